@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { Content, textOf } from "./content.ts";
+import { errorBody, keyOf } from "./openai.ts";
+import { dataEvent } from "./server_sent_events.ts";
+import type { ToolStep, WireFormat } from "./wire_format.ts";
+
+const Body = z.object({
+  model: z.string().min(1),
+  stream: z.literal(true),
+  messages: z.array(z.object({
+    role: z.enum(["user", "assistant", "developer", "system", "tool"]),
+    content: Content.nullish(),
+  })).min(1),
+  tools: z.array(z.object({ type: z.literal("function"), function: z.object({ name: z.string() }) }))
+    .default([]),
+});
+
+/** OpenAI's Chat Completions API, which Hermes speaks. */
+export const chatApi: WireFormat = {
+  path: "/v1/chat/completions",
+  keyOf,
+  parse(body) {
+    const { model, messages, tools } = Body.parse(body);
+    const textsFrom = (role: string) =>
+      messages.filter((message) => message.role === role).map(({ content }) => textOf(content ?? ""));
+    return {
+      request: {
+        api: "chat",
+        model,
+        userText: textsFrom("user").join("\n"),
+        tools: tools.map((tool) => tool.function.name),
+        toolResults: textsFrom("tool"),
+      },
+      streamText: (deltas, reasoning) => streamText(completion(model), deltas, reasoning),
+      streamToolCall: (step) => streamToolCall(completion(model), step),
+    };
+  },
+  errorBody,
+};
+
+async function* streamText(completion: object, deltas: AsyncIterable<string>, reasoning?: string) {
+  yield chunk(completion, { role: "assistant", content: "" });
+  if (reasoning !== undefined) yield chunk(completion, { reasoning_content: reasoning });
+  for await (const content of deltas) yield chunk(completion, { content });
+  yield* finish(completion, "stop");
+}
+
+function* streamToolCall(completion: object, { tool, input }: ToolStep) {
+  const call = { name: tool, arguments: JSON.stringify(input) };
+  yield chunk(completion, {
+    role: "assistant",
+    tool_calls: [{ index: 0, id: `call_${crypto.randomUUID()}`, type: "function", function: call }],
+  });
+  yield* finish(completion, "tool_calls");
+}
+
+function completion(model: string): object {
+  return { id: `chatcmpl-${crypto.randomUUID()}`, object: "chat.completion.chunk", created: 0, model };
+}
+
+function chunk(completion: object, delta: object, finishReason: string | null = null): string {
+  const choices = [{ index: 0, delta, finish_reason: finishReason }];
+  return dataEvent(JSON.stringify({ ...completion, choices }));
+}
+
+function* finish(completion: object, reason: string) {
+  yield chunk(completion, {}, reason);
+  const usage = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 };
+  yield dataEvent(JSON.stringify({ ...completion, choices: [], usage }));
+  yield dataEvent("[DONE]");
+}

@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { Content, textOf } from "./content.ts";
+import { namedEvent } from "./server_sent_events.ts";
+import type { ToolStep, WireFormat } from "./wire_format.ts";
+
+const Block = z.object({ type: z.string(), text: z.string().optional(), content: Content.optional() });
+
+const Body = z.object({
+  model: z.string().min(1),
+  max_tokens: z.int().positive(),
+  stream: z.literal(true),
+  messages: z.array(z.object({
+    role: z.enum(["user", "assistant", "system"]),
+    content: z.union([z.string(), z.array(Block)]),
+  })).min(1),
+  tools: z.array(z.object({ name: z.string() })).default([]),
+});
+
+const ERROR_TYPES: Record<number, string> = {
+  401: "authentication_error",
+  403: "permission_error",
+  404: "not_found_error",
+  429: "rate_limit_error",
+  529: "overloaded_error",
+};
+
+/** Anthropic's Messages API, which Claude Code speaks. */
+export const messagesApi: WireFormat = {
+  path: "/v1/messages",
+  // A subscription's token comes as a bearer token.
+  keyOf: (headers) => headers.get("x-api-key") ?? headers.get("authorization")?.match(/^Bearer (.+)$/)?.[1],
+  parse(body) {
+    const { model, messages, tools } = Body.parse(body);
+    const userContent = messages.filter(({ role }) => role === "user").map(({ content }) => content);
+    return {
+      request: {
+        api: "messages",
+        model,
+        userText: userContent.map(textOf).filter(Boolean).join("\n"),
+        tools: tools.map(({ name }) => name),
+        toolResults: userContent
+          .flatMap((content) => typeof content === "string" ? [] : content)
+          .filter(({ type }) => type === "tool_result")
+          .map(({ content }) => textOf(content ?? "")),
+      },
+      streamText: (deltas, reasoning) => streamText(model, deltas, reasoning),
+      streamToolCall: (step) => streamToolCall(model, step),
+    };
+  },
+  errorBody(status, message) {
+    const type = ERROR_TYPES[status] ?? (status >= 500 ? "api_error" : "invalid_request_error");
+    return { type: "error", error: { type, message } };
+  },
+};
+
+async function* streamText(model: string, deltas: AsyncIterable<string>, reasoning?: string) {
+  yield messageStart(model);
+  let index = 0;
+  if (reasoning !== undefined) {
+    yield blockStart(index, { type: "thinking", thinking: "", signature: "" });
+    yield blockDelta(index, { type: "thinking_delta", thinking: reasoning });
+    yield blockDelta(index, { type: "signature_delta", signature: "made-up" });
+    yield blockStop(index++);
+  }
+  yield blockStart(index, { type: "text", text: "" });
+  for await (const text of deltas) yield blockDelta(index, { type: "text_delta", text });
+  yield blockStop(index);
+  yield* messageEnd("end_turn");
+}
+
+function* streamToolCall(model: string, { tool, input }: ToolStep) {
+  yield messageStart(model);
+  yield blockStart(0, { type: "tool_use", id: `toolu_${crypto.randomUUID()}`, name: tool, input: {} });
+  yield blockDelta(0, { type: "input_json_delta", partial_json: JSON.stringify(input) });
+  yield blockStop(0);
+  yield* messageEnd("tool_use");
+}
+
+function messageStart(model: string): string {
+  return namedEvent("message_start", {
+    message: {
+      id: `msg_${crypto.randomUUID()}`,
+      type: "message",
+      role: "assistant",
+      model,
+      content: [],
+      stop_reason: null,
+      stop_sequence: null,
+      usage: { input_tokens: 10, output_tokens: 1 },
+    },
+  });
+}
+
+function blockStart(index: number, block: object): string {
+  return namedEvent("content_block_start", { index, content_block: block });
+}
+
+function blockDelta(index: number, delta: object): string {
+  return namedEvent("content_block_delta", { index, delta });
+}
+
+function blockStop(index: number): string {
+  return namedEvent("content_block_stop", { index });
+}
+
+function* messageEnd(stopReason: string) {
+  yield namedEvent("message_delta", {
+    delta: { stop_reason: stopReason, stop_sequence: null },
+    usage: { output_tokens: 5 },
+  });
+  yield namedEvent("message_stop");
+}

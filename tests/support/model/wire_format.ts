@@ -1,0 +1,49 @@
+/** One request from an agent, reduced to what a test asserts on. */
+export interface ModelRequest {
+  api: "messages" | "responses" | "chat";
+  model: string;
+  /** All user-role text in order, including context that the agent adds in that role. */
+  userText: string;
+  /** The tools on offer. A tool in a Codex namespace is listed as `<namespace>__<name>`. */
+  tools: string[];
+  toolResults: string[];
+}
+
+/** An answer. Each piece of an iterable is sent as it is produced, so a test can hold the stream open. */
+export interface TextStep {
+  text: string | AsyncIterable<string>;
+  /** Thinking sent ahead of the answer, which must not be mistaken for it. */
+  reasoning?: string;
+}
+
+/** A call to one of `ModelRequest.tools`. */
+export interface ToolStep {
+  tool: string;
+  input: object;
+}
+
+/** An HTTP error. `body` replaces the API's usual error body. */
+export interface ErrorStep {
+  status: number;
+  message: string;
+  body?: object;
+  headers?: Record<string, string>;
+}
+
+/** What the model does next. `hang` sends nothing until the server is disposed. */
+export type Step = TextStep | ToolStep | ErrorStep | { hang: true };
+
+/** A well-formed request, and the server-sent events that answer it. */
+export interface Exchange {
+  request: ModelRequest;
+  streamText(deltas: AsyncIterable<string>, reasoning?: string): AsyncIterable<string>;
+  streamToolCall(step: ToolStep): Iterable<string>;
+}
+
+export interface WireFormat {
+  path: string;
+  keyOf(headers: Headers): string | undefined;
+  /** Throws if the body is not a streaming request of this API. */
+  parse(body: unknown): Exchange;
+  errorBody(status: number, message: string): object;
+}
