@@ -1,0 +1,47 @@
+import { countCharacters } from "../text/characters.ts";
+import { type Pattern, toRegExp } from "../text/python_pattern.ts";
+
+const MAX_LINES = 5;
+const MAX_LINE_CHARACTERS = 500;
+const BACKTRACKING_LIMIT_MS = 100;
+
+export type FooterSplitter = (reply: string) => { readonly body: string; readonly footer?: string };
+
+/** A test for one line that takes bounded time, whatever the user's pattern. */
+async function lineMatcher(pattern: Pattern): Promise<(line: string) => boolean> {
+  const { RE2JS } = await import("re2js");
+  try {
+    const linear = RE2JS.compile(pattern.source, pattern.ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
+    return (line) => linear.matcher(line).find();
+  } catch {
+    // RE2 has no lookarounds or back references. Those patterns run on a clock instead.
+    const { runInNewContext } = process.getBuiltinModule("node:vm");
+    const regExp = toRegExp(pattern);
+    return (line) => {
+      try {
+        return runInNewContext("regExp.test(line)", { regExp, line }, { timeout: BACKTRACKING_LIMIT_MS }) ===
+          true;
+      } catch {
+        return false;
+      }
+    };
+  }
+}
+
+/** Returns a function that takes an agent's status lines off the end of its reply. */
+export async function footerSplitter(pattern: Pattern | undefined): Promise<FooterSplitter> {
+  if (!pattern) return (body) => ({ body });
+  const matches = await lineMatcher(pattern);
+  return (reply) => {
+    const lines: string[] = [];
+    let body = reply.trimEnd();
+    while (body !== "" && lines.length < MAX_LINES) {
+      const start = body.lastIndexOf("\n") + 1;
+      const line = body.slice(start);
+      if (countCharacters(line) > MAX_LINE_CHARACTERS || !matches(line)) break;
+      lines.unshift(line);
+      body = body.slice(0, start).trimEnd();
+    }
+    return { body, footer: lines.join("\n") || undefined };
+  };
+}

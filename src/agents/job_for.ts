@@ -1,0 +1,131 @@
+import type { Agent } from "../config/agent.ts";
+import { type ArgumentTemplate, PLACEHOLDER, placeholdersIn, settingsOf } from "../config/preset.ts";
+import { HailError } from "../errors.ts";
+import type { Job } from "../runner/job.ts";
+import { SH } from "../runner/local_shell.ts";
+import { countBytes } from "../text/characters.ts";
+import { shellPath } from "../text/shell_quote.ts";
+
+/** Linux refuses a single argument of 128 KiB, its closing NUL included. */
+const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
+
+/** What a caller may change about an agent for one call. */
+export interface Overrides {
+  readonly model?: string;
+  readonly cwd?: string;
+  readonly timeoutSeconds?: number;
+}
+
+export interface Invocation extends Overrides {
+  readonly prompt: string;
+  readonly isAdvice: boolean;
+  readonly variables: Readonly<Record<string, string>>;
+  readonly secretVariables: readonly string[];
+}
+
+type Settings = ReadonlyMap<string, string>;
+
+/** One pass, so that braces inside a value stay text. */
+function fill(template: string, settings: Settings): string {
+  return template.replace(PLACEHOLDER, (whole, name: string) => settings.get(name) ?? whole);
+}
+
+function fillArguments(templates: readonly ArgumentTemplate[], settings: Settings): string[] {
+  return templates
+    .filter((template) => placeholdersIn([template]).every((name) => settings.has(name)))
+    .flat()
+    .map((template) => fill(template, settings));
+}
+
+function checkOverrides(agent: Agent, { model, cwd }: Overrides): void {
+  if (agent.forcedCommand && (model !== undefined || cwd !== undefined)) {
+    throw new HailError(
+      "usage",
+      `${agent.name} has a pinned key, so its server chooses the model and the folder. Leave out --model and --cwd.`,
+    );
+  }
+  if (model !== undefined && !settingsOf(agent.preset).includes("model")) {
+    throw new HailError("usage", `the ${agent.preset.name} preset takes no model. Leave out --model.`);
+  }
+  if (model !== undefined && !/^[^\s-]/.test(model)) {
+    throw new HailError("usage", `"${model}" is not a model's name. Give one, as in --model sonnet.`);
+  }
+}
+
+function settingsFor(agent: Agent, { prompt, isAdvice, model }: Invocation): Settings {
+  const settings = new Map(agent.settings).set("message", prompt);
+  if (model !== undefined) settings.set("model", model);
+  for (const [placeholder, standIn] of isAdvice ? agent.preset.advice.replace : []) {
+    const value = settings.get(standIn);
+    if (value !== undefined) settings.set(placeholder, value);
+  }
+  return settings;
+}
+
+/** The first word of a shell command, still quoted, or `sh` where only running it could tell. */
+function firstWord(command: string): string {
+  const word = /(?:[^\s'"\\;&|<>()`#]|\\.|'[^']*'|"(?:[^"\\`(]|\\.)*")+/.source;
+  const found = new RegExp(`^(?:\\w+=(?:${word})?\\s+|exec\\s+)*(${word})(?=[\\s;&|<>]|$)`).exec(command);
+  // A command that sets its own PATH would not find its program where hail looks.
+  return found && !/^\w+=/.test(found[1]!) && !/\bPATH=/.test(found[0]) ? found[1]! : SH;
+}
+
+function commandOf(
+  agent: Agent,
+  call: Invocation,
+): Pick<Job, "argv" | "input" | "programWord" | "variables"> {
+  const { args, env, message, advice } = agent.preset;
+  const settings = settingsFor(agent, call);
+  const presetVariables = [...env, ...(call.isAdvice ? advice.env : [])];
+  const variables = {
+    ...Object.fromEntries(presetVariables.map(([name, template]) => [name, fill(template, settings)])),
+    ...call.variables,
+  };
+  if (agent.command !== undefined) {
+    const command = (call.isAdvice && agent.adviceCommand) || agent.command;
+    return { argv: [SH, "-c", command], input: call.prompt, programWord: firstWord(command), variables };
+  }
+  const program = settings.get("bin")!;
+  const templates = [...args, ...(call.isAdvice ? advice.args : []), ...message.args[agent.messageVia]!];
+  const input = agent.messageVia === "argument"
+    ? ""
+    : fill(message.stdinTemplate, new Map(settings).set("message_json", JSON.stringify(call.prompt)));
+  return {
+    argv: [program, ...fillArguments(templates, settings)],
+    input,
+    programWord: shellPath(program),
+    variables,
+  };
+}
+
+function checkArgumentSize(agent: Agent, argv: readonly string[]): void {
+  const bytes = Math.max(...argv.map(countBytes));
+  if (bytes <= MAX_ARGUMENT_BYTES) return;
+  const stdinHint = agent.preset.message.args.stdin
+    ? ', or set message_via = "stdin" if its version reads stdin'
+    : "";
+  throw new HailError(
+    "usage",
+    `${agent.name} takes the message as an argument, and this one is ${bytes} bytes with its header. ` +
+      `The system allows ${MAX_ARGUMENT_BYTES} bytes. Shorten it${stdinHint}.`,
+  );
+}
+
+/** What to run for one call of `agent`. Throws a `usage` error for anything that it cannot honour. */
+export function jobFor(agent: Agent, call: Invocation): Job {
+  checkOverrides(agent, call);
+  const command = commandOf(agent, call);
+  if (!agent.forcedCommand) checkArgumentSize(agent, command.argv);
+  return {
+    ...command,
+    ...(agent.forcedCommand && { input: call.prompt }),
+    remote: agent.host === undefined
+      ? undefined
+      : { host: agent.host, isPinned: agent.forcedCommand, reuseConnection: agent.sshReuse },
+    secretVariables: call.secretVariables,
+    path: agent.path,
+    cwd: call.cwd ?? agent.cwd,
+    spare: agent.preset.gateway,
+    timeoutSeconds: call.timeoutSeconds ?? agent.timeoutSeconds,
+  };
+}

@@ -1,0 +1,113 @@
+import type { Agent } from "../config/agent.ts";
+import { HailError } from "../errors.ts";
+import type { Ending } from "../runner/job.ts";
+import { excerpt } from "../text/characters.ts";
+import { maskSecrets } from "../text/mask_secrets.ts";
+import { plainText } from "../text/plain_text.ts";
+import { programProblem } from "./program_problem.ts";
+import type { Reading } from "./readers/reader.ts";
+
+/** The agent said something. With a `problem`, what it said is an error or is not whole. */
+export interface Answered {
+  readonly kind: "answered";
+  readonly reply: string;
+  readonly footer?: string;
+  readonly problem?: string;
+}
+
+export interface Failed {
+  readonly kind: "failed";
+  readonly error: HailError;
+  /** What the agent had said by then. */
+  readonly partial: string;
+  /** True where the agent provably did nothing, so that another may take the request. */
+  readonly didNoWork: boolean;
+}
+
+export type Outcome = Answered | Failed;
+
+/** A reading whose text is clean and has its footer taken off. */
+export type CleanReading = Reading & { readonly footer?: string };
+
+const SIGNED_OUT =
+  /not logged in|run \/login|failed to authenticate|invalid api key|\b401\b|isn't configured/i;
+
+function quoteStderr(stderr: string): string {
+  const text = maskSecrets(plainText(stderr)).trim();
+  return text && ` Its last words on stderr: ${text.length > 500 ? `…${text.slice(-500)}` : text}`;
+}
+
+function signInHint(agent: Agent, words: string): string {
+  if (!SIGNED_OUT.test(words.slice(0, 2000))) return "";
+  return agent.host
+    ? ` Sign in to it on ${agent.host}, in an SSH session: a desktop login may be locked there.`
+    : " Run it by hand once and sign in.";
+}
+
+export function failed(error: HailError, partial = "", didNoWork = false): Failed {
+  return { kind: "failed", error, partial, didNoWork };
+}
+
+/** Judges a program that ran to its end. */
+export function judgeExit(agent: Agent, reading: CleanReading, exit: Ending & { kind: "exited" }): Outcome {
+  const { text, footer, failure, remark } = reading;
+  if (failure === "usage_limit") {
+    const message = `${agent.name} is at a usage limit: ${
+      excerpt(maskSecrets(text), 400) || "it gave no reset time"
+    }`;
+    // Behind a pinned key, the program may have worked for long before it printed its one line.
+    const didNoWork = reading.didNoWork === true && !agent.forcedCommand;
+    return failed(
+      new HailError("temporary", `${message}\nTry again after that, not in a loop.`),
+      "",
+      didNoWork,
+    );
+  }
+  if (text !== "" && exit.code === 0 && !failure) return { kind: "answered", reply: text, footer };
+
+  const details = signInHint(agent, `${text.slice(0, 1000)} ${exit.stderr.slice(-500)}`) +
+    quoteStderr(exit.stderr);
+  if (text !== "") {
+    const what = remark ?? (exit.code === 0 ? "reported an error" : `exited with code ${exit.code}`);
+    return { kind: "answered", reply: text, footer, problem: `${agent.name} ${what}.${details}` };
+  }
+  const obstacle = programProblem(agent, exit.check);
+  if (obstacle) {
+    return failed(new HailError("could_not_run", `${agent.name} could not start: ${obstacle}`), "", true);
+  }
+  const what = maskSecrets(plainText(remark || (footer ? "printed only its footer" : "gave no answer")));
+  const next = details || " Try it by hand: --dry-run shows the command.";
+  return failed(new HailError("could_not_run", `${agent.name} ${what} (exit code ${exit.code}).${next}`));
+}
+
+/** Judges a run that hail cut short for `reason`. */
+export function judgeStop(
+  agent: Agent,
+  reason: HailError,
+  partial: string,
+  stop: Ending & { kind: "stopped" },
+): Failed {
+  const message = reason.message + stillRunningNote(agent, stop.isConfirmed) +
+    (reason.kind === "temporary" ? quoteStderr(stop.stderr) : "");
+  return failed(new HailError(reason.kind, message), partial);
+}
+
+export function judgeDisconnect(agent: Agent, partial: string, stderr: string): Outcome {
+  const problem =
+    `the connection to ${agent.host} broke while ${agent.name} was working, so it was not asked again.` +
+    stillRunningNote(agent, false) + quoteStderr(stderr);
+  return partial === ""
+    ? failed(new HailError("temporary", problem))
+    : { kind: "answered", reply: partial, problem };
+}
+
+function stillRunningNote(agent: Agent, isConfirmed: boolean): string {
+  if (agent.forcedCommand) {
+    return ` It may still be running on ${agent.host}: a pinned key gives no way to stop it.`;
+  }
+  if (agent.preset.gateway) return " The work may still be running in its gateway, if it uses one.";
+  if (isConfirmed) return "";
+  return agent.host
+    ? ` It may still be running on ${agent.host}, until that side notices that the connection is gone.`
+    : " Some of its processes may still be running.";
+}

@@ -1,0 +1,26 @@
+import { BoundedText, type Reading, type ReplyReader } from "./reader.ts";
+
+/** All of stdout is the reply. */
+export class TextReader implements ReplyReader {
+  protected readonly output: BoundedText = new BoundedText();
+
+  push(piece: string): string {
+    return this.output.append(piece);
+  }
+
+  get isOverLimit(): boolean {
+    return this.output.isOverLimit;
+  }
+
+  isComplete(): boolean {
+    return false;
+  }
+
+  partial(): string {
+    return this.output.text;
+  }
+
+  finish(_exit: { code: number }): Reading {
+    return { text: this.output.text };
+  }
+}

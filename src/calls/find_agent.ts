@@ -1,0 +1,47 @@
+import { type Agent, readAgent } from "../config/agent.ts";
+import type { Config } from "../config/config.ts";
+import { findProgram } from "../config/environment.ts";
+import { agentNameProblem, PERSON, RESERVED_COMMANDS } from "../config/names.ts";
+import { HailError } from "../errors.ts";
+import { excerpt } from "../text/characters.ts";
+import { didYouMean } from "../text/likely_name.ts";
+import type { Services } from "./services.ts";
+
+export function missingConfig({ path }: Pick<Config, "path">, remark = ""): HailError {
+  return new HailError("config", `there is no agents file at ${path}${remark}. Run: hail init`);
+}
+
+/** With no agents file, a preset's name stands for its program on this machine. */
+async function agentFromPreset(name: string, { config, environment, warn }: Services): Promise<Agent> {
+  const preset = agentNameProblem(name) ? undefined : await config.presets.get(name);
+  if (!preset || preset.isShell) {
+    const hint = didYouMean(name, [...config.presets.names(), ...RESERVED_COMMANDS]);
+    throw new HailError(
+      "config",
+      `"${excerpt(name, 40)}" is not an agent.${hint}\n${missingConfig(config).message}`,
+    );
+  }
+  const program = preset.defaults.get("bin")!;
+  if (!findProgram(program, environment)) throw missingConfig(config, `, and ${program} is not on PATH`);
+  if (environment.variables.HAIL_CONFIG) warn(`HAIL_CONFIG names ${config.path}, which does not exist.`);
+  return await readAgent(name, { preset: name }, { presets: config.presets, sshReuse: true, warn() {} });
+}
+
+export function unknownAgent(name: string, config: Config): HailError {
+  const hint = didYouMean(name, [...config.agents.keys(), ...RESERVED_COMMANDS]) ||
+    (config.presets.names().includes(name)
+      ? ` Add it with: hail add ${name} --preset ${name}`
+      : " See: hail list");
+  return new HailError("not_found", `there is no agent "${excerpt(name, 40)}" in ${config.path}.${hint}`);
+}
+
+export async function findAgent(name: string, sender: string, services: Services): Promise<Agent> {
+  const { config } = services;
+  if (!config.exists) {
+    if (sender !== PERSON) throw missingConfig(config);
+    return await agentFromPreset(name, services);
+  }
+  const agent = config.agents.get(name);
+  if (!agent) throw unknownAgent(name, config);
+  return agent;
+}

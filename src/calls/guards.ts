@@ -1,0 +1,106 @@
+import { adviceEnforcement, type Agent } from "../config/agent.ts";
+import { PERSON, UNKNOWN_AGENT } from "../config/names.ts";
+import type { Policy } from "../config/policy.ts";
+import { HailError } from "../errors.ts";
+import { type Journal, now } from "../journal/journal.ts";
+import { excerpt } from "../text/characters.ts";
+import type { Origin } from "./origin.ts";
+import type { Mode } from "./request.ts";
+
+const MINUTE = 60;
+const DAY = 86_400;
+
+export function refusal(reason: string): HailError {
+  return new HailError("refused", `refused: ${reason} Do not retry.`);
+}
+
+function overBudget(reason: string, secondsLeft: number): HailError {
+  const wait = secondsLeft > 120 ? `${Math.ceil(secondsLeft / 60)} min` : `${Math.ceil(secondsLeft)} s`;
+  return new HailError("temporary", `refused: ${reason} Do not retry now: there is room again in ${wait}.`);
+}
+
+/** The mode that the call runs in. Advice cannot be turned into action by passing it on. */
+export function effectiveMode(origin: Origin): Mode {
+  return origin.mode === "action" && !origin.isInsideAdvice ? "action" : "advice";
+}
+
+function mayTalk(policy: Policy, { sender, isVerified }: Origin, target: string): boolean {
+  const allows = (name: string): boolean =>
+    policy.talk.get(name)?.includes(target) !== false || policy.act.get(name)?.includes(target) === true;
+  if (isVerified || policy.talk.has(sender)) return allows(sender);
+  // Any restricted agent could be behind a name that nothing vouches for.
+  return policy.talk.has(UNKNOWN_AGENT) ? allows(UNKNOWN_AGENT) : [...policy.talk.keys()].every(allows);
+}
+
+/** The refusal that follows from the policy alone, if any. */
+export function policyRefusal(policy: Policy, origin: Origin, agent: Agent): HailError | undefined {
+  const { sender, hop, mode, isVerified } = origin;
+  if (hop > policy.maxHops) {
+    return refusal(`this would be hop ${hop}, and max_hops is ${policy.maxHops}. Answer with what you have.`);
+  }
+  if (mode !== "advice" && mode !== "action") {
+    return refusal(`"${excerpt(mode, 40)}" is not a mode. The modes are advice and action.`);
+  }
+  if (sender === PERSON) return undefined;
+  if (mode === "action" && !isVerified) {
+    return refusal(`${sender} is not a verified caller, so it may only ask for advice.`);
+  }
+  if (sender === agent.name) return refusal(`${sender} cannot ask itself.`);
+  if (mode === "action" && !policy.act.get(sender)?.includes(agent.name)) {
+    return refusal(`[policy.act] does not let ${sender} ask ${agent.name} to act. It may ask for advice.`);
+  }
+  if (!mayTalk(policy, origin, agent.name)) {
+    const why = policy.talk.has(sender) ? "" : ` An unverified caller goes by its "${UNKNOWN_AGENT}" entry.`;
+    return refusal(`[policy.talk] does not let ${sender} consult ${agent.name}.${why}`);
+  }
+  if (policy.strictAdvice && effectiveMode(origin) === "advice" && adviceEnforcement(agent) !== "enforced") {
+    return refusal(`strict_advice is on, and hail cannot hold ${agent.name} to read-only advice.`);
+  }
+}
+
+export function isStopped(journal: Journal, thread: string): boolean {
+  return journal.get("SELECT 1 FROM threads WHERE thread = ? AND stopped", thread) !== undefined;
+}
+
+/** Seconds until the window holds fewer than `limit` asks, or undefined if it does now. */
+function waitForRoom(
+  journal: Journal,
+  limit: number,
+  window: number,
+  recipient?: string,
+): number | undefined {
+  const oldest = journal.get<{ ts: number }>(
+    `SELECT ts FROM messages WHERE kind = 'ask' AND ts > ? ${recipient ? "AND recipient = ?" : ""}
+     ORDER BY ts DESC LIMIT 1 OFFSET ?`,
+    ...[now() - window, ...(recipient ? [recipient] : []), limit - 1],
+  );
+  return oldest && oldest.ts + window - now();
+}
+
+export function dailyCapRefusal(journal: Journal, { name, maxCallsPerDay }: Agent): HailError | undefined {
+  const wait = maxCallsPerDay && waitForRoom(journal, maxCallsPerDay, DAY, name);
+  if (wait !== undefined) {
+    return overBudget(`${name} has had its ${maxCallsPerDay} calls (max_calls_per_day).`, wait);
+  }
+}
+
+/** The refusal that follows from what the journal holds, if any. Exact only under the write lock. */
+export function budgetRefusal(
+  journal: Journal,
+  policy: Policy,
+  thread: string,
+  agent: Agent,
+): HailError | undefined {
+  if (isStopped(journal, thread)) return refusal(`thread ${thread} was stopped.`);
+  // The `+` keeps SQLite on the thread's index, away from the one that holds every ask.
+  const { asks } = journal.get<{ asks: number }>(
+    "SELECT count(*) AS asks FROM messages WHERE thread = ? AND +kind = 'ask'",
+    thread,
+  )!;
+  if (asks >= policy.maxCallsPerThread) {
+    return refusal(`thread ${thread} has had its ${policy.maxCallsPerThread} calls (max_calls_per_thread).`);
+  }
+  const wait = waitForRoom(journal, policy.ratePerMinute, MINUTE);
+  if (wait === undefined) return dailyCapRefusal(journal, agent);
+  return overBudget(`${policy.ratePerMinute} calls were made in the last minute (rate_per_minute).`, wait);
+}

@@ -1,0 +1,119 @@
+import type { Variables } from "../config/environment.ts";
+import { isName, NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
+import type { Journal } from "../journal/journal.ts";
+import { randomHex } from "../text/random_hex.ts";
+import { closeAbandonedCalls } from "./open_calls.ts";
+import { checkPlacement, isThreadId, type Placement } from "./request.ts";
+import type { Services } from "./services.ts";
+
+/** Who is calling, and where in a chain of calls. Settled once, before any guard looks at it. */
+export interface Origin {
+  readonly sender: string;
+  /** False for a name that the caller merely claims. */
+  readonly isVerified: boolean;
+  readonly thread: string;
+  readonly hop: number;
+  /** As asked for, or the sender's default. The guards refuse one that is not a mode. */
+  readonly mode: string;
+  /** True where the sender itself was only asked for advice. */
+  readonly isInsideAdvice: boolean;
+  /** The ask that the sender is working on. */
+  readonly parent?: number;
+}
+
+interface OpenAsk {
+  readonly id: number;
+  readonly thread: string;
+  readonly hop: number;
+  readonly mode: string;
+}
+
+/** The agent that the environment names, if any. A malformed name is still not the person. */
+export function agentInEnvironment({ HAIL_SELF: name }: Variables): string | undefined {
+  if (!name || name === PERSON) return undefined;
+  return isName(name) && name !== NOTE_AUTHOR ? name : UNKNOWN_AGENT;
+}
+
+/** The variables that tell an agent, and any hail that it runs, where it stands. */
+export function contextVariables(
+  agent: string,
+  { thread, hop }: Origin,
+  mode: string,
+): Record<string, string> {
+  return { HAIL_SELF: agent, HAIL_THREAD: thread, HAIL_HOP: String(hop), HAIL_MODE: mode };
+}
+
+/** Unexpanded `${…}` text from an MCP config counts as absent. */
+function inheritedPlace({ HAIL_THREAD: thread = "", HAIL_HOP: hop = "" }: Variables): Partial<OpenAsk> {
+  return isThreadId(thread) && /^\d+$/.test(hop) ? { thread, hop: Math.min(Number(hop), 1e6) } : {};
+}
+
+/** The unfinished asks addressed to `agent`, deepest first. */
+function openAsksTo(journal: Journal, agent: string): OpenAsk[] {
+  closeAbandonedCalls(journal);
+  return journal.all<OpenAsk>(
+    `SELECT id, thread, hop, mode FROM calls CROSS JOIN messages ON id = ask
+     WHERE owner IS NOT NULL AND recipient = ? ORDER BY hop DESC, id DESC`,
+    agent,
+  );
+}
+
+function lastAskTo(journal: Journal, agent: string, thread: string | undefined): OpenAsk | undefined {
+  if (thread === undefined) return undefined;
+  return journal.get<OpenAsk>(
+    "SELECT id, thread, hop, mode FROM messages WHERE thread = ? AND +kind = 'ask' AND recipient = ? ORDER BY id DESC LIMIT 1",
+    thread,
+    agent,
+  );
+}
+
+function newThreadId(): string {
+  return `t-${randomHex(8)}`;
+}
+
+function agentOrigin(sender: string, isDeclared: boolean, placement: Placement, services: Services): Origin {
+  const { variables } = services.environment;
+  const journal = services.journal();
+  const inherited = agentInEnvironment(variables) ? inheritedPlace(variables) : {};
+  const open = openAsksTo(journal, sender);
+  const inThread = (thread: string | undefined): OpenAsk | undefined =>
+    open.find((ask) => ask.thread === thread);
+
+  // A gateway drops the variables, or keeps those of a call that ended long ago. The journal knows better.
+  const parent = inThread(placement.thread) ?? inThread(inherited.thread) ?? open[0];
+  const thread = placement.thread ?? parent?.thread ?? inherited.thread ?? newThreadId();
+  const earlier = lastAskTo(journal, sender, thread);
+  const isStale = parent !== undefined && lastAskTo(journal, sender, inherited.thread) !== undefined &&
+    !inThread(inherited.thread);
+  const hops = [isStale ? 0 : inherited.hop, placement.hop, parent?.hop, earlier?.hop];
+  return {
+    sender,
+    isVerified: isDeclared || inThread(placement.thread) !== undefined,
+    thread,
+    hop: 1 + Math.max(...hops.map((hop) => hop ?? 0)),
+    mode: placement.mode ?? "advice",
+    isInsideAdvice: parent?.mode === "advice" || (!isStale && variables.HAIL_MODE === "advice"),
+    parent: parent?.id,
+  };
+}
+
+/** Throws a `usage` error for a malformed placement. */
+export function identify(placement: Placement, services: Services): Origin {
+  checkPlacement(placement);
+  const declared = agentInEnvironment(services.environment.variables);
+  if (declared !== undefined && declared !== UNKNOWN_AGENT) {
+    return agentOrigin(declared, true, placement, services);
+  }
+
+  const claimed = placement.from === PERSON ? undefined : placement.from;
+  if (claimed !== undefined || declared !== undefined || !services.isPersonsFace) {
+    return agentOrigin(
+      claimed === undefined || claimed === NOTE_AUTHOR ? UNKNOWN_AGENT : claimed,
+      false,
+      placement,
+      services,
+    );
+  }
+  const { thread = newThreadId(), mode = "action" } = placement;
+  return { sender: PERSON, isVerified: true, thread, hop: 1, mode, isInsideAdvice: false };
+}

@@ -1,0 +1,80 @@
+import { HailError } from "../errors.ts";
+import { likelyName } from "../text/likely_name.ts";
+import type { CommandSpec } from "./command.ts";
+
+const FLAG = /^(--?[A-Za-z][\w-]*)(?:=([^]*))?$/;
+
+interface KnownFlag {
+  /** The long spelling, with its dashes. */
+  readonly name: string;
+  readonly takesValue: boolean;
+  readonly mayRepeat: boolean;
+}
+
+function knownFlags({ parser: { parameters } }: CommandSpec): Map<string, KnownFlag> {
+  const flags = new Map<string, KnownFlag>([["--help", {
+    name: "--help",
+    takesValue: false,
+    mayRepeat: false,
+  }]]);
+  for (const [key, flag] of Object.entries(parameters.flags ?? {})) {
+    const name = `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+    const known = { name, takesValue: flag.kind !== "boolean", mayRepeat: "variadic" in flag };
+    flags.set(name, known);
+    for (const [alias, target] of Object.entries(parameters.aliases ?? {})) {
+      if (target === key) flags.set(`-${alias}`, known);
+    }
+  }
+  return flags;
+}
+
+/** Refuses an unknown flag, unless it can be a word of the message. */
+function checkUnknown(spelling: string, flags: Map<string, KnownFlag>, { takesMessage }: CommandSpec): void {
+  const longNames = [...flags.keys()].filter((name) => name.startsWith("--")).map((name) => name.slice(2));
+  const bare = spelling.replace(/^--?/, "");
+  const likely = spelling.startsWith("--")
+    ? likelyName(bare, longNames)
+    : longNames.find((name) => name === bare);
+  if (likely === undefined && takesMessage) return;
+  const hint = likely ? `Did you mean --${likely}?` : `The flags are: --${longNames.join(", --")}.`;
+  const asText = takesMessage ? " To send it as text, put -- before the message." : "";
+  throw new HailError("usage", `${spelling} is not a flag. ${hint}${asText}`);
+}
+
+/**
+ * Parts a command's flags from its words, which the parser alone would take for flags if they start with a
+ * dash. A known flag counts wherever it stands before `--`, and the last repeat wins.
+ */
+export function sortArguments(
+  args: readonly string[],
+  command: CommandSpec,
+): { flags: string[]; words: string[] } {
+  const known = knownFlags(command);
+  const flags = new Map<unknown, string[]>();
+  const words: string[] = [];
+  for (let i = 0; i < args.length; i++) {
+    const arg = args[i]!;
+    if (arg === "--") {
+      words.push(...args.slice(i + 1));
+      break;
+    }
+    // Once a message has begun, -h is more likely about `ls` than about hail.
+    const isHelp = arg === "-h" && (!command.takesMessage || words.length <= 1);
+    const [, spelling, attached] = FLAG.exec(isHelp ? "--help" : arg) ?? [];
+    const flag = spelling === undefined ? undefined : known.get(spelling);
+    if (!flag) {
+      if (spelling !== undefined) checkUnknown(spelling, known, command);
+      words.push(arg);
+      continue;
+    }
+    const value = attached ?? (flag.takesValue ? args[++i] : undefined);
+    if (!flag.takesValue && value !== undefined) throw new HailError("usage", `${spelling} takes no value.`);
+    if (flag.takesValue && (!value || (attached === undefined && (value === "--" || known.has(value))))) {
+      throw new HailError("usage", `${spelling} needs a value, as in ${spelling} VALUE.`);
+    }
+    // The parser reads a value that starts with a dash only when attached, and one with a newline only apart.
+    const parts = value?.startsWith("-") ? [`${flag.name}=${value}`] : [flag.name, ...(value ? [value] : [])];
+    flags.set(flag.mayRepeat ? i : flag.name, parts);
+  }
+  return { flags: flags.get("--help") ?? [...flags.values()].flat(), words };
+}

@@ -1,0 +1,90 @@
+import { buildCommand, type Command, type CommandBuilderArguments, type CommandContext } from "@stricli/core";
+import { HailError } from "../errors.ts";
+import type { Session } from "./session.ts";
+
+export interface Context extends CommandContext {
+  /** Takes the parsed command, to be run once the parser has returned. */
+  readonly accept: (run: (session: Session) => Promise<number | void>) => void;
+}
+
+/** A command's work. It returns the exit code, or nothing for 0. */
+export type Handler<Flags, Args extends readonly unknown[] = []> = (
+  session: Session,
+  flags: Flags,
+  ...args: Args
+) => number | void | Promise<number | void>;
+
+export interface CommandSpec {
+  readonly group: "Ask" | "Look back" | "Set up";
+  /** The command's name and what follows it, for the overview. */
+  readonly synopsis: string;
+  /** What `cli_access` must allow for an agent to run it. */
+  readonly access: "none" | "read" | "all";
+  /** Whether its words are a message, in which unknown flags are text. */
+  readonly takesMessage?: boolean;
+  readonly parser: Command<Context>;
+}
+
+export function defineCommand<
+  Flags extends Readonly<Partial<Record<keyof Flags, unknown>>>,
+  Args extends readonly unknown[],
+>(
+  spec:
+    & Omit<CommandSpec, "parser">
+    & Pick<CommandBuilderArguments<Flags, Args, Context>, "docs" | "parameters">
+    & { readonly load: () => Promise<{ readonly run: Handler<Flags, Args> }> },
+): CommandSpec {
+  const { docs, parameters, load } = spec;
+  const parser = buildCommand<Flags, Args, Context>({
+    docs,
+    parameters,
+    func(flags, ...args) {
+      this.accept(async (session) => await (await load()).run(session, flags, ...args));
+    },
+  });
+  return { ...spec, parser };
+}
+
+interface ValueFlag<T> {
+  readonly kind: "parsed";
+  readonly parse: (text: string) => T;
+  readonly optional: true;
+  readonly placeholder: string;
+  readonly brief: string;
+}
+
+export function switchFlag(
+  brief: string,
+): { kind: "boolean"; optional: true; withNegated: false; brief: string } {
+  return { kind: "boolean", optional: true, withNegated: false, brief };
+}
+
+export function textFlag(placeholder: string, brief: string): ValueFlag<string> {
+  return { kind: "parsed", parse: String, optional: true, placeholder, brief };
+}
+
+export function countFlag(placeholder: string, brief: string, lowest = 1): ValueFlag<number> {
+  const parse = (text: string): number => {
+    if (/^\d{1,15}$/.test(text) && Number(text) >= lowest) return Number(text);
+    throw new HailError("usage", `give a whole number from ${lowest} up`);
+  };
+  return { kind: "parsed", parse, optional: true, placeholder, brief };
+}
+
+export function secondsFlag(brief: string): ValueFlag<number> {
+  const parse = (text: string): number => {
+    const [, amount, unit = "s"] = /^(\d{1,9}(?:\.\d+)?)([smh])?$/.exec(text) ?? [];
+    if (Number(amount) > 0) return Number(amount) * (unit === "h" ? 3600 : unit === "m" ? 60 : 1);
+    throw new HailError("usage", "give seconds above 0, or a time such as 10m or 2h");
+  };
+  return { kind: "parsed", parse, optional: true, placeholder: "seconds", brief };
+}
+
+export function word(
+  placeholder: string,
+  brief: string,
+): { parse: (text: string) => string; placeholder: string; brief: string } {
+  return { parse: String, placeholder, brief };
+}
+
+export const JSON_FLAG = switchFlag("Print JSON, one object a line");

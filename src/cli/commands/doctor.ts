@@ -1,0 +1,35 @@
+import { missingConfig } from "../../calls/find_agent.ts";
+import { EXIT_CODES } from "../../errors.ts";
+import { checkAgents, type Checkup } from "../../setup/doctor.ts";
+import { jsonLine } from "../json_line.ts";
+import type { Session } from "../session.ts";
+
+function checkupLine({ name, ok, detail }: Checkup): string {
+  return `${ok ? "ok  " : "FAIL"} ${name.padEnd(16)} ${detail.replaceAll("\n", "\n     ")}`;
+}
+
+export async function run(session: Session, { json }: { json?: boolean }): Promise<number> {
+  const config = await session.config();
+  if (!config.exists) throw missingConfig(config);
+  if (config.agents.size === 0 && !json) session.terminal.remark("no agents yet. Add one with: hail add");
+  for (const name of config.agents.keys()) {
+    if (session.commandNames.includes(name)) {
+      session.warn(`the agent "${name}" hides the command "hail ${name}". Rename it to use both.`);
+    }
+  }
+  // No ask can run without the journal, so a fault there is the first thing to report.
+  session.journal();
+
+  return await session.interruptible(async (signal) => {
+    const checks = checkAgents(config, session.runner, signal);
+    let code = 0;
+    for (const check of checks) {
+      const checkup = await check;
+      if (signal.aborted) continue;
+      session.terminal.print(json ? jsonLine(checkup) : checkupLine(checkup));
+      if (!checkup.ok) code = EXIT_CODES.other;
+    }
+    signal.throwIfAborted();
+    return code;
+  });
+}

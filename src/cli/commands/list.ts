@@ -1,0 +1,43 @@
+import { missingConfig } from "../../calls/find_agent.ts";
+import { adviceEnforcement, type Agent } from "../../config/agent.ts";
+import { jsonLine } from "../json_line.ts";
+import type { Session } from "../session.ts";
+
+const ADVICE_REMARKS = {
+  enforced: undefined,
+  instruction: "advice: only an instruction",
+  unknown: "advice: unknown (pinned key)",
+};
+
+function agentJson(agent: Agent): string {
+  return jsonLine({
+    name: agent.name,
+    preset: agent.preset.name,
+    host: agent.host,
+    description: agent.description || undefined,
+    skills: agent.skills.length > 0 ? agent.skills : undefined,
+    cost: agent.cost,
+    advice_enforced: adviceEnforcement(agent) === "enforced",
+    forced_command: agent.forcedCommand,
+    max_calls_per_day: agent.maxCallsPerDay,
+  });
+}
+
+function agentLine(agent: Agent): string {
+  const facts = [
+    agent.skills.length > 0 && `skills: ${agent.skills.join(", ")}`,
+    `cost: ${agent.cost}`,
+    ADVICE_REMARKS[adviceEnforcement(agent)],
+  ].filter(Boolean);
+  const columns = [agent.name.padEnd(16), agent.preset.name.padEnd(9), (agent.host ?? "local").padEnd(16)];
+  return `${columns.join(" ")} ${agent.description.replace(/\s+/g, " ")} [${facts.join("; ")}]`;
+}
+
+export async function run(session: Session, { json }: { json?: boolean }): Promise<void> {
+  const config = await session.config();
+  if (!config.exists) throw missingConfig(config);
+  for (const agent of config.agents.values()) {
+    session.terminal.print(json ? agentJson(agent) : agentLine(agent));
+  }
+  if (config.agents.size === 0 && !json) session.terminal.remark("no agents yet. Add one with: hail add");
+}

@@ -1,0 +1,42 @@
+import { policyRefusal } from "../calls/guards.ts";
+import type { Plan } from "../calls/plan.ts";
+import type { Policy } from "../config/policy.ts";
+import { countBytes, countCharacters } from "../text/characters.ts";
+import { shellCommand } from "../text/shell_quote.ts";
+import { jsonLine } from "./json_line.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** Prints what a call would run. Throws the refusal that the policy would give it. */
+export function showDryRun(plan: Plan, policy: Policy, terminal: Terminal, asJson = false): void {
+  const { agent, origin, mode, prompt, job } = plan;
+  const refusal = policyRefusal(policy, origin, agent);
+  if (refusal) throw refusal;
+  const facts = {
+    agent: agent.name,
+    host: agent.host,
+    mode,
+    thread: origin.thread,
+    hop: origin.hop,
+    command: agent.forcedCommand ? undefined : job.argv,
+    cwd: job.cwd,
+    timeout: job.timeoutSeconds,
+    message_via: job.input === "" ? "argument" : "stdin",
+    characters: countCharacters(prompt),
+    bytes: countBytes(prompt),
+  };
+  if (asJson) return terminal.print(jsonLine({ ...facts, dry_run: true, prompt }));
+
+  const command = facts.command?.map((word) => word.replace(prompt, "PROMPT"));
+  terminal.print([
+    `agent:   ${agent.name} on ${
+      agent.host ?? "this machine"
+    }, in ${mode} mode, for up to ${facts.timeout} s`,
+    `command: ${command ? shellCommand(command) : "whatever the server has pinned to the key"}`,
+    ...(job.cwd ? [`folder:  ${job.cwd}`] : []),
+    `prompt:  ${facts.characters} characters (${facts.bytes} bytes), ${
+      job.input === "" ? "as PROMPT" : "on stdin"
+    }`,
+    "",
+    prompt,
+  ].join("\n"));
+}

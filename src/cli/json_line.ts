@@ -1,0 +1,13 @@
+import { isObject } from "../text/json.ts";
+
+/** JSON on one line with a space after `,` and `:`, which scripts written for hail-agent may match on. */
+export function jsonLine(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(jsonLine).join(", ")}]`;
+  if (isObject(value)) {
+    const fields = Object.entries(value).filter(([, field]) => field !== undefined);
+    return `{${fields.map(([key, field]) => `${JSON.stringify(key)}: ${jsonLine(field)}`).join(", ")}}`;
+  }
+  // These are legal in JSON, but a terminal obeys some of them and some readers end a line at others.
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029]/g, escape);
+}

@@ -1,0 +1,33 @@
+import type { Message } from "../journal/messages.ts";
+import { excerpt } from "../text/characters.ts";
+import { plainText } from "../text/plain_text.ts";
+import { localTime, utcTime } from "../text/times.ts";
+import { jsonLine } from "./json_line.ts";
+
+function heading({ ts, thread, hop, kind, sender, recipient }: Message): string {
+  return `${localTime(ts)} ${thread} h${hop} ${kind} ${sender} → ${recipient || "-"}:`;
+}
+
+export function briefLine(message: Message): string {
+  return `${heading(message)} ${excerpt(plainText(message.text.slice(0, 4000)), 140)}`;
+}
+
+/** Further lines are indented, so that a message cannot pass for the next one. */
+export function fullLines(message: Message): string {
+  return `${heading(message)} ${plainText(message.text).replaceAll("\n", "\n    ")}`;
+}
+
+export function messageJson({ id, ts, thread, hop, sender, recipient, kind, mode, text }: Message): string {
+  const date = utcTime(ts);
+  return jsonLine({
+    id,
+    date,
+    thread,
+    hop,
+    sender,
+    recipient: recipient || undefined,
+    kind,
+    mode: mode || undefined,
+    text,
+  });
+}

@@ -1,0 +1,40 @@
+import type { Answer } from "../calls/ask.ts";
+import { Spinner } from "./spinner.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** Shows one ask: on a terminal a spinner and then the reply as it arrives, in a pipe the reply alone. */
+export class ReplyView {
+  readonly #terminal: Terminal;
+  readonly #spinner: Spinner;
+  #shown = "";
+
+  constructor(terminal: Terminal, agent: string) {
+    this.#terminal = terminal;
+    this.#spinner = new Spinner(terminal, (frame, elapsed) => [`${frame} asking ${agent} · ${elapsed}`]);
+  }
+
+  /** Undefined where nothing is shown early. */
+  get onText(): ((text: string) => void) | undefined {
+    if (!this.#terminal.isOutputTerminal) return undefined;
+    return (piece) => {
+      const text = this.#shown === "" ? piece.trimStart() : piece;
+      if (text === "") return;
+      this.#spinner.stop();
+      this.#terminal.write(text);
+      this.#shown += text;
+    };
+  }
+
+  /** Leaves the cursor at the start of a clean line. */
+  close(): void {
+    this.#spinner.stop();
+    if (this.#shown !== "" && !this.#shown.endsWith("\n")) this.#terminal.write("\n");
+  }
+
+  /** Prints whatever of the answer has not been seen yet. */
+  show({ reply, footer }: Answer): void {
+    if (!this.#shown.includes(reply)) this.#terminal.write(`${reply}\n`);
+    const isFooterShown = footer?.split("\n").every((line) => this.#shown.includes(line));
+    if (footer && !isFooterShown) this.#terminal.writeError(`${footer}\n`);
+  }
+}

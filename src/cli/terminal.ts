@@ -1,0 +1,93 @@
+import type { Variables } from "../config/environment.ts";
+import { HailError } from "../errors.ts";
+import { decode } from "../text/encoding.ts";
+import { plainText } from "../text/plain_text.ts";
+
+type Sink = typeof Deno.stdout;
+
+/** Enough for the largest message in UTF-8. */
+const MAX_INPUT_BYTES = 32_000_000;
+
+function writeAll(sink: Sink, text: string): void {
+  let bytes = new TextEncoder().encode(text);
+  while (bytes.length > 0) {
+    try {
+      bytes = bytes.subarray(sink.writeSync(bytes));
+    } catch (error) {
+      // The parent may have left the pipe non-blocking, and the reader is only slow.
+      if (error instanceof Deno.errors.WouldBlock) {
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+      } else throw error;
+    }
+  }
+}
+
+/** The process's three streams. */
+export class Terminal {
+  readonly isInputTerminal: boolean = Deno.stdin.isTerminal();
+  readonly isOutputTerminal: boolean = Deno.stdout.isTerminal();
+  readonly isErrorTerminal: boolean = Deno.stderr.isTerminal();
+  /** True once nobody reads stdout any more, which is not a failure. */
+  isOutputClosed = false;
+  /** Whether progress may be drawn on stderr. In a pipeline, the next program may be using the screen. */
+  readonly canRedraw: boolean;
+
+  constructor({ TERM }: Variables) {
+    this.canRedraw = this.isOutputTerminal && this.isErrorTerminal && TERM !== "dumb";
+  }
+
+  get isInteractive(): boolean {
+    return this.isInputTerminal && this.isOutputTerminal;
+  }
+
+  /** Writes to stdout as it is. */
+  write(text: string): void {
+    try {
+      writeAll(Deno.stdout, text);
+    } catch (cause) {
+      if (cause instanceof Deno.errors.BrokenPipe || this.isOutputTerminal) this.isOutputClosed = true;
+      else {throw new HailError("other", `cannot write the output: ${cause}. Replies are in: hail log`, {
+          cause,
+        });}
+    }
+  }
+
+  /** Writes to stderr as it is. */
+  writeError(text: string): void {
+    try {
+      writeAll(Deno.stderr, text);
+    } catch {
+      // There is nowhere left to report it.
+    }
+  }
+
+  /** Prints a line on stdout, with any escapes taken out. */
+  print(line: string): void {
+    this.write(`${plainText(line)}\n`);
+  }
+
+  /** Prints one of hail's own remarks on stderr. */
+  remark(line: string): void {
+    this.writeError(`hail: ${plainText(line)}\n`);
+  }
+
+  async readInput(): Promise<string> {
+    const bytes = new Uint8Array(MAX_INPUT_BYTES + 1);
+    let size = 0;
+    for (
+      let read;
+      size < bytes.length && (read = await Deno.stdin.read(bytes.subarray(size, size + 65_536)));
+    ) {
+      size += read;
+    }
+    if (size > MAX_INPUT_BYTES) {
+      throw new HailError("usage", "stdin holds more than 32 MB. Send a file's path instead.");
+    }
+    const text = decode(bytes.subarray(0, size));
+    if (text !== undefined) return text;
+    throw new HailError(
+      "usage",
+      "stdin is not UTF-8 text. Convert it first, as in: iconv -f latin1 -t utf-8",
+    );
+  }
+}

@@ -1,0 +1,227 @@
+import { messageOf } from "../errors.ts";
+import { countCharacters } from "../text/characters.ts";
+import { didYouMean } from "../text/likely_name.ts";
+import { fromPython, type Pattern, toRegExp } from "../text/python_pattern.ts";
+import {
+  count,
+  type Field,
+  type Finding,
+  InvalidSetting,
+  type KeyPath,
+  listOf,
+  nonBlankText,
+  oneOf,
+  readField,
+  readTable,
+  scalar,
+  text,
+  type Values,
+  yesOrNo,
+} from "./fields.ts";
+import { agentNameProblem } from "./names.ts";
+import {
+  type MessageRoute,
+  messageRouteField,
+  parserField,
+  type ParserName,
+  placeholdersIn,
+  type Preset,
+  settingsOf,
+} from "./preset.ts";
+import type { Presets } from "./presets.ts";
+
+export const COSTS = ["low", "medium", "high"] as const;
+export const LARGEST_MAX_CHARS = 8_000_000;
+
+export interface Agent {
+  readonly name: string;
+  readonly preset: Preset;
+  /** An SSH destination. Absent for an agent on this machine. */
+  readonly host?: string;
+  readonly forcedCommand: boolean;
+  readonly sshReuse: boolean;
+  readonly command?: string;
+  readonly adviceCommand?: string;
+  /** Values for the preset's placeholders, its defaults included. */
+  readonly settings: ReadonlyMap<string, string>;
+  readonly messageVia: MessageRoute;
+  readonly path: readonly string[];
+  readonly cwd?: string;
+  readonly timeoutSeconds: number;
+  readonly maxChars: number;
+  readonly maxCallsPerDay?: number;
+  readonly parser: ParserName;
+  readonly footer?: Pattern;
+  readonly description: string;
+  readonly skills: readonly string[];
+  readonly cost: (typeof COSTS)[number];
+}
+
+const READ_ONLY_TOOLSETS = "web search session_search vision video x_search stt clarify hail".split(" ");
+
+const host: Field<string> = {
+  expected: 'an SSH alias or user@host, such as "my-vps". Ports and options belong in ~/.ssh/config',
+  read: (value) => /^(?!-)[\w.@:[\]-]*$/.exec(text.read(value)?.trim() ?? "-")?.[0],
+};
+
+const toolsets: Field<string> = {
+  expected: `read-only toolsets separated by commas, from: ${READ_ONLY_TOOLSETS.join(", ")}`,
+  read(value) {
+    const names = text.read(value)?.split(",").map((name) => name.trim());
+    return names?.every((name) => READ_ONLY_TOOLSETS.includes(name)) ? names.join(",") : undefined;
+  },
+};
+
+export const AGENT_FIELDS = {
+  preset: nonBlankText,
+  host,
+  forced_command: yesOrNo,
+  ssh_reuse: yesOrNo,
+  command: text,
+  advice_command: nonBlankText,
+  advice_agent_id: nonBlankText,
+  advice_toolsets: toolsets,
+  message_via: messageRouteField,
+  path: listOf(text, 'a list of folders, such as ["~/.local/bin"]'),
+  cwd: nonBlankText,
+  timeout: count,
+  max_chars: count,
+  max_calls_per_day: count,
+  parser: parserField,
+  footer: text,
+  description: text,
+  skills: listOf(nonBlankText, 'a list of names, such as ["code-review"]'),
+  cost: oneOf(...COSTS),
+  feed_command: scalar,
+  hermes_home: scalar,
+  mailbox: scalar,
+};
+type AgentValues = Values<typeof AGENT_FIELDS>;
+
+export interface AgentDefaults {
+  readonly presets: Presets;
+  readonly sshReuse: boolean;
+  readonly warn: (finding: Finding) => void;
+}
+
+function readFooter(python: string, at: KeyPath): Pattern {
+  if (countCharacters(python) > 300) throw new InvalidSetting(at, "is too long. Keep it to 300 characters.");
+  let pattern: Pattern;
+  try {
+    pattern = fromPython(python);
+  } catch (error) {
+    const reason = messageOf(error).split(": ").at(-1);
+    throw new InvalidSetting(
+      at,
+      `is not a valid regular expression (${reason}). Write one like '^cost: \\$'.`,
+    );
+  }
+  if (!toRegExp(pattern).test("")) return pattern;
+  throw new InvalidSetting(at, "matches an empty line, and so any line. Make it stricter, like '^cost: '.");
+}
+
+function readSettings(
+  preset: Preset,
+  entries: [string, unknown][],
+  at: KeyPath,
+  warn: AgentDefaults["warn"],
+): Map<string, string> {
+  const used = settingsOf(preset);
+  const settings = new Map(preset.defaults);
+  for (const [key, value] of entries) {
+    if (used.includes(key)) settings.set(key, readField(value, scalar, [...at, key]));
+    else {
+      const known = [...Object.keys(AGENT_FIELDS), ...used].filter((name) => name !== key);
+      const hint = didYouMean(key, known) || " Remove it.";
+      warn({ at: [...at, key], problem: `is not used by the ${preset.name} preset.${hint}` });
+    }
+  }
+  return settings;
+}
+
+/** Checks what no single key shows: that the keys make sense together. */
+function checkCombination(agent: Agent, at: KeyPath): void {
+  const { preset, settings } = agent;
+  const reject = (key: string, problem: string): never => {
+    throw new InvalidSetting([...at, key], problem);
+  };
+  if (preset.isShell && !agent.command) {
+    reject(
+      "command",
+      'is missing. Add command = "my-agent --stdin", or name a preset, as in preset = "claude".',
+    );
+  }
+  if (agent.forcedCommand && !agent.host) reject("forced_command", 'needs a host. Add host = "my-vps".');
+  if (agent.adviceCommand !== undefined && agent.adviceCommand === agent.command) {
+    reject("advice_command", "is the same as command. Name the read-only variant, or remove it.");
+  }
+  for (const [placeholder, standIn] of preset.advice.replace) {
+    if (settings.has(standIn) && settings.get(standIn) === settings.get(placeholder)) {
+      reject(standIn, `is the same as ${placeholder}. Name the read-only one, or remove it.`);
+    }
+  }
+  const routeArgs = preset.message.args[agent.messageVia] ??
+    reject("message_via", `can only be "${preset.message.via}" with the ${preset.name} preset.`);
+  // Advice switches count even inside a group: a call must never run without them.
+  const required = [...preset.args, ...routeArgs].filter((template) => typeof template === "string");
+  const needed = [...required, ...preset.advice.args, ...preset.env.values(), ...preset.advice.env.values()];
+  const missing = placeholdersIn(needed).find((name) => name !== "message" && !settings.has(name));
+  if (missing) reject(missing, `is missing, and the ${preset.name} preset needs it. Add ${missing} = "…".`);
+}
+
+async function presetOf(values: AgentValues, presets: Presets, at: KeyPath): Promise<Preset> {
+  const name = values.preset ?? "command";
+  const preset = await presets.get(name);
+  if (preset) return preset;
+  const hint = didYouMean(name, presets.names()) ||
+    ` Use one of ${presets.names().join(", ")}, or write your own in ${presets.folder}/.`;
+  throw new InvalidSetting([...at, "preset"], `is "${name}", which is not a preset.${hint}`);
+}
+
+/** Reads one `[agents.NAME]` table. Throws `InvalidSetting`. */
+export async function readAgent(name: string, value: unknown, defaults: AgentDefaults): Promise<Agent> {
+  const at = ["agents", name];
+  const nameProblem = agentNameProblem(name);
+  if (nameProblem) throw new InvalidSetting(at, nameProblem);
+  const { values, others } = readTable(value, AGENT_FIELDS, at);
+  const preset = await presetOf(values, defaults.presets, at);
+  for (const key of ["advice_agent_id", "advice_toolsets"] as const) {
+    if (values[key] !== undefined) others.push([key, values[key]]);
+  }
+  for (const key of ["command", "advice_command"] as const) {
+    if (values[key] !== undefined && !preset.isShell) others.push([key, values[key]]);
+  }
+
+  const agent: Agent = {
+    name,
+    preset,
+    host: ["", "local", "localhost"].includes(values.host ?? "") ? undefined : values.host,
+    forcedCommand: values.forced_command ?? false,
+    sshReuse: values.ssh_reuse ?? defaults.sshReuse,
+    command: preset.isShell ? values.command?.trim() : undefined,
+    adviceCommand: preset.isShell ? values.advice_command : undefined,
+    settings: readSettings(preset, others, at, defaults.warn),
+    messageVia: values.message_via ?? preset.message.via,
+    path: values.path ?? [],
+    cwd: values.cwd,
+    timeoutSeconds: values.timeout ?? 180,
+    maxChars: Math.min(values.max_chars ?? 8000, LARGEST_MAX_CHARS),
+    maxCallsPerDay: values.max_calls_per_day,
+    parser: values.parser ?? preset.parser,
+    footer: values.footer === undefined ? undefined : readFooter(values.footer, [...at, "footer"]),
+    description: values.description ?? preset.description,
+    skills: (values.skills ?? []).map((skill) => skill.toLowerCase()),
+    cost: values.cost ?? "medium",
+  };
+  checkCombination(agent, at);
+  return agent;
+}
+
+/** Whether advice mode really keeps the agent from changing things. With a pinned key, the server decides. */
+export function adviceEnforcement(agent: Agent): "enforced" | "instruction" | "unknown" {
+  if (agent.forcedCommand) return "unknown";
+  const { advice } = agent.preset;
+  const isEnforced = agent.adviceCommand !== undefined ||
+    (advice.isEnforced && [...advice.replace.values()].every((standIn) => agent.settings.has(standIn)));
+  return isEnforced ? "enforced" : "instruction";
+}

@@ -1,0 +1,106 @@
+import { type JsonObject, stringAt } from "../text/json.ts";
+import { likelyName } from "../text/likely_name.ts";
+import { type Agent, readAgent } from "./agent.ts";
+import { configPath, type Environment } from "./environment.ts";
+import {
+  count,
+  type Field,
+  type Finding,
+  integer,
+  InvalidSetting,
+  listOf,
+  readClosedTable,
+  readTable,
+  table,
+  text,
+  unknownKey,
+  yesOrNo,
+} from "./fields.ts";
+import { type Policy, POLICY_FIELDS, readPolicy } from "./policy.ts";
+import { Presets } from "./presets.ts";
+import { describeFindings, interpret, readTomlFile, type TomlFile } from "./toml_file.ts";
+
+export interface Config {
+  readonly path: string;
+  /** False when there is no agents file, and everything here is a default. */
+  readonly exists: boolean;
+  readonly agents: ReadonlyMap<string, Agent>;
+  readonly presets: Presets;
+  readonly policy: Policy;
+  readonly retentionDays?: number;
+  /** Variables that hold hail's own tokens, which no child process may inherit. */
+  readonly secretVariables: readonly string[];
+  readonly warnings: readonly string[];
+}
+
+const MAX_WARNINGS = 20;
+
+const anything: Field<unknown> = { expected: "anything", read: (value) => value };
+const ROOT_FIELDS = { agents: table, policy: table, journal: table, telegram: anything, ssh_reuse: yesOrNo };
+const TELEGRAM_FIELDS = {
+  chat_id: integer,
+  token_env: text,
+  token_file: text,
+  topics: yesOrNo,
+  allowed_users: listOf(integer, "a list of user ids, such as [123456789]"),
+};
+
+/** A faulty `[telegram]` table only earns a warning: it must not stop the asks. */
+function checkTelegram(value: unknown, warn: (finding: Finding) => void): void {
+  try {
+    if (readClosedTable(value, TELEGRAM_FIELDS, ["telegram"]).chat_id === undefined) {
+      warn({
+        at: ["telegram", "chat_id"],
+        problem: "is missing. Add the group's id, as in chat_id = -100123.",
+      });
+    }
+  } catch (error) {
+    if (!(error instanceof InvalidSetting)) throw error;
+    warn(error);
+  }
+}
+
+function strayKey(key: string): Finding {
+  const policyKey = likelyName(key, Object.keys(POLICY_FIELDS));
+  const problem = policyKey
+    ? `has no effect here. Put ${policyKey} under [policy].`
+    : unknownKey(key, Object.keys(ROOT_FIELDS));
+  return { at: [key], problem };
+}
+
+async function readConfig(file: TomlFile, root: JsonObject): Promise<Config> {
+  const findings: Finding[] = [];
+  const warn = (finding: Finding): void => void findings.push(finding);
+  const { values, others } = readTable(root, ROOT_FIELDS, []);
+  for (const [key] of others) warn(strayKey(key));
+  if (values.telegram !== undefined) checkTelegram(values.telegram, warn);
+
+  const presets = new Presets(file.path);
+  const agents = new Map<string, Agent>();
+  for (const [name, value] of Object.entries(values.agents ?? {})) {
+    agents.set(name, await readAgent(name, value, { presets, sshReuse: values.ssh_reuse ?? true, warn }));
+  }
+  const tokenVariable = stringAt(values.telegram, "token_env");
+  return {
+    path: file.path,
+    exists: true,
+    agents,
+    presets,
+    policy: readPolicy(values.policy ?? {}),
+    retentionDays:
+      readClosedTable(values.journal ?? {}, { retention_days: count }, ["journal"]).retention_days,
+    secretVariables: ["HAIL_TELEGRAM_TOKEN", ...(tokenVariable ? [tokenVariable] : [])],
+    warnings: await describeFindings(file, findings.slice(0, MAX_WARNINGS)),
+  };
+}
+
+/** Throws a `config` error that gives the file, line, key and fix. */
+export function parseConfig(file: TomlFile): Promise<Config> {
+  return interpret(file, (root) => readConfig(file, root));
+}
+
+export async function loadConfig(environment: Environment): Promise<Config> {
+  const path = configPath(environment);
+  const file = readTomlFile(path);
+  return file ? await parseConfig(file) : { ...await parseConfig({ path, text: "" }), exists: false };
+}

@@ -1,0 +1,23 @@
+export const PERSON = "user";
+export const NOTE_AUTHOR = "human";
+export const UNKNOWN_AGENT = "unknown-agent";
+
+/** Commands that no agent may be named after. Never extend it: an agent's name wins over a newer command. */
+export const RESERVED_COMMANDS: readonly string[] = (
+  "list init add doctor mcp help version ask send status council log thread threads stop resume " +
+  "telegram jobs inbox prune tui"
+).split(" ");
+
+export const NAME_RULE = "1 to 32 of a-z, 0-9, _ and -, starting with a letter or digit";
+
+export function isName(name: string): boolean {
+  return /^[a-z0-9][a-z0-9_-]{0,31}$/.test(name);
+}
+
+/** Why `name` cannot be an agent's name, if it cannot. */
+export function agentNameProblem(name: string): string | undefined {
+  if (!isName(name)) return `is not a valid agent name. Use ${NAME_RULE}.`;
+  if ([...RESERVED_COMMANDS, PERSON, NOTE_AUTHOR, UNKNOWN_AGENT].includes(name)) {
+    return `is a name that hail keeps for itself. Choose another, such as "my-${name}".`;
+  }
+}

@@ -1,0 +1,38 @@
+import { count, listOf, oneOf, readClosedTable, readMap, table, text, yesOrNo } from "./fields.ts";
+
+export interface Policy {
+  readonly maxHops: number;
+  readonly maxCallsPerThread: number;
+  readonly ratePerMinute: number;
+  readonly strictAdvice: boolean;
+  readonly cliAccess: "all" | "read" | "none";
+  /** For an agent with an entry, the only agents that it may consult. */
+  readonly talk: ReadonlyMap<string, readonly string[]>;
+  /** For each agent, the agents that it may ask to act. */
+  readonly act: ReadonlyMap<string, readonly string[]>;
+}
+
+export const POLICY_FIELDS = {
+  max_hops: count,
+  max_calls_per_thread: count,
+  rate_per_minute: count,
+  strict_advice: yesOrNo,
+  cli_access: oneOf("all", "read", "none"),
+  talk: table,
+  act: table,
+};
+
+const agentNames = listOf(text, 'a list of agents, such as ["claude"]');
+
+export function readPolicy(value: unknown): Policy {
+  const policy = readClosedTable(value, POLICY_FIELDS, ["policy"]);
+  return {
+    maxHops: policy.max_hops ?? 3,
+    maxCallsPerThread: policy.max_calls_per_thread ?? 12,
+    ratePerMinute: policy.rate_per_minute ?? 30,
+    strictAdvice: policy.strict_advice ?? false,
+    cliAccess: policy.cli_access ?? "all",
+    talk: readMap(policy.talk, agentNames, ["policy", "talk"]),
+    act: readMap(policy.act, agentNames, ["policy", "act"]),
+  };
+}

@@ -1,0 +1,149 @@
+import type { JsonObject } from "../text/json.ts";
+import {
+  type Field,
+  InvalidSetting,
+  listOf,
+  nonBlankText,
+  oneOf,
+  readClosedTable,
+  readMap,
+  scalar,
+  table,
+  text,
+  yesOrNo,
+} from "./fields.ts";
+
+/** One argument, or a group of them that is left out unless all its placeholders have a value. */
+export type ArgumentTemplate = string | readonly string[];
+export type MessageRoute = "stdin" | "argument";
+
+const NAMED_PARSERS = ["text", "hermes", "claude", "codex", "openclaw", "agy"] as const;
+export type ParserName = (typeof NAMED_PARSERS)[number] | `json:${string}`;
+
+/** How to run one agent program and read its reply. */
+export interface Preset {
+  readonly name: string;
+  readonly description: string;
+  /** True where the agent's own `command` runs in a shell, in place of `args`. */
+  readonly isShell: boolean;
+  readonly args: readonly ArgumentTemplate[];
+  readonly env: ReadonlyMap<string, string>;
+  readonly defaults: ReadonlyMap<string, string>;
+  readonly parser: ParserName;
+  /** Matches the command line of a server that outlives calls and may carry on with their work. */
+  readonly gateway?: string;
+  readonly message: {
+    readonly via: MessageRoute;
+    readonly args: Partial<Record<MessageRoute, readonly ArgumentTemplate[]>>;
+    readonly stdinTemplate: string;
+  };
+  readonly advice: {
+    readonly isEnforced: boolean;
+    readonly args: readonly ArgumentTemplate[];
+    readonly env: ReadonlyMap<string, string>;
+    /** For a placeholder, the setting that takes its place in advice mode. */
+    readonly replace: ReadonlyMap<string, string>;
+  };
+}
+
+export const PLACEHOLDER = /\{([a-z_][a-z0-9_]*)\}/g;
+
+export const parserField: Field<ParserName> = {
+  expected: `${oneOf(...NAMED_PARSERS).expected} or "json:KEY"`,
+  read: (value) =>
+    typeof value === "string" && /^json:./.test(value)
+      ? `json:${value.slice(5)}`
+      : oneOf(...NAMED_PARSERS).read(value),
+};
+
+export const messageRouteField: Field<MessageRoute> = oneOf("stdin", "argument");
+
+const group = listOf(text, "a list of text");
+const templates = listOf<ArgumentTemplate>(
+  { expected: "text", read: (value) => text.read(value) ?? group.read(value) },
+  'a list of arguments, such as ["run", ["--model", "{model}"]]',
+);
+
+const PRESET_FIELDS = {
+  description: text,
+  shell: yesOrNo,
+  args: templates,
+  parser: parserField,
+  gateway: nonBlankText,
+  env: table,
+  defaults: table,
+  message: table,
+  advice: table,
+};
+const MESSAGE_FIELDS = {
+  via: messageRouteField,
+  stdin: templates,
+  argument: templates,
+  stdin_template: text,
+};
+const ADVICE_FIELDS = { enforced: yesOrNo, args: templates, env: table, replace: table };
+
+export function placeholdersIn(templates: Iterable<ArgumentTemplate>): string[] {
+  return [...templates].flat().flatMap((word) =>
+    Array.from(word.matchAll(PLACEHOLDER), (match) => match[1]!)
+  );
+}
+
+/** The settings that an agent with this preset can fill. */
+export function settingsOf({ isShell, args, env, message, advice }: Preset): string[] {
+  if (isShell) return [];
+  const templates = [...args, ...Object.values(message.args).flat(), ...advice.args];
+  const names = placeholdersIn([...templates, ...env.values(), ...advice.env.values()]);
+  return [...new Set(["bin", ...names, ...advice.replace.values()])].filter((name) => name !== "message");
+}
+
+function readVariables(value: JsonObject | undefined, at: string[]): Map<string, string> {
+  const variables = readMap(value, scalar, at);
+  const invalid = [...variables.keys()].find((name) => !/^[A-Za-z_]\w*$/.test(name));
+  if (invalid === undefined) return variables;
+  throw new InvalidSetting([...at, invalid], "is not a variable name. Use letters, digits and _.");
+}
+
+function readMessage(value: JsonObject | undefined, args: readonly ArgumentTemplate[]): Preset["message"] {
+  const message = readClosedTable(value ?? {}, MESSAGE_FIELDS, ["message"]);
+  const takesMessage = (words: readonly ArgumentTemplate[]): boolean =>
+    placeholdersIn(words).includes("message");
+  const stdinTemplate = message.stdin_template ?? "{message}";
+  if (takesMessage(args)) return { via: "argument", args: { argument: [] }, stdinTemplate };
+
+  const via = message.via ?? (message.argument && !message.stdin ? "argument" : "stdin");
+  if ((message.argument || via === "argument") && !takesMessage(message.argument ?? [])) {
+    throw new InvalidSetting(["message", "argument"], 'must hold {message}, as in ["--prompt={message}"].');
+  }
+  if (!/\{message(_json)?\}/.test(stdinTemplate)) {
+    throw new InvalidSetting(["message", "stdin_template"], "must hold {message} or {message_json}.");
+  }
+  const stdin = message.stdin ?? (via === "stdin" ? [] : undefined);
+  return {
+    via,
+    args: { ...(stdin && { stdin }), ...(message.argument && { argument: message.argument }) },
+    stdinTemplate,
+  };
+}
+
+export function readPreset(name: string, root: JsonObject): Preset {
+  const preset = readClosedTable(root, PRESET_FIELDS, []);
+  const advice = readClosedTable(preset.advice ?? {}, ADVICE_FIELDS, ["advice"]);
+  return {
+    name,
+    description: preset.description ?? "",
+    isShell: preset.shell ?? false,
+    args: preset.args ?? [],
+    env: readVariables(preset.env, ["env"]),
+    defaults: new Map([["bin", name], ...readMap(preset.defaults, scalar, ["defaults"])]),
+    parser: preset.parser ?? "text",
+    gateway: preset.gateway,
+    message: readMessage(preset.message, preset.args ?? []),
+    advice: {
+      isEnforced: advice.enforced ?? false,
+      args: advice.args ?? [],
+      env: readVariables(advice.env, ["advice", "env"]),
+      replace: readMap(advice.replace, nonBlankText, ["advice", "replace"]),
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import { parseDocument, patch } from "@decimalturn/toml-patch";
+import type { JsonObject } from "../text/json.ts";
+import type { KeyPath } from "./fields.ts";
+
+type Block = ReturnType<typeof parseDocument>["cst"][number];
+
+/** A table's header, or a key with its value, and the lines that it takes up, counted from 1. */
+export interface Entry {
+  readonly at: KeyPath;
+  readonly firstLine: number;
+  readonly lastLine: number;
+}
+
+function* entriesIn(blocks: readonly Block[], parent: KeyPath): Generator<Entry> {
+  for (const block of blocks) {
+    if ("items" in block) {
+      const at = block.key.item.value;
+      yield { at, firstLine: block.key.loc.start.line, lastLine: block.key.loc.end.line };
+      yield* entriesIn(block.items, at);
+    } else if ("key" in block) {
+      const at = [...parent, ...block.key.value];
+      yield { at, firstLine: block.loc.start.line, lastLine: block.value.loc.end.line };
+      if (String(block.value.type) !== "InlineTable" || !("items" in block.value)) continue;
+      yield* entriesIn(block.value.items.map((entry) => entry.item as Block).filter(Boolean), at);
+    }
+  }
+}
+
+export function entriesOf(text: string): Entry[] {
+  return [...entriesIn(parseDocument(text).cst, [])];
+}
+
+function sharedLength(a: KeyPath, b: KeyPath): number {
+  const firstDifference = a.findIndex((key, i) => key !== b[i]);
+  return firstDifference < 0 ? a.length : firstDifference;
+}
+
+export function isWithin(path: KeyPath, table: KeyPath): boolean {
+  return sharedLength(table, path) === table.length;
+}
+
+/** The line of each key, or for a missing key that of its table. */
+export function linesOf(text: string, paths: readonly KeyPath[]): number[] {
+  const entries = entriesOf(text);
+  return paths.map((path) =>
+    entries.reduce(
+      (best, entry) => sharedLength(path, entry.at) > sharedLength(path, best.at) ? entry : best,
+      {
+        at: [],
+        firstLine: 1,
+        lastLine: 1,
+      },
+    ).firstLine
+  );
+}
+
+/** `text`, changed as little as it takes to hold `content`. */
+export function patched(text: string, content: JsonObject): string {
+  return patch(text, content);
+}

@@ -1,0 +1,51 @@
+import { maskSecrets } from "../text/mask_secrets.ts";
+import { type Journal, now } from "./journal.ts";
+
+export type MessageKind = "ask" | "reply" | "error" | "refused" | "human";
+
+export interface Message {
+  readonly id: number;
+  readonly ts: number;
+  readonly thread: string;
+  readonly hop: number;
+  readonly sender: string;
+  readonly recipient: string;
+  readonly kind: MessageKind;
+  readonly mode: string;
+  readonly text: string;
+}
+
+/** Text that has been through `masked`, the only kind that the journal takes. */
+export type Masked = string & { readonly isMasked: unique symbol };
+
+/** A step of its own, so that it can be done before the write lock is taken. */
+export function masked(text: string): Masked {
+  return maskSecrets(text) as Masked;
+}
+
+export type NewMessage = Omit<Message, "id" | "ts" | "text"> & { readonly text: Masked };
+
+export function ensureThread(journal: Journal, thread: string): void {
+  journal.run("INSERT OR IGNORE INTO threads (thread, created) VALUES (?, ?)", thread, now());
+}
+
+/** Returns the new message's id. */
+export function addMessage(journal: Journal, message: NewMessage): number {
+  const { thread, hop, sender, recipient, kind, mode, text } = message;
+  return journal.transaction(() => {
+    ensureThread(journal, thread);
+    return journal.run(
+      "INSERT INTO messages (ts, thread, hop, sender, recipient, kind, mode, text) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      ...[now(), thread, hop, sender, recipient, kind, mode, text],
+    ).id;
+  });
+}
+
+/** The last `limit` messages, oldest first. `containing` is plain text, and ASCII case is ignored. */
+export function latestMessages(journal: Journal, limit: number, containing = ""): Message[] {
+  return journal.all<Message>(
+    "SELECT * FROM messages WHERE text LIKE ? ESCAPE '\\' ORDER BY id DESC LIMIT ?",
+    `%${containing.replace(/[\\%_]/g, "\\$&")}%`,
+    limit,
+  ).reverse();
+}

@@ -1,0 +1,48 @@
+import { removeIfPresent } from "../config/files.ts";
+import { randomHex } from "../text/random_hex.ts";
+
+/**
+ * Tells which of the processes named in the journal still live. Each holds a lock on a file of its own,
+ * which the system releases however the process ends. Unlike a process id, it is never reused.
+ */
+export class Presence {
+  readonly #folder: string;
+  #own?: { readonly id: string; readonly lock: Deno.FsFile };
+
+  constructor(home: string) {
+    this.#folder = `${home}/running`;
+  }
+
+  /** This process's name in the journal. */
+  get id(): string {
+    if (!this.#own) {
+      const id = `${Deno.pid}-${randomHex(8)}`;
+      Deno.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+      const lock = Deno.openSync(`${this.#folder}/${id}`, { write: true, createNew: true, mode: 0o600 });
+      lock.lockSync(true);
+      this.#own = { id, lock };
+    }
+    return this.#own.id;
+  }
+
+  /** Also clears away the file of a process that has died. */
+  isAlive(id: string): boolean {
+    if (id === this.#own?.id) return true;
+    const path = `${this.#folder}/${id}`;
+    try {
+      using file = Deno.openSync(path);
+      if (!file.tryLockSync(false)) return true;
+    } catch (error) {
+      if (!(error instanceof Deno.errors.NotFound)) throw error;
+    }
+    removeIfPresent(path);
+    return false;
+  }
+
+  close(): void {
+    if (!this.#own) return;
+    removeIfPresent(`${this.#folder}/${this.#own.id}`);
+    this.#own.lock.close();
+    this.#own = undefined;
+  }
+}

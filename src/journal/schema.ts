@@ -1,0 +1,40 @@
+// Every change is additive, so that hail-agent can go on using the same file. Step N brings a journal to
+// `user_version` N. A step that has been released is never edited.
+
+export const MIGRATIONS: readonly string[] = [
+  `
+  -- hail-agent's tables, which a journal of version 0 may already have.
+  CREATE TABLE IF NOT EXISTS messages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, ts REAL NOT NULL, thread TEXT NOT NULL, hop INTEGER NOT NULL,
+    sender TEXT NOT NULL, recipient TEXT NOT NULL, kind TEXT NOT NULL, mode TEXT NOT NULL, text TEXT NOT NULL
+  );
+  CREATE INDEX IF NOT EXISTS messages_thread ON messages (thread);
+  CREATE TABLE IF NOT EXISTS threads (
+    thread TEXT PRIMARY KEY, created REAL NOT NULL, title TEXT NOT NULL DEFAULT '',
+    stopped INTEGER NOT NULL DEFAULT 0, topic_id INTEGER
+  );
+  CREATE TABLE IF NOT EXISTS tasks (
+    id TEXT PRIMARY KEY, created REAL NOT NULL, updated REAL NOT NULL, status TEXT NOT NULL,
+    request TEXT NOT NULL, result TEXT NOT NULL DEFAULT '', error TEXT NOT NULL DEFAULT ''
+  );
+  CREATE TABLE IF NOT EXISTS task_refs (ref TEXT PRIMARY KEY, task TEXT NOT NULL, digest TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS inbox_seen (
+    agent TEXT NOT NULL, item TEXT NOT NULL, ts REAL NOT NULL, PRIMARY KEY (agent, item)
+  );
+
+  -- The budgets count asks under the write lock, so they must not scan.
+  CREATE INDEX asks_by_time ON messages (ts) WHERE kind = 'ask';
+  CREATE INDEX asks_by_recipient ON messages (recipient, ts) WHERE kind = 'ask';
+
+  -- One row for each ask or refusal.
+  CREATE TABLE calls (
+    ask INTEGER PRIMARY KEY,          -- its message
+    parent INTEGER,                   -- the ask that its sender was working on
+    outcome INTEGER,                  -- the reply or error that ended it
+    owner TEXT,                       -- the process that runs it, until it has ended
+    partial TEXT NOT NULL DEFAULT ''  -- the reply so far, masked
+  );
+  CREATE INDEX open_calls ON calls (owner) WHERE owner IS NOT NULL;
+  `,
+];

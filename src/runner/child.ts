@@ -1,0 +1,94 @@
+export interface ChildOptions {
+  readonly env: Readonly<Record<string, string>>;
+  readonly cwd?: string;
+  readonly onStdout?: (text: string) => void;
+  readonly onStderr?: (text: string) => void;
+}
+
+const ignore = (): void => {};
+
+/** Sends a signal to a process or, for a negative id, a group. False if there is none. */
+export function trySignal(pid: number, signal: Deno.Signal | 0): boolean {
+  try {
+    Deno.kill(pid, signal);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** A child process that leads a session of its own, so that the terminal's signals reach only hail. */
+export class Child {
+  readonly pid: number;
+  /** The exit code, or 128 plus the signal's number. */
+  readonly exited: Promise<number>;
+  /** Resolves when all output has been read, which a descendant that holds the pipes can put off for ever. */
+  readonly drained: Promise<unknown>;
+  #hasExited = false;
+  readonly #input: WritableStreamDefaultWriter<Uint8Array>;
+  readonly #outputs: ReadableStreamDefaultReader<Uint8Array>[] = [];
+
+  constructor([program, ...args]: readonly [string, ...string[]], options: ChildOptions) {
+    const { env, cwd, onStdout, onStderr } = options;
+    const child = new Deno.Command(program, {
+      args,
+      cwd,
+      env,
+      clearEnv: true,
+      detached: true,
+      stdin: "piped",
+      stdout: onStdout ? "piped" : "null",
+      stderr: onStderr ? "piped" : "null",
+    }).spawn();
+    this.pid = child.pid;
+    this.#input = child.stdin.getWriter();
+    this.exited = child.status.then(({ code }) => {
+      this.#hasExited = true;
+      return code;
+    });
+    this.drained = Promise.all([
+      onStdout && this.#read(child.stdout, onStdout),
+      onStderr && this.#read(child.stderr, onStderr),
+    ]);
+  }
+
+  async #read(stream: ReadableStream<Uint8Array>, onText: (text: string) => void): Promise<void> {
+    const reader = stream.getReader();
+    this.#outputs.push(reader);
+    const decoder = new TextDecoder();
+    for (let done = false; !done;) {
+      const next = await reader.read();
+      done = next.done;
+      const text = decoder.decode(next.value, { stream: !done });
+      if (text !== "") onText(text);
+    }
+  }
+
+  /** Never fails: a child is free to exit without reading. */
+  send(text: string): Promise<void> {
+    return this.#input.write(new TextEncoder().encode(text)).catch(ignore);
+  }
+
+  endInput(): void {
+    this.#input.close().catch(ignore);
+  }
+
+  kill(): void {
+    if (!this.#hasExited) trySignal(this.pid, "SIGKILL");
+  }
+
+  /** Lets go of the pipes, whoever still holds their other ends. */
+  async release(): Promise<void> {
+    this.#input.abort().catch(ignore);
+    await Promise.all(this.#outputs.map((reader) => reader.cancel().catch(ignore)));
+  }
+}
+
+/** The end of a stream of diagnostics, which is where the cause of a failure stands. */
+export class Tail {
+  text = "";
+
+  readonly push = (piece: string): void => {
+    this.text = (this.text + piece).slice(-8192);
+  };
+}

@@ -1,0 +1,50 @@
+import type { HailError } from "../errors.ts";
+
+export interface Remote {
+  readonly host: string;
+  /** The key is pinned to one command: only the input is sent, and the server decides what runs. */
+  readonly isPinned: boolean;
+  readonly reuseConnection: boolean;
+}
+
+/** One program to run. A leading `~/` in the program, `path` and `cwd` means the home where it runs. */
+export interface Job {
+  readonly remote?: Remote;
+  readonly argv: readonly [string, ...string[]];
+  readonly input: string;
+  readonly variables: Readonly<Record<string, string>>;
+  /** Variables of hail's own that the job must not inherit. */
+  readonly secretVariables: readonly string[];
+  /** Folders to put in front of PATH. */
+  readonly path: readonly string[];
+  readonly cwd?: string;
+  /** The program to look for when the job cannot start, as a word of sh. */
+  readonly programWord: string;
+  /** An extended regular expression for the command line of a descendant that must be left running. */
+  readonly spare?: string;
+  /** The caller enforces this. The far side uses it only to judge how long a silent connection may last. */
+  readonly timeoutSeconds: number;
+}
+
+export interface RunOptions {
+  /** Aborting ends the job and its descendants. The run still resolves, as `stopped`. */
+  readonly signal: AbortSignal;
+  readonly onOutput: (text: string) => void;
+}
+
+export interface ProgramCheck {
+  readonly verdict: "found" | "no-program" | "no-interpreter" | "not-executable";
+  /** The file that was found, or the name that was not. */
+  readonly name: string;
+  /** A folder outside PATH that holds the missing name. */
+  readonly foundIn?: string;
+}
+
+export type Ending =
+  | { readonly kind: "exited"; readonly code: number; readonly stderr: string; readonly check?: ProgramCheck }
+  /** `isConfirmed` is false where hail could not see the job end. */
+  | { readonly kind: "stopped"; readonly isConfirmed: boolean; readonly stderr: string }
+  /** The connection broke while the job ran. */
+  | { readonly kind: "disconnected"; readonly stderr: string }
+  /** `isProven` is false where the job may have started although no sign of it came back. */
+  | { readonly kind: "not_started"; readonly error: HailError; readonly isProven: boolean };

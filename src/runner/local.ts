@@ -1,0 +1,103 @@
+import { absolutePath, findProgram } from "../config/environment.ts";
+import { statOrNothing } from "../config/files.ts";
+import { HailError, messageOf } from "../errors.ts";
+import { randomHex } from "../text/random_hex.ts";
+import { Child, type ChildOptions, Tail, trySignal } from "./child.ts";
+import diagnoseScript from "./diagnose.sh" with { type: "text" };
+import type { Ending, Job, ProgramCheck, RunOptions } from "./job.ts";
+import { endFamilyCommand, runScript, withFamilyScript } from "./local_shell.ts";
+import { asProgramCheck, newMark, reportFunction, reportSplitter } from "./reports.ts";
+import { RUN_TAGS, type Surroundings } from "./surroundings.ts";
+import { settlesBefore, settlesWithin } from "./waiting.ts";
+
+const LATE_OUTPUT_MS = 500;
+const NOT_FOUND = 127;
+const NOT_EXECUTABLE = 126;
+
+async function diagnose(job: Job, options: ChildOptions): Promise<ProgramCheck | undefined> {
+  const mark = newMark();
+  let check: ProgramCheck | undefined;
+  const onStdout = reportSplitter(mark, () => {}, (report) => check = asProgramCheck(report));
+  await runScript(`${reportFunction(mark)}\n${diagnoseScript}\ndiagnose ${job.programWord}\n`, {
+    ...options,
+    onStdout,
+  });
+  return check;
+}
+
+function placeOf(job: Job, { environment, env }: Surroundings): { env: Record<string, string>; cwd: string } {
+  const cwd = job.cwd === undefined ? environment.cwd : absolutePath(job.cwd, environment);
+  const folders = job.path.map((folder) => absolutePath(folder, environment));
+  const PATH = [...folders, env.PATH ?? "/usr/local/bin:/usr/bin:/bin"].join(":");
+  return { cwd, env: { ...env, ...job.variables, PATH, ...(job.cwd !== undefined && { PWD: cwd }) } };
+}
+
+async function supervise(
+  child: Child,
+  signal: AbortSignal,
+  endFamily: (reach: "group" | "all") => Promise<boolean>,
+): Promise<number | { isConfirmed: boolean }> {
+  if (!await settlesBefore(child.exited, signal)) {
+    const isConfirmed = await endFamily("all");
+    // For a machine where processes cannot be listed.
+    trySignal(-child.pid, "SIGKILL");
+    await settlesWithin(Promise.all([child.exited, child.drained]), LATE_OUTPUT_MS);
+    return { isConfirmed };
+  }
+  // A service that the agent detached on purpose is left alone, unless something still holds the output.
+  if (!await settlesWithin(child.drained, LATE_OUTPUT_MS)) {
+    await endFamily("all");
+    await settlesWithin(child.drained, LATE_OUTPUT_MS);
+  } else if (trySignal(-child.pid, 0)) await endFamily("group");
+  return child.exited;
+}
+
+export async function runLocally(job: Job, options: RunOptions, around: Surroundings): Promise<Ending> {
+  const place = placeOf(job, around);
+  if (!statOrNothing(place.cwd)?.isDirectory) {
+    const error = new HailError("could_not_run", `there is no folder ${place.cwd} to run in. Correct cwd.`);
+    return { kind: "not_started", error, isProven: true };
+  }
+  const [name, ...args] = job.argv;
+  const program = findProgram(name, { variables: place.env, cwd: place.cwd });
+  if (!program) return { kind: "exited", code: NOT_FOUND, stderr: "", check: await diagnose(job, place) };
+
+  const tag = randomHex(16);
+  const env = { ...place.env, [RUN_TAGS]: `${place.env[RUN_TAGS] ?? ""} ${tag}`.trim() };
+  const stderr = new Tail();
+  let child: Child | undefined;
+  // Armed before the start, so that there is no moment in which hail's death would go unnoticed.
+  await around.watchdog.arm(tag, endFamilyCommand(undefined, tag, job.spare));
+  try {
+    try {
+      child = new Child([program, ...args], {
+        ...place,
+        env,
+        onStdout: options.onOutput,
+        onStderr: stderr.push,
+      });
+    } catch (error) {
+      return {
+        kind: "exited",
+        code: NOT_EXECUTABLE,
+        stderr: messageOf(error),
+        check: await diagnose(job, place),
+      };
+    }
+    const { pid } = child;
+    around.watchdog.arm(tag, endFamilyCommand(pid, tag, job.spare));
+    child.send(job.input);
+    child.endInput();
+
+    const code = await supervise(child, options.signal, (reach) => {
+      const command = endFamilyCommand(pid, reach === "all" ? tag : "", job.spare);
+      return runScript(withFamilyScript(command), { env: around.env, cwd: "/" });
+    });
+    if (typeof code !== "number") return { kind: "stopped", ...code, stderr: stderr.text };
+    const check = code === NOT_FOUND || code === NOT_EXECUTABLE ? await diagnose(job, place) : undefined;
+    return { kind: "exited", code, stderr: stderr.text, check };
+  } finally {
+    await child?.release();
+    await around.watchdog.disarm(tag);
+  }
+}

@@ -1,0 +1,26 @@
+import { shellCommand } from "../text/shell_quote.ts";
+import { Child, type ChildOptions } from "./child.ts";
+import familyScript from "./family.sh" with { type: "text" };
+import { settlesWithin } from "./waiting.ts";
+
+export const SH = "/bin/sh";
+const SCRIPT_LIMIT_MS = 15_000;
+
+/** Runs one of hail's own scripts to its end. True if it succeeded. */
+export async function runScript(script: string, options: ChildOptions): Promise<boolean> {
+  const shell = new Child([SH], options);
+  shell.send(script);
+  shell.endInput();
+  if (!await settlesWithin(Promise.all([shell.exited, shell.drained]), SCRIPT_LIMIT_MS)) shell.kill();
+  await shell.release();
+  return await shell.exited === 0;
+}
+
+/** A call of `end_family`, which family.sh describes. */
+export function endFamilyCommand(root: number | undefined, tag: string, spare = ""): string {
+  return shellCommand(["end_family", String(root ?? "none"), tag, spare]);
+}
+
+export function withFamilyScript(commands: string): string {
+  return `${familyScript}\n${commands}\n`;
+}

@@ -1,0 +1,45 @@
+import type { Environment } from "../config/environment.ts";
+import type { Ending, Job, RunOptions } from "./job.ts";
+import { runLocally } from "./local.ts";
+import { SH } from "./local_shell.ts";
+import { inheritedVariables, type Surroundings } from "./surroundings.ts";
+import { Watchdog } from "./watchdog.ts";
+
+/** Starts and ends every child process of hail, on this machine or over SSH. */
+export class Runner {
+  readonly #environment: Environment;
+  readonly #watchdog: Watchdog;
+
+  constructor(environment: Environment) {
+    this.#environment = environment;
+    this.#watchdog = new Watchdog({ PATH: environment.variables.PATH ?? "" });
+  }
+
+  #surroundings(secretVariables: readonly string[]): Surroundings {
+    const env = inheritedVariables(this.#environment, secretVariables);
+    return { environment: this.#environment, env, watchdog: this.#watchdog };
+  }
+
+  /** Runs the job at most once. When this resolves, hail has ended whatever of it that it could. */
+  async run(job: Job, options: RunOptions): Promise<Ending> {
+    if (options.signal.aborted) return { kind: "stopped", isConfirmed: true, stderr: "" };
+    const around = this.#surroundings(job.secretVariables);
+    if (!job.remote) return await runLocally(job, options, around);
+    const { runOverSsh } = await import("./ssh/run.ts");
+    return await runOverSsh(job, job.remote, options, around);
+  }
+
+  /** Goes the way that `run` would and looks for the program, but never starts it. */
+  async probe(job: Job, signal: AbortSignal): Promise<Ending> {
+    if (job.remote?.isPinned) {
+      const { signIn } = await import("./ssh/run.ts");
+      return await signIn(job.remote, signal, this.#surroundings(job.secretVariables));
+    }
+    // Exit code 127 is what makes a run look for its program.
+    return await this.run({ ...job, argv: [SH, "-c", "exit 127"], input: "" }, { signal, onOutput() {} });
+  }
+
+  close(): Promise<void> {
+    return this.#watchdog.close();
+  }
+}

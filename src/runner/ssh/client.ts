@@ -1,0 +1,79 @@
+import { findProgram } from "../../config/environment.ts";
+import { removeIfPresent } from "../../config/files.ts";
+import { HailError } from "../../errors.ts";
+import { Child, type ChildOptions, trySignal } from "../child.ts";
+import { type Surroundings, untagged } from "../surroundings.ts";
+import { settlesWithin } from "../waiting.ts";
+import { isShared } from "./shared_connection.ts";
+
+export const SSH_FAILED = 255;
+const LATE_OUTPUT_MS = 200;
+const RETIRE_LIMIT_MS = 500;
+
+/** The first value of an option wins, so these hold whatever the user's SSH config says. */
+const FIXED_OPTIONS = [
+  // Older clients lack some of the options below, and a narrower list would replace the user's own.
+  "IgnoreUnknown=*",
+  "BatchMode=yes",
+  "ConnectTimeout=10",
+  "ServerAliveInterval=15",
+  "ServerAliveCountMax=3",
+  "RequestTTY=no",
+  "RemoteCommand=none",
+  "SessionType=default",
+  "StdinNull=no",
+  "ForkAfterAuthentication=no",
+  "PermitLocalCommand=no",
+  "ClearAllForwardings=yes",
+  "LogLevel=INFO",
+];
+
+export interface SshCall extends Pick<ChildOptions, "onStdout" | "onStderr"> {
+  readonly host: string;
+  readonly socket?: string;
+  /** Arguments that go before the fixed options, and so win over them. */
+  readonly flags?: readonly string[];
+  readonly command?: string;
+}
+
+function sshArguments({ host, socket, flags = [], command }: SshCall): string[] {
+  const sharing = socket
+    ? ["ControlMaster=auto", `ControlPath=${socket}`, "ControlPersist=180"]
+    : ["ControlMaster=no", "ControlPath=none"];
+  const options = [...FIXED_OPTIONS, ...sharing].flatMap((option) => ["-o", option]);
+  return [...flags, ...options, "--", host, ...(command === undefined ? [] : [command])];
+}
+
+/** Starts `ssh` for `use`, and afterwards ends it and reads what it had left to say. */
+export async function withSsh<T>(
+  call: SshCall,
+  around: Surroundings,
+  use: (ssh: Child) => Promise<T>,
+): Promise<T> {
+  const program = findProgram("ssh", around.environment);
+  if (!program) throw new HailError("could_not_run", "ssh is not on PATH. Install the OpenSSH client.");
+  const ssh = new Child([program, ...sshArguments(call)], { ...call, env: untagged(around.env) });
+  const key = String(ssh.pid);
+  try {
+    await around.watchdog.arm(key, `kill -TERM ${ssh.pid}`);
+    return await use(ssh);
+  } finally {
+    ssh.kill();
+    await ssh.exited;
+    // A proxy command stays in this group, and a shared connection goes on using it.
+    if (!isShared(call.socket)) trySignal(-ssh.pid, "SIGKILL");
+    await settlesWithin(ssh.drained, LATE_OUTPUT_MS);
+    await ssh.release();
+    await around.watchdog.disarm(key);
+  }
+}
+
+/** Makes the next call connect afresh. The shared connection ends after the calls that are using it. */
+export async function retireConnection(host: string, socket: string, around: Surroundings): Promise<void> {
+  await withSsh({ host, socket, flags: ["-O", "stop"] }, around, (ssh) => {
+    ssh.endInput();
+    return settlesWithin(ssh.exited, RETIRE_LIMIT_MS);
+  });
+  // A frozen connection does not answer.
+  removeIfPresent(socket);
+}

@@ -1,0 +1,69 @@
+import { Tail } from "../child.ts";
+import type { Ending, Job, RunOptions } from "../job.ts";
+import type { Surroundings } from "../surroundings.ts";
+import { settlesBefore } from "../waiting.ts";
+import { retireConnection, SSH_FAILED, type SshCall, withSsh } from "./client.ts";
+import { explainSshFailure, type SshFailure } from "./failure.ts";
+import { isShared } from "./shared_connection.ts";
+
+/** One connection with a pinned key. The server's command gets the input and nothing else. */
+export async function runPinned(
+  job: Job,
+  { host, socket }: Pick<SshCall, "host" | "socket">,
+  { signal, onOutput }: RunOptions,
+  around: Surroundings,
+): Promise<Ending | SshFailure> {
+  const stderr = new Tail();
+  const wasShared = isShared(socket);
+  let hasOutput = false;
+  const onStdout = (text: string): void => {
+    hasOutput = true;
+    onOutput(text);
+  };
+  // ssh's own words go to a file, so that the command's stderr can never pass for a failure to log in.
+  const log = Deno.makeTempFileSync({ prefix: "hail-ssh-" });
+  try {
+    const call = { host, socket, flags: ["-E", log], command: "true", onStdout, onStderr: stderr.push };
+    const code = await withSsh(call, around, async (ssh) => {
+      ssh.send(job.input);
+      ssh.endInput();
+      return await settlesBefore(ssh.exited, signal) ? ssh.exited : undefined;
+    });
+    if (code === undefined) {
+      if (wasShared && !hasOutput) await retireConnection(host, socket, around);
+      return { kind: "stopped", isConfirmed: false, stderr: stderr.text };
+    }
+    if (code !== SSH_FAILED || hasOutput) return { kind: "exited", code, stderr: stderr.text };
+    const failure = explainSshFailure(host, Deno.readTextFileSync(log));
+    if (failure.isProven) return failure;
+    return {
+      ...explainSshFailure(host, Deno.readTextFileSync(log) + stderr.text),
+      isProven: false,
+      attempts: 1,
+    };
+  } finally {
+    Deno.removeSync(log);
+  }
+}
+
+/** Logs in without opening a session, because any session would run the pinned command. */
+export async function signInOnly(
+  host: string,
+  signal: AbortSignal,
+  around: Surroundings,
+): Promise<Ending | SshFailure> {
+  const stderr = new Tail();
+  const signedIn = Promise.withResolvers<number>();
+  const onStderr = (text: string): void => {
+    stderr.push(text);
+    if (/^Authenticated to /m.test(stderr.text)) signedIn.resolve(0);
+  };
+  const flags = ["-N", "-o", "LogLevel=VERBOSE"];
+  const code = await withSsh({ host, flags, onStderr }, around, async (ssh) => {
+    ssh.endInput();
+    const over = Promise.race([signedIn.promise, ssh.exited]);
+    return await settlesBefore(over, signal) ? over : undefined;
+  });
+  if (code === undefined) return { kind: "stopped", isConfirmed: true, stderr: "" };
+  return code === SSH_FAILED ? explainSshFailure(host, stderr.text) : { kind: "exited", code: 0, stderr: "" };
+}

@@ -1,0 +1,46 @@
+import { shellCommand, shellPath, shellQuote } from "../../text/shell_quote.ts";
+import diagnoseScript from "../diagnose.sh" with { type: "text" };
+import type { Job } from "../job.ts";
+import { withFamilyScript } from "../local_shell.ts";
+import { reportFunction } from "../reports.ts";
+import { RUN_TAGS } from "../surroundings.ts";
+import superviseScript from "./supervise.sh" with { type: "text" };
+
+/** The whole ssh command. Every login shell reads it alike, and all that varies travels on stdin. */
+export const REMOTE_SHELL = "exec /bin/sh";
+export const HEARTBEAT_MS = 2000;
+
+/** How long the far side lets the agent run on without a heartbeat. */
+function silenceSeconds({ timeoutSeconds }: Job): number {
+  return Math.min(timeoutSeconds + 5, 90);
+}
+
+/**
+ * The script that runs `job` on the far side. All but its first report is one compound command, which a
+ * shell reads to the end before it runs any of it: a connection that breaks midway starts nothing.
+ */
+export function remoteScript(job: Job, { mark, tag }: { mark: string; tag: string }): string {
+  const [program, ...args] = job.argv;
+  const variables = Object.entries({ ...job.variables, [RUN_TAGS]: tag });
+  const enter = [
+    job.cwd === undefined ? "{ cd || :; }" : `{ cd || :; } && CDPATH= cd -- ${shellPath(job.cwd)}`,
+    `export PATH=${[...job.path.map(shellPath), '"$PATH"'].join(":")}`,
+  ];
+  return `
+${reportFunction(mark)}
+report ready
+{
+${withFamilyScript(diagnoseScript)}${superviseScript}
+hail_tag=${tag} hail_spare=${shellQuote(job.spare ?? "")} hail_silence=${silenceSeconds(job)}
+enter() { ${enter.join(" && ")}; }
+check_program() { diagnose ${job.programWord}; }
+run_agent() {
+  export ${shellCommand(variables.map(([name, value]) => `${name}=${value}`))}
+  exec ${shellPath(program)} ${shellCommand(args)}
+}
+hail_input=${shellQuote(job.input)}
+supervise
+exit
+}
+`;
+}

@@ -1,0 +1,47 @@
+import { type Environment, hailHome, userHome } from "../../config/environment.ts";
+import { statOrNothing } from "../../config/files.ts";
+import type { Remote } from "../job.ts";
+
+// macOS allows 104 bytes with the closing NUL, and ssh first binds the path with 17 more.
+const LONGEST_SOCKET_PATH = 86;
+
+/** FNV-1a. The inputs are the user's own settings, so it need only be short and even. */
+function shortHash(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of new TextEncoder().encode(text)) {
+    hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  }
+  return hash.toString(36);
+}
+
+/** Makes the folder if need be, and says whether nobody else can reach into it. */
+function isPrivateFolder(folder: string): boolean {
+  try {
+    Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const { isDirectory, uid, mode } = Deno.lstatSync(folder);
+    return isDirectory && uid === Deno.uid() && ((mode ?? 0) & 0o077) === 0;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * The socket of the connection that calls to this host share, or undefined if they cannot share one.
+ * It goes by the alias: ssh's own `%C` is the same for two aliases of one account, and would let a pinned
+ * key's calls ride the full key's connection. An edit of the SSH config starts a new connection.
+ */
+export function controlSocket(remote: Remote, environment: Environment): string | undefined {
+  if (!remote.reuseConnection) return undefined;
+  const home = hailHome(environment);
+  const configEdited = statOrNothing(`${userHome(environment)}/.ssh/config`)?.mtime;
+  const name = shortHash(JSON.stringify([home, remote.host, remote.isPinned, configEdited]));
+  // ssh gives spaces, quotes, `%` and `$` in the path a meaning.
+  const folder = [`${home}/ssh`, `/tmp/hail-${Deno.uid()}`].find((at) =>
+    /^[\w./@+-]+$/.test(at) && `${at}/${name}`.length <= LONGEST_SOCKET_PATH && isPrivateFolder(at)
+  );
+  return folder && `${folder}/${name}`;
+}
+
+export function isShared(socket: string | undefined): socket is string {
+  return socket !== undefined && statOrNothing(socket) !== undefined;
+}

@@ -1,0 +1,42 @@
+# Runs an agent on a remote machine, and ends it when hail's side of the connection closes or falls silent.
+# Needs family.sh, diagnose.sh, `report`, and the run's own `enter`, `run_agent`, `check_program` and $hail_*.
+# shellcheck disable=SC2154
+
+# Reads "beat", "tick", "stop" and "exit CODE" lines until the run is over.
+follow_events() {
+  silence=0
+  while read -r event code; do
+    case $event in
+      beat) silence=0 ;;
+      tick) [ $((silence += 1)) -le "$hail_silence" ] || break ;;
+      stop) break ;;
+      exit)
+        case $code in 126 | 127) (enter && check_program) ;; esac
+        (exec >/dev/null 3<&- 4>&- 5>&- && end_family $$ "" "$hail_spare") &
+        report exit "$code"
+        return
+        ;;
+    esac
+  done
+  # Nobody may be listening any more.
+  trap '' PIPE HUP
+  end_family $$ "$hail_tag" "$hail_spare" && report stopped
+  # For a machine where processes cannot be listed. No such group exists unless this shell leads it.
+  kill -s KILL -- -$$
+}
+
+supervise() {
+  (enter) 2>/dev/null || { report no-folder && return; }
+  report start
+  report start >&2
+  exec 3<&0 4>&1 5>&2 2>/dev/null
+  {
+    (exec <&3 3<&- 4>&- 5>&- && while read -r _; do echo beat; done; echo stop) &
+    (exec 3<&- 4>&- 5>&- && PATH=$PATH:/usr/bin:/bin && while sleep 1; do echo tick; done) &
+    # In the foreground, because a background job would inherit an ignored SIGINT.
+    (exec 3<&- 4>&- 5>&- && printf %s "$hail_input") | {
+      (exec >&4 2>&5 3<&- 4>&- 5>&- && enter && run_agent)
+      echo "exit $?"
+    }
+  } | follow_events
+}

@@ -1,0 +1,132 @@
+import { HailError } from "../../errors.ts";
+import { excerpt } from "../../text/characters.ts";
+import { plainText } from "../../text/plain_text.ts";
+import { randomHex } from "../../text/random_hex.ts";
+import { shellQuote } from "../../text/shell_quote.ts";
+import { type Child, Tail } from "../child.ts";
+import type { Ending, Job, ProgramCheck, RunOptions } from "../job.ts";
+import { endFamilyCommand, withFamilyScript } from "../local_shell.ts";
+import { asProgramCheck, newMark, type Report, reportSplitter } from "../reports.ts";
+import type { Surroundings } from "../surroundings.ts";
+import { settlesBefore, settlesWithin } from "../waiting.ts";
+import { retireConnection, SSH_FAILED, type SshCall, withSsh } from "./client.ts";
+import { explainSshFailure, type SshFailure } from "./failure.ts";
+import { HEARTBEAT_MS, REMOTE_SHELL, remoteScript } from "./remote_script.ts";
+import { isShared } from "./shared_connection.ts";
+
+/** Longer than ssh's own limit, which covers neither a frozen shared connection nor a stuck login. */
+const CONNECT_LIMIT_MS = 15_000;
+const STOP_LIMIT_MS = 8000;
+const CLOSE_LIMIT_MS = 1000;
+
+/** What the far side has said so far. */
+class Transcript {
+  readonly mark = newMark();
+  readonly stderr = new Tail();
+  readonly noise = new Tail();
+  readonly #seen = new Set<string>();
+  readonly #end = Promise.withResolvers<void>();
+  /** Resolves once the agent has exited or been stopped. */
+  readonly ended = this.#end.promise;
+  code?: number;
+  check?: ProgramCheck;
+
+  has(report: string): boolean {
+    return this.#seen.has(report);
+  }
+
+  listeners(onOutput: (text: string) => void): Pick<SshCall, "onStdout" | "onStderr"> {
+    const onText = (text: string): void => this.has("start") ? onOutput(text) : this.noise.push(text);
+    return {
+      onStdout: reportSplitter(this.mark, onText, (report) => this.#note(report)),
+      onStderr: reportSplitter(this.mark, this.stderr.push, () => this.stderr.text = ""),
+    };
+  }
+
+  #note(report: Report): void {
+    this.#seen.add(report.name);
+    this.check ??= asProgramCheck(report);
+    if (report.name === "exit") {
+      this.code = Number(report.details[0]);
+      // What follows comes from the login shell's farewell, or from leftovers.
+      this.#seen.delete("start");
+    }
+    if (report.name === "exit" || report.name === "stopped") this.#end.resolve();
+  }
+}
+
+/** Keeps the far side company until the run is over. Resolves to ssh's exit code, if it exited by itself. */
+async function attend(ssh: Child, heard: Transcript, signal: AbortSignal): Promise<number | undefined> {
+  const over = Promise.race([ssh.exited, heard.ended]);
+  const connectDeadline = performance.now() + CONNECT_LIMIT_MS;
+  const woken = settlesBefore(over, signal);
+  while (!await settlesWithin(woken, HEARTBEAT_MS)) {
+    if (!heard.has("ready") && performance.now() > connectDeadline) return undefined;
+    ssh.send("\n");
+  }
+  if (!await woken) {
+    // The end of input is the order to stop, and also what the far side sees when hail is killed.
+    ssh.endInput();
+    if (heard.has("ready")) await settlesWithin(over, STOP_LIMIT_MS);
+    return undefined;
+  }
+  return await settlesWithin(ssh.exited, CLOSE_LIMIT_MS) ? ssh.exited : undefined;
+}
+
+/** Ends a process that left the agent's group but still holds its output. */
+function endStragglers(call: SshCall, command: string, around: Surroundings): Promise<boolean> {
+  return withSsh(call, around, (ssh) => {
+    ssh.send(withFamilyScript(command));
+    ssh.endInput();
+    return settlesWithin(ssh.exited, STOP_LIMIT_MS);
+  });
+}
+
+function unanswered(host: string, heard: Transcript, sshCode: number | undefined): Ending {
+  const said = excerpt(plainText(`${heard.noise.text} ${heard.stderr.text}`), 300);
+  const error = sshCode === undefined
+    ? new HailError(
+      "temporary",
+      `${host} did not answer in time. The next call connects afresh. Check the connection with:\n` +
+        `  ssh ${shellQuote(host)} true`,
+    )
+    : new HailError(
+      "could_not_run",
+      `${host} did not run hail's script${said && `, and said: ${said}`}. The account needs /bin/sh. ` +
+        "If its key is pinned to one command, add:\n  forced_command = true",
+    );
+  return { kind: "not_started", error, isProven: false };
+}
+
+/** One connection that runs the job under supervise.sh. */
+export async function runSupervised(
+  job: Job,
+  { host, socket }: Pick<SshCall, "host" | "socket">,
+  { signal, onOutput }: RunOptions,
+  around: Surroundings,
+): Promise<Ending | SshFailure> {
+  const heard = new Transcript();
+  const tag = randomHex(16);
+  const call = { host, socket, command: REMOTE_SHELL };
+  const wasShared = isShared(socket);
+  const sshCode = await withSsh({ ...call, ...heard.listeners(onOutput) }, around, (ssh) => {
+    ssh.send(remoteScript(job, { mark: heard.mark, tag }));
+    return attend(ssh, heard, signal);
+  });
+
+  const stderr = heard.stderr.text;
+  if (heard.code !== undefined) {
+    if (sshCode === undefined) await endStragglers(call, endFamilyCommand(undefined, tag, job.spare), around);
+    return { kind: "exited", code: heard.code, stderr, check: heard.check };
+  }
+  if (wasShared && sshCode === undefined && !heard.has("ready")) await retireConnection(host, socket, around);
+  if (signal.aborted) return { kind: "stopped", isConfirmed: heard.has("stopped"), stderr };
+  if (heard.has("no-folder")) {
+    const error = new HailError("could_not_run", `there is no folder ${job.cwd} on ${host}. Correct cwd.`);
+    return { kind: "not_started", error, isProven: true };
+  }
+  if (heard.has("ready")) return { kind: "disconnected", stderr };
+  if (sshCode !== SSH_FAILED) return unanswered(host, heard, sshCode);
+  const failure = explainSshFailure(host, stderr);
+  return heard.noise.text === "" ? failure : { ...failure, isProven: false, attempts: 1 };
+}

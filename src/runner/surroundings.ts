@@ -1,0 +1,33 @@
+import type { Environment } from "../config/environment.ts";
+import type { Watchdog } from "./watchdog.ts";
+
+/** Lists the runs that a process belongs to, so that it can be found after it has detached itself. */
+export const RUN_TAGS = "HAIL_RUN_TAGS";
+
+export interface Surroundings {
+  readonly environment: Environment;
+  /** What children inherit. */
+  readonly env: Readonly<Record<string, string>>;
+  readonly watchdog: Watchdog;
+}
+
+/** The variables to hand down: the user's, less hail's secrets and what its runtime added. */
+export function inheritedVariables(
+  { variables }: Environment,
+  secretNames: readonly string[],
+): Record<string, string> {
+  const dropped = [...secretNames, "DENO_NODE_SHIM_ACTIVE", "DENO_DISABLE_NODE_SHIM"];
+  const env: Record<string, string> = {};
+  for (const [name, value] of Object.entries(variables)) {
+    if (value !== undefined && !dropped.includes(name)) env[name] = value;
+  }
+  // Where Node is missing, Deno puts itself on PATH as `node`. An agent must get the real one or none.
+  if (variables.DENO_NODE_SHIM_ACTIVE && env.PATH) env.PATH = env.PATH.replace(/^[^:]*node_compat_bin:?/, "");
+  return env;
+}
+
+/** For a process that must outlive the run that started it: a worker, or a shared SSH connection. */
+export function untagged(env: Readonly<Record<string, string>>): Record<string, string> {
+  const { [RUN_TAGS]: _, ...rest } = env;
+  return rest;
+}

@@ -1,0 +1,29 @@
+/**
+ * Whether `work` settles within `ms`. The timer does not keep the process alive, so `work` must.
+ * It is not a `setTimeout`, whose first use costs several milliseconds of start-up.
+ */
+export function settlesWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
+  return settlesBefore(work, AbortSignal.timeout(ms));
+}
+
+/** Whether `work` settles before `signal` aborts. */
+export function settlesBefore(work: Promise<unknown>, signal: AbortSignal): Promise<boolean> {
+  if (signal.aborted) return Promise.resolve(false);
+  return new Promise((resolve) => {
+    const onAbort = (): void => resolve(false);
+    const onSettled = (): void => {
+      signal.removeEventListener("abort", onAbort);
+      resolve(true);
+    };
+    signal.addEventListener("abort", onAbort, { once: true });
+    work.then(onSettled, onSettled);
+  });
+}
+
+/** Resolves after `ms`, or as soon as `signal` aborts. */
+export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<void>();
+  const timer = setTimeout(resolve, ms);
+  await settlesBefore(promise, signal);
+  clearTimeout(timer);
+}

@@ -1,0 +1,42 @@
+import { shellQuote } from "../text/shell_quote.ts";
+import { Child } from "./child.ts";
+import { SH, withFamilyScript } from "./local_shell.ts";
+
+/**
+ * An idle shell that cleans up if hail is killed outright. It reads its orders from a pipe, which the
+ * system closes when hail dies, and then carries out the last ones. One serves all of a process's jobs.
+ */
+export class Watchdog {
+  readonly #orders = new Map<string, string>();
+  readonly #env: Readonly<Record<string, string>>;
+  #shell?: Child;
+
+  constructor(env: Readonly<Record<string, string>>) {
+    this.#env = env;
+  }
+
+  /** Sets the command to run for `key` should hail die. */
+  arm(key: string, command: string): Promise<void> {
+    this.#orders.set(key, command);
+    return this.#sendOrders();
+  }
+
+  disarm(key: string): Promise<void> {
+    this.#orders.delete(key);
+    return this.#sendOrders();
+  }
+
+  #sendOrders(): Promise<void> {
+    const orders = [...this.#orders.values()].map((command) => `${command} & `).join("");
+    const line = `orders=${shellQuote(`${orders}wait`)}\n`;
+    if (this.#shell) return this.#shell.send(line);
+    this.#shell = new Child([SH], { env: this.#env, cwd: "/" });
+    return this.#shell.send(withFamilyScript(`trap '' TERM HUP; trap 'eval "$orders"' EXIT`) + line);
+  }
+
+  async close(): Promise<void> {
+    this.#shell?.endInput();
+    await this.#shell?.exited;
+    this.#shell = undefined;
+  }
+}

@@ -1,0 +1,112 @@
+import { isDeepStrictEqual } from "node:util";
+import { stringify } from "smol-toml";
+import { type Config, parseConfig } from "../config/config.ts";
+import { parentFolder, removeIfPresent, statOrNothing } from "../config/files.ts";
+import { parseToml, readTomlFile, type TomlFile } from "../config/toml_file.ts";
+import { entriesOf, isWithin, patched } from "../config/toml_layout.ts";
+import { HailError, messageOf } from "../errors.ts";
+import { encode, UTF_8 } from "../text/encoding.ts";
+import { isObject, type JsonObject } from "../text/json.ts";
+import { didYouMean } from "../text/likely_name.ts";
+import { randomHex } from "../text/random_hex.ts";
+
+/** Readers see the old file or the new one, never part of either. A link stays a link. */
+function replaceFile(path: string, bytes: Uint8Array): void {
+  const existing = statOrNothing(path);
+  const target = existing ? Deno.realPathSync(path) : path;
+  const draft = `${target}.${randomHex(8)}.tmp`;
+  try {
+    Deno.writeFileSync(draft, bytes, { createNew: true, mode: (existing?.mode ?? 0o600) & 0o777 });
+    using file = Deno.openSync(draft, { write: true });
+    file.syncSync();
+    Deno.renameSync(draft, target);
+  } finally {
+    removeIfPresent(draft);
+  }
+}
+
+/** Changes the file's text under a lock, so that parallel edits lose nothing. `change` gets undefined for no file. */
+export async function editFile(
+  path: string,
+  change: (text: string | undefined) => string | Promise<string>,
+): Promise<void> {
+  try {
+    Deno.mkdirSync(parentFolder(path), { recursive: true, mode: 0o700 });
+    // The file itself is replaced, so its folder carries the lock.
+    using folder = Deno.openSync(parentFolder(path));
+    await folder.lock(true);
+    const file = readTomlFile(path);
+    const text = await change(file?.text);
+    if (text !== file?.text) replaceFile(path, encode(text, file?.encoding ?? UTF_8));
+  } catch (cause) {
+    if (cause instanceof HailError) throw cause;
+    throw new HailError("other", `cannot write ${path}: ${messageOf(cause)}. It is unchanged.`, { cause });
+  }
+}
+
+function agentsIn(root: JsonObject): JsonObject {
+  return isObject(root.agents) ? root.agents : {};
+}
+
+function holds(text: string, content: JsonObject): boolean {
+  const normal = (root: JsonObject): unknown => structuredClone({ ...root, agents: agentsIn(root) });
+  try {
+    return isDeepStrictEqual(normal(parseToml({ path: "", text })), normal(content));
+  } catch {
+    return false;
+  }
+}
+
+/** The plain edit if it gives `content`, as it does unless the agents are in an inline table. */
+function rewritten(file: TomlFile, plainEdit: string, content: JsonObject): string {
+  if (holds(plainEdit, content)) return plainEdit;
+  const text = patched(file.text, content);
+  if (holds(text, content)) return text;
+  throw new HailError(
+    "config",
+    `hail cannot safely edit ${file.path} as it is laid out. Make the change by hand.`,
+  );
+}
+
+export function withAgent(file: TomlFile, name: string, settings: JsonObject): string {
+  const root = parseToml(file);
+  if (Object.hasOwn(agentsIn(root), name)) {
+    throw new HailError(
+      "config",
+      `${file.path} already has an agent "${name}". First run: hail remove ${name}`,
+    );
+  }
+  const gap = file.text === "" || /\n\r?\n$/.test(file.text) ? "" : file.text.endsWith("\n") ? "\n" : "\n\n";
+  const table = `${gap}${stringify({ agents: { [name]: settings } }).trim()}\n`;
+  const appended = file.text + (file.text.includes("\r\n") ? table.replaceAll("\n", "\r\n") : table);
+  return rewritten(file, appended, { ...root, agents: { ...agentsIn(root), [name]: settings } });
+}
+
+/** Returns the config as it is afterwards. Nothing is written unless all of it is valid. */
+export async function addAgent(path: string, name: string, settings: JsonObject): Promise<Config> {
+  let config!: Config;
+  await editFile(path, async (old = "") => {
+    const text = withAgent({ path, text: old }, name, settings);
+    config = await parseConfig({ path, text });
+    return text;
+  });
+  return config;
+}
+
+/** Takes out the agent's own lines and leaves every comment line. Works on an agent that is invalid, too. */
+export function removeAgent(path: string, name: string): Promise<void> {
+  return editFile(path, (text = "") => {
+    const root = parseToml({ path, text });
+    const { [name]: _, ...others } = agentsIn(root);
+    if (!Object.hasOwn(agentsIn(root), name)) {
+      const hint = didYouMean(name, Object.keys(others)) || " See: hail list";
+      throw new HailError("not_found", `there is no agent "${name}" in ${path}.${hint}`);
+    }
+    const own = entriesOf(text).filter(({ at }) => isWithin(at, ["agents", name]));
+    const kept = text.split(/(?<=\n)/).filter((line, i) =>
+      line.trimStart().startsWith("#") ||
+      !own.some(({ firstLine, lastLine }) => firstLine <= i + 1 && i + 1 <= lastLine)
+    );
+    return rewritten({ path, text }, kept.join(""), { ...root, agents: others });
+  });
+}

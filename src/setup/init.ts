@@ -1,0 +1,42 @@
+import { type Environment, findProgram } from "../config/environment.ts";
+import { agentNameProblem } from "../config/names.ts";
+import type { Preset } from "../config/preset.ts";
+import type { Presets } from "../config/presets.ts";
+import { editFile, withAgent } from "./edit_config.ts";
+
+const TEMPLATE = `# The agents that hail can reach. Edit this file, or use \`hail add\` and \`hail remove\`.
+# Whoever can write to it can make hail run commands: keep it as private as your SSH config.
+#
+# [agents.reviewer]
+# preset = "claude"
+#
+# [agents.vps]
+# preset = "hermes"
+# host = "my-vps"              # an alias from ~/.ssh/config
+# path = ["~/.local/bin"]      # folders to put in front of PATH there
+# timeout = 300                # seconds
+# max_calls_per_day = 50
+#
+# [agents.mine]
+# preset = "command"
+# command = "my-agent --stdin" # any program that reads the message on stdin
+`;
+
+/** The presets whose program is on this machine's PATH. Nothing is run. */
+export async function findInstalled(presets: Presets, environment: Environment): Promise<Preset[]> {
+  const all = await Promise.all(presets.names().map((name) => presets.get(name)));
+  return all.filter((preset): preset is Preset =>
+    preset !== undefined && !preset.isShell && !agentNameProblem(preset.name) &&
+    findProgram(preset.defaults.get("bin")!, environment) !== undefined
+  );
+}
+
+/** Writes the agents file with an agent for each preset. A file that is already there stays as it is. */
+export function createConfig(path: string, presetNames: readonly string[]): Promise<void> {
+  return editFile(
+    path,
+    (existing) =>
+      existing ??
+        presetNames.reduce((text, name) => withAgent({ path, text }, name, { preset: name }), TEMPLATE),
+  );
+}

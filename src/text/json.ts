@@ -1,0 +1,71 @@
+export type JsonObject = Readonly<Record<string, unknown>>;
+
+const MAX_DEPTH = 200;
+const MAX_FAILED_PARSES = 1000;
+const OUTSIDE_STRINGS = new Set(" \t\r\n,:+-.0123456789Etruefalsn");
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
+}
+
+/** The value that `keys` lead to, or undefined where the way ends early. */
+export function valueAt(value: unknown, ...keys: string[]): unknown {
+  return keys.reduce((at, key) => isObject(at) && Object.hasOwn(at, key) ? at[key] : undefined, value);
+}
+
+export function stringAt(value: unknown, ...keys: string[]): string | undefined {
+  const found = valueAt(value, ...keys);
+  return typeof found === "string" ? found : undefined;
+}
+
+export function listAt(value: unknown, ...keys: string[]): readonly unknown[] {
+  const found = valueAt(value, ...keys);
+  return Array.isArray(found) ? found : [];
+}
+
+export function parseObject(text: string): JsonObject | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Follows the brackets from `start` to their close, or to the first thing that JSON cannot hold. */
+function scanBrackets(text: string, start: number): { end: number; isClosed: boolean } {
+  let depth = 0;
+  let isInString = false;
+  for (let i = start; i < text.length; i++) {
+    const character = text[i]!;
+    if (isInString) {
+      if (character === "\n") return { end: i, isClosed: false };
+      if (character === "\\") i++;
+      else if (character === '"') isInString = false;
+    } else if (character === '"') isInString = true;
+    else if (character === "{" || character === "[") {
+      if (++depth > MAX_DEPTH) return { end: i, isClosed: false };
+    } else if (character === "}" || character === "]") {
+      if (--depth === 0) return { end: i + 1, isClosed: true };
+    } else if (!OUTSIDE_STRINGS.has(character)) return { end: i, isClosed: false };
+  }
+  return { end: text.length, isClosed: false };
+}
+
+/** The JSON objects that stand among other text, from the left, found in linear time. */
+export function* objectsIn(text: string): Generator<JsonObject> {
+  const opening = /\{\s*"/g;
+  // A false start may hide a real object, so it is scanned again, but only while this allowance lasts.
+  let rescanAllowance = 2 * text.length;
+  let failedParses = 0;
+  for (let match; failedParses < MAX_FAILED_PARSES && (match = opening.exec(text));) {
+    const { end, isClosed } = scanBrackets(text, match.index);
+    const object = isClosed ? parseObject(text.slice(match.index, end)) : undefined;
+    if (object) yield object;
+    else {
+      if (isClosed) failedParses++;
+      rescanAllowance -= end - match.index;
+    }
+    opening.lastIndex = object || rescanAllowance < 0 ? end : match.index + 1;
+  }
+}

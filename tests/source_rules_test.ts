@@ -1,0 +1,59 @@
+import assert from "node:assert/strict";
+import { globSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ROOT } from "./support/machine.ts";
+import { locate, needs } from "./support/programs.ts";
+
+/** From the top. A folder may import from its own layer and from those below. */
+const LAYERS = [["cli", "mcp"], ["calls", "setup"], ["agents"], ["runner", "journal", "config"], [
+  "text",
+  "errors.ts",
+]];
+
+const sources = new Map(
+  globSync("**/*.ts", { cwd: `${ROOT}/src` }).map((
+    path,
+  ) => [path, Deno.readTextFileSync(`${ROOT}/src/${path}`)]),
+);
+const layerOf = (path: string) => LAYERS.findIndex((folders) => folders.includes(path.split("/")[0]));
+
+function importsOf(path: string, pattern: RegExp) {
+  const targets = [...sources.get(path)!.matchAll(pattern)].map(([, target]) => join(dirname(path), target));
+  return targets.filter((target) => sources.has(target));
+}
+
+Deno.test("imports point down the layers", () => {
+  for (const path of sources.keys()) {
+    assert.notEqual(layerOf(path), -1, `${path} is in no layer`);
+    for (const target of importsOf(path, /(?:from |import\()"(\.[^"]+)"/g)) {
+      assert.ok(layerOf(target) >= layerOf(path), `${path} imports ${target}`);
+    }
+  }
+});
+
+Deno.test("imports never form a circle", () => {
+  const cleared = new Set<string>();
+  function visit(path: string, trail: string[]) {
+    assert.ok(!trail.includes(path), [...trail, path].join(" → "));
+    if (cleared.has(path)) return;
+    for (const target of importsOf(path, /(?:from |import\()"(\.[^"]+)"/g)) visit(target, [...trail, path]);
+    cleared.add(path);
+  }
+  for (const path of sources.keys()) visit(path, []);
+});
+
+Deno.test("only faces print, nothing but the entry point exits, and only the runner starts processes", () => {
+  for (const [path, text] of sources) {
+    assert.doesNotMatch(text, /Deno\.(exit|env)\b|console\./, path);
+    if (layerOf(path) > 0) assert.doesNotMatch(text, /Deno\.std(in|out|err)/, path);
+    if (!path.startsWith("runner/")) {
+      assert.doesNotMatch(text, /Deno\.(Command|spawn|kill)|child_process/, path);
+    }
+  }
+});
+
+Deno.test("the shell scripts are POSIX sh", needs("shellcheck"), async () => {
+  const args = ["--shell=sh", ...globSync(["src/**/*.sh", "scripts/*"], { cwd: ROOT })];
+  const { success, stdout } = await new Deno.Command(locate("shellcheck")!, { args, cwd: ROOT }).output();
+  assert.ok(success, new TextDecoder().decode(stdout));
+});

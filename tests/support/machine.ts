@@ -1,0 +1,206 @@
+import assert from "node:assert/strict";
+import { existsSync, globSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { fileURLToPath } from "node:url";
+import { stringify } from "smol-toml";
+import { isAlive, signal, until } from "./waiting.ts";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const HAIL = resolve(Deno.env.get("HAIL_BIN") ?? `${ROOT}/dist/hail`);
+
+const RUN_LIMIT_MS = 90_000;
+
+export interface RunOptions {
+  /** `null` leaves stdin open and silent. */
+  stdin?: string | Uint8Array | null;
+  env?: Record<string, string>;
+  cwd?: string;
+  limitMs?: number;
+}
+
+/** A fresh home folder, with an environment that holds nothing of the real one. */
+export class Machine implements AsyncDisposable {
+  readonly root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "hail-test-" }));
+  readonly home: string;
+  readonly env: Record<string, string>;
+  readonly #cleanUps = new AsyncDisposableStack();
+
+  constructor(homeName = "home") {
+    this.home = `${this.root}/${homeName}`;
+    Deno.mkdirSync(`${this.home}/tools`, { recursive: true });
+    Deno.mkdirSync(`${this.root}/tmp`);
+    // The system's folders come without /usr/local/bin, where the user's own agents may be.
+    this.env = {
+      HOME: this.home,
+      PATH: `${this.home}/tools:/usr/bin:/bin`,
+      TMPDIR: `${this.root}/tmp`,
+      LANG: "C.UTF-8",
+    };
+  }
+
+  get configPath() {
+    return this.path(".config/hail/agents.toml");
+  }
+
+  path(inHome: string) {
+    return resolve(this.home, inHome);
+  }
+
+  has(inHome: string) {
+    return existsSync(this.path(inHome));
+  }
+
+  read(inHome: string) {
+    return new TextDecoder("utf-8", { ignoreBOM: true }).decode(Deno.readFileSync(this.path(inHome)));
+  }
+
+  write(inHome: string, content: string | Uint8Array, mode = 0o644) {
+    const path = this.path(inHome);
+    Deno.mkdirSync(dirname(path), { recursive: true });
+    Deno.writeFileSync(path, typeof content === "string" ? new TextEncoder().encode(content) : content, {
+      mode,
+    });
+    return path;
+  }
+
+  /** A shell script, on PATH unless the name holds a slash. */
+  script(name: string, body: string) {
+    return this.write(name.includes("/") ? name : `tools/${name}`, `#!/bin/sh\n${body}\n`, 0o755);
+  }
+
+  configure(config: string | object) {
+    this.write(this.configPath, typeof config === "string" ? config : stringify(config));
+  }
+
+  /** Configures one agent, `fake`, that runs `body`. */
+  fake(body: string, settings: Record<string, unknown> = {}, tables: object = {}) {
+    const program = this.script("fake-agent", body);
+    const agent = settings.preset ? { bin: program } : { command: program };
+    this.configure({ agents: { fake: { ...agent, ...settings } }, ...tables });
+  }
+
+  /** Starts a program in a process group of its own. */
+  spawn(
+    program: string,
+    args: string[],
+    { stdin = "", env, cwd = this.home, limitMs = RUN_LIMIT_MS }: RunOptions = {},
+  ) {
+    const child = new Deno.Command(program, {
+      args,
+      cwd,
+      clearEnv: true,
+      env: { ...this.env, ...env },
+      detached: true,
+      stdin: "piped",
+      stdout: "piped",
+      stderr: "piped",
+    }).spawn();
+    const input = child.stdin.getWriter();
+    const send = (data: string | Uint8Array) =>
+      input.write(typeof data === "string" ? new TextEncoder().encode(data) : data).catch(() => {});
+    const endInput = () => input.close().catch(() => {});
+    if (stdin !== null) send(stdin).then(endInput);
+
+    const soFar = { stdout: "", stderr: "" };
+    const collect = async (name: "stdout" | "stderr") => {
+      for await (const text of child[name].pipeThrough(new TextDecoderStream())) soFar[name] += text;
+    };
+    let hasExited = false;
+    const kill = (name: Deno.Signal = "SIGKILL") => hasExited || signal(child.pid, name);
+    const limit = setTimeout(kill, limitMs);
+    const exited = child.status.finally(() => hasExited = true);
+    const done = Promise.all([exited, collect("stdout"), collect("stderr")]).then(async ([{ code }]) => {
+      clearTimeout(limit);
+      await endInput();
+      return { code, ...soFar };
+    });
+    this.#cleanUps.defer(async () => {
+      kill();
+      await done;
+    });
+    return { pid: child.pid, soFar, send, endInput, kill, done };
+  }
+
+  start(args: string[], options?: RunOptions) {
+    return this.spawn(HAIL, args, options);
+  }
+
+  hail(args: string[], options?: RunOptions) {
+    return this.start(args, options).done;
+  }
+
+  /** Runs hail, expects success, and returns stdout without its last newline. */
+  async ok(args: string[], options?: RunOptions) {
+    const { code, stdout, stderr } = await this.hail(args, options);
+    assert.equal(code, 0, `hail ${args.join(" ").slice(0, 200)} exited ${code}: ${stderr}`);
+    return stdout.replace(/\n$/, "");
+  }
+
+  /** Runs hail, expects it to fail with `code` and an empty stdout, and returns stderr. */
+  async fails(code: number, args: string[], reason: RegExp, options?: RunOptions) {
+    const result = await this.hail(args, options);
+    assert.equal(result.code, code, `hail ${args.join(" ").slice(0, 200)}: ${result.stdout}${result.stderr}`);
+    assert.match(result.stderr, reason);
+    assert.equal(result.stdout, "");
+    return result.stderr;
+  }
+
+  async json(args: string[], options?: RunOptions) {
+    return jsonLines(await this.ok([...args, "--json"], options));
+  }
+
+  /** Reads the journal without going through hail. */
+  query(sql: string, ...parameters: (string | number)[]) {
+    if (!this.has(".hail/hail.db")) return [];
+    using database = new DatabaseSync(this.path(".hail/hail.db"), { timeout: 15_000 });
+    return database.prepare(sql).all(...parameters).map((row) => ({ ...row }));
+  }
+
+  /** The kinds of the journal's messages, in order. */
+  kinds() {
+    return this.query("SELECT kind FROM messages ORDER BY id").map(({ kind }) => kind);
+  }
+
+  lastText() {
+    return String(this.query("SELECT text FROM messages ORDER BY id DESC LIMIT 1")[0].text);
+  }
+
+  /** The lines of a file that scripts append to. */
+  lines(inHome: string) {
+    return this.has(inHome) ? this.read(inHome).split("\n").slice(0, -1) : [];
+  }
+
+  /** Waits for a script to write `NAME.pid`. Whatever is written down that way is ended with the machine. */
+  pid(name: string) {
+    return until(`${name}.pid is written`, () => Number(this.lines(`${name}.pid`)[0]));
+  }
+
+  defer(cleanUp: () => void | Promise<void>) {
+    this.#cleanUps.defer(cleanUp);
+  }
+
+  async [Symbol.asyncDispose]() {
+    for (const file of globSync("*.pid", { cwd: this.home })) {
+      for (const pid of this.lines(file).map(Number)) if (pid > 1 && isAlive(pid)) signal(pid, "SIGKILL");
+    }
+    await this.#cleanUps.disposeAsync();
+    await until(
+      "the home folder is removed",
+      () => Deno.remove(this.root, { recursive: true }).then(() => true, () => false),
+    );
+  }
+}
+
+export function jsonLines(text: string) {
+  return text.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+}
+
+/** The part of a prompt that follows hail's header. */
+export function messageIn(prompt: string) {
+  return prompt.slice(prompt.indexOf("\n---\n") + 5);
+}
+
+export function fixture(name: string) {
+  return Deno.readTextFileSync(`${ROOT}/tests/fixtures/${name}`);
+}

@@ -1,0 +1,36 @@
+import { existsSync } from "node:fs";
+import { type RealAgentName, realAgentPath } from "./real_agents.ts";
+
+const apt = (name: string) => `sudo apt-get install ${name}`;
+const loginShell = (name: string) => ({ suites: `${name} as the remote login shell`, install: apt(name) });
+const agent = (name: string) => ({ suites: `real ${name}`, install: `scripts/install-agents ${name}` });
+
+/** Every program that a test may be skipped for. */
+export const PROGRAMS: Record<string, { suites: string; install: string }> = {
+  sshd: { suites: "everything over a real SSH connection", install: apt("openssh-server") },
+  tmux: { suites: "hail on a terminal", install: apt("tmux") },
+  fish: loginShell("fish"),
+  tcsh: loginShell("tcsh"),
+  zsh: loginShell("zsh"),
+  dash: loginShell("dash"),
+  busybox: { suites: "a far side with BusyBox alone", install: apt("busybox") },
+  shellcheck: { suites: "the lint of the shell scripts", install: apt("shellcheck") },
+  claude: agent("claude"),
+  codex: agent("codex"),
+  hermes: agent("hermes"),
+};
+
+/** An agent is only ever the suite's own copy, never one that was on the machine. */
+export function locate(name: string): string | undefined {
+  if (!(name in PROGRAMS)) throw new Error(`Add ${name} to PROGRAMS, so that a skip is reported.`);
+  if (PROGRAMS[name].install.startsWith("scripts/")) {
+    return [realAgentPath(name as RealAgentName)].find(existsSync);
+  }
+  const folders = [...Deno.env.get("PATH")!.split(":"), "/usr/sbin"];
+  return folders.map((folder) => `${folder}/${name}`).find(existsSync);
+}
+
+/** Options for `Deno.test` that skip it unless all the programs are there. */
+export function needs(...names: string[]) {
+  return { ignore: !names.every(locate) };
+}

@@ -1,0 +1,20 @@
+// Measures dist/hail against its speed goals. Each ratio compares two things timed in the same run.
+
+import { flood, journal, local, ssh } from "./bench/asking.ts";
+import type { Goal } from "./bench/measure.ts";
+
+const GOALS: Record<string, Goal> = { local, ssh, journal, flood };
+
+const unknown = Deno.args.find((name) => !Object.hasOwn(GOALS, name));
+if (unknown) {
+  console.error(`There is no goal "${unknown}". Choose from: ${Object.keys(GOALS).join(", ")}`);
+  Deno.exit(2);
+}
+for (const [name, goal] of Object.entries(GOALS)) {
+  if (Deno.args.length > 0 && !Deno.args.includes(name)) continue;
+  for (const { work, detail, value, limit, unit } of await goal()) {
+    const figure = `${value.toFixed(unit === "×" ? 2 : 0)}${unit} (at most ${limit}${unit})`;
+    console.log(`${value <= limit ? "ok  " : "MISS"} ${work.padEnd(48)} ${figure.padEnd(24)} ${detail}`);
+    if (value > limit) Deno.exitCode = 1;
+  }
+}

@@ -1,0 +1,9 @@
+// Lists the suites that were skipped for want of a program. With --no-skips, any skip is a failure.
+
+import { locate, PROGRAMS } from "../tests/support/programs.ts";
+
+const missing = Object.entries(PROGRAMS).filter(([name]) => !locate(name));
+for (const [name, { suites, install }] of missing) {
+  console.log(`Skipped for want of ${name}: ${suites}.\n  Install it with: ${install}`);
+}
+if (missing.length > 0 && Deno.args.includes("--no-skips")) Deno.exit(1);
