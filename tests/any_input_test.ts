@@ -134,7 +134,7 @@ Deno.test("hail's reports are parted from any output, wherever the pieces break"
   );
 });
 
-Deno.test("no repeated pattern makes a reader, the cleaning or the masking crawl", () => {
+Deno.test("no repeated pattern makes a reader, the cleaning or the masking crawl", async () => {
   // Not a speed goal: at this size linear work takes milliseconds, and quadratic work would take hours.
   const size = 1_000_000;
   const units = [
@@ -179,7 +179,7 @@ Deno.test("no repeated pattern makes a reader, the cleaning or the masking crawl
       "hit your ",
     ],
   ];
-  const pairs = fc.sample(fc.tuple(fc.constantFrom(...units), fc.constantFrom(...units)), {
+  const pairs = await fc.sample(fc.tuple(fc.constantFrom(...units), fc.constantFrom(...units)), {
     seed,
     numRuns: 25,
   });

@@ -1,9 +1,10 @@
 // Builds dist/hail: one compiled executable, or the portable form where Deno's base runtime cannot be had.
 
-import { BUNDLE_FLAGS } from "../src/runner/self.ts";
+import { BUNDLE_FLAGS, ENGINE_FLAG } from "../src/runner/self.ts";
+import { bundle } from "./bundle.ts";
+import { runDeno } from "./run_deno.ts";
 
 const RUNTIME_FOLDER = "hail-runtime";
-const COMPILE_LIMIT_MS = 300_000;
 
 const LAUNCHER = `#!/bin/sh
 # Runs hail on the Deno runtime beside it. Link to this file, or move it together with ${RUNTIME_FOLDER}/.
@@ -13,18 +14,11 @@ while [ -L "$self" ]; do
   case $target in /*) self=$target ;; *) self=$(dirname -- "$self")/$target ;; esac
 done
 case $self in */*) runtime=\${self%/*}/${RUNTIME_FOLDER} ;; *) runtime=./${RUNTIME_FOLDER} ;; esac
+# Deno cuts carriage returns off the end of its arguments. hail takes the padding off again.
+case $* in *'\r'*) for arg; do shift && set -- "$@" "$arg."; done && set -- _padded "$@" ;; esac
 export DENO_NO_UPDATE_CHECK=1 DENO_DISABLE_NODE_SHIM=1
 exec "$runtime/deno" run ${BUNDLE_FLAGS.join(" ")} "$runtime/mod.js" "$@"
 `;
-
-async function deno(...args: string[]): Promise<{ success: boolean; said: string }> {
-  const { success, stderr } = await new Deno.Command(Deno.execPath(), {
-    args,
-    env: { NO_COLOR: "1" },
-    signal: AbortSignal.timeout(COMPILE_LIMIT_MS),
-  }).output();
-  return { success, said: new TextDecoder().decode(stderr) };
-}
 
 async function writePortable(staging: string): Promise<void> {
   await Deno.copyFile(Deno.execPath(), `${staging}/${RUNTIME_FOLDER}/deno`);
@@ -33,19 +27,10 @@ async function writePortable(staging: string): Promise<void> {
 
 async function build(staging: string): Promise<string> {
   const runtime = `${staging}/${RUNTIME_FOLDER}`;
-  const bundle = await deno(
-    "bundle",
-    "--quiet",
-    "--minify",
-    "--code-splitting",
-    "--outdir",
-    runtime,
-    "mod.ts",
-  );
-  if (!bundle.success) throw new Error(`The bundle failed:\n${bundle.said}`);
-
-  const compile = await deno(
-    ...["compile", "--no-check", "--no-prompt", "--permission-set=hail", "--exclude-unused-npm"],
+  await bundle(runtime);
+  const compile = await runDeno(
+    ...["compile", "--no-check", "--no-prompt", "--permission-set=hail", "--exclude-unused-npm", ENGINE_FLAG],
+    ...[...Deno.readDirSync(runtime)].flatMap(({ name }) => ["--include", `${runtime}/${name}`]),
     ...["--output", `${staging}/hail`, `${runtime}/mod.js`],
   );
   if (compile.success) {

@@ -11,7 +11,7 @@ import { configPath, type Environment } from "../config/environment.ts";
 import { RESERVED_COMMANDS } from "../config/names.ts";
 import { parseToml, readTomlFile } from "../config/toml_file.ts";
 import { asHailError, EXIT_CODES, HailError, messageOf } from "../errors.ts";
-import { VERSION } from "../runner/self.ts";
+import { ownArguments, VERSION } from "../runner/self.ts";
 import { valueAt } from "../text/json.ts";
 import { didYouMean } from "../text/likely_name.ts";
 import { sortArguments } from "./arguments.ts";
@@ -111,7 +111,7 @@ async function dispatch(args: string[], session: Session): Promise<number | void
 export async function main(args: string[], environment: Environment): Promise<number> {
   const session = new Session(environment, new Terminal(environment.variables), [...COMMANDS.keys()]);
   try {
-    return await dispatch(args, session) ?? 0;
+    return await dispatch(ownArguments(args), session) ?? 0;
   } catch (error) {
     const { kind, message } = asHailError(error);
     session.terminal.remark(message);

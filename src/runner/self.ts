@@ -3,19 +3,31 @@ import manifest from "../../deno.json" with { type: "json" };
 export const VERSION: string = manifest.version;
 
 /** The flags that give `deno run` the same permissions as the compiled program. */
-export const PERMISSION_FLAGS: readonly string[] = [
+const PERMISSION_FLAGS = [
   "--no-prompt",
   ...Object.keys(manifest.permissions.hail).map((name) => `--allow-${name}`),
 ];
 
+/**
+ * Compiling every function at once puts them all in the code cache, which later starts then use. A young heap
+ * of fixed size saves collections at start-up, and stays small when an agent floods hail with output.
+ */
+export const ENGINE_FLAG = "--v8-flags=--no-lazy,--min-semi-space-size=4,--max-semi-space-size=4";
+
 /** The flags for running the bundle, which must not pick up a Deno project that it is called from. */
 export const BUNDLE_FLAGS: readonly string[] = [
-  "--no-config",
-  "--no-lock",
-  "--no-npm",
-  "--no-remote",
+  ...["--no-config", "--no-lock", "--no-npm", "--no-remote"],
+  ENGINE_FLAG,
   ...PERMISSION_FLAGS,
 ];
+
+/**
+ * The arguments as the user gave them. `deno run` cuts carriage returns off the end of each, so a launcher
+ * that sees one puts `_padded` first and a dot after every argument.
+ */
+export function ownArguments(args: readonly string[]): string[] {
+  return args[0] === "_padded" ? args.slice(1).map((arg) => arg.slice(0, -1)) : [...args];
+}
 
 /** The command that starts this same hail again: compiled, portable or from source. */
 export function selfCommand(): [string, ...string[]] {

@@ -20,6 +20,12 @@ export function excerpt(text: string, limit: number): string {
   return clip(text.trimStart().slice(0, limit * 20).replace(/\s+/g, " ").trimEnd(), limit);
 }
 
+/** The size in UTF-8, counted without making a copy. */
 export function countBytes(text: string): number {
-  return new TextEncoder().encode(text).length;
+  let bytes = text.length;
+  for (let i = 0; i < text.length; i++) {
+    const unit = text.charCodeAt(i);
+    if (unit >= 0x80) bytes += unit < 0x800 || (unit & 0xf800) === 0xd800 ? 1 : 2;
+  }
+  return bytes;
 }

@@ -14,6 +14,7 @@ export interface EventFormat {
 }
 
 const MAX_FALSE_EVENTS = 1000;
+const SHOWN_LINE_UNITS = 1024 * 1024;
 
 /** Reads one JSON event a line, or plain text from a script that runs the program without its event flags. */
 export class EventStreamReader implements ReplyReader {
@@ -21,6 +22,8 @@ export class EventStreamReader implements ReplyReader {
   #line = new BoundedText(MAX_EVENT_BYTES);
   /** The live text of the events or, until one has come, all the output. */
   #text = new BoundedText();
+  /** Enough of a line that has not ended to show what the program was saying. */
+  #lineStart = "";
   #isEvents = false;
   #hasPlainText = false;
   #falseEvents = 0;
@@ -39,17 +42,18 @@ export class EventStreamReader implements ReplyReader {
     const live = end > 0 ? this.#takeLines(this.#line.text + piece.slice(0, end)) : "";
     if (end > 0) this.#line = new BoundedText(MAX_EVENT_BYTES);
     this.#line.append(piece.slice(end));
+    if (this.#line.text.length <= SHOWN_LINE_UNITS) this.#lineStart = this.#line.text;
     return live;
   }
 
   #takeLines(lines: string): string {
-    let live = "";
+    // Joined once at the end: a string grown by many small pieces takes several times its size.
+    let pieces: string[] = [];
     let plainStart = 0;
     const takePlainUpTo = (end: number): void => {
-      if (this.#isEvents || end === plainStart) return;
-      const plain = lines.slice(plainStart, end);
-      this.#hasPlainText ||= plain.trim() !== "";
-      live += this.#text.append(plain);
+      if (this.#isEvents) return;
+      pieces.push(lines.slice(plainStart, end));
+      this.#hasPlainText ||= pieces.at(-1)!.trim() !== "";
       plainStart = end;
     };
     // Not `$` or `.`, which would also end a line at U+2028 inside a string.
@@ -59,11 +63,12 @@ export class EventStreamReader implements ReplyReader {
       if (event && !this.#isEvents && this.#format.opens(event, !this.#hasPlainText)) {
         this.#isEvents = true;
         this.#text = new BoundedText();
+        pieces = [];
       }
-      if (event && this.#isEvents) live += this.#text.append(this.#format.take(event));
+      if (event && this.#isEvents) pieces.push(this.#format.take(event));
     }
     takePlainUpTo(lines.length);
-    return live;
+    return this.#text.append(pieces.join(""));
   }
 
   #parse(line: string): JsonObject | undefined {
@@ -79,7 +84,7 @@ export class EventStreamReader implements ReplyReader {
   }
 
   partial(): string {
-    return this.#isEvents ? this.#text.text : this.#text.text + this.#line.text;
+    return this.#isEvents ? this.#text.text : this.#text.text + this.#lineStart;
   }
 
   finish({ code, stderr }: { code: number; stderr: string }): Reading {

@@ -1,0 +1,48 @@
+// Bundles hail so that an ask reads one large file, and everything else is read only when it is used.
+
+import { cpSync, globSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { runDeno } from "./run_deno.ts";
+
+const SOURCES = ["mod.ts", "deno.json", "deno.lock", "src", "presets"];
+const ASK_PATH = ["src/cli/main.ts", "src/cli/commands/ask.ts"];
+const DYNAMIC_IMPORT = /\bimport\("(\.[^"]+)"\)/g;
+
+/**
+ * The bundler makes a chunk for each set of lazy modules that share some code, which would cut the ask path
+ * into dozens of files. If every lazy module imports all of that path, it is shared by all and stays whole.
+ */
+function keepAskPathWhole(copy: string): void {
+  const entries = new Set([`${copy}/mod.ts`]);
+  for (const path of globSync(`${copy}/**/*.ts`)) {
+    for (const [, target] of Deno.readTextFileSync(path).matchAll(DYNAMIC_IMPORT)) {
+      entries.add(join(dirname(path), target!));
+    }
+  }
+  const imports = ASK_PATH.map((path) => `import ${JSON.stringify(`${copy}/${path}`)};\n`).join("");
+  for (const entry of entries) Deno.writeTextFileSync(entry, imports, { append: true });
+}
+
+/** Deno reads at start-up every file that an `import()` names outright, so the names are made expressions. */
+function hideLazyImports(folder: string): void {
+  for (const path of globSync(`${folder}/*.js`)) {
+    Deno.writeTextFileSync(path, Deno.readTextFileSync(path).replace(DYNAMIC_IMPORT, 'import(String("$1"))'));
+  }
+}
+
+/** Writes `mod.js` and its chunks into `folder`. */
+export async function bundle(folder: string): Promise<void> {
+  const copy = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "hail-bundle-" }));
+  try {
+    for (const path of SOURCES) cpSync(path, `${copy}/${path}`, { recursive: true });
+    keepAskPathWhole(copy);
+    const { success, said } = await runDeno(
+      ...["bundle", "--quiet", "--minify", "--code-splitting", "--frozen-lockfile"],
+      ...["--config", `${copy}/deno.json`, "--outdir", folder, `${copy}/mod.ts`],
+    );
+    if (!success) throw new Error(`The bundle failed:\n${said}`);
+    hideLazyImports(folder);
+  } finally {
+    Deno.removeSync(copy, { recursive: true });
+  }
+}
