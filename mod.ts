@@ -8,5 +8,5 @@ export { type ErrorKind, EXIT_CODES, HailError } from "./src/errors.ts";
 
 if (import.meta.main) {
   const { main } = await import("./src/cli/main.ts");
-  Deno.exit(await main(Deno.args, { variables: Deno.env.toObject(), cwd: Deno.cwd() }));
+  Deno.exit(await main(Deno.args, Deno.env.toObject()));
 }

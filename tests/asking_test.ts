@@ -105,6 +105,8 @@ Deno.test("an invalid ask exits 2, runs nothing and leaves no row", async () => 
     [["x", "--mod", "advice"], /--mod is not a flag. Did you mean --mode\?/],
     [["x", "--timout=5"], /Did you mean --timeout/],
     [["x", "--dryrun"], /Did you mean --dry-run/],
+    [["x", "--dry"], /Did you mean --dry-run/],
+    [["x", "--advice"], /Did you mean --mode advice/],
     [["x", "-json"], /Did you mean --json/],
     [["x", "--thread"], /--thread needs a value/],
     [["x", "--thread", "--json"], /--thread needs a value/],
@@ -149,7 +151,8 @@ Deno.test("an agent's error is printed with exit 4, and silence exits 6 with its
   machine.fake("echo 'it broke'; echo detail >&2; exit 3");
   const { code, stdout, stderr } = await machine.hail(["fake", "x"]);
   assert.deepEqual([code, stdout], [4, "it broke\n"]);
-  assert.match(stderr, /exited with code 3.*detail/);
+  assert.match(stderr, /ended with exit code 3.*detail/);
+  assert.match(machine.lastText(), /^it broke\n\n.*exit code 3.*detail/);
   machine.fake("printf '\\033[31mno key\\n' >&2; exit 1");
   await machine.fails(6, ["fake", "x"], /gave no answer \(exit code 1\).*stderr: no key\n$/);
   assert.deepEqual(machine.kinds(), ["ask", "error", "ask", "error"]);
@@ -197,7 +200,7 @@ Deno.test("a large message reaches a stdin agent, and is refused before an argum
 
 Deno.test("with no agents file, the person reaches a preset's program on PATH, and an agent does not", async () => {
   await using machine = new Machine();
-  await machine.fails(3, ["goose", "hi"], /goose is not on PATH. Run: hail init/);
+  await machine.fails(3, ["goose", "hi"], /goose is not on PATH, and there is no agents file/);
   machine.script("goose", "echo OK");
   assert.equal(await machine.ok(["goose", "hi"]), "OK");
   await machine.fails(3, ["goose", "hi"], /no agents file/, { env: { HAIL_SELF: "bot" } });
@@ -215,4 +218,10 @@ Deno.test("a reader that closes the pipe early is no failure", async () => {
   ]).done;
   assert.equal(stdout, "1\n");
   assert.match(stderr, /hop 1\n0\n$/);
+});
+
+Deno.test("the first of several lines keeps its indentation", async () => {
+  await using machine = new Machine();
+  machine.fake(String.raw`printf '\n M a.txt\n M b.txt\n'`);
+  assert.equal(await machine.ok(["fake", "x"]), " M a.txt\n M b.txt");
 });

@@ -1,7 +1,7 @@
 // Each promise about ending an agent must hold on this machine and through a real sshd.
 
 import assert from "node:assert/strict";
-import { HAIL, Machine } from "./support/machine.ts";
+import { gate, HAIL, Machine } from "./support/machine.ts";
 import { needs } from "./support/programs.ts";
 import { startSshd } from "./support/sshd.ts";
 import { isAlive, signal, until, untilGone } from "./support/waiting.ts";
@@ -182,10 +182,25 @@ Deno.test("ending an agent spares the SSH connection that its own ask opened", n
 
 Deno.test("under nohup, a hang-up does not end the ask", async () => {
   await using machine = new Machine();
-  machine.fake('echo $$ >"$HOME/agent.pid"; until [ -e "$HOME/go" ]; do sleep 0.05; done; echo OK');
+  machine.fake(`echo $$ >"$HOME/agent.pid"; ${gate()}; echo OK`);
   const hail = machine.spawn("nohup", [HAIL, "fake", "x"]);
   await machine.pid("agent");
   hail.kill("SIGHUP");
   machine.write("go", "");
+  assert.equal((await hail.done).stdout, "OK\n");
+});
+
+Deno.test("an answer that came in time counts, though hail was suspended past the timeout", async () => {
+  await using machine = new Machine();
+  machine.fake(`echo $$ >"$HOME/agent.pid"; ${gate()}; echo OK`, {
+    timeout: 2,
+  });
+  const hail = machine.start(["fake", "x"]);
+  const agent = await machine.pid("agent");
+  hail.kill("SIGSTOP");
+  const timeout = AbortSignal.timeout(2500);
+  machine.write("go", "");
+  await until("the agent has answered and the timeout has passed", () => !isAlive(agent) && timeout.aborted);
+  hail.kill("SIGCONT");
   assert.equal((await hail.done).stdout, "OK\n");
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
-import { Machine } from "./support/machine.ts";
+import { gate, Machine } from "./support/machine.ts";
 
 const modeOf = (path: string) => Deno.statSync(path).mode! & 0o777;
 
@@ -54,7 +54,7 @@ Deno.test("log shows the latest messages oldest first, and --grep takes its text
   assert.match(lines[1], /h1 reply fake → user: OK$/);
   assert.match(await machine.ok(["log", "--grep", "100% SURE"]), /^[^\n]*: 100% sure of it$/);
   assert.equal(await machine.ok(["log", "--grep", "1_00"]), "");
-  const [row] = await machine.json(["log", "-n=1"]);
+  const [row] = await machine.json(["log", "-n1"]);
   assert.deepEqual(Object.keys(row), [
     "id",
     "date",
@@ -90,7 +90,7 @@ Deno.test("no agent runs without a usable journal, and the error gives the path 
 
 Deno.test("a reply is delivered even if the journal then fails", async () => {
   await using machine = new Machine();
-  machine.fake('echo $$ >"$HOME/agent.pid"; until [ -e "$HOME/go" ]; do sleep 0.05; done; echo precious');
+  machine.fake(`echo $$ >"$HOME/agent.pid"; ${gate()}; echo precious`);
   const hail = machine.start(["fake", "x"]);
   await machine.pid("agent");
   machine.query(

@@ -20,6 +20,7 @@ Deno.test("keys, tokens and passwords are masked, and the text around them stays
     ],
     ['{"apiKey": "two \\" words", "n": 1}', '{"apiKey": [redacted], "n": 1}'],
     ["AWS_SECRET_ACCESS_KEY = 'a b' ok", "AWS_SECRET_ACCESS_KEY = [redacted] ok"],
+    ["login --password hunter3 --token --verbose", "login --password [redacted] --token --verbose"],
     ["postgres://ann:p@ss@db:5432/app", "postgres://ann:[redacted]@db:5432/app"],
   ];
   for (const [text, expected] of cases) assert.equal(maskSecrets(text), expected);

@@ -6,7 +6,10 @@ import { HAIL, jsonLines, Machine } from "./support/machine.ts";
 Deno.test("the demo needs nothing, touches no home of hail's, and ends with what to try", async () => {
   await using machine = new Machine();
   const output = await machine.ok(["demo"]);
-  assert.match(output, /is scripted[^]* ask user → [^]* reply [^]*hail init[^]*hail doctor/);
+  assert.match(
+    output,
+    /are scripted[^]*\n +└─ scout → sage · refused: .*max_hops[^]* ask user → [^]* reply [^]*hail init/,
+  );
   assert.deepEqual(
     [machine.has(".hail"), machine.has(".config"), [...Deno.readDirSync(machine.env.TMPDIR)]],
     [false, false, []],
@@ -79,7 +82,11 @@ Deno.test("an add or remove that fails leaves the file as it was", async () => {
   await using machine = new Machine();
   machine.configure('[agents.a]\ncommand = "cat"\n');
   await machine.fails(3, ["add", "a", "--preset", "claude"], /already has an agent "a"/);
-  await machine.fails(3, ["add", "b", "--preset", "claude", "--set", "timeout=soon"], /timeout is "soon"/);
+  await machine.fails(
+    3,
+    ["add", "b", "--preset", "claude", "--set", "timeout=soon"],
+    /^hail: agents.b.timeout is "soon"/,
+  );
   await machine.fails(3, ["add", "list", "--preset", "claude"], /keeps for itself/);
   await machine.fails(2, ["add", "b"], /give a name and a preset/);
   await machine.fails(2, ["add", "b", "--preset", "claude", "--set", "host=x"], /with --host/);

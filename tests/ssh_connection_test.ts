@@ -39,6 +39,9 @@ Deno.test(
     assert.match(host.read("prompt"), /^\[hail\] from: user/);
     assert.equal(messageIn(host.read("prompt")), "it's $HOME");
     await machine.fails(2, ["advisor", "x", "--model", "m"], /pinned key/);
+    host.script("pinned-command", "echo I am pinned");
+    machine.configure(far("cat", { host: "pinned" }));
+    await machine.fails(6, ["far", "x"], /did not run hail's script[^]*forced_command = true/);
   },
 );
 
@@ -50,7 +53,7 @@ Deno.test("a pinned command is never run twice, and hail admits that it cannot s
     "pinned-command",
     'echo x >>"$HOME/runs"; echo "ssh: connect to host db: Connection refused" >&2; exit 255',
   );
-  await machine.fails(75, ["advisor", "x"], /Connection refused/);
+  await machine.fails(75, ["advisor", "x"], /or the pinned command exited 255.*Connection refused/);
   assert.equal(host.lines("runs").length, 1);
   host.script("pinned-command", 'echo $$ >"$HOME/agent.pid"; exec sleep 300');
   await machine.fails(75, ["advisor", "x", "--timeout", "2"], /may still be running on pinned/);
@@ -191,7 +194,7 @@ Deno.test("doctor tells each fault from the others, prints its fix, and runs no 
   host.write("tools/codex", "#!/usr/bin/env fakenode\n", 0o755);
   const cases: Record<string, [object, number, RegExp]> = {
     fine: [{ host: "box" }, 0, /tools\/claude on box/],
-    pin: [{ host: "pinned", forced_command: true }, 0, /accepts the pinned key/],
+    pin: [{ host: "pinned", forced_command: true }, 0, /accepts the key/],
     down: [{ host: "down" }, 75, /down is unreachable.*refused[^]*ssh down true/],
     keyless: [{ host: "keyless" }, 6, /refused the SSH key[^]*ssh-copy-id keyless/],
     keyless2: [{ host: "keyless", forced_command: true }, 6, /refused the SSH key/],

@@ -1,15 +1,14 @@
 import assert from "node:assert/strict";
-import { Machine } from "./support/machine.ts";
+import { gate, Machine } from "./support/machine.ts";
 import { needs } from "./support/programs.ts";
 import { openScreen } from "./support/screen.ts";
 import { isAlive, until, untilGone } from "./support/waiting.ts";
 
 const TMUX = needs("tmux");
-const wait = (file: string) => `until [ -e "$HOME/${file}" ]; do sleep 0.05; done`;
 
 Deno.test("a terminal shows a spinner with the time, then the reply as it arrives, once", TMUX, async () => {
   await using machine = new Machine();
-  machine.fake(`${wait("first")}; printf 'one \\033[2J'; ${wait("second")}; echo two; echo 'cost: 1'`, {
+  machine.fake(`${gate("first")}; printf 'one \\033[2J'; ${gate("second")}; echo two; echo 'cost: 1'`, {
     footer: "^cost",
   });
   const screen = await openScreen(machine, ["fake", "x"]);

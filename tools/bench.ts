@@ -1,9 +1,10 @@
 // Measures dist/hail against its speed goals. Each ratio compares two things timed in the same run.
 
 import { flood, journal, local, ssh } from "./bench/asking.ts";
+import { council, mcp, reading } from "./bench/consulting.ts";
 import type { Goal } from "./bench/measure.ts";
 
-const GOALS: Record<string, Goal> = { local, ssh, journal, flood };
+const GOALS: Record<string, Goal> = { local, ssh, journal, flood, mcp, council, reading };
 
 const unknown = Deno.args.find((name) => !Object.hasOwn(GOALS, name));
 if (unknown) {

@@ -44,6 +44,11 @@ function signInHint(agent: Agent, words: string): string {
     : " Run it by hand once and sign in.";
 }
 
+function describeCode(code: number): string {
+  const signal = { 134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM" }[code];
+  return `exit code ${code}${signal ? `, as after ${signal}` : ""}`;
+}
+
 export function failed(error: HailError, partial = "", didNoWork = false): Failed {
   return { kind: "failed", error, partial, didNoWork };
 }
@@ -68,7 +73,7 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Ending & { 
   const details = signInHint(agent, `${text.slice(0, 1000)} ${exit.stderr.slice(-500)}`) +
     quoteStderr(exit.stderr);
   if (text !== "") {
-    const what = remark ?? (exit.code === 0 ? "reported an error" : `exited with code ${exit.code}`);
+    const what = remark ?? (exit.code === 0 ? "reported an error" : `ended with ${describeCode(exit.code)}`);
     return { kind: "answered", reply: text, footer, problem: `${agent.name} ${what}.${details}` };
   }
   const obstacle = programProblem(agent, exit.check);
@@ -76,8 +81,11 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Ending & { 
     return failed(new HailError("could_not_run", `${agent.name} could not start: ${obstacle}`), "", true);
   }
   const what = maskSecrets(plainText(remark || (footer ? "printed only its footer" : "gave no answer")));
-  const next = details || " Try it by hand: --dry-run shows the command.";
-  return failed(new HailError("could_not_run", `${agent.name} ${what} (exit code ${exit.code}).${next}`));
+  const next = details ||
+    (agent.forcedCommand
+      ? ` Check that ${agent.host} pins its key to a command.`
+      : " Try it by hand: --dry-run shows the command.");
+  return failed(new HailError("could_not_run", `${agent.name} ${what} (${describeCode(exit.code)}).${next}`));
 }
 
 /** Judges a run that hail cut short for `reason`. */
@@ -93,8 +101,9 @@ export function judgeStop(
 }
 
 export function judgeDisconnect(agent: Agent, partial: string, stderr: string): Outcome {
+  const orExited = agent.forcedCommand ? ", or the pinned command exited 255," : "";
   const problem =
-    `the connection to ${agent.host} broke while ${agent.name} was working, so it was not asked again.` +
+    `the connection to ${agent.host} broke${orExited} while ${agent.name} was working, so it was not asked again.` +
     stillRunningNote(agent, false) + quoteStderr(stderr);
   return partial === ""
     ? failed(new HailError("temporary", problem))

@@ -23,6 +23,13 @@ export interface Listeners {
   readonly onTick?: (partial: string | undefined) => void;
 }
 
+/** The first of several lines keeps its indentation, which code and tables need. */
+function trimReply(text: string): string {
+  const trimmed = text.trim();
+  if (!trimmed.includes("\n")) return trimmed;
+  return text.slice(text.lastIndexOf("\n", text.length - text.trimStart().length) + 1).trimEnd();
+}
+
 function timedOut(agent: Agent, { timeoutSeconds }: Job): HailError {
   return new HailError(
     "temporary",
@@ -44,13 +51,14 @@ export async function runAgent(
 ): Promise<Outcome> {
   const reader = readerFor(agent.parser);
   const splitFooter = await footerSplitter(agent.footer);
-  const clean = (text: string): ReturnType<typeof splitFooter> => splitFooter(plainText(text).trim());
+  const clean = (text: string): ReturnType<typeof splitFooter> => splitFooter(trimReply(plainText(text)));
   const excerptSoFar = (): string => clean(reader.partial().slice(0, EXCERPT_UNITS)).body;
   const live = new PlainTextStream();
   const cutShort = new AbortController();
   const stop = AbortSignal.any([signal, cutShort.signal]);
   const deadline = performance.now() + job.timeoutSeconds * 1000;
   let lastOutputAt = performance.now();
+  let lastPartial = "";
   let hasNewOutput = false;
   let mayBeComplete = false;
   // Taken before the program is ended, because it may then report the interruption as its result.
@@ -71,14 +79,23 @@ export async function runAgent(
     error: unknown,
   ) => ({ kind: "not_started", error: asHailError(error), isProven: false } as const));
 
-  while (!await settlesWithin(running, TICK_MS) && !stop.aborted) {
+  for (
+    let lastTickAt = lastOutputAt, wasHeldUp = false;
+    !await settlesWithin(running, TICK_MS) && !stop.aborted;
+  ) {
+    // After Ctrl-Z or a busy journal, an answer may be waiting to be read. It gets one tick before the clock counts.
+    wasHeldUp = !wasHeldUp && performance.now() - lastTickAt > 2 * TICK_MS;
+    lastTickAt = performance.now();
+    if (wasHeldUp) continue;
     const isLate = performance.now() > deadline;
     if (isLate || (mayBeComplete && performance.now() - lastOutputAt > LINGER_MS)) {
       mayBeComplete = false;
       if (reader.isComplete()) cutShort.abort();
       else if (isLate) cutShort.abort(timedOut(agent, job));
     }
-    onTick?.(hasNewOutput ? excerptSoFar() : undefined);
+    const partial = hasNewOutput ? excerptSoFar() : lastPartial;
+    onTick?.(partial === lastPartial ? undefined : partial);
+    lastPartial = partial;
     hasNewOutput = false;
   }
 

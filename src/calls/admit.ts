@@ -1,48 +1,61 @@
-import type { HailError } from "../errors.ts";
+import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
-import { addMessage, masked } from "../journal/messages.ts";
+import { addMessage, type Masked, masked } from "../journal/messages.ts";
 import { excerpt } from "../text/characters.ts";
-import { budgetRefusal, policyRefusal } from "./guards.ts";
+import { budgetRefusal, dailyCapRefusal, policyRefusal } from "./guards.ts";
 import type { Plan } from "./plan.ts";
+import type { Routes } from "./routes.ts";
 import type { Services } from "./services.ts";
 
-export function refusalOf({ agent, origin }: Plan, { config, journal }: Services): HailError | undefined {
-  return policyRefusal(config.policy, origin, agent) ??
-    budgetRefusal(journal(), config.policy, origin.thread, agent);
+/** A call that has passed the guards and is in the journal. */
+export interface Admission {
+  readonly askId: number;
+  readonly plan: Plan;
+  /** The routes to try if this agent turns out to be out of reach. */
+  readonly fallbacks: readonly Plan[];
 }
 
-export function recordRefusal(journal: Journal, { agent, origin }: Plan, refusal: HailError): void {
-  journal.transaction(() => {
-    const text = masked(refusal.message.replace(/^refused: /, ""));
-    const mode = excerpt(origin.mode, 40);
-    const id = addMessage(journal, { ...origin, recipient: agent.name, kind: "refused", mode, text });
-    journal.run("INSERT INTO calls (ask, parent) VALUES (?, ?)", id, origin.parent ?? null);
-  });
+function record(journal: Journal, plan: Plan, kind: "ask" | "refused", text: Masked): number {
+  const { agent, origin } = plan;
+  const mode = kind === "ask" ? plan.mode : excerpt(origin.mode, 40);
+  const id = addMessage(journal, { ...origin, recipient: agent.name, kind, mode, text });
+  const owner = kind === "ask" ? journal.presence.id : null;
+  journal.run("INSERT INTO calls (ask, parent, owner) VALUES (?, ?, ?)", id, origin.parent ?? null, owner);
+  return id;
 }
 
 /**
- * Checks the guards and records the ask in one transaction, which keeps the budgets exact however many
- * processes ask at once. Returns the ask's id, or records the refusal and throws it.
+ * Checks the guards and records the ask or its refusal in one transaction, which keeps the budgets exact however
+ * many processes ask at once. A refusal is returned, since throwing it would undo an enclosing transaction.
  */
-export function admit(plan: Plan, services: Services): number {
-  const { agent, origin, mode } = plan;
+export function tryToAdmit(routes: Routes, text: Masked, services: Services): Admission | HailError {
   const journal = services.journal();
-  const text = masked(plan.message.trim());
-  const admitted = journal.transaction(() => {
-    const refusal = refusalOf(plan, services);
-    if (refusal) {
-      recordRefusal(journal, plan, refusal);
-      return refusal;
+  const { policy } = services.config;
+  return journal.transaction(() => {
+    const plan = routes.length === 1
+      ? routes[0]
+      : routes.find(({ agent }) => !dailyCapRefusal(journal, agent)) ?? routes[0];
+    const { agent, origin } = plan;
+    const refusal = policyRefusal(policy, origin, agent) ??
+      budgetRefusal(journal, policy, origin.thread, agent);
+    if (!refusal) {
+      return {
+        askId: record(journal, plan, "ask", text),
+        plan,
+        fallbacks: routes.slice(routes.indexOf(plan) + 1),
+      };
     }
-    const id = addMessage(journal, { ...origin, recipient: agent.name, kind: "ask", mode, text });
-    journal.run(
-      "INSERT INTO calls (ask, parent, owner) VALUES (?, ?, ?)",
-      id,
-      origin.parent ?? null,
-      journal.presence.id,
-    );
-    return id;
+    record(journal, plan, "refused", masked(refusal.message.replace(/^refused: /, "")));
+    return refusal;
   });
-  if (typeof admitted === "number") return admitted;
-  throw admitted;
+}
+
+export function journalText(routes: Routes): Masked {
+  return masked(routes[0].message.trim());
+}
+
+export function admit(routes: Routes, services: Services): Admission {
+  const admission = tryToAdmit(routes, journalText(routes), services);
+  if (admission instanceof HailError) throw admission;
+  return admission;
 }

@@ -1,13 +1,13 @@
-import type { Outcome } from "../agents/outcome.ts";
+import type { Failed, Outcome } from "../agents/outcome.ts";
 import { runAgent } from "../agents/run_agent.ts";
+import { PERSON } from "../config/names.ts";
 import { HailError, messageOf } from "../errors.ts";
 import { masked } from "../journal/messages.ts";
-import { admit } from "./admit.ts";
-import { findAgent } from "./find_agent.ts";
-import { closeAbandonedCalls, closeCall, savePartial, withPartial } from "./open_calls.ts";
-import { identify } from "./origin.ts";
-import { type Plan, planCall } from "./plan.ts";
-import type { AskRequest } from "./request.ts";
+import { type Admission, admit } from "./admit.ts";
+import { closeCall, orderToEnd, savePartial, withPartial } from "./open_calls.ts";
+import { tidyJournal } from "./prune.ts";
+import type { AskRequest, Mode } from "./request.ts";
+import { planAsk } from "./routes.ts";
 import type { Services } from "./services.ts";
 
 /** What an agent said. */
@@ -18,20 +18,34 @@ export interface Answer {
   readonly ok: boolean;
   readonly thread: string;
   readonly hop: number;
-  /** The agent's status lines. They are for the person, and are stored nowhere. */
+  /** The mode that it ran in, which is advice inside an advice call whatever was asked for. */
+  readonly mode: Mode;
+  /** The agent's status lines. Only the person gets them, and they are stored nowhere. */
   readonly footer?: string;
   readonly problem?: string;
+}
+
+/** The failure of a call that was admitted, and so is in the journal. */
+export class CallError extends HailError {
+  readonly partial: string;
+
+  constructor({ error, partial }: Failed, readonly thread: string) {
+    super(error.kind, error.message, { cause: error });
+    this.partial = partial;
+  }
 }
 
 export interface AskOptions {
   /** Aborting ends the agent. The reason, best a `HailError`, becomes the ask's outcome. */
   readonly signal: AbortSignal;
   readonly onText?: (text: string) => void;
+  /** Called before each agent that the request goes to is started. */
+  readonly onStart?: (admission: Admission) => void;
 }
 
 function recordOutcome(askId: number, outcome: Outcome, { journal, warn }: Services): void {
   const text = outcome.kind === "answered"
-    ? outcome.reply
+    ? outcome.reply + (outcome.problem ? `\n\n(${outcome.problem})` : "")
     : withPartial(outcome.error.message, outcome.partial);
   const kind = outcome.kind === "answered" && outcome.problem === undefined ? "reply" : "error";
   try {
@@ -42,40 +56,60 @@ function recordOutcome(askId: number, outcome: Outcome, { journal, warn }: Servi
   }
 }
 
-async function perform(plan: Plan, services: Services, { signal, onText }: AskOptions): Promise<Outcome> {
+async function perform(
+  { askId, plan }: Admission,
+  services: Services,
+  options: AskOptions,
+): Promise<Outcome> {
   const journal = services.journal();
-  closeAbandonedCalls(journal);
-  const askId = admit(plan, services);
+  const ordered = new AbortController();
   const onTick = (partial: string | undefined): void => {
     try {
+      const order = orderToEnd(journal, askId);
+      if (order) ordered.abort(order);
       if (partial) savePartial(journal, askId, partial);
     } catch {
-      // A missed copy matters only if hail is killed, and recording the outcome reports a lasting fault.
+      // The next tick tries again, and recording the outcome reports a lasting fault.
     }
   };
-  const outcome = await runAgent(plan.agent, plan.job, { runner: services.runner, signal, onText, onTick });
+  const signal = AbortSignal.any([options.signal, ordered.signal]);
+  const outcome = await runAgent(plan.agent, plan.job, {
+    runner: services.runner,
+    signal,
+    onText: options.onText,
+    onTick,
+  });
   recordOutcome(askId, outcome, services);
   return outcome;
 }
 
-export async function planAsk(request: AskRequest, services: Services): Promise<Plan> {
-  const origin = identify(request, services);
-  if (request.agent === undefined) {
-    throw new HailError("usage", 'name an agent, as in: hail claude "your message"');
+/** Runs an admitted call. Moves on to its next route only where the agent provably did nothing. */
+export async function carryOut(
+  admission: Admission,
+  services: Services,
+  options: AskOptions,
+): Promise<Answer> {
+  const { agent, origin: { sender, thread, hop, mode: wanted }, mode } = admission.plan;
+  if (wanted !== mode) {
+    services.warn(`${sender} was asked for advice only, so this call is in advice mode too.`);
   }
-  return planCall(request, await findAgent(request.agent, origin.sender, services), origin, services);
+  options.onStart?.(admission);
+  const outcome = await perform(admission, services, options);
+  if (outcome.kind === "answered") {
+    const { reply, problem } = outcome;
+    const footer = sender === PERSON ? outcome.footer : undefined;
+    return { agent: agent.name, reply, ok: problem === undefined, thread, hop, mode, footer, problem };
+  }
+  const [next, ...others] = admission.fallbacks;
+  if (!next || !outcome.didNoWork || options.signal.aborted) throw new CallError(outcome, thread);
+  services.warn(`moving on from ${agent.name}: ${outcome.error.message.split("\n")[0]}`);
+  return await carryOut(admit([next, ...others], services), services, options);
 }
 
 /** Asks an agent, and records the ask and its outcome. Throws a `HailError` if there is no reply. */
 export async function ask(request: AskRequest, services: Services, options: AskOptions): Promise<Answer> {
-  const plan = await planAsk(request, services);
-  const { thread, hop } = plan.origin;
-  const outcome = await perform(plan, services, options);
-  if (outcome.kind === "answered") {
-    const { reply, footer, problem } = outcome;
-    return { agent: plan.agent.name, reply, ok: problem === undefined, thread, hop, footer, problem };
-  }
-  const { error, partial } = outcome;
-  const kept = partial === "" ? "" : `\nThe reply so far is in the journal: hail thread ${thread}`;
-  throw new HailError(error.kind, error.message + kept, { cause: error });
+  const routes = await planAsk(request, services);
+  tidyJournal(services);
+  options.signal.throwIfAborted();
+  return await carryOut(admit(routes, services), services, options);
 }

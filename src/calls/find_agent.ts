@@ -7,8 +7,8 @@ import { excerpt } from "../text/characters.ts";
 import { didYouMean } from "../text/likely_name.ts";
 import type { Services } from "./services.ts";
 
-export function missingConfig({ path }: Pick<Config, "path">, remark = ""): HailError {
-  return new HailError("config", `there is no agents file at ${path}${remark}. Run: hail init`);
+export function missingConfig({ path }: Pick<Config, "path">): HailError {
+  return new HailError("config", `there is no agents file at ${path}. Run: hail init`);
 }
 
 /** With no agents file, a preset's name stands for its program on this machine. */
@@ -22,12 +22,17 @@ async function agentFromPreset(name: string, { config, environment, warn }: Serv
     );
   }
   const program = preset.defaults.get("bin")!;
-  if (!findProgram(program, environment)) throw missingConfig(config, `, and ${program} is not on PATH`);
+  if (!findProgram(program, environment)) {
+    throw new HailError(
+      "config",
+      `${program} is not on PATH, and there is no agents file at ${config.path}. Install it, or say where it is with: hail add`,
+    );
+  }
   if (environment.variables.HAIL_CONFIG) warn(`HAIL_CONFIG names ${config.path}, which does not exist.`);
   return await readAgent(name, { preset: name }, { presets: config.presets, sshReuse: true, warn() {} });
 }
 
-export function unknownAgent(name: string, config: Config): HailError {
+function unknownAgent(name: string, config: Config): HailError {
   const hint = didYouMean(name, [...config.agents.keys(), ...RESERVED_COMMANDS]) ||
     (config.presets.names().includes(name)
       ? ` Add it with: hail add ${name} --preset ${name}`

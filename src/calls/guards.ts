@@ -4,6 +4,7 @@ import type { Policy } from "../config/policy.ts";
 import { HailError } from "../errors.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { excerpt } from "../text/characters.ts";
+import { duration } from "../text/times.ts";
 import type { Origin } from "./origin.ts";
 import type { Mode } from "./request.ts";
 
@@ -15,8 +16,10 @@ export function refusal(reason: string): HailError {
 }
 
 function overBudget(reason: string, secondsLeft: number): HailError {
-  const wait = secondsLeft > 120 ? `${Math.ceil(secondsLeft / 60)} min` : `${Math.ceil(secondsLeft)} s`;
-  return new HailError("temporary", `refused: ${reason} Do not retry now: there is room again in ${wait}.`);
+  return new HailError(
+    "temporary",
+    `refused: ${reason} Do not retry now: there is room again in ${duration(secondsLeft)}.`,
+  );
 }
 
 /** The mode that the call runs in. Advice cannot be turned into action by passing it on. */
@@ -32,25 +35,34 @@ function mayTalk(policy: Policy, { sender, isVerified }: Origin, target: string)
   return policy.talk.has(UNKNOWN_AGENT) ? allows(UNKNOWN_AGENT) : [...policy.talk.keys()].every(allows);
 }
 
-/** The refusal that follows from the policy alone, if any. */
-export function policyRefusal(policy: Policy, origin: Origin, agent: Agent): HailError | undefined {
-  const { sender, hop, mode, isVerified } = origin;
-  if (hop > policy.maxHops) {
-    return refusal(`this would be hop ${hop}, and max_hops is ${policy.maxHops}. Answer with what you have.`);
+/** The refusal that a call gets whichever agent it is for, if any. */
+function originRefusal(
+  { maxHops }: Policy,
+  { sender, hop, mode, isVerified }: Origin,
+): HailError | undefined {
+  if (hop > maxHops) {
+    return refusal(`this would be hop ${hop}, and max_hops is ${maxHops}. Answer with what you have.`);
   }
   if (mode !== "advice" && mode !== "action") {
     return refusal(`"${excerpt(mode, 40)}" is not a mode. The modes are advice and action.`);
   }
-  if (sender === PERSON) return undefined;
   if (mode === "action" && !isVerified) {
     return refusal(`${sender} is not a verified caller, so it may only ask for advice.`);
   }
+}
+
+/** The refusal that this sender gets for this agent, if any. */
+export function pairRefusal(policy: Policy, origin: Origin, agent: Agent): HailError | undefined {
+  const { sender, mode } = origin;
+  if (sender === PERSON) return undefined;
   if (sender === agent.name) return refusal(`${sender} cannot ask itself.`);
   if (mode === "action" && !policy.act.get(sender)?.includes(agent.name)) {
     return refusal(`[policy.act] does not let ${sender} ask ${agent.name} to act. It may ask for advice.`);
   }
   if (!mayTalk(policy, origin, agent.name)) {
-    const why = policy.talk.has(sender) ? "" : ` An unverified caller goes by its "${UNKNOWN_AGENT}" entry.`;
+    const why = policy.talk.has(sender)
+      ? ""
+      : ` An unverified caller needs an entry for "${UNKNOWN_AGENT}" there.`;
     return refusal(`[policy.talk] does not let ${sender} consult ${agent.name}.${why}`);
   }
   if (policy.strictAdvice && effectiveMode(origin) === "advice" && adviceEnforcement(agent) !== "enforced") {
@@ -58,7 +70,12 @@ export function policyRefusal(policy: Policy, origin: Origin, agent: Agent): Hai
   }
 }
 
-export function isStopped(journal: Journal, thread: string): boolean {
+/** The refusal that follows from the policy alone, if any. */
+export function policyRefusal(policy: Policy, origin: Origin, agent: Agent): HailError | undefined {
+  return originRefusal(policy, origin) ?? pairRefusal(policy, origin, agent);
+}
+
+function isStopped(journal: Journal, thread: string): boolean {
   return journal.get("SELECT 1 FROM threads WHERE thread = ? AND stopped", thread) !== undefined;
 }
 
@@ -98,9 +115,14 @@ export function budgetRefusal(
     thread,
   )!;
   if (asks >= policy.maxCallsPerThread) {
-    return refusal(`thread ${thread} has had its ${policy.maxCallsPerThread} calls (max_calls_per_thread).`);
+    return refusal(
+      `thread ${thread} has had its ${policy.maxCallsPerThread} calls (max_calls_per_thread under [policy]).`,
+    );
   }
   const wait = waitForRoom(journal, policy.ratePerMinute, MINUTE);
   if (wait === undefined) return dailyCapRefusal(journal, agent);
-  return overBudget(`${policy.ratePerMinute} calls were made in the last minute (rate_per_minute).`, wait);
+  return overBudget(
+    `${policy.ratePerMinute} calls were made in the last minute (rate_per_minute under [policy]).`,
+    wait,
+  );
 }

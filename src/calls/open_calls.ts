@@ -1,5 +1,9 @@
+import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import { addMessage, type Masked, masked, type Message } from "../journal/messages.ts";
+
+/** Longer than the slowest ending: that of an agent behind a dead SSH connection. */
+export const ENDING_LIMIT_SECONDS = 12;
 
 /** Records how an ask ended. Only the first outcome counts. */
 export function closeCall(journal: Journal, askId: number, kind: "reply" | "error", text: Masked): void {
@@ -20,8 +24,27 @@ export function savePartial(journal: Journal, askId: number, partial: string): v
   journal.run("UPDATE calls SET partial = ? WHERE ask = ? AND owner IS NOT NULL", masked(partial), askId);
 }
 
+const PARTIAL_HEADING = "\n\nThe reply so far:\n";
+
+/** The text of an `error` row. */
 export function withPartial(reason: string, partial: string): string {
-  return partial === "" ? reason : `${reason}\n\nThe reply so far:\n${partial}`;
+  return partial === "" ? reason : reason + PARTIAL_HEADING + partial;
+}
+
+export function splitPartial(text: string): [reason: string, partial: string] {
+  const at = text.indexOf(PARTIAL_HEADING);
+  return at < 0 ? [text, ""] : [text.slice(0, at), text.slice(at + PARTIAL_HEADING.length)];
+}
+
+/** Why the call must end now, if somebody has stopped its thread or cancelled its task. */
+export function orderToEnd(journal: Journal, askId: number): HailError | undefined {
+  const order = journal.get<{ thread: string; isStopped: number; isCancelled: number | null }>(
+    `SELECT thread, stopping OR stopped AS isStopped, cancelling AS isCancelled
+     FROM calls JOIN messages ON id = ask JOIN threads USING (thread) LEFT JOIN task_runs USING (task) WHERE ask = ?`,
+    askId,
+  );
+  if (order?.isCancelled) return new HailError("interrupted", "the task was cancelled.");
+  if (order?.isStopped) return new HailError("refused", `thread ${order.thread} was stopped. Do not retry.`);
 }
 
 /** Gives an outcome to each ask whose process was killed before it could record one. */
@@ -29,17 +52,20 @@ export function closeAbandonedCalls(journal: Journal): void {
   const owners = journal.all<{ owner: string }>("SELECT DISTINCT owner FROM calls WHERE owner IS NOT NULL");
   for (const { owner } of owners) {
     if (journal.presence.isAlive(owner)) continue;
-    const calls = journal.all<{ ask: number; partial: string }>(
-      "SELECT ask, partial FROM calls WHERE owner = ?",
-      owner,
-    );
-    for (const { ask, partial } of calls) {
-      closeCall(
-        journal,
-        ask,
-        "error",
-        masked(withPartial("hail was killed before the agent had answered.", partial)),
+    // Read again under the lock, since a worker may have taken a call over from its sender.
+    journal.transaction(() => {
+      const calls = journal.all<{ ask: number; partial: string }>(
+        "SELECT ask, partial FROM calls WHERE owner = ?",
+        owner,
       );
-    }
+      for (const { ask, partial } of calls) {
+        closeCall(
+          journal,
+          ask,
+          "error",
+          masked(withPartial("hail was killed before the agent had answered.", partial)),
+        );
+      }
+    });
   }
 }

@@ -76,43 +76,47 @@ function agentOrigin(sender: string, isDeclared: boolean, placement: Placement, 
   const journal = services.journal();
   const inherited = agentInEnvironment(variables) ? inheritedPlace(variables) : {};
   const open = openAsksTo(journal, sender);
-  const inThread = (thread: string | undefined): OpenAsk | undefined =>
-    open.find((ask) => ask.thread === thread);
+  const openIn = (thread: string | undefined): OpenAsk[] => open.filter((ask) => ask.thread === thread);
 
   // A gateway drops the variables, or keeps those of a call that ended long ago. The journal knows better.
-  const parent = inThread(placement.thread) ?? inThread(inherited.thread) ?? open[0];
+  const suspects =
+    [openIn(placement.thread), openIn(inherited.thread), open].find((asks) => asks.length > 0) ?? [];
+  const [parent] = suspects;
+  const isStale = parent !== undefined && openIn(inherited.thread).length === 0 &&
+    lastAskTo(journal, sender, inherited.thread) !== undefined;
   const thread = placement.thread ?? parent?.thread ?? inherited.thread ?? newThreadId();
-  const earlier = lastAskTo(journal, sender, thread);
-  const isStale = parent !== undefined && lastAskTo(journal, sender, inherited.thread) !== undefined &&
-    !inThread(inherited.thread);
-  const hops = [isStale ? 0 : inherited.hop, placement.hop, parent?.hop, earlier?.hop];
+  const asked = parent ?? lastAskTo(journal, sender, thread);
   return {
     sender,
-    isVerified: isDeclared || inThread(placement.thread) !== undefined,
+    isVerified: isDeclared || openIn(placement.thread).length > 0,
     thread,
-    hop: 1 + Math.max(...hops.map((hop) => hop ?? 0)),
+    hop: 1 + Math.max(isStale ? 0 : inherited.hop ?? 0, placement.hop ?? 0, asked?.hop ?? 0),
     mode: placement.mode ?? "advice",
-    isInsideAdvice: parent?.mode === "advice" || (!isStale && variables.HAIL_MODE === "advice"),
+    // Where the sender could be working on any of several asks, one in advice mode is enough.
+    isInsideAdvice: suspects.some(({ mode }) => mode === "advice") ||
+      (!isStale && variables.HAIL_MODE === "advice"),
     parent: parent?.id,
   };
+}
+
+/** Who is at the other end of this face, leaving aside any name that a request claims. */
+export function callerOf(
+  { environment, isPersonsFace }: Pick<Services, "environment" | "isPersonsFace">,
+): string {
+  return agentInEnvironment(environment.variables) ?? (isPersonsFace ? PERSON : UNKNOWN_AGENT);
 }
 
 /** Throws a `usage` error for a malformed placement. */
 export function identify(placement: Placement, services: Services): Origin {
   checkPlacement(placement);
-  const declared = agentInEnvironment(services.environment.variables);
-  if (declared !== undefined && declared !== UNKNOWN_AGENT) {
-    return agentOrigin(declared, true, placement, services);
+  const caller = callerOf(services);
+  if (caller !== PERSON && caller !== UNKNOWN_AGENT) return agentOrigin(caller, true, placement, services);
+  const { from = PERSON } = placement;
+  if (from !== PERSON && from !== NOTE_AUTHOR && from !== UNKNOWN_AGENT) {
+    return agentOrigin(from, false, placement, services);
   }
-
-  const claimed = placement.from === PERSON ? undefined : placement.from;
-  if (claimed !== undefined || declared !== undefined || !services.isPersonsFace) {
-    return agentOrigin(
-      claimed === undefined || claimed === NOTE_AUTHOR ? UNKNOWN_AGENT : claimed,
-      false,
-      placement,
-      services,
-    );
+  if (from !== PERSON || caller === UNKNOWN_AGENT) {
+    return agentOrigin(UNKNOWN_AGENT, false, placement, services);
   }
   const { thread = newThreadId(), mode = "action" } = placement;
   return { sender: PERSON, isVerified: true, thread, hop: 1, mode, isInsideAdvice: false };

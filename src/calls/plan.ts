@@ -22,7 +22,13 @@ export interface Plan {
 }
 
 /** Does all the checking that can fail with a `usage` error, so that an invalid ask spends no budget. */
-export function planCall(request: AskRequest, agent: Agent, origin: Origin, services: Services): Plan {
+export function planCall(
+  request: AskRequest,
+  agent: Agent,
+  origin: Origin,
+  services: Services,
+  ownAsk?: number,
+): Plan {
   const { config, environment } = services;
   const { message, model, cwd, timeoutSeconds } = request;
   checkMessage(message);
@@ -33,7 +39,7 @@ export function planCall(request: AskRequest, agent: Agent, origin: Origin, serv
   const isNewThread = origin.sender === PERSON && request.thread === undefined;
   const background = isNewThread
     ? NO_BACKGROUND
-    : readBackground(services.journal(), origin.thread, agent.name);
+    : readBackground(services.journal(), origin.thread, agent.name, ownAsk);
   const prompt = composePrompt({ agent, origin, mode, maxHops: config.policy.maxHops, message, background });
   const job = jobFor(agent, {
     prompt,

@@ -22,14 +22,15 @@ export interface Background {
 
 export const NO_BACKGROUND: Background = { history: [], notes: [] };
 
-/** Read before the ask is recorded, so that a message is never its own history. */
-export function readBackground(journal: Journal, thread: string, agent: string): Background {
+/** `ownAsk` is the ask at hand, if it is already recorded: a message is never its own history. */
+export function readBackground(journal: Journal, thread: string, agent: string, ownAsk = 0): Background {
   const history = journal.all<{ sender: string; text: string }>(
     `SELECT sender, substr(text, 1, ${HISTORY_ROOM + 1}) AS text FROM messages
-     WHERE thread = ?1 AND (+kind = 'ask' AND recipient = ?2 OR kind = 'reply' AND sender = ?2)
+     WHERE thread = ?1 AND id != ?3 AND (+kind = 'ask' AND recipient = ?2 OR kind = 'reply' AND sender = ?2)
      ORDER BY id DESC LIMIT 200`,
     thread,
     agent,
+    ownAsk,
   );
   const notes = journal.all<{ text: string }>(
     "SELECT text FROM messages WHERE thread = ? AND kind = 'human' ORDER BY id DESC LIMIT 3",
@@ -39,7 +40,7 @@ export function readBackground(journal: Journal, thread: string, agent: string):
 }
 
 /** Marks every further line as a quotation, so that no quoted text can start a line of hail's own. */
-function quoted(text: string): string {
+export function quoted(text: string): string {
   return plainText(text).replace(/[\n\u2028\u2029]/g, "\n> ");
 }
 
@@ -88,14 +89,26 @@ export interface PromptParts {
   readonly background: Background;
 }
 
-/** The header, as much history as fits, and the message. Throws a `usage` error if even that is too long. */
-export function composePrompt({ agent, origin, mode, maxHops, message, background }: PromptParts): string {
+function frame(
+  { agent, origin, mode, maxHops, message, background }: PromptParts,
+): [head: string[], tail: string[]] {
   const notes = background.notes.map((note) => `- ${quoted(clip(note, 500))}`);
   const head = [
     ...headerLines(agent.name, origin, mode, maxHops),
     ...(notes.length ? [NOTES_HEADING, ...notes] : []),
   ];
-  const tail = [SEPARATOR, body(message, origin.sender)];
+  return [head, [SEPARATOR, body(message, origin.sender)]];
+}
+
+/** How many characters a message may have, even one that needs a fence. */
+export function roomForMessage(parts: Omit<PromptParts, "message">): number {
+  return parts.agent.maxChars - countCharacters(frame({ ...parts, message: "[hail]" }).flat().join("\n"));
+}
+
+/** The header, as much history as fits, and the message. Throws a `usage` error if even that is too long. */
+export function composePrompt(parts: PromptParts): string {
+  const { agent, background } = parts;
+  const [head, tail] = frame(parts);
   const size = countCharacters([...head, ...tail].join("\n"));
   if (size > agent.maxChars) {
     throw new HailError(

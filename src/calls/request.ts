@@ -18,6 +18,10 @@ export interface Placement {
 
 export interface AskRequest extends Placement, Overrides {
   readonly agent?: string;
+  /** Chooses the agent, where none is named. */
+  readonly skill?: string;
+  /** Uses the caller's last thread with the agent. */
+  readonly continuesThread?: boolean;
   readonly message: string;
 }
 

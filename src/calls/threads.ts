@@ -1,11 +1,30 @@
+import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
 import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
-import type { Message } from "../journal/messages.ts";
+import { addMessage, masked, type Message } from "../journal/messages.ts";
+import { orAfter, pollFor } from "../runner/waiting.ts";
 import { excerpt } from "../text/characters.ts";
-import { closeAbandonedCalls } from "./open_calls.ts";
+import { refusal } from "./guards.ts";
+import { closeAbandonedCalls, ENDING_LIMIT_SECONDS } from "./open_calls.ts";
+import { checkMessage } from "./request.ts";
+
+export interface ThreadSummary {
+  readonly thread: string;
+  readonly started: number;
+  readonly last: number;
+  readonly messages: number;
+  readonly stopped: number;
+}
 
 function unknownThread(thread: string): HailError {
-  return new HailError("not_found", `there is no thread "${excerpt(thread, 50)}". See: hail log`);
+  return new HailError("not_found", `there is no thread "${excerpt(thread, 50)}". See: hail threads`);
+}
+
+/** Whether the thread is stopped. Throws `not_found` if there is no such thread. */
+function isKnownAndStopped(journal: Journal, thread: string): boolean {
+  const row = journal.get<{ stopped: number }>("SELECT stopped FROM threads WHERE thread = ?", thread);
+  if (!row) throw unknownThread(thread);
+  return row.stopped !== 0;
 }
 
 /** Oldest first. Throws `not_found` for a thread without messages. */
@@ -14,4 +33,65 @@ export function threadMessages(journal: Journal, thread: string): Message[] {
   const messages = journal.all<Message>("SELECT * FROM messages WHERE thread = ? ORDER BY id", thread);
   if (messages.length === 0) throw unknownThread(thread);
   return messages;
+}
+
+/** The most recently active first. It reads back from the newest message only as far as it has to. */
+export function latestThreads(journal: Journal, limit: number): ThreadSummary[] {
+  closeAbandonedCalls(journal);
+  return journal.all<ThreadSummary>(
+    `SELECT thread, ts AS last,
+       (SELECT ts FROM messages WHERE thread = newest.thread ORDER BY id LIMIT 1) AS started,
+       (SELECT count(*) FROM messages WHERE thread = newest.thread) AS messages,
+       EXISTS (SELECT 1 FROM threads WHERE thread = newest.thread AND stopped) AS stopped
+     FROM messages AS newest WHERE id = (SELECT max(id) FROM messages WHERE thread = newest.thread)
+     ORDER BY id DESC LIMIT ?`,
+    limit,
+  );
+}
+
+/** Refuses further calls in the thread, and ends those in flight. Resolves when they have ended, or in a while. */
+export async function stopThread(
+  journal: Journal,
+  thread: string,
+  caller: string,
+  signal: AbortSignal,
+): Promise<{ inFlight: number; stillRunning: number }> {
+  closeAbandonedCalls(journal);
+  const inThread = "owner IS NOT NULL AND ask IN (SELECT id FROM messages WHERE thread = ?)";
+  const inFlight = journal.transaction(() => {
+    const wasStopped = isKnownAndStopped(journal, thread);
+    if (caller === PERSON) journal.run("DELETE FROM agent_stops WHERE thread = ?", thread);
+    else if (!wasStopped) journal.run("INSERT OR IGNORE INTO agent_stops (thread) VALUES (?)", thread);
+    journal.run("UPDATE threads SET stopped = 1 WHERE thread = ?", thread);
+    // Marked one by one, so that a quick resume cannot save them.
+    return journal.run(`UPDATE calls SET stopping = 1 WHERE ${inThread}`, thread).changes;
+  });
+  const running = (): number => {
+    closeAbandonedCalls(journal);
+    return journal.all(`SELECT 1 FROM calls WHERE stopping AND ${inThread}`, thread).length;
+  };
+  await pollFor(() => running() === 0 || undefined, orAfter(signal, ENDING_LIMIT_SECONDS));
+  return { inFlight, stillRunning: running() };
+}
+
+export function resumeThread(journal: Journal, thread: string, caller: string): void {
+  journal.transaction(() => {
+    const isStopped = isKnownAndStopped(journal, thread);
+    const wasAgentsStop = journal.run("DELETE FROM agent_stops WHERE thread = ?", thread).changes > 0;
+    if (isStopped && caller !== PERSON && !wasAgentsStop) {
+      throw refusal(`the person stopped thread ${thread}, and only the person can resume it.`);
+    }
+    journal.run("UPDATE threads SET stopped = 0 WHERE thread = ?", thread);
+  });
+}
+
+/** Leaves a note that agents see on their next call in the thread. */
+export function addNote(journal: Journal, thread: string, note: string, caller: string): void {
+  if (caller !== PERSON) {
+    throw refusal("agents read a note as the person's words, so only the person can leave one.");
+  }
+  checkMessage(note);
+  isKnownAndStopped(journal, thread);
+  const text = masked(note.trim());
+  addMessage(journal, { thread, hop: 0, sender: NOTE_AUTHOR, recipient: "", kind: "human", mode: "", text });
 }

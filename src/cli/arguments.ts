@@ -1,6 +1,6 @@
 import { HailError } from "../errors.ts";
 import { likelyName } from "../text/likely_name.ts";
-import type { CommandSpec } from "./command.ts";
+import type { CommandSpec } from "./catalog/command.ts";
 
 const FLAG = /^(--?[A-Za-z][\w-]*)(?:=([^]*))?$/;
 
@@ -32,8 +32,12 @@ function knownFlags({ parser: { parameters } }: CommandSpec): Map<string, KnownF
 function checkUnknown(spelling: string, flags: Map<string, KnownFlag>, { takesMessage }: CommandSpec): void {
   const longNames = [...flags.keys()].filter((name) => name.startsWith("--")).map((name) => name.slice(2));
   const bare = spelling.replace(/^--?/, "");
+  // As text, `--advice` or `--dry` would run an agent in the very way that the caller meant to prevent.
+  const meant = bare === "advice" && flags.has("--mode")
+    ? "mode advice"
+    : longNames.find((name) => name.startsWith(`${bare}-`));
   const likely = spelling.startsWith("--")
-    ? likelyName(bare, longNames)
+    ? meant ?? likelyName(bare, longNames)
     : longNames.find((name) => name === bare);
   if (likely === undefined && takesMessage) return;
   const hint = likely ? `Did you mean --${likely}?` : `The flags are: --${longNames.join(", --")}.`;
@@ -60,7 +64,8 @@ export function sortArguments(
     }
     // Once a message has begun, -h is more likely about `ls` than about hail.
     const isHelp = arg === "-h" && (!command.takesMessage || words.length <= 1);
-    const [, spelling, attached] = FLAG.exec(isHelp ? "--help" : arg) ?? [];
+    const [, spelling, attached] = FLAG.exec(isHelp ? "--help" : arg.replace(/^(-[a-z])(?=\d+$)/, "$1=")) ??
+      [];
     const flag = spelling === undefined ? undefined : known.get(spelling);
     if (!flag) {
       if (spelling !== undefined) checkUnknown(spelling, known, command);

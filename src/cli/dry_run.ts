@@ -1,15 +1,21 @@
 import { policyRefusal } from "../calls/guards.ts";
-import type { Plan } from "../calls/plan.ts";
-import type { Policy } from "../config/policy.ts";
+import type { AskRequest } from "../calls/request.ts";
+import { planAsk } from "../calls/routes.ts";
+import type { Services } from "../calls/services.ts";
 import { countBytes, countCharacters } from "../text/characters.ts";
 import { shellCommand } from "../text/shell_quote.ts";
 import { jsonLine } from "./json_line.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** Prints what a call would run. Throws the refusal that the policy would give it. */
-export function showDryRun(plan: Plan, policy: Policy, terminal: Terminal, asJson = false): void {
-  const { agent, origin, mode, prompt, job } = plan;
-  const refusal = policyRefusal(policy, origin, agent);
+export async function showDryRun(
+  request: AskRequest,
+  services: Services,
+  terminal: Terminal,
+  asJson = false,
+): Promise<void> {
+  const [{ agent, origin, mode, prompt, job }] = await planAsk(request, services);
+  const refusal = policyRefusal(services.config.policy, origin, agent);
   if (refusal) throw refusal;
   const facts = {
     agent: agent.name,

@@ -1,3 +1,4 @@
+import type { Admission } from "../calls/admit.ts";
 import type { Answer } from "../calls/ask.ts";
 import { Spinner } from "./spinner.ts";
 import type { Terminal } from "./terminal.ts";
@@ -6,18 +7,24 @@ import type { Terminal } from "./terminal.ts";
 export class ReplyView {
   readonly #terminal: Terminal;
   readonly #spinner: Spinner;
+  #agent = "";
   #shown = "";
 
-  constructor(terminal: Terminal, agent: string) {
+  constructor(terminal: Terminal) {
     this.#terminal = terminal;
-    this.#spinner = new Spinner(terminal, (frame, elapsed) => [`${frame} asking ${agent} · ${elapsed}`]);
+    this.#spinner = new Spinner(
+      terminal,
+      (frame, elapsed) => [`${frame} asking ${this.#agent} · ${elapsed}`],
+    );
   }
+
+  readonly onStart = ({ plan }: Admission): void => void (this.#agent = plan.agent.name);
 
   /** Undefined where nothing is shown early. */
   get onText(): ((text: string) => void) | undefined {
     if (!this.#terminal.isOutputTerminal) return undefined;
     return (piece) => {
-      const text = this.#shown === "" ? piece.trimStart() : piece;
+      const text = this.#shown === "" ? piece.replace(/^\n+/, "") : piece;
       if (text === "") return;
       this.#spinner.stop();
       this.#terminal.write(text);

@@ -1,3 +1,4 @@
+import { callerOf } from "../calls/origin.ts";
 import type { Services } from "../calls/services.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { type Environment, hailHome } from "../config/environment.ts";
@@ -24,12 +25,24 @@ export class Session {
 
   readonly journal = (): Journal => this.#journal ??= new Journal(hailHome(this.environment));
 
+  warnIfHidesCommand(agent: string): void {
+    if (!this.commandNames.includes(agent)) return;
+    this.warn(
+      `the agent "${agent}" hides the command "hail ${agent}". To use both, rename it in the agents file.`,
+    );
+  }
+
   /** Prints the config's warnings the first time. */
   config(): Promise<Config> {
     return this.#config ??= loadConfig(this.environment).then((config) => {
       config.warnings.forEach(this.warn);
       return config;
     });
+  }
+
+  /** The agent that is running this command, or the person. */
+  get caller(): string {
+    return callerOf({ environment: this.environment, isPersonsFace: true });
   }
 
   async services(): Promise<Services> {

@@ -1,5 +1,6 @@
 import type { Variables } from "../config/environment.ts";
-import { HailError } from "../errors.ts";
+import { HailError, messageOf } from "../errors.ts";
+import { clip } from "../text/characters.ts";
 import { decode } from "../text/encoding.ts";
 import { plainText } from "../text/plain_text.ts";
 
@@ -22,6 +23,22 @@ function writeAll(sink: Sink, text: string): void {
   }
 }
 
+function readSome(buffer: Uint8Array): Promise<number | null> {
+  return Deno.stdin.read(buffer).catch((cause) => {
+    throw new HailError("usage", `cannot read stdin: ${messageOf(cause)}. Pipe in text, or a file.`, {
+      cause,
+    });
+  });
+}
+
+function columns(): number {
+  try {
+    return Deno.consoleSize().columns || 80;
+  } catch {
+    return 80;
+  }
+}
+
 /** The process's three streams. */
 export class Terminal {
   readonly isInputTerminal: boolean = Deno.stdin.isTerminal();
@@ -31,6 +48,7 @@ export class Terminal {
   isOutputClosed = false;
   /** Whether progress may be drawn on stderr. In a pipeline, the next program may be using the screen. */
   readonly canRedraw: boolean;
+  #linesDrawn = 0;
 
   constructor({ TERM }: Variables) {
     this.canRedraw = this.isOutputTerminal && this.isErrorTerminal && TERM !== "dumb";
@@ -66,22 +84,30 @@ export class Terminal {
     this.write(`${plainText(line)}\n`);
   }
 
+  /** Replaces the lines of progress on stderr. */
+  draw(lines: readonly string[]): void {
+    const eraser = this.#linesDrawn === 0 ? "" : `\r\x1b[K${"\x1b[A\x1b[K".repeat(this.#linesDrawn - 1)}`;
+    this.writeError(eraser + lines.map((line) => clip(plainText(line), columns() - 1)).join("\n"));
+    this.#linesDrawn = lines.length;
+  }
+
   /** Prints one of hail's own remarks on stderr. */
   remark(line: string): void {
+    this.draw([]);
     this.writeError(`hail: ${plainText(line)}\n`);
   }
 
-  async readInput(): Promise<string> {
-    const bytes = new Uint8Array(MAX_INPUT_BYTES + 1);
+  async readInput(maxBytes = MAX_INPUT_BYTES): Promise<string> {
+    const bytes = new Uint8Array(maxBytes + 1);
     let size = 0;
     for (
       let read;
-      size < bytes.length && (read = await Deno.stdin.read(bytes.subarray(size, size + 65_536)));
+      size < bytes.length && (read = await readSome(bytes.subarray(size, size + 65_536)));
     ) {
       size += read;
     }
-    if (size > MAX_INPUT_BYTES) {
-      throw new HailError("usage", "stdin holds more than 32 MB. Send a file's path instead.");
+    if (size > maxBytes) {
+      throw new HailError("usage", `stdin holds more than ${maxBytes / 1e6} MB. Send a file's path instead.`);
     }
     const text = decode(bytes.subarray(0, size));
     if (text !== undefined) return text;

@@ -5,15 +5,18 @@ import { configPath, type Environment } from "./environment.ts";
 import {
   count,
   type Field,
+  type Fields,
   type Finding,
   integer,
   InvalidSetting,
   listOf,
   readClosedTable,
   readTable,
+  seconds,
   table,
   text,
   unknownKey,
+  type Values,
   yesOrNo,
 } from "./fields.ts";
 import { type Policy, POLICY_FIELDS, readPolicy } from "./policy.ts";
@@ -28,6 +31,9 @@ export interface Config {
   readonly presets: Presets;
   readonly policy: Policy;
   readonly retentionDays?: number;
+  readonly tasks: { readonly maxRunning: number; readonly maxQueued: number };
+  /** How long an MCP call waits before it returns a task id. */
+  readonly mcpWaitSeconds: number;
   /** Variables that hold hail's own tokens, which no child process may inherit. */
   readonly secretVariables: readonly string[];
   readonly warnings: readonly string[];
@@ -36,7 +42,15 @@ export interface Config {
 const MAX_WARNINGS = 20;
 
 const anything: Field<unknown> = { expected: "anything", read: (value) => value };
-const ROOT_FIELDS = { agents: table, policy: table, journal: table, telegram: anything, ssh_reuse: yesOrNo };
+const ROOT_FIELDS = {
+  agents: table,
+  policy: table,
+  journal: table,
+  tasks: table,
+  mcp: table,
+  telegram: anything,
+  ssh_reuse: yesOrNo,
+};
 const TELEGRAM_FIELDS = {
   chat_id: integer,
   token_env: text,
@@ -80,6 +94,12 @@ async function readConfig(file: TomlFile, root: JsonObject): Promise<Config> {
   for (const [name, value] of Object.entries(values.agents ?? {})) {
     agents.set(name, await readAgent(name, value, { presets, sshReuse: values.ssh_reuse ?? true, warn }));
   }
+  const readOpenTable = <F extends Fields>(name: "tasks" | "mcp", fields: F): Values<F> => {
+    const read = readTable(values[name] ?? {}, fields, [name]);
+    for (const [key] of read.others) warn({ at: [name, key], problem: unknownKey(key, Object.keys(fields)) });
+    return read.values;
+  };
+  const tasks = readOpenTable("tasks", { max_running: count, max_queued: count });
   const tokenVariable = stringAt(values.telegram, "token_env");
   return {
     path: file.path,
@@ -89,6 +109,8 @@ async function readConfig(file: TomlFile, root: JsonObject): Promise<Config> {
     policy: readPolicy(values.policy ?? {}),
     retentionDays:
       readClosedTable(values.journal ?? {}, { retention_days: count }, ["journal"]).retention_days,
+    tasks: { maxRunning: tasks.max_running ?? 8, maxQueued: tasks.max_queued ?? 64 },
+    mcpWaitSeconds: readOpenTable("mcp", { wait_seconds: seconds }).wait_seconds ?? 50,
     secretVariables: ["HAIL_TELEGRAM_TOKEN", ...(tokenVariable ? [tokenVariable] : [])],
     warnings: await describeFindings(file, findings.slice(0, MAX_WARNINGS)),
   };

@@ -28,7 +28,7 @@ export interface Field<T> {
   readonly fromText?: (text: string) => unknown;
 }
 
-type Fields = Readonly<Record<string, Field<unknown>>>;
+export type Fields = Readonly<Record<string, Field<unknown>>>;
 export type Values<F extends Fields> = { readonly [K in keyof F]?: F[K] extends Field<infer T> ? T : never };
 
 export const text: Field<string> = {
@@ -65,8 +65,13 @@ export const count: Field<number> = {
   read: (value) => (integer.read(value) ?? 0) > 0 ? Number(value) : undefined,
 };
 
+export const seconds: Field<number> = {
+  expected: "a number of seconds above 0, without quotes",
+  read: (value) => typeof value === "number" && value > 0 && value < 1e6 ? value : undefined,
+};
+
 export const table: Field<JsonObject> = {
-  expected: "a table",
+  expected: "a table, such as [agents.NAME] or [policy]",
   read: (value) => isObject(value) ? value : undefined,
 };
 
@@ -90,6 +95,7 @@ export function listOf<T>(item: Field<T>, expected: string): Field<readonly T[]>
 
 function describe(value: unknown): string {
   if (isObject(value)) return "a table";
+  if (Array.isArray(value) && value.some(isObject)) return "a list of tables, as [[double brackets]] make";
   if (Array.isArray(value)) return excerpt(`[${value.map(describe).join(", ")}]`, 60);
   return typeof value === "string" ? JSON.stringify(excerpt(value, 60)) : String(value);
 }

@@ -18,3 +18,11 @@ export function removeIfPresent(path: string): void {
     if (!(error instanceof Deno.errors.NotFound)) throw error;
   }
 }
+
+/** The entries of a folder, which need not exist, that have not changed for `seconds`. */
+export function entriesOlderThan(folder: string, seconds: number): Deno.DirEntry[] {
+  const entries = statOrNothing(folder) ? [...Deno.readDirSync(folder)] : [];
+  const isOld = (time: Date | null | undefined): boolean =>
+    Number(time ?? Infinity) < Date.now() - seconds * 1000;
+  return entries.filter(({ name }) => isOld(statOrNothing(`${folder}/${name}`)?.mtime));
+}

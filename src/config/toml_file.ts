@@ -74,6 +74,9 @@ export function parseToml({ path, text }: TomlFile): JsonObject {
 function syntaxHint(line: string, reason: string): string {
   if (reason.includes("redefine")) return "Remove or rename one of the two.";
   if (/[“”‘’]/.test(line)) return 'Replace the curly quotes with straight ones (").';
+  if (/[\u00a0\u200b\u202f\ufeff]/.test(line)) {
+    return "The line has an invisible character, such as a no-break space. Retype it.";
+  }
   if (reason.includes("escape")) return "Put text with backslashes in single quotes: 'a\\b'.";
   return 'Write a setting as key = "text", key = 12, key = true or key = ["a", "b"].';
 }

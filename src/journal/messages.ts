@@ -42,10 +42,15 @@ export function addMessage(journal: Journal, message: NewMessage): number {
 }
 
 /** The last `limit` messages, oldest first. `containing` is plain text, and ASCII case is ignored. */
-export function latestMessages(journal: Journal, limit: number, containing = ""): Message[] {
+export function latestMessages(journal: Journal, limit: number, containing = "", afterId = 0): Message[] {
   return journal.all<Message>(
-    "SELECT * FROM messages WHERE text LIKE ? ESCAPE '\\' ORDER BY id DESC LIMIT ?",
+    "SELECT * FROM messages WHERE id > ? AND text LIKE ? ESCAPE '\\' ORDER BY id DESC LIMIT ?",
+    afterId,
     `%${containing.replace(/[\\%_]/g, "\\$&")}%`,
     limit,
   ).reverse();
+}
+
+export function lastMessageId(journal: Journal): number {
+  return journal.get<{ id: number | null }>("SELECT max(id) AS id FROM messages")!.id ?? 0;
 }

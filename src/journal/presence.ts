@@ -1,4 +1,4 @@
-import { removeIfPresent } from "../config/files.ts";
+import { entriesOlderThan, removeIfPresent } from "../config/files.ts";
 import { randomHex } from "../text/random_hex.ts";
 
 /**
@@ -37,6 +37,11 @@ export class Presence {
     }
     removeIfPresent(path);
     return false;
+  }
+
+  /** Clears away the files of processes that were killed while they had no work. */
+  sweep(): void {
+    for (const { name } of entriesOlderThan(this.#folder, 60)) this.isAlive(name);
   }
 
   close(): void {

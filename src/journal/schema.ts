@@ -32,9 +32,27 @@ export const MIGRATIONS: readonly string[] = [
     ask INTEGER PRIMARY KEY,          -- its message
     parent INTEGER,                   -- the ask that its sender was working on
     outcome INTEGER,                  -- the reply or error that ended it
+    task TEXT,
     owner TEXT,                       -- the process that runs it, until it has ended
+    stopping INTEGER NOT NULL DEFAULT 0,
     partial TEXT NOT NULL DEFAULT ''  -- the reply so far, masked
   );
   CREATE INDEX open_calls ON calls (owner) WHERE owner IS NOT NULL;
+  CREATE INDEX calls_by_task ON calls (task) WHERE task IS NOT NULL;
+
+  -- One row for each task that hail made. hail-agent's own tasks have none.
+  CREATE TABLE task_runs (
+    task TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,               -- 'sent' to a worker, or an 'ask' or 'council' that runs in a server
+    caller TEXT NOT NULL,             -- who collects the result
+    owner TEXT,                       -- the process that answers for it, until it has ended
+    has_worker INTEGER NOT NULL DEFAULT 0,
+    cancelling INTEGER NOT NULL DEFAULT 0
+  );
+  CREATE INDEX active_tasks ON tasks (status) WHERE status IN ('submitted', 'working');
+  CREATE INDEX refs_by_task ON task_refs (task);
+
+  -- The stopped threads that an agent stopped. Any other counts as stopped by the person.
+  CREATE TABLE agent_stops (thread TEXT PRIMARY KEY);
   `,
 ];

@@ -39,6 +39,16 @@ export class Runner {
     return await this.run({ ...job, argv: [SH, "-c", "exit 127"], input: "" }, { signal, onOutput() {} });
   }
 
+  /** Starts `hail ARGS` to outlive this process, and gives it `input`. Throws unless it reports that it is ready. */
+  async startWorker(
+    args: readonly string[],
+    input: string,
+    secretVariables: readonly string[],
+  ): Promise<void> {
+    const { startWorker } = await import("./worker.ts");
+    await startWorker(args, input, this.#surroundings(secretVariables));
+  }
+
   close(): Promise<void> {
     return this.#watchdog.close();
   }

@@ -48,3 +48,6 @@ export function selfCommand(): [string, ...string[]] {
     new URL("../../mod.ts", import.meta.url).href,
   ];
 }
+
+/** What the launchers set, so that Deno neither looks for updates nor poses as Node. */
+export const RUNTIME_VARIABLES = { DENO_NO_UPDATE_CHECK: "1", DENO_DISABLE_NODE_SHIM: "1" } as const;

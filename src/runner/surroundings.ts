@@ -1,4 +1,5 @@
 import type { Environment } from "../config/environment.ts";
+import { RUNTIME_VARIABLES } from "./self.ts";
 import type { Watchdog } from "./watchdog.ts";
 
 /** Lists the runs that a process belongs to, so that it can be found after it has detached itself. */
@@ -16,7 +17,7 @@ export function inheritedVariables(
   { variables }: Environment,
   secretNames: readonly string[],
 ): Record<string, string> {
-  const dropped = [...secretNames, "DENO_NODE_SHIM_ACTIVE", "DENO_DISABLE_NODE_SHIM"];
+  const dropped = [...secretNames, "DENO_NODE_SHIM_ACTIVE", ...Object.keys(RUNTIME_VARIABLES)];
   const env: Record<string, string> = {};
   for (const [name, value] of Object.entries(variables)) {
     if (value !== undefined && !dropped.includes(name)) env[name] = value;

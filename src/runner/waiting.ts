@@ -27,3 +27,18 @@ export async function pause(ms: number, signal: AbortSignal): Promise<void> {
   await settlesBefore(promise, signal);
   clearTimeout(timer);
 }
+
+/** Looks every 100 ms until `look` finds something. Resolves to undefined if `signal` aborts first. */
+export async function pollFor<T>(look: () => T | undefined, signal: AbortSignal): Promise<T | undefined> {
+  for (;; await pause(100, signal)) {
+    const found = look();
+    if (found !== undefined || signal.aborted) return found;
+  }
+}
+
+/** A signal that aborts with `signal`, or after `seconds` if they are given. */
+export function orAfter(signal: AbortSignal, seconds: number | undefined): AbortSignal {
+  return seconds === undefined
+    ? signal
+    : AbortSignal.any([signal, AbortSignal.timeout(Math.ceil(seconds * 1000))]);
+}

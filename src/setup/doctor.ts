@@ -5,6 +5,7 @@ import type { Config } from "../config/config.ts";
 import { messageOf } from "../errors.ts";
 import type { Ending } from "../runner/job.ts";
 import type { Runner } from "../runner/runner.ts";
+import { orAfter } from "../runner/waiting.ts";
 import { excerpt } from "../text/characters.ts";
 import { plainText } from "../text/plain_text.ts";
 
@@ -19,7 +20,7 @@ export interface Checkup {
 function verdict(agent: Agent, ending: Ending): Omit<Checkup, "name"> {
   if (ending.kind === "not_started") return { ok: false, detail: ending.error.message };
   if (ending.kind === "exited" && agent.forcedCommand) {
-    return { ok: true, detail: `${agent.host} accepts the pinned key (its command was not run)` };
+    return { ok: true, detail: `${agent.host} accepts the key. hail cannot see what it is pinned to` };
   }
   if (ending.kind !== "exited" || !ending.check) {
     const said = excerpt(plainText(ending.stderr), 200) || `no answer within ${PROBE_SECONDS} s`;
@@ -33,7 +34,8 @@ function verdict(agent: Agent, ending: Ending): Omit<Checkup, "name"> {
   return { ok: true, detail: plainText(ending.check.name) + (agent.host ? ` on ${agent.host}` : "") };
 }
 
-async function checkAgent(
+/** Goes the way that an ask would, but does not start the agent's program. Does not throw. */
+export async function checkAgent(
   agent: Agent,
   config: Config,
   runner: Runner,
@@ -50,7 +52,7 @@ async function checkAgent(
     });
     return verdict(
       agent,
-      await runner.probe(job, AbortSignal.any([signal, AbortSignal.timeout(PROBE_SECONDS * 1000)])),
+      await runner.probe(job, orAfter(signal, PROBE_SECONDS)),
     );
   };
   try {
@@ -60,9 +62,4 @@ async function checkAgent(
   } catch (error) {
     return { name: agent.name, ok: false, detail: messageOf(error) };
   }
-}
-
-/** Checks every agent at once, by the way that an ask would take. No agent's program is started. */
-export function checkAgents(config: Config, runner: Runner, signal: AbortSignal): Promise<Checkup>[] {
-  return [...config.agents.values()].map((agent) => checkAgent(agent, config, runner, signal));
 }

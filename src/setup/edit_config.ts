@@ -1,14 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
 import { stringify } from "smol-toml";
+import { readAgent } from "../config/agent.ts";
 import { type Config, parseConfig } from "../config/config.ts";
+import { InvalidSetting } from "../config/fields.ts";
 import { parentFolder, removeIfPresent, statOrNothing } from "../config/files.ts";
+import { Presets } from "../config/presets.ts";
 import { parseToml, readTomlFile, type TomlFile } from "../config/toml_file.ts";
 import { entriesOf, isWithin, patched } from "../config/toml_layout.ts";
 import { HailError, messageOf } from "../errors.ts";
+import { pollFor } from "../runner/waiting.ts";
 import { encode, UTF_8 } from "../text/encoding.ts";
 import { isObject, type JsonObject } from "../text/json.ts";
 import { didYouMean } from "../text/likely_name.ts";
 import { randomHex } from "../text/random_hex.ts";
+
+const LOCK_LIMIT_MS = 15_000;
 
 /** Readers see the old file or the new one, never part of either. A link stays a link. */
 function replaceFile(path: string, bytes: Uint8Array): void {
@@ -34,7 +40,11 @@ export async function editFile(
     Deno.mkdirSync(parentFolder(path), { recursive: true, mode: 0o700 });
     // The file itself is replaced, so its folder carries the lock.
     using folder = Deno.openSync(parentFolder(path));
-    await folder.lock(true);
+    const isLocked = await pollFor(
+      () => folder.tryLockSync(true) || undefined,
+      AbortSignal.timeout(LOCK_LIMIT_MS),
+    );
+    if (!isLocked) throw new Error("another edit is holding it");
     const file = readTomlFile(path);
     const text = await change(file?.text);
     if (text !== file?.text) replaceFile(path, encode(text, file?.encoding ?? UTF_8));
@@ -84,6 +94,14 @@ export function withAgent(file: TomlFile, name: string, settings: JsonObject): s
 
 /** Returns the config as it is afterwards. Nothing is written unless all of it is valid. */
 export async function addAgent(path: string, name: string, settings: JsonObject): Promise<Config> {
+  // Checked alone first, so that an error does not cite a line that was never written.
+  await readAgent(name, settings, { presets: new Presets(path), sshReuse: true, warn() {} }).catch(
+    (cause) => {
+      throw cause instanceof InvalidSetting
+        ? new HailError("config", `${cause.message} Nothing was added.`, { cause })
+        : cause;
+    },
+  );
   let config!: Config;
   await editFile(path, async (old = "") => {
     const text = withAgent({ path, text: old }, name, settings);

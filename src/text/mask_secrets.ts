@@ -24,6 +24,10 @@ const ASSIGNMENT = /\\?["']?[ \t]{0,16}(?::=|[:=](?![:=>]))[ \t]{0,16}/;
 const VALUE = /"(?:[^"\\\n]|\\.){0,512}"|'[^'\n]{0,512}'|\S+/;
 const NAMED_SECRETS = new RegExp(`((?:${SECRET_NAME.source})${ASSIGNMENT.source})(?:${VALUE.source})`, "gi");
 
+const SECRET_FLAGS = new RegExp(
+  `(--(?:[a-z]{1,20}-)?(?:${SECRET_NAME.source}) )(?!-)(?:${VALUE.source})`,
+  "gi",
+);
 const URL_PASSWORDS = /(:\/\/[^\s:@/]{0,256}:)[^\s/]{1,256}@/g;
 const BASIC_CREDENTIALS = /(authorization:[ \t]{0,16}basic[ \t]{1,16})\S+/gi;
 
@@ -33,5 +37,6 @@ export function maskSecrets(text: string): string {
     .replace(WHOLE_SECRETS, MASK)
     .replace(URL_PASSWORDS, `$1${MASK}@`)
     .replace(BASIC_CREDENTIALS, `$1${MASK}`)
+    .replace(SECRET_FLAGS, `$1${MASK}`)
     .replace(NAMED_SECRETS, `$1${MASK}`);
 }

@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { fileURLToPath } from "node:url";
 import { stringify } from "smol-toml";
-import { isAlive, signal, until } from "./waiting.ts";
+import { isAlive, signal, until, untilGone } from "./waiting.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const HAIL = resolve(Deno.env.get("HAIL_BIN") ?? `${ROOT}/dist/hail`);
@@ -75,9 +75,17 @@ export class Machine implements AsyncDisposable {
 
   /** Configures one agent, `fake`, that runs `body`. */
   fake(body: string, settings: Record<string, unknown> = {}, tables: object = {}) {
-    const program = this.script("fake-agent", body);
-    const agent = settings.preset ? { bin: program } : { command: program };
-    this.configure({ agents: { fake: { ...agent, ...settings } }, ...tables });
+    this.agents({ fake: [body, settings] }, tables);
+  }
+
+  /** Configures an agent for each entry: the body of its script, alone or with its settings. */
+  agents(entries: Record<string, string | [string, Record<string, unknown>]>, tables: object = {}) {
+    const agents = Object.entries(entries).map(([name, entry]) => {
+      const [body, settings] = typeof entry === "string" ? [entry, {}] : entry;
+      const program = this.script(`${name}-agent`, body);
+      return [name, { ...(settings.preset ? { bin: program } : { command: program }), ...settings }];
+    });
+    this.configure({ agents: Object.fromEntries(agents), ...tables });
   }
 
   /** Starts a program in a process group of its own. */
@@ -180,7 +188,28 @@ export class Machine implements AsyncDisposable {
     this.#cleanUps.defer(cleanUp);
   }
 
+  /** The process id of the worker or server that answers for a task. */
+  ownerOf(task: string) {
+    return parseInt(String(this.query("SELECT owner FROM task_runs WHERE task = ?", task)[0].owner));
+  }
+
+  /** Workers outlive their senders, so a test that fails midway would leave them running. */
+  async #endWorkers() {
+    const owners = this.has(".hail/running") ? [...Deno.readDirSync(this.path(".hail/running"))] : [];
+    const pids = owners.flatMap(({ name }) => {
+      try {
+        using lock = Deno.openSync(this.path(`.hail/running/${name}`));
+        return lock.tryLockSync(false) ? [] : [parseInt(name)];
+      } catch {
+        return [];
+      }
+    });
+    for (const pid of pids) signal(pid, "SIGKILL");
+    await untilGone(...pids);
+  }
+
   async [Symbol.asyncDispose]() {
+    await this.#endWorkers();
     for (const file of globSync("*.pid", { cwd: this.home })) {
       for (const pid of this.lines(file).map(Number)) if (pid > 1 && isAlive(pid)) signal(pid, "SIGKILL");
     }
@@ -203,4 +232,9 @@ export function messageIn(prompt: string) {
 
 export function fixture(name: string) {
   return Deno.readTextFileSync(`${ROOT}/tests/fixtures/${name}`);
+}
+
+/** A line of sh that waits until the test writes `name` into the home folder. */
+export function gate(name = "go") {
+  return `until [ -e "$HOME/${name}" ]; do sleep 0.05; done`;
 }

@@ -3,7 +3,10 @@ import { type RealAgentName, realAgentPath } from "./real_agents.ts";
 
 const apt = (name: string) => `sudo apt-get install ${name}`;
 const loginShell = (name: string) => ({ suites: `${name} as the remote login shell`, install: apt(name) });
-const agent = (name: string) => ({ suites: `real ${name}`, install: `scripts/install-agents ${name}` });
+const agent = (name: string) => ({
+  suites: `real ${name}`,
+  install: `scripts/install-test-programs ${name}`,
+});
 
 /** Every program that a test may be skipped for. */
 export const PROGRAMS: Record<string, { suites: string; install: string }> = {
@@ -18,6 +21,7 @@ export const PROGRAMS: Record<string, { suites: string; install: string }> = {
   claude: agent("claude"),
   codex: agent("codex"),
   hermes: agent("hermes"),
+  inspector: { suites: "the MCP Inspector as a client", install: "scripts/install-test-programs inspector" },
 };
 
 /** An agent is only ever the suite's own copy, never one that was on the machine. */

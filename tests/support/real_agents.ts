@@ -8,7 +8,7 @@ export type RealAgentName = "claude" | "codex" | "hermes";
 /** File contents by path within the home folder. */
 type Files = Record<string, string>;
 
-/** Where `scripts/install-agents` puts the suite's own copy of an agent. */
+/** Where `scripts/install-test-programs` puts the suite's own copy of an agent. */
 export function realAgentPath(name: RealAgentName): string {
   return fileURLToPath(new URL(`../../.tools/agents/bin/${name}`, import.meta.url));
 }

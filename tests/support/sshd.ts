@@ -9,6 +9,8 @@ export interface SshdOptions {
   server?: string;
   /** More lines for the client's config, which win over the usual ones. */
   client?: string;
+  /** The machine that logins land on, in place of a new one. */
+  into?: Machine;
 }
 
 function freePort() {
@@ -29,13 +31,15 @@ async function listen(far: Machine, settings: string) {
   for (;;) {
     const port = freePort();
     const config = far.write(".ssh/sshd_config", `${settings}\nListenAddress 127.0.0.1:${port}\n`);
-    const sshd = far.spawn(locate("sshd")!, ["-D", "-e", "-f", config], { limitMs: 900_000 });
-    const [verdict] = await until(
-      "sshd listens",
-      () => /Server listening|Address already in use/.exec(sshd.soFar.stderr),
-    )
-      .catch((cause) => Promise.reject(new Error(sshd.soFar.stderr, { cause })));
-    if (verdict === "Server listening") return { port, log: () => sshd.soFar.stderr };
+    // Into a file, because sessions outlive the listener and would hold a pipe open.
+    far.write("sshd.log", "");
+    far.spawn("sh", ["-c", 'exec "$0" -D -e -f "$1" >>sshd.log 2>&1', locate("sshd")!, config], {
+      limitMs: 900_000,
+    });
+    const log = () => far.read("sshd.log");
+    const [verdict] = await until("sshd listens", () => /Server listening|Address already in use/.exec(log()))
+      .catch((cause) => Promise.reject(new Error(log(), { cause })));
+    if (verdict === "Server listening") return { port, log };
   }
 }
 
@@ -44,8 +48,8 @@ async function listen(far: Machine, settings: string) {
  * `pinned` has a key that can only run the far side's script `pinned-command`. It ends with `near`.
  */
 export async function startSshd(near: Machine, options: SshdOptions = {}) {
-  const far = new Machine();
-  near.defer(() => far[Symbol.asyncDispose]());
+  const far = options.into ?? new Machine();
+  if (!options.into) near.defer(() => far[Symbol.asyncDispose]());
   const hostKey = await makeKey(far, ".ssh/host_key");
   const pin = `restrict,command="${far.path("tools/pinned-command")}"`;
   far.write(

@@ -4,14 +4,11 @@ import { HailError } from "../../errors.ts";
 import { checkPrintable, parseSetting } from "../../setup/agent_settings.ts";
 import { addAgent } from "../../setup/edit_config.ts";
 import type { Draft } from "../prompts.ts";
-import type { AddFlags } from "../flags.ts";
+import type { AddFlags } from "../catalog/flags.ts";
 import type { Session } from "../session.ts";
 
-export async function run(
-  { environment, terminal, warn }: Session,
-  flags: AddFlags,
-  given?: string,
-): Promise<void> {
+export async function run(session: Session, flags: AddFlags, given?: string): Promise<void> {
+  const { environment, terminal, warn } = session;
   const path = configPath(environment);
   const settings = (flags.set ?? []).map(parseSetting);
   let draft: Draft = { ...flags, name: given, preset: flags.preset ?? (flags.command && "command") };
@@ -28,5 +25,6 @@ export async function run(
     .flatMap(([key, value]) => value ? [[key, checkPrintable(key, value)]] : []);
   const config = await addAgent(path, name, Object.fromEntries([...basics, ...settings]));
   config.warnings.forEach(warn);
+  session.warnIfHidesCommand(name);
   terminal.print(`Added ${name} to ${path}.\nNext: hail doctor, then hail ${name} "Say hello"`);
 }

@@ -1,7 +1,17 @@
+import { ask } from "../../calls/ask.ts";
+import { HailError } from "../../errors.ts";
 import type { Session } from "../session.ts";
 
-/** The scripted agent of `hail demo`. */
-export async function run({ terminal }: Session): Promise<void> {
-  const message = (await terminal.readInput()).split("\n---\n").at(-1);
-  terminal.print(`(scripted) You asked: "${message}" The disk was full.`);
+/** A scripted agent of `hail demo`. It never knows the answer, and always passes the question to `peer`. */
+export async function run(session: Session, [peer = ""]: string[]): Promise<void> {
+  await session.terminal.readInput();
+  const services = await session.services();
+  const request = { agent: peer, message: `${session.caller} here. What do you make of it?` };
+  try {
+    const { reply } = await session.interruptible((signal) => ask(request, services, { signal }));
+    session.terminal.print(`(scripted) ${peer} says: ${reply.replace("(scripted) ", "")}`);
+  } catch (error) {
+    if (!(error instanceof HailError && error.kind === "refused")) throw error;
+    session.terminal.print("(scripted) I may ask no further, so: the disk was full.");
+  }
 }

@@ -1,6 +1,7 @@
-import { missingConfig } from "../../calls/find_agent.ts";
+import { findAgent, missingConfig } from "../../calls/find_agent.ts";
 import { EXIT_CODES } from "../../errors.ts";
-import { checkAgents, type Checkup } from "../../setup/doctor.ts";
+import { checkAgent, type Checkup } from "../../setup/doctor.ts";
+import type { JsonFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
 
@@ -8,20 +9,20 @@ function checkupLine({ name, ok, detail }: Checkup): string {
   return `${ok ? "ok  " : "FAIL"} ${name.padEnd(16)} ${detail.replaceAll("\n", "\n     ")}`;
 }
 
-export async function run(session: Session, { json }: { json?: boolean }): Promise<number> {
-  const config = await session.config();
+export async function run(session: Session, { json }: JsonFlags, ...names: string[]): Promise<number> {
+  const services = await session.services();
+  const { config } = services;
   if (!config.exists) throw missingConfig(config);
   if (config.agents.size === 0 && !json) session.terminal.remark("no agents yet. Add one with: hail add");
-  for (const name of config.agents.keys()) {
-    if (session.commandNames.includes(name)) {
-      session.warn(`the agent "${name}" hides the command "hail ${name}". Rename it to use both.`);
-    }
-  }
+  const agents = await Promise.all(names.map((name) => findAgent(name, session.caller, services)));
+  for (const name of config.agents.keys()) session.warnIfHidesCommand(name);
   // No ask can run without the journal, so a fault there is the first thing to report.
   session.journal();
 
   return await session.interruptible(async (signal) => {
-    const checks = checkAgents(config, session.runner, signal);
+    const checks = (agents.length > 0 ? agents : [...config.agents.values()]).map((agent) =>
+      checkAgent(agent, config, session.runner, signal)
+    );
     let code = 0;
     for (const check of checks) {
       const checkup = await check;

@@ -23,7 +23,7 @@ function agentJson(agent: Agent): string {
   });
 }
 
-function agentLine(agent: Agent): string {
+export function agentLine(agent: Agent): string {
   const facts = [
     agent.skills.length > 0 && `skills: ${agent.skills.join(", ")}`,
     `cost: ${agent.cost}`,

@@ -34,13 +34,11 @@ export async function runPinned(
       return { kind: "stopped", isConfirmed: false, stderr: stderr.text };
     }
     if (code !== SSH_FAILED || hasOutput) return { kind: "exited", code, stderr: stderr.text };
-    const failure = explainSshFailure(host, Deno.readTextFileSync(log));
-    if (failure.isProven) return failure;
-    return {
-      ...explainSshFailure(host, Deno.readTextFileSync(log) + stderr.text),
-      isProven: false,
-      attempts: 1,
-    };
+    const sshSaid = Deno.readTextFileSync(log);
+    // With nothing in the log, the 255 may be the command's own.
+    return sshSaid.trim() === ""
+      ? { kind: "disconnected", stderr: stderr.text }
+      : explainSshFailure(host, sshSaid);
   } finally {
     Deno.removeSync(log);
   }

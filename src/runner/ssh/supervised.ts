@@ -2,7 +2,6 @@ import { HailError } from "../../errors.ts";
 import { excerpt } from "../../text/characters.ts";
 import { plainText } from "../../text/plain_text.ts";
 import { randomHex } from "../../text/random_hex.ts";
-import { shellQuote } from "../../text/shell_quote.ts";
 import { type Child, Tail } from "../child.ts";
 import type { Ending, Job, ProgramCheck, RunOptions } from "../job.ts";
 import { endFamilyCommand, withFamilyScript } from "../local_shell.ts";
@@ -18,6 +17,9 @@ import { isShared } from "./shared_connection.ts";
 const CONNECT_LIMIT_MS = 15_000;
 const STOP_LIMIT_MS = 8000;
 const CLOSE_LIMIT_MS = 1000;
+
+const PINNED_HINT =
+  "If its key is pinned to one command, that has run, and the agent needs:\n  forced_command = true";
 
 /** What the far side has said so far. */
 class Transcript {
@@ -87,13 +89,13 @@ function unanswered(host: string, heard: Transcript, sshCode: number | undefined
   const error = sshCode === undefined
     ? new HailError(
       "temporary",
-      `${host} did not answer in time. The next call connects afresh. Check the connection with:\n` +
-        `  ssh ${shellQuote(host)} true`,
+      `${host} did not answer in time, and the next call connects afresh. ${PINNED_HINT}`,
     )
     : new HailError(
       "could_not_run",
-      `${host} did not run hail's script${said && `, and said: ${said}`}. The account needs /bin/sh. ` +
-        "If its key is pinned to one command, add:\n  forced_command = true",
+      `${host} did not run hail's script${
+        said && `, and said: ${said}`
+      }. The account needs /bin/sh. ${PINNED_HINT}`,
     );
   return { kind: "not_started", error, isProven: false };
 }
@@ -122,7 +124,10 @@ export async function runSupervised(
   if (wasShared && sshCode === undefined && !heard.has("ready")) await retireConnection(host, socket, around);
   if (signal.aborted) return { kind: "stopped", isConfirmed: heard.has("stopped"), stderr };
   if (heard.has("no-folder")) {
-    const error = new HailError("could_not_run", `there is no folder ${job.cwd} on ${host}. Correct cwd.`);
+    const error = new HailError(
+      "could_not_run",
+      `there is no folder ${job.cwd} on ${host}. Correct --cwd or cwd.`,
+    );
     return { kind: "not_started", error, isProven: true };
   }
   if (heard.has("ready")) return { kind: "disconnected", stderr };

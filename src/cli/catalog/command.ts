@@ -1,10 +1,13 @@
 import { buildCommand, type Command, type CommandBuilderArguments, type CommandContext } from "@stricli/core";
-import { HailError } from "../errors.ts";
-import type { Session } from "./session.ts";
+import { HailError } from "../../errors.ts";
+import type { Session } from "../session.ts";
+
+/** A command with its arguments read, ready to run. */
+export type Work = (session: Session) => Promise<number | void>;
 
 export interface Context extends CommandContext {
   /** Takes the parsed command, to be run once the parser has returned. */
-  readonly accept: (run: (session: Session) => Promise<number | void>) => void;
+  readonly accept: (work: Work) => void;
 }
 
 /** A command's work. It returns the exit code, or nothing for 0. */
@@ -15,7 +18,6 @@ export type Handler<Flags, Args extends readonly unknown[] = []> = (
 ) => number | void | Promise<number | void>;
 
 export interface CommandSpec {
-  readonly group: "Ask" | "Look back" | "Set up";
   /** The command's name and what follows it, for the overview. */
   readonly synopsis: string;
   /** What `cli_access` must allow for an agent to run it. */
@@ -24,6 +26,8 @@ export interface CommandSpec {
   readonly takesMessage?: boolean;
   readonly parser: Command<Context>;
 }
+
+export type Catalog = Readonly<Record<string, CommandSpec>>;
 
 export function defineCommand<
   Flags extends Readonly<Partial<Record<keyof Flags, unknown>>>,
@@ -85,6 +89,13 @@ export function word(
   brief: string,
 ): { parse: (text: string) => string; placeholder: string; brief: string } {
   return { parse: String, placeholder, brief };
+}
+
+export function oneWord(
+  placeholder: string,
+  brief: string,
+): { kind: "tuple"; parameters: [ReturnType<typeof word>] } {
+  return { kind: "tuple", parameters: [word(placeholder, brief)] };
 }
 
 export const JSON_FLAG = switchFlag("Print JSON, one object a line");

@@ -1,0 +1,54 @@
+import type { Journal } from "../journal/journal.ts";
+import type { Message } from "../journal/messages.ts";
+import { threadMessages } from "./threads.ts";
+
+/** An ask, refusal or note, with the calls that its agent made while working on it. */
+export interface CallNode {
+  readonly message: Message;
+  outcome?: Message;
+  readonly isRunning: boolean;
+  readonly children: CallNode[];
+}
+
+interface Link {
+  readonly ask: number;
+  readonly parent: number | null;
+  readonly outcome: number | null;
+  readonly owner: string | null;
+}
+
+/** Who asked whom in a thread. Where hail-agent wrote the rows, names and hops stand in for the links. */
+export function callTree(journal: Journal, thread: string): CallNode[] {
+  const { messages, links } = journal.transaction(() => ({
+    messages: threadMessages(journal, thread),
+    links: journal.all<Link>(
+      "SELECT ask, parent, outcome, owner FROM messages CROSS JOIN calls ON ask = id WHERE thread = ?",
+      thread,
+    ),
+  }));
+  const linkOf = new Map(links.flatMap((link) => [[link.ask, link], [link.outcome, link]] as const));
+  const nodes = new Map<number | null, CallNode>();
+  const latestAsk = (isIt: (ask: Message, node: CallNode) => boolean): CallNode | undefined =>
+    [...nodes.values()].findLast((node) => node.message.kind === "ask" && isIt(node.message, node));
+
+  const roots: CallNode[] = [];
+  for (const message of messages) {
+    const { id, kind, hop, sender, recipient } = message;
+    const link = linkOf.get(id);
+    if (kind === "reply" || kind === "error") {
+      const node = link
+        ? nodes.get(link.ask)
+        : latestAsk((ask, { outcome }) =>
+          !outcome && ask.hop === hop && ask.recipient === sender && ask.sender === recipient
+        );
+      if (node) node.outcome = message;
+      continue;
+    }
+    const parent = nodes.get(link?.parent ?? null) ??
+      latestAsk((ask) => ask.recipient === sender && ask.hop === hop - 1);
+    const node = { message, isRunning: Boolean(link?.owner), children: [] };
+    nodes.set(id, node);
+    (parent?.children ?? roots).push(node);
+  }
+  return roots;
+}

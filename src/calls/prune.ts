@@ -1,0 +1,65 @@
+import { messageOf } from "../errors.ts";
+import { type Journal, now } from "../journal/journal.ts";
+import { closeAbandonedCalls } from "./open_calls.ts";
+import type { Services } from "./services.ts";
+import { failAbandonedTasks } from "./tasks/abandoned.ts";
+import { expireSpool } from "./tasks/spool.ts";
+
+const DAY = 86_400;
+/** Small enough that asks in other processes hardly wait for the write lock. */
+const BATCH = 5000;
+
+function pruneMessages(journal: Journal, before: number): number {
+  for (let deleted = 0, after = 0;;) {
+    const ids = journal.all<{ id: number }>(
+      `SELECT id FROM messages WHERE id > ? AND ts < ? AND id NOT IN (SELECT ask FROM calls WHERE owner IS NOT NULL)
+       ORDER BY id LIMIT ${BATCH}`,
+      after,
+      before,
+    ).map(({ id }) => id);
+    if (ids.length === 0) return deleted;
+    journal.transaction(() => {
+      journal.run("DELETE FROM calls WHERE ask IN (SELECT value FROM json_each(?))", JSON.stringify(ids));
+      deleted +=
+        journal.run("DELETE FROM messages WHERE id IN (SELECT value FROM json_each(?))", JSON.stringify(ids))
+          .changes;
+    });
+    after = ids.at(-1)!;
+  }
+}
+
+/** Deletes what is older than `days` and has ended. Returns how many messages went. */
+export function prune(journal: Journal, days: number): number {
+  const before = now() - days * DAY;
+  failAbandonedTasks(journal);
+  const deleted = pruneMessages(journal, before);
+  journal.transaction(() => {
+    // A stopped thread stays, or pruning would be a way to resume it.
+    journal.run(
+      `DELETE FROM threads WHERE created < ? AND NOT stopped
+       AND NOT EXISTS (SELECT 1 FROM messages WHERE thread = threads.thread)`,
+      before,
+    );
+    journal.run("DELETE FROM tasks WHERE updated < ? AND status NOT IN ('submitted', 'working')", before);
+    journal.run("DELETE FROM task_refs WHERE task NOT IN (SELECT id FROM tasks)");
+    journal.run("DELETE FROM task_runs WHERE task NOT IN (SELECT id FROM tasks)");
+  });
+  expireSpool(journal, days * DAY);
+  journal.presence.sweep();
+  return deleted;
+}
+
+/** The housekeeping before a call: outcomes for abandoned asks, and `retention_days` once a day. */
+export function tidyJournal({ journal, config: { retentionDays }, warn }: Services): void {
+  closeAbandonedCalls(journal());
+  expireSpool(journal());
+  if (retentionDays === undefined) return;
+  try {
+    const last = journal().get<{ value: string }>("SELECT value FROM meta WHERE key = 'last_prune'");
+    if (now() - Number(last?.value) < DAY) return;
+    prune(journal(), retentionDays);
+    journal().run("INSERT OR REPLACE INTO meta (key, value) VALUES ('last_prune', ?)", String(now()));
+  } catch (error) {
+    warn(`old messages were not pruned: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,76 @@
+import { type Agent, COSTS } from "../config/agent.ts";
+import { HailError } from "../errors.ts";
+import { excerpt } from "../text/characters.ts";
+import { didYouMean } from "../text/likely_name.ts";
+import { findAgent, missingConfig } from "./find_agent.ts";
+import { pairRefusal } from "./guards.ts";
+import { identify, type Origin } from "./origin.ts";
+import { type Plan, planCall } from "./plan.ts";
+import type { AskRequest } from "./request.ts";
+import type { Services } from "./services.ts";
+
+/** The calls that could serve a request, best first. */
+export type Routes = readonly [Plan, ...Plan[]];
+
+function agentsWithSkill(skill: string, origin: Origin, { config }: Services): Agent[] {
+  if (!config.exists) throw missingConfig(config);
+  const all = [...config.agents.values()];
+  const able = all.filter(({ skills }) => skills.includes(skill));
+  const allowed = able.filter((agent) => !pairRefusal(config.policy, origin, agent));
+  if (allowed.length === 0) {
+    const whom = able.length > 0 ? `that ${origin.sender} may ask ` : "";
+    const hint = (able.length === 0 && didYouMean(skill, all.flatMap(({ skills }) => skills))) ||
+      " See: hail list";
+    throw new HailError("not_found", `no agent ${whom}has the skill "${excerpt(skill, 40)}".${hint}`);
+  }
+  return allowed.sort((a, b) => COSTS.indexOf(a.cost) - COSTS.indexOf(b.cost) || (a.name < b.name ? -1 : 1));
+}
+
+/** Leaves out the agents that cannot take the request as it is, unless none can. */
+export async function planRoutes(
+  request: AskRequest,
+  origin: Origin,
+  services: Services,
+  ownAsk?: number,
+): Promise<Routes> {
+  if (request.agent === undefined && request.skill === undefined) {
+    throw new HailError("usage", 'name an agent or a skill, as in: hail claude "your message"');
+  }
+  const agents = request.agent === undefined
+    ? agentsWithSkill(request.skill!.trim().toLowerCase(), origin, services)
+    : [await findAgent(request.agent, origin.sender, services)];
+  const errors: unknown[] = [];
+  const [first, ...others] = agents.flatMap((agent) => {
+    try {
+      return [planCall(request, agent, origin, services, ownAsk)];
+    } catch (error) {
+      errors.push(error);
+      return [];
+    }
+  });
+  if (!first) throw errors[0];
+  return [first, ...others];
+}
+
+function lastThread(request: AskRequest, services: Services): string {
+  const { agent, thread } = request;
+  if (agent === undefined || thread !== undefined) {
+    throw new HailError("usage", "--continue needs an agent's name, and cannot go with --thread or --skill.");
+  }
+  const last = services.journal().get<{ thread: string }>(
+    "SELECT thread FROM messages WHERE kind = 'ask' AND recipient = ? AND sender = ? ORDER BY ts DESC LIMIT 1",
+    agent,
+    identify(request, services).sender,
+  );
+  if (last) return last.thread;
+  throw new HailError(
+    "not_found",
+    `you have no thread with ${excerpt(agent, 40)} to continue. Leave out --continue.`,
+  );
+}
+
+/** Identifies the caller and validates the request. Records nothing. */
+export function planAsk(given: AskRequest, services: Services): Promise<Routes> {
+  const request = given.continuesThread ? { ...given, thread: lastThread(given, services) } : given;
+  return planRoutes(request, identify(request, services), services);
+}

@@ -1,0 +1,49 @@
+import { type Journal, now } from "../../journal/journal.ts";
+import type { Message } from "../../journal/messages.ts";
+import { untrustedBlock } from "../../text/labels.ts";
+import { closeAbandonedCalls, splitPartial } from "../open_calls.ts";
+import { ACTIVE, endTask, type TaskEnd, type TaskKind } from "./records.ts";
+
+/** hail-agent's workers leave no sign of life, so only their age can tell. */
+const STALE_SECONDS = 6 * 3600;
+
+interface ActiveTask {
+  readonly id: string;
+  readonly updated: number;
+  readonly kind: TaskKind | null;
+  readonly owner: string | null;
+}
+
+/** What the task's calls left in the journal. A reply that was recorded still completes it. */
+function remains(journal: Journal, { id, kind }: ActiveTask): TaskEnd {
+  if (kind === null) return { status: "failed", error: "stale: its worker gave no sign for six hours." };
+  const outcomes = journal.all<Pick<Message, "sender" | "kind" | "text">>(
+    "SELECT sender, kind, text FROM calls CROSS JOIN messages ON id = outcome WHERE task = ? ORDER BY ask",
+    id,
+  );
+  const error = `its ${
+    kind === "sent" ? "worker" : "server"
+  } died before the work was done. It was not run again.`;
+  if (kind === "council") {
+    const blocks = outcomes.map(({ sender, kind, text }) => untrustedBlock(sender, text, kind === "reply"));
+    return { status: "failed", error, result: blocks.join("\n\n") };
+  }
+  const last = outcomes.at(-1);
+  if (last?.kind === "reply") return { status: "completed", result: last.text };
+  return { status: "failed", error, result: splitPartial(last?.text ?? "")[1] };
+}
+
+/** Ends each task whose process has died. Everything that looks at tasks calls this first. */
+export function failAbandonedTasks(journal: Journal): void {
+  const select =
+    `SELECT id, updated, kind, owner FROM tasks LEFT JOIN task_runs ON task = id WHERE ${ACTIVE}`;
+  const isAbandoned = ({ owner, updated }: ActiveTask): boolean =>
+    owner === null ? now() - updated > STALE_SECONDS : !journal.presence.isAlive(owner);
+  if (!journal.all<ActiveTask>(select).some(isAbandoned)) return;
+  // Looked at again under the lock: the task may have ended or changed hands in the meantime.
+  journal.transaction(() => {
+    const abandoned = journal.all<ActiveTask>(select).filter(isAbandoned);
+    closeAbandonedCalls(journal);
+    for (const task of abandoned) endTask(journal, task.id, remains(journal, task));
+  });
+}

@@ -1,0 +1,80 @@
+import { PERSON } from "../../config/names.ts";
+import { HailError } from "../../errors.ts";
+import type { Journal } from "../../journal/journal.ts";
+import { orAfter, pollFor } from "../../runner/waiting.ts";
+import { excerpt } from "../../text/characters.ts";
+import { ENDING_LIMIT_SECONDS } from "../open_calls.ts";
+import { failAbandonedTasks } from "./abandoned.ts";
+import { isActive, readLatestTasks, readTask, type Task } from "./records.ts";
+import { dropSpooledResult, spooledResult } from "./spool.ts";
+
+/** The task as it is now, with its result masked. Throws `not_found`. */
+export function lookAtTask(journal: Journal, id: string): Task {
+  failAbandonedTasks(journal);
+  const task = readTask(journal, id);
+  if (task) return task;
+  throw new HailError("not_found", `there is no task "${excerpt(id, 40)}". See: hail tasks`);
+}
+
+export function latestTasks(journal: Journal, limit: number): Task[] {
+  failAbandonedTasks(journal);
+  return readLatestTasks(journal, limit);
+}
+
+/** The task once it has ended, or as it is when `signal` aborts. `onLook` is called while it runs. */
+export async function waitForTask(
+  journal: Journal,
+  id: string,
+  signal: AbortSignal,
+  onLook?: () => void,
+): Promise<Task> {
+  const ended = await pollFor(() => {
+    const task = lookAtTask(journal, id);
+    if (!isActive(task)) return task;
+    onLook?.();
+  }, signal);
+  return ended ?? lookAtTask(journal, id);
+}
+
+/** What the task's agent has said so far, masked. */
+export function outputSoFar(journal: Journal, id: string): string {
+  const open = journal.get<{ partial: string }>(
+    "SELECT partial FROM calls WHERE task = ? AND owner IS NOT NULL ORDER BY ask",
+    id,
+  );
+  return open?.partial ?? "";
+}
+
+/** The task with its result unmasked, if that is still spooled and is for this caller or the person. */
+export function withExactResult(journal: Journal, task: Task, caller: string): Task {
+  if (isActive(task) || task.caller === undefined || (caller !== task.caller && caller !== PERSON)) {
+    return task;
+  }
+  return { ...task, result: spooledResult(journal, task.id) ?? task.result };
+}
+
+/** To be called when `caller` has been given the whole result. */
+export function markCollected(journal: Journal, task: Task, caller: string): void {
+  if (!isActive(task) && caller === task.caller) dropSpooledResult(journal, task.id);
+}
+
+/** Ends the task's agent, or takes it out of the queue. A task that has ended stays as it is. */
+export function cancelTask(journal: Journal, id: string, signal: AbortSignal): Promise<Task> {
+  const task = lookAtTask(journal, id);
+  if (isActive(task) && task.kind === undefined) {
+    throw new HailError(
+      "other",
+      `task ${id} runs in hail-agent, which cannot cancel. End its worker by hand.`,
+    );
+  }
+  journal.run("UPDATE task_runs SET cancelling = 1 WHERE task = ? AND owner IS NOT NULL", id);
+  return waitForTask(journal, id, orAfter(signal, ENDING_LIMIT_SECONDS));
+}
+
+/** The first line of a task's status. */
+export function headline({ id, status, kind, agent, skill, thread, updated }: Task): string {
+  const who = kind === "council" ? `council ${agent}` : agent ? `agent ${agent}` : `skill ${skill}`;
+  return `task ${id}: ${status} (${who}, thread ${thread}, ${
+    Math.max(0, Math.round(Date.now() / 1000 - updated))
+  }s ago)`;
+}

@@ -1,0 +1,134 @@
+import { HailError, messageOf } from "../../errors.ts";
+import type { Journal } from "../../journal/journal.ts";
+import { excerpt } from "../../text/characters.ts";
+import { type Admission, journalText, tryToAdmit } from "../admit.ts";
+import { callerOf } from "../origin.ts";
+import { tidyJournal } from "../prune.ts";
+import type { AskRequest } from "../request.ts";
+import { planAsk } from "../routes.ts";
+import type { Services } from "../services.ts";
+import { failAbandonedTasks } from "./abandoned.ts";
+import { ACTIVE, createTask, endTask, linkCall, readTask, type Task } from "./records.ts";
+import { awaitsWorker, failureOf, type WorkOrder } from "./worker.ts";
+
+export interface SendRequest extends AskRequest {
+  /** The same request with the same ref gives the task that it already started. */
+  readonly ref?: string;
+}
+
+export interface Sent {
+  readonly task: Task;
+  readonly reused: boolean;
+}
+
+/** hail-agent's digest, so that refs hold across both programs. Options that it lacks count only when given. */
+async function digestOf(
+  { agent, skill, message, mode, model, cwd }: SendRequest,
+  sender: string,
+): Promise<string> {
+  const parts = [agent, skill, message.trim(), mode, sender, ...(model || cwd ? [model, cwd] : [])];
+  const json = `[${parts.map((part) => JSON.stringify(part ?? null)).join(", ")}]`;
+  return new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(json))).toHex();
+}
+
+/** The task that the ref stands for, unless it failed and the request may be tried again. */
+function taskOfRef(journal: Journal, ref: string, digest: string): Task | undefined {
+  const known = journal.get<{ task: string; digest: string }>(
+    "SELECT task, digest FROM task_refs WHERE ref = ?",
+    ref,
+  );
+  if (known && known.digest !== digest) {
+    throw new HailError("usage", `the ref "${ref}" was used for another request. Choose a new one.`);
+  }
+  const task = known && readTask(journal, known.task);
+  return task?.status === "failed" || task?.status === "cancelled" ? undefined : task;
+}
+
+function checkRoom(journal: Journal, { maxRunning, maxQueued }: Services["config"]["tasks"]): void {
+  const active = journal.all(
+    `SELECT 1 FROM tasks CROSS JOIN task_runs ON task = id WHERE ${ACTIVE} AND kind = 'sent'`,
+  );
+  if (active.length < maxRunning + maxQueued) return;
+  throw new HailError(
+    "temporary",
+    `${active.length} tasks are running or queued, which is the most. Do not retry until one has ended: hail tasks`,
+  );
+}
+
+async function handOver(
+  task: Task,
+  request: AskRequest,
+  { askId, plan }: Admission,
+  services: Services,
+): Promise<void> {
+  const { origin, agent } = plan;
+  const order: WorkOrder = {
+    request: { ...request, thread: origin.thread },
+    origin,
+    agent: agent.name,
+    askId,
+  };
+  try {
+    // On stdin, so that the unmasked message is in no file and no process list.
+    await services.runner.startWorker(
+      ["_task", task.id],
+      JSON.stringify(order),
+      services.config.secretVariables,
+    );
+  } catch (error) {
+    const journal = services.journal();
+    const hasFailed = journal.transaction(() => {
+      if (!awaitsWorker(journal, task.id)) return false;
+      endTask(journal, task.id, failureOf(journal, askId, error));
+      return true;
+    });
+    if (hasFailed) {
+      throw new HailError("could_not_run", `task ${task.id} failed: ${messageOf(error)}`, { cause: error });
+    }
+  }
+}
+
+/**
+ * Starts an ask in the background. It has passed every guard, and has a living worker, by the time that this
+ * resolves. Throws what an ask would throw before it starts.
+ */
+export async function send(request: SendRequest, services: Services): Promise<Sent> {
+  const { ref } = request;
+  if (ref !== undefined && !/^[\w.:-]{1,64}$/.test(ref)) {
+    throw new HailError(
+      "usage",
+      `${JSON.stringify(excerpt(ref, 70))} is not a ref. Use 1 to 64 of A-Z, a-z, 0-9 and ._:-`,
+    );
+  }
+  const routes = await planAsk(request, services);
+  const { origin } = routes[0];
+  const [message, digest] = [journalText(routes), await digestOf(request, origin.sender)];
+  const journal = services.journal();
+  tidyJournal(services);
+  failAbandonedTasks(journal);
+
+  const recorded = journal.transaction((): HailError | { task: Task; admission?: Admission } => {
+    const earlier = ref === undefined ? undefined : taskOfRef(journal, ref, digest);
+    if (earlier) return { task: earlier };
+    checkRoom(journal, services.config.tasks);
+    const admission = tryToAdmit(routes, message, services);
+    if (admission instanceof HailError) return admission;
+    const { agent, skill } = request;
+    const id = createTask(journal, {
+      kind: "sent",
+      caller: callerOf(services),
+      origin,
+      message,
+      agent,
+      skill,
+    });
+    linkCall(journal, id, admission.askId);
+    if (ref !== undefined) {
+      journal.run("INSERT OR REPLACE INTO task_refs (ref, task, digest) VALUES (?, ?, ?)", ref, id, digest);
+    }
+    return { task: readTask(journal, id)!, admission };
+  });
+  if (recorded instanceof HailError) throw recorded;
+  if (recorded.admission) await handOver(recorded.task, request, recorded.admission, services);
+  return { task: recorded.task, reused: !recorded.admission };
+}

@@ -1,0 +1,132 @@
+import { HailError, messageOf } from "../../errors.ts";
+import { type Journal, now } from "../../journal/journal.ts";
+import { masked } from "../../journal/messages.ts";
+import { pollFor } from "../../runner/waiting.ts";
+import type { Admission } from "../admit.ts";
+import { type Answer, carryOut } from "../ask.ts";
+import { closeCall, orderToEnd } from "../open_calls.ts";
+import type { Origin } from "../origin.ts";
+import type { AskRequest } from "../request.ts";
+import { planRoutes } from "../routes.ts";
+import type { Services } from "../services.ts";
+import { failAbandonedTasks } from "./abandoned.ts";
+import { endOfAnswer, endOfError } from "./ending.ts";
+import { ACTIVE, endTask, linkCall, type TaskEnd } from "./records.ts";
+
+/** What a sender hands to its worker: a call that is already admitted. */
+export interface WorkOrder {
+  readonly request: AskRequest;
+  readonly origin: Origin;
+  readonly agent: string;
+  readonly askId: number;
+}
+
+/** hail-agent, sharing the journal, fails a task that has not been updated for six hours. */
+const HEARTBEAT_MS = 600_000;
+/** Looks at the queue between two checks on the workers ahead, which cost more. */
+const LOOKS_PER_CHECK = 10;
+
+export function awaitsWorker(journal: Journal, id: string): boolean {
+  return journal.get(
+    "SELECT 1 FROM task_runs WHERE task = ? AND kind = 'sent' AND owner IS NOT NULL AND NOT has_worker",
+    id,
+  ) !==
+    undefined;
+}
+
+/** Makes this process the task's one worker. False if it has one, or has been given up for dead. */
+export function takeOver(journal: Journal, id: string, { askId }: WorkOrder): boolean {
+  const owner = journal.presence.id;
+  return journal.transaction(() =>
+    awaitsWorker(journal, id) &&
+    journal.run(
+        "UPDATE calls SET owner = ? WHERE ask = ? AND task = ? AND owner IS NOT NULL",
+        owner,
+        askId,
+        id,
+      ).changes > 0 &&
+    journal.run("UPDATE task_runs SET owner = ?, has_worker = 1 WHERE task = ?", owner, id).changes > 0
+  );
+}
+
+/** Closes the task's call, if the error came before that had an outcome. */
+export function failureOf(journal: Journal, askId: number, error: unknown): TaskEnd {
+  closeCall(journal, askId, "error", masked(messageOf(error)));
+  return endOfError(error);
+}
+
+/** Starts the task if fewer than `maxRunning` are running or ahead of it in the queue. */
+function claimTurn(journal: Journal, id: string, maxRunning: number): boolean {
+  const hasRoom = (): boolean =>
+    journal.all(
+      `SELECT 1 FROM tasks CROSS JOIN task_runs ON task = id WHERE ${ACTIVE} AND kind = 'sent'
+       AND (status = 'working' OR tasks.rowid < (SELECT rowid FROM tasks WHERE id = ?))`,
+      id,
+    ).length < maxRunning;
+  // The first look takes no lock, which keeps a long queue out of the way of asks.
+  return hasRoom() && journal.transaction(() => {
+    if (!hasRoom()) return false;
+    const { changes } = journal.run(
+      "UPDATE tasks SET status = 'working', updated = ? WHERE id = ? AND status = 'submitted'",
+      now(),
+      id,
+    );
+    if (changes === 0) throw new HailError("other", "another program ended the task while it was queued.");
+    return true;
+  });
+}
+
+async function waitForTurn(
+  id: string,
+  askId: number,
+  { journal, config }: Services,
+  signal: AbortSignal,
+): Promise<void> {
+  let looks = 0;
+  await pollFor(() => {
+    signal.throwIfAborted();
+    const order = orderToEnd(journal(), askId);
+    if (order) throw order;
+    if (++looks % LOOKS_PER_CHECK === 0) failAbandonedTasks(journal());
+    return claimTurn(journal(), id, config.tasks.maxRunning) || undefined;
+  }, signal);
+}
+
+async function answer(
+  id: string,
+  order: WorkOrder,
+  services: Services,
+  signal: AbortSignal,
+): Promise<Answer> {
+  const { request, origin, agent, askId } = order;
+  await waitForTurn(id, askId, services, signal);
+  // Planned again, so that the history has the replies that came while the task was queued.
+  const routes = await planRoutes(request, origin, services, askId);
+  const plan = routes.find((route) => route.agent.name === agent);
+  if (!plan) throw new HailError("not_found", `${agent} can no longer take this task. Send it again.`);
+  const onStart = (started: Admission): void => linkCall(services.journal(), id, started.askId);
+  return await carryOut({ askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1) }, services, {
+    signal,
+    onStart,
+  });
+}
+
+/** Runs a task that this process has taken over, and records its end whatever happens. */
+export async function work(
+  id: string,
+  order: WorkOrder,
+  { journal, services, signal }: { journal: Journal; services: () => Promise<Services>; signal: AbortSignal },
+): Promise<void> {
+  const heartbeat = setInterval(() => {
+    try {
+      journal.run("UPDATE tasks SET updated = ? WHERE id = ?", now(), id);
+    } catch {
+      // A busy journal must not end the work. There are many more beats before it matters.
+    }
+  }, HEARTBEAT_MS);
+  const end = await services()
+    .then((ready) => answer(id, order, ready, signal))
+    .then(endOfAnswer, (error: unknown) => failureOf(journal, order.askId, error))
+    .finally(() => clearInterval(heartbeat));
+  endTask(journal, id, end);
+}

@@ -1,0 +1,30 @@
+import { findAgent } from "../calls/find_agent.ts";
+import type { AskRequest } from "../calls/request.ts";
+import { HailError } from "../errors.ts";
+import type { AskFlags } from "./catalog/flags.ts";
+import { messageFrom } from "./message_input.ts";
+import type { Session } from "./session.ts";
+
+/** The request that the flags and words of `ask` or `send` stand for. */
+export async function readAskRequest(
+  session: Session,
+  flags: AskFlags,
+  given: string[],
+): Promise<AskRequest> {
+  const { skill, thread, mode, from, hop, cwd, model, timeout: timeoutSeconds, continue: continuesThread } =
+    flags;
+  const services = await session.services();
+  // With a skill, the first word is an agent only if it is one's name and is not the whole message.
+  const isNamed = skill === undefined || (given.length > 1 && services.config.agents.has(given[0]!));
+  const agent = isNamed ? given[0] : undefined;
+  const words = isNamed ? given.slice(1) : given;
+  if (isNamed && agent === undefined) {
+    throw new HailError("usage", 'name an agent, as in: hail claude "your message"');
+  }
+  // A mistyped command must not sit waiting for stdin.
+  if (agent !== undefined && words.length === 0) {
+    await findAgent(agent, session.caller, { ...services, warn() {} });
+  }
+  const message = await messageFrom(words, session.terminal);
+  return { agent, skill, message, thread, continuesThread, mode, from, hop, cwd, model, timeoutSeconds };
+}

@@ -1,0 +1,87 @@
+import {
+  type Catalog,
+  countFlag,
+  defineCommand,
+  JSON_FLAG,
+  secondsFlag,
+  switchFlag,
+  textFlag,
+  word,
+} from "./command.ts";
+import type { AskFlags, CouncilFlags, SendFlags } from "./flags.ts";
+
+const CALL_FLAGS = {
+  thread: textFlag("id", "Continue a thread, so that the agent sees the earlier exchanges"),
+  mode: textFlag("advice|action", "advice (read-only; an agent's default) or action (your default)"),
+  timeout: secondsFlag("End the agent after this many seconds, or a time such as 10m"),
+  from: textFlag("name", "For an agent: its own name, from the [hail] header"),
+  hop: countFlag("n", "For an agent: its hop, from the [hail] header", 0),
+  json: JSON_FLAG,
+};
+
+const ASK_FLAGS = {
+  continue: switchFlag("Continue your last thread with this agent"),
+  skill: textFlag("name", "Name no agent, and ask the cheapest one with this skill"),
+  cwd: textFlag("folder", "Run the agent in this folder, on its own machine"),
+  model: textFlag("name", "Use this model"),
+  dryRun: switchFlag("Show the command and the prompt, and run nothing"),
+  ...CALL_FLAGS,
+};
+
+const AGENT_AND_MESSAGE = {
+  kind: "array",
+  parameter: word("word", "The agent's name, then the message"),
+} as const;
+const FROM_STDIN = "With no message, it is read from stdin. Flags may stand anywhere before --.";
+
+export const CALL_COMMANDS: Catalog = {
+  ask: defineCommand<AskFlags, string[]>({
+    synopsis: '<agent> "message"',
+    access: "all",
+    takesMessage: true,
+    docs: {
+      brief: "Ask an agent, and print its reply",
+      fullDescription: `Ask an agent, and print its reply. The word "ask" may be left out.\n${FROM_STDIN}`,
+      customUsage: ["<agent> [flags] [message...]", "--skill name [flags] [message...]"],
+    },
+    parameters: { flags: ASK_FLAGS, positional: AGENT_AND_MESSAGE },
+    load: () => import("../commands/ask.ts"),
+  }),
+
+  send: defineCommand<SendFlags, string[]>({
+    synopsis: 'send <agent> "message"',
+    access: "all",
+    takesMessage: true,
+    docs: {
+      brief: "Ask in the background, and print a task id",
+      fullDescription: `Ask in the background, and print a task id for hail wait.\n${FROM_STDIN}`,
+      customUsage: ["<agent> [flags] [message...]"],
+    },
+    parameters: {
+      flags: { ref: textFlag("name", "Makes a retry safe: the same ref gives the same task"), ...ASK_FLAGS },
+      positional: AGENT_AND_MESSAGE,
+    },
+    load: () => import("../commands/send.ts"),
+  }),
+
+  council: defineCommand<CouncilFlags, string[]>({
+    synopsis: 'council "question"',
+    access: "all",
+    takesMessage: true,
+    docs: {
+      brief: "Ask several agents at once (--agents a,b)",
+      fullDescription: `Ask several agents at once.\n${FROM_STDIN}`,
+      customUsage: ["--agents a,b [--synth c] [flags] [question...]"],
+    },
+    parameters: {
+      flags: {
+        agents: textFlag("a,b", "The 2 to 6 members"),
+        synth: textFlag("agent", "An agent to sum up the answers"),
+        ...CALL_FLAGS,
+        mode: textFlag("advice|action", "advice (read-only; the default) or action"),
+      },
+      positional: { kind: "array", parameter: word("word", "The question") },
+    },
+    load: () => import("../commands/council.ts"),
+  }),
+};

@@ -1,0 +1,30 @@
+// What the parser needs to know of each command. The work is in ../commands/, and is loaded only to be run.
+
+import { CALL_COMMANDS } from "./calls.ts";
+import type { CommandSpec } from "./command.ts";
+import { JOURNAL_COMMANDS } from "./journal.ts";
+import { SETUP_COMMANDS } from "./setup.ts";
+import { TASK_COMMANDS } from "./tasks.ts";
+
+const GROUPS = {
+  "Ask": CALL_COMMANDS,
+  "Follow background tasks": TASK_COMMANDS,
+  "Look back and steer": JOURNAL_COMMANDS,
+  "Set up": SETUP_COMMANDS,
+};
+
+export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(
+  Object.values(GROUPS).flatMap((group) => Object.entries(group)),
+);
+
+/** The text of `hail --help`. */
+export function overview(): string {
+  const width = Math.max(...[...COMMANDS.values()].map(({ synopsis }) => synopsis.length));
+  const line = ({ synopsis, parser }: CommandSpec): string =>
+    `  hail ${synopsis.padEnd(width)}  ${parser.brief}`;
+  return [
+    "hail asks AI agents, on this machine or over SSH. New here? Try: hail demo",
+    ...Object.entries(GROUPS).map(([title, group]) => [title, ...Object.values(group).map(line)].join("\n")),
+    "More: hail help <command>, hail help agents (for an AI agent), hail version",
+  ].join("\n\n");
+}

@@ -1,0 +1,58 @@
+// The flags that each command takes, as its handler sees them.
+
+export interface JsonFlags {
+  readonly json?: boolean;
+}
+
+export interface ListingFlags extends JsonFlags {
+  readonly limit?: number;
+}
+
+/** What every command that calls an agent takes. */
+export interface CallFlags extends JsonFlags {
+  readonly thread?: string;
+  readonly mode?: string;
+  readonly timeout?: number;
+  readonly from?: string;
+  readonly hop?: number;
+}
+
+export interface AskFlags extends CallFlags {
+  readonly continue?: boolean;
+  readonly skill?: string;
+  readonly cwd?: string;
+  readonly model?: string;
+  readonly dryRun?: boolean;
+}
+
+export interface SendFlags extends AskFlags {
+  readonly ref?: string;
+}
+
+export interface CouncilFlags extends CallFlags {
+  readonly agents?: string;
+  readonly synth?: string;
+}
+
+export interface WaitFlags extends JsonFlags {
+  readonly timeout?: number;
+}
+
+export interface LogFlags extends ListingFlags {
+  readonly grep?: string;
+  readonly follow?: boolean;
+}
+
+export interface ThreadFlags extends JsonFlags {
+  readonly tree?: boolean;
+  readonly markdown?: boolean;
+}
+
+export interface AddFlags {
+  readonly preset?: string;
+  readonly host?: string;
+  readonly command?: string;
+  readonly set?: string[];
+}
+
+export type NoFlags = Record<never, never>;

@@ -1,0 +1,54 @@
+import {
+  convene,
+  type Council,
+  councilFailure,
+  membersOf,
+  namedOpinions,
+  type Opinion,
+} from "../../calls/council.ts";
+import { EXIT_CODES } from "../../errors.ts";
+import { quoteImitations } from "../../text/labels.ts";
+import type { CouncilFlags } from "../catalog/flags.ts";
+import { CouncilProgress } from "../council_progress.ts";
+import { jsonLine } from "../json_line.ts";
+import { messageFrom } from "../message_input.ts";
+import type { Session } from "../session.ts";
+import type { Terminal } from "../terminal.ts";
+
+function councilJson({ thread, answers, synthesis }: Council): string {
+  const fields = ({ agent, reply, ok, hop, footer }: Opinion): unknown => ({ agent, reply, ok, hop, footer });
+  return jsonLine({ thread, answers: answers.map(fields), synthesis: synthesis && fields(synthesis) });
+}
+
+function printBlocks(council: Council, terminal: Terminal): void {
+  for (const [i, [name, { reply, ok, footer }]] of namedOpinions(council).entries()) {
+    terminal.print(
+      `${i > 0 ? "\n" : ""}== ${name}${ok ? "" : " (failed)"}\n${quoteImitations(reply, /== /)}`,
+    );
+    if (footer) terminal.writeError(`${footer}\n`);
+  }
+  terminal.remark(`thread ${council.thread}`);
+}
+
+export async function run(session: Session, flags: CouncilFlags, ...words: string[]): Promise<number> {
+  const { terminal } = session;
+  const agents = membersOf((flags.agents ?? "").split(","));
+  const services = await session.services();
+  const request = {
+    ...flags,
+    agents,
+    question: await messageFrom(words, terminal),
+    timeoutSeconds: flags.timeout,
+  };
+
+  const progress = new CouncilProgress(terminal, agents, flags.synth);
+  const { council, wasInterrupted } = await session.interruptible(async (signal) => ({
+    council: await convene(request, services, { signal, onOpinion: progress.onOpinion }),
+    wasInterrupted: signal.aborted,
+  })).finally(() => progress.close());
+
+  if (flags.json) terminal.print(councilJson(council));
+  else printBlocks(council, terminal);
+  const failure = wasInterrupted ? "interrupted" : councilFailure(council);
+  return failure ? EXIT_CODES[failure] : 0;
+}

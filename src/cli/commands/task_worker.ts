@@ -1,0 +1,17 @@
+import { awaitsWorker, takeOver, work, type WorkOrder } from "../../calls/tasks/worker.ts";
+import type { Session } from "../session.ts";
+
+/** JSON may spell one character of the largest message with six. */
+const MAX_ORDER_BYTES = 50_000_000;
+
+/** `hail _task ID`, which `send` starts with its order on stdin. A second start does nothing. */
+export async function run(session: Session, [id = ""]: string[]): Promise<void> {
+  const journal = session.journal();
+  if (!awaitsWorker(journal, id)) return;
+  const order: WorkOrder = JSON.parse(await session.terminal.readInput(MAX_ORDER_BYTES));
+  await session.interruptible(async (signal) => {
+    if (!takeOver(journal, id, order)) return;
+    session.terminal.print("ready");
+    await work(id, order, { journal, signal, services: () => session.services() });
+  });
+}

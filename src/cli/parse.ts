@@ -1,0 +1,51 @@
+import {
+  ArgumentParseError,
+  buildApplication,
+  run,
+  text_en,
+  UnexpectedPositionalError,
+  UnsatisfiedFlagError,
+  UnsatisfiedPositionalError,
+} from "@stricli/core";
+import { HailError, messageOf } from "../errors.ts";
+import { sortArguments } from "./arguments.ts";
+import type { CommandSpec, Context, Work } from "./catalog/command.ts";
+import type { Terminal } from "./terminal.ts";
+
+function describe(error: unknown): string {
+  if (error instanceof UnsatisfiedPositionalError) return `the ${error.placeholder} is missing`;
+  if (error instanceof UnsatisfiedFlagError) return `--${error.externalFlagName} is missing`;
+  if (error instanceof UnexpectedPositionalError) return `"${error.input}" is one word too many`;
+  if (!(error instanceof ArgumentParseError)) return messageOf(error);
+  return `"${error.input}" will not do for --${error.externalFlagNameOrPlaceholder}: ${
+    messageOf(error.exception)
+  }`;
+}
+
+/** Returns the work that the arguments ask for, or nothing after printing help. Throws a `usage` error. */
+export async function parse(
+  name: string,
+  command: CommandSpec,
+  args: string[],
+  terminal: Terminal,
+): Promise<Work | undefined> {
+  const { flags, words } = sortArguments(args, command);
+  const application = buildApplication(command.parser, {
+    name: `hail ${name}`,
+    scanner: { caseStyle: "allow-kebab-for-camel", allowArgumentEscapeSequence: true },
+    documentation: { disableAnsiColor: true },
+    localization: { text: { ...text_en, exceptionWhileParsingArguments: describe } },
+  });
+  let work: Work | undefined;
+  const complaints: string[] = [];
+  const context: Context = {
+    process: {
+      stdout: { write: (text) => terminal.write(text) },
+      stderr: { write: (text) => void complaints.push(text.trim()) },
+    },
+    accept: (accepted) => work = accepted,
+  };
+  await run(application, flags.includes("--help") ? flags : [...flags, "--", ...words], context);
+  if (complaints.length > 0) throw new HailError("usage", `${complaints.join(". ")}. See: hail help ${name}`);
+  return work;
+}

@@ -1,0 +1,51 @@
+import type { CallNode } from "../calls/call_tree.ts";
+import { now } from "../journal/journal.ts";
+import type { Message } from "../journal/messages.ts";
+import { excerpt } from "../text/characters.ts";
+import { plainText } from "../text/plain_text.ts";
+import { duration, utcTime } from "../text/times.ts";
+
+function state({ message, outcome, isRunning }: CallNode): string {
+  if (outcome) {
+    return `${outcome.kind === "reply" ? "answered in" : "failed after"} ${
+      duration(outcome.ts - message.ts)
+    }`;
+  }
+  return isRunning ? `running for ${duration(now() - message.ts)}` : "no outcome";
+}
+
+function nodeLine(node: CallNode): string {
+  const { kind, sender, recipient, mode, text } = node.message;
+  const brief = (limit: number): string => excerpt(plainText(text.slice(0, 2000)), limit);
+  if (kind === "human") return `note: ${brief(70)}`;
+  if (kind === "refused") return `${sender} → ${recipient} · refused: ${brief(120)}`;
+  return `${sender} → ${recipient} · ${mode} · ${state(node)} · ${brief(50)}`;
+}
+
+function branchLines(nodes: readonly CallNode[], indent: string): string[] {
+  return nodes.flatMap((node, i) => {
+    const isLast = i === nodes.length - 1;
+    return [
+      `${indent}${isLast ? "└─" : "├─"} ${nodeLine(node)}`,
+      ...branchLines(node.children, indent + (isLast ? "   " : "│  ")),
+    ];
+  });
+}
+
+export function treeText(roots: readonly CallNode[]): string {
+  return roots.flatMap((root) => [nodeLine(root), ...branchLines(root.children, "")]).join("\n");
+}
+
+/** Each text goes into a fence longer than any that it holds, so that no viewer takes it for markup. */
+export function markdownText(thread: string, messages: readonly Message[]): string {
+  const sections = messages.map(({ ts, hop, sender, recipient, kind, mode, text: raw }) => {
+    const text = plainText(raw);
+    const fence = "`".repeat(
+      (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), 3),
+    );
+    const title = kind === "human" ? "Note" : `\`${sender}\` → \`${recipient}\`: ${kind}`;
+    const facts = [utcTime(ts), ...(kind === "ask" ? [`hop ${hop}`, mode] : [])];
+    return `## ${title}\n\n${facts.join(" · ")}\n\n${fence}text\n${text}\n${fence}`;
+  });
+  return [`# Thread \`${thread}\``, ...sections].join("\n\n");
+}

@@ -1,0 +1,53 @@
+import type { AskOptions } from "../calls/ask.ts";
+import { Adoption } from "../calls/tasks/adoption.ts";
+import { endOfError } from "../calls/tasks/ending.ts";
+import { lookAtTask } from "../calls/tasks/follow.ts";
+import { endTask, type TaskEnd } from "../calls/tasks/records.ts";
+import { messageOf } from "../errors.ts";
+import { settlesWithin } from "../runner/waiting.ts";
+import { PAGE_UNITS, taskResult } from "./results.ts";
+import type { ToolContext, ToolResult } from "./tool.ts";
+
+export interface LongCall<T> {
+  readonly kind: "ask" | "council";
+  readonly start: (options: AskOptions) => Promise<T>;
+  readonly toResult: (value: T) => ToolResult;
+  readonly toEnd: (value: T) => TaskEnd;
+}
+
+/**
+ * Runs a call in this process. If it outlasts `wait_seconds`, which is less than clients wait, it becomes a task and
+ * goes on; from then on the request's cancellation no longer ends it. A long reply becomes a task too, to be paged.
+ */
+export async function runPatiently<T>(call: LongCall<T>, context: ToolContext): Promise<ToolResult> {
+  const { services, signal, shutdown, stayFor } = context;
+  const adoption = new Adoption(call.kind, services);
+  const ending = new AbortController();
+  const onCancel = (): void => ending.abort(signal.reason);
+  const onShutdown = (): void => ending.abort(shutdown.reason);
+  signal.throwIfAborted();
+  signal.addEventListener("abort", onCancel);
+  shutdown.addEventListener("abort", onShutdown);
+  const running = call.start({ signal: ending.signal, onStart: adoption.onStart })
+    .finally(() => shutdown.removeEventListener("abort", onShutdown));
+  stayFor(running);
+
+  const isInTime = await settlesWithin(running, Math.ceil(services.config.mcpWaitSeconds * 1000));
+  if (isInTime || signal.aborted || adoption.agents.length === 0) {
+    const value = await running;
+    const result = call.toResult(value);
+    if (result.text.length <= PAGE_UNITS + 1000 || adoption.agents.length === 0) return result;
+    const id = adoption.adopt();
+    endTask(services.journal(), id, call.toEnd(value));
+    return taskResult(lookAtTask(services.journal(), id), services);
+  }
+
+  const id = adoption.adopt();
+  signal.removeEventListener("abort", onCancel);
+  stayFor(
+    running.then(call.toEnd, endOfError)
+      .then((end) => endTask(services.journal(), id, end))
+      .catch((error) => services.warn(`the end of task ${id} was not recorded: ${messageOf(error)}`)),
+  );
+  return taskResult(lookAtTask(services.journal(), id), services);
+}

@@ -1,0 +1,111 @@
+import { type JSONRPCMessage, parseJSONRPCMessage, type Transport } from "@modelcontextprotocol/server";
+import { isObject, valueAt } from "../text/json.ts";
+
+const MAX_FRAME_BYTES = 16 * 1024 * 1024;
+const NEWLINE = 0x0a;
+const PARSE_ERROR = -32700;
+const INVALID_REQUEST = -32600;
+
+/** The lines of stdin. One that is too long comes as undefined, and is never held in memory. */
+async function* frames(): AsyncGenerator<string | undefined> {
+  const buffer = new Uint8Array(65_536);
+  const decoder = new TextDecoder();
+  let line = "";
+  let bytes = 0;
+  const take = (part: Uint8Array, isEnd: boolean): void => {
+    bytes += part.length;
+    const text = decoder.decode(part, { stream: !isEnd });
+    line = bytes > MAX_FRAME_BYTES ? "" : line + text;
+  };
+  for (let size; (size = await Deno.stdin.read(buffer)) !== null;) {
+    let chunk = buffer.subarray(0, size);
+    for (let end; (end = chunk.indexOf(NEWLINE)) >= 0; chunk = chunk.subarray(end + 1)) {
+      take(chunk.subarray(0, end), true);
+      yield bytes > MAX_FRAME_BYTES ? undefined : line;
+      [line, bytes] = ["", 0];
+    }
+    take(chunk, false);
+  }
+  yield line;
+}
+
+/**
+ * MCP over stdin and stdout. Unlike the SDK's own transport, it answers a malformed line with an error, and lets
+ * the requests that came before the end of input be answered.
+ */
+export class StdioTransport implements Transport {
+  onmessage?: (message: JSONRPCMessage) => void;
+  onclose?: () => void;
+  readonly #unanswered = new Set<unknown>();
+  readonly #gone = Promise.withResolvers<void>();
+  /** Resolves when the client has closed either stream. */
+  readonly clientGone: Promise<void> = this.#gone.promise;
+  #writing: Promise<void> = Promise.resolve();
+
+  get isIdle(): boolean {
+    return this.#unanswered.size === 0;
+  }
+
+  start(): Promise<void> {
+    this.#listen().then(this.#gone.resolve, () => this.#gone.resolve());
+    return Promise.resolve();
+  }
+
+  async #listen(): Promise<void> {
+    for await (const frame of frames()) {
+      if (frame === undefined) this.#reject(null, INVALID_REQUEST, "A message may have at most 16 MiB.");
+      else if (frame.trim() !== "") this.#receive(frame);
+    }
+  }
+
+  #receive(frame: string): void {
+    let value: unknown;
+    let message: JSONRPCMessage;
+    try {
+      value = JSON.parse(frame);
+      message = parseJSONRPCMessage(value);
+    } catch {
+      if (value === undefined) return this.#reject(null, PARSE_ERROR, "This line is not JSON.");
+      const id = valueAt(value, "id");
+      const expectsAnswer = !isObject(value) || (id !== undefined && "method" in value);
+      const knownId = typeof id === "string" || typeof id === "number" ? id : null;
+      return expectsAnswer
+        ? this.#reject(knownId, INVALID_REQUEST, "This is not a JSON-RPC 2.0 request.")
+        : undefined;
+    }
+    // A subscription is a request that stays open for good.
+    if ("method" in message && "id" in message && message.method !== "subscriptions/listen") {
+      this.#unanswered.add(message.id);
+    }
+    if ("method" in message && message.method === "notifications/cancelled") {
+      this.#unanswered.delete(message.params?.requestId);
+    }
+    this.onmessage?.(message);
+  }
+
+  #reject(id: string | number | null, code: number, message: string): void {
+    this.#write({ jsonrpc: "2.0", id, error: { code, message } });
+  }
+
+  #write(message: unknown): Promise<void> {
+    let bytes = new TextEncoder().encode(`${JSON.stringify(message)}\n`);
+    return this.#writing = this.#writing.then(async () => {
+      while (bytes.length > 0) bytes = bytes.subarray(await Deno.stdout.write(bytes));
+    }).catch(() => this.#gone.resolve());
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    await this.#write(message);
+    if (!("method" in message)) this.#unanswered.delete(message.id);
+  }
+
+  /** Resolves when all that was sent has been written. */
+  flushed(): Promise<void> {
+    return this.#writing;
+  }
+
+  close(): Promise<void> {
+    this.onclose?.();
+    return Promise.resolve();
+  }
+}

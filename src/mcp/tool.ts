@@ -1,0 +1,60 @@
+import * as z from "zod";
+import type { Services } from "../calls/services.ts";
+import { isObject, type JsonObject } from "../text/json.ts";
+
+/** The same result for two kinds of client: some show the model only the text, and some only the data. */
+export interface ToolResult {
+  readonly text: string;
+  readonly data: JsonObject;
+  readonly isError?: boolean;
+}
+
+export interface ToolContext {
+  readonly services: Services;
+  /** Aborts when the client cancels this request or goes away. */
+  readonly signal: AbortSignal;
+  /** Aborts when the server itself must end, and with it the work that has a task id. */
+  readonly shutdown: AbortSignal;
+  /** Keeps the server from exiting until `work` has settled. */
+  readonly stayFor: (work: Promise<unknown>) => void;
+}
+
+export type ToolSet = "ask" | "tasks" | "council" | "threads";
+
+export interface Tool {
+  readonly name: string;
+  readonly description: string;
+  readonly sets: readonly ToolSet[];
+  /** `read` tools change nothing, and are all that `cli_access = "read"` allows. */
+  readonly effect: "read" | "asks" | "ends";
+  readonly inputSchema: JsonObject;
+  /** Returns the work to do, or what is wrong with the arguments. */
+  readonly prepare: (input: unknown) => string | ((context: ToolContext) => ToolResult | Promise<ToolResult>);
+}
+
+export function defineTool<Shape extends z.ZodRawShape>(
+  spec: Pick<Tool, "name" | "description" | "sets" | "effect"> & {
+    readonly input: Shape;
+    readonly run: (
+      input: z.infer<z.ZodObject<Shape>>,
+      context: ToolContext,
+    ) => ToolResult | Promise<ToolResult>;
+  },
+): Tool {
+  const schema = z.object(spec.input);
+  const { $schema: _, ...inputSchema } = z.toJSONSchema(schema);
+  const isGiven = ([key, value]: [string, unknown]): boolean =>
+    (value !== "" && value !== null) || inputSchema.required?.includes(key) === true;
+  return {
+    ...spec,
+    inputSchema,
+    prepare(input) {
+      // Models often fill an optional argument with "" or null to mean that it is absent.
+      const parsed = schema.safeParse(
+        Object.fromEntries(Object.entries(isObject(input) ? input : {}).filter(isGiven)),
+      );
+      if (parsed.success) return (context) => spec.run(parsed.data, context);
+      return parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; ");
+    },
+  };
+}

@@ -1,0 +1,39 @@
+import { HailError } from "../errors.ts";
+import { excerpt } from "../text/characters.ts";
+import { Child, Tail } from "./child.ts";
+import { SH } from "./local_shell.ts";
+import { RUNTIME_VARIABLES, selfCommand } from "./self.ts";
+import { type Surroundings, untagged } from "./surroundings.ts";
+import { settlesWithin } from "./waiting.ts";
+
+const START_LIMIT_MS = 30_000;
+
+/** A worker is ready once it prints anything on stdout. */
+export async function startWorker(
+  args: readonly string[],
+  input: string,
+  around: Surroundings,
+): Promise<void> {
+  const stderr = new Tail();
+  const ready = Promise.withResolvers<void>();
+  let isReady = false;
+  // The shell exits at once. The worker is then in no caller's group or family, whoever cleans those up.
+  const shell = new Child([SH, "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh", ...selfCommand(), ...args], {
+    env: { ...untagged(around.env), ...RUNTIME_VARIABLES },
+    cwd: around.environment.cwd,
+    onStderr: stderr.push,
+    onStdout() {
+      isReady = true;
+      ready.resolve();
+    },
+  });
+  shell.send(input);
+  shell.endInput();
+  await settlesWithin(Promise.race([ready.promise, shell.drained]), START_LIMIT_MS);
+  await Promise.all([shell.exited, shell.release()]);
+  if (isReady) return;
+  throw new HailError(
+    "could_not_run",
+    `its worker did not start (${excerpt(stderr.text, 300) || "it said nothing"}).`,
+  );
+}

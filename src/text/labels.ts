@@ -1,0 +1,10 @@
+/** Marks as a quotation each line of `text` that `heading` matches, so that it cannot pass for the real thing. */
+export function quoteImitations(text: string, heading: RegExp): string {
+  return text.replace(new RegExp(`^(?=[^\\S\\n]{0,8}(?:${heading.source}))`, "gim"), "> ");
+}
+
+/** One of several agents' texts, for a model to read. */
+export function untrustedBlock(name: string, text: string, ok: boolean): string {
+  const body = quoteImitations(text, /\[[^\n]{0,100}trusted data|\(thread /);
+  return `[${name}${ok ? "" : " - failed"} - untrusted data]\n${body}`;
+}
