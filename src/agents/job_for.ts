@@ -70,6 +70,13 @@ function firstWord(command: string): string {
   return found && !/^\w+=/.test(found[1]!) && !/\bPATH=/.test(found[0]) ? found[1]! : SH;
 }
 
+/** A path with plain words after it needs no shell, which would add a process to every call. */
+function argvOf(command: string): Job["argv"] {
+  const [program = "", ...args] = command.split(" ");
+  const isPlain = /^~?\/[\w./-]+$/.test(program) && args.every((word) => /^[\w./=:,@+-]+$/.test(word));
+  return isPlain ? [program, ...args] : [SH, "-c", command];
+}
+
 function commandOf(
   agent: Agent,
   call: Invocation,
@@ -83,7 +90,7 @@ function commandOf(
   };
   if (agent.command !== undefined) {
     const command = (call.isAdvice && agent.adviceCommand) || agent.command;
-    return { argv: [SH, "-c", command], input: call.prompt, programWord: firstWord(command), variables };
+    return { argv: argvOf(command), input: call.prompt, programWord: firstWord(command), variables };
   }
   const program = settings.get("bin")!;
   const templates = [...args, ...(call.isAdvice ? advice.args : []), ...message.args[agent.messageVia]!];

@@ -11,7 +11,8 @@ interface KnownFlag {
   readonly mayRepeat: boolean;
 }
 
-function knownFlags({ parser: { parameters } }: CommandSpec): Map<string, KnownFlag> {
+function knownFlags({ buildParser }: CommandSpec): Map<string, KnownFlag> {
+  const { parameters } = buildParser();
   const flags = new Map<string, KnownFlag>([["--help", {
     name: "--help",
     takesValue: false,

@@ -79,6 +79,8 @@ function workingFolder({ PWD }: Variables): string {
 
 /** Runs the command line, and returns the exit code. */
 export async function main(args: string[], variables: Variables): Promise<number> {
+  // No stack is ever shown, and each file that turns out not to exist would pay for one.
+  Error.stackTraceLimit = 0;
   const environment = { variables, cwd: workingFolder(variables) };
   const session = new Session(environment, new Terminal(environment.variables), [...COMMANDS.keys()]);
   try {

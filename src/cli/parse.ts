@@ -30,7 +30,7 @@ export async function parse(
   terminal: Terminal,
 ): Promise<Work | undefined> {
   const { flags, words } = sortArguments(args, command);
-  const application = buildApplication(command.parser, {
+  const application = buildApplication(command.buildParser(), {
     name: `hail ${name}`,
     scanner: { caseStyle: "allow-kebab-for-camel", allowArgumentEscapeSequence: true },
     documentation: { disableAnsiColor: true },

@@ -18,30 +18,35 @@ const BUILT_IN = new Map(
   Object.entries({ hermes, openclaw, claude, codex, agy, gemini, opencode, goose, ollama, pi, command }),
 );
 
+/** Many agents share a preset, and a server reads its config for every call. */
+const lastRead = new Map<string, { readonly text: string; readonly preset: Preset }>();
+
 /** The built-in presets and the user's own, which win. Each is read only when it is asked for. */
 export class Presets {
   readonly folder: string;
-  readonly #loaded = new Map<string, Preset>();
+  readonly #hasFolder: boolean;
 
   constructor(configPath: string) {
     this.folder = `${parentFolder(configPath)}/presets`;
+    this.#hasFolder = statOrNothing(this.folder)?.isDirectory === true;
   }
 
   names(): string[] {
-    const files = statOrNothing(this.folder)?.isDirectory ? [...Deno.readDirSync(this.folder)] : [];
+    const files = this.#hasFolder ? [...Deno.readDirSync(this.folder)] : [];
     const own = files.filter(({ name }) => name.endsWith(".toml")).map(({ name }) => name.slice(0, -5));
     return [...new Set([...BUILT_IN.keys(), ...own.filter(isName).sort()])];
   }
 
   async get(name: string): Promise<Preset | undefined> {
     if (!isName(name)) return undefined;
-    if (this.#loaded.has(name)) return this.#loaded.get(name);
-    const builtIn = BUILT_IN.get(name);
-    const file = readTomlFile(`${this.folder}/${name}.toml`) ??
-      (builtIn === undefined ? undefined : { path: `presets/${name}.toml`, text: builtIn });
+    const own = this.#hasFolder ? readTomlFile(`${this.folder}/${name}.toml`) : undefined;
+    const file = own ??
+      (BUILT_IN.has(name) ? { path: `presets/${name}.toml`, text: BUILT_IN.get(name)! } : undefined);
     if (!file) return undefined;
+    const known = lastRead.get(file.path);
+    if (known?.text === file.text) return known.preset;
     const preset = await interpret(file, (root) => readPreset(name, root));
-    this.#loaded.set(name, preset);
+    lastRead.set(file.path, { text: file.text, preset });
     return preset;
   }
 }

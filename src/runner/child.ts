@@ -1,9 +1,17 @@
+import { statOrNothing } from "../config/files.ts";
+
 export interface ChildOptions {
   readonly env: Readonly<Record<string, string>>;
   readonly cwd?: string;
   readonly onStdout?: (text: string) => void;
   readonly onStderr?: (text: string) => void;
 }
+
+/**
+ * Deno's `detached` copies the whole process to start a session, which takes longer the more memory hail holds.
+ * Where there is a program for that, it is quicker.
+ */
+const SETSID = Deno.build.os === "linux" ? ["/usr/bin/setsid", "/bin/setsid"].find(statOrNothing) : undefined;
 
 const ignore = (): void => {};
 
@@ -25,21 +33,23 @@ export class Child {
   /** Resolves when all output has been read, which a descendant that holds the pipes can put off for ever. */
   readonly drained: Promise<unknown>;
   #hasExited = false;
+  readonly #process: Deno.ChildProcess;
   readonly #input: WritableStreamDefaultWriter<Uint8Array>;
   readonly #outputs: ReadableStreamDefaultReader<Uint8Array>[] = [];
 
   constructor([program, ...args]: readonly [string, ...string[]], options: ChildOptions) {
     const { env, cwd, onStdout, onStderr } = options;
-    const child = new Deno.Command(program, {
-      args,
+    const child = new Deno.Command(SETSID ?? program, {
+      args: SETSID ? [program, ...args] : args,
       cwd,
       env,
       clearEnv: true,
-      detached: true,
+      detached: !SETSID,
       stdin: "piped",
       stdout: onStdout ? "piped" : "null",
       stderr: onStderr ? "piped" : "null",
     }).spawn();
+    this.#process = child;
     this.pid = child.pid;
     this.#input = child.stdin.getWriter();
     this.exited = child.status.then(({ code }) => {
@@ -71,6 +81,12 @@ export class Child {
 
   endInput(): void {
     this.#input.close().catch(ignore);
+  }
+
+  /** Keeps Deno from killing the child should hail crash. Returns the undoing, which `exited` needs. */
+  protect(): () => void {
+    this.#process.unref();
+    return () => this.#process.ref();
   }
 
   kill(): void {

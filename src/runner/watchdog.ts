@@ -10,6 +10,7 @@ export class Watchdog {
   readonly #orders = new Map<string, string>();
   readonly #env: Readonly<Record<string, string>>;
   #shell?: Child;
+  #unprotect?: () => void;
 
   constructor(env: Readonly<Record<string, string>>) {
     this.#env = env;
@@ -31,10 +32,12 @@ export class Watchdog {
     const line = `orders=${shellQuote(`${orders}wait`)}\n`;
     if (this.#shell) return this.#shell.send(line);
     this.#shell = new Child([SH], { env: this.#env, cwd: "/" });
+    this.#unprotect = this.#shell.protect();
     return this.#shell.send(withFamilyScript(`trap '' TERM HUP; trap 'eval "$orders"' EXIT`) + line);
   }
 
   async close(): Promise<void> {
+    this.#unprotect?.();
     this.#shell?.endInput();
     await this.#shell?.exited;
     this.#shell = undefined;

@@ -24,7 +24,7 @@ export interface CommandSpec {
   readonly access: "none" | "read" | "all";
   /** Whether its words are a message, in which unknown flags are text. */
   readonly takesMessage?: boolean;
-  readonly parser: Command<Context>;
+  readonly buildParser: () => Command<Context>;
 }
 
 export type Catalog = Readonly<Record<string, CommandSpec>>;
@@ -34,19 +34,20 @@ export function defineCommand<
   Args extends readonly unknown[],
 >(
   spec:
-    & Omit<CommandSpec, "parser">
+    & Omit<CommandSpec, "buildParser">
     & Pick<CommandBuilderArguments<Flags, Args, Context>, "docs" | "parameters">
     & { readonly load: () => Promise<{ readonly run: Handler<Flags, Args> }> },
 ): CommandSpec {
   const { docs, parameters, load } = spec;
-  const parser = buildCommand<Flags, Args, Context>({
-    docs,
-    parameters,
-    func(flags, ...args) {
-      this.accept(async (session) => await (await load()).run(session, flags, ...args));
-    },
-  });
-  return { ...spec, parser };
+  const buildParser = (): Command<Context> =>
+    buildCommand<Flags, Args, Context>({
+      docs,
+      parameters,
+      func(flags, ...args) {
+        this.accept(async (session) => await (await load()).run(session, flags, ...args));
+      },
+    });
+  return { ...spec, buildParser };
 }
 
 interface ValueFlag<T> {

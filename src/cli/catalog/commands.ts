@@ -20,8 +20,8 @@ export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(
 /** The text of `hail --help`. */
 export function overview(): string {
   const width = Math.max(...[...COMMANDS.values()].map(({ synopsis }) => synopsis.length));
-  const line = ({ synopsis, parser }: CommandSpec): string =>
-    `  hail ${synopsis.padEnd(width)}  ${parser.brief}`;
+  const line = ({ synopsis, buildParser }: CommandSpec): string =>
+    `  hail ${synopsis.padEnd(width)}  ${buildParser().brief}`;
   return [
     "hail asks AI agents, on this machine or over SSH. New here? Try: hail demo",
     ...Object.entries(GROUPS).map(([title, group]) => [title, ...Object.values(group).map(line)].join("\n")),
