@@ -316,3 +316,10 @@ Deno.test("a skill moves on from an agent that did nothing, and never from one t
   }
   assert.equal(machine.kinds().length, 18);
 });
+
+Deno.test("a relative HAIL_HOME is the same journal for an agent that runs in another folder", async () => {
+  await using machine = new Machine();
+  machine.agents({ a: `${HAIL} b x`, b: "echo OK" });
+  await machine.ok(["a", "x", "--cwd", "tools"], { env: { HAIL_HOME: ".hail" } });
+  assert.deepEqual(rows(machine), RING_OF_TWO.slice(0, 2));
+});

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { gate, jsonLines, Machine } from "./support/machine.ts";
 import { startMcp } from "./support/mcp.ts";
-import { isAlive, until, untilGone } from "./support/waiting.ts";
+import { isAlive, signal, until, untilGone } from "./support/waiting.ts";
 
 const GATED = `echo x >>"$HOME/runs"; echo half; echo $$ >"$HOME/$HAIL_SELF.pid"; ${gate()}; echo done`;
 const IMPATIENT = { mcp: { wait_seconds: 0.3 } };
@@ -296,3 +296,18 @@ for (const name of ["SIGTERM", "SIGKILL"] as const) {
     assert.deepEqual([isError, data.status, data.result], [true, "failed", "half"]);
   });
 }
+
+Deno.test("a server whose watchdog was killed starts another for its next call", async () => {
+  await using machine = new Machine();
+  machine.agents({ quick: "echo OK", fake: GATED });
+  const mcp = startMcp(machine);
+  await mcp.call("hail_ask", { agent: "quick", message: "x" });
+  const watchdog = Number((await machine.spawn("pgrep", ["-P", String(mcp.pid)]).done).stdout);
+  assert.ok(watchdog > 1);
+  signal(watchdog, "SIGKILL");
+  await untilGone(watchdog);
+  mcp.startCall("hail_ask", ASK);
+  const agent = await machine.pid("fake");
+  mcp.kill();
+  await untilGone(agent);
+});

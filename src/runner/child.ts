@@ -74,6 +74,10 @@ export class Child {
     }
   }
 
+  get hasExited(): boolean {
+    return this.#hasExited;
+  }
+
   /** Never fails: a child is free to exit without reading. */
   send(text: string): Promise<void> {
     return this.#input.write(new TextEncoder().encode(text)).catch(ignore);

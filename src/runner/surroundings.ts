@@ -1,4 +1,4 @@
-import type { Environment } from "../config/environment.ts";
+import { absolutePath, type Environment } from "../config/environment.ts";
 import { RUNTIME_VARIABLES } from "./self.ts";
 import type { Watchdog } from "./watchdog.ts";
 
@@ -14,13 +14,18 @@ export interface Surroundings {
 
 /** The variables to hand down: the user's, less hail's secrets and what its runtime added. */
 export function inheritedVariables(
-  { variables }: Environment,
+  environment: Environment,
   secretNames: readonly string[],
 ): Record<string, string> {
+  const { variables } = environment;
   const dropped = [...secretNames, "DENO_NODE_SHIM_ACTIVE", ...Object.keys(RUNTIME_VARIABLES)];
   const env: Record<string, string> = {};
   for (const [name, value] of Object.entries(variables)) {
     if (value !== undefined && !dropped.includes(name)) env[name] = value;
+  }
+  // An agent in another folder must still meet the same guards and journal.
+  for (const name of ["HAIL_HOME", "HAIL_CONFIG"]) {
+    if (env[name]) env[name] = absolutePath(env[name], environment);
   }
   // Where Node is missing, Deno puts itself on PATH as `node`. An agent must get the real one or none.
   if (variables.DENO_NODE_SHIM_ACTIVE && env.PATH) env.PATH = env.PATH.replace(/^[^:]*node_compat_bin:?/, "");

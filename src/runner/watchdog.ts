@@ -30,7 +30,8 @@ export class Watchdog {
   #sendOrders(): Promise<void> {
     const orders = [...this.#orders.values()].map((command) => `${command} & `).join("");
     const line = `orders=${shellQuote(`${orders}wait`)}\n`;
-    if (this.#shell) return this.#shell.send(line);
+    if (this.#shell && !this.#shell.hasExited) return this.#shell.send(line);
+    this.#shell?.release();
     this.#shell = new Child([SH], { env: this.#env, cwd: "/" });
     this.#unprotect = this.#shell.protect();
     return this.#shell.send(withFamilyScript(`trap '' TERM HUP; trap 'eval "$orders"' EXIT`) + line);
