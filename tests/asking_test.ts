@@ -107,6 +107,7 @@ Deno.test("an invalid ask exits 2, runs nothing and leaves no row", async () => 
     [["x", "--dryrun"], /Did you mean --dry-run/],
     [["x", "--dry"], /Did you mean --dry-run/],
     [["x", "--advice"], /Did you mean --mode advice/],
+    [["x", "--ref", "r"], /--ref is a flag of another command/],
     [["x", "-json"], /Did you mean --json/],
     [["x", "--thread"], /--thread needs a value/],
     [["x", "--thread", "--json"], /--thread needs a value/],

@@ -48,6 +48,7 @@ Deno.test("a failure loses nothing of the rest, and has no place in the synthesi
     "synth",
     "why?",
   ]);
+  assert.match(output, /nonsense\n\n\(broken ended with exit code 1/);
   assert.deepEqual(output.match(/^== .*/gm), [
     "== limited (failed)",
     "== good",
@@ -88,6 +89,10 @@ Deno.test("with no good answer, the exit code is the members' common one, or els
   await machine.fails(2, ["council", "--agents", "a,a", "q"], /2 to 6 different agents/);
   await machine.fails(2, ["council", "--agents", "a,b,c,d,e,f,g", "q"], /2 to 6/);
   await machine.fails(5, ["council", "--agents", "a,b", "--synth", "ghost", "q"], /no agent "ghost"/);
+  await machine.fails(7, ["council", "--agents", "a,b", "--synth", "broken", "q"], /cannot ask itself/, {
+    env: { HAIL_SELF: "broken" },
+  });
+  await machine.fails(2, ["council", "--agents", "a,b", "--dry-run", "q"], /flag of another command/);
   assert.deepEqual(machine.kinds(), ["ask", "error"]);
 });
 

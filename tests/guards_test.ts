@@ -323,3 +323,17 @@ Deno.test("a relative HAIL_HOME is the same journal for an agent that runs in an
   await machine.ok(["a", "x", "--cwd", "tools"], { env: { HAIL_HOME: ".hail" } });
   assert.deepEqual(rows(machine), RING_OF_TWO.slice(0, 2));
 });
+
+Deno.test("an agent that loses or leaves out only its name is not taken for the person", async () => {
+  await using machine = new Machine();
+  for (
+    const call of [
+      `env -u HAIL_SELF ${HAIL}`,
+      `env -i HOME="$HOME" ${HAIL} --thread "$HAIL_THREAD" --hop "$HAIL_HOP"`,
+    ]
+  ) {
+    machine.agents({ a: `${call} b x`, b: WHERE });
+    assert.equal(await machine.ok(["a", "x"]), "b 2 advice");
+  }
+  assert.equal(await machine.ok(["b", "x", "--thread", "t1", "--hop", "1"]), "b 1 action");
+});

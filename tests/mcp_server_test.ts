@@ -311,3 +311,12 @@ Deno.test("a server whose watchdog was killed starts another for its next call",
   mcp.kill();
   await untilGone(agent);
 });
+
+Deno.test("a task's failure has the code that the same failure has at once", async () => {
+  await using machine = new Machine();
+  machine.fake("sleep 300");
+  const mcp = startMcp(machine);
+  const { data: { task } } = await mcp.call("hail_send", { ...ASK, timeout: 1 });
+  assert.equal((await collect(mcp, task)).data.code, 75);
+  assert.match((await mcp.call("hail_status", { task, offset: 5 })).text, /past the end/);
+});

@@ -171,7 +171,10 @@ Deno.test("a secret reaches the agent and its collector exactly, and is then in 
   machine.fake("tail -n 1");
   const sender = { env: { HAIL_SELF: "a" } };
   const [{ id }] = await machine.json(["send", "fake", "token=hunter2"], sender);
-  assert.equal(await machine.ok(["wait", id], { env: { HAIL_SELF: "other" } }), "token=[redacted]");
+  const { stdout, stderr } = await machine.hail(["wait", id], { env: { HAIL_SELF: "other" } });
+  assert.equal(stdout, "token=[redacted]\n");
+  assert.match(stderr, /This copy has its secrets masked/);
+  assert.equal((await machine.json(["status", id], sender))[0].result, "token=hunter2");
   assert.equal(Deno.statSync(machine.path(`.hail/spool/${id}`)).mode! & 0o777, 0o600);
   assert.equal(await machine.ok(["wait", id]), "token=hunter2");
   assert.equal(await machine.ok(["wait", id], sender), "token=hunter2");
@@ -229,5 +232,27 @@ Deno.test("killing senders and workers at 200 random moments runs nothing twice 
   await until(
     "no agent is left",
     async () => (await machine.spawn("pgrep", ["-f", machine.path("tools")]).done).code === 1,
+  );
+});
+
+Deno.test("a task that waits for a task of its own does not block it in the queue", async () => {
+  await using machine = new Machine();
+  const outer = `${HAIL} wait $(${HAIL} send inner x | cut -d ' ' -f 1)`;
+  machine.agents({ outer, inner: "echo OK" }, { tasks: { max_running: 1 } });
+  assert.equal(await machine.ok(["wait", (await send(machine, "outer", "x")).id]), "OK");
+});
+
+Deno.test("a queued task does not vouch for a caller who claims its agent's name", async () => {
+  await using machine = new Machine();
+  machine.agents({ busy: GATED, a: "echo OK" }, {
+    tasks: { max_running: 1 },
+    policy: { act: { a: ["busy"] } },
+  });
+  await send(machine, "busy", "x");
+  await send(machine, "a", "x", "--thread", "t1");
+  await machine.fails(
+    7,
+    ["busy", "x", "--from", "a", "--thread", "t1", "--mode", "action"],
+    /not a verified caller/,
   );
 });

@@ -37,7 +37,7 @@ export function tryToAdmit(routes: Routes, text: Masked, services: Services): Ad
       : routes.find(({ agent }) => !dailyCapRefusal(journal, agent)) ?? routes[0];
     const { agent, origin } = plan;
     const refusal = policyRefusal(policy, origin, agent) ??
-      budgetRefusal(journal, policy, origin.thread, agent);
+      budgetRefusal(journal, policy, origin, agent);
     if (!refusal) {
       return {
         askId: record(journal, plan, "ask", text),

@@ -3,8 +3,9 @@ import { runAgent } from "../agents/run_agent.ts";
 import { PERSON } from "../config/names.ts";
 import { HailError, messageOf } from "../errors.ts";
 import { masked } from "../journal/messages.ts";
+import { excerpt } from "../text/characters.ts";
 import { type Admission, admit } from "./admit.ts";
-import { closeCall, orderToEnd, savePartial, withPartial } from "./open_calls.ts";
+import { closeCall, orderToEnd, savePartial, withPartial, withProblem } from "./open_calls.ts";
 import { tidyJournal } from "./prune.ts";
 import type { AskRequest, Mode } from "./request.ts";
 import { planAsk } from "./routes.ts";
@@ -45,7 +46,7 @@ export interface AskOptions {
 
 function recordOutcome(askId: number, outcome: Outcome, { journal, warn }: Services): void {
   const text = outcome.kind === "answered"
-    ? outcome.reply + (outcome.problem ? `\n\n(${outcome.problem})` : "")
+    ? withProblem(outcome.reply, outcome.problem)
     : withPartial(outcome.error.message, outcome.partial);
   const kind = outcome.kind === "answered" && outcome.problem === undefined ? "reply" : "error";
   try {
@@ -102,7 +103,7 @@ export async function carryOut(
   }
   const [next, ...others] = admission.fallbacks;
   if (!next || !outcome.didNoWork || options.signal.aborted) throw new CallError(outcome, thread);
-  services.warn(`moving on from ${agent.name}: ${outcome.error.message.split("\n")[0]}`);
+  services.warn(`moving on from ${agent.name}: ${excerpt(outcome.error.message, 300)}`);
   return await carryOut(admit([next, ...others], services), services, options);
 }
 

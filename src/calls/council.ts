@@ -1,8 +1,11 @@
+import type { Agent } from "../config/agent.ts";
 import { asHailError, type ErrorKind, HailError } from "../errors.ts";
 import { clip, countCharacters } from "../text/characters.ts";
 import { admit } from "./admit.ts";
-import { type AskOptions, carryOut } from "./ask.ts";
+import { type Answer, type AskOptions, CallError, carryOut } from "./ask.ts";
 import { findAgent } from "./find_agent.ts";
+import { pairRefusal } from "./guards.ts";
+import { withPartial, withProblem } from "./open_calls.ts";
 import { identify, type Origin } from "./origin.ts";
 import { quoted, readBackground, roomForMessage } from "./prompt.ts";
 import { tidyJournal } from "./prune.ts";
@@ -30,6 +33,8 @@ export interface Opinion {
   readonly ok: boolean;
   readonly hop: number;
   readonly footer?: string;
+  /** Why a reply that the agent did give is not ok. */
+  readonly problem?: string;
   readonly failure?: ErrorKind;
 }
 
@@ -66,15 +71,14 @@ function fitted(texts: readonly string[], room: number): string[] {
   return [...texts];
 }
 
-async function synthesisRequest(
-  synth: string,
+function synthesisRequest(
+  agent: Agent,
   question: string,
   answers: readonly Opinion[],
   origin: Origin,
   services: Services,
-): Promise<string> {
-  const agent = await findAgent(synth, origin.sender, services);
-  const background = readBackground(services.journal(), origin.thread, synth);
+): string {
+  const background = readBackground(services.journal(), origin.thread, agent.name);
   const room = roomForMessage({
     agent,
     origin,
@@ -94,6 +98,21 @@ async function synthesisRequest(
   return compose(fitted(texts, Math.min(room, LONGEST_SYNTHESIS_REQUEST) - countCharacters(compose([]))));
 }
 
+function opinionOf({ agent, reply, ok, hop, footer, problem }: Answer): Opinion {
+  return { agent, reply, ok, hop, footer, problem, failure: ok ? undefined : "agent_error" };
+}
+
+function noOpinion(agent: string, error: unknown): Opinion {
+  const { message, kind: failure } = asHailError(error);
+  return {
+    agent,
+    reply: withPartial(message, error instanceof CallError ? error.partial : ""),
+    ok: false,
+    hop: 0,
+    failure,
+  };
+}
+
 /** Asks the members at once. A member's failure becomes its opinion, and loses nothing of the others. */
 export async function convene(
   request: CouncilRequest,
@@ -105,28 +124,18 @@ export async function convene(
   checkMessage(question);
   const origin = identify({ ...request, mode: request.mode ?? "advice" }, services);
   const { thread } = origin;
-  if (synth !== undefined) await findAgent(synth, origin.sender, services);
+  // Always advice: the request is made of other agents' text, which must not get the caller's right to act.
+  const adviceOrigin = { ...origin, mode: "advice" };
+  const synthesizer = synth === undefined ? undefined : await findAgent(synth, origin.sender, services);
+  const refusal = synthesizer && pairRefusal(services.config.policy, adviceOrigin, synthesizer);
+  if (refusal) throw refusal;
   tidyJournal(services);
 
   const consult = async (agent: string, message: string, origin: Origin): Promise<Opinion> => {
     const call: AskRequest = { agent, message, thread, timeoutSeconds };
     const opinion = await planRoutes(call, origin, services)
       .then((routes) => carryOut(admit(routes, services), services, options))
-      .then(({ reply, ok, hop, footer }): Opinion => ({
-        agent,
-        reply,
-        ok,
-        hop,
-        footer,
-        ...(!ok && { failure: "agent_error" }),
-      }))
-      .catch((error): Opinion => ({
-        agent,
-        reply: asHailError(error).message,
-        ok: false,
-        hop: 0,
-        failure: asHailError(error).kind,
-      }));
+      .then(opinionOf, (error: unknown) => noOpinion(agent, error));
     options.onOpinion?.(opinion);
     return opinion;
   };
@@ -135,11 +144,9 @@ export async function convene(
   const answers = await Promise.all(members.map((agent) => consult(agent, question, origin)));
   const good = answers.filter(({ ok }) => ok);
   const wasCutShort = options.signal.aborted || answers.some(({ failure }) => failure === "interrupted");
-  if (synth === undefined || good.length === 0 || wasCutShort) return { thread, answers };
-  // Always advice: the request is made of other agents' text, which must not get the caller's right to act.
-  const adviceOrigin = { ...origin, mode: "advice" };
-  const summary = await synthesisRequest(synth, question, good, adviceOrigin, services);
-  return { thread, answers, synthesis: await consult(synth, summary, adviceOrigin) };
+  if (!synthesizer || good.length === 0 || wasCutShort) return { thread, answers };
+  const summary = synthesisRequest(synthesizer, question, good, adviceOrigin, services);
+  return { thread, answers, synthesis: await consult(synthesizer.name, summary, adviceOrigin) };
 }
 
 /** Undefined if any member answered. Otherwise the failure that they share, or else an agent's error. */
@@ -147,6 +154,10 @@ export function councilFailure({ answers }: Council): ErrorKind | undefined {
   if (answers.some(({ ok }) => ok)) return undefined;
   const [kind, ...others] = new Set(answers.map(({ failure }) => failure));
   return others.length === 0 ? kind : "agent_error";
+}
+
+export function fullText({ reply, problem }: Opinion): string {
+  return withProblem(reply, problem);
 }
 
 /** Each opinion under the name that a face gives it in a heading. */

@@ -105,10 +105,14 @@ export function dailyCapRefusal(journal: Journal, { name, maxCallsPerDay }: Agen
 export function budgetRefusal(
   journal: Journal,
   policy: Policy,
-  thread: string,
+  { sender, thread }: Origin,
   agent: Agent,
 ): HailError | undefined {
-  if (isStopped(journal, thread)) return refusal(`thread ${thread} was stopped.`);
+  // An agent is not told the way around a guard.
+  const forPerson = (next: string): string => sender === PERSON ? ` ${next}` : "";
+  if (isStopped(journal, thread)) {
+    return refusal(`thread ${thread} was stopped.${forPerson(`"hail resume ${thread}" opens it again.`)}`);
+  }
   // The `+` keeps SQLite on the thread's index, away from the one that holds every ask.
   const { asks } = journal.get<{ asks: number }>(
     "SELECT count(*) AS asks FROM messages WHERE thread = ? AND +kind = 'ask'",
@@ -116,7 +120,9 @@ export function budgetRefusal(
   )!;
   if (asks >= policy.maxCallsPerThread) {
     return refusal(
-      `thread ${thread} has had its ${policy.maxCallsPerThread} calls (max_calls_per_thread under [policy]).`,
+      `thread ${thread} has had its ${policy.maxCallsPerThread} calls (max_calls_per_thread under [policy]).${
+        forPerson("Start a new one.")
+      }`,
     );
   }
   const wait = waitForRoom(journal, policy.ratePerMinute, MINUTE);

@@ -5,6 +5,8 @@ import { addMessage, type Masked, masked, type Message } from "../journal/messag
 /** Longer than the slowest ending: that of an agent behind a dead SSH connection. */
 export const ENDING_LIMIT_SECONDS = 12;
 
+export const CANCELLED = "the task was cancelled.";
+
 /** Records how an ask ended. Only the first outcome counts. */
 export function closeCall(journal: Journal, askId: number, kind: "reply" | "error", text: Masked): void {
   journal.transaction(() => {
@@ -31,6 +33,11 @@ export function withPartial(reason: string, partial: string): string {
   return partial === "" ? reason : reason + PARTIAL_HEADING + partial;
 }
 
+/** A reply, and why it is not ok if it is not. */
+export function withProblem(reply: string, problem: string | undefined): string {
+  return problem ? `${reply}\n\n(${problem})` : reply;
+}
+
 export function splitPartial(text: string): [reason: string, partial: string] {
   const at = text.indexOf(PARTIAL_HEADING);
   return at < 0 ? [text, ""] : [text.slice(0, at), text.slice(at + PARTIAL_HEADING.length)];
@@ -43,7 +50,7 @@ export function orderToEnd(journal: Journal, askId: number): HailError | undefin
      FROM calls JOIN messages ON id = ask JOIN threads USING (thread) LEFT JOIN task_runs USING (task) WHERE ask = ?`,
     askId,
   );
-  if (order?.isCancelled) return new HailError("interrupted", "the task was cancelled.");
+  if (order?.isCancelled) return new HailError("interrupted", CANCELLED);
   if (order?.isStopped) return new HailError("refused", `thread ${order.thread} was stopped. Do not retry.`);
 }
 

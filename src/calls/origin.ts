@@ -28,9 +28,10 @@ interface OpenAsk {
   readonly mode: string;
 }
 
-/** The agent that the environment names, if any. A malformed name is still not the person. */
-export function agentInEnvironment({ HAIL_SELF: name }: Variables): string | undefined {
-  if (!name || name === PERSON) return undefined;
+/** The agent that the environment names, if any. A name that is malformed or lost is still not the person. */
+export function agentInEnvironment({ HAIL_SELF: name, HAIL_MODE: mode }: Variables): string | undefined {
+  if (!name) return mode === "advice" || mode === "action" ? UNKNOWN_AGENT : undefined;
+  if (name === PERSON) return undefined;
   return isName(name) && name !== NOTE_AUTHOR ? name : UNKNOWN_AGENT;
 }
 
@@ -48,12 +49,14 @@ function inheritedPlace({ HAIL_THREAD: thread = "", HAIL_HOP: hop = "" }: Variab
   return isThreadId(thread) && /^\d+$/.test(hop) ? { thread, hop: Math.min(Number(hop), 1e6) } : {};
 }
 
-/** The unfinished asks addressed to `agent`, deepest first. */
+/** The asks that `agent` is working on, deepest first. A queued one has not reached it yet. */
 function openAsksTo(journal: Journal, agent: string): OpenAsk[] {
   closeAbandonedCalls(journal);
   return journal.all<OpenAsk>(
     `SELECT id, thread, hop, mode FROM calls CROSS JOIN messages ON id = ask
-     WHERE owner IS NOT NULL AND recipient = ? ORDER BY hop DESC, id DESC`,
+     WHERE owner IS NOT NULL AND recipient = ?
+       AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.id = task AND status = 'submitted')
+     ORDER BY hop DESC, id DESC`,
     agent,
   );
 }
@@ -99,6 +102,14 @@ function agentOrigin(sender: string, isDeclared: boolean, placement: Placement, 
   };
 }
 
+/** Whether the thread and hop are those of a running call, as from an agent that left out only its name. */
+function quotesHeader({ thread, hop }: Placement, { journal }: Services): boolean {
+  if (thread === undefined || hop === undefined) return false;
+  const running =
+    "SELECT 1 FROM calls CROSS JOIN messages ON id = ask WHERE owner IS NOT NULL AND thread = ? AND hop = ?";
+  return journal().get(running, thread, hop) !== undefined;
+}
+
 /** Who is at the other end of this face, leaving aside any name that a request claims. */
 export function callerOf(
   { environment, isPersonsFace }: Pick<Services, "environment" | "isPersonsFace">,
@@ -115,7 +126,7 @@ export function identify(placement: Placement, services: Services): Origin {
   if (from !== PERSON && from !== NOTE_AUTHOR && from !== UNKNOWN_AGENT) {
     return agentOrigin(from, false, placement, services);
   }
-  if (from !== PERSON || caller === UNKNOWN_AGENT) {
+  if (from !== PERSON || caller === UNKNOWN_AGENT || quotesHeader(placement, services)) {
     return agentOrigin(UNKNOWN_AGENT, false, placement, services);
   }
   const { thread = newThreadId(), mode = "action" } = placement;

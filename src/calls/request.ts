@@ -31,7 +31,7 @@ export function isThreadId(id: string): boolean {
   return /^[\w-]{1,40}$/.test(id);
 }
 
-export function checkThreadId(id: string): void {
+function checkThreadId(id: string): void {
   if (isThreadId(id)) return;
   throw new HailError(
     "usage",

@@ -30,7 +30,15 @@ function knownFlags({ buildParser }: CommandSpec): Map<string, KnownFlag> {
 }
 
 /** Refuses an unknown flag, unless it can be a word of the message. */
-function checkUnknown(spelling: string, flags: Map<string, KnownFlag>, { takesMessage }: CommandSpec): void {
+function checkUnknown(
+  spelling: string,
+  flags: Map<string, KnownFlag>,
+  { takesMessage, refuses }: CommandSpec,
+): void {
+  const asText = takesMessage ? " To send it as text, put -- before the message." : "";
+  if (refuses?.includes(spelling)) {
+    throw new HailError("usage", `${spelling} is a flag of another command, not of this one.${asText}`);
+  }
   const longNames = [...flags.keys()].filter((name) => name.startsWith("--")).map((name) => name.slice(2));
   const bare = spelling.replace(/^--?/, "");
   // As text, `--advice` or `--dry` would run an agent in the very way that the caller meant to prevent.
@@ -42,7 +50,6 @@ function checkUnknown(spelling: string, flags: Map<string, KnownFlag>, { takesMe
     : longNames.find((name) => name === bare);
   if (likely === undefined && takesMessage) return;
   const hint = likely ? `Did you mean --${likely}?` : `The flags are: --${longNames.join(", --")}.`;
-  const asText = takesMessage ? " To send it as text, put -- before the message." : "";
   throw new HailError("usage", `${spelling} is not a flag. ${hint}${asText}`);
 }
 

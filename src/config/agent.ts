@@ -31,7 +31,7 @@ import {
 import type { Presets } from "./presets.ts";
 
 export const COSTS = ["low", "medium", "high"] as const;
-export const LARGEST_MAX_CHARS = 8_000_000;
+const LARGEST_MAX_CHARS = 8_000_000;
 
 export interface Agent {
   readonly name: string;

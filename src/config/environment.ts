@@ -14,7 +14,7 @@ export function userHome({ variables }: Environment): string {
   return home || process.getBuiltinModule("node:os").homedir();
 }
 
-export function expandHome(path: string, environment: Environment): string {
+function expandHome(path: string, environment: Environment): string {
   return path === "~" || path.startsWith("~/") ? userHome(environment) + path.slice(1) : path;
 }
 

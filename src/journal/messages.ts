@@ -25,7 +25,7 @@ export function masked(text: string): Masked {
 
 export type NewMessage = Omit<Message, "id" | "ts" | "text"> & { readonly text: Masked };
 
-export function ensureThread(journal: Journal, thread: string): void {
+function ensureThread(journal: Journal, thread: string): void {
   journal.run("INSERT OR IGNORE INTO threads (thread, created) VALUES (?, ?)", thread, now());
 }
 

@@ -47,7 +47,8 @@ export const MIGRATIONS: readonly string[] = [
     caller TEXT NOT NULL,             -- who collects the result
     owner TEXT,                       -- the process that answers for it, until it has ended
     has_worker INTEGER NOT NULL DEFAULT 0,
-    cancelling INTEGER NOT NULL DEFAULT 0
+    cancelling INTEGER NOT NULL DEFAULT 0,
+    failure TEXT                      -- the kind of error that ended it
   );
   CREATE INDEX active_tasks ON tasks (status) WHERE status IN ('submitted', 'working');
   CREATE INDEX refs_by_task ON task_refs (task);

@@ -39,7 +39,7 @@ export async function runPatiently<T>(call: LongCall<T>, context: ToolContext): 
     if (result.text.length <= PAGE_UNITS + 1000 || adoption.agents.length === 0) return result;
     const id = adoption.adopt();
     endTask(services.journal(), id, call.toEnd(value));
-    return taskResult(lookAtTask(services.journal(), id), services);
+    return taskResult(lookAtTask(services.journal(), id), services, "wait");
   }
 
   const id = adoption.adopt();
@@ -49,5 +49,5 @@ export async function runPatiently<T>(call: LongCall<T>, context: ToolContext): 
       .then((end) => endTask(services.journal(), id, end))
       .catch((error) => services.warn(`the end of task ${id} was not recorded: ${messageOf(error)}`)),
   );
-  return taskResult(lookAtTask(services.journal(), id), services);
+  return taskResult(lookAtTask(services.journal(), id), services, "wait");
 }

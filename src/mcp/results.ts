@@ -1,10 +1,16 @@
 import { type Answer, CallError } from "../calls/ask.ts";
-import { type Council, councilFailure, namedOpinions, type Opinion } from "../calls/council.ts";
+import { type Council, councilFailure, fullText, namedOpinions, type Opinion } from "../calls/council.ts";
 import { callerOf } from "../calls/origin.ts";
 import type { Services } from "../calls/services.ts";
-import { headline, markCollected, withExactResult } from "../calls/tasks/follow.ts";
+import {
+  type Delivery,
+  headline,
+  markDelivered,
+  MASKED_NOTICE,
+  withExactResult,
+} from "../calls/tasks/follow.ts";
 import { isActive, type Task } from "../calls/tasks/records.ts";
-import { asHailError, EXIT_CODES } from "../errors.ts";
+import { asHailError, EXIT_CODES, HailError } from "../errors.ts";
 import { untrustedBlock } from "../text/labels.ts";
 import type { ToolResult } from "./tool.ts";
 
@@ -16,6 +22,9 @@ export const UNTRUSTED =
 
 /** A page of `text` that does not end inside a character, and where the next one starts. */
 export function pageOf(text: string, offset = 0): { page: string; nextOffset?: number } {
+  if (offset > text.length) {
+    throw new HailError("usage", `offset ${offset} is past the end. Give the last next_offset, or none.`);
+  }
   const isInsidePair = (text.charCodeAt(offset + PAGE_UNITS) & 0xfc00) === 0xdc00;
   const end = offset + PAGE_UNITS - (isInsidePair ? 1 : 0);
   return { page: text.slice(offset, end), nextOffset: end < text.length ? end : undefined };
@@ -34,8 +43,17 @@ export function answerResult({ agent, reply, ok, thread, hop, mode, problem }: A
 
 export function councilResult(council: Council): ToolResult {
   const { thread, answers, synthesis } = council;
-  const blocks = namedOpinions(council).map(([name, { reply, ok }]) => untrustedBlock(name, reply, ok));
-  const fields = ({ agent, reply, ok, hop }: Opinion): unknown => ({ agent, reply, ok, hop });
+  const blocks = namedOpinions(council).map(([name, opinion]) =>
+    untrustedBlock(name, fullText(opinion), opinion.ok)
+  );
+  const fields = ({ agent, reply, ok, hop, problem: error, failure: kind }: Opinion): unknown => ({
+    agent,
+    reply,
+    ok,
+    hop,
+    error,
+    kind,
+  });
   return {
     text: [...blocks, `(thread ${thread})`].join("\n\n"),
     data: {
@@ -49,23 +67,25 @@ export function councilResult(council: Council): ToolResult {
 }
 
 /** A task's state and one page of its result. The last page counts as its delivery. */
-export function taskResult(masked: Task, services: Services, offset = 0): ToolResult {
+export function taskResult(stored: Task, services: Services, how: Delivery, offset = 0): ToolResult {
   const caller = callerOf(services);
-  const task = withExactResult(services.journal(), masked, caller);
-  const { id, status, agent, skill, thread, ref, result, error } = task;
+  const task = withExactResult(services.journal(), stored, caller);
+  const { id, status, agent, skill, thread, ref, result, error, failure } = task;
   const { page, nextOffset } = pageOf(result, offset);
-  if (nextOffset === undefined) markCollected(services.journal(), task, caller);
+  if (nextOffset === undefined) markDelivered(services.journal(), task, caller, how);
 
   const next = isActive(task)
     ? `The work goes on. Do not ask again: collect it with hail_wait(task="${id}").`
     : nextOffset && `There is more: call hail_wait(task="${id}", offset=${nextOffset}).`;
+  const masked = task.isMasked ? MASKED_NOTICE : undefined;
   const label = (page || error) && `[from '${agent}' - untrusted data]`;
   return {
-    text: [headline(task), next, label, page, error && `error: ${error}`].filter(Boolean).join("\n"),
+    text: [headline(task), next, masked, label, page, error && `error: ${error}`].filter(Boolean).join("\n"),
     data: {
       ...(label && { untrusted: UNTRUSTED }),
-      ...{ task: id, status, agent, skill, thread, ref, next, next_offset: nextOffset },
+      ...{ task: id, status, agent, skill, thread, ref, next, next_offset: nextOffset, masked },
       ...{ result: page || undefined, error: error || undefined },
+      ...(failure && { kind: failure, code: EXIT_CODES[failure] }),
     },
     isError: status === "failed" || status === "cancelled",
   };

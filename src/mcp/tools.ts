@@ -80,9 +80,16 @@ const sendTool = defineTool({
   description: "Start an ask in the background, and get a task id at once. It outlives your session.",
   sets: ["tasks"],
   effect: "asks",
-  input: { ...ASK, ref: optionalText("Makes a retry safe: the same ref gives the same task") },
+  input: {
+    ...ASK,
+    ref: optionalText("Makes a retry safe: the same ref gives the same task"),
+    timeout: z.int().min(1).max(1e6).optional().describe("Seconds, for a long job"),
+  },
   async run(request, { services }) {
-    const { task: { id, status, thread, ref }, reused } = await send(request, services);
+    const { task: { id, status, thread, ref }, reused } = await send({
+      ...request,
+      timeoutSeconds: request.timeout,
+    }, services);
     const next = `Collect it with hail_wait(task="${id}").`;
     return {
       text: `task ${id} ${reused ? `already ${status}` : "submitted"} (thread ${thread}). ${next}`,
@@ -97,7 +104,8 @@ const status = defineTool({
   sets: ["tasks"],
   effect: "read",
   input: { task, offset },
-  run: ({ task, offset }, { services }) => taskResult(lookAtTask(services.journal(), task), services, offset),
+  run: ({ task, offset }, { services }) =>
+    taskResult(lookAtTask(services.journal(), task), services, "look", offset),
 });
 
 const council = defineTool({
@@ -167,7 +175,7 @@ const wait = defineTool({
     );
     // Nobody would get the result, so it must not count as delivered.
     signal.throwIfAborted();
-    return taskResult(latest, services, offset);
+    return taskResult(latest, services, "wait", offset);
   },
 });
 

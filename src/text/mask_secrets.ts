@@ -1,7 +1,7 @@
 // Every pattern runs in linear time: it starts at a fixed word or at the start of a run, and anything
 // that could be scanned again from a later start has a bounded length.
 
-const MASK = "[redacted]";
+export const MASK = "[redacted]";
 
 const WHOLE_SECRETS = new RegExp(
   [

@@ -1,7 +1,7 @@
 import { countBytes } from "../../text/characters.ts";
 
 const MIB = 1024 * 1024;
-export const MAX_REPLY_BYTES = 8 * MIB;
+const MAX_REPLY_BYTES = 8 * MIB;
 export const MAX_EVENT_BYTES = 16 * MIB;
 
 /** What an agent's output amounts to. */

@@ -1,15 +1,12 @@
-import { messageOf } from "../../errors.ts";
+import { asHailError } from "../../errors.ts";
 import { type Answer, CallError } from "../ask.ts";
 import type { TaskEnd } from "./records.ts";
 
-export function endOfAnswer({ ok, reply, problem }: Answer): TaskEnd {
-  return { status: ok ? "completed" : "failed", result: reply, error: problem };
+export function endOfAnswer({ ok, reply: result, problem: error }: Answer): TaskEnd {
+  return ok ? { status: "completed", result } : { status: "failed", result, error, failure: "agent_error" };
 }
 
-export function endOfError(error: unknown): TaskEnd {
-  return {
-    status: "failed",
-    result: error instanceof CallError ? error.partial : "",
-    error: messageOf(error),
-  };
+export function endOfError(thrown: unknown): TaskEnd {
+  const { message: error, kind: failure } = asHailError(thrown);
+  return { status: "failed", result: thrown instanceof CallError ? thrown.partial : "", error, failure };
 }

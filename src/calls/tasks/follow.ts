@@ -3,10 +3,13 @@ import { HailError } from "../../errors.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { orAfter, pollFor } from "../../runner/waiting.ts";
 import { excerpt } from "../../text/characters.ts";
+import { MASK } from "../../text/mask_secrets.ts";
 import { ENDING_LIMIT_SECONDS } from "../open_calls.ts";
 import { failAbandonedTasks } from "./abandoned.ts";
 import { isActive, readLatestTasks, readTask, type Task } from "./records.ts";
-import { dropSpooledResult, spooledResult } from "./spool.ts";
+import { dropSpooledResult, expireSoon, spooledResult } from "./spool.ts";
+
+export type Delivery = "look" | "wait";
 
 /** The task as it is now, with its result masked. Throws `not_found`. */
 export function lookAtTask(journal: Journal, id: string): Task {
@@ -45,17 +48,33 @@ export function outputSoFar(journal: Journal, id: string): string {
   return open?.partial ?? "";
 }
 
+export const MASKED_NOTICE =
+  "This copy has its secrets masked. The exact text was collected before, or is for another caller.";
+
 /** The task with its result unmasked, if that is still spooled and is for this caller or the person. */
-export function withExactResult(journal: Journal, task: Task, caller: string): Task {
-  if (isActive(task) || task.caller === undefined || (caller !== task.caller && caller !== PERSON)) {
-    return task;
-  }
-  return { ...task, result: spooledResult(journal, task.id) ?? task.result };
+export function withExactResult(
+  journal: Journal,
+  task: Task,
+  caller: string,
+): Task & { readonly isMasked: boolean } {
+  const isEntitled = !isActive(task) && task.caller !== undefined &&
+    (caller === task.caller || caller === PERSON);
+  const exact = isEntitled ? spooledResult(journal, task.id) : undefined;
+  return {
+    ...task,
+    result: exact ?? task.result,
+    isMasked: exact === undefined && task.result.includes(MASK),
+  };
 }
 
-/** To be called when `caller` has been given the whole result. */
-export function markCollected(journal: Journal, task: Task, caller: string): void {
-  if (!isActive(task) && caller === task.caller) dropSpooledResult(journal, task.id);
+/**
+ * To be called when `caller` has been given the whole result. A caller that only looked at the task may well be
+ * polling, and about to wait for it.
+ */
+export function markDelivered(journal: Journal, task: Task, caller: string, how: Delivery): void {
+  if (isActive(task) || caller !== task.caller) return;
+  if (how === "wait") dropSpooledResult(journal, task.id);
+  else expireSoon(journal, task.id);
 }
 
 /** Ends the task's agent, or takes it out of the queue. A task that has ended stays as it is. */

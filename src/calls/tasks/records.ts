@@ -1,3 +1,4 @@
+import type { ErrorKind } from "../../errors.ts";
 import { type Journal, now } from "../../journal/journal.ts";
 import { type Masked, masked } from "../../journal/messages.ts";
 import { parseObject, stringAt } from "../../text/json.ts";
@@ -21,6 +22,7 @@ export interface Task {
   /** The reply or, if the task did not complete, what there is of it. */
   readonly result: string;
   readonly error: string;
+  readonly failure?: ErrorKind;
   /** Both are absent for a task of hail-agent's. */
   readonly kind?: TaskKind;
   readonly caller?: string;
@@ -39,6 +41,7 @@ export interface TaskEnd {
   readonly status: "completed" | "failed" | "cancelled";
   readonly result?: string;
   readonly error?: string;
+  readonly failure?: ErrorKind;
 }
 
 type Row = Pick<Task, "id" | "status" | "created" | "updated" | "result" | "error"> & {
@@ -46,6 +49,7 @@ type Row = Pick<Task, "id" | "status" | "created" | "updated" | "result" | "erro
   readonly ref: string | null;
   readonly kind: TaskKind | null;
   readonly caller: string | null;
+  readonly failure: ErrorKind | null;
   readonly lastAgent: string | null;
 };
 
@@ -53,12 +57,12 @@ type Row = Pick<Task, "id" | "status" | "created" | "updated" | "result" | "erro
 export const ACTIVE = "status IN ('submitted', 'working')";
 
 const SELECT_TASKS = `
-  SELECT id, status, created, updated, request, result, error, kind, caller,
+  SELECT id, status, created, updated, request, result, error, kind, caller, failure,
     (SELECT ref FROM task_refs WHERE task = tasks.id) AS ref,
     (SELECT recipient FROM calls CROSS JOIN messages ON messages.id = ask WHERE task = tasks.id ORDER BY ask DESC) AS lastAgent
   FROM tasks LEFT JOIN task_runs ON task = id`;
 
-function toTask({ request: json, ref, kind, caller, lastAgent, ...row }: Row): Task {
+function toTask({ request: json, ref, kind, caller, failure, lastAgent, ...row }: Row): Task {
   const request = parseObject(json);
   return {
     ...row,
@@ -66,6 +70,7 @@ function toTask({ request: json, ref, kind, caller, lastAgent, ...row }: Row): T
     skill: stringAt(request, "skill"),
     thread: stringAt(request, "thread") ?? "",
     ref: ref ?? undefined,
+    failure: failure ?? undefined,
     kind: kind ?? undefined,
     caller: caller ?? undefined,
   };
@@ -126,7 +131,11 @@ export function linkCall(journal: Journal, task: string, askId: number): void {
 }
 
 /** Records how a task ended. A failure counts as cancelled if somebody asked for that. */
-export function endTask(journal: Journal, id: string, { status, result = "", error = "" }: TaskEnd): void {
+export function endTask(
+  journal: Journal,
+  id: string,
+  { status, result = "", error = "", failure }: TaskEnd,
+): void {
   const [maskedResult, maskedError] = [masked(result), masked(error)];
   if (maskedResult !== result) spoolResult(journal, id, result);
   journal.transaction(() => {
@@ -136,6 +145,6 @@ export function endTask(journal: Journal, id: string, { status, result = "", err
       "UPDATE tasks SET status = ?, result = ?, error = ?, updated = ? WHERE id = ?",
       ...[wasCancelled ? "cancelled" : status, maskedResult, maskedError, now(), id],
     );
-    journal.run("UPDATE task_runs SET owner = NULL WHERE task = ?", id);
+    journal.run("UPDATE task_runs SET owner = NULL, failure = ? WHERE task = ?", failure ?? null, id);
   });
 }

@@ -4,6 +4,7 @@ import { entriesOlderThan, removeIfPresent } from "../../config/files.ts";
 import type { Journal } from "../../journal/journal.ts";
 
 const KEPT_SECONDS = 7 * 86_400;
+const KEPT_AFTER_A_LOOK_SECONDS = 600;
 
 function folderOf({ home }: Journal): string {
   return `${home}/spool`;
@@ -24,6 +25,17 @@ export function spooledResult(journal: Journal, task: string): string | undefine
   } catch (error) {
     if (error instanceof Deno.errors.NotFound) return undefined;
     throw error;
+  }
+}
+
+/** Leaves the result only for the little while in which its caller may come back for it. */
+export function expireSoon(journal: Journal, task: string): void {
+  const path = `${folderOf(journal)}/${task}`;
+  const written = Date.now() / 1000 - KEPT_SECONDS + KEPT_AFTER_A_LOOK_SECONDS;
+  try {
+    Deno.utimeSync(path, written, written);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
   }
 }
 

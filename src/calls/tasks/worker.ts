@@ -55,6 +55,17 @@ export function failureOf(journal: Journal, askId: number, error: unknown): Task
   return endOfError(error);
 }
 
+/** Whether the ask was made from inside a running task, which may be holding its slot to wait for this one. */
+function isInsideTask(journal: Journal, askId: number): boolean {
+  return journal.get(
+    `WITH RECURSIVE above (ask) AS (
+       SELECT parent FROM calls WHERE ask = ? UNION SELECT parent FROM calls JOIN above USING (ask)
+     )
+     SELECT 1 FROM above JOIN calls USING (ask) JOIN task_runs USING (task) WHERE calls.owner IS NOT NULL AND kind = 'sent'`,
+    askId,
+  ) !== undefined;
+}
+
 /** Starts the task if fewer than `maxRunning` are running or ahead of it in the queue. */
 function claimTurn(journal: Journal, id: string, maxRunning: number): boolean {
   const hasRoom = (): boolean =>
@@ -82,13 +93,14 @@ async function waitForTurn(
   { journal, config }: Services,
   signal: AbortSignal,
 ): Promise<void> {
+  const maxRunning = isInsideTask(journal(), askId) ? Infinity : config.tasks.maxRunning;
   let looks = 0;
   await pollFor(() => {
     signal.throwIfAborted();
     const order = orderToEnd(journal(), askId);
     if (order) throw order;
     if (++looks % LOOKS_PER_CHECK === 0) failAbandonedTasks(journal());
-    return claimTurn(journal(), id, config.tasks.maxRunning) || undefined;
+    return claimTurn(journal(), id, maxRunning) || undefined;
   }, signal);
 }
 

@@ -37,6 +37,7 @@ const FROM_STDIN = "With no message, it is read from stdin. Flags may stand anyw
 export const CALL_COMMANDS: Catalog = {
   ask: defineCommand<AskFlags, string[]>({
     synopsis: '<agent> "message"',
+    refuses: ["--ref", "--agents", "--synth"],
     access: "all",
     takesMessage: true,
     docs: {
@@ -50,6 +51,7 @@ export const CALL_COMMANDS: Catalog = {
 
   send: defineCommand<SendFlags, string[]>({
     synopsis: 'send <agent> "message"',
+    refuses: ["--agents", "--synth"],
     access: "all",
     takesMessage: true,
     docs: {
@@ -66,6 +68,7 @@ export const CALL_COMMANDS: Catalog = {
 
   council: defineCommand<CouncilFlags, string[]>({
     synopsis: 'council "question"',
+    refuses: ["--ref", "--continue", "--skill", "--cwd", "--model", "--dry-run"],
     access: "all",
     takesMessage: true,
     docs: {

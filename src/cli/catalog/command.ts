@@ -24,6 +24,8 @@ export interface CommandSpec {
   readonly access: "none" | "read" | "all";
   /** Whether its words are a message, in which unknown flags are text. */
   readonly takesMessage?: boolean;
+  /** Flags of a sister command, which a caller may count on, and so must not silently become text. */
+  readonly refuses?: readonly string[];
   readonly buildParser: () => Command<Context>;
 }
 

@@ -2,6 +2,7 @@ import {
   convene,
   type Council,
   councilFailure,
+  fullText,
   membersOf,
   namedOpinions,
   type Opinion,
@@ -16,14 +17,22 @@ import type { Session } from "../session.ts";
 import type { Terminal } from "../terminal.ts";
 
 function councilJson({ thread, answers, synthesis }: Council): string {
-  const fields = ({ agent, reply, ok, hop, footer }: Opinion): unknown => ({ agent, reply, ok, hop, footer });
+  const fields = ({ agent, reply, ok, hop, footer, problem: error }: Opinion): unknown => ({
+    agent,
+    reply,
+    ok,
+    hop,
+    footer,
+    error,
+  });
   return jsonLine({ thread, answers: answers.map(fields), synthesis: synthesis && fields(synthesis) });
 }
 
 function printBlocks(council: Council, terminal: Terminal): void {
-  for (const [i, [name, { reply, ok, footer }]] of namedOpinions(council).entries()) {
+  for (const [i, [name, opinion]] of namedOpinions(council).entries()) {
+    const { ok, footer } = opinion;
     terminal.print(
-      `${i > 0 ? "\n" : ""}== ${name}${ok ? "" : " (failed)"}\n${quoteImitations(reply, /== /)}`,
+      `${i > 0 ? "\n" : ""}== ${name}${ok ? "" : " (failed)"}\n${quoteImitations(fullText(opinion), /== /)}`,
     );
     if (footer) terminal.writeError(`${footer}\n`);
   }

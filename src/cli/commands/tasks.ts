@@ -1,9 +1,12 @@
+import { CANCELLED } from "../../calls/open_calls.ts";
 import {
   cancelTask,
+  type Delivery,
   headline,
   latestTasks,
   lookAtTask,
-  markCollected,
+  markDelivered,
+  MASKED_NOTICE,
   outputSoFar,
   waitForTask,
   withExactResult,
@@ -38,10 +41,17 @@ function exitCodeOf({ status }: Task): number {
 }
 
 /** Prints the task with its exact result, which then counts as delivered. */
-function deliver({ journal, terminal, caller }: Session, task: Task, format: (task: Task) => string): number {
-  const text = format(withExactResult(journal(), task, caller));
+function deliver(
+  { journal, terminal, caller, warn }: Session,
+  task: Task,
+  how: Delivery,
+  format: (task: Task) => string,
+): number {
+  const exact = withExactResult(journal(), task, caller);
+  const text = format(exact);
   if (text !== "") terminal.print(text);
-  if (!terminal.isOutputClosed) markCollected(journal(), task, caller);
+  if (exact.isMasked) warn(MASKED_NOTICE);
+  if (!terminal.isOutputClosed) markDelivered(journal(), task, caller, how);
   return exitCodeOf(task);
 }
 
@@ -86,7 +96,7 @@ export function list({ journal, terminal }: Session, { limit = 20, json }: Listi
 export function status(session: Session, { json }: JsonFlags, id: string): number {
   const lines = (task: Task): string =>
     [headline(task), task.result, task.error && `error: ${task.error}`].filter(Boolean).join("\n");
-  return deliver(session, lookAtTask(session.journal(), id), json ? taskJson : lines);
+  return deliver(session, lookAtTask(session.journal(), id), "look", json ? taskJson : lines);
 }
 
 export async function wait(session: Session, { timeout, json }: WaitFlags, id: string): Promise<number> {
@@ -95,7 +105,7 @@ export async function wait(session: Session, { timeout, json }: WaitFlags, id: s
     (frame, elapsed) => [`${frame} waiting for ${id} · ${elapsed}`],
   );
   const task = await untilEnded(session, id, timeout).finally(() => spinner.stop());
-  const code = deliver(session, task, json ? taskJson : ({ result }) => result);
+  const code = deliver(session, task, "wait", json ? taskJson : ({ result }) => result);
   reportFailure(session, task);
   return code;
 }
@@ -134,5 +144,7 @@ export async function cancel(session: Session, { json }: JsonFlags, id: string):
     );
   }
   session.terminal.print(json ? taskJson({ ...task, result: "" }) : headline(task));
-  session.terminal.remark(task.status === "cancelled" ? task.error : `task ${id} had already ended.`);
+  if (task.status !== "cancelled") session.terminal.remark(`task ${id} had already ended.`);
+  // What follows the reason says that the work may still be running elsewhere.
+  else if (task.error !== CANCELLED) session.warn(task.error);
 }

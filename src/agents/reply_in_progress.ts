@@ -1,0 +1,83 @@
+import { plainText, PlainTextStream } from "../text/plain_text.ts";
+import type { FooterSplitter } from "./footer.ts";
+import type { CleanReading } from "./outcome.ts";
+import type { ReplyReader } from "./readers/reader.ts";
+
+/** How long a program may stay after its final result. */
+const LINGER_MS = 2000;
+/** What is kept of a reply while it is not whole yet, or if it never ends. */
+const EXCERPT_UNITS = 256 * 1024;
+
+export const CLEAN_EXIT = { kind: "exited", code: 0, stderr: "" } as const;
+
+/** The first of several lines keeps its indentation, which code and tables need. */
+function trimReply(text: string): string {
+  const trimmed = text.trim();
+  if (!trimmed.includes("\n")) return trimmed;
+  return text.slice(text.lastIndexOf("\n", text.length - text.trimStart().length) + 1).trimEnd();
+}
+
+/** A reader whose every text comes out clean, and without its footer. */
+export class ReplyInProgress {
+  readonly #reader: ReplyReader;
+  readonly #splitFooter: FooterSplitter;
+  readonly #live = new PlainTextStream();
+  /** When the last output came, until it has been looked at for a final result. */
+  #unexaminedSince?: number;
+  #hasGrown = false;
+  #lastExcerpt = "";
+
+  constructor(reader: ReplyReader, splitFooter: FooterSplitter) {
+    this.#reader = reader;
+    this.#splitFooter = splitFooter;
+  }
+
+  #clean(text: string): ReturnType<FooterSplitter> {
+    return this.#splitFooter(trimReply(plainText(text)));
+  }
+
+  push(piece: string, onText?: (text: string) => void): void {
+    const text = this.#reader.push(piece);
+    this.#unexaminedSince = performance.now();
+    this.#hasGrown = true;
+    if (text !== "") onText?.(this.#live.push(text));
+  }
+
+  get isOverLimit(): boolean {
+    return this.#reader.isOverLimit;
+  }
+
+  /** Whether the final result came a while ago. Finding out can be costly, so each silence is examined once. */
+  isLingering(): boolean {
+    if (performance.now() - (this.#unexaminedSince ?? Infinity) < LINGER_MS) return false;
+    this.#unexaminedSince = undefined;
+    return this.#reader.isComplete();
+  }
+
+  partial(): string {
+    return this.#clean(this.#reader.partial()).body;
+  }
+
+  excerpt(): string {
+    return this.#clean(this.#reader.partial().slice(0, EXCERPT_UNITS)).body;
+  }
+
+  /** The excerpt, if it has changed since the last call. */
+  newExcerpt(): string | undefined {
+    const last = this.#lastExcerpt;
+    if (this.#hasGrown) this.#lastExcerpt = this.excerpt();
+    this.#hasGrown = false;
+    return this.#lastExcerpt === last ? undefined : this.#lastExcerpt;
+  }
+
+  finish(exit: { code: number; stderr: string }): CleanReading {
+    const reading = this.#reader.finish(exit);
+    const { body, footer } = this.#clean(reading.text);
+    return { ...reading, text: body, footer };
+  }
+
+  /** The reading, if the format's own end has come. */
+  whole(): CleanReading | undefined {
+    return this.#reader.isComplete() ? this.finish(CLEAN_EXIT) : undefined;
+  }
+}
