@@ -18,6 +18,7 @@ Deno.test("a config gives the same agents however it was saved or spelt, before 
   const spellings = [
     PLAIN,
     PLAIN.trimEnd(),
+    PLAIN.replaceAll("\n", "\r"),
     `\ufeff${PLAIN.replaceAll("\n", "\r\n")}`,
     utf16,
     Buffer.from(utf16).swap16(),
@@ -121,6 +122,7 @@ Deno.test("a config error gives the file, line, key and fix, and no agent runs",
     ["[policy]\nmax_hop = 1", /:6: policy.max_hop is not a known setting. Did you mean "max_hops"/],
     ['[policy]\ntalk = { a = "b" }', /:6: policy.talk.a is "b". It must be a list/],
     ["host = my-vps", /:5: invalid TOML at host: .* key = "text"/],
+    ["```", /:5: .* Markdown fence/],
     ["host = “vps”", /:5: .* curly quotes/],
     ['command = "again"', /:5: invalid TOML at command: .* Remove or rename/],
   ];

@@ -79,6 +79,8 @@ Deno.test("a file in presets/ beside the config adds a preset, or replaces a bui
     ["list"],
     /presets\/mine.toml:2: advise is not a known setting. Did you mean "advice"/,
   );
+  machine.write(".config/hail/presets/mine.toml", 'gateway = "("');
+  await machine.fails(3, ["list"], /gateway is "\(". It must be a regular expression/);
   machine.write(".config/hail/presets/mine.toml", 'args = ["{region}"]');
   await machine.fails(3, ["list"], /agents.a.region is missing/);
 });

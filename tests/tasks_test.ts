@@ -26,7 +26,7 @@ Deno.test("send returns an id while the agent works, and status, tail and wait f
     new RegExp(`^task ${id}: working \\(agent fake, thread t1, \\d+s ago\\)$`),
   );
   await machine.fails(75, ["wait", id, "--timeout", "0.1"], /still working, and goes on/);
-  const [tail, wait] = [machine.start(["tail", id]), machine.start(["wait", id])];
+  const [tail, wait] = [machine.start(["tail", id]), machine.start(["wait", id, "--timeout", "999999h"])];
   await until("tail shows the first half", () => tail.soFar.stdout === "first half");
   machine.write("go", "");
   for (const { done } of [tail, wait]) {

@@ -64,12 +64,25 @@ const templates = listOf<ArgumentTemplate>(
   'a list of arguments, such as ["run", ["--model", "{model}"]]',
 );
 
+/** A malformed one would keep the runner from listing an agent's processes. */
+const pattern: Field<string> = {
+  expected: 'a regular expression, such as "mybot serve"',
+  read(value) {
+    const source = nonBlankText.read(value);
+    try {
+      return source && new RegExp(source) && source;
+    } catch {
+      return undefined;
+    }
+  },
+};
+
 const PRESET_FIELDS = {
   description: text,
   shell: yesOrNo,
   args: templates,
   parser: parserField,
-  gateway: nonBlankText,
+  gateway: pattern,
   env: table,
   defaults: table,
   message: table,

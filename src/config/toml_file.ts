@@ -24,7 +24,12 @@ export function readTomlFile(path: string): (TomlFile & { encoding: Encoding }) 
       `${path}:${line || 1}: this is not UTF-8, or UTF-16 with a byte order mark. Save the file as UTF-8.`,
     );
   }
-  return { path, text, encoding: encodingOf(bytes) };
+  // TOML knows no lone CR, which some editors still end every line with.
+  return {
+    path,
+    text: text.includes("\n") ? text : text.replaceAll("\r", "\n"),
+    encoding: encodingOf(bytes),
+  };
 }
 
 function readBytes(path: string): Uint8Array | undefined {
@@ -77,6 +82,7 @@ function syntaxHint(line: string, reason: string): string {
   if (/[\u00a0\u200b\u202f\ufeff]/.test(line)) {
     return "The line has an invisible character, such as a no-break space. Retype it.";
   }
+  if (line.startsWith("```")) return "Remove the Markdown fence around the settings.";
   if (reason.includes("escape")) return "Put text with backslashes in single quotes: 'a\\b'.";
   return 'Write a setting as key = "text", key = 12, key = true or key = ["a", "b"].';
 }

@@ -32,7 +32,7 @@ export async function runPatiently<T>(call: LongCall<T>, context: ToolContext): 
     .finally(() => shutdown.removeEventListener("abort", onShutdown));
   stayFor(running);
 
-  const isInTime = await settlesWithin(running, Math.ceil(services.config.mcpWaitSeconds * 1000));
+  const isInTime = await settlesWithin(running, services.config.mcpWaitSeconds * 1000);
   if (isInTime || signal.aborted || adoption.agents.length === 0) {
     const value = await running;
     const result = call.toResult(value);

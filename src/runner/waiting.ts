@@ -1,9 +1,16 @@
+/** A timer that is any longer fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+function abortedAfter(ms: number): AbortSignal {
+  return AbortSignal.timeout(Math.min(Math.ceil(ms), LONGEST_TIMER_MS));
+}
+
 /**
  * Whether `work` settles within `ms`. The timer does not keep the process alive, so `work` must.
  * It is not a `setTimeout`, whose first use costs several milliseconds of start-up.
  */
 export function settlesWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
-  return settlesBefore(work, AbortSignal.timeout(ms));
+  return settlesBefore(work, abortedAfter(ms));
 }
 
 /** Whether `work` settles before `signal` aborts. */
@@ -38,7 +45,5 @@ export async function pollFor<T>(look: () => T | undefined, signal: AbortSignal)
 
 /** A signal that aborts with `signal`, or after `seconds` if they are given. */
 export function orAfter(signal: AbortSignal, seconds: number | undefined): AbortSignal {
-  return seconds === undefined
-    ? signal
-    : AbortSignal.any([signal, AbortSignal.timeout(Math.ceil(seconds * 1000))]);
+  return seconds === undefined ? signal : AbortSignal.any([signal, abortedAfter(seconds * 1000)]);
 }
