@@ -1,6 +1,6 @@
 // Builds dist/hail: one compiled executable, or the portable form where Deno's base runtime cannot be had.
 
-import { BUNDLE_FLAGS, ENGINE_FLAG } from "../src/runner/self.ts";
+import { BUNDLE_FLAGS, ENGINE_FLAG, RUNTIME_ASSIGNMENTS } from "../src/runner/self.ts";
 import { bundle } from "./bundle.ts";
 import { runDeno } from "./run_deno.ts";
 
@@ -16,7 +16,7 @@ done
 case $self in */*) runtime=\${self%/*}/${RUNTIME_FOLDER} ;; *) runtime=./${RUNTIME_FOLDER} ;; esac
 # Deno cuts carriage returns off the end of its arguments. hail takes the padding off again.
 case $* in *'\r'*) for arg; do shift && set -- "$@" "$arg."; done && set -- _padded "$@" ;; esac
-export DENO_NO_UPDATE_CHECK=1 DENO_DISABLE_NODE_SHIM=1
+export ${RUNTIME_ASSIGNMENTS.join(" ")}
 exec "$runtime/deno" run ${BUNDLE_FLAGS.join(" ")} "$runtime/mod.js" "$@"
 `;
 

@@ -36,6 +36,11 @@ export class CallError extends HailError {
   }
 }
 
+/** What the agent had said before `error`, if that is the failure of a call. */
+export function partialOf(error: unknown): string {
+  return error instanceof CallError ? error.partial : "";
+}
+
 export interface AskOptions {
   /** Aborting ends the agent. The reason, best a `HailError`, becomes the ask's outcome. */
   readonly signal: AbortSignal;

@@ -2,7 +2,7 @@ import type { Agent } from "../config/agent.ts";
 import { asHailError, type ErrorKind, HailError } from "../errors.ts";
 import { clip, countCharacters } from "../text/characters.ts";
 import { admit } from "./admit.ts";
-import { type Answer, type AskOptions, CallError, carryOut } from "./ask.ts";
+import { type Answer, type AskOptions, carryOut, partialOf } from "./ask.ts";
 import { findAgent } from "./find_agent.ts";
 import { pairRefusal } from "./guards.ts";
 import { withPartial, withProblem } from "./open_calls.ts";
@@ -106,7 +106,7 @@ function noOpinion(agent: string, error: unknown): Opinion {
   const { message, kind: failure } = asHailError(error);
   return {
     agent,
-    reply: withPartial(message, error instanceof CallError ? error.partial : ""),
+    reply: withPartial(message, partialOf(error)),
     ok: false,
     hop: 0,
     failure,

@@ -1,5 +1,6 @@
 import type { Message } from "../journal/messages.ts";
 import { excerpt } from "../text/characters.ts";
+import { indented } from "../text/labels.ts";
 import { plainText } from "../text/plain_text.ts";
 import { localTime, utcTime } from "../text/times.ts";
 import { jsonLine } from "./json_line.ts";
@@ -12,9 +13,8 @@ export function briefLine(message: Message): string {
   return `${heading(message)} ${excerpt(plainText(message.text.slice(0, 4000)), 140)}`;
 }
 
-/** Further lines are indented, so that a message cannot pass for the next one. */
 export function fullLines(message: Message): string {
-  return `${heading(message)} ${plainText(message.text).replaceAll("\n", "\n    ")}`;
+  return `${heading(message)} ${indented(message.text)}`;
 }
 
 export function messageJson({ id, ts, thread, hop, sender, recipient, kind, mode, text }: Message): string {

@@ -1,5 +1,6 @@
 import type { Variables } from "../config/environment.ts";
 import { HailError, messageOf } from "../errors.ts";
+import { blockFor } from "../runner/waiting.ts";
 import { clip } from "../text/characters.ts";
 import { decode } from "../text/encoding.ts";
 import { plainText } from "../text/plain_text.ts";
@@ -17,7 +18,7 @@ function writeAll(sink: Sink, text: string): void {
     } catch (error) {
       // The parent may have left the pipe non-blocking, and the reader is only slow.
       if (error instanceof Deno.errors.WouldBlock) {
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+        blockFor(2);
       } else throw error;
     }
   }

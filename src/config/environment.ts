@@ -1,5 +1,8 @@
 import { statOrNothing } from "./files.ts";
 
+/** Where programs are looked for when PATH is not set. */
+export const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
+
 export type Variables = Readonly<Record<string, string | undefined>>;
 
 /** The part of a process's surroundings that hail reads. Faces capture it once and pass it down. */
@@ -34,7 +37,7 @@ export function hailHome(environment: Environment): string {
 
 /** The executable file that a shell would run for `program`. */
 export function findProgram(program: string, environment: Environment): string | undefined {
-  const folders = (environment.variables.PATH ?? "/usr/local/bin:/usr/bin:/bin").split(":");
+  const folders = (environment.variables.PATH ?? DEFAULT_PATH).split(":");
   const candidates = program.includes("/") ? [program] : folders.map((at) => `${at || "."}/${program}`);
   return candidates.map((path) => absolutePath(path, environment)).find((path) => {
     const file = statOrNothing(path);

@@ -1,3 +1,5 @@
+import { randomHex } from "../text/random_hex.ts";
+
 export function parentFolder(path: string): string {
   return path.slice(0, path.lastIndexOf("/")) || "/";
 }
@@ -25,4 +27,22 @@ export function entriesOlderThan(folder: string, seconds: number): Deno.DirEntry
   const isOld = (time: Date | null | undefined): boolean =>
     Number(time ?? Infinity) < Date.now() - seconds * 1000;
   return entries.filter(({ name }) => isOld(statOrNothing(`${folder}/${name}`)?.mtime));
+}
+
+/**
+ * Readers see the old file or the new one, never part of either. A link stays a link, and the mode stays as it is.
+ * A new file is owner-only.
+ */
+export function replaceFile(path: string, bytes: Uint8Array): void {
+  const existing = statOrNothing(path);
+  const target = existing ? Deno.realPathSync(path) : path;
+  const draft = `${target}.${randomHex(8)}.tmp`;
+  try {
+    Deno.writeFileSync(draft, bytes, { createNew: true, mode: (existing?.mode ?? 0o600) & 0o777 });
+    using file = Deno.openSync(draft, { write: true });
+    file.syncSync();
+    Deno.renameSync(draft, target);
+  } finally {
+    removeIfPresent(draft);
+  }
 }

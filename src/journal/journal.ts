@@ -1,5 +1,6 @@
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { HailError, messageOf } from "../errors.ts";
+import { blockFor } from "../runner/waiting.ts";
 import { Presence } from "./presence.ts";
 import { securePrivateFiles } from "./private_files.ts";
 import { MIGRATIONS } from "./schema.ts";
@@ -66,7 +67,7 @@ export class Journal {
         return this.#database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
       } catch (error) {
         if (!/locked/.test(messageOf(error)) || Date.now() > deadline) throw error;
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5 + 20 * Math.random());
+        blockFor(5 + 20 * Math.random());
       }
     }
   }

@@ -10,7 +10,7 @@ import { cancelTask, headline, lookAtTask, waitForTask } from "../calls/tasks/fo
 import { send } from "../calls/tasks/send.ts";
 import { threadMessages } from "../calls/threads.ts";
 import { orAfter } from "../runner/waiting.ts";
-import { plainText } from "../text/plain_text.ts";
+import { indented } from "../text/labels.ts";
 import { runPatiently } from "./patience.ts";
 import { answerResult, councilResult, pageOf, taskResult, UNTRUSTED } from "./results.ts";
 import { defineTool, type Tool } from "./tool.ts";
@@ -147,9 +147,8 @@ const thread = defineTool({
   effect: "read",
   input: { thread: z.string(), offset },
   run({ thread, offset }, { services }) {
-    // Further lines are indented, so that a message cannot pass for the next one.
     const lines = threadMessages(services.journal(), thread).map(({ hop, kind, sender, recipient, text }) =>
-      `h${hop} ${kind} ${sender}->${recipient || "-"}: ${plainText(text).replaceAll("\n", "\n    ")}`
+      `h${hop} ${kind} ${sender}->${recipient || "-"}: ${indented(text)}`
     );
     const { page, nextOffset } = pageOf(lines.join("\n"), offset);
     const next = nextOffset && `There is more: call hail_thread(thread="${thread}", offset=${nextOffset}).`;

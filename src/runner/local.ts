@@ -1,4 +1,4 @@
-import { absolutePath, findProgram } from "../config/environment.ts";
+import { absolutePath, DEFAULT_PATH, findProgram } from "../config/environment.ts";
 import { statOrNothing } from "../config/files.ts";
 import { HailError, messageOf } from "../errors.ts";
 import { randomHex } from "../text/random_hex.ts";
@@ -28,7 +28,7 @@ async function diagnose(job: Job, options: ChildOptions): Promise<ProgramCheck |
 function placeOf(job: Job, { environment, env }: Surroundings): { env: Record<string, string>; cwd: string } {
   const cwd = job.cwd === undefined ? environment.cwd : absolutePath(job.cwd, environment);
   const folders = job.path.map((folder) => absolutePath(folder, environment));
-  const PATH = [...folders, env.PATH ?? "/usr/local/bin:/usr/bin:/bin"].join(":");
+  const PATH = [...folders, env.PATH ?? DEFAULT_PATH].join(":");
   return { cwd, env: { ...env, ...job.variables, PATH, ...(job.cwd !== undefined && { PWD: cwd }) } };
 }
 

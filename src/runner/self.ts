@@ -51,3 +51,8 @@ export function selfCommand(): [string, ...string[]] {
 
 /** What the launchers set, so that Deno neither looks for updates nor poses as Node. */
 export const RUNTIME_VARIABLES = { DENO_NO_UPDATE_CHECK: "1", DENO_DISABLE_NODE_SHIM: "1" } as const;
+
+/** The same, as words for `export` or `env`. */
+export const RUNTIME_ASSIGNMENTS: readonly string[] = Object.entries(RUNTIME_VARIABLES).map((pair) =>
+  pair.join("=")
+);

@@ -47,3 +47,8 @@ export async function pollFor<T>(look: () => T | undefined, signal: AbortSignal)
 export function orAfter(signal: AbortSignal, seconds: number | undefined): AbortSignal {
   return seconds === undefined ? signal : AbortSignal.any([signal, abortedAfter(seconds * 1000)]);
 }
+
+/** Stops the whole process for `ms`. Only for a retry inside code that cannot be asynchronous. */
+export function blockFor(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}

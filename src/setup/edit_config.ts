@@ -3,7 +3,7 @@ import { stringify } from "smol-toml";
 import { readAgent } from "../config/agent.ts";
 import { type Config, parseConfig } from "../config/config.ts";
 import { InvalidSetting } from "../config/fields.ts";
-import { parentFolder, removeIfPresent, statOrNothing } from "../config/files.ts";
+import { parentFolder, replaceFile } from "../config/files.ts";
 import { Presets } from "../config/presets.ts";
 import { parseToml, readTomlFile, type TomlFile } from "../config/toml_file.ts";
 import { entriesOf, isWithin, patched } from "../config/toml_layout.ts";
@@ -12,24 +12,8 @@ import { pollFor } from "../runner/waiting.ts";
 import { encode, UTF_8 } from "../text/encoding.ts";
 import { isObject, type JsonObject } from "../text/json.ts";
 import { didYouMean } from "../text/likely_name.ts";
-import { randomHex } from "../text/random_hex.ts";
 
 const LOCK_LIMIT_MS = 15_000;
-
-/** Readers see the old file or the new one, never part of either. A link stays a link. */
-function replaceFile(path: string, bytes: Uint8Array): void {
-  const existing = statOrNothing(path);
-  const target = existing ? Deno.realPathSync(path) : path;
-  const draft = `${target}.${randomHex(8)}.tmp`;
-  try {
-    Deno.writeFileSync(draft, bytes, { createNew: true, mode: (existing?.mode ?? 0o600) & 0o777 });
-    using file = Deno.openSync(draft, { write: true });
-    file.syncSync();
-    Deno.renameSync(draft, target);
-  } finally {
-    removeIfPresent(draft);
-  }
-}
 
 /** Changes the file's text under a lock, so that parallel edits lose nothing. `change` gets undefined for no file. */
 export async function editFile(

@@ -1,3 +1,5 @@
+import { plainText } from "./plain_text.ts";
+
 /** Marks as a quotation each line of `text` that `heading` matches, so that it cannot pass for the real thing. */
 export function quoteImitations(text: string, heading: RegExp): string {
   return text.replace(new RegExp(`^(?=[^\\S\\n]{0,8}(?:${heading.source}))`, "gim"), "> ");
@@ -7,4 +9,9 @@ export function quoteImitations(text: string, heading: RegExp): string {
 export function untrustedBlock(name: string, text: string, ok: boolean): string {
   const body = quoteImitations(text, /\[[^\n]{0,100}trusted data|\(thread /);
   return `[${name}${ok ? "" : " - failed"} - untrusted data]\n${body}`;
+}
+
+/** A message for a listing. Its further lines are indented, so that it cannot pass for the next one. */
+export function indented(text: string): string {
+  return plainText(text).replaceAll("\n", "\n    ");
 }

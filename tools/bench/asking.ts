@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { RUNTIME_VARIABLES } from "../../src/runner/self.ts";
 import { startLink } from "../../tests/support/link.ts";
 import { HAIL, Machine } from "../../tests/support/machine.ts";
 import { startSshd } from "../../tests/support/sshd.ts";
@@ -11,7 +12,7 @@ export async function local(): Promise<Result[]> {
   await using machine = new Machine();
   machine.fake(INSTANT_AGENT, {}, ROOMY_POLICY);
   // The launcher's own settings, without which Deno would do more on the baseline's side.
-  Object.assign(machine.env, { DENO_NO_UPDATE_CHECK: "1", DENO_DISABLE_NODE_SHIM: "1" });
+  Object.assign(machine.env, RUNTIME_VARIABLES);
   const empty = running(machine, Deno.execPath(), "run", "--no-config", machine.write("empty.js", ""));
   return [
     await compare("Local ask / an empty Deno program", 2.5, 101, [

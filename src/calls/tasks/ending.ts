@@ -1,5 +1,5 @@
 import { asHailError } from "../../errors.ts";
-import { type Answer, CallError } from "../ask.ts";
+import { type Answer, partialOf } from "../ask.ts";
 import type { TaskEnd } from "./records.ts";
 
 export function endOfAnswer({ ok, reply: result, problem: error }: Answer): TaskEnd {
@@ -8,5 +8,5 @@ export function endOfAnswer({ ok, reply: result, problem: error }: Answer): Task
 
 export function endOfError(thrown: unknown): TaskEnd {
   const { message: error, kind: failure } = asHailError(thrown);
-  return { status: "failed", result: thrown instanceof CallError ? thrown.partial : "", error, failure };
+  return { status: "failed", result: partialOf(thrown), error, failure };
 }

@@ -1,6 +1,6 @@
 import { PERSON } from "../../config/names.ts";
 import { HailError } from "../../errors.ts";
-import type { Journal } from "../../journal/journal.ts";
+import { type Journal, now } from "../../journal/journal.ts";
 import { orAfter, pollFor } from "../../runner/waiting.ts";
 import { excerpt } from "../../text/characters.ts";
 import { MASK } from "../../text/mask_secrets.ts";
@@ -93,7 +93,5 @@ export function cancelTask(journal: Journal, id: string, signal: AbortSignal): P
 /** The first line of a task's status. */
 export function headline({ id, status, kind, agent, skill, thread, updated }: Task): string {
   const who = kind === "council" ? `council ${agent}` : agent ? `agent ${agent}` : `skill ${skill}`;
-  return `task ${id}: ${status} (${who}, thread ${thread}, ${
-    Math.max(0, Math.round(Date.now() / 1000 - updated))
-  }s ago)`;
+  return `task ${id}: ${status} (${who}, thread ${thread}, ${Math.max(0, Math.round(now() - updated))}s ago)`;
 }

@@ -1,4 +1,4 @@
-import { RUNTIME_VARIABLES, selfCommand } from "../../runner/self.ts";
+import { RUNTIME_ASSIGNMENTS, selfCommand } from "../../runner/self.ts";
 import { addAgent } from "../../setup/edit_config.ts";
 import { shellCommand } from "../../text/shell_quote.ts";
 import { Session } from "../session.ts";
@@ -28,11 +28,10 @@ export async function run({ environment, terminal }: Session): Promise<number | 
     HAIL_CONFIG: `${home}/agents.toml`,
   };
   const session = new Session({ ...environment, variables }, terminal);
-  const settings = Object.entries(RUNTIME_VARIABLES).map(([name, value]) => `${name}=${value}`);
   try {
     for (const [name, peer] of [["scout", "sage"], ["sage", "scout"]] as const) {
       await addAgent(variables.HAIL_CONFIG, name, {
-        command: shellCommand(["env", ...settings, ...selfCommand(), "_demo-agent", peer]),
+        command: shellCommand(["env", ...RUNTIME_ASSIGNMENTS, ...selfCommand(), "_demo-agent", peer]),
       });
     }
     terminal.print(INTRODUCTION);
