@@ -303,6 +303,7 @@ Deno.test("a skill moves on from an agent that did nothing, and never from one t
     ["echo OK", { command: "not-installed" }, 0],
     [limit, { preset: "claude" }, 0],
     [`${work}; ${limit}`, { preset: "claude" }, 75],
+    [`echo "You've hit your limit"; exit 1`, { parser: "claude" }, 75],
     ["sleep 300", { timeout: 1 }, 75],
     ["exit 1", {}, 6],
   ];
@@ -314,7 +315,7 @@ Deno.test("a skill moves on from an agent that did nothing, and never from one t
     const result = await machine.hail(["ask", "--skill", "s", "x"]);
     assert.deepEqual([result.code, result.stdout], [code, code === 0 ? "second\n" : ""], body);
   }
-  assert.equal(machine.kinds().length, 18);
+  assert.equal(machine.kinds().length, 20);
 });
 
 Deno.test("a relative HAIL_HOME is the same journal for an agent that runs in another folder", async () => {

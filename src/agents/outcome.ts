@@ -60,8 +60,9 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Ending & { 
     const message = `${agent.name} is at a usage limit: ${
       excerpt(maskSecrets(text), 400) || "it gave no reset time"
     }`;
-    // Behind a pinned key, the program may have worked for long before it printed its one line.
-    const didNoWork = reading.didNoWork === true && !agent.forcedCommand;
+    // Only where hail asked for events does their absence show anything. Under somebody else's command line,
+    // the program may have worked for long before it printed its one line.
+    const didNoWork = reading.didNoWork === true && !agent.forcedCommand && agent.command === undefined;
     return failed(
       new HailError("temporary", `${message}\nTry again after that, not in a loop.`),
       "",
