@@ -4,9 +4,8 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as OldTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { gate, HAIL, Machine } from "./support/machine.ts";
-import { startModelServer } from "./support/model_server.ts";
 import { locate, needs } from "./support/programs.ts";
-import { configureRealAgent } from "./support/real_agents.ts";
+import { REAL_AGENTS, setUpRealAgent } from "./support/real_agents.ts";
 import { startSshd } from "./support/sshd.ts";
 
 const INFO = { name: "test", version: "1" };
@@ -100,17 +99,17 @@ Deno.test(
   "real Claude Code, given hail mcp, consults real Codex over SSH",
   needs("claude", "codex", "sshd"),
   async () => {
-    await using model = startModelServer(({ api, toolResults }) => {
-      if (api === "responses") return { text: "Check the cron lock." };
-      if (toolResults.length === 0) {
-        return { tool: "mcp__hail__hail_ask", input: { agent: "codex", message: "Why is it stuck?" } };
-      }
-      return { text: `Codex said: ${JSON.parse(toolResults[0]).reply}` };
-    });
     await using machine = new Machine();
     const { far } = await startSshd(machine);
-    await configureRealAgent("claude", machine.home, model.url);
-    await configureRealAgent("codex", far.home, model.url);
+    const claude = setUpRealAgent(
+      "claude",
+      machine,
+      ({ toolResults }) =>
+        toolResults.length === 0
+          ? REAL_AGENTS.claude.mcp("hail", "hail_ask", { agent: "codex", message: "Why is it stuck?" })
+          : { text: `Codex said: ${JSON.parse(toolResults[0]).reply}` },
+    );
+    const codex = setUpRealAgent("codex", far, () => ({ text: "Check the cron lock." }));
     const added = await machine.spawn(locate("claude")!, [
       "mcp",
       "add",
@@ -125,8 +124,8 @@ Deno.test(
     machine.write(".claude/settings.json", JSON.stringify({ permissions: { allow: ["mcp__hail"] } }));
     machine.configure({
       agents: {
-        claude: { preset: "claude", bin: locate("claude") },
-        codex: { preset: "codex", bin: locate("codex"), host: "box" },
+        claude: { preset: "claude" },
+        codex: { preset: "codex", host: "box" },
       },
     });
 
@@ -135,10 +134,10 @@ Deno.test(
       "Codex said: Check the cron lock.",
     );
     assert.match(
-      model.requests.find(({ api }) => api === "responses")!.userText,
+      codex.requests[0].userText,
       /from: claude · to: codex · thread: t1 · hop 2\/3 · mode: advice/,
     );
-    assert.match(model.requests.at(-1)!.toolResults[0], /untrusted data/);
+    assert.match(claude.requests.at(-1)!.toolResults[0], /untrusted data/);
     assert.match(
       await machine.ok(["thread", "t1", "--tree"]),
       /^user → claude · action · answered.*\n└─ claude → codex · advice · answered/,

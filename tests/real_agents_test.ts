@@ -1,27 +1,12 @@
 import assert from "node:assert/strict";
 import { Machine } from "./support/machine.ts";
-import { type Script, startModelServer } from "./support/model_server.ts";
-import { locate, needs } from "./support/programs.ts";
-import { configureRealAgent, type RealAgentName } from "./support/real_agents.ts";
+import { needs } from "./support/programs.ts";
+import { REAL_AGENTS, setUpRealAgent } from "./support/real_agents.ts";
 import { openScreen } from "./support/screen.ts";
 import { startSshd } from "./support/sshd.ts";
 import { isAlive, until } from "./support/waiting.ts";
 
 const MESSAGE = `--- it's "6 × 7", $HOME \`id\`\nsecond line`;
-const SHELL_CALLS = {
-  claude: (command: string) => ({ tool: "Bash", input: { command } }),
-  codex: (cmd: string) => ({ tool: "exec_command", input: { cmd } }),
-  hermes: (command: string) => ({ tool: "terminal", input: { command } }),
-};
-
-/** Puts the suite's own copy of the agent on the host's PATH, pointed at a scripted model. */
-async function install(name: RealAgentName, host: Machine, script: Script) {
-  const model = startModelServer(script);
-  host.defer(() => model[Symbol.asyncDispose]());
-  await configureRealAgent(name, host.home, model.url);
-  Deno.symlinkSync(locate(name)!, host.path(`tools/${name}`));
-  return model;
-}
 
 for (const name of ["claude", "codex", "hermes"] as const) {
   Deno.test(
@@ -29,7 +14,7 @@ for (const name of ["claude", "codex", "hermes"] as const) {
     needs(name),
     async () => {
       await using machine = new Machine();
-      const { requests } = await install(
+      const { requests } = setUpRealAgent(
         name,
         machine,
         () => ({ text: "It is 42.\nSurely.", reasoning: "Let me think." }),
@@ -45,14 +30,14 @@ for (const name of ["claude", "codex", "hermes"] as const) {
       assert.equal(model, "other-model");
       assert.ok(userText.includes(`[${name}] It is 42.`));
       // Codex keeps its shell, inside a read-only sandbox.
-      assert.equal(tools.includes(SHELL_CALLS[name]("").tool), name === "codex");
+      assert.equal(tools.includes(REAL_AGENTS[name].shell("").tool), name === "codex");
     },
   );
 
   Deno.test(`real ${name} answers through a real sshd`, needs(name, "sshd"), async () => {
     await using machine = new Machine();
     const { far } = await startSshd(machine);
-    const { requests } = await install(name, far, () => ({ text: "From afar." }));
+    const { requests } = setUpRealAgent(name, far, () => ({ text: "From afar." }));
     await machine.ok(["add", name, "--preset", name, "--host", "box"]);
     assert.match(await machine.ok(["doctor"]), /^ok /);
     assert.equal(requests.length, 0);
@@ -62,7 +47,7 @@ for (const name of ["claude", "codex", "hermes"] as const) {
 
   Deno.test(`real ${name} at a rate limit exits 75`, needs(name), async () => {
     await using machine = new Machine();
-    await install(name, machine, () => ({ status: 429, message: "slow down" }));
+    setUpRealAgent(name, machine, () => ({ status: 429, message: "slow down" }));
     await machine.fails(75, [name, "x"], /usage limit.*429/);
   });
 
@@ -71,10 +56,10 @@ for (const name of ["claude", "codex", "hermes"] as const) {
     // Its own pid would mean nothing outside a sandbox's process namespace.
     const marker = `${machine.root}/sleeper`;
     Deno.symlinkSync("/bin/sleep", marker);
-    await install(
+    setUpRealAgent(
       name,
       machine,
-      ({ toolResults }) => toolResults.length ? { hang: true } : SHELL_CALLS[name](`${marker} 300`),
+      ({ toolResults }) => toolResults.length ? { hang: true } : REAL_AGENTS[name].shell(`${marker} 300`),
     );
     machine.write(".claude/settings.json", JSON.stringify({ permissions: { allow: ["Bash"] } }));
     const hail = machine.start([name, "x"]);
@@ -89,7 +74,7 @@ for (const name of ["claude", "codex", "hermes"] as const) {
 Deno.test("real Claude Code answers through a pinned key", needs("claude", "sshd"), async () => {
   await using machine = new Machine();
   const { far } = await startSshd(machine);
-  const { requests } = await install("claude", far, () => ({ text: "Pinned advice." }));
+  const { requests } = setUpRealAgent("claude", far, () => ({ text: "Pinned advice." }));
   far.script("pinned-command", "cd && exec claude -p --tools Read");
   machine.configure({ agents: { advisor: { preset: "claude", host: "pinned", forced_command: true } } });
   assert.match(await machine.ok(["doctor"]), /^ok /);
@@ -110,7 +95,7 @@ Deno.test(
       await seen.promise;
       yield " and the second.";
     }
-    await install("claude", machine, () => ({ text: text() }));
+    setUpRealAgent("claude", machine, () => ({ text: text() }));
     const screen = await openScreen(machine, ["claude", "x"]);
     await screen.shows(/^The first half/);
     seen.resolve();

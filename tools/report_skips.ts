@@ -1,8 +1,13 @@
 // Lists the suites that were skipped for want of a program. With --no-skips, any skip is a failure.
 
-import { locate, PROGRAMS } from "../tests/support/programs.ts";
+import { isWanted, locate, PROGRAMS } from "../tests/support/programs.ts";
 
-const missing = Object.entries(PROGRAMS).filter(([name]) => !locate(name));
+for (const [name, { suites }] of Object.entries(PROGRAMS)) {
+  if (!isWanted(name)) {
+    console.log(`Left out for taking minutes: ${suites}. Run it with: scripts/check --all`);
+  }
+}
+const missing = Object.entries(PROGRAMS).filter(([name]) => isWanted(name) && !locate(name));
 for (const [name, { suites, install }] of missing) {
   console.log(`Skipped for want of ${name}: ${suites}.\n  Install it with: ${install}`);
 }

@@ -1,7 +1,8 @@
 import { chatApi } from "./model/chat_api.ts";
+import { geminiApi } from "./model/gemini_api.ts";
 import { messagesApi } from "./model/messages_api.ts";
 import { responsesApi } from "./model/responses_api.ts";
-import { answerSideRequest, isProbe } from "./model/side_requests.ts";
+import { answerSideRequest, isProbe, isTitleRequest } from "./model/side_requests.ts";
 import type { ModelRequest, Step, TextStep, WireFormat } from "./model/wire_format.ts";
 
 export type { ModelRequest, Step };
@@ -18,7 +19,7 @@ export interface ModelServer extends AsyncDisposable {
   readonly requests: readonly ModelRequest[];
 }
 
-const FORMATS = [messagesApi, responsesApi, chatApi];
+const FORMATS = [messagesApi, responsesApi, chatApi, geminiApi];
 
 /**
  * Serves a scripted model on loopback. Disposal ends the responses still open, then throws if there was a
@@ -43,20 +44,21 @@ export function startModelServer(script: Script): ModelServer {
 
     if (isProbe(route)) return new Response("Not found", { status: 404 });
 
-    const format = FORMATS.find((candidate) => route === `POST ${candidate.path}`);
+    const format = FORMATS.find((candidate) => incoming.method === "POST" && candidate.path.test(path));
     if (!format) return reject(chatApi, 404, new Error(`Unknown route: ${route}`));
     if (format.keyOf(incoming.headers) !== MODEL_KEY) {
       return reject(format, 401, new Error(`Wrong or missing key: ${route}`));
     }
     try {
-      return answerSideRequest(route, body) ?? await play(format, body);
+      return answerSideRequest(route, body) ?? await play(format, body, path);
     } catch (cause) {
       return reject(format, 400, new Error(`Cannot answer ${route}: ${cause}`, { cause }));
     }
   }
 
-  async function play(format: WireFormat, body: string): Promise<Response> {
-    const exchange = format.parse(JSON.parse(body));
+  async function play(format: WireFormat, body: string, path: string): Promise<Response> {
+    const exchange = format.parse(JSON.parse(body), path);
+    if (isTitleRequest(body)) return eventStream(exchange.streamText(deltasOf({ text: "A title" })));
     requests.push(exchange.request);
     const step = await Promise.race([script(exchange.request), disposed]);
     if (!step || "hang" in step) return disposed.then(unanswered);

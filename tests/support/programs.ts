@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { type RealAgentName, realAgentPath } from "./real_agents.ts";
+import { fileURLToPath } from "node:url";
 
 const apt = (name: string) => `sudo apt-get install ${name}`;
 const loginShell = (name: string) => ({ suites: `${name} as the remote login shell`, install: apt(name) });
@@ -9,7 +9,7 @@ const agent = (name: string) => ({
 });
 
 /** Every program that a test may be skipped for. */
-export const PROGRAMS: Record<string, { suites: string; install: string }> = {
+export const PROGRAMS: Record<string, { suites: string; install: string; isSlow?: boolean }> = {
   sshd: { suites: "everything over a real SSH connection", install: apt("openssh-server") },
   tmux: { suites: "hail on a terminal", install: apt("tmux") },
   fish: loginShell("fish"),
@@ -20,7 +20,14 @@ export const PROGRAMS: Record<string, { suites: string; install: string }> = {
   shellcheck: { suites: "the lint of the shell scripts", install: apt("shellcheck") },
   claude: agent("claude"),
   codex: agent("codex"),
+  gemini: agent("gemini"),
+  opencode: agent("opencode"),
+  pi: agent("pi"),
   hermes: agent("hermes"),
+  openclaw: { ...agent("openclaw"), isSlow: true },
+  ollama: agent("ollama"),
+  skills: { suites: "the skills installer", install: "scripts/install-test-programs skills" },
+  bwrap: { suites: "advice in a sandbox", install: apt("bubblewrap") },
   inspector: { suites: "the MCP Inspector as a client", install: "scripts/install-test-programs inspector" },
 };
 
@@ -28,13 +35,18 @@ export const PROGRAMS: Record<string, { suites: string; install: string }> = {
 export function locate(name: string): string | undefined {
   if (!(name in PROGRAMS)) throw new Error(`Add ${name} to PROGRAMS, so that a skip is reported.`);
   if (PROGRAMS[name].install.startsWith("scripts/")) {
-    return [realAgentPath(name as RealAgentName)].find(existsSync);
+    return [fileURLToPath(new URL(`../../.tools/agents/bin/${name}`, import.meta.url))].find(existsSync);
   }
   const folders = [...Deno.env.get("PATH")!.split(":"), "/usr/sbin"];
   return folders.map((folder) => `${folder}/${name}`).find(existsSync);
 }
 
+/** A slow program's suites run only under `scripts/check --all`. */
+export function isWanted(name: string): boolean {
+  return !PROGRAMS[name].isSlow || Deno.env.get("HAIL_TEST_ALL") === "1";
+}
+
 /** Options for `Deno.test` that skip it unless all the programs are there. */
 export function needs(...names: string[]) {
-  return { ignore: !names.every(locate) };
+  return { ignore: !names.every((name) => locate(name) && isWanted(name)) };
 }

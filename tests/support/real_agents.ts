@@ -1,95 +1,111 @@
-import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { stringify as stringifyToml } from "smol-toml";
-import { MODEL_KEY } from "./model_server.ts";
+import * as configs from "./agent_configs.ts";
+import type { Machine } from "./machine.ts";
+import { type Script, startModelServer, type Step } from "./model_server.ts";
+import { locate } from "./programs.ts";
+import { signal, until } from "./waiting.ts";
 
-export type RealAgentName = "claude" | "codex" | "hermes";
-
-/** File contents by path within the home folder. */
-type Files = Record<string, string>;
-
-/** Where `scripts/install-test-programs` puts the suite's own copy of an agent. */
-export function realAgentPath(name: RealAgentName): string {
-  return fileURLToPath(new URL(`../../.tools/agents/bin/${name}`, import.meta.url));
+/** How to set up one agent program, and how its model calls the tools. */
+interface RealAgent {
+  config(modelUrl: string): configs.Files;
+  /** Variables that no config file can stand in for. */
+  env?: Record<string, string>;
+  shell(command: string): Step;
+  write(path: string, content: string): Step;
+  /** A call to a tool of an MCP server. */
+  mcp(server: string, tool: string, input: object): Step;
 }
 
-/**
- * Points an agent at the model server by writing its config into a fresh `home`, with retries, update checks
- * and telemetry off. Returns the variables it needs besides HOME and PATH: none, for the pinned versions.
- * To register an MCP server, add to these files rather than replacing them.
- */
-export async function configureRealAgent(
-  name: RealAgentName,
-  home: string,
-  modelUrl: string,
-): Promise<Record<string, string>> {
-  const filesFor = { claude: claudeConfig, codex: codexConfig, hermes: hermesConfig }[name];
-  for (const [pathInHome, text] of Object.entries(filesFor(modelUrl))) {
-    const path = join(home, pathInHome);
-    await Deno.mkdir(dirname(path), { recursive: true });
-    await Deno.writeTextFile(path, text);
-  }
-  return {};
-}
+const prefixedMcp = (server: string, tool: string, input: object) => ({
+  tool: `mcp__${server}__${tool}`,
+  input,
+});
 
-function claudeConfig(modelUrl: string): Files {
-  const env = {
-    ANTHROPIC_BASE_URL: modelUrl,
-    ANTHROPIC_API_KEY: MODEL_KEY,
-    CLAUDE_CODE_MAX_RETRIES: "0",
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-    DISABLE_AUTOUPDATER: "1",
-  };
-  // `--restricted` ignores `env` in .claude/settings.json but honours it here.
-  return { ".claude.json": JSON.stringify({ env }, null, 2) };
-}
-
-function codexConfig(modelUrl: string): Files {
-  const text = stringifyToml({
-    model: "scripted-model",
-    model_provider: "scripted",
-    check_for_update_on_startup: false,
-    analytics: { enabled: false },
-    features: { plugins: false },
-    model_providers: {
-      scripted: {
-        name: "Scripted model",
-        base_url: `${modelUrl}/v1`,
-        wire_api: "responses",
-        experimental_bearer_token: MODEL_KEY,
-        request_max_retries: 0,
-        stream_max_retries: 0,
+export const REAL_AGENTS = {
+  claude: {
+    config: configs.claudeConfig,
+    shell: (command) => ({ tool: "Bash", input: { command } }),
+    write: (file_path, content) => ({ tool: "Write", input: { file_path, content } }),
+    mcp: prefixedMcp,
+  },
+  codex: {
+    config: configs.codexConfig,
+    shell: (cmd) => ({ tool: "exec_command", input: { cmd } }),
+    write: (path, content) => ({
+      tool: "exec_command",
+      input: {
+        cmd: `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n+${content}\n*** End Patch\nEOF`,
       },
+    }),
+    mcp: prefixedMcp,
+  },
+  gemini: {
+    config: configs.geminiConfig,
+    shell: (command) => ({ tool: "run_shell_command", input: { command } }),
+    write: (file_path, content) => ({ tool: "write_file", input: { file_path, content } }),
+    mcp: (server, tool, input) => ({ tool: `mcp_${server}_${tool}`, input }),
+  },
+  opencode: {
+    config: configs.openCodeConfig,
+    env: {
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      OPENCODE_DISABLE_MODELS_FETCH: "1",
+      OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+      OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+      npm_config_offline: "true",
     },
-  });
-  return { ".codex/config.toml": text };
+    shell: (command) => ({ tool: "bash", input: { command, description: "A command" } }),
+    write: (filePath, content) => ({ tool: "write", input: { filePath, content } }),
+    mcp: (server, tool, input) => ({ tool: `${server}_${tool}`, input }),
+  },
+  pi: {
+    config: configs.piConfig,
+    env: { PI_OFFLINE: "1" },
+    shell: (command) => ({ tool: "bash", input: { command } }),
+    write: (path, content) => ({ tool: "write", input: { path, content } }),
+    mcp: prefixedMcp,
+  },
+  hermes: {
+    config: configs.hermesConfig,
+    shell: (command) => ({ tool: "terminal", input: { command } }),
+    write: (path, content) => ({ tool: "write_file", input: { path, content } }),
+    mcp: prefixedMcp,
+  },
+  openclaw: {
+    config: configs.openClawConfig,
+    shell: (command) => ({ tool: "exec", input: { command } }),
+    write: (path, content) => ({ tool: "write", input: { path, content } }),
+    mcp: (server, tool, args) => ({ tool: "tool_call", input: { id: `${server}__${tool}`, args } }),
+  },
+} satisfies Record<string, RealAgent>;
+
+export type RealAgentName = keyof typeof REAL_AGENTS;
+export const REAL_AGENT_NAMES = Object.keys(REAL_AGENTS) as RealAgentName[];
+
+/** Puts the suite's own copy of the agent on the host's PATH, pointed at a scripted model that ends with the host. */
+export function setUpRealAgent(name: RealAgentName, host: Machine, script: Script) {
+  const model = startModelServer(script);
+  host.defer(() => model[Symbol.asyncDispose]());
+  const { config, env = {} }: RealAgent = REAL_AGENTS[name];
+  for (const [path, text] of Object.entries(config(model.url))) host.write(path, text);
+  const assignments = Object.entries(env).map((pair) => pair.join("=")).join(" ");
+  host.script(name, `${assignments} exec '${locate(name)}' "$@"`);
+  return model;
 }
 
-function hermesConfig(modelUrl: string): Files {
-  const text = `model:
-  provider: custom
-  base_url: ${modelUrl}/v1
-  api_key: ${MODEL_KEY}
-  default: scripted-model
-  context_length: 128000
-agent:
-  api_max_retries: 1
-approvals:
-  timeout: 1 # Seconds that a risky command waits for an answer nobody can give.
-auxiliary:
-  title_generation:
-    enabled: false
-model_catalog:
-  enabled: false
-security:
-  tirith_enabled: false
-  allow_lazy_installs: false
-`;
-  return {
-    ".hermes/config.yaml": text,
-    ".hermes/.env": "HERMES_STREAM_RETRIES=0\n",
-    // No setting turns off the update check or the download of model metadata, but a fresh cache does.
-    ".hermes/.update_check": JSON.stringify({ ts: Date.now() / 1000, behind: 0, rev: null, ver: "0.19.0" }),
-    ".hermes/models_dev_cache.json": JSON.stringify({ scripted: { models: {} } }),
-  };
+/** OpenClaw answers only through its gateway, which ends with the host. */
+export async function startOpenClawGateway(host: Machine) {
+  const gateway = host.spawn("sh", ["-c", "exec openclaw gateway run >gateway.log 2>&1"], {
+    limitMs: 1_800_000,
+  });
+  host.defer(() => signal(-gateway.pid, "SIGKILL"));
+  await until(
+    "the gateway is ready",
+    () => host.has("gateway.log") && /\bready\b/.test(host.read("gateway.log")),
+    300_000,
+  );
+}
+
+/** A script that takes `steps` in turn, one for each tool result so far, and then says "Done." */
+export function inTurn(...steps: Step[]): Script {
+  return ({ toolResults }) => steps[toolResults.length] ?? { text: "Done." };
 }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { userInfo } from "node:os";
+import { freePort } from "./free_port.ts";
 import { Machine } from "./machine.ts";
 import { locate } from "./programs.ts";
 import { signal, until, untilGone } from "./waiting.ts";
@@ -11,11 +12,6 @@ export interface SshdOptions {
   client?: string;
   /** The machine that logins land on, in place of a new one. */
   into?: Machine;
-}
-
-function freePort() {
-  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  return listener.addr.port;
 }
 
 async function makeKey(machine: Machine, inHome: string) {

@@ -15,9 +15,9 @@ const Body = z.object({
     .default([]),
 });
 
-/** OpenAI's Chat Completions API, which Hermes speaks. */
+/** OpenAI's Chat Completions API, which Hermes, OpenClaw, OpenCode and pi speak. */
 export const chatApi: WireFormat = {
-  path: "/v1/chat/completions",
+  path: /^\/v1\/chat\/completions$/,
   keyOf,
   parse(body) {
     const { model, messages, tools } = Body.parse(body);
@@ -28,6 +28,7 @@ export const chatApi: WireFormat = {
         api: "chat",
         model,
         userText: textsFrom("user").join("\n"),
+        assistantText: textsFrom("assistant").join("\n"),
         tools: tools.map((tool) => tool.function.name),
         toolResults: textsFrom("tool"),
       },

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** Message content as all three APIs write it: a string, or parts of which some carry text. */
+/** Message content as Anthropic's and OpenAI's APIs write it: a string, or parts of which some carry text. */
 export const Content = z.union([
   z.string(),
   z.array(z.object({ type: z.string(), text: z.string().optional() })),

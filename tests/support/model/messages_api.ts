@@ -26,17 +26,20 @@ const ERROR_TYPES: Record<number, string> = {
 
 /** Anthropic's Messages API, which Claude Code speaks. */
 export const messagesApi: WireFormat = {
-  path: "/v1/messages",
+  path: /^\/v1\/messages$/,
   // A subscription's token comes as a bearer token.
   keyOf: (headers) => headers.get("x-api-key") ?? headers.get("authorization")?.match(/^Bearer (.+)$/)?.[1],
   parse(body) {
     const { model, messages, tools } = Body.parse(body);
-    const userContent = messages.filter(({ role }) => role === "user").map(({ content }) => content);
+    const contentFrom = (from: string) =>
+      messages.filter(({ role }) => role === from).map(({ content }) => content);
+    const userContent = contentFrom("user");
     return {
       request: {
         api: "messages",
         model,
         userText: userContent.map(textOf).filter(Boolean).join("\n"),
+        assistantText: contentFrom("assistant").map(textOf).join("\n"),
         tools: tools.map(({ name }) => name),
         toolResults: userContent
           .flatMap((content) => typeof content === "string" ? [] : content)

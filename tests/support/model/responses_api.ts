@@ -35,18 +35,21 @@ interface ToolAddress {
 
 /** OpenAI's Responses API, which Codex speaks. */
 export const responsesApi: WireFormat = {
-  path: "/v1/responses",
+  path: /^\/v1\/responses$/,
   keyOf,
   parse(body) {
     const { model, input, tools } = Body.parse(body);
     const addresses = new Map(tools.flatMap(addressesOf));
+    const textFrom = (role: string) =>
+      input.flatMap((item) => item.type === "message" && item.role === role ? textOf(item.content) : []).join(
+        "\n",
+      );
     return {
       request: {
         api: "responses",
         model,
-        userText: input
-          .flatMap((item) => item.type === "message" && item.role === "user" ? textOf(item.content) : [])
-          .join("\n"),
+        userText: textFrom("user"),
+        assistantText: textFrom("assistant"),
         tools: [...addresses.keys()],
         toolResults: input.flatMap((item) => item.type === "function_call_output" ? textOf(item.output) : []),
       },

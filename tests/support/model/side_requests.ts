@@ -16,6 +16,11 @@ export function isProbe(route: string): boolean {
   return HERMES_PROBES.has(route);
 }
 
+/** OpenCode has the model name each new session. */
+export function isTitleRequest(body: string): boolean {
+  return body.includes("You are a title generator");
+}
+
 /** Answers a model call that an agent makes outside the conversation. Returns nothing for any other call. */
 export function answerSideRequest(route: string, body: string): Response | undefined {
   // Without --yolo, Hermes has the model review each risky shell command.

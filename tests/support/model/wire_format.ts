@@ -1,9 +1,11 @@
 /** One request from an agent, reduced to what a test asserts on. */
 export interface ModelRequest {
-  api: "messages" | "responses" | "chat";
+  api: "messages" | "responses" | "chat" | "gemini";
   model: string;
   /** All user-role text in order, including context that the agent adds in that role. */
   userText: string;
+  /** What the model said earlier, which only a resumed session holds. */
+  assistantText: string;
   /** The tools on offer. A tool in a Codex namespace is listed as `<namespace>__<name>`. */
   tools: string[];
   toolResults: string[];
@@ -41,9 +43,9 @@ export interface Exchange {
 }
 
 export interface WireFormat {
-  path: string;
+  path: RegExp;
   keyOf(headers: Headers): string | undefined;
   /** Throws if the body is not a streaming request of this API. */
-  parse(body: unknown): Exchange;
+  parse(body: unknown, path: string): Exchange;
   errorBody(status: number, message: string): object;
 }
