@@ -100,7 +100,7 @@ export async function startOpenClawGateway(host: Machine) {
   host.defer(() => signal(-gateway.pid, "SIGKILL"));
   await until(
     "the gateway is ready",
-    () => host.has("gateway.log") && /\bready\b/.test(host.read("gateway.log")),
+    () => host.has("gateway.log") && host.read("gateway.log").includes("[gateway] ready"),
     300_000,
   );
 }
