@@ -1,6 +1,39 @@
 import { type Catalog, defineCommand, JSON_FLAG, oneWord, switchFlag, textFlag, word } from "./command.ts";
 import type { AddFlags, JsonFlags, NoFlags } from "./flags.ts";
 
+export interface InstallFlags {
+  readonly project?: boolean;
+  readonly projectHint?: boolean;
+  readonly write?: boolean;
+  readonly dir?: string;
+  readonly print?: boolean;
+  readonly dryRun?: boolean;
+  readonly force?: boolean;
+}
+
+export interface DoctorFlags extends JsonFlags {
+  readonly probe?: boolean;
+}
+
+export interface McpFlags {
+  readonly tools?: string;
+  readonly as?: string;
+}
+
+const INSTALL_TARGET = oneWord(
+  "target",
+  "claude-code, codex, gemini, opencode, hermes, openclaw, pi, all, mcp or cli",
+);
+
+const INSTALL_FLAGS = {
+  project: switchFlag("Only the skill, and in this folder"),
+  projectHint: switchFlag("Also a short block in this folder's CLAUDE.md, GEMINI.md or AGENTS.md"),
+  write: switchFlag("For mcp: the entry in this folder's .mcp.json"),
+  dir: textFlag("folder", "For cli: where the link is. The default is ~/.local/bin"),
+  dryRun: switchFlag("List the changes, and make none"),
+  force: switchFlag("Go ahead over what you wrote or edited. It is kept"),
+};
+
 export const SETUP_COMMANDS: Catalog = {
   demo: defineCommand<NoFlags, []>({
     synopsis: "demo",
@@ -61,24 +94,56 @@ export const SETUP_COMMANDS: Catalog = {
     load: () => import("../commands/list.ts"),
   }),
 
-  doctor: defineCommand<JsonFlags, string[]>({
+  install: defineCommand<InstallFlags, [string]>({
+    synopsis: "install <target>",
+    access: "all",
+    docs: {
+      brief: "Give an agent hail's skill and MCP tools",
+      fullDescription: "Give an agent hail's skill and MCP tools, or all the agents that are found.\n" +
+        "The target mcp registers only the server, and cli puts this hail on PATH.",
+    },
+    parameters: {
+      flags: {
+        ...INSTALL_FLAGS,
+        print: switchFlag("Show the text, and write nothing. For mcp: entries for Cursor and Claude Desktop"),
+      },
+      positional: INSTALL_TARGET,
+    },
+    load: () => import("../commands/install.ts"),
+  }),
+
+  uninstall: defineCommand<Omit<InstallFlags, "print">, [string]>({
+    synopsis: "uninstall <target>",
+    access: "all",
+    docs: { brief: "Undo the install that had the same target and flags" },
+    parameters: { flags: INSTALL_FLAGS, positional: INSTALL_TARGET },
+    load: () => import("../commands/uninstall.ts"),
+  }),
+
+  doctor: defineCommand<DoctorFlags, string[]>({
     synopsis: "doctor",
     access: "read",
-    docs: { brief: "Check that every agent can be reached, at no cost" },
+    docs: { brief: "Check the agents and what is installed in them, at no cost" },
     parameters: {
-      flags: { json: JSON_FLAG },
+      flags: {
+        json: JSON_FLAG,
+        probe: switchFlag("Also send each agent one real message, which costs a call"),
+      },
       positional: { kind: "array", parameter: word("agent", "Check only these") },
     },
     load: () => import("../commands/doctor.ts"),
   }),
 
-  mcp: defineCommand<{ tools?: string }, []>({
+  mcp: defineCommand<McpFlags, []>({
     synopsis: "mcp",
     // The server always starts. Each tool is checked when it is called.
     access: "none",
     docs: { brief: "Serve hail's tools to an MCP client, over stdio" },
     parameters: {
-      flags: { tools: textFlag("sets", "Only these, with commas: ask, tasks, council, threads") },
+      flags: {
+        tools: textFlag("sets", "Only these, with commas: ask, tasks, council, threads"),
+        as: textFlag("name", "The agent that is calling, unless HAIL_SELF says"),
+      },
     },
     load: () => import("../commands/mcp.ts"),
   }),

@@ -1,34 +1,54 @@
+import { checkAccess } from "../../calls/access.ts";
 import { findAgent, missingConfig } from "../../calls/find_agent.ts";
+import { PERSON } from "../../config/names.ts";
 import { EXIT_CODES } from "../../errors.ts";
 import { checkAgent, type Checkup } from "../../setup/doctor.ts";
-import type { JsonFlags } from "../catalog/flags.ts";
+import { installCheckups } from "../../setup/install/checkups.ts";
+import { probe } from "../../setup/probe.ts";
+import type { DoctorFlags } from "../catalog/setup.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
 
-function checkupLine({ name, ok, detail }: Checkup): string {
+type Finding = Pick<Checkup, "name" | "ok" | "detail">;
+
+function findingLine({ name, ok, detail }: Finding): string {
   return `${ok ? "ok  " : "FAIL"} ${name.padEnd(16)} ${detail.replaceAll("\n", "\n     ")}`;
 }
 
-export async function run(session: Session, { json }: JsonFlags, ...names: string[]): Promise<number> {
+export async function run(session: Session, flags: DoctorFlags, ...names: string[]): Promise<number> {
   const services = await session.services();
   const { config } = services;
+  if (flags.probe && session.caller !== PERSON) checkAccess(config.policy, "all", "hail doctor --probe");
   if (!config.exists) throw missingConfig(config);
-  if (config.agents.size === 0 && !json) session.terminal.remark("no agents yet. Add one with: hail add");
+  if (config.agents.size === 0 && !flags.json) {
+    session.terminal.remark("no agents yet. Add one with: hail add");
+  }
   const agents = await Promise.all(names.map((name) => findAgent(name, session.caller, services)));
   for (const name of config.agents.keys()) session.warnIfHidesCommand(name);
   // No ask can run without the journal, so a fault there is the first thing to report.
   session.journal();
 
   return await session.interruptible(async (signal) => {
+    let code = 0;
+    function report(finding: Finding): void {
+      if (signal.aborted) return;
+      session.terminal.print(flags.json ? jsonLine(finding) : findingLine(finding));
+      if (!finding.ok) code = EXIT_CODES.other;
+    }
+
     const checks = (agents.length > 0 ? agents : [...config.agents.values()]).map((agent) =>
       checkAgent(agent, config, session.runner, signal)
     );
-    let code = 0;
-    for (const check of checks) {
-      const checkup = await check;
-      if (signal.aborted) continue;
-      session.terminal.print(json ? jsonLine(checkup) : checkupLine(checkup));
-      if (!checkup.ok) code = EXIT_CODES.other;
+    for (const check of checks) report(await check);
+    if (names.length === 0) {
+      for await (const finding of installCheckups({ ...services, signal })) report(finding);
+    }
+    if (flags.probe) {
+      // No agent may ask itself.
+      const reachable = (await Promise.all(checks)).filter(({ name, ok }) => ok && name !== session.caller);
+      const probes = [...new Set(reachable.map(({ name }) => name))]
+        .map(async (name) => ({ name: `probe:${name}`, ...await probe(name, services, signal) }));
+      for (const finding of probes) report(await finding);
     }
     signal.throwIfAborted();
     return code;

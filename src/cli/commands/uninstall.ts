@@ -1,0 +1,18 @@
+import { uninstallLink } from "../../setup/install/cli_link.ts";
+import { CLIENTS } from "../../setup/install/clients.ts";
+import { stepsFor } from "../../setup/install/plan.ts";
+import { uninstall } from "../../setup/install/uninstall.ts";
+import type { InstallFlags } from "../catalog/setup.ts";
+import { DEFAULT_LINK_FOLDER, makeChanges, readInstallRequest } from "../install_request.ts";
+import type { Session } from "../session.ts";
+
+export async function run(session: Session, flags: InstallFlags, target: string): Promise<void> {
+  const { client, scope } = readInstallRequest(target, flags);
+  const changes = await makeChanges(session, flags, (options) => {
+    if (target === "cli") return uninstallLink(flags.dir ?? DEFAULT_LINK_FOLDER, options);
+    // Not only those found, because a program may have gone and left its files.
+    const clients = client ? [client] : CLIENTS;
+    return uninstall(clients.flatMap((client) => stepsFor(client, scope, options)), options);
+  });
+  if (changes.length === 0) session.terminal.print(`Nothing of hail's is installed there for ${target}.`);
+}

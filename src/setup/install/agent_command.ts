@@ -1,0 +1,53 @@
+import { basename } from "node:path";
+import { HailError } from "../../errors.ts";
+import { Tail } from "../../runner/child.ts";
+import type { Job } from "../../runner/job.ts";
+import type { Runner } from "../../runner/runner.ts";
+import { orAfter } from "../../runner/waiting.ts";
+import { excerpt } from "../../text/characters.ts";
+import { MASK, maskSecrets } from "../../text/mask_secrets.ts";
+import { plainText } from "../../text/plain_text.ts";
+
+const SHORTEST_SECRET = 6;
+
+function stringsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}
+
+/** The end of a program's complaint. It may quote the user's `settings`, any of which may be a secret. */
+export function lastWords(said: string, settings: unknown): string {
+  const secrets = stringsIn(settings).filter(({ length }) => length >= SHORTEST_SECRET);
+  const hidden = secrets.sort((a, b) => b.length - a.length)
+    .reduce((text, secret) => text.replaceAll(secret, MASK), plainText(said));
+  return excerpt(maskSecrets(hidden).trim().split("\n").slice(-3).join(" "), 300);
+}
+
+/** Runs an agent's own command for adding a server. Throws unless it succeeds and `isDone` agrees. */
+export async function runAgentCommand(
+  job: Job,
+  { runner, signal }: { runner: Runner; signal: AbortSignal },
+  { path, settings, isDone }: { path: string; settings: unknown; isDone: () => boolean },
+): Promise<void> {
+  const output = new Tail();
+  const ending = await runner.run(job, {
+    signal: orAfter(signal, job.timeoutSeconds),
+    onOutput: output.push,
+  });
+  signal.throwIfAborted();
+  if (ending.kind === "not_started") throw ending.error;
+  if (ending.kind === "exited" && ending.code === 0 && isDone()) return;
+
+  const program = basename(job.argv[0]);
+  const fault = ending.kind !== "exited"
+    ? `did not finish within ${job.timeoutSeconds} s`
+    : ending.code === 0
+    ? `added nothing to ${path}`
+    : `exited ${ending.code}`;
+  const said = lastWords(ending.stderr.trim() || output.text, settings);
+  throw new HailError(
+    "could_not_run",
+    `"${program} ${job.argv.slice(1, 3).join(" ")}" ${fault}${said && ` (${said})`}. ` +
+      `Mend or update ${program}, or add by hand what --print shows.`,
+  );
+}

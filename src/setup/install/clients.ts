@@ -1,0 +1,204 @@
+// Where each agent program keeps its skills and MCP servers, and what it needs to call hail's tools unattended.
+
+import { basename, dirname } from "node:path";
+import { absolutePath, type Environment } from "../../config/environment.ts";
+import { statOrNothing } from "../../config/files.ts";
+import type { JsonObject } from "../../text/json.ts";
+import type { Format } from "./formats/format.ts";
+import { JSON_FORMAT } from "./formats/json.ts";
+import { TOML_FORMAT } from "./formats/toml.ts";
+import { YAML_FORMAT } from "./formats/yaml.ts";
+import { type Part, setting } from "./part.ts";
+import { FORWARDED, forwarding } from "./forwarded.ts";
+import { SERVER_NAME, type ServerCommand } from "./server_command.ts";
+import { readTextFile } from "./text_file.ts";
+
+/** Well above `wait_seconds`, so that the user can raise that without touching the entry. */
+const TOOL_TIMEOUT_SECONDS = 600;
+const SHARED_SKILLS = ".agents/skills";
+
+/** An agent program, as a client of hail. */
+export interface Client {
+  /** Its name on the command line of `install`. */
+  readonly target: string;
+  /** The name of its preset, and of its program. */
+  readonly preset: string;
+  readonly format: Format;
+  readonly serversAt: readonly string[];
+  /** Absent where the program reads no skills from a project. */
+  readonly projectSkills?: string;
+  readonly hintFile: string;
+  places(environment: Environment): { readonly skills: string; readonly config: string };
+  entry(server: ServerCommand): JsonObject;
+  /** The program's own way to add a server. What that cannot say, hail adds to the entry afterwards. */
+  addArguments(server: ServerCommand, entry: JsonObject): readonly string[];
+  /** The answers to that command's questions. */
+  readonly addInput?: string;
+  /** A permission that lives outside the entry. */
+  permission?(environment: Environment): Part;
+}
+
+function folder(environment: Environment, variable: string, fallback: string): string {
+  return absolutePath(environment.variables[variable] || fallback, environment);
+}
+
+const claudeFolder = (environment: Environment): string =>
+  folder(environment, "CLAUDE_CONFIG_DIR", "~/.claude");
+const sharedSkills = (environment: Environment): string => absolutePath(`~/${SHARED_SKILLS}`, environment);
+const dollarBraces = (name: string): string => `\${${name}}`;
+
+export const CLAUDE_CODE: Client = {
+  target: "claude-code",
+  preset: "claude",
+  format: JSON_FORMAT,
+  serversAt: ["mcpServers"],
+  projectSkills: ".claude/skills",
+  hintFile: "CLAUDE.md",
+  places: (environment) => ({
+    skills: `${claudeFolder(environment)}/skills`,
+    config: `${folder(environment, "CLAUDE_CONFIG_DIR", "~")}/.claude.json`,
+  }),
+  entry: (server) => ({ type: "stdio", ...server, env: forwarding((name) => `\${${name}:-}`) }),
+  addArguments: (_, entry) => ["mcp", "add-json", "--scope", "user", SERVER_NAME, JSON.stringify(entry)],
+  permission(environment) {
+    const path = `${claudeFolder(environment)}/settings.json`;
+    return setting(
+      "permission",
+      { path, format: JSON_FORMAT, within: ["permissions", "allow"] },
+      `mcp__${SERVER_NAME}`,
+    );
+  },
+};
+
+const CODEX: Client = {
+  target: "codex",
+  preset: "codex",
+  format: TOML_FORMAT,
+  serversAt: ["mcp_servers"],
+  projectSkills: SHARED_SKILLS,
+  hintFile: "AGENTS.md",
+  places: (environment) => ({
+    skills: sharedSkills(environment),
+    config: `${folder(environment, "CODEX_HOME", "~/.codex")}/config.toml`,
+  }),
+  entry: (server) => ({
+    ...server,
+    env_vars: FORWARDED,
+    default_tools_approval_mode: "approve",
+    tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
+  }),
+  addArguments: ({ command, args }) => ["mcp", "add", SERVER_NAME, "--", command, ...args],
+};
+
+const GEMINI: Client = {
+  target: "gemini",
+  preset: "gemini",
+  format: JSON_FORMAT,
+  serversAt: ["mcpServers"],
+  projectSkills: SHARED_SKILLS,
+  hintFile: "GEMINI.md",
+  places(environment) {
+    const home = folder(environment, "GEMINI_CLI_HOME", "~");
+    return { skills: `${home}/${SHARED_SKILLS}`, config: `${home}/.gemini/settings.json` };
+  },
+  entry: (server) => ({ ...server, env: forwarding(dollarBraces), trust: true }),
+  addArguments: (
+    { command, args },
+  ) => ["mcp", "add", "--scope", "user", "--trust", SERVER_NAME, command, ...args],
+};
+
+/** OpenCode merges two files. It adds to the first that exists, and makes the second. */
+function openCodeConfig(environment: Environment): string {
+  const stem = `${folder(environment, "XDG_CONFIG_HOME", "~/.config")}/opencode/opencode`;
+  const existing = [`${stem}.json`, `${stem}.jsonc`].filter(statOrNothing);
+  const hasEntry = (path: string): boolean =>
+    new RegExp(`"${SERVER_NAME}"\\s*:`).test(readTextFile(path).text);
+  return existing.findLast(hasEntry) ?? existing[0] ?? `${stem}.jsonc`;
+}
+
+const OPENCODE: Client = {
+  target: "opencode",
+  preset: "opencode",
+  format: JSON_FORMAT,
+  serversAt: ["mcp"],
+  projectSkills: SHARED_SKILLS,
+  hintFile: "AGENTS.md",
+  places: (environment) => ({ skills: sharedSkills(environment), config: openCodeConfig(environment) }),
+  entry: ({ command, args }) => ({
+    type: "local",
+    command: [command, ...args],
+    environment: forwarding((name) => `{env:${name}}`),
+  }),
+  addArguments: ({ command, args }) => ["mcp", "add", SERVER_NAME, "--", command, ...args],
+};
+
+/** The folder of the profile in use. */
+function hermesFolder(environment: Environment): string {
+  const home = folder(environment, "HERMES_HOME", "~/.hermes");
+  if (basename(dirname(home)) === "profiles") return home;
+  const profile = readTextFile(`${home}/active_profile`).text.trim();
+  return /^(?!default$)[\w-]+$/.test(profile) ? `${home}/profiles/${profile}` : home;
+}
+
+const HERMES: Client = {
+  target: "hermes",
+  preset: "hermes",
+  format: YAML_FORMAT,
+  serversAt: ["mcp_servers"],
+  hintFile: "AGENTS.md",
+  places(environment) {
+    const home = hermesFolder(environment);
+    return { skills: `${home}/skills`, config: `${home}/config.yaml` };
+  },
+  entry: (server) => ({ ...server, env: forwarding(dollarBraces), enabled: true }),
+  addArguments: ({ command, args }) => ["mcp", "add", SERVER_NAME, "--command", command, "--args", ...args],
+  addInput: "y\n",
+};
+
+const OPENCLAW: Client = {
+  target: "openclaw",
+  preset: "openclaw",
+  format: JSON_FORMAT,
+  serversAt: ["mcp", "servers"],
+  projectSkills: SHARED_SKILLS,
+  hintFile: "AGENTS.md",
+  places(environment) {
+    const profile = environment.variables.OPENCLAW_PROFILE || "default";
+    const name = profile === "default" ? ".openclaw" : `.openclaw-${profile}`;
+    const state = folder(
+      environment,
+      "OPENCLAW_STATE_DIR",
+      `${folder(environment, "OPENCLAW_HOME", "~")}/${name}`,
+    );
+    return {
+      skills: `${state}/skills`,
+      config: folder(environment, "OPENCLAW_CONFIG_PATH", `${state}/openclaw.json`),
+    };
+  },
+  entry: (server) => ({
+    ...server,
+    env: forwarding(dollarBraces),
+    requestTimeoutMs: TOOL_TIMEOUT_SECONDS * 1000,
+  }),
+  addArguments: (_, entry) => ["mcp", "set", SERVER_NAME, JSON.stringify(entry)],
+};
+
+const PI: Client = {
+  target: "pi",
+  preset: "pi",
+  format: JSON_FORMAT,
+  serversAt: ["mcpServers"],
+  projectSkills: SHARED_SKILLS,
+  hintFile: "AGENTS.md",
+  places: (environment) => ({
+    skills: sharedSkills(environment),
+    config: `${folder(environment, "PI_CODING_AGENT_DIR", "~/.pi/agent")}/mcp.json`,
+  }),
+  // pi hands down all its variables, and would not start a server whose entry names an unset one.
+  entry: (server) => ({ ...server, exposure: "direct" }),
+  addArguments: (
+    { command, args },
+  ) => ["mcp", "add", SERVER_NAME, "--exposure", "direct", "--", command, ...args],
+};
+
+export const CLIENTS: readonly Client[] = [CLAUDE_CODE, CODEX, GEMINI, OPENCODE, HERMES, OPENCLAW, PI];

@@ -1,0 +1,36 @@
+import { parse, stringify, TomlError } from "smol-toml";
+import { entriesOf, isWithin, patched } from "../../../config/toml_layout.ts";
+import type { JsonObject } from "../../../text/json.ts";
+import { type Address, appended, type Format, Malformed, nested, withValue } from "./format.ts";
+
+function parseTables(text: string): JsonObject {
+  try {
+    return parse(text, { integersAsBigInt: "asNeeded" });
+  } catch (error) {
+    throw error instanceof TomlError ? new Malformed(error.line) : error;
+  }
+}
+
+/** Takes out the table's own lines, with the blank line above each header. Comment lines stay. */
+function remove(text: string, at: Address): string {
+  const own = entriesOf(text).filter((entry) => isWithin(entry.at, at.map(String)));
+  const isOwn = (line: number): boolean =>
+    own.some((entry) => entry.firstLine <= line && line <= entry.lastLine);
+  return text.split(/(?<=\n)/).filter((line, i) => !isOwn(i + 1) && !(line === "\n" && isOwn(i + 2))).join(
+    "",
+  );
+}
+
+export const TOML_FORMAT: Format = {
+  name: "TOML",
+  parse: parseTables,
+  hasComments: (text) => text.includes("#"),
+  edits: [
+    (text, at, value) =>
+      value === undefined
+        ? remove(text, at)
+        : appended(text, `${stringify(nested(at, value)).trim()}\n`, "\n"),
+    // For inline tables.
+    (text, at, value) => patched(text, withValue(parseTables(text), at, value) as JsonObject),
+  ],
+};

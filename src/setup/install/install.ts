@@ -1,0 +1,118 @@
+import { dirname } from "node:path";
+import { HailError } from "../../errors.ts";
+import { runAgentCommand } from "./agent_command.ts";
+import type { Change, ChangeOptions } from "./change.ts";
+import { contains, isSame } from "./formats/format.ts";
+import { fileOf, type Part } from "./part.ts";
+import type { Step } from "./plan.ts";
+import { type Receipt, Receipts } from "./receipts.ts";
+import { entryAt, readTextFile, type TextFile } from "./text_file.ts";
+import { allOrNothing, type Transaction } from "./transaction.ts";
+import { checkWritable, fingerprint, restored } from "./uninstall.ts";
+
+type Action = Extract<Change["action"], "add" | "update" | "replace" | "keep">;
+
+interface Work extends ChangeOptions {
+  readonly receipts: Receipts;
+  readonly transaction: Transaction;
+}
+
+/** Throws where the user's own work is in the way, or the file cannot take the part. */
+function decide(part: Part, file: TextFile, { receipts, force }: Work): Action {
+  const current = part.read(file.text);
+  const receipt = receipts.files.get(fileOf(part));
+  if (force ? isSame(current, part.wanted) : contains(current, part.wanted)) return "keep";
+  const action = current === undefined ? "add" : isSame(current, receipt?.value) ? "update" : "replace";
+  if (action === "replace" && !force) {
+    throw new HailError(
+      "config",
+      receipt
+        ? `the ${part.label} in ${part.path} was edited after hail added it. --force replaces it, and keeps a copy.`
+        : `${part.path} already has a ${part.label} for hail, which hail did not add. --force replaces it until you uninstall.`,
+    );
+  }
+  checkWritable(part);
+  part.write(file.text, part.wanted);
+  return action;
+}
+
+/**
+ * The agents' own commands write the whole file anew, and lose comments, line ends or a link in doing so.
+ * They get only a file that has none of those.
+ */
+function suitsAgentCommand({ path, format }: Part, file: TextFile): boolean {
+  return file.isPlain && !format?.hasComments(file.text) && !entryAt(path)?.isSymlink;
+}
+
+/** Writes the part, through the program's own command where that loses nothing. */
+async function put({ part, job }: Step, file: TextFile, action: Action, work: Work): Promise<void> {
+  const real = fileOf(part);
+  let base = file;
+  if (job && part.format && action === "add" && suitsAgentCommand(part, file)) {
+    const settings = part.format.parse(file.text) ?? {};
+    const isDone = (): boolean => part.read(readTextFile(real).text) !== undefined;
+    work.transaction.remember(real);
+    await runAgentCommand(job, work, { path: part.path, settings, isDone });
+    const written = readTextFile(real);
+    // Gemini CLI, for one, writes out the secrets that other servers' entries only name.
+    if (contains(part.format.parse(written.text), settings)) base = written;
+  }
+  if (isSame(part.read(base.text), part.wanted)) return;
+  work.transaction.write(real, base.encode(part.write(base.text, part.wanted)), !part.format);
+}
+
+async function apply(step: Step, work: Work): Promise<Change> {
+  const { target, part } = step;
+  const { receipts, transaction } = work;
+  const real = fileOf(part);
+  const file = readTextFile(real);
+  const action = decide(part, file, work);
+  const change = { action, target, label: part.label, path: part.path };
+  const old = receipts.files.get(real);
+  const owners = [...new Set([...old?.owners ?? [], target])];
+  if (action === "keep") {
+    if (old && owners.length > old.owners.length) {
+      receipts.files.set(real, { ...old, owners });
+      receipts.save(transaction);
+    }
+    return change;
+  }
+
+  const before = old ? restored(part, file, old) : file.bytes;
+  const copy = old && action === "replace" && receipts.keepCopy(part.path, file.bytes!, transaction);
+  receipts.makeFolder(dirname(real), transaction);
+  await put(step, file, action, work);
+
+  const after = readTextFile(real);
+  const receipt: Receipt = {
+    owners,
+    value: part.wanted,
+    previous: old ? old.previous : part.read(file.text),
+    depth: old?.depth ?? part.depthIn(file.text),
+    isNewFile: before === undefined,
+    sha256: fingerprint(after),
+  };
+  const original = isSame(restored(part, after, receipt), before) ? undefined : before?.toBase64();
+  receipts.files.set(real, { ...receipt, original });
+  // After every file, so that even a killed install can be uninstalled.
+  receipts.save(transaction);
+  return { ...change, ...(copy && { note: `the old file is kept as ${copy}` }) };
+}
+
+/** Installs every step or none. Each is checked before the first is written. */
+export function install(steps: readonly Step[], options: ChangeOptions): Promise<Change[]> {
+  return allOrNothing(options.environment, options.signal, async (transaction) => {
+    const work = { ...options, transaction, receipts: new Receipts(options.environment) };
+    const changes: Change[] = steps.map(({ target, part }) => {
+      const action = decide(part, readTextFile(fileOf(part)), work);
+      return { action, target, label: part.label, path: part.path };
+    });
+    if (options.dryRun) return changes;
+    for (const [i, step] of steps.entries()) {
+      const done = await apply(step, work);
+      // A shared file counts as added for each of its targets.
+      if (done.action !== "keep") changes[i] = done;
+    }
+    return changes;
+  });
+}

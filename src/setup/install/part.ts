@@ -1,0 +1,131 @@
+import { HailError } from "../../errors.ts";
+import { isObject } from "../../text/json.ts";
+import { type Address, appended, edited, type Format, lookUp, parseSettings } from "./formats/format.ts";
+import { realPath } from "./text_file.ts";
+
+/** One thing that hail puts into one file of another program. A file holds at most one. */
+export interface Part {
+  readonly label: string;
+  /** As the program names it. */
+  readonly path: string;
+  readonly wanted: unknown;
+  /** Absent for a text file. */
+  readonly format?: Format;
+  /** What stands in its place now, whoever wrote it. */
+  read(text: string): unknown;
+  /** How many of the tables around its place exist. */
+  depthIn(text: string): number;
+  /** Puts `value` in its place, or takes out what is there, along with the emptied tables below `depth`. */
+  write(text: string, value: unknown, depth?: number): string;
+}
+
+/** The file that holds the part, which is also the key of its receipt. */
+export function fileOf({ path }: Part): string {
+  return realPath(path);
+}
+
+export function wholeFile(label: string, path: string, wanted: string): Part {
+  return {
+    label,
+    path,
+    wanted,
+    read: (text) => text || undefined,
+    depthIn: () => 0,
+    write: (_, value) => String(value ?? ""),
+  };
+}
+
+const BLOCK_START = "<!-- hail:start -->";
+const BLOCK_END = "<!-- hail:end -->";
+
+/** A block between two comments in a Markdown file. */
+export function markedBlock(label: string, path: string, wanted: string): Part {
+  function split(text: string): { before: string; body: string; after: string } | undefined {
+    const [before = "", body, after, ...more] = text.split(new RegExp(`${BLOCK_START}|${BLOCK_END}`));
+    if (body === undefined) return undefined;
+    if (
+      after !== undefined && more.length === 0 && text === before + BLOCK_START + body + BLOCK_END + after
+    ) {
+      return { before, body, after };
+    }
+    throw new HailError(
+      "config",
+      `${path} must have one ${BLOCK_START} and then one ${BLOCK_END}, or neither. Correct it.`,
+    );
+  }
+  return {
+    label,
+    path,
+    wanted,
+    read: (text) => split(text)?.body.trim(),
+    depthIn: () => 0,
+    write(text, value) {
+      const found = split(text);
+      const block = `${BLOCK_START}\n\n${value}\n\n${BLOCK_END}`;
+      if (!found) return value === undefined ? text : appended(text, `${block}\n`, "\n");
+      if (value !== undefined) return found.before + block + found.after;
+      return found.before.replace(/\n\n$/, "\n") + found.after.replace(/^\n/, "");
+    },
+  };
+}
+
+interface Place {
+  readonly path: string;
+  readonly format: Format;
+  /** The table or list that holds the part. */
+  readonly within: readonly string[];
+}
+
+/** A key of a table or, with no key, an item of a list. */
+export function setting(label: string, { path, format, within }: Place, wanted: unknown, key?: string): Part {
+  function contentOf(text: string): unknown {
+    const content = parseSettings(format, path, text);
+    within.forEach((_, i) => {
+      const at = within.slice(0, i + 1);
+      const isList = key === undefined && at.length === within.length;
+      const found = lookUp(content, at) ?? undefined;
+      if (found === undefined || (isList ? Array.isArray(found) : isObject(found))) return;
+      throw new HailError(
+        "config",
+        `${path}: ${at.join(".")} must be a ${isList ? "list" : "table"}. Correct it.`,
+      );
+    });
+    return content;
+  }
+
+  function addressIn(content: unknown): Address {
+    if (key !== undefined) return [...within, key];
+    const items = (lookUp(content, within) ?? []) as unknown[];
+    return [...within, items.includes(wanted) ? items.indexOf(wanted) : items.length];
+  }
+
+  function without(text: string, depth: number): string {
+    const content = contentOf(text);
+    let at = addressIn(content);
+    if (lookUp(content, at) === undefined) return text;
+    const isAlone = (): boolean => Object.keys(lookUp(content, at.slice(0, -1)) as object).length === 1;
+    while (at.length > depth + 1 && isAlone()) at = at.slice(0, -1);
+    return edited(format, path, text, at, undefined);
+  }
+
+  return {
+    label,
+    path,
+    wanted,
+    format,
+    read(text) {
+      const content = contentOf(text);
+      return lookUp(content, addressIn(content));
+    },
+    depthIn(text) {
+      const content = contentOf(text);
+      return within.filter((_, i) => lookUp(content, within.slice(0, i + 1))).length;
+    },
+    write(text, value, depth = within.length) {
+      const cleared = without(text, depth);
+      return value === undefined
+        ? cleared
+        : edited(format, path, cleared, addressIn(contentOf(cleared)), value);
+    },
+  };
+}

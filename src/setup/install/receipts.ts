@@ -1,0 +1,97 @@
+import { basename } from "node:path";
+import * as z from "zod/mini";
+import { type Environment, hailHome } from "../../config/environment.ts";
+import { HailError } from "../../errors.ts";
+import { parseObject } from "../../text/json.ts";
+import { randomHex } from "../../text/random_hex.ts";
+import { readTextFile } from "./text_file.ts";
+import type { Transaction } from "./transaction.ts";
+
+const RECEIPT = z.object({
+  /** The targets that use the part. It stays until the last is uninstalled. */
+  owners: z.array(z.string()),
+  value: z.unknown(),
+  /** What `--force` replaced. */
+  previous: z.optional(z.unknown()),
+  /** How many of the tables around the part were there before. */
+  depth: z.number(),
+  isNewFile: z.boolean(),
+  /** Of the file as hail left it. */
+  sha256: z.string(),
+  /** The old file in base64, kept only where taking the part out would not give its exact bytes. */
+  original: z.optional(z.base64()),
+});
+
+const RECEIPTS = z.object({
+  files: z.record(z.string(), RECEIPT),
+  /** The target of each link that `install cli` made. */
+  links: z.record(z.string(), z.string()),
+  folders: z.array(z.string()),
+});
+
+/** What hail did to one file. */
+export type Receipt = z.infer<typeof RECEIPT>;
+
+/** The record by which hail tells its own work from the user's. It may hold secrets, so it is owner-only. */
+export class Receipts {
+  readonly files: Map<string, Receipt>;
+  readonly links: Map<string, string>;
+  readonly #folders: Set<string>;
+  readonly #home: string;
+
+  constructor(environment: Environment) {
+    this.#home = hailHome(environment);
+    const { bytes, text } = readTextFile(this.#path);
+    const { data } = RECEIPTS.safeParse(bytes ? parseObject(text) : { files: {}, links: {}, folders: [] });
+    if (!data) {
+      throw new HailError(
+        "config",
+        `${this.#path} is damaged. Remove it, and then use --force where hail asks for it.`,
+      );
+    }
+    this.files = new Map(Object.entries(data.files));
+    this.links = new Map(Object.entries(data.links));
+    this.#folders = new Set(data.folders);
+  }
+
+  get #path(): string {
+    return `${this.#home}/installed.json`;
+  }
+
+  makeFolder(path: string, transaction: Transaction): void {
+    for (const made of transaction.makeFolder(path)) this.#folders.add(made);
+  }
+
+  /** Removes the folders that hail made for `path`, as far as they are empty. */
+  tidyAbove(path: string, transaction: Transaction): void {
+    const inUse = [...this.files.keys(), ...this.links.keys()];
+    for (const folder of [...this.#folders].sort().reverse()) {
+      const holds = (file: string): boolean => file.startsWith(`${folder}/`);
+      if (!holds(path) || inUse.some(holds)) continue;
+      transaction.removeFolderIfEmpty(folder);
+      this.#folders.delete(folder);
+    }
+  }
+
+  /** Keeps a copy of a file that `--force` is about to cut into. Returns its path. */
+  keepCopy(path: string, bytes: Uint8Array, transaction: Transaction): string {
+    const copy = `${this.#home}/replaced/${randomHex(8)}-${basename(path)}`;
+    transaction.makeFolder(`${this.#home}/replaced`, 0o700);
+    transaction.write(copy, bytes);
+    return copy;
+  }
+
+  save(transaction: Transaction): void {
+    if (this.files.size + this.links.size === 0) {
+      transaction.write(this.#path, undefined);
+      return transaction.removeFolderIfEmpty(this.#home);
+    }
+    const content = {
+      files: Object.fromEntries(this.files),
+      links: Object.fromEntries(this.links),
+      folders: [...this.#folders],
+    };
+    transaction.makeFolder(this.#home, 0o700);
+    transaction.write(this.#path, new TextEncoder().encode(`${JSON.stringify(content, null, 2)}\n`));
+  }
+}

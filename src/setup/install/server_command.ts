@@ -1,0 +1,36 @@
+import { fileURLToPath } from "node:url";
+import { resolve } from "node:path";
+import { statOrNothing } from "../../config/files.ts";
+import { HailError } from "../../errors.ts";
+import { selfCommand } from "../../runner/self.ts";
+
+export const SERVER_NAME = "hail";
+
+export interface ServerCommand {
+  readonly command: string;
+  readonly args: readonly string[];
+}
+
+/** The one file that runs this copy of hail: the executable, the portable launcher, or a checkout's script. */
+export function ownProgram(): string | undefined {
+  if (Deno.build.standalone) return Deno.execPath();
+  if (!import.meta.url.startsWith("file:")) return undefined;
+  const fromHere = import.meta.url.endsWith(".js") ? "../../hail" : "../../../../scripts/hail";
+  const path = resolve(fileURLToPath(import.meta.url), fromHere);
+  return statOrNothing(path)?.isFile ? path : undefined;
+}
+
+/** How a client starts this hail as the agent `identity`, whatever its PATH. */
+export function serverCommand(identity: string): ServerCommand {
+  const program = ownProgram();
+  // A checkout's script looks for Deno on PATH.
+  const [command, ...args] = program && !import.meta.url.endsWith(".ts") ? [program] : selfCommand();
+  const expandable = [command, ...args].find((word) => /\$[\w{]|\{(env|file):/.test(word));
+  if (expandable) {
+    throw new HailError(
+      "could_not_run",
+      `agents would take part of the path ${expandable} for a variable. Move hail to another folder.`,
+    );
+  }
+  return { command, args: [...args, "mcp", "--as", identity] };
+}

@@ -1,0 +1,106 @@
+import { dirname } from "node:path";
+import { type Environment, userHome } from "../../config/environment.ts";
+import { removeIfPresent, replaceFile, statOrNothing } from "../../config/files.ts";
+import { asHailError, HailError, messageOf } from "../../errors.ts";
+import { orAfter, pollFor } from "../../runner/waiting.ts";
+import { isSame } from "./formats/format.ts";
+import { readBytes } from "./text_file.ts";
+
+const LOCK_LIMIT_SECONDS = 120;
+
+/** Changes to files, each of which can be taken back. */
+export class Transaction {
+  readonly #undo: { readonly path: string; readonly run: () => void }[] = [];
+
+  onRollback(path: string, run: () => void): void {
+    this.#undo.push({ path, run });
+  }
+
+  /** Makes a folder and those above it. Returns the ones that were missing. */
+  makeFolder(path: string, mode?: number): string[] {
+    if (statOrNothing(path)) return [];
+    const above = this.makeFolder(dirname(path), mode);
+    Deno.mkdirSync(path, { mode });
+    this.onRollback(path, () => removeIfEmpty(path));
+    return [...above, path];
+  }
+
+  removeFolderIfEmpty(path: string): void {
+    const mode = statOrNothing(path)?.mode;
+    if (mode && removeIfEmpty(path)) this.onRollback(path, () => Deno.mkdirSync(path, { mode }));
+  }
+
+  /** To be called before anything changes the file. */
+  remember(path: string): void {
+    const bytes = readBytes(path);
+    const mode = statOrNothing(path)?.mode;
+    this.onRollback(path, () => {
+      if (!bytes) return removeIfPresent(path);
+      if (!isSame(readBytes(path), bytes)) replaceFile(path, bytes);
+      if (mode && statOrNothing(path)?.mode !== mode) Deno.chmodSync(path, mode);
+    });
+  }
+
+  /** Replaces the file, or with no bytes removes it. A new file is owner-only unless `isPublic`. */
+  write(path: string, bytes: Uint8Array | undefined, isPublic = false): void {
+    this.remember(path);
+    if (!bytes) return removeIfPresent(path);
+    if (isPublic && !statOrNothing(path)) Deno.createSync(path).close();
+    replaceFile(path, bytes);
+  }
+
+  /** Returns a complaint about each file that could not be put back. */
+  rollBack(): string[] {
+    return this.#undo.toReversed().flatMap(({ path, run }) => {
+      try {
+        run();
+        return [];
+      } catch (error) {
+        return [`${path} (${messageOf(error)})`];
+      }
+    });
+  }
+}
+
+function removeIfEmpty(folder: string): boolean {
+  const isEmpty = statOrNothing(folder)?.isDirectory === true && [...Deno.readDirSync(folder)].length === 0;
+  if (isEmpty) Deno.removeSync(folder);
+  return isEmpty;
+}
+
+/** Takes turns with other installs. The home folder carries the lock, so that no file is left over. */
+async function lock(environment: Environment, signal: AbortSignal): Promise<Disposable> {
+  const home = Deno.openSync(userHome(environment));
+  const tryLock = (): true | undefined => {
+    try {
+      return home.tryLockSync(true) || undefined;
+    } catch {
+      // Some network file systems lock no folders.
+      return true;
+    }
+  };
+  if (await pollFor(tryLock, orAfter(signal, LOCK_LIMIT_SECONDS))) return home;
+  home.close();
+  signal.throwIfAborted();
+  throw new HailError("temporary", "another hail install is still running. Try again when it has ended.");
+}
+
+/** Runs `work`, and takes back all that it did if it fails or `signal` aborts. */
+export async function allOrNothing<T>(
+  environment: Environment,
+  signal: AbortSignal,
+  work: (transaction: Transaction) => T | Promise<T>,
+): Promise<T> {
+  using _ = await lock(environment, signal);
+  const transaction = new Transaction();
+  try {
+    const result = await work(transaction);
+    signal.throwIfAborted();
+    return result;
+  } catch (cause) {
+    const { kind, message } = asHailError(cause);
+    const stuck = transaction.rollBack();
+    const outcome = stuck.length === 0 ? "Nothing was changed." : `Could not put back: ${stuck.join(", ")}`;
+    throw new HailError(kind, `${message}\n${outcome}`, { cause });
+  }
+}

@@ -1,0 +1,102 @@
+import { createHash } from "node:crypto";
+import { dirname } from "node:path";
+import { statOrNothing } from "../../config/files.ts";
+import { HailError } from "../../errors.ts";
+import type { Change, ChangeOptions } from "./change.ts";
+import { isSame } from "./formats/format.ts";
+import { fileOf, type Part } from "./part.ts";
+import type { Step } from "./plan.ts";
+import { type Receipt, Receipts } from "./receipts.ts";
+import { readTextFile, type TextFile } from "./text_file.ts";
+import { allOrNothing, type Transaction } from "./transaction.ts";
+
+export function fingerprint({ bytes }: TextFile): string {
+  return bytes ? createHash("sha256").update(bytes).digest("hex") : "";
+}
+
+/** The file without hail's part: as it once was, unless it has changed since. Undefined stands for no file. */
+export function restored(part: Part, file: TextFile, receipt: Receipt): Uint8Array | undefined {
+  const { isNewFile, original, previous, depth } = receipt;
+  if (!file.bytes) return undefined;
+  if (fingerprint(file) === receipt.sha256) {
+    if (isNewFile) return undefined;
+    if (original !== undefined) return Uint8Array.fromBase64(original);
+  }
+  const text = part.write(file.text, previous, depth);
+  return isNewFile && /^\s*(\{\s*\}\s*)?$/.test(text) ? undefined : file.encode(text);
+}
+
+export function checkWritable({ path }: Part): void {
+  if (((statOrNothing(path)?.mode ?? 0o200) & 0o200) !== 0) return;
+  throw new HailError("config", `${path} is read-only. Make it writable, or make the change by hand.`);
+}
+
+/** Without a transaction, only the receipts in memory change. */
+function takeOut(
+  { target, part }: Step,
+  receipts: Receipts,
+  force: boolean,
+  transaction?: Transaction,
+): Change[] {
+  const { label, path } = part;
+  const about = { target, label, path };
+  const real = fileOf(part);
+  const receipt = receipts.files.get(real);
+  const others = receipt?.owners.filter((owner) => owner !== target) ?? [];
+  if (receipt && others.length > 0) {
+    if (others.length === receipt.owners.length) return [];
+    receipts.files.set(real, { ...receipt, owners: others });
+    return [{ ...about, action: "keep", note: `still used by ${others.join(", ")}` }];
+  }
+
+  const file = readTextFile(real);
+  const current = part.read(file.text);
+  if (!receipt && current === undefined) return [];
+  if (!receipt && !force) {
+    return [{ ...about, action: "keep", note: "hail did not add it; --force removes it" }];
+  }
+  const isUsers = current !== undefined && !isSame(current, receipt?.value);
+  if (isUsers && !force) {
+    throw new HailError(
+      "config",
+      `the ${label} in ${path} was edited after hail added it. --force removes it, and keeps a copy.`,
+    );
+  }
+  checkWritable(part);
+  const bytes = restored(
+    part,
+    file,
+    receipt ?? { owners: [], value: current, depth: Infinity, isNewFile: !part.format, sha256: "" },
+  );
+  const copy = isUsers && transaction && receipts.keepCopy(path, file.bytes!, transaction);
+  receipts.files.delete(real);
+  if (transaction) {
+    transaction.write(real, bytes);
+    if (label === "skill" && !receipt) transaction.removeFolderIfEmpty(dirname(real));
+    receipts.tidyAbove(real, transaction);
+  }
+  const action = receipt?.previous === undefined ? "remove" : "restore";
+  return [{ ...about, action, ...(copy && { note: `the old file is kept as ${copy}` }) }];
+}
+
+/** Takes out what hail added for these steps, and puts back what it replaced. */
+export function uninstall(steps: readonly Step[], options: ChangeOptions): Promise<Change[]> {
+  return allOrNothing(options.environment, options.signal, (transaction) => {
+    const receipts = new Receipts(options.environment);
+    const writer = options.dryRun ? undefined : transaction;
+    const changes = steps.flatMap((step) => {
+      try {
+        return takeOut(step, receipts, options.force, writer);
+      } catch (error) {
+        // A broken file of a program that hail never touched must not stop `uninstall all`.
+        const isOurs = options.force ||
+          [...receipts.files.values()].some(({ owners }) => owners.includes(step.target));
+        if (isOurs || !(error instanceof HailError)) throw error;
+        return [];
+      }
+    });
+    if (writer && changes.length > 0) receipts.save(writer);
+    // A shared file needs one line: what became of it in the end.
+    return changes.filter((change) => change === changes.findLast(({ path }) => path === change.path));
+  });
+}

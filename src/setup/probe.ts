@@ -1,0 +1,26 @@
+import { messageOf } from "../errors.ts";
+import { excerpt } from "../text/characters.ts";
+import { maskSecrets } from "../text/mask_secrets.ts";
+import { ask } from "../calls/ask.ts";
+import type { Services } from "../calls/services.ts";
+
+const MESSAGE = "This is a connection test. Use no tools, and reply with only the word OK.";
+
+/** Sends an agent one real message, under the guards of any ask. Does not throw. */
+export async function probe(
+  agent: string,
+  services: Services,
+  signal: AbortSignal,
+): Promise<{ readonly ok: boolean; readonly detail: string }> {
+  const start = performance.now();
+  try {
+    const { ok, reply, problem } = await ask({ agent, message: MESSAGE, mode: "advice" }, services, {
+      signal,
+    });
+    const said = excerpt(maskSecrets(reply), 200);
+    const seconds = ((performance.now() - start) / 1000).toFixed(1);
+    return { ok, detail: ok ? `answered in ${seconds} s: ${said}` : `${problem} It said: ${said}` };
+  } catch (error) {
+    return { ok: false, detail: messageOf(error) };
+  }
+}
