@@ -49,7 +49,7 @@ function jobOf(entry: unknown, { environment, config }: Setup): Job | undefined 
     ),
     secretVariables: config.secretVariables,
     path: [],
-    cwd: "/",
+    cwd: expand(stringAt(entry, "cwd") ?? "/"),
     programWord: shellQuote(program),
     timeoutSeconds: HANDSHAKE_SECONDS,
   };

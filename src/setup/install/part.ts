@@ -119,7 +119,7 @@ export function setting(label: string, { path, format, within }: Place, wanted: 
     },
     depthIn(text) {
       const content = contentOf(text);
-      return within.filter((_, i) => lookUp(content, within.slice(0, i + 1))).length;
+      return within.filter((_, i) => lookUp(content, within.slice(0, i + 1)) !== undefined).length;
     },
     write(text, value, depth = within.length) {
       const cleared = without(text, depth);

@@ -10,7 +10,7 @@ import {
   tokenize,
   type ValueNode,
 } from "@humanwhocodes/momoa";
-import { valueAt } from "../../../text/json.ts";
+import { parseObject, valueAt } from "../../../text/json.ts";
 import { type Address, appended, type Format, Malformed, nested } from "./format.ts";
 
 /** JSON5 takes in plain JSON, and the comments that Gemini CLI and OpenCode allow. */
@@ -37,7 +37,9 @@ function itemAt(node: Container, key: string | number): Item | undefined {
 function descend(node: ValueNode, at: Address): { container: Container; rest: Address } {
   if (node.type !== "Object" && node.type !== "Array") throw new Error("not a container");
   const item = at.length > 1 ? itemAt(node, at[0]!) : undefined;
-  return item ? descend(item.value, at.slice(1)) : { container: node, rest: at };
+  return item && item.value.type !== "Null"
+    ? descend(item.value, at.slice(1))
+    : { container: node, rest: at };
 }
 
 function indentAt(text: string, offset: number): string {
@@ -51,6 +53,10 @@ function commaAfter(tokens: readonly Token[], item: Item): Token | undefined {
 
 function add(text: string, at: Address, value: unknown): string {
   const { container, rest: [key, ...inner] } = descend(parse(text, OPTIONS).body, at);
+  const empty = itemAt(container, key!)?.value;
+  if (empty) {
+    return text.slice(0, startOf(empty)) + JSON.stringify(nested(inner, value)) + text.slice(endOf(empty));
+  }
   const tokens = tokenize(text, OPTIONS);
   const last = itemsOf(container).at(-1);
   const isInline = last !== undefined && container.loc.start.line === container.loc.end.line;
@@ -90,11 +96,11 @@ export const JSON_FORMAT: Format = {
   name: "JSON",
   parse(text) {
     try {
-      return evaluate(parse(withRoot(text), OPTIONS));
+      return parseObject(text) ?? evaluate(parse(withRoot(text), OPTIONS));
     } catch (error) {
       throw new Malformed(Number(valueAt(error, "line") ?? 1));
     }
   },
-  hasComments: (text) => tokenize(text, OPTIONS).some(isComment),
+  hasComments: (text) => !parseObject(text) && tokenize(text, OPTIONS).some(isComment),
   edits: [(text, at, value) => value === undefined ? remove(text, at) : add(withRoot(text), at, value)],
 };

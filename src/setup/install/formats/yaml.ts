@@ -57,9 +57,14 @@ function editLines(text: string, at: Address, value: unknown): string {
 function rewrite(text: string, at: Address, value: unknown): string {
   const document = documentOf(text);
   const parent = at.slice(0, -1);
+  const holder = document.getIn(parent, true);
   if (value === undefined) document.deleteIn(at);
-  else if (isMap(document.getIn(parent))) document.setIn(at, document.createNode(value));
-  else document.setIn(parent, document.createNode(nested(at.slice(-1), value)));
+  else if (isMap(holder)) document.setIn(at, document.createNode(value));
+  else {
+    const map = document.createNode(nested(at.slice(-1), value));
+    if (isNode(holder)) map.commentBefore = holder.comment;
+    document.setIn(parent, map);
+  }
   return document.toString(STYLE);
 }
 
