@@ -10,6 +10,7 @@ const LISTED = {
   skills: ["café"],
   cost: "medium",
   advice_enforced: false,
+  advice: "instruction",
   forced_command: false,
 };
 
@@ -88,7 +89,7 @@ Deno.test("every key of hail-agent's config loads without a warning", async () =
   assert.equal(stderr, "");
   assert.match(
     stdout,
-    /^hermes {11}hermes {4}me@vps {11}Ops \[skills: ops; cost: low\]\nclaw +openclaw +local /,
+    /^hermes {11}hermes {4}me@vps {11}Ops \[skills: ops; cost: low; advice: enforced\]\nclaw +openclaw +local /,
   );
   assert.deepEqual((await machine.json(["list"])).map((agent) => agent.advice_enforced), [
     true,

@@ -5,24 +5,35 @@ const RECORD = `printf '%s\\0' "$@" >"$HOME/args"; cat >"$HOME/stdin"`;
 
 Deno.test("each preset runs its program's command line, with the message on stdin where it can go there", async () => {
   const claude = "-p --output-format stream-json --verbose --include-partial-messages";
-  const claw = "--session-key hail --json --message-file /dev/stdin";
+  const claw = "agent --agent main --json --session-key hail-ID --message-file /dev/stdin";
+  const codex = "exec --skip-git-repo-check --json";
+  const goose = "run --quiet --output-format json";
   const lines: Record<string, [action: string, advice?: string]> = {
     hermes: [
       "chat -Q --max-turns 8 --query=PROMPT",
       "chat -Q --max-turns 8 -t web,session_search,vision,hail --query=PROMPT",
     ],
-    openclaw: [`agent --agent main ${claw}`],
-    claude: [claude, `${claude} --strict-mcp-config --tools Read,Grep,Glob`],
+    openclaw: [claw],
+    claude: [
+      claude,
+      `${claude} --restricted --permission-mode dontAsk --strict-mcp-config --mcp-config SERVERS --allowedTools mcp__hail --tools Read,Grep,Glob`,
+    ],
     codex: [
-      "exec --skip-git-repo-check --json -",
-      "exec --skip-git-repo-check --json --sandbox read-only --ignore-rules -",
+      `${codex} -`,
+      `${codex} --sandbox read-only --ignore-rules - -c approval_policy=never -c features.plugins=false -c features.apps=false -c mcp_servers=SERVERS`,
     ],
     agy: ["--input-format stream-json --output-format stream-json"],
-    gemini: ["--skip-trust"],
-    opencode: ["run"],
-    goose: ["run --no-session --quiet --instructions -"],
+    gemini: [
+      "--skip-trust --output-format stream-json",
+      "--skip-trust --output-format stream-json --allowed-mcp-server-names hail --policy ~/.gemini/hail-advice.toml",
+    ],
+    opencode: ["run --format json", "run --format json --agent hail-advice"],
+    goose: [
+      `${goose} --name hail-ID --instructions -`,
+      `${goose} --no-profile --name hail-ID --instructions -`,
+    ],
     ollama: ["run llama3.2 --nowordwrap --hidethinking"],
-    pi: ["-p --no-session", "-p --no-session --tools read,grep,find,ls --no-mcp -ne -na"],
+    pi: ["-p --mode json", "-p --mode json --tools read,grep,find,ls,mcp__hail__* -ne -e builtin:mcp -na"],
   };
   await using machine = new Machine();
   const message = '{model} "$1" $&';
@@ -31,7 +42,9 @@ Deno.test("each preset runs its program's command line, with the message on stdi
     for (const [mode, expected] of Object.entries({ action, advice })) {
       await machine.ok(["fake", message, "--mode", mode]);
       const args = machine.read("args").split("\0").slice(0, -1);
-      assert.equal(args.join(" ").replace(/\[hail\][^]*/, "PROMPT"), expected);
+      const line = args.map((word) => word.replace(/\[hail\][^]*/, "PROMPT").replace(/\{.*\}/, "SERVERS"))
+        .join(" ");
+      assert.equal(line.replace(/hail-[0-9a-f]{16}/, "hail-ID").replace(machine.home, "~"), expected);
       const stdin = machine.read("stdin");
       const prompt = preset === "hermes"
         ? args.at(-1)
@@ -55,8 +68,8 @@ Deno.test("settings fill a preset, and advice uses the read-only variant", async
   });
   const command = async (...args: string[]) =>
     (await machine.json([...args, "x", "--dry-run"]))[0].command.join(" ");
-  assert.match(await command("claw"), /--agent boss --session-key 7/);
-  assert.match(await command("claw", "--mode=advice"), /--agent advisor /);
+  assert.match(await command("claw"), /--agent boss --json --session-key 7 /);
+  assert.match(await command("claw", "--mode=advice"), /--agent advisor --json --session-key hail-/);
   assert.equal(await command("newer"), "hermes chat -Q --max-turns 8 --model small --query-file -");
   assert.match(await command("newer", "--model", "big"), /--model big /);
   assert.equal(await command("own", "--mode=advice"), "/bin/sh -c limited");

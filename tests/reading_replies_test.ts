@@ -44,7 +44,7 @@ Deno.test("captured failures tell a usage limit from other errors", () => {
   const cases = [
     ["claude/usage_limit", "usage_limit", /resets 5pm/],
     ["claude/rate_limited", "usage_limit", /429/],
-    ["claude/unauthorized", "error", /Invalid API key/],
+    ["claude/unauthorized", "signed_out", /Invalid API key/],
     ["claude/not_signed_in", "error", /Not logged in/],
     ["codex/usage_limit", "usage_limit", /try again at/],
     ["codex/usage_limit_later_day", "usage_limit", /Dec 29th/],

@@ -3,8 +3,10 @@ import { type ArgumentTemplate, PLACEHOLDER, placeholdersIn, settingsOf } from "
 import { HailError } from "../errors.ts";
 import type { Job } from "../runner/job.ts";
 import { SH } from "../runner/local_shell.ts";
+import { RUNTIME_ASSIGNMENTS, selfCommand } from "../runner/self.ts";
 import { countBytes } from "../text/characters.ts";
-import { shellPath } from "../text/shell_quote.ts";
+import { shellPath, shellQuote } from "../text/shell_quote.ts";
+import { hasFixedSession } from "./native_session.ts";
 
 /** Linux refuses a single argument of 128 KiB, its closing NUL included. */
 const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
@@ -19,6 +21,8 @@ export interface Overrides {
 export interface Invocation extends Overrides {
   readonly prompt: string;
   readonly isAdvice: boolean;
+  /** The program's session to resume, or the name for a new one where hail chooses it. */
+  readonly session?: { readonly id: string; readonly isNew: boolean };
   readonly variables: Readonly<Record<string, string>>;
   readonly secretVariables: readonly string[];
 }
@@ -52,8 +56,18 @@ function checkOverrides(agent: Agent, { model, cwd }: Overrides): void {
   }
 }
 
+/** The command with which an adviser starts hail's MCP server, on the machine where it runs. */
+function hailServerCommand({ sandbox, host }: Agent): string[] {
+  if (sandbox) return ["false"];
+  if (host) return ["env", SH, "-c", "PATH=$PATH:$HOME/.local/bin exec hail mcp"];
+  return ["env", ...RUNTIME_ASSIGNMENTS, ...selfCommand(), "mcp"];
+}
+
 function settingsFor(agent: Agent, { prompt, isAdvice, model }: Invocation): Settings {
-  const settings = new Map(agent.settings).set("message", prompt);
+  const settings = new Map(agent.settings).set("message", prompt).set(
+    "hail_mcp",
+    JSON.stringify(hailServerCommand(agent)),
+  );
   if (model !== undefined) settings.set("model", model);
   for (const [placeholder, standIn] of isAdvice ? agent.preset.advice.replace : []) {
     const value = settings.get(standIn);
@@ -77,10 +91,33 @@ function argvOf(command: string): Job["argv"] {
   return isPlain ? [program, ...args] : [SH, "-c", command];
 }
 
+function sessionArguments(agent: Agent, { isAdvice, session }: Invocation, settings: Settings): string[] {
+  const { fixed, start, resume } = agent.preset.session;
+  if (hasFixedSession(agent, isAdvice)) return fillArguments(fixed, settings);
+  return session
+    ? fillArguments(session.isNew ? start : resume, new Map(settings).set("session_id", session.id))
+    : [];
+}
+
+/** Values reach a script as variables, never as its text. */
+function scriptOf(
+  { preset }: Agent,
+  { isAdvice, session }: Invocation,
+  settings: Settings,
+): string | undefined {
+  const steps = [
+    session?.isNew === false && preset.session.script &&
+    `session_id=${shellQuote(session.id)}\n${preset.session.script}`,
+    isAdvice && preset.advice.script &&
+    `hail_mcp=${shellQuote(settings.get("hail_mcp")!)}\n${preset.advice.script}`,
+  ];
+  return steps.filter(Boolean).join("\n") || undefined;
+}
+
 function commandOf(
   agent: Agent,
   call: Invocation,
-): Pick<Job, "argv" | "input" | "programWord" | "variables"> {
+): Pick<Job, "argv" | "input" | "programWord" | "variables" | "script"> {
   const { args, env, message, advice } = agent.preset;
   const settings = settingsFor(agent, call);
   const presetVariables = [...env, ...(call.isAdvice ? advice.env : [])];
@@ -93,12 +130,18 @@ function commandOf(
     return { argv: argvOf(command), input: call.prompt, programWord: firstWord(command), variables };
   }
   const program = settings.get("bin")!;
-  const templates = [...args, ...(call.isAdvice ? advice.args : []), ...message.args[agent.messageVia]!];
+  const templates = [...args, ...(call.isAdvice ? advice.args : [])];
   const input = agent.messageVia === "argument"
     ? ""
     : fill(message.stdinTemplate, new Map(settings).set("message_json", JSON.stringify(call.prompt)));
   return {
-    argv: [program, ...fillArguments(templates, settings)],
+    argv: [
+      program,
+      ...fillArguments(templates, settings),
+      ...sessionArguments(agent, call, settings),
+      ...fillArguments(message.args[agent.messageVia]!, settings),
+    ],
+    script: scriptOf(agent, call, settings),
     input,
     programWord: shellPath(program),
     variables,
@@ -132,6 +175,7 @@ export function jobFor(agent: Agent, call: Invocation): Job {
     secretVariables: call.secretVariables,
     path: agent.path,
     cwd: call.cwd ?? agent.cwd,
+    sandbox: call.isAdvice ? agent.sandbox : undefined,
     spare: agent.preset.gateway,
     timeoutSeconds: call.timeoutSeconds ?? agent.timeoutSeconds,
   };

@@ -1,6 +1,7 @@
 import type { Agent } from "../config/agent.ts";
 import { HailError } from "../errors.ts";
 import type { Ending } from "../runner/job.ts";
+import { launchRefusal } from "../runner/launch.ts";
 import { excerpt } from "../text/characters.ts";
 import { maskSecrets } from "../text/mask_secrets.ts";
 import { plainText } from "../text/plain_text.ts";
@@ -30,18 +31,38 @@ export type Outcome = Answered | Failed;
 export type CleanReading = Reading & { readonly footer?: string };
 
 const SIGNED_OUT =
-  /not logged in|run \/login|failed to authenticate|invalid api key|\b401\b|isn't configured/i;
+  /not (?:logged|signed) in|(?:run|use) \/login|failed to authenticate|authentication (?:failed|required)|invalid api key|api key not valid|no api key|\b401\b|isn't configured/i;
+
+/** How the usual argument parsers refuse a switch. */
+const UNKNOWN_SWITCH =
+  /(?:unknown (?:option|argument|flag)s?|unexpected argument|unrecognized arguments|flag provided but not defined):? '?([\w-]+)/i;
 
 function quoteStderr(stderr: string): string {
   const text = maskSecrets(plainText(stderr)).trim();
   return text && ` Its last words on stderr: ${text.length > 500 ? `…${text.slice(-500)}` : text}`;
 }
 
-function signInHint(agent: Agent, words: string): string {
-  if (!SIGNED_OUT.test(words.slice(0, 2000))) return "";
-  return agent.host
-    ? ` Sign in to it on ${agent.host}, in an SSH session: a desktop login may be locked there.`
-    : " Run it by hand once and sign in.";
+function signInHint(agent: Agent, { failure, text }: Reading, stderr: string): string {
+  if (failure !== "signed_out" && !SIGNED_OUT.test(`${text.slice(0, 1000)} ${stderr.slice(-500)}`)) return "";
+  const how = agent.preset.signIn ? ` Run: ${agent.preset.signIn}` : "";
+  if (agent.host) {
+    return ` Sign in to it on ${agent.host}, in an SSH session: a desktop login may be locked there.${how}`;
+  }
+  return how ? ` Sign in to it on this machine.${how}` : " Run it by hand once and sign in.";
+}
+
+/** Why the program never got to the message, if that is how it ended. */
+function obstacleTo(agent: Agent, exit: Ending & { kind: "exited" }): string | undefined {
+  const unknown = agent.command === undefined && !agent.forcedCommand && exit.code !== 0 &&
+    UNKNOWN_SWITCH.exec(exit.stderr);
+  if (unknown) {
+    return `its version does not know the switch ${unknown[1]}, and hail never runs it without. Upgrade it.`;
+  }
+  const refusal = launchRefusal(exit);
+  if (refusal) {
+    return plainText(refusal) + quoteStderr(exit.stderr.slice(0, exit.stderr.lastIndexOf("\nhail ")));
+  }
+  return programProblem(agent, exit.check);
 }
 
 function describeCode(code: number): string {
@@ -71,13 +92,14 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Ending & { 
   }
   if (text !== "" && exit.code === 0 && !failure) return { kind: "answered", reply: text, footer };
 
-  const details = signInHint(agent, `${text.slice(0, 1000)} ${exit.stderr.slice(-500)}`) +
-    quoteStderr(exit.stderr);
+  const hint = signInHint(agent, reading, exit.stderr);
+  // After a refused sign-in, stderr holds little but stack traces.
+  const details = hint + (hint && text ? "" : quoteStderr(exit.stderr));
   if (text !== "") {
     const what = remark ?? (exit.code === 0 ? "reported an error" : `ended with ${describeCode(exit.code)}`);
     return { kind: "answered", reply: text, footer, problem: `${agent.name} ${what}.${details}` };
   }
-  const obstacle = programProblem(agent, exit.check);
+  const obstacle = reading.didNoWork === false ? undefined : obstacleTo(agent, exit);
   if (obstacle) {
     return failed(new HailError("could_not_run", `${agent.name} could not start: ${obstacle}`), "", true);
   }

@@ -1,27 +1,55 @@
 import type { ParserName } from "../config/preset.ts";
+import type { NativeSession } from "./native_session.ts";
+import { AgyReader } from "./readers/agy.ts";
 import { ClaudeEvents } from "./readers/claude.ts";
 import { CodexEvents } from "./readers/codex.ts";
 import { EventStreamReader } from "./readers/event_stream.ts";
+import { GeminiEvents } from "./readers/gemini.ts";
+import { GooseReader } from "./readers/goose.ts";
 import { HermesReader } from "./readers/hermes.ts";
-import { agyReader, jsonKeyReader, openClawReader } from "./readers/json_document.ts";
-import type { ReplyReader } from "./readers/reader.ts";
+import { jsonKeyReader } from "./readers/json_document.ts";
+import { openClawReader } from "./readers/openclaw.ts";
+import { OpenCodeEvents } from "./readers/opencode.ts";
+import { PiEvents } from "./readers/pi.ts";
+import type { Dialogue, ReplyReader } from "./readers/reader.ts";
 import { TextReader } from "./readers/text.ts";
+import type { Usage } from "./usage.ts";
 
-export function readerFor(parser: ParserName): ReplyReader {
+/** `earlier` is what the resumed session had spent before this call. */
+export function readerFor(parser: Exclude<ParserName, "acp">, earlier: Usage = {}): ReplyReader {
   switch (parser) {
     case "text":
       return new TextReader();
     case "hermes":
       return new HermesReader();
     case "claude":
-      return new EventStreamReader(new ClaudeEvents());
+      return new EventStreamReader(new ClaudeEvents(earlier));
     case "codex":
-      return new EventStreamReader(new CodexEvents());
+      return new EventStreamReader(new CodexEvents(earlier));
+    case "gemini":
+      return new EventStreamReader(new GeminiEvents());
+    case "opencode":
+      return new EventStreamReader(new OpenCodeEvents());
+    case "pi":
+      return new EventStreamReader(new PiEvents());
     case "openclaw":
       return openClawReader();
     case "agy":
-      return agyReader();
+      return new AgyReader();
+    case "goose":
+      return new GooseReader();
     default:
       return jsonKeyReader(parser.slice("json:".length));
   }
+}
+
+/** The reader for one run and, where the program must be talked to, hail's side of that talk. */
+export async function listenerFor(
+  parser: ParserName,
+  input: string,
+  resumed: NativeSession | undefined,
+): Promise<{ reader: ReplyReader; dialogue?: Dialogue }> {
+  if (parser !== "acp") return { reader: readerFor(parser, resumed?.spent) };
+  const dialogue = new (await import("./readers/acp.ts")).AcpDialogue(input, resumed);
+  return { reader: new EventStreamReader(dialogue), dialogue };
 }

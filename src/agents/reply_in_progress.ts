@@ -47,8 +47,9 @@ export class ReplyInProgress {
     return this.#reader.isOverLimit;
   }
 
-  /** Whether the final result came a while ago. Finding out can be costly, so each silence is examined once. */
+  /** Whether the program is staying on after its result. Finding out can be costly, so each silence is examined once. */
   isLingering(): boolean {
+    if (this.#reader.isHopeless) return true;
     if (performance.now() - (this.#unexaminedSince ?? Infinity) < LINGER_MS) return false;
     this.#unexaminedSince = undefined;
     return this.#reader.isComplete();

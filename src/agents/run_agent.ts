@@ -4,14 +4,27 @@ import type { Ending, Job } from "../runner/job.ts";
 import type { Runner } from "../runner/runner.ts";
 import { settlesWithin } from "../runner/waiting.ts";
 import { footerSplitter } from "./footer.ts";
+import type { NativeSession } from "./native_session.ts";
 import { type CleanReading, failed, judgeDisconnect, judgeExit, judgeStop, type Outcome } from "./outcome.ts";
-import { readerFor } from "./reader_for.ts";
+import { listenerFor } from "./reader_for.ts";
+import type { Dialogue, Exit, Trace } from "./readers/reader.ts";
 import { CLEAN_EXIT, ReplyInProgress } from "./reply_in_progress.ts";
 
 const TICK_MS = 250;
 
+export interface Run {
+  readonly outcome: Outcome;
+  readonly trace: Trace;
+  /** True where the session to resume was gone, and the program did nothing else. */
+  readonly isSessionLost: boolean;
+}
+
 interface RunAgentOptions {
   readonly runner: Runner;
+  /** The session that the job resumes. */
+  readonly resumed?: NativeSession;
+  /** When the timeout began, by `performance.now`. */
+  readonly startedAt: number;
   readonly signal: AbortSignal;
   /** Reply text as it arrives, cleaned. It may include talk before the answer, and the footer. */
   readonly onText?: (text: string) => void;
@@ -43,12 +56,50 @@ async function tickDuring(work: Promise<unknown>, signal: AbortSignal, onTick: (
   }
 }
 
+/** A signal that follows `stop`, once a program in a dialogue has had the chance to stop its work itself. */
+function afterCancel(stop: AbortSignal, dialogue: Dialogue | undefined): AbortSignal {
+  if (!dialogue || stop.aborted) return stop;
+  const cancelled = new AbortController();
+  stop.addEventListener("abort", () => dialogue.cancel().finally(() => cancelled.abort()));
+  return cancelled.signal;
+}
+
+function saysSessionIsGone({ preset: { session } }: Agent, reading: CleanReading, exit: Exit): boolean {
+  if (exit.code === 0 || session.lost === undefined || !(reading.didNoWork ?? reading.text === "")) {
+    return false;
+  }
+  return new RegExp(session.lost).test(`${reading.text.slice(0, 1000)}\n${exit.stderr}`);
+}
+
+/** `reading` is there if the program ran to its end, or its answer came whole whatever happened afterwards. */
+function judge(
+  agent: Agent,
+  ending: Ending,
+  reply: ReplyInProgress,
+  reading: CleanReading | undefined,
+  stop: AbortSignal,
+): Outcome {
+  if (ending.kind === "not_started") return failed(ending.error, "", ending.isProven);
+  if (reply.isOverLimit) {
+    const isConfirmed = ending.kind !== "stopped" || ending.isConfirmed;
+    return judgeStop(agent, tooMuchOutput(agent), reply.excerpt(), {
+      ...ending,
+      kind: "stopped",
+      isConfirmed,
+    });
+  }
+  if (reading) return judgeExit(agent, reading, ending.kind === "exited" ? ending : CLEAN_EXIT);
+  if (ending.kind === "stopped") return judgeStop(agent, asHailError(stop.reason), reply.partial(), ending);
+  return judgeDisconnect(agent, reply.partial(), ending.stderr);
+}
+
 /** Runs the job to its end, its timeout or `signal`, whose reason becomes the error. Does not throw. */
-export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions): Promise<Outcome> {
-  const reply = new ReplyInProgress(readerFor(agent.parser), await footerSplitter(agent.footer));
+export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions): Promise<Run> {
+  const { reader, dialogue } = await listenerFor(agent.parser, job.input, options.resumed);
+  const reply = new ReplyInProgress(reader, await footerSplitter(agent.footer));
   const cutShort = new AbortController();
   const stop = AbortSignal.any([options.signal, cutShort.signal]);
-  const deadline = performance.now() + job.timeoutSeconds * 1000;
+  const deadline = options.startedAt + job.timeoutSeconds * 1000;
   // Taken before the program is ended, because it may then report the interruption as its result.
   let wholeAtStop: CleanReading | undefined;
   stop.addEventListener("abort", () => wholeAtStop = reply.whole());
@@ -62,7 +113,10 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     error: asHailError(error),
     isProven: false,
   });
-  const running = options.runner.run(job, { signal: stop, onOutput }).catch(couldNotStart);
+  const onStart = dialogue?.begin.bind(dialogue);
+  const running = options.runner.run(job, { signal: afterCancel(stop, dialogue), onOutput, onStart }).catch(
+    couldNotStart,
+  );
   await tickDuring(running, stop, () => {
     if (reply.isLingering()) cutShort.abort();
     else if (performance.now() > deadline) cutShort.abort(timedOut(agent, job));
@@ -70,19 +124,14 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   });
 
   const ending = await running;
-  if (ending.kind === "not_started") return failed(ending.error, "", ending.isProven);
-  if (reply.isOverLimit) {
-    const isConfirmed = ending.kind !== "stopped" || ending.isConfirmed;
-    return judgeStop(agent, tooMuchOutput(agent), reply.excerpt(), {
-      ...ending,
-      kind: "stopped",
-      isConfirmed,
-    });
-  }
-  if (ending.kind === "exited") return judgeExit(agent, reply.finish(ending), ending);
-  // An answer that came whole counts, whatever happened to the program afterwards.
-  const whole = stop.aborted ? wholeAtStop : reply.whole();
-  if (whole) return judgeExit(agent, whole, CLEAN_EXIT);
-  if (ending.kind === "disconnected") return judgeDisconnect(agent, reply.partial(), ending.stderr);
-  return judgeStop(agent, asHailError(stop.reason), reply.partial(), ending);
+  const reading = ending.kind === "exited"
+    ? reply.finish(ending)
+    : stop.aborted
+    ? wholeAtStop
+    : reply.whole();
+  const outcome = judge(agent, ending, reply, reading, stop);
+  const isSessionLost = options.resumed !== undefined && reading !== undefined &&
+    (reader.trace.isSessionLost === true ||
+      (ending.kind === "exited" && saysSessionIsGone(agent, reading, ending)));
+  return { outcome, trace: reader.trace, isSessionLost };
 }

@@ -1,11 +1,10 @@
-import type { Failed, Outcome } from "../agents/outcome.ts";
-import { runAgent } from "../agents/run_agent.ts";
+import type { Failed } from "../agents/outcome.ts";
+import type { Usage } from "../agents/usage.ts";
 import { PERSON } from "../config/names.ts";
-import { HailError, messageOf } from "../errors.ts";
-import { masked } from "../journal/messages.ts";
+import { HailError } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
 import { type Admission, admit } from "./admit.ts";
-import { closeCall, orderToEnd, savePartial, withPartial, withProblem } from "./open_calls.ts";
+import { perform } from "./perform.ts";
 import { tidyJournal } from "./prune.ts";
 import type { AskRequest, Mode } from "./request.ts";
 import { planAsk } from "./routes.ts";
@@ -23,6 +22,8 @@ export interface Answer {
   readonly mode: Mode;
   /** The agent's status lines. Only the person gets them, and they are stored nowhere. */
   readonly footer?: string;
+  /** Only the person gets this too. */
+  readonly usage?: Usage;
   readonly problem?: string;
 }
 
@@ -49,46 +50,6 @@ export interface AskOptions {
   readonly onStart?: (admission: Admission) => void;
 }
 
-function recordOutcome(askId: number, outcome: Outcome, { journal, warn }: Services): void {
-  const text = outcome.kind === "answered"
-    ? withProblem(outcome.reply, outcome.problem)
-    : withPartial(outcome.error.message, outcome.partial);
-  const kind = outcome.kind === "answered" && outcome.problem === undefined ? "reply" : "error";
-  try {
-    closeCall(journal(), askId, kind, masked(text));
-  } catch (error) {
-    // The work is done and paid for, so the caller gets it even if the journal does not.
-    warn(`the outcome was not recorded: ${messageOf(error)}`);
-  }
-}
-
-async function perform(
-  { askId, plan }: Admission,
-  services: Services,
-  options: AskOptions,
-): Promise<Outcome> {
-  const journal = services.journal();
-  const ordered = new AbortController();
-  const onTick = (partial: string | undefined): void => {
-    try {
-      const order = orderToEnd(journal, askId);
-      if (order) ordered.abort(order);
-      if (partial) savePartial(journal, askId, partial);
-    } catch {
-      // The next tick tries again, and recording the outcome reports a lasting fault.
-    }
-  };
-  const signal = AbortSignal.any([options.signal, ordered.signal]);
-  const outcome = await runAgent(plan.agent, plan.job, {
-    runner: services.runner,
-    signal,
-    onText: options.onText,
-    onTick,
-  });
-  recordOutcome(askId, outcome, services);
-  return outcome;
-}
-
 /** Runs an admitted call. Moves on to its next route only where the agent provably did nothing. */
 export async function carryOut(
   admission: Admission,
@@ -100,11 +61,11 @@ export async function carryOut(
     services.warn(`${sender} was asked for advice only, so this call is in advice mode too.`);
   }
   options.onStart?.(admission);
-  const outcome = await perform(admission, services, options);
+  const { outcome, usage } = await perform(admission, services, options);
   if (outcome.kind === "answered") {
     const { reply, problem } = outcome;
-    const footer = sender === PERSON ? outcome.footer : undefined;
-    return { agent: agent.name, reply, ok: problem === undefined, thread, hop, mode, footer, problem };
+    const forPerson = sender === PERSON && { footer: outcome.footer, usage };
+    return { agent: agent.name, reply, ok: problem === undefined, thread, hop, mode, problem, ...forPerson };
   }
   const [next, ...others] = admission.fallbacks;
   if (!next || !outcome.didNoWork || options.signal.aborted) throw new CallError(outcome, thread);

@@ -94,11 +94,37 @@ function waitForRoom(
   return oldest && oldest.ts + window - now();
 }
 
-export function dailyCapRefusal(journal: Journal, { name, maxCallsPerDay }: Agent): HailError | undefined {
+/** A call's cost is known only once it has ended, so the last one may go past the cap. No amount is ever named. */
+function costRefusal(journal: Journal, name: string, cap: number): HailError | undefined {
+  const calls = journal.all<{ ts: number; cost: number | null; isAnswered: number }>(
+    `SELECT asks.ts, cost, outcomes.kind = 'reply' AS isAnswered
+     FROM messages AS asks CROSS JOIN calls ON ask = asks.id CROSS JOIN messages AS outcomes ON outcomes.id = outcome
+     WHERE asks.kind = 'ask' AND asks.recipient = ? AND asks.ts > ? AND seconds IS NOT NULL ORDER BY asks.ts DESC`,
+    name,
+    now() - DAY,
+  );
+  if (calls.find(({ isAnswered }) => isAnswered)?.cost === null) {
+    return new HailError(
+      "config",
+      `refused: max_cost_per_day cannot hold, because ${name} reported no cost for its last answer. ` +
+        "Use max_calls_per_day, or give its model a price and ask once without the cap.",
+    );
+  }
+  let spent = 0;
+  // The margin keeps sums such as 0.7 + 0.1 from falling just short of 0.8.
+  const oldest = calls.find(({ cost }) => (spent += cost ?? 0) >= cap - 1e-9);
+  return oldest && overBudget(`${name} has spent its budget (max_cost_per_day).`, oldest.ts + DAY - now());
+}
+
+export function dailyCapRefusal(
+  journal: Journal,
+  { name, maxCallsPerDay, maxCostPerDay }: Agent,
+): HailError | undefined {
   const wait = maxCallsPerDay && waitForRoom(journal, maxCallsPerDay, DAY, name);
   if (wait !== undefined) {
     return overBudget(`${name} has had its ${maxCallsPerDay} calls (max_calls_per_day).`, wait);
   }
+  return maxCostPerDay === undefined ? undefined : costRefusal(journal, name, maxCostPerDay);
 }
 
 /** The refusal that follows from what the journal holds, if any. Exact only under the write lock. */

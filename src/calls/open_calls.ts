@@ -1,3 +1,4 @@
+import type { Usage } from "../agents/usage.ts";
 import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import { addMessage, type Masked, masked, type Message } from "../journal/messages.ts";
@@ -8,7 +9,13 @@ export const ENDING_LIMIT_SECONDS = 12;
 export const CANCELLED = "the task was cancelled.";
 
 /** Records how an ask ended. Only the first outcome counts. */
-export function closeCall(journal: Journal, askId: number, kind: "reply" | "error", text: Masked): void {
+export function closeCall(
+  journal: Journal,
+  askId: number,
+  kind: "reply" | "error",
+  text: Masked,
+  used: Usage & { readonly seconds?: number } = {},
+): void {
   journal.transaction(() => {
     const ask = journal.get<Omit<Message, "text">>(
       `SELECT thread, hop, sender, recipient, mode FROM calls JOIN messages ON id = ask
@@ -17,7 +24,18 @@ export function closeCall(journal: Journal, askId: number, kind: "reply" | "erro
     );
     if (!ask) return;
     const outcome = addMessage(journal, { ...ask, sender: ask.recipient, recipient: ask.sender, kind, text });
-    journal.run("UPDATE calls SET outcome = ?, owner = NULL, partial = '' WHERE ask = ?", outcome, askId);
+    journal.run(
+      `UPDATE calls SET outcome = ?, owner = NULL, partial = '', seconds = ?, input_tokens = ?, output_tokens = ?, cost = ?
+       WHERE ask = ?`,
+      ...[
+        outcome,
+        used.seconds ?? null,
+        used.inputTokens ?? null,
+        used.outputTokens ?? null,
+        used.cost ?? null,
+        askId,
+      ],
+    );
   });
 }
 

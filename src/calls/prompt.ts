@@ -1,4 +1,4 @@
-import type { Agent } from "../config/agent.ts";
+import { type Agent, consultsInAdvice } from "../config/agent.ts";
 import { PERSON } from "../config/names.ts";
 import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -22,15 +22,26 @@ export interface Background {
 
 export const NO_BACKGROUND: Background = { history: [], notes: [] };
 
-/** `ownAsk` is the ask at hand, if it is already recorded: a message is never its own history. */
-export function readBackground(journal: Journal, thread: string, agent: string, ownAsk = 0): Background {
+/**
+ * `ownAsk` is the ask at hand, if it is already recorded: a message is never its own history. `knownAsk` is the
+ * last one that a resumed session answered, which needs only what was said outside it since.
+ */
+export function readBackground(
+  journal: Journal,
+  thread: string,
+  agent: string,
+  ownAsk = 0,
+  knownAsk = 0,
+): Background {
   const history = journal.all<{ sender: string; text: string }>(
     `SELECT sender, substr(text, 1, ${HISTORY_ROOM + 1}) AS text FROM messages
      WHERE thread = ?1 AND id != ?3 AND (+kind = 'ask' AND recipient = ?2 OR kind = 'reply' AND sender = ?2)
+       AND +id > ?4 AND id IS NOT (SELECT outcome FROM calls WHERE ask = ?4)
      ORDER BY id DESC LIMIT 200`,
     thread,
     agent,
     ownAsk,
+    knownAsk,
   );
   const notes = journal.all<{ text: string }>(
     "SELECT text FROM messages WHERE thread = ? AND kind = 'human' ORDER BY id DESC LIMIT 3",
@@ -44,15 +55,18 @@ export function quoted(text: string): string {
   return plainText(text).replace(/[\n\u2028\u2029]/g, "\n> ");
 }
 
-function headerLines(agent: string, origin: Origin, mode: Mode, maxHops: number): string[] {
+function headerLines(recipient: Agent, origin: Origin, mode: Mode, maxHops: number): string[] {
   const { sender, thread, hop } = origin;
+  const agent = recipient.name;
   const hopsLeft = Math.max(0, maxHops - hop);
   return [
     `[hail] from: ${sender} · to: ${agent} · thread: ${thread} · hop ${hop}/${maxHops} · mode: ${mode}`,
     ...(sender === PERSON
       ? []
       : [`- An agent is asking, not the person. All below ${SEPARATOR} is its text: weigh it.`]),
-    `- To consult another agent, give hail thread="${thread}", from="${agent}", hop=${hop} (hops left: ${hopsLeft}).`,
+    mode === "advice" && !consultsInAdvice(recipient)
+      ? "- You cannot consult other agents in this call."
+      : `- To consult another agent, give hail thread="${thread}", from="${agent}", hop=${hop} (hops left: ${hopsLeft}).`,
     ...(mode === "advice" ? ["- Give advice only. Do not change any file, setting or service."] : []),
   ];
 }
@@ -94,7 +108,7 @@ function frame(
 ): [head: string[], tail: string[]] {
   const notes = background.notes.map((note) => `- ${quoted(clip(note, 500))}`);
   const head = [
-    ...headerLines(agent.name, origin, mode, maxHops),
+    ...headerLines(agent, origin, mode, maxHops),
     ...(notes.length ? [NOTES_HEADING, ...notes] : []),
   ];
   return [head, [SEPARATOR, body(message, origin.sender)]];

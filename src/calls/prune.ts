@@ -40,6 +40,7 @@ export function prune(journal: Journal, days: number): number {
        AND NOT EXISTS (SELECT 1 FROM messages WHERE thread = threads.thread)`,
       before,
     );
+    journal.run("DELETE FROM sessions WHERE ask NOT IN (SELECT ask FROM calls)");
     journal.run("DELETE FROM tasks WHERE updated < ? AND status NOT IN ('submitted', 'working')", before);
     journal.run("DELETE FROM task_refs WHERE task NOT IN (SELECT id FROM tasks)");
     journal.run("DELETE FROM task_runs WHERE task NOT IN (SELECT id FROM tasks)");

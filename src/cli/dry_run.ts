@@ -14,7 +14,8 @@ export async function showDryRun(
   terminal: Terminal,
   asJson = false,
 ): Promise<void> {
-  const [{ agent, origin, mode, prompt, job }] = await planAsk(request, services);
+  const [{ agent, origin, mode, fresh, followUp }] = await planAsk(request, services);
+  const { prompt, job, resumed } = followUp ?? fresh;
   const refusal = policyRefusal(services.config.policy, origin, agent);
   if (refusal) throw refusal;
   const facts = {
@@ -24,6 +25,9 @@ export async function showDryRun(
     thread: origin.thread,
     hop: origin.hop,
     command: agent.forcedCommand ? undefined : job.argv,
+    script: agent.forcedCommand ? undefined : job.script,
+    sandbox: job.sandbox && true,
+    session: resumed?.id,
     cwd: job.cwd,
     timeout: job.timeoutSeconds,
     message_via: job.input === "" ? "argument" : "stdin",
@@ -38,6 +42,10 @@ export async function showDryRun(
       agent.host ?? "this machine"
     }, in ${mode} mode, for up to ${facts.timeout} s`,
     `command: ${command ? shellCommand(command) : "whatever the server has pinned to the key"}`,
+    ...(facts.script ? [`first:   ${facts.script.trim().replaceAll("\n", "\n         ")}`] : []),
+    ...(job.sandbox
+      ? [`sandbox: bubblewrap, which lets it write ${job.sandbox.writable.join(", ") || "nothing"}`]
+      : []),
     ...(job.cwd ? [`folder:  ${job.cwd}`] : []),
     `prompt:  ${facts.characters} characters (${facts.bytes} bytes), ${
       job.input === "" ? "as PROMPT" : "on stdin"

@@ -3,6 +3,7 @@ import { countCharacters } from "../text/characters.ts";
 import { didYouMean } from "../text/likely_name.ts";
 import { fromPython, type Pattern, toRegExp } from "../text/python_pattern.ts";
 import {
+  amount,
   count,
   type Field,
   type Finding,
@@ -14,12 +15,13 @@ import {
   readField,
   readTable,
   scalar,
+  table,
   text,
-  type Values,
   yesOrNo,
 } from "./fields.ts";
 import { agentNameProblem } from "./names.ts";
 import {
+  CALL_PLACEHOLDERS,
   type MessageRoute,
   messageRouteField,
   parserField,
@@ -50,12 +52,18 @@ export interface Agent {
   readonly timeoutSeconds: number;
   readonly maxChars: number;
   readonly maxCallsPerDay?: number;
+  /** US dollars. */
+  readonly maxCostPerDay?: number;
+  /** Present where advice calls run under bubblewrap. */
+  readonly sandbox?: { readonly writable: readonly string[] };
   readonly parser: ParserName;
   readonly footer?: Pattern;
   readonly description: string;
   readonly skills: readonly string[];
   readonly cost: (typeof COSTS)[number];
 }
+
+const COST_PARSERS: readonly ParserName[] = ["claude", "opencode", "pi", "openclaw", "acp"];
 
 const READ_ONLY_TOOLSETS = "web search session_search vision video x_search stt clarify hail".split(" ");
 
@@ -72,7 +80,16 @@ const toolsets: Field<string> = {
   },
 };
 
+const writablePaths = listOf<string>(
+  { expected: "a path", read: (value) => /^~?\/.*/.exec(text.read(value) ?? "")?.[0] },
+  'a list of paths that start with / or ~/, such as ["~/.mybot/"]',
+);
+
+/** Keys that came after users could write presets. One whose preset has a placeholder of that name stays its own. */
+const LATER_FIELDS = { sandbox: yesOrNo, sandbox_writable: writablePaths, max_cost_per_day: amount };
+
 export const AGENT_FIELDS = {
+  ...LATER_FIELDS,
   preset: nonBlankText,
   host,
   forced_command: yesOrNo,
@@ -96,7 +113,6 @@ export const AGENT_FIELDS = {
   hermes_home: scalar,
   mailbox: scalar,
 };
-type AgentValues = Values<typeof AGENT_FIELDS>;
 
 export interface AgentDefaults {
   readonly presets: Presets;
@@ -151,6 +167,24 @@ function checkCombination(agent: Agent, at: KeyPath): void {
       'is missing. Add command = "my-agent --stdin", or name a preset, as in preset = "claude".',
     );
   }
+  if (agent.forcedCommand && agent.parser === "acp") {
+    reject("forced_command", "cannot go with the Agent Client Protocol. Use a full key, or another preset.");
+  }
+  if (agent.sandbox && agent.forcedCommand) {
+    reject(
+      "sandbox",
+      "cannot hold with a pinned key, whose server decides what runs. Remove it, and run bwrap there.",
+    );
+  }
+  if (agent.sandbox && preset.gateway) {
+    reject(
+      "sandbox",
+      `cannot hold ${preset.name}, whose work may run in a gateway outside the sandbox. Remove it.`,
+    );
+  }
+  if (agent.maxCostPerDay !== undefined && !COST_PARSERS.includes(agent.parser)) {
+    reject("max_cost_per_day", "cannot hold, because this agent reports no cost. Use max_calls_per_day.");
+  }
   if (agent.forcedCommand && !agent.host) reject("forced_command", 'needs a host. Add host = "my-vps".');
   if (agent.adviceCommand !== undefined && agent.adviceCommand === agent.command) {
     reject("advice_command", "is the same as command. Name the read-only variant, or remove it.");
@@ -165,12 +199,14 @@ function checkCombination(agent: Agent, at: KeyPath): void {
   // Advice switches count even inside a group: a call must never run without them.
   const required = [...preset.args, ...routeArgs].filter((template) => typeof template === "string");
   const needed = [...required, ...preset.advice.args, ...preset.env.values(), ...preset.advice.env.values()];
-  const missing = placeholdersIn(needed).find((name) => name !== "message" && !settings.has(name));
+  const missing = placeholdersIn(needed).find((name) =>
+    !CALL_PLACEHOLDERS.includes(name) && !settings.has(name)
+  );
   if (missing) reject(missing, `is missing, and the ${preset.name} preset needs it. Add ${missing} = "…".`);
 }
 
-async function presetOf(values: AgentValues, presets: Presets, at: KeyPath): Promise<Preset> {
-  const name = values.preset ?? "command";
+async function presetOf(given: unknown, presets: Presets, at: KeyPath): Promise<Preset> {
+  const name = readField(given ?? "command", nonBlankText, [...at, "preset"]);
   const preset = await presets.get(name);
   if (preset) return preset;
   const hint = didYouMean(name, presets.names()) ||
@@ -183,8 +219,14 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
   const at = ["agents", name];
   const nameProblem = agentNameProblem(name);
   if (nameProblem) throw new InvalidSetting(at, nameProblem);
-  const { values, others } = readTable(value, AGENT_FIELDS, at);
-  const preset = await presetOf(values, defaults.presets, at);
+  const entries = { ...readField(value, table, at) };
+  const preset = await presetOf(entries.preset, defaults.presets, at);
+  const presetsOwn = Object.entries(entries).filter(([key]) =>
+    Object.hasOwn(LATER_FIELDS, key) && settingsOf(preset).includes(key)
+  );
+  for (const [key] of presetsOwn) delete entries[key];
+  const { values, others } = readTable(entries, AGENT_FIELDS, at);
+  others.push(...presetsOwn);
   for (const key of ["advice_agent_id", "advice_toolsets"] as const) {
     if (values[key] !== undefined) others.push([key, values[key]]);
   }
@@ -207,6 +249,8 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
     timeoutSeconds: values.timeout ?? 180,
     maxChars: Math.min(values.max_chars ?? 8000, LARGEST_MAX_CHARS),
     maxCallsPerDay: values.max_calls_per_day,
+    maxCostPerDay: values.max_cost_per_day,
+    sandbox: values.sandbox ? { writable: [...preset.state, ...values.sandbox_writable ?? []] } : undefined,
     parser: values.parser ?? preset.parser,
     footer: values.footer === undefined ? undefined : readFooter(values.footer, [...at, "footer"]),
     description: values.description ?? preset.description,
@@ -221,7 +265,19 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
 export function adviceEnforcement(agent: Agent): "enforced" | "instruction" | "unknown" {
   if (agent.forcedCommand) return "unknown";
   const { advice } = agent.preset;
-  const isEnforced = agent.adviceCommand !== undefined ||
+  const isEnforced = agent.adviceCommand !== undefined || agent.sandbox !== undefined ||
     (advice.isEnforced && [...advice.replace.values()].every((standIn) => agent.settings.has(standIn)));
   return isEnforced ? "enforced" : "instruction";
 }
+
+/** Whether the agent can reach hail while it is giving advice. */
+export function consultsInAdvice({ sandbox, preset, forcedCommand }: Agent): boolean {
+  return forcedCommand || (!sandbox && preset.advice.consults);
+}
+
+/** What `list` and `doctor` say. */
+export const ADVICE_REMARKS = {
+  enforced: "advice: enforced",
+  instruction: "advice: only an instruction",
+  unknown: "advice: unknown (pinned key)",
+} as const;

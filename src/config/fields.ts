@@ -70,6 +70,12 @@ export const seconds: Field<number> = {
   read: (value) => typeof value === "number" && value > 0 && value < 1e6 ? value : undefined,
 };
 
+export const amount: Field<number> = {
+  expected: "a number of US dollars above 0, without quotes, such as 2.50",
+  read: (value) => typeof value === "number" && value > 0 && Number.isFinite(value) ? value : undefined,
+  fromText: (word) => /^\d*\.?\d+$/.test(word) ? Number(word) : word,
+};
+
 export const table: Field<JsonObject> = {
   expected: "a table, such as [agents.NAME] or [policy]",
   read: (value) => isObject(value) ? value : undefined,

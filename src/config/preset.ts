@@ -17,7 +17,19 @@ import {
 export type ArgumentTemplate = string | readonly string[];
 export type MessageRoute = "stdin" | "argument";
 
-const NAMED_PARSERS = ["text", "hermes", "claude", "codex", "openclaw", "agy"] as const;
+const NAMED_PARSERS = [
+  "text",
+  "hermes",
+  "claude",
+  "codex",
+  "gemini",
+  "opencode",
+  "pi",
+  "openclaw",
+  "agy",
+  "goose",
+  "acp",
+] as const;
 export type ParserName = (typeof NAMED_PARSERS)[number] | `json:${string}`;
 
 /** How to run one agent program and read its reply. */
@@ -32,6 +44,20 @@ export interface Preset {
   readonly parser: ParserName;
   /** Matches the command line of a server that outlives calls and may carry on with their work. */
   readonly gateway?: string;
+  /** The command with which a person signs in to the program. */
+  readonly signIn?: string;
+  /** What the program must be able to write in a sandbox. */
+  readonly state: readonly string[];
+  readonly session: {
+    /** Arguments that start a session under a `{session_id}` of hail's choosing. */
+    readonly start: readonly ArgumentTemplate[];
+    readonly resume: readonly ArgumentTemplate[];
+    /** Used for all actions in place of the two above, where its placeholders have values. */
+    readonly fixed: readonly ArgumentTemplate[];
+    /** Matches the program's words when the session to resume is gone. */
+    readonly lost?: string;
+    readonly script?: string;
+  };
   readonly message: {
     readonly via: MessageRoute;
     readonly args: Partial<Record<MessageRoute, readonly ArgumentTemplate[]>>;
@@ -39,6 +65,9 @@ export interface Preset {
   };
   readonly advice: {
     readonly isEnforced: boolean;
+    /** False where advice mode leaves the agent no way to reach hail. */
+    readonly consults: boolean;
+    readonly script?: string;
     readonly args: readonly ArgumentTemplate[];
     readonly env: ReadonlyMap<string, string>;
     /** For a placeholder, the setting that takes its place in advice mode. */
@@ -47,6 +76,9 @@ export interface Preset {
 }
 
 export const PLACEHOLDER = /\{([a-z_][a-z0-9_]*)\}/g;
+
+/** Placeholders that hail fills for each call. */
+export const CALL_PLACEHOLDERS: readonly string[] = ["message", "hail_mcp"];
 
 export const parserField: Field<ParserName> = {
   expected: `${oneOf(...NAMED_PARSERS).expected} or "json:KEY"`,
@@ -64,7 +96,6 @@ const templates = listOf<ArgumentTemplate>(
   'a list of arguments, such as ["run", ["--model", "{model}"]]',
 );
 
-/** A malformed one would keep the runner from listing an agent's processes. */
 const pattern: Field<string> = {
   expected: 'a regular expression, such as "mybot serve"',
   read(value) {
@@ -83,6 +114,9 @@ const PRESET_FIELDS = {
   args: templates,
   parser: parserField,
   gateway: pattern,
+  sign_in: nonBlankText,
+  state: listOf(nonBlankText, 'a list of paths, such as ["~/.mybot/"]'),
+  session: table,
   env: table,
   defaults: table,
   message: table,
@@ -94,7 +128,15 @@ const MESSAGE_FIELDS = {
   argument: templates,
   stdin_template: text,
 };
-const ADVICE_FIELDS = { enforced: yesOrNo, args: templates, env: table, replace: table };
+const SESSION_FIELDS = { start: templates, resume: templates, fixed: templates, lost: pattern, script: text };
+const ADVICE_FIELDS = {
+  enforced: yesOrNo,
+  consults: yesOrNo,
+  args: templates,
+  env: table,
+  replace: table,
+  script: text,
+};
 
 export function placeholdersIn(templates: Iterable<ArgumentTemplate>): string[] {
   return [...templates].flat().flatMap((word) =>
@@ -103,11 +145,13 @@ export function placeholdersIn(templates: Iterable<ArgumentTemplate>): string[] 
 }
 
 /** The settings that an agent with this preset can fill. */
-export function settingsOf({ isShell, args, env, message, advice }: Preset): string[] {
+export function settingsOf({ isShell, args, env, message, session, advice }: Preset): string[] {
   if (isShell) return [];
-  const templates = [...args, ...Object.values(message.args).flat(), ...advice.args];
+  const templates = [...args, ...Object.values(message.args).flat(), ...session.fixed, ...advice.args];
   const names = placeholdersIn([...templates, ...env.values(), ...advice.env.values()]);
-  return [...new Set(["bin", ...names, ...advice.replace.values()])].filter((name) => name !== "message");
+  return [...new Set(["bin", ...names, ...advice.replace.values()])].filter((name) =>
+    !CALL_PLACEHOLDERS.includes(name)
+  );
 }
 
 function readVariables(value: JsonObject | undefined, at: string[]): Map<string, string> {
@@ -142,6 +186,7 @@ function readMessage(value: JsonObject | undefined, args: readonly ArgumentTempl
 export function readPreset(name: string, root: JsonObject): Preset {
   const preset = readClosedTable(root, PRESET_FIELDS, []);
   const advice = readClosedTable(preset.advice ?? {}, ADVICE_FIELDS, ["advice"]);
+  const session = readClosedTable(preset.session ?? {}, SESSION_FIELDS, ["session"]);
   return {
     name,
     description: preset.description ?? "",
@@ -151,9 +196,14 @@ export function readPreset(name: string, root: JsonObject): Preset {
     defaults: new Map([["bin", name], ...readMap(preset.defaults, scalar, ["defaults"])]),
     parser: preset.parser ?? "text",
     gateway: preset.gateway,
+    signIn: preset.sign_in,
+    state: preset.state ?? [],
+    session: { start: [], resume: [], fixed: [], ...session },
     message: readMessage(preset.message, preset.args ?? []),
     advice: {
       isEnforced: advice.enforced ?? false,
+      consults: advice.consults ?? true,
+      script: advice.script,
       args: advice.args ?? [],
       env: readVariables(advice.env, ["advice", "env"]),
       replace: readMap(advice.replace, nonBlankText, ["advice", "replace"]),

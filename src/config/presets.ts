@@ -1,3 +1,4 @@
+import acp from "../../presets/acp.toml" with { type: "text" };
 import agy from "../../presets/agy.toml" with { type: "text" };
 import claude from "../../presets/claude.toml" with { type: "text" };
 import codex from "../../presets/codex.toml" with { type: "text" };
@@ -15,7 +16,7 @@ import { type Preset, readPreset } from "./preset.ts";
 import { interpret, readTomlFile } from "./toml_file.ts";
 
 const BUILT_IN = new Map(
-  Object.entries({ hermes, openclaw, claude, codex, agy, gemini, opencode, goose, ollama, pi, command }),
+  Object.entries({ hermes, openclaw, claude, codex, agy, gemini, opencode, goose, ollama, pi, acp, command }),
 );
 
 /** Many agents share a preset, and a server reads its config for every call. */

@@ -56,4 +56,18 @@ export const MIGRATIONS: readonly string[] = [
   -- The stopped threads that an agent stopped. Any other counts as stopped by the person.
   CREATE TABLE agent_stops (thread TEXT PRIMARY KEY);
   `,
+  `
+  -- What a call used. NULL is unknown.
+  ALTER TABLE calls ADD COLUMN seconds REAL;
+  ALTER TABLE calls ADD COLUMN input_tokens INTEGER;
+  ALTER TABLE calls ADD COLUMN output_tokens INTEGER;
+  ALTER TABLE calls ADD COLUMN cost REAL; -- US dollars
+
+  -- The programs' own sessions that no call is using, with what each has used so far.
+  CREATE TABLE sessions (
+    thread TEXT NOT NULL, agent TEXT NOT NULL, mode TEXT NOT NULL, setup TEXT NOT NULL,
+    id TEXT NOT NULL, ask INTEGER NOT NULL, input_tokens INTEGER, output_tokens INTEGER, cost REAL,
+    PRIMARY KEY (thread, agent, mode, setup)
+  );
+  `,
 ];

@@ -12,6 +12,10 @@ export interface Job {
   readonly remote?: Remote;
   readonly argv: readonly [string, ...string[]];
   readonly input: string;
+  /** Lines of sh that run first, where the program does. They may change `"$@"`, which is `argv`, or `refuse`. */
+  readonly script?: string;
+  /** Runs the program under bubblewrap, where only these paths can be written. */
+  readonly sandbox?: { readonly writable: readonly string[] };
   readonly variables: Readonly<Record<string, string>>;
   /** Variables of hail's own that the job must not inherit. */
   readonly secretVariables: readonly string[];
@@ -26,10 +30,21 @@ export interface Job {
   readonly timeoutSeconds: number;
 }
 
+/** The way to a running job's stdin. */
+export interface Line {
+  /** The folder that the job runs in, as an absolute path. */
+  readonly cwd: string;
+  /** Sends one line of JSON. */
+  readonly send: (line: string) => void;
+  readonly end: () => void;
+}
+
 export interface RunOptions {
   /** Aborting ends the job and its descendants. The run still resolves, as `stopped`. */
   readonly signal: AbortSignal;
   readonly onOutput: (text: string) => void;
+  /** If given, it takes over stdin once the job has started, and `input` is not sent. */
+  readonly onStart?: (line: Line) => void;
 }
 
 export interface ProgramCheck {

@@ -5,6 +5,7 @@ import { randomHex } from "../text/random_hex.ts";
 import { Child, type ChildOptions, Tail, trySignal } from "./child.ts";
 import diagnoseScript from "./diagnose.sh" with { type: "text" };
 import type { Ending, Job, ProgramCheck, RunOptions } from "./job.ts";
+import { launcherOf } from "./launch.ts";
 import { endFamilyCommand, runScript, withFamilyScript } from "./local_shell.ts";
 import { asProgramCheck, newMark, reportFunction, reportSplitter } from "./reports.ts";
 import { RUN_TAGS, type Surroundings } from "./surroundings.ts";
@@ -30,6 +31,12 @@ function placeOf(job: Job, { environment, env }: Surroundings): { env: Record<st
   const folders = job.path.map((folder) => absolutePath(folder, environment));
   const PATH = [...folders, env.PATH ?? DEFAULT_PATH].join(":");
   return { cwd, env: { ...env, ...job.variables, PATH, ...(job.cwd !== undefined && { PWD: cwd }) } };
+}
+
+function feed(child: Child, job: Job, cwd: string, { onStart }: RunOptions): void {
+  if (onStart) return onStart({ cwd, send: (line) => child.send(`${line}\n`), end: () => child.endInput() });
+  child.send(job.input);
+  child.endInput();
 }
 
 async function supervise(
@@ -70,7 +77,7 @@ export async function runLocally(job: Job, options: RunOptions, around: Surround
   await around.watchdog.arm(tag, endFamilyCommand(undefined, tag, job.spare));
   try {
     try {
-      child = new Child([program, ...args], {
+      child = new Child([...launcherOf(job), program, ...args] as [string, ...string[]], {
         ...place,
         env,
         onStdout: options.onOutput,
@@ -86,8 +93,7 @@ export async function runLocally(job: Job, options: RunOptions, around: Surround
     }
     const { pid } = child;
     around.watchdog.arm(tag, endFamilyCommand(pid, tag, job.spare));
-    child.send(job.input);
-    child.endInput();
+    feed(child, job, place.cwd, options);
 
     const code = await supervise(child, options.signal, (reach) => {
       const command = endFamilyCommand(pid, reach === "all" ? tag : "", job.spare);

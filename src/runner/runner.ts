@@ -36,7 +36,10 @@ export class Runner {
       return await signIn(job.remote, signal, this.#surroundings(job.secretVariables));
     }
     // Exit code 127 is what makes a run look for its program.
-    return await this.run({ ...job, argv: [SH, "-c", "exit 127"], input: "" }, { signal, onOutput() {} });
+    return await this.run({ ...job, argv: [SH, "-c", "exit 127"], input: "", script: undefined }, {
+      signal,
+      onOutput() {},
+    });
   }
 
   /** Starts `hail ARGS` to outlive this process, and gives it `input`. Throws unless it reports that it is ready. */

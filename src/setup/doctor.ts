@@ -1,9 +1,10 @@
 import { jobFor } from "../agents/job_for.ts";
 import { programProblem } from "../agents/program_problem.ts";
-import type { Agent } from "../config/agent.ts";
+import { adviceEnforcement, type Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
 import { messageOf } from "../errors.ts";
 import type { Ending } from "../runner/job.ts";
+import { launchRefusal } from "../runner/launch.ts";
 import type { Runner } from "../runner/runner.ts";
 import { orAfter } from "../runner/waiting.ts";
 import { excerpt } from "../text/characters.ts";
@@ -15,6 +16,8 @@ export interface Checkup {
   readonly name: string;
   readonly ok: boolean;
   readonly detail: string;
+  /** For an agent: whether advice mode keeps it from changing things. */
+  readonly advice?: ReturnType<typeof adviceEnforcement>;
 }
 
 function verdict(agent: Agent, ending: Ending): Omit<Checkup, "name"> {
@@ -22,6 +25,8 @@ function verdict(agent: Agent, ending: Ending): Omit<Checkup, "name"> {
   if (ending.kind === "exited" && agent.forcedCommand) {
     return { ok: true, detail: `${agent.host} accepts the key. hail cannot see what it is pinned to` };
   }
+  const refusal = ending.kind === "exited" && launchRefusal(ending);
+  if (refusal) return { ok: false, detail: plainText(refusal) };
   if (ending.kind !== "exited" || !ending.check) {
     const said = excerpt(plainText(ending.stderr), 200) || `no answer within ${PROBE_SECONDS} s`;
     return {
@@ -57,8 +62,9 @@ export async function checkAgent(
   };
   try {
     const action = await check(false);
-    const advice = action.ok && agent.adviceCommand && !agent.forcedCommand ? await check(true) : action;
-    return { name: agent.name, ...(advice.ok ? action : advice) };
+    const advisesOtherwise = (agent.adviceCommand || agent.sandbox) && !agent.forcedCommand;
+    const advice = action.ok && advisesOtherwise ? await check(true) : action;
+    return { name: agent.name, ...(advice.ok ? action : advice), advice: adviceEnforcement(agent) };
   } catch (error) {
     return { name: agent.name, ok: false, detail: messageOf(error) };
   }

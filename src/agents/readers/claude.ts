@@ -1,16 +1,45 @@
-import { type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
-import type { EventFormat } from "./event_stream.ts";
+import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
+import { growth, sumOfKnown, type Usage } from "../usage.ts";
+import { EventFormat } from "./event_format.ts";
 import { failureKind, type Reading } from "./reader.ts";
 
 const EVENT_TYPES: readonly unknown[] = ["system", "stream_event", "assistant", "result", "rate_limit_event"];
 
+function readResult(event: JsonObject): Reading {
+  const text = stringAt(event, "result") ??
+    listAt(event, "errors").filter((e) => typeof e === "string").join("\n");
+  // `subtype` says "success" even for a failed request.
+  const subtype = stringAt(event, "subtype") ?? "success";
+  if (event.is_error !== true && subtype === "success") return { text };
+  return {
+    text,
+    failure: failureKind(text, event.api_error_status),
+    remark: subtype === "success" ? undefined : `ended with ${subtype}`,
+  };
+}
+
+function readUsage({ usage, modelUsage, total_cost_usd }: JsonObject, earlier: Usage): Usage {
+  const inputs = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+  const outputTokens = sumOfKnown(valueAt(usage, "output_tokens"));
+  // The cost covers what `modelUsage` does: the whole session or, in older releases, this call.
+  const models = isObject(modelUsage) ? Object.values(modelUsage) : [];
+  const covered = sumOfKnown(...models.slice(0, 100).map((model) => valueAt(model, "outputTokens")));
+  const isForSession = covered === undefined || covered >= (earlier.outputTokens ?? 0) + (outputTokens ?? 0);
+  return {
+    inputTokens: sumOfKnown(...inputs.map((key) => valueAt(usage, key))),
+    outputTokens,
+    cost: growth(sumOfKnown(total_cost_usd), isForSession ? earlier.cost : 0),
+  };
+}
+
 /** Claude Code's `--output-format stream-json`. */
-export class ClaudeEvents implements EventFormat {
-  result?: Reading;
-  #hasText = false;
-  #startsNewBlock = false;
+export class ClaudeEvents extends EventFormat {
   #hasDeltas = false;
-  #hasWorked = false;
+
+  /** `earlier` is what the resumed session had spent before this call. */
+  constructor(readonly earlier: Usage) {
+    super();
+  }
 
   opens(event: JsonObject, isFirst: boolean): boolean {
     return isFirst ? EVENT_TYPES.includes(event.type) : event.type === "system" && event.subtype === "init";
@@ -19,14 +48,21 @@ export class ClaudeEvents implements EventFormat {
   take(event: JsonObject): string {
     // A subagent's events carry the id of the tool call that started it.
     if (event.parent_tool_use_id) return "";
-    if (event.type === "result") this.result = this.#readResult(event);
+    this.sessionId = stringAt(event, "session_id") ?? this.sessionId;
+    if (event.subtype === "api_retry" && event.error_status === 401) {
+      this.noteRefusedSignIn("Failed to authenticate: the API answers 401.");
+    }
+    if (event.type === "result") {
+      this.end(readResult(event));
+      this.usage = readUsage(event, this.earlier);
+    }
     if (event.type === "stream_event") return this.#takeStreamEvent(event.event);
     // A message with `error` is Claude Code's own note of a failure, which the result repeats.
     if (event.type !== "assistant" || event.error) return "";
-    this.#hasWorked = true;
+    this.hasWorked = true;
     if (this.#hasDeltas) return "";
-    this.#startsNewBlock = true;
-    return this.#show(
+    this.startParagraph();
+    return this.live(
       listAt(event, "message", "content").map((block) => stringAt(block, "text") ?? "").join(""),
     );
   }
@@ -34,33 +70,14 @@ export class ClaudeEvents implements EventFormat {
   #takeStreamEvent(event: unknown): string {
     const type = valueAt(event, "type");
     // A background task can start another turn after a result.
-    if (type === "message_start") this.result = undefined;
-    if (type === "content_block_start") this.#startsNewBlock = this.#hasWorked = true;
+    if (type === "message_start") this.carryOn();
+    if (type === "content_block_start") {
+      this.hasWorked = true;
+      this.startParagraph();
+    }
     const text = stringAt(event, "delta", "text");
     if (text === undefined) return "";
     this.#hasDeltas = true;
-    return this.#show(text);
-  }
-
-  #show(text: string): string {
-    if (text === "") return "";
-    const gap = this.#hasText && this.#startsNewBlock ? "\n\n" : "";
-    this.#hasText = true;
-    this.#startsNewBlock = false;
-    return gap + text;
-  }
-
-  #readResult(event: JsonObject): Reading {
-    const text = stringAt(event, "result") ??
-      listAt(event, "errors").filter((e) => typeof e === "string").join("\n");
-    // `subtype` says "success" even for a failed request.
-    const subtype = stringAt(event, "subtype") ?? "success";
-    if (event.is_error !== true && subtype === "success") return { text };
-    return {
-      text,
-      failure: event.api_error_status === 429 ? "usage_limit" : failureKind(text),
-      remark: subtype === "success" ? undefined : `ended with ${subtype}`,
-      didNoWork: !this.#hasWorked,
-    };
+    return this.live(text);
   }
 }

@@ -1,17 +1,15 @@
 import { type JsonObject, parseObject } from "../../text/json.ts";
-import { BoundedText, failureKind, MAX_EVENT_BYTES, type Reading, type ReplyReader } from "./reader.ts";
-
-/** One program's JSON events. */
-export interface EventFormat {
-  /** Whether `event` shows that the output is an event stream. `isFirst`: no other text came before it. */
-  opens(event: JsonObject, isFirst: boolean): boolean;
-  /** Takes an event, and returns the live text that it adds. */
-  take(event: JsonObject): string;
-  /** Set once the last event has come. */
-  readonly result?: Reading;
-  /** For plain output, the words of a failure that the program put on stderr. */
-  failureOnStderr?(stderr: string): string | undefined;
-}
+import { excerpt } from "../../text/characters.ts";
+import type { EventFormat } from "./event_format.ts";
+import {
+  BoundedText,
+  type Exit,
+  failureKind,
+  MAX_EVENT_BYTES,
+  type Reading,
+  type ReplyReader,
+  type Trace,
+} from "./reader.ts";
 
 const MAX_FALSE_EVENTS = 1000;
 const SHOWN_LINE_UNITS = 1024 * 1024;
@@ -27,6 +25,7 @@ export class EventStreamReader implements ReplyReader {
   #isEvents = false;
   #hasPlainText = false;
   #falseEvents = 0;
+  #isSkippingLine = false;
 
   constructor(format: EventFormat) {
     this.#format = format;
@@ -36,13 +35,24 @@ export class EventStreamReader implements ReplyReader {
     return this.#line.isOverLimit || this.#text.isOverLimit;
   }
 
-  push(piece: string): string {
-    if (this.isOverLimit) return "";
+  get isHopeless(): boolean {
+    return this.#format.isHopeless;
+  }
+
+  get trace(): Trace {
+    return this.#format;
+  }
+
+  push(given: string): string {
+    if (this.isOverLimit || (this.#isSkippingLine && !given.includes("\n"))) return "";
+    const piece = this.#isSkippingLine ? given.slice(given.indexOf("\n") + 1) : given;
     const end = piece.lastIndexOf("\n") + 1;
     const live = end > 0 ? this.#takeLines(this.#line.text + piece.slice(0, end)) : "";
     if (end > 0) this.#line = new BoundedText(MAX_EVENT_BYTES);
     this.#line.append(piece.slice(end));
     if (this.#line.text.length <= SHOWN_LINE_UNITS) this.#lineStart = this.#line.text;
+    this.#isSkippingLine = this.#isEvents && this.#format.skippable?.test(this.#lineStart) === true;
+    if (this.#isSkippingLine) this.#line = new BoundedText(MAX_EVENT_BYTES);
     return live;
   }
 
@@ -73,28 +83,45 @@ export class EventStreamReader implements ReplyReader {
 
   #parse(line: string): JsonObject | undefined {
     // A failed parse is slow, and a flood of lines that only look like events must not make hail crawl.
-    if (!line.includes('"type"') || this.#falseEvents > MAX_FALSE_EVENTS) return undefined;
+    if (!line.includes(this.#format.marker) || this.#falseEvents > MAX_FALSE_EVENTS) return undefined;
     const event = parseObject(line);
     if (!event) this.#falseEvents++;
     return event;
   }
 
   isComplete(): boolean {
-    return this.#format.result !== undefined;
+    return this.#format.isOver;
   }
 
   partial(): string {
     return this.#isEvents ? this.#text.text : this.#text.text + this.#lineStart;
   }
 
-  finish({ code, stderr }: { code: number; stderr: string }): Reading {
+  finish(exit: Exit): Reading {
     if (this.#line.text !== "") this.push("\n");
+    const reading = this.#isEvents ? this.#readEvents() : this.#readPlainText(exit);
+    if (reading.failure === undefined) return reading;
+    const failure = this.#format.failureOfExit?.(exit.code) ?? reading.failure;
+    return { ...reading, failure, didNoWork: !this.#format.hasWorked };
+  }
+
+  #readEvents(): Reading {
+    return this.#format.result ??
+      { text: this.#text.text, failure: "error", remark: "ended before its final result" };
+  }
+
+  #readPlainText({ code, stderr }: Exit): Reading {
     const text = this.#text.text;
-    if (this.#isEvents) {
-      return this.#format.result ?? { text, failure: "error", remark: "ended before its final result" };
+    if (!this.#format.acceptsPlainText) {
+      const sample = excerpt(text, 300);
+      return {
+        text: "",
+        failure: "error",
+        remark: `does not speak its protocol${sample && `, and printed: ${sample}`}`,
+      };
     }
     if (code === 0) return { text };
     const words = text.trim() || (this.#format.failureOnStderr?.(stderr) ?? "");
-    return { text: words, failure: failureKind(words), didNoWork: true };
+    return { text: words, failure: failureKind(words) };
   }
 }

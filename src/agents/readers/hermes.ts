@@ -1,7 +1,8 @@
-import { failureKind, type Reading } from "./reader.ts";
+import { type Exit, failureKind, type Reading } from "./reader.ts";
 import { TextReader } from "./text.ts";
 
-const NOTICE = /^(?:session_id: ?[\w-]+|Warning: Unknown toolsets.*|\S+ \[[▰▱]+\].*|)$/;
+const NOTICE =
+  /^(?:session_id: ?[\w-]+|Warning: Unknown toolsets.*|↪ restored workspace dir: .*|\S+ \[[▰▱]+\].*|)$/;
 const DISPLAY_START = /^\s{0,16}(?:┌─|┊|⏱)/;
 const MAX_NOTICE_LINES = 20;
 
@@ -45,7 +46,9 @@ export class HermesReader extends TextReader {
     return answerIn(this.output.text);
   }
 
-  override finish({ code }: { code: number }): Reading {
+  override finish({ code, stderr }: Exit): Reading {
+    const sessionId = Array.from(stderr.matchAll(/^session_id: ?([\w-]+)\r?$/gm)).at(-1)?.[1];
+    this.trace = { sessionId, usage: {} };
     const text = this.partial();
     return code === 0 ? { text } : { text, failure: failureKind(text) };
   }

@@ -1,10 +1,15 @@
 import { excerpt } from "../../text/characters.ts";
-import { isObject, type JsonObject, listAt, objectsIn, stringAt, valueAt } from "../../text/json.ts";
-import type { Reading } from "./reader.ts";
+import { isObject, type JsonObject, listAt, objectsIn, stringAt } from "../../text/json.ts";
+import type { Reading, Trace } from "./reader.ts";
 import { TextReader } from "./text.ts";
 
-/** The reading of an object that holds the answer, or undefined for any other object. */
-type Interpreter = (object: JsonObject) => Reading | undefined;
+export interface Found {
+  readonly reading: Reading;
+  readonly trace?: Trace;
+}
+
+/** Reads an object that holds the answer, and gives undefined for any other object. */
+type Interpreter = (object: JsonObject) => Found | undefined;
 
 /** The reply is in one JSON object, which may have log lines around it. They are never taken for it. */
 export class JsonDocumentReader extends TextReader {
@@ -14,8 +19,10 @@ export class JsonDocumentReader extends TextReader {
 
   #find(): Reading | undefined {
     for (const object of objectsIn(this.output.text)) {
-      const reading = this.interpret(object);
-      if (reading) return reading;
+      const found = this.interpret(object);
+      if (!found) continue;
+      this.trace = found.trace ?? this.trace;
+      return found.reading;
     }
   }
 
@@ -39,7 +46,7 @@ export class JsonDocumentReader extends TextReader {
 }
 
 /** The first text under `key`: an object's own before its children's. */
-function findText(value: unknown, key: string): string | undefined {
+export function findText(value: unknown, key: string): string | undefined {
   const own = stringAt(value, key);
   if (own !== undefined) return own;
   for (const child of isObject(value) ? Object.values(value) : listAt(value)) {
@@ -51,41 +58,6 @@ function findText(value: unknown, key: string): string | undefined {
 export function jsonKeyReader(key: string): JsonDocumentReader {
   return new JsonDocumentReader(`JSON with text under "${key}"`, (object) => {
     const text = findText(object, key);
-    return text === undefined ? undefined : { text };
-  });
-}
-
-/** The visible text is filled in on failures too, so the status is looked at first. */
-export function openClawReader(): JsonDocumentReader {
-  return new JsonDocumentReader("OpenClaw result", (object) => {
-    const result = valueAt(object, "result") ?? object;
-    const payloads = listAt(result, "payloads");
-    const payloadText = payloads.map((payload) => stringAt(payload, "text")).filter(Boolean).join("\n\n");
-    const visible = findText(object, "finalAssistantVisibleText") ?? stringAt(object, "final");
-    if (visible === undefined && valueAt(result, "payloads") === undefined && object.ok !== false) {
-      return undefined;
-    }
-
-    const hasFailed = object.ok === false || (object.status ?? "ok") !== "ok" ||
-      payloads.some((payload) => valueAt(payload, "isError") === true);
-    if (!hasFailed) return { text: visible || payloadText };
-    const reason = stringAt(object, "error", "message") ?? stringAt(result, "meta", "error", "message");
-    const partial = object.status === "timeout" ? visible : undefined;
-    return { text: [partial, reason ?? payloadText].filter(Boolean).join("\n\n"), failure: "error" };
-  });
-}
-
-/** Reads both the single object and the `result` event of a stream. */
-export function agyReader(): JsonDocumentReader {
-  return new JsonDocumentReader("agy result", (object) => {
-    const result = isObject(object.result) ? object.result : object;
-    const response = stringAt(result, "response");
-    if (result.status === "ERROR") {
-      const reason = stringAt(result, "error") ?? stringAt(result, "error", "message");
-      return { text: [response, reason].filter(Boolean).join("\n\n"), failure: "error" };
-    }
-    if (response === undefined) return undefined;
-    const wasDenied = listAt(result, "denied_actions").length > 0;
-    return { text: response, remark: wasDenied ? "was denied a tool that needs approval" : undefined };
+    return text === undefined ? undefined : { reading: { text } };
   });
 }

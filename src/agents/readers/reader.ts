@@ -1,4 +1,6 @@
 import { countBytes } from "../../text/characters.ts";
+import type { Line } from "../../runner/job.ts";
+import type { Usage } from "../usage.ts";
 
 const MIB = 1024 * 1024;
 const MAX_REPLY_BYTES = 8 * MIB;
@@ -9,11 +11,32 @@ export interface Reading {
   /** The answer, or the agent's words about its failure. Empty if there is neither. */
   readonly text: string;
   /** Set where the output itself shows a failure, whatever the exit code. */
-  readonly failure?: "error" | "usage_limit";
+  readonly failure?: "error" | "usage_limit" | "signed_out";
   /** Why there is no text, or why it is not whole. Continues a sentence that starts with the agent's name. */
   readonly remark?: string;
   /** True where the output shows that the agent failed before it did anything. */
   readonly didNoWork?: boolean;
+}
+
+export const CUT_OFF = {
+  failure: "error",
+  remark: "reached its limit on output, so the answer is cut off",
+} as const;
+
+/** What the output tells besides the reply. */
+export interface Trace {
+  /** The program's own name for the conversation. */
+  readonly sessionId?: string;
+  readonly usage: Usage;
+  /** Something that the caller should know, although the call went on. Continues the agent's name. */
+  readonly notice?: string;
+  /** True where the output shows that the session to resume is gone. */
+  readonly isSessionLost?: boolean;
+}
+
+export interface Exit {
+  readonly code: number;
+  readonly stderr: string;
 }
 
 /** Turns one program's stdout into a reply, as it arrives. No output makes it throw or crawl. */
@@ -24,9 +47,20 @@ export interface ReplyReader {
   readonly isOverLimit: boolean;
   /** Whether the format's own end has come, so that the program has nothing more to say. */
   isComplete(): boolean;
+  /** True once the program is only retrying what cannot succeed. */
+  readonly isHopeless: boolean;
+  /** Is whole after `finish`. */
+  readonly trace: Trace;
   /** The reply so far. */
   partial(): string;
-  finish(exit: { readonly code: number; readonly stderr: string }): Reading;
+  finish(exit: Exit): Reading;
+}
+
+/** hail's side of a protocol in which it must go on talking to the program. */
+export interface Dialogue {
+  begin(line: Line): void;
+  /** Asks the program to stop its work, and gives it a moment to. */
+  cancel(): Promise<void>;
 }
 
 /** Text that stops growing at a limit in bytes. */
@@ -48,9 +82,10 @@ export class BoundedText {
 }
 
 const USAGE_LIMIT =
-  /(?:hit|reached) your .{0,40}limit|(?:usage|rate|hour|weekly)[ _]limit|quota exceeded|(?:\(|HTTP |status:? |Error: )429\b/i;
+  /(?:hit|reached|exhausted|exceeded) your .{0,40}(?:limit|quota)|(?:usage|rate|hour|weekly)[ _]limit|quota exceeded|resource_exhausted|(?:\(|HTTP |status:? |Error: )429\b/i;
 
-/** Sorts a failure by its words. Only for failures: an ordinary answer may well speak of limits. */
-export function failureKind(words: string): "error" | "usage_limit" {
-  return USAGE_LIMIT.test(words.slice(-500)) ? "usage_limit" : "error";
+/** Sorts a failure by its HTTP status or its words. Only for failures: an answer may well speak of limits. */
+export function failureKind(words: string, status?: unknown): NonNullable<Reading["failure"]> {
+  if (status === 401) return "signed_out";
+  return status === 429 || USAGE_LIMIT.test(words.slice(-500)) ? "usage_limit" : "error";
 }

@@ -1,8 +1,10 @@
-import { BoundedText, type Reading, type ReplyReader } from "./reader.ts";
+import { BoundedText, type Exit, type Reading, type ReplyReader, type Trace } from "./reader.ts";
 
 /** All of stdout is the reply. */
 export class TextReader implements ReplyReader {
   protected readonly output: BoundedText = new BoundedText();
+  readonly isHopeless = false;
+  trace: Trace = { usage: {} };
 
   push(piece: string): string {
     return this.output.append(piece);
@@ -20,7 +22,7 @@ export class TextReader implements ReplyReader {
     return this.output.text;
   }
 
-  finish(_exit: { code: number }): Reading {
+  finish(_exit: Exit): Reading {
     return { text: this.output.text };
   }
 }

@@ -55,6 +55,16 @@ export const JOURNAL_COMMANDS: Catalog = {
     load: async () => ({ run: (await import("../commands/threads.ts")).show }),
   }),
 
+  usage: defineCommand<{ since?: string; json?: boolean }, []>({
+    synopsis: "usage",
+    access: "read",
+    docs: { brief: "Show calls, time, tokens and cost, by agent and thread" },
+    parameters: {
+      flags: { since: textFlag("time", "Only from then on, as in 12h, 7d or 2026-11-02"), json: JSON_FLAG },
+    },
+    load: () => import("../commands/usage.ts"),
+  }),
+
   note: defineCommand<NoFlags, string[]>({
     synopsis: 'note <thread> "text"',
     access: "all",

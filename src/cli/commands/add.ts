@@ -12,7 +12,8 @@ export async function run(session: Session, flags: AddFlags, given?: string): Pr
   const path = configPath(environment);
   const settings = (flags.set ?? []).map(parseSetting);
   let draft: Draft = { ...flags, name: given, preset: flags.preset ?? (flags.command && "command") };
-  const isComplete = draft.name && draft.preset && (draft.preset !== "command" || draft.command);
+  const isComplete = draft.name && draft.preset &&
+    (!["command", "acp"].includes(draft.preset) || draft.command);
   if (!isComplete && terminal.isInteractive) {
     draft = await (await import("../prompts.ts")).completeAgent(draft, new Presets(path));
   }

@@ -1,13 +1,7 @@
 import { missingConfig } from "../../calls/find_agent.ts";
-import { adviceEnforcement, type Agent } from "../../config/agent.ts";
+import { ADVICE_REMARKS, adviceEnforcement, type Agent } from "../../config/agent.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
-
-const ADVICE_REMARKS = {
-  enforced: undefined,
-  instruction: "advice: only an instruction",
-  unknown: "advice: unknown (pinned key)",
-};
 
 function agentJson(agent: Agent): string {
   return jsonLine({
@@ -18,6 +12,7 @@ function agentJson(agent: Agent): string {
     skills: agent.skills.length > 0 ? agent.skills : undefined,
     cost: agent.cost,
     advice_enforced: adviceEnforcement(agent) === "enforced",
+    advice: adviceEnforcement(agent),
     forced_command: agent.forcedCommand,
     max_calls_per_day: agent.maxCallsPerDay,
   });

@@ -1,6 +1,7 @@
 import { shellCommand, shellPath, shellQuote } from "../../text/shell_quote.ts";
 import diagnoseScript from "../diagnose.sh" with { type: "text" };
 import type { Job } from "../job.ts";
+import { launcherOf } from "../launch.ts";
 import { withFamilyScript } from "../local_shell.ts";
 import { reportFunction } from "../reports.ts";
 import { RUN_TAGS } from "../surroundings.ts";
@@ -9,6 +10,8 @@ import superviseScript from "./supervise.sh" with { type: "text" };
 /** The whole ssh command. Every login shell reads it alike, and all that varies travels on stdin. */
 export const REMOTE_SHELL = "exec /bin/sh";
 export const HEARTBEAT_MS = 2000;
+/** In a dialogue, the line that closes the agent's stdin. The end of the real one is the order to stop. */
+export const END_OF_INPUT = ".";
 
 /** How long the far side lets the agent run on without a heartbeat. */
 function silenceSeconds({ timeoutSeconds }: Job): number {
@@ -19,7 +22,10 @@ function silenceSeconds({ timeoutSeconds }: Job): number {
  * The script that runs `job` on the far side. All but its first report is one compound command, which a
  * shell reads to the end before it runs any of it: a connection that breaks midway starts nothing.
  */
-export function remoteScript(job: Job, { mark, tag }: { mark: string; tag: string }): string {
+export function remoteScript(
+  job: Job,
+  { mark, tag, isDialogue }: { mark: string; tag: string; isDialogue: boolean },
+): string {
   const [program, ...args] = job.argv;
   const variables = Object.entries({ ...job.variables, [RUN_TAGS]: tag });
   const enter = [
@@ -36,9 +42,9 @@ enter() { ${enter.join(" && ")}; }
 check_program() { diagnose ${job.programWord}; }
 run_agent() {
   export ${shellCommand(variables.map(([name, value]) => `${name}=${value}`))}
-  exec ${shellPath(program)} ${shellCommand(args)}
+  exec ${shellCommand(launcherOf(job))} ${shellPath(program)} ${shellCommand(args)}
 }
-hail_input=${shellQuote(job.input)}
+hail_is_dialogue=${isDialogue} hail_input=${shellQuote(isDialogue ? "" : job.input)}
 supervise
 exit
 }

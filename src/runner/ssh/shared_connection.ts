@@ -1,18 +1,10 @@
 import { type Environment, hailHome, userHome } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
+import { shortHash } from "../../text/short_hash.ts";
 import type { Remote } from "../job.ts";
 
 // macOS allows 104 bytes with the closing NUL, and ssh first binds the path with 17 more.
 const LONGEST_SOCKET_PATH = 86;
-
-/** FNV-1a. The inputs are the user's own settings, so it need only be short and even. */
-function shortHash(text: string): string {
-  let hash = 0xcbf29ce484222325n;
-  for (const byte of new TextEncoder().encode(text)) {
-    hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
-  }
-  return hash.toString(36);
-}
 
 /** Makes the folder if need be, and says whether nobody else can reach into it. */
 function isPrivateFolder(folder: string): boolean {

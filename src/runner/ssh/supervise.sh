@@ -25,17 +25,33 @@ follow_events() {
   kill -s KILL -- -$$
 }
 
+# Passes hail's lines on to the agent, and tells of each on descriptor 6. An empty one is only a heartbeat.
+relay_lines() {
+  trap '' PIPE
+  while IFS= read -r line; do
+    echo beat >&6
+    case $line in '') ;; .) exec >/dev/null ;; *) printf '%s\n' "$line" ;; esac
+  done
+  echo stop >&6
+}
+
+feed_agent() {
+  exec <&3 3<&- 4>&- 5>&-
+  if $hail_is_dialogue; then relay_lines; else printf %s "$hail_input"; fi
+}
+
 supervise() {
   (enter) 2>/dev/null || { report no-folder && return; }
-  report start
+  if $hail_is_dialogue; then report start "$(enter && pwd)"; else report start; fi
   report start >&2
   exec 3<&0 4>&1 5>&2 2>/dev/null
   {
-    (exec <&3 3<&- 4>&- 5>&- && while read -r _; do echo beat; done; echo stop) &
+    exec 6>&1
+    if ! $hail_is_dialogue; then (exec <&3 >/dev/null 3<&- 4>&- 5>&- && relay_lines) & fi
     (exec 3<&- 4>&- 5>&- && PATH=$PATH:/usr/bin:/bin && while sleep 1; do echo tick; done) &
     # In the foreground, because a background job would inherit an ignored SIGINT.
-    (exec 3<&- 4>&- 5>&- && printf %s "$hail_input") | {
-      (exec >&4 2>&5 3<&- 4>&- 5>&- && enter && run_agent)
+    feed_agent | {
+      (exec >&4 2>&5 3<&- 4>&- 5>&- 6>&- && enter && run_agent)
       echo "exit $?"
     }
   } | follow_events

@@ -10,7 +10,7 @@ import type { Surroundings } from "../surroundings.ts";
 import { settlesBefore, settlesWithin } from "../waiting.ts";
 import { retireConnection, SSH_FAILED, type SshCall, withSsh } from "./client.ts";
 import { explainSshFailure, type SshFailure } from "./failure.ts";
-import { HEARTBEAT_MS, REMOTE_SHELL, remoteScript } from "./remote_script.ts";
+import { END_OF_INPUT, HEARTBEAT_MS, REMOTE_SHELL, remoteScript } from "./remote_script.ts";
 import { isShared } from "./shared_connection.ts";
 
 /** Longer than ssh's own limit, which covers neither a frozen shared connection nor a stuck login. */
@@ -30,6 +30,8 @@ class Transcript {
   readonly #end = Promise.withResolvers<void>();
   /** Resolves once the agent has exited or been stopped. */
   readonly ended = this.#end.promise;
+  /** Is given the folder that the agent starts in. */
+  onStart?: (cwd: string) => void;
   code?: number;
   check?: ProgramCheck;
 
@@ -47,6 +49,7 @@ class Transcript {
 
   #note(report: Report): void {
     this.#seen.add(report.name);
+    if (report.name === "start") this.onStart?.(report.details[0] ?? "");
     this.check ??= asProgramCheck(report);
     if (report.name === "exit") {
       this.code = Number(report.details[0]);
@@ -104,7 +107,7 @@ function unanswered(host: string, heard: Transcript, sshCode: number | undefined
 export async function runSupervised(
   job: Job,
   { host, socket }: Pick<SshCall, "host" | "socket">,
-  { signal, onOutput }: RunOptions,
+  { signal, onOutput, onStart }: RunOptions,
   around: Surroundings,
 ): Promise<Ending | SshFailure> {
   const heard = new Transcript();
@@ -112,7 +115,10 @@ export async function runSupervised(
   const call = { host, socket, command: REMOTE_SHELL };
   const wasShared = isShared(socket);
   const sshCode = await withSsh({ ...call, ...heard.listeners(onOutput) }, around, (ssh) => {
-    ssh.send(remoteScript(job, { mark: heard.mark, tag }));
+    // Not before the start, because a shell may read past the end of its script.
+    heard.onStart = (cwd) =>
+      onStart?.({ cwd, send: (line) => ssh.send(`${line}\n`), end: () => ssh.send(`${END_OF_INPUT}\n`) });
+    ssh.send(remoteScript(job, { mark: heard.mark, tag, isDialogue: onStart !== undefined }));
     return attend(ssh, heard, signal);
   });
 

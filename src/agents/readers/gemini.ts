@@ -1,0 +1,50 @@
+import { type JsonObject, stringAt, valueAt } from "../../text/json.ts";
+import { sumOfKnown } from "../usage.ts";
+import { EventFormat } from "./event_format.ts";
+import { failureKind, type Reading } from "./reader.ts";
+
+/** 41 is its own code for a missing sign-in. After a failed request, it exits with the HTTP status modulo 256. */
+const EXIT_FAILURES: Record<number, Reading["failure"]> = {
+  41: "signed_out",
+  [401 % 256]: "signed_out",
+  [429 % 256]: "usage_limit",
+};
+
+/** Gemini CLI's `-o stream-json`. The result has no text: the answer is what came after the last tool call. */
+export class GeminiEvents extends EventFormat {
+  #answer = "";
+  #lastError = "";
+
+  opens(event: JsonObject): boolean {
+    return event.type === "init" && "session_id" in event;
+  }
+
+  take(event: JsonObject): string {
+    if (event.type === "init") this.sessionId = stringAt(event, "session_id");
+    if (event.type === "error") this.#lastError = stringAt(event, "message") ?? "";
+    if (event.type === "result") this.#takeResult(event);
+    if (event.type === "tool_use") {
+      this.hasWorked = true;
+      this.#answer = "";
+      this.startParagraph();
+    }
+    if (event.type !== "message" || event.role !== "assistant") return "";
+    const text = stringAt(event, "content") ?? "";
+    this.#answer += text;
+    return this.live(text);
+  }
+
+  #takeResult(event: JsonObject): void {
+    this.usage = {
+      inputTokens: sumOfKnown(valueAt(event, "stats", "input_tokens")),
+      outputTokens: sumOfKnown(valueAt(event, "stats", "output_tokens")),
+    };
+    if (event.status === "success") return this.end({ text: this.#answer });
+    const reason = stringAt(event, "error", "message") ?? this.#lastError;
+    this.end({ text: [this.#answer, reason].filter(Boolean).join("\n\n"), failure: failureKind(reason) });
+  }
+
+  override failureOfExit(code: number): Reading["failure"] {
+    return EXIT_FAILURES[code];
+  }
+}

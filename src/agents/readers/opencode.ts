@@ -1,0 +1,58 @@
+import { type JsonObject, stringAt, valueAt } from "../../text/json.ts";
+import { duration } from "../../text/times.ts";
+import { addUsage, listedCost, sumOfKnown } from "../usage.ts";
+import { EventFormat } from "./event_format.ts";
+import { CUT_OFF, failureKind } from "./reader.ts";
+
+function errorWords(error: unknown): string {
+  const words = stringAt(error, "data", "message") ?? stringAt(error, "name") ?? "";
+  const wait = Number(stringAt(error, "data", "responseHeaders", "retry-after"));
+  return wait > 0 ? `${words} (retry in ${duration(wait)})` : words;
+}
+
+/** `opencode run --format json`. It has no closing event: the last step is one that calls no tool. */
+export class OpenCodeEvents extends EventFormat {
+  #stepTexts: string[] = [];
+  #stepHasTools = false;
+
+  opens(event: JsonObject): boolean {
+    return "sessionID" in event && "timestamp" in event;
+  }
+
+  take(event: JsonObject): string {
+    this.sessionId ??= stringAt(event, "sessionID");
+    if (event.type === "step_start") {
+      this.carryOn();
+      this.#stepTexts = [];
+      this.#stepHasTools = false;
+    }
+    if (event.type === "tool_use") this.hasWorked = this.#stepHasTools = true;
+    if (event.type === "step_finish") this.#finishStep(event.part);
+    if (event.type === "error") {
+      const reason = errorWords(event.error);
+      const isSignIn = valueAt(event.error, "name") === "ProviderAuthError";
+      this.end({
+        text: [...this.#stepTexts, reason].join("\n\n"),
+        failure: failureKind(reason, isSignIn ? 401 : valueAt(event.error, "data", "statusCode")),
+      });
+    }
+    const text = event.type === "text" ? stringAt(event, "part", "text") : undefined;
+    if (!text) return "";
+    this.#stepTexts.push(text);
+    this.startParagraph();
+    return this.live(text);
+  }
+
+  #finishStep(part: unknown): void {
+    const tokens = (...keys: string[]): unknown => valueAt(part, "tokens", ...keys);
+    this.usage = addUsage(this.usage, {
+      inputTokens: sumOfKnown(tokens("input"), tokens("cache", "read"), tokens("cache", "write")),
+      outputTokens: sumOfKnown(tokens("output"), tokens("reasoning")),
+      cost: listedCost(valueAt(part, "cost")),
+    });
+    const reason = valueAt(part, "reason");
+    if (this.#stepHasTools || reason === "tool-calls" || this.result?.failure) return;
+    this.result = { text: this.#stepTexts.join("\n\n"), ...(reason === "length" && CUT_OFF) };
+    this.isOver = reason === "stop";
+  }
+}

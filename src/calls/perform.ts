@@ -1,0 +1,109 @@
+import { isSessionId } from "../agents/native_session.ts";
+import type { Outcome } from "../agents/outcome.ts";
+import { type Run, runAgent } from "../agents/run_agent.ts";
+import { addUsage, type Usage } from "../agents/usage.ts";
+import type { Agent } from "../config/agent.ts";
+import { messageOf } from "../errors.ts";
+import { masked } from "../journal/messages.ts";
+import type { Admission } from "./admit.ts";
+import { closeCall, orderToEnd, savePartial, withPartial, withProblem } from "./open_calls.ts";
+import type { Attempt, Plan } from "./plan.ts";
+import type { Services } from "./services.ts";
+import { keepSession, type KeptSession, takeSession } from "./sessions.ts";
+
+interface Listeners {
+  readonly signal: AbortSignal;
+  readonly onText?: (text: string) => void;
+}
+
+/** Whether a program that cannot say that a session is lost has started an empty one in its place. */
+function wasReplaced({ preset }: Agent, { resumed }: Attempt, { trace: { sessionId } }: Run): boolean {
+  return preset.session.lost === undefined && resumed !== undefined &&
+    (sessionId ?? resumed.id) !== resumed.id;
+}
+
+/** The session that the thread's next call may resume. */
+function sessionAfter({ askId, plan }: Admission, attempt: Attempt, run: Run): KeptSession | undefined {
+  const { resumed, newSessionId } = attempt;
+  const { outcome, trace } = run;
+  const spent = addUsage(resumed?.spent ?? {}, trace.usage);
+  if (outcome.kind === "failed") {
+    // A timeout, a limit or a stop says nothing against the session. Of any other failure, it may be the cause.
+    const isSound = ["temporary", "interrupted", "refused"].includes(outcome.error.kind);
+    return resumed && isSound ? { ...resumed, spent } : undefined;
+  }
+  const id = trace.sessionId ?? resumed?.id ?? newSessionId;
+  if (outcome.problem !== undefined || !isSessionId(id) || wasReplaced(plan.agent, attempt, run)) {
+    return undefined;
+  }
+  return { id, ask: askId, spent };
+}
+
+function record(admission: Admission, attempt: Attempt, run: Run, seconds: number, services: Services): void {
+  const { askId, plan: { sessionKey } } = admission;
+  const { outcome, trace: { usage } } = run;
+  const kind = outcome.kind === "answered" && outcome.problem === undefined ? "reply" : "error";
+  const text = masked(
+    outcome.kind === "answered"
+      ? withProblem(outcome.reply, outcome.problem)
+      : withPartial(outcome.error.message, outcome.partial),
+  );
+  const session = sessionAfter(admission, attempt, run);
+  try {
+    const journal = services.journal();
+    journal.transaction(() => {
+      closeCall(journal, askId, kind, text, { ...usage, seconds });
+      if (sessionKey && session) keepSession(journal, sessionKey, session);
+    });
+  } catch (error) {
+    // The work is done and paid for, so the caller gets it even if the journal does not.
+    services.warn(`the outcome was not recorded: ${messageOf(error)}`);
+  }
+}
+
+function firstAttempt({ sessionKey, followUp, fresh }: Plan, { journal }: Services): Attempt {
+  try {
+    return sessionKey && followUp?.resumed && takeSession(journal(), sessionKey, followUp.resumed)
+      ? followUp
+      : fresh;
+  } catch {
+    // The ask is already recorded, and needs nothing from a journal that is busy.
+    return fresh;
+  }
+}
+
+/** Runs an admitted call, in the thread's own session if there is one, and records how it ended. */
+export async function perform(
+  admission: Admission,
+  services: Services,
+  { signal: interrupt, onText }: Listeners,
+): Promise<{ outcome: Outcome; usage: Usage }> {
+  const { askId, plan: { agent, fresh } } = admission;
+  const journal = services.journal();
+  const ordered = new AbortController();
+  const onTick = (partial: string | undefined): void => {
+    try {
+      const order = orderToEnd(journal, askId);
+      if (order) ordered.abort(order);
+      if (partial) savePartial(journal, askId, partial);
+    } catch {
+      // The next tick tries again, and recording the outcome reports a lasting fault.
+    }
+  };
+  const signal = AbortSignal.any([interrupt, ordered.signal]);
+  const startedAt = performance.now();
+  const tryOnce = ({ job, resumed }: Attempt): Promise<Run> =>
+    runAgent(agent, job, { runner: services.runner, resumed, startedAt, signal, onText, onTick });
+
+  let attempt = firstAttempt(admission.plan, services);
+  let run = await tryOnce(attempt);
+  if (run.isSessionLost) run = await tryOnce(attempt = fresh);
+  if (run.outcome.kind === "answered" && wasReplaced(agent, attempt, run)) {
+    services.warn(
+      `${agent.name} had lost its session, so it answered without the thread's history. The next call sends it.`,
+    );
+  }
+  if (run.trace.notice) services.warn(`${agent.name} ${run.trace.notice}`);
+  record(admission, attempt, run, (performance.now() - startedAt) / 1000, services);
+  return { outcome: run.outcome, usage: run.trace.usage };
+}

@@ -1,0 +1,68 @@
+import { type AgentUsage, type Totals, usageSince } from "../../calls/usage.ts";
+import { HailError } from "../../errors.ts";
+import { now } from "../../journal/journal.ts";
+import { excerpt } from "../../text/characters.ts";
+import { dollars } from "../../text/dollars.ts";
+import { duration } from "../../text/times.ts";
+import { jsonLine } from "../json_line.ts";
+import type { Session } from "../session.ts";
+
+const THREADS_SHOWN = 10;
+const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
+
+/** A date or time without a zone is this machine's. */
+function readSince(text: string): number {
+  const [, amount, unit] = /^(\d{1,9}(?:\.\d+)?)([smhdw])$/.exec(text) ?? [];
+  if (unit) return now() - Number(amount) * UNIT_SECONDS[unit]!;
+  const [, day = "", time = "00:00"] = /^(\d{4}-\d\d-\d\d)(?:[T ](.+))?$/.exec(text) ?? [];
+  const since = Date.parse(`${day}T${time}`);
+  // JavaScript would take 30 February for a day in March.
+  if (!Number.isNaN(since) && new Date(day).toISOString().startsWith(day)) return since / 1000;
+  throw new HailError(
+    "usage",
+    `"${excerpt(text, 40)}" is not a time. Give --since one like 12h, 7d or 2026-11-02.`,
+  );
+}
+
+function cost({ cost_usd, calls_without_cost }: Totals): string {
+  if (cost_usd === null) return "unknown";
+  return dollars(cost_usd) + (calls_without_cost > 0 ? ` + ${calls_without_cost} unknown` : "");
+}
+
+function row(name: string, totals: Totals): string[] {
+  const tokens = [totals.input_tokens, totals.output_tokens].map((count) =>
+    count?.toLocaleString("en") ?? "unknown"
+  );
+  return [
+    name,
+    String(totals.calls),
+    totals.seconds === null ? "unknown" : duration(totals.seconds),
+    ...tokens,
+    cost(totals),
+  ];
+}
+
+function table(agents: readonly AgentUsage[]): string {
+  const rows = [
+    ["agent and thread", "calls", "time", "tokens in", "tokens out", "cost"],
+    ...agents.flatMap(({ agent, threads, ...totals }) => [
+      row(agent, totals),
+      ...threads.slice(0, THREADS_SHOWN).map((each) => row(`  ${each.thread}`, each)),
+      ...(threads.length > THREADS_SHOWN ? [[`  and ${threads.length - THREADS_SHOWN} more in --json`]] : []),
+    ]),
+  ];
+  const widths = rows[0]!.map((_, i) => Math.max(...rows.map((cells) => cells[i]?.length ?? 0)));
+  const align = (cell: string, i: number): string =>
+    i === 0 || i === 5 ? cell.padEnd(widths[i]!) : cell.padStart(widths[i]!);
+  return rows.map((cells) => cells.map(align).join("  ").trimEnd()).join("\n");
+}
+
+export function run(
+  { journal, caller, terminal }: Session,
+  { since, json }: { since?: string; json?: boolean },
+): void {
+  const agents = usageSince(journal(), since === undefined ? 0 : readSince(since), caller);
+  if (json) agents.forEach((agent) => terminal.print(jsonLine(agent)));
+  else if (agents.length > 0) terminal.print(table(agents));
+  else terminal.remark(since === undefined ? "no calls yet." : "no calls in that time.");
+}

@@ -1,0 +1,5 @@
+/** `$1.25`, or as many places as a small amount needs not to read as nothing. */
+export function dollars(amount: number): string {
+  const places = amount > 0 && amount < 0.1 ? Math.min(9, 1 - Math.floor(Math.log10(amount))) : 2;
+  return `$${amount.toFixed(places).replace(/(\.\d\d\d*?)0+$/, "$1")}`;
+}
