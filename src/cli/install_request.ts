@@ -3,7 +3,7 @@ import type { Change, ChangeOptions } from "../setup/install/change.ts";
 import { type Client, CLIENTS } from "../setup/install/clients.ts";
 import type { Scope } from "../setup/install/plan.ts";
 import { didYouMean } from "../text/likely_name.ts";
-import type { InstallFlags } from "./catalog/setup.ts";
+import type { InstallFlags } from "./catalog/flags.ts";
 import type { Session } from "./session.ts";
 
 export const DEFAULT_LINK_FOLDER = "~/.local/bin";

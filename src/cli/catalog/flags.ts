@@ -55,4 +55,23 @@ export interface AddFlags {
   readonly set?: string[];
 }
 
+export interface InstallFlags {
+  readonly project?: boolean;
+  readonly projectHint?: boolean;
+  readonly write?: boolean;
+  readonly dir?: string;
+  readonly print?: boolean;
+  readonly dryRun?: boolean;
+  readonly force?: boolean;
+}
+
+export interface DoctorFlags extends JsonFlags {
+  readonly probe?: boolean;
+}
+
+export interface McpFlags {
+  readonly tools?: string;
+  readonly as?: string;
+}
+
 export type NoFlags = Record<never, never>;

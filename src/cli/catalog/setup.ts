@@ -1,24 +1,5 @@
 import { type Catalog, defineCommand, JSON_FLAG, oneWord, switchFlag, textFlag, word } from "./command.ts";
-import type { AddFlags, JsonFlags, NoFlags } from "./flags.ts";
-
-export interface InstallFlags {
-  readonly project?: boolean;
-  readonly projectHint?: boolean;
-  readonly write?: boolean;
-  readonly dir?: string;
-  readonly print?: boolean;
-  readonly dryRun?: boolean;
-  readonly force?: boolean;
-}
-
-export interface DoctorFlags extends JsonFlags {
-  readonly probe?: boolean;
-}
-
-export interface McpFlags {
-  readonly tools?: string;
-  readonly as?: string;
-}
+import type { AddFlags, DoctorFlags, InstallFlags, JsonFlags, McpFlags, NoFlags } from "./flags.ts";
 
 const INSTALL_TARGET = oneWord(
   "target",

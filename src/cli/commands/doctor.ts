@@ -5,7 +5,7 @@ import { EXIT_CODES } from "../../errors.ts";
 import { checkAgent, type Checkup } from "../../setup/doctor.ts";
 import { installCheckups } from "../../setup/install/checkups.ts";
 import { probe } from "../../setup/probe.ts";
-import type { DoctorFlags } from "../catalog/setup.ts";
+import type { DoctorFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
 

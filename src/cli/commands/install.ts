@@ -6,7 +6,7 @@ import { install } from "../../setup/install/install.ts";
 import { checkFound, foundClients, stepsFor } from "../../setup/install/plan.ts";
 import { desktopEntries, preview } from "../../setup/install/preview.ts";
 import { realPath } from "../../setup/install/text_file.ts";
-import type { InstallFlags } from "../catalog/setup.ts";
+import type { InstallFlags } from "../catalog/flags.ts";
 import { DEFAULT_LINK_FOLDER, makeChanges, readInstallRequest } from "../install_request.ts";
 import type { Session } from "../session.ts";
 

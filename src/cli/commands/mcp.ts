@@ -4,7 +4,7 @@ import { agentNameProblem } from "../../config/names.ts";
 import { HailError } from "../../errors.ts";
 import { serve, toolsIn } from "../../mcp/serve.ts";
 import { serverVariables } from "../../setup/install/forwarded.ts";
-import type { McpFlags } from "../catalog/setup.ts";
+import type { McpFlags } from "../catalog/flags.ts";
 import { Session } from "../session.ts";
 
 async function serveTools(session: Session, sets: string): Promise<void> {

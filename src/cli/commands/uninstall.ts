@@ -2,7 +2,7 @@ import { uninstallLink } from "../../setup/install/cli_link.ts";
 import { CLIENTS } from "../../setup/install/clients.ts";
 import { stepsFor } from "../../setup/install/plan.ts";
 import { uninstall } from "../../setup/install/uninstall.ts";
-import type { InstallFlags } from "../catalog/setup.ts";
+import type { InstallFlags } from "../catalog/flags.ts";
 import { DEFAULT_LINK_FOLDER, makeChanges, readInstallRequest } from "../install_request.ts";
 import type { Session } from "../session.ts";
 
