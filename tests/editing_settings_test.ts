@@ -13,6 +13,9 @@ function addAndRemove(format, text: string, entry: object = { command: "/bin/hai
   const part = setting("server", { path: "file", format, within: ["servers"] }, entry, "hail");
   const added = part.write(text, entry);
   assert.ok(isSame(part.read(added), entry), added);
+  // The TOML library pads a line whose inline table it has edited twice.
+  const unpadded = (result: string) => result.replace(/} +#/g, "} #");
+  assert.equal(unpadded(part.write(part.write(text, { older: [1] }), entry)), unpadded(added));
   return [added, part.write(added, undefined, part.depthIn(text))];
 }
 

@@ -287,6 +287,26 @@ Deno.test("Ctrl-C takes back everything, and ends the agent's command", needs("c
   assert.deepEqual(snapshot(machine.home), before);
 });
 
+Deno.test(
+  "real OpenClaw finds the entry and skill wherever its variables move them",
+  needs("openclaw"),
+  async () => {
+    await using machine = machineWith("openclaw");
+    const cases = [
+      { OPENCLAW_HOME: machine.path("elsewhere") },
+      { OPENCLAW_STATE_DIR: machine.path("state"), OPENCLAW_CONFIG_PATH: machine.path("claw.json") },
+    ];
+    for (const env of cases) {
+      await machine.ok(["install", "openclaw"], { env });
+      const { stdout } = await machine.spawn("sh", [
+        "-c",
+        "openclaw mcp show hail; openclaw skills info hail",
+      ], { env }).done;
+      assert.ok(stdout.includes(PROGRAM) && stdout.includes("hail/SKILL.md"), stdout);
+    }
+  },
+);
+
 Deno.test("a killed install can be uninstalled", needs("codex"), async () => {
   await using machine = withBrokenPi(`echo $$ >"$HOME/pi.pid"; ${gate()}`);
   const install = machine.start(["install", "all"]);

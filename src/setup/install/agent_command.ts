@@ -42,7 +42,7 @@ export async function runAgentCommand(
   const fault = ending.kind !== "exited"
     ? `did not finish within ${job.timeoutSeconds} s`
     : ending.code === 0
-    ? `added nothing to ${path}`
+    ? `added nothing to ${path}, and may have written elsewhere`
     : `exited ${ending.code}`;
   const said = lastWords(ending.stderr.trim() || output.text, settings);
   throw new HailError(

@@ -163,13 +163,8 @@ const OPENCLAW: Client = {
   projectSkills: SHARED_SKILLS,
   hintFile: "AGENTS.md",
   places(environment) {
-    const profile = environment.variables.OPENCLAW_PROFILE || "default";
-    const name = profile === "default" ? ".openclaw" : `.openclaw-${profile}`;
-    const state = folder(
-      environment,
-      "OPENCLAW_STATE_DIR",
-      `${folder(environment, "OPENCLAW_HOME", "~")}/${name}`,
-    );
+    const home = folder(environment, "OPENCLAW_HOME", "~");
+    const state = folder(environment, "OPENCLAW_STATE_DIR", `${home}/.openclaw`);
     return {
       skills: `${state}/skills`,
       config: folder(environment, "OPENCLAW_CONFIG_PATH", `${state}/openclaw.json`),

@@ -122,10 +122,8 @@ export function setting(label: string, { path, format, within }: Place, wanted: 
       return within.filter((_, i) => lookUp(content, within.slice(0, i + 1)) !== undefined).length;
     },
     write(text, value, depth = within.length) {
-      const cleared = without(text, depth);
-      return value === undefined
-        ? cleared
-        : edited(format, path, cleared, addressIn(contentOf(cleared)), value);
+      if (value === undefined) return without(text, depth);
+      return edited(format, path, text, addressIn(contentOf(text)), value);
     },
   };
 }

@@ -5,7 +5,7 @@ import { isObject, type JsonObject } from "../../../text/json.ts";
 /** The keys and list positions that lead to a value. */
 export type Address = readonly (string | number)[];
 
-/** Adds `value` at a free address, or with undefined takes out what is there. May throw, or get it wrong. */
+/** Puts `value` at the address, or with undefined takes out what is there. May throw, or get it wrong. */
 export type Edit = (text: string, at: Address, value: unknown) => string;
 
 /** A language of config files, read and edited as text so that comments and layout stay. */

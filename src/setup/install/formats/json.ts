@@ -51,12 +51,8 @@ function commaAfter(tokens: readonly Token[], item: Item): Token | undefined {
   return next?.type === "Comma" ? next : undefined;
 }
 
-function add(text: string, at: Address, value: unknown): string {
+function put(text: string, at: Address, value: unknown): string {
   const { container, rest: [key, ...inner] } = descend(parse(text, OPTIONS).body, at);
-  const empty = itemAt(container, key!)?.value;
-  if (empty) {
-    return text.slice(0, startOf(empty)) + JSON.stringify(nested(inner, value)) + text.slice(endOf(empty));
-  }
   const tokens = tokenize(text, OPTIONS);
   const last = itemsOf(container).at(-1);
   const isInline = last !== undefined && container.loc.start.line === container.loc.end.line;
@@ -64,6 +60,8 @@ function add(text: string, at: Address, value: unknown): string {
   const outer = indentAt(text, startOf(container));
   const lineStart = `\n${last ? indentAt(text, startOf(last)) : outer + step}`;
   const json = JSON.stringify(nested(inner, value), null, isInline ? "" : step).replaceAll("\n", lineStart);
+  const old = itemAt(container, key!)?.value;
+  if (old) return text.slice(0, startOf(old)) + json + text.slice(endOf(old));
   const item = `${isInline ? " " : lineStart}${typeof key === "string" ? `"${key}": ` : ""}${json}`;
 
   // After any comment on the last item, which must stay with it.
@@ -102,5 +100,5 @@ export const JSON_FORMAT: Format = {
     }
   },
   hasComments: (text) => !parseObject(text) && tokenize(text, OPTIONS).some(isComment),
-  edits: [(text, at, value) => value === undefined ? remove(text, at) : add(withRoot(text), at, value)],
+  edits: [(text, at, value) => value === undefined ? remove(text, at) : put(withRoot(text), at, value)],
 };

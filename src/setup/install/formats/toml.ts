@@ -29,7 +29,7 @@ export const TOML_FORMAT: Format = {
     (text, at, value) =>
       value === undefined
         ? remove(text, at)
-        : appended(text, `${stringify(nested(at, value)).trim()}\n`, "\n"),
+        : appended(remove(text, at), `${stringify(nested(at, value)).trim()}\n`, "\n"),
     // For inline tables.
     (text, at, value) => patched(text, withValue(parseTables(text), at, value) as JsonObject),
   ],

@@ -45,12 +45,10 @@ function editLines(text: string, at: Address, value: unknown): string {
   const block = (keys: Address): string => stringify(nested(keys, value), { ...DIALECT, ...STYLE });
   if (lookUp(document.toJS(), at.slice(0, 1)) === undefined) return appended(text, block(at));
   const { map, rest } = descend(document.contents, at);
-  if (value === undefined) {
-    const { start, end } = linesOf(text, pairAt(map, rest[0])!);
-    return text.slice(0, start) + text.slice(end);
-  }
-  const { end, indent } = linesOf(text, map.items.at(-1)!);
-  return appended(text.slice(0, end), block(rest).replace(/^(?=.)/gm, indent)) + text.slice(end);
+  const old = pairAt(map, rest[0]);
+  const { start, end, indent } = linesOf(text, old ?? map.items.at(-1)!);
+  const lines = value === undefined ? "" : block(rest).replace(/^(?=.)/gm, indent);
+  return appended(text.slice(0, old ? start : end), lines) + text.slice(end);
 }
 
 /** For braces and empty keys. It keeps the comments, but may change the layout. */
