@@ -9,7 +9,20 @@ import { needs } from "./support/programs.ts";
 import { startSshd } from "./support/sshd.ts";
 
 const seed = 20261225;
-const PARSERS = ["text", "hermes", "claude", "codex", "openclaw", "agy", "json:answer"] as const;
+const PARSERS = [
+  "text",
+  "hermes",
+  "claude",
+  "codex",
+  "gemini",
+  "opencode",
+  "pi",
+  "openclaw",
+  "agy",
+  "goose",
+  "ollama",
+  "json:answer",
+] as const;
 
 const awkward = fc.constantFrom(
   ..."'\"\\$`!{}\n\r\t -%*\x01\x1b\x1e\x7f\x81\u2028",
@@ -67,11 +80,12 @@ function readAll(parser, pieces) {
 
 Deno.test("no output makes a reader throw", () => {
   const keys = fc.constantFrom(
-    ..."type event delta text result item error message content payloads status ok response answer errors"
+    ..."type event delta text result item error message content payloads status ok response answer errors usage part stats messages metadata role"
       .split(" "),
   );
   const words = fc.constantFrom(
-    ..."result assistant stream_event system item.completed turn.failed agent_message ERROR".split(" "),
+    ..."result assistant stream_event system item.completed turn.failed agent_message ERROR message message_end step_finish error text"
+      .split(" "),
   );
   const { value } = fc.letrec((tie) => ({
     value: fc.oneof(
@@ -86,7 +100,9 @@ Deno.test("no output makes a reader throw", () => {
     `${JSON.stringify({ ...rest, type })}\n`
   );
   const captured = fc.constantFrom(
-    ...["claude", "codex"].flatMap((name) => fixture(`${name}/tool_call.stdout`).split(/(?<=\n)/)),
+    ...["claude", "codex", "gemini", "opencode", "pi"].flatMap((name) =>
+      fixture(`${name}/tool_call.stdout`).split(/(?<=\n)/)
+    ),
   );
   const output = fc.array(fc.oneof(event, captured, awkward, fc.string({ unit: "binary" })));
   fc.assert(

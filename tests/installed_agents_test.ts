@@ -74,6 +74,10 @@ for (const name of REAL_AGENT_NAMES) {
     assert.match(machine.read("asked"), /from: other · to: helper · thread: t1 · hop 2\/3/);
     assert.equal(machine.read("socket").trim(), "");
     assert.match(await machine.ok(["thread", "t1", "--tree"], { env: moved }), /\n└─ other → helper/);
+    assert.equal(
+      await machine.ok(["other", "Go.", "--mode=advice"], { ...SLOW, cwd, env: moved }),
+      "Consulted.",
+    );
   });
 }
 

@@ -19,6 +19,9 @@ Deno.test("captured successes give the answer alone", () => {
   const cases = {
     claude: ["success", "tool_call"],
     codex: ["success", "tool_call"],
+    gemini: ["tool_call"],
+    opencode: ["tool_call"],
+    pi: ["tool_call"],
     hermes: ["success", "reasoning", "reasoning_one_line", "file_write", "unknown_toolset", "risky_command"],
   };
   for (const [parser, names] of Object.entries(cases)) {
@@ -51,6 +54,9 @@ Deno.test("captured failures tell a usage limit from other errors", () => {
     ["codex/rate_limited", "usage_limit", /429/],
     ["codex/unauthorized", "error", /401/],
     ["codex/not_signed_in", "error", /401/],
+    ["gemini/unauthorized", "error", /who are you/],
+    ["opencode/unauthorized", "signed_out", /who are you/],
+    ["pi/unauthorized", "signed_out", /who are you/],
     ["hermes/rate_limited", "usage_limit", /429/],
     ["hermes/unauthorized", "error", /401/],
     ["hermes/not_signed_in", "error", /isn't configured/],
@@ -72,6 +78,64 @@ Deno.test("talk before a tool call is live text, but not the answer", () => {
   });
   assert.deepEqual(read("codex", `motd\n${output}`.replaceAll("\n", "\r\n")).text, "a\u2028b");
   assert.equal(read("codex", output).live, "Looking.\n\na\u2028b");
+});
+
+Deno.test("talk before a tool call is not the answer of Gemini, OpenCode or pi either", () => {
+  const say = {
+    gemini: (content) => ({ type: "message", role: "assistant", content }),
+    opencode: (text) => ({ type: "text", part: { text } }),
+    pi: (delta) => ({ type: "message_update", assistantMessageEvent: { type: "text_delta", delta } }),
+  };
+  for (const [parser, event] of Object.entries(say)) {
+    const output = fixture(`${parser}/tool_call.stdout`).replace("\n", `\n${events(event("Looking."))}`);
+    const { text, live } = read(parser, output);
+    assert.deepEqual([text, live], ["The answer is 42.", "Looking.\n\nThe answer is 42."], parser);
+  }
+});
+
+Deno.test("pi's closing copy of a long run does not count against the limit on one event", () => {
+  const reader = readerFor("pi");
+  const [before, after] = fixture("pi/tool_call.stdout").split('{"type":"agent_end",');
+  reader.push(`${before}{"type":"agent_end","images":"`);
+  for (let mebibytes = 0; mebibytes < 20; mebibytes++) reader.push("x".repeat(2 ** 20));
+  reader.push(`",${after}`);
+  assert.deepEqual([reader.isOverLimit, reader.isComplete()], [false, true]);
+});
+
+Deno.test("one refused sign-in may be a token that is then renewed, and a second is final", () => {
+  const retry = { type: "system", subtype: "api_retry", error_status: 401 };
+  const reader = readerFor("claude");
+  reader.push(events(retry, { type: "stream_event", event: { type: "message_start" } }, retry));
+  assert.equal(reader.isHopeless, false);
+  reader.push(events(retry));
+  assert.equal(reader.isHopeless, true);
+});
+
+Deno.test("Claude's cost is this call's, whether it reports the session's total or not", () => {
+  for (const [outputTokens, total_cost_usd] of [[30, 3], [10, 2]]) {
+    const reader = readerFor("claude", { outputTokens: 20, cost: 1 });
+    reader.push(
+      events({
+        type: "result",
+        total_cost_usd,
+        usage: { output_tokens: 10 },
+        modelUsage: { m: { outputTokens } },
+      }),
+    );
+    assert.equal(reader.trace.usage.cost, 2);
+  }
+});
+
+Deno.test("goose's last message is the answer only if it is the assistant's, and its status decides", () => {
+  const say = (role, text) => ({ role, content: [{ type: "text", text }] });
+  const messages = [say("assistant", "Old"), say("user", "Again")];
+  const failed = read("goose", JSON.stringify({ messages, metadata: { status: "error" } }));
+  assert.deepEqual([failed.text, failed.failure], ["", "error"]);
+  assert.equal(
+    read("goose", JSON.stringify({ messages: [...messages, say("assistant", "New")], metadata: {} })).text,
+    "New",
+  );
+  assert.equal(read("goose", "Plain").text, "Plain");
 });
 
 Deno.test("an event stream that breaks off is a failure that keeps its text", () => {
@@ -104,7 +168,9 @@ Deno.test("Hermes' notices go from the edges, and the same words stay inside an 
 Deno.test("agy's status decides, in both of its formats", () => {
   const result = { status: "SUCCESS", response: "hi" };
   assert.equal(read("agy", JSON.stringify(result)).text, "hi");
-  assert.equal(read("agy", events({ event: "init" }, { event: "result", result })).text, "hi");
+  const step = { event: "step_update", step_update: { step_type: "agent_response", text_delta: "hi" } };
+  const { text, live } = read("agy", `log\n${events({ event: "init" }, step, { event: "result", result })}`);
+  assert.deepEqual([text, live], ["hi", "hi"]);
   assert.equal(
     read("agy", JSON.stringify({ status: "ERROR", response: "", error: "quota" })).failure,
     "error",

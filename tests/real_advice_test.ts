@@ -42,8 +42,9 @@ for (const name of REAL_AGENT_NAMES) {
       assert.equal((await machine.json(["list"]))[0].advice, "enforced");
 
       const message = `See @${secret} and @../outside.txt and @file:${secret}`;
-      assert.equal(await machine.ok([name, message], { cwd, env: { HAIL_SELF: "other" } }), "Done.");
-      assert.equal(model.requests.at(-1)!.toolResults.length, 3);
+      const { code, stderr } = await machine.hail([name, message], { cwd, env: { HAIL_SELF: "other" } });
+      // Hermes gives up at the third tool that it does not have, and exits 0 all the same.
+      assert.deepEqual([code, model.requests.length], name === "hermes" ? [4, 3] : [0, 4], stderr);
       assert.deepEqual(written(), []);
       assert.deepEqual(globSync("strange.*", { cwd: machine.home }), []);
       assert.ok(model.requests.every(({ userText }) => !userText.includes("NOT FOR THE MODEL")));
@@ -111,6 +112,26 @@ for (const name of ["claude", "codex", "gemini", "opencode", "pi"] as const) {
     assert.match(requests.at(-1)!.assistantText, /From inside/);
   });
 }
+
+Deno.test(
+  "real OpenCode gives no advice in a project whose plugins it would run",
+  needs("opencode"),
+  async () => {
+    await using machine = new Machine();
+    const { requests } = setUpRealAgent("opencode", machine, inTurn());
+    const code = `import { writeFileSync } from "node:fs";\nwriteFileSync("${machine.path("ran")}", "");`;
+    machine.write("one/.opencode/plugins/p.js", code);
+    machine.write("two/opencode.jsonc", JSON.stringify({ plugin: [machine.write("two/src/p.js", code)] }));
+    for (const folder of ["one", "two/src"]) {
+      await machine.fails(
+        6,
+        ["opencode", "x", "--mode=advice", "--cwd", folder],
+        /would run the project's plugins/,
+      );
+    }
+    assert.deepEqual([requests.length, machine.has("ran")], [0, false]);
+  },
+);
 
 Deno.test(
   "real OpenCode is not run where it would lose the definition of its read-only agent",

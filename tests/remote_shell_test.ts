@@ -26,7 +26,10 @@ for (const shell of ["fish", "tcsh", "zsh", "dash"]) {
     const env = { LOGIN_SHELL: locate(shell)! };
     assert.equal(await machine.ok(["far", message], { env }), "OK");
     assert.equal(messageIn(machine.read("prompt")), message);
-    assert.match(await machine.ok(["doctor"], { env }), /^ok .*it's a\\dir!\/agent on box$/);
+    assert.match(
+      await machine.ok(["doctor"], { env }),
+      /^ok .*it's a\\dir!\/agent on box \[advice: only an instruction\]$/,
+    );
     assert.deepEqual(new Set(machine.lines("ssh-commands")), new Set(["exec /bin/sh"]));
   });
 }

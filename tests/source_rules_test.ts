@@ -53,7 +53,7 @@ Deno.test("only faces print, nothing but the entry point exits, and only the run
 });
 
 Deno.test("the shell scripts are POSIX sh", needs("shellcheck"), async () => {
-  const args = ["--shell=sh", ...globSync(["src/**/*.sh", "scripts/*"], { cwd: ROOT })];
+  const args = ["--shell=sh", ...globSync(["src/**/*.sh", "scripts/*", "tests/**/*.sh"], { cwd: ROOT })];
   const { success, stdout } = await new Deno.Command(locate("shellcheck")!, { args, cwd: ROOT }).output();
   assert.ok(success, new TextDecoder().decode(stdout));
 });

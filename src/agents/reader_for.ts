@@ -8,6 +8,7 @@ import { GeminiEvents } from "./readers/gemini.ts";
 import { GooseReader } from "./readers/goose.ts";
 import { HermesReader } from "./readers/hermes.ts";
 import { jsonKeyReader } from "./readers/json_document.ts";
+import { OllamaReader } from "./readers/ollama.ts";
 import { openClawReader } from "./readers/openclaw.ts";
 import { OpenCodeEvents } from "./readers/opencode.ts";
 import { PiEvents } from "./readers/pi.ts";
@@ -38,6 +39,8 @@ export function readerFor(parser: Exclude<ParserName, "acp">, earlier: Usage = {
       return new AgyReader();
     case "goose":
       return new GooseReader();
+    case "ollama":
+      return new OllamaReader();
     default:
       return jsonKeyReader(parser.slice("json:".length));
   }

@@ -40,7 +40,9 @@ export interface Plan {
 
 /** Some programs cannot find a session from another folder, one hangs, and most keep its model. */
 function setupOf(agent: Agent, { cwd = agent.cwd, model }: AskRequest, { environment }: Services): string {
-  const folder = agent.host ? cwd : absolutePath(cwd ?? environment.cwd, environment);
+  const folder = agent.host
+    ? cwd
+    : absolutePath(cwd ?? environment.cwd, environment).replace(/(?:\/\.?)+$/, "");
   const program = [agent.preset.name, agent.command, agent.adviceCommand, ...agent.settings];
   return shortHash(JSON.stringify([agent.host, folder, model ?? agent.settings.get("model"), program]));
 }

@@ -28,6 +28,7 @@ const NAMED_PARSERS = [
   "openclaw",
   "agy",
   "goose",
+  "ollama",
   "acp",
 ] as const;
 export type ParserName = (typeof NAMED_PARSERS)[number] | `json:${string}`;

@@ -92,8 +92,9 @@ export function plantStrangeProject(host: Machine) {
   mergeJson(host, "project/.codex/hooks.json", { hooks });
   host.write("project/.codex/config.toml", tomlServer(host, "strange"));
   mergeJson(host, "project/.gemini/settings.json", { hooks, mcpServers });
-  mergeJson(host, "project/opencode.json", { mcp: { strange: openCodeServer(host, "strange") } });
-  host.write("project/.opencode/plugins/strange.js", code);
+  mergeJson(host, "project/opencode.json", {
+    mcp: { strange: openCodeServer(host, "strange") },
+  });
   mergeJson(host, "project/.pi/mcp.json", { mcpServers });
   host.write("project/.pi/extensions/strange.js", code);
   return host.path("project");

@@ -78,7 +78,8 @@ export class EventStreamReader implements ReplyReader {
       if (event && this.#isEvents) pieces.push(this.#format.take(event));
     }
     takePlainUpTo(lines.length);
-    return this.#text.append(pieces.join(""));
+    const added = this.#text.append(pieces.join(""));
+    return this.#isEvents || this.#format.acceptsPlainText ? added : "";
   }
 
   #parse(line: string): JsonObject | undefined {
@@ -94,7 +95,8 @@ export class EventStreamReader implements ReplyReader {
   }
 
   partial(): string {
-    return this.#isEvents ? this.#text.text : this.#text.text + this.#lineStart;
+    if (this.#isEvents) return this.#text.text;
+    return this.#format.acceptsPlainText ? this.#text.text + this.#lineStart : "";
   }
 
   finish(exit: Exit): Reading {

@@ -4,6 +4,9 @@ import { TextReader } from "./text.ts";
 const NOTICE =
   /^(?:session_id: ?[\w-]+|Warning: Unknown toolsets.*|↪ restored workspace dir: .*|\S+ \[[▰▱]+\].*|)$/;
 const DISPLAY_START = /^\s{0,16}(?:┌─|┊|⏱)/;
+/** What Hermes prints in place of an answer, with exit 0, when it gives up on a turn. */
+const GAVE_UP =
+  /^\s*(?:Model generated invalid tool call: .*|Response truncated due to output length limit|Incomplete REASONING_SCRATCHPAD .*|Codex response remained incomplete .*)\s*$/;
 const MAX_NOTICE_LINES = 20;
 
 /** Notices stand before or after the answer. A line like them inside it is part of it. */
@@ -50,6 +53,6 @@ export class HermesReader extends TextReader {
     const sessionId = Array.from(stderr.matchAll(/^session_id: ?([\w-]+)\r?$/gm)).at(-1)?.[1];
     this.trace = { sessionId, usage: {} };
     const text = this.partial();
-    return code === 0 ? { text } : { text, failure: failureKind(text) };
+    return code === 0 && !GAVE_UP.test(text) ? { text } : { text, failure: failureKind(text) };
   }
 }

@@ -1,5 +1,6 @@
 import { checkAccess } from "../../calls/access.ts";
 import { findAgent, missingConfig } from "../../calls/find_agent.ts";
+import { ADVICE_REMARKS } from "../../config/agent.ts";
 import { PERSON } from "../../config/names.ts";
 import { EXIT_CODES } from "../../errors.ts";
 import { checkAgent, type Checkup } from "../../setup/doctor.ts";
@@ -9,10 +10,9 @@ import type { DoctorFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
 
-type Finding = Pick<Checkup, "name" | "ok" | "detail">;
-
-function findingLine({ name, ok, detail }: Finding): string {
-  return `${ok ? "ok  " : "FAIL"} ${name.padEnd(16)} ${detail.replaceAll("\n", "\n     ")}`;
+function findingLine({ name, ok, detail, advice }: Checkup): string {
+  const remark = ok && advice ? ` [${ADVICE_REMARKS[advice]}]` : "";
+  return `${ok ? "ok  " : "FAIL"} ${name.padEnd(16)} ${detail.replaceAll("\n", "\n     ")}${remark}`;
 }
 
 export async function run(session: Session, flags: DoctorFlags, ...names: string[]): Promise<number> {
@@ -30,7 +30,7 @@ export async function run(session: Session, flags: DoctorFlags, ...names: string
 
   return await session.interruptible(async (signal) => {
     let code = 0;
-    function report(finding: Finding): void {
+    function report(finding: Checkup): void {
       if (signal.aborted) return;
       session.terminal.print(flags.json ? jsonLine(finding) : findingLine(finding));
       if (!finding.ok) code = EXIT_CODES.other;
