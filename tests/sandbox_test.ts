@@ -84,12 +84,7 @@ Deno.test(
   async () => {
     await using machine = new Machine();
     await place(machine, "locally", 'echo >"$HOME/ran"; echo Hello');
-    for (const program of ["sed", "readlink", "id", "cut"]) {
-      Deno.symlinkSync(
-        `/usr/bin/${program}`,
-        machine.path(`tools/${program}`),
-      );
-    }
+
     const env = { PATH: machine.path("tools") };
     await machine.fails(6, ADVICE, /sandbox = true needs bwrap there. Install the bubblewrap package/, {
       env,
