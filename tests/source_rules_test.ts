@@ -5,7 +5,12 @@ import { ROOT } from "./support/machine.ts";
 import { locate, needs } from "./support/programs.ts";
 
 /** From the top. A folder may import from its own layer and from those below. */
-const LAYERS = [["cli", "mcp"], ["calls", "setup"], ["agents"], ["runner", "journal", "config"], [
+const LAYERS = [["cli", "mcp", "daemon"], ["calls", "human", "setup"], ["agents"], [
+  "runner",
+  "messengers",
+  "journal",
+  "config",
+], [
   "text",
   "errors.ts",
 ]];

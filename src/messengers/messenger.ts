@@ -1,0 +1,112 @@
+// What the daemon needs of a messenger, and what a messenger may ask of the daemon. A messenger knows its service's
+// rules. It keeps no state that matters, and never decides who may answer or whether an answer counts.
+
+export interface Choice {
+  readonly id: string;
+  readonly label: string;
+  readonly style?: "primary" | "danger";
+}
+
+export interface Attachment {
+  /** hail's own copy. */
+  readonly path: string;
+  readonly filename: string;
+  readonly kind: "image" | "document";
+  readonly mediaType: string;
+}
+
+/** A question or a notice. All its text is an agent's. */
+export interface Letter {
+  /** 12 hex digits. */
+  readonly id: string;
+  /** False for a notice, which has no controls. */
+  readonly isQuestion: boolean;
+  /** May be empty, and so may `body`, but not both. */
+  readonly title: string;
+  /** Markdown, of up to 100,000 characters. */
+  readonly body: string;
+  /** One line that says who is asking, and from where. */
+  readonly from: string;
+  readonly choices: readonly Choice[];
+  readonly allowsText: boolean;
+  readonly attachments: readonly Attachment[];
+}
+
+/** A message that the service holds. */
+export interface Post {
+  readonly chat: string;
+  readonly message: string;
+}
+
+export interface Responder {
+  readonly userId: string;
+  readonly username: string;
+}
+
+/** `choice` is an index into the letter's choices. */
+export type Reaction = { readonly choice: number } | { readonly text: string } | { readonly declines: true };
+
+export interface Verdict {
+  readonly isAccepted: boolean;
+  /** For the person, in hail's own words: at most 200 characters. */
+  readonly words: string;
+}
+
+export interface TypedMessage extends Post {
+  /** The message that it explicitly replies to. */
+  readonly replyTo?: string;
+  readonly text: string;
+  /** Unix seconds. */
+  readonly sentAt: number;
+  readonly from: Responder;
+}
+
+/** Each call is quick and synchronous, and has been stored when it returns. */
+export interface Desk {
+  /** Takes a tap or a submitted form. `post` is the message that bore the control. */
+  react(question: string, reaction: Reaction, from: Responder, post: Post): Verdict;
+  /** Why `from` could not type an answer to the question now. Undefined if they could. */
+  objectionTo(question: string, from: Responder): Verdict | undefined;
+  /** Takes text from the questions' chat. Undefined if it is no concern of any question, and gets no response. */
+  read(message: TypedMessage): Verdict | undefined;
+  /** What the messenger keeps across restarts. */
+  recall(key: string): string | undefined;
+  remember(key: string, value: string): void;
+  /** Says why answers cannot be heard, or with undefined that they can again. `status` and `doctor` show it. */
+  report(problem: string | undefined): void;
+}
+
+/** Its message names the cause and the next step, and holds no token. It has no `cause`, which might. */
+export class MessengerError extends Error {
+  /**
+   * `refused`: trying again will not help. `unavailable`: it may be tried again, without risk of a second copy.
+   * `limited`: the same, after `waitSeconds`. `uncertain`: it may have arrived, and must not be sent again.
+   */
+  constructor(
+    readonly kind: "refused" | "unavailable" | "limited" | "uncertain",
+    message: string,
+    readonly waitSeconds = 0,
+  ) {
+    super(message);
+  }
+}
+
+export interface Diagnosis {
+  readonly state: "ok" | "warn" | "fail";
+  readonly detail: string;
+}
+
+/** Its methods throw only `MessengerError`, end within a minute, and end at once when `signal` aborts. */
+export interface Messenger {
+  /**
+   * The sends that make up a letter, always the same ones in the same order. Each is made until it succeeds, perhaps
+   * by a later daemon. The last is the message that has the controls.
+   */
+  sendsFor(letter: Letter): readonly ((signal: AbortSignal) => Promise<Post | undefined>)[];
+  /** Takes the controls off the last send's message, and adds `outcome`, which may hold a person's text. */
+  settle(post: Post, letter: Letter, outcome: string, signal: AbortSignal): Promise<void>;
+  /** Hears answers until `signal` aborts. It gets over failures by itself, reports them, and never throws. */
+  listen?(signal: AbortSignal): Promise<void>;
+  /** Checks the token and the destination, without posting or listening. */
+  diagnose(signal: AbortSignal): Promise<Diagnosis>;
+}

@@ -1,0 +1,17 @@
+/** The longest start of `text` within `limit` UTF-16 units. It ends at a line or word if it can, and never in a character. */
+export function headOf(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const isInsidePair = (text.charCodeAt(limit) & 0xfc00) === 0xdc00;
+  const head = text.slice(0, isInsidePair ? limit - 1 : limit);
+  const end = ["\n", " "].map((gap) => head.lastIndexOf(gap) + 1).find((at) => at > limit / 2);
+  return head.slice(0, end);
+}
+
+/** Parts of at most `limit` UTF-16 units, which join up to `text` again. */
+export function splitText(text: string, limit: number): string[] {
+  const parts: string[] = [];
+  for (let at = 0; at < text.length; at += parts.at(-1)!.length) {
+    parts.push(headOf(text.slice(at, at + limit + 1), limit));
+  }
+  return parts;
+}
