@@ -106,7 +106,11 @@ Deno.test("a cap on an agent that reports no cost is a config error", async () =
       max_cost_per_day: 5,
     },
   );
-  assert.equal((await machine.json(["fake", "x"]))[0].cost_usd, undefined);
+  assert.match(
+    (await machine.hail(["fake", "x"])).stderr,
+    /reported no cost, so max_cost_per_day will refuse/,
+  );
+  assert.match((await machine.hail(["doctor"])).stdout, /^FAIL fake .*reported no cost/);
   await machine.fails(3, ["fake", "x"], /reported no cost for its last answer/);
 });
 

@@ -335,6 +335,7 @@ Deno.test(
       [".pi/agent/mcp.json", `{\n"key": ${SECRET}}`, /mcp\.json:2: .*JSON/],
       [".pi/agent/mcp.json", "[]", /mcp\.json:1: /],
       [".pi/agent/mcp.json", Uint8Array.of(0xe9), /not UTF-8/],
+      [".pi/agent/mcp.json", Uint8Array.of(0xff, 0xfe, 0x7b, 0, 0x7d, 0), /is UTF-16/],
       [".pi/agent/mcp.json", "{}", /read-only/, 0o444],
       [".hermes/config.yaml", `a: 1\nkey: "${SECRET}" x\n`, /config\.yaml:2: .*YAML/],
       ["AGENTS.md", "<!-- hail:start -->\nMine.\n", /must have one/],
@@ -446,4 +447,10 @@ Deno.test("install says what is wrong with a request", async () => {
   for (const args of [["install", "cli"], ["uninstall", "cli"], ["doctor", "--probe"]]) {
     await machine.fails(7, args, /cli_access/, { env: { HAIL_SELF: "claude" } });
   }
+});
+
+Deno.test("an uninstall without the flags of its install says what remains", async () => {
+  await using machine = new Machine();
+  await machine.ok(["install", "cli", "--dir", "~/elsewhere"]);
+  assert.match(await machine.ok(["uninstall", "cli"]), /flags of its install:\n.*elsewhere\/hail$/);
 });

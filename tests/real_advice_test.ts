@@ -101,6 +101,19 @@ for (const name of ["codex", "gemini"] as const) {
   );
 }
 
+Deno.test(
+  "real Codex can still read with its shell inside the sandbox",
+  needs("codex", "bwrap"),
+  async () => {
+    await using machine = new Machine();
+    const { requests } = setUpRealAgent("codex", machine, inTurn(REAL_AGENTS.codex.shell("cat notes")));
+    machine.write("notes", "Readable.");
+    machine.configure({ agents: { boxed: { preset: "codex", sandbox: true } } });
+    await machine.ok(["boxed", "x", "--mode=advice"]);
+    assert.match(requests.at(-1)!.toolResults[0], /Readable/);
+  },
+);
+
 for (const name of ["claude", "codex", "gemini", "opencode", "pi"] as const) {
   Deno.test(`real ${name} answers and resumes inside the sandbox`, needs(name, "bwrap"), async () => {
     await using machine = new Machine();

@@ -127,7 +127,7 @@ for (const name of REAL_AGENT_NAMES) {
       model.next = () => ({ status: 401, message: "who are you" });
       const { code, stderr } = await machine.hail([name, "x"]);
       assert.equal(code, 4, stderr);
-      assert.match(stderr, new RegExp(`Sign in to it on this machine. Run: ${name}`));
+      assert.match(stderr, new RegExp(`Sign in to it on this machine. Run:\n  ${name}[^\n]*\n(hail: |$)`));
 
       model.next = () => ({ status: 429, message: "slow down", headers: { "retry-after-ms": "10" } });
       await machine.fails(75, [name, "x"], /is at a usage limit/);

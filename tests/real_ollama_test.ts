@@ -35,5 +35,5 @@ Deno.test("real Ollama's failures are failures, even the one with exit 0", needs
   step = { status: 401, error: "unauthorized" };
   const { code, stdout, stderr } = await machine.hail(["llama", "x"], server);
   assert.equal(code, 4, stdout + stderr);
-  assert.match(stderr, /Run: ollama signin/);
+  assert.match(stderr, /Run:\n {2}ollama signin/);
 });

@@ -111,6 +111,15 @@ Deno.test("a sandbox that could not hold is a config error", async () => {
   }
 });
 
+Deno.test("a sandbox that was nearly asked for gets a warning with the fix", async () => {
+  await using machine = new Machine();
+  machine.fake("echo Hi", { sandboxed: true, sandbox_writable: ["~/state/"] });
+  assert.match(
+    (await machine.hail(["list"])).stderr,
+    /sandboxed .* Did you mean "sandbox"[^]*has no effect. Add sandbox = true/,
+  );
+});
+
 Deno.test("a preset of the user's own keeps a placeholder named sandbox", async () => {
   await using machine = new Machine();
   machine.write(".config/hail/presets/mine.toml", 'args = ["{sandbox}"]');

@@ -44,11 +44,11 @@ function quoteStderr(stderr: string): string {
 
 function signInHint(agent: Agent, { failure, text }: Reading, stderr: string): string {
   if (failure !== "signed_out" && !SIGNED_OUT.test(`${text.slice(0, 1000)} ${stderr.slice(-500)}`)) return "";
-  const how = agent.preset.signIn ? ` Run: ${agent.preset.signIn}` : "";
+  const how = agent.preset.signIn ? ` Run:\n  ${agent.preset.signIn}` : "";
   if (agent.host) {
-    return ` Sign in to it on ${agent.host}, in an SSH session: a desktop login may be locked there.${how}`;
+    return `\nSign in to it on ${agent.host}, in an SSH session: a desktop login may be locked there.${how}`;
   }
-  return how ? ` Sign in to it on this machine.${how}` : " Run it by hand once and sign in.";
+  return how ? `\nSign in to it on this machine.${how}` : "\nRun it by hand once and sign in.";
 }
 
 /** Why the program never got to the message, if that is how it ended. */
@@ -85,7 +85,7 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Ending & { 
     // the program may have worked for long before it printed its one line.
     const didNoWork = reading.didNoWork === true && !agent.forcedCommand && agent.command === undefined;
     return failed(
-      new HailError("temporary", `${message}\nTry again after that, not in a loop.`),
+      new HailError("temporary", `${message}\nTry again later, not in a loop.`),
       "",
       didNoWork,
     );
@@ -94,7 +94,7 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Ending & { 
 
   const hint = signInHint(agent, reading, exit.stderr);
   // After a refused sign-in, stderr holds little but stack traces.
-  const details = hint + (hint && text ? "" : quoteStderr(exit.stderr));
+  const details = (hint && text ? "" : quoteStderr(exit.stderr)) + hint;
   if (text !== "") {
     const what = remark ?? (exit.code === 0 ? "reported an error" : `ended with ${describeCode(exit.code)}`);
     return { kind: "answered", reply: text, footer, problem: `${agent.name} ${what}.${details}` };

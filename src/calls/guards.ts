@@ -107,7 +107,7 @@ function costRefusal(journal: Journal, name: string, cap: number): HailError | u
     return new HailError(
       "config",
       `refused: max_cost_per_day cannot hold, because ${name} reported no cost for its last answer. ` +
-        "Use max_calls_per_day, or give its model a price and ask once without the cap.",
+        "Use max_calls_per_day, or price the model in the program's own config and ask once without the cap.",
     );
   }
   let spent = 0;

@@ -103,6 +103,12 @@ export async function perform(
       `${agent.name} had lost its session, so it answered without the thread's history. The next call sends it.`,
     );
   }
+  if (
+    agent.maxCostPerDay !== undefined && run.trace.usage.cost === undefined &&
+    run.outcome.kind === "answered" && !run.outcome.problem
+  ) {
+    services.warn(`${agent.name} reported no cost, so max_cost_per_day will refuse its next asks.`);
+  }
   if (run.trace.notice) services.warn(`${agent.name} ${run.trace.notice}`);
   record(admission, attempt, run, (performance.now() - startedAt) / 1000, services);
   return { outcome: run.outcome, usage: run.trace.usage };

@@ -164,7 +164,9 @@ function checkCombination(agent: Agent, at: KeyPath): void {
   if (preset.isShell && !agent.command) {
     reject(
       "command",
-      'is missing. Add command = "my-agent --stdin", or name a preset, as in preset = "claude".',
+      agent.parser === "acp"
+        ? 'is missing. Add the one that starts the agent, as in command = "opencode acp".'
+        : 'is missing. Add command = "my-agent --stdin", or name a preset, as in preset = "claude".',
     );
   }
   if (agent.forcedCommand && agent.parser === "acp") {
@@ -257,6 +259,9 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
     skills: (values.skills ?? []).map((skill) => skill.toLowerCase()),
     cost: values.cost ?? "medium",
   };
+  if (values.sandbox_writable && values.sandbox === undefined) {
+    defaults.warn({ at: [...at, "sandbox_writable"], problem: "has no effect. Add sandbox = true." });
+  }
   checkCombination(agent, at);
   return agent;
 }

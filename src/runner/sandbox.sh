@@ -41,6 +41,8 @@ sandbox() {
   options=
   option --die-with-parent --unshare-pid --unshare-ipc --cap-drop ALL --ro-bind / / --dev /dev --proc /proc \
     --unsetenv SSH_AUTH_SOCK
+  # Root needs this one to start a sandbox of its own inside, as Codex does. It opens no file.
+  [ "$(id -u)" != 0 ] || option --cap-add CAP_SETFCAP
   replace_run
   while [ "$1" != -- ]; do
     case $1 in */) mkdir -p "$1" ;; esac

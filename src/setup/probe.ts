@@ -19,7 +19,7 @@ export async function probe(
     });
     const said = excerpt(maskSecrets(reply), 200);
     const seconds = ((performance.now() - start) / 1000).toFixed(1);
-    return { ok, detail: ok ? `answered in ${seconds} s: ${said}` : `${problem} It said: ${said}` };
+    return { ok, detail: ok ? `answered in ${seconds} s: ${said}` : `${said}\n${problem}` };
   } catch (error) {
     return { ok: false, detail: messageOf(error) };
   }

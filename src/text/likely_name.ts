@@ -18,12 +18,12 @@ function editDistance(a: string, b: string): number {
   return previous[b.length]!;
 }
 
-/** The known name that `word` is most likely a misspelling of. Short names allow one slip, long ones two. */
+/** The known name that `word` is most likely a misspelling of. Short names allow one slip, long ones two, or an ending. */
 export function likelyName(word: string, known: Iterable<string>): string | undefined {
   const normalise = (name: string): string => name.toLowerCase().replaceAll("-", "_");
   let best: { name: string; distance: number } | undefined;
   for (const name of known) {
-    const allowed = name.length >= 8 ? 2 : 1;
+    const allowed = name.length >= 8 || (name.length >= 6 && word.startsWith(name)) ? 2 : 1;
     if (Math.abs(name.length - word.length) > allowed) continue;
     const distance = editDistance(normalise(word), normalise(name));
     if (distance <= allowed && distance < (best?.distance ?? Infinity)) best = { name, distance };

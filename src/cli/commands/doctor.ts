@@ -1,5 +1,6 @@
 import { checkAccess } from "../../calls/access.ts";
 import { findAgent, missingConfig } from "../../calls/find_agent.ts";
+import { dailyCapRefusal } from "../../calls/guards.ts";
 import { ADVICE_REMARKS } from "../../config/agent.ts";
 import { PERSON } from "../../config/names.ts";
 import { EXIT_CODES } from "../../errors.ts";
@@ -39,7 +40,13 @@ export async function run(session: Session, flags: DoctorFlags, ...names: string
     const checks = (agents.length > 0 ? agents : [...config.agents.values()]).map((agent) =>
       checkAgent(agent, config, session.runner, signal)
     );
-    for (const check of checks) report(await check);
+    for (const check of checks) {
+      const checkup = await check;
+      const refusal = checkup.ok
+        ? dailyCapRefusal(session.journal(), config.agents.get(checkup.name)!)
+        : undefined;
+      report(refusal?.kind === "config" ? { ...checkup, ok: false, detail: refusal.message } : checkup);
+    }
     if (names.length === 0) {
       for await (const finding of installCheckups({ ...services, signal })) report(finding);
     }

@@ -1,6 +1,7 @@
 import { uninstallLink } from "../../setup/install/cli_link.ts";
 import { CLIENTS } from "../../setup/install/clients.ts";
 import { stepsFor } from "../../setup/install/plan.ts";
+import { Receipts } from "../../setup/install/receipts.ts";
 import { uninstall } from "../../setup/install/uninstall.ts";
 import type { InstallFlags } from "../catalog/flags.ts";
 import { DEFAULT_LINK_FOLDER, makeChanges, readInstallRequest } from "../install_request.ts";
@@ -14,5 +15,14 @@ export async function run(session: Session, flags: InstallFlags, target: string)
     const clients = client ? [client] : CLIENTS;
     return uninstall(clients.flatMap((client) => stepsFor(client, scope, options)), options);
   });
-  if (changes.length === 0) session.terminal.print(`Nothing of hail's is installed there for ${target}.`);
+  if (changes.length > 0) return;
+  session.terminal.print(`Nothing of hail's is installed there for ${target}.`);
+  const { files, links } = new Receipts(session.environment);
+  const elsewhere = [...target === "cli" ? links.keys() : files.keys()];
+  if (elsewhere.length === 0) return;
+  session.terminal.print(
+    ["hail has installed these. To remove one, give the target and flags of its install:", ...elsewhere].join(
+      "\n  ",
+    ),
+  );
 }

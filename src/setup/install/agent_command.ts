@@ -48,6 +48,6 @@ export async function runAgentCommand(
   throw new HailError(
     "could_not_run",
     `"${program} ${job.argv.slice(1, 3).join(" ")}" ${fault}${said && ` (${said})`}. ` +
-      `Mend or update ${program}, or add by hand what --print shows.`,
+      `Check its config file and its version, or add by hand what --print shows.`,
   );
 }

@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { HailError } from "../../errors.ts";
+import { encodingOf } from "../../text/encoding.ts";
 import { runAgentCommand } from "./agent_command.ts";
 import type { Change, ChangeOptions } from "./change.ts";
 import { contains, isSame } from "./formats/format.ts";
@@ -19,6 +20,12 @@ interface Work extends ChangeOptions {
 
 /** Throws where the user's own work is in the way, or the file cannot take the part. */
 function decide(part: Part, file: TextFile, { receipts, force }: Work): Action {
+  if (part.format && file.bytes && encodingOf(file.bytes).label !== "utf-8") {
+    throw new HailError(
+      "config",
+      `${part.path} is UTF-16, which its program cannot be relied on to read. Save it as UTF-8.`,
+    );
+  }
   const current = part.read(file.text);
   const receipt = receipts.files.get(fileOf(part));
   if (force ? isSame(current, part.wanted) : contains(current, part.wanted)) return "keep";
@@ -28,7 +35,7 @@ function decide(part: Part, file: TextFile, { receipts, force }: Work): Action {
       "config",
       receipt
         ? `the ${part.label} in ${part.path} was edited after hail added it. --force replaces it, and keeps a copy.`
-        : `${part.path} already has a ${part.label} for hail, which hail did not add. --force replaces it until you uninstall.`,
+        : `${part.path} already has hail's ${part.label}, but hail did not add it. --force replaces it until you uninstall.`,
     );
   }
   checkWritable(part);
