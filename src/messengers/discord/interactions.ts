@@ -1,0 +1,79 @@
+import * as z from "zod/mini";
+import type { Desk, Reaction, Verdict } from "../messenger.ts";
+import { type Api, attempt } from "./api.ts";
+import { remark } from "./content.ts";
+import { formFor, parseControlId } from "./controls.ts";
+import { HAS_ID, ID, responderFor, USER } from "./shapes.ts";
+
+const REPLY = 4, ACKNOWLEDGE = 6, SHOW_FORM = 9;
+const ONLY_FOR_THE_SENDER = 1 << 6;
+
+const INPUT = z.object({ value: z.optional(z.string()) });
+const INTERACTION = z.object({
+  id: ID,
+  token: z.string().check(z.regex(/^[\w.=-]+$/)),
+  channel_id: ID,
+  message: HAS_ID,
+  user: z.optional(USER),
+  member: z.optional(z.object({ user: USER })),
+  data: z.object({
+    custom_id: z.string(),
+    values: z.optional(z.array(z.string())),
+    components: z.optional(z.array(z.object({ component: z.optional(INPUT) }))),
+  }),
+});
+type Interaction = z.infer<typeof INTERACTION>;
+
+/** An accepted answer is only acknowledged: settling the question is what shows it. */
+function relay({ isAccepted, words }: Verdict): object {
+  return isAccepted
+    ? { type: ACKNOWLEDGE }
+    : { type: REPLY, data: { ...remark(words), flags: ONLY_FOR_THE_SENDER } };
+}
+
+function responseTo(
+  { data, member, user, channel_id, message }: Interaction,
+  desk: Desk,
+): object | undefined {
+  const control = parseControlId(data.custom_id);
+  const person = member?.user ?? user;
+  if (!control || !person) return undefined;
+  const { question, action } = control;
+  const from = responderFor(person);
+  const react = (reaction: Reaction): object =>
+    relay(desk.react(question, reaction, from, { chat: channel_id, message: message.id }));
+
+  switch (action) {
+    case "type": {
+      const objection = desk.objectionTo(question, from);
+      return objection ? relay(objection) : { type: SHOW_FORM, data: formFor(question) };
+    }
+    case "form":
+      return react({ text: data.components?.[0]?.component?.value ?? "" });
+    case "decline":
+      return react({ declines: true });
+    case "menu":
+      return /^\d\d?$/.test(data.values?.[0] ?? "")
+        ? react({ choice: Number(data.values?.[0]) })
+        : { type: ACKNOWLEDGE };
+    default:
+      return react({ choice: action });
+  }
+}
+
+/**
+ * Takes a tap or a form to the desk before it first waits, and then responds. Discord allows 3 s for that, so the
+ * response queues behind nothing. If it is lost or late, the answer still counts.
+ */
+export async function takeInteraction(
+  event: unknown,
+  desk: Desk,
+  api: Api,
+  signal: AbortSignal,
+): Promise<void> {
+  const interaction = INTERACTION.safeParse(event).data;
+  const body = interaction && responseTo(interaction, desk);
+  if (!body) return;
+  const path = `/interactions/${interaction.id}/${interaction.token}/callback` as const;
+  await attempt(() => api.call("POST", path, { body, signal }), signal);
+}

@@ -1,0 +1,168 @@
+import * as z from "zod/mini";
+import type { DiscordSettings } from "../../config/messengers.ts";
+import { messageOf } from "../../errors.ts";
+import { pause, settlesBefore } from "../../runner/waiting.ts";
+import { type Desk, MessengerError } from "../messenger.ts";
+import type { Api } from "./api.ts";
+import { connect, type Ending, SESSION, type Session } from "./connection.ts";
+import { BAD_TOKEN, NO_CONTENT_INTENT } from "./failures.ts";
+import { IdentifyBudget } from "./identify_budget.ts";
+import { takeInteraction } from "./interactions.ts";
+import type { Memory } from "./memory.ts";
+import { HAS_ID } from "./shapes.ts";
+import type { TypedMessages } from "./typed_messages.ts";
+
+const SERVER_MESSAGES = 1 << 9, DIRECT_MESSAGES = 1 << 12, MESSAGE_CONTENT = 1 << 15;
+const READY = z.object({ user: HAS_ID });
+
+const SHORTEST_DELAY_MS = 250;
+const LONGEST_DELAY_MS = 60_000;
+/** A connection that lasts this long ends a run of failures. */
+const SOUND_AFTER_MS = 60_000;
+/** By then it is likely that the session's own host is gone. */
+const MOST_FAILED_RESUMES = 5;
+
+const OUTDATED = "Discord no longer accepts the way hail connects. Update hail.";
+const FINAL_CLOSE_CODES: Readonly<Record<number, string>> = {
+  4004: BAD_TOKEN,
+  4010: OUTDATED,
+  4011: "The Discord bot is in too many servers for one connection. Make a bot for hail alone.",
+  4012: OUTDATED,
+  4013: OUTDATED,
+  4014: NO_CONTENT_INTENT,
+};
+
+export interface ListenerParts {
+  readonly settings: DiscordSettings;
+  readonly token: string;
+  readonly desk: Desk;
+  readonly api: Api;
+  readonly memory: Memory;
+  readonly typed: TypedMessages;
+}
+
+/** Keeps a gateway session alive, and passes on what it hears, until its signal aborts. */
+export class Listener {
+  readonly #parts: ListenerParts;
+  readonly #signal: AbortSignal;
+  readonly #budget: IdentifyBudget;
+  readonly #errands = new Set<Promise<void>>();
+  /** Typed messages wait here until those that were missed have been taken. */
+  #held?: unknown[];
+  #failures = 0;
+  #failedResumes = 0;
+
+  constructor(parts: ListenerParts, signal: AbortSignal) {
+    this.#parts = parts;
+    this.#signal = signal;
+    this.#budget = new IdentifyBudget(parts.api, parts.memory);
+  }
+
+  async run(): Promise<void> {
+    while (!this.#signal.aborted) {
+      let waitMs = 0;
+      try {
+        await this.#connectOnce();
+      } catch (error) {
+        this.#report(error);
+        if (error instanceof MessengerError && error.kind === "refused") break;
+        if (error instanceof MessengerError) waitMs = Math.min(error.waitSeconds, 3600) * 1000;
+      }
+      const delay = Math.min(SHORTEST_DELAY_MS * 2 ** this.#failures++, LONGEST_DELAY_MS);
+      await pause(Math.max(waitMs, delay * (1 + Math.random() / 4)), this.#signal);
+    }
+    await settlesBefore(new Promise(() => {}), this.#signal);
+    while (this.#errands.size) await Promise.all(this.#errands);
+  }
+
+  async #connectOnce(): Promise<void> {
+    const { settings, token, desk, memory } = this.#parts;
+    const intents = !settings.channelId
+      ? DIRECT_MESSAGES
+      : DIRECT_MESSAGES | SERVER_MESSAGES | (settings.hasContentIntent ? MESSAGE_CONTENT : 0);
+    // A session keeps the intents that it began with.
+    const sessionKey = `session/${intents}`;
+    const session = this.#failedResumes < MOST_FAILED_RESUMES
+      ? memory.recall(sessionKey, SESSION)
+      : undefined;
+    const url = session?.resumeURL ?? await this.#awaitTurnToIdentify();
+    if (this.#signal.aborted) return;
+
+    let readyAt: number | undefined;
+    const onEvent = (name: string, data: unknown, current: Session | undefined): void => {
+      if (name === "INTERACTION_CREATE") {
+        this.#start(takeInteraction(data, desk, this.#parts.api, this.#signal));
+      } else if (name === "MESSAGE_CREATE") return this.#takeTyped(data);
+      else if (name === "READY" || name === "RESUMED") {
+        readyAt = Date.now();
+        if (name === "READY") memory.remember("user", READY.safeParse(data).data?.user.id);
+        desk.report(undefined);
+        this.#start(this.#catchUp());
+      } else return;
+      memory.remember(sessionKey, current);
+    };
+    const beforeIdentify = (): void => this.#budget.spend();
+    this.#held ??= [];
+    const ending = await connect({ token, intents, url, session, beforeIdentify, onEvent }, this.#signal);
+    memory.remember(sessionKey, ending.session);
+
+    this.#failedResumes = session && readyAt === undefined ? this.#failedResumes + 1 : 0;
+    if (readyAt !== undefined && (this.#signal.aborted || Date.now() - readyAt > SOUND_AFTER_MS)) {
+      this.#failures = 0;
+      this.#budget.noteSoundSession();
+    }
+    // Discord often asks for a reconnection, and often lets a paused session lapse. Neither is a failure yet.
+    const isRoutine = this.#failures === 0 && (readyAt !== undefined || (session && !ending.session));
+    throwIfFailed(ending, Boolean(isRoutine));
+  }
+
+  async #awaitTurnToIdentify(): Promise<string> {
+    const { url, waitMs } = await this.#budget.check(this.#signal);
+    if (waitMs > 10_000) {
+      this.#parts.desk.report(
+        `Discord keeps ending the bot's sessions, so the next is opened in ${Math.round(waitMs / 1000)} s. ` +
+          "Answer with `hail human answer` until then.",
+      );
+    }
+    await pause(waitMs, this.#signal);
+    return url;
+  }
+
+  #takeTyped(event: unknown): void {
+    if (this.#held) this.#held.push(event);
+    else this.#start(this.#parts.typed.take(event, this.#signal));
+  }
+
+  async #catchUp(): Promise<void> {
+    const missed = await this.#parts.typed.recent(this.#signal);
+    if (this.#signal.aborted) return;
+    const events = [...missed, ...this.#held ?? []];
+    this.#held = undefined;
+    for (const event of events) this.#takeTyped(event);
+  }
+
+  #start(errand: Promise<void>): void {
+    const watched = errand.catch((error) => this.#report(error)).finally(() => this.#errands.delete(watched));
+    this.#errands.add(watched);
+  }
+
+  #report(error: unknown): void {
+    if (this.#signal.aborted) return;
+    try {
+      this.#parts.desk.report(messageOf(error).replaceAll(this.#parts.token, "[redacted]"));
+    } catch {
+      // The desk itself is failing, and there is nobody else to tell.
+    }
+  }
+}
+
+function throwIfFailed({ code }: Ending, isRoutine: boolean): void {
+  const final = FINAL_CLOSE_CODES[code ?? 0];
+  if (final) throw new MessengerError("refused", final);
+  if (isRoutine) return;
+  const detail = code && code >= 4000 ? ` (close code ${code})` : "";
+  throw new MessengerError(
+    "unavailable",
+    `The connection to Discord's gateway keeps failing${detail}. hail goes on trying. Check the network.`,
+  );
+}
