@@ -9,7 +9,7 @@ const DEFAULT_API_BASE = "https://discord.com/api";
 const PATIENCE_MS = 15_000;
 const UPLOAD_PATIENCE_MS = 55_000;
 /** A channel's usual limit is over within this. A longer wait is the caller's to plan. */
-const LONGEST_WAIT_SECONDS = 5;
+const LONGEST_WAIT_SECONDS = 6;
 
 export interface Call<T> {
   /** What the response must look like. Without it, the response is not read. */
@@ -44,10 +44,6 @@ export class Api {
 
   async call<T = void>(method: `${RequestMethod}`, path: RouteLike, call: Call<T>): Promise<T> {
     if (!/^[!-~]+$/.test(this.#token)) throw new MessengerError("refused", BAD_TOKEN);
-    const wait = this.#limits.secondsUntilOpen(method, path);
-    if (wait > LONGEST_WAIT_SECONDS) throw slowDown(wait);
-    if (wait > 0) await pause(wait * 1000, call.signal);
-
     const response = await this.#request(method, path, call);
     if (!call.expects) return undefined as T;
     const { success, data } = call.expects.safeParse(response);
@@ -94,14 +90,19 @@ export class Api {
     path: string,
     init: RequestInit,
   ): Promise<Awaited<ReturnType<REST["queueRequest"]>>> {
+    const method = init.method ?? "GET";
+    // The library lets one call a route at a time get here, so each knows of the response before it.
+    const wait = this.#limits.secondsUntilOpen(method, path);
+    if (wait > LONGEST_WAIT_SECONDS) throw slowDown(wait);
+    if (wait > 0) await pause(wait * 1000, init.signal!);
+
     // A kept connection may have died while the machine slept, and a tap must be acknowledged within 3 s.
     using client = Deno.createHttpClient({ poolMaxIdlePerHost: 0 });
     const response = await fetch(url, { ...init, client, redirect: "error" });
     const body = await response.text();
     const { status, headers } = response;
-    const method = init.method ?? "GET";
     this.#limits.note(method, path, response, body);
-    if (status === 429) throw slowDown(Math.max(this.#limits.secondsUntilOpen(method, path), 0.1));
+    if (status === 429) throw slowDown(this.#limits.secondsUntilOpen(method, path));
     // The limits' headers are left out, so that the library does not wait for them as well.
     const kept = { "Content-Type": body && headers.get("Content-Type") || "text/plain" };
     return new Response(body || null, { status, headers: kept }) as Awaited<ReturnType<REST["queueRequest"]>>;

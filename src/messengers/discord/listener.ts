@@ -49,6 +49,7 @@ export class Listener {
   readonly #errands = new Set<Promise<void>>();
   /** Typed messages wait here until those that were missed have been taken. */
   #held?: unknown[];
+  #hangUp = new AbortController();
   #failures = 0;
   #failedResumes = 0;
 
@@ -103,7 +104,9 @@ export class Listener {
     };
     const beforeIdentify = (): void => this.#budget.spend();
     this.#held ??= [];
-    const ending = await connect({ token, intents, url, session, beforeIdentify, onEvent }, this.#signal);
+    this.#hangUp = new AbortController();
+    const signal = AbortSignal.any([this.#signal, this.#hangUp.signal]);
+    const ending = await connect({ token, intents, url, session, beforeIdentify, onEvent }, signal);
     memory.remember(sessionKey, ending.session);
 
     this.#failedResumes = session && readyAt === undefined ? this.#failedResumes + 1 : 0;
@@ -134,15 +137,22 @@ export class Listener {
   }
 
   async #catchUp(): Promise<void> {
-    const missed = await this.#parts.typed.recent(this.#signal);
+    const held = this.#held ??= [];
+    try {
+      held.unshift(...await this.#parts.typed.recent(this.#signal));
+    } finally {
+      this.#held = undefined;
+    }
     if (this.#signal.aborted) return;
-    const events = [...missed, ...this.#held ?? []];
-    this.#held = undefined;
-    for (const event of events) this.#takeTyped(event);
+    for (const event of held.splice(0)) this.#takeTyped(event);
   }
 
   #start(errand: Promise<void>): void {
-    const watched = errand.catch((error) => this.#report(error)).finally(() => this.#errands.delete(watched));
+    const watched = errand.catch((error) => {
+      this.#report(error);
+      // The next connection catches up on what was not taken, and withdraws the report.
+      this.#hangUp.abort();
+    }).finally(() => this.#errands.delete(watched));
     this.#errands.add(watched);
   }
 

@@ -3,12 +3,13 @@
 import { plainText } from "../../text/plain_text.ts";
 import { headOf } from "../../text/split_text.ts";
 
-const MARKS = /[\\*_~`|<>[\]#]|:(?=[\w+-]+:)|(?<=^ *)[-+]|(?<=^ *\d+)\./gm;
-/** An escape inside an address would become part of it. */
-const ADDRESS = /https?:\/\/[^\s<>]+/;
+const MARKS = /[\\*_~`|<>[\]#]|:(?=[\w+-]+:|\/\/)|(?<=^ *)[-+]|(?<=^ *\d+)\./gm;
+/** An escape would become part of an address, so it gets angle brackets, which make a plain link of it. */
+const ADDRESS = /https?:\/\/[^\s<>`|*"\\]*[\w/=&%#+-]/;
 const INLINE_CODE = /(?<!`)`[^`\n]+`(?!`)/;
 const KEPT_WHOLE = new RegExp(`(${INLINE_CODE.source}|${ADDRESS.source})`);
-const FENCED_CODE = /^```[\w+#.-]* *\n([^]*?)\n``` *$/m;
+/** An empty block is left out, since it would not end at its own fence. */
+const FENCED_CODE = /^```([\w+#.-]*\n(?!\s*```)[^]*?)\n``` *$/gm;
 /** These reorder the text around them. */
 const DIRECTION_CONTROLS = /[\u202a-\u202e\u2066-\u2069]/g;
 
@@ -25,24 +26,18 @@ export function escaped(text: string): string {
   return text.replace(MARKS, "\\$&");
 }
 
-/** Angle brackets make a link that shows its own address, and keep its marks from being read as markup. */
-function linked(address: string): string {
-  const [, link = "", rest = ""] = /^([^`|*"]*[\w/=&%#+-])(.*)$/s.exec(address) ?? [];
-  return /\/\/./.test(link) ? `<${link}>${escaped(rest)}` : escaped(address.replace(":", "\u200b:"));
-}
-
 function prose(text: string): string {
   return text.split(KEPT_WHOLE).map((part, index) => {
     if (index % 2 === 0) return escaped(part);
-    return part.startsWith("`") ? part : linked(part);
+    return part.startsWith("`") ? part : `<${part}>`;
   }).join("");
 }
 
 /** Code stays code, and addresses stay links. All other Markdown is shown as its source. */
 export function literal(markdown: string): string {
-  return markdown.split(new RegExp(FENCED_CODE, "gm")).map((part, index) =>
-    // A zero-width space keeps backticks from closing the block. The language is dropped, since some hide text.
-    index % 2 === 0 ? prose(part) : `\`\`\`\n${part.replace(/`(?=`)/g, "`\u200b")}\n\`\`\``
+  return markdown.split(FENCED_CODE).map((part, index) =>
+    // A zero-width space keeps backticks from closing the block.
+    index % 2 === 0 ? prose(part) : `\`\`\`${part.replace(/`(?=`)/g, "`\u200b")}\n\`\`\``
   ).join("");
 }
 

@@ -4,6 +4,8 @@ import { parsedAs } from "./shapes.ts";
 const TOO_MANY = z.object({ retry_after: z.number(), global: z.optional(z.boolean()) });
 const EVERY_ROUTE = "*";
 const WAIT_WHEN_UNTOLD_SECONDS = 5;
+/** Discord rounds its figures, and a timer may fire a little early. */
+const MARGIN_MS = 50;
 
 /**
  * When each route may be called again. The library would keep this too, but it waits on timers that no signal
@@ -22,13 +24,14 @@ export class RateLimits {
   note(method: string, path: string, { status, headers }: Response, body: string): void {
     for (const [route, time] of this.#opensAt) if (time < Date.now()) this.#opensAt.delete(route);
     const close = (route: string, seconds: number): void => {
-      this.#opensAt.set(route, Date.now() + Math.ceil(seconds * 1000));
+      this.#opensAt.set(route, Date.now() + seconds * 1000 + MARGIN_MS);
     };
     if (status === 429) {
       const told = parsedAs(TOO_MANY, body);
       const seconds = told?.retry_after || Number(headers.get("Retry-After")) || WAIT_WHEN_UNTOLD_SECONDS;
       // Without Discord's own body, it is the proxy in front of Discord that has blocked this address.
-      close(!told || told.global ? EVERY_ROUTE : routeOf(method, path), seconds);
+      if (!told || told.global) close(EVERY_ROUTE, seconds);
+      close(routeOf(method, path), seconds);
     } else if (headers.get("X-RateLimit-Remaining") === "0") {
       close(routeOf(method, path), Number(headers.get("X-RateLimit-Reset-After")) || 1);
     }
