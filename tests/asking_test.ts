@@ -139,7 +139,9 @@ Deno.test("--help and --dry-run never reach the agent or the journal", async () 
 Deno.test("--cwd and path reach the agent, and hail's tokens do not", async () => {
   await using machine = new Machine();
   machine.script("extra/helper", 'echo "$PWD|${HAIL_TELEGRAM_TOKEN-unset}|${MY_BOT-unset}|$OTHER"');
-  machine.fake("helper", { path: ["~/extra"] }, { telegram: { chat_id: 1, token_env: "MY_BOT" } });
+  machine.fake("helper", { path: ["~/extra"] }, {
+    telegram: { chat_id: 1, token_env: "MY_BOT", mirror: false },
+  });
   const env = { HAIL_TELEGRAM_TOKEN: "a", MY_BOT: "b", OTHER: "kept" };
   assert.equal(
     await machine.ok(["fake", "x", "--cwd", "extra"], { env }),

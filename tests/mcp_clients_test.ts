@@ -5,6 +5,7 @@ import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as OldTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { gate, HAIL, Machine } from "./support/machine.ts";
 import { locate, needs } from "./support/programs.ts";
+import { idOf } from "./support/questions.ts";
 import { REAL_AGENTS, setUpRealAgent } from "./support/real_agents.ts";
 import { startSshd } from "./support/sshd.ts";
 
@@ -12,7 +13,7 @@ const INFO = { name: "test", version: "1" };
 
 /** Calls each tool that the server lists, and checks what it gives. */
 async function driveEveryTool(machine: Machine, client) {
-  machine.agents({ a: "echo from a", b: "echo from b", slow: gate() });
+  machine.agents({ a: "echo from a", b: "echo from b", slow: gate() }, { human: { transports: ["local"] } });
   const called = new Set();
   async function call(name: string, input: object) {
     const { content, structuredContent, isError } = await client.callTool({ name, arguments: input });
@@ -38,6 +39,10 @@ async function driveEveryTool(machine: Machine, client) {
   assert.equal((await call("hail_status", { task })).ref, "r");
   const slow = await call("hail_send", { agent: "slow", message: "x" });
   assert.equal((await call("hail_cancel", { task: slow.task })).status, "cancelled");
+  assert.equal((await call("hail_notify", { title: "Done" })).status, "delivered");
+  const asked = call("hail_ask_human", { title: "Go?", choices: ["Yes", "No"] });
+  await machine.ok(["human", "answer", await idOf(machine, "Go?"), "--choice=no"]);
+  assert.equal((await asked).text, "No");
   assert.deepEqual(called, new Set((await client.listTools()).tools.map(({ name }) => name)));
 }
 

@@ -57,6 +57,10 @@ Deno.test("only faces print, nothing but the entry point exits, and only the run
   }
 });
 
+Deno.test("no source file has a `using` declaration, whose disposal the bundle's minifier may drop", () => {
+  for (const [path, text] of sources) assert.doesNotMatch(text, /^\s*(?:await )?using \w+ =/m, path);
+});
+
 Deno.test("the shell scripts are POSIX sh", needs("shellcheck"), async () => {
   const args = ["--shell=sh", ...globSync(["src/**/*.sh", "scripts/*", "tests/**/*.sh"], { cwd: ROOT })];
   const { success, stdout } = await new Deno.Command(locate("shellcheck")!, { args, cwd: ROOT }).output();

@@ -1,8 +1,8 @@
 import { HailError } from "../errors.ts";
-import type { Journal } from "../journal/journal.ts";
 import { addMessage, type Masked, masked } from "../journal/messages.ts";
 import { excerpt } from "../text/characters.ts";
 import { budgetRefusal, dailyCapRefusal, policyRefusal } from "./guards.ts";
+import { addToOutbox, wakeMirror } from "./mirror.ts";
 import type { Plan } from "./plan.ts";
 import type { Routes } from "./routes.ts";
 import type { Services } from "./services.ts";
@@ -15,12 +15,32 @@ export interface Admission {
   readonly fallbacks: readonly Plan[];
 }
 
-function record(journal: Journal, plan: Plan, kind: "ask" | "refused", text: Masked): number {
+function record(
+  { journal: open, config }: Services,
+  plan: Plan,
+  kind: "ask" | "refused",
+  text: Masked,
+): number {
+  const journal = open();
   const { agent, origin } = plan;
   const mode = kind === "ask" ? plan.mode : excerpt(origin.mode, 40);
   const id = addMessage(journal, { ...origin, recipient: agent.name, kind, mode, text });
   const owner = kind === "ask" ? journal.presence.id : null;
-  journal.run("INSERT INTO calls (ask, parent, owner) VALUES (?, ?, ?)", id, origin.parent ?? null, owner);
+  const isMirrored = config.mirror !== undefined;
+  journal.run(
+    "INSERT INTO calls (ask, parent, owner, is_mirrored) VALUES (?, ?, ?, ?)",
+    id,
+    origin.parent ?? null,
+    owner,
+    Number(isMirrored),
+  );
+  if (isMirrored) {
+    const pair = `${origin.sender} → ${agent.name}`;
+    const heading = kind === "ask"
+      ? `❓ ${pair} · hop ${origin.hop}/${config.policy.maxHops} · ${mode}`
+      : `⛔ ${pair}`;
+    addToOutbox(journal, { thread: origin.thread, heading, content: id });
+  }
   return id;
 }
 
@@ -40,12 +60,12 @@ export function tryToAdmit(routes: Routes, text: Masked, services: Services): Ad
       budgetRefusal(journal, policy, origin, agent);
     if (!refusal) {
       return {
-        askId: record(journal, plan, "ask", text),
+        askId: record(services, plan, "ask", text),
         plan,
         fallbacks: routes.slice(routes.indexOf(plan) + 1),
       };
     }
-    record(journal, plan, "refused", masked(refusal.message.replace(/^refused: /, "")));
+    record(services, plan, "refused", masked(refusal.message.replace(/^refused: /, "")));
     return refusal;
   });
 }
@@ -56,6 +76,7 @@ export function journalText(routes: Routes): Masked {
 
 export function admit(routes: Routes, services: Services): Admission {
   const admission = tryToAdmit(routes, journalText(routes), services);
+  wakeMirror(services);
   if (admission instanceof HailError) throw admission;
   return admission;
 }

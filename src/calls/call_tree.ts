@@ -45,7 +45,12 @@ export function callTree(journal: Journal, thread: string): CallNode[] {
       continue;
     }
     const parent = nodes.get(link?.parent ?? null) ??
-      latestAsk((ask) => ask.recipient === sender && ask.hop === hop - 1);
+      // What passes between an agent and the person has the hop of the ask that the agent is working on.
+      latestAsk((ask) =>
+        link || kind === "ask" || kind === "refused"
+          ? ask.recipient === sender && ask.hop === hop - 1
+          : ask.hop === hop && [sender, recipient].includes(ask.recipient)
+      );
     const node = { message, isRunning: Boolean(link?.owner), children: [] };
     nodes.set(id, node);
     (parent?.children ?? roots).push(node);

@@ -1,10 +1,12 @@
 import type { Agent } from "../config/agent.ts";
 import { asHailError, type ErrorKind, HailError } from "../errors.ts";
+import { masked } from "../journal/messages.ts";
 import { clip, countCharacters } from "../text/characters.ts";
 import { admit } from "./admit.ts";
 import { type Answer, type AskOptions, carryOut, partialOf } from "./ask.ts";
 import { findAgent } from "./find_agent.ts";
 import { pairRefusal } from "./guards.ts";
+import { addToOutbox } from "./mirror.ts";
 import { withPartial, withProblem } from "./open_calls.ts";
 import { identify, type Origin } from "./origin.ts";
 import { quoted, readBackground, roomForMessage } from "./prompt.ts";
@@ -141,6 +143,10 @@ export async function convene(
   };
 
   options.signal.throwIfAborted();
+  if (services.config.mirror) {
+    const heading = `🏛️ ${origin.sender} → council · ${members.join(", ")}`;
+    addToOutbox(services.journal(), { thread, heading, content: masked(question.trim()) });
+  }
   const answers = await Promise.all(members.map((agent) => consult(agent, question, origin)));
   const good = answers.filter(({ ok }) => ok);
   const wasCutShort = options.signal.aborted || answers.some(({ failure }) => failure === "interrupted");

@@ -2,6 +2,7 @@ import type { Usage } from "../agents/usage.ts";
 import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import { addMessage, type Masked, masked, type Message } from "../journal/messages.ts";
+import { addToOutbox } from "./mirror.ts";
 
 /** Longer than the slowest ending: that of an agent behind a dead SSH connection. */
 export const ENDING_LIMIT_SECONDS = 12;
@@ -17,13 +18,15 @@ export function closeCall(
   used: Usage & { readonly seconds?: number } = {},
 ): void {
   journal.transaction(() => {
-    const ask = journal.get<Omit<Message, "text">>(
-      `SELECT thread, hop, sender, recipient, mode FROM calls JOIN messages ON id = ask
+    const ask = journal.get<Omit<Message, "text"> & { isMirrored: number }>(
+      `SELECT thread, hop, sender, recipient, mode, is_mirrored AS isMirrored FROM calls JOIN messages ON id = ask
        WHERE ask = ? AND owner IS NOT NULL`,
       askId,
     );
     if (!ask) return;
     const outcome = addMessage(journal, { ...ask, sender: ask.recipient, recipient: ask.sender, kind, text });
+    const heading = `${kind === "reply" ? "💬" : "⚠️"} ${ask.recipient} → ${ask.sender}`;
+    if (ask.isMirrored) addToOutbox(journal, { thread: ask.thread, heading, content: outcome });
     journal.run(
       `UPDATE calls SET outcome = ?, owner = NULL, partial = '', seconds = ?, input_tokens = ?, output_tokens = ?, cost = ?
        WHERE ask = ?`,

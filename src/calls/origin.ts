@@ -21,6 +21,8 @@ export interface Origin {
   readonly parent?: number;
 }
 
+type CallerServices = Pick<Services, "environment" | "isPersonsFace" | "journal">;
+
 interface OpenAsk {
   readonly id: number;
   readonly thread: string;
@@ -74,7 +76,12 @@ function newThreadId(): string {
   return `t-${randomHex(8)}`;
 }
 
-function agentOrigin(sender: string, isDeclared: boolean, placement: Placement, services: Services): Origin {
+function agentOrigin(
+  sender: string,
+  isDeclared: boolean,
+  placement: Placement,
+  services: CallerServices,
+): Origin {
   const { variables } = services.environment;
   const journal = services.journal();
   const inherited = agentInEnvironment(variables) ? inheritedPlace(variables) : {};
@@ -103,7 +110,7 @@ function agentOrigin(sender: string, isDeclared: boolean, placement: Placement, 
 }
 
 /** Whether the thread and hop are those of a running call, as from an agent that left out only its name. */
-function quotesHeader({ thread, hop }: Placement, { journal }: Services): boolean {
+function quotesHeader({ thread, hop }: Placement, { journal }: CallerServices): boolean {
   if (thread === undefined || hop === undefined) return false;
   const running =
     "SELECT 1 FROM calls CROSS JOIN messages ON id = ask WHERE owner IS NOT NULL AND thread = ? AND hop = ?";
@@ -118,7 +125,7 @@ export function callerOf(
 }
 
 /** Throws a `usage` error for a malformed placement. */
-export function identify(placement: Placement, services: Services): Origin {
+export function identify(placement: Placement, services: CallerServices): Origin {
   checkPlacement(placement);
   const caller = callerOf(services);
   if (caller !== PERSON && caller !== UNKNOWN_AGENT) return agentOrigin(caller, true, placement, services);

@@ -6,6 +6,7 @@ import type { Agent } from "../config/agent.ts";
 import { messageOf } from "../errors.ts";
 import { masked } from "../journal/messages.ts";
 import type { Admission } from "./admit.ts";
+import { wakeMirror } from "./mirror.ts";
 import { closeCall, orderToEnd, savePartial, withPartial, withProblem } from "./open_calls.ts";
 import type { Attempt, Plan } from "./plan.ts";
 import type { Services } from "./services.ts";
@@ -111,5 +112,6 @@ export async function perform(
   }
   if (run.trace.notice) services.warn(`${agent.name} ${run.trace.notice}`);
   record(admission, attempt, run, (performance.now() - startedAt) / 1000, services);
+  wakeMirror(services);
   return { outcome: run.outcome, usage: run.trace.usage };
 }

@@ -41,6 +41,13 @@ export function prune(journal: Journal, days: number): number {
       before,
     );
     journal.run("DELETE FROM sessions WHERE ask NOT IN (SELECT ask FROM calls)");
+    journal.run("DELETE FROM questions WHERE ended < ?", before);
+    for (const table of ["deliveries", "posts"]) {
+      journal.run(`DELETE FROM ${table} WHERE question NOT IN (SELECT id FROM questions)`);
+    }
+    journal.run(
+      "DELETE FROM outbox WHERE thread NOT IN (SELECT thread FROM threads) AND message IS NOT NULL",
+    );
     journal.run("DELETE FROM tasks WHERE updated < ? AND status NOT IN ('submitted', 'working')", before);
     journal.run("DELETE FROM task_refs WHERE task NOT IN (SELECT id FROM tasks)");
     journal.run("DELETE FROM task_runs WHERE task NOT IN (SELECT id FROM tasks)");

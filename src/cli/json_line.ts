@@ -7,7 +7,11 @@ export function jsonLine(value: unknown): string {
     const fields = Object.entries(value).filter(([, field]) => field !== undefined);
     return `{${fields.map(([key, field]) => `${JSON.stringify(key)}: ${jsonLine(field)}`).join(", ")}}`;
   }
-  // These are legal in JSON, but a terminal obeys some of them and some readers end a line at others.
+  return terminalSafe(JSON.stringify(value));
+}
+
+/** These are legal in JSON, but a terminal obeys some of them and some readers end a line at others. */
+export function terminalSafe(json: string): string {
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029]/g, escape);
+  return json.replace(/[\x7f-\x9f\u2028\u2029]/g, escape);
 }

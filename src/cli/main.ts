@@ -18,6 +18,7 @@ const INTERNAL = new Map<string, () => Promise<{ run: (session: Session, args: s
   [
     ["_demo-agent", () => import("./commands/demo_agent.ts")],
     ["_task", () => import("./commands/task_worker.ts")],
+    ["_daemon", async () => (await import("./commands/daemon.ts")).inBackground],
   ],
 );
 
@@ -36,6 +37,7 @@ function isShadowed(command: string, environment: Environment): boolean {
 async function showHelp(topic: string | undefined, session: Session): Promise<void> {
   const { terminal } = session;
   if (topic === "agents") return await (await import("./commands/help_agents.ts")).run(session);
+  if (topic === "human") return void await (await import("./human/main.ts")).run(session, []);
   if (topic === undefined || ["help", "version", "--help", "-h"].includes(topic)) {
     return terminal.print(overview());
   }
@@ -52,6 +54,7 @@ async function dispatch(args: string[], session: Session): Promise<number | void
   const [first = "help", ...rest] = args;
   if (["help", "--help", "-h"].includes(first)) return await showHelp(rest[0], session);
   if (["version", "--version", "-V"].includes(first)) return terminal.print(`hail ${VERSION}`);
+  if (first === "human") return await (await import("./human/main.ts")).run(session, rest);
   const internal = INTERNAL.get(first);
   if (internal) return await (await internal()).run(session, rest);
 

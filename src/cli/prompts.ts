@@ -12,7 +12,7 @@ export interface Draft {
   readonly command?: string;
 }
 
-async function answerTo<T>(prompt: Promise<T>): Promise<Exclude<T, symbol>> {
+export async function answerTo<T>(prompt: Promise<T>): Promise<Exclude<T, symbol>> {
   const answer = await prompt;
   if (isCancel(answer)) throw new HailError("interrupted", "cancelled. Nothing was written.");
   return answer as Exclude<T, symbol>;

@@ -10,6 +10,7 @@ import type { Terminal } from "./terminal.ts";
 /** What one run of the command line has to work with. Costly things are opened on first use. */
 export class Session {
   readonly runner: Runner;
+  isQuiet = false;
   #config?: Promise<Config>;
   #journal?: Journal;
 
@@ -21,7 +22,9 @@ export class Session {
     this.runner = new Runner(environment);
   }
 
-  readonly warn = (message: string): void => this.terminal.remark(`warning: ${message}`);
+  readonly warn = (message: string): void => {
+    if (!this.isQuiet) this.terminal.remark(`warning: ${message}`);
+  };
 
   readonly journal = (): Journal => this.#journal ??= new Journal(hailHome(this.environment));
 

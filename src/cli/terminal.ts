@@ -1,6 +1,6 @@
 import type { Variables } from "../config/environment.ts";
 import { HailError, messageOf } from "../errors.ts";
-import { blockFor } from "../runner/waiting.ts";
+import { blockFor, settlesWithin } from "../runner/waiting.ts";
 import { clip } from "../text/characters.ts";
 import { decode } from "../text/encoding.ts";
 import { plainText } from "../text/plain_text.ts";
@@ -98,7 +98,14 @@ export class Terminal {
     this.writeError(`hail: ${plainText(line)}\n`);
   }
 
-  async readInput(maxBytes = MAX_INPUT_BYTES): Promise<string> {
+  /** Undefined if stdin stays silent for `ms`, as a pipe that a parent has merely left open does. */
+  async readInputIfAny(ms: number, maxBytes: number): Promise<string | undefined> {
+    const begun = Promise.withResolvers<void>();
+    const reading = this.readInput(maxBytes, begun.resolve);
+    return await settlesWithin(Promise.race([begun.promise, reading]), ms) ? await reading : undefined;
+  }
+
+  async readInput(maxBytes = MAX_INPUT_BYTES, onData?: () => void): Promise<string> {
     const bytes = new Uint8Array(maxBytes + 1);
     let size = 0;
     for (
@@ -106,6 +113,7 @@ export class Terminal {
       size < bytes.length && (read = await readSome(bytes.subarray(size, size + 65_536)));
     ) {
       size += read;
+      onData?.();
     }
     if (size > maxBytes) {
       throw new HailError("usage", `stdin holds more than ${maxBytes / 1e6} MB. Send a file's path instead.`);

@@ -19,6 +19,7 @@ function nodeLine(node: CallNode): string {
   const brief = (limit: number): string => excerpt(plainText(text.slice(0, 2000)), limit);
   if (kind === "human") return `note: ${brief(70)}`;
   if (kind === "refused") return `${sender} → ${recipient} · refused: ${brief(120)}`;
+  if (kind !== "ask") return `${sender} → ${recipient} · ${kind} · ${brief(70)}`;
   return `${sender} → ${recipient} · ${mode} · ${state(node)} · ${brief(50)}`;
 }
 

@@ -1,26 +1,25 @@
-import { type JsonObject, stringAt } from "../text/json.ts";
+import type { JsonObject } from "../text/json.ts";
 import { likelyName } from "../text/likely_name.ts";
 import { type Agent, readAgent } from "./agent.ts";
-import { configPath, type Environment } from "./environment.ts";
+import { configPath, type Environment, type Variables } from "./environment.ts";
 import {
   count,
   type Field,
   type Fields,
   type Finding,
-  integer,
   InvalidSetting,
-  listOf,
   readClosedTable,
   readTable,
   seconds,
   table,
-  text,
   unknownKey,
   type Values,
   yesOrNo,
 } from "./fields.ts";
+import { MESSENGER_NAMES, TELEGRAM_FIELDS } from "./messengers.ts";
 import { type Policy, POLICY_FIELDS, readPolicy } from "./policy.ts";
 import { Presets } from "./presets.ts";
+import { tokenSource } from "./tokens.ts";
 import { describeFindings, interpret, readTomlFile, type TomlFile } from "./toml_file.ts";
 
 export interface Config {
@@ -34,6 +33,8 @@ export interface Config {
   readonly tasks: { readonly maxRunning: number; readonly maxQueued: number };
   /** How long an MCP call waits before it returns a task id. */
   readonly mcpWaitSeconds: number;
+  /** Present where calls are posted to Telegram. */
+  readonly mirror?: { readonly hasToken: boolean };
   /** Variables that hold hail's own tokens, which no child process may inherit. */
   readonly secretVariables: readonly string[];
   readonly warnings: readonly string[];
@@ -48,30 +49,39 @@ const ROOT_FIELDS = {
   journal: table,
   tasks: table,
   mcp: table,
+  human: anything,
   telegram: anything,
+  discord: anything,
+  ntfy: anything,
   ssh_reuse: yesOrNo,
 };
-const TELEGRAM_FIELDS = {
-  chat_id: integer,
-  token_env: text,
-  token_file: text,
-  topics: yesOrNo,
-  allowed_users: listOf(integer, "a list of user ids, such as [123456789]"),
-};
 
-/** A faulty `[telegram]` table only earns a warning: it must not stop the asks. */
-function checkTelegram(value: unknown, warn: (finding: Finding) => void): void {
+/** Whether calls are mirrored. A faulty `[telegram]` table only earns a warning: it must not stop the asks. */
+function isMirrorOn(value: unknown, warn: (finding: Finding) => void): boolean {
   try {
-    if (readClosedTable(value, TELEGRAM_FIELDS, ["telegram"]).chat_id === undefined) {
+    const { chat_id, question_chat_id, mirror, enabled } = readClosedTable(value, TELEGRAM_FIELDS, [
+      "telegram",
+    ]);
+    if (chat_id === undefined && (mirror ?? question_chat_id === undefined) && enabled !== false) {
       warn({
         at: ["telegram", "chat_id"],
         problem: "is missing. Add the group's id, as in chat_id = -100123.",
       });
     }
+    return chat_id !== undefined && mirror !== false && enabled !== false;
   } catch (error) {
     if (!(error instanceof InvalidSetting)) throw error;
     warn(error);
+    return false;
   }
+}
+
+/** Another program's variable is kept from agents only where hail's own settings take their token from it. */
+function secretVariablesOf(root: JsonObject, variables: Variables): string[] {
+  return MESSENGER_NAMES.flatMap((name) => [
+    `HAIL_${name.toUpperCase()}_TOKEN`,
+    ...tokenSource(name, root[name], variables).variables.slice(0, root[name] === undefined ? 2 : 3),
+  ]);
 }
 
 function strayKey(key: string): Finding {
@@ -82,12 +92,12 @@ function strayKey(key: string): Finding {
   return { at: [key], problem };
 }
 
-async function readConfig(file: TomlFile, root: JsonObject): Promise<Config> {
+async function readConfig(file: TomlFile, root: JsonObject, variables: Variables): Promise<Config> {
   const findings: Finding[] = [];
   const warn = (finding: Finding): void => void findings.push(finding);
   const { values, others } = readTable(root, ROOT_FIELDS, []);
   for (const [key] of others) warn(strayKey(key));
-  if (values.telegram !== undefined) checkTelegram(values.telegram, warn);
+  const isMirrored = values.telegram !== undefined && isMirrorOn(values.telegram, warn);
 
   const presets = new Presets(file.path);
   const agents = new Map<string, Agent>();
@@ -100,7 +110,7 @@ async function readConfig(file: TomlFile, root: JsonObject): Promise<Config> {
     return read.values;
   };
   const tasks = readOpenTable("tasks", { max_running: count, max_queued: count });
-  const tokenVariable = stringAt(values.telegram, "token_env");
+  const token = tokenSource("telegram", values.telegram, variables);
   return {
     path: file.path,
     exists: true,
@@ -111,18 +121,23 @@ async function readConfig(file: TomlFile, root: JsonObject): Promise<Config> {
       readClosedTable(values.journal ?? {}, { retention_days: count }, ["journal"]).retention_days,
     tasks: { maxRunning: tasks.max_running ?? 8, maxQueued: tasks.max_queued ?? 64 },
     mcpWaitSeconds: readOpenTable("mcp", { wait_seconds: seconds }).wait_seconds ?? 50,
-    secretVariables: ["HAIL_TELEGRAM_TOKEN", ...(tokenVariable ? [tokenVariable] : [])],
+    mirror: isMirrored
+      ? { hasToken: token.file !== undefined || token.variables.some((name) => variables[name]) }
+      : undefined,
+    secretVariables: secretVariablesOf(root, variables),
     warnings: await describeFindings(file, findings.slice(0, MAX_WARNINGS)),
   };
 }
 
 /** Throws a `config` error that gives the file, line, key and fix. */
-export function parseConfig(file: TomlFile): Promise<Config> {
-  return interpret(file, (root) => readConfig(file, root));
+export function parseConfig(file: TomlFile, variables: Variables = {}): Promise<Config> {
+  return interpret(file, (root) => readConfig(file, root, variables));
 }
 
 export async function loadConfig(environment: Environment): Promise<Config> {
   const path = configPath(environment);
   const file = readTomlFile(path);
-  return file ? await parseConfig(file) : { ...await parseConfig({ path, text: "" }), exists: false };
+  return file
+    ? await parseConfig(file, environment.variables)
+    : { ...await parseConfig({ path, text: "" }), exists: false };
 }

@@ -21,6 +21,25 @@ export function removeIfPresent(path: string): void {
   }
 }
 
+export function withOpenFile<T>(path: string, options: Deno.OpenOptions, use: (file: Deno.FsFile) => T): T {
+  const file = Deno.openSync(path, options);
+  try {
+    return use(file);
+  } finally {
+    file.close();
+  }
+}
+
+/** Whether a process holds the file's exclusive lock. */
+export function isLocked(path: string): boolean {
+  try {
+    return withOpenFile(path, { read: true }, (file) => !file.tryLockSync(false));
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return false;
+    throw error;
+  }
+}
+
 /** The entries of a folder, which need not exist, that have not changed for `seconds`. */
 export function entriesOlderThan(folder: string, seconds: number): Deno.DirEntry[] {
   const entries = statOrNothing(folder) ? [...Deno.readDirSync(folder)] : [];
@@ -39,8 +58,7 @@ export function replaceFile(path: string, bytes: Uint8Array): void {
   const draft = `${target}.${randomHex(8)}.tmp`;
   try {
     Deno.writeFileSync(draft, bytes, { createNew: true, mode: (existing?.mode ?? 0o600) & 0o777 });
-    using file = Deno.openSync(draft, { write: true });
-    file.syncSync();
+    withOpenFile(draft, { write: true }, (file) => file.syncSync());
     Deno.renameSync(draft, target);
   } finally {
     removeIfPresent(draft);

@@ -1,7 +1,16 @@
 import { maskSecrets } from "../text/mask_secrets.ts";
 import { type Journal, now } from "./journal.ts";
 
-export type MessageKind = "ask" | "reply" | "error" | "refused" | "human";
+export type MessageKind =
+  | "ask"
+  | "reply"
+  | "error"
+  | "refused"
+  | "human"
+  | "question"
+  | "notice"
+  | "answer"
+  | "unanswered";
 
 export interface Message {
   readonly id: number;

@@ -1,4 +1,4 @@
-import { entriesOlderThan, removeIfPresent } from "../config/files.ts";
+import { entriesOlderThan, isLocked, removeIfPresent } from "../config/files.ts";
 import { randomHex } from "../text/random_hex.ts";
 
 /**
@@ -29,12 +29,7 @@ export class Presence {
   isAlive(id: string): boolean {
     if (id === this.#own?.id) return true;
     const path = `${this.#folder}/${id}`;
-    try {
-      using file = Deno.openSync(path);
-      if (!file.tryLockSync(false)) return true;
-    } catch (error) {
-      if (!(error instanceof Deno.errors.NotFound)) throw error;
-    }
+    if (isLocked(path)) return true;
     removeIfPresent(path);
     return false;
   }

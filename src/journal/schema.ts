@@ -70,4 +70,40 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (thread, agent, mode, setup)
   );
   `,
+  `
+  -- Questions and notices for the person.
+  CREATE TABLE questions (
+    id TEXT PRIMARY KEY, thread TEXT NOT NULL, hop INTEGER NOT NULL, sender TEXT NOT NULL,
+    request TEXT NOT NULL,            -- JSON, masked
+    created REAL NOT NULL, delivered REAL, deadline REAL,
+    owner TEXT,                       -- the process that waits for it
+    lease REAL,                       -- or until when one on another machine is taken to
+    outcome TEXT,                     -- JSON, masked
+    ended REAL
+  );
+  CREATE INDEX questions_by_end ON questions (ended);
+
+  CREATE TABLE deliveries (
+    question TEXT NOT NULL, transport TEXT NOT NULL, state TEXT NOT NULL DEFAULT 'queued',
+    sends_done INTEGER NOT NULL DEFAULT 0, failing_since REAL, problem TEXT,
+    PRIMARY KEY (question, transport)
+  );
+  CREATE INDEX queued_deliveries ON deliveries (transport) WHERE state = 'queued';
+
+  -- The messages that a messenger holds for a question.
+  CREATE TABLE posts (
+    transport TEXT NOT NULL, chat TEXT NOT NULL, message TEXT NOT NULL, question TEXT NOT NULL,
+    has_controls INTEGER NOT NULL, ts REAL NOT NULL,
+    PRIMARY KEY (transport, chat, message)
+  );
+  CREATE INDEX posts_by_question ON posts (question);
+  CREATE INDEX posts_with_controls ON posts (transport) WHERE has_controls;
+
+  -- What the Telegram mirror has yet to post: a message of the journal, or else a text of its own.
+  CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, thread TEXT NOT NULL, heading TEXT NOT NULL, message INTEGER, text TEXT,
+    sends_done INTEGER NOT NULL DEFAULT 0
+  );
+  ALTER TABLE calls ADD COLUMN is_mirrored INTEGER NOT NULL DEFAULT 0;
+  `,
 ];

@@ -15,18 +15,20 @@ export interface ToolContext {
   readonly signal: AbortSignal;
   /** Aborts when the server itself must end, and with it the work that has a task id. */
   readonly shutdown: AbortSignal;
+  /** Aborts when the client has gone. */
+  readonly disconnected: AbortSignal;
   /** Keeps the server from exiting until `work` has settled. */
   readonly stayFor: (work: Promise<unknown>) => void;
 }
 
-export type ToolSet = "ask" | "tasks" | "council" | "threads";
+export type ToolSet = "ask" | "tasks" | "council" | "threads" | "human";
 
 export interface Tool {
   readonly name: string;
   readonly description: string;
   readonly sets: readonly ToolSet[];
   /** `read` tools change nothing, and are all that `cli_access = "read"` allows. */
-  readonly effect: "read" | "asks" | "ends";
+  readonly effect: "read" | "asks" | "tells" | "ends";
   readonly inputSchema: JsonObject;
   /** Returns the work to do, or what is wrong with the arguments. */
   readonly prepare: (input: unknown) => string | ((context: ToolContext) => ToolResult | Promise<ToolResult>);

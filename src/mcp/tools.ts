@@ -9,9 +9,12 @@ import { endOfAnswer } from "../calls/tasks/ending.ts";
 import { cancelTask, headline, lookAtTask, waitForTask } from "../calls/tasks/follow.ts";
 import { send } from "../calls/tasks/send.ts";
 import { threadMessages } from "../calls/threads.ts";
+import { withdrawQuestion } from "../human/answering.ts";
+import { isQuestionId } from "../human/questions.ts";
 import { orAfter } from "../runner/waiting.ts";
 import { indented } from "../text/labels.ts";
 import { runPatiently } from "./patience.ts";
+import { askHuman, notify, waitForQuestion } from "./person.ts";
 import { answerResult, councilResult, pageOf, taskResult, UNTRUSTED } from "./results.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
@@ -163,10 +166,12 @@ const wait = defineTool({
   name: "hail_wait",
   description:
     "Wait a while for a task and get its result, or the next page of it. Call it again if the task still runs.",
-  sets: ["ask", "tasks", "council"],
+  sets: ["ask", "tasks", "council", "human"],
   effect: "read",
   input: { task, offset },
-  async run({ task, offset }, { services, signal }) {
+  async run({ task, offset }, context) {
+    if (isQuestionId(task)) return await waitForQuestion(task, context);
+    const { services, signal } = context;
     const latest = await waitForTask(
       services.journal(),
       task,
@@ -180,14 +185,29 @@ const wait = defineTool({
 
 const cancel = defineTool({
   name: "hail_cancel",
-  description: "End a task and its agent.",
-  sets: ["ask", "tasks", "council"],
+  description: "End a task and its agent, or withdraw a question.",
+  sets: ["ask", "tasks", "council", "human"],
   effect: "ends",
   input: { task },
   async run({ task }, { services, signal }) {
+    if (isQuestionId(task)) {
+      withdrawQuestion(services.journal(), task);
+      return { text: `question ${task} is withdrawn`, data: { task, status: "canceled" } };
+    }
     const latest = await cancelTask(services.journal(), task, signal);
     return { text: headline(latest), data: { task, status: latest.status, thread: latest.thread } };
   },
 });
 
-export const TOOLS: readonly Tool[] = [list, askTool, sendTool, status, council, thread, wait, cancel];
+export const TOOLS: readonly Tool[] = [
+  list,
+  askTool,
+  sendTool,
+  status,
+  council,
+  thread,
+  wait,
+  cancel,
+  askHuman,
+  notify,
+];

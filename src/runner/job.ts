@@ -5,6 +5,8 @@ export interface Remote {
   /** The key is pinned to one command: only the input is sent, and the server decides what runs. */
   readonly isPinned: boolean;
   readonly reuseConnection: boolean;
+  /** With `isPinned`: the command line to ask for, which a key that is not pinned after all will run. */
+  readonly command?: string;
 }
 
 /** One program to run. A leading `~/` in the program, `path` and `cwd` means the home where it runs. */

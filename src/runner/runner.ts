@@ -9,6 +9,7 @@ import { Watchdog } from "./watchdog.ts";
 export class Runner {
   readonly #environment: Environment;
   readonly #watchdog: Watchdog;
+  #starting?: Promise<void>;
 
   constructor(environment: Environment) {
     this.#environment = environment;
@@ -52,7 +53,23 @@ export class Runner {
     await startWorker(args, input, this.#surroundings(secretVariables));
   }
 
-  close(): Promise<void> {
-    return this.#watchdog.close();
+  /** Starts this home's daemon, which gets hail's tokens. With `waits`, throws unless one is then listening. */
+  startDaemon(waits: boolean): Promise<void> {
+    const starting = import("./daemon/start.ts").then(({ startDaemon }) =>
+      startDaemon(this.#surroundings([]), waits)
+    );
+    this.#starting = starting.catch(() => {});
+    return starting;
+  }
+
+  /** Has a job for a pinned command run if hail is killed outright. Without a job, calls that off. */
+  async runAtDeath(key: string, job: Job | undefined): Promise<void> {
+    if (!job?.remote) return await this.#watchdog.disarm(key);
+    const { pinnedCommandLine } = await import("./ssh/pinned.ts");
+    await this.#watchdog.arm(key, pinnedCommandLine(job, job.remote, this.#environment));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#watchdog.close(), this.#starting]);
   }
 }

@@ -52,3 +52,18 @@ export function orAfter(signal: AbortSignal, seconds: number | undefined): Abort
 export function blockFor(ms: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 }
+
+/** Wakes a loop early. A ring while the loop is at work is kept for its next wait. */
+export class Bell {
+  #next = Promise.withResolvers<void>();
+
+  readonly ring = (): void => this.#next.resolve();
+
+  /** Resolves at a ring, after `ms`, or as soon as `signal` aborts. */
+  async wait(ms: number, signal: AbortSignal): Promise<void> {
+    const timer = setTimeout(this.ring, Math.min(Math.max(0, ms), LONGEST_TIMER_MS));
+    await settlesBefore(this.#next.promise, signal);
+    clearTimeout(timer);
+    this.#next = Promise.withResolvers();
+  }
+}

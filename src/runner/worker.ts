@@ -1,12 +1,32 @@
 import { HailError } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
-import { Child, Tail } from "./child.ts";
+import { Child, type ChildOptions, Tail } from "./child.ts";
 import { SH } from "./local_shell.ts";
 import { RUNTIME_VARIABLES, selfCommand } from "./self.ts";
 import { type Surroundings, untagged } from "./surroundings.ts";
 import { settlesWithin } from "./waiting.ts";
 
 const START_LIMIT_MS = 30_000;
+
+/** The shell exits at once. hail is then in no caller's group or family, whoever cleans those up. */
+function launch(
+  args: readonly string[],
+  around: Surroundings,
+  listeners: Pick<ChildOptions, "onStdout" | "onStderr">,
+): Child {
+  return new Child([SH, "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh", ...selfCommand(), ...args], {
+    env: { ...untagged(around.env), ...RUNTIME_VARIABLES },
+    cwd: around.environment.cwd,
+    ...listeners,
+  });
+}
+
+/** Starts `hail ARGS` to outlive this process, without waiting for it to be ready. */
+export async function startDetached(args: readonly string[], around: Surroundings): Promise<void> {
+  const shell = launch(args, around, {});
+  shell.endInput();
+  await shell.exited;
+}
 
 /** A worker is ready once it prints anything on stdout. */
 export async function startWorker(
@@ -17,10 +37,7 @@ export async function startWorker(
   const stderr = new Tail();
   const ready = Promise.withResolvers<void>();
   let isReady = false;
-  // The shell exits at once. The worker is then in no caller's group or family, whoever cleans those up.
-  const shell = new Child([SH, "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh", ...selfCommand(), ...args], {
-    env: { ...untagged(around.env), ...RUNTIME_VARIABLES },
-    cwd: around.environment.cwd,
+  const shell = launch(args, around, {
     onStderr: stderr.push,
     onStdout() {
       isReady = true;

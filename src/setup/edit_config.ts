@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { stringify } from "smol-toml";
 import { readAgent } from "../config/agent.ts";
 import { type Config, parseConfig } from "../config/config.ts";
-import { InvalidSetting } from "../config/fields.ts";
+import { InvalidSetting, type KeyPath } from "../config/fields.ts";
 import { parentFolder, replaceFile } from "../config/files.ts";
 import { Presets } from "../config/presets.ts";
 import { parseToml, readTomlFile, type TomlFile } from "../config/toml_file.ts";
@@ -20,12 +20,13 @@ export async function editFile(
   path: string,
   change: (text: string | undefined) => string | Promise<string>,
 ): Promise<void> {
+  let folder: Deno.FsFile | undefined;
   try {
     Deno.mkdirSync(parentFolder(path), { recursive: true, mode: 0o700 });
     // The file itself is replaced, so its folder carries the lock.
-    using folder = Deno.openSync(parentFolder(path));
+    const lock = folder = Deno.openSync(parentFolder(path));
     const isLocked = await pollFor(
-      () => folder.tryLockSync(true) || undefined,
+      () => lock.tryLockSync(true) || undefined,
       AbortSignal.timeout(LOCK_LIMIT_MS),
     );
     if (!isLocked) throw new Error("another edit is holding it");
@@ -35,6 +36,8 @@ export async function editFile(
   } catch (cause) {
     if (cause instanceof HailError) throw cause;
     throw new HailError("other", `cannot write ${path}: ${messageOf(cause)}. It is unchanged.`, { cause });
+  } finally {
+    folder?.close();
   }
 }
 
@@ -62,6 +65,21 @@ function rewritten(file: TomlFile, plainEdit: string, content: JsonObject): stri
   );
 }
 
+function appended(text: string, tables: JsonObject): string {
+  const gap = text === "" || /\n\r?\n$/.test(text) ? "" : text.endsWith("\n") ? "\n" : "\n\n";
+  const addition = `${gap}${stringify(tables).trim()}\n`;
+  return text + (text.includes("\r\n") ? addition.replaceAll("\n", "\r\n") : addition);
+}
+
+/** Takes out a table's own lines, and leaves every comment line. */
+function withoutLines(text: string, table: KeyPath): string {
+  const own = entriesOf(text).filter(({ at }) => isWithin(at, table));
+  return text.split(/(?<=\n)/).filter((line, i) =>
+    line.trimStart().startsWith("#") ||
+    !own.some(({ firstLine, lastLine }) => firstLine <= i + 1 && i + 1 <= lastLine)
+  ).join("");
+}
+
 export function withAgent(file: TomlFile, name: string, settings: JsonObject): string {
   const root = parseToml(file);
   if (Object.hasOwn(agentsIn(root), name)) {
@@ -70,10 +88,21 @@ export function withAgent(file: TomlFile, name: string, settings: JsonObject): s
       `${file.path} already has an agent "${name}". First run: hail remove ${name}`,
     );
   }
-  const gap = file.text === "" || /\n\r?\n$/.test(file.text) ? "" : file.text.endsWith("\n") ? "\n" : "\n\n";
-  const table = `${gap}${stringify({ agents: { [name]: settings } }).trim()}\n`;
-  const appended = file.text + (file.text.includes("\r\n") ? table.replaceAll("\n", "\r\n") : table);
-  return rewritten(file, appended, { ...root, agents: { ...agentsIn(root), [name]: settings } });
+  const content = { ...root, agents: { ...agentsIn(root), [name]: settings } };
+  return rewritten(file, appended(file.text, { agents: { [name]: settings } }), content);
+}
+
+/** The file's text with this top-level table in place of any that it had. */
+export function withTable(file: TomlFile, name: string, table: JsonObject): string {
+  const root = parseToml(file);
+  const content = { ...root, [name]: table };
+  if (holds(file.text, content)) return file.text;
+  if (!Object.hasOwn(root, name)) return rewritten(file, appended(file.text, { [name]: table }), content);
+  // A patch keeps the table's comments. Where it fails, the table is written anew at the end.
+  const edited = patched(file.text, content);
+  return holds(edited, content)
+    ? edited
+    : rewritten(file, appended(withoutLines(file.text, [name]), { [name]: table }), content);
 }
 
 /** Returns the config as it is afterwards. Nothing is written unless all of it is valid. */
@@ -95,7 +124,7 @@ export async function addAgent(path: string, name: string, settings: JsonObject)
   return config;
 }
 
-/** Takes out the agent's own lines and leaves every comment line. Works on an agent that is invalid, too. */
+/** Works on an agent that is invalid, too. */
 export function removeAgent(path: string, name: string): Promise<void> {
   return editFile(path, (text = "") => {
     const root = parseToml({ path, text });
@@ -104,11 +133,6 @@ export function removeAgent(path: string, name: string): Promise<void> {
       const hint = didYouMean(name, Object.keys(others)) || " See: hail list";
       throw new HailError("not_found", `there is no agent "${name}" in ${path}.${hint}`);
     }
-    const own = entriesOf(text).filter(({ at }) => isWithin(at, ["agents", name]));
-    const kept = text.split(/(?<=\n)/).filter((line, i) =>
-      line.trimStart().startsWith("#") ||
-      !own.some(({ firstLine, lastLine }) => firstLine <= i + 1 && i + 1 <= lastLine)
-    );
-    return rewritten({ path, text }, kept.join(""), { ...root, agents: others });
+    return rewritten({ path, text }, withoutLines(text, ["agents", name]), { ...root, agents: others });
   });
 }

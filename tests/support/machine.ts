@@ -208,12 +208,35 @@ export class Machine implements AsyncDisposable {
     await untilGone(...pids);
   }
 
+  /** The process ids of the daemons that have started in this home, in order. */
+  daemons() {
+    return this.lines(".hail/daemon.log").flatMap((line) => /started as process (\d+)/.exec(line)?.[1] ?? [])
+      .map(Number);
+  }
+
+  /** After the askers, which would start another. One that is still starting is found by its home. */
+  async #endDaemon() {
+    const isOurs = (path: string) => {
+      try {
+        return Deno.readTextFileSync(`${path}/cmdline`).endsWith("_daemon\0") &&
+          Deno.readTextFileSync(`${path}/environ`).split("\0").includes(`HOME=${this.home}`);
+      } catch {
+        return false;
+      }
+    };
+    const pids = this.has(".hail")
+      ? globSync("/proc/[0-9]*").filter(isOurs).map((path) => Number(path.slice(6)))
+      : [];
+    for (const pid of pids) signal(pid, "SIGKILL");
+    await untilGone(...pids);
+  }
+
   async [Symbol.asyncDispose]() {
     await this.#endWorkers();
     for (const file of globSync("*.pid", { cwd: this.home })) {
       for (const pid of this.lines(file).map(Number)) if (pid > 1 && isAlive(pid)) signal(pid, "SIGKILL");
     }
-    await this.#cleanUps.disposeAsync();
+    await this.#cleanUps.disposeAsync().finally(() => this.#endDaemon());
     await until(
       "the home folder is removed",
       () => Deno.remove(this.root, { recursive: true }).then(() => true, () => false),

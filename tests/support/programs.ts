@@ -26,6 +26,7 @@ export const PROGRAMS: Record<string, { suites: string; install: string; isSlow?
   hermes: agent("hermes"),
   openclaw: { ...agent("openclaw"), isSlow: true },
   ollama: agent("ollama"),
+  ntfy: agent("ntfy"),
   skills: { suites: "the skills installer", install: "scripts/install-test-programs skills" },
   bwrap: { suites: "advice in a sandbox", install: apt("bubblewrap") },
   inspector: { suites: "the MCP Inspector as a client", install: "scripts/install-test-programs inspector" },

@@ -2,6 +2,7 @@ import { HailError, messageOf } from "../../errors.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { excerpt } from "../../text/characters.ts";
 import { type Admission, journalText, tryToAdmit } from "../admit.ts";
+import { wakeMirror } from "../mirror.ts";
 import { callerOf } from "../origin.ts";
 import { tidyJournal } from "../prune.ts";
 import type { AskRequest } from "../request.ts";
@@ -128,6 +129,7 @@ export async function send(request: SendRequest, services: Services): Promise<Se
     }
     return { task: readTask(journal, id)!, admission };
   });
+  wakeMirror(services);
   if (recorded instanceof HailError) throw recorded;
   if (recorded.admission) await handOver(recorded.task, request, recorded.admission, services);
   return { task: recorded.task, reused: !recorded.admission };

@@ -3,6 +3,7 @@
 import { CALL_COMMANDS } from "./calls.ts";
 import type { CommandSpec } from "./command.ts";
 import { JOURNAL_COMMANDS } from "./journal.ts";
+import { PERSON_COMMANDS } from "./person.ts";
 import { SETUP_COMMANDS } from "./setup.ts";
 import { TASK_COMMANDS } from "./tasks.ts";
 
@@ -10,6 +11,7 @@ const GROUPS = {
   "Ask": CALL_COMMANDS,
   "Follow background tasks": TASK_COMMANDS,
   "Look back and steer": JOURNAL_COMMANDS,
+  "Reach the person": PERSON_COMMANDS,
   "Set up": SETUP_COMMANDS,
 };
 

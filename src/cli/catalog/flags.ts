@@ -75,3 +75,9 @@ export interface McpFlags {
 }
 
 export type NoFlags = Record<never, never>;
+
+export interface ImportFlags {
+  readonly from?: string;
+  readonly mirror?: boolean;
+  readonly dryRun?: boolean;
+}

@@ -122,7 +122,7 @@ export const SETUP_COMMANDS: Catalog = {
     docs: { brief: "Serve hail's tools to an MCP client, over stdio" },
     parameters: {
       flags: {
-        tools: textFlag("sets", "Only these, with commas: ask, tasks, council, threads"),
+        tools: textFlag("sets", "Only these, with commas: ask, tasks, council, threads, human"),
         as: textFlag("name", "The agent that is calling, unless HAIL_SELF says"),
       },
     },

@@ -50,6 +50,11 @@ export async function run(session: Session, flags: DoctorFlags, ...names: string
     if (names.length === 0) {
       for await (const finding of installCheckups({ ...services, signal })) report(finding);
     }
+    if (names.length === 0) {
+      const { daemonCheckup } = await import("../../setup/human/doctor.ts");
+      const checkup = await daemonCheckup(session.environment, session.warn);
+      if (checkup) report(checkup);
+    }
     if (flags.probe) {
       // No agent may ask itself.
       const reachable = (await Promise.all(checks)).filter(({ name, ok }) => ok && name !== session.caller);

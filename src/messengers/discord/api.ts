@@ -2,6 +2,7 @@ import { type RawFile, type RequestMethod, REST, type RouteLike } from "@discord
 import type * as z from "zod/mini";
 import { pause } from "../../runner/waiting.ts";
 import { MessengerError } from "../messenger.ts";
+import { unpooledClient } from "../network.ts";
 import { asMessengerError, BAD_TOKEN, slowDown } from "./failures.ts";
 import { RateLimits } from "./rate_limits.ts";
 
@@ -97,8 +98,7 @@ export class Api {
     if (wait > 0) await pause(wait * 1000, init.signal!);
 
     // A kept connection may have died while the machine slept, and a tap must be acknowledged within 3 s.
-    using client = Deno.createHttpClient({ poolMaxIdlePerHost: 0 });
-    const response = await fetch(url, { ...init, client, redirect: "error" });
+    const response = await fetch(url, { ...init, client: unpooledClient(), redirect: "error" });
     const body = await response.text();
     const { status, headers } = response;
     this.#limits.note(method, path, response, body);

@@ -36,7 +36,7 @@ export interface SshCall extends Pick<ChildOptions, "onStdout" | "onStderr"> {
   readonly command?: string;
 }
 
-function sshArguments({ host, socket, flags = [], command }: SshCall): string[] {
+export function sshArguments({ host, socket, flags = [], command }: SshCall): string[] {
   const sharing = socket
     ? ["ControlMaster=auto", `ControlPath=${socket}`, "ControlPersist=180"]
     : ["ControlMaster=no", "ControlPath=none"];

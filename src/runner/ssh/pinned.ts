@@ -1,10 +1,12 @@
+import type { Environment } from "../../config/environment.ts";
+import { shellCommand, shellQuote } from "../../text/shell_quote.ts";
 import { Tail } from "../child.ts";
-import type { Ending, Job, RunOptions } from "../job.ts";
+import type { Ending, Job, Remote, RunOptions } from "../job.ts";
 import type { Surroundings } from "../surroundings.ts";
 import { settlesBefore } from "../waiting.ts";
-import { retireConnection, SSH_FAILED, type SshCall, withSsh } from "./client.ts";
+import { retireConnection, SSH_FAILED, sshArguments, type SshCall, withSsh } from "./client.ts";
 import { explainSshFailure, type SshFailure } from "./failure.ts";
-import { isShared } from "./shared_connection.ts";
+import { controlSocket, isShared } from "./shared_connection.ts";
 
 /** One connection with a pinned key. The server's command gets the input and nothing else. */
 export async function runPinned(
@@ -23,7 +25,14 @@ export async function runPinned(
   // ssh's own words go to a file, so that the command's stderr can never pass for a failure to log in.
   const log = Deno.makeTempFileSync({ prefix: "hail-ssh-" });
   try {
-    const call = { host, socket, flags: ["-E", log], command: "true", onStdout, onStderr: stderr.push };
+    const call = {
+      host,
+      socket,
+      flags: ["-E", log],
+      command: job.remote?.command ?? "true",
+      onStdout,
+      onStderr: stderr.push,
+    };
     const code = await withSsh(call, around, async (ssh) => {
       ssh.send(job.input);
       ssh.endInput();
@@ -42,6 +51,15 @@ export async function runPinned(
   } finally {
     Deno.removeSync(log);
   }
+}
+
+/** The same as one line of sh, for a shell that has none of hail's variables. */
+export function pinnedCommandLine({ input }: Job, remote: Remote, environment: Environment): string {
+  const variables = ["HOME", "SSH_AUTH_SOCK"].flatMap((name) =>
+    environment.variables[name] ? `${name}=${environment.variables[name]}` : []
+  );
+  const ssh = sshArguments({ ...remote, socket: controlSocket(remote, environment) });
+  return `printf %s ${shellQuote(input)} | ${shellCommand(["env", ...variables, "ssh", ...ssh])}`;
 }
 
 /** Logs in without opening a session, because any session would run the pinned command. */

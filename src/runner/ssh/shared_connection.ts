@@ -2,20 +2,10 @@ import { type Environment, hailHome, userHome } from "../../config/environment.t
 import { statOrNothing } from "../../config/files.ts";
 import { shortHash } from "../../text/short_hash.ts";
 import type { Remote } from "../job.ts";
+import { isPrivateFolder, shortSocketFolder } from "../sockets.ts";
 
 // macOS allows 104 bytes with the closing NUL, and ssh first binds the path with 17 more.
 const LONGEST_SOCKET_PATH = 86;
-
-/** Makes the folder if need be, and says whether nobody else can reach into it. */
-function isPrivateFolder(folder: string): boolean {
-  try {
-    Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const { isDirectory, uid, mode } = Deno.lstatSync(folder);
-    return isDirectory && uid === Deno.uid() && ((mode ?? 0) & 0o077) === 0;
-  } catch {
-    return false;
-  }
-}
 
 /**
  * The socket of the connection that calls to this host share, or undefined if they cannot share one.
@@ -28,7 +18,7 @@ export function controlSocket(remote: Remote, environment: Environment): string 
   const configEdited = statOrNothing(`${userHome(environment)}/.ssh/config`)?.mtime;
   const name = shortHash(JSON.stringify([home, remote.host, remote.isPinned, configEdited]));
   // ssh gives spaces, quotes, `%` and `$` in the path a meaning.
-  const folder = [`${home}/ssh`, `/tmp/hail-${Deno.uid()}`].find((at) =>
+  const folder = [`${home}/ssh`, shortSocketFolder()].find((at) =>
     /^[\w./@+-]+$/.test(at) && `${at}/${name}`.length <= LONGEST_SOCKET_PATH && isPrivateFolder(at)
   );
   return folder && `${folder}/${name}`;

@@ -69,7 +69,7 @@ function removeIfEmpty(folder: string): boolean {
 }
 
 /** Takes turns with other installs. The home folder carries the lock, so that no file is left over. */
-async function lock(environment: Environment, signal: AbortSignal): Promise<Disposable> {
+async function lock(environment: Environment, signal: AbortSignal): Promise<Deno.FsFile> {
   const home = Deno.openSync(userHome(environment));
   const tryLock = (): true | undefined => {
     try {
@@ -91,7 +91,7 @@ export async function allOrNothing<T>(
   signal: AbortSignal,
   work: (transaction: Transaction) => T | Promise<T>,
 ): Promise<T> {
-  using _ = await lock(environment, signal);
+  const held = await lock(environment, signal);
   const transaction = new Transaction();
   try {
     const result = await work(transaction);
@@ -102,5 +102,7 @@ export async function allOrNothing<T>(
     const stuck = transaction.rollBack();
     const outcome = stuck.length === 0 ? "Nothing was changed." : `Could not put back: ${stuck.join(", ")}`;
     throw new HailError(kind, `${message}\n${outcome}`, { cause });
+  } finally {
+    held.close();
   }
 }

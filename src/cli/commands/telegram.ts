@@ -1,0 +1,84 @@
+import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
+import type { TelegramSettings } from "../../config/messengers.ts";
+import { HailError, messageOf } from "../../errors.ts";
+import { journalMemory } from "../../human/desk.ts";
+import { MessengerError } from "../../messengers/messenger.ts";
+import { tokenFor } from "../../messengers/open.ts";
+import { askDaemon } from "../../runner/daemon/client.ts";
+import { Subscription } from "../../runner/daemon/subscription.ts";
+import { Bell } from "../../runner/waiting.ts";
+import type { Session } from "../session.ts";
+
+const LOOK_MS = 3000;
+
+function tokenOf(settings: HumanSettings, { environment }: Session): string {
+  try {
+    return tokenFor("telegram", settings, environment);
+  } catch (error) {
+    throw new HailError("config", messageOf(error));
+  }
+}
+
+async function test(
+  session: Session,
+  { chat, apiBase }: TelegramSettings,
+  token: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const [{ Bot }, { sendText }] = await Promise.all([
+    import("../../messengers/telegram/bot.ts"),
+    import("../../messengers/telegram/sending.ts"),
+  ]);
+  const bot = new Bot(token, apiBase, journalMemory(session.journal(), "telegram"));
+  await sendText(bot, { chat }, { text: "hail can post here.", entities: [] }, signal).catch((error) => {
+    signal.throwIfAborted();
+    throw new HailError(
+      error instanceof MessengerError && error.kind !== "refused" ? "temporary" : "other",
+      messageOf(error),
+    );
+  });
+  session.terminal.print(`Posted a test message to chat ${chat}.`);
+}
+
+/** The daemon does the polling, for as long as this stays connected. */
+async function watch({ environment, runner, terminal, warn }: Session, signal: AbortSignal): Promise<void> {
+  const bell = new Bell();
+  const daemon = new Subscription(environment, runner, { op: "listen" }, bell.ring);
+  await daemon.renew(signal);
+  terminal.remark("taking commands from Telegram, until Ctrl-C.");
+  for (let known: readonly string[] = []; !signal.aborted; await bell.wait(LOOK_MS, signal)) {
+    const problems = await daemon.renew(signal).then(() => askDaemon(environment, "status")).then(
+      (status) =>
+        status ? status.problems ?? [] : ['the daemon was stopped. Commands wait for "hail daemon start".'],
+      (error) => signal.aborted ? [] : [messageOf(error)],
+    );
+    problems.filter((problem) => !known.includes(problem)).forEach(warn);
+    known = problems;
+  }
+  daemon.close();
+}
+
+export async function run(session: Session, _flags: unknown, verb: string): Promise<void> {
+  if (verb !== "test" && verb !== "watch") {
+    throw new HailError("usage", "say what to do: hail telegram test, or hail telegram watch.");
+  }
+  const settings = await loadHumanSettings(session.environment);
+  const { telegram, path } = settings;
+  if (!telegram) {
+    throw new HailError(
+      "config",
+      `${path} has no [telegram] table with a chat_id. Run: hail human setup --mirror`,
+    );
+  }
+  if (verb === "watch" && telegram.allowedUsers.length === 0) {
+    throw new HailError(
+      "config",
+      `nobody may give commands. Add allowed_users = [YOUR_USER_ID] under [telegram] in ${path}.`,
+    );
+  }
+  const token = tokenOf(settings, session);
+  session.journal();
+  await session.interruptible((signal) =>
+    verb === "test" ? test(session, telegram, token, signal) : watch(session, signal)
+  );
+}

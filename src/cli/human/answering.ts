@@ -1,0 +1,130 @@
+import { HailError } from "../../errors.ts";
+import {
+  agentSign,
+  answerable,
+  answerQuestion,
+  checkIsPerson,
+  withdrawQuestion,
+} from "../../human/answering.ts";
+import { typeOf } from "../../human/attachments.ts";
+import { exactRequest } from "../../human/question_files.ts";
+import {
+  closeStaleQuestions,
+  openQuestions,
+  type Question,
+  sweepQuestionFiles,
+} from "../../human/questions.ts";
+import { headingOf, originLine } from "../../human/request.ts";
+import { now } from "../../journal/journal.ts";
+import type { Reaction } from "../../messengers/messenger.ts";
+import { excerpt } from "../../text/characters.ts";
+import { formatDuration } from "../../text/go_duration.ts";
+import { plainText } from "../../text/plain_text.ts";
+import type { Session } from "../session.ts";
+import { printJson } from "./context.ts";
+import type { Arguments } from "./flags.ts";
+
+/** The person gets them exact, and an agent masked. */
+function waitingQuestions(session: Session): Question[] {
+  const journal = session.journal();
+  closeStaleQuestions(journal);
+  sweepQuestionFiles(journal);
+  return openQuestions(journal).map((question) => ({
+    ...question,
+    request: (!agentSign(session.environment.variables) && exactRequest(journal, question.id)) ||
+      question.request,
+  }));
+}
+
+function pendingJson({ id, request, created, thread }: Question): object {
+  const unlessEmpty = <T>(list: readonly T[]): readonly T[] | undefined => list.length > 0 ? list : undefined;
+  return {
+    id,
+    title: request.title,
+    body: request.body,
+    choices: unlessEmpty(request.choices),
+    allow_free_text: request.allowsText,
+    attachments: unlessEmpty(request.attachments.map(({ path, filename, size }) => {
+      const { kind, mediaType } = typeOf(filename);
+      return { path, filename, kind, media_type: mediaType, size };
+    })),
+    timeout: Math.round(request.timeoutSeconds * 1e9),
+    transports: unlessEmpty(request.transports),
+    origin: request.origin,
+    created_at: new Date(created * 1000).toISOString(),
+    thread,
+  };
+}
+
+export function pending(session: Session, args: Arguments): void {
+  const questions = waitingQuestions(session);
+  if (args.isJson) return printJson(session, questions.map(pendingJson));
+  if (questions.length === 0) return session.terminal.print("no pending questions");
+  const rows = [
+    ["ID", "AGE", "ORIGIN", "CHOICES", "TITLE"],
+    ...questions.map(({ id, created, request }) => [
+      id,
+      formatDuration(Math.max(0, Math.floor(now() - created))),
+      originLine({ ...request.origin, cwd: undefined }),
+      String(request.choices.length),
+      excerpt(plainText(headingOf(request)), 60),
+    ]),
+  ];
+  const widths = rows[0]!.map((_, i) => Math.max(...rows.map((row) => row[i]!.length)));
+  for (const row of rows) {
+    session.terminal.print(row.map((cell, i) => cell.padEnd(widths[i]!)).join("  ").trimEnd());
+  }
+}
+
+function reactionIn(args: Arguments, { request: { choices } }: Question): Reaction {
+  const [id, text] = [args.text("choice"), args.text("text")];
+  if (id === undefined) return text === undefined ? { declines: true } : { text };
+  const choice = choices.findIndex((at) => at.id === id.normalize("NFC"));
+  if (choice >= 0) return { choice };
+  const next = choices.length > 0 ? `The ids are: ${choices.map((at) => at.id).join(", ")}.` : "Use --text.";
+  throw new HailError("usage", `"${excerpt(id, 40)}" is not a choice of this question. ${next}`);
+}
+
+/** From the system, since a variable could claim any name. */
+function loginName(): string {
+  try {
+    return process.getBuiltinModule("node:os").userInfo().username;
+  } catch {
+    return `uid ${Deno.uid()}`;
+  }
+}
+
+export async function answer(session: Session, args: Arguments): Promise<void> {
+  const { environment: { variables }, terminal } = session;
+  checkIsPerson(variables, "answer a question");
+  const [given] = args.words;
+  const ways =
+    [args.text("choice") !== undefined, args.text("text") !== undefined, args.isOn("decline")].filter(Boolean)
+      .length;
+  if (ways > 1 || (ways === 1 ? given === undefined : !terminal.isInteractive)) {
+    throw new HailError(
+      "usage",
+      "give a question's id and one of --choice, --text and --decline. On a terminal, give nothing, and pick.",
+    );
+  }
+  const waiting = waitingQuestions(session).filter(({ request }) => !request.relayHost);
+  if (given === undefined && waiting.length === 0) return terminal.print("no pending questions");
+  const picker = ways === 0 ? await import("./picker.ts") : undefined;
+  const id = given ?? await picker!.pickQuestion(waiting);
+  const question = waiting.find((at) => at.id === id) ?? answerable(session.journal(), id);
+  if (typeof question === "string") throw new HailError("not_found", `${question} See: hail human pending`);
+
+  const reaction = picker ? await picker.pickReaction(question) : reactionIn(args, question);
+  const objection = answerQuestion(session.journal(), id, reaction, {
+    transport: "cli",
+    username: loginName(),
+  });
+  if (objection) throw new HailError("refused", objection);
+  if (picker) terminal.print("declines" in reaction ? "Declined." : "Answered.");
+}
+
+export function cancel(session: Session, args: Arguments): void {
+  const [id] = args.words;
+  if (id === undefined) throw new HailError("usage", "give the question's id. See: hail human pending");
+  withdrawQuestion(session.journal(), id, args.text("reason") || undefined);
+}

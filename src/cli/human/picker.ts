@@ -1,0 +1,49 @@
+import { log, select, text } from "@clack/prompts";
+import type { Question } from "../../human/questions.ts";
+import { headingOf, originLine } from "../../human/request.ts";
+import type { Reaction } from "../../messengers/messenger.ts";
+import { excerpt } from "../../text/characters.ts";
+import { plainText } from "../../text/plain_text.ts";
+import { answerTo } from "../prompts.ts";
+
+export function pickQuestion(questions: readonly Question[]): Promise<string> {
+  return answerTo(select({
+    message: "Which question?",
+    options: questions.map(({ id, request }) => ({
+      value: id,
+      label: excerpt(plainText(headingOf(request)), 60),
+      hint: originLine(request.origin),
+    })),
+  }));
+}
+
+export async function pickReaction({ request }: Question): Promise<Reaction> {
+  const { title, body, attachments, choices, allowsText } = request;
+  log.message(
+    plainText(
+      [title, body, ...attachments.map(({ path }) => `Attached: ${path}`)].filter(Boolean).join("\n"),
+    ),
+  );
+  const picked = await answerTo(select<number | "type" | "decline">({
+    message: "Your answer?",
+    options: [
+      ...choices.map(({ label, style }, value) => ({
+        value,
+        label: plainText(label),
+        hint: style === "danger" ? "destructive" : undefined,
+      })),
+      ...(allowsText ? [{ value: "type" as const, label: "Type an answer" }] : []),
+      { value: "decline", label: "Decline" },
+    ],
+    // A second Enter, meant for the list before, must not approve anything.
+    initialValue: allowsText ? "type" : "decline",
+  }));
+  if (picked === "decline") return { declines: true };
+  if (picked !== "type") return { choice: picked };
+  return {
+    text: await answerTo(text({
+      message: "Type it",
+      validate: (value) => value?.trim() ? undefined : "Type something, or press Esc.",
+    })),
+  };
+}

@@ -1,0 +1,220 @@
+import { password, select } from "@clack/prompts";
+import { configPath } from "../../config/environment.ts";
+import { TELEGRAM_FIELDS } from "../../config/messengers.ts";
+import { HailError } from "../../errors.ts";
+import { checkIsPerson } from "../../human/answering.ts";
+import { journalMemory } from "../../human/desk.ts";
+import { openQuestions } from "../../human/questions.ts";
+import { orAfter } from "../../runner/waiting.ts";
+import { editTables, tableIn, tokenFileFor, writeTokenFile } from "../../setup/human/config.ts";
+import { type JsonObject, listAt } from "../../text/json.ts";
+import { randomHex } from "../../text/random_hex.ts";
+import { answerTo } from "../prompts.ts";
+import type { Session } from "../session.ts";
+import { asking } from "./asking.ts";
+import { humanServices } from "./context.ts";
+import type { Arguments } from "./flags.ts";
+
+const WAIT_SECONDS = 600;
+const BOTS = {
+  telegram:
+    "In Telegram, send /newbot to @BotFather. Make a new bot: one that another program uses will not do.",
+  discord: "In Discord's developer portal, make an application, and copy the token from its Bot page.",
+};
+
+type Bot = keyof typeof BOTS;
+/** Gives a messenger's table as it should be, from what it is. */
+type Change = (existing: JsonObject) => JsonObject;
+
+async function chooseBot({ terminal }: Session, args: Arguments): Promise<Bot> {
+  const [named] = args.among("transport", ["telegram", "discord"]);
+  if (named || args.isOn("mirror") || !terminal.isInteractive) return named ?? "telegram";
+  return await answerTo(
+    select<Bot>({
+      message: "Where should questions reach you?",
+      options: [{ value: "telegram", label: "Telegram" }, { value: "discord", label: "Discord" }],
+    }),
+  );
+}
+
+async function askForToken({ terminal }: Session, bot: Bot): Promise<string> {
+  terminal.print(BOTS[bot]);
+  const given = terminal.isInputTerminal
+    ? await answerTo(password({ message: "Paste the bot's token" }))
+    : await terminal.readInput(4096);
+  const token = (given ?? "").trim();
+  if (/^[\w.:-]{10,}$/.test(token)) return token;
+  throw new HailError("usage", "that is not a bot's token. Paste the token alone, or pipe it in.");
+}
+
+function including(list: readonly unknown[], id: number | string): unknown[] {
+  return list.some((at) => String(at) === String(id)) ? [...list] : [...list, id];
+}
+
+async function findTelegram(
+  session: Session,
+  token: string,
+  apiBase: string | undefined,
+  wantsMirror: boolean,
+  signal: AbortSignal,
+): Promise<Change> {
+  const [{ Bot }, { findTelegramChat }] = await Promise.all([
+    import("../../messengers/telegram/bot.ts"),
+    import("../../setup/human/find_telegram_chat.ts"),
+  ]);
+  if (openQuestions(session.journal()).some(({ request }) => request.transports.includes("telegram"))) {
+    throw new HailError(
+      "other",
+      "a question is open on Telegram, and setup could swallow its answer. Settle it first: hail human pending",
+    );
+  }
+  const memory = journalMemory(session.journal(), "telegram");
+  const bot = new Bot(token, apiBase, memory);
+  const { username } = await bot.call((api, signal) => api.getMe(signal), signal);
+  const code = randomHex(8);
+  session.terminal.print(
+    wantsMirror
+      ? `Make a group with Topics on, and add @${username} as an admin who may manage topics. Send this there:\n  /start@${username} ${code}`
+      : `Open https://t.me/${username}?start=${code} and tap Start. Or, to use a group, add the bot to it and send there:\n  /start@${username} ${code}`,
+  );
+  const { chat, user, hasTopics } = await findTelegramChat(bot, memory, code, session.warn, signal);
+  session.terminal.print(`Found chat ${chat} and user ${user}.`);
+  return (existing) => {
+    if (wantsMirror) {
+      // Questions stay where they were.
+      const question_chat_id = existing.question_chat_id ??
+        (existing.mirror === false ? existing.chat_id : undefined);
+      const allowed_users = including(listAt(existing, "allowed_users"), user);
+      return {
+        ...existing,
+        ...(question_chat_id !== undefined && { question_chat_id }),
+        chat_id: chat,
+        mirror: true,
+        topics: hasTopics,
+        allowed_users,
+      };
+    }
+    const answerers = including(listAt(existing, "answerers"), user);
+    const isMirroring = existing.chat_id !== undefined && existing.mirror !== false;
+    if (isMirroring || existing.question_chat_id !== undefined) {
+      return { ...existing, question_chat_id: chat, answerers };
+    }
+    return { ...existing, chat_id: chat, mirror: false, answerers };
+  };
+}
+
+async function findDiscord(
+  session: Session,
+  token: string,
+  apiBase: string | undefined,
+  signal: AbortSignal,
+): Promise<Change> {
+  const { describeDiscordBot } = await import("../../messengers/discord/discord.ts");
+  const { name, ownerId, inviteUrl } = await describeDiscordBot(token, apiBase, signal);
+  if (!ownerId) {
+    throw new HailError(
+      "other",
+      `Discord does not say who owns ${name}. Set user_id under [discord] by hand.`,
+    );
+  }
+  session.terminal.print(
+    `Found user ${ownerId}, who owns ${name}. It can write to you only if you share a server, even an empty one:\n  ${inviteUrl}`,
+  );
+  if (session.terminal.isInteractive) {
+    await answerTo(
+      select({
+        message: "Is the bot in a server of yours?",
+        options: [{ value: true, label: "Yes, go on" }],
+      }),
+    );
+  }
+  return (existing) => ({
+    ...existing,
+    user_id: ownerId,
+    answerers: including(listAt(existing, "answerers"), ownerId),
+  });
+}
+
+function askTestQuestion(session: Session, bot: Bot): Promise<number | void> {
+  session.terminal.print("A test question is on its way. Tap its button.");
+  const draft = {
+    title: "Can you read this?",
+    body: "This is hail's test question.",
+    choices: [{ id: "yes", label: "Yes", style: "primary" }],
+  } as const;
+  return asking(
+    {
+      ...draft,
+      kind: "question",
+      allowsText: true,
+      uploads: [],
+      transports: [bot],
+      channel: "messenger",
+      label: "hail",
+      timeoutSeconds: WAIT_SECONDS,
+    },
+    session,
+    ({ status }) => {
+      if (status === "timeout") {
+        throw new HailError(
+          "other",
+          "no answer came. The settings are saved. See: hail human doctor",
+        );
+      }
+      if (status !== "answered") {
+        throw new HailError(
+          "interrupted",
+          "the test question was not answered. The settings are saved.",
+        );
+      }
+      session.terminal.print(
+        'It works. Agents can now ask you, with "hail human ask" or, after "hail install all", the tool hail_ask_human.',
+      );
+    },
+  );
+}
+
+export async function setup(session: Session, args: Arguments): Promise<number | void> {
+  checkIsPerson(session.environment.variables, "choose who answers");
+  const { settings } = await humanServices(session);
+  if (settings.host) {
+    throw new HailError(
+      "config",
+      `questions go to ${settings.host}. Run this there, or take host out of [human].`,
+    );
+  }
+  const bot = await chooseBot(session, args);
+  const wantsMirror = args.isOn("mirror");
+  if (wantsMirror && bot !== "telegram") {
+    throw new HailError("usage", "only Telegram has the mirror. Leave out --mirror.");
+  }
+  const given = args.text("api-base");
+  const api_base = given === undefined ? settings[bot]?.apiBase : TELEGRAM_FIELDS.api_base.read(given);
+  if (given !== undefined && !api_base) {
+    throw new HailError("usage", `--api-base must be ${TELEGRAM_FIELDS.api_base.expected}.`);
+  }
+
+  const token = await askForToken(session, bot);
+  const change = await session.interruptible((interrupt) => {
+    const signal = orAfter(interrupt, WAIT_SECONDS);
+    return (bot === "telegram"
+      ? findTelegram(session, token, api_base, wantsMirror, signal)
+      : findDiscord(session, token, api_base, signal))
+      .catch((error) => {
+        interrupt.throwIfAborted();
+        throw signal.aborted ? new HailError("other", "no such message came. Nothing was written.") : error;
+      });
+  });
+  const path = configPath(session.environment);
+  const token_file = tokenFileFor(path, bot, token);
+  writeTokenFile(token_file, token);
+  await editTables(path, (file) => {
+    const { enabled: _, ...table } = change(tableIn(file, bot));
+    const human = tableIn(file, "human");
+    const listed = human.transports !== undefined &&
+      { human: { ...human, transports: including(listAt(human, "transports"), bot) } };
+    return { ...listed, [bot]: { ...table, token_file, ...(api_base && { api_base }) } };
+  });
+  session.terminal.print(`Saved [${bot}] in ${path}, and the token in ${token_file}.`);
+  return await askTestQuestion(session, bot);
+}

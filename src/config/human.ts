@@ -1,0 +1,255 @@
+// The settings for reaching the person. They are read apart from the agents, so a fault in one never stops the other.
+
+import { HailError } from "../errors.ts";
+import { DURATION_EXAMPLES, parseDuration } from "../text/go_duration.ts";
+import { isObject, type JsonObject } from "../text/json.ts";
+import { AGENT_FIELDS } from "./agent.ts";
+import { configPath, type Environment, type Variables } from "./environment.ts";
+import {
+  type Field,
+  type Fields,
+  InvalidSetting,
+  listOf,
+  nonBlankText,
+  oneOf,
+  readClosedTable,
+  table,
+  type Values,
+  yesOrNo,
+} from "./fields.ts";
+import {
+  DISCORD_FIELDS,
+  type DiscordSettings,
+  MESSENGER_NAMES,
+  type MessengerName,
+  NTFY_FIELDS,
+  type NtfySettings,
+  TELEGRAM_FIELDS,
+  type TelegramSettings,
+} from "./messengers.ts";
+import { type TokenSource, tokenSource } from "./tokens.ts";
+import { interpret, readTomlFile, type TomlFile } from "./toml_file.ts";
+
+export const CHANNEL_POLICIES = ["messenger", "terminal", "auto"] as const;
+export type ChannelPolicy = (typeof CHANNEL_POLICIES)[number];
+export const TRANSPORTS = [...MESSENGER_NAMES, "local"] as const;
+export type Transport = (typeof TRANSPORTS)[number];
+export const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+export interface HumanSettings {
+  readonly path: string;
+  readonly exists: boolean;
+  readonly channel?: ChannelPolicy;
+  /** Whether `channel` came from HITL_CHANNEL, which wins over a workspace's route. */
+  readonly isChannelForced: boolean;
+  /** By Herdr workspace label. */
+  readonly routes: ReadonlyMap<string, ChannelPolicy>;
+  /** For a call that names none. */
+  readonly transports: readonly Transport[];
+  /** 0 waits for ever. */
+  readonly timeoutSeconds: number;
+  /** The machine whose hail takes this one's questions. */
+  readonly host?: string;
+  /** 0 stays for ever. */
+  readonly idleSeconds?: number;
+  readonly logLevel: LogLevel;
+  readonly herdr: { readonly notifications: boolean; readonly paneTokens: boolean };
+  readonly telegram?: TelegramSettings;
+  readonly mirrors: boolean;
+  readonly discord?: DiscordSettings;
+  readonly ntfy?: NtfySettings;
+  readonly tokens: Readonly<Record<MessengerName, TokenSource>>;
+}
+
+const duration: Field<number> = {
+  expected: `${DURATION_EXAMPLES}, in quotes`,
+  read: (value) => typeof value === "object" ? undefined : parseDuration(String(value).trim()),
+};
+
+const channel = oneOf(...CHANNEL_POLICIES);
+
+const HUMAN_FIELDS = {
+  channel,
+  transports: listOf(
+    oneOf(...TRANSPORTS, "all"),
+    `a list of ${TRANSPORTS.map((name) => `"${name}"`).join(", ")}`,
+  ),
+  timeout: duration,
+  host: AGENT_FIELDS.host,
+  idle_shutdown: duration,
+  log_level: oneOf(...LOG_LEVELS),
+  herdr_notifications: yesOrNo,
+  herdr_pane_tokens: yesOrNo,
+  workspace: listOf(table, "tables written as [[human.workspace]]"),
+};
+const ROUTE_FIELDS = { labels: listOf(nonBlankText, 'a list of labels, such as ["project-a"]'), channel };
+
+/** For each table, the variables that replace its keys. A messenger's may also go without `HITL_`. */
+export const VARIABLES = {
+  human: {
+    CHANNEL: "channel",
+    TRANSPORTS: "transports",
+    TIMEOUT: "timeout",
+    LOG_LEVEL: "log_level",
+    IDLE_SHUTDOWN: "idle_shutdown",
+    HERDR_NOTIFICATIONS: "herdr_notifications",
+    HERDR_PANE_TOKENS: "herdr_pane_tokens",
+  },
+  telegram: {
+    TELEGRAM_ENABLED: "enabled",
+    TELEGRAM_CHAT_ID: "question_chat_id",
+    TELEGRAM_ALLOWED_USER_IDS: "answerers",
+    TELEGRAM_API_BASE: "api_base",
+  },
+  discord: {
+    DISCORD_ENABLED: "enabled",
+    DISCORD_CHANNEL_ID: "channel_id",
+    DISCORD_USER_ID: "user_id",
+    DISCORD_ALLOWED_USER_IDS: "answerers",
+    DISCORD_MESSAGE_CONTENT_INTENT: "message_content_intent",
+  },
+  ntfy: {},
+} as const;
+
+type TableName = keyof typeof VARIABLES;
+const FIELDS = { human: HUMAN_FIELDS, telegram: TELEGRAM_FIELDS, discord: DISCORD_FIELDS, ntfy: NTFY_FIELDS };
+
+function tomlValue(key: string, field: Field<unknown>, text: string): unknown {
+  if (key === "transports" || key === "answerers") return text.split(/[,; ]+/).filter(Boolean);
+  if (field !== yesOrNo) return text;
+  return /^(?:1|t|true|yes|on)$/i.test(text) || (/^(?:0|f|false|no|off)$/i.test(text) ? false : text);
+}
+
+/**
+ * The keys of a table that variables set, as TOML values. Those without `HITL_` may be another program's, so they
+ * count only if `takesBare`.
+ */
+export function keysFromVariables(
+  name: TableName,
+  variables: Variables,
+  takesBare: boolean,
+): Record<string, unknown> {
+  const keys: Record<string, unknown> = {};
+  for (const [bare, key] of Object.entries<string>(VARIABLES[name])) {
+    const variable = [`HITL_${bare}`, ...(takesBare && name !== "human" ? [bare] : [])].find((at) =>
+      variables[at]?.trim()
+    );
+    if (!variable) continue;
+    const field = (FIELDS[name] as Fields)[key]!;
+    keys[key] = tomlValue(key, field, variables[variable]!.trim());
+    if (field.read(keys[key]) !== undefined) continue;
+    throw new HailError(
+      "config",
+      `${variable} is "${variables[variable]}". It must be ${
+        field.expected.replace(/, (?:in|without) quotes/, "")
+      }.`,
+    );
+  }
+  return keys;
+}
+
+function readWithVariables<N extends TableName>(
+  name: N,
+  root: JsonObject,
+  variables: Variables,
+): Values<(typeof FIELDS)[N]> {
+  const own = root[name] ?? {};
+  const hasDestination = isObject(own) &&
+    ["chat_id", "question_chat_id", "channel_id", "user_id"].some((key) => key in own);
+  const all = isObject(own) ? { ...own, ...keysFromVariables(name, variables, !hasDestination) } : own;
+  return readClosedTable(all, FIELDS[name], [name]);
+}
+
+function readRoutes(tables: readonly JsonObject[]): Map<string, ChannelPolicy> {
+  const at = ["human", "workspace"];
+  const routes = new Map<string, ChannelPolicy>();
+  for (const each of tables) {
+    const { labels = [], channel } = readClosedTable(each, ROUTE_FIELDS, at);
+    if (!channel || labels.length === 0) throw new InvalidSetting(at, "needs both labels and channel.");
+    for (const label of labels) {
+      if (routes.has(label)) throw new InvalidSetting(at, `has the label "${label}" twice. Keep one.`);
+      routes.set(label, channel);
+    }
+  }
+  return routes;
+}
+
+function people(
+  values: { answerers?: readonly string[]; allowed_users?: readonly string[]; api_base?: string },
+  owner: string | undefined,
+): Pick<TelegramSettings, "answerers" | "allowedUsers" | "apiBase"> {
+  const { answerers = [], allowed_users: allowedUsers = [], api_base: apiBase } = values;
+  const listed = [...new Set([...answerers, ...allowedUsers])];
+  // A private chat has one person in it, who needs no list.
+  return { answerers: listed.length === 0 && owner ? [owner] : listed, allowedUsers, apiBase };
+}
+
+function readTelegram(values: Values<typeof TELEGRAM_FIELDS>): TelegramSettings | undefined {
+  const questionChat = values.question_chat_id ?? values.chat_id;
+  if (questionChat === undefined || values.enabled === false) return undefined;
+  const owner = /^\d/.test(questionChat) ? questionChat : undefined;
+  return {
+    chat: values.chat_id ?? questionChat,
+    questionChat,
+    hasTopics: values.topics ?? true,
+    ...people(values, owner),
+  };
+}
+
+function readDiscord(values: Values<typeof DISCORD_FIELDS>): DiscordSettings | undefined {
+  const { channel_id: channelId, user_id: userId, message_content_intent: hasContentIntent = false } = values;
+  if ((channelId ?? userId) === undefined || values.enabled === false) return undefined;
+  return { channelId, userId, hasContentIntent, ...people(values, userId) };
+}
+
+function readSettings(path: string, root: JsonObject, variables: Variables): Omit<HumanSettings, "exists"> {
+  const human = readWithVariables("human", root, variables);
+  const telegram = readWithVariables("telegram", root, variables);
+  const { url = "https://ntfy.sh", topic, enabled } = readWithVariables("ntfy", root, variables);
+  const messengers = {
+    telegram: readTelegram(telegram),
+    discord: readDiscord(readWithVariables("discord", root, variables)),
+    ntfy: topic !== undefined && enabled !== false ? { url, topic } : undefined,
+  };
+  const source = (name: MessengerName): TokenSource => tokenSource(name, root[name], variables);
+  return {
+    path,
+    channel: human.channel,
+    isChannelForced: Boolean(variables.HITL_CHANNEL?.trim()),
+    routes: readRoutes(human.workspace ?? []),
+    transports: expandTransports(human.transports?.length ? human.transports : ["all"], messengers),
+    timeoutSeconds: human.timeout ?? 1800,
+    host: human.host || undefined,
+    idleSeconds: human.idle_shutdown,
+    logLevel: human.log_level ?? "info",
+    herdr: { notifications: human.herdr_notifications ?? true, paneTokens: human.herdr_pane_tokens ?? true },
+    ...messengers,
+    mirrors: messengers.telegram !== undefined && telegram.chat_id !== undefined && telegram.mirror !== false,
+    tokens: { telegram: source("telegram"), discord: source("discord"), ntfy: source("ntfy") },
+  };
+}
+
+/** Each name once, with `all` standing for the messengers that are set up. */
+export function expandTransports(
+  names: readonly (Transport | "all")[],
+  settings: Pick<HumanSettings, MessengerName>,
+): Transport[] {
+  return [
+    ...new Set(names.flatMap((name) => name === "all" ? MESSENGER_NAMES.filter((at) => settings[at]) : name)),
+  ];
+}
+
+/** Throws a `config` error that gives the file, line, key and fix. */
+export async function parseHumanSettings(file: TomlFile, variables: Variables): Promise<HumanSettings> {
+  return { ...await interpret(file, (root) => readSettings(file.path, root, variables)), exists: true };
+}
+
+export async function loadHumanSettings(environment: Environment): Promise<HumanSettings> {
+  const path = configPath(environment);
+  const file = readTomlFile(path);
+  return {
+    ...await parseHumanSettings(file ?? { path, text: "" }, environment.variables),
+    exists: file !== undefined,
+  };
+}

@@ -1,0 +1,242 @@
+// The daemon holds only what must stay connected. All that it knows is in the journal, so it may be killed at any time.
+
+import { closeAbandonedCalls } from "../calls/open_calls.ts";
+import type { Services } from "../calls/services.ts";
+import { loadConfig } from "../config/config.ts";
+import { configPath, type Environment } from "../config/environment.ts";
+import { statOrNothing } from "../config/files.ts";
+import { type HumanSettings, loadHumanSettings } from "../config/human.ts";
+import { MESSENGER_NAMES } from "../config/messengers.ts";
+import { messageOf } from "../errors.ts";
+import { deliveriesOf } from "../human/deliveries.ts";
+import { closeStaleQuestions, openQuestions, sweepQuestionFiles } from "../human/questions.ts";
+import { type Journal, now } from "../journal/journal.ts";
+import type { Messenger } from "../messengers/messenger.ts";
+import type { Telegram } from "../messengers/telegram/telegram.ts";
+import type { DaemonStatus } from "../runner/daemon/client.ts";
+import type { Connection } from "../runner/daemon/connection.ts";
+import { Runner } from "../runner/runner.ts";
+import { VERSION } from "../runner/self.ts";
+import { Bell, settlesWithin } from "../runner/waiting.ts";
+import { formatDuration } from "../text/go_duration.ts";
+import type { JsonObject } from "../text/json.ts";
+import { utcTime } from "../text/times.ts";
+import { Endpoint } from "./endpoint.ts";
+import { Log } from "./log.ts";
+import { hasPosts, Outbox, outboxSize } from "./outbox.ts";
+import { type Premises, Station } from "./station.ts";
+import { ThreadSteering } from "./steering.ts";
+
+const TICK_MS = 500;
+/** How long a send that is under way may take to finish when the daemon ends. */
+const LAST_SENDS_MS = 3000;
+
+export interface DaemonOptions {
+  readonly environment: Environment;
+  readonly journal: Journal;
+  readonly signal: AbortSignal;
+  /** How long it may be idle if the settings do not say. 0 is for ever. */
+  readonly idleSeconds: number;
+  /** Called once a daemon is listening, whether this or another. */
+  readonly onReady?: () => void;
+  readonly echo?: (line: string) => void;
+}
+
+class Daemon {
+  readonly #started = now();
+  readonly #bell = new Bell();
+  readonly #closing = new AbortController();
+  readonly #closed = new AbortController();
+  readonly #log: Log;
+  readonly #runner: Runner;
+  readonly #stations: readonly Station[];
+  readonly #outbox: Outbox;
+  /** The question that each asker waits for, and what the asker was last told of it. */
+  readonly #askers = new Map<Connection, { readonly question: string; told: string }>();
+  /** The clients that run `hail telegram watch`. */
+  readonly #watchers = new Set<Connection>();
+  #settings?: HumanSettings;
+  #settingsProblem?: string;
+  /** Tells an edit of the config. Cleared to have it, and the token files, read again. */
+  #configStamp?: string;
+  #busyAt = now();
+  #sweptAt = 0;
+
+  constructor(readonly endpoint: Endpoint, readonly options: DaemonOptions) {
+    const { environment, journal, echo } = options;
+    this.#log = new Log(`${journal.home}/daemon.log`, echo);
+    this.#runner = new Runner(environment);
+    const signals = { closing: this.#closing.signal, closed: this.#closed.signal };
+    const premises: Premises = {
+      environment,
+      journal,
+      log: this.#log,
+      onChange: this.#bell.ring,
+      ...signals,
+    };
+    const telegram = new Station("telegram", premises, (messenger) => this.#addSteering(messenger));
+    this.#stations = [telegram, new Station("discord", premises), new Station("ntfy", premises)];
+    this.#outbox = new Outbox(telegram, premises);
+  }
+
+  #addSteering(messenger: Messenger): void {
+    const telegram = messenger as Telegram;
+    const { environment, journal } = this.options;
+    const services = async (): Promise<Services> => ({
+      environment,
+      // What was asked from Telegram is answered there, even with the mirror off.
+      config: { ...await loadConfig(environment), mirror: { hasToken: true } },
+      runner: this.#runner,
+      journal: () => journal,
+      isPersonsFace: true,
+      warn: (message) => this.#log.write("warn", message),
+    });
+    telegram.steering = new ThreadSteering(
+      telegram.settings,
+      journal,
+      services,
+      () => this.#watchers.size > 0,
+    );
+  }
+
+  #status(): DaemonStatus {
+    const { journal } = this.options;
+    const mirrorProblem = this.#outbox.lane.problem && `mirror: ${this.#outbox.lane.problem}`;
+    const problems = [
+      this.#settingsProblem,
+      ...this.#stations.flatMap(({ problems }) => problems),
+      mirrorProblem,
+    ]
+      .flatMap((problem) => problem || []);
+    return {
+      pid: Deno.pid,
+      version: VERSION,
+      socket: this.endpoint.path,
+      transports: MESSENGER_NAMES.filter((name) => this.#settings?.[name]),
+      pending: openQuestions(journal).length,
+      outbox: outboxSize(journal),
+      started_at: utcTime(this.#started),
+      uptime: formatDuration(Math.floor(now() - this.#started)),
+      problems: problems.length > 0 ? problems : undefined,
+    };
+  }
+
+  #take({ op, question }: JsonObject, client: Connection): void {
+    if (op === "watch" && typeof question === "string") this.#askers.set(client, { question, told: "" });
+    if (op === "listen") this.#watchers.add(client);
+    if (op === "status" || op === "stop") client.send({ status: this.#status() });
+    else this.#configStamp = undefined;
+    if (op === "stop") {
+      for (const each of this.endpoint.clients) each.send({ event: "stopped" });
+      this.#closing.abort();
+    }
+    this.#bell.ring();
+  }
+
+  /** A faulty file leaves the last good settings in force, so that a slip in an edit loses no answer. */
+  async #followConfig(): Promise<void> {
+    const { environment } = this.options;
+    const file = statOrNothing(configPath(environment));
+    const stamp = `${file?.mtime?.getTime()} ${file?.size} ${file?.ino}`;
+    if (stamp === this.#configStamp) return;
+    this.#configStamp = stamp;
+    try {
+      const settings = this.#settings = await loadHumanSettings(environment);
+      this.#settingsProblem = undefined;
+      this.#log.level = settings.logLevel;
+      const [hasTelegramChanged] = this.#stations.map((station) => station.configure(settings));
+      if (hasTelegramChanged) this.#outbox.lane.retryNow();
+    } catch (error) {
+      if (this.#settingsProblem !== messageOf(error)) {
+        this.#log.write("error", this.#settingsProblem = messageOf(error));
+      }
+    }
+  }
+
+  #tellAskers(): void {
+    const deafnesses = new Map(this.#stations.map((station) => [station.name, station.lastingDeafness]));
+    for (const [client, asker] of this.#askers) {
+      const deafness = deliveriesOf(this.options.journal, asker.question).flatMap(({ transport }) =>
+        deafnesses.get(transport) ?? []
+      );
+      const state = JSON.stringify(
+        this.options.journal.get("SELECT delivered, ended FROM questions WHERE id = ?", asker.question),
+      );
+      if (state + deafness !== asker.told) client.send({ event: "changed", deafness });
+      asker.told = state + deafness;
+    }
+  }
+
+  #tend(): void {
+    const { journal } = this.options;
+    this.#tellAskers();
+    closeStaleQuestions(journal);
+    for (const station of this.#stations) {
+      station.tend(station.name === "telegram" && this.#watchers.size > 0);
+    }
+    this.#outbox.tend();
+    if (now() - this.#sweptAt > 2) {
+      this.#sweptAt = now();
+      closeAbandonedCalls(journal);
+      sweepQuestionFiles(journal);
+    }
+  }
+
+  #isIdle(): boolean {
+    const isBusy = this.#askers.size + this.#watchers.size > 0 || this.#outbox.lane.isBusy ||
+      this.#stations.some(({ isBusy }) => isBusy);
+    if (isBusy) this.#busyAt = now();
+    const limit = this.#settings?.idleSeconds ?? this.options.idleSeconds;
+    return limit > 0 && now() - this.#busyAt > limit;
+  }
+
+  /** Resolves to true if it ended for being idle, with nothing left to post. */
+  async run(): Promise<boolean> {
+    const stop = AbortSignal.any([this.options.signal, this.#closing.signal]);
+    await this.#followConfig();
+    const serving = this.endpoint.serve((request, client) => this.#take(request, client), (client) => {
+      this.#askers.delete(client);
+      this.#watchers.delete(client);
+      this.#bell.ring();
+    });
+    this.#log.write("info", `started as process ${Deno.pid}, hail ${VERSION}`);
+    this.options.onReady?.();
+    let lastFault: string | undefined;
+    for (; !stop.aborted; await this.#bell.wait(TICK_MS, stop)) {
+      try {
+        await this.#followConfig();
+        this.#tend();
+        if (this.#isIdle()) break;
+      } catch (error) {
+        if (lastFault !== messageOf(error)) this.#log.write("error", lastFault = messageOf(error));
+      }
+    }
+    const isDrained = !stop.aborted && !this.#outbox.lane.isBlocked;
+    this.#log.write("info", stop.aborted ? "stopped" : "stopped, being idle");
+    await this.#close();
+    await serving;
+    return isDrained;
+  }
+
+  async #close(): Promise<void> {
+    this.#closing.abort();
+    const finished = Promise.all([
+      ...this.#stations.map((station) => station.close()),
+      this.#outbox.lane.finished(),
+    ]);
+    await settlesWithin(finished, LAST_SENDS_MS);
+    this.#closed.abort();
+    await Promise.all([finished, this.#runner.close()]);
+    this.endpoint.close();
+  }
+}
+
+/** Runs until it is stopped or idle. Resolves at once if this home has a daemon already. */
+export async function runDaemon(options: DaemonOptions): Promise<void> {
+  for (;;) {
+    const endpoint = await Endpoint.claim(options.environment, options.signal);
+    if (!endpoint) return options.onReady?.();
+    // A call that saw the lock still held has left its post for this process to find.
+    if (!await new Daemon(endpoint, options).run() || !hasPosts(options.journal)) return;
+  }
+}

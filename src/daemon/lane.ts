@@ -1,0 +1,64 @@
+import { messageOf } from "../errors.ts";
+import { MessengerError } from "../messengers/messenger.ts";
+import { Bell } from "../runner/waiting.ts";
+
+const LONGEST_BACKOFF_SECONDS = 30;
+/** For a refusal that only the user can mend. A change of the settings ends it early. */
+const REFUSED_SECONDS = 300;
+
+/** Does one kind of sending, a step at a time, and waits out failures. */
+export class Lane {
+  /** Why the last step failed, until one succeeds. */
+  problem?: string;
+  /** Whether it waits for something that time alone will not bring. */
+  isBlocked = false;
+  #running?: Promise<void>;
+  readonly #bell = new Bell();
+
+  /** `step` resolves to false when nothing is left to do. No step begins after `closing` has aborted. */
+  constructor(
+    readonly step: () => Promise<boolean>,
+    readonly closing: AbortSignal,
+    readonly onProblem: (problem: string) => void,
+  ) {}
+
+  get isBusy(): boolean {
+    return this.#running !== undefined && !this.isBlocked;
+  }
+
+  start(): void {
+    this.#running ??= this.#run().finally(() => this.#running = undefined);
+  }
+
+  /** Cuts a wait short. */
+  retryNow(): void {
+    this.#bell.ring();
+  }
+
+  async finished(): Promise<void> {
+    await this.#running;
+  }
+
+  async #run(): Promise<void> {
+    for (let failures = 0; !this.closing.aborted;) {
+      try {
+        const hasMore = await this.step();
+        [this.problem, this.isBlocked, failures] = [undefined, false, 0];
+        if (!hasMore) return;
+      } catch (error) {
+        const { kind, waitSeconds } = error instanceof MessengerError
+          ? error
+          : { kind: "unavailable", waitSeconds: 0 };
+        if (kind !== "limited" && this.problem !== messageOf(error)) {
+          this.onProblem(this.problem = messageOf(error));
+        }
+        this.isBlocked = kind === "refused";
+        const backoff = (): number => Math.min(0.25 * 2 ** failures++, LONGEST_BACKOFF_SECONDS);
+        await this.#bell.wait(
+          1000 * (kind === "limited" ? waitSeconds : this.isBlocked ? REFUSED_SECONDS : backoff()),
+          this.closing,
+        );
+      }
+    }
+  }
+}

@@ -1,0 +1,130 @@
+import { nextDelivery, nextPostToSettle } from "../human/deliveries.ts";
+import { type Journal, now } from "../journal/journal.ts";
+import { MessengerError } from "../messengers/messenger.ts";
+import type { Telegram } from "../messengers/telegram/telegram.ts";
+import { plainText } from "../text/plain_text.ts";
+import { Lane } from "./lane.ts";
+import type { Premises, Station } from "./station.ts";
+
+/** A group takes about 20 messages a minute. The rest are kept free for questions. */
+const GROUP_POSTS_A_MINUTE = 15;
+const YIELD_SECONDS = 0.1;
+
+interface Entry {
+  readonly id: number;
+  readonly thread: string;
+  readonly heading: string;
+  readonly text: string | null;
+  readonly sendsDone: number;
+  readonly topic: number | null;
+}
+
+export function outboxSize(journal: Journal): number {
+  return journal.get<{ size: number }>("SELECT count(*) AS size FROM outbox")!.size;
+}
+
+export function hasPosts(journal: Journal): boolean {
+  return journal.get("SELECT 1 FROM outbox") !== undefined;
+}
+
+/** Posts the mirror's outbox to Telegram, in order. A row goes only once Telegram has it. */
+export class Outbox {
+  readonly lane: Lane;
+  /** When each of the last minute's posts went, by `performance.now`. */
+  #recent: number[] = [];
+  /** The entry for which no topic could be had. The next one tries again. */
+  #withoutTopic?: number;
+  /** The entry for which a deleted topic has been replaced, which is done once. */
+  #withNewTopic?: number;
+
+  constructor(readonly station: Station, readonly premises: Premises) {
+    this.lane = new Lane(
+      () => this.#step(),
+      premises.closing,
+      (problem) => premises.log.write("warn", `mirror: ${problem}`),
+    );
+  }
+
+  tend(): void {
+    if (hasPosts(this.premises.journal)) this.lane.start();
+  }
+
+  #checkTurn(chat: string): void {
+    const { journal } = this.premises;
+    if (nextDelivery(journal, "telegram") ?? nextPostToSettle(journal, "telegram")) {
+      throw new MessengerError("limited", "Questions go first.", YIELD_SECONDS);
+    }
+    this.#recent = this.#recent.filter((time) => time > performance.now() - 60_000);
+    if (/^\d/.test(chat) || this.#recent.length < GROUP_POSTS_A_MINUTE) return;
+    throw new MessengerError(
+      "limited",
+      "The minute's posts are made.",
+      (this.#recent[0]! + 60_000 - performance.now()) / 1000,
+    );
+  }
+
+  #setTopic(thread: string, topic: number | null): void {
+    this.premises.journal.run(
+      "INSERT INTO threads (thread, created, topic_id) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET topic_id = ?3",
+      ...[thread, now(), topic],
+    );
+  }
+
+  async #step(): Promise<boolean> {
+    const entry = this.premises.journal.get<Entry>(
+      `SELECT outbox.id, outbox.thread, heading, coalesce(outbox.text, messages.text) AS text, sends_done AS sendsDone, topic_id AS topic
+       FROM outbox LEFT JOIN messages ON messages.id = message LEFT JOIN threads ON threads.thread = outbox.thread
+       ORDER BY outbox.id LIMIT 1`,
+    );
+    if (!entry) return false;
+    const telegram = await this.station.messenger() as Telegram;
+    this.#checkTurn(telegram.settings.chat);
+    await this.#post(entry, telegram);
+    return true;
+  }
+
+  async #post(entry: Entry, { bot, settings: { chat, hasTopics } }: Telegram): Promise<void> {
+    const { journal, closed, log } = this.premises;
+    const [{ createTopic, postSends }, { says, TelegramError }] = await Promise.all([
+      import("../messengers/telegram/topics.ts"),
+      import("../messengers/telegram/bot.ts"),
+    ]);
+    const { id, thread, heading, sendsDone } = entry;
+    const wantsTopic = hasTopics && this.#withoutTopic !== id;
+    if (wantsTopic && entry.topic === null) {
+      const made = await createTopic(bot, chat, `${thread} · ${heading.replace(/^\S+ | · .*/g, "")}`, closed);
+      if (made === undefined) this.#withoutTopic = id;
+      else this.#setTopic(thread, made);
+      return;
+    }
+    const topic = wantsTopic ? entry.topic! : undefined;
+    const sends = postSends(
+      bot,
+      { chat, topic },
+      topic ? heading : `[${thread}] ${heading}`,
+      plainText(entry.text ?? "(pruned)"),
+    );
+    try {
+      await sends[sendsDone]?.(closed);
+    } catch (error) {
+      if (
+        topic && says(error, /thread not found|TOPIC_(?:DELETED|ID_INVALID)/) && this.#withNewTopic !== id
+      ) {
+        this.#withNewTopic = id;
+        return this.#setTopic(thread, null);
+      }
+      if (topic && says(error, /thread not found|TOPIC_/)) return void (this.#withoutTopic = id);
+      // A dropped response most likely hides a message that arrived. One that never came most likely does not.
+      const isArrived = error instanceof TelegramError && error.kind === "uncertain" &&
+        !says(error, /abort|timed? ?out/i);
+      const isOwnFault = error instanceof TelegramError && error.status === 400 &&
+        !says(error, /chat|rights|TOPIC_/i);
+      if (!isArrived && !isOwnFault) throw error;
+      log.write("warn", `mirror: a post of thread ${thread} is not sent again: ${error.message}`);
+    }
+    this.#recent.push(performance.now());
+    if (sendsDone + 1 < sends.length) {
+      journal.run("UPDATE outbox SET sends_done = ? WHERE id = ?", sendsDone + 1, id);
+    } else journal.run("DELETE FROM outbox WHERE id = ?", id);
+  }
+}

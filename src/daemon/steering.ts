@@ -1,0 +1,88 @@
+import type { Services } from "../calls/services.ts";
+import { send } from "../calls/tasks/send.ts";
+import { addNote, latestThreads, resumeThread, stopThread } from "../calls/threads.ts";
+import type { TelegramSettings } from "../config/messengers.ts";
+import { PERSON } from "../config/names.ts";
+import { messageOf } from "../errors.ts";
+import { type Journal, now } from "../journal/journal.ts";
+import { masked } from "../journal/messages.ts";
+import type { Remark, Steering } from "../messengers/telegram/listener.ts";
+import { counted } from "../text/counted.ts";
+import { localTime } from "../text/times.ts";
+
+/** A command waits at Telegram for a day, until somebody polls. */
+const OLDEST_ORDER_SECONDS = 600;
+const HELP = "Commands: /ask AGENT MESSAGE starts a thread, and /threads lists the latest. " +
+  "In a thread's topic: /stop, /resume, or any text as a note for its agents.";
+
+/** What the person can do to threads from Telegram. Each acts as the person, so only `allowed_users` may. */
+export class ThreadSteering implements Steering {
+  constructor(
+    readonly settings: TelegramSettings,
+    readonly journal: Journal,
+    readonly services: () => Promise<Services>,
+    readonly isWatched: () => boolean,
+  ) {}
+
+  hasOpenQuestionFrom(time: number): boolean {
+    return this.journal.get(
+      `SELECT 1 FROM questions CROSS JOIN posts ON question = id WHERE ended IS NULL AND transport = 'telegram' AND ts < ?`,
+      time,
+    ) !== undefined;
+  }
+
+  async take(remark: Remark): Promise<string | undefined> {
+    if (!this.settings.allowedUsers.includes(remark.userId)) return undefined;
+    return await this.#obey(remark).catch((error) => masked(`That failed: ${messageOf(error)}`));
+  }
+
+  async #obey({ command, text, topic, sentAt, key }: Remark): Promise<string | undefined> {
+    const { journal } = this;
+    const startsWork = command === "ask" || command === "resume";
+    if (startsWork && now() - sentAt > OLDEST_ORDER_SECONDS) {
+      return "hail was not listening when you sent this. Send it again if you still want it.";
+    }
+    if (command === "ask") return await this.#ask(text, key);
+    if (command === "threads") return this.#listThreads();
+
+    const thread = topic &&
+      journal.get<{ thread: string }>(
+        "SELECT thread FROM threads WHERE topic_id = ? ORDER BY created DESC",
+        topic,
+      )?.thread;
+    if (!thread || command === "help" || command === "start" || (!command && text.startsWith("/"))) {
+      return command || this.isWatched() ? HELP : undefined;
+    }
+    if (command === "stop") {
+      const { inFlight } = await stopThread(journal, thread, PERSON, AbortSignal.abort());
+      return `Thread ${thread} is stopped${
+        inFlight > 0 ? `, with ${counted(inFlight, "running call")}` : ""
+      }.`;
+    }
+    if (command === "resume") {
+      resumeThread(journal, thread, PERSON);
+      return `Thread ${thread} is open again.`;
+    }
+    addNote(journal, thread, text, PERSON);
+    return "Noted. Agents see it on their next call in this thread.";
+  }
+
+  async #ask(text: string, key: string): Promise<string> {
+    const [, agent, message] = /^(\S+)\s+([^]+)$/.exec(text) ?? [];
+    if (!agent || !message) {
+      return "Name an agent and say what you want, as in: /ask claude Why is the build red?";
+    }
+    // The ref keeps an update that comes twice from running twice, whatever became of the first task.
+    const ref = `telegram:${key}`;
+    if (this.journal.get("SELECT 1 FROM task_refs WHERE ref = ?", ref)) return "This was started already.";
+    const { task } = await send({ agent: agent.toLowerCase(), message, ref }, await this.services());
+    return `Asking ${agent} in thread ${task.thread} (task ${task.id}).`;
+  }
+
+  #listThreads(): string {
+    const lines = latestThreads(this.journal, 10).map(({ thread, last, messages, stopped }) =>
+      `${thread} · ${localTime(last)} · ${counted(messages, "message")}${stopped ? " · stopped" : ""}`
+    );
+    return lines.join("\n") || "There are no threads yet.";
+  }
+}

@@ -1,0 +1,86 @@
+import { agentInEnvironment } from "../calls/origin.ts";
+import { agentMarker } from "../config/agent_markers.ts";
+import type { Variables } from "../config/environment.ts";
+import { HailError } from "../errors.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { Reaction } from "../messengers/messenger.ts";
+import { excerpt } from "../text/characters.ts";
+import {
+  type Answerer,
+  closeQuestion,
+  closeStaleQuestions,
+  type Outcome,
+  type Question,
+  readQuestion,
+} from "./questions.ts";
+
+const WHY_CLOSED: Record<Outcome["status"], string> = {
+  answered: "This question already has its answer.",
+  timeout: "This question has expired, so that does not count.",
+  canceled: "This question was withdrawn or declined, so that does not count.",
+  failed: "This question was given up, so that does not count.",
+  delivered: "That is a notice, which takes no answer.",
+};
+
+/** The variable that shows the caller to be an agent, if one does. */
+export function agentSign(variables: Variables): string | undefined {
+  return agentInEnvironment(variables) ? "HAIL_SELF or HAIL_MODE" : agentMarker(variables);
+}
+
+/** Throws unless the caller may be the person. `what` continues "only the person can". */
+export function checkIsPerson(variables: Variables, what: string): void {
+  const sign = agentSign(variables);
+  if (sign) {
+    throw new HailError(
+      "refused",
+      `only the person can ${what}, and ${sign} shows that an agent is calling. Do not retry.`,
+    );
+  }
+}
+
+/** The question, if it can be answered here and now. Otherwise why not. */
+export function answerable(journal: Journal, id: string): Question | string {
+  closeStaleQuestions(journal, id);
+  const question = readQuestion(journal, id);
+  if (!question) return `This hail has no question ${excerpt(id, 20)}.`;
+  if (question.outcome) return WHY_CLOSED[question.outcome.status];
+  const { kind, relayHost } = question.request;
+  if (kind === "notice") return WHY_CLOSED.delivered;
+  return relayHost ? `This question was passed on to ${relayHost}. Answer it there.` : question;
+}
+
+export const CHOICES_ONLY = "This question takes only one of its choices.";
+
+function outcomeOf(reaction: Reaction, { request }: Question, by: Answerer): Outcome | string {
+  if ("declines" in reaction) return { status: "canceled", by, reason: "declined" };
+  if ("choice" in reaction) {
+    return request.choices[reaction.choice]
+      ? { status: "answered", choice: reaction.choice, by }
+      : "This question has no such choice.";
+  }
+  if (!request.allowsText) return CHOICES_ONLY;
+  const text = reaction.text.trim();
+  return text === "" ? "An empty answer does not count." : { status: "answered", text, by };
+}
+
+/** Returns why the reaction does not count, or nothing if it has closed the question. */
+export function answerQuestion(
+  journal: Journal,
+  id: string,
+  reaction: Reaction,
+  by: Answerer,
+): string | undefined {
+  return journal.transaction(() => {
+    const question = answerable(journal, id);
+    const outcome = typeof question === "string" ? question : outcomeOf(reaction, question, by);
+    if (typeof outcome === "string") return outcome;
+    closeQuestion(journal, id, outcome);
+  });
+}
+
+/** Throws `not_found` unless the question was open. */
+export function withdrawQuestion(journal: Journal, id: string, reason = "it was cancelled"): void {
+  closeStaleQuestions(journal, id);
+  if (closeQuestion(journal, id, { status: "canceled", reason })) return;
+  throw new HailError("not_found", `there is no open question ${excerpt(id, 20)}. See: hail human pending`);
+}

@@ -1,0 +1,91 @@
+import { messageOf } from "../errors.ts";
+import { now } from "../journal/journal.ts";
+import { Subscription } from "../runner/daemon/subscription.ts";
+import { Bell } from "../runner/waiting.ts";
+import { deliveriesOf } from "./deliveries.ts";
+import { closeQuestion, closeStaleQuestions, type Question, readQuestion } from "./questions.ts";
+import type { HumanServices } from "./services.ts";
+
+/** The daemon tells of a messenger's answer at once. This is for one from the terminal, and for the deadline. */
+const LOOK_MS = { alone: 100, withDaemon: 400 };
+const SHORTEST_DELIVERY_SECONDS = 15;
+const NOTICE_DELIVERY_SECONDS = 120;
+
+type Enough = (question: Question) => boolean;
+
+const STOPPED = 'the daemon was stopped. Until "hail daemon start", only "hail human answer" can answer.';
+
+/** Why an undelivered question must now be given up, if it must. */
+function reasonToGiveUp(
+  { id, request, created }: Question,
+  daemonProblem: string | undefined,
+  { journal }: HumanServices,
+): string | undefined {
+  const limit = request.kind === "notice"
+    ? NOTICE_DELIVERY_SECONDS
+    : Math.max(request.timeoutSeconds || Infinity, SHORTEST_DELIVERY_SECONDS);
+  if (now() < created + (daemonProblem ? SHORTEST_DELIVERY_SECONDS : limit)) return undefined;
+  const problems = deliveriesOf(journal(), id).flatMap(({ problem }) => problem ?? []);
+  return daemonProblem ??
+    (problems.join(" ") || "the messenger did not take it in time. See: hail daemon status");
+}
+
+async function watch(
+  id: string,
+  daemon: Subscription | undefined,
+  bell: Bell,
+  services: HumanServices,
+  signal: AbortSignal,
+  isEnough?: Enough,
+): Promise<Question> {
+  const journal = services.journal();
+  const warned = new Set<string>();
+  const warn = (message: string): void => {
+    if (!warned.has(message)) services.warn(message);
+    warned.add(message);
+  };
+  let daemonProblem: string | undefined;
+  for (;;) {
+    closeStaleQuestions(journal, id);
+    const question = readQuestion(journal, id)!;
+    const isDelivered = question.delivered !== undefined;
+    for (const { state, problem } of isDelivered ? deliveriesOf(journal, id) : []) {
+      if (problem && state !== "queued") warn(problem);
+    }
+    // A notice may be through on one transport before the daemon has heard of it.
+    if (question.outcome?.status === "delivered") {
+      await daemon?.renew(signal).catch((error) => warn(messageOf(error)));
+    }
+    if (question.outcome || signal.aborted || isEnough?.(question)) return question;
+
+    const reason = isDelivered ? undefined : reasonToGiveUp(question, daemonProblem, services);
+    if (reason) closeQuestion(journal, id, { status: "failed", reason });
+    else if (daemon) {
+      daemonProblem = await daemon.renew(signal).then(
+        () => daemon.isStopped ? STOPPED : undefined,
+        messageOf,
+      );
+      if (daemonProblem && !signal.aborted) warn(daemonProblem);
+      daemon.deafness.forEach(warn);
+    }
+    const untilDeadline = ((question.deadline ?? Infinity) - now()) * 1000;
+    await bell.wait(Math.min(daemon ? LOOK_MS.withDaemon : LOOK_MS.alone, untilDeadline), signal);
+  }
+}
+
+/**
+ * Waits until the question has an outcome, `isEnough` holds or `signal` aborts, and returns it as it then is.
+ * Meanwhile it keeps a daemon running, if a messenger is involved.
+ */
+export function attend(
+  id: string,
+  services: HumanServices,
+  signal: AbortSignal,
+  isEnough?: Enough,
+): Promise<Question> {
+  const bell = new Bell();
+  const daemon = deliveriesOf(services.journal(), id).length > 0
+    ? new Subscription(services.environment, services.runner, { op: "watch", question: id }, bell.ring)
+    : undefined;
+  return watch(id, daemon, bell, services, signal, isEnough).finally(() => daemon?.close());
+}

@@ -1,0 +1,172 @@
+import type { MessengerName } from "../config/messengers.ts";
+import { type Journal, now } from "../journal/journal.ts";
+import { masked } from "../journal/messages.ts";
+import type { Letter, Post } from "../messengers/messenger.ts";
+import { plainText } from "../text/plain_text.ts";
+import { typeOf } from "./attachments.ts";
+import { attachmentPath, exactRequest } from "./question_files.ts";
+import { closeQuestion, markDelivered, type Question, readQuestion } from "./questions.ts";
+import { originLine } from "./request.ts";
+
+/** A question's way to one messenger. */
+export interface Delivery {
+  readonly question: string;
+  readonly transport: MessengerName;
+  /** `dropped`: the question ended first. */
+  readonly state: "queued" | "sent" | "uncertain" | "failed" | "dropped";
+  readonly sendsDone: number;
+  readonly failingSince: number | null;
+  readonly problem: string | null;
+}
+
+type Key = Pick<Delivery, "question" | "transport">;
+
+const COLUMNS = "question, transport, state, sends_done AS sendsDone, failing_since AS failingSince, problem";
+
+/** ntfy can only tell of a question, so that alone does not count as asking it. */
+export function takesAnswers(transport: string): boolean {
+  return transport !== "ntfy";
+}
+
+export function deliveriesOf(journal: Journal, question: string): Delivery[] {
+  return journal.all(`SELECT ${COLUMNS} FROM deliveries WHERE question = ?`, question);
+}
+
+export function nextDelivery(journal: Journal, transport: MessengerName): Delivery | undefined {
+  return journal.get(
+    `SELECT ${COLUMNS} FROM deliveries WHERE state = 'queued' AND transport = ? ORDER BY rowid LIMIT 1`,
+    transport,
+  );
+}
+
+export function letterOf(journal: Journal, { id, request: stored }: Question): Letter {
+  const { kind, title, body, choices, allowsText, attachments, origin } = exactRequest(journal, id) ?? stored;
+  return {
+    id,
+    isQuestion: kind === "question",
+    title: plainText(title).trim(),
+    body: plainText(body).replace(/^\n+/, "").trimEnd(),
+    from: originLine(origin),
+    choices: choices.map((choice) => ({ ...choice, label: plainText(choice.label) })),
+    allowsText,
+    attachments: attachments.map(({ filename }, i) => ({
+      path: attachmentPath(journal, id, i),
+      filename,
+      ...typeOf(filename),
+    })),
+  };
+}
+
+/** Remembers whose message this is, so that a reply to it finds its question, and its controls are taken off. */
+export function recordPost(
+  journal: Journal,
+  { question, transport }: Key,
+  { chat, message }: Post,
+  hasControls: boolean,
+): void {
+  journal.run(
+    "INSERT OR IGNORE INTO posts (transport, chat, message, question, has_controls, ts) VALUES (?, ?, ?, ?, ?, ?)",
+    ...[transport, chat, message, question, Number(hasControls), now()],
+  );
+}
+
+/** A message that still has controls although its question has ended. */
+export function nextPostToSettle(
+  journal: Journal,
+  transport: MessengerName,
+): (Post & { question: string }) | undefined {
+  return journal.get(
+    `SELECT chat, message, question FROM posts CROSS JOIN questions ON id = question
+     WHERE has_controls AND transport = ? AND ended IS NOT NULL ORDER BY ended LIMIT 1`,
+    transport,
+  );
+}
+
+export function markSettled(journal: Journal, transport: MessengerName, { chat, message }: Post): void {
+  journal.run(
+    "UPDATE posts SET has_controls = 0 WHERE transport = ? AND chat = ? AND message = ?",
+    transport,
+    chat,
+    message,
+  );
+}
+
+function update(
+  journal: Journal,
+  { question, transport }: Key,
+  changes: string,
+  ...values: (string | number | null)[]
+): void {
+  journal.run(
+    `UPDATE deliveries SET ${changes} WHERE question = ? AND transport = ?`,
+    ...values,
+    question,
+    transport,
+  );
+}
+
+/** `doubt` is why the send may not have arrived. It is not made again. */
+export function noteSend(journal: Journal, delivery: Delivery, doubt?: string): void {
+  journal.run(
+    "UPDATE deliveries SET failing_since = NULL, problem = NULL WHERE state = 'queued' AND transport = ? AND failing_since IS NOT NULL",
+    delivery.transport,
+  );
+  update(
+    journal,
+    delivery,
+    "sends_done = sends_done + 1, problem = coalesce(?, problem)",
+    doubt ? masked(doubt) : null,
+  );
+}
+
+/** An outage holds up all that waits for the messenger, not only the first in line. */
+export function noteSetback(journal: Journal, transport: MessengerName, problem: string): void {
+  journal.run(
+    "UPDATE deliveries SET failing_since = coalesce(failing_since, ?), problem = ? WHERE state = 'queued' AND transport = ?",
+    ...[now(), masked(problem), transport],
+  );
+}
+
+/** Starts the question's clock, or ends it if no way to the person is left. */
+export function endDelivery(
+  journal: Journal,
+  key: Key,
+  state: "sent" | "uncertain" | "failed",
+  problem?: string,
+): void {
+  journal.transaction(() => {
+    update(
+      journal,
+      key,
+      "state = ?, problem = coalesce(?, problem)",
+      state,
+      problem ? masked(problem) : null,
+    );
+    const question = readQuestion(journal, key.question);
+    if (!question || question.delivered !== undefined) return;
+    const isQuestion = question.request.kind === "question";
+    const ways = deliveriesOf(journal, key.question).filter(({ transport }) =>
+      !isQuestion || takesAnswers(transport)
+    );
+    // A question that may have arrived can still be answered. Of a notice, nothing more will be heard.
+    if (ways.some(({ state }) => state === "sent" || (isQuestion && state === "uncertain"))) {
+      return markDelivered(journal, key.question);
+    }
+    if (ways.some(({ state }) => state === "queued")) return;
+    closeQuestion(journal, key.question, {
+      status: "failed",
+      reason: ways.map(({ problem }) => problem).join(" "),
+    });
+  });
+}
+
+/** Whether a question waits on this messenger, or did within the last `seconds`, when a late tap may still come. */
+export function awaitsInput(journal: Journal, transport: MessengerName, seconds: number): boolean {
+  return journal.get(
+    `SELECT 1 FROM questions CROSS JOIN deliveries ON question = id
+     WHERE (ended IS NULL OR ended > ?) AND transport = ? AND state IN ('queued', 'sent', 'uncertain')
+       AND request ->> 'kind' = 'question'`,
+    now() - seconds,
+    transport,
+  ) !== undefined;
+}

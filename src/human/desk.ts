@@ -1,0 +1,139 @@
+import type { MessengerName } from "../config/messengers.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { Desk, Post, Reaction, Responder, TypedMessage, Verdict } from "../messengers/messenger.ts";
+import { answerable, answerQuestion, CHOICES_ONLY } from "./answering.ts";
+import { deliveriesOf, recordPost } from "./deliveries.ts";
+import { closeStaleQuestions } from "./questions.ts";
+
+/** For this long after a question has ended, text that names none may still be meant for it. */
+const AFTERTHOUGHT_SECONDS = 60;
+
+const refused = (words: string): Verdict => ({ isAccepted: false, words });
+const NOT_ALLOWED = refused("You are not among those who may answer.");
+const NAME_ONE = refused(
+  "That could be for more than one question. Reply directly to the one that you mean.",
+);
+
+interface Candidate {
+  readonly id: string;
+  readonly message: string;
+  readonly posted: number;
+  readonly ended: number | null;
+  readonly status: string | null;
+}
+
+/** What a messenger keeps across restarts. */
+export function journalMemory(journal: Journal, transport: MessengerName): Pick<Desk, "recall" | "remember"> {
+  return {
+    recall: (key) =>
+      journal.get<{ value: string }>("SELECT value FROM meta WHERE key = ?", `${transport}:${key}`)?.value,
+    remember: (key, value) =>
+      void journal.run(
+        "INSERT OR REPLACE INTO meta (key, value) VALUES (?, ?)",
+        `${transport}:${key}`,
+        value,
+      ),
+  };
+}
+
+export interface DeskOptions {
+  readonly transport: MessengerName;
+  readonly answerers: readonly string[];
+  readonly onChange: () => void;
+  readonly report: Desk["report"];
+}
+
+/** Decides, for one messenger, who may answer and which question an answer is for. */
+export class MessengerDesk implements Desk {
+  readonly report: Desk["report"];
+  readonly recall: Desk["recall"];
+  readonly remember: Desk["remember"];
+
+  constructor(readonly journal: Journal, readonly options: DeskOptions) {
+    this.report = options.report;
+    ({ recall: this.recall, remember: this.remember } = journalMemory(journal, options.transport));
+  }
+
+  #allows({ userId }: Responder): boolean {
+    return this.options.answerers.includes(userId);
+  }
+
+  #wasSentHere(id: string): boolean {
+    return deliveriesOf(this.journal, id).some(({ transport }) => transport === this.options.transport);
+  }
+
+  #take(id: string, reaction: Reaction, { userId, username }: Responder): Verdict {
+    const objection = answerQuestion(this.journal, id, reaction, {
+      transport: this.options.transport,
+      user_id: userId,
+      username,
+    });
+    this.options.onChange();
+    return objection
+      ? refused(objection)
+      : { isAccepted: true, words: "declines" in reaction ? "Declined." : "Your answer was passed on." };
+  }
+
+  react(id: string, reaction: Reaction, from: Responder, post: Post): Verdict {
+    if (!this.#allows(from)) return NOT_ALLOWED;
+    if (!this.#wasSentHere(id)) {
+      return refused("This hail has no such question. Another machine may have asked it.");
+    }
+    return this.journal.transaction(() => {
+      // The message is new to hail if the response to its send was lost.
+      recordPost(this.journal, { question: id, transport: this.options.transport }, post, true);
+      return this.#take(id, reaction, from);
+    });
+  }
+
+  objectionTo(id: string, from: Responder): Verdict | undefined {
+    if (!this.#allows(from)) return NOT_ALLOWED;
+    const question = answerable(this.journal, id);
+    if (typeof question === "string") return refused(question);
+    return question.request.allowsText ? undefined : refused(CHOICES_ONLY);
+  }
+
+  /** The questions that the person could see when they wrote, and that were open then or shortly before. */
+  #candidates({ chat, message, sentAt }: TypedMessage): Candidate[] {
+    closeStaleQuestions(this.journal);
+    return this.journal.all<Candidate>(
+      `SELECT id, message, max(ts) AS posted, ended, outcome ->> 'status' AS status
+       FROM questions CROSS JOIN posts ON question = id
+       WHERE (ended IS NULL OR ended > ?) AND transport = ? AND chat = ? AND request ->> 'kind' = 'question' GROUP BY id`,
+      sentAt - AFTERTHOUGHT_SECONDS,
+      this.options.transport,
+      chat,
+    ).filter((candidate) => BigInt(candidate.message) < BigInt(message));
+  }
+
+  #readReply(typed: TypedMessage, replyTo: string): Verdict | undefined {
+    const post = this.journal.get<{ question: string }>(
+      "SELECT question FROM posts WHERE transport = ? AND chat = ? AND message = ?",
+      ...[this.options.transport, typed.chat, replyTo],
+    );
+    if (post) {
+      return this.#allows(typed.from)
+        ? this.#take(post.question, { text: typed.text }, typed.from)
+        : NOT_ALLOWED;
+    }
+    if (!this.#allows(typed.from) || this.#candidates(typed).every(({ ended }) => ended !== null)) {
+      return undefined;
+    }
+    return refused("That replies to a message that is no question. To answer one, reply to it.");
+  }
+
+  read(typed: TypedMessage): Verdict | undefined {
+    if (typed.replyTo !== undefined) return this.#readReply(typed, typed.replyTo);
+    if (!this.#allows(typed.from)) return undefined;
+    const candidates = this.#candidates(typed);
+    const only = candidates.find(({ ended }) => ended === null);
+    if (!only) return undefined;
+    const isRival = ({ id, ended, status }: Candidate): boolean =>
+      id !== only.id && (status !== "answered" || ended! > only.posted);
+    if (candidates.some(isRival)) return NAME_ONE;
+    if (typed.text.trimStart().startsWith("/")) {
+      return refused("To answer with text that starts with /, reply to the question.");
+    }
+    return this.#take(only.id, { text: typed.text }, typed.from);
+  }
+}

@@ -1,0 +1,172 @@
+import type { Transport } from "../../config/human.ts";
+import { messageOf } from "../../errors.ts";
+import { now } from "../../journal/journal.ts";
+import type { Ending, Job } from "../../runner/job.ts";
+import { orAfter, pause, pollFor } from "../../runner/waiting.ts";
+import { excerpt } from "../../text/characters.ts";
+import { parseObject } from "../../text/json.ts";
+import { plainText } from "../../text/plain_text.ts";
+import { randomHex } from "../../text/random_hex.ts";
+import type { Upload } from "../attachments.ts";
+import { ChannelClosed } from "../channel.ts";
+import { type Asker, closeQuestion, type Outcome, readQuestion } from "../questions.ts";
+import type { QuestionRequest } from "../request.ts";
+import type { HumanServices } from "../services.ts";
+import {
+  idOfTicket,
+  LEASE_SECONDS,
+  type RelayRequest,
+  RelayResponse,
+  RESPONSE_MARK,
+  WAIT_SECONDS,
+} from "./protocol.ts";
+
+/** Any login shell can read it. A pinned key runs its own command instead. */
+const RELAY_COMMAND = "exec /bin/sh -c 'PATH=$PATH:$HOME/.local/bin exec hail human relay'";
+const LIMIT_SECONDS = { ask: 300, notify: 300, wait: WAIT_SECONDS + 25, withdraw: 10, ping: 30 };
+/** How long to go on trying before the question is known to be there, and past its deadline. */
+const PATIENCE_SECONDS = 30;
+
+interface Extras {
+  readonly uploads: readonly Upload[];
+  readonly transports?: readonly (Transport | "all")[];
+}
+
+function jobFor(host: string, request: RelayRequest): Job {
+  return {
+    remote: { host, isPinned: true, reuseConnection: true, command: RELAY_COMMAND },
+    argv: ["hail", "human", "relay"],
+    programWord: "hail",
+    input: JSON.stringify(request),
+    variables: {},
+    secretVariables: [],
+    path: [],
+    timeoutSeconds: LIMIT_SECONDS[request.op],
+  };
+}
+
+function silence(host: string, ending: Ending): RelayResponse {
+  if (ending.kind === "not_started") {
+    return { error: ending.error.message, isTemporary: ending.error.kind === "temporary" };
+  }
+  // The relay always responds, unless it was killed.
+  if (ending.kind !== "exited" || ending.code > 128) {
+    return { error: `the connection to ${host} broke.`, isTemporary: true };
+  }
+  const said = excerpt(plainText(ending.stderr), 200) || `exit code ${ending.code}`;
+  return {
+    error:
+      `${host} did not run "hail human relay" (${said}). Put hail on its PATH or in ~/.local/bin, or pin the key to that command.`,
+  };
+}
+
+/** One request. Does not throw. */
+export async function callRelay(
+  host: string,
+  request: RelayRequest,
+  { runner }: HumanServices,
+  signal: AbortSignal,
+): Promise<RelayResponse> {
+  const job = jobFor(host, request);
+  let output = "";
+  const ending = await runner.run(job, {
+    signal: orAfter(signal, job.timeoutSeconds),
+    onOutput: (text) => output = (output + text).slice(-2e6),
+  }).catch((error): Ending => ({ kind: "exited", code: 1, stderr: messageOf(error) }));
+  const line = output.split("\n").findLast((at) => at.includes(RESPONSE_MARK)) ?? "";
+  const { data } = RelayResponse.safeParse(
+    parseObject(line.slice(line.indexOf(RESPONSE_MARK) + RESPONSE_MARK.length)),
+  );
+  if (!data) return silence(host, ending);
+  return data.error === undefined ? data : { ...data, error: `on ${host}: ${data.error}` };
+}
+
+/** One question, passed on to the hail on another machine. */
+export class Relay {
+  constructor(
+    readonly host: string,
+    readonly ticket: string,
+    readonly id: string,
+    readonly services: HumanServices,
+  ) {}
+
+  #opening(request: QuestionRequest, { uploads, transports = [] }: Extras, { thread }: Asker): RelayRequest {
+    const { kind, title, body, choices, allowsText, timeoutSeconds, origin } = request;
+    return {
+      ...{ ticket: this.ticket, thread, title, body, allowsText, timeoutSeconds, origin },
+      op: kind === "question" ? "ask" : "notify",
+      choices: [...choices],
+      transports: [...transports],
+      files: uploads.map(({ path, bytes }) => ({ path, base64: bytes.toBase64() })),
+    };
+  }
+
+  /** The outcome, or nothing if `signal` aborts first. Silence from the other side is a failure, never a timeout. */
+  async #follow(
+    opening: RelayRequest,
+    timeoutSeconds: number,
+    signal: AbortSignal,
+  ): Promise<Outcome | undefined> {
+    const warned = new Set<string>();
+    let request = opening;
+    let giveUpAt = now() + PATIENCE_SECONDS;
+    let deadline: number | undefined;
+    for (let failures = 0; !signal.aborted;) {
+      const { outcome, isDelivered, warnings = [], error, isTemporary, isAfk } = await callRelay(
+        this.host,
+        request,
+        this.services,
+        signal,
+      );
+      for (const warning of warnings.filter((at) => !warned.has(at))) {
+        this.services.warn(`on ${this.host}: ${warning}`);
+      }
+      warnings.forEach((warning) => warned.add(warning));
+      if (outcome) return outcome;
+      if (isAfk) throw new ChannelClosed("afk");
+      if (error === undefined) {
+        if (isDelivered) deadline ??= now() + (timeoutSeconds || Infinity);
+        giveUpAt = Math.min(now() + LEASE_SECONDS, (deadline ?? Infinity) + PATIENCE_SECONDS);
+        request = { op: "wait", ticket: this.ticket };
+        failures = 0;
+      } else if (signal.aborted) return undefined;
+      else if (!isTemporary || now() > giveUpAt) return { status: "failed", reason: error };
+      else await pause(Math.min(250 * 2 ** failures++, 10_000), signal);
+    }
+  }
+
+  /** Resolves once the question has ended in this journal too, or `signal` has aborted. */
+  async pass(request: QuestionRequest, extras: Extras, asker: Asker, signal: AbortSignal): Promise<void> {
+    const journal = this.services.journal();
+    await this.services.runner.runAtDeath(
+      this.id,
+      jobFor(this.host, { op: "withdraw", ticket: this.ticket }),
+    );
+    const over = new AbortController();
+    const stop = AbortSignal.any([signal, over.signal]);
+    // "hail human cancel" ends it here first.
+    const cancelled = pollFor(() => readQuestion(journal, this.id)?.outcome, stop).finally(() =>
+      over.abort()
+    );
+    const outcome = await this.#follow(this.#opening(request, extras, asker), request.timeoutSeconds, stop)
+      .finally(() => over.abort());
+    await cancelled;
+    if (outcome) closeQuestion(journal, this.id, outcome);
+  }
+
+  /** Withdraws it there or, if it has ended, lets that side forget the exact answer. */
+  async withdraw(): Promise<void> {
+    await callRelay(
+      this.host,
+      { op: "withdraw", ticket: this.ticket },
+      this.services,
+      new AbortController().signal,
+    );
+    await this.services.runner.runAtDeath(this.id, undefined);
+  }
+}
+
+export async function openRelay(host: string, services: HumanServices): Promise<Relay> {
+  const ticket = randomHex(32);
+  return new Relay(host, ticket, await idOfTicket(ticket), services);
+}

@@ -1,0 +1,102 @@
+import { asHailError, HailError } from "../../errors.ts";
+import { orAfter } from "../../runner/waiting.ts";
+import { parseObject } from "../../text/json.ts";
+import { senderFor } from "../ask_human.ts";
+import { uploadOf } from "../attachments.ts";
+import { attend } from "../attend.ts";
+import { ChannelClosed, checkChannel } from "../channel.ts";
+import { createQuestion, exactOutcome, readQuestion, releaseQuestion, renewLease } from "../questions.ts";
+import { checkRequest, type QuestionRequest } from "../request.ts";
+import type { HumanServices } from "../services.ts";
+import { transportsFor } from "../transports.ts";
+import { idOfTicket, LEASE_SECONDS, RelayRequest, type RelayResponse, WAIT_SECONDS } from "./protocol.ts";
+
+async function create(
+  id: string,
+  given: RelayRequest & { op: "ask" | "notify" },
+  services: HumanServices,
+): Promise<void> {
+  const { title, body, choices, allowsText, timeoutSeconds, origin, thread } = given;
+  const kind = given.op === "ask" ? "question" : "notice";
+  const uploads = given.files.map(({ path, base64 }) => uploadOf(path, Uint8Array.fromBase64(base64)));
+  const attachments = uploads.map(({ path, filename, size }) => ({ path, filename, size }));
+  // The asker's own machine has chosen the messenger, so only afk counts here.
+  await checkChannel("messenger", services);
+  const transports = transportsFor(kind, given.transports, services.settings);
+  const request: QuestionRequest = {
+    kind,
+    title,
+    body,
+    choices,
+    allowsText,
+    attachments,
+    timeoutSeconds,
+    transports,
+    origin,
+  };
+  checkRequest(request);
+  createQuestion(services.journal(), id, request, uploads, {
+    thread,
+    hop: 0,
+    sender: senderFor(origin.agent),
+  }, LEASE_SECONDS);
+}
+
+async function carryOut(
+  request: RelayRequest,
+  services: HumanServices,
+  signal: AbortSignal,
+): Promise<RelayResponse> {
+  if (services.settings.host) {
+    throw new HailError("config", "it passes questions on itself. Name the machine that has the bot.");
+  }
+  if (request.op === "ping") {
+    transportsFor("question", [], services.settings);
+    return {};
+  }
+  const journal = services.journal();
+  const id = await idOfTicket(request.ticket);
+  const isKnown = readQuestion(journal, id) !== undefined;
+  if (request.op === "withdraw") {
+    if (isKnown) releaseQuestion(journal, id, "its asker has gone");
+    return {};
+  }
+  // The same request may come twice, if the connection broke.
+  if (!isKnown && "title" in request) await create(id, request, services);
+  else if (!isKnown) throw new HailError("not_found", `it has no question ${id}.`);
+
+  renewLease(journal, id, LEASE_SECONDS);
+  const isFirst = request.op !== "wait";
+  const { outcome, delivered } = await attend(
+    id,
+    services,
+    orAfter(signal, WAIT_SECONDS),
+    (question) => isFirst && question.delivered !== undefined,
+  );
+  return { isDelivered: delivered !== undefined, outcome: outcome && exactOutcome(journal, id, outcome) };
+}
+
+/** Serves one request from another machine's hail. Does not throw. */
+export async function relay(
+  input: string,
+  open: () => Promise<HumanServices>,
+  signal: AbortSignal,
+): Promise<RelayResponse> {
+  const warnings: string[] = [];
+  try {
+    const { data, error } = RelayRequest.safeParse(parseObject(input));
+    if (!data) {
+      throw new HailError(
+        "usage",
+        `the relay cannot read the request (${
+          error.issues[0]?.path.join(".") || "not JSON"
+        }). Run the same hail on both sides.`,
+      );
+    }
+    const services = { ...await open(), warn: (message: string) => void warnings.push(message) };
+    return { ...await carryOut(data, services, signal), warnings };
+  } catch (thrown) {
+    const { message, kind } = asHailError(thrown);
+    return { error: message, isTemporary: kind === "temporary", isAfk: thrown instanceof ChannelClosed };
+  }
+}

@@ -1,0 +1,43 @@
+import { expandTransports, type HumanSettings, type Transport } from "../config/human.ts";
+import { HailError } from "../errors.ts";
+import { takesAnswers } from "./deliveries.ts";
+import type { QuestionRequest } from "./request.ts";
+
+/** Why nobody could answer on this transport as it is set up, if so. */
+export function missingAllowList(name: Transport, settings: HumanSettings): string | undefined {
+  if ((name !== "telegram" && name !== "discord") || settings[name]?.answerers.length !== 0) return undefined;
+  return `anyone in the ${
+    name === "telegram" ? "Telegram group" : "Discord channel"
+  } could answer for you. ` +
+    `Add answerers = [YOUR_USER_ID] under [${name}] in ${settings.path}.`;
+}
+
+/** The transports for one call. Throws unless it could reach the person through them. */
+export function transportsFor(
+  kind: QuestionRequest["kind"],
+  named: readonly (Transport | "all")[],
+  settings: HumanSettings,
+): Transport[] {
+  const transports = named.length > 0 ? expandTransports(named, settings) : [...settings.transports];
+  const missing = transports.find((name) => name !== "local" && !settings[name]);
+  if (missing) {
+    throw new HailError(
+      "other",
+      `${missing} is not set up in ${settings.path}, or not enabled. Run: hail human setup`,
+    );
+  }
+  if (!transports.some((name) => kind === "notice" || takesAnswers(name))) {
+    throw new HailError(
+      "other",
+      `${
+        transports.length > 0 ? "ntfy takes no answers, and no other" : "no"
+      } transport is set up. There are two ways on:\n` +
+        "  hail human setup      reach your phone, through Telegram or Discord\n" +
+        '  --transport local     wait here for "hail human answer", with no account',
+    );
+  }
+  const problem = kind === "question" &&
+    transports.map((name) => missingAllowList(name, settings)).find(Boolean);
+  if (problem) throw new HailError("config", problem);
+  return transports;
+}

@@ -1,0 +1,151 @@
+import * as z from "zod";
+import type { Services } from "../calls/services.ts";
+import { absolutePath } from "../config/environment.ts";
+import { loadHumanSettings } from "../config/human.ts";
+import { HailError, messageOf } from "../errors.ts";
+import type { Draft } from "../human/ask_human.ts";
+import { readUpload, type Upload } from "../human/attachments.ts";
+import { readChoices } from "../human/choices.ts";
+import { exactRequest } from "../human/question_files.ts";
+import {
+  answerText,
+  closeStaleQuestions,
+  exactOutcome,
+  type Question,
+  readQuestion,
+  withoutAnswer,
+} from "../human/questions.ts";
+import { orAfter, pause, pollFor, settlesBefore } from "../runner/waiting.ts";
+import { defineTool, type ToolContext, type ToolResult } from "./tool.ts";
+
+/** How long an exact answer stays for a caller that collects it with hail_wait. */
+const COLLECTION_MS = 3_600_000;
+
+/** By question: what ends the wait for its collection. */
+const awaitingCollection = new Map<string, AbortController>();
+
+/** A tool call may be made with no prompt, so it can send only what lies in the caller's own folder. */
+function uploadInFolder(given: string, { environment }: Services): Upload {
+  const upload = readUpload(absolutePath(given, environment));
+  if (Deno.realPathSync(upload.path).startsWith(`${Deno.realPathSync(environment.cwd)}/`)) return upload;
+  throw new HailError(
+    "usage",
+    `cannot attach ${given}: it is outside ${environment.cwd}. Copy it there, or leave it out.`,
+  );
+}
+
+/** Only the server that asked gives the exact answer. */
+function questionResult(question: Question, { journal }: Services): ToolResult {
+  const { id, thread, outcome, owner } = question;
+  if (!outcome) {
+    const next =
+      `No answer yet, and silence is not approval. Do not ask again: call hail_wait(task="${id}").`;
+    return { text: `question ${id} is open. ${next}`, data: { task: id, status: "working", thread, next } };
+  }
+  const isOwn = owner === journal().presence.id;
+  const request = (isOwn && exactRequest(journal(), id)) || question.request;
+  const exact = isOwn ? exactOutcome(journal(), id, outcome) : outcome;
+  awaitingCollection.get(id)?.abort();
+  const data = { task: id, status: outcome.status, thread };
+  if (outcome.status === "delivered") return { text: "The notice was delivered.", data };
+  if (outcome.status !== "answered") {
+    const error = withoutAnswer(outcome, request);
+    return { text: `hail error: ${error}`, data: { ...data, error }, isError: true };
+  }
+  const text = answerText(exact, request);
+  const choice = exact.choice === undefined ? undefined : request.choices[exact.choice];
+  return {
+    text: `The person ${choice ? "chose" : "wrote"}: ${text}`,
+    data: { ...data, text, choice_id: choice?.id },
+  };
+}
+
+/** Waits up to `wait_seconds` for the question's outcome. */
+export async function waitForQuestion(id: string, { services, signal }: ToolContext): Promise<ToolResult> {
+  const journal = services.journal();
+  if (!readQuestion(journal, id)) throw new HailError("not_found", `there is no question ${id}.`);
+  await pollFor(() => {
+    closeStaleQuestions(journal, id);
+    return readQuestion(journal, id)?.outcome;
+  }, orAfter(signal, services.config.mcpWaitSeconds));
+  signal.throwIfAborted();
+  return questionResult(readQuestion(journal, id)!, services);
+}
+
+/** The question lives as long as the client does, or until its request is cancelled before it has an id. */
+async function reachPerson(draft: Draft, context: ToolContext): Promise<ToolResult> {
+  const { services, signal, disconnected, stayFor } = context;
+  const { pose } = await import("../human/ask_human.ts");
+  const cancelled = new AbortController();
+  const collected = new AbortController();
+  const gone = AbortSignal.any([disconnected, cancelled.signal]);
+  const posed = await pose(
+    draft,
+    { ...services, settings: await loadHumanSettings(services.environment) },
+    gone,
+  );
+  awaitingCollection.set(posed.id, collected);
+  stayFor(
+    posed.outcome.then(
+      () => pause(COLLECTION_MS, AbortSignal.any([gone, collected.signal])),
+      (error) => services.warn(messageOf(error)),
+    )
+      .then(posed.release).finally(() => awaitingCollection.delete(posed.id)),
+  );
+  const hasEnded = await settlesBefore(posed.outcome, orAfter(signal, services.config.mcpWaitSeconds));
+  if (signal.aborted) cancelled.abort(signal.reason);
+  signal.throwIfAborted();
+  if (hasEnded) await posed.outcome;
+  return questionResult(readQuestion(services.journal(), posed.id)!, services);
+}
+
+const LETTER = {
+  title: z.string().describe("One line"),
+  message: z.string().optional().describe("All that they need to decide, on a phone"),
+  attach: z.array(z.string()).optional().describe("Files in your working folder"),
+  thread: z.string().optional().describe("From your [hail] header"),
+};
+
+function letterIn(
+  { title, message = "", attach = [], thread }: z.infer<z.ZodObject<typeof LETTER>>,
+  services: Services,
+): Pick<Draft, "title" | "body" | "uploads" | "thread"> {
+  return { title, body: message, uploads: attach.map((path) => uploadInFolder(path, services)), thread };
+}
+
+export const askHuman = defineTool({
+  name: "hail_ask_human",
+  description:
+    "Ask the person, on their phone, for a decision that you must not make alone. A slow answer returns a task id " +
+    "for hail_wait. Only an explicit answer approves: never silence, a timeout or an error.",
+  sets: ["human"],
+  effect: "tells",
+  input: {
+    ...LETTER,
+    choices: z.array(z.string()).optional().describe("Buttons, each Label or id=Label"),
+    danger: z.array(z.string()).optional().describe("The ids of destructive choices"),
+    free: z.boolean().optional().describe("false allows only a choice"),
+    timeout: z.int().min(1).max(1e7).optional().describe("Seconds"),
+  },
+  run: ({ choices = [], danger, free = true, timeout, ...letter }, context) =>
+    reachPerson({
+      ...letterIn(letter, context.services),
+      kind: "question",
+      choices: readChoices(choices, [], danger),
+      allowsText: free,
+      timeoutSeconds: timeout,
+    }, context),
+});
+
+export const notify = defineTool({
+  name: "hail_notify",
+  description: "Tell the person something that needs no answer, such as that long work has ended.",
+  sets: ["human"],
+  effect: "tells",
+  input: { ...LETTER, message: z.string().optional() },
+  run: (letter, context) =>
+    reachPerson(
+      { ...letterIn(letter, context.services), kind: "notice", choices: [], allowsText: false },
+      context,
+    ),
+});

@@ -1,0 +1,97 @@
+import type { NtfySettings } from "../config/messengers.ts";
+import { orAfter } from "../runner/waiting.ts";
+import { countBytes, excerpt } from "../text/characters.ts";
+import { parseObject, stringAt } from "../text/json.ts";
+import { splitText } from "../text/split_text.ts";
+import { type Diagnosis, type Letter, type Messenger, MessengerError, type Post } from "./messenger.ts";
+import { networkReason, neverConnected, unpooledClient } from "./network.ts";
+
+/** One byte more, and the server takes a message for an attachment. */
+const LONGEST_MESSAGE_BYTES = 4095;
+const LIMIT_SECONDS = 20;
+/** Its 429 names no time. By default the server allows one more request after this long. */
+const REFILL_SECONDS = 5;
+
+/** The whole request may be only twice a message's size, so a part is measured as JSON. */
+function partsOf(text: string, units = LONGEST_MESSAGE_BYTES): string[] {
+  return splitText(text, units).flatMap((part) =>
+    countBytes(JSON.stringify(part)) <= LONGEST_MESSAGE_BYTES ? [part] : partsOf(part, Math.ceil(units / 2))
+  );
+}
+
+function textOf({ id, body, from, choices, attachments, isQuestion }: Letter): string {
+  return [
+    body,
+    choices.length > 0 && `Choices: ${choices.map(({ label }) => label).join(" | ")}`,
+    attachments.length > 0 && `Not sent here: ${attachments.map(({ filename }) => filename).join(", ")}`,
+    isQuestion ? `Question ${id} from ${from}. It cannot be answered here.` : `From ${from}`,
+  ].filter(Boolean).join("\n\n");
+}
+
+/** Notifications only. Its messages have no sender, so an answer through it could be anybody's. */
+export class Ntfy implements Messenger {
+  constructor(readonly settings: NtfySettings, private readonly token: string | undefined) {}
+
+  async #fetch(
+    path: string,
+    body: object | undefined,
+    signal: AbortSignal,
+  ): Promise<{ status: number; text: string }> {
+    const { url } = this.settings;
+    try {
+      const response = await fetch(`${url}/${path}`, {
+        client: unpooledClient(),
+        signal: orAfter(signal, LIMIT_SECONDS),
+        headers: this.token ? { authorization: `Bearer ${this.token}` } : {},
+        ...(body && { method: "POST", body: JSON.stringify(body) }),
+      });
+      return { status: response.status, text: await response.text() };
+    } catch (error) {
+      const reason = networkReason(error);
+      if (neverConnected(reason) || !body) {
+        throw new MessengerError("unavailable", `ntfy at ${url} cannot be reached (${reason}).`);
+      }
+      throw new MessengerError(
+        "uncertain",
+        `delivery is uncertain: ntfy did not respond (${reason}). It was not sent again.`,
+      );
+    }
+  }
+
+  async #call(path: string, body: object | undefined, signal: AbortSignal): Promise<string> {
+    const { status, text } = await this.#fetch(path, body, signal);
+    if (status === 200) return text;
+    const said = `ntfy answers ${status} (${
+      excerpt(stringAt(parseObject(text), "error") ?? "no reason", 200)
+    }).`;
+    if (status === 429) throw new MessengerError("limited", said, REFILL_SECONDS);
+    throw status >= 500
+      ? new MessengerError("unavailable", said)
+      : new MessengerError("refused", `${said} Check [ntfy].`);
+  }
+
+  sendsFor(letter: Letter): ((signal: AbortSignal) => Promise<Post | undefined>)[] {
+    const parts = partsOf(textOf(letter));
+    return parts.map((message, i) => async (signal) => {
+      const title = (letter.title || "hail") + (parts.length > 1 ? ` (${i + 1}/${parts.length})` : "");
+      // As JSON to the root, because a header cannot hold every title.
+      await this.#call("", {
+        topic: this.settings.topic,
+        title,
+        message,
+        priority: letter.isQuestion ? 4 : 3,
+      }, signal);
+      return undefined;
+    });
+  }
+
+  /** Its sends give no post, so there is none to settle. */
+  settle(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  async diagnose(signal: AbortSignal): Promise<Diagnosis> {
+    await this.#call("v1/health", undefined, signal);
+    return { state: "ok", detail: `${this.settings.url} is up. It takes notifications only` };
+  }
+}

@@ -1,0 +1,44 @@
+import type { Environment } from "../config/environment.ts";
+import type { HumanSettings } from "../config/human.ts";
+import type { MessengerName } from "../config/messengers.ts";
+import { readToken } from "../config/tokens.ts";
+import { messageOf } from "../errors.ts";
+import { type Desk, type Messenger, MessengerError } from "./messenger.ts";
+
+/** Throws a `refused` error that says where the token was looked for. Only ntfy can do without one. */
+export function tokenFor(name: MessengerName, settings: HumanSettings, environment: Environment): string {
+  try {
+    const token = readToken(settings.tokens[name], environment)?.value;
+    if (token !== undefined || name === "ntfy") return token ?? "";
+  } catch (error) {
+    throw new MessengerError("refused", messageOf(error));
+  }
+  throw new MessengerError(
+    "refused",
+    `there is no ${name} token: token_file is not set under [${name}], and neither is ${
+      settings.tokens[name].variables[1]
+    }. ` +
+      "If you have just set that variable, run: hail daemon restart",
+  );
+}
+
+/** Loads the messenger's library. Connects to nothing yet. */
+export async function openMessenger(
+  name: MessengerName,
+  settings: HumanSettings,
+  token: string,
+  desk: Desk,
+): Promise<Messenger> {
+  const { telegram, discord, ntfy } = settings;
+  if (name === "telegram" && telegram) {
+    return new (await import("./telegram/telegram.ts")).Telegram(telegram, token, desk);
+  }
+  if (name === "discord" && discord) {
+    return (await import("./discord/discord.ts")).openDiscord(discord, token, desk);
+  }
+  if (name === "ntfy" && ntfy) return new (await import("./ntfy.ts")).Ntfy(ntfy, token || undefined);
+  throw new MessengerError(
+    "refused",
+    `the daemon's settings (${settings.path}) have no ${name}. Run: hail daemon restart`,
+  );
+}

@@ -1,0 +1,139 @@
+import { InputFile } from "grammy/web";
+import type { Post } from "../messenger.ts";
+import { type Bot, type Request, says } from "./bot.ts";
+import { type StyledText, unstyled } from "./styled_text.ts";
+
+const UPLOAD_SECONDS = 50;
+const BAD_ENTITIES = /can't parse entities|entit(?:y|ies)[_ ]/i;
+
+export interface Button {
+  readonly text: string;
+  readonly callback_data: string;
+  readonly style?: "primary" | "danger";
+}
+
+export interface Place {
+  readonly chat: string;
+  /** Absent for General, which Telegram refuses by its id. */
+  readonly topic?: number;
+}
+
+interface Sent {
+  readonly message_id: number;
+  readonly chat: { readonly id: number };
+}
+
+/** Reopens a topic that somebody has closed, and sends again. */
+async function post(
+  bot: Bot,
+  { chat, topic }: Place,
+  request: (target: { chat_id: string; message_thread_id?: number }) => Request<Sent>,
+  signal: AbortSignal,
+  seconds?: number,
+): Promise<Post> {
+  const send = (): Promise<Sent> =>
+    bot.inChat(chat, (chat_id) => request({ chat_id, message_thread_id: topic }), signal, seconds);
+  const reopen = (chat_id: string): Request<unknown> => (api, signal) =>
+    topic === undefined
+      ? api.reopenGeneralForumTopic({ chat_id }, signal)
+      : api.reopenForumTopic({ chat_id, message_thread_id: topic }, signal);
+  const sent = await send().catch(async (error) => {
+    if (!says(error, /TOPIC_CLOSED/)) throw error;
+    // Whatever came of this, the second send tells whether the topic is open.
+    await bot.inChat(chat, reopen, signal).catch(() => {});
+    return await send();
+  });
+  // A channel may be configured by its name, but its updates come with its id.
+  if (chat.startsWith("@")) bot.noteMove(chat, String(sent.chat.id));
+  return { chat: String(sent.chat.id), message: String(sent.message_id) };
+}
+
+/** Tries `write` with the styles, and once more without if Telegram refuses them. */
+function withStyles<T>(
+  content: StyledText,
+  write: (
+    fields: { text: string; entities: StyledText["entities"][number][]; link_preview_options: object },
+  ) => Promise<T>,
+): Promise<T> {
+  const attempt = ({ text, entities }: StyledText): Promise<T> =>
+    write({ text, entities: [...entities], link_preview_options: { is_disabled: true } });
+  return attempt(content).catch((error) =>
+    says(error, BAD_ENTITIES) ? attempt(unstyled(content)) : Promise.reject(error)
+  );
+}
+
+export function sendText(
+  bot: Bot,
+  place: Place,
+  content: StyledText,
+  signal: AbortSignal,
+  { buttons, replyTo }: { buttons?: Button[][]; replyTo?: number } = {},
+): Promise<Post> {
+  const extras = {
+    reply_markup: buttons && { inline_keyboard: buttons },
+    reply_parameters: replyTo === undefined
+      ? undefined
+      : { message_id: replyTo, allow_sending_without_reply: true },
+  };
+  return withStyles(
+    content,
+    (fields) =>
+      post(
+        bot,
+        place,
+        (target) => (api, signal) => api.sendMessage({ ...target, ...fields, ...extras }, signal),
+        signal,
+      ),
+  );
+}
+
+/** Replaces a message's text, and takes its buttons off. */
+export async function replaceText(
+  bot: Bot,
+  { chat, message }: Post,
+  content: StyledText,
+  signal: AbortSignal,
+): Promise<void> {
+  const rest = { message_id: Number(message), reply_markup: { inline_keyboard: [] } };
+  await withStyles(
+    content,
+    (fields) =>
+      bot.inChat(
+        chat,
+        (chat_id) => (api, signal) => api.editMessageText({ chat_id, ...fields, ...rest }, signal),
+        signal,
+      ),
+  )
+    .catch((error) => says(error, /message is not modified/) || Promise.reject(error));
+}
+
+export async function sendFile(
+  bot: Bot,
+  place: Place,
+  { bytes, filename, isImage }: { bytes: Uint8Array; filename: string; isImage: boolean },
+  signal: AbortSignal,
+): Promise<Post> {
+  // grammY writes the name into a header without quotes.
+  const file = (): InputFile => new InputFile(bytes, filename.replace(/[\s;"\\]/g, "_"));
+  const asDocument = (): Promise<Post> =>
+    post(
+      bot,
+      place,
+      (target) => (api, signal) => api.sendDocument({ ...target, document: file() }, signal),
+      signal,
+      UPLOAD_SECONDS,
+    );
+  if (!isImage) return await asDocument();
+  return await post(
+    bot,
+    place,
+    (target) => (api, signal) => api.sendPhoto({ ...target, photo: file() }, signal),
+    signal,
+    UPLOAD_SECONDS,
+  )
+    .catch((error) =>
+      says(error, /PHOTO_|IMAGE_|too big for a photo|wrong (?:type|file)/i)
+        ? asDocument()
+        : Promise.reject(error)
+    );
+}

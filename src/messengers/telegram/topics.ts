@@ -1,0 +1,63 @@
+import { headOf, splitText } from "../../text/split_text.ts";
+import { MessengerError } from "../messenger.ts";
+import type { Bot } from "./bot.ts";
+import { type Place, sendFile, sendText } from "./sending.ts";
+import { inert, inertMarkdown, joined, styled } from "./styled_text.ts";
+
+/** Leaves room for the heading in a message's 4096 units. */
+const PART_UNITS = 3800;
+/** A longer text would use up the group's rate limit, and goes as a file. */
+const MOST_PARTS = 3;
+
+/** The new topic's id, or undefined if this chat lets the bot make none. */
+export async function createTopic(
+  bot: Bot,
+  chat: string,
+  name: string,
+  signal: AbortSignal,
+): Promise<number | undefined> {
+  try {
+    const made = await bot.inChat(
+      chat,
+      (chat_id) => (api, signal) => api.createForumTopic({ chat_id, name: headOf(name, 128) }, signal),
+      signal,
+    );
+    return made.message_thread_id;
+  } catch (error) {
+    if (error instanceof MessengerError && (error.kind === "refused" || error.kind === "uncertain")) {
+      return undefined;
+    }
+    throw error;
+  }
+}
+
+/** The sends that carry one mirror post whole. */
+export function postSends(
+  bot: Bot,
+  place: Place,
+  heading: string,
+  text: string,
+): ((signal: AbortSignal) => Promise<unknown>)[] {
+  const message = (title: string, part: string, note = "") => (signal: AbortSignal): Promise<unknown> =>
+    sendText(
+      bot,
+      place,
+      joined([inert(title, "bold"), inertMarkdown(part), styled(note, "italic")], "\n"),
+      signal,
+    );
+  const parts = splitText(text.slice(0, PART_UNITS * MOST_PARTS + 1), PART_UNITS);
+  if (parts.length <= 1) return [message(heading, text)];
+  if (parts.length <= MOST_PARTS) {
+    return parts.map((part, i) => message(`${heading} (${i + 1}/${parts.length})`, part));
+  }
+  return [
+    message(heading, parts[0]!, "… The whole text follows as a file."),
+    (signal) =>
+      sendFile(
+        bot,
+        place,
+        { bytes: new TextEncoder().encode(text), filename: "message.md", isImage: false },
+        signal,
+      ),
+  ];
+}

@@ -1,0 +1,123 @@
+import { absolutePath, type Environment, hailHome } from "../../config/environment.ts";
+import { HailError } from "../../errors.ts";
+import { countBytes } from "../../text/characters.ts";
+import type { JsonObject } from "../../text/json.ts";
+import { shortHash } from "../../text/short_hash.ts";
+import type { Runner } from "../runner.ts";
+import { shortSocketFolder } from "../sockets.ts";
+import { orAfter, pause, pollFor, settlesWithin } from "../waiting.ts";
+import { Connection } from "./connection.ts";
+import { isDaemonRunning, lockPath } from "./lock.ts";
+
+/** macOS allows 104 bytes with the closing NUL. */
+const LONGEST_SOCKET_PATH = 103;
+const START_LIMIT_SECONDS = 40;
+const ANSWER_LIMIT_MS = 10_000;
+
+export interface DaemonStatus {
+  readonly pid: number;
+  readonly version: string;
+  readonly socket: string;
+  readonly transports: readonly string[];
+  readonly pending: number;
+  /** Mirror posts that wait to be sent. */
+  readonly outbox: number;
+  readonly started_at: string;
+  readonly uptime: string;
+  /** Why something cannot be sent or heard. Absent while all is well. */
+  readonly problems?: readonly string[];
+}
+
+type Listener = (message: JsonObject) => void;
+
+/** Where a daemon started now would listen. */
+export function newSocketPath(environment: Environment): string {
+  const { HITL_SOCKET } = environment.variables;
+  if (HITL_SOCKET) return absolutePath(HITL_SOCKET, environment);
+  const home = hailHome(environment);
+  const inHome = `${home}/daemon.sock`;
+  return countBytes(inHome) <= LONGEST_SOCKET_PATH
+    ? inHome
+    : `${shortSocketFolder()}/${shortHash(home)}.sock`;
+}
+
+/** Undefined if no daemon is listening. */
+export async function connectToDaemon(
+  environment: Environment,
+  onMessage: Listener,
+): Promise<Connection | undefined> {
+  const home = hailHome(environment);
+  if (!isDaemonRunning(home)) return undefined;
+  try {
+    return new Connection(
+      await Deno.connect({ transport: "unix", path: Deno.readTextFileSync(lockPath(home)) }),
+      onMessage,
+    );
+  } catch {
+    return undefined;
+  }
+}
+
+/** Connects, after starting a daemon if none runs. Of callers that race, one starts it while the others wait. */
+export async function reachDaemon(
+  environment: Environment,
+  runner: Runner,
+  onMessage: Listener,
+  signal: AbortSignal,
+): Promise<Connection> {
+  const home = hailHome(environment);
+  for (const patience = orAfter(signal, START_LIMIT_SECONDS); !patience.aborted; await pause(20, patience)) {
+    const connection = await connectToDaemon(environment, onMessage);
+    if (connection) return connection;
+    const turn = Deno.openSync(`${home}/daemon.start`, { write: true, create: true, mode: 0o600 });
+    try {
+      if (turn.tryLockSync(true) && !isDaemonRunning(home)) await runner.startDaemon(true);
+    } finally {
+      turn.close();
+    }
+  }
+  signal.throwIfAborted();
+  throw new HailError(
+    "other",
+    `the daemon does not answer. See ${home}/daemon.log, and run: hail daemon restart`,
+  );
+}
+
+/** Undefined if no daemon runs. Throws if one does, but does not answer. */
+export async function askDaemon(
+  environment: Environment,
+  op: "status" | "stop",
+): Promise<DaemonStatus | undefined> {
+  const answer = Promise.withResolvers<DaemonStatus | undefined>();
+  const home = hailHome(environment);
+  let connection: Connection | undefined;
+  // One that is just starting or ending holds the lock without listening.
+  for (const patience = AbortSignal.timeout(ANSWER_LIMIT_MS); !patience.aborted; await pause(20, patience)) {
+    if (!isDaemonRunning(home)) return undefined;
+    connection = await connectToDaemon(
+      environment,
+      ({ status }) => status && answer.resolve(status as DaemonStatus),
+    );
+    if (connection) break;
+  }
+  try {
+    connection?.send({ op });
+    connection?.closed.then(() => answer.resolve(undefined));
+    if (connection && await settlesWithin(answer.promise, ANSWER_LIMIT_MS)) return await answer.promise;
+    throw new HailError(
+      "other",
+      `the daemon is running but does not answer. Its process id is in ${home}/daemon.log.`,
+    );
+  } finally {
+    connection?.close();
+  }
+}
+
+/** Resolves once the daemon has gone. False if none was running. */
+export async function stopDaemon(environment: Environment): Promise<boolean> {
+  const status = await askDaemon(environment, "stop");
+  if (!status) return false;
+  const home = hailHome(environment);
+  await pollFor(() => !isDaemonRunning(home) || undefined, AbortSignal.timeout(ANSWER_LIMIT_MS));
+  return true;
+}

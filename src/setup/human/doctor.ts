@@ -1,0 +1,166 @@
+import { configPath, type Environment } from "../../config/environment.ts";
+import { parentFolder, statOrNothing } from "../../config/files.ts";
+import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
+import { MESSENGER_NAMES, type MessengerName } from "../../config/messengers.ts";
+import { readToken } from "../../config/tokens.ts";
+import { messageOf } from "../../errors.ts";
+import { routeFor } from "../../human/channel.ts";
+import { MessengerDesk } from "../../human/desk.ts";
+import { herdrProgram } from "../../human/herdr.ts";
+import type { HumanServices } from "../../human/services.ts";
+import { missingAllowList, transportsFor } from "../../human/transports.ts";
+import type { Journal } from "../../journal/journal.ts";
+import type { Diagnosis } from "../../messengers/messenger.ts";
+import { openMessenger, tokenFor } from "../../messengers/open.ts";
+import { askDaemon, type DaemonStatus, newSocketPath } from "../../runner/daemon/client.ts";
+import { VERSION } from "../../runner/self.ts";
+import { orAfter } from "../../runner/waiting.ts";
+import type { Checkup } from "../doctor.ts";
+import { herdrHitlFolder } from "./import_herdr_hitl.ts";
+
+const LIMIT_SECONDS = 15;
+
+export interface Check extends Diagnosis {
+  readonly name: string;
+}
+
+const ok = (detail: string): Diagnosis => ({ state: "ok", detail });
+const warning = (detail: string): Diagnosis => ({ state: "warn", detail });
+const failure = (detail: string): Diagnosis => ({ state: "fail", detail });
+
+async function check(
+  name: string,
+  look: () => Diagnosis | undefined | Promise<Diagnosis | undefined>,
+): Promise<Check[]> {
+  const diagnosis = await Promise.try(look).catch((error) => failure(messageOf(error)));
+  return diagnosis ? [{ name, ...diagnosis }] : [];
+}
+
+/** Why the token might not be there when it is needed, if so. */
+function tokenRisk(
+  name: MessengerName,
+  settings: HumanSettings,
+  environment: Environment,
+): string | undefined {
+  const { file } = settings.tokens[name];
+  const variable = settings[name] && readToken(settings.tokens[name], environment)?.variable;
+  if (!variable || file) return undefined;
+  return `the ${name} token is only in ${variable}, so a daemon that an agent starts will not have it. Put it in a file, and set token_file.`;
+}
+
+async function checkMessenger(
+  name: MessengerName,
+  { settings, environment, journal }: HumanServices,
+  signal: AbortSignal,
+): Promise<Diagnosis | undefined> {
+  if (!settings[name]) return name === "ntfy" ? undefined : ok("not set up");
+  const token = tokenFor(name, settings, environment);
+  const unlisted = missingAllowList(name, settings);
+  if (unlisted && settings.transports.includes(name)) return failure(unlisted);
+  const desk = new MessengerDesk(journal(), { transport: name, answerers: [], onChange() {}, report() {} });
+  const diagnosis = await (await openMessenger(name, settings, token, desk)).diagnose(
+    orAfter(signal, LIMIT_SECONDS),
+  );
+  const risk = tokenRisk(name, settings, environment);
+  return risk && diagnosis.state !== "fail" ? warning(`${diagnosis.detail}. But ${risk}`) : diagnosis;
+}
+
+async function checkChannel(services: HumanServices): Promise<Diagnosis> {
+  const { channel, reason } = await routeFor(undefined, services);
+  if (channel === "messenger") return ok(`${channel} (${reason})`);
+  const next = channel === "afk"
+    ? 'asks exit 6 until "hail human here"'
+    : 'asks exit 5. With channel = "auto", "hail human away" sends them on';
+  return warning(`${channel} (${reason}): ${next}`);
+}
+
+async function checkWay(services: HumanServices, signal: AbortSignal): Promise<Diagnosis> {
+  const { host } = services.settings;
+  if (!host) return ok(transportsFor("question", [], services.settings).join(", "));
+  const { error } = await (await import("../../human/relay/client.ts")).callRelay(
+    host,
+    { op: "ping" },
+    services,
+    signal,
+  );
+  return error ? failure(error) : ok(`the hail on ${host} takes this machine's questions`);
+}
+
+function checkDaemon(status: DaemonStatus | undefined): Diagnosis {
+  if (!status) return ok("not running. It starts when it is needed");
+  const detail = `process ${status.pid}, up for ${status.uptime}`;
+  return status.version === VERSION
+    ? ok(detail)
+    : warning(`${detail}, but of hail ${status.version}. Run: hail daemon restart`);
+}
+
+function checkStranded({ settings, environment }: HumanServices): Diagnosis | undefined {
+  const folder = herdrHitlFolder(environment);
+  const isStranded = !settings.host && settings.transports.length === 0 &&
+    ["config.toml", ".env"].some((name) => statOrNothing(`${folder}/${name}`));
+  return isStranded ? warning(`${folder} has herdr-hitl's settings. Run: hail import herdr-hitl`) : undefined;
+}
+
+/** Everything that a question depends on. It posts nothing, and does not throw. */
+export async function humanChecks(
+  { environment, journal }: { environment: Environment; journal: () => Journal },
+  open: () => Promise<HumanServices>,
+  signal: AbortSignal,
+): Promise<Check[]> {
+  const path = configPath(environment);
+  const opening = open();
+  const withServices =
+    (look: (services: HumanServices) => Diagnosis | undefined | Promise<Diagnosis | undefined>) =>
+    (): Promise<Diagnosis | undefined> => opening.then(look, () => undefined);
+  const status = askDaemon(environment, "status");
+  const checks = await Promise.all([
+    check(
+      "config file",
+      () => statOrNothing(path) ? ok(path) : warning(`${path} does not exist. Run: hail human setup`),
+    ),
+    check("config dir", () => ok(parentFolder(path))),
+    check("stranded config", withServices(checkStranded)),
+    check("state dir", () => ok(journal().home)),
+    check(
+      "socket",
+      async () => ok((await status.catch(() => undefined))?.socket ?? newSocketPath(environment)),
+    ),
+    check("config", () => opening.then(() => ok("valid"))),
+    check("channel", withServices(checkChannel)),
+    check(
+      "workspace routes",
+      withServices(({ settings: { routes } }) =>
+        routes.size > 0 ? ok([...routes].map((route) => route.join(": ")).join(", ")) : undefined
+      ),
+    ),
+    check("transports", withServices((services) => checkWay(services, signal))),
+    ...MESSENGER_NAMES.map((name) =>
+      check(name, withServices((services) => checkMessenger(name, services, signal)))
+    ),
+    check("daemon", async () => checkDaemon(await status)),
+    check("connection", async () => {
+      const running = await status.catch(() => undefined);
+      return running && (running.problems ? failure(running.problems.join("\n")) : ok("no problem is known"));
+    }),
+    check("herdr cli", () => ok(herdrProgram({ environment }) ?? "not found, and not needed")),
+    check("build", () => ok(`hail ${VERSION} on Deno ${Deno.version.deno}`)),
+  ]);
+  return checks.flat();
+}
+
+/** For `hail doctor`, which contacts no messenger: what a running daemon says. Faults in the settings only warn. */
+export async function daemonCheckup(
+  environment: Environment,
+  warn: (message: string) => void,
+): Promise<Checkup | undefined> {
+  await loadHumanSettings(environment)
+    .then((settings) =>
+      MESSENGER_NAMES.flatMap((name) => tokenRisk(name, settings, environment) ?? []).forEach(warn)
+    )
+    .catch((error) => warn(`${messageOf(error)} See: hail human doctor`));
+  const [found] = await check("daemon", async () => {
+    const status = await askDaemon(environment, "status");
+    return status && (status.problems ? failure(status.problems.join("\n")) : checkDaemon(status));
+  });
+  return found && { name: "hail:daemon", ok: found.state !== "fail", detail: found.detail };
+}

@@ -1,0 +1,36 @@
+import { MessengerError } from "../../messengers/messenger.ts";
+import type { Bot, Memory } from "../../messengers/telegram/bot.ts";
+import { isAnonymous, pollOnce, type Update } from "../../messengers/telegram/updates.ts";
+import { pause } from "../../runner/waiting.ts";
+
+export interface FoundChat {
+  readonly chat: number;
+  readonly user: number;
+  readonly hasTopics: boolean;
+}
+
+/** Waits for a message with `code` in it. Anybody can write to a bot, and the code shows which one is the person. */
+export async function findTelegramChat(
+  bot: Bot,
+  memory: Memory,
+  code: string,
+  tell: (message: string) => void,
+  signal: AbortSignal,
+): Promise<FoundChat> {
+  let found: FoundChat | undefined;
+  const take = ({ message }: Update): void => {
+    if (!message?.text?.includes(code) || !message.from) return;
+    if (isAnonymous(message)) return tell("that was sent anonymously. Send it again as yourself.");
+    found ??= { chat: message.chat.id, user: message.from.id, hasTopics: message.chat.is_forum === true };
+  };
+  while (!found) {
+    await pollOnce(bot, memory, take, signal).catch(async (error) => {
+      signal.throwIfAborted();
+      if (!(error instanceof MessengerError) || error.kind === "refused" || /409/.test(error.message)) {
+        throw error;
+      }
+      await pause(1000 * Math.max(1, error.waitSeconds), signal);
+    });
+  }
+  return found;
+}

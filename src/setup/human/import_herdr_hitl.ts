@@ -1,0 +1,179 @@
+import { parseEnv } from "node:util";
+import { absolutePath, configPath, type Environment, userHome } from "../../config/environment.ts";
+import { statOrNothing } from "../../config/files.ts";
+import { keysFromVariables } from "../../config/human.ts";
+import { parseToml, readTomlFile, type TomlFile } from "../../config/toml_file.ts";
+import { HailError } from "../../errors.ts";
+import { type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
+import { editTables, tableIn, tokenFileFor, writeTokenFile } from "./config.ts";
+
+type Table = Record<string, unknown>;
+type Warn = (message: string) => void;
+type Bot = "telegram" | "discord";
+
+export function herdrHitlFolder(environment: Environment): string {
+  const { HITL_CONFIG_DIR, XDG_CONFIG_HOME } = environment.variables;
+  if (HITL_CONFIG_DIR) return absolutePath(HITL_CONFIG_DIR, environment);
+  const home = userHome(environment);
+  return `${
+    Deno.build.os === "darwin" ? `${home}/Library/Application Support` : XDG_CONFIG_HOME || `${home}/.config`
+  }/herdr-hitl`;
+}
+
+/** herdr-hitl writes an unset key as "" or []. */
+function withoutBlanks(table: Table): Table {
+  return Object.fromEntries(
+    Object.entries(table).filter(([, value]) => value !== undefined && String(value) !== ""),
+  );
+}
+
+/** Leaves out handles, which can change owner. */
+function numericIds(ids: readonly unknown[], bot: Bot, warn: Warn): string[] {
+  const [numeric, handles] = [true, false].map((is) =>
+    ids.map(String).filter((id) => /^\d+$/.test(id) === is)
+  ) as [string[], string[]];
+  if (handles.length > 0) {
+    warn(
+      `${
+        handles.join(", ")
+      } may not answer on ${bot}, because a handle can change owner. Add the numeric id to answerers.`,
+    );
+  }
+  return numeric;
+}
+
+function readBot(
+  bot: Bot,
+  root: JsonObject,
+  dotEnv: Record<string, string | undefined>,
+  warn: Warn,
+): { table: Table; token?: string } | undefined {
+  const prefix = bot.toUpperCase();
+  const variable = (name: string): string | undefined =>
+    dotEnv[`HITL_${prefix}_${name}`]?.trim() || dotEnv[`${prefix}_${name}`]?.trim();
+  const own = (key: string): unknown => valueAt(root, bot, key);
+  const others = Object.fromEntries(
+    Object.entries(dotEnv).filter(([name]) => !name.endsWith("ALLOWED_USER_IDS")),
+  );
+  const { question_chat_id: chatInEnv, ...fromEnv } = keysFromVariables(bot, others, true);
+  const token = variable("BOT_TOKEN") || stringAt(root, bot, "bot_token")?.trim() || undefined;
+  const place = bot === "telegram" ? { chat_id: chatInEnv ?? own("chat_id"), api_base: own("api_base") } : {
+    channel_id: own("channel_id"),
+    user_id: own("user_id"),
+    message_content_intent: own("message_content_intent"),
+  };
+  const ids = variable("ALLOWED_USER_IDS")?.split(/[,; ]+/).filter(Boolean) ??
+    listAt(root, bot, "allowed_user_ids");
+  // In herdr-hitl, a token alone enables a transport.
+  const table = withoutBlanks({
+    ...place,
+    enabled: own("enabled") === false && !token ? false : undefined,
+    ...fromEnv,
+  });
+  if (!["chat_id", "channel_id", "user_id"].some((key) => key in table)) return undefined;
+  // With no list, the one person in a private chat may answer. Beside allowed_users, that has to be said.
+  const owner = /^\d/.test(String(table.chat_id)) ? [table.chat_id] : [];
+  return {
+    table: withoutBlanks({ ...table, answerers: numericIds(ids.length > 0 ? ids : owner, bot, warn) }),
+    token,
+  };
+}
+
+function readHuman(root: JsonObject, dotEnv: Record<string, string | undefined>): Table {
+  return withoutBlanks({
+    ...{ channel: root.channel, transports: root.transports, timeout: root.timeout },
+    idle_shutdown: valueAt(root, "daemon", "idle_shutdown"),
+    log_level: valueAt(root, "daemon", "log_level"),
+    herdr_notifications: valueAt(root, "herdr", "notifications"),
+    herdr_pane_tokens: valueAt(root, "herdr", "pane_tokens"),
+    ...keysFromVariables("human", dotEnv, false),
+    workspace: root.workspace,
+  });
+}
+
+/** An existing table keeps its chat, and goes on mirroring or not. A new one mirrors only if asked to. */
+function placeChat({ chat_id, ...rest }: Table, existing: JsonObject, wantsMirror: boolean): Table {
+  if (existing.chat_id === undefined) return { chat_id, mirror: wantsMirror, ...rest };
+  return {
+    ...(String(existing.chat_id) !== String(chat_id) && { question_chat_id: chat_id }),
+    ...(wantsMirror && { mirror: true }),
+    ...rest,
+  };
+}
+
+/** Adds herdr-hitl's settings to the agents file, where a key that is already set stays. Returns what it did. */
+export async function importHerdrHitl(
+  { from, mirror = false, dryRun }: { from?: string; mirror?: boolean; dryRun?: boolean },
+  environment: Environment,
+  warn: Warn,
+): Promise<string[]> {
+  const folder = from ? absolutePath(from, environment) : herdrHitlFolder(environment);
+  const [toml, env] = ["config.toml", ".env"].map((name) => readTomlFile(`${folder}/${name}`));
+  if (!toml && !env) {
+    throw new HailError(
+      "not_found",
+      `${folder} has neither config.toml nor .env. Name herdr-hitl's folder with --from.`,
+    );
+  }
+  const root = toml ? parseToml(toml) : {};
+  const dotEnv = parseEnv(env?.text.replaceAll("\r\n", "\n") ?? "") as Record<string, string | undefined>;
+  const bots = (["telegram", "discord"] as const).flatMap((bot) => {
+    const found = readBot(bot, root, dotEnv, warn);
+    return found ? [{ bot, ...found }] : [];
+  });
+
+  const path = configPath(environment);
+  const lines: string[] = [];
+  const tokenFiles = new Map<string, string>();
+  function merged(name: string, imported: Table, existing: JsonObject): JsonObject {
+    const added = Object.keys(imported).filter((key) => !(key in existing));
+    const spelling = (value: unknown): string =>
+      JSON.stringify(value, (_, at) => typeof at === "object" ? at : String(at));
+    const kept = Object.keys(imported).filter((key) =>
+      key in existing && spelling(existing[key]) !== spelling(imported[key])
+    );
+    if (kept.length > 0) warn(`[${name}] keeps its own ${kept.join(", ")}.`);
+    lines.push(
+      added.length > 0
+        ? `${dryRun ? "would add" : "added"} to [${name}] in ${path}: ${added.join(", ")}`
+        : `[${name}] needs no change`,
+    );
+    return { ...existing, ...Object.fromEntries(added.map((key) => [key, imported[key]])) };
+  }
+  function convert(file: TomlFile): Record<string, JsonObject> {
+    const tables: Record<string, JsonObject> = {
+      human: merged("human", readHuman(root, dotEnv), tableIn(file, "human")),
+    };
+    for (const { bot, table, token } of bots) {
+      const existing = tableIn(file, bot);
+      const token_file = token && tokenFileFor(path, bot, token);
+      const hasOwnToken = Object.keys(existing).length > 0 && existing.token_file !== token_file;
+      if (token && hasOwnToken) warn(`[${bot}] keeps its own bot, so questions now come from that one.`);
+      else if (token && !statOrNothing(token_file!)) tokenFiles.set(token_file!, token);
+      if (!token && !hasOwnToken && table.enabled !== false) {
+        warn(`no ${bot} token was found. Put it in a file, and name that as token_file under [${bot}].`);
+      }
+      const placed = bot === "telegram" ? placeChat(table, existing, mirror) : table;
+      tables[bot] = merged(
+        bot,
+        withoutBlanks({ ...placed, token_file: hasOwnToken ? undefined : token_file }),
+        existing,
+      );
+    }
+    return tables;
+  }
+
+  if (dryRun) convert(readTomlFile(path) ?? { path, text: "" });
+  else {
+    await editTables(path, convert).catch((error) => {
+      throw error instanceof HailError
+        ? new HailError(error.kind, `nothing was imported from ${folder}: ${error.message}`)
+        : error;
+    });
+    tokenFiles.forEach((token, file) => writeTokenFile(file, token));
+  }
+  return [
+    ...lines,
+    ...[...tokenFiles.keys()].map((file) => `${dryRun ? "would put" : "put"} a token in ${file}`),
+  ];
+}
