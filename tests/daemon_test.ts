@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import * as fc from "fast-check";
 import { HAIL, Machine } from "./support/machine.ts";
 import { endsWith, idOf, startAsking } from "./support/questions.ts";
 import { BOT_TOKEN, OWNER, startTelegram } from "./support/telegram/fake.ts";
@@ -190,7 +189,7 @@ Deno.test("100 askers each get their own answer once, through three kills of the
   const messageOf = (i: number) => telegram.posts.find(({ text }) => text.includes(`Question ${i}.`));
   await until("all are posted", () => numbers.every(messageOf), 120_000);
 
-  const [shuffled] = fc.sample(fc.shuffledSubarray(numbers, { minLength: 100 }), { seed: 5, numRuns: 1 });
+  const shuffled = numbers.map((i) => i * 37 % 100);
   for (const [turn, i] of shuffled.entries()) {
     const message = structuredClone(messageOf(i));
     if (i % 3 === 0) telegram.type(`Typed ${i}`, { replyTo: message });

@@ -3,8 +3,9 @@
 import { flood, journal, local, ssh } from "./bench/asking.ts";
 import { council, mcp, reading } from "./bench/consulting.ts";
 import type { Goal } from "./bench/measure.ts";
+import { idle, mirror, tap } from "./bench/questions.ts";
 
-const GOALS: Record<string, Goal> = { local, ssh, journal, flood, mcp, council, reading };
+const GOALS: Record<string, Goal> = { local, ssh, journal, flood, mcp, council, reading, tap, mirror, idle };
 
 const unknown = Deno.args.find((name) => !Object.hasOwn(GOALS, name));
 if (unknown) {
@@ -14,7 +15,7 @@ if (unknown) {
 for (const [name, goal] of Object.entries(GOALS)) {
   if (Deno.args.length > 0 && !Deno.args.includes(name)) continue;
   for (const { work, detail, value, limit, unit } of await goal()) {
-    const figure = `${value.toFixed(unit === "×" ? 2 : 0)}${unit} (at most ${limit}${unit})`;
+    const figure = `${value.toFixed(unit === "×" || unit === "%" ? 2 : 0)}${unit} (at most ${limit}${unit})`;
     console.log(`${value <= limit ? "ok  " : "MISS"} ${work.padEnd(48)} ${figure.padEnd(24)} ${detail}`);
     if (value > limit) Deno.exitCode = 1;
   }

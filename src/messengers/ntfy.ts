@@ -13,7 +13,7 @@ const LIMIT_SECONDS = 20;
 const REFILL_SECONDS = 5;
 
 /** The whole request may be only twice a message's size, so a part is measured as JSON. */
-function partsOf(text: string, units = LONGEST_MESSAGE_BYTES): string[] {
+function partsOf(text: string, units = 4000): string[] {
   return splitText(text, units).flatMap((part) =>
     countBytes(JSON.stringify(part)) <= LONGEST_MESSAGE_BYTES ? [part] : partsOf(part, Math.ceil(units / 2))
   );

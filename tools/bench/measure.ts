@@ -6,7 +6,7 @@ export interface Result {
   readonly detail: string;
   readonly value: number;
   readonly limit: number;
-  readonly unit: "×" | " MB";
+  readonly unit: "×" | " MB" | " ms" | "%";
 }
 
 export type Goal = () => Promise<Result[]>;
@@ -15,7 +15,7 @@ type Work = () => Promise<unknown>;
 /** Keeps the guards counting, and out of the way. */
 export const ROOMY_POLICY = { policy: { rate_per_minute: 1_000_000 } };
 
-function median(values: number[]): number {
+export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1]!;
 }
 

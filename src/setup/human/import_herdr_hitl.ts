@@ -20,10 +20,15 @@ export function herdrHitlFolder(environment: Environment): string {
   }/herdr-hitl`;
 }
 
+/** The same for an id with and without quotes. */
+function spelling(value: unknown): string {
+  return JSON.stringify(value, (_, part) => typeof part === "object" ? part : String(part ?? ""));
+}
+
 /** herdr-hitl writes an unset key as "" or []. */
 function withoutBlanks(table: Table): Table {
   return Object.fromEntries(
-    Object.entries(table).filter(([, value]) => value !== undefined && String(value) !== ""),
+    Object.entries(table).filter(([, value]) => !['""', "[]"].includes(spelling(value))),
   );
 }
 
@@ -127,8 +132,7 @@ export async function importHerdrHitl(
   const tokenFiles = new Map<string, string>();
   function merged(name: string, imported: Table, existing: JsonObject): JsonObject {
     const added = Object.keys(imported).filter((key) => !(key in existing));
-    const spelling = (value: unknown): string =>
-      JSON.stringify(value, (_, at) => typeof at === "object" ? at : String(at));
+
     const kept = Object.keys(imported).filter((key) =>
       key in existing && spelling(existing[key]) !== spelling(imported[key])
     );
