@@ -30,6 +30,20 @@ function hideLazyImports(folder: string): void {
   }
 }
 
+/**
+ * Discord's client imports undici, but under Deno makes its requests with `fetch`. Compiling undici would take
+ * the daemon past 100 MB, so the names that the client imports are given by the runtime's own.
+ */
+function standInForUndici(folder: string): void {
+  for (const path of globSync(`${folder}/*.js`)) {
+    Deno.writeTextFileSync(path, Deno.readTextFileSync(path).replaceAll('from"undici"', 'from"./undici.js"'));
+  }
+  Deno.writeTextFileSync(
+    `${folder}/undici.js`,
+    "export const { FormData, Headers, fetch: request } = globalThis;\n",
+  );
+}
+
 /** Writes `mod.js` and its chunks into `folder`. */
 export async function bundle(folder: string): Promise<void> {
   const copy = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "hail-bundle-" }));
@@ -37,11 +51,12 @@ export async function bundle(folder: string): Promise<void> {
     for (const path of SOURCES) cpSync(path, `${copy}/${path}`, { recursive: true });
     keepAskPathWhole(copy);
     const { success, said } = await runDeno(
-      ...["bundle", "--quiet", "--minify", "--code-splitting", "--frozen-lockfile"],
+      ...["bundle", "--quiet", "--minify", "--code-splitting", "--frozen-lockfile", "--external=undici"],
       ...["--config", `${copy}/deno.json`, "--outdir", folder, `${copy}/mod.ts`],
     );
     if (!success) throw new Error(`The bundle failed:\n${said}`);
     hideLazyImports(folder);
+    standInForUndici(folder);
   } finally {
     Deno.removeSync(copy, { recursive: true });
   }
