@@ -67,6 +67,8 @@ class SingleUseShard extends WebSocketShard {
     const socket: unknown = Reflect.get(this, "connection");
     // A dead peer never completes the closing handshake.
     await settlesWithin(super.destroy({ code: CLOSE_AND_KEEP_SESSION }), CLOSED_WITHIN_MS);
+    // A first heartbeat that falls due during the closing starts the interval after the library has cleared it.
+    clearInterval(Reflect.get(this, "heartbeatInterval") as number | undefined);
     // The library leaves alone a socket that is still connecting.
     if (socket instanceof WebSocket && socket.readyState === WebSocket.CONNECTING) socket.close();
   }

@@ -1,9 +1,13 @@
 import { openDiscord } from "../../../src/messengers/discord/discord.ts";
 import type { Desk, Letter, Post, Reaction, TypedMessage } from "../../../src/messengers/messenger.ts";
 import type { DiscordSettings } from "../../../src/config/messengers.ts";
+import { unpooledClient } from "../../../src/messengers/network.ts";
 import { randomHex } from "../../../src/text/random_hex.ts";
 import { FakeDiscord } from "./fake_discord.ts";
 import { OWNER, TOKEN } from "./world.ts";
+
+// It lasts as long as the process, so the test that first used it would seem to leak it.
+unpooledClient();
 
 export function letterWith(fields: Partial<Letter> = {}): Letter {
   const choices = [{ id: "yes", label: "Yes" }, { id: "no", label: "No" }];
