@@ -119,7 +119,7 @@ for (const name of REAL_AGENT_NAMES) {
   );
 
   Deno.test(
-    `real ${name} says where to sign in after a 401, and exits 75 at a limit`,
+    `real ${name} says where to sign in after a 401`,
     needs(name),
     async () => {
       await using machine = new Machine();
@@ -128,11 +128,17 @@ for (const name of REAL_AGENT_NAMES) {
       const { code, stderr } = await machine.hail([name, "x"]);
       assert.equal(code, 4, stderr);
       assert.match(stderr, new RegExp(`Sign in to it on this machine. Run:\n  ${name}[^\n]*\n(hail: |$)`));
-
-      model.next = () => ({ status: 429, message: "slow down", headers: { "retry-after-ms": "10" } });
-      await machine.fails(75, [name, "x"], /is at a usage limit/);
     },
   );
+
+  Deno.test(`real ${name} at a rate limit exits 75`, needs(name), async () => {
+    await using machine = new Machine();
+    const model = await start(name, machine);
+    model.next = () => ({ status: 429, message: "slow down", headers: { "retry-after-ms": "10" } });
+    // OpenClaw's gateway goes on retrying for minutes, and tells its client nothing.
+    if (name === "openclaw") await machine.fails(75, [name, "x", "--timeout=30"], /timed out/);
+    else await machine.fails(75, [name, "x"], /is at a usage limit/);
+  });
 
   Deno.test(
     `a timeout of real ${name} leaves no process, not even the command that it was running`,

@@ -31,7 +31,7 @@ export type Outcome = Answered | Failed;
 export type CleanReading = Reading & { readonly footer?: string };
 
 const SIGNED_OUT =
-  /not (?:logged|signed) in|(?:run|use) \/login|failed to authenticate|authentication (?:failed|required)|invalid api key|api key not valid|no api key|\b401\b|isn't configured/i;
+  /not (?:logged|signed) in|(?:run|use) \/login|failed to authenticate|authentication (?:failed|required)|auth\/billing failure|invalid api key|api key not valid|no api key|\b401\b|isn't configured/i;
 
 /** How the usual argument parsers refuse a switch. */
 const UNKNOWN_SWITCH =
