@@ -30,6 +30,17 @@ function hideLazyImports(folder: string): void {
   }
 }
 
+/** For the CommonJS libraries, the bundler makes `require` in a chunk that every start reads. That takes 20 ms. */
+function deferRequire(folder: string): void {
+  const eager = /import\{createRequire as (\w+)\} from "node:module";var ([\w$]+)=\1\(import\.meta\.url\);/;
+  const lazy = 'var $2=(name)=>process.getBuiltinModule("node:module").createRequire(import.meta.url)(name);';
+  for (const path of globSync(`${folder}/*.js`)) {
+    const code = Deno.readTextFileSync(path).replace(eager, lazy);
+    if (/from ?"node:module"/.test(code)) throw new Error(`${path} would load node:module at every start.`);
+    Deno.writeTextFileSync(path, code);
+  }
+}
+
 /**
  * Discord's client imports undici, but under Deno makes its requests with `fetch`. Compiling undici would take
  * the daemon past 100 MB, so the names that the client imports are given by the runtime's own.
@@ -56,6 +67,7 @@ export async function bundle(folder: string): Promise<void> {
     );
     if (!success) throw new Error(`The bundle failed:\n${said}`);
     hideLazyImports(folder);
+    deferRequire(folder);
     standInForUndici(folder);
   } finally {
     Deno.removeSync(copy, { recursive: true });

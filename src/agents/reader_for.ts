@@ -1,5 +1,4 @@
 import type { ParserName } from "../config/preset.ts";
-import type { NativeSession } from "./native_session.ts";
 import { AgyReader } from "./readers/agy.ts";
 import { ClaudeEvents } from "./readers/claude.ts";
 import { CodexEvents } from "./readers/codex.ts";
@@ -12,7 +11,7 @@ import { OllamaReader } from "./readers/ollama.ts";
 import { openClawReader } from "./readers/openclaw.ts";
 import { OpenCodeEvents } from "./readers/opencode.ts";
 import { PiEvents } from "./readers/pi.ts";
-import type { Dialogue, ReplyReader } from "./readers/reader.ts";
+import type { ReplyReader } from "./readers/reader.ts";
 import { TextReader } from "./readers/text.ts";
 import type { Usage } from "./usage.ts";
 
@@ -44,15 +43,4 @@ export function readerFor(parser: Exclude<ParserName, "acp">, earlier: Usage = {
     default:
       return jsonKeyReader(parser.slice("json:".length));
   }
-}
-
-/** The reader for one run and, where the program must be talked to, hail's side of that talk. */
-export async function listenerFor(
-  parser: ParserName,
-  input: string,
-  resumed: NativeSession | undefined,
-): Promise<{ reader: ReplyReader; dialogue?: Dialogue }> {
-  if (parser !== "acp") return { reader: readerFor(parser, resumed?.spent) };
-  const dialogue = new (await import("./readers/acp.ts")).AcpDialogue(input, resumed);
-  return { reader: new EventStreamReader(dialogue), dialogue };
 }

@@ -6,7 +6,7 @@ import { settlesWithin } from "../runner/waiting.ts";
 import { footerSplitter } from "./footer.ts";
 import type { NativeSession } from "./native_session.ts";
 import { type CleanReading, failed, judgeDisconnect, judgeExit, judgeStop, type Outcome } from "./outcome.ts";
-import { listenerFor } from "./reader_for.ts";
+import { listenerFor } from "./listener_for.ts";
 import type { Dialogue, Exit, Trace } from "./readers/reader.ts";
 import { CLEAN_EXIT, ReplyInProgress } from "./reply_in_progress.ts";
 

@@ -127,8 +127,9 @@ export class Station {
 
   /** Why answers cannot be heard, once that has outlasted a retry or two. */
   get lastingDeafness(): string | undefined {
-    const { problem, since = 0, seenAt = 0 } = this.#deafness ?? {};
-    return seenAt - since > LASTING_SECONDS ? problem : undefined;
+    return now() - (this.#deafness?.since ?? Infinity) > LASTING_SECONDS
+      ? this.#deafness?.problem
+      : undefined;
   }
 
   get problems(): string[] {
