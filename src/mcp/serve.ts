@@ -3,13 +3,14 @@ import type { Services } from "../calls/services.ts";
 import { HailError } from "../errors.ts";
 import { orAfter, pollFor, settlesBefore, settlesWithin } from "../runner/waiting.ts";
 import { didYouMean } from "../text/likely_name.ts";
-import { createServer, type Host } from "./server.ts";
+import { Hosting } from "./host.ts";
+import { createServer } from "./server.ts";
 import { StdioTransport } from "./stdio.ts";
 import type { Tool } from "./tool.ts";
 import { TOOLS } from "./tools.ts";
 
 /** How long the last answers may take to be written, in case the client no longer reads. */
-const LAST_WORDS_SECONDS = 2;
+export const LAST_WORDS_SECONDS = 2;
 
 /** The tools of the named sets. Throws a `usage` error for a name that is none. */
 export function toolsIn(sets: readonly string[]): Tool[] {
@@ -36,28 +37,15 @@ export async function serve(
   services: () => Promise<Services>,
   shutdown: AbortSignal,
 ): Promise<void> {
-  const unfinished = new Set<Promise<unknown>>();
+  const hosting = new Hosting(services, shutdown);
   const disconnect = new AbortController();
-  const host: Host = {
-    services,
-    shutdown,
-    disconnected: disconnect.signal,
-    stayFor(work) {
-      const forget = (): boolean => unfinished.delete(work);
-      unfinished.add(work);
-      work.then(forget, forget);
-    },
-  };
-  const finishWork = async (): Promise<void> => {
-    while (unfinished.size > 0) await Promise.allSettled(unfinished);
-  };
-
+  const host = hosting.hostUntil(disconnect.signal);
   const transport = new StdioTransport();
   const connection = serveStdio(() => createServer(tools, host), { transport });
   await settlesBefore(transport.clientGone, shutdown);
   disconnect.abort(shutdown.reason ?? new HailError("interrupted", "the MCP client went away."));
   await pollFor(() => transport.isIdle || undefined, orAfter(shutdown, LAST_WORDS_SECONDS));
-  await finishWork();
+  await hosting.finishWork();
   await connection.close();
   await settlesWithin(transport.flushed(), LAST_WORDS_SECONDS * 1000);
 }
