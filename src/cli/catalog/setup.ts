@@ -1,4 +1,13 @@
-import { type Catalog, defineCommand, JSON_FLAG, oneWord, switchFlag, textFlag, word } from "./command.ts";
+import {
+  type Catalog,
+  countFlag,
+  defineCommand,
+  JSON_FLAG,
+  oneWord,
+  switchFlag,
+  textFlag,
+  word,
+} from "./command.ts";
 import type { AddFlags, DoctorFlags, InstallFlags, JsonFlags, McpFlags, NoFlags } from "./flags.ts";
 
 const INSTALL_TARGET = oneWord(
@@ -127,5 +136,25 @@ export const SETUP_COMMANDS: Catalog = {
       },
     },
     load: () => import("../commands/mcp.ts"),
+  }),
+
+  serve: defineCommand<
+    McpFlags & { listen?: string; port?: number; allowTailnet?: boolean; tokenEnv?: string },
+    []
+  >({
+    synopsis: "serve",
+    access: "all",
+    docs: { brief: "Serve hail's tools to MCP clients, over HTTP" },
+    parameters: {
+      flags: {
+        listen: textFlag("address", "A loopback or Tailscale address. The default is 127.0.0.1"),
+        port: countFlag("number", "The default is 8765, and 0 picks a free one", 0),
+        allowTailnet: switchFlag("Allow a Tailscale address, and there only peers on the tailnet"),
+        tokenEnv: textFlag("name", "The variable that holds the bearer token. Without it, hail makes one"),
+        tools: textFlag("sets", "Only these, with commas, as for hail mcp"),
+        as: textFlag("name", "The agent that every client counts as"),
+      },
+    },
+    load: () => import("../commands/serve.ts"),
   }),
 };

@@ -1,0 +1,49 @@
+import { HailError } from "../../errors.ts";
+
+/** Where the server listens. */
+export interface Address {
+  readonly hostname: string;
+  readonly port: number;
+}
+
+const DEFAULT_PORT = 8765;
+
+/** Only the plain dotted form: systems disagree on what `0177.1` means. */
+function ipv4Octets(text: string): number[] {
+  if (!/^(?:(?:0|[1-9]\d{0,2})\.){3}(?:0|[1-9]\d{0,2})$/.test(text)) return [];
+  const octets = text.split(".").map(Number);
+  return octets.every((octet) => octet <= 255) ? octets : [];
+}
+
+/** Whether `ip` is in 100.64.0.0/10, where Tailscale puts its machines. */
+export function isTailnet(ip: string): boolean {
+  const [first, second = 0] = ipv4Octets(ip);
+  return first === 100 && second >= 64 && second < 128;
+}
+
+/** The address as a URL spells it. */
+export function urlHostname({ hostname }: Address): string {
+  return hostname.includes(":") ? `[${hostname}]` : hostname;
+}
+
+/** Throws a `usage` error for an address that is neither loopback nor an allowed one on the tailnet. */
+export function chooseAddress(
+  { listen = "127.0.0.1", port = DEFAULT_PORT, allowTailnet = false }: {
+    readonly listen?: string;
+    readonly port?: number;
+    readonly allowTailnet?: boolean;
+  },
+): Address {
+  if (port > 65535) throw new HailError("usage", `there is no port ${port}. Give one from 0 to 65535.`);
+  // The name is never looked up, since a hosts file could point it anywhere.
+  if (listen === "localhost") return { hostname: "127.0.0.1", port };
+  if (listen === "::1" || listen === "[::1]") return { hostname: "::1", port };
+  if (ipv4Octets(listen)[0] === 127 || (allowTailnet && isTailnet(listen))) return { hostname: listen, port };
+  throw new HailError(
+    "usage",
+    isTailnet(listen)
+      ? `${listen} is a Tailscale address, which other machines can reach. To listen there, add --allow-tailnet.`
+      : `hail will not listen on "${listen}". Give a loopback address, or with --allow-tailnet this machine's ` +
+        "Tailscale address (in 100.64.0.0/10).",
+  );
+}

@@ -1,0 +1,52 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import { type Address, isTailnet, urlHostname } from "./address.ts";
+import { rejection } from "./rejection.ts";
+
+export const MCP_PATH = "/mcp";
+
+const METHODS = ["GET", "POST", "DELETE"];
+const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "[::1]"];
+
+/** Any port will do, since a tunnel changes it. Tailscale Serve passes on the machine's `ts.net` name. */
+function isOwnHost(host: string, address: Address): boolean {
+  const name = host.replace(/:\d+$/, "");
+  return [...LOOPBACK_NAMES, urlHostname(address)].includes(name) || /^(?:[a-z0-9-]+\.)+ts\.net$/.test(name);
+}
+
+/** Digests are compared, so that the time taken tells nothing of the token's length either. */
+function carriesToken(authorization: string, token: string): boolean {
+  const digest = (text: string): Uint8Array => createHash("sha256").update(text).digest();
+  return timingSafeEqual(digest(/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? ""), digest(token));
+}
+
+/** The answer to a request that may not come in, decided before its body is read. */
+export function turnAway(
+  { headers, method, url }: Request,
+  peer: string,
+  address: Address,
+  token: string,
+): Response | undefined {
+  if (isTailnet(address.hostname) && !isTailnet(peer)) {
+    return rejection(403, "Only machines on the tailnet may connect.");
+  }
+  const host = headers.get("host")?.toLowerCase() ?? "";
+  if (!isOwnHost(host, address)) {
+    return rejection(
+      421,
+      "This Host is not served. Use the address that hail serve printed, or a ts.net name.",
+    );
+  }
+  const origin = headers.get("origin")?.toLowerCase();
+  if (origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`) {
+    return rejection(403, "A page from another Origin may not call this server.");
+  }
+  if (URL.parse(url)?.pathname !== MCP_PATH) return rejection(404, `MCP is served at ${MCP_PATH}.`);
+  if (!carriesToken(headers.get("authorization") ?? "", token)) {
+    return rejection(401, "The token is missing or wrong. Send the header Authorization: Bearer TOKEN.", {
+      headers: { "WWW-Authenticate": 'Bearer realm="hail"' },
+    });
+  }
+  if (!METHODS.includes(method)) {
+    return rejection(405, `Use one of ${METHODS.join(", ")}.`, { headers: { Allow: METHODS.join(", ") } });
+  }
+}

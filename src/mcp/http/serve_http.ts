@@ -1,0 +1,103 @@
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  ProtocolErrorCode,
+  readRequestBody,
+} from "@modelcontextprotocol/server";
+import { HailError, messageOf } from "../../errors.ts";
+import { pause, pollFor, settlesWithin } from "../../runner/waiting.ts";
+import type { Hosting } from "../host.ts";
+import { LAST_WORDS_SECONDS } from "../serve.ts";
+import { createServer } from "../server.ts";
+import type { Tool } from "../tool.ts";
+import { type Address, urlHostname } from "./address.ts";
+import { MCP_PATH, turnAway } from "./gate.ts";
+import { rejection } from "./rejection.ts";
+import { SessionTable } from "./session_table.ts";
+
+const MAX_BODY_MIB = 16;
+const SWEEP_MS = 60_000;
+
+export interface HttpOptions {
+  readonly address: Address;
+  readonly token: string;
+  readonly onListen: (url: string) => void;
+  readonly warn: (message: string) => void;
+}
+
+/** The parsed body of a POST, or the answer to one that has none. */
+async function readJson(request: Request): Promise<{ body: unknown } | Response> {
+  if (request.method !== "POST") return { body: undefined };
+  try {
+    const read = await readRequestBody(request, MAX_BODY_MIB * 1024 * 1024);
+    if (read.tooLarge) return rejection(413, `A request may have at most ${MAX_BODY_MIB} MiB.`);
+    return { body: JSON.parse(read.text) };
+  } catch {
+    return rejection(400, "The body is not JSON.", { code: ProtocolErrorCode.ParseError });
+  }
+}
+
+function listen(
+  { address, token, warn }: HttpOptions,
+  answer: (request: Request) => Promise<Response>,
+): Deno.HttpServer<Deno.NetAddr> {
+  try {
+    return Deno.serve(
+      {
+        ...address,
+        onListen() {},
+        onError(error) {
+          warn(`a request failed: ${messageOf(error)}`);
+          return rejection(500, "hail could not answer. Its own output says why.");
+        },
+      },
+      (request, { remoteAddr }) => turnAway(request, remoteAddr.hostname, address, token) ?? answer(request),
+    );
+  } catch (error) {
+    throw new HailError(
+      "could_not_run",
+      `cannot listen on ${urlHostname(address)}:${address.port}: ${messageOf(error)}. ` +
+        `Choose another ${
+          error instanceof Deno.errors.AddrNotAvailable ? "address with --listen" : "--port"
+        }.`,
+      { cause: error },
+    );
+  }
+}
+
+/** Serves Streamable HTTP until the hosting's `shutdown` aborts, and resolves once the calls' ends are recorded. */
+export async function serveHttp(
+  tools: readonly Tool[],
+  hosting: Hosting,
+  options: HttpOptions,
+): Promise<void> {
+  const { shutdown } = hosting;
+  const sessions = new SessionTable(tools, hosting);
+  // A client without a session is never known to have gone. Each result is streamed, so that a broken
+  // connection shows as a cancelled stream: Deno's `request.signal` also aborts on success, with a warning.
+  const stateless = createMcpHandler(() => createServer(tools, hosting.hostUntil(shutdown)), {
+    legacy: "reject",
+    responseMode: "sse",
+  });
+
+  const server = listen(options, async (received) => {
+    const head = new Request(received.url, { method: received.method, headers: received.headers });
+    const read = await readJson(received);
+    if (read instanceof Response) return read;
+    const isLegacy = await isLegacyRequest(head, read.body);
+    if (shutdown.aborted) return rejection(503, "The server is stopping.");
+    return await (isLegacy
+      ? sessions.answer(head, read.body)
+      : stateless.fetch(head, { parsedBody: read.body }));
+  });
+  options.onListen(`http://${urlHostname(options.address)}:${server.addr.port}${MCP_PATH}`);
+
+  for (; !shutdown.aborted; await pause(SWEEP_MS, shutdown)) sessions.endAbandoned(performance.now());
+
+  sessions.disconnectAll(shutdown.reason);
+  await hosting.finishWork();
+  await pollFor(() => !sessions.isAnswering || undefined, AbortSignal.timeout(LAST_WORDS_SECONDS * 1000));
+  await sessions.endAll();
+  await settlesWithin(server.shutdown(), LAST_WORDS_SECONDS * 1000);
+  await stateless.close();
+}

@@ -1,0 +1,64 @@
+import { type Environment, hailHome } from "../../config/environment.ts";
+import { parentFolder, removeIfPresent, statOrNothing } from "../../config/files.ts";
+import { HailError, messageOf } from "../../errors.ts";
+import { randomHex } from "../../text/random_hex.ts";
+
+const SHORTEST_BYTES = 32;
+const RULE = `at least ${SHORTEST_BYTES} ASCII characters with no space`;
+
+export interface BearerToken {
+  readonly value: string;
+  /** Where it is kept, which is safe to print. */
+  readonly place: string;
+}
+
+function isToken(text: string): boolean {
+  return text.length >= SHORTEST_BYTES && /^[!-~]+$/.test(text);
+}
+
+/** The file appears whole or not at all, so two servers that start at once agree on the token. */
+function generateInto(path: string): void {
+  Deno.mkdirSync(parentFolder(path), { recursive: true, mode: 0o700 });
+  const draft = `${path}.${randomHex(8)}`;
+  try {
+    Deno.writeTextFileSync(draft, `${randomHex(2 * SHORTEST_BYTES)}\n`, { createNew: true, mode: 0o600 });
+    Deno.linkSync(draft, path);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+  } finally {
+    removeIfPresent(draft);
+  }
+}
+
+function storedToken(path: string): string {
+  try {
+    if (!statOrNothing(path)) generateInto(path);
+    const { isFile, mode } = Deno.statSync(path);
+    if (isFile && ((mode ?? 0) & 0o077) !== 0) throw new Error("it is open to other users");
+    const value = isFile ? Deno.readTextFileSync(path).trim() : "";
+    if (!isToken(value)) throw new Error(`it does not hold ${RULE}`);
+    return value;
+  } catch (error) {
+    throw new HailError(
+      "config",
+      `cannot use the token in ${path}: ${messageOf(error)}. Delete it to get a new one, or use --token-env.`,
+      { cause: error },
+    );
+  }
+}
+
+/** The token in `variable`, or else the one in hail's home, made on first use. No error quotes it. */
+export function bearerToken(variable: string | undefined, environment: Environment): BearerToken {
+  if (variable === undefined) {
+    const place = `${hailHome(environment)}/serve.token`;
+    return { value: storedToken(place), place };
+  }
+  const value = environment.variables[variable]?.trim() ?? "";
+  if (isToken(value)) return { value, place: `$${variable}` };
+  // The name is left out, because `--token-env $NAME` puts the token itself in its place.
+  throw new HailError(
+    "usage",
+    `the variable that --token-env names ${value ? "holds no usable token" : "is not set"}. ` +
+      `Set it to ${RULE}, such as from: openssl rand -hex 32`,
+  );
+}
