@@ -30,6 +30,7 @@ export const PROGRAMS: Record<string, { suites: string; install: string; isSlow?
   skills: { suites: "the skills installer", install: "scripts/install-test-programs skills" },
   bwrap: { suites: "advice in a sandbox", install: apt("bubblewrap") },
   inspector: { suites: "the MCP Inspector as a client", install: "scripts/install-test-programs inspector" },
+  conformance: { suites: "MCP's conformance suite", install: "scripts/install-test-programs conformance" },
 };
 
 /** An agent is only ever the suite's own copy, never one that was on the machine. */
