@@ -1,24 +1,24 @@
 import type { Agent } from "../config/agent.ts";
-import { type ArgumentTemplate, PLACEHOLDER, placeholdersIn, settingsOf } from "../config/preset.ts";
-import { HailError } from "../errors.ts";
+import { type ArgumentTemplate, PLACEHOLDER, placeholdersIn } from "../config/preset.ts";
+import type { Options } from "../config/profiles.ts";
 import type { Job } from "../runner/job.ts";
 import { SH } from "../runner/local_shell.ts";
 import { RUNTIME_ASSIGNMENTS, selfCommand } from "../runner/self.ts";
 import { countBytes } from "../text/characters.ts";
 import { shellPath, shellQuote } from "../text/shell_quote.ts";
 import { hasFixedSession } from "./native_session.ts";
+import { checkReadsFile, MAX_ARGUMENT_BYTES, pointerTo, PROMPT_FILE_SCRIPT } from "./prompt_file.ts";
 
-/** Linux refuses a single argument of 128 KiB, its closing NUL included. */
-const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
-
-/** What a caller may change about an agent for one call. */
-export interface Overrides {
-  readonly model?: string;
+/** How one call runs its agent. */
+export interface Setup {
+  readonly timeoutSeconds: number;
   readonly cwd?: string;
-  readonly timeoutSeconds?: number;
+  readonly options?: Options;
+  /** Which of the preset's `[permissions]` lists apply. */
+  readonly allowances?: readonly ("edit" | "ask" | "yolo")[];
 }
 
-export interface Invocation extends Overrides {
+export interface Invocation extends Setup {
   readonly prompt: string;
   readonly isAdvice: boolean;
   /** The program's session to resume, or the name for a new one where hail chooses it. */
@@ -28,6 +28,7 @@ export interface Invocation extends Overrides {
 }
 
 type Settings = ReadonlyMap<string, string>;
+type Command = Pick<Job, "argv" | "input" | "programWord" | "variables" | "script">;
 
 /** One pass, so that braces inside a value stay text. */
 function fill(template: string, settings: Settings): string {
@@ -41,21 +42,6 @@ function fillArguments(templates: readonly ArgumentTemplate[], settings: Setting
     .map((template) => fill(template, settings));
 }
 
-function checkOverrides(agent: Agent, { model, cwd }: Overrides): void {
-  if (agent.forcedCommand && (model !== undefined || cwd !== undefined)) {
-    throw new HailError(
-      "usage",
-      `${agent.name} has a pinned key, so its server chooses the model and the folder. Leave out --model and --cwd.`,
-    );
-  }
-  if (model !== undefined && !settingsOf(agent.preset).includes("model")) {
-    throw new HailError("usage", `the ${agent.preset.name} preset takes no model. Leave out --model.`);
-  }
-  if (model !== undefined && !/^[^\s-]/.test(model)) {
-    throw new HailError("usage", `"${model}" is not a model's name. Give one, as in --model sonnet.`);
-  }
-}
-
 /** The command with which an adviser starts hail's MCP server, on the machine where it runs. */
 function hailServerCommand({ sandbox, host }: Agent): string[] {
   if (sandbox) return ["false"];
@@ -63,12 +49,13 @@ function hailServerCommand({ sandbox, host }: Agent): string[] {
   return ["env", ...RUNTIME_ASSIGNMENTS, ...selfCommand(), "mcp"];
 }
 
-function settingsFor(agent: Agent, { prompt, isAdvice, model }: Invocation): Settings {
+function settingsFor(agent: Agent, { prompt, isAdvice, options = {} }: Invocation): Settings {
   const settings = new Map(agent.settings).set("message", prompt).set(
     "hail_mcp",
     JSON.stringify(hailServerCommand(agent)),
   );
-  if (model !== undefined) settings.set("model", model);
+  for (const [name, value] of Object.entries(options)) settings.set(name, value);
+  if (isAdvice && options.toolsets) settings.set("advice_toolsets", options.toolsets);
   for (const [placeholder, standIn] of isAdvice ? agent.preset.advice.replace : []) {
     const value = settings.get(standIn);
     if (value !== undefined) settings.set(placeholder, value);
@@ -117,8 +104,8 @@ function scriptOf(
 function commandOf(
   agent: Agent,
   call: Invocation,
-): Pick<Job, "argv" | "input" | "programWord" | "variables" | "script"> {
-  const { args, env, message, advice } = agent.preset;
+): Command {
+  const { args, env, message, advice, permissions } = agent.preset;
   const settings = settingsFor(agent, call);
   const presetVariables = [...env, ...(call.isAdvice ? advice.env : [])];
   const variables = {
@@ -130,7 +117,8 @@ function commandOf(
     return { argv: argvOf(command), input: call.prompt, programWord: firstWord(command), variables };
   }
   const program = settings.get("bin")!;
-  const templates = [...args, ...(call.isAdvice ? advice.args : [])];
+  const allowed = [...permissions.always, ...(call.allowances ?? []).flatMap((name) => permissions[name])];
+  const templates = [...args, ...(call.isAdvice ? advice.args : allowed)];
   const input = agent.messageVia === "argument"
     ? ""
     : fill(message.stdinTemplate, new Map(settings).set("message_json", JSON.stringify(call.prompt)));
@@ -148,24 +136,25 @@ function commandOf(
   };
 }
 
-function checkArgumentSize(agent: Agent, argv: readonly string[]): void {
-  const bytes = Math.max(...argv.map(countBytes));
-  if (bytes <= MAX_ARGUMENT_BYTES) return;
-  const stdinHint = agent.preset.message.args.stdin
-    ? ', or set message_via = "stdin" if its version reads stdin'
-    : "";
-  throw new HailError(
-    "usage",
-    `${agent.name} takes the message as an argument, and this one is ${bytes} bytes with its header. ` +
-      `The system allows ${MAX_ARGUMENT_BYTES} bytes. Shorten it${stdinHint}.`,
-  );
+function commandWithPromptFile(agent: Agent, call: Invocation): Command {
+  checkReadsFile(agent, call.prompt, call.isAdvice);
+  const chosen = settingsFor(agent, call).get("toolsets");
+  const toolsets = chosen && [...new Set([...chosen.split(","), agent.preset.message.fileToolset])].join(",");
+  const options = { ...call.options, ...(toolsets && { toolsets }) };
+  const command = commandOf(agent, { ...call, options, prompt: pointerTo(call.prompt) });
+  return { ...command, input: call.prompt, script: `${command.script ?? ""}\n${PROMPT_FILE_SCRIPT}` };
 }
 
-/** What to run for one call of `agent`. Throws a `usage` error for anything that it cannot honour. */
+/** How the prompt reaches the program. */
+export function deliveryOf({ input, script }: Job): "argument" | "stdin" | "file" {
+  return input === "" ? "argument" : script?.endsWith(PROMPT_FILE_SCRIPT) ? "file" : "stdin";
+}
+
+/** What to run for one call of `agent`. Throws a `usage` error for a prompt that it cannot be given. */
 export function jobFor(agent: Agent, call: Invocation): Job {
-  checkOverrides(agent, call);
-  const command = commandOf(agent, call);
-  if (!agent.forcedCommand) checkArgumentSize(agent, command.argv);
+  const direct = commandOf(agent, call);
+  const fits = agent.forcedCommand || direct.argv.every((word) => countBytes(word) <= MAX_ARGUMENT_BYTES);
+  const command = fits ? direct : commandWithPromptFile(agent, call);
   return {
     ...command,
     ...(agent.forcedCommand && { input: call.prompt }),
@@ -177,6 +166,6 @@ export function jobFor(agent: Agent, call: Invocation): Job {
     cwd: call.cwd ?? agent.cwd,
     sandbox: call.isAdvice ? agent.sandbox : undefined,
     spare: agent.preset.gateway,
-    timeoutSeconds: call.timeoutSeconds ?? agent.timeoutSeconds,
+    timeoutSeconds: call.timeoutSeconds,
   };
 }

@@ -1,9 +1,14 @@
 import { HailError } from "../errors.ts";
 import { addMessage, type Masked, masked } from "../journal/messages.ts";
-import { excerpt } from "../text/characters.ts";
+import { countBytes, excerpt } from "../text/characters.ts";
+import { counted } from "../text/counted.ts";
+import { sha256 } from "../text/sha256.ts";
+import { audit, type Subject } from "./audit.ts";
+import { ApprovalGone, isUsable, useApproval } from "./clearance.ts";
 import { budgetRefusal, dailyCapRefusal, policyRefusal } from "./guards.ts";
 import { addToOutbox, wakeMirror } from "./mirror.ts";
 import type { Plan } from "./plan.ts";
+import type { AskRequest } from "./request.ts";
 import type { Routes } from "./routes.ts";
 import type { Services } from "./services.ts";
 
@@ -15,24 +20,54 @@ export interface Admission {
   readonly fallbacks: readonly Plan[];
 }
 
-function record(
-  { journal: open, config }: Services,
-  plan: Plan,
-  kind: "ask" | "refused",
-  text: Masked,
-): number {
+/** The call has passed the guards, and waits only for the person. A face that cannot ask them lets this through. */
+export class ApprovalNeeded extends HailError {
+  constructor(readonly plan: Plan) {
+    super("refused", "this needs the person's approval, which cannot be asked for here. Nothing ran.");
+  }
+}
+
+/** What the journal keeps of a request. Made before the write lock is taken. */
+export interface Entry extends Pick<Subject, "message_sha256" | "context_sha256"> {
+  readonly text: Masked;
+}
+
+export function entryOf({ message, context = [] }: AskRequest): Entry {
+  const names = context.map(({ name, text }) => `[context: ${excerpt(name, 200)}, ${counted(countBytes(text), "byte")}]`);
+  return {
+    text: masked([message.trim(), ...names].join("\n")),
+    message_sha256: sha256(message),
+    context_sha256: context.length > 0 ? context.map(({ text }) => sha256(text)) : undefined,
+  };
+}
+
+export function subjectOf({ agent, mode, origin, terms, request }: Plan, { text: _, ...hashes }: Entry): Subject {
+  return {
+    agent: agent.name,
+    mode,
+    thread: origin.thread,
+    profile: terms.profile,
+    yolo: request.yolo || undefined,
+    ...hashes,
+    approval: request.clearance?.approval,
+    request_sha256: request.clearance?.digest,
+  };
+}
+
+function record({ journal: open, config, face }: Services, plan: Plan, kind: "ask" | "refused", entry: Entry): number {
   const journal = open();
   const { agent, origin } = plan;
   const mode = kind === "ask" ? plan.mode : excerpt(origin.mode, 40);
-  const id = addMessage(journal, { ...origin, recipient: agent.name, kind, mode, text });
+  const id = addMessage(journal, { ...origin, recipient: agent.name, kind, mode, text: entry.text });
   const owner = kind === "ask" ? journal.presence.id : null;
   const isMirrored = config.mirror !== undefined;
+  const by = { name: origin.sender, via: face };
+  const audited = mode === "advice"
+    ? null
+    : audit(journal, kind === "ask" ? "started" : "refused", by, { ...subjectOf(plan, entry), mode }, id);
   journal.run(
-    "INSERT INTO calls (ask, parent, owner, is_mirrored) VALUES (?, ?, ?, ?)",
-    id,
-    origin.parent ?? null,
-    owner,
-    Number(isMirrored),
+    "INSERT INTO calls (ask, parent, owner, is_mirrored, audit) VALUES (?, ?, ?, ?, ?)",
+    ...[id, origin.parent ?? null, owner, Number(isMirrored), audited],
   );
   if (isMirrored) {
     const pair = `${origin.sender} → ${agent.name}`;
@@ -48,34 +83,29 @@ function record(
  * Checks the guards and records the ask or its refusal in one transaction, which keeps the budgets exact however
  * many processes ask at once. A refusal is returned, since throwing it would undo an enclosing transaction.
  */
-export function tryToAdmit(routes: Routes, text: Masked, services: Services): Admission | HailError {
+export function tryToAdmit(routes: Routes, entry: Entry, services: Services): Admission | HailError {
   const journal = services.journal();
   const { policy } = services.config;
   return journal.transaction(() => {
     const plan = routes.length === 1
       ? routes[0]
       : routes.find(({ agent }) => !dailyCapRefusal(journal, agent)) ?? routes[0];
-    const { agent, origin } = plan;
-    const refusal = policyRefusal(policy, origin, agent) ??
-      budgetRefusal(journal, policy, origin, agent);
-    if (!refusal) {
-      return {
-        askId: record(services, plan, "ask", text),
-        plan,
-        fallbacks: routes.slice(routes.indexOf(plan) + 1),
-      };
+    const { agent, origin, terms, request: { clearance } } = plan;
+    if (clearance && !isUsable(journal, clearance.approval)) return new ApprovalGone(clearance.approval);
+    const refusal = policyRefusal(policy, origin, agent) ?? budgetRefusal(journal, policy, origin, agent);
+    if (refusal) {
+      record(services, plan, "refused", { ...entry, text: masked(refusal.message.replace(/^refused: /, "")) });
+      return refusal;
     }
-    record(services, plan, "refused", masked(refusal.message.replace(/^refused: /, "")));
-    return refusal;
+    if (terms.needsApproval && !clearance) return new ApprovalNeeded(plan);
+    const askId = record(services, plan, "ask", entry);
+    if (clearance) useApproval(journal, clearance.approval, askId);
+    return { askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1) };
   });
 }
 
-export function journalText(routes: Routes): Masked {
-  return masked(routes[0].message.trim());
-}
-
 export function admit(routes: Routes, services: Services): Admission {
-  const admission = tryToAdmit(routes, journalText(routes), services);
+  const admission = tryToAdmit(routes, entryOf(routes[0].request), services);
   wakeMirror(services);
   if (admission instanceof HailError) throw admission;
   return admission;

@@ -1,12 +1,13 @@
 import type { Failed } from "../agents/outcome.ts";
 import type { Usage } from "../agents/usage.ts";
+import type { Mode } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
 import { HailError } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
 import { type Admission, admit } from "./admit.ts";
+import type { ClearedRequest } from "./clearance.ts";
 import { perform } from "./perform.ts";
 import { tidyJournal } from "./prune.ts";
-import type { AskRequest, Mode } from "./request.ts";
 import { planAsk } from "./routes.ts";
 import type { Services } from "./services.ts";
 
@@ -56,8 +57,9 @@ export async function carryOut(
   services: Services,
   options: AskOptions,
 ): Promise<Answer> {
-  const { agent, origin: { sender, thread, hop, mode: wanted }, mode } = admission.plan;
-  if (wanted !== mode) {
+  const { agent, origin: { sender, thread, hop, mode: wanted }, mode, terms } = admission.plan;
+  if (terms.remark) services.warn(terms.remark);
+  if (wanted === "action" && mode !== wanted) {
     services.warn(`${sender} was asked for advice only, so this call is in advice mode too.`);
   }
   options.onStart?.(admission);
@@ -74,7 +76,7 @@ export async function carryOut(
 }
 
 /** Asks an agent, and records the ask and its outcome. Throws a `HailError` if there is no reply. */
-export async function ask(request: AskRequest, services: Services, options: AskOptions): Promise<Answer> {
+export async function ask(request: ClearedRequest, services: Services, options: AskOptions): Promise<Answer> {
   const routes = await planAsk(request, services);
   tidyJournal(services);
   options.signal.throwIfAborted();

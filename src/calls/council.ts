@@ -1,4 +1,5 @@
 import type { Agent } from "../config/agent.ts";
+import { isExecution } from "../config/modes.ts";
 import { asHailError, type ErrorKind, HailError } from "../errors.ts";
 import { masked } from "../journal/messages.ts";
 import { clip, countCharacters } from "../text/characters.ts";
@@ -20,7 +21,7 @@ const MOST_MEMBERS = 6;
 /** Fits one argument in any script, for a synthesizer that takes its message that way. */
 const LONGEST_SYNTHESIS_REQUEST = 30_000;
 
-export interface CouncilRequest extends Placement {
+export interface CouncilRequest extends Placement, Pick<AskRequest, "context"> {
   readonly question: string;
   readonly agents: readonly string[];
   /** The agent that sums up the answers. */
@@ -124,6 +125,9 @@ export async function convene(
   const { question, synth, timeoutSeconds } = request;
   const members = membersOf(request.agents);
   checkMessage(question);
+  if (isExecution(request.mode ?? "")) {
+    throw new HailError("usage", "an approval is for one agent, so a council cannot execute. Ask one of them.");
+  }
   const origin = identify({ ...request, mode: request.mode ?? "advice" }, services);
   const { thread } = origin;
   // Always advice: the request is made of other agents' text, which must not get the caller's right to act.
@@ -133,8 +137,8 @@ export async function convene(
   if (refusal) throw refusal;
   tidyJournal(services);
 
-  const consult = async (agent: string, message: string, origin: Origin): Promise<Opinion> => {
-    const call: AskRequest = { agent, message, thread, timeoutSeconds };
+  const consult = async (agent: string, message: string, origin: Origin, context?: CouncilRequest["context"]): Promise<Opinion> => {
+    const call: AskRequest = { agent, message, thread, timeoutSeconds, mode: origin.mode, context };
     const opinion = await planRoutes(call, origin, services)
       .then((routes) => carryOut(admit(routes, services), services, options))
       .then(opinionOf, (error: unknown) => noOpinion(agent, error));
@@ -147,7 +151,7 @@ export async function convene(
     const heading = `🏛️ ${origin.sender} → council · ${members.join(", ")}`;
     addToOutbox(services.journal(), { thread, heading, content: masked(question.trim()) });
   }
-  const answers = await Promise.all(members.map((agent) => consult(agent, question, origin)));
+  const answers = await Promise.all(members.map((agent) => consult(agent, question, origin, request.context)));
   const good = answers.filter(({ ok }) => ok);
   const wasCutShort = options.signal.aborted || answers.some(({ failure }) => failure === "interrupted");
   if (!synthesizer || good.length === 0 || wasCutShort) return { thread, answers };

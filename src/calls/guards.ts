@@ -1,4 +1,5 @@
 import { adviceEnforcement, type Agent } from "../config/agent.ts";
+import { isExecution, isReadOnly, isRequestMode, type Mode, REQUEST_MODES } from "../config/modes.ts";
 import { PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import type { Policy } from "../config/policy.ts";
 import { HailError } from "../errors.ts";
@@ -6,7 +7,6 @@ import { type Journal, now } from "../journal/journal.ts";
 import { excerpt } from "../text/characters.ts";
 import { duration } from "../text/times.ts";
 import type { Origin } from "./origin.ts";
-import type { Mode } from "./request.ts";
 
 const MINUTE = 60;
 const DAY = 86_400;
@@ -23,8 +23,9 @@ function overBudget(reason: string, secondsLeft: number): HailError {
 }
 
 /** The mode that the call runs in. Advice cannot be turned into action by passing it on. */
-export function effectiveMode(origin: Origin): Mode {
-  return origin.mode === "action" && !origin.isInsideAdvice ? "action" : "advice";
+export function effectiveMode({ mode, isInsideAdvice }: Origin): Mode {
+  if (!isRequestMode(mode) || (isInsideAdvice && !isReadOnly(mode))) return "advice";
+  return mode === "request-approval" ? "execute" : mode;
 }
 
 function mayTalk(policy: Policy, { sender, isVerified }: Origin, target: string): boolean {
@@ -38,13 +39,16 @@ function mayTalk(policy: Policy, { sender, isVerified }: Origin, target: string)
 /** The refusal that a call gets whichever agent it is for, if any. */
 function originRefusal(
   { maxHops }: Policy,
-  { sender, hop, mode, isVerified }: Origin,
+  { sender, hop, mode, isVerified, isInsideAdvice }: Origin,
 ): HailError | undefined {
   if (hop > maxHops) {
     return refusal(`this would be hop ${hop}, and max_hops is ${maxHops}. Answer with what you have.`);
   }
-  if (mode !== "advice" && mode !== "action") {
-    return refusal(`"${excerpt(mode, 40)}" is not a mode. The modes are advice and action.`);
+  if (!isRequestMode(mode)) {
+    return refusal(`"${excerpt(mode, 40)}" is not a mode. The modes are ${REQUEST_MODES.join(", ")}.`);
+  }
+  if (isExecution(mode) && isInsideAdvice) {
+    return refusal(`${sender} was asked for advice only, so it cannot have anything executed.`);
   }
   if (mode === "action" && !isVerified) {
     return refusal(`${sender} is not a verified caller, so it may only ask for advice.`);
@@ -57,7 +61,7 @@ export function pairRefusal(policy: Policy, origin: Origin, agent: Agent): HailE
   if (sender === PERSON) return undefined;
   if (sender === agent.name) return refusal(`${sender} cannot ask itself.`);
   if (mode === "action" && !policy.act.get(sender)?.includes(agent.name)) {
-    return refusal(`[policy.act] does not let ${sender} ask ${agent.name} to act. It may ask for advice.`);
+    return refusal(`[policy.act] does not let ${sender} ask ${agent.name} to act. It may ask for advice, or for the person's approval with mode execute.`);
   }
   if (!mayTalk(policy, origin, agent.name)) {
     const why = policy.talk.has(sender)
@@ -65,7 +69,7 @@ export function pairRefusal(policy: Policy, origin: Origin, agent: Agent): HailE
       : ` An unverified caller needs an entry for "${UNKNOWN_AGENT}" there.`;
     return refusal(`[policy.talk] does not let ${sender} consult ${agent.name}.${why}`);
   }
-  if (policy.strictAdvice && effectiveMode(origin) === "advice" && adviceEnforcement(agent) !== "enforced") {
+  if (policy.strictAdvice && isReadOnly(effectiveMode(origin)) && adviceEnforcement(agent) !== "enforced") {
     return refusal(`strict_advice is on, and hail cannot hold ${agent.name} to read-only advice.`);
   }
 }

@@ -2,6 +2,7 @@ import type { Usage } from "../agents/usage.ts";
 import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import { addMessage, type Masked, masked, type Message } from "../journal/messages.ts";
+import { auditCall, HAIL_ITSELF } from "./audit.ts";
 import { addToOutbox } from "./mirror.ts";
 
 /** Longer than the slowest ending: that of an agent behind a dead SSH connection. */
@@ -15,7 +16,7 @@ export function closeCall(
   askId: number,
   kind: "reply" | "error",
   text: Masked,
-  used: Usage & { readonly seconds?: number } = {},
+  used: Usage & { readonly seconds?: number; readonly wasCancelled?: boolean } = {},
 ): void {
   journal.transaction(() => {
     const ask = journal.get<Omit<Message, "text"> & { isMirrored: number }>(
@@ -27,6 +28,8 @@ export function closeCall(
     const outcome = addMessage(journal, { ...ask, sender: ask.recipient, recipient: ask.sender, kind, text });
     const heading = `${kind === "reply" ? "💬" : "⚠️"} ${ask.recipient} → ${ask.sender}`;
     if (ask.isMirrored) addToOutbox(journal, { thread: ask.thread, heading, content: outcome });
+    const ending = kind === "reply" ? "completed" : used.wasCancelled ? "cancelled" : "failed";
+    auditCall(journal, ending, HAIL_ITSELF, askId);
     journal.run(
       `UPDATE calls SET outcome = ?, owner = NULL, partial = '', seconds = ?, input_tokens = ?, output_tokens = ?, cost = ?
        WHERE ask = ?`,
@@ -40,6 +43,11 @@ export function closeCall(
       ],
     );
   });
+}
+
+/** Whether a call that ended with this was ended by somebody, and did not fail by itself. */
+export function isCancellation({ kind }: HailError): boolean {
+  return kind === "interrupted" || kind === "refused";
 }
 
 /** Keeps the reply so far, so that it outlives this process. */

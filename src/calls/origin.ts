@@ -1,10 +1,11 @@
 import type { Variables } from "../config/environment.ts";
+import { isReadOnly } from "../config/modes.ts";
 import { isName, NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import type { Journal } from "../journal/journal.ts";
 import { randomHex } from "../text/random_hex.ts";
 import { closeAbandonedCalls } from "./open_calls.ts";
 import { checkPlacement, isThreadId, type Placement } from "./request.ts";
-import type { Services } from "./services.ts";
+import { isServer, type Services } from "./services.ts";
 
 /** Who is calling, and where in a chain of calls. Settled once, before any guard looks at it. */
 export interface Origin {
@@ -21,7 +22,7 @@ export interface Origin {
   readonly parent?: number;
 }
 
-type CallerServices = Pick<Services, "environment" | "isPersonsFace" | "journal">;
+type CallerServices = Pick<Services, "environment" | "face" | "journal">;
 
 interface OpenAsk {
   readonly id: number;
@@ -43,7 +44,9 @@ export function contextVariables(
   { thread, hop }: Origin,
   mode: string,
 ): Record<string, string> {
-  return { HAIL_SELF: agent, HAIL_THREAD: thread, HAIL_HOP: String(hop), HAIL_MODE: mode };
+  // Only these two are known to every hail that the agent might run.
+  const HAIL_MODE = isReadOnly(mode) ? "advice" : "action";
+  return { HAIL_SELF: agent, HAIL_THREAD: thread, HAIL_HOP: String(hop), HAIL_MODE };
 }
 
 /** Unexpanded `${…}` text from an MCP config counts as absent. */
@@ -103,7 +106,7 @@ function agentOrigin(
     hop: 1 + Math.max(isStale ? 0 : inherited.hop ?? 0, placement.hop ?? 0, asked?.hop ?? 0),
     mode: placement.mode ?? "advice",
     // Where the sender could be working on any of several asks, one in advice mode is enough.
-    isInsideAdvice: suspects.some(({ mode }) => mode === "advice") ||
+    isInsideAdvice: suspects.some(({ mode }) => isReadOnly(mode)) ||
       (!isStale && variables.HAIL_MODE === "advice"),
     parent: parent?.id,
   };
@@ -119,9 +122,9 @@ function quotesHeader({ thread, hop }: Placement, { journal }: CallerServices): 
 
 /** Who is at the other end of this face, leaving aside any name that a request claims. */
 export function callerOf(
-  { environment, isPersonsFace }: Pick<Services, "environment" | "isPersonsFace">,
+  { environment, face }: Pick<Services, "environment" | "face">,
 ): string {
-  return agentInEnvironment(environment.variables) ?? (isPersonsFace ? PERSON : UNKNOWN_AGENT);
+  return agentInEnvironment(environment.variables) ?? (isServer(face) ? UNKNOWN_AGENT : PERSON);
 }
 
 /** Throws a `usage` error for a malformed placement. */

@@ -7,7 +7,7 @@ import { messageOf } from "../errors.ts";
 import { masked } from "../journal/messages.ts";
 import type { Admission } from "./admit.ts";
 import { wakeMirror } from "./mirror.ts";
-import { closeCall, orderToEnd, savePartial, withPartial, withProblem } from "./open_calls.ts";
+import { closeCall, isCancellation, orderToEnd, savePartial, withPartial, withProblem } from "./open_calls.ts";
 import type { Attempt, Plan } from "./plan.ts";
 import type { Services } from "./services.ts";
 import { keepSession, type KeptSession, takeSession } from "./sessions.ts";
@@ -49,11 +49,12 @@ function record(admission: Admission, attempt: Attempt, run: Run, seconds: numbe
       ? withProblem(outcome.reply, outcome.problem)
       : withPartial(outcome.error.message, outcome.partial),
   );
+  const wasCancelled = outcome.kind === "failed" && isCancellation(outcome.error);
   const session = sessionAfter(admission, attempt, run);
   try {
     const journal = services.journal();
     journal.transaction(() => {
-      closeCall(journal, askId, kind, text, { ...usage, seconds });
+      closeCall(journal, askId, kind, text, { ...usage, seconds, wasCancelled });
       if (sessionKey && session) keepSession(journal, sessionKey, session);
     });
   } catch (error) {

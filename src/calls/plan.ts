@@ -3,21 +3,24 @@ import { keepsSessions } from "../agents/native_session.ts";
 import type { Agent } from "../config/agent.ts";
 import { absolutePath } from "../config/environment.ts";
 import { statOrNothing } from "../config/files.ts";
+import { isReadOnly, type Mode } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
 import { HailError } from "../errors.ts";
 import type { Job } from "../runner/job.ts";
 import { randomHex } from "../text/random_hex.ts";
 import { shortHash } from "../text/short_hash.ts";
-import { effectiveMode } from "./guards.ts";
+import type { ClearedRequest } from "./clearance.ts";
 import { contextVariables, type Origin } from "./origin.ts";
-import { composePrompt, NO_BACKGROUND, readBackground } from "./prompt.ts";
-import { type AskRequest, checkMessage, type Mode } from "./request.ts";
+import { type Background, composePrompt, NO_BACKGROUND, readBackground } from "./prompt.ts";
+import { checkMessage } from "./request.ts";
 import type { Services } from "./services.ts";
 import { findSession, type KeptSession, type SessionKey } from "./sessions.ts";
+import type { Terms } from "./terms.ts";
 
 /** One way to put the message to the agent. */
 export interface Attempt {
   readonly prompt: string;
+  readonly background: Background;
   readonly job: Job;
   readonly resumed?: KeptSession;
   /** For a program that lets hail name the session that it starts. */
@@ -25,11 +28,8 @@ export interface Attempt {
 }
 
 /** A valid call that has not been recorded or started. */
-export interface Plan {
-  readonly agent: Agent;
-  readonly origin: Origin;
+export interface Plan extends Call {
   readonly mode: Mode;
-  readonly message: string;
   /** Starts a session, and sends it the thread's history. */
   readonly fresh: Attempt;
   /** Resumes the thread's session, if it has one. */
@@ -38,73 +38,60 @@ export interface Plan {
   readonly sessionKey?: SessionKey;
 }
 
-/** Some programs cannot find a session from another folder, one hangs, and most keep its model. */
-function setupOf(agent: Agent, { cwd = agent.cwd, model }: AskRequest, { environment }: Services): string {
+/** Some programs cannot find a session from another folder, one hangs, and most keep their options. */
+function setupOf(agent: Agent, { cwd = agent.cwd, options, allowances = [] }: Terms, services: Services): string {
+  const { environment } = services;
   const folder = agent.host
     ? cwd
     : absolutePath(cwd ?? environment.cwd, environment).replace(/(?:\/\.?)+$/, "");
-  const program = [agent.preset.name, agent.command, agent.adviceCommand, ...agent.settings];
-  return shortHash(JSON.stringify([agent.host, folder, model ?? agent.settings.get("model"), program]));
+  const settings = { ...Object.fromEntries(agent.settings), ...options };
+  const program = [agent.preset.name, agent.command, agent.adviceCommand, settings];
+  return shortHash(JSON.stringify([agent.host, folder, program, allowances.includes("yolo")]));
+}
+
+function checkFolder({ host }: Agent, { cwd }: Terms, { environment }: Services): void {
+  if (cwd === undefined || host || statOrNothing(absolutePath(cwd, environment))?.isDirectory) return;
+  throw new HailError("usage", `there is no folder ${cwd} to run in. Correct --cwd.`);
+}
+
+/** What planning a call starts from. */
+export interface Call {
+  readonly request: ClearedRequest;
+  readonly agent: Agent;
+  readonly origin: Origin;
+  readonly terms: Terms;
 }
 
 /** Does all the checking that can fail with a `usage` error, so that an invalid ask spends no budget. */
-export function planCall(
-  request: AskRequest,
-  agent: Agent,
-  origin: Origin,
-  services: Services,
-  ownAsk?: number,
-): Plan {
-  const { config, environment } = services;
-  const { message, model, cwd, timeoutSeconds } = request;
+export function planCall(call: Call, services: Services, ownAsk?: number): Plan {
+  const { request: { message, context, clearance, thread }, agent, origin, terms } = call;
+  const { secretVariables, policy: { maxHops } } = services.config;
   checkMessage(message);
-  if (cwd !== undefined && !agent.host && !statOrNothing(absolutePath(cwd, environment))?.isDirectory) {
-    throw new HailError("usage", `there is no folder ${cwd} to run in. Correct --cwd.`);
-  }
-  const mode = effectiveMode(origin);
-  const isNewThread = origin.sender === PERSON && request.thread === undefined;
-  const isAdvice = mode === "advice";
+  checkFolder(agent, terms, services);
+  const { mode } = terms;
+  const isAdvice = isReadOnly(mode);
+  const isNewThread = origin.sender === PERSON && thread === undefined;
   const attempt = (session: Invocation["session"], knownAsk?: number): Attempt => {
-    const background = isNewThread
-      ? NO_BACKGROUND
-      : readBackground(services.journal(), origin.thread, agent.name, ownAsk, knownAsk);
-    const prompt = composePrompt({
-      agent,
-      origin,
-      mode,
-      maxHops: config.policy.maxHops,
-      message,
-      background,
-    });
+    const background = clearance?.background ??
+      (isNewThread ? NO_BACKGROUND : readBackground(services.journal(), origin.thread, agent.name, ownAsk, knownAsk));
+    const prompt = composePrompt({ agent, origin, mode, maxHops, message, background, context });
     const variables = contextVariables(agent.name, origin, mode);
-    const { secretVariables } = config;
-    return {
-      prompt,
-      job: jobFor(agent, {
-        prompt,
-        isAdvice,
-        session,
-        variables,
-        secretVariables,
-        model,
-        cwd,
-        timeoutSeconds,
-      }),
-    };
+    return { prompt, background, job: jobFor(agent, { ...terms, prompt, isAdvice, session, variables, secretVariables }) };
   };
-  const call = { agent, origin, mode, message };
-  if (!keepsSessions(agent, isAdvice)) return { ...call, fresh: attempt(undefined) };
+  if (!keepsSessions(agent, isAdvice)) return { ...call, mode, fresh: attempt(undefined) };
 
   const sessionKey = {
     thread: origin.thread,
     agent: agent.name,
-    mode,
-    setup: setupOf(agent, request, services),
+    mode: isAdvice ? "advice" : "action",
+    setup: setupOf(agent, terms, services),
   };
-  const resumed = isNewThread ? undefined : findSession(services.journal(), sessionKey);
+  // A session holds words that the person was not shown, so an approved call starts its own.
+  const resumed = isNewThread || terms.needsApproval ? undefined : findSession(services.journal(), sessionKey);
   const id = `hail-${randomHex(16)}`;
   return {
     ...call,
+    mode,
     sessionKey,
     fresh: {
       ...attempt({ id, isNew: true }),

@@ -1,9 +1,14 @@
-import type { Overrides } from "../agents/job_for.ts";
 import { isName, NAME_RULE } from "../config/names.ts";
+import type { Options } from "../config/profiles.ts";
 import { HailError } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
 
-export type Mode = "advice" | "action";
+/** A text that goes with the message. */
+export interface ContextFile {
+  /** As the caller gave it. */
+  readonly name: string;
+  readonly text: string;
+}
 
 /** Where a caller says that it stands. */
 export interface Placement {
@@ -16,13 +21,21 @@ export interface Placement {
   readonly hop?: number;
 }
 
-export interface AskRequest extends Placement, Overrides {
+export interface AskRequest extends Placement {
   readonly agent?: string;
   /** Chooses the agent, where none is named. */
   readonly skill?: string;
   /** Uses the caller's last thread with the agent. */
   readonly continuesThread?: boolean;
   readonly message: string;
+  readonly context?: readonly ContextFile[];
+  readonly profile?: string;
+  /** These win over the profile's. */
+  readonly options?: Options;
+  readonly cwd?: string;
+  readonly timeoutSeconds?: number;
+  /** Skips the person's own approval of an `execute`, and the agent's approval prompts where it can. */
+  readonly yolo?: boolean;
 }
 
 const MAX_DECLARED_HOP = 100;

@@ -1,13 +1,17 @@
 import { type Agent, COSTS } from "../config/agent.ts";
+import { LARGEST_CONTEXT_BYTES } from "../config/config.ts";
+import { loadProject, type Project, PROJECT_FILE } from "../config/project.ts";
 import { HailError } from "../errors.ts";
-import { excerpt } from "../text/characters.ts";
+import { countBytes, excerpt } from "../text/characters.ts";
 import { didYouMean } from "../text/likely_name.ts";
+import { checkIsSameAgent, type ClearedRequest } from "./clearance.ts";
 import { findAgent, missingConfig } from "./find_agent.ts";
 import { pairRefusal } from "./guards.ts";
 import { identify, type Origin } from "./origin.ts";
-import { type Plan, planCall } from "./plan.ts";
+import { type Call, type Plan, planCall } from "./plan.ts";
 import type { AskRequest } from "./request.ts";
 import type { Services } from "./services.ts";
+import { defaultMode, termsOf } from "./terms.ts";
 
 /** The calls that could serve a request, best first. */
 export type Routes = readonly [Plan, ...Plan[]];
@@ -26,30 +30,62 @@ function agentsWithSkill(skill: string, origin: Origin, { config }: Services): A
   return allowed.sort((a, b) => COSTS.indexOf(a.cost) - COSTS.indexOf(b.cost) || (a.name < b.name ? -1 : 1));
 }
 
+function checkContextSize({ context = [] }: AskRequest, project: Project, { config }: Services): void {
+  const bytes = context.reduce((sum, { text }) => sum + countBytes(text), 0);
+  const limit = Math.min(config.context.maxBytes, project.maxContextBytes ?? Infinity);
+  if (bytes <= limit) return;
+  const where = limit < config.context.maxBytes ? `in ${PROJECT_FILE}` : `(up to ${LARGEST_CONTEXT_BYTES})`;
+  throw new HailError(
+    "usage",
+    `the context is ${bytes} bytes, and may be ${limit}. Send less, or raise max_bytes under [context] ${where}.`,
+  );
+}
+
+function callTo(agent: Agent, request: AskRequest, given: Origin, project: Project, services: Services): Call {
+  const origin = { ...given, mode: request.mode ?? defaultMode(agent, given, project) };
+  return {
+    request,
+    agent: { ...agent, maxChars: Math.min(agent.maxChars, project.maxChars ?? Infinity) },
+    origin,
+    terms: termsOf(request, agent, origin, project, services),
+  };
+}
+
 /** Leaves out the agents that cannot take the request as it is, unless none can. */
 export async function planRoutes(
-  request: AskRequest,
+  request: ClearedRequest,
   origin: Origin,
   services: Services,
   ownAsk?: number,
 ): Promise<Routes> {
+  const { clearance } = request;
+  if (clearance) {
+    const agent = await findAgent(clearance.agent, origin.sender, services);
+    checkIsSameAgent(agent, clearance);
+    return [planCall({ request, agent, origin, terms: clearance.terms }, services)];
+  }
   if (request.agent === undefined && request.skill === undefined) {
     throw new HailError("usage", 'name an agent or a skill, as in: hail claude "your message"');
   }
   const agents = request.agent === undefined
     ? agentsWithSkill(request.skill!.trim().toLowerCase(), origin, services)
     : [await findAgent(request.agent, origin.sender, services)];
+  const project = await loadProject(services.environment, services.config);
+  checkContextSize(request, project, services);
   const errors: unknown[] = [];
   const [first, ...others] = agents.flatMap((agent) => {
     try {
-      return [planCall(request, agent, origin, services, ownAsk)];
+      return [planCall(callTo(agent, request, origin, project, services), services, ownAsk)];
     } catch (error) {
       errors.push(error);
       return [];
     }
   });
   if (!first) throw errors[0];
-  return [first, ...others];
+  // Agents can differ in their defaults, and moving on to another must not change what the call may do.
+  const isAlike = ({ mode, terms }: Plan): boolean =>
+    mode === first.mode && terms.needsApproval === first.terms.needsApproval;
+  return [first, ...others.filter(isAlike)];
 }
 
 function lastThread(request: AskRequest, services: Services): string {
@@ -70,7 +106,8 @@ function lastThread(request: AskRequest, services: Services): string {
 }
 
 /** Identifies the caller and validates the request. Records nothing. */
-export function planAsk(given: AskRequest, services: Services): Promise<Routes> {
+export function planAsk(given: ClearedRequest, services: Services): Promise<Routes> {
+  if (given.clearance) return planRoutes(given, given.clearance.origin, services);
   const request = given.continuesThread ? { ...given, thread: lastThread(given, services) } : given;
   return planRoutes(request, identify(request, services), services);
 }

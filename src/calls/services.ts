@@ -3,6 +3,14 @@ import type { Environment } from "../config/environment.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Runner } from "../runner/runner.ts";
 
+/** The way that a request came in. */
+export type Face = "cli" | "telegram" | "mcp" | "http";
+
+/** A server's caller is never the person, even one that gives no name. */
+export function isServer(face: Face): boolean {
+  return face === "mcp" || face === "http";
+}
+
 /** The outside world, as a face hands it to a capability. */
 export interface Services {
   readonly environment: Environment;
@@ -10,8 +18,7 @@ export interface Services {
   readonly runner: Runner;
   /** Opens the journal on first use. */
   readonly journal: () => Journal;
-  /** Whether a caller who gives no name is the person. Over MCP it never is. */
-  readonly isPersonsFace: boolean;
+  readonly face: Face;
   /** Tells the caller of something that did not stop the work. */
   readonly warn: (message: string) => void;
 }

@@ -4,6 +4,7 @@ import type { Journal } from "../journal/journal.ts";
 import { addMessage, masked, type Message } from "../journal/messages.ts";
 import { orAfter, pollFor } from "../runner/waiting.ts";
 import { excerpt } from "../text/characters.ts";
+import { type Actor, auditCall } from "./audit.ts";
 import { refusal } from "./guards.ts";
 import { closeAbandonedCalls, ENDING_LIMIT_SECONDS } from "./open_calls.ts";
 import { checkMessage } from "./request.ts";
@@ -53,18 +54,20 @@ export function latestThreads(journal: Journal, limit: number): ThreadSummary[] 
 export async function stopThread(
   journal: Journal,
   thread: string,
-  caller: string,
+  by: Actor,
   signal: AbortSignal,
 ): Promise<{ inFlight: number; stillRunning: number }> {
   closeAbandonedCalls(journal);
   const inThread = "owner IS NOT NULL AND ask IN (SELECT id FROM messages WHERE thread = ?)";
   const inFlight = journal.transaction(() => {
     const wasStopped = isKnownAndStopped(journal, thread);
-    if (caller === PERSON) journal.run("DELETE FROM agent_stops WHERE thread = ?", thread);
+    if (by.name === PERSON) journal.run("DELETE FROM agent_stops WHERE thread = ?", thread);
     else if (!wasStopped) journal.run("INSERT OR IGNORE INTO agent_stops (thread) VALUES (?)", thread);
     journal.run("UPDATE threads SET stopped = 1 WHERE thread = ?", thread);
     // Marked one by one, so that a quick resume cannot save them.
-    return journal.run(`UPDATE calls SET stopping = 1 WHERE ${inThread}`, thread).changes;
+    const marked = journal.all<{ ask: number }>(`UPDATE calls SET stopping = 1 WHERE ${inThread} RETURNING ask`, thread);
+    for (const { ask } of marked) auditCall(journal, "cancel_requested", by, ask);
+    return marked.length;
   });
   const running = (): number => {
     closeAbandonedCalls(journal);

@@ -14,11 +14,14 @@ import {
   oneOf,
   readField,
   readTable,
+  rootedPath,
   scalar,
   table,
   text,
   yesOrNo,
 } from "./fields.ts";
+import { REQUEST_MODES, type RequestMode } from "./modes.ts";
+import { profileName } from "./profiles.ts";
 import { agentNameProblem } from "./names.ts";
 import {
   CALL_PLACEHOLDERS,
@@ -49,7 +52,11 @@ export interface Agent {
   readonly messageVia: MessageRoute;
   readonly path: readonly string[];
   readonly cwd?: string;
-  readonly timeoutSeconds: number;
+  readonly timeoutSeconds?: number;
+  readonly defaultMode?: RequestMode;
+  readonly defaultProfile?: string;
+  /** What it may do in the modes that are not read-only. */
+  readonly permissions: "inherit" | "edit" | "ask";
   readonly maxChars: number;
   readonly maxCallsPerDay?: number;
   /** US dollars. */
@@ -80,13 +87,15 @@ const toolsets: Field<string> = {
   },
 };
 
-const writablePaths = listOf<string>(
-  { expected: "a path", read: (value) => /^~?\/.*/.exec(text.read(value) ?? "")?.[0] },
-  'a list of paths that start with / or ~/, such as ["~/.mybot/"]',
-);
-
 /** Keys that came after users could write presets. One whose preset has a placeholder of that name stays its own. */
-const LATER_FIELDS = { sandbox: yesOrNo, sandbox_writable: writablePaths, max_cost_per_day: amount };
+const LATER_FIELDS = {
+  sandbox: yesOrNo,
+  sandbox_writable: listOf(rootedPath, 'a list of paths that start with / or ~/, such as ["~/.mybot/"]'),
+  max_cost_per_day: amount,
+  default_mode: oneOf(...REQUEST_MODES),
+  default_profile: profileName,
+  permissions: oneOf("inherit", "edit", "ask"),
+};
 
 export const AGENT_FIELDS = {
   ...LATER_FIELDS,
@@ -155,6 +164,11 @@ function readSettings(
   return settings;
 }
 
+/** Whether hail can take the program's permission prompts to the person. */
+export function passesOnPrompts({ parser, preset, forcedCommand }: Agent): boolean {
+  return !forcedCommand && (parser === "acp" || (parser === "claude" && preset.permissions.ask.length > 0));
+}
+
 /** Checks what no single key shows: that the keys make sense together. */
 function checkCombination(agent: Agent, at: KeyPath): void {
   const { preset, settings } = agent;
@@ -186,6 +200,12 @@ function checkCombination(agent: Agent, at: KeyPath): void {
   }
   if (agent.maxCostPerDay !== undefined && !COST_PARSERS.includes(agent.parser)) {
     reject("max_cost_per_day", "cannot hold, because this agent reports no cost. Use max_calls_per_day.");
+  }
+  if (agent.forcedCommand && agent.permissions !== "inherit") {
+    reject("permissions", "cannot hold with a pinned key, whose server decides what runs. Set it there.");
+  }
+  if (agent.permissions === "ask" && !passesOnPrompts(agent)) {
+    reject("permissions", 'can be "ask" only with the claude and acp presets. Use "edit", or remove it.');
   }
   if (agent.forcedCommand && !agent.host) reject("forced_command", 'needs a host. Add host = "my-vps".');
   if (agent.adviceCommand !== undefined && agent.adviceCommand === agent.command) {
@@ -248,7 +268,10 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
     messageVia: values.message_via ?? preset.message.via,
     path: values.path ?? [],
     cwd: values.cwd,
-    timeoutSeconds: values.timeout ?? 180,
+    timeoutSeconds: values.timeout,
+    defaultMode: values.default_mode,
+    defaultProfile: values.default_profile,
+    permissions: values.permissions ?? "inherit",
     maxChars: Math.min(values.max_chars ?? 8000, LARGEST_MAX_CHARS),
     maxCallsPerDay: values.max_calls_per_day,
     maxCostPerDay: values.max_cost_per_day,

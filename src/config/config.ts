@@ -8,6 +8,8 @@ import {
   type Fields,
   type Finding,
   InvalidSetting,
+  listOf,
+  rootedPath,
   readClosedTable,
   readTable,
   seconds,
@@ -17,8 +19,10 @@ import {
   yesOrNo,
 } from "./fields.ts";
 import { MESSENGER_NAMES, TELEGRAM_FIELDS } from "./messengers.ts";
+import type { Mode } from "./modes.ts";
 import { type Policy, POLICY_FIELDS, readPolicy } from "./policy.ts";
 import { Presets } from "./presets.ts";
+import { type Profile, readProfiles } from "./profiles.ts";
 import { tokenSource } from "./tokens.ts";
 import { describeFindings, interpret, readTomlFile, type TomlFile } from "./toml_file.ts";
 
@@ -29,6 +33,11 @@ export interface Config {
   readonly agents: ReadonlyMap<string, Agent>;
   readonly presets: Presets;
   readonly policy: Policy;
+  readonly profiles: ReadonlyMap<string, Profile>;
+  /** Seconds, for an agent without a timeout of its own. */
+  readonly timeouts: Readonly<Record<Mode, number>>;
+  /** `roots` are the folders, besides its own, from which an MCP caller may take files. */
+  readonly context: { readonly maxBytes: number; readonly roots: readonly string[] };
   readonly retentionDays?: number;
   readonly tasks: { readonly maxRunning: number; readonly maxQueued: number };
   /** How long an MCP call waits before it returns a task id. */
@@ -41,11 +50,22 @@ export interface Config {
 }
 
 const MAX_WARNINGS = 20;
+export const LARGEST_CONTEXT_BYTES = 8 * 1024 * 1024;
+
+const DEFAULT_TIMEOUTS = { advice: 180, plan: 180, draft: 180, action: 180, execute: 600 };
+const TIMEOUT_FIELDS = { advice: count, plan: count, draft: count, action: count, execute: count };
+const CONTEXT_FIELDS = {
+  max_bytes: count,
+  roots: listOf(rootedPath, 'a list of folders that start with / or ~/, such as ["~/notes"]'),
+};
 
 const anything: Field<unknown> = { expected: "anything", read: (value) => value };
 const ROOT_FIELDS = {
   agents: table,
   policy: table,
+  profiles: table,
+  timeouts: table,
+  context: table,
   journal: table,
   tasks: table,
   mcp: table,
@@ -110,6 +130,15 @@ async function readConfig(file: TomlFile, root: JsonObject, variables: Variables
     return read.values;
   };
   const tasks = readOpenTable("tasks", { max_running: count, max_queued: count });
+  const context = readClosedTable(values.context ?? {}, CONTEXT_FIELDS, ["context"]);
+  const profiles = readProfiles(values.profiles ?? {}, false);
+  for (const { name, defaultProfile } of agents.values()) {
+    if (defaultProfile === undefined || profiles.has(defaultProfile)) continue;
+    throw new InvalidSetting(
+      ["agents", name, "default_profile"],
+      `names no profile of this file. Add [profiles.${defaultProfile}], or remove it.`,
+    );
+  }
   const token = tokenSource("telegram", values.telegram, variables);
   return {
     path: file.path,
@@ -117,6 +146,12 @@ async function readConfig(file: TomlFile, root: JsonObject, variables: Variables
     agents,
     presets,
     policy: readPolicy(values.policy ?? {}),
+    profiles,
+    timeouts: { ...DEFAULT_TIMEOUTS, ...readClosedTable(values.timeouts ?? {}, TIMEOUT_FIELDS, ["timeouts"]) },
+    context: {
+      maxBytes: Math.min(context.max_bytes ?? 768 * 1024, LARGEST_CONTEXT_BYTES),
+      roots: context.roots ?? [],
+    },
     retentionDays:
       readClosedTable(values.journal ?? {}, { retention_days: count }, ["journal"]).retention_days,
     tasks: { maxRunning: tasks.max_running ?? 8, maxQueued: tasks.max_queued ?? 64 },

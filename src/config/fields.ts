@@ -41,6 +41,11 @@ export const nonBlankText: Field<string> = {
   read: (value) => text.read(value)?.trim() || undefined,
 };
 
+export const rootedPath: Field<string> = {
+  expected: "a path that starts with / or ~/",
+  read: (value) => /^~?\/.*/.exec(text.read(value) ?? "")?.[0],
+};
+
 /** Text, or a number or boolean that stands for its spelling. */
 export const scalar: Field<string> = {
   expected: "text or a number",

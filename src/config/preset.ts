@@ -63,7 +63,11 @@ export interface Preset {
     readonly via: MessageRoute;
     readonly args: Partial<Record<MessageRoute, readonly ArgumentTemplate[]>>;
     readonly stdinTemplate: string;
+    /** Present where a prompt too long for an argument can go in a file, which these tools read. */
+    readonly fileToolset?: string;
   };
+  /** Arguments for the modes that are not read-only. */
+  readonly permissions: Readonly<Record<keyof typeof PERMISSION_FIELDS, readonly ArgumentTemplate[]>>;
   readonly advice: {
     readonly isEnforced: boolean;
     /** False where advice mode leaves the agent no way to reach hail. */
@@ -122,13 +126,16 @@ const PRESET_FIELDS = {
   defaults: table,
   message: table,
   advice: table,
+  permissions: table,
 };
 const MESSAGE_FIELDS = {
   via: messageRouteField,
   stdin: templates,
   argument: templates,
   stdin_template: text,
+  file_toolset: nonBlankText,
 };
+const PERMISSION_FIELDS = { always: templates, edit: templates, ask: templates, yolo: templates };
 const SESSION_FIELDS = { start: templates, resume: templates, fixed: templates, lost: pattern, script: text };
 const ADVICE_FIELDS = {
   enforced: yesOrNo,
@@ -146,9 +153,9 @@ export function placeholdersIn(templates: Iterable<ArgumentTemplate>): string[] 
 }
 
 /** The settings that an agent with this preset can fill. */
-export function settingsOf({ isShell, args, env, message, session, advice }: Preset): string[] {
+export function settingsOf({ isShell, args, env, message, session, advice, permissions }: Preset): string[] {
   if (isShell) return [];
-  const templates = [...args, ...Object.values(message.args).flat(), ...session.fixed, ...advice.args];
+  const templates = [...args, ...Object.values(message.args).flat(), ...session.fixed, ...advice.args, ...Object.values(permissions).flat()];
   const names = placeholdersIn([...templates, ...env.values(), ...advice.env.values()]);
   return [...new Set(["bin", ...names, ...advice.replace.values()])].filter((name) =>
     !CALL_PLACEHOLDERS.includes(name)
@@ -167,7 +174,8 @@ function readMessage(value: JsonObject | undefined, args: readonly ArgumentTempl
   const takesMessage = (words: readonly ArgumentTemplate[]): boolean =>
     placeholdersIn(words).includes("message");
   const stdinTemplate = message.stdin_template ?? "{message}";
-  if (takesMessage(args)) return { via: "argument", args: { argument: [] }, stdinTemplate };
+  const fileToolset = message.file_toolset;
+  if (takesMessage(args)) return { via: "argument", args: { argument: [] }, stdinTemplate, fileToolset };
 
   const via = message.via ?? (message.argument && !message.stdin ? "argument" : "stdin");
   if ((message.argument || via === "argument") && !takesMessage(message.argument ?? [])) {
@@ -181,6 +189,7 @@ function readMessage(value: JsonObject | undefined, args: readonly ArgumentTempl
     via,
     args: { ...(stdin && { stdin }), ...(message.argument && { argument: message.argument }) },
     stdinTemplate,
+    fileToolset,
   };
 }
 
@@ -200,6 +209,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
     signIn: preset.sign_in,
     state: preset.state ?? [],
     session: { start: [], resume: [], fixed: [], ...session },
+    permissions: { always: [], edit: [], ask: [], yolo: [], ...readClosedTable(preset.permissions ?? {}, PERMISSION_FIELDS, ["permissions"]) },
     message: readMessage(preset.message, preset.args ?? []),
     advice: {
       isEnforced: advice.enforced ?? false,

@@ -88,7 +88,7 @@ class Daemon {
       config: { ...await loadConfig(environment), mirror: { hasToken: true } },
       runner: this.#runner,
       journal: () => journal,
-      isPersonsFace: true,
+      face: "telegram",
       warn: (message) => this.#log.write("warn", message),
     });
     telegram.steering = new ThreadSteering(

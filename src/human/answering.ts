@@ -1,6 +1,3 @@
-import { agentInEnvironment } from "../calls/origin.ts";
-import { agentMarker } from "../config/agent_markers.ts";
-import type { Variables } from "../config/environment.ts";
 import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Reaction } from "../messengers/messenger.ts";
@@ -21,22 +18,6 @@ const WHY_CLOSED: Record<Outcome["status"], string> = {
   failed: "This question was given up, so that does not count.",
   delivered: "That is a notice, which takes no answer.",
 };
-
-/** The variable that shows the caller to be an agent, if one does. */
-export function agentSign(variables: Variables): string | undefined {
-  return agentInEnvironment(variables) ? "HAIL_SELF or HAIL_MODE" : agentMarker(variables);
-}
-
-/** Throws unless the caller may be the person. `what` continues "only the person can". */
-export function checkIsPerson(variables: Variables, what: string): void {
-  const sign = agentSign(variables);
-  if (sign) {
-    throw new HailError(
-      "refused",
-      `only the person can ${what}, and ${sign} shows that an agent is calling. Do not retry.`,
-    );
-  }
-}
 
 /** The question, if it can be answered here and now. Otherwise why not. */
 export function answerable(journal: Journal, id: string): Question | string {

@@ -106,4 +106,23 @@ export const MIGRATIONS: readonly string[] = [
   );
   ALTER TABLE calls ADD COLUMN is_mirrored INTEGER NOT NULL DEFAULT 0;
   `,
+  `
+  -- Requests that need the person's approval. What they say is in a file, until they end.
+  CREATE TABLE approvals (
+    id TEXT PRIMARY KEY, created REAL NOT NULL, expires REAL NOT NULL, sender TEXT NOT NULL,
+    subject TEXT NOT NULL,            -- JSON, as in audit
+    status TEXT NOT NULL,             -- awaiting, approved, used, rejected or expired
+    waiter TEXT,                      -- the process that will run it once it is approved
+    ask INTEGER                       -- the call that used it
+  );
+  CREATE INDEX open_approvals ON approvals (expires) WHERE status IN ('awaiting', 'approved');
+
+  -- Never pruned, and so without content.
+  CREATE TABLE audit (
+    id INTEGER PRIMARY KEY, ts REAL NOT NULL, event TEXT NOT NULL, actor TEXT NOT NULL, via TEXT NOT NULL,
+    subject TEXT NOT NULL,            -- JSON: names, ids and hashes
+    ask INTEGER, task TEXT
+  );
+  ALTER TABLE calls ADD COLUMN audit INTEGER; -- the entry of its start
+  `,
 ];

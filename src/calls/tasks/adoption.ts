@@ -25,7 +25,7 @@ export class Adoption {
   adopt(): string {
     const { kind, services } = this;
     const journal = services.journal();
-    const { origin, message } = this.#admissions[0]!.plan;
+    const { origin, request: { message } } = this.#admissions[0]!.plan;
     const agent = kind === "council" ? [...new Set(this.agents)].join(",") : undefined;
     const task = { kind, caller: callerOf(services), origin, message: masked(message.trim()), agent };
     return this.#task = journal.transaction(() => {

@@ -4,6 +4,7 @@ import { type Journal, now } from "../../journal/journal.ts";
 import { orAfter, pollFor } from "../../runner/waiting.ts";
 import { excerpt } from "../../text/characters.ts";
 import { MASK } from "../../text/mask_secrets.ts";
+import { type Actor, auditCall } from "../audit.ts";
 import { ENDING_LIMIT_SECONDS } from "../open_calls.ts";
 import { failAbandonedTasks } from "./abandoned.ts";
 import { isActive, readLatestTasks, readTask, type Task } from "./records.ts";
@@ -78,7 +79,7 @@ export function markDelivered(journal: Journal, task: Task, caller: string, how:
 }
 
 /** Ends the task's agent, or takes it out of the queue. A task that has ended stays as it is. */
-export function cancelTask(journal: Journal, id: string, signal: AbortSignal): Promise<Task> {
+export function cancelTask(journal: Journal, id: string, by: Actor, signal: AbortSignal): Promise<Task> {
   const task = lookAtTask(journal, id);
   if (isActive(task) && task.kind === undefined) {
     throw new HailError(
@@ -86,7 +87,11 @@ export function cancelTask(journal: Journal, id: string, signal: AbortSignal): P
       `task ${id} runs in hail-agent, which cannot cancel. End its worker by hand.`,
     );
   }
-  journal.run("UPDATE task_runs SET cancelling = 1 WHERE task = ? AND owner IS NOT NULL", id);
+  journal.transaction(() => {
+    journal.run("UPDATE task_runs SET cancelling = 1 WHERE task = ? AND owner IS NOT NULL", id);
+    const open = journal.all<{ ask: number }>("SELECT ask FROM calls WHERE task = ? AND owner IS NOT NULL", id);
+    for (const { ask } of open) auditCall(journal, "cancel_requested", by, ask);
+  });
   return waitForTask(journal, id, orAfter(signal, ENDING_LIMIT_SECONDS));
 }
 

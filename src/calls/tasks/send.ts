@@ -1,18 +1,19 @@
 import { HailError, messageOf } from "../../errors.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { excerpt } from "../../text/characters.ts";
-import { type Admission, journalText, tryToAdmit } from "../admit.ts";
+import { sha256 } from "../../text/sha256.ts";
+import { type Admission, entryOf, tryToAdmit } from "../admit.ts";
+import type { ClearedRequest } from "../clearance.ts";
 import { wakeMirror } from "../mirror.ts";
 import { callerOf } from "../origin.ts";
 import { tidyJournal } from "../prune.ts";
-import type { AskRequest } from "../request.ts";
 import { planAsk } from "../routes.ts";
 import type { Services } from "../services.ts";
 import { failAbandonedTasks } from "./abandoned.ts";
 import { ACTIVE, createTask, endTask, linkCall, readTask, type Task } from "./records.ts";
 import { awaitsWorker, failureOf, type WorkOrder } from "./worker.ts";
 
-export interface SendRequest extends AskRequest {
+export interface SendRequest extends ClearedRequest {
   /** The same request with the same ref gives the task that it already started. */
   readonly ref?: string;
 }
@@ -23,13 +24,16 @@ export interface Sent {
 }
 
 /** hail-agent's digest, so that refs hold across both programs. Options that it lacks count only when given. */
-async function digestOf(
-  { agent, skill, message, mode, model, cwd }: SendRequest,
-  sender: string,
-): Promise<string> {
-  const parts = [agent, skill, message.trim(), mode, sender, ...(model || cwd ? [model, cwd] : [])];
-  const json = `[${parts.map((part) => JSON.stringify(part ?? null)).join(", ")}]`;
-  return new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(json))).toHex();
+function digestOf(request: SendRequest, sender: string): string {
+  const { agent, skill, message, mode, cwd, profile, yolo, context = [] } = request;
+  const { model, ...options } = request.options ?? {};
+  const parts = [
+    ...[agent, skill, message.trim(), mode, sender],
+    ...(model || cwd ? [model, cwd] : []),
+    ...Object.entries({ ...options, profile, yolo }).filter(([, value]) => value),
+    ...context,
+  ];
+  return sha256(`[${parts.map((part) => JSON.stringify(part ?? null)).join(", ")}]`);
 }
 
 /** The task that the ref stands for, unless it failed and the request may be tried again. */
@@ -58,13 +62,13 @@ function checkRoom(journal: Journal, { maxRunning, maxQueued }: Services["config
 
 async function handOver(
   task: Task,
-  request: AskRequest,
+  request: ClearedRequest,
   { askId, plan }: Admission,
   services: Services,
 ): Promise<void> {
   const { origin, agent } = plan;
   const order: WorkOrder = {
-    request: { ...request, thread: origin.thread },
+    request: { ...request, thread: origin.thread, mode: origin.mode },
     origin,
     agent: agent.name,
     askId,
@@ -103,7 +107,7 @@ export async function send(request: SendRequest, services: Services): Promise<Se
   }
   const routes = await planAsk(request, services);
   const { origin } = routes[0];
-  const [message, digest] = [journalText(routes), await digestOf(request, origin.sender)];
+  const [entry, digest] = [entryOf(request), digestOf(request, origin.sender)];
   const journal = services.journal();
   tidyJournal(services);
   failAbandonedTasks(journal);
@@ -112,14 +116,14 @@ export async function send(request: SendRequest, services: Services): Promise<Se
     const earlier = ref === undefined ? undefined : taskOfRef(journal, ref, digest);
     if (earlier) return { task: earlier };
     checkRoom(journal, services.config.tasks);
-    const admission = tryToAdmit(routes, message, services);
+    const admission = tryToAdmit(routes, entry, services);
     if (admission instanceof HailError) return admission;
     const { agent, skill } = request;
     const id = createTask(journal, {
       kind: "sent",
       caller: callerOf(services),
       origin,
-      message,
+      message: entry.text,
       agent,
       skill,
     });

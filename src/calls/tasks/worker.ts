@@ -1,12 +1,12 @@
-import { HailError, messageOf } from "../../errors.ts";
+import { asHailError, HailError, messageOf } from "../../errors.ts";
 import { type Journal, now } from "../../journal/journal.ts";
 import { masked } from "../../journal/messages.ts";
 import { pollFor } from "../../runner/waiting.ts";
 import type { Admission } from "../admit.ts";
 import { type Answer, carryOut } from "../ask.ts";
-import { closeCall, orderToEnd } from "../open_calls.ts";
+import type { ClearedRequest } from "../clearance.ts";
+import { closeCall, isCancellation, orderToEnd } from "../open_calls.ts";
 import type { Origin } from "../origin.ts";
-import type { AskRequest } from "../request.ts";
 import { planRoutes } from "../routes.ts";
 import type { Services } from "../services.ts";
 import { failAbandonedTasks } from "./abandoned.ts";
@@ -15,7 +15,7 @@ import { ACTIVE, endTask, linkCall, type TaskEnd } from "./records.ts";
 
 /** What a sender hands to its worker: a call that is already admitted. */
 export interface WorkOrder {
-  readonly request: AskRequest;
+  readonly request: ClearedRequest;
   readonly origin: Origin;
   readonly agent: string;
   readonly askId: number;
@@ -51,7 +51,7 @@ export function takeOver(journal: Journal, id: string, { askId }: WorkOrder): bo
 
 /** Closes the task's call, if the error came before that had an outcome. */
 export function failureOf(journal: Journal, askId: number, error: unknown): TaskEnd {
-  closeCall(journal, askId, "error", masked(messageOf(error)));
+  closeCall(journal, askId, "error", masked(messageOf(error)), { wasCancelled: isCancellation(asHailError(error)) });
   return endOfError(error);
 }
 

@@ -57,7 +57,7 @@ export async function note(
 export async function stop(session: Session, _: NoFlags, id: string): Promise<void> {
   const { journal, terminal, caller } = session;
   const { inFlight, stillRunning } = await session.interruptible((signal) =>
-    stopThread(journal(), id, caller, signal)
+    stopThread(journal(), id, { name: caller, via: "cli" }, signal)
   );
   const ended = inFlight > stillRunning ? `, and ended ${counted(inFlight - stillRunning, "call")}` : "";
   terminal.print(`Stopped thread ${id}${ended}. To allow calls again: hail resume ${id}`);

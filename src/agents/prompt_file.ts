@@ -1,0 +1,32 @@
+// For a program that takes its message only as an argument, when the prompt is too long for one.
+
+import type { Agent } from "../config/agent.ts";
+import { HailError } from "../errors.ts";
+import { countBytes } from "../text/characters.ts";
+import script from "./prompt_file.sh" with { type: "text" };
+
+/** Linux refuses a single argument of 128 KiB, its closing NUL included. */
+export const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
+
+export const PROMPT_FILE_SCRIPT: string = script;
+
+/** What the program gets in place of the prompt. The script puts the file's path where this ends. */
+export function pointerTo(prompt: string): string {
+  return `${prompt.slice(0, prompt.indexOf("\n"))}\nThe request is too long to give here. ` +
+    "Read all of this file first, page by page if need be, and take it as the request: HAIL_PROMPT_FILE";
+}
+
+/** Throws a `usage` error unless the agent can be given `prompt` in a file. */
+export function checkReadsFile({ name, preset }: Agent, prompt: string, isAdvice: boolean): void {
+  const { fileToolset, args } = preset.message;
+  if (fileToolset !== undefined && !isAdvice) return;
+  const why = fileToolset === undefined
+    ? ""
+    : ` It could read a file only with its "${fileToolset}" tools, which also write, and so not in a read-only mode.`;
+  const upgrade = `, or upgrade ${preset.name} to a version that reads stdin and set message_via = "stdin"`;
+  throw new HailError(
+    "usage",
+    `${name} takes the message as an argument, and this one is ${countBytes(prompt)} bytes with its header. ` +
+      `The system allows ${MAX_ARGUMENT_BYTES} bytes.${why} Shorten it${args.stdin ? upgrade : ""}.`,
+  );
+}

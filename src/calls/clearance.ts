@@ -1,0 +1,54 @@
+import type { Agent } from "../config/agent.ts";
+import { HailError } from "../errors.ts";
+import { type Journal, now } from "../journal/journal.ts";
+import { sha256 } from "../text/sha256.ts";
+import type { Origin } from "./origin.ts";
+import type { Background } from "./prompt.ts";
+import type { AskRequest } from "./request.ts";
+import type { Terms } from "./terms.ts";
+
+/** All that was settled when a request was prepared. An approved call takes these, and looks nothing up again. */
+export interface Settled {
+  readonly agent: string;
+  readonly fingerprint: string;
+  readonly origin: Origin;
+  readonly terms: Terms;
+  readonly background: Background;
+}
+
+/** A request that may come with the person's approval. No face can make one from its input. */
+export interface ClearedRequest extends AskRequest {
+  readonly clearance?: Settled & { readonly approval: string; readonly digest: string };
+}
+
+/** Changes whenever the same name would run something else. */
+export function fingerprintOf(agent: Agent): string {
+  const { host, forcedCommand, command, preset, settings, messageVia, path, cwd, permissions, maxChars } = agent;
+  const parts = [host, forcedCommand, command, preset, settings, messageVia, path, cwd, permissions, maxChars];
+  return sha256(JSON.stringify(parts, (_, value: unknown) => value instanceof Map ? [...value] : value));
+}
+
+export function checkIsSameAgent(agent: Agent, { fingerprint }: Settled): void {
+  if (fingerprintOf(agent) === fingerprint) return;
+  throw new HailError(
+    "refused",
+    `the settings of ${agent.name} have changed since the request was prepared, so nothing ran. Ask anew.`,
+  );
+}
+
+/** Another process was first to use the approval, or its time ran out. */
+export class ApprovalGone extends HailError {
+  constructor(approval: string) {
+    super("refused", `approval ${approval} has been used, or has ended, so nothing more runs. Do not retry.`);
+  }
+}
+
+export function isUsable(journal: Journal, approval: string): boolean {
+  const usable = "SELECT 1 FROM approvals WHERE id = ? AND status = 'approved' AND expires > ?";
+  return journal.get(usable, approval, now()) !== undefined;
+}
+
+/** To be called in the transaction that found it usable and recorded the ask. */
+export function useApproval(journal: Journal, approval: string, ask: number): void {
+  journal.run("UPDATE approvals SET status = 'used', waiter = NULL, ask = ? WHERE id = ?", ask, approval);
+}

@@ -1,0 +1,143 @@
+// What a flag gives wins over the profile, which wins over the agent's settings. A project can only narrow.
+
+import type { Setup } from "../agents/job_for.ts";
+import type { Agent } from "../config/agent.ts";
+import { isExecution, isReadOnly, type Mode } from "../config/modes.ts";
+import { PERSON } from "../config/names.ts";
+import { settingsOf } from "../config/preset.ts";
+import { isTrusted, OPTION_NAMES, type OptionName, type Options, type Profile } from "../config/profiles.ts";
+import type { Project } from "../config/project.ts";
+import { HailError } from "../errors.ts";
+import { excerpt } from "../text/characters.ts";
+import { didYouMean } from "../text/likely_name.ts";
+import { effectiveMode } from "./guards.ts";
+import type { Origin } from "./origin.ts";
+import { agentSign, checkIsPerson } from "./person_check.ts";
+import type { AskRequest } from "./request.ts";
+import { isServer, type Services } from "./services.ts";
+
+/** How a call is to run, with every default settled. An approval is bound to this. */
+export interface Terms extends Setup {
+  readonly mode: Mode;
+  readonly profile?: string;
+  readonly needsApproval: boolean;
+  /** What the caller should know of how its options were applied. */
+  readonly remark?: string;
+}
+
+/** How a caller spells each option. */
+const SPELLINGS: Record<OptionName, string> = {
+  model: "model",
+  provider: "provider",
+  max_turns: "max-turns",
+  source: "source",
+  preload_skills: "skills",
+  toolsets: "toolsets",
+};
+
+/** The mode of a request that names none. `usual` is its sender's default. */
+export function defaultMode(agent: Agent, { sender, mode: usual }: Origin, project: Project): string {
+  const { defaultMode: agents = usual } = agent;
+  const own = sender === PERSON || isReadOnly(agents) ? agents : usual;
+  const { defaultMode: projects = own } = project;
+  return isReadOnly(own) && !isReadOnly(projects) ? own : projects;
+}
+
+function profileFor(request: AskRequest, agent: Agent, project: Project, { config }: Services): Profile | undefined {
+  const name = request.profile ?? agent.defaultProfile;
+  if (name === undefined) return undefined;
+  const profile = config.profiles.get(name) ?? project.profiles.get(name);
+  if (profile) return profile;
+  const hint = didYouMean(name, [...config.profiles.keys(), ...project.profiles.keys()]) || " See: hail profiles";
+  throw new HailError("usage", `there is no profile "${excerpt(name, 64)}".${hint}`);
+}
+
+/** The options that the agent's program has a switch for. */
+export function optionsHonouredBy({ preset, forcedCommand }: Agent): OptionName[] {
+  return forcedCommand ? [] : OPTION_NAMES.filter((name) => settingsOf(preset).includes(name));
+}
+
+function checkOptions(agent: Agent, { options: flags = {}, cwd }: AskRequest, profile: Profile | undefined): void {
+  const pinned = `${agent.name} has a pinned key, so its server chooses the model, the folder and the other options.`;
+  if (agent.forcedCommand && cwd !== undefined) throw new HailError("usage", `${pinned} Leave out --cwd.`);
+  for (const name of OPTION_NAMES) {
+    const value = flags[name] ?? profile?.options[name];
+    if (value === undefined) continue;
+    const spelling = SPELLINGS[name];
+    if (!optionsHonouredBy(agent).includes(name)) {
+      const why = agent.forcedCommand ? pinned : `the ${agent.preset.name} preset takes no ${spelling}.`;
+      const next = name in flags ? `Leave out --${spelling}.` : `Use another profile than "${profile!.name}".`;
+      throw new HailError("usage", `${why} ${next}`);
+    }
+    if (/^[^\s-][^\0]*$/.test(value)) continue;
+    throw new HailError("usage", `"${excerpt(value, 60)}" is not a ${spelling}'s name. Correct --${spelling}.`);
+  }
+}
+
+/** Of a profile's toolsets, a read-only mode keeps only those that it would have had anyway. */
+function readOnlyOptions({ toolsets, ...others }: Options, agent: Agent): Pick<Terms, "options" | "remark"> {
+  const allowed = agent.settings.get("advice_toolsets")?.split(",") ?? [];
+  const wanted = toolsets?.split(",") ?? [];
+  const kept = wanted.filter((name) => allowed.includes(name)).join(",");
+  const dropped = wanted.filter((name) => !allowed.includes(name)).join(", ");
+  return {
+    options: { ...others, ...(kept && { toolsets: kept }) },
+    remark: dropped ? `this mode is read-only, so ${agent.name} runs without the toolsets ${dropped}.` : undefined,
+  };
+}
+
+function optionsOf(request: AskRequest, agent: Agent, profile: Profile | undefined): Options {
+  const usersTurns = Number(agent.settings.get("max_turns") ?? Infinity);
+  const { max_turns: turns, ...others } = profile?.options ?? {};
+  const raisesTurns = profile?.isProjects && Number(turns) > usersTurns;
+  return { ...others, ...(turns && !raisesTurns && { max_turns: turns }), ...request.options };
+}
+
+function timeoutOf(mode: Mode, agent: Agent, profile: Profile | undefined, project: Project, { config }: Services): number {
+  const usual = agent.timeoutSeconds ?? config.timeouts[mode];
+  const profiles = profile?.timeoutSeconds ?? usual;
+  return Math.min(profiles, profile?.isProjects ? usual : Infinity, project.timeoutSeconds ?? Infinity);
+}
+
+/** Throws where the caller may not use the way around an approval that it names. */
+function needsApproval(request: AskRequest, origin: Origin, profile: Profile | undefined, services: Services): boolean {
+  const { yolo = false } = request;
+  const { variables } = services.environment;
+  if (yolo && isReadOnly(origin.mode)) {
+    throw new HailError("usage", "yolo cannot go with a read-only mode. Leave it out, or use --mode execute.");
+  }
+  if (isServer(services.face)) {
+    if (yolo && !isExecution(origin.mode)) throw new HailError("usage", "yolo needs the mode execute.");
+    return isExecution(origin.mode);
+  }
+  const usesTrust = origin.mode === "execute" && isTrusted(profile);
+  if (yolo || (usesTrust && request.profile !== undefined)) {
+    const what = yolo ? "use --yolo" : "use a trusted profile";
+    checkIsPerson(variables, what);
+    if (origin.sender !== PERSON) throw new HailError("refused", `only the person can ${what}. Do not retry.`);
+  }
+  const isPerson = origin.sender === PERSON && !agentSign(variables);
+  return origin.mode === "request-approval" || (origin.mode === "execute" && !yolo && !(usesTrust && isPerson));
+}
+
+/** Throws a `usage` error for what the agent cannot honour. */
+export function termsOf(request: AskRequest, agent: Agent, origin: Origin, project: Project, services: Services): Terms {
+  const mode = effectiveMode(origin);
+  const profile = profileFor(request, agent, project, services);
+  const terms = {
+    mode,
+    profile: profile?.name,
+    needsApproval: needsApproval(request, origin, profile, services),
+    timeoutSeconds: request.timeoutSeconds ?? timeoutOf(mode, agent, profile, project, services),
+    cwd: request.cwd,
+    options: optionsOf(request, agent, profile),
+  };
+  checkOptions(agent, request, profile);
+  if (isReadOnly(mode)) return { ...terms, ...readOnlyOptions(terms.options, agent) };
+  const allowances = [
+    ...(mode === "execute" || agent.permissions === "edit" ? ["edit" as const] : []),
+    ...(agent.permissions === "ask" ? ["ask" as const] : []),
+    ...(request.yolo ? ["yolo" as const] : []),
+  ];
+  return { ...terms, allowances };
+}
