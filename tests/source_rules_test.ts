@@ -5,7 +5,7 @@ import { ROOT } from "./support/machine.ts";
 import { locate, needs } from "./support/programs.ts";
 
 /** From the top. A folder may import from its own layer and from those below. */
-const LAYERS = [["cli", "mcp", "daemon"], ["calls", "human", "setup"], ["agents"], [
+const LAYERS = [["cli", "mcp", "daemon"], ["calls", "approvals", "human", "setup"], ["agents"], [
   "runner",
   "messengers",
   "journal",

@@ -26,7 +26,9 @@ export function checkReadsFile({ name, preset }: Agent, prompt: string, isAdvice
   const upgrade = `, or upgrade ${preset.name} to a version that reads stdin and set message_via = "stdin"`;
   throw new HailError(
     "usage",
-    `${name} takes the message as an argument, and this one is ${countBytes(prompt)} bytes with its header. ` +
+    `${name} takes the message as an argument, and this one is ${
+      countBytes(prompt)
+    } bytes with its header. ` +
       `The system allows ${MAX_ARGUMENT_BYTES} bytes.${why} Shorten it${args.stdin ? upgrade : ""}.`,
   );
 }

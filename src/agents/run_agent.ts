@@ -7,6 +7,7 @@ import { footerSplitter } from "./footer.ts";
 import type { NativeSession } from "./native_session.ts";
 import { type CleanReading, failed, judgeDisconnect, judgeExit, judgeStop, type Outcome } from "./outcome.ts";
 import { listenerFor } from "./listener_for.ts";
+import type { Permissions } from "./permissions.ts";
 import type { Dialogue, Exit, Trace } from "./readers/reader.ts";
 import { CLEAN_EXIT, ReplyInProgress } from "./reply_in_progress.ts";
 
@@ -26,6 +27,7 @@ interface RunAgentOptions {
   /** When the timeout began, by `performance.now`. */
   readonly startedAt: number;
   readonly signal: AbortSignal;
+  readonly permissions?: Permissions;
   /** Reply text as it arrives, cleaned. It may include talk before the answer, and the footer. */
   readonly onText?: (text: string) => void;
   /** Called a few times a second. `partial` is the reply so far, if it has grown since the last call. */

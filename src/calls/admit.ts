@@ -33,7 +33,9 @@ export interface Entry extends Pick<Subject, "message_sha256" | "context_sha256"
 }
 
 export function entryOf({ message, context = [] }: AskRequest): Entry {
-  const names = context.map(({ name, text }) => `[context: ${excerpt(name, 200)}, ${counted(countBytes(text), "byte")}]`);
+  const names = context.map(({ name, text }) =>
+    `[context: ${excerpt(name, 200)}, ${counted(countBytes(text), "byte")}]`
+  );
   return {
     text: masked([message.trim(), ...names].join("\n")),
     message_sha256: sha256(message),
@@ -41,7 +43,10 @@ export function entryOf({ message, context = [] }: AskRequest): Entry {
   };
 }
 
-export function subjectOf({ agent, mode, origin, terms, request }: Plan, { text: _, ...hashes }: Entry): Subject {
+export function subjectOf(
+  { agent, mode, origin, terms, request }: Plan,
+  { text: _, ...hashes }: Entry,
+): Subject {
   return {
     agent: agent.name,
     mode,
@@ -54,7 +59,12 @@ export function subjectOf({ agent, mode, origin, terms, request }: Plan, { text:
   };
 }
 
-function record({ journal: open, config, face }: Services, plan: Plan, kind: "ask" | "refused", entry: Entry): number {
+function record(
+  { journal: open, config, face }: Services,
+  plan: Plan,
+  kind: "ask" | "refused",
+  entry: Entry,
+): number {
   const journal = open();
   const { agent, origin } = plan;
   const mode = kind === "ask" ? plan.mode : excerpt(origin.mode, 40);
@@ -94,7 +104,10 @@ export function tryToAdmit(routes: Routes, entry: Entry, services: Services): Ad
     if (clearance && !isUsable(journal, clearance.approval)) return new ApprovalGone(clearance.approval);
     const refusal = policyRefusal(policy, origin, agent) ?? budgetRefusal(journal, policy, origin, agent);
     if (refusal) {
-      record(services, plan, "refused", { ...entry, text: masked(refusal.message.replace(/^refused: /, "")) });
+      record(services, plan, "refused", {
+        ...entry,
+        text: masked(refusal.message.replace(/^refused: /, "")),
+      });
       return refusal;
     }
     if (terms.needsApproval && !clearance) return new ApprovalNeeded(plan);

@@ -46,7 +46,13 @@ export interface AuditEntry {
 }
 
 /** Returns the entry's id. */
-export function audit(journal: Journal, event: AuditEvent, by: Actor, subject: Subject, ask?: number): number {
+export function audit(
+  journal: Journal,
+  event: AuditEvent,
+  by: Actor,
+  subject: Subject,
+  ask?: number,
+): number {
   return journal.run(
     "INSERT INTO audit (ts, event, actor, via, subject, ask) VALUES (?, ?, ?, ?, ?, ?)",
     ...[now(), event, by.name, by.via, JSON.stringify(subject), ask ?? null],

@@ -11,6 +11,7 @@ import type { Terms } from "./terms.ts";
 export interface Settled {
   readonly agent: string;
   readonly fingerprint: string;
+  readonly maxChars: number;
   readonly origin: Origin;
   readonly terms: Terms;
   readonly background: Background;
@@ -23,8 +24,8 @@ export interface ClearedRequest extends AskRequest {
 
 /** Changes whenever the same name would run something else. */
 export function fingerprintOf(agent: Agent): string {
-  const { host, forcedCommand, command, preset, settings, messageVia, path, cwd, permissions, maxChars } = agent;
-  const parts = [host, forcedCommand, command, preset, settings, messageVia, path, cwd, permissions, maxChars];
+  const { host, forcedCommand, command, preset, settings, messageVia, path, cwd, permissions } = agent;
+  const parts = [host, forcedCommand, command, preset, settings, messageVia, path, cwd, permissions];
   return sha256(JSON.stringify(parts, (_, value: unknown) => value instanceof Map ? [...value] : value));
 }
 

@@ -126,7 +126,10 @@ export async function convene(
   const members = membersOf(request.agents);
   checkMessage(question);
   if (isExecution(request.mode ?? "")) {
-    throw new HailError("usage", "an approval is for one agent, so a council cannot execute. Ask one of them.");
+    throw new HailError(
+      "usage",
+      "an approval is for one agent, so a council cannot execute. Ask one of them.",
+    );
   }
   const origin = identify({ ...request, mode: request.mode ?? "advice" }, services);
   const { thread } = origin;
@@ -137,7 +140,12 @@ export async function convene(
   if (refusal) throw refusal;
   tidyJournal(services);
 
-  const consult = async (agent: string, message: string, origin: Origin, context?: CouncilRequest["context"]): Promise<Opinion> => {
+  const consult = async (
+    agent: string,
+    message: string,
+    origin: Origin,
+    context?: CouncilRequest["context"],
+  ): Promise<Opinion> => {
     const call: AskRequest = { agent, message, thread, timeoutSeconds, mode: origin.mode, context };
     const opinion = await planRoutes(call, origin, services)
       .then((routes) => carryOut(admit(routes, services), services, options))
@@ -151,7 +159,9 @@ export async function convene(
     const heading = `🏛️ ${origin.sender} → council · ${members.join(", ")}`;
     addToOutbox(services.journal(), { thread, heading, content: masked(question.trim()) });
   }
-  const answers = await Promise.all(members.map((agent) => consult(agent, question, origin, request.context)));
+  const answers = await Promise.all(
+    members.map((agent) => consult(agent, question, origin, request.context)),
+  );
   const good = answers.filter(({ ok }) => ok);
   const wasCutShort = options.signal.aborted || answers.some(({ failure }) => failure === "interrupted");
   if (!synthesizer || good.length === 0 || wasCutShort) return { thread, answers };

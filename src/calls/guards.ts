@@ -61,7 +61,9 @@ export function pairRefusal(policy: Policy, origin: Origin, agent: Agent): HailE
   if (sender === PERSON) return undefined;
   if (sender === agent.name) return refusal(`${sender} cannot ask itself.`);
   if (mode === "action" && !policy.act.get(sender)?.includes(agent.name)) {
-    return refusal(`[policy.act] does not let ${sender} ask ${agent.name} to act. It may ask for advice, or for the person's approval with mode execute.`);
+    return refusal(
+      `[policy.act] does not let ${sender} ask ${agent.name} to act. It may ask for advice, or for the person's approval with mode execute.`,
+    );
   }
   if (!mayTalk(policy, origin, agent.name)) {
     const why = policy.talk.has(sender)

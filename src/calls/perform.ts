@@ -1,5 +1,6 @@
 import { isSessionId } from "../agents/native_session.ts";
 import type { Outcome } from "../agents/outcome.ts";
+import type { Permissions } from "../agents/permissions.ts";
 import { type Run, runAgent } from "../agents/run_agent.ts";
 import { addUsage, type Usage } from "../agents/usage.ts";
 import type { Agent } from "../config/agent.ts";
@@ -7,7 +8,14 @@ import { messageOf } from "../errors.ts";
 import { masked } from "../journal/messages.ts";
 import type { Admission } from "./admit.ts";
 import { wakeMirror } from "./mirror.ts";
-import { closeCall, isCancellation, orderToEnd, savePartial, withPartial, withProblem } from "./open_calls.ts";
+import {
+  closeCall,
+  isCancellation,
+  orderToEnd,
+  savePartial,
+  withPartial,
+  withProblem,
+} from "./open_calls.ts";
 import type { Attempt, Plan } from "./plan.ts";
 import type { Services } from "./services.ts";
 import { keepSession, type KeptSession, takeSession } from "./sessions.ts";
@@ -74,6 +82,14 @@ function firstAttempt({ sessionKey, followUp, fresh }: Plan, { journal }: Servic
   }
 }
 
+function permissionsOf(plan: Plan, services: Services): Permissions | undefined {
+  const { allowances } = plan.terms;
+  const ask: Permissions["ask"] = async (prompt, signal) =>
+    await (await import("../approvals/permission.ts")).askPermission(prompt, plan, services, signal);
+  return allowances &&
+    { edits: allowances.includes("edit"), ask: allowances.includes("ask") ? ask : undefined };
+}
+
 /** Runs an admitted call, in the thread's own session if there is one, and records how it ended. */
 export async function perform(
   admission: Admission,
@@ -94,8 +110,17 @@ export async function perform(
   };
   const signal = AbortSignal.any([interrupt, ordered.signal]);
   const startedAt = performance.now();
+  const permissions = permissionsOf(admission.plan, services);
   const tryOnce = ({ job, resumed }: Attempt): Promise<Run> =>
-    runAgent(agent, job, { runner: services.runner, resumed, startedAt, signal, onText, onTick });
+    runAgent(agent, job, {
+      runner: services.runner,
+      resumed,
+      startedAt,
+      signal,
+      onText,
+      onTick,
+      permissions,
+    });
 
   let attempt = firstAttempt(admission.plan, services);
   let run = await tryOnce(attempt);

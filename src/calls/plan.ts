@@ -21,6 +21,8 @@ import type { Terms } from "./terms.ts";
 export interface Attempt {
   readonly prompt: string;
   readonly background: Background;
+  /** What of the background is in the prompt. */
+  readonly recalled: string;
   readonly job: Job;
   readonly resumed?: KeptSession;
   /** For a program that lets hail name the session that it starts. */
@@ -39,7 +41,11 @@ export interface Plan extends Call {
 }
 
 /** Some programs cannot find a session from another folder, one hangs, and most keep their options. */
-function setupOf(agent: Agent, { cwd = agent.cwd, options, allowances = [] }: Terms, services: Services): string {
+function setupOf(
+  agent: Agent,
+  { cwd = agent.cwd, options, allowances = [] }: Terms,
+  services: Services,
+): string {
   const { environment } = services;
   const folder = agent.host
     ? cwd
@@ -73,10 +79,25 @@ export function planCall(call: Call, services: Services, ownAsk?: number): Plan 
   const isNewThread = origin.sender === PERSON && thread === undefined;
   const attempt = (session: Invocation["session"], knownAsk?: number): Attempt => {
     const background = clearance?.background ??
-      (isNewThread ? NO_BACKGROUND : readBackground(services.journal(), origin.thread, agent.name, ownAsk, knownAsk));
-    const prompt = composePrompt({ agent, origin, mode, maxHops, message, background, context });
+      (isNewThread
+        ? NO_BACKGROUND
+        : readBackground(services.journal(), origin.thread, agent.name, ownAsk, knownAsk));
+    const { prompt, recalled } = composePrompt({
+      agent,
+      origin,
+      mode,
+      maxHops,
+      message,
+      background,
+      context,
+    });
     const variables = contextVariables(agent.name, origin, mode);
-    return { prompt, background, job: jobFor(agent, { ...terms, prompt, isAdvice, session, variables, secretVariables }) };
+    return {
+      prompt,
+      background,
+      recalled,
+      job: jobFor(agent, { ...terms, prompt, isAdvice, session, variables, secretVariables }),
+    };
   };
   if (!keepsSessions(agent, isAdvice)) return { ...call, mode, fresh: attempt(undefined) };
 
@@ -87,7 +108,9 @@ export function planCall(call: Call, services: Services, ownAsk?: number): Plan 
     setup: setupOf(agent, terms, services),
   };
   // A session holds words that the person was not shown, so an approved call starts its own.
-  const resumed = isNewThread || terms.needsApproval ? undefined : findSession(services.journal(), sessionKey);
+  const resumed = isNewThread || terms.needsApproval
+    ? undefined
+    : findSession(services.journal(), sessionKey);
   const id = `hail-${randomHex(16)}`;
   return {
     ...call,

@@ -1,3 +1,4 @@
+import { tidyApprovals } from "../approvals/records.ts";
 import { messageOf } from "../errors.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { closeAbandonedCalls } from "./open_calls.ts";
@@ -32,6 +33,7 @@ function pruneMessages(journal: Journal, before: number): number {
 export function prune(journal: Journal, days: number): number {
   const before = now() - days * DAY;
   failAbandonedTasks(journal);
+  tidyApprovals(journal);
   const deleted = pruneMessages(journal, before);
   journal.transaction(() => {
     // A stopped thread stays, or pruning would be a way to resume it.
@@ -41,6 +43,7 @@ export function prune(journal: Journal, days: number): number {
       before,
     );
     journal.run("DELETE FROM sessions WHERE ask NOT IN (SELECT ask FROM calls)");
+    journal.run("DELETE FROM approvals WHERE expires < ?", before);
     journal.run("DELETE FROM questions WHERE ended < ?", before);
     for (const table of ["deliveries", "posts"]) {
       journal.run(`DELETE FROM ${table} WHERE question NOT IN (SELECT id FROM questions)`);
@@ -61,6 +64,7 @@ export function prune(journal: Journal, days: number): number {
 export function tidyJournal({ journal, config: { retentionDays }, warn }: Services): void {
   closeAbandonedCalls(journal());
   expireSpool(journal());
+  tidyApprovals(journal());
   if (retentionDays === undefined) return;
   try {
     const last = journal().get<{ value: string }>("SELECT value FROM meta WHERE key = 'last_prune'");

@@ -41,7 +41,13 @@ function checkContextSize({ context = [] }: AskRequest, project: Project, { conf
   );
 }
 
-function callTo(agent: Agent, request: AskRequest, given: Origin, project: Project, services: Services): Call {
+function callTo(
+  agent: Agent,
+  request: AskRequest,
+  given: Origin,
+  project: Project,
+  services: Services,
+): Call {
   const origin = { ...given, mode: request.mode ?? defaultMode(agent, given, project) };
   return {
     request,
@@ -62,7 +68,8 @@ export async function planRoutes(
   if (clearance) {
     const agent = await findAgent(clearance.agent, origin.sender, services);
     checkIsSameAgent(agent, clearance);
-    return [planCall({ request, agent, origin, terms: clearance.terms }, services)];
+    const { maxChars, terms } = clearance;
+    return [planCall({ request, agent: { ...agent, maxChars }, origin, terms }, services)];
   }
   if (request.agent === undefined && request.skill === undefined) {
     throw new HailError("usage", 'name an agent or a skill, as in: hail claude "your message"');

@@ -43,12 +43,18 @@ export function defaultMode(agent: Agent, { sender, mode: usual }: Origin, proje
   return isReadOnly(own) && !isReadOnly(projects) ? own : projects;
 }
 
-function profileFor(request: AskRequest, agent: Agent, project: Project, { config }: Services): Profile | undefined {
+function profileFor(
+  request: AskRequest,
+  agent: Agent,
+  project: Project,
+  { config }: Services,
+): Profile | undefined {
   const name = request.profile ?? agent.defaultProfile;
   if (name === undefined) return undefined;
   const profile = config.profiles.get(name) ?? project.profiles.get(name);
   if (profile) return profile;
-  const hint = didYouMean(name, [...config.profiles.keys(), ...project.profiles.keys()]) || " See: hail profiles";
+  const hint = didYouMean(name, [...config.profiles.keys(), ...project.profiles.keys()]) ||
+    " See: hail profiles";
   throw new HailError("usage", `there is no profile "${excerpt(name, 64)}".${hint}`);
 }
 
@@ -57,8 +63,13 @@ export function optionsHonouredBy({ preset, forcedCommand }: Agent): OptionName[
   return forcedCommand ? [] : OPTION_NAMES.filter((name) => settingsOf(preset).includes(name));
 }
 
-function checkOptions(agent: Agent, { options: flags = {}, cwd }: AskRequest, profile: Profile | undefined): void {
-  const pinned = `${agent.name} has a pinned key, so its server chooses the model, the folder and the other options.`;
+function checkOptions(
+  agent: Agent,
+  { options: flags = {}, cwd }: AskRequest,
+  profile: Profile | undefined,
+): void {
+  const pinned =
+    `${agent.name} has a pinned key, so its server chooses the model, the folder and the other options.`;
   if (agent.forcedCommand && cwd !== undefined) throw new HailError("usage", `${pinned} Leave out --cwd.`);
   for (const name of OPTION_NAMES) {
     const value = flags[name] ?? profile?.options[name];
@@ -66,11 +77,16 @@ function checkOptions(agent: Agent, { options: flags = {}, cwd }: AskRequest, pr
     const spelling = SPELLINGS[name];
     if (!optionsHonouredBy(agent).includes(name)) {
       const why = agent.forcedCommand ? pinned : `the ${agent.preset.name} preset takes no ${spelling}.`;
-      const next = name in flags ? `Leave out --${spelling}.` : `Use another profile than "${profile!.name}".`;
+      const next = name in flags
+        ? `Leave out --${spelling}.`
+        : `Use another profile than "${profile!.name}".`;
       throw new HailError("usage", `${why} ${next}`);
     }
     if (/^[^\s-][^\0]*$/.test(value)) continue;
-    throw new HailError("usage", `"${excerpt(value, 60)}" is not a ${spelling}'s name. Correct --${spelling}.`);
+    throw new HailError(
+      "usage",
+      `"${excerpt(value, 60)}" is not a ${spelling}'s name. Correct --${spelling}.`,
+    );
   }
 }
 
@@ -82,7 +98,9 @@ function readOnlyOptions({ toolsets, ...others }: Options, agent: Agent): Pick<T
   const dropped = wanted.filter((name) => !allowed.includes(name)).join(", ");
   return {
     options: { ...others, ...(kept && { toolsets: kept }) },
-    remark: dropped ? `this mode is read-only, so ${agent.name} runs without the toolsets ${dropped}.` : undefined,
+    remark: dropped
+      ? `this mode is read-only, so ${agent.name} runs without the toolsets ${dropped}.`
+      : undefined,
   };
 }
 
@@ -93,18 +111,32 @@ function optionsOf(request: AskRequest, agent: Agent, profile: Profile | undefin
   return { ...others, ...(turns && !raisesTurns && { max_turns: turns }), ...request.options };
 }
 
-function timeoutOf(mode: Mode, agent: Agent, profile: Profile | undefined, project: Project, { config }: Services): number {
+function timeoutOf(
+  mode: Mode,
+  agent: Agent,
+  profile: Profile | undefined,
+  project: Project,
+  { config }: Services,
+): number {
   const usual = agent.timeoutSeconds ?? config.timeouts[mode];
   const profiles = profile?.timeoutSeconds ?? usual;
   return Math.min(profiles, profile?.isProjects ? usual : Infinity, project.timeoutSeconds ?? Infinity);
 }
 
 /** Throws where the caller may not use the way around an approval that it names. */
-function needsApproval(request: AskRequest, origin: Origin, profile: Profile | undefined, services: Services): boolean {
+function needsApproval(
+  request: AskRequest,
+  origin: Origin,
+  profile: Profile | undefined,
+  services: Services,
+): boolean {
   const { yolo = false } = request;
   const { variables } = services.environment;
   if (yolo && isReadOnly(origin.mode)) {
-    throw new HailError("usage", "yolo cannot go with a read-only mode. Leave it out, or use --mode execute.");
+    throw new HailError(
+      "usage",
+      "yolo cannot go with a read-only mode. Leave it out, or use --mode execute.",
+    );
   }
   if (isServer(services.face)) {
     if (yolo && !isExecution(origin.mode)) throw new HailError("usage", "yolo needs the mode execute.");
@@ -114,14 +146,23 @@ function needsApproval(request: AskRequest, origin: Origin, profile: Profile | u
   if (yolo || (usesTrust && request.profile !== undefined)) {
     const what = yolo ? "use --yolo" : "use a trusted profile";
     checkIsPerson(variables, what);
-    if (origin.sender !== PERSON) throw new HailError("refused", `only the person can ${what}. Do not retry.`);
+    if (origin.sender !== PERSON) {
+      throw new HailError("refused", `only the person can ${what}. Do not retry.`);
+    }
   }
   const isPerson = origin.sender === PERSON && !agentSign(variables);
-  return origin.mode === "request-approval" || (origin.mode === "execute" && !yolo && !(usesTrust && isPerson));
+  return origin.mode === "request-approval" ||
+    (origin.mode === "execute" && !yolo && !(usesTrust && isPerson));
 }
 
 /** Throws a `usage` error for what the agent cannot honour. */
-export function termsOf(request: AskRequest, agent: Agent, origin: Origin, project: Project, services: Services): Terms {
+export function termsOf(
+  request: AskRequest,
+  agent: Agent,
+  origin: Origin,
+  project: Project,
+  services: Services,
+): Terms {
   const mode = effectiveMode(origin);
   const profile = profileFor(request, agent, project, services);
   const terms = {

@@ -65,7 +65,10 @@ export async function stopThread(
     else if (!wasStopped) journal.run("INSERT OR IGNORE INTO agent_stops (thread) VALUES (?)", thread);
     journal.run("UPDATE threads SET stopped = 1 WHERE thread = ?", thread);
     // Marked one by one, so that a quick resume cannot save them.
-    const marked = journal.all<{ ask: number }>(`UPDATE calls SET stopping = 1 WHERE ${inThread} RETURNING ask`, thread);
+    const marked = journal.all<{ ask: number }>(
+      `UPDATE calls SET stopping = 1 WHERE ${inThread} RETURNING ask`,
+      thread,
+    );
     for (const { ask } of marked) auditCall(journal, "cancel_requested", by, ask);
     return marked.length;
   });

@@ -1,8 +1,9 @@
 import { findAgent } from "../calls/find_agent.ts";
 import type { AskRequest } from "../calls/request.ts";
+import { givenOptions } from "../config/profiles.ts";
 import { HailError } from "../errors.ts";
 import type { AskFlags } from "./catalog/flags.ts";
-import { messageFrom } from "./message_input.ts";
+import { messageAndContext } from "./message_input.ts";
 import type { Session } from "./session.ts";
 
 /** The request that the flags and words of `ask` or `send` stand for. */
@@ -11,8 +12,9 @@ export async function readAskRequest(
   flags: AskFlags,
   given: string[],
 ): Promise<AskRequest> {
-  const { skill, thread, mode, from, hop, cwd, model, timeout: timeoutSeconds, continue: continuesThread } =
+  const { skill, thread, mode, from, hop, cwd, yolo, timeout: timeoutSeconds, continue: continuesThread } =
     flags;
+  const { model, provider, source, maxTurns, preset, profile = preset } = flags;
   const services = await session.services();
   // With a skill, the first word is an agent only if it is one's name and is not the whole message.
   const isNamed = skill === undefined || (given.length > 1 && services.config.agents.has(given[0]!));
@@ -25,6 +27,17 @@ export async function readAskRequest(
   if (agent !== undefined && words.length === 0) {
     await findAgent(agent, session.caller, { ...services, warn() {} });
   }
-  const message = await messageFrom(words, session.terminal);
-  return { agent, skill, message, thread, continuesThread, mode, from, hop, cwd, model, timeoutSeconds };
+  const options = givenOptions({ model, provider, source, max_turns: maxTurns?.toString() });
+  const placement = { thread, continuesThread, mode, from, hop };
+  return {
+    agent,
+    skill,
+    ...await messageAndContext(session, words, flags.context),
+    ...placement,
+    cwd,
+    profile,
+    options,
+    yolo,
+    timeoutSeconds,
+  };
 }

@@ -1,11 +1,14 @@
-import { policyRefusal } from "../calls/guards.ts";
+import { commandShown, dryRun } from "../calls/dry_run.ts";
 import type { AskRequest } from "../calls/request.ts";
-import { planAsk } from "../calls/routes.ts";
 import type { Services } from "../calls/services.ts";
-import { countBytes, countCharacters } from "../text/characters.ts";
-import { shellCommand } from "../text/shell_quote.ts";
 import { jsonLine } from "./json_line.ts";
 import type { Terminal } from "./terminal.ts";
+
+const DELIVERIES = {
+  argument: "as PROMPT",
+  stdin: "on stdin",
+  file: "in a temporary file on the agent's machine",
+};
 
 /** Prints what a call would run. Throws the refusal that the policy would give it. */
 export async function showDryRun(
@@ -14,43 +17,24 @@ export async function showDryRun(
   terminal: Terminal,
   asJson = false,
 ): Promise<void> {
-  const [{ agent, origin, mode, fresh, followUp }] = await planAsk(request, services);
-  const { prompt, job, resumed } = followUp ?? fresh;
-  const refusal = policyRefusal(services.config.policy, origin, agent);
-  if (refusal) throw refusal;
-  const facts = {
-    agent: agent.name,
-    host: agent.host,
-    mode,
-    thread: origin.thread,
-    hop: origin.hop,
-    command: agent.forcedCommand ? undefined : job.argv,
-    script: agent.forcedCommand ? undefined : job.script,
-    sandbox: job.sandbox && true,
-    session: resumed?.id,
-    cwd: job.cwd,
-    timeout: job.timeoutSeconds,
-    message_via: job.input === "" ? "argument" : "stdin",
-    characters: countCharacters(prompt),
-    bytes: countBytes(prompt),
-  };
-  if (asJson) return terminal.print(jsonLine({ ...facts, dry_run: true, prompt }));
+  const [facts, plan] = await dryRun(request, services);
+  if (asJson) return terminal.print(jsonLine(facts));
 
-  const command = facts.command?.map((word) => word.replace(prompt, "PROMPT"));
+  const { agent, host = "this machine", mode, timeout, script, cwd, profile, risks } = facts;
+  const { sandbox } = plan.fresh.job;
   terminal.print([
-    `agent:   ${agent.name} on ${
-      agent.host ?? "this machine"
-    }, in ${mode} mode, for up to ${facts.timeout} s`,
-    `command: ${command ? shellCommand(command) : "whatever the server has pinned to the key"}`,
-    ...(facts.script ? [`first:   ${facts.script.trim().replaceAll("\n", "\n         ")}`] : []),
-    ...(job.sandbox
-      ? [`sandbox: bubblewrap, which lets it write ${job.sandbox.writable.join(", ") || "nothing"}`]
+    `agent:   ${agent} on ${host}, in ${mode} mode, for up to ${timeout} s`,
+    ...(facts.needs_approval ? ["waits:   for the person's approval"] : []),
+    ...(profile ? [`profile: ${profile}`] : []),
+    `command: ${commandShown(plan)}`,
+    ...(script ? [`first:   ${script.trim().replaceAll("\n", "\n         ")}`] : []),
+    ...(sandbox
+      ? [`sandbox: bubblewrap, which lets it write ${sandbox.writable.join(", ") || "nothing"}`]
       : []),
-    ...(job.cwd ? [`folder:  ${job.cwd}`] : []),
-    `prompt:  ${facts.characters} characters (${facts.bytes} bytes), ${
-      job.input === "" ? "as PROMPT" : "on stdin"
-    }`,
+    ...(cwd ? [`folder:  ${cwd}`] : []),
+    ...(risks ? [`risks:   ${risks.join(", ")} (for information only)`] : []),
+    `prompt:  ${facts.characters} characters (${facts.bytes} bytes), ${DELIVERIES[facts.message_via]}`,
     "",
-    prompt,
+    facts.prompt,
   ].join("\n"));
 }

@@ -9,6 +9,7 @@ import { ownArguments, VERSION } from "../runner/self.ts";
 import { valueAt } from "../text/json.ts";
 import { didYouMean } from "../text/likely_name.ts";
 import { COMMANDS, overview } from "./catalog/commands.ts";
+import { jsonLine } from "./json_line.ts";
 import { parse } from "./parse.ts";
 import { Session } from "./session.ts";
 import { Terminal } from "./terminal.ts";
@@ -94,7 +95,12 @@ export async function main(args: string[], variables: Variables): Promise<number
     if (error instanceof CallError && error.partial) {
       session.terminal.remark(`the reply so far is kept: hail thread ${error.thread}`);
     }
-    return EXIT_CODES[kind];
+    const code = EXIT_CODES[kind];
+    // On stderr, since scripts count on an empty stdout after a failure.
+    if (args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json")) {
+      session.terminal.writeError(`${jsonLine({ ok: false, error: message, kind, code })}\n`);
+    }
+    return code;
   } finally {
     await session.close();
   }

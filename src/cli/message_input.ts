@@ -1,4 +1,6 @@
+import type { AskRequest } from "../calls/request.ts";
 import { HailError } from "../errors.ts";
+import type { Session } from "./session.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** The words as one message. Stdin is read only when there are none, since it may never close. */
@@ -11,4 +13,24 @@ export async function messageFrom(words: readonly string[], terminal: Terminal):
     );
   }
   return await terminal.readInput();
+}
+
+export async function messageAndContext(
+  session: Session,
+  words: readonly string[],
+  files: readonly string[] = [],
+): Promise<Pick<AskRequest, "message" | "context">> {
+  const names = files.map((name) => name === "/dev/stdin" ? "-" : name);
+  if (names.includes("-") && ["", "-"].includes(words.join(" "))) {
+    throw new HailError(
+      "usage",
+      'stdin is the context, so give the message in quotes: --context - "review this"',
+    );
+  }
+  const context = names.length === 0 ? undefined : await (await import("../calls/context.ts")).readContext(
+    names,
+    await session.services(),
+    session.terminal,
+  );
+  return { message: await messageFrom(words, session.terminal), context };
 }

@@ -1,7 +1,9 @@
 import { callerOf } from "../calls/origin.ts";
 import type { Services } from "../calls/services.ts";
 import { type Config, loadConfig } from "../config/config.ts";
-import { type Environment, hailHome } from "../config/environment.ts";
+import { absolutePath, type Environment, hailHome } from "../config/environment.ts";
+import { statOrNothing } from "../config/files.ts";
+import { PERSON } from "../config/names.ts";
 import { HailError } from "../errors.ts";
 import { Journal } from "../journal/journal.ts";
 import { Runner } from "../runner/runner.ts";
@@ -45,12 +47,40 @@ export class Session {
 
   /** The agent that is running this command, or the person. */
   get caller(): string {
-    return callerOf({ environment: this.environment, isPersonsFace: true });
+    return callerOf({ environment: this.environment, face: "cli" });
   }
 
   async services(): Promise<Services> {
     const { environment, runner, journal, warn } = this;
-    return { environment, runner, journal, warn, config: await this.config(), isPersonsFace: true };
+    return { environment, runner, journal, warn, config: await this.config(), face: "cli" };
+  }
+
+  /** Runs `work` in a session that reads another agents file, as do the agents that it starts. */
+  async withConfig<T>(file: string, work: (session: Session) => T | Promise<T>): Promise<T> {
+    const { environment, terminal, commandNames } = this;
+    if (this.caller !== PERSON) {
+      throw new HailError("refused", "only the person can use --config. Do not retry.");
+    }
+    const HAIL_CONFIG = absolutePath(file, environment);
+    if (!statOrNothing(HAIL_CONFIG)) {
+      throw new HailError("config", `there is no file ${HAIL_CONFIG}. Correct --config.`);
+    }
+    if (/\.ya?ml$/i.test(file)) {
+      throw new HailError(
+        "config",
+        `${file} is YAML. Convert it with: hail import hermes-action --from ${file}`,
+      );
+    }
+    const session = new Session(
+      { ...environment, variables: { ...environment.variables, HAIL_CONFIG } },
+      terminal,
+      commandNames,
+    );
+    try {
+      return await work(session);
+    } finally {
+      await session.close();
+    }
   }
 
   /** Runs `work` with a signal that aborts on Ctrl-C or SIGTERM, so that it can end what it started. */

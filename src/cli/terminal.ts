@@ -5,12 +5,12 @@ import { clip } from "../text/characters.ts";
 import { decode } from "../text/encoding.ts";
 import { plainText } from "../text/plain_text.ts";
 
-type Sink = typeof Deno.stdout;
+type Sink = Pick<Deno.FsFile, "writeSync">;
 
 /** Enough for the largest message in UTF-8. */
 const MAX_INPUT_BYTES = 32_000_000;
 
-function writeAll(sink: Sink, text: string): void {
+export function writeAll(sink: Sink, text: string): void {
   let bytes = new TextEncoder().encode(text);
   while (bytes.length > 0) {
     try {
@@ -97,6 +97,9 @@ export class Terminal {
     this.draw([]);
     this.writeError(`hail: ${plainText(line)}\n`);
   }
+
+  /** Reads the next bytes of stdin. */
+  readonly read: typeof readSome = readSome;
 
   /** Undefined if stdin stays silent for `ms`, as a pipe that a parent has merely left open does. */
   async readInputIfAny(ms: number, maxBytes: number): Promise<string | undefined> {

@@ -9,9 +9,9 @@ import {
   type Finding,
   InvalidSetting,
   listOf,
-  rootedPath,
   readClosedTable,
   readTable,
+  rootedPath,
   seconds,
   table,
   unknownKey,
@@ -147,7 +147,10 @@ async function readConfig(file: TomlFile, root: JsonObject, variables: Variables
     presets,
     policy: readPolicy(values.policy ?? {}),
     profiles,
-    timeouts: { ...DEFAULT_TIMEOUTS, ...readClosedTable(values.timeouts ?? {}, TIMEOUT_FIELDS, ["timeouts"]) },
+    timeouts: {
+      ...DEFAULT_TIMEOUTS,
+      ...readClosedTable(values.timeouts ?? {}, TIMEOUT_FIELDS, ["timeouts"]),
+    },
     context: {
       maxBytes: Math.min(context.max_bytes ?? 768 * 1024, LARGEST_CONTEXT_BYTES),
       roots: context.roots ?? [],

@@ -34,6 +34,8 @@ export const CHANNEL_POLICIES = ["messenger", "terminal", "auto"] as const;
 export type ChannelPolicy = (typeof CHANNEL_POLICIES)[number];
 export const TRANSPORTS = [...MESSENGER_NAMES, "local"] as const;
 export type Transport = (typeof TRANSPORTS)[number];
+export const APPROVAL_WAYS = ["client", "phone", "terminal"] as const;
+export type ApprovalWay = (typeof APPROVAL_WAYS)[number];
 export const LOG_LEVELS = ["debug", "info", "warn", "error"] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
@@ -49,6 +51,9 @@ export interface HumanSettings {
   readonly transports: readonly Transport[];
   /** 0 waits for ever. */
   readonly timeoutSeconds: number;
+  /** Where the person may say yes to an approval. */
+  readonly approveVia: readonly ApprovalWay[];
+  readonly approvalSeconds: number;
   /** The machine whose hail takes this one's questions. */
   readonly host?: string;
   /** 0 stays for ever. */
@@ -76,6 +81,11 @@ const HUMAN_FIELDS = {
     `a list of ${TRANSPORTS.map((name) => `"${name}"`).join(", ")}`,
   ),
   timeout: duration,
+  approve_via: listOf(oneOf(...APPROVAL_WAYS), 'a list of "client", "phone", "terminal"'),
+  approval_timeout: {
+    expected: `${duration.expected}, and not 0`,
+    read: (value: unknown) => duration.read(value) || undefined,
+  },
   host: AGENT_FIELDS.host,
   idle_shutdown: duration,
   log_level: oneOf(...LOG_LEVELS),
@@ -220,6 +230,8 @@ function readSettings(path: string, root: JsonObject, variables: Variables): Omi
     routes: readRoutes(human.workspace ?? []),
     transports: expandTransports(human.transports?.length ? human.transports : ["all"], messengers),
     timeoutSeconds: human.timeout ?? 1800,
+    approveVia: human.approve_via ?? APPROVAL_WAYS,
+    approvalSeconds: human.approval_timeout ?? 900,
     host: human.host || undefined,
     idleSeconds: human.idle_shutdown,
     logLevel: human.log_level ?? "info",

@@ -155,7 +155,13 @@ export function placeholdersIn(templates: Iterable<ArgumentTemplate>): string[] 
 /** The settings that an agent with this preset can fill. */
 export function settingsOf({ isShell, args, env, message, session, advice, permissions }: Preset): string[] {
   if (isShell) return [];
-  const templates = [...args, ...Object.values(message.args).flat(), ...session.fixed, ...advice.args, ...Object.values(permissions).flat()];
+  const templates = [
+    ...args,
+    ...Object.values(message.args).flat(),
+    ...session.fixed,
+    ...advice.args,
+    ...Object.values(permissions).flat(),
+  ];
   const names = placeholdersIn([...templates, ...env.values(), ...advice.env.values()]);
   return [...new Set(["bin", ...names, ...advice.replace.values()])].filter((name) =>
     !CALL_PLACEHOLDERS.includes(name)
@@ -209,7 +215,13 @@ export function readPreset(name: string, root: JsonObject): Preset {
     signIn: preset.sign_in,
     state: preset.state ?? [],
     session: { start: [], resume: [], fixed: [], ...session },
-    permissions: { always: [], edit: [], ask: [], yolo: [], ...readClosedTable(preset.permissions ?? {}, PERMISSION_FIELDS, ["permissions"]) },
+    permissions: {
+      always: [],
+      edit: [],
+      ask: [],
+      yolo: [],
+      ...readClosedTable(preset.permissions ?? {}, PERMISSION_FIELDS, ["permissions"]),
+    },
     message: readMessage(preset.message, preset.args ?? []),
     advice: {
       isEnforced: advice.enforced ?? false,

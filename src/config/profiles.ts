@@ -2,7 +2,14 @@ import type { JsonObject } from "../text/json.ts";
 import { count, type Field, InvalidSetting, listOf, nonBlankText, readClosedTable, text } from "./fields.ts";
 
 /** What one call may set in its agent's program. Each is a placeholder of the presets that can honour it. */
-export const OPTION_NAMES = ["model", "provider", "max_turns", "source", "preload_skills", "toolsets"] as const;
+export const OPTION_NAMES = [
+  "model",
+  "provider",
+  "max_turns",
+  "source",
+  "preload_skills",
+  "toolsets",
+] as const;
 export type OptionName = (typeof OPTION_NAMES)[number];
 export type Options = Readonly<Partial<Record<OptionName, string>>>;
 

@@ -99,10 +99,11 @@ export class Station {
     if (!settings) {
       throw new MessengerError("refused", "the daemon cannot read its settings. See: hail human doctor");
     }
-    const answerers = name === "ntfy" ? [] : settings[name]?.answerers ?? [];
+    const people = name === "ntfy" ? undefined : settings[name];
     const desk = new MessengerDesk(journal, {
       transport: name,
-      answerers,
+      answerers: people?.answerers ?? [],
+      approvers: people?.allowedUsers ?? [],
       onChange,
       report: (problem) => this.#report(problem),
     });

@@ -54,7 +54,12 @@ export class ThreadSteering implements Steering {
       return command || this.isWatched() ? HELP : undefined;
     }
     if (command === "stop") {
-      const { inFlight } = await stopThread(journal, thread, { name: PERSON, via: "telegram" }, AbortSignal.abort());
+      const { inFlight } = await stopThread(
+        journal,
+        thread,
+        { name: PERSON, via: "telegram" },
+        AbortSignal.abort(),
+      );
       return `Thread ${thread} is stopped${
         inFlight > 0 ? `, with ${counted(inFlight, "running call")}` : ""
       }.`;

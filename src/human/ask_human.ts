@@ -23,7 +23,8 @@ import type { HumanServices } from "./services.ts";
 import { transportsFor } from "./transports.ts";
 
 /** What a face knows of a question. Whatever it leaves out comes from the settings. */
-export interface Draft extends Pick<QuestionRequest, "kind" | "title" | "body" | "choices" | "allowsText"> {
+export interface Draft
+  extends Pick<QuestionRequest, "kind" | "title" | "body" | "choices" | "allowsText" | "approveVia"> {
   readonly uploads: readonly Upload[];
   readonly timeoutSeconds?: number;
   readonly transports?: readonly (Transport | "all")[];
@@ -85,6 +86,7 @@ function requestOf(draft: Draft, label: string, services: HumanServices): Questi
     body,
     choices,
     allowsText,
+    approveVia: draft.approveVia,
     attachments,
     timeoutSeconds,
     transports: [],
@@ -103,7 +105,7 @@ export async function pose(draft: Draft, services: HumanServices, signal: AbortS
   const isRelayed = settings.host !== undefined && draft.transports?.join() !== "local";
   const request = isRelayed
     ? { ...checked, relayHost: settings.host }
-    : { ...checked, transports: transportsFor(draft.kind, draft.transports ?? [], settings) };
+    : { ...checked, transports: transportsFor(draft, draft.transports ?? [], settings) };
 
   const { sender, thread, hop } = identify({ thread: draft.thread }, services);
   const asker: Asker = { thread, hop: hop - 1, sender: sender === PERSON ? senderFor(label) : sender };

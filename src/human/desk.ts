@@ -3,7 +3,7 @@ import type { Journal } from "../journal/journal.ts";
 import type { Desk, Post, Reaction, Responder, TypedMessage, Verdict } from "../messengers/messenger.ts";
 import { answerable, answerQuestion, CHOICES_ONLY } from "./answering.ts";
 import { deliveriesOf, recordPost } from "./deliveries.ts";
-import { closeStaleQuestions } from "./questions.ts";
+import { closeStaleQuestions, readQuestion } from "./questions.ts";
 
 /** For this long after a question has ended, text that names none may still be meant for it. */
 const AFTERTHOUGHT_SECONDS = 60;
@@ -39,6 +39,7 @@ export function journalMemory(journal: Journal, transport: MessengerName): Pick<
 export interface DeskOptions {
   readonly transport: MessengerName;
   readonly answerers: readonly string[];
+  readonly approvers: readonly string[];
   readonly onChange: () => void;
   readonly report: Desk["report"];
 }
@@ -63,6 +64,10 @@ export class MessengerDesk implements Desk {
   }
 
   #take(id: string, reaction: Reaction, { userId, username }: Responder): Verdict {
+    const isApproval = readQuestion(this.journal, id)?.request.approveVia !== undefined;
+    if (isApproval && !this.options.approvers.includes(userId)) {
+      return refused("This is an approval, which only those in allowed_users may give.");
+    }
     const objection = answerQuestion(this.journal, id, reaction, {
       transport: this.options.transport,
       user_id: userId,

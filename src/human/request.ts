@@ -1,4 +1,4 @@
-import type { Transport } from "../config/human.ts";
+import type { ApprovalWay, Transport } from "../config/human.ts";
 import { HailError } from "../errors.ts";
 import type { Choice } from "../messengers/messenger.ts";
 import { countCharacters, excerpt } from "../text/characters.ts";
@@ -37,6 +37,8 @@ export interface QuestionRequest {
   readonly timeoutSeconds: number;
   readonly transports: readonly Transport[];
   readonly origin: QuestionOrigin;
+  /** Present for an approval, which takes `allowed_users` or a typed confirmation, in one of these ways. */
+  readonly approveVia?: readonly ApprovalWay[];
   /** The machine that it was passed on to, which alone can take its answer. */
   readonly relayHost?: string;
 }

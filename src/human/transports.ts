@@ -1,4 +1,4 @@
-import { expandTransports, type HumanSettings, type Transport } from "../config/human.ts";
+import { type ApprovalWay, expandTransports, type HumanSettings, type Transport } from "../config/human.ts";
 import { HailError } from "../errors.ts";
 import { takesAnswers } from "./deliveries.ts";
 import type { QuestionRequest } from "./request.ts";
@@ -12,9 +12,31 @@ export function missingAllowList(name: Transport, settings: HumanSettings): stri
     `Add answerers = [YOUR_USER_ID] under [${name}] in ${settings.path}.`;
 }
 
+/** Of `transports`, those on which an approval can be given, and ntfy beside them. */
+function forApprovals(
+  transports: readonly Transport[],
+  via: readonly ApprovalWay[],
+  settings: HumanSettings,
+): Transport[] {
+  const fit = transports.filter((name) =>
+    name === "ntfy" ||
+    (name === "local"
+      ? via.includes("terminal")
+      : via.includes("phone") && settings[name]!.allowedUsers.length > 0)
+  );
+  if (fit.some(takesAnswers)) return fit;
+  const [messenger] = transports.filter((name) => name === "telegram" || name === "discord");
+  const why = !via.includes("phone")
+    ? "approve_via under [human] leaves out the phone."
+    : messenger
+    ? `nobody may approve on ${messenger}. Add allowed_users = [YOUR_USER_ID] under [${messenger}].`
+    : "no phone is set up. See: hail human setup";
+  throw new HailError("refused", why);
+}
+
 /** The transports for one call. Throws unless it could reach the person through them. */
 export function transportsFor(
-  kind: QuestionRequest["kind"],
+  { kind, approveVia }: Pick<QuestionRequest, "kind" | "approveVia">,
   named: readonly (Transport | "all")[],
   settings: HumanSettings,
 ): Transport[] {
@@ -26,6 +48,7 @@ export function transportsFor(
       `${missing} is not set up in ${settings.path}, or not enabled. Run: hail human setup`,
     );
   }
+  if (approveVia) return forApprovals(transports, approveVia, settings);
   if (!transports.some((name) => kind === "notice" || takesAnswers(name))) {
     throw new HailError(
       "other",

@@ -1,6 +1,7 @@
 import { statOrNothing } from "../config/files.ts";
 
-const OWN_ENTRY = /^(?:hail\.db(?:-wal|-shm|-journal)?|running|ssh|spool|questions|approvals|away|serve\.token|daemon\..*)$/;
+const OWN_ENTRY =
+  /^(?:hail\.db(?:-wal|-shm|-journal)?|running|ssh|spool|questions|approvals|away|serve\.token|daemon\..*)$/;
 
 function tighten(path: string, mode: number): void {
   if (((statOrNothing(path)?.mode ?? 0) & 0o077) !== 0) Deno.chmodSync(path, mode);

@@ -113,6 +113,7 @@ export const MIGRATIONS: readonly string[] = [
     subject TEXT NOT NULL,            -- JSON, as in audit
     status TEXT NOT NULL,             -- awaiting, approved, used, rejected or expired
     waiter TEXT,                      -- the process that will run it once it is approved
+    problem TEXT,                     -- why the last one gave up
     ask INTEGER                       -- the call that used it
   );
   CREATE INDEX open_approvals ON approvals (expires) WHERE status IN ('awaiting', 'approved');

@@ -6,7 +6,7 @@ import { didYouMean } from "../text/likely_name.ts";
 import { Hosting } from "./host.ts";
 import { createServer } from "./server.ts";
 import { StdioTransport } from "./stdio.ts";
-import type { Tool } from "./tool.ts";
+import type { Tool, ToolSet } from "./tool.ts";
 import { TOOLS } from "./tools.ts";
 
 /** How long the last answers may take to be written, in case the client no longer reads. */
@@ -14,8 +14,7 @@ export const LAST_WORDS_SECONDS = 2;
 
 /** The tools of the named sets. Throws a `usage` error for a name that is none. */
 export function toolsIn(sets: readonly string[]): Tool[] {
-  const everything = ["default", "all"];
-  const known = [...everything, ...new Set(TOOLS.flatMap((tool) => tool.sets))];
+  const known = ["default", "all", ...new Set(TOOLS.flatMap((tool) => tool.sets))];
   const unknown = sets.find((name) => !known.includes(name));
   if (unknown !== undefined) {
     throw new HailError(
@@ -25,7 +24,9 @@ export function toolsIn(sets: readonly string[]): Tool[] {
       }`,
     );
   }
-  return TOOLS.filter((tool) => [...everything, ...tool.sets].some((name) => sets.includes(name)));
+  const isChosen = (set: ToolSet): boolean =>
+    sets.includes(set) || sets.includes("all") || (sets.includes("default") && set !== "actions");
+  return TOOLS.filter((tool) => tool.sets.some(isChosen));
 }
 
 /**

@@ -9,7 +9,22 @@ export interface ToolResult {
   readonly isError?: boolean;
 }
 
+/** A confirmation to put to the person at the client, in place of a result. */
+export interface Form {
+  readonly approval: string;
+  readonly message: string;
+}
+
+export interface Client {
+  readonly showsForms: boolean;
+  /** Present where the call is made again after a form. Without `isApproved`, nobody there would decide. */
+  readonly answer?: { readonly approval: string; readonly isApproved?: boolean };
+}
+
+type Outcome = ToolResult | Form | Promise<ToolResult | Form>;
+
 export interface ToolContext {
+  readonly client: Client;
   readonly services: Services;
   /** Aborts when the client cancels this request or goes away. */
   readonly signal: AbortSignal;
@@ -21,7 +36,7 @@ export interface ToolContext {
   readonly stayFor: (work: Promise<unknown>) => void;
 }
 
-export type ToolSet = "ask" | "tasks" | "council" | "threads" | "human";
+export type ToolSet = "ask" | "tasks" | "council" | "threads" | "human" | "actions";
 
 export interface Tool {
   readonly name: string;
@@ -31,8 +46,18 @@ export interface Tool {
   readonly effect: "read" | "asks" | "tells" | "ends";
   readonly inputSchema: JsonObject;
   /** Returns the work to do, or what is wrong with the arguments. */
-  readonly prepare: (input: unknown) => string | ((context: ToolContext) => ToolResult | Promise<ToolResult>);
+  readonly prepare: (input: unknown) => string | ((context: ToolContext) => Outcome);
 }
+
+/** Other spellings of arguments. One that was dropped as unknown could run what was meant as a dry run. */
+const SPELLINGS: ReadonlyMap<string, string> = new Map(Object.entries({
+  dryRun: "dry_run",
+  contextFiles: "context_files",
+  preset: "profile",
+  maxTurns: "max_turns",
+  timeoutSeconds: "timeout",
+  approvalId: "approval",
+}));
 
 export function defineTool<Shape extends z.ZodRawShape>(
   spec: Pick<Tool, "name" | "description" | "sets" | "effect"> & {
@@ -40,7 +65,7 @@ export function defineTool<Shape extends z.ZodRawShape>(
     readonly run: (
       input: z.infer<z.ZodObject<Shape>>,
       context: ToolContext,
-    ) => ToolResult | Promise<ToolResult>;
+    ) => Outcome;
   },
 ): Tool {
   const schema = z.object(spec.input);
@@ -53,7 +78,11 @@ export function defineTool<Shape extends z.ZodRawShape>(
     prepare(input) {
       // Models often fill an optional argument with "" or null to mean that it is absent.
       const parsed = schema.safeParse(
-        Object.fromEntries(Object.entries(isObject(input) ? input : {}).filter(isGiven)),
+        Object.fromEntries(
+          Object.entries(isObject(input) ? input : {}).filter(isGiven).map((
+            [key, value],
+          ) => [SPELLINGS.get(key) ?? key, value]),
+        ),
       );
       if (parsed.success) return (context) => spec.run(parsed.data, context);
       return parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; ");

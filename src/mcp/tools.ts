@@ -1,6 +1,7 @@
 // Every word here is paid for in the context of each session, so the descriptions are short.
 
 import * as z from "zod";
+import { isApprovalId, rejectApproval } from "../approvals/records.ts";
 import { ask } from "../calls/ask.ts";
 import { convene } from "../calls/council.ts";
 import { missingConfig } from "../calls/find_agent.ts";
@@ -9,39 +10,26 @@ import { endOfAnswer } from "../calls/tasks/ending.ts";
 import { cancelTask, headline, lookAtTask, waitForTask } from "../calls/tasks/follow.ts";
 import { send } from "../calls/tasks/send.ts";
 import { threadMessages } from "../calls/threads.ts";
+import { READ_ONLY_MODES } from "../config/modes.ts";
 import { withdrawQuestion } from "../human/answering.ts";
 import { isQuestionId } from "../human/questions.ts";
 import { orAfter } from "../runner/waiting.ts";
 import { indented } from "../text/labels.ts";
+import { ACTION_TOOLS } from "./actions.ts";
+import { approvalResult, waitForApproval, withApproval } from "./approving.ts";
+import { ASK, dryRunResult, optionalText, PLACEMENT, requestIn, timeout } from "./ask_input.ts";
 import { runPatiently } from "./patience.ts";
 import { askHuman, notify, waitForQuestion } from "./person.ts";
 import { answerResult, councilResult, pageOf, taskResult, UNTRUSTED } from "./results.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
-const optionalText = (description: string): z.ZodOptional<z.ZodString> =>
-  z.string().optional().describe(description);
-
-const PLACEMENT = {
-  thread: optionalText("From your [hail] header, or an earlier reply to follow up"),
-  mode: z.enum(["advice", "action"]).optional().describe(
-    "advice (default) is read-only; action needs a grant",
-  ),
-  from: optionalText("Your name in your [hail] header"),
-  hop: z.int().min(0).max(100).optional().describe("The hop in your [hail] header"),
-};
-const ASK = {
-  message: z.string().describe("All that the agent needs: it sees none of your context"),
-  agent: optionalText("A name from hail_list"),
-  skill: optionalText("In place of agent: the cheapest one with this skill"),
-  ...PLACEMENT,
-};
 const task = z.string();
 const offset = z.int().min(0).max(1e9).optional().describe("next_offset of the last page");
 
 const list = defineTool({
   name: "hail_list",
   description: "List the agents that you can consult, with their skills and cost.",
-  sets: ["ask", "tasks", "council"],
+  sets: ["ask", "tasks", "council", "actions"],
   effect: "read",
   input: {},
   run(_, { services }) {
@@ -69,13 +57,21 @@ const askTool = defineTool({
   sets: ["ask"],
   effect: "asks",
   input: ASK,
-  run: (request, context) =>
-    runPatiently({
-      kind: "ask",
-      start: (options) => ask(request, context.services, options),
-      toResult: answerResult,
-      toEnd: endOfAnswer,
-    }, context),
+  run: (input, context) =>
+    withApproval(
+      async () => {
+        const request = await requestIn(input, context.services);
+        if (input.dry_run) return await dryRunResult(request, context.services);
+        return await runPatiently({
+          kind: "ask",
+          start: (options) => ask(request, context.services, options),
+          toResult: answerResult,
+          toEnd: endOfAnswer,
+        }, context);
+      },
+      context,
+      "result",
+    ),
 });
 
 const sendTool = defineTool({
@@ -86,19 +82,26 @@ const sendTool = defineTool({
   input: {
     ...ASK,
     ref: optionalText("Makes a retry safe: the same ref gives the same task"),
-    timeout: z.int().min(1).max(1e6).optional().describe("Seconds, for a long job"),
+    timeout,
   },
-  async run(request, { services }) {
-    const { task: { id, status, thread, ref }, reused } = await send({
-      ...request,
-      timeoutSeconds: request.timeout,
-    }, services);
-    const next = `Collect it with hail_wait(task="${id}").`;
-    return {
-      text: `task ${id} ${reused ? `already ${status}` : "submitted"} (thread ${thread}). ${next}`,
-      data: { task: id, status, thread, ref, reused, next },
-    };
-  },
+  run: (input, context) =>
+    withApproval(
+      async () => {
+        const request = await requestIn(input, context.services);
+        if (input.dry_run) return await dryRunResult(request, context.services);
+        const { task: { id, status, thread, ref }, reused } = await send(
+          { ...request, ref: input.ref },
+          context.services,
+        );
+        const next = `Collect it with hail_wait(task="${id}").`;
+        return {
+          text: `task ${id} ${reused ? `already ${status}` : "submitted"} (thread ${thread}). ${next}`,
+          data: { task: id, status, thread, ref, reused, next },
+        };
+      },
+      context,
+      "start",
+    ),
 });
 
 const status = defineTool({
@@ -107,8 +110,10 @@ const status = defineTool({
   sets: ["tasks"],
   effect: "read",
   input: { task, offset },
-  run: ({ task, offset }, { services }) =>
-    taskResult(lookAtTask(services.journal(), task), services, "look", offset),
+  run: ({ task, offset }, context) =>
+    isApprovalId(task)
+      ? waitForApproval(task, context, { patience: "start", deadline: AbortSignal.abort(), offset })
+      : taskResult(lookAtTask(context.services.journal(), task), context.services, "look", offset),
 });
 
 const council = defineTool({
@@ -121,6 +126,9 @@ const council = defineTool({
     question: z.string(),
     agents: z.array(z.string()).describe("2 to 6 names from hail_list"),
     synth: optionalText("An agent to sum up the answers"),
+    mode: z.enum([...READ_ONLY_MODES, "action"]).optional().describe(
+      "Read-only, but for action, which needs a grant",
+    ),
     ...PLACEMENT,
   },
   run: (request, context) =>
@@ -166,11 +174,12 @@ const wait = defineTool({
   name: "hail_wait",
   description:
     "Wait a while for a task and get its result, or the next page of it. Call it again if the task still runs.",
-  sets: ["ask", "tasks", "council", "human"],
+  sets: ["ask", "tasks", "council", "human", "actions"],
   effect: "read",
   input: { task, offset },
   async run({ task, offset }, context) {
     if (isQuestionId(task)) return await waitForQuestion(task, context);
+    if (isApprovalId(task)) return await waitForApproval(task, context, { offset });
     const { services, signal } = context;
     const latest = await waitForTask(
       services.journal(),
@@ -185,8 +194,8 @@ const wait = defineTool({
 
 const cancel = defineTool({
   name: "hail_cancel",
-  description: "End a task and its agent, or withdraw a question.",
-  sets: ["ask", "tasks", "council", "human"],
+  description: "End a task and its agent, or withdraw a question or a request for approval.",
+  sets: ["ask", "tasks", "council", "human", "actions"],
   effect: "ends",
   input: { task },
   async run({ task }, { services, signal }) {
@@ -194,8 +203,14 @@ const cancel = defineTool({
       withdrawQuestion(services.journal(), task);
       return { text: `question ${task} is withdrawn`, data: { task, status: "canceled" } };
     }
-    const latest = await cancelTask(services.journal(), task, signal);
-    return { text: headline(latest), data: { task, status: latest.status, thread: latest.thread } };
+    const by = { name: callerOf(services), via: services.face };
+    const approval = isApprovalId(task) ? rejectApproval(services.journal(), task, by) : undefined;
+    if (approval?.task === null) return approvalResult(approval, services.journal());
+    const latest = await cancelTask(services.journal(), approval?.task ?? task, by, signal);
+    return {
+      text: headline(latest),
+      data: { task: latest.id, status: latest.status, thread: latest.thread },
+    };
   },
 });
 
@@ -210,4 +225,5 @@ export const TOOLS: readonly Tool[] = [
   cancel,
   askHuman,
   notify,
+  ...ACTION_TOOLS,
 ];

@@ -89,7 +89,10 @@ export function cancelTask(journal: Journal, id: string, by: Actor, signal: Abor
   }
   journal.transaction(() => {
     journal.run("UPDATE task_runs SET cancelling = 1 WHERE task = ? AND owner IS NOT NULL", id);
-    const open = journal.all<{ ask: number }>("SELECT ask FROM calls WHERE task = ? AND owner IS NOT NULL", id);
+    const open = journal.all<{ ask: number }>(
+      "SELECT ask FROM calls WHERE task = ? AND owner IS NOT NULL",
+      id,
+    );
     for (const { ask } of open) auditCall(journal, "cancel_requested", by, ask);
   });
   return waitForTask(journal, id, orAfter(signal, ENDING_LIMIT_SECONDS));

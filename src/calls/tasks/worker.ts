@@ -51,7 +51,9 @@ export function takeOver(journal: Journal, id: string, { askId }: WorkOrder): bo
 
 /** Closes the task's call, if the error came before that had an outcome. */
 export function failureOf(journal: Journal, askId: number, error: unknown): TaskEnd {
-  closeCall(journal, askId, "error", masked(messageOf(error)), { wasCancelled: isCancellation(asHailError(error)) });
+  closeCall(journal, askId, "error", masked(messageOf(error)), {
+    wasCancelled: isCancellation(asHailError(error)),
+  });
   return endOfError(error);
 }
 

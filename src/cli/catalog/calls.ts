@@ -1,5 +1,6 @@
 import {
   type Catalog,
+  CONFIG_FLAG,
   countFlag,
   defineCommand,
   JSON_FLAG,
@@ -8,14 +9,22 @@ import {
   textFlag,
   word,
 } from "./command.ts";
-import type { AskFlags, CouncilFlags, SendFlags } from "./flags.ts";
+import type { AskFlags, ConfigFlags, CouncilFlags, JsonFlags, SendFlags } from "./flags.ts";
 
 const CALL_FLAGS = {
   thread: textFlag("id", "Continue a thread, so that the agent sees the earlier exchanges"),
-  mode: textFlag("advice|action", "advice (read-only; an agent's default) or action (your default)"),
+  mode: textFlag(
+    "mode",
+    "Read-only: advice, plan, draft. Or action (your default), execute (once approved), request-approval",
+  ),
+  context: {
+    ...textFlag("file", "Send this text file along, or with - what is piped in"),
+    variadic: true,
+  } as const,
   timeout: secondsFlag("End the agent after this many seconds, or a time such as 10m"),
   from: textFlag("name", "For an agent: its own name, from the [hail] header"),
   hop: countFlag("n", "For an agent: its hop, from the [hail] header", 0),
+  config: CONFIG_FLAG,
   json: JSON_FLAG,
 };
 
@@ -23,7 +32,13 @@ const ASK_FLAGS = {
   continue: switchFlag("Continue your last thread with this agent"),
   skill: textFlag("name", "Name no agent, and ask the cheapest one with this skill"),
   cwd: textFlag("folder", "Run the agent in this folder, on its own machine"),
+  profile: textFlag("name", "Use the options of this profile. See: hail profiles"),
+  preset: { ...textFlag("name", "The same as --profile"), hidden: true },
   model: textFlag("name", "Use this model"),
+  provider: textFlag("name", "Use this provider of models"),
+  maxTurns: countFlag("n", "Allow the agent this many turns"),
+  source: textFlag("name", "Label the agent's session"),
+  yolo: switchFlag("Execute without your approval, and without Hermes' own prompts"),
   dryRun: switchFlag("Show the command and the prompt, and run nothing"),
   ...CALL_FLAGS,
 };
@@ -68,7 +83,20 @@ export const CALL_COMMANDS: Catalog = {
 
   council: defineCommand<CouncilFlags, string[]>({
     synopsis: 'council "question"',
-    refuses: ["--ref", "--continue", "--skill", "--cwd", "--model", "--dry-run"],
+    refuses: [
+      "--ref",
+      "--continue",
+      "--skill",
+      "--cwd",
+      "--model",
+      "--dry-run",
+      "--profile",
+      "--preset",
+      "--provider",
+      "--max-turns",
+      "--source",
+      "--yolo",
+    ],
     access: "all",
     takesMessage: true,
     docs: {
@@ -81,10 +109,18 @@ export const CALL_COMMANDS: Catalog = {
         agents: textFlag("a,b", "The 2 to 6 members"),
         synth: textFlag("agent", "An agent to sum up the answers"),
         ...CALL_FLAGS,
-        mode: textFlag("advice|action", "advice (read-only; the default) or action"),
+        mode: textFlag("mode", "Read-only: advice (the default), plan, draft. Or action"),
       },
       positional: { kind: "array", parameter: word("word", "The question") },
     },
     load: () => import("../commands/council.ts"),
+  }),
+
+  profiles: defineCommand<JsonFlags & ConfigFlags, []>({
+    synopsis: "profiles",
+    access: "read",
+    docs: { brief: "List the sets of options that --profile chooses from" },
+    parameters: { flags: { config: CONFIG_FLAG, json: JSON_FLAG } },
+    load: () => import("../commands/profiles.ts"),
   }),
 };

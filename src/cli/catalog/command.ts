@@ -46,7 +46,9 @@ export function defineCommand<
       docs,
       parameters,
       func(flags, ...args) {
-        this.accept(async (session) => await (await load()).run(session, flags, ...args));
+        const work: Work = async (session) => await (await load()).run(session, flags, ...args);
+        const file = "config" in flags ? flags.config : undefined;
+        this.accept(typeof file === "string" ? (session) => session.withConfig(file, work) : work);
       },
     });
   return { ...spec, buildParser };
@@ -101,4 +103,5 @@ export function oneWord(
   return { kind: "tuple", parameters: [word(placeholder, brief)] };
 }
 
+export const CONFIG_FLAG = textFlag("file", "Read this agents file in place of the usual one");
 export const JSON_FLAG = switchFlag("Print JSON, one object a line");

@@ -1,5 +1,6 @@
 // What the parser needs to know of each command. The work is in ../commands/, and is loaded only to be run.
 
+import { APPROVAL_COMMANDS } from "./approvals.ts";
 import { CALL_COMMANDS } from "./calls.ts";
 import type { CommandSpec } from "./command.ts";
 import { JOURNAL_COMMANDS } from "./journal.ts";
@@ -10,6 +11,7 @@ import { TASK_COMMANDS } from "./tasks.ts";
 const GROUPS = {
   "Ask": CALL_COMMANDS,
   "Follow background tasks": TASK_COMMANDS,
+  "Approve": APPROVAL_COMMANDS,
   "Look back and steer": JOURNAL_COMMANDS,
   "Reach the person": PERSON_COMMANDS,
   "Set up": SETUP_COMMANDS,

@@ -8,8 +8,13 @@ export interface ListingFlags extends JsonFlags {
   readonly limit?: number;
 }
 
+export interface ConfigFlags {
+  readonly config?: string;
+}
+
 /** What every command that calls an agent takes. */
-export interface CallFlags extends JsonFlags {
+export interface CallFlags extends JsonFlags, ConfigFlags {
+  readonly context?: string[];
   readonly thread?: string;
   readonly mode?: string;
   readonly timeout?: number;
@@ -21,7 +26,13 @@ export interface AskFlags extends CallFlags {
   readonly continue?: boolean;
   readonly skill?: string;
   readonly cwd?: string;
+  readonly profile?: string;
+  readonly preset?: string;
   readonly model?: string;
+  readonly provider?: string;
+  readonly maxTurns?: number;
+  readonly source?: string;
+  readonly yolo?: boolean;
   readonly dryRun?: boolean;
 }
 
@@ -69,7 +80,7 @@ export interface DoctorFlags extends JsonFlags {
   readonly probe?: boolean;
 }
 
-export interface McpFlags {
+export interface McpFlags extends ConfigFlags {
   readonly tools?: string;
   readonly as?: string;
 }

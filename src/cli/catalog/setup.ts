@@ -1,5 +1,6 @@
 import {
   type Catalog,
+  CONFIG_FLAG,
   countFlag,
   defineCommand,
   JSON_FLAG,
@@ -131,7 +132,11 @@ export const SETUP_COMMANDS: Catalog = {
     docs: { brief: "Serve hail's tools to an MCP client, over stdio" },
     parameters: {
       flags: {
-        tools: textFlag("sets", "Only these, with commas: ask, tasks, council, threads, human"),
+        tools: textFlag(
+          "sets",
+          "Only these, with commas: ask, tasks, council, threads, human, actions, default, all",
+        ),
+        config: CONFIG_FLAG,
         as: textFlag("name", "The agent that is calling, unless HAIL_SELF says"),
       },
     },
@@ -152,6 +157,7 @@ export const SETUP_COMMANDS: Catalog = {
         allowTailnet: switchFlag("Allow a Tailscale address, and there only peers on the tailnet"),
         tokenEnv: textFlag("name", "The variable that holds the bearer token. Without it, hail makes one"),
         tools: textFlag("sets", "Only these, with commas, as for hail mcp"),
+        config: CONFIG_FLAG,
         as: textFlag("name", "The agent that every client counts as"),
       },
     },

@@ -1,4 +1,6 @@
+import { ApprovalNeeded } from "../../calls/admit.ts";
 import { type Answer, ask } from "../../calls/ask.ts";
+import type { ClearedRequest } from "../../calls/clearance.ts";
 import { EXIT_CODES } from "../../errors.ts";
 import { dollars } from "../../text/dollars.ts";
 import { readAskRequest } from "../ask_request.ts";
@@ -12,23 +14,45 @@ function answerJson({ agent, reply, ok, thread, hop, footer, usage = {} }: Answe
   return jsonLine({ agent, reply, ok, thread, hop, footer, input_tokens, output_tokens, cost_usd });
 }
 
-export async function run(session: Session, flags: AskFlags, ...words: string[]): Promise<number | void> {
+/** Asks, prints the reply, and returns the exit code. */
+export async function askAndShow(
+  session: Session,
+  request: ClearedRequest,
+  asJson: boolean,
+  signal: AbortSignal,
+): Promise<number> {
   const { terminal } = session;
-  const services = await session.services();
-  const request = await readAskRequest(session, flags, words);
-  if (flags.dryRun) {
-    return await (await import("../dry_run.ts")).showDryRun(request, services, terminal, flags.json);
-  }
-
   const view = new ReplyView(terminal);
-  const listeners = { onStart: view.onStart, onText: flags.json ? undefined : view.onText };
-  const answer = await session.interruptible((signal) => ask(request, services, { signal, ...listeners }))
-    .finally(() => view.close());
-  if (flags.json) terminal.print(answerJson(answer));
+  const listeners = { onStart: view.onStart, onText: asJson ? undefined : view.onText };
+  const answer = await ask(request, await session.services(), { signal, ...listeners }).finally(() =>
+    view.close()
+  );
+  if (asJson) terminal.print(answerJson(answer));
   else view.show(answer);
   if (answer.problem) terminal.remark(answer.problem);
   const chosen = request.agent === undefined ? ` · answered by ${answer.agent}` : "";
   const cost = answer.usage?.cost ? ` · ${dollars(answer.usage.cost)}` : "";
-  if (!flags.json) terminal.remark(`thread ${answer.thread} · hop ${answer.hop}${chosen}${cost}`);
+  if (!asJson) terminal.remark(`thread ${answer.thread} · hop ${answer.hop}${chosen}${cost}`);
   return answer.ok ? 0 : EXIT_CODES.agent_error;
+}
+
+export async function run(session: Session, flags: AskFlags, ...words: string[]): Promise<number | void> {
+  const { json = false } = flags;
+  const request = await readAskRequest(session, flags, words);
+  if (flags.dryRun) {
+    return await (await import("../dry_run.ts")).showDryRun(
+      request,
+      await session.services(),
+      session.terminal,
+      json,
+    );
+  }
+  const show = (request: ClearedRequest, signal: AbortSignal): Promise<number> =>
+    askAndShow(session, request, json, signal);
+  try {
+    return await session.interruptible((signal) => show(request, signal));
+  } catch (error) {
+    if (!(error instanceof ApprovalNeeded)) throw error;
+    return await (await import("../approving.ts")).seekApproval(session, error, json, show);
+  }
 }

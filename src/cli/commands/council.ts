@@ -12,7 +12,7 @@ import { quoteImitations } from "../../text/labels.ts";
 import type { CouncilFlags } from "../catalog/flags.ts";
 import { CouncilProgress } from "../council_progress.ts";
 import { jsonLine } from "../json_line.ts";
-import { messageFrom } from "../message_input.ts";
+import { messageAndContext } from "../message_input.ts";
 import type { Session } from "../session.ts";
 import type { Terminal } from "../terminal.ts";
 
@@ -43,10 +43,12 @@ export async function run(session: Session, flags: CouncilFlags, ...words: strin
   const { terminal } = session;
   const agents = membersOf((flags.agents ?? "").split(","));
   const services = await session.services();
+  const { message: question, context } = await messageAndContext(session, words, flags.context);
   const request = {
     ...flags,
     agents,
-    question: await messageFrom(words, terminal),
+    question,
+    context,
     timeoutSeconds: flags.timeout,
   };
 

@@ -1,16 +1,13 @@
-import type { Services } from "../../calls/services.ts";
 import { isCallerVariable } from "../../config/agent_markers.ts";
-import { loadConfig } from "../../config/config.ts";
 import type { Variables } from "../../config/environment.ts";
-import { agentNameProblem } from "../../config/names.ts";
-import { HailError } from "../../errors.ts";
 import { Hosting } from "../../mcp/host.ts";
 import { chooseAddress } from "../../mcp/http/address.ts";
 import { serveHttp } from "../../mcp/http/serve_http.ts";
 import { bearerToken } from "../../mcp/http/token.ts";
 import { toolsIn } from "../../mcp/serve.ts";
 import type { McpFlags } from "../catalog/flags.ts";
-import { Session } from "../session.ts";
+import { checkIdentityFlag, runServer } from "../server_session.ts";
+import type { Session } from "../session.ts";
 
 type ServeFlags = McpFlags & { listen?: string; port?: number; allowTailnet?: boolean; tokenEnv?: string };
 
@@ -22,40 +19,22 @@ function variablesForClients(given: Variables, token: string, identity: string |
   return { ...Object.fromEntries(kept), HAIL_SELF: identity };
 }
 
-/** Reads the config anew for each call, and gives each of its warnings once. */
-function freshServices({ environment, runner, journal, warn }: Session): () => Promise<Services> {
-  const warned = new Set<string>();
-  return async () => {
-    const config = await loadConfig(environment);
-    for (const warning of config.warnings) if (!warned.has(warning)) warn(warning);
-    config.warnings.forEach((warning) => warned.add(warning));
-    return { environment, config, runner, journal, warn, isPersonsFace: false };
-  };
-}
-
-export async function run({ environment, terminal }: Session, flags: ServeFlags): Promise<void> {
+export async function run(session: Session, flags: ServeFlags): Promise<void> {
+  const { environment, terminal, warn } = session;
   const { tools: sets = "default", as, tokenEnv } = flags;
-  const problem = as !== undefined && agentNameProblem(as);
-  if (problem) throw new HailError("usage", `--as "${as}" ${problem}`);
+  checkIdentityFlag(as);
   const tools = toolsIn(sets.split(",").map((name) => name.trim()));
   const address = chooseAddress(flags);
   const token = bearerToken(tokenEnv, environment);
-
+  const onListen = (url: string): void => {
+    terminal.remark(`serving MCP. Clients send the bearer token in ${token.place}. Ctrl-C stops it.`);
+    terminal.print(url);
+  };
   const variables = variablesForClients(environment.variables, token.value, as);
-  const session = new Session({ ...environment, variables }, terminal);
-  try {
-    await session.interruptible((shutdown) =>
-      serveHttp(tools, new Hosting(freshServices(session), shutdown), {
-        address,
-        token: token.value,
-        warn: session.warn,
-        onListen(url) {
-          terminal.remark(`serving MCP. Clients send the bearer token in ${token.place}. Ctrl-C stops it.`);
-          terminal.print(url);
-        },
-      })
-    );
-  } finally {
-    await session.close();
-  }
+  await runServer(
+    session,
+    { variables, face: "http" },
+    (services, shutdown) =>
+      serveHttp(tools, new Hosting(services, shutdown), { address, token: token.value, warn, onListen }),
+  );
 }

@@ -1,8 +1,8 @@
 import { awaitsWorker, takeOver, work, type WorkOrder } from "../../calls/tasks/worker.ts";
 import type { Session } from "../session.ts";
 
-/** JSON may spell one character of the largest message with six. */
-const MAX_ORDER_BYTES = 50_000_000;
+/** JSON may spell one character of the largest message and context with six. */
+const MAX_ORDER_BYTES = 105_000_000;
 
 /** `hail _task ID`, which `send` starts with its order on stdin. A second start does nothing. */
 export async function run(session: Session, [id = ""]: string[]): Promise<void> {

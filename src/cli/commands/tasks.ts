@@ -136,7 +136,9 @@ export async function tail(session: Session, { timeout }: WaitFlags, id: string)
 }
 
 export async function cancel(session: Session, { json }: JsonFlags, id: string): Promise<void> {
-  const task = await session.interruptible((signal) => cancelTask(session.journal(), id, { name: session.caller, via: "cli" }, signal));
+  const task = await session.interruptible((signal) =>
+    cancelTask(session.journal(), id, { name: session.caller, via: "cli" }, signal)
+  );
   if (isActive(task)) {
     throw new HailError(
       "temporary",

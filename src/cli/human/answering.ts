@@ -1,13 +1,8 @@
+import { agentSign, checkIsPerson } from "../../calls/person_check.ts";
 import { HailError } from "../../errors.ts";
-import {
-  agentSign,
-  answerable,
-  answerQuestion,
-  checkIsPerson,
-  withdrawQuestion,
-} from "../../human/answering.ts";
+import { answerable, answerQuestion, withdrawQuestion } from "../../human/answering.ts";
 import { typeOf } from "../../human/attachments.ts";
-import { exactRequest } from "../../human/question_files.ts";
+import { attachmentPath, exactRequest } from "../../human/question_files.ts";
 import {
   closeStaleQuestions,
   openQuestions,
@@ -94,6 +89,26 @@ function loginName(): string {
   }
 }
 
+/** Throws unless the person types their yes on the controlling terminal. */
+async function confirmApproval(session: Session, { id, request }: Question): Promise<void> {
+  const { canConfirmHere, confirmHere } = await import("../typed_confirmation.ts");
+  if (!request.approveVia?.includes("terminal") || !await canConfirmHere(session.environment.variables)) {
+    throw new HailError(
+      "refused",
+      "this is an approval. It needs a yes typed on a terminal, and approve_via under [human] must allow that.",
+    );
+  }
+  const [whole] = request.attachments.map((_, i) =>
+    Deno.readTextFileSync(attachmentPath(session.journal(), id, i))
+  );
+  const text = plainText(whole ?? request.body);
+  if (await session.interruptible((signal) => confirmHere(text, plainText(request.title), signal))) return;
+  throw new HailError(
+    "refused",
+    "nothing was approved, and the question stays open. To end it, use --decline.",
+  );
+}
+
 export async function answer(session: Session, args: Arguments): Promise<void> {
   const { environment: { variables }, terminal } = session;
   checkIsPerson(variables, "answer a question");
@@ -115,6 +130,7 @@ export async function answer(session: Session, args: Arguments): Promise<void> {
   if (typeof question === "string") throw new HailError("not_found", `${question} See: hail human pending`);
 
   const reaction = picker ? await picker.pickReaction(question) : reactionIn(args, question);
+  if (!("declines" in reaction) && question.request.approveVia) await confirmApproval(session, question);
   const objection = answerQuestion(session.journal(), id, reaction, {
     transport: "cli",
     username: loginName(),

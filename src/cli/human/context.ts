@@ -17,7 +17,7 @@ export async function humanServices({ environment, runner, journal, warn }: Sess
     journal,
     warn,
     settings: await loadHumanSettings(environment),
-    isPersonsFace: true,
+    face: "cli",
   };
 }
 

@@ -2,7 +2,7 @@ import { password, select } from "@clack/prompts";
 import { configPath } from "../../config/environment.ts";
 import { TELEGRAM_FIELDS } from "../../config/messengers.ts";
 import { HailError } from "../../errors.ts";
-import { checkIsPerson } from "../../human/answering.ts";
+import { checkIsPerson } from "../../calls/person_check.ts";
 import { journalMemory } from "../../human/desk.ts";
 import { openQuestions } from "../../human/questions.ts";
 import { orAfter } from "../../runner/waiting.ts";

@@ -91,9 +91,9 @@ export class Relay {
   ) {}
 
   #opening(request: QuestionRequest, { uploads, transports = [] }: Extras, { thread }: Asker): RelayRequest {
-    const { kind, title, body, choices, allowsText, timeoutSeconds, origin } = request;
+    const { kind, title, body, choices, allowsText, approveVia, timeoutSeconds, origin } = request;
     return {
-      ...{ ticket: this.ticket, thread, title, body, allowsText, timeoutSeconds, origin },
+      ...{ ticket: this.ticket, thread, title, body, allowsText, approveVia, timeoutSeconds, origin },
       op: kind === "question" ? "ask" : "notify",
       choices: [...choices],
       transports: [...transports],

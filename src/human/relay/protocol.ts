@@ -1,7 +1,7 @@
 // One request on stdin, and one marked line on stdout. Nothing here can answer a question, or read another's.
 
 import * as z from "zod";
-import { TRANSPORTS } from "../../config/human.ts";
+import { APPROVAL_WAYS, TRANSPORTS } from "../../config/human.ts";
 import { isThreadId } from "../../calls/request.ts";
 import { LIMITS } from "../request.ts";
 
@@ -31,6 +31,7 @@ export const RelayRequest = z.discriminatedUnion("op", [
       }),
     ),
     allowsText: z.boolean(),
+    approveVia: z.array(z.enum(APPROVAL_WAYS)).readonly().optional(),
     timeoutSeconds: z.number().min(0).max(1e10),
     transports: z.array(z.enum([...TRANSPORTS, "all"])),
     origin: z.object({ host: short, user: short, cwd: short, agent: short, workspace_label: short }),

@@ -22,13 +22,15 @@ async function create(
   const attachments = uploads.map(({ path, filename, size }) => ({ path, filename, size }));
   // The asker's own machine has chosen the messenger, so only afk counts here.
   await checkChannel("messenger", services);
-  const transports = transportsFor(kind, given.transports, services.settings);
+  const approveVia = given.approveVia?.filter((way) => services.settings.approveVia.includes(way));
+  const transports = transportsFor({ kind, approveVia }, given.transports, services.settings);
   const request: QuestionRequest = {
     kind,
     title,
     body,
     choices,
     allowsText,
+    approveVia,
     attachments,
     timeoutSeconds,
     transports,
@@ -51,7 +53,7 @@ async function carryOut(
     throw new HailError("config", "it passes questions on itself. Name the machine that has the bot.");
   }
   if (request.op === "ping") {
-    transportsFor("question", [], services.settings);
+    transportsFor({ kind: "question" }, [], services.settings);
     return {};
   }
   const journal = services.journal();

@@ -57,7 +57,13 @@ async function checkMessenger(
   const token = tokenFor(name, settings, environment);
   const unlisted = missingAllowList(name, settings);
   if (unlisted && settings.transports.includes(name)) return failure(unlisted);
-  const desk = new MessengerDesk(journal(), { transport: name, answerers: [], onChange() {}, report() {} });
+  const desk = new MessengerDesk(journal(), {
+    transport: name,
+    answerers: [],
+    approvers: [],
+    onChange() {},
+    report() {},
+  });
   const diagnosis = await (await openMessenger(name, settings, token, desk)).diagnose(
     orAfter(signal, LIMIT_SECONDS),
   );
@@ -76,7 +82,7 @@ async function checkChannel(services: HumanServices): Promise<Diagnosis> {
 
 async function checkWay(services: HumanServices, signal: AbortSignal): Promise<Diagnosis> {
   const { host } = services.settings;
-  if (!host) return ok(transportsFor("question", [], services.settings).join(", "));
+  if (!host) return ok(transportsFor({ kind: "question" }, [], services.settings).join(", "));
   const { error } = await (await import("../../human/relay/client.ts")).callRelay(
     host,
     { op: "ping" },

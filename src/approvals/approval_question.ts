@@ -1,0 +1,56 @@
+import type { Actor } from "../calls/audit.ts";
+import type { Services } from "../calls/services.ts";
+import { loadHumanSettings } from "../config/human.ts";
+import { PERSON } from "../config/names.ts";
+import { HailError } from "../errors.ts";
+import { pose } from "../human/ask_human.ts";
+import { uploadOf } from "../human/attachments.ts";
+import { withoutAnswer } from "../human/questions.ts";
+import { clip } from "../text/characters.ts";
+
+/** With its heading and its outcome, this fits one message of either messenger. */
+const BODY_CHARACTERS = 1500;
+
+export interface ApprovalQuestion {
+  readonly title: string;
+  readonly text: string;
+  /** The label of the button that says yes. */
+  readonly yes: string;
+  readonly asker: string;
+  readonly thread: string;
+  /** By default `[human] approval_timeout`. */
+  readonly timeoutSeconds?: number;
+}
+
+/** The person's own word. Throws a `HailError` if there is none: nobody to ask, no answer in time, or `signal`. */
+export async function askForApproval(
+  question: ApprovalQuestion,
+  services: Omit<Services, "config">,
+  signal: AbortSignal,
+): Promise<{ isApproved: boolean; by: Actor }> {
+  const { title, text, yes, asker: label, thread } = question;
+  const settings = await loadHumanSettings(services.environment);
+  const body = clip(text, BODY_CHARACTERS);
+  const isWhole = body === text;
+  const posed = await pose(
+    {
+      kind: "question",
+      title,
+      body: isWhole ? body : `${body}\n\nThat is only the start. All of it is in request.txt.`,
+      uploads: isWhole ? [] : [uploadOf("request.txt", new TextEncoder().encode(text))],
+      choices: [{ id: "approve", label: yes, style: "primary" }],
+      allowsText: false,
+      approveVia: settings.approveVia,
+      timeoutSeconds: question.timeoutSeconds ?? settings.approvalSeconds,
+      label,
+      thread,
+    },
+    { ...services, settings },
+    signal,
+  );
+  const outcome = await posed.outcome.finally(posed.release);
+  const { status, choice, by } = outcome;
+  if (!by) throw new HailError("refused", withoutAnswer(outcome, posed.request));
+  const via = [by.transport === "cli" ? "terminal" : by.transport, by.user_id].filter(Boolean).join(":");
+  return { isApproved: status === "answered" && choice === 0, by: { name: PERSON, via } };
+}

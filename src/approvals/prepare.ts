@@ -1,0 +1,112 @@
+import { ApprovalNeeded, entryOf, subjectOf, tryToAdmit } from "../calls/admit.ts";
+import { audit } from "../calls/audit.ts";
+import { fingerprintOf, type Settled } from "../calls/clearance.ts";
+import type { Plan } from "../calls/plan.ts";
+import type { AskRequest } from "../calls/request.ts";
+import { planAsk } from "../calls/routes.ts";
+import type { Services } from "../calls/services.ts";
+import type { SendRequest } from "../calls/tasks/send.ts";
+import { absolutePath } from "../config/environment.ts";
+import { replaceFile, statOrNothing } from "../config/files.ts";
+import { loadHumanSettings } from "../config/human.ts";
+import { HailError } from "../errors.ts";
+import { type Journal, now } from "../journal/journal.ts";
+import { randomHex } from "../text/random_hex.ts";
+import { sha256 } from "../text/sha256.ts";
+import { type Preview, previewOf } from "./preview.ts";
+import {
+  type Approval,
+  approvalPath,
+  isOpen,
+  lookAtApproval,
+  openApprovals,
+  tidyApprovals,
+  whyEnded,
+} from "./records.ts";
+
+const MOST_OPEN = 32;
+
+/** What an approval is bound to. Its digest is in the journal. */
+interface Frozen {
+  readonly request: SendRequest;
+  readonly settled: Settled;
+  readonly preview: Preview;
+}
+
+export interface Prepared {
+  readonly approval: Approval;
+  readonly preview: Preview;
+  /** Runs once the approval is given, and not before. */
+  readonly request: SendRequest;
+}
+
+function freeze(plan: Plan, { environment }: Services): Frozen {
+  const { agent, origin, request, fresh: { background } } = plan;
+  // Whoever runs it may be in another folder.
+  const cwd = agent.host
+    ? plan.terms.cwd
+    : absolutePath(plan.terms.cwd ?? agent.cwd ?? environment.cwd, environment);
+  const terms = { ...plan.terms, cwd };
+  return {
+    request,
+    settled: {
+      agent: agent.name,
+      fingerprint: fingerprintOf(agent),
+      maxChars: agent.maxChars,
+      origin: { ...origin, mode: "execute" },
+      terms,
+      background,
+    },
+    preview: previewOf({ ...plan, terms }),
+  };
+}
+
+/** The open approval with all that it is bound to. Throws a refusal if it has ended, or its file was changed. */
+export function readPrepared(journal: Journal, id: string): Prepared {
+  const path = approvalPath(journal, lookAtApproval(journal, id).id);
+  const text = statOrNothing(path) ? Deno.readTextFileSync(path) : "";
+  const approval = lookAtApproval(journal, id);
+  if (!isOpen(approval)) throw whyEnded(approval);
+  const digest = sha256(text);
+  if (digest !== approval.subject.request_sha256) {
+    throw new HailError("refused", `${path} is not as it was prepared, so it will not run. Ask anew.`);
+  }
+  const { request, settled, preview }: Frozen = JSON.parse(text);
+  return { approval, preview, request: { ...request, clearance: { ...settled, approval: id, digest } } };
+}
+
+/** Records a call that has passed the guards, to be run if the person approves it. */
+export async function prepare({ plan }: ApprovalNeeded, services: Services): Promise<Prepared> {
+  const { approvalSeconds } = await loadHumanSettings(services.environment);
+  const journal = services.journal();
+  const id = `a-${randomHex(8)}`;
+  const text = JSON.stringify(freeze(plan, services));
+  const subject = { ...subjectOf(plan, entryOf(plan.request)), approval: id, request_sha256: sha256(text) };
+  const { sender } = plan.origin;
+  tidyApprovals(journal);
+  Deno.mkdirSync(approvalPath(journal), { recursive: true, mode: 0o700 });
+  journal.transaction(() => {
+    if (openApprovals(journal).length >= MOST_OPEN) {
+      throw new HailError(
+        "temporary",
+        `${MOST_OPEN} requests wait for approval, which is the most. Do not retry until one has ended: hail approvals`,
+      );
+    }
+    journal.run(
+      "INSERT INTO approvals (id, created, expires, sender, subject, status) VALUES (?, ?, ?, ?, ?, 'awaiting')",
+      ...[id, now(), now() + approvalSeconds, sender, JSON.stringify(subject)],
+    );
+    audit(journal, "prepared", { name: sender, via: services.face }, subject);
+    replaceFile(approvalPath(journal, id), new TextEncoder().encode(text));
+  });
+  return readPrepared(journal, id);
+}
+
+/** Prepares `request` as an `execute`, and runs nothing. Throws what the guards would. */
+export async function requestApproval(request: AskRequest, services: Services): Promise<Prepared> {
+  const routes = await planAsk({ ...request, mode: "request-approval" }, services);
+  // In this mode nothing is ever admitted.
+  const verdict = tryToAdmit(routes, entryOf(request), services);
+  if (verdict instanceof ApprovalNeeded) return await prepare(verdict, services);
+  throw verdict;
+}

@@ -1,0 +1,79 @@
+import { commandShown } from "../calls/dry_run.ts";
+import type { Plan } from "../calls/plan.ts";
+import type { ContextFile } from "../calls/request.ts";
+import { PERSON } from "../config/names.ts";
+import { countBytes } from "../text/characters.ts";
+import { counted } from "../text/counted.ts";
+import { formatDuration } from "../text/go_duration.ts";
+import { sha256 } from "../text/sha256.ts";
+import { visibleQuotation, visibleText } from "../text/visible_text.ts";
+import { risksIn } from "./risks.ts";
+
+/** All that the person is shown of a request, but for its message and the text of its context. */
+export interface Preview {
+  readonly title: string;
+  readonly facts: readonly string[];
+  /** The notes and history that go into its prompt. */
+  readonly background: string;
+}
+
+function permissionsOf({ agent, terms: { allowances = [] } }: Plan): string {
+  if (agent.forcedCommand) return "whatever the server has pinned to the key";
+  return [
+    "it may write in its folder, and do all that its own settings allow",
+    allowances.includes("ask") && "it asks you for more",
+    allowances.includes("yolo") && agent.preset.permissions.yolo.length > 0 &&
+    "YOLO: its own prompts are skipped",
+  ].filter(Boolean).join("; ");
+}
+
+function describeContext({ name, text }: ContextFile): string {
+  return `${name} (${counted(countBytes(text), "byte")}, SHA-256 ${sha256(text)})`;
+}
+
+export function previewOf(plan: Plan): Preview {
+  const { agent, origin: { sender, isVerified, thread }, terms, request: { message, context = [] } } = plan;
+  const facts = [
+    [
+      "Asked by",
+      sender === PERSON ? "a command run as you" : `${sender}${isVerified ? "" : " (not verified)"}`,
+    ],
+    ["Agent", `${agent.name} on ${agent.host ?? Deno.hostname()}`],
+    ["Folder", terms.cwd ?? agent.cwd],
+    ["Permissions", permissionsOf(plan)],
+    ["Command", commandShown(plan)],
+    ["Profile", terms.profile],
+    ["Time limit", formatDuration(terms.timeoutSeconds)],
+    ["Thread", thread],
+    ["Words that suggest", risksIn(message).join(", ")],
+    ...context.map((file) => ["Context", describeContext(file)]),
+  ];
+  return {
+    title: `Let ${agent.name} execute this?`,
+    facts: facts.flatMap(([name, value]) =>
+      value ? `${name}: ${visibleText(value).replaceAll("\n", "\\n")}` : []
+    ),
+    background: plan.fresh.recalled,
+  };
+}
+
+interface Shown {
+  readonly preview: Preview;
+  readonly request: { readonly message: string; readonly context?: readonly ContextFile[] };
+}
+
+/** The request without the text of its context. */
+export function summaryOf({ preview: { facts, background }, request: { message } }: Shown): string {
+  const earlier = background && `From the thread:\n${visibleQuotation(background)}`;
+  return [facts.join("\n"), earlier, `Request:\n${visibleQuotation(message)}`].filter(Boolean).join("\n\n");
+}
+
+export function contextTexts({ request: { context = [] } }: Shown): string[] {
+  return context.map(({ name, text }) =>
+    `Context ${visibleText(JSON.stringify(name))}:\n${visibleQuotation(text)}`
+  );
+}
+
+export function wholeText(shown: Shown): string {
+  return [summaryOf(shown), ...contextTexts(shown)].join("\n\n");
+}

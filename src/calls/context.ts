@@ -1,0 +1,83 @@
+import { LARGEST_CONTEXT_BYTES } from "../config/config.ts";
+import { absolutePath, hailHome } from "../config/environment.ts";
+import { statOrNothing } from "../config/files.ts";
+import { HailError, messageOf } from "../errors.ts";
+import { decodeAnyText } from "../text/any_encoding.ts";
+import { excerpt } from "../text/characters.ts";
+import type { ContextFile } from "./request.ts";
+import { isServer, type Services } from "./services.ts";
+
+/** Enough for the largest context in UTF-32. The budget itself counts the decoded text. */
+const MOST_BYTES_READ = 4 * LARGEST_CONTEXT_BYTES + 4;
+const MOST_FILES = 256;
+
+interface Source {
+  read(buffer: Uint8Array): Promise<number | null>;
+}
+
+async function readAtMost(source: Source, room: number): Promise<Uint8Array> {
+  const bytes = new Uint8Array(room + 1);
+  let size = 0;
+  for (let read; size <= room && (read = await source.read(bytes.subarray(size, size + 1_048_576)));) {
+    size += read;
+  }
+  if (size > room) throw new Error("it is past the 8 MiB that context may have at most");
+  return bytes.slice(0, size);
+}
+
+function isInside(path: string, folder: string): boolean {
+  return statOrNothing(folder) !== undefined && path.startsWith(`${Deno.realPathSync(folder)}/`);
+}
+
+/** A tool call may be made with no prompt, so it gets only what lies in the caller's folder or a root. */
+function confined(path: string, { environment, config }: Services): string {
+  const real = Deno.realPathSync(path);
+  const roots = [environment.cwd, ...config.context.roots].map((root) => absolutePath(root, environment));
+  if (isInside(real, hailHome(environment))) throw new Error("it is one of hail's own files");
+  if (roots.some((root) => isInside(real, root))) return real;
+  throw new Error(`it is outside ${environment.cwd}, and outside the roots under [context]`);
+}
+
+async function readFile(name: string, room: number, services: Services): Promise<Uint8Array> {
+  const given = absolutePath(name, services.environment);
+  const path = isServer(services.face) ? confined(given, services) : given;
+  // Of all pipes, only a shell's <(command) is sure to have a writer.
+  if (!/^\/dev\/fd\/\d+$/.test(path) && !Deno.statSync(path).isFile) {
+    throw new Error("it is not a regular file");
+  }
+  const file = await Deno.open(path);
+  return await readAtMost(file, room).finally(() => file.close());
+}
+
+/** Reads the files as they are now. With `stdin`, "-" stands for it. Throws a `usage` error that names the file. */
+export async function readContext(
+  names: readonly string[],
+  services: Services,
+  stdin?: Source,
+): Promise<ContextFile[]> {
+  if (names.length > MOST_FILES) {
+    throw new HailError("usage", `there are ${names.length} context files. Give at most ${MOST_FILES}.`);
+  }
+  const files: ContextFile[] = [];
+  let room = MOST_BYTES_READ;
+  for (const given of new Set(names)) {
+    const isPiped = stdin !== undefined && given === "-";
+    const name = isPiped ? "stdin" : given;
+    try {
+      const bytes = await (isPiped ? readAtMost(stdin, room) : readFile(name, room, services));
+      const decoded = await decodeAnyText(bytes);
+      if (!decoded) throw new Error("it is binary, and context must be text");
+      if (decoded.guessed) services.warn(`${name} is not Unicode, and was read as ${decoded.guessed}.`);
+      if (decoded.text === "") services.warn(`the context ${name} is empty.`);
+      room -= bytes.length;
+      files.push({ name, text: decoded.text });
+    } catch (cause) {
+      const reason = cause instanceof Deno.errors.NotFound ? "there is no such file" : messageOf(cause);
+      const message = `cannot use ${
+        excerpt(name, 300)
+      } as context: ${reason}. Correct that, or leave it out.`;
+      throw new HailError("usage", message, { cause });
+    }
+  }
+  return files;
+}

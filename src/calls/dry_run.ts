@@ -1,0 +1,71 @@
+import { deliveryOf } from "../agents/job_for.ts";
+import { risksIn } from "../approvals/risks.ts";
+import { countBytes, countCharacters } from "../text/characters.ts";
+import { shellCommand } from "../text/shell_quote.ts";
+import { policyRefusal } from "./guards.ts";
+import type { Plan } from "./plan.ts";
+import type { AskRequest } from "./request.ts";
+import { planAsk } from "./routes.ts";
+import type { Services } from "./services.ts";
+
+/** What a call would run. The names are those of the JSON output. */
+export interface DryRun {
+  readonly agent: string;
+  readonly host?: string;
+  readonly mode: string;
+  readonly thread: string;
+  readonly hop: number;
+  readonly command?: readonly string[];
+  readonly script?: string;
+  readonly sandbox?: true;
+  readonly session?: string;
+  readonly cwd?: string;
+  readonly timeout: number;
+  readonly message_via: "argument" | "stdin" | "file";
+  readonly characters: number;
+  readonly bytes: number;
+  readonly profile?: string;
+  readonly needs_approval?: true;
+  readonly risks?: readonly string[];
+  readonly dry_run: true;
+  readonly prompt: string;
+}
+
+/** The command line, with PROMPT where the prompt would be. */
+export function commandShown({ agent, fresh, followUp }: Plan): string {
+  const { job, prompt } = followUp ?? fresh;
+  if (agent.forcedCommand) return "whatever the server has pinned to the key";
+  return shellCommand(job.argv.map((word) => word.replace(prompt, "PROMPT")));
+}
+
+/** Records nothing, and spends no budget. Throws the refusal that the policy would give the call. */
+export async function dryRun(request: AskRequest, services: Services): Promise<[DryRun, Plan]> {
+  const [plan] = await planAsk(request, services);
+  const { agent, origin, mode, terms, fresh, followUp } = plan;
+  const { prompt, job, resumed } = followUp ?? fresh;
+  const refusal = policyRefusal(services.config.policy, origin, agent);
+  if (refusal) throw refusal;
+  if (terms.remark) services.warn(terms.remark);
+  const risks = risksIn(request.message);
+  return [{
+    agent: agent.name,
+    host: agent.host,
+    mode,
+    thread: origin.thread,
+    hop: origin.hop,
+    command: agent.forcedCommand ? undefined : job.argv,
+    script: agent.forcedCommand ? undefined : job.script,
+    sandbox: job.sandbox && true,
+    session: resumed?.id,
+    cwd: job.cwd,
+    timeout: job.timeoutSeconds,
+    message_via: deliveryOf(job),
+    characters: countCharacters(prompt),
+    bytes: countBytes(prompt),
+    profile: terms.profile,
+    needs_approval: terms.needsApproval || undefined,
+    risks: risks.length > 0 ? risks : undefined,
+    dry_run: true,
+    prompt,
+  }, plan];
+}

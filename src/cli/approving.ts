@@ -1,0 +1,81 @@
+import { runIfApproved } from "../approvals/decision.ts";
+import { prepare, type Prepared } from "../approvals/prepare.ts";
+import { contextTexts, summaryOf } from "../approvals/preview.ts";
+import { type Approval, lookAtApproval, rejectApproval, whyEnded } from "../approvals/records.ts";
+import type { ApprovalNeeded } from "../calls/admit.ts";
+import type { SendRequest } from "../calls/tasks/send.ts";
+import { HailError } from "../errors.ts";
+import { localTime, utcTime } from "../text/times.ts";
+import { jsonLine } from "./json_line.ts";
+import type { Session } from "./session.ts";
+import { canConfirmHere, confirmHere } from "./typed_confirmation.ts";
+
+type Run = (request: SendRequest, signal: AbortSignal) => Promise<number>;
+
+export function approvalJson({ id, status, sender, created, expires, subject, task }: Approval): object {
+  const { approval: _, ...about } = subject;
+  return {
+    id,
+    status,
+    sender,
+    ...about,
+    created: utcTime(created),
+    expires: utcTime(expires),
+    task: task ?? undefined,
+  };
+}
+
+/** Context comes first, so that a long one does not push the request off the screen. */
+export function textForTerminal(prepared: Prepared): string {
+  return [...contextTexts(prepared), summaryOf(prepared)].join("\n\n");
+}
+
+/** Asks the person here or on their phone. Resolves to undefined if the request ran where it was waited for. */
+export async function confirmAndRun(
+  session: Session,
+  prepared: Prepared,
+  run: Run,
+): Promise<number | undefined> {
+  const { approval: { id, expires }, preview: { title }, request } = prepared;
+  const services = await session.services();
+  const isHere = await canConfirmHere(session.environment.variables);
+  const atTerminal = (signal: AbortSignal): Promise<boolean | undefined> =>
+    confirmHere(textForTerminal(prepared), title, signal);
+  const onPhone = (): void => {
+    if (!isHere) session.terminal.remark(`${id} needs the person's approval before ${localTime(expires)}.`);
+  };
+  return await session.interruptible((signal) =>
+    runIfApproved(
+      prepared,
+      services,
+      { signal, onPhone, atTerminal: isHere ? atTerminal : undefined },
+      () => run(request, signal),
+    )
+  );
+}
+
+/** What `ask` and `send` do with a call that needs approval. */
+export async function seekApproval(
+  session: Session,
+  needed: ApprovalNeeded,
+  asJson: boolean,
+  run: Run,
+): Promise<number> {
+  const { terminal, journal, caller } = session;
+  const prepared = await prepare(needed, await session.services());
+  const { approval } = prepared;
+  if (needed.plan.origin.mode === "request-approval") {
+    terminal.print(asJson ? jsonLine(approvalJson(approval)) : approval.id);
+    if (!asJson) {
+      terminal.remark(`nothing ran. Before ${localTime(approval.expires)}, run: hail approve ${approval.id}`);
+    }
+    return 0;
+  }
+  const code = await confirmAndRun(session, prepared, run).catch((error) => {
+    const wasInterrupted = error instanceof HailError && error.kind === "interrupted";
+    if (wasInterrupted) rejectApproval(journal(), approval.id, { name: caller, via: "cli" });
+    throw error;
+  });
+  if (code === undefined) throw whyEnded(lookAtApproval(journal(), approval.id));
+  return code;
+}

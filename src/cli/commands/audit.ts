@@ -1,0 +1,45 @@
+import { tidyApprovals } from "../../approvals/records.ts";
+import { type AuditEntry, readAudit } from "../../calls/audit.ts";
+import { failAbandonedTasks } from "../../calls/tasks/abandoned.ts";
+import { closeAbandonedCalls } from "../../calls/open_calls.ts";
+import { localTime, utcTime } from "../../text/times.ts";
+import type { ListingFlags } from "../catalog/flags.ts";
+import { jsonLine } from "../json_line.ts";
+import type { Session } from "../session.ts";
+
+function entryJson({ ts, event, actor, via, subject, ask, task }: AuditEntry): string {
+  return jsonLine({
+    time: utcTime(ts),
+    event,
+    by: actor,
+    via: via || undefined,
+    ...subject,
+    ask: ask ?? undefined,
+    task: task ?? undefined,
+  });
+}
+
+function entryLine({ ts, event, actor, via, subject, task }: AuditEntry): string {
+  const { agent, mode, yolo, thread, approval, message_sha256 } = subject;
+  return [
+    localTime(ts),
+    event.padEnd(9),
+    `${agent} ${mode}${yolo ? " yolo" : ""}`,
+    `by ${actor}${via && ` via ${via}`}`,
+    [thread, approval, task].filter(Boolean).join(" "),
+    `sha256:${message_sha256.slice(0, 12)}`,
+  ].join("  ");
+}
+
+export function run({ journal: open, terminal }: Session, { json, limit }: ListingFlags): void {
+  const journal = open();
+  failAbandonedTasks(journal);
+  closeAbandonedCalls(journal);
+  tidyApprovals(journal);
+  const entries = readAudit(journal, limit);
+  if (entries.length === 0 && !json) return terminal.print("nothing has been prepared or run yet");
+  for (const entry of entries) {
+    if (terminal.isOutputClosed) return;
+    terminal.print(json ? entryJson(entry) : entryLine(entry));
+  }
+}

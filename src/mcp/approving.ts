@@ -1,0 +1,144 @@
+// Over MCP an approved request always runs as a task, so that it does not depend on the client that asked.
+
+import { decide, runIfApproved } from "../approvals/decision.ts";
+import { prepare, type Prepared, readPrepared } from "../approvals/prepare.ts";
+import { summaryOf, wholeText } from "../approvals/preview.ts";
+import { type Approval, hasWaiter, isOpen, lookAtApproval, whyEnded } from "../approvals/records.ts";
+import { ApprovalNeeded } from "../calls/admit.ts";
+import { waitForTask } from "../calls/tasks/follow.ts";
+import { send } from "../calls/tasks/send.ts";
+import { loadHumanSettings } from "../config/human.ts";
+import { PERSON } from "../config/names.ts";
+import { HailError } from "../errors.ts";
+import type { Journal } from "../journal/journal.ts";
+import { orAfter, pollFor, settlesBefore } from "../runner/waiting.ts";
+import { utcTime } from "../text/times.ts";
+import { taskResult } from "./results.ts";
+import type { Form, ToolContext, ToolResult } from "./tool.ts";
+
+/** More than this is no use in a form. */
+const FORM_UNITS = 20_000;
+
+/** By approval: this server's wait for the decision, up to the start of its task. */
+const pursuits = new Map<string, Promise<unknown>>();
+
+/** Whether the caller waits for the task's result, or only for its start. */
+export type Patience = "result" | "start";
+
+export function approvalResult(approval: Approval, journal: Journal): ToolResult {
+  const { id, status, subject: { agent, thread, request_sha256 }, problem } = approval;
+  const next = !isOpen(approval)
+    ? undefined
+    : hasWaiter(journal, approval)
+    ? `The person is being asked, and silence is not approval. Do not ask again: call hail_wait(task="${id}").`
+    : `Nothing has run. ${
+      problem ??
+        `Have the person confirm it: hail_approve(approval="${id}"), or at a terminal: hail approve ${id}`
+    }`;
+  const expires = utcTime(approval.expires);
+  return {
+    text: [`approval ${id}: ${status} (agent ${agent}, thread ${thread}, until ${expires})`, next].filter(
+      Boolean,
+    ).join("\n"),
+    data: { approval: id, task: approval.task ?? id, status, agent, thread, expires, request_sha256, next },
+  };
+}
+
+/** Waits, until `deadline`, while somebody is asking the person, and then for the task that the approval became. */
+export async function waitForApproval(
+  id: string,
+  { services, signal }: ToolContext,
+  { patience = "result", deadline = orAfter(signal, services.config.mcpWaitSeconds), offset = 0 } = {},
+): Promise<ToolResult> {
+  const journal = services.journal();
+  await pollFor(() => !hasWaiter(journal, lookAtApproval(journal, id)) || undefined, deadline);
+  signal.throwIfAborted();
+  const approval = lookAtApproval(journal, id);
+  if (isOpen(approval)) return approvalResult(approval, journal);
+  if (approval.task === null) throw whyEnded(approval);
+  const task = await waitForTask(
+    journal,
+    approval.task,
+    patience === "result" ? deadline : AbortSignal.abort(),
+  );
+  signal.throwIfAborted();
+  const result = taskResult(task, services, patience === "result" ? "wait" : "look", offset);
+  return { ...result, data: { ...result.data, approval: id } };
+}
+
+/** Goes on, after the request has had its result, for as long as the client is there. */
+async function pursue(id: string, context: ToolContext, patience: Patience): Promise<ToolResult> {
+  const { services, signal, disconnected, stayFor } = context;
+  const deadline = orAfter(signal, services.config.mcpWaitSeconds);
+  if (!pursuits.has(id) && isOpen(lookAtApproval(services.journal(), id))) {
+    const prepared = readPrepared(services.journal(), id);
+    const cancelled = new AbortController();
+    const onCancel = (): void => cancelled.abort(signal.reason);
+    const options = { signal: AbortSignal.any([disconnected, cancelled.signal]) };
+    const pursuit = runIfApproved(prepared, services, options, () => send(prepared.request, services))
+      .finally(() => pursuits.delete(id));
+    pursuits.set(id, pursuit);
+    stayFor(pursuit);
+    const hasEnded = await settlesBefore(pursuit, deadline);
+    if (signal.aborted) onCancel();
+    if (hasEnded) await pursuit;
+  }
+  return await waitForApproval(id, context, { patience, deadline });
+}
+
+/** An agent that hail started has nobody at its client. */
+export async function hasPersonAtClient(
+  { client, services: { environment } }: ToolContext,
+): Promise<boolean> {
+  return client.showsForms && !environment.variables.HAIL_MODE &&
+    (await loadHumanSettings(environment)).approveVia.includes("client");
+}
+
+function formFor(prepared: Prepared): Form {
+  const { approval: { id }, preview: { title } } = prepared;
+  const whole = wholeText(prepared);
+  const text = whole.length <= FORM_UNITS
+    ? whole
+    : `${summaryOf(prepared)}\n\nThe context is too long for this form. Read it with: hail approvals ${id}`;
+  return { approval: id, message: `${title}\n\n${text}` };
+}
+
+/** Has the person decide, at the client or else on their phone, and runs the request on a yes. */
+export async function confirm(
+  id: string,
+  context: ToolContext,
+  patience: Patience,
+): Promise<ToolResult | Form> {
+  const { client: { answer }, services } = context;
+  const journal = services.journal();
+  const isAtClient = await hasPersonAtClient(context);
+  if (answer && answer.approval !== id) {
+    throw new HailError("refused", `the form was not about ${id}. Nothing ran.`);
+  }
+  if (isAtClient && !answer && lookAtApproval(journal, id).status === "awaiting") {
+    return formFor(readPrepared(journal, id));
+  }
+  if (isAtClient && answer?.isApproved !== undefined) {
+    decide(journal, id, answer.isApproved, { name: PERSON, via: `${services.face}:form` });
+  }
+  return await pursue(id, context, patience);
+}
+
+/** Runs `start`, and takes over if what it starts needs the person's approval. */
+export async function withApproval(
+  start: () => Promise<ToolResult>,
+  context: ToolContext,
+  patience: Patience,
+): Promise<ToolResult | Form> {
+  const { client: { answer }, services } = context;
+  if (answer) return await confirm(answer.approval, context, patience);
+  try {
+    return await start();
+  } catch (error) {
+    if (!(error instanceof ApprovalNeeded)) throw error;
+    const { approval } = await prepare(error, services);
+    return error.plan.origin.mode === "request-approval"
+      ? approvalResult(approval, services.journal())
+      : await confirm(approval.id, context, patience);
+  }
+}

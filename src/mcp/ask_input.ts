@@ -1,0 +1,69 @@
+// Every word here is paid for in the context of each session, so the descriptions are short.
+
+import * as z from "zod";
+import { dryRun } from "../calls/dry_run.ts";
+import type { AskRequest } from "../calls/request.ts";
+import type { Services } from "../calls/services.ts";
+import { REQUEST_MODES } from "../config/modes.ts";
+import { pageOf } from "./results.ts";
+import type { ToolResult } from "./tool.ts";
+
+export const optionalText = (description: string): z.ZodOptional<z.ZodString> =>
+  z.string().optional().describe(description);
+
+export const PLACEMENT = {
+  thread: optionalText("From your [hail] header, or an earlier reply to follow up"),
+  from: optionalText("Your name in your [hail] header"),
+  hop: z.int().min(0).max(100).optional().describe("The hop in your [hail] header"),
+};
+
+export const REQUEST = {
+  message: z.string().describe("All that the agent needs: it sees none of your context"),
+  agent: optionalText("A name from hail_list"),
+  skill: optionalText("In place of agent: the cheapest one with this skill"),
+  context_files: z.array(z.string()).optional().describe("Text files in your working folder, to send along"),
+  profile: optionalText("A profile that the person has set up"),
+  ...PLACEMENT,
+};
+
+export const ASK = {
+  ...REQUEST,
+  mode: z.enum(REQUEST_MODES).optional().describe(
+    "advice (default), plan and draft are read-only; action needs a grant; execute asks the person first",
+  ),
+  dry_run: z.boolean().optional().describe("Show what would run, and run nothing"),
+};
+
+export const timeout = z.int().min(1).max(1e6).optional().describe("Seconds, for a long job");
+
+type Input = z.infer<z.ZodObject<typeof REQUEST>> & { readonly mode?: string; readonly timeout?: number };
+
+/** The request, with its context as the files are now. */
+export async function requestIn(input: Input, services: Services): Promise<AskRequest> {
+  const {
+    message,
+    agent,
+    skill,
+    profile,
+    thread,
+    from,
+    hop,
+    mode,
+    timeout: timeoutSeconds,
+    context_files: names,
+  } = input;
+  const context = names && await (await import("../calls/context.ts")).readContext(names, services);
+  return { message, agent, skill, profile, thread, from, hop, mode, timeoutSeconds, context };
+}
+
+export async function dryRunResult(request: AskRequest, services: Services): Promise<ToolResult> {
+  const [{ prompt, command, ...facts }] = await dryRun(request, services);
+  const { page, nextOffset } = pageOf(prompt);
+  const data = {
+    ...facts,
+    command: command?.map((word) => word.replace(prompt, "PROMPT")),
+    prompt: page,
+    prompt_is_cut: nextOffset !== undefined,
+  };
+  return { text: JSON.stringify(data), data };
+}
