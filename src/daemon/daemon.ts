@@ -22,6 +22,7 @@ import { formatDuration } from "../text/go_duration.ts";
 import type { JsonObject } from "../text/json.ts";
 import { utcTime } from "../text/times.ts";
 import { Endpoint } from "./endpoint.ts";
+import { mustMakeWay } from "./handover.ts";
 import { Log } from "./log.ts";
 import { hasPosts, Outbox, outboxSize } from "./outbox.ts";
 import { type Premises, Station } from "./station.ts";
@@ -37,6 +38,8 @@ export interface DaemonOptions {
   readonly signal: AbortSignal;
   /** How long it may be idle if the settings do not say. 0 is for ever. */
   readonly idleSeconds: number;
+  /** One in the foreground is somebody's choice, so it never makes way for one with other settings. */
+  readonly isInBackground: boolean;
   /** Called once a daemon is listening, whether this or another. */
   readonly onReady?: () => void;
   readonly echo?: (line: string) => void;
@@ -59,6 +62,7 @@ class Daemon {
   #settingsProblem?: string;
   /** Tells an edit of the config. Cleared to have it, and the token files, read again. */
   #configStamp?: string;
+  #following = Promise.resolve();
   #busyAt = now();
   #sweptAt = 0;
 
@@ -72,6 +76,7 @@ class Daemon {
       journal,
       log: this.#log,
       onChange: this.#bell.ring,
+      followConfig: () => this.#followConfig(),
       ...signals,
     };
     const telegram = new Station("telegram", premises, (messenger) => this.#addSteering(messenger));
@@ -133,8 +138,12 @@ class Daemon {
     this.#bell.ring();
   }
 
+  #followConfig(): Promise<void> {
+    return this.#following = this.#following.then(() => this.#readConfig());
+  }
+
   /** A faulty file leaves the last good settings in force, so that a slip in an edit loses no answer. */
-  async #followConfig(): Promise<void> {
+  async #readConfig(): Promise<void> {
     const { environment } = this.options;
     const file = statOrNothing(configPath(environment));
     const stamp = `${file?.mtime?.getTime()} ${file?.size} ${file?.ino}`;
@@ -182,6 +191,16 @@ class Daemon {
     }
   }
 
+  #mustMakeWay(): boolean {
+    const watched = [...this.#askers.values()].map(({ question }) => question);
+    const tie = !this.options.isInBackground
+      ? "it runs in the foreground, or as a service"
+      : this.#watchers.size > 0
+      ? '"hail telegram watch" runs'
+      : undefined;
+    return mustMakeWay(this.#stations, { watched, tie }, this.options);
+  }
+
   #isIdle(): boolean {
     const isBusy = this.#askers.size + this.#watchers.size > 0 || this.#outbox.lane.isBusy ||
       this.#stations.some(({ isBusy }) => isBusy);
@@ -202,17 +221,19 @@ class Daemon {
     this.#log.write("info", `started as process ${Deno.pid}, hail ${VERSION}`);
     this.options.onReady?.();
     let lastFault: string | undefined;
+    let ending: string | undefined;
     for (; !stop.aborted; await this.#bell.wait(TICK_MS, stop)) {
       try {
         await this.#followConfig();
         this.#tend();
-        if (this.#isIdle()) break;
+        if (this.#mustMakeWay()) ending = "to make way for one with an asker's other settings";
+        if (ending || this.#isIdle()) break;
       } catch (error) {
         if (lastFault !== messageOf(error)) this.#log.write("error", lastFault = messageOf(error));
       }
     }
-    const isDrained = !stop.aborted && !this.#outbox.lane.isBlocked;
-    this.#log.write("info", stop.aborted ? "stopped" : "stopped, being idle");
+    const isDrained = !stop.aborted && !ending && !this.#outbox.lane.isBlocked;
+    this.#log.write("info", stop.aborted ? "stopped" : `stopped, ${ending ?? "being idle"}`);
     await this.#close();
     await serving;
     return isDrained;

@@ -1,4 +1,3 @@
-import { nextDelivery, nextPostToSettle } from "../human/deliveries.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { MessengerError } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
@@ -50,8 +49,7 @@ export class Outbox {
   }
 
   #checkTurn(chat: string): void {
-    const { journal } = this.premises;
-    if (nextDelivery(journal, "telegram") ?? nextPostToSettle(journal, "telegram")) {
+    if (this.station.hasSends) {
       throw new MessengerError("limited", "Questions go first.", YIELD_SECONDS);
     }
     this.#recent = this.#recent.filter((time) => time > performance.now() - 60_000);

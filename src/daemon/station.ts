@@ -2,20 +2,25 @@ import type { Environment } from "../config/environment.ts";
 import type { HumanSettings } from "../config/human.ts";
 import type { MessengerName } from "../config/messengers.ts";
 import { messageOf } from "../errors.ts";
+import { type Address, addressOf, addressOn, hasMoved, serves } from "../human/addresses.ts";
 import {
-  awaitsInput,
   type Delivery,
   endDelivery,
+  hasJustEnded,
   letterOf,
   markSettled,
-  nextDelivery,
   nextPostToSettle,
   noteSend,
   noteSetback,
+  openDeliveries,
+  type OpenDelivery,
+  readdress,
   recordPost,
 } from "../human/deliveries.ts";
 import { MessengerDesk } from "../human/desk.ts";
+import { noteDeaf, noteHeard, noteLoss } from "../human/hearing.ts";
 import { outcomeLine, readQuestion } from "../human/questions.ts";
+import { missingAllowList } from "../human/transports.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { type Messenger, MessengerError } from "../messengers/messenger.ts";
 import { openMessenger, tokenFor } from "../messengers/open.ts";
@@ -44,13 +49,18 @@ export interface Premises {
   readonly closed: AbortSignal;
   /** To be called after any change that an asker or another part may be waiting for. */
   readonly onChange: () => void;
+  /** Resolves once any edit of the config so far has been taken in. */
+  readonly followConfig: () => Promise<void>;
 }
 
 /** One messenger in the daemon: it sends the journal's letters, settles them, and listens while one waits. */
 export class Station {
   readonly lane: Lane;
   #settings?: HumanSettings;
+  #address: Address;
   #fingerprint = "";
+  /** Whether the listener has said that it hears, and nothing else since. */
+  #isHearing = false;
   #messenger?: Promise<Messenger>;
   #listening?: { readonly stop: AbortController; readonly done: Promise<void> };
   #deafness?: { readonly problem: string; readonly since: number; readonly seenAt: number };
@@ -61,6 +71,7 @@ export class Station {
     readonly premises: Premises,
     readonly prepare?: (messenger: Messenger) => void,
   ) {
+    this.#address = addressOf(name, undefined, premises.environment);
     this.lane = new Lane(
       () => this.#step(),
       premises.closing,
@@ -72,6 +83,7 @@ export class Station {
   configure(settings: HumanSettings): boolean {
     const fingerprint = JSON.stringify([settings[this.name], this.#tokenOrProblem(settings)]);
     this.#settings = settings;
+    this.#address = addressOf(this.name, settings, this.premises.environment);
     if (fingerprint === this.#fingerprint) return false;
     this.#fingerprint = fingerprint;
     this.#messenger = this.#deafness = undefined;
@@ -103,8 +115,12 @@ export class Station {
     const desk = new MessengerDesk(journal, {
       transport: name,
       answerers,
+      serves: (question) => {
+        const asked = addressOn(journal, question, name);
+        return asked !== undefined && serves(this.#address, asked);
+      },
       onChange,
-      report: (problem) => this.#report(problem),
+      report: (problem, isLossy) => this.#report(problem, isLossy),
     });
     const messenger = await openMessenger(
       name,
@@ -116,13 +132,35 @@ export class Station {
     return messenger;
   }
 
-  #report(problem: string | undefined): void {
+  #report(problem: string | undefined, isLossy = false): void {
     if (problem !== this.#deafness?.problem) {
       this.premises.log.write(problem ? "warn" : "info", `${this.name}: ${problem ?? "listening again"}`);
     }
     this.#deafness = problem === undefined
       ? undefined
       : { problem, since: this.#deafness?.since ?? now(), seenAt: now() };
+    this.#isHearing = problem === undefined;
+    if (problem && isLossy) noteLoss(this.premises.journal, this.name, problem);
+    this.#noteHearing();
+  }
+
+  #noteHearing(): void {
+    const { name, premises: { journal } } = this;
+    if (this.#isHearing && this.#listening?.stop.signal.aborted === false) noteHeard(journal, name);
+    else noteDeaf(journal, name, this.#deafness?.problem ?? `the daemon was not listening to ${name}.`);
+  }
+
+  openDeliveries(): (OpenDelivery & { readonly isServed: boolean })[] {
+    return openDeliveries(this.premises.journal, this.name).map((delivery) => ({
+      ...delivery,
+      isServed: serves(this.#address, delivery.address),
+    }));
+  }
+
+  #nextDelivery(): OpenDelivery | undefined {
+    return this.openDeliveries().find(({ isServed, state, address }) =>
+      isServed && (state === "queued" || hasMoved(this.#address, address))
+    );
   }
 
   /** Why answers cannot be heard, once that has outlasted a retry or two. */
@@ -139,6 +177,10 @@ export class Station {
     );
   }
 
+  get hasSends(): boolean {
+    return (this.#nextDelivery() ?? nextPostToSettle(this.premises.journal, this.name)) !== undefined;
+  }
+
   get isBusy(): boolean {
     return this.lane.isBusy || this.#listening !== undefined;
   }
@@ -146,15 +188,22 @@ export class Station {
   /** Starts and stops what the journal calls for. `isWatched` keeps it listening with no question open. */
   tend(isWatched: boolean): void {
     const { journal, closing } = this.premises;
-    if (nextDelivery(journal, this.name) ?? nextPostToSettle(journal, this.name)) this.lane.start();
+    if (this.hasSends) this.lane.start();
+    const questions = this.openDeliveries().filter(({ kind }) => kind === "question");
+    // Listening only for late taps would use up those that are for another daemon.
+    const awaitsInput = questions.length > 0
+      ? questions.some(({ isServed }) => isServed)
+      : hasJustEnded(journal, this.name, LINGER_SECONDS[this.name]);
     const isWanted = this.name !== "ntfy" && !closing.aborted &&
-      (isWatched || awaitsInput(journal, this.name, LINGER_SECONDS[this.name]));
+      (isWatched || awaitsInput);
     if (!isWanted) this.#listening?.stop.abort();
     else if (!this.#listening) this.#listen();
+    if (this.name !== "ntfy" && questions.length > 0) this.#noteHearing();
   }
 
   #listen(): void {
     const stop = new AbortController();
+    this.#isHearing = false;
     const done = this.messenger()
       .then((messenger) => messenger.listen?.(stop.signal))
       .catch((error) => this.#report(messageOf(error)))
@@ -164,20 +213,32 @@ export class Station {
 
   async close(): Promise<void> {
     this.#listening?.stop.abort();
+    if (this.#listening) this.#noteHearing();
     await Promise.all([this.#listening?.done, this.lane.finished()]);
   }
 
   /** New questions go ahead of the tidying of old ones. */
   async #step(): Promise<boolean> {
     const { journal, closed } = this.premises;
-    const delivery = nextDelivery(journal, this.name);
+    // An asker may have read an edit that the daemon has not, and its question must not go where the old file said.
+    const seen = new Set(this.openDeliveries().map(({ question }) => question));
+    await this.premises.followConfig();
+    const delivery = this.#nextDelivery();
     if (delivery) {
-      await this.#deliver(delivery).finally(this.premises.onChange);
+      if (!seen.has(delivery.question)) return true;
+      if (hasMoved(this.#address, delivery.address)) readdress(journal, delivery, this.#address);
+      else await this.#deliver(delivery).finally(this.premises.onChange);
       return true;
     }
     const post = nextPostToSettle(journal, this.name);
     if (!post) return false;
     const question = readQuestion(journal, post.question)!;
+    const asked = addressOn(journal, question.id, this.name);
+    // To another bot, the same numbers are another message.
+    if (asked?.bot !== undefined && asked.bot !== this.#address.bot) {
+      markSettled(journal, this.name, post);
+      return true;
+    }
     const outcome = outcomeLine(question.outcome!, question.request);
     await this.messenger().then((messenger) =>
       messenger.settle(post, letterOf(journal, question), outcome, closed)
@@ -203,6 +264,9 @@ export class Station {
         `${this.name}: ${letter.id} ${state}${problem ? `: ${problem}` : ""}`,
       );
     };
+    // An edit since it was asked may have moved it to a group.
+    const unlisted = letter.isQuestion && this.#settings && missingAllowList(this.name, this.#settings);
+    if (unlisted) return finish("failed", unlisted);
     let isLast = true;
     try {
       const sends = (await this.messenger()).sendsFor(letter);

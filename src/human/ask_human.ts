@@ -3,6 +3,7 @@ import type { ChannelPolicy, Transport } from "../config/human.ts";
 import { isName, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import { messageOf } from "../errors.ts";
 import { randomHex } from "../text/random_hex.ts";
+import { addressesFor } from "./addresses.ts";
 import type { Upload } from "./attachments.ts";
 import { attend } from "./attend.ts";
 import { checkChannel } from "./channel.ts";
@@ -101,9 +102,10 @@ export async function pose(draft: Draft, services: HumanServices, signal: AbortS
   const checked = requestOf(draft, label, services);
   await checkChannel(draft.channel, services);
   const isRelayed = settings.host !== undefined && draft.transports?.join() !== "local";
+  const transports = isRelayed ? [] : transportsFor(draft.kind, draft.transports ?? [], settings);
   const request = isRelayed
     ? { ...checked, relayHost: settings.host }
-    : { ...checked, transports: transportsFor(draft.kind, draft.transports ?? [], settings) };
+    : { ...checked, transports, addresses: addressesFor(transports, services) };
 
   const { sender, thread, hop } = identify({ thread: draft.thread }, services);
   const asker: Asker = { thread, hop: hop - 1, sender: sender === PERSON ? senderFor(label) : sender };

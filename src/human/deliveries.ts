@@ -3,6 +3,7 @@ import { type Journal, now } from "../journal/journal.ts";
 import { masked } from "../journal/messages.ts";
 import type { Letter, Post } from "../messengers/messenger.ts";
 import { plainText } from "../text/plain_text.ts";
+import type { Address } from "./addresses.ts";
 import { typeOf } from "./attachments.ts";
 import { attachmentPath, exactRequest } from "./question_files.ts";
 import { closeQuestion, markDelivered, type Question, readQuestion } from "./questions.ts";
@@ -32,11 +33,24 @@ export function deliveriesOf(journal: Journal, question: string): Delivery[] {
   return journal.all(`SELECT ${COLUMNS} FROM deliveries WHERE question = ?`, question);
 }
 
-export function nextDelivery(journal: Journal, transport: MessengerName): Delivery | undefined {
-  return journal.get(
-    `SELECT ${COLUMNS} FROM deliveries WHERE state = 'queued' AND transport = ? ORDER BY rowid LIMIT 1`,
+export interface OpenDelivery extends Delivery {
+  readonly kind: "question" | "notice";
+  readonly address: Address;
+}
+
+/** Those that are still to be sent, or whose answer is awaited, oldest first. */
+export function openDeliveries(journal: Journal, transport: MessengerName): OpenDelivery[] {
+  return journal.all<Omit<OpenDelivery, "address"> & { address: string }>(
+    `SELECT ${COLUMNS}, request ->> 'kind' AS kind, coalesce(request -> 'addresses' -> transport, '{}') AS address
+     FROM deliveries CROSS JOIN questions ON id = question
+     WHERE deliveries.rowid IN (
+       SELECT rowid FROM deliveries WHERE state = 'queued' AND transport = ?1
+       UNION SELECT deliveries.rowid FROM questions CROSS JOIN deliveries ON question = id
+       WHERE ended IS NULL AND transport = ?1 AND ?2 AND state IN ('sent', 'uncertain')
+     ) ORDER BY deliveries.rowid`,
     transport,
-  );
+    Number(takesAnswers(transport)),
+  ).map((row) => ({ ...row, address: JSON.parse(row.address) }));
 }
 
 export function letterOf(journal: Journal, { id, request: stored }: Question): Letter {
@@ -119,6 +133,34 @@ export function noteSend(journal: Journal, delivery: Delivery, doubt?: string): 
   );
 }
 
+/** Tells the asker why an answer may go unheard. Its silence then no longer counts as a timeout. */
+export function noteDoubt(journal: Journal, key: Key, doubt: string): void {
+  update(journal, key, "problem = ?", masked(doubt));
+}
+
+/** Starts a delivery afresh, for the chat or bot that the settings now name. */
+export function readdress(journal: Journal, delivery: OpenDelivery, { chat, answerers, bot }: Address): void {
+  const { question, transport, state, address } = delivery;
+  journal.transaction(() => {
+    journal.run(
+      "UPDATE questions SET request = json_set(request, '$.addresses.' || ?, json(?)) WHERE id = ?",
+      ...[transport, JSON.stringify({ ...address, chat, answerers, bot }), question],
+    );
+    if (state === "queued") return update(journal, delivery, "sends_done = 0");
+    if (readQuestion(journal, question)?.outcome) return;
+    // To another bot, the same numbers are other messages.
+    if (address.bot !== undefined && address.bot !== bot) {
+      journal.run("DELETE FROM posts WHERE question = ? AND transport = ?", question, transport);
+    }
+    update(journal, delivery, "state = 'queued', sends_done = 0, failing_since = NULL");
+    noteDoubt(
+      journal,
+      delivery,
+      `the ${transport} chat or bot was changed, so the question was posted again, and its first message takes no answer.`,
+    );
+  });
+}
+
 /** An outage holds up all that waits for the messenger, not only the first in line. */
 export function noteSetback(journal: Journal, transport: MessengerName, problem: string): void {
   journal.run(
@@ -160,11 +202,11 @@ export function endDelivery(
   });
 }
 
-/** Whether a question waits on this messenger, or did within the last `seconds`, when a late tap may still come. */
-export function awaitsInput(journal: Journal, transport: MessengerName, seconds: number): boolean {
+/** Whether a question on this messenger ended within the last `seconds`, so that a late tap may still come. */
+export function hasJustEnded(journal: Journal, transport: MessengerName, seconds: number): boolean {
   return journal.get(
     `SELECT 1 FROM questions CROSS JOIN deliveries ON question = id
-     WHERE (ended IS NULL OR ended > ?) AND transport = ? AND state IN ('queued', 'sent', 'uncertain')
+     WHERE ended > ? AND transport = ? AND state IN ('queued', 'sent', 'uncertain')
        AND request ->> 'kind' = 'question'`,
     now() - seconds,
     transport,

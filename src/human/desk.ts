@@ -39,6 +39,8 @@ export function journalMemory(journal: Journal, transport: MessengerName): Pick<
 export interface DeskOptions {
   readonly transport: MessengerName;
   readonly answerers: readonly string[];
+  /** Whether `answerers` are those whom the question's own asker names. */
+  readonly serves: (question: string) => boolean;
   readonly onChange: () => void;
   readonly report: Desk["report"];
 }
@@ -63,6 +65,9 @@ export class MessengerDesk implements Desk {
   }
 
   #take(id: string, reaction: Reaction, { userId, username }: Responder): Verdict {
+    if (!this.options.serves(id)) {
+      return refused("hail now runs with other settings than this question's asker. Try again later.");
+    }
     const objection = answerQuestion(this.journal, id, reaction, {
       transport: this.options.transport,
       user_id: userId,

@@ -5,6 +5,7 @@ import { type Journal, now } from "../journal/journal.ts";
 import { addMessage, masked } from "../journal/messages.ts";
 import { formatDuration } from "../text/go_duration.ts";
 import type { Upload } from "./attachments.ts";
+import { doubtAbout } from "./hearing.ts";
 import { dropAnswer, exactAnswer, keepAnswer, keepRequest, sweepFiles } from "./question_files.ts";
 import { type QuestionRequest, threadText } from "./request.ts";
 
@@ -16,7 +17,7 @@ export interface Answerer {
 }
 
 export interface Outcome {
-  /** Only a notice ends as `delivered`. `failed` means that the person was not reached. */
+  /** Only a notice ends as `delivered`. `failed` means that the person was not reached, or could not be heard. */
   readonly status: "answered" | "timeout" | "canceled" | "failed" | "delivered";
   /** An index into the choices. */
   readonly choice?: number;
@@ -149,7 +150,7 @@ export function outcomeLine(outcome: Outcome, request: QuestionRequest): string 
   if (status === "answered") return `Answered${byWhom}: ${answerText(outcome, request)}`;
   if (status === "timeout") return "Expired without an answer.";
   if (status === "canceled") return by ? `Declined${byWhom}.` : `Withdrawn: ${reason}`;
-  return status === "failed" ? `Not delivered: ${reason}` : "Delivered.";
+  return status === "failed" ? `Given up: ${reason}` : "Delivered.";
 }
 
 /** How it ended, for an asker that got no answer. */
@@ -194,6 +195,15 @@ function hasAsker(journal: Journal, { owner, lease }: Pick<Row, "owner" | "lease
   return owner === null ? (lease ?? 0) > now() : journal.presence.isAlive(owner);
 }
 
+/** A timeout lets the asker use its default, so it must mean that the person really said nothing. */
+function outcomeAtDeadline(journal: Journal, { id, request, delivered, deadline }: Question): Outcome {
+  const time = formatDuration(deadline! - delivered!);
+  const doubt = doubtAbout(journal, id, deadline!, request.transports.includes("local"));
+  return doubt === undefined
+    ? { status: "timeout", reason: `no answer within ${time}` }
+    : { status: "failed", reason: `its ${time} ran out, but an answer may have gone unheard: ${doubt}` };
+}
+
 /** Closes the open questions, or just the one, whose time is up or whose asker has gone. */
 export function closeStaleQuestions(journal: Journal, only?: string): void {
   const rows = journal.all<Pick<Row, "id" | "delivered" | "deadline" | "owner" | "lease">>(
@@ -204,8 +214,7 @@ export function closeStaleQuestions(journal: Journal, only?: string): void {
   );
   for (const row of rows) {
     if (row.deadline !== null && row.deadline <= now()) {
-      const reason = `no answer within ${formatDuration(row.deadline - row.delivered!)}`;
-      closeQuestion(journal, row.id, { status: "timeout", reason });
+      closeQuestion(journal, row.id, outcomeAtDeadline(journal, readQuestion(journal, row.id)!));
     } else if (!hasAsker(journal, row)) {
       closeQuestion(journal, row.id, { status: "canceled", reason: "its asker has gone" });
     }

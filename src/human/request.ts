@@ -3,6 +3,7 @@ import { HailError } from "../errors.ts";
 import type { Choice } from "../messengers/messenger.ts";
 import { countCharacters, excerpt } from "../text/characters.ts";
 import { plainText } from "../text/plain_text.ts";
+import type { Addresses } from "./addresses.ts";
 
 export const LIMITS = { title: 200, body: 100_000, label: 80, choices: 25, attachments: 10 } as const;
 
@@ -36,6 +37,8 @@ export interface QuestionRequest {
   /** From delivery on. 0 waits for ever. */
   readonly timeoutSeconds: number;
   readonly transports: readonly Transport[];
+  /** Where its asker's settings send it, on each messenger. */
+  readonly addresses?: Addresses;
   readonly origin: QuestionOrigin;
   /** The machine that it was passed on to, which alone can take its answer. */
   readonly relayHost?: string;

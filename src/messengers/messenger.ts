@@ -72,8 +72,11 @@ export interface Desk {
   /** What the messenger keeps across restarts. */
   recall(key: string): string | undefined;
   remember(key: string, value: string): void;
-  /** Says why answers cannot be heard, or with undefined that they can again. `status` and `doctor` show it. */
-  report(problem: string | undefined): void;
+  /**
+   * Says why answers cannot be heard, or with undefined that they can, which a listener says as soon as it knows.
+   * `isLossy` means that they do not wait, but go to another program. `status` and `doctor` show it.
+   */
+  report(problem: string | undefined, isLossy?: boolean): void;
 }
 
 /** Its message names the cause and the next step, and holds no token. It has no `cause`, which might. */

@@ -17,8 +17,7 @@ export function tokenFor(name: MessengerName, settings: HumanSettings, environme
     "refused",
     `there is no ${name} token: token_file is not set under [${name}], and neither is ${
       settings.tokens[name].variables[1]
-    }. ` +
-      "If you have just set that variable, run: hail daemon restart",
+    }.`,
   );
 }
 
@@ -39,6 +38,6 @@ export async function openMessenger(
   if (name === "ntfy" && ntfy) return new (await import("./ntfy.ts")).Ntfy(ntfy, token || undefined);
   throw new MessengerError(
     "refused",
-    `the daemon's settings (${settings.path}) have no ${name}. Run: hail daemon restart`,
+    `${name} is no longer set up in ${settings.path}, or has enabled = false. Put that right, or use: hail human answer`,
   );
 }

@@ -64,7 +64,9 @@ async function serve(session: Session, isInBackground: boolean): Promise<void> {
   const manner = isInBackground
     ? { idleSeconds: IDLE_SECONDS, onReady: () => terminal.write("ready\n") }
     : { idleSeconds: 0, echo: (line: string) => terminal.writeError(line) };
-  await session.interruptible((signal) => runDaemon({ environment, journal, signal, ...manner }));
+  await session.interruptible((signal) =>
+    runDaemon({ environment, journal, signal, isInBackground, ...manner })
+  );
 }
 
 export const inBackground = { run: (session: Session): Promise<void> => serve(session, true) };

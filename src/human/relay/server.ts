@@ -1,6 +1,7 @@
 import { asHailError, HailError } from "../../errors.ts";
 import { orAfter } from "../../runner/waiting.ts";
 import { parseObject } from "../../text/json.ts";
+import { addressesFor } from "../addresses.ts";
 import { senderFor } from "../ask_human.ts";
 import { uploadOf } from "../attachments.ts";
 import { attend } from "../attend.ts";
@@ -32,6 +33,7 @@ async function create(
     attachments,
     timeoutSeconds,
     transports,
+    addresses: addressesFor(transports, services),
     origin,
   };
   checkRequest(request);

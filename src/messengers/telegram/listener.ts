@@ -61,10 +61,10 @@ export class Listener {
   ) {}
 
   async run(): Promise<void> {
-    for (let failures = 0; !this.signal.aborted;) {
+    for (let failures = 0, isHeard = false; !this.signal.aborted;) {
       try {
-        // A poll that returns at once shows that an outage is over. It would not show that of a rival poller.
-        const isCheck = failures > 0 && !this.#isContested;
+        // A poll that returns at once shows that answers can be heard. It would not show that of a rival poller.
+        const isCheck = !isHeard && !this.#isContested;
         await pollOnce(
           this.bot,
           this.desk,
@@ -73,12 +73,16 @@ export class Listener {
           isCheck || this.#wasDeaf() ? 0 : undefined,
         );
         this.#noteHeard();
-        failures = 0;
+        [failures, isHeard] = [0, true];
       } catch (error) {
         if (this.signal.aborted) break;
         this.#isContested = /terminated by other/.test(messageOf(error));
         const isLimited = error instanceof MessengerError && error.kind === "limited";
-        if (!isLimited) this.desk.report(`answers cannot be heard. ${messageOf(error)}`);
+        isHeard = false;
+        this.desk.report(
+          `answers cannot be heard. ${messageOf(error)}`,
+          /answers 409/.test(messageOf(error)),
+        );
         await pause(
           1000 * (isLimited ? error.waitSeconds : Math.min(0.5 * 2 ** failures++, LONGEST_BACKOFF_SECONDS)),
           this.signal,
@@ -147,7 +151,10 @@ export class Listener {
         chat: String(message.chat.id),
         message: String(message.message_id),
       })
-      : { isAccepted: false, words: "This button belongs to no question here." };
+      : {
+        isAccepted: false,
+        words: "This button belongs to no question here. If hail's chat was changed, answer in the new one.",
+      };
     const toast = { callback_query_id: id, text: verdict.words, show_alert: !verdict.isAccepted };
     this.#runErrand(
       this.bot.call(

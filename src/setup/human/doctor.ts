@@ -57,7 +57,13 @@ async function checkMessenger(
   const token = tokenFor(name, settings, environment);
   const unlisted = missingAllowList(name, settings);
   if (unlisted && settings.transports.includes(name)) return failure(unlisted);
-  const desk = new MessengerDesk(journal(), { transport: name, answerers: [], onChange() {}, report() {} });
+  const desk = new MessengerDesk(journal(), {
+    transport: name,
+    answerers: [],
+    serves: () => false,
+    onChange() {},
+    report() {},
+  });
   const diagnosis = await (await openMessenger(name, settings, token, desk)).diagnose(
     orAfter(signal, LIMIT_SECONDS),
   );

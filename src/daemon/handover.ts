@@ -1,0 +1,40 @@
+import { configPath, type Environment } from "../config/environment.ts";
+import { endDelivery, noteDoubt } from "../human/deliveries.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { Station } from "./station.ts";
+
+export interface Duties {
+  /** The questions whose askers are connected. Each would start a daemon of its own. */
+  readonly watched: readonly string[];
+  /** What keeps this daemon whatever is open, continuing "it cannot be replaced while". */
+  readonly tie?: string;
+}
+
+/** Deals with the letters of askers that have other settings. True if the daemon should end, to make way for theirs. */
+export function mustMakeWay(
+  stations: readonly Station[],
+  { watched, tie }: Duties,
+  { journal, environment }: { readonly journal: Journal; readonly environment: Environment },
+): boolean {
+  const all = stations.flatMap((station) => station.openDeliveries());
+  const foreign = all.filter(({ isServed }) => !isServed);
+  if (foreign.length === 0) return false;
+  const own = all.filter(({ question }) => !foreign.some((other) => other.question === question));
+  const obstacle = tie ??
+    (own.some(({ kind }) => kind === "question") ? "another question is open" : undefined);
+  if (obstacle === undefined) {
+    // Its own notices are soon sent, and its own messages soon settled.
+    const isDone = own.length === 0 && !stations.some(({ lane }) => lane.isBusy && !lane.problem);
+    return isDone && foreign.some(({ question }) => watched.includes(question));
+  }
+  for (const delivery of foreign) {
+    const problem =
+      `the running daemon has another ${delivery.transport} bot, chat or answerers than this call, from ${
+        configPath(environment)
+      } and the variables that it was started with. It cannot be replaced while ${obstacle}. ` +
+      "Use the same settings, or try again after that.";
+    if (delivery.state === "queued") endDelivery(journal, delivery, "failed", problem);
+    else if (!delivery.problem) noteDoubt(journal, delivery, problem);
+  }
+  return false;
+}
