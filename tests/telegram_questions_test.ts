@@ -145,6 +145,22 @@ Deno.test("typed text answers only a question that it is plainly for", async () 
   await endsWith(two, 0, "/etc/hosts\n");
 });
 
+Deno.test("text after a newer notice answers no question, but an older notice is no obstacle", async () => {
+  await using machine = new Machine();
+  const { telegram } = await startTelegram(machine, 10);
+  const asker = startAsking(machine, "Drop the table?");
+  const message = await telegram.post(/Drop/);
+  await machine.ok(["human", "notify", "-t", "Build finished"]);
+  assert.match((await telegram.replyTo(telegram.type("ok"))).text, /could be about the notice/);
+  telegram.type("no", { replyTo: message });
+  await endsWith(asker, 0, "no\n");
+
+  const next = startAsking(machine, "Next");
+  await telegram.post(/Next/);
+  telegram.type("ok");
+  await endsWith(next, 0, "ok\n");
+});
+
 Deno.test("a secret reaches the phone and the asker exactly, and then stays in no file and no message", async () => {
   await using machine = new Machine();
   const { telegram } = await startTelegram(machine);

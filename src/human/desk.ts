@@ -111,6 +111,16 @@ export class MessengerDesk implements Desk {
     ).filter((candidate) => BigInt(candidate.message) < BigInt(message));
   }
 
+  /** Whether a notice came between a question and the text. One whose delivery is uncertain has no post. */
+  #followsNotice({ chat, message }: TypedMessage, question: Candidate): boolean {
+    return this.journal.get(
+      `SELECT 1 FROM questions CROSS JOIN deliveries ON question = id LEFT JOIN posts USING (question, transport)
+       WHERE (ended IS NULL OR ended > ?1) AND request ->> 'kind' = 'notice' AND transport = ?2 AND (state = 'uncertain' OR
+         chat = ?3 AND CAST(message AS INTEGER) BETWEEN CAST(?4 AS INTEGER) AND CAST(?5 AS INTEGER))`,
+      ...[question.posted, this.options.transport, chat, question.message, message],
+    ) !== undefined;
+  }
+
   #readReply(typed: TypedMessage, replyTo: string): Verdict | undefined {
     const post = this.journal.get<{ question: string }>(
       "SELECT question FROM posts WHERE transport = ? AND chat = ? AND message = ?",
@@ -136,6 +146,9 @@ export class MessengerDesk implements Desk {
     const isRival = ({ id, ended, status }: Candidate): boolean =>
       id !== only.id && (status !== "answered" || ended! > only.posted);
     if (candidates.some(isRival)) return NAME_ONE;
+    if (this.#followsNotice(typed, only)) {
+      return refused("That could be about the notice. To answer the open question, reply directly to it.");
+    }
     if (typed.text.trimStart().startsWith("/")) {
       return refused("To answer with text that starts with /, reply to the question.");
     }
