@@ -38,6 +38,22 @@ Deno.test("hail_ask_human gives the choice that was tapped, and hail_notify send
   }
 });
 
+Deno.test("no tool attaches a token file, the agents file or anything in hail's home, under any name", async () => {
+  await using machine = new Machine();
+  const { telegram, table } = await startTelegram(machine);
+  await machine.ok(["human", "pending"]);
+  Deno.symlinkSync(table.token_file, machine.path("soft.txt"));
+  Deno.linkSync(table.token_file, machine.path("hard.txt"));
+  const old = machine.write(".config/hail/telegram-2.token", "1:old");
+  const mcp = startMcp(machine);
+  for (const path of ["telegram.token", "soft.txt", "hard.txt", old, machine.configPath, ".hail/hail.db"]) {
+    for (const tool of ["hail_notify", "hail_ask_human"]) {
+      assert.equal((await mcp.call(tool, { title: "x", attach: [path] })).data.kind, "refused", path);
+    }
+  }
+  assert.deepEqual(telegram.posts, []);
+});
+
 Deno.test("a slow answer is collected with hail_wait, exact only by the server that asked", async () => {
   await using machine = new Machine();
   machine.configure(IMPATIENT);

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { parse } from "smol-toml";
+import { TOKEN as DISCORD_TOKEN } from "./support/discord/world.ts";
 import { Machine } from "./support/machine.ts";
 import { needs } from "./support/programs.ts";
-import { endsWith, startAsking } from "./support/questions.ts";
+import { endsWith, filesHolding, startAsking } from "./support/questions.ts";
 import { openScreen } from "./support/screen.ts";
 import { BOT_TOKEN, GROUP, OWNER, startTelegram, STRANGER } from "./support/telegram/fake.ts";
 import { until } from "./support/waiting.ts";
@@ -171,4 +172,32 @@ Deno.test("an import beside a mirror keeps its chat and bot, and a faulty one ch
   assert.deepEqual([telegram, discord], [{ ...mirror, question_chat_id: "42", answerers: ["42"] }, {
     user_id: "80351110224678912",
   }]);
+});
+
+Deno.test("a token in the wrong place is refused, and is in no output, log or journal", async () => {
+  await using machine = new Machine();
+  const { table } = await startTelegram(machine);
+  await machine.ok(["daemon", "start"]);
+  const mistakes = [
+    ["telegram", { ...table, token_file: BOT_TOKEN }],
+    ["telegram", { ...table, token_env: BOT_TOKEN }],
+    ["telegram", { ...table, api_base: `${table.api_base}/bot${BOT_TOKEN}` }],
+    ["discord", { user_id: "1", token_file: DISCORD_TOKEN }],
+    ["ntfy", { topic: "t", url: table.api_base, token_env: "tk_madeupmadeupmadeupmadeup12345" }],
+  ] as const;
+  const results = [];
+  for (const [name, mistake] of mistakes) {
+    machine.fake("echo hi", {}, { [name]: mistake });
+    results.push(await machine.fails(2, ["human", "notify", "-t", "x"], /redacted.*It must be/));
+    for (const command of ["human doctor", "human config show", "daemon status", "doctor", "fake x"]) {
+      results.push(await machine.hail(command.split(" ")));
+    }
+  }
+  for (const token of [BOT_TOKEN, DISCORD_TOKEN]) {
+    results.push(await machine.fails(2, ["human", "setup", token], /never an argument/));
+  }
+  for (const part of ["made-up-token", "Gmade0", "tk_madeup"]) {
+    assert.ok(!JSON.stringify(results).includes(part), part);
+    assert.deepEqual(filesHolding(machine, part), []);
+  }
 });

@@ -1,6 +1,7 @@
 // Typed reading of TOML tables. Written by hand because loading a schema library would add a quarter of an
 // empty program's start-up time to every ask.
 
+import { withoutBotTokens } from "../text/bot_tokens.ts";
 import { excerpt } from "../text/characters.ts";
 import { isObject, type JsonObject } from "../text/json.ts";
 import { didYouMean } from "../text/likely_name.ts";
@@ -103,7 +104,7 @@ function describe(value: unknown): string {
   if (isObject(value)) return "a table";
   if (Array.isArray(value) && value.some(isObject)) return "a list of tables, as [[double brackets]] make";
   if (Array.isArray(value)) return excerpt(`[${value.map(describe).join(", ")}]`, 60);
-  return typeof value === "string" ? JSON.stringify(excerpt(value, 60)) : String(value);
+  return typeof value === "string" ? JSON.stringify(excerpt(withoutBotTokens(value), 60)) : String(value);
 }
 
 /** Throws `InvalidSetting` if `value` does not fit. */

@@ -1,3 +1,4 @@
+import { holdsBotToken } from "../text/bot_tokens.ts";
 import { type Field, integer, listOf, nonBlankText, text, yesOrNo } from "./fields.ts";
 
 /** Digits, which may be too many for a number, with or without quotes. */
@@ -16,12 +17,22 @@ const discordId = idField(/^[1-9]\d{0,19}$/, 'a numeric id, such as "80351110224
 /** A handle would not do: it can change owner. */
 const userIds = listOf(userId, "a list of numeric user ids, such as [123456789]");
 
+/** A setting is printed in errors and logs, so a token that was pasted into one is refused. */
+function tokenlessText(value: unknown): string | undefined {
+  return typeof value === "string" && holdsBotToken(value) ? undefined : text.read(value);
+}
+
 const webAddress: Field<string> = {
-  expected: 'an address that starts with http:// or https://, such as "https://example.com"',
-  read: (value) => /^https?:\/\/[^\s@?#]+?(?=\/*$)/.exec(text.read(value)?.trim() ?? "")?.[0],
+  expected:
+    'an address that starts with http:// or https://, such as "https://example.com", with no token in it',
+  read: (value) => /^https?:\/\/[^\s@?#]+?(?=\/*$)/.exec(tokenlessText(value)?.trim() ?? "")?.[0],
 };
 
-const TOKEN_FIELDS = { enabled: yesOrNo, token_env: text, token_file: text };
+const TOKEN_FIELDS = {
+  enabled: yesOrNo,
+  token_env: { expected: "the name of a variable, in quotes, and not the token itself", read: tokenlessText },
+  token_file: { expected: "the path of a file, in quotes, and not the token itself", read: tokenlessText },
+};
 const BOT_FIELDS = { ...TOKEN_FIELDS, api_base: webAddress, allowed_users: userIds, answerers: userIds };
 
 export const TELEGRAM_FIELDS = {

@@ -1,4 +1,5 @@
 import { HailError, messageOf } from "../errors.ts";
+import { holdsBotToken } from "../text/bot_tokens.ts";
 import { decode } from "../text/encoding.ts";
 import { stringAt } from "../text/json.ts";
 import { absolutePath, type Environment, type Variables } from "./environment.ts";
@@ -19,8 +20,9 @@ export interface Token {
 
 export function tokenSource(name: MessengerName, table: unknown, variables: Variables): TokenSource {
   const prefix = name.toUpperCase();
-  const named = stringAt(table, "token_env");
-  const file = stringAt(table, "token_file") || undefined;
+  // The table may not have been checked, and these names get printed.
+  const [named, file] = ["token_env", "token_file"].map((key) => stringAt(table, key))
+    .map((value) => value && !holdsBotToken(value) ? value : undefined);
   const own = [`HITL_${prefix}_BOT_TOKEN`, named || `HAIL_${prefix}_TOKEN`];
   // Hermes and OpenClaw keep their own bots' tokens under this name, so it counts only where nothing else could.
   const isElsewhere = file || named || own.some((at) => variables[at]) ||

@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Services } from "../calls/services.ts";
 import { absolutePath } from "../config/environment.ts";
 import { loadHumanSettings } from "../config/human.ts";
+import { whyPrivate } from "../config/private_paths.ts";
 import { HailError, messageOf } from "../errors.ts";
 import type { Draft } from "../human/ask_human.ts";
 import { readUpload, type Upload } from "../human/attachments.ts";
@@ -27,7 +28,10 @@ const awaitingCollection = new Map<string, AbortController>();
 /** A tool call may be made with no prompt, so it can send only what lies in the caller's own folder. */
 function uploadInFolder(given: string, { environment }: Services): Upload {
   const upload = readUpload(absolutePath(given, environment));
-  if (Deno.realPathSync(upload.path).startsWith(`${Deno.realPathSync(environment.cwd)}/`)) return upload;
+  const realPath = Deno.realPathSync(upload.path);
+  const secrecy = whyPrivate(realPath, environment);
+  if (secrecy) throw new HailError("refused", `cannot attach ${given}: it is ${secrecy}. Leave it out.`);
+  if (realPath.startsWith(`${Deno.realPathSync(environment.cwd)}/`)) return upload;
   throw new HailError(
     "usage",
     `cannot attach ${given}: it is outside ${environment.cwd}. Copy it there, or leave it out.`,

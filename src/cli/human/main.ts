@@ -4,6 +4,7 @@ import { statOrNothing } from "../../config/files.ts";
 import { PERSON } from "../../config/names.ts";
 import { asHailError, HailError } from "../../errors.ts";
 import { ChannelClosed } from "../../human/channel.ts";
+import { holdsBotToken, withoutBotTokens } from "../../text/bot_tokens.ts";
 import { excerpt } from "../../text/characters.ts";
 import { didYouMean } from "../../text/likely_name.ts";
 import { Session } from "../session.ts";
@@ -182,7 +183,7 @@ async function dispatch(outer: Session, args: Arguments): Promise<number | void>
   if (!isHelp && !subcommand) {
     throw new HailError(
       "usage",
-      `"${excerpt(name, 40)}" is not a command of hail human.${
+      `"${excerpt(withoutBotTokens(name), 40)}" is not a command of hail human.${
         didYouMean(name, SUBCOMMANDS.keys())
       } See: hail human --help`,
     );
@@ -192,6 +193,12 @@ async function dispatch(outer: Session, args: Arguments): Promise<number | void>
   }
   args.checkFlags(subcommand.flags ?? []);
   const extra = args.words[subcommand.word ? 1 : 0];
+  if (extra !== undefined && (name === "setup" || holdsBotToken(extra))) {
+    throw new HailError(
+      "usage",
+      'a token is never an argument, since the shell\'s history would keep it. "hail human setup" asks for it, or reads it from a pipe.',
+    );
+  }
   if (extra !== undefined) {
     throw new HailError(
       "usage",
@@ -217,7 +224,7 @@ export async function run(session: Session, words: string[]): Promise<number> {
     return await dispatch(session, new Arguments(words)) ?? 0;
   } catch (error) {
     const { kind, message } = asHailError(error);
-    session.terminal.remark(message);
+    session.terminal.remark(withoutBotTokens(message));
     if (error instanceof ChannelClosed) return HUMAN_EXIT[error.channel];
     if (kind === "interrupted") return HUMAN_EXIT.canceled;
     return kind === "usage" || kind === "config" ? HUMAN_EXIT.usage : HUMAN_EXIT.error;

@@ -1,5 +1,6 @@
 import { configPath, type Environment } from "../../config/environment.ts";
 import { parentFolder, statOrNothing } from "../../config/files.ts";
+import { importAdvice } from "../../config/herdr_hitl.ts";
 import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
 import { MESSENGER_NAMES, type MessengerName } from "../../config/messengers.ts";
 import { readToken } from "../../config/tokens.ts";
@@ -16,7 +17,6 @@ import { askDaemon, type DaemonStatus, newSocketPath } from "../../runner/daemon
 import { VERSION } from "../../runner/self.ts";
 import { orAfter } from "../../runner/waiting.ts";
 import type { Checkup } from "../doctor.ts";
-import { herdrHitlFolder } from "./import_herdr_hitl.ts";
 
 const LIMIT_SECONDS = 15;
 
@@ -101,10 +101,8 @@ function checkDaemon(status: DaemonStatus | undefined): Diagnosis {
 }
 
 function checkStranded({ settings, environment }: HumanServices): Diagnosis | undefined {
-  const folder = herdrHitlFolder(environment);
-  const isStranded = !settings.host && settings.transports.length === 0 &&
-    ["config.toml", ".env"].some((name) => statOrNothing(`${folder}/${name}`));
-  return isStranded ? warning(`${folder} has herdr-hitl's settings. Run: hail import herdr-hitl`) : undefined;
+  const advice = !settings.host && settings.transports.length === 0 && importAdvice(environment);
+  return advice ? warning(advice) : undefined;
 }
 
 /** Everything that a question depends on. It posts nothing, and does not throw. */

@@ -1,6 +1,7 @@
 import { parseEnv } from "node:util";
-import { absolutePath, configPath, type Environment, userHome } from "../../config/environment.ts";
+import { absolutePath, configPath, type Environment } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
+import { herdrHitlFolder } from "../../config/herdr_hitl.ts";
 import { keysFromVariables } from "../../config/human.ts";
 import { parseToml, readTomlFile, type TomlFile } from "../../config/toml_file.ts";
 import { HailError } from "../../errors.ts";
@@ -10,15 +11,6 @@ import { editTables, tableIn, tokenFileFor, writeTokenFile } from "./config.ts";
 type Table = Record<string, unknown>;
 type Warn = (message: string) => void;
 type Bot = "telegram" | "discord";
-
-export function herdrHitlFolder(environment: Environment): string {
-  const { HITL_CONFIG_DIR, XDG_CONFIG_HOME } = environment.variables;
-  if (HITL_CONFIG_DIR) return absolutePath(HITL_CONFIG_DIR, environment);
-  const home = userHome(environment);
-  return `${
-    Deno.build.os === "darwin" ? `${home}/Library/Application Support` : XDG_CONFIG_HOME || `${home}/.config`
-  }/herdr-hitl`;
-}
 
 /** The same for an id with and without quotes. */
 function spelling(value: unknown): string {

@@ -1,0 +1,26 @@
+// Where herdr-hitl keeps its files.
+
+import { absolutePath, type Environment, userHome } from "./environment.ts";
+import { statOrNothing } from "./files.ts";
+
+export function herdrHitlFolder(environment: Environment): string {
+  const { HITL_CONFIG_DIR, XDG_CONFIG_HOME } = environment.variables;
+  if (HITL_CONFIG_DIR) return absolutePath(HITL_CONFIG_DIR, environment);
+  const home = userHome(environment);
+  return `${
+    Deno.build.os === "darwin" ? `${home}/Library/Application Support` : XDG_CONFIG_HOME || `${home}/.config`
+  }/herdr-hitl`;
+}
+
+/** The folder of its away marker, unless HITL_STATE_DIR gives both programs the same one. */
+export function herdrHitlStateFolder(environment: Environment): string {
+  return `${environment.variables.XDG_STATE_HOME || `${userHome(environment)}/.local/state`}/herdr-hitl`;
+}
+
+/** What to tell someone who has no transport in hail, if herdr-hitl has settings. */
+export function importAdvice(environment: Environment): string | undefined {
+  const folder = herdrHitlFolder(environment);
+  return ["config.toml", ".env"].some((name) => statOrNothing(`${folder}/${name}`))
+    ? `${folder} has herdr-hitl's settings. Run: hail import herdr-hitl`
+    : undefined;
+}

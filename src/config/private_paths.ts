@@ -1,0 +1,48 @@
+import { stringAt } from "../text/json.ts";
+import { absolutePath, configPath, type Environment, hailHome, userHome } from "./environment.ts";
+import { parentFolder, statOrNothing } from "./files.ts";
+import { herdrHitlFolder } from "./herdr_hitl.ts";
+import { MESSENGER_NAMES } from "./messengers.ts";
+import { parseToml, readTomlFile } from "./toml_file.ts";
+
+/** Not by name, which a link or a disk that ignores case would get round. */
+function isSameFile(one: string, other: string): boolean {
+  const [a, b] = [statOrNothing(one), statOrNothing(other)];
+  return a !== undefined && b !== undefined && a.dev === b.dev && a.ino === b.ino;
+}
+
+function isInside(realPath: string, folder: string): boolean {
+  return isSameFile(realPath, folder) || (realPath !== "/" && isInside(parentFolder(realPath), folder));
+}
+
+function namedTokenFiles(config: string, environment: Environment): string[] {
+  try {
+    const root = parseToml(readTomlFile(config) ?? { path: config, text: "" });
+    // The daemon looks for a relative one in the user's home.
+    return MESSENGER_NAMES.flatMap((name) => stringAt(root, name, "token_file") || []).flatMap((file) =>
+      [environment.cwd, userHome(environment)].map((cwd) => absolutePath(file, { ...environment, cwd }))
+    );
+  } catch {
+    // Whatever needs the config reports its fault.
+    return [];
+  }
+}
+
+/**
+ * What the file is, continuing "it is", if hail must never pass it on at an agent's request.
+ * `realPath` is absolute, with links resolved.
+ */
+export function whyPrivate(realPath: string, environment: Environment): string | undefined {
+  const config = configPath(environment);
+  if (isSameFile(realPath, config)) return "hail's agents file";
+  if (isInside(realPath, hailHome(environment))) return "in hail's home";
+  const holders = [
+    ...namedTokenFiles(config, environment),
+    ...["config.toml", ".env"].map((name) => `${herdrHitlFolder(environment)}/${name}`),
+  ];
+  // Setup leaves an earlier bot's token beside the config.
+  const isLeftOver = realPath.endsWith(".token") && isSameFile(parentFolder(realPath), parentFolder(config));
+  return isLeftOver || holders.some((path) => isSameFile(realPath, path))
+    ? "a file that holds a bot's token"
+    : undefined;
+}
