@@ -50,6 +50,21 @@ Deno.test("in the foreground it serves a deep home, survives nonsense on its soc
   assert.equal((await daemon.done).code, 0);
 });
 
+Deno.test("it listens again when its socket is deleted, and ends when its lock is", async () => {
+  await using machine = new Machine();
+  await startTelegram(machine, 10);
+  await machine.ok(["daemon", "start"]);
+  for (const command of ["human notify -t Hi", "daemon status", "daemon restart"]) {
+    Deno.removeSync(machine.path(".hail/daemon.sock"));
+    await machine.ok(command.split(" "));
+    assert.equal(Deno.statSync(machine.path(".hail/daemon.sock")).mode! & 0o777, 0o600);
+  }
+  assert.equal(machine.daemons().length, 2);
+  Deno.removeSync(machine.path(".hail/daemon.lock"));
+  await untilGone(...machine.daemons());
+  await machine.ok(["human", "notify", "-t", "Again"]);
+});
+
 Deno.test("twenty askers that race start one daemon", async () => {
   await using machine = new Machine();
   const { telegram } = await startTelegram(machine, 20);

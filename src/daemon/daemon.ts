@@ -213,7 +213,7 @@ class Daemon {
   async run(): Promise<boolean> {
     const stop = AbortSignal.any([this.options.signal, this.#closing.signal]);
     await this.#followConfig();
-    const serving = this.endpoint.serve((request, client) => this.#take(request, client), (client) => {
+    this.endpoint.serve((request, client) => this.#take(request, client), (client) => {
       this.#askers.delete(client);
       this.#watchers.delete(client);
       this.#bell.ring();
@@ -223,9 +223,14 @@ class Daemon {
     let lastFault: string | undefined;
     let ending: string | undefined;
     for (; !stop.aborted; await this.#bell.wait(TICK_MS, stop)) {
+      if (!this.endpoint.isOwn) {
+        ending = "since its lock file was deleted";
+        break;
+      }
       try {
         await this.#followConfig();
         this.#tend();
+        if (this.endpoint.mend()) this.#log.write("warn", "its socket was deleted, so it has made another");
         if (this.#mustMakeWay()) ending = "to make way for one with an asker's other settings";
         if (ending || this.#isIdle()) break;
       } catch (error) {
@@ -235,7 +240,6 @@ class Daemon {
     const isDrained = !stop.aborted && !ending && !this.#outbox.lane.isBlocked;
     this.#log.write("info", stop.aborted ? "stopped" : `stopped, ${ending ?? "being idle"}`);
     await this.#close();
-    await serving;
     return isDrained;
   }
 

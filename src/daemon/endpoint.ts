@@ -28,16 +28,20 @@ function listenPrivately(path: string): Deno.Listener {
 /** The lock that makes a process this home's one daemon, and the socket that only its owner can reach. */
 export class Endpoint {
   readonly clients = new Set<Connection>();
+  /** Has the current listener's clients served. */
+  #accept?: () => void;
 
   private constructor(
     readonly path: string,
+    private readonly lockFile: string,
     private readonly lock: Deno.FsFile,
-    private readonly listener: Deno.Listener,
+    private listener: Deno.Listener | undefined,
   ) {}
 
   /** Undefined if another daemon has it. */
   static async claim(environment: Environment, signal: AbortSignal): Promise<Endpoint | undefined> {
-    const lock = Deno.openSync(lockPath(hailHome(environment)), { write: true, create: true, mode: 0o600 });
+    const lockFile = lockPath(hailHome(environment));
+    const lock = Deno.openSync(lockFile, { write: true, create: true, mode: 0o600 });
     for (let tries = 1; !lock.tryLockSync(true); tries++) {
       if (tries === LOCK_TRIES || signal.aborted) return void lock.close();
       await pause(8, signal);
@@ -47,7 +51,7 @@ export class Endpoint {
       lock.truncateSync(0);
       const listener = listenPrivately(path);
       lock.writeSync(new TextEncoder().encode(path));
-      return new Endpoint(path, lock, listener);
+      return new Endpoint(path, lockFile, lock, listener);
     } catch (cause) {
       lock.close();
       throw new HailError(
@@ -58,24 +62,43 @@ export class Endpoint {
     }
   }
 
-  /** Resolves once the endpoint is closed. */
-  async serve(
+  /** Goes on until the endpoint is closed. */
+  serve(
     onRequest: (request: JsonObject, client: Connection) => void,
     onGone: (client: Connection) => void,
-  ): Promise<void> {
-    for await (const socket of this.listener) {
-      const client = new Connection(socket, onRequest);
-      this.clients.add(client);
-      client.closed.then(() => {
-        this.clients.delete(client);
-        onGone(client);
-      });
-    }
+  ): void {
+    this.#accept = async () => {
+      for await (const socket of this.listener ?? []) {
+        const client = new Connection(socket, onRequest);
+        this.clients.add(client);
+        client.closed.then(() => {
+          this.clients.delete(client);
+          onGone(client);
+        });
+      }
+    };
+    this.#accept();
+  }
+
+  /** False once the lock's file has been deleted, after which another daemon may start. */
+  get isOwn(): boolean {
+    return statOrNothing(this.lockFile)?.ino === this.lock.statSync().ino;
+  }
+
+  /** Listens again if the socket has been deleted, as a cleaner of /tmp does. True if it had to. */
+  mend(): boolean {
+    if (statOrNothing(this.path)) return false;
+    // Closing removes whatever is at the path, so it comes first.
+    this.listener?.close();
+    this.listener = undefined;
+    this.listener = listenPrivately(this.path);
+    this.#accept?.();
+    return true;
   }
 
   close(): void {
-    this.listener.close();
-    removeIfPresent(this.path);
+    this.listener?.close();
+    if (this.isOwn) removeIfPresent(this.path);
     this.lock.close();
     for (const client of this.clients) client.close();
   }
