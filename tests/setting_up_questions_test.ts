@@ -201,3 +201,19 @@ Deno.test("a token in the wrong place is refused, and is in no output, log or jo
     assert.deepEqual(filesHolding(machine, part), []);
   }
 });
+
+Deno.test("a user of herdr-hitl is led to the import, stays afk, and is told how to add the mirror later", async () => {
+  await using machine = new Machine();
+  machine.write(`${HERDR}/config.toml`, `[telegram]\nbot_token = "${BOT_TOKEN}"\nchat_id = "${OWNER}"\n`);
+  assert.equal(await machine.ok(["human", "--version"]), await machine.ok(["--version"]));
+  await machine.fails(1, ["human", "ask", "-t", "x"], /no transport is set up[^]*hail import herdr-hitl/);
+
+  machine.write(".local/state/herdr-hitl/away", "afk 2001-01-01T00:00:00Z\n");
+  assert.doesNotMatch(await machine.ok(["import", "herdr-hitl", "--dry-run"]), /afk/);
+  machine.write(".local/state/herdr-hitl/away", "afk 2999-01-01T00:00:00Z\n");
+  assert.match(await machine.ok(["import", "herdr-hitl", "--dry-run"]), /would mark you as afk/);
+  assert.equal(await machine.ok(["human", "channel"]), "messenger");
+  assert.match(await machine.ok(["import", "herdr-hitl"]), /marked you as afk/);
+  assert.equal(machine.read(".hail/away"), "afk 2999-01-01T00:00:00Z\n");
+  assert.match((await machine.hail(["import", "herdr-hitl", "--mirror"])).stderr, /Set mirror = true/);
+});

@@ -102,7 +102,7 @@ export async function pose(draft: Draft, services: HumanServices, signal: AbortS
   const checked = requestOf(draft, label, services);
   await checkChannel(draft.channel, services);
   const isRelayed = settings.host !== undefined && draft.transports?.join() !== "local";
-  const transports = isRelayed ? [] : transportsFor(draft.kind, draft.transports ?? [], settings);
+  const transports = isRelayed ? [] : transportsFor(draft.kind, draft.transports ?? [], services);
   const request = isRelayed
     ? { ...checked, relayHost: settings.host }
     : { ...checked, transports, addresses: addressesFor(transports, services) };

@@ -1,3 +1,5 @@
+import type { Environment } from "../config/environment.ts";
+import { importAdvice } from "../config/herdr_hitl.ts";
 import { expandTransports, type HumanSettings, type Transport } from "../config/human.ts";
 import { HailError } from "../errors.ts";
 import { takesAnswers } from "./deliveries.ts";
@@ -16,14 +18,18 @@ export function missingAllowList(name: Transport, settings: HumanSettings): stri
 export function transportsFor(
   kind: QuestionRequest["kind"],
   named: readonly (Transport | "all")[],
-  settings: HumanSettings,
+  { settings, environment }: { readonly settings: HumanSettings; readonly environment: Environment },
 ): Transport[] {
+  const orImport = (): string => {
+    const advice = !settings.telegram && !settings.discord && importAdvice(environment);
+    return advice ? `\n${advice}` : "";
+  };
   const transports = named.length > 0 ? expandTransports(named, settings) : [...settings.transports];
   const missing = transports.find((name) => name !== "local" && !settings[name]);
   if (missing) {
     throw new HailError(
       "other",
-      `${missing} is not set up in ${settings.path}, or not enabled. Run: hail human setup`,
+      `${missing} is not set up in ${settings.path}, or not enabled. Run: hail human setup${orImport()}`,
     );
   }
   if (!transports.some((name) => kind === "notice" || takesAnswers(name))) {
@@ -33,7 +39,7 @@ export function transportsFor(
         transports.length > 0 ? "ntfy takes no answers, and no other" : "no"
       } transport is set up. There are two ways on:\n` +
         "  hail human setup      reach your phone, through Telegram or Discord\n" +
-        '  --transport local     wait here for "hail human answer", with no account',
+        '  --transport local     wait here for "hail human answer", with no account' + orImport(),
     );
   }
   const problem = kind === "question" &&

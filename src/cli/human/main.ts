@@ -220,8 +220,9 @@ async function dispatch(outer: Session, args: Arguments): Promise<number | void>
 
 /** Runs `hail human …`, and returns the exit code. */
 export async function run(session: Session, words: string[]): Promise<number> {
+  const isVersion = words[0] === "--version" || words[0] === "-V";
   try {
-    return await dispatch(session, new Arguments(words)) ?? 0;
+    return await dispatch(session, new Arguments(isVersion ? words.with(0, "version") : words)) ?? 0;
   } catch (error) {
     const { kind, message } = asHailError(error);
     session.terminal.remark(withoutBotTokens(message));

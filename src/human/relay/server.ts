@@ -23,7 +23,7 @@ async function create(
   const attachments = uploads.map(({ path, filename, size }) => ({ path, filename, size }));
   // The asker's own machine has chosen the messenger, so only afk counts here.
   await checkChannel("messenger", services);
-  const transports = transportsFor(kind, given.transports, services.settings);
+  const transports = transportsFor(kind, given.transports, services);
   const request: QuestionRequest = {
     kind,
     title,
@@ -53,7 +53,7 @@ async function carryOut(
     throw new HailError("config", "it passes questions on itself. Name the machine that has the bot.");
   }
   if (request.op === "ping") {
-    transportsFor("question", [], services.settings);
+    transportsFor("question", [], services);
     return {};
   }
   const journal = services.journal();

@@ -82,7 +82,7 @@ async function checkChannel(services: HumanServices): Promise<Diagnosis> {
 
 async function checkWay(services: HumanServices, signal: AbortSignal): Promise<Diagnosis> {
   const { host } = services.settings;
-  if (!host) return ok(transportsFor("question", [], services.settings).join(", "));
+  if (!host) return ok(transportsFor("question", [], services).join(", "));
   const { error } = await (await import("../../human/relay/client.ts")).callRelay(
     host,
     { op: "ping" },

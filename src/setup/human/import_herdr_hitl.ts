@@ -1,10 +1,12 @@
 import { parseEnv } from "node:util";
 import { absolutePath, configPath, type Environment } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
-import { herdrHitlFolder } from "../../config/herdr_hitl.ts";
+import { herdrHitlFolder, herdrHitlStateFolder } from "../../config/herdr_hitl.ts";
 import { keysFromVariables } from "../../config/human.ts";
 import { parseToml, readTomlFile, type TomlFile } from "../../config/toml_file.ts";
 import { HailError } from "../../errors.ts";
+import { readMarker, writeMarker } from "../../human/presence.ts";
+import { now } from "../../journal/journal.ts";
 import { type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
 import { editTables, tableIn, tokenFileFor, writeTokenFile } from "./config.ts";
 
@@ -98,6 +100,29 @@ function placeChat({ chat_id, ...rest }: Table, existing: JsonObject, wantsMirro
   };
 }
 
+/** Without it, someone who is afk would be paged, and with `auto` someone who is away would not be. */
+function importMarker(environment: Environment, dryRun: boolean | undefined, warn: Warn): string[] {
+  const variables = {
+    HITL_STATE_DIR: environment.variables.HITL_STATE_DIR || herdrHitlStateFolder(environment),
+  };
+  const [theirs, own] = [
+    { ...environment, variables: { ...environment.variables, ...variables } },
+    environment,
+  ]
+    .map(readMarker).map((marker) => (marker?.until ?? Infinity) > now() ? marker : undefined);
+  if (!theirs) return [];
+  if (own) {
+    if (own.mode !== theirs.mode) warn(`you are ${theirs.mode} in herdr-hitl, but stay ${own.mode} in hail.`);
+    return [];
+  }
+  if (!dryRun) writeMarker(theirs, environment);
+  return [
+    `${
+      dryRun ? "would mark" : "marked"
+    } you as ${theirs.mode}, as in herdr-hitl. "hail human here" clears that`,
+  ];
+}
+
 /** Adds herdr-hitl's settings to the agents file, where a key that is already set stays. Returns what it did. */
 export async function importHerdrHitl(
   { from, mirror = false, dryRun }: { from?: string; mirror?: boolean; dryRun?: boolean },
@@ -149,6 +174,11 @@ export async function importHerdrHitl(
       if (!token && !hasOwnToken && table.enabled !== false) {
         warn(`no ${bot} token was found. Put it in a file, and name that as token_file under [${bot}].`);
       }
+      if (bot === "telegram" && mirror && existing.mirror === false) {
+        warn(
+          `--mirror changes nothing, since a key that is set stays. Set mirror = true under [telegram] in ${path}, or run: hail human setup --mirror`,
+        );
+      }
       const placed = bot === "telegram" ? placeChat(table, existing, mirror) : table;
       tables[bot] = merged(
         bot,
@@ -171,5 +201,6 @@ export async function importHerdrHitl(
   return [
     ...lines,
     ...[...tokenFiles.keys()].map((file) => `${dryRun ? "would put" : "put"} a token in ${file}`),
+    ...importMarker(environment, dryRun, warn),
   ];
 }
