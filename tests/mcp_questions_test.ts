@@ -77,6 +77,10 @@ Deno.test("no answer is an error that says it is no approval", async () => {
   results.push(await declined);
   await machine.ok(["human", "afk"]);
   results.push(await mcp.call("hail_ask_human", { title: "Away" }));
+  assert.deepEqual(results.map(({ data }) => [data.kind, data.code]), [["temporary", 75], ["refused", 7], [
+    "refused",
+    7,
+  ]]);
   for (const { isError, text } of results) {
     assert.deepEqual([isError, /^hail error: .*not an approval/.test(text)], [true, true], text);
   }

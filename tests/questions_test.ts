@@ -340,3 +340,16 @@ Deno.test(
     await machine.fails(2, ["human", "answer"], /On a terminal/);
   },
 );
+
+Deno.test("stopping a thread withdraws its question, and refuses new ones until it is resumed", async () => {
+  await using machine = new Machine();
+  machine.configure({ human: { transports: ["local"] } });
+  const asker = startAsking(machine, "Open", ["--thread=t1", "--default=Yes"]);
+  await idOf(machine, "Open");
+  await machine.ok(["stop", "t1"]);
+  await endsWith(asker, 4, "", /its thread was stopped/);
+  const ask = ["human", "ask", "-t", "x", "--thread=t1", "--timeout=10ms"];
+  await machine.fails(1, ask, /thread t1 was stopped/);
+  await machine.ok(["resume", "t1"]);
+  await machine.fails(3, ask, /Expired/);
+});

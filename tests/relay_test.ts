@@ -156,3 +156,19 @@ Deno.test("the relay cannot answer, or touch a question without its ticket", asy
   ]);
   assert.deepEqual(openTitles(machine), ["Not yours"]);
 });
+
+Deno.test(
+  "a failure on the machine with the bot names that machine, and uses no default",
+  needs("sshd"),
+  async () => {
+    await using near = new Machine();
+    const { far, telegram, table } = await startFleet(near);
+    const ask = ["human", "ask", "-t", "x", "--default", "Yes", "--timeout", "2s"];
+    telegram.webhook = "https://example.com/hook";
+    await near.fails(1, ask, /on pinned: .*gone unheard.*webhook/);
+    for (const config of [{ telegram: { ...table, token_file: far.write("wrong.token", "1:wrong") } }, {}]) {
+      far.configure(config);
+      await near.fails(1, ask, /Run "hail human setup" on pinned, not here/);
+    }
+  },
+);

@@ -219,3 +219,17 @@ Deno.test("watch refuses to start where nobody may give commands", async () => {
   await startMirror(machine, undefined, { allowed_users: [], answerers: [OWNER] });
   await machine.fails(3, ["telegram", "watch"], /Add allowed_users/);
 });
+
+Deno.test("/ask honours a leading --mode, and takes no other flag for text", async () => {
+  await using machine = new Machine();
+  const { telegram } = await startMirror(machine, undefined, {}, 20);
+  const { order } = await startWatching(machine, telegram);
+  for (const text of ["a --model x hi", "a --mode advise hi", "a --mode advice -c hi", "--json a hi"]) {
+    assert.match((await order(`/ask ${text}`)).text, /^Nothing was asked/);
+  }
+  for (const text of ["a --mode advice one", "—mode=advice a two"]) await order(`/ask ${text}`);
+  assert.deepEqual(machine.query("SELECT mode, text FROM messages WHERE kind = 'ask' ORDER BY id"), [
+    { mode: "advice", text: "one" },
+    { mode: "advice", text: "two" },
+  ]);
+});

@@ -15,6 +15,18 @@ const OLDEST_ORDER_SECONDS = 600;
 const HELP = "Commands: /ask AGENT MESSAGE starts a thread, and /threads lists the latest. " +
   "In a thread's topic: /stop, /resume, or any text as a note for its agents.";
 
+/** A phone may turn two hyphens into a dash. */
+const FLAG = /^(?:--?|[–—])[a-z]/i;
+const MODE = /^(?:--|[–—])mode[=\s]\s*(advice|action)(?:\s+|$)/i;
+
+/** The mode may stand before or after the agent's name. */
+function readAsk(text: string): { agent?: string; mode?: string; message?: string } {
+  const before = MODE.exec(text);
+  const [, agent, rest = ""] = /^(\S+)\s+([^]+)$/.exec(text.slice(before?.[0].length)) ?? [];
+  const after = before ? null : MODE.exec(rest);
+  return { agent, mode: (before ?? after)?.[1]?.toLowerCase(), message: rest.slice(after?.[0].length) };
+}
+
 /** What the person can do to threads from Telegram. Each acts as the person, so only `allowed_users` may. */
 export class ThreadSteering implements Steering {
   constructor(
@@ -68,14 +80,17 @@ export class ThreadSteering implements Steering {
   }
 
   async #ask(text: string, key: string): Promise<string> {
-    const [, agent, message] = /^(\S+)\s+([^]+)$/.exec(text) ?? [];
+    const { agent, mode, message } = readAsk(text);
+    if (agent?.match(FLAG) || message?.match(FLAG)) {
+      return "Nothing was asked: /ask takes only --mode advice or --mode action, as in: /ask claude --mode advice Is this safe?";
+    }
     if (!agent || !message) {
       return "Name an agent and say what you want, as in: /ask claude Why is the build red?";
     }
     // The ref keeps an update that comes twice from running twice, whatever became of the first task.
     const ref = `telegram:${key}`;
     if (this.journal.get("SELECT 1 FROM task_refs WHERE ref = ?", ref)) return "This was started already.";
-    const { task } = await send({ agent: agent.toLowerCase(), message, ref }, await this.services());
+    const { task } = await send({ agent: agent.toLowerCase(), message, mode, ref }, await this.services());
     return `Asking ${agent} in thread ${task.thread} (task ${task.id}).`;
   }
 

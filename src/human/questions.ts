@@ -1,6 +1,7 @@
 // A question has at most one outcome. Whoever closes it first, under the write lock, decides which.
 
 import { PERSON } from "../config/names.ts";
+import { HailError } from "../errors.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { addMessage, masked } from "../journal/messages.ts";
 import { formatDuration } from "../text/go_duration.ts";
@@ -93,7 +94,16 @@ export function openQuestions(journal: Journal): Question[] {
     .filter(({ request }) => request.kind === "question");
 }
 
-/** `leaseSeconds` is for an asker on another machine. Without it, the question lives as long as this process. */
+/** A stop ends a thread's questions. A notice may still tell of what became of the work. */
+function isStopped(journal: Journal, thread: string, kind: QuestionRequest["kind"]): boolean {
+  return kind === "question" &&
+    journal.get("SELECT 1 FROM threads WHERE thread = ? AND stopped", thread) !== undefined;
+}
+
+/**
+ * `leaseSeconds` is for an asker on another machine. Without it, the question lives as long as this process.
+ * Throws `refused` in a stopped thread.
+ */
 export function createQuestion(
   journal: Journal,
   id: string,
@@ -102,6 +112,12 @@ export function createQuestion(
   asker: Asker,
   leaseSeconds?: number,
 ): void {
+  if (isStopped(journal, asker.thread, request.kind)) {
+    throw new HailError(
+      "refused",
+      `thread ${asker.thread} was stopped, so nothing was asked. This is not an approval. Do not retry.`,
+    );
+  }
   const [stored, text] = [maskedJson(request), masked(threadText(request))];
   keepRequest(journal, id, request, uploads);
   const [owner, lease] = leaseSeconds === undefined
@@ -204,16 +220,20 @@ function outcomeAtDeadline(journal: Journal, { id, request, delivered, deadline 
     : { status: "failed", reason: `its ${time} ran out, but an answer may have gone unheard: ${doubt}` };
 }
 
-/** Closes the open questions, or just the one, whose time is up or whose asker has gone. */
+/** Closes the open questions, or just the one, whose thread is stopped, time is up or asker has gone. */
 export function closeStaleQuestions(journal: Journal, only?: string): void {
-  const rows = journal.all<Pick<Row, "id" | "delivered" | "deadline" | "owner" | "lease">>(
-    `SELECT id, delivered, deadline, owner, lease FROM questions WHERE ended IS NULL ${
+  const rows = journal.all<
+    Pick<Row, "id" | "thread" | "deadline" | "owner" | "lease"> & Pick<QuestionRequest, "kind">
+  >(
+    `SELECT id, thread, deadline, owner, lease, request ->> 'kind' AS kind FROM questions WHERE ended IS NULL ${
       only ? "AND id = ?" : ""
     }`,
     ...(only ? [only] : []),
   );
   for (const row of rows) {
-    if (row.deadline !== null && row.deadline <= now()) {
+    if (isStopped(journal, row.thread, row.kind)) {
+      closeQuestion(journal, row.id, { status: "canceled", reason: "its thread was stopped" });
+    } else if (row.deadline !== null && row.deadline <= now()) {
       closeQuestion(journal, row.id, outcomeAtDeadline(journal, readQuestion(journal, row.id)!));
     } else if (!hasAsker(journal, row)) {
       closeQuestion(journal, row.id, { status: "canceled", reason: "its asker has gone" });

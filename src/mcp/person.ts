@@ -3,7 +3,7 @@ import type { Services } from "../calls/services.ts";
 import { absolutePath } from "../config/environment.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { whyPrivate } from "../config/private_paths.ts";
-import { HailError, messageOf } from "../errors.ts";
+import { type ErrorKind, EXIT_CODES, HailError, messageOf } from "../errors.ts";
 import type { Draft } from "../human/ask_human.ts";
 import { readUpload, type Upload } from "../human/attachments.ts";
 import { readChoices } from "../human/choices.ts";
@@ -12,6 +12,7 @@ import {
   answerText,
   closeStaleQuestions,
   exactOutcome,
+  type Outcome,
   type Question,
   readQuestion,
   withoutAnswer,
@@ -38,6 +39,11 @@ function uploadInFolder(given: string, { environment }: Services): Upload {
   );
 }
 
+function kindOf({ status, by }: Outcome): ErrorKind {
+  if (status === "canceled") return by ? "refused" : "interrupted";
+  return status === "timeout" ? "temporary" : "other";
+}
+
 /** Only the server that asked gives the exact answer. */
 function questionResult(question: Question, { journal }: Services): ToolResult {
   const { id, thread, outcome, owner } = question;
@@ -53,8 +59,12 @@ function questionResult(question: Question, { journal }: Services): ToolResult {
   const data = { task: id, status: outcome.status, thread };
   if (outcome.status === "delivered") return { text: "The notice was delivered.", data };
   if (outcome.status !== "answered") {
-    const error = withoutAnswer(outcome, request);
-    return { text: `hail error: ${error}`, data: { ...data, error }, isError: true };
+    const [error, kind] = [withoutAnswer(outcome, request), kindOf(outcome)];
+    return {
+      text: `hail error: ${error}`,
+      data: { ...data, error, kind, code: EXIT_CODES[kind] },
+      isError: true,
+    };
   }
   const text = answerText(exact, request);
   const choice = exact.choice === undefined ? undefined : request.choices[exact.choice];

@@ -9,7 +9,7 @@ import { plainText } from "../../text/plain_text.ts";
 import { randomHex } from "../../text/random_hex.ts";
 import type { Upload } from "../attachments.ts";
 import { ChannelClosed } from "../channel.ts";
-import { type Asker, closeQuestion, type Outcome, readQuestion } from "../questions.ts";
+import { type Asker, closeQuestion, closeStaleQuestions, type Outcome, readQuestion } from "../questions.ts";
 import type { QuestionRequest } from "../request.ts";
 import type { HumanServices } from "../services.ts";
 import {
@@ -60,6 +60,13 @@ function silence(host: string, ending: Ending): RelayResponse {
   };
 }
 
+/** The other side's advice would otherwise be followed here. */
+function onHost(host: string, problem = ""): string {
+  return `on ${host}: ${problem}${
+    /hail human setup/.test(problem) ? `\nRun "hail human setup" on ${host}, not here.` : ""
+  }`;
+}
+
 /** One request. Does not throw. */
 export async function callRelay(
   host: string,
@@ -78,7 +85,11 @@ export async function callRelay(
     parseObject(line.slice(line.indexOf(RESPONSE_MARK) + RESPONSE_MARK.length)),
   );
   if (!data) return silence(host, ending);
-  return data.error === undefined ? data : { ...data, error: `on ${host}: ${data.error}` };
+  const { error, outcome } = data;
+  if (outcome?.status === "failed") {
+    return { ...data, outcome: { ...outcome, reason: onHost(host, outcome.reason) } };
+  }
+  return error === undefined ? data : { ...data, error: onHost(host, error) };
 }
 
 /** One question, passed on to the hail on another machine. */
@@ -145,9 +156,10 @@ export class Relay {
     const over = new AbortController();
     const stop = AbortSignal.any([signal, over.signal]);
     // "hail human cancel" ends it here first.
-    const cancelled = pollFor(() => readQuestion(journal, this.id)?.outcome, stop).finally(() =>
-      over.abort()
-    );
+    const cancelled = pollFor(() => {
+      closeStaleQuestions(journal, this.id);
+      return readQuestion(journal, this.id)?.outcome;
+    }, stop).finally(() => over.abort());
     const outcome = await this.#follow(this.#opening(request, extras, asker), request.timeoutSeconds, stop)
       .finally(() => over.abort());
     await cancelled;
