@@ -1,6 +1,7 @@
 // The settings for reaching the person. They are read apart from the agents, so a fault in one never stops the other.
 
 import { HailError } from "../errors.ts";
+import { withoutBotTokens } from "../text/bot_tokens.ts";
 import { DURATION_EXAMPLES, parseDuration } from "../text/go_duration.ts";
 import { isObject, type JsonObject } from "../text/json.ts";
 import { AGENT_FIELDS } from "./agent.ts";
@@ -141,7 +142,7 @@ export function keysFromVariables(
     if (field.read(keys[key]) !== undefined) continue;
     throw new HailError(
       "config",
-      `${variable} is "${variables[variable]}". It must be ${
+      `${variable} is "${withoutBotTokens(variables[variable]!)}". It must be ${
         field.expected.replace(/, (?:in|without) quotes/, "")
       }.`,
     );
