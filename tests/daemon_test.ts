@@ -60,6 +60,7 @@ Deno.test("it listens again when its socket is deleted, and ends when its lock i
     assert.equal(Deno.statSync(machine.path(".hail/daemon.sock")).mode! & 0o777, 0o600);
   }
   assert.equal(machine.daemons().length, 2);
+  assert.equal(machine.lines(".hail/daemon.log").filter((line) => /socket was deleted/.test(line)).length, 3);
   Deno.removeSync(machine.path(".hail/daemon.lock"));
   await untilGone(...machine.daemons());
   await machine.ok(["human", "notify", "-t", "Again"]);

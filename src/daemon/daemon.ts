@@ -230,7 +230,9 @@ class Daemon {
       try {
         await this.#followConfig();
         this.#tend();
-        if (this.endpoint.mend()) this.#log.write("warn", "its socket was deleted, so it has made another");
+        if (await this.endpoint.mend()) {
+          this.#log.write("warn", "its socket was deleted, so it has made another");
+        }
         if (this.#mustMakeWay()) ending = "to make way for one with an asker's other settings";
         if (ending || this.#isIdle()) break;
       } catch (error) {
@@ -252,7 +254,7 @@ class Daemon {
     await settlesWithin(finished, LAST_SENDS_MS);
     this.#closed.abort();
     await Promise.all([finished, this.#runner.close()]);
-    this.endpoint.close();
+    await this.endpoint.close();
   }
 }
 

@@ -29,7 +29,8 @@ function listenPrivately(path: string): Deno.Listener {
 export class Endpoint {
   readonly clients = new Set<Connection>();
   /** Has the current listener's clients served. */
-  #accept?: () => void;
+  #accept?: () => Promise<void>;
+  #accepting?: Promise<void>;
 
   private constructor(
     readonly path: string,
@@ -77,7 +78,7 @@ export class Endpoint {
         });
       }
     };
-    this.#accept();
+    this.#accepting = this.#accept();
   }
 
   /** False once the lock's file has been deleted, after which another daemon may start. */
@@ -86,18 +87,23 @@ export class Endpoint {
   }
 
   /** Listens again if the socket has been deleted, as a cleaner of /tmp does. True if it had to. */
-  mend(): boolean {
+  async mend(): Promise<boolean> {
     if (statOrNothing(this.path)) return false;
-    // Closing removes whatever is at the path, so it comes first.
-    this.listener?.close();
-    this.listener = undefined;
+    await this.#stopListening();
     this.listener = listenPrivately(this.path);
-    this.#accept?.();
+    this.#accepting = this.#accept?.();
     return true;
   }
 
-  close(): void {
+  /** Deno removes whatever is at the path, but only once the pending accept has ended. */
+  async #stopListening(): Promise<void> {
     this.listener?.close();
+    this.listener = undefined;
+    await this.#accepting;
+  }
+
+  async close(): Promise<void> {
+    await this.#stopListening();
     if (this.isOwn) removeIfPresent(this.path);
     this.lock.close();
     for (const client of this.clients) client.close();
