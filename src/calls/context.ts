@@ -1,6 +1,7 @@
 import { LARGEST_CONTEXT_BYTES } from "../config/config.ts";
-import { absolutePath, hailHome } from "../config/environment.ts";
+import { absolutePath } from "../config/environment.ts";
 import { statOrNothing } from "../config/files.ts";
+import { whyPrivate } from "../config/private_paths.ts";
 import { HailError, messageOf } from "../errors.ts";
 import { decodeAnyText } from "../text/any_encoding.ts";
 import { excerpt } from "../text/characters.ts";
@@ -33,7 +34,8 @@ function isInside(path: string, folder: string): boolean {
 function confined(path: string, { environment, config }: Services): string {
   const real = Deno.realPathSync(path);
   const roots = [environment.cwd, ...config.context.roots].map((root) => absolutePath(root, environment));
-  if (isInside(real, hailHome(environment))) throw new Error("it is one of hail's own files");
+  const secret = whyPrivate(real, environment);
+  if (secret) throw new Error(`it is ${secret}`);
   if (roots.some((root) => isInside(real, root))) return real;
   throw new Error(`it is outside ${environment.cwd}, and outside the roots under [context]`);
 }

@@ -1,3 +1,5 @@
+import type { Environment } from "../config/environment.ts";
+import { importAdvice } from "../config/herdr_hitl.ts";
 import { type ApprovalWay, expandTransports, type HumanSettings, type Transport } from "../config/human.ts";
 import { HailError } from "../errors.ts";
 import { takesAnswers } from "./deliveries.ts";
@@ -38,14 +40,18 @@ function forApprovals(
 export function transportsFor(
   { kind, approveVia }: Pick<QuestionRequest, "kind" | "approveVia">,
   named: readonly (Transport | "all")[],
-  settings: HumanSettings,
+  { settings, environment }: { readonly settings: HumanSettings; readonly environment: Environment },
 ): Transport[] {
+  const orImport = (): string => {
+    const advice = !settings.telegram && !settings.discord && importAdvice(environment);
+    return advice ? `\n${advice}` : "";
+  };
   const transports = named.length > 0 ? expandTransports(named, settings) : [...settings.transports];
   const missing = transports.find((name) => name !== "local" && !settings[name]);
   if (missing) {
     throw new HailError(
       "other",
-      `${missing} is not set up in ${settings.path}, or not enabled. Run: hail human setup`,
+      `${missing} is not set up in ${settings.path}, or not enabled. Run: hail human setup${orImport()}`,
     );
   }
   if (approveVia) return forApprovals(transports, approveVia, settings);
@@ -56,7 +62,7 @@ export function transportsFor(
         transports.length > 0 ? "ntfy takes no answers, and no other" : "no"
       } transport is set up. There are two ways on:\n` +
         "  hail human setup      reach your phone, through Telegram or Discord\n" +
-        '  --transport local     wait here for "hail human answer", with no account',
+        '  --transport local     wait here for "hail human answer", with no account' + orImport(),
     );
   }
   const problem = kind === "question" &&

@@ -2,7 +2,8 @@ import * as z from "zod";
 import type { Services } from "../calls/services.ts";
 import { absolutePath } from "../config/environment.ts";
 import { loadHumanSettings } from "../config/human.ts";
-import { HailError, messageOf } from "../errors.ts";
+import { whyPrivate } from "../config/private_paths.ts";
+import { type ErrorKind, EXIT_CODES, HailError, messageOf } from "../errors.ts";
 import type { Draft } from "../human/ask_human.ts";
 import { readUpload, type Upload } from "../human/attachments.ts";
 import { readChoices } from "../human/choices.ts";
@@ -11,6 +12,7 @@ import {
   answerText,
   closeStaleQuestions,
   exactOutcome,
+  type Outcome,
   type Question,
   readQuestion,
   withoutAnswer,
@@ -27,11 +29,19 @@ const awaitingCollection = new Map<string, AbortController>();
 /** A tool call may be made with no prompt, so it can send only what lies in the caller's own folder. */
 function uploadInFolder(given: string, { environment }: Services): Upload {
   const upload = readUpload(absolutePath(given, environment));
-  if (Deno.realPathSync(upload.path).startsWith(`${Deno.realPathSync(environment.cwd)}/`)) return upload;
+  const realPath = Deno.realPathSync(upload.path);
+  const secrecy = whyPrivate(realPath, environment);
+  if (secrecy) throw new HailError("refused", `cannot attach ${given}: it is ${secrecy}. Leave it out.`);
+  if (realPath.startsWith(`${Deno.realPathSync(environment.cwd)}/`)) return upload;
   throw new HailError(
     "usage",
     `cannot attach ${given}: it is outside ${environment.cwd}. Copy it there, or leave it out.`,
   );
+}
+
+function kindOf({ status, by }: Outcome): ErrorKind {
+  if (status === "canceled") return by ? "refused" : "interrupted";
+  return status === "timeout" ? "temporary" : "other";
 }
 
 /** Only the server that asked gives the exact answer. */
@@ -49,8 +59,12 @@ function questionResult(question: Question, { journal }: Services): ToolResult {
   const data = { task: id, status: outcome.status, thread };
   if (outcome.status === "delivered") return { text: "The notice was delivered.", data };
   if (outcome.status !== "answered") {
-    const error = withoutAnswer(outcome, request);
-    return { text: `hail error: ${error}`, data: { ...data, error }, isError: true };
+    const [error, kind] = [withoutAnswer(outcome, request), kindOf(outcome)];
+    return {
+      text: `hail error: ${error}`,
+      data: { ...data, error, kind, code: EXIT_CODES[kind] },
+      isError: true,
+    };
   }
   const text = answerText(exact, request);
   const choice = exact.choice === undefined ? undefined : request.choices[exact.choice];

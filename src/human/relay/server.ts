@@ -1,6 +1,7 @@
 import { asHailError, HailError } from "../../errors.ts";
 import { orAfter } from "../../runner/waiting.ts";
 import { parseObject } from "../../text/json.ts";
+import { addressesFor } from "../addresses.ts";
 import { senderFor } from "../ask_human.ts";
 import { uploadOf } from "../attachments.ts";
 import { attend } from "../attend.ts";
@@ -23,7 +24,7 @@ async function create(
   // The asker's own machine has chosen the messenger, so only afk counts here.
   await checkChannel("messenger", services);
   const approveVia = given.approveVia?.filter((way) => services.settings.approveVia.includes(way));
-  const transports = transportsFor({ kind, approveVia }, given.transports, services.settings);
+  const transports = transportsFor({ kind, approveVia }, given.transports, services);
   const request: QuestionRequest = {
     kind,
     title,
@@ -34,6 +35,7 @@ async function create(
     attachments,
     timeoutSeconds,
     transports,
+    addresses: addressesFor(transports, services),
     origin,
   };
   checkRequest(request);
@@ -53,7 +55,7 @@ async function carryOut(
     throw new HailError("config", "it passes questions on itself. Name the machine that has the bot.");
   }
   if (request.op === "ping") {
-    transportsFor({ kind: "question" }, [], services.settings);
+    transportsFor({ kind: "question" }, [], services);
     return {};
   }
   const journal = services.journal();
