@@ -54,10 +54,11 @@ export function addressOf(
   ) => [variables[`HITL_${bare}`], variables[bare]]);
   const chat = settings && chatOf(name, settings);
   const token = settings && tokenIfAny(name, settings, environment);
+  const people = name === "ntfy" ? undefined : settings?.[name];
   return {
     source: hash([configPath(environment), overrides]),
     chat: chat ? hash(chat) : undefined,
-    answerers: hash(name === "ntfy" ? [] : settings?.[name]?.answerers.toSorted() ?? []),
+    answerers: hash([people?.answerers.toSorted(), people?.allowedUsers.toSorted()]),
     // A bot's token starts with the bot's id, which is no secret.
     bot: token && hash(/^[^:.]*(?=[:.])/.exec(token.value)?.[0] ?? ""),
     isTokenInVariable: token?.variable !== undefined,

@@ -51,8 +51,10 @@ end_family() {
   me=$(exec sh -c 'echo $PPID')
   members=$(list_family "")
   [ -z "$members" ] || kill -TERM $members
+  # A gateway's client gets twice as long, since it must still tell the gateway to stop.
+  if [ -n "$spare" ]; then grace=40; else grace=20; fi
   tenths=0
-  while [ -n "$members" ] && [ $tenths -lt 20 ]; do
+  while [ -n "$members" ] && [ $tenths -lt $grace ]; do
     # POSIX promises whole seconds only.
     if sleep 0.1; then tenths=$((tenths + 1)); else sleep 1; tenths=$((tenths + 10)); fi
     members=$(list_family "$members")
