@@ -13,7 +13,7 @@ export interface TomlFile {
 
 /** The file's text, or undefined if there is no such file. */
 export function readTomlFile(path: string): (TomlFile & { encoding: Encoding }) | undefined {
-  const bytes = readBytes(path);
+  const bytes = readSettingsBytes(path);
   if (bytes === undefined) return undefined;
   const text = decode(bytes);
   if (text === undefined || text.includes("\0")) {
@@ -32,7 +32,7 @@ export function readTomlFile(path: string): (TomlFile & { encoding: Encoding }) 
   };
 }
 
-function readBytes(path: string): Uint8Array | undefined {
+export function readSettingsBytes(path: string): Uint8Array | undefined {
   try {
     const file = Deno.statSync(path);
     if (!file.isFile) throw new Error("it is not a regular file");

@@ -10,7 +10,7 @@ import { entriesOf, isWithin, patched } from "../config/toml_layout.ts";
 import { HailError, messageOf } from "../errors.ts";
 import { pollFor } from "../runner/waiting.ts";
 import { encode, UTF_8 } from "../text/encoding.ts";
-import { isObject, type JsonObject } from "../text/json.ts";
+import { isObject, type JsonObject, valueAt } from "../text/json.ts";
 import { didYouMean } from "../text/likely_name.ts";
 
 const LOCK_LIMIT_MS = 15_000;
@@ -92,17 +92,23 @@ export function withAgent(file: TomlFile, name: string, settings: JsonObject): s
   return rewritten(file, appended(file.text, { agents: { [name]: settings } }), content);
 }
 
-/** The file's text with this top-level table in place of any that it had. */
-export function withTable(file: TomlFile, name: string, table: JsonObject): string {
+function replacedIn(parent: unknown, [key, ...rest]: KeyPath, table: JsonObject): JsonObject {
+  if (key === undefined) return table;
+  return { ...(isObject(parent) && parent), [key]: replacedIn(valueAt(parent, key), rest, table) };
+}
+
+/** The file's text with this table in place of any that it had there. */
+export function withTable(file: TomlFile, name: string | KeyPath, table: JsonObject): string {
+  const at = [name].flat();
   const root = parseToml(file);
-  const content = { ...root, [name]: table };
+  const [content, alone] = [replacedIn(root, at, table), replacedIn({}, at, table)];
   if (holds(file.text, content)) return file.text;
-  if (!Object.hasOwn(root, name)) return rewritten(file, appended(file.text, { [name]: table }), content);
+  if (valueAt(root, ...at) === undefined) return rewritten(file, appended(file.text, alone), content);
   // A patch keeps the table's comments. Where it fails, the table is written anew at the end.
   const edited = patched(file.text, content);
   return holds(edited, content)
     ? edited
-    : rewritten(file, appended(withoutLines(file.text, [name]), { [name]: table }), content);
+    : rewritten(file, appended(withoutLines(file.text, at), alone), content);
 }
 
 /** Returns the config as it is afterwards. Nothing is written unless all of it is valid. */

@@ -44,14 +44,14 @@ export const PERSON_COMMANDS: Catalog = {
   import: defineCommand<ImportFlags, [string]>({
     synopsis: "import <tool>",
     access: "all",
-    docs: { brief: "Convert the settings of herdr-hitl" },
+    docs: { brief: "Convert the settings of herdr-hitl or hermes-action" },
     parameters: {
       flags: {
-        from: textFlag("folder", "Its config folder, if that is not the usual one"),
-        mirror: switchFlag("Also post every thread to its Telegram chat"),
+        from: textFlag("path", "herdr-hitl's config folder or hermes-action's file, if not the usual one"),
+        mirror: switchFlag("Also post every thread to herdr-hitl's Telegram chat"),
         dryRun: switchFlag("Show what would be written, and write nothing"),
       },
-      positional: oneWord("tool", "herdr-hitl"),
+      positional: oneWord("tool", "herdr-hitl or hermes-action"),
     },
     load: () => import("../commands/import.ts"),
   }),

@@ -5,10 +5,10 @@ import { keysFromVariables } from "../../config/human.ts";
 import { parseToml, readTomlFile, type TomlFile } from "../../config/toml_file.ts";
 import { HailError } from "../../errors.ts";
 import { type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
+import { Additions, notImported, spelling, type Warn } from "../additions.ts";
 import { editTables, tableIn, tokenFileFor, writeTokenFile } from "./config.ts";
 
 type Table = Record<string, unknown>;
-type Warn = (message: string) => void;
 type Bot = "telegram" | "discord";
 
 export function herdrHitlFolder(environment: Environment): string {
@@ -18,11 +18,6 @@ export function herdrHitlFolder(environment: Environment): string {
   return `${
     Deno.build.os === "darwin" ? `${home}/Library/Application Support` : XDG_CONFIG_HOME || `${home}/.config`
   }/herdr-hitl`;
-}
-
-/** The same for an id with and without quotes. */
-function spelling(value: unknown): string {
-  return JSON.stringify(value, (_, part) => typeof part === "object" ? part : String(part ?? ""));
 }
 
 /** herdr-hitl writes an unset key as "" or []. */
@@ -108,7 +103,7 @@ function placeChat({ chat_id, ...rest }: Table, existing: JsonObject, wantsMirro
 
 /** Adds herdr-hitl's settings to the agents file, where a key that is already set stays. Returns what it did. */
 export async function importHerdrHitl(
-  { from, mirror = false, dryRun }: { from?: string; mirror?: boolean; dryRun?: boolean },
+  { from, mirror = false, dryRun = false }: { from?: string; mirror?: boolean; dryRun?: boolean },
   environment: Environment,
   warn: Warn,
 ): Promise<string[]> {
@@ -128,25 +123,11 @@ export async function importHerdrHitl(
   });
 
   const path = configPath(environment);
-  const lines: string[] = [];
+  const additions = new Additions(path, dryRun, warn);
   const tokenFiles = new Map<string, string>();
-  function merged(name: string, imported: Table, existing: JsonObject): JsonObject {
-    const added = Object.keys(imported).filter((key) => !(key in existing));
-
-    const kept = Object.keys(imported).filter((key) =>
-      key in existing && spelling(existing[key]) !== spelling(imported[key])
-    );
-    if (kept.length > 0) warn(`[${name}] keeps its own ${kept.join(", ")}.`);
-    lines.push(
-      added.length > 0
-        ? `${dryRun ? "would add" : "added"} to [${name}] in ${path}: ${added.join(", ")}`
-        : `[${name}] needs no change`,
-    );
-    return { ...existing, ...Object.fromEntries(added.map((key) => [key, imported[key]])) };
-  }
   function convert(file: TomlFile): Record<string, JsonObject> {
     const tables: Record<string, JsonObject> = {
-      human: merged("human", readHuman(root, dotEnv), tableIn(file, "human")),
+      human: additions.merge("human", readHuman(root, dotEnv), tableIn(file, "human")),
     };
     for (const { bot, table, token } of bots) {
       const existing = tableIn(file, bot);
@@ -158,7 +139,7 @@ export async function importHerdrHitl(
         warn(`no ${bot} token was found. Put it in a file, and name that as token_file under [${bot}].`);
       }
       const placed = bot === "telegram" ? placeChat(table, existing, mirror) : table;
-      tables[bot] = merged(
+      tables[bot] = additions.merge(
         bot,
         withoutBlanks({ ...placed, token_file: hasOwnToken ? undefined : token_file }),
         existing,
@@ -170,14 +151,12 @@ export async function importHerdrHitl(
   if (dryRun) convert(readTomlFile(path) ?? { path, text: "" });
   else {
     await editTables(path, convert).catch((error) => {
-      throw error instanceof HailError
-        ? new HailError(error.kind, `nothing was imported from ${folder}: ${error.message}`)
-        : error;
+      throw notImported(folder, error);
     });
     tokenFiles.forEach((token, file) => writeTokenFile(file, token));
   }
   return [
-    ...lines,
+    ...additions.lines,
     ...[...tokenFiles.keys()].map((file) => `${dryRun ? "would put" : "put"} a token in ${file}`),
   ];
 }
