@@ -1,11 +1,11 @@
 // What the bridge's settings are called in hail, for the user's file and for a project's.
 
+import { LARGEST_CONTEXT_BYTES } from "../../config/config.ts";
+import { profileName } from "../../config/profiles.ts";
 import type { JsonObject } from "../../text/json.ts";
 import type { Warn } from "../additions.ts";
 import type { BridgeFile, BridgePreset } from "./bridge_file.ts";
 
-const PROFILE_NAME = /^\w[\w.-]{0,63}$/;
-const LARGEST_CONTEXT_BYTES = 8 * 1024 * 1024;
 /** What the bridge does where its files are silent. */
 const BUILT_IN = { mode: "plan", preset: "default", max_turns: 30, source: "external-agent" };
 
@@ -32,7 +32,7 @@ function profileOf(preset: BridgePreset): JsonObject {
 
 function wellNamed({ path, presets }: BridgeFile, warn: Warn): [string, BridgePreset][] {
   return [...presets].filter(([name]) => {
-    if (PROFILE_NAME.test(name)) return true;
+    if (profileName.read(name)) return true;
     warn(
       `${path}: the preset "${name}" was not carried over. Give it a name of up to 64 letters, digits, "_", "." and "-", and import again.`,
     );

@@ -1,6 +1,7 @@
 import { type Config, parseConfig } from "../../config/config.ts";
 import { absolutePath, configPath, type Environment } from "../../config/environment.ts";
 import type { KeyPath } from "../../config/fields.ts";
+import { parseProject, PROJECT_FILE } from "../../config/project.ts";
 import { parseToml, readTomlFile, type TomlFile } from "../../config/toml_file.ts";
 import { HailError } from "../../errors.ts";
 import { isObject, type JsonObject, valueAt } from "../../text/json.ts";
@@ -96,26 +97,25 @@ export async function importHermesAction(
   }
 
   const own = convertUserFile(user ?? emptyBridgeFile(userPath), warn);
-  let usersProfiles: string[] = [];
+  let profiles!: Config["profiles"];
   const lines = await edit(configPath(environment), async (file, additions) => {
     const text = merged(file, ["agents", agentNameIn(await parseConfig(file))], own, additions, warn);
-    await parseConfig({ ...file, text });
-    usersProfiles = Object.keys(tableAt({ ...file, text }, ["profiles"]) ?? {});
+    ({ profiles } = await parseConfig({ ...file, text }));
     return text;
   }).catch((error) => {
     throw notImported(user ? userPath : projectPath, error);
   });
 
-  const local = project && convertProjectFile(project, usersProfiles, warn);
+  const local = project && convertProjectFile(project, [...profiles.keys()], warn);
   if (!local || local.profiles.size + Object.keys({ ...local.settings, ...local.context }).length === 0) {
     return lines;
   }
-  return lines.concat(
-    await edit(
-      absolutePath(".hail.toml", environment),
-      (file, additions) => Promise.resolve(merged(file, [], local, additions, warn)),
-    ).catch((error) => {
-      throw notImported(projectPath, error);
-    }),
-  );
+  const projectLines = await edit(absolutePath(PROJECT_FILE, environment), async (file, additions) => {
+    const text = merged(file, [], local, additions, warn);
+    await parseProject({ ...file, text }, profiles);
+    return text;
+  }).catch((error) => {
+    throw notImported(projectPath, error);
+  });
+  return [...lines, ...projectLines];
 }
