@@ -8,16 +8,11 @@ import { HailError } from "../../errors.ts";
 import { readMarker, writeMarker } from "../../human/presence.ts";
 import { now } from "../../journal/journal.ts";
 import { type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
+import { Additions, notImported, spelling, type Warn } from "../additions.ts";
 import { editTables, tableIn, tokenFileFor, writeTokenFile } from "./config.ts";
 
 type Table = Record<string, unknown>;
-type Warn = (message: string) => void;
 type Bot = "telegram" | "discord";
-
-/** The same for an id with and without quotes. */
-function spelling(value: unknown): string {
-  return JSON.stringify(value, (_, part) => typeof part === "object" ? part : String(part ?? ""));
-}
 
 /** herdr-hitl writes an unset key as "" or []. */
 function withoutBlanks(table: Table): Table {
@@ -125,7 +120,7 @@ function importMarker(environment: Environment, dryRun: boolean | undefined, war
 
 /** Adds herdr-hitl's settings to the agents file, where a key that is already set stays. Returns what it did. */
 export async function importHerdrHitl(
-  { from, mirror = false, dryRun }: { from?: string; mirror?: boolean; dryRun?: boolean },
+  { from, mirror = false, dryRun = false }: { from?: string; mirror?: boolean; dryRun?: boolean },
   environment: Environment,
   warn: Warn,
 ): Promise<string[]> {
@@ -145,25 +140,11 @@ export async function importHerdrHitl(
   });
 
   const path = configPath(environment);
-  const lines: string[] = [];
+  const additions = new Additions(path, dryRun, warn);
   const tokenFiles = new Map<string, string>();
-  function merged(name: string, imported: Table, existing: JsonObject): JsonObject {
-    const added = Object.keys(imported).filter((key) => !(key in existing));
-
-    const kept = Object.keys(imported).filter((key) =>
-      key in existing && spelling(existing[key]) !== spelling(imported[key])
-    );
-    if (kept.length > 0) warn(`[${name}] keeps its own ${kept.join(", ")}.`);
-    lines.push(
-      added.length > 0
-        ? `${dryRun ? "would add" : "added"} to [${name}] in ${path}: ${added.join(", ")}`
-        : `[${name}] needs no change`,
-    );
-    return { ...existing, ...Object.fromEntries(added.map((key) => [key, imported[key]])) };
-  }
   function convert(file: TomlFile): Record<string, JsonObject> {
     const tables: Record<string, JsonObject> = {
-      human: merged("human", readHuman(root, dotEnv), tableIn(file, "human")),
+      human: additions.merge("human", readHuman(root, dotEnv), tableIn(file, "human")),
     };
     for (const { bot, table, token } of bots) {
       const existing = tableIn(file, bot);
@@ -180,7 +161,7 @@ export async function importHerdrHitl(
         );
       }
       const placed = bot === "telegram" ? placeChat(table, existing, mirror) : table;
-      tables[bot] = merged(
+      tables[bot] = additions.merge(
         bot,
         withoutBlanks({ ...placed, token_file: hasOwnToken ? undefined : token_file }),
         existing,
@@ -192,14 +173,12 @@ export async function importHerdrHitl(
   if (dryRun) convert(readTomlFile(path) ?? { path, text: "" });
   else {
     await editTables(path, convert).catch((error) => {
-      throw error instanceof HailError
-        ? new HailError(error.kind, `nothing was imported from ${folder}: ${error.message}`)
-        : error;
+      throw notImported(folder, error);
     });
     tokenFiles.forEach((token, file) => writeTokenFile(file, token));
   }
   return [
-    ...lines,
+    ...additions.lines,
     ...[...tokenFiles.keys()].map((file) => `${dryRun ? "would put" : "put"} a token in ${file}`),
     ...importMarker(environment, dryRun, warn),
   ];
