@@ -55,6 +55,11 @@ export class ReplyInProgress {
     return this.#reader.isComplete();
   }
 
+  /** A program that waits for hail is not lingering, so its silence counts from now. */
+  excuseSilence(): void {
+    this.#unexaminedSince = performance.now();
+  }
+
   partial(): string {
     return this.#clean(this.#reader.partial()).body;
   }

@@ -7,6 +7,8 @@ import { footerSplitter } from "./footer.ts";
 import type { NativeSession } from "./native_session.ts";
 import { type CleanReading, failed, judgeDisconnect, judgeExit, judgeStop, type Outcome } from "./outcome.ts";
 import { listenerFor } from "./listener_for.ts";
+import { OpenPrompts } from "./open_prompts.ts";
+import type { Permissions } from "./permissions.ts";
 import type { Dialogue, Exit, Trace } from "./readers/reader.ts";
 import { CLEAN_EXIT, ReplyInProgress } from "./reply_in_progress.ts";
 
@@ -23,7 +25,9 @@ interface RunAgentOptions {
   readonly runner: Runner;
   /** The session that the job resumes. */
   readonly resumed?: NativeSession;
-  /** When the timeout began, by `performance.now`. */
+  /** Absent in the read-only modes, where every request for permission is refused. */
+  readonly permissions?: Permissions;
+  /** When the timeout began, by `performance.now`. It stands still while the person is being asked. */
   readonly startedAt: number;
   readonly signal: AbortSignal;
   /** Reply text as it arrives, cleaned. It may include talk before the answer, and the footer. */
@@ -95,7 +99,8 @@ function judge(
 
 /** Runs the job to its end, its timeout or `signal`, whose reason becomes the error. Does not throw. */
 export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions): Promise<Run> {
-  const { reader, dialogue } = await listenerFor(agent.parser, job.input, options.resumed);
+  const prompts = new OpenPrompts(options.permissions);
+  const { reader, dialogue } = await listenerFor(agent.parser, job, options.resumed, prompts.permissions);
   const reply = new ReplyInProgress(reader, await footerSplitter(agent.footer));
   const cutShort = new AbortController();
   const stop = AbortSignal.any([options.signal, cutShort.signal]);
@@ -118,8 +123,9 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     couldNotStart,
   );
   await tickDuring(running, stop, () => {
+    if (prompts.isWaiting) reply.excuseSilence();
     if (reply.isLingering()) cutShort.abort();
-    else if (performance.now() > deadline) cutShort.abort(timedOut(agent, job));
+    else if (performance.now() > deadline + prompts.waitedMs) cutShort.abort(timedOut(agent, job));
     options.onTick(reply.newExcerpt());
   });
 
@@ -129,6 +135,8 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     : stop.aborted
     ? wholeAtStop
     : reply.whole();
+  // After `finish`, because a last line without its newline can still be a prompt.
+  await prompts.withdraw();
   const outcome = judge(agent, ending, reply, reading, stop);
   const isSessionLost = options.resumed !== undefined && reading !== undefined &&
     (reader.trace.isSessionLost === true ||

@@ -3,16 +3,25 @@ import { messageOf } from "../../errors.ts";
 import type { Line } from "../../runner/job.ts";
 import { VERSION } from "../../runner/self.ts";
 import { settlesWithin } from "../../runner/waiting.ts";
-import { excerpt } from "../../text/characters.ts";
-import { type JsonObject, stringAt, valueAt } from "../../text/json.ts";
+import { isObject, type JsonObject, stringAt, valueAt } from "../../text/json.ts";
 import type { NativeSession } from "../native_session.ts";
+import type { Permissions } from "../permissions.ts";
 import { growth, sumOfKnown } from "../usage.ts";
+import { isAllowed, optionOf, titleOf } from "./acp_permission.ts";
 import { EventFormat } from "./event_format.ts";
 import { type Dialogue, failureKind, type Reading } from "./reader.ts";
 
 const { agent: AGENT, client: CLIENT } = acp.methods;
 const AUTH_REQUIRED = -32000;
 const CANCEL_LIMIT_MS = 1500;
+const MAX_OPEN_TOOL_CALLS = 32;
+
+/** What decides an agent's requests for permission. */
+export interface Rights {
+  readonly permissions?: Permissions;
+  /** Whether the agent's files are on this machine. */
+  readonly isLocal: boolean;
+}
 
 const EARLY_STOPS: Record<string, string> = {
   max_tokens: "reached its limit on output, so the answer is cut off",
@@ -38,20 +47,23 @@ function readError(error: unknown, answer: string): Reading {
 export class AcpDialogue extends EventFormat implements Dialogue {
   override readonly marker = '"jsonrpc"';
   override readonly acceptsPlainText = false;
-  notice?: string;
   isSessionLost = false;
   readonly #prompt: string;
   readonly #resumed?: NativeSession;
+  readonly #rights: Rights;
+  readonly #toolCalls = new Map<unknown, JsonObject>();
+  /** Aborts when the turn is cancelled or over. */
+  readonly #stopped = new AbortController();
   readonly #awaitedIds = new Set<unknown>();
   #incoming?: ReadableStreamDefaultController<acp.AnyMessage>;
   #turn?: { readonly cancel: () => Promise<void>; readonly done: Promise<unknown> };
-  #isCancelled = false;
   #answer = "";
 
-  constructor(prompt: string, resumed: NativeSession | undefined) {
+  constructor(prompt: string, resumed: NativeSession | undefined, rights: Rights) {
     super();
     this.#prompt = prompt;
     this.#resumed = resumed;
+    this.#rights = rights;
   }
 
   opens(event: JsonObject): boolean {
@@ -64,7 +76,9 @@ export class AcpDialogue extends EventFormat implements Dialogue {
       return this.#turn && !this.isOver ? this.#takeUpdate(valueAt(event, "params", "update")) : "";
     }
     // The SDK would print a complaint about anything else.
-    const isForSdk = typeof event.method === "string" ? "id" in event : this.#awaitedIds.delete(event.id);
+    const isForSdk = typeof event.method === "string"
+      ? "id" in event || event.method === acp.methods.protocol.cancelRequest
+      : this.#awaitedIds.delete(event.id);
     if (isForSdk) this.#incoming?.enqueue(event as acp.AnyMessage);
     return "";
   }
@@ -74,6 +88,9 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     if (kind === "usage_update" && valueAt(update, "cost", "currency") === "USD") {
       const total = sumOfKnown(valueAt(update, "cost", "amount")) || undefined;
       this.usage = { ...this.usage, cost: growth(total, this.#resumed?.spent.cost) };
+    }
+    if (isObject(update) && (kind === "tool_call" || kind === "tool_call_update")) {
+      this.#updateToolCall(update);
     }
     if (kind === "tool_call") {
       this.#answer = "";
@@ -98,20 +115,47 @@ export class AcpDialogue extends EventFormat implements Dialogue {
       }),
     };
     acp.client({ name: "hail" })
-      .onRequest(CLIENT.session.requestPermission, ({ params }) => this.#refuse(params))
+      .onRequest(
+        CLIENT.session.requestPermission,
+        ({ params, signal }) => this.#decide(params, line.cwd, signal),
+      )
       .connectWith(stream, (agent) => this.#converse(agent, line.cwd))
       .catch((error: unknown) => this.end(readError(error, this.#answer)))
-      .finally(line.end);
+      .finally(() => {
+        this.#stopped.abort();
+        line.end();
+      });
   }
 
-  /** Nobody is there to say yes. */
-  #refuse({ options, toolCall }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
-    this.notice = `asked for permission, which hail refused: ${
-      excerpt(toolCall.title ?? "a tool call", 200)
-    }`;
-    const optionId = options.find(({ kind }) => kind === "reject_once")?.optionId;
-    const isCancelled = optionId === undefined || this.#isCancelled;
-    return { outcome: isCancelled ? { outcome: "cancelled" } : { outcome: "selected", optionId } };
+  /** Never chooses an option that would outlast this one call of the tool. */
+  async #decide(
+    request: acp.RequestPermissionRequest,
+    cwd: string,
+    withdrawn: AbortSignal,
+  ): Promise<acp.RequestPermissionResponse> {
+    const call = this.#updateToolCall(request.toolCall);
+    const signal = AbortSignal.any([withdrawn, this.#stopped.signal]);
+    const { permissions, isLocal } = this.#rights;
+    const allow = optionOf(request, "allow_once");
+    const isGranted = allow !== undefined && !signal.aborted &&
+      await isAllowed(call, { path: cwd, isLocal }, permissions, signal);
+    if (signal.aborted) return { outcome: { outcome: "cancelled" } };
+    if (!isGranted) this.noteDenied(titleOf(call));
+    const optionId = isGranted ? allow : optionOf(request, "reject_once");
+    return { outcome: optionId === undefined ? { outcome: "cancelled" } : { outcome: "selected", optionId } };
+  }
+
+  /** A request for permission need not repeat what earlier updates said of its tool call. */
+  #updateToolCall(update: JsonObject): JsonObject {
+    const id = update.toolCallId;
+    const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
+    const call = { ...this.#toolCalls.get(id), ...Object.fromEntries(given) };
+    this.#toolCalls.delete(id);
+    if (call.status !== "completed" && call.status !== "failed") this.#toolCalls.set(id, call);
+    if (this.#toolCalls.size > MAX_OPEN_TOOL_CALLS) {
+      this.#toolCalls.delete(this.#toolCalls.keys().next().value);
+    }
+    return call;
   }
 
   async #openSession(agent: acp.ClientContext, cwd: string): Promise<string> {
@@ -138,7 +182,7 @@ export class AcpDialogue extends EventFormat implements Dialogue {
 
   async #converse(agent: acp.ClientContext, cwd: string): Promise<void> {
     const sessionId = await this.#openSession(agent, cwd);
-    if (this.#isCancelled) return;
+    if (this.#stopped.signal.aborted) return;
     this.hasWorked = true;
     const done = agent.request(AGENT.session.prompt, {
       sessionId,
@@ -158,7 +202,7 @@ export class AcpDialogue extends EventFormat implements Dialogue {
   }
 
   async cancel(): Promise<void> {
-    this.#isCancelled = true;
+    this.#stopped.abort();
     if (!this.#turn || this.isOver) return;
     await settlesWithin(Promise.all([this.#turn.cancel(), this.#turn.done]), CANCEL_LIMIT_MS);
   }

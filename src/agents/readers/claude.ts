@@ -55,6 +55,9 @@ export class ClaudeEvents extends EventFormat {
     if (event.type === "result") {
       this.end(readResult(event));
       this.usage = readUsage(event, this.earlier);
+      for (const denial of listAt(event, "permission_denials")) {
+        this.noteDenied(stringAt(denial, "tool_name") ?? "");
+      }
     }
     if (event.type === "stream_event") return this.#takeStreamEvent(event.event);
     // A message with `error` is Claude Code's own note of a failure, which the result repeats.

@@ -3,6 +3,18 @@ import { growth, sumOfKnown, type Usage } from "../usage.ts";
 import { EventFormat } from "./event_format.ts";
 import { failureKind } from "./reader.ts";
 
+/** A failed item does not say why it failed. The log does, in words that depend on the approval policy. */
+const LOGGED_DENIALS = {
+  apply_patch: /^\S+ ERROR codex_.*(?:file change approval is not supported|error=patch rejected)/m,
+  shell: /^\S+ ERROR codex_.*(?:Rejected\(\\?"approval request failed|error=approval policy is Never)/m,
+};
+
+/** The sandbox leaves no mark of its own on a command that it stops. */
+function hitSandbox(item: unknown): boolean {
+  return valueAt(item, "status") === "failed" &&
+    (stringAt(item, "aggregated_output") ?? "").includes("Read-only file system");
+}
+
 /** `codex exec --json`. Its `error` events and items are retries and warnings: only `turn.failed` is final. */
 export class CodexEvents extends EventFormat {
   #lastMessage = "";
@@ -39,10 +51,15 @@ export class CodexEvents extends EventFormat {
     if (itemType === undefined || itemType === "error") return "";
     this.hasWorked = true;
     if (!this.isOver) this.carryOn();
+    if (itemType === "command_execution" && hitSandbox(event.item)) this.noteDenied("shell");
     if (event.type !== "item.completed" || itemType !== "agent_message") return "";
     this.#lastMessage = stringAt(event, "item", "text") ?? "";
     this.startParagraph();
     return this.live(this.#lastMessage);
+  }
+
+  override takeStderr(stderr: string): void {
+    for (const [tool, words] of Object.entries(LOGGED_DENIALS)) if (words.test(stderr)) this.noteDenied(tool);
   }
 
   /** Its stderr also repeats the prompt, so only the closing error line counts. */

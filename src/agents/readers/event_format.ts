@@ -1,6 +1,16 @@
+import { excerpt } from "../../text/characters.ts";
 import type { JsonObject } from "../../text/json.ts";
+import { maskSecrets } from "../../text/mask_secrets.ts";
+import { plainText } from "../../text/plain_text.ts";
 import type { Usage } from "../usage.ts";
 import type { Reading, Trace } from "./reader.ts";
+
+const MAX_DENIED = 10;
+
+/** A tool's name or title as one short line. A title can be a whole command. */
+export function toolLabel(title: string): string {
+  return excerpt(maskSecrets(plainText(title.slice(0, 2000))), 80) || "a tool call";
+}
 
 /** One program's JSON events, and what they have shown so far. */
 export abstract class EventFormat implements Trace {
@@ -14,6 +24,7 @@ export abstract class EventFormat implements Trace {
   hasWorked = false;
   sessionId?: string;
   usage: Usage = {};
+  denied?: readonly string[];
   /** Text that every event holds. Other lines are not even parsed. */
   readonly marker: string = '"type"';
   /** Whether output without events is an answer, as from a script that leaves out the event flags. */
@@ -35,6 +46,14 @@ export abstract class EventFormat implements Trace {
 
   /** For a program whose exit code tells more than its words. */
   failureOfExit?(code: number): Reading["failure"];
+
+  /** For a program that tells of some denials only on stderr. */
+  takeStderr?(stderr: string): void;
+
+  protected noteDenied(tool: string): void {
+    const known = this.denied ?? [];
+    if (known.length < MAX_DENIED) this.denied = [...new Set([...known, toolLabel(tool)])];
+  }
 
   protected end(result: Reading): void {
     this.result = result;

@@ -101,6 +101,7 @@ export class EventStreamReader implements ReplyReader {
 
   finish(exit: Exit): Reading {
     if (this.#line.text !== "") this.push("\n");
+    if (this.#isEvents) this.#format.takeStderr?.(exit.stderr);
     const reading = this.#isEvents ? this.#readEvents() : this.#readPlainText(exit);
     if (reading.failure === undefined) return reading;
     const failure = this.#format.failureOfExit?.(exit.code) ?? reading.failure;

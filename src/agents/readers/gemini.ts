@@ -10,6 +10,9 @@ const EXIT_FAILURES: Record<number, Reading["failure"]> = {
   [429 % 256]: "usage_limit",
 };
 
+/** With nobody to ask, it hides the tools that need approval, so a call to one fails as if it were made up. */
+const HIDDEN_TOOL = /^Tool "(write_file|replace|run_shell_command|web_fetch)" not found/;
+
 /** Gemini CLI's `-o stream-json`. The result has no text: the answer is what came after the last tool call. */
 export class GeminiEvents extends EventFormat {
   #answer = "";
@@ -23,6 +26,9 @@ export class GeminiEvents extends EventFormat {
     if (event.type === "init") this.sessionId = stringAt(event, "session_id");
     if (event.type === "error") this.#lastError = stringAt(event, "message") ?? "";
     if (event.type === "result") this.#takeResult(event);
+    const hidden = event.type === "tool_result" &&
+      HIDDEN_TOOL.exec(stringAt(event, "error", "message") ?? "");
+    if (hidden) this.noteDenied(hidden[1]!);
     if (event.type === "tool_use") {
       this.hasWorked = true;
       this.#answer = "";

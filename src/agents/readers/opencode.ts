@@ -4,6 +4,9 @@ import { addUsage, listedCost, sumOfKnown } from "../usage.ts";
 import { EventFormat } from "./event_format.ts";
 import { CUT_OFF, failureKind } from "./reader.ts";
 
+/** `opencode run` rejects each of its own prompts in the user's name. */
+const REJECTED = "The user rejected permission";
+
 function errorWords(error: unknown): string {
   const words = stringAt(error, "data", "message") ?? stringAt(error, "name") ?? "";
   const wait = Number(stringAt(error, "data", "responseHeaders", "retry-after"));
@@ -27,6 +30,9 @@ export class OpenCodeEvents extends EventFormat {
       this.#stepHasTools = false;
     }
     if (event.type === "tool_use") this.hasWorked = this.#stepHasTools = true;
+    if (stringAt(event, "part", "state", "error")?.startsWith(REJECTED)) {
+      this.noteDenied(stringAt(event, "part", "tool") ?? "");
+    }
     if (event.type === "step_finish") this.#finishStep(event.part);
     if (event.type === "error") {
       const reason = errorWords(event.error);

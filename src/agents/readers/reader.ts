@@ -28,8 +28,8 @@ export interface Trace {
   /** The program's own name for the conversation. */
   readonly sessionId?: string;
   readonly usage: Usage;
-  /** Something that the caller should know, although the call went on. Continues the agent's name. */
-  readonly notice?: string;
+  /** The tools that the agent was not allowed to use, although the call went on. Each is one short, clean line. */
+  readonly denied?: readonly string[];
   /** True where the output shows that the session to resume is gone. */
   readonly isSessionLost?: boolean;
 }

@@ -1,0 +1,65 @@
+import type * as acp from "@agentclientprotocol/sdk";
+import { lstatSync, realpathSync } from "node:fs";
+import { dirname, isAbsolute, relative } from "node:path";
+import { type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
+import type { Permissions } from "../permissions.ts";
+import { toolLabel } from "./event_format.ts";
+
+/** The working folder. Its links can be followed only on this machine. */
+export interface Folder {
+  readonly path: string;
+  readonly isLocal: boolean;
+}
+
+function isWithin(folder: string, path: string): boolean {
+  return relative(folder, path).split("/")[0] !== "..";
+}
+
+function nearestExisting(path: string): string {
+  while (!lstatSync(path, { throwIfNoEntry: false })) path = dirname(path);
+  return path;
+}
+
+function liesIn(folder: Folder, path: string | undefined): boolean {
+  // After a link, `..` does not lead where it seems to.
+  if (path === undefined || !isAbsolute(path) || path.split("/").includes("..")) return false;
+  if (!folder.isLocal) return isAbsolute(folder.path) && isWithin(folder.path, path);
+  try {
+    return isWithin(realpathSync(folder.path), realpathSync(nearestExisting(path)));
+  } catch {
+    // A link to nowhere, for one, whose target a write would create.
+    return false;
+  }
+}
+
+function isEditIn(folder: Folder, call: JsonObject): boolean {
+  const locations = listAt(call, "locations");
+  const diffs = listAt(call, "content").filter((part) => valueAt(part, "type") === "diff");
+  return call.kind === "edit" && locations.length > 0 &&
+    [...locations, ...diffs].every((place) => liesIn(folder, stringAt(place, "path")));
+}
+
+export function titleOf(call: JsonObject): string {
+  return stringAt(call, "title") || "a tool call";
+}
+
+/** Whether a tool call may go ahead: as an edit in the working folder, or because the person says so. */
+export async function isAllowed(
+  call: JsonObject,
+  folder: Folder,
+  permissions: Permissions | undefined,
+  signal: AbortSignal,
+): Promise<boolean> {
+  if (permissions?.edits && isEditIn(folder, call)) return true;
+  // Agents differ in where they put the substance. Gemini CLI gives a command only as the title.
+  const { title, kind, rawInput: input, locations, content } = call;
+  const details = JSON.stringify({ title, kind, input, locations, content }, null, 2);
+  return await permissions?.ask?.({ tool: toolLabel(titleOf(call)), details }, signal) ?? false;
+}
+
+export function optionOf(
+  { options }: acp.RequestPermissionRequest,
+  wanted: "allow_once" | "reject_once",
+): string | undefined {
+  return options.find(({ kind }) => kind === wanted)?.optionId;
+}
