@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { gate, jsonLines, Machine } from "./support/machine.ts";
+import { withPhone } from "./support/permission_prompts.ts";
 import { needs } from "./support/programs.ts";
 import { inTurn, REAL_AGENTS, setUpRealAgent } from "./support/real_agents.ts";
 import { openScreen } from "./support/screen.ts";
@@ -32,6 +33,22 @@ take
 ${turn}`,
   );
   return () => jsonLines(host.lines("received").join("\n"));
+}
+
+const END_TURN = `chunk Done; say '"id":2,"result":{"stopReason":"end_turn"}'`;
+const OPTIONS = ["allow_always", "allow_once", "reject_always", "reject_once"];
+
+/** A step of `scriptedAgent` that asks for permission, with an option of each of `kinds`. */
+function request(id: string, toolCall: object, kinds = OPTIONS) {
+  const options = kinds.map((kind) => ({ kind, optionId: kind, name: kind }));
+  const params = { sessionId: "s", toolCall: { toolCallId: id, ...toolCall }, options };
+  return `say '"id":"${id}","method":"session/request_permission","params":${JSON.stringify(params)}'`;
+}
+
+function choicesIn(received) {
+  return Object.fromEntries(
+    received.slice(3).map(({ id, result: { outcome } }) => [id, outcome.optionId ?? outcome.outcome]),
+  );
 }
 
 for (const [name, where] of [["gemini", "locally"], ["opencode", "over SSH"]] as const) {
@@ -74,7 +91,7 @@ Deno.test(
     for (const mode of ["advice", "action"]) {
       const { code, stderr } = await machine.hail(["peer", "x", "--mode", mode]);
       assert.equal(code, 0);
-      assert.match(stderr, /peer asked for permission, which hail refused: touch written/);
+      assert.match(stderr, /peer was denied: touch written/);
     }
     assert.ok(!machine.has("written"));
   },
@@ -180,4 +197,90 @@ Deno.test("an ACP turn that does not end well is a failure", async () => {
   }
   machine.script("peer", "echo Usage: peer FILE");
   await machine.fails(6, ["peer", "x"], /does not speak its protocol, and printed: Usage: peer FILE/);
+});
+
+for (const where of ["locally", "over SSH"]) {
+  Deno.test(`with edit, an ACP agent ${where} may edit only inside its folder`, needs("sshd"), async () => {
+    await using machine = new Machine();
+    const host = await place(machine, where, "peer", { cwd: "~/work", permissions: "edit" });
+    host.write("work/file", "");
+    Deno.symlinkSync(host.home, host.path("work/link"));
+    Deno.symlinkSync(host.path("missing"), host.path("work/dangling"));
+    const edit = (...paths: string[]) => ({
+      kind: "edit",
+      locations: paths.map((path) => ({ path: `${host.home}/${path}` })),
+    });
+    const allowed = { inside: edit("work/file", "work/new/..file"), announced: {} };
+    const refused = {
+      partly: edit("work/file", "other"),
+      sibling: edit("work2/file"),
+      climbing: edit("work/link/../file"),
+      nowhere: edit(),
+      relative: { kind: "edit", locations: [{ path: "file" }] },
+      command: { ...edit("work/file"), kind: "execute" },
+      diff: { ...edit("work/file"), content: [{ type: "diff", path: host.path("other"), newText: "" }] },
+      ...(host === machine && { linked: edit("work/link/other"), dangling: edit("work/dangling") }),
+    };
+    const update = {
+      sessionUpdate: "tool_call",
+      toolCallId: "announced",
+      title: "Edit",
+      ...edit("work/file"),
+    };
+    const received = scriptedAgent(
+      host,
+      [
+        `say '"method":"session/update","params":${JSON.stringify({ sessionId: "s", update })}'`,
+        ...Object.entries({ ...allowed, ...refused }).map(([id, call]) => `${request(id, call)}; take`),
+        `${request("forever", edit("work/file"), ["allow_always", "reject_always"])}; take`,
+        END_TURN,
+      ].join("\n"),
+    );
+    const all = (calls: object, choice: string) =>
+      Object.fromEntries(Object.keys(calls).map((id) => [id, choice]));
+    await machine.ok(["peer", "x"]);
+    assert.deepEqual(choicesIn(received()), {
+      ...all(allowed, "allow_once"),
+      ...all(refused, "reject_once"),
+      forever: "cancelled",
+    });
+
+    host.write("received", "");
+    await machine.ok(["peer", "x", "--mode=advice"]);
+    assert.ok(!Object.values(choicesIn(received())).includes("allow_once"));
+  });
+}
+
+Deno.test("with ask, an ACP agent's requests go to the person until it takes them back or ends", async () => {
+  await using machine = new Machine();
+  const { answer, question, telegram } = await withPhone(machine, {
+    preset: "acp",
+    command: "peer",
+    permissions: "ask",
+  });
+  const received = scriptedAgent(
+    machine,
+    [
+      `${request("yes", { title: "Run make", kind: "execute", rawInput: { command: "make all" } })}; take`,
+      `${
+        request("no", { title: "Edit file", kind: "edit", locations: [{ path: machine.path("file") }] })
+      }; take`,
+      `${request("back", {})}; ${
+        gate("back")
+      }; say '"method":"$/cancel_request","params":{"requestId":"back"}'; take`,
+      `${request("late", {})}; ${gate("late")}; ${END_TURN}; sleep 300`,
+    ].join("\n"),
+  );
+  const hail = machine.start(["peer", "x"]);
+  assert.match(await answer(/Allow/), /Run make[^]*make all/);
+  assert.match(await answer(/Decline/), /Edit file[^]*home\/file/);
+  for (const step of ["back", "late"]) {
+    const message = await question();
+    machine.write(step, "");
+    await until("its buttons are gone", () => telegram.buttons(message).length === 0);
+  }
+  const { code, stderr } = await hail.done;
+  assert.equal(code, 0);
+  assert.match(stderr, /peer was denied: Edit file\./);
+  assert.deepEqual(choicesIn(received()), { yes: "allow_once", no: "reject_once", back: "cancelled" });
 });
