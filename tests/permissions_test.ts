@@ -36,7 +36,7 @@ ${steps.join("\n")}`,
 Deno.test("a prompt that nobody answers is denied", async () => {
   await using machine = new Machine();
   const { responses } = await scriptedClaude(machine, [prompt("a"), "take", RESULT], {
-    human: { timeout: "1s" },
+    human: { approval_timeout: "1s" },
   });
   await endsWith(machine.start(["peer", "x"]), 0, "Done.\n", /denied: Bash/);
   assert.equal(responses()[0].response.behavior, "deny");
