@@ -73,6 +73,22 @@ for (const name of ["claude", "codex"]) {
   });
 }
 
+Deno.test("an execute never gets less than the user's own config gives", async () => {
+  await using machine = new Machine();
+  const printer = 'echo "$@" >"$HOME/arguments"';
+  machine.agents({ claude: [printer, { preset: "claude" }], codex: [printer, { preset: "codex" }] });
+  const isHeldToEdits = async (agent: string) => {
+    await machine.hail([agent, "x", "--mode=execute", "--yolo"]);
+    return /acceptEdits|workspace-write/.test(machine.read("arguments"));
+  };
+  machine.write(".codex/config.toml", '[profiles.wild]\nsandbox_mode = "danger-full-access"\n');
+  assert.deepEqual([await isHeldToEdits("claude"), await isHeldToEdits("codex")], [true, true]);
+  machine.write(".codex/config.toml", 'sandbox_mode = "danger-full-access"\n');
+  machine.write(".claude/settings.json", '{"permissions": {"defaultMode": "bypassPermissions"}}');
+  assert.deepEqual([await isHeldToEdits("claude"), await isHeldToEdits("codex")], [false, false]);
+  assert.equal(machine.read("arguments"), "exec --skip-git-repo-check --json -\n");
+});
+
 for (const where of ["locally", "over SSH"]) {
   Deno.test(
     `real Claude Code ${where} is allowed one write and denied another from Telegram`,

@@ -86,13 +86,21 @@ function sessionArguments(agent: Agent, { isAdvice, session }: Invocation, setti
     : [];
 }
 
+/** An `execute` gets at least `edit`, so its arguments must not narrow a config that allows more. */
+function keepWider({ permissions: { wider, edit } }: Agent["preset"]): string | undefined {
+  const words = edit.flat().map(shellQuote).join(" | ");
+  return wider && words &&
+    `if ${wider.trim()}; then for word; do shift; case $word in ${words}) ;; *) set -- "$@" "$word" ;; esac; done; fi`;
+}
+
 /** Values reach a script as variables, never as its text. */
 function scriptOf(
-  { preset }: Agent,
-  { isAdvice, session }: Invocation,
+  { preset, permissions }: Agent,
+  { isAdvice, session, allowances }: Invocation,
   settings: Settings,
 ): string | undefined {
   const steps = [
+    permissions !== "edit" && allowances?.includes("edit") && keepWider(preset),
     session?.isNew === false && preset.session.script &&
     `session_id=${shellQuote(session.id)}\n${preset.session.script}`,
     isAdvice && preset.advice.script &&

@@ -3,7 +3,7 @@ import type { Outcome } from "../agents/outcome.ts";
 import type { Permissions } from "../agents/permissions.ts";
 import { type Run, runAgent } from "../agents/run_agent.ts";
 import { addUsage, type Usage } from "../agents/usage.ts";
-import type { Agent } from "../config/agent.ts";
+import { type Agent, passesOnPrompts } from "../config/agent.ts";
 import { messageOf } from "../errors.ts";
 import { masked } from "../journal/messages.ts";
 import type { Admission } from "./admit.ts";
@@ -90,6 +90,20 @@ function permissionsOf(plan: Plan, services: Services): Permissions | undefined 
     { edits: allowances.includes("edit"), ask: allowances.includes("ask") ? ask : undefined };
 }
 
+/** The program may well exit 0 and sound done, so the caller is told what it could not do. */
+function denialWarning({ agent, terms: { allowances } }: Plan, denied: readonly string[]): string {
+  const what = `${agent.name} was denied: ${denied.join(", ")}.`;
+  if (!allowances) return `${what} This mode is read-only.`;
+  if (allowances.includes("ask")) return `${what} The person did not allow it.`;
+  const settings = [
+    !allowances.includes("edit") && 'permissions = "edit" lets it write in its folder',
+    passesOnPrompts(agent) && 'permissions = "ask" lets the person decide',
+  ].filter(Boolean).join(", and ");
+  return `${what} ${
+    settings ? `Under [agents.${agent.name}], ${settings}` : "Only its own settings can allow that"
+  }.`;
+}
+
 /** Runs an admitted call, in the thread's own session if there is one, and records how it ended. */
 export async function perform(
   admission: Admission,
@@ -136,7 +150,7 @@ export async function perform(
   ) {
     services.warn(`${agent.name} reported no cost, so max_cost_per_day will refuse its next asks.`);
   }
-  if (run.trace.notice) services.warn(`${agent.name} ${run.trace.notice}`);
+  if (run.trace.denied?.length) services.warn(denialWarning(admission.plan, run.trace.denied));
   record(admission, attempt, run, (performance.now() - startedAt) / 1000, services);
   wakeMirror(services);
   return { outcome: run.outcome, usage: run.trace.usage };

@@ -5,12 +5,12 @@ import { clip } from "../text/characters.ts";
 import { decode } from "../text/encoding.ts";
 import { plainText } from "../text/plain_text.ts";
 
-type Sink = Pick<Deno.FsFile, "writeSync">;
+type Sink = typeof Deno.stdout;
 
 /** Enough for the largest message in UTF-8. */
 const MAX_INPUT_BYTES = 32_000_000;
 
-export function writeAll(sink: Sink, text: string): void {
+function writeAll(sink: Sink, text: string): void {
   let bytes = new TextEncoder().encode(text);
   while (bytes.length > 0) {
     try {

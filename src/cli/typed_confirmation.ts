@@ -3,9 +3,8 @@
 import { agentSign } from "../calls/person_check.ts";
 import type { Variables } from "../config/environment.ts";
 import { withOpenFile } from "../config/files.ts";
-import { isInBackground } from "../runner/foreground.ts";
+import { isInBackground, showOnTerminal } from "../runner/controlling_terminal.ts";
 import { settlesBefore } from "../runner/waiting.ts";
-import { writeAll } from "./terminal.ts";
 
 const TERMINAL = "/dev/tty";
 
@@ -19,23 +18,23 @@ export async function canConfirmHere(variables: Variables): Promise<boolean> {
   }
 }
 
-function show(text: string): void {
-  withOpenFile(TERMINAL, { write: true }, (file) => writeAll(file, text));
-}
-
 /** Shows `text`, which must be clean, and asks. Undefined if the input ends or `signal` aborts first. */
 export async function confirmHere(
   text: string,
   question: string,
   signal: AbortSignal,
 ): Promise<boolean | undefined> {
-  show(`${text}\n\n${question} Type yes or no: `);
   const input = Deno.openSync(TERMINAL);
+  const line = new Uint8Array(4096);
   try {
-    for (const line = new Uint8Array(4096);; show("Type yes or no: ")) {
+    for (
+      let words = `${text}\n\n${question} `;
+      await showOnTerminal(`${words}Type yes or no: `);
+      words = ""
+    ) {
       const reading = input.read(line).catch(() => null);
       const size = await settlesBefore(reading, signal) ? await reading : null;
-      if (!size) return void show("\n");
+      if (!size) return void await showOnTerminal("\n");
       const word = new TextDecoder().decode(line.subarray(0, size)).trim().toLowerCase();
       if (["yes", "y", "no", "n"].includes(word)) return word.startsWith("y");
     }

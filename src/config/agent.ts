@@ -79,6 +79,12 @@ const host: Field<string> = {
   read: (value) => /^(?!-)[\w.@:[\]-]*$/.exec(text.read(value)?.trim() ?? "-")?.[0],
 };
 
+/** A list stands for its items with commas between them. */
+const setting: Field<string> = {
+  expected: scalar.expected,
+  read: (value) => scalar.read(value) ?? (listOf(text, "").read(value)?.join(",") || undefined),
+};
+
 const toolsets: Field<string> = {
   expected: `read-only toolsets separated by commas, from: ${READ_ONLY_TOOLSETS.join(", ")}`,
   read(value) {
@@ -154,7 +160,7 @@ function readSettings(
   const used = settingsOf(preset);
   const settings = new Map(preset.defaults);
   for (const [key, value] of entries) {
-    if (used.includes(key)) settings.set(key, readField(value, scalar, [...at, key]));
+    if (used.includes(key)) settings.set(key, readField(value, setting, [...at, key]));
     else {
       const known = [...Object.keys(AGENT_FIELDS), ...used].filter((name) => name !== key);
       const hint = didYouMean(key, known) || " Remove it.";

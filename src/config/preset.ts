@@ -67,7 +67,10 @@ export interface Preset {
     readonly fileToolset?: string;
   };
   /** Arguments for the modes that are not read-only. */
-  readonly permissions: Readonly<Record<keyof typeof PERMISSION_FIELDS, readonly ArgumentTemplate[]>>;
+  readonly permissions: Readonly<Record<"always" | "edit" | "ask" | "yolo", readonly ArgumentTemplate[]>> & {
+    /** A test in sh that holds where the user's own config already allows more than `edit`. */
+    readonly wider?: string;
+  };
   readonly advice: {
     readonly isEnforced: boolean;
     /** False where advice mode leaves the agent no way to reach hail. */
@@ -135,7 +138,13 @@ const MESSAGE_FIELDS = {
   stdin_template: text,
   file_toolset: nonBlankText,
 };
-const PERMISSION_FIELDS = { always: templates, edit: templates, ask: templates, yolo: templates };
+const PERMISSION_FIELDS = {
+  always: templates,
+  edit: templates,
+  ask: templates,
+  yolo: templates,
+  wider: text,
+};
 const SESSION_FIELDS = { start: templates, resume: templates, fixed: templates, lost: pattern, script: text };
 const ADVICE_FIELDS = {
   enforced: yesOrNo,
@@ -160,7 +169,10 @@ export function settingsOf({ isShell, args, env, message, session, advice, permi
     ...Object.values(message.args).flat(),
     ...session.fixed,
     ...advice.args,
-    ...Object.values(permissions).flat(),
+    ...permissions.always,
+    ...permissions.edit,
+    ...permissions.ask,
+    ...permissions.yolo,
   ];
   const names = placeholdersIn([...templates, ...env.values(), ...advice.env.values()]);
   return [...new Set(["bin", ...names, ...advice.replace.values()])].filter((name) =>
