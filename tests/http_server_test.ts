@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Hosting } from "../src/mcp/host.ts";
-import { chooseAddress } from "../src/mcp/http/address.ts";
+import { chooseAddress } from "../src/config/listen_address.ts";
 import { turnAway } from "../src/mcp/http/gate.ts";
 import { SessionTable } from "../src/mcp/http/session_table.ts";
 import { ERAS, INITIALIZE, startServe } from "./support/http_server.ts";

@@ -1,7 +1,7 @@
 import { isCallerVariable } from "../../config/agent_markers.ts";
 import type { Variables } from "../../config/environment.ts";
+import { chooseAddress } from "../../config/listen_address.ts";
 import { Hosting } from "../../mcp/host.ts";
-import { chooseAddress } from "../../mcp/http/address.ts";
 import { serveHttp } from "../../mcp/http/serve_http.ts";
 import { bearerToken } from "../../mcp/http/token.ts";
 import { toolsIn } from "../../mcp/serve.ts";

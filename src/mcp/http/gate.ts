@@ -1,17 +1,10 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import { type Address, isTailnet, urlHostname } from "./address.ts";
+import { type Address, isOwnHost, isOwnOrigin, isWelcomePeer } from "../../config/listen_address.ts";
 import { rejection } from "./rejection.ts";
 
 export const MCP_PATH = "/mcp";
 
 const METHODS = ["GET", "POST", "DELETE"];
-const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "[::1]"];
-
-/** Any port will do, since a tunnel changes it. Tailscale Serve passes on the machine's `ts.net` name. */
-function isOwnHost(host: string, address: Address): boolean {
-  const name = host.replace(/:\d+$/, "");
-  return [...LOOPBACK_NAMES, urlHostname(address)].includes(name) || /^(?:[a-z0-9-]+\.)+ts\.net$/.test(name);
-}
 
 /** Digests are compared, so that the time taken tells nothing of the token's length either. */
 function carriesToken(authorization: string, token: string): boolean {
@@ -26,7 +19,7 @@ export function turnAway(
   address: Address,
   token: string,
 ): Response | undefined {
-  if (isTailnet(address.hostname) && !isTailnet(peer)) {
+  if (!isWelcomePeer(peer, address)) {
     return rejection(403, "Only machines on the tailnet may connect.");
   }
   const host = headers.get("host")?.toLowerCase() ?? "";
@@ -36,8 +29,7 @@ export function turnAway(
       "This Host is not served. Use the address that hail serve printed, or a ts.net name.",
     );
   }
-  const origin = headers.get("origin")?.toLowerCase();
-  if (origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`) {
+  if (!isOwnOrigin(headers.get("origin"), host)) {
     return rejection(403, "A page from another Origin may not call this server.");
   }
   if (URL.parse(url)?.pathname !== MCP_PATH) return rejection(404, `MCP is served at ${MCP_PATH}.`);

@@ -4,13 +4,13 @@ import {
   ProtocolErrorCode,
   readRequestBody,
 } from "@modelcontextprotocol/server";
-import { HailError, messageOf } from "../../errors.ts";
+import { type Address, cannotListen, urlHostname } from "../../config/listen_address.ts";
+import { messageOf } from "../../errors.ts";
 import { pause, pollFor, settlesWithin } from "../../runner/waiting.ts";
 import type { Hosting } from "../host.ts";
 import { LAST_WORDS_SECONDS } from "../serve.ts";
 import { createServer } from "../server.ts";
 import type { Tool } from "../tool.ts";
-import { type Address, urlHostname } from "./address.ts";
 import { MCP_PATH, turnAway } from "./gate.ts";
 import { rejection } from "./rejection.ts";
 import { SessionTable } from "./session_table.ts";
@@ -54,14 +54,7 @@ function listen(
       (request, { remoteAddr }) => turnAway(request, remoteAddr.hostname, address, token) ?? answer(request),
     );
   } catch (error) {
-    throw new HailError(
-      "could_not_run",
-      `cannot listen on ${urlHostname(address)}:${address.port}: ${messageOf(error)}. ` +
-        `Choose another ${
-          error instanceof Deno.errors.AddrNotAvailable ? "address with --listen" : "--port"
-        }.`,
-      { cause: error },
-    );
+    throw cannotListen(address, error);
   }
 }
 

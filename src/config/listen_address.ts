@@ -1,12 +1,13 @@
-import { HailError } from "../../errors.ts";
+import { HailError, messageOf } from "../errors.ts";
 
-/** Where the server listens. */
+/** Where a server of hail's listens. */
 export interface Address {
   readonly hostname: string;
   readonly port: number;
 }
 
 const DEFAULT_PORT = 8765;
+const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "[::1]"];
 
 /** Only the plain dotted form: systems disagree on what `0177.1` means. */
 function ipv4Octets(text: string): number[] {
@@ -24,6 +25,31 @@ export function isTailnet(ip: string): boolean {
 /** The address as a URL spells it. */
 export function urlHostname({ hostname }: Address): string {
   return hostname.includes(":") ? `[${hostname}]` : hostname;
+}
+
+/** Any port will do, since a tunnel changes it. Tailscale Serve passes on the machine's `ts.net` name. */
+export function isOwnHost(host: string, address: Address): boolean {
+  const name = host.replace(/:\d+$/, "");
+  return [...LOOPBACK_NAMES, urlHostname(address)].includes(name) || /^(?:[a-z0-9-]+\.)+ts\.net$/.test(name);
+}
+
+/** A request without an `Origin` does not come from another site's script. */
+export function isOwnOrigin(origin: string | null, host: string): boolean {
+  return origin === null || [`http://${host}`, `https://${host}`].includes(origin.toLowerCase());
+}
+
+export function isWelcomePeer(peer: string, address: Address): boolean {
+  return !isTailnet(address.hostname) || isTailnet(peer);
+}
+
+/** The error for an address that could not be bound. */
+export function cannotListen(address: Address, cause: unknown): HailError {
+  const flag = cause instanceof Deno.errors.AddrNotAvailable ? "address with --listen" : "--port";
+  return new HailError(
+    "could_not_run",
+    `cannot listen on ${urlHostname(address)}:${address.port}: ${messageOf(cause)}. Choose another ${flag}.`,
+    { cause },
+  );
 }
 
 /** Throws a `usage` error for an address that is neither loopback nor an allowed one on the tailnet. */
