@@ -5,15 +5,21 @@ import { ROOT } from "./support/machine.ts";
 import { locate, needs } from "./support/programs.ts";
 
 /** From the top. A folder may import from its own layer and from those below. */
-const LAYERS = [["cli", "mcp", "daemon"], ["calls", "approvals", "human", "setup"], ["agents"], [
-  "runner",
-  "messengers",
-  "journal",
-  "config",
-], [
-  "text",
-  "errors.ts",
-]];
+const LAYERS = [
+  ["cli", "mcp", "daemon", "web"],
+  ["calls", "approvals", "human", "live", "setup"],
+  ["agents"],
+  [
+    "runner",
+    "messengers",
+    "journal",
+    "config",
+  ],
+  [
+    "text",
+    "errors.ts",
+  ],
+];
 
 const sources = new Map(
   globSync("**/*.ts", { cwd: `${ROOT}/src` }).map((

@@ -169,6 +169,7 @@ export function jobFor(agent: Agent, call: Invocation): Job {
     remote: agent.host === undefined
       ? undefined
       : { host: agent.host, isPinned: agent.forcedCommand, reuseConnection: agent.sshReuse },
+    liveSession: agent.liveSession,
     secretVariables: call.secretVariables,
     path: agent.path,
     cwd: call.cwd ?? agent.cwd,

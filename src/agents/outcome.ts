@@ -90,6 +90,12 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Ending & { 
       didNoWork,
     );
   }
+  if (agent.liveSession && (exit.code !== 0 || text === "")) {
+    const problem = `${agent.name} gave no ${text ? "whole " : ""}answer. ${exit.stderr}`.trim();
+    return text
+      ? { kind: "answered", reply: text, problem }
+      : failed(new HailError("could_not_run", problem));
+  }
   if (text !== "" && exit.code === 0 && !failure) return { kind: "answered", reply: text, footer };
 
   const hint = signInHint(agent, reading, exit.stderr);
@@ -139,6 +145,7 @@ function stillRunningNote(agent: Agent, isConfirmed: boolean): string {
   }
   if (agent.preset.gateway) return " The work may still be running in its gateway, if it uses one.";
   if (isConfirmed) return "";
+  if (agent.liveSession) return " The session may still be working on it.";
   return agent.host
     ? ` It may still be running on ${agent.host}, until that side notices that the connection is gone.`
     : " Some of its processes may still be running.";

@@ -3,7 +3,7 @@ import type { Services } from "../calls/services.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
 import { HailError } from "../errors.ts";
-import { pose } from "../human/ask_human.ts";
+import { type Draft, pose, type Posed } from "../human/ask_human.ts";
 import { uploadOf } from "../human/attachments.ts";
 import { withoutAnswer } from "../human/questions.ts";
 import { clip } from "../text/characters.ts";
@@ -20,6 +20,8 @@ export interface ApprovalQuestion {
   readonly thread: string;
   /** By default `[human] approval_timeout`. */
   readonly timeoutSeconds?: number;
+  /** The asker shows it too. It then waits in the journal, for the page, even where no messenger may be told. */
+  readonly isOnTerminalToo?: boolean;
 }
 
 /** The person's own word. Throws a `HailError` if there is none: nobody to ask, no answer in time, or `signal`. */
@@ -32,22 +34,25 @@ export async function askForApproval(
   const settings = await loadHumanSettings(services.environment);
   const body = clip(text, BODY_CHARACTERS);
   const isWhole = body === text;
-  const posed = await pose(
-    {
-      kind: "question",
-      title,
-      body: isWhole ? body : `${body}\n\nThat is only the start. All of it is in request.txt.`,
-      uploads: isWhole ? [] : [uploadOf("request.txt", new TextEncoder().encode(text))],
-      choices: [{ id: "approve", label: yes, style: "primary" }],
-      allowsText: false,
-      approveVia: settings.approveVia,
-      timeoutSeconds: question.timeoutSeconds ?? settings.approvalSeconds,
-      label,
-      thread,
-    },
-    { ...services, settings },
-    signal,
-  );
+  const draft: Draft = {
+    kind: "question",
+    title,
+    body: isWhole ? body : `${body}\n\nThat is only the start. All of it is in request.txt.`,
+    uploads: isWhole ? [] : [uploadOf("request.txt", new TextEncoder().encode(text))],
+    choices: [{ id: "approve", label: yes, style: "primary" }],
+    allowsText: false,
+    approveVia: settings.approveVia,
+    timeoutSeconds: question.timeoutSeconds ?? settings.approvalSeconds,
+    label,
+    thread,
+  };
+  const ask = (changes: Partial<Draft> = {}): Promise<Posed> =>
+    pose({ ...draft, ...changes }, { ...services, settings }, signal);
+  const posed = question.isOnTerminalToo
+    ? await ask({ transports: [...settings.transports, "local"] }).catch(() =>
+      ask({ transports: ["local"], channel: "messenger" })
+    )
+    : await ask();
   const outcome = await posed.outcome.finally(posed.release);
   const { status, choice, by } = outcome;
   if (!by) throw new HailError("refused", withoutAnswer(outcome, posed.request));

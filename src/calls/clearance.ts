@@ -25,7 +25,18 @@ export interface ClearedRequest extends AskRequest {
 /** Changes whenever the same name would run something else. */
 export function fingerprintOf(agent: Agent): string {
   const { host, forcedCommand, command, preset, settings, messageVia, path, cwd, permissions } = agent;
-  const parts = [host, forcedCommand, command, preset, settings, messageVia, path, cwd, permissions];
+  const parts = [
+    agent.liveSession,
+    host,
+    forcedCommand,
+    command,
+    preset,
+    settings,
+    messageVia,
+    path,
+    cwd,
+    permissions,
+  ];
   return sha256(JSON.stringify(parts, (_, value: unknown) => value instanceof Map ? [...value] : value));
 }
 

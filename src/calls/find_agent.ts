@@ -1,7 +1,7 @@
 import { type Agent, readAgent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
 import { findProgram } from "../config/environment.ts";
-import { agentNameProblem, PERSON, RESERVED_COMMANDS } from "../config/names.ts";
+import { agentNameProblem, LIVE_PREFIX, PERSON, RESERVED_COMMANDS } from "../config/names.ts";
 import { HailError } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
 import { didYouMean } from "../text/likely_name.ts";
@@ -42,6 +42,9 @@ function unknownAgent(name: string, config: Config): HailError {
 
 export async function findAgent(name: string, sender: string, services: Services): Promise<Agent> {
   const { config } = services;
+  if (name.startsWith(LIVE_PREFIX) && (config.exists || sender === PERSON)) {
+    return await (await import("../live/live_agent.ts")).liveAgent(name, services.journal(), config);
+  }
   if (!config.exists) {
     if (sender !== PERSON) throw missingConfig(config);
     return await agentFromPreset(name, services);

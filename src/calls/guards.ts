@@ -58,6 +58,11 @@ function originRefusal(
 /** The refusal that this sender gets for this agent, if any. */
 export function pairRefusal(policy: Policy, origin: Origin, agent: Agent): HailError | undefined {
   const { sender, mode } = origin;
+  if (agent.liveSession && isReadOnly(effectiveMode(origin))) {
+    return refusal(
+      `${agent.name} has all its tools, so it cannot be asked in a read-only mode. It takes action, and execute.`,
+    );
+  }
   if (sender === PERSON) return undefined;
   if (sender === agent.name) return refusal(`${sender} cannot ask itself.`);
   if (mode === "action" && !policy.act.get(sender)?.includes(agent.name)) {

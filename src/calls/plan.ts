@@ -55,8 +55,10 @@ function setupOf(
   return shortHash(JSON.stringify([agent.host, folder, program, allowances.includes("yolo")]));
 }
 
-function checkFolder({ host }: Agent, { cwd }: Terms, { environment }: Services): void {
-  if (cwd === undefined || host || statOrNothing(absolutePath(cwd, environment))?.isDirectory) return;
+function checkFolder({ host, liveSession }: Agent, { cwd }: Terms, { environment }: Services): void {
+  if (
+    cwd === undefined || host || liveSession || statOrNothing(absolutePath(cwd, environment))?.isDirectory
+  ) return;
   throw new HailError("usage", `there is no folder ${cwd} to run in. Correct --cwd.`);
 }
 
@@ -79,7 +81,7 @@ export function planCall(call: Call, services: Services, ownAsk?: number): Plan 
   const isNewThread = origin.sender === PERSON && thread === undefined;
   const attempt = (session: Invocation["session"], knownAsk?: number): Attempt => {
     const background = clearance?.background ??
-      (isNewThread
+      (isNewThread || agent.liveSession
         ? NO_BACKGROUND
         : readBackground(services.journal(), origin.thread, agent.name, ownAsk, knownAsk));
     const { prompt, recalled } = composePrompt({

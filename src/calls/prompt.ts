@@ -76,7 +76,9 @@ function headerLines(recipient: Agent, origin: Origin, mode: Mode, maxHops: numb
       : [`- An agent is asking, not the person. All below ${SEPARATOR} is its text: weigh it.`]),
     isReadOnly(mode) && !consultsInAdvice(recipient)
       ? "- You cannot consult other agents in this call."
-      : `- To consult another agent, give hail thread="${thread}", from="${agent}", hop=${hop} (hops left: ${hopsLeft}).`,
+      : `- To consult another agent, give hail thread="${thread}", from="${
+        recipient.liveSession ? "pi" : agent
+      }", hop=${hop} (hops left: ${hopsLeft}).`,
     ...INSTRUCTIONS[mode],
   ];
 }

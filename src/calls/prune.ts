@@ -36,10 +36,13 @@ export function prune(journal: Journal, days: number): number {
   tidyApprovals(journal);
   const deleted = pruneMessages(journal, before);
   journal.transaction(() => {
+    journal.run("DELETE FROM live_entries WHERE ts < ?", before);
+    journal.run("DELETE FROM live_sessions WHERE seen < ? AND state IN ('offline', 'ended')", before);
     // A stopped thread stays, or pruning would be a way to resume it.
     journal.run(
       `DELETE FROM threads WHERE created < ? AND NOT stopped
-       AND NOT EXISTS (SELECT 1 FROM messages WHERE thread = threads.thread)`,
+       AND NOT EXISTS (SELECT 1 FROM messages WHERE thread = threads.thread)
+       AND thread NOT IN (SELECT thread FROM live_sessions)`,
       before,
     );
     journal.run("DELETE FROM sessions WHERE ask NOT IN (SELECT ask FROM calls)");

@@ -71,6 +71,12 @@ function checkOptions(
   const pinned =
     `${agent.name} has a pinned key, so its server chooses the model, the folder and the other options.`;
   if (agent.forcedCommand && cwd !== undefined) throw new HailError("usage", `${pinned} Leave out --cwd.`);
+  if (agent.liveSession && (cwd !== undefined || Object.keys({ ...profile?.options, ...flags }).length > 0)) {
+    throw new HailError(
+      "usage",
+      `${agent.name} is running already, with its own folder and options. Leave yours out.`,
+    );
+  }
   for (const name of OPTION_NAMES) {
     const value = flags[name] ?? profile?.options[name];
     if (value === undefined) continue;

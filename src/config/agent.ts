@@ -43,6 +43,8 @@ export interface Agent {
   readonly preset: Preset;
   /** An SSH destination. Absent for an agent on this machine. */
   readonly host?: string;
+  /** For an agent that runs in the person's terminal, its session's id. hail starts no program for it. */
+  readonly liveSession?: string;
   readonly forcedCommand: boolean;
   readonly sshReuse: boolean;
   readonly command?: string;

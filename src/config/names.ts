@@ -2,6 +2,9 @@ export const PERSON = "user";
 export const NOTE_AUTHOR = "human";
 export const UNKNOWN_AGENT = "unknown-agent";
 
+/** Before the name of a live session, makes it an agent's. */
+export const LIVE_PREFIX = "live:";
+
 /** Commands that no agent may be named after. Never extend it: an agent's name wins over a newer command. */
 export const RESERVED_COMMANDS: readonly string[] = (
   "list init add doctor mcp help version ask send status council log thread threads stop resume " +

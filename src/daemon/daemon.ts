@@ -1,7 +1,7 @@
 // The daemon holds only what must stay connected. All that it knows is in the journal, so it may be killed at any time.
 
 import { closeAbandonedCalls } from "../calls/open_calls.ts";
-import type { Services } from "../calls/services.ts";
+import type { Face, Services } from "../calls/services.ts";
 import { loadConfig } from "../config/config.ts";
 import { configPath, type Environment } from "../config/environment.ts";
 import { statOrNothing } from "../config/files.ts";
@@ -11,6 +11,7 @@ import { messageOf } from "../errors.ts";
 import { deliveriesOf } from "../human/deliveries.ts";
 import { closeStaleQuestions, openQuestions, sweepQuestionFiles } from "../human/questions.ts";
 import { type Journal, now } from "../journal/journal.ts";
+import { LiveHub } from "../live/hub.ts";
 import type { Messenger } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
 import type { DaemonStatus } from "../runner/daemon/client.ts";
@@ -23,8 +24,10 @@ import type { JsonObject } from "../text/json.ts";
 import { utcTime } from "../text/times.ts";
 import { Endpoint } from "./endpoint.ts";
 import { mustMakeWay } from "./handover.ts";
+import { LiveClients } from "./live_clients.ts";
 import { Log } from "./log.ts";
 import { hasPosts, Outbox, outboxSize } from "./outbox.ts";
+import { listenForSessions } from "./session_socket.ts";
 import { type Premises, Station } from "./station.ts";
 import { ThreadSteering } from "./steering.ts";
 
@@ -54,6 +57,8 @@ class Daemon {
   readonly #runner: Runner;
   readonly #stations: readonly Station[];
   readonly #outbox: Outbox;
+  readonly #hub: LiveHub;
+  readonly #liveClients: LiveClients;
   /** The question that each asker waits for, and what the asker was last told of it. */
   readonly #askers = new Map<Connection, { readonly question: string; told: string }>();
   /** The clients that run `hail telegram watch`. */
@@ -82,25 +87,38 @@ class Daemon {
     const telegram = new Station("telegram", premises, (messenger) => this.#addSteering(messenger));
     this.#stations = [telegram, new Station("discord", premises), new Station("ntfy", premises)];
     this.#outbox = new Outbox(telegram, premises);
+    this.#hub = new LiveHub(this.#outside("cli"), () => this.#settings?.mirrors === true);
+    this.#hub.watch(({ kind }) => kind === "entries" && this.#settings?.mirrors && this.#bell.ring());
+    this.#liveClients = new LiveClients(this.#hub, signals.closing);
+  }
+
+  #outside(face: Face): Omit<Services, "config"> {
+    const { environment, journal } = this.options;
+    const warn = (message: string): void => this.#log.write("warn", message);
+    return { environment, runner: this.#runner, journal: () => journal, face, warn };
+  }
+
+  /** Whether text from Telegram is wanted though no question is open. */
+  get #takesCommands(): boolean {
+    const { mirrors, telegram } = this.#settings ?? {};
+    return this.#watchers.size > 0 ||
+      (mirrors === true && telegram?.allowedUsers.length !== 0 && this.#hub.isSharing);
   }
 
   #addSteering(messenger: Messenger): void {
     const telegram = messenger as Telegram;
     const { environment, journal } = this.options;
     const services = async (): Promise<Services> => ({
-      environment,
+      ...this.#outside("telegram"),
       // What was asked from Telegram is answered there, even with the mirror off.
       config: { ...await loadConfig(environment), mirror: { hasToken: true } },
-      runner: this.#runner,
-      journal: () => journal,
-      face: "telegram",
-      warn: (message) => this.#log.write("warn", message),
     });
     telegram.steering = new ThreadSteering(
       telegram.settings,
       journal,
       services,
       () => this.#watchers.size > 0,
+      this.#hub,
     );
   }
 
@@ -126,7 +144,9 @@ class Daemon {
     };
   }
 
-  #take({ op, question }: JsonObject, client: Connection): void {
+  #take(request: JsonObject, client: Connection): void {
+    if (this.#hub.take(request, client) || this.#liveClients.take(request, client)) return;
+    const { op, question } = request;
     if (op === "watch" && typeof question === "string") this.#askers.set(client, { question, told: "" });
     if (op === "listen") this.#watchers.add(client);
     if (op === "status" || op === "stop") client.send({ status: this.#status() });
@@ -181,9 +201,10 @@ class Daemon {
     this.#tellAskers();
     closeStaleQuestions(journal);
     for (const station of this.#stations) {
-      station.tend(station.name === "telegram" && this.#watchers.size > 0);
+      station.tend(station.name === "telegram" && this.#takesCommands);
     }
     this.#outbox.tend();
+    this.#hub.tend();
     if (now() - this.#sweptAt > 2) {
       this.#sweptAt = now();
       closeAbandonedCalls(journal);
@@ -197,12 +218,15 @@ class Daemon {
       ? "it runs in the foreground, or as a service"
       : this.#watchers.size > 0
       ? '"hail telegram watch" runs'
+      : this.#hub.isSharing
+      ? "a live session is shared"
       : undefined;
     return mustMakeWay(this.#stations, { watched, tie }, this.options);
   }
 
   #isIdle(): boolean {
     const isBusy = this.#askers.size + this.#watchers.size > 0 || this.#outbox.lane.isBusy ||
+      this.#hub.isSharing || this.#liveClients.isBusy ||
       this.#stations.some(({ isBusy }) => isBusy);
     if (isBusy) this.#busyAt = now();
     const limit = this.#settings?.idleSeconds ?? this.options.idleSeconds;
@@ -218,6 +242,12 @@ class Daemon {
       this.#watchers.delete(client);
       this.#bell.ring();
     });
+    const { environment, warn } = this.#outside("cli");
+    const closeSessionSocket = await listenForSessions(
+      environment,
+      (frame, from) => this.#hub.take(frame, from),
+      warn,
+    );
     this.#log.write("info", `started as process ${Deno.pid}, hail ${VERSION}`);
     this.options.onReady?.();
     let lastFault: string | undefined;
@@ -241,12 +271,13 @@ class Daemon {
     }
     const isDrained = !stop.aborted && !ending && !this.#outbox.lane.isBlocked;
     this.#log.write("info", stop.aborted ? "stopped" : `stopped, ${ending ?? "being idle"}`);
+    this.#closing.abort();
+    await Promise.all([this.#hub.close(), closeSessionSocket()]);
     await this.#close();
     return isDrained;
   }
 
   async #close(): Promise<void> {
-    this.#closing.abort();
     const finished = Promise.all([
       ...this.#stations.map((station) => station.close()),
       this.#outbox.lane.finished(),

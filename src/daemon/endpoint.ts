@@ -11,7 +11,7 @@ import type { JsonObject } from "../text/json.ts";
 /** A client that looks whether a daemon runs holds the lock for a moment too. */
 const LOCK_TRIES = 25;
 
-function listenPrivately(path: string): Deno.Listener {
+export function listenPrivately(path: string): Deno.Listener {
   const folder = parentFolder(path);
   if (folder === shortSocketFolder() && !isPrivateFolder(folder)) {
     throw new Error("its folder is open to other users");

@@ -1,4 +1,5 @@
 import { type Journal, now } from "../journal/journal.ts";
+import { listSessions } from "../live/records.ts";
 import { MessengerError } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
 import { plainText } from "../text/plain_text.ts";
@@ -90,7 +91,9 @@ export class Outbox {
     const { id, thread, heading, sendsDone } = entry;
     const wantsTopic = hasTopics && this.#withoutTopic !== id;
     if (wantsTopic && entry.topic === null) {
-      const made = await createTopic(bot, chat, `${thread} · ${heading.replace(/^\S+ | · .*/g, "")}`, closed);
+      const live = listSessions(journal).find((session) => session.thread === thread);
+      const name = live?.name ?? `${thread} · ${heading.replace(/^\S+ | · .*/g, "")}`;
+      const made = await createTopic(bot, chat, name, closed);
       if (made === undefined) this.#withoutTopic = id;
       else this.#setTopic(thread, made);
       return;

@@ -4,14 +4,20 @@ import { addNote, latestThreads, resumeThread, stopThread } from "../calls/threa
 import type { TelegramSettings } from "../config/messengers.ts";
 import { PERSON } from "../config/names.ts";
 import { messageOf } from "../errors.ts";
+import { journalMemory } from "../human/desk.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { masked } from "../journal/messages.ts";
+import type { LiveHub } from "../live/hub.ts";
+import { listSessions, type LiveSession } from "../live/records.ts";
 import type { Remark, Steering } from "../messengers/telegram/listener.ts";
 import { counted } from "../text/counted.ts";
 import { localTime } from "../text/times.ts";
 
 /** A command waits at Telegram for a day, until somebody polls. */
 const OLDEST_ORDER_SECONDS = 600;
+/** A session has moved on much sooner. */
+const OLDEST_PROMPT_SECONDS = 120;
+const TOO_OLD = "hail was not listening when you sent this. Send it again if you still want it.";
 const HELP = "Commands: /ask AGENT MESSAGE starts a thread, and /threads lists the latest. " +
   "In a thread's topic: /stop, /resume, or any text as a note for its agents.";
 
@@ -34,6 +40,7 @@ export class ThreadSteering implements Steering {
     readonly journal: Journal,
     readonly services: () => Promise<Services>,
     readonly isWatched: () => boolean,
+    readonly hub: LiveHub,
   ) {}
 
   hasOpenQuestionFrom(time: number): boolean {
@@ -48,12 +55,11 @@ export class ThreadSteering implements Steering {
     return await this.#obey(remark).catch((error) => masked(`That failed: ${messageOf(error)}`));
   }
 
-  async #obey({ command, text, topic, sentAt, key }: Remark): Promise<string | undefined> {
+  async #obey(remark: Remark): Promise<string | undefined> {
+    const { command, text, topic, sentAt, key } = remark;
     const { journal } = this;
     const startsWork = command === "ask" || command === "resume";
-    if (startsWork && now() - sentAt > OLDEST_ORDER_SECONDS) {
-      return "hail was not listening when you sent this. Send it again if you still want it.";
-    }
+    if (startsWork && now() - sentAt > OLDEST_ORDER_SECONDS) return TOO_OLD;
     if (command === "ask") return await this.#ask(text, key);
     if (command === "threads") return this.#listThreads();
 
@@ -65,6 +71,8 @@ export class ThreadSteering implements Steering {
     if (!thread || command === "help" || command === "start" || (!command && text.startsWith("/"))) {
       return command || this.isWatched() ? HELP : undefined;
     }
+    const live = listSessions(journal).find((session) => session.thread === thread);
+    if (live) return await this.#steerLive(live, remark);
     if (command === "stop") {
       const { inFlight } = await stopThread(
         journal,
@@ -82,6 +90,27 @@ export class ThreadSteering implements Steering {
     }
     addNote(journal, thread, text, PERSON);
     return "Noted. Agents see it on their next call in this thread.";
+  }
+
+  async #steerLive(
+    { id, name, state }: LiveSession,
+    { command, text, sentAt, key }: Remark,
+  ): Promise<string | undefined> {
+    // An update may come twice, and must not run twice. The last one that was taken is enough to tell.
+    const memory = journalMemory(this.journal, "telegram");
+    const [bot, update] = key.split(":");
+    const [lastBot, lastUpdate, lastSentAt] = (memory.recall("prompted") ?? "").split(":");
+    if (bot === lastBot && Number(update) <= Number(lastUpdate) && sentAt <= Number(lastSentAt)) {
+      return undefined;
+    }
+    memory.remember("prompted", `${key}:${sentAt}`);
+    if (now() - sentAt > OLDEST_PROMPT_SECONDS) return TOO_OLD;
+    if (command === "stop") {
+      this.hub.stop(id);
+      return state === "busy" ? `Stopping ${name}.` : `${name} is not working on anything.`;
+    }
+    if (command) return "Here, any text is a prompt to the session, and /stop ends its turn.";
+    await this.hub.prompt(id, text, "telegram");
   }
 
   async #ask(text: string, key: string): Promise<string> {

@@ -126,4 +126,27 @@ export const MIGRATIONS: readonly string[] = [
   );
   ALTER TABLE calls ADD COLUMN audit INTEGER; -- the entry of its start
   `,
+  `
+  -- Agents that the person runs in a terminal.
+  CREATE TABLE live_sessions (
+    id TEXT PRIMARY KEY, name TEXT NOT NULL, dir TEXT NOT NULL, thread TEXT NOT NULL,
+    state TEXT NOT NULL, is_shared INTEGER NOT NULL, seen REAL NOT NULL,
+    conversation TEXT NOT NULL,
+    cursor INTEGER NOT NULL           -- up to here, nothing of the conversation is missing
+  );
+  CREATE TABLE live_entries (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL, ts REAL NOT NULL, role TEXT NOT NULL,
+    text TEXT NOT NULL,               -- masked
+    ending TEXT,
+    key TEXT,                         -- its place in the conversation, so that it is stored once
+    UNIQUE (session, key)
+  );
+  CREATE INDEX entries_by_session ON live_entries (session, seq);
+
+  -- The browsers that may open the page.
+  CREATE TABLE devices (
+    id TEXT PRIMARY KEY, name TEXT NOT NULL, secret_sha256 TEXT NOT NULL UNIQUE, paired REAL NOT NULL, seen REAL NOT NULL
+  );
+  CREATE TABLE pairing_codes (sha256 TEXT PRIMARY KEY, expires REAL NOT NULL);
+  `,
 ];

@@ -11,8 +11,10 @@ import { cancelTask, headline, lookAtTask, waitForTask } from "../calls/tasks/fo
 import { send } from "../calls/tasks/send.ts";
 import { threadMessages } from "../calls/threads.ts";
 import { READ_ONLY_MODES } from "../config/modes.ts";
+import { LIVE_PREFIX } from "../config/names.ts";
 import { withdrawQuestion } from "../human/answering.ts";
 import { isQuestionId } from "../human/questions.ts";
+import { isConnected, listSessions } from "../live/records.ts";
 import { orAfter } from "../runner/waiting.ts";
 import { indented } from "../text/labels.ts";
 import { ACTION_TOOLS } from "./actions.ts";
@@ -45,7 +47,16 @@ const list = defineTool({
       } - ${description}`
     );
     const you = callerOf(services);
-    return { text: [...lines, `(you are: ${you})`].join("\n"), data: { agents, you } };
+    const live = listSessions(services.journal()).filter((at) => at.isShared && isConnected(at)).map((
+      { name },
+    ) => LIVE_PREFIX + name);
+    const liveLines = live.map((name) =>
+      `${name}: a session in the person's terminal. It takes only action and execute`
+    );
+    return {
+      text: [...lines, ...liveLines, `(you are: ${you})`].join("\n"),
+      data: { agents, you, live: live.length > 0 ? live : undefined },
+    };
   },
 });
 

@@ -12,6 +12,8 @@ export interface Remote {
 /** One program to run. A leading `~/` in the program, `path` and `cwd` means the home where it runs. */
 export interface Job {
   readonly remote?: Remote;
+  /** With this, nothing is started: `input` is a prompt to that session, and its reply the output. */
+  readonly liveSession?: string;
   readonly argv: readonly [string, ...string[]];
   readonly input: string;
   /** Lines of sh that run first, where the program does. They may change `"$@"`, which is `argv`, or `refuse`. */

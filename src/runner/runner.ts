@@ -24,6 +24,18 @@ export class Runner {
   /** Runs the job at most once. When this resolves, hail has ended whatever of it that it could. */
   async run(job: Job, options: RunOptions): Promise<Ending> {
     if (options.signal.aborted) return { kind: "stopped", isConfirmed: true, stderr: "" };
+    if (job.liveSession) {
+      const [{ runLiveTurn }, { reachDaemon }] = await Promise.all([
+        import("./daemon/live_turn.ts"),
+        import("./daemon/client.ts"),
+      ]);
+      return await runLiveTurn(
+        job.liveSession,
+        job.input,
+        options,
+        (onMessage, signal) => reachDaemon(this.#environment, this, onMessage, signal),
+      );
+    }
     const around = this.#surroundings(job.secretVariables);
     if (!job.remote) return await runLocally(job, options, around);
     const { runOverSsh } = await import("./ssh/run.ts");

@@ -4,6 +4,7 @@ import { APPROVAL_COMMANDS } from "./approvals.ts";
 import { CALL_COMMANDS } from "./calls.ts";
 import type { CommandSpec } from "./command.ts";
 import { JOURNAL_COMMANDS } from "./journal.ts";
+import { LIVE_COMMANDS } from "./live.ts";
 import { PERSON_COMMANDS } from "./person.ts";
 import { SETUP_COMMANDS } from "./setup.ts";
 import { TASK_COMMANDS } from "./tasks.ts";
@@ -13,6 +14,7 @@ const GROUPS = {
   "Follow background tasks": TASK_COMMANDS,
   "Approve": APPROVAL_COMMANDS,
   "Look back and steer": JOURNAL_COMMANDS,
+  "Live sessions": LIVE_COMMANDS,
   "Reach the person": PERSON_COMMANDS,
   "Set up": SETUP_COMMANDS,
 };

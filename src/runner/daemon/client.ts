@@ -3,7 +3,6 @@ import { HailError } from "../../errors.ts";
 import { countBytes } from "../../text/characters.ts";
 import type { JsonObject } from "../../text/json.ts";
 import { shortHash } from "../../text/short_hash.ts";
-import type { Runner } from "../runner.ts";
 import { shortSocketFolder } from "../sockets.ts";
 import { orAfter, pause, pollFor, settlesWithin } from "../waiting.ts";
 import { Connection } from "./connection.ts";
@@ -61,7 +60,7 @@ export async function connectToDaemon(
 /** Connects, after starting a daemon if none runs. Of callers that race, one starts it while the others wait. */
 export async function reachDaemon(
   environment: Environment,
-  runner: Runner,
+  runner: { startDaemon(waits: boolean): Promise<void> },
   onMessage: Listener,
   signal: AbortSignal,
 ): Promise<Connection> {

@@ -1,0 +1,30 @@
+import { isConnected, listSessions } from "../../live/records.ts";
+import { reachDaemon } from "../../runner/daemon/client.ts";
+import { isDaemonRunning } from "../../runner/daemon/lock.ts";
+import { utcTime } from "../../text/times.ts";
+import type { JsonFlags } from "../catalog/flags.ts";
+import { jsonLine } from "../json_line.ts";
+import type { Session } from "../session.ts";
+
+export async function run(session: Session, { json, all }: JsonFlags & { all?: boolean }): Promise<void> {
+  const { terminal, environment, runner } = session;
+  const journal = session.journal();
+  if (!isDaemonRunning(journal.home)) {
+    (await session.interruptible((signal) => reachDaemon(environment, runner, () => {}, signal))).close();
+    terminal.remark("the daemon was not running, and now is. A pi that runs connects within 10 s.");
+  }
+  const sessions = listSessions(journal).filter((at) => all || isConnected(at));
+  const width = Math.max(0, ...sessions.map(({ name }) => name.length));
+  for (const { id, name, state, isShared: shared, dir, thread, seen } of sessions) {
+    terminal.print(
+      json
+        ? jsonLine({ name, state, shared, dir, thread, id, seen: utcTime(seen) })
+        : `${name.padEnd(width)}  ${state.padEnd(7)}  ${
+          (shared ? "shared" : "not shared").padEnd(10)
+        }  ${dir}`,
+    );
+  }
+  if (sessions.length === 0 && !json) {
+    terminal.remark("no live session is connected. To have pi connect: hail install pi");
+  }
+}

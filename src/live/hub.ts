@@ -1,0 +1,168 @@
+import { checkMessage } from "../calls/request.ts";
+import type { Services } from "../calls/services.ts";
+import { messageOf } from "../errors.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { Connection } from "../runner/daemon/connection.ts";
+import { VERSION } from "../runner/self.ts";
+import { excerpt } from "../text/characters.ts";
+import { type JsonObject, stringAt } from "../text/json.ts";
+import { shortHash } from "../text/short_hash.ts";
+import { Link, type NewsKind, PromptRefused } from "./link.ts";
+import { PermissionPrompts } from "./permission_prompts.ts";
+import { markAllOffline, readSession } from "./records.ts";
+import { readRegistration, type Registration } from "./registration.ts";
+
+const MOST_SESSIONS = 256;
+
+/** Says only where to look, so that a slow listener has nothing to queue. */
+export interface News {
+  readonly session: string;
+  readonly kind: NewsKind;
+}
+
+export interface Phone {
+  readonly deviceId: string;
+  readonly name: string;
+  readonly state: "connected" | "driving" | "offline";
+}
+
+/** The sessions that are connected to this daemon. */
+export class LiveHub {
+  readonly journal: Journal;
+  readonly #members = new Map<Connection, { readonly link: Link; readonly prompts: PermissionPrompts }>();
+  readonly #listeners = new Set<(news: News) => void>();
+  #phones: readonly Phone[] = [];
+
+  /** `isMirrored` says whether prompts and replies are to be posted to Telegram. */
+  constructor(readonly services: Omit<Services, "config">, readonly isMirrored: () => boolean) {
+    this.journal = services.journal();
+    markAllOffline(this.journal);
+  }
+
+  get #links(): Link[] {
+    return [...this.#members.values()].map(({ link }) => link);
+  }
+
+  get isSharing(): boolean {
+    return this.#links.some(({ session }) => session.isShared);
+  }
+
+  /** The session, if it is connected and shared. */
+  linkOf(id: string): Link | undefined {
+    return this.#links.find(({ session }) =>
+      session.id === id && session.isShared && session.state !== "ended"
+    );
+  }
+
+  /** Returns the function that ends the watch. */
+  watch(listener: (news: News) => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  /** The reply that is streaming, masked. */
+  draftOf(session: string): string {
+    return this.linkOf(session)?.draft ?? "";
+  }
+
+  /** Resolves once the session has taken the prompt. Throws a `HailError` if it has not. */
+  async prompt(session: string, text: string, from: string): Promise<void> {
+    checkMessage(text);
+    const link = this.linkOf(session);
+    if (link) return await link.prompt(text, from);
+    const name = readSession(this.journal, session)?.name ?? "that session";
+    throw new PromptRefused(
+      "temporary",
+      `${name} is not connected, or not shared, so nothing was sent. See: hail sessions`,
+    );
+  }
+
+  /** Aborts the session's turn, if one runs. */
+  stop(session: string): void {
+    this.linkOf(session)?.connection.send({ ctl: "stop" });
+  }
+
+  setPhones(phones: readonly Phone[]): void {
+    if (JSON.stringify(phones) === JSON.stringify(this.#phones)) return;
+    this.#phones = phones;
+    for (const { connection } of this.#links) connection.send({ presence: { phones } });
+  }
+
+  /** False if the frame is neither a session's, nor one that would make its connection a session. */
+  take(frame: JsonObject, connection: Connection): boolean {
+    const member = this.#members.get(connection);
+    if (!member && !("cmd" in frame)) return false;
+    try {
+      if (!member) this.#register(frame, connection);
+      member?.link.take(frame);
+      member?.prompts.take(frame);
+      const where = stringAt(frame, "diag", "where");
+      if (member && where) {
+        this.services.warn(`${member.link.session.name} reports a fault in ${excerpt(where, 80)}`);
+      }
+    } catch (error) {
+      // It registers again, and catches up from what was stored.
+      this.services.warn(`a live session was dropped: ${messageOf(error)}`);
+      connection.close();
+    }
+    return true;
+  }
+
+  #freeName({ id, name }: Registration): string {
+    const taken = new Set(this.#links.map(({ session }) => session.name));
+    const earlier = readSession(this.journal, id)?.name;
+    const candidates = Array.from(
+      { length: MOST_SESSIONS + 1 },
+      (_, i) => i === 0 ? name : `${name}-${i + 1}`,
+    );
+    // After the daemon's restart, sessions come back in any order, and must not swap names.
+    return earlier && candidates.includes(earlier) && !taken.has(earlier)
+      ? earlier
+      : candidates.find((at) => !taken.has(at))!;
+  }
+
+  #register(frame: JsonObject, connection: Connection): void {
+    const registration = this.#members.size < MOST_SESSIONS ? readRegistration(frame) : "too_many_sessions";
+    if (typeof registration === "string") return connection.sendLast({ ok: false, error: registration });
+    const older = this.#links.find(({ session }) => session.id === registration.id)?.connection;
+    older?.sendLast({ superseded: true });
+    if (older) this.#drop(older);
+
+    const tell = (session: string, kind: NewsKind): void =>
+      this.#listeners.forEach((listener) => listener({ session, kind }));
+    const host = { journal: this.journal, isMirrored: this.isMirrored, tell };
+    const link = new Link(connection, registration, this.#freeName(registration), host);
+    this.#members.set(connection, { link, prompts: new PermissionPrompts(link, this.services) });
+    connection.closed.then(() => this.#drop(connection));
+    const hostId = shortHash(Deno.hostname() + this.journal.home);
+    connection.send({
+      ok: true,
+      data: { hostId, daemonVersion: VERSION, accepted: true, have: link.cursor },
+    });
+    link.begin();
+    if (this.#phones.length > 0) connection.send({ presence: { phones: this.#phones } });
+  }
+
+  async #drop(connection: Connection): Promise<void> {
+    const member = this.#members.get(connection);
+    if (!member) return;
+    this.#members.delete(connection);
+    const { link, prompts } = member;
+    try {
+      link.change({ state: link.session.state === "ended" ? "ended" : "offline" });
+    } catch (error) {
+      this.services.warn(`the end of a live session was not recorded: ${messageOf(error)}`);
+    }
+    await prompts.withdrawAll("the connection to its session has ended");
+  }
+
+  tend(): void {
+    for (const link of this.#links) link.tend();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(
+      [...this.#members.keys()].map((connection) => (connection.close(), this.#drop(connection))),
+    );
+  }
+}

@@ -1,0 +1,35 @@
+import { type Agent, readAgent } from "../config/agent.ts";
+import type { Config } from "../config/config.ts";
+import { LIVE_PREFIX } from "../config/names.ts";
+import { HailError } from "../errors.ts";
+import type { Journal } from "../journal/journal.ts";
+import { excerpt } from "../text/characters.ts";
+import { didYouMean } from "../text/likely_name.ts";
+import { listSessions, type LiveSession } from "./records.ts";
+
+/** The session that has or last had the name, with or without `live:`. Throws `not_found` unless it is shared. */
+export function findSession(journal: Journal, given: string): LiveSession {
+  const name = (given.startsWith(LIVE_PREFIX) ? given.slice(LIVE_PREFIX.length) : given).normalize("NFC");
+  const all = listSessions(journal);
+  const session = all.find((at) => at.name === name);
+  if (session?.isShared) return session;
+  if (session) {
+    throw new HailError("not_found", `${name} is not shared. The person can type in it: /hail connect`);
+  }
+  const hint = didYouMean(name, all.map((at) => at.name)) || " See: hail sessions";
+  throw new HailError("not_found", `there is no live session "${excerpt(name, 140)}".${hint}`);
+}
+
+/** `live:NAME` as an agent. */
+export async function liveAgent(name: string, journal: Journal, { presets }: Config): Promise<Agent> {
+  const session = findSession(journal, name);
+  if (session.state === "ended") {
+    throw new HailError("not_found", `${session.name} has ended. See: hail sessions`);
+  }
+  const plain = await readAgent("live", { command: name, parser: "text" }, {
+    presets,
+    sshReuse: false,
+    warn() {},
+  });
+  return { ...plain, name: LIVE_PREFIX + session.name, cwd: session.dir, liveSession: session.id };
+}

@@ -1,0 +1,69 @@
+import { askForApproval } from "../approvals/approval_question.ts";
+import { audit } from "../calls/audit.ts";
+import type { Services } from "../calls/services.ts";
+import { HailError, messageOf } from "../errors.ts";
+import { excerpt } from "../text/characters.ts";
+import { type JsonObject, stringAt } from "../text/json.ts";
+import { sha256 } from "../text/sha256.ts";
+import { visibleQuotation, visibleText } from "../text/visible_text.ts";
+import type { Link } from "./link.ts";
+
+const MOST_OPEN = 16;
+
+/**
+ * Mirrors one session's permission prompts as questions. The prompt stays on its terminal, so where the person gives
+ * no answer, none is sent.
+ */
+export class PermissionPrompts {
+  readonly #open = new Map<string, AbortController>();
+  readonly #asking = new Set<Promise<void>>();
+
+  constructor(readonly link: Link, readonly services: Omit<Services, "config">) {}
+
+  take({ ask, askDone }: JsonObject): void {
+    this.#withdraw(stringAt(askDone, "requestId") ?? "", "it was settled in the terminal");
+    if (!this.link.session.isShared) return void this.withdrawAll("its session is no longer shared");
+    const requestId = stringAt(ask, "requestId");
+    if (requestId === undefined || this.#open.has(requestId) || this.#open.size >= MOST_OPEN) return;
+    const withdrawn = new AbortController();
+    this.#open.set(requestId, withdrawn);
+    const asking = this.#ask(requestId, ask, withdrawn.signal)
+      .catch((error) =>
+        withdrawn.signal.aborted || this.services.warn(`a prompt stays in its terminal: ${messageOf(error)}`)
+      )
+      .then(() => void this.#asking.delete(asking));
+    this.#asking.add(asking);
+  }
+
+  #withdraw(requestId: string, reason: string): void {
+    this.#open.get(requestId)?.abort(new HailError("interrupted", reason));
+    this.#open.delete(requestId);
+  }
+
+  /** Resolves once the journal knows. */
+  async withdrawAll(reason: string): Promise<void> {
+    for (const requestId of this.#open.keys()) this.#withdraw(requestId, reason);
+    await Promise.all(this.#asking);
+  }
+
+  async #ask(requestId: string, ask: unknown, signal: AbortSignal): Promise<void> {
+    const { name, thread } = this.link.session;
+    const [title, message = "", tool, value = ""] = ["title", "message", "toolName", "value"].map((key) =>
+      stringAt(ask, key)
+    );
+    const details = message.includes(value) ? message : `${message}\n${value}`;
+    const question = {
+      title: `${name}: ${excerpt(visibleText(title ?? `Allow ${tool ?? "this"}?`), 60)}`,
+      text: visibleQuotation(details),
+      yes: "Allow",
+      asker: "pi",
+      thread,
+      timeoutSeconds: 0,
+      isOnTerminalToo: true,
+    };
+    const { isApproved, by } = await askForApproval(question, this.services, signal);
+    const subject = { agent: `live:${name}`, mode: "permission", thread, message_sha256: sha256(details) };
+    audit(this.services.journal(), isApproved ? "approved" : "rejected", by, subject);
+    await this.link.connection.send({ answer: { requestId, value: isApproved ? "allow" : "deny" } });
+  }
+}

@@ -1,0 +1,70 @@
+import { VERSION } from "../runner/self.ts";
+import { excerpt } from "../text/characters.ts";
+import { type JsonObject, stringAt, valueAt } from "../text/json.ts";
+import { plainText } from "../text/plain_text.ts";
+import { shortHash } from "../text/short_hash.ts";
+
+const OLDEST_EXTENSION = "0.8.0";
+
+/** What a session says of itself in its first frame. */
+export interface Registration {
+  readonly id: string;
+  /** pi's own session, which may change under one id. Cursors count within it. */
+  readonly conversation: string;
+  readonly name: string;
+  readonly dir: string;
+  readonly cursor?: number;
+  readonly isBusy: boolean;
+  /** Whether its name alone has it shared. */
+  readonly isNamedForSharing: boolean;
+  /** What the person has chosen, if they have. */
+  readonly share?: boolean;
+}
+
+export function cursorIn(value: unknown): number | undefined {
+  const cursor = valueAt(value, "cursor");
+  return typeof cursor === "number" && Number.isSafeInteger(cursor) && cursor >= 0 ? cursor : undefined;
+}
+
+function isRecent(version: string): boolean {
+  const [numbers] = /^\d+\.\d+\.\d+/.exec(version) ?? [];
+  return numbers !== undefined && numbers.localeCompare(OLDEST_EXTENSION, "en", { numeric: true }) >= 0;
+}
+
+/** A part of a name that can be typed in a shell without quotes. */
+function namePart(given: string | undefined): string {
+  return given?.normalize("NFC").replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "-").replace(/^-+|-+$/g, "").slice(
+    0,
+    64,
+  ) || "pi";
+}
+
+/** The registration, or the refusal to send back. */
+export function readRegistration({ cmd, args }: JsonObject): Registration | string {
+  if (cmd !== "session.register") return "unknown_command: the first frame must be session.register";
+  if (!isRecent(stringAt(args, "extensionVersion") ?? "")) {
+    return `version_mismatch: daemon ${VERSION} requires extension >= ${OLDEST_EXTENSION}`;
+  }
+  const [id = "", project, work, identity] = ["sessionId", "project", "work", "identity"].map((key) =>
+    stringAt(args, key)
+  );
+  if (!/^[^\p{Cc}]{1,200}$/u.test(id)) return "invalid_args: sessionId must be 1 to 200 characters";
+  const name = `${namePart(project)}/${namePart(work)}`;
+  const share = valueAt(args, "share");
+  return {
+    id,
+    conversation: shortHash(stringAt(args, "piSessionId")?.slice(0, 200) ?? id),
+    name,
+    dir: excerpt(plainText(stringAt(args, "dir") ?? ""), 1000),
+    cursor: cursorIn(args),
+    isBusy: valueAt(args, "busy") === true,
+    isNamedForSharing: identity === undefined
+      ? name === `${project}/${work}`
+      : identity === "hail" || identity === "proj",
+    share: typeof share === "boolean" ? share : undefined,
+  };
+}
+
+export function threadOf(name: string): string {
+  return `live-${name.replace(/[^\w-]+/g, "-").slice(0, 27)}-${shortHash(name).slice(-6)}`;
+}

@@ -1,0 +1,93 @@
+// A prompt's reply is found in the transcript, not on the wire, so that it survives a restart of the daemon.
+
+import { Bell } from "../runner/waiting.ts";
+import type { LiveHub } from "./hub.ts";
+import { entriesAfter, type Entry, readSession } from "./records.ts";
+import { storedText } from "./transcript.ts";
+
+const LOOK_MS = 250;
+/** How long a session may be idle with the turn not begun, or not ended in an answer. */
+const IDLE_LIMIT_MS = 3000;
+/** Longer than the extension's longest wait between two tries to connect. */
+export const RETURN_LIMIT_MS = 15_000;
+
+export interface TurnEnd {
+  readonly reply: string;
+  readonly problem?: string;
+}
+
+/** One prompt to a session, and what follows from it. */
+export class Turn {
+  readonly #prompt: string;
+  readonly #entries: Entry[] = [];
+  #seq: number;
+  #hasBegun = false;
+  /** Whether somebody else's prompt has come: before ours began, or after it. */
+  #isOthers = false;
+
+  /** `after` is the transcript's last entry before the prompt was sent. */
+  constructor(readonly hub: LiveHub, readonly session: string, text: string, after: number) {
+    this.#prompt = storedText({ role: "user", text });
+    this.#seq = after;
+  }
+
+  #readOn(): void {
+    for (const entry of entriesAfter(this.hub.journal, this.session, this.#seq, -1)) {
+      if (this.#hasBegun && this.#isOthers) return;
+      this.#seq = entry.seq;
+      if (entry.role === "user") {
+        this.#isOthers = this.#hasBegun || entry.text !== this.#prompt;
+        this.#hasBegun ||= !this.#isOthers;
+      } else if (!this.#isOthers && (entry.role === "assistant" || entry.ending)) {
+        this.#hasBegun = true;
+        this.#entries.splice(0, this.#entries.length - 1);
+        this.#entries.push(entry);
+      }
+    }
+  }
+
+  /** Stops the session, unless it is working for somebody else. */
+  stop(): void {
+    this.#readOn();
+    if (!this.#isOthers) this.hub.stop(this.session);
+  }
+
+  #end(otherwise: string): TurnEnd {
+    const last = this.#entries.at(-1);
+    if (last?.ending === "reply") {
+      return { reply: this.hub.linkOf(this.session)?.exactReplies.get(last.seq) ?? last.text };
+    }
+    const reply = this.#entries.findLast(({ role }) => role === "assistant")?.text ?? "";
+    return { reply, problem: last?.ending ? last.text : otherwise };
+  }
+
+  /** Resolves to undefined if `signal` aborts first. */
+  async ended(signal: AbortSignal): Promise<TurnEnd | undefined> {
+    const bell = new Bell();
+    const unwatch = this.hub.watch(({ session, kind }) =>
+      session === this.session && kind !== "draft" && bell.ring()
+    );
+    try {
+      for (let workedAt = performance.now(); !signal.aborted; await bell.wait(LOOK_MS, signal)) {
+        this.#readOn();
+        const link = this.hub.linkOf(this.session);
+        const isWorking = link && (link.isCatchingUp || link.session.state === "busy");
+        if (isWorking) workedAt = performance.now();
+        const ending = this.#entries.at(-1)?.ending;
+        if (this.#hasBegun && this.#isOthers) return this.#end("Another prompt came before its answer.");
+        if (!isWorking && (ending === "reply" || (link && ending))) return this.#end("");
+        const quietMs = performance.now() - workedAt;
+        if (link && quietMs > IDLE_LIMIT_MS) {
+          return this.#end(
+            this.#hasBegun ? "The turn ended without an answer." : "The session never began the prompt.",
+          );
+        }
+        if (quietMs > RETURN_LIMIT_MS || readSession(this.hub.journal, this.session)?.state === "ended") {
+          return this.#end("The session has gone, or is no longer shared. It may still have done the work.");
+        }
+      }
+    } finally {
+      unwatch();
+    }
+  }
+}
