@@ -32,7 +32,12 @@ async function typeAnswer(machine: Machine, args: string[], answer: string) {
 Deno.test("with nobody to ask nothing runs, and a yes on stdin approves nothing", async () => {
   await using machine = new Machine();
   machine.fake(RECORDER);
-  const stderr = await machine.fails(7, EXECUTE, /nothing ran: no phone is set up/, { stdin: "yes\n" });
+  const stderr = await machine.fails(
+    7,
+    EXECUTE,
+    /nothing ran: this is not the person's terminal, and no phone is set up/,
+    { stdin: "yes\n" },
+  );
   const [, id] = /hail approve (\S+)/.exec(stderr)!;
   await machine.fails(7, ["approve", id], /nothing ran/, { stdin: "yes\n" });
   assert.match(
@@ -80,6 +85,38 @@ Deno.test("a no at the terminal ends the request, and so does Ctrl-C", needs("tm
   assert.match((await typeAnswer(machine, EXECUTE, "C-c")).after, /exit=130/);
   assert.deepEqual([machine.has("runs"), await machine.json(["approvals"])], [false, []]);
 });
+
+Deno.test("keys that were typed before a request was shown do not answer it", needs("tmux"), async () => {
+  await using machine = new Machine();
+  machine.fake(RECORDER);
+  // hail shows the request only once it has read this pipe.
+  await machine.spawn("mkfifo", ["pipe"]).done;
+  const screen = await openScreen(machine, [...EXECUTE, "--context=-"], "exec 3<pipe; cat <&3 |");
+  await screen.press("yes", "Enter", "y");
+  await screen.shows(/yes\ny/);
+  machine.write("pipe", "text");
+  await screen.shows(/Type yes or no:/);
+  await screen.press("no", "Enter");
+  await screen.shows(/was rejected[^]*exit=7/);
+  assert.ok(!machine.has("runs"));
+});
+
+Deno.test(
+  "an approval does not wait for a caller that is suspended, and runs once when that wakes",
+  needs("tmux"),
+  async () => {
+    await using machine = new Machine();
+    machine.fake(RECORDER, {}, { human: { transports: ["local"] } });
+    const waiter = machine.start(EXECUTE, AS_AGENT);
+    await idOf(machine, "Let fake execute this?");
+    const id = await awaitedApproval(machine);
+    waiter.kill("SIGSTOP");
+    assert.match((await typeAnswer(machine, ["approve", id], "yes")).after, /done\n[^]*exit=0/);
+    waiter.kill("SIGCONT");
+    await endsWith(waiter, 7, "", /was used already, in thread/);
+    assert.equal(machine.lines("runs").length, 1);
+  },
+);
 
 Deno.test("a terminal that nobody looks at passes the question on to the phone", needs("tmux"), async () => {
   await using machine = new Machine();
@@ -168,7 +205,7 @@ Deno.test(
     const first = machine.start(EXECUTE, AS_AGENT);
     assert.match(
       (await typeAnswer(machine, ["approve", await awaitedApproval(machine)], "y")).after,
-      /runs where it was waited for/,
+      /the caller that was waiting runs it/,
     );
     await endsWith(first, 0, "done\n");
 
@@ -278,10 +315,7 @@ Deno.test(
     assert.deepEqual(machine.read("prompt").match(/Said \w+/g), ["Said before"]);
 
     machine.fake(RECORDER, { command: "touch other" });
-    assert.match(
-      (await typeAnswer(machine, ["approve", moved], "yes")).after,
-      /settings of fake have changed[^]*exit=7/,
-    );
+    await machine.fails(7, ["approve", moved], /settings of fake have changed/);
     assert.deepEqual([machine.has("other"), machine.lines("runs").length], [false, 3]);
   },
 );

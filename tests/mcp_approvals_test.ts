@@ -93,7 +93,10 @@ Deno.test("with no form and no phone nothing runs, and yolo reaches the agent on
   await using machine = new Machine();
   machine.agents({ fake: FAKE_HERMES });
   const headless = await connectClient(machine, () => ({ action: "cancel" }));
-  assert.match((await headless.call("hail_ask", { ...EXECUTE, yolo: true })).error, /nothing ran: no phone/);
+  assert.match(
+    (await headless.call("hail_ask", { ...EXECUTE, yolo: true })).error,
+    /nothing ran: no answer came here, and no phone/,
+  );
   assert.equal(
     (await headless.call("hail_ask", { ...REQUEST, mode: "request-approval" })).status,
     "awaiting",
@@ -115,7 +118,7 @@ Deno.test("twenty approvals at once, through four servers, run it once with the 
   machine.write("a.txt", "as prepared");
   const allShown = Promise.withResolvers();
   let shown = 0;
-  const person = () => (++shown === 20 && allShown.resolve(YES), allShown.promise);
+  const person = () => (++shown === 4 && allShown.resolve(YES), allShown.promise);
   const clients = await Promise.all([1, 2, 3, 4].map(() => connectClient(machine, person)));
   const { approval } = await clients[0].call("hail_prepare", { ...REQUEST, context_files: ["a.txt"] });
   machine.write("a.txt", "changed");
@@ -183,6 +186,17 @@ Deno.test("a yes that comes after the expiry, or with no form before it, runs no
   };
   assert.match((await client.callTool(unasked)).structuredContent.error, /to no form of this server/);
   assert.ok(!machine.has("runs"));
+});
+
+Deno.test("a form that is read for longer than the client waits still counts", async () => {
+  await using machine = new Machine();
+  machine.fake(RECORDER, {}, IMPATIENT);
+  const read = Promise.withResolvers();
+  const { call, forms } = await connectClient(machine, () => read.promise);
+  const { task, status } = await call("hail_ask", EXECUTE);
+  assert.deepEqual([status, forms.length], ["awaiting", 1]);
+  read.resolve(YES);
+  await until("the result comes", async () => (await call("hail_wait", { task })).result === "done");
 });
 
 Deno.test("hail_cancel withdraws the question on the phone, and only 32 requests may wait", async () => {

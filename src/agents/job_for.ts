@@ -21,6 +21,7 @@ export interface Setup {
 export interface Invocation extends Setup {
   readonly prompt: string;
   readonly isAdvice: boolean;
+  readonly hasContext?: boolean;
   /** The program's session to resume, or the name for a new one where hail chooses it. */
   readonly session?: { readonly id: string; readonly isNew: boolean };
   readonly variables: Readonly<Record<string, string>>;
@@ -145,7 +146,7 @@ function commandOf(
 }
 
 function commandWithPromptFile(agent: Agent, call: Invocation): Command {
-  checkReadsFile(agent, call.prompt, call.isAdvice);
+  checkReadsFile(agent, call);
   const chosen = settingsFor(agent, call).get("toolsets");
   const toolsets = chosen && [...new Set([...chosen.split(","), agent.preset.message.fileToolset])].join(",");
   const options = { ...call.options, ...(toolsets && { toolsets }) };

@@ -1,4 +1,4 @@
-// For a program that takes its message only as an argument, when the prompt is too long for one.
+// For a program that takes its message only as an argument, when context makes the prompt too long for one.
 
 import type { Agent } from "../config/agent.ts";
 import { HailError } from "../errors.ts";
@@ -17,8 +17,12 @@ export function pointerTo(prompt: string): string {
 }
 
 /** Throws a `usage` error unless the agent can be given `prompt` in a file. */
-export function checkReadsFile({ name, preset }: Agent, prompt: string, isAdvice: boolean): void {
-  const { fileToolset, args } = preset.message;
+export function checkReadsFile(
+  { name, preset }: Agent,
+  { prompt, isAdvice, hasContext }: { prompt: string; isAdvice: boolean; hasContext?: boolean },
+): void {
+  const { args } = preset.message;
+  const fileToolset = hasContext ? preset.message.fileToolset : undefined;
   if (fileToolset !== undefined && !isAdvice) return;
   const why = fileToolset === undefined
     ? ""

@@ -1,4 +1,5 @@
 import type { Actor } from "../calls/audit.ts";
+import { planAsk } from "../calls/routes.ts";
 import type { Services } from "../calls/services.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
@@ -19,13 +20,21 @@ import {
   whyEnded,
 } from "./records.ts";
 
-/** A script has a terminal too, and nobody may be looking at it. */
-const TERMINAL_FIRST_MS = 15_000;
+/** After this long, an approved request is taken from a process that waits for it but does not run it. */
+const STALLED_MS = 5000;
+
+/** A way to ask whoever sits at the caller's terminal or client. */
+export interface AskHere {
+  readonly via: string;
+  /** When the phone is asked too, since nobody may be looking. */
+  readonly headStartMs: number;
+  /** Resolves to undefined if no answer comes, at the latest when `signal` aborts. */
+  readonly ask: (signal: AbortSignal) => Promise<boolean | undefined>;
+}
 
 export interface DecisionOptions {
   readonly signal: AbortSignal;
-  /** Asks on the caller's terminal. Resolves to undefined if no answer came before its signal aborted. */
-  readonly atTerminal?: (signal: AbortSignal) => Promise<boolean | undefined>;
+  readonly here?: AskHere;
   readonly onPhone?: () => void;
 }
 
@@ -49,31 +58,47 @@ async function askOnPhone(prepared: Prepared, services: Services, options: Decis
   decide(journal, id, isApproved, by);
 }
 
+function nobodyAnswered(
+  id: string,
+  cause: unknown,
+  { here }: DecisionOptions,
+  takesTerminal: boolean,
+  { face }: Services,
+): HailError {
+  const notHere = here
+    ? "no answer came here, and "
+    : takesTerminal && face === "cli"
+    ? "this is not the person's terminal, and "
+    : "";
+  const next = takesTerminal
+    ? `\nUntil it expires, the person can run this in a terminal: hail approve ${id}`
+    : "";
+  return new HailError(
+    "refused",
+    `approval ${id} was not given, so nothing ran: ${notHere}${messageOf(cause)}${next}`,
+    { cause },
+  );
+}
+
 /** Asks in every way that is open. Throws, when all have ended, if none got an answer. */
 async function askPerson(prepared: Prepared, services: Services, options: DecisionOptions): Promise<void> {
   const { id, status } = prepared.approval;
   if (status !== "awaiting") return;
+  const { here, signal } = options;
   const { approveVia } = await loadHumanSettings(services.environment);
-  const typed = (approveVia.includes("terminal") ? options.atTerminal?.(options.signal) : undefined)?.then(
-    (isYes) => {
-      if (isYes !== undefined) decide(services.journal(), id, isYes, { name: PERSON, via: "terminal" });
-      return isYes;
-    },
-  );
-  if (typed && await Promise.race([typed, pause(TERMINAL_FIRST_MS, options.signal)]) !== undefined) return;
+  const answer = here?.ask(signal).then((isYes) => {
+    if (isYes !== undefined) decide(services.journal(), id, isYes, { name: PERSON, via: here.via });
+    return isYes;
+  });
   try {
+    if (here && await Promise.race([answer, pause(here.headStartMs, signal)]) !== undefined) return;
     await askOnPhone(prepared, services, options);
   } catch (cause) {
-    if (await typed !== undefined) return;
-    const next = approveVia.includes("terminal")
-      ? `\nUntil it expires, the person can run: hail approve ${id}`
-      : "";
-    throw new HailError(
-      "refused",
-      `approval ${id} was not given, so nothing ran: ${messageOf(cause)}${next}`,
-      { cause },
-    );
+    if (await answer === undefined) {
+      throw nobodyAnswered(id, cause, options, approveVia.includes("terminal"), services);
+    }
   }
+  await answer;
 }
 
 /** True if this process is to run it, and false if another has. */
@@ -88,10 +113,14 @@ async function awaitDecision(
   const signal = AbortSignal.any([options.signal, over.signal]);
   claimApproval(journal, id);
   const asking = askPerson(prepared, services, { ...options, signal }).catch((error) => over.abort(error));
+  let awaitedAt = performance.now();
   try {
     const approval = await pollFor(() => {
       const approval = lookAtApproval(journal, id);
-      const isMine = approval.status === "approved" && claimApproval(journal, id);
+      if (approval.status === "awaiting") awaitedAt = performance.now();
+      // Using it is a transaction of its own, so even two that try run it once.
+      const isMine = approval.status === "approved" &&
+        (claimApproval(journal, id) || performance.now() - awaitedAt > STALLED_MS);
       return isMine || !isOpen(approval) ? approval : undefined;
     }, signal);
     options.signal.throwIfAborted();
@@ -116,6 +145,8 @@ export async function runIfApproved<T>(
 ): Promise<T | undefined> {
   let problem: string | undefined;
   try {
+    // Nobody should be asked for a yes that cannot be used.
+    await planAsk(prepared.request, services);
     return await awaitDecision(prepared, services, options) ? await run() : undefined;
   } catch (error) {
     problem = masked(messageOf(error));

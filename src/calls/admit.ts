@@ -1,3 +1,4 @@
+import { isRequestMode } from "../config/modes.ts";
 import { HailError } from "../errors.ts";
 import { addMessage, type Masked, masked } from "../journal/messages.ts";
 import { countBytes, excerpt } from "../text/characters.ts";
@@ -72,7 +73,7 @@ function record(
   const owner = kind === "ask" ? journal.presence.id : null;
   const isMirrored = config.mirror !== undefined;
   const by = { name: origin.sender, via: face };
-  const audited = mode === "advice"
+  const audited = mode === "advice" || !isRequestMode(mode)
     ? null
     : audit(journal, kind === "ask" ? "started" : "refused", by, { ...subjectOf(plan, entry), mode }, id);
   journal.run(

@@ -70,7 +70,7 @@ export async function readContext(
       const decoded = await decodeAnyText(bytes);
       if (!decoded) throw new Error("it is binary, and context must be text");
       if (decoded.guessed) services.warn(`${name} is not Unicode, and was read as ${decoded.guessed}.`);
-      if (decoded.text === "") services.warn(`the context ${name} is empty.`);
+      if (decoded.text === "") services.warn(`${name} is empty, so it adds no context.`);
       room -= bytes.length;
       files.push({ name, text: decoded.text });
     } catch (cause) {

@@ -51,7 +51,9 @@ function originRefusal(
     return refusal(`${sender} was asked for advice only, so it cannot have anything executed.`);
   }
   if (mode === "action" && !isVerified) {
-    return refusal(`${sender} is not a verified caller, so it may only ask for advice.`);
+    return refusal(
+      `${sender} is not a verified caller, so it may only ask for advice, or for the person's approval with mode execute.`,
+    );
   }
 }
 

@@ -55,9 +55,15 @@ function setupOf(
   return shortHash(JSON.stringify([agent.host, folder, program, allowances.includes("yolo")]));
 }
 
-function checkFolder({ host }: Agent, { cwd }: Terms, { environment }: Services): void {
+function checkFolder(
+  { agent: { host }, terms: { cwd }, request: { clearance } }: Call,
+  { environment }: Services,
+): void {
   if (cwd === undefined || host || statOrNothing(absolutePath(cwd, environment))?.isDirectory) return;
-  throw new HailError("usage", `there is no folder ${cwd} to run in. Correct --cwd.`);
+  throw new HailError(
+    "usage",
+    `there is no folder ${cwd} to run in. ${clearance ? "Restore it, or ask anew." : "Correct --cwd."}`,
+  );
 }
 
 /** What planning a call starts from. */
@@ -73,7 +79,7 @@ export function planCall(call: Call, services: Services, ownAsk?: number): Plan 
   const { request: { message, context, clearance, thread }, agent, origin, terms } = call;
   const { secretVariables, policy: { maxHops } } = services.config;
   checkMessage(message);
-  checkFolder(agent, terms, services);
+  checkFolder(call, services);
   const { mode } = terms;
   const isAdvice = isReadOnly(mode);
   const isNewThread = origin.sender === PERSON && thread === undefined;
@@ -96,7 +102,15 @@ export function planCall(call: Call, services: Services, ownAsk?: number): Plan 
       prompt,
       background,
       recalled,
-      job: jobFor(agent, { ...terms, prompt, isAdvice, session, variables, secretVariables }),
+      job: jobFor(agent, {
+        ...terms,
+        prompt,
+        isAdvice,
+        hasContext: Boolean(context?.length),
+        session,
+        variables,
+        secretVariables,
+      }),
     };
   };
   if (!keepsSessions(agent, isAdvice)) return { ...call, mode, fresh: attempt(undefined) };

@@ -147,7 +147,8 @@ function backgroundLines(parts: PromptParts): string[] {
     throw new HailError(
       "usage",
       `the message is ${size} characters with its header, and ${agent.name} takes ${agent.maxChars}. ` +
-        `Shorten it, or raise max_chars under [agents.${agent.name}] (up to 8000000). A file can go with --context.`,
+        `Shorten it, or raise max_chars under [agents.${agent.name}] (up to 8000000), and in .hail.toml if that sets it. ` +
+        "A file can go with --context.",
     );
   }
   return [

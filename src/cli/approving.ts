@@ -1,9 +1,10 @@
-import { runIfApproved } from "../approvals/decision.ts";
+import { type AskHere, runIfApproved } from "../approvals/decision.ts";
 import { prepare, type Prepared } from "../approvals/prepare.ts";
 import { contextTexts, summaryOf } from "../approvals/preview.ts";
 import { type Approval, lookAtApproval, rejectApproval, whyEnded } from "../approvals/records.ts";
 import type { ApprovalNeeded } from "../calls/admit.ts";
 import type { SendRequest } from "../calls/tasks/send.ts";
+import { loadHumanSettings } from "../config/human.ts";
 import { HailError } from "../errors.ts";
 import { localTime, utcTime } from "../text/times.ts";
 import { jsonLine } from "./json_line.ts";
@@ -38,9 +39,13 @@ export async function confirmAndRun(
 ): Promise<number | undefined> {
   const { approval: { id, expires }, preview: { title }, request } = prepared;
   const services = await session.services();
-  const isHere = await canConfirmHere(session.environment.variables);
-  const atTerminal = (signal: AbortSignal): Promise<boolean | undefined> =>
-    confirmHere(textForTerminal(prepared), title, signal);
+  const isHere = (await loadHumanSettings(session.environment)).approveVia.includes("terminal") &&
+    await canConfirmHere(session.environment.variables);
+  const terminal: AskHere = {
+    via: "terminal",
+    headStartMs: 15_000,
+    ask: (signal) => confirmHere(textForTerminal(prepared), title, signal),
+  };
   const onPhone = (): void => {
     if (!isHere) session.terminal.remark(`${id} needs the person's approval before ${localTime(expires)}.`);
   };
@@ -48,7 +53,7 @@ export async function confirmAndRun(
     runIfApproved(
       prepared,
       services,
-      { signal, onPhone, atTerminal: isHere ? atTerminal : undefined },
+      { signal, onPhone, here: isHere ? terminal : undefined },
       () => run(request, signal),
     )
   );

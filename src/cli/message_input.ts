@@ -1,4 +1,6 @@
 import type { AskRequest } from "../calls/request.ts";
+import { absolutePath } from "../config/environment.ts";
+import { statOrNothing } from "../config/files.ts";
 import { HailError } from "../errors.ts";
 import type { Session } from "./session.ts";
 import type { Terminal } from "./terminal.ts";
@@ -26,6 +28,12 @@ export async function messageAndContext(
       "usage",
       'stdin is the context, so give the message in quotes: --context - "review this"',
     );
+  }
+  if (
+    names.length > 0 && words.length > 1 &&
+    statOrNothing(absolutePath(words[0]!, session.environment))?.isFile
+  ) {
+    session.warn(`${words[0]} is taken as a word of the message. Each file needs its own --context.`);
   }
   const context = names.length === 0 ? undefined : await (await import("../calls/context.ts")).readContext(
     names,

@@ -3,7 +3,7 @@
 import { agentSign } from "../calls/person_check.ts";
 import type { Variables } from "../config/environment.ts";
 import { withOpenFile } from "../config/files.ts";
-import { isInBackground, showOnTerminal } from "../runner/controlling_terminal.ts";
+import { askOnTerminal, isInBackground, showOnTerminal } from "../runner/controlling_terminal.ts";
 import { settlesBefore } from "../runner/waiting.ts";
 
 const TERMINAL = "/dev/tty";
@@ -29,7 +29,7 @@ export async function confirmHere(
   try {
     for (
       let words = `${text}\n\n${question} `;
-      await showOnTerminal(`${words}Type yes or no: `);
+      await askOnTerminal(`${words}Type yes or no: `);
       words = ""
     ) {
       const reading = input.read(line).catch(() => null);

@@ -1,6 +1,6 @@
 // Over MCP an approved request always runs as a task, so that it does not depend on the client that asked.
 
-import { decide, runIfApproved } from "../approvals/decision.ts";
+import { type AskHere, decide, runIfApproved } from "../approvals/decision.ts";
 import { prepare, type Prepared, readPrepared } from "../approvals/prepare.ts";
 import { summaryOf, wholeText } from "../approvals/preview.ts";
 import { type Approval, hasWaiter, isOpen, lookAtApproval, whyEnded } from "../approvals/records.ts";
@@ -18,6 +18,8 @@ import type { Form, ToolContext, ToolResult } from "./tool.ts";
 
 /** More than this is no use in a form. */
 const FORM_UNITS = 20_000;
+
+const FORM_HEAD_START_MS = 60_000;
 
 /** By approval: this server's wait for the decision, up to the start of its task. */
 const pursuits = new Map<string, Promise<unknown>>();
@@ -67,14 +69,19 @@ export async function waitForApproval(
 }
 
 /** Goes on, after the request has had its result, for as long as the client is there. */
-async function pursue(id: string, context: ToolContext, patience: Patience): Promise<ToolResult> {
+async function pursue(
+  id: string,
+  context: ToolContext,
+  patience: Patience,
+  here?: AskHere,
+): Promise<ToolResult> {
   const { services, signal, disconnected, stayFor } = context;
   const deadline = orAfter(signal, services.config.mcpWaitSeconds);
   if (!pursuits.has(id) && isOpen(lookAtApproval(services.journal(), id))) {
     const prepared = readPrepared(services.journal(), id);
     const cancelled = new AbortController();
     const onCancel = (): void => cancelled.abort(signal.reason);
-    const options = { signal: AbortSignal.any([disconnected, cancelled.signal]) };
+    const options = { here, signal: AbortSignal.any([disconnected, cancelled.signal]) };
     const pursuit = runIfApproved(prepared, services, options, () => send(prepared.request, services))
       .finally(() => pursuits.delete(id));
     pursuits.set(id, pursuit);
@@ -109,17 +116,24 @@ export async function confirm(
   context: ToolContext,
   patience: Patience,
 ): Promise<ToolResult | Form> {
-  const { client: { answer }, services } = context;
+  const { client: { answer, showForm }, services } = context;
   const journal = services.journal();
   const isAtClient = await hasPersonAtClient(context);
   if (answer && answer.approval !== id) {
     throw new HailError("refused", `the form was not about ${id}. Nothing ran.`);
   }
+  const via = `${services.face}:form`;
   if (isAtClient && !answer && lookAtApproval(journal, id).status === "awaiting") {
-    return formFor(readPrepared(journal, id));
+    const form = formFor(readPrepared(journal, id));
+    if (!showForm) return form;
+    return await pursue(id, context, patience, {
+      via,
+      headStartMs: FORM_HEAD_START_MS,
+      ask: (signal) => showForm(form.message, signal),
+    });
   }
   if (isAtClient && answer?.isApproved !== undefined) {
-    decide(journal, id, answer.isApproved, { name: PERSON, via: `${services.face}:form` });
+    decide(journal, id, answer.isApproved, { name: PERSON, via });
   }
   return await pursue(id, context, patience);
 }

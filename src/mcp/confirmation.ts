@@ -1,7 +1,9 @@
-// Asks whoever sits at the client, by elicitation. The client then makes its call again, with the answer.
+// Asks whoever sits at the client, by elicitation. A 2026 client makes its call again, with the answer. An older one
+// is sent the form as a request, which may outlast the call: a person can read for longer than a client waits.
 
 import {
   CLIENT_CAPABILITIES_META_KEY,
+  type ElicitRequestFormParams,
   inputRequired,
   type InputRequiredResult,
   inputResponse,
@@ -14,6 +16,8 @@ import { randomHex } from "../text/random_hex.ts";
 import { sha256 } from "../text/sha256.ts";
 import type { Client, Form } from "./tool.ts";
 
+/** The approval's expiry ends the wait first. */
+const LONGEST_WAIT_MS = 2 ** 31 - 1;
 const SECRET = randomHex(32);
 
 /** Comes back with the answer, and shows that this server put that approval's form to the client. */
@@ -21,11 +25,20 @@ function stateOf(approval: string): string {
   return `${approval}.${sha256(`${approval}.${SECRET}`)}`;
 }
 
-export function formRequest({ approval, message }: Form): InputRequiredResult {
+function formOf(message: string): ElicitRequestFormParams {
   const confirm = { type: "boolean", title: "Run exactly this, once", default: false } as const;
-  const requestedSchema = { type: "object" as const, properties: { confirm }, required: ["confirm"] };
+  return { message, requestedSchema: { type: "object", properties: { confirm }, required: ["confirm"] } };
+}
+
+function verdictOf(
+  { action, content }: { action: string; content?: Record<string, unknown> },
+): boolean | undefined {
+  return action === "cancel" ? undefined : action === "accept" && content?.confirm === true;
+}
+
+export function formRequest({ approval, message }: Form): InputRequiredResult {
   return inputRequired({
-    inputRequests: { confirm: inputRequired.elicit({ message, requestedSchema }) },
+    inputRequests: { confirm: inputRequired.elicit(formOf(message)) },
     requestState: stateOf(approval),
   });
 }
@@ -41,16 +54,19 @@ function answerIn({ mcpReq }: ServerContext): Client["answer"] {
     );
   }
   const response = inputResponse(mcpReq.inputResponses, "confirm");
-  if (response.kind !== "elicit" || response.action === "cancel") return { approval };
-  return { approval, isApproved: response.action === "accept" && response.content?.confirm === true };
+  return { approval, isApproved: response.kind === "elicit" ? verdictOf(response) : undefined };
 }
 
 /** Throws a refusal for an answer that was not asked for. */
 export function clientOf(server: Server, context: ServerContext): Client {
-  const capabilities = valueAt(context.mcpReq.envelope, CLIENT_CAPABILITIES_META_KEY) ??
-    server.getClientCapabilities();
-  const elicitation = valueAt(capabilities, "elicitation");
+  const inRequest = valueAt(context.mcpReq.envelope, CLIENT_CAPABILITIES_META_KEY);
+  const elicitation = valueAt(inRequest ?? server.getClientCapabilities(), "elicitation");
   // Before there were two kinds of elicitation, an empty table meant forms.
   const showsForms = isObject(elicitation) && ("form" in elicitation || !("url" in elicitation));
-  return { showsForms, answer: answerIn(context) };
+  const showForm: Client["showForm"] = (message, signal) =>
+    server.request(
+      { method: "elicitation/create", params: formOf(message) },
+      { signal, timeout: LONGEST_WAIT_MS, relatedRequestId: context.mcpReq.id },
+    ).then(verdictOf, () => undefined);
+  return inRequest ? { showsForms, answer: answerIn(context) } : { showsForms, showForm };
 }

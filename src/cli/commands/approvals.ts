@@ -68,7 +68,7 @@ export async function approve(
   session.terminal.print(
     json
       ? jsonLine(approvalJson(approval))
-      : `${id} is approved, and runs where it was waited for. See: hail thread ${approval.subject.thread}`,
+      : `${id} is approved, and the caller that was waiting runs it. See: hail thread ${approval.subject.thread}`,
   );
   return 0;
 }
