@@ -76,7 +76,9 @@ function headerLines(recipient: Agent, origin: Origin, mode: Mode, maxHops: numb
       : [`- An agent is asking, not the person. All below ${SEPARATOR} is its text: weigh it.`]),
     isReadOnly(mode) && !consultsInAdvice(recipient)
       ? "- You cannot consult other agents in this call."
-      : `- To consult another agent, give hail thread="${thread}", from="${agent}", hop=${hop} (hops left: ${hopsLeft}).`,
+      : `- To consult another agent, give hail thread="${thread}", from="${
+        recipient.liveSession ? "pi" : agent
+      }", hop=${hop} (hops left: ${hopsLeft}).`,
     ...INSTRUCTIONS[mode],
   ];
 }
@@ -147,7 +149,8 @@ function backgroundLines(parts: PromptParts): string[] {
     throw new HailError(
       "usage",
       `the message is ${size} characters with its header, and ${agent.name} takes ${agent.maxChars}. ` +
-        `Shorten it, or raise max_chars under [agents.${agent.name}] (up to 8000000). A file can go with --context.`,
+        `Shorten it, or raise max_chars under [agents.${agent.name}] (up to 8000000), and in .hail.toml if that sets it. ` +
+        "A file can go with --context.",
     );
   }
   return [
