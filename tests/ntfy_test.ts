@@ -1,25 +1,9 @@
 import assert from "node:assert/strict";
-import { freePort } from "./support/free_port.ts";
-import { jsonLines, Machine } from "./support/machine.ts";
-import { locate, needs } from "./support/programs.ts";
+import { Machine } from "./support/machine.ts";
+import { startNtfy } from "./support/ntfy.ts";
+import { needs } from "./support/programs.ts";
 import { endsWith, idOf, startAsking } from "./support/questions.ts";
 import { until } from "./support/waiting.ts";
-
-async function startNtfy(machine: Machine, env = {}) {
-  const address = `127.0.0.1:${freePort()}`;
-  const config = machine.write("server.yml", "");
-  const server = machine.spawn(locate("ntfy")!, ["serve", "--config", config, "--listen-http", address], {
-    env,
-  });
-  await until("ntfy listens", () => /Listening/.test(server.soFar.stderr));
-  const url = `http://${address}`;
-  await until(
-    "ntfy answers",
-    () => fetch(`${url}/v1/health`).then((response) => response.text(), () => false),
-  );
-  machine.configure({ ntfy: { url, topic: "alerts" } });
-  return { url, received: async () => jsonLines(await (await fetch(`${url}/alerts/json?poll=1`)).text()) };
-}
 
 Deno.test(
   "real ntfy gets a notice with any title, and a long one in parts that join up",

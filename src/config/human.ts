@@ -33,7 +33,7 @@ import { interpret, readTomlFile, type TomlFile } from "./toml_file.ts";
 
 export const CHANNEL_POLICIES = ["messenger", "terminal", "auto"] as const;
 export type ChannelPolicy = (typeof CHANNEL_POLICIES)[number];
-export const TRANSPORTS = [...MESSENGER_NAMES, "local"] as const;
+export const TRANSPORTS = [...MESSENGER_NAMES, "page", "local"] as const;
 export type Transport = (typeof TRANSPORTS)[number];
 export const APPROVAL_WAYS = ["client", "phone", "terminal"] as const;
 export type ApprovalWay = (typeof APPROVAL_WAYS)[number];
@@ -50,6 +50,8 @@ export interface HumanSettings {
   readonly routes: ReadonlyMap<string, ChannelPolicy>;
   /** For a call that names none. */
   readonly transports: readonly Transport[];
+  /** Whether those stand for `all`, which has the page too while a device is paired. Only the journal knows that. */
+  readonly takesAllTransports: boolean;
   /** 0 waits for ever. */
   readonly timeoutSeconds: number;
   /** Where the person may say yes to an approval. */
@@ -224,12 +226,14 @@ function readSettings(path: string, root: JsonObject, variables: Variables): Omi
     ntfy: topic !== undefined && enabled !== false ? { url, topic } : undefined,
   };
   const source = (name: MessengerName): TokenSource => tokenSource(name, root[name], variables);
+  const transports = human.transports?.length ? human.transports : ["all" as const];
   return {
     path,
     channel: human.channel,
     isChannelForced: Boolean(variables.HITL_CHANNEL?.trim()),
     routes: readRoutes(human.workspace ?? []),
-    transports: expandTransports(human.transports?.length ? human.transports : ["all"], messengers),
+    transports: expandTransports(transports, messengers),
+    takesAllTransports: transports.includes("all"),
     timeoutSeconds: human.timeout ?? 1800,
     approveVia: human.approve_via ?? APPROVAL_WAYS,
     approvalSeconds: human.approval_timeout ?? 900,

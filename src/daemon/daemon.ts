@@ -9,6 +9,7 @@ import { type HumanSettings, loadHumanSettings } from "../config/human.ts";
 import { MESSENGER_NAMES } from "../config/messengers.ts";
 import { messageOf } from "../errors.ts";
 import { deliveriesOf } from "../human/deliveries.ts";
+import { tendPageDeliveries } from "../human/page_delivery.ts";
 import { closeStaleQuestions, openQuestions, sweepQuestionFiles } from "../human/questions.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import type { Messenger } from "../messengers/messenger.ts";
@@ -163,7 +164,9 @@ class Daemon {
   }
 
   #tellAskers(): void {
-    const deafnesses = new Map(this.#stations.map((station) => [station.name, station.lastingDeafness]));
+    const deafnesses = new Map<string, string | undefined>(
+      this.#stations.map((station) => [station.name, station.lastingDeafness]),
+    );
     for (const [client, asker] of this.#askers) {
       const deafness = deliveriesOf(this.options.journal, asker.question).flatMap(({ transport }) =>
         deafnesses.get(transport) ?? []
@@ -183,6 +186,7 @@ class Daemon {
     for (const station of this.#stations) {
       station.tend(station.name === "telegram" && this.#watchers.size > 0);
     }
+    tendPageDeliveries(journal);
     this.#outbox.tend();
     if (now() - this.#sweptAt > 2) {
       this.#sweptAt = now();

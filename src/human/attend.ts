@@ -2,7 +2,8 @@ import { messageOf } from "../errors.ts";
 import { now } from "../journal/journal.ts";
 import { Subscription } from "../runner/daemon/subscription.ts";
 import { Bell } from "../runner/waiting.ts";
-import { deliveriesOf } from "./deliveries.ts";
+import { formatDuration } from "../text/go_duration.ts";
+import { deliveriesOf, type Delivery } from "./deliveries.ts";
 import { closeQuestion, closeStaleQuestions, type Question, readQuestion } from "./questions.ts";
 import type { HumanServices } from "./services.ts";
 
@@ -10,22 +11,40 @@ import type { HumanServices } from "./services.ts";
 const LOOK_MS = { alone: 100, withDaemon: 400 };
 const SHORTEST_DELIVERY_SECONDS = 15;
 const NOTICE_DELIVERY_SECONDS = 120;
+/** An open page has been sent a new question by then. */
+const OPEN_PAGE_SECONDS = 3;
 
 type Enough = (question: Question) => boolean;
 
 const STOPPED = 'the daemon was stopped. Until "hail daemon start", only "hail human answer" can answer.';
 
+const PAGE_IS_CLOSED =
+  "the question is not delivered until the phone page is opened, since no alert links to it.";
+
+function awaitsOnlyPage(deliveries: readonly Delivery[]): boolean {
+  return deliveries.filter(({ state }) => state === "queued").map(({ transport }) => transport).join() ===
+    "page";
+}
+
 /** Why an undelivered question must now be given up, if it must. */
 function reasonToGiveUp(
-  { id, request, created }: Question,
+  { request, created }: Question,
+  deliveries: readonly Delivery[],
   daemonProblem: string | undefined,
-  { journal }: HumanServices,
 ): string | undefined {
+  const problems = deliveries.flatMap(({ problem }) => problem ?? []);
+  if (!daemonProblem && awaitsOnlyPage(deliveries)) {
+    if (now() < created + (request.timeoutSeconds || Infinity)) return undefined;
+    const time = formatDuration(request.timeoutSeconds);
+    return [
+      `it was not delivered: the phone page was not opened within ${time}, and no alert linked to it.`,
+      ...problems,
+    ].join(" ");
+  }
   const limit = request.kind === "notice"
     ? NOTICE_DELIVERY_SECONDS
     : Math.max(request.timeoutSeconds || Infinity, SHORTEST_DELIVERY_SECONDS);
   if (now() < created + (daemonProblem ? SHORTEST_DELIVERY_SECONDS : limit)) return undefined;
-  const problems = deliveriesOf(journal(), id).flatMap(({ problem }) => problem ?? []);
   return daemonProblem ??
     (problems.join(" ") || "the messenger did not take it in time. See: hail daemon status");
 }
@@ -49,7 +68,11 @@ async function watch(
     closeStaleQuestions(journal, id);
     const question = readQuestion(journal, id)!;
     const isDelivered = question.delivered !== undefined;
-    for (const { state, problem } of isDelivered ? deliveriesOf(journal, id) : []) {
+    const deliveries = deliveriesOf(journal, id);
+    const isUnseen = !isDelivered && awaitsOnlyPage(deliveries) &&
+      now() > question.created + OPEN_PAGE_SECONDS;
+    if (isUnseen) warn(PAGE_IS_CLOSED);
+    for (const { state, problem } of isDelivered || isUnseen ? deliveries : []) {
       if (problem && state !== "queued") warn(problem);
     }
     // A notice may be through on one transport before the daemon has heard of it.
@@ -58,7 +81,7 @@ async function watch(
     }
     if (question.outcome || signal.aborted || isEnough?.(question)) return question;
 
-    const reason = isDelivered ? undefined : reasonToGiveUp(question, daemonProblem, services);
+    const reason = isDelivered ? undefined : reasonToGiveUp(question, deliveries, daemonProblem);
     if (reason) closeQuestion(journal, id, { status: "failed", reason });
     else if (daemon) {
       daemonProblem = await daemon.renew(signal).then(
@@ -75,7 +98,7 @@ async function watch(
 
 /**
  * Waits until the question has an outcome, `isEnough` holds or `signal` aborts, and returns it as it then is.
- * Meanwhile it keeps a daemon running, if a messenger is involved.
+ * Meanwhile it keeps a daemon running, if a messenger or the page is involved.
  */
 export function attend(
   id: string,

@@ -1,3 +1,4 @@
+import type { Transport } from "../config/human.ts";
 import type { MessengerName } from "../config/messengers.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { masked } from "../journal/messages.ts";
@@ -5,14 +6,15 @@ import type { Letter, Post } from "../messengers/messenger.ts";
 import { plainText } from "../text/plain_text.ts";
 import type { Address } from "./addresses.ts";
 import { typeOf } from "./attachments.ts";
+import { pageLink } from "./page_address.ts";
 import { attachmentPath, exactRequest } from "./question_files.ts";
 import { closeQuestion, markDelivered, type Question, readQuestion } from "./questions.ts";
 import { originLine } from "./request.ts";
 
-/** A question's way to one messenger. */
+/** A question's way to one messenger, or to the phone page. */
 export interface Delivery {
   readonly question: string;
-  readonly transport: MessengerName;
+  readonly transport: Exclude<Transport, "local">;
   /** `dropped`: the question ended first. */
   readonly state: "queued" | "sent" | "uncertain" | "failed" | "dropped";
   readonly sendsDone: number;
@@ -39,7 +41,7 @@ export interface OpenDelivery extends Delivery {
 }
 
 /** Those that are still to be sent, or whose answer is awaited, oldest first. */
-export function openDeliveries(journal: Journal, transport: MessengerName): OpenDelivery[] {
+export function openDeliveries(journal: Journal, transport: Delivery["transport"]): OpenDelivery[] {
   return journal.all<Omit<OpenDelivery, "address"> & { address: string }>(
     `SELECT ${COLUMNS}, request ->> 'kind' AS kind, coalesce(request -> 'addresses' -> transport, '{}') AS address
      FROM deliveries CROSS JOIN questions ON id = question
@@ -61,6 +63,7 @@ export function letterOf(journal: Journal, { id, request: stored }: Question): L
     title: plainText(title).trim(),
     body: plainText(body).replace(/^\n+/, "").trimEnd(),
     from: originLine(origin),
+    link: pageLink(journal, stored),
     choices: choices.map((choice) => ({ ...choice, label: plainText(choice.label) })),
     allowsText,
     attachments: attachments.map(({ filename }, i) => ({
@@ -185,7 +188,15 @@ export function endDelivery(
       problem ? masked(problem) : null,
     );
     const question = readQuestion(journal, key.question);
-    if (!question || question.delivered !== undefined) return;
+    if (!question) return;
+    // An alert that opens the page has brought the question to the person, as a messenger does.
+    if (key.transport === "ntfy" && state === "sent" && pageLink(journal, question.request)) {
+      journal.run(
+        "UPDATE deliveries SET state = 'sent' WHERE question = ? AND transport = 'page' AND state = 'queued'",
+        key.question,
+      );
+    }
+    if (question.delivered !== undefined) return;
     const isQuestion = question.request.kind === "question";
     const ways = deliveriesOf(journal, key.question).filter(({ transport }) =>
       !isQuestion || takesAnswers(transport)

@@ -1,7 +1,6 @@
 // Silence counts as a timeout only if an answer would have been heard. The daemon keeps the evidence here, for
 // whichever process finds the deadline passed.
 
-import type { MessengerName } from "../config/messengers.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { masked } from "../journal/messages.ts";
 import { isDaemonRunning } from "../runner/daemon/lock.ts";
@@ -10,8 +9,13 @@ import { isDaemonRunning } from "../runner/daemon/lock.ts";
 const FRESH_SECONDS = 2;
 /** How often it does otherwise. */
 const RENEWAL_SECONDS = 5;
-/** After this long unheard, a tap is gone. Telegram keeps one for a while, and Discord only for a reconnection. */
-const GAP_SECONDS = { telegram: 150, discord: 15, ntfy: Infinity };
+/**
+ * After this long unheard, a tap is gone. Telegram keeps one for a while, and Discord only for a reconnection. At a
+ * page that stays dead, the person gives up.
+ */
+const GAP_SECONDS = { telegram: 150, discord: 15, ntfy: Infinity, page: 15 };
+
+type Way = keyof typeof GAP_SECONDS;
 
 interface Hearing {
   /** When the messenger was last known to be heard. */
@@ -20,12 +24,16 @@ interface Hearing {
   readonly problem?: string;
 }
 
+function nameOf(transport: string): string {
+  return transport === "page" ? "the phone page" : transport;
+}
+
 function hearingOf(journal: Journal, transport: string): Hearing {
   const row = journal.get<{ value: string }>("SELECT value FROM meta WHERE key = ?", `${transport}:hearing`);
   return row ? JSON.parse(row.value) : { at: 0 };
 }
 
-function keep(journal: Journal, transport: MessengerName, hearing: Hearing): void {
+function keep(journal: Journal, transport: Way, hearing: Hearing): void {
   journal.run(
     "INSERT OR REPLACE INTO meta (key, value) VALUES (?, ?)",
     `${transport}:hearing`,
@@ -34,7 +42,7 @@ function keep(journal: Journal, transport: MessengerName, hearing: Hearing): voi
 }
 
 /** Marks the open questions that were posted before `time`: an answer to them may be gone for good. */
-export function noteLoss(journal: Journal, transport: MessengerName, problem: string, time = now()): void {
+export function noteLoss(journal: Journal, transport: Way, problem: string, time = now()): void {
   journal.run(
     `UPDATE deliveries SET problem = ? WHERE transport = ? AND state = 'sent' AND problem IS NULL
        AND question IN (SELECT id FROM questions WHERE ended IS NULL AND delivered <= ?)`,
@@ -42,14 +50,14 @@ export function noteLoss(journal: Journal, transport: MessengerName, problem: st
   );
 }
 
-export function noteHeard(journal: Journal, transport: MessengerName): void {
+export function noteHeard(journal: Journal, transport: Way): void {
   const { at, problem } = hearingOf(journal, transport);
   const longAgo = now() - GAP_SECONDS[transport];
   if (at < longAgo) {
     noteLoss(
       journal,
       transport,
-      `hail did not hear ${transport} for a while, so a tap may be lost.`,
+      `hail did not hear ${nameOf(transport)} for a while, so a tap may be lost.`,
       longAgo,
     );
   }
@@ -62,7 +70,7 @@ export function noteHeard(journal: Journal, transport: MessengerName): void {
   if (isDue) keep(journal, transport, { at: now() });
 }
 
-export function noteDeaf(journal: Journal, transport: MessengerName, problem: string): void {
+export function noteDeaf(journal: Journal, transport: Way, problem: string): void {
   const last = hearingOf(journal, transport);
   if (last.problem !== masked(problem)) keep(journal, transport, { at: last.at, problem: masked(problem) });
 }
@@ -75,7 +83,9 @@ export function doubtAbout(
   isLocal: boolean,
 ): string | undefined {
   const all = journal.all<{ transport: string; state: string; problem: string | null }>(
-    "SELECT transport, state, problem FROM deliveries WHERE question = ? AND transport != 'ntfy'",
+    // A page that was never opened took no tap. The clock was started in another way.
+    `SELECT transport, state, problem FROM deliveries
+     WHERE question = ? AND transport != 'ntfy' AND NOT (transport = 'page' AND state = 'queued')`,
     question,
   );
   // Nobody can have answered a copy that certainly never came. It matters only if no other did.
@@ -85,6 +95,6 @@ export function doubtAbout(
     if (!isDaemonRunning(journal.home)) return "the daemon was not running.";
     const hearing = hearingOf(journal, transport);
     if (hearing.problem) return hearing.problem;
-    if (hearing.at < deadline - FRESH_SECONDS) return `the daemon was not listening to ${transport}.`;
+    if (hearing.at < deadline - FRESH_SECONDS) return `the daemon was not listening to ${nameOf(transport)}.`;
   }
 }

@@ -27,6 +27,8 @@ export interface Letter {
   readonly body: string;
   /** One line that says who is asking, and from where. */
   readonly from: string;
+  /** The phone page, where the question can be answered too. Of up to 300 characters, and not an agent's. */
+  readonly link?: string;
   readonly choices: readonly Choice[];
   readonly allowsText: boolean;
   readonly attachments: readonly Attachment[];

@@ -19,12 +19,14 @@ function partsOf(text: string, units = 4000): string[] {
   );
 }
 
-function textOf({ id, body, from, choices, attachments, isQuestion }: Letter): string {
+function textOf({ id, body, from, choices, attachments, isQuestion, link }: Letter): string {
   return [
     body,
     choices.length > 0 && `Choices: ${choices.map(({ label }) => label).join(" | ")}`,
     attachments.length > 0 && `Not sent here: ${attachments.map(({ filename }) => filename).join(", ")}`,
-    isQuestion ? `Question ${id} from ${from}. It cannot be answered here.` : `From ${from}`,
+    isQuestion
+      ? `Question ${id} from ${from}. ${link ? "Tap to answer." : "It cannot be answered here."}`
+      : `From ${from}`,
   ].filter(Boolean).join("\n\n");
 }
 
@@ -79,6 +81,7 @@ export class Ntfy implements Messenger {
         topic: this.settings.topic,
         title,
         message,
+        click: letter.link,
         priority: letter.isQuestion ? 4 : 3,
       }, signal);
       return undefined;

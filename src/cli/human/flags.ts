@@ -24,7 +24,7 @@ export const FLAGS = {
   "free": { help: "Allow a typed answer. --free=false forces a choice" },
   "attach": { short: "a", value: "path", help: "An image or document. May be repeated" },
   "timeout": { value: "time", help: "How long to wait, as in 15m. 0 waits for ever" },
-  "transport": { value: "names", help: "telegram, discord, ntfy, local or all" },
+  "transport": { value: "names", help: "telegram, discord, ntfy, page, local or all" },
   "channel": { value: "name", help: "messenger, terminal or auto" },
   "agent": { value: "label", help: "The asker's name, as the person sees it" },
   "thread": { value: "id", help: "The thread that it belongs to" },

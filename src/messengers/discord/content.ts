@@ -46,6 +46,14 @@ export function contentOf(letter: Letter): Content {
   return { text: `${text}\n${pointer}`, overflow: { name, text: whole } };
 }
 
+/** The link stands where the outcome will. Its brackets keep Discord from fetching a preview. */
+export function openContentOf(letter: Letter): Content {
+  const content = contentOf(letter);
+  return letter.link
+    ? { ...content, text: `${content.text}\n-# Also on your page: <${letter.link}>` }
+    : content;
+}
+
 export function settledContentOf(letter: Letter, outcome: string): string {
   const top = `${contentOf(letter).text}\n**Closed.** `;
   return top + fitted(oneLine(outcome), LONGEST_CONTENT - top.length, literal).markup;

@@ -10,7 +10,7 @@ import {
 } from "../messenger.ts";
 import { Api } from "./api.ts";
 import { Chat, type Draft } from "./chat.ts";
-import { attachmentCaption, contentOf, settledContentOf } from "./content.ts";
+import { attachmentCaption, openContentOf, settledContentOf } from "./content.ts";
 import { controlsFor } from "./controls.ts";
 import { type BotDescription, describe, diagnose } from "./diagnose.ts";
 import { Listener } from "./listener.ts";
@@ -31,7 +31,7 @@ async function fileFor({ path, filename, mediaType }: Attachment): Promise<Draft
 }
 
 function draftOf(letter: Letter): Draft {
-  const { text, overflow } = contentOf(letter);
+  const { text, overflow } = openContentOf(letter);
   return {
     nonce: letter.id,
     content: text,

@@ -26,7 +26,7 @@ function instructions({ isQuestion, allowsText, choices }: Letter): string {
 
 /** The message of a letter: open, or closed with `outcome`. */
 export function letterText(letter: Letter, outcome?: string): StyledText {
-  const { id, title, body, from, isQuestion } = letter;
+  const { id, title, body, from, isQuestion, link } = letter;
   return joined([
     joined([styled(isQuestion ? "❓ " : "🔔 "), inert(from), styled(" · "), styled(id, "code")]),
     inert(title, "bold"),
@@ -35,6 +35,7 @@ export function letterText(letter: Letter, outcome?: string): StyledText {
     outcome === undefined
       ? styled(instructions(letter), "italic")
       : inert(clip(outcome, OUTCOME_CHARACTERS), "bold"),
+    styled(link && outcome === undefined ? `Also on your page: ${link}` : ""),
   ], "\n\n");
 }
 
