@@ -23,6 +23,7 @@ import { Bell, settlesWithin } from "../runner/waiting.ts";
 import { formatDuration } from "../text/go_duration.ts";
 import type { JsonObject } from "../text/json.ts";
 import { utcTime } from "../text/times.ts";
+import { PageHost } from "../web/page_host.ts";
 import { Endpoint } from "./endpoint.ts";
 import { mustMakeWay } from "./handover.ts";
 import { LiveClients } from "./live_clients.ts";
@@ -60,6 +61,7 @@ class Daemon {
   readonly #outbox: Outbox;
   readonly #hub: LiveHub;
   readonly #liveClients: LiveClients;
+  readonly #page: PageHost;
   /** The question that each asker waits for, and what the asker was last told of it. */
   readonly #askers = new Map<Connection, { readonly question: string; told: string }>();
   /** The clients that run `hail telegram watch`. */
@@ -91,6 +93,15 @@ class Daemon {
     this.#hub = new LiveHub(this.#outside("cli"), () => this.#settings?.mirrors === true);
     this.#hub.watch(({ kind }) => kind === "entries" && this.#settings?.mirrors && this.#bell.ring());
     this.#liveClients = new LiveClients(this.#hub, signals.closing);
+    const outside = this.#outside("page");
+    this.#page = new PageHost({
+      journal,
+      hub: this.#hub,
+      services: async () => ({ ...outside, config: await loadConfig(environment) }),
+      approveVia: () => this.#settings?.approveVia ?? [],
+      onChange: this.#bell.ring,
+      warn: outside.warn,
+    });
   }
 
   #outside(face: Face): Omit<Services, "config"> {
@@ -130,6 +141,7 @@ class Daemon {
       this.#settingsProblem,
       ...this.#stations.flatMap(({ problems }) => problems),
       mirrorProblem,
+      this.#page.problem && `page: ${this.#page.problem}`,
     ]
       .flatMap((problem) => problem || []);
     return {
@@ -139,6 +151,7 @@ class Daemon {
       transports: MESSENGER_NAMES.filter((name) => this.#settings?.[name]),
       pending: openQuestions(journal).length,
       outbox: outboxSize(journal),
+      page: this.#page.url,
       started_at: utcTime(this.#started),
       uptime: formatDuration(Math.floor(now() - this.#started)),
       problems: problems.length > 0 ? problems : undefined,
@@ -206,7 +219,7 @@ class Daemon {
     for (const station of this.#stations) {
       station.tend(station.name === "telegram" && this.#takesCommands);
     }
-    tendPageDeliveries(journal);
+    tendPageDeliveries(journal, this.#page.problem);
     this.#outbox.tend();
     this.#hub.tend();
     if (now() - this.#sweptAt > 2) {
@@ -230,7 +243,7 @@ class Daemon {
 
   #isIdle(): boolean {
     const isBusy = this.#askers.size + this.#watchers.size > 0 || this.#outbox.lane.isBusy ||
-      this.#hub.isSharing || this.#liveClients.isBusy ||
+      this.#hub.isSharing || this.#liveClients.isBusy || this.#page.isOn ||
       this.#stations.some(({ isBusy }) => isBusy);
     if (isBusy) this.#busyAt = now();
     const limit = this.#settings?.idleSeconds ?? this.options.idleSeconds;
@@ -264,6 +277,7 @@ class Daemon {
       try {
         await this.#followConfig();
         this.#tend();
+        await this.#page.tend();
         if (await this.endpoint.mend()) {
           this.#log.write("warn", "its socket was deleted, so it has made another");
         }
@@ -276,7 +290,7 @@ class Daemon {
     const isDrained = !stop.aborted && !ending && !this.#outbox.lane.isBlocked;
     this.#log.write("info", stop.aborted ? "stopped" : `stopped, ${ending ?? "being idle"}`);
     this.#closing.abort();
-    await Promise.all([this.#hub.close(), closeSessionSocket()]);
+    await Promise.all([this.#page.close(), this.#hub.close(), closeSessionSocket()]);
     await this.#close();
     return isDrained;
   }

@@ -12,6 +12,7 @@ const agent = (name: string) => ({
 export const PROGRAMS: Record<string, { suites: string; install: string; isSlow?: boolean }> = {
   sshd: { suites: "everything over a real SSH connection", install: apt("openssh-server") },
   tmux: { suites: "hail on a terminal", install: apt("tmux") },
+  chromium: { suites: "the phone page in a browser", install: apt("chromium") },
   fish: loginShell("fish"),
   tcsh: loginShell("tcsh"),
   zsh: loginShell("zsh"),

@@ -6,6 +6,7 @@ import type { CommandSpec } from "./command.ts";
 import { JOURNAL_COMMANDS } from "./journal.ts";
 import { LIVE_COMMANDS } from "./live.ts";
 import { PERSON_COMMANDS } from "./person.ts";
+import { PHONE_COMMANDS } from "./phone.ts";
 import { SETUP_COMMANDS } from "./setup.ts";
 import { TASK_COMMANDS } from "./tasks.ts";
 
@@ -15,6 +16,7 @@ const GROUPS = {
   "Approve": APPROVAL_COMMANDS,
   "Look back and steer": JOURNAL_COMMANDS,
   "Live sessions": LIVE_COMMANDS,
+  "Use a phone": PHONE_COMMANDS,
   "Reach the person": PERSON_COMMANDS,
   "Set up": SETUP_COMMANDS,
 };

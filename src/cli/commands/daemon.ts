@@ -26,11 +26,12 @@ interface DaemonFlags {
 }
 
 function statusText(
-  { pid, version, socket, transports, pending, outbox, uptime, problems = [] }: DaemonStatus,
+  { pid, version, socket, transports, pending, outbox, page, uptime, problems = [] }: DaemonStatus,
 ): string {
   return [
     `running as process ${pid} for ${uptime}, hail ${version}, at ${socket}`,
     `messengers: ${transports.join(", ") || "none"}`,
+    ...(page ? [`phone page: ${page}`] : []),
     `waiting: ${counted(pending, "question")}, ${counted(outbox, "mirror post")}`,
     ...problems.map((problem) => `PROBLEM ${problem}`),
   ].join("\n");

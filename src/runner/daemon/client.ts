@@ -21,6 +21,8 @@ export interface DaemonStatus {
   readonly pending: number;
   /** Mirror posts that wait to be sent. */
   readonly outbox: number;
+  /** Where the phone page listens, if it does. */
+  readonly page?: string;
   readonly started_at: string;
   readonly uptime: string;
   /** Why something cannot be sent or heard. Absent while all is well. */

@@ -1,0 +1,126 @@
+// The phones that may open the page. The journal holds only hashes of their secrets, and of the codes that pair them.
+
+import type { Address } from "../config/listen_address.ts";
+import { HailError } from "../errors.ts";
+import { type Journal, now } from "../journal/journal.ts";
+import { excerpt } from "../text/characters.ts";
+import { plainText } from "../text/plain_text.ts";
+import { randomHex } from "../text/random_hex.ts";
+import { sha256 } from "../text/sha256.ts";
+
+export const CODE_SECONDS = 300;
+/** Each write waits for the disk, so `seen` is only this exact. */
+const SEEN_SECONDS = 60;
+const DEVICE = "id, name, paired, seen";
+
+export interface Device {
+  readonly id: string;
+  readonly name: string;
+  readonly paired: number;
+  readonly seen: number;
+}
+
+export interface PageSettings extends Address {
+  /** What a phone opens. */
+  readonly url: string;
+}
+
+/** Undefined while the page is off. */
+export function pageSettings(journal: Journal): PageSettings | undefined {
+  const row = journal.get<{ value: string }>("SELECT value FROM meta WHERE key = 'page'");
+  return row && JSON.parse(row.value);
+}
+
+/** A code may be typed by hand, so its case, dashes and spaces do not count. */
+function digestOf(code: string): string {
+  return sha256(code.toLowerCase().replace(/[\s-]/g, ""));
+}
+
+/** Named after its code, so that whoever showed the code can tell which device used it. */
+function deviceIdFor(code: string): string {
+  return `d-${digestOf(code).slice(0, 8)}`;
+}
+
+/** Turns the page on, and returns a code that pairs one device. */
+export function openPairing(journal: Journal, settings: PageSettings): string {
+  const code = randomHex(20).replace(/(.{4})(?!$)/g, "$1-");
+  journal.transaction(() => {
+    journal.run("INSERT OR REPLACE INTO meta (key, value) VALUES ('page', ?)", JSON.stringify(settings));
+    journal.run(
+      "INSERT INTO pairing_codes (sha256, expires) VALUES (?, ?)",
+      digestOf(code),
+      now() + CODE_SECONDS,
+    );
+  });
+  return code;
+}
+
+export function closePairing(journal: Journal, code: string): void {
+  journal.run("DELETE FROM pairing_codes WHERE sha256 = ?", digestOf(code));
+  turnOffUnusedPage(journal);
+}
+
+/** Uses the code up. Undefined if it is wrong, used or too old. */
+export function pairDevice(
+  journal: Journal,
+  code: string,
+  name: string,
+): { device: Device; secret: string } | undefined {
+  return journal.transaction(() => {
+    const used = journal.run(
+      "DELETE FROM pairing_codes WHERE sha256 = ? AND expires > ?",
+      digestOf(code),
+      now(),
+    );
+    if (used.changes === 0) return undefined;
+    const secret = randomHex(64);
+    journal.run(
+      "INSERT INTO devices (id, name, secret_sha256, paired, seen) VALUES (?, ?, ?, ?, ?)",
+      ...[deviceIdFor(code), excerpt(plainText(name), 40) || "Phone", sha256(secret), now(), now()],
+    );
+    return { device: devicePairedBy(journal, code)!, secret };
+  });
+}
+
+export function readDevice(journal: Journal, id: string): Device | undefined {
+  return journal.get<Device>(`SELECT ${DEVICE} FROM devices WHERE id = ?`, id);
+}
+
+export function devicePairedBy(journal: Journal, code: string): Device | undefined {
+  return readDevice(journal, deviceIdFor(code));
+}
+
+/** The device that holds `secret`, which thereby counts as seen. */
+export function recogniseDevice(journal: Journal, secret: string): Device | undefined {
+  const device = journal.get<Device>(`SELECT ${DEVICE} FROM devices WHERE secret_sha256 = ?`, sha256(secret));
+  if (device && now() - device.seen > SEEN_SECONDS) {
+    journal.run("UPDATE devices SET seen = ? WHERE id = ?", now(), device.id);
+  }
+  return device;
+}
+
+/** Oldest first. */
+export function listDevices(journal: Journal): Device[] {
+  return journal.all<Device>(`SELECT ${DEVICE} FROM devices ORDER BY paired`);
+}
+
+/** Throws `not_found`. */
+export function revokeDevice(journal: Journal, id: string): Device {
+  const device = journal.get<Device>(`DELETE FROM devices WHERE id = ? RETURNING ${DEVICE}`, id);
+  if (!device) throw new HailError("not_found", `there is no device "${excerpt(id, 40)}". See: hail devices`);
+  turnOffUnusedPage(journal);
+  return device;
+}
+
+/** Nothing listens unless a device is paired, or still may be. */
+export function turnOffUnusedPage(journal: Journal): void {
+  const isUnused = (): boolean =>
+    !journal.get("SELECT 1 FROM devices UNION ALL SELECT 1 FROM pairing_codes WHERE expires > ?", now());
+  // The first look spares the daemon the write lock at every tick.
+  if (!pageSettings(journal) || !isUnused()) return;
+  journal.transaction(() => {
+    if (!isUnused()) return;
+    journal.run("DELETE FROM pairing_codes");
+    journal.run("DELETE FROM meta WHERE key = 'page'");
+  });
+}

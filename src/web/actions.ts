@@ -1,0 +1,152 @@
+// What the person can do from the page. Each acts as the person, through the same functions as any other face.
+
+import { decide, runIfApproved } from "../approvals/decision.ts";
+import { prepare, readPrepared } from "../approvals/prepare.ts";
+import { hasWaiter, lookAtApproval, openApprovals, whyEnded } from "../approvals/records.ts";
+import { ApprovalNeeded } from "../calls/admit.ts";
+import type { Actor } from "../calls/audit.ts";
+import { readTask } from "../calls/tasks/records.ts";
+import { send } from "../calls/tasks/send.ts";
+import { resumeThread, stopThread } from "../calls/threads.ts";
+import { loadHumanSettings } from "../config/human.ts";
+import { PERSON } from "../config/names.ts";
+import { answerQuestion } from "../human/answering.ts";
+import { notePageOpen } from "../human/page_delivery.ts";
+import { readQuestion } from "../human/questions.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { Device } from "../live/devices.ts";
+import type { Reaction } from "../messengers/messenger.ts";
+import { type JsonObject, listAt, stringAt } from "../text/json.ts";
+import type { Audience } from "./audience.ts";
+import { requiredText } from "./gate.ts";
+import type { PagePremises } from "./premises.ts";
+import { Refusal } from "./refusal.ts";
+import { sharedSessions } from "./transcripts.ts";
+
+const REMEMBERED_REFS = 200;
+const APPROVAL_START_MS = 30_000;
+const NOT_BY_PHONE = "approve_via under [human] leaves out the phone, so this cannot be approved here.";
+
+/** `thread` is where the work can be followed. */
+type Result = { readonly thread: string } | void;
+type Action = (body: JsonObject, device: Device) => Result | Promise<Result>;
+
+function actorOf({ id }: Device): Actor {
+  return { name: PERSON, via: `page:${id}` };
+}
+
+function reactionIn({ choice, text, declines }: JsonObject): Reaction {
+  if (declines === true) return { declines };
+  if (typeof choice === "number") return { choice };
+  if (typeof text === "string") return { text };
+  throw new Refusal(400, "Give a choice or a text, or decline.");
+}
+
+/** The thread of what `ref` started or prepared, whatever became of it. */
+function threadOfRef(journal: Journal, ref: string): string | undefined {
+  const known = journal.get<{ task: string }>("SELECT task FROM task_refs WHERE ref = ?", ref);
+  if (known) return readTask(journal, known.task)?.thread;
+  return openApprovals(journal).find(({ id }) => {
+    try {
+      return readPrepared(journal, id).request.ref === ref;
+    } catch {
+      // It has ended, or can never run.
+      return false;
+    }
+  })?.subject.thread;
+}
+
+export function pageActions(premises: PagePremises, audience: Audience): ReadonlyMap<string, Action> {
+  const { journal, hub, services } = premises;
+  const recent = new Map<string, Promise<Result>>();
+
+  /** A phone that lost the response sends the same ref again, and gets the first one's result. */
+  function once(action: (body: JsonObject, device: Device, ref: string) => Promise<Result>): Action {
+    return (body, device) => {
+      const ref = `page:${requiredText(body, "ref").slice(0, 50)}`;
+      const result = recent.get(ref) ?? action(body, device, ref);
+      recent.set(ref, result);
+      result.catch(() => recent.delete(ref));
+      if (recent.size > REMEMBERED_REFS) recent.delete(recent.keys().next().value!);
+      return result;
+    };
+  }
+
+  function sharedSession(body: JsonObject): string {
+    const session = requiredText(body, "session");
+    if (sharedSessions(journal).some(({ id }) => id === session)) return session;
+    throw new Refusal(404, "That session is not shared. In its terminal, type: /hail connect");
+  }
+
+  async function prompt(body: JsonObject, device: Device): Promise<void> {
+    const session = sharedSession(body);
+    await hub.prompt(session, requiredText(body, "text"), device.name);
+    audience.notePrompt(session, device.id);
+  }
+
+  async function ask(body: JsonObject, _: Device, ref: string): Promise<Result> {
+    const earlier = threadOfRef(journal, ref);
+    if (earlier) return { thread: earlier };
+    const [agent, message] = [requiredText(body, "agent"), requiredText(body, "message")];
+    const request = { agent, message, ref, mode: stringAt(body, "mode"), thread: stringAt(body, "thread") };
+    const given = await services();
+    try {
+      return { thread: (await send(request, given)).task.thread };
+    } catch (error) {
+      if (!(error instanceof ApprovalNeeded)) throw error;
+      return { thread: (await prepare(error, given)).approval.subject.thread };
+    }
+  }
+
+  function answer(body: JsonObject, device: Device): void {
+    const [id, reaction] = [requiredText(body, "id"), reactionIn(body)];
+    const ways = readQuestion(journal, id)?.request.approveVia;
+    if (ways && !ways.includes("phone") && !("declines" in reaction)) throw new Refusal(403, NOT_BY_PHONE);
+    const by = { transport: "page", user_id: device.id, username: device.name };
+    const objection = answerQuestion(journal, id, reaction, by);
+    if (objection) throw new Refusal(409, objection);
+  }
+
+  async function approve(body: JsonObject, device: Device): Promise<Result> {
+    const id = requiredText(body, "id");
+    const given = await services();
+    if (!(await loadHumanSettings(given.environment)).approveVia.includes("phone")) {
+      throw new Refusal(403, NOT_BY_PHONE);
+    }
+    // Read first, since nothing may be approved whose file was changed.
+    const prepared = readPrepared(journal, id);
+    decide(journal, id, true, actorOf(device));
+    const approval = lookAtApproval(journal, id);
+    if (approval.status !== "used" && !hasWaiter(journal, approval)) {
+      const signal = AbortSignal.timeout(APPROVAL_START_MS);
+      await runIfApproved({ ...prepared, approval }, given, { signal }, () => send(prepared.request, given));
+    }
+    return { thread: approval.subject.thread };
+  }
+
+  function deny(body: JsonObject, device: Device): void {
+    const id = requiredText(body, "id");
+    decide(journal, id, false, actorOf(device));
+    const approval = lookAtApproval(journal, id);
+    if (approval.status === "used") throw whyEnded(approval);
+  }
+
+  /** The page's own word, since a stream looks open for minutes after a phone has lost its network. */
+  function seen(body: JsonObject): void {
+    notePageOpen(journal, listAt(body, "ids").map(String));
+  }
+
+  return new Map(Object.entries<Action>({
+    "prompt": once(prompt),
+    "stop": (body) => hub.stop(sharedSession(body)),
+    "ask": once(ask),
+    "stop-thread": async (body, device) => {
+      await stopThread(journal, requiredText(body, "thread"), actorOf(device), AbortSignal.abort());
+    },
+    "resume-thread": (body) => resumeThread(journal, requiredText(body, "thread"), PERSON),
+    answer,
+    approve,
+    deny,
+    seen,
+  }));
+}

@@ -1,0 +1,125 @@
+import { listWaiting } from "./cards.ts";
+import type { PagePremises } from "./premises.ts";
+import {
+  previewOf,
+  recentThreads,
+  sessionTranscript,
+  sharedSessions,
+  threadState,
+  threadTranscript,
+  type Transcript,
+} from "./transcripts.ts";
+import type { Frame } from "./wire.ts";
+
+const LINES_AT_ONCE = 50;
+const CARDS_AT_ONCE = 4;
+
+/** What a page is looking at. */
+export interface Focus {
+  readonly session?: string;
+  readonly thread?: string;
+  /** The last line that it has of that. */
+  readonly after?: number;
+  readonly listsThreads: boolean;
+}
+
+/**
+ * What one page has yet to be told. It remembers only where to look, and reads when asked, so a slow phone costs no
+ * more than a quick one.
+ */
+export class Feed {
+  /** The last frame about each subject, so that nothing is said twice. */
+  readonly #told = new Map<string, string>();
+  readonly #staleSessions = new Set<string>();
+  readonly #transcript?: Transcript;
+  #isAllStale = true;
+  #isTranscriptStale = true;
+  #shared = new Set<string>();
+  #cards = new Set<string>();
+  #after?: number;
+  #draft?: string;
+
+  constructor(readonly premises: PagePremises, readonly focus: Focus) {
+    const { session, thread, after } = focus;
+    this.#after = after;
+    if (session) this.#transcript = sessionTranscript(premises, session);
+    else if (thread) this.#transcript = threadTranscript(premises.journal, thread);
+  }
+
+  /** Without `session`, anything in the journal may have changed. */
+  markStale(session?: string): void {
+    if (session === undefined) this.#isAllStale = true;
+    else if (this.#shared.has(session)) this.#staleSessions.add(session);
+    if (session === undefined || session === this.focus.session) this.#isTranscriptStale = true;
+  }
+
+  get isStale(): boolean {
+    return this.#isAllStale || this.#isTranscriptStale || this.#staleSessions.size > 0;
+  }
+
+  *#ifNew(frame: Frame, subject: string = frame.kind): Generator<Frame> {
+    const json = JSON.stringify(frame);
+    if (this.#told.get(subject) !== json) yield frame;
+    this.#told.set(subject, json);
+  }
+
+  *#sessions(): Generator<Frame> {
+    const sessions = sharedSessions(this.premises.journal);
+    const shared = new Set(sessions.map(({ id }) => id));
+    for (const id of shared.difference(this.#shared)) this.#staleSessions.add(id);
+    for (const id of this.#shared.difference(shared)) {
+      this.#staleSessions.delete(id);
+      this.#told.delete(`preview ${id}`);
+    }
+    this.#shared = shared;
+    yield* this.#ifNew({ kind: "sessions", sessions });
+  }
+
+  *#waiting(): Generator<Frame> {
+    const waiting = listWaiting(this.premises);
+    const unsent = waiting.filter(({ id }) => !this.#cards.has(id));
+    for (const { id, card } of unsent.slice(0, CARDS_AT_ONCE)) {
+      yield { kind: "card", card: card() };
+      this.#cards.add(id);
+    }
+    if (unsent.length > CARDS_AT_ONCE) return this.markStale();
+    this.#cards = new Set(waiting.map(({ id }) => id));
+    yield* this.#ifNew({ kind: "waiting", cards: waiting.map(({ id, deadline }) => ({ id, deadline })) });
+  }
+
+  *#lines(transcript: Transcript): Generator<Frame> {
+    const after = this.#after ?? transcript.start();
+    const lines = transcript.linesAfter(after, LINES_AT_ONCE);
+    if (lines.length > 0) {
+      yield { kind: "lines", lines, omitsEarlier: this.#after === undefined && after > 0 };
+    }
+    this.#after = lines.at(-1)?.seq ?? after;
+    // The draft follows the last line, so it waits for that.
+    this.#isTranscriptStale = lines.length === LINES_AT_ONCE;
+    if (this.#isTranscriptStale) return;
+    const draft = transcript.draft();
+    if (draft === this.#draft) return;
+    const keep = this.#draft && draft.startsWith(this.#draft) ? this.#draft.length : 0;
+    this.#draft = draft;
+    yield { kind: "draft", keep, text: draft.slice(keep) };
+  }
+
+  /** The frames that bring the page up to date, or as far as one batch goes. */
+  *read(): Generator<Frame> {
+    const { premises, focus: { session, thread, listsThreads } } = this;
+    if (this.#isAllStale) {
+      this.#isAllStale = false;
+      yield* this.#sessions();
+      yield* this.#waiting();
+      if (thread) yield* this.#ifNew({ kind: "thread", state: threadState(premises.journal, thread) });
+      if (listsThreads) yield* this.#ifNew({ kind: "threads", threads: recentThreads(premises.journal) });
+    }
+    if (!this.#transcript || (session && !this.#shared.has(session))) this.#isTranscriptStale = false;
+    else if (this.#isTranscriptStale) yield* this.#lines(this.#transcript);
+    // Only the list shows previews, and a phone pays for every byte.
+    for (const id of this.#transcript ? [] : this.#staleSessions) {
+      yield* this.#ifNew({ kind: "preview", session: id, text: previewOf(premises, id) }, `preview ${id}`);
+    }
+    this.#staleSessions.clear();
+  }
+}

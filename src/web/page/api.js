@@ -1,0 +1,27 @@
+// @ts-check
+
+const ANSWER_LIMIT_MS = 45_000;
+
+export class Unpaired extends Error {}
+
+/**
+ * Throws an error in words for the person, unless the daemon says yes.
+ * @param {string} path
+ * @param {RequestInit} options
+ */
+export async function request(path, options = {}) {
+  const response = await fetch(`/api/${path}`, {
+    headers: { "x-hail-page": "1" },
+    signal: AbortSignal.timeout(ANSWER_LIMIT_MS),
+    ...options,
+  }).catch(() => undefined);
+  if (response?.ok) return response;
+  // A proxy in front of a stopped daemon answers in words of its own.
+  const { error = "hail cannot be reached. Try again." } = await response?.json().catch(() => ({})) ?? {};
+  throw response?.status === 401 ? new Unpaired(error) : new Error(error[0].toUpperCase() + error.slice(1));
+}
+
+/** @param {string} action @param {object} body @returns {Promise<{ thread?: string }>} */
+export async function post(action, body) {
+  return await (await request(action, { method: "POST", body: JSON.stringify(body) })).json();
+}

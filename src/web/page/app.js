@@ -1,0 +1,77 @@
+// @ts-check
+/** @import { Frame, Me } from "../wire.ts" */
+
+import { post } from "./api.js";
+import { askScreen } from "./ask.js";
+import { keepConnected } from "./connection.js";
+import { questionsScreen } from "./questions.js";
+import { sessionScreen, sessionsScreen } from "./sessions.js";
+import { shell } from "./shell.js";
+import { absorb, state } from "./state.js";
+import { threadScreen, threadsScreen } from "./threads.js";
+
+/** @param {Me} me */
+function screenAtAddress({ host }) {
+  const [, name, id] = location.hash.split("/");
+  if (name === "questions") return questionsScreen(host);
+  if (name === "ask") return askScreen(host);
+  if (name === "threads") return id ? threadScreen(id) : threadsScreen(host);
+  return id ? sessionScreen(decodeURIComponent(id)) : sessionsScreen(host);
+}
+
+/** @param {Me} me */
+export function start(me) {
+  // An alert links to the bare address, so that opens on whatever waits.
+  let isLanding = !location.hash.startsWith("#/");
+  if (isLanding) history.replaceState(null, "", "#/sessions");
+  const around = shell();
+  let screen = screenAtAddress(me);
+  let isLost = false;
+  let reported = "";
+
+  /** @param {Frame[]} frames */
+  function draw(frames = []) {
+    screen.draw(frames);
+    around.draw(screen, isLost);
+  }
+
+  /** Starts the questions' clocks. One that fails is tried again at the next frame. */
+  function reportShown() {
+    const ids = state.waiting?.map(({ id }) => id) ?? [];
+    if (ids.length === 0 || ids.join() === reported) return;
+    reported = ids.join();
+    post("seen", { ids }).catch(() => reported = "");
+  }
+
+  const connect = keepConnected({
+    focus: () => screen.focus?.() ?? {},
+    onFrames(frames) {
+      [state.isConnected, isLost] = [true, false];
+      frames.forEach(absorb);
+      draw(frames);
+      reportShown();
+      if (isLanding && state.waiting?.length) location.replace("#/questions");
+      isLanding &&= !state.waiting;
+    },
+    onLost() {
+      [state.isConnected, isLost] = [false, true];
+      draw();
+    },
+    onRevoked() {
+      sessionStorage.clear();
+      location.replace("/");
+    },
+  });
+
+  function open() {
+    around.show(screen);
+    draw();
+    connect();
+  }
+
+  addEventListener("hashchange", () => {
+    screen = screenAtAddress(me);
+    open();
+  });
+  open();
+}

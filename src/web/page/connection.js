@@ -1,0 +1,74 @@
+// @ts-check
+/** @import { Frame } from "../wire.ts" */
+
+import { request, Unpaired } from "./api.js";
+
+/** The daemon says something every 10 s. */
+const SILENCE_LIMIT_MS = 25_000;
+const LONGEST_RETRY_MS = 3000;
+
+/**
+ * @typedef {object} Listener
+ * @property {() => Record<string, string>} focus What to follow, and from where. Asked at each connection.
+ * @property {(frames: Frame[]) => void} onFrames
+ * @property {() => void} onLost
+ * @property {() => void} onRevoked
+ */
+
+/** @param {Response} response @returns {AsyncGenerator<Frame[]>} */
+async function* eventsIn({ body }) {
+  // Safari cannot iterate over a stream.
+  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let piece; (piece = (await reader?.read())?.value) !== undefined;) {
+    const events = (rest + piece).split("\n\n");
+    rest = events.pop() ?? "";
+    for (const event of events) yield JSON.parse(event.slice("data: ".length));
+  }
+}
+
+/** Keeps one stream open while the page is visible. Returns the function that opens it anew. @param {Listener} listener */
+export function keepConnected({ focus, onFrames, onLost, onRevoked }) {
+  let current = new AbortController();
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  let timer;
+  let failures = 0;
+
+  /** @param {number} ms @param {() => void} next */
+  function after(ms, next) {
+    clearTimeout(timer);
+    timer = setTimeout(next, ms);
+  }
+
+  function retry() {
+    current.abort();
+    onLost();
+    after(Math.min(200 * 2 ** failures++, LONGEST_RETRY_MS), connect);
+  }
+
+  async function connect() {
+    current.abort();
+    clearTimeout(timer);
+    if (document.hidden) return;
+    const { signal } = current = new AbortController();
+    try {
+      after(SILENCE_LIMIT_MS, retry);
+      for await (
+        const frames of eventsIn(await request(`stream?${new URLSearchParams(focus())}`, { signal }))
+      ) {
+        if (signal.aborted) return;
+        failures = 0;
+        after(SILENCE_LIMIT_MS, retry);
+        onFrames(frames);
+      }
+    } catch (error) {
+      if (error instanceof Unpaired) return onRevoked();
+    }
+    if (!signal.aborted) retry();
+  }
+
+  document.addEventListener("visibilitychange", connect);
+  addEventListener("online", connect);
+  addEventListener("offline", retry);
+  return connect;
+}

@@ -1,0 +1,84 @@
+// @ts-check
+/** @import { Card, Frame, Line } from "../wire.ts" */
+
+import { cardList } from "./cards.js";
+import { el, fill, setText } from "./dom.js";
+import { prose } from "./prose.js";
+
+/** A reader who is this near the end is kept there. */
+const NEAR_END_PX = 60;
+
+/** @param {string} text */
+function toolView(text) {
+  const [first = ""] = text.split("\n", 1);
+  return el("details", {}, el("summary", {}, first.slice(0, 200)), el("pre", {}, text));
+}
+
+/** @param {Line} line */
+function lineView({ role, who, text, ts }) {
+  const time = new Date(ts * 1000).toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
+  return el(
+    "div",
+    { className: `line ${role}` },
+    who && el("p", { className: "detail" }, `${who} · ${time}`),
+    role === "tool"
+      ? toolView(text)
+      : role === "assistant"
+      ? prose(text)
+      : el("p", { className: "said", dir: "auto" }, text),
+  );
+}
+
+/** The lines of a session or a thread, the reply that is streaming, and what waits there for the person. */
+export function conversation() {
+  const log = el("div", { className: "stack", role: "log", ariaLabel: "Transcript" });
+  // Outside the log, so that a screen reader says a reply once, when it is whole.
+  const draft = el("section", { className: "line assistant draft", ariaLabel: "Reply so far", hidden: true });
+  const remark = el("p", { className: "remark" });
+  const cards = cardList();
+  const column = el("div", { className: "stack" }, log, draft, cards.element, remark);
+  const element = el("main", { tabIndex: 0 }, column);
+  let last = 0;
+  let draftText = "";
+  let isAtEnd = true;
+  let top = 0;
+
+  element.onscroll = () => {
+    const isNearEnd = element.scrollHeight - element.scrollTop - element.clientHeight < NEAR_END_PX;
+    // Text that grows also moves the end away, so only scrolling up lets go of it.
+    isAtEnd = isNearEnd || (isAtEnd && element.scrollTop >= top);
+    top = element.scrollTop;
+  };
+  const follow = () => isAtEnd && element.scrollTo(0, element.scrollHeight);
+  const sizes = new ResizeObserver(follow);
+  sizes.observe(element);
+  sizes.observe(column);
+
+  /** @param {Frame} frame */
+  function take(frame) {
+    if (frame.kind === "lines") {
+      if (frame.omitsEarlier) {
+        log.append(el("p", { className: "remark" }, "What came earlier is not shown here."));
+      }
+      log.append(...frame.lines.map(lineView));
+      last = frame.lines.at(-1)?.seq ?? last;
+    } else if (frame.kind === "draft") {
+      draftText = draftText.slice(0, frame.keep) + frame.text;
+      draft.hidden = draftText === "";
+      fill(draft, prose(draftText));
+    }
+  }
+
+  return {
+    element,
+    /** @returns {Record<string, string>} */
+    position: () => last > 0 ? { after: String(last) } : {},
+    showEnd: () => (isAtEnd = true, follow()),
+    /** @param {Frame[]} frames @param {readonly Card[]} waiting @param {string} words Stand below the last line. */
+    draw(frames, waiting, words) {
+      frames.forEach(take);
+      cards.draw(waiting);
+      setText(remark, draftText || waiting.length > 0 ? "" : words);
+    },
+  };
+}

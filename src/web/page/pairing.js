@@ -1,0 +1,49 @@
+// @ts-check
+
+import { post } from "./api.js";
+import { attempts, el, fill, form, labelled } from "./dom.js";
+
+/** Pairing takes a tap, so that an app that previews the link does not use the code up. @param {string} [given] */
+export function showPairing(given) {
+  const model = /iPhone|iPad|Android/.exec(navigator.userAgent)?.[0] ?? "Browser";
+  const name = el("input", { value: model, maxLength: 40, required: true, autocomplete: "off" });
+  const code = el("input", {
+    value: given ?? "",
+    required: true,
+    autocomplete: "off",
+    autocapitalize: "none",
+    spellcheck: false,
+  });
+  const { problem, run } = attempts();
+  const pair = () =>
+    run(async () => {
+      await post("pair", { code: code.value, name: name.value });
+      location.reload();
+    });
+  fill(
+    document.body,
+    el(
+      "main",
+      { className: "door" },
+      el("img", { src: "/icon.svg", alt: "", width: 56, height: 56 }),
+      el("h1", {}, "Pair with hail"),
+      given
+        ? el("p", {}, "This browser will follow your agents, prompt them and answer their questions as you.")
+        : el(
+          "p",
+          {},
+          "This browser is not paired. On your computer, run ",
+          el("code", {}, "hail pair"),
+          ". Scan its QR code, or type the code at the end of its link.",
+        ),
+      form(
+        "stack",
+        pair,
+        labelled("Pairing code", code),
+        labelled("Device name", name),
+        problem,
+        el("button", { className: "primary" }, "Pair"),
+      ),
+    ),
+  );
+}

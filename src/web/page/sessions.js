@@ -1,0 +1,72 @@
+// @ts-check
+/** @import { SessionRow } from "../wire.ts" */
+/** @import { Screen } from "./state.js" */
+
+import { post } from "./api.js";
+import { composer } from "./composer.js";
+import { conversation } from "./conversation.js";
+import { el } from "./dom.js";
+import { emptyNote, rowList } from "./rows.js";
+import { state, waitingIn } from "./state.js";
+
+const BADGES = { idle: "Ready", busy: "Working", offline: "Offline", ended: "Ended", asking: "Needs you" };
+const REMARKS = {
+  idle: "",
+  busy: "Working…",
+  offline: "This session is offline. It catches up when it is back.",
+  ended: "This session has ended.",
+};
+
+/** @param {SessionRow} session */
+const toneOf = (session) => waitingIn(session.thread).length > 0 ? "asking" : session.state;
+
+/** @param {string} host @returns {Screen} */
+export function sessionsScreen(host) {
+  const list = rowList("Sessions");
+  const empty = emptyNote(
+    "No session is shared",
+    "Start pi in a terminal, and type ",
+    el("code", {}, "/hail connect"),
+    " there.",
+  );
+  return {
+    heading: () => ["Sessions", host],
+    content: el("main", {}, list.element, empty),
+    draw() {
+      empty.hidden = state.sessions?.length !== 0;
+      list.draw((state.sessions ?? []).map((session) => ({
+        href: `#/sessions/${encodeURIComponent(session.id)}`,
+        title: session.name,
+        tone: toneOf(session),
+        badge: BADGES[toneOf(session)],
+        detail: state.previews.get(session.id) || session.dir,
+      })));
+    },
+  };
+}
+
+/** @param {string} session @returns {Screen} */
+export function sessionScreen(session) {
+  const find = () => state.sessions?.find(({ id }) => id === session);
+  const talk = conversation();
+  const box = composer(`prompt ${session}`, "Prompt", {
+    send: (text, ref) => post("prompt", { session, text, ref }).then(talk.showEnd),
+    stop: () => post("stop", { session }),
+  });
+  return {
+    heading() {
+      const row = find();
+      return row ? [row.name, `${BADGES[toneOf(row)]} · ${row.dir}`] : ["Session"];
+    },
+    back: "#/sessions",
+    content: talk.element,
+    footer: box.element,
+    focus: () => ({ session, ...talk.position() }),
+    draw(frames) {
+      const row = find();
+      const remark = row ? REMARKS[row.state] : state.sessions ? "This session is not shared any more." : "";
+      talk.draw(frames, waitingIn(row?.thread), remark);
+      box.draw({ canSend: row?.state === "idle", isWorking: row?.state === "busy", hint: "Write a prompt" });
+    },
+  };
+}

@@ -1,0 +1,48 @@
+// @ts-check
+/** @import { Card, Frame, SessionRow, ThreadRow } from "../wire.ts" */
+
+/**
+ * @typedef {object} Screen
+ * @property {() => [title: string, detail?: string]} heading
+ * @property {string} [back] Where its back link leads. A screen with one has no tabs.
+ * @property {HTMLElement} content
+ * @property {HTMLElement} [footer]
+ * @property {() => Record<string, string>} [focus] What the stream is to follow.
+ * @property {(frames: Frame[]) => void} draw Called after each change of the state.
+ */
+
+/** What the daemon last said. A list is undefined until it has come. */
+export const state = {
+  isConnected: false,
+  /** @type {readonly SessionRow[] | undefined} */
+  sessions: undefined,
+  /** @type {Map<string, string>} */
+  previews: new Map(),
+  /** @type {readonly (Card & { deadline?: number })[] | undefined} */
+  waiting: undefined,
+  /** @type {readonly ThreadRow[] | undefined} */
+  threads: undefined,
+};
+
+/** @type {Map<string, Card>} */
+let cards = new Map();
+
+/** @param {Frame} frame */
+export function absorb(frame) {
+  if (frame.kind === "sessions") state.sessions = frame.sessions;
+  if (frame.kind === "preview") state.previews.set(frame.session, frame.text);
+  if (frame.kind === "threads") state.threads = frame.threads;
+  if (frame.kind === "card") cards.set(frame.card.id, frame.card);
+  if (frame.kind === "waiting") {
+    state.waiting = frame.cards.flatMap(({ id, deadline }) => {
+      const card = cards.get(id);
+      return card ? { ...card, deadline } : [];
+    });
+    cards = new Map(state.waiting.map((card) => [card.id, card]));
+  }
+}
+
+/** @param {string | undefined} thread */
+export function waitingIn(thread) {
+  return state.waiting?.filter((card) => card.thread === thread) ?? [];
+}

@@ -1,0 +1,77 @@
+// @ts-check
+/** @import { ThreadState } from "../wire.ts" */
+/** @import { Screen } from "./state.js" */
+
+import { post } from "./api.js";
+import { composer } from "./composer.js";
+import { conversation } from "./conversation.js";
+import { el } from "./dom.js";
+import { emptyNote, rowList } from "./rows.js";
+import { state, waitingIn } from "./state.js";
+import { ago } from "./times.js";
+
+const BADGES = {
+  running: { badge: "Working", tone: "busy" },
+  stopped: { badge: "Stopped", tone: "ended" },
+  asking: { badge: "Needs you", tone: "asking" },
+  quiet: { badge: "", tone: "" },
+};
+
+/** @param {string} host @returns {Screen} */
+export function threadsScreen(host) {
+  const list = rowList("Threads");
+  const empty = emptyNote("No threads yet", "What you and your agents ask each other shows here.");
+  return {
+    heading: () => ["Threads", host],
+    content: el("main", {}, list.element, empty),
+    focus: () => ({ threads: "" }),
+    draw() {
+      empty.hidden = state.threads?.length !== 0;
+      list.draw((state.threads ?? []).map((row) => ({
+        href: `#/threads/${row.id}`,
+        title: row.title,
+        detail: `${row.who} · ${ago(row.last)}`,
+        ...BADGES[waitingIn(row.id).length > 0 ? "asking" : row.state],
+      })));
+    },
+  };
+}
+
+/** @param {string} thread @returns {Screen} */
+export function threadScreen(thread) {
+  /** @type {ThreadState} */
+  let known = { isStopped: false, running: [] };
+  const talk = conversation();
+  const box = composer(`thread ${thread}`, "Message", {
+    send: (message, ref) => post("ask", { ...known.lastAsk, thread, message, ref }).then(talk.showEnd),
+    stop: () => post("stop-thread", { thread }),
+  });
+  const resume = el("button", { onclick: () => box.run(() => post("resume-thread", { thread })) }, "Resume");
+  box.element.append(resume);
+  return {
+    heading: () => [known.lastAsk?.agent ?? "Thread", thread],
+    back: "#/threads",
+    content: talk.element,
+    footer: box.element,
+    focus: () => ({ thread, ...talk.position() }),
+    draw(frames) {
+      for (const frame of frames) if (frame.kind === "thread") known = frame.state;
+      const { isStopped, running, lastAsk } = known;
+      const isWorking = running.length > 0;
+      const remark = isStopped
+        ? "This thread is stopped."
+        : isWorking
+        ? `Waiting for ${running.join(", ")}…`
+        : "";
+      talk.draw(frames, waitingIn(thread), remark);
+      box.draw({
+        canSend: lastAsk !== undefined,
+        isWorking,
+        hint: lastAsk ? `Ask ${lastAsk.agent} (${lastAsk.mode})` : "",
+      });
+      box.entry.hidden = isStopped;
+      resume.hidden = !isStopped;
+      box.element.hidden = !lastAsk && !isWorking && !isStopped;
+    },
+  };
+}

@@ -1,0 +1,62 @@
+import {
+  type Address,
+  cannotListen,
+  chooseAddress,
+  isOwnHost,
+  urlHostname,
+} from "../config/listen_address.ts";
+import { HailError } from "../errors.ts";
+import type { PageSettings } from "../live/devices.ts";
+import { excerpt } from "../text/characters.ts";
+
+const DEFAULT_PORT = 8766;
+
+export interface PageWishes {
+  readonly listen?: string;
+  readonly port?: number;
+  readonly allowTailnet?: boolean;
+  readonly url?: string;
+}
+
+export function directUrl(address: Address): string {
+  return `http://${urlHostname(address)}:${address.port}/`;
+}
+
+/** Binds it for a moment, so that a taken port is refused before a working page is moved there. */
+function tryOut(address: Address): Address {
+  try {
+    const listener = Deno.listen(address);
+    const { port } = listener.addr;
+    listener.close();
+    return { ...address, port };
+  } catch (error) {
+    throw cannotListen(address, error);
+  }
+}
+
+function checkedUrl(text: string, address: Address): string {
+  const url = URL.parse(text);
+  if (
+    url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/` && isOwnHost(url.host, address)
+  ) {
+    return url.href;
+  }
+  throw new HailError(
+    "usage",
+    `the page cannot be served as "${excerpt(text, 100)}". Give a ts.net or loopback address with no path, ` +
+      "such as https://laptop.tail1234.ts.net",
+  );
+}
+
+/** What is not wished for stays as it is, since paired phones know that address. Throws if it cannot be served. */
+export function choosePageSettings(wishes: PageWishes, current: PageSettings | undefined): PageSettings {
+  const wanted = chooseAddress({
+    listen: wishes.listen ?? current?.hostname,
+    port: wishes.port ?? current?.port ?? DEFAULT_PORT,
+    allowTailnet: wishes.listen === undefined || wishes.allowTailnet,
+  });
+  const isUnchanged = current !== undefined && directUrl(current) === directUrl(wanted);
+  const front = wishes.url === undefined ? undefined : checkedUrl(wishes.url, wanted);
+  const address = isUnchanged ? wanted : tryOut(wanted);
+  return { ...address, url: front ?? (isUnchanged ? current.url : directUrl(address)) };
+}

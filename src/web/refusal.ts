@@ -1,0 +1,19 @@
+import { asHailError, type ErrorKind } from "../errors.ts";
+import { masked } from "../journal/messages.ts";
+import { plainText } from "../text/plain_text.ts";
+
+/** A request that HTTP has a status for. */
+export class Refusal extends Error {
+  constructor(readonly status: number, message: string) {
+    super(message);
+  }
+}
+
+const STATUSES: Partial<Record<ErrorKind, number>> = { usage: 400, not_found: 404, other: 500 };
+
+/** The page shows `error` to the person. */
+export function errorResponse(error: unknown): Response {
+  const { kind, message } = asHailError(error);
+  const status = error instanceof Refusal ? error.status : STATUSES[kind] ?? 409;
+  return Response.json({ error: masked(plainText(message)) }, { status });
+}

@@ -1,0 +1,101 @@
+import type { Address } from "../config/listen_address.ts";
+import { HailError, messageOf } from "../errors.ts";
+import { settlesWithin } from "../runner/waiting.ts";
+import { pageActions } from "./actions.ts";
+import { pairedAsset, publicAsset } from "./assets.ts";
+import { Audience } from "./audience.ts";
+import { attachment } from "./cards.ts";
+import { Door } from "./door.ts";
+import type { Focus } from "./feed.ts";
+import { checkSource, readBody, secured } from "./gate.ts";
+import type { PagePremises } from "./premises.ts";
+import { errorResponse, Refusal } from "./refusal.ts";
+import type { AgentRow, Me } from "./wire.ts";
+
+/** How long a request that is under way may take to finish when the page goes off. */
+const LAST_REQUESTS_MS = 1000;
+
+function focusIn(query: URLSearchParams): Focus {
+  const after = query.get("after") ?? "";
+  return {
+    session: query.get("session") ?? undefined,
+    thread: query.get("thread") ?? undefined,
+    after: /^\d{1,15}$/.test(after) ? Number(after) : undefined,
+    listsThreads: query.has("threads"),
+  };
+}
+
+/** The page's listener. The constructor throws if the address cannot be bound. */
+export class PageServer {
+  readonly #http: Deno.HttpServer;
+  readonly #door: Door;
+  readonly #audience: Audience;
+  readonly #actions: ReturnType<typeof pageActions>;
+
+  constructor(readonly address: Address, readonly premises: PagePremises) {
+    const { hostname, port } = address;
+    this.#http = Deno.serve(
+      { hostname, port, onListen() {} },
+      async (request, { remoteAddr }) =>
+        secured(await this.#answer(request, remoteAddr.hostname).catch((error) => this.#explain(error))),
+    );
+    this.#door = new Door(premises.journal);
+    this.#audience = new Audience(premises);
+    this.#actions = pageActions(premises, this.#audience);
+  }
+
+  #explain(error: unknown): Response {
+    if (error instanceof Refusal || error instanceof HailError) return errorResponse(error);
+    this.premises.warn(`page: a request failed: ${messageOf(error)}`);
+    return errorResponse(new Refusal(500, "hail could not do that. Its daemon.log says why."));
+  }
+
+  async #answer(request: Request, peer: string): Promise<Response> {
+    checkSource(request, peer, this.address);
+    const url = new URL(request.url);
+    if (request.method === "GET") return publicAsset(url.pathname) ?? await this.#get(request, url);
+    if (request.method === "POST") {
+      return await this.#post(request, url.pathname).finally(this.premises.onChange);
+    }
+    throw new Refusal(405, "Use GET or POST.");
+  }
+
+  async #get(request: Request, { pathname, searchParams }: URL): Promise<Response> {
+    const device = this.#door.deviceOf(request);
+    if (pathname === "/api/stream") return this.#audience.admit(device.id, focusIn(searchParams));
+    if (pathname === "/api/me") {
+      const me: Me = { device: device.name, host: Deno.hostname() };
+      return Response.json(me, { headers: this.#door.cookieFor(request) });
+    }
+    if (pathname === "/api/agents") {
+      const { agents } = (await this.premises.services()).config;
+      return Response.json(
+        [...agents.values()].map(({ name, description }): AgentRow => ({ name, description })),
+      );
+    }
+    const [, question, index] = /^\/files\/([0-9a-f]{12})\/(\d)$/.exec(pathname) ?? [];
+    if (question) return await attachment(this.premises.journal, question, Number(index));
+    const asset = pairedAsset(pathname);
+    if (!asset) throw new Refusal(404, "There is no such page.");
+    return asset;
+  }
+
+  async #post(request: Request, path: string): Promise<Response> {
+    if (path === "/api/pair") return this.#door.pair(request, await readBody(request));
+    this.#door.deviceOf(request);
+    const action = this.#actions.get(path.replace(/^\/api\//, ""));
+    if (!action) throw new Refusal(404, "There is no such action.");
+    const body = await readBody(request);
+    // Asked again, since a body can take long enough for its device to be revoked.
+    return Response.json(await action(body, this.#door.deviceOf(request)) ?? {});
+  }
+
+  tend(): void {
+    this.#audience.tend();
+  }
+
+  async close(): Promise<void> {
+    this.#audience.close();
+    await settlesWithin(this.#http.shutdown(), LAST_REQUESTS_MS);
+  }
+}

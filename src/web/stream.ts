@@ -1,0 +1,68 @@
+import { messageOf } from "../errors.ts";
+import { readDevice } from "../live/devices.ts";
+import { Bell, pause } from "../runner/waiting.ts";
+import type { Feed } from "./feed.ts";
+import type { Frame } from "./wire.ts";
+
+/** News that comes within this time goes out together. */
+const PACE_MS = 15;
+/** The page takes a longer silence for a lost connection. */
+const BEAT_MS = 10_000;
+
+/** One page's feed as server-sent events. Each event is a list of frames, which the page draws in one go. */
+export class PageStream {
+  readonly #bell = new Bell();
+  readonly #ending = new AbortController();
+  #sentAt = 0;
+
+  constructor(readonly deviceId: string, readonly feed: Feed, readonly onEnd: () => void) {}
+
+  markStale(session?: string): void {
+    this.feed.markStale(session);
+    this.#bell.ring();
+  }
+
+  end(): void {
+    this.#ending.abort();
+    this.onEnd();
+  }
+
+  /** Undefined at the end. */
+  async #next(): Promise<Frame[] | undefined> {
+    const { signal } = this.#ending;
+    for (;;) {
+      const silence = (): number => performance.now() - this.#sentAt;
+      if (silence() < PACE_MS) await pause(PACE_MS - silence(), signal);
+      if (!this.feed.isStale) await this.#bell.wait(BEAT_MS - silence(), signal);
+      // Looked up for each batch, so that nothing is read for a device once it is revoked.
+      if (signal.aborted || !readDevice(this.feed.premises.journal, this.deviceId)) return undefined;
+      const frames = [...this.feed.read()];
+      if (frames.length > 0) return frames;
+      if (silence() >= BEAT_MS) return [{ kind: "beat" }];
+    }
+  }
+
+  response(): Response {
+    let isCancelled = false;
+    const body = new ReadableStream<Uint8Array>({
+      pull: async (controller) => {
+        // The page connects again, and is then told all that it lacks.
+        const frames = await this.#next().catch((error) =>
+          this.feed.premises.warn(`page: ${messageOf(error)}`)
+        );
+        if (isCancelled) return;
+        this.#sentAt = performance.now();
+        if (frames) {
+          return controller.enqueue(new TextEncoder().encode(`data: ${JSON.stringify(frames)}\n\n`));
+        }
+        controller.close();
+        this.end();
+      },
+      cancel: () => {
+        isCancelled = true;
+        this.end();
+      },
+    }, { highWaterMark: 0 });
+    return new Response(body, { headers: { "content-type": "text/event-stream" } });
+  }
+}

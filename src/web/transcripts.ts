@@ -1,0 +1,130 @@
+// Sessions and threads, as the page shows them. All that an agent wrote is cleaned here.
+
+import { latestThreads } from "../calls/threads.ts";
+import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { Message, MessageKind } from "../journal/messages.ts";
+import { entriesAfter, type Entry, latestEntries, listSessions } from "../live/records.ts";
+import { clip, excerpt } from "../text/characters.ts";
+import { plainText } from "../text/plain_text.ts";
+import type { PagePremises } from "./premises.ts";
+import type { Line, SessionRow, ThreadRow, ThreadState } from "./wire.ts";
+
+const LONGEST_LINE = 100_000;
+const PREVIEW_CHARACTERS = 120;
+/** Fits one line of a phone, where the newest words must show. */
+const TAIL_CHARACTERS = 44;
+const THREADS = 30;
+/** How far back a page starts. */
+const FIRST_LINES = 300;
+
+/** One session or thread, to be read in order. */
+export interface Transcript {
+  /** The `seq` after which a page that has nothing starts. 0 if that is all of it. */
+  start(): number;
+  linesAfter(seq: number, limit: number): Line[];
+  draft(): string;
+}
+
+function shown(text: string): string {
+  const start = clip(text, LONGEST_LINE);
+  return plainText(start === text ? text : `${start}\n\n(The rest is too long for this page.)`);
+}
+
+export function sharedSessions(journal: Journal): SessionRow[] {
+  return listSessions(journal).filter(({ isShared }) => isShared).map(({ id, name, dir, thread, state }) => (
+    { id, name: plainText(name), dir: plainText(dir), thread, state }
+  ));
+}
+
+export function previewOf({ journal, hub }: PagePremises, session: string): string {
+  const draft = hub.draftOf(session);
+  if (!draft) {
+    return excerpt(
+      plainText(latestEntries(journal, session, 1)[0]?.text.slice(0, 2000) ?? ""),
+      PREVIEW_CHARACTERS,
+    );
+  }
+  const end = plainText(draft.slice(-2000)).replace(/\s+/g, " ");
+  return end.length > TAIL_CHARACTERS ? `…${end.slice(-TAIL_CHARACTERS).replace(/^\S{0,20} /, "")}` : end;
+}
+
+export function sessionTranscript({ journal, hub }: PagePremises, session: string): Transcript {
+  const lineOf = ({ seq, ts, role, text }: Entry): Line => ({ seq, ts, role, text: shown(text) });
+  return {
+    start() {
+      const entries = latestEntries(journal, session, FIRST_LINES + 1);
+      return entries.length > FIRST_LINES ? Math.min(...entries.map(({ seq }) => seq)) : 0;
+    },
+    linesAfter: (seq, limit) => entriesAfter(journal, session, seq, limit).map(lineOf),
+    draft: () => plainText(hub.draftOf(session)),
+  };
+}
+
+const ROLES: Partial<Record<MessageKind, Line["role"]>> = {
+  error: "error",
+  refused: "error",
+  unanswered: "notice",
+};
+
+function messageLine({ id, ts, sender, recipient, kind, mode, text }: Message): Line {
+  const isPerson = sender === PERSON || sender === NOTE_AUTHOR;
+  const name = isPerson ? "You" : sender;
+  const who = kind === "ask"
+    ? `${name} → ${recipient} · ${mode}`
+    : kind === "reply"
+    ? name
+    : `${name} · ${kind === "human" ? "note" : kind}`;
+  return { seq: id, ts, role: ROLES[kind] ?? (isPerson ? "user" : "assistant"), who, text: shown(text) };
+}
+
+function runningCalls(journal: Journal, thread: string): { recipient: string; partial: string }[] {
+  return journal.all(
+    "SELECT recipient, partial FROM calls CROSS JOIN messages ON id = ask WHERE owner IS NOT NULL AND thread = ? ORDER BY ask",
+    thread,
+  );
+}
+
+export function threadTranscript(journal: Journal, thread: string): Transcript {
+  return {
+    start: () =>
+      journal.get<{ id: number }>(
+        "SELECT id FROM messages WHERE thread = ? ORDER BY id DESC LIMIT 1 OFFSET ?",
+        ...[thread, FIRST_LINES],
+      )?.id ?? 0,
+    linesAfter: (seq, limit) =>
+      journal.all<Message>(
+        "SELECT * FROM messages WHERE thread = ? AND id > ? ORDER BY id LIMIT ?",
+        ...[thread, seq, limit],
+      ).map(messageLine),
+    draft: () => shown(runningCalls(journal, thread).at(-1)?.partial ?? ""),
+  };
+}
+
+export function threadState(journal: Journal, thread: string): ThreadState {
+  return {
+    isStopped: journal.get("SELECT 1 FROM threads WHERE thread = ? AND stopped", thread) !== undefined,
+    running: runningCalls(journal, thread).map(({ recipient }) => recipient),
+    lastAsk: journal.get(
+      "SELECT recipient AS agent, mode FROM messages WHERE thread = ? AND +kind = 'ask' AND sender = ? ORDER BY id DESC LIMIT 1",
+      ...[thread, PERSON],
+    ),
+  };
+}
+
+export function recentThreads(journal: Journal): ThreadRow[] {
+  return latestThreads(journal, THREADS).flatMap(({ thread, last, stopped }) => {
+    const first = journal.get<Pick<Message, "sender" | "recipient" | "text">>(
+      "SELECT sender, recipient, substr(text, 1, 2000) AS text FROM messages WHERE thread = ? ORDER BY id LIMIT 1",
+      thread,
+    );
+    if (!first) return [];
+    return {
+      id: thread,
+      title: excerpt(plainText(first.text), PREVIEW_CHARACTERS),
+      who: [first.sender, first.recipient].filter((name) => name && name !== PERSON).join(" → "),
+      last,
+      state: stopped ? "stopped" : runningCalls(journal, thread).length > 0 ? "running" : "quiet",
+    };
+  });
+}
