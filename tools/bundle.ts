@@ -1,6 +1,6 @@
 // Bundles hail so that an ask reads one large file, and everything else is read only when it is used.
 
-import { cpSync, globSync } from "node:fs";
+import { cpSync, existsSync, globSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { runDeno } from "./run_deno.ts";
 
@@ -26,7 +26,10 @@ function keepAskPathWhole(copy: string): void {
 /** Deno reads at start-up every file that an `import()` names outright, so the names are made expressions. */
 function hideLazyImports(folder: string): void {
   for (const path of globSync(`${folder}/*.js`)) {
-    Deno.writeTextFileSync(path, Deno.readTextFileSync(path).replace(DYNAMIC_IMPORT, 'import(String("$1"))'));
+    // An import that names no chunk is in the text of the phone page.
+    const hide = (call: string, name: string): string =>
+      existsSync(join(folder, name)) ? `import(String("${name}"))` : call;
+    Deno.writeTextFileSync(path, Deno.readTextFileSync(path).replace(DYNAMIC_IMPORT, hide));
   }
 }
 

@@ -21,6 +21,14 @@ const [{ link }, page] = await Promise.all([startPairing(machine), openPhone(mac
 const shots = new Map<string, Uint8Array>();
 
 async function shoot(name: string): Promise<void> {
+  // The pictures are published, so they do not name the machine that took them.
+  await page.locator("header .detail, .card > .detail").evaluateAll((lines, [host, home]) => {
+    for (const line of lines) {
+      line.textContent = line.textContent.replace(home, "/home/me/shop").split(" ").map((word) =>
+        word === host ? "laptop" : word
+      ).join(" ");
+    }
+  }, [Deno.hostname(), machine.home]);
   for (const colorScheme of ["light", "dark"] as const) {
     if (!folder && !IN_THE_DOCS.includes(`${name}-${colorScheme}`)) continue;
     await page.emulateMedia({ colorScheme });

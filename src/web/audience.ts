@@ -49,9 +49,13 @@ export class Audience {
 
   /** Other processes write to the journal without a word, so this is called at each of the daemon's ticks. */
   tend(): void {
-    for (const stream of this.#streams) stream.markStale();
+    const devices = listDevices(this.premises.journal);
+    for (const stream of this.#streams) {
+      if (devices.some(({ id }) => id === stream.deviceId)) stream.markStale();
+      else stream.end();
+    }
     const busy = this.#drivers.size > 0 ? this.#busySessions() : [];
-    const phones = listDevices(this.premises.journal).map(({ id, name }) => {
+    const phones = devices.map(({ id, name }) => {
       const isDriving = busy.some((session) => this.#drivers.get(session) === id);
       const state = this.#streamsOf(id).length === 0 ? "offline" : isDriving ? "driving" : "connected";
       return { deviceId: id, name, state } as const;

@@ -35,7 +35,8 @@ function questionCard(journal: Journal, { id, thread, created, ...question }: Qu
     ...{ id, thread, created, isApproval },
     kind: "question",
     title: clean(title),
-    from: originLine(origin),
+    // An approval is asked by hail, whose folder need not be that of the work.
+    from: originLine(isApproval ? { ...origin, cwd: undefined } : origin),
     body: clean(isInFile ? Deno.readTextFileSync(attachmentPath(journal, id, 0)) : body),
     choices: mayAccept ? choices.map(({ label, style }) => ({ label: clean(label), style })) : [],
     allowsText: mayAccept && allowsText,
@@ -49,7 +50,7 @@ function questionCard(journal: Journal, { id, thread, created, ...question }: Qu
 
 function approvalCard({ journal, approveVia }: PagePremises, approval: Approval): Card {
   const { id, created, sender, subject: { thread } } = approval;
-  const from = sender === PERSON ? "you" : sender;
+  const from = sender === PERSON ? "a command run as you" : sender;
   const card = { id, thread, created, from, isApproval: true, allowsText: false, attachments: [] };
   try {
     const prepared = readPrepared(journal, id);

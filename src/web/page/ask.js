@@ -9,7 +9,7 @@ import { state } from "./state.js";
 import { typingBox } from "./typing.js";
 
 const MODES = [
-  { mode: "advice", label: "Advice", detail: "It is to read and answer, and change nothing" },
+  { mode: "advice", label: "Advice", detail: "It is asked to change nothing" },
   { mode: "action", label: "Action", detail: "It may do what its own settings allow" },
   { mode: "execute", label: "Execute", detail: "You approve the exact request first" },
 ];

@@ -2,13 +2,10 @@
 /** @import { Card } from "../wire.ts" */
 
 import { post } from "./api.js";
-import { arrange, attempts, el, form, setText } from "./dom.js";
-import { prose } from "./prose.js";
+import { arrange, attempts, el, form, setText, tapGuard } from "./dom.js";
+import { prose, verbatim } from "./prose.js";
 import { ago, timeLeft } from "./times.js";
 import { typingBox } from "./typing.js";
-
-/** For this long after cards have come or moved, a tap was meant for whatever was there before. */
-const SETTLING_MS = 500;
 
 /** @param {Card} card @param {{ choice: number } | { text: string } | { declines: true }} reaction */
 async function react({ id, kind }, reaction) {
@@ -57,7 +54,7 @@ function cardView(card) {
     title && el("h2", { dir: "auto" }, title),
     el("p", { className: "detail" }, `From ${from}`),
     // What is approved is shown letter for letter.
-    body && (isApproval ? el("pre", {}, body) : prose(body)),
+    body && (isApproval ? verbatim(body) : prose(body)),
     ...attachments.map(download),
     isApproval && choices.length === 0 &&
       el("p", { className: "detail" }, "This cannot be approved from a phone."),
@@ -79,13 +76,9 @@ export function cardList() {
   });
   /** @type {Map<string, ReturnType<typeof cardView>>} */
   let views = new Map();
-  /** @type {ReturnType<typeof setTimeout> | undefined} */
-  let settling;
-
-  /** @param {boolean} isHeld */
-  function hold(isHeld) {
+  const hold = tapGuard((isHeld) => {
     for (const button of element.querySelectorAll("button")) button.disabled = isHeld;
-  }
+  });
 
   /** @param {readonly (Card & { deadline?: number })[]} cards */
   function draw(cards) {
@@ -94,10 +87,7 @@ export function cardList() {
       setText(view.time, card.deadline ? timeLeft(card.deadline) : ago(card.created));
       return [card.id, view];
     }));
-    if (!arrange(element, [...views.values()].map((view) => view.element))) return;
-    hold(true);
-    clearTimeout(settling);
-    settling = setTimeout(() => hold(false), SETTLING_MS);
+    if (arrange(element, [...views.values()].map((view) => view.element))) hold();
   }
   return { element, draw };
 }

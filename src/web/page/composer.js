@@ -1,6 +1,6 @@
 // @ts-check
 
-import { attempts, el, form } from "./dom.js";
+import { attempts, el, form, tapGuard } from "./dom.js";
 import { typingBox } from "./typing.js";
 
 /**
@@ -20,12 +20,14 @@ export function composer(key, label, actions) {
     onclick: () => run(actions.stop),
   }, "Stop");
   const entry = form("entry", () => submit.disabled || run(() => send(actions.send)), box, submit, stop);
+  const hold = tapGuard((isHeld) => submit.inert = stop.inert = isHeld);
   return {
     element: el("footer", {}, problem, entry),
     entry,
     run,
     /** @param {{ canSend: boolean, isWorking: boolean, hint: string }} now */
     draw({ canSend, isWorking, hint }) {
+      if (submit.hidden !== isWorking) hold();
       submit.disabled = !canSend || isWorking;
       submit.hidden = isWorking;
       stop.hidden = !isWorking;

@@ -2,6 +2,9 @@
 /// <reference lib="dom" />
 /// <reference lib="dom.iterable" />
 
+/** For this long after buttons have come or moved, a tap was meant for whatever was there before. */
+const SETTLING_MS = 500;
+
 /** @typedef {Node | string | false | undefined} Child */
 
 /**
@@ -76,4 +79,15 @@ export function attempts() {
     isBusy = false;
   }
   return { problem, run };
+}
+
+/** Returns the function to call when buttons have changed places. @param {(isHeld: boolean) => void} setHeld */
+export function tapGuard(setHeld) {
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  let timer;
+  return () => {
+    setHeld(true);
+    clearTimeout(timer);
+    timer = setTimeout(() => setHeld(false), SETTLING_MS);
+  };
 }

@@ -24,3 +24,19 @@ export function prose(text) {
   );
   return el("div", { className: "prose" }, ...blocks);
 }
+
+/**
+ * A request, letter for letter. hail marks each line of an agent's with `>`, which a narrow screen would lose where
+ * the line wraps, so a bar beside those lines takes its place.
+ * @param {string} text
+ */
+export function verbatim(text) {
+  const blocks = text.split(/^((?:> .*(?:\n|$))+)/m).map((block, i) => {
+    if (i % 2 === 1) return [el("pre", {}, block.replace(/^> /gm, "").replace(/\n$/, ""))];
+    return block.split("\n").filter(Boolean).map((line) => {
+      const [name = ""] = /^[\w ]{1,24}:/.exec(line) ?? [];
+      return el("p", {}, el("span", { className: "detail" }, name), line.slice(name.length));
+    });
+  });
+  return el("div", { className: "verbatim" }, ...blocks.flat());
+}
