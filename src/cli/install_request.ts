@@ -1,5 +1,5 @@
 import { HailError } from "../errors.ts";
-import type { Change, ChangeOptions } from "../setup/install/change.ts";
+import { type Change, type ChangeOptions, summarized } from "../setup/install/change.ts";
 import { type Client, CLIENTS } from "../setup/install/clients.ts";
 import type { Scope } from "../setup/install/plan.ts";
 import { didYouMean } from "../text/likely_name.ts";
@@ -61,7 +61,7 @@ export async function makeChanges(
   const changes = await session.interruptible((signal) =>
     work({ environment, config, runner, signal, force, dryRun })
   );
-  for (const { action, target, label, path, note } of changes) {
+  for (const { action, target, label, path, note } of summarized(changes)) {
     const verb = dryRun && action !== "keep" ? `would ${action}` : PAST[action];
     terminal.print(
       `${verb.padEnd(dryRun ? 13 : 9)} ${target.padEnd(11)} ${label.padEnd(10)} ${path}${

@@ -1,4 +1,4 @@
-import { configPath, type Environment, hailHome } from "../config/environment.ts";
+import { absolutePath, configPath, type Environment, hailHome } from "../config/environment.ts";
 import { RUNTIME_VARIABLES, selfCommand } from "../runner/self.ts";
 
 export type ServiceManager = "systemd" | "launchd";
@@ -61,4 +61,20 @@ export function serviceUnit(manager: ServiceManager, environment: Environment): 
     [...selfCommand(), "daemon", "run"],
     environment,
   );
+}
+
+/** Where this system looks for the user's service, and the command that then starts it. */
+export function servicePlace(
+  manager: ServiceManager,
+  environment: Environment,
+): { path: string; start: string[] } {
+  if (manager === "launchd") {
+    const path = absolutePath("~/Library/LaunchAgents/hail.daemon.plist", environment);
+    return { path, start: ["launchctl", "load", "-w", path] };
+  }
+  const folder = absolutePath(environment.variables.XDG_CONFIG_HOME || "~/.config", environment);
+  return {
+    path: `${folder}/systemd/user/hail.service`,
+    start: ["systemctl", "--user", "enable", "--now", "hail"],
+  };
 }

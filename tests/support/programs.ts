@@ -23,6 +23,10 @@ export const PROGRAMS: Record<string, { suites: string; install: string; isSlow?
   gemini: agent("gemini"),
   opencode: agent("opencode"),
   pi: agent("pi"),
+  pi_permissions: {
+    suites: "pi with the stock permission system",
+    install: "scripts/install-test-programs pi_permissions",
+  },
   hermes: agent("hermes"),
   openclaw: { ...agent("openclaw"), isSlow: true },
   ollama: agent("ollama"),

@@ -4,7 +4,12 @@ import { locate } from "./programs.ts";
 import { until } from "./waiting.ts";
 
 /** Runs hail on a real terminal, in a tmux server of the machine's own. It prints `exit=CODE` when done. */
-export async function openScreen(machine: Machine, args: string[]) {
+export function openScreen(machine: Machine, args: string[]) {
+  return openTerminal(machine, [HAIL, ...args]);
+}
+
+/** The same for any program, in a tmux session of the given name. */
+export async function openTerminal(machine: Machine, argv: string[], name = "0") {
   const socket = `${machine.root}/tmux-${crypto.randomUUID().slice(0, 8)}`;
   const tmux = async (...words: string[]) => {
     const command = new Deno.Command(locate("tmux")!, {
@@ -15,14 +20,16 @@ export async function openScreen(machine: Machine, args: string[]) {
     });
     return new TextDecoder().decode((await command.output()).stdout);
   };
-  const command = `trap : INT; ${shellCommand([HAIL, ...args])}; echo "exit=$?"; read -r _`;
-  await tmux("new-session", "-d", "-x", "100", "-y", "40", command);
+  const command = `trap : INT; ${shellCommand(argv)}; echo "exit=$?"; read -r _`;
+  await tmux("new-session", "-d", "-s", name, "-x", "100", "-y", "40", command);
   const close = () => tmux("kill-server").then(() => {});
   machine.defer(close);
 
   const text = () => tmux("capture-pane", "-p", "-J");
   return {
     close,
+    tmux,
+    text,
     press: (...keys: string[]) => tmux("send-keys", ...keys),
     /** Waits until the screen matches, and returns it. */
     shows: (pattern: RegExp) =>

@@ -1,13 +1,14 @@
 import { dirname } from "node:path";
 import { findProgram } from "../../config/environment.ts";
 import { installLink } from "../../setup/install/cli_link.ts";
-import { CLAUDE_CODE } from "../../setup/install/clients.ts";
+import { CLAUDE_CODE, PI } from "../../setup/install/clients.ts";
 import { install } from "../../setup/install/install.ts";
 import { checkFound, foundClients, stepsFor } from "../../setup/install/plan.ts";
 import { desktopEntries, preview } from "../../setup/install/preview.ts";
 import { realPath } from "../../setup/install/text_file.ts";
 import type { InstallFlags } from "../catalog/flags.ts";
 import { DEFAULT_LINK_FOLDER, makeChanges, readInstallRequest } from "../install_request.ts";
+import { offerService } from "../service_offer.ts";
 import type { Session } from "../session.ts";
 
 async function putOnPath(session: Session, flags: InstallFlags): Promise<void> {
@@ -41,6 +42,7 @@ export async function run(session: Session, flags: InstallFlags, target: string)
     }
   }
   if (flags.dryRun) return;
+  if (scope.skill === "user" && clients.includes(PI)) await offerService(session, client === PI);
   terminal.print(
     `Next: ${setup.config.exists ? "" : "hail init, then "}hail doctor. Restart any agent that is open.`,
   );

@@ -1,4 +1,6 @@
+import { dirname } from "node:path";
 import type { Runner } from "../../runner/runner.ts";
+import { EXTENSION } from "./pi_extension.ts";
 import type { Setup } from "./plan.ts";
 
 export interface ChangeOptions extends Setup {
@@ -17,4 +19,18 @@ export interface Change {
   readonly label: string;
   readonly path: string;
   readonly note?: string;
+}
+
+/** An extension's files count as one change to their folder. A file with a note keeps its own line. */
+export function summarized(changes: readonly Change[]): Change[] {
+  const files = changes.filter(({ label, note }) => label === EXTENSION && !note);
+  const [first] = files;
+  if (!first) return [...changes];
+  const action = files.every((file) => file.action === first.action)
+    ? first.action
+    : files.some((file) => file.action === "remove")
+    ? "remove"
+    : "update";
+  const folder = { ...first, action, path: dirname(first.path) };
+  return changes.flatMap((change) => change === first ? [folder] : files.includes(change) ? [] : [change]);
 }

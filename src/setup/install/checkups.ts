@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { messageOf } from "../../errors.ts";
 import type { Runner } from "../../runner/runner.ts";
 import { valueAt } from "../../text/json.ts";
@@ -5,6 +6,7 @@ import { CLIENTS } from "./clients.ts";
 import { contains, isSame } from "./formats/format.ts";
 import { shakeHands, type Verdict } from "./handshake.ts";
 import { fileOf } from "./part.ts";
+import { EXTENSION } from "./pi_extension.ts";
 import { type Scope, type Setup, type Step, stepsFor } from "./plan.ts";
 import { type Receipt, Receipts } from "./receipts.ts";
 import { readTextFile } from "./text_file.ts";
@@ -77,6 +79,29 @@ async function check(
   }
 }
 
+/** One line for all the files of an extension. One that a newer hail has added has no receipt yet. */
+function* extensionCheckup(steps: readonly Step[], receipts: Receipts): Generator<InstallCheckup> {
+  const files = steps.map((step) => ({
+    ...step,
+    current: peek(step),
+    receipt: receipts.files.get(fileOf(step.part)),
+  }));
+  const installed = files.find(({ receipt }) => receipt);
+  if (!installed) return;
+  const name = `${EXTENSION}:${installed.target}`;
+  const fix = `Run: hail install ${installed.target}`;
+  const gone = files.find(({ current, receipt }) => receipt && current === undefined);
+  if (gone) return yield { name, ok: false, detail: `${gone.part.path} is gone. ${fix}` };
+  const isOld = files.some(({ part, current, receipt }) =>
+    current !== part.wanted && current === receipt?.value
+  );
+  yield {
+    name,
+    ok: true,
+    detail: dirname(installed.part.path) + (isOld ? `. It is out of date. ${fix}` : ""),
+  };
+}
+
 /** Checks what hail installed for the user and in the working folder, and the user's own entries for hail. */
 export async function* installCheckups(around: Around): AsyncGenerator<InstallCheckup> {
   let receipts: Receipts;
@@ -89,7 +114,9 @@ export async function* installCheckups(around: Around): AsyncGenerator<InstallCh
   for (const client of CLIENTS) {
     for (const where of ["user", "project"] satisfies Scope["skill"][]) {
       try {
-        for (const step of stepsFor(client, { skill: where, server: where }, around)) {
+        const steps = stepsFor(client, { skill: where, server: where }, around);
+        const isExtension = ({ part }: Step): boolean => part.label === EXTENSION;
+        for (const step of steps.filter((step) => !isExtension(step))) {
           const { target, part: { label, path } } = step;
           // In the home folder, a project's places are the user's.
           if (seen.has(target + path)) continue;
@@ -98,6 +125,7 @@ export async function* installCheckups(around: Around): AsyncGenerator<InstallCh
           const name = `${PREFIXES[label] ?? label}:${target === "mcp" ? "project" : target}`;
           if (verdict) yield { name, ...verdict };
         }
+        yield* extensionCheckup(steps.filter(isExtension), receipts);
       } catch (error) {
         const isInstalled = [...receipts.files.values()].some(({ owners }) => owners.includes(client.target));
         if (isInstalled) yield { name: `install:${client.target}`, ok: false, detail: messageOf(error) };

@@ -10,6 +10,7 @@ import { TOML_FORMAT } from "./formats/toml.ts";
 import { YAML_FORMAT } from "./formats/yaml.ts";
 import { type Part, setting } from "./part.ts";
 import { FORWARDED, forwarding } from "./forwarded.ts";
+import { piExtension } from "./pi_extension.ts";
 import { SERVER_NAME, type ServerCommand } from "./server_command.ts";
 import { readTextFile } from "./text_file.ts";
 
@@ -36,6 +37,8 @@ export interface Client {
   readonly addInput?: string;
   /** A permission that lives outside the entry. */
   permission?(environment: Environment): Part;
+  /** The files of an extension, which comes with the user's skill. */
+  extension?(environment: Environment): Part[];
 }
 
 function folder(environment: Environment, variable: string, fallback: string): string {
@@ -178,7 +181,10 @@ const OPENCLAW: Client = {
   addArguments: (_, entry) => ["mcp", "set", SERVER_NAME, JSON.stringify(entry)],
 };
 
-const PI: Client = {
+const piFolder = (environment: Environment): string =>
+  folder(environment, "PI_CODING_AGENT_DIR", "~/.pi/agent");
+
+export const PI: Client = {
   target: "pi",
   preset: "pi",
   format: JSON_FORMAT,
@@ -187,8 +193,9 @@ const PI: Client = {
   hintFile: "AGENTS.md",
   places: (environment) => ({
     skills: sharedSkills(environment),
-    config: `${folder(environment, "PI_CODING_AGENT_DIR", "~/.pi/agent")}/mcp.json`,
+    config: `${piFolder(environment)}/mcp.json`,
   }),
+  extension: (environment) => piExtension(piFolder(environment)),
   // pi hands down all its variables, and would not start a server whose entry names an unset one.
   entry: (server) => ({ ...server, exposure: "direct" }),
   addArguments: (

@@ -118,6 +118,7 @@ export function stepsFor(client: Client, { skill, server, hint }: Scope, setup: 
   return [
     ...(skills ? [{ target, part: wholeFile("skill", `${skills}/hail/SKILL.md`, SKILL) }] : []),
     ...(hasServer ? serverSteps(client, server, setup) : []),
+    ...(skill === "user" && client.extension?.(environment) || []).map((part) => ({ target, part })),
     ...(hint ? [{ target, part: markedBlock("hint", `${environment.cwd}/${hintFile}`, HINT) }] : []),
   ];
 }

@@ -1,0 +1,63 @@
+import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
+import type { Asks, Verdict } from "./asks.ts";
+import { fieldsOf, parseFields, stringOf } from "./fields.ts";
+import { warnOnce } from "./memory.ts";
+import type { Block, Context, ToolCall } from "./pi.ts";
+import { clip, printable } from "./text.ts";
+
+const SHOWN_LIMIT = 100_000;
+
+/** The tools that the person chose. Undefined if the file is there but does not say. */
+function chosenTools(path: string): readonly unknown[] | undefined {
+  try {
+    const tools = parseFields(readFileSync(path, "utf8").replace(/^\ufeff/, ""))?.ask;
+    return Array.isArray(tools) && tools.every((tool) => typeof tool === "string") ? tools : undefined;
+  } catch (error) {
+    return fieldsOf(error).code === "ENOENT" ? [] : undefined;
+  }
+}
+
+function describe({ toolName, input }: ToolCall): string {
+  const command = toolName === "bash" ? stringOf(input.command) : undefined;
+  return printable(clip(command ?? JSON.stringify(input, null, 2), SHOWN_LIMIT));
+}
+
+/** hail's own permission prompt: one dialog, which the terminal or the phone answers. */
+export async function gate(
+  call: ToolCall,
+  context: Context,
+  asks: Asks,
+  settingsPath: string,
+): Promise<Block | undefined> {
+  const { toolName } = call;
+  const tools = chosenTools(settingsPath);
+  // A typing mistake must not open the gate.
+  if (!tools) warnOnce(context, `every tool asks until ${settingsPath} reads like {"ask": ["bash"]}.`);
+  else if (!tools.includes(toolName) && !tools.includes("*")) return undefined;
+
+  const ask = {
+    requestId: randomUUID(),
+    title: `Allow ${printable(toolName)}?`,
+    message: describe(call),
+    toolName,
+  };
+  const answered = new AbortController();
+  // A dialog that is closed from outside yields false, whatever the reason.
+  let fromPhone: Verdict | undefined;
+  asks.open(ask, (verdict) => {
+    fromPhone ??= verdict;
+    answered.abort();
+  });
+  // Stopping the run would leave the dialog open, and the run waiting for it.
+  const run = context.signal;
+  const signal = AbortSignal.any(run ? [answered.signal, run] : [answered.signal]);
+  let isAllowed = false;
+  try {
+    const isConfirmed = await context.ui.confirm(ask.title, ask.message, { signal });
+    isAllowed = !run?.aborted && (fromPhone ? fromPhone === "allow" : isConfirmed);
+  } finally {
+    asks.close(ask.requestId, isAllowed, fromPhone ? "phone" : "mac");
+  }
+  return isAllowed ? undefined : { block: true, reason: `The user did not allow this ${toolName} call.` };
+}

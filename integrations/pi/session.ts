@@ -1,0 +1,159 @@
+import { randomUUID } from "node:crypto";
+import { Asks } from "./asks.ts";
+import { type Fields, isFields } from "./fields.ts";
+import { findIdentity, type Identity } from "./identity.ts";
+import { Link } from "./link.ts";
+import { memory, warnOnce } from "./memory.ts";
+import { Outbox } from "./outbox.ts";
+import { PermissionSystem } from "./permission_system.ts";
+import type { Context, Pi } from "./pi.ts";
+import { replay } from "./replay.ts";
+import { Sharing } from "./sharing.ts";
+import { oneLine } from "./text.ts";
+import { Turns } from "./turns.ts";
+
+/** hail's version. */
+const EXTENSION_VERSION = "0.8.0";
+
+/** One pi session as the daemon sees it. After `close`, pi's context throws at any use. */
+export class Session {
+  readonly link: Link;
+  readonly turns: Turns;
+  readonly asks: Asks;
+  readonly #context: Context;
+  readonly #outbox: Outbox;
+  readonly #permissions: PermissionSystem;
+  readonly #sharing = new Sharing();
+  #identity?: Identity;
+  /** As the last register gave them. */
+  #stated: { readonly busy?: true; readonly share?: boolean } = {};
+  /** Why the link has ended for good. */
+  #ending?: string;
+
+  constructor(pi: Pi, context: Context, piVersion: string) {
+    const load = { piVersion, extensionVersion: EXTENSION_VERSION, instanceId: randomUUID() };
+    const send = (frame: Fields): void => this.#outbox.send(frame);
+    this.#context = context;
+    this.link = new Link({
+      registerArguments: () => ({ ...this.#identity, ...load, ...this.#progress() }),
+      onRegistered: () => this.#onRegistered(),
+      onFrame: (frame) => this.#onFrame(frame),
+      onLost: () => this.#onLost(),
+      onRefused: (reason) => this.#onRefused(reason),
+    });
+    this.#outbox = new Outbox(this.link);
+    this.turns = new Turns(pi, context, send);
+    this.asks = new Asks(send);
+    this.#permissions = new PermissionSystem(pi, context, this.asks);
+  }
+
+  /** Goes on until the session is closed. */
+  async run(): Promise<void> {
+    this.#identity = await findIdentity(this.#context.cwd, this.#context.sessionManager.getSessionId());
+    await this.link.run();
+  }
+
+  onEvent(event: Fields): void {
+    if (!this.#sharing.isShared) return;
+    // pi stores a message only after its handlers have run.
+    this.#outbox.event(event, event.type === "message_end" ? this.#entries().length + 1 : undefined);
+  }
+
+  /** Carries out `/hail WORD`, and returns what to tell the person. */
+  command(word: string): string {
+    const isChoice = word === "connect" || word === "disconnect";
+    if (!isChoice && word !== "" && word !== "status") return "Use /hail connect, disconnect or status.";
+    if (isChoice) {
+      this.#sharing.choose(word === "connect");
+      this.#refresh();
+      this.#outbox.send({ connection: word });
+    }
+    if (this.#ending) return `hail: ${this.#ending}`;
+    if (word === "disconnect") return "hail: this session is no longer shared.";
+    if (!this.link.isRegistered) {
+      this.link.hurry();
+      return `hail: ${
+        isChoice ? "sharing begins once a" : "no"
+      } daemon answers. Start one: hail daemon start`;
+    }
+    const name = oneLine(`${this.#identity?.project}/${this.#identity?.work}`, 130);
+    return isChoice
+      ? `hail: sharing this session as ${name}.`
+      : `${this.#sharing.status ?? "hail"} (${name})`;
+  }
+
+  close(isQuitting: boolean): void {
+    this.asks.closeAll();
+    if (isQuitting) this.#outbox.send({ exit: { code: 0 } });
+    this.link.close();
+    this.turns.close();
+    this.#onLost();
+    this.#permissions.close();
+  }
+
+  #entries(): readonly Fields[] {
+    return this.#context.sessionManager.getEntries();
+  }
+
+  #progress(): Fields {
+    this.#stated = { busy: this.turns.isRunning || undefined, share: memory.share };
+    return { cursor: this.#entries().length, ...this.#stated };
+  }
+
+  #onRegistered(): void {
+    // Either may have changed while the reply was on its way.
+    if (memory.share !== this.#stated.share) {
+      this.#outbox.send({ connection: memory.share ? "connect" : "disconnect" });
+    }
+    if (this.#stated.busy && !this.turns.isRunning) this.#outbox.send({ turn: "end" });
+    this.turns.announce();
+  }
+
+  #onFrame(frame: Fields): void {
+    const { prompt, answer, resend } = frame;
+    if (isFields(prompt)) this.turns.prompt(prompt, this.#sharing.isShared);
+    else if (isFields(answer)) this.asks.answer(answer);
+    else if (isFields(resend)) this.#resend(resend);
+    else if (frame.ctl === "stop" && this.#sharing.isShared) this.turns.stop();
+    else if (frame.superseded === true) {
+      this.#end("another pi has taken this session over. /reload takes it back.");
+    } else {
+      this.#sharing.onFrame(frame);
+      this.#refresh();
+    }
+  }
+
+  #resend(request: Fields): void {
+    if (request.claim === undefined) {
+      this.link.report("resend", "the request has no claim");
+      return this.#outbox.send({ resend: "done" });
+    }
+    this.link.stream(replay(this.#entries(), request, () => this.#sharing.isShared));
+  }
+
+  #onLost(): void {
+    this.#sharing.onLost();
+    this.#refresh();
+  }
+
+  #onRefused(reason: string): void {
+    const ending = `the daemon refused this session (${oneLine(reason, 200)}). ` +
+      "Run hail install pi and hail daemon restart, then /reload.";
+    this.#end(ending);
+    warnOnce(this.#context, ending);
+  }
+
+  #end(reason: string): void {
+    this.#ending = reason;
+    this.link.close();
+    this.#onLost();
+  }
+
+  #refresh(): void {
+    const { isShared, status } = this.#sharing;
+    if (!isShared) this.#outbox.clear();
+    this.asks.setShared(isShared);
+    this.#context.ui.setStatus("hail", status);
+    this.#permissions.setShared(isShared);
+  }
+}

@@ -1,0 +1,44 @@
+import { type Fields, fieldsOf, isFields, stringOf } from "./fields.ts";
+import { memory } from "./memory.ts";
+import { oneLine } from "./text.ts";
+
+/** Whether the session is shared, and with whom. */
+export class Sharing {
+  /** As the daemon last said. Undefined without one. */
+  #state?: string;
+  #phones: readonly Fields[] = [];
+
+  /** The person's "disconnect" holds at once, whatever the daemon says. */
+  get isShared(): boolean {
+    return this.#state === "connected" && memory.share !== false;
+  }
+
+  /** Undefined, for no status line, while there is no daemon. */
+  get status(): string | undefined {
+    if (this.#state === undefined) return undefined;
+    if (this.#state === "unavailable" && memory.share !== false) return "hail: unavailable";
+    if (!this.isShared) return "hail: disconnected · /hail connect";
+    for (const wanted of ["driving", "connected"]) {
+      const phone = this.#phones.find(({ state }) => state === wanted);
+      if (phone) return `hail: shared · ${oneLine(stringOf(phone.name) || "a phone", 30)} is ${wanted}`;
+    }
+    return "hail: shared";
+  }
+
+  onFrame({ connection, presence }: Fields): void {
+    this.#state = stringOf(connection) ?? this.#state;
+    const { phones } = fieldsOf(presence);
+    if (Array.isArray(phones)) this.#phones = phones.filter(isFields);
+  }
+
+  choose(share: boolean): void {
+    memory.share = share;
+    // So that a quick "connect" after it waits for the daemon's word.
+    if (!share && this.#state === "connected") this.#state = "disconnected";
+  }
+
+  onLost(): void {
+    this.#state = undefined;
+    this.#phones = [];
+  }
+}
