@@ -3,13 +3,13 @@ import { HAIL, type Machine } from "./machine.ts";
 import { locate } from "./programs.ts";
 import { until } from "./waiting.ts";
 
-/** Runs hail on a real terminal, in a tmux server of the machine's own. It prints `exit=CODE` when done. */
-export function openScreen(machine: Machine, args: string[]) {
-  return openTerminal(machine, [HAIL, ...args]);
+/** Runs hail on a real terminal, in a tmux server of the machine's own. It prints `exit=CODE` when done. `before` is sh. */
+export function openScreen(machine: Machine, args: string[], before = "") {
+  return openTerminal(machine, [HAIL, ...args], "0", before);
 }
 
 /** The same for any program, in a tmux session of the given name. */
-export async function openTerminal(machine: Machine, argv: string[], name = "0") {
+export async function openTerminal(machine: Machine, argv: string[], name = "0", before = "") {
   const socket = `${machine.root}/tmux-${crypto.randomUUID().slice(0, 8)}`;
   const tmux = async (...words: string[]) => {
     const command = new Deno.Command(locate("tmux")!, {
@@ -20,7 +20,7 @@ export async function openTerminal(machine: Machine, argv: string[], name = "0")
     });
     return new TextDecoder().decode((await command.output()).stdout);
   };
-  const command = `trap : INT; ${shellCommand(argv)}; echo "exit=$?"; read -r _`;
+  const command = `trap : INT; ${before} ${shellCommand(argv)}; echo "exit=$?"; read -r _`;
   await tmux("new-session", "-d", "-s", name, "-x", "100", "-y", "40", command);
   const close = () => tmux("kill-server").then(() => {});
   machine.defer(close);
