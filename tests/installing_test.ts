@@ -60,7 +60,7 @@ Deno.test(
       for (const comment of text.match(/(#|\/\/|\/\*) .*/g) ?? []) assert.ok(now.includes(comment), path);
     }
     const installed = snapshot(machine.home);
-    assert.doesNotMatch(await machine.ok(["install", "all"]), /^(?!unchanged|Next)/m);
+    assert.doesNotMatch(await machine.ok(["install", "all"]), /^(?!unchanged|Next|pi reaches)/m);
     assert.deepEqual(snapshot(machine.home), installed);
     await machine.ok(["uninstall", "all"]);
     assert.deepEqual(snapshot(machine.home), before);

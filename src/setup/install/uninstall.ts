@@ -4,7 +4,8 @@ import { statOrNothing } from "../../config/files.ts";
 import { HailError } from "../../errors.ts";
 import type { Change, ChangeOptions } from "./change.ts";
 import { isSame } from "./formats/format.ts";
-import { fileOf, type Part } from "./part.ts";
+import { fileOf, type Part, wholeFile } from "./part.ts";
+import { EXTENSION } from "./pi_extension.ts";
 import type { Step } from "./plan.ts";
 import { type Receipt, Receipts } from "./receipts.ts";
 import { readTextFile, type TextFile } from "./text_file.ts";
@@ -79,12 +80,23 @@ function takeOut(
   return [{ ...about, action, ...(copy && { note: `the old file is kept as ${copy}` }) }];
 }
 
+/** The files of an extension that an earlier hail installed, and this one no longer has. */
+function droppedFiles(steps: readonly Step[], receipts: Receipts): Step[] {
+  const current = steps.filter(({ part }) => part.label === EXTENSION);
+  const [first] = current;
+  if (!first || ![...receipts.files.values()].some(({ owners }) => owners.includes(first.target))) return [];
+  const paths = current.map(({ part }) => fileOf(part));
+  return [...receipts.files.keys()]
+    .filter((path) => !paths.includes(path) && dirname(path) === dirname(fileOf(first.part)))
+    .map((path) => ({ target: first.target, part: wholeFile(EXTENSION, path, "") }));
+}
+
 /** Takes out what hail added for these steps, and puts back what it replaced. */
 export function uninstall(steps: readonly Step[], options: ChangeOptions): Promise<Change[]> {
   return allOrNothing(options.environment, options.signal, (transaction) => {
     const receipts = new Receipts(options.environment);
     const writer = options.dryRun ? undefined : transaction;
-    const changes = steps.flatMap((step) => {
+    const changes = [...steps, ...droppedFiles(steps, receipts)].flatMap((step) => {
       try {
         return takeOut(step, receipts, options.force, writer);
       } catch (error) {
