@@ -20,7 +20,14 @@ export class Wire {
     this.closed = new Promise((resolve) => socket.once("close", () => resolve()));
     socket.setEncoding("utf8");
     socket.on("data", (text: string) => this.#read(text, onFrame));
-    socket.on("drain", () => this.#write());
+    socket.on("drain", () => {
+      try {
+        this.#write();
+      } catch {
+        // Thrown from here, it would end pi.
+        this.drop();
+      }
+    });
   }
 
   send(frame: Fields): void {
