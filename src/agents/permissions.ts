@@ -1,3 +1,6 @@
+/** What the model is told of a no. */
+export const DENIAL = "The user did not allow this. Do not try to reach the same result in another way.";
+
 export interface PermissionPrompt {
   readonly tool: string;
   /** All that the tool was given, as text for the person. */

@@ -5,39 +5,52 @@ import { messageOf } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
 import { visibleQuotation, visibleText } from "../text/visible_text.ts";
 import { askForApproval } from "./approval_question.ts";
-import { type Actor, audit, HAIL_ITSELF } from "../calls/audit.ts";
+import { audit, HAIL_ITSELF } from "../calls/audit.ts";
 import { sha256 } from "../text/sha256.ts";
 
-/** Takes a running agent's permission prompt to the person. Anything but their yes is a no. */
-export async function askPermission(
+/** The agent whose prompt it is. */
+export interface Prompter {
+  readonly agent: string;
+  readonly thread: string;
+  /** Absent for this machine. */
+  readonly host?: string;
+  readonly folder: string;
+  /** What the audit says where the person says nothing: `expired` if the prompt then stays open elsewhere. */
+  readonly unanswered: "rejected" | "expired";
+}
+
+/** The person's yes or no to a permission prompt, once it is in the audit. Otherwise undefined. Never throws. */
+export async function decidePermission(
   { tool, details }: PermissionPrompt,
-  { agent, origin: { thread }, fresh: { job } }: Plan,
+  { agent, thread, host = Deno.hostname(), folder, unanswered }: Prompter,
+  services: Omit<Services, "config">,
+  signal: AbortSignal,
+): Promise<boolean | undefined> {
+  const name = excerpt(visibleText(tool), 100);
+  const text = `On ${host}, in ${visibleText(folder)}:\n${visibleQuotation(details)}`;
+  const subject = { agent, mode: "permission", thread, message_sha256: sha256(`${tool}\n${details}`) };
+  const report = (error: unknown): undefined => {
+    if (!signal.aborted) services.warn(`${agent} asked to use ${name}, and got no yes: ${messageOf(error)}`);
+  };
+  const question = { title: `Let ${agent} use ${name}?`, text, yes: "Allow", asker: agent, thread };
+  const answer = await askForApproval(question, services, signal).catch(report);
+  try {
+    const event = !answer ? unanswered : answer.isApproved ? "approved" : "rejected";
+    audit(services.journal(), event, answer?.by ?? HAIL_ITSELF, subject);
+    return answer?.isApproved;
+  } catch (error) {
+    return report(error);
+  }
+}
+
+/** Takes the prompt of an agent that hail runs to the person. Anything but their yes is a no. */
+export async function askPermission(
+  prompt: PermissionPrompt,
+  { agent: { name: agent, host }, origin: { thread }, fresh: { job } }: Plan,
   services: Services,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const name = excerpt(visibleText(tool), 100);
-  const folder = job.cwd ?? (agent.host ? "its home folder" : services.environment.cwd);
-  const text = `On ${agent.host ?? Deno.hostname()}, in ${visibleText(folder)}:\n${
-    visibleQuotation(details)
-  }`;
-  const subject = {
-    agent: agent.name,
-    mode: "permission",
-    thread,
-    message_sha256: sha256(`${tool}\n${details}`),
-  };
-  const unanswered = (error: unknown): { isApproved: boolean; by: Actor } => {
-    if (!signal.aborted) {
-      services.warn(`${agent.name} asked to use ${name}, and got no yes: ${messageOf(error)}`);
-    }
-    return { isApproved: false, by: HAIL_ITSELF };
-  };
-  const question = { title: `Let ${agent.name} use ${name}?`, text, yes: "Allow", asker: agent.name, thread };
-  const { isApproved, by } = await askForApproval(question, services, signal).catch(unanswered);
-  try {
-    audit(services.journal(), isApproved ? "approved" : "rejected", by, subject);
-    return isApproved;
-  } catch (error) {
-    return unanswered(error).isApproved;
-  }
+  const folder = job.cwd ?? (host ? "its home folder" : services.environment.cwd);
+  const prompter: Prompter = { agent, thread, host, folder, unanswered: "rejected" };
+  return await decidePermission(prompt, prompter, services, signal) === true;
 }

@@ -1,6 +1,6 @@
 import { HailError } from "../errors.ts";
 import type { Change, ChangeOptions } from "../setup/install/change.ts";
-import { type Client, CLIENTS } from "../setup/install/clients.ts";
+import { CLAUDE_CODE, type Client, CLIENTS } from "../setup/install/clients.ts";
 import type { Scope } from "../setup/install/plan.ts";
 import { didYouMean } from "../text/likely_name.ts";
 import type { InstallFlags } from "./catalog/flags.ts";
@@ -37,6 +37,8 @@ export function readInstallRequest(target: string, flags: InstallFlags): Install
     flags.project && !isAgents &&
     "--project is for an agent's skill. For a project's .mcp.json, use: mcp --write",
     flags.projectHint && !isAgents && "--project-hint is for an agent, or for all.",
+    flags.approvals && (client !== CLAUDE_CODE || flags.project) &&
+    "--approvals is only for the target claude-code, without --project.",
     flags.write && target !== "mcp" && "--write is only for the target mcp.",
     flags.dir !== undefined && target !== "cli" && "--dir is only for the target cli.",
     flags.print && target === "cli" && "cli has nothing to print. Use --dry-run.",
@@ -47,7 +49,7 @@ export function readInstallRequest(target: string, flags: InstallFlags): Install
 
   if (target === "mcp") return { scope: { server: flags.write ? "project" : "user" } };
   const scope: Scope = flags.project ? { skill: "project" } : { skill: "user", server: "user" };
-  return { client, scope: { ...scope, hint: flags.projectHint } };
+  return { client, scope: { ...scope, hint: flags.projectHint, approvals: flags.approvals } };
 }
 
 /** Does the work so that Ctrl-C takes it back, and prints a line for each change. */

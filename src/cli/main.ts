@@ -14,11 +14,12 @@ import { parse } from "./parse.ts";
 import { Session } from "./session.ts";
 import { Terminal } from "./terminal.ts";
 
-/** Commands with which hail starts itself. No agent's name can begin with `_`. */
+/** Commands with which hail starts itself, or a hook starts it. No agent's name can begin with `_`. */
 const INTERNAL = new Map<string, () => Promise<{ run: (session: Session, args: string[]) => Promise<void> }>>(
   [
     ["_demo-agent", () => import("./commands/demo_agent.ts")],
     ["_task", () => import("./commands/task_worker.ts")],
+    ["_permission-hook", () => import("./commands/permission_hook.ts")],
     ["_daemon", async () => (await import("./commands/daemon.ts")).inBackground],
   ],
 );

@@ -3,8 +3,8 @@ import { HAIL, type Machine } from "./machine.ts";
 import { locate } from "./programs.ts";
 import { until } from "./waiting.ts";
 
-/** Runs hail on a real terminal, in a tmux server of the machine's own. It prints `exit=CODE` when done. */
-export async function openScreen(machine: Machine, args: string[]) {
+/** Runs hail, or `program`, on a real terminal, in a tmux server of the machine's own. It prints `exit=CODE` when done. */
+export async function openScreen(machine: Machine, args: string[], program = HAIL) {
   const socket = `${machine.root}/tmux-${crypto.randomUUID().slice(0, 8)}`;
   const tmux = async (...words: string[]) => {
     const command = new Deno.Command(locate("tmux")!, {
@@ -15,7 +15,7 @@ export async function openScreen(machine: Machine, args: string[]) {
     });
     return new TextDecoder().decode((await command.output()).stdout);
   };
-  const command = `trap : INT; ${shellCommand([HAIL, ...args])}; echo "exit=$?"; read -r _`;
+  const command = `trap : INT; ${shellCommand([program, ...args])}; echo "exit=$?"; read -r _`;
   await tmux("new-session", "-d", "-x", "100", "-y", "40", command);
   const close = () => tmux("kill-server").then(() => {});
   machine.defer(close);

@@ -1,14 +1,12 @@
 import type { Line } from "../../runner/job.ts";
 import { isObject, type JsonObject, stringAt, valueAt } from "../../text/json.ts";
-import type { Permissions } from "../permissions.ts";
+import { DENIAL, type Permissions } from "../permissions.ts";
 import type { Usage } from "../usage.ts";
 import { ClaudeEvents } from "./claude.ts";
 import { toolLabel } from "./event_format.ts";
 import type { Dialogue } from "./reader.ts";
 
 type Ask = NonNullable<Permissions["ask"]>;
-
-const DENIAL = "The user did not allow this. Do not try to reach the same result in another way.";
 
 /** Claude Code with `--input-format stream-json --permission-prompt-tool stdio`, whose prompts go to the person. */
 export class ClaudeDialogue extends ClaudeEvents implements Dialogue {

@@ -69,6 +69,7 @@ export interface AddFlags {
 export interface InstallFlags {
   readonly project?: boolean;
   readonly projectHint?: boolean;
+  readonly approvals?: boolean;
   readonly write?: boolean;
   readonly dir?: string;
   readonly print?: boolean;

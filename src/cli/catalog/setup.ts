@@ -19,6 +19,7 @@ const INSTALL_TARGET = oneWord(
 const INSTALL_FLAGS = {
   project: switchFlag("Only the skill, and in this folder"),
   projectHint: switchFlag("Also a short block in this folder's CLAUDE.md, GEMINI.md or AGENTS.md"),
+  approvals: switchFlag("For claude-code: also a hook that asks your phone while you are away"),
   write: switchFlag("For mcp: the entry in this folder's .mcp.json"),
   dir: textFlag("folder", "For cli: where the link is. The default is ~/.local/bin"),
   dryRun: switchFlag("List the changes, and make none"),

@@ -13,7 +13,9 @@ export async function run(session: Session, flags: InstallFlags, target: string)
     if (target === "cli") return uninstallLink(flags.dir ?? DEFAULT_LINK_FOLDER, options);
     // Not only those found, because a program may have gone and left its files.
     const clients = client ? [client] : CLIENTS;
-    return uninstall(clients.flatMap((client) => stepsFor(client, scope, options)), options);
+    // The hook would go on running hail, so it goes whether or not --approvals is repeated.
+    const whole = { ...scope, approvals: scope.skill === "user" };
+    return uninstall(clients.flatMap((client) => stepsFor(client, whole, options)), options);
   });
   if (changes.length > 0) return;
   session.terminal.print(`Nothing of hail's is installed there for ${target}.`);

@@ -4,7 +4,7 @@ import { valueAt } from "../../text/json.ts";
 import { CLIENTS } from "./clients.ts";
 import { contains, isSame } from "./formats/format.ts";
 import { shakeHands, type Verdict } from "./handshake.ts";
-import { fileOf } from "./part.ts";
+import { receiptKey } from "./part.ts";
 import { type Scope, type Setup, type Step, stepsFor } from "./plan.ts";
 import { type Receipt, Receipts } from "./receipts.ts";
 import { readTextFile } from "./text_file.ts";
@@ -58,15 +58,18 @@ async function check(
   around: Around,
 ): Promise<Verdict | undefined> {
   const { target, part } = step;
-  const receipt = receipts.files.get(fileOf(part));
+  const receipt = receipts.files.get(receiptKey(part));
   const flag = !isProject ? "" : target === "mcp" ? " --write" : " --project";
-  const command = `hail install ${target}${flag}`;
+  const command = `hail install ${target}${part.label === "hook" ? " --approvals" : flag}`;
   if (!receipt?.owners.includes(target)) {
     const byHand = !isProject && part.label === "MCP server" ? peek(step) : undefined;
     return byHand === undefined ? undefined : await verdictOn(step, byHand, undefined, command, around);
   }
   try {
-    const current = part.read(readTextFile(part.path).text);
+    const { text } = readTextFile(part.path);
+    const current = part.read(text);
+    const fault = current !== undefined && part.faultIn?.(current, text);
+    if (fault) return { ok: false, detail: fault };
     // A file of the working folder must never choose what hail runs.
     if (isProject && current !== undefined && !isSame(current, receipt.value)) {
       return { ok: true, detail: `${part.path} was edited after hail added to it, and was not tried` };
@@ -89,11 +92,13 @@ export async function* installCheckups(around: Around): AsyncGenerator<InstallCh
   for (const client of CLIENTS) {
     for (const where of ["user", "project"] satisfies Scope["skill"][]) {
       try {
-        for (const step of stepsFor(client, { skill: where, server: where }, around)) {
+        for (
+          const step of stepsFor(client, { skill: where, server: where, approvals: where === "user" }, around)
+        ) {
           const { target, part: { label, path } } = step;
           // In the home folder, a project's places are the user's.
-          if (seen.has(target + path)) continue;
-          seen.add(target + path);
+          if (seen.has(target + label + path)) continue;
+          seen.add(target + label + path);
           const verdict = await check(step, where === "project", receipts, around);
           const name = `${PREFIXES[label] ?? label}:${target === "mcp" ? "project" : target}`;
           if (verdict) yield { name, ...verdict };

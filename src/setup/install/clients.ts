@@ -1,6 +1,7 @@
 // Where each agent program keeps its skills and MCP servers, and what it needs to call hail's tools unattended.
 
 import { basename, dirname } from "node:path";
+import { claudeFolder } from "../../config/claude_code.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
 import type { JsonObject } from "../../text/json.ts";
@@ -42,8 +43,6 @@ function folder(environment: Environment, variable: string, fallback: string): s
   return absolutePath(environment.variables[variable] || fallback, environment);
 }
 
-const claudeFolder = (environment: Environment): string =>
-  folder(environment, "CLAUDE_CONFIG_DIR", "~/.claude");
 const sharedSkills = (environment: Environment): string => absolutePath(`~/${SHARED_SKILLS}`, environment);
 const dollarBraces = (name: string): string => `\${${name}}`;
 

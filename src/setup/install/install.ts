@@ -4,7 +4,7 @@ import { encodingOf } from "../../text/encoding.ts";
 import { runAgentCommand } from "./agent_command.ts";
 import type { Change, ChangeOptions } from "./change.ts";
 import { contains, isSame } from "./formats/format.ts";
-import { fileOf, type Part } from "./part.ts";
+import { fileOf, type Part, receiptKey } from "./part.ts";
 import type { Step } from "./plan.ts";
 import { type Receipt, Receipts } from "./receipts.ts";
 import { entryAt, readTextFile, type TextFile } from "./text_file.ts";
@@ -27,7 +27,7 @@ function decide(part: Part, file: TextFile, { receipts, force }: Work): Action {
     );
   }
   const current = part.read(file.text);
-  const receipt = receipts.files.get(fileOf(part));
+  const receipt = receipts.files.get(receiptKey(part));
   if (force ? isSame(current, part.wanted) : contains(current, part.wanted)) return "keep";
   const action = current === undefined ? "add" : isSame(current, receipt?.value) ? "update" : "replace";
   if (action === "replace" && !force) {
@@ -75,11 +75,11 @@ async function apply(step: Step, work: Work): Promise<Change> {
   const file = readTextFile(real);
   const action = decide(part, file, work);
   const change = { action, target, label: part.label, path: part.path };
-  const old = receipts.files.get(real);
+  const old = receipts.files.get(receiptKey(part));
   const owners = [...new Set([...old?.owners ?? [], target])];
   if (action === "keep") {
     if (old && owners.length > old.owners.length) {
-      receipts.files.set(real, { ...old, owners });
+      receipts.files.set(receiptKey(part), { ...old, owners });
       receipts.save(transaction);
     }
     return change;
@@ -100,7 +100,7 @@ async function apply(step: Step, work: Work): Promise<Change> {
     sha256: fingerprint(after),
   };
   const original = isSame(restored(part, after, receipt), before) ? undefined : before?.toBase64();
-  receipts.files.set(real, { ...receipt, original });
+  receipts.files.set(receiptKey(part), { ...receipt, original });
   // After every file, so that even a killed install can be uninstalled.
   receipts.save(transaction);
   return { ...change, ...(copy && { note: `the old file is kept as ${copy}` }) };

@@ -3,11 +3,13 @@ import { isObject } from "../../text/json.ts";
 import { type Address, appended, edited, type Format, lookUp, parseSettings } from "./formats/format.ts";
 import { realPath } from "./text_file.ts";
 
-/** One thing that hail puts into one file of another program. A file holds at most one. */
+/** One thing that hail puts into one file of another program. */
 export interface Part {
   readonly label: string;
   /** As the program names it. */
   readonly path: string;
+  /** Names a second part in the same file. It goes in after the first, and comes out before it. */
+  readonly slot?: string;
   readonly wanted: unknown;
   /** Absent for a text file. */
   readonly format?: Format;
@@ -17,11 +19,17 @@ export interface Part {
   depthIn(text: string): number;
   /** Puts `value` in its place, or takes out what is there, along with the emptied tables below `depth`. */
   write(text: string, value: unknown, depth?: number): string;
+  /** Why `current` cannot work, with the next step. */
+  faultIn?(current: unknown, text: string): string | undefined;
 }
 
-/** The file that holds the part, which is also the key of its receipt. */
+/** The file that holds the part. */
 export function fileOf({ path }: Part): string {
   return realPath(path);
+}
+
+export function receiptKey(part: Part): string {
+  return part.slot ? `${fileOf(part)}#${part.slot}` : fileOf(part);
 }
 
 export function wholeFile(label: string, path: string, wanted: string): Part {
@@ -74,10 +82,14 @@ interface Place {
   readonly format: Format;
   /** The table or list that holds the part. */
   readonly within: readonly string[];
+  /** Picks the part out of a list, even in an older form. By default it is the item that equals it. */
+  readonly isOwn?: (item: unknown) => boolean;
 }
 
 /** A key of a table or, with no key, an item of a list. */
-export function setting(label: string, { path, format, within }: Place, wanted: unknown, key?: string): Part {
+export function setting(label: string, place: Place, wanted: unknown, key?: string): Part {
+  const { path, format, within, isOwn = (item: unknown) => item === wanted } = place;
+
   function contentOf(text: string): unknown {
     const content = parseSettings(format, path, text);
     within.forEach((_, i) => {
@@ -96,7 +108,7 @@ export function setting(label: string, { path, format, within }: Place, wanted: 
   function addressIn(content: unknown): Address {
     if (key !== undefined) return [...within, key];
     const items = (lookUp(content, within) ?? []) as unknown[];
-    return [...within, items.includes(wanted) ? items.indexOf(wanted) : items.length];
+    return [...within, items.some(isOwn) ? items.findIndex(isOwn) : items.length];
   }
 
   function without(text: string, depth: number): string {

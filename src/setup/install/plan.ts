@@ -7,6 +7,7 @@ import type { Job } from "../../runner/job.ts";
 import { shellQuote } from "../../text/shell_quote.ts";
 import { CLAUDE_CODE, type Client, CLIENTS } from "./clients.ts";
 import { markedBlock, type Part, setting, wholeFile } from "./part.ts";
+import { permissionHook } from "./permission_hook.ts";
 import { SERVER_NAME, serverCommand } from "./server_command.ts";
 
 const STEP_SECONDS = 120;
@@ -26,6 +27,8 @@ export interface Scope {
   readonly skill?: "user" | "project";
   readonly server?: "user" | "project";
   readonly hint?: boolean;
+  /** Claude Code's permission hook. */
+  readonly approvals?: boolean;
 }
 
 /** A part, and the target that it is for. */
@@ -107,7 +110,7 @@ function serverSteps(client: Client, where: "user" | "project", setup: Setup): S
   return [{ target, part, job }, ...(permission ? [{ target, part: permission }] : [])];
 }
 
-export function stepsFor(client: Client, { skill, server, hint }: Scope, setup: Setup): Step[] {
+export function stepsFor(client: Client, { skill, server, hint, approvals }: Scope, setup: Setup): Step[] {
   const { environment } = setup;
   const { target, projectSkills, hintFile } = client;
   const skills = skill === "user"
@@ -118,6 +121,7 @@ export function stepsFor(client: Client, { skill, server, hint }: Scope, setup: 
   return [
     ...(skills ? [{ target, part: wholeFile("skill", `${skills}/hail/SKILL.md`, SKILL) }] : []),
     ...(hasServer ? serverSteps(client, server, setup) : []),
+    ...(approvals && client === CLAUDE_CODE ? [{ target, part: permissionHook(environment) }] : []),
     ...(hint ? [{ target, part: markedBlock("hint", `${environment.cwd}/${hintFile}`, HINT) }] : []),
   ];
 }

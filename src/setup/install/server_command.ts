@@ -20,11 +20,16 @@ export function ownProgram(): string | undefined {
   return statOrNothing(path)?.isFile ? path : undefined;
 }
 
-/** How a client starts this hail as the agent `identity`, whatever its PATH. */
-export function serverCommand(identity: string): ServerCommand {
+/** How another program starts this hail, whatever its PATH. */
+export function ownCommand(): readonly [string, ...string[]] {
   const program = ownProgram();
   // A checkout's script looks for Deno on PATH.
-  const [command, ...args] = program && !import.meta.url.endsWith(".ts") ? [program] : selfCommand();
+  return program && !import.meta.url.endsWith(".ts") ? [program] : selfCommand();
+}
+
+/** How a client starts this hail as the agent `identity`. */
+export function serverCommand(identity: string): ServerCommand {
+  const [command, ...args] = ownCommand();
   const expandable = [command, ...args].find((word) => /\$[\w{]|\{(env|file):/.test(word));
   if (expandable) {
     throw new HailError(

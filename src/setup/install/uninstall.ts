@@ -4,7 +4,7 @@ import { statOrNothing } from "../../config/files.ts";
 import { HailError } from "../../errors.ts";
 import type { Change, ChangeOptions } from "./change.ts";
 import { isSame } from "./formats/format.ts";
-import { fileOf, type Part } from "./part.ts";
+import { fileOf, type Part, receiptKey } from "./part.ts";
 import type { Step } from "./plan.ts";
 import { type Receipt, Receipts } from "./receipts.ts";
 import { readTextFile, type TextFile } from "./text_file.ts";
@@ -41,11 +41,11 @@ function takeOut(
   const { label, path } = part;
   const about = { target, label, path };
   const real = fileOf(part);
-  const receipt = receipts.files.get(real);
+  const receipt = receipts.files.get(receiptKey(part));
   const others = receipt?.owners.filter((owner) => owner !== target) ?? [];
   if (receipt && others.length > 0) {
     if (others.length === receipt.owners.length) return [];
-    receipts.files.set(real, { ...receipt, owners: others });
+    receipts.files.set(receiptKey(part), { ...receipt, owners: others });
     return [{ ...about, action: "keep", note: `still used by ${others.join(", ")}` }];
   }
 
@@ -69,7 +69,7 @@ function takeOut(
     receipt ?? { owners: [], value: current, depth: Infinity, isNewFile: !part.format, sha256: "" },
   );
   const copy = isUsers && transaction && receipts.keepCopy(path, file.bytes!, transaction);
-  receipts.files.delete(real);
+  receipts.files.delete(receiptKey(part));
   if (transaction) {
     transaction.write(real, bytes);
     if (label === "skill" && !receipt) transaction.removeFolderIfEmpty(dirname(real));
@@ -84,7 +84,8 @@ export function uninstall(steps: readonly Step[], options: ChangeOptions): Promi
   return allOrNothing(options.environment, options.signal, (transaction) => {
     const receipts = new Receipts(options.environment);
     const writer = options.dryRun ? undefined : transaction;
-    const changes = steps.flatMap((step) => {
+    const ordered = [...steps.filter(({ part }) => part.slot), ...steps.filter(({ part }) => !part.slot)];
+    const changes = ordered.flatMap((step) => {
       try {
         return takeOut(step, receipts, options.force, writer);
       } catch (error) {
@@ -97,6 +98,8 @@ export function uninstall(steps: readonly Step[], options: ChangeOptions): Promi
     });
     if (writer && changes.length > 0) receipts.save(writer);
     // A shared file needs one line: what became of it in the end.
-    return changes.filter((change) => change === changes.findLast(({ path }) => path === change.path));
+    return changes.filter((change) =>
+      change === changes.findLast(({ path, label }) => path === change.path && label === change.label)
+    );
   });
 }
