@@ -3,6 +3,7 @@
 
 import { claudeFolder } from "../config/claude_code.ts";
 import type { Environment } from "../config/environment.ts";
+import { processExists } from "../runner/process_exists.ts";
 import { pollFor } from "../runner/waiting.ts";
 import { parseObject, stringAt } from "../text/json.ts";
 
@@ -14,22 +15,13 @@ function statusIn(path: string): string | undefined {
   }
 }
 
-function isGone(pid: number): boolean {
-  try {
-    Deno.kill(pid, 0);
-    return false;
-  } catch (error) {
-    return error instanceof Deno.errors.NotFound;
-  }
-}
-
 /** Resolves to why the dialog of the Claude Code that runs this hook has closed, or to nothing at `signal`. */
 export function dialogClosed(environment: Environment, signal: AbortSignal): Promise<string | undefined> {
   const pid = Number(environment.variables.CLAUDE_PID) || Deno.ppid;
   const path = `${claudeFolder(environment)}/sessions/${pid}.json`;
   let wasShown = false;
   return pollFor(() => {
-    if (isGone(pid)) return "Claude Code has ended";
+    if (!processExists(pid)) return "Claude Code has ended";
     const status = statusIn(path);
     wasShown ||= status === "waiting";
     // A file that is being written has no status.
