@@ -29,7 +29,7 @@ async function setUp(machine: Machine, commands: string[], tables = {}) {
   const phone = await withPhone(machine, { preset: "claude" }, tables);
   await machine.ok(INSTALL);
   await machine.ok(["human", "away"]);
-  return { ...phone, model, open: () => openScreen(machine, ASKS_FIRST, machine.path("tools/claude")) };
+  return { ...phone, model, open: () => openScreen(machine, ASKS_FIRST, "", machine.path("tools/claude")) };
 }
 
 const audited = (machine: Machine) =>
