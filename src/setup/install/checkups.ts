@@ -1,10 +1,12 @@
+import { dirname } from "node:path";
 import { messageOf } from "../../errors.ts";
 import type { Runner } from "../../runner/runner.ts";
 import { valueAt } from "../../text/json.ts";
 import { CLIENTS } from "./clients.ts";
 import { contains, isSame } from "./formats/format.ts";
 import { shakeHands, type Verdict } from "./handshake.ts";
-import { fileOf } from "./part.ts";
+import { fileOf, receiptKey } from "./part.ts";
+import { EXTENSION } from "./pi_extension.ts";
 import { type Scope, type Setup, type Step, stepsFor } from "./plan.ts";
 import { type Receipt, Receipts } from "./receipts.ts";
 import { readTextFile } from "./text_file.ts";
@@ -58,15 +60,18 @@ async function check(
   around: Around,
 ): Promise<Verdict | undefined> {
   const { target, part } = step;
-  const receipt = receipts.files.get(fileOf(part));
+  const receipt = receipts.files.get(receiptKey(part));
   const flag = !isProject ? "" : target === "mcp" ? " --write" : " --project";
-  const command = `hail install ${target}${flag}`;
+  const command = `hail install ${target}${part.label === "hook" ? " --approvals" : flag}`;
   if (!receipt?.owners.includes(target)) {
     const byHand = !isProject && part.label === "MCP server" ? peek(step) : undefined;
     return byHand === undefined ? undefined : await verdictOn(step, byHand, undefined, command, around);
   }
   try {
-    const current = part.read(readTextFile(part.path).text);
+    const { text } = readTextFile(part.path);
+    const current = part.read(text);
+    const fault = current !== undefined && part.faultIn?.(current, text);
+    if (fault) return { ok: false, detail: fault };
     // A file of the working folder must never choose what hail runs.
     if (isProject && current !== undefined && !isSame(current, receipt.value)) {
       return { ok: true, detail: `${part.path} was edited after hail added to it, and was not tried` };
@@ -75,6 +80,29 @@ async function check(
   } catch (error) {
     return { ok: false, detail: messageOf(error) };
   }
+}
+
+/** One line for all the files of an extension. One that a newer hail has added has no receipt yet. */
+function* extensionCheckup(steps: readonly Step[], receipts: Receipts): Generator<InstallCheckup> {
+  const files = steps.map((step) => ({
+    ...step,
+    current: peek(step),
+    receipt: receipts.files.get(fileOf(step.part)),
+  }));
+  const installed = files.find(({ receipt }) => receipt);
+  if (!installed) return;
+  const name = `${EXTENSION}:${installed.target}`;
+  const fix = `Run: hail install ${installed.target}`;
+  const gone = files.find(({ current, receipt }) => receipt && current === undefined);
+  if (gone) return yield { name, ok: false, detail: `${gone.part.path} is gone. ${fix}` };
+  const isOld = files.some(({ part, current, receipt }) =>
+    current !== part.wanted && current === receipt?.value
+  );
+  yield {
+    name,
+    ok: true,
+    detail: dirname(installed.part.path) + (isOld ? `. It is out of date. ${fix}` : ""),
+  };
 }
 
 /** Checks what hail installed for the user and in the working folder, and the user's own entries for hail. */
@@ -89,15 +117,18 @@ export async function* installCheckups(around: Around): AsyncGenerator<InstallCh
   for (const client of CLIENTS) {
     for (const where of ["user", "project"] satisfies Scope["skill"][]) {
       try {
-        for (const step of stepsFor(client, { skill: where, server: where }, around)) {
+        const steps = stepsFor(client, { skill: where, server: where, approvals: where === "user" }, around);
+        const isExtension = ({ part }: Step): boolean => part.label === EXTENSION;
+        for (const step of steps.filter((step) => !isExtension(step))) {
           const { target, part: { label, path } } = step;
           // In the home folder, a project's places are the user's.
-          if (seen.has(target + path)) continue;
-          seen.add(target + path);
+          if (seen.has(target + label + path)) continue;
+          seen.add(target + label + path);
           const verdict = await check(step, where === "project", receipts, around);
           const name = `${PREFIXES[label] ?? label}:${target === "mcp" ? "project" : target}`;
           if (verdict) yield { name, ...verdict };
         }
+        yield* extensionCheckup(steps.filter(isExtension), receipts);
       } catch (error) {
         const isInstalled = [...receipts.files.values()].some(({ owners }) => owners.includes(client.target));
         if (isInstalled) yield { name: `install:${client.target}`, ok: false, detail: messageOf(error) };
