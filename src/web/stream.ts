@@ -35,7 +35,8 @@ export class PageStream {
       if (silence() < PACE_MS) await pause(PACE_MS - silence(), signal);
       if (!this.feed.isStale) await this.#bell.wait(BEAT_MS - silence(), signal);
       // Looked up for each batch, so that nothing is read for a device once it is revoked.
-      if (signal.aborted || !readDevice(this.feed.premises.journal, this.deviceId)) return undefined;
+      if (!readDevice(this.feed.premises.journal, this.deviceId)) return [{ kind: "revoked" }];
+      if (signal.aborted) return undefined;
       const frames = [...this.feed.read()];
       if (frames.length > 0) return frames;
       if (silence() >= BEAT_MS) return [{ kind: "beat" }];
@@ -52,9 +53,8 @@ export class PageStream {
         );
         if (isCancelled) return;
         this.#sentAt = performance.now();
-        if (frames) {
-          return controller.enqueue(new TextEncoder().encode(`data: ${JSON.stringify(frames)}\n\n`));
-        }
+        if (frames) controller.enqueue(new TextEncoder().encode(`data: ${JSON.stringify(frames)}\n\n`));
+        if (frames && frames[0]?.kind !== "revoked") return;
         controller.close();
         this.end();
       },

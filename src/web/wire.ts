@@ -76,4 +76,6 @@ export type Frame =
   /** The reply that is streaming: the first `keep` units of what the page has, and then `text`. */
   | { readonly kind: "draft"; readonly keep: number; readonly text: string }
   | { readonly kind: "thread"; readonly state: ThreadState }
+  /** The last frame. The listener may go off with it, so the page could not learn this by asking again. */
+  | { readonly kind: "revoked" }
   | { readonly kind: "beat" };

@@ -93,3 +93,5 @@ export interface ImportFlags {
   readonly mirror?: boolean;
   readonly dryRun?: boolean;
 }
+
+export type PairFlags = { listen?: string; port?: number; allowTailnet?: boolean; url?: string };

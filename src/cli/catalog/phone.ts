@@ -1,7 +1,5 @@
 import { type Catalog, countFlag, defineCommand, JSON_FLAG, switchFlag, textFlag, word } from "./command.ts";
-import type { JsonFlags } from "./flags.ts";
-
-export type PairFlags = { listen?: string; port?: number; allowTailnet?: boolean; url?: string };
+import type { JsonFlags, PairFlags } from "./flags.ts";
 
 export const PHONE_COMMANDS: Catalog = {
   pair: defineCommand<PairFlags, []>({

@@ -15,7 +15,7 @@ import { askDaemon, reachDaemon } from "../../runner/daemon/client.ts";
 import { orAfter, pause, pollFor } from "../../runner/waiting.ts";
 import { randomHex } from "../../text/random_hex.ts";
 import { choosePageSettings, directUrl } from "../../web/page_address.ts";
-import type { PairFlags } from "../catalog/phone.ts";
+import type { PairFlags } from "../catalog/flags.ts";
 import { qrCode } from "../qr_code.ts";
 import type { Session } from "../session.ts";
 import { canConfirmHere, confirmHere } from "../typed_confirmation.ts";

@@ -4,6 +4,7 @@
 import { post } from "./api.js";
 import { askScreen } from "./ask.js";
 import { keepConnected } from "./connection.js";
+import { showPairing } from "./pairing.js";
 import { questionsScreen } from "./questions.js";
 import { sessionScreen, sessionsScreen } from "./sessions.js";
 import { shell } from "./shell.js";
@@ -59,7 +60,9 @@ export function start(me) {
     },
     onRevoked() {
       sessionStorage.clear();
-      location.replace("/");
+      onhashchange = null;
+      document.title = "hail";
+      showPairing();
     },
   });
 
@@ -69,9 +72,9 @@ export function start(me) {
     connect();
   }
 
-  addEventListener("hashchange", () => {
+  onhashchange = () => {
     screen = screenAtAddress(me);
     open();
-  });
+  };
   open();
 }

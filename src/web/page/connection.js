@@ -33,6 +33,7 @@ export function keepConnected({ focus, onFrames, onLost, onRevoked }) {
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   let timer;
   let failures = 0;
+  let isRevoked = false;
 
   /** @param {number} ms @param {() => void} next */
   function after(ms, next) {
@@ -49,7 +50,7 @@ export function keepConnected({ focus, onFrames, onLost, onRevoked }) {
   async function connect() {
     current.abort();
     clearTimeout(timer);
-    if (document.hidden) return;
+    if (document.hidden || isRevoked) return;
     const { signal } = current = new AbortController();
     try {
       after(SILENCE_LIMIT_MS, retry);
@@ -57,12 +58,16 @@ export function keepConnected({ focus, onFrames, onLost, onRevoked }) {
         const frames of eventsIn(await request(`stream?${new URLSearchParams(focus())}`, { signal }))
       ) {
         if (signal.aborted) return;
+        if (frames[0]?.kind === "revoked") throw new Unpaired();
         failures = 0;
         after(SILENCE_LIMIT_MS, retry);
         onFrames(frames);
       }
     } catch (error) {
-      if (error instanceof Unpaired) return onRevoked();
+      if (error instanceof Unpaired) {
+        isRevoked = true;
+        return onRevoked();
+      }
     }
     if (!signal.aborted) retry();
   }
