@@ -2,10 +2,23 @@
 
 import { flood, journal, local, ssh } from "./bench/asking.ts";
 import { council, mcp, reading } from "./bench/consulting.ts";
+import { live } from "./bench/live.ts";
 import type { Goal } from "./bench/measure.ts";
 import { idle, mirror, tap } from "./bench/questions.ts";
 
-const GOALS: Record<string, Goal> = { local, ssh, journal, flood, mcp, council, reading, tap, mirror, idle };
+const GOALS: Record<string, Goal> = {
+  local,
+  ssh,
+  journal,
+  flood,
+  mcp,
+  council,
+  reading,
+  tap,
+  mirror,
+  idle,
+  live,
+};
 
 const unknown = Deno.args.find((name) => !Object.hasOwn(GOALS, name));
 if (unknown) {

@@ -18,6 +18,7 @@ export interface ApprovalQuestion {
   readonly yes: string;
   readonly asker: string;
   readonly thread: string;
+  readonly folder?: string;
   /** By default `[human] approval_timeout`. */
   readonly timeoutSeconds?: number;
   /** The asker shows it too. It then waits in the journal, for the page, even where no messenger may be told. */
@@ -30,7 +31,7 @@ export async function askForApproval(
   services: Omit<Services, "config">,
   signal: AbortSignal,
 ): Promise<{ isApproved: boolean; by: Actor }> {
-  const { title, text, yes, asker: label, thread } = question;
+  const { title, text, yes, asker: label, thread, folder } = question;
   const settings = await loadHumanSettings(services.environment);
   const body = clip(text, BODY_CHARACTERS);
   const isWhole = body === text;
@@ -44,6 +45,7 @@ export async function askForApproval(
     approveVia: settings.approveVia,
     timeoutSeconds: question.timeoutSeconds ?? settings.approvalSeconds,
     label,
+    folder,
     thread,
   };
   const ask = (changes: Partial<Draft> = {}): Promise<Posed> =>

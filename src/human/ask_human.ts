@@ -33,6 +33,8 @@ export interface Draft
   /** What the person sees as the asker's name. */
   readonly label?: string;
   readonly thread?: string;
+  /** Where the asker works, if that is not where this process does. */
+  readonly folder?: string;
 }
 
 export interface Ended extends Outcome {
@@ -91,7 +93,7 @@ function requestOf(draft: Draft, label: string, services: HumanServices): Questi
     attachments,
     timeoutSeconds,
     transports: [],
-    origin: originOf(label, services),
+    origin: { ...originOf(label, services), ...(draft.folder && { cwd: draft.folder }) },
   };
   checkRequest(request);
   return request;

@@ -47,7 +47,7 @@ export class PermissionPrompts {
   }
 
   async #ask(requestId: string, ask: unknown, signal: AbortSignal): Promise<void> {
-    const { name, thread } = this.link.session;
+    const { name, thread, dir: folder } = this.link.session;
     const [title, message = "", tool, value = ""] = ["title", "message", "toolName", "value"].map((key) =>
       stringAt(ask, key)
     );
@@ -58,6 +58,7 @@ export class PermissionPrompts {
       yes: "Allow",
       asker: "pi",
       thread,
+      folder,
       timeoutSeconds: 0,
       isOnTerminalToo: true,
     };
