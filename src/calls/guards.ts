@@ -1,4 +1,5 @@
-import { adviceEnforcement, type Agent } from "../config/agent.ts";
+import { adviceEnforcement } from "../config/advice.ts";
+import type { Agent } from "../config/agent.ts";
 import { isExecution, isReadOnly, isRequestMode, type Mode, REQUEST_MODES } from "../config/modes.ts";
 import { PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import type { Policy } from "../config/policy.ts";

@@ -1,4 +1,5 @@
-import { type Agent, consultsInAdvice } from "../config/agent.ts";
+import { consultsInAdvice } from "../config/advice.ts";
+import type { Agent } from "../config/agent.ts";
 import { isReadOnly, type Mode } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
 import { HailError } from "../errors.ts";

@@ -296,24 +296,3 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
   checkCombination(agent, at);
   return agent;
 }
-
-/** Whether advice mode really keeps the agent from changing things. With a pinned key, the server decides. */
-export function adviceEnforcement(agent: Agent): "enforced" | "instruction" | "unknown" {
-  if (agent.forcedCommand) return "unknown";
-  const { advice } = agent.preset;
-  const isEnforced = agent.adviceCommand !== undefined || agent.sandbox !== undefined ||
-    (advice.isEnforced && [...advice.replace.values()].every((standIn) => agent.settings.has(standIn)));
-  return isEnforced ? "enforced" : "instruction";
-}
-
-/** Whether the agent can reach hail while it is giving advice. */
-export function consultsInAdvice({ sandbox, preset, forcedCommand }: Agent): boolean {
-  return forcedCommand || (!sandbox && preset.advice.consults);
-}
-
-/** What `list` and `doctor` say. */
-export const ADVICE_REMARKS = {
-  enforced: "advice: enforced",
-  instruction: "advice: only an instruction",
-  unknown: "advice: unknown (pinned key)",
-} as const;

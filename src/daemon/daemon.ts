@@ -3,9 +3,7 @@
 import { closeAbandonedCalls } from "../calls/open_calls.ts";
 import type { Face, Services } from "../calls/services.ts";
 import { loadConfig } from "../config/config.ts";
-import { configPath, type Environment } from "../config/environment.ts";
-import { statOrNothing } from "../config/files.ts";
-import { type HumanSettings, loadHumanSettings } from "../config/human.ts";
+import type { Environment } from "../config/environment.ts";
 import { MESSENGER_NAMES } from "../config/messengers.ts";
 import { messageOf } from "../errors.ts";
 import { deliveriesOf } from "../human/deliveries.ts";
@@ -25,6 +23,7 @@ import type { JsonObject } from "../text/json.ts";
 import { utcTime } from "../text/times.ts";
 import { PageHost } from "../web/page_host.ts";
 import { Endpoint } from "./endpoint.ts";
+import { FollowedSettings } from "./followed_settings.ts";
 import { mustMakeWay } from "./handover.ts";
 import { LiveClients } from "./live_clients.ts";
 import { Log } from "./log.ts";
@@ -66,11 +65,7 @@ class Daemon {
   readonly #askers = new Map<Connection, { readonly question: string; told: string }>();
   /** The clients that run `hail telegram watch`. */
   readonly #watchers = new Set<Connection>();
-  #settings?: HumanSettings;
-  #settingsProblem?: string;
-  /** Tells an edit of the config. Cleared to have it, and the token files, read again. */
-  #configStamp?: string;
-  #following = Promise.resolve();
+  readonly #settings: FollowedSettings;
   #busyAt = now();
   #sweptAt = 0;
 
@@ -78,27 +73,31 @@ class Daemon {
     const { environment, journal, echo } = options;
     this.#log = new Log(`${journal.home}/daemon.log`, echo);
     this.#runner = new Runner(environment);
+    this.#settings = new FollowedSettings(environment, this.#log, (settings) => {
+      const [hasTelegramChanged] = this.#stations.map((station) => station.configure(settings));
+      if (hasTelegramChanged) this.#outbox.lane.retryNow();
+    });
     const signals = { closing: this.#closing.signal, closed: this.#closed.signal };
     const premises: Premises = {
       environment,
       journal,
       log: this.#log,
       onChange: this.#bell.ring,
-      followConfig: () => this.#followConfig(),
+      followConfig: this.#settings.follow,
       ...signals,
     };
     const telegram = new Station("telegram", premises, (messenger) => this.#addSteering(messenger));
     this.#stations = [telegram, new Station("discord", premises), new Station("ntfy", premises)];
     this.#outbox = new Outbox(telegram, premises);
-    this.#hub = new LiveHub(this.#outside("cli"), () => this.#settings?.mirrors === true);
-    this.#hub.watch(({ kind }) => kind === "entries" && this.#settings?.mirrors && this.#bell.ring());
+    this.#hub = new LiveHub(this.#outside("cli"), () => this.#settings.current?.mirrors === true);
+    this.#hub.watch(({ kind }) => kind === "entries" && this.#settings.current?.mirrors && this.#bell.ring());
     this.#liveClients = new LiveClients(this.#hub, signals.closing);
     const outside = this.#outside("page");
     this.#page = new PageHost({
       journal,
       hub: this.#hub,
       services: async () => ({ ...outside, config: await loadConfig(environment) }),
-      approveVia: () => this.#settings?.approveVia ?? [],
+      approveVia: () => this.#settings.current?.approveVia ?? [],
       onChange: this.#bell.ring,
       warn: outside.warn,
     });
@@ -112,7 +111,7 @@ class Daemon {
 
   /** Whether text from Telegram is wanted though no question is open. */
   get #takesCommands(): boolean {
-    const { mirrors, telegram } = this.#settings ?? {};
+    const { mirrors, telegram } = this.#settings.current ?? {};
     return this.#watchers.size > 0 ||
       (mirrors === true && telegram?.allowedUsers.length !== 0 && this.#hub.isSharing);
   }
@@ -138,7 +137,7 @@ class Daemon {
     const { journal } = this.options;
     const mirrorProblem = this.#outbox.lane.problem && `mirror: ${this.#outbox.lane.problem}`;
     const problems = [
-      this.#settingsProblem,
+      this.#settings.problem,
       ...this.#stations.flatMap(({ problems }) => problems),
       mirrorProblem,
       this.#page.problem && `page: ${this.#page.problem}`,
@@ -148,7 +147,7 @@ class Daemon {
       pid: Deno.pid,
       version: VERSION,
       socket: this.endpoint.path,
-      transports: MESSENGER_NAMES.filter((name) => this.#settings?.[name]),
+      transports: MESSENGER_NAMES.filter((name) => this.#settings.current?.[name]),
       pending: openQuestions(journal).length,
       outbox: outboxSize(journal),
       page: this.#page.url,
@@ -164,36 +163,12 @@ class Daemon {
     if (op === "watch" && typeof question === "string") this.#askers.set(client, { question, told: "" });
     if (op === "listen") this.#watchers.add(client);
     if (op === "status" || op === "stop") client.send({ status: this.#status() });
-    else this.#configStamp = undefined;
+    else this.#settings.markStale();
     if (op === "stop") {
       for (const each of this.endpoint.clients) each.send({ event: "stopped" });
       this.#closing.abort();
     }
     this.#bell.ring();
-  }
-
-  #followConfig(): Promise<void> {
-    return this.#following = this.#following.then(() => this.#readConfig());
-  }
-
-  /** A faulty file leaves the last good settings in force, so that a slip in an edit loses no answer. */
-  async #readConfig(): Promise<void> {
-    const { environment } = this.options;
-    const file = statOrNothing(configPath(environment));
-    const stamp = `${file?.mtime?.getTime()} ${file?.size} ${file?.ino}`;
-    if (stamp === this.#configStamp) return;
-    this.#configStamp = stamp;
-    try {
-      const settings = this.#settings = await loadHumanSettings(environment);
-      this.#settingsProblem = undefined;
-      this.#log.level = settings.logLevel;
-      const [hasTelegramChanged] = this.#stations.map((station) => station.configure(settings));
-      if (hasTelegramChanged) this.#outbox.lane.retryNow();
-    } catch (error) {
-      if (this.#settingsProblem !== messageOf(error)) {
-        this.#log.write("error", this.#settingsProblem = messageOf(error));
-      }
-    }
   }
 
   #tellAskers(): void {
@@ -246,14 +221,14 @@ class Daemon {
       this.#hub.isSharing || this.#liveClients.isBusy || this.#page.isOn ||
       this.#stations.some(({ isBusy }) => isBusy);
     if (isBusy) this.#busyAt = now();
-    const limit = this.#settings?.idleSeconds ?? this.options.idleSeconds;
+    const limit = this.#settings.current?.idleSeconds ?? this.options.idleSeconds;
     return limit > 0 && now() - this.#busyAt > limit;
   }
 
   /** Resolves to true if it ended for being idle, with nothing left to post. */
   async run(): Promise<boolean> {
     const stop = AbortSignal.any([this.options.signal, this.#closing.signal]);
-    await this.#followConfig();
+    await this.#settings.follow();
     this.endpoint.serve((request, client) => this.#take(request, client), (client) => {
       this.#askers.delete(client);
       this.#watchers.delete(client);
@@ -275,7 +250,7 @@ class Daemon {
         break;
       }
       try {
-        await this.#followConfig();
+        await this.#settings.follow();
         this.#tend();
         await this.#page.tend();
         if (await this.endpoint.mend()) {

@@ -5,7 +5,7 @@ import { risksIn } from "../approvals/risks.ts";
 import { listProfiles } from "../calls/list_profiles.ts";
 import { callerOf } from "../calls/origin.ts";
 import { optionsHonouredBy } from "../calls/terms.ts";
-import { adviceEnforcement } from "../config/agent.ts";
+import { adviceEnforcement } from "../config/advice.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { REQUEST_MODES } from "../config/modes.ts";
 import { givenOptions } from "../config/profiles.ts";

@@ -1,6 +1,7 @@
 import { jobFor } from "../agents/job_for.ts";
 import { programProblem } from "../agents/program_problem.ts";
-import { adviceEnforcement, type Agent } from "../config/agent.ts";
+import { adviceEnforcement } from "../config/advice.ts";
+import type { Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
 import { messageOf } from "../errors.ts";
 import type { Ending } from "../runner/job.ts";

@@ -1,7 +1,7 @@
 import { checkAccess } from "../../calls/access.ts";
 import { findAgent, missingConfig } from "../../calls/find_agent.ts";
 import { dailyCapRefusal } from "../../calls/guards.ts";
-import { ADVICE_REMARKS } from "../../config/agent.ts";
+import { ADVICE_REMARKS } from "../../config/advice.ts";
 import { PERSON } from "../../config/names.ts";
 import { EXIT_CODES } from "../../errors.ts";
 import { checkAgent, type Checkup } from "../../setup/doctor.ts";

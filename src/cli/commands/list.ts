@@ -1,5 +1,6 @@
 import { missingConfig } from "../../calls/find_agent.ts";
-import { ADVICE_REMARKS, adviceEnforcement, type Agent } from "../../config/agent.ts";
+import { ADVICE_REMARKS, adviceEnforcement } from "../../config/advice.ts";
+import type { Agent } from "../../config/agent.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
 
