@@ -237,6 +237,7 @@ Deno.test("a permission prompt has buttons, and one that is settled in the termi
   const late = structuredClone(await ask("c"));
   session.send({ askDone: { requestId: "c", outcome: "denied", by: "mac" } });
   await ask("d");
+  assert.match((await machine.hail(["approvals"])).stderr, /a permission prompt waits/);
   session.wire.socket.destroy();
   await until("both are withdrawn", () => openTitles(machine).length === 0);
   assert.match(await telegram.tap(late, "Allow")(), /does not count/);

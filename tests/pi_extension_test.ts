@@ -251,8 +251,16 @@ Deno.test("pi is silent with no daemon of its own, and the gate still asks", PI,
   await pi.enter("run touch one");
   await pi.shows(/Allow bash\?\s+touch one/);
   await pi.press("Enter");
-  assert.doesNotMatch(await pi.shows(/Echo: run touch one/), /hail:/);
+  await pi.enter("the rest of a just line");
+  await until(
+    "it asks again",
+    async () => /Type yes or no/.test(await pi.text()) && !/just line/.test(await pi.text()),
+  );
+  assert.ok(!machine.has("one"));
+  await pi.enter("yes");
+  assert.doesNotMatch(await pi.shows(/Echo: run touch one[^]*the rest of a just line/), /hail:/);
   assert.ok(machine.has("one"));
+  await pi.press("C-u");
 
   machine.write(".pi/agent/hail.json", '{"ask": "write"}');
   await pi.enter("run touch two");
@@ -344,7 +352,7 @@ Deno.test(
 
     const ways = {
       two: (id: string) => peer.send(answer(id, "deny"), answer(id, "allow")),
-      three: () => pi.shows(/Allow bash\?\s+touch three/).then(() => pi.press("Down", "Enter")),
+      three: () => pi.shows(/Allow bash\?\s+touch three/).then(() => pi.enter("no")),
       four: () => peer.send({ ctl: "stop" }),
     };
     for (const [file, refuse] of Object.entries(ways)) {

@@ -92,5 +92,18 @@ Deno.test(
       ...["Survive", "Before the crash and after.", "While it was down", "Still here."],
     ]);
     assert.deepEqual([steps, pi.model.requests.length], [[], 10]);
+
+    await machine.ok(["daemon", "stop"]);
+    await pi.enter("/new");
+    await pi.shows(/New session/);
+    steps.push({ text: "A fresh start." });
+    await pi.enter("Before the daemon knew");
+    await pi.shows(/A fresh start/);
+    await machine.ok(["daemon", "start"]);
+    await until(
+      "the page follows the name",
+      async () => (await transcript(page)).join() === "Before the daemon knew,A fresh start.",
+      60_000,
+    );
   },
 );

@@ -23,6 +23,18 @@ function describe({ toolName, input }: ToolCall): string {
   return printable(clip(command ?? JSON.stringify(input, null, 2), SHOWN_LIMIT));
 }
 
+/**
+ * The dialog takes the keyboard from a person who may be in mid-sentence, so Enter alone decides nothing, and other
+ * words go on to the editor that they were meant for.
+ */
+async function typedYes(question: string, { ui }: Context, signal: AbortSignal): Promise<boolean> {
+  for (;;) {
+    const typed = await ui.input(`${question}\n\nType yes or no.`, "", { signal });
+    if (typed === undefined || /^\s*(?:yes|y|no|n)\s*$/i.test(typed)) return /y/i.test(typed ?? "");
+    ui.setEditorText(ui.getEditorText() + typed);
+  }
+}
+
 /** hail's own permission prompt: one dialog, which the terminal or the phone answers. */
 export async function gate(
   call: ToolCall,
@@ -54,7 +66,7 @@ export async function gate(
   const signal = AbortSignal.any(run ? [answered.signal, run] : [answered.signal]);
   let isAllowed = false;
   try {
-    const isConfirmed = await context.ui.confirm(ask.title, ask.message, { signal });
+    const isConfirmed = await typedYes(`${ask.title}\n${ask.message}`, context, signal);
     isAllowed = !run?.aborted && (fromPhone ? fromPhone === "allow" : isConfirmed);
   } finally {
     asks.close(ask.requestId, isAllowed, fromPhone ? "phone" : "mac");

@@ -12,7 +12,7 @@ export interface Context {
     notify(text: string, level: "info" | "warning"): void;
     setStatus(key: string, text: string | undefined): void;
     setWidget(key: string, lines: string[] | undefined): void;
-    confirm(title: string, text: string, options: { signal: AbortSignal }): Promise<boolean>;
+    input(title: string, placeholder: string, options: { signal: AbortSignal }): Promise<string | undefined>;
     getEditorText(): string;
     setEditorText(text: string): void;
   };

@@ -31,7 +31,9 @@ export class Session {
   #ending?: string;
 
   constructor(pi: Pi, context: Context, piVersion: string) {
-    const load = { piVersion, extensionVersion: EXTENSION_VERSION, instanceId: randomUUID() };
+    // `since` lets a daemon that comes later catch up on all that was said from here on.
+    const since = context.sessionManager.getEntries().length;
+    const load = { since, piVersion, extensionVersion: EXTENSION_VERSION, instanceId: randomUUID() };
     const send = (frame: Fields): void => this.#outbox.send(frame);
     this.#context = context;
     this.link = new Link({

@@ -45,6 +45,9 @@ export async function findAgent(name: string, sender: string, services: Services
   if (name.startsWith(LIVE_PREFIX) && (config.exists || sender === PERSON)) {
     return await (await import("../live/live_agent.ts")).liveAgent(name, services.journal(), config);
   }
+  if (/^[\w.-]+\/[\w.-]+$/.test(name) && !name.startsWith(".")) {
+    services.warn(`to ask a live session, write ${LIVE_PREFIX}${name}`);
+  }
   if (!config.exists) {
     if (sender !== PERSON) throw missingConfig(config);
     return await agentFromPreset(name, services);

@@ -52,11 +52,12 @@ export class Link {
     name: string,
     readonly host: LinkHost,
   ) {
-    const { id, dir, conversation, cursor = 0, isBusy, share, isNamedForSharing } = registration;
+    const { id, dir, conversation, cursor = 0, since = cursor, isBusy, share, isNamedForSharing } =
+      registration;
     const slot = readSlot(host.journal, id);
     const isShared = share ?? (slot ? slot.isShared === 1 : isNamedForSharing);
     this.#conversation = conversation;
-    this.#cursor = slot?.conversation === conversation ? Math.min(slot.cursor, cursor) : cursor;
+    this.#cursor = Math.min(slot?.conversation === conversation ? slot.cursor : since, cursor);
     this.session = { id, name, dir, thread: threadOf(name), state: isBusy ? "busy" : "idle", isShared };
   }
 

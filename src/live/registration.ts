@@ -14,6 +14,8 @@ export interface Registration {
   readonly name: string;
   readonly dir: string;
   readonly cursor?: number;
+  /** Where a transcript that is new to the daemon begins, if that is before `cursor`. */
+  readonly since?: number;
   readonly isBusy: boolean;
   /** Whether its name alone has it shared. */
   readonly isNamedForSharing: boolean;
@@ -21,8 +23,8 @@ export interface Registration {
   readonly share?: boolean;
 }
 
-export function cursorIn(value: unknown): number | undefined {
-  const cursor = valueAt(value, "cursor");
+export function cursorIn(value: unknown, key = "cursor"): number | undefined {
+  const cursor = valueAt(value, key);
   return typeof cursor === "number" && Number.isSafeInteger(cursor) && cursor >= 0 ? cursor : undefined;
 }
 
@@ -57,6 +59,7 @@ export function readRegistration({ cmd, args }: JsonObject): Registration | stri
     name,
     dir: excerpt(plainText(stringAt(args, "dir") ?? ""), 1000),
     cursor: cursorIn(args),
+    since: cursorIn(args, "since"),
     isBusy: valueAt(args, "busy") === true,
     isNamedForSharing: identity === undefined
       ? name === `${project}/${work}`

@@ -18,6 +18,7 @@ const REGISTER = exactly({
     ),
     identity: z.enum(["hail", "proj", "fallback"]),
     cursor,
+    since: cursor,
     busy: literal(true).optional(),
     share: z.boolean().optional(),
     tmux: literal(true).optional(),

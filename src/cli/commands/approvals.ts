@@ -8,6 +8,7 @@ import {
 } from "../../approvals/records.ts";
 import { agentSign, checkIsPerson } from "../../calls/person_check.ts";
 import type { SendRequest } from "../../calls/tasks/send.ts";
+import { closeStaleQuestions, openQuestions, type Question } from "../../human/questions.ts";
 import { excerpt } from "../../text/characters.ts";
 import { maskSecrets } from "../../text/mask_secrets.ts";
 import { localTime } from "../../text/times.ts";
@@ -31,6 +32,12 @@ export function list(session: Session, { json = false }: JsonFlags, id?: string)
   tidyApprovals(journal);
   if (id !== undefined) return showOne(session, id, json);
   const approvals = openApprovals(journal);
+  const isPrompt = ({ thread, request }: Question): boolean =>
+    request.approveVia !== undefined && !approvals.some(({ subject }) => subject.thread === thread);
+  closeStaleQuestions(journal);
+  if (openQuestions(journal).some(isPrompt)) {
+    terminal.remark("a permission prompt waits. See: hail human pending");
+  }
   if (approvals.length === 0 && !json) return terminal.print("no request waits for approval");
   const startOf = (id: string): string => {
     try {

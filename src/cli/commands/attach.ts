@@ -33,6 +33,11 @@ class TranscriptView {
     this.#draft = text;
   }
 
+  close(): void {
+    if (this.#draft) this.terminal.write("\n");
+    this.#draft = "";
+  }
+
   showEntry({ seq, ts, role, text }: Entry): void {
     const draft = this.#draft;
     [this.seq, this.#draft] = [seq, ""];
@@ -75,6 +80,7 @@ export async function run(
       entriesAfter(journal, followed.id, view.seq, -1).forEach((entry) => view.showEntry(entry));
       if (typeof latest.draft === "string") view.showDraft(latest.draft, latest.follows);
       if (current.state === "ended" || !current.isShared) {
+        view.close();
         terminal.remark(`${current.name} ${current.isShared ? "has ended" : "is no longer shared"}.`);
         break;
       }
@@ -86,6 +92,7 @@ export async function run(
       followed = current;
       if (connection?.isClosed !== false) connection = await connect(connectToDaemon(environment, onMessage));
     }
+    view.close();
     connection?.close();
     signal.throwIfAborted();
   });

@@ -25,6 +25,8 @@ export async function run(session: Session, { json, all }: JsonFlags & { all?: b
     );
   }
   if (sessions.length === 0 && !json) {
-    terminal.remark("no live session is connected. To have pi connect: hail install pi");
+    terminal.remark(
+      "no live session is connected. A pi connects by itself once hail install pi has been run.",
+    );
   }
 }

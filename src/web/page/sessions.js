@@ -48,6 +48,8 @@ export function sessionsScreen(host) {
 /** @param {string} session @returns {Screen} */
 export function sessionScreen(session) {
   const find = () => state.sessions?.find(({ id }) => id === session);
+  /** @type {string | undefined} */
+  let name;
   const talk = conversation();
   const box = composer(`prompt ${session}`, "Prompt", {
     send: (text, ref) => post("prompt", { session, text, ref }).then(talk.showEnd),
@@ -64,6 +66,10 @@ export function sessionScreen(session) {
     focus: () => ({ session, ...talk.position() }),
     draw(frames) {
       const row = find();
+      name = row?.name ?? name;
+      // After /new, or a restart of pi, another session has the name.
+      const heir = row ? undefined : state.sessions?.find((other) => other.name === name);
+      if (heir) return location.replace(`#/sessions/${encodeURIComponent(heir.id)}`);
       const remark = row ? REMARKS[row.state] : state.sessions ? "This session is not shared any more." : "";
       talk.draw(frames, waitingIn(row?.thread), remark);
       box.draw({ canSend: row?.state === "idle", isWorking: row?.state === "busy", hint: "Write a prompt" });
