@@ -1,7 +1,7 @@
 // Each promise about ending an agent must hold on this machine and through a real sshd.
 
 import assert from "node:assert/strict";
-import { gate, HAIL, Machine } from "./support/machine.ts";
+import { gate, HAIL, Machine, ROOT } from "./support/machine.ts";
 import { needs } from "./support/programs.ts";
 import { startSshd } from "./support/sshd.ts";
 import { isAlive, signal, until, untilGone } from "./support/waiting.ts";
@@ -203,4 +203,21 @@ Deno.test("an answer that came in time counts, though hail was suspended past th
   await until("the agent has answered and the timeout has passed", () => !isAlive(agent) && timeout.aborted);
   hail.kill("SIGCONT");
   assert.equal((await hail.done).stdout, "OK\n");
+});
+
+Deno.test("a family is listed parents first, which is the order in which it gets TERM", async () => {
+  await using machine = new Machine();
+  const nest = machine.script(
+    "nest",
+    'echo $$ >>"$HOME/pids"; if [ "$1" = 0 ]; then echo $$ >"$HOME/last.pid"; exec sleep 300; fi; "$0" $(($1 - 1)); :',
+  );
+  machine.agents({
+    fake: `"${nest}" 11 >/dev/null 2>&1 &
+until [ -s "$HOME/last.pid" ]; do sleep 0.05; done
+. "${ROOT}/src/runner/family.sh"; root=$! me=0; list_family ""`,
+  });
+  assert.deepEqual(
+    (await machine.ok(["fake", "x"])).trim().split(" "),
+    machine.read("pids").trim().split("\n"),
+  );
 });

@@ -22,12 +22,16 @@ list_tagged() {
   fi
 }
 
-# Prints the living members of the family, given those that were found before in $1.
+# Prints the living members of the family, parents before children, given those that were found before in $1.
 list_family() {
   seeds="$1 $(list_tagged)"
   list_processes | awk -v root="$root" -v seeds="$seeds" -v spare="$spare" -v me="$me" -v shell="$$" '
     function descends(pid, set,   steps) {
       for (steps = 0; pid > 1 && steps < 1000; steps++) { if (pid in set) return 1; pid = parent[pid] }
+    }
+    function depth(pid,   steps) {
+      for (steps = 0; pid > 1 && steps < 1000; steps++) pid = parent[pid]
+      return steps
     }
     BEGIN { split(seeds, list); for (i in list) family[list[i]]; spared[me] }
     $4 !~ /^Z/ {
@@ -37,7 +41,10 @@ list_family() {
     }
     END {
       for (pid in parent) living[pid]
-      for (pid in living) if (pid != shell && descends(pid + 0, family) && !descends(pid + 0, spared)) printf "%s ", pid
+      for (pid in living) {
+        if (pid != shell && descends(pid + 0, family) && !descends(pid + 0, spared)) level[depth(pid + 0)] = level[depth(pid + 0)] pid " "
+      }
+      for (steps = 0; steps <= 1000; steps++) if (steps in level) printf "%s", level[steps]
     }'
 }
 
@@ -50,6 +57,7 @@ end_family() {
   PATH=$PATH:/usr/bin:/bin
   me=$(exec sh -c 'echo $PPID')
   members=$(list_family "")
+  # A parent that saw its child end first could go on to its next step, or exit without tidying up.
   [ -z "$members" ] || kill -TERM $members
   # A gateway's client gets twice as long, since it must still tell the gateway to stop.
   if [ -n "$spare" ]; then grace=40; else grace=20; fi
