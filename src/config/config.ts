@@ -19,6 +19,7 @@ import {
   yesOrNo,
 } from "./fields.ts";
 import { MESSENGER_NAMES, TELEGRAM_FIELDS } from "./messengers.ts";
+import { type MissionSettings, readMissionSettings } from "./missions.ts";
 import type { Mode } from "./modes.ts";
 import { type Policy, POLICY_FIELDS, readPolicy } from "./policy.ts";
 import { Presets } from "./presets.ts";
@@ -42,6 +43,7 @@ export interface Config {
   readonly tasks: { readonly maxRunning: number; readonly maxQueued: number };
   /** How long an MCP call waits before it returns a task id. */
   readonly mcpWaitSeconds: number;
+  readonly missions: MissionSettings;
   /** Present where calls are posted to Telegram. */
   readonly mirror?: { readonly hasToken: boolean };
   /** Variables that hold hail's own tokens, which no child process may inherit. */
@@ -69,6 +71,7 @@ const ROOT_FIELDS = {
   journal: table,
   tasks: table,
   mcp: table,
+  missions: table,
   human: anything,
   telegram: anything,
   discord: anything,
@@ -159,6 +162,7 @@ async function readConfig(file: TomlFile, root: JsonObject, variables: Variables
       readClosedTable(values.journal ?? {}, { retention_days: count }, ["journal"]).retention_days,
     tasks: { maxRunning: tasks.max_running ?? 8, maxQueued: tasks.max_queued ?? 64 },
     mcpWaitSeconds: readOpenTable("mcp", { wait_seconds: seconds }).wait_seconds ?? 50,
+    missions: readMissionSettings(values.missions ?? {}),
     mirror: isMirrored
       ? { hasToken: token.file !== undefined || token.variables.some((name) => variables[name]) }
       : undefined,

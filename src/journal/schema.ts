@@ -1,6 +1,10 @@
 // Every change is additive, so that hail-agent can go on using the same file. Step N brings a journal to
 // `user_version` N. A step that has been released is never edited.
 
+import { DESK_TABLES } from "./format6/desk.ts";
+import { ENGINE_TABLES } from "./format6/engine.ts";
+import { GATE_TABLES } from "./format6/gate.ts";
+
 export const MIGRATIONS: readonly string[] = [
   `
   -- hail-agent's tables, which a journal of version 0 may already have.
@@ -148,5 +152,15 @@ export const MIGRATIONS: readonly string[] = [
     id TEXT PRIMARY KEY, name TEXT NOT NULL, secret_sha256 TEXT NOT NULL UNIQUE, paired REAL NOT NULL, seen REAL NOT NULL
   );
   CREATE TABLE pairing_codes (sha256 TEXT PRIMARY KEY, expires REAL NOT NULL);
+  `,
+  `
+  -- Missions are never pruned.
+  CREATE TABLE mission_events (
+    id TEXT PRIMARY KEY, seq INTEGER NOT NULL,
+    chain TEXT NOT NULL DEFAULT '',   -- for an imported event, the id of its chain's first
+    body TEXT NOT NULL                -- JSON
+  );
+  CREATE INDEX events_by_chain ON mission_events (chain, seq);
+  ${ENGINE_TABLES}${GATE_TABLES}${DESK_TABLES}
   `,
 ];

@@ -13,8 +13,8 @@ import { TOOLS } from "./tools.ts";
 export const LAST_WORDS_SECONDS = 2;
 
 /** The tools of the named sets. Throws a `usage` error for a name that is none. */
-export function toolsIn(sets: readonly string[]): Tool[] {
-  const known = ["default", "all", ...new Set(TOOLS.flatMap((tool) => tool.sets))];
+export async function toolsIn(sets: readonly string[]): Promise<Tool[]> {
+  const known = ["default", "all", "missions", ...new Set(TOOLS.flatMap((tool) => tool.sets))];
   const unknown = sets.find((name) => !known.includes(name));
   if (unknown !== undefined) {
     throw new HailError(
@@ -26,7 +26,9 @@ export function toolsIn(sets: readonly string[]): Tool[] {
   }
   const isChosen = (set: ToolSet): boolean =>
     sets.includes(set) || sets.includes("all") || (sets.includes("default") && set !== "actions");
-  return TOOLS.filter((tool) => tool.sets.some(isChosen));
+  const hasMissions = sets.includes("missions") || sets.includes("all");
+  const missionTools = hasMissions ? (await import("./missions/tools.ts")).MISSION_TOOLS : [];
+  return [...TOOLS.filter((tool) => tool.sets.some(isChosen)), ...missionTools];
 }
 
 /**

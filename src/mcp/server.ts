@@ -26,6 +26,8 @@ const ANNOTATIONS = {
   asks: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
   tells: { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: true },
   ends: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
+  records: { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: false },
+  changes: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: false },
 } as const;
 
 export interface Host extends Pick<ToolContext, "shutdown" | "disconnected" | "stayFor"> {

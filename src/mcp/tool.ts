@@ -38,14 +38,14 @@ export interface ToolContext {
   readonly stayFor: (work: Promise<unknown>) => void;
 }
 
-export type ToolSet = "ask" | "tasks" | "council" | "threads" | "human" | "actions";
+export type ToolSet = "ask" | "tasks" | "council" | "threads" | "human" | "actions" | "missions";
 
 export interface Tool {
   readonly name: string;
   readonly description: string;
   readonly sets: readonly ToolSet[];
   /** `read` tools change nothing, and are all that `cli_access = "read"` allows. */
-  readonly effect: "read" | "asks" | "tells" | "ends";
+  readonly effect: "read" | "asks" | "tells" | "ends" | "records" | "changes";
   readonly inputSchema: JsonObject;
   /** Returns the work to do, or what is wrong with the arguments. */
   readonly prepare: (input: unknown) => string | ((context: ToolContext) => Outcome);

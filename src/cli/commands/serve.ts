@@ -23,7 +23,7 @@ export async function run(session: Session, flags: ServeFlags): Promise<void> {
   const { environment, terminal, warn } = session;
   const { tools: sets = "default", as, tokenEnv } = flags;
   checkIdentityFlag(as);
-  const tools = toolsIn(sets.split(",").map((name) => name.trim()));
+  const tools = await toolsIn(sets.split(",").map((name) => name.trim()));
   const address = chooseAddress(flags);
   const token = bearerToken(tokenEnv, environment);
   const onListen = (url: string): void => {

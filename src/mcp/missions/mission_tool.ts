@@ -1,0 +1,54 @@
+import * as z from "zod";
+import type { Services } from "../../calls/services.ts";
+import { canonicalJson } from "../../missions/canonical_json.ts";
+import { Refusal } from "../../missions/refusal.ts";
+import { isObject, type JsonObject } from "../../text/json.ts";
+import type { Tool, ToolResult } from "../tool.ts";
+
+/** HAI-MCP's form: one JSON text with sorted keys, in which a refusal is an ordinary result. */
+function toolResult(result: JsonObject): ToolResult {
+  const text = JSON.stringify(JSON.parse(canonicalJson(result)), null, 2);
+  return { text, data: { result: text } };
+}
+
+/** `run` returns the result's fields, to which `ok: true` is added, or throws a `Refusal`. */
+export function defineMissionTool<Shape extends z.ZodRawShape>(
+  spec: Pick<Tool, "name" | "description" | "effect"> & {
+    readonly input: Shape;
+    readonly run: (
+      input: z.infer<z.ZodObject<Shape>>,
+      services: Services,
+      signal: AbortSignal,
+    ) => JsonObject | Promise<JsonObject>;
+  },
+): Tool {
+  const schema = z.object(spec.input);
+  const { $schema: _, ...inputSchema } = z.toJSONSchema(schema, { io: "input" });
+
+  function parse(input: unknown): z.infer<typeof schema> {
+    const given = Object.entries(isObject(input) ? input : {}).filter(([, value]) => value !== null);
+    const parsed = schema.safeParse(Object.fromEntries(given));
+    if (parsed.success) return parsed.data;
+    const problems = parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
+    throw new Refusal("invalid_args", problems.join("; "));
+  }
+
+  return {
+    ...spec,
+    sets: ["missions"],
+    inputSchema,
+    prepare: (input) => async ({ services, signal }) => {
+      // Kept inside the JSON, so that the text still parses.
+      const warnings: string[] = [];
+      const finish = (result: JsonObject): ToolResult =>
+        toolResult({ ...result, ...(warnings.length > 0 && { warnings }) });
+      try {
+        const warn = (message: string): void => void warnings.push(message);
+        return finish({ ok: true, ...await spec.run(parse(input), { ...services, warn }, signal) });
+      } catch (error) {
+        if (error instanceof Refusal) return finish(error.result);
+        throw error;
+      }
+    },
+  };
+}

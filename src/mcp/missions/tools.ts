@@ -1,0 +1,5 @@
+import type { Tool } from "../tool.ts";
+import { DESK_TOOLS } from "./desk_tools.ts";
+import { ENGINE_TOOLS } from "./engine_tools.ts";
+
+export const MISSION_TOOLS: readonly Tool[] = [...DESK_TOOLS, ...ENGINE_TOOLS];

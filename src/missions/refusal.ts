@@ -1,0 +1,37 @@
+import { type ErrorKind, HailError } from "../errors.ts";
+import type { JsonObject } from "../text/json.ts";
+
+/** The error codes of the mission tools, with what each means to a command's caller. */
+const KINDS = {
+  invalid_args: "usage",
+  review_required: "usage",
+  missing_project: "not_found",
+  no_proposal: "not_found",
+  path_outside_root: "refused",
+  max_active_lanes: "refused",
+  active_mission_exists: "refused",
+  mission_not_active: "refused",
+  contract_version_mismatch: "refused",
+  parallel_session_denied: "refused",
+  device_mount_required: "refused",
+  lease_expired: "refused",
+  lease_revoked: "refused",
+  time_limit_reached: "refused",
+  git_hygiene_required: "refused",
+  git_hygiene_pause: "refused",
+  owner_gate_required: "refused",
+  owner_channel_unavailable: "other",
+} as const satisfies Record<string, ErrorKind>;
+
+export type RefusalCode = keyof typeof KINDS;
+
+/** A no that a client can act on. Thrown inside a transaction, it undoes that transaction's events too. */
+export class Refusal extends HailError {
+  constructor(readonly code: RefusalCode, message: string, readonly details: JsonObject = {}) {
+    super(KINDS[code], message);
+  }
+
+  get result(): JsonObject {
+    return { ok: false, error: this.code, message: this.message, ...this.details };
+  }
+}
