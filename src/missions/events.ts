@@ -6,12 +6,20 @@ import { utcTime } from "../text/times.ts";
 import { canonicalJson, fingerprint } from "./canonical_json.ts";
 import { newId } from "./ids.ts";
 
+export interface ChainHead {
+  readonly seq: number;
+  readonly id: string;
+  readonly hash: string;
+}
+
+export function saveChainHead(journal: Journal, chain: string, { seq, id, hash }: ChainHead): void {
+  journal.run("INSERT OR REPLACE INTO mission_chain_heads VALUES (?, ?, ?, ?)", chain, seq, id, hash);
+}
+
 /** Returns the event's id. Events are never pruned, so `payload` should hold ids, counts and hashes. */
 export function recordEvent(journal: Journal, type: string, payload: JsonObject): string {
   return journal.transaction(() => {
-    const last = journal.get<{ seq: number; id: string; hash: string }>(
-      "SELECT seq, id, body ->> 'event_hash' AS hash FROM mission_events WHERE chain = '' ORDER BY seq DESC LIMIT 1",
-    );
+    const last = journal.get<ChainHead>("SELECT seq, id, hash FROM mission_chain_heads WHERE chain = ''");
     const event = {
       ...payload,
       event_id: newId("A"),
@@ -21,13 +29,14 @@ export function recordEvent(journal: Journal, type: string, payload: JsonObject)
       prev_event_id: last?.id ?? null,
       prev_hash: last?.hash ?? null,
     };
-    const body = canonicalJson({ ...event, event_hash: fingerprint(event) });
+    const hash = fingerprint(event);
     journal.run(
       "INSERT INTO mission_events (id, seq, body) VALUES (?, ?, ?)",
       event.event_id,
       event.seq,
-      body,
+      canonicalJson({ ...event, event_hash: hash }),
     );
+    saveChainHead(journal, "", { seq: event.seq, id: event.event_id, hash });
     return event.event_id;
   });
 }

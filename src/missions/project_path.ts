@@ -51,3 +51,13 @@ export function resolvePath(base: string, path: string): string | undefined {
   }
   return `/${reached.join("/")}`;
 }
+
+/** `path` as seen from `root`, which it must be inside. */
+export function relativeTo(root: string, path: string): string {
+  return path.slice(root.length).replace(/^\//, "");
+}
+
+/** As `resolvePath`, for a path that a caller wrote, which may start with `~`. */
+export function resolveGivenPath(root: string, path: string, environment: Environment): string | undefined {
+  return resolvePath(root, absolutePath(path, { ...environment, cwd: root }));
+}

@@ -12,6 +12,8 @@ const KINDS = {
   active_mission_exists: "refused",
   mission_not_active: "refused",
   contract_version_mismatch: "refused",
+  contract_altered: "refused",
+  check_not_allowed: "refused",
   parallel_session_denied: "refused",
   device_mount_required: "refused",
   lease_expired: "refused",
@@ -31,7 +33,20 @@ export class Refusal extends HailError {
     super(KINDS[code], message);
   }
 
+  with(details: JsonObject): Refusal {
+    return new Refusal(this.code, this.message, { ...this.details, ...details });
+  }
+
   get result(): JsonObject {
     return { ok: false, error: this.code, message: this.message, ...this.details };
+  }
+}
+
+/** Runs `work`, and adds `details` to any refusal from it. */
+export function refusingWith<T>(details: JsonObject, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof Refusal ? error.with(details) : error;
   }
 }

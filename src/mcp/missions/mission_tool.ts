@@ -2,13 +2,26 @@ import * as z from "zod";
 import type { Services } from "../../calls/services.ts";
 import { canonicalJson } from "../../missions/canonical_json.ts";
 import { Refusal } from "../../missions/refusal.ts";
-import { isObject, type JsonObject } from "../../text/json.ts";
+import { isObject, type JsonObject, stringAt } from "../../text/json.ts";
 import type { Tool, ToolResult } from "../tool.ts";
 
 /** HAI-MCP's form: one JSON text with sorted keys, in which a refusal is an ordinary result. */
 function toolResult(result: JsonObject): ToolResult {
   const text = JSON.stringify(JSON.parse(canonicalJson(result)), null, 2);
   return { text, data: { result: text } };
+}
+
+/** An argument for which only a literal `true` counts. */
+export const flag = z.boolean().catch(false).default(false);
+
+/** Some clients send a list or an object as JSON text, and HAI-MCP accepts that. */
+function unpacked(value: unknown, type: string | undefined): unknown {
+  if (typeof value !== "string" || (type !== "array" && type !== "object")) return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value === "" ? null : value;
+  }
 }
 
 /** `run` returns the result's fields, to which `ok: true` is added, or throws a `Refusal`. */
@@ -26,11 +39,13 @@ export function defineMissionTool<Shape extends z.ZodRawShape>(
   const { $schema: _, ...inputSchema } = z.toJSONSchema(schema, { io: "input" });
 
   function parse(input: unknown): z.infer<typeof schema> {
-    const given = Object.entries(isObject(input) ? input : {}).filter(([, value]) => value !== null);
+    const given = Object.entries(isObject(input) ? input : {})
+      .map(([name, value]) => [name, unpacked(value, stringAt(inputSchema, "properties", name, "type"))])
+      .filter(([, value]) => value !== null);
     const parsed = schema.safeParse(Object.fromEntries(given));
     if (parsed.success) return parsed.data;
     const problems = parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
-    throw new Refusal("invalid_args", problems.join("; "));
+    throw new Refusal("invalid_args", `${problems.join("; ")}. Correct the arguments.`);
   }
 
   return {

@@ -1,0 +1,61 @@
+// A project is a name for one folder on each of several devices.
+
+import { absolutePath, type Environment } from "../config/environment.ts";
+import type { Journal } from "../journal/journal.ts";
+import { requireSlug } from "./given_values.ts";
+import type { Agreement } from "./missions.ts";
+import { resolvePath } from "./project_path.ts";
+import { Refusal } from "./refusal.ts";
+
+export type Mount = { readonly path: string; readonly bound_at: string };
+
+export function saveMount(journal: Journal, project: string, device: string, mount: Mount): void {
+  const sql = "INSERT OR REPLACE INTO mission_mounts VALUES (?, ?, ?, ?)";
+  journal.run(sql, project, device, mount.path, mount.bound_at);
+}
+
+/** By device. */
+export function mountsOf(journal: Journal, project: string): Map<string, Mount> {
+  const rows = journal.all<Mount & { device: string }>(
+    "SELECT device, path, bound_at FROM mission_mounts WHERE project = ? ORDER BY device",
+    project,
+  );
+  return new Map(rows.map(({ device, ...mount }) => [device, mount]));
+}
+
+export function listProjects(journal: Journal): { project_id: string; device_ids: string[] }[] {
+  return journal.all<{ project: string }>("SELECT DISTINCT project FROM mission_mounts ORDER BY project")
+    .map(({ project }) => ({ project_id: project, device_ids: [...mountsOf(journal, project).keys()] }));
+}
+
+export function requireMount(journal: Journal, project: string, device: string | undefined): Mount {
+  const mounts = mountsOf(journal, project);
+  const known = [...mounts.keys()].join(", ");
+  if (!device) {
+    throw new Refusal(
+      "invalid_args",
+      `project ${project} has a folder on each device. Give device_id: ${known}.`,
+    );
+  }
+  requireSlug("device_id", device);
+  const mount = mounts.get(device);
+  if (mount) return mount;
+  throw new Refusal(
+    "device_mount_required",
+    `project ${project} has no folder on ${device}. Bind one with hai_bind_project, or use one of: ${known}.`,
+  );
+}
+
+/** The project's real folder, for a contract that has one. `device` counts only with a `project_id`. */
+export function rootOf(
+  journal: Journal,
+  { contract, root }: Agreement,
+  device: string | undefined,
+  environment: Environment,
+): string | undefined {
+  const { project_id: project, project_path: path } = contract.constraints;
+  if (project) return mountsOf(journal, project).get(device ?? "")?.path;
+  if (root !== null) return root;
+  // An imported contract has only the path as typed, and nobody knows what a relative one started from.
+  return path && /^(\/|~\/|~$)/.test(path) ? resolvePath("/", absolutePath(path, environment)) : undefined;
+}
