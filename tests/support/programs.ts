@@ -29,6 +29,7 @@ export const PROGRAMS: Record<string, { suites: string; install: string; isSlow?
     install: "scripts/install-test-programs pi_permissions",
   },
   hermes: agent("hermes"),
+  hai_mcp: { suites: "missions beside the real HAI-MCP", install: "scripts/install-test-programs hai_mcp" },
   openclaw: { ...agent("openclaw"), isSlow: true },
   ollama: agent("ollama"),
   ntfy: agent("ntfy"),
