@@ -4,14 +4,14 @@ import { excerpt } from "../text/characters.ts";
 import { utcTime } from "../text/times.ts";
 import { addRecord, findRecord } from "./desk_records.ts";
 import { recordEvent } from "./events.ts";
-import { nonBlank, withoutBlanks } from "./given_text.ts";
+import { requireText, withoutBlanks } from "./given_values.ts";
 import { newId } from "./ids.ts";
 import { parkNote } from "./notes.ts";
 import { Refusal } from "./refusal.ts";
 
 /** Keeps a thought as it was said. Nothing ever changes it. */
 export function captureIntake(journal: Journal, raw: string): { intake_id: string; actionable: false } {
-  nonBlank(raw, "raw", "the thought to capture");
+  requireText("raw", raw);
   const intake_id = newId("I");
   const intake = { intake_id, raw: masked(raw), captured_at: utcTime(now()), actionable: false };
   journal.transaction(() => {
@@ -22,7 +22,7 @@ export function captureIntake(journal: Journal, raw: string): { intake_id: strin
 }
 
 function oneLine(text: string, name: string): string {
-  const line = nonBlank(text, name, "exactly one");
+  const line = requireText(name, text);
   if (!line.includes("\n")) return masked(line);
   throw new Refusal("invalid_args", `${name} has several lines. Keep one, and put the rest in parklist.`);
 }
@@ -37,7 +37,7 @@ export function distillIntake(
     const message = `there is no intake "${excerpt(intake_id, 80)}". Give an id that hai_intake returned.`;
     throw new Refusal("invalid_args", message);
   }
-  const rest = withoutBlanks(request.parklist);
+  const rest = withoutBlanks(request.parklist ?? []);
   const outcome = {
     intake_id,
     decision: oneLine(request.decision, "decision"),

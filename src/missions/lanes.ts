@@ -5,7 +5,7 @@ import { excerpt } from "../text/characters.ts";
 import { fingerprint } from "./canonical_json.ts";
 import { deskTime, findRecord, replaceRecord } from "./desk_records.ts";
 import { recordEvent } from "./events.ts";
-import { nonBlank } from "./given_text.ts";
+import { requireText } from "./given_values.ts";
 import { projectRoot } from "./project_path.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -35,7 +35,7 @@ export function setFocus(
   request: { focus_id: string; label?: string; project_path?: string },
   environment: Environment,
 ): Lanes & { active_count: number } {
-  const id = nonBlank(request.focus_id, "focus_id", "a name for the lane");
+  const id = requireText("focus_id", request.focus_id);
   return journal.transaction(() => {
     const { active } = readLanes(journal);
     const known = active.find((lane) => lane.id === id);
@@ -60,7 +60,7 @@ export function setFocus(
 
 /** Ends a lane. If it had the focus, the other lane gets it. */
 export function dropFocus(journal: Journal, focusId: string): Lanes & { active_count: number } {
-  const id = nonBlank(focusId, "focus_id", "the name of the lane to drop");
+  const id = requireText("focus_id", focusId);
   return journal.transaction(() => {
     const { focus_id, active } = readLanes(journal);
     const rest = active.filter((lane) => lane.id !== id);

@@ -3,7 +3,7 @@ import { masked } from "../journal/messages.ts";
 import { randomHex } from "../text/random_hex.ts";
 import { addRecord, deskTime, recordAddress } from "./desk_records.ts";
 import { recordEvent } from "./events.ts";
-import { nonBlank, withoutBlanks } from "./given_text.ts";
+import { requireText, withoutBlanks } from "./given_values.ts";
 import { stamp } from "./ids.ts";
 import { readLanes } from "./lanes.ts";
 
@@ -16,8 +16,8 @@ export function parkNote(
 ): { path: string; active_unchanged: true; active_count: number } {
   const note: Note = {
     created: deskTime(now()),
-    tags: withoutBlanks(request.tags).map(masked),
-    text: masked(nonBlank(request.text, "text", "the thought to park")),
+    tags: withoutBlanks(request.tags ?? []).map(masked),
+    text: masked(requireText("text", request.text)),
   };
   const id = `park_${stamp(now())}_${randomHex(8)}`;
   return journal.transaction(() => {

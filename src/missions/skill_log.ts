@@ -6,7 +6,7 @@ import { masked } from "../journal/messages.ts";
 import { clip, excerpt } from "../text/characters.ts";
 import { utcTime } from "../text/times.ts";
 import { addRecord } from "./desk_records.ts";
-import { nonBlank } from "./given_text.ts";
+import { requireText } from "./given_values.ts";
 import { newId } from "./ids.ts";
 import { pastTime } from "./past_time.ts";
 import { Refusal } from "./refusal.ts";
@@ -70,7 +70,7 @@ export function logSkill(
   if (!Number.isInteger(level) || level < 0 || level > MAX_LEVEL) {
     throw new Refusal("invalid_args", `the level is ${level}. Give a whole number from 0 to ${MAX_LEVEL}.`);
   }
-  const evidence = masked(nonBlank(request.evidence, "evidence", "what the owner did by hand"));
+  const evidence = masked(requireText("evidence", request.evidence));
   const seconds = request.practiced_at ? pastTime(request.practiced_at, "practiced_at") : now();
   const entry = { skill_id, level, evidence, practiced_at: utcTime(seconds) };
   addRecord(journal, "practice", newId("A"), entry, seconds);

@@ -1,6 +1,6 @@
 import { now } from "../journal/journal.ts";
 import { utcTime } from "../text/times.ts";
-import { nonBlank } from "./given_text.ts";
+import { requireText } from "./given_values.ts";
 import { pastTime } from "./past_time.ts";
 
 export type Freshness = {
@@ -18,7 +18,7 @@ export function checkSourceFreshness(
   request: { source: string; observed_at?: string; max_age_seconds: number },
 ): Freshness {
   const { max_age_seconds } = request;
-  const source = nonBlank(request.source, "source", "a name for what was observed");
+  const source = requireText("source", request.source);
   const observed = request.observed_at ? pastTime(request.observed_at, "observed_at") : null;
   const age_seconds = observed === null ? null : Math.floor(now() - observed);
   const status = age_seconds === null ? "unknown" : age_seconds <= max_age_seconds ? "fresh" : "stale";

@@ -44,14 +44,14 @@ export const PERSON_COMMANDS: Catalog = {
   import: defineCommand<ImportFlags, [string]>({
     synopsis: "import <tool>",
     access: "all",
-    docs: { brief: "Convert the settings of herdr-hitl or hermes-action" },
+    docs: { brief: "Convert the settings of herdr-hitl or hermes-action, or the state of HAI-MCP" },
     parameters: {
       flags: {
-        from: textFlag("path", "herdr-hitl's config folder or hermes-action's file, if not the usual one"),
+        from: textFlag("path", "herdr-hitl's config folder, hermes-action's file or HAI_HOME, if not the usual one"),
         mirror: switchFlag("Also post every thread to herdr-hitl's Telegram chat"),
         dryRun: switchFlag("Show what would be written, and write nothing"),
       },
-      positional: oneWord("tool", "herdr-hitl or hermes-action"),
+      positional: oneWord("tool", "herdr-hitl, hermes-action or hai"),
     },
     load: () => import("../commands/import.ts"),
   }),

@@ -1,19 +1,30 @@
 import { HailError } from "../../errors.ts";
 import { importHermesAction } from "../../setup/bridge/import_hermes_action.ts";
+import { importHai } from "../../setup/hai/import_hai.ts";
 import { importHerdrHitl } from "../../setup/human/import_herdr_hitl.ts";
 import { excerpt } from "../../text/characters.ts";
 import type { ImportFlags } from "../catalog/flags.ts";
 import type { Session } from "../session.ts";
 
-const TOOLS = new Map([
+interface Importer {
+  /** Returns what it did. */
+  readonly convert: (flags: ImportFlags, session: Session) => string[] | Promise<string[]>;
+  readonly next: string;
+}
+
+const TOOLS = new Map<string, Importer>([
   ["herdr-hitl", {
-    convert: importHerdrHitl,
+    convert: (flags, { environment, warn }) => importHerdrHitl(flags, environment, warn),
     next: "stop herdr-hitl's daemon, since only one program can poll a bot. Then run: hail human doctor",
   }],
   ["hermes-action", {
-    convert: importHermesAction,
+    convert: (flags, { environment, warn }) => importHermesAction(flags, environment, warn),
     next:
       "the bridge's skill, MCP entries and audit log were not carried over. Run: hermes-action uninstall all; hail install all; hail doctor",
+  }],
+  ["hai", {
+    convert: importHai,
+    next: "in each MCP client, put `hail mcp --tools missions` in place of hai-mcp. Then run: hail mission status",
   }],
 ]);
 
@@ -26,7 +37,7 @@ export async function run(session: Session, flags: ImportFlags, name: string): P
   if (flags.mirror && name !== "herdr-hitl") {
     throw new HailError("usage", "--mirror is only for herdr-hitl. Leave it out.");
   }
-  const { terminal, environment, warn } = session;
-  for (const line of await tool.convert(flags, environment, warn)) terminal.print(line);
+  const { terminal } = session;
+  for (const line of await tool.convert(flags, session)) terminal.print(line);
   if (!flags.dryRun) terminal.print(`Next: ${tool.next}`);
 }

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { canonicalJson } from "../../missions/canonical_json.ts";
-import type { Transfer } from "./transfer.ts";
+import { saveChainHead } from "../../missions/events.ts";
+import { CHANGED, type Transfer } from "./transfer.ts";
 
-const HEAD = z.looseObject({ event_id: z.string(), event_hash: z.string() });
-const EVENT = HEAD.extend({ seq: z.int().positive(), event_type: z.string(), at: z.string() });
+const HEAD = z.looseObject({ event_id: z.string(), event_hash: z.string(), seq: z.int().positive() });
+const EVENT = HEAD.extend({ event_type: z.string(), at: z.string() });
 
 /** The events go in as they are, as a chain of their own, so that their hashes still hold. */
 export function bringAudit(transfer: Transfer): void {
@@ -23,10 +24,16 @@ export function bringAudit(transfer: Transfer): void {
       journal.run(sql, content.event_id, content.seq, chain, body);
       transfer.count("audit event");
     } else if (stored[i].body !== body) {
-      home.leaveOut(name, "it has changed since it was imported, and hail keeps the first version");
+      home.leaveOut(name, CHANGED);
     }
   });
-  if (!head) return;
-  if (files.some(({ content }) => content.event_hash === head.content.event_hash)) transfer.keep(head.name, head.content);
-  else home.leaveOut(head.name, "the last event, which it names, is missing");
+  // HEAD.json shows a chain that was cut short. A copy of the home that is older must not move it back.
+  const last = [head?.content, files.at(-1)?.content].flatMap((event) => event ? [event] : [])
+    .sort((a, b) => b.seq - a.seq)[0];
+  const known = journal.get<{ seq: number }>("SELECT seq FROM mission_chain_heads WHERE chain = ?", chain);
+  if (chain === "") {
+    if (head) home.leaveOut(head.name, "none of the events before it could be read");
+  } else if (last && last.seq > (known?.seq ?? 0)) {
+    saveChainHead(journal, chain, { seq: last.seq, id: last.event_id, hash: last.event_hash });
+  }
 }

@@ -4,7 +4,7 @@ import { canonicalJson } from "../../missions/canonical_json.ts";
 import { parseIsoTime } from "../../missions/iso_time.ts";
 import type { Note } from "../../missions/notes.ts";
 import { LANES } from "./lanes.ts";
-import { TIME, type Transfer } from "./transfer.ts";
+import { CHANGED, TIME, type Transfer } from "./transfer.ts";
 
 const NOTE = /^# .*\n\n- created: (.*)\n- tags: (.*)\n\n([^]*)$/;
 
@@ -32,7 +32,7 @@ function bring(transfer: Transfer, noun: string, { name, kind, id, body, time }:
   const { journal } = transfer;
   if (addRecord(journal, kind, id, body, parseIsoTime(time))) transfer.count(noun);
   else if (canonicalJson(findRecord(journal, kind, id)) !== canonicalJson(body)) {
-    transfer.home.leaveOut(name, "it has changed since it was imported, and hail keeps the first version");
+    transfer.home.leaveOut(name, CHANGED);
   }
 }
 

@@ -6,6 +6,8 @@ import type { OldHome } from "./old_home.ts";
 
 export const TIME = z.string().refine((text) => parseIsoTime(text) !== undefined, "not a time");
 
+export const CHANGED = "it has changed since it was imported, and hail keeps the first version";
+
 /** One import in progress, inside its transaction. */
 export class Transfer {
   /** How many records of each kind were new or had changed. */
