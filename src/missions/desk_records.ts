@@ -36,7 +36,11 @@ export function replaceRecord(journal: Journal, kind: RecordKind, id: string, bo
 }
 
 export function findRecord<Body>(journal: Journal, kind: RecordKind, id: string): Body | undefined {
-  const row = journal.get<{ body: string }>("SELECT body FROM desk_records WHERE kind = ? AND id = ?", kind, id);
+  const row = journal.get<{ body: string }>(
+    "SELECT body FROM desk_records WHERE kind = ? AND id = ?",
+    kind,
+    id,
+  );
   return row && JSON.parse(row.body);
 }
 

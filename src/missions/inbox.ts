@@ -66,7 +66,10 @@ function contentOf(journal: Journal, { kind, id, body }: Row, cut: (text: string
      WHERE kind = 'distillation' AND body ->> 'intake_id' = ? ORDER BY ts DESC, seq DESC LIMIT 1`,
     id,
   );
-  return { text: cut(raw), ...(latest && { decision: cut(latest.decision), next_step: cut(latest.next_step) }) };
+  return {
+    text: cut(raw),
+    ...(latest && { decision: cut(latest.decision), next_step: cut(latest.next_step) }),
+  };
 }
 
 /** A page of items, newest first. */

@@ -11,7 +11,9 @@ export function pastTime(text: string, name: string): number {
   if (seconds === undefined) {
     throw new Refusal(
       "invalid_args",
-      `${name} is "${excerpt(text, 60)}", which is not a time. Write it as 2026-11-02 or 2026-11-02T14:05:00Z.`,
+      `${name} is "${
+        excerpt(text, 60)
+      }", which is not a time. Write it as 2026-11-02 or 2026-11-02T14:05:00Z.`,
     );
   }
   if (seconds <= now() + CLOCK_SKEW_SECONDS) return Math.min(seconds, now());

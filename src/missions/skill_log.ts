@@ -56,7 +56,14 @@ function summarise(entries: readonly Practice[], { fresh_days, stale_days }: Ski
   const days_since = Math.max(0, Math.floor((now() - Date.parse(practiced_at) / 1000) / 86_400));
   const currency = days_since <= fresh_days ? "fresh" : days_since <= stale_days ? "aging" : "stale";
   const status = level === 0 ? "never" : currency;
-  return { skill_id, level, status, last_practiced_at: practiced_at, days_since, entry_count: entries.length };
+  return {
+    skill_id,
+    level,
+    status,
+    last_practiced_at: practiced_at,
+    days_since,
+    entry_count: entries.length,
+  };
 }
 
 /** Adds an entry, and returns how the skill stands with it. */
@@ -86,7 +93,10 @@ export function describeSkill(
   checkSkillId(skillId);
   const entries = readPractice(journal, skillId);
   if (entries.length === 0) {
-    throw new Refusal("invalid_args", `the log has no skill ${skillId}. Leave the id out to see those it has.`);
+    throw new Refusal(
+      "invalid_args",
+      `the log has no skill ${skillId}. Leave the id out to see those it has.`,
+    );
   }
   const { thresholds } = skillSettings(variables);
   const history = entries.slice(0, MAX_HISTORY).map(({ skill_id, level, evidence, practiced_at }) => (

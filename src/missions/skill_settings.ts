@@ -12,7 +12,9 @@ export function skillSettings(variables: Variables): { thresholds: SkillThreshol
     const given = variables[name]?.trim();
     if (!given) return fallback;
     if (/^[1-9]\d{0,5}$/.test(given)) return Number(given);
-    warnings.push(`${name} is "${excerpt(given, 40)}", so ${fallback} is used. Set a whole number of days from 1.`);
+    warnings.push(
+      `${name} is "${excerpt(given, 40)}", so ${fallback} is used. Set a whole number of days from 1.`,
+    );
     return fallback;
   }
   const fresh_days = days("HAI_SKILL_FRESH_DAYS", DEFAULTS.fresh_days);

@@ -3,7 +3,11 @@ import { until } from "./waiting.ts";
 
 /** `hail mcp`, spoken to line by line, for what a client library would hide or refuse to do. */
 export function startMcp(machine: Machine, env: Record<string, string> = {}, args: string[] = []) {
-  const server = machine.start(["mcp", ...args], { stdin: null, env });
+  return speakMcp(machine.start(["mcp", ...args], { stdin: null, env }));
+}
+
+/** The same for any server that was started with its stdin open. */
+export function speakMcp(server: ReturnType<Machine["spawn"]>) {
   let lastId = 0;
   const received = () => jsonLines(server.soFar.stdout.slice(0, server.soFar.stdout.lastIndexOf("\n") + 1));
   const post = (message: object) => server.send(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);

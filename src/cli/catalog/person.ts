@@ -47,7 +47,10 @@ export const PERSON_COMMANDS: Catalog = {
     docs: { brief: "Convert the settings of herdr-hitl or hermes-action, or the state of HAI-MCP" },
     parameters: {
       flags: {
-        from: textFlag("path", "herdr-hitl's config folder, hermes-action's file or HAI_HOME, if not the usual one"),
+        from: textFlag(
+          "path",
+          "herdr-hitl's config folder, hermes-action's file or HAI_HOME, if not the usual one",
+        ),
         mirror: switchFlag("Also post every thread to herdr-hitl's Telegram chat"),
         dryRun: switchFlag("Show what would be written, and write nothing"),
       },

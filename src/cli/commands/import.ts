@@ -24,7 +24,8 @@ const TOOLS = new Map<string, Importer>([
   }],
   ["hai", {
     convert: importHai,
-    next: "in each MCP client, put `hail mcp --tools missions` in place of hai-mcp. Then run: hail mission status",
+    next:
+      "in each MCP client, put `hail mcp --tools missions` in place of hai-mcp. Then run: hail mission status",
   }],
 ]);
 

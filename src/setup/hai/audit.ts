@@ -13,7 +13,10 @@ export function bringAudit(transfer: Transfer): void {
   const files = home.takeRecords(/^audit\/([^/]+)\.json$/, "event_id", EVENT)
     .sort((a, b) => a.content.seq - b.content.seq);
   const stored = files.map(({ content }) =>
-    journal.get<{ chain: string; body: string }>("SELECT chain, body FROM mission_events WHERE id = ?", content.event_id)
+    journal.get<{ chain: string; body: string }>(
+      "SELECT chain, body FROM mission_events WHERE id = ?",
+      content.event_id,
+    )
   );
   // Never hail's own chain, whose name is "".
   const chain = stored.find((row) => row?.chain)?.chain ?? files[0]?.content.event_id ?? "";

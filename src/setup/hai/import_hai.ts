@@ -17,7 +17,14 @@ import { bringProjects } from "./projects.ts";
 import { bringSkills } from "./skills.ts";
 import { Transfer } from "./transfer.ts";
 
-const SIGNS_OF_A_HOME = ["ACTIVE_CONTEXT.json", "OWNER_CONTRACT.json", "missions", "inbox", "audit", "skills"];
+const SIGNS_OF_A_HOME = [
+  "ACTIVE_CONTEXT.json",
+  "OWNER_CONTRACT.json",
+  "missions",
+  "inbox",
+  "audit",
+  "skills",
+];
 
 // The desk comes before the missions, whose leases a later stop ends.
 const STEPS = [
@@ -63,7 +70,11 @@ export function importHai(
     ...[...counts].map(([noun, count]) => `${imported} ${counted(count, noun)}`),
     ...(counts.size === 0 ? [`nothing in ${folder} is new to hail`] : []),
     ...(leftOut.length > 0
-      ? [`${left} out ${counted(leftOut.length, "file")}, in whole or part. Keep ${folder} until you have seen to that`]
+      ? [
+        `${left} out ${
+          counted(leftOut.length, "file")
+        }, in whole or part. Keep ${folder} until you have seen to that`,
+      ]
       : []),
   ];
 }

@@ -35,7 +35,10 @@ export function bringLanes(transfer: Transfer): void {
   }
   transfer.keep(name, content);
   if (withoutRoom.length > 0) {
-    home.leaveOut(name, `there is no room for the lane ${withoutRoom.join(" or ")} until you drop one in hail`);
+    home.leaveOut(
+      name,
+      `there is no room for the lane ${withoutRoom.join(" or ")} until you drop one in hail`,
+    );
   }
   if (active.length === before.active.length) return;
   const theirFocus = active.find(({ id }) => id === content.focus_id)?.id ?? null;

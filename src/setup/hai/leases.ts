@@ -36,9 +36,13 @@ export function endLease(transfer: Transfer, lease: Lease): void {
 function reasonToRevoke(journal: Journal, lease: Lease): string | undefined {
   const mission = activeMission(journal);
   if (mission?.mission_id !== lease.mission_id) return "mission_closed";
-  if (unverifiedAgreement(journal, mission)?.contract.contract_hash !== lease.contract_hash) return "recontract";
+  if (unverifiedAgreement(journal, mission)?.contract.contract_hash !== lease.contract_hash) {
+    return "recontract";
+  }
   const granted = Date.parse(lease.granted_at) / 1000;
-  return journal.get("SELECT 1 FROM desk_records WHERE kind = 'stop' AND ts > ?", granted) ? "day_stopped" : undefined;
+  return journal.get("SELECT 1 FROM desk_records WHERE kind = 'stop' AND ts > ?", granted)
+    ? "day_stopped"
+    : undefined;
 }
 
 /** `isMissionNew` says that nothing can have happened to the mission in hail. */
@@ -46,6 +50,9 @@ export function addLease(transfer: Transfer, lease: Lease, isMissionNew: boolean
   const { journal } = transfer;
   if (findLease(journal, lease.session_id)) return;
   const revoke_reason = !isMissionNew && lease.status === "active" && reasonToRevoke(journal, lease);
-  saveLease(journal, revoke_reason ? { ...lease, status: "revoked", revoked_at: utcTime(now()), revoke_reason } : lease);
+  saveLease(
+    journal,
+    revoke_reason ? { ...lease, status: "revoked", revoked_at: utcTime(now()), revoke_reason } : lease,
+  );
   transfer.count("lease");
 }

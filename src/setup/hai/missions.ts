@@ -3,7 +3,13 @@ import { HailError } from "../../errors.ts";
 import { canonicalJson } from "../../missions/canonical_json.ts";
 import { type Contract, hasChecks } from "../../missions/contract.ts";
 import { type Lease, revokeLeases } from "../../missions/leases.ts";
-import { activeMission, findMission, type Mission, saveContract, saveMission } from "../../missions/missions.ts";
+import {
+  activeMission,
+  findMission,
+  type Mission,
+  saveContract,
+  saveMission,
+} from "../../missions/missions.ts";
 import { addLease, endLease, LEASE } from "./leases.ts";
 import type { OldFile } from "./old_home.ts";
 import { TIME, type Transfer } from "./transfer.ts";
@@ -27,7 +33,12 @@ const CONTRACT = z.looseObject({
   objective: z.string(),
   artifact: z.string(),
   done_criteria: z.array(
-    z.looseObject({ id: z.string(), description: z.string(), verifiable: z.boolean(), check: z.string().optional() }),
+    z.looseObject({
+      id: z.string(),
+      description: z.string(),
+      verifiable: z.boolean(),
+      check: z.string().optional(),
+    }),
   ),
   non_goals: TEXTS,
   constraints: z.looseObject({
@@ -48,7 +59,10 @@ interface Folder {
   readonly leases: readonly OldFile<Lease>[];
 }
 
-function storedContract({ journal }: Transfer, { mission_id, contract_version }: Contract): string | undefined {
+function storedContract(
+  { journal }: Transfer,
+  { mission_id, contract_version }: Contract,
+): string | undefined {
   const sql = "SELECT body FROM mission_contracts WHERE mission = ? AND version = ?";
   return journal.get<{ body: string }>(sql, mission_id, contract_version)?.body;
 }
@@ -64,13 +78,18 @@ function checkNoOtherIsActive({ journal, home }: Transfer, { mission_id }: Missi
 }
 
 /** Why the old home's state of the mission cannot replace hail's, if it cannot. */
-function obstacle(transfer: Transfer, { mission: { content: theirs }, contracts }: Folder): string | undefined {
+function obstacle(
+  transfer: Transfer,
+  { mission: { content: theirs }, contracts }: Folder,
+): string | undefined {
   const own = findMission(transfer.journal, theirs.mission_id);
   if (own && own.status !== "active") return `the mission is already ${own.status} in hail`;
   const hasForked = contracts.some(({ content }) =>
     ![undefined, canonicalJson(content)].includes(storedContract(transfer, content))
   );
-  if (hasForked || (own?.current_version ?? 0) > theirs.current_version) return "the mission has another contract in hail";
+  if (hasForked || (own?.current_version ?? 0) > theirs.current_version) {
+    return "the mission has another contract in hail";
+  }
   if (!contracts.some(({ content }) => content.contract_version === theirs.current_version)) {
     return `version ${theirs.current_version} of the mission's contract is missing or cannot be read`;
   }
@@ -93,7 +112,9 @@ function bringFolder(transfer: Transfer, folder: Folder): void {
   else if (isUnseen) {
     if (theirs.status === "active") checkNoOtherIsActive(transfer, theirs);
     if (theirs.status !== "active") revokeLeases(journal, theirs.mission_id, theirs.status);
-    else if (theirs.current_version !== own?.current_version) revokeLeases(journal, theirs.mission_id, "recontract");
+    else if (theirs.current_version !== own?.current_version) {
+      revokeLeases(journal, theirs.mission_id, "recontract");
+    }
     saveMission(journal, theirs);
     transfer.keep(name, theirs);
     transfer.count("mission");
@@ -105,7 +126,9 @@ function bringFolder(transfer: Transfer, folder: Folder): void {
     if (stored === undefined && content.contract_version <= reached && (!reason || !hasChecks(content))) {
       saveContract(journal, content);
       transfer.count("contract version");
-    } else if (stored !== canonicalJson(content)) home.leaveOut(name, reason ?? "its mission has not reached that version");
+    } else if (stored !== canonicalJson(content)) {
+      home.leaveOut(name, reason ?? "its mission has not reached that version");
+    }
   }
   for (const { name, content } of folder.leases) {
     if (reached === 0) home.leaveOut(name, reason!);
@@ -116,7 +139,9 @@ function bringFolder(transfer: Transfer, folder: Folder): void {
 export function bringMissions(transfer: Transfer): void {
   const { home } = transfer;
   // Each mission's own status says the same.
-  for (const { name, content } of home.take(/^missions\/active_mission\.json$/, z.unknown())) transfer.keep(name, content);
+  for (const { name, content } of home.take(/^missions\/active_mission\.json$/, z.unknown())) {
+    transfer.keep(name, content);
+  }
   const missions = home.takeRecords(/^missions\/([^/]+)\/mission\.json$/, "mission_id", MISSION);
   const contracts = home.take(/^missions\/([^/]+)\/contracts\/v(\d+)\.json$/, CONTRACT).filter((file) => {
     const isInPlace = file.parts[1] === String(file.content.contract_version);

@@ -34,7 +34,9 @@ export class OldHome {
       if (Deno.lstatSync(path).isDirectory) {
         return this.#entriesOf(path).forEach((entry) => this.#read(`${name}/${entry}`));
       }
-      if (!isInside(this.root, Deno.realPathSync(path))) return this.leaveOut(name, "it links out of the home");
+      if (!isInside(this.root, Deno.realPathSync(path))) {
+        return this.leaveOut(name, "it links out of the home");
+      }
       const { isFile, size } = Deno.statSync(path);
       if (!isFile) return this.leaveOut(name, "it is not a regular file");
       if (size > MAX_FILE_BYTES) return this.leaveOut(name, "it is over 16 MiB");
@@ -71,7 +73,10 @@ export class OldHome {
       }
       const issue = schema.safeParse(content).error?.issues[0];
       if (!issue) return [{ ...file, content: content as Content }];
-      this.leaveOut(file.name, `it is not as HAI-MCP writes it (${[...issue.path, issue.message].join(": ")})`);
+      this.leaveOut(
+        file.name,
+        `it is not as HAI-MCP writes it (${[...issue.path, issue.message].join(": ")})`,
+      );
       return [];
     });
   }
@@ -91,7 +96,9 @@ export class OldHome {
 
   /** Each file that was not brought in, with the reason. */
   get leftOut(): [name: string, reason: string][] {
-    const unknown = [...this.#untaken.keys()].map((name): [string, string] => [name, "hail does not know it"]);
+    const unknown = [...this.#untaken.keys()].map((
+      name,
+    ): [string, string] => [name, "hail does not know it"]);
     return [...this.#leftOut, ...unknown].sort(([a], [b]) => a < b ? -1 : 1);
   }
 }

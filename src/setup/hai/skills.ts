@@ -24,7 +24,12 @@ function timeOf(entry: JsonObject): number | undefined {
 }
 
 /** Returns false if the entry has no level or no date. `seen` tells equal entries of one file apart. */
-function bringEntry(transfer: Transfer, skill_id: string, entry: unknown, seen: Map<string, number>): boolean {
+function bringEntry(
+  transfer: Transfer,
+  skill_id: string,
+  entry: unknown,
+  seen: Map<string, number>,
+): boolean {
   if (!isObject(entry)) return false;
   const [level, seconds] = [LEVEL.safeParse(entry.level).data, timeOf(entry)];
   if (level === undefined || seconds === undefined) return false;
@@ -48,7 +53,10 @@ export function bringSkills(transfer: Transfer): void {
     const seen = new Map<string, number>();
     const unread = entries.toReversed().filter((entry) => !bringEntry(transfer, id!, entry, seen)).length;
     if (unread > 0) {
-      transfer.home.leaveOut(name, `hail finds no level or no date in ${unread} of its ${entries.length} entries`);
+      transfer.home.leaveOut(
+        name,
+        `hail finds no level or no date in ${unread} of its ${entries.length} entries`,
+      );
     }
   }
 }
