@@ -1,11 +1,11 @@
 import type { Actor } from "../calls/audit.ts";
 import type { Services } from "../calls/services.ts";
-import { loadHumanSettings } from "../config/human.ts";
+import { type HumanSettings, loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
 import { HailError } from "../errors.ts";
 import { type Draft, pose, type Posed } from "../human/ask_human.ts";
 import { uploadOf } from "../human/attachments.ts";
-import { withoutAnswer } from "../human/questions.ts";
+import { type Answerer, withoutAnswer } from "../human/questions.ts";
 import { clip } from "../text/characters.ts";
 
 /** With its heading and its outcome, this fits one message of either messenger. */
@@ -16,13 +16,39 @@ export interface ApprovalQuestion {
   readonly text: string;
   /** The label of the button that says yes. */
   readonly yes: string;
+  readonly no?: string;
   readonly asker: string;
-  readonly thread: string;
+  readonly thread?: string;
   readonly folder?: string;
   /** By default `[human] approval_timeout`. */
   readonly timeoutSeconds?: number;
   /** The asker shows it too. It then waits in the journal, for the page, even where no messenger may be told. */
   readonly isOnTerminalToo?: boolean;
+}
+
+export function approvalDraft(question: ApprovalQuestion, settings: HumanSettings): Draft {
+  const { title, text, yes, no, asker: label, thread, folder } = question;
+  const body = clip(text, BODY_CHARACTERS);
+  const isWhole = body === text;
+  return {
+    kind: "question",
+    title,
+    body: isWhole ? body : `${body}\n\nThat is only the start. All of it is in request.txt.`,
+    uploads: isWhole ? [] : [uploadOf("request.txt", new TextEncoder().encode(text))],
+    choices: [{ id: "approve", label: yes, style: "primary" }],
+    declineLabel: no,
+    allowsText: false,
+    approveVia: settings.approveVia,
+    timeoutSeconds: question.timeoutSeconds ?? settings.approvalSeconds,
+    label,
+    folder,
+    thread,
+  };
+}
+
+/** As `telegram:42`. */
+export function viaOf({ transport, user_id }: Answerer): string {
+  return [transport === "cli" ? "terminal" : transport, user_id].filter(Boolean).join(":");
 }
 
 /** The person's own word. Throws a `HailError` if there is none: nobody to ask, no answer in time, or `signal`. */
@@ -31,23 +57,8 @@ export async function askForApproval(
   services: Omit<Services, "config">,
   signal: AbortSignal,
 ): Promise<{ isApproved: boolean; by: Actor }> {
-  const { title, text, yes, asker: label, thread, folder } = question;
   const settings = await loadHumanSettings(services.environment);
-  const body = clip(text, BODY_CHARACTERS);
-  const isWhole = body === text;
-  const draft: Draft = {
-    kind: "question",
-    title,
-    body: isWhole ? body : `${body}\n\nThat is only the start. All of it is in request.txt.`,
-    uploads: isWhole ? [] : [uploadOf("request.txt", new TextEncoder().encode(text))],
-    choices: [{ id: "approve", label: yes, style: "primary" }],
-    allowsText: false,
-    approveVia: settings.approveVia,
-    timeoutSeconds: question.timeoutSeconds ?? settings.approvalSeconds,
-    label,
-    folder,
-    thread,
-  };
+  const draft = approvalDraft(question, settings);
   const ask = (changes: Partial<Draft> = {}): Promise<Posed> =>
     pose({ ...draft, ...changes }, { ...services, settings }, signal);
   const posed = question.isOnTerminalToo
@@ -58,6 +69,5 @@ export async function askForApproval(
   const outcome = await posed.outcome.finally(posed.release);
   const { status, choice, by } = outcome;
   if (!by) throw new HailError("refused", withoutAnswer(outcome, posed.request));
-  const via = [by.transport === "cli" ? "terminal" : by.transport, by.user_id].filter(Boolean).join(":");
-  return { isApproved: status === "answered" && choice === 0, by: { name: PERSON, via } };
+  return { isApproved: status === "answered" && choice === 0, by: { name: PERSON, via: viaOf(by) } };
 }

@@ -19,6 +19,7 @@ const INTERNAL = new Map<string, () => Promise<{ run: (session: Session, args: s
   [
     ["_demo-agent", () => import("./commands/demo_agent.ts")],
     ["_task", () => import("./commands/task_worker.ts")],
+    ["_owner-question", () => import("./commands/owner_question.ts")],
     ["_permission-hook", () => import("./commands/permission_hook.ts")],
     ["_daemon", async () => (await import("./commands/daemon.ts")).inBackground],
   ],

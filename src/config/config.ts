@@ -19,7 +19,7 @@ import {
   yesOrNo,
 } from "./fields.ts";
 import { MESSENGER_NAMES, TELEGRAM_FIELDS } from "./messengers.ts";
-import { type MissionSettings, readMissionSettings } from "./missions.ts";
+import { type MissionSettings, OWNER_SECRET_VARIABLES, readMissionSettings } from "./missions.ts";
 import type { Mode } from "./modes.ts";
 import { type Policy, POLICY_FIELDS, readPolicy } from "./policy.ts";
 import { Presets } from "./presets.ts";
@@ -166,7 +166,7 @@ async function readConfig(file: TomlFile, root: JsonObject, variables: Variables
     mirror: isMirrored
       ? { hasToken: token.file !== undefined || token.variables.some((name) => variables[name]) }
       : undefined,
-    secretVariables: secretVariablesOf(root, variables),
+    secretVariables: [...secretVariablesOf(root, variables), ...OWNER_SECRET_VARIABLES],
     warnings: await describeFindings(file, findings.slice(0, MAX_WARNINGS)),
   };
 }

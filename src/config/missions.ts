@@ -1,3 +1,4 @@
+import { absolutePath, type Environment } from "./environment.ts";
 import { count, oneOf, readClosedTable, yesOrNo } from "./fields.ts";
 
 export const GATE_MODES = ["nonce", "question", "presence", "ack_legacy"] as const;
@@ -8,6 +9,14 @@ export interface MissionSettings {
   readonly gate?: GateMode;
   readonly gatesOpening: boolean;
   readonly checkSeconds: number;
+}
+
+/** Whoever has these can read the owner's codes. */
+export const OWNER_SECRET_VARIABLES = ["HAI_OWNER_NTFY_TOPIC", "HAI_OWNER_NTFY_TOKEN"];
+
+/** Where the owner's codes are written. */
+export function ownerFolder(environment: Environment): string {
+  return absolutePath(environment.variables.HAI_OWNER_HOME?.trim() || "~/.hai-owner", environment);
 }
 
 const FIELDS = { gate: oneOf(...GATE_MODES), gate_open: yesOrNo, check_timeout: count };

@@ -3,6 +3,7 @@ import { absolutePath, configPath, type Environment, hailHome, userHome } from "
 import { parentFolder, statOrNothing } from "./files.ts";
 import { herdrHitlFolder } from "./herdr_hitl.ts";
 import { MESSENGER_NAMES } from "./messengers.ts";
+import { ownerFolder } from "./missions.ts";
 import { parseToml, readTomlFile } from "./toml_file.ts";
 
 /** Not by name, which a link or a disk that ignores case would get round. */
@@ -36,6 +37,7 @@ export function whyPrivate(realPath: string, environment: Environment): string |
   const config = configPath(environment);
   if (isSameFile(realPath, config)) return "hail's agents file";
   if (isInside(realPath, hailHome(environment))) return "in hail's home";
+  if (isInside(realPath, ownerFolder(environment))) return "in the folder of the owner's codes";
   const holders = [
     ...namedTokenFiles(config, environment),
     ...["config.toml", ".env"].map((name) => `${herdrHitlFolder(environment)}/${name}`),

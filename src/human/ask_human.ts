@@ -24,8 +24,11 @@ import type { HumanServices } from "./services.ts";
 import { transportsFor } from "./transports.ts";
 
 /** What a face knows of a question. Whatever it leaves out comes from the settings. */
-export interface Draft
-  extends Pick<QuestionRequest, "kind" | "title" | "body" | "choices" | "allowsText" | "approveVia"> {
+export interface Draft extends
+  Pick<
+    QuestionRequest,
+    "kind" | "title" | "body" | "choices" | "allowsText" | "declineLabel" | "approveVia"
+  > {
   readonly uploads: readonly Upload[];
   readonly timeoutSeconds?: number;
   readonly transports?: readonly (Transport | "all")[];
@@ -89,6 +92,7 @@ function requestOf(draft: Draft, label: string, services: HumanServices): Questi
     body,
     choices,
     allowsText,
+    declineLabel: draft.declineLabel,
     approveVia: draft.approveVia,
     attachments,
     timeoutSeconds,

@@ -56,7 +56,8 @@ export function openDeliveries(journal: Journal, transport: Delivery["transport"
 }
 
 export function letterOf(journal: Journal, { id, request: stored }: Question): Letter {
-  const { kind, title, body, choices, allowsText, attachments, origin } = exactRequest(journal, id) ?? stored;
+  const { kind, title, body, choices, allowsText, declineLabel, attachments, origin } =
+    exactRequest(journal, id) ?? stored;
   return {
     id,
     isQuestion: kind === "question",
@@ -66,6 +67,7 @@ export function letterOf(journal: Journal, { id, request: stored }: Question): L
     link: pageLink(journal, stored),
     choices: choices.map((choice) => ({ ...choice, label: plainText(choice.label) })),
     allowsText,
+    declineLabel: declineLabel && plainText(declineLabel),
     attachments: attachments.map(({ filename }, i) => ({
       path: attachmentPath(journal, id, i),
       filename,

@@ -33,6 +33,8 @@ export interface QuestionRequest {
   readonly body: string;
   readonly choices: readonly Choice[];
   readonly allowsText: boolean;
+  /** What the button that declines says instead of "Decline". */
+  readonly declineLabel?: string;
   readonly attachments: readonly AttachedFile[];
   /** From delivery on. 0 waits for ever. */
   readonly timeoutSeconds: number;

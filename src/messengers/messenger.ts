@@ -31,6 +31,7 @@ export interface Letter {
   readonly link?: string;
   readonly choices: readonly Choice[];
   readonly allowsText: boolean;
+  readonly declineLabel?: string;
   readonly attachments: readonly Attachment[];
 }
 

@@ -33,6 +33,9 @@ hide_secrets() {
     "${account:-$HOME}/.ssh" /tmp/ssh-* "${TMUX_TMPDIR:-/tmp}"/tmux-* /tmp/.X11-unix; do
     hide "$secret"
   done
+  codes=${HAI_OWNER_HOME:-$HOME/.hai-owner}
+  case $codes in \~/*) codes=$HOME/${codes#??} ;; esac
+  hide "$codes"
 }
 
 # sandbox WRITABLE... -- PROGRAM ARGUMENT...    A writable path that ends in / is made if it is missing.

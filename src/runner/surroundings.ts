@@ -24,7 +24,7 @@ export function inheritedVariables(
     if (value !== undefined && !dropped.includes(name)) env[name] = value;
   }
   // An agent in another folder must still meet the same guards and journal.
-  for (const name of ["HAIL_HOME", "HAIL_CONFIG"]) {
+  for (const name of ["HAIL_HOME", "HAIL_CONFIG", "HAI_OWNER_HOME"]) {
     if (env[name]) env[name] = absolutePath(env[name], environment);
   }
   // Where Node is missing, Deno puts itself on PATH as `node`. An agent must get the real one or none.

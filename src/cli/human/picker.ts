@@ -33,7 +33,7 @@ export async function pickReaction({ request }: Question): Promise<Reaction> {
         hint: style === "danger" ? "destructive" : undefined,
       })),
       ...(allowsText ? [{ value: "type" as const, label: "Type an answer" }] : []),
-      { value: "decline", label: "Decline" },
+      { value: "decline", label: plainText(request.declineLabel ?? "Decline") },
     ],
     // A second Enter, meant for the list before, must not approve anything.
     initialValue: allowsText ? "type" : "decline",

@@ -107,6 +107,7 @@ export class Relay {
       ...{ ticket: this.ticket, thread, title, body, allowsText, approveVia, timeoutSeconds, origin },
       op: kind === "question" ? "ask" : "notify",
       choices: [...choices],
+      declineLabel: request.declineLabel,
       transports: [...transports],
       files: uploads.map(({ path, bytes }) => ({ path, base64: bytes.toBase64() })),
     };

@@ -31,6 +31,7 @@ export const RelayRequest = z.discriminatedUnion("op", [
       }),
     ),
     allowsText: z.boolean(),
+    declineLabel: z.string().min(1).max(LIMITS.label).optional(),
     approveVia: z.array(z.enum(APPROVAL_WAYS)).readonly().optional(),
     timeoutSeconds: z.number().min(0).max(1e10),
     transports: z.array(z.enum([...TRANSPORTS, "all"])),

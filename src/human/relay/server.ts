@@ -31,6 +31,7 @@ async function create(
     body,
     choices,
     allowsText,
+    declineLabel: given.declineLabel,
     approveVia,
     attachments,
     timeoutSeconds,

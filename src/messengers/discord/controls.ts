@@ -63,7 +63,10 @@ export function controlsFor(letter: Letter): object[] {
     const buttons = choices.map(({ label, style }, index) => button(index, label, style));
     while (buttons.length) rows.push(buttons.splice(0, BUTTONS_IN_A_ROW));
   }
-  rows.push([...letter.allowsText ? [button("type", "Type an answer")] : [], button("decline", "Decline")]);
+  rows.push([
+    ...letter.allowsText ? [button("type", "Type an answer")] : [],
+    button("decline", letter.declineLabel ?? "Decline"),
+  ]);
   return rows.map((components) => ({ type: ROW, components }));
 }
 

@@ -40,7 +40,7 @@ export function letterText(letter: Letter, outcome?: string): StyledText {
 }
 
 /** A button names its question, and its choice by number, since its data may have only 64 bytes. */
-export function buttonsFor({ id, choices }: Letter): Button[][] {
+export function buttonsFor({ id, choices, declineLabel = "Decline" }: Letter): Button[][] {
   const rows: Button[][] = [];
   for (const [i, { label, style }] of choices.entries()) {
     const button = { text: label, callback_data: `q:${id}:${i}`, style };
@@ -50,7 +50,7 @@ export function buttonsFor({ id, choices }: Letter): Button[][] {
     if (rows.length > 0 && fits) rows.at(-1)!.push(button);
     else rows.push([button]);
   }
-  return [...rows, [{ text: "Decline", callback_data: `q:${id}:no` }]];
+  return [...rows, [{ text: declineLabel, callback_data: `q:${id}:no` }]];
 }
 
 export function readButton(data: string | undefined): { question: string; reaction: Reaction } | undefined {

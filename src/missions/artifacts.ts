@@ -1,0 +1,165 @@
+// A project's artifacts are plain files, which people edit too. Nothing here follows a link out of their folder.
+
+import type { Environment } from "../config/environment.ts";
+import { parentFolder, removeIfPresent, statOrNothing, withOpenFile } from "../config/files.ts";
+import { messageOf } from "../errors.ts";
+import { decodeAnyText } from "../text/any_encoding.ts";
+import { countCharacters } from "../text/characters.ts";
+import { randomHex } from "../text/random_hex.ts";
+import { isInside, projectRoot, resolvePath } from "./project_path.ts";
+import { Refusal } from "./refusal.ts";
+
+/** The spelling is HAI-MCP's. */
+const FOLDER_NAME = "Projek-Managment";
+export const NEXT_STEP = "NEXT_STEP.md";
+export const PROPOSAL = "NEXT_STEP.proposed.md";
+export const LARGEST_ARTIFACT_BYTES = 1024 * 1024;
+
+const ARTIFACT_NAMES = [
+  ...["PROJECT_STATE.md", "PROMPT.md", "INTENT.md", "CODE_STATE.md", "BRIEFING.md", NEXT_STEP, PROPOSAL],
+  ...[
+    "EXECUTOR_HANDOFF",
+    "EXECUTION_REPORT",
+    "VALIDATION_REPORT",
+    "VERIFICATION_REPORT",
+    "LOOP_STATUS",
+    "BLOCKED_LOG",
+  ]
+    .map((kind) => `${kind}_${NEXT_STEP}`),
+  "DRIFT_LOG.md",
+];
+
+export interface ArtifactFolder {
+  /** The project's real path. */
+  readonly project: string;
+  /** The folder's real path, inside the project. */
+  readonly path: string;
+  readonly exists: boolean;
+}
+
+export interface Artifact {
+  readonly path: string;
+  /** With `\n` line ends and no byte order mark, however it was saved. */
+  readonly text: string;
+  /** False if the file goes on past `LARGEST_ARTIFACT_BYTES`. */
+  readonly isWhole: boolean;
+  /** What `text` was decoded from. */
+  readonly bytes: Uint8Array;
+}
+
+function within(root: string, name: string): string | undefined {
+  const path = resolvePath(root, name);
+  return path !== undefined && isInside(root, path) ? path : undefined;
+}
+
+/** Where `name` leads from the real folder `root`. Throws `path_outside_root` if that is not inside it. */
+export function confined(root: string, name: string): string {
+  const path = within(root, name);
+  if (path !== undefined) return path;
+  throw new Refusal("path_outside_root", `${root}/${name} links out of ${root}. Replace the link.`);
+}
+
+/** Throws `invalid_args`, `missing_project` or `path_outside_root`. */
+export function artifactFolder(projectPath: string, environment: Environment): ArtifactFolder {
+  const project = projectRoot(projectPath, environment);
+  const path = confined(project, FOLDER_NAME);
+  return { project, path, exists: statOrNothing(path)?.isDirectory ?? false };
+}
+
+/** The real path of an artifact that is a regular file inside the folder. Reading a FIFO would wait for ever. */
+export function artifactFile(folder: ArtifactFolder, name: string): string | undefined {
+  const path = within(folder.path, name);
+  return path !== undefined && statOrNothing(path)?.isFile ? path : undefined;
+}
+
+/** Turns a failure of the file system into a refusal. */
+export function onDisk<T>(doing: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof Error) || error instanceof Refusal) throw error;
+    const [reason] = messageOf(error).split(" (os error");
+    throw new Refusal("invalid_args", `cannot ${doing}: ${reason}. Correct that, and call again.`);
+  }
+}
+
+/** At most one byte more than the limit. */
+export function readArtifactBytes(folder: ArtifactFolder, name: string): Uint8Array | undefined {
+  const path = artifactFile(folder, name);
+  if (path === undefined) return undefined;
+  return onDisk(`read ${path}`, () =>
+    withOpenFile(path, { read: true }, (file) => {
+      const bytes = new Uint8Array(Math.min(file.statSync().size, LARGEST_ARTIFACT_BYTES + 1));
+      let size = 0;
+      for (let more; size < bytes.length && (more = file.readSync(bytes.subarray(size)));) size += more;
+      return bytes.subarray(0, size);
+    }));
+}
+
+export function withUnixLineEnds(text: string): string {
+  return text.replace(/\r\n?/g, "\n");
+}
+
+/** Undefined if it is missing, is no regular file, or links out of the folder. */
+export async function readArtifact(folder: ArtifactFolder, name: string): Promise<Artifact | undefined> {
+  const read = readArtifactBytes(folder, name);
+  if (!read) return undefined;
+  const bytes = read.subarray(0, LARGEST_ARTIFACT_BYTES);
+  const text = (await decodeAnyText(bytes))?.text ?? new TextDecoder().decode(bytes);
+  const isWhole = bytes.length === read.length;
+  return { path: `${folder.path}/${name}`, text: withUnixLineEnds(text), isWhole, bytes };
+}
+
+/** Readers see the old file or the new one. A link at `path` is replaced, never followed. */
+export function writeArtifact(path: string, text: string): void {
+  onDisk(`write ${path}`, () => {
+    Deno.mkdirSync(parentFolder(path), { recursive: true });
+    const existing = statOrNothing(path);
+    const draft = `${path}.${randomHex(8)}.tmp`;
+    try {
+      const mode = existing?.isFile ? existing.mode! & 0o777 : undefined;
+      Deno.writeTextFileSync(draft, text, { createNew: true, mode });
+      withOpenFile(draft, { read: true }, (file) => file.syncSync());
+      Deno.renameSync(draft, path);
+    } finally {
+      removeIfPresent(draft);
+    }
+  });
+}
+
+export type ArtifactSummary = {
+  readonly project_path: string;
+  readonly artifact_dir: string;
+  readonly artifact_dir_exists: boolean;
+  readonly present: readonly string[];
+  readonly artifacts: Readonly<
+    Record<string, { path: string; chars: number; truncated: boolean; content: string }>
+  >;
+};
+
+/** The start of each known artifact. `maxCharacters` counts for each file, and is kept from 500 to 20,000. */
+export async function readArtifacts(
+  projectPath: string,
+  maxCharacters: number,
+  environment: Environment,
+): Promise<ArtifactSummary> {
+  const folder = artifactFolder(projectPath, environment);
+  if (maxCharacters < 1) throw new Refusal("invalid_args", "max_chars is below 1. Give 500 to 20000.");
+  const limit = Math.min(Math.max(maxCharacters, 500), 20_000);
+  const found = await Promise.all(ARTIFACT_NAMES.map(async (name) => {
+    const artifact = await readArtifact(folder, name);
+    if (!artifact) return [];
+    const { path, text } = artifact;
+    const chars = countCharacters(text);
+    const content = Array.from(text.slice(0, 2 * limit)).slice(0, limit).join("");
+    return [[name, { path, chars, truncated: chars > limit, content }] as const];
+  }));
+  const artifacts = Object.fromEntries(found.flat());
+  return {
+    project_path: folder.project,
+    artifact_dir: folder.path,
+    artifact_dir_exists: folder.exists,
+    present: Object.keys(artifacts).sort(),
+    artifacts,
+  };
+}

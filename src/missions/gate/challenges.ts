@@ -1,0 +1,172 @@
+// A challenge is one request for the owner's approval. It is pending until it is consumed, expired or cancelled.
+
+import { removeIfPresent } from "../../config/files.ts";
+import { closeQuestion, closeStaleQuestions, type Outcome, readQuestion } from "../../human/questions.ts";
+import { type Journal, now } from "../../journal/journal.ts";
+import type { JsonObject } from "../../text/json.ts";
+import { utcTime } from "../../text/times.ts";
+import { recordEvent } from "../events.ts";
+import { isId } from "../ids.ts";
+import type { CodeHash } from "./code.ts";
+
+export type ChallengeGate = "nonce" | "question" | "presence";
+
+/** The names are those of HAI-MCP's files. An imported record keeps any others that it has. */
+export interface ChallengeRecord extends Partial<CodeHash> {
+  readonly challenge_id: string;
+  readonly action: string;
+  readonly fingerprint: string;
+  readonly status: "pending" | "consumed" | "expired" | "cancelled";
+  /** An imported one has none, and is a `nonce`. */
+  readonly gate?: ChallengeGate;
+  readonly attempts: number;
+  readonly created_ts: number;
+  readonly expires_ts: number;
+  readonly delivery?: { readonly channel?: string };
+  readonly cancel_reason?: string;
+}
+
+export interface Challenge extends ChallengeRecord {
+  readonly issuer: string | null;
+  readonly question: string | null;
+  readonly problem: string | null;
+}
+
+/** What tells one change from another. */
+export type Subject = Pick<ChallengeRecord, "action" | "fingerprint">;
+
+/** Why a challenge is cancelled, with what its question then says. */
+const CANCELLATIONS = {
+  denied: "the change was denied",
+  too_many_attempts: "too many wrong codes were tried",
+  approved_elsewhere: "the change was approved in another way",
+  delivery_failed: "its code could not be delivered",
+  delivery_interrupted: "its asker has gone",
+  not_asked: "it could not be asked",
+  not_answered: "it got no answer",
+};
+
+function challengesWhere(journal: Journal, condition: string, ...values: (string | number)[]): Challenge[] {
+  return journal.all<{ record: string } & Pick<Challenge, "issuer" | "question" | "problem">>(
+    `SELECT record, issuer, question, problem FROM owner_challenges WHERE ${condition}`,
+    ...values,
+  ).map(({ record, ...columns }) => ({ ...JSON.parse(record), ...columns }));
+}
+
+export function readChallenge(journal: Journal, id: string): Challenge | undefined {
+  return challengesWhere(journal, "id = ?", id)[0];
+}
+
+export function pendingChallenges(journal: Journal): Challenge[] {
+  return challengesWhere(journal, "record ->> 'status' = 'pending'");
+}
+
+export function challengesExpiringAfter(journal: Journal, time: number): Challenge[] {
+  return challengesWhere(journal, "record ->> 'expires_ts' > ?", time);
+}
+
+/** Those for this change whose time has not run out, whatever their status. */
+export function challengesFor(journal: Journal, { action, fingerprint }: Subject): Challenge[] {
+  return challengesExpiringAfter(journal, now())
+    .filter((at) => at.action === action && at.fingerprint === fingerprint);
+}
+
+export function amendChallenge(journal: Journal, id: string, fields: JsonObject): void {
+  journal.run(
+    "UPDATE owner_challenges SET record = json_patch(record, ?) WHERE id = ?",
+    JSON.stringify(fields),
+    id,
+  );
+}
+
+/** Also withdraws its question. False if it had ended already. */
+function end(
+  journal: Journal,
+  id: string,
+  status: Exclude<ChallengeRecord["status"], "pending">,
+  reason: string,
+): boolean {
+  const challenge = readChallenge(journal, id);
+  if (challenge?.status !== "pending") return false;
+  amendChallenge(journal, id, { status, [`${status}_at`]: utcTime(now()) });
+  if (challenge.question) closeQuestion(journal, challenge.question, { status: "canceled", reason });
+  return true;
+}
+
+/** Only inside the transaction that found it pending. */
+export function consumeChallenge(journal: Journal, { challenge_id }: Challenge): void {
+  end(journal, challenge_id, "consumed", CANCELLATIONS.approved_elsewhere);
+}
+
+export function cancelChallenge(
+  journal: Journal,
+  { challenge_id, action }: ChallengeRecord,
+  reason: keyof typeof CANCELLATIONS,
+): void {
+  journal.transaction(() => {
+    if (!end(journal, challenge_id, "cancelled", CANCELLATIONS[reason])) return;
+    amendChallenge(journal, challenge_id, { cancel_reason: reason });
+    // The event of the last wrong code says so.
+    if (reason === "too_many_attempts") return;
+    recordEvent(journal, "owner_challenge_cancelled", { challenge_id, action, reason });
+  });
+}
+
+/** How its question ended, if it has one that has. */
+export function outcomeOf(journal: Journal, { question }: Challenge): Outcome | undefined {
+  return question === null ? undefined : readQuestion(journal, question)?.outcome;
+}
+
+export function isApproval(outcome: Outcome | undefined): boolean {
+  return outcome?.by !== undefined && outcome.status === "answered" && outcome.choice === 0;
+}
+
+/** Ends those that the owner has denied, whose time is up, or whose issuer died before it reached the owner. */
+export function endStaleChallenges(journal: Journal): void {
+  journal.transaction(() => {
+    for (const challenge of pendingChallenges(journal)) {
+      const { challenge_id, action, expires_ts, issuer, question } = challenge;
+      if (question) closeStaleQuestions(journal, question);
+      const outcome = outcomeOf(journal, challenge);
+      if (outcome?.by && !isApproval(outcome)) cancelChallenge(journal, challenge, "denied");
+      else if (!(expires_ts > now())) {
+        end(journal, challenge_id, "expired", "its time ran out");
+        recordEvent(journal, "owner_challenge_expired", { challenge_id, action });
+      } else if (issuer !== null && !journal.presence.isAlive(issuer)) {
+        cancelChallenge(journal, challenge, "delivery_interrupted");
+      }
+    }
+  });
+}
+
+export function codeFile(folder: string, id: string): string {
+  return `${folder}/${id}.txt`;
+}
+
+/** Never inside a transaction, which might still be undone. */
+export function removeSpentCodeFiles(journal: Journal): void {
+  const spent = journal.all<{ id: string; code_folder: string; issuer: string | null }>(
+    `SELECT id, code_folder, issuer FROM owner_challenges
+     WHERE code_folder IS NOT NULL AND record ->> 'status' != 'pending'`,
+  );
+  for (const { id, code_folder, issuer } of spent) {
+    // It may yet write the file, and then comes here itself.
+    if (issuer !== null && journal.presence.isAlive(issuer)) continue;
+    try {
+      if (isId("C", id)) removeIfPresent(codeFile(code_folder, id));
+    } catch {
+      // The owner's folder may let hail add files but not remove them. The code is dead anyway.
+    }
+    journal.run("UPDATE owner_challenges SET code_folder = NULL WHERE id = ?", id);
+  }
+}
+
+export function tidyChallenges(journal: Journal): void {
+  if (pendingChallenges(journal).length > 0) endStaleChallenges(journal);
+  removeSpentCodeFiles(journal);
+}
+
+export function countPendingChallenges(journal: Journal): number {
+  tidyChallenges(journal);
+  return pendingChallenges(journal).length;
+}

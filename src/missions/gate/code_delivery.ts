@@ -1,0 +1,110 @@
+import { absolutePath, type Environment, hailHome } from "../../config/environment.ts";
+import { HailError, messageOf } from "../../errors.ts";
+import { networkReason, neverConnected, unpooledClient } from "../../messengers/network.ts";
+import { orAfter } from "../../runner/waiting.ts";
+import { countBytes } from "../../text/characters.ts";
+import { splitText } from "../../text/split_text.ts";
+import { utcTime } from "../../text/times.ts";
+import { isInside, resolvePath } from "../project_path.ts";
+import { type Challenge, codeFile } from "./challenges.ts";
+import { type Change, shownToOwner } from "./change.ts";
+import type { GateSettings } from "./settings.ts";
+
+/** ntfy takes a longer message for an attachment, which not every server allows. */
+const NTFY = { bytes: 4000, messages: 12, seconds: 5 };
+
+/** Its message is for the agent, so it names neither the folder nor the topic. */
+export class Undelivered extends HailError {
+  constructor(message: string, readonly mayHaveSentSome = false) {
+    super("other", message);
+  }
+}
+
+function closingLines(code: string, { expires_ts }: Challenge): [string, string] {
+  return [
+    `HAI owner code: ${code}`,
+    `Expires: ${
+      utcTime(expires_ts)
+    }\nTo approve this change, give the agent the code. To deny it, keep the code.\n`,
+  ];
+}
+
+function writeCodeFile(text: string, id: string, folder: string, environment: Environment): void {
+  const homes = {
+    HAI_HOME: absolutePath(environment.variables.HAI_HOME || "~/.hai", environment),
+    HAIL_HOME: hailHome(environment),
+  };
+  const real = (path: string): string => resolvePath("/", path) ?? path;
+  for (const [name, home] of Object.entries(homes)) {
+    if (!isInside(real(home), real(folder))) continue;
+    throw new Undelivered(`HAI_OWNER_HOME is inside ${name}, where agents look. The owner must move it.`);
+  }
+  try {
+    Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    Deno.writeTextFileSync(codeFile(folder, id), text, { createNew: true, mode: 0o600 });
+  } catch (error) {
+    const [reason] = messageOf(error).split(/ \(os error|:/);
+    throw new Undelivered(`its file cannot be written (${reason}). The owner must correct HAI_OWNER_HOME.`);
+  }
+}
+
+function partsOf(text: string, units = NTFY.bytes): string[] {
+  return splitText(text, units).flatMap((part) =>
+    countBytes(part) <= NTFY.bytes ? [part] : partsOf(part, Math.ceil(units / 2))
+  );
+}
+
+async function publish(
+  messages: readonly string[],
+  title: string,
+  { url, topic, token }: GateSettings["ntfy"],
+  signal: AbortSignal,
+): Promise<void> {
+  if (!topic) {
+    throw new Undelivered("HAI_OWNER_NTFY_TOPIC is not set. The owner must set it for this server.");
+  }
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url) || /[^ -~]/.test(token ?? "")) {
+    throw new Undelivered(
+      "HAI_OWNER_NTFY_URL or HAI_OWNER_NTFY_TOKEN is malformed. The owner must correct it.",
+    );
+  }
+  if (messages.length > NTFY.messages) {
+    throw new Undelivered(`the change would fill more than ${NTFY.messages} ntfy messages. Make it shorter.`);
+  }
+  const next = "Try again, or have the owner check the HAI_OWNER_NTFY_ variables.";
+  for (const [i, body] of messages.entries()) {
+    const response = await fetch(`${url.replace(/\/+$/, "")}/${encodeURIComponent(topic)}`, {
+      ...{ method: "POST", body, redirect: "manual", client: unpooledClient() },
+      signal: orAfter(signal, NTFY.seconds),
+      headers: {
+        title: messages.length > 1 ? `${title} (${i + 1}/${messages.length})` : title,
+        ...{ priority: "high", tags: "lock" },
+        ...(token && { authorization: `Bearer ${token}` }),
+      },
+    }).catch((error) => {
+      const reason = networkReason(error).replaceAll(topic, "…");
+      throw new Undelivered(`ntfy did not respond (${reason}). ${next}`, i > 0 || !neverConnected(reason));
+    });
+    // It repeats the topic and the code.
+    await response.body?.cancel();
+    if (!response.ok) throw new Undelivered(`ntfy answers ${response.status}. ${next}`, i > 0);
+  }
+}
+
+/** Sends the owner the code with the whole change. Throws `Undelivered`. */
+export async function deliverCode(
+  { code, challenge, change }: { code: string; challenge: Challenge; change: Change },
+  { channel, folder, ntfy }: GateSettings,
+  environment: Environment,
+  signal: AbortSignal,
+): Promise<void> {
+  const [codeLine, howTo] = closingLines(code, challenge);
+  const shown = shownToOwner(change);
+  const whole = `${codeLine}\n${shown}\n${howTo}`;
+  if (channel === "file") return writeCodeFile(whole, challenge.challenge_id, folder, environment);
+  // The code goes last, so that it never arrives without all of the change.
+  const messages = countBytes(whole) <= NTFY.bytes
+    ? [whole]
+    : [...partsOf(shown), `${codeLine}\nIt is for the change in the messages before this one.\n${howTo}`];
+  await publish(messages, `HAI owner gate: ${change.action}`, ntfy, signal);
+}

@@ -1,0 +1,88 @@
+import type { Services } from "../../calls/services.ts";
+import { GATE_MODES, type GateMode, ownerFolder } from "../../config/missions.ts";
+import { excerpt } from "../../text/characters.ts";
+import type { JsonObject } from "../../text/json.ts";
+import { MAX_ATTEMPTS } from "./code.ts";
+
+const CODE_SECONDS = { usual: 600, least: 30, most: 7 * 86_400 };
+
+export interface GateSettings {
+  readonly mode: GateMode;
+  readonly channel: "file" | "ntfy";
+  readonly codeSeconds: number;
+  readonly folder: string;
+  readonly ntfy: { readonly url: string; readonly topic?: string; readonly token?: string };
+  readonly warnings: readonly string[];
+}
+
+type Sources = Pick<Services, "config" | "environment">;
+
+/** A faulty variable gives the default and a warning, so a slip never opens the gate. */
+export function gateSettings({ config, environment }: Sources): GateSettings {
+  const warnings: string[] = [];
+  const given = (name: string): string | undefined => environment.variables[name]?.trim() || undefined;
+
+  function choice<T extends string>(name: string, choices: readonly [T, ...T[]]): T {
+    const word = given(name)?.toLowerCase().replace(/^ack$/, "ack_legacy") ?? choices[0];
+    const found = choices.find((at) => at === word);
+    if (found) return found;
+    warnings.push(
+      `${name} is "${excerpt(given(name)!, 40)}", so ${choices[0]} is used. Set one of: ${
+        choices.join(", ")
+      }.`,
+    );
+    return choices[0];
+  }
+
+  function codeSeconds(): number {
+    const { usual, least, most } = CODE_SECONDS;
+    const text = given("HAI_OWNER_CODE_TTL") ?? String(usual);
+    const seconds = /^[-+]?\d+$/.test(text) ? Math.min(Math.max(Number(text), least), most) : usual;
+    if (seconds === Number(text)) return seconds;
+    warnings.push(
+      `HAI_OWNER_CODE_TTL is "${excerpt(text, 40)}", so ${seconds} is used. ` +
+        `Set whole seconds, from ${least} to ${most}.`,
+    );
+    return seconds;
+  }
+
+  const named = choice("HAI_OWNER_GATE", GATE_MODES);
+  const mode = config.missions.gate ?? named;
+  if (given("HAI_OWNER_GATE") && mode !== named) {
+    warnings.push(
+      `HAI_OWNER_GATE has no effect, since gate under [missions] is "${mode}". Remove one of them.`,
+    );
+  }
+  return {
+    mode,
+    channel: choice("HAI_OWNER_CHANNEL", ["file", "ntfy"]),
+    codeSeconds: codeSeconds(),
+    folder: ownerFolder(environment),
+    ntfy: {
+      url: given("HAI_OWNER_NTFY_URL") ?? "https://ntfy.sh",
+      topic: given("HAI_OWNER_NTFY_TOPIC"),
+      token: given("HAI_OWNER_NTFY_TOKEN"),
+    },
+    warnings,
+  };
+}
+
+/** For an agent's eyes: it does not say where the codes go. */
+export function describeGate(
+  services: Sources,
+): { readonly ownerGate: JsonObject & { readonly mode: GateMode }; readonly warnings: readonly string[] } {
+  const { mode, channel, codeSeconds, ntfy, warnings } = gateSettings(services);
+  const ownerGate = {
+    mode,
+    max_attempts: MAX_ATTEMPTS,
+    code_ttl_seconds: codeSeconds,
+    ...(mode === "nonce" && { channel }),
+    ...(mode === "nonce" && channel === "ntfy" && {
+      ntfy_url: ntfy.url.replace(/\/\/[^/]*@/, "//"),
+      ntfy_topic_configured: ntfy.topic !== undefined,
+    }),
+    ...(mode === "ack_legacy" &&
+      { warning: "ack_legacy takes the client's word for the owner's approval, so it keeps nobody out." }),
+  };
+  return { ownerGate, warnings };
+}
