@@ -1,7 +1,12 @@
+import type { Environment } from "../config/environment.ts";
 import { excerpt } from "../text/characters.ts";
 import { isObject, type JsonObject } from "../text/json.ts";
 import type { Constraints, Criterion, Terms } from "./contract.ts";
 import { slugProblem, withoutBlanks } from "./given_values.ts";
+import { projectRoot } from "./project_path.ts";
+import { Refusal } from "./refusal.ts";
+
+export const NO_ROOT_FOR_CHECKS = "a check needs a folder to run in. Give constraints.project_path.";
 
 const VAGUE_OBJECTIVES = ["everything", "misc", "miscellaneous", "a hai arbeiten", "an hai arbeiten"];
 const DEFAULT_CAPABILITIES = ["read", "write", "test"];
@@ -106,4 +111,15 @@ export function reviewTerms(draft: DraftTerms): { terms: Terms; issues: string[]
     constraints: readConstraints(draft.constraints, issues),
   };
   return { terms, issues };
+}
+
+/** The real path of the folder, or null and an issue. */
+export function reviewRoot(path: string, environment: Environment, issues: string[]): string | null {
+  try {
+    return projectRoot(path, environment);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    issues.push(error.message);
+    return null;
+  }
 }

@@ -1,0 +1,152 @@
+// The tools that open, change and close a mission.
+
+import * as z from "zod";
+import { bindProject } from "../../missions/bind_project.ts";
+import { closeMission } from "../../missions/close_mission.ts";
+import { rateHygiene } from "../../missions/git_hygiene.ts";
+import { type OpenedMission, openMission } from "../../missions/open_mission.ts";
+import { recontract } from "../../missions/recontract.ts";
+import type { JsonObject } from "../../text/json.ts";
+import type { Tool } from "../tool.ts";
+import { CONSENT, consentIn, CURRENT_CONTRACT, hygieneReport, record, text, texts } from "./engine_inputs.ts";
+import { defineMissionTool, flag } from "./mission_tool.ts";
+
+const OPENING = {
+  artifact: text.describe("What will exist at the end."),
+  done_criteria: z.array(record).describe(
+    "Each is {description, id?, check?}. A check is a shell command that must pass, and needs the owner's approval.",
+  ),
+  owner: text,
+  non_goals: texts.optional(),
+  constraints: record.optional().describe(
+    "project_path, allowed_paths, capabilities, max_parallel_sessions, time_limit_hours, project_id with device_id.",
+  ),
+  git_hygiene: hygieneReport,
+  ...CONSENT,
+  reason: text.optional().describe("Goes with owner_ack."),
+};
+
+const CLOSING = {
+  ...CURRENT_CONTRACT,
+  outcome_summary: text,
+  device_id: text.optional().describe("Needed if the contract has a project_id."),
+  from: text.optional().describe("From your [hail] header, if you have one."),
+};
+
+const evidence = record.describe('{"CRITERION": {"path": "FILE"}} for each criterion that has no check.');
+
+function contractFields({ contract }: Pick<OpenedMission, "contract">): JsonObject {
+  const { mission_id, contract_version, contract_hash } = contract;
+  return { mission_id, contract_version, contract_hash, contract };
+}
+
+function openedResult(opened: OpenedMission): JsonObject {
+  return {
+    ...contractFields(opened),
+    status: "active",
+    validation: "validated",
+    audit_event_id: opened.eventId,
+    git_hygiene: opened.hygiene,
+    owner_gate: opened.ownerGate,
+  };
+}
+
+export const CONTRACT_TOOLS: readonly Tool[] = [
+  defineMissionTool({
+    name: "hai_check_git_hygiene",
+    description:
+      "Rate the list of uncommitted files that you report: clean, warn or pause. It does not run git.",
+    effect: "read",
+    input: {
+      git_hygiene: hygieneReport,
+      uncommitted_files: texts.optional(),
+      override_reason: text.optional(),
+    },
+    run: ({ git_hygiene, ...flat }, { environment }) =>
+      rateHygiene({ ...flat, ...git_hygiene }, environment.variables),
+  }),
+  defineMissionTool({
+    name: "hai_open_mission",
+    description: "Open a mission with a contract that says what is in scope and what counts as done. " +
+      "Only one can be active. Then take a lease with hai_authorize_session.",
+    effect: "records",
+    input: { objective: text, ...OPENING },
+    run: async (input, services, signal) =>
+      openedResult(await openMission(input, consentIn(input), services, signal)),
+  }),
+  defineMissionTool({
+    name: "hai_mission_start",
+    description: "As hai_open_mission, with a problem as the objective, and a time limit.",
+    effect: "records",
+    input: { problem: text, time_limit_hours: z.number().optional(), ...OPENING },
+    async run({ problem, time_limit_hours, ...input }, services, signal) {
+      const constraints = {
+        ...input.constraints,
+        ...(time_limit_hours !== undefined && { time_limit_hours }),
+      };
+      const request = { ...input, objective: problem, constraints };
+      return openedResult(await openMission(request, consentIn(input), services, signal));
+    },
+  }),
+  defineMissionTool({
+    name: "hai_bind_project",
+    description: "Say where a known project's folder is on a device. The owner must agree.",
+    effect: "changes",
+    input: { project_id: text, device_id: text, local_path: text, reason: text, ...CONSENT },
+    async run(input, services, signal) {
+      const { mount, eventId, ownerGate } = await bindProject(input, consentIn(input), services, signal);
+      const { project_id, device_id } = input;
+      return { project_id, device_id, mount, audit_event_id: eventId, owner_gate: ownerGate };
+    },
+  }),
+  defineMissionTool({
+    name: "hai_recontract",
+    description: "Change the contract, once the owner has approved the difference. Every lease then ends.",
+    effect: "changes",
+    input: {
+      ...CURRENT_CONTRACT,
+      reason: text,
+      changes: record.describe(
+        "New objective, artifact, done_criteria, non_goals or constraints. A constraint left out keeps its value.",
+      ),
+      mode: text.default("normal").describe(
+        "normal, blocker, or break_glass, which needs break_glass_marker.",
+      ),
+      break_glass_marker: flag,
+      ...CONSENT,
+    },
+    async run(input, services, signal) {
+      const changed = await recontract(input, consentIn(input), services, signal);
+      return {
+        ...contractFields(changed),
+        status: "approved",
+        diff: changed.diff,
+        revoked_sessions: changed.revoked,
+        audit_event_id: changed.eventId,
+        audit_classification: changed.isBreakGlass ? "break_glass" : null,
+        owner_gate: changed.ownerGate,
+      };
+    },
+  }),
+  defineMissionTool({
+    name: "hai_close_mission",
+    description:
+      "Complete the mission on evidence and passing checks, or abandon it with the owner's approval. " +
+      "Read status: incomplete means that it is still active.",
+    effect: "changes",
+    input: {
+      ...CLOSING,
+      closure: text.describe("completed or abandoned"),
+      evidence: evidence.optional(),
+      ...CONSENT,
+    },
+    run: (input, services, signal) => closeMission(input, consentIn(input), services, signal),
+  }),
+  defineMissionTool({
+    name: "hai_proof",
+    description: "As hai_close_mission with the closure completed.",
+    effect: "changes",
+    input: { ...CLOSING, evidence },
+    run: (input, services, signal) => closeMission({ ...input, closure: "completed" }, {}, services, signal),
+  }),
+];

@@ -1,0 +1,145 @@
+// Holds what an agent says it does against its contract and lease. The first rule that objects decides.
+
+import type { Services } from "../calls/services.ts";
+import type { Environment } from "../config/environment.ts";
+import { excerpt } from "../text/characters.ts";
+import { type JsonObject, stringAt } from "../text/json.ts";
+import { maskSecrets } from "../text/mask_secrets.ts";
+import { isAllowedPath } from "./allowed_paths.ts";
+import { recordEvent } from "./events.ts";
+import { withoutBlanks } from "./given_values.ts";
+import { type Lease, type ValidLease, validLease } from "./leases.ts";
+import { neededCapabilities } from "./needed_capabilities.ts";
+import { isInside, relativeTo, resolveGivenPath } from "./project_path.ts";
+import { rootOf } from "./projects.ts";
+import { refusingWith } from "./refusal.ts";
+
+const RECORDED_ACTIONS = 100;
+
+export interface Activity {
+  readonly session_id: string;
+  readonly activity_step: string;
+  readonly criterion_id?: string;
+  readonly affected_paths?: readonly string[];
+  readonly trace_events?: readonly JsonObject[];
+  readonly activity_kind?: string;
+  readonly evidence?: JsonObject;
+  readonly declares_blocker: boolean;
+}
+
+type Verdict = {
+  readonly classification: "drift" | "unclear" | "park_candidate" | "blocker" | "in_scope";
+  readonly required_action: "stop" | "pause" | "request_recontract" | "park" | "continue";
+  readonly clause: string | null;
+  readonly reason: string;
+};
+
+function verdict(
+  classification: Verdict["classification"],
+  required_action: Verdict["required_action"],
+  clause: string | null,
+  reason: string,
+): Verdict {
+  return { classification, required_action, clause, reason };
+}
+
+function pathProblem(
+  given: string,
+  root: string | undefined,
+  allowed: readonly string[],
+  environment: Environment,
+): string | undefined {
+  if (root === undefined) return "the mission has no folder, so no path is in scope";
+  const path = resolveGivenPath(root, given, environment);
+  if (path === undefined) return "a path holds a NUL, or its links form a circle";
+  if (!isInside(root, path)) return `${excerpt(path, 300)} is outside the project, ${root}`;
+  if (isAllowedPath(relativeTo(root, path), allowed)) return undefined;
+  return `${excerpt(path, 300)} is outside allowed_paths (${allowed.join(", ")})`;
+}
+
+function judgePaths(paths: readonly string[], valid: ValidLease, services: Services): Verdict | undefined {
+  const root = rootOf(services.journal(), valid, valid.lease.device_id, services.environment);
+  for (const path of paths) {
+    const problem = pathProblem(path, root, valid.contract.constraints.allowed_paths, services.environment);
+    if (problem) return verdict("drift", "stop", "constraints.allowed_paths", problem);
+  }
+}
+
+function judgeActions(actions: readonly string[], { capabilities }: Lease): Verdict | undefined {
+  const lacking = actions.filter((action) => !capabilities.includes(action)).flatMap(neededCapabilities)
+    .find((needed) => !capabilities.includes(needed));
+  if (lacking) {
+    return verdict("drift", "stop", "constraints.capabilities", `the lease does not allow ${lacking}`);
+  }
+}
+
+function folded(text: string): string {
+  return text.toLowerCase().replace(/\s+/g, " ").trim();
+}
+
+function judgeStep(activity: Activity, criterion: string | null, { contract, lease }: ValidLease): Verdict {
+  const step = folded(activity.activity_step);
+  if (step === "") return verdict("unclear", "pause", null, "activity_step is blank");
+  if (criterion === null) {
+    return verdict("unclear", "pause", "done_criteria.reference_required", "the step names no criterion_id");
+  }
+  if (!contract.done_criteria.some(({ id }) => id === criterion)) {
+    return verdict(
+      "drift",
+      "stop",
+      "done_criteria.scope",
+      `the contract has no criterion ${excerpt(criterion, 100)}`,
+    );
+  }
+  if (!lease.criterion_ids.includes(criterion)) {
+    return verdict(
+      "drift",
+      "request_recontract",
+      "session.criterion_ids",
+      `the lease does not cover ${criterion}`,
+    );
+  }
+  const nonGoal = contract.non_goals.find((text) => step.includes(folded(text)));
+  if (nonGoal) {
+    return verdict("park_candidate", "park", "non_goals", `the step names the non-goal "${nonGoal}"`);
+  }
+  return activity.declares_blocker
+    ? verdict("blocker", "pause", "done_criteria.blocked", "the step says that it is blocked")
+    : verdict("in_scope", "continue", null, "nothing reported goes against the contract or the lease");
+}
+
+/** Records and returns the verdict. Throws a refusal only for a lease that does not hold. */
+export function checkActivity(activity: Activity, services: Services): Verdict & JsonObject {
+  const journal = services.journal();
+  const { session_id, activity_kind = null, evidence = null } = activity;
+  const valid = refusingWith(
+    { classification: "unclear", required_action: "pause" },
+    () => validLease(journal, session_id),
+  );
+  const paths = withoutBlanks(activity.affected_paths ?? []);
+  const actions = withoutBlanks(
+    (activity.trace_events ?? []).map((event) => stringAt(event, "action") ?? ""),
+  );
+  const criterion_id = activity.criterion_id?.trim() || null;
+  const found = judgePaths(paths, valid, services) ??
+    judgeActions(actions.map((action) => action.toLowerCase()), valid.lease) ??
+    judgeStep(activity, criterion_id, valid);
+
+  const { mission_id, contract_version, contract_hash } = valid.contract;
+  const result = { ...found, session_id, mission_id, contract_version, criterion_id, activity_kind };
+  recordEvent(journal, "activity_checked", {
+    ...result,
+    contract_hash,
+    criterion_id: criterion_id && excerpt(criterion_id, 200),
+    activity_kind: activity_kind && excerpt(activity_kind, 200),
+    activity_step_present: activity.activity_step.trim() !== "",
+    declares_blocker: activity.declares_blocker,
+    affected_path_count: paths.length,
+    trace_action_count: actions.length,
+    // An action may be a whole command line, with a token in it.
+    trace_actions: actions.slice(0, RECORDED_ACTIONS).map((action) =>
+      excerpt(maskSecrets(action), 200).toLowerCase()
+    ),
+  });
+  return { ...result, evidence };
+}

@@ -1,0 +1,102 @@
+import type { Services } from "../calls/services.ts";
+import { type Journal, now } from "../journal/journal.ts";
+import type { JsonObject } from "../text/json.ts";
+import { utcTime } from "../text/times.ts";
+import { hasChecks } from "./contract.ts";
+import { recordEvent } from "./events.ts";
+import { type Consent, throughGate } from "./gate/gate.ts";
+import { requireSlug } from "./given_values.ts";
+import { activeAgreement, type Agreement, saveContract } from "./missions.ts";
+import { checkLines, quoted } from "./owner_text.ts";
+import { projectRoot } from "./project_path.ts";
+import { type Mount, mountsOf, saveMount } from "./projects.ts";
+import { Refusal } from "./refusal.ts";
+
+export interface BindRequest {
+  readonly project_id: string;
+  readonly device_id: string;
+  readonly local_path: string;
+}
+
+export interface Bound {
+  readonly mount: Mount;
+  readonly eventId: string;
+  readonly ownerGate?: JsonObject;
+}
+
+function missionIn(journal: Journal, project: string): Agreement | undefined {
+  const agreement = activeAgreement(journal);
+  return agreement?.contract.constraints.project_id === project ? agreement : undefined;
+}
+
+/**
+ * Moving a mount needs the owner. So does a new device while the project has an active mission, since
+ * whoever closes a mission picks the device, and with it the folder that evidence may come from.
+ */
+export async function bindProject(
+  { project_id, device_id, local_path }: BindRequest,
+  consent: Consent,
+  services: Services,
+  signal: AbortSignal,
+): Promise<Bound> {
+  const journal = services.journal();
+  const reason = consent.reason?.trim();
+  if (!reason || !(consent.isAcknowledged || consent.code || consent.confirm)) {
+    throw new Refusal(
+      "owner_gate_required",
+      "binding is the owner's decision. Pass owner_ack: true and a reason.",
+    );
+  }
+  requireSlug("project_id", project_id);
+  requireSlug("device_id", device_id);
+  const mounts = mountsOf(journal, project_id);
+  if (mounts.size === 0) {
+    throw new Refusal(
+      "invalid_args",
+      `there is no project ${project_id}. Opening a mission with that id makes it.`,
+    );
+  }
+  const path = projectRoot(local_path, services.environment);
+  const previous = mounts.get(device_id)?.path;
+  const mission = missionIn(journal, project_id);
+  const hash = mission?.contract.contract_hash;
+  const needsQuestion = mission !== undefined && hasChecks(mission.contract) &&
+    !(previous === path && mission.checkRoots.includes(path));
+
+  function bind(ownerGate?: JsonObject): Bound {
+    const current = missionIn(journal, project_id);
+    if (
+      current?.contract.contract_hash !== hash ||
+      mountsOf(journal, project_id).get(device_id)?.path !== previous
+    ) {
+      throw new Refusal(
+        "contract_version_mismatch",
+        `project ${project_id} changed meanwhile. Bind it again.`,
+      );
+    }
+    const mount = { path, bound_at: utcTime(now()) };
+    saveMount(journal, project_id, device_id, mount);
+    if (current && needsQuestion) {
+      saveContract(journal, current.contract, { ...current, checkRoots: [...current.checkRoots, path] });
+    }
+    const facts = { project_id, device_id, path, previous_path: previous, reason, owner_gate: ownerGate };
+    return { mount, eventId: recordEvent(journal, "project_mount_bound", facts), ownerGate };
+  }
+
+  const movesRoot = previous === undefined ? mission !== undefined : previous !== path;
+  if (!movesRoot && !needsQuestion) return journal.transaction(() => bind());
+  const change = {
+    action: "bind_project",
+    binding: { project_id, device_id, path, previous_path: previous, reason, contract_hash: hash },
+    summary: `Bind project ${project_id} on ${device_id}`,
+    text: [
+      `Project ${project_id}, device ${device_id}`,
+      `  was: ${previous === undefined ? "not bound" : quoted(previous)}`,
+      `  now: ${quoted(path)}`,
+      `Reason: ${quoted(reason)}`,
+      ...mission ? checkLines(mission.contract, [path]) : [],
+    ].join("\n"),
+    needsQuestion,
+  } as const;
+  return await throughGate(change, consent, services, signal, bind);
+}

@@ -1,0 +1,104 @@
+// The only place where missions run a program.
+
+import { identify } from "../calls/origin.ts";
+import type { Services } from "../calls/services.ts";
+import { HailError } from "../errors.ts";
+import type { Ending } from "../runner/job.ts";
+import { SH } from "../runner/local_shell.ts";
+import { maskSecrets } from "../text/mask_secrets.ts";
+import { plainText } from "../text/plain_text.ts";
+import type { Agreement } from "./missions.ts";
+import { resolvePath } from "./project_path.ts";
+import { Refusal } from "./refusal.ts";
+
+const SHOWN_CHARACTERS = 2000;
+/** Far more is kept than shown, so that a secret which starts before the cut is still recognised. */
+const KEPT_CHARACTERS = 64 * 1024;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export type CheckResult = {
+  readonly criterion_id: string;
+  readonly check: string;
+  /** Null if it timed out or could not start. */
+  readonly exit_code: number | null;
+  readonly timed_out: boolean;
+  /** The end of stdout and stderr together, masked. */
+  readonly output: string;
+};
+
+function shown(output: string): string {
+  const text = maskSecrets(plainText(output)).trimEnd();
+  return text.length > SHOWN_CHARACTERS ? `…${text.slice(1 - SHOWN_CHARACTERS).toWellFormed()}` : text;
+}
+
+function remarkOf(ending: Ending): string {
+  return ending.kind === "not_started" ? ending.error.message : ending.stderr;
+}
+
+async function runCheck(
+  check: string,
+  root: string,
+  { runner, config }: Services,
+  signal: AbortSignal,
+): Promise<Omit<CheckResult, "criterion_id">> {
+  const seconds = config.missions.checkSeconds;
+  const timeout = AbortSignal.timeout(Math.min(seconds * 1000, LONGEST_TIMER_MS));
+  let output = "";
+  const ending = await runner.run({
+    argv: [SH, "-c", check],
+    script: "exec 2>&1",
+    programWord: SH,
+    input: "",
+    cwd: root,
+    path: [],
+    variables: {},
+    secretVariables: config.secretVariables,
+    timeoutSeconds: seconds,
+  }, {
+    signal: AbortSignal.any([signal, timeout]),
+    onOutput: (text) => output = (output + text).slice(-KEPT_CHARACTERS),
+  });
+  if (signal.aborted) {
+    throw new HailError("interrupted", "the checks were stopped. The mission is still active.");
+  }
+  return {
+    check,
+    exit_code: ending.kind === "exited" ? ending.code : null,
+    timed_out: ending.kind === "stopped",
+    output: shown(output + remarkOf(ending)),
+  };
+}
+
+function approvedRoot(root: string | undefined, { checkRoots }: Agreement): string {
+  // A folder that has since become a link is another folder.
+  if (root !== undefined && checkRoots.includes(root) && resolvePath("/", root) === root) return root;
+  throw new Refusal(
+    "check_not_allowed",
+    `the owner has not approved this contract's checks for what is now at ${root ?? "its root"}. ` +
+      "Restore the folder, or recontract so that the owner is asked.",
+  );
+}
+
+/** Runs each of the contract's checks in turn. Call it outside any transaction. `from` is the caller's own name. */
+export async function runChecks(
+  agreement: Agreement,
+  { root, from }: { readonly root?: string; readonly from?: string },
+  services: Services,
+  signal: AbortSignal,
+): Promise<CheckResult[]> {
+  const results: CheckResult[] = [];
+  for (const { id, check } of agreement.contract.done_criteria) {
+    if (check === undefined) continue;
+    if (identify({ from }, services).isInsideAdvice) {
+      throw new Refusal(
+        "check_not_allowed",
+        "completing this mission runs its checks, and you were asked only for advice. Leave it to whoever asked you.",
+      );
+    }
+    results.push({
+      criterion_id: id,
+      ...await runCheck(check, approvedRoot(root, agreement), services, signal),
+    });
+  }
+  return results;
+}

@@ -1,0 +1,149 @@
+import type { Services } from "../calls/services.ts";
+import type { Environment } from "../config/environment.ts";
+import { type Journal, now } from "../journal/journal.ts";
+import { clip, excerpt } from "../text/characters.ts";
+import type { JsonObject } from "../text/json.ts";
+import { utcTime } from "../text/times.ts";
+import { type Contract, hasChecks, sealContract, type Terms } from "./contract.ts";
+import { recordEvent } from "./events.ts";
+import { type Consent, throughGate } from "./gate/gate.ts";
+import { type Hygiene, type HygieneReport, requireHygiene } from "./git_hygiene.ts";
+import { slugProblem } from "./given_values.ts";
+import { newId } from "./ids.ts";
+import { activeMission, saveContract, saveMission } from "./missions.ts";
+import { checkLines, quoted, termsLines } from "./owner_text.ts";
+import { mountsOf, saveMount } from "./projects.ts";
+import { Refusal } from "./refusal.ts";
+import { asText, NO_ROOT_FOR_CHECKS, reviewRoot, reviewTerms } from "./review_terms.ts";
+
+export interface MissionRequest {
+  readonly objective: string;
+  readonly artifact: string;
+  readonly done_criteria: readonly JsonObject[];
+  readonly owner: string;
+  readonly non_goals?: readonly string[];
+  /** As in a contract, and `device_id` to go with a `project_id`. */
+  readonly constraints?: JsonObject;
+  readonly git_hygiene?: HygieneReport;
+}
+
+export interface OpenedMission {
+  readonly contract: Contract;
+  readonly eventId: string;
+  readonly hygiene?: Hygiene;
+  readonly ownerGate?: JsonObject;
+}
+
+interface Place {
+  readonly root: string | null;
+  /** Present with a `project_id`. */
+  readonly mount?: { readonly project: string; readonly device: string; readonly path: string };
+}
+
+function requireNoMission(journal: Journal): void {
+  const id = activeMission(journal)?.mission_id;
+  if (id === undefined) return;
+  throw new Refusal("active_mission_exists", `mission ${id} is still active. Complete or abandon it first.`, {
+    active_mission_id: id,
+  });
+}
+
+function reviewPlace(given: JsonObject, terms: Terms, environment: Environment, issues: string[]): Place {
+  const { project_id: project } = terms.constraints;
+  const path = asText(given.project_path);
+  const root = path ? reviewRoot(path, environment, issues) : null;
+  if (!project) {
+    if (!path && hasChecks(terms)) issues.push(NO_ROOT_FOR_CHECKS);
+    return { root };
+  }
+  const device = asText(given.device_id);
+  const problem = device
+    ? slugProblem("device_id", device)
+    : "project_id needs a device_id. Name this device.";
+  if (problem) issues.push(problem);
+  if (!path) issues.push("project_id needs a project_path. Give the project's folder on this device.");
+  return { root: null, ...(root && { mount: { project, device, path: root } }) };
+}
+
+function review(request: MissionRequest, { journal, environment }: Services): Place & { terms: Terms } {
+  const constraints = { ...request.constraints, owner: request.owner };
+  const { terms, issues } = reviewTerms({ ...request, constraints });
+  const place = reviewPlace(constraints, terms, environment, issues);
+  if (issues.length === 0) return { terms, ...place };
+  const eventId = recordEvent(journal(), "mission_open_review_required", {
+    objective: clip(request.objective, 1000),
+    artifact: clip(request.artifact, 1000),
+    issues,
+  });
+  throw new Refusal("review_required", `the mission was not opened: ${issues.join(" ")}`, {
+    status: "review_required",
+    validation: "review_required",
+    issues,
+    audit_event_id: eventId,
+  });
+}
+
+/** Every folder that the mission could be completed in. */
+function rootsOf(journal: Journal, { root, mount }: Place): string[] {
+  if (!mount) return root ? [root] : [];
+  const others = [...mountsOf(journal, mount.project)].filter(([device]) => device !== mount.device);
+  return [...new Set([mount.path, ...others.map(([, { path }]) => path)])];
+}
+
+function mountProject({ project, device, path }: NonNullable<Place["mount"]>, services: Services): void {
+  const journal = services.journal();
+  const previous = mountsOf(journal, project).get(device)?.path;
+  saveMount(journal, project, device, { path, bound_at: utcTime(now()) });
+  if (previous === undefined || previous === path) return;
+  recordEvent(journal, "project_mount_bound", {
+    project_id: project,
+    device_id: device,
+    path,
+    previous_path: previous,
+    reason: "opening a mission",
+  });
+  services.warn(`project ${project} on ${device} moved from ${previous} to ${path}.`);
+}
+
+/** Needs the owner where the contract has a check, or the config gates opening. */
+export async function openMission(
+  request: MissionRequest,
+  consent: Consent,
+  services: Services,
+  signal: AbortSignal,
+): Promise<OpenedMission> {
+  const journal = services.journal();
+  requireNoMission(journal);
+  const { terms, ...place } = review(request, services);
+  const hygiene = requireHygiene(request.git_hygiene, services.environment.variables);
+  const roots = rootsOf(journal, place);
+  const needsQuestion = hasChecks(terms);
+
+  function open(ownerGate?: JsonObject): OpenedMission {
+    requireNoMission(journal);
+    const facts = { mission_id: newId("M"), status: "active", created_at: utcTime(now()) } as const;
+    const override = hygiene?.overridden && { git_hygiene: hygiene };
+    const contract = sealContract({ ...terms, ...facts, contract_version: 1, ...override });
+    if (place.mount) mountProject(place.mount, services);
+    saveMission(journal, { ...facts, current_version: 1, owner: terms.constraints.owner });
+    saveContract(journal, contract, { root: place.root, checkRoots: needsQuestion ? roots : [] });
+    const eventId = recordEvent(journal, "mission_opened", {
+      mission_id: contract.mission_id,
+      contract_version: 1,
+      contract_hash: contract.contract_hash,
+      git_hygiene: hygiene,
+      owner_gate: ownerGate,
+    });
+    return { contract, eventId, hygiene, ownerGate };
+  }
+
+  if (!needsQuestion && !services.config.missions.gatesOpening) return journal.transaction(() => open());
+  const change = {
+    action: "open_mission",
+    binding: { terms, roots, mount: place.mount },
+    summary: `Open the mission ${quoted(excerpt(terms.objective, 120))}`,
+    text: [...termsLines(terms), `Folders: ${quoted(roots)}`, ...checkLines(terms, roots)].join("\n"),
+    needsQuestion,
+  } as const;
+  return await throughGate(change, consent, services, signal, open);
+}

@@ -1,0 +1,30 @@
+// What the owner reads before approving. An agent's text is quoted, so that it cannot pass for a line of ours.
+
+import type { Terms } from "./contract.ts";
+
+export function quoted(value: unknown): string {
+  return JSON.stringify(value);
+}
+
+export function termsLines({ objective, artifact, done_criteria, non_goals, constraints }: Terms): string[] {
+  return [
+    `Objective: ${quoted(objective)}`,
+    `Artifact: ${quoted(artifact)}`,
+    ...done_criteria.map(({ id, description }) => `Criterion ${quoted(id)}: ${quoted(description)}`),
+    `Non-goals: ${quoted(non_goals)}`,
+    ...Object.entries(constraints).filter(([, value]) => value !== null).map(([name, value]) =>
+      name === "allowed_paths" && constraints.allowed_paths.length === 0
+        ? `${name}: the whole project`
+        : `${name}: ${quoted(value)}`
+    ),
+  ];
+}
+
+export function checkLines({ done_criteria }: Terms, roots: readonly string[]): string[] {
+  const checks = done_criteria.flatMap(({ id, check }) => check ? [`  ${quoted(id)}: ${quoted(check)}`] : []);
+  if (checks.length === 0) return [];
+  return [
+    `hail will RUN these commands as you, in ${roots.map(quoted).join(" or ")}, at each attempt to complete:`,
+    ...checks,
+  ];
+}

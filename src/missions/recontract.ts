@@ -1,0 +1,173 @@
+import type { Services } from "../calls/services.ts";
+import { now } from "../journal/journal.ts";
+import { excerpt } from "../text/characters.ts";
+import { isObject, type JsonObject } from "../text/json.ts";
+import { utcTime } from "../text/times.ts";
+import { canonicalJson } from "./canonical_json.ts";
+import { type Contract, hasChecks, sealContract, type Terms } from "./contract.ts";
+import { recordEvent } from "./events.ts";
+import { type Consent, throughGate } from "./gate/gate.ts";
+import { requireCount, requireId, requireText } from "./given_values.ts";
+import { revokeLeases } from "./leases.ts";
+import { type Agreement, agreementOf, requireCurrent, saveContract, saveMission } from "./missions.ts";
+import { checkLines, quoted } from "./owner_text.ts";
+import { mountsOf, rootOf } from "./projects.ts";
+import { Refusal } from "./refusal.ts";
+import { asText, NO_ROOT_FOR_CHECKS, reviewRoot, reviewTerms } from "./review_terms.ts";
+
+const FIELDS = ["artifact", "constraints", "done_criteria", "non_goals", "objective"] as const;
+const MODES = ["normal", "blocker", "break_glass"];
+
+export interface RecontractRequest {
+  readonly mission_id: string;
+  readonly contract_version: number;
+  readonly reason: string;
+  readonly changes: JsonObject;
+  readonly mode: string;
+  readonly break_glass_marker: boolean;
+}
+
+type Difference = { readonly field: string; readonly old: unknown; readonly new: unknown };
+
+export interface Recontracted {
+  readonly contract: Contract;
+  readonly diff: readonly Difference[];
+  readonly revoked: readonly string[];
+  readonly isBreakGlass: boolean;
+  readonly eventId: string;
+  readonly ownerGate: JsonObject;
+}
+
+function givenConstraints(
+  { constraints: given = null }: JsonObject,
+  { constraints: old }: Terms,
+): JsonObject {
+  if (given === null) return {};
+  if (!isObject(given)) throw new Refusal("invalid_args", "constraints is not an object. Give one.");
+  const project = asText(given.project_id);
+  if (project && project !== old.project_id) {
+    throw new Refusal(
+      "invalid_args",
+      "a mission keeps its project_id. Close it, and open one for that project.",
+    );
+  }
+  // Null lifts a time limit. For the others it would bring back a default, which may be wider.
+  return Object.fromEntries(
+    Object.entries(given).filter(([name, value]) => value !== null || name === "time_limit_hours"),
+  );
+}
+
+function propose(
+  changes: JsonObject,
+  old: Agreement,
+  services: Services,
+): { terms: Terms; root: string | null } {
+  const stray = Object.keys(changes).find((name) => !FIELDS.some((field) => field === name));
+  if (stray !== undefined) {
+    throw new Refusal(
+      "invalid_args",
+      `"${excerpt(stray, 60)}" cannot be changed. Change ${FIELDS.join(", ")}.`,
+    );
+  }
+  const given = givenConstraints(changes, old.contract);
+  const { owner, project_id, project_path: oldPath } = old.contract.constraints;
+  const oldRoot = project_id
+    ? null
+    : rootOf(services.journal(), old, undefined, services.environment) ?? null;
+  const path = asText(given.project_path);
+  const addsRoot = path !== "" && !project_id && !oldRoot;
+  if (path && !addsRoot && path !== oldPath) {
+    services.warn("project_path was ignored: a mission keeps its folder.");
+  }
+
+  const pinned = { owner, project_id, project_path: addsRoot ? path : oldPath };
+  const constraints = { ...old.contract.constraints, ...given, ...pinned };
+  const { terms, issues } = reviewTerms({ ...old.contract, ...changes, constraints });
+  const root = addsRoot ? reviewRoot(path, services.environment, issues) : oldRoot;
+  if (hasChecks(terms) && !project_id && !oldRoot && !addsRoot) issues.push(NO_ROOT_FOR_CHECKS);
+  if (issues.length === 0) return { terms, root };
+  throw new Refusal("invalid_args", `the contract was not changed: ${issues.join(" ")}`, { issues });
+}
+
+function diffOf(old: Terms, terms: Terms): Difference[] {
+  const diff = FIELDS.filter((field) => canonicalJson(old[field]) !== canonicalJson(terms[field]))
+    .map((field) => ({ field, old: old[field], new: terms[field] }));
+  if (diff.length > 0) return diff;
+  throw new Refusal("invalid_args", "the contract already says all of this. Give a field with a new value.");
+}
+
+function readMode({ mode }: RecontractRequest): string {
+  const name = mode.trim().toLowerCase() || "normal";
+  if (MODES.includes(name)) return name;
+  throw new Refusal("invalid_args", `there is no mode "${excerpt(mode, 40)}". Use ${MODES.join(", ")}.`);
+}
+
+/** Writes the next version and revokes every lease. A constraint that `changes` leaves out keeps its value. */
+export async function recontract(
+  request: RecontractRequest,
+  consent: Consent,
+  services: Services,
+  signal: AbortSignal,
+): Promise<Recontracted> {
+  const { mission_id, contract_version } = request;
+  const journal = services.journal();
+  requireId("mission_id", "M", mission_id);
+  requireCount("contract_version", contract_version);
+  const old = agreementOf(journal, requireCurrent(journal, mission_id, contract_version));
+  const reason = requireText("reason", request.reason);
+  const mode = readMode(request);
+  const { terms, root } = propose(request.changes, old, services);
+  const diff = diffOf(old.contract, terms);
+  const isBreakGlass = mode === "break_glass";
+  if (isBreakGlass && !request.break_glass_marker) {
+    throw new Refusal("owner_gate_required", "break_glass must be marked. Pass break_glass_marker: true.", {
+      audit_classification: "break_glass_denied",
+    });
+  }
+
+  const { project_id: project } = terms.constraints;
+  const mounted = project ? [...mountsOf(journal, project).values()].map(({ path }) => path) : [];
+  const roots = root ? [root] : [...new Set(mounted)];
+  const change = {
+    action: "recontract",
+    binding: { mission_id, contract_version, mode, diff, reason, roots },
+    summary: `Change the contract of ${quoted(excerpt(old.contract.objective, 120))}`,
+    text: [
+      `Mission ${mission_id}, version ${contract_version} to ${contract_version + 1}, mode ${mode}`,
+      `Reason: ${quoted(reason)}`,
+      ...diff.map(({ field, old, new: next }) => `${field}\n  was: ${quoted(old)}\n  now: ${quoted(next)}`),
+      `Folders: ${quoted(roots)}`,
+      ...checkLines(terms, roots),
+    ].join("\n"),
+    needsQuestion: hasChecks(old.contract) || hasChecks(terms),
+    details: { diff, mode },
+  } as const;
+
+  return await throughGate(change, { ...consent, reason }, services, signal, (ownerGate) => {
+    const mission = requireCurrent(journal, mission_id, contract_version);
+    const contract = sealContract({
+      ...old.contract,
+      ...terms,
+      contract_version: contract_version + 1,
+      recontracted_at: utcTime(now()),
+      recontract_reason: reason,
+      recontract_mode: mode,
+    });
+    const revoked = revokeLeases(journal, mission_id, "recontract");
+    saveContract(journal, contract, { root, checkRoots: hasChecks(terms) ? roots : [] });
+    saveMission(journal, { ...mission, current_version: contract.contract_version });
+    const eventId = recordEvent(journal, "mission_recontracted", {
+      mission_id,
+      old_version: contract_version,
+      new_version: contract.contract_version,
+      contract_hash: contract.contract_hash,
+      mode,
+      reason,
+      diff,
+      revoked_sessions: revoked,
+      owner_gate: ownerGate,
+      ...(isBreakGlass && { audit_classification: mode }),
+    });
+    return { contract, diff, revoked, isBreakGlass, eventId, ownerGate };
+  });
+}
