@@ -65,9 +65,13 @@ Deno.test("only the person imports, from HAI_HOME or --from, and a dry run store
 Deno.test("files that cannot be read or are unknown are each named, and the rest comes in", async () => {
   await using machine = new Machine();
   const windows = (text: string) => `\ufeff${text.replaceAll("\n", "\r\n")}`;
-  const intake = (id: string) => JSON.stringify({ intake_id: id, raw: id, captured_at: "2020-01-01T00:00:00Z" });
+  const intake = (id: string) =>
+    JSON.stringify({ intake_id: id, raw: id, captured_at: "2020-01-01T00:00:00Z" });
   machine.write(".hai/ACTIVE_CONTEXT.json", windows(LANES));
-  machine.write(".hai/inbox/a.md", windows("# T\n\n- created: 2021-01-01T01:00:00+0100\n- tags: x, y\n\none\ntwo\n"));
+  machine.write(
+    ".hai/inbox/a.md",
+    windows("# T\n\n- created: 2021-01-01T01:00:00+0100\n- tags: x, y\n\none\ntwo\n"),
+  );
   machine.write(".hai/inbox/park_20190101T120000_1_0.md", "By hand\n");
   machine.write(".hai/inbox/binary.md", new Uint8Array([0xc3, 0x28]));
   machine.write(".hai/intake/good.json", intake("good"));
@@ -113,16 +117,28 @@ Deno.test("files that cannot be read or are unknown are each named, and the rest
 Deno.test("a skill log comes in once, also after it has grown", async () => {
   await using machine = new Machine();
   const entry = { level: 2, evidence: "bisected", date: "2020-01-01" };
-  const write = (entries: object[]) => machine.write(".hai/skills/git.bisect.json", JSON.stringify({ entries }));
+  const write = (entries: object[]) =>
+    machine.write(".hai/skills/git.bisect.json", JSON.stringify({ entries }));
   write([entry, entry, { evidence: "no level" }]);
   machine.write(".hai/skills/Bad Name.json", "[]");
   machine.write(".hai/skills/empty.json", "{}");
   const { stderr } = await machine.hail(IMPORT);
-  assert.match(stderr, /Bad Name.json: its name is not.*\n.*empty.json: it has no list.*\n.*in 1 of its 3 entries/);
-  write([{ level: 4, evidence: "again", logged_at: "2022-01-01", practiced_at: "2021-01-01T00:00:00Z" }, entry, entry]);
+  assert.match(
+    stderr,
+    /Bad Name.json: its name is not.*\n.*empty.json: it has no list.*\n.*in 1 of its 3 entries/,
+  );
+  write([
+    { level: 4, evidence: "again", logged_at: "2022-01-01", practiced_at: "2021-01-01T00:00:00Z" },
+    entry,
+    entry,
+  ]);
   assert.match(await machine.ok(IMPORT), /^imported 1 skill log record\n/);
   const { skill } = await startMissions(machine)("skill_status", { skill_id: "git.bisect" });
-  assert.partialDeepStrictEqual(skill, { level: 4, entry_count: 3, last_practiced_at: "2021-01-01T00:00:00Z" });
+  assert.partialDeepStrictEqual(skill, {
+    level: 4,
+    entry_count: 3,
+    last_practiced_at: "2021-01-01T00:00:00Z",
+  });
 });
 
 Deno.test("a repeat follows the old home as it grows", needs("hai_mcp"), async () => {
@@ -136,7 +152,9 @@ Deno.test("a repeat follows the old home as it grows", needs("hai_mcp"), async (
   await recontract(old, v1, "Fix the lexer");
   const second = await lease(old.ok, v2);
   assert.deepEqual(await leftOut(machine), {});
-  for (const stale of [first, inHail]) assert.equal((await hai("get_contract", stale)).error, "contract_version_mismatch");
+  for (const stale of [first, inHail]) {
+    assert.equal((await hai("get_contract", stale)).error, "contract_version_mismatch");
+  }
   assert.equal((await hai("get_contract", second)).contract.objective, "Fix the lexer");
   assert.equal((await hai("status")).leases.length, 1);
 
@@ -170,7 +188,10 @@ Deno.test("a repeat undoes nothing that was done in hail", needs("hai_mcp"), asy
 
   await recontract(old, v1, "The old home's");
   const folder = `missions/${v1.mission_id}`;
-  assert.deepEqual(Object.keys(await leftOut(machine)), [`${folder}/contracts/v2.json`, `${folder}/mission.json`]);
+  assert.deepEqual(Object.keys(await leftOut(machine)), [
+    `${folder}/contracts/v2.json`,
+    `${folder}/mission.json`,
+  ]);
   assert.equal((await hai("status")).mission.objective, "hail's own");
   await abandon(own, { ...v1, contract_version: 2 });
   assert.match((await leftOut(machine))[`${folder}/mission.json`], /already abandoned in hail/);
@@ -185,11 +206,17 @@ Deno.test("where two missions would be active, nothing is imported", needs("hai_
   const theirs = await open(old.ok, { ...mount, project_path: machine.home });
   const ours = await open(own.ok, { ...mount, project_path: machine.path("tools") });
   const before = journalRows(machine);
-  await machine.fails(7, IMPORT, new RegExp(`nothing was imported.*${theirs.mission_id}.*${ours.mission_id}.*Close one`));
+  await machine.fails(
+    7,
+    IMPORT,
+    new RegExp(`nothing was imported.*${theirs.mission_id}.*${ours.mission_id}.*Close one`),
+  );
   assert.deepEqual(journalRows(machine), before);
 
   await abandon(own, { ...ours, device_id: "desk" });
-  assert.deepEqual(await leftOut(machine), { "core/projects.json": "hail keeps its own folder for parser on desk." });
+  assert.deepEqual(await leftOut(machine), {
+    "core/projects.json": "hail keeps its own folder for parser on desk.",
+  });
   assert.equal((await own.ok("status")).mission.mission_id, theirs.mission_id);
 });
 
@@ -201,7 +228,10 @@ Deno.test("a mission with a planted check or no readable contract stays out", ne
   const path = `.hai/missions/${v1.mission_id}/contracts/v1.json`;
   const contract = JSON.parse(machine.read(path));
   contract.done_criteria[0].check = "touch ran";
-  const faults = { 'has a "check"': JSON.stringify(sealContract(contract)), "missing or cannot be read": "{" };
+  const faults = {
+    'has a "check"': JSON.stringify(sealContract(contract)),
+    "missing or cannot be read": "{",
+  };
   for (const [reason, text] of Object.entries(faults)) {
     machine.write(path, text);
     const reasons = await leftOut(machine);
@@ -213,23 +243,29 @@ Deno.test("a mission with a planted check or no readable contract stays out", ne
   assert.ok(!machine.has("ran"));
 });
 
-Deno.test("a chain that was cut short is reported, and no ntfy topic comes in", needs("hai_mcp"), async () => {
-  await using machine = new Machine();
-  const ntfy = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, () => new Response());
-  machine.defer(() => ntfy.shutdown());
-  const env = {
-    HAI_OWNER_CHANNEL: "ntfy",
-    HAI_OWNER_NTFY_URL: `http://127.0.0.1:${ntfy.addr.port}`,
-    HAI_OWNER_NTFY_TOPIC: "hidden-topic",
-  };
-  const old = new Diary(machine, startHaiMcp(machine, env));
-  await old.refused("owner_gate_required", "accept_next_step", { project_path: "~", content: "Go" });
-  assert.match(machine.read(globSync(machine.path(".hai/owner/challenges/*"))[0]), /hidden-topic/);
-  await open(old.ok);
-  Deno.removeSync(machine.path(`.hai/audit/${JSON.parse(machine.read(".hai/audit/HEAD.json")).event_id}.json`));
+Deno.test(
+  "a chain that was cut short is reported, and no ntfy topic comes in",
+  needs("hai_mcp"),
+  async () => {
+    await using machine = new Machine();
+    const ntfy = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, () => new Response());
+    machine.defer(() => ntfy.shutdown());
+    const env = {
+      HAI_OWNER_CHANNEL: "ntfy",
+      HAI_OWNER_NTFY_URL: `http://127.0.0.1:${ntfy.addr.port}`,
+      HAI_OWNER_NTFY_TOPIC: "hidden-topic",
+    };
+    const old = new Diary(machine, startHaiMcp(machine, env));
+    await old.refused("owner_gate_required", "accept_next_step", { project_path: "~", content: "Go" });
+    assert.match(machine.read(globSync(machine.path(".hai/owner/challenges/*"))[0]), /hidden-topic/);
+    await open(old.ok);
+    Deno.removeSync(
+      machine.path(`.hai/audit/${JSON.parse(machine.read(".hai/audit/HEAD.json")).event_id}.json`),
+    );
 
-  const { stdout, stderr } = await machine.hail(IMPORT);
-  assert.match(stdout, /imported 1 owner challenge/);
-  assert.match(stderr, /audit chain or a contract does not verify.*hail mission verify/);
-  assert.doesNotMatch(JSON.stringify(journalRows(machine)), /hidden-topic|code_hash|salt/);
-});
+    const { stdout, stderr } = await machine.hail(IMPORT);
+    assert.match(stdout, /imported 1 owner challenge/);
+    assert.match(stderr, /audit chain or a contract does not verify.*hail mission verify/);
+    assert.doesNotMatch(JSON.stringify(journalRows(machine)), /hidden-topic|code_hash|salt/);
+  },
+);

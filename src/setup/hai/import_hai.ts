@@ -5,6 +5,7 @@ import { statOrNothing } from "../../config/files.ts";
 import { HailError } from "../../errors.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { recordEvent } from "../../missions/events.ts";
+import { type Problem, verifyMissions } from "../../missions/verify.ts";
 import { counted } from "../../text/counted.ts";
 import { bringAudit } from "./audit.ts";
 import { bringDesk } from "./desk.ts";
@@ -38,17 +39,22 @@ const STEPS = [
   bringAudit,
 ];
 
-function bringAll(home: OldHome, journal: Journal, dryRun: boolean): Transfer {
+function bringAll(
+  home: OldHome,
+  journal: Journal,
+  dryRun: boolean,
+): { counts: ReadonlyMap<string, number>; problems: readonly Problem[] } {
   const transfer = new Transfer(home, journal);
-  journal.transaction(() => {
+  return journal.transaction(() => {
     journal.run("SAVEPOINT import");
     for (const step of STEPS) step(transfer);
     if (transfer.counts.size > 0) {
       recordEvent(journal, "hai_imported", { from: home.root, counts: Object.fromEntries(transfer.counts) });
     }
+    const { problems } = verifyMissions(journal);
     if (dryRun) journal.run("ROLLBACK TO import");
+    return { counts: transfer.counts, problems };
   });
-  return transfer;
 }
 
 /** Brings a HAI_HOME into the journal in one transaction, and only reads the home. Returns what it did. */
@@ -62,9 +68,12 @@ export function importHai(
     throw new HailError("not_found", `${folder} holds nothing of HAI-MCP's. Name its HAI_HOME with --from.`);
   }
   const home = new OldHome(Deno.realPathSync(folder));
-  const { counts } = bringAll(home, journal(), dryRun);
+  const { counts, problems } = bringAll(home, journal(), dryRun);
   const { leftOut } = home;
   for (const [name, reason] of leftOut) warn(`left out ${name}: ${reason}.`);
+  if (problems[0]) {
+    warn(`an audit chain or a contract does not verify: ${problems[0].message}. Run: hail mission verify`);
+  }
   const [imported, left] = dryRun ? ["would import", "would leave"] : ["imported", "left"];
   return [
     ...[...counts].map(([noun, count]) => `${imported} ${counted(count, noun)}`),
