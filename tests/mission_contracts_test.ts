@@ -5,6 +5,7 @@ import { Journal } from "../src/journal/journal.ts";
 import { contractHash } from "../src/missions/contract.ts";
 import { verifyMissions } from "../src/missions/verify.ts";
 import { events, has, NO_MISSION, refused, startProject } from "./support/contracts.ts";
+import { codeFor } from "./support/owner.ts";
 
 const ON_LAPTOP = { project_id: "parser", device_id: "laptop" };
 const sha256 = (text: string) => `sha256:${createHash("sha256").update(text).digest("hex")}`;
@@ -193,6 +194,37 @@ Deno.test("a project has a folder on each device, and opening a mission moves on
 
   assert.match((await open({ ...ON_LAPTOP, project_path: copy })).warnings[0], /moved from/);
   has(events(machine, "project_mount_bound")[1], { device_id: "laptop", previous_path: root, path: copy });
+});
+
+Deno.test("a binding that could move a mission's folder needs the owner's code", async () => {
+  await using machine = new Machine();
+  const { open, bind, abandon, root } = startProject(machine, {});
+  await open(ON_LAPTOP);
+  has(await bind("laptop", root), { ok: true });
+  for (const device of ["laptop", "tower"]) {
+    const owner_code = codeFor(machine, refused(await bind(device, "~"), "owner_gate_required"));
+    refused(await bind(device, "/", { owner_code }), "owner_gate_required", {
+      detail: "no_pending_challenge",
+    });
+    has((await bind(device, "~", { owner_code })).mount, { path: machine.home });
+  }
+  const owner_code = codeFor(machine, await abandon({ device_id: "tower" }));
+  has(await abandon({ device_id: "tower", owner_code }), { status: "abandoned" });
+  has(await bind("tablet", root), { ok: true });
+  refused(await bind("tablet", "~"), "owner_gate_required");
+});
+
+Deno.test("with gate_open, a code opens exactly the contract that the owner saw", async () => {
+  await using machine = new Machine();
+  machine.configure({ missions: { gate_open: true } });
+  const { open } = startProject(machine, {});
+  const narrow = { allowed_paths: ["src"] };
+  const owner_code = codeFor(
+    machine,
+    refused(await open(narrow, { owner_ack: true, reason: "x" }), "owner_gate_required"),
+  );
+  refused(await open({}, { owner_code }), "owner_gate_required", { detail: "no_pending_challenge" });
+  has((await open(narrow, { owner_code })).owner_gate, { gate: "nonce" });
 });
 
 Deno.test("an altered contract gives no right to work, and its mission can still be abandoned", async () => {
