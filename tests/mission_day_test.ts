@@ -17,15 +17,19 @@ const DIFFERENT_FIELDS = [
   "status.leases",
   "recover.resume_packet",
   "bind_project.owner_gate",
+  "read_artifacts.artifacts.NEXT_STEP.md.chars",
 ];
+
+/** An accepted step's footer names the program, and hail puts no words there that the owner did not see. */
+const FOOTER = /^(_Accepted via|- reason:) .*/gm;
 
 const ADDED_TOOLS = ["drop_focus", "read_inbox", "release_session", "renew_session"];
 
 /** Optional, all of them. */
 const ADDED_ARGUMENTS = {
   checkpoint: ["resume_context"],
-  open_mission: ["git_hygiene", "owner_ack", "owner_code"],
-  mission_start: ["git_hygiene", "owner_ack", "owner_code"],
+  open_mission: ["git_hygiene", "owner_ack", "owner_code", "reason"],
+  mission_start: ["git_hygiene", "owner_ack", "owner_code", "reason"],
   authorize_session: ["git_hygiene"],
   bind_project: ["owner_code"],
 };
@@ -45,7 +49,10 @@ function comparable({ entries, machine }: Diary, dropped: Set<string>) {
       if (WORDING.test(field)) return value && "<words>";
       if (HASH_OF_IDS.test(field)) return numbered(value);
       return value.replaceAll(machine.home, "~").replace(/^~\/\.hail?(\/.*)?$/, "<state>")
-        .replace(GENERATED, numbered).replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/g, "<time>");
+        .replace(FOOTER, "$1").replace(GENERATED, numbered).replace(
+          /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/g,
+          "<time>",
+        );
     }
     if (field.endsWith(".remaining_seconds")) return Math.ceil(Number(value) / 300);
     if (typeof value !== "object" || value === null) return value;

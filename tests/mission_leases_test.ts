@@ -40,7 +40,7 @@ Deno.test("a lease is refused for each fault in its request, and otherwise shows
   const granted = has(await lease({ duration_minutes: 9999, criterion_ids: '["docs"]' }), {
     status: "granted",
   });
-  has(granted.session_lease, { capabilities: ["read", "write", "test"], criterion_ids: ["docs"] });
+  has(granted.session_lease, { capabilities: ["read", "test", "write"], criterion_ids: ["docs"] });
   assert.equal(minutesOf(granted), 1440);
   const shown = has(await hai("get_contract", granted), { contract, mount_path: null, device_id: null });
   assert.ok(shown.remaining_seconds > 86_000);

@@ -77,7 +77,7 @@ function scopeOf(
   if (harness_id) requireSlug("harness_id", harness_id);
   return {
     criterion_ids: criteria,
-    capabilities: wanted.length > 0 ? wanted : offered,
+    capabilities: wanted.length > 0 ? wanted : [...new Set(offered)].sort(),
     device_id,
     harness_id,
   };

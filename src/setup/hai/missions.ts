@@ -123,7 +123,7 @@ function bringFolder(transfer: Transfer, folder: Folder): void {
   const reached = findMission(journal, theirs.mission_id)?.current_version ?? 0;
   for (const { name, content } of folder.contracts) {
     const stored = storedContract(transfer, content);
-    if (stored === undefined && content.contract_version <= reached && (!reason || !hasChecks(content))) {
+    if (stored === undefined && content.contract_version <= reached) {
       saveContract(journal, content);
       transfer.count("contract version");
     } else if (stored !== canonicalJson(content)) {
