@@ -40,8 +40,13 @@ Deno.test("an approved check stands in for evidence, and a failing one keeps the
   const { hai, open, prove, current, root } = startProject(machine);
   const build =
     'test -f built || { seq 5000; echo "bot:${HAIL_TELEGRAM_TOKEN-unset} password=hunter2" >&2; exit 3; }';
-  const terms = { ...checking("test -f src/main.c", build), owner_ack: true, reason: "trust me" };
-  await approved(() => open({}, terms), ["test -f built", root]);
+  const terms = {
+    ...checking("test -f src/main.c", build),
+    owner_ack: true,
+    reason: "trust me",
+    objective: "Fix it. ".repeat(300),
+  };
+  await approved(() => open({}, terms), ["test -f built", "password=hunter2", root]);
 
   const withToken = startMissions(machine, { HAIL_TELEGRAM_TOKEN: "withheld" });
   const failed = has(await withToken("proof", { ...current, outcome_summary: "done", evidence: {} }), {

@@ -90,11 +90,11 @@ export async function bindProject(
     binding: { project_id, device_id, path, previous_path: previous, reason, contract_hash: hash },
     summary: `Bind project ${project_id} on ${device_id}`,
     text: [
+      ...mission ? checkLines(mission.contract, [path]) : [],
       `Project ${project_id}, device ${device_id}`,
       `  was: ${previous === undefined ? "not bound" : quoted(previous)}`,
       `  now: ${quoted(path)}`,
       `Reason: ${quoted(reason)}`,
-      ...mission ? checkLines(mission.contract, [path]) : [],
     ].join("\n"),
     needsQuestion,
   } as const;

@@ -142,7 +142,7 @@ export async function openMission(
     action: "open_mission",
     binding: { terms, roots, mount: place.mount },
     summary: `Open the mission ${quoted(excerpt(terms.objective, 120))}`,
-    text: [...termsLines(terms), `Folders: ${quoted(roots)}`, ...checkLines(terms, roots)].join("\n"),
+    text: [...checkLines(terms, roots), `Folders: ${quoted(roots)}`, ...termsLines(terms)].join("\n"),
     needsQuestion,
   } as const;
   return await throughGate(change, consent, services, signal, open);

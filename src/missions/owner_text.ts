@@ -20,6 +20,7 @@ export function termsLines({ objective, artifact, done_criteria, non_goals, cons
   ];
 }
 
+/** These go first: a phone shows only the start of a long text, and the rest as a file. */
 export function checkLines({ done_criteria }: Terms, roots: readonly string[]): string[] {
   const checks = done_criteria.flatMap(({ id, check }) => check ? [`  ${quoted(id)}: ${quoted(check)}`] : []);
   if (checks.length === 0) return [];

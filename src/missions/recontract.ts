@@ -133,11 +133,11 @@ export async function recontract(
     binding: { mission_id, contract_version, mode, diff, reason, roots },
     summary: `Change the contract of ${quoted(excerpt(old.contract.objective, 120))}`,
     text: [
+      ...checkLines(terms, roots),
       `Mission ${mission_id}, version ${contract_version} to ${contract_version + 1}, mode ${mode}`,
       `Reason: ${quoted(reason)}`,
       ...diff.map(({ field, old, new: next }) => `${field}\n  was: ${quoted(old)}\n  now: ${quoted(next)}`),
       `Folders: ${quoted(roots)}`,
-      ...checkLines(terms, roots),
     ].join("\n"),
     needsQuestion: hasChecks(old.contract) || hasChecks(terms),
     details: { diff, mode },
