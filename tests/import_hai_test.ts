@@ -78,6 +78,8 @@ Deno.test("files that cannot be read or are unknown are each named, and the rest
   machine.write(".hai/intake/cut.json", intake("cut").slice(0, 20));
   machine.write(".hai/intake/renamed.json", intake("other"));
   machine.write(".hai/stops/list.json", "[]");
+  machine.write(".hai/OWNER_CONTRACT.json", `{"a":${"[".repeat(50_000)}${"]".repeat(50_000)}}`);
+  machine.write(".hai/history/checkpoints/20200101T000000/ACTIVE_CONTEXT.json", LANES);
   machine.write(".hai/learning/notes.txt", "?");
   machine.write(".hai/.mission.lock", "");
   Deno.symlinkSync(machine.write("elsewhere.json", intake("link")), machine.path(".hai/intake/link.json"));
@@ -87,6 +89,7 @@ Deno.test("files that cannot be read or are unknown are each named, and the rest
 
   const reasons = await leftOut(machine);
   const expected = {
+    "OWNER_CONTRACT.json": /nested over 200/,
     "inbox/binary.md": /not UTF-8/,
     "inbox/pipe.md": /not a regular file/,
     "intake/cut.json": /not valid JSON/,
@@ -109,8 +112,10 @@ Deno.test("files that cannot be read or are unknown are each named, and the rest
 
   machine.write(".hai/intake/cut.json", intake("cut"));
   machine.write(".hai/inbox/a.md", "Rewritten");
+  machine.write(".hai/history/checkpoints/20200101T000000/meta.json", '{"at": "2020-01-01", "note": "late"}');
   const again = await machine.hail(IMPORT);
-  assert.match(again.stdout, /^imported 1 intake\nleft out 9 files/);
+  assert.match(again.stdout, /^imported 1 intake\nimported 1 checkpoint\nleft out 10 files/);
+  assert.equal((await hai("recover")).meta.note, "late");
   assert.match(again.stderr, /inbox\/a\.md: it has changed since/);
 });
 

@@ -32,6 +32,8 @@ const ADDED_ARGUMENTS = {
   mission_start: ["git_hygiene", "owner_ack", "owner_code", "reason"],
   authorize_session: ["git_hygiene"],
   bind_project: ["owner_code"],
+  close_mission: ["from"],
+  proof: ["from"],
 };
 
 const WORDING = /\.(message|next_action|issues\.\d+)$|^(check_activity|drift_check)\.reason$/;

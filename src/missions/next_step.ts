@@ -5,7 +5,6 @@ import { now } from "../journal/journal.ts";
 import { countBytes } from "../text/characters.ts";
 import type { JsonObject } from "../text/json.ts";
 import { sha256 } from "../text/sha256.ts";
-import { zonedTime } from "../text/times.ts";
 import {
   artifactFile,
   type ArtifactFolder,
@@ -21,6 +20,7 @@ import {
   writeArtifact,
 } from "./artifacts.ts";
 import { canonicalJson } from "./canonical_json.ts";
+import { deskTime } from "./desk_records.ts";
 import { type Consent, throughGate } from "./gate/gate.ts";
 import { stamp } from "./ids.ts";
 import { Refusal } from "./refusal.ts";
@@ -43,11 +43,6 @@ export type AcceptedStep = {
   readonly reason: string;
   readonly owner_gate: JsonObject;
 };
-
-/** As `2026-11-02T15:05:00+0100`. */
-function footerTime(seconds: number): string {
-  return zonedTime(seconds).replace(/:(\d\d)$/, "$1");
-}
 
 /** The text as it is approved and written. Empty if it is blank. */
 function bodyOf(text: string): string {
@@ -82,9 +77,7 @@ export function proposeNextStep(projectPath: string, content: string, environmen
   const body = bodyOf(content);
   if (body === "") throw new Refusal("invalid_args", "content is blank. Give the text of the next step.");
   const path = `${artifactFolder(projectPath, environment).path}/${PROPOSAL}`;
-  const marker = `<!-- proposed by hail at ${
-    footerTime(now())
-  }; it counts only once the owner accepts it -->`;
+  const marker = `<!-- proposed by hail at ${deskTime(now())}; it counts only once the owner accepts it -->`;
   writeArtifact(path, `${marker}\n\n${body}`);
   return path;
 }
@@ -122,7 +115,7 @@ function promote(folder: ArtifactFolder, body: string, given: string, gate: Json
     if (earlier) Deno.copyFileSync(earlier, `${history}/NEXT_STEP_${free}_prev.md`);
     return `${history}/accept_${free}.json`;
   });
-  const at = footerTime(time);
+  const at = deskTime(time);
   const record = {
     event: "accept_next_step",
     at,

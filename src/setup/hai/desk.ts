@@ -49,6 +49,18 @@ function parseNote(markdown: string, id: string): Note {
   return { created, tags: listed.map((tag) => tag.trim()).filter(Boolean), text: text.trimEnd() };
 }
 
+/** A checkpoint that came in without one of its two files gives way once that can be read. */
+function makeRoomFor({ journal }: Transfer, id: string, body: Record<string, object>): void {
+  const stored = findRecord<Record<string, object>>(journal, "checkpoint", id);
+  const changed = Object.entries(stored ?? {}).map((
+    [key, part],
+  ) => [canonicalJson(part), canonicalJson(body[key])])
+    .filter(([before, after]) => before !== after);
+  if (changed.length > 0 && changed.every(([before]) => before === "{}")) {
+    journal.run("DELETE FROM desk_records WHERE kind = 'checkpoint' AND id = ?", id);
+  }
+}
+
 function bringCheckpoints(transfer: Transfer): void {
   const { home } = transfer;
   const metas = home.take(/^history\/checkpoints\/([^/]+)\/meta\.json$/, CHECKPOINT_META);
@@ -61,6 +73,7 @@ function bringCheckpoints(transfer: Transfer): void {
   for (const id of new Set([...metas, ...snapshots, ...copies].map(({ parts }) => parts[0]!).sort())) {
     const body = { meta: metaOf!.get(id) ?? {}, snapshot_active: snapshotOf!.get(id) ?? {} };
     const time = metas.find(({ parts }) => parts[0] === id)?.content.at ?? timeInName(id);
+    makeRoomFor(transfer, id, body);
     bring(transfer, "checkpoint", { name: `history/checkpoints/${id}`, kind: "checkpoint", id, body, time });
   }
   for (const { name, parts, content } of copies) {

@@ -4,6 +4,7 @@ import { isInside } from "../../missions/project_path.ts";
 import { decode } from "../../text/encoding.ts";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
+const MAX_DEPTH = 200;
 const LOCK_FILES = [".mission.lock", ".owner_gate.lock"];
 
 export interface OldFile<Content> {
@@ -12,6 +13,11 @@ export interface OldFile<Content> {
   /** The groups of the pattern that found it. */
   readonly parts: readonly string[];
   readonly content: Content;
+}
+
+function isDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((member) => isDeeperThan(levels - 1, member));
 }
 
 /** A HAI_HOME, read once. Each file in it is either taken by some part of the import, or named as left out. */
@@ -69,6 +75,10 @@ export class OldHome {
         content = JSON.parse(file.content);
       } catch {
         this.leaveOut(file.name, "it is not valid JSON");
+        return [];
+      }
+      if (isDeeperThan(MAX_DEPTH, content)) {
+        this.leaveOut(file.name, `it is nested over ${MAX_DEPTH} levels deep`);
         return [];
       }
       const issue = schema.safeParse(content).error?.issues[0];
