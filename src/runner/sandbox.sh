@@ -30,12 +30,10 @@ hide_secrets() {
   # ssh looks for keys in the account's home, whatever HOME says.
   account=$(getent passwd "$(id -u)" 2>/dev/null | cut -d: -f6)
   for secret in "${HAIL_HOME-}" "$HOME/.hail" "$HOME/.config/hail" "/tmp/hail-$(id -u)" "$HOME/.ssh" \
-    "${account:-$HOME}/.ssh" /tmp/ssh-* "${TMUX_TMPDIR:-/tmp}"/tmux-* /tmp/.X11-unix; do
+    "${account:-$HOME}/.ssh" /tmp/ssh-* "${TMUX_TMPDIR:-/tmp}"/tmux-* /tmp/.X11-unix \
+    "${HAI_OWNER_HOME-}" "$HOME/.hai-owner"; do
     hide "$secret"
   done
-  codes=${HAI_OWNER_HOME:-$HOME/.hai-owner}
-  case $codes in \~/*) codes=$HOME/${codes#??} ;; esac
-  hide "$codes"
 }
 
 # sandbox WRITABLE... -- PROGRAM ARGUMENT...    A writable path that ends in / is made if it is missing.

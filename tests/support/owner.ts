@@ -27,8 +27,9 @@ export function codeFiles(machine: Machine) {
 export function letTimePass(machine: Machine, seconds: number) {
   machine.query(
     `UPDATE owner_challenges SET record = json_set(record,
-       '$.created_ts', (record ->> 'created_ts') - ?, '$.expires_ts', (record ->> 'expires_ts') - ?)`,
-    ...[seconds, seconds],
+       '$.created_ts', (record ->> 'created_ts') - ?, '$.expires_ts', (record ->> 'expires_ts') - ?,
+       '$.cancelled_ts', (record ->> 'cancelled_ts') - ?)`,
+    ...[seconds, seconds, seconds],
   );
 }
 

@@ -1,5 +1,6 @@
 // The modes in which a first call reaches out to the owner and returns, and a retry brings the approval.
 
+import { viaOf } from "../../approvals/approval_question.ts";
 import { HailError } from "../../errors.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { pause } from "../../runner/waiting.ts";
@@ -10,10 +11,11 @@ import {
   amendChallenge,
   cancelChallenge,
   type Challenge,
-  challengesFor,
+  deniedFor,
   endStaleChallenges,
   isApproval,
   outcomeOf,
+  pendingFor,
 } from "./challenges.ts";
 import { headline } from "./change.ts";
 import { isRightCode, MAX_ATTEMPTS, newCode, parseCode } from "./code.ts";
@@ -22,7 +24,6 @@ import { issueChallenge, letGo, recordIssued, type Terms } from "./issue.ts";
 import { settingsForAsking, startAsking } from "./owner_question.ts";
 import { denial, gateRequired, pass, type Passage } from "./passage.ts";
 import type { GateSettings } from "./settings.ts";
-import { viaOf } from "../../approvals/approval_question.ts";
 
 type Gate = "nonce" | "question";
 
@@ -93,11 +94,10 @@ function judgeCode<T>(passage: Passage<T>, typed: string, challenge: Challenge |
 function judge<T>(passage: Passage<T>, gate: Gate): Verdict<T> {
   const journal = passage.services.journal();
   endStaleChallenges(journal);
-  const all = challengesFor(journal, passage.subject);
-  const denied = all.find(({ cancel_reason }) => cancel_reason === "denied");
+  const denied = deniedFor(journal, passage.subject);
   if (denied) return denial({ challenge_id: denied.challenge_id });
 
-  const challenge = all.find((at) => at.status === "pending" && (at.gate ?? "nonce") === gate);
+  const challenge = pendingFor(journal, passage.subject).find((at) => (at.gate ?? "nonce") === gate);
   const outcome = challenge && outcomeOf(journal, challenge);
   if (outcome?.by && isApproval(outcome)) {
     return { passed: pass(passage, { gate: "question", via: viaOf(outcome.by) }, challenge) };

@@ -24,6 +24,7 @@ export interface ChallengeRecord extends Partial<CodeHash> {
   readonly expires_ts: number;
   readonly delivery?: { readonly channel?: string };
   readonly cancel_reason?: string;
+  readonly cancelled_ts?: number;
 }
 
 export interface Challenge extends ChallengeRecord {
@@ -34,6 +35,9 @@ export interface Challenge extends ChallengeRecord {
 
 /** What tells one change from another. */
 export type Subject = Pick<ChallengeRecord, "action" | "fingerprint">;
+
+/** For this long after a no, the same change is refused without asking again. */
+const DENIAL_SECONDS = 600;
 
 /** Why a challenge is cancelled, with what its question then says. */
 const CANCELLATIONS = {
@@ -57,7 +61,7 @@ export function readChallenge(journal: Journal, id: string): Challenge | undefin
   return challengesWhere(journal, "id = ?", id)[0];
 }
 
-export function pendingChallenges(journal: Journal): Challenge[] {
+function pendingChallenges(journal: Journal): Challenge[] {
   return challengesWhere(journal, "record ->> 'status' = 'pending'");
 }
 
@@ -65,10 +69,19 @@ export function challengesExpiringAfter(journal: Journal, time: number): Challen
   return challengesWhere(journal, "record ->> 'expires_ts' > ?", time);
 }
 
-/** Those for this change whose time has not run out, whatever their status. */
-export function challengesFor(journal: Journal, { action, fingerprint }: Subject): Challenge[] {
-  return challengesExpiringAfter(journal, now())
-    .filter((at) => at.action === action && at.fingerprint === fingerprint);
+function isFor({ action, fingerprint }: Subject): (challenge: Challenge) => boolean {
+  return (challenge) => challenge.action === action && challenge.fingerprint === fingerprint;
+}
+
+export function pendingFor(journal: Journal, subject: Subject): Challenge[] {
+  return pendingChallenges(journal).filter(isFor(subject));
+}
+
+/** The owner's recent no to this change, if any. */
+export function deniedFor(journal: Journal, subject: Subject): Challenge | undefined {
+  const since = now() - DENIAL_SECONDS;
+  return challengesExpiringAfter(journal, since).filter(isFor(subject))
+    .find(({ cancel_reason, cancelled_ts = 0 }) => cancel_reason === "denied" && cancelled_ts > since);
 }
 
 export function amendChallenge(journal: Journal, id: string, fields: JsonObject): void {
@@ -105,7 +118,7 @@ export function cancelChallenge(
 ): void {
   journal.transaction(() => {
     if (!end(journal, challenge_id, "cancelled", CANCELLATIONS[reason])) return;
-    amendChallenge(journal, challenge_id, { cancel_reason: reason });
+    amendChallenge(journal, challenge_id, { cancel_reason: reason, cancelled_ts: now() });
     // The event of the last wrong code says so.
     if (reason === "too_many_attempts") return;
     recordEvent(journal, "owner_challenge_cancelled", { challenge_id, action, reason });

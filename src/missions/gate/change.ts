@@ -1,6 +1,6 @@
+import { excerpt } from "../../text/characters.ts";
 import type { JsonObject } from "../../text/json.ts";
 import { visibleQuotation, visibleText } from "../../text/visible_text.ts";
-import { excerpt } from "../../text/characters.ts";
 
 /** Something that only the owner may allow. */
 export interface Change {

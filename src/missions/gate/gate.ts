@@ -4,7 +4,7 @@ import type { JsonObject } from "../../text/json.ts";
 import { fingerprint } from "../canonical_json.ts";
 import { Refusal } from "../refusal.ts";
 import { byChallenge } from "./by_challenge.ts";
-import { cancelChallenge, challengesFor, removeSpentCodeFiles } from "./challenges.ts";
+import { cancelChallenge, pendingFor, removeSpentCodeFiles } from "./challenges.ts";
 import { type Change, type Consent, shownToOwner } from "./change.ts";
 import { cancelOthers, denial, gateRequired, pass, type Passage } from "./passage.ts";
 import { byPresence } from "./presence.ts";
@@ -37,7 +37,7 @@ async function atTerminal<T>(passage: Passage<T>, confirm: Required<Consent>["co
   signal.throwIfAborted();
   if (isApproved) return pass(passage, { gate: "terminal" });
   const journal = services.journal();
-  for (const challenge of challengesFor(journal, subject)) cancelChallenge(journal, challenge, "denied");
+  for (const challenge of pendingFor(journal, subject)) cancelChallenge(journal, challenge, "denied");
   throw denial();
 }
 

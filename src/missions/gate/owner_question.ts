@@ -13,9 +13,11 @@ import type { HumanServices } from "../../human/services.ts";
 import { transportsFor } from "../../human/transports.ts";
 import { type Journal, now } from "../../journal/journal.ts";
 import { masked } from "../../journal/messages.ts";
-import { pollFor } from "../../runner/waiting.ts";
+import { pause } from "../../runner/waiting.ts";
 import { type Challenge, readChallenge, tidyChallenges } from "./challenges.ts";
 import { type Change, headline, shownToOwner } from "./change.ts";
+
+const LOOK_MS = 400;
 
 export interface QuestionOrder {
   readonly title: string;
@@ -94,7 +96,7 @@ export async function holdQuestion(
   onAsked();
   const asking = posed.outcome.catch((error) => noteProblem(journal, id, error)).finally(posed.release);
   try {
-    await pollFor(() => hasEnded(journal, id) || undefined, signal);
+    while (!signal.aborted && !hasEnded(journal, id)) await pause(LOOK_MS, signal);
   } finally {
     over.abort(new HailError("other", "the change was settled in another way"));
     await asking;

@@ -6,7 +6,7 @@ import { Refusal } from "../refusal.ts";
 import {
   cancelChallenge,
   type Challenge,
-  challengesFor,
+  pendingFor,
   consumeChallenge,
   type Subject,
 } from "./challenges.ts";
@@ -36,7 +36,7 @@ export function denial(details: JsonObject = {}): Refusal {
 
 /** One approval is one change, so whatever else was asked about it ends too. */
 export function cancelOthers(journal: Journal, subject: Subject): void {
-  for (const other of challengesFor(journal, subject)) cancelChallenge(journal, other, "approved_elsewhere");
+  for (const other of pendingFor(journal, subject)) cancelChallenge(journal, other, "approved_elsewhere");
 }
 
 /** Uses the approval up and makes the change, both or neither. */
