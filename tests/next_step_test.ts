@@ -33,10 +33,14 @@ Deno.test("a proposal becomes the next step only when accepted, and no earlier s
   assert.deepEqual([source, machine.has(PROPOSAL)], ["canonical", false]);
 
   await Promise.all([1, 2, 3].map((n) => shop("accept_next_step", { ...ACK, content: `Step ${n}` })));
-  const files = (pattern: string) => globSync(pattern, { cwd: machine.home }).map((file) => machine.read(file));
+  const files = (pattern: string) =>
+    globSync(pattern, { cwd: machine.home }).map((file) => machine.read(file));
   const steps = [...files(`${FOLDER}/history/NEXT_STEP_*_prev.md`), machine.read(STEP_FILE)];
   assert.deepEqual(steps.map((text) => text.slice(0, 6)).sort(), ["Step 0", "Step 1", "Step 2", "Step 3"]);
-  assert.deepEqual(files(`${FOLDER}/history/accept_*.json`).map((text) => JSON.parse(text).reason), Array(4).fill("agreed"));
+  assert.deepEqual(
+    files(`${FOLDER}/history/accept_*.json`).map((text) => JSON.parse(text).reason),
+    Array(4).fill("agreed"),
+  );
 });
 
 Deno.test("what is accepted is what the owner saw, without a later proposal or the caller's reason", async () => {
@@ -48,7 +52,10 @@ Deno.test("what is accepted is what the owner saw, without a later proposal or t
   refused(await shop("accept_next_step", { owner_code }), { detail: "no_pending_challenge" });
   await shop("propose_next_step", { content: "Harmless" });
   assert.equal((await shop("accept_next_step", { owner_code, reason: "Also deploy" })).reason, "Also deploy");
-  assert.match(machine.read(STEP_FILE), /^Harmless\n\n---\n.*\n.*\n- reason: owner code accepted \(C-\S+\)\n- gate: nonce\n$/);
+  assert.match(
+    machine.read(STEP_FILE),
+    /^Harmless\n\n---\n.*\n.*\n- reason: owner code accepted \(C-\S+\)\n- gate: nonce\n$/,
+  );
 });
 
 Deno.test("artifacts are cut by characters, and read the same however they were saved", async () => {
@@ -70,10 +77,17 @@ Deno.test("artifacts are cut by characters, and read the same however they were 
   machine.write(`${FOLDER}/OTHER.md`, "unknown");
   for (const [max_chars, pairs] of [[1, 250], [undefined, 2000], [99_999, 10_000]]) {
     const { artifacts, present } = await shop("read_artifacts", { max_chars });
-    assert.deepEqual(artifacts["INTENT.md"], { path, chars: 30_000, truncated: true, content: "é😀".repeat(pairs!) });
+    assert.deepEqual(artifacts["INTENT.md"], {
+      path,
+      chars: 30_000,
+      truncated: true,
+      content: "é😀".repeat(pairs!),
+    });
     assert.deepEqual(present, ["INTENT.md", "NEXT_STEP.md"]);
   }
-  for (const max_chars of [0, "5", 1.5, true]) refused(await shop("read_artifacts", { max_chars }), {}, "invalid_args");
+  for (const max_chars of [0, "5", 1.5, true]) {
+    refused(await shop("read_artifacts", { max_chars }), {}, "invalid_args");
+  }
 });
 
 Deno.test("no link leads a read or a write out of the artifact folder", async () => {
@@ -81,7 +95,8 @@ Deno.test("no link leads a read or a write out of the artifact folder", async ()
   const shop = openShop(machine);
   const outside = machine.write("outside/NEXT_STEP.md", "private");
   const link = (target: string, at: string) => Deno.symlinkSync(target, machine.path(at));
-  const leaves = async (name: string, input = {}) => refused(await shop(name, input), {}, "path_outside_root");
+  const leaves = async (name: string, input = {}) =>
+    refused(await shop(name, input), {}, "path_outside_root");
   const tools = ["get_next_step", "read_artifacts", "propose_next_step", "accept_next_step"];
   for (const name of tools) {
     refused(await shop(name, { project_path: "nowhere", content: "x" }), {}, "missing_project");
@@ -103,7 +118,9 @@ Deno.test("no link leads a read or a write out of the artifact folder", async ()
   Deno.removeSync(machine.path(`${FOLDER}/history`));
   await shop("propose_next_step", { content: "Accepted" });
   await shop("accept_next_step", ACK);
-  assert.deepEqual([globSync("*", { cwd: machine.path("outside") }), machine.read(outside)], [["NEXT_STEP.md"], "private"]);
+  assert.deepEqual([globSync("*", { cwd: machine.path("outside") }), machine.read(outside)], [[
+    "NEXT_STEP.md",
+  ], "private"]);
   assert.deepEqual(globSync(`${FOLDER}/history/*_prev.md`, { cwd: machine.home }), []);
 
   link("NEXT_STEP.md", PROPOSAL);
@@ -116,13 +133,18 @@ Deno.test("a FIFO is passed over, and a huge file is cut short or refused", asyn
   const shop = openShop(machine);
   Deno.mkdirSync(machine.path(FOLDER));
   await machine.spawn("mkfifo", [STEP_FILE, PROPOSAL]).done;
-  assert.deepEqual([(await shop("read_artifacts")).present, (await shop("get_next_step")).exists], [[], false]);
+  assert.deepEqual([(await shop("read_artifacts")).present, (await shop("get_next_step")).exists], [
+    [],
+    false,
+  ]);
   refused(await shop("accept_next_step", ACK), {}, "no_proposal");
   await shop("propose_next_step", { content: "Real" });
   await shop("accept_next_step", ACK);
   assert.match(machine.read(STEP_FILE), /^Real/);
 
-  for (const file of [STEP_FILE, PROPOSAL]) Deno.truncateSync(machine.write(file, "a".repeat(2 ** 20)), 2 ** 33);
+  for (const file of [STEP_FILE, PROPOSAL]) {
+    Deno.truncateSync(machine.write(file, "a".repeat(2 ** 20)), 2 ** 33);
+  }
   const { content, truncated } = await shop("get_next_step");
   assert.deepEqual([content.length, truncated], [2 ** 20, true]);
   assert.equal((await shop("read_artifacts")).artifacts["NEXT_STEP.md"].truncated, true);

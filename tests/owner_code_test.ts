@@ -2,7 +2,16 @@ import assert from "node:assert/strict";
 import { Machine } from "./support/machine.ts";
 import { startMissions } from "./support/missions.ts";
 import { startNtfy } from "./support/ntfy.ts";
-import { codeFiles, codeFor, codeIn, gateEvents, letTimePass, refused, STEP_FILE, stepOf } from "./support/owner.ts";
+import {
+  codeFiles,
+  codeFor,
+  codeIn,
+  gateEvents,
+  letTimePass,
+  refused,
+  STEP_FILE,
+  stepOf,
+} from "./support/owner.ts";
 import { needs } from "./support/programs.ts";
 import { filesHolding } from "./support/questions.ts";
 import { until } from "./support/waiting.ts";
@@ -90,11 +99,18 @@ Deno.test("of many servers at once, one sends the code and one gets through with
   const step = stepOf(machine);
   const servers = Array.from({ length: 5 }, () => startMissions(machine));
   await Promise.all(servers.map((hai) => hai("get_next_step", step)));
-  const race = (input: object) => Promise.all([...servers, ...servers].map((hai) => hai("accept_next_step", input)));
+  const race = (input: object) =>
+    Promise.all([...servers, ...servers].map((hai) => hai("accept_next_step", input)));
   const pending = await race(step);
-  assert.deepEqual(pending.map(({ challenge_id }) => `${challenge_id}.txt`), Array(10).fill(codeFiles(machine).join()));
+  assert.deepEqual(
+    pending.map(({ challenge_id }) => `${challenge_id}.txt`),
+    Array(10).fill(codeFiles(machine).join()),
+  );
   const results = await race({ ...step, owner_code: codeFor(machine, pending[0]) });
-  assert.deepEqual(results.map(({ detail }) => detail).sort(), [...Array(9).fill("no_pending_challenge"), undefined]);
+  assert.deepEqual(results.map(({ detail }) => detail).sort(), [
+    ...Array(9).fill("no_pending_challenge"),
+    undefined,
+  ]);
   assert.deepEqual(gateEvents(machine), ["challenge_issued", "gate_passed"]);
 });
 
@@ -113,7 +129,8 @@ Deno.test("a change that fails spends no code", async () => {
 Deno.test("after ten requests that were not approved, the owner is left alone for a while", async () => {
   await using machine = new Machine();
   const hai = startMissions(machine);
-  const accept = (n: number, more = {}) => hai("accept_next_step", { ...stepOf(machine, `Step ${n}`), ...more });
+  const accept = (n: number, more = {}) =>
+    hai("accept_next_step", { ...stepOf(machine, `Step ${n}`), ...more });
   const first = await accept(0);
   for (let n = 1; n < 10; n++) await accept(n);
   for (let n = 0; n < 3; n++) await accept(9, WRONG);
@@ -153,7 +170,11 @@ Deno.test("a server that is killed before its code is delivered leaves nothing p
   await using machine = new Machine();
   const requests: { path: string; headers: Headers; text: string }[] = [];
   const url = listen(machine, async (request) => {
-    requests.push({ path: new URL(request.url).pathname, headers: new Headers(request.headers), text: await request.text() });
+    requests.push({
+      path: new URL(request.url).pathname,
+      headers: new Headers(request.headers),
+      text: await request.text(),
+    });
     if (requests.length === 1) await doomed.done;
     return new Response("{}");
   });
@@ -169,36 +190,48 @@ Deno.test("a server that is killed before its code is delivered leaves nothing p
   const { path, headers, text } = requests[1];
   assert.deepEqual([path, headers.get("authorization")], ["/hidden-topic", "Bearer made-up-key"]);
   assert.equal((await hai("accept_next_step", { ...stepOf(machine), owner_code: codeIn(text) })).ok, true);
-  assert.deepEqual(gateEvents(machine), ["challenge_cancelled delivery_interrupted", "challenge_issued", "gate_passed"]);
+  assert.deepEqual(gateEvents(machine), [
+    "challenge_cancelled delivery_interrupted",
+    "challenge_issued",
+    "gate_passed",
+  ]);
   assert.deepEqual(["hidden-topic", "made-up-key"].flatMap((secret) => filesHolding(machine, secret)), []);
 });
 
-Deno.test("ntfy gets the whole change, in parts if it is long, with the code last", needs("ntfy"), async () => {
-  await using machine = new Machine();
-  const { url, received } = await startNtfy(machine);
-  const hai = startMissions(machine, byNtfy(`${url}/`));
-  await hai("accept_next_step", stepOf(machine));
-  const [{ title, priority, tags, message }] = await received();
-  assert.deepEqual([title, priority, tags], ["HAI owner gate: accept_next_step", 4, ["lock"]]);
-  assert.match(message, /^HAI owner code: .*> Ship it\n/s);
+Deno.test(
+  "ntfy gets the whole change, in parts if it is long, with the code last",
+  needs("ntfy"),
+  async () => {
+    await using machine = new Machine();
+    const { url, received } = await startNtfy(machine);
+    const hai = startMissions(machine, byNtfy(`${url}/`));
+    await hai("accept_next_step", stepOf(machine));
+    const [{ title, priority, tags, message }] = await received();
+    assert.deepEqual([title, priority, tags], ["HAI owner gate: accept_next_step", 4, ["lock"]]);
+    assert.match(message, /^HAI owner code: .*> Ship it\n/s);
 
-  const step = stepOf(machine, `${"ü😀".repeat(2000)}END`);
-  await hai("accept_next_step", step);
-  const parts = (await received()).slice(1).map(({ message }) => message);
-  assert.ok(parts.slice(0, -1).join("").includes(step.content));
-  assert.equal((await hai("accept_next_step", { ...step, owner_code: codeIn(parts.at(-1)) })).ok, true);
+    const step = stepOf(machine, `${"ü😀".repeat(2000)}END`);
+    await hai("accept_next_step", step);
+    const parts = (await received()).slice(1).map(({ message }) => message);
+    assert.ok(parts.slice(0, -1).join("").includes(step.content));
+    assert.equal((await hai("accept_next_step", { ...step, owner_code: codeIn(parts.at(-1)) })).ok, true);
 
-  const tooLong = await hai("accept_next_step", stepOf(machine, "x".repeat(60_000)));
-  assert.match(refused(tooLong, {}, UNAVAILABLE).message, /Make it shorter/);
-  assert.equal((await received()).length, 1 + parts.length);
-});
+    const tooLong = await hai("accept_next_step", stepOf(machine, "x".repeat(60_000)));
+    assert.match(refused(tooLong, {}, UNAVAILABLE).message, /Make it shorter/);
+    assert.equal((await received()).length, 1 + parts.length);
+  },
+);
 
-Deno.test("an agent that hail starts gets neither ntfy's topic and token nor, in a sandbox, the codes", needs("bwrap"), async () => {
-  await using machine = new Machine();
-  machine.fake('env | grep NTFY; cd; cat .hai-owner/* codes/* 2>/dev/null; echo done', { sandbox: true });
-  const ask = (env: Record<string, string>) => machine.ok(["fake", "--mode", "advice", "Look"], { env });
-  machine.write(".hai-owner/C.txt", "usual\n");
-  machine.write("codes/C.txt", "moved\n");
-  assert.equal(await ask({ HAI_OWNER_NTFY_TOPIC: "topic", HAI_OWNER_NTFY_TOKEN: "token" }), "moved\ndone");
-  assert.equal(await ask({ HAI_OWNER_HOME: "~/codes" }), "done");
-});
+Deno.test(
+  "an agent that hail starts gets neither ntfy's topic and token nor, in a sandbox, the codes",
+  needs("bwrap"),
+  async () => {
+    await using machine = new Machine();
+    machine.fake("env | grep NTFY; cd; cat .hai-owner/* codes/* 2>/dev/null; echo done", { sandbox: true });
+    const ask = (env: Record<string, string>) => machine.ok(["fake", "--mode", "advice", "Look"], { env });
+    machine.write(".hai-owner/C.txt", "usual\n");
+    machine.write("codes/C.txt", "moved\n");
+    assert.equal(await ask({ HAI_OWNER_NTFY_TOPIC: "topic", HAI_OWNER_NTFY_TOKEN: "token" }), "moved\ndone");
+    assert.equal(await ask({ HAI_OWNER_HOME: "~/codes" }), "done");
+  },
+);

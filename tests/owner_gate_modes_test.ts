@@ -1,7 +1,12 @@
 import assert from "node:assert/strict";
+import { loadConfig } from "../src/config/config.ts";
+import { Journal } from "../src/journal/journal.ts";
+import { throughGate } from "../src/missions/gate/gate.ts";
+import { acceptNextStep } from "../src/missions/next_step.ts";
+import { Runner } from "../src/runner/runner.ts";
 import { Machine } from "./support/machine.ts";
 import { startMissions } from "./support/missions.ts";
-import { gateEvents, refused, STEP_FILE, stepOf } from "./support/owner.ts";
+import { codeFiles, codeFor, gateEvents, refused, STEP_FILE, stepOf } from "./support/owner.ts";
 import { untilGone } from "./support/waiting.ts";
 
 const PRESENCE = { HAI_OWNER_GATE: "presence" };
@@ -10,7 +15,9 @@ Deno.test("ack_legacy takes a literal true with a reason", async () => {
   await using machine = new Machine();
   const hai = startMissions(machine, { HAI_OWNER_GATE: " ACK " });
   const accept = (more: object) => hai("accept_next_step", { ...stepOf(machine), ...more });
-  for (const more of [{ reason: "r" }, { owner_ack: "true", reason: "r" }, { owner_ack: true, reason: " " }]) {
+  for (
+    const more of [{ reason: "r" }, { owner_ack: "true", reason: "r" }, { owner_ack: true, reason: " " }]
+  ) {
     refused(await accept(more), { gate: "ack_legacy" });
   }
   const { owner_gate, reason } = await accept({ owner_ack: true, reason: " agreed " });
@@ -22,12 +29,27 @@ Deno.test("presence passes only on a clear match of the finger", async () => {
   await using machine = new Machine();
   const hai = startMissions(machine, { ...PRESENCE, PATH: machine.path("tools") });
   const accept = () => hai("accept_next_step", { ...stepOf(machine), owner_ack: true, reason: "r" });
-  assert.match(refused(await accept(), { gate: "presence" }, "owner_channel_unavailable").message, /not on PATH/);
-  for (const script of ["exit 0", "echo 'No devices available'; exit 1", "echo 'not Verify result: verify-match'"]) {
+  assert.match(
+    refused(await accept(), { gate: "presence" }, "owner_channel_unavailable").message,
+    /not on PATH/,
+  );
+  for (
+    const script of [
+      "exit 0",
+      "echo 'No devices available'; exit 1",
+      "echo 'not Verify result: verify-match'",
+    ]
+  ) {
     machine.script("fprintd-verify", script);
     assert.match(refused(await accept(), {}, "owner_channel_unavailable").message, /read no finger/);
   }
-  for (const ending of ["verify-no-match (done)'; exit 0", "verify-no-match (done)'; exit 1", "verify-match (done)'; exit 1"]) {
+  for (
+    const ending of [
+      "verify-no-match (done)'; exit 0",
+      "verify-no-match (done)'; exit 1",
+      "verify-match (done)'; exit 1",
+    ]
+  ) {
     machine.script("fprintd-verify", `echo 'Verify result: ${ending}`);
     refused(await accept(), { gate: "presence", detail: "presence_no_match" });
   }
@@ -42,7 +64,10 @@ Deno.test("presence passes only on a clear match of the finger", async () => {
 
 Deno.test("a call that is cancelled while it waits for a finger ends the reader's program", async () => {
   await using machine = new Machine();
-  machine.script("fprintd-verify", `echo 'Verify result: verify-match (done)'; echo $$ >"$HOME/reader.pid"; sleep 60`);
+  machine.script(
+    "fprintd-verify",
+    `echo 'Verify result: verify-match (done)'; echo $$ >"$HOME/reader.pid"; sleep 60`,
+  );
   const { server } = startMissions(machine, PRESENCE);
   const requestId = server.startCall("hai_accept_next_step", stepOf(machine));
   const reader = await machine.pid("reader");
@@ -64,9 +89,64 @@ Deno.test("health describes the gate without saying where codes go, and warns of
   assert.deepEqual(await health(faulty), [usual, Object.keys(faulty)]);
 
   machine.configure({ missions: { gate: "nonce" } });
-  const ntfy = { HAI_OWNER_CHANNEL: "ntfy", HAI_OWNER_NTFY_URL: "http://me:word@127.0.0.1:9", HAI_OWNER_NTFY_TOPIC: "t" };
+  const ntfy = {
+    HAI_OWNER_CHANNEL: "ntfy",
+    HAI_OWNER_NTFY_URL: "http://me:word@127.0.0.1:9",
+    HAI_OWNER_NTFY_TOPIC: "t",
+  };
   assert.deepEqual(await health({ ...ntfy, HAI_OWNER_GATE: "ack", HAI_OWNER_CODE_TTL: "5" }), [
-    { ...usual, channel: "ntfy", code_ttl_seconds: 30, ntfy_url: "http://127.0.0.1:9", ntfy_topic_configured: true },
+    {
+      ...usual,
+      channel: "ntfy",
+      code_ttl_seconds: 30,
+      ntfy_url: "http://127.0.0.1:9",
+      ntfy_topic_configured: true,
+    },
     ["HAI_OWNER_GATE", "HAI_OWNER_CODE_TTL"],
   ]);
+});
+
+Deno.test("the owner's own word at a terminal passes every mode, and settles what an agent had asked", async () => {
+  await using machine = new Machine();
+  const hai = startMissions(machine);
+  const environment = { variables: { ...machine.env, ...PRESENCE }, cwd: machine.home };
+  const journal = new Journal(machine.path(".hail"));
+  const runner = new Runner(environment);
+  machine.defer(() => runner.close().finally(() => journal.close()));
+  const config = await loadConfig(environment);
+  const services = {
+    environment,
+    config,
+    runner,
+    journal: () => journal,
+    face: "cli",
+    warn: assert.fail,
+  } as const;
+  const { signal } = new AbortController();
+  const says = (answer: boolean) => ({
+    confirm: (text: string) => Promise.resolve(/> Ship it/.test(text) && answer),
+  });
+  const step = stepOf(machine);
+  const confirm = (answer: boolean) =>
+    acceptNextStep({ projectPath: step.project_path, content: step.content }, says(answer), services, signal);
+
+  const owner_code = codeFor(machine, await hai("accept_next_step", step));
+  assert.equal((await confirm(true)).owner_gate.gate, "terminal");
+  refused(await hai("accept_next_step", { ...step, owner_code }), { detail: "no_pending_challenge" });
+  await hai("accept_next_step", step);
+  await assert.rejects(confirm(false), /denied/);
+  refused(await hai("accept_next_step", step), { status: "denied" });
+  assert.deepEqual(codeFiles(machine), []);
+
+  const change = {
+    action: "recontract",
+    binding: {},
+    summary: "Check",
+    text: "Ship it",
+    needsQuestion: true,
+  } as const;
+  const needingQuestion = () => throughGate(change, says(true), services, signal, ({ gate }) => gate);
+  assert.equal(await needingQuestion(), "terminal");
+  machine.configure({ human: { approve_via: ["phone"] } });
+  await assert.rejects(needingQuestion(), { code: "owner_channel_unavailable" });
 });

@@ -16,7 +16,8 @@ const AT_THE_DESK = { ...BY_QUESTION, human: { transports: ["local"] } };
 
 function startAccepting(machine: Machine, env = {}) {
   const hai = startMissions(machine, env);
-  const accept = (content?: string, more = {}) => hai("accept_next_step", { ...stepOf(machine, content), ...more });
+  const accept = (content?: string, more = {}) =>
+    hai("accept_next_step", { ...stepOf(machine, content), ...more });
   return { accept, server: hai.server };
 }
 
@@ -36,7 +37,10 @@ Deno.test("the owner's tap lets the retry pass once, though the server and the d
   const asker = askerOf(machine, pending);
   const message = await telegram.post(/Owner gate: Accept the next step for shop/);
   assert.deepEqual(telegram.buttons(message).map(({ text }) => text), ["Approve", "Deny"]);
-  assert.match(telegram.posts[0].document.bytes.toString(), /(> Line of the plan.\n){200}> hidden\\u\{200b\} end$/);
+  assert.match(
+    telegram.posts[0].document.bytes.toString(),
+    /(> Line of the plan.\n){200}> hidden\\u\{200b\} end$/,
+  );
   assert.deepEqual(await first.accept(content, { owner_code: "2222-2222" }), pending);
   await until("the post is recorded", () => machine.query("SELECT 1 FROM posts WHERE has_controls").length);
   first.server.kill();
@@ -111,7 +115,11 @@ Deno.test("silence is no approval, an approval expires, and a lost question is a
   assert.deepEqual(openTitles(machine), []);
 
   const approval = JSON.stringify({ status: "answered", choice: 0, by: { transport: "cli" } });
-  machine.query("UPDATE questions SET outcome = ?, ended = 1 WHERE id = ?", approval, (await askedAnew()).question_id);
+  machine.query(
+    "UPDATE questions SET outcome = ?, ended = 1 WHERE id = ?",
+    approval,
+    (await askedAnew()).question_id,
+  );
   letTimePass(machine, 901);
   const killed = askerOf(machine, await askedAnew());
   signal(killed, "SIGKILL");
@@ -146,7 +154,10 @@ Deno.test("for a person who is here, the question waits at the terminal", needs(
 Deno.test("with nobody to ask, a question fails clearly, and a code still goes out", async () => {
   await using machine = new Machine();
   const { accept } = startAccepting(machine, { HAI_OWNER_GATE: "question" });
-  assert.match(refused(await accept(), { gate: "question" }, UNAVAILABLE).message, /hail human setup.*"local"/s);
+  assert.match(
+    refused(await accept(), { gate: "question" }, UNAVAILABLE).message,
+    /hail human setup.*"local"/s,
+  );
 
   machine.configure({ human: AT_THE_DESK.human });
   await machine.ok(["human", "afk"]);
@@ -158,27 +169,31 @@ Deno.test("with nobody to ask, a question fails clearly, and a code still goes o
   assert.equal((await withCode(undefined, { owner_code })).ok, true);
 });
 
-Deno.test("the question goes through another machine's bot, or the retry says why it did not", needs("sshd"), async () => {
-  await using machine = new Machine();
-  const { far } = await startSshd(machine);
-  Deno.symlinkSync(HAIL, far.path("tools/hail"));
-  machine.configure({ ...BY_QUESTION, human: { host: "box" } });
-  const first = startAccepting(machine);
-  const once = (what: string, accept, isIt) =>
-    until(what, async () => {
-      const result = await accept();
-      return isIt(result) && result;
-    });
-  const failure = await once("it fails", first.accept, ({ error }) => error === UNAVAILABLE);
-  assert.match(failure.message, /on box: no phone is set up/);
+Deno.test(
+  "the question goes through another machine's bot, or the retry says why it did not",
+  needs("sshd"),
+  async () => {
+    await using machine = new Machine();
+    const { far } = await startSshd(machine);
+    Deno.symlinkSync(HAIL, far.path("tools/hail"));
+    machine.configure({ ...BY_QUESTION, human: { host: "box" } });
+    const first = startAccepting(machine);
+    const once = (what: string, accept, isIt) =>
+      until(what, async () => {
+        const result = await accept();
+        return isIt(result) && result;
+      });
+    const failure = await once("it fails", first.accept, ({ error }) => error === UNAVAILABLE);
+    assert.match(failure.message, /on box: no phone is set up/);
 
-  const { telegram, tables } = await startPhone(far);
-  far.configure(tables);
-  await first.accept();
-  first.server.kill();
-  const message = await telegram.post(/> Ship it/);
-  assert.deepEqual(telegram.buttons(message).map(({ text }) => text), ["Approve", "Deny"]);
-  await telegram.tap(message, "Approve")();
-  const passed = await once("it passes", startAccepting(machine).accept, ({ ok }) => ok);
-  assert.equal(passed.owner_gate.via, "telegram:42");
-});
+    const { telegram, tables } = await startPhone(far);
+    far.configure(tables);
+    await first.accept();
+    first.server.kill();
+    const message = await telegram.post(/> Ship it/);
+    assert.deepEqual(telegram.buttons(message).map(({ text }) => text), ["Approve", "Deny"]);
+    await telegram.tap(message, "Approve")();
+    const passed = await once("it passes", startAccepting(machine).accept, ({ ok }) => ok);
+    assert.equal(passed.owner_gate.via, "telegram:42");
+  },
+);

@@ -97,7 +97,7 @@ function judge<T>(passage: Passage<T>, gate: Gate): Verdict<T> {
   const denied = deniedFor(journal, passage.subject);
   if (denied) return denial({ challenge_id: denied.challenge_id });
 
-  const challenge = pendingFor(journal, passage.subject).find((at) => (at.gate ?? "nonce") === gate);
+  const challenge = pendingFor(journal, passage.subject).find((at) => at.gate === gate);
   const outcome = challenge && outcomeOf(journal, challenge);
   if (outcome?.by && isApproval(outcome)) {
     return { passed: pass(passage, { gate: "question", via: viaOf(outcome.by) }, challenge) };

@@ -11,14 +11,13 @@ import type { CodeHash } from "./code.ts";
 
 export type ChallengeGate = "nonce" | "question" | "presence";
 
-/** The names are those of HAI-MCP's files. An imported record keeps any others that it has. */
+/** The names are those of HAI-MCP's files. */
 export interface ChallengeRecord extends Partial<CodeHash> {
   readonly challenge_id: string;
   readonly action: string;
   readonly fingerprint: string;
   readonly status: "pending" | "consumed" | "expired" | "cancelled";
-  /** An imported one has none, and is a `nonce`. */
-  readonly gate?: ChallengeGate;
+  readonly gate: ChallengeGate;
   readonly attempts: number;
   readonly created_ts: number;
   readonly expires_ts: number;

@@ -3,6 +3,7 @@ import { HailError, messageOf } from "../../errors.ts";
 import { networkReason, neverConnected, unpooledClient } from "../../messengers/network.ts";
 import { orAfter } from "../../runner/waiting.ts";
 import { countBytes } from "../../text/characters.ts";
+import { randomHex } from "../../text/random_hex.ts";
 import { splitText } from "../../text/split_text.ts";
 import { utcTime } from "../../text/times.ts";
 import { isInside, resolvePath } from "../project_path.ts";
@@ -41,7 +42,9 @@ function writeCodeFile(text: string, id: string, folder: string, environment: En
   }
   try {
     Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
-    Deno.writeTextFileSync(codeFile(folder, id), text, { createNew: true, mode: 0o600 });
+    // An agent can learn a file's hash by naming it as evidence, and knows all of this one but the code.
+    const salted = `${text}Salt: ${randomHex(32)}\n`;
+    Deno.writeTextFileSync(codeFile(folder, id), salted, { createNew: true, mode: 0o600 });
   } catch (error) {
     const [reason] = messageOf(error).split(/ \(os error|:/);
     throw new Undelivered(`its file cannot be written (${reason}). The owner must correct HAI_OWNER_HOME.`);

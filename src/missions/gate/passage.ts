@@ -3,13 +3,7 @@ import type { Journal } from "../../journal/journal.ts";
 import type { JsonObject } from "../../text/json.ts";
 import { recordEvent } from "../events.ts";
 import { Refusal } from "../refusal.ts";
-import {
-  cancelChallenge,
-  type Challenge,
-  pendingFor,
-  consumeChallenge,
-  type Subject,
-} from "./challenges.ts";
+import { cancelChallenge, type Challenge, consumeChallenge, pendingFor, type Subject } from "./challenges.ts";
 import type { Change, Consent } from "./change.ts";
 
 /** One attempt to bring a change through the gate. */
