@@ -123,7 +123,11 @@ Deno.test("silence is no approval, an approval expires, and a lost question is a
   letTimePass(machine, 901);
   const killed = askerOf(machine, await askedAnew());
   signal(killed, "SIGKILL");
-  await untilGone(killed);
+  // Its lock outlives its main thread by a moment.
+  await until(
+    "it is withdrawn",
+    async () => await machine.ok(["human", "pending"]) === "no pending questions",
+  );
   await machine.ok(["human", "cancel", (await askedAnew()).question_id]);
   await machine.ok(["human", "answer", (await askedAnew()).question_id, "--decline"]);
   refused(await accept(), { status: "denied" });
