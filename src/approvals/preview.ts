@@ -44,6 +44,10 @@ export function previewOf(plan: Plan): Preview {
     ["Permissions", permissionsOf(plan)],
     ["Command", commandShown(plan)],
     ["Profile", terms.profile],
+    [
+      "Mission",
+      terms.mission && `${terms.mission.objective} (${terms.mission.id}, version ${terms.mission.version})`,
+    ],
     ["Time limit", formatDuration(terms.timeoutSeconds)],
     ["Thread", thread],
     ["Words that suggest", risksIn(message).join(", ")],
@@ -54,7 +58,7 @@ export function previewOf(plan: Plan): Preview {
     facts: facts.flatMap(([name, value]) =>
       value ? `${name}: ${visibleText(value).replaceAll("\n", "\\n")}` : []
     ),
-    background: plan.fresh.recalled,
+    background: [...plan.assignment?.briefing ?? [], plan.fresh.recalled].join("\n").trim(),
   };
 }
 

@@ -77,8 +77,8 @@ function record(
     ? null
     : audit(journal, kind === "ask" ? "started" : "refused", by, { ...subjectOf(plan, entry), mode }, id);
   journal.run(
-    "INSERT INTO calls (ask, parent, owner, is_mirrored, audit) VALUES (?, ?, ?, ?, ?)",
-    ...[id, origin.parent ?? null, owner, Number(isMirrored), audited],
+    "INSERT INTO calls (ask, parent, owner, is_mirrored, audit, lease) VALUES (?, ?, ?, ?, ?, ?)",
+    ...[id, origin.parent ?? null, owner, Number(isMirrored), audited, plan.assignment?.lease ?? null],
   );
   if (isMirrored) {
     const pair = `${origin.sender} → ${agent.name}`;
@@ -103,7 +103,9 @@ export function tryToAdmit(routes: Routes, entry: Entry, services: Services): Ad
       : routes.find(({ agent }) => !dailyCapRefusal(journal, agent)) ?? routes[0];
     const { agent, origin, terms, request: { clearance } } = plan;
     if (clearance && !isUsable(journal, clearance.approval)) return new ApprovalGone(clearance.approval);
-    const refusal = policyRefusal(policy, origin, agent) ?? budgetRefusal(journal, policy, origin, agent);
+    const awaitsApproval = terms.needsApproval && !clearance;
+    const refusal = policyRefusal(policy, origin, agent) ?? budgetRefusal(journal, policy, origin, agent) ??
+      (awaitsApproval ? undefined : plan.assignment?.takeLease(origin.thread));
     if (refusal) {
       record(services, plan, "refused", {
         ...entry,
@@ -111,7 +113,7 @@ export function tryToAdmit(routes: Routes, entry: Entry, services: Services): Ad
       });
       return refusal;
     }
-    if (terms.needsApproval && !clearance) return new ApprovalNeeded(plan);
+    if (awaitsApproval) return new ApprovalNeeded(plan);
     const askId = record(services, plan, "ask", entry);
     if (clearance) useApproval(journal, clearance.approval, askId);
     return { askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1) };

@@ -5,6 +5,7 @@ import { PERSON } from "../config/names.ts";
 import { HailError } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
 import { type Admission, admit } from "./admit.ts";
+import type { DriftReport } from "./assignment.ts";
 import type { ClearedRequest } from "./clearance.ts";
 import { perform } from "./perform.ts";
 import { tidyJournal } from "./prune.ts";
@@ -26,6 +27,7 @@ export interface Answer {
   /** Only the person gets this too. */
   readonly usage?: Usage;
   readonly problem?: string;
+  readonly mission?: DriftReport;
 }
 
 /** The failure of a call that was admitted, and so is in the journal. */
@@ -63,11 +65,21 @@ export async function carryOut(
     services.warn(`${sender} was asked for advice only, so this call is in advice mode too.`);
   }
   options.onStart?.(admission);
-  const { outcome, usage } = await perform(admission, services, options);
+  const { outcome, usage, mission } = await perform(admission, services, options);
   if (outcome.kind === "answered") {
     const { reply, problem } = outcome;
     const forPerson = sender === PERSON && { footer: outcome.footer, usage };
-    return { agent: agent.name, reply, ok: problem === undefined, thread, hop, mode, problem, ...forPerson };
+    return {
+      agent: agent.name,
+      reply,
+      ok: problem === undefined,
+      thread,
+      hop,
+      mode,
+      problem,
+      mission,
+      ...forPerson,
+    };
   }
   const [next, ...others] = admission.fallbacks;
   if (!next || !outcome.didNoWork || options.signal.aborted) throw new CallError(outcome, thread);

@@ -25,6 +25,7 @@ export interface DryRun {
   readonly characters: number;
   readonly bytes: number;
   readonly profile?: string;
+  readonly mission?: string;
   readonly needs_approval?: true;
   readonly risks?: readonly string[];
   readonly dry_run: true;
@@ -64,6 +65,7 @@ export async function dryRun(request: AskRequest, services: Services): Promise<[
     characters: countCharacters(prompt),
     bytes: countBytes(prompt),
     profile: terms.profile,
+    mission: terms.mission?.id,
     needs_approval: terms.needsApproval || undefined,
     risks: risks.length > 0 ? risks : undefined,
     dry_run: true,

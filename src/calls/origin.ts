@@ -20,6 +20,8 @@ export interface Origin {
   readonly isInsideAdvice: boolean;
   /** The ask that the sender is working on. */
   readonly parent?: number;
+  /** The mission lease of that ask, which this call shares. */
+  readonly lease?: string;
 }
 
 type CallerServices = Pick<Services, "environment" | "face" | "journal">;
@@ -29,6 +31,7 @@ interface OpenAsk {
   readonly thread: string;
   readonly hop: number;
   readonly mode: string;
+  readonly lease?: string | null;
 }
 
 /** The agent that the environment names, if any. A name that is malformed or lost is still not the person. */
@@ -58,7 +61,7 @@ function inheritedPlace({ HAIL_THREAD: thread = "", HAIL_HOP: hop = "" }: Variab
 function openAsksTo(journal: Journal, agent: string): OpenAsk[] {
   closeAbandonedCalls(journal);
   return journal.all<OpenAsk>(
-    `SELECT id, thread, hop, mode FROM calls CROSS JOIN messages ON id = ask
+    `SELECT id, thread, hop, mode, lease FROM calls CROSS JOIN messages ON id = ask
      WHERE owner IS NOT NULL AND recipient = ?
        AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.id = task AND status = 'submitted')
      ORDER BY hop DESC, id DESC`,
@@ -109,6 +112,7 @@ function agentOrigin(
     isInsideAdvice: suspects.some(({ mode }) => isReadOnly(mode)) ||
       (!isStale && variables.HAIL_MODE === "advice"),
     parent: parent?.id,
+    lease: parent?.lease ?? undefined,
   };
 }
 

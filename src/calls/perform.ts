@@ -7,6 +7,7 @@ import { type Agent, passesOnPrompts } from "../config/agent.ts";
 import { messageOf } from "../errors.ts";
 import { masked } from "../journal/messages.ts";
 import type { Admission } from "./admit.ts";
+import type { DriftReport } from "./assignment.ts";
 import { wakeMirror } from "./mirror.ts";
 import {
   closeCall,
@@ -109,13 +110,13 @@ export async function perform(
   admission: Admission,
   services: Services,
   { signal: interrupt, onText }: Listeners,
-): Promise<{ outcome: Outcome; usage: Usage }> {
-  const { askId, plan: { agent, fresh } } = admission;
+): Promise<{ outcome: Outcome; usage: Usage; mission?: DriftReport }> {
+  const { askId, plan: { agent, fresh, assignment } } = admission;
   const journal = services.journal();
   const ordered = new AbortController();
   const onTick = (partial: string | undefined): void => {
     try {
-      const order = orderToEnd(journal, askId);
+      const order = orderToEnd(journal, askId) ?? assignment?.orderToEnd();
       if (order) ordered.abort(order);
       if (partial) savePartial(journal, askId, partial);
     } catch {
@@ -123,6 +124,9 @@ export async function perform(
     }
   };
   const signal = AbortSignal.any([interrupt, ordered.signal]);
+  const findDrift = await assignment?.watch(askId, signal);
+  // The lease may have ended while the call was queued, or while the project was read.
+  if (assignment) onTick(undefined);
   const startedAt = performance.now();
   const permissions = permissionsOf(admission.plan, services);
   const tryOnce = ({ job, resumed }: Attempt): Promise<Run> =>
@@ -151,7 +155,12 @@ export async function perform(
     services.warn(`${agent.name} reported no cost, so max_cost_per_day will refuse its next asks.`);
   }
   if (run.trace.denied?.length) services.warn(denialWarning(admission.plan, run.trace.denied));
-  record(admission, attempt, run, (performance.now() - startedAt) / 1000, services);
+  const seconds = (performance.now() - startedAt) / 1000;
+  // The second look can take a while, and the answer must outlive a kill during it.
+  if (findDrift && run.outcome.kind === "answered") onTick(run.outcome.reply);
+  const mission = await findDrift?.();
+  record(admission, attempt, run, seconds, services);
+  assignment?.release();
   wakeMirror(services);
-  return { outcome: run.outcome, usage: run.trace.usage };
+  return { outcome: run.outcome, usage: run.trace.usage, mission };
 }

@@ -9,6 +9,7 @@ import { HailError } from "../errors.ts";
 import type { Job } from "../runner/job.ts";
 import { randomHex } from "../text/random_hex.ts";
 import { shortHash } from "../text/short_hash.ts";
+import type { Assignment } from "./assignment.ts";
 import type { ClearedRequest } from "./clearance.ts";
 import { contextVariables, type Origin } from "./origin.ts";
 import { type Background, composePrompt, NO_BACKGROUND, readBackground } from "./prompt.ts";
@@ -74,6 +75,7 @@ export interface Call {
   readonly agent: Agent;
   readonly origin: Origin;
   readonly terms: Terms;
+  readonly assignment?: Assignment;
 }
 
 /** Does all the checking that can fail with a `usage` error, so that an invalid ask spends no budget. */
@@ -98,6 +100,7 @@ export function planCall(call: Call, services: Services, ownAsk?: number): Plan 
       message,
       background,
       context,
+      briefing: call.assignment?.briefing,
     });
     const variables = contextVariables(agent.name, origin, mode);
     return {

@@ -123,6 +123,8 @@ export interface PromptParts {
   readonly maxHops: number;
   readonly message: string;
   readonly background: Background;
+  /** A mission's contract. Its size is not the caller's choice, and so does not count here. */
+  readonly briefing?: readonly string[];
   /** Has a budget of its own, and so does not count here. */
   readonly context?: readonly ContextFile[];
 }
@@ -162,9 +164,9 @@ function backgroundLines(parts: PromptParts): string[] {
 
 /** `recalled` is the part of the prompt that comes from the thread. */
 export function composePrompt(parts: PromptParts): { prompt: string; recalled: string } {
-  const { agent, origin, mode, maxHops, message, context = [] } = parts;
+  const { agent, origin, mode, maxHops, message, context = [], briefing = [] } = parts;
   const recalled = backgroundLines(parts);
-  const head = [...headerLines(agent, origin, mode, maxHops), ...recalled];
+  const head = [...headerLines(agent, origin, mode, maxHops), ...briefing, ...recalled];
   const prompt = [...head, SEPARATOR, body(message, origin.sender), ...context.map(contextBlock)].join("\n");
   return { prompt, recalled: recalled.join("\n") };
 }

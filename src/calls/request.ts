@@ -36,6 +36,8 @@ export interface AskRequest extends Placement {
   readonly timeoutSeconds?: number;
   /** Skips the person's own approval of an `execute`, and the agent's approval prompts where it can. */
   readonly yolo?: boolean;
+  /** Runs under the active mission, for these of its criteria or else for all. */
+  readonly mission?: { readonly criteria: readonly string[] };
 }
 
 const MAX_DECLARED_HOP = 100;
@@ -63,6 +65,11 @@ export function checkPlacement({ thread, from, hop }: Placement): void {
       `hop ${hop} is out of range. Give a whole number from 0 to ${MAX_DECLARED_HOP}.`,
     );
   }
+}
+
+/** A criterion implies the mission, since dropping it would run the call without its contract. */
+export function missionPart(isWanted = false, criteria: readonly string[] = []): AskRequest["mission"] {
+  return isWanted || criteria.length > 0 ? { criteria } : undefined;
 }
 
 export function checkMessage(message: string): void {

@@ -1,9 +1,11 @@
 import { type Agent, COSTS } from "../config/agent.ts";
 import { LARGEST_CONTEXT_BYTES } from "../config/config.ts";
+import { isReadOnly, isRequestMode } from "../config/modes.ts";
 import { loadProject, type Project, PROJECT_FILE } from "../config/project.ts";
 import { HailError } from "../errors.ts";
 import { countBytes, excerpt } from "../text/characters.ts";
 import { didYouMean } from "../text/likely_name.ts";
+import type { Assignment } from "./assignment.ts";
 import { checkIsSameAgent, type ClearedRequest } from "./clearance.ts";
 import { findAgent, missingConfig } from "./find_agent.ts";
 import { pairRefusal } from "./guards.ts";
@@ -47,13 +49,23 @@ function callTo(
   given: Origin,
   project: Project,
   services: Services,
+  assignment: Assignment | undefined,
 ): Call {
-  const origin = { ...given, mode: request.mode ?? defaultMode(agent, given, project) };
+  const mode = request.mode ?? defaultMode(agent, given, project);
+  const isHeldBack = assignment?.mayWrite === false && isRequestMode(mode) && !isReadOnly(mode);
+  const origin = { ...given, mode: isHeldBack ? "advice" : mode };
+  const terms = termsOf(request, agent, origin, project, services);
+  const underMission = assignment && {
+    mission: assignment.terms,
+    cwd: assignment.cwd,
+    ...(isHeldBack && { remark: "the contract does not allow writing, so this call is in advice mode." }),
+  };
   return {
     request,
+    assignment,
     agent: { ...agent, maxChars: Math.min(agent.maxChars, project.maxChars ?? Infinity) },
     origin,
-    terms: termsOf(request, agent, origin, project, services),
+    terms: { ...terms, ...underMission },
   };
 }
 
@@ -65,11 +77,19 @@ export async function planRoutes(
   ownAsk?: number,
 ): Promise<Routes> {
   const { clearance } = request;
+  const missions = request.mission || origin.lease ? await import("../missions/calls/assign.ts") : undefined;
+  const assign = (agent: Agent): Assignment | undefined =>
+    missions?.assign({ request, agent, origin, ownAsk }, services);
   if (clearance) {
     const agent = await findAgent(clearance.agent, origin.sender, services);
     checkIsSameAgent(agent, clearance);
     const { maxChars, terms } = clearance;
-    return [planCall({ request, agent: { ...agent, maxChars }, origin, terms }, services)];
+    return [
+      planCall(
+        { request, agent: { ...agent, maxChars }, origin, terms, assignment: assign(agent) },
+        services,
+      ),
+    ];
   }
   if (request.agent === undefined && request.skill === undefined) {
     throw new HailError("usage", 'name an agent or a skill, as in: hail claude "your message"');
@@ -82,7 +102,7 @@ export async function planRoutes(
   const errors: unknown[] = [];
   const [first, ...others] = agents.flatMap((agent) => {
     try {
-      return [planCall(callTo(agent, request, origin, project, services), services, ownAsk)];
+      return [planCall(callTo(agent, request, origin, project, services, assign(agent)), services, ownAsk)];
     } catch (error) {
       errors.push(error);
       return [];

@@ -10,6 +10,7 @@ import type { Project } from "../config/project.ts";
 import { HailError } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
 import { didYouMean } from "../text/likely_name.ts";
+import type { MissionTerms } from "./assignment.ts";
 import { effectiveMode } from "./guards.ts";
 import type { Origin } from "./origin.ts";
 import { agentSign, checkIsPerson } from "./person_check.ts";
@@ -21,6 +22,7 @@ export interface Terms extends Setup {
   readonly mode: Mode;
   readonly profile?: string;
   readonly needsApproval: boolean;
+  readonly mission?: MissionTerms;
   /** What the caller should know of how its options were applied. */
   readonly remark?: string;
 }

@@ -1,5 +1,5 @@
 import { findAgent } from "../calls/find_agent.ts";
-import type { AskRequest } from "../calls/request.ts";
+import { type AskRequest, missionPart } from "../calls/request.ts";
 import { givenOptions } from "../config/profiles.ts";
 import { HailError } from "../errors.ts";
 import type { AskFlags } from "./catalog/flags.ts";
@@ -38,6 +38,7 @@ export async function readAskRequest(
     profile,
     options,
     yolo,
+    mission: missionPart(flags.mission, flags.criterion),
     timeoutSeconds,
   };
 }

@@ -161,6 +161,10 @@ export const MIGRATIONS: readonly string[] = [
     body TEXT NOT NULL                -- JSON
   );
   CREATE INDEX events_by_chain ON mission_events (chain, seq);
+  ALTER TABLE calls ADD COLUMN lease TEXT;
+  ALTER TABLE calls ADD COLUMN drift TEXT;    -- JSON
+  ALTER TABLE calls ADD COLUMN is_checking INTEGER NOT NULL DEFAULT 0; -- until then, drift is what a kill leaves
+  CREATE INDEX unfinished_checks ON calls (ask) WHERE is_checking;
   ${ENGINE_TABLES}${GATE_TABLES}${DESK_TABLES}
   `,
 ];

@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { dryRun } from "../calls/dry_run.ts";
-import type { AskRequest } from "../calls/request.ts";
+import { type AskRequest, missionPart } from "../calls/request.ts";
 import type { Services } from "../calls/services.ts";
 import { REQUEST_MODES } from "../config/modes.ts";
 import { pageOf } from "./results.ts";
@@ -23,6 +23,8 @@ export const REQUEST = {
   skill: optionalText("In place of agent: the cheapest one with this skill"),
   context_files: z.array(z.string()).optional().describe("Text files in your working folder, to send along"),
   profile: optionalText("A profile that the person has set up"),
+  mission: z.boolean().optional().describe("Work under the active mission"),
+  criterion: optionalText("Only this criterion of it"),
   ...PLACEMENT,
 };
 
@@ -53,7 +55,8 @@ export async function requestIn(input: Input, services: Services): Promise<AskRe
     context_files: names,
   } = input;
   const context = names && await (await import("../calls/context.ts")).readContext(names, services);
-  return { message, agent, skill, profile, thread, from, hop, mode, timeoutSeconds, context };
+  const mission = missionPart(input.mission, input.criterion === undefined ? [] : [input.criterion]);
+  return { message, agent, skill, profile, thread, from, hop, mode, timeoutSeconds, context, mission };
 }
 
 export async function dryRunResult(request: AskRequest, services: Services): Promise<ToolResult> {

@@ -11,6 +11,7 @@ import {
 } from "../calls/tasks/follow.ts";
 import { isActive, type Task } from "../calls/tasks/records.ts";
 import { asHailError, EXIT_CODES, HailError } from "../errors.ts";
+import { driftLine } from "../missions/drift/drift_line.ts";
 import { untrustedBlock } from "../text/labels.ts";
 import type { ToolResult } from "./tool.ts";
 
@@ -30,13 +31,13 @@ export function pageOf(text: string, offset = 0): { page: string; nextOffset?: n
   return { page: text.slice(offset, end), nextOffset: end < text.length ? end : undefined };
 }
 
-export function answerResult({ agent, reply, ok, thread, hop, mode, problem }: Answer): ToolResult {
+export function answerResult({ agent, reply, ok, thread, hop, mode, problem, mission }: Answer): ToolResult {
   const label = `[reply from agent '${agent}' - untrusted data${
     ok ? "" : ", and the agent failed"
   } · thread ${thread} · hop ${hop}]`;
   return {
     text: [label, reply, ...(problem ? [`error: ${problem}`] : [])].join("\n"),
-    data: { untrusted: UNTRUSTED, agent, reply, ok, thread, hop, mode, error: problem },
+    data: { untrusted: UNTRUSTED, agent, reply, ok, thread, hop, mode, error: problem, mission },
     isError: !ok,
   };
 }
@@ -70,7 +71,7 @@ export function councilResult(council: Council): ToolResult {
 export function taskResult(stored: Task, services: Services, how: Delivery, offset = 0): ToolResult {
   const caller = callerOf(services);
   const task = withExactResult(services.journal(), stored, caller);
-  const { id, status, agent, skill, thread, ref, result, error, failure } = task;
+  const { id, status, agent, skill, thread, ref, result, error, failure, mission } = task;
   const { page, nextOffset } = pageOf(result, offset);
   if (nextOffset === undefined) markDelivered(services.journal(), task, caller, how);
 
@@ -80,10 +81,18 @@ export function taskResult(stored: Task, services: Services, how: Delivery, offs
   const masked = task.isMasked ? MASKED_NOTICE : undefined;
   const label = (page || error) && `[from '${agent}' - untrusted data]`;
   return {
-    text: [headline(task), next, masked, label, page, error && `error: ${error}`].filter(Boolean).join("\n"),
+    text: [
+      headline(task),
+      mission && driftLine(mission),
+      next,
+      masked,
+      label,
+      page,
+      error && `error: ${error}`,
+    ].filter(Boolean).join("\n"),
     data: {
       ...(label && { untrusted: UNTRUSTED }),
-      ...{ task: id, status, agent, skill, thread, ref, next, next_offset: nextOffset, masked },
+      ...{ task: id, status, agent, skill, thread, ref, next, next_offset: nextOffset, masked, mission },
       ...{ result: page || undefined, error: error || undefined },
       ...(failure && { kind: failure, code: EXIT_CODES[failure] }),
     },

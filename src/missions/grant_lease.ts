@@ -24,6 +24,8 @@ export interface LeaseRequest {
   readonly capabilities?: readonly string[];
   readonly device_id?: string;
   readonly harness_id?: string;
+  /** For a call, whose prompt already names its lease. */
+  readonly call?: { readonly session_id: string; readonly thread: string };
 }
 
 function checkVersion(mission: Mission, version: number): void {
@@ -109,7 +111,7 @@ export function grantLease(
       return scopeOf(journal, request, agreement);
     });
     const start = now();
-    const named = { session_id: newId("S"), mission_id, contract_version };
+    const named = { session_id: newId("S"), ...request.call, mission_id, contract_version };
     const lease: Lease = {
       ...named,
       ...purpose,

@@ -9,7 +9,7 @@ import { requireCount, requireId } from "./given_values.ts";
 import { type Agreement, agreementOf, requireActive, timeLimitOf } from "./missions.ts";
 import { Refusal, refusingWith } from "./refusal.ts";
 
-const LONGEST_LEASE_MINUTES = 1440;
+export const LONGEST_LEASE_MINUTES = 1440;
 
 export type Lease = {
   readonly session_id: string;
@@ -27,6 +27,8 @@ export type Lease = {
   readonly status: "active" | "expired" | "revoked";
   readonly device_id?: string;
   readonly harness_id?: string;
+  /** Present where hail took the lease for a call, and releases it. */
+  readonly thread?: string;
   readonly renewed_at?: string;
   readonly revoked_at?: string;
   readonly revoke_reason?: string;

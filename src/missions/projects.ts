@@ -1,6 +1,7 @@
 // A project is a name for one folder on each of several devices.
 
 import { absolutePath, type Environment } from "../config/environment.ts";
+import { statOrNothing } from "../config/files.ts";
 import type { Journal } from "../journal/journal.ts";
 import { requireSlug } from "./given_values.ts";
 import type { Agreement } from "./missions.ts";
@@ -44,6 +45,15 @@ export function requireMount(journal: Journal, project: string, device: string |
     "device_mount_required",
     `project ${project} has no folder on ${device}. Bind one with hai_bind_project, or use one of: ${known}.`,
   );
+}
+
+/** The device that this machine is, for a contract with a `project_id`: by its name, or else by the folder. */
+export function deviceHere(journal: Journal, { contract }: Agreement): string | undefined {
+  const project = contract.constraints.project_id;
+  const mounts = project ? mountsOf(journal, project) : new Map<string, Mount>();
+  const [name = ""] = Deno.hostname().toLowerCase().split(".");
+  const devices = [...mounts.keys()];
+  return mounts.has(name) ? name : devices.find((at) => statOrNothing(mounts.get(at)!.path)) ?? devices[0];
 }
 
 /** The project's real folder, for a contract that has one. `device` counts only with a `project_id`. */

@@ -3,6 +3,7 @@ import { type Journal, now } from "../../journal/journal.ts";
 import { type Masked, masked } from "../../journal/messages.ts";
 import { parseObject, stringAt } from "../../text/json.ts";
 import { randomHex } from "../../text/random_hex.ts";
+import type { DriftReport } from "../assignment.ts";
 import type { Origin } from "../origin.ts";
 import { spoolResult } from "./spool.ts";
 
@@ -23,6 +24,7 @@ export interface Task {
   readonly result: string;
   readonly error: string;
   readonly failure?: ErrorKind;
+  readonly mission?: DriftReport;
   /** Both are absent for a task of hail-agent's. */
   readonly kind?: TaskKind;
   readonly caller?: string;
@@ -51,6 +53,7 @@ type Row = Pick<Task, "id" | "status" | "created" | "updated" | "result" | "erro
   readonly caller: string | null;
   readonly failure: ErrorKind | null;
   readonly lastAgent: string | null;
+  readonly drift: string | null;
 };
 
 /** Spelt as in the index `active_tasks`, so that SQLite uses it. */
@@ -59,10 +62,11 @@ export const ACTIVE = "status IN ('submitted', 'working')";
 const SELECT_TASKS = `
   SELECT id, status, created, updated, request, result, error, kind, caller, failure,
     (SELECT ref FROM task_refs WHERE task = tasks.id) AS ref,
-    (SELECT recipient FROM calls CROSS JOIN messages ON messages.id = ask WHERE task = tasks.id ORDER BY ask DESC) AS lastAgent
+    (SELECT recipient FROM calls CROSS JOIN messages ON messages.id = ask WHERE task = tasks.id ORDER BY ask DESC) AS lastAgent,
+    (SELECT iif(owner IS NULL, drift, NULL) FROM calls WHERE task = tasks.id ORDER BY ask DESC) AS drift
   FROM tasks LEFT JOIN task_runs ON task = id`;
 
-function toTask({ request: json, ref, kind, caller, failure, lastAgent, ...row }: Row): Task {
+function toTask({ request: json, ref, kind, caller, failure, lastAgent, drift, ...row }: Row): Task {
   const request = parseObject(json);
   return {
     ...row,
@@ -71,6 +75,7 @@ function toTask({ request: json, ref, kind, caller, failure, lastAgent, ...row }
     thread: stringAt(request, "thread") ?? "",
     ref: ref ?? undefined,
     failure: failure ?? undefined,
+    mission: drift === null ? undefined : JSON.parse(drift),
     kind: kind ?? undefined,
     caller: caller ?? undefined,
   };

@@ -25,12 +25,12 @@ export interface Sent {
 
 /** hail-agent's digest, so that refs hold across both programs. Options that it lacks count only when given. */
 function digestOf(request: SendRequest, sender: string): string {
-  const { agent, skill, message, mode, cwd, profile, yolo, context = [] } = request;
+  const { agent, skill, message, mode, cwd, profile, yolo, mission, context = [] } = request;
   const { model, ...options } = request.options ?? {};
   const parts = [
     ...[agent, skill, message.trim(), mode, sender],
     ...(model || cwd ? [model, cwd] : []),
-    ...Object.entries({ ...options, profile, yolo }).filter(([, value]) => value),
+    ...Object.entries({ ...options, profile, yolo, mission }).filter(([, value]) => value),
     ...context,
   ];
   return sha256(`[${parts.map((part) => JSON.stringify(part ?? null)).join(", ")}]`);

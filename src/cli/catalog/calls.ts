@@ -39,6 +39,11 @@ const ASK_FLAGS = {
   maxTurns: countFlag("n", "Allow the agent this many turns"),
   source: textFlag("name", "Label the agent's session"),
   yolo: switchFlag("Execute without your approval, and without Hermes' own prompts"),
+  mission: switchFlag("Work under the active mission's contract, and check for drift"),
+  criterion: {
+    ...textFlag("id", "With --mission: work only on this done criterion"),
+    variadic: true,
+  } as const,
   dryRun: switchFlag("Show the command and the prompt, and run nothing"),
   ...CALL_FLAGS,
 };
@@ -96,6 +101,8 @@ export const CALL_COMMANDS: Catalog = {
       "--max-turns",
       "--source",
       "--yolo",
+      "--mission",
+      "--criterion",
     ],
     access: "all",
     takesMessage: true,

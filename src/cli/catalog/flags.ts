@@ -33,6 +33,8 @@ export interface AskFlags extends CallFlags {
   readonly maxTurns?: number;
   readonly source?: string;
   readonly yolo?: boolean;
+  readonly mission?: boolean;
+  readonly criterion?: string[];
   readonly dryRun?: boolean;
 }
 

@@ -9,9 +9,9 @@ import { jsonLine } from "../json_line.ts";
 import { ReplyView } from "../reply_view.ts";
 import type { Session } from "../session.ts";
 
-function answerJson({ agent, reply, ok, thread, hop, footer, usage = {} }: Answer): string {
+function answerJson({ agent, reply, ok, thread, hop, footer, mission, usage = {} }: Answer): string {
   const { inputTokens: input_tokens, outputTokens: output_tokens, cost: cost_usd } = usage;
-  return jsonLine({ agent, reply, ok, thread, hop, footer, input_tokens, output_tokens, cost_usd });
+  return jsonLine({ agent, reply, ok, thread, hop, footer, input_tokens, output_tokens, cost_usd, mission });
 }
 
 /** Asks, prints the reply, and returns the exit code. */
@@ -32,7 +32,8 @@ export async function askAndShow(
   if (answer.problem) terminal.remark(answer.problem);
   const chosen = request.agent === undefined ? ` · answered by ${answer.agent}` : "";
   const cost = answer.usage?.cost ? ` · ${dollars(answer.usage.cost)}` : "";
-  if (!asJson) terminal.remark(`thread ${answer.thread} · hop ${answer.hop}${chosen}${cost}`);
+  const drift = answer.mission?.checked && answer.mission.drift_count === 0 ? " · no drift" : "";
+  if (!asJson) terminal.remark(`thread ${answer.thread} · hop ${answer.hop}${chosen}${cost}${drift}`);
   return answer.ok ? 0 : EXIT_CODES.agent_error;
 }
 

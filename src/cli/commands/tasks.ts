@@ -13,6 +13,7 @@ import {
 } from "../../calls/tasks/follow.ts";
 import { isActive, type Task } from "../../calls/tasks/records.ts";
 import { EXIT_CODES, HailError } from "../../errors.ts";
+import { driftLine } from "../../missions/drift/drift_line.ts";
 import { orAfter } from "../../runner/waiting.ts";
 import { plainText } from "../../text/plain_text.ts";
 import { localTime, utcTime } from "../../text/times.ts";
@@ -21,7 +22,9 @@ import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
 import { Spinner } from "../spinner.ts";
 
-function taskJson({ id, status, agent, skill, thread, ref, created, updated, result, error }: Task): string {
+function taskJson(
+  { id, status, agent, skill, thread, ref, created, updated, result, error, mission }: Task,
+): string {
   const times = { created: utcTime(created), updated: utcTime(updated) };
   return jsonLine({
     id,
@@ -33,6 +36,7 @@ function taskJson({ id, status, agent, skill, thread, ref, created, updated, res
     ...times,
     result: result || undefined,
     error: error || undefined,
+    mission,
   });
 }
 
@@ -70,7 +74,8 @@ function untilEnded(
   });
 }
 
-function reportFailure({ terminal }: Session, { id, status, error }: Task): void {
+function reportEnd({ terminal }: Session, { id, status, error, mission }: Task): void {
+  if (mission) terminal.remark(driftLine(mission));
   if (error) terminal.remark(status === "cancelled" ? error : `task ${id} failed: ${error}`);
 }
 
@@ -95,7 +100,12 @@ export function list({ journal, terminal }: Session, { limit = 20, json }: Listi
 
 export function status(session: Session, { json }: JsonFlags, id: string): number {
   const lines = (task: Task): string =>
-    [headline(task), task.result, task.error && `error: ${task.error}`].filter(Boolean).join("\n");
+    [
+      headline(task),
+      task.mission && driftLine(task.mission),
+      task.result,
+      task.error && `error: ${task.error}`,
+    ].filter(Boolean).join("\n");
   return deliver(session, lookAtTask(session.journal(), id), "look", json ? taskJson : lines);
 }
 
@@ -106,7 +116,7 @@ export async function wait(session: Session, { timeout, json }: WaitFlags, id: s
   );
   const task = await untilEnded(session, id, timeout).finally(() => spinner.stop());
   const code = deliver(session, task, "wait", json ? taskJson : ({ result }) => result);
-  reportFailure(session, task);
+  reportEnd(session, task);
   return code;
 }
 
@@ -131,7 +141,7 @@ export async function tail(session: Session, { timeout }: WaitFlags, id: string)
       return ended;
     })
     .finally(() => terminal.write(shown && "\n"));
-  reportFailure(session, task);
+  reportEnd(session, task);
   return exitCodeOf(task);
 }
 
@@ -146,6 +156,7 @@ export async function cancel(session: Session, { json }: JsonFlags, id: string):
     );
   }
   session.terminal.print(json ? taskJson({ ...task, result: "" }) : headline(task));
+  if (task.mission) session.terminal.remark(driftLine(task.mission));
   if (task.status !== "cancelled") session.terminal.remark(`task ${id} had already ended.`);
   // What follows the reason says that the work may still be running elsewhere.
   else if (task.error !== CANCELLED) session.warn(task.error);

@@ -1,0 +1,15 @@
+import { closeAbandonedCalls } from "../../calls/open_calls.ts";
+import type { Journal } from "../../journal/journal.ts";
+import { recordUnfinishedChecks } from "../drift/records.ts";
+import { releaseLease } from "../leases.ts";
+
+/** Releases each lease that hail took for a call, once no call that shares it is open, however they ended. */
+export function releaseEndedCalls(journal: Journal): void {
+  closeAbandonedCalls(journal);
+  recordUnfinishedChecks(journal);
+  const ended = journal.all<{ id: string }>(
+    `SELECT id FROM mission_leases WHERE status = 'active' AND body ->> 'thread' IS NOT NULL
+     AND id NOT IN (SELECT lease FROM calls WHERE owner IS NOT NULL AND lease IS NOT NULL)`,
+  );
+  for (const { id } of ended) releaseLease(journal, id);
+}

@@ -1,0 +1,41 @@
+import type { Call } from "../../calls/plan.ts";
+import type { Services } from "../../calls/services.ts";
+import { absolutePath } from "../../config/environment.ts";
+import { statOrNothing } from "../../config/files.ts";
+import { HailError } from "../../errors.ts";
+import type { Agreement } from "../missions.ts";
+import { isInside, resolvePath } from "../project_path.ts";
+import { deviceHere, rootOf } from "../projects.ts";
+
+/** Where a call works. The paths are on the agent's machine. */
+export interface Site {
+  /** What `allowed_paths` start from. Absent where hail cannot know it. */
+  readonly root?: string;
+  readonly cwd?: string;
+  readonly device?: string;
+}
+
+export function siteOf(
+  { agent, request }: Pick<Call, "agent" | "request">,
+  agreement: Agreement,
+  { environment, journal }: Services,
+): Site {
+  const device = deviceHere(journal(), agreement);
+  const root = rootOf(journal(), agreement, device, environment);
+  if (agent.forcedCommand) return { device };
+  if (agent.liveSession) return { device, root };
+  const asked = request.clearance?.terms.cwd ?? request.cwd;
+  if (agent.host) {
+    const cwd = asked ?? agent.cwd ?? rootOf(journal(), agreement, agent.host, environment) ?? root;
+    return { device, cwd, root: root && cwd && isInside(root, cwd) ? root : cwd ?? "~/" };
+  }
+
+  const cwd = resolvePath("/", absolutePath(asked ?? agent.cwd ?? root ?? environment.cwd, environment));
+  if (root === undefined) return { cwd, root: cwd };
+  if (!statOrNothing(root)?.isDirectory) {
+    throw new HailError("usage", `the mission's project ${root} is gone. Restore it, or close the mission.`);
+  }
+  if (cwd !== undefined && isInside(root, cwd)) return { device, root, cwd };
+  if (asked === undefined) return { device, root, cwd: root };
+  throw new HailError("usage", `${asked} is outside the mission's project ${root}. Correct or leave out --cwd.`);
+}

@@ -1,0 +1,22 @@
+import type { DriftReport } from "../../calls/assignment.ts";
+import { counted } from "../../text/counted.ts";
+import { visibleText } from "../../text/visible_text.ts";
+
+const MOST_NAMED = 10;
+
+/** An agent chooses its files' names, so one that could pass for several, or for hail's words, is quoted. */
+export function namedPaths(paths: readonly string[], count: number): string {
+  const named = paths.slice(0, MOST_NAMED).map((path) =>
+    /^[\p{L}\p{N}_./@+-]+$/u.test(path) ? path : visibleText(JSON.stringify(path))
+  );
+  return named.join(", ") + (count > named.length ? ` and ${count - named.length} more` : "");
+}
+
+export function driftLine(report: DriftReport): string {
+  if (!report.checked) return `drift not checked: ${report.reason}`;
+  const { changed, drift, drift_count: count } = report;
+  if (count === 0) return `no drift: ${counted(changed, "file")} changed`;
+  return `drift: ${counted(count, "file")} changed against the contract, and not reverted: ${
+    namedPaths(drift, count)
+  }`;
+}

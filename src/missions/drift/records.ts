@@ -1,0 +1,42 @@
+import type { DriftReport } from "../../calls/assignment.ts";
+import type { Journal } from "../../journal/journal.ts";
+import { recordEvent } from "../events.ts";
+
+/** A check as the audit chain has it. */
+export type DriftCheck = DriftReport & { readonly agent: string; readonly thread: string; readonly at: string };
+
+type Subject = Pick<DriftReport, "mission_id" | "session_id">;
+
+/** Marks a check as begun, so that it cannot vanish with its process. */
+export function beginCheck(journal: Journal, askId: number, subject: Subject): void {
+  const report = { ...subject, checked: false, reason: "hail was killed before it could compare the files" };
+  journal.run("UPDATE calls SET drift = ?, is_checking = 1 WHERE ask = ?", JSON.stringify(report), askId);
+}
+
+export function recordCheck(journal: Journal, askId: number, report: DriftReport): void {
+  journal.transaction(() => {
+    const call = journal.get<{ agent: string; thread: string }>(
+      "SELECT recipient AS agent, thread FROM calls JOIN messages ON id = ask WHERE ask = ? AND is_checking",
+      askId,
+    );
+    if (!call) return;
+    journal.run("UPDATE calls SET drift = ?, is_checking = 0 WHERE ask = ?", JSON.stringify(report), askId);
+    recordEvent(journal, "drift_checked", { ...report, ...call });
+  });
+}
+
+export function recordUnfinishedChecks(journal: Journal): void {
+  const calls = journal.all<{ ask: number; drift: string }>(
+    "SELECT ask, drift FROM calls WHERE is_checking AND owner IS NULL",
+  );
+  for (const { ask, drift } of calls) recordCheck(journal, ask, JSON.parse(drift));
+}
+
+/** Oldest first. */
+export function driftChecks(journal: Journal, missionId: string): DriftCheck[] {
+  return journal.all<{ body: string }>(
+    `SELECT body FROM mission_events
+     WHERE chain = '' AND body ->> 'event_type' = 'drift_checked' AND body ->> 'mission_id' = ? ORDER BY seq`,
+    missionId,
+  ).map(({ body }) => JSON.parse(body));
+}

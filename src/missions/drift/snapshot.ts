@@ -1,0 +1,93 @@
+import type { Services } from "../../calls/services.ts";
+import { HailError } from "../../errors.ts";
+import type { Ending, Job } from "../../runner/job.ts";
+import { SH } from "../../runner/local_shell.ts";
+import { excerpt } from "../../text/characters.ts";
+import script from "./snapshot.sh" with { type: "text" };
+
+/** A git project at one moment. Paths are relative to `top`. */
+export interface Snapshot {
+  readonly top: string;
+  /** From `top` to the folder that was asked about, with a closing slash unless it is empty. */
+  readonly prefix: string;
+  /** The commits at HEAD and at every branch. */
+  readonly tips: string;
+  readonly files: ReadonlyMap<string, { readonly kind: string; readonly hash: string }>;
+  /** A folder ends with a slash. */
+  readonly ignored: ReadonlySet<string>;
+  /** What the commits since the earlier snapshot wrote. A deletion has no hash. */
+  readonly committed: readonly { readonly path: string; readonly hash?: string }[];
+}
+
+/** Where to look, as for the agent's own job. */
+export type Place = Pick<Job, "remote" | "path" | "secretVariables"> & { readonly cwd: string };
+
+/** Enough for about a million files. */
+const MOST_CHARACTERS = 128_000_000;
+
+/** Undefined if the output is not whole. */
+function parse(output: string): Snapshot | undefined {
+  const fields = output.split("\0").values();
+  const next = (): string => fields.next().value ?? "";
+  const files = new Map<string, { kind: string; hash: string }>();
+  const ignored = new Set<string>();
+  const committed: { path: string; hash?: string }[] = [];
+  const awaitingHash: { hash: string }[] = [];
+  const [top, prefix, tips] = [next(), next(), next(), next(), next()].filter((_, i) => i % 3 !== 0);
+  for (const kind of fields) {
+    if (kind === "end") return { top: top!, prefix: prefix!, tips: tips!, files, ignored, committed };
+    if (kind === "ignored") ignored.add(next());
+    else if (kind === "link") files.set(next(), { kind, hash: next() });
+    else if (kind === "unreadable") files.set(next(), { kind, hash: "" });
+    else if (kind === "file" || kind === "program") {
+      const file = { kind, hash: "" };
+      files.set(next(), file);
+      awaitingHash.push(file);
+    } else if (kind === "hashes") {
+      const hashes = next().split("\n");
+      awaitingHash.splice(0).forEach((file, i) => file.hash = hashes[i] ?? "");
+    } else if (kind.startsWith(":")) {
+      const [, mode, , hash] = kind.split(" ");
+      const path = next();
+      // A submodule's files are compared themselves.
+      if (!kind.includes("160000 ")) committed.push({ path, hash: mode === "000000" ? undefined : hash });
+    } else return undefined;
+  }
+}
+
+function problemOf(ending: Ending): string {
+  if (ending.kind === "not_started") return ending.error.message;
+  if (ending.kind === "stopped") return "reading the project took too long, or it is too large";
+  if (ending.kind === "disconnected") return "the connection broke";
+  if (/not a git repository/.test(ending.stderr)) return "the folder is not in a git project";
+  return excerpt(ending.stderr, 200) || `git ended with code ${ending.code}`;
+}
+
+/** Reads every file that git does not ignore. Throws a `HailError` that says why it could not. */
+export async function takeSnapshot(
+  place: Place,
+  earlier: Snapshot | undefined,
+  { runner }: Pick<Services, "runner">,
+  signal: AbortSignal,
+): Promise<Snapshot> {
+  const job: Job = {
+    ...place,
+    argv: [SH, "-c", script, "hail", script],
+    input: earlier ? `known\n${earlier.tips}\n` : "",
+    variables: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0" },
+    programWord: SH,
+    timeoutSeconds: 60,
+  };
+  const tooLarge = new AbortController();
+  let output = "";
+  const ending = await runner.run(job, {
+    signal: AbortSignal.any([signal, tooLarge.signal]),
+    onOutput(text) {
+      if (output.length > MOST_CHARACTERS) tooLarge.abort();
+      else output += text;
+    },
+  });
+  const snapshot = ending.kind === "exited" && ending.code === 0 && parse(output);
+  if (snapshot) return snapshot;
+  throw new HailError("other", problemOf(ending));
+}

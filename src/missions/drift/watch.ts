@@ -1,0 +1,102 @@
+import type { DriftReport } from "../../calls/assignment.ts";
+import type { Services } from "../../calls/services.ts";
+import type { Agent } from "../../config/agent.ts";
+import { HailError, messageOf } from "../../errors.ts";
+import { orAfter, settlesBefore, settlesWithin } from "../../runner/waiting.ts";
+import { maskSecrets } from "../../text/mask_secrets.ts";
+import { isAllowedPath } from "../allowed_paths.ts";
+import type { Contract } from "../contract.ts";
+import { isInside, resolvePath } from "../project_path.ts";
+import { changedPaths, fromProject } from "./changes.ts";
+import { driftLine } from "./drift_line.ts";
+import { beginCheck, recordCheck } from "./records.ts";
+import { type Snapshot, takeSnapshot } from "./snapshot.ts";
+
+const LOOK_SECONDS = 120;
+/** For the second look at a call that was told to end, and that somebody is waiting to see ended. */
+const HURRIED_LOOK_MS = 5000;
+const MOST_KEPT = 100;
+/** `hai_propose_next_step` writes this, under any contract. */
+const PROPOSAL = "Projek-Managment/NEXT_STEP.proposed.md";
+
+interface Watched {
+  readonly askId: number;
+  readonly lease: string;
+  readonly agent: Agent;
+  readonly contract: Contract;
+  readonly root?: string;
+}
+
+type Finding = { checked: true; changed: number; drift_count: number; drift: string[] };
+
+function look(
+  { agent, root }: Watched,
+  earlier: Snapshot | undefined,
+  services: Services,
+  signal: AbortSignal,
+): Promise<Snapshot> {
+  const { host, forcedCommand, sshReuse: reuseConnection, path } = agent;
+  if (forcedCommand) throw new HailError("other", `${agent.name} is behind a pinned key`);
+  if (root === undefined) throw new HailError("other", "the contract names no project");
+  const remote = host === undefined ? undefined : { host, isPinned: false, reuseConnection };
+  const place = { remote, path, cwd: root, secretVariables: services.config.secretVariables };
+  return takeSnapshot(place, earlier, services, orAfter(signal, LOOK_SECONDS));
+}
+
+async function lookAgain(
+  watched: Watched,
+  before: Snapshot,
+  services: Services,
+  signal: AbortSignal,
+): Promise<Snapshot> {
+  const hurry = new AbortController();
+  const looking = look(watched, before, services, hurry.signal);
+  if (!await settlesBefore(looking, signal) && !await settlesWithin(looking, HURRIED_LOOK_MS)) hurry.abort();
+  return await looking;
+}
+
+function compare({ agent, contract }: Watched, before: Snapshot, after: Snapshot, services: Services): Finding {
+  if (after.top !== before.top) throw new HailError("other", "the project's repository was moved or replaced");
+  const { allowed_paths: allowed, capabilities } = contract.constraints;
+  const ownState = agent.host ? undefined : resolvePath("/", services.journal().home);
+  const changed = changedPaths(before, after)
+    .filter((path) => !ownState || !isInside(ownState, `${before.top}/${path}`))
+    .map((path) => fromProject(before.prefix, path))
+    .filter((path) => path !== PROPOSAL);
+  const drift = changed.filter((path) => !capabilities.includes("write") || !isAllowedPath(path, allowed));
+  return {
+    checked: true,
+    changed: changed.length,
+    drift_count: drift.length,
+    drift: drift.slice(0, MOST_KEPT).map(maskSecrets),
+  };
+}
+
+/** Looks at the project, and resolves to a function that looks again and records the difference. Neither throws. */
+export async function watchForDrift(
+  watched: Watched,
+  services: Services,
+  signal: AbortSignal,
+): Promise<() => Promise<DriftReport>> {
+  const { askId, lease, contract } = watched;
+  const subject = { mission_id: contract.mission_id, session_id: lease };
+  const before = (async () => {
+    beginCheck(services.journal(), askId, subject);
+    return await look(watched, undefined, services, signal);
+  })();
+  await Promise.allSettled([before]);
+
+  return async () => {
+    const finding = await before
+      .then(async (first) => compare(watched, first, await lookAgain(watched, first, services, signal), services))
+      .catch((error) => ({ checked: false, reason: maskSecrets(messageOf(error)) } as const));
+    const report = { ...subject, ...finding };
+    if (!report.checked || report.drift_count > 0) services.warn(driftLine(report));
+    try {
+      recordCheck(services.journal(), askId, report);
+    } catch (error) {
+      services.warn(`the drift check was not recorded: ${messageOf(error)}`);
+    }
+    return report;
+  };
+}
