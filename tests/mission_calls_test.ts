@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { startPhone } from "./support/delegating.ts";
 import { gate, HAIL, Machine } from "./support/machine.ts";
 import { startMcp } from "./support/mcp.ts";
 import { startProjectMission } from "./support/mission_project.ts";
+import { withPhone } from "./support/permission_prompts.ts";
 import { signal, until, untilGone } from "./support/waiting.ts";
 
 const RECORDER = 'cat >"$HOME/prompt"; echo "$PWD $HAIL_MODE" >>"$HOME/runs"; echo done';
@@ -17,7 +17,11 @@ Deno.test("a call gets the contract and a lease, runs in the project, and gives 
   const { stderr } = await machine.hail(["fake", "--criterion", "docs", "Go"]);
   assert.match(stderr, /hop 1 · no drift\n$/);
   const [lease] = leases();
-  assert.deepEqual([lease.agent_identity, lease.criterion_ids, lease.revoke_reason], ["fake", ["docs"], "released"]);
+  assert.deepEqual([lease.agent_identity, lease.criterion_ids, lease.revoke_reason], [
+    "fake",
+    ["docs"],
+    "released",
+  ]);
   const prompt = machine.read("prompt");
   for (const part of [lease.session_id, "Fix the parser", "It is documented", "a rewrite", "only src"]) {
     assert.ok(prompt.includes(part), part);
@@ -63,10 +67,16 @@ Deno.test("a second call is refused while the only lease is taken, and onward ca
 });
 
 const ENDINGS = {
-  "is revoked": [/lease was revoked/, ({ hai }) => hai("stop", { day: "d", loop_closed: true, clearer: "", agency_gained: "" })],
+  "is revoked": [
+    /lease was revoked/,
+    ({ hai }) => hai("stop", { day: "d", loop_closed: true, clearer: "", agency_gained: "" }),
+  ],
   "expires": [
     /lease expired/,
-    (_, machine) => machine.query("UPDATE mission_leases SET body = json_set(body, '$.expires_at', '2020-01-01T00:00:00Z')"),
+    (_, machine) =>
+      machine.query(
+        "UPDATE mission_leases SET body = json_set(body, '$.expires_at', '2020-01-01T00:00:00Z')",
+      ),
   ],
 };
 
@@ -111,7 +121,9 @@ Deno.test("a sent task reports its drift when it is collected, and one cancelled
   await machine.fails(7, ["send", "fake", "--mission", "x"], /is taken/);
   await machine.ok(["cancel", queued]);
   const last = await send();
-  await hai("release_session", { session_id: (await machine.json(["mission", "status"]))[0].leases[1].session_id });
+  await hai("release_session", {
+    session_id: (await machine.json(["mission", "status"]))[0].leases[1].session_id,
+  });
 
   machine.write("go", "");
   const { stdout, stderr } = await machine.hail(["wait", running]);
@@ -126,8 +138,15 @@ Deno.test("an agent asks under the mission over MCP, and gets the drift as data 
   machine.fake("echo x >README; echo done", {}, { policy: { act: { boss: ["fake"] } } });
   const { leases } = await startProjectMission(machine);
   const mcp = startMcp(machine, { HAIL_SELF: "boss" });
-  const { text, data } = await mcp.call("hail_ask", { agent: "fake", message: "x", mode: "action", criterion: "dc-1" });
-  assert.deepEqual([data.reply, data.mission.drift, leases()[0].criterion_ids], ["done", ["README"], ["dc-1"]]);
+  const { text, data } = await mcp.call("hail_ask", {
+    agent: "fake",
+    message: "x",
+    mode: "action",
+    criterion: "dc-1",
+  });
+  assert.deepEqual([data.reply, data.mission.drift, leases()[0].criterion_ids], ["done", ["README"], [
+    "dc-1",
+  ]]);
   assert.match(text, /drift: 1 file .*README/);
 
   const { data: { task } } = await mcp.call("hail_send", { agent: "fake", message: "x", mission: true });
@@ -136,22 +155,18 @@ Deno.test("an agent asks under the mission over MCP, and gets the drift as data 
 
 Deno.test("an approval shows the contract, takes no lease while it waits, and ends with that contract", async () => {
   await using machine = new Machine();
-  const { telegram, tables } = await startPhone(machine);
-  machine.fake(RECORDER, {}, { ...tables, missions: { gate: "ack_legacy" } });
+  const { answer } = await withPhone(machine, { command: RECORDER }, { missions: { gate: "ack_legacy" } });
   const { hai, mission, leases } = await startProjectMission(machine);
-  const prepare = () => machine.ok(["fake", "--mission", "--mode=request-approval", "x"]);
+  const prepare = () => machine.ok(["peer", "--mission", "--mode=request-approval", "x"]);
   const [first, second] = [await prepare(), await prepare()];
   assert.match(await machine.ok(["approvals", first]), /Fix the parser[^]*only src/);
   assert.deepEqual(leases(), []);
 
-  const approve = async (id: string) => {
-    const hail = machine.start(["approve", id]);
-    telegram.tap(await telegram.question(id === first ? 0 : 1), "Approve");
-    return await hail.done;
-  };
-  assert.equal((await approve(first)).stdout, "done\n");
+  const approving = machine.start(["approve", first]);
+  await answer(/Approve/);
+  assert.equal((await approving.done).stdout, "done\n");
   const changes = { objective: "Fix the lexer" };
   assert.ok((await hai("recontract", { ...mission, reason: "r", changes, owner_ack: true })).ok);
-  assert.match((await approve(second)).stderr, /mission has changed/);
+  await machine.fails(7, ["approve", second], /mission has changed/);
   assert.deepEqual([machine.lines("runs").length, leases().length], [1, 1]);
 });

@@ -13,9 +13,21 @@ const CASES: [before: string, during: string, drift: string[]][] = [
   ["echo dirt >notes", `touch README notes; git add -A; ${COMMIT} -m Dirt`, []],
   ["echo dirt >notes2", "echo more >>notes2; git checkout -q HEAD~1 -- README", ["README", "notes2"]],
   // The same size and time, in a file that git is told not to look at.
-  ["git update-index --assume-unchanged notes; touch -t 202001010000 notes", "echo DIRT >notes; touch -t 202001010000 notes", ["notes"]],
-  [`git add -A; ${COMMIT} -m Clean`, `git checkout -qb side; echo x >hidden; git add hidden; ${COMMIT} -m Side; git checkout -q main`, ["hidden"]],
-  ["", "mv src/main.c moved.c; chmod +x README; ln -s src link; mkfifo pipe; echo x >build.log", ["README", "link", "moved.c"]],
+  [
+    "git update-index --assume-unchanged notes; touch -t 202001010000 notes",
+    "echo DIRT >notes; touch -t 202001010000 notes",
+    ["notes"],
+  ],
+  [
+    `git add -A; ${COMMIT} -m Clean`,
+    `git checkout -qb side; echo x >hidden; git add hidden; ${COMMIT} -m Side; git checkout -q main`,
+    ["hidden"],
+  ],
+  ["", "mv src/main.c moved.c; chmod +x README; ln -s src link; mkfifo pipe; echo x >build.log", [
+    "README",
+    "link",
+    "moved.c",
+  ]],
   ["", `touch -- '-a b' 'é"$(x)' 'two\nlines'`, ["-a b", "two\nlines", 'é"$(x)']],
   ["git init -q vendor; echo x >vendor/lib", "echo y >vendor/lib", ["vendor/lib"]],
   ["", "echo moved.c >.gitignore", [".gitignore"]],
@@ -23,22 +35,28 @@ const CASES: [before: string, during: string, drift: string[]][] = [
 
 for (const isRemote of [false, true]) {
   const where = isRemote ? "over SSH" : "local";
-  Deno.test(`drift is what a call changed outside allowed_paths (${where})`, isRemote ? needs("sshd") : {}, async () => {
-    await using machine = new Machine();
-    const host = isRemote ? (await startSshd(machine)).far : machine;
-    const command = host.script("agent", 'set -e; . "$HOME/work"; echo done');
-    machine.configure({ agents: { fake: { command, ...(isRemote && { host: "box", cwd: "~/project" }) } } });
-    if (isRemote) await makeGitProject(host);
-    await startProjectMission(machine);
-    for (const [before, during, drift] of CASES) {
-      await inProject(host, before);
-      host.write("work", during);
-      const [{ reply, mission }] = await machine.json(["fake", "--mission", "x"]);
-      assert.deepEqual([reply, mission.drift], ["done", drift], `${during}: ${mission.reason}`);
-    }
-    assert.ok(host.has("project/moved.c"), "nothing is reverted");
-    assert.match(await machine.ok(["mission", "status"]), /fake .*"two\\nlines"/);
-  });
+  Deno.test(
+    `drift is what a call changed outside allowed_paths (${where})`,
+    isRemote ? needs("sshd") : {},
+    async () => {
+      await using machine = new Machine();
+      const host = isRemote ? (await startSshd(machine)).far : machine;
+      const command = host.script("agent", 'set -e; . "$HOME/work"; echo done');
+      machine.configure({
+        agents: { fake: { command, ...(isRemote && { host: "box", cwd: "~/project" }) } },
+      });
+      if (isRemote) await makeGitProject(host);
+      await startProjectMission(machine);
+      for (const [before, during, drift] of CASES) {
+        await inProject(host, before);
+        host.write("work", during);
+        const [{ reply, mission }] = await machine.json(["fake", "--mission", "x"]);
+        assert.deepEqual([reply, mission.drift], ["done", drift], `${during}: ${mission.reason}`);
+      }
+      assert.ok(host.has("project/moved.c"), "nothing is reverted");
+      assert.match(await machine.ok(["mission", "status"]), /fake .*"two\\nlines"/);
+    },
+  );
 }
 
 Deno.test("looking changes nothing in the repository, and runs no program that its config names", async () => {
@@ -60,31 +78,47 @@ Deno.test("in a project that is part of a repository, a change beside it is drif
   assert.deepEqual([mission.changed, mission.drift], [2, ["../README"]]);
 });
 
-Deno.test('without git, or behind a pinned key, the answer comes with "not checked"', needs("sshd"), async () => {
-  await using machine = new Machine();
-  const { far } = await startSshd(machine);
-  far.script("pinned-command", 'cat >>"$HOME/received"; echo done');
-  machine.configure({
-    agents: { local: { command: "rm -rf .git; echo done" }, far: { preset: "hermes", host: "pinned", forced_command: true } },
-  });
-  await startProjectMission(machine);
-  for (const [agent, reason] of [["local", /not in a git project/], ["local", /not in a git project/], ["far", /pinned key/]]) {
-    const { code, stdout, stderr } = await machine.hail([agent, "--mission", "x"]);
-    assert.deepEqual([code, stdout], [0, "done\n"], stderr);
-    assert.match(stderr, /drift not checked/);
-    assert.match(stderr, reason);
-  }
-  assert.equal(far.read("received").match(/\[hail\]|git /g)!.length, 1);
-});
+Deno.test(
+  'without git, or behind a pinned key, the answer comes with "not checked"',
+  needs("sshd"),
+  async () => {
+    await using machine = new Machine();
+    const { far } = await startSshd(machine);
+    far.script("pinned-command", 'cat >>"$HOME/received"; echo done');
+    machine.configure({
+      agents: {
+        local: { command: "rm -rf .git; echo done" },
+        far: { preset: "hermes", host: "pinned", forced_command: true },
+      },
+    });
+    await startProjectMission(machine);
+    for (
+      const [agent, reason] of [["local", /not in a git project/], ["local", /not in a git project/], [
+        "far",
+        /pinned key/,
+      ]]
+    ) {
+      const { code, stdout, stderr } = await machine.hail([agent, "--mission", "x"]);
+      assert.deepEqual([code, stdout], [0, "done\n"], stderr);
+      assert.match(stderr, /drift not checked/);
+      assert.match(stderr, reason);
+    }
+    assert.equal(far.read("received").match(/\[hail\]|git /g)!.length, 1);
+  },
+);
 
-Deno.test("real Claude Code writes outside allowed_paths, and that file is drift", needs("claude"), async () => {
-  await using machine = new Machine();
-  const { write } = REAL_AGENTS.claude;
-  const steps = ["src/fix.c", "stray.txt"].map((name) => write(machine.path(`project/${name}`), "x"));
-  const { requests } = setUpRealAgent("claude", machine, inTurn(...steps));
-  machine.configure({ agents: { claude: { preset: "claude", permissions: "edit" } } });
-  await startProjectMission(machine);
-  const [{ reply, mission }] = await machine.json(["claude", "--mission", "Fix it"]);
-  assert.deepEqual([reply, mission.changed, mission.drift], ["Done.", 2, ["stray.txt"]]);
-  assert.match(JSON.stringify(requests[0]), /Objective: Fix the parser/);
-});
+Deno.test(
+  "real Claude Code writes outside allowed_paths, and that file is drift",
+  needs("claude"),
+  async () => {
+    await using machine = new Machine();
+    const { write } = REAL_AGENTS.claude;
+    const steps = ["src/fix.c", "stray.txt"].map((name) => write(machine.path(`project/${name}`), "x"));
+    const { requests } = setUpRealAgent("claude", machine, inTurn(...steps));
+    machine.configure({ agents: { claude: { preset: "claude", permissions: "edit" } } });
+    await startProjectMission(machine);
+    const [{ reply, mission }] = await machine.json(["claude", "--mission", "Fix it"]);
+    assert.deepEqual([reply, mission.changed, mission.drift], ["Done.", 2, ["stray.txt"]]);
+    assert.match(JSON.stringify(requests[0]), /Objective: Fix the parser/);
+  },
+);

@@ -8,7 +8,8 @@ import { asHailError, EXIT_CODES, HailError } from "../errors.ts";
 import { ownArguments, VERSION } from "../runner/self.ts";
 import { valueAt } from "../text/json.ts";
 import { didYouMean } from "../text/likely_name.ts";
-import { COMMANDS, overview } from "./catalog/commands.ts";
+import type { CommandSpec } from "./catalog/command.ts";
+import { COMMANDS, overview, verbOverview } from "./catalog/commands.ts";
 import { jsonLine } from "./json_line.ts";
 import { parse } from "./parse.ts";
 import { Session } from "./session.ts";
@@ -37,7 +38,31 @@ function isShadowed(command: string, environment: Environment): boolean {
   }
 }
 
-async function showHelp(topic: string | undefined, session: Session): Promise<void> {
+async function runCommand(
+  name: string,
+  command: CommandSpec,
+  args: string[],
+  session: Session,
+): Promise<number | void> {
+  const { environment, terminal } = session;
+  const [verb, ...rest] = args;
+  if (command.verbs && verb !== undefined) {
+    const verbs = await command.verbs();
+    if (Object.hasOwn(verbs, verb)) return await runCommand(`${name} ${verb}`, verbs[verb]!, rest, session);
+    if (["help", "--help", "-h"].includes(verb)) return terminal.print(verbOverview(name, verbs));
+    if (!verb.startsWith("-")) {
+      const hint = didYouMean(verb, Object.keys(verbs));
+      throw new HailError("usage", `hail ${name} has no command "${verb}".${hint} See: hail help ${name}`);
+    }
+  }
+  const work = await parse(name, command, args, terminal);
+  if (work && command.access !== "none" && agentInEnvironment(environment.variables)) {
+    checkAccess((await session.config()).policy, command.access, `hail ${name}`);
+  }
+  return await work?.(session);
+}
+
+async function showHelp([topic, verb]: string[], session: Session): Promise<void> {
   const { terminal } = session;
   if (topic === "agents") return await (await import("./commands/help_agents.ts")).run(session);
   if (topic === "human") return void await (await import("./human/main.ts")).run(session, []);
@@ -45,7 +70,9 @@ async function showHelp(topic: string | undefined, session: Session): Promise<vo
     return terminal.print(overview());
   }
   const command = COMMANDS.get(topic);
-  if (command) return void await parse(topic, command, ["--help"], terminal);
+  if (command) {
+    return void await runCommand(topic, command, [...command.verbs && verb ? [verb] : [], "--help"], session);
+  }
   throw new HailError(
     "usage",
     `there is no help on "${topic}".${didYouMean(topic, ["agents", ...COMMANDS.keys()])} See: hail help`,
@@ -55,7 +82,7 @@ async function showHelp(topic: string | undefined, session: Session): Promise<vo
 async function dispatch(args: string[], session: Session): Promise<number | void> {
   const { environment, terminal } = session;
   const [first = "help", ...rest] = args;
-  if (["help", "--help", "-h"].includes(first)) return await showHelp(rest[0], session);
+  if (["help", "--help", "-h"].includes(first)) return await showHelp(rest, session);
   if (["version", "--version", "-V"].includes(first)) return terminal.print(`hail ${VERSION}`);
   if (first === "human") return await (await import("./human/main.ts")).run(session, rest);
   const internal = INTERNAL.get(first);
@@ -66,12 +93,7 @@ async function dispatch(args: string[], session: Session): Promise<number | void
     throw new HailError("usage", `this version of hail has no "${first}" command. See: hail help`);
   }
   const name = isCommand ? first : "ask";
-  const command = COMMANDS.get(name)!;
-  const work = await parse(name, command, isCommand ? rest : args, terminal);
-  if (work && command.access !== "none" && agentInEnvironment(environment.variables)) {
-    checkAccess((await session.config()).policy, command.access, `hail ${name}`);
-  }
-  return await work?.(session);
+  return await runCommand(name, COMMANDS.get(name)!, isCommand ? rest : args, session);
 }
 
 /** In a folder that has been deleted, only the commands that need it should fail. */

@@ -24,7 +24,8 @@ export interface MissionRequest {
   readonly non_goals?: readonly string[];
   /** As in a contract, and `device_id` to go with a `project_id`. */
   readonly constraints?: JsonObject;
-  readonly git_hygiene?: HygieneReport;
+  /** `exempt` is for a face that has no way to report. */
+  readonly git_hygiene?: HygieneReport | "exempt";
 }
 
 export interface OpenedMission {
@@ -115,7 +116,9 @@ export async function openMission(
   const journal = services.journal();
   requireNoMission(journal);
   const { terms, ...place } = review(request, services);
-  const hygiene = requireHygiene(request.git_hygiene, services.environment.variables);
+  const hygiene = request.git_hygiene === "exempt"
+    ? undefined
+    : requireHygiene(request.git_hygiene, services.environment.variables);
   const roots = rootsOf(journal, place);
   const needsQuestion = hasChecks(terms);
 

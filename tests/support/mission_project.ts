@@ -5,7 +5,8 @@ import { startMissions } from "./missions.ts";
 export const COMMIT = "git -c user.name=Test -c user.email=test@example.invalid commit -q";
 
 export async function inProject(host: Machine, commands: string) {
-  const { code, stdout, stderr } = await host.spawn("sh", ["-ec", commands], { cwd: host.path("project") }).done;
+  const { code, stdout, stderr } = await host.spawn("sh", ["-ec", commands], { cwd: host.path("project") })
+    .done;
   assert.equal(code, 0, stderr);
   return stdout;
 }
@@ -33,6 +34,8 @@ export async function startProjectMission(machine: Machine, constraints: object 
   assert.ok(opened.ok, opened.message);
   const mission = { mission_id: opened.mission_id, contract_version: 1 };
   const leases = () =>
-    machine.query("SELECT body FROM mission_leases ORDER BY rowid").map(({ body }) => JSON.parse(String(body)));
+    machine.query("SELECT body FROM mission_leases ORDER BY rowid").map(({ body }) =>
+      JSON.parse(String(body))
+    );
   return { hai, mission, leases };
 }

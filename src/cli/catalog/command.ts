@@ -26,6 +26,8 @@ export interface CommandSpec {
   readonly takesMessage?: boolean;
   /** Flags of a sister command, which a caller may count on, and so must not silently become text. */
   readonly refuses?: readonly string[];
+  /** Its subcommands. With none named, the command itself runs. */
+  readonly verbs?: () => Promise<Catalog>;
   readonly buildParser: () => Command<Context>;
 }
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Services } from "../../calls/services.ts";
+import { releaseEndedCalls } from "../../missions/calls/ended_calls.ts";
 import { canonicalJson } from "../../missions/canonical_json.ts";
 import { Refusal } from "../../missions/refusal.ts";
 import { isObject, type JsonObject, stringAt } from "../../text/json.ts";
@@ -59,6 +60,7 @@ export function defineMissionTool<Shape extends z.ZodRawShape>(
         toolResult({ ...result, ...(warnings.length > 0 && { warnings }) });
       try {
         const warn = (message: string): void => void warnings.push(message);
+        releaseEndedCalls(services.journal());
         return finish({ ok: true, ...await spec.run(parse(input), { ...services, warn }, signal) });
       } catch (error) {
         if (error instanceof Refusal) return finish(error.result);

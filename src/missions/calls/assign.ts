@@ -26,7 +26,10 @@ function heldLease(journal: Journal, { origin, agent, ownAsk }: Wanted): string 
   return journal.get<{ lease: string }>(own, ownAsk ?? null, agent.name)?.lease ?? origin.lease;
 }
 
-function agreementFor(journal: Journal, held: string | undefined): Agreement & { offered: readonly string[] } {
+function agreementFor(
+  journal: Journal,
+  held: string | undefined,
+): Agreement & { offered: readonly string[] } {
   if (held !== undefined) {
     const problem = leaseProblem(journal, held);
     if (problem) throw leaseEnded(problem);
@@ -35,7 +38,10 @@ function agreementFor(journal: Journal, held: string | undefined): Agreement & {
   }
   const agreement = activeAgreement(journal);
   if (agreement) return { ...agreement, offered: agreement.contract.done_criteria.map(({ id }) => id) };
-  throw new HailError("refused", "no mission is active. Open one with hail mission open, or leave out --mission.");
+  throw new HailError(
+    "refused",
+    "no mission is active. Open one with hail mission open, or leave out --mission.",
+  );
 }
 
 function leaseEnded({ code }: Refusal): HailError {
@@ -58,10 +64,14 @@ function termsOf({ request }: Wanted, { contract }: Agreement, offered: readonly
   }
   const criteria = [...new Set(request.mission?.criteria)];
   const unknown = criteria.find((name) => !offered.includes(name));
-  if (unknown === undefined) return { id, version, objective, criteria: criteria.length > 0 ? criteria : offered };
+  if (unknown === undefined) {
+    return { id, version, objective, criteria: criteria.length > 0 ? criteria : offered };
+  }
   throw new HailError(
     "usage",
-    `"${excerpt(unknown, 60)}" is not a criterion that this call can serve. Choose from: ${offered.join(", ")}.`,
+    `"${excerpt(unknown, 60)}" is not a criterion that this call can serve. Choose from: ${
+      offered.join(", ")
+    }.`,
   );
 }
 
@@ -115,7 +125,8 @@ export function assign(wanted: Wanted, services: Services): Assignment {
     briefing: briefingOf(contract, terms.criteria, lease, site.root),
     takeLease,
     orderToEnd,
-    watch: (askId, signal) => watchForDrift({ askId, lease, agent, contract, root: site.root }, services, signal),
+    watch: (askId, signal) =>
+      watchForDrift({ askId, lease, agent, contract, root: site.root }, services, signal),
     release() {
       try {
         releaseEndedCalls(journal);

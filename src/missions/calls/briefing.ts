@@ -8,7 +8,8 @@ export function briefingOf(
   lease: string,
   root: string | undefined,
 ): string[] {
-  const { mission_id, contract_version, objective, artifact, done_criteria, non_goals, constraints } = contract;
+  const { mission_id, contract_version, objective, artifact, done_criteria, non_goals, constraints } =
+    contract;
   const { allowed_paths: paths, capabilities } = constraints;
   const scope = !capabilities.includes("write")
     ? "nothing"

@@ -37,5 +37,8 @@ export function siteOf(
   }
   if (cwd !== undefined && isInside(root, cwd)) return { device, root, cwd };
   if (asked === undefined) return { device, root, cwd: root };
-  throw new HailError("usage", `${asked} is outside the mission's project ${root}. Correct or leave out --cwd.`);
+  throw new HailError(
+    "usage",
+    `${asked} is outside the mission's project ${root}. Correct or leave out --cwd.`,
+  );
 }

@@ -3,7 +3,11 @@ import type { Journal } from "../../journal/journal.ts";
 import { recordEvent } from "../events.ts";
 
 /** A check as the audit chain has it. */
-export type DriftCheck = DriftReport & { readonly agent: string; readonly thread: string; readonly at: string };
+export type DriftCheck = DriftReport & {
+  readonly agent: string;
+  readonly thread: string;
+  readonly at: string;
+};
 
 type Subject = Pick<DriftReport, "mission_id" | "session_id">;
 
@@ -32,11 +36,27 @@ export function recordUnfinishedChecks(journal: Journal): void {
   for (const { ask, drift } of calls) recordCheck(journal, ask, JSON.parse(drift));
 }
 
-/** Oldest first. */
-export function driftChecks(journal: Journal, missionId: string): DriftCheck[] {
-  return journal.all<{ body: string }>(
-    `SELECT body FROM mission_events
-     WHERE chain = '' AND body ->> 'event_type' = 'drift_checked' AND body ->> 'mission_id' = ? ORDER BY seq`,
-    missionId,
-  ).map(({ body }) => JSON.parse(body));
+export interface DriftSummary {
+  readonly checked_calls: number;
+  readonly unchecked_calls: number;
+  /** Activity that an agent reported, and that was classified as drift. */
+  readonly self_reported: number;
+  /** The checks that found drift, oldest first. */
+  readonly found: readonly (DriftCheck & { readonly checked: true })[];
+}
+
+export function summariseDrift(journal: Journal, missionId: string): DriftSummary {
+  const eventsWith = (key: string, value: string): { body: string }[] =>
+    journal.all(
+      "SELECT body FROM mission_events WHERE json_valid(body) AND body ->> 'mission_id' = ? AND body ->> ? = ? ORDER BY seq",
+      ...[missionId, key, value],
+    );
+  const checks = eventsWith("event_type", "drift_checked").map(({ body }): DriftCheck => JSON.parse(body));
+  const made = checks.filter((check) => check.checked);
+  return {
+    checked_calls: made.length,
+    unchecked_calls: checks.length - made.length,
+    self_reported: eventsWith("classification", "drift").length,
+    found: made.filter(({ drift_count }) => drift_count > 0),
+  };
 }

@@ -2,6 +2,8 @@
 # It writes nothing, and uses no command that would run a hook or a filter, since the agent can set those.
 # $1 is this script. stdin holds the commits that were known before the call, if this is the look after it.
 
+git() { command git -c core.fsmonitor= -c protocol.allow=never "$@"; }
+
 # Runs for a batch of names, relative to the top folder once $folder is in front.
 describe_batch() {
   for name; do
@@ -25,7 +27,7 @@ describe_batch() {
 }
 
 describe_repository() {
-  { git -C "./$1" -c core.fsmonitor= ls-files -z --cached --others --exclude-standard || echo 'git failed' >&3; } |
+  { git -C "./$1" ls-files -z --cached --others --exclude-standard || echo 'git failed' >&3; } |
     folder=$1 xargs -0 -n 400 sh -c "$script" hail "$script" batch
 }
 
@@ -37,7 +39,7 @@ if [ "${2-}" = batch ]; then
 fi
 
 exec 3>&1
-command -v git >/dev/null || { echo 'git is not installed' >&2 && exit 1; }
+git --version >/dev/null 2>&1 || { echo 'git is not installed' >&2 && exit 1; }
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 top=$(git rev-parse --show-toplevel) || exit
 printf 'place\0%s\0%s\0' "$top" "$(git rev-parse --show-prefix)"
@@ -49,6 +51,6 @@ if read -r _; then
   { sed 's/^/^/' && echo "$tips"; } | grep '[0-9a-f]' | git rev-list --ignore-missing --stdin |
     git diff-tree --stdin -r -z --root --no-renames --no-commit-id || exit
 fi
-git -c core.fsmonitor= ls-files -z --others --ignored --exclude-standard --directory |
+git ls-files -z --others --ignored --exclude-standard --directory |
   xargs -0 printf 'ignored\0%s\0'
 describe_repository "" && printf 'end\0'

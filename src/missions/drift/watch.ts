@@ -55,8 +55,15 @@ async function lookAgain(
   return await looking;
 }
 
-function compare({ agent, contract }: Watched, before: Snapshot, after: Snapshot, services: Services): Finding {
-  if (after.top !== before.top) throw new HailError("other", "the project's repository was moved or replaced");
+function compare(
+  { agent, contract }: Watched,
+  before: Snapshot,
+  after: Snapshot,
+  services: Services,
+): Finding {
+  if (after.top !== before.top) {
+    throw new HailError("other", "the project's repository was moved or replaced");
+  }
   const { allowed_paths: allowed, capabilities } = contract.constraints;
   const ownState = agent.host ? undefined : resolvePath("/", services.journal().home);
   const changed = changedPaths(before, after)
@@ -88,7 +95,9 @@ export async function watchForDrift(
 
   return async () => {
     const finding = await before
-      .then(async (first) => compare(watched, first, await lookAgain(watched, first, services, signal), services))
+      .then(async (first) =>
+        compare(watched, first, await lookAgain(watched, first, services, signal), services)
+      )
       .catch((error) => ({ checked: false, reason: maskSecrets(messageOf(error)) } as const));
     const report = { ...subject, ...finding };
     if (!report.checked || report.drift_count > 0) services.warn(driftLine(report));

@@ -1,0 +1,42 @@
+import { EXIT_CODES } from "../../errors.ts";
+import { latestEvents } from "../../missions/events.ts";
+import { verifyMissions } from "../../missions/verify.ts";
+import { excerpt } from "../../text/characters.ts";
+import { counted } from "../../text/counted.ts";
+import type { JsonObject } from "../../text/json.ts";
+import type { JsonFlags, ListingFlags } from "../catalog/flags.ts";
+import type { Session } from "../session.ts";
+import { show, tidyJournal, when } from "./output.ts";
+
+/** What tells most about an event, in the order in which it is shown. */
+const TELLING = ["action", "agent", "classification", "drift", "outcome_summary", "reason"];
+
+function eventLine(event: JsonObject): string {
+  const subject = event.session_id ?? event.challenge_id ?? event.mission_id;
+  const facts = [subject, ...TELLING.map((key) => event[key])].map((fact) =>
+    excerpt(String(fact ?? ""), 120)
+  );
+  return [when(String(event.at)), event.event_type, ...facts].filter(Boolean).join("  ");
+}
+
+export function log(session: Session, flags: ListingFlags): void {
+  const events = latestEvents(tidyJournal(session), flags.limit ?? 20);
+  for (const event of events) show(session, flags, event, eventLine(event));
+  if (events.length === 0 && !flags.json) {
+    session.terminal.remark("no events yet. See: hail mission open --help");
+  }
+}
+
+export function verify(session: Session, flags: JsonFlags): number {
+  const found = verifyMissions(session.journal());
+  const { events, contracts, problems } = found;
+  const verdict = problems.length === 0 ? "all intact" : counted(problems.length, "problem");
+  const summary = `${counted(events, "event")} and ${counted(contracts, "contract")}: ${verdict}`;
+  show(
+    session,
+    flags,
+    { ok: problems.length === 0, ...found },
+    [...problems.map(({ message }) => message), summary].join("\n"),
+  );
+  return problems.length === 0 ? 0 : EXIT_CODES.other;
+}

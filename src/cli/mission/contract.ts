@@ -1,0 +1,160 @@
+// The commands that begin and end missions and leases.
+
+import { absolutePath } from "../../config/environment.ts";
+import { readSettingsBytes } from "../../config/toml_file.ts";
+import { EXIT_CODES, HailError } from "../../errors.ts";
+import type { CheckResult } from "../../missions/checks.ts";
+import { closeMission, type Closure } from "../../missions/close_mission.ts";
+import { releaseLease } from "../../missions/leases.ts";
+import { activeMission, unverifiedAgreement } from "../../missions/missions.ts";
+import { type MissionRequest, openMission } from "../../missions/open_mission.ts";
+import { deviceHere } from "../../missions/projects.ts";
+import { asText } from "../../missions/review_terms.ts";
+import { decodeAnyText } from "../../text/any_encoding.ts";
+import { isObject, type JsonObject, listAt, parseObject } from "../../text/json.ts";
+import { indented } from "../../text/labels.ts";
+import type { JsonFlags } from "../catalog/flags.ts";
+import type { Session } from "../session.ts";
+import { type GateFlags, withConsent } from "./consent.ts";
+import { show, tidyJournal } from "./output.ts";
+import { contractLines } from "./status.ts";
+
+export interface OpenFlags extends GateFlags {
+  readonly done?: string[];
+  readonly check?: string[];
+  readonly allow?: string[];
+  readonly not?: string[];
+  readonly artifact?: string;
+  readonly readOnly?: boolean;
+  readonly parallel?: number;
+  readonly timeLimit?: number;
+  readonly project?: string;
+  readonly file?: string;
+}
+
+export interface CloseFlags extends GateFlags {
+  readonly evidence?: string[];
+  readonly abandon?: boolean;
+}
+
+async function readDraft(name: string, { environment }: Session): Promise<JsonObject> {
+  const bytes = readSettingsBytes(absolutePath(name, environment));
+  if (!bytes) throw new HailError("usage", `there is no file ${name}. Correct --file.`);
+  const draft = parseObject((await decodeAnyText(bytes))?.text ?? "");
+  if (draft && isObject(draft.constraints ?? {}) && Array.isArray(draft.non_goals ?? [])) return draft;
+  throw new HailError(
+    "usage",
+    `${name} is not a contract. Write one JSON object, in which constraints is an object and non_goals a list.`,
+  );
+}
+
+/** A flag adds to the file's lists, and replaces its other values. */
+function requestOf(draft: JsonObject, flags: OpenFlags, objective: string, session: Session): MissionRequest {
+  const { cwd, variables } = session.environment;
+  const given = isObject(draft.constraints) ? draft.constraints : {};
+  const done_criteria = [
+    ...listAt(draft, "done_criteria").map((item) => isObject(item) ? item : { description: item }),
+    ...(flags.done ?? []).map((description) => ({ description })),
+    ...(flags.check ?? []).map((check) => ({ description: "The check passes", check })),
+  ];
+  if (done_criteria.length === 0) {
+    throw new HailError("usage", 'say when the mission is done, with --done "…" or --check "command".');
+  }
+  if (flags.timeLimit !== undefined && flags.timeLimit < 3600) {
+    throw new HailError("usage", "a mission gets at least an hour. Give a longer --time-limit, such as 8h.");
+  }
+  return {
+    objective: objective || asText(draft.objective),
+    artifact: flags.artifact ?? (asText(draft.artifact) || "The changed project"),
+    owner: asText(draft.owner) || variables.USER || variables.LOGNAME || "owner",
+    done_criteria,
+    non_goals: [...listAt(draft, "non_goals").map(asText), ...flags.not ?? []],
+    constraints: {
+      ...given,
+      project_path: flags.project ?? given.project_path ?? cwd,
+      ...(flags.allow && { allowed_paths: [...listAt(given, "allowed_paths"), ...flags.allow] }),
+      ...(flags.readOnly && { capabilities: ["read"] }),
+      ...(flags.parallel && { max_parallel_sessions: flags.parallel }),
+      ...(flags.timeLimit && { time_limit_hours: flags.timeLimit / 3600 }),
+    },
+    git_hygiene: "exempt",
+  };
+}
+
+export async function open(session: Session, flags: OpenFlags, ...words: string[]): Promise<void> {
+  const draft = flags.file === undefined ? {} : await readDraft(flags.file, session);
+  const request = requestOf(draft, flags, words.join(" "), session);
+  const services = await session.services();
+  const { contract } = await withConsent(
+    session,
+    flags,
+    (consent, signal) => openMission(request, consent, services, signal),
+  );
+  show(session, flags, contract, contractLines(contract, contract.constraints.project_path).join("\n"));
+  if (!flags.json) session.terminal.remark('put an agent to work with: hail <agent> --mission "…"');
+}
+
+function evidenceOf(pairs: readonly string[], criteria: readonly string[]): JsonObject {
+  return Object.fromEntries(pairs.map((pair) => {
+    const id = criteria.find((id) => pair.startsWith(`${id}=`));
+    if (id !== undefined) return [id, { path: pair.slice(id.length + 1) }];
+    throw new HailError(
+      "usage",
+      `--evidence ${pair} names no criterion. Give ID=PATH, with one of: ${criteria.join(", ")}.`,
+    );
+  }));
+}
+
+function failureLines({ criterion_id, check, exit_code, timed_out, output }: CheckResult): string {
+  const how = timed_out ? "timed out" : exit_code === null ? "could not start" : `exited ${exit_code}`;
+  return `  ${criterion_id}: ${indented(`$ ${check} ${how}\n${output}`.trimEnd())}`;
+}
+
+function closureLines(closure: Closure): string[] {
+  if (closure.status === "abandoned") return [`${closure.mission_id} is abandoned.`];
+  const proof = [
+    ...Object.keys(closure.verified_criteria).map((id) => `  ${id}: proven`),
+    ...(closure.evidence_warnings ?? []).map(({ criterion_id, message }) =>
+      `  ${criterion_id}: but ${message}`
+    ),
+  ];
+  if (closure.status === "completed") return [`${closure.mission_id} is completed.`, ...proof];
+  return [
+    "The mission is still active.",
+    ...proof,
+    ...closure.missing_criteria.map((id) => `  ${id}: no evidence. Give --evidence ${id}=PATH`),
+    ...closure.invalid_evidence.map(({ criterion_id, message }) => `  ${criterion_id}: ${message}`),
+    ...(closure.failed_checks ?? []).map(failureLines),
+  ];
+}
+
+export async function close(session: Session, flags: CloseFlags, ...words: string[]): Promise<number> {
+  const journal = tidyJournal(session);
+  const mission = activeMission(journal);
+  if (!mission) throw new HailError("not_found", "no mission is active, so there is none to close.");
+  if (words.length === 0) {
+    throw new HailError("usage", 'say what came of it, as in: hail mission close "It parses"');
+  }
+  const agreement = unverifiedAgreement(journal, mission);
+  const request = {
+    mission_id: mission.mission_id,
+    contract_version: mission.current_version,
+    closure: flags.abandon ? "abandoned" : "completed",
+    outcome_summary: words.join(" "),
+    evidence: evidenceOf(flags.evidence ?? [], agreement?.contract.done_criteria.map(({ id }) => id) ?? []),
+    device_id: agreement && deviceHere(journal, agreement),
+  };
+  const services = await session.services();
+  const closure = await withConsent(
+    session,
+    flags,
+    (consent, signal) => closeMission(request, consent, services, signal),
+  );
+  show(session, flags, closure, closureLines(closure).join("\n"));
+  return closure.status === "incomplete" ? EXIT_CODES.other : 0;
+}
+
+export function release(session: Session, flags: JsonFlags, id: string): void {
+  const { lease, eventId } = releaseLease(tidyJournal(session), id);
+  show(session, flags, lease, eventId ? `${id} is released.` : `${id} had already ended.`);
+}
