@@ -1,6 +1,7 @@
 import { isCallerVariable } from "../../config/agent_markers.ts";
 import type { Variables } from "../../config/environment.ts";
 import { chooseAddress } from "../../config/listen_address.ts";
+import { HailError } from "../../errors.ts";
 import { Hosting } from "../../mcp/host.ts";
 import { serveHttp } from "../../mcp/http/serve_http.ts";
 import { bearerToken } from "../../mcp/http/token.ts";
@@ -19,8 +20,24 @@ function variablesForClients(given: Variables, token: string, identity: string |
   return { ...Object.fromEntries(kept), HAIL_SELF: identity };
 }
 
-export async function run(session: Session, flags: ServeFlags): Promise<void> {
+/** HAI-MCP's variables stand in for flags, on a server of its tools. */
+function withHaiDefaults(flags: ServeFlags, variables: Variables): ServeFlags {
+  if (!/\bmissions\b/.test(flags.tools ?? "")) return flags;
+  const { HAI_HTTP_HOST: host, HAI_HTTP_PORT: port, HAI_HTTP_TOKEN: token } = variables;
+  if (port && !/^\d+$/.test(port)) {
+    throw new HailError("usage", "HAI_HTTP_PORT is not a port. Set it to a number from 0 to 65535.");
+  }
+  return {
+    ...flags,
+    listen: flags.listen ?? (host || undefined),
+    port: flags.port ?? (port ? Number(port) : undefined),
+    tokenEnv: flags.tokenEnv ?? (token ? "HAI_HTTP_TOKEN" : undefined),
+  };
+}
+
+export async function run(session: Session, given: ServeFlags): Promise<void> {
   const { environment, terminal, warn } = session;
+  const flags = withHaiDefaults(given, environment.variables);
   const { tools: sets = "default", as, tokenEnv } = flags;
   checkIdentityFlag(as);
   const tools = await toolsIn(sets.split(",").map((name) => name.trim()));
