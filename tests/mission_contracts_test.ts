@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Machine } from "./support/machine.ts";
 import { createHash } from "node:crypto";
 import { Journal } from "../src/journal/journal.ts";
-import { contractHash } from "../src/missions/contract.ts";
+import { contractHash } from "../src/missions/contracts/contract.ts";
 import { verifyMissions } from "../src/missions/verify.ts";
 import { events, has, NO_MISSION, refused, startProject } from "./support/contracts.ts";
 import { codeFor } from "./support/owner.ts";

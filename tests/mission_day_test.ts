@@ -7,6 +7,7 @@ import { Diary, liveTheDay, NEWER_TOOLS, startHaiMcp } from "./support/mission_d
 import { journalRows, verifyJournal } from "./support/mission_journal.ts";
 import { startMissions } from "./support/missions.ts";
 import { needs } from "./support/programs.ts";
+import { until } from "./support/waiting.ts";
 
 /** The fields of results that differ on purpose, as `tool.field`. The docs give the reasons. */
 const DIFFERENT_FIELDS = [
@@ -214,6 +215,19 @@ Deno.test("a day's work gives the same results in hail and in HAI-MCP", needs("h
     assert.equal((await hai("recontract", pending)).detail, "no_pending_challenge");
     await real.ok("recontract", pending);
   });
+});
+
+Deno.test("HAI-MCP's HTTP variables choose the address and token of a mission server", async () => {
+  await using machine = new Machine();
+  const serve = ["serve", "--tools=missions"];
+  await machine.fails(2, serve, /will not listen on "0.0.0.0"/, { env: { HAI_HTTP_HOST: "0.0.0.0" } });
+  await machine.fails(2, serve, /HAI_HTTP_PORT/, { env: { HAI_HTTP_PORT: "web" } });
+  const env = { HAI_HTTP_HOST: "127.0.0.2", HAI_HTTP_PORT: "0", HAI_HTTP_TOKEN: "t".repeat(32) };
+  const { soFar } = machine.start(serve, { env });
+  await until(
+    "it serves",
+    () => /^http:\/\/127\.0\.0\.2:(?!8765\/)/.test(soFar.stdout) && /in .*HAI_HTTP_TOKEN/.test(soFar.stderr),
+  );
 });
 
 Deno.test("the mission tools are served over HTTP too, with annotations, and only when asked for", async () => {

@@ -1,10 +1,6 @@
 // Every change is additive, so that hail-agent can go on using the same file. Step N brings a journal to
 // `user_version` N. A step that has been released is never edited.
 
-import { DESK_TABLES } from "./format6/desk.ts";
-import { ENGINE_TABLES } from "./format6/engine.ts";
-import { GATE_TABLES } from "./format6/gate.ts";
-
 export const MIGRATIONS: readonly string[] = [
   `
   -- hail-agent's tables, which a journal of version 0 may already have.
@@ -165,6 +161,52 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE calls ADD COLUMN drift TEXT;    -- JSON
   ALTER TABLE calls ADD COLUMN is_checking INTEGER NOT NULL DEFAULT 0; -- until then, drift is what a kill leaves
   CREATE INDEX unfinished_checks ON calls (ask) WHERE is_checking;
-  ${ENGINE_TABLES}${GATE_TABLES}${DESK_TABLES}
+
+  -- The last event of each chain, without which a chain cut short would look whole.
+  CREATE TABLE mission_chain_heads (chain TEXT PRIMARY KEY, seq INTEGER NOT NULL, id TEXT NOT NULL, hash TEXT NOT NULL);
+  -- Each body is a whole record, as JSON.
+  CREATE TABLE missions (id TEXT PRIMARY KEY, status TEXT NOT NULL, body TEXT NOT NULL);
+  CREATE UNIQUE INDEX one_active_mission ON missions (status) WHERE status = 'active';
+  CREATE TABLE mission_contracts (
+    mission TEXT NOT NULL, version INTEGER NOT NULL, body TEXT NOT NULL,
+    root TEXT,                  -- project_path, resolved when it was given
+    check_roots TEXT NOT NULL,  -- JSON: the folders in which the owner allowed this version's checks
+    PRIMARY KEY (mission, version)
+  );
+  CREATE TABLE mission_leases (id TEXT PRIMARY KEY, mission TEXT NOT NULL, status TEXT NOT NULL, body TEXT NOT NULL);
+  CREATE INDEX leases_by_mission ON mission_leases (mission, status);
+  CREATE TABLE mission_parked_items (id TEXT PRIMARY KEY, mission TEXT NOT NULL, body TEXT NOT NULL);
+  CREATE TABLE mission_mounts (
+    project TEXT NOT NULL, device TEXT NOT NULL, path TEXT NOT NULL, bound_at TEXT NOT NULL,
+    PRIMARY KEY (project, device)
+  );
+
+  -- Each time that the owner was asked to approve a change.
+  CREATE TABLE owner_challenges (
+    id TEXT PRIMARY KEY,
+    record TEXT NOT NULL,             -- JSON, as HAI-MCP has it. Of a code, only a salted hash
+    issuer TEXT,                      -- the process that is still reaching the owner
+    code_folder TEXT,                 -- where its code's file is, until that has been removed
+    question TEXT,
+    problem TEXT                      -- why the question could not be asked
+  );
+  CREATE INDEX challenges_by_status ON owner_challenges (record ->> 'status');
+  CREATE INDEX challenges_by_expiry ON owner_challenges (record ->> 'expires_ts');
+  CREATE INDEX challenges_with_files ON owner_challenges (id) WHERE code_folder IS NOT NULL;
+
+  -- Lanes, inbox notes, intakes, distillations, stops, checkpoints with their copies, and the skill log.
+  CREATE TABLE desk_records (
+    seq INTEGER PRIMARY KEY, kind TEXT NOT NULL, id TEXT NOT NULL, ts REAL NOT NULL,
+    body TEXT NOT NULL,               -- JSON; masked, unless it was imported
+    UNIQUE (kind, id)
+  );
+  CREATE INDEX desk_records_by_time ON desk_records (kind, ts);
+
+  -- What was imported from HAI-MCP and has no other place, or must not be taken a second time.
+  CREATE TABLE hai_imports (
+    name TEXT NOT NULL,               -- its path in HAI_HOME
+    body TEXT NOT NULL,               -- JSON, one row for each state that it was seen in
+    PRIMARY KEY (name, body)
+  );
   `,
 ];

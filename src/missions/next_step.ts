@@ -20,7 +20,7 @@ import {
   writeArtifact,
 } from "./artifacts.ts";
 import { canonicalJson } from "./canonical_json.ts";
-import { deskTime } from "./desk_records.ts";
+import { deskTime } from "./desk/desk_records.ts";
 import { type Consent, throughGate } from "./gate/gate.ts";
 import { stamp } from "./ids.ts";
 import { Refusal } from "./refusal.ts";

@@ -3,7 +3,7 @@
 import type { Journal } from "../journal/journal.ts";
 import { type JsonObject, parseObject, stringAt } from "../text/json.ts";
 import { fingerprint } from "./canonical_json.ts";
-import { contractHash } from "./contract.ts";
+import { contractHash } from "./contracts/contract.ts";
 import type { ChainHead } from "./events.ts";
 
 export interface Problem {

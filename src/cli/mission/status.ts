@@ -1,10 +1,10 @@
 import { namedPaths } from "../../missions/drift/drift_line.ts";
-import type { Contract } from "../../missions/contract.ts";
+import type { Contract } from "../../missions/contracts/contract.ts";
 import { type DriftSummary, summariseDrift } from "../../missions/drift/records.ts";
-import type { Lease } from "../../missions/leases.ts";
-import { activeAgreement } from "../../missions/missions.ts";
-import { deviceHere, rootOf } from "../../missions/projects.ts";
-import { readStatus, type Status } from "../../missions/status.ts";
+import type { Lease } from "../../missions/leases/leases.ts";
+import { activeAgreement } from "../../missions/contracts/missions.ts";
+import { deviceHere, rootOf } from "../../missions/contracts/projects.ts";
+import { readStatus, type Status } from "../../missions/desk/status.ts";
 import { excerpt } from "../../text/characters.ts";
 import { counted } from "../../text/counted.ts";
 import type { JsonFlags } from "../catalog/flags.ts";

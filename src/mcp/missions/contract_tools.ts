@@ -1,11 +1,11 @@
 // The tools that open, change and close a mission.
 
 import * as z from "zod";
-import { bindProject } from "../../missions/bind_project.ts";
-import { closeMission } from "../../missions/close_mission.ts";
+import { bindProject } from "../../missions/contracts/bind_project.ts";
+import { closeMission } from "../../missions/contracts/close_mission.ts";
 import { rateHygiene } from "../../missions/git_hygiene.ts";
-import { type OpenedMission, openMission } from "../../missions/open_mission.ts";
-import { recontract } from "../../missions/recontract.ts";
+import { type OpenedMission, openMission } from "../../missions/contracts/open_mission.ts";
+import { recontract } from "../../missions/contracts/recontract.ts";
 import type { JsonObject } from "../../text/json.ts";
 import type { Tool } from "../tool.ts";
 import { CONSENT, consentIn, CURRENT_CONTRACT, hygieneReport, record, text, texts } from "./engine_inputs.ts";

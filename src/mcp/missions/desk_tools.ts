@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { makeCheckpoint, MAX_CONTEXT_CHARACTERS, recover } from "../../missions/checkpoints.ts";
-import { readHealth } from "../../missions/health.ts";
-import { readStatus } from "../../missions/status.ts";
+import { makeCheckpoint, MAX_CONTEXT_CHARACTERS, recover } from "../../missions/desk/checkpoints.ts";
+import { readHealth } from "../../missions/desk/health.ts";
+import { readStatus } from "../../missions/desk/status.ts";
 import type { Tool } from "../tool.ts";
 import { ADVICE_TOOLS } from "./advice_tools.ts";
 import { DAILY_TOOLS } from "./daily_tools.ts";

@@ -1,18 +1,18 @@
 // The tools of an agent that works under a contract.
 
 import * as z from "zod";
-import { checkActivity } from "../../missions/activity.ts";
+import { checkActivity } from "../../missions/leases/activity.ts";
 import { requireHygiene } from "../../missions/git_hygiene.ts";
-import { grantLease } from "../../missions/grant_lease.ts";
+import { grantLease } from "../../missions/leases/grant_lease.ts";
 import {
   type LeaseChange,
   releaseLease,
   renewLease,
   secondsLeft,
   validLease,
-} from "../../missions/leases.ts";
-import { parkItem } from "../../missions/parked_items.ts";
-import { rootOf } from "../../missions/projects.ts";
+} from "../../missions/leases/leases.ts";
+import { parkItem } from "../../missions/leases/parked_items.ts";
+import { rootOf } from "../../missions/contracts/projects.ts";
 import type { JsonObject } from "../../text/json.ts";
 import type { Tool } from "../tool.ts";
 import { CURRENT_CONTRACT, hygieneReport, record, text, texts } from "./engine_inputs.ts";

@@ -1,7 +1,7 @@
 import { closeAbandonedCalls } from "../../calls/open_calls.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { recordUnfinishedChecks } from "../drift/records.ts";
-import { releaseLease } from "../leases.ts";
+import { releaseLease } from "../leases/leases.ts";
 
 /** Releases each lease that hail took for a call, once no call that shares it is open, however they ended. */
 export function releaseEndedCalls(journal: Journal): void {

@@ -3,9 +3,9 @@ import type { Services } from "../../calls/services.ts";
 import { absolutePath } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
 import { HailError } from "../../errors.ts";
-import type { Agreement } from "../missions.ts";
+import type { Agreement } from "../contracts/missions.ts";
 import { isInside, resolvePath } from "../project_path.ts";
-import { deviceHere, rootOf } from "../projects.ts";
+import { deviceHere, rootOf } from "../contracts/projects.ts";
 
 /** Where a call works. The paths are on the agent's machine. */
 export interface Site {

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { addRecord, findRecord, type RecordKind } from "../../missions/desk_records.ts";
+import { addRecord, findRecord, type RecordKind } from "../../missions/desk/desk_records.ts";
 import { canonicalJson } from "../../missions/canonical_json.ts";
-import { parseIsoTime } from "../../missions/iso_time.ts";
-import type { Note } from "../../missions/notes.ts";
+import { parseIsoTime } from "../../missions/desk/iso_time.ts";
+import type { Note } from "../../missions/desk/notes.ts";
 import { LANES } from "./lanes.ts";
 import { CHANGED, TIME, type Transfer } from "./transfer.ts";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { MAX_LANES, readLanes, writeLanes } from "../../missions/lanes.ts";
+import { MAX_LANES, readLanes, writeLanes } from "../../missions/desk/lanes.ts";
 import { excerpt } from "../../text/characters.ts";
 import type { Transfer } from "./transfer.ts";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Journal, now } from "../../journal/journal.ts";
-import { findLease, type Lease, saveLease } from "../../missions/leases.ts";
-import { activeMission, unverifiedAgreement } from "../../missions/missions.ts";
+import { findLease, type Lease, saveLease } from "../../missions/leases/leases.ts";
+import { activeMission, unverifiedAgreement } from "../../missions/contracts/missions.ts";
 import { utcTime } from "../../text/times.ts";
 import { TIME, type Transfer } from "./transfer.ts";
 

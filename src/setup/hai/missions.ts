@@ -1,15 +1,15 @@
 import * as z from "zod";
 import { HailError } from "../../errors.ts";
 import { canonicalJson } from "../../missions/canonical_json.ts";
-import { type Contract, hasChecks } from "../../missions/contract.ts";
-import { type Lease, revokeLeases } from "../../missions/leases.ts";
+import { type Contract, hasChecks } from "../../missions/contracts/contract.ts";
+import { type Lease, revokeLeases } from "../../missions/leases/leases.ts";
 import {
   activeMission,
   findMission,
   type Mission,
   saveContract,
   saveMission,
-} from "../../missions/missions.ts";
+} from "../../missions/contracts/missions.ts";
 import { addLease, endLease, LEASE } from "./leases.ts";
 import type { OldFile } from "./old_home.ts";
 import { TIME, type Transfer } from "./transfer.ts";

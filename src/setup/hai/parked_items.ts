@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { canonicalJson } from "../../missions/canonical_json.ts";
-import { listParkedItems, saveParkedItem } from "../../missions/parked_items.ts";
+import { listParkedItems, saveParkedItem } from "../../missions/leases/parked_items.ts";
 import { CHANGED, TIME, type Transfer } from "./transfer.ts";
 
 const PARKED_ITEM = z.looseObject({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Mount, mountsOf, saveMount } from "../../missions/projects.ts";
+import { type Mount, mountsOf, saveMount } from "../../missions/contracts/projects.ts";
 import type { Transfer } from "./transfer.ts";
 
 const MOUNT = z.looseObject({ path: z.string(), bound_at: z.string() });

@@ -2,9 +2,9 @@
 
 import * as z from "zod";
 import { fingerprint } from "../../missions/canonical_json.ts";
-import { addRecord } from "../../missions/desk_records.ts";
-import { parseIsoTime } from "../../missions/iso_time.ts";
-import { isSkillId, MAX_LEVEL, type Practice } from "../../missions/skill_log.ts";
+import { addRecord } from "../../missions/desk/desk_records.ts";
+import { parseIsoTime } from "../../missions/desk/iso_time.ts";
+import { isSkillId, MAX_LEVEL, type Practice } from "../../missions/desk/skill_log.ts";
 import { isObject, type JsonObject, stringAt } from "../../text/json.ts";
 import { utcTime } from "../../text/times.ts";
 import type { Transfer } from "./transfer.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Journal } from "../../journal/journal.ts";
 import { canonicalJson } from "../../missions/canonical_json.ts";
-import { parseIsoTime } from "../../missions/iso_time.ts";
+import { parseIsoTime } from "../../missions/desk/iso_time.ts";
 import type { OldHome } from "./old_home.ts";
 
 export const TIME = z.string().refine((text) => parseIsoTime(text) !== undefined, "not a time");

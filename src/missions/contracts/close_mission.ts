@@ -1,14 +1,14 @@
-import type { Services } from "../calls/services.ts";
-import { type Journal, now } from "../journal/journal.ts";
-import { excerpt } from "../text/characters.ts";
-import type { JsonObject } from "../text/json.ts";
-import { utcTime } from "../text/times.ts";
+import type { Services } from "../../calls/services.ts";
+import { type Journal, now } from "../../journal/journal.ts";
+import { excerpt } from "../../text/characters.ts";
+import type { JsonObject } from "../../text/json.ts";
+import { utcTime } from "../../text/times.ts";
 import { type CheckResult, runChecks } from "./checks.ts";
-import { recordEvent } from "./events.ts";
+import { recordEvent } from "../events.ts";
 import { type EvidenceWarning, reviewEvidence } from "./evidence.ts";
-import { type Consent, throughGate } from "./gate/gate.ts";
-import { requireCount, requireId, requireText } from "./given_values.ts";
-import { revokeLeases } from "./leases.ts";
+import { type Consent, throughGate } from "../gate/gate.ts";
+import { requireCount, requireId, requireText } from "../given_values.ts";
+import { revokeLeases } from "../leases/leases.ts";
 import {
   agreementOf,
   isIntact,
@@ -19,7 +19,7 @@ import {
 } from "./missions.ts";
 import { quoted } from "./owner_text.ts";
 import { requireMount, rootOf } from "./projects.ts";
-import { Refusal } from "./refusal.ts";
+import { Refusal } from "../refusal.ts";
 
 export interface CloseRequest {
   readonly mission_id: string;

@@ -1,7 +1,7 @@
-import { now } from "../journal/journal.ts";
-import { excerpt } from "../text/characters.ts";
+import { now } from "../../journal/journal.ts";
+import { excerpt } from "../../text/characters.ts";
 import { parseIsoTime } from "./iso_time.ts";
-import { Refusal } from "./refusal.ts";
+import { Refusal } from "../refusal.ts";
 
 const CLOCK_SKEW_SECONDS = 60;
 

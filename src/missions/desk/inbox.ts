@@ -1,10 +1,10 @@
 // One list of all that was put aside: inbox notes, a mission's parked items, and intakes.
 
-import type { Journal } from "../journal/journal.ts";
-import { clip } from "../text/characters.ts";
-import { utcTime } from "../text/times.ts";
+import type { Journal } from "../../journal/journal.ts";
+import { clip } from "../../text/characters.ts";
+import { utcTime } from "../../text/times.ts";
 import type { Note } from "./notes.ts";
-import type { ParkedItem } from "./parked_items.ts";
+import type { ParkedItem } from "../leases/parked_items.ts";
 
 export const INBOX_KINDS = ["note", "parked_item", "intake"] as const;
 export type InboxKind = typeof INBOX_KINDS[number];

@@ -1,18 +1,18 @@
 // Holds what an agent says it does against its contract and lease. The first rule that objects decides.
 
-import type { Services } from "../calls/services.ts";
-import type { Environment } from "../config/environment.ts";
-import { excerpt } from "../text/characters.ts";
-import { type JsonObject, stringAt } from "../text/json.ts";
-import { maskSecrets } from "../text/mask_secrets.ts";
-import { isAllowedPath } from "./allowed_paths.ts";
-import { recordEvent } from "./events.ts";
-import { withoutBlanks } from "./given_values.ts";
+import type { Services } from "../../calls/services.ts";
+import type { Environment } from "../../config/environment.ts";
+import { excerpt } from "../../text/characters.ts";
+import { type JsonObject, stringAt } from "../../text/json.ts";
+import { maskSecrets } from "../../text/mask_secrets.ts";
+import { isAllowedPath } from "../contracts/allowed_paths.ts";
+import { recordEvent } from "../events.ts";
+import { withoutBlanks } from "../given_values.ts";
 import { type Lease, type ValidLease, validLease } from "./leases.ts";
 import { neededCapabilities } from "./needed_capabilities.ts";
-import { isInside, relativeTo, resolveGivenPath } from "./project_path.ts";
-import { rootOf } from "./projects.ts";
-import { refusingWith } from "./refusal.ts";
+import { isInside, relativeTo, resolveGivenPath } from "../project_path.ts";
+import { rootOf } from "../contracts/projects.ts";
+import { refusingWith } from "../refusal.ts";
 
 const RECORDED_ACTIONS = 100;
 

@@ -1,13 +1,13 @@
-import type { Services } from "../calls/services.ts";
-import { hailHome } from "../config/environment.ts";
-import { HailError } from "../errors.ts";
-import { VERSION } from "../runner/self.ts";
-import type { JsonObject } from "../text/json.ts";
-import { artifactFolder } from "./artifacts.ts";
-import { describeGate } from "./gate/settings.ts";
-import { hygieneSettings } from "./git_hygiene.ts";
+import type { Services } from "../../calls/services.ts";
+import { hailHome } from "../../config/environment.ts";
+import { HailError } from "../../errors.ts";
+import { VERSION } from "../../runner/self.ts";
+import type { JsonObject } from "../../text/json.ts";
+import { artifactFolder } from "../artifacts.ts";
+import { describeGate } from "../gate/settings.ts";
+import { hygieneSettings } from "../git_hygiene.ts";
 import { MAX_LANES } from "./lanes.ts";
-import { listProjects } from "./projects.ts";
+import { listProjects } from "../contracts/projects.ts";
 import { skillSettings } from "./skill_settings.ts";
 
 /** A journal that cannot be written is something to report here, not a reason to fail. */

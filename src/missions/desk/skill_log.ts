@@ -1,15 +1,15 @@
 // What the owner can do by hand, and when they last did. Nothing else reads this log.
 
-import type { Variables } from "../config/environment.ts";
-import { type Journal, now } from "../journal/journal.ts";
-import { masked } from "../journal/messages.ts";
-import { clip, excerpt } from "../text/characters.ts";
-import { utcTime } from "../text/times.ts";
+import type { Variables } from "../../config/environment.ts";
+import { type Journal, now } from "../../journal/journal.ts";
+import { masked } from "../../journal/messages.ts";
+import { clip, excerpt } from "../../text/characters.ts";
+import { utcTime } from "../../text/times.ts";
 import { addRecord } from "./desk_records.ts";
-import { requireText } from "./given_values.ts";
-import { newId } from "./ids.ts";
+import { requireText } from "../given_values.ts";
+import { newId } from "../ids.ts";
 import { pastTime } from "./past_time.ts";
-import { Refusal } from "./refusal.ts";
+import { Refusal } from "../refusal.ts";
 import { skillSettings, type SkillThresholds } from "./skill_settings.ts";
 
 export const MAX_LEVEL = 5;

@@ -1,13 +1,13 @@
 // Ideas that came up during a mission. Parking one gives nobody the right to work on it.
 
-import { type Journal, now } from "../journal/journal.ts";
-import { utcTime } from "../text/times.ts";
-import { canonicalJson } from "./canonical_json.ts";
-import { recordEvent } from "./events.ts";
-import { requireId, requireText } from "./given_values.ts";
-import { newId } from "./ids.ts";
+import { type Journal, now } from "../../journal/journal.ts";
+import { utcTime } from "../../text/times.ts";
+import { canonicalJson } from "../canonical_json.ts";
+import { recordEvent } from "../events.ts";
+import { requireId, requireText } from "../given_values.ts";
+import { newId } from "../ids.ts";
 import { findLease } from "./leases.ts";
-import { Refusal } from "./refusal.ts";
+import { Refusal } from "../refusal.ts";
 
 export type Idea = {
   readonly idea: string;

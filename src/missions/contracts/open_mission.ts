@@ -1,19 +1,19 @@
-import type { Services } from "../calls/services.ts";
-import type { Environment } from "../config/environment.ts";
-import { type Journal, now } from "../journal/journal.ts";
-import { clip, excerpt } from "../text/characters.ts";
-import type { JsonObject } from "../text/json.ts";
-import { utcTime } from "../text/times.ts";
+import type { Services } from "../../calls/services.ts";
+import type { Environment } from "../../config/environment.ts";
+import { type Journal, now } from "../../journal/journal.ts";
+import { clip, excerpt } from "../../text/characters.ts";
+import type { JsonObject } from "../../text/json.ts";
+import { utcTime } from "../../text/times.ts";
 import { type Contract, hasChecks, sealContract, type Terms } from "./contract.ts";
-import { recordEvent } from "./events.ts";
-import { type Consent, throughGate } from "./gate/gate.ts";
-import { type Hygiene, type HygieneReport, requireHygiene } from "./git_hygiene.ts";
-import { slugProblem } from "./given_values.ts";
-import { newId } from "./ids.ts";
+import { recordEvent } from "../events.ts";
+import { type Consent, throughGate } from "../gate/gate.ts";
+import { type Hygiene, type HygieneReport, requireHygiene } from "../git_hygiene.ts";
+import { slugProblem } from "../given_values.ts";
+import { newId } from "../ids.ts";
 import { activeMission, saveContract, saveMission } from "./missions.ts";
 import { checkLines, quoted, termsLines } from "./owner_text.ts";
 import { mountsOf, saveMount } from "./projects.ts";
-import { Refusal } from "./refusal.ts";
+import { Refusal } from "../refusal.ts";
 import { asText, NO_ROOT_FOR_CHECKS, reviewRoot, reviewTerms } from "./review_terms.ts";
 
 export interface MissionRequest {

@@ -1,14 +1,20 @@
-import type { Services } from "../calls/services.ts";
-import type { Journal } from "../journal/journal.ts";
-import { utcTime } from "../text/times.ts";
-import { artifactFile, artifactFolder, NEXT_STEP, PROPOSAL } from "./artifacts.ts";
-import type { Contract } from "./contract.ts";
+import type { Services } from "../../calls/services.ts";
+import type { Journal } from "../../journal/journal.ts";
+import { utcTime } from "../../text/times.ts";
+import { artifactFile, artifactFolder, NEXT_STEP, PROPOSAL } from "../artifacts.ts";
+import type { Contract } from "../contracts/contract.ts";
 import { countRecords } from "./desk_records.ts";
-import { countPendingChallenges } from "./gate/challenges.ts";
-import { describeGate } from "./gate/settings.ts";
+import { countPendingChallenges } from "../gate/challenges.ts";
+import { describeGate } from "../gate/settings.ts";
 import { type Lanes, MAX_LANES, readLanes } from "./lanes.ts";
-import { type Lease, listLeases } from "./leases.ts";
-import { activeMission, isIntact, type Mission, timeLimitOf, unverifiedAgreement } from "./missions.ts";
+import { type Lease, listLeases } from "../leases/leases.ts";
+import {
+  activeMission,
+  isIntact,
+  type Mission,
+  timeLimitOf,
+  unverifiedAgreement,
+} from "../contracts/missions.ts";
 
 export type MissionSummary =
   & Pick<Contract, "mission_id" | "contract_version">

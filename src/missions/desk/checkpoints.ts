@@ -1,15 +1,15 @@
-import type { Environment } from "../config/environment.ts";
-import { type Journal, now } from "../journal/journal.ts";
-import { masked } from "../journal/messages.ts";
-import { clip, countCharacters, excerpt } from "../text/characters.ts";
-import type { JsonObject } from "../text/json.ts";
-import { type ArtifactFolder, artifactFolder, NEXT_STEP, PROPOSAL, readArtifact } from "./artifacts.ts";
+import type { Environment } from "../../config/environment.ts";
+import { type Journal, now } from "../../journal/journal.ts";
+import { masked } from "../../journal/messages.ts";
+import { clip, countCharacters, excerpt } from "../../text/characters.ts";
+import type { JsonObject } from "../../text/json.ts";
+import { type ArtifactFolder, artifactFolder, NEXT_STEP, PROPOSAL, readArtifact } from "../artifacts.ts";
 import { addRecord, deskTime, findRecord, newestRecordId, recordAddress } from "./desk_records.ts";
-import { recordEvent } from "./events.ts";
-import { stamp } from "./ids.ts";
+import { recordEvent } from "../events.ts";
+import { stamp } from "../ids.ts";
 import { type Lanes, readLanes } from "./lanes.ts";
-import { activeMission } from "./missions.ts";
-import { Refusal } from "./refusal.ts";
+import { activeMission } from "../contracts/missions.ts";
+import { Refusal } from "../refusal.ts";
 
 const COPIED = [NEXT_STEP, PROPOSAL, "BRIEFING.md", "PROJECT_STATE.md"];
 export const MAX_CONTEXT_CHARACTERS = 8000;

@@ -1,10 +1,10 @@
-import { type Journal, now } from "../journal/journal.ts";
-import { masked } from "../journal/messages.ts";
-import { randomHex } from "../text/random_hex.ts";
+import { type Journal, now } from "../../journal/journal.ts";
+import { masked } from "../../journal/messages.ts";
+import { randomHex } from "../../text/random_hex.ts";
 import { addRecord, deskTime, recordAddress } from "./desk_records.ts";
-import { recordEvent } from "./events.ts";
-import { requireText, withoutBlanks } from "./given_values.ts";
-import { stamp } from "./ids.ts";
+import { recordEvent } from "../events.ts";
+import { requireText, withoutBlanks } from "../given_values.ts";
+import { stamp } from "../ids.ts";
 import { readLanes } from "./lanes.ts";
 
 export type Note = { created: string; tags: string[]; text: string };

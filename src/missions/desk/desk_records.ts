@@ -1,8 +1,8 @@
 // The records around a mission. Each is stored whole, in the form that HAI-MCP gives its file.
 
-import { type Journal, now } from "../journal/journal.ts";
-import { zonedTime } from "../text/times.ts";
-import { canonicalJson } from "./canonical_json.ts";
+import { type Journal, now } from "../../journal/journal.ts";
+import { zonedTime } from "../../text/times.ts";
+import { canonicalJson } from "../canonical_json.ts";
 
 export type RecordKind =
   | "lanes"

@@ -1,13 +1,13 @@
 // A lease is one agent's right to work under one version of a contract, for a time.
 
-import { type Journal, now } from "../journal/journal.ts";
-import type { JsonObject } from "../text/json.ts";
-import { utcTime } from "../text/times.ts";
-import { canonicalJson } from "./canonical_json.ts";
-import { recordEvent } from "./events.ts";
-import { requireCount, requireId } from "./given_values.ts";
-import { type Agreement, agreementOf, requireActive, timeLimitOf } from "./missions.ts";
-import { Refusal, refusingWith } from "./refusal.ts";
+import { type Journal, now } from "../../journal/journal.ts";
+import type { JsonObject } from "../../text/json.ts";
+import { utcTime } from "../../text/times.ts";
+import { canonicalJson } from "../canonical_json.ts";
+import { recordEvent } from "../events.ts";
+import { requireCount, requireId } from "../given_values.ts";
+import { type Agreement, agreementOf, requireActive, timeLimitOf } from "../contracts/missions.ts";
+import { Refusal, refusingWith } from "../refusal.ts";
 
 export const LONGEST_LEASE_MINUTES = 1440;
 

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../text/json.ts";
-import { fingerprint } from "./canonical_json.ts";
+import type { JsonObject } from "../../text/json.ts";
+import { fingerprint } from "../canonical_json.ts";
 
 export type Criterion = {
   readonly id: string;

@@ -1,13 +1,13 @@
-import type { Environment } from "../config/environment.ts";
-import { type Journal, now } from "../journal/journal.ts";
-import { masked } from "../journal/messages.ts";
-import { excerpt } from "../text/characters.ts";
-import { fingerprint } from "./canonical_json.ts";
+import type { Environment } from "../../config/environment.ts";
+import { type Journal, now } from "../../journal/journal.ts";
+import { masked } from "../../journal/messages.ts";
+import { excerpt } from "../../text/characters.ts";
+import { fingerprint } from "../canonical_json.ts";
 import { deskTime, findRecord, replaceRecord } from "./desk_records.ts";
-import { recordEvent } from "./events.ts";
-import { requireText } from "./given_values.ts";
-import { projectRoot } from "./project_path.ts";
-import { Refusal } from "./refusal.ts";
+import { recordEvent } from "../events.ts";
+import { requireText } from "../given_values.ts";
+import { projectRoot } from "../project_path.ts";
+import { Refusal } from "../refusal.ts";
 
 export const MAX_LANES = 2;
 

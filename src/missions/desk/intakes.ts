@@ -1,13 +1,13 @@
-import { type Journal, now } from "../journal/journal.ts";
-import { masked } from "../journal/messages.ts";
-import { excerpt } from "../text/characters.ts";
-import { utcTime } from "../text/times.ts";
+import { type Journal, now } from "../../journal/journal.ts";
+import { masked } from "../../journal/messages.ts";
+import { excerpt } from "../../text/characters.ts";
+import { utcTime } from "../../text/times.ts";
 import { addRecord, findRecord } from "./desk_records.ts";
-import { recordEvent } from "./events.ts";
-import { requireText, withoutBlanks } from "./given_values.ts";
-import { newId } from "./ids.ts";
+import { recordEvent } from "../events.ts";
+import { requireText, withoutBlanks } from "../given_values.ts";
+import { newId } from "../ids.ts";
 import { parkNote } from "./notes.ts";
-import { Refusal } from "./refusal.ts";
+import { Refusal } from "../refusal.ts";
 
 /** Keeps a thought as it was said. Nothing ever changes it. */
 export function captureIntake(journal: Journal, raw: string): { intake_id: string; actionable: false } {

@@ -1,10 +1,10 @@
-import type { Environment } from "../config/environment.ts";
-import { excerpt } from "../text/characters.ts";
-import { isObject, type JsonObject } from "../text/json.ts";
+import type { Environment } from "../../config/environment.ts";
+import { excerpt } from "../../text/characters.ts";
+import { isObject, type JsonObject } from "../../text/json.ts";
 import type { Constraints, Criterion, Terms } from "./contract.ts";
-import { slugProblem, withoutBlanks } from "./given_values.ts";
-import { projectRoot } from "./project_path.ts";
-import { Refusal } from "./refusal.ts";
+import { slugProblem, withoutBlanks } from "../given_values.ts";
+import { projectRoot } from "../project_path.ts";
+import { Refusal } from "../refusal.ts";
 
 export const NO_ROOT_FOR_CHECKS = "a check needs a folder to run in. Give constraints.project_path.";
 

@@ -1,12 +1,12 @@
 // A project is a name for one folder on each of several devices.
 
-import { absolutePath, type Environment } from "../config/environment.ts";
-import { statOrNothing } from "../config/files.ts";
-import type { Journal } from "../journal/journal.ts";
-import { requireSlug } from "./given_values.ts";
+import { absolutePath, type Environment } from "../../config/environment.ts";
+import { statOrNothing } from "../../config/files.ts";
+import type { Journal } from "../../journal/journal.ts";
+import { requireSlug } from "../given_values.ts";
 import type { Agreement } from "./missions.ts";
-import { resolvePath } from "./project_path.ts";
-import { Refusal } from "./refusal.ts";
+import { resolvePath } from "../project_path.ts";
+import { Refusal } from "../refusal.ts";
 
 export type Mount = { readonly path: string; readonly bound_at: string };
 

@@ -1,5 +1,5 @@
-import type { Variables } from "../config/environment.ts";
-import { excerpt } from "../text/characters.ts";
+import type { Variables } from "../../config/environment.ts";
+import { excerpt } from "../../text/characters.ts";
 
 const DEFAULTS = { fresh_days: 14, stale_days: 30 };
 

@@ -1,15 +1,15 @@
 // The only place where missions run a program.
 
-import { identify } from "../calls/origin.ts";
-import type { Services } from "../calls/services.ts";
-import { HailError } from "../errors.ts";
-import type { Ending } from "../runner/job.ts";
-import { SH } from "../runner/local_shell.ts";
-import { maskSecrets } from "../text/mask_secrets.ts";
-import { plainText } from "../text/plain_text.ts";
+import { identify } from "../../calls/origin.ts";
+import type { Services } from "../../calls/services.ts";
+import { HailError } from "../../errors.ts";
+import type { Ending } from "../../runner/job.ts";
+import { SH } from "../../runner/local_shell.ts";
+import { maskSecrets } from "../../text/mask_secrets.ts";
+import { plainText } from "../../text/plain_text.ts";
 import type { Agreement } from "./missions.ts";
-import { resolvePath } from "./project_path.ts";
-import { Refusal } from "./refusal.ts";
+import { resolvePath } from "../project_path.ts";
+import { Refusal } from "../refusal.ts";
 
 const SHOWN_CHARACTERS = 2000;
 /** Far more is kept than shown, so that a secret which starts before the cut is still recognised. */

@@ -1,6 +1,6 @@
-import { now } from "../journal/journal.ts";
-import { utcTime } from "../text/times.ts";
-import { requireText } from "./given_values.ts";
+import { now } from "../../journal/journal.ts";
+import { utcTime } from "../../text/times.ts";
+import { requireText } from "../given_values.ts";
 import { pastTime } from "./past_time.ts";
 
 export type Freshness = {

@@ -1,12 +1,12 @@
-import { type Journal, now } from "../journal/journal.ts";
-import { masked } from "../journal/messages.ts";
-import { utcTime } from "../text/times.ts";
+import { type Journal, now } from "../../journal/journal.ts";
+import { masked } from "../../journal/messages.ts";
+import { utcTime } from "../../text/times.ts";
 import { addRecord, recordAddress } from "./desk_records.ts";
-import { recordEvent } from "./events.ts";
-import { requireText, withoutBlanks } from "./given_values.ts";
-import { newId } from "./ids.ts";
-import { revokeLeases } from "./leases.ts";
-import { activeMission } from "./missions.ts";
+import { recordEvent } from "../events.ts";
+import { requireText, withoutBlanks } from "../given_values.ts";
+import { newId } from "../ids.ts";
+import { revokeLeases } from "../leases/leases.ts";
+import { activeMission } from "../contracts/missions.ts";
 
 export interface DayAnswers {
   readonly day: string;

@@ -1,13 +1,19 @@
-import { type Journal, now } from "../journal/journal.ts";
-import { utcTime } from "../text/times.ts";
-import { recordEvent } from "./events.ts";
-import type { Hygiene } from "./git_hygiene.ts";
-import { requireCount, requireId, requireSlug, requireText, withoutBlanks } from "./given_values.ts";
-import { newId } from "./ids.ts";
+import { type Journal, now } from "../../journal/journal.ts";
+import { utcTime } from "../../text/times.ts";
+import { recordEvent } from "../events.ts";
+import type { Hygiene } from "../git_hygiene.ts";
+import { requireCount, requireId, requireSlug, requireText, withoutBlanks } from "../given_values.ts";
+import { newId } from "../ids.ts";
 import { expiryAfter, type Lease, liveLeases, requireTimeLeft, saveLease } from "./leases.ts";
-import { type Agreement, agreementOf, type Mission, requireActive, versionMismatch } from "./missions.ts";
-import { requireMount } from "./projects.ts";
-import { Refusal, refusingWith } from "./refusal.ts";
+import {
+  type Agreement,
+  agreementOf,
+  type Mission,
+  requireActive,
+  versionMismatch,
+} from "../contracts/missions.ts";
+import { requireMount } from "../contracts/projects.ts";
+import { Refusal, refusingWith } from "../refusal.ts";
 
 const DENIED = { status: "denied" };
 
