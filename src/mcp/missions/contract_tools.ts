@@ -8,7 +8,7 @@ import { type OpenedMission, openMission } from "../../missions/contracts/open_m
 import { recontract } from "../../missions/contracts/recontract.ts";
 import type { JsonObject } from "../../text/json.ts";
 import type { Tool } from "../tool.ts";
-import { CONSENT, consentIn, CURRENT_CONTRACT, hygieneReport, record, text, texts } from "./engine_inputs.ts";
+import { CONSENT, consentIn, CURRENT_CONTRACT, hygieneReport, record, text, texts } from "./shared_inputs.ts";
 import { defineMissionTool, flag } from "./mission_tool.ts";
 
 const OPENING = {

@@ -15,7 +15,7 @@ import { parkItem } from "../../missions/leases/parked_items.ts";
 import { rootOf } from "../../missions/contracts/projects.ts";
 import type { JsonObject } from "../../text/json.ts";
 import type { Tool } from "../tool.ts";
-import { CURRENT_CONTRACT, hygieneReport, record, text, texts } from "./engine_inputs.ts";
+import { CURRENT_CONTRACT, hygieneReport, record, text, texts } from "./shared_inputs.ts";
 import { defineMissionTool, flag } from "./mission_tool.ts";
 
 const minutes = z.int().describe("From now. Cut to a day, and to the mission's time limit.");

@@ -25,6 +25,16 @@ function unpacked(value: unknown, type: string | undefined): unknown {
   }
 }
 
+/** Some tools need no journal, and one reports that it cannot be opened. */
+function tidiedAtFirstUse({ journal }: Services): Services["journal"] {
+  let isTidy = false;
+  return () => {
+    if (!isTidy) releaseEndedCalls(journal());
+    isTidy = true;
+    return journal();
+  };
+}
+
 /** `run` returns the result's fields, to which `ok: true` is added, or throws a `Refusal`. */
 export function defineMissionTool<Shape extends z.ZodRawShape>(
   spec: Pick<Tool, "name" | "description" | "effect"> & {
@@ -60,8 +70,10 @@ export function defineMissionTool<Shape extends z.ZodRawShape>(
         toolResult({ ...result, ...(warnings.length > 0 && { warnings }) });
       try {
         const warn = (message: string): void => void warnings.push(message);
-        releaseEndedCalls(services.journal());
-        return finish({ ok: true, ...await spec.run(parse(input), { ...services, warn }, signal) });
+        return finish({
+          ok: true,
+          ...await spec.run(parse(input), { ...services, warn, journal: tidiedAtFirstUse(services) }, signal),
+        });
       } catch (error) {
         if (error instanceof Refusal) return finish(error.result);
         throw error;
