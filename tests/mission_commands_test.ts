@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
-import { Machine } from "./support/machine.ts";
-import { makeGitProject } from "./support/mission_project.ts";
+import { gate, Machine } from "./support/machine.ts";
+import { makeGitProject, startProjectMission } from "./support/mission_project.ts";
 import { startMissions } from "./support/missions.ts";
 import { needs } from "./support/programs.ts";
 import { openScreen } from "./support/screen.ts";
+import { until, untilGone } from "./support/waiting.ts";
 
 async function personInProject(machine: Machine) {
   await makeGitProject(machine);
@@ -58,7 +59,14 @@ Deno.test("the person opens a mission, sees its leases and drift on one screen, 
   const early = await run("close", "Done");
   assert.deepEqual([early.code, /dc-1: no evidence/.test(early.stdout)], [1, true]);
   await fails(2, /one of: dc-1/, "close", "Done", "--evidence", "src/fix.c");
-  assert.equal((await json("close", "Done", "--evidence", "dc-1=src/fix.c")).status, "completed");
+  const inSubfolder = (...args: string[]) =>
+    machine.ok(["mission", ...args], { cwd: machine.path("project/src") });
+  await inSubfolder("next", "Ship it");
+  assert.match(await ok("next"), /Ship it/);
+  assert.match(
+    await inSubfolder("close", "Done", "--evidence", "dc-1=fix.c"),
+    /completed[^]*Drift.*\n.*stray$/,
+  );
   assert.match(await ok("log"), /mission_opened[^]*drift_checked.*fake +stray\n[^]*mission_completed.*Done$/);
   assert.match(await ok("verify"), /1 contract: all intact/);
 
@@ -88,16 +96,63 @@ Deno.test("a contract from a file is the same however the file was saved", async
   await fails(2, /not a contract/, "open", "--file", machine.write("contract.json", "{"));
 });
 
+Deno.test("a slip that would lift a contract's limit is refused", async () => {
+  await using machine = new Machine();
+  const { fails } = await personInProject(machine);
+  await fails(2, /no pattern/, "open", "Fix", "--done=d", "--allow=src/*");
+  for (
+    const [slip, reason] of [
+      [{ constraints: { allowed_path: ["src"] } }, /mean "allowed_paths"/],
+      [{ done_criteria: [{ description: "d", chek: "false" }] }, /mean "check"/],
+      [{ constraint: {} }, /mean "constraints"/],
+      [{ allowed_paths: ["src"] }, /under "constraints"/],
+    ] as const
+  ) {
+    await fails(
+      2,
+      reason,
+      "open",
+      "Fix",
+      "--done=d",
+      "--file",
+      machine.write("c.json", JSON.stringify(slip)),
+    );
+  }
+});
+
+Deno.test("a withdrawn gate question leaves nothing waiting, and no process", async () => {
+  await using machine = new Machine();
+  machine.configure({ missions: { gate: "question" }, human: { transports: ["local"] } });
+  const { ok, json, fails } = await personInProject(machine);
+  await fails(7, /needs the owner/, "next", "--accept", "Ship");
+  assert.match(await ok("status"), /Waiting +1 change/);
+  const [{ id, owner }] = machine.query("SELECT id, owner FROM questions");
+  await machine.ok(["human", "cancel", id]);
+  await untilGone(parseInt(owner));
+  assert.equal((await json("status")).pending_owner_challenges, 0);
+});
+
+Deno.test("the owner is shown only the constraint that changes, in words", async () => {
+  await using machine = new Machine();
+  const { hai, mission } = await startProjectMission(machine);
+  await hai("recontract", { ...mission, reason: "r", changes: { constraints: { allowed_paths: [] } } });
+  const text = machine.read(globSync(".hai-owner/*.txt", { cwd: machine.home })[0]);
+  assert.deepEqual(text.match(/(was|now): .*/g), ['was: ["src"]', "now: the whole project"]);
+});
+
 Deno.test(
   "at a terminal the person approves a check by typing, and it must pass to close",
   needs("tmux"),
   async () => {
     await using machine = new Machine();
     const { run, fails } = await personInProject(machine);
-    const open = ["open", "Ship", "--check", "cat built"];
+    const open = ["open", "Ship", "--check", `cat built && echo >>"$HOME/runs" && ${gate()}`];
     await fails(1, /needs their answer to a question/, ...open);
     for (
-      const [answer, outcome] of [["no", /denied[^]*exit=7/], ["yes", /Objective +Ship[^]*exit=0/]] as const
+      const [answer, outcome] of [["no", /nothing changed[^]*exit=7/], [
+        "yes",
+        /Objective +Ship[^]*exit=0/,
+      ]] as const
     ) {
       const screen = await openScreen(machine, ["mission", ...open], "cd project;");
       await screen.shows(/cat built[^]*Type yes or no/);
@@ -106,7 +161,11 @@ Deno.test(
     }
     assert.match((await run("close", "Done")).stdout, /still active[^]*cat: built: No such file/);
     machine.write("project/built", "");
-    assert.equal((await run("close", "Done")).code, 0);
+    const closing = run("close", "Done");
+    await until("the check runs", () => machine.has("runs"));
+    await fails(75, /somebody else is running/, "close", "Again");
+    machine.write("go", "");
+    assert.deepEqual([(await closing).code, machine.lines("runs").length], [0, 1]);
   },
 );
 

@@ -30,6 +30,7 @@ const CASES: [before: string, during: string, drift: string[]][] = [
   ]],
   ["", `touch -- '-a b' 'é"$(x)' 'two\nlines'`, ["-a b", "two\nlines", 'é"$(x)']],
   ["git init -q vendor; echo x >vendor/lib", "echo y >vendor/lib", ["vendor/lib"]],
+  ["", "echo secret >>.git/info/exclude; echo x >secret", [".git/info/exclude"]],
   ["", "echo moved.c >.gitignore", [".gitignore"]],
 ];
 
@@ -68,6 +69,14 @@ echo '* filter=x' >.git/info/attributes; echo x >README; ${state} >"$HOME/state"
   await startProjectMission(machine);
   assert.deepEqual((await machine.json(["fake", "--mission", "x"]))[0].mission.drift, ["README"]);
   assert.deepEqual([machine.has("ran"), await inProject(machine, state)], [false, machine.read("state")]);
+});
+
+Deno.test('a project that git ignores is "not checked"', async () => {
+  await using machine = new Machine();
+  machine.fake("echo x >stray; echo done");
+  machine.write("project/scratch.log/src/file", "");
+  await startProjectMission(machine, { project_path: machine.path("project/scratch.log") });
+  assert.match((await machine.json(["fake", "--mission", "x"]))[0].mission.reason, /git ignores/);
 });
 
 Deno.test("in a project that is part of a repository, a change beside it is drift", async () => {

@@ -34,7 +34,7 @@ export interface Answer {
 export class CallError extends HailError {
   readonly partial: string;
 
-  constructor({ error, partial }: Failed, readonly thread: string) {
+  constructor({ error, partial }: Failed, readonly thread: string, readonly mission?: DriftReport) {
     super(error.kind, error.message, { cause: error });
     this.partial = partial;
   }
@@ -82,7 +82,7 @@ export async function carryOut(
     };
   }
   const [next, ...others] = admission.fallbacks;
-  if (!next || !outcome.didNoWork || options.signal.aborted) throw new CallError(outcome, thread);
+  if (!next || !outcome.didNoWork || options.signal.aborted) throw new CallError(outcome, thread, mission);
   services.warn(`moving on from ${agent.name}: ${excerpt(outcome.error.message, 300)}`);
   return await carryOut(admit([next, ...others], services), services, options);
 }

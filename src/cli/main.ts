@@ -122,7 +122,8 @@ export async function main(args: string[], variables: Variables): Promise<number
     const code = EXIT_CODES[kind];
     // On stderr, since scripts count on an empty stdout after a failure.
     if (args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json")) {
-      session.terminal.writeError(`${jsonLine({ ok: false, error: message, kind, code })}\n`);
+      const mission = error instanceof CallError ? error.mission : undefined;
+      session.terminal.writeError(`${jsonLine({ ok: false, error: message, kind, code, mission })}\n`);
     }
     return code;
   } finally {

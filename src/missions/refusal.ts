@@ -13,6 +13,7 @@ const KINDS = {
   mission_not_active: "refused",
   contract_version_mismatch: "refused",
   contract_altered: "refused",
+  checks_running: "temporary",
   check_not_allowed: "refused",
   parallel_session_denied: "refused",
   device_mount_required: "refused",

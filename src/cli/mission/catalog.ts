@@ -21,7 +21,7 @@ function words(placeholder: string, brief: string): { kind: "array"; parameter: 
   return { kind: "array", parameter: word(placeholder, brief) };
 }
 
-const PROJECT = textFlag("folder", "The project, if not this folder");
+const PROJECT = textFlag("folder", "The project, if not this folder or the mission's around it");
 const LISTING = {
   flags: { limit: countFlag("n", "How many to show (20)"), json: JSON_FLAG },
   aliases: { n: "limit" },
@@ -46,7 +46,7 @@ export const MISSION_COMMANDS: Catalog = {
         artifact: textFlag("text", "What will exist at the end"),
         readOnly: switchFlag("Allow no writing, so that calls run in advice mode"),
         parallel: countFlag("n", "How many may hold a lease at once (1)"),
-        timeLimit: secondsFlag("Grant no lease after this long, such as 8h"),
+        timeLimit: { ...secondsFlag("Grant no lease after this long: 1h or more"), placeholder: "time" },
         project: PROJECT,
         file: textFlag("file", "Start from these arguments of hai_open_mission, as JSON"),
         ...GATE_FLAGS,

@@ -1,3 +1,4 @@
+import { agentSign } from "../../calls/person_check.ts";
 import { HailError } from "../../errors.ts";
 import type { Consent } from "../../missions/gate/gate.ts";
 import { Refusal } from "../../missions/refusal.ts";
@@ -9,6 +10,8 @@ export interface GateFlags extends JsonFlags {
   readonly code?: string;
   readonly ack?: string;
 }
+
+const WHERE_CODES_ARE = " If you are the owner, it is in HAI_OWNER_HOME, by default ~/.hai-owner.";
 
 async function confirm(text: string, signal: AbortSignal): Promise<boolean> {
   return await confirmHere(text, "Approve this?", signal) === true;
@@ -26,8 +29,12 @@ export async function withConsent<T>(
     return await session.interruptible((signal) => work(consent, signal));
   } catch (error) {
     if (!(error instanceof Refusal && error.code === "owner_gate_required")) throw error;
+    if (isHere && error.details.status === "denied") {
+      throw new HailError("refused", "not approved, so nothing changed.");
+    }
+    const isInFile = error.details.channel === "file" && !agentSign(session.environment.variables);
     const message = error.message.replace(/owner_ack(?: = true and a reason)?/, '--ack "reason"')
       .replaceAll("owner_code", "--code");
-    throw new HailError(error.kind, message, { cause: error });
+    throw new HailError(error.kind, message + (isInFile ? WHERE_CODES_ARE : ""), { cause: error });
   }
 }

@@ -1,6 +1,7 @@
 // The commands that begin and end missions and leases.
 
 import { absolutePath } from "../../config/environment.ts";
+import { statOrNothing } from "../../config/files.ts";
 import { readSettingsBytes } from "../../config/toml_file.ts";
 import { EXIT_CODES, HailError } from "../../errors.ts";
 import type { CheckResult } from "../../missions/contracts/checks.ts";
@@ -9,7 +10,9 @@ import { releaseLease } from "../../missions/leases/leases.ts";
 import { activeMission, unverifiedAgreement } from "../../missions/contracts/missions.ts";
 import { type MissionRequest, openMission } from "../../missions/contracts/open_mission.ts";
 import { deviceHere } from "../../missions/contracts/projects.ts";
-import { asText } from "../../missions/contracts/review_terms.ts";
+import { asText, CONSTRAINT_KEYS, misspeltKeys } from "../../missions/contracts/review_terms.ts";
+import { summariseDrift } from "../../missions/drift/records.ts";
+import { counted } from "../../text/counted.ts";
 import { decodeAnyText } from "../../text/any_encoding.ts";
 import { isObject, type JsonObject, listAt, parseObject } from "../../text/json.ts";
 import { indented } from "../../text/labels.ts";
@@ -17,7 +20,7 @@ import type { JsonFlags } from "../catalog/flags.ts";
 import type { Session } from "../session.ts";
 import { type GateFlags, withConsent } from "./consent.ts";
 import { show, tidyJournal } from "./output.ts";
-import { contractLines } from "./status.ts";
+import { contractLines, driftRows } from "./status.ts";
 
 export interface OpenFlags extends GateFlags {
   readonly done?: string[];
@@ -41,11 +44,18 @@ async function readDraft(name: string, { environment }: Session): Promise<JsonOb
   const bytes = readSettingsBytes(absolutePath(name, environment));
   if (!bytes) throw new HailError("usage", `there is no file ${name}. Correct --file.`);
   const draft = parseObject((await decodeAnyText(bytes))?.text ?? "");
-  if (draft && isObject(draft.constraints ?? {}) && Array.isArray(draft.non_goals ?? [])) return draft;
-  throw new HailError(
-    "usage",
-    `${name} is not a contract. Write one JSON object, in which constraints is an object and non_goals a list.`,
-  );
+  if (!draft || !isObject(draft.constraints ?? {}) || !Array.isArray(draft.non_goals ?? [])) {
+    throw new HailError(
+      "usage",
+      `${name} is not a contract. Write one JSON object, in which constraints is an object and non_goals a list.`,
+    );
+  }
+  const problems = [
+    ...misspeltKeys(draft, ["objective", "artifact", "owner", "done_criteria", "non_goals", "constraints"]),
+    ...CONSTRAINT_KEYS.filter((key) => key in draft).map((key) => `Put ${key} under "constraints".`),
+  ];
+  if (problems.length === 0) return draft;
+  throw new HailError("usage", `${name}: ${problems.join(" ")}`);
 }
 
 /** A flag adds to the file's lists, and replaces its other values. */
@@ -94,10 +104,18 @@ export async function open(session: Session, flags: OpenFlags, ...words: string[
   if (!flags.json) session.terminal.remark('put an agent to work with: hail <agent> --mission "…"');
 }
 
-function evidenceOf(pairs: readonly string[], criteria: readonly string[]): JsonObject {
+function evidenceOf(
+  pairs: readonly string[],
+  criteria: readonly string[],
+  { environment }: Session,
+): JsonObject {
+  const nearest = (path: string): string => {
+    const here = absolutePath(path, environment);
+    return statOrNothing(here) ? here : path;
+  };
   return Object.fromEntries(pairs.map((pair) => {
     const id = criteria.find((id) => pair.startsWith(`${id}=`));
-    if (id !== undefined) return [id, { path: pair.slice(id.length + 1) }];
+    if (id !== undefined) return [id, { path: nearest(pair.slice(id.length + 1)) }];
     throw new HailError(
       "usage",
       `--evidence ${pair} names no criterion. Give ID=PATH, with one of: ${criteria.join(", ")}.`,
@@ -106,7 +124,11 @@ function evidenceOf(pairs: readonly string[], criteria: readonly string[]): Json
 }
 
 function failureLines({ criterion_id, check, exit_code, timed_out, output }: CheckResult): string {
-  const how = timed_out ? "timed out" : exit_code === null ? "could not start" : `exited ${exit_code}`;
+  const how = timed_out
+    ? "outlasted check_timeout under [missions]"
+    : exit_code === null
+    ? "could not start"
+    : `exited ${exit_code}`;
   return `  ${criterion_id}: ${indented(`$ ${check} ${how}\n${output}`.trimEnd())}`;
 }
 
@@ -141,7 +163,11 @@ export async function close(session: Session, flags: CloseFlags, ...words: strin
     contract_version: mission.current_version,
     closure: flags.abandon ? "abandoned" : "completed",
     outcome_summary: words.join(" "),
-    evidence: evidenceOf(flags.evidence ?? [], agreement?.contract.done_criteria.map(({ id }) => id) ?? []),
+    evidence: evidenceOf(
+      flags.evidence ?? [],
+      agreement?.contract.done_criteria.map(({ id }) => id) ?? [],
+      session,
+    ),
     device_id: agreement && deviceHere(journal, agreement),
   };
   const services = await session.services();
@@ -150,7 +176,16 @@ export async function close(session: Session, flags: CloseFlags, ...words: strin
     flags,
     (consent, signal) => closeMission(request, consent, services, signal),
   );
-  show(session, flags, closure, closureLines(closure).join("\n"));
+  const drift = summariseDrift(journal, mission.mission_id);
+  const ended = "revoked_sessions" in closure ? closure.revoked_sessions.length : 0;
+  const lines = [
+    ...closureLines(closure),
+    ...(ended > 0 ? [`That revoked ${counted(ended, "lease")}, and ends any call under one.`] : []),
+    ...(drift.found.length > 0
+      ? [`Drift, which hail did not revert, ${indented(driftRows(drift).join("\n"))}`]
+      : []),
+  ];
+  show(session, flags, { ...closure, drift }, lines.join("\n"));
   return closure.status === "incomplete" ? EXIT_CODES.other : 0;
 }
 

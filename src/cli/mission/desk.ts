@@ -5,6 +5,9 @@ import { PERSON } from "../../config/names.ts";
 import { HailError } from "../../errors.ts";
 import { now } from "../../journal/journal.ts";
 import { NEXT_STEP } from "../../missions/artifacts.ts";
+import { activeMission, unverifiedAgreement } from "../../missions/contracts/missions.ts";
+import { rootHere } from "../../missions/contracts/projects.ts";
+import { isInside } from "../../missions/project_path.ts";
 import { makeCheckpoint, recover } from "../../missions/desk/checkpoints.ts";
 import { stopDay } from "../../missions/desk/day_stop.ts";
 import { readInbox } from "../../missions/desk/inbox.ts";
@@ -37,6 +40,14 @@ async function checkMayWrite(session: Session, command: string): Promise<void> {
   if (session.caller !== PERSON) {
     checkAccess((await session.config()).policy, "all", `hail mission ${command}`);
   }
+}
+
+function projectOf({ journal, environment }: Session, { project }: ProjectFlags): string {
+  if (project !== undefined) return project;
+  const mission = activeMission(journal());
+  const agreement = mission && unverifiedAgreement(journal(), mission);
+  const root = agreement && rootHere(journal(), agreement, environment);
+  return root && isInside(root, environment.cwd) ? root : environment.cwd;
 }
 
 export async function park(
@@ -82,7 +93,7 @@ async function showNextStep(session: Session, flags: JsonFlags, project: string)
 
 export async function next(session: Session, flags: NextFlags, ...words: string[]): Promise<void> {
   const { environment, terminal } = session;
-  const projectPath = flags.project ?? environment.cwd;
+  const projectPath = projectOf(session, flags);
   if (words.length === 0 && !flags.accept) return await showNextStep(session, flags, projectPath);
   await checkMayWrite(session, "next");
   const content = words.length > 0 ? await messageFrom(words, terminal) : "";
@@ -105,14 +116,16 @@ export async function next(session: Session, flags: NextFlags, ...words: string[
 }
 
 export async function checkpoint(session: Session, flags: ProjectFlags, ...words: string[]): Promise<void> {
-  const request = { note: words.join(" "), project_path: flags.project ?? session.environment.cwd };
+  const request = { note: words.join(" "), project_path: projectOf(session, flags) };
   const made = await makeCheckpoint(session.journal(), request, session.environment);
   show(session, flags, made, made.checkpoint_id);
 }
 
 export function showRecovery(session: Session, flags: JsonFlags, id?: string): void {
   const found = recover(session.journal(), id);
-  if (found.mode === "no_checkpoint") return show(session, flags, found, found.next_action);
+  if (found.mode === "no_checkpoint") {
+    return show(session, flags, found, "There is no checkpoint. Make one with: hail mission checkpoint");
+  }
   const { checkpoint_id, meta, resume_packet: { mission, resume_context, artifacts } } = found;
   const facts = {
     Checkpoint: checkpoint_id,
@@ -124,7 +137,7 @@ export function showRecovery(session: Session, flags: JsonFlags, id?: string): v
     "Next step": artifacts[NEXT_STEP]?.content.trimEnd(),
   };
   const lines = Object.entries(facts).flatMap(([name, fact]) => fact ? `${name}: ${indented(fact)}` : []);
-  show(session, flags, found, [...lines, "", found.next_action].join("\n"));
+  show(session, flags, found, lines.join("\n"));
 }
 
 export function stop(session: Session, flags: StopFlags): void {

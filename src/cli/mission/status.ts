@@ -3,7 +3,7 @@ import type { Contract } from "../../missions/contracts/contract.ts";
 import { type DriftSummary, summariseDrift } from "../../missions/drift/records.ts";
 import type { Lease } from "../../missions/leases/leases.ts";
 import { activeAgreement } from "../../missions/contracts/missions.ts";
-import { deviceHere, rootOf } from "../../missions/contracts/projects.ts";
+import { rootHere } from "../../missions/contracts/projects.ts";
 import { readStatus, type Status } from "../../missions/desk/status.ts";
 import { excerpt } from "../../text/characters.ts";
 import { counted } from "../../text/counted.ts";
@@ -49,7 +49,7 @@ function leaseRow({ session_id, agent_identity, criterion_ids, thread, expires_a
   return `${session_id}  ${agent_identity} on ${criterion_ids.join(", ")}, ${until}`;
 }
 
-function driftRows({ checked_calls, unchecked_calls, self_reported, found }: DriftSummary): string[] {
+export function driftRows({ checked_calls, unchecked_calls, self_reported, found }: DriftSummary): string[] {
   const counts = [
     found.length === 0
       ? `none in ${counted(checked_calls, "checked call")}`
@@ -69,7 +69,10 @@ function deskLines({ active, focus_id, inbox_count, pending_owner_challenges: pe
   return [
     ...section("Lanes", active.map(({ id, label = id }) => `${label}${id === focus_id ? " (focus)" : ""}`)),
     ...section("Inbox", inbox_count > 0 ? [counted(inbox_count, "note")] : []),
-    ...section("Waiting", pending > 0 ? [`${counted(pending, "change")} for the owner`] : []),
+    ...section(
+      "Waiting",
+      pending > 0 ? [`${counted(pending, "change")} for you to approve: hail human pending, or a code`] : [],
+    ),
   ];
 }
 
@@ -83,7 +86,7 @@ export async function run(session: Session, flags: JsonFlags): Promise<void> {
   }
   const { contract } = agreement;
   const drift = summariseDrift(journal, contract.mission_id);
-  const root = rootOf(journal, agreement, deviceHere(journal, agreement), session.environment);
+  const root = rootHere(journal, agreement, session.environment);
   const limit = status.mission && "time_limit_at" in status.mission && status.mission.time_limit_at;
   const lines = [
     ...contractLines(contract, root),

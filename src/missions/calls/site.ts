@@ -33,7 +33,10 @@ export function siteOf(
   const cwd = resolvePath("/", absolutePath(asked ?? agent.cwd ?? root ?? environment.cwd, environment));
   if (root === undefined) return { cwd, root: cwd };
   if (!statOrNothing(root)?.isDirectory) {
-    throw new HailError("usage", `the mission's project ${root} is gone. Restore it, or close the mission.`);
+    throw new HailError(
+      "usage",
+      `the mission's project ${root} is gone. Restore it, or run: hail mission close --abandon "why"`,
+    );
   }
   if (cwd !== undefined && isInside(root, cwd)) return { device, root, cwd };
   if (asked === undefined) return { device, root, cwd: root };

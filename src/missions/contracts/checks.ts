@@ -5,6 +5,7 @@ import type { Services } from "../../calls/services.ts";
 import { HailError } from "../../errors.ts";
 import type { Ending } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
+import { orAfter } from "../../runner/waiting.ts";
 import { maskSecrets } from "../../text/mask_secrets.ts";
 import { plainText } from "../../text/plain_text.ts";
 import type { Agreement } from "./missions.ts";
@@ -14,7 +15,6 @@ import { Refusal } from "../refusal.ts";
 const SHOWN_CHARACTERS = 2000;
 /** Far more is kept than shown, so that a secret which starts before the cut is still recognised. */
 const KEPT_CHARACTERS = 64 * 1024;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export type CheckResult = {
   readonly criterion_id: string;
@@ -42,7 +42,6 @@ async function runCheck(
   signal: AbortSignal,
 ): Promise<Omit<CheckResult, "criterion_id">> {
   const seconds = config.missions.checkSeconds;
-  const timeout = AbortSignal.timeout(Math.min(seconds * 1000, LONGEST_TIMER_MS));
   let output = "";
   const ending = await runner.run({
     argv: [SH, "-c", check],
@@ -55,7 +54,7 @@ async function runCheck(
     secretVariables: config.secretVariables,
     timeoutSeconds: seconds,
   }, {
-    signal: AbortSignal.any([signal, timeout]),
+    signal: orAfter(signal, seconds),
     onOutput: (text) => output = (output + text).slice(-KEPT_CHARACTERS),
   });
   if (signal.aborted) {
@@ -77,6 +76,20 @@ function approvedRoot(root: string | undefined, { checkRoots }: Agreement): stri
     `the owner has not approved this contract's checks for what is now at ${root ?? "its root"}. ` +
       "Restore the folder, or recontract so that the owner is asked.",
   );
+}
+
+/** Two runs of one test suite in one folder would get in each other's way. */
+export async function asOnlyChecker<T>({ journal }: Services, work: () => Promise<T>): Promise<T> {
+  const lock = Deno.openSync(`${journal().home}/checks.lock`, { create: true, write: true, mode: 0o600 });
+  try {
+    if (lock.tryLockSync(true)) return await work();
+    throw new Refusal(
+      "checks_running",
+      "somebody else is running this mission's checks. Look again when they have ended.",
+    );
+  } finally {
+    lock.close();
+  }
 }
 
 /** Runs each of the contract's checks in turn. Call it outside any transaction. `from` is the caller's own name. */

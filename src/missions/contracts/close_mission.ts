@@ -3,7 +3,8 @@ import { type Journal, now } from "../../journal/journal.ts";
 import { excerpt } from "../../text/characters.ts";
 import type { JsonObject } from "../../text/json.ts";
 import { utcTime } from "../../text/times.ts";
-import { type CheckResult, runChecks } from "./checks.ts";
+import { asOnlyChecker, type CheckResult, runChecks } from "./checks.ts";
+import { hasChecks } from "./contract.ts";
 import { recordEvent } from "../events.ts";
 import { type EvidenceWarning, reviewEvidence } from "./evidence.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
@@ -179,7 +180,14 @@ export async function closeMission(
     );
   }
   const tidied = { ...request, outcome_summary: requireText("outcome_summary", request.outcome_summary) };
-  return closure === "completed"
-    ? await complete(mission, tidied, services, signal)
-    : await abandon(mission, tidied, consent, services, signal);
+  if (closure === "abandoned") return await abandon(mission, tidied, consent, services, signal);
+  const completion = (): Promise<Closure> =>
+    complete(
+      requireCurrent(services.journal(), mission.mission_id, mission.current_version),
+      tidied,
+      services,
+      signal,
+    );
+  const isChecked = hasChecks(agreementOf(services.journal(), mission).contract);
+  return await (isChecked ? asOnlyChecker(services, completion) : completion());
 }

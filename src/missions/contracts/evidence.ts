@@ -54,7 +54,8 @@ function locate(given: string, root: string | undefined, environment: Environmen
 function doubtsAbout(path: string, given: string, { mission }: Agreement): Doubt[] {
   const file = statOrNothing(path);
   if (!file?.isFile) {
-    throw new Refusal("invalid_args", `there is no file ${given}. Correct the path.`, { path: given });
+    const problem = file ? `${path} is not a regular file` : `there is no file ${path}`;
+    throw new Refusal("invalid_args", `${problem}. Correct the path.`, { path: given });
   }
   // A file's time comes from a coarser clock, and some file systems keep only even seconds.
   const isOld = Number(file.mtime ?? Infinity) < Date.parse(mission.created_at) - 2000;

@@ -1,9 +1,27 @@
 // What the owner reads before approving. An agent's text is quoted, so that it cannot pass for a line of ours.
 
+import type { JsonObject } from "../../text/json.ts";
+import { canonicalJson } from "../canonical_json.ts";
 import type { Terms } from "./contract.ts";
 
 export function quoted(value: unknown): string {
   return JSON.stringify(value);
+}
+
+function constraintText(name: string, value: unknown): string {
+  return name === "allowed_paths" && quoted(value) === "[]" ? "the whole project" : quoted(value);
+}
+
+/** Each field that differs, and of the constraints only the ones that do. */
+export function changeLines(old: Terms, terms: Terms): string[] {
+  const flat = ({ objective, artifact, done_criteria, non_goals, constraints }: Terms): JsonObject => (
+    JSON.parse(canonicalJson({ objective, artifact, done_criteria, non_goals, ...constraints }))
+  );
+  const before = flat(old);
+  return Object.entries(flat(terms)).flatMap(([name, value]) => {
+    const [was, now] = [constraintText(name, before[name] ?? null), constraintText(name, value)];
+    return was === now ? [] : `${name}\n  was: ${was}\n  now: ${now}`;
+  });
 }
 
 export function termsLines({ objective, artifact, done_criteria, non_goals, constraints }: Terms): string[] {
@@ -13,9 +31,7 @@ export function termsLines({ objective, artifact, done_criteria, non_goals, cons
     ...done_criteria.map(({ id, description }) => `Criterion ${quoted(id)}: ${quoted(description)}`),
     `Non-goals: ${quoted(non_goals)}`,
     ...Object.entries(constraints).filter(([, value]) => value !== null).map(([name, value]) =>
-      name === "allowed_paths" && constraints.allowed_paths.length === 0
-        ? `${name}: the whole project`
-        : `${name}: ${quoted(value)}`
+      `${name}: ${constraintText(name, value)}`
     ),
   ];
 }

@@ -69,3 +69,12 @@ export function rootOf(
   // An imported contract has only the path as typed, and nobody knows what a relative one started from.
   return path && /^(\/|~\/|~$)/.test(path) ? resolvePath("/", absolutePath(path, environment)) : undefined;
 }
+
+/** The project's real folder on this machine. */
+export function rootHere(
+  journal: Journal,
+  agreement: Agreement,
+  environment: Environment,
+): string | undefined {
+  return rootOf(journal, agreement, deviceHere(journal, agreement), environment);
+}

@@ -10,7 +10,7 @@ import { type Consent, throughGate } from "../gate/gate.ts";
 import { requireCount, requireId, requireText } from "../given_values.ts";
 import { revokeLeases } from "../leases/leases.ts";
 import { type Agreement, agreementOf, requireCurrent, saveContract, saveMission } from "./missions.ts";
-import { checkLines, quoted } from "./owner_text.ts";
+import { changeLines, checkLines, quoted } from "./owner_text.ts";
 import { mountsOf, rootOf } from "./projects.ts";
 import { Refusal } from "../refusal.ts";
 import { asText, NO_ROOT_FOR_CHECKS, reviewRoot, reviewTerms } from "./review_terms.ts";
@@ -136,7 +136,7 @@ export async function recontract(
       ...checkLines(terms, roots),
       `Mission ${mission_id}, version ${contract_version} to ${contract_version + 1}, mode ${mode}`,
       `Reason: ${quoted(reason)}`,
-      ...diff.map(({ field, old, new: next }) => `${field}\n  was: ${quoted(old)}\n  now: ${quoted(next)}`),
+      ...changeLines(old.contract, terms),
       `Folders: ${quoted(roots)}`,
     ].join("\n"),
     needsQuestion: hasChecks(old.contract) || hasChecks(terms),

@@ -1,6 +1,7 @@
 import type { Environment } from "../../config/environment.ts";
 import { excerpt } from "../../text/characters.ts";
 import { isObject, type JsonObject } from "../../text/json.ts";
+import { didYouMean } from "../../text/likely_name.ts";
 import type { Constraints, Criterion, Terms } from "./contract.ts";
 import { slugProblem, withoutBlanks } from "../given_values.ts";
 import { projectRoot } from "../project_path.ts";
@@ -9,11 +10,28 @@ import { Refusal } from "../refusal.ts";
 export const NO_ROOT_FOR_CHECKS = "a check needs a folder to run in. Give constraints.project_path.";
 
 const VAGUE_OBJECTIVES = ["everything", "misc", "miscellaneous", "a hai arbeiten", "an hai arbeiten"];
+export const CONSTRAINT_KEYS = [
+  "project_path",
+  "project_id",
+  "device_id",
+  "allowed_paths",
+  "capabilities",
+  "max_parallel_sessions",
+  "time_limit_hours",
+];
 const DEFAULT_CAPABILITIES = ["read", "write", "test"];
 
 /** Numbers count, since clients number their criteria. */
 export function asText(value: unknown): string {
   return typeof value === "string" || typeof value === "number" ? String(value).trim() : "";
+}
+
+/** Other unknown keys are dropped, as in HAI-MCP. Dropping a misspelt one would lift the limit that it sets. */
+export function misspeltKeys(given: JsonObject, known: readonly string[]): string[] {
+  return Object.keys(given).filter((key) => !known.includes(key)).flatMap((key) => {
+    const hint = didYouMean(key, known);
+    return hint ? `"${key}" is not a key.${hint}` : [];
+  });
 }
 
 function readText(name: string, value: unknown, issues: string[]): string {
@@ -33,6 +51,7 @@ function readCriterion(value: unknown, number: number, issues: string[]): Criter
     issues.push(`criterion ${number} is not an object. Give {"description": "…"}.`);
     return [];
   }
+  issues.push(...misspeltKeys(value, ["description", "verifiable", "check"]));
   const id = asText(value.id) || `dc-${number}`;
   const description = readText(`the description of criterion ${id}`, value.description, issues);
   if (value.verifiable === false) issues.push(`criterion ${id} is not verifiable. Restate it so that it is.`);
@@ -63,10 +82,18 @@ function readAllowedPaths(value: unknown, issues: string[]): string[] {
   for (const path of paths.filter((path) => /^[/~\\]|\.\./.test(path) || path.includes("\0"))) {
     issues.push(`allowed_paths cannot hold "${excerpt(path, 200)}". Give a relative path without "..".`);
   }
+  for (const path of paths.filter((path) => path.includes("*"))) {
+    issues.push(
+      `allowed_paths takes no pattern such as "${
+        excerpt(path, 200)
+      }". Name a file, or a folder for all in it.`,
+    );
+  }
   return paths;
 }
 
 function readConstraints(given: JsonObject, issues: string[]): Constraints {
+  issues.push(...misspeltKeys(given, CONSTRAINT_KEYS));
   const owner = readText("owner", given.owner, issues);
   const allowedPaths = readAllowedPaths(given.allowed_paths ?? [], issues);
   const capabilities = readTexts("capabilities", given.capabilities ?? DEFAULT_CAPABILITIES, issues);

@@ -5,6 +5,13 @@ function isIgnoredIn({ ignored }: Snapshot, path: string): boolean {
   return ignored.has(path) || names.some((_, i) => ignored.has(`${names.slice(0, i + 1).join("/")}/`));
 }
 
+/** Whether git sees nothing of the folder that was asked about. */
+export function isHidden(snapshot: Snapshot): boolean {
+  const { prefix, files } = snapshot;
+  return prefix !== "" && isIgnoredIn(snapshot, prefix) &&
+    !files.keys().some((path) => path.startsWith(prefix));
+}
+
 /** The paths whose content differs, or that a new commit gave other content than they had. Relative to the top. */
 export function changedPaths(before: Snapshot, after: Snapshot): string[] {
   const different = [...new Set([...before.files.keys(), ...after.files.keys()])].filter((path) => {
@@ -12,7 +19,7 @@ export function changedPaths(before: Snapshot, after: Snapshot): string[] {
     return old?.hash !== current?.hash || old?.kind !== current?.kind;
   });
   // New rules show or hide files that nobody touched.
-  const hasNewRules = different.some((path) => /(?:^|\/)\.gitignore$/.test(path));
+  const hasNewRules = different.some((path) => /(?:^|\/)\.git(?:ignore|\/info\/exclude)$/.test(path));
   const wasOnlyShownOrHidden = (path: string): boolean =>
     [before, after].some((side) => !side.files.has(path) && isIgnoredIn(side, path));
   const committed = after.committed.filter(({ path, hash }) => before.files.get(path)?.hash !== hash);

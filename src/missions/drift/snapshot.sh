@@ -53,4 +53,5 @@ if read -r _; then
 fi
 git ls-files -z --others --ignored --exclude-standard --directory |
   xargs -0 printf 'ignored\0%s\0'
+printf 'rules\0%s\0' "$(git hash-object --no-filters -- "$(git rev-parse --git-path info/exclude)" 2>/dev/null)"
 describe_repository "" && printf 'end\0'

@@ -37,6 +37,8 @@ function parse(output: string): Snapshot | undefined {
   for (const kind of fields) {
     if (kind === "end") return { top: top!, prefix: prefix!, tips: tips!, files, ignored, committed };
     if (kind === "ignored") ignored.add(next());
+    // A rule added there would hide a new file, and is itself in no file that git lists.
+    else if (kind === "rules") files.set(".git/info/exclude", { kind, hash: next() });
     else if (kind === "link") files.set(next(), { kind, hash: next() });
     else if (kind === "unreadable") files.set(next(), { kind, hash: "" });
     else if (kind === "file" || kind === "program") {

@@ -7,7 +7,7 @@ import { maskSecrets } from "../../text/mask_secrets.ts";
 import { isAllowedPath } from "../contracts/allowed_paths.ts";
 import type { Contract } from "../contracts/contract.ts";
 import { isInside, resolvePath } from "../project_path.ts";
-import { changedPaths, fromProject } from "./changes.ts";
+import { changedPaths, fromProject, isHidden } from "./changes.ts";
 import { driftLine } from "./drift_line.ts";
 import { beginCheck, recordCheck } from "./records.ts";
 import { type Snapshot, takeSnapshot } from "./snapshot.ts";
@@ -64,6 +64,7 @@ function compare(
   if (after.top !== before.top) {
     throw new HailError("other", "the project's repository was moved or replaced");
   }
+  if (isHidden(before)) throw new HailError("other", "git ignores the project's folder");
   const { allowed_paths: allowed, capabilities } = contract.constraints;
   const ownState = agent.host ? undefined : resolvePath("/", services.journal().home);
   const changed = changedPaths(before, after)

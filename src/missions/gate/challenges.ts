@@ -141,7 +141,9 @@ export function endStaleChallenges(journal: Journal): void {
       if (question) closeStaleQuestions(journal, question);
       const outcome = outcomeOf(journal, challenge);
       if (outcome?.by && !isApproval(outcome)) cancelChallenge(journal, challenge, "denied");
-      else if (!(expires_ts > now())) {
+      else if (outcome?.status === "canceled" && challenge.gate === "question") {
+        cancelChallenge(journal, challenge, "not_answered");
+      } else if (!(expires_ts > now())) {
         end(journal, challenge_id, "expired", "its time ran out");
         recordEvent(journal, "owner_challenge_expired", { challenge_id, action });
       } else if (issuer !== null && !journal.presence.isAlive(issuer)) {
