@@ -7,7 +7,7 @@ import { locate, needs } from "./support/programs.ts";
 /** From the top. A folder may import from its own layer and from those below. */
 const LAYERS = [
   ["cli", "mcp", "daemon", "web"],
-  ["calls", "approvals", "human", "live", "missions", "setup"],
+  ["calls", "approvals", "feeds", "human", "live", "missions", "setup"],
   ["agents"],
   [
     "runner",

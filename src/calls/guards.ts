@@ -29,7 +29,11 @@ export function effectiveMode({ mode, isInsideAdvice }: Origin): Mode {
   return mode === "request-approval" ? "execute" : mode;
 }
 
-function mayTalk(policy: Policy, { sender, isVerified }: Origin, target: string): boolean {
+export function mayTalk(
+  policy: Policy,
+  { sender, isVerified }: Pick<Origin, "sender" | "isVerified">,
+  target: string,
+): boolean {
   const allows = (name: string): boolean =>
     policy.talk.get(name)?.includes(target) !== false || policy.act.get(name)?.includes(target) === true;
   if (isVerified || policy.talk.has(sender)) return allows(sender);

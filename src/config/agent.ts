@@ -70,6 +70,8 @@ export interface Agent {
   readonly description: string;
   readonly skills: readonly string[];
   readonly cost: (typeof COSTS)[number];
+  /** Where its jobs and reports are read from, if not where its preset keeps them. */
+  readonly feed?: { readonly command?: string; readonly hermesHome?: string; readonly mailbox?: string };
 }
 
 const COST_PARSERS: readonly ParserName[] = ["claude", "opencode", "pi", "openclaw", "acp"];
@@ -263,6 +265,10 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
   for (const key of ["command", "advice_command"] as const) {
     if (values[key] !== undefined && !preset.isShell) others.push([key, values[key]]);
   }
+  const isHermes = preset.parser === "hermes";
+  for (const key of ["hermes_home", "mailbox"] as const) {
+    if (values[key] !== undefined && !isHermes) others.push([key, values[key]]);
+  }
 
   const agent: Agent = {
     name,
@@ -289,6 +295,10 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
     description: values.description ?? preset.description,
     skills: (values.skills ?? []).map((skill) => skill.toLowerCase()),
     cost: values.cost ?? "medium",
+    feed: {
+      command: values.feed_command?.trim(),
+      ...(isHermes && { hermesHome: values.hermes_home, mailbox: values.mailbox }),
+    },
   };
   if (values.sandbox_writable && values.sandbox === undefined) {
     defaults.warn({ at: [...at, "sandbox_writable"], problem: "has no effect. Add sandbox = true." });

@@ -1,0 +1,138 @@
+import { SH } from "../../runner/local_shell.ts";
+import { decodeAnyText } from "../../text/any_encoding.ts";
+import { encodingOf } from "../../text/encoding.ts";
+import { isObject, type JsonObject, stringAt, valueAt } from "../../text/json.ts";
+import type { Delivery, Feed } from "../feed.ts";
+import { originalId, spelledId } from "../ids.ts";
+import { feedFailure, type Reading, runFeed } from "../run_feed.ts";
+import { jobOf, lineOf, previewOf, timeOf } from "../values.ts";
+import script from "./folder.sh" with { type: "text" };
+import { outcomeOf } from "./report.ts";
+
+const MOST_PER_FOLDER = 50;
+const MOST_BYTES = 2 * 1024 * 1024;
+const NOT_TEXT = "(this file is not text)";
+
+interface ListedFile {
+  readonly id: string;
+  readonly created?: number;
+  readonly size: number;
+  readonly bytes: Uint8Array;
+}
+
+interface Folder {
+  jobs?: Uint8Array;
+  text?: Uint8Array;
+  hasMore: boolean;
+  readonly files: ListedFile[];
+}
+
+function bytesOf(field: string): Uint8Array {
+  const digits = field.slice(field.indexOf(" ")).replace(/\s/g, "");
+  return field.startsWith("hex") ? Uint8Array.fromHex(digits) : Uint8Array.fromBase64(digits);
+}
+
+async function look(reading: Reading, args: (string | number)[], input = ""): Promise<Folder> {
+  const { code, stdout, stderr } = await runFeed(reading, {
+    argv: [SH, "-c", script, "hail", ...args.map(String)],
+    input,
+    variables: { LC_ALL: "C" },
+    cwd: reading.agent.cwd ?? "~/",
+  });
+  if (code !== 0 || !stdout.endsWith("end\0")) {
+    throw feedFailure(
+      `its folder could not be read: ${stderr ?? `exit code ${code}`}. Check hermes_home and mailbox.`,
+    );
+  }
+  if (stderr) reading.services.warn(`${reading.agent.name}: ${stderr}`);
+  // What could not be read may be unread.
+  const folder: Folder = { hasMore: stderr !== undefined, files: [] };
+  const fields = stdout.split("\0").values();
+  const next = (): string => fields.next().value ?? "";
+  for (const kind of fields) {
+    if (kind === "jobs" || kind === "text") folder[kind] = bytesOf(next());
+    else if (kind === "more") folder.hasMore = true;
+    else if (kind === "report") {
+      folder.files.push({
+        id: next(),
+        created: timeOf(Number(next())),
+        size: Number(next()),
+        bytes: bytesOf(next()),
+      });
+    }
+  }
+  return folder;
+}
+
+/** A cut may fall inside a character, which would make the whole look like some other encoding. */
+async function textOf(bytes: Uint8Array, isCut = false): Promise<string> {
+  const text = isCut
+    ? new TextDecoder(encodingOf(bytes).label).decode(bytes, { stream: true })
+    : (await decodeAnyText(bytes))?.text;
+  return text === undefined || text.includes("\0") ? NOT_TEXT : text;
+}
+
+/** Undefined if the file is broken. */
+async function jobsIn({ jobs }: Folder): Promise<JsonObject[] | undefined> {
+  try {
+    const file: unknown = JSON.parse((jobs && (await textOf(jobs)).trim()) || "[]");
+    const list = isObject(file) ? file.jobs ?? [] : file;
+    return Array.isArray(list) ? list.filter(isObject) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+async function deliveryOf({ id, created, size, bytes }: ListedFile, jobs: JsonObject[]): Promise<Delivery[]> {
+  const text = await textOf(bytes, bytes.length < size);
+  const job = id.split(id.includes("/") ? "/" : "_")[0];
+  const known = jobs.find((entry) => entry.id === job);
+  const outcome = job === "mailbox"
+    ? { answer: text, title: job }
+    : outcomeOf(text, stringAt(known, "prompt"));
+  if (!outcome) return [];
+  return [{
+    id: spelledId(id),
+    created,
+    preview: previewOf(outcome.answer),
+    job: lineOf(job),
+    jobName: lineOf(known?.name) ?? lineOf(outcome.title),
+    size,
+    failed: outcome.failed,
+  }];
+}
+
+/** Reads Hermes' files, and never runs Hermes. */
+export function hermesFeed(reading: Reading): Feed {
+  return {
+    async jobs() {
+      const jobs = await jobsIn(await look(reading, ["jobs"]));
+      if (!jobs) {
+        throw feedFailure("cron/jobs.json is not a JSON list of jobs. Check it with: hermes cron list");
+      }
+      return jobs.map((job) =>
+        jobOf({
+          ...job,
+          schedule: valueAt(job.schedule, "display") ?? job.schedule_display ?? job.schedule,
+          next_run: job.next_run_at,
+          last_run: job.last_run_at,
+        })
+      );
+    },
+
+    async inbox({ ids, mark = 0 }) {
+      const unwanted = [...ids].map((id) => `//seen ${originalId(id).replaceAll("\n", "//")}\n`).join("");
+      const folder = await look(reading, ["inbox", Math.floor(mark), MOST_PER_FOLDER], unwanted);
+      const jobs = await jobsIn(folder) ?? [];
+      const items = await Promise.all(folder.files.map((file) => deliveryOf(file, jobs)));
+      return { items: items.flat(), hasMore: folder.hasMore };
+    },
+
+    async read(id) {
+      const { text: bytes } = await look(reading, ["read", id, MOST_BYTES + 1]);
+      if (!bytes) return undefined;
+      const isCut = bytes.length > MOST_BYTES;
+      return { text: await textOf(bytes, isCut), isCut };
+    },
+  };
+}

@@ -1,0 +1,126 @@
+# Prints what is in Hermes' cron folder and the mailbox, as fields that each end with a NUL. It writes nothing.
+# POSIX sh, with the `stat` of GNU, BusyBox or BSD. No path holds "//", so that stands for a newline in one.
+#   jobs
+#   inbox MARK MOST    The newest MOST of each folder, but for those up to MARK and those named on stdin.
+#   read ID BYTES
+
+home=${HERMES_HOME:-$HOME/.hermes}
+mailbox=${HAIL_MAILBOX-}
+unset CDPATH
+
+fail() { printf '%s\n' "$1" >&2 && exit 1; }
+field() { printf '%s\0' "$@"; }
+
+# Ends a field with the bytes on stdin, which may be in any encoding.
+bytes() {
+  if command -v base64 >/dev/null; then printf 'base64 ' && base64; else printf 'hex ' && od -An -v -tx1; fi
+  printf '\0'
+}
+
+is_plain_file() { [ -f "$1" ] && [ ! -L "$1" ]; }
+
+print_jobs() {
+  [ ! -d "$home" ] || [ -x "$home" ] || fail "cannot open $home"
+  [ ! -d "$home/cron" ] || [ -x "$home/cron" ] || fail "cannot open $home/cron"
+  [ -f "$home/cron/jobs.json" ] || return 0
+  [ -r "$home/cron/jobs.json" ] || fail "cannot read $home/cron/jobs.json"
+  field jobs && bytes <"$home/cron/jobs.json"
+}
+
+# Prints "CREATED SIZE PATH" for each wanted file, leaving out the folders that match $2. $1 starts its id.
+# A copied file may keep an old mtime, but its ctime tells when it arrived.
+list_files() {
+  {
+    printf '%s\n' "$unwanted"
+    find . \( -name '.?*' -o -type d -path "$2" \) -prune -o -type f -exec stat "$stat_flag" "$stat_format" {} +
+  } | awk -v prefix="$1" -v mark="$mark" '
+    function finish() {
+      if (path != "" && created > mark + 0 && !((prefix substr(path, 3)) in unwanted)) print created, size, path
+    }
+    /^\/\/seen / { unwanted[substr($0, 8)]; next }
+    /^\/\/stat / { finish(); created = $2 > $3 ? $2 : $3; size = $4; path = substr($0, index($0, "./")); next }
+    path != "" { path = path "//" $0 }
+    END { finish() }'
+}
+
+# Keeps the first $most that are not plainly silent, so that a job that runs each minute crowds out nothing.
+# Puts in front the number of the line where the answer begins, or 0.
+pick_reports() {
+  awk -v most="$most" -v prefix="$1" '
+    function scan(file,   line, count, heading, last, isSilent) {
+      while ((getline line < file) > 0) {
+        sub(/\r$/, "", line)
+        if (++count == 1) {
+          if (line !~ /^.?.?.?# Cron Job: /) break
+          heading = line ~ /\(FAILED\)$/ ? "## Error" : "## Response"
+        }
+        if (line == heading) answer = count
+        if (count < 7 && line ~ /^\*\*Status:\*\* silent/) isSilent = 1
+        if (line != "") last = line
+      }
+      close(file)
+      return isSilent || (answer && heading == "## Response" && last == "[SILENT]")
+    }
+    kept > most + 0 { next }
+    {
+      answer = 0
+      file = substr($0, index($0, "./"))
+      gsub(/\/\//, "\n", file)
+      if (prefix == "" && $2 < 16000000 && scan(file)) next
+      print (++kept > most + 0 ? "more" : answer " " $0 "/")
+    }'
+}
+
+print_report() {
+  field report "$1${path#./}" "$created" "$size"
+  if [ "$size" -le 16384 ]; then
+    bytes <"$path"
+  elif [ "$answer" = 0 ]; then
+    head -c 65536 "$path" | bytes
+  else
+    { head -n 1 "$path" && printf '\n## Prompt\n\n' && tail -n "+$answer" "$path" | head -c 4096; } 2>/dev/null | bytes
+  fi
+}
+
+print_folder() (
+  [ -d "$1" ] || exit 0
+  cd -- "$1" || fail "cannot open $1"
+  list_files "$2" "$3" | sort -k1,1nr -k3r | pick_reports "$2" | while read -r answer created size path; do
+    [ "$answer" != more ] || { field more && continue; }
+    path=${path%/}
+    while [ "$path" != "${path#*//}" ]; do path="${path%%//*}
+${path#*//}"; done
+    is_plain_file "$path" || continue
+    if [ -r "$path" ]; then print_report "$2"; else echo "cannot read $1/${path#./}" >&2; fi
+  done
+)
+
+print_inbox() {
+  for tool in find stat awk sort head tail; do
+    command -v "$tool" >/dev/null || fail "$tool is not installed"
+  done
+  stat_flag=-c stat_format='//stat %Y %Z %s %n'
+  stat -c %Y / >/dev/null 2>&1 || stat_flag=-f stat_format='//stat %m %c %z %N'
+  unwanted=$(cat)
+  print_jobs
+  print_folder "$home/cron/output" "" './*/*' || exit
+  [ -z "$mailbox" ] || print_folder "$mailbox" mailbox/ './*' || exit
+}
+
+print_one() {
+  folder=$home/cron/output name=$1
+  case $1 in
+    */*/* | .* | */.*) return 0 ;;
+    mailbox/*) [ -z "$mailbox" ] || folder=$mailbox name=${1#mailbox/} ;;
+  esac
+  if [ -L "$folder/${name%%/*}" ] || ! is_plain_file "$folder/$name"; then return 0; fi
+  [ -r "$folder/$name" ] || fail "cannot read $folder/$name"
+  field text && head -c "$2" <"$folder/$name" | bytes
+}
+
+case $1 in
+  jobs) print_jobs ;;
+  inbox) mark=$2 most=$3 && print_inbox ;;
+  read) print_one "$2" "$3" ;;
+esac
+field end

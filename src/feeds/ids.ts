@@ -1,0 +1,20 @@
+import { HailError } from "../errors.ts";
+import { excerpt } from "../text/characters.ts";
+import { visibleText } from "../text/visible_text.ts";
+
+/** An agent's id for a report, in a form that can be printed on one line and typed back. */
+export function spelledId(id: string): string {
+  return visibleText(
+    id.replace(/[\t\n\r]|\\(?=u\{)/g, (unseen) => `\\u{${unseen.charCodeAt(0).toString(16)}}`),
+  );
+}
+
+export function originalId(spelled: string): string {
+  return spelled.replace(/\\u\{([\da-f]{1,5})\}/g, (_, code) => String.fromCodePoint(parseInt(code, 16)));
+}
+
+/** Throws for an id that a feed could take for a way out of its folder. */
+export function checkId(id: string): void {
+  if (id !== "" && id.length <= 2000 && !/^\/|\0|(^|\/)\.\.(\/|$)/.test(id)) return;
+  throw new HailError("other", `"${excerpt(spelledId(id), 60)}" is not a report's id. See: hail inbox --all`);
+}

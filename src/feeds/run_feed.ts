@@ -1,0 +1,82 @@
+import { programProblem } from "../agents/program_problem.ts";
+import type { Services } from "../calls/services.ts";
+import type { Agent } from "../config/agent.ts";
+import { HailError } from "../errors.ts";
+import type { Job } from "../runner/job.ts";
+import { SH } from "../runner/local_shell.ts";
+import { orAfter } from "../runner/waiting.ts";
+import { maskSecrets } from "../text/mask_secrets.ts";
+import { shellPath } from "../text/shell_quote.ts";
+import { lineOf } from "./values.ts";
+
+const LONGEST_SECONDS = 60;
+const MOST_CHARACTERS = 16_000_000;
+
+/** Whose feed is read, and with what. */
+export interface Reading {
+  readonly agent: Agent;
+  readonly services: Pick<Services, "runner" | "config" | "warn">;
+  readonly signal: AbortSignal;
+}
+
+export interface FeedOutput {
+  readonly code: number;
+  readonly stdout: string;
+  /** The end of it, masked and on one line. */
+  readonly stderr?: string;
+}
+
+/** Lines of sh, because only the agent's machine knows what `~` stands for. */
+function folderExports({ feed }: Agent): string {
+  return Object.entries({ HERMES_HOME: feed?.hermesHome, HAIL_MAILBOX: feed?.mailbox })
+    .flatMap(([name, folder]) => folder ? `export ${name}=${shellPath(folder)}` : []).join("\n");
+}
+
+/** Runs a program where the agent lives. Throws unless it ran to its end within the limits. */
+export async function runFeed(
+  { agent, services, signal }: Reading,
+  program: Pick<Job, "argv"> & Partial<Pick<Job, "input" | "variables" | "programWord" | "cwd">>,
+): Promise<FeedOutput> {
+  const timeoutSeconds = Math.min(agent.timeoutSeconds ?? LONGEST_SECONDS, LONGEST_SECONDS);
+  const job: Job = {
+    input: "",
+    variables: {},
+    programWord: SH,
+    cwd: agent.cwd,
+    ...program,
+    script: folderExports(agent),
+    remote: agent.host ? { host: agent.host, isPinned: false, reuseConnection: agent.sshReuse } : undefined,
+    secretVariables: services.config.secretVariables,
+    path: agent.path,
+    timeoutSeconds,
+  };
+  const tooLarge = new AbortController();
+  let stdout = "";
+  const ending = await services.runner.run(job, {
+    signal: orAfter(AbortSignal.any([signal, tooLarge.signal]), timeoutSeconds),
+    onOutput(text) {
+      if (stdout.length + text.length > MOST_CHARACTERS) tooLarge.abort();
+      else stdout += text;
+    },
+  });
+  signal.throwIfAborted();
+  if (tooLarge.signal.aborted) {
+    throw feedFailure(
+      `its feed printed over ${MOST_CHARACTERS / 1e6} million characters. Have it list less.`,
+    );
+  }
+  if (ending.kind === "not_started") throw ending.error;
+  if (ending.kind === "stopped") {
+    throw new HailError("temporary", `its feed did not answer within ${timeoutSeconds} s. Try again later.`);
+  }
+  if (ending.kind === "disconnected") {
+    throw new HailError("temporary", `the connection to ${agent.host} broke. Try again.`);
+  }
+  const problem = programProblem(agent, ending.check);
+  if (problem) throw feedFailure(problem);
+  return { code: ending.code, stdout, stderr: lineOf(maskSecrets(ending.stderr).slice(-300), 300) };
+}
+
+export function feedFailure(problem: string): HailError {
+  return new HailError("other", problem);
+}

@@ -1,0 +1,59 @@
+// How the values of any feed are read, whatever their type turns out to be.
+
+import { excerpt } from "../text/characters.ts";
+import { type JsonObject, valueAt } from "../text/json.ts";
+import { plainText } from "../text/plain_text.ts";
+import type { ScheduledJob } from "./feed.ts";
+
+const ISO_TIME =
+  /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$/i;
+const YEAR_10000 = 253_402_300_800;
+/** As seconds this is the year 5138, and as milliseconds 1973. */
+const LEAST_MILLISECONDS = 1e11;
+
+/** One clean line, or undefined for a value that is empty or not text. */
+export function lineOf(value: unknown, limit = 120): string | undefined {
+  if (typeof value !== "string" && typeof value !== "number") return undefined;
+  return excerpt(plainText(String(value)), limit) || undefined;
+}
+
+export function previewOf(value: unknown): string {
+  return lineOf(value, 240) ?? "";
+}
+
+/** ISO 8601, which is UTC unless it has a zone, or Unix seconds or milliseconds. */
+export function timeOf(value: unknown): number | undefined {
+  const seconds = typeof value === "number"
+    ? value / (value < LEAST_MILLISECONDS ? 1 : 1000)
+    : isoSeconds(typeof value === "string" ? value.trim() : "");
+  return seconds > 0 && seconds < YEAR_10000 ? seconds : undefined;
+}
+
+function isoSeconds(text: string): number {
+  const [, date, time = "00:00", zone = "Z"] = ISO_TIME.exec(text) ?? [];
+  const offset = /\d/.test(zone) ? `${zone.slice(0, 3)}:${zone.length > 3 ? zone.slice(-2) : "00"}` : "Z";
+  return date ? Date.parse(`${date}T${time.replace(",", ".")}${offset}`) / 1000 : NaN;
+}
+
+/** A job from fields with the names that a `feed_command` uses. */
+export function jobOf(fields: JsonObject): Omit<ScheduledJob, "agent"> {
+  const { id, name, state, enabled, schedule, next_run, last_run, last_status } = fields;
+  return {
+    id: lineOf(id),
+    name: lineOf(name),
+    state: lineOf(state),
+    enabled: !/^(false|0|no)$/i.test(String(typeof enabled === "object" || enabled)),
+    schedule: [schedule, ...["display", "expr", "kind"].map((key) => valueAt(schedule, key))]
+      .map((value) => lineOf(value)).find(Boolean),
+    nextRun: timeOf(next_run),
+    lastRun: timeOf(last_run),
+    lastStatus: lineOf(last_status),
+  };
+}
+
+/** Whether an answer says that there is nothing to report, by the rule that Hermes delivers by. */
+export function isSilent(answer: string): boolean {
+  const lines = answer.trim().split("\n");
+  const isToken = (line = ""): boolean => /^(\[SILENT\]|SILENT|NO[_ ]REPLY)$/i.test(line.trim());
+  return /^(\[SILENT\]|$)/i.test(answer.trim()) || isToken(lines[0]) || isToken(lines.at(-1));
+}
