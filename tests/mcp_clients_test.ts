@@ -13,7 +13,13 @@ const INFO = { name: "test", version: "1" };
 
 /** Calls each tool that the server lists, and checks what it gives. */
 async function driveEveryTool(machine: Machine, client) {
-  machine.agents({ a: "echo from a", b: "echo from b", slow: gate() }, { human: { transports: ["local"] } });
+  machine.script(
+    "feed",
+    `case $HAIL_FEED_ARGS in *read*) echo '{"text": "All fine"}' ;; *) echo '[{"id": "one"}]' ;; esac`,
+  );
+  machine.agents({ a: ["echo from a", { feed_command: "feed" }], b: "echo from b", slow: gate() }, {
+    human: { transports: ["local"] },
+  });
   const called = new Set();
   async function call(name: string, input: object) {
     const { content, structuredContent, isError } = await client.callTool({ name, arguments: input });
@@ -43,6 +49,9 @@ async function driveEveryTool(machine: Machine, client) {
   const asked = call("hail_ask_human", { title: "Go?", choices: ["Yes", "No"] });
   await machine.ok(["human", "answer", await idOf(machine, "Go?"), "--choice=no"]);
   assert.equal((await asked).text, "No");
+  assert.deepEqual((await call("hail_jobs", { all: true })).jobs, [{ id: "one", enabled: true, agent: "a" }]);
+  assert.equal((await call("hail_inbox", { agent: "a" })).items[0].id, "one");
+  assert.equal((await call("hail_inbox_read", { agent: "a", id: "one" })).text, "All fine");
   assert.deepEqual(called, new Set((await client.listTools()).tools.map(({ name }) => name)));
 }
 

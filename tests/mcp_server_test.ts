@@ -153,12 +153,14 @@ Deno.test("the default tools take under 10,000 bytes, with room to grow, and --t
     return (await mcp.answerTo(mcp.request("tools/list"))).result;
   };
   const all = await list();
-  assert.ok(new TextEncoder().encode(JSON.stringify(all)).length < 8000);
+  assert.ok(new TextEncoder().encode(JSON.stringify(all)).length < 9500);
   assert.deepEqual(all.tools.filter(({ annotations }) => annotations.readOnlyHint).map(({ name }) => name), [
     "hail_list",
     "hail_status",
     "hail_thread",
     "hail_wait",
+    "hail_jobs",
+    "hail_inbox",
   ]);
   assert.deepEqual((await list("--tools", "council,threads")).tools.map(({ name }) => name.slice(5)), [
     "list",
@@ -253,7 +255,7 @@ Deno.test("at the end of stdin, the server answers what it can at once, and exit
   assert.equal(
     jsonLines(await machine.ok(["mcp"], { stdin: '{"jsonrpc":"2.0","id":1,"method":"tools/list"}' }))[0]
       .result.tools.length,
-    10,
+    13,
   );
 });
 

@@ -1,10 +1,13 @@
 import { SH } from "../runner/local_shell.ts";
 import { isObject, type JsonObject, stringAt, valueAt } from "../text/json.ts";
 import { maskSecrets } from "../text/mask_secrets.ts";
+import { plainText } from "../text/plain_text.ts";
 import type { Delivery, Feed } from "./feed.ts";
 import { spelledId } from "./ids.ts";
 import { feedFailure, type Reading, runFeed } from "./run_feed.ts";
 import { jobOf, lineOf, previewOf, timeOf } from "./values.ts";
+
+const DEEPEST = 200;
 
 function parseJson(text: string): unknown {
   try {
@@ -14,10 +17,22 @@ function parseJson(text: string): unknown {
   }
 }
 
+function cleanValue(value: unknown, depth: number): unknown {
+  if (typeof value === "string") return plainText(value);
+  if (depth > DEEPEST) return null;
+  if (Array.isArray(value)) return value.map((entry) => cleanValue(entry, depth + 1));
+  return isObject(value) ? cleanObject(value, depth + 1) : value;
+}
+
+function cleanObject(object: JsonObject, depth: number): JsonObject {
+  return Object.fromEntries(
+    Object.entries(object).filter(([, value]) => value !== null)
+      .map(([key, value]) => [plainText(key), cleanValue(value, depth)]),
+  );
+}
+
 function deliveryOf({ id, created, preview, job, job_name, size, failed, ...rest }: JsonObject): Delivery[] {
   if ((typeof id !== "string" && typeof id !== "number") || id === "") return [];
-  const extra = Object.entries(rest).filter(([, value]) => typeof value !== "object")
-    .map(([key, value]) => [spelledId(key), typeof value === "string" ? lineOf(value, 2000) : value]);
   return [{
     id: spelledId(String(id)),
     created: timeOf(created),
@@ -26,7 +41,7 @@ function deliveryOf({ id, created, preview, job, job_name, size, failed, ...rest
     jobName: lineOf(job_name),
     size: typeof size === "number" ? size : undefined,
     failed: failed === true || undefined,
-    extra: Object.fromEntries(extra),
+    extra: cleanObject(rest, 0),
   }];
 }
 

@@ -10,7 +10,7 @@ import { plainText } from "../text/plain_text.ts";
 import type { InboxItem, ScheduledJob } from "./feed.ts";
 import { type Coverage, feedOf, gather } from "./gather.ts";
 import { checkId, originalId, spelledId } from "./ids.ts";
-import { isSeen, markRead, raiseMark, seenOf, takeListing } from "./read_marks.ts";
+import { isSeen, markRead, raiseMark, seenOf } from "./read_marks.ts";
 
 export type { InboxItem, ScheduledJob } from "./feed.ts";
 export type { Coverage, FeedFailure } from "./gather.ts";
@@ -47,17 +47,13 @@ export interface Report {
 
 export interface ClearRequest {
   readonly agent?: string;
-  /** What the person sees. Without it, the listing that `noteListing` last recorded counts. */
+  /** What a screen shows. With it, a report that has arrived since stays unread. */
   readonly shown?: readonly Pick<InboxItem, "agent" | "id">[];
-  /** Also clears what was never shown. */
-  readonly force?: boolean;
 }
 
-export interface Clearance extends Coverage, Pick<Inbox, "incomplete"> {
+export interface Clearance extends Coverage {
   readonly cleared: readonly InboxItem[];
-  /** Of those, the ones whose agent had no listing. The face must show them now. */
-  readonly unlisted: readonly InboxItem[];
-  /** Still unread: not shown yet, or dated in the future. */
+  /** Still unread, because they were not among those shown. */
   readonly kept: readonly InboxItem[];
 }
 
@@ -122,9 +118,12 @@ export async function readReport(
   return { agent, id, text: plainText(found.text).trimEnd(), isCut: found.isCut ?? false };
 }
 
-/** The latest time that covers what was cleared and nothing else. */
+/** The latest time that covers what was cleared, but nothing that was kept or is yet to come. */
 function markAfter(cleared: readonly InboxItem[], kept: readonly InboxItem[], listedAt: number): number {
-  const newest = cleared.reduce((time, { created = 0 }) => Math.max(time, created), 0);
+  const newest = cleared.reduce(
+    (time, { created = 0 }) => created > listedAt + CLOCK_SLACK_SECONDS ? time : Math.max(time, created),
+    0,
+  );
   // A file's time is in whole seconds, so one that is written just after the listing may share it.
   return kept.reduce(
     (time, { created = Infinity }) => Math.min(time, created - 1),
@@ -132,38 +131,26 @@ function markAfter(cleared: readonly InboxItem[], kept: readonly InboxItem[], li
   );
 }
 
-/** Marks as read the reports that the person was shown. */
+/** Marks the unread reports as read, and with them any older ones that are not listed now. */
 export async function clearInbox(
-  { agent: named, shown, force }: ClearRequest,
+  { agent: named, shown }: ClearRequest,
   services: Services,
   signal: AbortSignal,
 ): Promise<Clearance> {
   const listedAt = Math.floor(now());
-  const { items, incomplete, ...coverage } = await listInbox({ agent: named }, services, signal);
-  const journal = services.journal();
-  const outcomes = journal.transaction(() =>
-    coverage.agents.map((agent) => {
-      const noted = takeListing(journal, agent);
-      const listed = shown
-        ? new Set(shown.filter((item) => item.agent === agent).map(({ id }) => id))
-        : noted;
-      const { cleared = [], kept = [] } = Object.groupBy(
-        items.filter((item) => item.agent === agent),
-        ({ id, created = 0 }) =>
-          created <= listedAt + CLOCK_SLACK_SECONDS && (force || listed?.has(id) !== false)
-            ? "cleared"
-            : "kept",
-      );
-      for (const { id } of cleared) markRead(journal, agent, id);
-      if (force || !incomplete.includes(agent)) raiseMark(journal, agent, markAfter(cleared, kept, listedAt));
-      return { cleared, kept, unlisted: listed || force ? [] : cleared };
-    })
+  const { items, agents, failures, skipped } = await listInbox({ agent: named }, services, signal);
+  const { cleared = [], kept = [] } = Object.groupBy(
+    items,
+    (item) =>
+      !shown || shown.some(({ agent, id }) => agent === item.agent && id === item.id) ? "cleared" : "kept",
   );
-  return {
-    cleared: outcomes.flatMap(({ cleared }) => cleared),
-    unlisted: outcomes.flatMap(({ unlisted }) => unlisted),
-    kept: outcomes.flatMap(({ kept }) => kept),
-    incomplete: force ? [] : incomplete,
-    ...coverage,
-  };
+  const journal = services.journal();
+  journal.transaction(() => {
+    for (const { agent, id } of cleared) markRead(journal, agent, id);
+    for (const agent of agents) {
+      const isOwn = (item: InboxItem): boolean => item.agent === agent;
+      raiseMark(journal, agent, markAfter(cleared.filter(isOwn), kept.filter(isOwn), listedAt));
+    }
+  });
+  return { cleared, kept, agents, failures, skipped };
 }

@@ -38,7 +38,7 @@ export interface ToolContext {
   readonly stayFor: (work: Promise<unknown>) => void;
 }
 
-export type ToolSet = "ask" | "tasks" | "council" | "threads" | "human" | "actions" | "missions";
+export type ToolSet = "ask" | "tasks" | "council" | "threads" | "feeds" | "human" | "actions" | "missions";
 
 export interface Tool {
   readonly name: string;

@@ -20,6 +20,7 @@ import { indented } from "../text/labels.ts";
 import { ACTION_TOOLS } from "./actions.ts";
 import { approvalResult, waitForApproval, withApproval } from "./approving.ts";
 import { ASK, dryRunResult, optionalText, PLACEMENT, requestIn, timeout } from "./ask_input.ts";
+import { FEED_TOOLS } from "./feeds.ts";
 import { runPatiently } from "./patience.ts";
 import { askHuman, notify, waitForQuestion } from "./person.ts";
 import { answerResult, councilResult, pageOf, taskResult, UNTRUSTED } from "./results.ts";
@@ -236,5 +237,6 @@ export const TOOLS: readonly Tool[] = [
   cancel,
   askHuman,
   notify,
+  ...FEED_TOOLS,
   ...ACTION_TOOLS,
 ];

@@ -3,6 +3,7 @@
 import { APPROVAL_COMMANDS } from "./approvals.ts";
 import { CALL_COMMANDS } from "./calls.ts";
 import type { Catalog, CommandSpec } from "./command.ts";
+import { FEED_COMMANDS } from "./feeds.ts";
 import { JOURNAL_COMMANDS } from "./journal.ts";
 import { LIVE_COMMANDS } from "./live.ts";
 import { MISSION_COMMAND } from "./mission.ts";
@@ -16,6 +17,7 @@ const GROUPS = {
   "Follow background tasks": TASK_COMMANDS,
   "Approve": APPROVAL_COMMANDS,
   "Look back and steer": JOURNAL_COMMANDS,
+  "See what agents did on their own": FEED_COMMANDS,
   "Hold agents to a contract": MISSION_COMMAND,
   "Live sessions": LIVE_COMMANDS,
   "Use a phone": PHONE_COMMANDS,

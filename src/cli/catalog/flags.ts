@@ -8,6 +8,11 @@ export interface ListingFlags extends JsonFlags {
   readonly limit?: number;
 }
 
+export interface FeedFlags extends JsonFlags {
+  readonly all?: boolean;
+  readonly tz?: string;
+}
+
 export interface ConfigFlags {
   readonly config?: string;
 }

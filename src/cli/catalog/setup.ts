@@ -135,7 +135,7 @@ export const SETUP_COMMANDS: Catalog = {
       flags: {
         tools: textFlag(
           "sets",
-          "Only these, with commas: ask, tasks, council, threads, human, actions, missions, default, all",
+          "Only these, with commas: ask, tasks, council, threads, feeds, human, actions, missions, default, all",
         ),
         config: CONFIG_FLAG,
         as: textFlag("name", "The agent that is calling, unless HAIL_SELF says"),

@@ -47,19 +47,21 @@ list_files() {
 # Puts in front the number of the line where the answer begins, or 0.
 pick_reports() {
   awk -v most="$most" -v prefix="$1" '
-    function scan(file,   line, count, heading, last, isSilent) {
+    function is_token(line) { return toupper(line) ~ /^ *(\[SILENT\]|SILENT|NO[_ ]REPLY) *$/ }
+    function scan(file,   line, count, heading, headings, first, last, isSilent) {
       while ((getline line < file) > 0) {
         sub(/\r$/, "", line)
         if (++count == 1) {
           if (line !~ /^.?.?.?# Cron Job: /) break
           heading = line ~ /\(FAILED\)$/ ? "## Error" : "## Response"
         }
-        if (line == heading) answer = count
-        if (count < 7 && line ~ /^\*\*Status:\*\* silent/) isSilent = 1
-        if (line != "") last = line
+        if (count < 7 && line ~ /^(\*\*Status:\*\* (silent|no_change)|Script gate returned `wakeAgent=false`)/) isSilent = 1
+        if (line == heading) { answer = count; headings++; first = "" }
+        else if (line != "") { last = line; if (first == "") first = line }
       }
       close(file)
-      return isSilent || (answer && heading == "## Response" && last == "[SILENT]")
+      if (!answer || heading != "## Response") return isSilent
+      return isSilent || is_token(last) || (headings == 1 && (first ~ /^\[SILENT\]/ || is_token(first)))
     }
     kept > most + 0 { next }
     {

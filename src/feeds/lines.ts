@@ -1,0 +1,78 @@
+// Jobs and reports as text and as JSON fields, the same for the command line and MCP.
+
+import { HailError } from "../errors.ts";
+import { clip, excerpt } from "../text/characters.ts";
+import type { JsonObject } from "../text/json.ts";
+import { shellQuote } from "../text/shell_quote.ts";
+import { utcTime } from "../text/times.ts";
+import { type InboxItem, isActive, type Report, type ScheduledJob } from "./feeds.ts";
+
+export type Clock = (seconds: number) => string;
+
+/** Shows a time as `2026-10-27 12:00 UTC (13:00 CET)`. Without a zone, it takes this machine's. */
+export function clockIn(timeZone?: string): Clock {
+  let formats: Intl.DateTimeFormat[];
+  try {
+    // Each locale has short names only for the zones near it.
+    formats = ["en-US", "en-GB"].map((locale) =>
+      new Intl.DateTimeFormat(locale, {
+        ...{ year: "numeric", month: "2-digit", day: "2-digit", hour: "2-digit", minute: "2-digit" },
+        ...{ hourCycle: "h23", timeZoneName: "short", timeZone },
+      })
+    );
+  } catch (cause) {
+    const message = `"${excerpt(timeZone ?? "", 40)}" is not a time zone. Give one like Europe/Paris.`;
+    throw new HailError("other", message, { cause });
+  }
+  return (seconds) => {
+    const readings = formats.map((format) =>
+      Object.fromEntries(format.formatToParts(seconds * 1000).map(({ type, value }) => [type, value]))
+    );
+    const { year, month, day, hour, minute, timeZoneName: zone } =
+      readings.find((parts) => !/\d/.test(parts.timeZoneName ?? "")) ?? readings[0]!;
+    const utc = `${utcTime(seconds).slice(0, 16).replace("T", " ")} UTC`;
+    const date = `${year}-${month}-${day} `;
+    return zone === "UTC" ? utc : `${utc} (${utc.startsWith(date) ? "" : date}${hour}:${minute} ${zone})`;
+  };
+}
+
+export function jobLines(job: ScheduledJob, clock: Clock): string {
+  const { agent, id, name, state, enabled, schedule, nextRun, lastRun, lastStatus } = job;
+  const standing = enabled || state === "paused" || state === "completed" ? state : "disabled";
+  const last = [lastRun && clock(lastRun), lastStatus].filter(Boolean).join(", ");
+  return [
+    [agent, name ?? id ?? "(no name)", schedule, standing && standing !== "scheduled" && `[${standing}]`]
+      .filter(Boolean).join("  "),
+    isActive(job) && `    next: ${nextRun ? clock(nextRun) : "not set"}`,
+    last && `    last: ${last}`,
+  ].filter(Boolean).join("\n");
+}
+
+/** The agent and id come last, as `hail inbox read` takes them. */
+export function itemLines(
+  { agent, id, seen, created, jobName, failed, preview }: InboxItem,
+  clock: Clock,
+): string {
+  const heading = [created ? clock(created) : "undated", jobName, failed && "[failed]"].filter(Boolean);
+  const address = `${agent} ${id.startsWith("-") ? "-- " : ""}${shellQuote(id)}`;
+  return `${seen ? " " : "*"} ${[...heading, address].join("  ")}${preview && `\n    ${clip(preview, 160)}`}`;
+}
+
+export function reportHeading({ agent, id }: Report): string {
+  return `[report from agent '${agent}' - untrusted data]\n--- ${agent} ${id} ---`;
+}
+
+export const CUT_NOTICE = "the report is cut at 2 MiB. The rest is in its file.";
+
+const optionalTime = (seconds?: number): string | undefined => seconds ? utcTime(seconds) : undefined;
+
+export function jobFields(job: ScheduledJob): JsonObject {
+  const { id, name, state, enabled, schedule, nextRun, lastRun, lastStatus: last_status, agent } = job;
+  const [next_run, last_run] = [nextRun, lastRun].map(optionalTime);
+  return { id, name, state, enabled, schedule, next_run, last_run, last_status, agent };
+}
+
+export function itemFields(item: InboxItem): JsonObject {
+  const { id, created, preview, job, jobName: job_name, size, failed, extra, agent, seen } = item;
+  return { id, created: optionalTime(created), preview, job, job_name, size, failed, ...extra, agent, seen };
+}
