@@ -127,7 +127,7 @@ Deno.test("an invalid ask exits 2, runs nothing and leaves no row", async () => 
 Deno.test("--help and --dry-run never reach the agent or the journal", async () => {
   await using machine = new Machine();
   machine.fake(RECORD, { preset: "codex" });
-  assert.match(await machine.ok(["fake", "tell me", "--help"]), /USAGE[^]*--dry-run/);
+  assert.match(await machine.ok(["fake", "tell me", "--help"]), /Usage[^]*--dry-run/);
   assert.match(await machine.ok(["fake", "-h"]), /USAGE/);
   assert.match(
     await machine.ok(["fake", "hi", "--dry-run", "--mode", "advice", "--model", "m1"]),

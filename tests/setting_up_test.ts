@@ -26,8 +26,6 @@ Deno.test("help and version work under every spelling, through a link, and besid
   for (const word of ["version", "-V", "--version"]) {
     assert.equal(await machine.ok([word]), `hail ${manifest.version}`);
   }
-  assert.match(await machine.ok(["help", "add"]), /--preset/);
-  await machine.fails(2, ["help", "docter"], /Did you mean "doctor"/);
   await machine.fails(2, ["list", "--all"], /--all is not a flag/);
   Deno.symlinkSync(HAIL, machine.path("tools/hail"));
   assert.equal((await machine.spawn("sh", ["-c", "hail version"]).done).code, 0);

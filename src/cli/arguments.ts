@@ -11,6 +11,11 @@ interface KnownFlag {
   readonly mayRepeat: boolean;
 }
 
+/** `--dry-run` for `dryRun`. */
+export function longSpelling(key: string): string {
+  return `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+}
+
 function knownFlags({ buildParser }: CommandSpec): Map<string, KnownFlag> {
   const { parameters } = buildParser();
   const flags = new Map<string, KnownFlag>([["--help", {
@@ -19,7 +24,7 @@ function knownFlags({ buildParser }: CommandSpec): Map<string, KnownFlag> {
     mayRepeat: false,
   }]]);
   for (const [key, flag] of Object.entries(parameters.flags ?? {})) {
-    const name = `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+    const name = longSpelling(key);
     const known = { name, takesValue: flag.kind !== "boolean", mayRepeat: "variadic" in flag };
     flags.set(name, known);
     for (const [alias, target] of Object.entries(parameters.aliases ?? {})) {

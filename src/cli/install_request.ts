@@ -8,7 +8,7 @@ import type { Session } from "./session.ts";
 
 export const DEFAULT_LINK_FOLDER = "~/.local/bin";
 
-const TARGETS = [...CLIENTS.map(({ target }) => target), "all", "mcp", "cli"];
+export const TARGETS: readonly string[] = [...CLIENTS.map(({ target }) => target), "all", "mcp", "cli"];
 
 const PAST: Readonly<Record<Change["action"], string>> = {
   add: "added",

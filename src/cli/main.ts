@@ -9,16 +9,17 @@ import { ownArguments, VERSION } from "../runner/self.ts";
 import { valueAt } from "../text/json.ts";
 import { didYouMean } from "../text/likely_name.ts";
 import type { CommandSpec } from "./catalog/command.ts";
-import { COMMANDS, overview, verbOverview } from "./catalog/commands.ts";
+import { COMMANDS } from "./catalog/commands.ts";
 import { jsonLine } from "./json_line.ts";
 import { parse } from "./parse.ts";
 import { Session } from "./session.ts";
 import { Terminal } from "./terminal.ts";
 
-/** Commands with which hail starts itself, or a hook starts it. No agent's name can begin with `_`. */
+/** Commands with which hail starts itself, or a hook or shell starts it. No agent's name can begin with `_`. */
 const INTERNAL = new Map<string, () => Promise<{ run: (session: Session, args: string[]) => Promise<void> }>>(
   [
     ["_demo-agent", () => import("./commands/demo_agent.ts")],
+    ["_complete", () => import("./completion/complete.ts")],
     ["_task", () => import("./commands/task_worker.ts")],
     ["_owner-question", () => import("./commands/owner_question.ts")],
     ["_permission-hook", () => import("./commands/permission_hook.ts")],
@@ -38,45 +39,32 @@ function isShadowed(command: string, environment: Environment): boolean {
   }
 }
 
+async function showHelp(words: string[], session: Session): Promise<void> {
+  await (await import("./help/help.ts")).showHelp(words, session);
+}
+
 async function runCommand(
   name: string,
   command: CommandSpec,
   args: string[],
   session: Session,
 ): Promise<number | void> {
-  const { environment, terminal } = session;
   const [verb, ...rest] = args;
   if (command.verbs && verb !== undefined) {
     const verbs = await command.verbs();
     if (Object.hasOwn(verbs, verb)) return await runCommand(`${name} ${verb}`, verbs[verb]!, rest, session);
-    if (["help", "--help", "-h"].includes(verb)) return terminal.print(verbOverview(name, verbs));
+    if (["help", "--help", "-h"].includes(verb)) return await showHelp([name, ...rest], session);
     if (!verb.startsWith("-")) {
       const hint = didYouMean(verb, Object.keys(verbs));
       throw new HailError("usage", `hail ${name} has no command "${verb}".${hint} See: hail help ${name}`);
     }
   }
-  const work = await parse(name, command, args, terminal);
-  if (work && command.access !== "none" && agentInEnvironment(environment.variables)) {
+  const work = await parse(name, command, args);
+  if (!work) return await showHelp(name.split(" "), session);
+  if (command.access !== "none" && agentInEnvironment(session.environment.variables)) {
     checkAccess((await session.config()).policy, command.access, `hail ${name}`);
   }
-  return await work?.(session);
-}
-
-async function showHelp([topic, verb]: string[], session: Session): Promise<void> {
-  const { terminal } = session;
-  if (topic === "agents") return await (await import("./commands/help_agents.ts")).run(session);
-  if (topic === "human") return void await (await import("./human/main.ts")).run(session, []);
-  if (topic === undefined || ["help", "version", "--help", "-h"].includes(topic)) {
-    return terminal.print(overview());
-  }
-  const command = COMMANDS.get(topic);
-  if (command) {
-    return void await runCommand(topic, command, [...command.verbs && verb ? [verb] : [], "--help"], session);
-  }
-  throw new HailError(
-    "usage",
-    `there is no help on "${topic}".${didYouMean(topic, ["agents", ...COMMANDS.keys()])} See: hail help`,
-  );
+  return await work(session);
 }
 
 async function dispatch(args: string[], session: Session): Promise<number | void> {

@@ -10,7 +10,6 @@ import {
 import { HailError, messageOf } from "../errors.ts";
 import { sortArguments } from "./arguments.ts";
 import type { CommandSpec, Context, Work } from "./catalog/command.ts";
-import type { Terminal } from "./terminal.ts";
 
 function describe(error: unknown): string {
   if (error instanceof UnsatisfiedPositionalError) return `the ${error.placeholder} is missing`;
@@ -22,14 +21,14 @@ function describe(error: unknown): string {
   }`;
 }
 
-/** Returns the work that the arguments ask for, or nothing after printing help. Throws a `usage` error. */
+/** Returns the work that the arguments ask for, or nothing if they ask for help. Throws a `usage` error. */
 export async function parse(
   name: string,
   command: CommandSpec,
   args: string[],
-  terminal: Terminal,
 ): Promise<Work | undefined> {
   const { flags, words } = sortArguments(args, command);
+  if (flags.includes("--help")) return;
   const application = buildApplication(command.buildParser(), {
     name: `hail ${name}`,
     scanner: { caseStyle: "allow-kebab-for-camel", allowArgumentEscapeSequence: true },
@@ -40,12 +39,12 @@ export async function parse(
   const complaints: string[] = [];
   const context: Context = {
     process: {
-      stdout: { write: (text) => terminal.write(text) },
+      stdout: { write() {} },
       stderr: { write: (text) => void complaints.push(text.trim()) },
     },
     accept: (accepted) => work = accepted,
   };
-  await run(application, flags.includes("--help") ? flags : [...flags, "--", ...words], context);
+  await run(application, [...flags, "--", ...words], context);
   if (complaints.length > 0) throw new HailError("usage", `${complaints.join(". ")}. See: hail help ${name}`);
   return work;
 }

@@ -2,7 +2,10 @@ import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
 const apt = (name: string) => `sudo apt-get install ${name}`;
-const loginShell = (name: string) => ({ suites: `${name} as the remote login shell`, install: apt(name) });
+const loginShell = (name: string, more = "") => ({
+  suites: `${name} as the remote login shell${more}`,
+  install: apt(name),
+});
 const agent = (name: string) => ({
   suites: `real ${name}`,
   install: `scripts/install-test-programs ${name}`,
@@ -13,9 +16,9 @@ export const PROGRAMS: Record<string, { suites: string; install: string; isSlow?
   sshd: { suites: "everything over a real SSH connection", install: apt("openssh-server") },
   tmux: { suites: "hail on a terminal", install: apt("tmux") },
   chromium: { suites: "the phone page in a browser", install: apt("chromium") },
-  fish: loginShell("fish"),
+  fish: loginShell("fish", ", and its completions"),
   tcsh: loginShell("tcsh"),
-  zsh: loginShell("zsh"),
+  zsh: loginShell("zsh", ", and its completions"),
   dash: loginShell("dash"),
   busybox: { suites: "a far side with BusyBox alone", install: apt("busybox") },
   shellcheck: { suites: "the lint of the shell scripts", install: apt("shellcheck") },

@@ -12,7 +12,7 @@ import {
 import type { AskFlags, ConfigFlags, CouncilFlags, JsonFlags, SendFlags } from "./flags.ts";
 
 const CALL_FLAGS = {
-  thread: textFlag("id", "Continue a thread, so that the agent sees the earlier exchanges"),
+  thread: textFlag("thread", "Continue a thread, so that the agent sees the earlier exchanges"),
   mode: textFlag(
     "mode",
     "Read-only: advice, plan, draft. Or action (your default), execute (once approved), request-approval",
@@ -21,7 +21,7 @@ const CALL_FLAGS = {
     ...textFlag("file", "Send this text file along, or with - what is piped in"),
     variadic: true,
   } as const,
-  timeout: secondsFlag("End the agent after this many seconds, or a time such as 10m"),
+  timeout: secondsFlag("End the agent after this long: seconds, or such as 10m"),
   from: textFlag("name", "For an agent: its own name, from the [hail] header"),
   hop: countFlag("n", "For an agent: its hop, from the [hail] header", 0),
   config: CONFIG_FLAG,
@@ -32,7 +32,7 @@ const ASK_FLAGS = {
   continue: switchFlag("Continue your last thread with this agent"),
   skill: textFlag("name", "Name no agent, and ask the cheapest one with this skill"),
   cwd: textFlag("folder", "Run the agent in this folder, on its own machine"),
-  profile: textFlag("name", "Use the options of this profile. See: hail profiles"),
+  profile: textFlag("profile", "Use the options of this profile. See: hail profiles"),
   preset: { ...textFlag("name", "The same as --profile"), hidden: true },
   model: textFlag("name", "Use this model"),
   provider: textFlag("name", "Use this provider of models"),
@@ -113,7 +113,7 @@ export const CALL_COMMANDS: Catalog = {
     },
     parameters: {
       flags: {
-        agents: textFlag("a,b", "The 2 to 6 members"),
+        agents: textFlag("agents", "The 2 to 6 members, with commas"),
         synth: textFlag("agent", "An agent to sum up the answers"),
         ...CALL_FLAGS,
         mode: textFlag("mode", "Read-only: advice (the default), plan, draft. Or action"),

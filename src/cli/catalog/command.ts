@@ -18,7 +18,7 @@ export type Handler<Flags, Args extends readonly unknown[] = []> = (
 ) => number | void | Promise<number | void>;
 
 export interface CommandSpec {
-  /** The command's name and what follows it, for the overview. */
+  /** The command's name and what follows it. Completion fills in its `<placeholders>` and `[optional]` ones. */
   readonly synopsis: string;
   /** What `cli_access` must allow for an agent to run it. */
   readonly access: "none" | "read" | "all";
@@ -28,6 +28,12 @@ export interface CommandSpec {
   readonly refuses?: readonly string[];
   /** Its subcommands. With none named, the command itself runs. */
   readonly verbs?: () => Promise<Catalog>;
+  readonly docs: {
+    readonly brief: string;
+    readonly fullDescription?: string;
+    /** What follows the command's name, where the synopsis does not say enough. */
+    readonly customUsage?: readonly string[];
+  };
   readonly buildParser: () => Command<Context>;
 }
 
@@ -39,7 +45,7 @@ export function defineCommand<
 >(
   spec:
     & Omit<CommandSpec, "buildParser">
-    & Pick<CommandBuilderArguments<Flags, Args, Context>, "docs" | "parameters">
+    & Pick<CommandBuilderArguments<Flags, Args, Context>, "parameters">
     & { readonly load: () => Promise<{ readonly run: Handler<Flags, Args> }> },
 ): CommandSpec {
   const { docs, parameters, load } = spec;
@@ -88,7 +94,7 @@ export function secondsFlag(brief: string): ValueFlag<number> {
     if (Number(amount) > 0) return Number(amount) * (unit === "h" ? 3600 : unit === "m" ? 60 : 1);
     throw new HailError("usage", "give seconds above 0, or a time such as 10m or 2h");
   };
-  return { kind: "parsed", parse, optional: true, placeholder: "seconds", brief };
+  return { kind: "parsed", parse, optional: true, placeholder: "time", brief };
 }
 
 export function word(

@@ -9,43 +9,26 @@ import { LIVE_COMMANDS } from "./live.ts";
 import { MISSION_COMMAND } from "./mission.ts";
 import { PERSON_COMMANDS } from "./person.ts";
 import { PHONE_COMMANDS } from "./phone.ts";
+import { PROGRAM_COMMANDS } from "./programs.ts";
 import { SETUP_COMMANDS } from "./setup.ts";
 import { TASK_COMMANDS } from "./tasks.ts";
 
-const GROUPS = {
+const CATALOGS: Readonly<Record<string, Catalog>> = {
   "Ask": CALL_COMMANDS,
-  "Follow background tasks": TASK_COMMANDS,
-  "Approve": APPROVAL_COMMANDS,
-  "Look back and steer": JOURNAL_COMMANDS,
-  "See what agents did on their own": FEED_COMMANDS,
-  "Hold agents to a contract": MISSION_COMMAND,
-  "Live sessions": LIVE_COMMANDS,
-  "Use a phone": PHONE_COMMANDS,
-  "Reach the person": PERSON_COMMANDS,
+  "Follow tasks": TASK_COMMANDS,
+  "Catch up": { ...FEED_COMMANDS, ...LIVE_COMMANDS },
+  "Read and steer": JOURNAL_COMMANDS,
+  "Decide": { ...APPROVAL_COMMANDS, ...MISSION_COMMAND },
+  "Be reached": { ...PERSON_COMMANDS, ...PHONE_COMMANDS },
   "Set up": SETUP_COMMANDS,
+  "Connect": PROGRAM_COMMANDS,
 };
 
 export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(
-  Object.values(GROUPS).flatMap((group) => Object.entries(group)),
+  Object.values(CATALOGS).flatMap((group) => Object.entries(group)),
 );
 
-function lineMaker(prefix: string, commands: Iterable<CommandSpec>): (command: CommandSpec) => string {
-  const width = Math.max(...[...commands].map(({ synopsis }) => synopsis.length));
-  return ({ synopsis, buildParser }) => `  ${prefix} ${synopsis.padEnd(width)}  ${buildParser().brief}`;
-}
-
-export function verbOverview(name: string, verbs: Catalog): string {
-  const commands = Object.values(verbs);
-  return [...commands.map(lineMaker(`hail ${name}`, commands)), "", `More: hail ${name} <command> --help`]
-    .join("\n");
-}
-
-/** The text of `hail --help`. */
-export function overview(): string {
-  const line = lineMaker("hail", COMMANDS.values());
-  return [
-    "hail asks AI agents, on this machine or over SSH. New here? Try: hail demo",
-    ...Object.entries(GROUPS).map(([title, group]) => [title, ...Object.values(group).map(line)].join("\n")),
-    "More: hail help <command>, hail help agents (for an AI agent), hail version",
-  ].join("\n\n");
-}
+/** The commands' names, by what the person wants to do. `human` reads its own flags, so no catalog has it. */
+export const GROUPS: readonly (readonly [title: string, names: string[]])[] = Object.entries(CATALOGS).map(
+  ([title, catalog]) => [title, [...title === "Be reached" ? ["human"] : [], ...Object.keys(catalog)]],
+);

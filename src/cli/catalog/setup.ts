@@ -1,30 +1,5 @@
-import {
-  type Catalog,
-  CONFIG_FLAG,
-  countFlag,
-  defineCommand,
-  JSON_FLAG,
-  oneWord,
-  switchFlag,
-  textFlag,
-  word,
-} from "./command.ts";
-import type { AddFlags, DoctorFlags, InstallFlags, JsonFlags, McpFlags, NoFlags } from "./flags.ts";
-
-const INSTALL_TARGET = oneWord(
-  "target",
-  "claude-code, codex, gemini, opencode, hermes, openclaw, pi, all, mcp or cli",
-);
-
-const INSTALL_FLAGS = {
-  project: switchFlag("Only the skill, and in this folder"),
-  projectHint: switchFlag("Also a short block in this folder's CLAUDE.md, GEMINI.md or AGENTS.md"),
-  approvals: switchFlag("For claude-code: also a hook that asks your phone while you are away"),
-  write: switchFlag("For mcp: the entry in this folder's .mcp.json"),
-  dir: textFlag("folder", "For cli: where the link is. The default is ~/.local/bin"),
-  dryRun: switchFlag("List the changes, and make none"),
-  force: switchFlag("Go ahead over what you wrote or edited. It is kept"),
-};
+import { type Catalog, defineCommand, JSON_FLAG, oneWord, switchFlag, textFlag, word } from "./command.ts";
+import type { AddFlags, DoctorFlags, ImportFlags, JsonFlags, NoFlags } from "./flags.ts";
 
 export const SETUP_COMMANDS: Catalog = {
   demo: defineCommand<NoFlags, []>({
@@ -58,12 +33,12 @@ export const SETUP_COMMANDS: Catalog = {
     parameters: {
       flags: {
         preset: textFlag(
-          "name",
+          "preset",
           "How to run it: claude, codex, hermes, command and others",
         ),
         host: textFlag("alias", "The SSH host that it runs on"),
         command: textFlag("line", "For the command preset: a shell command that reads the message on stdin"),
-        set: { ...textFlag("key=value", "Any other setting. May be repeated"), variadic: true },
+        set: { ...textFlag("key=value", "Any other setting"), variadic: true },
       },
       positional: { kind: "tuple", parameters: [{ ...word("name", "What to call it"), optional: true }] },
     },
@@ -71,10 +46,10 @@ export const SETUP_COMMANDS: Catalog = {
   }),
 
   remove: defineCommand<NoFlags, [string]>({
-    synopsis: "remove <name>",
+    synopsis: "remove <agent>",
     access: "all",
     docs: { brief: "Remove an agent" },
-    parameters: { positional: oneWord("name", "The agent") },
+    parameters: { positional: oneWord("agent", "Its name") },
     load: () => import("../commands/remove.ts"),
   }),
 
@@ -86,34 +61,8 @@ export const SETUP_COMMANDS: Catalog = {
     load: () => import("../commands/list.ts"),
   }),
 
-  install: defineCommand<InstallFlags, [string]>({
-    synopsis: "install <target>",
-    access: "all",
-    docs: {
-      brief: "Give an agent hail's skill and MCP tools",
-      fullDescription: "Give an agent hail's skill and MCP tools, or all the agents that are found.\n" +
-        "The target mcp registers only the server, and cli puts this hail on PATH.",
-    },
-    parameters: {
-      flags: {
-        ...INSTALL_FLAGS,
-        print: switchFlag("Show the text, and write nothing. For mcp: entries for Cursor and Claude Desktop"),
-      },
-      positional: INSTALL_TARGET,
-    },
-    load: () => import("../commands/install.ts"),
-  }),
-
-  uninstall: defineCommand<Omit<InstallFlags, "print">, [string]>({
-    synopsis: "uninstall <target>",
-    access: "all",
-    docs: { brief: "Undo the install that had the same target and flags" },
-    parameters: { flags: INSTALL_FLAGS, positional: INSTALL_TARGET },
-    load: () => import("../commands/uninstall.ts"),
-  }),
-
   doctor: defineCommand<DoctorFlags, string[]>({
-    synopsis: "doctor",
+    synopsis: "doctor [agent...]",
     access: "read",
     docs: { brief: "Check the agents and what is installed in them, at no cost" },
     parameters: {
@@ -126,42 +75,29 @@ export const SETUP_COMMANDS: Catalog = {
     load: () => import("../commands/doctor.ts"),
   }),
 
-  mcp: defineCommand<McpFlags, []>({
-    synopsis: "mcp",
-    // The server always starts. Each tool is checked when it is called.
+  completions: defineCommand<NoFlags, [string]>({
+    synopsis: "completions <bash|zsh|fish>",
     access: "none",
-    docs: { brief: "Serve hail's tools to an MCP client, over stdio" },
-    parameters: {
-      flags: {
-        tools: textFlag(
-          "sets",
-          "Only these, with commas: ask, tasks, council, threads, feeds, human, actions, missions, default, all",
-        ),
-        config: CONFIG_FLAG,
-        as: textFlag("name", "The agent that is calling, unless HAIL_SELF says"),
-      },
-    },
-    load: () => import("../commands/mcp.ts"),
+    docs: { brief: "Print the script that makes Tab complete hail" },
+    parameters: { positional: oneWord("shell", "The script's first lines say where it goes") },
+    load: () => import("../completion/scripts.ts"),
   }),
 
-  serve: defineCommand<
-    McpFlags & { listen?: string; port?: number; allowTailnet?: boolean; tokenEnv?: string },
-    []
-  >({
-    synopsis: "serve",
+  import: defineCommand<ImportFlags, [string]>({
+    synopsis: "import <herdr-hitl|hermes-action|hai>",
     access: "all",
-    docs: { brief: "Serve hail's tools to MCP clients, over HTTP" },
+    docs: { brief: "Convert the settings of herdr-hitl or hermes-action, or the state of HAI-MCP" },
     parameters: {
       flags: {
-        listen: textFlag("address", "A loopback or Tailscale address. The default is 127.0.0.1"),
-        port: countFlag("number", "The default is 8765, and 0 picks a free one", 0),
-        allowTailnet: switchFlag("Allow a Tailscale address, and there only peers on the tailnet"),
-        tokenEnv: textFlag("name", "The variable that holds the bearer token. Without it, hail makes one"),
-        tools: textFlag("sets", "Only these, with commas, as for hail mcp"),
-        config: CONFIG_FLAG,
-        as: textFlag("name", "The agent that every client counts as"),
+        from: textFlag(
+          "path",
+          "herdr-hitl's config folder, hermes-action's file or HAI_HOME, if not the usual one",
+        ),
+        mirror: switchFlag("Also post every thread to herdr-hitl's Telegram chat"),
+        dryRun: switchFlag("Show what would be written, and write nothing"),
       },
+      positional: oneWord("tool", "herdr-hitl, hermes-action or hai"),
     },
-    load: () => import("../commands/serve.ts"),
+    load: () => import("../commands/import.ts"),
   }),
 };

@@ -14,7 +14,7 @@ interface FlagSpec {
   readonly help: string;
 }
 
-export const FLAGS = {
+const FLAGS = {
   "title": { short: "t", value: "text", help: "A one-line summary" },
   "message": { short: "m", value: "text", help: "The body, in Markdown. - reads stdin" },
   "message-file": { value: "path", help: "Read the body from a file" },
@@ -25,9 +25,9 @@ export const FLAGS = {
   "attach": { short: "a", value: "path", help: "An image or document. May be repeated" },
   "timeout": { value: "time", help: "How long to wait, as in 15m. 0 waits for ever" },
   "transport": { value: "names", help: "telegram, discord, ntfy, page, local or all" },
-  "channel": { value: "name", help: "messenger, terminal or auto" },
+  "channel": { value: "messenger|terminal|auto", help: "Where to ask, in place of your settings" },
   "agent": { value: "label", help: "The asker's name, as the person sees it" },
-  "thread": { value: "id", help: "The thread that it belongs to" },
+  "thread": { value: "thread", help: "The thread that it belongs to" },
   "default": { value: "text", help: "Print this and exit 0 if the time runs out" },
   "format": { short: "o", value: "text|json", help: "The form of the output" },
   "for": { value: "time", help: "Only for this long, as in 2h" },
@@ -48,7 +48,7 @@ export const FLAGS = {
 export type FlagName = keyof typeof FLAGS;
 export const COMMON_FLAGS: readonly FlagName[] = ["config-dir", "socket", "verbose", "quiet", "help"];
 
-const SPECS: ReadonlyMap<string, FlagSpec> = new Map(Object.entries(FLAGS));
+export const FLAG_SPECS: ReadonlyMap<string, FlagSpec> = new Map(Object.entries(FLAGS));
 
 /** Splits at a comma that has no space after it, except inside an item that is in double quotes. */
 function splitList(text: string): string[] {
@@ -63,7 +63,7 @@ export class Arguments {
 
   constructor(args: readonly string[]) {
     const options = Object.fromEntries(
-      [...SPECS].map((
+      [...FLAG_SPECS].map((
         [name, { short, value }],
       ) => [name, { type: value ? "string" as const : "boolean" as const, ...(short && { short }) }]),
     );
@@ -97,7 +97,7 @@ export class Arguments {
           }`,
         );
       }
-      if (SPECS.get(name)!.value && value === undefined) {
+      if (FLAG_SPECS.get(name)!.value && value === undefined) {
         throw new HailError("usage", `${spelling} needs a value.`);
       }
     }
@@ -144,11 +144,4 @@ export class Arguments {
   get isJson(): boolean {
     return this.among("format", ["text", "json"]).at(-1) === "json";
   }
-}
-
-export function flagLines(names: readonly FlagName[]): string[] {
-  return names.map((name) => {
-    const { short, value, help } = SPECS.get(name)!;
-    return `  ${`${short ? `-${short},` : "   "} --${name} ${value ?? ""}`.padEnd(28)} ${help}`;
-  });
 }

@@ -46,7 +46,7 @@ export const MISSION_COMMANDS: Catalog = {
         artifact: textFlag("text", "What will exist at the end"),
         readOnly: switchFlag("Allow no writing, so that calls run in advice mode"),
         parallel: countFlag("n", "How many may hold a lease at once (1)"),
-        timeLimit: { ...secondsFlag("Grant no lease after this long: 1h or more"), placeholder: "time" },
+        timeLimit: secondsFlag("Grant no lease after this long: 1h or more"),
         project: PROJECT,
         file: textFlag("file", "Start from these arguments of hai_open_mission, as JSON"),
         ...GATE_FLAGS,

@@ -1,7 +1,7 @@
 import { PERSON } from "../../config/names.ts";
 import { messageOf } from "../../errors.ts";
 import type { Session } from "../session.ts";
-import { agentLine } from "./list.ts";
+import { agentLine } from "../commands/list.ts";
 
 const MANUAL = `hail lets you consult other AI agents, when you are stuck or want a second opinion.
 
@@ -39,6 +39,6 @@ async function agentsHere(session: Session): Promise<string> {
   }
 }
 
-export async function run(session: Session): Promise<void> {
-  session.terminal.print(`${MANUAL}\n\n${await agentsHere(session)}`);
+export async function manualForAgents(session: Session): Promise<string> {
+  return `${MANUAL}\n\n${await agentsHere(session)}`;
 }

@@ -1,0 +1,16 @@
+// Each script only hands the words to `hail _complete`, so it stays right across upgrades and config changes.
+// Where hail proposes nothing, the shell completes file names.
+
+import { HailError } from "../../errors.ts";
+import type { Session } from "../session.ts";
+import bash from "./hail.bash" with { type: "text" };
+import fish from "./hail.fish" with { type: "text" };
+import zsh from "./hail.zsh" with { type: "text" };
+
+const SCRIPTS = new Map(Object.entries({ bash, zsh, fish }));
+
+export function run({ terminal }: Session, _flags: unknown, shell: string): void {
+  const script = SCRIPTS.get(shell);
+  if (!script) throw new HailError("usage", "name your shell: hail completions bash, zsh or fish.");
+  terminal.write(script);
+}

@@ -1,0 +1,75 @@
+// The text of help. Every line fits 80 columns.
+
+import { GROUPS } from "../catalog/commands.ts";
+import type { Topic } from "./topic.ts";
+
+const WIDTH = 80;
+const WIDEST_TERM = 30;
+
+type Row = readonly [term: string, meaning: string];
+
+function wrap(text: string, width: number): string[] {
+  const line = new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, "g");
+  return text.split("\n").flatMap((paragraph) => paragraph.match(line) ?? [""]);
+}
+
+/** Two columns. A term that is too wide for the first gets a line to itself. */
+function table(rows: readonly Row[], alignWith: readonly Row[] = rows): string {
+  const widths = alignWith.map(([term]) => term.length).filter((width) => width <= WIDEST_TERM);
+  const indent = " ".repeat(Math.max(0, ...widths) + 4);
+  return rows.map(([term, meaning]) => {
+    const start = term.length > WIDEST_TERM ? `  ${term}\n${indent}` : `  ${term}`.padEnd(indent.length);
+    return start + wrap(meaning, WIDTH - indent.length).join(`\n${indent}`);
+  }).join("\n");
+}
+
+function commandRows(topics: readonly Topic[], lead = ""): Row[] {
+  return topics.map(({ synopsis, brief }) => [synopsis.slice(lead.length), brief]);
+}
+
+/** `hail --help`, which fits a screen of 80 by 24. */
+export function overviewPage(): string {
+  return [
+    "hail reaches AI agents, on this machine or over SSH, and lets them reach you.\nNew here? Try: hail demo",
+    table([
+      ['hail <agent> "message"', "Ask an agent, such as claude, and print its reply"],
+      ["hail tui", "See and steer everything on one screen"],
+    ]),
+    table(GROUPS.map(([title, names]) => [title, names.join(", ")])),
+    table([
+      ["hail help <command>", "A command and its flags"],
+      ["hail help all", "Every command, a line each"],
+      ["hail help agents", "The short manual for an AI agent"],
+    ]),
+  ].join("\n\n");
+}
+
+/** `hail help all`. */
+export function commandsPage(topics: readonly Topic[]): string {
+  const groups = GROUPS.map(([title, names]) => {
+    const rows = commandRows(topics.filter(({ name }) => names.includes(name)));
+    return `${title}\n${table(rows, commandRows(topics))}`;
+  });
+  return [...groups, "More: hail help <command>"].join("\n\n");
+}
+
+/** `hail help COMMAND`. */
+export function topicPage({ name, description, usage, words, flags, verbs, footnote }: Topic): string {
+  const shortsColumn = flags.some(({ short }) => short) && "   ";
+  const flagRows = flags.map(({ name, short, value, brief }): Row => [
+    [short ? `${short},` : shortsColumn, name, value && `<${value}>`].filter(Boolean).join(" "),
+    brief,
+  ]);
+  const sections: [string, Row[]][] = [
+    ["Commands", commandRows(verbs, `${name} `)],
+    ["Arguments", words.map(({ name, brief }) => [name, brief])],
+    ["Flags", flagRows],
+  ];
+  return [
+    wrap(description, WIDTH).join("\n"),
+    ["Usage", ...usage.map((line) => `  hail ${wrap(line, WIDTH - 7).join("\n       ")}`)].join("\n"),
+    ...sections.flatMap(([title, rows]) => rows.length > 0 ? `${title}\n${table(rows)}` : []),
+    ...verbs.length > 0 ? [`More: hail help ${name} <command>`] : [],
+    ...footnote ? [wrap(footnote, WIDTH).join("\n")] : [],
+  ].join("\n\n");
+}
