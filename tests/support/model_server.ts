@@ -66,6 +66,10 @@ export function startModelServer(script: Script): ModelServer {
       const { status, message, headers } = step;
       return Response.json(step.body ?? format.errorBody(status, message), { status, headers });
     }
+    if (exchange.wholeText) {
+      if ("tool" in step) throw new Error("A tool call can only be streamed.");
+      return Response.json(exchange.wholeText((await Array.fromAsync(deltasOf(step))).join("")));
+    }
     // A tool that is not on offer may be called too: that is how a test shows the agent refuses it.
     if ("tool" in step) return eventStream(exchange.streamToolCall(step));
     return eventStream(exchange.streamText(deltasOf(step), step.reasoning));

@@ -6,7 +6,7 @@ import type { ToolStep, WireFormat } from "./wire_format.ts";
 
 const Body = z.object({
   model: z.string().min(1),
-  stream: z.literal(true),
+  stream: z.boolean().default(false),
   messages: z.array(z.object({
     role: z.enum(["user", "assistant", "developer", "system", "tool"]),
     content: Content.nullish(),
@@ -15,12 +15,14 @@ const Body = z.object({
     .default([]),
 });
 
+const USAGE = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 };
+
 /** OpenAI's Chat Completions API, which Hermes, OpenClaw, OpenCode and pi speak. */
 export const chatApi: WireFormat = {
   path: /^\/v1\/chat\/completions$/,
   keyOf,
   parse(body) {
-    const { model, messages, tools } = Body.parse(body);
+    const { model, stream, messages, tools } = Body.parse(body);
     const textsFrom = (role: string) =>
       messages.filter((message) => message.role === role).map(({ content }) => textOf(content ?? ""));
     return {
@@ -34,6 +36,7 @@ export const chatApi: WireFormat = {
       },
       streamText: (deltas, reasoning) => streamText(completion(model), deltas, reasoning),
       streamToolCall: (step) => streamToolCall(completion(model), step),
+      wholeText: stream ? undefined : (content) => wholeText(completion(model), content),
     };
   },
   errorBody,
@@ -44,6 +47,11 @@ async function* streamText(completion: object, deltas: AsyncIterable<string>, re
   if (reasoning !== undefined) yield chunk(completion, { reasoning_content: reasoning });
   for await (const content of deltas) yield chunk(completion, { content });
   yield* finish(completion, "stop");
+}
+
+function wholeText(completion: object, content: string): object {
+  const choices = [{ index: 0, message: { role: "assistant", content }, finish_reason: "stop" }];
+  return { ...completion, object: "chat.completion", choices, usage: USAGE };
 }
 
 function* streamToolCall(completion: object, { tool, input }: ToolStep) {
@@ -66,7 +74,6 @@ function chunk(completion: object, delta: object, finishReason: string | null = 
 
 function* finish(completion: object, reason: string) {
   yield chunk(completion, {}, reason);
-  const usage = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 };
-  yield dataEvent(JSON.stringify({ ...completion, choices: [], usage }));
+  yield dataEvent(JSON.stringify({ ...completion, choices: [], usage: USAGE }));
   yield dataEvent("[DONE]");
 }

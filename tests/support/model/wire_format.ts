@@ -40,12 +40,14 @@ export interface Exchange {
   request: ModelRequest;
   streamText(deltas: AsyncIterable<string>, reasoning?: string): AsyncIterable<string>;
   streamToolCall(step: ToolStep): Iterable<string>;
+  /** Present where the request wants one JSON body, as those of Hermes' cron jobs do. */
+  wholeText?(text: string): object;
 }
 
 export interface WireFormat {
   path: RegExp;
   keyOf(headers: Headers): string | undefined;
-  /** Throws if the body is not a streaming request of this API. */
+  /** Throws if the body is not a request of this API. */
   parse(body: unknown, path: string): Exchange;
   errorBody(status: number, message: string): object;
 }
