@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
+import { feedAgent } from "./support/feeds.ts";
 import { fixture, jsonLines, Machine } from "./support/machine.ts";
 
 const TABLES = ["messages", "threads", "tasks", "task_refs", "meta", "inbox_seen"];
@@ -101,4 +102,15 @@ Deno.test("after hail has used the journal, hail-agent's own statements work, an
   for (const table of ["messages", "threads", "tasks", "task_refs"]) machine.query(`DELETE FROM ${table}`);
   assert.equal(await machine.ok(["claude", "x"]), "OK");
   assert.deepEqual(machine.query("PRAGMA integrity_check"), [{ integrity_check: "ok" }]);
+});
+
+Deno.test("reports that were read or cleared in hail-agent stay read", async () => {
+  await using machine = withOldJournal();
+  const inbox = [
+    { id: "job/0.md", created: "2026-11-02T15:05:00+01:00" },
+    { id: "job/1.md", created: "2026-11-03" },
+    { id: "job/2.md", created: "2026-11-02T14:05:01" },
+  ];
+  machine.configure({ agents: { hermes: feedAgent(machine, "hermes", { inbox }) } });
+  assert.deepEqual((await machine.json(["inbox"])).map(({ id }) => id), ["job/2.md"]);
 });
