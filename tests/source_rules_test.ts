@@ -6,7 +6,7 @@ import { locate, needs } from "./support/programs.ts";
 
 /** From the top. A folder may import from its own layer and from those below. */
 const LAYERS = [
-  ["cli", "mcp", "daemon", "web"],
+  ["cli", "library", "mcp", "daemon", "web"],
   ["calls", "approvals", "feeds", "human", "live", "missions", "setup"],
   ["agents"],
   [

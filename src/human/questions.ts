@@ -1,7 +1,7 @@
 // A question has at most one outcome. Whoever closes it first, under the write lock, decides which.
 
 import { PERSON } from "../config/names.ts";
-import { HailError } from "../errors.ts";
+import { type ErrorKind, HailError } from "../errors.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { addMessage, masked } from "../journal/messages.ts";
 import { formatDuration } from "../text/go_duration.ts";
@@ -172,6 +172,12 @@ export function outcomeLine(outcome: Outcome, request: QuestionRequest): string 
 /** How it ended, for an asker that got no answer. */
 export function withoutAnswer(outcome: Outcome, request: QuestionRequest): string {
   return `${outcomeLine(outcome, request).replace(/\.?$/, ".")} This is not an approval.`;
+}
+
+/** What a caller should make of an outcome that is no answer. */
+export function failureKind({ status, by }: Outcome): ErrorKind {
+  if (status === "canceled") return by ? "refused" : "interrupted";
+  return status === "timeout" ? "temporary" : "other";
 }
 
 /** False if it had an outcome already. */

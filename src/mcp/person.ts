@@ -3,7 +3,7 @@ import type { Services } from "../calls/services.ts";
 import { absolutePath } from "../config/environment.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { whyPrivate } from "../config/private_paths.ts";
-import { type ErrorKind, EXIT_CODES, HailError, messageOf } from "../errors.ts";
+import { EXIT_CODES, HailError, messageOf } from "../errors.ts";
 import type { Draft } from "../human/ask_human.ts";
 import { readUpload, type Upload } from "../human/attachments.ts";
 import { readChoices } from "../human/choices.ts";
@@ -12,7 +12,7 @@ import {
   answerText,
   closeStaleQuestions,
   exactOutcome,
-  type Outcome,
+  failureKind,
   type Question,
   readQuestion,
   withoutAnswer,
@@ -39,11 +39,6 @@ function uploadInFolder(given: string, { environment }: Services): Upload {
   );
 }
 
-function kindOf({ status, by }: Outcome): ErrorKind {
-  if (status === "canceled") return by ? "refused" : "interrupted";
-  return status === "timeout" ? "temporary" : "other";
-}
-
 /** Only the server that asked gives the exact answer. */
 function questionResult(question: Question, { journal }: Services): ToolResult {
   const { id, thread, outcome, owner } = question;
@@ -59,7 +54,7 @@ function questionResult(question: Question, { journal }: Services): ToolResult {
   const data = { task: id, status: outcome.status, thread };
   if (outcome.status === "delivered") return { text: "The notice was delivered.", data };
   if (outcome.status !== "answered") {
-    const [error, kind] = [withoutAnswer(outcome, request), kindOf(outcome)];
+    const [error, kind] = [withoutAnswer(outcome, request), failureKind(outcome)];
     return {
       text: `hail error: ${error}`,
       data: { ...data, error, kind, code: EXIT_CODES[kind] },

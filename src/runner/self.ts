@@ -29,11 +29,20 @@ export function ownArguments(args: readonly string[]): string[] {
   return args[0] === "_padded" ? args.slice(1).map((arg) => arg.slice(0, -1)) : [...args];
 }
 
+let isEmbedded = false;
+
+/** Says that another program has imported hail, so that the main module is not hail. */
+export function declareEmbedded(): void {
+  isEmbedded = true;
+}
+
 /** The command that starts this same hail again: compiled, portable or from source. */
 export function selfCommand(): [string, ...string[]] {
   const runtime = Deno.execPath();
-  if (Deno.build.standalone) return [runtime];
   const isBundled = import.meta.url.endsWith(".js");
+  // hail cannot be started out of another program's build, and starting that again would repeat its work.
+  if (isEmbedded && (isBundled || Deno.build.standalone)) return ["hail"];
+  if (Deno.build.standalone) return [runtime];
   if (isBundled) return [runtime, "run", ...BUNDLE_FLAGS, Deno.mainModule];
   const config = new URL("../../deno.json", import.meta.url);
   const configFlags = config.protocol === "file:"

@@ -1,0 +1,133 @@
+import * as z from "zod";
+import { runIfApproved } from "../approvals/decision.ts";
+import { prepare } from "../approvals/prepare.ts";
+import { lookAtApproval, rejectApproval, whyEnded } from "../approvals/records.ts";
+import { ApprovalNeeded } from "../calls/admit.ts";
+import { ask as askAgent } from "../calls/ask.ts";
+import { readContext } from "../calls/context.ts";
+import { convene } from "../calls/council.ts";
+import { callerOf } from "../calls/origin.ts";
+import type { Services } from "../calls/services.ts";
+import { markDelivered, MASKED_NOTICE, waitForTask, withExactResult } from "../calls/tasks/follow.ts";
+import { send as sendToAgent, type SendRequest } from "../calls/tasks/send.ts";
+import type { Variables } from "../config/environment.ts";
+import { givenOptions } from "../config/profiles.ts";
+import { ASK, checkArguments, COMMON, COUNCIL, SEND } from "./options.ts";
+import { withServices } from "./services.ts";
+import type * as Public from "./types.ts";
+
+async function requestOf(
+  agent: string,
+  message: string,
+  { thread, mode, cwd, profile, model, timeoutSeconds, ref, context = [] }: Public.SendOptions,
+  services: Services,
+): Promise<SendRequest> {
+  const given = { agent, message, thread, mode, cwd, profile, timeoutSeconds, ref };
+  return { ...given, options: givenOptions({ model }), context: await readContext(context, services) };
+}
+
+/** Runs the request, or, if it needs approval, its frozen copy once the person has given that. */
+async function withApproval<T>(
+  request: SendRequest,
+  services: Services,
+  signal: AbortSignal,
+  run: (request: SendRequest) => Promise<T>,
+): Promise<T> {
+  try {
+    return await run(request);
+  } catch (error) {
+    if (!(error instanceof ApprovalNeeded)) throw error;
+    const prepared = await prepare(error, services);
+    const { id } = prepared.approval;
+    const result = await runIfApproved(prepared, services, { signal }, () => run(prepared.request)).catch(
+      (error) => {
+        if (signal.aborted) {
+          rejectApproval(services.journal(), id, { name: callerOf(services), via: "library" });
+        }
+        throw error;
+      },
+    );
+    if (result === undefined) throw whyEnded(lookAtApproval(services.journal(), id));
+    return result;
+  }
+}
+
+function opinionOf({ agent, reply, ok, problem }: Public.Opinion): Public.Opinion {
+  return { agent, reply, ok, ...problem !== undefined && { problem } };
+}
+
+export function ask(
+  variables: Variables,
+  agent: string,
+  message: string,
+  options: Public.AskOptions,
+): Promise<Public.Reply> {
+  checkArguments({ agent: z.string(), message: z.string(), options: ASK }, { agent, message, options });
+  return withServices(variables, "all", options, async (services, signal) => {
+    const request = await requestOf(agent, message, options, services);
+    const answer = await withApproval(
+      request,
+      services,
+      signal,
+      (request) => askAgent(request, services, { signal, onText: options.onText }),
+    );
+    const cost = answer.usage?.cost;
+    return { ...opinionOf(answer), thread: answer.thread, ...cost !== undefined && { cost } };
+  });
+}
+
+export function send(
+  variables: Variables,
+  agent: string,
+  message: string,
+  options: Public.SendOptions,
+): Promise<Public.SentTask> {
+  checkArguments({ agent: z.string(), message: z.string(), options: SEND }, { agent, message, options });
+  return withServices(variables, "all", options, async (services, signal) => {
+    const request = await requestOf(agent, message, options, services);
+    const { task, reused } = await withApproval(
+      request,
+      services,
+      signal,
+      (request) => sendToAgent(request, services),
+    );
+    return { id: task.id, thread: task.thread, reused };
+  });
+}
+
+export function wait(
+  variables: Variables,
+  id: string,
+  options: Public.CommonOptions,
+): Promise<Public.EndedTask> {
+  checkArguments({ id: z.string(), options: COMMON }, { id, options });
+  return withServices(variables, "read", options, async (services, signal) => {
+    const [journal, caller] = [services.journal(), callerOf(services)];
+    const task = await waitForTask(journal, id, signal);
+    const { status, result, error, isMasked } = withExactResult(journal, task, caller);
+    if (status === "submitted" || status === "working") throw signal.reason;
+    if (isMasked) services.warn(MASKED_NOTICE);
+    markDelivered(journal, task, caller, "wait");
+    return { status, reply: result, ...error && { error } };
+  });
+}
+
+export function council(
+  variables: Variables,
+  agents: readonly string[],
+  question: string,
+  options: Public.CouncilOptions,
+): Promise<Public.CouncilResult> {
+  const shapes = { agents: z.array(z.string()), question: z.string(), options: COUNCIL };
+  checkArguments(shapes, { agents, question, options });
+  const { thread, mode, synth, timeoutSeconds, context = [] } = options;
+  return withServices(variables, "all", options, async (services, signal) => {
+    const request = { agents, question, thread, mode, synth, timeoutSeconds };
+    const held = await convene({ ...request, context: await readContext(context, services) }, services, {
+      signal,
+    });
+    signal.throwIfAborted();
+    const synthesis = held.synthesis && { synthesis: opinionOf(held.synthesis) };
+    return { thread: held.thread, answers: held.answers.map(opinionOf), ...synthesis };
+  });
+}

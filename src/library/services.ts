@@ -1,0 +1,45 @@
+import { checkAccess } from "../calls/access.ts";
+import { agentInEnvironment } from "../calls/origin.ts";
+import type { Services } from "../calls/services.ts";
+import { loadConfig } from "../config/config.ts";
+import { hailHome, type Variables } from "../config/environment.ts";
+import { asHailError, HailError, messageOf } from "../errors.ts";
+import { Journal } from "../journal/journal.ts";
+import { Runner } from "../runner/runner.ts";
+import { declareEmbedded } from "../runner/self.ts";
+import type { CommonOptions } from "./types.ts";
+
+/** Opens what one call of the library needs, and closes it again, so that nothing keeps the host alive. */
+export async function withServices<T>(
+  inherited: Variables,
+  access: "read" | "all",
+  { env, signal, onWarning: warn = () => {} }: CommonOptions,
+  work: (services: Services, signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  declareEmbedded();
+  const environment = { variables: { ...inherited, ...env }, cwd: Deno.cwd() };
+  const runner = new Runner(environment);
+  let opened: Journal | undefined;
+  const journal = (): Journal => opened ??= new Journal(hailHome(environment));
+
+  const interrupt = new AbortController();
+  const onAbort = (): void =>
+    interrupt.abort(new HailError("interrupted", `interrupted: ${messageOf(signal?.reason)}`));
+  if (signal?.aborted) onAbort();
+  signal?.addEventListener("abort", onAbort);
+  try {
+    interrupt.signal.throwIfAborted();
+    const config = await loadConfig(environment);
+    for (const warning of config.warnings) warn(warning);
+    if (agentInEnvironment(environment.variables)) {
+      checkAccess(config.policy, access, "this part of the library");
+    }
+    return await work({ environment, config, runner, journal, warn, face: "library" }, interrupt.signal);
+  } catch (error) {
+    throw asHailError(error);
+  } finally {
+    signal?.removeEventListener("abort", onAbort);
+    await runner.close();
+    opened?.close();
+  }
+}

@@ -1,0 +1,127 @@
+// The library's public types. They are kept apart from hail's inner ones, which are free to change.
+
+/** What every function takes. */
+export interface CommonOptions {
+  /** Aborting ends the agent, or withdraws the question. The promise then rejects as `interrupted`. */
+  readonly signal?: AbortSignal;
+  /** Variables on top of this process's, for hail and its agents: `HAIL_CONFIG` and `HAIL_HOME`, for example. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** Hears of what did not stop the work. The library prints nothing. */
+  readonly onWarning?: (message: string) => void;
+}
+
+/** What every call to an agent takes. */
+export interface CallOptions extends CommonOptions {
+  /** A thread to continue, or the name for a new one. */
+  readonly thread?: string;
+  /** Paths of text files to send along. */
+  readonly context?: readonly string[];
+  /** Seconds after which the agent is ended. */
+  readonly timeoutSeconds?: number;
+}
+
+/** What a call to one agent takes. */
+export interface AgentOptions extends CallOptions {
+  /** The first three are read-only. `execute` waits for the person to approve it. The default is the CLI's. */
+  readonly mode?: "advice" | "plan" | "draft" | "action" | "execute";
+  /** The folder to run the agent in, on its own machine. */
+  readonly cwd?: string;
+  /** A profile from the agents file. */
+  readonly profile?: string;
+  /** The model that the agent is to use. */
+  readonly model?: string;
+}
+
+/** The options of {@link ask}. */
+export interface AskOptions extends AgentOptions {
+  /** Hears the agent's text piece by piece, as it arrives. */
+  readonly onText?: (text: string) => void;
+}
+
+/** The options of {@link send}. */
+export interface SendOptions extends AgentOptions {
+  /** Makes a retry safe: the same request with the same ref gives the task that it already started. */
+  readonly ref?: string;
+}
+
+/** The options of {@link council}. */
+export interface CouncilOptions extends CallOptions {
+  /** The default is `advice`. */
+  readonly mode?: "advice" | "plan" | "draft" | "action";
+  /** An agent to sum up the answers. */
+  readonly synth?: string;
+}
+
+/** The options of {@link askPerson}. */
+export interface QuestionOptions extends CommonOptions {
+  /** All that the person needs to decide, in Markdown. */
+  readonly message?: string;
+  /** Buttons, each `Label` or `id=Label`. */
+  readonly choices?: readonly string[];
+  /** `false` allows only a choice, and no typed answer. */
+  readonly free?: boolean;
+  /** How long to wait. 0 waits for ever. The default is the agents file's. */
+  readonly timeoutSeconds?: number;
+  /** The thread that the question belongs to. */
+  readonly thread?: string;
+  /** The asker's name, as the person sees it. */
+  readonly agent?: string;
+}
+
+/** What one agent said. It is untrusted text. */
+export interface Opinion {
+  /** The agent's name. */
+  readonly agent: string;
+  /** Its reply, or in a council the reason why there is none. */
+  readonly reply: string;
+  /** `false` where the reply is an error, or is not whole. */
+  readonly ok: boolean;
+  /** Why a reply that the agent did give is not ok. */
+  readonly problem?: string;
+}
+
+/** The result of {@link ask}. */
+export interface Reply extends Opinion {
+  /** Pass it as `thread` to go on with the conversation. */
+  readonly thread: string;
+  /** In US dollars, where the agent reports it. */
+  readonly cost?: number;
+}
+
+/** The result of {@link council}. */
+export interface CouncilResult {
+  /** The thread that holds every member's exchange. */
+  readonly thread: string;
+  /** In the order that the members were named. */
+  readonly answers: readonly Opinion[];
+  /** Present with `synth`, if any member answered. */
+  readonly synthesis?: Opinion;
+}
+
+/** The result of {@link send}. */
+export interface SentTask {
+  /** For {@link wait}, or for `hail wait`. */
+  readonly id: string;
+  /** The thread of the call. */
+  readonly thread: string;
+  /** `true` where `ref` named a task that was already there. */
+  readonly reused: boolean;
+}
+
+/** The result of {@link wait}. */
+export interface EndedTask {
+  /** How it ended. */
+  readonly status: "completed" | "failed" | "cancelled";
+  /** The agent's reply, or as much as there is of it. */
+  readonly reply: string;
+  /** Why it did not complete. */
+  readonly error?: string;
+}
+
+/** The result of {@link askPerson}. */
+export interface PersonAnswer {
+  /** What they typed, or the label that they chose. */
+  readonly text: string;
+  /** The id of their choice. A typed answer has none. */
+  readonly choice?: string;
+}
