@@ -138,9 +138,12 @@ Deno.test("a program that is bundled with hail starts the hail on PATH for a tas
   await using machine = new Machine();
   machine.fake("echo Done.");
   Deno.symlinkSync(HAIL, machine.path("tools/hail"));
-  const source = machine.write("program.js", `import { send, wait } from "${ROOT}/mod.ts";
+  const source = machine.write(
+    "program.js",
+    `import { send, wait } from "${ROOT}/mod.ts";
     Deno.writeTextFileSync("starts", "started\\n", { append: true });
-    console.log((await wait((await send("fake", "hi")).id)).reply);`);
+    console.log((await wait((await send("fake", "hi")).id)).reply);`,
+  );
   const bundling = ["bundle", "--config", `${ROOT}/deno.json`, "-o", "bundled.js", source];
   const env = { DENO_DIR: Deno.env.get("DENO_DIR")! };
   const bundled = await machine.spawn(Deno.execPath(), bundling, { env }).done;
