@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { feedAgent, HERMES, hermesReport, OUTPUT, previews, writeHermesJobs } from "./support/feeds.ts";
-import { Machine } from "./support/machine.ts";
+import { HAIL, Machine } from "./support/machine.ts";
 import { until } from "./support/waiting.ts";
 
 function withHermes() {
@@ -36,6 +36,16 @@ Deno.test("reports are listed newest first, and reading one marks only that one"
   assert.deepEqual(machine.query("SELECT agent, item FROM inbox_seen"), [{ agent: "bot", item: "old" }]);
   assert.equal(machine.lines("bot.requests")[0], '["read","old"]');
   assert.ok(!machine.has("woken"));
+});
+
+Deno.test("the words that end a listed line are what a shell needs to read that report", async () => {
+  const ids = ["-x", `it's "$HOME"`, "line\nbreak"];
+  await using machine = withBot(ids.map((id) => ({ id })));
+  for (const line of (await machine.ok(["inbox"])).split("\n")) {
+    const command = `"$0" inbox read ${line.replace("* undated  ", "")}`;
+    assert.match((await machine.spawn("sh", ["-c", command, HAIL]).done).stdout, /All fine\n$/);
+  }
+  assert.deepEqual(machine.lines("bot.requests").slice(1).map((line) => JSON.parse(line)[1]), ids);
 });
 
 Deno.test("--json gives a report a line, oldest first, with all the feed's fields", async () => {

@@ -133,6 +133,7 @@ Deno.test("each feed that fails or hangs is named, while the others print", asyn
     Object.values(broken).forEach(([, reason], i) => assert.match(lines[i], reason));
     assert.ok(!isAlive(await machine.pid("sleep")));
   }
+  await machine.fails(75, ["inbox", "read", "hangs", "one"], /did not answer/);
 });
 
 Deno.test("Ctrl-C ends the feeds and exits 130", async () => {
