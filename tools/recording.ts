@@ -1,0 +1,50 @@
+// Records the output of a real `hail demo` as an SVG that plays in a README, slowed down for reading.
+
+import { Machine, ROOT } from "../tests/support/machine.ts";
+
+const [COLUMN_WIDTH, LINE_HEIGHT, MARGIN] = [7.85, 18, 16];
+const [PARAGRAPH_SECONDS, HOLD_SECONDS] = [1.5, 15];
+
+interface Line {
+  readonly text: string;
+  /** Seconds from the start until it appears. */
+  readonly at: number;
+}
+
+async function record(): Promise<Line[]> {
+  await using machine = new Machine();
+  let at = 0;
+  return `$ hail demo\n${await machine.ok(["demo"])}`.split("\n").map((text, row, all) => {
+    if (row > 0) at += all[row - 1] === "" ? PARAGRAPH_SECONDS : all[row - 1]!.startsWith("$") ? 0.8 : 0.2;
+    return { text, at };
+  });
+}
+
+function svgOf(lines: readonly Line[]): string {
+  const width = Math.ceil(Math.max(...lines.map(({ text }) => text.length)) * COLUMN_WIDTH + 2 * MARGIN);
+  const height = lines.length * LINE_HEIGHT + 2 * MARGIN;
+  const seconds = lines.at(-1)!.at + HOLD_SECONDS;
+  const frames = lines.map(({ at }, row) =>
+    `${(100 * at / seconds).toFixed(1)}% { transform: translateY(${(row + 1) * LINE_HEIGHT}px) }`
+  );
+  const texts = lines.map(({ text }, row) => {
+    const fill = text.startsWith("$") ? "#7ee787" : text.includes("refused") ? "#ffa657" : "#d0d7de";
+    const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+    return `<text x="${MARGIN}" y="${MARGIN + row * LINE_HEIGHT + 13}" fill="${fill}">${escaped}</text>`;
+  });
+  // A curtain slides down. Where nothing is animated, it stays out of the picture.
+  return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" width="${width}" height="${height}" xml:space="preserve">
+<style>
+text { font: 13px ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace; white-space: pre }
+#curtain { transform: translateY(${height}px); animation: play ${seconds.toFixed(1)}s step-end infinite }
+@media (prefers-reduced-motion) { #curtain { animation: none } }
+@keyframes play { ${frames.join(" ")} }
+</style>
+<rect width="100%" height="100%" fill="#0d1117"/>
+${texts.join("\n")}
+<rect id="curtain" y="${MARGIN}" width="100%" height="100%" fill="#0d1117"/>
+</svg>
+`;
+}
+
+await Deno.writeTextFile(`${ROOT}/docs/demo.svg`, svgOf(await record()));
