@@ -31,6 +31,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** For a `catch` that takes failure for an answer. A permission that the command has dropped is no answer. */
+export function rethrowIfDropped(error: unknown): void {
+  if (error instanceof Deno.errors.NotCapable) throw error;
+}
+
 export function asHailError(error: unknown): HailError {
   return error instanceof HailError ? error : new HailError("other", messageOf(error), { cause: error });
 }

@@ -12,6 +12,7 @@ import type { CommandSpec } from "./catalog/command.ts";
 import { COMMANDS } from "./catalog/commands.ts";
 import { jsonLine } from "./json_line.ts";
 import { parse } from "./parse.ts";
+import { dropUnneeded } from "./permissions.ts";
 import { Session } from "./session.ts";
 import { Terminal } from "./terminal.ts";
 
@@ -27,6 +28,8 @@ const INTERNAL = new Map<string, () => Promise<{ run: (session: Session, args: s
   ],
 );
 
+export const INTERNAL_NAMES: readonly string[] = [...INTERNAL.keys()];
+
 /** An agent's name wins over a command that is not reserved, so that a new command never breaks a config. */
 function isShadowed(command: string, environment: Environment): boolean {
   if (RESERVED_COMMANDS.includes(command)) return false;
@@ -40,6 +43,7 @@ function isShadowed(command: string, environment: Environment): boolean {
 }
 
 async function showHelp(words: string[], session: Session): Promise<void> {
+  dropUnneeded("help");
   await (await import("./help/help.ts")).showHelp(words, session);
 }
 
@@ -59,6 +63,7 @@ async function runCommand(
       throw new HailError("usage", `hail ${name} has no command "${verb}".${hint} See: hail help ${name}`);
     }
   }
+  dropUnneeded(name);
   const work = await parse(name, command, args);
   if (!work) return await showHelp(name.split(" "), session);
   if (command.access !== "none" && agentInEnvironment(session.environment.variables)) {
@@ -71,10 +76,16 @@ async function dispatch(args: string[], session: Session): Promise<number | void
   const { environment, terminal } = session;
   const [first = "help", ...rest] = args;
   if (["help", "--help", "-h"].includes(first)) return await showHelp(rest, session);
-  if (["version", "--version", "-V"].includes(first)) return terminal.print(`hail ${VERSION}`);
+  if (["version", "--version", "-V"].includes(first)) {
+    dropUnneeded("version");
+    return terminal.print(`hail ${VERSION}`);
+  }
   if (first === "human") return await (await import("./human/main.ts")).run(session, rest);
   const internal = INTERNAL.get(first);
-  if (internal) return await (await internal()).run(session, rest);
+  if (internal) {
+    dropUnneeded(first);
+    return await (await internal()).run(session, rest);
+  }
 
   const isCommand = COMMANDS.has(first) && !isShadowed(first, environment);
   if (!isCommand && RESERVED_COMMANDS.includes(first)) {

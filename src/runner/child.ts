@@ -1,4 +1,5 @@
 import { statOrNothing } from "../config/files.ts";
+import { rethrowIfDropped } from "../errors.ts";
 
 export interface ChildOptions {
   readonly env: Readonly<Record<string, string>>;
@@ -20,7 +21,8 @@ export function trySignal(pid: number, signal: Deno.Signal | 0): boolean {
   try {
     Deno.kill(pid, signal);
     return true;
-  } catch {
+  } catch (error) {
+    rethrowIfDropped(error);
     return false;
   }
 }

@@ -2,8 +2,7 @@ import { asHailError, HailError, messageOf } from "../../errors.ts";
 import { type Journal, now } from "../../journal/journal.ts";
 import { masked } from "../../journal/messages.ts";
 import { pollFor } from "../../runner/waiting.ts";
-import type { Admission } from "../admit.ts";
-import { type Answer, carryOut } from "../ask.ts";
+import { type Answer, type AskOptions, carryOut } from "../ask.ts";
 import type { ClearedRequest } from "../clearance.ts";
 import { closeCall, isCancellation, orderToEnd } from "../open_calls.ts";
 import type { Origin } from "../origin.ts";
@@ -110,7 +109,7 @@ async function answer(
   id: string,
   order: WorkOrder,
   services: Services,
-  signal: AbortSignal,
+  { signal, onStart }: AskOptions,
 ): Promise<Answer> {
   const { request, origin, agent, askId } = order;
   await waitForTurn(id, askId, services, signal);
@@ -118,10 +117,12 @@ async function answer(
   const routes = await planRoutes(request, origin, services, askId);
   const plan = routes.find((route) => route.agent.name === agent);
   if (!plan) throw new HailError("not_found", `${agent} can no longer take this task. Send it again.`);
-  const onStart = (started: Admission): void => linkCall(services.journal(), id, started.askId);
   return await carryOut({ askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1) }, services, {
     signal,
-    onStart,
+    onStart(started) {
+      linkCall(services.journal(), id, started.askId);
+      onStart?.(started);
+    },
   });
 }
 
@@ -129,7 +130,7 @@ async function answer(
 export async function work(
   id: string,
   order: WorkOrder,
-  { journal, services, signal }: { journal: Journal; services: () => Promise<Services>; signal: AbortSignal },
+  { journal, services, ...options }: { journal: Journal; services: () => Promise<Services> } & AskOptions,
 ): Promise<void> {
   const heartbeat = setInterval(() => {
     try {
@@ -139,7 +140,7 @@ export async function work(
     }
   }, HEARTBEAT_MS);
   const end = await services()
-    .then((ready) => answer(id, order, ready, signal))
+    .then((ready) => answer(id, order, ready, options))
     .then(endOfAnswer, (error: unknown) => failureOf(journal, order.askId, error))
     .finally(() => clearInterval(heartbeat));
   endTask(journal, id, end);

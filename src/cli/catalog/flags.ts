@@ -86,6 +86,7 @@ export interface InstallFlags {
 
 export interface DoctorFlags extends JsonFlags {
   readonly probe?: boolean;
+  readonly permissions?: boolean;
 }
 
 export interface McpFlags extends ConfigFlags {

@@ -69,6 +69,7 @@ export const SETUP_COMMANDS: Catalog = {
       flags: {
         json: JSON_FLAG,
         probe: switchFlag("Also send each agent one real message, which costs a call"),
+        permissions: switchFlag("Only show which permissions each command keeps"),
       },
       positional: { kind: "array", parameter: word("agent", "Check only these") },
     },

@@ -1,4 +1,4 @@
-import { ApprovalNeeded } from "../../calls/admit.ts";
+import { type Admission, ApprovalNeeded } from "../../calls/admit.ts";
 import { type Answer, ask } from "../../calls/ask.ts";
 import type { ClearedRequest } from "../../calls/clearance.ts";
 import { EXIT_CODES } from "../../errors.ts";
@@ -6,6 +6,7 @@ import { dollars } from "../../text/dollars.ts";
 import { readAskRequest } from "../ask_request.ts";
 import type { AskFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
+import { dropNetUnlessNeeded } from "../permissions.ts";
 import { ReplyView } from "../reply_view.ts";
 import type { Session } from "../session.ts";
 
@@ -23,7 +24,11 @@ export async function askAndShow(
 ): Promise<number> {
   const { terminal } = session;
   const view = new ReplyView(terminal);
-  const listeners = { onStart: view.onStart, onText: asJson ? undefined : view.onText };
+  const onStart = (admission: Admission): void => {
+    if (!request.clearance) dropNetUnlessNeeded(admission);
+    view.onStart(admission);
+  };
+  const listeners = { onStart, onText: asJson ? undefined : view.onText };
   const answer = await ask(request, await session.services(), { signal, ...listeners }).finally(() =>
     view.close()
   );

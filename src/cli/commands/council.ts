@@ -7,12 +7,14 @@ import {
   namedOpinions,
   type Opinion,
 } from "../../calls/council.ts";
+import { LIVE_PREFIX } from "../../config/names.ts";
 import { EXIT_CODES } from "../../errors.ts";
 import { quoteImitations } from "../../text/labels.ts";
 import type { CouncilFlags } from "../catalog/flags.ts";
 import { CouncilProgress } from "../council_progress.ts";
 import { jsonLine } from "../json_line.ts";
 import { messageAndContext } from "../message_input.ts";
+import { drop } from "../permissions.ts";
 import type { Session } from "../session.ts";
 import type { Terminal } from "../terminal.ts";
 
@@ -43,6 +45,9 @@ export async function run(session: Session, flags: CouncilFlags, ...words: strin
   const { terminal } = session;
   const agents = membersOf((flags.agents ?? "").split(","));
   const services = await session.services();
+  const mayNeedDaemon = [...agents, flags.synth].some((name) => name?.startsWith(LIVE_PREFIX)) ||
+    [...services.config.agents.values()].some(({ permissions }) => permissions === "ask");
+  if (!mayNeedDaemon) drop("net");
   const { message: question, context } = await messageAndContext(session, words, flags.context);
   const request = {
     ...flags,

@@ -3,12 +3,13 @@ import { findAgent, missingConfig } from "../../calls/find_agent.ts";
 import { dailyCapRefusal } from "../../calls/guards.ts";
 import { ADVICE_REMARKS } from "../../config/advice.ts";
 import { PERSON } from "../../config/names.ts";
-import { EXIT_CODES } from "../../errors.ts";
+import { EXIT_CODES, HailError } from "../../errors.ts";
 import { checkAgent, type Checkup } from "../../setup/doctor.ts";
 import { installCheckups } from "../../setup/install/checkups.ts";
 import { probe } from "../../setup/probe.ts";
 import type { DoctorFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
+import { permissionsJson, permissionsTable } from "../permissions_table.ts";
 import type { Session } from "../session.ts";
 
 function findingLine({ name, ok, detail, advice }: Checkup): string {
@@ -17,6 +18,13 @@ function findingLine({ name, ok, detail, advice }: Checkup): string {
 }
 
 export async function run(session: Session, flags: DoctorFlags, ...names: string[]): Promise<number> {
+  if (flags.permissions) {
+    if (flags.probe || names.length > 0) {
+      throw new HailError("usage", "--permissions checks no agent. Give it alone, or with --json.");
+    }
+    session.terminal.print(flags.json ? permissionsJson() : permissionsTable());
+    return 0;
+  }
   const services = await session.services();
   const { config } = services;
   if (flags.probe && session.caller !== PERSON) checkAccess(config.policy, "all", "hail doctor --probe");

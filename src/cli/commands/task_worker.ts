@@ -1,4 +1,5 @@
 import { awaitsWorker, takeOver, work, type WorkOrder } from "../../calls/tasks/worker.ts";
+import { dropNetUnlessNeeded } from "../permissions.ts";
 import type { Session } from "../session.ts";
 
 /** JSON may spell one character of the largest message and context with six. */
@@ -12,6 +13,11 @@ export async function run(session: Session, [id = ""]: string[]): Promise<void> 
   await session.interruptible(async (signal) => {
     if (!takeOver(journal, id, order)) return;
     session.terminal.print("ready");
-    await work(id, order, { journal, signal, services: () => session.services() });
+    await work(id, order, {
+      journal,
+      signal,
+      services: () => session.services(),
+      onStart: dropNetUnlessNeeded,
+    });
   });
 }

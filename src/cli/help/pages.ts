@@ -1,5 +1,6 @@
 // The text of help. Every line fits 80 columns.
 
+import { wrap } from "../../text/wrap.ts";
 import { GROUPS } from "../catalog/commands.ts";
 import type { Topic } from "./topic.ts";
 
@@ -7,11 +8,6 @@ const WIDTH = 80;
 const WIDEST_TERM = 30;
 
 type Row = readonly [term: string, meaning: string];
-
-function wrap(text: string, width: number): string[] {
-  const line = new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, "g");
-  return text.split("\n").flatMap((paragraph) => paragraph.match(line) ?? [""]);
-}
 
 /** Two columns. A term that is too wide for the first gets a line to itself. */
 function table(rows: readonly Row[], alignWith: readonly Row[] = rows): string {

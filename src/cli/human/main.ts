@@ -7,6 +7,7 @@ import { ChannelClosed } from "../../human/channel.ts";
 import { holdsBotToken, withoutBotTokens } from "../../text/bot_tokens.ts";
 import { excerpt } from "../../text/characters.ts";
 import { didYouMean } from "../../text/likely_name.ts";
+import { dropUnneeded } from "../permissions.ts";
 import { Session } from "../session.ts";
 import { HUMAN_COMMANDS } from "./catalog.ts";
 import { HUMAN_EXIT } from "./context.ts";
@@ -37,9 +38,11 @@ async function dispatch(outer: Session, args: Arguments): Promise<number | void>
     );
   }
   if (!subcommand || args.isOn("help")) {
+    dropUnneeded("help");
     const { showHelp } = await import("../help/help.ts");
     return await showHelp(["human", ...isHelp ? args.words : [name]], outer);
   }
+  dropUnneeded(`human ${name}`);
   args.checkFlags(subcommand.flags ?? []);
   const extra = args.words[subcommand.word ? 1 : 0];
   if (extra !== undefined && (name === "setup" || holdsBotToken(extra))) {

@@ -1,5 +1,5 @@
 import { absolutePath, type Environment, hailHome } from "../../config/environment.ts";
-import { HailError } from "../../errors.ts";
+import { HailError, rethrowIfDropped } from "../../errors.ts";
 import { countBytes } from "../../text/characters.ts";
 import type { JsonObject } from "../../text/json.ts";
 import { shortHash } from "../../text/short_hash.ts";
@@ -54,7 +54,8 @@ export async function connectToDaemon(
       await Deno.connect({ transport: "unix", path: Deno.readTextFileSync(lockPath(home)) }),
       onMessage,
     );
-  } catch {
+  } catch (error) {
+    rethrowIfDropped(error);
     return undefined;
   }
 }
