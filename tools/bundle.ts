@@ -4,7 +4,7 @@ import { cpSync, existsSync, globSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { runDeno } from "./run_deno.ts";
 
-const SOURCES = ["mod.ts", "deno.json", "deno.lock", "src", "presets", "integrations"];
+const SOURCES = ["mod.ts", "deno.json", "deno.lock", "src", "presets", "integrations", "scripts/install"];
 const ASK_PATH = ["src/cli/main.ts", "src/cli/commands/ask.ts"];
 const DYNAMIC_IMPORT = /\bimport\("(\.[^"]+)"\)/g;
 

@@ -1,5 +1,6 @@
 import { absolutePath, configPath, type Environment, hailHome } from "../config/environment.ts";
-import { RUNTIME_VARIABLES, selfCommand } from "../runner/self.ts";
+import { RUNTIME_VARIABLES } from "../runner/self.ts";
+import { ownCommand } from "../setup/install/server_command.ts";
 
 export type ServiceManager = "systemd" | "launchd";
 
@@ -58,7 +59,7 @@ function launchdUnit(command: readonly string[], environment: Environment): stri
 /** A service that keeps this hail's daemon running, for this home and config. */
 export function serviceUnit(manager: ServiceManager, environment: Environment): string {
   return (manager === "systemd" ? systemdUnit : launchdUnit)(
-    [...selfCommand(), "daemon", "run"],
+    [...ownCommand(), "daemon", "run"],
     environment,
   );
 }

@@ -81,8 +81,8 @@ export class Child {
   }
 
   /** Never fails: a child is free to exit without reading. */
-  send(text: string): Promise<void> {
-    return this.#input.write(new TextEncoder().encode(text)).catch(ignore);
+  send(data: string | Uint8Array): Promise<void> {
+    return this.#input.write(typeof data === "string" ? new TextEncoder().encode(data) : data).catch(ignore);
   }
 
   endInput(): void {

@@ -2,6 +2,7 @@ import type { Environment } from "../config/environment.ts";
 import type { Ending, Job, RunOptions } from "./job.ts";
 import { runLocally } from "./local.ts";
 import { SH } from "./local_shell.ts";
+import type { Upload } from "./ssh/upload.ts";
 import { inheritedVariables, type Surroundings } from "./surroundings.ts";
 import { Watchdog } from "./watchdog.ts";
 
@@ -53,6 +54,12 @@ export class Runner {
       signal,
       onOutput() {},
     });
+  }
+
+  /** Runs a command on another machine with bytes on its stdin. To stop it is only to cut those short. */
+  async upload(upload: Upload, options: RunOptions): Promise<Ending> {
+    const { runUpload } = await import("./ssh/upload.ts");
+    return await runUpload(upload, options, this.#surroundings([]));
   }
 
   /** Starts `hail ARGS` to outlive this process, and gives it `input`. Throws unless it reports that it is ready. */

@@ -3,6 +3,7 @@
 import { APPROVAL_COMMANDS } from "./approvals.ts";
 import { CALL_COMMANDS } from "./calls.ts";
 import type { Catalog, CommandSpec } from "./command.ts";
+import { DEPLOY_COMMAND } from "./deploy.ts";
 import { FEED_COMMANDS } from "./feeds.ts";
 import { JOURNAL_COMMANDS } from "./journal.ts";
 import { LIVE_COMMANDS } from "./live.ts";
@@ -21,7 +22,7 @@ const CATALOGS: Readonly<Record<string, Catalog>> = {
   "Decide": { ...APPROVAL_COMMANDS, ...MISSION_COMMAND },
   "Be reached": { ...PERSON_COMMANDS, ...PHONE_COMMANDS },
   "Set up": SETUP_COMMANDS,
-  "Connect": PROGRAM_COMMANDS,
+  "Connect": { ...PROGRAM_COMMANDS, ...DEPLOY_COMMAND },
 };
 
 export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(

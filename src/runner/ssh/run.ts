@@ -7,7 +7,7 @@ import { controlSocket } from "./shared_connection.ts";
 import { runSupervised } from "./supervised.ts";
 
 /** Connects again only after a failure that proves that nothing ran. */
-async function withRetries(
+export async function withRetries(
   connect: () => Promise<Ending | SshFailure>,
   signal: AbortSignal,
 ): Promise<Ending> {

@@ -22,7 +22,7 @@ const PINNED_HINT =
   "If its key is pinned to one command, that has run, and the agent needs:\n  forced_command = true";
 
 /** What the far side has said so far. */
-class Transcript {
+export class Transcript {
   readonly mark = newMark();
   readonly stderr = new Tail();
   readonly noise = new Tail();
@@ -87,7 +87,7 @@ function endStragglers(call: SshCall, command: string, around: Surroundings): Pr
   });
 }
 
-function unanswered(host: string, heard: Transcript, sshCode: number | undefined): Ending {
+export function unanswered(host: string, heard: Transcript, sshCode: number | undefined): Ending {
   const said = excerpt(plainText(`${heard.noise.text} ${heard.stderr.text}`), 300);
   const error = sshCode === undefined
     ? new HailError(

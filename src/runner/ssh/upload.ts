@@ -1,0 +1,76 @@
+import { shellCommand } from "../../text/shell_quote.ts";
+import type { Child } from "../child.ts";
+import type { Ending, RunOptions } from "../job.ts";
+import { reportFunction } from "../reports.ts";
+import type { Surroundings } from "../surroundings.ts";
+import { settlesBefore, settlesWithin } from "../waiting.ts";
+import { SSH_FAILED, withSsh } from "./client.ts";
+import { explainSshFailure, type SshFailure } from "./failure.ts";
+import { REMOTE_SHELL } from "./remote_script.ts";
+import { withRetries } from "./run.ts";
+import { Transcript, unanswered } from "./supervised.ts";
+
+const START_LIMIT_MS = 30_000;
+const CLOSE_LIMIT_MS = 1000;
+
+export interface Upload {
+  readonly host: string;
+  /** Runs in the far side's home, and must itself tell whole input from input that was cut short. */
+  readonly argv: readonly string[];
+  readonly bytes: Uint8Array;
+}
+
+/** One compound command, so that the shell has read all of it before the bytes follow. */
+function uploadScript(argv: readonly string[], mark: string): string {
+  return `
+${reportFunction(mark)}
+{
+cd || :
+report start
+report start >&2
+${shellCommand(argv)}
+report exit "$?"
+exit
+}
+`;
+}
+
+async function feed(
+  ssh: Child,
+  heard: Transcript,
+  { argv, bytes }: Upload,
+  signal: AbortSignal,
+): Promise<void> {
+  const started = Promise.withResolvers<void>();
+  heard.onStart = () => {
+    started.resolve();
+    ssh.send(bytes);
+    ssh.endInput();
+  };
+  ssh.send(uploadScript(argv, heard.mark));
+  const over = settlesBefore(Promise.race([ssh.exited, heard.ended]), signal);
+  if (!await settlesWithin(Promise.race([started.promise, over]), START_LIMIT_MS)) return;
+  if (await over) await settlesWithin(ssh.exited, CLOSE_LIMIT_MS);
+}
+
+/** On a connection of its own, so that it holds up no call on the shared one, and ends when hail does. */
+export function runUpload(
+  upload: Upload,
+  { signal, onOutput }: RunOptions,
+  around: Surroundings,
+): Promise<Ending> {
+  const { host } = upload;
+  return withRetries(async (): Promise<Ending | SshFailure> => {
+    const heard = new Transcript();
+    const call = { host, command: REMOTE_SHELL, ...heard.listeners(onOutput) };
+    const sshCode = await withSsh(call, around, async (ssh) => {
+      await feed(ssh, heard, upload, signal);
+      return ssh.hasExited ? ssh.exited : undefined;
+    });
+    const stderr = heard.stderr.text;
+    if (heard.code !== undefined) return { kind: "exited", code: heard.code, stderr };
+    if (signal.aborted) return { kind: "stopped", isConfirmed: false, stderr };
+    if (heard.has("start")) return { kind: "disconnected", stderr };
+    return sshCode === SSH_FAILED ? explainSshFailure(host, stderr) : unanswered(host, heard, sshCode);
+  }, signal);
+}
