@@ -47,7 +47,7 @@ Deno.test("context in another encoding arrives as the clean file does, and what 
   machine.write("latin.txt", Uint8Array.from(text, (letter) => letter.charCodeAt(0)));
   const { stderr } = await machine.hail(["fake", "x", "--context=16.txt", "--context=latin.txt"]);
   assert.deepEqual(blocksIn(machine.read("prompt")), [["16.txt", text], ["latin.txt", text]]);
-  assert.match(stderr, /latin.txt is not Unicode/);
+  assert.match(stderr, /latin.txt is not valid UTF-8, and was read as \w+/);
 
   machine.write("nul.txt", "some text\0and more of it");
   await machine.spawn("mkfifo", ["pipe"]).done;

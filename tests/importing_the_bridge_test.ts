@@ -140,7 +140,6 @@ Deno.test("the YAML is read however it was saved", async () => {
     yaml.replaceAll("\n", "\r"),
     yaml.replaceAll("  ", "\u00a0\u00a0"),
     Buffer.from(`\ufeff${yaml}`, "utf16le"),
-    Buffer.from(yaml, "latin1"),
   ];
   for (const form of forms) {
     machine.configure("");
@@ -161,7 +160,7 @@ Deno.test("a missing or faulty file changes nothing, and the error gives its lin
     ["policy:\n  require_approval_for: ','\n", /must be a list/],
     ["just words", /the file is "just words"/],
     ["a: *nowhere", /invalid YAML/],
-    ["\0\0\0", /not a text file/],
+    ["\0\0\0", /config.yaml:1: this is not UTF-8/],
   ] as const;
   for (const [yaml, reason] of faults) {
     machine.write(USER_FILE, yaml);

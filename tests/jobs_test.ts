@@ -78,7 +78,7 @@ Deno.test("Hermes' job file may be missing, bare, in any Unicode form, or short 
     ]);
   }
   machine.write("it's here/cron/jobs.json", '{"jobs": [');
-  await machine.fails(1, ["jobs"], /hermes: cron\/jobs.json is not a JSON list.*hermes cron list/);
+  await machine.fails(1, ["jobs"], /hermes: cron\/jobs.json is not valid JSON.*hermes cron list/);
 });
 
 Deno.test("a feed_command wins over Hermes' folder, and gets its folders and path but no token or stdin", async () => {

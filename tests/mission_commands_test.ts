@@ -93,7 +93,7 @@ Deno.test("a contract from a file is the same however the file was saved", async
     await fails(7, /--ack "reason"/, "close", "--abandon", "No");
     assert.equal((await json("close", "--abandon", "No", "--ack=fine")).status, "abandoned");
   }
-  await fails(2, /not a contract/, "open", "--file", machine.write("contract.json", "{"));
+  await fails(2, /not a contract/, "open", "--file", machine.write("contract.json", "[]"));
 });
 
 Deno.test("a slip that would lift a contract's limit is refused", async () => {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import manifest from "../deno.json" with { type: "json" };
 import { trimEvent } from "../integrations/pi/trim.ts";
+import { parseObject } from "../src/text/json.ts";
 import { installLivePi, openLivePi, startLivePi } from "./support/live_pi.ts";
 import { Machine, ROOT } from "./support/machine.ts";
 import type { ModelRequest, Script, Step } from "./support/model_server.ts";
@@ -138,6 +139,8 @@ Deno.test("images, signatures and unknown fields stay in pi, and no frame nears 
     const event = { type: "message_end", message: { role: "assistant", content: Array(20).fill(part) } };
     assert.ok(JSON.stringify(trimEvent(event)).length < 8_000_000);
   }
+  const args = { deep: JSON.parse("[".repeat(300) + "]".repeat(300)) };
+  assert.ok(parseObject(JSON.stringify({ event: trimEvent({ type: "tool_execution_start", args }) })));
 });
 
 Deno.test("the terminal and the phone take turns, and nothing typed is lost", PI, async () => {

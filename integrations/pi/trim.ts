@@ -7,6 +7,8 @@ import { clip } from "./text.ts";
 const MESSAGE_LIMIT = 1_000_000;
 const TOOL_LIMIT = 16_000;
 const MAX_PARTS = 200;
+/** The daemon ends a connection at a frame of over 200 levels, which would then be sent again and again. */
+const ARGUMENT_LEVELS = 100;
 const ROLES: readonly unknown[] = ["user", "assistant", "toolResult", "custom"];
 
 export const FORWARDED_EVENTS = [
@@ -27,8 +29,17 @@ function pick(fields: Fields, ...names: string[]): Fields {
   }));
 }
 
+function withoutDepths(value: unknown, levels: number): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (levels === 0) return "…";
+  if (Array.isArray(value)) return value.map((each) => withoutDepths(each, levels - 1));
+  return Object.fromEntries(
+    Object.entries(value).map(([name, each]) => [name, withoutDepths(each, levels - 1)]),
+  );
+}
+
 function trimArguments(value: unknown): Fields {
-  const args = fieldsOf(value);
+  const args = fieldsOf(withoutDepths(value, ARGUMENT_LEVELS));
   if (JSON.stringify(args).length <= TOOL_LIMIT) return args;
   const kept = Object.entries(args).slice(0, 8).map(([name, each]) => {
     const json = JSON.stringify(each) ?? "";

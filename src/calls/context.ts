@@ -8,8 +8,8 @@ import { excerpt } from "../text/characters.ts";
 import type { ContextFile } from "./request.ts";
 import { isServer, type Services } from "./services.ts";
 
-/** Enough for the largest context in UTF-32. The budget itself counts the decoded text. */
-const MOST_BYTES_READ = 4 * LARGEST_CONTEXT_BYTES + 4;
+/** Enough for the largest context in UTF-16. The budget itself counts the decoded text. */
+const MOST_BYTES_READ = 2 * LARGEST_CONTEXT_BYTES + 2;
 const MOST_FILES = 256;
 
 interface Source {
@@ -68,8 +68,10 @@ export async function readContext(
     try {
       const bytes = await (isPiped ? readAtMost(stdin, room) : readFile(name, room, services));
       const decoded = await decodeAnyText(bytes);
-      if (!decoded) throw new Error("it is binary, and context must be text");
-      if (decoded.guessed) services.warn(`${name} is not Unicode, and was read as ${decoded.guessed}.`);
+      if (!decoded) {
+        throw new Error("it is binary, UTF-32 or unmarked UTF-16, and context must be text such as UTF-8");
+      }
+      if (decoded.guessed) services.warn(`${name} is not valid UTF-8, and was read as ${decoded.guessed}.`);
       if (decoded.text === "") services.warn(`${name} is empty, so it adds no context.`);
       room -= bytes.length;
       files.push({ name, text: decoded.text });

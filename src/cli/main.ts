@@ -3,7 +3,8 @@ import { CallError } from "../calls/ask.ts";
 import { agentInEnvironment } from "../calls/origin.ts";
 import { configPath, type Environment, type Variables } from "../config/environment.ts";
 import { RESERVED_COMMANDS } from "../config/names.ts";
-import { parseToml, readTomlFile } from "../config/toml_file.ts";
+import { readSettingsFile } from "../config/settings_file.ts";
+import { parseToml } from "../config/toml_file.ts";
 import { asHailError, EXIT_CODES, HailError } from "../errors.ts";
 import { ownArguments, VERSION } from "../runner/self.ts";
 import { valueAt } from "../text/json.ts";
@@ -34,7 +35,7 @@ export const INTERNAL_NAMES: readonly string[] = [...INTERNAL.keys()];
 function isShadowed(command: string, environment: Environment): boolean {
   if (RESERVED_COMMANDS.includes(command)) return false;
   try {
-    const file = readTomlFile(configPath(environment));
+    const file = readSettingsFile(configPath(environment));
     return file !== undefined && valueAt(parseToml(file), "agents", command) !== undefined;
   } catch {
     // The command reports the broken file, if it needs it.

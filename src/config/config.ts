@@ -25,7 +25,8 @@ import { type Policy, POLICY_FIELDS, readPolicy } from "./policy.ts";
 import { Presets } from "./presets.ts";
 import { type Profile, readProfiles } from "./profiles.ts";
 import { tokenSource } from "./tokens.ts";
-import { describeFindings, interpret, readTomlFile, type TomlFile } from "./toml_file.ts";
+import { readSettingsFile } from "./settings_file.ts";
+import { describeFindings, interpret, type TomlFile } from "./toml_file.ts";
 
 export interface Config {
   readonly path: string;
@@ -178,7 +179,7 @@ export function parseConfig(file: TomlFile, variables: Variables = {}): Promise<
 
 export async function loadConfig(environment: Environment): Promise<Config> {
   const path = configPath(environment);
-  const file = readTomlFile(path);
+  const file = readSettingsFile(path);
   return file
     ? await parseConfig(file, environment.variables)
     : { ...await parseConfig({ path, text: "" }), exists: false };

@@ -29,7 +29,8 @@ import {
   type TelegramSettings,
 } from "./messengers.ts";
 import { type TokenSource, tokenSource } from "./tokens.ts";
-import { interpret, readTomlFile, type TomlFile } from "./toml_file.ts";
+import { readSettingsFile } from "./settings_file.ts";
+import { interpret, type TomlFile } from "./toml_file.ts";
 
 export const CHANNEL_POLICIES = ["messenger", "terminal", "auto"] as const;
 export type ChannelPolicy = (typeof CHANNEL_POLICIES)[number];
@@ -264,7 +265,7 @@ export async function parseHumanSettings(file: TomlFile, variables: Variables): 
 
 export async function loadHumanSettings(environment: Environment): Promise<HumanSettings> {
   const path = configPath(environment);
-  const file = readTomlFile(path);
+  const file = readSettingsFile(path);
   return {
     ...await parseHumanSettings(file ?? { path, text: "" }, environment.variables),
     exists: file !== undefined,

@@ -13,7 +13,8 @@ import pi from "../../presets/pi.toml" with { type: "text" };
 import { parentFolder, statOrNothing } from "./files.ts";
 import { isName } from "./names.ts";
 import { type Preset, readPreset } from "./preset.ts";
-import { interpret, readTomlFile } from "./toml_file.ts";
+import { readSettingsFile } from "./settings_file.ts";
+import { interpret } from "./toml_file.ts";
 
 const BUILT_IN = new Map(
   Object.entries({ hermes, openclaw, claude, codex, agy, gemini, opencode, goose, ollama, pi, acp, command }),
@@ -40,7 +41,7 @@ export class Presets {
 
   async get(name: string): Promise<Preset | undefined> {
     if (!isName(name)) return undefined;
-    const own = this.#hasFolder ? readTomlFile(`${this.folder}/${name}.toml`) : undefined;
+    const own = this.#hasFolder ? readSettingsFile(`${this.folder}/${name}.toml`) : undefined;
     const file = own ??
       (BUILT_IN.has(name) ? { path: `presets/${name}.toml`, text: BUILT_IN.get(name)! } : undefined);
     if (!file) return undefined;

@@ -4,7 +4,8 @@ import { parentFolder, statOrNothing } from "./files.ts";
 import { herdrHitlFolder } from "./herdr_hitl.ts";
 import { MESSENGER_NAMES } from "./messengers.ts";
 import { ownerFolder } from "./missions.ts";
-import { parseToml, readTomlFile } from "./toml_file.ts";
+import { readSettingsFile } from "./settings_file.ts";
+import { parseToml } from "./toml_file.ts";
 
 /** Not by name, which a link or a disk that ignores case would get round. */
 function isSameFile(one: string, other: string): boolean {
@@ -18,7 +19,7 @@ function isInside(realPath: string, folder: string): boolean {
 
 function namedTokenFiles(config: string, environment: Environment): string[] {
   try {
-    const root = parseToml(readTomlFile(config) ?? { path: config, text: "" });
+    const root = parseToml(readSettingsFile(config) ?? { path: config, text: "" });
     // The daemon looks for a relative one in the user's home.
     return MESSENGER_NAMES.flatMap((name) => stringAt(root, name, "token_file") || []).flatMap((file) =>
       [environment.cwd, userHome(environment)].map((cwd) => absolutePath(file, { ...environment, cwd }))

@@ -6,7 +6,8 @@ import type { Environment } from "./environment.ts";
 import { count, InvalidSetting, oneOf, readTable, table } from "./fields.ts";
 import { READ_ONLY_MODES, type RequestMode } from "./modes.ts";
 import { isTrusted, type Profile, readProfiles } from "./profiles.ts";
-import { interpret, readTomlFile, type TomlFile } from "./toml_file.ts";
+import { readSettingsFile } from "./settings_file.ts";
+import { interpret, type TomlFile } from "./toml_file.ts";
 
 export const PROJECT_FILE = ".hail.toml";
 
@@ -77,6 +78,6 @@ export function parseProject(file: TomlFile, usersOwn: Config["profiles"]): Prom
 
 /** The settings in the working folder itself. Folders above it are not searched. */
 export async function loadProject({ cwd }: Environment, { profiles }: Config): Promise<Project> {
-  const file = readTomlFile(`${cwd}/${PROJECT_FILE}`);
+  const file = readSettingsFile(`${cwd}/${PROJECT_FILE}`);
   return file ? await parseProject(file, profiles) : { profiles: new Map() };
 }

@@ -36,7 +36,9 @@ function readTokenFile(path: string): string {
     if (!file?.isFile || file.size > 4096) {
       throw new Error(file ? "it is not a small text file" : "it does not exist");
     }
-    return decode(Deno.readFileSync(path)) ?? "";
+    const text = decode(Deno.readFileSync(path));
+    if (text === undefined || text.includes("\0")) throw new Error("it is not UTF-8 text");
+    return text;
   } catch (error) {
     throw new HailError(
       "config",

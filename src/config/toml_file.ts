@@ -1,67 +1,18 @@
 import { parse, TomlError } from "smol-toml";
-import { HailError, messageOf } from "../errors.ts";
-import { decode, type Encoding, encodingOf } from "../text/encoding.ts";
-import type { JsonObject } from "../text/json.ts";
+import { HailError } from "../errors.ts";
+import { type JsonObject, MAX_DEPTH } from "../text/json.ts";
+import { withUnixLineEnds } from "../text/line_ends.ts";
 import { type Finding, InvalidSetting } from "./fields.ts";
-
-const MAX_BYTES = 1024 * 1024;
 
 export interface TomlFile {
   readonly path: string;
   readonly text: string;
 }
 
-/** The file's text, or undefined if there is no such file. */
-export function readTomlFile(path: string): (TomlFile & { encoding: Encoding }) | undefined {
-  const bytes = readSettingsBytes(path);
-  if (bytes === undefined) return undefined;
-  const text = decode(bytes);
-  if (text === undefined || text.includes("\0")) {
-    const lines = new TextDecoder().decode(bytes).split("\n");
-    const line = lines.findIndex((at) => at.includes("\ufffd") || at.includes("\0")) + 1;
-    throw new HailError(
-      "config",
-      `${path}:${line || 1}: this is not UTF-8, or UTF-16 with a byte order mark. Save the file as UTF-8.`,
-    );
-  }
-  // TOML knows no lone CR, which some editors still end every line with.
-  return {
-    path,
-    text: text.includes("\n") ? text : text.replaceAll("\r", "\n"),
-    encoding: encodingOf(bytes),
-  };
-}
-
-export function readSettingsBytes(path: string): Uint8Array | undefined {
-  try {
-    const file = Deno.statSync(path);
-    if (!file.isFile) throw new Error("it is not a regular file");
-    if (file.size > MAX_BYTES) throw new Error("it is larger than 1 MiB");
-    return Deno.readFileSync(path);
-  } catch (cause) {
-    if (cause instanceof Deno.errors.NotFound && !isLink(path)) return undefined;
-    throw new HailError(
-      "config",
-      `cannot read ${path}: ${messageOf(cause)}. Check the path and its permissions.`,
-      {
-        cause,
-      },
-    );
-  }
-}
-
-/** A link whose target is gone is a lost config, and must not pass for having none. */
-function isLink(path: string): boolean {
-  try {
-    return Deno.lstatSync(path).isSymlink;
-  } catch {
-    return false;
-  }
-}
-
 export function parseToml({ path, text }: TomlFile): JsonObject {
   try {
-    return parse(text, { integersAsBigInt: "asNeeded", maxDepth: 200 });
+    // A CR would stay in a string of several lines, and so in a script.
+    return parse(withUnixLineEnds(text), { integersAsBigInt: "asNeeded", maxDepth: MAX_DEPTH });
   } catch (cause) {
     if (!(cause instanceof TomlError)) throw cause;
     // Only the key is quoted from the line, because its value may be a secret.
@@ -79,7 +30,7 @@ export function parseToml({ path, text }: TomlFile): JsonObject {
 function syntaxHint(line: string, reason: string): string {
   if (reason.includes("redefine")) return "Remove or rename one of the two.";
   if (/[“”‘’]/.test(line)) return 'Replace the curly quotes with straight ones (").';
-  if (/[\u00a0\u200b\u202f\ufeff]/.test(line)) {
+  if (/[\u00a0\u200b\u202f\ufeff]|[^\P{Cc}\t\r]/u.test(line)) {
     return "The line has an invisible character, such as a no-break space. Retype it.";
   }
   if (line.startsWith("```")) return "Remove the Markdown fence around the settings.";

@@ -1,5 +1,5 @@
 import { SH } from "../runner/local_shell.ts";
-import { isObject, type JsonObject, stringAt, valueAt } from "../text/json.ts";
+import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../text/json.ts";
 import { maskSecrets } from "../text/mask_secrets.ts";
 import { plainText } from "../text/plain_text.ts";
 import type { Delivery, Feed } from "./feed.ts";
@@ -7,27 +7,18 @@ import { spelledId } from "./ids.ts";
 import { feedFailure, type Reading, runFeed } from "./run_feed.ts";
 import { jobOf, lineOf, previewOf, timeOf } from "./values.ts";
 
-const DEEPEST = 200;
+const TIME_KEYS = ["created", "next_run", "last_run"];
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text.trim());
-  } catch {
-    return undefined;
-  }
-}
-
-function cleanValue(value: unknown, depth: number): unknown {
+function cleanValue(value: unknown): unknown {
   if (typeof value === "string") return plainText(value);
-  if (depth > DEEPEST) return null;
-  if (Array.isArray(value)) return value.map((entry) => cleanValue(entry, depth + 1));
-  return isObject(value) ? cleanObject(value, depth + 1) : value;
+  if (Array.isArray(value)) return value.map(cleanValue);
+  return isObject(value) ? cleanObject(value) : value;
 }
 
-function cleanObject(object: JsonObject, depth: number): JsonObject {
+function cleanObject(object: JsonObject): JsonObject {
   return Object.fromEntries(
     Object.entries(object).filter(([, value]) => value !== null)
-      .map(([key, value]) => [plainText(key), cleanValue(value, depth)]),
+      .map(([key, value]) => [plainText(key), cleanValue(value)]),
   );
 }
 
@@ -39,9 +30,9 @@ function deliveryOf({ id, created, preview, job, job_name, size, failed, ...rest
     preview: previewOf(preview),
     job: lineOf(job),
     jobName: lineOf(job_name),
-    size: typeof size === "number" ? size : undefined,
-    failed: failed === true || undefined,
-    extra: cleanObject(rest, 0),
+    size: /^\d+$/.test(lineOf(size) ?? "") ? Number(lineOf(size)) : undefined,
+    failed: failed === true || /^(true|1|yes)$/i.test(lineOf(failed) ?? "") || undefined,
+    extra: cleanObject(rest),
   }];
 }
 
@@ -51,26 +42,39 @@ export function commandFeed(reading: Reading, command: string): Feed {
     return feedFailure(`feed_command ${what}. Try it by hand with HAIL_FEED_ARGS='${JSON.stringify(args)}'.`);
   }
 
+  function warn(what: string): void {
+    reading.services.warn(`${reading.agent.name}: feed_command ${what}`);
+  }
+
   async function request(...args: string[]): Promise<unknown> {
     const { code, stdout, stderr } = await runFeed(reading, {
       argv: [SH, "-c", command],
       variables: { HAIL_FEED_ARGS: JSON.stringify(args) },
     });
-    const answer = parseJson(stdout);
+    const { value: answer, problem } = parseJson(stdout.trim());
     const error = valueAt(answer, "error") ?? undefined;
     if (error !== undefined) {
       const words = lineOf(error, 300) ?? lineOf(valueAt(error, "message"), 300) ?? "no reason";
       throw failure(`reported an error (${maskSecrets(words)})`, args);
     }
     if (code !== 0) throw failure(`ended with exit code ${code}${stderr ? ` (${stderr})` : ""}`, args);
-    if (answer === undefined) throw failure("did not print one JSON value", args);
+    if (stdout.includes("\0")) throw failure("printed NUL bytes, as UTF-16 has, and must print UTF-8", args);
+    if (problem) throw failure(`did not print one JSON value: its output ${problem}`, args);
+    if (stdout.includes("\ufffd")) warn("printed characters that could not be read. Have it print UTF-8.");
     return answer;
   }
 
   async function list(what: string): Promise<JsonObject[]> {
     const answer = await request(what);
     if (!Array.isArray(answer)) throw failure("did not print a JSON array", [what]);
-    return answer.filter(isObject);
+    const entries = answer.filter(isObject);
+    if (entries.length < answer.length) warn("listed entries that are not objects. Make each one an object.");
+    const oddTime = entries.flatMap((entry) => TIME_KEYS.map((key) => entry[key]))
+      .find((time) => time && timeOf(time) === undefined);
+    if (oddTime) {
+      warn(`gave the time ${lineOf(JSON.stringify(oddTime), 40)}. Give ISO 8601, or Unix seconds.`);
+    }
+    return entries;
   }
 
   return {
@@ -78,11 +82,7 @@ export function commandFeed(reading: Reading, command: string): Feed {
     async inbox() {
       const entries = await list("inbox");
       const items = entries.flatMap(deliveryOf);
-      if (items.length < entries.length) {
-        reading.services.warn(
-          `${reading.agent.name}: feed_command listed reports without an id. Give each one.`,
-        );
-      }
+      if (items.length < entries.length) warn("listed reports without an id. Give each one.");
       return { items, hasMore: false };
     },
     async read(id) {

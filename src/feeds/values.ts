@@ -7,6 +7,8 @@ import type { ScheduledJob } from "./feed.ts";
 
 const ISO_TIME =
   /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$/i;
+/** As a shell script quotes it. Other counts of digits may be a date without its dashes. */
+const UNIX_TIME = /^\d{10}(?:\d{3})?(?:\.\d+)?$/;
 const YEAR_10000 = 253_402_300_800;
 /** As seconds this is the year 5138, and as milliseconds 1973. */
 const LEAST_MILLISECONDS = 1e11;
@@ -23,9 +25,9 @@ export function previewOf(value: unknown): string {
 
 /** ISO 8601, which is UTC unless it has a zone, or Unix seconds or milliseconds. */
 export function timeOf(value: unknown): number | undefined {
-  const seconds = typeof value === "number"
-    ? value / (value < LEAST_MILLISECONDS ? 1 : 1000)
-    : isoSeconds(typeof value === "string" ? value.trim() : "");
+  const text = typeof value === "string" ? value.trim() : "";
+  const unix = typeof value === "number" ? value : UNIX_TIME.test(text) ? Number(text) : undefined;
+  const seconds = unix === undefined ? isoSeconds(text) : unix / (unix < LEAST_MILLISECONDS ? 1 : 1000);
   return seconds > 0 && seconds < YEAR_10000 ? seconds : undefined;
 }
 

@@ -1,5 +1,5 @@
 import { type JSONRPCMessage, parseJSONRPCMessage, type Transport } from "@modelcontextprotocol/server";
-import { isObject, valueAt } from "../text/json.ts";
+import { isObject, parseJson, valueAt } from "../text/json.ts";
 
 const MAX_FRAME_BYTES = 16 * 1024 * 1024;
 const NEWLINE = 0x0a;
@@ -59,13 +59,12 @@ export class StdioTransport implements Transport {
   }
 
   #receive(frame: string): void {
-    let value: unknown;
+    const { value, problem } = parseJson(frame);
+    if (problem) return this.#reject(null, PARSE_ERROR, `This line ${problem}.`);
     let message: JSONRPCMessage;
     try {
-      value = JSON.parse(frame);
       message = parseJSONRPCMessage(value);
     } catch {
-      if (value === undefined) return this.#reject(null, PARSE_ERROR, "This line is not JSON.");
       const id = valueAt(value, "id");
       const expectsAnswer = !isObject(value) || (id !== undefined && "method" in value);
       const knownId = typeof id === "string" || typeof id === "number" ? id : null;

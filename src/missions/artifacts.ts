@@ -5,6 +5,7 @@ import { parentFolder, removeIfPresent, statOrNothing, withOpenFile } from "../c
 import { messageOf } from "../errors.ts";
 import { decodeAnyText } from "../text/any_encoding.ts";
 import { countCharacters } from "../text/characters.ts";
+import { withUnixLineEnds } from "../text/line_ends.ts";
 import { randomHex } from "../text/random_hex.ts";
 import { isInside, projectRoot, resolvePath } from "./project_path.ts";
 import { Refusal } from "./refusal.ts";
@@ -96,17 +97,13 @@ export function readArtifactBytes(folder: ArtifactFolder, name: string): Uint8Ar
     }));
 }
 
-export function withUnixLineEnds(text: string): string {
-  return text.replace(/\r\n?/g, "\n");
-}
-
 /** Undefined if it is missing, is no regular file, or links out of the folder. */
 export async function readArtifact(folder: ArtifactFolder, name: string): Promise<Artifact | undefined> {
   const read = readArtifactBytes(folder, name);
   if (!read) return undefined;
   const bytes = read.subarray(0, LARGEST_ARTIFACT_BYTES);
-  const text = (await decodeAnyText(bytes))?.text ?? new TextDecoder().decode(bytes);
   const isWhole = bytes.length === read.length;
+  const text = (await decodeAnyText(bytes, !isWhole))?.text ?? new TextDecoder().decode(bytes);
   return { path: `${folder.path}/${name}`, text: withUnixLineEnds(text), isWhole, bytes };
 }
 

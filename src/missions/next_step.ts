@@ -4,6 +4,7 @@ import { removeIfPresent } from "../config/files.ts";
 import { now } from "../journal/journal.ts";
 import { countBytes } from "../text/characters.ts";
 import type { JsonObject } from "../text/json.ts";
+import { withUnixLineEnds } from "../text/line_ends.ts";
 import { sha256 } from "../text/sha256.ts";
 import {
   artifactFile,
@@ -16,7 +17,6 @@ import {
   PROPOSAL,
   readArtifact,
   readArtifactBytes,
-  withUnixLineEnds,
   writeArtifact,
 } from "./artifacts.ts";
 import { canonicalJson } from "./canonical_json.ts";

@@ -5,7 +5,8 @@ import { type Config, parseConfig } from "../config/config.ts";
 import { InvalidSetting, type KeyPath } from "../config/fields.ts";
 import { parentFolder, replaceFile } from "../config/files.ts";
 import { Presets } from "../config/presets.ts";
-import { parseToml, readTomlFile, type TomlFile } from "../config/toml_file.ts";
+import { readSettingsFile } from "../config/settings_file.ts";
+import { parseToml, type TomlFile } from "../config/toml_file.ts";
 import { entriesOf, isWithin, patched } from "../config/toml_layout.ts";
 import { HailError, messageOf } from "../errors.ts";
 import { pollFor } from "../runner/waiting.ts";
@@ -30,7 +31,7 @@ export async function editFile(
       AbortSignal.timeout(LOCK_LIMIT_MS),
     );
     if (!isLocked) throw new Error("another edit is holding it");
-    const file = readTomlFile(path);
+    const file = readSettingsFile(path);
     const text = await change(file?.text);
     if (text !== file?.text) replaceFile(path, encode(text, file?.encoding ?? UTF_8));
   } catch (cause) {

@@ -12,10 +12,13 @@ export function encodingOf(bytes: Uint8Array): Encoding {
   return { label: "utf-8", hasBom: first === 0xef && second === 0xbb && third === 0xbf };
 }
 
-/** The text without its byte order mark, or undefined if the bytes are neither UTF-8 nor marked UTF-16. */
-export function decode(bytes: Uint8Array): string | undefined {
+/**
+ * The text without its byte order mark, or undefined if the bytes are neither UTF-8 nor marked UTF-16. With `isCut`,
+ * they may end inside a character.
+ */
+export function decode(bytes: Uint8Array, isCut = false): string | undefined {
   try {
-    return new TextDecoder(encodingOf(bytes).label, { fatal: true }).decode(bytes);
+    return new TextDecoder(encodingOf(bytes).label, { fatal: true }).decode(bytes, { stream: isCut });
   } catch {
     return undefined;
   }

@@ -1,6 +1,6 @@
 export type JsonObject = Readonly<Record<string, unknown>>;
 
-const MAX_DEPTH = 200;
+export const MAX_DEPTH = 200;
 const MAX_FAILED_PARSES = 1000;
 const OUTSIDE_STRINGS = new Set(" \t\r\n,:+-.0123456789Etruefalsn");
 
@@ -23,17 +23,42 @@ export function listAt(value: unknown, ...keys: string[]): readonly unknown[] {
   return Array.isArray(found) ? found : [];
 }
 
-export function parseObject(text: string): JsonObject | undefined {
+/** Most texts, however long, have too few brackets to be worth a scan. */
+function hasManyBrackets(text: string): boolean {
+  let count = 0;
+  for (const bracket of "{[") {
+    for (let at = -1; count <= MAX_DEPTH && (at = text.indexOf(bracket, at + 1)) >= 0;) count++;
+  }
+  return count > MAX_DEPTH;
+}
+
+/**
+ * The value, or a `problem` that continues a sentence about the text. Depth is checked first, because whatever
+ * walks a deep value overflows the stack, and even parsing one takes many times its size.
+ */
+export function parseJson(text: string): { value?: unknown; problem?: string } {
+  if (hasManyBrackets(text) && scanBrackets(text, 0).isTooDeep) {
+    return { problem: `is nested over ${MAX_DEPTH} levels deep` };
+  }
   try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
+    return { value: JSON.parse(text) };
+  } catch (error) {
+    // The rest of the message quotes the text, which may hold a secret.
+    const { message } = error as SyntaxError;
+    const [, line] = /\(line (\d+) column \d+\)$/.exec(message) ?? [];
+    const [, token] = /^Unexpected token ('[!-~]')/.exec(message) ?? [];
+    const detail = line ? ` at line ${line}` : token ? ` at an unexpected ${token}` : "";
+    return { problem: text.trim() === "" ? "is empty" : `is not valid JSON${detail}` };
   }
 }
 
+export function parseObject(text: string): JsonObject | undefined {
+  const { value } = parseJson(text);
+  return isObject(value) ? value : undefined;
+}
+
 /** Follows the brackets from `start` to their close, or to the first thing that JSON cannot hold. */
-function scanBrackets(text: string, start: number): { end: number; isClosed: boolean } {
+function scanBrackets(text: string, start: number): { end: number; isClosed: boolean; isTooDeep?: boolean } {
   let depth = 0;
   let isInString = false;
   for (let i = start; i < text.length; i++) {
@@ -44,7 +69,7 @@ function scanBrackets(text: string, start: number): { end: number; isClosed: boo
       else if (character === '"') isInString = false;
     } else if (character === '"') isInString = true;
     else if (character === "{" || character === "[") {
-      if (++depth > MAX_DEPTH) return { end: i, isClosed: false };
+      if (++depth > MAX_DEPTH) return { end: i, isClosed: false, isTooDeep: true };
     } else if (character === "}" || character === "]") {
       if (--depth === 0) return { end: i + 1, isClosed: true };
     } else if (!OUTSIDE_STRINGS.has(character)) return { end: i, isClosed: false };

@@ -1,7 +1,7 @@
 // Who may come in, and what a browser may do with the answer.
 
 import { type Address, isOwnHost, isOwnOrigin, isWelcomePeer } from "../config/listen_address.ts";
-import { type JsonObject, parseObject } from "../text/json.ts";
+import { isObject, type JsonObject, parseJson } from "../text/json.ts";
 import { Refusal } from "./refusal.ts";
 
 const LARGEST_BODY_BYTES = 1024 * 1024;
@@ -55,9 +55,9 @@ export async function readBody(request: Request): Promise<JsonObject> {
     if ((size += bytes.length) > LARGEST_BODY_BYTES) throw new Refusal(413, "That is over 1 MiB. Send less.");
     text += decoder.decode(bytes, { stream: true });
   }
-  const body = parseObject(text);
-  if (!body) throw new Refusal(400, "The body is not a JSON object.");
-  return body;
+  const { value, problem = "is not a JSON object" } = parseJson(text);
+  if (!isObject(value)) throw new Refusal(400, `The body ${problem}.`);
+  return value;
 }
 
 export function requiredText(body: JsonObject, field: string): string {

@@ -7,6 +7,7 @@ import { readUpload } from "../../human/attachments.ts";
 import { readChoices } from "../../human/choices.ts";
 import { answerText, withoutAnswer } from "../../human/questions.ts";
 import { decode } from "../../text/encoding.ts";
+import { withUnixLineEnds } from "../../text/line_ends.ts";
 import type { Session } from "../session.ts";
 import { HUMAN_EXIT, humanServices, printJson } from "./context.ts";
 import type { Arguments } from "./flags.ts";
@@ -64,7 +65,7 @@ async function readDraft(kind: Draft["kind"], session: Session, args: Arguments)
     channel: args.among("channel", CHANNEL_POLICIES).at(-1),
     label: args.text("agent"),
     thread: args.text("thread"),
-    body: (await readBody(session, args)).replace(/\r\n?/g, "\n").trimEnd(),
+    body: withUnixLineEnds(await readBody(session, args)).trimEnd(),
   };
 }
 

@@ -2,7 +2,7 @@
 
 import { absolutePath } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
-import { readSettingsBytes } from "../../config/toml_file.ts";
+import { readSettingsFile } from "../../config/settings_file.ts";
 import { EXIT_CODES, HailError } from "../../errors.ts";
 import type { CheckResult } from "../../missions/contracts/checks.ts";
 import { closeMission, type Closure } from "../../missions/contracts/close_mission.ts";
@@ -13,8 +13,7 @@ import { deviceHere } from "../../missions/contracts/projects.ts";
 import { asText, CONSTRAINT_KEYS, misspeltKeys } from "../../missions/contracts/review_terms.ts";
 import { summariseDrift } from "../../missions/drift/records.ts";
 import { counted } from "../../text/counted.ts";
-import { decodeAnyText } from "../../text/any_encoding.ts";
-import { isObject, type JsonObject, listAt, parseObject } from "../../text/json.ts";
+import { isObject, type JsonObject, listAt, parseJson } from "../../text/json.ts";
 import { indented } from "../../text/labels.ts";
 import type { JsonFlags } from "../catalog/flags.ts";
 import type { Session } from "../session.ts";
@@ -40,11 +39,12 @@ export interface CloseFlags extends GateFlags {
   readonly abandon?: boolean;
 }
 
-async function readDraft(name: string, { environment }: Session): Promise<JsonObject> {
-  const bytes = readSettingsBytes(absolutePath(name, environment));
-  if (!bytes) throw new HailError("usage", `there is no file ${name}. Correct --file.`);
-  const draft = parseObject((await decodeAnyText(bytes))?.text ?? "");
-  if (!draft || !isObject(draft.constraints ?? {}) || !Array.isArray(draft.non_goals ?? [])) {
+function readDraft(name: string, { environment }: Session): JsonObject {
+  const file = readSettingsFile(absolutePath(name, environment));
+  if (!file) throw new HailError("usage", `there is no file ${name}. Correct --file.`);
+  const { value: draft, problem } = parseJson(file.text);
+  if (problem) throw new HailError("usage", `${name} ${problem}. Write one JSON object, with no comments.`);
+  if (!isObject(draft) || !isObject(draft.constraints ?? {}) || !Array.isArray(draft.non_goals ?? [])) {
     throw new HailError(
       "usage",
       `${name} is not a contract. Write one JSON object, in which constraints is an object and non_goals a list.`,
@@ -92,7 +92,7 @@ function requestOf(draft: JsonObject, flags: OpenFlags, objective: string, sessi
 }
 
 export async function open(session: Session, flags: OpenFlags, ...words: string[]): Promise<void> {
-  const draft = flags.file === undefined ? {} : await readDraft(flags.file, session);
+  const draft = flags.file === undefined ? {} : readDraft(flags.file, session);
   const request = requestOf(draft, flags, words.join(" "), session);
   const services = await session.services();
   const { contract } = await withConsent(

@@ -1,7 +1,6 @@
 import { SH } from "../../runner/local_shell.ts";
 import { decodeAnyText } from "../../text/any_encoding.ts";
-import { encodingOf } from "../../text/encoding.ts";
-import { isObject, type JsonObject, stringAt, valueAt } from "../../text/json.ts";
+import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../../text/json.ts";
 import type { Delivery, Feed } from "../feed.ts";
 import { originalId, spelledId } from "../ids.ts";
 import { feedFailure, type Reading, runFeed } from "../run_feed.ts";
@@ -64,23 +63,17 @@ async function look(reading: Reading, args: (string | number)[], input = ""): Pr
   return folder;
 }
 
-/** A cut may fall inside a character, which would make the whole look like some other encoding. */
-async function textOf(bytes: Uint8Array, isCut = false): Promise<string> {
-  const text = isCut
-    ? new TextDecoder(encodingOf(bytes).label).decode(bytes, { stream: true })
-    : (await decodeAnyText(bytes))?.text;
-  return text === undefined || text.includes("\0") ? NOT_TEXT : text;
+async function textOf(bytes: Uint8Array, isCut: boolean): Promise<string> {
+  return (await decodeAnyText(bytes, isCut))?.text ?? NOT_TEXT;
 }
 
-/** Undefined if the file is broken. */
-async function jobsIn({ jobs }: Folder): Promise<JsonObject[] | undefined> {
-  try {
-    const file: unknown = JSON.parse((jobs && (await textOf(jobs)).trim()) || "[]");
-    const list = isObject(file) ? file.jobs ?? [] : file;
-    return Array.isArray(list) ? list.filter(isObject) : undefined;
-  } catch {
-    return undefined;
-  }
+/** A broken file has no jobs, and a `problem`. */
+async function jobsIn({ jobs: bytes }: Folder): Promise<{ jobs: JsonObject[]; problem?: string }> {
+  const text = bytes ? (await decodeAnyText(bytes))?.text : "";
+  if (text === undefined) return { jobs: [], problem: "is not UTF-8 text" };
+  const { value, problem = "is not a JSON list of jobs" } = parseJson(text.trim() || "[]");
+  const list = isObject(value) ? value.jobs ?? [] : value;
+  return Array.isArray(list) ? { jobs: list.filter(isObject) } : { jobs: [], problem };
 }
 
 async function deliveryOf({ id, created, size, bytes }: ListedFile, jobs: JsonObject[]): Promise<Delivery[]> {
@@ -106,10 +99,8 @@ async function deliveryOf({ id, created, size, bytes }: ListedFile, jobs: JsonOb
 export function hermesFeed(reading: Reading): Feed {
   return {
     async jobs() {
-      const jobs = await jobsIn(await look(reading, ["jobs"]));
-      if (!jobs) {
-        throw feedFailure("cron/jobs.json is not a JSON list of jobs. Check it with: hermes cron list");
-      }
+      const { jobs, problem } = await jobsIn(await look(reading, ["jobs"]));
+      if (problem) throw feedFailure(`cron/jobs.json ${problem}. Check it with: hermes cron list`);
       return jobs.map((job) =>
         jobOf({
           ...job,
@@ -123,7 +114,7 @@ export function hermesFeed(reading: Reading): Feed {
     async inbox({ ids, mark = 0 }) {
       const unwanted = [...ids].map((id) => `//seen ${originalId(id).replaceAll("\n", "//")}\n`).join("");
       const folder = await look(reading, ["inbox", Math.floor(mark), MOST_PER_FOLDER], unwanted);
-      const jobs = await jobsIn(folder) ?? [];
+      const { jobs } = await jobsIn(folder);
       const items = await Promise.all(folder.files.map((file) => deliveryOf(file, jobs)));
       return { items: items.flat(), hasMore: folder.hasMore };
     },

@@ -1,3 +1,4 @@
+import { withUnixLineEnds } from "../../text/line_ends.ts";
 import { isSilent } from "../values.ts";
 
 export interface Outcome {
@@ -8,6 +9,11 @@ export interface Outcome {
 }
 
 const HEADER = /^# Cron Job: (.*?)( \(FAILED\))?\n((?:\n|\*\*[\w ]+:\*\*.*\n)*)/;
+
+/** An editor may have changed the line ends, or left spaces before them. */
+function tidied(text: string): string {
+  return withUnixLineEnds(text).split("\n").map((line) => line.trimEnd()).join("\n");
+}
 
 /**
  * A prompt may hold the heading too, as when it quotes an earlier report, so the last one counts. So may an
@@ -24,7 +30,7 @@ function sectionAfter(heading: string, body: string, prompt: string | undefined)
 
 /** What a file in Hermes' output folder has to say. Undefined for a run that had nothing to report. */
 export function outcomeOf(file: string, prompt: string | undefined): Outcome | undefined {
-  const text = `${file.replaceAll("\r\n", "\n").trim()}\n`;
+  const text = `${tidied(file).trim()}\n`;
   const [header, title, failedMark, details = ""] = HEADER.exec(text) ?? [];
   if (header === undefined) return isSilent(text) ? undefined : { answer: text };
   const body = text.slice(header.length);
@@ -34,7 +40,7 @@ export function outcomeOf(file: string, prompt: string | undefined): Outcome | u
   }
   const failed = failedMark !== undefined || /failed|blocked/i.test(status);
   const answer = /^## (Prompt|Response|Error)\n/.test(body)
-    ? sectionAfter(failedMark ? "## Error" : "## Response", `\n${body}`, prompt)
+    ? sectionAfter(failedMark ? "## Error" : "## Response", `\n${body}`, prompt && tidied(prompt))
     : body.replace(/^---\n/, "");
   if (failed) return { answer: answer.replace(/^```\n|\n```$/g, ""), failed, title };
   return isSilent(answer) ? undefined : { answer, title };

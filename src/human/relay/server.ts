@@ -1,6 +1,6 @@
 import { asHailError, HailError } from "../../errors.ts";
 import { orAfter } from "../../runner/waiting.ts";
-import { parseObject } from "../../text/json.ts";
+import { parseJson } from "../../text/json.ts";
 import { addressesFor } from "../addresses.ts";
 import { senderFor } from "../ask_human.ts";
 import { uploadOf } from "../attachments.ts";
@@ -89,12 +89,13 @@ export async function relay(
 ): Promise<RelayResponse> {
   const warnings: string[] = [];
   try {
-    const { data, error } = RelayRequest.safeParse(parseObject(input));
+    const { value, problem = "is not a JSON object" } = parseJson(input);
+    const { data, error } = RelayRequest.safeParse(value);
     if (!data) {
       throw new HailError(
         "usage",
         `the relay cannot read the request (${
-          error.issues[0]?.path.join(".") || "not JSON"
+          error.issues[0]?.path.join(".") || `it ${problem}`
         }). Run the same hail on both sides.`,
       );
     }

@@ -7,6 +7,7 @@ import {
 import { type Address, cannotListen, urlHostname } from "../../config/listen_address.ts";
 import { messageOf } from "../../errors.ts";
 import { pause, pollFor, settlesWithin } from "../../runner/waiting.ts";
+import { parseJson } from "../../text/json.ts";
 import type { Hosting } from "../host.ts";
 import { LAST_WORDS_SECONDS } from "../serve.ts";
 import { createServer } from "../server.ts";
@@ -28,13 +29,13 @@ export interface HttpOptions {
 /** The parsed body of a POST, or the answer to one that has none. */
 async function readJson(request: Request): Promise<{ body: unknown } | Response> {
   if (request.method !== "POST") return { body: undefined };
-  try {
-    const read = await readRequestBody(request, MAX_BODY_MIB * 1024 * 1024);
-    if (read.tooLarge) return rejection(413, `A request may have at most ${MAX_BODY_MIB} MiB.`);
-    return { body: JSON.parse(read.text) };
-  } catch {
-    return rejection(400, "The body is not JSON.", { code: ProtocolErrorCode.ParseError });
-  }
+  const unreadable = (problem: string): Response =>
+    rejection(400, `The body ${problem}.`, { code: ProtocolErrorCode.ParseError });
+  const read = await readRequestBody(request, MAX_BODY_MIB * 1024 * 1024).catch(() => undefined);
+  if (!read) return unreadable("broke off");
+  if (read.tooLarge) return rejection(413, `A request may have at most ${MAX_BODY_MIB} MiB.`);
+  const { value, problem } = parseJson(read.text);
+  return problem ? unreadable(problem) : { body: value };
 }
 
 function listen(

@@ -1,6 +1,7 @@
 import { type Environment, hailHome } from "../../config/environment.ts";
 import { parentFolder, removeIfPresent, statOrNothing } from "../../config/files.ts";
 import { HailError, messageOf } from "../../errors.ts";
+import { decode } from "../../text/encoding.ts";
 import { randomHex } from "../../text/random_hex.ts";
 
 const SHORTEST_BYTES = 32;
@@ -35,7 +36,7 @@ function storedToken(path: string): string {
     if (!statOrNothing(path)) generateInto(path);
     const { isFile, mode } = Deno.statSync(path);
     if (isFile && ((mode ?? 0) & 0o077) !== 0) throw new Error("it is open to other users");
-    const value = isFile ? Deno.readTextFileSync(path).trim() : "";
+    const value = (isFile && decode(Deno.readFileSync(path))?.trim()) || "";
     if (!isToken(value)) throw new Error(`it does not hold ${RULE}`);
     return value;
   } catch (error) {

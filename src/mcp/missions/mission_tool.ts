@@ -3,7 +3,7 @@ import type { Services } from "../../calls/services.ts";
 import { releaseEndedCalls } from "../../missions/calls/ended_calls.ts";
 import { canonicalJson } from "../../missions/canonical_json.ts";
 import { Refusal } from "../../missions/refusal.ts";
-import { isObject, type JsonObject, stringAt } from "../../text/json.ts";
+import { isObject, type JsonObject, parseJson, stringAt } from "../../text/json.ts";
 import type { Tool, ToolResult } from "../tool.ts";
 
 /** HAI-MCP's form: one JSON text with sorted keys, in which a refusal is an ordinary result. */
@@ -18,11 +18,9 @@ export const flag = z.boolean().catch(false).default(false);
 /** Some clients send a list or an object as JSON text, and HAI-MCP accepts that. */
 function unpacked(value: unknown, type: string | undefined): unknown {
   if (typeof value !== "string" || (type !== "array" && type !== "object")) return value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value === "" ? null : value;
-  }
+  if (value === "") return null;
+  const { value: parsed, problem } = parseJson(value);
+  return problem ? value : parsed;
 }
 
 /** Some tools need no journal, and one reports that it cannot be opened. */

@@ -13,9 +13,8 @@ import {
   unknownKey,
   type Values,
 } from "../../config/fields.ts";
-import { readSettingsBytes } from "../../config/toml_file.ts";
+import { readSettingsFile } from "../../config/settings_file.ts";
 import { HailError, messageOf } from "../../errors.ts";
-import { decodeAnyText } from "../../text/any_encoding.ts";
 import { isObject, type JsonObject } from "../../text/json.ts";
 import type { Warn } from "../additions.ts";
 
@@ -87,15 +86,11 @@ function settingsIn(path: string, root: unknown, warnAt: (at: KeyPath, problem: 
 }
 
 /** Undefined if there is no such file. Throws a `config` error that gives the line. */
-export async function readBridgeFile(path: string, warn: Warn): Promise<BridgeFile | undefined> {
-  const bytes = readSettingsBytes(path);
-  if (bytes === undefined) return undefined;
-  const decoded = await decodeAnyText(bytes);
-  if (!decoded) throw new HailError("config", `${path} is not a text file. Name the bridge's YAML file.`);
-  if (decoded.guessed) warn(`${path} is not UTF-8, and was read as ${decoded.guessed}.`);
-
+export function readBridgeFile(path: string, warn: Warn): BridgeFile | undefined {
+  const file = readSettingsFile(path);
+  if (!file) return undefined;
   // Text that was copied from a web page has no-break spaces, which YAML takes for part of a key.
-  const text = decoded.text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
+  const text = file.text.replaceAll("\u00a0", " ");
   const lineCounter = new LineCounter();
   // Scalars stay as they are spelt, so that a model called 4.10 does not become 4.1.
   const document = parseDocument(text, {

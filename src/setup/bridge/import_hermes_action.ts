@@ -2,7 +2,8 @@ import { type Config, parseConfig } from "../../config/config.ts";
 import { absolutePath, configPath, type Environment } from "../../config/environment.ts";
 import type { KeyPath } from "../../config/fields.ts";
 import { parseProject, PROJECT_FILE } from "../../config/project.ts";
-import { parseToml, readTomlFile, type TomlFile } from "../../config/toml_file.ts";
+import { readSettingsFile } from "../../config/settings_file.ts";
+import { parseToml, type TomlFile } from "../../config/toml_file.ts";
 import { HailError } from "../../errors.ts";
 import { isObject, type JsonObject, valueAt } from "../../text/json.ts";
 import { Additions, notImported, spelling, type Warn } from "../additions.ts";
@@ -78,8 +79,8 @@ export async function importHermesAction(
   const [userPath, projectPath] = [from ?? usual, ".hermes-action.yaml"].map((path) =>
     absolutePath(path, environment)
   ) as [string, string];
-  const user = await readBridgeFile(userPath, warn);
-  const project = isSameFile(userPath, projectPath) ? undefined : await readBridgeFile(projectPath, warn);
+  const user = readBridgeFile(userPath, warn);
+  const project = isSameFile(userPath, projectPath) ? undefined : readBridgeFile(projectPath, warn);
   if (!user && (from !== undefined || !project)) {
     const missing = from === undefined ? `${userPath} and no ${projectPath}` : userPath;
     throw new HailError("not_found", `there is no ${missing}. Name the bridge's file with --from.`);
@@ -92,7 +93,7 @@ export async function importHermesAction(
   ): Promise<string[]> {
     const additions = new Additions(path, dryRun, warn);
     const changed = (text = ""): Promise<string> => change({ path, text }, additions);
-    await (dryRun ? changed(readTomlFile(path)?.text) : editFile(path, changed));
+    await (dryRun ? changed(readSettingsFile(path)?.text) : editFile(path, changed));
     return additions.lines;
   }
 

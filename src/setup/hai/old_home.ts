@@ -2,9 +2,9 @@ import type * as z from "zod";
 import { messageOf } from "../../errors.ts";
 import { isInside } from "../../missions/project_path.ts";
 import { decode } from "../../text/encoding.ts";
+import { parseJson } from "../../text/json.ts";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
-const MAX_DEPTH = 200;
 const LOCK_FILES = [".mission.lock", ".owner_gate.lock"];
 
 export interface OldFile<Content> {
@@ -13,11 +13,6 @@ export interface OldFile<Content> {
   /** The groups of the pattern that found it. */
   readonly parts: readonly string[];
   readonly content: Content;
-}
-
-function isDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((member) => isDeeperThan(levels - 1, member));
 }
 
 /** A HAI_HOME, read once. Each file in it is either taken by some part of the import, or named as left out. */
@@ -70,15 +65,9 @@ export class OldHome {
   /** The matching files that hold JSON of the right shape. Their content is whole, whatever `schema` names. */
   take<Content>(pattern: RegExp, schema: z.ZodType<Content>): OldFile<Content>[] {
     return this.takeTexts(pattern).flatMap((file) => {
-      let content: unknown;
-      try {
-        content = JSON.parse(file.content);
-      } catch {
-        this.leaveOut(file.name, "it is not valid JSON");
-        return [];
-      }
-      if (isDeeperThan(MAX_DEPTH, content)) {
-        this.leaveOut(file.name, `it is nested over ${MAX_DEPTH} levels deep`);
+      const { value: content, problem } = parseJson(file.content);
+      if (problem) {
+        this.leaveOut(file.name, `it ${problem}`);
         return [];
       }
       const issue = schema.safeParse(content).error?.issues[0];

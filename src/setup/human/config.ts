@@ -5,6 +5,7 @@ import type { MessengerName } from "../../config/messengers.ts";
 import { readToken } from "../../config/tokens.ts";
 import { parseToml, type TomlFile } from "../../config/toml_file.ts";
 import { HailError, messageOf } from "../../errors.ts";
+import { decode } from "../../text/encoding.ts";
 import { formatDuration } from "../../text/go_duration.ts";
 import { isObject, type JsonObject } from "../../text/json.ts";
 import { MASK } from "../../text/mask_secrets.ts";
@@ -44,7 +45,7 @@ export function writeStarterSettings(path: string, replaces: boolean): Promise<v
 export function tokenFileFor(configPath: string, name: MessengerName, token: string): string {
   for (let number = 1;; number++) {
     const path = `${parentFolder(configPath)}/${name}${number > 1 ? `-${number}` : ""}.token`;
-    if (!statOrNothing(path) || Deno.readTextFileSync(path).trim() === token) return path;
+    if (!statOrNothing(path) || decode(Deno.readFileSync(path))?.trim() === token) return path;
   }
 }
 

@@ -1,15 +1,16 @@
-import { parseEnv } from "node:util";
 import { absolutePath, configPath, type Environment } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
 import { herdrHitlFolder, herdrHitlStateFolder } from "../../config/herdr_hitl.ts";
 import { keysFromVariables } from "../../config/human.ts";
-import { parseToml, readTomlFile, type TomlFile } from "../../config/toml_file.ts";
+import { readSettingsFile } from "../../config/settings_file.ts";
+import { parseToml, type TomlFile } from "../../config/toml_file.ts";
 import { HailError } from "../../errors.ts";
 import { readMarker, writeMarker } from "../../human/presence.ts";
 import { now } from "../../journal/journal.ts";
 import { type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
 import { Additions, notImported, spelling, type Warn } from "../additions.ts";
 import { editTables, tableIn, tokenFileFor, writeTokenFile } from "./config.ts";
+import { parseDotEnv } from "./dot_env.ts";
 
 type Table = Record<string, unknown>;
 type Bot = "telegram" | "discord";
@@ -56,7 +57,7 @@ function readBot(
     user_id: own("user_id"),
     message_content_intent: own("message_content_intent"),
   };
-  const ids = variable("ALLOWED_USER_IDS")?.split(/[,; ]+/).filter(Boolean) ??
+  const ids = variable("ALLOWED_USER_IDS")?.split(/[,;\s]+/).filter(Boolean) ??
     listAt(root, bot, "allowed_user_ids");
   // In herdr-hitl, a token alone enables a transport.
   const table = withoutBlanks({
@@ -64,7 +65,10 @@ function readBot(
     enabled: own("enabled") === false && !token ? false : undefined,
     ...fromEnv,
   });
-  if (!["chat_id", "channel_id", "user_id"].some((key) => key in table)) return undefined;
+  if (!["chat_id", "channel_id", "user_id"].some((key) => key in table)) {
+    if (token) warn(`${bot} has a token but no chat, so it is left out. To add it, run: hail human setup`);
+    return undefined;
+  }
   // With no list, the one person in a private chat may answer. Beside allowed_users, that has to be said.
   const owner = /^\d/.test(String(table.chat_id)) ? [table.chat_id] : [];
   return {
@@ -125,7 +129,7 @@ export async function importHerdrHitl(
   warn: Warn,
 ): Promise<string[]> {
   const folder = from ? absolutePath(from, environment) : herdrHitlFolder(environment);
-  const [toml, env] = ["config.toml", ".env"].map((name) => readTomlFile(`${folder}/${name}`));
+  const [toml, env] = ["config.toml", ".env"].map((name) => readSettingsFile(`${folder}/${name}`));
   if (!toml && !env) {
     throw new HailError(
       "not_found",
@@ -133,7 +137,7 @@ export async function importHerdrHitl(
     );
   }
   const root = toml ? parseToml(toml) : {};
-  const dotEnv = parseEnv(env?.text.replaceAll("\r\n", "\n") ?? "") as Record<string, string | undefined>;
+  const dotEnv = env ? parseDotEnv(env) : {};
   const bots = (["telegram", "discord"] as const).flatMap((bot) => {
     const found = readBot(bot, root, dotEnv, warn);
     return found ? [{ bot, ...found }] : [];
@@ -170,7 +174,7 @@ export async function importHerdrHitl(
     return tables;
   }
 
-  if (dryRun) convert(readTomlFile(path) ?? { path, text: "" });
+  if (dryRun) convert(readSettingsFile(path) ?? { path, text: "" });
   else {
     await editTables(path, convert).catch((error) => {
       throw notImported(folder, error);

@@ -1,0 +1,62 @@
+import { HailError, messageOf } from "../errors.ts";
+import { decode, type Encoding, encodingOf } from "../text/encoding.ts";
+
+const MAX_BYTES = 1024 * 1024;
+
+export interface SettingsFile {
+  readonly path: string;
+  /** Its lines end in LF or CRLF. */
+  readonly text: string;
+  readonly encoding: Encoding;
+}
+
+/**
+ * A file of settings in any format, or undefined if there is no such file. Its encoding is never guessed, since a
+ * wrong guess would change a path or a command.
+ */
+export function readSettingsFile(path: string): SettingsFile | undefined {
+  const bytes = readBytes(path);
+  if (bytes === undefined) return undefined;
+  const text = decode(bytes);
+  if (text === undefined || text.includes("\0")) {
+    const lines = new TextDecoder().decode(bytes).split("\n");
+    const line = lines.findIndex((at) => at.includes("\ufffd") || at.includes("\0")) + 1;
+    throw new HailError(
+      "config",
+      `${path}:${line || 1}: this is not UTF-8, or UTF-16 with a byte order mark. Save the file as UTF-8.`,
+    );
+  }
+  // CRLF stays, so that an edit can keep it.
+  return {
+    path,
+    text: text.replaceAll("\r\r\n", "\r\n").replace(/\r(?!\n)/g, "\n"),
+    encoding: encodingOf(bytes),
+  };
+}
+
+function readBytes(path: string): Uint8Array | undefined {
+  try {
+    const file = Deno.statSync(path);
+    if (!file.isFile) throw new Error("it is not a regular file");
+    if (file.size > MAX_BYTES) throw new Error("it is larger than 1 MiB");
+    return Deno.readFileSync(path);
+  } catch (cause) {
+    if (cause instanceof Deno.errors.NotFound && !isLink(path)) return undefined;
+    throw new HailError(
+      "config",
+      `cannot read ${path}: ${messageOf(cause)}. Check the path and its permissions.`,
+      {
+        cause,
+      },
+    );
+  }
+}
+
+/** A link whose target is gone is a lost config, and must not pass for having none. */
+function isLink(path: string): boolean {
+  try {
+    return Deno.lstatSync(path).isSymlink;
+  } catch {
+    return false;
+  }
+}
