@@ -10,7 +10,7 @@ import { duration } from "../text/times.ts";
 import type { Origin } from "./origin.ts";
 
 const MINUTE = 60;
-const DAY = 86_400;
+export const DAY = 86_400;
 
 export function refusal(reason: string): HailError {
   return new HailError("refused", `refused: ${reason} Do not retry.`);
@@ -93,7 +93,7 @@ export function policyRefusal(policy: Policy, origin: Origin, agent: Agent): Hai
   return originRefusal(policy, origin) ?? pairRefusal(policy, origin, agent);
 }
 
-function isStopped(journal: Journal, thread: string): boolean {
+export function isStopped(journal: Journal, thread: string): boolean {
   return journal.get("SELECT 1 FROM threads WHERE thread = ? AND stopped", thread) !== undefined;
 }
 

@@ -123,6 +123,11 @@ export class Journal {
     }
   }
 
+  /** For a process that must stay responsive: a write fails after waiting this long for another's lock. */
+  limitWaiting(ms: number): void {
+    this.#execute(`PRAGMA busy_timeout = ${ms}`);
+  }
+
   close(): void {
     this.presence.close();
     this.#database.close();

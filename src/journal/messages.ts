@@ -50,12 +50,17 @@ export function addMessage(journal: Journal, message: NewMessage): number {
   });
 }
 
+/** For `LIKE ? ESCAPE '\'`. */
+export function patternFor(containing: string): string {
+  return `%${containing.replace(/[\\%_]/g, "\\$&")}%`;
+}
+
 /** The last `limit` messages, oldest first. `containing` is plain text, and ASCII case is ignored. */
 export function latestMessages(journal: Journal, limit: number, containing = "", afterId = 0): Message[] {
   return journal.all<Message>(
     "SELECT * FROM messages WHERE id > ? AND text LIKE ? ESCAPE '\\' ORDER BY id DESC LIMIT ?",
     afterId,
-    `%${containing.replace(/[\\%_]/g, "\\$&")}%`,
+    patternFor(containing),
     limit,
   ).reverse();
 }

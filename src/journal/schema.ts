@@ -209,4 +209,38 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (name, body)
   );
   `,
+  `
+  -- What the keyboard screen lists threads by. Each number is a message's id. Triggers keep both tables, since
+  -- hail-agent knows nothing of them. Its SQLite may be as old as 3.24, and must still parse these.
+  CREATE TABLE thread_activity (
+    thread TEXT PRIMARY KEY, last INTEGER NOT NULL,
+    unread INTEGER                    -- the first from an agent since the person saw the thread
+  ) WITHOUT ROWID;
+  CREATE TABLE thread_members (
+    thread TEXT NOT NULL, name TEXT NOT NULL, last INTEGER NOT NULL, PRIMARY KEY (thread, name)
+  ) WITHOUT ROWID;
+  INSERT INTO thread_activity (thread, last) SELECT thread, max(id) FROM messages GROUP BY thread;
+  INSERT INTO thread_members SELECT thread, name, last
+    FROM (SELECT thread, sender AS name FROM messages UNION SELECT thread, recipient FROM messages)
+    JOIN thread_activity USING (thread) WHERE name NOT IN ('user', 'human', '');
+  CREATE INDEX threads_by_activity ON thread_activity (last);
+  CREATE INDEX unread_threads ON thread_activity (last) WHERE unread IS NOT NULL;
+  CREATE INDEX threads_by_member ON thread_members (name, last);
+  CREATE INDEX stopped_threads ON threads (thread) WHERE stopped;
+
+  CREATE TRIGGER note_activity AFTER INSERT ON messages BEGIN
+    INSERT INTO thread_activity
+      VALUES (new.thread, new.id, CASE WHEN new.sender NOT IN ('user', 'human') THEN new.id END)
+      ON CONFLICT (thread) DO UPDATE SET last = new.id, unread = coalesce(unread, excluded.unread);
+    UPDATE thread_members SET last = new.id WHERE thread = new.thread;
+    INSERT INTO thread_members SELECT new.thread, name, new.id
+      FROM (SELECT new.sender AS name UNION ALL SELECT new.recipient)
+      WHERE name NOT IN ('user', 'human', '') ON CONFLICT DO NOTHING;
+  END;
+  CREATE TRIGGER forget_activity AFTER DELETE ON messages
+  WHEN NOT EXISTS (SELECT 1 FROM messages WHERE thread = old.thread) BEGIN
+    DELETE FROM thread_activity WHERE thread = old.thread;
+    DELETE FROM thread_members WHERE thread = old.thread;
+  END;
+  `,
 ];

@@ -1,0 +1,90 @@
+// Lists of threads, newest first, and their unread marks. No query's cost grows with the journal.
+
+import { type Journal, now } from "../journal/journal.ts";
+import type { MessageKind } from "../journal/messages.ts";
+import { DAY } from "./guards.ts";
+
+export interface Activity {
+  readonly thread: string;
+  /** The id, time and kind of its last message. */
+  readonly last: number;
+  readonly ts: number;
+  readonly kind: MessageKind;
+  /** The id of the first message from an agent that the person has not seen. */
+  readonly unread: number | null;
+  readonly isStopped: number;
+}
+
+/** `newest` selects threads and their `last`. */
+function list(journal: Journal, newest: string, ...parameters: (string | number)[]): Activity[] {
+  return journal.all(
+    `SELECT listed.thread, listed.last, ts, kind, unread,
+       EXISTS (SELECT 1 FROM threads WHERE thread = listed.thread AND stopped) AS isStopped
+     FROM (${newest}) AS listed CROSS JOIN thread_activity USING (thread)
+     CROSS JOIN messages ON id = (SELECT max(id) FROM messages WHERE thread = listed.thread)
+     ORDER BY listed.last DESC`,
+    ...parameters,
+  );
+}
+
+const THREADS = "SELECT thread, last FROM thread_activity";
+const NEWEST = "ORDER BY last DESC LIMIT ?";
+const NAMED = "thread IN (SELECT value FROM json_each(?))";
+
+export function allThreads(journal: Journal, limit: number): Activity[] {
+  return list(journal, `${THREADS} ${NEWEST}`, limit);
+}
+
+export function unreadThreads(journal: Journal, limit: number): Activity[] {
+  return list(journal, `${THREADS} WHERE unread IS NOT NULL ${NEWEST}`, limit);
+}
+
+export function stoppedThreads(journal: Journal, limit: number): Activity[] {
+  const stopped = "SELECT thread, last FROM threads CROSS JOIN thread_activity USING (thread) WHERE stopped";
+  return list(journal, `${stopped} ${NEWEST}`, limit);
+}
+
+export function threadsWith(journal: Journal, agent: string, limit: number): Activity[] {
+  return list(journal, `SELECT thread, last FROM thread_members WHERE name = ? ${NEWEST}`, agent, limit);
+}
+
+export function namedThreads(journal: Journal, threads: readonly string[]): Activity[] {
+  return list(journal, `${THREADS} WHERE ${NAMED}`, JSON.stringify(threads));
+}
+
+/** All who took part, but for the person. */
+export function membersOf(journal: Journal, thread: string): string[] {
+  return journal.all<{ name: string }>("SELECT name FROM thread_members WHERE thread = ?", thread)
+    .map(({ name }) => name);
+}
+
+export function runningThreads(journal: Journal): Set<string> {
+  return new Set(
+    journal.all<{ thread: string }>(
+      "SELECT thread FROM calls CROSS JOIN messages ON id = ask WHERE owner IS NOT NULL",
+    ).map(({ thread }) => thread),
+  );
+}
+
+/** Clears the mark as far as the message `last`. What an agent has said since then stays unread. */
+export function markSeen(journal: Journal, thread: string, last: number): void {
+  journal.run(
+    `UPDATE thread_activity SET unread = (
+       SELECT min(id) FROM messages WHERE thread = ?1 AND id > ?2 AND sender NOT IN ('user', 'human')
+     ) WHERE thread = ?1 AND unread <= ?2`,
+    ...[thread, last],
+  );
+}
+
+/** The same for every thread that has had nothing since that message. */
+export function markAllSeen(journal: Journal, last: number): void {
+  journal.run("UPDATE thread_activity SET unread = NULL WHERE unread IS NOT NULL AND last <= ?", last);
+}
+
+/** The asks that count against `max_calls_per_day`. */
+export function callsInLastDay(journal: Journal, agent: string): number {
+  return journal.get<{ asks: number }>(
+    "SELECT count(*) AS asks FROM messages WHERE kind = 'ask' AND recipient = ? AND ts > ?",
+    ...[agent, now() - DAY],
+  )!.asks;
+}
