@@ -9,7 +9,7 @@ import { HailError } from "../errors.ts";
 import { localTime, utcTime } from "../text/times.ts";
 import { jsonLine } from "./json_line.ts";
 import type { Session } from "./session.ts";
-import { canConfirmHere, confirmHere } from "./typed_confirmation.ts";
+import { canApproveHere, confirmHere } from "./typed_confirmation.ts";
 
 type Run = (request: SendRequest, signal: AbortSignal) => Promise<number>;
 
@@ -39,8 +39,8 @@ export async function confirmAndRun(
 ): Promise<number | undefined> {
   const { approval: { id, expires }, preview: { title }, request } = prepared;
   const services = await session.services();
-  const isHere = (await loadHumanSettings(session.environment)).approveVia.includes("terminal") &&
-    await canConfirmHere(session.environment.variables);
+  const { approveVia } = await loadHumanSettings(session.environment);
+  const isHere = await canApproveHere(approveVia, session.environment.variables);
   const terminal: AskHere = {
     via: "terminal",
     headStartMs: 15_000,

@@ -3,6 +3,7 @@
 import { agentSign } from "../calls/person_check.ts";
 import type { Variables } from "../config/environment.ts";
 import { withOpenFile } from "../config/files.ts";
+import type { ApprovalWay } from "../config/human.ts";
 import { askOnTerminal, isInBackground, showOnTerminal } from "../runner/controlling_terminal.ts";
 import { settlesBefore } from "../runner/waiting.ts";
 
@@ -16,6 +17,11 @@ export async function canConfirmHere(variables: Variables): Promise<boolean> {
   } catch {
     return false;
   }
+}
+
+/** The same, where `approve_via` must allow the terminal too. */
+export async function canApproveHere(ways: readonly ApprovalWay[], variables: Variables): Promise<boolean> {
+  return ways.includes("terminal") && await canConfirmHere(variables);
 }
 
 /** Shows `text`, which must be clean, and asks. Undefined if the input ends or `signal` aborts first. */

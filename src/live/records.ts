@@ -62,6 +62,14 @@ export function latestEntries(journal: Journal, session: string, limit: number):
     .reverse();
 }
 
+export function entrySeqs(journal: Journal, session: string): number[] {
+  return journal.all<Pick<Entry, "seq">>(
+    "SELECT seq FROM live_entries WHERE session = ? ORDER BY seq",
+    session,
+  )
+    .map(({ seq }) => seq);
+}
+
 export function lastSeq(journal: Journal, session: string): number {
   return journal.get<{ seq: number | null }>(
     "SELECT max(seq) AS seq FROM live_entries WHERE session = ?",

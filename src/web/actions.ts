@@ -1,12 +1,10 @@
 // What the person can do from the page. Each acts as the person, through the same functions as any other face.
 
-import { decide, runIfApproved } from "../approvals/decision.ts";
-import { prepare, readPrepared } from "../approvals/prepare.ts";
-import { hasWaiter, lookAtApproval, openApprovals, whyEnded } from "../approvals/records.ts";
-import { ApprovalNeeded } from "../calls/admit.ts";
+import { approveAndSend, denyApproval, sendOrPrepare } from "../approvals/in_background.ts";
+import { readPrepared } from "../approvals/prepare.ts";
+import { openApprovals } from "../approvals/records.ts";
 import type { Actor } from "../calls/audit.ts";
 import { readTask } from "../calls/tasks/records.ts";
-import { send } from "../calls/tasks/send.ts";
 import { resumeThread, stopThread } from "../calls/threads.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
@@ -24,7 +22,6 @@ import { Refusal } from "./refusal.ts";
 import { sharedSessions } from "./transcripts.ts";
 
 const REMEMBERED_REFS = 200;
-const APPROVAL_START_MS = 30_000;
 const NOT_BY_PHONE = "approve_via under [human] leaves out the phone, so this cannot be approved here.";
 
 /** `thread` is where the work can be followed. */
@@ -89,13 +86,7 @@ export function pageActions(premises: PagePremises, audience: Audience): Readonl
     if (earlier) return { thread: earlier };
     const [agent, message] = [requiredText(body, "agent"), requiredText(body, "message")];
     const request = { agent, message, ref, mode: stringAt(body, "mode"), thread: stringAt(body, "thread") };
-    const given = await services();
-    try {
-      return { thread: (await send(request, given)).task.thread };
-    } catch (error) {
-      if (!(error instanceof ApprovalNeeded)) throw error;
-      return { thread: (await prepare(error, given)).approval.subject.thread };
-    }
+    return { thread: (await sendOrPrepare(request, await services())).thread };
   }
 
   function answer(body: JsonObject, device: Device): void {
@@ -113,22 +104,11 @@ export function pageActions(premises: PagePremises, audience: Audience): Readonl
     if (!(await loadHumanSettings(given.environment)).approveVia.includes("phone")) {
       throw new Refusal(403, NOT_BY_PHONE);
     }
-    // Read first, since nothing may be approved whose file was changed.
-    const prepared = readPrepared(journal, id);
-    decide(journal, id, true, actorOf(device));
-    const approval = lookAtApproval(journal, id);
-    if (approval.status !== "used" && !hasWaiter(journal, approval)) {
-      const signal = AbortSignal.timeout(APPROVAL_START_MS);
-      await runIfApproved({ ...prepared, approval }, given, { signal }, () => send(prepared.request, given));
-    }
-    return { thread: approval.subject.thread };
+    return { thread: await approveAndSend(id, actorOf(device), given) };
   }
 
   function deny(body: JsonObject, device: Device): void {
-    const id = requiredText(body, "id");
-    decide(journal, id, false, actorOf(device));
-    const approval = lookAtApproval(journal, id);
-    if (approval.status === "used") throw whyEnded(approval);
+    denyApproval(journal, requiredText(body, "id"), actorOf(device));
   }
 
   /** The page's own word, since a stream looks open for minutes after a phone has lost its network. */

@@ -2,13 +2,14 @@
 
 import { readPrepared } from "../approvals/prepare.ts";
 import { wholeText } from "../approvals/preview.ts";
-import { type Approval, hasWaiter, openApprovals } from "../approvals/records.ts";
+import type { Approval } from "../approvals/records.ts";
+import { whatWaits, wholeRequest } from "../approvals/waiting.ts";
 import { PERSON } from "../config/names.ts";
 import { messageOf } from "../errors.ts";
-import { attachmentPath, exactRequest } from "../human/question_files.ts";
-import { openQuestions, type Question, readQuestion } from "../human/questions.ts";
+import { attachmentPath } from "../human/question_files.ts";
+import { type Question, readQuestion } from "../human/questions.ts";
 import { originLine } from "../human/request.ts";
-import { type Journal, now } from "../journal/journal.ts";
+import type { Journal } from "../journal/journal.ts";
 import { plainText } from "../text/plain_text.ts";
 import { visibleText } from "../text/visible_text.ts";
 import type { PagePremises } from "./premises.ts";
@@ -23,13 +24,14 @@ export interface Waiting {
   readonly card: () => Card;
 }
 
-function questionCard(journal: Journal, { id, thread, created, ...question }: Question): Card {
-  const { title, body, origin, choices, allowsText, attachments, approveVia } = exactRequest(journal, id) ??
-    question.request;
+function questionCard(journal: Journal, question: Question): Card {
+  const { id, thread, created } = question;
+  const { title, body, origin, choices, allowsText, attachments, approveVia } = wholeRequest(
+    journal,
+    question,
+  );
   const isApproval = approveVia !== undefined;
   const clean = isApproval ? visibleText : plainText;
-  // A messenger gets a long request as its start and a file. Here there is room for all of it.
-  const isInFile = isApproval && attachments.length === 1 && attachments[0]?.filename === "request.txt";
   const mayAccept = approveVia?.includes("phone") ?? true;
   return {
     ...{ id, thread, created, isApproval },
@@ -37,10 +39,10 @@ function questionCard(journal: Journal, { id, thread, created, ...question }: Qu
     title: clean(title),
     // An approval is asked by hail, whose folder need not be that of the work.
     from: originLine(isApproval ? { ...origin, cwd: undefined } : origin),
-    body: clean(isInFile ? Deno.readTextFileSync(attachmentPath(journal, id, 0)) : body),
+    body: clean(body),
     choices: mayAccept ? choices.map(({ label, style }) => ({ label: clean(label), style })) : [],
     allowsText: mayAccept && allowsText,
-    attachments: (isInFile ? [] : attachments).map(({ filename, size }, index) => ({
+    attachments: attachments.map(({ filename, size }, index) => ({
       name: visibleText(filename),
       size,
       url: `/files/${id}/${index}`,
@@ -67,27 +69,13 @@ function approvalCard({ journal, approveVia }: PagePremises, approval: Approval)
   }
 }
 
-/** Oldest first, so that a new one does not move those that are being read. */
 export function listWaiting(premises: PagePremises): Waiting[] {
   const { journal } = premises;
-  // One that was passed on to another machine can be answered only there.
-  const questions = openQuestions(journal).filter(({ request }) => !request.relayHost);
-  const isAsked = ({ waiter, subject }: Approval): boolean =>
-    questions.some(({ owner, thread, request }) =>
-      request.approveVia && owner === waiter && thread === subject.thread
-    );
-  // One that was approved, but then refused by a budget, can be tried again.
-  const needsPerson = (approval: Approval): boolean =>
-    approval.expires > now() &&
-    (approval.status === "awaiting" ? !isAsked(approval) : !hasWaiter(journal, approval));
-  return [
-    ...questions.map((question) => ({ ...question, card: () => questionCard(journal, question) })),
-    ...openApprovals(journal).filter(needsPerson).map((approval) => ({
-      ...approval,
-      deadline: approval.expires,
-      card: () => approvalCard(premises, approval),
-    })),
-  ].sort((a, b) => a.created - b.created);
+  return whatWaits(journal).map((matter) => ({
+    ...matter,
+    card: () =>
+      "question" in matter ? questionCard(journal, matter.question) : approvalCard(premises, matter.approval),
+  }));
 }
 
 /** Always a download of no known type, so that a browser never runs what an agent attached. */

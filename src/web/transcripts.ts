@@ -1,5 +1,7 @@
 // Sessions and threads, as the page shows them. All that an agent wrote is cleaned here.
 
+import { isStopped } from "../calls/guards.ts";
+import { lastAsk, openingOf, runningCalls } from "../calls/thread_contents.ts";
 import { latestThreads } from "../calls/threads.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -78,13 +80,6 @@ function messageLine({ id, ts, sender, recipient, kind, mode, text }: Message): 
   return { seq: id, ts, role: ROLES[kind] ?? (isPerson ? "user" : "assistant"), who, text: shown(text) };
 }
 
-function runningCalls(journal: Journal, thread: string): { recipient: string; partial: string }[] {
-  return journal.all(
-    "SELECT recipient, partial FROM calls CROSS JOIN messages ON id = ask WHERE owner IS NOT NULL AND thread = ? ORDER BY ask",
-    thread,
-  );
-}
-
 export function threadTranscript(journal: Journal, thread: string): Transcript {
   return {
     start: () =>
@@ -103,21 +98,15 @@ export function threadTranscript(journal: Journal, thread: string): Transcript {
 
 export function threadState(journal: Journal, thread: string): ThreadState {
   return {
-    isStopped: journal.get("SELECT 1 FROM threads WHERE thread = ? AND stopped", thread) !== undefined,
+    isStopped: isStopped(journal, thread),
     running: runningCalls(journal, thread).map(({ recipient }) => recipient),
-    lastAsk: journal.get(
-      "SELECT recipient AS agent, mode FROM messages WHERE thread = ? AND +kind = 'ask' AND sender = ? ORDER BY id DESC LIMIT 1",
-      ...[thread, PERSON],
-    ),
+    lastAsk: lastAsk(journal, thread, PERSON),
   };
 }
 
 export function recentThreads(journal: Journal): ThreadRow[] {
   return latestThreads(journal, THREADS).flatMap(({ thread, last, stopped }) => {
-    const first = journal.get<Pick<Message, "sender" | "recipient" | "text">>(
-      "SELECT sender, recipient, substr(text, 1, 2000) AS text FROM messages WHERE thread = ? ORDER BY id LIMIT 1",
-      thread,
-    );
+    const first = openingOf(journal, thread);
     if (!first) return [];
     return {
       id: thread,

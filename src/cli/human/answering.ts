@@ -2,6 +2,7 @@ import { agentSign, checkIsPerson } from "../../calls/person_check.ts";
 import { HailError } from "../../errors.ts";
 import { answerable, answerQuestion, withdrawQuestion } from "../../human/answering.ts";
 import { typeOf } from "../../human/attachments.ts";
+import { loginName } from "../../human/login_name.ts";
 import { attachmentPath, exactRequest } from "../../human/question_files.ts";
 import {
   closeStaleQuestions,
@@ -80,19 +81,10 @@ function reactionIn(args: Arguments, { request: { choices } }: Question): Reacti
   throw new HailError("usage", `"${excerpt(id, 40)}" is not a choice of this question. ${next}`);
 }
 
-/** From the system, since a variable could claim any name. */
-function loginName(): string {
-  try {
-    return process.getBuiltinModule("node:os").userInfo().username;
-  } catch {
-    return `uid ${Deno.uid()}`;
-  }
-}
-
 /** Throws unless the person types their yes on the controlling terminal. */
 async function confirmApproval(session: Session, { id, request }: Question): Promise<void> {
-  const { canConfirmHere, confirmHere } = await import("../typed_confirmation.ts");
-  if (!request.approveVia?.includes("terminal") || !await canConfirmHere(session.environment.variables)) {
+  const { canApproveHere, confirmHere } = await import("../typed_confirmation.ts");
+  if (!await canApproveHere(request.approveVia ?? [], session.environment.variables)) {
     throw new HailError(
       "refused",
       "this is an approval. It needs a yes typed on a terminal, and approve_via under [human] must allow that.",

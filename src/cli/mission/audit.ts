@@ -1,12 +1,13 @@
 import { EXIT_CODES } from "../../errors.ts";
 import { latestEvents } from "../../missions/events.ts";
 import { verifyMissions } from "../../missions/verify.ts";
+import { when } from "../../missions/status_lines.ts";
 import { excerpt } from "../../text/characters.ts";
 import { counted } from "../../text/counted.ts";
 import type { JsonObject } from "../../text/json.ts";
 import type { JsonFlags, ListingFlags } from "../catalog/flags.ts";
 import type { Session } from "../session.ts";
-import { show, tidyJournal, when } from "./output.ts";
+import { show, tidyJournal } from "./output.ts";
 
 /** What tells most about an event, in the order in which it is shown. */
 const TELLING = ["action", "agent", "classification", "drift", "outcome_summary", "reason"];

@@ -12,6 +12,7 @@ import { type MissionRequest, openMission } from "../../missions/contracts/open_
 import { deviceHere } from "../../missions/contracts/projects.ts";
 import { asText, CONSTRAINT_KEYS, misspeltKeys } from "../../missions/contracts/review_terms.ts";
 import { summariseDrift } from "../../missions/drift/records.ts";
+import { contractLines, driftRows } from "../../missions/status_lines.ts";
 import { counted } from "../../text/counted.ts";
 import { isObject, type JsonObject, listAt, parseJson } from "../../text/json.ts";
 import { indented } from "../../text/labels.ts";
@@ -19,7 +20,6 @@ import type { JsonFlags } from "../catalog/flags.ts";
 import type { Session } from "../session.ts";
 import { type GateFlags, withConsent } from "./consent.ts";
 import { show, tidyJournal } from "./output.ts";
-import { contractLines, driftRows } from "./status.ts";
 
 export interface OpenFlags extends GateFlags {
   readonly done?: string[];

@@ -14,6 +14,7 @@ import { readInbox } from "../../missions/desk/inbox.ts";
 import { acceptNextStep, getNextStep, getProposal, proposeNextStep } from "../../missions/next_step.ts";
 import { parkNote } from "../../missions/desk/notes.ts";
 import { describeSkill, logSkill, rankSkills, type Skill } from "../../missions/desk/skill_log.ts";
+import { when } from "../../missions/status_lines.ts";
 import { excerpt } from "../../text/characters.ts";
 import { counted } from "../../text/counted.ts";
 import { indented } from "../../text/labels.ts";
@@ -22,7 +23,7 @@ import type { JsonFlags, ListingFlags } from "../catalog/flags.ts";
 import { messageFrom } from "../message_input.ts";
 import type { Session } from "../session.ts";
 import { type GateFlags, withConsent } from "./consent.ts";
-import { show, tidyJournal, when } from "./output.ts";
+import { show, tidyJournal } from "./output.ts";
 
 export type ProjectFlags = JsonFlags & { readonly project?: string };
 export type NextFlags = ProjectFlags & GateFlags & { readonly accept?: boolean };

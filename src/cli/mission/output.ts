@@ -1,6 +1,5 @@
 import { releaseEndedCalls } from "../../missions/calls/ended_calls.ts";
 import type { Journal } from "../../journal/journal.ts";
-import { localTime } from "../../text/times.ts";
 import type { JsonFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
@@ -13,9 +12,4 @@ export function tidyJournal(session: Session): Journal {
 
 export function show({ terminal }: Session, { json }: JsonFlags, data: object, text: string): void {
   terminal.print(json ? jsonLine(data) : text);
-}
-
-export function when(isoTime: string): string {
-  const seconds = Date.parse(isoTime) / 1000;
-  return Number.isNaN(seconds) ? isoTime : localTime(seconds);
 }

@@ -1,0 +1,48 @@
+// For a face that cannot wait for the work: what the person sends or approves there runs as a task.
+
+import { ApprovalNeeded } from "../calls/admit.ts";
+import type { Actor } from "../calls/audit.ts";
+import type { Services } from "../calls/services.ts";
+import { send, type SendRequest } from "../calls/tasks/send.ts";
+import type { Journal } from "../journal/journal.ts";
+import { decide, runIfApproved } from "./decision.ts";
+import { prepare, readPrepared } from "./prepare.ts";
+import { type Approval, hasWaiter, lookAtApproval, whyEnded } from "./records.ts";
+
+const START_MS = 30_000;
+
+/** With an `approval`, nothing has been sent, and the request waits for that. */
+export async function sendOrPrepare(
+  request: SendRequest,
+  services: Services,
+): Promise<{ thread: string; approval?: Approval }> {
+  try {
+    return { thread: (await send(request, services)).task.thread };
+  } catch (error) {
+    if (!(error instanceof ApprovalNeeded)) throw error;
+    const { approval } = await prepare(error, services);
+    return { thread: approval.subject.thread, approval };
+  }
+}
+
+/** Records the person's yes, and sends the request unless its caller waits to run it. Returns its thread. */
+export async function approveAndSend(id: string, by: Actor, services: Services): Promise<string> {
+  const journal = services.journal();
+  // Read first, since nothing may be approved whose file was changed.
+  const prepared = readPrepared(journal, id);
+  decide(journal, id, true, by);
+  const approval = lookAtApproval(journal, id);
+  if (approval.status !== "used" && !hasWaiter(journal, approval)) {
+    const signal = AbortSignal.timeout(START_MS);
+    const run = (): Promise<unknown> => send(prepared.request, services);
+    await runIfApproved({ ...prepared, approval }, services, { signal }, run);
+  }
+  return approval.subject.thread;
+}
+
+/** Throws if it is too late. */
+export function denyApproval(journal: Journal, id: string, by: Actor): void {
+  decide(journal, id, false, by);
+  const approval = lookAtApproval(journal, id);
+  if (approval.status === "used") throw whyEnded(approval);
+}

@@ -1,0 +1,42 @@
+import { attachmentPath, exactRequest } from "../human/question_files.ts";
+import { openQuestions, type Question } from "../human/questions.ts";
+import type { QuestionRequest } from "../human/request.ts";
+import { type Journal, now } from "../journal/journal.ts";
+import { type Approval, hasWaiter, openApprovals } from "./records.ts";
+
+/** A question, or a prepared request that nobody is asking about. */
+export type Matter =
+  & { readonly id: string; readonly created: number; readonly deadline?: number }
+  & ({ readonly question: Question } | { readonly approval: Approval });
+
+/** All that waits for the person. Oldest first, so that a new one does not move those that are being read. */
+export function whatWaits(journal: Journal): Matter[] {
+  // One that was passed on to another machine can be answered only there.
+  const questions = openQuestions(journal).filter(({ request }) => !request.relayHost);
+  const isAsked = ({ waiter, subject }: Approval): boolean =>
+    questions.some(({ owner, thread, request }) =>
+      request.approveVia && owner === waiter && thread === subject.thread
+    );
+  // One that was approved, but then refused by a budget, can be tried again.
+  const needsPerson = (approval: Approval): boolean =>
+    approval.expires > now() &&
+    (approval.status === "awaiting" ? !isAsked(approval) : !hasWaiter(journal, approval));
+  return [
+    ...questions.map((question) => {
+      const { id, created, deadline } = question;
+      return { id, created, deadline, question };
+    }),
+    ...openApprovals(journal).filter(needsPerson).map((approval) => {
+      const { id, created, expires: deadline } = approval;
+      return { id, created, deadline, approval };
+    }),
+  ].sort((a, b) => a.created - b.created);
+}
+
+/** Unmasked. A messenger gets a long approval as its start and a file, but here the body is all of it. */
+export function wholeRequest(journal: Journal, { id, request: stored }: Question): QuestionRequest {
+  const request = exactRequest(journal, id) ?? stored;
+  const { approveVia, attachments } = request;
+  if (!approveVia || attachments.length !== 1 || attachments[0]?.filename !== "request.txt") return request;
+  return { ...request, body: Deno.readTextFileSync(attachmentPath(journal, id, 0)), attachments: [] };
+}

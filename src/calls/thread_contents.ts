@@ -1,0 +1,62 @@
+// One thread, read a part at a time, for a face that stays open on it.
+
+import type { Journal } from "../journal/journal.ts";
+import type { Message } from "../journal/messages.ts";
+
+export interface RunningCall {
+  readonly recipient: string;
+  readonly ts: number;
+  /** The reply so far, masked. */
+  readonly partial: string;
+  readonly task: string | null;
+  readonly isQueued: number;
+}
+
+/** Oldest first. */
+export function runningCalls(journal: Journal, thread: string): RunningCall[] {
+  return journal.all(
+    `SELECT recipient, ts, partial, task,
+       EXISTS (SELECT 1 FROM tasks WHERE tasks.id = task AND status = 'submitted') AS isQueued
+     FROM calls INDEXED BY open_calls CROSS JOIN messages ON id = ask
+     WHERE owner IS NOT NULL AND thread = ? ORDER BY ask`,
+    thread,
+  );
+}
+
+/** Who was asked last, by anybody or by `sender`, and how. */
+export function lastAsk(
+  journal: Journal,
+  thread: string,
+  sender?: string,
+): { agent: string; mode: string } | undefined {
+  return journal.get(
+    `SELECT recipient AS agent, mode FROM messages
+     WHERE thread = ?1 AND +kind = 'ask' AND sender = coalesce(?2, sender) ORDER BY id DESC LIMIT 1`,
+    ...[thread, sender ?? null],
+  );
+}
+
+/** The start of its first message. */
+export function openingOf(
+  journal: Journal,
+  thread: string,
+): Pick<Message, "sender" | "recipient" | "text"> | undefined {
+  return journal.get(
+    "SELECT sender, recipient, substr(text, 1, 2000) AS text FROM messages WHERE thread = ? ORDER BY id LIMIT 1",
+    thread,
+  );
+}
+
+export function messageIdsAfter(journal: Journal, thread: string, after: number): number[] {
+  // As one value, since making an object of each row would take longer than finding it.
+  const { ids } = journal.get<{ ids: string }>(
+    "SELECT json_group_array(id ORDER BY id) AS ids FROM messages WHERE thread = ? AND id > ?",
+    ...[thread, after],
+  )!;
+  return JSON.parse(ids);
+}
+
+/** Undefined once it has been pruned. */
+export function readMessage(journal: Journal, id: number): Message | undefined {
+  return journal.get("SELECT * FROM messages WHERE id = ?", id);
+}

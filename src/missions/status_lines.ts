@@ -1,0 +1,111 @@
+// The mission as the person reads it, on the command line and the keyboard screen.
+
+import type { Services } from "../calls/services.ts";
+import { namedPaths } from "./drift/drift_line.ts";
+import type { Contract } from "./contracts/contract.ts";
+import { type DriftSummary, summariseDrift } from "./drift/records.ts";
+import type { Lease } from "./leases/leases.ts";
+import { activeAgreement } from "./contracts/missions.ts";
+import { rootHere } from "./contracts/projects.ts";
+import { readStatus, type Status } from "./desk/status.ts";
+import { excerpt } from "../text/characters.ts";
+import { counted } from "../text/counted.ts";
+import { localTime } from "../text/times.ts";
+
+export const LABEL_WIDTH = 11;
+const MOST_ROWS = 12;
+
+export function when(isoTime: string): string {
+  const seconds = Date.parse(isoTime) / 1000;
+  return Number.isNaN(seconds) ? isoTime : localTime(seconds);
+}
+
+/** An agent may have written the rows, so each is kept to one line. */
+function section(label: string, rows: readonly string[]): string[] {
+  const more = rows.length > MOST_ROWS ? [`and ${rows.length - MOST_ROWS} more. See --json`] : [];
+  return [...rows.slice(0, MOST_ROWS), ...more].map((row, i) =>
+    (i === 0 ? label : "").padEnd(LABEL_WIDTH) + excerpt(row, 400)
+  );
+}
+
+export function contractLines(contract: Contract, root: string | null | undefined): string[] {
+  const { mission_id, contract_version, objective, artifact, done_criteria, non_goals, constraints } =
+    contract;
+  const scope = constraints.capabilities.includes("write")
+    ? constraints.allowed_paths.join(", ") || "the whole project"
+    : "nothing";
+  return [
+    ...section("Mission", [`${mission_id}, version ${contract_version}`]),
+    ...section("Objective", [objective]),
+    ...section("Artifact", [artifact]),
+    ...section("Project", root ? [root] : []),
+    ...section("May change", [scope]),
+    ...section(
+      "Done when",
+      done_criteria.map(({ id, description, check }) =>
+        `${id}  ${description}${check ? `: $ ${check}` : ""}`
+      ),
+    ),
+    ...section("Not", non_goals),
+  ];
+}
+
+function leaseRow({ session_id, agent_identity, criterion_ids, thread, expires_at }: Lease): string {
+  const until = thread ? `in thread ${thread}` : `until ${when(expires_at)}`;
+  return `${session_id}  ${agent_identity} on ${criterion_ids.join(", ")}, ${until}`;
+}
+
+export function driftRows({ checked_calls, unchecked_calls, self_reported, found }: DriftSummary): string[] {
+  const counts = [
+    found.length === 0
+      ? `none in ${counted(checked_calls, "checked call")}`
+      : `in ${found.length} of ${counted(checked_calls, "checked call")}`,
+    unchecked_calls > 0 && `${unchecked_calls} not checked`,
+    self_reported > 0 && `${self_reported} reported by agents`,
+  ];
+  return [
+    counts.filter(Boolean).join("; "),
+    ...found.toReversed().map(({ at, agent, drift, drift_count }) =>
+      `${when(at)}  ${agent}  ${namedPaths(drift, drift_count)}`
+    ),
+  ];
+}
+
+function deskLines({ active, focus_id, inbox_count, pending_owner_challenges: pending }: Status): string[] {
+  return [
+    ...section("Lanes", active.map(({ id, label = id }) => `${label}${id === focus_id ? " (focus)" : ""}`)),
+    ...section("Inbox", inbox_count > 0 ? [counted(inbox_count, "note")] : []),
+    ...section(
+      "Waiting",
+      pending > 0 ? [`${counted(pending, "change")} for you to approve: hail human pending, or a code`] : [],
+    ),
+  ];
+}
+
+export function describeStatus(services: Services): { data: object; lines: string[] } {
+  const journal = services.journal();
+  const status = readStatus(services);
+  const agreement = activeAgreement(journal);
+  if (!agreement) {
+    const none = 'No mission is active. Open one with: hail mission open "objective" --done "…"';
+    return { data: status, lines: [none, ...deskLines(status)] };
+  }
+  const { contract } = agreement;
+  const drift = summariseDrift(journal, contract.mission_id);
+  const root = rootHere(journal, agreement, services.environment);
+  const limit = status.mission && "time_limit_at" in status.mission && status.mission.time_limit_at;
+  const lines = [
+    ...contractLines(contract, root),
+    ...section(
+      "Time",
+      limit ? [`${Date.parse(limit) > Date.now() ? "until" : "ran out at"} ${when(limit)}`] : [],
+    ),
+    ...section("Leases", [
+      `${status.leases.length} of ${contract.constraints.max_parallel_sessions} taken`,
+      ...status.leases.map(leaseRow),
+    ]),
+    ...section("Drift", driftRows(drift)),
+    ...deskLines(status),
+  ];
+  return { data: { ...status, contract, drift }, lines };
+}
