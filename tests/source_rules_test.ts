@@ -6,7 +6,7 @@ import { locate, needs } from "./support/programs.ts";
 
 /** From the top. A folder may import from its own layer and from those below. */
 const LAYERS = [
-  ["cli", "library", "mcp", "daemon", "web"],
+  ["cli", "tui", "library", "mcp", "daemon", "web"],
   ["calls", "approvals", "feeds", "human", "live", "missions", "setup"],
   ["agents"],
   [
@@ -65,6 +65,10 @@ Deno.test("only faces print, nothing but the entry point exits, and only the run
 
 Deno.test("no source file has a `using` declaration, whose disposal the bundle's minifier may drop", () => {
   for (const [path, text] of sources) assert.doesNotMatch(text, /^\s*(?:await )?using \w+ =/m, path);
+});
+
+Deno.test("no source file is JSX, whose settings do not apply when hail is run from a URL", () => {
+  assert.deepEqual(globSync("**/*.{tsx,jsx}", { cwd: `${ROOT}/src` }), []);
 });
 
 Deno.test("the shell scripts are POSIX sh", needs("shellcheck"), async () => {

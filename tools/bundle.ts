@@ -6,6 +6,8 @@ import { runDeno } from "./run_deno.ts";
 
 const SOURCES = ["mod.ts", "deno.json", "deno.lock", "src", "presets", "integrations", "scripts/install"];
 const ASK_PATH = ["src/cli/main.ts", "src/cli/commands/ask.ts"];
+/** undici has a stand-in. The others are never loaded, since the keyboard screen runs React in production. */
+const LEFT_OUT = ["undici", "react-devtools-core", "*.development.js"];
 const DYNAMIC_IMPORT = /\bimport\("(\.[^"]+)"\)/g;
 
 /**
@@ -65,7 +67,8 @@ export async function bundle(folder: string): Promise<void> {
     for (const path of SOURCES) cpSync(path, `${copy}/${path}`, { recursive: true });
     keepAskPathWhole(copy);
     const { success, said } = await runDeno(
-      ...["bundle", "--quiet", "--minify", "--code-splitting", "--frozen-lockfile", "--external=undici"],
+      ...["bundle", "--quiet", "--minify", "--code-splitting", "--frozen-lockfile"],
+      ...LEFT_OUT.map((name) => `--external=${name}`),
       ...["--config", `${copy}/deno.json`, "--outdir", folder, `${copy}/mod.ts`],
     );
     if (!success) throw new Error(`The bundle failed:\n${said}`);

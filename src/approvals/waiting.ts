@@ -6,7 +6,7 @@ import { type Approval, hasWaiter, openApprovals } from "./records.ts";
 
 /** A question, or a prepared request that nobody is asking about. */
 export type Matter =
-  & { readonly id: string; readonly created: number; readonly deadline?: number }
+  & { readonly id: string; readonly thread: string; readonly created: number; readonly deadline?: number }
   & ({ readonly question: Question } | { readonly approval: Approval });
 
 /** All that waits for the person. Oldest first, so that a new one does not move those that are being read. */
@@ -23,12 +23,12 @@ export function whatWaits(journal: Journal): Matter[] {
     (approval.status === "awaiting" ? !isAsked(approval) : !hasWaiter(journal, approval));
   return [
     ...questions.map((question) => {
-      const { id, created, deadline } = question;
-      return { id, created, deadline, question };
+      const { id, thread, created, deadline } = question;
+      return { id, thread, created, deadline, question };
     }),
     ...openApprovals(journal).filter(needsPerson).map((approval) => {
       const { id, created, expires: deadline } = approval;
-      return { id, created, deadline, approval };
+      return { id, thread: approval.subject.thread, created, deadline, approval };
     }),
   ].sort((a, b) => a.created - b.created);
 }

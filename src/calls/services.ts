@@ -4,7 +4,7 @@ import type { Journal } from "../journal/journal.ts";
 import type { Runner } from "../runner/runner.ts";
 
 /** The way that a request came in. */
-export type Face = "cli" | "library" | "telegram" | "page" | "mcp" | "http";
+export type Face = "cli" | "tui" | "library" | "telegram" | "page" | "mcp" | "http";
 
 /** A server's caller is never the person, even one that gives no name. */
 export function isServer(face: Face): boolean {

@@ -50,7 +50,7 @@ export const PERMISSIONS: readonly Needs[] = [
     net: "yes",
     why: "They reach the daemon's socket, and most start the daemon if none runs",
     commands: [
-      ...["send", "approve", "sessions", "attach", "doctor", "_owner-question", "_permission-hook"],
+      ...["send", "approve", "sessions", "attach", "tui", "doctor", "_owner-question", "_permission-hook"],
       ...under("human", ["ask", "notify", "relay"]),
     ],
   },

@@ -12,6 +12,7 @@ import { excerpt } from "../text/characters.ts";
 import { counted } from "../text/counted.ts";
 import { localTime } from "../text/times.ts";
 
+export const NO_MISSION = 'No mission is active. Open one with: hail mission open "objective" --done "…"';
 export const LABEL_WIDTH = 11;
 const MOST_ROWS = 12;
 
@@ -87,8 +88,7 @@ export function describeStatus(services: Services): { data: object; lines: strin
   const status = readStatus(services);
   const agreement = activeAgreement(journal);
   if (!agreement) {
-    const none = 'No mission is active. Open one with: hail mission open "objective" --done "…"';
-    return { data: status, lines: [none, ...deskLines(status)] };
+    return { data: status, lines: [NO_MISSION, ...deskLines(status)] };
   }
   const { contract } = agreement;
   const drift = summariseDrift(journal, contract.mission_id);

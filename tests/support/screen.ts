@@ -9,7 +9,13 @@ export function openScreen(machine: Machine, args: string[], before = "") {
 }
 
 /** The same for any program, in a tmux session of the given name. */
-export async function openTerminal(machine: Machine, argv: string[], name = "0", before = "") {
+export async function openTerminal(
+  machine: Machine,
+  argv: string[],
+  name = "0",
+  before = "",
+  [columns, rows] = [100, 40],
+) {
   const socket = `${machine.root}/tmux-${crypto.randomUUID().slice(0, 8)}`;
   const tmux = async (...words: string[]) => {
     const command = new Deno.Command(locate("tmux")!, {
@@ -21,7 +27,7 @@ export async function openTerminal(machine: Machine, argv: string[], name = "0",
     return new TextDecoder().decode((await command.output()).stdout);
   };
   const command = `trap : INT; ${before} ${shellCommand(argv)}; echo "exit=$?"; read -r _`;
-  await tmux("new-session", "-d", "-s", name, "-x", "100", "-y", "40", command);
+  await tmux("new-session", "-d", "-s", name, "-x", `${columns}`, "-y", `${rows}`, command);
   const close = () => tmux("kill-server").then(() => {});
   machine.defer(close);
 

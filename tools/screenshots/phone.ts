@@ -1,9 +1,9 @@
 // Takes the phone page through its screens, with a real daemon and scripted sessions and agents.
 
-import { button, follow, openPhone } from "../tests/support/browser.ts";
-import { said, startSession } from "../tests/support/live_session.ts";
-import { Machine, ROOT } from "../tests/support/machine.ts";
-import { startPairing } from "../tests/support/pairing.ts";
+import { button, follow, openPhone } from "../../tests/support/browser.ts";
+import { said, startSession } from "../../tests/support/live_session.ts";
+import { Machine, ROOT } from "../../tests/support/machine.ts";
+import { startPairing } from "../../tests/support/pairing.ts";
 
 const IN_THE_DOCS = ["sessions-light", "permission-dark", "question-light"];
 const REVIEW =

@@ -13,6 +13,14 @@ import type { ListingFlags, LogFlags, NoFlags, ThreadFlags } from "./flags.ts";
 const THREAD = oneWord("thread", "The thread's id");
 
 export const JOURNAL_COMMANDS: Catalog = {
+  tui: defineCommand<NoFlags, []>({
+    synopsis: "tui",
+    access: "all",
+    docs: { brief: "Read, reply and approve on one keyboard screen" },
+    parameters: {},
+    load: () => import("../commands/tui.ts"),
+  }),
+
   log: defineCommand<LogFlags, []>({
     synopsis: "log",
     access: "read",

@@ -1,0 +1,86 @@
+import { Cursor } from "./cursor.ts";
+import { inboxFolder } from "./folders/inbox.ts";
+import { jobsFolder } from "./folders/jobs.ts";
+import { missionFolder } from "./folders/mission.ts";
+import { SearchFolder } from "./folders/search.ts";
+import { sessionsFolder } from "./folders/sessions.ts";
+import { threadFolders } from "./folders/threads.ts";
+import { waitingFolder } from "./folders/waiting.ts";
+import type { Folder, Item, Stage } from "./parts.ts";
+
+/** How many items are read past the cursor. */
+const AHEAD = 100;
+
+/** Panes 0 and 1: the folders, the chosen one's items, and a cursor in each. */
+export class Browser {
+  readonly inbox: Folder;
+  readonly folderCursor = new Cursor();
+  itemCursor = new Cursor();
+  /** Pane 0 sets these apart. */
+  groups: readonly (readonly Folder[])[] = [];
+  items: readonly Item[] = [];
+  search?: SearchFolder;
+  readonly #jobs: Folder;
+  #listed?: string;
+
+  constructor(readonly stage: Stage) {
+    this.inbox = inboxFolder(stage);
+    this.#jobs = jobsFolder(stage);
+  }
+
+  get folders(): Folder[] {
+    return this.groups.flat();
+  }
+
+  get folder(): Folder {
+    return this.folders[this.folderCursor.index]!;
+  }
+
+  get item(): Item | undefined {
+    return this.items[this.itemCursor.index];
+  }
+
+  refresh(): void {
+    const { stage } = this;
+    this.groups = [
+      threadFolders(stage),
+      [waitingFolder(stage), this.inbox, this.#jobs, sessionsFolder(stage), missionFolder(stage)],
+      ...this.search ? [[this.search]] : [],
+    ];
+    this.folderCursor.settle(this.folders.map(({ name }) => name));
+    this.#list();
+  }
+
+  #list(): void {
+    const { folder } = this;
+    if (folder.name !== this.#listed) {
+      [this.#listed, this.itemCursor] = [folder.name, new Cursor()];
+      folder.load?.(false);
+    }
+    this.items = folder.items(this.itemCursor.index + AHEAD);
+    this.itemCursor.settle(this.items.map(({ key }) => key));
+  }
+
+  moveFolder(steps: number): void {
+    this.folderCursor.move(steps, this.folders.map(({ name }) => name));
+    this.#list();
+  }
+
+  moveItem(steps: number): void {
+    this.itemCursor.move(steps, this.items.map(({ key }) => key));
+  }
+
+  /** Goes to the first item of the named folder. */
+  show(name: string): void {
+    this.folderCursor.select(name);
+    this.#listed = undefined;
+    this.refresh();
+  }
+
+  /** An empty text ends the search. */
+  searchFor(text: string): void {
+    this.search?.close();
+    this.search = text === "" ? undefined : new SearchFolder(this.stage, text);
+    this.show((this.search ?? this.folders[0]!).name);
+  }
+}

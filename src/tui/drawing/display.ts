@@ -1,0 +1,108 @@
+// The only module that knows Ink. It has no JSX, whose settings would not apply when hail is run from a URL.
+
+import { Box, type Instance, render, Text, useInput, usePaste } from "ink";
+// @ts-types="@types/react"
+import { createElement, type ReactElement, type ReactNode } from "react";
+import { type Key, keysIn, pasteKey } from "../keys.ts";
+import type { Frame, Pane, Size } from "./frame.ts";
+import { cut, type Line, spread, type Style } from "./lines.ts";
+
+export interface DisplayOptions {
+  readonly hasColor: boolean;
+  readonly onKey: (key: Key) => void;
+  readonly onResize: () => void;
+  /** Without a reason, the terminal has gone. */
+  readonly onEnd: (reason?: unknown) => void;
+}
+
+const FOCUS: Style = { color: "cyan" };
+
+function Keyboard({ onKey }: Pick<DisplayOptions, "onKey">): ReactNode {
+  useInput((input, flags) => keysIn(input, flags).forEach(onKey));
+  usePaste((text) => onKey(pasteKey(text)));
+  return null;
+}
+
+function row(line: Line, hasColor: boolean): ReactElement {
+  const spans = line.map(({ text, color, bold, dim: dimColor, inverse }) =>
+    createElement(Text, { color: hasColor ? color : undefined, bold, dimColor, inverse }, text)
+  );
+  // Ink gives an empty text no height.
+  return createElement(Text, null, ...line.some(({ text }) => text) ? spans : [" "]);
+}
+
+/** Ink's borders take no title, so the top one is text. A heavy one shows the focus where colour cannot. */
+function topBorder({ size, title, note = [], hasFocus }: Pane): Line {
+  const [left, rule, right] = hasFocus ? "┏━┓" : "╭─╮";
+  const edge = (text = ""): Line => [{ text, ...hasFocus ? FOCUS : { dim: true } }];
+  const padded = (line: Line): Line => line.length > 0 ? [{ text: " " }, ...line, { text: " " }] : [];
+  const name = cut([{ text: title, bold: hasFocus, ...hasFocus && FOCUS }], size.columns - 4);
+  const middle = spread(padded(name), padded(note), size.columns - 2, edge(rule)[0]);
+  return [...edge(left), ...middle, ...edge(right)];
+}
+
+function box(pane: Pane, hasColor: boolean): ReactElement {
+  const { size: { columns: width, rows: height }, hasFocus, lines } = pane;
+  const body = createElement(Box, {
+    flexDirection: "column",
+    height: height - 1,
+    paddingX: 1,
+    borderTop: false,
+    borderStyle: hasFocus ? "bold" : "round",
+    borderColor: hasFocus && hasColor ? FOCUS.color : undefined,
+    borderDimColor: !hasFocus,
+  }, ...lines.map((line) => row(line, hasColor)));
+  return createElement(Box, { flexDirection: "column", width }, row(topBorder(pane), hasColor), body);
+}
+
+/** Holds the terminal from its first frame until it is closed. */
+export class Display {
+  #ink?: Instance;
+  #shown = "";
+
+  constructor(readonly options: DisplayOptions) {
+    const onGone = (): void => options.onEnd();
+    process.stdout.on("resize", options.onResize).on("error", onGone);
+    process.stdin.on("end", onGone).on("error", onGone);
+  }
+
+  get size(): Size {
+    return { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
+  }
+
+  show(frame: Frame): void {
+    const shown = JSON.stringify(frame);
+    if (shown === this.#shown) return;
+    this.#shown = shown;
+    const { hasColor, onKey, onEnd } = this.options;
+    const { size, panes, prompt, footer } = frame;
+    const tree = createElement(
+      Box,
+      { flexDirection: "column", width: size.columns, height: size.rows },
+      createElement(Keyboard, { onKey }),
+      createElement(Box, null, ...panes.map((pane) => box(pane, hasColor))),
+      prompt && box(prompt, hasColor),
+      ...footer.map((line) => row(line, hasColor)),
+    );
+    if (this.#ink) return this.#ink.rerender(tree);
+    this.#ink = render(tree, {
+      alternateScreen: true,
+      incrementalRendering: true,
+      exitOnCtrlC: false,
+      // hail paces the frames itself.
+      maxFps: 1000,
+      // Otherwise variables such as CI would decide.
+      interactive: true,
+      isScreenReaderEnabled: false,
+    });
+    this.#ink.waitUntilExit().catch(onEnd);
+  }
+
+  /** Gives the terminal back as it was. */
+  async close(): Promise<void> {
+    process.stdout.off("resize", this.options.onResize);
+    const exit = this.#ink?.waitUntilExit();
+    this.#ink?.unmount();
+    await exit?.catch(() => {});
+  }
+}

@@ -1,0 +1,51 @@
+import { messageOf } from "../../errors.ts";
+import type { Coverage } from "../../feeds/feeds.ts";
+import { type Paragraph, prose } from "../drawing/paragraphs.ts";
+import type { Stage } from "../parts.ts";
+
+/** Feeds start processes, often over SSH, so passing through their folder does not read them each time. */
+const FRESH_MS = 60_000;
+
+/** The last reading of the agents' feeds, which is renewed in the background. */
+export class FeedReading<Result extends Coverage> {
+  result?: Result;
+  #problem?: string;
+  #readAt = -Infinity;
+  #config?: unknown;
+  #current?: AbortController;
+
+  constructor(readonly stage: Stage, readonly read: (signal: AbortSignal) => Promise<Result>) {}
+
+  readonly load = (isAsked: boolean): void => {
+    const { stage } = this;
+    const isFresh = Date.now() - this.#readAt < FRESH_MS && this.#config === stage.config.current;
+    if (isFresh && !isAsked) return;
+    [this.#readAt, this.#config] = [Date.now(), stage.config.current];
+    this.#current?.abort();
+    const current = this.#current = new AbortController();
+    stage.attempt(async () => {
+      const outcome = await this.read(AbortSignal.any([stage.signal, current.signal]))
+        .then((result) => [result, undefined] as const, (error) => [undefined, messageOf(error)] as const);
+      if (current.signal.aborted) return;
+      [this.result, this.#problem] = outcome;
+      this.#current = undefined;
+    });
+  };
+
+  /** How the reading went. `none` is said if it found nothing. */
+  remarks(none: string | false): Paragraph[] {
+    if (this.#current) return prose("Reading…", { dim: true });
+    if (!this.result) return prose(this.#problem ?? "", { color: "red" });
+    const { agents, failures, skipped } = this.result;
+    if (agents.length + failures.length + skipped.length === 0) {
+      return prose("No agent has a feed. Hermes and OpenClaw do, and any with a feed_command.", {
+        dim: true,
+      });
+    }
+    return [
+      ...failures.flatMap(({ agent, message }) => prose(`${agent}: ${message}`, { color: "red" })),
+      ...skipped.flatMap(({ agent, message }) => prose(`${agent} was skipped: ${message}`, { dim: true })),
+      ...none && agents.length > 0 ? prose(none, { dim: true }) : [],
+    ];
+  }
+}

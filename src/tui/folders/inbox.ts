@@ -1,0 +1,80 @@
+import { messageOf } from "../../errors.ts";
+import { clearInbox, type InboxItem, listInbox, readReport } from "../../feeds/feeds.ts";
+import { CUT_NOTICE } from "../../feeds/lines.ts";
+import { counted } from "../../text/counted.ts";
+import { prose } from "../drawing/paragraphs.ts";
+import { stamp } from "../drawing/stamps.ts";
+import { speaker, turn } from "../pages/conversation.ts";
+import type { Folder, Page, Row, Stage } from "../parts.ts";
+import { FeedReading } from "./feed_reading.ts";
+import { UNREAD, unreadBadge } from "./threads.ts";
+
+const keyOf = ({ agent, id }: InboxItem): string => `report ${agent} ${id}`;
+
+function reportPage(stage: Stage, item: InboxItem, onRead: () => void): Page {
+  const { agent, id, jobName, created } = item;
+  let blocks = [prose("Reading…", { dim: true })];
+  async function read(): Promise<void> {
+    try {
+      const { text, isCut } = await readReport(agent, id, stage.services(), stage.signal);
+      const notice = isCut ? prose(CUT_NOTICE, { color: "yellow" }) : [];
+      blocks = [turn([speaker(agent)], created ? stamp(created) : "undated", text), notice];
+      onRead();
+    } catch (error) {
+      blocks = [prose(messageOf(error), { color: "red" })];
+    }
+  }
+  return {
+    key: keyOf(item),
+    title: jobName ?? id,
+    open() {
+      stage.attempt(read);
+      return 0;
+    },
+    content: () => blocks,
+  };
+}
+
+export function inboxFolder(stage: Stage): Folder {
+  const reading = new FeedReading(stage, (signal) => listInbox({ all: true }, stage.services(), signal));
+  /** Those of the last listing that have been read since. */
+  const read = new WeakSet<InboxItem>();
+  const all = (): readonly InboxItem[] => reading.result?.items ?? [];
+  const isNew = (item: InboxItem): boolean => !item.seen && !read.has(item);
+
+  function rowOf(item: InboxItem): Row {
+    const { agent, id, preview, jobName, failed, created } = item;
+    const source = { text: [agent, jobName].filter(Boolean).join(" · "), dim: true };
+    return {
+      mark: isNew(item) ? UNREAD : undefined,
+      title: preview || id,
+      detail: failed ? [{ text: "✗ failed ", color: "red" }, source] : [source],
+      time: created,
+    };
+  }
+
+  async function clear(): Promise<void> {
+    const { cleared } = await clearInbox({ shown: all() }, stage.services(), stage.signal);
+    stage.say(`Marked ${counted(cleared.length, "report")} as read.`);
+    reading.load(true);
+  }
+
+  return {
+    name: "Inbox",
+    badge: () => unreadBadge(all().filter(isNew).length),
+    items: () =>
+      all().map((item) => ({
+        key: keyOf(item),
+        row: () => rowOf(item),
+        page: () => reportPage(stage, item, () => read.add(item)),
+      })),
+    remarks: (isEmpty) => [
+      ...reading.remarks(isEmpty && "No reports."),
+      ...(reading.result?.incomplete ?? []).flatMap((name) =>
+        prose(`${name} has older reports.`, { dim: true })
+      ),
+    ],
+    actions: () => all().some(isNew) ? [{ keys: ["m"], label: "mark all read", run: clear }] : [],
+    load: reading.load,
+  };
+}

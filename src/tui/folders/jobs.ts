@@ -1,0 +1,31 @@
+import { isActive, listJobs, type ScheduledJob } from "../../feeds/feeds.ts";
+import { clockIn, jobLines } from "../../feeds/lines.ts";
+import { heading, INDENT, prose } from "../drawing/paragraphs.ts";
+import type { Folder, Item, Page, Row, Stage } from "../parts.ts";
+import { FeedReading } from "./feed_reading.ts";
+
+function jobItem(job: ScheduledJob, index: number): Item {
+  const { agent, id, schedule, nextRun } = job;
+  const [key, title] = [`job ${agent} ${id ?? index}`, job.name ?? id ?? "(no name)"];
+  const row = (): Row => ({
+    title,
+    detail: [{ text: [agent, isActive(job) ? schedule : "off"].filter(Boolean).join(" · "), dim: true }],
+    time: isActive(job) ? nextRun : undefined,
+  });
+  function page(): Page {
+    const [first = "", ...rest] = jobLines(job, clockIn()).split("\n");
+    const block = [heading(first), ...rest.flatMap((line) => prose(line.trim(), {}, INDENT))];
+    return { key, title, content: () => [block] };
+  }
+  return { key, row, page };
+}
+
+export function jobsFolder(stage: Stage): Folder {
+  const reading = new FeedReading(stage, (signal) => listJobs({ all: true }, stage.services(), signal));
+  return {
+    name: "Jobs",
+    items: () => reading.result?.jobs.map(jobItem) ?? [],
+    remarks: (isEmpty) => reading.remarks(isEmpty && "No jobs."),
+    load: reading.load,
+  };
+}

@@ -1,0 +1,38 @@
+import { releaseEndedCalls } from "../../missions/calls/ended_calls.ts";
+import { activeAgreement } from "../../missions/contracts/missions.ts";
+import { describeStatus, LABEL_WIDTH, NO_MISSION } from "../../missions/status_lines.ts";
+import { excerpt } from "../../text/characters.ts";
+import { plainText } from "../../text/plain_text.ts";
+import { labelled, prose } from "../drawing/paragraphs.ts";
+import type { Folder, Page, Stage } from "../parts.ts";
+
+const KEY = ":mission";
+
+function missionPage(stage: Stage): Page {
+  return {
+    key: KEY,
+    title: "Mission",
+    content() {
+      stage.attempt(() => releaseEndedCalls(stage.journal));
+      return describeStatus(stage.services()).lines.map(plainText).map((line) =>
+        line === NO_MISSION
+          ? prose(line, { dim: true })
+          : [labelled(line.slice(0, LABEL_WIDTH), LABEL_WIDTH, [{ text: line.slice(LABEL_WIDTH) }])]
+      );
+    },
+  };
+}
+
+export function missionFolder(stage: Stage): Folder {
+  return {
+    name: "Mission",
+    items() {
+      const contract = activeAgreement(stage.journal)?.contract;
+      if (!contract) return [];
+      const title = excerpt(plainText(contract.objective), 100);
+      const detail = [{ text: `active · version ${contract.contract_version}`, dim: true }];
+      return [{ key: KEY, row: () => ({ title, detail }), page: () => missionPage(stage) }];
+    },
+    remarks: (isEmpty) => isEmpty ? prose(NO_MISSION, { dim: true }) : [],
+  };
+}

@@ -1,0 +1,51 @@
+import { namedThreads } from "../../calls/activity.ts";
+import { ThreadSearch } from "../../calls/thread_search.ts";
+import { pause } from "../../runner/waiting.ts";
+import { prose } from "../drawing/paragraphs.ts";
+import type { Folder, Stage } from "../parts.ts";
+import { threadItems } from "./threads.ts";
+
+/** Searches between keys, and only as far back as the list has been scrolled. */
+export class SearchFolder implements Folder {
+  readonly name = "Search";
+  readonly #search: ThreadSearch;
+  #wanted = 0;
+  #isRunning = false;
+  #isClosed = false;
+
+  constructor(readonly stage: Stage, readonly text: string) {
+    this.#search = new ThreadSearch(stage.journal, text);
+  }
+
+  get #needsMore(): boolean {
+    const { isDone, found } = this.#search;
+    return !isDone && found.size < this.#wanted && !this.#isClosed && !this.stage.signal.aborted;
+  }
+
+  async #run(): Promise<void> {
+    this.#isRunning = true;
+    for (; this.#needsMore; await pause(0, this.stage.signal)) this.#search.step();
+    this.#isRunning = false;
+  }
+
+  items: Folder["items"] = (limit) => {
+    const { stage, text } = this;
+    const { found } = this.#search;
+    this.#wanted = limit;
+    if (this.#needsMore && !this.#isRunning) stage.attempt(() => this.#run());
+    const order = new Map(found.keys().take(limit).map((thread, i) => [thread, i]));
+    // In the order found, so that a late result never pushes in above the cursor.
+    const threads = namedThreads(stage.journal, [...order.keys()])
+      .sort((a, b) => order.get(a.thread)! - order.get(b.thread)!);
+    return threadItems(stage, threads, (thread) => ({ id: found.get(thread)!, text }));
+  };
+
+  remarks: Folder["remarks"] = (isEmpty) => {
+    const words = this.#needsMore ? "Searching for" : isEmpty ? "No thread holds" : "Threads that hold";
+    return prose(`${words} "${this.text.slice(0, 100)}"`, { dim: true });
+  };
+
+  close(): void {
+    this.#isClosed = true;
+  }
+}

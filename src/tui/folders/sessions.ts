@@ -1,0 +1,38 @@
+import { isConnected, type LiveSession } from "../../live/records.ts";
+import { isDaemonRunning } from "../../runner/daemon/lock.ts";
+import { prose } from "../drawing/paragraphs.ts";
+import { currentSessions, sessionPage } from "../pages/session.ts";
+import type { Folder, Row, Stage } from "../parts.ts";
+
+const NO_DAEMON = "Sessions connect to the daemon, which is not running. Run: hail daemon start";
+const NONE = "No live session. A pi connects by itself after: hail install pi";
+
+function rowOf({ name, state, isShared, dir, seen }: LiveSession): Row {
+  const standing = state === "busy"
+    ? { text: "◐ working", color: "yellow" as const }
+    : { text: state, dim: true };
+  return {
+    title: name,
+    detail: [standing, { text: ` · ${isShared ? dir : "not shared"}`, dim: true }],
+    time: seen,
+  };
+}
+
+export function sessionsFolder(stage: Stage): Folder {
+  const sessions = currentSessions(stage);
+  const connected = sessions.filter(isConnected).length;
+  return {
+    name: "Sessions",
+    badge: () => connected > 0 ? { text: String(connected), dim: true } : undefined,
+    items: () =>
+      sessions.map((session) => ({
+        key: session.id,
+        row: () => rowOf(session),
+        page: () => sessionPage(stage, session),
+      })),
+    remarks(isEmpty) {
+      const remark = !isDaemonRunning(stage.journal.home) ? NO_DAEMON : isEmpty && NONE;
+      return remark ? prose(remark, { dim: true }) : [];
+    },
+  };
+}

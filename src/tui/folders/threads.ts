@@ -1,0 +1,107 @@
+import { whatWaits } from "../../approvals/waiting.ts";
+import {
+  type Activity,
+  allThreads,
+  markAllSeen,
+  membersOf,
+  runningThreads,
+  stoppedThreads,
+  threadsWith,
+  unreadThreads,
+} from "../../calls/activity.ts";
+import { checkIsPerson } from "../../calls/person_check.ts";
+import { openingOf } from "../../calls/thread_contents.ts";
+import { excerpt } from "../../text/characters.ts";
+import { plainText } from "../../text/plain_text.ts";
+import type { Line, Span } from "../drawing/lines.ts";
+import { prose } from "../drawing/paragraphs.ts";
+import { isToday } from "../drawing/stamps.ts";
+import { speaker } from "../pages/conversation.ts";
+import { type Match, threadPage } from "../pages/thread.ts";
+import type { Folder, Item, Row, Stage } from "../parts.ts";
+
+export const UNREAD: Span = { text: "●", color: "green" };
+const MOST_COUNTED = 99;
+
+export function unreadBadge(count: number): Span | undefined {
+  if (count > 0) return { ...UNREAD, text: count > MOST_COUNTED ? `${MOST_COUNTED}+` : String(count) };
+}
+
+function stateOf({ isStopped, kind }: Activity, isRunning: boolean, waits: boolean): Line {
+  if (isStopped) return [{ text: "■ stopped ", color: "red" }];
+  if (waits) return [{ text: "? waits ", color: "yellow" }];
+  if (isRunning) return [{ text: "◐ working ", color: "yellow" }];
+  return kind === "error" || kind === "refused" ? [{ text: `✗ ${kind} `, color: "red" }] : [];
+}
+
+export function threadItems(
+  stage: Stage,
+  threads: readonly Activity[],
+  matchIn?: (thread: string) => Match,
+): Item[] {
+  const { journal } = stage;
+  const running = runningThreads(journal);
+  const waiting = new Set(whatWaits(journal).map(({ thread }) => thread));
+  return threads.map((activity) => {
+    const { thread, ts, unread } = activity;
+    const row = (): Row => ({
+      mark: unread === null ? undefined : UNREAD,
+      title: excerpt(plainText(openingOf(journal, thread)?.text ?? ""), 100) || thread,
+      detail: [...stateOf(activity, running.has(thread), waiting.has(thread)), {
+        text: membersOf(journal, thread).join(", "),
+        dim: true,
+      }],
+      time: ts,
+    });
+    return { key: thread, row, page: () => threadPage(stage, thread, matchIn?.(thread)) };
+  });
+}
+
+function threadFolder(stage: Stage, name: string, none: string, list: (limit: number) => Activity[]): Folder {
+  return {
+    name,
+    items: (limit) => threadItems(stage, list(limit)),
+    remarks: (isEmpty) => isEmpty ? prose(none, { dim: true }) : [],
+  };
+}
+
+export function threadFolders(stage: Stage): Folder[] {
+  const { journal, environment, config } = stage;
+  const unread = unreadThreads(journal, MOST_COUNTED + 1);
+  function markAll(): void {
+    checkIsPerson(environment.variables, "mark threads as read");
+    // No further than the frame that the person saw.
+    markAllSeen(journal, unread[0]?.last ?? 0);
+  }
+  const actions: Folder["actions"] = () =>
+    unread.length > 0 ? [{ keys: ["m"], label: "mark all read", run: markAll }] : [];
+  const ofAgent = (name: string): Folder => ({
+    ...threadFolder(
+      stage,
+      name,
+      `No thread with ${name} yet. To start one, press n.`,
+      (limit) => threadsWith(journal, name, limit),
+    ),
+    color: speaker(name).color,
+  });
+  const today = (limit: number): Activity[] => allThreads(journal, limit).filter(({ ts }) => isToday(ts));
+  return [
+    {
+      ...threadFolder(
+        stage,
+        "All",
+        "No threads yet. To start one, press n.",
+        (limit) => allThreads(journal, limit),
+      ),
+      actions,
+    },
+    {
+      ...threadFolder(stage, "Unread", "Nothing is unread.", (limit) => unreadThreads(journal, limit)),
+      badge: () => unreadBadge(unread.length),
+      actions,
+    },
+    ...config.current.agents.keys().map(ofAgent),
+    threadFolder(stage, "Stopped", "No thread is stopped.", (limit) => stoppedThreads(journal, limit)),
+    threadFolder(stage, "Today", "Nothing was said today.", today),
+  ];
+}

@@ -1,0 +1,112 @@
+// Turns the screen's state into a frame for a terminal of any size.
+
+import type { Browser } from "./browser.ts";
+import { type Frame, inside, type Pane, type Size } from "./drawing/frame.ts";
+import { cut, type Line, type Span, spread } from "./drawing/lines.ts";
+import { wrap } from "./drawing/paragraphs.ts";
+import { shortStamp } from "./drawing/stamps.ts";
+import { footer } from "./footer.ts";
+import { logo } from "./pages/logo.ts";
+import type { Folder, Prompt } from "./parts.ts";
+import { FOLDERS, LIST, READER, type Screen } from "./screen.ts";
+
+const SMALLEST: Size = { columns: 30, rows: 10 };
+/** Below the first, only the pane with the focus is shown. Below the second, the folders make room for reading. */
+const [NARROW, ROOMY] = [70, 110];
+const LOGO_WIDTH = 27;
+const ROWS_PER_ITEM = 2;
+
+type Filling = Pick<Pane, "title" | "note" | "lines">;
+
+/** A pane of width 0 is hidden. */
+function paneWidths(columns: number, { focus, reader }: Screen): number[] {
+  if (columns < NARROW) return [FOLDERS, LIST, READER].map((pane) => pane === focus ? columns : 0);
+  const folders = columns >= ROOMY ? 20 : reader && focus !== FOLDERS ? 0 : 17;
+  const usual = Math.max(28, Math.min(56, Math.round(columns * 0.32)));
+  const list = reader || columns >= ROOMY ? usual : Math.max(usual, columns - folders - LOGO_WIDTH);
+  return [folders, list, columns - folders - list];
+}
+
+function pointer(isChosen: boolean, hasFocus: boolean): Span {
+  return { text: isChosen ? "▌" : " ", ...hasFocus ? { color: "cyan" } : { dim: true } };
+}
+
+function folderPane(browser: Browser, { columns, rows }: Size, hasFocus: boolean): Filling {
+  const { groups, folders, folder: chosen, folderCursor } = browser;
+  const hasGaps = folders.length + groups.length - 1 <= rows;
+  const startsGroup = (folder: Folder): boolean => groups.slice(1).some(([first]) => first === folder);
+  const lines = folderCursor.window(folders, rows).flatMap(([folder]) => {
+    const badge = folder.badge?.();
+    const name = [pointer(folder === chosen, hasFocus), {
+      text: folder.name,
+      color: folder.color,
+      bold: folder === chosen,
+    }];
+    return [...hasGaps && startsGroup(folder) ? [[]] : [], spread(name, badge ? [badge] : [], columns)];
+  });
+  return { title: "Folders", lines };
+}
+
+function listPane(
+  { folder, items, itemCursor }: Browser,
+  { columns, rows }: Size,
+  hasFocus: boolean,
+): Filling {
+  const remarks = folder.remarks(items.length === 0).flatMap((remark) => wrap(remark, columns))
+    .slice(0, items.length === 0 ? rows : rows >> 1);
+  const room = Math.floor((rows - remarks.length) / ROWS_PER_ITEM);
+  const entries = itemCursor.window(items, room).flatMap(([item, index]): Line[] => {
+    const { mark = { text: " " }, title, detail, time } = item.row();
+    const isChosen = index === itemCursor.index;
+    const edge = pointer(isChosen, hasFocus);
+    const name: Span = {
+      text: ` ${title}`,
+      bold: isChosen,
+      color: isChosen && hasFocus ? "cyan" : undefined,
+    };
+    return [
+      cut([edge, mark, name], columns),
+      spread([edge, { text: "  " }, ...detail], time ? [{ text: shortStamp(time), dim: true }] : [], columns),
+    ];
+  });
+  return { title: folder.name, lines: [...remarks, ...entries].slice(0, rows) };
+}
+
+function readerPane({ reader }: Screen, room: Size): Filling {
+  if (!reader) return { title: "", lines: logo(room) };
+  const { page, viewport } = reader;
+  const lines = viewport.view(page.content(), room.columns, room.rows);
+  if (viewport.isAtEnd) page.sawEnd?.();
+  return { title: page.title, lines, note: viewport.isAtEnd ? [] : [{ text: "more ↓", color: "yellow" }] };
+}
+
+function promptPane(prompt: Prompt, { columns, rows }: Size): Pane {
+  const room = inside({ columns, rows: Math.max(3, Math.floor(rows * 0.4)) });
+  const lines = prompt.lines(room).slice(0, room.rows);
+  return { size: { columns, rows: lines.length + 2 }, title: prompt.title, hasFocus: true, lines };
+}
+
+export function layOut(screen: Screen, size: Size): Frame {
+  if (size.columns < SMALLEST.columns || size.rows < SMALLEST.rows) {
+    const text = `hail needs ${SMALLEST.columns}×${SMALLEST.rows} or more.`;
+    return { size, panes: [], footer: wrap({ spans: [{ text }] }, size.columns).slice(0, size.rows) };
+  }
+  const { browser, focus } = screen;
+  const prompt = screen.prompt && promptPane(screen.prompt, size);
+  const bottom = footer(screen, size);
+  const rows = size.rows - bottom.length - (prompt?.size.rows ?? 0);
+  const panes = paneWidths(size.columns, screen).flatMap((columns, number): Pane[] => {
+    if (columns === 0) return [];
+    const [room, hasFocus] = [inside({ columns, rows }), number === focus && !prompt];
+    const filling = number === READER
+      ? readerPane(screen, room)
+      : (number === LIST ? listPane : folderPane)(browser, room, hasFocus);
+    return [{
+      ...filling,
+      title: `[${number}] ${filling.title}`.trimEnd(),
+      size: { columns, rows },
+      hasFocus,
+    }];
+  });
+  return { size, panes, prompt, footer: bottom };
+}

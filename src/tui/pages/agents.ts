@@ -1,0 +1,48 @@
+import { callsInLastDay } from "../../calls/activity.ts";
+import { missingConfig } from "../../calls/find_agent.ts";
+import { ADVICE_REMARKS, adviceEnforcement } from "../../config/advice.ts";
+import type { Agent } from "../../config/agent.ts";
+import type { Line } from "../drawing/lines.ts";
+import { BLANK, INDENT, type Paragraph, prose } from "../drawing/paragraphs.ts";
+import type { Page, Stage } from "../parts.ts";
+import { speaker } from "./conversation.ts";
+
+const BAR_WIDTH = 10;
+
+function usage(calls: number, cap: number | undefined): Line {
+  if (cap === undefined) return [{ text: `calls in 24 h: ${calls}` }];
+  const filled = Math.min(BAR_WIDTH, Math.ceil(BAR_WIDTH * calls / cap));
+  return [
+    { text: `calls in 24 h: ${calls} of ${cap}  ` },
+    { text: "█".repeat(filled), color: calls >= cap ? "red" : "green" },
+    { text: "░".repeat(BAR_WIDTH - filled), dim: true },
+  ];
+}
+
+function agentBlock({ journal }: Stage, agent: Agent): Paragraph[] {
+  const { name, preset, host = "local", description, maxCallsPerDay } = agent;
+  const enforcement = adviceEnforcement(agent);
+  return [
+    { spans: [speaker(name), { text: `  ${preset.name} · ${host}`, dim: true }] },
+    ...description ? prose(description, {}, INDENT) : [],
+    ...prose(ADVICE_REMARKS[enforcement], { color: enforcement === "enforced" ? "green" : "yellow" }, INDENT),
+    { spans: usage(callsInLastDay(journal, name), maxCallsPerDay), lead: INDENT, hang: INDENT },
+    BLANK,
+  ];
+}
+
+export function agentsPage(stage: Stage): Page {
+  return {
+    key: ":agents",
+    title: "Agents",
+    content() {
+      const { current: config } = stage.config;
+      const none = config.exists ? "no agents yet. Add one with: hail add" : missingConfig(config).message;
+      return [
+        ...config.agents.values().map((agent) => agentBlock(stage, agent)),
+        config.agents.size === 0 ? prose(none, { dim: true }) : [],
+        config.warnings.flatMap((warning) => prose(`warning: ${warning}`, { color: "yellow" })),
+      ];
+    },
+  };
+}

@@ -1,0 +1,47 @@
+// What a thread and a live session have in common: turns, each a heading and an indented text.
+
+import type { Line, Span, Style } from "../drawing/lines.ts";
+import { BLANK, INDENT, type Paragraph, prose } from "../drawing/paragraphs.ts";
+import type { Content } from "../drawing/viewport.ts";
+
+const KEPT_TURNS = 200;
+/** A reply that is still arriving is wrapped anew as it grows, so only its end is shown. */
+const LONGEST_DRAFT = 20_000;
+
+export const YOU: Span = { text: "you", color: "cyan", bold: true };
+
+export function speaker(name: string): Span {
+  return { text: name, color: "magenta", bold: true };
+}
+
+export function turn(who: Line, facts: string, text: string, style?: Style): Paragraph[] {
+  const body = text.trim() === "" ? [] : prose(text.trimEnd(), style, INDENT);
+  return [{ spans: [...who, { text: `  ${facts}`, dim: true }] }, ...body, BLANK];
+}
+
+export function arriving(name: string, state: string, text: string): Paragraph[] {
+  const end = text.length > LONGEST_DRAFT ? `…${text.slice(-LONGEST_DRAFT)}` : text;
+  return turn([speaker(name), { text: `  ◐ ${state}`, color: "yellow" }], "", end);
+}
+
+/** Finished turns, by their ids. Each is read when it comes into view. */
+export class Turns {
+  ids: readonly number[] = [];
+  readonly #read = new Map<number, readonly Paragraph[]>();
+
+  constructor(readonly read: (id: number) => readonly Paragraph[]) {}
+
+  followedBy(last: readonly Paragraph[]): Content {
+    const { ids } = this;
+    if (this.#read.size > KEPT_TURNS) this.#read.clear();
+    return {
+      length: ids.length + 1,
+      at: (block) => {
+        const id = ids[block];
+        if (id === undefined) return last;
+        if (!this.#read.has(id)) this.#read.set(id, this.read(id));
+        return this.#read.get(id);
+      },
+    };
+  }
+}

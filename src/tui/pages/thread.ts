@@ -1,0 +1,152 @@
+import { whatWaits } from "../../approvals/waiting.ts";
+import { markSeen, membersOf, namedThreads } from "../../calls/activity.ts";
+import { isStopped } from "../../calls/guards.ts";
+import { callerOf } from "../../calls/origin.ts";
+import { agentSign } from "../../calls/person_check.ts";
+import { cancelTask } from "../../calls/tasks/follow.ts";
+import { isActive } from "../../calls/tasks/records.ts";
+import { lastAsk, messageIdsAfter, readMessage, runningCalls } from "../../calls/thread_contents.ts";
+import { resumeThread, stopThread } from "../../calls/threads.ts";
+import { isReadOnly } from "../../config/modes.ts";
+import { NOTE_AUTHOR, PERSON } from "../../config/names.ts";
+import { HailError } from "../../errors.ts";
+import { now } from "../../journal/journal.ts";
+import type { Message, MessageKind } from "../../journal/messages.ts";
+import { formatDuration } from "../../text/go_duration.ts";
+import type { Span, Style } from "../drawing/lines.ts";
+import { heading, type Paragraph } from "../drawing/paragraphs.ts";
+import { stamp } from "../drawing/stamps.ts";
+import type { Action, Page, Stage } from "../parts.ts";
+import { composer } from "../prompts/composer.ts";
+import { arriving, speaker, turn, Turns, YOU } from "./conversation.ts";
+
+/** A message that a search found, and what it looked for. */
+export interface Match {
+  readonly id: number;
+  readonly text: string;
+}
+
+const KIND_COLORS: Partial<Record<MessageKind, Style["color"]>> = {
+  error: "red",
+  refused: "red",
+  question: "yellow",
+  unanswered: "yellow",
+};
+
+function messageTurn({ ts, sender, recipient, kind, mode, text }: Message): Paragraph[] {
+  const named = (name: string): Span => name === PERSON || name === NOTE_AUTHOR ? YOU : speaker(name);
+  const isAddressed = kind === "ask" || (recipient !== PERSON && recipient !== "");
+  const label = kind === "ask" ? mode : kind === "human" ? "note" : kind;
+  const color = KIND_COLORS[kind];
+  const who = [
+    named(sender),
+    ...isAddressed ? [{ text: " → ", dim: true }, named(recipient)] : [],
+    ...kind === "reply" ? [] : [{ text: `  ${label}`, color, dim: !color }],
+  ];
+  return turn(who, stamp(ts), text);
+}
+
+function highlighted(paragraph: Paragraph, sought: RegExp): Paragraph {
+  const spans = paragraph.spans.flatMap((span) =>
+    span.text.split(sought).map((text, i): Span =>
+      i % 2 ? { text, color: "yellow", inverse: true } : { ...span, text }
+    )
+  );
+  return { ...paragraph, spans };
+}
+
+function actionsOn(stage: Stage, thread: string): Action[] {
+  const { journal, signal } = stage;
+  const by = { name: callerOf(stage.services()), via: "tui" };
+
+  function reply(): void {
+    const agent = lastAsk(journal, thread)?.agent;
+    if (!agent) throw new HailError("usage", "no agent was asked in this thread. To start one, press n.");
+    // A read-only conversation stays so until the person says otherwise.
+    const mode = lastAsk(journal, thread, by.name)?.mode;
+    const { agents } = stage.config.current;
+    const others = [...membersOf(journal, thread).filter((name) => agents.has(name)), ...agents.keys()];
+    stage.ask(composer(stage, { agent, others, thread, mode: mode && isReadOnly(mode) ? mode : undefined }));
+  }
+
+  async function stop(): Promise<void> {
+    const { stillRunning } = await stopThread(journal, thread, by, signal);
+    if (stillRunning > 0) stage.say(`Stopped ${thread}, but its agent has not ended yet.`);
+  }
+
+  async function cancel(): Promise<void> {
+    const tasks = new Set(runningCalls(journal, thread).flatMap(({ task }) => task ?? []));
+    if (tasks.size === 0) {
+      throw new HailError("usage", "this call runs in another terminal. To end it, stop the thread with s.");
+    }
+    const ended = await Promise.all([...tasks].map((task) => cancelTask(journal, task, by, signal)));
+    if (ended.some(isActive)) stage.say("The agent has been told to end, but has not yet.");
+  }
+
+  if (isStopped(journal, thread)) {
+    const refuse = (): void => stage.say("This thread is stopped. To resume it, press s.");
+    return [
+      { keys: ["s"], label: "resume", run: () => resumeThread(journal, thread, by.name) },
+      { keys: ["r", "i"], label: "", run: refuse },
+    ];
+  }
+  return [
+    { keys: ["r", "i"], label: "reply", needsPage: true, run: reply },
+    ...runningCalls(journal, thread).length > 0 ? [{ keys: ["x"], label: "cancel", run: cancel }] : [],
+    { keys: ["s"], label: "stop", run: stop },
+  ];
+}
+
+/** What follows the last message: the replies that are arriving, and what holds the thread up. */
+function present({ journal }: Stage, thread: string): Paragraph[] {
+  const waits = whatWaits(journal).some((matter) => matter.thread === thread);
+  return [
+    ...runningCalls(journal, thread).flatMap(({ recipient, ts, partial, isQueued }) => {
+      const elapsed = formatDuration(Math.max(0, Math.floor(now() - ts)));
+      return arriving(recipient, `${isQueued ? "queued" : "working"} ${elapsed}`, partial);
+    }),
+    ...waits ? [heading("? This waits for you. Press w.", { color: "yellow" })] : [],
+    ...isStopped(journal, thread) ? [heading("■ This thread is stopped.", { color: "red" })] : [],
+  ];
+}
+
+export function threadPage(stage: Stage, thread: string, match?: Match): Page {
+  const { journal, environment } = stage;
+  const sought = match && new RegExp(`(${RegExp.escape(match.text)})`, "i");
+  const firstUnread = (): number | undefined => namedThreads(journal, [thread])[0]?.unread ?? undefined;
+  let firstNew: number | undefined;
+  const turns: Turns = new Turns((id) => {
+    const message = readMessage(journal, id);
+    const paragraphs = message ? messageTurn(message) : [];
+    return [
+      ...id === firstNew && id !== turns.ids[0] ? [heading("● new", { color: "green" })] : [],
+      ...sought ? paragraphs.map((paragraph) => highlighted(paragraph, sought)) : paragraphs,
+    ];
+  });
+
+  function catchUp(): void {
+    const more = messageIdsAfter(journal, thread, turns.ids.at(-1) ?? 0);
+    if (more.length > 0) turns.ids = turns.ids.concat(more);
+  }
+
+  return {
+    key: thread,
+    title: thread,
+    follows: true,
+    open() {
+      firstNew = firstUnread();
+      catchUp();
+      const block = turns.ids.indexOf(match?.id ?? firstNew ?? 0);
+      return block < 0 ? "end" : block;
+    },
+    content() {
+      catchUp();
+      // The marks are the person's, so an agent that looks leaves them.
+      if (firstUnread() && !agentSign(environment.variables)) {
+        stage.attempt(() => markSeen(journal, thread, turns.ids.at(-1) ?? 0));
+      }
+      return turns.followedBy(present(stage, thread));
+    },
+    actions: () => actionsOn(stage, thread),
+  };
+}

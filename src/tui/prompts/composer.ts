@@ -1,0 +1,48 @@
+import { sendOrPrepare } from "../../approvals/in_background.ts";
+import { MODES } from "../../config/modes.ts";
+import type { Prompt, Stage } from "../parts.ts";
+import { textPrompt } from "./text_prompt.ts";
+
+export interface Address {
+  readonly agent: string;
+  /** Whom else the person may turn to. */
+  readonly others?: readonly string[];
+  /** Without it, a new one. */
+  readonly thread?: string;
+  /** Without it, the agent's default. */
+  readonly mode?: string;
+}
+
+const CYCLE: readonly (string | undefined)[] = [undefined, ...MODES];
+
+function after<T>(current: T, cycle: readonly T[]): T {
+  return cycle[(cycle.indexOf(current) + 1) % cycle.length]!;
+}
+
+/** Asks for a message, and sends it as a task. `onSent` gets its thread. */
+export function composer(stage: Stage, address: Address, onSent?: (thread: string) => void): Prompt {
+  const { thread, others = [] } = address;
+  let { agent, mode } = address;
+  const agents = [...new Set([agent, ...others])];
+  const title = thread ? "Reply to" : "New thread with";
+  const prompt = textPrompt(stage, { title, draft: thread ?? `new ${agent}` }, async (message) => {
+    stage.config.checkCanSend();
+    const sent = await sendOrPrepare({ agent, thread, mode, message }, stage.services());
+    onSent?.(sent.thread);
+    stage.say(sent.approval ? "It needs your approval. To read it, press w." : `Sent to ${agent}.`);
+  });
+  return {
+    ...prompt,
+    get title() {
+      return `${title} ${agent} · ${mode ?? "default mode"}`;
+    },
+    hints: prompt.hints.toSpliced(1, 0, ["tab", "mode"]).concat(
+      agents.length > 1 ? [["shift-tab", "agent"]] : [],
+    ),
+    take(key) {
+      if (key.name === "tab") mode = after(mode, CYCLE);
+      else if (key.name === "shift-tab") agent = after(agent, agents);
+      else return prompt.take(key);
+    },
+  };
+}

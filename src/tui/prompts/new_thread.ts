@@ -1,0 +1,34 @@
+import { missingConfig } from "../../calls/find_agent.ts";
+import { LIVE_PREFIX } from "../../config/names.ts";
+import { HailError } from "../../errors.ts";
+import { isConnected } from "../../live/records.ts";
+import { excerpt } from "../../text/characters.ts";
+import { currentSessions } from "../pages/session.ts";
+import { threadPage } from "../pages/thread.ts";
+import type { Prompt, Stage } from "../parts.ts";
+import { composer } from "./composer.ts";
+import { picker } from "./picker.ts";
+
+/** Asks whom to write to, starting at `likely`, and then what. */
+export function newThread(stage: Stage, likely: string): Prompt {
+  const { current: config } = stage.config;
+  const choices = [
+    ...config.agents.values().map(({ name, description, preset }) =>
+      [name, description || preset.name] as const
+    ),
+    ...currentSessions(stage).filter((session) => session.isShared && isConnected(session))
+      .map(({ name, dir }) => [LIVE_PREFIX + name, dir] as const),
+  ];
+  if (choices.length === 0) {
+    throw config.exists
+      ? new HailError("config", "no agents yet. Add one with: hail add")
+      : missingConfig(config);
+  }
+  const width = Math.max(...choices.map(([agent]) => agent.length));
+  const options = choices.map(([agent, detail]) => ({
+    label: agent.padEnd(width),
+    detail: excerpt(detail, 200),
+    choose: () => stage.ask(composer(stage, { agent }, (thread) => stage.open(threadPage(stage, thread)))),
+  }));
+  return picker("New thread with", options, choices.findIndex(([agent]) => agent === likely));
+}

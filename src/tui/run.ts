@@ -1,0 +1,83 @@
+// Draws the screen after each key and each tick, until something ends it.
+
+import { checkAccess } from "../calls/access.ts";
+import { closeAbandonedCalls } from "../calls/open_calls.ts";
+import { agentInEnvironment } from "../calls/origin.ts";
+import { tidyJournal } from "../calls/prune.ts";
+import { failAbandonedTasks } from "../calls/tasks/abandoned.ts";
+import { HailError } from "../errors.ts";
+import { closeStaleQuestions } from "../human/questions.ts";
+import { Bell, settlesWithin } from "../runner/waiting.ts";
+import type { Display } from "./drawing/display.ts";
+import { loadDisplay } from "./drawing/load_display.ts";
+import { layOut } from "./layout.ts";
+import type { Host } from "./parts.ts";
+import { Screen } from "./screen.ts";
+import { WatchedConfig } from "./watched_config.ts";
+
+const TICK_MS = 250;
+/** Waiting for the journal's lock holds up the keys. */
+const LOCK_WAIT_MS = 1000;
+const RESTORE_LIMIT_MS = 2000;
+const QUIT = Symbol("quit");
+
+/** Records what only a look can find out: that a worker or an asker has died, or a deadline has passed. */
+function tidy({ journal }: Screen): void {
+  failAbandonedTasks(journal);
+  closeAbandonedCalls(journal);
+  closeStaleQuestions(journal);
+}
+
+async function keepDrawing(screen: Screen, display: Display, bell: Bell): Promise<void> {
+  const { signal, config, browser, environment } = screen;
+  for (let isFirst = true; !signal.aborted; isFirst = false) {
+    if (await config.look()) screen.say("Reloaded the agents file.");
+    if (agentInEnvironment(environment.variables)) checkAccess(config.current.policy, "all", "hail tui");
+    screen.attempt(() => tidy(screen));
+    try {
+      browser.refresh();
+      display.show(layOut(screen, display.size));
+    } catch (error) {
+      // Another program holds the journal's lock. The next tick tries again.
+      if (!(error instanceof HailError && error.kind === "temporary")) throw error;
+    }
+    if (isFirst) {
+      browser.inbox.load?.(false);
+      screen.attempt(() => tidyJournal(screen.services()));
+    }
+    await bell.wait(TICK_MS, signal);
+  }
+}
+
+/** Resolves when the person quits, and throws whatever else ends it. Either way the terminal is as it was. */
+export async function runScreen(host: Host, interrupt: AbortSignal): Promise<void> {
+  const [Display, config] = await Promise.all([loadDisplay(), WatchedConfig.open(host.environment)]);
+  const ending = new AbortController();
+  const signal = AbortSignal.any([interrupt, ending.signal]);
+  const end = (reason: unknown = QUIT): void => ending.abort(reason);
+  const bell = new Bell();
+  const screen = new Screen(host, config, { signal, end, update: bell.ring });
+  screen.journal.limitWaiting(LOCK_WAIT_MS);
+
+  // Left to Deno, these would end the process with the terminal still raw.
+  function onCrash(event: ErrorEvent | PromiseRejectionEvent): void {
+    event.preventDefault();
+    end("reason" in event ? event.reason : event.error);
+  }
+  addEventListener("error", onCrash);
+  addEventListener("unhandledrejection", onCrash);
+
+  const display = new Display({
+    hasColor: !host.environment.variables.NO_COLOR,
+    onKey: (key) => signal.aborted || screen.press(key),
+    onResize: bell.ring,
+    onEnd: end,
+  });
+  await keepDrawing(screen, display, bell).catch(end);
+  screen.reader?.page.close?.();
+  // A terminal that has gone never takes the last bytes.
+  await settlesWithin(display.close(), RESTORE_LIMIT_MS);
+  // A message that was just sent must still reach its worker.
+  await Promise.all(screen.pending);
+  if (signal.reason !== QUIT) throw signal.reason;
+}
