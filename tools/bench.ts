@@ -5,6 +5,7 @@ import { council, mcp, reading } from "./bench/consulting.ts";
 import { live } from "./bench/live.ts";
 import type { Goal } from "./bench/measure.ts";
 import { idle, mirror, tap } from "./bench/questions.ts";
+import { tui } from "./bench/tui.ts";
 
 const GOALS: Record<string, Goal> = {
   local,
@@ -18,6 +19,7 @@ const GOALS: Record<string, Goal> = {
   mirror,
   idle,
   live,
+  tui,
 };
 
 const unknown = Deno.args.find((name) => !Object.hasOwn(GOALS, name));
