@@ -128,7 +128,7 @@ Deno.test("--help and --dry-run never reach the agent or the journal", async () 
   await using machine = new Machine();
   machine.fake(RECORD, { preset: "codex" });
   assert.match(await machine.ok(["fake", "tell me", "--help"]), /Usage[^]*--dry-run/);
-  assert.match(await machine.ok(["fake", "-h"]), /USAGE/);
+  assert.match(await machine.ok(["fake", "-h"]), /^Usage$/m);
   assert.match(
     await machine.ok(["fake", "hi", "--dry-run", "--mode", "advice", "--model", "m1"]),
     /fake-agent exec --skip-git-repo-check --json --model m1 --sandbox read-only --ignore-rules -\nfirst: [^]*on stdin[^]*---\nhi$/,

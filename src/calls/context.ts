@@ -1,6 +1,6 @@
 import { LARGEST_CONTEXT_BYTES } from "../config/config.ts";
 import { absolutePath } from "../config/environment.ts";
-import { statOrNothing } from "../config/files.ts";
+import { realPathOf, statOrNothing } from "../config/files.ts";
 import { whyPrivate } from "../config/private_paths.ts";
 import { HailError, messageOf } from "../errors.ts";
 import { decodeAnyText } from "../text/any_encoding.ts";
@@ -27,12 +27,12 @@ async function readAtMost(source: Source, room: number): Promise<Uint8Array> {
 }
 
 function isInside(path: string, folder: string): boolean {
-  return statOrNothing(folder) !== undefined && path.startsWith(`${Deno.realPathSync(folder)}/`);
+  return statOrNothing(folder) !== undefined && path.startsWith(`${realPathOf(folder)}/`);
 }
 
 /** A tool call may be made with no prompt, so it gets only what lies in the caller's folder or a root. */
 function confined(path: string, { environment, config }: Services): string {
-  const real = Deno.realPathSync(path);
+  const real = realPathOf(path);
   const roots = [environment.cwd, ...config.context.roots].map((root) => absolutePath(root, environment));
   const secret = whyPrivate(real, environment);
   if (secret) throw new Error(`it is ${secret}`);

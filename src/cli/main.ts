@@ -1,7 +1,7 @@
 import { checkAccess } from "../calls/access.ts";
 import { CallError } from "../calls/ask.ts";
 import { agentInEnvironment } from "../calls/origin.ts";
-import { configPath, type Environment, type Variables } from "../config/environment.ts";
+import { configPath, type Environment, environmentOf, type Variables } from "../config/environment.ts";
 import { RESERVED_COMMANDS } from "../config/names.ts";
 import { readSettingsFile } from "../config/settings_file.ts";
 import { parseToml } from "../config/toml_file.ts";
@@ -109,7 +109,7 @@ function workingFolder({ PWD }: Variables): string {
 export async function main(args: string[], variables: Variables): Promise<number> {
   // No stack is ever shown, and each file that turns out not to exist would pay for one.
   Error.stackTraceLimit = 0;
-  const environment = { variables, cwd: workingFolder(variables) };
+  const environment = environmentOf(variables, workingFolder(variables));
   const session = new Session(environment, new Terminal(environment.variables), [...COMMANDS.keys()]);
   try {
     return await dispatch(ownArguments(args), session) ?? 0;

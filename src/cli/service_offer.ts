@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { PERSON } from "../config/names.ts";
+import { PLATFORM } from "../config/platform.ts";
 import { servicePlace, serviceUnit } from "../daemon/unit.ts";
 import { messageOf } from "../errors.ts";
 import { entryAt } from "../setup/install/text_file.ts";
@@ -11,7 +12,7 @@ export async function offerService(session: Session, mayAsk: boolean): Promise<v
   const { environment, terminal } = session;
   const manager = Deno.build.os === "darwin" ? "launchd" : "systemd";
   const { path, start } = servicePlace(manager, environment);
-  if (entryAt(path)) return;
+  if (PLATFORM === "windows" || entryAt(path)) return;
   terminal.print(
     "pi reaches your phone only while the daemon runs. For a service that keeps it up: hail daemon unit",
   );

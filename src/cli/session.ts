@@ -4,6 +4,7 @@ import { type Config, loadConfig } from "../config/config.ts";
 import { absolutePath, type Environment, hailHome } from "../config/environment.ts";
 import { statOrNothing } from "../config/files.ts";
 import { PERSON } from "../config/names.ts";
+import { endingSignals } from "../config/platform.ts";
 import { HailError } from "../errors.ts";
 import { Journal } from "../journal/journal.ts";
 import { Runner } from "../runner/runner.ts";
@@ -88,7 +89,7 @@ export class Session {
     const interrupt = new AbortController();
     // Deno undoes `nohup`. Like it, hail carries on after a hang-up if its output does not go to the terminal.
     const hasTerminal = this.terminal.isOutputTerminal || this.terminal.isErrorTerminal;
-    const listeners = (["SIGINT", "SIGTERM", "SIGHUP"] as const).map((name) => {
+    const listeners = endingSignals().map((name) => {
       const listener = (): void => {
         if (name !== "SIGHUP" || hasTerminal) {
           interrupt.abort(new HailError("interrupted", `interrupted by ${name}.`));

@@ -4,13 +4,20 @@ import { agentSign } from "../calls/person_check.ts";
 import type { Variables } from "../config/environment.ts";
 import { withOpenFile } from "../config/files.ts";
 import type { ApprovalWay } from "../config/human.ts";
+import { PLATFORM } from "../config/platform.ts";
 import { askOnTerminal, isInBackground, showOnTerminal } from "../runner/controlling_terminal.ts";
 import { settlesBefore } from "../runner/waiting.ts";
 
 const TERMINAL = "/dev/tty";
 
+/** To end a refusal with. On Windows, hail cannot open the console apart from stdin. */
+export const PLATFORM_REMARK: string = PLATFORM === "windows"
+  ? " On Windows hail takes no typed yes, so answer in a messenger."
+  : "";
+
 /** Whether the caller may be the person, at a terminal that hail can read from. */
 export async function canConfirmHere(variables: Variables): Promise<boolean> {
+  if (PLATFORM === "windows") return false;
   try {
     return !agentSign(variables) && withOpenFile(TERMINAL, { read: true }, (file) => file.isTerminal()) &&
       !await isInBackground();

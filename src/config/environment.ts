@@ -1,4 +1,5 @@
 import { statOrNothing } from "./files.ts";
+import { isInside, ownSpelling, pathFrom, PLATFORM, type Platform, variableName } from "./platform.ts";
 
 /** Where programs are looked for when PATH is not set. */
 export const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
@@ -9,12 +10,26 @@ export type Variables = Readonly<Record<string, string | undefined>>;
 export interface Environment {
   readonly variables: Variables;
   readonly cwd: string;
+  /** Whose rules apply, if not those of this system. */
+  readonly platform?: Platform;
 }
 
-export function userHome({ variables }: Environment): string {
+/** A process's variables and folder, as hail spells them. */
+export function environmentOf(variables: Variables, cwd: string, platform = PLATFORM): Environment {
+  if (platform === "posix") return { variables, cwd };
+  // cmd.exe keeps each drive's folder under a name such as =C:, which no child can be given.
+  const named = Object.entries(variables).filter(([name]) => /^[^=]/.test(name));
+  return {
+    variables: Object.fromEntries(named.map(([name, value]) => [variableName(name, platform), value])),
+    cwd: ownSpelling(cwd, platform),
+    platform,
+  };
+}
+
+export function userHome({ variables, platform }: Environment): string {
   const home = variables.HOME || variables.USERPROFILE;
   // Loaded only here: a service may run without HOME, and the module is slow to start.
-  return home || process.getBuiltinModule("node:os").homedir();
+  return ownSpelling(home || process.getBuiltinModule("node:os").homedir(), platform);
 }
 
 function expandHome(path: string, environment: Environment): string {
@@ -22,8 +37,8 @@ function expandHome(path: string, environment: Environment): string {
 }
 
 export function absolutePath(path: string, environment: Environment): string {
-  const expanded = expandHome(path, environment);
-  return expanded.startsWith("/") ? expanded : `${environment.cwd}/${expanded}`;
+  const { cwd, platform } = environment;
+  return pathFrom(cwd, expandHome(ownSpelling(path, platform), environment), platform);
 }
 
 export function configPath(environment: Environment): string {
@@ -35,12 +50,44 @@ export function hailHome(environment: Environment): string {
   return absolutePath(environment.variables.HAIL_HOME || "~/.hail", environment);
 }
 
+/** PATH with `folders` in front. */
+export function searchPath(folders: readonly string[], environment: Environment): string {
+  const { variables: { PATH }, platform = PLATFORM } = environment;
+  const absolute = folders.map((folder) => absolutePath(folder, environment));
+  if (platform === "posix") return [...absolute, PATH ?? DEFAULT_PATH].join(":");
+  return [...absolute.map((folder) => folder.replaceAll("/", "\\")), PATH ?? ""].join(";");
+}
+
+/** Of PATHEXT, what Windows can start. A script such as .js would go to whatever opens that kind of file. */
+const RUNNABLE = [".com", ".exe", ".bat", ".cmd"];
+
+/** The paths at which `program` may be, in order. Unlike Windows itself, hail does not add the working folder. */
+export function programCandidates(program: string, environment: Environment): string[] {
+  const { variables: { PATH, PATHEXT }, platform = PLATFORM } = environment;
+  const isWindows = platform === "windows";
+  const folders = isWindows
+    ? (PATH ?? "").replaceAll('"', "").split(";").filter(Boolean)
+    : (PATH ?? DEFAULT_PATH).split(":").map((at) => at || ".");
+  const endings = !isWindows || RUNNABLE.some((ending) => program.toLowerCase().endsWith(ending))
+    ? [""]
+    : (PATHEXT?.toLowerCase().split(";") ?? RUNNABLE).filter((ending) => RUNNABLE.includes(ending));
+  const isPath = ownSpelling(program, platform).includes("/");
+  return (isPath ? [program] : folders.map((at) => `${at}/${program}`))
+    .flatMap((path) => endings.map((ending) => absolutePath(path + ending, environment)));
+}
+
 /** The executable file that a shell would run for `program`. */
 export function findProgram(program: string, environment: Environment): string | undefined {
-  const folders = (environment.variables.PATH ?? DEFAULT_PATH).split(":");
-  const candidates = program.includes("/") ? [program] : folders.map((at) => `${at || "."}/${program}`);
-  return candidates.map((path) => absolutePath(path, environment)).find((path) => {
+  const { platform = PLATFORM } = environment;
+  return programCandidates(program, environment).find((path) => {
     const file = statOrNothing(path);
-    return file?.isFile && ((file.mode ?? 0o111) & 0o111) !== 0;
+    return file?.isFile && (platform === "windows" || ((file.mode ?? 0o111) & 0o111) !== 0);
   });
+}
+
+/** Windows has no modes. There, a file has its folder's rights, and only the user's profile is known to be closed. */
+export function isOpenToOthers(realPath: string, mode: number | null, environment: Environment): boolean {
+  const { variables: { USERPROFILE }, platform = PLATFORM } = environment;
+  if (platform === "posix") return ((mode ?? 0) & 0o077) !== 0;
+  return !USERPROFILE || !isInside(ownSpelling(USERPROFILE, platform), realPath, platform);
 }

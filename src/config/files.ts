@@ -1,7 +1,21 @@
 import { randomHex } from "../text/random_hex.ts";
+import { ownSpelling, pathRoot, PLATFORM } from "./platform.ts";
 
-export function parentFolder(path: string): string {
-  return path.slice(0, path.lastIndexOf("/")) || "/";
+export function parentFolder(given: string, platform = PLATFORM): string {
+  const path = ownSpelling(given, platform);
+  const [parent, root] = [path.slice(0, path.lastIndexOf("/")), pathRoot(path, platform) || "/"];
+  return parent.length < root.length ? root : parent;
+}
+
+/** With links resolved, in hail's spelling. */
+export function realPathOf(path: string): string {
+  return ownSpelling(Deno.realPathSync(path));
+}
+
+/** The file whose lock stands for the folder. Windows cannot open a folder, so there it is a file inside. */
+export function openFolderLock(folder: string, platform = PLATFORM): Deno.FsFile {
+  if (platform === "posix") return Deno.openSync(folder);
+  return Deno.openSync(`${folder}/.hail.lock`, { write: true, create: true });
 }
 
 /** What is at `path`, links followed, or undefined if nothing can be seen there. */

@@ -14,7 +14,8 @@ function isSameFile(one: string, other: string): boolean {
 }
 
 function isInside(realPath: string, folder: string): boolean {
-  return isSameFile(realPath, folder) || (realPath !== "/" && isInside(parentFolder(realPath), folder));
+  const parent = parentFolder(realPath);
+  return isSameFile(realPath, folder) || (parent !== realPath && isInside(parent, folder));
 }
 
 function namedTokenFiles(config: string, environment: Environment): string[] {

@@ -5,6 +5,7 @@ import { stringAt } from "../text/json.ts";
 import { absolutePath, type Environment, type Variables } from "./environment.ts";
 import { statOrNothing } from "./files.ts";
 import type { MessengerName } from "./messengers.ts";
+import { variableName } from "./platform.ts";
 
 /** Where a messenger's token may be. The first variable that is set wins over the file. */
 export interface TokenSource {
@@ -23,7 +24,7 @@ export function tokenSource(name: MessengerName, table: unknown, variables: Vari
   // The table may not have been checked, and these names get printed.
   const [named, file] = ["token_env", "token_file"].map((key) => stringAt(table, key))
     .map((value) => value && !holdsBotToken(value) ? value : undefined);
-  const own = [`HITL_${prefix}_BOT_TOKEN`, named || `HAIL_${prefix}_TOKEN`];
+  const own = [`HITL_${prefix}_BOT_TOKEN`, named ? variableName(named) : `HAIL_${prefix}_TOKEN`];
   // Hermes and OpenClaw keep their own bots' tokens under this name, so it counts only where nothing else could.
   const isElsewhere = file || named || own.some((at) => variables[at]) ||
     (table !== undefined && variables.HAIL_SELF);

@@ -1,9 +1,10 @@
-import { type Environment, hailHome } from "../config/environment.ts";
-import { parentFolder, removeIfPresent, statOrNothing } from "../config/files.ts";
+import { type Environment, hailHome, isOpenToOthers } from "../config/environment.ts";
+import { parentFolder, realPathOf, removeIfPresent, statOrNothing } from "../config/files.ts";
 import { HailError, messageOf } from "../errors.ts";
-import { newSocketPath } from "../runner/daemon/client.ts";
+import { newSocketPath, usesLoopback } from "../runner/daemon/client.ts";
 import { Connection } from "../runner/daemon/connection.ts";
 import { lockPath } from "../runner/daemon/lock.ts";
+import { type Listening, listenOnLoopback } from "../runner/daemon/loopback.ts";
 import { isPrivateFolder, shortSocketFolder } from "../runner/sockets.ts";
 import { pause } from "../runner/waiting.ts";
 import type { JsonObject } from "../text/json.ts";
@@ -25,6 +26,14 @@ export function listenPrivately(path: string): Deno.Listener {
   }
 }
 
+function listen(path: string, environment: Environment): Listening {
+  if (!usesLoopback(environment)) return listenPrivately(path);
+  if (isOpenToOthers(realPathOf(parentFolder(path)), null, environment)) {
+    throw new Error("its folder is outside your profile, so other users may be able to read its secrets");
+  }
+  return listenOnLoopback(path);
+}
+
 /** The lock that makes a process this home's one daemon, and the socket that only its owner can reach. */
 export class Endpoint {
   readonly clients = new Set<Connection>();
@@ -36,7 +45,8 @@ export class Endpoint {
     readonly path: string,
     private readonly lockFile: string,
     private readonly lock: Deno.FsFile,
-    private listener: Deno.Listener | undefined,
+    private listener: Listening | undefined,
+    private readonly environment: Environment,
   ) {}
 
   /** Undefined if another daemon has it. */
@@ -50,14 +60,17 @@ export class Endpoint {
     const path = newSocketPath(environment);
     try {
       lock.truncateSync(0);
-      const listener = listenPrivately(path);
+      const listener = listen(path, environment);
       lock.writeSync(new TextEncoder().encode(path));
-      return new Endpoint(path, lockFile, lock, listener);
+      return new Endpoint(path, lockFile, lock, listener, environment);
     } catch (cause) {
       lock.close();
+      const fix = usesLoopback(environment)
+        ? "HAIL_HOME to a folder in your profile"
+        : "HITL_SOCKET to another path";
       throw new HailError(
         "other",
-        `the daemon cannot listen at ${path}: ${messageOf(cause)}. Set HITL_SOCKET to another path.`,
+        `the daemon cannot listen at ${path}: ${messageOf(cause)}. Set ${fix}.`,
         { cause },
       );
     }
@@ -90,7 +103,7 @@ export class Endpoint {
   async mend(): Promise<boolean> {
     if (statOrNothing(this.path)) return false;
     await this.#stopListening();
-    this.listener = listenPrivately(this.path);
+    this.listener = listen(this.path, this.environment);
     this.#accepting = this.#accept?.();
     return true;
   }

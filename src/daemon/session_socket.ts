@@ -3,6 +3,7 @@
 import { type Environment, hailHome, userHome } from "../config/environment.ts";
 import { parentFolder, statOrNothing } from "../config/files.ts";
 import { messageOf } from "../errors.ts";
+import { usesLoopback } from "../runner/daemon/client.ts";
 import { Connection } from "../runner/daemon/connection.ts";
 import { isPrivateFolder } from "../runner/sockets.ts";
 import type { JsonObject } from "../text/json.ts";
@@ -24,6 +25,7 @@ export async function listenForSessions(
   take: (frame: JsonObject, connection: Connection) => boolean,
   warn: (problem: string) => void,
 ): Promise<() => Promise<void>> {
+  if (usesLoopback(environment)) return () => Promise.resolve();
   const { XDG_RUNTIME_DIR, TMPDIR } = environment.variables;
   const path = `${XDG_RUNTIME_DIR || TMPDIR || "/tmp"}/hail/daemon.sock`;
   const connections = new Set<Connection>();

@@ -1,10 +1,11 @@
 import { statOrNothing } from "../config/files.ts";
+import { PLATFORM } from "../config/platform.ts";
 
 const OWN_ENTRY =
   /^(?:hail\.db(?:-wal|-shm|-journal)?|running|ssh|spool|questions|approvals|away|serve\.token|daemon\..*)$/;
 
 function tighten(path: string, mode: number): void {
-  if (((statOrNothing(path)?.mode ?? 0) & 0o077) !== 0) Deno.chmodSync(path, mode);
+  if (PLATFORM === "posix" && ((statOrNothing(path)?.mode ?? 0) & 0o077) !== 0) Deno.chmodSync(path, mode);
 }
 
 /** Makes the journal's folder and file if need be, and keeps other users out of them. */

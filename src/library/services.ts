@@ -2,7 +2,7 @@ import { checkAccess } from "../calls/access.ts";
 import { agentInEnvironment } from "../calls/origin.ts";
 import type { Services } from "../calls/services.ts";
 import { loadConfig } from "../config/config.ts";
-import { hailHome, type Variables } from "../config/environment.ts";
+import { environmentOf, hailHome, type Variables } from "../config/environment.ts";
 import { asHailError, HailError, messageOf } from "../errors.ts";
 import { Journal } from "../journal/journal.ts";
 import { Runner } from "../runner/runner.ts";
@@ -17,7 +17,7 @@ export async function withServices<T>(
   work: (services: Services, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   declareEmbedded();
-  const environment = { variables: { ...inherited, ...env }, cwd: Deno.cwd() };
+  const environment = environmentOf({ ...inherited, ...env }, Deno.cwd());
   const runner = new Runner(environment);
   let opened: Journal | undefined;
   const journal = (): Journal => opened ??= new Journal(hailHome(environment));

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Services } from "../calls/services.ts";
 import { absolutePath } from "../config/environment.ts";
+import { realPathOf } from "../config/files.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { whyPrivate } from "../config/private_paths.ts";
 import { EXIT_CODES, HailError, messageOf } from "../errors.ts";
@@ -29,10 +30,10 @@ const awaitingCollection = new Map<string, AbortController>();
 /** A tool call may be made with no prompt, so it can send only what lies in the caller's own folder. */
 function uploadInFolder(given: string, { environment }: Services): Upload {
   const upload = readUpload(absolutePath(given, environment));
-  const realPath = Deno.realPathSync(upload.path);
+  const realPath = realPathOf(upload.path);
   const secrecy = whyPrivate(realPath, environment);
   if (secrecy) throw new HailError("refused", `cannot attach ${given}: it is ${secrecy}. Leave it out.`);
-  if (realPath.startsWith(`${Deno.realPathSync(environment.cwd)}/`)) return upload;
+  if (realPath.startsWith(`${realPathOf(environment.cwd)}/`)) return upload;
   throw new HailError(
     "usage",
     `cannot attach ${given}: it is outside ${environment.cwd}. Copy it there, or leave it out.`,

@@ -2,12 +2,13 @@
 
 import type { Environment } from "../config/environment.ts";
 import { parentFolder, removeIfPresent, statOrNothing, withOpenFile } from "../config/files.ts";
+import { isInside, PLATFORM } from "../config/platform.ts";
 import { messageOf } from "../errors.ts";
 import { decodeAnyText } from "../text/any_encoding.ts";
 import { countCharacters } from "../text/characters.ts";
 import { withUnixLineEnds } from "../text/line_ends.ts";
 import { randomHex } from "../text/random_hex.ts";
-import { isInside, projectRoot, resolvePath } from "./project_path.ts";
+import { projectRoot, resolvePath } from "./project_path.ts";
 import { Refusal } from "./refusal.ts";
 
 /** The spelling is HAI-MCP's. */
@@ -116,7 +117,8 @@ export function writeArtifact(path: string, text: string): void {
     try {
       const mode = existing?.isFile ? existing.mode! & 0o777 : undefined;
       Deno.writeTextFileSync(draft, text, { createNew: true, mode });
-      withOpenFile(draft, { read: true }, (file) => file.syncSync());
+      // Windows flushes only a file that is open for writing, which its mode may forbid elsewhere.
+      withOpenFile(draft, { read: true, write: PLATFORM === "windows" }, (file) => file.syncSync());
       Deno.renameSync(draft, path);
     } finally {
       removeIfPresent(draft);

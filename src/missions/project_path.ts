@@ -1,5 +1,6 @@
 import { absolutePath, type Environment } from "../config/environment.ts";
-import { statOrNothing } from "../config/files.ts";
+import { realPathOf, statOrNothing } from "../config/files.ts";
+import { ownSpelling, pathFrom, pathRoot, PLATFORM } from "../config/platform.ts";
 import { excerpt } from "../text/characters.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -9,12 +10,8 @@ export function projectRoot(path: string, environment: Environment): string {
     throw new Refusal("invalid_args", "the project's path is blank or not text. Give the path of a folder.");
   }
   const absolute = absolutePath(path, environment);
-  if (statOrNothing(absolute)?.isDirectory) return Deno.realPathSync(absolute);
+  if (statOrNothing(absolute)?.isDirectory) return realPathOf(absolute);
   throw new Refusal("missing_project", `there is no folder ${excerpt(absolute, 300)}. Correct the path.`);
-}
-
-export function isInside(root: string, path: string): boolean {
-  return path === root || path.startsWith(root.endsWith("/") ? root : `${root}/`);
 }
 
 const MAX_LINKS = 40;
@@ -31,25 +28,33 @@ function linkTarget(path: string): string | undefined {
  * Where `path` leads from the real folder `base`, through every link, whether or not anything is there yet.
  * Undefined for a path with a NUL or a circle of links.
  */
-export function resolvePath(base: string, path: string): string | undefined {
+export function resolvePath(base: string, path: string, platform = PLATFORM): string | undefined {
   if (path.includes("\0")) return undefined;
-  let reached = path.startsWith("/") ? [] : base.split("/").filter(Boolean);
-  const ahead = path.split("/").reverse();
+  let root = pathRoot(base, platform);
+  let reached = base.slice(root.length).split("/").filter(Boolean);
+  const ahead: string[] = [];
+  const follow = (given: string): void => {
+    let way = ownSpelling(given, platform);
+    if (pathRoot(way, platform) || (platform === "windows" && way[1] === ":")) {
+      way = pathFrom(root + reached.join("/"), way, platform);
+      [root, reached] = [pathRoot(way, platform), []];
+      way = way.slice(root.length);
+    }
+    ahead.push(...way.split("/").reverse());
+  };
+  follow(path);
   for (let links = 0, name; (name = ahead.pop()) !== undefined;) {
     if (name === "" || name === ".") continue;
     if (name === "..") {
       reached.pop();
       continue;
     }
-    const target = linkTarget(`/${[...reached, name].join("/")}`);
+    const target = linkTarget(root + [...reached, name].join("/"));
     if (target === undefined) reached.push(name);
     else if (++links > MAX_LINKS) return undefined;
-    else {
-      if (target.startsWith("/")) reached = [];
-      ahead.push(...target.split("/").reverse());
-    }
+    else follow(target);
   }
-  return `/${reached.join("/")}`;
+  return root + reached.join("/");
 }
 
 /** `path` as seen from `root`, which it must be inside. */
@@ -59,5 +64,5 @@ export function relativeTo(root: string, path: string): string {
 
 /** As `resolvePath`, for a path that a caller wrote, which may start with `~`. */
 export function resolveGivenPath(root: string, path: string, environment: Environment): string | undefined {
-  return resolvePath(root, absolutePath(path, { ...environment, cwd: root }));
+  return resolvePath(root, absolutePath(path, { ...environment, cwd: root }), environment.platform);
 }

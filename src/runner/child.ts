@@ -1,9 +1,14 @@
 import { statOrNothing } from "../config/files.ts";
+import { PLATFORM } from "../config/platform.ts";
 import { rethrowIfDropped } from "../errors.ts";
 
 export interface ChildOptions {
   readonly env: Readonly<Record<string, string>>;
   readonly cwd?: string;
+  /** On Windows: the arguments are quoted already. */
+  readonly isVerbatim?: boolean;
+  /** On Windows, any other child ends with hail. One that does not has no console, and nor have its children. */
+  readonly outlivesHail?: boolean;
   readonly onStdout?: (text: string) => void;
   readonly onStderr?: (text: string) => void;
 }
@@ -40,13 +45,14 @@ export class Child {
   readonly #outputs: ReadableStreamDefaultReader<Uint8Array>[] = [];
 
   constructor([program, ...args]: readonly [string, ...string[]], options: ChildOptions) {
-    const { env, cwd, onStdout, onStderr } = options;
+    const { env, cwd, isVerbatim, outlivesHail = false, onStdout, onStderr } = options;
     const child = new Deno.Command(SETSID ?? program, {
       args: SETSID ? [program, ...args] : args,
       cwd,
       env,
       clearEnv: true,
-      detached: !SETSID,
+      detached: PLATFORM === "windows" ? outlivesHail : !SETSID,
+      windowsRawArguments: isVerbatim ?? false,
       stdin: "piped",
       stdout: onStdout ? "piped" : "null",
       stderr: onStderr ? "piped" : "null",

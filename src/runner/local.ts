@@ -1,4 +1,4 @@
-import { absolutePath, DEFAULT_PATH, findProgram } from "../config/environment.ts";
+import { absolutePath, findProgram, searchPath } from "../config/environment.ts";
 import { statOrNothing } from "../config/files.ts";
 import { HailError, messageOf } from "../errors.ts";
 import { randomHex } from "../text/random_hex.ts";
@@ -11,8 +11,8 @@ import { asProgramCheck, newMark, reportFunction, reportSplitter } from "./repor
 import { RUN_TAGS, type Surroundings } from "./surroundings.ts";
 import { settlesBefore, settlesWithin } from "./waiting.ts";
 
-const LATE_OUTPUT_MS = 500;
-const NOT_FOUND = 127;
+export const LATE_OUTPUT_MS = 500;
+export const NOT_FOUND = 127;
 const NOT_EXECUTABLE = 126;
 
 async function diagnose(job: Job, options: ChildOptions): Promise<ProgramCheck | undefined> {
@@ -26,14 +26,22 @@ async function diagnose(job: Job, options: ChildOptions): Promise<ProgramCheck |
   return check;
 }
 
-function placeOf(job: Job, { environment, env }: Surroundings): { env: Record<string, string>; cwd: string } {
+export function placeOf(
+  job: Job,
+  { environment, env }: Surroundings,
+): { env: Record<string, string>; cwd: string } {
   const cwd = job.cwd === undefined ? environment.cwd : absolutePath(job.cwd, environment);
-  const folders = job.path.map((folder) => absolutePath(folder, environment));
-  const PATH = [...folders, env.PATH ?? DEFAULT_PATH].join(":");
+  const PATH = searchPath(job.path, { ...environment, variables: env });
   return { cwd, env: { ...env, ...job.variables, PATH, ...(job.cwd !== undefined && { PWD: cwd }) } };
 }
 
-function feed(child: Child, job: Job, cwd: string, { onStart }: RunOptions): void {
+export function missingFolder(cwd: string): Ending | undefined {
+  if (statOrNothing(cwd)?.isDirectory) return undefined;
+  const error = new HailError("could_not_run", `there is no folder ${cwd} to run in. Correct cwd.`);
+  return { kind: "not_started", error, isProven: true };
+}
+
+export function feed(child: Child, job: Job, cwd: string, { onStart }: RunOptions): void {
   if (onStart) return onStart({ cwd, send: (line) => child.send(`${line}\n`), end: () => child.endInput() });
   child.send(job.input);
   child.endInput();
@@ -61,10 +69,8 @@ async function supervise(
 
 export async function runLocally(job: Job, options: RunOptions, around: Surroundings): Promise<Ending> {
   const place = placeOf(job, around);
-  if (!statOrNothing(place.cwd)?.isDirectory) {
-    const error = new HailError("could_not_run", `there is no folder ${place.cwd} to run in. Correct cwd.`);
-    return { kind: "not_started", error, isProven: true };
-  }
+  const homeless = missingFolder(place.cwd);
+  if (homeless) return homeless;
   const [name, ...args] = job.argv;
   const program = findProgram(name, { variables: place.env, cwd: place.cwd });
   if (!program) return { kind: "exited", code: NOT_FOUND, stderr: "", check: await diagnose(job, place) };

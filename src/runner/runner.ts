@@ -1,4 +1,5 @@
 import type { Environment } from "../config/environment.ts";
+import { PLATFORM } from "../config/platform.ts";
 import type { Ending, Job, RunOptions } from "./job.ts";
 import { runLocally } from "./local.ts";
 import { SH } from "./local_shell.ts";
@@ -10,11 +11,13 @@ import { Watchdog } from "./watchdog.ts";
 export class Runner {
   readonly #environment: Environment;
   readonly #watchdog: Watchdog;
+  readonly #isWindows: boolean;
   #starting?: Promise<void>;
 
   constructor(environment: Environment) {
     this.#environment = environment;
-    this.#watchdog = new Watchdog({ PATH: environment.variables.PATH ?? "" });
+    this.#isWindows = (environment.platform ?? PLATFORM) === "windows";
+    this.#watchdog = new Watchdog({ PATH: environment.variables.PATH ?? "" }, environment.platform);
   }
 
   #surroundings(secretVariables: readonly string[]): Surroundings {
@@ -38,6 +41,9 @@ export class Runner {
       );
     }
     const around = this.#surroundings(job.secretVariables);
+    if (!job.remote && this.#isWindows) {
+      return await (await import("./windows/run.ts")).runOnWindows(job, options, around);
+    }
     if (!job.remote) return await runLocally(job, options, around);
     const { runOverSsh } = await import("./ssh/run.ts");
     return await runOverSsh(job, job.remote, options, around);
@@ -48,6 +54,9 @@ export class Runner {
     if (job.remote?.isPinned) {
       const { signIn } = await import("./ssh/run.ts");
       return await signIn(job.remote, signal, this.#surroundings(job.secretVariables));
+    }
+    if (!job.remote && !job.liveSession && this.#isWindows) {
+      return (await import("./windows/run.ts")).probeOnWindows(job, this.#surroundings(job.secretVariables));
     }
     // Exit code 127 is what makes a run look for its program.
     return await this.run({ ...job, argv: [SH, "-c", "exit 127"], input: "", script: undefined }, {

@@ -1,4 +1,5 @@
 import manifest from "../../deno.json" with { type: "json" };
+import { pathOfFileUrl } from "../config/platform.ts";
 
 export const VERSION: string = manifest.version;
 
@@ -47,9 +48,7 @@ export function selfCommand(): [string, ...string[]] {
   if (Deno.build.standalone) return [runtime];
   if (isBundled) return [runtime, "run", ...BUNDLE_FLAGS, Deno.mainModule];
   const config = new URL("../../deno.json", import.meta.url);
-  const configFlags = config.protocol === "file:"
-    ? ["--config", decodeURIComponent(config.pathname)]
-    : ["--no-config"];
+  const configFlags = config.protocol === "file:" ? ["--config", pathOfFileUrl(config)] : ["--no-config"];
   return [
     runtime,
     "run",

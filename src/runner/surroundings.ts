@@ -1,4 +1,5 @@
 import { absolutePath, type Environment } from "../config/environment.ts";
+import { PLATFORM, variableName } from "../config/platform.ts";
 import { RUNTIME_VARIABLES } from "./self.ts";
 import type { Watchdog } from "./watchdog.ts";
 
@@ -17,8 +18,12 @@ export function inheritedVariables(
   environment: Environment,
   secretNames: readonly string[],
 ): Record<string, string> {
-  const { variables } = environment;
-  const dropped = [...secretNames, "DENO_NODE_SHIM_ACTIVE", ...Object.keys(RUNTIME_VARIABLES)];
+  const { variables, platform = PLATFORM } = environment;
+  const dropped = [
+    ...secretNames.map((name) => variableName(name, platform)),
+    "DENO_NODE_SHIM_ACTIVE",
+    ...Object.keys(RUNTIME_VARIABLES),
+  ];
   const env: Record<string, string> = {};
   for (const [name, value] of Object.entries(variables)) {
     if (value !== undefined && !dropped.includes(name)) env[name] = value;
@@ -28,7 +33,8 @@ export function inheritedVariables(
     if (env[name]) env[name] = absolutePath(env[name], environment);
   }
   // Where Node is missing, Deno puts itself on PATH as `node`. An agent must get the real one or none.
-  if (variables.DENO_NODE_SHIM_ACTIVE && env.PATH) env.PATH = env.PATH.replace(/^[^:]*node_compat_bin:?/, "");
+  const shim = platform === "windows" ? /^[^;]*node_compat_bin;?/ : /^[^:]*node_compat_bin:?/;
+  if (variables.DENO_NODE_SHIM_ACTIVE && env.PATH) env.PATH = env.PATH.replace(shim, "");
   return env;
 }
 

@@ -1,3 +1,4 @@
+import { PLATFORM } from "../config/platform.ts";
 import { shellQuote } from "../text/shell_quote.ts";
 import { Child } from "./child.ts";
 import { SH, withFamilyScript } from "./local_shell.ts";
@@ -5,6 +6,7 @@ import { SH, withFamilyScript } from "./local_shell.ts";
 /**
  * An idle shell that cleans up if hail is killed outright. It reads its orders from a pipe, which the
  * system closes when hail dies, and then carries out the last ones. One serves all of a process's jobs.
+ * On Windows it does nothing: Deno has the system end hail's children with it.
  */
 export class Watchdog {
   readonly #orders = new Map<string, string>();
@@ -12,7 +14,7 @@ export class Watchdog {
   #shell?: Child;
   #unprotect?: () => void;
 
-  constructor(env: Readonly<Record<string, string>>) {
+  constructor(env: Readonly<Record<string, string>>, private readonly platform = PLATFORM) {
     this.#env = env;
   }
 
@@ -28,6 +30,7 @@ export class Watchdog {
   }
 
   #sendOrders(): Promise<void> {
+    if (this.platform === "windows") return Promise.resolve();
     const orders = [...this.#orders.values()].map((command) => `${command} & `).join("");
     const line = `orders=${shellQuote(`${orders}wait`)}\n`;
     if (this.#shell && !this.#shell.hasExited) return this.#shell.send(line);

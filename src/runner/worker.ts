@@ -1,3 +1,4 @@
+import { PLATFORM } from "../config/platform.ts";
 import { HailError } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
 import { Child, type ChildOptions, Tail } from "./child.ts";
@@ -8,24 +9,38 @@ import { settlesWithin } from "./waiting.ts";
 
 const START_LIMIT_MS = 30_000;
 
-/** The shell exits at once. hail is then in no caller's group or family, whoever cleans those up. */
+function isWindows({ environment: { platform = PLATFORM } }: Surroundings): boolean {
+  return platform === "windows";
+}
+
+/**
+ * The shell exits at once. hail is then in no caller's group or family, whoever cleans those up. Windows detaches
+ * a child by itself.
+ */
 function launch(
   args: readonly string[],
   around: Surroundings,
   listeners: Pick<ChildOptions, "onStdout" | "onStderr">,
 ): Child {
-  return new Child([SH, "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh", ...selfCommand(), ...args], {
+  const hail: [string, ...string[]] = [...selfCommand(), ...args];
+  return new Child(isWindows(around) ? hail : [SH, "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh", ...hail], {
+    outlivesHail: true,
     env: { ...untagged(around.env), ...RUNTIME_VARIABLES },
     cwd: around.environment.cwd,
     ...listeners,
   });
 }
 
+async function letGo(launched: Child, around: Surroundings): Promise<void> {
+  if (isWindows(around)) launched.protect();
+  else await launched.exited;
+}
+
 /** Starts `hail ARGS` to outlive this process, without waiting for it to be ready. */
 export async function startDetached(args: readonly string[], around: Surroundings): Promise<void> {
   const shell = launch(args, around, {});
   shell.endInput();
-  await shell.exited;
+  await letGo(shell, around);
 }
 
 /** A worker is ready once it prints anything on stdout. */
@@ -47,7 +62,7 @@ export async function startWorker(
   shell.send(input);
   shell.endInput();
   await settlesWithin(Promise.race([ready.promise, shell.drained]), START_LIMIT_MS);
-  await Promise.all([shell.exited, shell.release()]);
+  await Promise.all([letGo(shell, around), shell.release()]);
   if (isReady) return;
   throw new HailError(
     "could_not_run",

@@ -3,7 +3,7 @@ import { stringify } from "smol-toml";
 import { readAgent } from "../config/agent.ts";
 import { type Config, parseConfig } from "../config/config.ts";
 import { InvalidSetting, type KeyPath } from "../config/fields.ts";
-import { parentFolder, replaceFile } from "../config/files.ts";
+import { openFolderLock, parentFolder, replaceFile } from "../config/files.ts";
 import { Presets } from "../config/presets.ts";
 import { readSettingsFile } from "../config/settings_file.ts";
 import { parseToml, type TomlFile } from "../config/toml_file.ts";
@@ -25,7 +25,7 @@ export async function editFile(
   try {
     Deno.mkdirSync(parentFolder(path), { recursive: true, mode: 0o700 });
     // The file itself is replaced, so its folder carries the lock.
-    const lock = folder = Deno.openSync(parentFolder(path));
+    const lock = folder = openFolderLock(parentFolder(path));
     const isLocked = await pollFor(
       () => lock.tryLockSync(true) || undefined,
       AbortSignal.timeout(LOCK_LIMIT_MS),

@@ -1,6 +1,8 @@
 import type * as acp from "@agentclientprotocol/sdk";
-import { lstatSync, realpathSync } from "node:fs";
-import { dirname, isAbsolute, relative } from "node:path";
+import { lstatSync } from "node:fs";
+import { dirname, isAbsolute, posix } from "node:path";
+import { realPathOf } from "../../config/files.ts";
+import { isInside, ownSpelling } from "../../config/platform.ts";
 import { type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
 import type { Permissions } from "../permissions.ts";
 import { toolLabel } from "./event_format.ts";
@@ -11,21 +13,22 @@ export interface Folder {
   readonly isLocal: boolean;
 }
 
-function isWithin(folder: string, path: string): boolean {
-  return relative(folder, path).split("/")[0] !== "..";
+function isWithinRemote(folder: string, path: string): boolean {
+  return [folder, path].every(posix.isAbsolute) && posix.relative(folder, path).split("/")[0] !== "..";
 }
 
 function nearestExisting(path: string): string {
-  while (!lstatSync(path, { throwIfNoEntry: false })) path = dirname(path);
+  // On Windows, even the root may be missing.
+  while (!lstatSync(path, { throwIfNoEntry: false }) && path !== dirname(path)) path = dirname(path);
   return path;
 }
 
 function liesIn(folder: Folder, path: string | undefined): boolean {
   // After a link, `..` does not lead where it seems to.
-  if (path === undefined || !isAbsolute(path) || path.split("/").includes("..")) return false;
-  if (!folder.isLocal) return isAbsolute(folder.path) && isWithin(folder.path, path);
+  if (path === undefined || !isAbsolute(path) || ownSpelling(path).split("/").includes("..")) return false;
+  if (!folder.isLocal) return isWithinRemote(folder.path, path);
   try {
-    return isWithin(realpathSync(folder.path), realpathSync(nearestExisting(path)));
+    return isInside(realPathOf(folder.path), realPathOf(nearestExisting(path)));
   } catch {
     // A link to nowhere, for one, whose target a write would create.
     return false;

@@ -1,6 +1,7 @@
 import { checkAccess } from "../../calls/access.ts";
 import { loadHumanSettings } from "../../config/human.ts";
 import { PERSON } from "../../config/names.ts";
+import { PLATFORM } from "../../config/platform.ts";
 import { EXIT_CODES, HailError } from "../../errors.ts";
 import {
   askDaemon,
@@ -95,6 +96,12 @@ export async function run(session: Session, flags: DaemonFlags, verb: string): P
     case "run":
       return await serve(session, false);
     case "unit": {
+      if (PLATFORM === "windows") {
+        throw new HailError(
+          "usage",
+          "there is no service file for Windows. Have Task Scheduler start: hail daemon run",
+        );
+      }
       const isLaunchd = flags.launchd ?? (!flags.systemd && Deno.build.os === "darwin");
       return terminal.print(
         (await import("../../daemon/unit.ts")).serviceUnit(isLaunchd ? "launchd" : "systemd", environment),

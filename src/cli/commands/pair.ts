@@ -18,7 +18,7 @@ import { choosePageSettings, directUrl } from "../../web/page_address.ts";
 import type { PairFlags } from "../catalog/flags.ts";
 import { qrCode } from "../qr_code.ts";
 import type { Session } from "../session.ts";
-import { canConfirmHere, confirmHere } from "../typed_confirmation.ts";
+import { canConfirmHere, confirmHere, PLATFORM_REMARK } from "../typed_confirmation.ts";
 
 const LISTENING_LIMIT_SECONDS = 15;
 
@@ -34,7 +34,10 @@ async function isConfirmed(session: Session, { url }: PageSettings, signal: Abor
     return (await askForApproval(question, await session.services(), signal)).isApproved;
   }
   if (await canConfirmHere(environment.variables)) return await confirmHere(text, title, signal) === true;
-  throw new HailError("refused", "pairing needs a yes typed on a terminal. Run hail pair in one.");
+  throw new HailError(
+    "refused",
+    `pairing needs a yes typed on a terminal. Run hail pair in one.${PLATFORM_REMARK}`,
+  );
 }
 
 async function untilListening(session: Session, settings: PageSettings, signal: AbortSignal): Promise<void> {

@@ -17,6 +17,7 @@ import { excerpt } from "../../text/characters.ts";
 import { formatDuration } from "../../text/go_duration.ts";
 import { plainText } from "../../text/plain_text.ts";
 import type { Session } from "../session.ts";
+import { PLATFORM_REMARK } from "../typed_confirmation.ts";
 import { printJson } from "./context.ts";
 import type { Arguments } from "./flags.ts";
 
@@ -87,7 +88,8 @@ async function confirmApproval(session: Session, { id, request }: Question): Pro
   if (!await canApproveHere(request.approveVia ?? [], session.environment.variables)) {
     throw new HailError(
       "refused",
-      "this is an approval. It needs a yes typed on a terminal, and approve_via under [human] must allow that.",
+      "this is an approval. It needs a yes typed on a terminal, and approve_via under [human] must allow that." +
+        PLATFORM_REMARK,
     );
   }
   const [whole] = request.attachments.map((_, i) =>

@@ -2,12 +2,12 @@
 
 import { checkAccess } from "../../calls/access.ts";
 import { PERSON } from "../../config/names.ts";
+import { isInside } from "../../config/platform.ts";
 import { HailError } from "../../errors.ts";
 import { now } from "../../journal/journal.ts";
 import { NEXT_STEP } from "../../missions/artifacts.ts";
 import { activeMission, unverifiedAgreement } from "../../missions/contracts/missions.ts";
 import { rootHere } from "../../missions/contracts/projects.ts";
-import { isInside } from "../../missions/project_path.ts";
 import { makeCheckpoint, recover } from "../../missions/desk/checkpoints.ts";
 import { stopDay } from "../../missions/desk/day_stop.ts";
 import { readInbox } from "../../missions/desk/inbox.ts";

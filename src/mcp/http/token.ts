@@ -1,5 +1,6 @@
-import { type Environment, hailHome } from "../../config/environment.ts";
-import { parentFolder, removeIfPresent, statOrNothing } from "../../config/files.ts";
+import { type Environment, hailHome, isOpenToOthers } from "../../config/environment.ts";
+import { parentFolder, realPathOf, removeIfPresent, statOrNothing } from "../../config/files.ts";
+import { variableName } from "../../config/platform.ts";
 import { HailError, messageOf } from "../../errors.ts";
 import { decode } from "../../text/encoding.ts";
 import { randomHex } from "../../text/random_hex.ts";
@@ -31,11 +32,13 @@ function generateInto(path: string): void {
   }
 }
 
-function storedToken(path: string): string {
+function storedToken(path: string, environment: Environment): string {
   try {
     if (!statOrNothing(path)) generateInto(path);
     const { isFile, mode } = Deno.statSync(path);
-    if (isFile && ((mode ?? 0) & 0o077) !== 0) throw new Error("it is open to other users");
+    if (isFile && isOpenToOthers(realPathOf(path), mode, environment)) {
+      throw new Error("it is open to other users");
+    }
     const value = (isFile && decode(Deno.readFileSync(path))?.trim()) || "";
     if (!isToken(value)) throw new Error(`it does not hold ${RULE}`);
     return value;
@@ -52,9 +55,9 @@ function storedToken(path: string): string {
 export function bearerToken(variable: string | undefined, environment: Environment): BearerToken {
   if (variable === undefined) {
     const place = `${hailHome(environment)}/serve.token`;
-    return { value: storedToken(place), place };
+    return { value: storedToken(place, environment), place };
   }
-  const value = environment.variables[variable]?.trim() ?? "";
+  const value = environment.variables[variableName(variable)]?.trim() ?? "";
   if (isToken(value)) return { value, place: `$${variable}` };
   // The name is left out, because `--token-env $NAME` puts the token itself in its place.
   throw new HailError(

@@ -2,9 +2,10 @@ import type { Call } from "../../calls/plan.ts";
 import type { Services } from "../../calls/services.ts";
 import { absolutePath } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
+import { isInside } from "../../config/platform.ts";
 import { HailError } from "../../errors.ts";
 import type { Agreement } from "../contracts/missions.ts";
-import { isInside, resolvePath } from "../project_path.ts";
+import { resolvePath } from "../project_path.ts";
 import { deviceHere, rootOf } from "../contracts/projects.ts";
 
 /** Where a call works. The paths are on the agent's machine. */

@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import type { Environment } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
+import { isInside } from "../../config/platform.ts";
 import { messageOf } from "../../errors.ts";
 import { isObject, type JsonObject, stringAt, valueAt } from "../../text/json.ts";
 import { isAllowedPath } from "./allowed_paths.ts";
 import type { Agreement } from "./missions.ts";
-import { isInside, relativeTo, resolveGivenPath } from "../project_path.ts";
+import { relativeTo, resolveGivenPath } from "../project_path.ts";
 import { Refusal } from "../refusal.ts";
 
 const DOUBTS = {

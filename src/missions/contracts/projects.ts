@@ -2,6 +2,7 @@
 
 import { absolutePath, type Environment } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
+import { pathRoot } from "../../config/platform.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { requireSlug } from "../given_values.ts";
 import type { Agreement } from "./missions.ts";
@@ -67,7 +68,9 @@ export function rootOf(
   if (project) return mountsOf(journal, project).get(device ?? "")?.path;
   if (root !== null) return root;
   // An imported contract has only the path as typed, and nobody knows what a relative one started from.
-  return path && /^(\/|~\/|~$)/.test(path) ? resolvePath("/", absolutePath(path, environment)) : undefined;
+  return path && (pathRoot(path) || /^~(\/|$)/.test(path))
+    ? resolvePath("/", absolutePath(path, environment))
+    : undefined;
 }
 
 /** The project's real folder on this machine. */

@@ -1,12 +1,13 @@
 import type { DriftReport } from "../../calls/assignment.ts";
 import type { Services } from "../../calls/services.ts";
 import type { Agent } from "../../config/agent.ts";
+import { isInside } from "../../config/platform.ts";
 import { HailError, messageOf } from "../../errors.ts";
 import { orAfter, settlesBefore, settlesWithin } from "../../runner/waiting.ts";
 import { maskSecrets } from "../../text/mask_secrets.ts";
 import { isAllowedPath } from "../contracts/allowed_paths.ts";
 import type { Contract } from "../contracts/contract.ts";
-import { isInside, resolvePath } from "../project_path.ts";
+import { resolvePath } from "../project_path.ts";
 import { changedPaths, fromProject, isHidden } from "./changes.ts";
 import { driftLine } from "./drift_line.ts";
 import { beginCheck, recordCheck } from "./records.ts";

@@ -1,4 +1,5 @@
 import { absolutePath, type Environment, hailHome } from "../../config/environment.ts";
+import { isInside } from "../../config/platform.ts";
 import { HailError, messageOf } from "../../errors.ts";
 import { networkReason, neverConnected, unpooledClient } from "../../messengers/network.ts";
 import { orAfter } from "../../runner/waiting.ts";
@@ -6,7 +7,7 @@ import { countBytes } from "../../text/characters.ts";
 import { randomHex } from "../../text/random_hex.ts";
 import { splitText } from "../../text/split_text.ts";
 import { utcTime } from "../../text/times.ts";
-import { isInside, resolvePath } from "../project_path.ts";
+import { resolvePath } from "../project_path.ts";
 import { type Challenge, codeFile } from "./challenges.ts";
 import { type Change, shownToOwner } from "./change.ts";
 import type { GateSettings } from "./settings.ts";

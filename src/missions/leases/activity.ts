@@ -2,6 +2,7 @@
 
 import type { Services } from "../../calls/services.ts";
 import type { Environment } from "../../config/environment.ts";
+import { isInside } from "../../config/platform.ts";
 import { excerpt } from "../../text/characters.ts";
 import { type JsonObject, stringAt } from "../../text/json.ts";
 import { maskSecrets } from "../../text/mask_secrets.ts";
@@ -10,7 +11,7 @@ import { recordEvent } from "../events.ts";
 import { withoutBlanks } from "../given_values.ts";
 import { type Lease, type ValidLease, validLease } from "./leases.ts";
 import { neededCapabilities } from "./needed_capabilities.ts";
-import { isInside, relativeTo, resolveGivenPath } from "../project_path.ts";
+import { relativeTo, resolveGivenPath } from "../project_path.ts";
 import { rootOf } from "../contracts/projects.ts";
 import { refusingWith } from "../refusal.ts";
 

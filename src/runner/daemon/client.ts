@@ -1,4 +1,5 @@
 import { absolutePath, type Environment, hailHome } from "../../config/environment.ts";
+import { PLATFORM } from "../../config/platform.ts";
 import { HailError, rethrowIfDropped } from "../../errors.ts";
 import { countBytes } from "../../text/characters.ts";
 import type { JsonObject } from "../../text/json.ts";
@@ -7,6 +8,7 @@ import { shortSocketFolder } from "../sockets.ts";
 import { orAfter, pause, pollFor, settlesWithin } from "../waiting.ts";
 import { Connection } from "./connection.ts";
 import { isDaemonRunning, lockPath } from "./lock.ts";
+import { addressPath, connectOverLoopback } from "./loopback.ts";
 
 /** macOS allows 104 bytes with the closing NUL. */
 const LONGEST_SOCKET_PATH = 103;
@@ -31,8 +33,13 @@ export interface DaemonStatus {
 
 type Listener = (message: JsonObject) => void;
 
-/** Where a daemon started now would listen. */
+export function usesLoopback({ platform = PLATFORM }: Environment): boolean {
+  return platform === "windows";
+}
+
+/** Where a daemon started now would listen, or the file that would name its port. */
 export function newSocketPath(environment: Environment): string {
+  if (usesLoopback(environment)) return addressPath(hailHome(environment));
   const { HITL_SOCKET } = environment.variables;
   if (HITL_SOCKET) return absolutePath(HITL_SOCKET, environment);
   const home = hailHome(environment);
@@ -50,10 +57,10 @@ export async function connectToDaemon(
   const home = hailHome(environment);
   if (!isDaemonRunning(home)) return undefined;
   try {
-    return new Connection(
-      await Deno.connect({ transport: "unix", path: Deno.readTextFileSync(lockPath(home)) }),
-      onMessage,
-    );
+    const socket = usesLoopback(environment)
+      ? await connectOverLoopback(addressPath(home))
+      : await Deno.connect({ transport: "unix", path: Deno.readTextFileSync(lockPath(home)) });
+    return new Connection(socket, onMessage);
   } catch (error) {
     rethrowIfDropped(error);
     return undefined;

@@ -9,7 +9,7 @@ export function daemonEnvironment(environment: Environment): Environment {
   const kept = Object.entries(environment.variables).filter(([name]) => !isCallerVariable(name));
   const cwd = [userHome(environment)].find(statOrNothing) ?? "/";
   const places = { HAIL_HOME: hailHome(environment), HAIL_CONFIG: configPath(environment), PWD: cwd };
-  return { variables: { ...Object.fromEntries(kept), ...places }, cwd };
+  return { ...environment, variables: { ...Object.fromEntries(kept), ...places }, cwd };
 }
 
 /** With `waits`, resolves once a daemon is listening, and throws if this one could not start. */

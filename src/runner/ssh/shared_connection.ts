@@ -1,5 +1,6 @@
 import { type Environment, hailHome, userHome } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
+import { PLATFORM } from "../../config/platform.ts";
 import { shortHash } from "../../text/short_hash.ts";
 import type { Remote } from "../job.ts";
 import { isPrivateFolder, shortSocketFolder } from "../sockets.ts";
@@ -13,7 +14,8 @@ const LONGEST_SOCKET_PATH = 86;
  * key's calls ride the full key's connection. An edit of the SSH config starts a new connection.
  */
 export function controlSocket(remote: Remote, environment: Environment): string | undefined {
-  if (!remote.reuseConnection) return undefined;
+  // OpenSSH for Windows cannot share connections.
+  if (!remote.reuseConnection || (environment.platform ?? PLATFORM) === "windows") return undefined;
   const home = hailHome(environment);
   const configEdited = statOrNothing(`${userHome(environment)}/.ssh/config`)?.mtime;
   const name = shortHash(JSON.stringify([home, remote.host, remote.isPinned, configEdited]));

@@ -1,7 +1,7 @@
 import type { Services } from "../../calls/services.ts";
 import { checkIsPerson } from "../../calls/person_check.ts";
 import { absolutePath } from "../../config/environment.ts";
-import { statOrNothing } from "../../config/files.ts";
+import { realPathOf, statOrNothing } from "../../config/files.ts";
 import { HailError } from "../../errors.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { recordEvent } from "../../missions/events.ts";
@@ -67,7 +67,7 @@ export function importHai(
   if (!SIGNS_OF_A_HOME.some((name) => statOrNothing(`${folder}/${name}`))) {
     throw new HailError("not_found", `${folder} holds nothing of HAI-MCP's. Name its HAI_HOME with --from.`);
   }
-  const home = new OldHome(Deno.realPathSync(folder));
+  const home = new OldHome(realPathOf(folder));
   const { counts, problems } = bringAll(home, journal(), dryRun);
   const { leftOut } = home;
   for (const [name, reason] of leftOut) warn(`left out ${name}: ${reason}.`);

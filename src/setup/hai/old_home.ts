@@ -1,6 +1,7 @@
 import type * as z from "zod";
+import { realPathOf } from "../../config/files.ts";
+import { isInside } from "../../config/platform.ts";
 import { messageOf } from "../../errors.ts";
-import { isInside } from "../../missions/project_path.ts";
 import { decode } from "../../text/encoding.ts";
 import { parseJson } from "../../text/json.ts";
 
@@ -35,7 +36,7 @@ export class OldHome {
       if (Deno.lstatSync(path).isDirectory) {
         return this.#entriesOf(path).forEach((entry) => this.#read(`${name}/${entry}`));
       }
-      if (!isInside(this.root, Deno.realPathSync(path))) {
+      if (!isInside(this.root, realPathOf(path))) {
         return this.leaveOut(name, "it links out of the home");
       }
       const { isFile, size } = Deno.statSync(path);

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { absolutePath } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
+import { PLATFORM } from "../../config/platform.ts";
 import { HailError } from "../../errors.ts";
 import type { Change, ChangeOptions } from "./change.ts";
 import { Receipts } from "./receipts.ts";
@@ -33,6 +34,9 @@ function unlink(path: string, transaction: Transaction): void {
 /** Links the running copy into `folder`. A link, because the portable form needs its runtime beside it. */
 export function installLink(folder: string, options: ChangeOptions): Promise<Change[]> {
   return allOrNothing(options.environment, options.signal, (transaction): Change[] => {
+    if ((options.environment.platform ?? PLATFORM) === "windows") {
+      throw new HailError("usage", "hail makes no links on Windows. Add the folder of hail.exe to PATH.");
+    }
     const program = ownProgram();
     if (!program) {
       throw new HailError(

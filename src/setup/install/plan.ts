@@ -1,7 +1,7 @@
 import SKILL from "../../../integrations/plugin/skills/hail/SKILL.md" with { type: "text" };
 import type { Agent } from "../../config/agent.ts";
 import type { Config } from "../../config/config.ts";
-import { absolutePath, DEFAULT_PATH, type Environment, findProgram } from "../../config/environment.ts";
+import { absolutePath, type Environment, findProgram, searchPath } from "../../config/environment.ts";
 import { HailError } from "../../errors.ts";
 import type { Job } from "../../runner/job.ts";
 import { shellQuote } from "../../text/shell_quote.ts";
@@ -59,7 +59,7 @@ function locate(
   }));
   return [...configured, { bin: undefined, path: [] }].flatMap(({ bin = client.preset, path: folders }) => {
     const path = folders.map((folder) => absolutePath(folder, environment));
-    const PATH = [...path, environment.variables.PATH ?? DEFAULT_PATH].join(":");
+    const PATH = searchPath(path, environment);
     const program = findProgram(bin, { ...environment, variables: { ...environment.variables, PATH } });
     return program ? [{ program, path }] : [];
   })[0];

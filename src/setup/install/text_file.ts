@@ -1,4 +1,6 @@
 import { basename, dirname, resolve } from "node:path";
+import { realPathOf } from "../../config/files.ts";
+import { ownSpelling } from "../../config/platform.ts";
 import { HailError, messageOf } from "../../errors.ts";
 import { decode, encode, encodingOf } from "../../text/encoding.ts";
 
@@ -28,9 +30,9 @@ export function entryAt(path: string): Deno.FileInfo | undefined {
 /** Where a write to `path` would land. Two names for one file, such as CLAUDE.md and AGENTS.md, give one result. */
 export function realPath(path: string): string {
   try {
-    return Deno.realPathSync(path);
+    return realPathOf(path);
   } catch (cause) {
-    if (!entryAt(path)) return resolve(realPath(dirname(path)), basename(path));
+    if (!entryAt(path)) return ownSpelling(resolve(realPath(dirname(path)), basename(path)));
     throw new HailError("config", `${path} is a link that leads nowhere. Mend or remove it.`, { cause });
   }
 }

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { type Environment, userHome } from "../../config/environment.ts";
-import { removeIfPresent, replaceFile, statOrNothing } from "../../config/files.ts";
+import { openFolderLock, removeIfPresent, replaceFile, statOrNothing } from "../../config/files.ts";
 import { asHailError, HailError, messageOf } from "../../errors.ts";
 import { orAfter, pollFor } from "../../runner/waiting.ts";
 import { isSame } from "./formats/format.ts";
@@ -70,7 +70,7 @@ function removeIfEmpty(folder: string): boolean {
 
 /** Takes turns with other installs. The home folder carries the lock, so that no file is left over. */
 async function lock(environment: Environment, signal: AbortSignal): Promise<Deno.FsFile> {
-  const home = Deno.openSync(userHome(environment));
+  const home = openFolderLock(userHome(environment));
   const tryLock = (): true | undefined => {
     try {
       return home.tryLockSync(true) || undefined;

@@ -1,0 +1,80 @@
+import { statOrNothing } from "../../config/files.ts";
+import { asHailError, HailError, messageOf } from "../../errors.ts";
+import { Child, Tail } from "../child.ts";
+import type { Ending, Job, RunOptions } from "../job.ts";
+import { feed, LATE_OUTPUT_MS, missingFolder, NOT_FOUND, placeOf } from "../local.ts";
+import type { Surroundings } from "../surroundings.ts";
+import { settlesBefore, settlesWithin } from "../waiting.ts";
+import { type Disk, endTreeCommand, type WindowsCommand, windowsCommand } from "./command.ts";
+
+const END_LIMIT_MS = 10_000;
+
+const DISK: Disk = {
+  isFile: (path) => statOrNothing(path)?.isFile === true,
+  read: (path) => Deno.readTextFileSync(path),
+};
+
+/** How the job would start, or how it has ended without starting. */
+function prepare(job: Job, around: Surroundings): WindowsCommand | Ending {
+  const { cwd, env } = placeOf(job, around);
+  try {
+    return missingFolder(cwd) ?? windowsCommand(job, { ...around.environment, cwd, variables: env }, DISK) ??
+      { kind: "exited", code: NOT_FOUND, stderr: "", check: { verdict: "no-program", name: job.argv[0] } };
+  } catch (error) {
+    return { kind: "not_started", error: asHailError(error), isProven: true };
+  }
+}
+
+export function probeOnWindows(job: Job, around: Surroundings): Ending {
+  const command = prepare(job, around);
+  if ("kind" in command) return command;
+  return { kind: "exited", code: NOT_FOUND, stderr: "", check: { verdict: "found", name: command.program } };
+}
+
+/** True if all of the tree has ended. */
+async function endTree(root: Child, { environment, env }: Surroundings): Promise<boolean> {
+  let killer: Child | undefined;
+  try {
+    killer = new Child(endTreeCommand(root.pid, environment), { env });
+    return await settlesWithin(killer.exited, END_LIMIT_MS) && await killer.exited === 0;
+  } catch {
+    return false;
+  } finally {
+    // Only now, since taskkill finds the descendants through their living parents.
+    root.kill();
+    killer?.kill();
+    await killer?.release();
+  }
+}
+
+export async function runOnWindows(job: Job, options: RunOptions, around: Surroundings): Promise<Ending> {
+  const command = prepare(job, around);
+  if ("kind" in command) return command;
+  // Git's sh must work out its own PWD: scripts expect one that starts with a slash.
+  const { cwd, env: { PWD: _, ...env } } = placeOf(job, around);
+  const stderr = new Tail();
+  let child: Child;
+  try {
+    child = new Child(command.argv, {
+      cwd,
+      env: { ...env, ...command.variables },
+      isVerbatim: command.isVerbatim,
+      onStdout: options.onOutput,
+      onStderr: stderr.push,
+    });
+  } catch (cause) {
+    const message = `cannot start ${command.program}: ${messageOf(cause)}. Reinstall it, or correct bin.`;
+    return { kind: "not_started", error: new HailError("could_not_run", message, { cause }), isProven: true };
+  }
+  try {
+    feed(child, job, cwd, options);
+    const hasExited = await settlesBefore(child.exited, options.signal);
+    const isConfirmed = hasExited || await endTree(child, around);
+    await settlesWithin(Promise.all([child.exited, child.drained]), LATE_OUTPUT_MS);
+    return hasExited
+      ? { kind: "exited", code: await child.exited, stderr: stderr.text }
+      : { kind: "stopped", isConfirmed, stderr: stderr.text };
+  } finally {
+    await child.release();
+  }
+}
