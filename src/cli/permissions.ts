@@ -34,7 +34,7 @@ export const PERMISSIONS: readonly Needs[] = [
     net: "no",
     why: "They start agents' programs, ssh, Herdr, or a shell for the terminal",
     commands: [
-      ...["jobs", "inbox", "install", "demo", "_demo-agent"],
+      ...["jobs", "inbox", "install", "deploy", "demo", "_demo-agent"],
       ...under("human", ["answer", "channel", "away", "afk", "here", "install-cli"]),
     ],
   },
