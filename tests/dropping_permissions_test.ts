@@ -3,24 +3,27 @@ import { COMMANDS } from "../src/cli/catalog/commands.ts";
 import { HUMAN_COMMANDS } from "../src/cli/human/catalog.ts";
 import { INTERNAL_NAMES } from "../src/cli/main.ts";
 import { HAIL, Machine, ROOT } from "./support/machine.ts";
+import { until } from "./support/waiting.ts";
 
 const AS_BUILT = ["--no-prompt", "--permission-set=hail"];
 
 /** Runs Deno with `args`, and returns what its process was still allowed to do as it ended. */
-async function allowedAfter(machine: Machine, args: string[], code = 0) {
-  const flags = [
-    ...["--quiet", "--config", `${ROOT}/deno.json`, "--cached-only"],
-    ...["--preload", `${ROOT}/tests/support/try_permissions.js`],
-  ];
-  const env = { DENO_DIR: Deno.env.get("DENO_DIR")! };
+async function allowedAfter(machine: Machine, args: string[]) {
+  const flags = ["--quiet", "--config", `${ROOT}/deno.json`, "--cached-only"];
+  // Unlike --preload, a variable also reaches a task's worker.
+  const probe = machine.write(
+    "try_permissions.js",
+    Deno.readFileSync(`${ROOT}/tests/support/try_permissions.js`),
+  );
+  const env = { DENO_DIR: Deno.env.get("DENO_DIR")!, NODE_OPTIONS: `--require ${probe}` };
   machine.write("allowed", "nothing was tried");
   const result = await machine.spawn(Deno.execPath(), ["run", ...flags, ...args], { env }).done;
-  assert.equal(result.code, code, result.stderr);
+  assert.equal(result.code, 0, result.stderr);
   return machine.read("allowed");
 }
 
-function kept(machine: Machine, args: string[], { grant = AS_BUILT, code = 0 } = {}) {
-  return allowedAfter(machine, [...grant, `${ROOT}/mod.ts`, ...args], code);
+function kept(machine: Machine, args: string[], grant = AS_BUILT) {
+  return allowedAfter(machine, [...grant, `${ROOT}/mod.ts`, ...args]);
 }
 
 Deno.test("every command is once in the table of src/cli/permissions.ts, and nothing else is", async () => {
@@ -67,7 +70,7 @@ for (const grant of [AS_BUILT, ["-A"]]) {
       "daemon stop": "run net",
     };
     for (const [line, allowed] of Object.entries(expected)) {
-      assert.equal(await kept(machine, line.split(" "), { grant }), allowed, line);
+      assert.equal(await kept(machine, line.split(" "), grant), allowed, line);
     }
   });
 }
@@ -85,6 +88,18 @@ Deno.test("a call keeps net only if one of its routes may need the daemon", asyn
   assert.equal(await kept(machine, ["one", "hi"]), "run");
   assert.equal(await kept(machine, ["ask", "--skill", "sums", "hi"]), "run net");
   assert.equal(await kept(machine, ["ask", "--skill", "sums", "--mode", "advice", "hi"]), "run");
+});
+
+Deno.test("a task's worker drops net too", async () => {
+  await using machine = new Machine();
+  machine.fake("echo Hello");
+  await kept(machine, ["send", "fake", "hi"]);
+  const allowed = await until(
+    "the worker ends",
+    () => machine.has("allowed-to-worker") && machine.read("allowed-to-worker"),
+  );
+  assert.equal(allowed, "run");
+  assert.deepEqual(machine.kinds(), ["ask", "reply"]);
 });
 
 Deno.test("an agent that hides a reader's name is still run", async () => {

@@ -18,5 +18,6 @@ function isAllowed(attempt) {
 
 addEventListener("unload", () => {
   const allowed = Object.keys(ATTEMPTS).filter((name) => isAllowed(ATTEMPTS[name]));
-  Deno.writeTextFileSync(`${Deno.env.get("HOME")}/allowed`, allowed.join(" "));
+  const file = Deno.args[0] === "_task" ? "allowed-to-worker" : "allowed";
+  Deno.writeTextFileSync(`${Deno.env.get("HOME")}/${file}`, allowed.join(" "));
 });
