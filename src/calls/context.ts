@@ -3,27 +3,23 @@ import { absolutePath } from "../config/environment.ts";
 import { realPathOf, statOrNothing } from "../config/files.ts";
 import { whyPrivate } from "../config/private_paths.ts";
 import { HailError, messageOf } from "../errors.ts";
+import { type ByteSource, readAtMost } from "../runner/read_at_most.ts";
 import { decodeAnyText } from "../text/any_encoding.ts";
 import { excerpt } from "../text/characters.ts";
+import { encodingOf } from "../text/encoding.ts";
 import type { ContextFile } from "./request.ts";
 import { isServer, type Services } from "./services.ts";
 
-/** Enough for the largest context in UTF-16. The budget itself counts the decoded text. */
-const MOST_BYTES_READ = 2 * LARGEST_CONTEXT_BYTES + 2;
 const MOST_FILES = 256;
 
-interface Source {
-  read(buffer: Uint8Array): Promise<number | null>;
+/** Enough for a text of that many bytes in UTF-16, with its mark. The budget itself counts the decoded text. */
+function encodedRoom(bytes: number): number {
+  return 2 * bytes + 2;
 }
 
-async function readAtMost(source: Source, room: number): Promise<Uint8Array> {
-  const bytes = new Uint8Array(room + 1);
-  let size = 0;
-  for (let read; size <= room && (read = await source.read(bytes.subarray(size, size + 1_048_576)));) {
-    size += read;
-  }
-  if (size > room) throw new Error("it is past the 8 MiB that context may have at most");
-  return bytes.slice(0, size);
+function tooMuch(maxBytes: number): Error {
+  const way = maxBytes < LARGEST_CONTEXT_BYTES ? `, which max_bytes under [context] can raise to 8 MiB` : "";
+  return new Error(`it takes the context past its ${maxBytes} bytes${way}`);
 }
 
 function isInside(path: string, folder: string): boolean {
@@ -40,7 +36,7 @@ function confined(path: string, { environment, config }: Services): string {
   throw new Error(`it is outside ${environment.cwd}, and outside the roots under [context]`);
 }
 
-async function readFile(name: string, room: number, services: Services): Promise<Uint8Array> {
+async function readFile(name: string, room: number, services: Services): Promise<Uint8Array | undefined> {
   const given = absolutePath(name, services.environment);
   const path = isServer(services.face) ? confined(given, services) : given;
   // Of all pipes, only a shell's <(command) is sure to have a writer.
@@ -55,25 +51,30 @@ async function readFile(name: string, room: number, services: Services): Promise
 export async function readContext(
   names: readonly string[],
   services: Services,
-  stdin?: Source,
+  stdin?: ByteSource,
 ): Promise<ContextFile[]> {
   if (names.length > MOST_FILES) {
     throw new HailError("usage", `there are ${names.length} context files. Give at most ${MOST_FILES}.`);
   }
   const files: ContextFile[] = [];
-  let room = MOST_BYTES_READ;
+  const { maxBytes } = services.config.context;
+  let room = encodedRoom(maxBytes);
   for (const given of new Set(names)) {
     const isPiped = stdin !== undefined && given === "-";
     const name = isPiped ? "stdin" : given;
     try {
       const bytes = await (isPiped ? readAtMost(stdin, room) : readFile(name, room, services));
+      // Only UTF-16 shrinks. Guessing at another encoding, only to refuse it, takes seconds and hundreds of MB.
+      if (!bytes || (bytes.length > LARGEST_CONTEXT_BYTES + 3 && encodingOf(bytes).label === "utf-8")) {
+        throw tooMuch(maxBytes);
+      }
       const decoded = await decodeAnyText(bytes);
       if (!decoded) {
         throw new Error("it is binary, UTF-32 or unmarked UTF-16, and context must be text such as UTF-8");
       }
       if (decoded.guessed) services.warn(`${name} is not valid UTF-8, and was read as ${decoded.guessed}.`);
       if (decoded.text === "") services.warn(`${name} is empty, so it adds no context.`);
-      room -= bytes.length;
+      room -= Math.max(0, bytes.length - 2);
       files.push({ name, text: decoded.text });
     } catch (cause) {
       const reason = cause instanceof Deno.errors.NotFound ? "there is no such file" : messageOf(cause);

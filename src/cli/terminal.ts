@@ -1,5 +1,6 @@
 import type { Variables } from "../config/environment.ts";
 import { HailError, messageOf } from "../errors.ts";
+import { readAtMost } from "../runner/read_at_most.ts";
 import { blockFor, settlesWithin } from "../runner/waiting.ts";
 import { clip } from "../text/characters.ts";
 import { decode } from "../text/encoding.ts";
@@ -109,19 +110,11 @@ export class Terminal {
   }
 
   async readInput(maxBytes = MAX_INPUT_BYTES, onData?: () => void): Promise<string> {
-    const bytes = new Uint8Array(maxBytes + 1);
-    let size = 0;
-    for (
-      let read;
-      size < bytes.length && (read = await readSome(bytes.subarray(size, size + 65_536)));
-    ) {
-      size += read;
-      onData?.();
-    }
-    if (size > maxBytes) {
+    const bytes = await readAtMost(this, maxBytes, onData);
+    if (!bytes) {
       throw new HailError("usage", `stdin holds more than ${maxBytes / 1e6} MB. Send a file's path instead.`);
     }
-    const text = decode(bytes.subarray(0, size));
+    const text = decode(bytes);
     if (text !== undefined) return text;
     throw new HailError(
       "usage",

@@ -38,9 +38,15 @@ function readBytes(path: string): Uint8Array | undefined {
   try {
     const file = Deno.statSync(path);
     if (!file.isFile) throw new Error("it is not a regular file");
-    if (file.size > MAX_BYTES) throw new Error("it is larger than 1 MiB");
+    if (file.size > MAX_BYTES) {
+      throw new HailError(
+        "config",
+        `${path} is larger than 1 MiB, which is too much for settings. Shorten it.`,
+      );
+    }
     return Deno.readFileSync(path);
   } catch (cause) {
+    if (cause instanceof HailError) throw cause;
     if (cause instanceof Deno.errors.NotFound && !isLink(path)) return undefined;
     throw new HailError(
       "config",

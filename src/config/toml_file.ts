@@ -9,12 +9,23 @@ export interface TomlFile {
   readonly text: string;
 }
 
+function isDeeperThan(levels: number, value: unknown): boolean {
+  return typeof value === "object" && value !== null &&
+    (levels === 0 || Object.values(value).some((part) => isDeeperThan(levels - 1, part)));
+}
+
 export function parseToml({ path, text }: TomlFile): JsonObject {
+  const tooDeep = (place: string): HailError =>
+    new HailError("config", `${place}: a setting is nested more than ${MAX_DEPTH} levels deep. Remove it.`);
   try {
     // A CR would stay in a string of several lines, and so in a script.
-    return parse(withUnixLineEnds(text), { integersAsBigInt: "asNeeded", maxDepth: MAX_DEPTH });
+    const root = parse(withUnixLineEnds(text), { integersAsBigInt: "asNeeded", maxDepth: MAX_DEPTH });
+    // The parser counts brackets, but not the dots of a key.
+    if (isDeeperThan(MAX_DEPTH + 1, root)) throw tooDeep(path);
+    return root;
   } catch (cause) {
     if (!(cause instanceof TomlError)) throw cause;
+    if (cause.message.includes("excessively nested")) throw tooDeep(`${path}:${cause.line}`);
     // Only the key is quoted from the line, because its value may be a secret.
     const line = text.split("\n")[cause.line - 1] ?? "";
     const key = /^\s*(\[[^\]]{0,80}\]|[\w.-]{1,80}(?=\s*[=:]))/.exec(line)?.[1];

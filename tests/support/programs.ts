@@ -11,8 +11,19 @@ const agent = (name: string) => ({
   install: `scripts/install-test-programs ${name}`,
 });
 
+/** What makes `unshare` give any user a namespace to mount disks in. */
+export const OWN_MOUNTS = ["--map-root-user", "--mount"];
+
+interface Program {
+  suites: string;
+  install: string;
+  isSlow?: boolean;
+  /** Arguments with which it must succeed, or else it counts as missing. */
+  trial?: string[];
+}
+
 /** Every program that a test may be skipped for. */
-export const PROGRAMS: Record<string, { suites: string; install: string; isSlow?: boolean }> = {
+export const PROGRAMS: Record<string, Program> = {
   sshd: { suites: "everything over a real SSH connection", install: apt("openssh-server") },
   tmux: { suites: "hail on a terminal", install: apt("tmux") },
   chromium: { suites: "the phone page in a browser", install: apt("chromium") },
@@ -38,6 +49,12 @@ export const PROGRAMS: Record<string, { suites: string; install: string; isSlow?
   ntfy: agent("ntfy"),
   skills: { suites: "the skills installer", install: "scripts/install-test-programs skills" },
   bwrap: { suites: "advice in a sandbox", install: apt("bubblewrap") },
+  unshare: {
+    suites: "a full disk and a read-only home",
+    install: `${apt("util-linux")}, on a Linux that allows user namespaces`,
+    trial: [...OWN_MOUNTS, "mount", "-t", "tmpfs", "trial", "/tmp"],
+  },
+  prlimit: { suites: "the limits under a memory cap", install: apt("util-linux") },
   inspector: { suites: "the MCP Inspector as a client", install: "scripts/install-test-programs inspector" },
   conformance: { suites: "MCP's conformance suite", install: "scripts/install-test-programs conformance" },
 };
@@ -49,7 +66,9 @@ export function locate(name: string): string | undefined {
     return [fileURLToPath(new URL(`../../.tools/agents/bin/${name}`, import.meta.url))].find(existsSync);
   }
   const folders = [...Deno.env.get("PATH")!.split(":"), "/usr/sbin"];
-  return folders.map((folder) => `${folder}/${name}`).find(existsSync);
+  const path = folders.map((folder) => `${folder}/${name}`).find(existsSync);
+  const { trial: args } = PROGRAMS[name];
+  return path && args && !new Deno.Command(path, { args }).outputSync().success ? undefined : path;
 }
 
 /** A slow program's suites run only under `scripts/check --all`. */

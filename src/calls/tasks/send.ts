@@ -107,7 +107,7 @@ export async function send(request: SendRequest, services: Services): Promise<Se
   }
   const routes = await planAsk(request, services);
   const { origin } = routes[0];
-  const [entry, digest] = [entryOf(request), digestOf(request, origin.sender)];
+  const [entry, digest] = [entryOf(request), ref === undefined ? "" : digestOf(request, origin.sender)];
   const journal = services.journal();
   tidyJournal(services);
   failAbandonedTasks(journal);
