@@ -59,6 +59,8 @@ export class Link {
     this.#conversation = conversation;
     this.#cursor = Math.min(slot?.conversation === conversation ? slot.cursor : since, cursor);
     this.session = { id, name, dir, thread: threadOf(name), state: isBusy ? "busy" : "idle", isShared };
+    // Once for the link: a wait on `closed` for each prompt would be kept for as long as the session lasts.
+    connection.closed.then(() => this.#prompts.forEach((settle) => settle(this.#unconfirmed())));
   }
 
   get cursor(): number {
@@ -157,6 +159,13 @@ export class Link {
     else if (this.#catchUp.held.push([arrival, cursor]) >= CATCH_UP_MESSAGES) this.#endCatchUp();
   }
 
+  #unconfirmed(): HailError {
+    return new HailError(
+      "temporary",
+      `${this.session.name} did not confirm the prompt. Look whether it arrived before you send it again.`,
+    );
+  }
+
   #refusal(refused: unknown): HailError {
     const { name } = this.session;
     if (valueAt(refused, "reason") === "turn_running") {
@@ -188,14 +197,11 @@ export class Link {
     }
     const requestId = randomHex(16);
     const verdict = Promise.withResolvers<HailError | undefined>();
-    const unconfirmed = new HailError(
-      "temporary",
-      `${this.session.name} did not confirm the prompt. Look whether it arrived before you send it again.`,
-    );
     this.#prompts.set(requestId, verdict.resolve);
     this.connection.send({ prompt: { text, from, requestId } });
-    const answered = Promise.race([verdict.promise, this.connection.closed.then(() => unconfirmed)]);
-    const refusal = await settlesWithin(answered, ACCEPT_LIMIT_MS) ? await answered : unconfirmed;
+    const refusal = await settlesWithin(verdict.promise, ACCEPT_LIMIT_MS)
+      ? await verdict.promise
+      : this.#unconfirmed();
     this.#prompts.delete(requestId);
     if (refusal) throw refusal;
   }
