@@ -27,8 +27,24 @@ export class HailError extends Error {
   }
 }
 
+const NO_SPACE =
+  /^(?:No space left|Dis[ck] quota exceeded|There is not enough space|(?:database or )?disk is full)/;
+const UNWRITABLE = /^Read-only file system|^Permission denied.*?: (?:writefile|mkdir|rename|remove|tmp)/;
+
+/** Whether a full disk is behind it, in the system's words or in SQLite's. */
+export function isOutOfSpace(error: unknown): boolean {
+  return error instanceof Error && (NO_SPACE.test(error.message) || isOutOfSpace(error.cause));
+}
+
+/** Any write can meet a full or read-only disk, so the next step for those is added here. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (!(error instanceof Error)) return String(error);
+  const { message } = error;
+  const remedy = NO_SPACE.test(message)
+    ? "Free some disk space"
+    : UNWRITABLE.test(message) && "Make that folder writable";
+  // The file itself is often a draft, whose name would only puzzle.
+  return remedy ? `${message.replace(/: \w+ '(.*)\/[^/]*'$/, " in $1")}. ${remedy}` : message;
 }
 
 /** For a `catch` that takes failure for an answer. A permission that the command has dropped is no answer. */

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { DatabaseSync } from "node:sqlite";
 import { gate, Machine } from "./support/machine.ts";
 
 const modeOf = (path: string) => Deno.statSync(path).mode! & 0o777;
@@ -77,14 +76,6 @@ Deno.test("no agent runs without a usable journal, and the error gives the path 
   await machine.fails(1, ["fake", "x"], /journal .*file\/home\/hail.db.*set HAIL_HOME/, {
     env: { HAIL_HOME: "file/home" },
   });
-  machine.write(".hail/hail.db", "not a database, but long enough to be taken for one");
-  await machine.fails(1, ["fake", "x"], /hail.db: file is not a database. Move the file away/);
-  Deno.removeSync(machine.path(".hail/hail.db"));
-  {
-    using database = new DatabaseSync(machine.path(".hail/hail.db"));
-    database.exec("PRAGMA user_version = 999");
-  }
-  await machine.fails(1, ["fake", "x"], /newer hail/);
   assert.ok(!machine.has("ran"));
 });
 

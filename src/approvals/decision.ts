@@ -152,6 +152,12 @@ export async function runIfApproved<T>(
     problem = masked(messageOf(error));
     throw error;
   } finally {
-    releaseApproval(services.journal(), prepared.approval.id, problem);
+    const release = (): void => releaseApproval(services.journal(), prepared.approval.id, problem);
+    try {
+      release();
+    } catch {
+      // A full disk must not take the place of the call's own result.
+      services.journal().defer(release);
+    }
   }
 }

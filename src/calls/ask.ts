@@ -30,11 +30,16 @@ export interface Answer {
   readonly mission?: DriftReport;
 }
 
-/** The failure of a call that was admitted, and so is in the journal. */
+/** The failure of a call that was admitted. Unless `isRecorded`, `partial` is nowhere else. */
 export class CallError extends HailError {
   readonly partial: string;
 
-  constructor({ error, partial }: Failed, readonly thread: string, readonly mission?: DriftReport) {
+  constructor(
+    { error, partial }: Failed,
+    readonly thread: string,
+    readonly isRecorded: boolean,
+    readonly mission?: DriftReport,
+  ) {
     super(error.kind, error.message, { cause: error });
     this.partial = partial;
   }
@@ -65,7 +70,7 @@ export async function carryOut(
     services.warn(`${sender} was asked for advice only, so this call is in advice mode too.`);
   }
   options.onStart?.(admission);
-  const { outcome, usage, mission } = await perform(admission, services, options);
+  const { outcome, usage, mission, isRecorded } = await perform(admission, services, options);
   if (outcome.kind === "answered") {
     const { reply, problem } = outcome;
     const forPerson = sender === PERSON && { footer: outcome.footer, usage };
@@ -82,7 +87,9 @@ export async function carryOut(
     };
   }
   const [next, ...others] = admission.fallbacks;
-  if (!next || !outcome.didNoWork || options.signal.aborted) throw new CallError(outcome, thread, mission);
+  if (!next || !outcome.didNoWork || options.signal.aborted) {
+    throw new CallError(outcome, thread, isRecorded, mission);
+  }
   services.warn(`moving on from ${agent.name}: ${excerpt(outcome.error.message, 300)}`);
   return await carryOut(admit([next, ...others], services), services, options);
 }

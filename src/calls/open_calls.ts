@@ -99,7 +99,12 @@ export function closeAbandonedCalls(journal: Journal): void {
           journal,
           ask,
           "error",
-          masked(withPartial("hail was killed before the agent had answered.", partial)),
+          masked(
+            withPartial(
+              "hail was killed before the agent had answered, or could not record the answer.",
+              partial,
+            ),
+          ),
         );
       }
     });

@@ -49,7 +49,14 @@ function sessionAfter({ askId, plan }: Admission, attempt: Attempt, run: Run): K
   return { id, ask: askId, spent };
 }
 
-function record(admission: Admission, attempt: Attempt, run: Run, seconds: number, services: Services): void {
+/** False if the journal could not take it. */
+function record(
+  admission: Admission,
+  attempt: Attempt,
+  run: Run,
+  seconds: number,
+  services: Services,
+): boolean {
   const { askId, plan: { sessionKey } } = admission;
   const { outcome, trace: { usage } } = run;
   const kind = outcome.kind === "answered" && outcome.problem === undefined ? "reply" : "error";
@@ -60,15 +67,20 @@ function record(admission: Admission, attempt: Attempt, run: Run, seconds: numbe
   );
   const wasCancelled = outcome.kind === "failed" && isCancellation(outcome.error);
   const session = sessionAfter(admission, attempt, run);
-  try {
-    const journal = services.journal();
+  const journal = services.journal();
+  const write = (): void =>
     journal.transaction(() => {
       closeCall(journal, askId, kind, text, { ...usage, seconds, wasCancelled });
       if (sessionKey && session) keepSession(journal, sessionKey, session);
     });
+  try {
+    write();
+    return true;
   } catch (error) {
     // The work is done and paid for, so the caller gets it even if the journal does not.
     services.warn(`the outcome was not recorded: ${messageOf(error)}`);
+    journal.defer(write);
+    return false;
   }
 }
 
@@ -110,7 +122,7 @@ export async function perform(
   admission: Admission,
   services: Services,
   { signal: interrupt, onText }: Listeners,
-): Promise<{ outcome: Outcome; usage: Usage; mission?: DriftReport }> {
+): Promise<{ outcome: Outcome; usage: Usage; mission?: DriftReport; isRecorded: boolean }> {
   const { askId, plan: { agent, fresh, assignment } } = admission;
   const journal = services.journal();
   const ordered = new AbortController();
@@ -159,8 +171,8 @@ export async function perform(
   // The second look can take a while, and the answer must outlive a kill during it.
   if (findDrift && run.outcome.kind === "answered") onTick(run.outcome.reply);
   const mission = await findDrift?.();
-  record(admission, attempt, run, seconds, services);
+  const isRecorded = record(admission, attempt, run, seconds, services);
   assignment?.release();
   wakeMirror(services);
-  return { outcome: run.outcome, usage: run.trace.usage, mission };
+  return { outcome: run.outcome, usage: run.trace.usage, mission, isRecorded };
 }

@@ -117,7 +117,11 @@ export async function main(args: string[], variables: Variables): Promise<number
     const { kind, message } = asHailError(error);
     session.terminal.remark(message);
     if (error instanceof CallError && error.partial) {
-      session.terminal.remark(`the reply so far is kept: hail thread ${error.thread}`);
+      session.terminal.remark(
+        error.isRecorded
+          ? `the reply so far is kept: hail thread ${error.thread}`
+          : `the reply so far:\n${error.partial}`,
+      );
     }
     const code = EXIT_CODES[kind];
     // On stderr, since scripts count on an empty stdout after a failure.

@@ -1,4 +1,5 @@
 import { messageOf } from "../errors.ts";
+import { untilRecorded } from "../journal/until_recorded.ts";
 import { MessengerError } from "../messengers/messenger.ts";
 import { Bell } from "../runner/waiting.ts";
 
@@ -35,6 +36,15 @@ export class Lane {
     this.#bell.ring();
   }
 
+  /** For a step to note a send that it has made. Failing instead would have it made again and again. */
+  record(write: () => unknown): Promise<void> {
+    return untilRecorded(write, this.closing, (error) => this.#note(error));
+  }
+
+  #note(error: unknown): void {
+    if (this.problem !== messageOf(error)) this.onProblem(this.problem = messageOf(error));
+  }
+
   async finished(): Promise<void> {
     await this.#running;
   }
@@ -49,9 +59,7 @@ export class Lane {
         const { kind, waitSeconds } = error instanceof MessengerError
           ? error
           : { kind: "unavailable", waitSeconds: 0 };
-        if (kind !== "limited" && this.problem !== messageOf(error)) {
-          this.onProblem(this.problem = messageOf(error));
-        }
+        if (kind !== "limited") this.#note(error);
         this.isBlocked = kind === "refused";
         const backoff = (): number => Math.min(0.25 * 2 ** failures++, LONGEST_BACKOFF_SECONDS);
         await this.#bell.wait(

@@ -95,7 +95,7 @@ export class Outbox {
       const name = live?.name ?? `${thread} · ${heading.replace(/^\S+ | · .*/g, "")}`;
       const made = await createTopic(bot, chat, name, closed);
       if (made === undefined) this.#withoutTopic = id;
-      else this.#setTopic(thread, made);
+      else await this.lane.record(() => this.#setTopic(thread, made));
       return;
     }
     const topic = wantsTopic ? entry.topic! : undefined;
@@ -124,8 +124,10 @@ export class Outbox {
       log.write("warn", `mirror: a post of thread ${thread} is not sent again: ${error.message}`);
     }
     this.#recent.push(performance.now());
-    if (sendsDone + 1 < sends.length) {
-      journal.run("UPDATE outbox SET sends_done = ? WHERE id = ?", sendsDone + 1, id);
-    } else journal.run("DELETE FROM outbox WHERE id = ?", id);
+    await this.lane.record(() =>
+      sendsDone + 1 < sends.length
+        ? journal.run("UPDATE outbox SET sends_done = ? WHERE id = ?", sendsDone + 1, id)
+        : journal.run("DELETE FROM outbox WHERE id = ?", id)
+    );
   }
 }

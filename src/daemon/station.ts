@@ -61,6 +61,8 @@ export class Station {
   #fingerprint = "";
   /** Whether the listener has said that it hears, and nothing else since. */
   #isHearing = false;
+  /** Why an answer may be gone for good, until that is in the journal. */
+  #loss?: string;
   #messenger?: Promise<Messenger>;
   #listening?: { readonly stop: AbortController; readonly done: Promise<void> };
   #deafness?: { readonly problem: string; readonly since: number; readonly seenAt: number };
@@ -141,14 +143,20 @@ export class Station {
       ? undefined
       : { problem, since: this.#deafness?.since ?? now(), seenAt: now() };
     this.#isHearing = problem === undefined;
-    if (problem && isLossy) noteLoss(this.premises.journal, this.name, problem);
+    if (isLossy) this.#loss = problem;
     this.#noteHearing();
   }
 
   #noteHearing(): void {
     const { name, premises: { journal } } = this;
-    if (this.#isHearing && this.#listening?.stop.signal.aborted === false) noteHeard(journal, name);
-    else noteDeaf(journal, name, this.#deafness?.problem ?? `the daemon was not listening to ${name}.`);
+    try {
+      if (this.#loss) noteLoss(journal, name, this.#loss);
+      this.#loss = undefined;
+      if (this.#isHearing && this.#listening?.stop.signal.aborted === false) noteHeard(journal, name);
+      else noteDeaf(journal, name, this.#deafness?.problem ?? `the daemon was not listening to ${name}.`);
+    } catch {
+      // The next tick tries again. Until then the last word grows stale, which counts as not hearing.
+    }
   }
 
   openDeliveries(): (OpenDelivery & { readonly isServed: boolean })[] {
@@ -273,15 +281,19 @@ export class Station {
       const sends = (await this.messenger()).sendsFor(letter);
       isLast = delivery.sendsDone >= sends.length - 1;
       const post = await sends[Math.min(delivery.sendsDone, sends.length - 1)]!(closed);
-      journal.transaction(() => {
-        if (post) recordPost(journal, delivery, post, isLast && letter.isQuestion);
-        noteSend(journal, delivery);
-        if (isLast) finish("sent");
-      });
+      await this.lane.record(() =>
+        journal.transaction(() => {
+          if (post) recordPost(journal, delivery, post, isLast && letter.isQuestion);
+          noteSend(journal, delivery);
+          if (isLast) finish("sent");
+        })
+      );
     } catch (error) {
       if (!(error instanceof MessengerError) || error.kind === "limited" || closed.aborted) throw error;
       if (error.kind === "uncertain") {
-        return isLast ? finish("uncertain", error.message) : noteSend(journal, delivery, error.message);
+        return await this.lane.record(() =>
+          isLast ? finish("uncertain", error.message) : noteSend(journal, delivery, error.message)
+        );
       }
       if (error.kind === "refused" || now() - (delivery.failingSince ?? now()) > GIVE_UP_SECONDS) {
         return finish("failed", error.message);

@@ -1,6 +1,7 @@
 import { DatabaseSync, type StatementSync } from "node:sqlite";
-import { HailError, messageOf } from "../errors.ts";
+import { messageOf } from "../errors.ts";
 import { blockFor } from "../runner/waiting.ts";
+import { checkWal, hasWal, journalError, UnfitJournal } from "./faults.ts";
 import { Presence } from "./presence.ts";
 import { securePrivateFiles } from "./private_files.ts";
 import { MIGRATIONS } from "./schema.ts";
@@ -14,13 +15,6 @@ export function now(): number {
   return Date.now() / 1000;
 }
 
-function remedy(reason: string): string {
-  if (/locked|busy/i.test(reason)) return "Another program is holding it. Try again when that has ended.";
-  if (/full|no space/i.test(reason)) return "Free some disk space.";
-  if (/malformed|not a database/i.test(reason)) return "Move the file away, and hail starts a new journal.";
-  return "Make its folder writable, or set HAIL_HOME to one that is.";
-}
-
 /** The SQLite file that holds all state. Any number of processes may have it open. */
 export class Journal {
   readonly home: string;
@@ -28,6 +22,8 @@ export class Journal {
   readonly #path: string;
   readonly #database: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
+  #deferred: (() => void)[] = [];
+  #isUnfit = false;
 
   /** Opens the journal in `home`, creating or upgrading it as needed. */
   constructor(home: string) {
@@ -36,13 +32,13 @@ export class Journal {
     this.#path = `${home}/hail.db`;
     this.#database = this.#attempt(() => {
       securePrivateFiles(home, this.#path);
+      checkWal(this.#path);
       return new DatabaseSync(this.#path, { timeout: BUSY_LIMIT_MS });
     });
     try {
-      this.#attempt(() => this.#useWal());
-      if (this.#version() !== MIGRATIONS.length) this.transaction(() => this.#migrate());
+      if (this.#attempt(() => this.#useWal()) !== MIGRATIONS.length) this.transaction(() => this.#migrate());
     } catch (error) {
-      this.#database.close();
+      this.close();
       throw error;
     }
   }
@@ -51,20 +47,20 @@ export class Journal {
     try {
       return work();
     } catch (cause) {
-      if (cause instanceof HailError) throw cause;
-      const reason = messageOf(cause);
-      const kind = /locked/.test(reason) ? "temporary" : "other";
-      throw new HailError(kind, `cannot use the journal ${this.#path}: ${reason}. ${remedy(reason)}`, {
-        cause,
-      });
+      const error = journalError(this.#path, cause);
+      this.#isUnfit ||= error instanceof UnfitJournal;
+      throw error;
     }
   }
 
-  #useWal(): void {
+  /** Returns the format, which is read first, since even this switch would change a newer hail's file. */
+  #useWal(): number {
     // When processes race to make this switch, SQLite fails the losers at once instead of waiting.
     for (const deadline = Date.now() + BUSY_LIMIT_MS;;) {
       try {
-        return this.#database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+        const version = this.#version();
+        this.#database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+        return version;
       } catch (error) {
         if (!/locked/.test(messageOf(error)) || Date.now() > deadline) throw error;
         blockFor(5 + 20 * Math.random());
@@ -73,18 +69,15 @@ export class Journal {
   }
 
   #version(): number {
-    return this.get<{ user_version: number }>("PRAGMA user_version")!.user_version;
+    const version = this.get<{ user_version: number }>("PRAGMA user_version")!.user_version;
+    if (version <= MIGRATIONS.length) return version;
+    throw new UnfitJournal(`${this.#path} was written by a newer hail (format ${version}). Upgrade hail.`);
   }
 
   #migrate(): void {
-    const version = this.#version();
-    if (version > MIGRATIONS.length) {
-      throw new HailError(
-        "other",
-        `${this.#path} was written by a newer hail (format ${version}). Upgrade hail.`,
-      );
-    }
-    this.#execute(`${MIGRATIONS.slice(version).join("")}; PRAGMA user_version = ${MIGRATIONS.length}`);
+    this.#execute(
+      `${MIGRATIONS.slice(this.#version()).join("")}; PRAGMA user_version = ${MIGRATIONS.length}`,
+    );
   }
 
   #execute(sql: string): void {
@@ -113,6 +106,7 @@ export class Journal {
   /** Runs `work` under the write lock from its first read on, so that what it counts stays true. */
   transaction<T>(work: () => T): T {
     if (this.#database.isTransaction) return work();
+    this.#catchUp();
     this.#execute("BEGIN IMMEDIATE");
     try {
       const result = work();
@@ -128,8 +122,48 @@ export class Journal {
     this.#execute(`PRAGMA busy_timeout = ${ms}`);
   }
 
-  close(): void {
-    this.presence.close();
+  /** Keeps a write that has failed, and tries it again before each transaction and at the close. */
+  defer(write: () => void): void {
+    this.#deferred.push(write);
+  }
+
+  #catchUp(): void {
+    if (this.#deferred.length === 0) return;
+    this.#deferred = this.#deferred.splice(0).filter((write) => {
+      try {
+        write();
+        return false;
+      } catch {
+        return true;
+      }
+    });
+  }
+
+  /** Reads every page, which takes seconds in a large journal. Throws if one is damaged. */
+  checkPages(): void {
+    this.#attempt(() => {
+      const { quick_check: verdict } = this.get<{ quick_check: string }>("PRAGMA quick_check(1)")!;
+      if (verdict !== "ok") throw new Error("a page of it is malformed");
+    });
+  }
+
+  /** The last connection to close moves the WAL into the file, unless it is one that only reads. */
+  #closeUntouched(): void {
+    let reader: DatabaseSync | undefined;
+    try {
+      reader = new DatabaseSync(this.#path, { readOnly: true });
+      reader.exec("PRAGMA user_version");
+    } catch {
+      // It has its lock, or else SQLite cannot use the file at all.
+    }
     this.#database.close();
+    reader?.close();
+  }
+
+  close(): void {
+    if (!this.#isUnfit) this.#catchUp();
+    this.presence.close();
+    if (this.#isUnfit && hasWal(this.#path)) this.#closeUntouched();
+    else this.#database.close();
   }
 }

@@ -2,7 +2,8 @@ import type { AskOptions } from "../calls/ask.ts";
 import { Adoption } from "../calls/tasks/adoption.ts";
 import { endOfError } from "../calls/tasks/ending.ts";
 import { lookAtTask } from "../calls/tasks/follow.ts";
-import { endTask, type TaskEnd } from "../calls/tasks/records.ts";
+import { endTaskWhenPossible } from "../calls/tasks/held.ts";
+import { isActive, type TaskEnd } from "../calls/tasks/records.ts";
 import { messageOf } from "../errors.ts";
 import { settlesWithin } from "../runner/waiting.ts";
 import { PAGE_UNITS, taskResult } from "./results.ts";
@@ -32,22 +33,31 @@ export async function runPatiently<T>(call: LongCall<T>, context: ToolContext): 
     .finally(() => shutdown.removeEventListener("abort", onShutdown));
   stayFor(running);
 
+  // Without a task, the caller waits for the reply and gets all of it at once, which is better than losing it.
+  const adopt = (): string | undefined => {
+    try {
+      return adoption.agents.length === 0 ? undefined : adoption.adopt();
+    } catch (error) {
+      services.warn(`the call could not be made a task: ${messageOf(error)}`);
+    }
+  };
+  const end = (id: string, ending: TaskEnd): Promise<void> =>
+    endTaskWhenPossible(services.journal(), id, () => ending, shutdown)
+      .catch((error) => services.warn(`the end of task ${id} was not recorded: ${messageOf(error)}`));
+
   const isInTime = await settlesWithin(running, services.config.mcpWaitSeconds * 1000);
-  if (isInTime || signal.aborted || adoption.agents.length === 0) {
-    const value = await running;
-    const result = call.toResult(value);
-    if (result.text.length <= PAGE_UNITS + 1000 || adoption.agents.length === 0) return result;
-    const id = adoption.adopt();
-    endTask(services.journal(), id, call.toEnd(value));
-    return taskResult(lookAtTask(services.journal(), id), services, "wait");
+  const slow = isInTime || signal.aborted ? undefined : adopt();
+  if (slow) {
+    signal.removeEventListener("abort", onCancel);
+    stayFor(running.then(call.toEnd, endOfError).then((ending) => end(slow, ending)));
+    return taskResult(lookAtTask(services.journal(), slow), services, "wait");
   }
 
-  const id = adoption.adopt();
-  signal.removeEventListener("abort", onCancel);
-  stayFor(
-    running.then(call.toEnd, endOfError)
-      .then((end) => endTask(services.journal(), id, end))
-      .catch((error) => services.warn(`the end of task ${id} was not recorded: ${messageOf(error)}`)),
-  );
-  return taskResult(lookAtTask(services.journal(), id), services, "wait");
+  const value = await running;
+  const result = call.toResult(value);
+  const long = result.text.length > PAGE_UNITS + 1000 && adopt();
+  if (!long) return result;
+  stayFor(end(long, call.toEnd(value)));
+  const task = lookAtTask(services.journal(), long);
+  return isActive(task) ? result : taskResult(task, services, "wait");
 }

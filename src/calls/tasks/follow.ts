@@ -30,12 +30,12 @@ export async function waitForTask(
   journal: Journal,
   id: string,
   signal: AbortSignal,
-  onLook?: () => void,
+  onLook?: (task: Task) => void,
 ): Promise<Task> {
   const ended = await pollFor(() => {
     const task = lookAtTask(journal, id);
     if (!isActive(task)) return task;
-    onLook?.();
+    onLook?.(task);
   }, signal);
   return ended ?? lookAtTask(journal, id);
 }

@@ -10,7 +10,8 @@ import { planRoutes } from "../routes.ts";
 import type { Services } from "../services.ts";
 import { failAbandonedTasks } from "./abandoned.ts";
 import { endOfAnswer, endOfError } from "./ending.ts";
-import { ACTIVE, endTask, linkCall, type TaskEnd } from "./records.ts";
+import { endTaskWhenPossible } from "./held.ts";
+import { ACTIVE, linkCall, type TaskEnd } from "./records.ts";
 
 /** What a sender hands to its worker: a call that is already admitted. */
 export interface WorkOrder {
@@ -141,7 +142,10 @@ export async function work(
   }, HEARTBEAT_MS);
   const end = await services()
     .then((ready) => answer(id, order, ready, options))
-    .then(endOfAnswer, (error: unknown) => failureOf(journal, order.askId, error))
+    .then(
+      (answer) => () => endOfAnswer(answer),
+      (error: unknown) => () => failureOf(journal, order.askId, error),
+    )
     .finally(() => clearInterval(heartbeat));
-  endTask(journal, id, end);
+  await endTaskWhenPossible(journal, id, end, options.signal);
 }

@@ -35,7 +35,7 @@ export async function run(session: Session, flags: DoctorFlags, ...names: string
   const agents = await Promise.all(names.map((name) => findAgent(name, session.caller, services)));
   for (const name of config.agents.keys()) session.warnIfHidesCommand(name);
   // No ask can run without the journal, so a fault there is the first thing to report.
-  session.journal();
+  session.journal().checkPages();
 
   return await session.interruptible(async (signal) => {
     let code = 0;

@@ -11,6 +11,7 @@ import {
   waitForTask,
   withExactResult,
 } from "../../calls/tasks/follow.ts";
+import { heldNotice } from "../../calls/tasks/held.ts";
 import { isActive, type Task } from "../../calls/tasks/records.ts";
 import { EXIT_CODES, HailError } from "../../errors.ts";
 import { driftLine } from "../../missions/drift/drift_line.ts";
@@ -66,8 +67,13 @@ function untilEnded(
   seconds: number | undefined,
   onLook?: () => void,
 ): Promise<Task> {
+  let held: string | undefined;
+  const look = (task: Task): void => {
+    onLook?.();
+    if (!held && (held = heldNotice(session.journal(), task))) session.warn(held);
+  };
   return session.interruptible(async (signal) => {
-    const latest = await waitForTask(session.journal(), id, orAfter(signal, seconds), onLook);
+    const latest = await waitForTask(session.journal(), id, orAfter(signal, seconds), look);
     if (!isActive(latest)) return latest;
     const message = `task ${id} is still ${latest.status}, and goes on. Get its reply with: hail wait ${id}`;
     throw new HailError(signal.aborted ? "interrupted" : "temporary", message);
@@ -102,6 +108,7 @@ export function status(session: Session, { json }: JsonFlags, id: string): numbe
   const lines = (task: Task): string =>
     [
       headline(task),
+      heldNotice(session.journal(), task),
       task.mission && driftLine(task.mission),
       task.result,
       task.error && `error: ${task.error}`,

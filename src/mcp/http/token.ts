@@ -33,8 +33,8 @@ function generateInto(path: string): void {
 }
 
 function storedToken(path: string, environment: Environment): string {
+  if (!statOrNothing(path)) generateInto(path);
   try {
-    if (!statOrNothing(path)) generateInto(path);
     const { isFile, mode } = Deno.statSync(path);
     if (isFile && isOpenToOthers(realPathOf(path), mode, environment)) {
       throw new Error("it is open to other users");
