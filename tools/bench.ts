@@ -6,6 +6,7 @@ import { live } from "./bench/live.ts";
 import type { Goal } from "./bench/measure.ts";
 import { idle, mirror, tap } from "./bench/questions.ts";
 import { tui } from "./bench/tui.ts";
+import { soak } from "./bench/soak.ts";
 
 const GOALS: Record<string, Goal> = {
   local,
@@ -20,6 +21,7 @@ const GOALS: Record<string, Goal> = {
   idle,
   live,
   tui,
+  soak,
 };
 
 const unknown = Deno.args.find((name) => !Object.hasOwn(GOALS, name));
@@ -28,7 +30,8 @@ if (unknown) {
   Deno.exit(2);
 }
 for (const [name, goal] of Object.entries(GOALS)) {
-  if (Deno.args.length > 0 && !Deno.args.includes(name)) continue;
+  // The soak takes minutes, so it runs only by name.
+  if (Deno.args.length > 0 ? !Deno.args.includes(name) : goal === soak) continue;
   for (const { work, detail, value, limit, unit } of await goal()) {
     const figure = `${value.toFixed(unit === "×" || unit === "%" ? 2 : 0)}${unit} (at most ${limit}${unit})`;
     console.log(`${value <= limit ? "ok  " : "MISS"} ${work.padEnd(48)} ${figure.padEnd(24)} ${detail}`);

@@ -6,7 +6,7 @@ export interface Result {
   readonly detail: string;
   readonly value: number;
   readonly limit: number;
-  readonly unit: "×" | " MB" | " ms" | "%";
+  readonly unit: "×" | " MB" | " ms" | "%" | "";
 }
 
 export type Goal = () => Promise<Result[]>;
