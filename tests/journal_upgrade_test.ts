@@ -1,29 +1,72 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
+import { MIGRATIONS } from "../src/journal/schema.ts";
 import { fakeClaude, historySent } from "./support/fake_claude.ts";
 import { fixture, Machine } from "./support/machine.ts";
 
-Deno.test("a journal of format 1 opens whole, with its old costs unknown, and its threads carry on", async () => {
-  await using machine = new Machine();
-  machine.agents({ a: [fakeClaude(), { preset: "claude", max_cost_per_day: 1 }] });
-  Deno.mkdirSync(machine.path(".hail"));
-  {
-    using database = new DatabaseSync(machine.path(".hail/hail.db"));
-    database.exec(
-      `${fixture("journal_format_1.sql")}; UPDATE messages SET ts = ts - 1798213880 + unixepoch()`,
-    );
-  }
-  const tables = machine.query("SELECT name FROM sqlite_schema WHERE type = 'table'").map(({ name }) => name);
-  const columns = tables.map((table) =>
-    machine.query("SELECT name FROM pragma_table_info(?)", table).map(({ name }) => name)
-  );
-  const content = () => tables.map((table, i) => machine.query(`SELECT ${columns[i]} FROM ${table}`));
-  const before = content();
+/** The format that brought a kind of row, a command that reads it, and what that must print. */
+const READERS: [number, string[], RegExp][] = [
+  [1, ["threads"], /t1[^]*t2|t2[^]*t1/],
+  [1, ["thread", "t1"], /Où est la clé \?\n\s*It's lost\.[^]*Reply 1[^]*Be careful/],
+  [1, ["send", "a", "Four", "--thread", "t3", "--ref", "nightly"], /already completed/],
+  [2, ["usage", "--since", "36500d", "--json"], /"cost_usd": ?0\.(5|75)\b/],
+  [3, ["log", "--grep", "Yes"], /answer user → agent: Yes/],
+  [4, ["audit"], /prepared[^]*rejected/],
+  [5, ["devices"], /Pixel/],
+  [5, ["sessions", "--all"], /shop\/fix/],
+  [6, ["mission", "status"], /Fix the parser/],
+  [6, ["mission", "inbox"], /Buy milk/],
+  [6, ["mission", "verify", "--json"], /"ok": ?true/],
+];
 
-  const [{ calls, seconds, cost_usd }] = await machine.json(["usage"]);
-  assert.deepEqual([calls, seconds, cost_usd], [2, 0.097, null]);
-  assert.deepEqual(content(), before);
-  assert.equal(await machine.ok(["wait", "k-bd45c04b"]), "Hello");
-  await machine.ok(["a", "More", "--thread=t1"]);
-  assert.deepEqual(historySent(machine), ["[user] One", "[a] Hello"]);
+function machineWith(format: number, more = "") {
+  const machine = new Machine();
+  machine.agents({ a: [fakeClaude(), { preset: "claude" }] });
+  Deno.mkdirSync(machine.path(".hail"));
+  using database = new DatabaseSync(machine.path(".hail/hail.db"));
+  database.exec(`BEGIN; ${fixture(`journals/format_${format}.sql`)}; ${more}; COMMIT`);
+  return machine;
+}
+
+/** Every definition, without comments and spacing. */
+function definitions(rows: Record<string, unknown>[]) {
+  return rows.map(({ sql }) => String(sql).replace(/--.*|\s/g, "")).sort();
+}
+
+for (let format = 1; format <= MIGRATIONS.length; format++) {
+  Deno.test(`a journal of format ${format} opens whole, and its threads, stops and tasks carry on`, async () => {
+    await using machine = machineWith(format);
+    assert.deepEqual(machine.query("PRAGMA user_version"), [{ user_version: format }]);
+    const selects = machine.query(
+      `SELECT 'SELECT ' || group_concat(c.name) || ' FROM ' || t.name AS sql
+       FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name`,
+    ).map(({ sql }) => String(sql));
+    const content = () => selects.map((sql) => machine.query(sql));
+    const before = content();
+    assert.deepEqual(selects.filter((_, i) => before[i].length === 0), []);
+
+    const messages = await machine.json(["log", "-n", "100"]);
+    assert.deepEqual(content(), before);
+    assert.deepEqual(messages.map(({ text }) => ({ text })), machine.query("SELECT text FROM messages"));
+    // This also fails if a step was edited after its fixture was made.
+    using fresh = new DatabaseSync(":memory:");
+    fresh.exec(MIGRATIONS.join(""));
+    const schema = "SELECT sql FROM sqlite_schema";
+    assert.deepEqual(definitions(machine.query(schema)), definitions(fresh.prepare(schema).all()));
+
+    const readers = READERS.filter(([since]) => since <= format);
+    await Promise.all(readers.map(async ([, args, shown]) => assert.match(await machine.ok(args), shown)));
+    assert.equal(await machine.ok(["wait", String(machine.query("SELECT id FROM tasks")[0].id)]), "Reply 2");
+    await machine.fails(7, ["a", "More", "--thread", "t2"], /t2 was stopped/);
+    await machine.ok(["a", "More", "--thread", "t3"]);
+    assert.deepEqual(historySent(machine), ["[user] Four", "[a] Reply 2"]);
+  });
+}
+
+Deno.test("calls from before costs were kept have unknown costs, and do not block a daily cap", async () => {
+  await using machine = machineWith(1, "UPDATE messages SET ts = unixepoch() - 100 + id");
+  machine.agents({ a: [fakeClaude(), { preset: "claude", max_cost_per_day: 1 }] });
+  const { calls, seconds, cost_usd } = (await machine.json(["usage"])).find(({ agent }) => agent === "a");
+  assert.deepEqual([calls, seconds, cost_usd], [2, 2, null]);
+  await machine.ok(["a", "More"]);
 });

@@ -157,11 +157,11 @@ Deno.test(
     Deno.mkdirSync(machine.path(".hail"));
     {
       using database = new DatabaseSync(machine.path(".hail/hail.db"));
-      database.exec(`${fixture("journal_format_1.sql")}; UPDATE messages SET ts = unixepoch() - 9 * 86400`);
+      database.exec(`${fixture("journals/format_1.sql")}; UPDATE messages SET ts = unixepoch() - 9 * 86400`);
     }
     const tui = await openTui(machine);
     await tui.folder("a");
-    assert.doesNotMatch(await tui.pane(1, /  One\n/), /●/);
+    assert.doesNotMatch(await tui.pane(1, /  Four\n/), /●/);
     await machine.ok(["prune", "--days", "1"]);
     await tui.pane(1, /No thread with a yet/);
   },
