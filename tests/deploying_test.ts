@@ -8,6 +8,7 @@ import {
   installedVersion,
   lightBuild,
   scriptedBuild,
+  scriptedRelease,
   STORE,
   succeeds,
 } from "./support/archives.ts";
@@ -25,9 +26,6 @@ async function startFarSide(near: Machine) {
     far.script("./login", `${lines}\nexec ${shell} -c "$SSH_ORIGINAL_COMMAND"`);
   return { ...await startSshd(near, { into: far, server: `ForceCommand ${onLogin("")}` }), onLogin };
 }
-
-const release = (near: Machine, version: string) =>
-  archiveOf(near, scriptedBuild(near, `echo hail ${version}`));
 
 Deno.test(
   "hail copies itself to a machine with BusyBox alone, and runs there",
@@ -52,7 +50,7 @@ Deno.test("a second deploy upgrades, under a prefix with awkward characters", ne
   await using near = new Machine();
   const { far } = await startSshd(near);
   const prefix = `it's $my "tools"`;
-  await near.ok(["deploy", "box", "--from", await release(near, "0.1.0"), "--prefix", `~/${prefix}`]);
+  await near.ok(["deploy", "box", "--from", await scriptedRelease(near, "0.1.0"), "--prefix", `~/${prefix}`]);
   const archive = await archiveOf(near, lightBuild(near));
   assert.match(
     await near.ok(["deploy", "box", "--from", archive, "--prefix", prefix]),
@@ -74,7 +72,7 @@ for (const shell of ["fish", "tcsh", "zsh"]) {
         "deploy",
         "box",
         "--from",
-        await release(near, "1.0.0"),
+        await scriptedRelease(near, "1.0.0"),
       ]);
       assert.equal(code, 0, stderr);
       assert.doesNotMatch(stdout + stderr, /Welcome|Authorized/);
@@ -99,7 +97,7 @@ Deno.test("another OS or CPU needs its own archive, and is sent no other", needs
   );
   await near.fails(
     2,
-    ["deploy", "box", "--from", await release(near, "1.0.0")],
+    ["deploy", "box", "--from", await scriptedRelease(near, "1.0.0")],
     /box is aarch64-apple-darwin/,
   );
   assert.ok(!far.has(".local"));
@@ -114,7 +112,7 @@ Deno.test("another OS or CPU needs its own archive, and is sent no other", needs
 Deno.test("a hail that cannot run there, as on musl, leaves the old one", needs("sshd"), async () => {
   await using near = new Machine();
   const { far } = await startSshd(near);
-  await near.ok(["deploy", "box", "--from", await release(near, "1.0.0")]);
+  await near.ok(["deploy", "box", "--from", await scriptedRelease(near, "1.0.0")]);
   // As on musl, the loader that the program names is missing.
   const build = scriptedBuild(near, "");
   const program = Deno.readFileSync("/bin/true");
@@ -136,7 +134,7 @@ Deno.test(
   async () => {
     await using near = new Machine();
     const { far, port, configure } = await startSshd(near);
-    await near.ok(["deploy", "box", "--from", await release(near, "1.0.0")]);
+    await near.ok(["deploy", "box", "--from", await scriptedRelease(near, "1.0.0")]);
     // More than the connection's buffers hold, so that the upload cannot end while the far side does not read.
     const build = scriptedBuild(near, "echo hail 2.0.0");
     await succeeds(near.spawn("sh", ["-c", "head -c 9000000 /dev/urandom >ballast"], { cwd: build }));
@@ -192,7 +190,7 @@ Deno.test("an agent, a bad host, a bad archive and a run from source are refused
   }
   await near.fails(2, ["deploy", "box two"], /is no host/);
   await near.fails(2, ["deploy", "box", "--from", "missing.tar.gz"], /cannot read .*Correct --from/);
-  const archive = await release(near, "1.0.0");
+  const archive = await scriptedRelease(near, "1.0.0");
   Deno.writeTextFileSync(archive, "more", { append: true });
   await near.fails(6, ["deploy", "box", "--from", archive], /does not match SHA256SUMS/);
 

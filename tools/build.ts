@@ -1,10 +1,11 @@
 // Builds dist/hail: one compiled executable, or the portable form where Deno's base runtime cannot be had.
 
-import { BUNDLE_FLAGS, ENGINE_FLAG, RUNTIME_ASSIGNMENTS } from "../src/runner/self.ts";
+import { BUNDLE_FLAGS, RUNTIME_ASSIGNMENTS } from "../src/runner/self.ts";
+import { RUNTIME_FOLDER } from "../src/setup/deploy/archive.ts";
 import { bundle } from "./bundle.ts";
-import { runDeno } from "./run_deno.ts";
-
-const RUNTIME_FOLDER = "hail-runtime";
+import { compile } from "./compile.ts";
+import { replaceDist } from "./dist.ts";
+import { packArchive, writeChecksums } from "./packing.ts";
 
 const LAUNCHER = `#!/bin/sh
 # Runs hail on the Deno runtime beside it. Link to this file, or move it together with ${RUNTIME_FOLDER}/.
@@ -28,32 +29,23 @@ async function writePortable(staging: string): Promise<void> {
 async function build(staging: string): Promise<string> {
   const runtime = `${staging}/${RUNTIME_FOLDER}`;
   await bundle(runtime);
-  const compile = await runDeno(
-    ...["compile", "--no-check", "--no-prompt", "--permission-set=hail", "--exclude-unused-npm", ENGINE_FLAG],
-    ...[...Deno.readDirSync(runtime)].flatMap(({ name }) => ["--include", `${runtime}/${name}`]),
-    ...["--output", `${staging}/hail`, `${runtime}/mod.js`],
-  );
-  if (compile.success) {
+  const { success, said } = await compile(runtime, `${staging}/hail`, Deno.build.target);
+  if (success) {
     await Deno.remove(runtime, { recursive: true });
     return "Built dist/hail as one executable.";
   }
-  if (!/denort/.test(compile.said)) throw new Error(`The compilation failed:\n${compile.said}`);
+  if (!/denort/.test(said)) throw new Error(`The compilation failed:\n${said}`);
   await writePortable(staging);
   return "Deno's base runtime, denort, cannot be downloaded here, so dist/hail is the portable form:\n" +
     `a launcher for the bundle and the Deno runtime in dist/${RUNTIME_FOLDER}/.`;
 }
 
-await Deno.mkdir(".tools", { recursive: true });
-const staging = await Deno.makeTempDir({ dir: ".tools", prefix: "build-" });
-try {
+await replaceDist(async (staging) => {
+  const unknown = Deno.args.find((arg) => arg !== "--archive");
+  if (unknown !== undefined) throw new Error(`There is no flag ${unknown}. Usage: scripts/build [--archive]`);
   const summary = await build(staging);
-  await Deno.chmod(staging, 0o755);
-  await Deno.mkdir("dist", { recursive: true });
-  await Deno.remove("dist", { recursive: true });
-  await Deno.rename(staging, "dist");
-  console.log(summary);
-} catch (error) {
-  await Deno.remove(staging, { recursive: true });
-  console.error(error instanceof Error ? error.message : error);
-  Deno.exit(1);
-}
+  if (!Deno.args.includes("--archive")) return summary;
+  const name = await packArchive(staging, Deno.build.target, staging);
+  await writeChecksums(staging, [name]);
+  return `${summary}\nPacked dist/${name}, and wrote dist/SHA256SUMS.`;
+});

@@ -44,6 +44,10 @@ export async function archiveOf(machine: Machine, build: string, target: string 
   return path;
 }
 
+export function scriptedRelease(machine: Machine, version: string) {
+  return archiveOf(machine, scriptedBuild(machine, `echo hail ${version}`));
+}
+
 export function copiesIn(machine: Machine) {
   return [...Deno.readDirSync(machine.path(STORE))].map(({ name }) => name).filter((name) =>
     name !== "command"

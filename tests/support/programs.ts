@@ -48,6 +48,10 @@ export const PROGRAMS: Record<string, Program> = {
   ollama: agent("ollama"),
   ntfy: agent("ntfy"),
   skills: { suites: "the skills installer", install: "scripts/install-test-programs skills" },
+  actionlint: { suites: "the lint of the workflows", install: "scripts/install-test-programs actionlint" },
+  mcpb: { suites: "the bundle for Claude Desktop", install: "scripts/install-test-programs mcpb" },
+  zip: { suites: "the bundle for Claude Desktop", install: apt("zip") },
+  curl: { suites: "installing a release", install: apt("curl") },
   bwrap: { suites: "advice in a sandbox", install: apt("bubblewrap") },
   unshare: {
     suites: "a full disk and a read-only home",

@@ -1,0 +1,24 @@
+import { ENGINE_FLAG } from "../src/runner/self.ts";
+import { runDeno } from "./run_deno.ts";
+
+/** Every target of a release, with Node's name for its system. */
+export const TARGETS: Readonly<Record<string, "linux" | "darwin" | "win32">> = {
+  "x86_64-unknown-linux-gnu": "linux",
+  "aarch64-unknown-linux-gnu": "linux",
+  "x86_64-apple-darwin": "darwin",
+  "aarch64-apple-darwin": "darwin",
+  "x86_64-pc-windows-msvc": "win32",
+};
+
+export function programName(target: string): string {
+  return TARGETS[target] === "win32" ? "hail.exe" : "hail";
+}
+
+/** Compiles the bundle in `folder`. Each chunk is named, because the bundle hides its lazy imports from Deno. */
+export function compile(folder: string, output: string, target: string): ReturnType<typeof runDeno> {
+  return runDeno(
+    ...["compile", "--no-check", "--no-prompt", "--permission-set=hail", "--exclude-unused-npm", ENGINE_FLAG],
+    ...[...Deno.readDirSync(folder)].flatMap(({ name }) => ["--include", `${folder}/${name}`]),
+    ...["--config", "deno.json", "--target", target, "--output", output, `${folder}/mod.js`],
+  );
+}
