@@ -186,7 +186,7 @@ Deno.test("an ACP turn that does not end well is a failure", async () => {
     [`chunk Half; exit 0`, 4, /^Half\n.*ended before its final result/],
     [`say '"id":2,"error":{"code":-32000,"message":"Who?"}'`, 4, /sign in/],
     [`say '"id":2,"error":{"code":429,"message":"Back at 5pm"}'`, 75, /usage limit: Back at 5pm/],
-    [`say '"id":9,"result":{}'; say '"method":"x"'; say '"id":2,"result":null'`, 4, /reported an error/],
+    [`say '"id":9,"result":{}'; say '"method":"x"'; say '"id":2,"result":null'`, 6, /stopped early/],
   ];
   for (const [turn, code, words] of cases) {
     scriptedAgent(machine, turn);

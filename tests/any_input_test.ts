@@ -2,13 +2,13 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { readerFor } from "../src/agents/reader_for.ts";
 import { reportSplitter } from "../src/runner/reports.ts";
-import { maskSecrets } from "../src/text/mask_secrets.ts";
+import { maskCutSecret, maskSecrets } from "../src/text/mask_secrets.ts";
 import { plainText, PlainTextStream } from "../src/text/plain_text.ts";
+import { runs } from "./support/fuzzing.ts";
 import { fixture, Machine, messageIn } from "./support/machine.ts";
 import { needs } from "./support/programs.ts";
 import { startSshd } from "./support/sshd.ts";
 
-const seed = 20261225;
 const PARSERS = [
   "text",
   "hermes",
@@ -65,7 +65,7 @@ for (const isRemote of [false, true]) {
           assert.equal(messageIn(host.read("got")), message);
         },
       );
-      await fc.assert(property, { seed, numRuns: 30 });
+      await fc.assert(property, runs(30));
     },
   );
 }
@@ -78,7 +78,7 @@ function readAll(parser, pieces) {
   return reader.finish({ code: 1, stderr: "" });
 }
 
-Deno.test("no output makes a reader throw", () => {
+Deno.test("no output makes a reader throw", async () => {
   const keys = fc.constantFrom(
     ..."type event delta text result item error message content payloads status ok response answer errors usage part stats messages metadata role"
       .split(" "),
@@ -105,16 +105,16 @@ Deno.test("no output makes a reader throw", () => {
     ),
   );
   const output = fc.array(fc.oneof(event, captured, awkward, fc.string({ unit: "binary" })));
-  fc.assert(
+  await fc.assert(
     fc.property(
       output,
       (pieces) => PARSERS.every((parser) => typeof readAll(parser, pieces).text === "string"),
     ),
-    { seed, numRuns: 400 },
+    runs(400),
   );
 });
 
-Deno.test("no text keeps a control character, or makes the masking throw", () => {
+Deno.test("no text keeps a control character, or makes the masking throw", async () => {
   const text = fc.array(
     fc.oneof(
       awkward,
@@ -122,19 +122,19 @@ Deno.test("no text keeps a control character, or makes the masking throw", () =>
       fc.string({ unit: "binary" }),
     ),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(text, (pieces) => {
       const stream = new PlainTextStream();
       const cleaned = plainText(maskSecrets(pieces.join(""))) +
         pieces.map((piece) => stream.push(piece)).join("");
       assert.doesNotMatch(cleaned, /[^\P{Cc}\n\t]/u);
     }),
-    { seed, numRuns: 2000 },
+    runs(2000),
   );
 });
 
-Deno.test("hail's reports are parted from any output, wherever the pieces break", () => {
-  fc.assert(
+Deno.test("hail's reports are parted from any output, wherever the pieces break", async () => {
+  await fc.assert(
     fc.property(messages, messages, fc.integer({ min: 1, max: 30 }), (before, after, size) => {
       let seen = "";
       const push = reportSplitter(
@@ -146,7 +146,7 @@ Deno.test("hail's reports are parted from any output, wherever the pieces break"
       for (let i = 0; i < stream.length; i += size) push(stream.slice(i, i + size));
       assert.equal(seen, `${before}<start >${after}<exit 7>`);
     }),
-    { seed, numRuns: 500 },
+    runs(500),
   );
 });
 
@@ -182,6 +182,11 @@ Deno.test("no repeated pattern makes a reader, the cleaning or the masking crawl
       "Bearer ",
       "://a:",
       "://",
+      'token=\\"',
+      "\\neyJ",
+      "%20eyJ",
+      "[0m",
+      "AKIA",
     ],
     ...[
       "-----BEGIN PRIVATE KEY-----",
@@ -195,14 +200,11 @@ Deno.test("no repeated pattern makes a reader, the cleaning or the masking crawl
       "hit your ",
     ],
   ];
-  const pairs = await fc.sample(fc.tuple(fc.constantFrom(...units), fc.constantFrom(...units)), {
-    seed,
-    numRuns: 25,
-  });
+  const pairs = await fc.sample(fc.tuple(fc.constantFrom(...units), fc.constantFrom(...units)), runs(25));
   for (const unit of [...units, ...pairs.map((pair) => pair.join(""))]) {
     const text = unit.repeat(size / unit.length);
     const start = Deno.cpuUsage().user;
-    maskSecrets(plainText(text));
+    maskSecrets(maskCutSecret(text));
     for (const parser of PARSERS) readAll(parser, text.match(/[^]{1,4096}/g));
     assert.ok(Deno.cpuUsage().user - start < 30e6, JSON.stringify(unit));
   }

@@ -19,7 +19,7 @@ function addAndRemove(format, text: string, entry: object = { command: "/bin/hai
   return [added, part.write(added, undefined, part.depthIn(text))];
 }
 
-Deno.test("taking an entry out again gives back the same text, whatever the settings and the entry hold", () => {
+Deno.test("taking an entry out again gives back the same text, whatever the settings and the entry hold", async () => {
   const word = fc.oneof(
     fc.string({ unit: "grapheme", maxLength: 8 }),
     fc.constantFrom("yes", "# x", "a: b", "${A}", "}"),
@@ -36,7 +36,7 @@ Deno.test("taking an entry out again gives back the same text, whatever the sett
     [TOML_FORMAT, (value) => `# Mine\n${toToml(value).trim()}\n`],
     [YAML_FORMAT, (value) => `# Mine\n${toYaml(value, { indent: 4, indentSeq: false })}# End\n`],
   ];
-  fc.assert(
+  await fc.assert(
     fc.property(settings, table, (content, entry) => {
       for (const [format, write] of writers) {
         assert.equal(addAndRemove(format, write(content), entry)[1], write(content));

@@ -2,6 +2,7 @@ import type { Usage } from "../agents/usage.ts";
 import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import { addMessage, type Masked, masked, type Message } from "../journal/messages.ts";
+import { maskCutSecret } from "../text/mask_secrets.ts";
 import { auditCall, HAIL_ITSELF } from "./audit.ts";
 import { addToOutbox } from "./mirror.ts";
 
@@ -52,7 +53,8 @@ export function isCancellation({ kind }: HailError): boolean {
 
 /** Keeps the reply so far, so that it outlives this process. */
 export function savePartial(journal: Journal, askId: number, partial: string): void {
-  journal.run("UPDATE calls SET partial = ? WHERE ask = ? AND owner IS NOT NULL", masked(partial), askId);
+  const text = masked(maskCutSecret(partial));
+  journal.run("UPDATE calls SET partial = ? WHERE ask = ? AND owner IS NOT NULL", text, askId);
 }
 
 const PARTIAL_HEADING = "\n\nThe reply so far:\n";

@@ -6,6 +6,7 @@ import { addUsage, type Usage } from "../agents/usage.ts";
 import { type Agent, passesOnPrompts } from "../config/agent.ts";
 import { messageOf } from "../errors.ts";
 import { masked } from "../journal/messages.ts";
+import { maskCutSecret } from "../text/mask_secrets.ts";
 import type { Admission } from "./admit.ts";
 import type { DriftReport } from "./assignment.ts";
 import { wakeMirror } from "./mirror.ts";
@@ -62,8 +63,8 @@ function record(
   const kind = outcome.kind === "answered" && outcome.problem === undefined ? "reply" : "error";
   const text = masked(
     outcome.kind === "answered"
-      ? withProblem(outcome.reply, outcome.problem)
-      : withPartial(outcome.error.message, outcome.partial),
+      ? withProblem(outcome.problem ? maskCutSecret(outcome.reply) : outcome.reply, outcome.problem)
+      : withPartial(outcome.error.message, maskCutSecret(outcome.partial)),
   );
   const wasCancelled = outcome.kind === "failed" && isCancellation(outcome.error);
   const session = sessionAfter(admission, attempt, run);

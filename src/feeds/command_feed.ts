@@ -1,6 +1,6 @@
 import { SH } from "../runner/local_shell.ts";
 import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../text/json.ts";
-import { maskSecrets } from "../text/mask_secrets.ts";
+import { maskedExcerpt } from "../text/mask_secrets.ts";
 import { plainText } from "../text/plain_text.ts";
 import type { Delivery, Feed } from "./feed.ts";
 import { spelledId } from "./ids.ts";
@@ -54,8 +54,8 @@ export function commandFeed(reading: Reading, command: string): Feed {
     const { value: answer, problem } = parseJson(stdout.trim());
     const error = valueAt(answer, "error") ?? undefined;
     if (error !== undefined) {
-      const words = lineOf(error, 300) ?? lineOf(valueAt(error, "message"), 300) ?? "no reason";
-      throw failure(`reported an error (${maskSecrets(words)})`, args);
+      const words = typeof error === "number" ? String(error) : stringAt(error) ?? stringAt(error, "message");
+      throw failure(`reported an error (${maskedExcerpt(words ?? "", 300) || "no reason"})`, args);
     }
     if (code !== 0) throw failure(`ended with exit code ${code}${stderr ? ` (${stderr})` : ""}`, args);
     if (stdout.includes("\0")) throw failure("printed NUL bytes, as UTF-16 has, and must print UTF-8", args);

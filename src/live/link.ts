@@ -2,10 +2,9 @@ import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Connection } from "../runner/daemon/connection.ts";
 import { settlesWithin } from "../runner/waiting.ts";
-import { excerpt } from "../text/characters.ts";
 import { counted } from "../text/counted.ts";
 import { type JsonObject, stringAt, valueAt } from "../text/json.ts";
-import { plainText } from "../text/plain_text.ts";
+import { maskCutSecret, maskedExcerpt } from "../text/mask_secrets.ts";
 import { randomHex } from "../text/random_hex.ts";
 import { piecesOf, wordsOf } from "./pi_messages.ts";
 import { type LiveSession, readSlot, saveSession } from "./records.ts";
@@ -73,7 +72,7 @@ export class Link {
 
   /** Masked only when somebody looks. */
   get draft(): string {
-    return this.#draft.shown ??= storedText({ role: "assistant", text: this.#draft.words });
+    return this.#draft.shown ??= storedText({ role: "assistant", text: maskCutSecret(this.#draft.words) });
   }
 
   /** To be called once the registration has had its reply. */
@@ -174,7 +173,7 @@ export class Link {
         `${name} is in the middle of a turn, so nothing was sent. Try again after it.`,
       );
     }
-    const reason = excerpt(plainText(stringAt(refused, "error") ?? "it gave no reason"), 300);
+    const reason = maskedExcerpt(stringAt(refused, "error") ?? "it gave no reason", 300);
     return new PromptRefused("could_not_run", `${name} did not take the prompt: ${reason}`);
   }
 

@@ -2,8 +2,8 @@ import { askForApproval } from "../approvals/approval_question.ts";
 import { audit } from "../calls/audit.ts";
 import type { Services } from "../calls/services.ts";
 import { HailError, messageOf } from "../errors.ts";
-import { excerpt } from "../text/characters.ts";
 import { type JsonObject, stringAt } from "../text/json.ts";
+import { maskedExcerpt } from "../text/mask_secrets.ts";
 import { sha256 } from "../text/sha256.ts";
 import { visibleQuotation, visibleText } from "../text/visible_text.ts";
 import type { Link } from "./link.ts";
@@ -53,7 +53,7 @@ export class PermissionPrompts {
     );
     const details = message.includes(value) ? message : `${message}\n${value}`;
     const question = {
-      title: `${name}: ${excerpt(visibleText(title ?? `Allow ${tool ?? "this"}?`), 60)}`,
+      title: `${name}: ${maskedExcerpt(visibleText(title ?? `Allow ${tool ?? "this"}?`), 60)}`,
       text: visibleQuotation(details),
       yes: "Allow",
       asker: "pi",

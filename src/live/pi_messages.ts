@@ -1,7 +1,8 @@
 // Only the roles named here are ever kept, so the system prompt stays out even if an extension sends it.
 
-import { clip, excerpt } from "../text/characters.ts";
+import { clip } from "../text/characters.ts";
 import { listAt, stringAt, valueAt } from "../text/json.ts";
+import { maskedExcerpt } from "../text/mask_secrets.ts";
 import type { Entry } from "./records.ts";
 
 const TOOL_CHARACTERS = 2000;
@@ -24,7 +25,9 @@ function problemOf(message: unknown): string | undefined {
     case "length":
       return "The answer reached the model's limit on output.";
     case "error":
-      return `The model failed: ${excerpt(stringAt(message, "errorMessage") ?? "it gave no reason", 500)}`;
+      return `The model failed: ${
+        maskedExcerpt(stringAt(message, "errorMessage") ?? "it gave no reason", 500)
+      }`;
   }
 }
 

@@ -1,27 +1,43 @@
 // Every pattern runs in linear time: it starts at a fixed word or at the start of a run, and anything
 // that could be scanned again from a later start has a bounded length.
 
-export const MASK = "[redacted]";
+import { excerpt } from "./characters.ts";
+import { plainText } from "./plain_text.ts";
 
+export const MASK = "[redacted]";
+/** How far from the end of a text a secret that was cut short may start. */
+const LONGEST_CUT_SECRET = 4096;
+
+/** An escape ends in a letter or digit, but a word starts after it: in JSON, in a URL, or after a colour. */
+const ESCAPE = /\\[nrt]|%[\dA-F]{2}|\[[\d;]{0,20}[mK]/;
+
+function atWordStart(start: string, inWord = "\\w"): string {
+  return `${start}(?<=(?:^|[^${inWord}]|${ESCAPE.source})${start})`;
+}
+
+/** How each kind of key starts, and how it goes on. */
+const KEYS: readonly (readonly [start: string, rest: RegExp])[] = [
+  [atWordStart("sk-", "A-Za-z0-9"), /[\w-]{16}[\w-]*/],
+  [atWordStart("[sr]k_(?:live|test)_"), /\w{16}\w*/],
+  ["(?:gh[pousr]|github_pat)_", /\w{20}\w*/],
+  ["xox[abprs]-", /[\w-]{10}[\w-]*/],
+  ["(?:AKIA|ASIA)", /[A-Z0-9]{16}/],
+  ["AIza", /[\w-]{35}/],
+  ["(?<!\\d)\\d{8,12}:", /[\w-]{35}[\w-]*/],
+  [atWordStart("eyJ", "\\w-"), /[\w-]{8}[\w-]*\.[\w-]{8}[\w-]*\.[\w-]{8}[\w-]*/],
+  [`${atWordStart("[Bb](?:earer|EARER)")}\\s{1,16}`, /[\w.~+/=-]{16}[\w.~+/=-]*/],
+];
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[^]*?(?:-----END [A-Z ]{0,60}-----|$)/;
 const WHOLE_SECRETS = new RegExp(
-  [
-    /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----[^]*?(?:-----END [A-Z ]{0,60}-----|$)/,
-    /(?<![A-Za-z0-9])sk-[\w-]{16}[\w-]*/,
-    /\b[sr]k_(?:live|test)_\w{16}\w*/,
-    /(?:gh[pousr]|github_pat)_\w{20}\w*/,
-    /xox[abprs]-[\w-]{10}[\w-]*/,
-    /(?:AKIA|ASIA)[A-Z0-9]{16}/,
-    /AIza[\w-]{35}/,
-    /(?<!\d)\d{8,12}:[\w-]{35}[\w-]*/,
-    /(?<![\w-])eyJ[\w-]{8}[\w-]*\.[\w-]{8}[\w-]*\.[\w-]{8}[\w-]*/,
-    /\b[Bb](?:earer|EARER)\s{1,16}[\w.~+/=-]{16}[\w.~+/=-]*/,
-  ].map((pattern) => pattern.source).join("|"),
+  [PRIVATE_KEY.source, ...KEYS.map(([start, rest]) => start + rest.source)].join("|"),
   "g",
 );
 
 const SECRET_NAME = /password|passwd|passphrase|secret|token|(?:api|private|access|secret)[_-]?key/;
 const ASSIGNMENT = /\\?["']?[ \t]{0,16}(?::=|[:=](?![:=>]))[ \t]{0,16}/;
-const VALUE = /"(?:[^"\\\n]|\\.){0,512}"|'[^'\n]{0,512}'|\S+/;
+/** In quotes, which may be escaped or cut off by the end of the text, or else one word. */
+const VALUE = /"(?:[^"\\\n]|\\.){0,512}(?:"|\\?$)|\\"[^"\n]{0,512}(?:"|$)|'[^'\n]{0,512}(?:'|$)|\S+/;
 const NAMED_SECRETS = new RegExp(`((?:${SECRET_NAME.source})${ASSIGNMENT.source})(?:${VALUE.source})`, "gi");
 
 const SECRET_FLAGS = new RegExp(
@@ -31,12 +47,34 @@ const SECRET_FLAGS = new RegExp(
 const URL_PASSWORDS = /(:\/\/[^\s:@/]{0,256}:)[^\s/]{1,256}@/g;
 const BASIC_CREDENTIALS = /(authorization:[ \t]{0,16}basic[ \t]{1,16})\S+/gi;
 
-/** Replaces what looks like a key, token or password. A safety net: it knows shapes, not secrets. */
-export function maskSecrets(text: string): string {
+function maskShapes(text: string): string {
   return text
     .replace(WHOLE_SECRETS, MASK)
     .replace(URL_PASSWORDS, `$1${MASK}@`)
     .replace(BASIC_CREDENTIALS, `$1${MASK}`)
     .replace(SECRET_FLAGS, `$1${MASK}`)
     .replace(NAMED_SECRETS, `$1${MASK}`);
+}
+
+/** Replaces what looks like a key, token or password. A safety net: it knows shapes, not secrets. */
+export function maskSecrets(text: string): string {
+  if (!text.includes("\x1b")) return maskShapes(text);
+  // Colours can part a name from its value, so a text that has a secret loses them.
+  const plain = plainText(text);
+  const masked = maskShapes(plain);
+  return masked === plain ? maskShapes(text) : masked;
+}
+
+/** The start of a text as one clean line. It is cut last, since half a secret no longer looks like one. */
+export function maskedExcerpt(text: string, limit: number): string {
+  return excerpt(maskSecrets(plainText(text)), limit);
+}
+
+/** For a text that is not whole: masks its end if that could have grown into a secret. It masks nothing else. */
+export function maskCutSecret(text: string): string {
+  const starts = KEYS.map(([start]) => start).join("|");
+  const urlPassword = /(?<=:\/\/[^\s:@/[]{0,256}:)(?!\d{1,5}\W?$)[^\s/]{1,256}/;
+  const cutSecret = new RegExp(`(?:(?:${starts})[\\w.~+/=-]+|${urlPassword.source})$`);
+  const from = Math.max(0, text.length - LONGEST_CUT_SECRET);
+  return text.slice(0, from) + text.slice(from).replace(cutSecret, MASK);
 }

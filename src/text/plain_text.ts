@@ -4,6 +4,8 @@ const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/;
 const SEQUENCE = new RegExp(
   [
     /(?:\x1b\[|\x9b)([0-?]{0,64})[ -/]{0,8}([@-~])/,
+    // A reply that is still arriving may end inside one.
+    /(?:\x1b\[|\x9b)[0-?]{0,64}[ -/]{0,8}$/,
     // A title or link that is never closed ends with its line, so that it cannot swallow the answer.
     /(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)?/,
     /\x1b[ -/]{0,8}[0-~]/,

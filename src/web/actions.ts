@@ -113,7 +113,7 @@ export function pageActions(premises: PagePremises, audience: Audience): Readonl
 
   /** The page's own word, since a stream looks open for minutes after a phone has lost its network. */
   function seen(body: JsonObject): void {
-    notePageOpen(journal, listAt(body, "ids").map(String));
+    notePageOpen(journal, listAt(body, "ids").filter((id) => typeof id === "string"));
   }
 
   return new Map(Object.entries<Action>({

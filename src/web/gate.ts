@@ -51,10 +51,15 @@ export function checkSource({ headers, method, url }: Request, peer: string, add
 export async function readBody(request: Request): Promise<JsonObject> {
   const decoder = new TextDecoder();
   let [text, size] = ["", 0];
-  for await (const bytes of request.body ?? []) {
-    if ((size += bytes.length) > LARGEST_BODY_BYTES) throw new Refusal(413, "That is over 1 MiB. Send less.");
-    text += decoder.decode(bytes, { stream: true });
+  try {
+    for await (const bytes of request.body ?? []) {
+      if ((size += bytes.length) > LARGEST_BODY_BYTES) break;
+      text += decoder.decode(bytes, { stream: true });
+    }
+  } catch {
+    throw new Refusal(400, "The body broke off. Send it again.");
   }
+  if (size > LARGEST_BODY_BYTES) throw new Refusal(413, "That is over 1 MiB. Send less.");
   const { value, problem = "is not a JSON object" } = parseJson(text);
   if (!isObject(value)) throw new Refusal(400, `The body ${problem}.`);
   return value;

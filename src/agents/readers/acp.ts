@@ -23,12 +23,12 @@ export interface Rights {
   readonly isLocal: boolean;
 }
 
-const EARLY_STOPS: Record<string, string> = {
-  max_tokens: "reached its limit on output, so the answer is cut off",
-  max_turn_requests: "reached its limit on model requests",
-  refusal: "refused the request",
-  cancelled: "was cancelled",
-};
+const EARLY_STOPS = new Map<unknown, string>([
+  ["max_tokens", "reached its limit on output, so the answer is cut off"],
+  ["max_turn_requests", "reached its limit on model requests"],
+  ["refusal", "refused the request"],
+  ["cancelled", "was cancelled"],
+]);
 
 function readError(error: unknown, answer: string): Reading {
   const { code, data } = error instanceof acp.RequestError ? error : { code: undefined, data: undefined };
@@ -159,15 +159,16 @@ export class AcpDialogue extends EventFormat implements Dialogue {
   }
 
   async #openSession(agent: acp.ClientContext, cwd: string): Promise<string> {
-    const { protocolVersion, agentCapabilities } = await agent.request(AGENT.initialize, {
+    // The SDK checks the agent's requests, but hands its results over unchecked.
+    const greeting: unknown = await agent.request(AGENT.initialize, {
       protocolVersion: acp.PROTOCOL_VERSION,
       clientInfo: { name: "hail", version: VERSION },
       clientCapabilities: {},
     });
-    if (protocolVersion !== acp.PROTOCOL_VERSION) {
-      throw new Error(
-        `It speaks version ${protocolVersion} of the protocol, and hail ${acp.PROTOCOL_VERSION}.`,
-      );
+    const version = valueAt(greeting, "protocolVersion");
+    if (version !== acp.PROTOCOL_VERSION) {
+      const theirs = typeof version === "number" ? `version ${version}` : "an unknown version";
+      throw new Error(`It speaks ${theirs} of the protocol, and hail ${acp.PROTOCOL_VERSION}.`);
     }
     const place: acp.NewSessionRequest = { cwd, mcpServers: [] };
     if (this.#resumed) {
@@ -175,8 +176,12 @@ export class AcpDialogue extends EventFormat implements Dialogue {
       await agent.request(AGENT.session.load, { ...place, sessionId: this.#resumed.id });
       this.isSessionLost = false;
     }
-    const sessionId = this.#resumed?.id ?? (await agent.request(AGENT.session.new, place)).sessionId;
-    if (agentCapabilities?.loadSession) this.sessionId = sessionId;
+    const sessionId = this.#resumed?.id ??
+      stringAt(await agent.request(AGENT.session.new, place), "sessionId");
+    if (sessionId === undefined) {
+      throw new Error("It gave its new session no id, which the protocol requires.");
+    }
+    if (valueAt(greeting, "agentCapabilities", "loadSession")) this.sessionId = sessionId;
     return sessionId;
   }
 
@@ -195,9 +200,8 @@ export class AcpDialogue extends EventFormat implements Dialogue {
       inputTokens: sumOfKnown(valueAt(response, "usage", "inputTokens")),
       outputTokens: sumOfKnown(valueAt(response, "usage", "outputTokens")),
     };
-    const remark = response.stopReason === "end_turn"
-      ? undefined
-      : EARLY_STOPS[response.stopReason] ?? "stopped early";
+    const stop = valueAt(response, "stopReason");
+    const remark = stop === "end_turn" ? undefined : EARLY_STOPS.get(stop) ?? "stopped early";
     this.end({ text: this.#answer, ...(remark && { failure: "error", remark }) });
   }
 

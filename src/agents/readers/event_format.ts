@@ -1,7 +1,5 @@
-import { excerpt } from "../../text/characters.ts";
 import type { JsonObject } from "../../text/json.ts";
-import { maskSecrets } from "../../text/mask_secrets.ts";
-import { plainText } from "../../text/plain_text.ts";
+import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import type { Usage } from "../usage.ts";
 import type { Reading, Trace } from "./reader.ts";
 
@@ -9,7 +7,7 @@ const MAX_DENIED = 10;
 
 /** A tool's name or title as one short line. A title can be a whole command. */
 export function toolLabel(title: string): string {
-  return excerpt(maskSecrets(plainText(title.slice(0, 2000))), 80) || "a tool call";
+  return maskedExcerpt(title.slice(0, 2000), 80) || "a tool call";
 }
 
 /** One program's JSON events, and what they have shown so far. */

@@ -1,5 +1,5 @@
 import { type JsonObject, parseObject } from "../../text/json.ts";
-import { excerpt } from "../../text/characters.ts";
+import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import type { EventFormat } from "./event_format.ts";
 import {
   BoundedText,
@@ -116,7 +116,7 @@ export class EventStreamReader implements ReplyReader {
   #readPlainText({ code, stderr }: Exit): Reading {
     const text = this.#text.text;
     if (!this.#format.acceptsPlainText) {
-      const sample = excerpt(text, 300);
+      const sample = maskedExcerpt(text, 300);
       return {
         text: "",
         failure: "error",

@@ -1,5 +1,5 @@
-import { excerpt } from "../../text/characters.ts";
 import { isObject, type JsonObject, listAt, objectsIn, stringAt } from "../../text/json.ts";
+import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import type { Reading, Trace } from "./reader.ts";
 import { TextReader } from "./text.ts";
 
@@ -40,7 +40,7 @@ export class JsonDocumentReader extends TextReader {
   }
 
   override finish(): Reading {
-    const sample = excerpt(this.output.text, 300);
+    const sample = maskedExcerpt(this.output.text, 300);
     return this.#find() ?? { text: "", remark: sample && `printed no ${this.wanted}, only this: ${sample}` };
   }
 }

@@ -2,6 +2,7 @@ import type { ErrorKind } from "../../errors.ts";
 import { type Journal, now } from "../../journal/journal.ts";
 import { type Masked, masked } from "../../journal/messages.ts";
 import { parseObject, stringAt } from "../../text/json.ts";
+import { maskCutSecret } from "../../text/mask_secrets.ts";
 import { randomHex } from "../../text/random_hex.ts";
 import type { DriftReport } from "../assignment.ts";
 import type { Origin } from "../origin.ts";
@@ -141,7 +142,10 @@ export function endTask(
   id: string,
   { status, result = "", error = "", failure }: TaskEnd,
 ): void {
-  const [maskedResult, maskedError] = [masked(result), masked(error)];
+  const [maskedResult, maskedError] = [
+    masked(status === "failed" ? maskCutSecret(result) : result),
+    masked(error),
+  ];
   if (maskedResult !== result) spoolResult(journal, id, result);
   journal.transaction(() => {
     const wasCancelled = status === "failed" &&

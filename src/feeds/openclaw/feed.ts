@@ -1,6 +1,6 @@
 import { SH } from "../../runner/local_shell.ts";
 import { isObject, type JsonObject, listAt, objectsIn, stringAt, valueAt } from "../../text/json.ts";
-import { maskSecrets } from "../../text/mask_secrets.ts";
+import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import { shellPath } from "../../text/shell_quote.ts";
 import { duration } from "../../text/times.ts";
 import type { Delivery, Feed } from "../feed.ts";
@@ -22,10 +22,10 @@ async function ask(reading: Reading, ...args: string[]): Promise<JsonObject[]> {
   // A plugin may log in front of the JSON.
   const answers = stdout.split("\0").slice(0, -1).map((text) => [...objectsIn(text)].at(-1) ?? {});
   if (code === 0 && answers.every(({ jobs, entries }) => Array.isArray(jobs ?? entries))) return answers;
-  const reason = lineOf(valueAt(answers.at(-1), "error", "message"), 200) ?? stderr ?? "no reason given";
+  const reason = stringAt(answers.at(-1), "error", "message") ?? stderr ?? "no reason given";
   throw feedFailure(
     `OpenClaw did not list its jobs (${
-      maskSecrets(reason)
+      maskedExcerpt(reason, 300)
     }). Check its gateway with: openclaw gateway status`,
   );
 }
@@ -50,7 +50,7 @@ const runsIn = (pages: JsonObject[]): JsonObject[] =>
 
 /** A run on schedule has no `runId`, so its job and time name it. */
 function idOf({ jobId, ts }: JsonObject): string {
-  return `${lineOf(jobId)}/${lineOf(ts)}`;
+  return [jobId, ts].map((part) => lineOf(part) ?? "unknown").join("/");
 }
 
 function textOf(run: JsonObject): string {
