@@ -117,6 +117,11 @@ export class Journal {
     }
   }
 
+  /** Changes whenever another process has written. */
+  dataVersion(): number {
+    return this.get<{ data_version: number }>("PRAGMA data_version")!.data_version;
+  }
+
   /** For a process that must stay responsive: a write fails after waiting this long for another's lock. */
   limitWaiting(ms: number): void {
     this.#execute(`PRAGMA busy_timeout = ${ms}`);

@@ -1,11 +1,10 @@
-// Draws the screen after each key and each tick, until something ends it.
+// Draws the screen after each key and each change, until something ends it.
 
 import { checkAccess } from "../calls/access.ts";
 import { closeAbandonedCalls } from "../calls/open_calls.ts";
 import { agentInEnvironment } from "../calls/origin.ts";
 import { tidyJournal } from "../calls/prune.ts";
 import { failAbandonedTasks } from "../calls/tasks/abandoned.ts";
-import { HailError } from "../errors.ts";
 import { closeStaleQuestions } from "../human/questions.ts";
 import { Bell, settlesWithin } from "../runner/waiting.ts";
 import type { Display } from "./drawing/display.ts";
@@ -15,7 +14,8 @@ import type { Host } from "./parts.ts";
 import { Screen } from "./screen.ts";
 import { WatchedConfig } from "./watched_config.ts";
 
-const TICK_MS = 250;
+const TICK_MS = 200;
+const CLOCK_MS = 1000;
 /** Waiting for the journal's lock holds up the keys. */
 const LOCK_WAIT_MS = 1000;
 const RESTORE_LIMIT_MS = 2000;
@@ -28,24 +28,37 @@ function tidy({ journal }: Screen): void {
   closeStaleQuestions(journal);
 }
 
+function draw(screen: Screen, display: Display): void {
+  screen.attempt(() => tidy(screen));
+  screen.browser.refresh();
+  display.show(layOut(screen, display.size));
+}
+
+/** Resolves at `bell`, once another process has written to the journal, or when the clocks need redrawing. */
+async function awaitNews({ journal, signal, loop }: Screen, bell: Bell, version: number): Promise<void> {
+  const look = setInterval(() => {
+    try {
+      if (journal.dataVersion() !== version) bell.ring();
+    } catch (error) {
+      loop.end(error);
+    }
+  }, TICK_MS);
+  await bell.wait(CLOCK_MS, signal);
+  clearInterval(look);
+}
+
 async function keepDrawing(screen: Screen, display: Display, bell: Bell): Promise<void> {
-  const { signal, config, browser, environment } = screen;
+  const { signal, config, browser, journal, environment } = screen;
   for (let isFirst = true; !signal.aborted; isFirst = false) {
     if (await config.look()) screen.say("Reloaded the agents file.");
     if (agentInEnvironment(environment.variables)) checkAccess(config.current.policy, "all", "hail tui");
-    screen.attempt(() => tidy(screen));
-    try {
-      browser.refresh();
-      display.show(layOut(screen, display.size));
-    } catch (error) {
-      // Another program holds the journal's lock. The next tick tries again.
-      if (!(error instanceof HailError && error.kind === "temporary")) throw error;
-    }
+    const version = journal.dataVersion();
+    draw(screen, display);
     if (isFirst) {
       browser.inbox.load?.(false);
       screen.attempt(() => tidyJournal(screen.services()));
     }
-    await bell.wait(TICK_MS, signal);
+    await awaitNews(screen, bell, version);
   }
 }
 

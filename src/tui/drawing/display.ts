@@ -2,7 +2,7 @@
 
 import { Box, type Instance, render, Text, useInput, usePaste } from "ink";
 // @ts-types="@types/react"
-import { createElement, type ReactElement, type ReactNode } from "react";
+import { createElement, memo, type ReactElement, type ReactNode } from "react";
 import { type Key, keysIn, pasteKey } from "../keys.ts";
 import type { Frame, Pane, Size } from "./frame.ts";
 import { cut, type Line, spread, type Style } from "./lines.ts";
@@ -23,12 +23,19 @@ function Keyboard({ onKey }: Pick<DisplayOptions, "onKey">): ReactNode {
   return null;
 }
 
-function row(line: Line, hasColor: boolean): ReactElement {
+/** Most rows outlast a key, and Ink measures again each one that React renders again. */
+const Row = memo(({ line, hasColor }: { line: Line; hasColor: boolean }): ReactNode => {
   const spans = line.map(({ text, color, bold, dim: dimColor, inverse }) =>
-    createElement(Text, { color: hasColor ? color : undefined, bold, dimColor, inverse }, text)
+    color || bold || dimColor || inverse
+      ? createElement(Text, { color: hasColor ? color : undefined, bold, dimColor, inverse }, text)
+      : text
   );
   // Ink gives an empty text no height.
   return createElement(Text, null, ...line.some(({ text }) => text) ? spans : [" "]);
+}, (before, after) => JSON.stringify(before) === JSON.stringify(after));
+
+function row(line: Line, hasColor: boolean): ReactElement {
+  return createElement(Row, { line, hasColor });
 }
 
 /** Ink's borders take no title, so the top one is text. A heavy one shows the focus where colour cannot. */

@@ -24,7 +24,12 @@ export class SearchFolder implements Folder {
 
   async #run(): Promise<void> {
     this.#isRunning = true;
-    for (; this.#needsMore; await pause(0, this.stage.signal)) this.#search.step();
+    for (const { found } = this.#search; this.#needsMore; await pause(0, this.stage.signal)) {
+      const had = found.size;
+      this.#search.step();
+      // Later results wait for the next frame, or drawing would take longer than searching.
+      if (had === 0 && found.size > 0) this.stage.update();
+    }
     this.#isRunning = false;
   }
 

@@ -52,7 +52,10 @@ class Draft {
 
   async #connect(): Promise<void> {
     this.#isConnecting = true;
-    this.#connection = await connectToDaemon(this.stage.environment, (message) => this.#latest = message);
+    this.#connection = await connectToDaemon(this.stage.environment, (message) => {
+      this.#latest = message;
+      this.stage.update();
+    });
     this.#isConnecting = false;
     if (this.#isClosed) this.close();
     else this.#connection?.send({ op: "live_follow", session: this.session });
