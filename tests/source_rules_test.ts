@@ -67,6 +67,14 @@ Deno.test("no source file has a `using` declaration, whose disposal the bundle's
   for (const [path, text] of sources) assert.doesNotMatch(text, /^\s*(?:await )?using \w+ =/m, path);
 });
 
+Deno.test("Ink and React are loaded only once the keyboard screen starts", () => {
+  const users = sources.keys().filter((path) =>
+    /^import (?!type)[^;]*"(?:ink|react)"/m.test(sources.get(path)!)
+  );
+  assert.deepEqual([...users], ["tui/drawing/display.ts"]);
+  for (const [path, text] of sources) assert.doesNotMatch(text, /^import (?!type)[^;]*\/display\.ts"/m, path);
+});
+
 Deno.test("no source file is JSX, whose settings do not apply when hail is run from a URL", () => {
   assert.deepEqual(globSync("**/*.{tsx,jsx}", { cwd: `${ROOT}/src` }), []);
 });
