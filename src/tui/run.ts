@@ -6,7 +6,7 @@ import { agentInEnvironment } from "../calls/origin.ts";
 import { tidyJournal } from "../calls/prune.ts";
 import { failAbandonedTasks } from "../calls/tasks/abandoned.ts";
 import { closeStaleQuestions } from "../human/questions.ts";
-import { Bell, settlesWithin } from "../runner/waiting.ts";
+import { Bell, settlesBefore, settlesWithin } from "../runner/waiting.ts";
 import type { Display } from "./drawing/display.ts";
 import { loadDisplay } from "./drawing/load_display.ts";
 import { layOut } from "./layout.ts";
@@ -49,6 +49,7 @@ async function awaitNews({ journal, signal, loop }: Screen, bell: Bell, version:
 
 async function keepDrawing(screen: Screen, display: Display, bell: Bell): Promise<void> {
   const { signal, config, browser, journal, environment } = screen;
+  await settlesBefore(display.ready, signal);
   for (let isFirst = true; !signal.aborted; isFirst = false) {
     if (await config.look()) screen.say("Reloaded the agents file.");
     if (agentInEnvironment(environment.variables)) checkAccess(config.current.policy, "all", "hail tui");
@@ -71,6 +72,8 @@ export async function runScreen(host: Host, interrupt: AbortSignal): Promise<voi
   const bell = new Bell();
   const screen = new Screen(host, config, { signal, end, update: bell.ring });
   screen.journal.limitWaiting(LOCK_WAIT_MS);
+  // Keys that were typed ahead come before the first frame.
+  screen.browser.refresh();
 
   // Left to Deno, these would end the process with the terminal still raw.
   function onCrash(event: ErrorEvent | PromiseRejectionEvent): void {

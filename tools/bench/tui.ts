@@ -41,15 +41,15 @@ async function start(machine: Machine) {
   const ended = (async () => {
     for (let read; !(read = await output.read()).done;) onOutput(read.value);
   })();
-  function frame(): Promise<void> {
+  function frame(end = FRAME_END): Promise<void> {
     const { promise, resolve, reject } = Promise.withResolvers<void>();
     let seen = "";
-    onOutput = (text) => (seen += text).replace(/\n%output %\d+ /g, "").includes(FRAME_END) && resolve();
+    onOutput = (text) => (seen += text).replace(/\n%output %\d+ /g, "").includes(end) && resolve();
     const limit = setTimeout(() => reject(new Error(`No frame came: ${seen}`)), 10_000);
     return promise.finally(() => clearTimeout(limit));
   }
 
-  await frame();
+  await frame("NORMAL");
   return {
     startMs: performance.now() - began,
     async press(key: string): Promise<number> {

@@ -2,7 +2,7 @@
 
 import { Box, type Instance, render, Text, useInput, usePaste } from "ink";
 // @ts-types="@types/react"
-import { createElement, memo, type ReactElement, type ReactNode } from "react";
+import { createElement, memo, type ReactElement, type ReactNode, useEffect } from "react";
 import { type Key, keysIn, pasteKey } from "../keys.ts";
 import type { Frame, Pane, Size } from "./frame.ts";
 import { cut, type Line, spread, type Style } from "./lines.ts";
@@ -17,9 +17,10 @@ export interface DisplayOptions {
 
 const FOCUS: Style = { color: "cyan" };
 
-function Keyboard({ onKey }: Pick<DisplayOptions, "onKey">): ReactNode {
+function Keyboard({ onKey, onReady }: { onKey: (key: Key) => void; onReady: () => void }): ReactNode {
   useInput((input, flags) => keysIn(input, flags).forEach(onKey));
   usePaste((text) => onKey(pasteKey(text)));
+  useEffect(onReady, [onReady]);
   return null;
 }
 
@@ -62,37 +63,26 @@ function box(pane: Pane, hasColor: boolean): ReactElement {
   return createElement(Box, { flexDirection: "column", width }, row(topBorder(pane), hasColor), body);
 }
 
-/** Holds the terminal from its first frame until it is closed. */
+/** Holds the terminal from when it is made until it is closed. */
 export class Display {
-  #ink?: Instance;
+  /** Resolves once keys are no longer echoed and pastes are marked. A frame before that would invite typing. */
+  readonly ready: Promise<void>;
+  readonly #keyboard: ReactElement;
+  readonly #ink: Instance;
   #shown = "";
 
   constructor(readonly options: DisplayOptions) {
-    const onGone = (): void => options.onEnd();
-    process.stdout.on("resize", options.onResize).on("error", onGone);
+    const { onKey, onResize, onEnd } = options;
+    const onGone = (): void => onEnd();
+    process.stdout.on("resize", onResize).on("error", onGone);
     process.stdin.on("end", onGone).on("error", onGone);
-  }
+    // Unless it sees another listener, Ink sends the signal again, which kills hail before it has tidied up.
+    for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => {});
 
-  get size(): Size {
-    return { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
-  }
-
-  show(frame: Frame): void {
-    const shown = JSON.stringify(frame);
-    if (shown === this.#shown) return;
-    this.#shown = shown;
-    const { hasColor, onKey, onEnd } = this.options;
-    const { size, panes, prompt, footer } = frame;
-    const tree = createElement(
-      Box,
-      { flexDirection: "column", width: size.columns, height: size.rows },
-      createElement(Keyboard, { onKey }),
-      createElement(Box, null, ...panes.map((pane) => box(pane, hasColor))),
-      prompt && box(prompt, hasColor),
-      ...footer.map((line) => row(line, hasColor)),
-    );
-    if (this.#ink) return this.#ink.rerender(tree);
-    this.#ink = render(tree, {
+    const { promise, resolve: onReady } = Promise.withResolvers<void>();
+    this.ready = promise;
+    this.#keyboard = createElement(Keyboard, { onKey, onReady });
+    this.#ink = render(createElement(Box, null, this.#keyboard), {
       alternateScreen: true,
       incrementalRendering: true,
       exitOnCtrlC: false,
@@ -105,11 +95,31 @@ export class Display {
     this.#ink.waitUntilExit().catch(onEnd);
   }
 
+  get size(): Size {
+    return { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
+  }
+
+  show(frame: Frame): void {
+    const shown = JSON.stringify(frame);
+    if (shown === this.#shown) return;
+    this.#shown = shown;
+    const { hasColor } = this.options;
+    const { size, panes, prompt, footer } = frame;
+    this.#ink.rerender(createElement(
+      Box,
+      { flexDirection: "column", width: size.columns, height: size.rows },
+      this.#keyboard,
+      createElement(Box, null, ...panes.map((pane) => box(pane, hasColor))),
+      prompt && box(prompt, hasColor),
+      ...footer.map((line) => row(line, hasColor)),
+    ));
+  }
+
   /** Gives the terminal back as it was. */
   async close(): Promise<void> {
     process.stdout.off("resize", this.options.onResize);
-    const exit = this.#ink?.waitUntilExit();
-    this.#ink?.unmount();
-    await exit?.catch(() => {});
+    const exit = this.#ink.waitUntilExit();
+    this.#ink.unmount();
+    await exit.catch(() => {});
   }
 }
