@@ -44,8 +44,8 @@ function fillArguments(templates: readonly ArgumentTemplate[], settings: Setting
 }
 
 /** The command with which an adviser starts hail's MCP server, on the machine where it runs. */
-function hailServerCommand({ sandbox, host }: Agent): string[] {
-  if (sandbox) return ["false"];
+function hailServerCommand({ sandbox, host, preset }: Agent): string[] {
+  if (sandbox || !preset.advice.consults) return ["false"];
   if (host) return ["env", SH, "-c", "PATH=$PATH:$HOME/.local/bin exec hail mcp"];
   return ["env", ...RUNTIME_ASSIGNMENTS, ...selfCommand(), "mcp"];
 }

@@ -1,5 +1,5 @@
 import type { Agent } from "../config/agent.ts";
-import { HailError } from "../errors.ts";
+import { type ErrorKind, EXIT_CODES, HailError } from "../errors.ts";
 import type { Ending } from "../runner/job.ts";
 import { launchRefusal } from "../runner/launch.ts";
 import { excerpt } from "../text/characters.ts";
@@ -74,6 +74,13 @@ export function failed(error: HailError, partial = "", didNoWork = false): Faile
   return { kind: "failed", error, partial, didNoWork };
 }
 
+/** The far hail's own error, behind a key of `hail pin`. It keeps its kind, and so its exit code. */
+function farError({ name, pinnedTo }: Agent, exit: Ending & { kind: "exited" }): HailError | undefined {
+  const kind = (Object.keys(EXIT_CODES) as ErrorKind[]).find((kind) => EXIT_CODES[kind] === exit.code);
+  const said = pinnedTo && /^hail: (?!warning: )([^]+)/m.exec(maskSecrets(plainText(exit.stderr)))?.[1];
+  return kind && said ? new HailError(kind, `${name}, on its server: ${said.trim()}`) : undefined;
+}
+
 /** Judges a program that ran to its end. */
 export function judgeExit(agent: Agent, reading: CleanReading, exit: Ending & { kind: "exited" }): Outcome {
   const { text, footer, failure, remark } = reading;
@@ -97,6 +104,8 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Ending & { 
       : failed(new HailError("could_not_run", problem));
   }
   if (text !== "" && exit.code === 0 && !failure) return { kind: "answered", reply: text, footer };
+  const far = farError(agent, exit);
+  if (far) return text ? { kind: "answered", reply: text, problem: far.message } : failed(far);
 
   const hint = signInHint(agent, reading, exit.stderr);
   // After a refused sign-in, stderr holds little but stack traces.
@@ -140,6 +149,7 @@ export function judgeDisconnect(agent: Agent, partial: string, stderr: string): 
 }
 
 function stillRunningNote(agent: Agent, isConfirmed: boolean): string {
+  if (agent.pinnedTo) return " Its server ends it, once it notices that the connection is gone.";
   if (agent.forcedCommand) {
     return ` It may still be running on ${agent.host}: a pinned key gives no way to stop it.`;
   }

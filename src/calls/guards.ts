@@ -70,6 +70,9 @@ export function pairRefusal(policy: Policy, origin: Origin, agent: Agent): HailE
       `${agent.name} has all its tools, so it cannot be asked in a read-only mode. It takes action, and execute.`,
     );
   }
+  if (agent.pinnedTo && !isReadOnly(effectiveMode(origin))) {
+    return refusal(`${agent.name} is behind a pinned key, which only asks for advice. It cannot act.`);
+  }
   if (sender === PERSON) return undefined;
   if (sender === agent.name) return refusal(`${sender} cannot ask itself.`);
   if (mode === "action" && !policy.act.get(sender)?.includes(agent.name)) {

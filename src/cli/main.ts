@@ -25,6 +25,7 @@ const INTERNAL = new Map<string, () => Promise<{ run: (session: Session, args: s
     ["_task", () => import("./commands/task_worker.ts")],
     ["_owner-question", () => import("./commands/owner_question.ts")],
     ["_permission-hook", () => import("./commands/permission_hook.ts")],
+    ["_pinned", () => import("./commands/pinned.ts")],
     ["_daemon", async () => (await import("./commands/daemon.ts")).inBackground],
   ],
 );

@@ -35,6 +35,7 @@ export const PERMISSIONS: readonly Needs[] = [
     why: "They start agents' programs, ssh, Herdr, or a shell for the terminal",
     commands: [
       ...["jobs", "inbox", "install", "deploy", "demo", "_demo-agent"],
+      ...["pin", "_pinned"],
       ...under("human", ["answer", "channel", "away", "afk", "here", "install-cli"]),
     ],
   },

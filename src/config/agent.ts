@@ -46,6 +46,8 @@ export interface Agent {
   /** For an agent that runs in the person's terminal, its session's id. hail starts no program for it. */
   readonly liveSession?: string;
   readonly forcedCommand: boolean;
+  /** With `forcedCommand`: the agent that `hail pin` tied the key to, which hail serves on the far side. */
+  readonly pinnedTo?: string;
   readonly sshReuse: boolean;
   readonly command?: string;
   readonly adviceCommand?: string;
@@ -105,6 +107,7 @@ const LATER_FIELDS = {
   default_mode: oneOf(...REQUEST_MODES),
   default_profile: profileName,
   permissions: oneOf("inherit", "edit", "ask"),
+  pinned_to: nonBlankText,
 };
 
 export const AGENT_FIELDS = {
@@ -185,7 +188,7 @@ function checkCombination(agent: Agent, at: KeyPath): void {
   const reject = (key: string, problem: string): never => {
     throw new InvalidSetting([...at, key], problem);
   };
-  if (preset.isShell && !agent.command) {
+  if (preset.isShell && !agent.command && !agent.pinnedTo) {
     reject(
       "command",
       agent.parser === "acp"
@@ -217,6 +220,7 @@ function checkCombination(agent: Agent, at: KeyPath): void {
   if (agent.permissions === "ask" && !passesOnPrompts(agent)) {
     reject("permissions", 'can be "ask" only with the claude and acp presets. Use "edit", or remove it.');
   }
+  if (agent.pinnedTo && !agent.forcedCommand) reject("pinned_to", "needs forced_command = true. Add it.");
   if (agent.forcedCommand && !agent.host) reject("forced_command", 'needs a host. Add host = "my-vps".');
   if (agent.adviceCommand !== undefined && agent.adviceCommand === agent.command) {
     reject("advice_command", "is the same as command. Name the read-only variant, or remove it.");
@@ -275,6 +279,7 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
     preset,
     host: ["", "local", "localhost"].includes(values.host ?? "") ? undefined : values.host,
     forcedCommand: values.forced_command ?? false,
+    pinnedTo: values.pinned_to,
     sshReuse: values.ssh_reuse ?? defaults.sshReuse,
     command: preset.isShell ? values.command?.trim() : undefined,
     adviceCommand: preset.isShell ? values.advice_command : undefined,
@@ -283,7 +288,7 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
     path: values.path ?? [],
     cwd: values.cwd,
     timeoutSeconds: values.timeout,
-    defaultMode: values.default_mode,
+    defaultMode: values.default_mode ?? (values.pinned_to ? "advice" : undefined),
     defaultProfile: values.default_profile,
     permissions: values.permissions ?? "inherit",
     maxChars: Math.min(values.max_chars ?? 8000, LARGEST_MAX_CHARS),

@@ -24,7 +24,10 @@ export interface Checkup {
 function verdict(agent: Agent, ending: Ending): Omit<Checkup, "name"> {
   if (ending.kind === "not_started") return { ok: false, detail: ending.error.message };
   if (ending.kind === "exited" && agent.forcedCommand) {
-    return { ok: true, detail: `${agent.host} accepts the key. hail cannot see what it is pinned to` };
+    const pin = agent.pinnedTo
+      ? `hail pinned it to ${agent.pinnedTo}`
+      : "hail cannot see what it is pinned to";
+    return { ok: true, detail: `${agent.host} accepts the key. ${pin}` };
   }
   const refusal = ending.kind === "exited" && launchRefusal(ending);
   if (refusal) return { ok: false, detail: plainText(refusal) };

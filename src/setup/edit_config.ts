@@ -16,29 +16,36 @@ import { didYouMean } from "../text/likely_name.ts";
 
 const LOCK_LIMIT_MS = 15_000;
 
+/** Makes the folder if it is missing. A file that is edited gets replaced, so its folder carries the lock. */
+export async function underFolderLock<T>(path: string, edit: () => T | Promise<T>): Promise<T> {
+  Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
+  const folder = openFolderLock(path);
+  try {
+    const isLocked = await pollFor(
+      () => folder.tryLockSync(true) || undefined,
+      AbortSignal.timeout(LOCK_LIMIT_MS),
+    );
+    if (!isLocked) throw new Error("another edit is holding it");
+    return await edit();
+  } finally {
+    folder.close();
+  }
+}
+
 /** Changes the file's text under a lock, so that parallel edits lose nothing. `change` gets undefined for no file. */
 export async function editFile(
   path: string,
   change: (text: string | undefined) => string | Promise<string>,
 ): Promise<void> {
-  let folder: Deno.FsFile | undefined;
   try {
-    Deno.mkdirSync(parentFolder(path), { recursive: true, mode: 0o700 });
-    // The file itself is replaced, so its folder carries the lock.
-    const lock = folder = openFolderLock(parentFolder(path));
-    const isLocked = await pollFor(
-      () => lock.tryLockSync(true) || undefined,
-      AbortSignal.timeout(LOCK_LIMIT_MS),
-    );
-    if (!isLocked) throw new Error("another edit is holding it");
-    const file = readSettingsFile(path);
-    const text = await change(file?.text);
-    if (text !== file?.text) replaceFile(path, encode(text, file?.encoding ?? UTF_8));
+    await underFolderLock(parentFolder(path), async () => {
+      const file = readSettingsFile(path);
+      const text = await change(file?.text);
+      if (text !== file?.text) replaceFile(path, encode(text, file?.encoding ?? UTF_8));
+    });
   } catch (cause) {
     if (cause instanceof HailError) throw cause;
     throw new HailError("other", `cannot write ${path}: ${messageOf(cause)}. It is unchanged.`, { cause });
-  } finally {
-    folder?.close();
   }
 }
 

@@ -10,6 +10,7 @@ import { LIVE_COMMANDS } from "./live.ts";
 import { MISSION_COMMAND } from "./mission.ts";
 import { PERSON_COMMANDS } from "./person.ts";
 import { PHONE_COMMANDS } from "./phone.ts";
+import { PIN_COMMAND } from "./pin.ts";
 import { PROGRAM_COMMANDS } from "./programs.ts";
 import { SETUP_COMMANDS } from "./setup.ts";
 import { TASK_COMMANDS } from "./tasks.ts";
@@ -22,7 +23,7 @@ const CATALOGS: Readonly<Record<string, Catalog>> = {
   "Decide": { ...APPROVAL_COMMANDS, ...MISSION_COMMAND },
   "Be reached": { ...PERSON_COMMANDS, ...PHONE_COMMANDS },
   "Set up": SETUP_COMMANDS,
-  "Connect": { ...PROGRAM_COMMANDS, ...DEPLOY_COMMAND },
+  "Connect": { ...PROGRAM_COMMANDS, ...DEPLOY_COMMAND, ...PIN_COMMAND },
 };
 
 export const COMMANDS: ReadonlyMap<string, CommandSpec> = new Map(

@@ -103,3 +103,10 @@ export interface ImportFlags {
 }
 
 export type PairFlags = { listen?: string; port?: number; allowTailnet?: boolean; url?: string };
+
+export interface PinFlags {
+  readonly apply?: boolean;
+  readonly undo?: boolean;
+  readonly from?: string;
+  readonly ed25519?: boolean;
+}

@@ -18,8 +18,11 @@ export async function runPinned(
   const stderr = new Tail();
   const wasShared = isShared(socket);
   let hasOutput = false;
+  let hasReply = false;
   const onStdout = (text: string): void => {
     hasOutput = true;
+    // `hail _pinned` sends carriage returns while its agent works.
+    hasReply ||= /[^\r]/.test(text);
     onOutput(text);
   };
   // ssh's own words go to a file, so that the command's stderr can never pass for a failure to log in.
@@ -42,10 +45,10 @@ export async function runPinned(
       if (wasShared && !hasOutput) await retireConnection(host, socket, around);
       return { kind: "stopped", isConfirmed: false, stderr: stderr.text };
     }
-    if (code !== SSH_FAILED || hasOutput) return { kind: "exited", code, stderr: stderr.text };
+    if (code !== SSH_FAILED || hasReply) return { kind: "exited", code, stderr: stderr.text };
     const sshSaid = Deno.readTextFileSync(log);
     // With nothing in the log, the 255 may be the command's own.
-    return sshSaid.trim() === ""
+    return hasOutput || sshSaid.trim() === ""
       ? { kind: "disconnected", stderr: stderr.text }
       : explainSshFailure(host, sshSaid);
   } finally {

@@ -1,0 +1,41 @@
+import { stringify } from "smol-toml";
+import { checkIsPerson } from "../../calls/person_check.ts";
+import { HailError } from "../../errors.ts";
+import { applyPin } from "../../setup/pin/apply.ts";
+import { type Pin, planPin } from "../../setup/pin/plan.ts";
+import { undoPin } from "../../setup/pin/undo.ts";
+import type { PinFlags } from "../catalog/flags.ts";
+import type { Session } from "../session.ts";
+
+function holdersSettings({ names, key, block, entry, agent }: Pin): string {
+  const whose = agent.host ? "this machine" : "the machine that will ask";
+  return [
+    `\n# The key is ${key.path}${agent.host ? "" : `. Copy it to ~/.ssh/ on ${whose}`}`,
+    `\n# At the top of ~/.ssh/config on ${whose}:\n${block.join("\n")}`,
+    `\n# In the agents file on ${whose}:\n${stringify({ agents: { [names.entry]: entry } }).trim()}\n`,
+  ].join("\n");
+}
+
+export async function run(session: Session, flags: PinFlags, name: string): Promise<void> {
+  const { environment, terminal } = session;
+  checkIsPerson(environment.variables, "pin a key or revoke one");
+  if (flags.undo && (flags.apply || flags.ed25519 || flags.from !== undefined)) {
+    throw new HailError("usage", "--undo cannot go with other flags. Leave them out.");
+  }
+  const services = await session.services();
+  await session.interruptible(async (signal) => {
+    const work = { services, signal, report: (line: string) => terminal.print(line) };
+    if (flags.undo) return await undoPin(name, work);
+    const pin = await planPin(name, flags, work);
+    const { host } = pin.agent;
+    if (flags.apply) {
+      await applyPin(pin, work);
+      if (!host) terminal.print(holdersSettings(pin));
+      terminal.print(`${host ? "Next" : "Then try it from there"}: hail ${pin.names.entry} "Say hello"`);
+    } else {
+      terminal.print(`# In ~/.ssh/authorized_keys on ${host ?? "this machine"}:\n${pin.line}`);
+      terminal.print(holdersSettings(pin));
+      terminal.print(`# Only the key was made. To install ${host ? "the rest" : "its line"}, add --apply.`);
+    }
+  });
+}

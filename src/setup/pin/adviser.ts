@@ -1,0 +1,129 @@
+import { type Answer, ask } from "../../calls/ask.ts";
+import type { Services } from "../../calls/services.ts";
+import { adviceEnforcement } from "../../config/advice.ts";
+import type { Agent } from "../../config/agent.ts";
+import { type Config, loadConfig, parseConfig } from "../../config/config.ts";
+import { type Environment, hailHome, userHome } from "../../config/environment.ts";
+import { replaceFile } from "../../config/files.ts";
+import { readSettingsFile } from "../../config/settings_file.ts";
+import { HailError } from "../../errors.ts";
+import { Journal } from "../../journal/journal.ts";
+import { Runner } from "../../runner/runner.ts";
+import { checkAgent } from "../doctor.ts";
+import { agentFrom } from "./settings.ts";
+
+/** The sender's name in the server's journal. */
+const HOLDER = "pinned-key";
+/** Above any sensible max_hops, for a hail that the adviser reaches without the variables, as through a gateway. */
+const LAST_HOP = 100;
+const NO_AGENTS = `# What hail reads when an adviser behind a pinned key starts it. Edits are overwritten.
+[policy]
+cli_access = "none"
+max_hops = ${LAST_HOP}
+`;
+
+export function readyLine(agent: string): string {
+  return `${agent} is ready to advise. Send the message on stdin.`;
+}
+
+export function checkIsEnforced(agent: Agent): void {
+  if (adviceEnforcement(agent) === "enforced") return;
+  const { name, preset } = agent;
+  const standIns = preset.advice.isEnforced ? [...preset.advice.replace.values()] : [];
+  const ways = [
+    ...(preset.gateway ? [] : ["sandbox = true"]),
+    ...[...(preset.isShell ? ["advice_command"] : []), ...standIns].map((key) =>
+      `${key} = "…" with its read-only variant`
+    ),
+  ];
+  throw new HailError(
+    "refused",
+    `advice is only an instruction to ${name}, so the key's holder could make it act. ${
+      ways.length > 0
+        ? `Under [agents.${name}], add ${ways.join(", or ")}.`
+        : "Give its preset an enforced [advice] table."
+    }`,
+  );
+}
+
+/** The agent without hail's own tools. */
+function alone(agent: Agent, emptyFolder: string): Agent {
+  const { preset, cwd = emptyFolder } = agent;
+  const settings = new Map(agent.settings);
+  const toolsets = settings.get("advice_toolsets")?.split(",").filter((name) => name !== "hail");
+  // With no toolset named, Hermes would take all of them.
+  if (toolsets) settings.set("advice_toolsets", toolsets.join(",") || "clarify");
+  return { ...agent, cwd, settings, preset: { ...preset, advice: { ...preset.advice, consults: false } } };
+}
+
+/** The server's side of a pinned key: one agent, in advice mode, under the guards of any ask. */
+export class PinnedAdviser {
+  readonly #services: Services;
+  #journal?: Journal;
+
+  private constructor(readonly agent: Agent, config: Config, environment: Environment) {
+    this.#services = {
+      environment,
+      config: { ...config, agents: new Map([[agent.name, agent]]) },
+      runner: new Runner(environment),
+      journal: () => this.#journal ??= new Journal(hailHome(environment)),
+      face: "cli",
+      // Warnings are about the server's settings, which are none of the holder's business.
+      warn() {},
+    };
+  }
+
+  /** `words` are those of the forced command. Throws if the client asked for a command of its own. */
+  static async open(words: readonly string[], login: Environment): Promise<PinnedAdviser> {
+    const described = await agentFrom(words);
+    checkIsEnforced(described);
+    // hail asks for `true`, so that a key that is not pinned after all runs nothing.
+    if ((login.variables.SSH_ORIGINAL_COMMAND ?? "true") !== "true") {
+      throw new HailError(
+        "refused",
+        `this key only asks ${described.name} for advice. Name no command, and send the message on stdin.`,
+      );
+    }
+    const home = userHome(login);
+    // Not under ~/.hail, which the sandbox hides.
+    const folder = `${home}/.local/state/hail/pinned`;
+    const path = `${folder}/agents.toml`;
+    Deno.mkdirSync(`${folder}/empty`, { recursive: true, mode: 0o700 });
+    if (readSettingsFile(path)?.text !== NO_AGENTS) replaceFile(path, new TextEncoder().encode(NO_AGENTS));
+
+    // A server may accept variables from the client, so none of hail's own counts.
+    const variables = Object.fromEntries(
+      Object.entries(login.variables).filter(([name]) => !name.startsWith("HAIL_")),
+    );
+    const config = await parseConfig({ path, text: NO_AGENTS });
+    // An agents file here may name more of hail's tokens. The key works without one, and with a broken one.
+    const { secretVariables } = await loadConfig({ variables, cwd: home }).catch(() => config);
+    const environment = { variables: { ...variables, HAIL_CONFIG: path }, cwd: home };
+    return new PinnedAdviser(
+      alone(described, `${folder}/empty`),
+      { ...config, secretVariables },
+      environment,
+    );
+  }
+
+  /** Says that the agent could be asked, without asking it. */
+  async check(signal: AbortSignal): Promise<string> {
+    const { config, runner } = this.#services;
+    const { ok, detail } = await checkAgent(this.agent, config, runner, signal);
+    if (!ok) throw new HailError("could_not_run", `${this.agent.name} could not start: ${detail}`);
+    return readyLine(this.agent.name);
+  }
+
+  /** Whatever header the message has, it is quoted under this side's own. */
+  ask(text: string, signal: AbortSignal): Promise<Answer> {
+    // Gemini CLI has no switch that stops `@path` from attaching a file of its folder.
+    const message = this.agent.preset.parser === "gemini" ? text.replaceAll("@", "\\@") : text;
+    const request = { agent: this.agent.name, message, mode: "advice", from: HOLDER, hop: LAST_HOP - 1 };
+    return ask(request, this.#services, { signal });
+  }
+
+  async close(): Promise<void> {
+    await this.#services.runner.close();
+    this.#journal?.close();
+  }
+}

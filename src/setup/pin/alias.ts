@@ -1,0 +1,135 @@
+// The settings of the pinned alias: those that lead to the same account as the agent's host, and no other key.
+
+import { HailError } from "../../errors.ts";
+import type { PublicKey } from "./key.ts";
+import type { PinNames } from "./names.ts";
+import { runStep, type Work } from "./step.ts";
+
+/** What `ssh -G` prints, by lower-case keyword. */
+type Resolved = ReadonlyMap<string, readonly string[]>;
+
+const ACCOUNT = ["HostName", "Port", "User"];
+const ROUTE = ["ProxyJump", "ProxyCommand", "HostKeyAlias"];
+/** Copied only where the host's differs from what any other name gets. */
+const PARTICULARS = (
+  "UserKnownHostsFile GlobalKnownHostsFile KnownHostsCommand StrictHostKeyChecking CheckHostIP VerifyHostKeyDNS " +
+  "HostKeyAlgorithms KexAlgorithms Ciphers MACs AddressFamily BindAddress BindInterface ProxyUseFdpass"
+).split(" ");
+
+const ONLY_THIS_KEY = [
+  "IdentitiesOnly yes",
+  "IdentityAgent none",
+  "PKCS11Provider none",
+  "PreferredAuthentications publickey",
+  "AddKeysToAgent no",
+  // A connection that is shared by host and user may be the full key's.
+  "ControlMaster no",
+  "ControlPath none",
+  "RequestTTY no",
+  "ForwardAgent no",
+  "ForwardX11 no",
+  "ClearAllForwardings yes",
+];
+
+export interface Destination {
+  readonly lines: readonly string[];
+  /** The keys that other blocks add to the alias. */
+  readonly otherFiles: readonly string[];
+}
+
+async function resolve(host: string, options: readonly string[], work: Work): Promise<Resolved> {
+  const flags = options.flatMap((option) => ["-o", option]);
+  const { code, stdout, said } = await runStep(["ssh", "-G", ...flags, "--", host], work);
+  if (code !== 0) {
+    throw new HailError("config", `ssh cannot read its settings (${said}). Correct ~/.ssh/config.`);
+  }
+  const resolved = new Map<string, string[]>();
+  for (const [, keyword = "", value = ""] of stdout.matchAll(/^(\S+) (.*)$/gm)) {
+    resolved.set(keyword, [...resolved.get(keyword) ?? [], value]);
+  }
+  return resolved;
+}
+
+function valueOf(resolved: Resolved, keyword: string): string | undefined {
+  return resolved.get(keyword.toLowerCase())?.[0];
+}
+
+function quoted(word: string): string {
+  return /^[\w@%+:,./~-]+$/.test(word) ? word : `"${word.replace(/["\\]/g, "\\$&")}"`;
+}
+
+/** For a setting in which ssh expands tokens. */
+function literal(text: string): string {
+  if (!/\$\{|\p{Cc}/u.test(text)) return quoted(text.replaceAll("%", "%%"));
+  throw new HailError("config", `an SSH config cannot name ${JSON.stringify(text)}. Use a plainer path.`);
+}
+
+/** A value of `ssh -G`, as a config has to spell it. */
+function spelled(keyword: string, value: string, host: string): string {
+  // %n is the name that was typed, which is no longer the host's.
+  const named = value.replace(/%[%n]/g, (token) => token === "%n" ? host.replace(/^.*@/, "") : token);
+  if (/Command$|^ProxyJump$/.test(keyword)) return named;
+  if (keyword === "HostName") return literal(value);
+  if (!keyword.endsWith("File")) return quoted(value);
+  // `ssh -G` prints a list of paths without their quotes.
+  return value.split(/ (?=[/~])/).map(keyword.startsWith("User") ? literal : quoted).join(" ");
+}
+
+export async function destinationOf(
+  host: string,
+  { alias, keyPath }: PinNames,
+  work: Work,
+): Promise<Destination> {
+  const [own, usual] = await Promise.all([resolve(host, [], work), resolve(`${alias}.unset`, [], work)]);
+  const differing = PARTICULARS.filter((keyword) => valueOf(own, keyword) !== valueOf(usual, keyword));
+  const linesFor = (keywords: string[]): string[] =>
+    keywords.flatMap((keyword) => {
+      const value = valueOf(own, keyword);
+      return value === undefined ? [] : `${keyword} ${spelled(keyword, value, host)}`;
+    });
+  const isDirect = !own.has("proxyjump") && !own.has("proxycommand");
+  const lines = [
+    ...linesFor([...ACCOUNT, ...ROUTE, ...differing]),
+    ...(isDirect ? ["ProxyCommand none"] : []),
+  ];
+  // With the account, since `Match host` goes by it. Naming a key keeps the default ones out of the list.
+  const inherited = await resolve(alias, [...linesFor(ACCOUNT), "IdentityFile none"], work);
+  const otherFiles = (inherited.get("identityfile") ?? []).map((file) => file.replaceAll("%%", "%"));
+  return { lines, otherFiles: otherFiles.filter((file) => file !== "none" && file !== keyPath) };
+}
+
+/** How another machine reaches this account, as far as this one can tell. */
+export async function destinationHere({ alias }: PinNames, work: Work): Promise<Destination> {
+  const user = (await runStep(["id", "-un"], work)).stdout.trim();
+  const lines = [
+    `# Correct these if ${alias} is reached another way.`,
+    `HostName ${Deno.hostname()}`,
+    `User ${quoted(user)}`,
+  ];
+  return { lines, otherFiles: [] };
+}
+
+export function aliasLines({ alias }: PinNames, { lines }: Destination, { path, type }: PublicKey): string[] {
+  // The older name of PubkeyAcceptedAlgorithms, which every version knows.
+  const settings = [
+    ...lines,
+    `IdentityFile ${literal(path)}`,
+    `PubkeyAcceptedKeyTypes ${type}`,
+    ...ONLY_THIS_KEY,
+  ];
+  return [`Host ${alias}`, ...settings.map((line) => `  ${line}`)];
+}
+
+/** Throws unless ssh now takes the alias to the host's account, with the key's type alone. */
+export async function checkAlias(host: string, names: PinNames, key: PublicKey, work: Work): Promise<void> {
+  const [own, pinned] = await Promise.all([resolve(host, [], work), resolve(names.alias, [], work)]);
+  const types = valueOf(pinned, "PubkeyAcceptedAlgorithms") ?? valueOf(pinned, "PubkeyAcceptedKeyTypes");
+  const wrong = types === key.type
+    ? [...ACCOUNT, "HostKeyAlias"].find((keyword) => valueOf(own, keyword) !== valueOf(pinned, keyword))
+    : "key";
+  if (!wrong) return;
+  throw new HailError(
+    "config",
+    `ssh gives ${names.alias} the wrong ${wrong}. Check that it reads ${names.sshConfig}, and what else there matches that name.`,
+  );
+}

@@ -1,0 +1,115 @@
+import { parseConfig } from "../../config/config.ts";
+import { parseToml } from "../../config/toml_file.ts";
+import { asHailError, HailError } from "../../errors.ts";
+import { SH } from "../../runner/local_shell.ts";
+import { sshArguments } from "../../runner/ssh/client.ts";
+import { isObject, valueAt } from "../../text/json.ts";
+import { randomHex } from "../../text/random_hex.ts";
+import { shellQuote } from "../../text/shell_quote.ts";
+import { editFile, withTable } from "../edit_config.ts";
+import { readyLine } from "./adviser.ts";
+import { checkAlias } from "./alias.ts";
+import { keysFileOn, setLine } from "./authorized_keys.ts";
+import { FAR_HAIL, type Pin } from "./plan.ts";
+import { setBlock } from "./ssh_config.ts";
+import { inSteps, runStep, withFullKey, type Work } from "./step.ts";
+
+/** With any of these, a client runs its own code or redirects the agent before a forced command has a say. */
+const STEERING_VARIABLES = (
+  "BASH_ENV ENV ZDOTDIR XDG_CONFIG_HOME LD_PRELOAD LD_LIBRARY_PATH DENO_V8_FLAGS NODE_OPTIONS PYTHONPATH HTTPS_PROXY " +
+  "CLAUDE_CONFIG_DIR ANTHROPIC_BASE_URL CODEX_HOME OPENAI_BASE_URL GEMINI_CLI_HOME OPENCODE_CONFIG HERMES_HOME"
+).split(" ");
+
+/** With an empty message, the forced command checks its agent and asks nothing. */
+async function checkCommand({ agent: { name, host }, command }: Pin, work: Work): Promise<void> {
+  // The login's own command would pass for one that a holder asked for.
+  const script = `unset SSH_ORIGINAL_COMMAND; exec ${command}`;
+  const { code, stdout, said } = await runStep([SH, "-c", script], work, withFullKey(host));
+  if (stdout.includes(readyLine(name))) return;
+  if (!host || said.includes(`${name} could not start`)) {
+    throw new HailError("could_not_run", `on ${host ?? "this machine"}, ${said.replace(/^hail: /, "")}`);
+  }
+  const problem = code === 127 ? "has no hail" : `has a hail that cannot serve the key (${said})`;
+  throw new HailError(
+    "could_not_run",
+    `${host} ${problem} at ${FAR_HAIL}. Run: hail deploy ${shellQuote(host)}`,
+  );
+}
+
+async function checkAcceptsNoVariables(host: string, work: Work): Promise<void> {
+  const mark = `/nonexistent/hail-${randomHex(8)}`;
+  const flags = ["-o", `SetEnv=${STEERING_VARIABLES.map((name) => `${name}=${mark}`).join(" ")}`];
+  const { code, stdout } = await runStep(["ssh", ...sshArguments({ host, flags, command: "env" })], work);
+  if (code !== 0) throw new HailError("temporary", `${host} did not list a login's variables. Try again.`);
+  const accepted = STEERING_VARIABLES.find((name) => stdout.split("\n").includes(`${name}=${mark}`));
+  if (!accepted) return;
+  throw new HailError(
+    "refused",
+    `sshd on ${host} lets a client set ${accepted}, with which the key's holder could get around the pin. ` +
+      "Narrow AcceptEnv in its sshd_config, as in: AcceptEnv LANG LC_*",
+  );
+}
+
+async function checkLogin({ agent, names }: Pin, work: Work): Promise<void> {
+  const remote = { host: names.alias, isPinned: true, reuseConnection: false };
+  const { stdout, said } = await runStep(["true"], work, remote).catch((cause) => {
+    if (!asHailError(cause).message.includes("refused the SSH key")) throw cause;
+    throw new HailError(
+      "could_not_run",
+      `${agent.host} refuses the new key. Check --from, and that its sshd reads ~/.ssh/authorized_keys. ` +
+        "If it takes no ECDSA keys, undo this and pin with --ed25519.",
+      { cause },
+    );
+  });
+  // Anything else on stdout would be part of every reply.
+  if (stdout.trim() === readyLine(agent.name)) return;
+  if (stdout.includes(readyLine(agent.name))) {
+    return work.services.warn(
+      `the start-up files on ${agent.host} print text, which replies will include. Silence them.`,
+    );
+  }
+  throw new HailError(
+    "could_not_run",
+    `the key logs in to ${agent.host}, but hail did not answer${
+      said && ` (${said})`
+    }. Check that its sshd has no ForceCommand.`,
+  );
+}
+
+/** Keeps the keys that the person has added to the entry. Returns whether the file changed. */
+async function setEntry({ names, entry }: Pin, path: string): Promise<boolean> {
+  let isChanged = false;
+  await editFile(path, async (old = "") => {
+    const at = ["agents", names.entry];
+    const existing = valueAt(parseToml({ path, text: old }), ...at);
+    const own = isObject(existing) ? existing : {};
+    const text = withTable({ path, text: old }, at, {
+      ...own,
+      ...entry,
+      description: own.description ?? entry.description,
+    });
+    await parseConfig({ path, text });
+    isChanged = text !== old;
+    return text;
+  });
+  return isChanged;
+}
+
+/** Each step can be repeated. The agents file comes last, so that it never names a key that does not work. */
+export function applyPin(pin: Pin, work: Work): Promise<void> {
+  const { agent: { name, host }, names, key } = pin;
+  const { report, services: { config } } = work;
+  const tell = (isChanged: boolean, what: string): void => report(`${isChanged ? "wrote" : "kept "} ${what}`);
+  return inSteps(`Run this again to go on, or take them back with: hail pin ${name} --undo`, async () => {
+    tell(key.isNew, `the key ${key.path}`);
+    await checkCommand(pin, work);
+    if (host) await checkAcceptsNoVariables(host, work);
+    tell(await setLine(host, names, pin, work), `its line in ${keysFileOn(host)}`);
+    if (!host) return;
+    tell(await setBlock(names, pin.block), `the alias ${names.alias} in ${names.sshConfig}`);
+    await checkAlias(host, names, key, work);
+    await checkLogin(pin, work);
+    report(`tried the key, which reaches ${name}`);
+    tell(await setEntry(pin, config.path), `the agent ${names.entry} in ${config.path}`);
+  });
+}

@@ -1,0 +1,82 @@
+// ssh adds up the IdentityFile lines of all matching blocks, and no setting clears them. So `Host *` would give
+// the pinned alias the full key to fall back on. The alias therefore allows one type of key only, and the pinned
+// key is of a type that none of those others has.
+
+import { userHome } from "../../config/environment.ts";
+import { parentFolder, statOrNothing } from "../../config/files.ts";
+import { HailError } from "../../errors.ts";
+import type { PinNames } from "./names.ts";
+import { runStep, type Work } from "./step.ts";
+
+/** The rarest first, since more keys may be added later. `listed` matches a line of `ssh-keygen -l`. */
+const TYPES = [
+  { name: "ecdsa-sha2-nistp384", flags: ["-t", "ecdsa", "-b", "384"], listed: /^384 .*\(ECDSA\)$/m },
+  { name: "ecdsa-sha2-nistp521", flags: ["-t", "ecdsa", "-b", "521"], listed: /^521 .*\(ECDSA\)$/m },
+  { name: "ssh-ed25519", flags: ["-t", "ed25519"], listed: /\(ED25519\)$/m },
+];
+
+export interface PublicKey {
+  readonly path: string;
+  readonly type: string;
+  /** In base64. */
+  readonly body: string;
+}
+
+/** The public half of the key at `path`, if either half is there. */
+export async function findKey(path: string, work: Work): Promise<PublicKey | undefined> {
+  let text: string;
+  if (statOrNothing(`${path}.pub`)) text = Deno.readTextFileSync(`${path}.pub`);
+  else if (statOrNothing(path)) {
+    text = (await runStep(["ssh-keygen", "-y", "-P", "", "-f", path], work)).stdout;
+  } else return undefined;
+  const [, type, body] = /^([\w-]+) ([\w+/=]{32,})(?:\s|$)/.exec(text) ?? [];
+  if (type && body) return { path, type, body };
+  throw new HailError("config", `${path} is not a key that hail made. Move it and ${path}.pub away.`);
+}
+
+async function typesOf(files: readonly string[], work: Work): Promise<string[]> {
+  const home = userHome(work.services.environment);
+  const listings = await Promise.all(
+    files.map((file) => runStep(["ssh-keygen", "-l", "-f", file.replace(/^(~|%d)(?=\/)/, () => home)], work)),
+  );
+  return TYPES.filter(({ listed }) => listings.some(({ stdout }) => listed.test(stdout))).map(({ name }) =>
+    name
+  );
+}
+
+/** Finds the agent's key, or makes it. `otherFiles` are the keys that the alias inherits. */
+export async function ensureKey(
+  { agent, alias, keyPath: path }: PinNames,
+  { ed25519, otherFiles }: { ed25519?: boolean; otherFiles: readonly string[] },
+  work: Work,
+): Promise<PublicKey & { isNew: boolean }> {
+  const taken = await typesOf(otherFiles, work);
+  const found = await findKey(path, work);
+  const startOver = `Start over with: hail pin ${agent} --undo`;
+  if (found && !statOrNothing(path)) {
+    throw new HailError("config", `the private key ${path} is gone. ${startOver}`);
+  }
+  if (found && ed25519 && found.type !== "ssh-ed25519") {
+    throw new HailError("usage", `${path} is not an Ed25519 key. ${startOver}`);
+  }
+  const fitting = TYPES.filter(({ name }) =>
+    found ? name === found.type : !ed25519 || name === "ssh-ed25519"
+  );
+  const type = fitting.find(({ name }) => !taken.includes(name));
+  if (!type) {
+    throw new HailError(
+      "config",
+      `your SSH config would give ${alias} another key of the same type, which ssh could offer in its place. ` +
+        `Keep that IdentityFile from it, as in: Host * !${alias}`,
+    );
+  }
+  if (found) return { ...found, isNew: false };
+  Deno.mkdirSync(parentFolder(path), { recursive: true, mode: 0o700 });
+  const { code, said } = await runStep(
+    ["ssh-keygen", "-q", ...type.flags, "-N", "", "-C", alias, "-f", path],
+    work,
+  );
+  const made = code === 0 && await findKey(path, work);
+  if (made) return { ...made, isNew: true };
+  throw new HailError("could_not_run", `ssh-keygen could not make ${path} (${said}). Check the folder.`);
+}

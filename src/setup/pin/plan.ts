@@ -1,0 +1,103 @@
+import { findAgent } from "../../calls/find_agent.ts";
+import type { Agent } from "../../config/agent.ts";
+import type { Config } from "../../config/config.ts";
+import { PERSON } from "../../config/names.ts";
+import { HailError } from "../../errors.ts";
+import type { JsonObject } from "../../text/json.ts";
+import { shellCommand } from "../../text/shell_quote.ts";
+import { ownCommand } from "../install/server_command.ts";
+import { checkIsEnforced } from "./adviser.ts";
+import { aliasLines, destinationHere, destinationOf } from "./alias.ts";
+import { restrictions } from "./authorized_keys.ts";
+import { ensureKey, type PublicKey } from "./key.ts";
+import { type PinNames, pinNames } from "./names.ts";
+import { adviceSeconds, wordsOf } from "./settings.ts";
+import { blockOf, pinnedHost } from "./ssh_config.ts";
+import type { Work } from "./step.ts";
+
+/** Where `hail deploy` puts it. Every login shell expands the tilde. */
+export const FAR_HAIL = "~/.local/bin/hail";
+/** The asking side waits this much longer, so that it hears the server's own verdict. */
+const LOGIN_SECONDS = 20;
+
+/** All the parts of a pin. Only the key exists yet. */
+export interface Pin {
+  readonly agent: Agent;
+  readonly names: PinNames;
+  readonly key: PublicKey & { readonly isNew: boolean };
+  /** What the key runs. */
+  readonly command: string;
+  /** For authorized_keys. */
+  readonly line: string;
+  /** For the SSH config. */
+  readonly block: readonly string[];
+  /** For the agents file. */
+  readonly entry: JsonObject;
+}
+
+function checkCanBePinned(agent: Agent, names: PinNames, config: Config): void {
+  if (agent.liveSession || agent.forcedCommand) {
+    const why = agent.liveSession
+      ? "is a live session, with all its tools"
+      : "is behind a pinned key already";
+    throw new HailError("usage", `${agent.name} ${why}. Pin an agent that hail starts itself.`);
+  }
+  checkIsEnforced(agent);
+  const namesake = config.agents.get(names.entry);
+  if (agent.host && namesake && namesake.pinnedTo !== agent.name) {
+    throw new HailError("config", `the name ${names.entry} is taken in ${config.path}. Rename that agent.`);
+  }
+  const earlier = pinnedHost(names);
+  if (earlier !== undefined && earlier !== agent.host) {
+    throw new HailError(
+      "config",
+      `the key of ${agent.name} is still installed on ${earlier}. First run: hail pin ${agent.name} --undo`,
+    );
+  }
+}
+
+/** It has no skills, so that it takes no calls from the agent that it stands for. */
+function entryOf(agent: Agent, { alias }: PinNames, config: Config): JsonObject {
+  return {
+    host: alias,
+    forced_command: true,
+    pinned_to: agent.name,
+    description: `${agent.description || agent.name}, for advice only`,
+    timeout: adviceSeconds(agent, config) + LOGIN_SECONDS,
+    max_chars: agent.maxChars,
+    cost: agent.cost,
+    ...(!agent.sshReuse && { ssh_reuse: false }),
+  };
+}
+
+/** Checks all that needs no login, and then makes the key if there is none. */
+export async function planPin(
+  name: string,
+  { from, ed25519 }: { from?: string; ed25519?: boolean },
+  work: Work,
+): Promise<Pin> {
+  const { config, environment, warn } = work.services;
+  const agent = await findAgent(name, PERSON, work.services);
+  const { host } = agent;
+  const names = pinNames(agent.name, environment);
+  checkCanBePinned(agent, names, config);
+  const words = wordsOf(agent, config, environment).join(" ");
+  const command = `${host ? FAR_HAIL : shellCommand(ownCommand())} _pinned ${words}`;
+  const options = restrictions(command, from);
+  if (agent.preset.advice.replace.size > 0) {
+    warn(`${name}'s read-only agent has the tools that you gave it. Check that hail's are not among them.`);
+  }
+
+  const destination = await (host ? destinationOf(host, names, work) : destinationHere(names, work));
+  const key = await ensureKey(names, { ed25519, otherFiles: destination.otherFiles }, work);
+  const alias = aliasLines(names, destination, host ? key : { ...key, path: `~/.ssh/${names.alias}` });
+  return {
+    agent,
+    names,
+    key,
+    command,
+    line: `${options} ${key.type} ${key.body} ${names.alias}`,
+    block: host ? blockOf(names, host, alias) : [...alias, "Host *"],
+    entry: entryOf(agent, names, config),
+  };
+}

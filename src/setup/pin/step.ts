@@ -1,0 +1,71 @@
+import type { Services } from "../../calls/services.ts";
+import { asHailError, HailError } from "../../errors.ts";
+import type { Job } from "../../runner/job.ts";
+import { orAfter } from "../../runner/waiting.ts";
+import { excerpt } from "../../text/characters.ts";
+import { maskSecrets } from "../../text/mask_secrets.ts";
+import { plainText } from "../../text/plain_text.ts";
+import { shellPath } from "../../text/shell_quote.ts";
+
+const STEP_SECONDS = 60;
+
+export interface Work {
+  readonly services: Services;
+  readonly signal: AbortSignal;
+  /** Is told each change as soon as it is made, so that a later failure leaves none unsaid. */
+  readonly report: (line: string) => void;
+}
+
+export interface StepOutput {
+  readonly code: number;
+  readonly stdout: string;
+  /** Its stderr, fit for a message. */
+  readonly said: string;
+}
+
+/** Runs a program here, or on `remote`. Throws unless it ran to its end. */
+export async function runStep(
+  argv: Job["argv"],
+  { services: { runner, config }, signal }: Work,
+  remote?: Job["remote"],
+): Promise<StepOutput> {
+  const job = {
+    argv,
+    remote,
+    input: "",
+    variables: {},
+    secretVariables: config.secretVariables,
+    path: [],
+    programWord: shellPath(argv[0]),
+    timeoutSeconds: STEP_SECONDS,
+  };
+  let stdout = "";
+  const ending = await runner.run(job, {
+    signal: orAfter(signal, STEP_SECONDS),
+    onOutput: (text) => stdout += text,
+  });
+  signal.throwIfAborted();
+  if (ending.kind === "not_started") throw ending.error;
+  if (ending.kind !== "exited") {
+    throw new HailError("temporary", `${remote?.host ?? argv[0]} stopped answering. Try again.`);
+  }
+  if (!remote && ending.check?.verdict === "no-program") {
+    throw new HailError("could_not_run", `${argv[0]} is not on PATH. Install the OpenSSH client.`);
+  }
+  return { code: ending.code, stdout, said: excerpt(maskSecrets(plainText(ending.stderr)), 600) };
+}
+
+/** The host with the person's own key. No connection of that key is left open afterwards. */
+export function withFullKey(host: string | undefined): Job["remote"] {
+  return host === undefined ? undefined : { host, isPinned: false, reuseConnection: false };
+}
+
+/** Runs steps that change things. If one fails, the error ends with `next`. */
+export async function inSteps(next: string, steps: () => Promise<void>): Promise<void> {
+  try {
+    await steps();
+  } catch (cause) {
+    const { kind, message } = asHailError(cause);
+    throw new HailError(kind, `${message}\nOnly the changes listed so far were made. ${next}`, { cause });
+  }
+}
