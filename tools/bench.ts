@@ -4,6 +4,7 @@ import { flood, journal, local, ssh } from "./bench/asking.ts";
 import { council, mcp, reading } from "./bench/consulting.ts";
 import { live } from "./bench/live.ts";
 import type { Goal } from "./bench/measure.ts";
+import { acpx } from "./bench/peers.ts";
 import { idle, mirror, tap } from "./bench/questions.ts";
 import { tui } from "./bench/tui.ts";
 import { soak } from "./bench/soak.ts";
@@ -22,6 +23,7 @@ const GOALS: Record<string, Goal> = {
   live,
   tui,
   soak,
+  acpx,
 };
 
 const unknown = Deno.args.find((name) => !Object.hasOwn(GOALS, name));
