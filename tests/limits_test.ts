@@ -82,7 +82,10 @@ Deno.test("settings that are too large or too deep are refused", CAPPED, async (
 
 Deno.test("hail mcp refuses what is too large, and goes on serving", CAPPED, async () => {
   await using machine = new CappedMachine();
-  machine.agents({ fake: "echo OK", flood: printing(80 * MIB) }, { context: { max_bytes: 8 * MIB } });
+  machine.agents({ fake: "echo OK", flood: printing(80 * MIB) }, {
+    context: { max_bytes: 8 * MIB },
+    policy: { rate_per_minute: 100 },
+  });
   const server = startMcp(machine);
   const ask = async (input = {}) =>
     (await server.call("hail_ask", { agent: "fake", message: "x", ...input })).text;
@@ -94,7 +97,7 @@ Deno.test("hail mcp refuses what is too large, and goes on serving", CAPPED, asy
   assert.match(await ask({ agent: "flood" }), /printed more than 8 MiB/);
   // Small files must not each be given room for the largest.
   const context_files = [machine.write("small", "Some context.")];
-  for (const text of await Promise.all(Array.from({ length: 20 }, () => ask({ context_files })))) {
+  for (const text of await Promise.all(Array.from({ length: 40 }, () => ask({ context_files })))) {
     assert.match(text, /\nOK$/);
   }
 });
