@@ -1,6 +1,6 @@
 // Records the output of a real `hail demo` as an SVG that plays in a README, slowed down for reading.
 
-import { Machine, ROOT } from "../tests/support/machine.ts";
+import { Machine, ROOT } from "../../tests/support/machine.ts";
 
 const [COLUMN_WIDTH, LINE_HEIGHT, MARGIN] = [7.85, 18, 16];
 const [PARAGRAPH_SECONDS, HOLD_SECONDS] = [1.5, 15];
