@@ -26,10 +26,11 @@ function encoded(text: string, label: string) {
 const RUSSIAN = "Сервер не отвечает после обновления.\r\nПроверьте настройки и повторите попытку.\r\n";
 const JAPANESE = "サーバーが更新の後で応答しません。\n設定を確認してから、もう一度お試しください。\n";
 
-Deno.test("UTF-8 and marked UTF-16 are read without the mark and with their line ends", async () => {
+Deno.test("Unicode is read in each of its forms, without the mark and with its line ends", async () => {
   for (const text of ["Zoë paid €5 🎉\r\nnext line\rthe last\n", "hi", RUSSIAN, JAPANESE]) {
     const marked = `\ufeff${text}`;
-    for (const bytes of [utf8(text), utf8(marked), utf16(marked), utf16(marked).swap16()]) {
+    const wide = [utf16(text), utf16(text).swap16(), utf16(marked), utf16(marked).swap16()];
+    for (const bytes of [utf8(text), utf8(marked), ...wide, utf32(marked), utf32(marked).swap32()]) {
       assert.deepEqual(await decodeAnyText(bytes), { text }, bytes.toString("hex"));
     }
   }
@@ -56,7 +57,7 @@ Deno.test("an older encoding is recognised and named", async () => {
     ["koi8-r", RUSSIAN],
     ["shift_jis", JAPANESE],
     [
-      "gb18030",
+      "gbk",
       "服务器在更新之后没有响应。\n请检查你的设置，然后再试一次。我们的工作人员会在今天处理这个问题。\n",
     ],
     [
@@ -70,10 +71,18 @@ Deno.test("an older encoding is recognised and named", async () => {
   }
 });
 
-Deno.test("a text too short to tell is taken for windows-1252", async () => {
-  for (const text of ["é", "café", "Größe", "€5", "“ok”", "ação", "naïve señor\n", "20 °C ± 2"]) {
+Deno.test("a very short text is taken for windows-1252", async () => {
+  for (const text of ["é", "café", "Größe", "€5", "“ok”", "ação", "naïve señor\n", "20 °C ± 2", "à è ù"]) {
     assert.deepEqual(await decodeAnyText(encoded(text, "windows-1252")), { text, guessed: "windows-1252" });
   }
+});
+
+Deno.test("a diff keeps its UTF-8 lines beside Latin-1 ones", async () => {
+  const [head, old, rest] = ["@@ -1 +1 @@ 日本語\r\n", "-café crème\n", "+café crème ✓\n"];
+  assert.deepEqual(await decodeAnyText(Buffer.concat([utf8(head), latin1(old), utf8(rest)])), {
+    text: head + old + rest,
+    guessed: "windows-1252",
+  });
 });
 
 Deno.test("UTF-8 that was cut inside a character loses only that one", async () => {
@@ -89,7 +98,7 @@ Deno.test("a log with colours, bells and backspaces is text", async () => {
   assert.deepEqual(await decodeAnyText(utf8(text)), { text });
 });
 
-Deno.test("a binary file is refused, and so are UTF-32 and unmarked UTF-16", async () => {
+Deno.test("a binary file is refused", async () => {
   const packed = gzipSync(Array.from({ length: 3000 }, (_, i) => i * i).join());
   const files = {
     png: latin1("\x89PNG\r\n\x1a\n\0\0\0\rIHDR"),
@@ -97,8 +106,6 @@ Deno.test("a binary file is refused, and so are UTF-32 and unmarked UTF-16", asy
     docx: latin1("PK\x03\x04\x14\0\x06\0[Content_Types].xml"),
     program: Deno.readFileSync("/bin/sh"),
     packed,
-    "UTF-32": utf32("\ufeffhello"),
-    "unmarked UTF-16": utf16("Zoë paid\r\n"),
     "noise without NULs": packed.filter((byte) => byte !== 0),
     zeros: new Uint8Array(64),
     "a NUL": utf8("hello\0world\n"),
@@ -110,7 +117,17 @@ Deno.test("a binary file is refused, and so are UTF-32 and unmarked UTF-16", asy
   }
 });
 
-Deno.test("the largest file is read whole, even where its first accent comes at the end", async () => {
-  const text = `${"word ".repeat(2 ** 23 / 5)}café`;
-  assert.ok((await decodeAnyText(latin1(text)))?.text === text);
+Deno.test("8 MiB is read whole, even where the first accent comes at the end", async () => {
+  const filled = (bytes: Uint8Array) =>
+    Buffer.alloc(Math.floor(2 ** 23 / bytes.length) * bytes.length, bytes);
+  const cases = [
+    [filled(encoded(RUSSIAN, "windows-1251")), RUSSIAN],
+    [filled(utf16(RUSSIAN)), RUSSIAN],
+    [Buffer.concat([utf32("\ufeff"), filled(utf32(RUSSIAN))]), RUSSIAN],
+    [Buffer.concat([filled(utf8("naïve\n")), latin1("café")]), "naïve\ncafé"],
+    [Buffer.concat([filled(utf8("word ")), latin1("café")]), "word café"],
+  ] as const;
+  for (const [bytes, end] of cases) {
+    assert.ok((await decodeAnyText(bytes))?.text.endsWith(end));
+  }
 });

@@ -28,6 +28,8 @@ Deno.test("keys, tokens and passwords are masked, and the text around them stays
     ],
     ['{"apiKey": "two \\" words", "n": 1}', '{"apiKey": [redacted], "n": 1}'],
     ["AWS_SECRET_ACCESS_KEY = 'a b' ok", "AWS_SECRET_ACCESS_KEY = [redacted] ok"],
+    ["secret: api_token: x ok", "secret: [redacted] ok"],
+    [`token="${"word ".repeat(200)}" ok`, "token=[redacted] ok"],
     ["login --password hunter3 --token --verbose", "login --password [redacted] --token --verbose"],
     ["postgres://ann:p@ss@db:5432/app", "postgres://ann:[redacted]@db:5432/app"],
   ];

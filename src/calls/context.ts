@@ -12,9 +12,14 @@ import { isServer, type Services } from "./services.ts";
 
 const MOST_FILES = 256;
 
-/** Enough for a text of that many bytes in UTF-16, with its mark. The budget itself counts the decoded text. */
+/** Enough for a text of that many bytes in UTF-32, with its mark. The budget itself counts the decoded text. */
 function encodedRoom(bytes: number): number {
-  return 2 * bytes + 2;
+  return 4 * bytes + 4;
+}
+
+/** Only UTF-16 and UTF-32 take less room as UTF-8. */
+function mayShrink(bytes: Uint8Array): boolean {
+  return encodingOf(bytes).label !== "utf-8" || bytes.subarray(0, 4096).includes(0);
 }
 
 function tooMuch(maxBytes: number): Error {
@@ -64,17 +69,13 @@ export async function readContext(
     const name = isPiped ? "stdin" : given;
     try {
       const bytes = await (isPiped ? readAtMost(stdin, room) : readFile(name, room, services));
-      // Only UTF-16 shrinks. Guessing at another encoding, only to refuse it, takes seconds and hundreds of MB.
-      if (!bytes || (bytes.length > LARGEST_CONTEXT_BYTES + 3 && encodingOf(bytes).label === "utf-8")) {
-        throw tooMuch(maxBytes);
-      }
+      // Guessing at an encoding, only to refuse the text, takes seconds and hundreds of MB.
+      if (!bytes || (bytes.length > LARGEST_CONTEXT_BYTES + 3 && !mayShrink(bytes))) throw tooMuch(maxBytes);
       const decoded = await decodeAnyText(bytes);
-      if (!decoded) {
-        throw new Error("it is binary, UTF-32 or unmarked UTF-16, and context must be text such as UTF-8");
-      }
+      if (!decoded) throw new Error("it is binary, and context must be text");
       if (decoded.guessed) services.warn(`${name} is not valid UTF-8, and was read as ${decoded.guessed}.`);
       if (decoded.text === "") services.warn(`${name} is empty, so it adds no context.`);
-      room -= Math.max(0, bytes.length - 2);
+      room -= Math.max(0, bytes.length - 4);
       files.push({ name, text: decoded.text });
     } catch (cause) {
       const reason = cause instanceof Deno.errors.NotFound ? "there is no such file" : messageOf(cause);

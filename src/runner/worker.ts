@@ -1,6 +1,6 @@
 import { PLATFORM } from "../config/platform.ts";
 import { HailError } from "../errors.ts";
-import { excerpt } from "../text/characters.ts";
+import { maskedExcerpt } from "../text/mask_secrets.ts";
 import { Child, type ChildOptions, Tail } from "./child.ts";
 import { SH } from "./local_shell.ts";
 import { RUNTIME_VARIABLES, selfCommand } from "./self.ts";
@@ -66,6 +66,6 @@ export async function startWorker(
   if (isReady) return;
   throw new HailError(
     "could_not_run",
-    `its worker did not start (${excerpt(stderr.text, 300) || "it said nothing"}).`,
+    `its worker did not start (${maskedExcerpt(stderr.text, 300) || "it said nothing"}).`,
   );
 }

@@ -8,7 +8,7 @@ import type { Ending } from "../runner/job.ts";
 import { launchRefusal } from "../runner/launch.ts";
 import type { Runner } from "../runner/runner.ts";
 import { orAfter } from "../runner/waiting.ts";
-import { excerpt } from "../text/characters.ts";
+import { maskedExcerpt } from "../text/mask_secrets.ts";
 import { plainText } from "../text/plain_text.ts";
 
 const PROBE_SECONDS = 30;
@@ -32,7 +32,7 @@ function verdict(agent: Agent, ending: Ending): Omit<Checkup, "name"> {
   const refusal = ending.kind === "exited" && launchRefusal(ending);
   if (refusal) return { ok: false, detail: plainText(refusal) };
   if (ending.kind !== "exited" || !ending.check) {
-    const said = excerpt(plainText(ending.stderr), 200) || `no answer within ${PROBE_SECONDS} s`;
+    const said = maskedExcerpt(ending.stderr, 200) || `no answer within ${PROBE_SECONDS} s`;
     return {
       ok: false,
       detail: `the check on ${agent.host ?? "this machine"} did not finish (${said}). Try again.`,

@@ -1,6 +1,5 @@
 import { messageOf } from "../errors.ts";
-import { excerpt } from "../text/characters.ts";
-import { maskSecrets } from "../text/mask_secrets.ts";
+import { maskedExcerpt } from "../text/mask_secrets.ts";
 import { ask } from "../calls/ask.ts";
 import type { Services } from "../calls/services.ts";
 
@@ -17,7 +16,7 @@ export async function probe(
     const { ok, reply, problem } = await ask({ agent, message: MESSAGE, mode: "advice" }, services, {
       signal,
     });
-    const said = excerpt(maskSecrets(reply), 200);
+    const said = maskedExcerpt(reply, 200);
     const seconds = ((performance.now() - start) / 1000).toFixed(1);
     return { ok, detail: ok ? `answered in ${seconds} s: ${said}` : `${said}\n${problem}` };
   } catch (error) {

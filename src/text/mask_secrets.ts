@@ -36,9 +36,13 @@ const WHOLE_SECRETS = new RegExp(
 
 const SECRET_NAME = /password|passwd|passphrase|secret|token|(?:api|private|access|secret)[_-]?key/;
 const ASSIGNMENT = /\\?["']?[ \t]{0,16}(?::=|[:=](?![:=>]))[ \t]{0,16}/;
-/** In quotes, which may be escaped or cut off by the end of the text, or else one word. */
-const VALUE = /"(?:[^"\\\n]|\\.){0,512}(?:"|\\?$)|\\"[^"\n]{0,512}(?:"|$)|'[^'\n]{0,512}(?:'|$)|\S+/;
-const NAMED_SECRETS = new RegExp(`((?:${SECRET_NAME.source})${ASSIGNMENT.source})(?:${VALUE.source})`, "gi");
+/** Quotes may be escaped, or cut off by the end of the text. */
+const SHORT_QUOTE = /"(?:[^"\\\n]|\\.){0,512}(?:"|\\?$)|\\"[^"\n]{0,512}(?:"|$)|'[^'\n]{0,512}(?:'|$)/;
+const LONG_QUOTE = /\\?"[^"\n]{512}[^"\n]*"?|'[^'\n]{512}[^'\n]*'?/;
+const VALUE = new RegExp(`${SHORT_QUOTE.source}|${LONG_QUOTE.source}|\\S+`);
+const NAMING = `(?:${SECRET_NAME.source})${ASSIGNMENT.source}`;
+/** In `secret: api_token: x`, the second name is not the secret. */
+const NAMED_SECRETS = new RegExp(`(${NAMING})(?:[\\w-]{0,20}${NAMING}){0,3}(?:${VALUE.source})`, "gi");
 
 const SECRET_FLAGS = new RegExp(
   `(--(?:[a-z]{1,20}-)?(?:${SECRET_NAME.source}) )(?!-)(?:${VALUE.source})`,
@@ -68,6 +72,11 @@ export function maskSecrets(text: string): string {
 /** The start of a text as one clean line. It is cut last, since half a secret no longer looks like one. */
 export function maskedExcerpt(text: string, limit: number): string {
   return excerpt(maskSecrets(plainText(text)), limit);
+}
+
+/** The same for the end of a text, where a program says why it failed. */
+export function maskedEnd(text: string, limit: number): string {
+  return excerpt(maskSecrets(plainText(text)).trimEnd().slice(-limit), limit);
 }
 
 /** For a text that is not whole: masks its end if that could have grown into a secret. It masks nothing else. */

@@ -3,9 +3,8 @@ import { messageOf } from "../../errors.ts";
 import { now } from "../../journal/journal.ts";
 import type { Ending, Job } from "../../runner/job.ts";
 import { orAfter, pause, pollFor } from "../../runner/waiting.ts";
-import { excerpt } from "../../text/characters.ts";
+import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import { parseObject } from "../../text/json.ts";
-import { plainText } from "../../text/plain_text.ts";
 import { randomHex } from "../../text/random_hex.ts";
 import type { Upload } from "../attachments.ts";
 import { ChannelClosed } from "../channel.ts";
@@ -53,7 +52,7 @@ function silence(host: string, ending: Ending): RelayResponse {
   if (ending.kind !== "exited" || ending.code > 128) {
     return { error: `the connection to ${host} broke.`, isTemporary: true };
   }
-  const said = excerpt(plainText(ending.stderr), 200) || `exit code ${ending.code}`;
+  const said = maskedExcerpt(ending.stderr, 200) || `exit code ${ending.code}`;
   return {
     error:
       `${host} did not run "hail human relay" (${said}). Put hail on its PATH or in ~/.local/bin, or pin the key to that command.`,

@@ -2,7 +2,7 @@ import type { Services } from "../../calls/services.ts";
 import { HailError } from "../../errors.ts";
 import type { Ending, Job } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
-import { excerpt } from "../../text/characters.ts";
+import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import script from "./snapshot.sh" with { type: "text" };
 
 /** A git project at one moment. Paths are relative to `top`. */
@@ -62,7 +62,7 @@ function problemOf(ending: Ending): string {
   if (ending.kind === "stopped") return "reading the project took too long, or it is too large";
   if (ending.kind === "disconnected") return "the connection broke";
   if (/not a git repository/.test(ending.stderr)) return "the folder is not in a git project";
-  return excerpt(ending.stderr, 200) || `git ended with code ${ending.code}`;
+  return maskedExcerpt(ending.stderr, 200) || `git ended with code ${ending.code}`;
 }
 
 /** Reads every file that git does not ignore. Throws a `HailError` that says why it could not. */

@@ -1,5 +1,6 @@
 import { HailError } from "../../errors.ts";
 import { excerpt } from "../../text/characters.ts";
+import { maskedEnd } from "../../text/mask_secrets.ts";
 import { plainText } from "../../text/plain_text.ts";
 import { shellQuote } from "../../text/shell_quote.ts";
 
@@ -62,7 +63,7 @@ export function explainSshFailure(host: string, diagnostics: string): SshFailure
     return passing(`${host} closed the connection before login (${quote(TURNED_AWAY)}).`, 7);
   }
   return passing(
-    `the connection to ${host} failed (${excerpt(said.slice(-300), 300) || "ssh gave no reason"}).`,
+    `the connection to ${host} failed (${maskedEnd(said, 300) || "ssh gave no reason"}).`,
     1,
   );
 }

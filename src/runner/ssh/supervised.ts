@@ -1,6 +1,5 @@
 import { HailError } from "../../errors.ts";
-import { excerpt } from "../../text/characters.ts";
-import { plainText } from "../../text/plain_text.ts";
+import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import { randomHex } from "../../text/random_hex.ts";
 import { type Child, Tail } from "../child.ts";
 import type { Ending, Job, ProgramCheck, RunOptions } from "../job.ts";
@@ -88,7 +87,7 @@ function endStragglers(call: SshCall, command: string, around: Surroundings): Pr
 }
 
 export function unanswered(host: string, heard: Transcript, sshCode: number | undefined): Ending {
-  const said = excerpt(plainText(`${heard.noise.text} ${heard.stderr.text}`), 300);
+  const said = maskedExcerpt(`${heard.noise.text} ${heard.stderr.text}`, 300);
   const error = sshCode === undefined
     ? new HailError(
       "temporary",

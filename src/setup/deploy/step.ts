@@ -1,7 +1,7 @@
 import { HailError } from "../../errors.ts";
 import type { Ending, Job, RunOptions } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
-import { excerpt } from "../../text/characters.ts";
+import { maskedEnd } from "../../text/mask_secrets.ts";
 import { plainText } from "../../text/plain_text.ts";
 
 export function shellJob(script: string, ...args: string[]): Job {
@@ -33,7 +33,7 @@ export async function outputOf(
       `the connection to ${place} broke. It has either what it had or the whole new hail. Deploy again.`,
     );
   }
-  const said = excerpt(plainText(ending.stderr).replace(/^install: /gm, "").slice(-900), 900);
+  const said = maskedEnd(ending.stderr.replace(/^install: /gm, ""), 900);
   throw new HailError(
     "could_not_run",
     `nothing was installed. On ${place}: ${said || `exit code ${ending.code}`}`,

@@ -2,9 +2,7 @@ import type { Services } from "../../calls/services.ts";
 import { asHailError, HailError } from "../../errors.ts";
 import type { Job } from "../../runner/job.ts";
 import { orAfter } from "../../runner/waiting.ts";
-import { excerpt } from "../../text/characters.ts";
-import { maskSecrets } from "../../text/mask_secrets.ts";
-import { plainText } from "../../text/plain_text.ts";
+import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import { shellPath } from "../../text/shell_quote.ts";
 
 const STEP_SECONDS = 60;
@@ -52,7 +50,7 @@ export async function runStep(
   if (!remote && ending.check?.verdict === "no-program") {
     throw new HailError("could_not_run", `${argv[0]} is not on PATH. Install the OpenSSH client.`);
   }
-  return { code: ending.code, stdout, said: excerpt(maskSecrets(plainText(ending.stderr)), 600) };
+  return { code: ending.code, stdout, said: maskedExcerpt(ending.stderr, 600) };
 }
 
 /** The host with the person's own key. No connection of that key is left open afterwards. */
