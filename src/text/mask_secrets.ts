@@ -15,7 +15,7 @@ function atWordStart(start: string, inWord = "\\w"): string {
   return `${start}(?<=(?:^|[^${inWord}]|${ESCAPE.source})${start})`;
 }
 
-/** How each kind of key starts, and how it goes on. */
+/** How each kind of key starts, and how it goes on. {@link SHAPES} counts on none being under 15 characters. */
 const KEYS: readonly (readonly [start: string, rest: RegExp])[] = [
   [atWordStart("sk-", "A-Za-z0-9"), /[\w-]{16}[\w-]*/],
   [atWordStart("[sr]k_(?:live|test)_"), /\w{16}\w*/],
@@ -51,13 +51,22 @@ const SECRET_FLAGS = new RegExp(
 const URL_PASSWORDS = /(:\/\/[^\s:@/]{0,256}:)[^\s/]{1,256}@/g;
 const BASIC_CREDENTIALS = /(authorization:[ \t]{0,16}basic[ \t]{1,16})\S+/gi;
 
+const ANY_SECRET_NAME = new RegExp(SECRET_NAME.source, "i");
+
+/** Compiling the patterns takes 2 ms, so each waits for a text with a sign that all of its matches have. */
+const SHAPES: readonly (readonly [sign: RegExp, pattern: RegExp, replacement: string])[] = [
+  [/[\w.~+/=-]{15}|PRIVATE KEY/, WHOLE_SECRETS, MASK],
+  [/:\/\//, URL_PASSWORDS, `$1${MASK}@`],
+  [/authorization:/i, BASIC_CREDENTIALS, `$1${MASK}`],
+  [ANY_SECRET_NAME, SECRET_FLAGS, `$1${MASK}`],
+  [ANY_SECRET_NAME, NAMED_SECRETS, `$1${MASK}`],
+];
+
 function maskShapes(text: string): string {
-  return text
-    .replace(WHOLE_SECRETS, MASK)
-    .replace(URL_PASSWORDS, `$1${MASK}@`)
-    .replace(BASIC_CREDENTIALS, `$1${MASK}`)
-    .replace(SECRET_FLAGS, `$1${MASK}`)
-    .replace(NAMED_SECRETS, `$1${MASK}`);
+  for (const [sign, pattern, replacement] of SHAPES) {
+    if (sign.test(text)) text = text.replace(pattern, replacement);
+  }
+  return text;
 }
 
 /** Replaces what looks like a key, token or password. A safety net: it knows shapes, not secrets. */
