@@ -42,7 +42,7 @@ Deno.test("with nobody to ask nothing runs, and a yes on stdin approves nothing"
   await machine.fails(7, ["approve", id], /nothing ran/, { stdin: "yes\n" });
   assert.match(
     await machine.ok(["approvals"]),
-    new RegExp(`^${id}  awaiting .* user -> fake: Delete the cache$`),
+    new RegExp(`^${id}  awaiting .* user → fake: Delete the cache$`),
   );
   assert.deepEqual([machine.has("runs"), machine.kinds()], [false, []]);
 });

@@ -278,6 +278,16 @@ Deno.test("a fault in these settings stops questions with its line, and never an
   }
 });
 
+Deno.test("--json, which every other command takes, is the same as -o json", async () => {
+  await using machine = withLocalTransport();
+  for (const command of ["pending", "channel", "version"]) {
+    const [json, format] = [["--json"], ["-o", "json"]].map((flags) =>
+      machine.ok(["human", command, ...flags])
+    );
+    assert.deepEqual(JSON.parse(await json), JSON.parse(await format));
+  }
+});
+
 Deno.test("version, config and doctor have herdr-hitl's shapes", async () => {
   await using machine = new Machine();
   assert.deepEqual(Object.keys(JSON.parse(await machine.ok(["human", "version", "-o", "json"]))), [

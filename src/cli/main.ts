@@ -1,6 +1,4 @@
-import { checkAccess } from "../calls/access.ts";
 import { CallError } from "../calls/ask.ts";
-import { agentInEnvironment } from "../calls/origin.ts";
 import { configPath, type Environment, environmentOf, type Variables } from "../config/environment.ts";
 import { RESERVED_COMMANDS } from "../config/names.ts";
 import { readSettingsFile } from "../config/settings_file.ts";
@@ -68,9 +66,7 @@ async function runCommand(
   dropUnneeded(name);
   const work = await parse(name, command, args);
   if (!work) return await showHelp(name.split(" "), session);
-  if (command.access !== "none" && agentInEnvironment(session.environment.variables)) {
-    checkAccess((await session.config()).policy, command.access, `hail ${name}`);
-  }
+  await session.checkAccess(command.access, name);
   return await work(session);
 }
 

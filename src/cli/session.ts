@@ -1,10 +1,12 @@
-import { callerOf } from "../calls/origin.ts";
+import { checkAccess } from "../calls/access.ts";
+import { agentInEnvironment, callerOf } from "../calls/origin.ts";
 import type { Services } from "../calls/services.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { absolutePath, type Environment, hailHome } from "../config/environment.ts";
 import { statOrNothing } from "../config/files.ts";
 import { PERSON } from "../config/names.ts";
 import { endingSignals } from "../config/platform.ts";
+import type { Policy } from "../config/policy.ts";
 import { HailError } from "../errors.ts";
 import { Journal } from "../journal/journal.ts";
 import { Runner } from "../runner/runner.ts";
@@ -49,6 +51,12 @@ export class Session {
   /** The agent that is running this command, or the person. */
   get caller(): string {
     return callerOf({ environment: this.environment, face: "cli" });
+  }
+
+  /** Throws unless `cli_access` lets the caller use `command`. The person may, whatever the config. */
+  async checkAccess(needed: Policy["cliAccess"], command: string): Promise<void> {
+    if (needed === "none" || !agentInEnvironment(this.environment.variables)) return;
+    checkAccess((await this.config()).policy, needed, `hail ${command}`);
   }
 
   async services(): Promise<Services> {

@@ -65,10 +65,12 @@ export class Terminal {
     try {
       writeAll(Deno.stdout, text);
     } catch (cause) {
-      if (cause instanceof Deno.errors.BrokenPipe || this.isOutputTerminal) this.isOutputClosed = true;
-      else {throw new HailError("other", `cannot write the output: ${cause}. Replies are in: hail log`, {
+      if (!(cause instanceof Deno.errors.BrokenPipe) && !this.isOutputTerminal) {
+        throw new HailError("other", `cannot write the output: ${cause}. Replies are in: hail log`, {
           cause,
-        });}
+        });
+      }
+      this.isOutputClosed = true;
     }
   }
 

@@ -38,7 +38,7 @@ export function list(session: Session, { json = false }: JsonFlags, id?: string)
   if (openQuestions(journal).some(isPrompt)) {
     terminal.remark("a permission prompt waits. See: hail human pending");
   }
-  if (approvals.length === 0 && !json) return terminal.print("no request waits for approval");
+  if (approvals.length === 0 && !json) return terminal.remark("no request waits for approval.");
   const startOf = (id: string): string => {
     try {
       const start = readPrepared(journal, id).request.message.slice(0, 2000);
@@ -53,7 +53,7 @@ export function list(session: Session, { json = false }: JsonFlags, id?: string)
     terminal.print(
       json
         ? jsonLine({ ...approvalJson(approval), message })
-        : `${id}  ${status}  until ${localTime(expires)}  ${sender} -> ${agent}: ${message}`,
+        : `${id}  ${status}  until ${localTime(expires)}  ${sender} → ${agent}: ${message}`,
     );
   }
 }

@@ -37,7 +37,7 @@ export function run({ journal: open, terminal }: Session, { json, limit }: Listi
   closeAbandonedCalls(journal);
   tidyApprovals(journal);
   const entries = readAudit(journal, limit);
-  if (entries.length === 0 && !json) return terminal.print("nothing has been prepared or run yet");
+  if (entries.length === 0 && !json) return terminal.remark("nothing has been prepared or run yet.");
   for (const entry of entries) {
     if (terminal.isOutputClosed) return;
     terminal.print(json ? entryJson(entry) : entryLine(entry));

@@ -1,19 +1,12 @@
-import { checkAccess } from "../../calls/access.ts";
 import { loadHumanSettings } from "../../config/human.ts";
-import { PERSON } from "../../config/names.ts";
 import { PLATFORM } from "../../config/platform.ts";
 import { EXIT_CODES, HailError } from "../../errors.ts";
-import {
-  askDaemon,
-  type DaemonStatus,
-  newSocketPath,
-  reachDaemon,
-  stopDaemon,
-} from "../../runner/daemon/client.ts";
+import { askDaemon, type DaemonStatus, newSocketPath, stopDaemon } from "../../runner/daemon/client.ts";
 import { daemonEnvironment } from "../../runner/daemon/start.ts";
 import { counted } from "../../text/counted.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
+import { startDaemon } from "../start_daemon.ts";
 
 /** For a daemon that was started in the background. One in the foreground stays, since a service manager may want it. */
 const IDLE_SECONDS = 600;
@@ -48,11 +41,11 @@ async function showStatus({ environment, terminal }: Session, flags: DaemonFlags
 }
 
 async function start(session: Session): Promise<void> {
-  const { environment, runner, terminal } = session;
+  const { environment, terminal } = session;
   // A fault in the settings is shown here, and not only in the log.
   await loadHumanSettings(environment);
   session.journal();
-  (await session.interruptible((signal) => reachDaemon(environment, runner, () => {}, signal))).close();
+  await session.interruptible((signal) => startDaemon(session, signal));
   terminal.print(`running as process ${(await askDaemon(environment, "status"))?.pid}`);
 }
 
@@ -75,13 +68,7 @@ export const inBackground = { run: (session: Session): Promise<void> => serve(se
 
 export async function run(session: Session, flags: DaemonFlags, verb: string): Promise<number | void> {
   const { environment, terminal } = session;
-  if (session.caller !== PERSON) {
-    checkAccess(
-      (await session.config()).policy,
-      verb === "status" || verb === "unit" ? "read" : "all",
-      `hail daemon ${verb}`,
-    );
-  }
+  await session.checkAccess(verb === "status" || verb === "unit" ? "read" : "all", `daemon ${verb}`);
   switch (verb) {
     case "status":
       return await showStatus(session, flags);

@@ -1,5 +1,3 @@
-import { checkAccess } from "../../calls/access.ts";
-import { PERSON } from "../../config/names.ts";
 import { HailError } from "../../errors.ts";
 import { type Device, listDevices, pageSettings, revokeDevice } from "../../live/devices.ts";
 import { localTime, utcTime } from "../../text/times.ts";
@@ -19,12 +17,12 @@ function list({ terminal, journal }: Session, asJson: boolean): void {
   const devices = listDevices(journal());
   for (const device of devices) terminal.print(asJson ? deviceJson(device) : deviceLine(device));
   if (asJson) return;
-  if (devices.length === 0) terminal.print("no phone is paired. Pair one with: hail pair");
+  if (devices.length === 0) terminal.remark("no phone is paired. Pair one with: hail pair");
   else terminal.remark(`the page is at ${pageSettings(journal())?.url}`);
 }
 
 async function revoke(session: Session, id: string, asJson: boolean): Promise<void> {
-  if (session.caller !== PERSON) checkAccess((await session.config()).policy, "all", "hail devices revoke");
+  await session.checkAccess("all", "devices revoke");
   const journal = session.journal();
   const device = revokeDevice(journal, id);
   const rest = pageSettings(journal) ? "" : " No other is paired, so the page is off.";

@@ -1,8 +1,6 @@
-import { checkAccess } from "../../calls/access.ts";
 import { findAgent, missingConfig } from "../../calls/find_agent.ts";
 import { dailyCapRefusal } from "../../calls/guards.ts";
 import { ADVICE_REMARKS } from "../../config/advice.ts";
-import { PERSON } from "../../config/names.ts";
 import { EXIT_CODES, HailError } from "../../errors.ts";
 import { checkAgent, type Checkup } from "../../setup/doctor.ts";
 import { installCheckups } from "../../setup/install/checkups.ts";
@@ -27,7 +25,7 @@ export async function run(session: Session, flags: DoctorFlags, ...names: string
   }
   const services = await session.services();
   const { config } = services;
-  if (flags.probe && session.caller !== PERSON) checkAccess(config.policy, "all", "hail doctor --probe");
+  if (flags.probe) await session.checkAccess("all", "doctor --probe");
   if (!config.exists) throw missingConfig(config);
   if (config.agents.size === 0 && !flags.json) {
     session.terminal.remark("no agents yet. Add one with: hail add");
@@ -57,8 +55,6 @@ export async function run(session: Session, flags: DoctorFlags, ...names: string
     }
     if (names.length === 0) {
       for await (const finding of installCheckups({ ...services, signal })) report(finding);
-    }
-    if (names.length === 0) {
       const { daemonCheckup } = await import("../../setup/human/doctor.ts");
       const checkup = await daemonCheckup(session.environment, session.warn);
       if (checkup) report(checkup);

@@ -1,5 +1,3 @@
-import { checkAccess } from "../../calls/access.ts";
-import { PERSON } from "../../config/names.ts";
 import { EXIT_CODES, HailError } from "../../errors.ts";
 import { clearInbox, type Coverage, listInbox, listJobs, readReport } from "../../feeds/feeds.ts";
 import {
@@ -86,7 +84,7 @@ export async function inbox(session: Session, flags: FeedFlags, ...words: string
     if (words.length > 1) throw misuse("[agent], or read <agent> <id>, or clear [agent]");
     return await list(session, flags, first);
   }
-  if (session.caller !== PERSON) checkAccess((await session.config()).policy, "all", `hail inbox ${first}`);
+  await session.checkAccess("all", `inbox ${first}`);
   if (first === "clear") {
     if (words.length > 2) throw misuse("clear [agent]");
     return await clear(session, flags, agent);

@@ -11,13 +11,14 @@ import {
   type PageSettings,
   pageSettings,
 } from "../../live/devices.ts";
-import { askDaemon, reachDaemon } from "../../runner/daemon/client.ts";
+import { askDaemon } from "../../runner/daemon/client.ts";
 import { orAfter, pause, pollFor } from "../../runner/waiting.ts";
 import { randomHex } from "../../text/random_hex.ts";
 import { choosePageSettings, directUrl } from "../../web/page_address.ts";
 import type { PairFlags } from "../catalog/flags.ts";
 import { qrCode } from "../qr_code.ts";
 import type { Session } from "../session.ts";
+import { startDaemon } from "../start_daemon.ts";
 import { canConfirmHere, confirmHere, PLATFORM_REMARK } from "../typed_confirmation.ts";
 
 const LISTENING_LIMIT_SECONDS = 15;
@@ -41,15 +42,14 @@ async function isConfirmed(session: Session, { url }: PageSettings, signal: Abor
 }
 
 async function untilListening(session: Session, settings: PageSettings, signal: AbortSignal): Promise<void> {
-  const { environment, runner } = session;
-  (await reachDaemon(environment, runner, () => {}, signal)).close();
+  await startDaemon(session, signal);
   let problem: string | undefined;
   for (
     const patience = orAfter(signal, LISTENING_LIMIT_SECONDS);
     !patience.aborted;
     await pause(50, patience)
   ) {
-    const status = await askDaemon(environment, "status");
+    const status = await askDaemon(session.environment, "status");
     if (status?.page === directUrl(settings)) return;
     problem = status?.problems?.find((problem) => problem.startsWith("page: "));
   }

@@ -8,5 +8,5 @@ export async function run(session: Session, { json }: JsonFlags): Promise<void> 
   const profiles = await listProfiles(services);
   for (const profile of profiles) session.terminal.print(json ? jsonLine(profile) : profileLine(profile));
   if (profiles.length > 0 || json) return;
-  session.terminal.print(`there are no profiles. Add one as [profiles.NAME] in ${services.config.path}`);
+  session.terminal.remark(`no profiles yet. Add one as [profiles.NAME] in ${services.config.path}`);
 }

@@ -1,16 +1,16 @@
 import { isConnected, listSessions } from "../../live/records.ts";
-import { reachDaemon } from "../../runner/daemon/client.ts";
 import { isDaemonRunning } from "../../runner/daemon/lock.ts";
 import { utcTime } from "../../text/times.ts";
 import type { JsonFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
+import { startDaemon } from "../start_daemon.ts";
 
 export async function run(session: Session, { json, all }: JsonFlags & { all?: boolean }): Promise<void> {
-  const { terminal, environment, runner } = session;
+  const { terminal } = session;
   const journal = session.journal();
   if (!isDaemonRunning(journal.home)) {
-    (await session.interruptible((signal) => reachDaemon(environment, runner, () => {}, signal))).close();
+    await session.interruptible((signal) => startDaemon(session, signal));
     terminal.remark("the daemon was not running, and now is. A pi that runs connects within 10 s.");
   }
   const sessions = listSessions(journal).filter((at) => all || isConnected(at));

@@ -4,6 +4,7 @@ import { now } from "../../journal/journal.ts";
 import { excerpt } from "../../text/characters.ts";
 import { dollars } from "../../text/dollars.ts";
 import { duration } from "../../text/times.ts";
+import { columns } from "../columns.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
 
@@ -51,10 +52,7 @@ function table(agents: readonly AgentUsage[]): string {
       ...(threads.length > THREADS_SHOWN ? [[`  and ${threads.length - THREADS_SHOWN} more in --json`]] : []),
     ]),
   ];
-  const widths = rows[0]!.map((_, i) => Math.max(...rows.map((cells) => cells[i]?.length ?? 0)));
-  const align = (cell: string, i: number): string =>
-    i === 0 || i === 5 ? cell.padEnd(widths[i]!) : cell.padStart(widths[i]!);
-  return rows.map((cells) => cells.map(align).join("  ").trimEnd()).join("\n");
+  return columns(rows, [1, 2, 3, 4]);
 }
 
 export function run(

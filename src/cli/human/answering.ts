@@ -16,6 +16,7 @@ import type { Reaction } from "../../messengers/messenger.ts";
 import { excerpt } from "../../text/characters.ts";
 import { formatDuration } from "../../text/go_duration.ts";
 import { plainText } from "../../text/plain_text.ts";
+import { columns } from "../columns.ts";
 import type { Session } from "../session.ts";
 import { PLATFORM_REMARK } from "../typed_confirmation.ts";
 import { printJson } from "./context.ts";
@@ -67,10 +68,7 @@ export function pending(session: Session, args: Arguments): void {
       excerpt(plainText(headingOf(request)), 60),
     ]),
   ];
-  const widths = rows[0]!.map((_, i) => Math.max(...rows.map((row) => row[i]!.length)));
-  for (const row of rows) {
-    session.terminal.print(row.map((cell, i) => cell.padEnd(widths[i]!)).join("  ").trimEnd());
-  }
+  session.terminal.print(columns(rows));
 }
 
 function reactionIn(args: Arguments, { request: { choices } }: Question): Reaction {

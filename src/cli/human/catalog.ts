@@ -23,11 +23,13 @@ const LETTER_FLAGS = [
   "thread",
 ] as const;
 
+const OUTPUT_FLAGS = ["json", "format"] as const;
+
 export const HUMAN_COMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, Subcommand>(Object.entries(
   {
     ask: {
       brief: "Ask the person, and wait for the answer",
-      flags: [...LETTER_FLAGS, "choice", "primary", "danger", "free", "timeout", "default", "format"],
+      flags: [...LETTER_FLAGS, "choice", "primary", "danger", "free", "timeout", "default", ...OUTPUT_FLAGS],
       access: "all",
       load: async () => (await import("./asking.ts")).ask,
     },
@@ -39,7 +41,7 @@ export const HUMAN_COMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, S
     },
     pending: {
       brief: "List the open questions",
-      flags: ["format"],
+      flags: OUTPUT_FLAGS,
       access: "read",
       load: async () => (await import("./answering.ts")).pending,
     },
@@ -59,7 +61,7 @@ export const HUMAN_COMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, S
     },
     channel: {
       brief: "Show where a question would go",
-      flags: ["channel", "format"],
+      flags: ["channel", ...OUTPUT_FLAGS],
       access: "read",
       load: async () => (await import("./presence.ts")).channel,
     },
@@ -88,21 +90,21 @@ export const HUMAN_COMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, S
     },
     doctor: {
       brief: "Check that questions can reach you",
-      flags: ["format"],
+      flags: OUTPUT_FLAGS,
       access: "read",
       load: async () => (await import("./upkeep.ts")).doctor,
     },
     config: {
       word: "<path|show|init>",
       brief: "Find, show or start the settings",
-      flags: ["force", "format"],
+      flags: ["force", ...OUTPUT_FLAGS],
       access: "all",
       load: async () => (await import("./upkeep.ts")).config,
     },
     daemon: {
       word: "<start|status|restart|stop>",
       brief: "The same as hail daemon",
-      flags: ["format"],
+      flags: OUTPUT_FLAGS,
       access: "none",
       load: async () => (await import("./upkeep.ts")).daemon,
     },
@@ -113,7 +115,7 @@ export const HUMAN_COMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, S
     },
     version: {
       brief: "Show the version",
-      flags: ["format"],
+      flags: OUTPUT_FLAGS,
       access: "none",
       load: async () => (await import("./upkeep.ts")).version,
     },

@@ -30,6 +30,7 @@ const FLAGS = {
   "thread": { value: "thread", help: "The thread that it belongs to" },
   "default": { value: "text", help: "Print this and exit 0 if the time runs out" },
   "format": { short: "o", value: "text|json", help: "The form of the output" },
+  "json": { help: "The same as --format json" },
   "for": { value: "time", help: "Only for this long, as in 2h" },
   "text": { value: "text", help: "A typed answer" },
   "decline": { help: "Refuse to answer" },
@@ -142,6 +143,6 @@ export class Arguments {
   }
 
   get isJson(): boolean {
-    return this.among("format", ["text", "json"]).at(-1) === "json";
+    return this.among("format", ["text", "json"]).at(-1) === "json" || this.isOn("json");
   }
 }

@@ -1,7 +1,5 @@
-import { checkAccess } from "../../calls/access.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
-import { PERSON } from "../../config/names.ts";
 import { asHailError, HailError } from "../../errors.ts";
 import { ChannelClosed } from "../../human/channel.ts";
 import { holdsBotToken, withoutBotTokens } from "../../text/bot_tokens.ts";
@@ -61,9 +59,7 @@ async function dispatch(outer: Session, args: Arguments): Promise<number | void>
   const session = new Session(withFlags(outer.environment, args), outer.terminal);
   session.isQuiet = args.isOn("quiet");
   try {
-    if (subcommand.access !== "none" && session.caller !== PERSON) {
-      checkAccess((await outer.config()).policy, subcommand.access, `hail human ${name}`);
-    }
+    await outer.checkAccess(subcommand.access, `human ${name}`);
     return await (await subcommand.load())(session, args);
   } finally {
     await session.close();

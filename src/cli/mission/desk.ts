@@ -1,7 +1,5 @@
 // The commands of the working day, which need no mission.
 
-import { checkAccess } from "../../calls/access.ts";
-import { PERSON } from "../../config/names.ts";
 import { isInside } from "../../config/platform.ts";
 import { HailError } from "../../errors.ts";
 import { now } from "../../journal/journal.ts";
@@ -34,13 +32,6 @@ export interface StopFlags extends JsonFlags {
   readonly clearer?: string;
   readonly agency?: string;
   readonly practice?: string[];
-}
-
-/** For a command that only reads, unless it is given more. */
-async function checkMayWrite(session: Session, command: string): Promise<void> {
-  if (session.caller !== PERSON) {
-    checkAccess((await session.config()).policy, "all", `hail mission ${command}`);
-  }
 }
 
 function projectOf({ journal, environment }: Session, { project }: ProjectFlags): string {
@@ -96,7 +87,7 @@ export async function next(session: Session, flags: NextFlags, ...words: string[
   const { environment, terminal } = session;
   const projectPath = projectOf(session, flags);
   if (words.length === 0 && !flags.accept) return await showNextStep(session, flags, projectPath);
-  await checkMayWrite(session, "next");
+  await session.checkAccess("all", "mission next");
   const content = words.length > 0 ? await messageFrom(words, terminal) : "";
   if (!flags.accept) {
     const path = proposeNextStep(projectPath, content, environment);
@@ -172,7 +163,7 @@ export async function practice(session: Session, flags: PracticeFlags, ...words:
     if (skill_id === undefined || level === undefined || evidence.length === 0) {
       throw new HailError("usage", `give a skill, a level and evidence, as in: ${howToLog}`);
     }
-    await checkMayWrite(session, "practice --level");
+    await session.checkAccess("all", "mission practice --level");
     const { skill } = logSkill(journal, { skill_id, level, evidence: evidence.join(" ") }, variables);
     return show(session, flags, skill, skillLine(skill));
   }
