@@ -2,15 +2,14 @@ import { programProblem } from "../agents/program_problem.ts";
 import type { Services } from "../calls/services.ts";
 import type { Agent } from "../config/agent.ts";
 import { HailError } from "../errors.ts";
+import { collectOutput } from "../runner/collect_output.ts";
 import type { Job } from "../runner/job.ts";
-import { SH } from "../runner/local_shell.ts";
-import { orAfter } from "../runner/waiting.ts";
-import { maskSecrets } from "../text/mask_secrets.ts";
+import { plainJob } from "../runner/plain_job.ts";
+import { maskedEnd } from "../text/mask_secrets.ts";
 import { shellPath } from "../text/shell_quote.ts";
-import { lineOf } from "./values.ts";
 
 const LONGEST_SECONDS = 60;
-const MOST_CHARACTERS = 16_000_000;
+const OUTPUT = { characters: 16_000_000, beyond: "stop" } as const;
 
 /** Whose feed is read, and with what. */
 export interface Reading {
@@ -38,10 +37,7 @@ export async function runFeed(
   program: Pick<Job, "argv"> & Partial<Pick<Job, "input" | "variables" | "programWord" | "cwd">>,
 ): Promise<FeedOutput> {
   const timeoutSeconds = Math.min(agent.timeoutSeconds ?? LONGEST_SECONDS, LONGEST_SECONDS);
-  const job: Job = {
-    input: "",
-    variables: {},
-    programWord: SH,
+  const job = plainJob({
     cwd: agent.cwd,
     ...program,
     script: folderExports(agent),
@@ -49,20 +45,12 @@ export async function runFeed(
     secretVariables: services.config.secretVariables,
     path: agent.path,
     timeoutSeconds,
-  };
-  const tooLarge = new AbortController();
-  let stdout = "";
-  const ending = await services.runner.run(job, {
-    signal: orAfter(AbortSignal.any([signal, tooLarge.signal]), timeoutSeconds),
-    onOutput(text) {
-      if (stdout.length + text.length > MOST_CHARACTERS) tooLarge.abort();
-      else stdout += text;
-    },
   });
+  const { ending, output: stdout, isCut } = await collectOutput(services.runner, job, signal, OUTPUT);
   signal.throwIfAborted();
-  if (tooLarge.signal.aborted) {
+  if (isCut) {
     throw feedFailure(
-      `its feed printed over ${MOST_CHARACTERS / 1e6} million characters. Have it list less.`,
+      `its feed printed over ${OUTPUT.characters / 1e6} million characters. Have it list less.`,
     );
   }
   if (ending.kind === "not_started") throw ending.error;
@@ -74,7 +62,7 @@ export async function runFeed(
   }
   const problem = programProblem(agent, ending.check);
   if (problem) throw feedFailure(problem);
-  return { code: ending.code, stdout, stderr: lineOf(maskSecrets(ending.stderr).slice(-300), 300) };
+  return { code: ending.code, stdout, stderr: maskedEnd(ending.stderr, 300) || undefined };
 }
 
 export function feedFailure(problem: string): HailError {

@@ -3,14 +3,16 @@
 import { findProgram } from "../config/environment.ts";
 import { statOrNothing } from "../config/files.ts";
 import { masked } from "../journal/messages.ts";
+import { collectOutput } from "../runner/collect_output.ts";
+import { plainJob } from "../runner/plain_job.ts";
 import { excerpt } from "../text/characters.ts";
 import { parseObject, stringAt } from "../text/json.ts";
 import { plainText } from "../text/plain_text.ts";
-import { shellQuote } from "../text/shell_quote.ts";
 import { headingOf, type QuestionRequest } from "./request.ts";
 import type { HumanServices } from "./services.ts";
 
 const LIMIT_SECONDS = 5;
+const OUTPUT = { characters: 1_000_000, beyond: "keep start" } as const;
 const LONGEST_TOKEN_MS = 86_400_000;
 
 export function herdrProgram({ environment }: Pick<HumanServices, "environment">): string | undefined {
@@ -21,21 +23,15 @@ export function herdrProgram({ environment }: Pick<HumanServices, "environment">
 async function herdr(args: readonly string[], services: HumanServices): Promise<string | undefined> {
   const program = herdrProgram(services);
   if (!program) return undefined;
-  let output = "";
-  const ending = await services.runner.run({
+  const job = plainJob({
     argv: [program, ...args],
-    programWord: shellQuote(program),
-    input: "",
-    variables: {},
     secretVariables: Object.values(services.settings.tokens).flatMap(({ variables }) => variables),
-    path: [],
     timeoutSeconds: LIMIT_SECONDS,
-  }, {
-    signal: AbortSignal.timeout(LIMIT_SECONDS * 1000),
-    onOutput: (text) => output = (output + text).slice(0, 1e6),
-  })
-    .catch(() => undefined);
-  return ending?.kind === "exited" && ending.code === 0 ? output : undefined;
+  });
+  const run = await collectOutput(services.runner, job, new AbortController().signal, OUTPUT).catch(() =>
+    undefined
+  );
+  return run?.ending.kind === "exited" && run.ending.code === 0 ? run.output : undefined;
 }
 
 /** The label that Herdr gave a plugin's action, in a variable that holds JSON or a file's path. */

@@ -1,8 +1,10 @@
 import type { Transport } from "../../config/human.ts";
 import { messageOf } from "../../errors.ts";
 import { now } from "../../journal/journal.ts";
+import { collectOutput } from "../../runner/collect_output.ts";
 import type { Ending, Job } from "../../runner/job.ts";
-import { orAfter, pause, pollFor } from "../../runner/waiting.ts";
+import { plainJob } from "../../runner/plain_job.ts";
+import { pause, pollFor } from "../../runner/waiting.ts";
 import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import { parseObject } from "../../text/json.ts";
 import { randomHex } from "../../text/random_hex.ts";
@@ -25,6 +27,7 @@ const RELAY_COMMAND = "exec /bin/sh -c 'PATH=$PATH:$HOME/.local/bin exec hail hu
 const LIMIT_SECONDS = { ask: 300, notify: 300, wait: WAIT_SECONDS + 25, withdraw: 10, ping: 30 };
 /** How long to go on trying before the question is known to be there, and past its deadline. */
 const PATIENCE_SECONDS = 30;
+const OUTPUT = { characters: 2_000_000, beyond: "keep end" } as const;
 
 interface Extras {
   readonly uploads: readonly Upload[];
@@ -32,16 +35,13 @@ interface Extras {
 }
 
 function jobFor(host: string, request: RelayRequest): Job {
-  return {
+  return plainJob({
     remote: { host, isPinned: true, reuseConnection: true, command: RELAY_COMMAND },
     argv: ["hail", "human", "relay"],
-    programWord: "hail",
     input: JSON.stringify(request),
-    variables: {},
     secretVariables: [],
-    path: [],
     timeoutSeconds: LIMIT_SECONDS[request.op],
-  };
+  });
 }
 
 function silence(host: string, ending: Ending): RelayResponse {
@@ -73,12 +73,11 @@ export async function callRelay(
   { runner }: HumanServices,
   signal: AbortSignal,
 ): Promise<RelayResponse> {
-  const job = jobFor(host, request);
-  let output = "";
-  const ending = await runner.run(job, {
-    signal: orAfter(signal, job.timeoutSeconds),
-    onOutput: (text) => output = (output + text).slice(-2e6),
-  }).catch((error): Ending => ({ kind: "exited", code: 1, stderr: messageOf(error) }));
+  const { ending, output } = await collectOutput(runner, jobFor(host, request), signal, OUTPUT)
+    .catch((error) => ({
+      ending: { kind: "exited", code: 1, stderr: messageOf(error) } as const,
+      output: "",
+    }));
   const line = output.split("\n").findLast((at) => at.includes(RESPONSE_MARK)) ?? "";
   const { data } = RelayResponse.safeParse(
     parseObject(line.slice(line.indexOf(RESPONSE_MARK) + RESPONSE_MARK.length)),

@@ -1,11 +1,12 @@
-// The only place where missions run a program.
+// The only place where hail runs a command that a contract names.
 
 import { identify } from "../../calls/origin.ts";
 import type { Services } from "../../calls/services.ts";
 import { HailError } from "../../errors.ts";
+import { collectOutput } from "../../runner/collect_output.ts";
 import type { Ending } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
-import { orAfter } from "../../runner/waiting.ts";
+import { plainJob } from "../../runner/plain_job.ts";
 import { maskSecrets } from "../../text/mask_secrets.ts";
 import { plainText } from "../../text/plain_text.ts";
 import type { Agreement } from "./missions.ts";
@@ -14,7 +15,7 @@ import { Refusal } from "../refusal.ts";
 
 const SHOWN_CHARACTERS = 2000;
 /** Far more is kept than shown, so that a secret which starts before the cut is still recognised. */
-const KEPT_CHARACTERS = 64 * 1024;
+const OUTPUT = { characters: 64 * 1024, beyond: "keep end" } as const;
 
 export type CheckResult = {
   readonly criterion_id: string;
@@ -41,22 +42,14 @@ async function runCheck(
   { runner, config }: Services,
   signal: AbortSignal,
 ): Promise<Omit<CheckResult, "criterion_id">> {
-  const seconds = config.missions.checkSeconds;
-  let output = "";
-  const ending = await runner.run({
+  const job = plainJob({
     argv: [SH, "-c", check],
     script: "exec 2>&1",
-    programWord: SH,
-    input: "",
     cwd: root,
-    path: [],
-    variables: {},
     secretVariables: config.secretVariables,
-    timeoutSeconds: seconds,
-  }, {
-    signal: orAfter(signal, seconds),
-    onOutput: (text) => output = (output + text).slice(-KEPT_CHARACTERS),
+    timeoutSeconds: config.missions.checkSeconds,
   });
+  const { ending, output } = await collectOutput(runner, job, signal, OUTPUT);
   if (signal.aborted) {
     throw new HailError("interrupted", "the checks were stopped. The mission is still active.");
   }

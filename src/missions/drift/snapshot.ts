@@ -1,7 +1,9 @@
 import type { Services } from "../../calls/services.ts";
 import { HailError } from "../../errors.ts";
+import { collectOutput } from "../../runner/collect_output.ts";
 import type { Ending, Job } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
+import { plainJob } from "../../runner/plain_job.ts";
 import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import script from "./snapshot.sh" with { type: "text" };
 
@@ -22,8 +24,9 @@ export interface Snapshot {
 /** Where to look, as for the agent's own job. */
 export type Place = Pick<Job, "remote" | "path" | "secretVariables"> & { readonly cwd: string };
 
+const LOOK_SECONDS = 120;
 /** Enough for about a million files. */
-const MOST_CHARACTERS = 128_000_000;
+const OUTPUT = { characters: 128_000_000, beyond: "stop" } as const;
 
 /** Undefined if the output is not whole. */
 function parse(output: string): Snapshot | undefined {
@@ -72,23 +75,14 @@ export async function takeSnapshot(
   { runner }: Pick<Services, "runner">,
   signal: AbortSignal,
 ): Promise<Snapshot> {
-  const job: Job = {
+  const job = plainJob({
     ...place,
     argv: [SH, "-c", script, "hail", script],
     input: earlier ? `known\n${earlier.tips}\n` : "",
     variables: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0" },
-    programWord: SH,
-    timeoutSeconds: 60,
-  };
-  const tooLarge = new AbortController();
-  let output = "";
-  const ending = await runner.run(job, {
-    signal: AbortSignal.any([signal, tooLarge.signal]),
-    onOutput(text) {
-      if (output.length > MOST_CHARACTERS) tooLarge.abort();
-      else output += text;
-    },
+    timeoutSeconds: LOOK_SECONDS,
   });
+  const { ending, output } = await collectOutput(runner, job, signal, OUTPUT);
   const snapshot = ending.kind === "exited" && ending.code === 0 && parse(output);
   if (snapshot) return snapshot;
   throw new HailError("other", problemOf(ending));

@@ -3,7 +3,7 @@ import type { Services } from "../../calls/services.ts";
 import type { Agent } from "../../config/agent.ts";
 import { isInside } from "../../config/platform.ts";
 import { HailError, messageOf } from "../../errors.ts";
-import { orAfter, settlesBefore, settlesWithin } from "../../runner/waiting.ts";
+import { settlesBefore, settlesWithin } from "../../runner/waiting.ts";
 import { maskSecrets } from "../../text/mask_secrets.ts";
 import { isAllowedPath } from "../contracts/allowed_paths.ts";
 import type { Contract } from "../contracts/contract.ts";
@@ -13,7 +13,6 @@ import { driftLine } from "./drift_line.ts";
 import { beginCheck, recordCheck } from "./records.ts";
 import { type Snapshot, takeSnapshot } from "./snapshot.ts";
 
-const LOOK_SECONDS = 120;
 /** For the second look at a call that was told to end, and that somebody is waiting to see ended. */
 const HURRIED_LOOK_MS = 5000;
 const MOST_KEPT = 100;
@@ -41,7 +40,7 @@ function look(
   if (root === undefined) throw new HailError("other", "the contract names no project");
   const remote = host === undefined ? undefined : { host, isPinned: false, reuseConnection };
   const place = { remote, path, cwd: root, secretVariables: services.config.secretVariables };
-  return takeSnapshot(place, earlier, services, orAfter(signal, LOOK_SECONDS));
+  return takeSnapshot(place, earlier, services, signal);
 }
 
 async function lookAgain(

@@ -1,6 +1,7 @@
 import type { Services } from "../../calls/services.ts";
 import { findProgram } from "../../config/environment.ts";
-import { orAfter } from "../../runner/waiting.ts";
+import { collectOutput } from "../../runner/collect_output.ts";
+import { plainJob } from "../../runner/plain_job.ts";
 import { excerpt } from "../../text/characters.ts";
 import { plainText } from "../../text/plain_text.ts";
 import { Refusal } from "../refusal.ts";
@@ -11,6 +12,7 @@ import { gateRequired, pass, type Passage } from "./passage.ts";
 
 const PROGRAM = "fprintd-verify";
 const TOUCH_SECONDS = 30;
+const OUTPUT = { characters: 10_000, beyond: "keep end" } as const;
 
 /** Throws a `Refusal` unless the reader reports the owner's finger. */
 async function verifyFinger(
@@ -18,15 +20,12 @@ async function verifyFinger(
   { runner, config }: Services,
   signal: AbortSignal,
 ): Promise<void> {
-  let output = "";
-  const ending = await runner.run({
-    ...{ argv: [program], programWord: PROGRAM, input: "", variables: {}, path: [] },
+  const job = plainJob({
+    argv: [program],
     secretVariables: config.secretVariables,
     timeoutSeconds: TOUCH_SECONDS,
-  }, {
-    signal: orAfter(signal, TOUCH_SECONDS),
-    onOutput: (text) => output = (output + text).slice(-10_000),
   });
+  const { ending, output } = await collectOutput(runner, job, signal, OUTPUT);
   signal.throwIfAborted();
   const again = "Ask the owner to touch the reader, and call again.";
   if (ending.kind === "stopped") {

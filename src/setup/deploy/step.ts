@@ -1,19 +1,12 @@
 import { HailError } from "../../errors.ts";
 import type { Ending, Job, RunOptions } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
+import { plainJob } from "../../runner/plain_job.ts";
 import { maskedEnd } from "../../text/mask_secrets.ts";
 import { plainText } from "../../text/plain_text.ts";
 
 export function shellJob(script: string, ...args: string[]): Job {
-  return {
-    argv: [SH, "-c", script, "install", ...args],
-    input: "",
-    variables: {},
-    secretVariables: [],
-    path: [],
-    programWord: SH,
-    timeoutSeconds: 60,
-  };
+  return plainJob({ argv: [SH, "-c", script, "install", ...args], secretVariables: [], timeoutSeconds: 60 });
 }
 
 /** What one step of a deploy printed. Throws unless it succeeded. `place` is the machine that it ran on. */

@@ -1,14 +1,14 @@
 import { basename } from "node:path";
 import { HailError } from "../../errors.ts";
-import { Tail } from "../../runner/child.ts";
+import { collectOutput } from "../../runner/collect_output.ts";
 import type { Job } from "../../runner/job.ts";
 import type { Runner } from "../../runner/runner.ts";
-import { orAfter } from "../../runner/waiting.ts";
 import { excerpt } from "../../text/characters.ts";
 import { MASK, maskSecrets } from "../../text/mask_secrets.ts";
 import { plainText } from "../../text/plain_text.ts";
 
 const SHORTEST_SECRET = 6;
+const OUTPUT = { characters: 8192, beyond: "keep end" } as const;
 
 function stringsIn(value: unknown): string[] {
   if (typeof value === "string") return [value];
@@ -29,11 +29,7 @@ export async function runAgentCommand(
   { runner, signal }: { runner: Runner; signal: AbortSignal },
   { path, settings, isDone }: { path: string; settings: unknown; isDone: () => boolean },
 ): Promise<void> {
-  const output = new Tail();
-  const ending = await runner.run(job, {
-    signal: orAfter(signal, job.timeoutSeconds),
-    onOutput: output.push,
-  });
+  const { ending, output } = await collectOutput(runner, job, signal, OUTPUT);
   signal.throwIfAborted();
   if (ending.kind === "not_started") throw ending.error;
   if (ending.kind === "exited" && ending.code === 0 && isDone()) return;
@@ -44,7 +40,7 @@ export async function runAgentCommand(
     : ending.code === 0
     ? `added nothing to ${path}, and may have written elsewhere`
     : `exited ${ending.code}`;
-  const said = lastWords(ending.stderr.trim() || output.text, settings);
+  const said = lastWords(ending.stderr.trim() || output, settings);
   throw new HailError(
     "could_not_run",
     `"${program} ${job.argv.slice(1, 3).join(" ")}" ${fault}${said && ` (${said})`}. ` +

@@ -1,15 +1,15 @@
+import { collectOutput } from "../../runner/collect_output.ts";
 import type { Job } from "../../runner/job.ts";
+import { plainJob } from "../../runner/plain_job.ts";
 import type { Runner } from "../../runner/runner.ts";
 import { VERSION } from "../../runner/self.ts";
-import { orAfter } from "../../runner/waiting.ts";
 import { excerpt } from "../../text/characters.ts";
 import { isObject, listAt, parseObject, stringAt, valueAt } from "../../text/json.ts";
-import { shellQuote } from "../../text/shell_quote.ts";
 import { lastWords } from "./agent_command.ts";
 import type { Setup } from "./plan.ts";
 
 const HANDSHAKE_SECONDS = 30;
-const MAX_OUTPUT = 1_000_000;
+const OUTPUT = { characters: 1_000_000, beyond: "keep start" } as const;
 const PLACEHOLDER = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}/g;
 
 const MESSAGES = [
@@ -41,18 +41,16 @@ function jobOf(entry: unknown, { environment, config }: Setup): Job | undefined 
   const [program, ...args] = [valueAt(entry, "command") ?? [], listAt(entry, "args")].flat().map(expand);
   if (!program) return undefined;
   const env = valueAt(entry, "env") ?? valueAt(entry, "environment");
-  return {
+  return plainJob({
     argv: [program, ...args],
     input: MESSAGES,
     variables: Object.fromEntries(
       Object.entries(isObject(env) ? env : {}).map(([name, value]) => [name, expand(value)]),
     ),
     secretVariables: config.secretVariables,
-    path: [],
     cwd: expand(stringAt(entry, "cwd") ?? "/"),
-    programWord: shellQuote(program),
     timeoutSeconds: HANDSHAKE_SECONDS,
-  };
+  });
 }
 
 /** Starts the command of an MCP entry, and checks that hail answers and lists tools. `fix` is the next step. */
@@ -63,11 +61,7 @@ export async function shakeHands(
 ): Promise<Verdict> {
   const job = jobOf(entry, around);
   if (!job) return { ok: false, detail: `the entry has no command. ${fix}` };
-  let output = "";
-  const ending = await around.runner.run(job, {
-    signal: orAfter(around.signal, HANDSHAKE_SECONDS),
-    onOutput: (text) => void (output.length < MAX_OUTPUT && (output += text)),
-  });
+  const { ending, output } = await collectOutput(around.runner, job, around.signal, OUTPUT);
   const messages = output.split("\n").map(parseObject);
   const resultOf = (id: number): unknown => messages.find((message) => message?.id === id)?.result;
   // Only the program is named: its arguments may hold a secret.

@@ -4,7 +4,7 @@ import type { Config } from "../../config/config.ts";
 import { absolutePath, type Environment, findProgram, searchPath } from "../../config/environment.ts";
 import { HailError } from "../../errors.ts";
 import type { Job } from "../../runner/job.ts";
-import { shellQuote } from "../../text/shell_quote.ts";
+import { plainJob } from "../../runner/plain_job.ts";
 import { CLAUDE_CODE, type Client, CLIENTS } from "./clients.ts";
 import { markedBlock, type Part, setting, wholeFile } from "./part.ts";
 import { permissionHook } from "./permission_hook.ts";
@@ -95,17 +95,15 @@ function serverSteps(client: Client, where: "user" | "project", setup: Setup): S
   if (where === "project") return [{ target: "mcp", part }];
 
   const found = locate(client, setup);
-  const job: Job | undefined = found && {
+  const job = found && plainJob({
     argv: [found.program, ...client.addArguments(server, entry)],
     input: client.addInput ?? "",
-    variables: {},
     secretVariables: config.secretVariables,
     path: found.path,
     // Outside any project, whose own settings the program would load, or write to.
     cwd: "/",
-    programWord: shellQuote(found.program),
     timeoutSeconds: STEP_SECONDS,
-  };
+  });
   const permission = client.permission?.(environment);
   return [{ target, part, job }, ...(permission ? [{ target, part: permission }] : [])];
 }

@@ -1,9 +1,9 @@
 import type { Services } from "../../calls/services.ts";
 import { asHailError, HailError } from "../../errors.ts";
+import { collectOutput } from "../../runner/collect_output.ts";
 import type { Job } from "../../runner/job.ts";
-import { orAfter } from "../../runner/waiting.ts";
+import { plainJob } from "../../runner/plain_job.ts";
 import { maskedExcerpt } from "../../text/mask_secrets.ts";
-import { shellPath } from "../../text/shell_quote.ts";
 
 const STEP_SECONDS = 60;
 
@@ -27,21 +27,13 @@ export async function runStep(
   { services: { runner, config }, signal }: Work,
   remote?: Job["remote"],
 ): Promise<StepOutput> {
-  const job = {
+  const job = plainJob({
     argv,
     remote,
-    input: "",
-    variables: {},
     secretVariables: config.secretVariables,
-    path: [],
-    programWord: shellPath(argv[0]),
     timeoutSeconds: STEP_SECONDS,
-  };
-  let stdout = "";
-  const ending = await runner.run(job, {
-    signal: orAfter(signal, STEP_SECONDS),
-    onOutput: (text) => stdout += text,
   });
+  const { ending, output: stdout } = await collectOutput(runner, job, signal);
   signal.throwIfAborted();
   if (ending.kind === "not_started") throw ending.error;
   if (ending.kind !== "exited") {
