@@ -1,13 +1,13 @@
 // Which reports are read. hail-agent gives `inbox_seen` and `inbox_mark:AGENT` the same meaning.
 
 import { type Journal, now } from "../journal/journal.ts";
+import { readMeta, writeMeta } from "../journal/meta.ts";
 import type { Delivery, Seen } from "./feed.ts";
 import { originalId, spelledId } from "./ids.ts";
 import { timeOf } from "./values.ts";
 
 function markOf(journal: Journal, agent: string): number | undefined {
-  const row = journal.get<{ value: string }>("SELECT value FROM meta WHERE key = ?", `inbox_mark:${agent}`);
-  return timeOf(row?.value);
+  return timeOf(readMeta(journal, `inbox_mark:${agent}`));
 }
 
 export function seenOf(journal: Journal, agent: string): Seen {
@@ -32,5 +32,5 @@ export function markRead(journal: Journal, agent: string, id: string): void {
 export function raiseMark(journal: Journal, agent: string, seconds: number): void {
   if (seconds <= (markOf(journal, agent) ?? 0)) return;
   const time = new Date(Math.round(seconds * 1000)).toISOString().replace(/(\.000)?Z$/, "+00:00");
-  journal.run("INSERT OR REPLACE INTO meta (key, value) VALUES (?, ?)", `inbox_mark:${agent}`, time);
+  writeMeta(journal, `inbox_mark:${agent}`, time);
 }

@@ -118,7 +118,7 @@ export async function pose(draft: Draft, services: HumanServices, signal: AbortS
   const { sender, thread, hop } = identify({ thread: draft.thread }, services);
   const asker: Asker = { thread, hop: hop - 1, sender: sender === PERSON ? senderFor(label) : sender };
   const relay = isRelayed
-    ? await (await import("./relay/client.ts")).openRelay(settings.host!, services)
+    ? new (await import("./relay/client.ts")).Relay(settings.host!, services)
     : undefined;
   const id = relay?.id ?? randomHex(12);
   const journal = services.journal();

@@ -1,5 +1,6 @@
 import type { MessengerName } from "../config/messengers.ts";
 import type { Journal } from "../journal/journal.ts";
+import { readMeta, writeMeta } from "../journal/meta.ts";
 import type { Desk, Post, Reaction, Responder, TypedMessage, Verdict } from "../messengers/messenger.ts";
 import { answerable, answerQuestion, CHOICES_ONLY } from "./answering.ts";
 import { deliveriesOf, recordPost } from "./deliveries.ts";
@@ -25,14 +26,8 @@ interface Candidate {
 /** What a messenger keeps across restarts. */
 export function journalMemory(journal: Journal, transport: MessengerName): Pick<Desk, "recall" | "remember"> {
   return {
-    recall: (key) =>
-      journal.get<{ value: string }>("SELECT value FROM meta WHERE key = ?", `${transport}:${key}`)?.value,
-    remember: (key, value) =>
-      void journal.run(
-        "INSERT OR REPLACE INTO meta (key, value) VALUES (?, ?)",
-        `${transport}:${key}`,
-        value,
-      ),
+    recall: (key) => readMeta(journal, `${transport}:${key}`),
+    remember: (key, value) => writeMeta(journal, `${transport}:${key}`, value),
   };
 }
 

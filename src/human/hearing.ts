@@ -3,6 +3,7 @@
 
 import { type Journal, now } from "../journal/journal.ts";
 import { masked } from "../journal/messages.ts";
+import { readMeta, writeMeta } from "../journal/meta.ts";
 import { isDaemonRunning } from "../runner/daemon/lock.ts";
 
 /** How old the daemon's last word may be at a deadline. Close to one, it gives its word at every tick. */
@@ -29,16 +30,12 @@ function nameOf(transport: string): string {
 }
 
 function hearingOf(journal: Journal, transport: string): Hearing {
-  const row = journal.get<{ value: string }>("SELECT value FROM meta WHERE key = ?", `${transport}:hearing`);
-  return row ? JSON.parse(row.value) : { at: 0 };
+  const json = readMeta(journal, `${transport}:hearing`);
+  return json ? JSON.parse(json) : { at: 0 };
 }
 
 function keep(journal: Journal, transport: Way, hearing: Hearing): void {
-  journal.run(
-    "INSERT OR REPLACE INTO meta (key, value) VALUES (?, ?)",
-    `${transport}:hearing`,
-    JSON.stringify(hearing),
-  );
+  writeMeta(journal, `${transport}:hearing`, JSON.stringify(hearing));
 }
 
 /** Marks the open questions that were posted before `time`: an answer to them may be gone for good. */

@@ -1,5 +1,6 @@
 // A question has at most one outcome. Whoever closes it first, under the write lock, decides which.
 
+import { isStopped } from "../calls/guards.ts";
 import { PERSON } from "../config/names.ts";
 import { type ErrorKind, HailError } from "../errors.ts";
 import { type Journal, now } from "../journal/journal.ts";
@@ -95,9 +96,9 @@ export function openQuestions(journal: Journal): Question[] {
 }
 
 /** A stop ends a thread's questions. A notice may still tell of what became of the work. */
-function isStopped(journal: Journal, thread: string, kind: QuestionRequest["kind"]): boolean {
+function isCutOff(journal: Journal, thread: string, kind: QuestionRequest["kind"]): boolean {
   return kind === "question" &&
-    journal.get("SELECT 1 FROM threads WHERE thread = ? AND stopped", thread) !== undefined;
+    isStopped(journal, thread);
 }
 
 /**
@@ -112,7 +113,7 @@ export function createQuestion(
   asker: Asker,
   leaseSeconds?: number,
 ): void {
-  if (isStopped(journal, asker.thread, request.kind)) {
+  if (isCutOff(journal, asker.thread, request.kind)) {
     throw new HailError(
       "refused",
       `thread ${asker.thread} was stopped, so nothing was asked. This is not an approval. Do not retry.`,
@@ -237,7 +238,7 @@ export function closeStaleQuestions(journal: Journal, only?: string): void {
     ...(only ? [only] : []),
   );
   for (const row of rows) {
-    if (isStopped(journal, row.thread, row.kind)) {
+    if (isCutOff(journal, row.thread, row.kind)) {
       closeQuestion(journal, row.id, { status: "canceled", reason: "its thread was stopped" });
     } else if (row.deadline !== null && row.deadline <= now()) {
       closeQuestion(journal, row.id, outcomeAtDeadline(journal, readQuestion(journal, row.id)!));

@@ -3,6 +3,7 @@
 import type { Address } from "../config/listen_address.ts";
 import { HailError } from "../errors.ts";
 import { type Journal, now } from "../journal/journal.ts";
+import { readMeta, writeMeta } from "../journal/meta.ts";
 import { excerpt } from "../text/characters.ts";
 import { plainText } from "../text/plain_text.ts";
 import { randomHex } from "../text/random_hex.ts";
@@ -27,8 +28,8 @@ export interface PageSettings extends Address {
 
 /** Undefined while the page is off. */
 export function pageSettings(journal: Journal): PageSettings | undefined {
-  const row = journal.get<{ value: string }>("SELECT value FROM meta WHERE key = 'page'");
-  return row && JSON.parse(row.value);
+  const json = readMeta(journal, "page");
+  return json === undefined ? undefined : JSON.parse(json);
 }
 
 /** A code may be typed by hand, so its case, dashes and spaces do not count. */
@@ -45,7 +46,7 @@ function deviceIdFor(code: string): string {
 export function openPairing(journal: Journal, settings: PageSettings): string {
   const code = randomHex(20).replace(/(.{4})(?!$)/g, "$1-");
   journal.transaction(() => {
-    journal.run("INSERT OR REPLACE INTO meta (key, value) VALUES ('page', ?)", JSON.stringify(settings));
+    writeMeta(journal, "page", JSON.stringify(settings));
     journal.run(
       "INSERT INTO pairing_codes (sha256, expires) VALUES (?, ?)",
       digestOf(code),

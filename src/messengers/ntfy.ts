@@ -2,7 +2,7 @@ import type { NtfySettings } from "../config/messengers.ts";
 import { orAfter } from "../runner/waiting.ts";
 import { countBytes, excerpt } from "../text/characters.ts";
 import { parseObject, stringAt } from "../text/json.ts";
-import { splitText } from "../text/split_text.ts";
+import { splitToFit } from "../text/split_to_fit.ts";
 import { type Diagnosis, type Letter, type Messenger, MessengerError, type Post } from "./messenger.ts";
 import { networkReason, neverConnected, unpooledClient } from "./network.ts";
 
@@ -13,10 +13,8 @@ const LIMIT_SECONDS = 20;
 const REFILL_SECONDS = 5;
 
 /** The whole request may be only twice a message's size, so a part is measured as JSON. */
-function partsOf(text: string, units = 4000): string[] {
-  return splitText(text, units).flatMap((part) =>
-    countBytes(JSON.stringify(part)) <= LONGEST_MESSAGE_BYTES ? [part] : partsOf(part, Math.ceil(units / 2))
-  );
+function partsOf(text: string): string[] {
+  return splitToFit(text, 4000, (part) => countBytes(JSON.stringify(part)) <= LONGEST_MESSAGE_BYTES);
 }
 
 function textOf({ id, body, from, choices, attachments, isQuestion, link }: Letter): string {

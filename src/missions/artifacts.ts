@@ -15,6 +15,8 @@ import { Refusal } from "./refusal.ts";
 const FOLDER_NAME = "Projek-Managment";
 export const NEXT_STEP = "NEXT_STEP.md";
 export const PROPOSAL = "NEXT_STEP.proposed.md";
+/** From the project's root. */
+export const PROPOSAL_PATH = `${FOLDER_NAME}/${PROPOSAL}`;
 export const LARGEST_ARTIFACT_BYTES = 1024 * 1024;
 
 const ARTIFACT_NAMES = [

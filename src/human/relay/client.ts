@@ -92,12 +92,10 @@ export async function callRelay(
 
 /** One question, passed on to the hail on another machine. */
 export class Relay {
-  constructor(
-    readonly host: string,
-    readonly ticket: string,
-    readonly id: string,
-    readonly services: HumanServices,
-  ) {}
+  readonly ticket = randomHex(32);
+  readonly id = idOfTicket(this.ticket);
+
+  constructor(readonly host: string, readonly services: HumanServices) {}
 
   #opening(request: QuestionRequest, { uploads, transports = [] }: Extras, { thread }: Asker): RelayRequest {
     const { kind, title, body, choices, allowsText, approveVia, timeoutSeconds, origin } = request;
@@ -175,9 +173,4 @@ export class Relay {
     );
     await this.services.runner.runAtDeath(this.id, undefined);
   }
-}
-
-export async function openRelay(host: string, services: HumanServices): Promise<Relay> {
-  const ticket = randomHex(32);
-  return new Relay(host, ticket, await idOfTicket(ticket), services);
 }

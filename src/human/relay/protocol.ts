@@ -3,6 +3,7 @@
 import * as z from "zod";
 import { APPROVAL_WAYS, TRANSPORTS } from "../../config/human.ts";
 import { isThreadId } from "../../calls/request.ts";
+import { sha256 } from "../../text/sha256.ts";
 import { LIMITS } from "../request.ts";
 
 /** A login's start-up files may print too. */
@@ -62,7 +63,6 @@ export const RelayResponse = z.object({
 export type RelayResponse = z.infer<typeof RelayResponse>;
 
 /** The question's id, from which the ticket cannot be worked out. */
-export async function idOfTicket(ticket: string): Promise<string> {
-  return new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(ticket))).toHex()
-    .slice(0, 12);
+export function idOfTicket(ticket: string): string {
+  return sha256(ticket).slice(0, 12);
 }

@@ -60,7 +60,7 @@ async function carryOut(
     return {};
   }
   const journal = services.journal();
-  const id = await idOfTicket(request.ticket);
+  const id = idOfTicket(request.ticket);
   const isKnown = readQuestion(journal, id) !== undefined;
   if (request.op === "withdraw") {
     if (isKnown) releaseQuestion(journal, id, "its asker has gone");

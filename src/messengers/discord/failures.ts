@@ -1,6 +1,7 @@
 import { DiscordAPIError, HTTPError } from "@discordjs/rest";
 import { messageOf } from "../../errors.ts";
 import { excerpt } from "../../text/characters.ts";
+import { MASK } from "../../text/mask_secrets.ts";
 import { MessengerError } from "../messenger.ts";
 
 export const UNKNOWN_MEMBER = 10007;
@@ -56,7 +57,7 @@ export function slowDown(seconds: number): MessengerError {
 /** Nothing is `uncertain`: a message's nonce makes it safe to send again, and all other calls can be repeated. */
 export function asMessengerError(error: unknown, token: string): MessengerError {
   if (error instanceof MessengerError) return error;
-  const quoted = (text: string): string => excerpt(text.replaceAll(token, "[redacted]"), 200);
+  const quoted = (text: string): string => excerpt(text.replaceAll(token, MASK), 200);
   if (error instanceof HTTPError) {
     return new MessengerError("unavailable", `Discord is failing (HTTP ${error.status}). Try again later.`);
   }

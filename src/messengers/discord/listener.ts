@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import type { DiscordSettings } from "../../config/messengers.ts";
 import { messageOf } from "../../errors.ts";
 import { pause, settlesBefore } from "../../runner/waiting.ts";
+import { MASK } from "../../text/mask_secrets.ts";
 import { type Desk, MessengerError } from "../messenger.ts";
 import type { Api } from "./api.ts";
 import { connect, type Ending, SESSION, type Session } from "./connection.ts";
@@ -159,7 +160,7 @@ export class Listener {
   #report(error: unknown): void {
     if (this.#signal.aborted) return;
     try {
-      this.#parts.desk.report(messageOf(error).replaceAll(this.#parts.token, "[redacted]"));
+      this.#parts.desk.report(messageOf(error).replaceAll(this.#parts.token, MASK));
     } catch {
       // The desk itself is failing, and there is nobody else to tell.
     }

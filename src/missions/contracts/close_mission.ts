@@ -10,14 +10,7 @@ import { type EvidenceWarning, reviewEvidence } from "./evidence.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
 import { requireCount, requireId, requireText } from "../given_values.ts";
 import { revokeLeases } from "../leases/leases.ts";
-import {
-  agreementOf,
-  isIntact,
-  type Mission,
-  requireCurrent,
-  saveMission,
-  unverifiedAgreement,
-} from "./missions.ts";
+import { agreementOf, intactAgreement, type Mission, requireCurrent, saveMission } from "./missions.ts";
 import { quoted } from "./owner_text.ts";
 import { requireMount, rootOf } from "./projects.ts";
 import { Refusal } from "../refusal.ts";
@@ -142,8 +135,7 @@ async function abandon(
 ): Promise<Abandoned> {
   const journal = services.journal();
   const { mission_id, current_version } = mission;
-  const agreement = unverifiedAgreement(journal, mission);
-  const contract = agreement && isIntact(agreement) ? agreement.contract : undefined;
+  const contract = intactAgreement(journal, mission)?.contract;
   if (contract?.constraints.project_id) requireMount(journal, contract.constraints.project_id, device_id);
   const change = {
     action: "abandon_mission",

@@ -73,7 +73,7 @@ export function activeMission(journal: Journal): Mission | undefined {
   return selectMissions(journal, "status = 'active'")[0];
 }
 
-/** For a mission that must be abandoned although its contract is damaged. */
+/** The contract as it is stored, even if it was altered. */
 export function unverifiedAgreement(journal: Journal, mission: Mission): Agreement | undefined {
   const row = journal.get<{ body: string; root: string | null; check_roots: string }>(
     "SELECT body, root, check_roots FROM mission_contracts WHERE mission = ? AND version = ? AND json_valid(body)",
@@ -84,14 +84,18 @@ export function unverifiedAgreement(journal: Journal, mission: Mission): Agreeme
     { mission, contract: JSON.parse(row.body), root: row.root, checkRoots: JSON.parse(row.check_roots) };
 }
 
-export function isIntact({ contract }: Agreement): boolean {
-  return contractHash(contract) === contract.contract_hash;
+/** Undefined unless the contract still has its hash. */
+export function intactAgreement(journal: Journal, mission: Mission): Agreement | undefined {
+  const agreement = unverifiedAgreement(journal, mission);
+  return agreement && contractHash(agreement.contract) === agreement.contract.contract_hash
+    ? agreement
+    : undefined;
 }
 
 /** Throws `contract_altered` unless the contract still has its hash. */
 export function agreementOf(journal: Journal, mission: Mission): Agreement {
-  const agreement = unverifiedAgreement(journal, mission);
-  if (agreement && isIntact(agreement)) return agreement;
+  const agreement = intactAgreement(journal, mission);
+  if (agreement) return agreement;
   throw new Refusal(
     "contract_altered",
     `the contract of ${mission.mission_id} was changed or removed outside hail. ` +

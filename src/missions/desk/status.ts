@@ -8,13 +8,7 @@ import { countPendingChallenges } from "../gate/challenges.ts";
 import { describeGate } from "../gate/settings.ts";
 import { type Lanes, MAX_LANES, readLanes } from "./lanes.ts";
 import { type Lease, listLeases } from "../leases/leases.ts";
-import {
-  activeMission,
-  isIntact,
-  type Mission,
-  timeLimitOf,
-  unverifiedAgreement,
-} from "../contracts/missions.ts";
+import { activeMission, intactAgreement, type Mission, timeLimitOf } from "../contracts/missions.ts";
 
 export type MissionSummary =
   & Pick<Contract, "mission_id" | "contract_version">
@@ -40,8 +34,8 @@ export type Status = Lanes & {
 
 function summarise(journal: Journal, mission: Mission): MissionSummary {
   const named = { mission_id: mission.mission_id, contract_version: mission.current_version };
-  const agreement = unverifiedAgreement(journal, mission);
-  if (!agreement || !isIntact(agreement)) return { ...named, error: "contract_altered" };
+  const agreement = intactAgreement(journal, mission);
+  if (!agreement) return { ...named, error: "contract_altered" };
   const { objective, artifact, done_criteria } = agreement.contract;
   const limit = timeLimitOf(agreement);
   const isOnCalendar = !Number.isNaN(new Date(limit * 1000).getTime());

@@ -5,6 +5,7 @@ import { isInside } from "../../config/platform.ts";
 import { HailError, messageOf } from "../../errors.ts";
 import { settlesBefore, settlesWithin } from "../../runner/waiting.ts";
 import { maskSecrets } from "../../text/mask_secrets.ts";
+import { PROPOSAL_PATH } from "../artifacts.ts";
 import { isAllowedPath } from "../contracts/allowed_paths.ts";
 import type { Contract } from "../contracts/contract.ts";
 import { resolvePath } from "../project_path.ts";
@@ -16,8 +17,6 @@ import { type Snapshot, takeSnapshot } from "./snapshot.ts";
 /** For the second look at a call that was told to end, and that somebody is waiting to see ended. */
 const HURRIED_LOOK_MS = 5000;
 const MOST_KEPT = 100;
-/** `hai_propose_next_step` writes this, under any contract. */
-const PROPOSAL = "Projek-Managment/NEXT_STEP.proposed.md";
 
 interface Watched {
   readonly askId: number;
@@ -70,7 +69,8 @@ function compare(
   const changed = changedPaths(before, after)
     .filter((path) => !ownState || !isInside(ownState, `${before.top}/${path}`))
     .map((path) => fromProject(before.prefix, path))
-    .filter((path) => path !== PROPOSAL);
+    // `hai_propose_next_step` writes this, under any contract.
+    .filter((path) => path !== PROPOSAL_PATH);
   const drift = changed.filter((path) => !capabilities.includes("write") || !isAllowedPath(path, allowed));
   return {
     checked: true,

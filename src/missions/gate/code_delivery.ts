@@ -5,7 +5,7 @@ import { networkReason, neverConnected, unpooledClient } from "../../messengers/
 import { orAfter } from "../../runner/waiting.ts";
 import { countBytes } from "../../text/characters.ts";
 import { randomHex } from "../../text/random_hex.ts";
-import { splitText } from "../../text/split_text.ts";
+import { splitToFit } from "../../text/split_to_fit.ts";
 import { utcTime } from "../../text/times.ts";
 import { resolvePath } from "../project_path.ts";
 import { type Challenge, codeFile } from "./challenges.ts";
@@ -52,10 +52,8 @@ function writeCodeFile(text: string, id: string, folder: string, environment: En
   }
 }
 
-function partsOf(text: string, units = NTFY.bytes): string[] {
-  return splitText(text, units).flatMap((part) =>
-    countBytes(part) <= NTFY.bytes ? [part] : partsOf(part, Math.ceil(units / 2))
-  );
+function fitsNtfy(text: string): boolean {
+  return countBytes(text) <= NTFY.bytes;
 }
 
 async function publish(
@@ -107,8 +105,9 @@ export async function deliverCode(
   const whole = `${codeLine}\n${shown}\n${howTo}`;
   if (channel === "file") return writeCodeFile(whole, challenge.challenge_id, folder, environment);
   // The code goes last, so that it never arrives without all of the change.
-  const messages = countBytes(whole) <= NTFY.bytes
-    ? [whole]
-    : [...partsOf(shown), `${codeLine}\nIt is for the change in the messages before this one.\n${howTo}`];
+  const messages = fitsNtfy(whole) ? [whole] : [
+    ...splitToFit(shown, NTFY.bytes, fitsNtfy),
+    `${codeLine}\nIt is for the change in the messages before this one.\n${howTo}`,
+  ];
   await publish(messages, `HAI owner gate: ${change.action}`, ntfy, signal);
 }
