@@ -1,6 +1,6 @@
 import { absolutePath, configPath, type Environment, hailHome } from "../config/environment.ts";
 import { RUNTIME_VARIABLES } from "../runner/self.ts";
-import { ownCommand } from "../setup/install/server_command.ts";
+import { ownCommand } from "../setup/own_command.ts";
 
 export type ServiceManager = "systemd" | "launchd";
 

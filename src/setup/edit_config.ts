@@ -3,51 +3,13 @@ import { stringify } from "smol-toml";
 import { readAgent } from "../config/agent.ts";
 import { type Config, parseConfig } from "../config/config.ts";
 import { InvalidSetting, type KeyPath } from "../config/fields.ts";
-import { openFolderLock, parentFolder, replaceFile } from "../config/files.ts";
 import { Presets } from "../config/presets.ts";
-import { readSettingsFile } from "../config/settings_file.ts";
 import { parseToml, type TomlFile } from "../config/toml_file.ts";
 import { entriesOf, isWithin, patched } from "../config/toml_layout.ts";
-import { HailError, messageOf } from "../errors.ts";
-import { pollFor } from "../runner/waiting.ts";
-import { encode, UTF_8 } from "../text/encoding.ts";
+import { HailError } from "../errors.ts";
 import { isObject, type JsonObject, valueAt } from "../text/json.ts";
 import { didYouMean } from "../text/likely_name.ts";
-
-const LOCK_LIMIT_MS = 15_000;
-
-/** Makes the folder if it is missing. A file that is edited gets replaced, so its folder carries the lock. */
-export async function underFolderLock<T>(path: string, edit: () => T | Promise<T>): Promise<T> {
-  Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
-  const folder = openFolderLock(path);
-  try {
-    const isLocked = await pollFor(
-      () => folder.tryLockSync(true) || undefined,
-      AbortSignal.timeout(LOCK_LIMIT_MS),
-    );
-    if (!isLocked) throw new Error("another edit is holding it");
-    return await edit();
-  } finally {
-    folder.close();
-  }
-}
-
-/** Changes the file's text under a lock, so that parallel edits lose nothing. `change` gets undefined for no file. */
-export async function editFile(
-  path: string,
-  change: (text: string | undefined) => string | Promise<string>,
-): Promise<void> {
-  try {
-    await underFolderLock(parentFolder(path), async () => {
-      const file = readSettingsFile(path);
-      const text = await change(file?.text);
-      if (text !== file?.text) replaceFile(path, encode(text, file?.encoding ?? UTF_8));
-    });
-  } catch (cause) {
-    if (cause instanceof HailError) throw cause;
-    throw new HailError("other", `cannot write ${path}: ${messageOf(cause)}. It is unchanged.`, { cause });
-  }
-}
+import { editFile } from "./edit_file.ts";
 
 function agentsIn(root: JsonObject): JsonObject {
   return isObject(root.agents) ? root.agents : {};
@@ -103,6 +65,12 @@ export function withAgent(file: TomlFile, name: string, settings: JsonObject): s
 function replacedIn(parent: unknown, [key, ...rest]: KeyPath, table: JsonObject): JsonObject {
   if (key === undefined) return table;
   return { ...(isObject(parent) && parent), [key]: replacedIn(valueAt(parent, key), rest, table) };
+}
+
+/** Empty where the file has no such table. */
+export function tableIn(file: TomlFile, name: string | KeyPath): JsonObject {
+  const table = valueAt(parseToml(file), ...[name].flat());
+  return isObject(table) ? table : {};
 }
 
 /** The file's text with this table in place of any that it had there. */

@@ -2,7 +2,8 @@ import { type Environment, findProgram } from "../config/environment.ts";
 import { agentNameProblem } from "../config/names.ts";
 import type { Preset } from "../config/preset.ts";
 import type { Presets } from "../config/presets.ts";
-import { editFile, withAgent } from "./edit_config.ts";
+import { withAgent } from "./edit_config.ts";
+import { editFile } from "./edit_file.ts";
 
 const TEMPLATE = `# The agents that hail can reach. Edit this file, or use \`hail add\` and \`hail remove\`.
 # Whoever can write to it can make hail run commands: keep it as private as your SSH config.

@@ -16,7 +16,7 @@ import type { Device } from "../live/devices.ts";
 import type { Reaction } from "../messengers/messenger.ts";
 import { type JsonObject, listAt, stringAt } from "../text/json.ts";
 import type { Audience } from "./audience.ts";
-import { requiredText } from "./gate.ts";
+import { requiredText } from "./body.ts";
 import type { PagePremises } from "./premises.ts";
 import { Refusal } from "./refusal.ts";
 import { sharedSessions } from "./transcripts.ts";

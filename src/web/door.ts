@@ -2,7 +2,7 @@ import { type Journal, now } from "../journal/journal.ts";
 import { type Device, pairDevice, recogniseDevice } from "../live/devices.ts";
 import { type JsonObject, stringAt } from "../text/json.ts";
 import { shortHash } from "../text/short_hash.ts";
-import { requiredText } from "./gate.ts";
+import { requiredText } from "./body.ts";
 import { Refusal } from "./refusal.ts";
 
 const WRONG_CODES_A_MINUTE = 10;

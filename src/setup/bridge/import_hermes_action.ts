@@ -7,7 +7,8 @@ import { parseToml, type TomlFile } from "../../config/toml_file.ts";
 import { HailError } from "../../errors.ts";
 import { isObject, type JsonObject, valueAt } from "../../text/json.ts";
 import { Additions, notImported, spelling, type Warn } from "../additions.ts";
-import { editFile, withTable } from "../edit_config.ts";
+import { withTable } from "../edit_config.ts";
+import { editFile } from "../edit_file.ts";
 import { emptyBridgeFile, readBridgeFile } from "./bridge_file.ts";
 import { type Converted, convertProjectFile, convertUserFile } from "./conversion.ts";
 

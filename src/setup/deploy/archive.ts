@@ -2,7 +2,7 @@ import { basename, dirname, join } from "node:path";
 import { statOrNothing } from "../../config/files.ts";
 import { HailError, messageOf } from "../../errors.ts";
 import type { Runner } from "../../runner/runner.ts";
-import { ownFile } from "../install/server_command.ts";
+import { ownFile } from "../own_command.ts";
 import { outputOf, shellJob } from "./step.ts";
 
 /** Where the portable form keeps its bundle and Deno, beside the launcher. */

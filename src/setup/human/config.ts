@@ -7,16 +7,12 @@ import { parseToml, type TomlFile } from "../../config/toml_file.ts";
 import { HailError, messageOf } from "../../errors.ts";
 import { decode } from "../../text/encoding.ts";
 import { formatDuration } from "../../text/go_duration.ts";
-import { isObject, type JsonObject } from "../../text/json.ts";
+import type { JsonObject } from "../../text/json.ts";
 import { MASK } from "../../text/mask_secrets.ts";
-import { editFile, withTable } from "../edit_config.ts";
+import { withTable } from "../edit_config.ts";
+import { editFile } from "../edit_file.ts";
 
 const STARTER = { channel: "messenger", timeout: "30m" };
-
-export function tableIn(file: TomlFile, name: string): JsonObject {
-  const table = parseToml(file)[name];
-  return isObject(table) ? table : {};
-}
 
 /** Changes tables of the agents file in one edit. Nothing is written unless the result is valid. */
 export function editTables(

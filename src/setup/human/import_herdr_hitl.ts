@@ -9,7 +9,8 @@ import { readMarker, writeMarker } from "../../human/presence.ts";
 import { now } from "../../journal/journal.ts";
 import { type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
 import { Additions, notImported, spelling, type Warn } from "../additions.ts";
-import { editTables, tableIn, tokenFileFor, writeTokenFile } from "./config.ts";
+import { tableIn } from "../edit_config.ts";
+import { editTables, tokenFileFor, writeTokenFile } from "./config.ts";
 import { parseDotEnv } from "./dot_env.ts";
 
 type Table = Record<string, unknown>;

@@ -130,8 +130,9 @@ export async function* installCheckups(around: Around): AsyncGenerator<InstallCh
         }
         yield* extensionCheckup(steps.filter(isExtension), receipts);
       } catch (error) {
-        const isInstalled = [...receipts.files.values()].some(({ owners }) => owners.includes(client.target));
-        if (isInstalled) yield { name: `install:${client.target}`, ok: false, detail: messageOf(error) };
+        if (receipts.isInstalled(client.target)) {
+          yield { name: `install:${client.target}`, ok: false, detail: messageOf(error) };
+        }
       }
     }
   }

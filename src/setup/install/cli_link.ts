@@ -3,9 +3,9 @@ import { absolutePath } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
 import { PLATFORM } from "../../config/platform.ts";
 import { HailError } from "../../errors.ts";
+import { ownProgram } from "../own_command.ts";
 import type { Change, ChangeOptions } from "./change.ts";
 import { Receipts } from "./receipts.ts";
-import { ownProgram } from "./server_command.ts";
 import { entryAt, realPath } from "./text_file.ts";
 import { allOrNothing, type Transaction } from "./transaction.ts";
 

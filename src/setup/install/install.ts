@@ -4,12 +4,12 @@ import { encodingOf } from "../../text/encoding.ts";
 import { runAgentCommand } from "./agent_command.ts";
 import type { Change, ChangeOptions } from "./change.ts";
 import { contains, isSame } from "./formats/format.ts";
-import { fileOf, type Part, receiptKey } from "./part.ts";
+import { checkWritable, fileOf, type Part, receiptKey } from "./part.ts";
 import type { Step } from "./plan.ts";
 import { type Receipt, Receipts } from "./receipts.ts";
+import { fingerprint, restored } from "./restored.ts";
 import { entryAt, readTextFile, type TextFile } from "./text_file.ts";
 import { allOrNothing, type Transaction } from "./transaction.ts";
-import { checkWritable, fingerprint, restored } from "./uninstall.ts";
 
 type Action = Extract<Change["action"], "add" | "update" | "replace" | "keep">;
 

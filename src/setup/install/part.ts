@@ -1,3 +1,4 @@
+import { statOrNothing } from "../../config/files.ts";
 import { HailError } from "../../errors.ts";
 import { isObject } from "../../text/json.ts";
 import { type Address, appended, edited, type Format, lookUp, parseSettings } from "./formats/format.ts";
@@ -30,6 +31,11 @@ export function fileOf({ path }: Part): string {
 
 export function receiptKey(part: Part): string {
   return part.slot ? `${fileOf(part)}#${part.slot}` : fileOf(part);
+}
+
+export function checkWritable({ path }: Part): void {
+  if (((statOrNothing(path)?.mode ?? 0o200) & 0o200) !== 0) return;
+  throw new HailError("config", `${path} is read-only. Make it writable, or make the change by hand.`);
 }
 
 export function wholeFile(label: string, path: string, wanted: string): Part {

@@ -3,9 +3,9 @@ import type { Environment } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
 import { listAt, stringAt, valueAt } from "../../text/json.ts";
 import { shellCommand } from "../../text/shell_quote.ts";
+import { ownCommand } from "../own_command.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
 import { type Part, setting } from "./part.ts";
-import { ownCommand } from "./server_command.ts";
 
 /** An absolute path at the start of a command, bare or in single quotes. */
 const PROGRAM = /^(?:'(\/[^']*)'|(\/[^\s'"\\$]*)) /;

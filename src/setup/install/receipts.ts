@@ -58,6 +58,10 @@ export class Receipts {
     return `${this.#home}/installed.json`;
   }
 
+  isInstalled(target: string): boolean {
+    return this.files.values().some(({ owners }) => owners.includes(target));
+  }
+
   makeFolder(path: string, transaction: Transaction): void {
     for (const made of transaction.makeFolder(path)) this.#folders.add(made);
   }

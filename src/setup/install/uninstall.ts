@@ -1,36 +1,14 @@
-import { createHash } from "node:crypto";
 import { dirname } from "node:path";
-import { statOrNothing } from "../../config/files.ts";
 import { HailError } from "../../errors.ts";
 import type { Change, ChangeOptions } from "./change.ts";
 import { isSame } from "./formats/format.ts";
-import { fileOf, type Part, receiptKey, wholeFile } from "./part.ts";
+import { checkWritable, fileOf, receiptKey, wholeFile } from "./part.ts";
 import { EXTENSION } from "./pi_extension.ts";
 import type { Step } from "./plan.ts";
-import { type Receipt, Receipts } from "./receipts.ts";
-import { readTextFile, type TextFile } from "./text_file.ts";
+import { Receipts } from "./receipts.ts";
+import { restored } from "./restored.ts";
+import { readTextFile } from "./text_file.ts";
 import { allOrNothing, type Transaction } from "./transaction.ts";
-
-export function fingerprint({ bytes }: TextFile): string {
-  return bytes ? createHash("sha256").update(bytes).digest("hex") : "";
-}
-
-/** The file without hail's part: as it once was, unless it has changed since. Undefined stands for no file. */
-export function restored(part: Part, file: TextFile, receipt: Receipt): Uint8Array | undefined {
-  const { isNewFile, original, previous, depth } = receipt;
-  if (!file.bytes) return undefined;
-  if (fingerprint(file) === receipt.sha256) {
-    if (isNewFile) return undefined;
-    if (original !== undefined) return Uint8Array.fromBase64(original);
-  }
-  const text = part.write(file.text, previous, depth);
-  return isNewFile && /^\s*(\{\s*\}\s*)?$/.test(text) ? undefined : file.encode(text);
-}
-
-export function checkWritable({ path }: Part): void {
-  if (((statOrNothing(path)?.mode ?? 0o200) & 0o200) !== 0) return;
-  throw new HailError("config", `${path} is read-only. Make it writable, or make the change by hand.`);
-}
 
 /** Without a transaction, only the receipts in memory change. */
 function takeOut(
@@ -84,7 +62,7 @@ function takeOut(
 function droppedFiles(steps: readonly Step[], receipts: Receipts): Step[] {
   const current = steps.filter(({ part }) => part.label === EXTENSION);
   const [first] = current;
-  if (!first || ![...receipts.files.values()].some(({ owners }) => owners.includes(first.target))) return [];
+  if (!first || !receipts.isInstalled(first.target)) return [];
   const paths = current.map(({ part }) => fileOf(part));
   return [...receipts.files.keys()]
     .filter((path) => !paths.includes(path) && dirname(path) === dirname(fileOf(first.part)))
@@ -103,7 +81,7 @@ export function uninstall(steps: readonly Step[], options: ChangeOptions): Promi
       } catch (error) {
         // A broken file of a program that hail never touched must not stop `uninstall all`.
         const isOurs = options.force ||
-          [...receipts.files.values()].some(({ owners }) => owners.includes(step.target));
+          receipts.isInstalled(step.target);
         if (isOurs || !(error instanceof HailError)) throw error;
         return [];
       }

@@ -1,12 +1,11 @@
 import { parseConfig } from "../../config/config.ts";
-import { parseToml } from "../../config/toml_file.ts";
 import { asHailError, HailError } from "../../errors.ts";
 import { SH } from "../../runner/local_shell.ts";
 import { sshArguments } from "../../runner/ssh/client.ts";
-import { isObject, valueAt } from "../../text/json.ts";
 import { randomHex } from "../../text/random_hex.ts";
 import { shellQuote } from "../../text/shell_quote.ts";
-import { editFile, withTable } from "../edit_config.ts";
+import { tableIn, withTable } from "../edit_config.ts";
+import { editFile } from "../edit_file.ts";
 import { readyLine } from "./adviser.ts";
 import { checkAlias } from "./alias.ts";
 import { keysFileOn, setLine } from "./authorized_keys.ts";
@@ -81,8 +80,7 @@ async function setEntry({ names, entry }: Pin, path: string): Promise<boolean> {
   let isChanged = false;
   await editFile(path, async (old = "") => {
     const at = ["agents", names.entry];
-    const existing = valueAt(parseToml({ path, text: old }), ...at);
-    const own = isObject(existing) ? existing : {};
+    const own = tableIn({ path, text: old }, at);
     const text = withTable({ path, text: old }, at, {
       ...own,
       ...entry,

@@ -5,7 +5,7 @@ import { PERSON } from "../../config/names.ts";
 import { HailError } from "../../errors.ts";
 import type { JsonObject } from "../../text/json.ts";
 import { shellCommand } from "../../text/shell_quote.ts";
-import { ownCommand } from "../install/server_command.ts";
+import { ownCommand } from "../own_command.ts";
 import { checkIsEnforced } from "./adviser.ts";
 import { aliasLines, destinationHere, destinationOf } from "./alias.ts";
 import { restrictions } from "./authorized_keys.ts";

@@ -2,9 +2,9 @@
 // is carried as bytes, whatever its encoding.
 
 import { Buffer } from "node:buffer";
-import { parentFolder, replaceFile } from "../../config/files.ts";
-import { HailError, messageOf } from "../../errors.ts";
-import { underFolderLock } from "../edit_config.ts";
+import { replaceFile } from "../../config/files.ts";
+import { HailError } from "../../errors.ts";
+import { underEditLock } from "../edit_file.ts";
 import { readBytes, realPath } from "../install/text_file.ts";
 import type { PinNames } from "./names.ts";
 
@@ -40,21 +40,16 @@ export function pinnedHost(names: PinNames): string | undefined {
 }
 
 /** Writes the block, or with no lines removes it. Returns whether the file changed. */
-export async function setBlock(names: PinNames, block: readonly string[]): Promise<boolean> {
+export function setBlock(names: PinNames, block: readonly string[]): Promise<boolean> {
   const path = names.sshConfig;
-  try {
-    return await underFolderLock(parentFolder(path), () => {
-      const old = contentOf(names);
-      const lineEnd = old.includes("\r\n") ? "\r\n" : "\n";
-      const text = Buffer.from(block.map((line) => line + lineEnd).join("")).toString("latin1");
-      // Other agents' blocks may have come in front of it since.
-      if (text !== "" && old.includes(text)) return false;
-      const content = text + (findBlock(old, names)?.rest ?? old);
-      if (content !== old) replaceFile(path, Buffer.from(content, "latin1"));
-      return content !== old;
-    });
-  } catch (cause) {
-    if (cause instanceof HailError) throw cause;
-    throw new HailError("other", `cannot write ${path}: ${messageOf(cause)}. It is unchanged.`, { cause });
-  }
+  return underEditLock(path, () => {
+    const old = contentOf(names);
+    const lineEnd = old.includes("\r\n") ? "\r\n" : "\n";
+    const text = Buffer.from(block.map((line) => line + lineEnd).join("")).toString("latin1");
+    // Other agents' blocks may have come in front of it since.
+    if (text !== "" && old.includes(text)) return false;
+    const content = text + (findBlock(old, names)?.rest ?? old);
+    if (content !== old) replaceFile(path, Buffer.from(content, "latin1"));
+    return content !== old;
+  });
 }
