@@ -13,7 +13,7 @@ import { checkId, originalId, spelledId } from "./ids.ts";
 import { isSeen, markRead, raiseMark, seenOf } from "./read_marks.ts";
 
 export type { InboxItem, ScheduledJob } from "./feed.ts";
-export type { Coverage, FeedFailure } from "./gather.ts";
+export type { Coverage } from "./gather.ts";
 
 /** How far ahead another machine's clock may be before its dates count as the future. */
 const CLOCK_SLACK_SECONDS = 600;

@@ -73,7 +73,7 @@ export function addressesFor(
   return Object.fromEntries(names.map((name) => [name, addressOf(name, settings, environment)]));
 }
 
-export function isSameBot(own: Address, asked: Address): boolean {
+function isSameBot(own: Address, asked: Address): boolean {
   return asked.bot === undefined || asked.bot === own.bot;
 }
 

@@ -2,7 +2,7 @@ import { HailError, messageOf } from "../errors.ts";
 import type { Attachment } from "../messengers/messenger.ts";
 import type { AttachedFile } from "./request.ts";
 
-export const MAX_ATTACHMENT_BYTES = 10 * 1024 * 1024;
+const MAX_ATTACHMENT_BYTES = 10 * 1024 * 1024;
 
 const MEDIA_TYPES = new Map(Object.entries({
   png: "image/png",

@@ -21,7 +21,7 @@ function nounFor(letter: Letter): string {
   return letter.isQuestion ? "Question" : "Notice";
 }
 
-export function contentOf(letter: Letter): Content {
+function contentOf(letter: Letter): Content {
   const list = needsChoiceList(letter) ? letter.choices.map(numbered).join("\n") : "";
   const paragraphs = (...texts: string[]): string => texts.filter((text) => text.trim()).join("\n\n");
   const name = `${nounFor(letter).toLowerCase()}-${letter.id}.md`;

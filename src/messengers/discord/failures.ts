@@ -40,7 +40,7 @@ const EXPLANATIONS: Readonly<Record<number, string>> = {
 };
 
 /** A refusal, with Discord's number for it. */
-export class Refusal extends MessengerError {
+class Refusal extends MessengerError {
   constructor(readonly code: number, message: string) {
     super("refused", message);
   }

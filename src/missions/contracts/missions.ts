@@ -55,22 +55,17 @@ export function saveContract(
   );
 }
 
-function selectMissions(journal: Journal, condition: string, ...parameters: string[]): Mission[] {
-  const sql = `SELECT body FROM missions WHERE ${condition} ORDER BY body ->> 'created_at', rowid`;
-  return journal.all<{ body: string }>(sql, ...parameters).map(({ body }) => JSON.parse(body));
+function missionWhere(journal: Journal, condition: string, ...parameters: string[]): Mission | undefined {
+  const row = journal.get<{ body: string }>(`SELECT body FROM missions WHERE ${condition}`, ...parameters);
+  return row && JSON.parse(row.body);
 }
 
 export function findMission(journal: Journal, id: string): Mission | undefined {
-  return selectMissions(journal, "id = ?", id)[0];
-}
-
-/** Oldest first. */
-export function listMissions(journal: Journal): Mission[] {
-  return selectMissions(journal, "true");
+  return missionWhere(journal, "id = ?", id);
 }
 
 export function activeMission(journal: Journal): Mission | undefined {
-  return selectMissions(journal, "status = 'active'")[0];
+  return missionWhere(journal, "status = 'active'");
 }
 
 /** The contract as it is stored, even if it was altered. */

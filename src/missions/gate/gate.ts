@@ -10,9 +10,7 @@ import { cancelOthers, denial, gateRequired, pass, type Passage } from "./passag
 import { byPresence } from "./presence.ts";
 import { gateSettings } from "./settings.ts";
 
-export type { Change, Consent } from "./change.ts";
-export { countPendingChallenges } from "./challenges.ts";
-export { describeGate } from "./settings.ts";
+export type { Consent } from "./change.ts";
 
 function byAcknowledgement<T>({ change, subject, consent, services, apply }: Passage<T>): T {
   if (!consent.isAcknowledged) {

@@ -25,7 +25,7 @@ export class Malformed extends Error {
   }
 }
 
-export function childOf(container: unknown, key: string | number): unknown {
+function childOf(container: unknown, key: string | number): unknown {
   if (typeof key === "number") return Array.isArray(container) ? container[key] : undefined;
   return isObject(container) && Object.hasOwn(container, key) ? container[key] : undefined;
 }
