@@ -1,5 +1,5 @@
 import { countCharacters } from "../text/characters.ts";
-import { type Pattern, toRegExp } from "../text/python_pattern.ts";
+import type { Pattern } from "../text/python_pattern.ts";
 
 const MAX_LINES = 5;
 const MAX_LINE_CHARACTERS = 500;
@@ -16,7 +16,7 @@ async function lineMatcher(pattern: Pattern): Promise<(line: string) => boolean>
   } catch {
     // RE2 has no lookarounds or back references. Those patterns run on a clock instead.
     const { runInNewContext } = process.getBuiltinModule("node:vm");
-    const regExp = toRegExp(pattern);
+    const regExp = (await import("../text/python_pattern.ts")).toRegExp(pattern);
     return (line) => {
       try {
         return runInNewContext("regExp.test(line)", { regExp, line }, { timeout: BACKTRACKING_LIMIT_MS }) ===

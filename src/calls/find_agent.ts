@@ -1,7 +1,8 @@
-import { type Agent, readAgent } from "../config/agent.ts";
+import type { Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
 import { findProgram } from "../config/environment.ts";
 import { agentNameProblem, LIVE_PREFIX, PERSON, RESERVED_COMMANDS } from "../config/names.ts";
+import { readAgent } from "../config/read_agent.ts";
 import { HailError } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
 import { didYouMean } from "../text/likely_name.ts";

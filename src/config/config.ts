@@ -1,6 +1,6 @@
 import type { JsonObject } from "../text/json.ts";
 import { likelyName } from "../text/likely_name.ts";
-import { type Agent, readAgent } from "./agent.ts";
+import type { Agent } from "./agent.ts";
 import { configPath, type Environment, type Variables } from "./environment.ts";
 import {
   count,
@@ -24,6 +24,7 @@ import type { Mode } from "./modes.ts";
 import { type Policy, POLICY_FIELDS, readPolicy } from "./policy.ts";
 import { Presets } from "./presets.ts";
 import { type Profile, readProfiles } from "./profiles.ts";
+import { readAgent } from "./read_agent.ts";
 import { tokenSource } from "./tokens.ts";
 import { readSettingsFile } from "./settings_file.ts";
 import { describeFindings, interpret, type TomlFile } from "./toml_file.ts";

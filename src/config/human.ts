@@ -4,7 +4,6 @@ import { HailError } from "../errors.ts";
 import { withoutBotTokens } from "../text/bot_tokens.ts";
 import { DURATION_EXAMPLES, parseDuration } from "../text/go_duration.ts";
 import { isObject, type JsonObject } from "../text/json.ts";
-import { AGENT_FIELDS } from "./agent.ts";
 import { configPath, type Environment, type Variables } from "./environment.ts";
 import {
   type Field,
@@ -28,6 +27,7 @@ import {
   TELEGRAM_FIELDS,
   type TelegramSettings,
 } from "./messengers.ts";
+import { AGENT_FIELDS } from "./read_agent.ts";
 import { type TokenSource, tokenSource } from "./tokens.ts";
 import { readSettingsFile } from "./settings_file.ts";
 import { interpret, type TomlFile } from "./toml_file.ts";

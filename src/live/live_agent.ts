@@ -1,6 +1,7 @@
-import { type Agent, readAgent } from "../config/agent.ts";
+import type { Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
+import { readAgent } from "../config/read_agent.ts";
 import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import { excerpt } from "../text/characters.ts";

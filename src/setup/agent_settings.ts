@@ -1,6 +1,6 @@
 import { parse } from "smol-toml";
-import { AGENT_FIELDS } from "../config/agent.ts";
 import type { Field } from "../config/fields.ts";
+import { AGENT_FIELDS } from "../config/read_agent.ts";
 import { HailError } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
 

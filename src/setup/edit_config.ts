@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { stringify } from "smol-toml";
-import { readAgent } from "../config/agent.ts";
 import { type Config, parseConfig } from "../config/config.ts";
 import { InvalidSetting, type KeyPath } from "../config/fields.ts";
 import { openFolderLock, parentFolder, replaceFile } from "../config/files.ts";
 import { Presets } from "../config/presets.ts";
+import { readAgent } from "../config/read_agent.ts";
 import { readSettingsFile } from "../config/settings_file.ts";
 import { parseToml, type TomlFile } from "../config/toml_file.ts";
 import { entriesOf, isWithin, patched } from "../config/toml_layout.ts";

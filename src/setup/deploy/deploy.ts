@@ -1,7 +1,7 @@
 import INSTALLER from "../../../scripts/install" with { type: "text" };
 import { checkIsPerson } from "../../calls/person_check.ts";
-import { AGENT_FIELDS } from "../../config/agent.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
+import { AGENT_FIELDS } from "../../config/read_agent.ts";
 import { HailError } from "../../errors.ts";
 import type { Runner } from "../../runner/runner.ts";
 import { VERSION } from "../../runner/self.ts";

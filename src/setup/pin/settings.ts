@@ -2,12 +2,13 @@
 // in authorized_keys, and plain text to sshd and to every login shell.
 
 import { stringify } from "smol-toml";
-import { type Agent, AGENT_FIELDS, readAgent } from "../../config/agent.ts";
+import type { Agent } from "../../config/agent.ts";
 import type { Config } from "../../config/config.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
 import type { Field } from "../../config/fields.ts";
 import { type Preset, readPreset } from "../../config/preset.ts";
 import { Presets } from "../../config/presets.ts";
+import { AGENT_FIELDS, readAgent } from "../../config/read_agent.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
 import { parseToml } from "../../config/toml_file.ts";
 import { HailError, messageOf } from "../../errors.ts";

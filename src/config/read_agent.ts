@@ -1,0 +1,251 @@
+import { didYouMean } from "../text/likely_name.ts";
+import { type Agent, COSTS, passesOnPrompts } from "./agent.ts";
+import {
+  amount,
+  count,
+  type Field,
+  type Finding,
+  InvalidSetting,
+  type KeyPath,
+  listOf,
+  nonBlankText,
+  oneOf,
+  readField,
+  readTable,
+  rootedPath,
+  scalar,
+  table,
+  text,
+  yesOrNo,
+} from "./fields.ts";
+import { REQUEST_MODES } from "./modes.ts";
+import { profileName } from "./profiles.ts";
+import { agentNameProblem } from "./names.ts";
+import {
+  CALL_PLACEHOLDERS,
+  messageRouteField,
+  parserField,
+  type ParserName,
+  placeholdersIn,
+  type Preset,
+  settingsOf,
+} from "./preset.ts";
+import type { Presets } from "./presets.ts";
+
+const LARGEST_MAX_CHARS = 8_000_000;
+const COST_PARSERS: readonly ParserName[] = ["claude", "opencode", "pi", "openclaw", "acp"];
+
+const READ_ONLY_TOOLSETS = "web search session_search vision video x_search stt clarify hail".split(" ");
+
+const host: Field<string> = {
+  expected: 'an SSH alias or user@host, such as "my-vps". Ports and options belong in ~/.ssh/config',
+  read: (value) => /^(?!-)[\w.@:[\]-]*$/.exec(text.read(value)?.trim() ?? "-")?.[0],
+};
+
+/** A list stands for its items with commas between them. */
+const setting: Field<string> = {
+  expected: scalar.expected,
+  read: (value) => scalar.read(value) ?? (listOf(text, "").read(value)?.join(",") || undefined),
+};
+
+const toolsets: Field<string> = {
+  expected: `read-only toolsets separated by commas, from: ${READ_ONLY_TOOLSETS.join(", ")}`,
+  read(value) {
+    const names = text.read(value)?.split(",").map((name) => name.trim());
+    return names?.every((name) => READ_ONLY_TOOLSETS.includes(name)) ? names.join(",") : undefined;
+  },
+};
+
+/** Keys that came after users could write presets. One whose preset has a placeholder of that name stays its own. */
+const LATER_FIELDS = {
+  sandbox: yesOrNo,
+  sandbox_writable: listOf(rootedPath, 'a list of paths that start with / or ~/, such as ["~/.mybot/"]'),
+  max_cost_per_day: amount,
+  default_mode: oneOf(...REQUEST_MODES),
+  default_profile: profileName,
+  permissions: oneOf("inherit", "edit", "ask"),
+  pinned_to: nonBlankText,
+};
+
+export const AGENT_FIELDS = {
+  ...LATER_FIELDS,
+  preset: nonBlankText,
+  host,
+  forced_command: yesOrNo,
+  ssh_reuse: yesOrNo,
+  command: text,
+  advice_command: nonBlankText,
+  advice_agent_id: nonBlankText,
+  advice_toolsets: toolsets,
+  message_via: messageRouteField,
+  path: listOf(text, 'a list of folders, such as ["~/.local/bin"]'),
+  cwd: nonBlankText,
+  timeout: count,
+  max_chars: count,
+  max_calls_per_day: count,
+  parser: parserField,
+  footer: text,
+  description: text,
+  skills: listOf(nonBlankText, 'a list of names, such as ["code-review"]'),
+  cost: oneOf(...COSTS),
+  feed_command: scalar,
+  hermes_home: scalar,
+  mailbox: scalar,
+};
+
+export interface AgentDefaults {
+  readonly presets: Presets;
+  readonly sshReuse: boolean;
+  readonly warn: (finding: Finding) => void;
+}
+
+function readSettings(
+  preset: Preset,
+  entries: [string, unknown][],
+  at: KeyPath,
+  warn: AgentDefaults["warn"],
+): Map<string, string> {
+  const used = settingsOf(preset);
+  const settings = new Map(preset.defaults);
+  for (const [key, value] of entries) {
+    if (used.includes(key)) settings.set(key, readField(value, setting, [...at, key]));
+    else {
+      const known = [...Object.keys(AGENT_FIELDS), ...used].filter((name) => name !== key);
+      const hint = didYouMean(key, known) || " Remove it.";
+      warn({ at: [...at, key], problem: `is not used by the ${preset.name} preset.${hint}` });
+    }
+  }
+  return settings;
+}
+
+/** Checks what no single key shows: that the keys make sense together. */
+function checkCombination(agent: Agent, at: KeyPath): void {
+  const { preset, settings } = agent;
+  const reject = (key: string, problem: string): never => {
+    throw new InvalidSetting([...at, key], problem);
+  };
+  if (preset.isShell && !agent.command && !agent.pinnedTo) {
+    reject(
+      "command",
+      agent.parser === "acp"
+        ? 'is missing. Add the one that starts the agent, as in command = "opencode acp".'
+        : 'is missing. Add command = "my-agent --stdin", or name a preset, as in preset = "claude".',
+    );
+  }
+  if (agent.forcedCommand && agent.parser === "acp") {
+    reject("forced_command", "cannot go with the Agent Client Protocol. Use a full key, or another preset.");
+  }
+  if (agent.sandbox && agent.forcedCommand) {
+    reject(
+      "sandbox",
+      "cannot hold with a pinned key, whose server decides what runs. Remove it, and run bwrap there.",
+    );
+  }
+  if (agent.sandbox && preset.gateway) {
+    reject(
+      "sandbox",
+      `cannot hold ${preset.name}, whose work may run in a gateway outside the sandbox. Remove it.`,
+    );
+  }
+  if (agent.maxCostPerDay !== undefined && !COST_PARSERS.includes(agent.parser)) {
+    reject("max_cost_per_day", "cannot hold, because this agent reports no cost. Use max_calls_per_day.");
+  }
+  if (agent.forcedCommand && agent.permissions !== "inherit") {
+    reject("permissions", "cannot hold with a pinned key, whose server decides what runs. Set it there.");
+  }
+  if (agent.permissions === "ask" && !passesOnPrompts(agent)) {
+    reject("permissions", 'can be "ask" only with the claude and acp presets. Use "edit", or remove it.');
+  }
+  if (agent.pinnedTo && !agent.forcedCommand) reject("pinned_to", "needs forced_command = true. Add it.");
+  if (agent.forcedCommand && !agent.host) reject("forced_command", 'needs a host. Add host = "my-vps".');
+  if (agent.adviceCommand !== undefined && agent.adviceCommand === agent.command) {
+    reject("advice_command", "is the same as command. Name the read-only variant, or remove it.");
+  }
+  for (const [placeholder, standIn] of preset.advice.replace) {
+    if (settings.has(standIn) && settings.get(standIn) === settings.get(placeholder)) {
+      reject(standIn, `is the same as ${placeholder}. Name the read-only one, or remove it.`);
+    }
+  }
+  const routeArgs = preset.message.args[agent.messageVia] ??
+    reject("message_via", `can only be "${preset.message.via}" with the ${preset.name} preset.`);
+  // Advice switches count even inside a group: a call must never run without them.
+  const required = [...preset.args, ...routeArgs].filter((template) => typeof template === "string");
+  const needed = [...required, ...preset.advice.args, ...preset.env.values(), ...preset.advice.env.values()];
+  const missing = placeholdersIn(needed).find((name) =>
+    !CALL_PLACEHOLDERS.includes(name) && !settings.has(name)
+  );
+  if (missing) reject(missing, `is missing, and the ${preset.name} preset needs it. Add ${missing} = "…".`);
+}
+
+async function presetOf(given: unknown, presets: Presets, at: KeyPath): Promise<Preset> {
+  const name = readField(given ?? "command", nonBlankText, [...at, "preset"]);
+  const preset = await presets.get(name);
+  if (preset) return preset;
+  const hint = didYouMean(name, presets.names()) ||
+    ` Use one of ${presets.names().join(", ")}, or write your own in ${presets.folder}/.`;
+  throw new InvalidSetting([...at, "preset"], `is "${name}", which is not a preset.${hint}`);
+}
+
+/** Reads one `[agents.NAME]` table. Throws `InvalidSetting`. */
+export async function readAgent(name: string, value: unknown, defaults: AgentDefaults): Promise<Agent> {
+  const at = ["agents", name];
+  const nameProblem = agentNameProblem(name);
+  if (nameProblem) throw new InvalidSetting(at, nameProblem);
+  const entries = { ...readField(value, table, at) };
+  const preset = await presetOf(entries.preset, defaults.presets, at);
+  const presetsOwn = Object.entries(entries).filter(([key]) =>
+    Object.hasOwn(LATER_FIELDS, key) && settingsOf(preset).includes(key)
+  );
+  for (const [key] of presetsOwn) delete entries[key];
+  const { values, others } = readTable(entries, AGENT_FIELDS, at);
+  others.push(...presetsOwn);
+  for (const key of ["advice_agent_id", "advice_toolsets"] as const) {
+    if (values[key] !== undefined) others.push([key, values[key]]);
+  }
+  for (const key of ["command", "advice_command"] as const) {
+    if (values[key] !== undefined && !preset.isShell) others.push([key, values[key]]);
+  }
+  const isHermes = preset.parser === "hermes";
+  for (const key of ["hermes_home", "mailbox"] as const) {
+    if (values[key] !== undefined && !isHermes) others.push([key, values[key]]);
+  }
+
+  const agent: Agent = {
+    name,
+    preset,
+    host: ["", "local", "localhost"].includes(values.host ?? "") ? undefined : values.host,
+    forcedCommand: values.forced_command ?? false,
+    pinnedTo: values.pinned_to,
+    sshReuse: values.ssh_reuse ?? defaults.sshReuse,
+    command: preset.isShell ? values.command?.trim() : undefined,
+    adviceCommand: preset.isShell ? values.advice_command : undefined,
+    settings: readSettings(preset, others, at, defaults.warn),
+    messageVia: values.message_via ?? preset.message.via,
+    path: values.path ?? [],
+    cwd: values.cwd,
+    timeoutSeconds: values.timeout,
+    defaultMode: values.default_mode ?? (values.pinned_to ? "advice" : undefined),
+    defaultProfile: values.default_profile,
+    permissions: values.permissions ?? "inherit",
+    maxChars: Math.min(values.max_chars ?? 8000, LARGEST_MAX_CHARS),
+    maxCallsPerDay: values.max_calls_per_day,
+    maxCostPerDay: values.max_cost_per_day,
+    sandbox: values.sandbox ? { writable: [...preset.state, ...values.sandbox_writable ?? []] } : undefined,
+    parser: values.parser ?? preset.parser,
+    footer: values.footer === undefined
+      ? undefined
+      : (await import("./read_footer.ts")).readFooter(values.footer, [...at, "footer"]),
+    description: values.description ?? preset.description,
+    skills: (values.skills ?? []).map((skill) => skill.toLowerCase()),
+    cost: values.cost ?? "medium",
+    feed: {
+      command: values.feed_command?.trim(),
+      ...(isHermes && { hermesHome: values.hermes_home, mailbox: values.mailbox }),
+    },
+  };
+  if (values.sandbox_writable && values.sandbox === undefined) {
+    defaults.warn({ at: [...at, "sandbox_writable"], problem: "has no effect. Add sandbox = true." });
+  }
+  checkCombination(agent, at);
+  return agent;
+}

@@ -1,0 +1,21 @@
+import { messageOf } from "../errors.ts";
+import { countCharacters } from "../text/characters.ts";
+import { fromPython, type Pattern, toRegExp } from "../text/python_pattern.ts";
+import { InvalidSetting, type KeyPath } from "./fields.ts";
+
+/** Reads an agent's `footer`, a regular expression in Python's syntax. Throws `InvalidSetting`. */
+export function readFooter(python: string, at: KeyPath): Pattern {
+  if (countCharacters(python) > 300) throw new InvalidSetting(at, "is too long. Keep it to 300 characters.");
+  let pattern: Pattern;
+  try {
+    pattern = fromPython(python);
+  } catch (error) {
+    const reason = messageOf(error).split(": ").at(-1);
+    throw new InvalidSetting(
+      at,
+      `is not a valid regular expression (${reason}). Write one like '^cost: \\$'.`,
+    );
+  }
+  if (!toRegExp(pattern).test("")) return pattern;
+  throw new InvalidSetting(at, "matches an empty line, and so any line. Make it stricter, like '^cost: '.");
+}
