@@ -8,9 +8,9 @@ import { type Admission, admit } from "./admit.ts";
 import type { DriftReport } from "./assignment.ts";
 import type { ClearedRequest } from "./clearance.ts";
 import { perform } from "./perform.ts";
-import { tidyJournal } from "./prune.ts";
 import { planAsk } from "./routes.ts";
 import type { Services } from "./services.ts";
+import { tidyJournal } from "./tidy_journal.ts";
 
 /** What an agent said. */
 export interface Answer {
@@ -97,7 +97,7 @@ export async function carryOut(
 /** Asks an agent, and records the ask and its outcome. Throws a `HailError` if there is no reply. */
 export async function ask(request: ClearedRequest, services: Services, options: AskOptions): Promise<Answer> {
   const routes = await planAsk(request, services);
-  tidyJournal(services);
+  await tidyJournal(services);
   options.signal.throwIfAborted();
   return await carryOut(admit(routes, services), services, options);
 }

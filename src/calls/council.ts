@@ -11,10 +11,10 @@ import { addToOutbox } from "./mirror.ts";
 import { withPartial, withProblem } from "./open_calls.ts";
 import { identify, type Origin } from "./origin.ts";
 import { quoted, readBackground, roomForMessage } from "./prompt.ts";
-import { tidyJournal } from "./prune.ts";
 import { type AskRequest, checkMessage, type Placement } from "./request.ts";
 import { planRoutes } from "./routes.ts";
 import type { Services } from "./services.ts";
+import { tidyJournal } from "./tidy_journal.ts";
 
 const FEWEST_MEMBERS = 2;
 const MOST_MEMBERS = 6;
@@ -138,7 +138,7 @@ export async function convene(
   const synthesizer = synth === undefined ? undefined : await findAgent(synth, origin.sender, services);
   const refusal = synthesizer && pairRefusal(services.config.policy, adviceOrigin, synthesizer);
   if (refusal) throw refusal;
-  tidyJournal(services);
+  await tidyJournal(services);
 
   const consult = async (
     agent: string,

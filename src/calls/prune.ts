@@ -1,12 +1,9 @@
 import { tidyApprovals } from "../approvals/records.ts";
-import { messageOf } from "../errors.ts";
 import { type Journal, now } from "../journal/journal.ts";
-import { closeAbandonedCalls } from "./open_calls.ts";
-import type { Services } from "./services.ts";
+import { DAY } from "./guards.ts";
 import { failAbandonedTasks } from "./tasks/abandoned.ts";
 import { expireSpool } from "./tasks/spool.ts";
 
-const DAY = 86_400;
 /** Small enough that asks in other processes hardly wait for the write lock. */
 const BATCH = 5000;
 
@@ -61,20 +58,4 @@ export function prune(journal: Journal, days: number): number {
   expireSpool(journal, days * DAY);
   journal.presence.sweep();
   return deleted;
-}
-
-/** The housekeeping before a call: outcomes for abandoned asks, and `retention_days` once a day. */
-export function tidyJournal({ journal, config: { retentionDays }, warn }: Services): void {
-  closeAbandonedCalls(journal());
-  expireSpool(journal());
-  tidyApprovals(journal());
-  if (retentionDays === undefined) return;
-  try {
-    const last = journal().get<{ value: string }>("SELECT value FROM meta WHERE key = 'last_prune'");
-    if (now() - Number(last?.value) < DAY) return;
-    prune(journal(), retentionDays);
-    journal().run("INSERT OR REPLACE INTO meta (key, value) VALUES ('last_prune', ?)", String(now()));
-  } catch (error) {
-    warn(`old messages were not pruned: ${messageOf(error)}`);
-  }
 }

@@ -105,8 +105,9 @@ function readSettings(
   at: KeyPath,
   warn: AgentDefaults["warn"],
 ): Map<string, string> {
-  const used = settingsOf(preset);
   const settings = new Map(preset.defaults);
+  if (entries.length === 0) return settings;
+  const used = settingsOf(preset);
   for (const [key, value] of entries) {
     if (used.includes(key)) settings.set(key, readField(value, setting, [...at, key]));
     else {

@@ -3,8 +3,8 @@
 import { checkAccess } from "../calls/access.ts";
 import { closeAbandonedCalls } from "../calls/open_calls.ts";
 import { agentInEnvironment } from "../calls/origin.ts";
-import { tidyJournal } from "../calls/prune.ts";
 import { failAbandonedTasks } from "../calls/tasks/abandoned.ts";
+import { tidyJournal } from "../calls/tidy_journal.ts";
 import { closeStaleQuestions } from "../human/questions.ts";
 import { Bell, settlesBefore, settlesWithin } from "../runner/waiting.ts";
 import type { Display } from "./drawing/display.ts";

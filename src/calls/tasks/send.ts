@@ -6,9 +6,9 @@ import { type Admission, entryOf, tryToAdmit } from "../admit.ts";
 import type { ClearedRequest } from "../clearance.ts";
 import { wakeMirror } from "../mirror.ts";
 import { callerOf } from "../origin.ts";
-import { tidyJournal } from "../prune.ts";
 import { planAsk } from "../routes.ts";
 import type { Services } from "../services.ts";
+import { tidyJournal } from "../tidy_journal.ts";
 import { failAbandonedTasks } from "./abandoned.ts";
 import { ACTIVE, createTask, endTask, linkCall, readTask, type Task } from "./records.ts";
 import { awaitsWorker, failureOf, type WorkOrder } from "./worker.ts";
@@ -109,7 +109,7 @@ export async function send(request: SendRequest, services: Services): Promise<Se
   const { origin } = routes[0];
   const [entry, digest] = [entryOf(request), ref === undefined ? "" : digestOf(request, origin.sender)];
   const journal = services.journal();
-  tidyJournal(services);
+  await tidyJournal(services);
   failAbandonedTasks(journal);
 
   const recorded = journal.transaction((): HailError | { task: Task; admission?: Admission } => {

@@ -1,0 +1,24 @@
+import { tidyApprovals } from "../approvals/records.ts";
+import { messageOf } from "../errors.ts";
+import { now } from "../journal/journal.ts";
+import { DAY } from "./guards.ts";
+import { closeAbandonedCalls } from "./open_calls.ts";
+import type { Services } from "./services.ts";
+import { expireSpool } from "./tasks/spool.ts";
+
+/** The housekeeping before a call: outcomes for abandoned asks, and `retention_days` once a day. */
+export async function tidyJournal({ journal, config: { retentionDays }, warn }: Services): Promise<void> {
+  closeAbandonedCalls(journal());
+  expireSpool(journal());
+  tidyApprovals(journal());
+  if (retentionDays === undefined) return;
+  try {
+    const last = journal().get<{ value: string }>("SELECT value FROM meta WHERE key = 'last_prune'");
+    if (now() - Number(last?.value) < DAY) return;
+    const { prune } = await import("./prune.ts");
+    prune(journal(), retentionDays);
+    journal().run("INSERT OR REPLACE INTO meta (key, value) VALUES ('last_prune', ?)", String(now()));
+  } catch (error) {
+    warn(`old messages were not pruned: ${messageOf(error)}`);
+  }
+}
