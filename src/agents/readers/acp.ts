@@ -6,10 +6,10 @@ import { settlesWithin } from "../../runner/waiting.ts";
 import { isObject, type JsonObject, stringAt, valueAt } from "../../text/json.ts";
 import type { NativeSession } from "../native_session.ts";
 import type { Permissions } from "../permissions.ts";
-import { growth, sumOfKnown } from "../usage.ts";
+import { growth, listedCost, sumOfKnown } from "../usage.ts";
 import { isAllowed, optionOf, titleOf } from "./acp_permission.ts";
 import { EventFormat } from "./event_format.ts";
-import { type Dialogue, failureKind, type Reading } from "./reader.ts";
+import { CUT_OFF, type Dialogue, failedReading, type Reading } from "./reader.ts";
 
 const { agent: AGENT, client: CLIENT } = acp.methods;
 const AUTH_REQUIRED = -32000;
@@ -24,7 +24,7 @@ export interface Rights {
 }
 
 const EARLY_STOPS = new Map<unknown, string>([
-  ["max_tokens", "reached its limit on output, so the answer is cut off"],
+  ["max_tokens", CUT_OFF.remark],
   ["max_turn_requests", "reached its limit on model requests"],
   ["refusal", "refused the request"],
   ["cancelled", "was cancelled"],
@@ -34,10 +34,7 @@ function readError(error: unknown, answer: string): Reading {
   const { code, data } = error instanceof acp.RequestError ? error : { code: undefined, data: undefined };
   const details = stringAt(data, "details") ?? stringAt(data, "message");
   const reason = messageOf(error) + (details ? `: ${details}` : "");
-  return {
-    text: [answer, reason].filter(Boolean).join("\n\n"),
-    failure: failureKind(reason, code === AUTH_REQUIRED ? 401 : code),
-  };
+  return failedReading(answer, reason, code === AUTH_REQUIRED ? 401 : code);
 }
 
 /**
@@ -86,7 +83,7 @@ export class AcpDialogue extends EventFormat implements Dialogue {
   #takeUpdate(update: unknown): string {
     const kind = valueAt(update, "sessionUpdate");
     if (kind === "usage_update" && valueAt(update, "cost", "currency") === "USD") {
-      const total = sumOfKnown(valueAt(update, "cost", "amount")) || undefined;
+      const total = listedCost(valueAt(update, "cost", "amount"));
       this.usage = { ...this.usage, cost: growth(total, this.#resumed?.spent.cost) };
     }
     if (isObject(update) && (kind === "tool_call" || kind === "tool_call_update")) {

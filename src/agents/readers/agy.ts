@@ -1,24 +1,18 @@
 import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
-import { sumOfKnown } from "../usage.ts";
 import { EventFormat } from "./event_format.ts";
 import { EventStreamReader } from "./event_stream.ts";
 import { type Found, JsonDocumentReader } from "./json_document.ts";
-import { failureKind } from "./reader.ts";
+import { failedReading } from "./reader.ts";
+import { tokenCounts } from "./token_counts.ts";
 
 function interpret(object: JsonObject): Found | undefined {
   const result = isObject(object.result) ? object.result : object;
   const response = stringAt(result, "response");
-  const usage = {
-    inputTokens: sumOfKnown(valueAt(result, "usage", "input_tokens")),
-    outputTokens: sumOfKnown(valueAt(result, "usage", "output_tokens")),
-  };
+  const usage = tokenCounts(result.usage);
   const trace = { sessionId: stringAt(result, "conversation_id"), usage };
   if (result.status === "ERROR") {
     const reason = stringAt(result, "error") ?? stringAt(result, "error", "message") ?? "";
-    return {
-      reading: { text: [response, reason].filter(Boolean).join("\n\n"), failure: failureKind(reason) },
-      trace,
-    };
+    return { reading: failedReading(response, reason), trace };
   }
   if (response === undefined) return undefined;
   const wasDenied = listAt(result, "denied_actions").length > 0;

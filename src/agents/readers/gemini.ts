@@ -1,7 +1,7 @@
-import { type JsonObject, stringAt, valueAt } from "../../text/json.ts";
-import { sumOfKnown } from "../usage.ts";
+import { type JsonObject, stringAt } from "../../text/json.ts";
 import { EventFormat } from "./event_format.ts";
-import { failureKind, type Reading } from "./reader.ts";
+import { failedReading, type Reading } from "./reader.ts";
+import { tokenCounts } from "./token_counts.ts";
 
 /** 41 is its own code for a missing sign-in. After a failed request, it exits with the HTTP status modulo 256. */
 const EXIT_FAILURES: Record<number, Reading["failure"]> = {
@@ -41,13 +41,10 @@ export class GeminiEvents extends EventFormat {
   }
 
   #takeResult(event: JsonObject): void {
-    this.usage = {
-      inputTokens: sumOfKnown(valueAt(event, "stats", "input_tokens")),
-      outputTokens: sumOfKnown(valueAt(event, "stats", "output_tokens")),
-    };
+    this.usage = tokenCounts(event.stats);
     if (event.status === "success") return this.end({ text: this.#answer });
     const reason = stringAt(event, "error", "message") ?? this.#lastError;
-    this.end({ text: [this.#answer, reason].filter(Boolean).join("\n\n"), failure: failureKind(reason) });
+    this.end(failedReading(this.#answer, reason));
   }
 
   override failureOfExit(code: number): Reading["failure"] {

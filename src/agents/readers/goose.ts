@@ -1,7 +1,7 @@
 import { listAt, stringAt, valueAt } from "../../text/json.ts";
-import { sumOfKnown } from "../usage.ts";
 import { type Found, JsonDocumentReader } from "./json_document.ts";
 import { failureKind, type Reading } from "./reader.ts";
+import { tokenCounts } from "./token_counts.ts";
 
 function interpret(object: unknown): Found | undefined {
   const metadata = valueAt(object, "metadata");
@@ -11,10 +11,7 @@ function interpret(object: unknown): Found | undefined {
   const parts = valueAt(last, "role") === "assistant" ? listAt(last, "content") : [];
   const text = parts.flatMap((part) => valueAt(part, "type") === "text" ? stringAt(part, "text") ?? [] : [])
     .join("\n\n");
-  const usage = {
-    inputTokens: sumOfKnown(valueAt(metadata, "input_tokens")),
-    outputTokens: sumOfKnown(valueAt(metadata, "output_tokens")),
-  };
+  const usage = tokenCounts(metadata);
   const failure = valueAt(metadata, "status") === "error" ? failureKind(text) : undefined;
   return { reading: { text, failure }, trace: { usage } };
 }

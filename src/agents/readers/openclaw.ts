@@ -1,7 +1,7 @@
 import { listAt, stringAt, valueAt } from "../../text/json.ts";
 import { findText, JsonDocumentReader } from "./json_document.ts";
 import { piUsage } from "./pi.ts";
-import { failureKind } from "./reader.ts";
+import { failedReading } from "./reader.ts";
 
 /** The visible text is filled in on failures too, so the status is looked at first. */
 export function openClawReader(): JsonDocumentReader {
@@ -22,9 +22,6 @@ export function openClawReader(): JsonDocumentReader {
     const reason = stringAt(object, "error", "message") ?? stringAt(result, "meta", "error", "message") ??
       payloadText;
     const partial = object.status === "timeout" ? visible : undefined;
-    return {
-      reading: { text: [partial, reason].filter(Boolean).join("\n\n"), failure: failureKind(reason) },
-      trace,
-    };
+    return { reading: failedReading(partial, reason), trace };
   });
 }

@@ -1,7 +1,7 @@
 import { type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
 import { addUsage, listedCost, sumOfKnown, type Usage } from "../usage.ts";
 import { EventFormat } from "./event_format.ts";
-import { CUT_OFF, failureKind } from "./reader.ts";
+import { CUT_OFF, failedReading } from "./reader.ts";
 
 /** Usage as pi writes it, and OpenClaw too. */
 export function piUsage(usage: unknown): Usage {
@@ -43,6 +43,6 @@ export class PiEvents extends EventFormat {
     if (stop !== "error" && stop !== "aborted") return;
     const reason = stringAt(message, "errorMessage") ?? `The request ended as ${stop}.`;
     const status = Number(/^\d{3}\b/.exec(reason)?.[0]);
-    this.result = { text: [text, reason].filter(Boolean).join("\n\n"), failure: failureKind(reason, status) };
+    this.result = failedReading(text, reason, status);
   }
 }

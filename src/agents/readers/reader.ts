@@ -89,3 +89,8 @@ export function failureKind(words: string, status?: unknown): NonNullable<Readin
   if (status === 401) return "signed_out";
   return status === 429 || USAGE_LIMIT.test(words.slice(-500)) ? "usage_limit" : "error";
 }
+
+/** A failure in the program's own words, after what it had answered by then. */
+export function failedReading(answer: string | undefined, reason: string, status?: unknown): Reading {
+  return { text: [answer, reason].filter(Boolean).join("\n\n"), failure: failureKind(reason, status) };
+}
