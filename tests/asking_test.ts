@@ -161,6 +161,12 @@ Deno.test("an agent's error is printed with exit 4, and silence exits 6 with its
   assert.deepEqual(machine.kinds(), ["ask", "error", "ask", "error"]);
 });
 
+Deno.test("a long stderr is quoted from its end, and never from the middle of a character", async () => {
+  await using machine = new Machine();
+  machine.fake(`echo '${"🙂".repeat(300)}!' >&2; exit 1`);
+  await machine.fails(6, ["fake", "x"], /stderr: …🙂{249}!\n$/u);
+});
+
 Deno.test("terminal escapes in a reply are carried out, and none is passed on", async () => {
   await using machine = new Machine();
   machine.fake(String.raw`printf '\033[?25l\033[32mhello\033[0m wor\033[3D\033[K\nworld\033]0;title\007\n'`);

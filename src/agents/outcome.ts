@@ -2,7 +2,7 @@ import type { Agent } from "../config/agent.ts";
 import { type ErrorKind, EXIT_CODES, HailError } from "../errors.ts";
 import type { Ending } from "../runner/job.ts";
 import { launchRefusal } from "../runner/launch.ts";
-import { excerpt } from "../text/characters.ts";
+import { clipStart, excerpt } from "../text/characters.ts";
 import { maskSecrets } from "../text/mask_secrets.ts";
 import { plainText } from "../text/plain_text.ts";
 import { programProblem } from "./program_problem.ts";
@@ -39,7 +39,7 @@ const UNKNOWN_SWITCH =
 
 function quoteStderr(stderr: string): string {
   const text = maskSecrets(plainText(stderr)).trim();
-  return text && ` Its last words on stderr: ${text.length > 500 ? `…${text.slice(-500)}` : text}`;
+  return text && ` Its last words on stderr: ${clipStart(text, 500)}`;
 }
 
 function signInHint(agent: Agent, { failure, text }: Reading, stderr: string): string {

@@ -14,6 +14,7 @@ import { heldNotice } from "../calls/tasks/held.ts";
 import { isActive, type Task } from "../calls/tasks/records.ts";
 import { asHailError, EXIT_CODES, HailError } from "../errors.ts";
 import { driftLine } from "../missions/drift/drift_line.ts";
+import { splitsCharacter } from "../text/characters.ts";
 import { untrustedBlock } from "../text/labels.ts";
 import type { ToolResult } from "./tool.ts";
 
@@ -28,8 +29,7 @@ export function pageOf(text: string, offset = 0): { page: string; nextOffset?: n
   if (offset > text.length) {
     throw new HailError("usage", `offset ${offset} is past the end. Give the last next_offset, or none.`);
   }
-  const isInsidePair = (text.charCodeAt(offset + PAGE_UNITS) & 0xfc00) === 0xdc00;
-  const end = offset + PAGE_UNITS - (isInsidePair ? 1 : 0);
+  const end = offset + PAGE_UNITS - (splitsCharacter(text, offset + PAGE_UNITS) ? 1 : 0);
   return { page: text.slice(offset, end), nextOffset: end < text.length ? end : undefined };
 }
 

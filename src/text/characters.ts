@@ -15,6 +15,17 @@ export function clip(text: string, limit: number): string {
   return head.length <= limit ? text : `${head.slice(0, Math.max(0, limit - 1)).join("")}…`;
 }
 
+/** Whether a cut before the UTF-16 unit `at` would part the two halves of a character. */
+export function splitsCharacter(text: string, at: number): boolean {
+  return (text.charCodeAt(at) & 0xfc00) === 0xdc00;
+}
+
+/** At most the last `limit` UTF-16 units of `text`, after an ellipsis if anything was cut. */
+export function clipStart(text: string, limit: number): string {
+  const start = text.length - limit;
+  return start <= 0 ? text : `…${text.slice(splitsCharacter(text, start) ? start + 1 : start)}`;
+}
+
 /** The start of `text` as one line of at most `limit` characters. */
 export function excerpt(text: string, limit: number): string {
   return clip(text.trimStart().slice(0, limit * 20).replace(/\s+/g, " ").trimEnd(), limit);

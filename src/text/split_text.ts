@@ -1,8 +1,9 @@
+import { splitsCharacter } from "./characters.ts";
+
 /** The longest start of `text` within `limit` UTF-16 units. It ends at a line or word if it can, and never in a character. */
 export function headOf(text: string, limit: number): string {
   if (text.length <= limit) return text;
-  const isInsidePair = (text.charCodeAt(limit) & 0xfc00) === 0xdc00;
-  const head = text.slice(0, isInsidePair ? limit - 1 : limit);
+  const head = text.slice(0, splitsCharacter(text, limit) ? limit - 1 : limit);
   const end = ["\n", " "].map((gap) => head.lastIndexOf(gap) + 1).find((at) => at > limit / 2);
   return head.slice(0, end);
 }

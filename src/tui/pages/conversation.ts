@@ -1,5 +1,6 @@
 // What a thread and a live session have in common: turns, each a heading and an indented text.
 
+import { clipStart } from "../../text/characters.ts";
 import type { Line, Span, Style } from "../drawing/lines.ts";
 import { BLANK, INDENT, type Paragraph, prose } from "../drawing/paragraphs.ts";
 import type { Content } from "../drawing/viewport.ts";
@@ -20,7 +21,7 @@ export function turn(who: Line, facts: string, text: string, style?: Style): Par
 }
 
 export function arriving(name: string, state: string, text: string): Paragraph[] {
-  const end = text.length > LONGEST_DRAFT ? `…${text.slice(-LONGEST_DRAFT)}` : text;
+  const end = clipStart(text, LONGEST_DRAFT);
   return turn([speaker(name), { text: `  ◐ ${state}`, color: "yellow" }], "", end);
 }
 
