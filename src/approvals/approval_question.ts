@@ -10,6 +10,8 @@ import { clip } from "../text/characters.ts";
 
 /** With its heading and its outcome, this fits one message of either messenger. */
 const BODY_CHARACTERS = 1500;
+/** The attachment that holds all of a longer text. */
+export const WHOLE_TEXT_FILE = "request.txt";
 
 export interface ApprovalQuestion {
   readonly title: string;
@@ -33,8 +35,8 @@ export function approvalDraft(question: ApprovalQuestion, settings: HumanSetting
   return {
     kind: "question",
     title,
-    body: isWhole ? body : `${body}\n\nThat is only the start. All of it is in request.txt.`,
-    uploads: isWhole ? [] : [uploadOf("request.txt", new TextEncoder().encode(text))],
+    body: isWhole ? body : `${body}\n\nThat is only the start. All of it is in ${WHOLE_TEXT_FILE}.`,
+    uploads: isWhole ? [] : [uploadOf(WHOLE_TEXT_FILE, new TextEncoder().encode(text))],
     choices: [{ id: "approve", label: yes, style: "primary" }],
     declineLabel: no,
     allowsText: false,

@@ -7,7 +7,7 @@ import { send, type SendRequest } from "../calls/tasks/send.ts";
 import type { Journal } from "../journal/journal.ts";
 import { decide, runIfApproved } from "./decision.ts";
 import { prepare, readPrepared } from "./prepare.ts";
-import { type Approval, hasWaiter, lookAtApproval, whyEnded } from "./records.ts";
+import { type Approval, hasWaiter, lookAtApproval, rejectApproval, whyEnded } from "./records.ts";
 
 const START_MS = 30_000;
 
@@ -40,9 +40,9 @@ export async function approveAndSend(id: string, by: Actor, services: Services):
   return approval.subject.thread;
 }
 
-/** Throws if it is too late. */
-export function denyApproval(journal: Journal, id: string, by: Actor): void {
-  decide(journal, id, false, by);
-  const approval = lookAtApproval(journal, id);
+/** Returns it as it has ended. Throws if it is too late. */
+export function denyApproval(journal: Journal, id: string, by: Actor): Approval {
+  const approval = rejectApproval(journal, id, by);
   if (approval.status === "used") throw whyEnded(approval);
+  return approval;
 }

@@ -2,6 +2,7 @@ import { attachmentPath, exactRequest } from "../human/question_files.ts";
 import { openQuestions, type Question } from "../human/questions.ts";
 import type { QuestionRequest } from "../human/request.ts";
 import { type Journal, now } from "../journal/journal.ts";
+import { WHOLE_TEXT_FILE } from "./approval_question.ts";
 import { type Approval, hasWaiter, openApprovals } from "./records.ts";
 
 /** A question, or a prepared request that nobody is asking about. */
@@ -37,6 +38,6 @@ export function whatWaits(journal: Journal): Matter[] {
 export function wholeRequest(journal: Journal, { id, request: stored }: Question): QuestionRequest {
   const request = exactRequest(journal, id) ?? stored;
   const { approveVia, attachments } = request;
-  if (!approveVia || attachments.length !== 1 || attachments[0]?.filename !== "request.txt") return request;
+  if (!approveVia || attachments.length !== 1 || attachments[0]?.filename !== WHOLE_TEXT_FILE) return request;
   return { ...request, body: Deno.readTextFileSync(attachmentPath(journal, id, 0)), attachments: [] };
 }

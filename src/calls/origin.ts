@@ -3,6 +3,7 @@ import { isReadOnly } from "../config/modes.ts";
 import { isName, NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import type { Journal } from "../journal/journal.ts";
 import { randomHex } from "../text/random_hex.ts";
+import type { Actor } from "./audit.ts";
 import { closeAbandonedCalls } from "./open_calls.ts";
 import { checkPlacement, isThreadId, type Placement } from "./request.ts";
 import { isServer, type Services } from "./services.ts";
@@ -129,6 +130,11 @@ export function callerOf(
   { environment, face }: Pick<Services, "environment" | "face">,
 ): string {
   return agentInEnvironment(environment.variables) ?? (isServer(face) ? UNKNOWN_AGENT : PERSON);
+}
+
+/** The same caller, as the audit names one. */
+export function actorOf(services: Pick<Services, "environment" | "face">): Actor {
+  return { name: callerOf(services), via: services.face };
 }
 
 /** Throws a `usage` error for a malformed placement. */

@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { denyApproval } from "../approvals/in_background.ts";
 import { requestApproval } from "../approvals/prepare.ts";
-import { rejectApproval, whyEnded } from "../approvals/records.ts";
 import { risksIn } from "../approvals/risks.ts";
 import { listProfiles } from "../calls/list_profiles.ts";
-import { callerOf } from "../calls/origin.ts";
+import { actorOf, callerOf } from "../calls/origin.ts";
 import { optionsHonouredBy } from "../calls/terms.ts";
 import { adviceEnforcement } from "../config/advice.ts";
 import { loadHumanSettings } from "../config/human.ts";
@@ -62,11 +62,7 @@ const rejectTool = defineTool({
   effect: "ends",
   input: { approval },
   run({ approval }, { services }) {
-    const ended = rejectApproval(services.journal(), approval, {
-      name: callerOf(services),
-      via: services.face,
-    });
-    if (ended.status === "used") throw whyEnded(ended);
+    const ended = denyApproval(services.journal(), approval, actorOf(services));
     return approvalResult(ended, services.journal());
   },
 });

@@ -80,14 +80,13 @@ async function pursue(
   if (!pursuits.has(id) && isOpen(lookAtApproval(services.journal(), id))) {
     const prepared = readPrepared(services.journal(), id);
     const cancelled = new AbortController();
-    const onCancel = (): void => cancelled.abort(signal.reason);
     const options = { here, signal: AbortSignal.any([disconnected, cancelled.signal]) };
     const pursuit = runIfApproved(prepared, services, options, () => send(prepared.request, services))
       .finally(() => pursuits.delete(id));
     pursuits.set(id, pursuit);
     stayFor(pursuit);
     const hasEnded = await settlesBefore(pursuit, deadline);
-    if (signal.aborted) onCancel();
+    if (signal.aborted) cancelled.abort(signal.reason);
     if (hasEnded) await pursuit;
   }
   return await waitForApproval(id, context, { patience, deadline });

@@ -5,7 +5,8 @@ import { isApprovalId, rejectApproval } from "../approvals/records.ts";
 import { ask } from "../calls/ask.ts";
 import { convene } from "../calls/council.ts";
 import { missingConfig } from "../calls/find_agent.ts";
-import { callerOf } from "../calls/origin.ts";
+import { actorOf, callerOf } from "../calls/origin.ts";
+import type { AskRequest } from "../calls/request.ts";
 import { endOfAnswer } from "../calls/tasks/ending.ts";
 import { cancelTask, headline, lookAtTask, waitForTask } from "../calls/tasks/follow.ts";
 import { send } from "../calls/tasks/send.ts";
@@ -18,13 +19,13 @@ import { isConnected, listSessions } from "../live/records.ts";
 import { orAfter } from "../runner/waiting.ts";
 import { indented } from "../text/labels.ts";
 import { ACTION_TOOLS } from "./actions.ts";
-import { approvalResult, waitForApproval, withApproval } from "./approving.ts";
+import { approvalResult, type Patience, waitForApproval, withApproval } from "./approving.ts";
 import { ASK, dryRunResult, optionalText, PLACEMENT, requestIn, timeout } from "./ask_input.ts";
 import { FEED_TOOLS } from "./feeds.ts";
 import { runPatiently } from "./patience.ts";
 import { askHuman, notify, waitForQuestion } from "./person.ts";
 import { answerResult, councilResult, pageOf, taskResult, UNTRUSTED } from "./results.ts";
-import { defineTool, type Tool } from "./tool.ts";
+import { defineTool, type Form, type Tool, type ToolContext, type ToolResult } from "./tool.ts";
 
 const task = z.string();
 const offset = z.int().min(0).max(1e9).optional().describe("next_offset of the last page");
@@ -61,6 +62,20 @@ const list = defineTool({
   },
 });
 
+/** Hands the request to `start`, unless it is a dry run, and takes over if it needs the person's approval. */
+function runRequest(
+  input: Parameters<typeof requestIn>[0] & { readonly dry_run?: boolean },
+  context: ToolContext,
+  patience: Patience,
+  start: (request: AskRequest) => Promise<ToolResult>,
+): Promise<ToolResult | Form> {
+  const begin = async (): Promise<ToolResult> => {
+    const request = await requestIn(input, context.services);
+    return await (input.dry_run ? dryRunResult(request, context.services) : start(request));
+  };
+  return withApproval(begin, context, patience);
+}
+
 const askTool = defineTool({
   name: "hail_ask",
   description:
@@ -70,20 +85,13 @@ const askTool = defineTool({
   effect: "asks",
   input: ASK,
   run: (input, context) =>
-    withApproval(
-      async () => {
-        const request = await requestIn(input, context.services);
-        if (input.dry_run) return await dryRunResult(request, context.services);
-        return await runPatiently({
-          kind: "ask",
-          start: (options) => ask(request, context.services, options),
-          toResult: answerResult,
-          toEnd: endOfAnswer,
-        }, context);
-      },
-      context,
-      "result",
-    ),
+    runRequest(input, context, "result", (request) =>
+      runPatiently({
+        kind: "ask",
+        start: (options) => ask(request, context.services, options),
+        toResult: answerResult,
+        toEnd: endOfAnswer,
+      }, context)),
 });
 
 const sendTool = defineTool({
@@ -97,23 +105,17 @@ const sendTool = defineTool({
     timeout,
   },
   run: (input, context) =>
-    withApproval(
-      async () => {
-        const request = await requestIn(input, context.services);
-        if (input.dry_run) return await dryRunResult(request, context.services);
-        const { task: { id, status, thread, ref }, reused } = await send(
-          { ...request, ref: input.ref },
-          context.services,
-        );
-        const next = `Collect it with hail_wait(task="${id}").`;
-        return {
-          text: `task ${id} ${reused ? `already ${status}` : "submitted"} (thread ${thread}). ${next}`,
-          data: { task: id, status, thread, ref, reused, next },
-        };
-      },
-      context,
-      "start",
-    ),
+    runRequest(input, context, "start", async (request) => {
+      const { task: { id, status, thread, ref }, reused } = await send(
+        { ...request, ref: input.ref },
+        context.services,
+      );
+      const next = `Collect it with hail_wait(task="${id}").`;
+      return {
+        text: `task ${id} ${reused ? `already ${status}` : "submitted"} (thread ${thread}). ${next}`,
+        data: { task: id, status, thread, ref, reused, next },
+      };
+    }),
 });
 
 const status = defineTool({
@@ -215,7 +217,7 @@ const cancel = defineTool({
       withdrawQuestion(services.journal(), task);
       return { text: `question ${task} is withdrawn`, data: { task, status: "canceled" } };
     }
-    const by = { name: callerOf(services), via: services.face };
+    const by = actorOf(services);
     const approval = isApprovalId(task) ? rejectApproval(services.journal(), task, by) : undefined;
     if (approval?.task === null) return approvalResult(approval, services.journal());
     const latest = await cancelTask(services.journal(), approval?.task ?? task, by, signal);

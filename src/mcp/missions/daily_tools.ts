@@ -7,8 +7,7 @@ import { parkNote } from "../../missions/desk/notes.ts";
 import { UNTRUSTED } from "../results.ts";
 import type { Tool } from "../tool.ts";
 import { defineMissionTool } from "./mission_tool.ts";
-
-const texts = z.array(z.string());
+import { texts } from "./shared_inputs.ts";
 
 export const DAILY_TOOLS: readonly Tool[] = [
   defineMissionTool({

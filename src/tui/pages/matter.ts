@@ -5,7 +5,7 @@ import { readPrepared } from "../../approvals/prepare.ts";
 import { wholeText } from "../../approvals/preview.ts";
 import type { Approval } from "../../approvals/records.ts";
 import { type Matter, whatWaits, wholeRequest } from "../../approvals/waiting.ts";
-import { callerOf } from "../../calls/origin.ts";
+import { actorOf } from "../../calls/origin.ts";
 import { agentSign, checkIsPerson } from "../../calls/person_check.ts";
 import { type ApprovalWay, loadHumanSettings } from "../../config/human.ts";
 import { PERSON } from "../../config/names.ts";
@@ -107,7 +107,7 @@ function questionCard(stage: Stage, question: Question, done: (words: string) =>
 function approvalCard(stage: Stage, { id }: Approval, done: (words: string) => void): Card {
   const { journal, environment } = stage;
   function decline(): void {
-    denyApproval(journal, id, { name: callerOf(stage.services()), via: "tui" });
+    denyApproval(journal, id, actorOf(stage.services()));
     done("Declined. Nothing ran.");
   }
   async function approve(): Promise<void> {

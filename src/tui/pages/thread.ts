@@ -1,7 +1,7 @@
 import { whatWaits } from "../../approvals/waiting.ts";
 import { markSeen, membersOf, namedThreads } from "../../calls/activity.ts";
 import { isStopped } from "../../calls/guards.ts";
-import { callerOf } from "../../calls/origin.ts";
+import { actorOf } from "../../calls/origin.ts";
 import { agentSign } from "../../calls/person_check.ts";
 import { cancelTask } from "../../calls/tasks/follow.ts";
 import { isActive } from "../../calls/tasks/records.ts";
@@ -57,7 +57,7 @@ function highlighted(paragraph: Paragraph, sought: RegExp): Paragraph {
 
 function actionsOn(stage: Stage, thread: string): Action[] {
   const { journal, signal } = stage;
-  const by = { name: callerOf(stage.services()), via: "tui" };
+  const by = actorOf(stage.services());
 
   function reply(): void {
     const agent = lastAsk(journal, thread)?.agent;
