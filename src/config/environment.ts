@@ -26,6 +26,10 @@ export function environmentOf(variables: Variables, cwd: string, platform = PLAT
   };
 }
 
+export function isWindows({ platform = PLATFORM }: Environment): boolean {
+  return platform === "windows";
+}
+
 export function userHome({ variables, platform }: Environment): string {
   const home = variables.HOME || variables.USERPROFILE;
   // Loaded only here: a service may run without HOME, and the module is slow to start.
@@ -64,11 +68,11 @@ const RUNNABLE = [".com", ".exe", ".bat", ".cmd"];
 /** The paths at which `program` may be, in order. Unlike Windows itself, hail does not add the working folder. */
 export function programCandidates(program: string, environment: Environment): string[] {
   const { variables: { PATH, PATHEXT }, platform = PLATFORM } = environment;
-  const isWindows = platform === "windows";
-  const folders = isWindows
+  const onWindows = isWindows(environment);
+  const folders = onWindows
     ? (PATH ?? "").replaceAll('"', "").split(";").filter(Boolean)
     : (PATH ?? DEFAULT_PATH).split(":").map((at) => at || ".");
-  const endings = !isWindows || RUNNABLE.some((ending) => program.toLowerCase().endsWith(ending))
+  const endings = !onWindows || RUNNABLE.some((ending) => program.toLowerCase().endsWith(ending))
     ? [""]
     : (PATHEXT?.toLowerCase().split(";") ?? RUNNABLE).filter((ending) => RUNNABLE.includes(ending));
   const isPath = ownSpelling(program, platform).includes("/");
@@ -78,10 +82,9 @@ export function programCandidates(program: string, environment: Environment): st
 
 /** The executable file that a shell would run for `program`. */
 export function findProgram(program: string, environment: Environment): string | undefined {
-  const { platform = PLATFORM } = environment;
   return programCandidates(program, environment).find((path) => {
     const file = statOrNothing(path);
-    return file?.isFile && (platform === "windows" || ((file.mode ?? 0o111) & 0o111) !== 0);
+    return file?.isFile && (isWindows(environment) || ((file.mode ?? 0o111) & 0o111) !== 0);
   });
 }
 

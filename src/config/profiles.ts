@@ -36,7 +36,7 @@ const word: Field<string> = {
 };
 const names = listOf(word, 'a list of names, such as ["web"]');
 
-export const PROFILE_FIELDS = {
+const PROFILE_FIELDS = {
   description: text,
   skills: names,
   toolsets: names,

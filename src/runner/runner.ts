@@ -1,5 +1,4 @@
-import type { Environment } from "../config/environment.ts";
-import { PLATFORM } from "../config/platform.ts";
+import { type Environment, isWindows } from "../config/environment.ts";
 import type { Ending, Job, RunOptions } from "./job.ts";
 import { runLocally } from "./local.ts";
 import { SH } from "./local_shell.ts";
@@ -16,7 +15,7 @@ export class Runner {
 
   constructor(environment: Environment) {
     this.#environment = environment;
-    this.#isWindows = (environment.platform ?? PLATFORM) === "windows";
+    this.#isWindows = isWindows(environment);
     this.#watchdog = new Watchdog({ PATH: environment.variables.PATH ?? "" }, environment.platform);
   }
 

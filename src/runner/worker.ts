@@ -1,4 +1,4 @@
-import { PLATFORM } from "../config/platform.ts";
+import { isWindows } from "../config/environment.ts";
 import { HailError } from "../errors.ts";
 import { maskedExcerpt } from "../text/mask_secrets.ts";
 import { Child, type ChildOptions, Tail } from "./child.ts";
@@ -8,10 +8,6 @@ import { type Surroundings, untagged } from "./surroundings.ts";
 import { settlesWithin } from "./waiting.ts";
 
 const START_LIMIT_MS = 30_000;
-
-function isWindows({ environment: { platform = PLATFORM } }: Surroundings): boolean {
-  return platform === "windows";
-}
 
 /**
  * The shell exits at once. hail is then in no caller's group or family, whoever cleans those up. Windows detaches
@@ -23,16 +19,19 @@ function launch(
   listeners: Pick<ChildOptions, "onStdout" | "onStderr">,
 ): Child {
   const hail: [string, ...string[]] = [...selfCommand(), ...args];
-  return new Child(isWindows(around) ? hail : [SH, "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh", ...hail], {
-    outlivesHail: true,
-    env: { ...untagged(around.env), ...RUNTIME_VARIABLES },
-    cwd: around.environment.cwd,
-    ...listeners,
-  });
+  return new Child(
+    isWindows(around.environment) ? hail : [SH, "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh", ...hail],
+    {
+      outlivesHail: true,
+      env: { ...untagged(around.env), ...RUNTIME_VARIABLES },
+      cwd: around.environment.cwd,
+      ...listeners,
+    },
+  );
 }
 
 async function letGo(launched: Child, around: Surroundings): Promise<void> {
-  if (isWindows(around)) launched.protect();
+  if (isWindows(around.environment)) launched.protect();
   else await launched.exited;
 }
 

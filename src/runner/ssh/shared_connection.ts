@@ -1,6 +1,5 @@
-import { type Environment, hailHome, userHome } from "../../config/environment.ts";
+import { type Environment, hailHome, isWindows, userHome } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
-import { PLATFORM } from "../../config/platform.ts";
 import { shortHash } from "../../text/short_hash.ts";
 import type { Remote } from "../job.ts";
 import { isPrivateFolder, shortSocketFolder } from "../sockets.ts";
@@ -15,7 +14,7 @@ const LONGEST_SOCKET_PATH = 86;
  */
 export function controlSocket(remote: Remote, environment: Environment): string | undefined {
   // OpenSSH for Windows cannot share connections.
-  if (!remote.reuseConnection || (environment.platform ?? PLATFORM) === "windows") return undefined;
+  if (!remote.reuseConnection || isWindows(environment)) return undefined;
   const home = hailHome(environment);
   const configEdited = statOrNothing(`${userHome(environment)}/.ssh/config`)?.mtime;
   const name = shortHash(JSON.stringify([home, remote.host, remote.isPinned, configEdited]));

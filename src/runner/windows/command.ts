@@ -32,7 +32,7 @@ function refusal(message: string): HailError {
 }
 
 /** By its full path, since Windows would look in the working folder first. */
-export function systemProgram(name: string, environment: Environment): string {
+function systemProgram(name: string, environment: Environment): string {
   return absolutePath(`${environment.variables.SYSTEMROOT ?? "C:/Windows"}/System32/${name}`, environment);
 }
 
