@@ -107,6 +107,11 @@ Deno.test("an invalid ask exits 2, runs nothing and leaves no row", async () => 
     [["x", "--dryrun"], /Did you mean --dry-run/],
     [["x", "--dry"], /Did you mean --dry-run/],
     [["x", "--advice"], /Did you mean --mode advice/],
+    [["--read-only", "x"], /Did you mean --mode advice/],
+    [["--plan", "x"], /Did you mean --mode plan/],
+    [["--execute", "x"], /Did you mean --mode execute/],
+    [["--approve", "x"], /Did you mean --mode execute/],
+    [["--background", "x"], /use hail send/],
     [["x", "--ref", "r"], /--ref is a flag of another command/],
     [["x", "-json"], /Did you mean --json/],
     [["x", "--thread"], /--thread needs a value/],
@@ -214,7 +219,7 @@ Deno.test("with no agents file, the person reaches a preset's program on PATH, a
   assert.equal(await machine.ok(["goose", "hi"]), "OK");
   await machine.fails(3, ["goose", "hi"], /no agents file/, { env: { HAIL_SELF: "bot" } });
   machine.configure("");
-  await machine.fails(5, ["goose", "hi"], /hail add goose --preset goose/);
+  await machine.fails(5, ["goose", "hi"], /hail add goose$/m);
 });
 
 Deno.test("a reader that closes the pipe early is no failure", async () => {

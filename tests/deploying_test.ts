@@ -189,7 +189,7 @@ Deno.test("an agent, a bad host, a bad archive and a run from source are refused
     await near.fails(7, ["deploy", "box"], /only the person can deploy hail/, { env });
   }
   await near.fails(2, ["deploy", "box two"], /is no host/);
-  await near.fails(2, ["deploy", "box", "--from", "missing.tar.gz"], /cannot read .*Correct --from/);
+  await near.fails(2, ["deploy", "box", "--from", "missing.tar.gz"], /there is no file .*Correct --from/);
   const archive = await scriptedRelease(near, "1.0.0");
   Deno.writeTextFileSync(archive, "more", { append: true });
   await near.fails(6, ["deploy", "box", "--from", archive], /does not match SHA256SUMS/);

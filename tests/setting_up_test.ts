@@ -34,12 +34,15 @@ Deno.test("help and version work under every spelling, through a link, and besid
 Deno.test("init names the agents that it finds, adds them with --yes, and never overwrites", async () => {
   await using machine = new Machine();
   machine.script("goose", 'touch "$HOME/ran"');
-  assert.match(await machine.ok(["init"]), /hail add goose --preset goose/);
+  assert.match(await machine.ok(["init"]), /hail add goose$/m);
   assert.deepEqual({ ...parse(machine.read(machine.configPath)) }, {});
   assert.equal(Deno.statSync(machine.configPath).mode! & 0o777, 0o600);
   machine.configure("# mine");
-  await machine.ok(["init", "--yes"]);
+  assert.match(await machine.ok(["init", "--yes"]), /already there[^]*hail add goose$/m);
   assert.equal(machine.read(machine.configPath), "# mine");
+  await machine.ok(["add", "goose"]);
+  assert.deepEqual((await machine.json(["list"])).map(({ preset }) => preset), ["goose"]);
+  assert.doesNotMatch(await machine.ok(["init"]), /goose/);
   Deno.removeSync(machine.configPath);
   await machine.ok(["init", "--yes"]);
   assert.ok((await machine.json(["list"])).some(({ name }) => name === "goose"));

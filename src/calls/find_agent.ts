@@ -1,12 +1,21 @@
 import type { Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
 import { findProgram } from "../config/environment.ts";
-import { agentNameProblem, LIVE_PREFIX, PERSON, RESERVED_COMMANDS } from "../config/names.ts";
+import { agentNameProblem, LIVE_PREFIX, PERSON } from "../config/names.ts";
 import { readAgent } from "../config/read_agent.ts";
-import { HailError } from "../errors.ts";
+import { type ErrorKind, HailError } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
 import { didYouMean } from "../text/likely_name.ts";
 import type { Services } from "./services.ts";
+
+export const NO_AGENTS_YET = "no agents yet. Add one with: hail add";
+
+/** A name that is neither an agent's nor a preset's. */
+export class UnknownAgent extends HailError {
+  constructor(readonly agent: string, kind: ErrorKind, message: string) {
+    super(kind, message);
+  }
+}
 
 export function missingConfig({ path }: Pick<Config, "path">): HailError {
   return new HailError("config", `there is no agents file at ${path}. Run: hail init`);
@@ -16,8 +25,9 @@ export function missingConfig({ path }: Pick<Config, "path">): HailError {
 async function agentFromPreset(name: string, { config, environment, warn }: Services): Promise<Agent> {
   const preset = agentNameProblem(name) ? undefined : await config.presets.get(name);
   if (!preset || preset.isShell) {
-    const hint = didYouMean(name, [...config.presets.names(), ...RESERVED_COMMANDS]);
-    throw new HailError(
+    const hint = didYouMean(name, config.presets.names());
+    throw new UnknownAgent(
+      name,
       "config",
       `"${excerpt(name, 40)}" is not an agent.${hint}\n${missingConfig(config).message}`,
     );
@@ -34,11 +44,13 @@ async function agentFromPreset(name: string, { config, environment, warn }: Serv
 }
 
 function unknownAgent(name: string, config: Config): HailError {
-  const hint = didYouMean(name, [...config.agents.keys(), ...RESERVED_COMMANDS]) ||
-    (config.presets.names().includes(name)
-      ? ` Add it with: hail add ${name} --preset ${name}`
-      : " See: hail list");
-  return new HailError("not_found", `there is no agent "${excerpt(name, 40)}" in ${config.path}.${hint}`);
+  const hint = didYouMean(name, config.agents.keys()) ||
+    (config.presets.names().includes(name) ? ` Add it with: hail add ${name}` : " See: hail list");
+  return new UnknownAgent(
+    name,
+    "not_found",
+    `there is no agent "${excerpt(name, 40)}" in ${config.path}.${hint}`,
+  );
 }
 
 export async function findAgent(name: string, sender: string, services: Services): Promise<Agent> {

@@ -6,6 +6,7 @@ import type { Policy } from "../config/policy.ts";
 import { HailError } from "../errors.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { excerpt } from "../text/characters.ts";
+import { didYouMean } from "../text/likely_name.ts";
 import { duration } from "../text/times.ts";
 import type { Origin } from "./origin.ts";
 
@@ -50,7 +51,8 @@ function originRefusal(
     return refusal(`this would be hop ${hop}, and max_hops is ${maxHops}. Answer with what you have.`);
   }
   if (!isRequestMode(mode)) {
-    return refusal(`"${excerpt(mode, 40)}" is not a mode. The modes are ${REQUEST_MODES.join(", ")}.`);
+    const hint = didYouMean(mode, REQUEST_MODES) || ` The modes are ${REQUEST_MODES.join(", ")}.`;
+    return refusal(`"${excerpt(mode, 40)}" is not a mode.${hint}`);
   }
   if (isExecution(mode) && isInsideAdvice) {
     return refusal(`${sender} was asked for advice only, so it cannot have anything executed.`);

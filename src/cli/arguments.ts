@@ -1,8 +1,13 @@
+import { isRequestMode } from "../config/modes.ts";
 import { HailError } from "../errors.ts";
 import { likelyName } from "../text/likely_name.ts";
 import type { CommandSpec } from "./catalog/command.ts";
 
 const FLAG = /^(--?[A-Za-z][\w-]*)(?:=([^]*))?$/;
+
+/** What other programs call hail's modes, or the `send` command. */
+const MODE_SYNONYMS = new Map([["read-only", "advice"], ["readonly", "advice"], ["approve", "execute"]]);
+const SEND_SYNONYMS = ["background", "async", "detach"];
 
 interface KnownFlag {
   /** The long spelling, with its dashes. */
@@ -46,9 +51,16 @@ function checkUnknown(
   }
   const longNames = [...flags.keys()].filter((name) => name.startsWith("--")).map((name) => name.slice(2));
   const bare = spelling.replace(/^--?/, "");
-  // As text, `--advice` or `--dry` would run an agent in the very way that the caller meant to prevent.
-  const meant = bare === "advice" && flags.has("--mode")
-    ? "mode advice"
+  // As text, `--read-only` or `--dry` would run an agent in the very way that the caller meant to prevent.
+  if (flags.has("--mode") && spelling.startsWith("--") && SEND_SYNONYMS.includes(bare)) {
+    throw new HailError(
+      "usage",
+      `${spelling} is not a flag. To ask in the background, use hail send.${asText}`,
+    );
+  }
+  const mode = MODE_SYNONYMS.get(bare) ?? bare;
+  const meant = isRequestMode(mode) && flags.has("--mode")
+    ? `mode ${mode}`
     : longNames.find((name) => name.startsWith(`${bare}-`));
   const likely = spelling.startsWith("--")
     ? meant ?? likelyName(bare, longNames)

@@ -1,4 +1,5 @@
 import { CallError } from "../calls/ask.ts";
+import { UnknownAgent } from "../calls/find_agent.ts";
 import { configPath, type Environment, environmentOf, type Variables } from "../config/environment.ts";
 import { RESERVED_COMMANDS } from "../config/names.ts";
 import { readSettingsFile } from "../config/settings_file.ts";
@@ -74,7 +75,7 @@ async function dispatch(args: string[], session: Session): Promise<number | void
   const { environment, terminal } = session;
   const [first = "help", ...rest] = args;
   if (["help", "--help", "-h"].includes(first)) return await showHelp(rest, session);
-  if (["version", "--version", "-V"].includes(first)) {
+  if (["version", "--version", "-V", "-v"].includes(first)) {
     dropUnneeded("version");
     return terminal.print(`hail ${VERSION}`);
   }
@@ -89,8 +90,14 @@ async function dispatch(args: string[], session: Session): Promise<number | void
   if (!isCommand && RESERVED_COMMANDS.includes(first)) {
     throw new HailError("usage", `this version of hail has no "${first}" command. See: hail help`);
   }
-  const name = isCommand ? first : "ask";
-  return await runCommand(name, COMMANDS.get(name)!, isCommand ? rest : args, session);
+  if (isCommand) return await runCommand(first, COMMANDS.get(first)!, rest, session);
+  try {
+    return await runCommand("ask", COMMANDS.get("ask")!, args, session);
+  } catch (error) {
+    throw error instanceof UnknownAgent
+      ? await (await import("./likely_command.ts")).withLikelyCommand(error)
+      : error;
+  }
 }
 
 /** In a folder that has been deleted, only the commands that need it should fail. */

@@ -17,6 +17,15 @@ export async function messageFrom(words: readonly string[], terminal: Terminal):
   return await terminal.readInput();
 }
 
+/** Only at a terminal: scripts and agents often leave stdin an idle pipe. */
+async function warnOfUnreadInput({ terminal, warn }: Session): Promise<void> {
+  if (terminal.isInputTerminal || !terminal.isErrorTerminal) return;
+  const input = (await import("node:fs")).fstatSync(0);
+  if (input.isFIFO() || input.isFile()) {
+    warn("stdin is not sent beside a message. To send it, add --context -");
+  }
+}
+
 export async function messageAndContext(
   session: Session,
   words: readonly string[],
@@ -35,6 +44,7 @@ export async function messageAndContext(
   ) {
     session.warn(`${words[0]} is taken as a word of the message. Each file needs its own --context.`);
   }
+  if (!names.includes("-") && !["", "-"].includes(words.join(" "))) await warnOfUnreadInput(session);
   const context = names.length === 0 ? undefined : await (await import("../calls/context.ts")).readContext(
     names,
     await session.services(),

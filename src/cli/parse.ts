@@ -11,8 +11,10 @@ import { HailError, messageOf } from "../errors.ts";
 import { sortArguments } from "./arguments.ts";
 import type { CommandSpec, Context, Work } from "./catalog/command.ts";
 
-function describe(error: unknown): string {
-  if (error instanceof UnsatisfiedPositionalError) return `the ${error.placeholder} is missing`;
+function describe(error: unknown, usage: string): string {
+  if (error instanceof UnsatisfiedPositionalError) {
+    return `the ${error.placeholder} is missing from: hail ${usage}`;
+  }
   if (error instanceof UnsatisfiedFlagError) return `--${error.externalFlagName} is missing`;
   if (error instanceof UnexpectedPositionalError) return `"${error.input}" is one word too many`;
   if (!(error instanceof ArgumentParseError)) return messageOf(error);
@@ -29,11 +31,12 @@ export async function parse(
 ): Promise<Work | undefined> {
   const { flags, words } = sortArguments(args, command);
   if (flags.includes("--help")) return;
+  const usage = command.synopsis.replace(/^\S+/, name);
   const application = buildApplication(command.buildParser(), {
     name: `hail ${name}`,
     scanner: { caseStyle: "allow-kebab-for-camel", allowArgumentEscapeSequence: true },
     documentation: { disableAnsiColor: true },
-    localization: { text: { ...text_en, exceptionWhileParsingArguments: describe } },
+    localization: { text: { ...text_en, exceptionWhileParsingArguments: (error) => describe(error, usage) } },
   });
   let work: Work | undefined;
   const complaints: string[] = [];

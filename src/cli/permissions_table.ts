@@ -7,13 +7,19 @@ const WIDTH = 80 - INDENT.length;
 /** Holds a command and its verb on one line. */
 const GLUE = "\0";
 
+const KEY = wrap(
+  "Each command gives up, as it starts, the right to start programs (run) and to use the network (net), " +
+    "unless it needs them. Files stay open to it, and the programs that it starts are not confined.",
+  80,
+).join("\n");
+
 export function permissionsTable(): string {
   const rows = PERMISSIONS.map(({ run, net, why, commands }) => {
     const names = commands.map((name) => name.replace(" ", GLUE)).join(", ");
     const lines = [...wrap(names, WIDTH), ...wrap(`(${why}.)`, WIDTH)];
     return run.padEnd(5) + net.padEnd(7) + lines.join(`\n${INDENT}`).replaceAll(GLUE, " ");
   });
-  return `run  net    Commands\n${rows.join("\n\n")}`;
+  return `${KEY}\n\nrun  net    Commands\n${rows.join("\n\n")}`;
 }
 
 export function permissionsJson(): string {

@@ -1,5 +1,6 @@
 import { buildCommand, type Command, type CommandBuilderArguments, type CommandContext } from "@stricli/core";
 import { HailError } from "../../errors.ts";
+import { parseDuration } from "../../text/go_duration.ts";
 import type { Session } from "../session.ts";
 
 /** A command with its arguments read, ready to run. */
@@ -90,9 +91,9 @@ export function countFlag(placeholder: string, brief: string, lowest = 1): Value
 
 export function secondsFlag(brief: string): ValueFlag<number> {
   const parse = (text: string): number => {
-    const [, amount, unit = "s"] = /^(\d{1,9}(?:\.\d+)?)([smh])?$/.exec(text) ?? [];
-    if (Number(amount) > 0) return Number(amount) * (unit === "h" ? 3600 : unit === "m" ? 60 : 1);
-    throw new HailError("usage", "give seconds above 0, or a time such as 10m or 2h");
+    const seconds = parseDuration(/^[\d.]+$/.test(text) ? `${text}s` : text);
+    if (seconds) return seconds;
+    throw new HailError("usage", "give seconds above 0, or a time such as 10m or 1h30m");
   };
   return { kind: "parsed", parse, optional: true, placeholder: "time", brief };
 }

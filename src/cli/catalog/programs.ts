@@ -47,7 +47,15 @@ export const PROGRAM_COMMANDS: Catalog = {
     synopsis: "uninstall <target>",
     access: "all",
     docs: { brief: "Undo the install that had the same target and flags" },
-    parameters: { flags: INSTALL_FLAGS, positional: INSTALL_TARGET },
+    parameters: {
+      flags: {
+        ...INSTALL_FLAGS,
+        project: switchFlag("Only the skill in this folder"),
+        projectHint: switchFlag("Also the block in this folder's CLAUDE.md, GEMINI.md or AGENTS.md"),
+        approvals: switchFlag("Has no effect: the hook in claude-code always goes"),
+      },
+      positional: INSTALL_TARGET,
+    },
     load: () => import("../commands/uninstall.ts"),
   }),
 

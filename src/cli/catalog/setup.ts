@@ -26,7 +26,7 @@ export const SETUP_COMMANDS: Catalog = {
     access: "all",
     docs: {
       brief: "Add an agent",
-      customUsage: ["<name> --preset name [--host alias] [--command line] [--set key=value]..."],
+      customUsage: ["<name> [--preset name] [--host alias] [--command line] [--set key=value]..."],
       fullDescription: "Add an agent. On a terminal, hail asks for what is missing.\n" +
         "Example: hail add vps --preset hermes --host my-vps --set timeout=300 --set skills=ops,cron",
     },
@@ -34,7 +34,7 @@ export const SETUP_COMMANDS: Catalog = {
       flags: {
         preset: textFlag(
           "preset",
-          "How to run it: claude, codex, hermes, command and others",
+          "How to run it: claude, codex, hermes, command and others. The default is the preset of that name",
         ),
         host: textFlag("alias", "The SSH host that it runs on"),
         command: textFlag("line", "For the command preset: a shell command that reads the message on stdin"),

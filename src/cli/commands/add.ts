@@ -11,11 +11,13 @@ export async function run(session: Session, flags: AddFlags, given?: string): Pr
   const { environment, terminal, warn } = session;
   const path = configPath(environment);
   const settings = (flags.set ?? []).map(parseSetting);
-  let draft: Draft = { ...flags, name: given, preset: flags.preset ?? (flags.command && "command") };
+  const presets = new Presets(path);
+  const impliedPreset = flags.command ? "command" : presets.names().find((name) => name === given);
+  let draft: Draft = { ...flags, name: given, preset: flags.preset ?? impliedPreset };
   const isComplete = draft.name && draft.preset &&
     (!["command", "acp"].includes(draft.preset) || draft.command);
   if (!isComplete && terminal.isInteractive) {
-    draft = await (await import("../prompts.ts")).completeAgent(draft, new Presets(path));
+    draft = await (await import("../prompts.ts")).completeAgent(draft, presets);
   }
 
   const { name, preset, host, command } = draft;

@@ -1,4 +1,4 @@
-import { findAgent, missingConfig } from "../../calls/find_agent.ts";
+import { findAgent, missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
 import { dailyCapRefusal } from "../../calls/guards.ts";
 import { ADVICE_REMARKS } from "../../config/advice.ts";
 import { EXIT_CODES, HailError } from "../../errors.ts";
@@ -28,7 +28,7 @@ export async function run(session: Session, flags: DoctorFlags, ...names: string
   if (flags.probe) await session.checkAccess("all", "doctor --probe");
   if (!config.exists) throw missingConfig(config);
   if (config.agents.size === 0 && !flags.json) {
-    session.terminal.remark("no agents yet. Add one with: hail add");
+    session.terminal.remark(NO_AGENTS_YET);
   }
   const agents = await Promise.all(names.map((name) => findAgent(name, session.caller, services)));
   for (const name of config.agents.keys()) session.warnIfHidesCommand(name);

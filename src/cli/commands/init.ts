@@ -3,14 +3,29 @@ import { statOrNothing } from "../../config/files.ts";
 import { Presets } from "../../config/presets.ts";
 import { createConfig, findInstalled } from "../../setup/init.ts";
 import type { Session } from "../session.ts";
+import type { Terminal } from "../terminal.ts";
 
-export async function run({ environment, terminal }: Session, { yes }: { yes?: boolean }): Promise<void> {
+function offer(presetNames: readonly string[], terminal: Terminal): void {
+  if (presetNames.length > 0) terminal.print("Found on this machine, and ready to add:");
+  for (const name of presetNames) terminal.print(`  hail add ${name}`);
+}
+
+export async function run(session: Session, { yes }: { yes?: boolean }): Promise<void> {
+  const { environment, terminal } = session;
   const path = configPath(environment);
-  if (statOrNothing(path)) return terminal.print(`${path} is already there. Add agents to it with: hail add`);
-
   const found = await findInstalled(new Presets(path), environment);
-  const shouldAsk = !yes && terminal.isInteractive && found.length > 0;
   const foundNames = found.map(({ name }) => name);
+  if (statOrNothing(path)) {
+    terminal.print(`${path} is already there. Add agents to it with: hail add`);
+    // Whether the file is sound is for doctor to say.
+    const used = await session.config().then(
+      ({ agents }) => [...agents.values()].map(({ preset }) => preset.name),
+      () => foundNames,
+    );
+    return offer(foundNames.filter((name) => !used.includes(name)), terminal);
+  }
+
+  const shouldAsk = !yes && terminal.isInteractive && found.length > 0;
   const chosen = shouldAsk
     ? await (await import("../prompts.ts")).chooseAgents(found)
     : yes
@@ -19,9 +34,7 @@ export async function run({ environment, terminal }: Session, { yes }: { yes?: b
   await createConfig(path, chosen);
 
   terminal.print(`Wrote ${path}${chosen.length > 0 ? ` with ${chosen.join(", ")}` : ""}.`);
-  const left = foundNames.filter((name) => !chosen.includes(name));
-  if (left.length > 0) terminal.print("Found on this machine, and ready to add:");
-  for (const name of left) terminal.print(`  hail add ${name} --preset ${name}`);
+  offer(foundNames.filter((name) => !chosen.includes(name)), terminal);
   if (chosen.length > 0) terminal.print(`Next: hail doctor, then hail ${chosen[0]} "Say hello"`);
   if (found.length === 0) {
     terminal.print(

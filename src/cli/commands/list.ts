@@ -1,4 +1,4 @@
-import { missingConfig } from "../../calls/find_agent.ts";
+import { missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
 import { ADVICE_REMARKS, adviceEnforcement } from "../../config/advice.ts";
 import type { Agent } from "../../config/agent.ts";
 import { jsonLine } from "../json_line.ts";
@@ -35,5 +35,5 @@ export async function run(session: Session, { json }: { json?: boolean }): Promi
   for (const agent of config.agents.values()) {
     session.terminal.print(json ? agentJson(agent) : agentLine(agent));
   }
-  if (config.agents.size === 0 && !json) session.terminal.remark("no agents yet. Add one with: hail add");
+  if (config.agents.size === 0 && !json) session.terminal.remark(NO_AGENTS_YET);
 }

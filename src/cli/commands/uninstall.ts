@@ -18,7 +18,7 @@ export async function run(session: Session, flags: InstallFlags, target: string)
     return uninstall(clients.flatMap((client) => stepsFor(client, whole, options)), options);
   });
   if (changes.length > 0) return;
-  session.terminal.print(`Nothing of hail's is installed there for ${target}.`);
+  session.terminal.print(`Nothing of hail's is installed there${target === "all" ? "" : ` for ${target}`}.`);
   const { files, links } = new Receipts(session.environment);
   const elsewhere = [...target === "cli" ? links.keys() : files.keys()];
   if (elsewhere.length === 0) return;

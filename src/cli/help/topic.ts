@@ -51,7 +51,7 @@ function wordsOf({ buildParser, docs }: CommandSpec): Topic["words"] {
 }
 
 function humanVerbs(): Topic[] {
-  return [...HUMAN_COMMANDS].flatMap(([name, { word, brief, flags = [] }]) => {
+  return [...HUMAN_COMMANDS].flatMap(([name, { word, brief, flags = [], ownHelp }]) => {
     if (!brief) return [];
     const synopsis = ["human", name, word].filter(Boolean).join(" ");
     return {
@@ -62,7 +62,7 @@ function humanVerbs(): Topic[] {
       usage: [`${synopsis} [flags]`],
       words: [],
       flags: [...flags, ...COMMON_FLAGS].filter((flag) => flag !== "help").map((flag) => {
-        const { short, value, help } = FLAG_SPECS.get(flag)!;
+        const { short, value, help } = { ...FLAG_SPECS.get(flag)!, ...ownHelp?.[flag] };
         return { name: `--${flag}`, short: short && `-${short}`, value, brief: help };
       }),
       verbs: [],

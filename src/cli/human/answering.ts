@@ -128,7 +128,7 @@ export async function answer(session: Session, args: Arguments): Promise<void> {
     username: loginName(),
   });
   if (objection) throw new HailError("refused", objection);
-  if (picker) terminal.print("declines" in reaction ? "Declined." : "Answered.");
+  if (terminal.isOutputTerminal) terminal.print("declines" in reaction ? "Declined." : "Answered.");
 }
 
 export function cancel(session: Session, args: Arguments): void {

@@ -7,6 +7,10 @@ interface Subcommand {
   /** Absent for a spelling that is kept only for old scripts. */
   readonly brief?: string;
   readonly flags?: readonly FlagName[];
+  /** For the flags that mean something else here: what the value is called, and the help. */
+  readonly ownHelp?: Partial<Record<FlagName, { readonly value: string; readonly help: string }>>;
+  /** Where the value of a stray word belongs. */
+  readonly wordHint?: string;
   /** What `cli_access` must allow for an agent to run it. */
   readonly access: "none" | "read" | "all";
   readonly load: () => Promise<HumanHandler>;
@@ -25,17 +29,21 @@ const LETTER_FLAGS = [
 
 const OUTPUT_FLAGS = ["json", "format"] as const;
 
+const TITLE_HINT = "Give a title with -t, and a body with -m.";
+
 export const HUMAN_COMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, Subcommand>(Object.entries(
   {
     ask: {
       brief: "Ask the person, and wait for the answer",
       flags: [...LETTER_FLAGS, "choice", "primary", "danger", "free", "timeout", "default", ...OUTPUT_FLAGS],
+      wordHint: TITLE_HINT,
       access: "all",
       load: async () => (await import("./asking.ts")).ask,
     },
     notify: {
       brief: "Tell the person something",
       flags: LETTER_FLAGS,
+      wordHint: TITLE_HINT,
       access: "all",
       load: async () => (await import("./asking.ts")).notify,
     },
@@ -49,6 +57,8 @@ export const HUMAN_COMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, S
       word: "[id]",
       brief: "Answer a question here. With no id, pick one",
       flags: ["choice", "text", "decline"],
+      ownHelp: { choice: { value: "id", help: "The choice that you take" } },
+      wordHint: "Give the answer with --choice or --text.",
       access: "none",
       load: async () => (await import("./answering.ts")).answer,
     },
@@ -85,6 +95,7 @@ export const HUMAN_COMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, S
     setup: {
       brief: "Go from a bot's token to an answered question",
       flags: ["transport", "mirror", "api-base"],
+      ownHelp: { transport: { value: "telegram|discord", help: "The messenger to set up" } },
       access: "none",
       load: async () => (await import("./setup.ts")).setup,
     },

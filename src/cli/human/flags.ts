@@ -18,7 +18,7 @@ const FLAGS = {
   "title": { short: "t", value: "text", help: "A one-line summary" },
   "message": { short: "m", value: "text", help: "The body, in Markdown. - reads stdin" },
   "message-file": { value: "path", help: "Read the body from a file" },
-  "choice": { short: "c", value: "id=Label", help: "A choice. Repeat it, or write a,b. For answer, its id" },
+  "choice": { short: "c", value: "id=Label", help: "A choice. Repeat it, or write a,b" },
   "primary": { value: "ids", help: "Show these choices as the affirmative ones" },
   "danger": { value: "ids", help: "Show these choices as destructive" },
   "free": { help: "Allow a typed answer. --free=false forces a choice" },

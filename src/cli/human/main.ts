@@ -52,7 +52,9 @@ async function dispatch(outer: Session, args: Arguments): Promise<number | void>
   if (extra !== undefined) {
     throw new HailError(
       "usage",
-      `"${excerpt(extra, 40)}" is one word too many. See: hail human ${name} --help`,
+      `"${excerpt(extra, 40)}" is one word too many. ${
+        subcommand.wordHint ?? `See: hail human ${name} --help`
+      }`,
     );
   }
 

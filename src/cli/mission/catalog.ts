@@ -28,7 +28,7 @@ const LISTING = {
 } as const;
 const GATE_FLAGS = {
   code: textFlag("code", "The owner's code, where there is no terminal to confirm on"),
-  ack: textFlag("reason", "With the gate ack_legacy: why the owner agrees"),
+  ack: textFlag("reason", "Why the owner agrees, where the gate takes their word"),
   json: JSON_FLAG,
 };
 
@@ -40,7 +40,7 @@ export const MISSION_COMMANDS: Catalog = {
     parameters: {
       flags: {
         done: listFlag("text", "A criterion, to be proven with a file"),
-        check: listFlag("command", "A criterion that holds when this command passes"),
+        check: listFlag("command", "A criterion that holds when this command passes. You must approve it"),
         allow: listFlag("path", "What may change. The default is the whole project"),
         not: listFlag("text", "A non-goal"),
         artifact: textFlag("text", "What will exist at the end"),
@@ -48,7 +48,7 @@ export const MISSION_COMMANDS: Catalog = {
         parallel: countFlag("n", "How many may hold a lease at once (1)"),
         timeLimit: secondsFlag("Grant no lease after this long: 1h or more"),
         project: PROJECT,
-        file: textFlag("file", "Start from these arguments of hai_open_mission, as JSON"),
+        file: textFlag("file", "Start from this contract, in JSON"),
         ...GATE_FLAGS,
       },
       positional: words("objective", "The one outcome"),

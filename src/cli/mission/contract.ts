@@ -12,6 +12,7 @@ import { type MissionRequest, openMission } from "../../missions/contracts/open_
 import { deviceHere } from "../../missions/contracts/projects.ts";
 import { asText, CONSTRAINT_KEYS, misspeltKeys } from "../../missions/contracts/review_terms.ts";
 import { summariseDrift } from "../../missions/drift/records.ts";
+import { requireId } from "../../missions/given_values.ts";
 import { contractLines, driftRows } from "../../missions/status_lines.ts";
 import { counted } from "../../text/counted.ts";
 import { isObject, type JsonObject, listAt, parseJson } from "../../text/json.ts";
@@ -190,6 +191,7 @@ export async function close(session: Session, flags: CloseFlags, ...words: strin
 }
 
 export function release(session: Session, flags: JsonFlags, id: string): void {
+  requireId("the lease", "S", id);
   const { lease, eventId } = releaseLease(tidyJournal(session), id);
   show(session, flags, lease, eventId ? `${id} is released.` : `${id} had already ended.`);
 }

@@ -33,7 +33,10 @@ function listedSum(path: string): string | undefined {
 /** Throws if a SHA256SUMS beside it lists it with another checksum. */
 export async function readArchive(path: string): Promise<Archive> {
   const bytes = await Deno.readFile(path).catch((cause) => {
-    throw new HailError("usage", `cannot read ${path} (${messageOf(cause)}). Correct --from.`, { cause });
+    const problem = cause instanceof Deno.errors.NotFound
+      ? `there is no file ${path}`
+      : `cannot read ${path} (${messageOf(cause)})`;
+    throw new HailError("usage", `${problem}. Correct --from.`, { cause });
   });
   const sha256 = await sha256Of(bytes);
   if ((listedSum(path) ?? sha256) !== sha256) {
