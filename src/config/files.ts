@@ -7,6 +7,12 @@ export function parentFolder(given: string, platform = PLATFORM): string {
   return parent.length < root.length ? root : parent;
 }
 
+/** Not by name, which a link or a disk that ignores case would get round. */
+export function isSameFile(one: string, other: string): boolean {
+  const [a, b] = [statOrNothing(one), statOrNothing(other)];
+  return a !== undefined && b !== undefined && a.dev === b.dev && a.ino === b.ino;
+}
+
 /** With links resolved, in hail's spelling. */
 export function realPathOf(path: string): string {
   return ownSpelling(Deno.realPathSync(path));

@@ -3,6 +3,8 @@
 import { absolutePath, type Environment, userHome } from "./environment.ts";
 import { statOrNothing } from "./files.ts";
 
+export const HERDR_HITL_FILES = ["config.toml", ".env"] as const;
+
 export function herdrHitlFolder(environment: Environment): string {
   const { HITL_CONFIG_DIR, XDG_CONFIG_HOME } = environment.variables;
   if (HITL_CONFIG_DIR) return absolutePath(HITL_CONFIG_DIR, environment);
@@ -20,7 +22,7 @@ export function herdrHitlStateFolder(environment: Environment): string {
 /** What to tell someone who has no transport in hail, if herdr-hitl has settings. */
 export function importAdvice(environment: Environment): string | undefined {
   const folder = herdrHitlFolder(environment);
-  return ["config.toml", ".env"].some((name) => statOrNothing(`${folder}/${name}`))
+  return HERDR_HITL_FILES.some((name) => statOrNothing(`${folder}/${name}`))
     ? `${folder} has herdr-hitl's settings. Run: hail import herdr-hitl`
     : undefined;
 }

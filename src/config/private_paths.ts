@@ -1,17 +1,11 @@
 import { stringAt } from "../text/json.ts";
 import { absolutePath, configPath, type Environment, hailHome, userHome } from "./environment.ts";
-import { parentFolder, statOrNothing } from "./files.ts";
-import { herdrHitlFolder } from "./herdr_hitl.ts";
+import { isSameFile, parentFolder } from "./files.ts";
+import { HERDR_HITL_FILES, herdrHitlFolder } from "./herdr_hitl.ts";
 import { MESSENGER_NAMES } from "./messengers.ts";
 import { ownerFolder } from "./missions.ts";
 import { readSettingsFile } from "./settings_file.ts";
 import { parseToml } from "./toml_file.ts";
-
-/** Not by name, which a link or a disk that ignores case would get round. */
-function isSameFile(one: string, other: string): boolean {
-  const [a, b] = [statOrNothing(one), statOrNothing(other)];
-  return a !== undefined && b !== undefined && a.dev === b.dev && a.ino === b.ino;
-}
 
 function isInside(realPath: string, folder: string): boolean {
   const parent = parentFolder(realPath);
@@ -42,7 +36,7 @@ export function whyPrivate(realPath: string, environment: Environment): string |
   if (isInside(realPath, ownerFolder(environment))) return "in the folder of the owner's codes";
   const holders = [
     ...namedTokenFiles(config, environment),
-    ...["config.toml", ".env"].map((name) => `${herdrHitlFolder(environment)}/${name}`),
+    ...HERDR_HITL_FILES.map((name) => `${herdrHitlFolder(environment)}/${name}`),
   ];
   // Setup leaves an earlier bot's token beside the config.
   const isLeftOver = realPath.endsWith(".token") && isSameFile(parentFolder(realPath), parentFolder(config));

@@ -12,8 +12,9 @@ import { TOOLS } from "./tools.ts";
 /** How long the last answers may take to be written, in case the client no longer reads. */
 export const LAST_WORDS_SECONDS = 2;
 
-/** The tools of the named sets. Throws a `usage` error for a name that is none. */
-export async function toolsIn(sets: readonly string[]): Promise<Tool[]> {
+/** The tools of the sets in a list with commas. Throws a `usage` error for a name that is none. */
+export async function toolsIn(list: string): Promise<Tool[]> {
+  const sets = list.split(",").map((name) => name.trim());
   const known = ["default", "all", "missions", ...new Set(TOOLS.flatMap((tool) => tool.sets))];
   const unknown = sets.find((name) => !known.includes(name));
   if (unknown !== undefined) {

@@ -7,7 +7,7 @@ import type { Session } from "../session.ts";
 export async function run(session: Session, { tools: sets = "default", as }: McpFlags): Promise<void> {
   const { environment, terminal } = session;
   checkIdentityFlag(as);
-  const tools = await toolsIn(sets.split(",").map((name) => name.trim()));
+  const tools = await toolsIn(sets);
   if (terminal.isInputTerminal) {
     terminal.remark("serving MCP on stdin and stdout. An MCP client starts this for you.");
   }

@@ -40,7 +40,7 @@ export async function run(session: Session, given: ServeFlags): Promise<void> {
   const flags = withHaiDefaults(given, environment.variables);
   const { tools: sets = "default", as, tokenEnv } = flags;
   checkIdentityFlag(as);
-  const tools = await toolsIn(sets.split(",").map((name) => name.trim()));
+  const tools = await toolsIn(sets);
   const address = chooseAddress(flags);
   const token = bearerToken(tokenEnv, environment);
   const onListen = (url: string): void => {

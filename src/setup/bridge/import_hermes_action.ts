@@ -1,6 +1,7 @@
 import { type Config, parseConfig } from "../../config/config.ts";
 import { absolutePath, configPath, type Environment } from "../../config/environment.ts";
 import type { KeyPath } from "../../config/fields.ts";
+import { isSameFile } from "../../config/files.ts";
 import { parseProject, PROJECT_FILE } from "../../config/project.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
 import { parseToml, type TomlFile } from "../../config/toml_file.ts";
@@ -60,14 +61,6 @@ function merged(
   }
   if (Object.keys(converted.context).length > 0) add(["context"], converted.context);
   return text;
-}
-
-function isSameFile(a: string, b: string): boolean {
-  try {
-    return Deno.realPathSync(a) === Deno.realPathSync(b);
-  } catch {
-    return false;
-  }
 }
 
 /** Adds the bridge's user file to the agents file, and its project file to `.hail.toml`. Returns what it did. */

@@ -1,6 +1,6 @@
 import { absolutePath, configPath, type Environment } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
-import { herdrHitlFolder, herdrHitlStateFolder } from "../../config/herdr_hitl.ts";
+import { HERDR_HITL_FILES, herdrHitlFolder, herdrHitlStateFolder } from "../../config/herdr_hitl.ts";
 import { keysFromVariables } from "../../config/human.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
 import { parseToml, type TomlFile } from "../../config/toml_file.ts";
@@ -130,7 +130,7 @@ export async function importHerdrHitl(
   warn: Warn,
 ): Promise<string[]> {
   const folder = from ? absolutePath(from, environment) : herdrHitlFolder(environment);
-  const [toml, env] = ["config.toml", ".env"].map((name) => readSettingsFile(`${folder}/${name}`));
+  const [toml, env] = HERDR_HITL_FILES.map((name) => readSettingsFile(`${folder}/${name}`));
   if (!toml && !env) {
     throw new HailError(
       "not_found",
