@@ -92,7 +92,7 @@ for (const [source, { agent, open, files }] of Object.entries(SOURCES)) {
       fc.asyncProperty(fc.record(files), async (contents) => {
         for (const [path, content] of Object.entries(contents)) machine.write(path, content);
         const jobs = (await feed.jobs(true).catch(refusal) ?? []).map((job) => ({ ...job, agent: "bot" }));
-        const inbox = await feed.inbox({ ids: new Set() }).catch(refusal);
+        const inbox = await feed.inbox({ ids: new Map() }, "all").catch(refusal);
         const items = (inbox?.items ?? []).map((item) => ({ ...item, agent: "bot", seen: false }));
         const lines = [
           ...jobs.map((job) => jobLines(job, clock)),

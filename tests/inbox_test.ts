@@ -147,12 +147,56 @@ Deno.test("a clear covers reports past the newest 50, and not a note that is cop
   for (let i = 0; i < 60; i++) machine.write(`${OUTPUT}/job/${i}.md`, hermesReport(`Run ${i}`));
   const written = Deno.statSync(machine.path(`${OUTPUT}/job/59.md`)).ctime!.getTime();
   await until("the files' second is over", () => Date.now() > written + 1000);
-  await machine.ok(["inbox", "clear"]);
+  assert.equal(await machine.ok(["inbox", "clear"]), "marked 60 reports as read");
   Deno.utimeSync(machine.write("mail box/copied.txt", "Done"), 1e9, 1e9);
   assert.partialDeepStrictEqual(await machine.json(["inbox"]), [
     { id: "mailbox/copied.txt", preview: "Done", job: "mailbox", job_name: "mailbox", size: 4 },
   ]);
   assert.deepEqual(await unread(machine), ["mailbox/copied.txt"]);
+});
+
+Deno.test("a clear counts and marks every unread report, however many and however new", async () => {
+  await using machine = withHermes();
+  const soon = Date.now() / 1000 + 300;
+  for (let i = 0; i < 70; i++) {
+    Deno.utimeSync(machine.write(`${OUTPUT}/job/${i}.md`, hermesReport(`Run ${i}`)), soon, soon);
+    machine.write(`${OUTPUT}/watch/${i}.md`, hermesReport("[SILENT]"));
+    machine.write(`mail box/note\n${i}`, "Hello");
+  }
+  assert.deepEqual(await machine.json(["inbox", "clear"]), [{ cleared: 140 }]);
+  assert.deepEqual(await unread(machine), []);
+  assert.deepEqual(await machine.json(["inbox", "clear"]), [{ cleared: 0 }]);
+});
+
+Deno.test("--all lists an unread report that is older than 50 read ones", async () => {
+  await using machine = withHermes();
+  const soon = Date.now() / 1000 + 300;
+  for (let i = 0; i < 55; i++) Deno.utimeSync(machine.write(`mail box/${i}`, "Read"), soon, soon);
+  await machine.ok(["inbox", "clear"]);
+  machine.write("mail box/missed", "Unread");
+  const [oldest, ...rest] = await machine.json(["inbox", "--all"]);
+  assert.deepEqual([oldest.id, oldest.seen, rest.length], ["mailbox/missed", false, 50]);
+});
+
+Deno.test("a file that is rewritten after it was read or cleared is unread again, whatever its clock says", async () => {
+  await using machine = withHermes();
+  const ways = [["read", "hermes", "mailbox/status"], ["clear"]];
+  for (const [i, secondsAhead] of [0, 0, 0, 0, 3600, 3601].entries()) {
+    const file = machine.write("mail box/status", `State ${i}`);
+    if (secondsAhead) Deno.utimeSync(file, 0, Date.now() / 1000 + secondsAhead);
+    assert.deepEqual(await previews(machine), { "mailbox/status": `State ${i}` });
+    await machine.ok(["inbox", ...ways[i % 2]]);
+    assert.deepEqual(await unread(machine), []);
+  }
+});
+
+Deno.test("an id that could not be read is left out with a warning", async () => {
+  await using machine = withBot(["../x", "/x", "a\0", "x".repeat(2001), "a..b"].map((id) => ({ id })));
+  assert.deepEqual(await unread(machine), ["a..b"]);
+  assert.match(
+    (await machine.hail(["inbox"])).stderr,
+    /bot: feed_command listed "..\/x", which cannot be read/,
+  );
 });
 
 Deno.test("links, dotfiles, pipes and deeper folders are neither listed nor read", async () => {
@@ -193,7 +237,7 @@ Deno.test("a file in another encoding is decoded, and one that is binary or huge
 
 Deno.test("no escape in a job, report, name or error reaches the terminal", async () => {
   await using machine = new Machine();
-  const hostile = "a\x1b]0;title\x07\x1b[2J\x9b31m\x07\r\nb";
+  const hostile = "a\x1b]0;title\x07\x1b[2J\x9b31m\x07\u202e\u2067\r\nb";
   const fields = ["id", "name", "state", "schedule", "last_status", "preview", "job", "job_name", hostile];
   const entry = { ...Object.fromEntries(fields.map((key) => [key, hostile])), nested: [{ hostile }] };
   const bot = feedAgent(machine, "bot", { jobs: [entry], inbox: [entry], read: { text: hostile } });
@@ -205,7 +249,7 @@ Deno.test("no escape in a job, report, name or error reaches the terminal", asyn
     for (const form of [[], ["--json"]]) {
       const { stdout, stderr } = await machine.hail([...args, ...form]);
       assert.match(stdout, /a( |\n|\\n)b/);
-      assert.doesNotMatch(stdout + stderr, /(?!\n)\p{Cc}|\\u00[019]/u);
+      assert.doesNotMatch(stdout + stderr, /(?!\n)\p{Cc}|\p{Bidi_Control}|\\u(00[019]|20)/u);
     }
   }
   assert.equal(JSON.parse(machine.lines("bot.requests").at(-1)!)[1], hostile);

@@ -9,7 +9,7 @@ const BACKUPS = {
   state: "scheduled",
   enabled: true,
   schedule: { kind: "cron", expr: "0 3 * * *", display: "daily at 3" },
-  next_run_at: "2026-10-27T13:00:00+01:00",
+  next_run_at: "2099-10-27T13:00:00+01:00",
   last_run_at: "2026-10-26T23:30:00.123456",
   last_status: "ok",
 };
@@ -19,15 +19,15 @@ Deno.test("a job shows its runs in UTC and in the local or the given zone", asyn
   machine.configure({ agents: { hermes: HERMES } });
   writeHermesJobs(machine, [BACKUPS]);
   const inParis = `hermes  Backups  daily at 3
-    next: 2026-10-27 12:00 UTC (13:00 CET)
+    next: 2099-10-27 12:00 UTC (13:00 CET)
     last: 2026-10-26 23:30 UTC (2026-10-27 00:30 CET), ok`;
   assert.equal(await machine.ok(["jobs", "--tz", "Europe/Paris"]), inParis);
   assert.equal(await machine.ok(["jobs", "hermes"], { env: { TZ: "Europe/Paris" } }), inParis);
-  assert.match(await machine.ok(["jobs", "--tz", "UTC"]), /next: 2026-10-27 12:00 UTC\n/);
+  assert.match(await machine.ok(["jobs", "--tz", "UTC"]), /next: 2099-10-27 12:00 UTC\n/);
   assert.equal(
     await machine.ok(["jobs", "--json"]),
     '{"id": "abc123", "name": "Backups", "state": "scheduled", "enabled": true, "schedule": "daily at 3", ' +
-      '"next_run": "2026-10-27T12:00:00Z", "last_run": "2026-10-26T23:30:00Z", "last_status": "ok", "agent": "hermes"}',
+      '"next_run": "2099-10-27T12:00:00Z", "last_run": "2026-10-26T23:30:00Z", "last_status": "ok", "agent": "hermes"}',
   );
   await machine.fails(1, ["jobs", "--tz", "Mars/Olympus"], /"Mars\/Olympus" is not a time zone/);
 });
@@ -48,7 +48,7 @@ Deno.test("active jobs come by their next run, undated ones last, and --all adds
   assert.deepEqual(await ids("--all"), ["early", "late", "undated", "paused", "off", "done"]);
   assert.match(
     await machine.ok(["jobs", "--all"]),
-    /not set\nbot {2}paused {2}\[paused\]\nbot {2}off {2}\[disabled\]/,
+    /next: unknown \("soon" is not a time\)\nbot {2}paused {2}\[paused\]\nbot {2}off {2}\[disabled\]/,
   );
   assert.deepEqual(new Set(machine.lines("bot.requests")), new Set(['["jobs"]']));
   assert.ok(!machine.has("woken"));
@@ -57,6 +57,7 @@ Deno.test("active jobs come by their next run, undated ones last, and --all adds
 Deno.test("Hermes' job file may be missing, bare, in any Unicode form, or short of fields", async () => {
   await using machine = new Machine();
   machine.configure({ agents: { hermes: { ...HERMES, hermes_home: "~/it's here" } } });
+  machine.write("it's here/config.yaml", "");
   assert.deepEqual(await machine.hail(["jobs"]), {
     code: 0,
     stdout: "",
@@ -79,6 +80,55 @@ Deno.test("Hermes' job file may be missing, bare, in any Unicode form, or short 
   }
   machine.write("it's here/cron/jobs.json", '{"jobs": [');
   await machine.fails(1, ["jobs"], /hermes: cron\/jobs.json is not valid JSON.*hermes cron list/);
+});
+
+Deno.test("a job shows its last error, and is overdue once it should have started", async () => {
+  await using machine = new Machine();
+  machine.configure({ agents: { hermes: HERMES } });
+  const ago = (minutes: number) => new Date(Date.now() - minutes * 60_000);
+  writeHermesJobs(machine, [
+    { id: "late", next_run_at: ago(90), last_status: "error", last_error: "HTTP 401\nExpired" },
+    { id: "busy", next_run_at: ago(60), state: "running" },
+    { id: "due", next_run_at: ago(1) },
+  ]);
+  const listed = await machine.ok(["jobs"]);
+  assert.match(listed, /^hermes {2}late\n.* UTC, overdue\n {4}last: error\n {4}error: HTTP 401 Expired\n/);
+  assert.equal(listed.match(/overdue/g)!.length, 1);
+  assert.equal((await machine.json(["jobs"]))[0].last_error, "HTTP 401 Expired");
+});
+
+Deno.test("a time that is impossible or unreadable is named, and never taken for another", async () => {
+  await using machine = new Machine();
+  const bot = feedAgent(machine, "bot", { inbox: [{ id: "a", created: "2026-04-31" }] });
+  machine.configure({ agents: { hermes: HERMES, bot } });
+  const times = ["2096-02-29T03:00", "2099-02-30T03:00", "2099-02-29", "tomorrow", null];
+  writeHermesJobs(machine, times.map((next_run_at) => ({ next_run_at })));
+  const { stdout, stderr } = await machine.hail(["jobs"]);
+  assert.deepEqual(stdout.match(/(?<=next: ).*/g), [
+    "2096-02-29 03:00 UTC",
+    ...times.slice(1, -1).map((time) => `unknown ("${time}" is not a time)`),
+    "not set",
+  ]);
+  assert.match(stderr, /hermes: cron\/jobs.json has "2099-02-30T03:00" for a time/);
+  const inbox = await machine.hail(["inbox", "bot"]);
+  assert.match(inbox.stdout + inbox.stderr, /^\* undated[^]*gave the time "2026-04-31"/);
+});
+
+Deno.test("a hermes_home or mailbox that is set and missing gets a warning", async () => {
+  await using machine = new Machine();
+  machine.configure({
+    agents: { usual: { preset: "hermes" }, typo: { ...HERMES, hermes_home: "~/hremes" } },
+  });
+  const missing = async (...args: string[]) => {
+    const { code, stderr } = await machine.hail(args);
+    assert.equal(code, 0);
+    return stderr.match(/\w+: its \w+, .*(?=, is not a folder)/g);
+  };
+  const home = `typo: its hermes_home, ${machine.path("hremes")}`;
+  assert.deepEqual(await missing("jobs"), [home]);
+  assert.deepEqual(await missing("inbox"), [home, `typo: its mailbox, ${machine.path("mail box")}`]);
+  for (const folder of ["hremes", "mail box"]) Deno.mkdirSync(machine.path(folder));
+  assert.equal(await missing("inbox"), null);
 });
 
 Deno.test("a feed_command wins over Hermes' folder, and gets its folders and path but no token or stdin", async () => {
@@ -133,7 +183,7 @@ Deno.test("each feed that fails or hangs is named, while the others print", asyn
     Object.values(broken).forEach(([, reason], i) => assert.match(lines[i], reason));
     assert.ok(!isAlive(await machine.pid("sleep")));
   }
-  await machine.fails(75, ["inbox", "read", "hangs", "one"], /did not answer/);
+  await machine.fails(75, ["inbox", "read", "hangs", "one"], /^hail: hangs: its feed did not answer/);
 });
 
 Deno.test("Ctrl-C ends the feeds and exits 130", async () => {

@@ -1,16 +1,15 @@
 import { SH } from "../runner/local_shell.ts";
 import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../text/json.ts";
 import { maskedExcerpt } from "../text/mask_secrets.ts";
-import { plainText } from "../text/plain_text.ts";
 import type { Delivery, Feed } from "./feed.ts";
-import { spelledId } from "./ids.ts";
+import { isSafeId, originalId, spelledId } from "./ids.ts";
 import { feedFailure, type Reading, runFeed } from "./run_feed.ts";
-import { jobOf, lineOf, previewOf, timeOf } from "./values.ts";
+import { cleanText, jobOf, lineOf, oddTime, previewOf, timeOf } from "./values.ts";
 
 const TIME_KEYS = ["created", "next_run", "last_run"];
 
 function cleanValue(value: unknown): unknown {
-  if (typeof value === "string") return plainText(value);
+  if (typeof value === "string") return cleanText(value);
   if (Array.isArray(value)) return value.map(cleanValue);
   return isObject(value) ? cleanObject(value) : value;
 }
@@ -18,7 +17,7 @@ function cleanValue(value: unknown): unknown {
 function cleanObject(object: JsonObject): JsonObject {
   return Object.fromEntries(
     Object.entries(object).filter(([, value]) => value !== null)
-      .map(([key, value]) => [plainText(key), cleanValue(value)]),
+      .map(([key, value]) => [cleanText(key), cleanValue(value)]),
   );
 }
 
@@ -69,11 +68,8 @@ export function commandFeed(reading: Reading, command: string): Feed {
     if (!Array.isArray(answer)) throw failure("did not print a JSON array", [what]);
     const entries = answer.filter(isObject);
     if (entries.length < answer.length) warn("listed entries that are not objects. Make each one an object.");
-    const oddTime = entries.flatMap((entry) => TIME_KEYS.map((key) => entry[key]))
-      .find((time) => time && timeOf(time) === undefined);
-    if (oddTime) {
-      warn(`gave the time ${lineOf(JSON.stringify(oddTime), 40)}. Give ISO 8601, or Unix seconds.`);
-    }
+    const odd = entries.flatMap((entry) => TIME_KEYS.map((key) => oddTime(entry[key]))).find(Boolean);
+    if (odd) warn(`gave the time ${odd}. Give ISO 8601, or Unix seconds.`);
     return entries;
   }
 
@@ -81,8 +77,16 @@ export function commandFeed(reading: Reading, command: string): Feed {
     jobs: async () => (await list("jobs")).map(jobOf),
     async inbox() {
       const entries = await list("inbox");
-      const items = entries.flatMap(deliveryOf);
-      if (items.length < entries.length) warn("listed reports without an id. Give each one.");
+      const named = entries.flatMap(deliveryOf);
+      if (named.length < entries.length) warn("listed reports without an id. Give each one.");
+      const { items = [], unsafe: [unsafe] = [] } = Object.groupBy(
+        named,
+        ({ id }) => isSafeId(originalId(id)) ? "items" : "unsafe",
+      );
+      if (unsafe) {
+        const rule = "Give ids of at most 2,000 characters, with no NUL, leading / or .. part.";
+        warn(`listed "${lineOf(unsafe.id, 60)}", which cannot be read and is left out. ${rule}`);
+      }
       return { items, hasMore: false };
     },
     async read(id) {

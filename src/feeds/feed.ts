@@ -10,14 +10,19 @@ export interface ScheduledJob {
   readonly enabled: boolean;
   readonly schedule?: string;
   readonly nextRun?: number;
+  /** What was given for the next run, where that is no time. */
+  readonly oddNextRun?: string;
   readonly lastRun?: number;
   readonly lastStatus?: string;
+  readonly lastError?: string;
 }
 
 export interface Delivery {
   /** As `spelledId` gives it. */
   readonly id: string;
   readonly created?: number;
+  /** For a file, which can be rewritten under its id: when it last was, by its own machine's clock. */
+  readonly revision?: number;
   /** The start of the answer, on one line. */
   readonly preview: string;
   readonly job?: string;
@@ -33,14 +38,19 @@ export interface InboxItem extends Delivery {
   readonly seen: boolean;
 }
 
-/** The reports that are read: those with these ids, and those created at or before the mark. */
+/** The reports that are read: these ids, each up to a revision, and those created at or before the mark. */
 export interface Seen {
-  readonly ids: ReadonlySet<string>;
+  readonly ids: ReadonlyMap<string, number>;
   readonly mark?: number;
 }
 
+/** The newest that are unread, those and the newest that are read, or every one that is unread. */
+export type Scope = "unread" | "all" | "backlog";
+
 export interface Deliveries {
   readonly items: readonly Delivery[];
+  /** The part of a backlog that is too old to be listed. These have no preview. */
+  readonly older?: readonly Delivery[];
   /** True where there may be older reports than these. */
   readonly hasMore: boolean;
 }
@@ -48,8 +58,8 @@ export interface Deliveries {
 /** One agent's jobs and reports. Each method starts one process, and throws a `HailError` if it fails. */
 export interface Feed {
   jobs(all: boolean): Promise<Omit<ScheduledJob, "agent">[]>;
-  /** It may leave out what is in `unwanted`. */
-  inbox(unwanted: Seen): Promise<Deliveries>;
+  /** It may give more than `scope` asks for. */
+  inbox(seen: Seen, scope: Scope): Promise<Deliveries>;
   /** Takes the id as the agent knows it. Undefined if there is no such report. */
-  read(id: string): Promise<{ text: string; isCut?: boolean } | undefined>;
+  read(id: string): Promise<{ text: string; isCut?: boolean; revision?: number } | undefined>;
 }

@@ -3,19 +3,19 @@
 import { callerOf } from "../calls/origin.ts";
 import type { Services } from "../calls/services.ts";
 import { PERSON } from "../config/names.ts";
-import { HailError } from "../errors.ts";
+import { asHailError, HailError } from "../errors.ts";
 import { now } from "../journal/journal.ts";
 import { excerpt } from "../text/characters.ts";
-import { plainText } from "../text/plain_text.ts";
-import type { InboxItem, ScheduledJob } from "./feed.ts";
+import type { Delivery, Feed, InboxItem, ScheduledJob, Scope } from "./feed.ts";
 import { type Coverage, feedOf, gather } from "./gather.ts";
 import { checkId, originalId, spelledId } from "./ids.ts";
 import { isSeen, markRead, raiseMark, seenOf } from "./read_marks.ts";
+import { cleanText } from "./values.ts";
 
 export type { InboxItem, ScheduledJob } from "./feed.ts";
 export type { Coverage } from "./gather.ts";
 
-/** How far ahead another machine's clock may be before its dates count as the future. */
+/** How far another machine's clock may be off before its dates count as the future or the past. */
 const CLOCK_SLACK_SECONDS = 600;
 
 export interface FeedQuery {
@@ -47,18 +47,29 @@ export interface Report {
 
 export interface ClearRequest {
   readonly agent?: string;
-  /** What a screen shows. With it, a report that has arrived since stays unread. */
-  readonly shown?: readonly Pick<InboxItem, "agent" | "id">[];
+  /** What a screen shows. With it, a report that has arrived or changed since stays unread. */
+  readonly shown?: readonly InboxItem[];
 }
 
 export interface Clearance extends Coverage {
   readonly cleared: readonly InboxItem[];
-  /** Still unread, because they were not among those shown. */
-  readonly kept: readonly InboxItem[];
 }
 
 export function isActive({ enabled, state = "" }: ScheduledJob): boolean {
   return enabled && !/^(paused|completed)$/i.test(state);
+}
+
+/** Whether its last run went wrong. Each agent has its own words for that. */
+export function hasFailed({ lastStatus, lastError }: ScheduledJob): boolean {
+  return lastStatus === undefined
+    ? lastError !== undefined
+    : /error|fail|blocked|time.*out/i.test(lastStatus);
+}
+
+/** Whether it should have started by now, which suggests that its scheduler is not running. */
+export function isOverdue(job: ScheduledJob): boolean {
+  const { state = "", nextRun = Infinity } = job;
+  return isActive(job) && !/^running$/i.test(state) && nextRun < now() - CLOCK_SLACK_SECONDS;
 }
 
 export async function listJobs(query: FeedQuery, services: Services, signal: AbortSignal): Promise<JobList> {
@@ -75,16 +86,31 @@ export async function listJobs(query: FeedQuery, services: Services, signal: Abo
   return { jobs, ...coverage };
 }
 
+/** One agent's reports, each once and with whether it is read. */
+async function inboxOf(
+  feed: Feed,
+  agent: string,
+  scope: Scope,
+  services: Services,
+): Promise<{ agent: string; hasMore: boolean; items: InboxItem[]; older: InboxItem[] }> {
+  const seen = seenOf(services.journal(), agent);
+  const { items, older = [], hasMore } = await feed.inbox(seen, scope);
+  const wanted = (deliveries: readonly Delivery[]): InboxItem[] =>
+    [...new Map(deliveries.map((item) => [item.id, item])).values()]
+      .map((item) => ({ agent, ...item, seen: isSeen(item, seen) }))
+      .filter((item) => scope === "all" || !item.seen);
+  return { agent, hasMore, items: wanted(items), older: wanted(older) };
+}
+
 export async function listInbox(query: FeedQuery, services: Services, signal: AbortSignal): Promise<Inbox> {
-  const { results, ...coverage } = await gather(query.agent, services, signal, async (feed, agent) => {
-    const seen = seenOf(services.journal(), agent);
-    const { items, hasMore } = await feed.inbox(query.all ? { ids: new Set() } : seen);
-    const distinct = [...new Map(items.map((item) => [item.id, item])).values()];
-    return { agent, hasMore, items: distinct.map((item) => ({ agent, ...item, seen: isSeen(item, seen) })) };
-  });
+  const { results, ...coverage } = await gather(
+    query.agent,
+    services,
+    signal,
+    (feed, agent) => inboxOf(feed, agent, query.all ? "all" : "unread", services),
+  );
   return {
-    items: results.flatMap(({ items }) => items).filter(({ seen }) => query.all || !seen)
-      .sort((a, b) => (b.created ?? 0) - (a.created ?? 0)),
+    items: results.flatMap(({ items }) => items).sort((a, b) => (b.created ?? 0) - (a.created ?? 0)),
     incomplete: results.filter(({ hasMore }) => hasMore).map(({ agent }) => agent),
     ...coverage,
   };
@@ -107,15 +133,19 @@ export async function readReport(
   const original = originalId(givenId);
   checkId(original);
   const id = spelledId(original);
-  const found = await feed.read(original);
+  const found = await feed.read(original).catch((cause) => {
+    signal.throwIfAborted();
+    const { kind, message } = asHailError(cause);
+    throw new HailError(kind, `${agent}: ${cleanText(message)}`, { cause });
+  });
   if (!found) {
     throw new HailError(
       "other",
       `${agent} has no report "${excerpt(id, 100)}". See: hail inbox ${agent} --all`,
     );
   }
-  if (readsForPerson(agent, services)) markRead(services.journal(), agent, id);
-  return { agent, id, text: plainText(found.text).trimEnd(), isCut: found.isCut ?? false };
+  if (readsForPerson(agent, services)) markRead(services.journal(), agent, id, found.revision);
+  return { agent, id, text: cleanText(found.text).trimEnd(), isCut: found.isCut ?? false };
 }
 
 /** The latest time that covers what was cleared, but nothing that was kept or is yet to come. */
@@ -124,33 +154,39 @@ function markAfter(cleared: readonly InboxItem[], kept: readonly InboxItem[], li
     (time, { created = 0 }) => created > listedAt + CLOCK_SLACK_SECONDS ? time : Math.max(time, created),
     0,
   );
-  // A file's time is in whole seconds, so one that is written just after the listing may share it.
+  // A file's time may be in whole seconds, so one that is written just after the listing may share it.
   return kept.reduce(
     (time, { created = Infinity }) => Math.min(time, created - 1),
     Math.min(newest, listedAt - 1),
   );
 }
 
-/** Marks the unread reports as read, and with them any older ones that are not listed now. */
+/** Marks the unread reports as read, including those that are too old to be listed. */
 export async function clearInbox(
   { agent: named, shown }: ClearRequest,
   services: Services,
   signal: AbortSignal,
 ): Promise<Clearance> {
   const listedAt = Math.floor(now());
-  const { items, agents, failures, skipped } = await listInbox({ agent: named }, services, signal);
-  const { cleared = [], kept = [] } = Object.groupBy(
-    items,
-    (item) =>
-      !shown || shown.some(({ agent, id }) => agent === item.agent && id === item.id) ? "cleared" : "kept",
-  );
+  const { results, ...coverage } = await gather(named, services, signal, async (feed, agent) => {
+    const { items, older } = await inboxOf(feed, agent, "backlog", services);
+    const own = shown?.filter((item) => item.agent === agent);
+    const wasShown = ({ id, revision }: InboxItem): boolean =>
+      !own || own.some((item) => item.id === id && item.revision === revision);
+    const wasThere = ({ created = 0 }: InboxItem): boolean =>
+      !own || own.some((item) => created <= (item.created ?? 0));
+    return {
+      agent,
+      cleared: [...items.filter(wasShown), ...older.filter(wasThere)],
+      kept: [...items.filter((item) => !wasShown(item)), ...older.filter((item) => !wasThere(item))],
+    };
+  });
   const journal = services.journal();
   journal.transaction(() => {
-    for (const { agent, id } of cleared) markRead(journal, agent, id);
-    for (const agent of agents) {
-      const isOwn = (item: InboxItem): boolean => item.agent === agent;
-      raiseMark(journal, agent, markAfter(cleared.filter(isOwn), kept.filter(isOwn), listedAt));
+    for (const { agent, cleared, kept } of results) {
+      for (const { id, revision } of cleared) markRead(journal, agent, id, revision);
+      raiseMark(journal, agent, markAfter(cleared, kept, listedAt));
     }
   });
-  return { cleared, kept, agents, failures, skipped };
+  return { cleared: results.flatMap(({ cleared }) => cleared), ...coverage };
 }

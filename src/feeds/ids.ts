@@ -13,8 +13,12 @@ export function originalId(spelled: string): string {
   return spelled.replace(/\\u\{([\da-f]{1,5})\}/g, (_, code) => String.fromCodePoint(parseInt(code, 16)));
 }
 
-/** Throws for an id that a feed could take for a way out of its folder. */
+/** False for an id that a feed could take for a way out of its folder. */
+export function isSafeId(id: string): boolean {
+  return id !== "" && id.length <= 2000 && !/^\/|\0|(^|\/)\.\.(\/|$)/.test(id);
+}
+
 export function checkId(id: string): void {
-  if (id !== "" && id.length <= 2000 && !/^\/|\0|(^|\/)\.\.(\/|$)/.test(id)) return;
+  if (isSafeId(id)) return;
   throw new HailError("other", `"${excerpt(spelledId(id), 60)}" is not a report's id. See: hail inbox --all`);
 }

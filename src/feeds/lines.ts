@@ -5,7 +5,7 @@ import { clip, excerpt } from "../text/characters.ts";
 import type { JsonObject } from "../text/json.ts";
 import { shellQuote } from "../text/shell_quote.ts";
 import { utcTime } from "../text/times.ts";
-import { type InboxItem, isActive, type Report, type ScheduledJob } from "./feeds.ts";
+import { type InboxItem, isActive, isOverdue, type Report, type ScheduledJob } from "./feeds.ts";
 
 export type Clock = (seconds: number) => string;
 
@@ -36,15 +36,22 @@ export function clockIn(timeZone?: string): Clock {
   };
 }
 
+function nextRunOf(job: ScheduledJob, clock: Clock): string {
+  const { nextRun, oddNextRun } = job;
+  if (nextRun) return `${clock(nextRun)}${isOverdue(job) ? ", overdue" : ""}`;
+  return oddNextRun ? `unknown (${oddNextRun} is not a time)` : "not set";
+}
+
 export function jobLines(job: ScheduledJob, clock: Clock): string {
-  const { agent, id, name, state, enabled, schedule, nextRun, lastRun, lastStatus } = job;
+  const { agent, id, name, state, enabled, schedule, lastRun, lastStatus, lastError } = job;
   const standing = enabled || state === "paused" || state === "completed" ? state : "disabled";
   const last = [lastRun && clock(lastRun), lastStatus].filter(Boolean).join(", ");
   return [
     [agent, name ?? id ?? "(no name)", schedule, standing && standing !== "scheduled" && `[${standing}]`]
       .filter(Boolean).join("  "),
-    isActive(job) && `    next: ${nextRun ? clock(nextRun) : "not set"}`,
+    isActive(job) && `    next: ${nextRunOf(job, clock)}`,
     last && `    last: ${last}`,
+    lastError && `    error: ${lastError}`,
   ].filter(Boolean).join("\n");
 }
 
@@ -67,9 +74,20 @@ export const CUT_NOTICE = "the report is cut at 2 MiB. The rest is in its file."
 const optionalTime = (seconds?: number): string | undefined => seconds ? utcTime(seconds) : undefined;
 
 export function jobFields(job: ScheduledJob): JsonObject {
-  const { id, name, state, enabled, schedule, nextRun, lastRun, lastStatus: last_status, agent } = job;
+  const {
+    id,
+    name,
+    state,
+    enabled,
+    schedule,
+    nextRun,
+    lastRun,
+    lastStatus: last_status,
+    lastError: last_error,
+    agent,
+  } = job;
   const [next_run, last_run] = [nextRun, lastRun].map(optionalTime);
-  return { id, name, state, enabled, schedule, next_run, last_run, last_status, agent };
+  return { id, name, state, enabled, schedule, next_run, last_run, last_status, last_error, agent };
 }
 
 export function itemFields(item: InboxItem): JsonObject {

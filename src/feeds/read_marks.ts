@@ -1,4 +1,5 @@
-// Which reports are read. hail-agent gives `inbox_seen` and `inbox_mark:AGENT` the same meaning.
+// Which reports are read. hail-agent gives `inbox_seen` and `inbox_mark:AGENT` the same meaning, but
+// does not read `ts`, which for a file is the revision that was read.
 
 import { type Journal, now } from "../journal/journal.ts";
 import { readMeta, writeMeta } from "../journal/meta.ts";
@@ -11,20 +12,23 @@ function markOf(journal: Journal, agent: string): number | undefined {
 }
 
 export function seenOf(journal: Journal, agent: string): Seen {
-  const rows = journal.all<{ item: string }>("SELECT item FROM inbox_seen WHERE agent = ?", agent);
-  return { ids: new Set(rows.map(({ item }) => spelledId(item))), mark: markOf(journal, agent) };
+  const rows = journal.all<{ item: string; ts: number }>(
+    "SELECT item, ts FROM inbox_seen WHERE agent = ?",
+    agent,
+  );
+  return { ids: new Map(rows.map(({ item, ts }) => [spelledId(item), ts])), mark: markOf(journal, agent) };
 }
 
-export function isSeen({ id, created = Infinity }: Delivery, { ids, mark = 0 }: Seen): boolean {
-  return ids.has(id) || created <= mark;
+export function isSeen({ id, created = Infinity, revision = 0 }: Delivery, { ids, mark = 0 }: Seen): boolean {
+  return revision <= (ids.get(id) ?? -1) || created <= mark;
 }
 
-export function markRead(journal: Journal, agent: string, id: string): void {
+export function markRead(journal: Journal, agent: string, id: string, revision = now()): void {
   journal.run(
-    "INSERT OR IGNORE INTO inbox_seen (agent, item, ts) VALUES (?, ?, ?)",
+    "INSERT OR REPLACE INTO inbox_seen (agent, item, ts) VALUES (?, ?, ?)",
     agent,
     originalId(id),
-    now(),
+    revision,
   );
 }
 

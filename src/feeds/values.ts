@@ -12,11 +12,18 @@ const UNIX_TIME = /^\d{10}(?:\d{3})?(?:\.\d+)?$/;
 const YEAR_10000 = 253_402_300_800;
 /** As seconds this is the year 5138, and as milliseconds 1973. */
 const LEAST_MILLISECONDS = 1e11;
+/** Overrides, embeddings and isolates, with which a terminal would show a line in another order. */
+const REORDERING = /[\u202a-\u202e\u2066-\u2069]/g;
+
+/** A feed's text without anything that a terminal would obey. */
+export function cleanText(text: string): string {
+  return plainText(text).replace(REORDERING, "");
+}
 
 /** One clean line, or undefined for a value that is empty or not text. */
 export function lineOf(value: unknown, limit = 120): string | undefined {
   if (typeof value !== "string" && typeof value !== "number") return undefined;
-  return excerpt(plainText(String(value)), limit) || undefined;
+  return excerpt(cleanText(String(value)), limit) || undefined;
 }
 
 export function previewOf(value: unknown): string {
@@ -34,12 +41,20 @@ export function timeOf(value: unknown): number | undefined {
 function isoSeconds(text: string): number {
   const [, date, time = "00:00", zone = "Z"] = ISO_TIME.exec(text) ?? [];
   const offset = /\d/.test(zone) ? `${zone.slice(0, 3)}:${zone.length > 3 ? zone.slice(-2) : "00"}` : "Z";
-  return date ? Date.parse(`${date}T${time.replace(",", ".")}${offset}`) / 1000 : NaN;
+  // `Date` takes the 30th of February for a day in March.
+  if (!date || new Date(date).getUTCDate() !== Number(date.slice(-2))) return NaN;
+  return Date.parse(`${date}T${time.replace(",", ".")}${offset}`) / 1000;
+}
+
+/** The value as it can be shown, if it is given and is no time. */
+export function oddTime(value: unknown): string | undefined {
+  if (!value || timeOf(value) !== undefined) return undefined;
+  return typeof value === "object" ? "a list or an object" : lineOf(JSON.stringify(value), 40);
 }
 
 /** A job from fields with the names that a `feed_command` uses. */
 export function jobOf(fields: JsonObject): Omit<ScheduledJob, "agent"> {
-  const { id, name, state, enabled, schedule, next_run, last_run, last_status } = fields;
+  const { id, name, state, enabled, schedule, next_run, last_run, last_status, last_error } = fields;
   return {
     id: lineOf(id),
     name: lineOf(name),
@@ -48,8 +63,10 @@ export function jobOf(fields: JsonObject): Omit<ScheduledJob, "agent"> {
     schedule: [schedule, ...["display", "expr", "kind"].map((key) => valueAt(schedule, key))]
       .map((value) => lineOf(value)).find(Boolean),
     nextRun: timeOf(next_run),
+    oddNextRun: oddTime(next_run),
     lastRun: timeOf(last_run),
     lastStatus: lineOf(last_status),
+    lastError: lineOf(last_error, 500),
   };
 }
 

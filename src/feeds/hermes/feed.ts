@@ -4,7 +4,7 @@ import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../../t
 import type { Delivery, Feed } from "../feed.ts";
 import { originalId, spelledId } from "../ids.ts";
 import { feedFailure, type Reading, runFeed } from "../run_feed.ts";
-import { jobOf, lineOf, previewOf, timeOf } from "../values.ts";
+import { cleanText, jobOf, lineOf, oddTime, previewOf, timeOf } from "../values.ts";
 import script from "./folder.sh" with { type: "text" };
 import { outcomeOf } from "./report.ts";
 
@@ -22,8 +22,26 @@ interface ListedFile {
 interface Folder {
   jobs?: Uint8Array;
   text?: Uint8Array;
+  /** That of `text`. */
+  revision?: number;
   hasMore: boolean;
   readonly files: ListedFile[];
+  readonly older: Delivery[];
+}
+
+function warn({ agent, services }: Reading, what: string): void {
+  services.warn(`${agent.name}: ${cleanText(what)}`);
+}
+
+function warnOfMissing(reading: Reading, setting: string, path: string): void {
+  // Hermes makes its usual home when it first runs.
+  if (setting === "hermes_home" && !reading.agent.feed?.hermesHome) return;
+  warn(reading, `its ${setting}, ${path}, is not a folder. Create it, or correct the agents file.`);
+}
+
+/** The later of the two times in a line of `stat`, as the listing takes it. */
+function revisionIn(stat: string): number | undefined {
+  return timeOf(Math.max(...stat.split(" ", 3).slice(1).map(Number)));
 }
 
 function bytesOf(field: string): Uint8Array {
@@ -43,15 +61,20 @@ async function look(reading: Reading, args: (string | number)[], input = ""): Pr
       `its folder could not be read: ${stderr ?? `exit code ${code}`}. Check hermes_home and mailbox.`,
     );
   }
-  if (stderr) reading.services.warn(`${reading.agent.name}: ${stderr}`);
+  if (stderr) warn(reading, stderr);
   // What could not be read may be unread.
-  const folder: Folder = { hasMore: stderr !== undefined, files: [] };
+  const folder: Folder = { hasMore: stderr !== undefined, files: [], older: [] };
   const fields = stdout.split("\0").values();
   const next = (): string => fields.next().value ?? "";
   for (const kind of fields) {
     if (kind === "jobs" || kind === "text") folder[kind] = bytesOf(next());
     else if (kind === "more") folder.hasMore = true;
-    else if (kind === "report") {
+    else if (kind === "stat") folder.revision = revisionIn(next());
+    else if (kind === "missing") warnOfMissing(reading, next(), next());
+    else if (kind === "older") {
+      const [id, created] = [spelledId(next()), timeOf(Number(next()))];
+      folder.older.push({ id, created, revision: created, preview: "" });
+    } else if (kind === "report") {
       folder.files.push({
         id: next(),
         created: timeOf(Number(next())),
@@ -87,6 +110,7 @@ async function deliveryOf({ id, created, size, bytes }: ListedFile, jobs: JsonOb
   return [{
     id: spelledId(id),
     created,
+    revision: created,
     preview: previewOf(outcome.answer),
     job: lineOf(job),
     jobName: lineOf(known?.name) ?? lineOf(outcome.title),
@@ -101,6 +125,8 @@ export function hermesFeed(reading: Reading): Feed {
     async jobs() {
       const { jobs, problem } = await jobsIn(await look(reading, ["jobs"]));
       if (problem) throw feedFailure(`cron/jobs.json ${problem}. Check it with: hermes cron list`);
+      const odd = jobs.flatMap((job) => [job.next_run_at, job.last_run_at].map(oddTime)).find(Boolean);
+      if (odd) warn(reading, `cron/jobs.json has ${odd} for a time. Check it with: hermes cron list`);
       return jobs.map((job) =>
         jobOf({
           ...job,
@@ -111,19 +137,20 @@ export function hermesFeed(reading: Reading): Feed {
       );
     },
 
-    async inbox({ ids, mark = 0 }) {
-      const unwanted = [...ids].map((id) => `//seen ${originalId(id).replaceAll("\n", "//")}\n`).join("");
-      const folder = await look(reading, ["inbox", Math.floor(mark), MOST_PER_FOLDER], unwanted);
+    async inbox({ ids, mark = 0 }, scope) {
+      const seen = [...ids].filter(([, revision]) => revision > mark)
+        .map(([id, revision]) => `//seen ${revision} ${originalId(id).replaceAll("\n", "//")}\n`).join("");
+      const folder = await look(reading, ["inbox", scope, mark, MOST_PER_FOLDER], seen);
       const { jobs } = await jobsIn(folder);
       const items = await Promise.all(folder.files.map((file) => deliveryOf(file, jobs)));
-      return { items: items.flat(), hasMore: folder.hasMore };
+      return { items: items.flat(), older: folder.older, hasMore: folder.hasMore };
     },
 
     async read(id) {
-      const { text: bytes } = await look(reading, ["read", id, MOST_BYTES + 1]);
+      const { text: bytes, revision } = await look(reading, ["read", id, MOST_BYTES + 1]);
       if (!bytes) return undefined;
       const isCut = bytes.length > MOST_BYTES;
-      return { text: await textOf(bytes, isCut), isCut };
+      return { text: await textOf(bytes, isCut), isCut, revision };
     },
   };
 }

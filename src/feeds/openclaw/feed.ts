@@ -88,6 +88,7 @@ export function openClawFeed(reading: Reading): Feed {
           next_run: valueAt(job, "state", "nextRunAtMs"),
           last_run: valueAt(job, "state", "lastRunAtMs"),
           last_status: valueAt(job, "state", "lastRunStatus") ?? valueAt(job, "state", "lastStatus"),
+          last_error: valueAt(job, "state", "lastError"),
         })
       );
     },
