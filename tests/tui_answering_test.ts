@@ -118,7 +118,7 @@ Deno.test(
     await tui.press("w");
     await tui.pane(2, /> Delete the cache/);
     await tui.press("y");
-    await tui.shows(/this terminal cannot approve/);
+    await tui.shows(/This terminal cannot approve/);
 
     machine.fake(RECORDER);
     await tui.press("y");
@@ -145,7 +145,7 @@ Deno.test("an agent at the screen cannot answer, approve or read a secret", TMUX
     await tui.press("w");
     assert.doesNotMatch(await tui.pane(2, /\nPick\n/), /ghp_abc/);
     await tui.press("r", "Enter");
-    await tui.shows(/only the person can answer a question[^]*2 waiting/);
+    await tui.shows(/Only the person can answer a question[^]*2 waiting/);
     await tui.close();
   }
 });

@@ -115,7 +115,7 @@ Deno.test("x cancels a running reply, and s stops and resumes its thread", TMUX,
   await tui.press("Enter");
   await tui.pane(2, /First half/);
   await tui.press("x");
-  await tui.pane(2, /fake  error.*\n  the task was cancelled/);
+  await tui.pane(2, /fake  cancelled.*\n  the task was cancelled/);
   await untilGone(pid);
   assert.ok((await auditTrail(machine)).includes("cancel_requested user tui"));
 
@@ -132,6 +132,54 @@ Deno.test("x cancels a running reply, and s stops and resumes its thread", TMUX,
   await tui.lacks(/■/);
   machine.write("go", "");
   await machine.ok(["fake", "Once more", "--thread=t1"]);
+});
+
+Deno.test(
+  "x asks which of two replies to cancel, and one's own cancel or stop is no error or news",
+  TMUX,
+  async () => {
+    await using machine = new Machine();
+    machine.agents({ fake: SLOW, other: SLOW });
+    await machine.ok(["send", "fake", "Work", "--thread=t1"]);
+    await machine.ok(["send", "other", "Play", "--thread=t1"]);
+    const statuses = async () => (await machine.json(["tasks"])).map(({ status }) => status).join();
+    const tui = await openTui(machine);
+    await tui.press("x");
+    await tui.shows(/Cancel the reply of[^]*› fake  Work[^]*other  Play/);
+    await tui.press("j", "Enter");
+    await until("only the second has ended", async () => await statuses() === "working,cancelled");
+    await tui.press("x");
+    await tui.pane(1, /▌  Work\n▌  cancelled/);
+    assert.equal(await statuses(), "cancelled,cancelled");
+
+    await machine.ok(["send", "fake", "Again", "--thread=t1"]);
+    await tui.pane(1, /working/);
+    await tui.press("s");
+    await until("the call has ended", () => machine.kinds().filter((kind) => kind === "error").length === 3);
+    await tui.pane(1, /▌  Work\n▌  ■ stopped/);
+    await tui.press("s");
+    assert.doesNotMatch(await tui.lacks(/■/), /✗/);
+  },
+);
+
+Deno.test("typing narrows the agents to choose from, even to one that starts with k", TMUX, async () => {
+  await using machine = new Machine();
+  machine.agents({ fake: RECORDER, "big-bot": RECORDER, bot: RECORDER, kimi: RECORDER });
+  const tui = await openTui(machine);
+  await tui.type("nbot");
+  assert.doesNotMatch(await tui.shows(/New thread with: bot[^]*› bot .*\n.*big-bot/), /kimi +command/);
+  await tui.type("x\r");
+  await tui.shows(/Nothing matches[^]*CHOOSE/);
+  await tui.press("BSpace", "Down", "Enter");
+  await tui.shows(/New thread with big-bot[^]*INSERT/);
+  await tui.press("Escape");
+  await tui.shows(/NORMAL/);
+  await tui.type("nKi\r");
+  await tui.shows(/New thread with kimi[^]*INSERT/);
+  await tui.press("Escape");
+  await tui.shows(/NORMAL/);
+  await tui.type("nk\r");
+  await tui.shows(/New thread with kimi[^]*INSERT/);
 });
 
 Deno.test(

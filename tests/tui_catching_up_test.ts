@@ -1,6 +1,7 @@
 // deno-lint-ignore-file no-regex-spaces -- The patterns are pictures of the screen.
 
 import assert from "node:assert/strict";
+import { HERMES, writeHermesJobs } from "./support/feeds.ts";
 import { startSession } from "./support/live_session.ts";
 import { gate, Machine } from "./support/machine.ts";
 import { startProjectMission } from "./support/mission_project.ts";
@@ -36,7 +37,8 @@ Deno.test(
     const unread = async () => (await machine.json(["inbox", "fake"])).map(({ id }) => id);
 
     const tui = await openTui(machine);
-    await tui.pane(0, /Inbox +2/);
+    await tui.pane(0, /Inbox +2 ✗/);
+    await tui.shows(/The reports of broken could not be read/);
     await tui.folder("Inbox");
     await tui.pane(1, /broken: feed_command[^]*● Newer[^]*● Older/);
     await tui.press("Enter");
@@ -53,11 +55,55 @@ Deno.test(
     await tui.pane(1, /● Latest/);
 
     await tui.folder("Jobs");
-    await tui.pane(1, /Backup\n.*fake · daily +01-02\n.*Resting\n.*fake · off/);
+    await tui.pane(1, /Backup\n.*fake · daily +01-02 03:04\n.*Resting\n.*fake · off/);
     await tui.press("Enter");
     await tui.pane(2, /next: 2099-01-02 03:04 UTC\n  last: ok/);
   },
 );
+
+Deno.test(
+  "an unread file behind 50 read ones is shown and named, and m spares one that has changed since",
+  TMUX,
+  async () => {
+    await using machine = new Machine();
+    machine.configure({ agents: { hermes: HERMES } });
+    const soon = Date.now() / 1000 + 300;
+    for (let i = 0; i < 55; i++) Deno.utimeSync(machine.write(`mail box/${i}`, "Read"), soon, soon);
+    await machine.ok(["inbox", "clear"]);
+    machine.write("mail box/missed.txt", "Look here");
+    const tui = await openTui(machine);
+    await tui.pane(0, /Inbox +1\n/);
+    await tui.folder("Inbox");
+    await tui.press("G", "Enter");
+    await tui.pane(2, /hermes .* mailbox\/missed.txt\n  Look here/);
+
+    for (let i = 0; i < 60; i++) machine.write(`mail box/new ${i}`, "New");
+    machine.write("mail box/missed.txt", "Look again");
+    await tui.press("g");
+    await tui.pane(0, /Inbox +50\n/);
+    machine.write("mail box/missed.txt", "And again");
+    await tui.press("m");
+    await tui.shows(/Marked 60 reports/);
+    await tui.pane(0, /Inbox +1\n/);
+  },
+);
+
+Deno.test("failed and overdue jobs are marked, and a feed's warning stays in its folder", TMUX, async () => {
+  await using machine = new Machine();
+  machine.configure({ agents: { hermes: HERMES } });
+  writeHermesJobs(machine, [
+    { name: "Late", next_run_at: "2020-01-01" },
+    { name: "Broken", next_run_at: "2099-01-01", last_status: "error", last_error: "HTTP 401" },
+  ]);
+  const tui = await openTui(machine);
+  await tui.pane(0, /Inbox +!/);
+  await tui.folder("Inbox");
+  await tui.pane(1, /hermes: its mailbox/);
+  await tui.folder("Jobs");
+  await tui.pane(1, /Late\n.*! overdue[^]*Broken\n.*✗ failed/);
+  await tui.press("j", "Enter");
+  await tui.pane(2, /last: error\n  error: HTTP 401/);
+});
 
 Deno.test(
   "a feed that hangs holds up neither the keys nor quitting, and ends with the screen",

@@ -134,7 +134,7 @@ Deno.test(
     await machine.ok(["note", "First", "My own words"]);
     const agents = await openTui(machine, { before: "HAIL_SELF=fake" });
     await agents.press("j", "Enter", "m");
-    await agents.shows(/only the person can mark/);
+    await agents.shows(/Only the person can mark/);
     await agents.close();
 
     const second = await openTui(machine);
@@ -147,6 +147,43 @@ Deno.test(
     assert.deepEqual(titlesIn(await second.pane(1, /Third/)), ["Third"]);
   },
 );
+
+Deno.test(
+  "a thread that is read stays in Unread until the folder is left, so j skips none",
+  TMUX,
+  async () => {
+    await using machine = new Machine();
+    await emptyJournal(machine);
+    for (const name of ["Fourth", "Third", "Second", "First"]) addReply(machine, name, name);
+    const tui = await openTui(machine);
+    await tui.folder("Unread");
+    await tui.press("Enter");
+    await tui.pane(0, /Unread +3/);
+    await tui.press("1", "j");
+    await tui.pane(1, /\n   First\n.*\n▌● Second/);
+    await tui.press("Enter");
+    await tui.pane(0, /Unread +2/);
+    await tui.press("Escape");
+    await tui.pane(2, /█/);
+    await tui.press("j");
+    await tui.pane(1, /▌● Third/);
+    await tui.folder("Unread");
+    assert.deepEqual(titlesIn(await tui.pane(1, /Third/)), ["Third", "Fourth"]);
+    await tui.press("m");
+    await tui.pane(1, /Nothing is unread/);
+  },
+);
+
+Deno.test("m marks nothing from the help or the agents", TMUX, async () => {
+  await using machine = new Machine();
+  await emptyJournal(machine);
+  addReply(machine, "t1", "News");
+  const tui = await openTui(machine);
+  await tui.press("?", "m", "a", "m", "?");
+  await tui.pane(2, /Keys/);
+  await tui.press("/");
+  assert.match(await tui.shows(/SEARCH/), /● News/);
+});
 
 Deno.test(
   "threads from before the marks are listed as read, and pruned ones leave the list",
@@ -236,10 +273,10 @@ Deno.test(
     await tui.shows(/broken[^]*timeout/);
     await tui.pane(0, /fake\n second\n/);
     await tui.type("n\rHello\r");
-    await tui.shows(/nothing is sent while/);
+    await tui.shows(/Nothing is sent while/);
     assert.deepEqual(machine.kinds(), []);
     machine.configure(good);
-    await tui.lacks(/is not used/);
+    await tui.lacks(/broken/);
     await tui.type("n\r\r");
     await tui.pane(2, /Hello[^]*Done/);
   },

@@ -82,9 +82,10 @@ Deno.test(
     await using machine = new Machine();
     machine.fake(QUIET);
     await machine.fails(2, ["tui"], /needs a terminal/);
-    for (const before of ["TERM=dumb", "exec 3<&0; </dev/null", ">/dev/null"]) {
+    for (const before of ["exec 3<&0; </dev/null", ">/dev/null"]) {
       await (await openScreen(machine, ["tui"], before)).shows(/needs a terminal[^]*exit=2/);
     }
+    await (await openScreen(machine, ["tui"], "TERM=dumb")).shows(/TERM is "dumb"[^]*exit=2/);
     const running = await openTui(machine, { before: "HAIL_SELF=fake" });
     machine.fake(QUIET, {}, { policy: { cli_access: "read" } });
     await running.shows(/may not use hail tui[^]*exit=7/);
@@ -109,7 +110,10 @@ Deno.test(
           lines.slice(0, -1).every((line) => stringWidth(line) === columns && /[╮┓│┃╯┛]$/.test(line));
       }).catch(async (cause) => Promise.reject(new Error(await tui.text(), { cause })));
     };
+    await fills(80, 24, "[0][1]");
+    await tui.press("2");
     await fills(80, 24, "[0][1][2]");
+    await tui.press("1");
     await tui.press("Enter");
     await fills(80, 24, "[1][2]");
     const text = (await tui.pane(2, /🎉 +end/)).replace(/\s/g, "");

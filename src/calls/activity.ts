@@ -81,6 +81,17 @@ export function markAllSeen(journal: Journal, last: number): void {
   journal.run("UPDATE thread_activity SET unread = NULL WHERE unread IS NOT NULL AND last <= ?", last);
 }
 
+/** Takes back the mark that errors after the message `after` have set. A reply since then keeps it. */
+export function markErrorsSeen(journal: Journal, thread: string, after: number): void {
+  journal.run(
+    `UPDATE thread_activity SET unread = (
+       SELECT min(id) FROM messages
+       WHERE thread = ?1 AND id > ?2 AND sender NOT IN ('user', 'human') AND kind != 'error'
+     ) WHERE thread = ?1 AND unread > ?2`,
+    ...[thread, after],
+  );
+}
+
 /** The asks that count against `max_calls_per_day`. */
 export function callsInLastDay(journal: Journal, agent: string): number {
   return journal.get<{ asks: number }>(

@@ -2,8 +2,11 @@
 
 import type { Journal } from "../journal/journal.ts";
 import type { Message } from "../journal/messages.ts";
+import { CANCELLED } from "./open_calls.ts";
 
 export interface RunningCall {
+  /** The id of the message that it answers. */
+  readonly ask: number;
   readonly recipient: string;
   readonly ts: number;
   /** The reply so far, masked. */
@@ -15,7 +18,7 @@ export interface RunningCall {
 /** Oldest first. */
 export function runningCalls(journal: Journal, thread: string): RunningCall[] {
   return journal.all(
-    `SELECT recipient, ts, partial, task,
+    `SELECT ask, recipient, ts, partial, task,
        EXISTS (SELECT 1 FROM tasks WHERE tasks.id = task AND status = 'submitted') AS isQueued
      FROM calls INDEXED BY open_calls CROSS JOIN messages ON id = ask
      WHERE owner IS NOT NULL AND thread = ? ORDER BY ask`,
@@ -54,6 +57,15 @@ export function messageIdsAfter(journal: Journal, thread: string, after: number)
     ...[thread, after],
   )!;
   return JSON.parse(ids);
+}
+
+/** Whether the message ends a call that was cancelled or stopped. The journal has those as errors. */
+export function isCancelNotice(journal: Journal, id: number): boolean {
+  return journal.get(
+    `SELECT 1 FROM messages WHERE id = ? AND kind = 'error'
+       AND 1 IN (instr(substr(text, 1, 300), ?), instr(substr(text, 1, 300), 'thread ' || thread || ' was stopped.'))`,
+    ...[id, CANCELLED],
+  ) !== undefined;
 }
 
 /** Undefined once it has been pruned. */

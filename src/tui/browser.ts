@@ -13,18 +13,19 @@ const AHEAD = 100;
 
 /** Panes 0 and 1: the folders, the chosen one's items, and a cursor in each. */
 export class Browser {
-  readonly inbox: Folder;
   readonly folderCursor = new Cursor();
   itemCursor = new Cursor();
   /** Pane 0 sets these apart. */
   groups: readonly (readonly Folder[])[] = [];
   items: readonly Item[] = [];
   search?: SearchFolder;
+  readonly #inbox: Folder;
   readonly #jobs: Folder;
+  readonly #listedAsUnread = new Set<string>();
   #listed?: string;
 
   constructor(readonly stage: Stage) {
-    this.inbox = inboxFolder(stage);
+    this.#inbox = inboxFolder(stage);
     this.#jobs = jobsFolder(stage);
   }
 
@@ -43,8 +44,8 @@ export class Browser {
   refresh(): void {
     const { stage } = this;
     this.groups = [
-      threadFolders(stage),
-      [waitingFolder(stage), this.inbox, this.#jobs, sessionsFolder(stage), missionFolder(stage)],
+      threadFolders(stage, this.#listedAsUnread),
+      [waitingFolder(stage), this.#inbox, this.#jobs, sessionsFolder(stage), missionFolder(stage)],
       ...this.search ? [[this.search]] : [],
     ];
     this.folderCursor.settle(this.folders.map(({ name }) => name));
@@ -59,6 +60,11 @@ export class Browser {
     }
     this.items = folder.items(this.itemCursor.index + AHEAD);
     this.itemCursor.settle(this.items.map(({ key }) => key));
+  }
+
+  /** Reads the inbox, whose count is always in view, and the chosen folder. */
+  load(isAsked: boolean): void {
+    for (const folder of new Set([this.#inbox, this.folder])) folder.load?.(isAsked);
   }
 
   moveFolder(steps: number): void {

@@ -11,9 +11,8 @@ import type { Folder, Prompt } from "./parts.ts";
 import { FOLDERS, LIST, READER, type Screen } from "./screen.ts";
 
 const SMALLEST: Size = { columns: 30, rows: 10 };
-/** Below the first, only the pane with the focus is shown. Below the second, the folders make room for reading. */
+/** Below the first, only the pane with the focus is shown. Below the second, the folders or the logo make room. */
 const [NARROW, ROOMY] = [70, 110];
-const LOGO_WIDTH = 27;
 const ROWS_PER_ITEM = 2;
 
 type Filling = Pick<Pane, "title" | "note" | "lines">;
@@ -22,8 +21,8 @@ type Filling = Pick<Pane, "title" | "note" | "lines">;
 function paneWidths(columns: number, { focus, reader }: Screen): number[] {
   if (columns < NARROW) return [FOLDERS, LIST, READER].map((pane) => pane === focus ? columns : 0);
   const folders = columns >= ROOMY ? 20 : reader && focus !== FOLDERS ? 0 : 17;
-  const usual = Math.max(28, Math.min(56, Math.round(columns * 0.32)));
-  const list = reader || columns >= ROOMY ? usual : Math.max(usual, columns - folders - LOGO_WIDTH);
+  if (columns < ROOMY && !reader && focus !== READER) return [folders, columns - folders, 0];
+  const list = Math.max(28, Math.min(56, Math.round(columns * 0.32)));
   return [folders, list, columns - folders - list];
 }
 

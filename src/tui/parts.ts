@@ -52,6 +52,8 @@ export interface Item {
 export interface Page {
   readonly key: string;
   readonly title: string;
+  /** True for one that is about no item, so that the folder's keys do not apply in it. */
+  readonly isAside?: boolean;
   /** Whether its end stays in view once it is. */
   readonly follows?: boolean;
   /** Called as it is opened. Returns the block to start at. */

@@ -51,14 +51,14 @@ async function keepDrawing(screen: Screen, display: Display, bell: Bell): Promis
   const { signal, config, browser, journal, environment } = screen;
   await settlesBefore(display.ready, signal);
   for (let isFirst = true; !signal.aborted; isFirst = false) {
-    if (await config.look()) screen.say("Reloaded the agents file.");
+    const isReloaded = await config.look();
+    // This replaces any complaint, since that may be about the file as it was.
+    if (isReloaded) screen.message = { text: "Reloaded the agents file." };
     if (agentInEnvironment(environment.variables)) checkAccess(config.current.policy, "all", "hail tui");
     const version = journal.dataVersion();
     draw(screen, display);
-    if (isFirst) {
-      browser.inbox.load?.(false);
-      screen.attempt(() => tidyJournal(screen.services()));
-    }
+    if (isFirst || isReloaded) browser.load(false);
+    if (isFirst) screen.attempt(() => tidyJournal(screen.services()));
     await awaitNews(screen, bell, version);
   }
 }

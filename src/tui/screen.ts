@@ -4,6 +4,7 @@ import type { Services } from "../calls/services.ts";
 import { HailError } from "../errors.ts";
 import { Browser } from "./browser.ts";
 import type { Style } from "./drawing/lines.ts";
+import { sentence } from "./drawing/sentence.ts";
 import { Viewport } from "./drawing/viewport.ts";
 import { WAITING } from "./folders/waiting.ts";
 import { type Key, motionOf } from "./keys.ts";
@@ -53,7 +54,7 @@ export class Screen implements Stage {
 
   services(): Services {
     const { environment, runner, journal } = this.host;
-    const warn = (text: string): void => void (this.message = { text: `warning: ${text}`, color: "yellow" });
+    const warn = (text: string): void => void (this.message = { text: `Warning: ${text}`, color: "yellow" });
     return { environment, runner, journal, warn, config: this.config.current, face: "tui" };
   }
 
@@ -85,8 +86,8 @@ export class Screen implements Stage {
   }
 
   readonly #report = (error: unknown): void => {
-    if (error instanceof HailError) this.message = { text: error.message, color: "red" };
-    else this.loop.end(error);
+    if (!(error instanceof HailError)) return this.loop.end(error);
+    this.message = { text: sentence(error.message, this.config.current), color: "red" };
   };
 
   attempt(work: () => void | Promise<void>): void {
@@ -120,7 +121,7 @@ export class Screen implements Stage {
         return action.run(key);
       },
     }));
-    return [...ofPage, ...this.browser.folder.actions?.() ?? []];
+    return page?.isAside ? ofPage : [...ofPage, ...this.browser.folder.actions?.() ?? []];
   }
 
   press(key: Key): void {
@@ -222,7 +223,7 @@ export class Screen implements Stage {
 
   async #refresh(): Promise<void> {
     await this.config.look(true);
-    for (const folder of new Set([this.browser.inbox, this.browser.folder])) folder.load?.(true);
+    this.browser.load(true);
     this.say("Refreshed.");
   }
 }

@@ -7,10 +7,16 @@ import { canApproveHere } from "../typed_confirmation.ts";
 export async function run(session: Session): Promise<void> {
   const { terminal, environment, runner, journal } = session;
   const { variables } = environment;
-  if (!terminal.isInteractive || variables.TERM === "dumb") {
+  if (!terminal.isInteractive) {
     throw new HailError(
       "usage",
       "the keyboard screen needs a terminal. Over SSH, use ssh -t. In a script, use: hail threads",
+    );
+  }
+  if (variables.TERM === "dumb") {
+    throw new HailError(
+      "usage",
+      'the keyboard screen cannot be drawn where TERM is "dumb". Use another terminal, or: hail threads',
     );
   }
   const host: Host = {

@@ -10,7 +10,7 @@ export function stamp(seconds: number): string {
   return zonedTime(seconds).slice(isToday(seconds) ? 11 : 5, 16).replace("T", " ");
 }
 
-/** Always five columns: today's time, or else the date. */
+/** Today's time, or an earlier day's date. A day to come keeps its time, since it may be minutes away. */
 export function shortStamp(seconds: number): string {
-  return stamp(seconds).slice(0, 5);
+  return seconds > now() ? stamp(seconds) : stamp(seconds).slice(0, 5);
 }

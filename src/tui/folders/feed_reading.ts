@@ -1,6 +1,9 @@
+import type { Services } from "../../calls/services.ts";
 import { messageOf } from "../../errors.ts";
 import type { Coverage } from "../../feeds/feeds.ts";
+import type { Span } from "../drawing/lines.ts";
 import { type Paragraph, prose } from "../drawing/paragraphs.ts";
+import { sentence } from "../drawing/sentence.ts";
 import type { Stage } from "../parts.ts";
 
 /** Feeds start processes, often over SSH, so passing through their folder does not read them each time. */
@@ -10,11 +13,15 @@ const FRESH_MS = 60_000;
 export class FeedReading<Result extends Coverage> {
   result?: Result;
   #problem?: string;
+  #warnings: readonly string[] = [];
   #readAt = -Infinity;
   #config?: unknown;
   #current?: AbortController;
 
-  constructor(readonly stage: Stage, readonly read: (signal: AbortSignal) => Promise<Result>) {}
+  constructor(
+    readonly stage: Stage,
+    readonly read: (services: Services, signal: AbortSignal) => Promise<Result>,
+  ) {}
 
   readonly load = (isAsked: boolean): void => {
     const { stage } = this;
@@ -24,18 +31,31 @@ export class FeedReading<Result extends Coverage> {
     this.#current?.abort();
     const current = this.#current = new AbortController();
     stage.attempt(async () => {
-      const outcome = await this.read(AbortSignal.any([stage.signal, current.signal]))
+      const warnings: string[] = [];
+      const services = { ...stage.services(), warn: (text: string) => void warnings.push(text) };
+      const outcome = await this.read(services, AbortSignal.any([stage.signal, current.signal]))
         .then((result) => [result, undefined] as const, (error) => [undefined, messageOf(error)] as const);
       if (current.signal.aborted) return;
       [this.result, this.#problem] = outcome;
-      this.#current = undefined;
+      [this.#warnings, this.#current] = [warnings, undefined];
     });
   };
+
+  /** The folder's badge, with a sign if a feed failed or gave a warning, since the count may then be short. */
+  badge(count?: Span): Span | undefined {
+    const sign = (text: string, color: Span["color"]): Span => (
+      { text: count ? `${count.text} ${text}` : text, color }
+    );
+    if (this.result?.failures.length) return sign("✗", "red");
+    return this.#warnings.length > 0 ? sign("!", "yellow") : count;
+  }
 
   /** How the reading went. `none` is said if it found nothing. */
   remarks(none: string | false): Paragraph[] {
     if (this.#current) return prose("Reading…", { dim: true });
-    if (!this.result) return prose(this.#problem ?? "", { color: "red" });
+    if (!this.result) {
+      return prose(sentence(this.#problem ?? "", this.stage.config.current), { color: "red" });
+    }
     const { agents, failures, skipped } = this.result;
     if (agents.length + failures.length + skipped.length === 0) {
       return prose("No agent has a feed. Hermes and OpenClaw do, and any with a feed_command.", {
@@ -44,6 +64,7 @@ export class FeedReading<Result extends Coverage> {
     }
     return [
       ...failures.flatMap(({ agent, message }) => prose(`${agent}: ${message}`, { color: "red" })),
+      ...this.#warnings.flatMap((warning) => prose(warning, { color: "yellow" })),
       ...skipped.flatMap(({ agent, message }) => prose(`${agent} was skipped: ${message}`, { dim: true })),
       ...none && agents.length > 0 ? prose(none, { dim: true }) : [],
     ];

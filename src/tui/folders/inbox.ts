@@ -1,8 +1,10 @@
+import type { Services } from "../../calls/services.ts";
 import { messageOf } from "../../errors.ts";
-import { clearInbox, type InboxItem, listInbox, readReport } from "../../feeds/feeds.ts";
+import { clearInbox, type Inbox, type InboxItem, listInbox, readReport } from "../../feeds/feeds.ts";
 import { CUT_NOTICE } from "../../feeds/lines.ts";
 import { counted } from "../../text/counted.ts";
 import { prose } from "../drawing/paragraphs.ts";
+import { sentence } from "../drawing/sentence.ts";
 import { stamp } from "../drawing/stamps.ts";
 import { speaker, turn } from "../pages/conversation.ts";
 import type { Folder, Page, Row, Stage } from "../parts.ts";
@@ -17,11 +19,11 @@ function reportPage(stage: Stage, item: InboxItem, onRead: () => void): Page {
   async function read(): Promise<void> {
     try {
       const { text, isCut } = await readReport(agent, id, stage.services(), stage.signal);
-      const notice = isCut ? prose(CUT_NOTICE, { color: "yellow" }) : [];
-      blocks = [turn([speaker(agent)], created ? stamp(created) : "undated", text), notice];
+      const notice = isCut ? prose(sentence(CUT_NOTICE, stage.config.current), { color: "yellow" }) : [];
+      blocks = [turn([speaker(agent)], `${created ? stamp(created) : "undated"}  ${id}`, text), notice];
       onRead();
     } catch (error) {
-      blocks = [prose(messageOf(error), { color: "red" })];
+      blocks = [prose(sentence(messageOf(error), stage.config.current), { color: "red" })];
     }
   }
   return {
@@ -36,7 +38,14 @@ function reportPage(stage: Stage, item: InboxItem, onRead: () => void): Page {
 }
 
 export function inboxFolder(stage: Stage): Folder {
-  const reading = new FeedReading(stage, (signal) => listInbox({ all: true }, stage.services(), signal));
+  const reading: FeedReading<Inbox> = new FeedReading(stage, list);
+  async function list(services: Services, signal: AbortSignal): Promise<Inbox> {
+    const inbox = await listInbox({ all: true }, services, signal);
+    const failed = inbox.failures.map(({ agent }) => agent).join(", ");
+    // The first reading is one that nobody asked for, and a narrow screen hides the badge.
+    if (failed && !reading.result) stage.say(`The reports of ${failed} could not be read. Inbox says why.`);
+    return inbox;
+  }
   /** Those of the last listing that have been read since. */
   const read = new WeakSet<InboxItem>();
   const all = (): readonly InboxItem[] => reading.result?.items ?? [];
@@ -54,14 +63,16 @@ export function inboxFolder(stage: Stage): Folder {
   }
 
   async function clear(): Promise<void> {
-    const { cleared } = await clearInbox({ shown: all() }, stage.services(), stage.signal);
+    // The listing that follows gives the same warnings, in their place.
+    const services = { ...stage.services(), warn: () => {} };
+    const { cleared } = await clearInbox({ shown: all() }, services, stage.signal);
     stage.say(`Marked ${counted(cleared.length, "report")} as read.`);
     reading.load(true);
   }
 
   return {
     name: "Inbox",
-    badge: () => unreadBadge(all().filter(isNew).length),
+    badge: () => reading.badge(unreadBadge(all().filter(isNew).length)),
     items: () =>
       all().map((item) => ({
         key: keyOf(item),

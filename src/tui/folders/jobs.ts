@@ -1,15 +1,26 @@
-import { isActive, listJobs, type ScheduledJob } from "../../feeds/feeds.ts";
+import { hasFailed, isActive, isOverdue, listJobs, type ScheduledJob } from "../../feeds/feeds.ts";
 import { clockIn, jobLines } from "../../feeds/lines.ts";
+import type { Span } from "../drawing/lines.ts";
 import { heading, INDENT, prose } from "../drawing/paragraphs.ts";
 import type { Folder, Item, Page, Row, Stage } from "../parts.ts";
 import { FeedReading } from "./feed_reading.ts";
+
+function troublesOf(job: ScheduledJob): Span[] {
+  return [
+    ...hasFailed(job) ? [{ text: "✗ failed ", color: "red" } as const] : [],
+    ...isOverdue(job) ? [{ text: "! overdue ", color: "yellow" } as const] : [],
+  ];
+}
 
 function jobItem(job: ScheduledJob, index: number): Item {
   const { agent, id, schedule, nextRun } = job;
   const [key, title] = [`job ${agent} ${id ?? index}`, job.name ?? id ?? "(no name)"];
   const row = (): Row => ({
     title,
-    detail: [{ text: [agent, isActive(job) ? schedule : "off"].filter(Boolean).join(" · "), dim: true }],
+    detail: [...troublesOf(job), {
+      text: [agent, isActive(job) ? schedule : "off"].filter(Boolean).join(" · "),
+      dim: true,
+    }],
     time: isActive(job) ? nextRun : undefined,
   });
   function page(): Page {
@@ -21,9 +32,10 @@ function jobItem(job: ScheduledJob, index: number): Item {
 }
 
 export function jobsFolder(stage: Stage): Folder {
-  const reading = new FeedReading(stage, (signal) => listJobs({ all: true }, stage.services(), signal));
+  const reading = new FeedReading(stage, (services, signal) => listJobs({ all: true }, services, signal));
   return {
     name: "Jobs",
+    badge: () => reading.badge(),
     items: () => reading.result?.jobs.map(jobItem) ?? [],
     remarks: (isEmpty) => reading.remarks(isEmpty && "No jobs."),
     load: reading.load,

@@ -4,13 +4,15 @@ import {
   allThreads,
   markAllSeen,
   membersOf,
+  namedThreads,
   runningThreads,
   stoppedThreads,
   threadsWith,
   unreadThreads,
 } from "../../calls/activity.ts";
 import { checkIsPerson } from "../../calls/person_check.ts";
-import { openingOf } from "../../calls/thread_contents.ts";
+import { isCancelNotice, openingOf } from "../../calls/thread_contents.ts";
+import type { Journal } from "../../journal/journal.ts";
 import { excerpt } from "../../text/characters.ts";
 import { plainText } from "../../text/plain_text.ts";
 import type { Line, Span } from "../drawing/lines.ts";
@@ -27,10 +29,16 @@ export function unreadBadge(count: number): Span | undefined {
   if (count > 0) return { ...UNREAD, text: count > MOST_COUNTED ? `${MOST_COUNTED}+` : String(count) };
 }
 
-function stateOf({ isStopped, kind }: Activity, isRunning: boolean, waits: boolean): Line {
+function stateOf(
+  journal: Journal,
+  { isStopped, kind, last }: Activity,
+  isRunning: boolean,
+  waits: boolean,
+): Line {
   if (isStopped) return [{ text: "■ stopped ", color: "red" }];
   if (waits) return [{ text: "? waits ", color: "yellow" }];
   if (isRunning) return [{ text: "◐ working ", color: "yellow" }];
+  if (kind === "error" && isCancelNotice(journal, last)) return [{ text: "cancelled · ", dim: true }];
   return kind === "error" || kind === "refused" ? [{ text: `✗ ${kind} `, color: "red" }] : [];
 }
 
@@ -47,7 +55,7 @@ export function threadItems(
     const row = (): Row => ({
       mark: unread === null ? undefined : UNREAD,
       title: excerpt(plainText(openingOf(journal, thread)?.text ?? ""), 100) || thread,
-      detail: [...stateOf(activity, running.has(thread), waiting.has(thread)), {
+      detail: [...stateOf(journal, activity, running.has(thread), waiting.has(thread)), {
         text: membersOf(journal, thread).join(", "),
         dim: true,
       }],
@@ -65,13 +73,24 @@ function threadFolder(stage: Stage, name: string, none: string, list: (limit: nu
   };
 }
 
-export function threadFolders(stage: Stage): Folder[] {
+/** The unread threads, and those in `listed`, to which they are added. */
+function unreadAndListed(journal: Journal, limit: number, listed: Set<string>): Activity[] {
+  const unread = unreadThreads(journal, limit);
+  const names = new Set(unread.map(({ thread }) => thread));
+  const others = namedThreads(journal, [...listed.difference(names)]);
+  for (const name of names) listed.add(name);
+  return [...unread, ...others].sort((a, b) => b.last - a.last);
+}
+
+/** `listed` is what Unread has shown since it was chosen. It stays, so that reading moves nothing under the cursor. */
+export function threadFolders(stage: Stage, listed: Set<string>): Folder[] {
   const { journal, environment, config } = stage;
   const unread = unreadThreads(journal, MOST_COUNTED + 1);
   function markAll(): void {
     checkIsPerson(environment.variables, "mark threads as read");
     // No further than the frame that the person saw.
     markAllSeen(journal, unread[0]?.last ?? 0);
+    listed.clear();
   }
   const actions: Folder["actions"] = () =>
     unread.length > 0 ? [{ keys: ["m"], label: "mark all read", run: markAll }] : [];
@@ -96,7 +115,13 @@ export function threadFolders(stage: Stage): Folder[] {
       actions,
     },
     {
-      ...threadFolder(stage, "Unread", "Nothing is unread.", (limit) => unreadThreads(journal, limit)),
+      ...threadFolder(
+        stage,
+        "Unread",
+        "Nothing is unread.",
+        (limit) => unreadAndListed(journal, limit, listed),
+      ),
+      load: () => listed.clear(),
       badge: () => unreadBadge(unread.length),
       actions,
     },

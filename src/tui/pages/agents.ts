@@ -4,6 +4,7 @@ import { ADVICE_REMARKS, adviceEnforcement } from "../../config/advice.ts";
 import type { Agent } from "../../config/agent.ts";
 import type { Line } from "../drawing/lines.ts";
 import { BLANK, INDENT, type Paragraph, prose } from "../drawing/paragraphs.ts";
+import { sentence } from "../drawing/sentence.ts";
 import type { Page, Stage } from "../parts.ts";
 import { speaker } from "./conversation.ts";
 
@@ -35,13 +36,14 @@ export function agentsPage(stage: Stage): Page {
   return {
     key: ":agents",
     title: "Agents",
+    isAside: true,
     content() {
       const { current: config } = stage.config;
       const none = config.exists ? "no agents yet. Add one with: hail add" : missingConfig(config).message;
       return [
         ...config.agents.values().map((agent) => agentBlock(stage, agent)),
-        config.agents.size === 0 ? prose(none, { dim: true }) : [],
-        config.warnings.flatMap((warning) => prose(`warning: ${warning}`, { color: "yellow" })),
+        config.agents.size === 0 ? prose(sentence(none, config), { dim: true }) : [],
+        config.warnings.flatMap((warning) => prose(`Warning: ${warning}`, { color: "yellow" })),
       ];
     },
   };

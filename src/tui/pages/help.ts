@@ -16,7 +16,7 @@ const SECTIONS: Record<string, readonly (readonly [keys: string, meaning: string
   "Threads": [
     ["n", "start one with any agent"],
     ["r i", "reply to the agent asked last"],
-    ["x", "cancel the running reply"],
+    ["x", "cancel a running reply"],
     ["s", "stop or resume"],
     ["m", "mark all as read"],
   ],
@@ -44,5 +44,5 @@ export function helpPage(): Page {
     ...keys.map(([key, text]) => labelled(key, KEY_WIDTH, [{ text }], { color: "cyan" })),
     BLANK,
   ]);
-  return { key: ":help", title: "Keys", content: () => blocks };
+  return { key: ":help", title: "Keys", isAside: true, content: () => blocks };
 }

@@ -3,10 +3,14 @@ import { markSeen, membersOf, namedThreads } from "../../calls/activity.ts";
 import { isStopped } from "../../calls/guards.ts";
 import { actorOf } from "../../calls/origin.ts";
 import { agentSign } from "../../calls/person_check.ts";
-import { cancelTask } from "../../calls/tasks/follow.ts";
-import { isActive } from "../../calls/tasks/records.ts";
-import { lastAsk, messageIdsAfter, readMessage, runningCalls } from "../../calls/thread_contents.ts";
-import { resumeThread, stopThread } from "../../calls/threads.ts";
+import {
+  isCancelNotice,
+  lastAsk,
+  messageIdsAfter,
+  readMessage,
+  runningCalls,
+} from "../../calls/thread_contents.ts";
+import { resumeThread } from "../../calls/threads.ts";
 import { isReadOnly } from "../../config/modes.ts";
 import { NOTE_AUTHOR, PERSON } from "../../config/names.ts";
 import { HailError } from "../../errors.ts";
@@ -19,6 +23,7 @@ import { stamp } from "../drawing/stamps.ts";
 import type { Action, Page, Stage } from "../parts.ts";
 import { composer } from "../prompts/composer.ts";
 import { arriving, speaker, turn, Turns, YOU } from "./conversation.ts";
+import { cancelCall, stopCalls } from "./ending_calls.ts";
 
 /** A message that a search found, and what it looked for. */
 export interface Match {
@@ -33,11 +38,14 @@ const KIND_COLORS: Partial<Record<MessageKind, Style["color"]>> = {
   unanswered: "yellow",
 };
 
-function messageTurn({ ts, sender, recipient, kind, mode, text }: Message): Paragraph[] {
+function messageTurn(
+  { ts, sender, recipient, kind, mode, text }: Message,
+  isCancelled: boolean,
+): Paragraph[] {
   const named = (name: string): Span => name === PERSON || name === NOTE_AUTHOR ? YOU : speaker(name);
   const isAddressed = kind === "ask" || (recipient !== PERSON && recipient !== "");
-  const label = kind === "ask" ? mode : kind === "human" ? "note" : kind;
-  const color = KIND_COLORS[kind];
+  const label = isCancelled ? "cancelled" : kind === "ask" ? mode : kind === "human" ? "note" : kind;
+  const color = isCancelled ? undefined : KIND_COLORS[kind];
   const who = [
     named(sender),
     ...isAddressed ? [{ text: " → ", dim: true }, named(recipient)] : [],
@@ -56,7 +64,7 @@ function highlighted(paragraph: Paragraph, sought: RegExp): Paragraph {
 }
 
 function actionsOn(stage: Stage, thread: string): Action[] {
-  const { journal, signal } = stage;
+  const { journal } = stage;
   const by = actorOf(stage.services());
 
   function reply(): void {
@@ -69,20 +77,6 @@ function actionsOn(stage: Stage, thread: string): Action[] {
     stage.ask(composer(stage, { agent, others, thread, mode: mode && isReadOnly(mode) ? mode : undefined }));
   }
 
-  async function stop(): Promise<void> {
-    const { stillRunning } = await stopThread(journal, thread, by, signal);
-    if (stillRunning > 0) stage.say(`Stopped ${thread}, but its agent has not ended yet.`);
-  }
-
-  async function cancel(): Promise<void> {
-    const tasks = new Set(runningCalls(journal, thread).flatMap(({ task }) => task ?? []));
-    if (tasks.size === 0) {
-      throw new HailError("usage", "this call runs in another terminal. To end it, stop the thread with s.");
-    }
-    const ended = await Promise.all([...tasks].map((task) => cancelTask(journal, task, by, signal)));
-    if (ended.some(isActive)) stage.say("The agent has been told to end, but has not yet.");
-  }
-
   if (isStopped(journal, thread)) {
     const refuse = (): void => stage.say("This thread is stopped. To resume it, press s.");
     return [
@@ -90,10 +84,11 @@ function actionsOn(stage: Stage, thread: string): Action[] {
       { keys: ["r", "i"], label: "", run: refuse },
     ];
   }
+  const cancel: Action = { keys: ["x"], label: "cancel", run: () => cancelCall(stage, thread) };
   return [
     { keys: ["r", "i"], label: "reply", needsPage: true, run: reply },
-    ...runningCalls(journal, thread).length > 0 ? [{ keys: ["x"], label: "cancel", run: cancel }] : [],
-    { keys: ["s"], label: "stop", run: stop },
+    ...runningCalls(journal, thread).length > 0 ? [cancel] : [],
+    { keys: ["s"], label: "stop", run: () => stopCalls(stage, thread) },
   ];
 }
 
@@ -117,7 +112,7 @@ export function threadPage(stage: Stage, thread: string, match?: Match): Page {
   let firstNew: number | undefined;
   const turns: Turns = new Turns((id) => {
     const message = readMessage(journal, id);
-    const paragraphs = message ? messageTurn(message) : [];
+    const paragraphs = message ? messageTurn(message, isCancelNotice(journal, id)) : [];
     return [
       ...id === firstNew && id !== turns.ids[0] ? [heading("● new", { color: "green" })] : [],
       ...sought ? paragraphs.map((paragraph) => highlighted(paragraph, sought)) : paragraphs,

@@ -1,0 +1,52 @@
+// What x and s do to the calls that run in a thread.
+
+import { markErrorsSeen } from "../../calls/activity.ts";
+import { actorOf } from "../../calls/origin.ts";
+import { agentSign } from "../../calls/person_check.ts";
+import { cancelTask } from "../../calls/tasks/follow.ts";
+import { isActive } from "../../calls/tasks/records.ts";
+import { readMessage, runningCalls } from "../../calls/thread_contents.ts";
+import { stopThread } from "../../calls/threads.ts";
+import { HailError } from "../../errors.ts";
+import { lastMessageId } from "../../journal/messages.ts";
+import { excerpt } from "../../text/characters.ts";
+import { plainText } from "../../text/plain_text.ts";
+import type { Stage } from "../parts.ts";
+import { type Option, picker } from "../prompts/picker.ts";
+
+/** An ended call leaves a message in its agent's name, which is no news to the person who ended it. */
+async function withoutMark<T>(stage: Stage, thread: string, end: () => Promise<T>): Promise<T> {
+  const { journal, environment } = stage;
+  const before = lastMessageId(journal);
+  const result = await end();
+  if (!agentSign(environment.variables)) markErrorsSeen(journal, thread, before);
+  return result;
+}
+
+export async function stopCalls(stage: Stage, thread: string): Promise<void> {
+  const stop = (): ReturnType<typeof stopThread> =>
+    stopThread(stage.journal, thread, actorOf(stage.services()), stage.signal);
+  const { stillRunning } = await withoutMark(stage, thread, stop);
+  if (stillRunning > 0) stage.say(`Stopped ${thread}, but its agent has not ended yet.`);
+}
+
+/** Cancels the thread's running task. Where it has several, it asks which. */
+export function cancelCall(stage: Stage, thread: string): void | Promise<void> {
+  const { journal, signal } = stage;
+  async function cancel(task: string): Promise<void> {
+    const by = actorOf(stage.services());
+    const ended = await withoutMark(stage, thread, () => cancelTask(journal, task, by, signal));
+    if (isActive(ended)) stage.say("The agent has been told to end, but has not yet.");
+  }
+  const tasks = Map.groupBy(runningCalls(journal, thread), ({ task }) => task);
+  const options = [...tasks].flatMap(([task, calls]): Option[] =>
+    task === null ? [] : [{
+      label: calls.map(({ recipient }) => recipient).join(", "),
+      detail: plainText(excerpt(readMessage(journal, calls[0]!.ask)?.text ?? "", 200)),
+      choose: () => cancel(task),
+    }]
+  );
+  if (options.length > 1) return stage.ask(picker("Cancel the reply of", options));
+  if (options[0]) return options[0].choose();
+  throw new HailError("usage", "this call runs in another terminal. To end it, stop the thread with s.");
+}
