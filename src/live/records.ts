@@ -38,6 +38,10 @@ export function isConnected({ state }: LiveSession): boolean {
   return state === "idle" || state === "busy";
 }
 
+export function canBeAsked(session: LiveSession): boolean {
+  return session.isShared && isConnected(session);
+}
+
 /** For each name, the session that has it or last had it. Those that are connected come first. */
 export function listSessions(journal: Journal): LiveSession[] {
   const all = journal.all<Row>(`${SESSIONS} ORDER BY ${CONNECTED} DESC, iif(${CONNECTED}, name, -seen)`).map(

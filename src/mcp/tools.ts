@@ -15,7 +15,7 @@ import { READ_ONLY_MODES } from "../config/modes.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import { withdrawQuestion } from "../human/answering.ts";
 import { isQuestionId } from "../human/questions.ts";
-import { isConnected, listSessions } from "../live/records.ts";
+import { canBeAsked, listSessions } from "../live/records.ts";
 import { orAfter } from "../runner/waiting.ts";
 import { indented } from "../text/labels.ts";
 import { ACTION_TOOLS } from "./actions.ts";
@@ -49,7 +49,7 @@ const list = defineTool({
       } - ${description}`
     );
     const you = callerOf(services);
-    const live = listSessions(services.journal()).filter((at) => at.isShared && isConnected(at)).map((
+    const live = listSessions(services.journal()).filter(canBeAsked).map((
       { name },
     ) => LIVE_PREFIX + name);
     const liveLines = live.map((name) =>

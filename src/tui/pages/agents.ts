@@ -1,5 +1,5 @@
 import { callsInLastDay } from "../../calls/activity.ts";
-import { missingConfig } from "../../calls/find_agent.ts";
+import { missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
 import { ADVICE_REMARKS, adviceEnforcement } from "../../config/advice.ts";
 import type { Agent } from "../../config/agent.ts";
 import type { Line } from "../drawing/lines.ts";
@@ -39,7 +39,7 @@ export function agentsPage(stage: Stage): Page {
     isAside: true,
     content() {
       const { current: config } = stage.config;
-      const none = config.exists ? "no agents yet. Add one with: hail add" : missingConfig(config).message;
+      const none = config.exists ? NO_AGENTS_YET : missingConfig(config).message;
       return [
         ...config.agents.values().map((agent) => agentBlock(stage, agent)),
         config.agents.size === 0 ? prose(sentence(none, config), { dim: true }) : [],

@@ -1,5 +1,6 @@
 import { LIVE_PREFIX } from "../../config/names.ts";
 import {
+  canBeAsked,
   entriesAfter,
   type Entry,
   entrySeqs,
@@ -91,7 +92,7 @@ export function sessionPage(stage: Stage, { id, name }: LiveSession): Page {
     },
     actions() {
       const session = current();
-      const isReachable = session?.isShared && isConnected(session);
+      const isReachable = session && canBeAsked(session);
       return isReachable ? [{ keys: ["r", "i"], label: "reply", needsPage: true, run: prompt }] : [];
     },
     close: () => draft.close(),

@@ -1,7 +1,7 @@
-import { missingConfig } from "../../calls/find_agent.ts";
+import { missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
 import { HailError } from "../../errors.ts";
-import { isConnected } from "../../live/records.ts";
+import { canBeAsked } from "../../live/records.ts";
 import { excerpt } from "../../text/characters.ts";
 import { currentSessions } from "../pages/session.ts";
 import { threadPage } from "../pages/thread.ts";
@@ -16,13 +16,11 @@ export function newThread(stage: Stage, likely: string): Prompt {
     ...config.agents.values().map(({ name, description, preset }) =>
       [name, description || preset.name] as const
     ),
-    ...currentSessions(stage).filter((session) => session.isShared && isConnected(session))
+    ...currentSessions(stage).filter(canBeAsked)
       .map(({ name, dir }) => [LIVE_PREFIX + name, dir] as const),
   ];
   if (choices.length === 0) {
-    throw config.exists
-      ? new HailError("config", "no agents yet. Add one with: hail add")
-      : missingConfig(config);
+    throw config.exists ? new HailError("config", NO_AGENTS_YET) : missingConfig(config);
   }
   const width = Math.max(...choices.map(([agent]) => agent.length));
   const options = choices.map(([agent, detail]) => ({
