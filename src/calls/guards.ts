@@ -8,6 +8,7 @@ import { type Journal, now } from "../journal/journal.ts";
 import { excerpt } from "../text/characters.ts";
 import { didYouMean } from "../text/likely_name.ts";
 import { duration } from "../text/times.ts";
+import { stoppedNotice } from "./open_calls.ts";
 import type { Origin } from "./origin.ts";
 
 const MINUTE = 60;
@@ -160,7 +161,7 @@ export function budgetRefusal(
   // An agent is not told the way around a guard.
   const forPerson = (next: string): string => sender === PERSON ? ` ${next}` : "";
   if (isStopped(journal, thread)) {
-    return refusal(`thread ${thread} was stopped.${forPerson(`"hail resume ${thread}" opens it again.`)}`);
+    return refusal(stoppedNotice(thread) + forPerson(`"hail resume ${thread}" opens it again.`));
   }
   // The `+` keeps SQLite on the thread's index, away from the one that holds every ask.
   const { asks } = journal.get<{ asks: number }>(

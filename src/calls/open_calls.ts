@@ -11,6 +11,10 @@ export const ENDING_LIMIT_SECONDS = 12;
 
 export const CANCELLED = "the task was cancelled.";
 
+export function stoppedNotice(thread: string): string {
+  return `thread ${thread} was stopped.`;
+}
+
 /** Records how an ask ended. Only the first outcome counts. */
 export function closeCall(
   journal: Journal,
@@ -82,7 +86,7 @@ export function orderToEnd(journal: Journal, askId: number): HailError | undefin
     askId,
   );
   if (order?.isCancelled) return new HailError("interrupted", CANCELLED);
-  if (order?.isStopped) return new HailError("refused", `thread ${order.thread} was stopped. Do not retry.`);
+  if (order?.isStopped) return new HailError("refused", `${stoppedNotice(order.thread)} Do not retry.`);
 }
 
 /** Gives an outcome to each ask whose process was killed before it could record one. */

@@ -2,7 +2,7 @@
 
 import type { Journal } from "../journal/journal.ts";
 import type { Message } from "../journal/messages.ts";
-import { CANCELLED } from "./open_calls.ts";
+import { CANCELLED, stoppedNotice } from "./open_calls.ts";
 
 export interface RunningCall {
   /** The id of the message that it answers. */
@@ -60,12 +60,15 @@ export function messageIdsAfter(journal: Journal, thread: string, after: number)
 }
 
 /** Whether the message ends a call that was cancelled or stopped. The journal has those as errors. */
-export function isCancelNotice(journal: Journal, id: number): boolean {
-  return journal.get(
-    `SELECT 1 FROM messages WHERE id = ? AND kind = 'error'
-       AND 1 IN (instr(substr(text, 1, 300), ?), instr(substr(text, 1, 300), 'thread ' || thread || ' was stopped.'))`,
-    ...[id, CANCELLED],
-  ) !== undefined;
+export function isCancelNotice(
+  journal: Journal,
+  { id, thread, kind }: Pick<Message, "id" | "thread" | "kind">,
+): boolean {
+  return kind === "error" && journal.get(
+        `SELECT 1 FROM messages
+     WHERE id = ? AND 1 IN (instr(substr(text, 1, 300), ?), instr(substr(text, 1, 300), ?))`,
+        ...[id, CANCELLED, stoppedNotice(thread)],
+      ) !== undefined;
 }
 
 /** Undefined once it has been pruned. */

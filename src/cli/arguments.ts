@@ -51,13 +51,13 @@ function checkUnknown(
   }
   const longNames = [...flags.keys()].filter((name) => name.startsWith("--")).map((name) => name.slice(2));
   const bare = spelling.replace(/^--?/, "");
-  // As text, `--read-only` or `--dry` would run an agent in the very way that the caller meant to prevent.
   if (flags.has("--mode") && spelling.startsWith("--") && SEND_SYNONYMS.includes(bare)) {
     throw new HailError(
       "usage",
       `${spelling} is not a flag. To ask in the background, use hail send.${asText}`,
     );
   }
+  // As text, `--read-only` or `--dry` would run an agent in the very way that the caller meant to prevent.
   const mode = MODE_SYNONYMS.get(bare) ?? bare;
   const meant = isRequestMode(mode) && flags.has("--mode")
     ? `mode ${mode}`

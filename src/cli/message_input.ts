@@ -32,7 +32,9 @@ export async function messageAndContext(
   files: readonly string[] = [],
 ): Promise<Pick<AskRequest, "message" | "context">> {
   const names = files.map((name) => name === "/dev/stdin" ? "-" : name);
-  if (names.includes("-") && ["", "-"].includes(words.join(" "))) {
+  const isContextPiped = names.includes("-");
+  const isMessagePiped = ["", "-"].includes(words.join(" "));
+  if (isContextPiped && isMessagePiped) {
     throw new HailError(
       "usage",
       'stdin is the context, so give the message in quotes: --context - "review this"',
@@ -44,7 +46,7 @@ export async function messageAndContext(
   ) {
     session.warn(`${words[0]} is taken as a word of the message. Each file needs its own --context.`);
   }
-  if (!names.includes("-") && !["", "-"].includes(words.join(" "))) await warnOfUnreadInput(session);
+  if (!isContextPiped && !isMessagePiped) await warnOfUnreadInput(session);
   const context = names.length === 0 ? undefined : await (await import("../calls/context.ts")).readContext(
     names,
     await session.services(),

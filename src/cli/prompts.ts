@@ -39,7 +39,6 @@ export async function completeAgent(draft: Draft, presets: Presets): Promise<Dra
   const preset = draft.preset ?? await answerTo(select({
     message: "Which program is it?",
     options: known.map(option),
-    initialValue: draft.name,
   }));
   const name = draft.name ?? await answerTo(text({
     message: "What do you want to call it?",

@@ -1,10 +1,11 @@
 import { SH } from "../runner/local_shell.ts";
+import { cleanText } from "../text/clean_text.ts";
 import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../text/json.ts";
 import { maskedExcerpt } from "../text/mask_secrets.ts";
 import type { Delivery, Feed } from "./feed.ts";
 import { isSafeId, originalId, spelledId } from "./ids.ts";
 import { feedFailure, type Reading, runFeed } from "./run_feed.ts";
-import { cleanText, jobOf, lineOf, oddTime, previewOf, timeOf } from "./values.ts";
+import { jobOf, lineOf, oddTime, previewOf, timeOf } from "./values.ts";
 
 const TIME_KEYS = ["created", "next_run", "last_run"];
 

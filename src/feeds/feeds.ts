@@ -6,11 +6,11 @@ import { PERSON } from "../config/names.ts";
 import { asHailError, HailError } from "../errors.ts";
 import { now } from "../journal/journal.ts";
 import { excerpt } from "../text/characters.ts";
+import { cleanText } from "../text/clean_text.ts";
 import type { Delivery, Feed, InboxItem, ScheduledJob, Scope } from "./feed.ts";
 import { type Coverage, feedOf, gather } from "./gather.ts";
 import { checkId, originalId, spelledId } from "./ids.ts";
 import { isSeen, markRead, raiseMark, seenOf } from "./read_marks.ts";
-import { cleanText } from "./values.ts";
 
 export type { InboxItem, ScheduledJob } from "./feed.ts";
 export type { Coverage } from "./gather.ts";

@@ -5,12 +5,12 @@ import type { Services } from "../calls/services.ts";
 import type { Agent } from "../config/agent.ts";
 import { PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import { HailError, messageOf } from "../errors.ts";
+import { cleanText } from "../text/clean_text.ts";
 import { commandFeed } from "./command_feed.ts";
 import type { Feed } from "./feed.ts";
 import { hermesFeed } from "./hermes/feed.ts";
 import { openClawFeed } from "./openclaw/feed.ts";
 import type { Reading } from "./run_feed.ts";
-import { cleanText } from "./values.ts";
 
 export interface FeedFailure {
   readonly agent: string;

@@ -1,8 +1,8 @@
 // How the values of any feed are read, whatever their type turns out to be.
 
 import { excerpt } from "../text/characters.ts";
+import { cleanText } from "../text/clean_text.ts";
 import { type JsonObject, valueAt } from "../text/json.ts";
-import { plainText } from "../text/plain_text.ts";
 import type { ScheduledJob } from "./feed.ts";
 
 const ISO_TIME =
@@ -12,13 +12,6 @@ const UNIX_TIME = /^\d{10}(?:\d{3})?(?:\.\d+)?$/;
 const YEAR_10000 = 253_402_300_800;
 /** As seconds this is the year 5138, and as milliseconds 1973. */
 const LEAST_MILLISECONDS = 1e11;
-/** Overrides, embeddings and isolates, with which a terminal would show a line in another order. */
-const REORDERING = /[\u202a-\u202e\u2066-\u2069]/g;
-
-/** A feed's text without anything that a terminal would obey. */
-export function cleanText(text: string): string {
-  return plainText(text).replace(REORDERING, "");
-}
 
 /** One clean line, or undefined for a value that is empty or not text. */
 export function lineOf(value: unknown, limit = 120): string | undefined {

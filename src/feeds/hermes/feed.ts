@@ -1,10 +1,11 @@
 import { SH } from "../../runner/local_shell.ts";
 import { decodeAnyText } from "../../text/any_encoding.ts";
+import { cleanText } from "../../text/clean_text.ts";
 import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../../text/json.ts";
 import type { Delivery, Feed } from "../feed.ts";
 import { originalId, spelledId } from "../ids.ts";
 import { feedFailure, type Reading, runFeed } from "../run_feed.ts";
-import { cleanText, jobOf, lineOf, oddTime, previewOf, timeOf } from "../values.ts";
+import { jobOf, lineOf, oddTime, previewOf, timeOf } from "../values.ts";
 import script from "./folder.sh" with { type: "text" };
 import { outcomeOf } from "./report.ts";
 

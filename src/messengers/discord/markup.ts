@@ -1,6 +1,6 @@
 // Discord has no plain-text mode, so text that is not hail's own is escaped until it shows as it was written.
 
-import { plainText } from "../../text/plain_text.ts";
+import { cleanText } from "../../text/clean_text.ts";
 import { headOf } from "../../text/split_text.ts";
 
 const MARKS = /[\\*_~`|<>[\]#]|:(?=[\w+-]+:|\/\/)|(?<=^ *)[-+]|(?<=^ *\d+)\./gm;
@@ -10,12 +10,10 @@ const INLINE_CODE = /(?<!`)`[^`\n]+`(?!`)/;
 const KEPT_WHOLE = new RegExp(`(${INLINE_CODE.source}|${ADDRESS.source})`);
 /** An empty block is left out, since it would not end at its own fence. */
 const FENCED_CODE = /^```([\w+#.-]*\n(?!\s*```)[^]*?)\n``` *$/gm;
-/** These reorder the text around them. */
-const DIRECTION_CONTROLS = /[\u202a-\u202e\u2066-\u2069]/g;
 
 /** `text` without anything that moves the cursor or the reading direction. */
 export function cleaned(text: string): string {
-  return plainText(text).replace(DIRECTION_CONTROLS, "").replace(/[\u2028\u2029]/g, "\n").toWellFormed();
+  return cleanText(text).replace(/[\u2028\u2029]/g, "\n").toWellFormed();
 }
 
 export function oneLine(text: string): string {

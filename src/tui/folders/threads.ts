@@ -31,14 +31,14 @@ export function unreadBadge(count: number): Span | undefined {
 
 function stateOf(
   journal: Journal,
-  { isStopped, kind, last }: Activity,
+  { thread, isStopped, kind, last }: Activity,
   isRunning: boolean,
   waits: boolean,
 ): Line {
   if (isStopped) return [{ text: "■ stopped ", color: "red" }];
   if (waits) return [{ text: "? waits ", color: "yellow" }];
   if (isRunning) return [{ text: "◐ working ", color: "yellow" }];
-  if (kind === "error" && isCancelNotice(journal, last)) return [{ text: "cancelled · ", dim: true }];
+  if (isCancelNotice(journal, { id: last, thread, kind })) return [{ text: "cancelled · ", dim: true }];
   return kind === "error" || kind === "refused" ? [{ text: `✗ ${kind} `, color: "red" }] : [];
 }
 

@@ -112,7 +112,7 @@ export function threadPage(stage: Stage, thread: string, match?: Match): Page {
   let firstNew: number | undefined;
   const turns: Turns = new Turns((id) => {
     const message = readMessage(journal, id);
-    const paragraphs = message ? messageTurn(message, isCancelNotice(journal, id)) : [];
+    const paragraphs = message ? messageTurn(message, isCancelNotice(journal, message)) : [];
     return [
       ...id === firstNew && id !== turns.ids[0] ? [heading("● new", { color: "green" })] : [],
       ...sought ? paragraphs.map((paragraph) => highlighted(paragraph, sought)) : paragraphs,
