@@ -49,6 +49,15 @@ Deno.test("init names the agents that it finds, adds them with --yes, and never 
   assert.ok(!machine.has("ran"));
 });
 
+Deno.test("init succeeds on a file that is there, even if it or a preset is broken", async () => {
+  await using machine = new Machine();
+  machine.configure("broken =");
+  assert.match(await machine.ok(["init"]), /already there/);
+  machine.configure("# mine");
+  machine.write(".config/hail/presets/mine.toml", "broken =");
+  assert.match(await machine.ok(["init"]), /already there/);
+});
+
 Deno.test("add takes every kind of key", async () => {
   await using machine = new Machine();
   const settings = [

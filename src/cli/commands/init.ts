@@ -10,21 +10,24 @@ function offer(presetNames: readonly string[], terminal: Terminal): void {
   for (const name of presetNames) terminal.print(`  hail add ${name}`);
 }
 
+async function unusedPresets(session: Session): Promise<string[]> {
+  const { agents, presets } = await session.config();
+  const used = new Set(agents.values().map(({ preset }) => preset.name));
+  const found = await findInstalled(presets, session.environment);
+  return found.map(({ name }) => name).filter((name) => !used.has(name));
+}
+
 export async function run(session: Session, { yes }: { yes?: boolean }): Promise<void> {
   const { environment, terminal } = session;
   const path = configPath(environment);
-  const found = await findInstalled(new Presets(path), environment);
-  const foundNames = found.map(({ name }) => name);
   if (statOrNothing(path)) {
     terminal.print(`${path} is already there. Add agents to it with: hail add`);
-    // Whether the file is sound is for doctor to say.
-    const used = await session.config().then(
-      ({ agents }) => [...agents.values()].map(({ preset }) => preset.name),
-      () => foundNames,
-    );
-    return offer(foundNames.filter((name) => !used.includes(name)), terminal);
+    // A broken file or preset is for the commands that need it to report.
+    return offer(await unusedPresets(session).catch(() => []), terminal);
   }
 
+  const found = await findInstalled(new Presets(path), environment);
+  const foundNames = found.map(({ name }) => name);
   const shouldAsk = !yes && terminal.isInteractive && found.length > 0;
   const chosen = shouldAsk
     ? await (await import("../prompts.ts")).chooseAgents(found)
