@@ -4,7 +4,7 @@ import type { ContextFile } from "../calls/request.ts";
 import { PERSON } from "../config/names.ts";
 import { countBytes } from "../text/characters.ts";
 import { counted } from "../text/counted.ts";
-import { formatDuration } from "../text/go_duration.ts";
+import { formatDuration } from "../text/durations.ts";
 import { sha256 } from "../text/sha256.ts";
 import { visibleQuotation, visibleText } from "../text/visible_text.ts";
 import { risksIn } from "./risks.ts";

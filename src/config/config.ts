@@ -4,6 +4,7 @@ import type { Agent } from "./agent.ts";
 import { configPath, type Environment, type Variables } from "./environment.ts";
 import {
   count,
+  duration,
   type Field,
   type Fields,
   type Finding,
@@ -12,7 +13,6 @@ import {
   readClosedTable,
   readTable,
   rootedPath,
-  seconds,
   table,
   unknownKey,
   type Values,
@@ -57,7 +57,13 @@ const MAX_WARNINGS = 20;
 export const LARGEST_CONTEXT_BYTES = 8 * 1024 * 1024;
 
 const DEFAULT_TIMEOUTS = { advice: 180, plan: 180, draft: 180, action: 180, execute: 600 };
-const TIMEOUT_FIELDS = { advice: count, plan: count, draft: count, action: count, execute: count };
+const TIMEOUT_FIELDS = {
+  advice: duration,
+  plan: duration,
+  draft: duration,
+  action: duration,
+  execute: duration,
+};
 const CONTEXT_FIELDS = {
   max_bytes: count,
   roots: listOf(rootedPath, 'a list of folders that start with / or ~/, such as ["~/notes"]'),
@@ -163,7 +169,7 @@ async function readConfig(file: TomlFile, root: JsonObject, variables: Variables
     retentionDays:
       readClosedTable(values.journal ?? {}, { retention_days: count }, ["journal"]).retention_days,
     tasks: { maxRunning: tasks.max_running ?? 8, maxQueued: tasks.max_queued ?? 64 },
-    mcpWaitSeconds: readOpenTable("mcp", { wait_seconds: seconds }).wait_seconds ?? 50,
+    mcpWaitSeconds: readOpenTable("mcp", { wait_seconds: duration }).wait_seconds ?? 50,
     missions: readMissionSettings(values.missions ?? {}),
     mirror: isMirrored
       ? { hasToken: token.file !== undefined || token.variables.some((name) => variables[name]) }

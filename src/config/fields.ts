@@ -3,6 +3,7 @@
 
 import { withoutBotTokens } from "../text/bot_tokens.ts";
 import { excerpt } from "../text/characters.ts";
+import { parseDuration } from "../text/durations.ts";
 import { isObject, type JsonObject } from "../text/json.ts";
 import { didYouMean } from "../text/likely_name.ts";
 
@@ -71,9 +72,17 @@ export const count: Field<number> = {
   read: (value) => (integer.read(value) ?? 0) > 0 ? Number(value) : undefined,
 };
 
-export const seconds: Field<number> = {
-  expected: "a number of seconds above 0, without quotes",
-  read: (value) => typeof value === "number" && value > 0 && value < 1e6 ? value : undefined,
+/** In seconds. */
+export const durationOrZero: Field<number> = {
+  expected: 'a length of time, such as 90 (seconds), "90s", "1h30m", "1d" or "2w"',
+  read: (value) => typeof value === "object" ? undefined : parseDuration(String(value).trim()),
+  fromText: integer.fromText,
+};
+
+export const duration: Field<number> = {
+  ...durationOrZero,
+  expected: `${durationOrZero.expected}, and not 0`,
+  read: (value) => durationOrZero.read(value) || undefined,
 };
 
 export const amount: Field<number> = {

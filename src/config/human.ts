@@ -2,10 +2,11 @@
 
 import { HailError } from "../errors.ts";
 import { withoutBotTokens } from "../text/bot_tokens.ts";
-import { DURATION_EXAMPLES, parseDuration } from "../text/go_duration.ts";
 import { isObject, type JsonObject } from "../text/json.ts";
 import { configPath, type Environment, type Variables } from "./environment.ts";
 import {
+  duration,
+  durationOrZero,
   type Field,
   type Fields,
   InvalidSetting,
@@ -71,11 +72,6 @@ export interface HumanSettings {
   readonly tokens: Readonly<Record<MessengerName, TokenSource>>;
 }
 
-const duration: Field<number> = {
-  expected: `${DURATION_EXAMPLES}, in quotes`,
-  read: (value) => typeof value === "object" ? undefined : parseDuration(String(value).trim()),
-};
-
 const channel = oneOf(...CHANNEL_POLICIES);
 
 const HUMAN_FIELDS = {
@@ -84,14 +80,11 @@ const HUMAN_FIELDS = {
     oneOf(...TRANSPORTS, "all"),
     `a list of ${TRANSPORTS.map((name) => `"${name}"`).join(", ")}`,
   ),
-  timeout: duration,
+  timeout: durationOrZero,
   approve_via: listOf(oneOf(...APPROVAL_WAYS), 'a list of "client", "phone", "terminal"'),
-  approval_timeout: {
-    expected: `${duration.expected}, and not 0`,
-    read: (value: unknown) => duration.read(value) || undefined,
-  },
+  approval_timeout: duration,
   host: AGENT_FIELDS.host,
-  idle_shutdown: duration,
+  idle_shutdown: durationOrZero,
   log_level: oneOf(...LOG_LEVELS),
   herdr_notifications: yesOrNo,
   herdr_pane_tokens: yesOrNo,

@@ -1,5 +1,5 @@
 import { absolutePath, type Environment } from "./environment.ts";
-import { count, oneOf, readClosedTable, yesOrNo } from "./fields.ts";
+import { duration, oneOf, readClosedTable, yesOrNo } from "./fields.ts";
 
 export const GATE_MODES = ["nonce", "question", "presence", "ack_legacy"] as const;
 export type GateMode = typeof GATE_MODES[number];
@@ -19,7 +19,7 @@ export function ownerFolder(environment: Environment): string {
   return absolutePath(environment.variables.HAI_OWNER_HOME?.trim() || "~/.hai-owner", environment);
 }
 
-const FIELDS = { gate: oneOf(...GATE_MODES), gate_open: yesOrNo, check_timeout: count };
+const FIELDS = { gate: oneOf(...GATE_MODES), gate_open: yesOrNo, check_timeout: duration };
 
 export function readMissionSettings(table: unknown): MissionSettings {
   const { gate, gate_open = false, check_timeout = 600 } = readClosedTable(table, FIELDS, ["missions"]);

@@ -1,5 +1,14 @@
 import type { JsonObject } from "../text/json.ts";
-import { count, type Field, InvalidSetting, listOf, nonBlankText, readClosedTable, text } from "./fields.ts";
+import {
+  count,
+  duration,
+  type Field,
+  InvalidSetting,
+  listOf,
+  nonBlankText,
+  readClosedTable,
+  text,
+} from "./fields.ts";
 
 /** What one call may set in its agent's program. Each is a placeholder of the presets that can honour it. */
 export const OPTION_NAMES = [
@@ -44,7 +53,7 @@ const PROFILE_FIELDS = {
   model: word,
   max_turns: count,
   source: word,
-  timeout: count,
+  timeout: duration,
   require_approval_for: listOf(nonBlankText, 'a list such as ["delete"], or [] to trust the profile'),
 };
 

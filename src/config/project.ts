@@ -3,7 +3,7 @@
 import type { JsonObject } from "../text/json.ts";
 import type { Config } from "./config.ts";
 import type { Environment } from "./environment.ts";
-import { count, InvalidSetting, oneOf, readTable, table } from "./fields.ts";
+import { count, duration, InvalidSetting, oneOf, readTable, table } from "./fields.ts";
 import { READ_ONLY_MODES, type RequestMode } from "./modes.ts";
 import { isTrusted, type Profile, readProfiles } from "./profiles.ts";
 import { readSettingsFile } from "./settings_file.ts";
@@ -21,7 +21,7 @@ export interface Project {
 
 const PROJECT_FIELDS = {
   default_mode: oneOf(...READ_ONLY_MODES, "request-approval"),
-  timeout: count,
+  timeout: duration,
   max_chars: count,
   context: table,
   profiles: table,

@@ -3,6 +3,7 @@ import { type Agent, COSTS, passesOnPrompts } from "./agent.ts";
 import {
   amount,
   count,
+  duration,
   type Field,
   type Finding,
   InvalidSetting,
@@ -80,7 +81,7 @@ export const AGENT_FIELDS = {
   message_via: messageRouteField,
   path: listOf(text, 'a list of folders, such as ["~/.local/bin"]'),
   cwd: nonBlankText,
-  timeout: count,
+  timeout: duration,
   max_chars: count,
   max_calls_per_day: count,
   parser: parserField,

@@ -18,7 +18,7 @@ import type { Connection } from "../runner/daemon/connection.ts";
 import { Runner } from "../runner/runner.ts";
 import { VERSION } from "../runner/self.ts";
 import { Bell, settlesWithin } from "../runner/waiting.ts";
-import { formatDuration } from "../text/go_duration.ts";
+import { formatDuration } from "../text/durations.ts";
 import type { JsonObject } from "../text/json.ts";
 import { utcTime } from "../text/times.ts";
 import { PageHost } from "../web/page_host.ts";

@@ -2,7 +2,7 @@ import { messageOf } from "../errors.ts";
 import { now } from "../journal/journal.ts";
 import { Subscription } from "../runner/daemon/subscription.ts";
 import { Bell } from "../runner/waiting.ts";
-import { formatDuration } from "../text/go_duration.ts";
+import { formatDuration } from "../text/durations.ts";
 import { deliveriesOf, type Delivery } from "./deliveries.ts";
 import { closeQuestion, closeStaleQuestions, type Question, readQuestion } from "./questions.ts";
 import type { HumanServices } from "./services.ts";

@@ -5,7 +5,7 @@ import { PERSON } from "../config/names.ts";
 import { type ErrorKind, HailError } from "../errors.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { addMessage, masked } from "../journal/messages.ts";
-import { formatDuration } from "../text/go_duration.ts";
+import { formatDuration } from "../text/durations.ts";
 import type { Upload } from "./attachments.ts";
 import { doubtAbout } from "./hearing.ts";
 import { dropAnswer, exactAnswer, keepAnswer, keepRequest, sweepFiles } from "./question_files.ts";

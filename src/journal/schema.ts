@@ -243,4 +243,15 @@ export const MIGRATIONS: readonly string[] = [
     DELETE FROM thread_members WHERE thread = old.thread;
   END;
   `,
+  `
+  -- Where and how a call ran, for its follow-ups. Each is NULL for a call of an earlier format.
+  ALTER TABLE calls ADD COLUMN host TEXT;           -- NULL for this machine
+  ALTER TABLE calls ADD COLUMN folder TEXT;         -- NULL where the far side or a live session chose it
+  ALTER TABLE calls ADD COLUMN project TEXT;        -- that of its caller
+  ALTER TABLE calls ADD COLUMN folder_project TEXT; -- that of its folder, on this machine
+  ALTER TABLE calls ADD COLUMN choices TEXT;        -- JSON: the options, time limit and permissions that were asked for
+  ALTER TABLE calls ADD COLUMN runs_in TEXT;        -- 'child', 'command' or 'gateway'
+  ALTER TABLE calls ADD COLUMN ending TEXT;         -- 'completed', 'failed', 'not_started' or 'cancelled'
+  ALTER TABLE sessions ADD COLUMN seen INTEGER;     -- the journal's last message when the session was last prompted
+  `,
 ];

@@ -1,6 +1,6 @@
 import { buildCommand, type Command, type CommandBuilderArguments, type CommandContext } from "@stricli/core";
 import { HailError } from "../../errors.ts";
-import { parseDuration } from "../../text/go_duration.ts";
+import { DURATION_EXAMPLES, parseDuration } from "../../text/durations.ts";
 import type { Session } from "../session.ts";
 
 /** A command with its arguments read, ready to run. */
@@ -91,9 +91,9 @@ export function countFlag(placeholder: string, brief: string, lowest = 1): Value
 
 export function secondsFlag(brief: string): ValueFlag<number> {
   const parse = (text: string): number => {
-    const seconds = parseDuration(/^[\d.]+$/.test(text) ? `${text}s` : text);
+    const seconds = parseDuration(text);
     if (seconds) return seconds;
-    throw new HailError("usage", "give seconds above 0, or a time such as 10m or 1h30m");
+    throw new HailError("usage", `give ${DURATION_EXAMPLES}, and not 0`);
   };
   return { kind: "parsed", parse, optional: true, placeholder: "time", brief };
 }

@@ -14,7 +14,7 @@ import { headingOf, originLine } from "../../human/request.ts";
 import { now } from "../../journal/journal.ts";
 import type { Reaction } from "../../messengers/messenger.ts";
 import { excerpt } from "../../text/characters.ts";
-import { formatDuration } from "../../text/go_duration.ts";
+import { formatDuration } from "../../text/durations.ts";
 import { plainText } from "../../text/plain_text.ts";
 import { columns } from "../columns.ts";
 import type { Session } from "../session.ts";

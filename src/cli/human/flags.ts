@@ -4,7 +4,7 @@
 import { parseArgs } from "node:util";
 import { HailError } from "../../errors.ts";
 import { excerpt } from "../../text/characters.ts";
-import { DURATION_EXAMPLES, parseDuration } from "../../text/go_duration.ts";
+import { DURATION_EXAMPLES, parseDuration } from "../../text/durations.ts";
 import { didYouMean } from "../../text/likely_name.ts";
 
 interface FlagSpec {

@@ -6,7 +6,7 @@ import { readToken } from "../../config/tokens.ts";
 import { parseToml, type TomlFile } from "../../config/toml_file.ts";
 import { HailError, messageOf } from "../../errors.ts";
 import { decode } from "../../text/encoding.ts";
-import { formatDuration } from "../../text/go_duration.ts";
+import { formatDuration } from "../../text/durations.ts";
 import type { JsonObject } from "../../text/json.ts";
 import { MASK } from "../../text/mask_secrets.ts";
 import { withTable } from "../edit_config.ts";

@@ -16,7 +16,7 @@ import { NOTE_AUTHOR, PERSON } from "../../config/names.ts";
 import { HailError } from "../../errors.ts";
 import { now } from "../../journal/journal.ts";
 import type { Message, MessageKind } from "../../journal/messages.ts";
-import { formatDuration } from "../../text/go_duration.ts";
+import { formatDuration } from "../../text/durations.ts";
 import type { Span, Style } from "../drawing/lines.ts";
 import { heading, type Paragraph } from "../drawing/paragraphs.ts";
 import { stamp } from "../drawing/stamps.ts";

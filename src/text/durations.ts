@@ -6,16 +6,18 @@ const UNIT_SECONDS: Record<string, number> = {
   s: 1,
   m: 60,
   h: 3600,
+  d: 86_400,
+  w: 604_800,
 };
-const PART = /(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h)/g;
+const PART = /(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h|d|w)/g;
 /** About 290 years, which is what Go can hold. */
 const LONGEST_SECONDS = 9.2e9;
 
-export const DURATION_EXAMPLES = "a length of time such as 90s, 15m, 1h30m or 0";
+export const DURATION_EXAMPLES = "a length of time such as 90, 90s, 1h30m, 1d or 2w";
 
-/** Seconds for a time as Go writes it, such as `1h30m`. Undefined if it is not one, or is negative. */
-export function parseDuration(text: string): number | undefined {
-  if (text === "0") return 0;
+/** Seconds for a length of time: Go's grammar, with days, weeks and bare seconds. Undefined for any other text. */
+export function parseDuration(given: string): number | undefined {
+  const text = /^[\d.]+$/.test(given) ? `${given}s` : given;
   if (text === "" || text.length > 100 || text.replace(PART, "") !== "") return undefined;
   const seconds = [...text.matchAll(PART)].reduce(
     (sum, [, amount, unit]) => sum + Number(amount) * UNIT_SECONDS[unit!]!,
