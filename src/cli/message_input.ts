@@ -3,6 +3,7 @@ import { absolutePath } from "../config/environment.ts";
 import { statOrNothing } from "../config/files.ts";
 import { HailError } from "../errors.ts";
 import type { Session } from "./session.ts";
+import { STDIN } from "./stdin.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** The words as one message. Stdin is read only when there are none, since it may never close. */
@@ -50,7 +51,7 @@ export async function messageAndContext(
   const context = names.length === 0 ? undefined : await (await import("../calls/context.ts")).readContext(
     names,
     await session.services(),
-    session.terminal,
+    STDIN,
   );
   return { message: await messageFrom(words, session.terminal), context };
 }

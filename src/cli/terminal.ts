@@ -1,15 +1,11 @@
 import type { Variables } from "../config/environment.ts";
-import { HailError, messageOf } from "../errors.ts";
-import { readAtMost } from "../runner/read_at_most.ts";
-import { blockFor, settlesWithin } from "../runner/waiting.ts";
+import { HailError } from "../errors.ts";
+import { blockFor } from "../runner/waiting.ts";
 import { clip } from "../text/characters.ts";
-import { decode } from "../text/encoding.ts";
 import { plainText } from "../text/plain_text.ts";
+import { readStdin } from "./stdin.ts";
 
 type Sink = typeof Deno.stdout;
-
-/** Enough for the largest message in UTF-8. */
-const MAX_INPUT_BYTES = 32_000_000;
 
 function writeAll(sink: Sink, text: string): void {
   let bytes = new TextEncoder().encode(text);
@@ -23,14 +19,6 @@ function writeAll(sink: Sink, text: string): void {
       } else throw error;
     }
   }
-}
-
-function readSome(buffer: Uint8Array): Promise<number | null> {
-  return Deno.stdin.read(buffer).catch((cause) => {
-    throw new HailError("usage", `cannot read stdin: ${messageOf(cause)}. Pipe in text, or a file.`, {
-      cause,
-    });
-  });
 }
 
 function columns(): number {
@@ -101,26 +89,5 @@ export class Terminal {
     this.writeError(`hail: ${plainText(line)}\n`);
   }
 
-  /** Reads the next bytes of stdin. */
-  readonly read: typeof readSome = readSome;
-
-  /** Undefined if stdin stays silent for `ms`, as a pipe that a parent has merely left open does. */
-  async readInputIfAny(ms: number, maxBytes: number): Promise<string | undefined> {
-    const begun = Promise.withResolvers<void>();
-    const reading = this.readInput(maxBytes, begun.resolve);
-    return await settlesWithin(Promise.race([begun.promise, reading]), ms) ? await reading : undefined;
-  }
-
-  async readInput(maxBytes = MAX_INPUT_BYTES, onData?: () => void): Promise<string> {
-    const bytes = await readAtMost(this, maxBytes, onData);
-    if (!bytes) {
-      throw new HailError("usage", `stdin holds more than ${maxBytes / 1e6} MB. Send a file's path instead.`);
-    }
-    const text = decode(bytes);
-    if (text !== undefined) return text;
-    throw new HailError(
-      "usage",
-      "stdin is not UTF-8 text. Convert it first, as in: iconv -f latin1 -t utf-8",
-    );
-  }
+  readonly readInput: typeof readStdin = readStdin;
 }

@@ -9,6 +9,7 @@ import { answerText, withoutAnswer } from "../../human/questions.ts";
 import { decode } from "../../text/encoding.ts";
 import { withUnixLineEnds } from "../../text/line_ends.ts";
 import type { Session } from "../session.ts";
+import { readStdinIfAny } from "../stdin.ts";
 import { HUMAN_EXIT, humanServices, printJson } from "./context.ts";
 import type { Arguments } from "./flags.ts";
 
@@ -37,7 +38,7 @@ async function readBody({ terminal, environment, warn }: Session, args: Argument
   if (file && file !== "-") return readBodyFile(absolutePath(file, environment));
   if (file === "-" || message === "-") return await terminal.readInput(MAX_BODY_BYTES);
   if (message !== undefined || terminal.isInputTerminal) return message ?? "";
-  const piped = await terminal.readInputIfAny(
+  const piped = await readStdinIfAny(
     args.text("title") ? SILENT_PIPE_MS : 10 * SILENT_PIPE_MS,
     MAX_BODY_BYTES,
   );
