@@ -74,7 +74,9 @@ Deno.test(
     assert.match(machine.read("prompt"), /mode: execute\n[^]*\nfirst/);
     await machine.fails(7, ["approve", id], /was used already/);
     await machine.fails(7, ["reject", id], /was used already/);
-    assert.deepEqual([machine.lines("runs"), filesHolding(machine, "hidden")], [[machine.path("work")], []]);
+    assert.deepEqual(machine.lines("runs"), [machine.path("work")]);
+    // The context stays only where the thread's follow-ups take it from.
+    assert.deepEqual(filesHolding(machine, "hidden").map((path) => path.split("/")[1]), ["context"]);
   },
 );
 

@@ -117,12 +117,11 @@ Deno.test("an invalid ask exits 2, runs nothing and leaves no row", async () => 
     [["x", "--thread"], /--thread needs a value/],
     [["x", "--thread", "--json"], /--thread needs a value/],
     [["x", "--json=no"], /takes no value/],
-    [["x", "--timeout", "soon"], /timeout.*seconds above 0/],
+    [["x", "--timeout", "soon"], /timeout: give a length of time/],
     [["x", "--thread", "a b"], /not a thread id/],
     [["x", "--cwd", "nowhere"], /no folder nowhere/],
     [["x", "--model", "big"], /takes no model/],
     [[" \n"], /message is empty/],
-    [["x".repeat(8000)], /is 8\d{3} characters.*takes 8000.*max_chars/],
   ];
   for (const [args, reason] of cases) await machine.fails(2, ["fake", ...args], reason);
   await machine.fails(2, ["fake"], /NUL/, { stdin: "a\0b" });

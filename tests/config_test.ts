@@ -102,7 +102,9 @@ Deno.test("every key of hail-agent's config loads without a warning", async () =
 Deno.test("a config error gives the file, line, key and fix, and no agent runs", async () => {
   await using machine = new Machine();
   const cases: [string, RegExp][] = [
-    ['timeout = "60"', /:5: agents.a.timeout is "60". It must be a whole number above 0, without quotes/],
+    ['timeout = "soon"', /:5: agents.a.timeout is "soon". It must be a length of time, such as 90/],
+    ['max_chars = "60"', /:5: agents.a.max_chars is "60". It must be a whole number above 0, without quotes/],
+    ['extra_args = ["-x"]', /:5: agents.a.extra_args cannot be added to a command of your own/],
     ["max_chars = true", /:5: agents.a.max_chars is true/],
     ['cost = "free"', /:5: agents.a.cost is "free". It must be one of "low", "medium", "high"/],
     ['host = "-oProxyCommand=x"', /:5: agents.a.host .* SSH alias/],

@@ -86,10 +86,11 @@ Deno.test("200 KB goes on stdin in every mode, as a task and to a council, under
   check("b");
 
   const tooMuch = ["x", "--context", machine.write("huge.txt", LARGE.repeat(4))];
+  machine.agents({ a: RECORDER }, { context: { max_bytes: 799_999 } });
   await machine.fails(
     2,
     ["a", ...tooMuch],
-    /context is 800000 bytes, and may be 786432.*max_bytes under \[context\]/,
+    /context is 800000 bytes, and may be 799999.*max_bytes under \[context\]/,
   );
   machine.agents({ a: RECORDER }, { context: { max_bytes: 800_000 } });
   await machine.ok(["a", ...tooMuch]);

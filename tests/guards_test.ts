@@ -203,11 +203,16 @@ Deno.test("50 parallel asks against a daily cap of 5 run exactly 5", async () =>
 });
 
 Deno.test("the thread budget and the rate are exact under parallel asks", async () => {
-  for (const [policy, code] of [[{ max_calls_per_thread: 3 }, 7], [{ rate_per_minute: 3 }, 75]] as const) {
+  const cases = [[{ max_calls_per_thread: 3 }, 7, { HAIL_SELF: "bot" }], [
+    { rate_per_minute: 3 },
+    75,
+    {},
+  ]] as const;
+  for (const [policy, code, env] of cases) {
     await using machine = new Machine();
     machine.fake(COUNTED, {}, { policy });
     const results = await Promise.all(
-      Array.from({ length: 8 }, () => machine.hail(["fake", "x", "--thread", "t1"])),
+      Array.from({ length: 8 }, () => machine.hail(["fake", "x", "--thread", "t1"], { env })),
     );
     assert.deepEqual(results.map((result) => result.code).sort(), [0, 0, 0, ...Array(5).fill(code)]);
     assert.deepEqual([machine.lines("runs").length, rows(machine, "'ask'").length], [3, 3]);

@@ -36,7 +36,7 @@ Deno.test("the cap lets a program hold 300 MiB, but not 600", CAPPED, async () =
 Deno.test("a message that is too long is refused, with max_chars raised or not", CAPPED, async () => {
   await using machine = new CappedMachine();
   machine.agents({ usual: COUNTER, raised: [COUNTER, { max_chars: 80e6 }] });
-  await machine.fails(2, ["usual"], /usual takes 8000\. Shorten it/, { stdin: bytes(80_000) });
+  await machine.fails(2, ["usual"], /are 31000000 bytes, and hail takes 4194304/, { stdin: bytes(31e6) });
   await machine.fails(2, ["raised"], /raised takes 8000000\. Shorten it/, { stdin: bytes(31e6) });
   await machine.fails(2, ["send", "raised"], /more than 32 MB/, { stdin: bytes(80e6) });
   assert.deepEqual(machine.kinds(), []);
@@ -47,7 +47,7 @@ Deno.test("context that is too large is refused before it is decoded", CAPPED, a
   const refuses = (content: Uint8Array, reason: RegExp) =>
     machine.fails(2, ["fake", "x", "--context", machine.write("file", content)], reason);
   machine.fake(COUNTER);
-  await refuses(bytes(7680 * 1024), /past its 786432 bytes, which max_bytes under \[context\] can raise/);
+  await refuses(bytes(40 * MIB), /past its 4194304 bytes, which max_bytes under \[context\] can raise/);
   machine.fake(COUNTER, {}, { context: { max_bytes: 80 * MIB } });
   await refuses(bytes(80 * MIB), /past its 8388608 bytes\. /);
   await refuses(bytes(15 * MIB, 0xe9), /^hail: cannot use .* past its 8388608 bytes\. /);
@@ -93,7 +93,7 @@ Deno.test("hail mcp refuses what is too large, and goes on serving", CAPPED, asy
   server.send("\n");
   const { error } = await until("it is refused", () => server.received().find(({ error }) => error));
   assert.match(error.message, /at most 16 MiB/);
-  assert.match(await ask({ message: "x".repeat(80_000) }), /takes 8000\./);
+  assert.match(await ask({ message: "x".repeat(15 * MIB) }), /hail takes 4194304/);
   assert.match(await ask({ agent: "flood" }), /printed more than 8 MiB/);
   // Small files must not each be given room for the largest.
   const context_files = [machine.write("small", "Some context.")];

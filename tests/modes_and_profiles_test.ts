@@ -99,7 +99,7 @@ Deno.test("each mode has its timeout, and an agent's own wins", async () => {
         (await dryRun(machine, [agent, "--mode", mode])).timeout
       ),
     );
-  assert.deepEqual(await timeouts("a"), [20, 180, 180, 600]);
+  assert.deepEqual(await timeouts("a"), [20, 1800, 14_400, 14_400]);
   assert.deepEqual(await timeouts("own"), [7, 7, 7, 7]);
   assert.equal((await dryRun(machine, ["a", "--timeout", "10m"])).timeout, 600);
 });
@@ -122,7 +122,7 @@ Deno.test("an agent's default mode holds for the person, and never gives another
 
 Deno.test("a project's file adds profiles and narrows, and can raise nothing", async () => {
   await using machine = new Machine();
-  machine.agents({ h: [FAKE_HERMES[0], { preset: "hermes", timeout: 50 }] });
+  machine.agents({ h: [FAKE_HERMES[0], { preset: "hermes", timeout: 50, max_turns: 8, max_chars: 8000 }] });
   machine.write(
     ".hail.toml",
     '\ufeffdefault_mode = "plan"\r\nmax_chars = 900\r\n[context]\r\nmax_bytes = 3\r\n[profiles.big]\r\nmodel = "m"\r\ntimeout = 9000\r\nmax_turns = 900\r\n',

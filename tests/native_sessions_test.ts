@@ -18,7 +18,7 @@ Deno.test("advice and action keep a session each, and each is told only what it 
   await ask(machine, "One");
   await ask(machine, "Two", "--mode=advice");
   assert.deepEqual(historySent(machine), ["[user] One", "[fake] Reply 1"]);
-  await ask(machine, "Three");
+  await ask(machine, "Three", "--mode=action");
   assert.deepEqual(historySent(machine), ["[user] Two", "[fake] Reply 2"]);
   await ask(machine, "Four");
   assert.deepEqual(historySent(machine), []);
@@ -33,9 +33,9 @@ Deno.test("another thread, folder or model gets another session", async () => {
   await ask(machine, "x", "--cwd=tools");
   await ask(machine, "x", "--model=opus");
   assert.equal(historySent(machine).length, 4);
-  await machine.ok(["fake", "x", "--thread=t1"], { cwd: machine.path("tools") });
-  await ask(machine, "x");
-  assert.deepEqual(sessionsUsed(machine), [1, 2, 3, 4, 3, 1]);
+  await ask(machine, "x", "--cwd=.");
+  await ask(machine, "x", "--cwd=tools/");
+  assert.deepEqual(sessionsUsed(machine), [1, 2, 3, 4, 5, 4]);
 });
 
 Deno.test("a dry run shows the resumption and leaves the session, which a task then resumes", async () => {
@@ -49,14 +49,14 @@ Deno.test("a dry run shows the resumption and leaves the session, which a task t
   assert.deepEqual([sessionsUsed(machine), historySent(machine)], [[1, 1], []]);
 });
 
-Deno.test("two calls at once never share a session, and a killed one gives its session up", async () => {
+Deno.test("two calls at once never share a session, and the later one's stays", async () => {
   await using machine = new Machine();
   machine.fake(fakeClaude({ before: `case $prompt in *Slow) ${gate()} ;; esac` }), CLAUDE);
   await ask(machine, "One");
   const slow = machine.start(["fake", "Slow", "--thread=t1"]);
   await until("the slow call runs", () => machine.lines("sessions").length === 2);
   await ask(machine, "Quick");
-  assert.deepEqual(historySent(machine), ["[user] One", "[fake] Reply 1", "[user] Slow"]);
+  assert.deepEqual(historySent(machine), ["[user] One", "[fake] Reply 1"]);
   slow.kill();
   await slow.done;
   await ask(machine, "Next");
@@ -70,7 +70,7 @@ Deno.test("a session outlasts a timeout, but not an error of its own", async () 
   await ask(machine, "One");
   await machine.fails(75, ["fake", "Slow", "--thread=t1", "--timeout=1"], /timed out/);
   assert.equal((await machine.hail(["fake", "Fail", "--thread=t1"])).code, 4);
-  assert.deepEqual(historySent(machine), ["[user] Slow"]);
+  assert.deepEqual(historySent(machine), []);
   await ask(machine, "Next");
   assert.deepEqual(sessionsUsed(machine).slice(-2), [1, 2]);
 });

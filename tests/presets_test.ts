@@ -10,8 +10,8 @@ Deno.test("each preset runs its program's command line, with the message on stdi
   const goose = "run --quiet --output-format json";
   const lines: Record<string, [action: string, advice?: string]> = {
     hermes: [
-      "chat -Q --max-turns 8 --query=PROMPT",
-      "chat -Q --max-turns 8 -t web,session_search,vision,hail --query=PROMPT",
+      "chat -Q --query=PROMPT",
+      "chat -Q -t web,session_search,vision,hail --query=PROMPT",
     ],
     openclaw: [claw],
     claude: [
@@ -70,7 +70,7 @@ Deno.test("settings fill a preset, and advice uses the read-only variant", async
     (await machine.json([...args, "x", "--dry-run"]))[0].command.join(" ");
   assert.match(await command("claw"), /--agent boss --json --session-key 7 /);
   assert.match(await command("claw", "--mode=advice"), /--agent advisor --json --session-key hail-/);
-  assert.equal(await command("newer"), "hermes chat -Q --max-turns 8 --model small --query-file -");
+  assert.equal(await command("newer"), "hermes chat -Q --model small --query-file -");
   assert.match(await command("newer", "--model", "big"), /--model big /);
   assert.equal(await command("own", "--mode=advice"), "/bin/sh -c limited");
 });

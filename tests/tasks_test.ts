@@ -49,7 +49,7 @@ Deno.test("send validates, and passes every guard, before it returns an id", asy
   await using machine = new Machine();
   machine.fake("echo OK", { max_calls_per_day: 1 });
   await machine.fails(5, ["send", "ghost", "x"], /no agent "ghost"/);
-  await machine.fails(2, ["send", "fake", "x".repeat(9000)], /max_chars/);
+  await machine.fails(2, ["send", "fake"], /hail takes 4194304/, { stdin: "x".repeat(5e6) });
   await machine.fails(2, ["send", "fake", "x", "--ref", "abc\n"], /not a ref/);
   await machine.fails(7, ["send", "fake", "x", "--mode", "action"], /policy.act/, {
     env: { HAIL_SELF: "a" },

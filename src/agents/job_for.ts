@@ -1,4 +1,4 @@
-import type { Agent } from "../config/agent.ts";
+import type { Agent, PermissionLevel } from "../config/agent.ts";
 import { type ArgumentTemplate, PLACEHOLDER, placeholdersIn } from "../config/preset.ts";
 import type { Options } from "../config/profiles.ts";
 import type { Job } from "../runner/job.ts";
@@ -7,7 +7,13 @@ import { RUNTIME_ASSIGNMENTS, selfCommand } from "../runner/self.ts";
 import { countBytes } from "../text/characters.ts";
 import { shellPath, shellQuote } from "../text/shell_quote.ts";
 import { hasFixedSession } from "./native_session.ts";
-import { checkReadsFile, MAX_ARGUMENT_BYTES, pointerTo, PROMPT_FILE_SCRIPT } from "./prompt_file.ts";
+import {
+  checkReadsFile,
+  MAX_ARGUMENT_BYTES,
+  pointerTo,
+  PROMPT_FILE_SCRIPT,
+  readsPromptFile,
+} from "./prompt_file.ts";
 
 /** How one call runs its agent. */
 export interface Setup {
@@ -15,13 +21,19 @@ export interface Setup {
   readonly cwd?: string;
   readonly options?: Options;
   /** Which of the preset's `[permissions]` lists apply. */
-  readonly allowances?: readonly ("edit" | "ask" | "yolo")[];
+  readonly allowances?: readonly ("edit" | "ask" | "full" | "yolo")[];
+  /** The call's own level, in place of the agent's. */
+  readonly permissions?: PermissionLevel;
+  readonly extraArguments?: readonly string[];
 }
 
 export interface Invocation extends Setup {
   readonly prompt: string;
   readonly isAdvice: boolean;
+  /** Whether the prompt holds context or history, which may be left for the agent to read from a file. */
   readonly hasContext?: boolean;
+  /** The name of the person's slash command, if the prompt starts with one. */
+  readonly slashCommand?: string;
   /** The program's session to resume, or the name for a new one where hail chooses it. */
   readonly session?: { readonly id: string; readonly isNew: boolean };
   readonly variables: Readonly<Record<string, string>>;
@@ -96,18 +108,31 @@ function keepWider({ permissions: { wider, edit } }: Agent["preset"]): string | 
 
 /** Values reach a script as variables, never as its text. */
 function scriptOf(
-  { preset, permissions }: Agent,
-  { isAdvice, session, allowances }: Invocation,
+  { preset, permissions: usual }: Agent,
+  { isAdvice, session, allowances, permissions = usual, slashCommand = "" }: Invocation,
   settings: Settings,
 ): string | undefined {
   const steps = [
     permissions !== "edit" && allowances?.includes("edit") && keepWider(preset),
+    allowances?.includes("full") && preset.permissions.full_script,
     session?.isNew === false && preset.session.script &&
     `session_id=${shellQuote(session.id)}\n${preset.session.script}`,
     isAdvice && preset.advice.script &&
-    `hail_mcp=${shellQuote(settings.get("hail_mcp")!)}\n${preset.advice.script}`,
+    `hail_mcp=${shellQuote(settings.get("hail_mcp")!)} hail_command=${
+      shellQuote(slashCommand)
+    }\n${preset.advice.script}`,
   ];
   return steps.filter(Boolean).join("\n") || undefined;
+}
+
+/** They go before the preset's first flag, so that one that takes many values ends there, and hail's own come last. */
+function withExtraArguments(
+  words: readonly string[],
+  args: readonly ArgumentTemplate[],
+  extra: readonly string[] = [],
+): string[] {
+  const subcommands = args.findIndex((arg) => typeof arg !== "string" || arg.startsWith("-"));
+  return words.toSpliced(subcommands < 0 ? args.length : subcommands, 0, ...extra);
 }
 
 function commandOf(
@@ -126,7 +151,10 @@ function commandOf(
     return { argv: argvOf(command), input: call.prompt, programWord: firstWord(command), variables };
   }
   const program = settings.get("bin")!;
-  const allowed = [...permissions.always, ...(call.allowances ?? []).flatMap((name) => permissions[name])];
+  const allowed = [
+    ...permissions.always,
+    ...(call.allowances ?? []).flatMap((name) => permissions[name] ?? []),
+  ];
   const templates = [...args, ...(call.isAdvice ? advice.args : allowed)];
   const input = agent.messageVia === "argument"
     ? ""
@@ -134,7 +162,7 @@ function commandOf(
   return {
     argv: [
       program,
-      ...fillArguments(templates, settings),
+      ...withExtraArguments(fillArguments(templates, settings), args, call.extraArguments),
       ...sessionArguments(agent, call, settings),
       ...fillArguments(message.args[agent.messageVia]!, settings),
     ],
@@ -157,6 +185,13 @@ function commandWithPromptFile(agent: Agent, call: Invocation): Command {
 /** How the prompt reaches the program. */
 export function deliveryOf({ input, script }: Job): "argument" | "stdin" | "file" {
   return input === "" ? "argument" : script?.endsWith(PROMPT_FILE_SCRIPT) ? "file" : "stdin";
+}
+
+/** The most that a prompt for `agent` can have, as far as its way to the program decides. */
+export function deliverableBytes(agent: Agent, isAdvice: boolean): number {
+  const isArgument = agent.messageVia === "argument" && !agent.forcedCommand && agent.command === undefined;
+  // The rest of the argument is the flag that the prompt is attached to.
+  return isArgument && !readsPromptFile(agent, isAdvice) ? MAX_ARGUMENT_BYTES - 100 : Infinity;
 }
 
 /** What to run for one call of `agent`. Throws a `usage` error for a prompt that it cannot be given. */

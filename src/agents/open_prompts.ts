@@ -1,13 +1,11 @@
 import type { Permissions } from "./permissions.ts";
 
-/** The permission prompts of one run that wait for the person, and how long the run has waited for them. */
+/** The permission prompts of one run that wait for the person. */
 export class OpenPrompts {
   /** The given permissions, with an `ask` that is watched. */
   readonly permissions?: Permissions;
   readonly #answers = new Set<Promise<boolean>>();
   readonly #closed = new AbortController();
-  #earlierMs = 0;
-  #waitingSince = 0;
 
   constructor(given: Permissions | undefined) {
     const ask = given?.ask;
@@ -23,18 +21,11 @@ export class OpenPrompts {
     return this.#answers.size > 0;
   }
 
-  /** Prompts that overlap count once. */
-  get waitedMs(): number {
-    return this.#earlierMs + (this.isWaiting ? performance.now() - this.#waitingSince : 0);
-  }
-
   async #watch(answer: Promise<boolean>): Promise<boolean> {
-    if (!this.isWaiting) this.#waitingSince = performance.now();
     this.#answers.add(answer);
     try {
       return await answer;
     } finally {
-      if (this.#answers.size === 1) this.#earlierMs = this.waitedMs;
       this.#answers.delete(answer);
     }
   }

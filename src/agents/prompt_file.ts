@@ -1,4 +1,4 @@
-// For a program that takes its message only as an argument, when context makes the prompt too long for one.
+// For a program that takes its message only as an argument, when context or history makes the prompt too long for one.
 
 import type { Agent } from "../config/agent.ts";
 import { HailError } from "../errors.ts";
@@ -16,16 +16,22 @@ export function pointerTo(prompt: string): string {
     "Read all of this file first, page by page if need be, and take it as the request: HAIL_PROMPT_FILE";
 }
 
+export function readsPromptFile({ preset }: Agent, isAdvice: boolean): boolean {
+  return preset.message.fileToolset !== undefined && !isAdvice;
+}
+
 /** Throws a `usage` error unless the agent can be given `prompt` in a file. */
 export function checkReadsFile(
-  { name, preset }: Agent,
+  agent: Agent,
   { prompt, isAdvice, hasContext }: { prompt: string; isAdvice: boolean; hasContext?: boolean },
 ): void {
-  const { args } = preset.message;
-  const fileToolset = hasContext ? preset.message.fileToolset : undefined;
-  if (fileToolset !== undefined && !isAdvice) return;
+  if (hasContext && readsPromptFile(agent, isAdvice)) return;
+  const { name, preset } = agent;
+  const { args, fileToolset } = preset.message;
   const why = fileToolset === undefined
     ? ""
+    : !isAdvice
+    ? " Context can be longer, so put the question in quotes and pipe in the rest."
     : ` It could read a file only with its "${fileToolset}" tools, which also write, and so not in a read-only mode.`;
   const upgrade = `, or upgrade ${preset.name} to a version that reads stdin and set message_via = "stdin"`;
   throw new HailError(

@@ -3,6 +3,7 @@ import { asHailError, HailError } from "../errors.ts";
 import type { Ending, Job } from "../runner/job.ts";
 import type { Runner } from "../runner/runner.ts";
 import { settlesWithin } from "../runner/waiting.ts";
+import { duration } from "../text/times.ts";
 import { footerSplitter } from "./footer.ts";
 import type { NativeSession } from "./native_session.ts";
 import { type CleanReading, failed, judgeDisconnect, judgeExit, judgeStop, type Outcome } from "./outcome.ts";
@@ -33,13 +34,17 @@ interface RunAgentOptions {
   /** Reply text as it arrives, cleaned. It may include talk before the answer, and the footer. */
   readonly onText?: (text: string) => void;
   /** Called a few times a second. `partial` is the reply so far, if it has grown since the last call. */
-  readonly onTick: (partial: string | undefined) => void;
+  readonly onTick: (partial: string | undefined, trace: Trace) => void;
+  /** Whether the agent has put a question of its own to the person. */
+  readonly isWaitingForPerson: () => boolean;
 }
 
 function timedOut({ name }: Agent, { timeoutSeconds }: Job): HailError {
   return new HailError(
     "temporary",
-    `${name} timed out after ${timeoutSeconds} s. Allow more with --timeout.`,
+    `${name} timed out after ${
+      timeoutSeconds < 120 ? `${timeoutSeconds} s` : duration(timeoutSeconds)
+    }. Allow more with --timeout.`,
   );
 }
 
@@ -104,7 +109,8 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   const reply = new ReplyInProgress(reader, await footerSplitter(agent.footer));
   const cutShort = new AbortController();
   const stop = AbortSignal.any([options.signal, cutShort.signal]);
-  const deadline = options.startedAt + job.timeoutSeconds * 1000;
+  let deadline = options.startedAt + job.timeoutSeconds * 1000;
+  let lastTick = performance.now();
   // Taken before the program is ended, because it may then report the interruption as its result.
   let wholeAtStop: CleanReading | undefined;
   stop.addEventListener("abort", () => wholeAtStop = reply.whole());
@@ -124,9 +130,11 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   );
   await tickDuring(running, stop, () => {
     if (prompts.isWaiting) reply.excuseSilence();
+    if (prompts.isWaiting || options.isWaitingForPerson()) deadline += performance.now() - lastTick;
+    lastTick = performance.now();
     if (reply.isLingering()) cutShort.abort();
-    else if (performance.now() > deadline + prompts.waitedMs) cutShort.abort(timedOut(agent, job));
-    options.onTick(reply.newExcerpt());
+    else if (lastTick > deadline) cutShort.abort(timedOut(agent, job));
+    options.onTick(reply.newExcerpt(), reader.trace);
   });
 
   const ending = await running;

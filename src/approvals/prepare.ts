@@ -6,7 +6,6 @@ import type { AskRequest } from "../calls/request.ts";
 import { planAsk } from "../calls/routes.ts";
 import type { Services } from "../calls/services.ts";
 import type { SendRequest } from "../calls/tasks/send.ts";
-import { absolutePath } from "../config/environment.ts";
 import { replaceFile, statOrNothing } from "../config/files.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { HailError } from "../errors.ts";
@@ -40,22 +39,18 @@ export interface Prepared {
   readonly request: SendRequest;
 }
 
-function freeze(plan: Plan, { environment }: Services): Frozen {
-  const { agent, origin, request, fresh: { background } } = plan;
+function freeze(plan: Plan): Frozen {
+  const { agent, origin, request, fresh: { history } } = plan;
   // Whoever runs it may be in another folder.
-  const cwd = agent.host
-    ? plan.terms.cwd
-    : absolutePath(plan.terms.cwd ?? agent.cwd ?? environment.cwd, environment);
-  const terms = { ...plan.terms, cwd };
+  const terms = { ...plan.terms, cwd: plan.folder };
   return {
     request,
     settled: {
       agent: agent.name,
       fingerprint: fingerprintOf(agent),
-      maxChars: agent.maxChars,
       origin: { ...origin, mode: "execute" },
       terms,
-      background,
+      history: history.text,
     },
     preview: previewOf({ ...plan, terms }),
   };
@@ -72,7 +67,13 @@ export function readPrepared(journal: Journal, id: string): Prepared {
     throw new HailError("refused", `${path} is not as it was prepared, so it will not run. Ask anew.`);
   }
   const { request, settled, preview }: Frozen = JSON.parse(text);
-  return { approval, preview, request: { ...request, clearance: { ...settled, approval: id, digest } } };
+  // A file of format 7 has the history only as the person is shown it.
+  const history = settled.history ?? preview.background;
+  return {
+    approval,
+    preview,
+    request: { ...request, clearance: { ...settled, history, approval: id, digest } },
+  };
 }
 
 /** Records a call that has passed the guards, to be run if the person approves it. */
@@ -80,7 +81,7 @@ export async function prepare({ plan }: ApprovalNeeded, services: Services): Pro
   const { approvalSeconds } = await loadHumanSettings(services.environment);
   const journal = services.journal();
   const id = `a-${randomHex(8)}`;
-  const text = JSON.stringify(freeze(plan, services));
+  const text = JSON.stringify(freeze(plan));
   const subject = { ...subjectOf(plan, entryOf(plan.request)), approval: id, request_sha256: sha256(text) };
   const { sender } = plan.origin;
   tidyApprovals(journal);

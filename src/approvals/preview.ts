@@ -20,6 +20,7 @@ export interface Preview {
 function permissionsOf({ agent, terms: { allowances = [] } }: Plan): string {
   if (agent.liveSession) return "all that the session has";
   if (agent.forcedCommand) return "whatever the server has pinned to the key";
+  if (allowances.includes("full")) return "FULL: it may write anywhere and run any command, without asking";
   return [
     "it may write in its folder, and do all that its own settings allow",
     allowances.includes("ask") && "it asks you for more",
@@ -58,7 +59,7 @@ export function previewOf(plan: Plan): Preview {
     facts: facts.flatMap(([name, value]) =>
       value ? `${name}: ${visibleText(value).replaceAll("\n", "\\n")}` : []
     ),
-    background: [...plan.assignment?.briefing ?? [], plan.fresh.recalled].join("\n").trim(),
+    background: [...plan.assignment?.briefing ?? [], plan.fresh.history.text].join("\n").trim(),
   };
 }
 
@@ -67,16 +68,29 @@ interface Shown {
   readonly request: { readonly message: string; readonly context?: readonly ContextFile[] };
 }
 
+/** A longer history would push the request out of sight, and so stands with the context. */
+const SHORT_HISTORY_UNITS = 6000;
+
+function historyText({ background }: Preview): string {
+  return background && `From the thread:\n${visibleQuotation(background)}`;
+}
+
 /** The request without the text of its context. */
-export function summaryOf({ preview: { facts, background }, request: { message } }: Shown): string {
-  const earlier = background && `From the thread:\n${visibleQuotation(background)}`;
+export function summaryOf({ preview, request: { message } }: Shown): string {
+  const { facts, background } = preview;
+  const earlier = background.length <= SHORT_HISTORY_UNITS
+    ? historyText(preview)
+    : `From the thread: ${counted(countBytes(background), "byte")}, shown with the context.`;
   return [facts.join("\n"), earlier, `Request:\n${visibleQuotation(message)}`].filter(Boolean).join("\n\n");
 }
 
-export function contextTexts({ request: { context = [] } }: Shown): string[] {
-  return context.map(({ name, text }) =>
-    `Context ${visibleText(JSON.stringify(name))}:\n${visibleQuotation(text)}`
-  );
+export function contextTexts({ preview, request: { context = [] } }: Shown): string[] {
+  return [
+    ...preview.background.length > SHORT_HISTORY_UNITS ? [historyText(preview)] : [],
+    ...context.map(({ name, text }) =>
+      `Context ${visibleText(JSON.stringify(name))}:\n${visibleQuotation(text)}`
+    ),
+  ];
 }
 
 export function wholeText(shown: Shown): string {

@@ -6,12 +6,15 @@ import { counted } from "../text/counted.ts";
 import { sha256 } from "../text/sha256.ts";
 import { audit, type Subject } from "./audit.ts";
 import { ApprovalGone, isUsable, useApproval } from "./clearance.ts";
+import { projectOf } from "./follow_up.ts";
 import { budgetRefusal, dailyCapRefusal, policyRefusal } from "./guards.ts";
 import { addToOutbox, wakeMirror } from "./mirror.ts";
+import { runsIn } from "./origin.ts";
 import type { Plan } from "./plan.ts";
 import type { AskRequest } from "./request.ts";
 import type { Routes } from "./routes.ts";
 import type { Services } from "./services.ts";
+import { type ContextRef, isLongMessage, keepContext } from "./thread_context.ts";
 
 /** A call that has passed the guards and is in the journal. */
 export interface Admission {
@@ -31,22 +34,30 @@ export class ApprovalNeeded extends HailError {
 /** What the journal keeps of a request. Made before the write lock is taken. */
 export interface Entry extends Pick<Subject, "message_sha256" | "context_sha256"> {
   readonly text: Masked;
+  /** What later sessions of the thread are given exactly. */
+  readonly kept: readonly (ContextRef & { readonly text: string })[];
 }
 
 export function entryOf({ message, context = [] }: AskRequest): Entry {
   const names = context.map(({ name, text }) =>
     `[context: ${excerpt(name, 200)}, ${counted(countBytes(text), "byte")}]`
   );
+  const [own, ...files] = [{ text: message }, ...context].map((file) => ({
+    ...file,
+    sha256: sha256(file.text),
+    bytes: countBytes(file.text),
+  }));
   return {
     text: masked([message.trim(), ...names].join("\n")),
-    message_sha256: sha256(message),
-    context_sha256: context.length > 0 ? context.map(({ text }) => sha256(text)) : undefined,
+    kept: isLongMessage(message) ? [own!, ...files] : files,
+    message_sha256: own!.sha256,
+    context_sha256: files.length > 0 ? files.map((file) => file.sha256) : undefined,
   };
 }
 
 export function subjectOf(
   { agent, mode, origin, terms, request }: Plan,
-  { text: _, ...hashes }: Entry,
+  { message_sha256, context_sha256 }: Entry,
 ): Subject {
   return {
     agent: agent.name,
@@ -54,20 +65,22 @@ export function subjectOf(
     thread: origin.thread,
     profile: terms.profile,
     yolo: request.yolo || undefined,
-    ...hashes,
+    permissions: terms.allowances?.includes("full") ? "full" : undefined,
+    message_sha256,
+    context_sha256,
     approval: request.clearance?.approval,
     request_sha256: request.clearance?.digest,
   };
 }
 
 function record(
-  { journal: open, config, face }: Services,
+  { journal: open, config, face, environment }: Services,
   plan: Plan,
   kind: "ask" | "refused",
   entry: Entry,
 ): number {
   const journal = open();
-  const { agent, origin } = plan;
+  const { agent, origin, folder } = plan;
   const mode = kind === "ask" ? plan.mode : excerpt(origin.mode, 40);
   const id = addMessage(journal, { ...origin, recipient: agent.name, kind, mode, text: entry.text });
   const owner = kind === "ask" ? journal.presence.id : null;
@@ -76,9 +89,25 @@ function record(
   const audited = mode === "advice" || !isRequestMode(mode)
     ? null
     : audit(journal, kind === "ask" ? "started" : "refused", by, { ...subjectOf(plan, entry), mode }, id);
+  const kept = kind === "ask" ? entry.kept : [];
+  if (kind === "ask") keepContext(journal, origin.thread, kept);
+  const project = projectOf(environment.cwd);
   journal.run(
-    "INSERT INTO calls (ask, parent, owner, is_mirrored, audit, lease) VALUES (?, ?, ?, ?, ?, ?)",
-    ...[id, origin.parent ?? null, owner, Number(isMirrored), audited, plan.assignment?.lease ?? null],
+    `INSERT INTO calls (ask, parent, owner, is_mirrored, audit, lease, host, folder, project, folder_project, choices,
+     context, runs_in) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    id,
+    origin.parent ?? null,
+    owner,
+    Number(isMirrored),
+    audited,
+    plan.assignment?.lease ?? null,
+    agent.host ?? null,
+    folder ?? null,
+    project,
+    agent.host || !folder ? null : folder === environment.cwd ? project : projectOf(folder),
+    JSON.stringify(plan.terms.choices ?? {}),
+    JSON.stringify(kept, ["name", "sha256", "bytes"]),
+    runsIn(agent),
   );
   if (isMirrored) {
     const pair = `${origin.sender} → ${agent.name}`;

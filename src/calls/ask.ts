@@ -5,6 +5,7 @@ import { PERSON } from "../config/names.ts";
 import { HailError } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
 import { type Admission, admit } from "./admit.ts";
+import { announce } from "./announce.ts";
 import type { DriftReport } from "./assignment.ts";
 import type { ClearedRequest } from "./clearance.ts";
 import { perform } from "./perform.ts";
@@ -64,11 +65,8 @@ export async function carryOut(
   services: Services,
   options: AskOptions,
 ): Promise<Answer> {
-  const { agent, origin: { sender, thread, hop, mode: wanted }, mode, terms } = admission.plan;
-  if (terms.remark) services.warn(terms.remark);
-  if (wanted === "action" && mode !== wanted) {
-    services.warn(`${sender} was asked for advice only, so this call is in advice mode too.`);
-  }
+  const { agent, origin: { sender, thread, hop }, mode } = admission.plan;
+  announce(admission.plan, services);
   options.onStart?.(admission);
   const { outcome, usage, mission, isRecorded } = await perform(admission, services, options);
   if (outcome.kind === "answered") {

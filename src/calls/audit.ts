@@ -7,6 +7,7 @@ export interface Subject {
   readonly thread: string;
   readonly profile?: string;
   readonly yolo?: true;
+  readonly permissions?: "full";
   readonly message_sha256: string;
   readonly context_sha256?: readonly string[];
   readonly approval?: string;

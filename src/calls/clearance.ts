@@ -3,7 +3,6 @@ import { HailError } from "../errors.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { sha256 } from "../text/sha256.ts";
 import type { Origin } from "./origin.ts";
-import type { Background } from "./prompt.ts";
 import type { AskRequest } from "./request.ts";
 import type { Terms } from "./terms.ts";
 
@@ -11,10 +10,10 @@ import type { Terms } from "./terms.ts";
 export interface Settled {
   readonly agent: string;
   readonly fingerprint: string;
-  readonly maxChars: number;
   readonly origin: Origin;
   readonly terms: Terms;
-  readonly background: Background;
+  /** What the prompt tells of the thread. */
+  readonly history: string;
 }
 
 /** A request that may come with the person's approval. No face can make one from its input. */
@@ -36,6 +35,7 @@ export function fingerprintOf(agent: Agent): string {
     path,
     cwd,
     permissions,
+    ...agent.extraArguments ?? [],
   ];
   return sha256(JSON.stringify(parts, (_, value: unknown) => value instanceof Map ? [...value] : value));
 }

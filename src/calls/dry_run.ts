@@ -2,8 +2,9 @@ import { deliveryOf } from "../agents/job_for.ts";
 import { risksIn } from "../approvals/risks.ts";
 import { countBytes, countCharacters } from "../text/characters.ts";
 import { shellCommand } from "../text/shell_quote.ts";
+import { announce } from "./announce.ts";
 import { policyRefusal } from "./guards.ts";
-import type { Plan } from "./plan.ts";
+import { type Plan, warnOfLeftOut } from "./plan.ts";
 import type { AskRequest } from "./request.ts";
 import { planAsk } from "./routes.ts";
 import type { Services } from "./services.ts";
@@ -47,7 +48,8 @@ export async function dryRun(request: AskRequest, services: Services): Promise<[
   const { prompt, job, resumed } = followUp ?? fresh;
   const refusal = policyRefusal(services.config.policy, origin, agent);
   if (refusal) throw refusal;
-  if (terms.remark) services.warn(terms.remark);
+  announce(plan, services);
+  warnOfLeftOut(agent, followUp ?? fresh, services);
   const risks = risksIn(request.message);
   return [{
     agent: agent.name,

@@ -1,7 +1,7 @@
 import { adviceEnforcement } from "../config/advice.ts";
 import type { Agent } from "../config/agent.ts";
 import { isExecution, isReadOnly, isRequestMode, type Mode, REQUEST_MODES } from "../config/modes.ts";
-import { PERSON, UNKNOWN_AGENT } from "../config/names.ts";
+import { NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import type { Policy } from "../config/policy.ts";
 import { HailError } from "../errors.ts";
 import { type Journal, now } from "../journal/journal.ts";
@@ -103,19 +103,45 @@ export function isStopped(journal: Journal, thread: string): boolean {
   return journal.get("SELECT 1 FROM threads WHERE thread = ? AND stopped", thread) !== undefined;
 }
 
-/** Seconds until the window holds fewer than `limit` asks, or undefined if it does now. */
+/** Seconds until the window holds fewer than `limit` of the asks for which `condition` holds, or undefined if it does now. */
 function waitForRoom(
   journal: Journal,
   limit: number,
   window: number,
-  recipient?: string,
+  condition: string,
+  ...parameters: string[]
 ): number | undefined {
   const oldest = journal.get<{ ts: number }>(
-    `SELECT ts FROM messages WHERE kind = 'ask' AND ts > ? ${recipient ? "AND recipient = ?" : ""}
-     ORDER BY ts DESC LIMIT 1 OFFSET ?`,
-    ...[now() - window, ...(recipient ? [recipient] : []), limit - 1],
+    `SELECT ts FROM messages WHERE kind = 'ask' AND ts > ? AND ${condition} ORDER BY ts DESC LIMIT 1 OFFSET ?`,
+    now() - window,
+    ...parameters,
+    limit - 1,
   );
   return oldest && oldest.ts + window - now();
+}
+
+/**
+ * The asks that count against the rate. By default the person's count only while they run, which lets a loop in their
+ * shell go on, and still ends a ring of agents that have lost their names.
+ */
+function ratedAsks({ isRateSet }: Policy, sender: string): string {
+  if (isRateSet) return "TRUE";
+  if (sender !== PERSON) return `sender != '${PERSON}'`;
+  return `id IN (SELECT ask FROM calls WHERE owner IS NOT NULL
+    AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.id = task AND status = 'submitted'))`;
+}
+
+/** The agents' asks since the person last asked, answered or left a note. */
+function asksSincePerson(journal: Journal, thread: string): number {
+  // The `+` keeps SQLite on the thread's index, away from the one that holds every ask.
+  return journal.get<{ asks: number }>(
+    `SELECT count(*) AS asks FROM messages WHERE thread = ?1 AND +kind = 'ask' AND id > coalesce((
+       SELECT max(id) FROM messages WHERE thread = ?1 AND sender IN (?2, ?3) AND +kind IN ('ask', 'answer', 'human')
+     ), 0)`,
+    thread,
+    PERSON,
+    NOTE_AUTHOR,
+  )!.asks;
 }
 
 /** A call's cost is known only once it has ended, so the last one may go past the cap. No amount is ever named. */
@@ -144,7 +170,7 @@ export function dailyCapRefusal(
   journal: Journal,
   { name, maxCallsPerDay, maxCostPerDay }: Agent,
 ): HailError | undefined {
-  const wait = maxCallsPerDay && waitForRoom(journal, maxCallsPerDay, DAY, name);
+  const wait = maxCallsPerDay && waitForRoom(journal, maxCallsPerDay, DAY, "recipient = ?", name);
   if (wait !== undefined) {
     return overBudget(`${name} has had its ${maxCallsPerDay} calls (max_calls_per_day).`, wait);
   }
@@ -158,24 +184,18 @@ export function budgetRefusal(
   { sender, thread }: Origin,
   agent: Agent,
 ): HailError | undefined {
-  // An agent is not told the way around a guard.
-  const forPerson = (next: string): string => sender === PERSON ? ` ${next}` : "";
   if (isStopped(journal, thread)) {
-    return refusal(stoppedNotice(thread) + forPerson(`"hail resume ${thread}" opens it again.`));
-  }
-  // The `+` keeps SQLite on the thread's index, away from the one that holds every ask.
-  const { asks } = journal.get<{ asks: number }>(
-    "SELECT count(*) AS asks FROM messages WHERE thread = ? AND +kind = 'ask'",
-    thread,
-  )!;
-  if (asks >= policy.maxCallsPerThread) {
+    // An agent is not told the way around a guard.
     return refusal(
-      `thread ${thread} has had its ${policy.maxCallsPerThread} calls (max_calls_per_thread under [policy]).${
-        forPerson("Start a new one.")
-      }`,
+      stoppedNotice(thread) + (sender === PERSON ? ` "hail resume ${thread}" opens it again.` : ""),
     );
   }
-  const wait = waitForRoom(journal, policy.ratePerMinute, MINUTE);
+  if (sender !== PERSON && asksSincePerson(journal, thread) >= policy.maxCallsPerThread) {
+    return refusal(
+      `thread ${thread} has had its ${policy.maxCallsPerThread} calls from agents (max_calls_per_thread under [policy]).`,
+    );
+  }
+  const wait = waitForRoom(journal, policy.ratePerMinute, MINUTE, ratedAsks(policy, sender));
   if (wait === undefined) return dailyCapRefusal(journal, agent);
   return overBudget(
     `${policy.ratePerMinute} calls were made in the last minute (rate_per_minute under [policy]).`,

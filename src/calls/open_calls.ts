@@ -15,31 +15,37 @@ export function stoppedNotice(thread: string): string {
   return `thread ${thread} was stopped.`;
 }
 
+/** `not_started` is a failure in which the message never reached the agent. */
+export type CallEnding = "completed" | "failed" | "not_started" | "cancelled";
+
 /** Records how an ask ended. Only the first outcome counts. */
 export function closeCall(
   journal: Journal,
   askId: number,
-  kind: "reply" | "error",
+  given: CallEnding,
   text: Masked,
-  used: Usage & { readonly seconds?: number; readonly wasCancelled?: boolean } = {},
+  used: Usage & { readonly seconds?: number } = {},
 ): void {
   journal.transaction(() => {
-    const ask = journal.get<Omit<Message, "text"> & { isMirrored: number }>(
-      `SELECT thread, hop, sender, recipient, mode, is_mirrored AS isMirrored FROM calls JOIN messages ON id = ask
-       WHERE ask = ? AND owner IS NOT NULL`,
+    const ask = journal.get<Omit<Message, "text"> & { isMirrored: number; isQueued: number }>(
+      `SELECT thread, hop, sender, recipient, mode, is_mirrored AS isMirrored,
+         EXISTS (SELECT 1 FROM tasks WHERE tasks.id = task AND status = 'submitted') AS isQueued
+       FROM calls JOIN messages ON id = ask WHERE ask = ? AND owner IS NOT NULL`,
       askId,
     );
     if (!ask) return;
+    const ending = given === "failed" && ask.isQueued ? "not_started" : given;
+    const kind = ending === "completed" ? "reply" : "error";
     const outcome = addMessage(journal, { ...ask, sender: ask.recipient, recipient: ask.sender, kind, text });
     const heading = `${kind === "reply" ? "💬" : "⚠️"} ${ask.recipient} → ${ask.sender}`;
     if (ask.isMirrored) addToOutbox(journal, { thread: ask.thread, heading, content: outcome });
-    const ending = kind === "reply" ? "completed" : used.wasCancelled ? "cancelled" : "failed";
-    auditCall(journal, ending, HAIL_ITSELF, askId);
+    auditCall(journal, ending === "not_started" ? "failed" : ending, HAIL_ITSELF, askId);
     journal.run(
-      `UPDATE calls SET outcome = ?, owner = NULL, partial = '', seconds = ?, input_tokens = ?, output_tokens = ?, cost = ?
-       WHERE ask = ?`,
+      `UPDATE calls SET outcome = ?, ending = ?, owner = NULL, partial = '', seconds = ?, input_tokens = ?,
+       output_tokens = ?, cost = ? WHERE ask = ?`,
       ...[
         outcome,
+        ending,
         used.seconds ?? null,
         used.inputTokens ?? null,
         used.outputTokens ?? null,
@@ -104,7 +110,7 @@ export function closeAbandonedCalls(journal: Journal): void {
         closeCall(
           journal,
           ask,
-          "error",
+          "failed",
           masked(
             withPartial(
               "hail was killed before the agent had answered, or could not record the answer.",

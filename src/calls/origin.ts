@@ -1,9 +1,13 @@
+import type { Agent } from "../config/agent.ts";
 import type { Variables } from "../config/environment.ts";
 import { isReadOnly } from "../config/modes.ts";
 import { isName, NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
+import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
+import { ancestorProcesses } from "../runner/ancestors.ts";
 import { randomHex } from "../text/random_hex.ts";
 import type { Actor } from "./audit.ts";
+import { findId } from "./ids.ts";
 import { closeAbandonedCalls } from "./open_calls.ts";
 import { checkPlacement, isThreadId, type Placement } from "./request.ts";
 import { isServer, type Services } from "./services.ts";
@@ -35,6 +39,18 @@ interface OpenAsk {
   readonly lease?: string | null;
 }
 
+/** Where an agent's work is done: in hail's own child, by a command that may pass it on, or in a known gateway. */
+type RunsIn = "child" | "command" | "gateway";
+
+interface RunningAsk extends OpenAsk {
+  readonly owner: string;
+  readonly runsIn: RunsIn;
+}
+
+export function runsIn({ preset, forcedCommand, host }: Agent): RunsIn {
+  return preset.gateway ? "gateway" : preset.isShell || forcedCommand || host ? "command" : "child";
+}
+
 /** The agent that the environment names, if any. A name that is malformed or lost is still not the person. */
 export function agentInEnvironment({ HAIL_SELF: name, HAIL_MODE: mode }: Variables): string | undefined {
   if (!name) return mode === "advice" || mode === "action" ? UNKNOWN_AGENT : undefined;
@@ -59,10 +75,11 @@ function inheritedPlace({ HAIL_THREAD: thread = "", HAIL_HOP: hop = "" }: Variab
 }
 
 /** The asks that `agent` is working on, deepest first. A queued one has not reached it yet. */
-function openAsksTo(journal: Journal, agent: string): OpenAsk[] {
+function openAsksTo(journal: Journal, agent: string): RunningAsk[] {
   closeAbandonedCalls(journal);
-  return journal.all<OpenAsk>(
-    `SELECT id, thread, hop, mode, lease FROM calls CROSS JOIN messages ON id = ask
+  return journal.all<RunningAsk>(
+    `SELECT id, thread, hop, mode, lease, owner, coalesce(runs_in, 'gateway') AS runsIn
+     FROM calls CROSS JOIN messages ON id = ask
      WHERE owner IS NOT NULL AND recipient = ?
        AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.id = task AND status = 'submitted')
      ORDER BY hop DESC, id DESC`,
@@ -83,6 +100,19 @@ function newThreadId(): string {
   return `t-${randomHex(8)}`;
 }
 
+/**
+ * For a caller that names no thread of an open ask to it: the asks that it is working on for sure, since their hail is
+ * above it, and else those that may have reached it through a gateway. It may as well be the person's own session.
+ */
+function byProcesses(open: readonly RunningAsk[]): { sure: RunningAsk[]; possible: RunningAsk[] } {
+  const ancestors = open.length > 0 ? ancestorProcesses() : undefined;
+  const sure = open.filter(({ owner }) => ancestors?.has(parseInt(owner)));
+  return {
+    sure,
+    possible: sure.length > 0 ? [] : open.filter(({ runsIn }) => runsIn !== "child" || !ancestors),
+  };
+}
+
 function agentOrigin(
   sender: string,
   isDeclared: boolean,
@@ -93,16 +123,19 @@ function agentOrigin(
   const journal = services.journal();
   const inherited = agentInEnvironment(variables) ? inheritedPlace(variables) : {};
   const open = openAsksTo(journal, sender);
-  const openIn = (thread: string | undefined): OpenAsk[] => open.filter((ask) => ask.thread === thread);
+  const openIn = (thread: string | undefined): RunningAsk[] => open.filter((ask) => ask.thread === thread);
 
-  // A gateway drops the variables, or keeps those of a call that ended long ago. The journal knows better.
-  const suspects =
-    [openIn(placement.thread), openIn(inherited.thread), open].find((asks) => asks.length > 0) ?? [];
-  const [parent] = suspects;
-  const isStale = parent !== undefined && openIn(inherited.thread).length === 0 &&
+  const named = [openIn(placement.thread), openIn(inherited.thread)].find((asks) => asks.length > 0);
+  const { sure, possible } = named ? { sure: named, possible: [] } : byProcesses(open);
+  // A gateway may keep the variables of a call that ended long ago.
+  const isStale = sure.length + possible.length > 0 && openIn(inherited.thread).length === 0 &&
     lastAskTo(journal, sender, inherited.thread) !== undefined;
-  const thread = placement.thread ?? parent?.thread ?? inherited.thread ?? newThreadId();
-  const asked = parent ?? lastAskTo(journal, sender, thread);
+  const [parent] = sure;
+  const thread = placement.thread ?? parent?.thread ?? (isStale ? undefined : inherited.thread) ??
+    newThreadId();
+  // An ask that is only possible lends its hop, which ends a ring, but never its thread.
+  const asked = parent ?? possible[0] ?? lastAskTo(journal, sender, thread);
+  const inGateway = possible.filter(({ runsIn }) => runsIn === "gateway" || isStale);
   return {
     sender,
     isVerified: isDeclared || openIn(placement.thread).length > 0,
@@ -110,11 +143,28 @@ function agentOrigin(
     hop: 1 + Math.max(isStale ? 0 : inherited.hop ?? 0, placement.hop ?? 0, asked?.hop ?? 0),
     mode: placement.mode ?? "advice",
     // Where the sender could be working on any of several asks, one in advice mode is enough.
-    isInsideAdvice: suspects.some(({ mode }) => isReadOnly(mode)) ||
+    isInsideAdvice: [...sure, ...inGateway].some(({ mode }) => isReadOnly(mode)) ||
       (!isStale && variables.HAIL_MODE === "advice"),
-    parent: parent?.id,
-    lease: parent?.lease ?? undefined,
+    parent: (parent ?? possible[0])?.id,
+    lease: (parent ?? inGateway[0])?.lease ?? undefined,
   };
+}
+
+/**
+ * The placement with the thread that the start of a generated id stands for. A name of the caller's own stays as it
+ * is. Throws `not_found` for a generated id that the person has mistyped.
+ */
+export function withWholeThreadId<T extends Placement>(placement: T, services: CallerServices): T {
+  const { thread: given, hop, from } = placement;
+  // A header's thread may be one of another machine's journal.
+  if (given === undefined || hop !== undefined || from !== undefined) return placement;
+  const isGenerated = /^t-(?:[\da-f]{3,10}|(?=[a-z]*\d)[\da-z]{7,9})$/i.test(given);
+  if (!isGenerated && !/^[\da-f]{8}$/.test(given)) return placement;
+  const thread = findId(services.journal(), "thread", given);
+  if (thread !== undefined || !isGenerated || callerOf(services) !== PERSON) {
+    return { ...placement, thread: thread ?? given };
+  }
+  throw new HailError("not_found", `there is no thread "${given}". See: hail threads`);
 }
 
 /** Whether the thread and hop are those of a running call, as from an agent that left out only its name. */

@@ -11,6 +11,7 @@ import type { Admission } from "./admit.ts";
 import type { DriftReport } from "./assignment.ts";
 import { wakeMirror } from "./mirror.ts";
 import {
+  type CallEnding,
   closeCall,
   isCancellation,
   orderToEnd,
@@ -18,9 +19,10 @@ import {
   withPartial,
   withProblem,
 } from "./open_calls.ts";
-import type { Attempt, Plan } from "./plan.ts";
+import { type Attempt, type Plan, warnOfLeftOut } from "./plan.ts";
 import type { Services } from "./services.ts";
-import { keepSession, type KeptSession, takeSession } from "./sessions.ts";
+import { dropSession, keepSession, type KeptSession } from "./sessions.ts";
+import { isWaitingForPerson } from "./waiting_for_person.ts";
 
 interface Listeners {
   readonly signal: AbortSignal;
@@ -33,21 +35,37 @@ function wasReplaced({ preset }: Agent, { resumed }: Attempt, { trace: { session
     (sessionId ?? resumed.id) !== resumed.id;
 }
 
+/** The session as the program has named it, with this call as its last. */
+function namedSession(
+  { askId, plan }: Admission,
+  { resumed }: Attempt,
+  id: string | undefined,
+  usage: Usage,
+): KeptSession | undefined {
+  return isSessionId(id)
+    ? { id, ask: askId, seen: plan.lastMessage, spent: addUsage(resumed?.spent ?? {}, usage) }
+    : undefined;
+}
+
 /** The session that the thread's next call may resume. */
-function sessionAfter({ askId, plan }: Admission, attempt: Attempt, run: Run): KeptSession | undefined {
+function sessionAfter(admission: Admission, attempt: Attempt, run: Run): KeptSession | undefined {
   const { resumed, newSessionId } = attempt;
-  const { outcome, trace } = run;
-  const spent = addUsage(resumed?.spent ?? {}, trace.usage);
-  if (outcome.kind === "failed") {
-    // A timeout, a limit or a stop says nothing against the session. Of any other failure, it may be the cause.
-    const isSound = ["temporary", "interrupted", "refused"].includes(outcome.error.kind);
-    return resumed && isSound ? { ...resumed, spent } : undefined;
+  const { outcome, trace: { sessionId, usage, hasWorked } } = run;
+  if (wasReplaced(admission.plan.agent, attempt, run)) return undefined;
+  if (outcome.kind === "answered" && outcome.problem === undefined) {
+    return namedSession(admission, attempt, sessionId ?? resumed?.id ?? newSessionId, usage);
   }
-  const id = trace.sessionId ?? resumed?.id ?? newSessionId;
-  if (outcome.problem !== undefined || !isSessionId(id) || wasReplaced(plan.agent, attempt, run)) {
-    return undefined;
-  }
-  return { id, ask: askId, spent };
+  // A timeout, a limit or a stop says nothing against a session. One that fails before any work may be the cause, as
+  // when it has grown too long, and would then fail every follow-up.
+  const isSound = hasWorked ||
+    (outcome.kind === "failed" && ["temporary", "interrupted", "refused"].includes(outcome.error.kind));
+  return isSound ? namedSession(admission, attempt, sessionId, usage) ?? resumed : undefined;
+}
+
+function endingOf({ outcome, trace }: Run): CallEnding {
+  if (outcome.kind === "answered") return outcome.problem === undefined ? "completed" : "failed";
+  if (isCancellation(outcome.error)) return "cancelled";
+  return outcome.didNoWork && trace.sessionId === undefined ? "not_started" : "failed";
 }
 
 /** False if the journal could not take it. */
@@ -60,18 +78,17 @@ function record(
 ): boolean {
   const { askId, plan: { sessionKey } } = admission;
   const { outcome, trace: { usage } } = run;
-  const kind = outcome.kind === "answered" && outcome.problem === undefined ? "reply" : "error";
   const text = masked(
     outcome.kind === "answered"
       ? withProblem(outcome.problem ? maskCutSecret(outcome.reply) : outcome.reply, outcome.problem)
       : withPartial(outcome.error.message, maskCutSecret(outcome.partial)),
   );
-  const wasCancelled = outcome.kind === "failed" && isCancellation(outcome.error);
   const session = sessionAfter(admission, attempt, run);
   const journal = services.journal();
   const write = (): void =>
     journal.transaction(() => {
-      closeCall(journal, askId, kind, text, { ...usage, seconds, wasCancelled });
+      closeCall(journal, askId, endingOf(run), text, { ...usage, seconds });
+      if (sessionKey) dropSession(journal, sessionKey, askId);
       if (sessionKey && session) keepSession(journal, sessionKey, session);
     });
   try {
@@ -87,7 +104,7 @@ function record(
 
 function firstAttempt({ sessionKey, followUp, fresh }: Plan, { journal }: Services): Attempt {
   try {
-    return sessionKey && followUp?.resumed && takeSession(journal(), sessionKey, followUp.resumed)
+    return sessionKey && followUp?.resumed && dropSession(journal(), sessionKey, followUp.resumed.ask)
       ? followUp
       : fresh;
   } catch {
@@ -100,6 +117,12 @@ function permissionsOf(plan: Plan, services: Services): Permissions | undefined 
   const { allowances } = plan.terms;
   const ask: Permissions["ask"] = async (prompt, signal) =>
     await (await import("../approvals/permission.ts")).askPermission(prompt, plan, services, signal);
+  if (allowances?.includes("full") && plan.agent.parser === "acp") {
+    return {
+      edits: true,
+      ask: () => Promise.resolve(true),
+    };
+  }
   return allowances &&
     { edits: allowances.includes("edit"), ask: allowances.includes("ask") ? ask : undefined };
 }
@@ -109,13 +132,12 @@ function denialWarning({ agent, terms: { allowances } }: Plan, denied: readonly 
   const what = `${agent.name} was denied: ${denied.join(", ")}.`;
   if (!allowances) return `${what} This mode is read-only.`;
   if (allowances.includes("ask")) return `${what} The person did not allow it.`;
-  const settings = [
-    !allowances.includes("edit") && 'permissions = "edit" lets it write in its folder',
-    passesOnPrompts(agent) && 'permissions = "ask" lets the person decide',
+  const flags = [
+    !allowances.includes("edit") && "--permissions edit lets it write in its folder",
+    passesOnPrompts(agent) && "--permissions ask lets the person decide",
+    (agent.preset.permissions.full || agent.parser === "acp") && "--permissions full allows everything",
   ].filter(Boolean).join(", and ");
-  return `${what} ${
-    settings ? `Under [agents.${agent.name}], ${settings}` : "Only its own settings can allow that"
-  }.`;
+  return `${what} ${(!allowances.includes("full") && flags) || "Only its own settings can allow that"}.`;
 }
 
 /** Runs an admitted call, in the thread's own session if there is one, and records how it ended. */
@@ -124,14 +146,19 @@ export async function perform(
   services: Services,
   { signal: interrupt, onText }: Listeners,
 ): Promise<{ outcome: Outcome; usage: Usage; mission?: DriftReport; isRecorded: boolean }> {
-  const { askId, plan: { agent, fresh, assignment } } = admission;
+  const { askId, plan: { agent, fresh, assignment, sessionKey } } = admission;
   const journal = services.journal();
   const ordered = new AbortController();
-  const onTick = (partial: string | undefined): void => {
+  let keptId: string | undefined;
+  let isWaiting = false;
+  const onTick = (partial: string | undefined, session?: KeptSession): void => {
     try {
       const order = orderToEnd(journal, askId) ?? assignment?.orderToEnd();
       if (order) ordered.abort(order);
       if (partial) savePartial(journal, askId, partial);
+      if (sessionKey && session && session.id !== keptId) keepSession(journal, sessionKey, session);
+      keptId = session?.id;
+      isWaiting = isWaitingForPerson(journal, admission.plan);
     } catch {
       // The next tick tries again, and recording the outcome reports a lasting fault.
     }
@@ -142,16 +169,19 @@ export async function perform(
   if (assignment) onTick(undefined);
   const startedAt = performance.now();
   const permissions = permissionsOf(admission.plan, services);
-  const tryOnce = ({ job, resumed }: Attempt): Promise<Run> =>
-    runAgent(agent, job, {
+  const tryOnce = (attempt: Attempt): Promise<Run> => {
+    warnOfLeftOut(agent, attempt, services);
+    return runAgent(agent, attempt.job, {
       runner: services.runner,
-      resumed,
+      resumed: attempt.resumed,
       startedAt,
       signal,
       onText,
-      onTick,
+      onTick: (partial, { sessionId }) => onTick(partial, namedSession(admission, attempt, sessionId, {})),
+      isWaitingForPerson: () => isWaiting,
       permissions,
     });
+  };
 
   let attempt = firstAttempt(admission.plan, services);
   let run = await tryOnce(attempt);

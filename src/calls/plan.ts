@@ -1,18 +1,21 @@
 import { type Invocation, jobFor } from "../agents/job_for.ts";
 import { keepsSessions } from "../agents/native_session.ts";
 import type { Agent } from "../config/agent.ts";
-import { absolutePath } from "../config/environment.ts";
 import { statOrNothing } from "../config/files.ts";
 import { isReadOnly, type Mode } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
 import { HailError } from "../errors.ts";
+import { lastMessageId } from "../journal/messages.ts";
 import type { Job } from "../runner/job.ts";
 import { randomHex } from "../text/random_hex.ts";
 import { shortHash } from "../text/short_hash.ts";
 import type { Assignment } from "./assignment.ts";
 import type { ClearedRequest } from "./clearance.ts";
+import { folderOf, type Inherited } from "./follow_up.ts";
+import { type History, readHistory } from "./history.ts";
 import { contextVariables, type Origin } from "./origin.ts";
-import { type Background, composePrompt, NO_BACKGROUND, readBackground } from "./prompt.ts";
+import { composePrompt, runsSlashCommands, slashCommandIn } from "./prompt.ts";
+import { roomBeside } from "./prompt_size.ts";
 import { checkMessage } from "./request.ts";
 import type { Services } from "./services.ts";
 import { findSession, type KeptSession, type SessionKey } from "./sessions.ts";
@@ -21,9 +24,7 @@ import type { Terms } from "./terms.ts";
 /** One way to put the message to the agent. */
 export interface Attempt {
   readonly prompt: string;
-  readonly background: Background;
-  /** What of the background is in the prompt. */
-  readonly recalled: string;
+  readonly history: History;
   readonly job: Job;
   readonly resumed?: KeptSession;
   /** For a program that lets hail name the session that it starts. */
@@ -33,6 +34,12 @@ export interface Attempt {
 /** A valid call that has not been recorded or started. */
 export interface Plan extends Call {
   readonly mode: Mode;
+  /** Where the agent runs. Absent where its host chooses that. */
+  readonly folder?: string;
+  /** The journal's last message when the prompts were composed. */
+  readonly lastMessage: number;
+  /** What the caller should know of how its request is applied. */
+  readonly remarks: readonly string[];
   /** Starts a session, and sends it the thread's history. */
   readonly fresh: Attempt;
   /** Resumes the thread's session, if it has one. */
@@ -41,32 +48,32 @@ export interface Plan extends Call {
   readonly sessionKey?: SessionKey;
 }
 
-/** Some programs cannot find a session from another folder, one hangs, and most keep their options. */
+/**
+ * Some programs cannot find a session from another folder, one hangs, and most keep their options. And a session
+ * holds its asker's exchanges, which are not another asker's to see.
+ */
 function setupOf(
-  agent: Agent,
-  { cwd = agent.cwd, options, allowances = [] }: Terms,
-  services: Services,
+  { agent, origin: { sender }, terms: { options, allowances = [] } }: Call,
+  folder?: string,
 ): string {
-  const { environment } = services;
-  const folder = agent.host
-    ? cwd
-    : absolutePath(cwd ?? environment.cwd, environment).replace(/(?:\/\.?)+$/, "");
   const settings = { ...Object.fromEntries(agent.settings), ...options };
   const program = [agent.preset.name, agent.command, agent.adviceCommand, settings];
-  return shortHash(JSON.stringify([agent.host, folder, program, allowances.includes("yolo")]));
+  const asker = sender === PERSON ? [] : [sender];
+  return shortHash(JSON.stringify([agent.host, folder, program, allowances.includes("yolo"), ...asker]));
 }
 
-function checkFolder(
-  { agent: { host, liveSession }, terms: { cwd }, request: { clearance } }: Call,
-  { environment }: Services,
-): void {
-  if (
-    cwd === undefined || host || liveSession || statOrNothing(absolutePath(cwd, environment))?.isDirectory
-  ) return;
-  throw new HailError(
-    "usage",
-    `there is no folder ${cwd} to run in. ${clearance ? "Restore it, or ask anew." : "Correct --cwd."}`,
-  );
+function checkFolder({ agent: { host, liveSession }, terms: { cwd }, request }: Call, folder = ""): void {
+  if (cwd === undefined || host || liveSession || statOrNothing(folder)?.isDirectory) return;
+  const next = request.clearance
+    ? "Restore it, or ask anew."
+    : request.cwd === undefined
+    ? "The thread ran there. Name another with --cwd."
+    : "Correct --cwd.";
+  throw new HailError("usage", `there is no folder ${cwd} to run in. ${next}`);
+}
+
+export function warnOfLeftOut({ name }: Agent, { history: { leftOut } }: Attempt, { warn }: Services): void {
+  if (leftOut) warn(`${name} is told of this thread without ${leftOut}.`);
 }
 
 /** What planning a call starts from. */
@@ -76,55 +83,67 @@ export interface Call {
   readonly origin: Origin;
   readonly terms: Terms;
   readonly assignment?: Assignment;
+  readonly inherited?: Inherited;
+  /** The project's limit on a message with its header and history. */
+  readonly maxChars?: number;
 }
 
 /** Does all the checking that can fail with a `usage` error, so that an invalid ask spends no budget. */
-export function planCall(call: Call, services: Services, ownAsk?: number): Plan {
-  const { request: { message, context, clearance, thread }, agent, origin, terms } = call;
+export function planCall(call: Call, services: Services): Plan {
+  const { request, agent, origin, terms } = call;
+  const { message, context, clearance } = request;
   const { secretVariables, policy: { maxHops } } = services.config;
+  const folder = folderOf(agent, terms.cwd, services.environment);
   checkMessage(message);
-  checkFolder(call, services);
+  checkFolder(call, folder);
   const { mode } = terms;
   const isAdvice = isReadOnly(mode);
-  const isNewThread = origin.sender === PERSON && thread === undefined;
-  const attempt = (session: Invocation["session"], knownAsk?: number): Attempt => {
-    const background = clearance?.background ??
-      (isNewThread || agent.liveSession
-        ? NO_BACKGROUND
-        : readBackground(services.journal(), origin.thread, agent.name, ownAsk, knownAsk));
-    const { prompt, recalled } = composePrompt({
-      agent,
-      origin,
-      mode,
-      maxHops,
-      message,
-      background,
-      context,
-      briefing: call.assignment?.briefing,
-    });
-    const variables = contextVariables(agent.name, origin, mode);
-    return {
-      prompt,
-      background,
-      recalled,
-      job: jobFor(agent, {
-        ...terms,
-        prompt,
-        isAdvice,
-        hasContext: Boolean(context?.length),
-        session,
-        variables,
-        secretVariables,
-      }),
+  const isNewThread = origin.sender === PERSON && request.thread === undefined;
+  const parts = { agent, origin, mode, maxHops, message, context, briefing: call.assignment?.briefing };
+  const room = roomBeside(parts, call.maxChars);
+  const command = slashCommandIn(parts);
+  const slashCommand = runsSlashCommands(parts) ? command : undefined;
+  const remarks = [
+    terms.remark,
+    command !== slashCommand &&
+    `${agent.name} runs no slash command in a read-only mode, so it gets /${command} as text.`,
+  ].filter((remark) => typeof remark === "string");
+  // Read before the history, so that an exchange that ends in between is told twice rather than never.
+  const lastMessage = isNewThread ? 0 : lastMessageId(services.journal());
+
+  const attempt = (session: Invocation["session"], resumed?: KeptSession): Attempt => {
+    const query = {
+      ...request,
+      thread: origin.thread,
+      asker: origin.sender,
+      agent: agent.name,
+      session: resumed,
     };
+    const history = clearance || isNewThread || agent.liveSession
+      ? { text: clearance?.history ?? "" }
+      : readHistory(services.journal(), query, room);
+    const prompt = composePrompt({ ...parts, history: history.text });
+    const variables = contextVariables(agent.name, origin, mode);
+    const job = jobFor(agent, {
+      ...terms,
+      prompt,
+      isAdvice,
+      hasContext: Boolean(context?.length || history.text),
+      slashCommand,
+      session,
+      variables,
+      secretVariables,
+    });
+    return { prompt, history, job, resumed };
   };
-  if (!keepsSessions(agent, isAdvice)) return { ...call, mode, fresh: attempt(undefined) };
+  const plan = { ...call, mode, folder, lastMessage, remarks };
+  if (!keepsSessions(agent, isAdvice)) return { ...plan, fresh: attempt(undefined) };
 
   const sessionKey = {
     thread: origin.thread,
     agent: agent.name,
     mode: isAdvice ? "advice" : "action",
-    setup: setupOf(agent, terms, services),
+    setup: setupOf(call, folder),
   };
   // A session holds words that the person was not shown, so an approved call starts its own.
   const resumed = isNewThread || terms.needsApproval
@@ -132,13 +151,12 @@ export function planCall(call: Call, services: Services, ownAsk?: number): Plan 
     : findSession(services.journal(), sessionKey);
   const id = `hail-${randomHex(16)}`;
   return {
-    ...call,
-    mode,
+    ...plan,
     sessionKey,
     fresh: {
       ...attempt({ id, isNew: true }),
       newSessionId: agent.preset.session.start.length > 0 ? id : undefined,
     },
-    followUp: resumed && { ...attempt({ id: resumed.id, isNew: false }, resumed.ask), resumed },
+    followUp: resumed && attempt({ id: resumed.id, isNew: false }, resumed),
   };
 }

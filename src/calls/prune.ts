@@ -3,6 +3,7 @@ import { type Journal, now } from "../journal/journal.ts";
 import { DAY } from "./guards.ts";
 import { failAbandonedTasks } from "./tasks/abandoned.ts";
 import { expireSpool } from "./tasks/spool.ts";
+import { expireContext } from "./thread_context.ts";
 
 /** Small enough that asks in other processes hardly wait for the write lock. */
 const BATCH = 5000;
@@ -56,6 +57,7 @@ export function prune(journal: Journal, days: number): number {
     journal.run("DELETE FROM task_runs WHERE task NOT IN (SELECT id FROM tasks)");
   });
   expireSpool(journal, days * DAY);
+  expireContext(journal, days * DAY);
   journal.presence.sweep();
   return deleted;
 }

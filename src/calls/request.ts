@@ -1,3 +1,4 @@
+import type { PermissionLevel } from "../config/agent.ts";
 import { isName, NAME_RULE } from "../config/names.ts";
 import type { Options } from "../config/profiles.ts";
 import { HailError } from "../errors.ts";
@@ -25,7 +26,7 @@ export interface AskRequest extends Placement {
   readonly agent?: string;
   /** Chooses the agent, where none is named. */
   readonly skill?: string;
-  /** Uses the caller's last thread with the agent. */
+  /** Uses the caller's last thread with the agent in this project. */
   readonly continuesThread?: boolean;
   readonly message: string;
   readonly context?: readonly ContextFile[];
@@ -34,6 +35,11 @@ export interface AskRequest extends Placement {
   readonly options?: Options;
   readonly cwd?: string;
   readonly timeoutSeconds?: number;
+  readonly permissions?: PermissionLevel;
+  /** For the agent's program, as they are. Only the person may give them. */
+  readonly extraArguments?: readonly string[];
+  /** Earlier asks whose exchanges the message quotes, so that the history need not repeat them. */
+  readonly quotedAsks?: readonly number[];
   /** Skips the person's own approval of an `execute`, and the agent's approval prompts where it can. */
   readonly yolo?: boolean;
   /** Runs under the active mission, for these of its criteria or else for all. */

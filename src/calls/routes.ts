@@ -1,16 +1,19 @@
 import { type Agent, COSTS } from "../config/agent.ts";
-import { LARGEST_CONTEXT_BYTES } from "../config/config.ts";
+import { absolutePath } from "../config/environment.ts";
 import { isReadOnly, isRequestMode } from "../config/modes.ts";
-import { loadProject, type Project, PROJECT_FILE } from "../config/project.ts";
+import { loadProject, type Project } from "../config/project.ts";
 import { HailError } from "../errors.ts";
-import { countBytes, excerpt } from "../text/characters.ts";
+import { excerpt } from "../text/characters.ts";
 import { didYouMean } from "../text/likely_name.ts";
 import type { Assignment } from "./assignment.ts";
 import { checkIsSameAgent, type ClearedRequest } from "./clearance.ts";
 import { findAgent, missingConfig } from "./find_agent.ts";
+import { inheritedBy, lastThread } from "./follow_up.ts";
 import { pairRefusal } from "./guards.ts";
-import { identify, type Origin } from "./origin.ts";
+import { closeAbandonedCalls } from "./open_calls.ts";
+import { identify, type Origin, withWholeThreadId } from "./origin.ts";
 import { type Call, type Plan, planCall } from "./plan.ts";
+import { checkRequestSize } from "./prompt_size.ts";
 import type { AskRequest } from "./request.ts";
 import type { Services } from "./services.ts";
 import { defaultMode, termsOf } from "./terms.ts";
@@ -32,17 +35,6 @@ function agentsWithSkill(skill: string, origin: Origin, { config }: Services): A
   return allowed.sort((a, b) => COSTS.indexOf(a.cost) - COSTS.indexOf(b.cost) || (a.name < b.name ? -1 : 1));
 }
 
-function checkContextSize({ context = [] }: AskRequest, project: Project, { config }: Services): void {
-  const bytes = context.reduce((sum, { text }) => sum + countBytes(text), 0);
-  const limit = Math.min(config.context.maxBytes, project.maxContextBytes ?? Infinity);
-  if (bytes <= limit) return;
-  const where = limit < config.context.maxBytes ? `in ${PROJECT_FILE}` : `(up to ${LARGEST_CONTEXT_BYTES})`;
-  throw new HailError(
-    "usage",
-    `the context is ${bytes} bytes, and may be ${limit}. Send less, or raise max_bytes under [context] ${where}.`,
-  );
-}
-
 function callTo(
   agent: Agent,
   request: AskRequest,
@@ -50,11 +42,14 @@ function callTo(
   project: Project,
   services: Services,
   assignment: Assignment | undefined,
+  ownAsk: number | undefined,
 ): Call {
-  const mode = request.mode ?? defaultMode(agent, given, project);
+  checkRequestSize(request, agent, project, services.config);
+  const inherited = inheritedBy(request, agent, given, services, ownAsk);
+  const mode = request.mode ?? inherited.mode ?? defaultMode(agent, given, project);
   const isHeldBack = assignment?.mayWrite === false && isRequestMode(mode) && !isReadOnly(mode);
   const origin = { ...given, mode: isHeldBack ? "advice" : mode };
-  const terms = termsOf(request, agent, origin, project, services);
+  const terms = termsOf(request, inherited, agent, origin, project, services);
   const underMission = assignment && {
     mission: assignment.terms,
     cwd: assignment.cwd,
@@ -63,7 +58,9 @@ function callTo(
   return {
     request,
     assignment,
-    agent: { ...agent, maxChars: Math.min(agent.maxChars, project.maxChars ?? Infinity) },
+    agent,
+    inherited,
+    maxChars: project.maxChars,
     origin,
     terms: { ...terms, ...underMission },
   };
@@ -83,12 +80,8 @@ export async function planRoutes(
   if (clearance) {
     const agent = await findAgent(clearance.agent, origin.sender, services);
     checkIsSameAgent(agent, clearance);
-    const { maxChars, terms } = clearance;
     return [
-      planCall(
-        { request, agent: { ...agent, maxChars }, origin, terms, assignment: assign(agent) },
-        services,
-      ),
+      planCall({ request, agent, origin, terms: clearance.terms, assignment: assign(agent) }, services),
     ];
   }
   if (request.agent === undefined && request.skill === undefined) {
@@ -98,11 +91,12 @@ export async function planRoutes(
     ? agentsWithSkill(request.skill!.trim().toLowerCase(), origin, services)
     : [await findAgent(request.agent, origin.sender, services)];
   const project = await loadProject(services.environment, services.config);
-  checkContextSize(request, project, services);
+  // A call whose hail was killed would otherwise still hold its session, and be missing from the history.
+  if (request.thread !== undefined) closeAbandonedCalls(services.journal());
   const errors: unknown[] = [];
   const [first, ...others] = agents.flatMap((agent) => {
     try {
-      return [planCall(callTo(agent, request, origin, project, services, assign(agent)), services, ownAsk)];
+      return [planCall(callTo(agent, request, origin, project, services, assign(agent), ownAsk), services)];
     } catch (error) {
       errors.push(error);
       return [];
@@ -115,26 +109,23 @@ export async function planRoutes(
   return [first, ...others.filter(isAlike)];
 }
 
-function lastThread(request: AskRequest, services: Services): string {
-  const { agent, thread } = request;
+function threadToContinue(request: AskRequest, services: Services): string {
+  const { agent, thread, cwd } = request;
   if (agent === undefined || thread !== undefined) {
     throw new HailError("usage", "--continue needs an agent's name, and cannot go with --thread or --skill.");
   }
-  const last = services.journal().get<{ thread: string }>(
-    "SELECT thread FROM messages WHERE kind = 'ask' AND recipient = ? AND sender = ? ORDER BY ts DESC LIMIT 1",
-    agent,
-    identify(request, services).sender,
-  );
-  if (last) return last.thread;
-  throw new HailError(
-    "not_found",
-    `you have no thread with ${excerpt(agent, 40)} to continue. Leave out --continue.`,
-  );
+  const { config, environment, journal } = services;
+  const here = cwd === undefined || config.agents.get(agent)?.host
+    ? environment.cwd
+    : absolutePath(cwd, environment);
+  return lastThread(agent, identify(request, services).sender, here, journal());
 }
 
 /** Identifies the caller and validates the request. Records nothing. */
 export function planAsk(given: ClearedRequest, services: Services): Promise<Routes> {
   if (given.clearance) return planRoutes(given, given.clearance.origin, services);
-  const request = given.continuesThread ? { ...given, thread: lastThread(given, services) } : given;
+  const request = given.continuesThread
+    ? { ...given, thread: threadToContinue(given, services) }
+    : withWholeThreadId(given, services);
   return planRoutes(request, identify(request, services), services);
 }

@@ -21,4 +21,6 @@ export interface Services {
   readonly face: Face;
   /** Tells the caller of something that did not stop the work. */
   readonly warn: (message: string) => void;
+  /** Tells the caller how the work is done, where nothing is amiss. Without it, `warn` does. */
+  readonly inform?: (message: string) => void;
 }

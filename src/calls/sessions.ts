@@ -1,5 +1,5 @@
-// A call takes its session out of the journal and puts it back when it has ended. So two calls never write to
-// one session, and after a crash the thread goes on from the journal's history.
+// A call takes its session out of the journal, and puts it back under its own ask once the program has named it. A
+// session whose ask is open is in use. So two calls never write to one, and a crash does not lose it.
 
 import type { NativeSession } from "../agents/native_session.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -13,13 +13,16 @@ export interface SessionKey {
 }
 
 export interface KeptSession extends NativeSession {
-  /** The last ask that it answered. It has not seen what others said after that. */
+  /** The last ask that it was given. */
   readonly ask: number;
+  /** The journal's last message by then. It has not seen the exchanges that ended later. */
+  readonly seen: number;
 }
 
 interface Row {
   id: string;
   ask: number;
+  seen: number | null;
   input_tokens: number | null;
   output_tokens: number | null;
   cost: number | null;
@@ -32,10 +35,14 @@ function keyValues({ thread, agent, mode, setup }: SessionKey): string[] {
 }
 
 export function findSession(journal: Journal, key: SessionKey): KeptSession | undefined {
-  const row = journal.get<Row>(`SELECT * FROM sessions WHERE ${MATCHES_KEY}`, ...keyValues(key));
+  const row = journal.get<Row>(
+    `SELECT * FROM sessions WHERE ${MATCHES_KEY} AND ask NOT IN (SELECT ask FROM calls WHERE owner IS NOT NULL)`,
+    ...keyValues(key),
+  );
   return row && {
     id: row.id,
     ask: row.ask,
+    seen: row.seen ?? row.ask,
     spent: {
       inputTokens: row.input_tokens ?? undefined,
       outputTokens: row.output_tokens ?? undefined,
@@ -44,25 +51,26 @@ export function findSession(journal: Journal, key: SessionKey): KeptSession | un
   };
 }
 
-/** False if another call has taken or moved on the session since it was found. */
-export function takeSession(journal: Journal, key: SessionKey, { ask }: KeptSession): boolean {
+/** Takes the session out, if `ask` is its last. False if another call has taken it or moved it on. */
+export function dropSession(journal: Journal, key: SessionKey, ask: number): boolean {
   return journal.run(`DELETE FROM sessions WHERE ${MATCHES_KEY} AND ask = ?`, ...keyValues(key), ask)
     .changes > 0;
 }
 
 /** Of two calls that ran side by side, the later ask's session stays. */
-export function keepSession(journal: Journal, key: SessionKey, { id, ask, spent }: KeptSession): void {
-  journal.run(`DELETE FROM sessions WHERE ${MATCHES_KEY} AND ask < ?`, ...keyValues(key), ask);
+export function keepSession(journal: Journal, key: SessionKey, { id, ask, seen, spent }: KeptSession): void {
   journal.run(
-    `INSERT OR IGNORE INTO sessions (thread, agent, mode, setup, id, ask, input_tokens, output_tokens, cost)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-    ...[
-      ...keyValues(key),
-      id,
-      ask,
-      spent.inputTokens ?? null,
-      spent.outputTokens ?? null,
-      spent.cost ?? null,
-    ],
+    `INSERT INTO sessions (thread, agent, mode, setup, id, ask, seen, input_tokens, output_tokens, cost)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+     ON CONFLICT DO UPDATE SET (id, ask, seen, input_tokens, output_tokens, cost) =
+       (excluded.id, excluded.ask, excluded.seen, excluded.input_tokens, excluded.output_tokens, excluded.cost)
+     WHERE ask <= excluded.ask`,
+    ...keyValues(key),
+    id,
+    ask,
+    seen,
+    spent.inputTokens ?? null,
+    spent.outputTokens ?? null,
+    spent.cost ?? null,
   );
 }

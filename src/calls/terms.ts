@@ -1,7 +1,8 @@
-// What a flag gives wins over the profile, which wins over the agent's settings. A project can only narrow.
+// A flag wins over the profile that it names, that over what the thread has used, and that over the agent's settings.
+// A project can only narrow.
 
 import type { Setup } from "../agents/job_for.ts";
-import type { Agent } from "../config/agent.ts";
+import { type Agent, type PermissionLevel, permissionsProblem } from "../config/agent.ts";
 import { isExecution, isReadOnly, type Mode } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
 import { settingsOf } from "../config/preset.ts";
@@ -11,6 +12,8 @@ import { HailError } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
 import { didYouMean } from "../text/likely_name.ts";
 import type { MissionTerms } from "./assignment.ts";
+import { extraArgumentsOf } from "./extra_arguments.ts";
+import type { Choices, Inherited } from "./follow_up.ts";
 import { effectiveMode } from "./guards.ts";
 import type { Origin } from "./origin.ts";
 import { agentSign, checkIsPerson } from "./person_check.ts";
@@ -23,6 +26,8 @@ export interface Terms extends Setup {
   readonly profile?: string;
   readonly needsApproval: boolean;
   readonly mission?: MissionTerms;
+  /** What its follow-ups keep. */
+  readonly choices?: Choices;
   /** What the caller should know of how its options were applied. */
   readonly remark?: string;
 }
@@ -112,11 +117,22 @@ function readOnlyOptions({ toolsets, ...others }: Options, agent: Agent): Pick<T
   };
 }
 
-function optionsOf(request: AskRequest, agent: Agent, profile: Profile | undefined): Options {
+function optionsOf(
+  request: AskRequest,
+  { options: earlier = {} }: Inherited,
+  agent: Agent,
+  profile: Profile | undefined,
+): Options {
+  const kept = optionsHonouredBy(agent).flatMap((name) => earlier[name] ? [[name, earlier[name]]] : []);
   const usersTurns = Number(agent.settings.get("max_turns") ?? Infinity);
   const { max_turns: turns, ...others } = profile?.options ?? {};
   const raisesTurns = profile?.isProjects && Number(turns) > usersTurns;
-  return { ...others, ...(turns && !raisesTurns && { max_turns: turns }), ...request.options };
+  return {
+    ...others,
+    ...(turns && !raisesTurns && { max_turns: turns }),
+    ...Object.fromEntries(kept),
+    ...request.options,
+  };
 }
 
 function timeoutOf(
@@ -131,9 +147,40 @@ function timeoutOf(
   return Math.min(profiles, profile?.isProjects ? usual : Infinity, project.timeoutSeconds ?? Infinity);
 }
 
+function checkIsPersonsCall({ sender }: Origin, what: string, { environment }: Services): void {
+  checkIsPerson(environment.variables, what);
+  if (sender !== PERSON) throw new HailError("refused", `only the person can ${what}. Do not retry.`);
+}
+
+/** Throws where the caller may not give the call these permissions. */
+function checkPermissions(level: PermissionLevel, agent: Agent, origin: Origin, services: Services): void {
+  const problem = permissionsProblem(agent, level);
+  if (problem) throw new HailError("usage", `--permissions ${problem}`);
+  if (level !== "inherit" && isReadOnly(origin.mode)) {
+    throw new HailError(
+      "usage",
+      `--permissions ${level} cannot go with a read-only mode. Leave it out, or use --mode action.`,
+    );
+  }
+  // A server's `execute` always waits for the person, who is shown the permissions.
+  if (level === "full" && !(isServer(services.face) && isExecution(origin.mode))) {
+    checkIsPersonsCall(origin, "use --permissions full", services);
+  }
+  if (
+    origin.sender !== PERSON && level !== "inherit" && level !== agent.permissions &&
+    !isExecution(origin.mode)
+  ) {
+    throw new HailError(
+      "refused",
+      "an agent may choose permissions only with mode execute, which the person approves.",
+    );
+  }
+}
+
 /** Throws where the caller may not use the way around an approval that it names. */
 function needsApproval(
   request: AskRequest,
+  inherited: Inherited,
   origin: Origin,
   profile: Profile | undefined,
   services: Services,
@@ -150,13 +197,10 @@ function needsApproval(
     if (yolo && !isExecution(origin.mode)) throw new HailError("usage", "yolo needs the mode execute.");
     return isExecution(origin.mode);
   }
-  const usesTrust = origin.mode === "execute" && isTrusted(profile);
+  const isModeInherited = request.mode === undefined && inherited.mode !== undefined;
+  const usesTrust = origin.mode === "execute" && isTrusted(profile) && !(isModeInherited && !request.profile);
   if (yolo || (usesTrust && request.profile !== undefined)) {
-    const what = yolo ? "use --yolo" : "use a trusted profile";
-    checkIsPerson(variables, what);
-    if (origin.sender !== PERSON) {
-      throw new HailError("refused", `only the person can ${what}. Do not retry.`);
-    }
+    checkIsPersonsCall(origin, yolo ? "use --yolo" : "use a trusted profile", services);
   }
   const isPerson = origin.sender === PERSON && !agentSign(variables);
   return origin.mode === "request-approval" ||
@@ -166,6 +210,7 @@ function needsApproval(
 /** Throws a `usage` error for what the agent cannot honour. */
 export function termsOf(
   request: AskRequest,
+  inherited: Inherited,
   agent: Agent,
   origin: Origin,
   project: Project,
@@ -173,20 +218,40 @@ export function termsOf(
 ): Terms {
   const mode = effectiveMode(origin);
   const profile = profileFor(request, agent, project, services);
+  checkOptions(agent, request, profile);
+  if (request.permissions) checkPermissions(request.permissions, agent, origin, services);
+  // They can carry any of the program's own switches for skipping its prompts.
+  if (request.extraArguments?.length && (origin.sender !== PERSON || !isReadOnly(mode))) {
+    checkIsPersonsCall(origin, "use --extra-args", services);
+  }
+  const extra = extraArgumentsOf(agent, request.extraArguments ?? [], isReadOnly(mode));
+  const named = request.profile === undefined ? undefined : profile;
+  const usualSeconds = timeoutOf(mode, agent, profile, project, services);
+  const choices = {
+    options: optionsOf(request, inherited, agent, named),
+    timeoutSeconds: request.timeoutSeconds ??
+      (named?.timeoutSeconds ? usualSeconds : inherited.timeoutSeconds),
+    permissions: request.permissions ?? inherited.permissions,
+  };
   const terms = {
     mode,
+    choices,
     profile: profile?.name,
-    needsApproval: needsApproval(request, origin, profile, services),
-    timeoutSeconds: request.timeoutSeconds ?? timeoutOf(mode, agent, profile, project, services),
-    cwd: request.cwd,
-    options: optionsOf(request, agent, profile),
+    needsApproval: needsApproval(request, inherited, origin, profile, services),
+    timeoutSeconds: choices.timeoutSeconds ?? usualSeconds,
+    cwd: request.cwd ?? inherited.cwd,
+    options: optionsOf(request, inherited, agent, profile),
+    extraArguments: extra.words,
   };
-  checkOptions(agent, request, profile);
-  if (isReadOnly(mode)) return { ...terms, ...readOnlyOptions(terms.options, agent) };
+  if (isReadOnly(mode)) {
+    const { options, remark } = readOnlyOptions(terms.options, agent);
+    return { ...terms, options, remark: [remark, extra.remark].filter(Boolean).join(" Also, ") || undefined };
+  }
+  const level = choices.permissions ?? agent.permissions;
   const allowances = [
-    ...(mode === "execute" || agent.permissions === "edit" ? ["edit" as const] : []),
-    ...(agent.permissions === "ask" ? ["ask" as const] : []),
+    ...(level === "edit" || (mode === "execute" && level !== "full") ? ["edit" as const] : []),
+    ...(level === "ask" || level === "full" ? [level] : []),
     ...(request.yolo ? ["yolo" as const] : []),
   ];
-  return { ...terms, allowances };
+  return { ...terms, permissions: level, allowances };
 }

@@ -5,11 +5,13 @@ import { DAY } from "./guards.ts";
 import { closeAbandonedCalls } from "./open_calls.ts";
 import type { Services } from "./services.ts";
 import { expireSpool } from "./tasks/spool.ts";
+import { expireContext } from "./thread_context.ts";
 
 /** The housekeeping before a call: outcomes for abandoned asks, and `retention_days` once a day. */
 export async function tidyJournal({ journal, config: { retentionDays }, warn }: Services): Promise<void> {
   closeAbandonedCalls(journal());
   expireSpool(journal());
+  expireContext(journal());
   tidyApprovals(journal());
   if (retentionDays === undefined) return;
   try {

@@ -2,9 +2,16 @@ import { findAgent } from "../calls/find_agent.ts";
 import { type AskRequest, missionPart } from "../calls/request.ts";
 import { givenOptions } from "../config/profiles.ts";
 import { HailError } from "../errors.ts";
+import { shellWords } from "../text/shell_quote.ts";
 import type { AskFlags } from "./catalog/flags.ts";
 import { messageAndContext } from "./message_input.ts";
 import type { Session } from "./session.ts";
+
+function extraWords(text: string): string[] {
+  const words = shellWords(text);
+  if (words) return words;
+  throw new HailError("usage", "--extra-args has a quote that is not closed. Close it, or put \\ before it.");
+}
 
 /** The request that the flags and words of `ask` or `send` stand for. */
 export async function readAskRequest(
@@ -38,6 +45,8 @@ export async function readAskRequest(
     profile,
     options,
     yolo,
+    permissions: flags.permissions,
+    extraArguments: flags.extraArgs?.flatMap(extraWords),
     mission: missionPart(flags.mission, flags.criterion),
     timeoutSeconds,
   };

@@ -31,6 +31,10 @@ export class Session {
     if (!this.isQuiet) this.terminal.remark(`warning: ${message}`);
   };
 
+  readonly inform = (message: string): void => {
+    if (!this.isQuiet) this.terminal.remark(message);
+  };
+
   readonly journal = (): Journal => this.#journal ??= new Journal(hailHome(this.environment));
 
   warnIfHidesCommand(agent: string): void {
@@ -60,8 +64,8 @@ export class Session {
   }
 
   async services(): Promise<Services> {
-    const { environment, runner, journal, warn } = this;
-    return { environment, runner, journal, warn, config: await this.config(), face: "cli" };
+    const { environment, runner, journal, warn, inform } = this;
+    return { environment, runner, journal, warn, inform, config: await this.config(), face: "cli" };
   }
 
   /** Runs `work` in a session that reads another agents file, as do the agents that it starts. */

@@ -4,6 +4,9 @@ import type { MessageRoute, ParserName, Preset } from "./preset.ts";
 
 export const COSTS = ["low", "medium", "high"] as const;
 
+export const PERMISSION_LEVELS = ["inherit", "edit", "ask", "full"] as const;
+export type PermissionLevel = (typeof PERMISSION_LEVELS)[number];
+
 export interface Agent {
   readonly name: string;
   readonly preset: Preset;
@@ -26,8 +29,11 @@ export interface Agent {
   readonly defaultMode?: RequestMode;
   readonly defaultProfile?: string;
   /** What it may do in the modes that are not read-only. */
-  readonly permissions: "inherit" | "edit" | "ask";
-  readonly maxChars: number;
+  readonly permissions: PermissionLevel;
+  /** The user's own arguments for its program. */
+  readonly extraArguments?: readonly string[];
+  /** The user's limit on a message with its header and history. */
+  readonly maxChars?: number;
   readonly maxCallsPerDay?: number;
   /** US dollars. */
   readonly maxCostPerDay?: number;
@@ -45,4 +51,16 @@ export interface Agent {
 /** Whether hail can take the program's permission prompts to the person. */
 export function passesOnPrompts({ parser, preset, forcedCommand }: Agent): boolean {
   return !forcedCommand && (parser === "acp" || (parser === "claude" && preset.permissions.ask.length > 0));
+}
+
+/** Why the agent cannot be given these permissions, if it cannot. Continues a sentence that starts with the setting. */
+export function permissionsProblem(agent: Agent, level: PermissionLevel): string | undefined {
+  if (level === "inherit") return undefined;
+  if (agent.forcedCommand) {
+    return "cannot hold with a pinned key, whose server decides what runs. Set it there.";
+  }
+  if (agent.liveSession) return "cannot hold for a session that is running already. Leave it out.";
+  if (level === "ask" && !passesOnPrompts(agent)) {
+    return 'can be "ask" only with the claude and acp presets. Use "edit", or remove it.';
+  }
 }

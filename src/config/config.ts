@@ -39,8 +39,8 @@ export interface Config {
   readonly profiles: ReadonlyMap<string, Profile>;
   /** Seconds, for an agent without a timeout of its own. */
   readonly timeouts: Readonly<Record<Mode, number>>;
-  /** `roots` are the folders, besides its own, from which an MCP caller may take files. */
-  readonly context: { readonly maxBytes: number; readonly roots: readonly string[] };
+  /** Unless `isSet`, `maxBytes` is shared with the message. `roots` are the folders, besides its own, from which an MCP caller may take files. */
+  readonly context: { readonly maxBytes: number; readonly isSet: boolean; readonly roots: readonly string[] };
   readonly retentionDays?: number;
   readonly tasks: { readonly maxRunning: number; readonly maxQueued: number };
   /** How long an MCP call waits before it returns a task id. */
@@ -54,9 +54,11 @@ export interface Config {
 }
 
 const MAX_WARNINGS = 20;
+/** A message and its context together, where the user has set no limit. */
+export const REQUEST_BYTES = 4 * 1024 * 1024;
 export const LARGEST_CONTEXT_BYTES = 8 * 1024 * 1024;
 
-const DEFAULT_TIMEOUTS = { advice: 180, plan: 180, draft: 180, action: 180, execute: 600 };
+const DEFAULT_TIMEOUTS = { advice: 1800, plan: 1800, draft: 1800, action: 14_400, execute: 14_400 };
 const TIMEOUT_FIELDS = {
   advice: duration,
   plan: duration,
@@ -163,7 +165,8 @@ async function readConfig(file: TomlFile, root: JsonObject, variables: Variables
       ...readClosedTable(values.timeouts ?? {}, TIMEOUT_FIELDS, ["timeouts"]),
     },
     context: {
-      maxBytes: Math.min(context.max_bytes ?? 768 * 1024, LARGEST_CONTEXT_BYTES),
+      maxBytes: Math.min(context.max_bytes ?? REQUEST_BYTES, LARGEST_CONTEXT_BYTES),
+      isSet: context.max_bytes !== undefined,
       roots: context.roots ?? [],
     },
     retentionDays:

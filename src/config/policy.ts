@@ -4,6 +4,8 @@ export interface Policy {
   readonly maxHops: number;
   readonly maxCallsPerThread: number;
   readonly ratePerMinute: number;
+  /** Whether the user has set the rate, which then counts all of the person's asks too. */
+  readonly isRateSet: boolean;
   readonly strictAdvice: boolean;
   readonly cliAccess: "all" | "read" | "none";
   /** For an agent with an entry, the only agents that it may consult. */
@@ -30,6 +32,7 @@ export function readPolicy(value: unknown): Policy {
     maxHops: policy.max_hops ?? 3,
     maxCallsPerThread: policy.max_calls_per_thread ?? 12,
     ratePerMinute: policy.rate_per_minute ?? 30,
+    isRateSet: policy.rate_per_minute !== undefined,
     strictAdvice: policy.strict_advice ?? false,
     cliAccess: policy.cli_access ?? "all",
     talk: readMap(policy.talk, agentNames, ["policy", "talk"]),

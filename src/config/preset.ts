@@ -65,11 +65,15 @@ export interface Preset {
     readonly stdinTemplate: string;
     /** Present where a prompt too long for an argument can go in a file, which these tools read. */
     readonly fileToolset?: string;
+    /** When the program may be given a slash command, which it reads only at the very start of a prompt. */
+    readonly commands?: "always" | "acting";
   };
   /** Arguments for the modes that are not read-only. */
   readonly permissions: Readonly<Record<"always" | "edit" | "ask" | "yolo", readonly ArgumentTemplate[]>> & {
     /** A test in sh that holds where the user's own config already allows more than `edit`. */
     readonly wider?: string;
+    readonly full?: readonly ArgumentTemplate[];
+    readonly full_script?: string;
   };
   readonly advice: {
     readonly isEnforced: boolean;
@@ -80,6 +84,8 @@ export interface Preset {
     readonly env: ReadonlyMap<string, string>;
     /** For a placeholder, the setting that takes its place in advice mode. */
     readonly replace: ReadonlyMap<string, string>;
+    /** Patterns for the extra arguments that cannot open advice mode, each a flag with its value. */
+    readonly extraArguments?: readonly string[];
   };
 }
 
@@ -137,11 +143,14 @@ const MESSAGE_FIELDS = {
   argument: templates,
   stdin_template: text,
   file_toolset: nonBlankText,
+  commands: oneOf("always", "acting"),
 };
 const PERMISSION_FIELDS = {
   always: templates,
   edit: templates,
   ask: templates,
+  full: templates,
+  full_script: text,
   yolo: templates,
   wider: text,
 };
@@ -152,6 +161,7 @@ const ADVICE_FIELDS = {
   args: templates,
   env: table,
   replace: table,
+  extra_args: listOf(pattern, 'a list of regular expressions, such as ["--effort .+"]'),
   script: text,
 };
 
@@ -172,6 +182,7 @@ export function settingsOf({ isShell, args, env, message, session, advice, permi
     ...permissions.always,
     ...permissions.edit,
     ...permissions.ask,
+    ...permissions.full ?? [],
     ...permissions.yolo,
   ];
   const names = placeholdersIn([...templates, ...env.values(), ...advice.env.values()]);
@@ -192,8 +203,10 @@ function readMessage(value: JsonObject | undefined, args: readonly ArgumentTempl
   const takesMessage = (words: readonly ArgumentTemplate[]): boolean =>
     placeholdersIn(words).includes("message");
   const stdinTemplate = message.stdin_template ?? "{message}";
-  const fileToolset = message.file_toolset;
-  if (takesMessage(args)) return { via: "argument", args: { argument: [] }, stdinTemplate, fileToolset };
+  const { file_toolset: fileToolset, commands } = message;
+  if (takesMessage(args)) {
+    return { via: "argument", args: { argument: [] }, stdinTemplate, fileToolset, commands };
+  }
 
   const via = message.via ?? (message.argument && !message.stdin ? "argument" : "stdin");
   if ((message.argument || via === "argument") && !takesMessage(message.argument ?? [])) {
@@ -208,6 +221,7 @@ function readMessage(value: JsonObject | undefined, args: readonly ArgumentTempl
     args: { ...(stdin && { stdin }), ...(message.argument && { argument: message.argument }) },
     stdinTemplate,
     fileToolset,
+    commands,
   };
 }
 
@@ -242,6 +256,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
       args: advice.args ?? [],
       env: readVariables(advice.env, ["advice", "env"]),
       replace: readMap(advice.replace, nonBlankText, ["advice", "replace"]),
+      extraArguments: advice.extra_args,
     },
   };
 }

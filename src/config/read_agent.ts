@@ -1,5 +1,5 @@
 import { didYouMean } from "../text/likely_name.ts";
-import { type Agent, COSTS, passesOnPrompts } from "./agent.ts";
+import { type Agent, COSTS, PERMISSION_LEVELS, permissionsProblem } from "./agent.ts";
 import {
   amount,
   count,
@@ -64,7 +64,7 @@ const LATER_FIELDS = {
   max_cost_per_day: amount,
   default_mode: oneOf(...REQUEST_MODES),
   default_profile: profileName,
-  permissions: oneOf("inherit", "edit", "ask"),
+  permissions: oneOf(...PERMISSION_LEVELS),
   pinned_to: nonBlankText,
 };
 
@@ -79,6 +79,7 @@ export const AGENT_FIELDS = {
   advice_agent_id: nonBlankText,
   advice_toolsets: toolsets,
   message_via: messageRouteField,
+  extra_args: listOf(text, 'a list of arguments, such as ["--effort", "high"]'),
   path: listOf(text, 'a list of folders, such as ["~/.local/bin"]'),
   cwd: nonBlankText,
   timeout: duration,
@@ -152,11 +153,10 @@ function checkCombination(agent: Agent, at: KeyPath): void {
   if (agent.maxCostPerDay !== undefined && !COST_PARSERS.includes(agent.parser)) {
     reject("max_cost_per_day", "cannot hold, because this agent reports no cost. Use max_calls_per_day.");
   }
-  if (agent.forcedCommand && agent.permissions !== "inherit") {
-    reject("permissions", "cannot hold with a pinned key, whose server decides what runs. Set it there.");
-  }
-  if (agent.permissions === "ask" && !passesOnPrompts(agent)) {
-    reject("permissions", 'can be "ask" only with the claude and acp presets. Use "edit", or remove it.');
+  const problem = permissionsProblem(agent, agent.permissions);
+  if (problem) reject("permissions", problem);
+  if (agent.extraArguments && (preset.isShell || agent.forcedCommand)) {
+    reject("extra_args", "cannot be added to a command of your own. Put them into that command.");
   }
   if (agent.pinnedTo && !agent.forcedCommand) reject("pinned_to", "needs forced_command = true. Add it.");
   if (agent.forcedCommand && !agent.host) reject("forced_command", 'needs a host. Add host = "my-vps".');
@@ -229,7 +229,8 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
     defaultMode: values.default_mode ?? (values.pinned_to ? "advice" : undefined),
     defaultProfile: values.default_profile,
     permissions: values.permissions ?? "inherit",
-    maxChars: Math.min(values.max_chars ?? 8000, LARGEST_MAX_CHARS),
+    extraArguments: values.extra_args,
+    maxChars: values.max_chars && Math.min(values.max_chars, LARGEST_MAX_CHARS),
     maxCallsPerDay: values.max_calls_per_day,
     maxCostPerDay: values.max_cost_per_day,
     sandbox: values.sandbox ? { writable: [...preset.state, ...values.sandbox_writable ?? []] } : undefined,

@@ -250,6 +250,7 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE calls ADD COLUMN project TEXT;        -- that of its caller
   ALTER TABLE calls ADD COLUMN folder_project TEXT; -- that of its folder, on this machine
   ALTER TABLE calls ADD COLUMN choices TEXT;        -- JSON: the options, time limit and permissions that were asked for
+  ALTER TABLE calls ADD COLUMN context TEXT;        -- JSON: the names, sizes and hashes of the texts in context/
   ALTER TABLE calls ADD COLUMN runs_in TEXT;        -- 'child', 'command' or 'gateway'
   ALTER TABLE calls ADD COLUMN ending TEXT;         -- 'completed', 'failed', 'not_started' or 'cancelled'
   ALTER TABLE sessions ADD COLUMN seen INTEGER;     -- the journal's last message when the session was last prompted

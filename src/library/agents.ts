@@ -19,10 +19,10 @@ import type * as Public from "./types.ts";
 async function requestOf(
   agent: string,
   message: string,
-  { thread, mode, cwd, profile, model, timeoutSeconds, ref, context = [] }: Public.SendOptions,
+  { thread, mode, cwd, profile, model, permissions, timeoutSeconds, ref, context = [] }: Public.SendOptions,
   services: Services,
 ): Promise<SendRequest> {
-  const given = { agent, message, thread, mode, cwd, profile, timeoutSeconds, ref };
+  const given = { agent, message, thread, mode, cwd, profile, permissions, timeoutSeconds, ref };
   return { ...given, options: givenOptions({ model }), context: await readContext(context, services) };
 }
 

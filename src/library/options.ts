@@ -2,6 +2,7 @@
 
 import * as z from "zod";
 import { MODES, READ_ONLY_MODES } from "../config/modes.ts";
+import { PERMISSION_LEVELS } from "../config/agent.ts";
 import { HailError } from "../errors.ts";
 
 const listener = z.custom<(text: string) => void>(
@@ -17,7 +18,13 @@ export const COMMON = z.strictObject({
 }).partial();
 
 const CALL = COMMON.extend({ thread: z.string(), context: texts, timeoutSeconds: z.number().positive() });
-const AGENT = CALL.extend({ mode: z.enum(MODES), cwd: z.string(), profile: z.string(), model: z.string() });
+const AGENT = CALL.extend({
+  mode: z.enum(MODES),
+  cwd: z.string(),
+  profile: z.string(),
+  permissions: z.enum(PERMISSION_LEVELS),
+  model: z.string(),
+});
 
 export const ASK = AGENT.extend({ onText: listener }).partial();
 export const SEND = AGENT.extend({ ref: z.string() }).partial();

@@ -30,6 +30,8 @@ export interface AgentOptions extends CallOptions {
   readonly profile?: string;
   /** The model that the agent is to use. */
   readonly model?: string;
+  /** What it may do when it acts, in place of the agent's own `permissions`. */
+  readonly permissions?: "inherit" | "edit" | "ask" | "full";
 }
 
 /** The options of {@link ask}. */

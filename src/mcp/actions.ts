@@ -6,6 +6,7 @@ import { listProfiles } from "../calls/list_profiles.ts";
 import { actorOf, callerOf } from "../calls/origin.ts";
 import { optionsHonouredBy } from "../calls/terms.ts";
 import { adviceEnforcement } from "../config/advice.ts";
+import { PERMISSION_LEVELS } from "../config/agent.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { REQUEST_MODES } from "../config/modes.ts";
 import { givenOptions } from "../config/profiles.ts";
@@ -28,14 +29,16 @@ const prepareTool = defineTool({
     provider: z.string().optional(),
     max_turns: z.int().min(1).max(1e6).optional(),
     timeout,
+    permissions: z.enum(PERMISSION_LEVELS).optional(),
     yolo: z.boolean().optional().describe("Skip the agent's own prompts, if the person approves that too"),
   },
-  async run({ model, provider, max_turns: turns, yolo, ...input }, { services }) {
+  async run({ model, provider, max_turns: turns, yolo, permissions, ...input }, { services }) {
     const options = givenOptions({ model, provider, max_turns: turns?.toString() });
     const { approval, preview: { facts } } = await requestApproval({
       ...await requestIn(input, services),
       options,
       yolo,
+      permissions,
     }, services);
     const { text, data } = approvalResult(approval, services.journal());
     return {

@@ -27,6 +27,8 @@ export const CUT_OFF = {
 export interface Trace {
   /** The program's own name for the conversation. */
   readonly sessionId?: string;
+  /** Whether the model has said or done anything, where the output shows that. */
+  readonly hasWorked?: boolean;
   readonly usage: Usage;
   /** The tools that the agent was not allowed to use, although the call went on. Each is one short, clean line. */
   readonly denied?: readonly string[];

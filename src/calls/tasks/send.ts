@@ -3,9 +3,11 @@ import type { Journal } from "../../journal/journal.ts";
 import { excerpt } from "../../text/characters.ts";
 import { sha256 } from "../../text/sha256.ts";
 import { type Admission, entryOf, tryToAdmit } from "../admit.ts";
+import { announce } from "../announce.ts";
 import type { ClearedRequest } from "../clearance.ts";
 import { wakeMirror } from "../mirror.ts";
 import { callerOf } from "../origin.ts";
+import { warnOfLeftOut } from "../plan.ts";
 import { planAsk } from "../routes.ts";
 import type { Services } from "../services.ts";
 import { tidyJournal } from "../tidy_journal.ts";
@@ -25,12 +27,26 @@ export interface Sent {
 
 /** hail-agent's digest, so that refs hold across both programs. Options that it lacks count only when given. */
 function digestOf(request: SendRequest, sender: string): string {
-  const { agent, skill, message, mode, cwd, profile, yolo, mission, context = [] } = request;
+  const {
+    agent,
+    skill,
+    message,
+    mode,
+    cwd,
+    profile,
+    yolo,
+    mission,
+    permissions,
+    extraArguments,
+    context = [],
+  } = request;
   const { model, ...options } = request.options ?? {};
   const parts = [
     ...[agent, skill, message.trim(), mode, sender],
     ...(model || cwd ? [model, cwd] : []),
-    ...Object.entries({ ...options, profile, yolo, mission }).filter(([, value]) => value),
+    ...Object.entries({ ...options, profile, yolo, mission, permissions, extraArguments }).filter((
+      [, value],
+    ) => value),
     ...context,
   ];
   return sha256(`[${parts.map((part) => JSON.stringify(part ?? null)).join(", ")}]`);
@@ -135,6 +151,12 @@ export async function send(request: SendRequest, services: Services): Promise<Se
   });
   wakeMirror(services);
   if (recorded instanceof HailError) throw recorded;
-  if (recorded.admission) await handOver(recorded.task, request, recorded.admission, services);
+  if (recorded.admission) {
+    // The worker has nobody to tell.
+    const { plan } = recorded.admission;
+    announce(plan, services);
+    warnOfLeftOut(plan.agent, plan.followUp ?? plan.fresh, services);
+    await handOver(recorded.task, request, recorded.admission, services);
+  }
   return { task: recorded.task, reused: !recorded.admission };
 }

@@ -51,9 +51,8 @@ export function takeOver(journal: Journal, id: string, { askId }: WorkOrder): bo
 
 /** Closes the task's call, if the error came before that had an outcome. */
 export function failureOf(journal: Journal, askId: number, error: unknown): TaskEnd {
-  closeCall(journal, askId, "error", masked(messageOf(error)), {
-    wasCancelled: isCancellation(asHailError(error)),
-  });
+  const ending = isCancellation(asHailError(error)) ? "cancelled" : "not_started";
+  closeCall(journal, askId, ending, masked(messageOf(error)));
   return endOfError(error);
 }
 

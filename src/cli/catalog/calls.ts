@@ -1,3 +1,4 @@
+import { PERMISSION_LEVELS } from "../../config/agent.ts";
 import {
   type Catalog,
   CONFIG_FLAG,
@@ -12,7 +13,7 @@ import {
 import type { AskFlags, ConfigFlags, CouncilFlags, JsonFlags, SendFlags } from "./flags.ts";
 
 const CALL_FLAGS = {
-  thread: textFlag("thread", "Continue a thread, so that the agent sees the earlier exchanges"),
+  thread: textFlag("thread", "Continue a thread, with its exchanges, folder, mode and model"),
   mode: textFlag(
     "mode",
     "Read-only: advice, plan, draft. Or action (your default), execute (once approved), request-approval",
@@ -29,7 +30,7 @@ const CALL_FLAGS = {
 };
 
 const ASK_FLAGS = {
-  continue: switchFlag("Continue your last thread with this agent"),
+  continue: switchFlag("Continue your last thread with this agent in this project"),
   skill: textFlag("name", "Name no agent, and ask the cheapest one with this skill"),
   cwd: textFlag("folder", "Run the agent in this folder, on its own machine"),
   profile: textFlag("profile", "Use the options of this profile. See: hail profiles"),
@@ -38,6 +39,17 @@ const ASK_FLAGS = {
   provider: textFlag("name", "Use this provider of models"),
   maxTurns: countFlag("n", "Allow the agent this many turns"),
   source: textFlag("name", "Label the agent's session"),
+  permissions: {
+    kind: "enum",
+    values: PERMISSION_LEVELS,
+    optional: true,
+    placeholder: "level",
+    brief: "What it may do: inherit (its own settings), edit (files), ask (you each time) or full",
+  } as const,
+  extraArgs: {
+    ...textFlag("words", 'Hand these to the agent\'s program, as in --extra-args "--effort high"'),
+    variadic: true,
+  } as const,
   yolo: switchFlag("Execute without your approval, and without Hermes' own prompts"),
   mission: switchFlag("Work under the active mission's contract, and check for drift"),
   criterion: {
@@ -48,11 +60,14 @@ const ASK_FLAGS = {
   ...CALL_FLAGS,
 };
 
+const ASK_ALIASES = { c: "continue", m: "model" } as const;
+
 const AGENT_AND_MESSAGE = {
   kind: "array",
   parameter: word("word", "The agent's name, then the message"),
 } as const;
-const FROM_STDIN = "With no message, it is read from stdin. Flags may stand anywhere before --.";
+const FROM_STDIN =
+  "What is piped in goes along as context, or is the message if there is none. Flags may stand anywhere before --.";
 
 export const CALL_COMMANDS: Catalog = {
   ask: defineCommand<AskFlags, string[]>({
@@ -65,7 +80,7 @@ export const CALL_COMMANDS: Catalog = {
       fullDescription: `Ask an agent, and print its reply. The word "ask" may be left out.\n${FROM_STDIN}`,
       customUsage: ["<agent> [flags] [message...]", "--skill name [flags] [message...]"],
     },
-    parameters: { flags: ASK_FLAGS, positional: AGENT_AND_MESSAGE },
+    parameters: { flags: ASK_FLAGS, aliases: ASK_ALIASES, positional: AGENT_AND_MESSAGE },
     load: () => import("../commands/ask.ts"),
   }),
 
@@ -81,6 +96,7 @@ export const CALL_COMMANDS: Catalog = {
     },
     parameters: {
       flags: { ref: textFlag("name", "Makes a retry safe: the same ref gives the same task"), ...ASK_FLAGS },
+      aliases: ASK_ALIASES,
       positional: AGENT_AND_MESSAGE,
     },
     load: () => import("../commands/send.ts"),
@@ -101,6 +117,8 @@ export const CALL_COMMANDS: Catalog = {
       "--max-turns",
       "--source",
       "--yolo",
+      "--permissions",
+      "--extra-args",
       "--mission",
       "--criterion",
     ],

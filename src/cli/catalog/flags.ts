@@ -1,5 +1,7 @@
 // The flags that each command takes, as its handler sees them.
 
+import type { PermissionLevel } from "../../config/agent.ts";
+
 export interface JsonFlags {
   readonly json?: boolean;
 }
@@ -37,6 +39,8 @@ export interface AskFlags extends CallFlags {
   readonly provider?: string;
   readonly maxTurns?: number;
   readonly source?: string;
+  readonly permissions?: PermissionLevel;
+  readonly extraArgs?: string[];
   readonly yolo?: boolean;
   readonly mission?: boolean;
   readonly criterion?: string[];

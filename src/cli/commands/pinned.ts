@@ -1,3 +1,4 @@
+import { REQUEST_BYTES } from "../../config/config.ts";
 import { HailError } from "../../errors.ts";
 import { orAfter, pause, settlesBefore } from "../../runner/waiting.ts";
 import { PinnedAdviser } from "../../setup/pin/adviser.ts";
@@ -30,7 +31,7 @@ export async function run({ environment, terminal }: Session, words: string[]): 
   // pulses. Plain ssh gets nothing but the reply there.
   const watching = watchClient(environment.variables.SSH_ORIGINAL_COMMAND ? Deno.stdout : Deno.stderr, call);
   try {
-    const reading = terminal.readInput(agent.maxChars * BYTES_PER_CHARACTER);
+    const reading = terminal.readInput((agent.maxChars ?? REQUEST_BYTES) * BYTES_PER_CHARACTER);
     if (!await settlesBefore(reading, orAfter(call.signal, agent.timeoutSeconds))) {
       throw new HailError("temporary", "the message did not end in time. Close stdin after it.");
     }

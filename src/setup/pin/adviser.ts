@@ -98,7 +98,7 @@ export class PinnedAdviser {
     const config = await parseConfig({ path, text: NO_AGENTS });
     // An agents file here may name more of hail's tokens. The key works without one, and with a broken one.
     const { secretVariables } = await loadConfig({ variables, cwd: home }).catch(() => config);
-    const environment = { variables: { ...variables, HAIL_CONFIG: path }, cwd: home };
+    const environment = { variables: { ...variables, HAIL_CONFIG: path, HAIL_PINNED: "1" }, cwd: home };
     return new PinnedAdviser(
       alone(described, `${folder}/empty`),
       { ...config, secretVariables },

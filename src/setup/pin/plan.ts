@@ -64,7 +64,7 @@ function entryOf(agent: Agent, { alias }: PinNames, config: Config): JsonObject 
     pinned_to: agent.name,
     description: `${agent.description || agent.name}, for advice only`,
     timeout: adviceSeconds(agent, config) + LOGIN_SECONDS,
-    max_chars: agent.maxChars,
+    ...(agent.maxChars && { max_chars: agent.maxChars }),
     cost: agent.cost,
     ...(!agent.sshReuse && { ssh_reuse: false }),
   };

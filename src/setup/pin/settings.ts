@@ -3,7 +3,7 @@
 
 import { stringify } from "smol-toml";
 import type { Agent } from "../../config/agent.ts";
-import type { Config } from "../../config/config.ts";
+import { type Config, REQUEST_BYTES } from "../../config/config.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
 import type { Field } from "../../config/fields.ts";
 import { type Preset, readPreset } from "../../config/preset.ts";
@@ -18,7 +18,7 @@ import { maskSecrets } from "../../text/mask_secrets.ts";
 type Value = string | number | boolean | readonly string[] | undefined;
 
 const FIELDS = new Map<string, Field<unknown>>(Object.entries(AGENT_FIELDS));
-const LISTS = ["path", "sandbox_writable"];
+const LISTS = ["path", "sandbox_writable", "extra_args"];
 /** Before a preset's placeholder, whose value is text whatever its name. */
 const PLACEHOLDER = "set.";
 const OWN_PRESET = "preset_file";
@@ -71,7 +71,9 @@ function settingsOf(agent: Agent, config: Config, environment: Environment): Rec
     footer: file && stringAt(parseToml(file), "agents", agent.name, "footer"),
     timeout: adviceSeconds(agent, config),
     // Context files arrive as part of the message.
-    max_chars: agent.maxChars + config.context.maxBytes + FRAMING_CHARS,
+    max_chars: (agent.maxChars ?? 0) + Math.max(config.context.maxBytes, agent.maxChars ? 0 : REQUEST_BYTES) +
+      FRAMING_CHARS,
+    extra_args: agent.extraArguments,
     max_calls_per_day: agent.maxCallsPerDay,
     max_cost_per_day: agent.maxCostPerDay,
   };

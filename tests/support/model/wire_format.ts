@@ -9,6 +9,8 @@ export interface ModelRequest {
   /** The tools on offer. A tool in a Codex namespace is listed as `<namespace>__<name>`. */
   tools: string[];
   toolResults: string[];
+  /** The request as it was sent. The server adds it. */
+  body?: string;
 }
 
 /** An answer. Each piece of an iterable is sent as it is produced, so a test can hold the stream open. */

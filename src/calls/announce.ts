@@ -1,0 +1,35 @@
+import { isReadOnly } from "../config/modes.ts";
+import { PERSON } from "../config/names.ts";
+import { formatDuration } from "../text/durations.ts";
+import { folderOf } from "./follow_up.ts";
+import type { Plan } from "./plan.ts";
+import type { Services } from "./services.ts";
+
+/** What the call has from its thread, and its caller would not expect from the command alone. */
+function keptFromThread(
+  { agent, origin, request, mode, folder, terms, inherited = {} }: Plan,
+  services: Services,
+): string[] {
+  const here = agent.host ? agent.cwd : folderOf(agent, ".", services.environment);
+  const usualMode = origin.sender === PERSON ? agent.defaultMode ?? "action" : "advice";
+  const { options, timeoutSeconds, permissions } = inherited;
+  return [
+    !request.cwd && inherited.cwd && folder !== here && `in ${folder}`,
+    !request.mode && inherited.mode && mode !== usualMode && `in ${mode} mode`,
+    !request.options?.model && options?.model && `with the model ${terms.options?.model}`,
+    !request.permissions && permissions && !isReadOnly(mode) && `with ${permissions} permissions`,
+    !request.timeoutSeconds && timeoutSeconds && `for up to ${formatDuration(terms.timeoutSeconds)}`,
+  ].filter((phrase) => typeof phrase === "string");
+}
+
+/** Tells the caller what is special about how its call will run. */
+export function announce(plan: Plan, services: Services): void {
+  const { agent, origin: { sender, mode: wanted }, mode, remarks } = plan;
+  const { warn, inform = warn } = services;
+  const kept = keptFromThread(plan, services);
+  if (kept.length > 0) inform(`as earlier in this thread, ${agent.name} runs ${kept.join(", ")}.`);
+  remarks.forEach((remark) => warn(remark));
+  if (wanted === "action" && mode !== wanted) {
+    warn(`${sender} was asked for advice only, so this call is in advice mode too.`);
+  }
+}

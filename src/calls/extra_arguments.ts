@@ -1,0 +1,62 @@
+// The arguments that the person hands to an agent's program, past hail.
+
+import type { Agent } from "../config/agent.ts";
+import { HailError } from "../errors.ts";
+import { excerpt } from "../text/characters.ts";
+
+/** Each flag with the words that follow it. */
+function groupsOf(words: readonly string[]): string[][] {
+  const groups: string[][] = [];
+  for (const word of words) {
+    if (word.startsWith("-") || groups.length === 0) groups.push([word]);
+    else groups.at(-1)!.push(word);
+  }
+  return groups;
+}
+
+/** The groups that the preset does not know to be harmless. Any other flag might open a read-only mode. */
+function unsafeGroups({ preset }: Agent, groups: readonly string[][]): string[][] {
+  return groups.filter((group) => {
+    const parts = group.length === 1 ? /^(--[\w-]+)=([^]*)$/.exec(group[0]!)?.slice(1) ?? group : group;
+    // A flag with a space in it would match as a flag and its value.
+    return parts.length > 2 || /\s/.test(parts[0]!) ||
+      !preset.advice.extraArguments?.some((safe) => new RegExp(`^(?:${safe})$`, "s").test(parts.join(" ")));
+  });
+}
+
+/**
+ * The agent's own extra arguments, and then the call's. In a read-only mode, one of the agent's that might open it is
+ * left out, with a remark, and one of the call's is a `usage` error.
+ */
+export function extraArgumentsOf(
+  agent: Agent,
+  given: readonly string[],
+  isReadOnly: boolean,
+): { readonly words: string[]; readonly remark?: string } {
+  const { name, preset, extraArguments: own = [] } = agent;
+  if (given.length > 0 && (preset.isShell || agent.forcedCommand)) {
+    throw new HailError(
+      "usage",
+      `hail does not put together the command of ${name}. Leave out --extra-args.`,
+    );
+  }
+  if (!isReadOnly) return { words: [...own, ...given] };
+  const [refused] = unsafeGroups(agent, groupsOf(given));
+  if (refused) {
+    throw new HailError(
+      "usage",
+      `hail cannot tell that "${excerpt(refused.join(" "), 60)}" keeps ${name} read-only. ` +
+        "Leave it out of --extra-args, or use --mode action.",
+    );
+  }
+  const groups = groupsOf(own);
+  const dropped = unsafeGroups(agent, groups);
+  return {
+    words: [...groups.filter((group) => !dropped.includes(group)).flat(), ...given],
+    remark: dropped.length === 0
+      ? undefined
+      : `this mode is read-only, so ${name} runs without ${
+        dropped.map(([flag]) => flag).join(", ")
+      } of its extra_args.`,
+  };
+}

@@ -1,0 +1,131 @@
+// What a follow-up keeps of the calls before it in its thread.
+
+import type { Agent, PermissionLevel } from "../config/agent.ts";
+import { absolutePath, type Environment } from "../config/environment.ts";
+import { parentFolder, realPathOf, statOrNothing } from "../config/files.ts";
+import { isReadOnly } from "../config/modes.ts";
+import { PERSON } from "../config/names.ts";
+import type { Options } from "../config/profiles.ts";
+import { HailError } from "../errors.ts";
+import type { Journal } from "../journal/journal.ts";
+import { excerpt } from "../text/characters.ts";
+import type { Origin } from "./origin.ts";
+import { agentSign } from "./person_check.ts";
+import type { AskRequest } from "./request.ts";
+import type { Services } from "./services.ts";
+
+/** What a call was asked to use in place of its agent's settings. */
+export interface Choices {
+  readonly options?: Options;
+  readonly timeoutSeconds?: number;
+  readonly permissions?: PermissionLevel;
+}
+
+/** What stands in for the parts that a request leaves open. */
+export interface Inherited extends Choices {
+  readonly mode?: string;
+  readonly cwd?: string;
+}
+
+interface EarlierCall {
+  readonly recipient: string;
+  readonly mode: string;
+  readonly host: string | null;
+  readonly folder: string | null;
+  readonly choices: string | null;
+}
+
+/** The git work tree that holds the folder, or else the folder. */
+export function projectOf(folder: string): string {
+  const real = statOrNothing(folder) ? realPathOf(folder) : folder;
+  for (let at = real;; at = parentFolder(at)) {
+    if (statOrNothing(`${at}/.git`)) return at;
+    if (at === parentFolder(at)) return real;
+  }
+}
+
+/** Where the agent runs. Undefined where its host chooses that. */
+export function folderOf(
+  agent: Agent,
+  cwd: string | undefined,
+  environment: Environment,
+): string | undefined {
+  const chosen = cwd ?? agent.cwd;
+  return agent.host
+    ? chosen
+    : absolutePath(chosen ?? environment.cwd, environment).replace(/(?<=.)(?:\/\.?)+$/, "");
+}
+
+/** The thread in which `sender` last asked `agent` from this project, or had it work there. Throws `not_found`. */
+export function lastThread(agent: string, sender: string, here: string, journal: Journal): string {
+  const project = projectOf(here);
+  const latest = (project: string | null): { thread: string } | undefined =>
+    journal.get(
+      `SELECT thread FROM messages LEFT JOIN calls ON ask = id WHERE kind = 'ask' AND recipient = ?1 AND sender = ?2
+       AND (?3 IS NULL OR ?3 IN (project, folder_project)) ORDER BY ts DESC LIMIT 1`,
+      agent,
+      sender,
+      project,
+    );
+  const last = latest(project);
+  if (last) return last.thread;
+  const elsewhere = latest(null);
+  throw new HailError(
+    "not_found",
+    `you have no thread with ${excerpt(agent, 40)} to continue in ${project}. Leave out --continue${
+      elsewhere ? `, or go on with your last one elsewhere: --thread ${elsewhere.thread}` : "."
+    }`,
+  );
+}
+
+/** The sender's last ask in the thread, of this agent if there is one. `ownAsk` is the ask at hand, if it is recorded. */
+function earlierCall(
+  journal: Journal,
+  { thread, sender }: Origin,
+  agent: string,
+  ownAsk = Number.MAX_SAFE_INTEGER,
+): EarlierCall | undefined {
+  return journal.get(
+    `SELECT recipient, mode, host, folder, choices FROM messages LEFT JOIN calls ON ask = id
+     WHERE thread = ? AND +kind = 'ask' AND sender = ? AND +id < ? ORDER BY recipient = ? DESC, id DESC LIMIT 1`,
+    thread,
+    sender,
+    ownAsk,
+    agent,
+  );
+}
+
+/**
+ * The person's follow-up keeps all that their last ask of that agent had. An agent that is new to the thread joins its
+ * folder and its read-only mode, unless its own settings name others. An agent's ask keeps only what narrows it.
+ */
+export function inheritedBy(
+  request: AskRequest,
+  agent: Agent,
+  origin: Origin,
+  { journal, environment }: Services,
+  ownAsk?: number,
+): Inherited {
+  const isPerson = origin.sender === PERSON;
+  const earlier = isPerson && request.thread === undefined
+    ? undefined
+    : earlierCall(journal(), origin, agent.name, ownAsk);
+  if (!earlier) return {};
+  const canMove = !agent.forcedCommand && !agent.liveSession && earlier.host === (agent.host ?? null);
+  const cwd = canMove ? earlier.folder ?? undefined : undefined;
+  // A flag that allows writing says that the reading is over.
+  const asksToAct = request.yolo || (request.permissions ?? "inherit") !== "inherit";
+  const readOnlyMode = isReadOnly(earlier.mode) && !asksToAct ? earlier.mode : undefined;
+  if (earlier.recipient !== agent.name) {
+    if (!isPerson || agent.liveSession) return {};
+    return { cwd: agent.cwd ? undefined : cwd, mode: agent.defaultMode ? undefined : readOnlyMode };
+  }
+  const { permissions, ...choices }: Choices = JSON.parse(earlier.choices ?? "{}");
+  const mayKeep = isPerson && (permissions !== "full" || !agentSign(environment.variables));
+  return {
+    ...request.profile === undefined && choices,
+    cwd,
+    mode: isPerson && !isReadOnly(earlier.mode) ? earlier.mode : readOnlyMode,
+    permissions: mayKeep ? permissions : undefined,
+  };
+}

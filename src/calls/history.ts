@@ -1,0 +1,186 @@
+// What a session is told of its thread: the person's notes, the context and the exchanges that it has not seen.
+
+import type { Journal } from "../journal/journal.ts";
+import { clip, countBytes, countCharacters } from "../text/characters.ts";
+import { counted } from "../text/counted.ts";
+import { sha256 } from "../text/sha256.ts";
+import { type Exchange, exchangesOf } from "./exchanges.ts";
+import { contextBlock, quoted } from "./prompt.ts";
+import type { Room } from "./prompt_size.ts";
+import type { AskRequest } from "./request.ts";
+import type { KeptSession } from "./sessions.ts";
+import { type ContextRef, isLongMessage, keptContext } from "./thread_context.ts";
+
+/** About a quarter of a usual model's window, which leaves room for a large diff and for the work. */
+export const HISTORY_CHARACTERS = 200_000;
+/** Of several asks' context, with the new one's. One ask's alone may be larger. */
+const CONTEXT_BYTES = 800_000;
+/** Held back for the headings, and for the line that says what is left out. */
+const HEADINGS_SIZE = 300;
+const SHORTEST_CLIPPED_ENTRY = 60;
+
+export interface History {
+  /** Lines for the prompt. */
+  readonly text: string;
+  /** What did not fit or has expired, as a phrase for the caller. */
+  readonly leftOut?: string;
+}
+
+export interface HistoryQuery extends Pick<AskRequest, "message" | "context" | "quotedAsks"> {
+  readonly thread: string;
+  readonly asker: string;
+  readonly agent: string;
+  /** The session that is resumed, which needs only what it has missed. */
+  readonly session?: KeptSession;
+}
+
+function noteLines(journal: Journal, thread: string): string[] {
+  const notes = journal.all<{ text: string }>(
+    "SELECT text FROM messages WHERE thread = ? AND kind = 'human' ORDER BY id DESC LIMIT 3",
+    thread,
+  ).reverse().map(({ text }) => `- ${quoted(clip(text, 500))}`);
+  return notes.length > 0 ? ["Notes from the person on this thread:", ...notes] : [];
+}
+
+/** The session holds the request, and a model takes up an unanswered one unless it is told otherwise. */
+function cancelLines(journal: Journal, session: KeptSession | undefined): string[] {
+  return session && journal.get("SELECT 1 FROM calls WHERE ask = ? AND ending = 'cancelled'", session.ask)
+    ? [
+      "The last request in this conversation was cancelled. Go on with it only if the message below says so.",
+    ]
+    : [];
+}
+
+function nameOf({ name, sha256 }: ContextRef): string {
+  return name ?? `message ${sha256.slice(0, 8)}`;
+}
+
+/** The newest context that fits, oldest first, and the names of the rest. `has` holds what the agent now has. */
+function contextBlocks(
+  journal: Journal,
+  { thread, message, context = [] }: HistoryQuery,
+  missed: readonly Exchange[],
+  has: Set<string>,
+  room: Room,
+): { blocks: string[]; leftOut: string[] } {
+  const refs = missed.flatMap((exchange) => exchange.context).filter((ref) => !has.has(ref.sha256));
+  if (refs.length === 0) return { blocks: [], leftOut: [] };
+  const own = [message, ...context.map(({ text }) => text)];
+  for (const text of own) has.add(sha256(text));
+  const sizes = missed.map((exchange) => exchange.context.reduce((sum, { bytes }) => sum + bytes, 0));
+  const ownBytes = context.length > 0 || isLongMessage(message) ? countBytes(own.join("")) : 0;
+  let left = sizes.reduce((a, b) => Math.max(a, b), CONTEXT_BYTES) - ownBytes;
+  const [blocks, leftOut]: [string[], string[]] = [[], []];
+  for (const ref of new Map(refs.toReversed().map((ref) => [ref.sha256, ref])).values()) {
+    if (has.has(ref.sha256)) continue;
+    const text = ref.bytes <= left ? keptContext(journal, thread, ref) : undefined;
+    const block = text === undefined ? undefined : contextBlock({ name: nameOf(ref), text });
+    // A tenth of a tight prompt stays for the exchanges, without which the context says little.
+    if (block && countBytes(block) <= room.bytes * 0.9) {
+      blocks.unshift(block);
+      has.add(ref.sha256);
+      left -= ref.bytes;
+      room.bytes -= countBytes(block) + 1;
+    } else if (ref.name !== undefined) {
+      leftOut.unshift(`${ref.name} (${text === undefined && ref.bytes <= left ? "expired" : "too large"})`);
+    }
+  }
+  return { blocks, leftOut };
+}
+
+function entriesOf(
+  journal: Journal,
+  { asker, agent }: HistoryQuery,
+  exchange: Exchange,
+  has: ReadonlySet<string>,
+): [ask: string, outcome: string] {
+  const textOf = (id: number): string =>
+    quoted(
+      journal.get<{ text: string }>(
+        `SELECT substr(text, 1, ${HISTORY_CHARACTERS + 1}) AS text FROM messages WHERE id = ?`,
+        id,
+      )?.text ?? "",
+    );
+  const long = exchange.context.find((ref) => ref.name === undefined && has.has(ref.sha256));
+  return [
+    `[${asker}${exchange.agent === agent ? "" : ` to ${exchange.agent}`}] ${
+      long ? `(the long ${nameOf(long)}, which you have in full)` : textOf(exchange.ask)
+    }`,
+    `[${exchange.agent}${exchange.isAnswered ? "" : ", unfinished"}] ${textOf(exchange.outcome)}`,
+  ];
+}
+
+function fits(text: string, { characters, bytes }: Room): boolean {
+  return countCharacters(text) < characters && countBytes(text) < bytes;
+}
+
+/** The start of `text`, in as much of `room` as it can fill. */
+export function clipTo(text: string, room: Room): string {
+  let limit = Math.min(room.characters, room.bytes) - 1;
+  let clipped = clip(text, limit);
+  while (countBytes(clipped) >= room.bytes && limit > 1) {
+    clipped = clip(clipped, limit = Math.floor(limit * 0.9));
+  }
+  return clipped;
+}
+
+/** The newest exchanges that fit whole, and the start of the one before them. `whole` counts the former. */
+function exchangeLines(
+  exchanges: readonly Exchange[],
+  entries: (exchange: Exchange) => [string, string],
+  room: Room,
+): { lines: string[]; whole: number } {
+  const lines: string[] = [];
+  const take = (entry: string): string => {
+    room.characters -= countCharacters(entry) + 1;
+    room.bytes -= countBytes(entry) + 1;
+    return entry;
+  };
+  for (const [whole, exchange] of exchanges.toReversed().entries()) {
+    const [ask, outcome] = entries(exchange);
+    if (fits(`${ask}\n${outcome}`, room)) {
+      lines.unshift(take(ask), take(outcome));
+      continue;
+    }
+    if (Math.min(room.characters, room.bytes / 4) > 2 * SHORTEST_CLIPPED_ENTRY) {
+      const askRoom = {
+        characters: Math.max(room.characters >> 1, room.characters - countCharacters(outcome) - 2),
+        bytes: Math.max(Math.floor(room.bytes / 2), room.bytes - countBytes(outcome) - 2),
+      };
+      lines.unshift(take(clipTo(ask, askRoom)), take(clipTo(outcome, room)));
+    }
+    return { lines, whole };
+  }
+  return { lines, whole: exchanges.length };
+}
+
+/** `given` is the room that the prompt has left. Context does not count against its characters. */
+export function readHistory(journal: Journal, query: HistoryQuery, given: Room): History {
+  const { thread, asker, agent, session, quotedAsks = [] } = query;
+  const remarks = [...cancelLines(journal, session), ...noteLines(journal, thread)];
+  const room = {
+    characters: Math.min(HISTORY_CHARACTERS, given.characters - HEADINGS_SIZE - remarks.join("\n").length),
+    bytes: given.bytes - HEADINGS_SIZE - countBytes(remarks.join("\n")),
+  };
+  const all = exchangesOf(journal, thread, asker, agent);
+  const isMissed = ({ ask, outcome }: Exchange): boolean =>
+    !session || (outcome > session.seen && ask !== session.ask);
+  const has = new Set(all.flatMap((at) => isMissed(at) ? [] : at.context.map(({ sha256 }) => sha256)));
+  const missed = all.filter(isMissed);
+  const context = contextBlocks(journal, query, missed, has, room);
+  const told = missed.filter(({ ask }) => !quotedAsks.includes(ask));
+  const { lines, whole } = exchangeLines(told, (exchange) => entriesOf(journal, query, exchange, has), room);
+  const leftOut = [
+    whole < told.length && `all or part of the ${counted(told.length - whole, "oldest exchange")}`,
+    context.leftOut.length > 0 && clip(`the context ${context.leftOut.join(", ")}`, 150),
+  ].filter(Boolean).join(", and ");
+  const text = [
+    ...remarks,
+    ...leftOut && Math.min(given.characters, given.bytes) > HEADINGS_SIZE
+      ? [`Left out of this thread's history: ${quoted(leftOut)}.`]
+      : [],
+    ...context.blocks,
+    ...lines.length > 0 ? ["Earlier in this thread, oldest first:", ...lines] : [],
+  ].join("\n");
+  return { text, leftOut: leftOut || undefined };
+}

@@ -1,0 +1,76 @@
+// How large a request and its prompt may be. A limit that the user has set takes the place of the default.
+
+import { deliverableBytes } from "../agents/job_for.ts";
+import type { Agent } from "../config/agent.ts";
+import { type Config, LARGEST_CONTEXT_BYTES, REQUEST_BYTES } from "../config/config.ts";
+import { isReadOnly } from "../config/modes.ts";
+import { type Project, PROJECT_FILE } from "../config/project.ts";
+import { HailError } from "../errors.ts";
+import { countBytes, countCharacters } from "../text/characters.ts";
+import { composePrompt, type PromptParts } from "./prompt.ts";
+import type { AskRequest } from "./request.ts";
+
+/** The scripts that users pin a key to cut the prompt there, without a word. */
+const PINNED_SCRIPT_BYTES = 100_000;
+
+export interface Room {
+  characters: number;
+  bytes: number;
+}
+
+function contextBytes({ context = [] }: AskRequest): number {
+  return context.reduce((sum, { text }) => sum + countBytes(text), 0);
+}
+
+/** Throws a `usage` error for a message or context that is too large for `agent`, as the user has set it up. */
+export function checkRequestSize(request: AskRequest, agent: Agent, project: Project, config: Config): void {
+  const context = contextBytes(request);
+  const { maxBytes, isSet } = config.context;
+  const limit = Math.min(isSet ? maxBytes : Infinity, project.maxContextBytes ?? Infinity);
+  if (context > limit) {
+    const where = limit < maxBytes ? `in ${PROJECT_FILE}` : `(up to ${LARGEST_CONTEXT_BYTES})`;
+    throw new HailError(
+      "usage",
+      `the context is ${context} bytes, and may be ${limit}. Send less, or raise max_bytes under [context] ${where}.`,
+    );
+  }
+  const bytes = (isSet ? 0 : context) + (agent.maxChars === undefined ? countBytes(request.message) : 0);
+  if (bytes <= REQUEST_BYTES) return;
+  throw new HailError(
+    "usage",
+    `the message and its context are ${bytes} bytes, and hail takes ${REQUEST_BYTES} (4 MiB). ` +
+      "Send less, or name the files for the agent to read.",
+  );
+}
+
+/** What a prompt has left for history, beside these parts. Throws a `usage` error if they alone are too long. */
+export function roomBeside(parts: PromptParts, projectChars = Infinity): Room {
+  const { agent, mode } = parts;
+  const { name, forcedCommand, pinnedTo } = agent;
+  const maxChars = Math.min(agent.maxChars ?? Infinity, projectChars);
+  // A contract's size is not the caller's choice, and context has a limit of its own.
+  const size = maxChars === Infinity
+    ? 0
+    : countCharacters(composePrompt({ ...parts, briefing: [], context: [] }));
+  if (size > maxChars) {
+    throw new HailError(
+      "usage",
+      `the message is ${size} characters with its header, and ${name} takes ${maxChars}. Shorten it, ` +
+        `or raise or remove max_chars under [agents.${name}], and in ${PROJECT_FILE} if that sets it.`,
+    );
+  }
+  const bytes = countBytes(composePrompt(parts));
+  const isCut = forcedCommand && !pinnedTo && agent.maxChars === undefined;
+  if (isCut && bytes > PINNED_SCRIPT_BYTES) {
+    throw new HailError(
+      "usage",
+      `the prompt is ${bytes} bytes, and the script behind a pinned key usually cuts at ${PINNED_SCRIPT_BYTES}. ` +
+        `Send less or, if that of ${name} takes more, set max_chars under [agents.${name}].`,
+    );
+  }
+  const pinnedBytes = isCut ? PINNED_SCRIPT_BYTES : pinnedTo ? REQUEST_BYTES : Infinity;
+  return {
+    characters: maxChars - size,
+    bytes: Math.min(deliverableBytes(agent, isReadOnly(mode)), pinnedBytes) - bytes,
+  };
+}

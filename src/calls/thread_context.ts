@@ -1,0 +1,60 @@
+// The exact context of a thread's asks, kept in owner-only files for the sessions that the thread may still start.
+
+import { entriesOlderThan, replaceFile, statOrNothing } from "../config/files.ts";
+import { type Journal, now } from "../journal/journal.ts";
+
+const KEPT_SECONDS = 7 * 86_400;
+const LONG_MESSAGE_UNITS = 8000;
+
+/** What the journal holds of a kept text. */
+export interface ContextRef {
+  /** Absent for a long message, such as a piped diff, which is kept as context is. */
+  readonly name?: string;
+  readonly sha256: string;
+  readonly bytes: number;
+}
+
+export function isLongMessage(message: string): boolean {
+  return message.length > LONG_MESSAGE_UNITS;
+}
+
+function folderOf({ home }: Journal, thread = ""): string {
+  return `${home}/context/${thread}`;
+}
+
+/** To be called for every ask, since the thread's folder expires a week after the last one. */
+export function keepContext(
+  journal: Journal,
+  thread: string,
+  texts: readonly (ContextRef & { readonly text: string })[],
+): void {
+  const folder = folderOf(journal, thread);
+  if (texts.length > 0) Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  else if (!statOrNothing(folder)) return;
+  for (const { sha256, text } of texts) {
+    const path = `${folder}/${sha256}`;
+    if (!statOrNothing(path)) replaceFile(path, new TextEncoder().encode(text));
+  }
+  Deno.utimeSync(folder, now(), now());
+}
+
+/** Undefined once it has expired. */
+export function keptContext(journal: Journal, thread: string, { sha256 }: ContextRef): string | undefined {
+  try {
+    return Deno.readTextFileSync(`${folderOf(journal, thread)}/${sha256}`);
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return undefined;
+    throw error;
+  }
+}
+
+export function expireContext(journal: Journal, seconds = KEPT_SECONDS): void {
+  for (const { name } of entriesOlderThan(folderOf(journal), Math.min(seconds, KEPT_SECONDS))) {
+    try {
+      Deno.removeSync(folderOf(journal, name), { recursive: true });
+    } catch (error) {
+      // Another hail was removing it too.
+      if (!(error instanceof Deno.errors.NotFound)) throw error;
+    }
+  }
+}
