@@ -1,11 +1,10 @@
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
-import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import { addMessage, masked, type Message } from "../journal/messages.ts";
 import { orAfter, pollFor } from "../runner/waiting.ts";
-import { excerpt } from "../text/characters.ts";
 import { type Actor, auditCall } from "./audit.ts";
 import { refusal } from "./guards.ts";
+import { unknownId } from "./ids.ts";
 import { closeAbandonedCalls, ENDING_LIMIT_SECONDS } from "./open_calls.ts";
 import { checkMessage } from "./request.ts";
 
@@ -17,14 +16,10 @@ export interface ThreadSummary {
   readonly stopped: number;
 }
 
-function unknownThread(thread: string): HailError {
-  return new HailError("not_found", `there is no thread "${excerpt(thread, 50)}". See: hail threads`);
-}
-
 /** Whether the thread is stopped. Throws `not_found` if there is no such thread. */
 function isKnownAndStopped(journal: Journal, thread: string): boolean {
   const row = journal.get<{ stopped: number }>("SELECT stopped FROM threads WHERE thread = ?", thread);
-  if (!row) throw unknownThread(thread);
+  if (!row) throw unknownId(journal, "thread", thread);
   return row.stopped !== 0;
 }
 
@@ -32,20 +27,19 @@ function isKnownAndStopped(journal: Journal, thread: string): boolean {
 export function threadMessages(journal: Journal, thread: string): Message[] {
   closeAbandonedCalls(journal);
   const messages = journal.all<Message>("SELECT * FROM messages WHERE thread = ? ORDER BY id", thread);
-  if (messages.length === 0) throw unknownThread(thread);
+  if (messages.length === 0) throw unknownId(journal, "thread", thread);
   return messages;
 }
 
-/** The most recently active first. It reads back from the newest message only as far as it has to. */
+/** The most recently active first. */
 export function latestThreads(journal: Journal, limit: number): ThreadSummary[] {
   closeAbandonedCalls(journal);
   return journal.all<ThreadSummary>(
-    `SELECT thread, ts AS last,
-       (SELECT ts FROM messages WHERE thread = newest.thread ORDER BY id LIMIT 1) AS started,
-       (SELECT count(*) FROM messages WHERE thread = newest.thread) AS messages,
-       EXISTS (SELECT 1 FROM threads WHERE thread = newest.thread AND stopped) AS stopped
-     FROM messages AS newest WHERE id = (SELECT max(id) FROM messages WHERE thread = newest.thread)
-     ORDER BY id DESC LIMIT ?`,
+    `SELECT thread, (SELECT ts FROM messages WHERE id = active.last) AS last,
+       (SELECT ts FROM messages WHERE thread = active.thread ORDER BY id LIMIT 1) AS started,
+       (SELECT count(*) FROM messages WHERE thread = active.thread) AS messages,
+       EXISTS (SELECT 1 FROM threads WHERE thread = active.thread AND stopped) AS stopped
+     FROM thread_activity AS active ORDER BY active.last DESC LIMIT ?`,
     limit,
   );
 }

@@ -21,14 +21,6 @@ function writeAll(sink: Sink, text: string): void {
   }
 }
 
-function columns(): number {
-  try {
-    return Deno.consoleSize().columns || 80;
-  } catch {
-    return 80;
-  }
-}
-
 /** The process's three streams. */
 export class Terminal {
   readonly isInputTerminal: boolean = Deno.stdin.isTerminal();
@@ -46,6 +38,14 @@ export class Terminal {
 
   get isInteractive(): boolean {
     return this.isInputTerminal && this.isOutputTerminal;
+  }
+
+  get columns(): number {
+    try {
+      return Deno.consoleSize().columns || 80;
+    } catch {
+      return 80;
+    }
   }
 
   /** Writes to stdout as it is. */
@@ -79,7 +79,7 @@ export class Terminal {
   /** Replaces the lines of progress on stderr. */
   draw(lines: readonly string[]): void {
     const eraser = this.#linesDrawn === 0 ? "" : `\r\x1b[K${"\x1b[A\x1b[K".repeat(this.#linesDrawn - 1)}`;
-    this.writeError(eraser + lines.map((line) => clip(plainText(line), columns() - 1)).join("\n"));
+    this.writeError(eraser + lines.map((line) => clip(plainText(line), this.columns - 1)).join("\n"));
     this.#linesDrawn = lines.length;
   }
 

@@ -5,6 +5,7 @@ import { isApprovalId, rejectApproval } from "../approvals/records.ts";
 import { ask } from "../calls/ask.ts";
 import { convene } from "../calls/council.ts";
 import { missingConfig } from "../calls/find_agent.ts";
+import { completeId } from "../calls/ids.ts";
 import { actorOf, callerOf } from "../calls/origin.ts";
 import type { AskRequest } from "../calls/request.ts";
 import { endOfAnswer } from "../calls/tasks/ending.ts";
@@ -29,6 +30,11 @@ import { defineTool, type Form, type Tool, type ToolContext, type ToolResult } f
 
 const task = z.string();
 const offset = z.int().min(0).max(1e9).optional().describe("next_offset of the last page");
+
+/** A question's id has no mark, so its start could be a task's too, and it must be given whole. */
+function wholeTaskId(given: string, { services }: ToolContext): string {
+  return completeId(services.journal(), given.startsWith("a-") ? "approval" : "task", given);
+}
 
 const list = defineTool({
   name: "hail_list",
@@ -124,10 +130,12 @@ const status = defineTool({
   sets: ["tasks"],
   effect: "read",
   input: { task, offset },
-  run: ({ task, offset }, context) =>
-    isApprovalId(task)
+  run({ task: given, offset }, context) {
+    const task = wholeTaskId(given, context);
+    return isApprovalId(task)
       ? waitForApproval(task, context, { patience: "start", deadline: AbortSignal.abort(), offset })
-      : taskResult(lookAtTask(context.services.journal(), task), context.services, "look", offset),
+      : taskResult(lookAtTask(context.services.journal(), task), context.services, "look", offset);
+  },
 });
 
 const council = defineTool({
@@ -171,7 +179,8 @@ const thread = defineTool({
   sets: ["ask", "threads"],
   effect: "read",
   input: { thread: z.string(), offset },
-  run({ thread, offset }, { services }) {
+  run({ thread: given, offset }, { services }) {
+    const thread = completeId(services.journal(), "thread", given);
     const lines = threadMessages(services.journal(), thread).map(({ hop, kind, sender, recipient, text }) =>
       `h${hop} ${kind} ${sender}->${recipient || "-"}: ${indented(text)}`
     );
@@ -191,7 +200,8 @@ const wait = defineTool({
   sets: ["ask", "tasks", "council", "human", "actions"],
   effect: "read",
   input: { task, offset },
-  async run({ task, offset }, context) {
+  async run({ task: given, offset }, context) {
+    const task = wholeTaskId(given, context);
     if (isQuestionId(task)) return await waitForQuestion(task, context);
     if (isApprovalId(task)) return await waitForApproval(task, context, { offset });
     const { services, signal } = context;
@@ -212,7 +222,9 @@ const cancel = defineTool({
   sets: ["ask", "tasks", "council", "human", "actions"],
   effect: "ends",
   input: { task },
-  async run({ task }, { services, signal }) {
+  async run({ task: given }, context) {
+    const { services, signal } = context;
+    const task = wholeTaskId(given, context);
     if (isQuestionId(task)) {
       withdrawQuestion(services.journal(), task);
       return { text: `question ${task} is withdrawn`, data: { task, status: "canceled" } };

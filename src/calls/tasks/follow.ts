@@ -2,9 +2,9 @@ import { PERSON } from "../../config/names.ts";
 import { HailError } from "../../errors.ts";
 import { type Journal, now } from "../../journal/journal.ts";
 import { orAfter, pollFor } from "../../runner/waiting.ts";
-import { excerpt } from "../../text/characters.ts";
 import { MASK } from "../../text/mask_secrets.ts";
 import { type Actor, auditCall } from "../audit.ts";
+import { completeId, unknownId } from "../ids.ts";
 import { ENDING_LIMIT_SECONDS } from "../open_calls.ts";
 import { failAbandonedTasks } from "./abandoned.ts";
 import { isActive, readLatestTasks, readTask, type Task } from "./records.ts";
@@ -17,7 +17,7 @@ export function lookAtTask(journal: Journal, id: string): Task {
   failAbandonedTasks(journal);
   const task = readTask(journal, id);
   if (task) return task;
-  throw new HailError("not_found", `there is no task "${excerpt(id, 40)}". See: hail tasks`);
+  throw unknownId(journal, "task", id);
 }
 
 export function latestTasks(journal: Journal, limit: number): Task[] {
@@ -25,13 +25,17 @@ export function latestTasks(journal: Journal, limit: number): Task[] {
   return readLatestTasks(journal, limit);
 }
 
-/** The task once it has ended, or as it is when `signal` aborts. `onLook` is called while it runs. */
+/**
+ * The task once it has ended, or as it is when `signal` aborts. `onLook` is called while it runs. `given` is its id,
+ * or a start that `completeId` takes.
+ */
 export async function waitForTask(
   journal: Journal,
-  id: string,
+  given: string,
   signal: AbortSignal,
   onLook?: (task: Task) => void,
 ): Promise<Task> {
+  const id = completeId(journal, "task", given);
   const ended = await pollFor(() => {
     const task = lookAtTask(journal, id);
     if (!isActive(task)) return task;

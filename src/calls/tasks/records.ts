@@ -4,6 +4,7 @@ import { type Masked, masked } from "../../journal/messages.ts";
 import { parseObject, stringAt } from "../../text/json.ts";
 import { maskCutSecret } from "../../text/mask_secrets.ts";
 import { randomHex } from "../../text/random_hex.ts";
+import { titleOf } from "../../text/title.ts";
 import type { DriftReport } from "../assignment.ts";
 import type { Origin } from "../origin.ts";
 import { spoolResult } from "./spool.ts";
@@ -15,6 +16,8 @@ export type TaskKind = "sent" | "ask" | "council";
 export interface Task {
   readonly id: string;
   readonly status: TaskStatus;
+  /** The first line of its message, masked. */
+  readonly title: string;
   readonly agent?: string;
   readonly skill?: string;
   readonly thread: string;
@@ -71,6 +74,7 @@ function toTask({ request: json, ref, kind, caller, failure, lastAgent, drift, .
   const request = parseObject(json);
   return {
     ...row,
+    title: titleOf(stringAt(request, "message") ?? ""),
     agent: stringAt(request, "agent") ?? lastAgent ?? undefined,
     skill: stringAt(request, "skill"),
     thread: stringAt(request, "thread") ?? "",

@@ -6,6 +6,7 @@ import {
   tidyApprovals,
   whyEnded,
 } from "../../approvals/records.ts";
+import { completeId } from "../../calls/ids.ts";
 import { agentSign, checkIsPerson } from "../../calls/person_check.ts";
 import type { SendRequest } from "../../calls/tasks/send.ts";
 import { closeStaleQuestions, openQuestions, type Question } from "../../human/questions.ts";
@@ -30,7 +31,7 @@ export function list(session: Session, { json = false }: JsonFlags, id?: string)
   const { terminal, environment } = session;
   const journal = session.journal();
   tidyApprovals(journal);
-  if (id !== undefined) return showOne(session, id, json);
+  if (id !== undefined) return showOne(session, completeId(journal, "approval", id), json);
   const approvals = openApprovals(journal);
   const isPrompt = ({ thread, request }: Question): boolean =>
     request.approveVia !== undefined && !approvals.some(({ subject }) => subject.thread === thread);
@@ -61,10 +62,11 @@ export function list(session: Session, { json = false }: JsonFlags, id?: string)
 export async function approve(
   session: Session,
   { json = false, background = false }: JsonFlags & { background?: boolean },
-  id: string,
+  given: string,
 ): Promise<number> {
   checkIsPerson(session.environment.variables, "approve a request");
   const journal = session.journal();
+  const id = completeId(journal, "approval", given);
   const run = (request: SendRequest, signal: AbortSignal): Promise<number> =>
     background || request.ref !== undefined
       ? sendAndShow(session, request, json)
@@ -80,7 +82,8 @@ export async function approve(
   return 0;
 }
 
-export function reject(session: Session, { json }: JsonFlags, id: string): void {
+export function reject(session: Session, { json }: JsonFlags, given: string): void {
+  const id = completeId(session.journal(), "approval", given);
   const approval = rejectApproval(session.journal(), id, { name: session.caller, via: "cli" });
   if (approval.status === "used") throw whyEnded(approval);
   session.terminal.print(

@@ -1,4 +1,6 @@
+import { resolveId } from "../../calls/ids.ts";
 import { CANCELLED } from "../../calls/open_calls.ts";
+import { taskOverview } from "../../calls/overview.ts";
 import {
   cancelTask,
   type Delivery,
@@ -16,16 +18,20 @@ import { isActive, type Task } from "../../calls/tasks/records.ts";
 import { EXIT_CODES, HailError } from "../../errors.ts";
 import { driftLine } from "../../missions/drift/drift_line.ts";
 import { orAfter } from "../../runner/waiting.ts";
+import { clip } from "../../text/characters.ts";
 import { plainText } from "../../text/plain_text.ts";
-import { localTime, utcTime } from "../../text/times.ts";
+import { utcTime } from "../../text/times.ts";
 import type { JsonFlags, ListingFlags, WaitFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
+import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";
 import type { Session } from "../session.ts";
 import { Spinner } from "../spinner.ts";
 
-function taskJson(
-  { id, status, agent, skill, thread, ref, created, updated, result, error, mission }: Task,
-): string {
+/** Leaves room for the status and the thread in 80 columns. */
+const FOLDER_WIDTH = 16;
+
+function taskJson({ journal, caller }: Session, task: Task): string {
+  const { id, status, agent, skill, thread, ref, created, updated, result, error, mission } = task;
   const times = { created: utcTime(created), updated: utcTime(updated) };
   return jsonLine({
     id,
@@ -38,6 +44,7 @@ function taskJson(
     result: result || undefined,
     error: error || undefined,
     mission,
+    ...overviewJson(taskOverview(journal(), task, caller)),
   });
 }
 
@@ -47,13 +54,14 @@ function exitCodeOf({ status }: Task): number {
 
 /** Prints the task with its exact result, which then counts as delivered. */
 function deliver(
-  { journal, terminal, caller, warn }: Session,
+  session: Session,
   task: Task,
   how: Delivery,
-  format: (task: Task) => string,
+  format: (session: Session, task: Task) => string,
 ): number {
+  const { journal, terminal, caller, warn } = session;
   const exact = withExactResult(journal(), task, caller);
-  const text = format(exact);
+  const text = format(session, exact);
   if (text !== "") terminal.print(text);
   if (exact.isMasked) warn(MASKED_NOTICE);
   if (!terminal.isOutputClosed) markDelivered(journal(), task, caller, how);
@@ -85,50 +93,60 @@ function reportEnd({ terminal }: Session, { id, status, error, mission }: Task):
   if (error) terminal.remark(status === "cancelled" ? error : `task ${id} failed: ${error}`);
 }
 
-export function list({ journal, terminal }: Session, { limit = 20, json }: ListingFlags): void {
+export async function list(session: Session, { limit = 20, json }: ListingFlags): Promise<void> {
+  const { journal, terminal, caller } = session;
   const tasks = latestTasks(journal(), limit);
-  for (const task of tasks) {
-    const { id, status, created, agent, skill, thread, ref } = task;
-    const line = [
-      id,
-      localTime(created),
-      status.padEnd(9),
-      (agent ?? skill ?? "").padEnd(16),
-      thread,
-      ref ? `ref ${ref}` : "",
-    ];
-    terminal.print(json ? taskJson({ ...task, result: "" }) : line.join("  ").trimEnd());
-  }
-  if (tasks.length === 0 && !json) {
-    terminal.remark('no tasks yet. Start one with: hail send <agent> "message"');
-  }
+  if (json) return tasks.forEach((task) => terminal.print(taskJson(session, { ...task, result: "" })));
+  if (tasks.length === 0) return terminal.remark('no tasks yet. Start one with: hail send <agent> "message"');
+  await printListing(
+    session,
+    tasks.map((task) => ({
+      id: task.id,
+      title: task.title,
+      facts: [
+        listedTime(task.created),
+        task.status,
+        task.agent ?? task.skill ?? "",
+        ...overviewCells(taskOverview(journal(), task, caller), session, FOLDER_WIDTH),
+        task.thread,
+        task.ref ? `ref ${task.ref}` : "",
+      ],
+    })),
+  );
 }
 
-export function status(session: Session, { json }: JsonFlags, id: string): number {
-  const lines = (task: Task): string =>
-    [
-      headline(task),
-      heldNotice(session.journal(), task),
-      task.mission && driftLine(task.mission),
-      task.result,
-      task.error && `error: ${task.error}`,
-    ].filter(Boolean).join("\n");
-  return deliver(session, lookAtTask(session.journal(), id), "look", json ? taskJson : lines);
+function statusText(session: Session, task: Task): string {
+  const overview = taskOverview(session.journal(), task, session.caller);
+  return [
+    headline(task),
+    [`"${clip(task.title, 60)}"`, ...overviewCells(overview, session, Infinity)].filter(Boolean).join(" · "),
+    heldNotice(session.journal(), task),
+    task.mission && driftLine(task.mission),
+    task.result,
+    task.error && `error: ${task.error}`,
+  ].filter(Boolean).join("\n");
 }
 
-export async function wait(session: Session, { timeout, json }: WaitFlags, id: string): Promise<number> {
+export function status(session: Session, { json }: JsonFlags, given: string): number {
+  const task = lookAtTask(session.journal(), resolveId(session.journal(), "task", given));
+  return deliver(session, task, "look", json ? taskJson : statusText);
+}
+
+export async function wait(session: Session, { timeout, json }: WaitFlags, given: string): Promise<number> {
+  const id = resolveId(session.journal(), "task", given);
   const spinner = new Spinner(
     session.terminal,
     (frame, elapsed) => [`${frame} waiting for ${id} · ${elapsed}`],
   );
   const task = await untilEnded(session, id, timeout).finally(() => spinner.stop());
-  const code = deliver(session, task, "wait", json ? taskJson : ({ result }) => result);
+  const code = deliver(session, task, "wait", json ? taskJson : (_, { result }) => result);
   reportEnd(session, task);
   return code;
 }
 
-export async function tail(session: Session, { timeout }: WaitFlags, id: string): Promise<number> {
+export async function tail(session: Session, { timeout }: WaitFlags, given: string): Promise<number> {
   const { journal, terminal } = session;
+  const id = resolveId(journal(), "task", given);
   let shown = "";
   const show = (output: string): void => {
     const text = plainText(output);
@@ -152,7 +170,8 @@ export async function tail(session: Session, { timeout }: WaitFlags, id: string)
   return exitCodeOf(task);
 }
 
-export async function cancel(session: Session, { json }: JsonFlags, id: string): Promise<void> {
+export async function cancel(session: Session, { json }: JsonFlags, given: string): Promise<void> {
+  const id = resolveId(session.journal(), "task", given);
   const task = await session.interruptible((signal) =>
     cancelTask(session.journal(), id, { name: session.caller, via: "cli" }, signal)
   );
@@ -162,7 +181,7 @@ export async function cancel(session: Session, { json }: JsonFlags, id: string):
       `task ${id} has been told to end, but has not yet. See: hail status ${id}`,
     );
   }
-  session.terminal.print(json ? taskJson({ ...task, result: "" }) : headline(task));
+  session.terminal.print(json ? taskJson(session, { ...task, result: "" }) : headline(task));
   if (task.mission) session.terminal.remark(driftLine(task.mission));
   if (task.status !== "cancelled") session.terminal.remark(`task ${id} had already ended.`);
   // What follows the reason says that the work may still be running elsewhere.

@@ -1,44 +1,65 @@
 import { callTree } from "../../calls/call_tree.ts";
+import { resolveId } from "../../calls/ids.ts";
+import { threadOverview } from "../../calls/overview.ts";
 import { addNote, latestThreads, resumeThread, stopThread, threadMessages } from "../../calls/threads.ts";
 import { HailError } from "../../errors.ts";
 import { counted } from "../../text/counted.ts";
-import { localTime, utcTime } from "../../text/times.ts";
+import { utcTime } from "../../text/times.ts";
 import type { ListingFlags, NoFlags, ThreadFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
+import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";
 import { messageFrom } from "../message_input.ts";
 import { fullLines, messageJson } from "../message_lines.ts";
 import type { Session } from "../session.ts";
 import { markdownText, treeText } from "../thread_views.ts";
 
-export function list({ journal, terminal }: Session, { limit = 10, json }: ListingFlags): void {
-  const threads = latestThreads(journal(), limit);
-  // In JSON, every list is oldest first.
-  for (const { thread, started, last, messages, stopped } of json ? threads.toReversed() : threads) {
-    terminal.print(
-      json
-        ? jsonLine({
-          thread,
-          started: utcTime(started),
-          last: utcTime(last),
-          messages,
-          stopped: stopped !== 0,
-        })
-        : `${thread.padEnd(12)} ${localTime(last)}  ${counted(messages, "message")}${
-          stopped ? "  STOPPED" : ""
-        }`,
-    );
+export async function list(session: Session, { limit = 10, json }: ListingFlags): Promise<void> {
+  const { journal, terminal, caller } = session;
+  const threads = latestThreads(journal(), limit)
+    .map((summary) => ({ ...summary, ...threadOverview(journal(), summary.thread, caller) }));
+  if (json) {
+    // In JSON, every list is oldest first.
+    for (const row of threads.toReversed()) {
+      const { thread, started, last, messages, stopped, agent, agents } = row;
+      terminal.print(jsonLine({
+        thread,
+        started: utcTime(started),
+        last: utcTime(last),
+        messages,
+        stopped: stopped !== 0,
+        agent,
+        agents,
+        ...overviewJson(row),
+      }));
+    }
+    return;
   }
-  if (threads.length === 0 && !json) terminal.remark("no threads yet.");
+  if (threads.length === 0) return terminal.remark("no threads yet.");
+  await printListing(
+    session,
+    threads.map((row) => ({
+      id: row.thread,
+      title: row.title,
+      facts: [
+        listedTime(row.last),
+        row.agents.length > 2 ? `${row.agents[0]} +${row.agents.length - 1}` : row.agents.join(","),
+        ...overviewCells(row, session),
+        counted(row.messages, "message"),
+        row.stopped ? "STOPPED" : "",
+      ],
+    })),
+  );
 }
 
 export function show(
   { journal, terminal }: Session,
   { json, tree, markdown }: ThreadFlags,
-  id: string,
+  given: string,
 ): void {
   if ([json, tree, markdown].filter(Boolean).length > 1) {
     throw new HailError("usage", "give only one of --json, --tree and --markdown.");
   }
+  const id = resolveId(journal(), "thread", given);
   if (tree) return terminal.print(treeText(callTree(journal(), id)));
   const messages = threadMessages(journal(), id);
   if (markdown) return terminal.print(markdownText(id, messages));
@@ -48,14 +69,16 @@ export function show(
 export async function note(
   { journal, terminal, caller }: Session,
   _: NoFlags,
-  ...[id = "", ...words]: string[]
+  ...[given = "", ...words]: string[]
 ): Promise<void> {
+  const id = resolveId(journal(), "thread", given);
   addNote(journal(), id, await messageFrom(words, terminal), caller);
   terminal.print(`Noted. Agents see it on their next call in thread ${id}.`);
 }
 
-export async function stop(session: Session, _: NoFlags, id: string): Promise<void> {
+export async function stop(session: Session, _: NoFlags, given: string): Promise<void> {
   const { journal, terminal, caller } = session;
+  const id = resolveId(journal(), "thread", given);
   const { inFlight, stillRunning } = await session.interruptible((signal) =>
     stopThread(journal(), id, { name: caller, via: "cli" }, signal)
   );
@@ -66,7 +89,8 @@ export async function stop(session: Session, _: NoFlags, id: string): Promise<vo
   }
 }
 
-export function resume({ journal, terminal, caller }: Session, _: NoFlags, id: string): void {
+export function resume({ journal, terminal, caller }: Session, _: NoFlags, given: string): void {
+  const id = resolveId(journal(), "thread", given);
   resumeThread(journal(), id, caller);
   terminal.print(`Resumed thread ${id}.`);
 }

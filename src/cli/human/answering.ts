@@ -1,3 +1,4 @@
+import { completeId } from "../../calls/ids.ts";
 import { agentSign, checkIsPerson } from "../../calls/person_check.ts";
 import { HailError } from "../../errors.ts";
 import { answerable, answerQuestion, withdrawQuestion } from "../../human/answering.ts";
@@ -117,7 +118,9 @@ export async function answer(session: Session, args: Arguments): Promise<void> {
   const waiting = waitingQuestions(session).filter(({ request }) => !request.relayHost);
   if (given === undefined && waiting.length === 0) return terminal.print("no pending questions");
   const picker = ways === 0 ? await import("./picker.ts") : undefined;
-  const id = given ?? await picker!.pickQuestion(waiting);
+  const id = given === undefined
+    ? await picker!.pickQuestion(waiting)
+    : completeId(session.journal(), "question", given);
   const question = waiting.find((at) => at.id === id) ?? answerable(session.journal(), id);
   if (typeof question === "string") throw new HailError("not_found", `${question} See: hail human pending`);
 
@@ -134,5 +137,6 @@ export async function answer(session: Session, args: Arguments): Promise<void> {
 export function cancel(session: Session, args: Arguments): void {
   const [id] = args.words;
   if (id === undefined) throw new HailError("usage", "give the question's id. See: hail human pending");
-  withdrawQuestion(session.journal(), id, args.text("reason") || undefined);
+  const journal = session.journal();
+  withdrawQuestion(journal, completeId(journal, "question", id), args.text("reason") || undefined);
 }
