@@ -3,6 +3,12 @@ import type { ProgramCheck } from "../runner/job.ts";
 import { plainText } from "../text/plain_text.ts";
 import { shellQuote } from "../text/shell_quote.ts";
 
+/** The agent's `path` with the folder in which the missing program was found, if that is all that it lacks. */
+export function mendedPath(agent: Agent, { verdict, name, foundIn }: ProgramCheck): string[] | undefined {
+  const isOffPath = (verdict === "no-program" || verdict === "no-interpreter") && !/[/\r]/.test(name);
+  return isOffPath && foundIn && !agent.path.includes(foundIn) ? [...agent.path, foundIn] : undefined;
+}
+
 function pathFix(agent: Agent, { foundIn }: ProgramCheck): string {
   const line = `path = [${
     [...agent.path, foundIn ?? "/its/folder"].map((at) => JSON.stringify(at)).join(", ")

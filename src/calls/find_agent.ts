@@ -1,11 +1,11 @@
 import type { Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
-import { findProgram } from "../config/environment.ts";
-import { agentNameProblem, LIVE_PREFIX, PERSON } from "../config/names.ts";
-import { readAgent } from "../config/read_agent.ts";
+import { LIVE_PREFIX, PERSON } from "../config/names.ts";
+import type { Preset } from "../config/preset.ts";
 import { type ErrorKind, HailError } from "../errors.ts";
 import { excerpt } from "../text/characters.ts";
 import { didYouMean } from "../text/likely_name.ts";
+import { agentOfPreset, isInstalled, mayAskPresets, presetNamed } from "./askable_agents.ts";
 import type { Services } from "./services.ts";
 
 export const NO_AGENTS_YET = "no agents yet. Add one with: hail add";
@@ -21,26 +21,32 @@ export function missingConfig({ path }: Pick<Config, "path">): HailError {
   return new HailError("config", `there is no agents file at ${path}. Run: hail init`);
 }
 
-/** With no agents file, a preset's name stands for its program on this machine. */
-async function agentFromPreset(name: string, { config, environment, warn }: Services): Promise<Agent> {
-  const preset = agentNameProblem(name) ? undefined : await config.presets.get(name);
-  if (!preset || preset.isShell) {
-    const hint = didYouMean(name, config.presets.names());
-    throw new UnknownAgent(
-      name,
-      "config",
-      `"${excerpt(name, 40)}" is not an agent.${hint}\n${missingConfig(config).message}`,
-    );
-  }
-  const program = preset.defaults.get("bin")!;
-  if (!findProgram(program, environment)) {
-    throw new HailError(
+/** Why a name is no agent's, where there is no agents file. */
+function notOnPath(name: string, preset: Preset | undefined, config: Config): HailError {
+  if (preset) {
+    const program = preset.defaults.get("bin");
+    return new HailError(
       "config",
       `${program} is not on PATH, and there is no agents file at ${config.path}. Install it, or say where it is with: hail add`,
     );
   }
-  if (environment.variables.HAIL_CONFIG) warn(`HAIL_CONFIG names ${config.path}, which does not exist.`);
-  return await readAgent(name, { preset: name }, { presets: config.presets, sshReuse: true, warn() {} });
+  const hint = didYouMean(name, config.presets.names());
+  return new UnknownAgent(
+    name,
+    "config",
+    `"${excerpt(name, 40)}" is not an agent.${hint}\n${missingConfig(config).message}`,
+  );
+}
+
+async function agentOnPath(name: string, { config, environment, warn }: Services): Promise<Agent> {
+  const preset = await presetNamed(name, config.presets);
+  if (!preset || !isInstalled(preset, environment)) {
+    throw config.exists ? unknownAgent(name, config) : notOnPath(name, preset, config);
+  }
+  if (!config.exists && environment.variables.HAIL_CONFIG) {
+    warn(`HAIL_CONFIG names ${config.path}, which does not exist.`);
+  }
+  return await agentOfPreset(preset, config.presets);
 }
 
 function unknownAgent(name: string, config: Config): HailError {
@@ -61,10 +67,8 @@ export async function findAgent(name: string, sender: string, services: Services
   if (/^[\w.-]+\/[\w.-]+$/.test(name) && !name.startsWith(".")) {
     services.warn(`to ask a live session, write ${LIVE_PREFIX}${name}`);
   }
-  if (!config.exists) {
-    if (sender !== PERSON) throw missingConfig(config);
-    return await agentFromPreset(name, services);
-  }
+  if (mayAskPresets(config, sender)) return await agentOnPath(name, services);
+  if (!config.exists) throw missingConfig(config);
   const agent = config.agents.get(name);
   if (!agent) throw unknownAgent(name, config);
   return agent;

@@ -1,5 +1,5 @@
 import { jobFor } from "../agents/job_for.ts";
-import { programProblem } from "../agents/program_problem.ts";
+import { mendedPath, programProblem } from "../agents/program_problem.ts";
 import { adviceEnforcement } from "../config/advice.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
@@ -19,6 +19,8 @@ export interface Checkup {
   readonly detail: string;
   /** For an agent: whether advice mode keeps it from changing things. */
   readonly advice?: ReturnType<typeof adviceEnforcement>;
+  /** The agent's keys that `detail` says to set. */
+  readonly fix?: { readonly path: readonly string[] };
 }
 
 function verdict(agent: Agent, ending: Ending): Omit<Checkup, "name"> {
@@ -39,7 +41,8 @@ function verdict(agent: Agent, ending: Ending): Omit<Checkup, "name"> {
     };
   }
   const problem = programProblem(agent, ending.check);
-  if (problem) return { ok: false, detail: problem };
+  const path = mendedPath(agent, ending.check);
+  if (problem) return { ok: false, detail: problem, fix: path && { path } };
   return { ok: true, detail: plainText(ending.check.name) + (agent.host ? ` on ${agent.host}` : "") };
 }
 

@@ -55,7 +55,7 @@ export function withAgent(file: TomlFile, name: string, settings: JsonObject): s
   if (Object.hasOwn(agentsIn(root), name)) {
     throw new HailError(
       "config",
-      `${file.path} already has an agent "${name}". First run: hail remove ${name}`,
+      `${file.path} already has an agent "${name}". To change it, leave out --preset: hail add ${name} --set key=value`,
     );
   }
   const content = { ...root, agents: { ...agentsIn(root), [name]: settings } };
@@ -87,23 +87,73 @@ export function withTable(file: TomlFile, name: string | KeyPath, table: JsonObj
     : rewritten(file, appended(withoutLines(file.text, at), alone), content);
 }
 
-/** Returns the config as it is afterwards. Nothing is written unless all of it is valid. */
-export async function addAgent(path: string, name: string, settings: JsonObject): Promise<Config> {
-  // Checked alone first, so that an error does not cite a line that was never written.
+/** Checks an agent alone, so that an error does not cite a line that was never written. */
+async function checkAlone(path: string, name: string, settings: JsonObject, outcome: string): Promise<void> {
   await readAgent(name, settings, { presets: new Presets(path), sshReuse: true, warn() {} }).catch(
     (cause) => {
       throw cause instanceof InvalidSetting
-        ? new HailError("config", `${cause.message} Nothing was added.`, { cause })
+        ? new HailError("config", `${cause.message} ${outcome}`, { cause })
         : cause;
     },
   );
+}
+
+/** Returns the config as it is afterwards. Nothing is written unless all of it is valid. */
+async function editConfig(
+  path: string,
+  change: (file: TomlFile) => string | Promise<string>,
+): Promise<Config> {
   let config!: Config;
   await editFile(path, async (old = "") => {
-    const text = withAgent({ path, text: old }, name, settings);
+    const text = await change({ path, text: old });
     config = await parseConfig({ path, text });
     return text;
   });
   return config;
+}
+
+export function hasAgent(file: TomlFile, name: string): boolean {
+  return Object.hasOwn(agentsIn(parseToml(file)), name);
+}
+
+/** With its first agent, the file becomes the whole list. So it also gets those on PATH, which worked until then. */
+function withAgentsOnPath(file: TomlFile, onPath: readonly string[]): TomlFile {
+  if (Object.keys(agentsIn(parseToml(file))).length > 0) return file;
+  const { path } = file;
+  return {
+    path,
+    text: onPath.reduce((text, name) => withAgent({ path, text }, name, { preset: name }), file.text),
+  };
+}
+
+/** `onPath` names the presets that can be asked while the file has no agent. */
+export async function addAgent(
+  path: string,
+  name: string,
+  settings: JsonObject,
+  onPath: readonly string[] = [],
+): Promise<Config> {
+  await checkAlone(path, name, settings, "Nothing was added.");
+  const others = onPath.filter((other) => other !== name);
+  return await editConfig(path, (file) => withAgent(withAgentsOnPath(file, others), name, settings));
+}
+
+/** Sets some of an agent's keys. It may be one of `onPath`, or invalid until then. */
+export function changeAgent(
+  path: string,
+  name: string,
+  changes: JsonObject,
+  onPath: readonly string[] = [],
+): Promise<Config> {
+  return editConfig(path, async (old) => {
+    const file = withAgentsOnPath(old, onPath);
+    if (!hasAgent(file, name)) {
+      throw new HailError("not_found", `there is no agent "${name}" in ${path}. See: hail list`);
+    }
+    const settings = { ...tableIn(file, ["agents", name]), ...changes };
+    await checkAlone(path, name, settings, "Nothing was changed.");
+    return withTable(file, ["agents", name], settings);
+  });
 }
 
 /** Works on an agent that is invalid, too. */

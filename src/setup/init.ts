@@ -1,7 +1,3 @@
-import { type Environment, findProgram } from "../config/environment.ts";
-import { agentNameProblem } from "../config/names.ts";
-import type { Preset } from "../config/preset.ts";
-import type { Presets } from "../config/presets.ts";
 import { withAgent } from "./edit_config.ts";
 import { editFile } from "./edit_file.ts";
 
@@ -22,15 +18,6 @@ const TEMPLATE = `# The agents that hail can reach. Edit this file, or use \`hai
 # preset = "command"
 # command = "my-agent --stdin" # any program that reads the message on stdin
 `;
-
-/** The presets whose program is on this machine's PATH. Nothing is run. */
-export async function findInstalled(presets: Presets, environment: Environment): Promise<Preset[]> {
-  const all = await Promise.all(presets.names().map((name) => presets.get(name)));
-  return all.filter((preset): preset is Preset =>
-    preset !== undefined && !preset.isShell && !agentNameProblem(preset.name) &&
-    findProgram(preset.defaults.get("bin")!, environment) !== undefined
-  );
-}
 
 /** Writes the agents file with an agent for each preset. A file that is already there stays as it is. */
 export function createConfig(path: string, presetNames: readonly string[]): Promise<void> {

@@ -1,3 +1,6 @@
+import { askableAgents } from "../calls/askable_agents.ts";
+import { callerOf } from "../calls/origin.ts";
+import type { Agent } from "../config/agent.ts";
 import { type Config, loadConfig, parseConfig } from "../config/config.ts";
 import { configPath, type Environment } from "../config/environment.ts";
 import { statOrNothing } from "../config/files.ts";
@@ -7,6 +10,8 @@ import { HailError, messageOf } from "../errors.ts";
 export class WatchedConfig {
   /** Why the file as it is now cannot be. */
   problem?: string;
+  /** Those that can be asked by name. */
+  agents: readonly Agent[] = [];
   #version?: string;
 
   private constructor(readonly environment: Environment, public current: Config) {}
@@ -33,7 +38,10 @@ export class WatchedConfig {
       const version = JSON.stringify([file?.ino, file?.size, file?.mtime, file?.ctime]);
       if (version === this.#version && !isAsked) return false;
       this.#version = version;
-      this.current = await loadConfig(this.environment);
+      const { environment } = this;
+      const config = await loadConfig(environment);
+      this.agents = await askableAgents(config, environment, callerOf({ environment, face: "tui" }));
+      this.current = config;
       this.problem = undefined;
     } catch (error) {
       this.problem = messageOf(error);

@@ -1,3 +1,5 @@
+import { askableAgents } from "../calls/askable_agents.ts";
+import { PERSON } from "../config/names.ts";
 import type { Address } from "../config/listen_address.ts";
 import { HailError, messageOf } from "../errors.ts";
 import { settlesWithin } from "../runner/waiting.ts";
@@ -69,9 +71,10 @@ export class PageServer {
       return Response.json(me, { headers: this.#door.cookieFor(request) });
     }
     if (pathname === "/api/agents") {
-      const { agents } = (await this.premises.services()).config;
+      const { config, environment } = await this.premises.services();
+      const agents = await askableAgents(config, environment, PERSON);
       return Response.json(
-        [...agents.values()].map(({ name, description }): AgentRow => ({ name, description })),
+        agents.map(({ name, description }): AgentRow => ({ name, description })),
       );
     }
     const [, question, index] = /^\/files\/([0-9a-f]{12})\/(\d)$/.exec(pathname) ?? [];

@@ -25,9 +25,10 @@ export const SETUP_COMMANDS: Catalog = {
     synopsis: "add <name>",
     access: "all",
     docs: {
-      brief: "Add an agent",
+      brief: "Add an agent, or change one",
       customUsage: ["<name> [--preset name] [--host alias] [--command line] [--set key=value]..."],
       fullDescription: "Add an agent. On a terminal, hail asks for what is missing.\n" +
+        "With --set and no --preset, it changes an agent that is already there.\n" +
         "Example: hail add vps --preset hermes --host my-vps --set timeout=300 --set skills=ops,cron",
     },
     parameters: {
@@ -61,13 +62,14 @@ export const SETUP_COMMANDS: Catalog = {
     load: () => import("../commands/list.ts"),
   }),
 
-  doctor: defineCommand<DoctorFlags, string[]>({
+  doctor: defineCommand<DoctorFlags & { fix?: boolean }, string[]>({
     synopsis: "doctor [agent...]",
     access: "read",
     docs: { brief: "Check the agents and what is installed in them, at no cost" },
     parameters: {
       flags: {
         json: JSON_FLAG,
+        fix: switchFlag("Put the lines that it suggests into the agents file"),
         probe: switchFlag("Also send each agent one real message, which costs a call"),
         permissions: switchFlag("Only show which permissions each command keeps"),
       },

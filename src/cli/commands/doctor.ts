@@ -1,6 +1,9 @@
-import { findAgent, missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
+import { findAgent } from "../../calls/find_agent.ts";
 import { dailyCapRefusal } from "../../calls/guards.ts";
+import { checkIsPerson } from "../../calls/person_check.ts";
 import { ADVICE_REMARKS } from "../../config/advice.ts";
+import type { Agent } from "../../config/agent.ts";
+import { loadConfig } from "../../config/config.ts";
 import { EXIT_CODES, HailError } from "../../errors.ts";
 import { checkAgent, type Checkup } from "../../setup/doctor.ts";
 import { installCheckups } from "../../setup/install/checkups.ts";
@@ -9,28 +12,58 @@ import type { DoctorFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
 import { permissionsJson, permissionsTable } from "../permissions_table.ts";
 import type { Session } from "../session.ts";
+import { listedAgents } from "./list.ts";
 
-function findingLine({ name, ok, detail, advice }: Checkup): string {
+/** One for the program, one for its interpreter, and the same for a command for advice. */
+const MOST_FIXES = 4;
+
+function findingLine({ name, ok, detail, advice, fix }: Checkup): string {
   const remark = ok && advice ? ` [${ADVICE_REMARKS[advice]}]` : "";
-  return `${ok ? "ok  " : "FAIL"} ${name.padEnd(16)} ${detail.replaceAll("\n", "\n     ")}${remark}`;
+  const offer = fix ? `\n     To have hail write that line: hail doctor --fix ${name}` : "";
+  return `${ok ? "ok  " : "FAIL"} ${name.padEnd(16)} ${detail.replaceAll("\n", "\n     ")}${remark}${offer}`;
 }
 
-export async function run(session: Session, flags: DoctorFlags, ...names: string[]): Promise<number> {
+/** Checks the agent, and writes each fix that the check finds. `listed` are all the agents that can be asked. */
+async function fixAndCheck(
+  session: Session,
+  agent: Agent,
+  listed: readonly Agent[],
+  signal: AbortSignal,
+): Promise<Checkup> {
+  const { changeAgent } = await import("../../setup/edit_config.ts");
+  const { name } = agent;
+  let config = await session.config();
+  const onPath = config.agents.size === 0 ? listed.map(({ name }) => name) : [];
+  for (let fixes = 0;; fixes++) {
+    const checkup = await checkAgent(config.agents.get(name) ?? agent, config, session.runner, signal);
+    if (!checkup.fix || fixes === MOST_FIXES || signal.aborted) return checkup;
+    const { agents } = await changeAgent(config.path, name, checkup.fix, onPath);
+    config = { ...config, agents };
+    session.terminal.remark(`set path = ${jsonLine(checkup.fix.path)} for ${name} in ${config.path}.`);
+  }
+}
+
+export async function run(
+  session: Session,
+  flags: DoctorFlags & { fix?: boolean },
+  ...names: string[]
+): Promise<number> {
   if (flags.permissions) {
-    if (flags.probe || names.length > 0) {
+    if (flags.probe || flags.fix || names.length > 0) {
       throw new HailError("usage", "--permissions checks no agent. Give it alone, or with --json.");
     }
     session.terminal.print(flags.json ? permissionsJson() : permissionsTable());
     return 0;
   }
+  if (flags.fix) checkIsPerson(session.environment.variables, "use doctor --fix");
   const services = await session.services();
   const { config } = services;
   if (flags.probe) await session.checkAccess("all", "doctor --probe");
-  if (!config.exists) throw missingConfig(config);
-  if (config.agents.size === 0 && !flags.json) {
-    session.terminal.remark(NO_AGENTS_YET);
-  }
-  const agents = await Promise.all(names.map((name) => findAgent(name, session.caller, services)));
+  const named = await Promise.all(
+    [...new Set(names)].map((name) => findAgent(name, session.caller, services)),
+  );
+  const listed = await listedAgents(session, flags.json || names.length > 0);
+  const agents = names.length > 0 ? named : listed;
   for (const name of config.agents.keys()) session.warnIfHidesCommand(name);
   // No ask can run without the journal, so a fault there is the first thing to report.
   session.journal().checkPages();
@@ -43,14 +76,16 @@ export async function run(session: Session, flags: DoctorFlags, ...names: string
       if (!finding.ok) code = EXIT_CODES.other;
     }
 
-    const checks = (agents.length > 0 ? agents : [...config.agents.values()]).map((agent) =>
-      checkAgent(agent, config, session.runner, signal)
+    const checks = agents.map((agent) =>
+      flags.fix
+        ? fixAndCheck(session, agent, listed, signal)
+        : checkAgent(agent, config, session.runner, signal)
     );
-    for (const check of checks) {
+    // A file that cannot be written must not leave the other checks running.
+    if (flags.fix) await Promise.allSettled(checks);
+    for (const [i, check] of checks.entries()) {
       const checkup = await check;
-      const refusal = checkup.ok
-        ? dailyCapRefusal(session.journal(), config.agents.get(checkup.name)!)
-        : undefined;
+      const refusal = checkup.ok ? dailyCapRefusal(session.journal(), agents[i]!) : undefined;
       report(refusal?.kind === "config" ? { ...checkup, ok: false, detail: refusal.message } : checkup);
     }
     if (names.length === 0) {
@@ -62,8 +97,9 @@ export async function run(session: Session, flags: DoctorFlags, ...names: string
     if (flags.probe) {
       // No agent may ask itself.
       const reachable = (await Promise.all(checks)).filter(({ name, ok }) => ok && name !== session.caller);
-      const probes = [...new Set(reachable.map(({ name }) => name))]
-        .map(async (name) => ({ name: `probe:${name}`, ...await probe(name, services, signal) }));
+      const current = flags.fix ? { ...services, config: await loadConfig(session.environment) } : services;
+      const probes = reachable
+        .map(async ({ name }) => ({ name: `probe:${name}`, ...await probe(name, current, signal) }));
       for (const finding of probes) report(await finding);
     }
     signal.throwIfAborted();

@@ -1,7 +1,8 @@
+import { findInstalled } from "../../calls/askable_agents.ts";
 import { configPath } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
 import { Presets } from "../../config/presets.ts";
-import { createConfig, findInstalled } from "../../setup/init.ts";
+import { createConfig } from "../../setup/init.ts";
 import type { Session } from "../session.ts";
 import type { Terminal } from "../terminal.ts";
 

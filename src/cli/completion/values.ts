@@ -1,10 +1,10 @@
 // What may stand for a placeholder of the help, such as <agent>.
 
 import { openApprovals } from "../../approvals/records.ts";
+import { askableAgents } from "../../calls/askable_agents.ts";
 import { readLatestTasks } from "../../calls/tasks/records.ts";
 import { latestThreads } from "../../calls/threads.ts";
-import type { Config } from "../../config/config.ts";
-import { findProgram, hailHome } from "../../config/environment.ts";
+import { hailHome } from "../../config/environment.ts";
 import { statOrNothing } from "../../config/files.ts";
 import { REQUEST_MODES } from "../../config/modes.ts";
 import { PERSON } from "../../config/names.ts";
@@ -25,18 +25,9 @@ function plain(words: Iterable<string>): Candidate[] {
   return [...words].map((word) => ({ word }));
 }
 
-/** With no agents file, the presets whose programs are on PATH can be asked by name. */
-async function agents({ exists, agents, presets }: Config, session: Session): Promise<Candidate[]> {
-  if (exists) {
-    return [...agents.values()].map(({ name, description }) => ({ word: name, brief: description }));
-  }
-  const found = await Promise.all(
-    presets.names().map(async (name) => {
-      const program = (await presets.get(name))?.defaults.get("bin");
-      return program && findProgram(program, session.environment) ? [name] : [];
-    }),
-  );
-  return plain(found.flat());
+async function agents(session: Session): Promise<Candidate[]> {
+  const askable = await askableAgents(await session.config(), session.environment, session.caller);
+  return askable.map(({ name, description }) => ({ word: name, brief: description }));
 }
 
 function fromJournal(read: (journal: Journal) => Candidate[]): Source {
@@ -48,7 +39,7 @@ function fromJournal(read: (journal: Journal) => Candidate[]): Source {
 const FIXED = new Map<string, readonly string[]>([["mode", REQUEST_MODES], ["target", TARGETS]]);
 
 const STORED = new Map<string, Source>([
-  ["agent", async (session) => await agents(await session.config(), session)],
+  ["agent", agents],
   ["preset", async (session) => plain((await session.config()).presets.names())],
   ["profile", async (session) => plain((await session.config()).profiles.keys())],
   ["thread", fromJournal((journal) => plain(latestThreads(journal, LATEST).map(({ thread }) => thread)))],

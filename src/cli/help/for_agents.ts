@@ -1,3 +1,4 @@
+import { askableAgents } from "../../calls/askable_agents.ts";
 import { PERSON } from "../../config/names.ts";
 import { messageOf } from "../../errors.ts";
 import type { Session } from "../session.ts";
@@ -27,13 +28,14 @@ With --json, each result is one object on one line. On a failure, stderr says wh
 
 async function agentsHere(session: Session): Promise<string> {
   try {
-    const { agents, policy } = await session.config();
-    if (session.caller !== PERSON && policy.cliAccess === "none") {
+    const config = await session.config();
+    if (session.caller !== PERSON && config.policy.cliAccess === "none") {
       return "cli_access does not let you use hail here.";
     }
-    return agents.size === 0
+    const agents = await askableAgents(config, session.environment, session.caller);
+    return agents.length === 0
       ? "No agents are set up here."
-      : ["Agents here:", ...[...agents.values()].map(agentLine)].join("\n  ");
+      : ["Agents here:", ...agents.map(agentLine)].join("\n  ");
   } catch (error) {
     return `The agents cannot be listed: ${messageOf(error)}`;
   }

@@ -125,7 +125,7 @@ export function threadFolders(stage: Stage, listed: Set<string>): Folder[] {
       badge: () => unreadBadge(unread.length),
       actions,
     },
-    ...config.current.agents.keys().map(ofAgent),
+    ...config.agents.map(({ name }) => ofAgent(name)),
     threadFolder(stage, "Stopped", "No thread is stopped.", (limit) => stoppedThreads(journal, limit)),
     threadFolder(stage, "Today", "Nothing was said today.", today),
   ];

@@ -38,11 +38,11 @@ export function agentsPage(stage: Stage): Page {
     title: "Agents",
     isAside: true,
     content() {
-      const { current: config } = stage.config;
+      const { current: config, agents } = stage.config;
       const none = config.exists ? NO_AGENTS_YET : missingConfig(config).message;
       return [
-        ...config.agents.values().map((agent) => agentBlock(stage, agent)),
-        config.agents.size === 0 ? prose(sentence(none, config), { dim: true }) : [],
+        ...agents.map((agent) => agentBlock(stage, agent)),
+        agents.length === 0 ? prose(sentence(none, config), { dim: true }) : [],
         config.warnings.flatMap((warning) => prose(`Warning: ${warning}`, { color: "yellow" })),
       ];
     },

@@ -72,8 +72,8 @@ function actionsOn(stage: Stage, thread: string): Action[] {
     if (!agent) throw new HailError("usage", "no agent was asked in this thread. To start one, press n.");
     // A read-only conversation stays so until the person says otherwise.
     const mode = lastAsk(journal, thread, by.name)?.mode;
-    const { agents } = stage.config.current;
-    const others = [...membersOf(journal, thread).filter((name) => agents.has(name)), ...agents.keys()];
+    const agents = stage.config.agents.map(({ name }) => name);
+    const others = [...membersOf(journal, thread).filter((name) => agents.includes(name)), ...agents];
     stage.ask(composer(stage, { agent, others, thread, mode: mode && isReadOnly(mode) ? mode : undefined }));
   }
 

@@ -11,11 +11,9 @@ import { picker } from "./picker.ts";
 
 /** Asks whom to write to, starting at `likely`, and then what. */
 export function newThread(stage: Stage, likely: string): Prompt {
-  const { current: config } = stage.config;
+  const { current: config, agents } = stage.config;
   const choices = [
-    ...config.agents.values().map(({ name, description, preset }) =>
-      [name, description || preset.name] as const
-    ),
+    ...agents.map(({ name, description, preset }) => [name, description || preset.name] as const),
     ...currentSessions(stage).filter(canBeAsked)
       .map(({ name, dir }) => [LIVE_PREFIX + name, dir] as const),
   ];
