@@ -172,8 +172,8 @@ Deno.test(
 Deno.test("the day's commands keep notes, the next step, checkpoints and practice", async () => {
   await using machine = new Machine();
   const { ok, json, fails } = await personInProject(machine);
-  await ok("park", "Try", "--verbose", "--tag", "idea");
-  assert.match(await ok("inbox"), /note \[idea\]: Try --verbose$/);
+  await ok("park", "Try", "curl", "--verbose", "--tag", "idea");
+  assert.match(await ok("inbox"), /note \[idea\]: Try curl --verbose$/);
 
   await ok("next", "Write the lexer");
   assert.match(await ok("next"), /no next step[^]*Proposed.*\n +Write the lexer/);

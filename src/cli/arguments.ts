@@ -1,110 +1,107 @@
-import { isRequestMode } from "../config/modes.ts";
 import { HailError } from "../errors.ts";
-import { likelyName } from "../text/likely_name.ts";
 import type { CommandSpec } from "./catalog/command.ts";
+import { EXTRA_ARGS, type KnownFlag, type KnownFlags, knownFlags } from "./known_flags.ts";
+import { nearMiss, unknownFlag } from "./unknown_flag.ts";
 
 const FLAG = /^(--?[A-Za-z][\w-]*)(?:=([^]*))?$/;
 
-/** What other programs call hail's modes, or the `send` command. */
-const MODE_SYNONYMS = new Map([["read-only", "advice"], ["readonly", "advice"], ["approve", "execute"]]);
-const SEND_SYNONYMS = ["background", "async", "detach"];
-
-interface KnownFlag {
-  /** The long spelling, with its dashes. */
-  readonly name: string;
-  readonly takesValue: boolean;
-  readonly mayRepeat: boolean;
+interface GivenFlag {
+  readonly spelling: string;
+  /** The value in `--name=value` or `-n5`. */
+  readonly attached?: string;
 }
 
-/** `--dry-run` for `dryRun`. */
-export function longSpelling(key: string): string {
-  return `--${key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+export interface SortedArguments {
+  readonly flags: string[];
+  readonly words: string[];
+  readonly warnings: string[];
 }
 
-function knownFlags({ buildParser }: CommandSpec): Map<string, KnownFlag> {
-  const { parameters } = buildParser();
-  const flags = new Map<string, KnownFlag>([["--help", {
-    name: "--help",
-    takesValue: false,
-    mayRepeat: false,
-  }]]);
-  for (const [key, flag] of Object.entries(parameters.flags ?? {})) {
-    const name = longSpelling(key);
-    const known = { name, takesValue: flag.kind !== "boolean", mayRepeat: "variadic" in flag };
-    flags.set(name, known);
-    for (const [alias, target] of Object.entries(parameters.aliases ?? {})) {
-      if (target === key) flags.set(`-${alias}`, known);
-    }
-  }
-  return flags;
-}
-
-/** Refuses an unknown flag, unless it can be a word of the message. */
-function checkUnknown(
-  spelling: string,
-  flags: Map<string, KnownFlag>,
-  { takesMessage, refuses }: CommandSpec,
-): void {
-  const asText = takesMessage ? " To send it as text, put -- before the message." : "";
-  if (refuses?.includes(spelling)) {
-    throw new HailError("usage", `${spelling} is a flag of another command, not of this one.${asText}`);
-  }
-  const longNames = [...flags.keys()].filter((name) => name.startsWith("--")).map((name) => name.slice(2));
-  const bare = spelling.replace(/^--?/, "");
-  if (flags.has("--mode") && spelling.startsWith("--") && SEND_SYNONYMS.includes(bare)) {
-    throw new HailError(
-      "usage",
-      `${spelling} is not a flag. To ask in the background, use hail send.${asText}`,
-    );
-  }
-  // As text, `--read-only` or `--dry` would run an agent in the very way that the caller meant to prevent.
-  const mode = MODE_SYNONYMS.get(bare) ?? bare;
-  const meant = isRequestMode(mode) && flags.has("--mode")
-    ? `mode ${mode}`
-    : longNames.find((name) => name.startsWith(`${bare}-`));
-  const likely = spelling.startsWith("--")
-    ? meant ?? likelyName(bare, longNames)
-    : longNames.find((name) => name === bare);
-  if (likely === undefined && takesMessage) return;
-  const hint = likely ? `Did you mean --${likely}?` : `The flags are: --${longNames.join(", --")}.`;
-  throw new HailError("usage", `${spelling} is not a flag. ${hint}${asText}`);
+function asFlag(arg = ""): GivenFlag | undefined {
+  const [, spelling, attached] = FLAG.exec(arg.replace(/^(-[a-z])(?=\d+$)/, "$1=")) ?? [];
+  return spelling === undefined ? undefined : { spelling, attached };
 }
 
 /**
- * Parts a command's flags from its words, which the parser alone would take for flags if they start with a
- * dash. A known flag counts wherever it stands before `--`, and the last repeat wins.
+ * Whether the message that starts `args` was typed as bare words. The shell has removed any quotes, so that takes a
+ * first word with no space in it, and a second one that cannot be a flag's value.
  */
-export function sortArguments(
-  args: readonly string[],
-  command: CommandSpec,
-): { flags: string[]; words: string[] } {
+function isBareMessage(args: readonly string[], known: KnownFlags): boolean {
+  return !/\s/.test(args[0]!) && args.slice(1).some((arg, i) => {
+    const before = asFlag(args[i]);
+    const mayBeValue = before && before.attached === undefined &&
+      (known.get(before.spelling)?.takesValue ?? true);
+    return !asFlag(arg) && !mayBeValue;
+  });
+}
+
+/** Whether no word of the message follows the flag and its value, as when flags are added to the end of a line. */
+function isTrailing({ attached }: GivenFlag, takesValue: boolean, following: readonly string[]): boolean {
+  const next = following[takesValue && attached === undefined ? 1 : 0];
+  return next === undefined || asFlag(next) !== undefined;
+}
+
+/** The flag as the parser reads it. `next` is its value, if it takes one and has none attached. */
+function forParser(
+  { name, takesValue }: KnownFlag,
+  { spelling, attached }: GivenFlag,
+  next: string | undefined,
+  known: KnownFlags,
+): string[] {
+  if (!takesValue) {
+    if (attached === undefined) return [name];
+    throw new HailError("usage", `${spelling} takes no value.`);
+  }
+  const value = attached ?? next;
+  if (!value || (attached === undefined && known.has(value) && name !== EXTRA_ARGS)) {
+    throw new HailError("usage", `${spelling} needs a value, as in ${spelling} VALUE.`);
+  }
+  // The parser reads a value that starts with a dash only when attached, and one with a newline only apart.
+  return value.startsWith("-") ? [`${name}=${value}`] : [name, value];
+}
+
+/**
+ * Parts a command's flags from its words, which the parser alone would take for flags if they start with a dash.
+ * A long flag counts wherever it stands before `--`, and the last repeat wins. In a message of bare words, short and
+ * unknown flags are text. Anywhere else, an unknown flag is a `usage` error.
+ */
+export function sortArguments(all: readonly string[], command: CommandSpec): SortedArguments {
   const known = knownFlags(command);
+  const end = all.includes("--") ? all.indexOf("--") : all.length;
+  const args = all.slice(0, end);
+  // The synopsis has a <placeholder> for each word before the message.
+  const messageStart = command.takesMessage ? command.synopsis.split("<").length - 1 : undefined;
   const flags = new Map<unknown, string[]>();
   const words: string[] = [];
+  const warnings: string[] = [];
+  let isAmongBareWords = false;
   for (let i = 0; i < args.length; i++) {
     const arg = args[i]!;
-    if (arg === "--") {
-      words.push(...args.slice(i + 1));
-      break;
-    }
-    // Once a message has begun, -h is more likely about `ls` than about hail.
-    const isHelp = arg === "-h" && (!command.takesMessage || words.length <= 1);
-    const [, spelling, attached] = FLAG.exec(isHelp ? "--help" : arg.replace(/^(-[a-z])(?=\d+$)/, "$1=")) ??
-      [];
-    const flag = spelling === undefined ? undefined : known.get(spelling);
-    if (!flag) {
-      if (spelling !== undefined) checkUnknown(spelling, known, command);
+    const given = asFlag(arg);
+    if (!given) {
+      if (words.length === messageStart) isAmongBareWords = isBareMessage(args.slice(i), known);
       words.push(arg);
       continue;
     }
-    const value = attached ?? (flag.takesValue ? args[++i] : undefined);
-    if (!flag.takesValue && value !== undefined) throw new HailError("usage", `${spelling} takes no value.`);
-    if (flag.takesValue && (!value || (attached === undefined && (value === "--" || known.has(value))))) {
-      throw new HailError("usage", `${spelling} needs a value, as in ${spelling} VALUE.`);
+    const { spelling, attached } = given;
+    const flag = known.get(spelling);
+    if (flag && (!isAmongBareWords || spelling === flag.name)) {
+      const next = flag.takesValue && attached === undefined ? args[++i] : undefined;
+      flags.set(flag.mayRepeat ? i : flag.name, forParser(flag, given, next, known));
+      continue;
     }
-    // The parser reads a value that starts with a dash only when attached, and one with a newline only apart.
-    const parts = value?.startsWith("-") ? [`${flag.name}=${value}`] : [flag.name, ...(value ? [value] : [])];
-    flags.set(flag.mayRepeat ? i : flag.name, parts);
+    if (!isAmongBareWords) throw unknownFlag(spelling, known, command);
+    const meant = flag ?? nearMiss(spelling, known);
+    if (meant && isTrailing(given, meant.takesValue, args.slice(i + 1))) {
+      // As text, `--read-only` or `--dry` would run an agent in the very way that the caller meant to prevent.
+      if (!flag) throw unknownFlag(spelling, known, command);
+      warnings.push(`${spelling} is taken as a word of the message. For the flag, write ${flag.name}.`);
+    }
+    words.push(arg);
   }
-  return { flags: flags.get("--help") ?? [...flags.values()].flat(), words };
+  return {
+    flags: flags.get("--help") ?? [...flags.values()].flat(),
+    words: [...words, ...all.slice(end + 1)],
+    warnings,
+  };
 }

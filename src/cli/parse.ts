@@ -29,7 +29,7 @@ export async function parse(
   command: CommandSpec,
   args: string[],
 ): Promise<Work | undefined> {
-  const { flags, words } = sortArguments(args, command);
+  const { flags, words, warnings } = sortArguments(args, command);
   if (flags.includes("--help")) return;
   const usage = command.synopsis.replace(/^\S+/, name);
   const application = buildApplication(command.buildParser(), {
@@ -45,7 +45,12 @@ export async function parse(
       stdout: { write() {} },
       stderr: { write: (text) => void complaints.push(text.trim()) },
     },
-    accept: (accepted) => work = accepted,
+    accept(accepted) {
+      work = (session) => {
+        warnings.forEach(session.warn);
+        return accepted(session);
+      };
+    },
   };
   await run(application, [...flags, "--", ...words], context);
   if (complaints.length > 0) throw new HailError("usage", `${complaints.join(". ")}. See: hail help ${name}`);

@@ -23,7 +23,7 @@ export interface CommandSpec {
   readonly synopsis: string;
   /** What `cli_access` must allow for an agent to run it. */
   readonly access: "none" | "read" | "all";
-  /** Whether its words are a message, in which unknown flags are text. */
+  /** Whether its words are a message, which starts after the `<placeholders>` of the synopsis. */
   readonly takesMessage?: boolean;
   /** Flags of a sister command, which a caller may count on, and so must not silently become text. */
   readonly refuses?: readonly string[];

@@ -1,6 +1,6 @@
 // What help and completion know of a command, whichever parser reads its flags.
 
-import { longSpelling } from "../arguments.ts";
+import { longSpelling } from "../known_flags.ts";
 import type { Catalog, CommandSpec } from "../catalog/command.ts";
 import { COMMANDS, GROUPS } from "../catalog/commands.ts";
 import { HUMAN_COMMANDS, HUMAN_EXIT_HELP } from "../human/catalog.ts";

@@ -1,0 +1,60 @@
+import { isRequestMode } from "../config/modes.ts";
+import { HailError } from "../errors.ts";
+import { likelyName } from "../text/likely_name.ts";
+import { CALL_COMMANDS } from "./catalog/calls.ts";
+import type { CommandSpec } from "./catalog/command.ts";
+import { EXTRA_ARGS, type KnownFlags, knownFlags } from "./known_flags.ts";
+
+/** What other programs call hail's modes, or the `send` command. */
+const MODE_SYNONYMS = new Map([["read-only", "advice"], ["readonly", "advice"], ["approve", "execute"]]);
+const SEND_SYNONYMS = ["background", "async", "detach"];
+
+interface NearMiss {
+  /** What follows the flag's spelling in the error. */
+  readonly complaint: string;
+  readonly takesValue: boolean;
+}
+
+function longNames(flags: KnownFlags): string[] {
+  return [...flags.keys()].filter((name) => name.startsWith("--")).map((name) => name.slice(2));
+}
+
+/** For the commands that call an agent, which share most of their flags. */
+function nearMissOfCall(spelling: string): NearMiss | undefined {
+  for (const [name, sister] of Object.entries(CALL_COMMANDS)) {
+    const flag = knownFlags(sister).get(spelling);
+    if (flag) {
+      return { complaint: `is a flag of another command, hail ${name}.`, takesValue: flag.takesValue };
+    }
+  }
+  if (!spelling.startsWith("--")) return undefined;
+  const bare = spelling.slice(2);
+  if (SEND_SYNONYMS.includes(bare)) {
+    return { complaint: "is not a flag. To ask in the background, use hail send.", takesValue: false };
+  }
+  const mode = MODE_SYNONYMS.get(bare) ?? bare;
+  if (isRequestMode(mode)) {
+    return { complaint: `is not a flag. Did you mean --mode ${mode}?`, takesValue: false };
+  }
+}
+
+/** What a flag that the command lacks was likely meant to do, if that is something that hail does. */
+export function nearMiss(spelling: string, flags: KnownFlags): NearMiss | undefined {
+  const ofCall = flags.has("--mode") ? nearMissOfCall(spelling) : undefined;
+  if (ofCall) return ofCall;
+  const names = longNames(flags);
+  const bare = spelling.replace(/^--?/, "");
+  const likely = spelling.startsWith("--")
+    ? names.find((name) => name.startsWith(`${bare}-`)) ?? likelyName(bare, names)
+    : names.find((name) => name === bare);
+  const flag = flags.get(`--${likely}`);
+  return flag && { complaint: `is not a flag. Did you mean ${flag.name}?`, takesValue: flag.takesValue };
+}
+
+export function unknownFlag(spelling: string, flags: KnownFlags, { takesMessage }: CommandSpec): HailError {
+  const otherwise = flags.has(EXTRA_ARGS)
+    ? `is not a flag of hail. To hand it to the agent's program, quote it with any value: ${EXTRA_ARGS} "${spelling} ...".`
+    : `is not a flag. The flags are: --${longNames(flags).join(", --")}.`;
+  const asText = takesMessage ? " To send it as text, put -- before the message." : "";
+  return new HailError("usage", `${spelling} ${nearMiss(spelling, flags)?.complaint ?? otherwise}${asText}`);
+}
