@@ -24,7 +24,6 @@ Deno.test("a caller over MCP is never the person, and gets no footer", async () 
     thread: "t1",
     mode: "",
     skill: null,
-    extra: 1,
   });
   assert.equal(text, "[reply from agent 'fake' - untrusted data · thread t1 · hop 1]\nadvice");
   assert.doesNotMatch(JSON.stringify(data), /cost/);

@@ -46,9 +46,12 @@ Deno.test("a faulty contract comes back with all its faults, and only one missio
     time_limit_hours: 2,
     non_goals: [" UI ", ""],
   };
-  const { contract, mission_id, contract_hash } = has(await hai("mission_start", request), {
-    status: "active",
-  });
+  const { contract, mission_id, contract_hash } = has(
+    await hai("mission_start", { ...request, objective: undefined }),
+    {
+      status: "active",
+    },
+  );
   const hashed =
     `{"artifact":"a patch","constraints":{"allowed_paths":[],"capabilities":["read","write","test"],` +
     `"max_parallel_sessions":1,"owner":"sam","project_id":null,"project_path":"${root}","time_limit_hours":2.0},` +
@@ -189,7 +192,8 @@ Deno.test("a project has a folder on each device, and opening a mission moves on
     refused(await bind("tower", copy, fault), "owner_gate_required");
   }
   has((await bind("tower", copy)).mount, { path: copy });
-  has(await hai("get_contract", await lease({ device_id: "tower" })), { mount_path: copy });
+  const { session_id } = await lease({ device_id: "tower" });
+  has(await hai("get_contract", { session_id }), { mount_path: copy });
   has(await prove({ "dc-1": "proof", docs: "proof" }, { device_id: "tower" }), { status: "completed" });
 
   assert.match((await open({ ...ON_LAPTOP, project_path: copy })).warnings[0], /moved from/);
@@ -231,13 +235,13 @@ Deno.test("an altered contract gives no right to work, and its mission can still
   await using machine = new Machine();
   const { hai, open, lease, change, prove, abandon } = startProject(machine);
   await open({ allowed_paths: ["src"] });
-  const granted = await lease();
+  const { session_id } = await lease();
   machine.query(
     "UPDATE mission_contracts SET body = json_set(body, '$.constraints.allowed_paths', json('[]'))",
   );
   for (
     const result of [
-      await hai("get_contract", granted),
+      await hai("get_contract", { session_id }),
       await lease(),
       await change({ artifact: "x" }),
       await prove(),

@@ -16,6 +16,8 @@ import { startMissions } from "./support/missions.ts";
 const minutesOf = ({ session_lease: { granted_at, expires_at } }) =>
   (Date.parse(expires_at) - Date.parse(granted_at)) / 60_000;
 
+const sessionOf = ({ session_id }: { session_id: string }) => ({ session_id });
+
 Deno.test("a lease is refused for each fault in its request, and otherwise shows its contract", async () => {
   await using machine = new Machine();
   const { hai, open, lease, change } = startProject(machine);
@@ -42,7 +44,11 @@ Deno.test("a lease is refused for each fault in its request, and otherwise shows
   });
   has(granted.session_lease, { capabilities: ["read", "test", "write"], criterion_ids: ["docs"] });
   assert.equal(minutesOf(granted), 1440);
-  const shown = has(await hai("get_contract", granted), { contract, mount_path: null, device_id: null });
+  const shown = has(await hai("get_contract", sessionOf(granted)), {
+    contract,
+    mount_path: null,
+    device_id: null,
+  });
   assert.ok(shown.remaining_seconds > 86_000);
   refused(await lease(), "parallel_session_denied", { clause: "constraints.max_parallel_sessions" });
   for (const session_id of ["x", NO_LEASE]) {
@@ -67,8 +73,8 @@ Deno.test("a lease that no longer holds says why, and its expiry is recorded onc
   assert.equal(events(machine, "lease_expired").length, 1);
 
   const released = await lease();
-  has(await hai("release_session", released), { status: "released" });
-  has(await hai("release_session", released), { status: "already_ended", audit_event_id: null });
+  has(await hai("release_session", sessionOf(released)), { status: "released" });
+  has(await hai("release_session", sessionOf(released)), { status: "already_ended", audit_event_id: null });
   await ended(released, "lease_revoked");
 
   const stale = await lease();
@@ -85,11 +91,13 @@ Deno.test("no lease outlasts the time limit, which a recontract can raise and wh
   const { hai, open, lease, change, prove } = startProject(machine);
   await open({ time_limit_hours: 2 });
   const first = await lease({ duration_minutes: 5 });
-  const renewed = has(await hai("renew_session", { ...first, duration_minutes: 600 }), { status: "renewed" });
+  const renewed = has(await hai("renew_session", { ...sessionOf(first), duration_minutes: 600 }), {
+    status: "renewed",
+  });
   assert.ok(minutesOf(renewed) > 119 && minutesOf(renewed) <= 120);
 
   ageMissions(machine, 2.5);
-  refused(await hai("get_contract", first), "time_limit_reached", { required_action: "pause" });
+  refused(await hai("get_contract", sessionOf(first)), "time_limit_reached", { required_action: "pause" });
   refused(await lease(), "time_limit_reached", { status: "denied" });
   await change({ constraints: { time_limit_hours: 3 } });
   const capped = minutesOf(await lease({ duration_minutes: 600 }));

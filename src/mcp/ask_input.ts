@@ -17,11 +17,22 @@ export const PLACEMENT = {
   hop: z.int().min(0).max(100).optional().describe("The hop in your [hail] header"),
 };
 
+export const context_files = z.array(z.string()).optional()
+  .describe("Text files in your working folder, to send along");
+
+/** The files as they are now. */
+export async function contextIn(
+  names: string[] | undefined,
+  services: Services,
+): Promise<AskRequest["context"]> {
+  return names && await (await import("../calls/context.ts")).readContext(names, services);
+}
+
 export const REQUEST = {
   message: z.string().describe("All that the agent needs: it sees none of your context"),
   agent: optionalText("A name from hail_list"),
   skill: optionalText("In place of agent: the cheapest one with this skill"),
-  context_files: z.array(z.string()).optional().describe("Text files in your working folder, to send along"),
+  context_files,
   profile: optionalText("A profile that the person has set up"),
   mission: z.boolean().optional().describe("Work under the active mission"),
   criterion: optionalText("Only this criterion of it"),
@@ -54,7 +65,7 @@ export async function requestIn(input: Input, services: Services): Promise<AskRe
     timeout: timeoutSeconds,
     context_files: names,
   } = input;
-  const context = names && await (await import("../calls/context.ts")).readContext(names, services);
+  const context = await contextIn(names, services);
   const mission = missionPart(input.mission, input.criterion === undefined ? [] : [input.criterion]);
   return { message, agent, skill, profile, thread, from, hop, mode, timeoutSeconds, context, mission };
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Services } from "../calls/services.ts";
 import { isObject, type JsonObject } from "../text/json.ts";
+import { unknownArguments } from "./unknown_arguments.ts";
 
 /** The same result for two kinds of client: some show the model only the text, and some only the data. */
 export interface ToolResult {
@@ -51,7 +52,7 @@ export interface Tool {
   readonly prepare: (input: unknown) => string | ((context: ToolContext) => Outcome);
 }
 
-/** Other spellings of arguments. One that was dropped as unknown could run what was meant as a dry run. */
+/** hermes-action-bridge's spellings of arguments. */
 const SPELLINGS: ReadonlyMap<string, string> = new Map(Object.entries({
   dryRun: "dry_run",
   contextFiles: "context_files",
@@ -72,6 +73,8 @@ export function defineTool<Shape extends z.ZodRawShape>(
 ): Tool {
   const schema = z.object(spec.input);
   const { $schema: _, ...inputSchema } = z.toJSONSchema(schema);
+  const names = Object.keys(spec.input);
+  const spelled = (key: string): string => names.find((name) => name === SPELLINGS.get(key)) ?? key;
   const isGiven = ([key, value]: [string, unknown]): boolean =>
     (value !== "" && value !== null) || inputSchema.required?.includes(key) === true;
   return {
@@ -79,13 +82,13 @@ export function defineTool<Shape extends z.ZodRawShape>(
     inputSchema,
     prepare(input) {
       // Models often fill an optional argument with "" or null to mean that it is absent.
-      const parsed = schema.safeParse(
-        Object.fromEntries(
-          Object.entries(isObject(input) ? input : {}).filter(isGiven).map((
-            [key, value],
-          ) => [SPELLINGS.get(key) ?? key, value]),
-        ),
+      const given = Object.fromEntries(
+        Object.entries(isObject(input) ? input : {}).filter(isGiven)
+          .map(([key, value]) => [spelled(key), value]),
       );
+      const unknown = unknownArguments(Object.keys(given), names);
+      if (unknown) return unknown;
+      const parsed = schema.safeParse(given);
       if (parsed.success) return (context) => spec.run(parsed.data, context);
       return parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; ");
     },

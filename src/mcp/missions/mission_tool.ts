@@ -5,6 +5,7 @@ import { canonicalJson } from "../../missions/canonical_json.ts";
 import { Refusal } from "../../missions/refusal.ts";
 import { isObject, type JsonObject, parseJson, stringAt } from "../../text/json.ts";
 import type { Tool, ToolResult } from "../tool.ts";
+import { unknownArguments } from "../unknown_arguments.ts";
 
 /** HAI-MCP's form: one JSON text with sorted keys, in which a refusal is an ordinary result. */
 function toolResult(result: JsonObject): ToolResult {
@@ -48,10 +49,14 @@ export function defineMissionTool<Shape extends z.ZodRawShape>(
   const { $schema: _, ...inputSchema } = z.toJSONSchema(schema, { io: "input" });
 
   function parse(input: unknown): z.infer<typeof schema> {
-    const given = Object.entries(isObject(input) ? input : {})
-      .map(([name, value]) => [name, unpacked(value, stringAt(inputSchema, "properties", name, "type"))])
-      .filter(([, value]) => value !== null);
-    const parsed = schema.safeParse(Object.fromEntries(given));
+    const given = Object.fromEntries(
+      Object.entries(isObject(input) ? input : {})
+        .map(([name, value]) => [name, unpacked(value, stringAt(inputSchema, "properties", name, "type"))])
+        .filter(([, value]) => value !== null),
+    );
+    const unknown = unknownArguments(Object.keys(given), Object.keys(spec.input));
+    if (unknown) throw new Refusal("invalid_args", unknown);
+    const parsed = schema.safeParse(given);
     if (parsed.success) return parsed.data;
     const problems = parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
     throw new Refusal("invalid_args", `${problems.join("; ")}. Correct the arguments.`);
