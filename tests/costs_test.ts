@@ -54,6 +54,7 @@ Deno.test("--since takes a length of time or a date", async () => {
     (await machine.json(["usage", "--since", since], { env: { TZ: "Asia/Tokyo" } }))[0].calls;
   const cases = {
     "90m": 1,
+    "1h30m": 1,
     "7d": 1,
     "2020-03-01": 2,
     "2020-03-01 20:59": 2,
@@ -61,7 +62,7 @@ Deno.test("--since takes a length of time or a date", async () => {
     "2020-03-01T12:01Z": 1,
   };
   for (const [since, expected] of Object.entries(cases)) assert.equal(await calls(since), expected, since);
-  for (const since of ["7", "yesterday", "2020-02-30", "2020-13-01", ""]) {
+  for (const since of ["7x", "yesterday", "2020-02-30", "2020-13-01", ""]) {
     await machine.fails(2, ["usage", `--since=${since}`], /since/);
   }
 });

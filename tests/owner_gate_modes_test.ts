@@ -85,8 +85,9 @@ Deno.test("health describes the gate without saying where codes go, and warns of
     return [owner_gate, config_warnings.map((warning: string) => warning.split(" ")[0])];
   };
   const usual = { mode: "nonce", channel: "file", max_attempts: 3, code_ttl_seconds: 600 };
-  const faulty = { HAI_OWNER_GATE: "off", HAI_OWNER_CHANNEL: "mail", HAI_OWNER_CODE_TTL: "1.5" };
+  const faulty = { HAI_OWNER_GATE: "off", HAI_OWNER_CHANNEL: "mail", HAI_OWNER_CODE_TTL: "soon" };
   assert.deepEqual(await health(faulty), [usual, Object.keys(faulty)]);
+  assert.deepEqual(await health({ HAI_OWNER_CODE_TTL: "1h30m" }), [{ ...usual, code_ttl_seconds: 5400 }, []]);
 
   machine.configure({ missions: { gate: "nonce" } });
   const ntfy = {

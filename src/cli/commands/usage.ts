@@ -3,25 +3,25 @@ import { HailError } from "../../errors.ts";
 import { now } from "../../journal/journal.ts";
 import { excerpt } from "../../text/characters.ts";
 import { dollars } from "../../text/dollars.ts";
+import { DURATION_EXAMPLES, parseDuration } from "../../text/durations.ts";
 import { duration } from "../../text/times.ts";
 import { columns } from "../columns.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
 
 const THREADS_SHOWN = 10;
-const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 
 /** A date or time without a zone is this machine's. */
 function readSince(text: string): number {
-  const [, amount, unit] = /^(\d{1,9}(?:\.\d+)?)([smhdw])$/.exec(text) ?? [];
-  if (unit) return now() - Number(amount) * UNIT_SECONDS[unit]!;
+  const ago = parseDuration(text);
+  if (ago !== undefined) return now() - ago;
   const [, day = "", time = "00:00"] = /^(\d{4}-\d\d-\d\d)(?:[T ](.+))?$/.exec(text) ?? [];
   const since = Date.parse(`${day}T${time}`);
   // JavaScript would take 30 February for a day in March.
   if (!Number.isNaN(since) && new Date(day).toISOString().startsWith(day)) return since / 1000;
   throw new HailError(
     "usage",
-    `"${excerpt(text, 40)}" is not a time. Give --since one like 12h, 7d or 2026-11-02.`,
+    `"${excerpt(text, 40)}" is not a time. Give --since a date such as 2026-11-02, or ${DURATION_EXAMPLES}.`,
   );
 }
 

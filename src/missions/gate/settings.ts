@@ -1,6 +1,7 @@
 import type { Services } from "../../calls/services.ts";
 import { GATE_MODES, type GateMode, ownerFolder } from "../../config/missions.ts";
 import { excerpt } from "../../text/characters.ts";
+import { parseDuration } from "../../text/durations.ts";
 import type { JsonObject } from "../../text/json.ts";
 import { MAX_ATTEMPTS } from "./code.ts";
 
@@ -37,11 +38,12 @@ export function gateSettings({ config, environment }: Sources): GateSettings {
   function codeSeconds(): number {
     const { usual, least, most } = CODE_SECONDS;
     const text = given("HAI_OWNER_CODE_TTL") ?? String(usual);
-    const seconds = /^[-+]?\d+$/.test(text) ? Math.min(Math.max(Number(text), least), most) : usual;
-    if (seconds === Number(text)) return seconds;
+    const wanted = parseDuration(text);
+    const seconds = wanted === undefined ? usual : Math.min(Math.max(wanted, least), most);
+    if (seconds === wanted) return Math.ceil(seconds);
     warnings.push(
       `HAI_OWNER_CODE_TTL is "${excerpt(text, 40)}", so ${seconds} is used. ` +
-        `Set whole seconds, from ${least} to ${most}.`,
+        `Set a length of time from ${least} to ${most} seconds, such as 90 or 10m.`,
     );
     return seconds;
   }

@@ -13,9 +13,9 @@ export const HEARTBEAT_MS = 2000;
 /** In a dialogue, the line that closes the agent's stdin. The end of the real one is the order to stop. */
 export const END_OF_INPUT = ".";
 
-/** How long the far side lets the agent run on without a heartbeat. */
+/** How long the far side lets the agent run on without a heartbeat. Its shell counts in whole numbers. */
 function silenceSeconds({ timeoutSeconds }: Job): number {
-  return Math.min(timeoutSeconds + 5, 90);
+  return Math.min(Math.ceil(timeoutSeconds) + 5, 90);
 }
 
 /**
