@@ -62,17 +62,15 @@ Deno.test("artifacts are cut by characters, and read the same however they were 
   await using machine = new Machine();
   const shop = openShop(machine);
   const text = "<!-- proposed by hai-mcp at noon -->\r\n\r\nGrüße für später\r\nan alle\r\n";
-  const saved = [
-    ...(["utf-8", "utf-16le", "utf-16be"] as const).map((label) => encode(text, { label, hasBom: true })),
-    Uint8Array.from(text, (character) => character.charCodeAt(0)),
-  ];
-  for (const bytes of saved) {
-    machine.write(PROPOSAL, bytes);
+  for (const label of ["utf-8", "utf-16le", "utf-16be"] as const) {
+    machine.write(PROPOSAL, encode(text, { label, hasBom: true }));
     const { artifacts } = await shop("read_artifacts");
     assert.equal(artifacts["NEXT_STEP.proposed.md"].content, text.replaceAll("\r", ""));
     await shop("accept_next_step", ACK);
     assert.match(machine.read(STEP_FILE), /^Grüße für später\nan alle\n\n---/);
   }
+  machine.write(STEP_FILE, Uint8Array.from("café", (character) => character.charCodeAt(0)));
+  assert.equal((await shop("get_next_step")).content, "caf\ufffd");
   const path = machine.write(`${FOLDER}/INTENT.md`, "é😀".repeat(15_000));
   machine.write(`${FOLDER}/OTHER.md`, "unknown");
   for (const [max_chars, pairs] of [[1, 250], [undefined, 2000], [99_999, 10_000]]) {
@@ -97,14 +95,19 @@ Deno.test("no link leads a read or a write out of the artifact folder", async ()
   const link = (target: string, at: string) => Deno.symlinkSync(target, machine.path(at));
   const leaves = async (name: string, input = {}) =>
     refused(await shop(name, input), {}, "path_outside_root");
-  const tools = ["get_next_step", "read_artifacts", "propose_next_step", "accept_next_step"];
-  for (const name of tools) {
-    refused(await shop(name, { project_path: "nowhere", content: "x" }), {}, "missing_project");
-    refused(await shop(name, { project_path: " ", content: "x" }), {}, "invalid_args");
+  const tools = Object.entries({
+    get_next_step: {},
+    read_artifacts: {},
+    propose_next_step: { content: "x" },
+    accept_next_step: { ...ACK, content: "x" },
+  });
+  for (const [name, input] of tools) {
+    refused(await shop(name, { ...input, project_path: "nowhere" }), {}, "missing_project");
+    refused(await shop(name, { ...input, project_path: " " }), {}, "invalid_args");
   }
   for (const target of ["../outside", "../not-there-yet", "Projek-Managment"]) {
     link(target, FOLDER);
-    for (const name of tools) await leaves(name, { ...ACK, content: "x" });
+    for (const [name, input] of tools) await leaves(name, input);
     Deno.removeSync(machine.path(FOLDER));
   }
 

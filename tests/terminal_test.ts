@@ -46,17 +46,6 @@ Deno.test("with no message, hail does not wait at a terminal", TMUX, async () =>
   await (await openScreen(machine, ["fake"])).shows(/there is no message[^]*exit=2/);
 });
 
-Deno.test("the person is told when what they piped in is not sent", TMUX, async () => {
-  await using machine = new Machine();
-  machine.fake("echo OK");
-  const shown = async (...args: string[]) =>
-    await (await openScreen(machine, ["fake", ...args], "echo diff |")).shows(/exit=0/);
-  assert.match(await shown("Review this"), /stdin is not sent.*--context -/);
-  assert.doesNotMatch(await shown("Review this", "--context", "-"), /not sent/);
-  assert.doesNotMatch(await shown(), /not sent/);
-  assert.doesNotMatch((await machine.hail(["fake", "x"], { stdin: null })).stderr, /not sent/);
-});
-
 Deno.test("init offers the agents that it finds", TMUX, async () => {
   await using machine = new Machine();
   for (const name of ["goose", "ollama"]) machine.script(name, "");

@@ -3,23 +3,18 @@ import { absolutePath } from "../config/environment.ts";
 import { realPathOf, statOrNothing } from "../config/files.ts";
 import { whyPrivate } from "../config/private_paths.ts";
 import { HailError, messageOf } from "../errors.ts";
-import { type ByteSource, readAtMost } from "../runner/read_at_most.ts";
-import { decodeAnyText } from "../text/any_encoding.ts";
+import { readAtMost } from "../runner/read_at_most.ts";
 import { excerpt } from "../text/characters.ts";
 import { encodingOf } from "../text/encoding.ts";
+import { requireText } from "../text/require_text.ts";
 import type { ContextFile } from "./request.ts";
 import { isServer, type Services } from "./services.ts";
 
 const MOST_FILES = 256;
 
-/** Enough for a text of that many bytes in UTF-32, with its mark. The budget itself counts the decoded text. */
+/** Enough for a text of that many bytes in UTF-16, with its mark. The budget itself counts the decoded text. */
 function encodedRoom(bytes: number): number {
-  return 4 * bytes + 4;
-}
-
-/** Only UTF-16 and UTF-32 take less room as UTF-8. */
-function mayShrink(bytes: Uint8Array): boolean {
-  return encodingOf(bytes).label !== "utf-8" || bytes.subarray(0, 4096).includes(0);
+  return 2 * bytes + 3;
 }
 
 function tooMuch(maxBytes: number): Error {
@@ -41,7 +36,7 @@ function confined(path: string, { environment, config }: Services): string {
   throw new Error(`it is outside ${environment.cwd}, and outside the roots under [context]`);
 }
 
-async function readFile(name: string, room: number, services: Services): Promise<Uint8Array | undefined> {
+async function readFile(name: string, room: number, services: Services): Promise<Uint8Array> {
   const given = absolutePath(name, services.environment);
   const path = isServer(services.face) ? confined(given, services) : given;
   // Of all pipes, only a shell's <(command) is sure to have a writer.
@@ -49,41 +44,35 @@ async function readFile(name: string, room: number, services: Services): Promise
     throw new Error("it is not a regular file");
   }
   const file = await Deno.open(path);
-  return await readAtMost(file, room).finally(() => file.close());
+  const bytes = await readAtMost(file, room).finally(() => file.close());
+  // Only UTF-16 can take less room once it is decoded.
+  if (!bytes || (bytes.length > LARGEST_CONTEXT_BYTES + 3 && encodingOf(bytes).label === "utf-8")) {
+    throw tooMuch(services.config.context.maxBytes);
+  }
+  return bytes;
 }
 
-/** Reads the files as they are now. With `stdin`, "-" stands for it. Throws a `usage` error that names the file. */
-export async function readContext(
-  names: readonly string[],
-  services: Services,
-  stdin?: ByteSource,
-): Promise<ContextFile[]> {
+function unusable(name: string, cause: unknown): HailError {
+  const reason = cause instanceof Deno.errors.NotFound ? "there is no such file" : messageOf(cause);
+  const message = `cannot use ${excerpt(name, 300)} as context: ${reason}. Correct that, or leave it out.`;
+  return new HailError("usage", message, { cause });
+}
+
+/** Reads the files as they are now. Throws a `usage` error that names the file. */
+export async function readContext(names: readonly string[], services: Services): Promise<ContextFile[]> {
   if (names.length > MOST_FILES) {
     throw new HailError("usage", `there are ${names.length} context files. Give at most ${MOST_FILES}.`);
   }
   const files: ContextFile[] = [];
-  const { maxBytes } = services.config.context;
-  let room = encodedRoom(maxBytes);
-  for (const given of new Set(names)) {
-    const isPiped = stdin !== undefined && given === "-";
-    const name = isPiped ? "stdin" : given;
-    try {
-      const bytes = await (isPiped ? readAtMost(stdin, room) : readFile(name, room, services));
-      // Guessing at an encoding, only to refuse the text, takes seconds and hundreds of MB.
-      if (!bytes || (bytes.length > LARGEST_CONTEXT_BYTES + 3 && !mayShrink(bytes))) throw tooMuch(maxBytes);
-      const decoded = await decodeAnyText(bytes);
-      if (!decoded) throw new Error("it is binary, and context must be text");
-      if (decoded.guessed) services.warn(`${name} is not valid UTF-8, and was read as ${decoded.guessed}.`);
-      if (decoded.text === "") services.warn(`${name} is empty, so it adds no context.`);
-      room -= Math.max(0, bytes.length - 4);
-      files.push({ name, text: decoded.text });
-    } catch (cause) {
-      const reason = cause instanceof Deno.errors.NotFound ? "there is no such file" : messageOf(cause);
-      const message = `cannot use ${
-        excerpt(name, 300)
-      } as context: ${reason}. Correct that, or leave it out.`;
-      throw new HailError("usage", message, { cause });
-    }
+  let room = encodedRoom(services.config.context.maxBytes);
+  for (const name of new Set(names)) {
+    const bytes = await readFile(name, room, services).catch((cause) =>
+      Promise.reject(unusable(name, cause))
+    );
+    const text = requireText(bytes, name);
+    if (text === "") services.warn(`${name} is empty, so it adds no context.`);
+    room -= Math.max(0, bytes.length - 3);
+    files.push({ name, text });
   }
   return files;
 }

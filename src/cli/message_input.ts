@@ -1,57 +1,58 @@
-import type { AskRequest } from "../calls/request.ts";
+import type { AskRequest, ContextFile } from "../calls/request.ts";
 import { absolutePath } from "../config/environment.ts";
 import { statOrNothing } from "../config/files.ts";
 import { HailError } from "../errors.ts";
 import type { Session } from "./session.ts";
-import { STDIN } from "./stdin.ts";
 import type { Terminal } from "./terminal.ts";
+import { namedStdin, stdinAsMessage, stdinBesideMessage } from "./waiting_for_stdin.ts";
 
-/** The words as one message. Stdin is read only when there are none, since it may never close. */
+/** The words as one message. With none, or with `-` alone, it is stdin. */
 export async function messageFrom(words: readonly string[], terminal: Terminal): Promise<string> {
-  if (words.length > 0 && words.join(" ") !== "-") return words.join(" ");
-  if (words.length === 0 && terminal.isInputTerminal) {
+  const message = words.join(" ");
+  if (message === "-") return await namedStdin(terminal);
+  if (words.length > 0) return message;
+  if (terminal.isInputTerminal) {
     throw new HailError(
       "usage",
       'there is no message. Give one in quotes, or pipe it in: hail <agent> "message"',
     );
   }
-  return await terminal.readInput();
+  return await stdinAsMessage(terminal);
 }
 
-/** Only at a terminal: scripts and agents often leave stdin an idle pipe. */
-async function warnOfUnreadInput({ terminal, warn }: Session): Promise<void> {
-  if (terminal.isInputTerminal || !terminal.isErrorTerminal) return;
-  const input = (await import("node:fs")).fstatSync(0);
-  if (input.isFIFO() || input.isFile()) {
-    warn("stdin is not sent beside a message. To send it, add --context -");
-  }
+async function readFiles(names: readonly string[], session: Session): Promise<ContextFile[]> {
+  if (names.length === 0) return [];
+  return await (await import("../calls/context.ts")).readContext(names, await session.services());
 }
 
+/** Stdin beside words is context. It comes after the files, unless `--context -` gives it a place among them. */
 export async function messageAndContext(
   session: Session,
   words: readonly string[],
   files: readonly string[] = [],
 ): Promise<Pick<AskRequest, "message" | "context">> {
-  const names = files.map((name) => name === "/dev/stdin" ? "-" : name);
-  const isContextPiped = names.includes("-");
-  const isMessagePiped = ["", "-"].includes(words.join(" "));
-  if (isContextPiped && isMessagePiped) {
+  const { terminal, environment, warn } = session;
+  const names = [...new Set(files.map((name) => name === "/dev/stdin" ? "-" : name))];
+  const isStdinNamed = names.includes("-");
+  const hasMessage = !["", "-"].includes(words.join(" "));
+  if (isStdinNamed && !hasMessage) {
     throw new HailError(
       "usage",
       'stdin is the context, so give the message in quotes: --context - "review this"',
     );
   }
-  if (
-    names.length > 0 && words.length > 1 &&
-    statOrNothing(absolutePath(words[0]!, session.environment))?.isFile
-  ) {
-    session.warn(`${words[0]} is taken as a word of the message. Each file needs its own --context.`);
+  if (names.length > 0 && words.length > 1 && statOrNothing(absolutePath(words[0]!, environment))?.isFile) {
+    warn(`${words[0]} is taken as a word of the message. Each file needs its own --context.`);
   }
-  if (!isContextPiped && !isMessagePiped) await warnOfUnreadInput(session);
-  const context = names.length === 0 ? undefined : await (await import("../calls/context.ts")).readContext(
-    names,
-    await session.services(),
-    STDIN,
-  );
-  return { message: await messageFrom(words, session.terminal), context };
+  // The files come first, so that a wrong name fails before any wait for stdin.
+  const context = await readFiles(names.filter((name) => name !== "-"), session);
+  if (isStdinNamed) {
+    const text = await namedStdin(terminal);
+    if (text === "") warn("stdin is empty, so it adds no context.");
+    context.splice(names.indexOf("-"), 0, { name: "stdin", text });
+  } else if (hasMessage) {
+    const text = await stdinBesideMessage(terminal, warn);
+    if (text !== "") context.push({ name: "stdin", text });
+  }
+  return { message: await messageFrom(words, terminal), context: context.length > 0 ? context : undefined };
 }

@@ -1,5 +1,6 @@
 import { HailError, messageOf } from "../errors.ts";
 import { decode, type Encoding, encodingOf } from "../text/encoding.ts";
+import { firstBadLine, iconvLine } from "../text/require_text.ts";
 
 const MAX_BYTES = 1024 * 1024;
 
@@ -19,11 +20,12 @@ export function readSettingsFile(path: string): SettingsFile | undefined {
   if (bytes === undefined) return undefined;
   const text = decode(bytes);
   if (text === undefined || text.includes("\0")) {
-    const lines = new TextDecoder().decode(bytes).split("\n");
-    const line = lines.findIndex((at) => at.includes("\ufffd") || at.includes("\0")) + 1;
     throw new HailError(
       "config",
-      `${path}:${line || 1}: this is not UTF-8, or UTF-16 with a byte order mark. Save the file as UTF-8.`,
+      `${path}:${
+        firstBadLine(bytes)
+      }: this is not UTF-8, or UTF-16 with a byte order mark. Save the file as UTF-8, ` +
+        `or convert it from its own encoding, as in: ${iconvLine(bytes, path)}`,
     );
   }
   // CRLF stays, so that an edit can keep it.

@@ -4,7 +4,7 @@ import type { Environment } from "../config/environment.ts";
 import { parentFolder, removeIfPresent, statOrNothing, withOpenFile } from "../config/files.ts";
 import { isInside, PLATFORM } from "../config/platform.ts";
 import { messageOf } from "../errors.ts";
-import { decodeAnyText } from "../text/any_encoding.ts";
+import { decodeLossily } from "../text/encoding.ts";
 import { countCharacters } from "../text/characters.ts";
 import { withUnixLineEnds } from "../text/line_ends.ts";
 import { randomHex } from "../text/random_hex.ts";
@@ -101,12 +101,12 @@ export function readArtifactBytes(folder: ArtifactFolder, name: string): Uint8Ar
 }
 
 /** Undefined if it is missing, is no regular file, or links out of the folder. */
-export async function readArtifact(folder: ArtifactFolder, name: string): Promise<Artifact | undefined> {
+export function readArtifact(folder: ArtifactFolder, name: string): Artifact | undefined {
   const read = readArtifactBytes(folder, name);
   if (!read) return undefined;
   const bytes = read.subarray(0, LARGEST_ARTIFACT_BYTES);
   const isWhole = bytes.length === read.length;
-  const text = (await decodeAnyText(bytes, !isWhole))?.text ?? new TextDecoder().decode(bytes);
+  const text = decodeLossily(bytes, !isWhole);
   return { path: `${folder.path}/${name}`, text: withUnixLineEnds(text), isWhole, bytes };
 }
 
@@ -139,23 +139,23 @@ export type ArtifactSummary = {
 };
 
 /** The start of each known artifact. `maxCharacters` counts for each file, and is kept from 500 to 20,000. */
-export async function readArtifacts(
+export function readArtifacts(
   projectPath: string,
   maxCharacters: number,
   environment: Environment,
-): Promise<ArtifactSummary> {
+): ArtifactSummary {
   const folder = artifactFolder(projectPath, environment);
   if (maxCharacters < 1) throw new Refusal("invalid_args", "max_chars is below 1. Give 500 to 20000.");
   const limit = Math.min(Math.max(maxCharacters, 500), 20_000);
-  const found = await Promise.all(ARTIFACT_NAMES.map(async (name) => {
-    const artifact = await readArtifact(folder, name);
+  const found = ARTIFACT_NAMES.flatMap((name) => {
+    const artifact = readArtifact(folder, name);
     if (!artifact) return [];
     const { path, text } = artifact;
     const chars = countCharacters(text);
     const content = Array.from(text.slice(0, 2 * limit)).slice(0, limit).join("");
     return [[name, { path, chars, truncated: chars > limit, content }] as const];
-  }));
-  const artifacts = Object.fromEntries(found.flat());
+  });
+  const artifacts = Object.fromEntries(found);
   return {
     project_path: folder.project,
     artifact_dir: folder.path,

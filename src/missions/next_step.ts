@@ -56,11 +56,11 @@ function bodyOf(text: string): string {
   return body && `${body}\n`;
 }
 
-export async function getNextStep(projectPath: string, environment: Environment): Promise<NextStep> {
+export function getNextStep(projectPath: string, environment: Environment): NextStep {
   const folder = artifactFolder(projectPath, environment);
   confined(folder.path, NEXT_STEP);
   const path = `${folder.path}/${NEXT_STEP}`;
-  const step = await readArtifact(folder, NEXT_STEP);
+  const step = readArtifact(folder, NEXT_STEP);
   return step
     ? {
       path,
@@ -83,13 +83,13 @@ export function proposeNextStep(projectPath: string, content: string, environmen
 }
 
 /** The proposal without its marker, or undefined if there is none. */
-export async function getProposal(
+export function getProposal(
   projectPath: string,
   environment: Environment,
-): Promise<string | undefined> {
+): string | undefined {
   const folder = artifactFolder(projectPath, environment);
   confined(folder.path, PROPOSAL);
-  const proposal = await readArtifact(folder, PROPOSAL);
+  const proposal = readArtifact(folder, PROPOSAL);
   return bodyOf(proposal?.text.replace(MARKER, "") ?? "") || undefined;
 }
 
@@ -152,7 +152,7 @@ export async function acceptNextStep(
   confined(folder.path, "history");
   const proposalNow = (): string | undefined => readArtifactBytes(folder, PROPOSAL)?.toBase64();
   const proposalThen = proposalNow();
-  const body = bodyOf(content) || await getProposal(project, environment);
+  const body = bodyOf(content) || getProposal(project, environment);
   if (body === undefined) {
     throw new Refusal("no_proposal", "there is no proposal to accept. Propose a next step, or give content.");
   }

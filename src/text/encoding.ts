@@ -12,16 +12,18 @@ export function encodingOf(bytes: Uint8Array): Encoding {
   return { label: "utf-8", hasBom: first === 0xef && second === 0xbb && third === 0xbf };
 }
 
-/**
- * The text without its byte order mark, or undefined if the bytes are neither UTF-8 nor marked UTF-16. With `isCut`,
- * they may end inside a character.
- */
-export function decode(bytes: Uint8Array, isCut = false): string | undefined {
+/** The text without its byte order mark, or undefined if the bytes are neither UTF-8 nor marked UTF-16. */
+export function decode(bytes: Uint8Array): string | undefined {
   try {
-    return new TextDecoder(encodingOf(bytes).label, { fatal: true }).decode(bytes, { stream: isCut });
+    return new TextDecoder(encodingOf(bytes).label, { fatal: true }).decode(bytes);
   } catch {
     return undefined;
   }
+}
+
+/** The same with U+FFFD for bad bytes, where a refusal would hide data. With `isCut`, a last half character is left out. */
+export function decodeLossily(bytes: Uint8Array, isCut = false): string {
+  return new TextDecoder(encodingOf(bytes).label).decode(bytes, { stream: isCut });
 }
 
 export function encode(text: string, { label, hasBom }: Encoding): Uint8Array {

@@ -49,6 +49,7 @@ export const PROGRAMS: Record<string, Program> = {
   ntfy: agent("ntfy"),
   skills: { suites: "the skills installer", install: "scripts/install-test-programs skills" },
   actionlint: { suites: "the lint of the workflows", install: "scripts/install-test-programs actionlint" },
+  node: { suites: "hail as a child of Node", install: "scripts/install-test-programs node" },
   mcpb: { suites: "the bundle for Claude Desktop", install: "scripts/install-test-programs mcpb" },
   zip: { suites: "the bundle for Claude Desktop", install: apt("zip") },
   curl: { suites: "installing a release", install: apt("curl") },

@@ -7,6 +7,7 @@ import {
   namedOpinions,
   type Opinion,
 } from "../../calls/council.ts";
+import { findAgent } from "../../calls/find_agent.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
 import { EXIT_CODES } from "../../errors.ts";
 import { quoteImitations } from "../../text/labels.ts";
@@ -48,6 +49,8 @@ export async function run(session: Session, flags: CouncilFlags, ...words: strin
   const mayNeedDaemon = [...agents, flags.synth].some((name) => name?.startsWith(LIVE_PREFIX)) ||
     [...services.config.agents.values()].some(({ permissions }) => permissions === "ask");
   if (!mayNeedDaemon) drop("net");
+  // A mistyped name must not sit waiting for stdin.
+  if (flags.synth !== undefined) await findAgent(flags.synth, session.caller, { ...services, warn() {} });
   const { message: question, context } = await messageAndContext(session, words, flags.context);
   const request = {
     ...flags,

@@ -6,8 +6,8 @@ import { type Draft, type Ended, pose, type Posed } from "../../human/ask_human.
 import { readUpload } from "../../human/attachments.ts";
 import { readChoices } from "../../human/choices.ts";
 import { answerText, withoutAnswer } from "../../human/questions.ts";
-import { decode } from "../../text/encoding.ts";
 import { withUnixLineEnds } from "../../text/line_ends.ts";
+import { requireText } from "../../text/require_text.ts";
 import type { Session } from "../session.ts";
 import { readStdinIfAny } from "../stdin.ts";
 import { HUMAN_EXIT, humanServices, printJson } from "./context.ts";
@@ -18,12 +18,10 @@ const MAX_BODY_BYTES = 1_000_000;
 /** How long a pipe may be silent before a question that has a title goes without a body. */
 const SILENT_PIPE_MS = 1500;
 
-function readBodyFile(path: string): string {
+function readBodyFile(path: string): Uint8Array {
   try {
     if ((statOrNothing(path)?.size ?? 0) > MAX_BODY_BYTES) throw new Error("it is too large for a message");
-    const text = decode(Deno.readFileSync(path));
-    if (text === undefined) throw new Error("it is not UTF-8 text");
-    return text;
+    return Deno.readFileSync(path);
   } catch (cause) {
     throw new HailError(
       "usage",
@@ -35,7 +33,7 @@ function readBodyFile(path: string): string {
 
 async function readBody({ terminal, environment, warn }: Session, args: Arguments): Promise<string> {
   const [file, message] = [args.text("message-file"), args.text("message")];
-  if (file && file !== "-") return readBodyFile(absolutePath(file, environment));
+  if (file && file !== "-") return requireText(readBodyFile(absolutePath(file, environment)), file);
   if (file === "-" || message === "-") return await terminal.readInput(MAX_BODY_BYTES);
   if (message !== undefined || terminal.isInputTerminal) return message ?? "";
   const piped = await readStdinIfAny(

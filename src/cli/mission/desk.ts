@@ -73,9 +73,9 @@ export function inbox(session: Session, flags: ListingFlags): void {
   else if (total > items.length) session.terminal.remark(`${total - items.length} more with: -n ${total}`);
 }
 
-async function showNextStep(session: Session, flags: JsonFlags, project: string): Promise<void> {
-  const step = await getNextStep(project, session.environment);
-  const proposal = await getProposal(project, session.environment);
+function showNextStep(session: Session, flags: JsonFlags, project: string): void {
+  const step = getNextStep(project, session.environment);
+  const proposal = getProposal(project, session.environment);
   const text = [
     step.content?.trimEnd() ?? 'There is no next step. Propose one with: hail mission next "…"',
     proposal && `Proposed, and yours to accept with --accept:\n  ${indented(proposal.trimEnd())}`,
@@ -86,7 +86,7 @@ async function showNextStep(session: Session, flags: JsonFlags, project: string)
 export async function next(session: Session, flags: NextFlags, ...words: string[]): Promise<void> {
   const { environment, terminal } = session;
   const projectPath = projectOf(session, flags);
-  if (words.length === 0 && !flags.accept) return await showNextStep(session, flags, projectPath);
+  if (words.length === 0 && !flags.accept) return showNextStep(session, flags, projectPath);
   await session.checkAccess("all", "mission next");
   const content = words.length > 0 ? await messageFrom(words, terminal) : "";
   if (!flags.accept) {
@@ -107,9 +107,9 @@ export async function next(session: Session, flags: NextFlags, ...words: string[
   show(session, flags, accepted, `Accepted: ${accepted.path}`);
 }
 
-export async function checkpoint(session: Session, flags: ProjectFlags, ...words: string[]): Promise<void> {
+export function checkpoint(session: Session, flags: ProjectFlags, ...words: string[]): void {
   const request = { note: words.join(" "), project_path: projectOf(session, flags) };
-  const made = await makeCheckpoint(session.journal(), request, session.environment);
+  const made = makeCheckpoint(session.journal(), request, session.environment);
   show(session, flags, made, made.checkpoint_id);
 }
 

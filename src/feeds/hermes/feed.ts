@@ -1,5 +1,5 @@
 import { SH } from "../../runner/local_shell.ts";
-import { decodeAnyText } from "../../text/any_encoding.ts";
+import { decodeLossily } from "../../text/encoding.ts";
 import { cleanText } from "../../text/clean_text.ts";
 import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../../text/json.ts";
 import type { Delivery, Feed } from "../feed.ts";
@@ -87,21 +87,22 @@ async function look(reading: Reading, args: (string | number)[], input = ""): Pr
   return folder;
 }
 
-async function textOf(bytes: Uint8Array, isCut: boolean): Promise<string> {
-  return (await decodeAnyText(bytes, isCut))?.text ?? NOT_TEXT;
+function textOf(bytes: Uint8Array, isCut: boolean): string {
+  const text = decodeLossily(bytes, isCut);
+  return text.includes("\0") ? NOT_TEXT : text;
 }
 
 /** A broken file has no jobs, and a `problem`. */
-async function jobsIn({ jobs: bytes }: Folder): Promise<{ jobs: JsonObject[]; problem?: string }> {
-  const text = bytes ? (await decodeAnyText(bytes))?.text : "";
-  if (text === undefined) return { jobs: [], problem: "is not UTF-8 text" };
+function jobsIn({ jobs: bytes }: Folder): { jobs: JsonObject[]; problem?: string } {
+  const text = bytes ? decodeLossily(bytes) : "";
+  if (text.includes("\0")) return { jobs: [], problem: "is not UTF-8 text" };
   const { value, problem = "is not a JSON list of jobs" } = parseJson(text.trim() || "[]");
   const list = isObject(value) ? value.jobs ?? [] : value;
   return Array.isArray(list) ? { jobs: list.filter(isObject) } : { jobs: [], problem };
 }
 
-async function deliveryOf({ id, created, size, bytes }: ListedFile, jobs: JsonObject[]): Promise<Delivery[]> {
-  const text = await textOf(bytes, bytes.length < size);
+function deliveryOf({ id, created, size, bytes }: ListedFile, jobs: JsonObject[]): Delivery[] {
+  const text = textOf(bytes, bytes.length < size);
   const job = id.split(id.includes("/") ? "/" : "_")[0];
   const known = jobs.find((entry) => entry.id === job);
   const outcome = job === "mailbox"
@@ -124,7 +125,7 @@ async function deliveryOf({ id, created, size, bytes }: ListedFile, jobs: JsonOb
 export function hermesFeed(reading: Reading): Feed {
   return {
     async jobs() {
-      const { jobs, problem } = await jobsIn(await look(reading, ["jobs"]));
+      const { jobs, problem } = jobsIn(await look(reading, ["jobs"]));
       if (problem) throw feedFailure(`cron/jobs.json ${problem}. Check it with: hermes cron list`);
       const odd = jobs.flatMap((job) => [job.next_run_at, job.last_run_at].map(oddTime)).find(Boolean);
       if (odd) warn(reading, `cron/jobs.json has ${odd} for a time. Check it with: hermes cron list`);
@@ -142,16 +143,16 @@ export function hermesFeed(reading: Reading): Feed {
       const seen = [...ids].filter(([, revision]) => revision > mark)
         .map(([id, revision]) => `//seen ${revision} ${originalId(id).replaceAll("\n", "//")}\n`).join("");
       const folder = await look(reading, ["inbox", scope, mark, MOST_PER_FOLDER], seen);
-      const { jobs } = await jobsIn(folder);
-      const items = await Promise.all(folder.files.map((file) => deliveryOf(file, jobs)));
-      return { items: items.flat(), older: folder.older, hasMore: folder.hasMore };
+      const { jobs } = jobsIn(folder);
+      const items = folder.files.flatMap((file) => deliveryOf(file, jobs));
+      return { items, older: folder.older, hasMore: folder.hasMore };
     },
 
     async read(id) {
       const { text: bytes, revision } = await look(reading, ["read", id, MOST_BYTES + 1]);
       if (!bytes) return undefined;
       const isCut = bytes.length > MOST_BYTES;
-      return { text: await textOf(bytes, isCut), isCut, revision };
+      return { text: textOf(bytes, isCut), isCut, revision };
     },
   };
 }

@@ -62,10 +62,10 @@ function maskedContext(context: JsonObject): JsonObject {
   );
 }
 
-async function copiesOf(folder: ArtifactFolder): Promise<Map<string, Copy>> {
+function copiesOf(folder: ArtifactFolder): Map<string, Copy> {
   const copies = new Map<string, Copy>();
   for (const name of COPIED) {
-    const artifact = await readArtifact(folder, name);
+    const artifact = readArtifact(folder, name);
     if (artifact) copies.set(name, { content: masked(artifact.text), truncated: !artifact.isWhole });
   }
   return copies;
@@ -79,15 +79,15 @@ function freeId(journal: Journal, seconds: number): string {
 }
 
 /** Records the lanes, and with a project the four artifacts that say where its work stands. */
-export async function makeCheckpoint(
+export function makeCheckpoint(
   journal: Journal,
   request: { note?: string; project_path?: string; resume_context?: JsonObject },
   environment: Environment,
-): Promise<{ checkpoint_id: string; path: string; meta: CheckpointMeta }> {
+): { checkpoint_id: string; path: string; meta: CheckpointMeta } {
   const note = masked(request.note ?? "");
   const resume_context = request.resume_context && maskedContext(request.resume_context);
   const folder = request.project_path ? artifactFolder(request.project_path, environment) : undefined;
-  const copies = folder ? await copiesOf(folder) : [];
+  const copies = folder ? copiesOf(folder) : [];
   return journal.transaction(() => {
     const [seconds, lanes, active] = [now(), readLanes(journal), activeMission(journal)];
     const checkpoint_id = freeId(journal, seconds);

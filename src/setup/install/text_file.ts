@@ -3,6 +3,7 @@ import { realPathOf } from "../../config/files.ts";
 import { ownSpelling } from "../../config/platform.ts";
 import { HailError, messageOf } from "../../errors.ts";
 import { decode, encode, encodingOf } from "../../text/encoding.ts";
+import { iconvLine } from "../../text/require_text.ts";
 
 /** Claude Code's own file grows to many megabytes. */
 const MAX_BYTES = 256 * 1024 * 1024;
@@ -55,11 +56,15 @@ export function readBytes(path: string): Uint8Array | undefined {
 
 export function readTextFile(path: string): TextFile {
   const bytes = readBytes(path);
-  const raw = bytes ? decode(bytes) : "";
+  const content = bytes ?? new Uint8Array();
+  const raw = decode(content);
   if (raw === undefined || raw.includes("\0")) {
-    throw new HailError("config", `${path} is not UTF-8 text. Save it as UTF-8.`);
+    throw new HailError(
+      "config",
+      `${path} is not UTF-8 text. Save it as UTF-8, or convert it as in: ${iconvLine(content, path)}`,
+    );
   }
-  const encoding = encodingOf(bytes ?? new Uint8Array());
+  const encoding = encodingOf(content);
   // Mixed line ends are left as they are.
   const [lineEnd = "\n", another] = new Set(raw.match(/\r\n?|\n/g));
   const uniformEnd = another ? "\n" : lineEnd;
