@@ -55,6 +55,31 @@ Deno.test("among bare words, short and unknown flags are text", () => {
   assert.deepEqual(sorted("ask --skill s why does ls -la hang").words, ["why", "does", "ls", "-la", "hang"]);
 });
 
+Deno.test("short flags count before the message and beside a quoted one", () => {
+  for (
+    const line of [
+      'ask a -c -m big "go on"',
+      "ask -c a -m big go on",
+      'send a "go on" -c -m big',
+      "ask a go -c -m big",
+    ]
+  ) {
+    assert.deepEqual(sorted(line).flags, ["--continue", "--model", "big"], line);
+  }
+  assert.match(sorted("ask a go on -m big").warnings.join(), /^-m is taken as a word.*--model/);
+  assert.deepEqual(sorted("ask a what does grep -c do").warnings, []);
+});
+
+Deno.test("--extra-args takes one value, whatever it looks like, and is named for a flag that hail lacks", async () => {
+  await using machine = new Machine();
+  machine.fake(RECORDER, { preset: "codex" });
+  const extra = ["--extra-args", "--effort high", "--extra-args", "--dry-run", "--extra-args=--help"];
+  const [{ command }] = await machine.json(["fake", "x", ...extra, "--dry-run"]);
+  assert.match(command.join("\n"), /\n--effort\nhigh\n--dry-run\n--help(\n|$)/);
+  assert.throws(() => sorted('ask a --effort high "x y"'), /--extra-args "--effort \.\.\."/);
+  assert.throws(() => sorted('ask a "x y" --extra-args'), /needs a value/);
+});
+
 Deno.test("a refused flag runs nothing, and a short flag that became text is pointed out", async () => {
   await using machine = new Machine();
   machine.fake(RECORDER);
