@@ -24,7 +24,11 @@ function machineWith(format: number, more = "") {
   machine.agents({ a: [fakeClaude(), { preset: "claude" }] });
   Deno.mkdirSync(machine.path(".hail"));
   using database = new DatabaseSync(machine.path(".hail/hail.db"));
-  database.exec(`BEGIN; ${fixture(`journals/format_${format}.sql`)}; ${more}; COMMIT`);
+  database.exec(
+    `BEGIN; ${
+      fixture(`journals/format_${format}.sql`).replaceAll("'/home/sam'", `'${machine.home}'`)
+    }; ${more}; COMMIT`,
+  );
   return machine;
 }
 

@@ -132,12 +132,16 @@ function denialWarning({ agent, terms: { allowances } }: Plan, denied: readonly 
   const what = `${agent.name} was denied: ${denied.join(", ")}.`;
   if (!allowances) return `${what} This mode is read-only.`;
   if (allowances.includes("ask")) return `${what} The person did not allow it.`;
-  const flags = [
-    !allowances.includes("edit") && "--permissions edit lets it write in its folder",
-    passesOnPrompts(agent) && "--permissions ask lets the person decide",
-    (agent.preset.permissions.full || agent.parser === "acp") && "--permissions full allows everything",
-  ].filter(Boolean).join(", and ");
-  return `${what} ${(!allowances.includes("full") && flags) || "Only its own settings can allow that"}.`;
+  const effects = Object.entries({
+    edit: !allowances.includes("edit") && "to write in its folder",
+    ask: passesOnPrompts(agent) && "to ask you each time",
+    full: (agent.preset.permissions.full || agent.parser === "acp") && "to do anything",
+  }).filter(([, effect]) => effect);
+  if (!effects[0] || allowances.includes("full")) return `${what} Only its own settings can allow that.`;
+  const flags = effects.map(([level, effect]) => `--permissions ${level} ${effect}`);
+  return `${what} Use ${flags.join(", or ")}. For every call, set permissions = "${
+    effects[0][0]
+  }" under [agents.${agent.name}].`;
 }
 
 /** Runs an admitted call, in the thread's own session if there is one, and records how it ended. */

@@ -51,6 +51,7 @@ export const PROGRAMS: Record<string, Program> = {
   actionlint: { suites: "the lint of the workflows", install: "scripts/install-test-programs actionlint" },
   node: { suites: "hail as a child of Node", install: "scripts/install-test-programs node" },
   mcpb: { suites: "the bundle for Claude Desktop", install: "scripts/install-test-programs mcpb" },
+  faketime: { suites: "calls that last for hours", install: apt("faketime") },
   zip: { suites: "the bundle for Claude Desktop", install: apt("zip") },
   curl: { suites: "installing a release", install: apt("curl") },
   bwrap: { suites: "advice in a sandbox", install: apt("bubblewrap") },
