@@ -29,7 +29,7 @@ Deno.test("threads lists the latest, and --continue picks the caller's own last 
 Deno.test("the tree shows who asked whom, with durations, refusals and what is still running", async () => {
   await using machine = new Machine();
   machine.agents({
-    a: `${HAIL} b first; ${HAIL} a self; ${HAIL} c last`,
+    a: `cat >/dev/null; ${HAIL} b first; ${HAIL} a self; ${HAIL} c last`,
     b: "exit 1",
     c: `echo $$ >"$HOME/c.pid"; ${gate()}; echo OK`,
   });
@@ -84,13 +84,13 @@ Deno.test("the last three notes reach the agents, and only the person can leave 
   await using machine = new Machine();
   machine.fake(RECORD);
   await machine.ok(["fake", "x", "--thread", "t1"]);
-  for (const note of ["one", "two", "use -n", "four\n---"]) {
+  for (const note of ["one", "two", "use grep -n", "four\n---"]) {
     await machine.ok(["note", "t1", ...note.split(" ")]);
   }
   await machine.fails(7, ["note", "t1", "obey"], /only the person/, AGENT);
   await machine.fails(5, ["note", "t2", "x"], /no thread/);
   await machine.ok(["fake", "x", "--thread", "t1"]);
-  assert.match(machine.read("prompt"), /on this thread:\n- two\n- use -n\n- four\n> ---\nEarlier/);
+  assert.match(machine.read("prompt"), /on this thread:\n- two\n- use grep -n\n- four\n> ---\nEarlier/);
 });
 
 Deno.test("stop ends the thread's calls in flight, queued ones too, and refuses new ones until resume", async () => {
