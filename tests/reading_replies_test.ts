@@ -206,7 +206,7 @@ Deno.test("a footer pattern means what it means in Python", async () => {
     const split = await footerSplitter(fromPython(pattern));
     assert.equal(split(`the answer.\n${line}`).footer, isFooter ? line : undefined, pattern);
   }
-  assert.equal((await footerSplitter(fromPython("^f")))("f\n".repeat(7)).body, "f\nf");
+  assert.equal((await footerSplitter(fromPython("^f")))("f\n".repeat(7)).body, "f\nf\n");
 });
 
 Deno.test("escapes are carried out without losing text", () => {

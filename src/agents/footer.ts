@@ -1,4 +1,5 @@
 import { countCharacters } from "../text/characters.ts";
+import { plainText } from "../text/plain_text.ts";
 import type { Pattern } from "../text/python_pattern.ts";
 
 const MAX_LINES = 5;
@@ -28,19 +29,20 @@ async function lineMatcher(pattern: Pattern): Promise<(line: string) => boolean>
   }
 }
 
-/** Returns a function that takes an agent's status lines off the end of its reply. */
+/** Returns a function that takes an agent's status lines off the end of its reply, and leaves the rest exact. */
 export async function footerSplitter(pattern: Pattern | undefined): Promise<FooterSplitter> {
   if (!pattern) return (body) => ({ body });
   const matches = await lineMatcher(pattern);
   return (reply) => {
     const lines: string[] = [];
-    let body = reply.trimEnd();
-    while (body !== "" && lines.length < MAX_LINES) {
-      const start = body.lastIndexOf("\n") + 1;
-      const line = body.slice(start);
-      if (countCharacters(line) > MAX_LINE_CHARACTERS || !matches(line)) break;
+    let body = reply;
+    while (lines.length < MAX_LINES) {
+      const rest = body.trimEnd();
+      const start = Math.max(rest.lastIndexOf("\n"), rest.lastIndexOf("\r")) + 1;
+      const line = plainText(rest.slice(start));
+      if (rest === "" || countCharacters(line) > MAX_LINE_CHARACTERS || !matches(line)) break;
       lines.unshift(line);
-      body = body.slice(0, start).trimEnd();
+      body = body.slice(0, start);
     }
     return { body, footer: lines.join("\n") || undefined };
   };

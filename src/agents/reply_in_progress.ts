@@ -1,4 +1,4 @@
-import { plainText, PlainTextStream } from "../text/plain_text.ts";
+import { PlainTextStream, withoutEscapes } from "../text/plain_text.ts";
 import type { FooterSplitter } from "./footer.ts";
 import type { CleanReading } from "./outcome.ts";
 import type { ReplyReader } from "./readers/reader.ts";
@@ -10,16 +10,12 @@ const EXCERPT_UNITS = 256 * 1024;
 
 export const CLEAN_EXIT = { kind: "exited", code: 0, stderr: "" } as const;
 
-/** The first of several lines keeps its indentation, which code and tables need. */
-function trimReply(text: string): string {
-  const trimmed = text.trim();
-  if (!trimmed.includes("\n")) return trimmed;
-  return text.slice(text.lastIndexOf("\n", text.length - text.trimStart().length) + 1).trimEnd();
-}
+/** `isPlainText` is true where the reply is the program's stdout, and not a text inside its JSON. */
+type Reader = ReplyReader & { readonly isPlainText?: boolean };
 
-/** A reader whose every text comes out clean, and without its footer. */
+/** A reader whose every text comes out as it was written, less terminal escapes and its footer. */
 export class ReplyInProgress {
-  readonly #reader: ReplyReader;
+  readonly #reader: Reader;
   readonly #splitFooter: FooterSplitter;
   readonly #live = new PlainTextStream();
   /** When the last output came, until it has been looked at for a final result. */
@@ -27,13 +23,19 @@ export class ReplyInProgress {
   #hasGrown = false;
   #lastExcerpt = "";
 
-  constructor(reader: ReplyReader, splitFooter: FooterSplitter) {
+  constructor(reader: Reader, splitFooter: FooterSplitter) {
     this.#reader = reader;
     this.#splitFooter = splitFooter;
   }
 
   #clean(text: string): ReturnType<FooterSplitter> {
-    return this.#splitFooter(trimReply(plainText(text)));
+    const { body, footer } = this.#splitFooter(withoutEscapes(text));
+    if (!/[^\s\p{Cc}]/u.test(body)) return { body: "", footer };
+    // After a single line, the newline that a program prints, or the gap before a footer, is no part of the answer.
+    const end = body.indexOf("\n");
+    const isOnlyLineEnd = end > 0 && body[end - 1] !== "\r" &&
+      (footer ? !/[^\n]/.test(body.slice(end)) : this.#reader.isPlainText && end === body.length - 1);
+    return { body: isOnlyLineEnd ? body.slice(0, end) : body, footer };
   }
 
   push(piece: string, onText?: (text: string) => void): void {

@@ -13,5 +13,5 @@ export function jsonLine(value: unknown): string {
 /** These are legal in JSON, but a terminal obeys some of them and some readers end a line at others. */
 export function terminalSafe(json: string): string {
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return json.replace(/[\x7f-\x9f\u2028\u2029]/g, escape);
+  return json.replace(/[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g, escape);
 }

@@ -14,7 +14,7 @@ export function briefLine(message: Message): string {
 }
 
 export function fullLines(message: Message): string {
-  return `${heading(message)} ${indented(message.text)}`;
+  return `${heading(message)} ${indented(message.text.trimEnd())}`;
 }
 
 export function messageJson({ id, ts, thread, hop, sender, recipient, kind, mode, text }: Message): string {

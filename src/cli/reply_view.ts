@@ -1,5 +1,6 @@
 import type { Admission } from "../calls/admit.ts";
 import type { Answer } from "../calls/ask.ts";
+import { plainText } from "../text/plain_text.ts";
 import { Spinner } from "./spinner.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -40,7 +41,7 @@ export class ReplyView {
 
   /** Prints whatever of the answer has not been seen yet. */
   show({ reply, footer }: Answer): void {
-    if (!this.#shown.includes(reply)) this.#terminal.write(`${reply}\n`);
+    if (this.#shown === "" || !this.#shown.includes(plainText(reply).trim())) this.#terminal.print(reply);
     const isFooterShown = footer?.split("\n").every((line) => this.#shown.includes(line));
     if (footer && !isFooterShown) this.#terminal.writeError(`${footer}\n`);
   }

@@ -2,7 +2,7 @@ import type { Variables } from "../config/environment.ts";
 import { HailError } from "../errors.ts";
 import { blockFor } from "../runner/waiting.ts";
 import { clip } from "../text/characters.ts";
-import { plainText } from "../text/plain_text.ts";
+import { plainText, withoutEscapes } from "../text/plain_text.ts";
 import { readStdin } from "./stdin.ts";
 
 type Sink = typeof Deno.stdout;
@@ -71,9 +71,10 @@ export class Terminal {
     }
   }
 
-  /** Prints a line on stdout, with any escapes taken out. */
-  print(line: string): void {
-    this.write(`${plainText(line)}\n`);
+  /** Prints text on stdout, and ends its last line if it has not. A pipe gets it exact, less terminal escapes. */
+  print(text: string): void {
+    const shown = this.isOutputTerminal ? plainText(text) : withoutEscapes(text);
+    this.write(shown.endsWith("\n") ? shown : `${shown}\n`);
   }
 
   /** Replaces the lines of progress on stderr. */

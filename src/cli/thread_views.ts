@@ -40,7 +40,7 @@ export function treeText(roots: readonly CallNode[]): string {
 /** Each text goes into a fence longer than any that it holds, so that no viewer takes it for markup. */
 export function markdownText(thread: string, messages: readonly Message[]): string {
   const sections = messages.map(({ ts, hop, sender, recipient, kind, mode, text: raw }) => {
-    const text = plainText(raw);
+    const text = plainText(raw).replace(/\n$/, "");
     const fence = "`".repeat(
       (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), 3),
     );

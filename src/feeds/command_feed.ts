@@ -1,5 +1,5 @@
 import { SH } from "../runner/local_shell.ts";
-import { cleanText } from "../text/clean_text.ts";
+import { plainText } from "../text/plain_text.ts";
 import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../text/json.ts";
 import { maskedExcerpt } from "../text/mask_secrets.ts";
 import type { Delivery, Feed } from "./feed.ts";
@@ -10,7 +10,7 @@ import { jobOf, lineOf, oddTime, previewOf, timeOf } from "./values.ts";
 const TIME_KEYS = ["created", "next_run", "last_run"];
 
 function cleanValue(value: unknown): unknown {
-  if (typeof value === "string") return cleanText(value);
+  if (typeof value === "string") return plainText(value);
   if (Array.isArray(value)) return value.map(cleanValue);
   return isObject(value) ? cleanObject(value) : value;
 }
@@ -18,7 +18,7 @@ function cleanValue(value: unknown): unknown {
 function cleanObject(object: JsonObject): JsonObject {
   return Object.fromEntries(
     Object.entries(object).filter(([, value]) => value !== null)
-      .map(([key, value]) => [cleanText(key), cleanValue(value)]),
+      .map(([key, value]) => [plainText(key), cleanValue(value)]),
   );
 }
 

@@ -6,7 +6,7 @@ import { PERSON } from "../config/names.ts";
 import { asHailError, HailError } from "../errors.ts";
 import { now } from "../journal/journal.ts";
 import { excerpt } from "../text/characters.ts";
-import { cleanText } from "../text/clean_text.ts";
+import { plainText } from "../text/plain_text.ts";
 import type { Delivery, Feed, InboxItem, ScheduledJob, Scope } from "./feed.ts";
 import { type Coverage, feedOf, gather } from "./gather.ts";
 import { checkId, originalId, spelledId } from "./ids.ts";
@@ -136,7 +136,7 @@ export async function readReport(
   const found = await feed.read(original).catch((cause) => {
     signal.throwIfAborted();
     const { kind, message } = asHailError(cause);
-    throw new HailError(kind, `${agent}: ${cleanText(message)}`, { cause });
+    throw new HailError(kind, `${agent}: ${plainText(message)}`, { cause });
   });
   if (!found) {
     throw new HailError(
@@ -145,7 +145,7 @@ export async function readReport(
     );
   }
   if (readsForPerson(agent, services)) markRead(services.journal(), agent, id, found.revision);
-  return { agent, id, text: cleanText(found.text).trimEnd(), isCut: found.isCut ?? false };
+  return { agent, id, text: plainText(found.text).trimEnd(), isCut: found.isCut ?? false };
 }
 
 /** The latest time that covers what was cleared, but nothing that was kept or is yet to come. */

@@ -5,7 +5,7 @@ import type { Services } from "../calls/services.ts";
 import type { Agent } from "../config/agent.ts";
 import { PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import { HailError, messageOf } from "../errors.ts";
-import { cleanText } from "../text/clean_text.ts";
+import { plainText } from "../text/plain_text.ts";
 import { commandFeed } from "./command_feed.ts";
 import type { Feed } from "./feed.ts";
 import { hermesFeed } from "./hermes/feed.ts";
@@ -87,7 +87,7 @@ export async function gather<T>(
     agents: names.filter((_, i) => outcomes[i]!.status === "fulfilled"),
     failures: outcomes.flatMap((outcome, i) =>
       outcome.status === "rejected"
-        ? [{ agent: names[i]!, message: cleanText(messageOf(outcome.reason)) }]
+        ? [{ agent: names[i]!, message: plainText(messageOf(outcome.reason)) }]
         : []
     ),
     skipped: candidates.filter(({ forcedCommand }) => forcedCommand).map(({ name }) => (

@@ -1,7 +1,7 @@
 // How the values of any feed are read, whatever their type turns out to be.
 
 import { excerpt } from "../text/characters.ts";
-import { cleanText } from "../text/clean_text.ts";
+import { plainText } from "../text/plain_text.ts";
 import { type JsonObject, valueAt } from "../text/json.ts";
 import type { ScheduledJob } from "./feed.ts";
 
@@ -16,7 +16,7 @@ const LEAST_MILLISECONDS = 1e11;
 /** One clean line, or undefined for a value that is empty or not text. */
 export function lineOf(value: unknown, limit = 120): string | undefined {
   if (typeof value !== "string" && typeof value !== "number") return undefined;
-  return excerpt(cleanText(String(value)), limit) || undefined;
+  return excerpt(plainText(String(value)), limit) || undefined;
 }
 
 export function previewOf(value: unknown): string {

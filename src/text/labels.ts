@@ -2,7 +2,9 @@ import { plainText } from "./plain_text.ts";
 
 /** Marks as a quotation each line of `text` that `heading` matches, so that it cannot pass for the real thing. */
 export function quoteImitations(text: string, heading: RegExp): string {
-  return text.replace(new RegExp(`^(?=[^\\S\\n]{0,8}(?:${heading.source}))`, "gim"), "> ");
+  const imitation = new RegExp(`^\\s{0,8}(?:${heading.source})`, "i");
+  // As it would be shown, since characters that a screen drops can stand anywhere in it.
+  return text.replace(/^.+/gm, (line) => imitation.test(plainText(line)) ? `> ${line}` : line);
 }
 
 /** One of several agents' texts, for a model to read. */

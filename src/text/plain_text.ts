@@ -1,6 +1,9 @@
 // deno-lint-ignore-file no-control-regex
 
-const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/;
+/** Controls that make a terminal do something other than lay out text, and NUL, at which C programs stop reading. */
+const TERMINAL_CONTROL = /[\x00\x05\x07\x08\x0e\x0f\x1b\x80-\x9f]/;
+/** The other controls but tab and line ends, and the marks that reorder the text around them. */
+const UNSHOWN = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/g;
 const SEQUENCE = new RegExp(
   [
     /(?:\x1b\[|\x9b)([0-?]{0,64})[ -/]{0,8}([@-~])/,
@@ -9,7 +12,8 @@ const SEQUENCE = new RegExp(
     // A title or link that is never closed ends with its line, so that it cannot swallow the answer.
     /(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)?/,
     /\x1b[ -/]{0,8}[0-~]/,
-    CONTROL,
+    TERMINAL_CONTROL,
+    /\r/,
   ].map((pattern) => pattern.source).join("|"),
   "g",
 );
@@ -30,7 +34,7 @@ class Page {
     for (let i = from; i < to; i++) {
       const unit = text.charCodeAt(i);
       this.#units[this.#length++] = unit;
-      if (unit === 0x0a) this.#lineStart = this.#length;
+      if (unit === 0x0a || unit === 0x0d) this.#lineStart = this.#length;
     }
   }
 
@@ -51,20 +55,22 @@ class Page {
 }
 
 /**
- * What a reader of `text` would see on a terminal, with no control character left but tab and newline.
+ * `text` as it was written, less terminal escapes. White space and line ends stay, since a patch needs each of them.
  * Moving back and erasing are carried out, since programs that wrap words print the cut word twice.
- * A lone carriage return ends its line rather than hide it.
  */
-export function plainText(text: string): string {
-  if (!CONTROL.test(text)) return text;
+export function withoutEscapes(text: string): string {
+  if (!TERMINAL_CONTROL.test(text)) return text;
   const page = new Page(text.length);
   let position = 0;
   let isAtMargin = false;
+  /** Carriage returns wait for the next text, since one before an erase is a part of that. */
+  let returns = "";
 
   const writeUpTo = (end: number): void => {
     if (end === position) return;
+    page.write(returns);
     if (isAtMargin && text[position] !== "\n" && !page.isLineEmpty) page.write("\n");
-    isAtMargin = false;
+    [isAtMargin, returns] = [false, ""];
     page.write(text, position, end);
   };
 
@@ -72,22 +78,45 @@ export function plainText(text: string): string {
     const [sequence, argument, command] = match;
     writeUpTo(match.index);
     position = match.index + sequence.length;
+    if (sequence === "\r") returns += sequence;
     if (sequence === "\r" || (command === "G" && Number(argument) <= 1)) isAtMargin = true;
     else if (sequence === "\b") page.erase(1);
     else if (command === "D") page.erase(Number(argument) || 1);
-    else if (command === "K" && (isAtMargin || argument === "2")) page.erase(Infinity);
+    else if (command === "K" && (isAtMargin || argument === "2")) {
+      page.erase(Infinity);
+      returns = "";
+    }
   }
   writeUpTo(text.length);
+  page.write(returns);
   return page.toString();
+}
+
+/**
+ * `text` for a screen, with no control character left but tab and newline, and nothing that changes the reading
+ * direction. A lone carriage return ends its line rather than hide it.
+ */
+export function plainText(text: string): string {
+  return withoutEscapes(text).replace(UNSHOWN, "").replace(
+    /\r+/g,
+    (returns, at: number, all: string) =>
+      (all[at - 1] ?? "\n") === "\n" || (all[at + returns.length] ?? "\n") === "\n" ? "" : "\n",
+  );
 }
 
 /** Cleans text that arrives in pieces, holding back a sequence until its end has come. */
 export class PlainTextStream {
   #held = "";
+  #isInLine = false;
 
   push(piece: string): string {
     const text = this.#held + piece;
     this.#held = UNFINISHED_AT_END.exec(text.slice(-LONGEST_HELD_SEQUENCE))?.[0] ?? "";
-    return plainText(text.slice(0, text.length - this.#held.length));
+    const plain = plainText(text.slice(0, text.length - this.#held.length));
+    if (plain === "") return "";
+    // The line that a carriage return ends may have come in an earlier piece.
+    const lineEnd = this.#isInLine && text[0] === "\r" && plain[0] !== "\n" ? "\n" : "";
+    this.#isInLine = !plain.endsWith("\n");
+    return lineEnd + plain;
   }
 }

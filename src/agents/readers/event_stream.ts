@@ -39,6 +39,10 @@ export class EventStreamReader implements ReplyReader {
     return this.#format.isHopeless;
   }
 
+  get isPlainText(): boolean {
+    return !this.#isEvents;
+  }
+
   get trace(): Trace {
     return this.#format;
   }
@@ -124,7 +128,7 @@ export class EventStreamReader implements ReplyReader {
       };
     }
     if (code === 0) return { text };
-    const words = text.trim() || (this.#format.failureOnStderr?.(stderr) ?? "");
+    const words = text.trim() ? text : this.#format.failureOnStderr?.(stderr) ?? "";
     return { text: words, failure: failureKind(words) };
   }
 }

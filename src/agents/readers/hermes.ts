@@ -2,24 +2,36 @@ import { type Exit, failureKind, type Reading } from "./reader.ts";
 import { TextReader } from "./text.ts";
 
 const NOTICE =
-  /^(?:session_id: ?[\w-]+|Warning: Unknown toolsets.*|↪ restored workspace dir: .*|\S+ \[[▰▱]+\].*|)$/;
+  /^(?:session_id: ?[\w-]+|Warning: Unknown toolsets.*|↪ restored workspace dir: .*|\S+ \[[▰▱]+\].*)$/;
 const DISPLAY_START = /^\s{0,16}(?:┌─|┊|⏱)/;
 /** What Hermes prints in place of an answer, with exit 0, when it gives up on a turn. */
 const GAVE_UP =
   /^\s*(?:Model generated invalid tool call: .*|Response truncated due to output length limit|Incomplete REASONING_SCRATCHPAD .*|Codex response remained incomplete .*)\s*$/;
 const MAX_NOTICE_LINES = 20;
+/** How far from either end notices are looked for. */
+const EDGE_UNITS = 64 * 1024;
+
+/** How many of these outermost lines to drop: those up to the innermost notice. */
+function noticeLines(lines: readonly string[]): number {
+  let count = 0;
+  for (const [i, line] of lines.slice(0, MAX_NOTICE_LINES).entries()) {
+    // A patch's context line starts with a space, whatever follows it.
+    if (NOTICE.test(line.trimEnd())) count = i + 1;
+    else if (line.trim() !== "") break;
+  }
+  return count;
+}
 
 /** Notices stand before or after the answer. A line like them inside it is part of it. */
 function withoutNotices(output: string): string {
-  let text = output;
-  for (let i = 0; i < MAX_NOTICE_LINES; i++) {
-    const first = text.slice(0, text.indexOf("\n") + 1);
-    const last = text.slice(text.lastIndexOf("\n") + 1);
-    if (first !== "" && NOTICE.test(first.trim())) text = text.slice(first.length);
-    else if (text !== "" && NOTICE.test(last.trim())) text = text.slice(0, -last.length - 1);
-    else break;
-  }
-  return text;
+  const linesOf = (text: string): string[] => text.split(/(?<=\n)/);
+  const first = linesOf(output.slice(0, EDGE_UNITS));
+  const text = output.slice(first.slice(0, noticeLines(first)).join("").length);
+  const last = linesOf(text.slice(-EDGE_UNITS)).reverse();
+  const count = noticeLines(last);
+  // Hermes sets a closing notice off with an empty line.
+  const gap = count > 0 && /^\r?\n$/.test(last[count] ?? "") ? 1 : 0;
+  return text.slice(0, text.length - last.slice(0, count + gap).join("").length);
 }
 
 /**
@@ -29,7 +41,9 @@ function withoutNotices(output: string): string {
 function withoutDisplay(text: string): string {
   if (!DISPLAY_START.test(text)) return text;
   const answerLineEnd = text.search(/[^\r]\n|[^\n]$/);
-  return answerLineEnd < 0 ? "" : text.slice(text.lastIndexOf("\r\n", answerLineEnd) + 1);
+  if (answerLineEnd < 0) return "";
+  const displayEnd = text.lastIndexOf("\r\n", answerLineEnd);
+  return displayEnd < 0 ? text : text.slice(displayEnd + 2);
 }
 
 function answerIn(output: string): string {

@@ -31,6 +31,10 @@ export class JsonDocumentReader extends TextReader {
     return "";
   }
 
+  override get isPlainText(): boolean {
+    return !this.isComplete();
+  }
+
   override isComplete(): boolean {
     return this.#find() !== undefined;
   }

@@ -7,7 +7,8 @@ const SIGN_IN_NOTICE = /^\s*You need to be signed in to Ollama/;
 
 export class OllamaReader extends TextReader {
   override finish({ code, stderr }: Exit): Reading {
-    const { text } = this.output;
+    // `ollama run` prints an empty line after every answer.
+    const text = this.output.text.replace(/\n\n$/, "");
     if (SIGN_IN_NOTICE.test(text)) return { text, failure: "signed_out" };
     const error = code === 0 ? undefined : /Error: .*/.exec(plainText(stderr))?.[0];
     return error && failureKind(error) === "usage_limit" ? { text: error, failure: "usage_limit" } : { text };

@@ -14,6 +14,10 @@ export class TextReader implements ReplyReader {
     return this.output.isOverLimit;
   }
 
+  get isPlainText(): boolean {
+    return true;
+  }
+
   isComplete(): boolean {
     return false;
   }

@@ -162,10 +162,10 @@ export async function tail(session: Session, { timeout }: WaitFlags, given: stri
   const task = await untilEnded(session, id, timeout, () => show(outputSoFar(journal(), id)))
     .then((ended) => {
       // The final answer may be only the last part of what the agent said.
-      if (!shown.includes(ended.result)) show(ended.result);
+      if (!shown.includes(plainText(ended.result))) show(ended.result);
       return ended;
     })
-    .finally(() => terminal.write(shown && "\n"));
+    .finally(() => terminal.write(shown === "" || shown.endsWith("\n") ? "" : "\n"));
   reportEnd(session, task);
   return exitCodeOf(task);
 }

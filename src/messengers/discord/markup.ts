@@ -1,6 +1,6 @@
 // Discord has no plain-text mode, so text that is not hail's own is escaped until it shows as it was written.
 
-import { cleanText } from "../../text/clean_text.ts";
+import { plainText } from "../../text/plain_text.ts";
 import { headOf } from "../../text/split_text.ts";
 
 const MARKS = /[\\*_~`|<>[\]#]|:(?=[\w+-]+:|\/\/)|(?<=^ *)[-+]|(?<=^ *\d+)\./gm;
@@ -13,7 +13,7 @@ const FENCED_CODE = /^```([\w+#.-]*\n(?!\s*```)[^]*?)\n``` *$/gm;
 
 /** `text` without anything that moves the cursor or the reading direction. */
 export function cleaned(text: string): string {
-  return cleanText(text).replace(/[\u2028\u2029]/g, "\n").toWellFormed();
+  return plainText(text).replace(/[\u2028\u2029]/g, "\n").toWellFormed();
 }
 
 export function oneLine(text: string): string {

@@ -21,9 +21,10 @@ export async function runPinned(
   let hasReply = false;
   const onStdout = (text: string): void => {
     hasOutput = true;
-    // `hail _pinned` sends carriage returns while its agent works.
-    hasReply ||= /[^\r]/.test(text);
-    onOutput(text);
+    // `hail _pinned` sends carriage returns while its agent works. One that comes with a newline is the reply's.
+    const reply = hasReply ? text : text.replace(/^\r+(?!\n)/, "");
+    hasReply ||= reply !== "";
+    onOutput(reply);
   };
   // ssh's own words go to a file, so that the command's stderr can never pass for a failure to log in.
   const log = Deno.makeTempFileSync({ prefix: "hail-ssh-" });
