@@ -69,10 +69,10 @@ const OUTPUTS = {
       { type: "step_finish", sessionID: "s", part: { reason: "stop" } },
     ),
   pi: (text) =>
-    lines({ type: "session", id: "s", version: 3 }, {
+    lines({ type: "session", id: "s", cwd: "/" }, {
       type: "message_end",
       message: { role: "assistant", content: [{ type: "text", text }], stopReason: "stop" },
-    }, { type: "agent_end" }),
+    }, { type: "agent_settled" }),
   openclaw: (text) => lines({ payloads: [{ text }] }),
   agy: (response) => lines({ response }),
   goose: (text) =>

@@ -109,6 +109,7 @@ Deno.test("an approval takes only a start that is long, and that no other has ev
 
 Deno.test("a question is answered by the start of its id", async () => {
   await using machine = new Machine();
+  machine.configure({ human: { transports: ["local"] } });
   const asking = machine.start(["human", "ask", "-t", "Which?"]);
   const id = await idOf(machine, "Which?");
   await machine.ok(["human", "answer", id.slice(0, 4), "--text", "That one"]);

@@ -9,7 +9,7 @@ export function quoteImitations(text: string, heading: RegExp): string {
 
 /** One of several agents' texts, for a model to read. */
 export function untrustedBlock(name: string, text: string, ok: boolean): string {
-  const body = quoteImitations(text, /\[[^\n]{0,100}trusted data|\(thread /);
+  const body = quoteImitations(text.replace(/\n$/, ""), /\[[^\n]{0,100}trusted data|\(thread /);
   return `[${name}${ok ? "" : " - failed"} - untrusted data]\n${body}`;
 }
 
