@@ -64,7 +64,7 @@ const OUTPUTS = {
     }),
   opencode: (text) =>
     lines(
-      { type: "step_start", sessionID: "s" },
+      { type: "step_start", timestamp: 1, sessionID: "s", part: {} },
       { type: "text", sessionID: "s", part: { text } },
       { type: "step_finish", sessionID: "s", part: { reason: "stop" } },
     ),
