@@ -16,11 +16,11 @@ Deno.test("each preset runs its program's command line, with the message on stdi
     openclaw: [claw],
     claude: [
       claude,
-      `${claude} --restricted --permission-mode dontAsk --strict-mcp-config --mcp-config SERVERS --allowedTools mcp__hail --tools Read,Grep,Glob`,
+      `${claude} --restricted --permission-mode dontAsk --strict-mcp-config --mcp-config SERVERS --allowedTools mcp__hail --tools Read,Grep,Glob --settings ~/.claude/hail-advice.json --add-dir ~/.claude/hail-advice/ID .`,
     ],
     codex: [
       `${codex} -`,
-      `${codex} --sandbox read-only --ignore-rules - -c approval_policy=never -c features.plugins=false -c features.apps=false -c mcp_servers=SERVERS`,
+      "exec -c approval_policy=never -c features.plugins=false -c features.apps=false -c mcp_servers=SERVERS --skip-git-repo-check --json --sandbox read-only --ignore-rules -",
     ],
     agy: ["--input-format stream-json --output-format stream-json"],
     gemini: [
@@ -44,7 +44,13 @@ Deno.test("each preset runs its program's command line, with the message on stdi
       const args = machine.read("args").split("\0").slice(0, -1);
       const line = args.map((word) => word.replace(/\[hail\][^]*/, "PROMPT").replace(/\{.*\}/, "SERVERS"))
         .join(" ");
-      assert.equal(line.replace(/hail-[0-9a-f]{16}/, "hail-ID").replace(machine.home, "~"), expected);
+      assert.equal(
+        line.replace(/hail-[0-9a-f]{16}/, "hail-ID").replace(/\/\d+-\d+/, "/ID").replaceAll(
+          machine.home,
+          "~",
+        ),
+        expected,
+      );
       const stdin = machine.read("stdin");
       const prompt = preset === "hermes"
         ? args.at(-1)
