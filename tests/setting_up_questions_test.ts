@@ -47,6 +47,7 @@ Deno.test(
     telegram.type(`/start ${code}`);
     telegram.tap(await telegram.post(/Can you read this/), "Yes");
     assert.doesNotMatch(await screen.shows(/It works[^]*exit=0/), /made-up-token/);
+    assert.match(await screen.text(), /To approve there too, copy answerers to allowed_users/);
 
     const token_file = machine.path(".config/hail/telegram.token");
     assert.deepEqual(settingsOf(machine), {
@@ -77,6 +78,17 @@ Deno.test("setup leaves a mirror as it is, and turns one on only when asked", as
   assert.deepEqual([table.chat_id, table.mirror, table.topics, table.allowed_users], [GROUP, true, true, [
     OWNER,
   ]]);
+});
+
+Deno.test("setup goes to the server that the file or a variable names, before there is a chat", async () => {
+  await using machine = new Machine();
+  const { telegram } = await startTelegram(machine);
+  const setup = (env = {}) =>
+    machine.hail(["human", "setup"], { stdin: "12345:not-the-token", env }).then(({ stderr }) => stderr);
+  machine.configure({ telegram: { api_base: telegram.url } });
+  assert.match(await setup(), /401.*token is wrong/);
+  Deno.removeSync(machine.configPath);
+  assert.match(await setup({ HITL_TELEGRAM_API_BASE: telegram.url }), /401.*token is wrong/);
 });
 
 Deno.test("setup with a wrong token, or by an agent, writes nothing", async () => {

@@ -70,6 +70,8 @@ export interface HumanSettings {
   readonly discord?: DiscordSettings;
   readonly ntfy?: NtfySettings;
   readonly tokens: Readonly<Record<MessengerName, TokenSource>>;
+  /** Known before a bot has a chat, so that setup takes the token to the right server. */
+  readonly apiBases: { readonly telegram?: string; readonly discord?: string };
 }
 
 const channel = oneOf(...CHANNEL_POLICIES);
@@ -213,10 +215,11 @@ function readDiscord(values: Values<typeof DISCORD_FIELDS>): DiscordSettings | u
 function readSettings(path: string, root: JsonObject, variables: Variables): Omit<HumanSettings, "exists"> {
   const human = readWithVariables("human", root, variables);
   const telegram = readWithVariables("telegram", root, variables);
+  const discord = readWithVariables("discord", root, variables);
   const { url = "https://ntfy.sh", topic, enabled } = readWithVariables("ntfy", root, variables);
   const messengers = {
     telegram: readTelegram(telegram),
-    discord: readDiscord(readWithVariables("discord", root, variables)),
+    discord: readDiscord(discord),
     ntfy: topic !== undefined && enabled !== false ? { url, topic } : undefined,
   };
   const source = (name: MessengerName): TokenSource => tokenSource(name, root[name], variables);
@@ -238,6 +241,7 @@ function readSettings(path: string, root: JsonObject, variables: Variables): Omi
     ...messengers,
     mirrors: messengers.telegram !== undefined && telegram.chat_id !== undefined && telegram.mirror !== false,
     tokens: { telegram: source("telegram"), discord: source("discord"), ntfy: source("ntfy") },
+    apiBases: { telegram: telegram.api_base, discord: discord.api_base },
   };
 }
 

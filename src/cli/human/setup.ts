@@ -190,7 +190,7 @@ export async function setup(session: Session, args: Arguments): Promise<number |
     throw new HailError("usage", "only Telegram has the mirror. Leave out --mirror.");
   }
   const given = args.text("api-base");
-  const api_base = given === undefined ? settings[bot]?.apiBase : TELEGRAM_FIELDS.api_base.read(given);
+  const api_base = given === undefined ? settings.apiBases[bot] : TELEGRAM_FIELDS.api_base.read(given);
   if (given !== undefined && !api_base) {
     throw new HailError("usage", `--api-base must be ${TELEGRAM_FIELDS.api_base.expected}.`);
   }
@@ -217,5 +217,10 @@ export async function setup(session: Session, args: Arguments): Promise<number |
     return { ...listed, [bot]: { ...table, token_file, ...(api_base && { api_base }) } };
   });
   session.terminal.print(`Saved [${bot}] in ${path}, and the token in ${token_file}.`);
+  if (!wantsMirror && !settings[bot]?.allowedUsers.length) {
+    session.terminal.print(
+      `That is for questions. To approve there too, copy answerers to allowed_users under [${bot}].`,
+    );
+  }
   return await askTestQuestion(session, bot);
 }
