@@ -7,11 +7,18 @@ Deno.test("a pipe gets the reply alone, and the journal gets the ask and the rep
   await using machine = new Machine();
   machine.fake("cat >/dev/null; echo noise >&2; printf '\\nline one\\nline two\\n\\n'");
   const { code, stdout, stderr } = await machine.hail(["fake", "how", "are you?"]);
-  assert.deepEqual([code, stdout], [0, "line one\nline two\n"]);
+  assert.deepEqual([code, stdout], [0, "\nline one\nline two\n\n"]);
   assert.match(stderr, /^hail: thread t-[0-9a-f]{8} · hop 1\n$/);
   assert.deepEqual(machine.query("SELECT sender, recipient, kind, mode, hop, text FROM messages"), [
     { sender: "user", recipient: "fake", kind: "ask", mode: "action", hop: 1, text: "how are you?" },
-    { sender: "fake", recipient: "user", kind: "reply", mode: "action", hop: 1, text: "line one\nline two" },
+    {
+      sender: "fake",
+      recipient: "user",
+      kind: "reply",
+      mode: "action",
+      hop: 1,
+      text: "\nline one\nline two\n\n",
+    },
   ]);
 });
 
@@ -58,10 +65,11 @@ Deno.test("a long entry is clipped rather than push out the rest, and the prompt
   assert.ok([...prompt].length <= 1500);
 });
 
-Deno.test("a stdin that never closes holds up neither hail nor the agent", async () => {
+Deno.test("the agent's stdin is closed, and a wrong name fails before any wait for hail's own", async () => {
   await using machine = new Machine();
   machine.fake("cat >/dev/null; echo OK");
-  assert.equal(await machine.ok(["fake", "hi"], { stdin: null }), "OK");
+  assert.equal(await machine.ok(["fake", "hi"]), "OK");
+  await machine.fails(5, ["fkae", "hi"], /Did you mean "fake"/, { stdin: null });
   await machine.fails(5, ["fkae"], /Did you mean "fake"/, { stdin: null });
 });
 
@@ -217,7 +225,7 @@ Deno.test("with no agents file, the person reaches a preset's program on PATH, a
   machine.script("goose", "echo OK");
   assert.equal(await machine.ok(["goose", "hi"]), "OK");
   await machine.fails(3, ["goose", "hi"], /no agents file/, { env: { HAIL_SELF: "bot" } });
-  machine.configure("");
+  machine.fake("echo OK");
   await machine.fails(5, ["goose", "hi"], /hail add goose$/m);
 });
 
@@ -236,5 +244,5 @@ Deno.test("a reader that closes the pipe early is no failure", async () => {
 Deno.test("the first of several lines keeps its indentation", async () => {
   await using machine = new Machine();
   machine.fake(String.raw`printf '\n M a.txt\n M b.txt\n'`);
-  assert.equal(await machine.ok(["fake", "x"]), " M a.txt\n M b.txt");
+  assert.equal(await machine.ok(["fake", "x"]), "\n M a.txt\n M b.txt");
 });

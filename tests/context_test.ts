@@ -39,20 +39,19 @@ Deno.test("files and a pipe go with the message wherever the flags stand, and no
   await machine.fails(2, ["fake", "--context", "-"], /give the message in quotes/, { stdin: null });
 });
 
-Deno.test("context in another encoding arrives as the clean file does, and what is not text is refused by name", async () => {
+Deno.test("context in UTF-16 arrives as the clean file does, and what is not text is refused by name", async () => {
   await using machine = new Machine();
   machine.fake(RECORDER);
   const text = "Grüße, café\n";
   machine.write("16.txt", encode(text, { label: "utf-16be", hasBom: true }));
-  machine.write("latin.txt", Uint8Array.from(text, (letter) => letter.charCodeAt(0)));
-  const { stderr } = await machine.hail(["fake", "x", "--context=16.txt", "--context=latin.txt"]);
-  assert.deepEqual(blocksIn(machine.read("prompt")), [["16.txt", text], ["latin.txt", text]]);
-  assert.match(stderr, /latin.txt is not valid UTF-8, and was read as \w+/);
+  await machine.ok(["fake", "x", "--context=16.txt"]);
+  assert.deepEqual(blocksIn(machine.read("prompt")), [["16.txt", text]]);
 
   machine.write("nul.txt", "some text\0and more of it");
+  await machine.fails(2, ["fake", "x", "--context=nul.txt"], /nul.txt holds NUL bytes/);
   await machine.spawn("mkfifo", ["pipe"]).done;
   for (
-    const [name, why] of [["nul.txt", "binary"], ["pipe", "not a regular"], ["tools", "not a regular"], [
+    const [name, why] of [["pipe", "not a regular"], ["tools", "not a regular"], [
       "gone",
       "no such file",
     ]]

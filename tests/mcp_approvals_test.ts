@@ -94,7 +94,7 @@ Deno.test("with no form and no phone nothing runs, and yolo reaches the agent on
   machine.agents({ fake: FAKE_HERMES });
   const headless = await connectClient(machine, () => ({ action: "cancel" }));
   assert.match(
-    (await headless.call("hail_ask", { ...EXECUTE, yolo: true })).error,
+    (await headless.call("hail_ask", EXECUTE)).error,
     /nothing ran: no answer came here, and no phone/,
   );
   assert.equal(
@@ -102,8 +102,7 @@ Deno.test("with no form and no phone nothing runs, and yolo reaches the agent on
     "awaiting",
   );
   assert.ok(!machine.has("runs"));
-  await headless.call("hail_ask", { ...REQUEST, mode: "plan", yolo: true });
-  assert.ok(!argumentsGiven(machine).includes("--yolo"));
+  await assert.rejects(headless.call("hail_ask", { ...REQUEST, yolo: true }), /"yolo" is not an argument/);
 
   const { call, forms } = await connectClient(machine, () => YES);
   const { approval } = await call("hail_prepare", { ...REQUEST, yolo: true, model: "big", max_turns: 3 });
@@ -224,7 +223,8 @@ for (const era of ERAS) {
     });
     client.setRequestHandler(era === ERAS[0] ? ElicitRequestSchema : "elicitation/create", () => YES);
     assert.equal((await call("hail_ask", EXECUTE)).result, "done");
-    assert.equal((await call("hail_approve", await call("hail_prepare", REQUEST))).result, "done");
+    const { approval } = await call("hail_prepare", REQUEST);
+    assert.equal((await call("hail_approve", { approval })).result, "done");
     assert.deepEqual((await auditTrail(machine)).slice(0, 2), [
       "prepared unknown-agent http",
       "approved user http:form",

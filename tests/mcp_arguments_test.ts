@@ -37,3 +37,17 @@ Deno.test("an empty argument, and what a client adds by itself, are no error", a
   assert.equal((await call("hail_ask", input)).data.reply, "OK");
   assert.equal((await call("hail_list", { random_string: "x" })).data.agents[0].name, "fake");
 });
+
+Deno.test("hail_council sends its context_files to each member, from the caller's folder only", async () => {
+  await using machine = new Machine();
+  machine.agents({ a: 'cat >"$HOME/a"; echo A', b: 'cat >"$HOME/b"; echo B' });
+  const diff = "+a changed line\n".repeat(30_000);
+  machine.write("d.diff", diff);
+  const { call } = startMcp(machine);
+  const convene = (file: string) =>
+    call("hail_council", { question: "x", agents: ["a", "b"], context_files: [file] });
+  assert.match((await convene(machine.write("../outside", "x"))).text, /is outside/);
+  assert.ok(!machine.has("a"));
+  await convene("d.diff");
+  for (const member of ["a", "b"]) assert.ok(machine.read(member).includes(diff), member);
+});

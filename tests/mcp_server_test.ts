@@ -181,7 +181,7 @@ Deno.test("a slow ask becomes a task that runs once, whatever happens to its req
   mcp.post({ method: "notifications/cancelled", params: { requestId: 2 } });
   assert.equal((await mcp.call("hail_wait", { task })).data.status, "working");
   machine.write("go", "");
-  assert.equal((await collect(mcp, task)).data.result, "half\ndone");
+  assert.equal((await collect(mcp, task)).data.result, "half\ndone\n");
   assert.equal(machine.lines("runs").length, 1);
 });
 
@@ -239,7 +239,7 @@ Deno.test("cancelling a request ends its agent alone, and gets no response", asy
   mcp.post({ method: "notifications/cancelled", params: { requestId: cancelled } });
   await untilGone(agent);
   machine.write("go", "");
-  assert.equal((await mcp.answerTo(kept)).result.structuredContent.reply, "half\ndone");
+  assert.equal((await mcp.answerTo(kept)).result.structuredContent.reply, "half\ndone\n");
   mcp.endInput();
   assert.ok(!jsonLines((await mcp.done).stdout).some(({ id }) => id === cancelled));
   assert.match(

@@ -123,7 +123,7 @@ Deno.test("the server keeps the agent's limits, and its errors keep their exit c
   await machine.fails(75, ["sage-pinned", "x", "--timeout", "80"], /on its server: sage timed out after 5 s/);
   await untilGone(await far.pid("agent"));
   await machine.fails(75, ["sage-pinned", "x"], /has had its 3 calls/);
-  assert.equal((await ssh([ALIAS], { stdin: "x".repeat(900_000) }).done).code, 2);
+  assert.equal((await ssh([ALIAS], { stdin: "x".repeat(4_300_000) }).done).code, 2);
   assert.match((await ssh([ALIAS], { stdin: null }).done).stderr, /did not end in time/);
 });
 

@@ -23,7 +23,7 @@ Deno.test("send returns an id while the agent works, and status, tail and wait f
   await machine.pid("agent");
   assert.match(
     await machine.ok(["status", id]),
-    new RegExp(`^task ${id}: working \\(agent fake, thread t1, \\d+s ago\\)$`),
+    new RegExp(`^task ${id}: working \\(agent fake, thread t1, \\d+s ago\\)\\n"x" · .*$`),
   );
   await machine.fails(75, ["wait", id, "--timeout", "0.1"], /still working, and goes on/);
   const [tail, wait] = [machine.start(["tail", id]), machine.start(["wait", id, "--timeout", "999999h"])];
@@ -40,8 +40,11 @@ Deno.test("send returns an id while the agent works, and status, tail and wait f
     "created",
     "updated",
     "result",
+    "title",
+    "folder",
+    "seconds",
   ]);
-  assert.match(await machine.ok(["tasks"]), new RegExp(`^${id} .* completed +fake +t1$`));
+  assert.match(await machine.ok(["tasks"]), new RegExp(`^${id} .* completed +fake .* t1$`));
   await machine.fails(5, ["status", "k-00000000"], /no task/);
 });
 
@@ -67,7 +70,7 @@ Deno.test("a failed task exits 4 with the reason, and keeps what the agent said"
   const { code, stdout, stderr } = await machine.hail(["wait", id]);
   assert.deepEqual([code, stdout], [4, "it broke\n"]);
   assert.match(stderr, /failed: fake ended with exit code 3/);
-  assert.match((await machine.hail(["status", id])).stdout, /: failed .*\nit broke\nerror: fake ended/);
+  assert.match((await machine.hail(["status", id])).stdout, /: failed .*\n.*\nit broke\nerror: fake ended/);
 });
 
 Deno.test("twenty parallel sends with one ref start one task, with hail-agent's digest", async () => {

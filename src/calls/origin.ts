@@ -2,12 +2,11 @@ import type { Agent } from "../config/agent.ts";
 import type { Variables } from "../config/environment.ts";
 import { isReadOnly } from "../config/modes.ts";
 import { isName, NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
-import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import { ancestorProcesses } from "../runner/ancestors.ts";
 import { randomHex } from "../text/random_hex.ts";
 import type { Actor } from "./audit.ts";
-import { findId } from "./ids.ts";
+import { findId, unknownId } from "./ids.ts";
 import { closeAbandonedCalls } from "./open_calls.ts";
 import { checkPlacement, isThreadId, type Placement } from "./request.ts";
 import { isServer, type Services } from "./services.ts";
@@ -164,7 +163,7 @@ export function withWholeThreadId<T extends Placement>(placement: T, services: C
   if (thread !== undefined || !isGenerated || callerOf(services) !== PERSON) {
     return { ...placement, thread: thread ?? given };
   }
-  throw new HailError("not_found", `there is no thread "${given}". See: hail threads`);
+  throw unknownId(services.journal(), "thread", given);
 }
 
 /** Whether the thread and hop are those of a running call, as from an agent that left out only its name. */

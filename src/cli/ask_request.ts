@@ -31,7 +31,7 @@ export async function readAskRequest(
     throw new HailError("usage", 'name an agent, as in: hail claude "your message"');
   }
   // A mistyped command must not sit waiting for stdin.
-  if (agent !== undefined && words.length === 0) {
+  if (agent !== undefined) {
     await findAgent(agent, session.caller, { ...services, warn() {} });
   }
   const options = givenOptions({ model, provider, source, max_turns: maxTurns?.toString() });

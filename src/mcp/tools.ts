@@ -21,7 +21,16 @@ import { orAfter } from "../runner/waiting.ts";
 import { indented } from "../text/labels.ts";
 import { ACTION_TOOLS } from "./actions.ts";
 import { approvalResult, type Patience, waitForApproval, withApproval } from "./approving.ts";
-import { ASK, dryRunResult, optionalText, PLACEMENT, requestIn, timeout } from "./ask_input.ts";
+import {
+  ASK,
+  context_files,
+  contextIn,
+  dryRunResult,
+  optionalText,
+  PLACEMENT,
+  requestIn,
+  timeout,
+} from "./ask_input.ts";
 import { FEED_TOOLS } from "./feeds.ts";
 import { runPatiently } from "./patience.ts";
 import { askHuman, notify, waitForQuestion } from "./person.ts";
@@ -151,10 +160,12 @@ const council = defineTool({
     mode: z.enum([...READ_ONLY_MODES, "action"]).optional().describe(
       "Read-only, but for action, which needs a grant",
     ),
+    context_files,
     ...PLACEMENT,
   },
-  run: (request, context) =>
-    runPatiently({
+  async run({ context_files: names, ...input }, context) {
+    const request = { ...input, context: await contextIn(names, context.services) };
+    return await runPatiently({
       kind: "council",
       start: (options) => convene(request, context.services, options),
       toResult: councilResult,
@@ -170,7 +181,8 @@ const council = defineTool({
           error: wasCutShort ? "the council was cut short." : "no member answered.",
         };
       },
-    }, context),
+    }, context);
+  },
 });
 
 const thread = defineTool({

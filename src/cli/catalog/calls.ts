@@ -72,7 +72,6 @@ const FROM_STDIN =
 export const CALL_COMMANDS: Catalog = {
   ask: defineCommand<AskFlags, string[]>({
     synopsis: '<agent> "message"',
-    refuses: ["--ref", "--agents", "--synth"],
     access: "all",
     takesMessage: true,
     docs: {
@@ -86,7 +85,6 @@ export const CALL_COMMANDS: Catalog = {
 
   send: defineCommand<SendFlags, string[]>({
     synopsis: 'send <agent> "message"',
-    refuses: ["--agents", "--synth"],
     access: "all",
     takesMessage: true,
     docs: {
@@ -104,24 +102,6 @@ export const CALL_COMMANDS: Catalog = {
 
   council: defineCommand<CouncilFlags, string[]>({
     synopsis: 'council "question"',
-    refuses: [
-      "--ref",
-      "--continue",
-      "--skill",
-      "--cwd",
-      "--model",
-      "--dry-run",
-      "--profile",
-      "--preset",
-      "--provider",
-      "--max-turns",
-      "--source",
-      "--yolo",
-      "--permissions",
-      "--extra-args",
-      "--mission",
-      "--criterion",
-    ],
     access: "all",
     takesMessage: true,
     docs: {

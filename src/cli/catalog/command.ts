@@ -25,8 +25,6 @@ export interface CommandSpec {
   readonly access: "none" | "read" | "all";
   /** Whether its words are a message, which starts after the `<placeholders>` of the synopsis. */
   readonly takesMessage?: boolean;
-  /** Flags of a sister command, which a caller may count on, and so must not silently become text. */
-  readonly refuses?: readonly string[];
   /** Its subcommands. With none named, the command itself runs. */
   readonly verbs?: () => Promise<Catalog>;
   readonly docs: {

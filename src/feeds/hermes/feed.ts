@@ -1,6 +1,6 @@
 import { SH } from "../../runner/local_shell.ts";
 import { decodeLossily } from "../../text/encoding.ts";
-import { cleanText } from "../../text/clean_text.ts";
+import { plainText } from "../../text/plain_text.ts";
 import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../../text/json.ts";
 import type { Delivery, Feed } from "../feed.ts";
 import { originalId, spelledId } from "../ids.ts";
@@ -31,7 +31,7 @@ interface Folder {
 }
 
 function warn({ agent, services }: Reading, what: string): void {
-  services.warn(`${agent.name}: ${cleanText(what)}`);
+  services.warn(`${agent.name}: ${plainText(what)}`);
 }
 
 function warnOfMissing(reading: Reading, setting: string, path: string): void {
