@@ -261,8 +261,7 @@ const EXPECTATIONS: Record<string, (stop: Stop) => Promise<void>> = {
     const output = await run();
     holds(codex.requests()[0].userText, "Fix the parser", "make test");
     assert.equal(machine.read("project/src/parser.c"), "// fixed\n");
-    assert.match(output, /It parses\./);
-    assert.match(output, /drift: 1 file .*: NOTES$/m);
+    assert.match(output, /^It parses\.\nhail: warning: drift: 1 file .*: NOTES\nhail: thread /m);
   },
 
   async "hail deploy my-vps"({ far, run }) {

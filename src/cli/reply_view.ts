@@ -28,7 +28,7 @@ export class ReplyView {
       const text = this.#shown === "" ? piece.replace(/^\n+/, "") : piece;
       if (text === "") return;
       this.#spinner.stop();
-      this.#terminal.write(text);
+      this.#terminal.stream(text);
       this.#shown += text;
     };
   }
@@ -36,7 +36,7 @@ export class ReplyView {
   /** Leaves the cursor at the start of a clean line. */
   close(): void {
     this.#spinner.stop();
-    if (this.#shown !== "" && !this.#shown.endsWith("\n")) this.#terminal.write("\n");
+    this.#terminal.endLine();
   }
 
   /** Prints whatever of the answer has not been seen yet. */

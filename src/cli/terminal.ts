@@ -31,6 +31,7 @@ export class Terminal {
   /** Whether progress may be drawn on stderr. In a pipeline, the next program may be using the screen. */
   readonly canRedraw: boolean;
   #linesDrawn = 0;
+  #isMidLine = false;
 
   constructor({ TERM }: Variables) {
     this.canRedraw = this.isOutputTerminal && this.isErrorTerminal && TERM !== "dumb";
@@ -62,6 +63,17 @@ export class Terminal {
     }
   }
 
+  /** Writes a piece of a reply that is still arriving, which may stop within a line. */
+  stream(piece: string): void {
+    this.write(piece);
+    this.#isMidLine = !piece.endsWith("\n");
+  }
+
+  /** Ends the line that `stream` has left open, if any. */
+  endLine(): void {
+    if (this.#isMidLine) this.stream("\n");
+  }
+
   /** Writes to stderr as it is. */
   writeError(text: string): void {
     try {
@@ -87,6 +99,7 @@ export class Terminal {
   /** Prints one of hail's own remarks on stderr. */
   remark(line: string): void {
     this.draw([]);
+    if (this.isErrorTerminal) this.endLine();
     this.writeError(`hail: ${plainText(line)}\n`);
   }
 
