@@ -12,7 +12,7 @@ function holdersSettings({ names, key, block, entry, agent }: Pin): string {
   return [
     `\n# The key is ${key.path}${agent.host ? "" : `. Copy it to ~/.ssh/ on ${whose}`}`,
     `\n# At the top of ~/.ssh/config on ${whose}:\n${block.join("\n")}`,
-    `\n# In the agents file on ${whose}:\n${stringify({ agents: { [names.entry]: entry } }).trim()}\n`,
+    `\n# In the agents file on ${whose}:\n${stringify({ agents: { [names.entry]: entry } }).trim()}\n\n`,
   ].join("\n");
 }
 
