@@ -116,3 +116,12 @@ Deno.test("the report of denied tools is short and clean", async () => {
   assert.match(stderr, /denied: T0 x+…, T1 /);
   assert.ok(stderr.length < 1500 && !stderr.includes("\x1b"), stderr);
 });
+
+Deno.test("a denial on stderr is reported though the program stays after its result", async () => {
+  await using machine = new Machine();
+  const item = { type: "agent_message", text: "Done." };
+  const events = [{ type: "thread.started" }, { type: "item.completed", item }, { type: "turn.completed" }];
+  const log = "echo '12:00 ERROR codex_core: error=patch rejected' >&2";
+  machine.fake([log, ...events.map(say), "sleep 300"].join("\n"), { preset: "codex" });
+  await endsWith(machine.start(["fake", "x"]), 0, "Done.\n", /denied: apply_patch/);
+});

@@ -146,6 +146,8 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   // After `finish`, because a last line without its newline can still be a prompt.
   await prompts.withdraw();
   const outcome = judge(agent, ending, reply, reading, stop);
+  // A program that hail has ended may still have named a denial or its session on stderr.
+  if (ending.kind === "stopped") reader.finish({ ...CLEAN_EXIT, stderr: ending.stderr });
   const isSessionLost = options.resumed !== undefined && reading !== undefined &&
     (reader.trace.isSessionLost === true ||
       (ending.kind === "exited" && saysSessionIsGone(agent, reading, ending)));

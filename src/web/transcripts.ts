@@ -9,6 +9,7 @@ import type { Message, MessageKind } from "../journal/messages.ts";
 import { entriesAfter, type Entry, latestEntries, listSessions } from "../live/records.ts";
 import { clip, excerpt } from "../text/characters.ts";
 import { plainText } from "../text/plain_text.ts";
+import { titleOf } from "../text/title.ts";
 import type { PagePremises } from "./premises.ts";
 import type { Line, SessionRow, ThreadRow, ThreadState } from "./wire.ts";
 
@@ -110,7 +111,7 @@ export function recentThreads(journal: Journal): ThreadRow[] {
     if (!first) return [];
     return {
       id: thread,
-      title: excerpt(plainText(first.text), PREVIEW_CHARACTERS),
+      title: titleOf(first.text),
       who: [first.sender, first.recipient].filter((name) => name && name !== PERSON).join(" → "),
       last,
       state: stopped ? "stopped" : runningCalls(journal, thread).length > 0 ? "running" : "quiet",

@@ -13,8 +13,7 @@ import {
 import { checkIsPerson } from "../../calls/person_check.ts";
 import { isCancelNotice, openingOf } from "../../calls/thread_contents.ts";
 import type { Journal } from "../../journal/journal.ts";
-import { excerpt } from "../../text/characters.ts";
-import { plainText } from "../../text/plain_text.ts";
+import { titleOf } from "../../text/title.ts";
 import type { Line, Span } from "../drawing/lines.ts";
 import { prose } from "../drawing/paragraphs.ts";
 import { isToday } from "../drawing/stamps.ts";
@@ -54,7 +53,7 @@ export function threadItems(
     const { thread, ts, unread } = activity;
     const row = (): Row => ({
       mark: unread === null ? undefined : UNREAD,
-      title: excerpt(plainText(openingOf(journal, thread)?.text ?? ""), 100) || thread,
+      title: titleOf(openingOf(journal, thread)?.text ?? "") || thread,
       detail: [...stateOf(journal, activity, running.has(thread), waiting.has(thread)), {
         text: membersOf(journal, thread).join(", "),
         dim: true,
