@@ -111,7 +111,11 @@ Deno.test("--continue means the last thread with that agent in this project", as
   const inShop = twoAgents(machine);
   const threadOf = async (args: string[], options?) => (await machine.json(args, options))[0].thread;
   const shop = await threadOf(["a", "x"], inShop);
-  await machine.fails(5, ["a", "-c", "x"], new RegExp(`no thread with a to continue in .*--thread ${shop}`));
+  await machine.fails(
+    5,
+    ["a", "-c", "x"],
+    new RegExp(`no thread with a to continue in [^]*--thread ${shop}`),
+  );
   const home = await threadOf(["a", "x"]);
   await threadOf(["b", "x"], inShop);
   assert.equal(await threadOf(["a", "-c", "x"], { cwd: machine.path("shop/src") }), shop);
@@ -208,7 +212,7 @@ Deno.test("history fits an agent's way in, and an agent's own ask gets only that
   await machine.ok(["a", "Review", "--thread=t1", "--mode=advice", "--context=-"], { stdin: largeDiff() });
   const { code, stderr } = await machine.hail(["hermes", "Check", "--thread=t1"]);
   assert.equal(code, 0, stderr);
-  assert.match(stderr, /without the context stdin \(too large\)/);
+  assert.match(stderr, /without the context stdin \(50\d+ bytes, too large\)/);
   assert.match(machine.read("prompt"), /\[a\] Reply 1/);
 
   const asBot = { env: { HAIL_SELF: "bot" } };
@@ -311,4 +315,44 @@ Deno.test("a ring through gateways ends, and stays advice, though no call in it 
   const asks = (await machine.json(["log"])).filter(({ kind }) => kind === "ask" || kind === "refused");
   assert.deepEqual(asks.map(({ kind, hop }) => `${kind} ${hop}`), ["ask 1", "ask 2", "ask 3", "refused 4"]);
   assert.deepEqual(asks.slice(0, 3).map(({ mode }) => mode), ["advice", "advice", "advice"]);
+});
+
+Deno.test("a follow-up says when it is not the conversation that the person may have in mind", async () => {
+  await using machine = new Machine();
+  const slow = fakeClaude({ before: `case $prompt in *Slow) sleep 300 ;; esac` });
+  machine.agents({ a: [slow, CLAUDE], b: KEEPER });
+  const said = async (...args: string[]) => (await machine.hail(args)).stderr;
+  await machine.ok(["b", "Old"]);
+  const [{ id, thread }] = await machine.json(["send", "a", "Slow"]);
+  assert.match(
+    await said("b", "-c", "x", "--dry-run"),
+    new RegExp(`latest thread here is with a.*--thread ${thread}`),
+  );
+  assert.match(
+    await said("b", "x", "--thread", thread, "--dry-run"),
+    new RegExp(`not told .* a has not finished.*${id}`),
+  );
+  await machine.ok(["cancel", id]);
+  assert.match(await said("b", "x", "--thread", thread), /not told of your last request .* was cancelled/);
+  await machine.ok(["a", "x", "--thread=t1"]);
+  assert.doesNotMatch(await said("a", "x", "--thread=t1"), /new session/);
+  assert.match(await said("a", "x", "--thread=t1", "-m", "other"), /starts a new session/);
+  await machine.fails(2, ["a", "-c", "effort=high", "x y"], /Did you mean --extra-args "-c effort=high"/);
+  await machine.fails(2, ["a", "-c", thread, "x y"], /Did you mean --thread t-/);
+});
+
+Deno.test("all of a thread's diffs reach a new session, as far as its program takes them", async () => {
+  await using machine = new Machine();
+  machine.agents({ plain: KEEPER, codex: [KEEPER, { preset: "codex" }] });
+  const diffs = [largeDiff(900_000, "old"), largeDiff(300_000, "new")];
+  for (const stdin of diffs) await machine.ok(["plain", "Review", "--thread=t1"], { stdin });
+  const holds = () => diffs.map((diff) => machine.read("prompt").includes(diff));
+  await machine.ok(["plain", "Fix both", "--thread=t1"]);
+  assert.deepEqual(holds(), [true, true]);
+  assert.match(
+    (await machine.hail(["codex", "Check", "--thread=t1"])).stderr,
+    /without the context stdin \(90\d+ bytes/,
+  );
+  assert.deepEqual(holds(), [false, true]);
+  await machine.fails(2, ["codex", "x"], /codex itself takes 1048576/, { stdin: diffs.join("") });
 });

@@ -269,3 +269,27 @@ Deno.test("real Hermes takes more than 8 turns, as it does directly", needs("her
   assert.equal(await machine.ok(["hermes", "x"]), "Done.");
   assert.equal(results(), 10);
 });
+
+Deno.test(
+  "real Claude Code's /compact and /clear hold for the follow-ups, and a refused command fails",
+  needs("claude"),
+  async () => {
+    await using machine = new Machine();
+    const { hail, cwd } = setUp("claude", machine);
+    const stdin = largeDiff(100_000);
+    for (const command of ["/compact", "/clear"]) {
+      await hail(["Review"], { stdin });
+      await machine.ok(["claude", "-c", command], { cwd });
+      assert.doesNotMatch((await hail(["-c", "Next"])).userText, /diff --git/, command);
+    }
+    await machine.spawn("git", ["init"], { cwd }).done;
+    const { code, stderr } = await machine.hail(["claude", "--mode=advice", "/security-review"], { cwd });
+    assert.equal(code, 4, stderr);
+    assert.match(stderr, /needs --mode action/);
+    await machine.fails(
+      6,
+      ["claude", "x", "--extra-args=--nope"],
+      /does not know --nope. Correct --extra-args/,
+    );
+  },
+);

@@ -5,6 +5,7 @@ import { launchRefusal } from "../runner/launch.ts";
 import { clipStart, excerpt } from "../text/characters.ts";
 import { maskSecrets } from "../text/mask_secrets.ts";
 import { plainText } from "../text/plain_text.ts";
+import type { Invocation } from "./job_for.ts";
 import { programProblem } from "./program_problem.ts";
 import type { Reading } from "./readers/reader.ts";
 
@@ -30,6 +31,9 @@ export type Outcome = Answered | Failed;
 /** A reading whose text is clean and has its footer taken off. */
 export type CleanReading = Reading & { readonly footer?: string };
 
+/** What the person put into the call for the program itself. */
+export type Given = Pick<Invocation, "slashCommand" | "extraArguments">;
+
 const SIGNED_OUT =
   /not (?:logged|signed) in|(?:run|use) \/login|failed to authenticate|authentication (?:failed|required)|auth\/billing failure|invalid api key|api key not valid|no api key|\b401\b|isn't configured/i;
 
@@ -52,10 +56,18 @@ function signInHint(agent: Agent, { failure, text }: Reading, stderr: string): s
 }
 
 /** Why the program never got to the message, if that is how it ended. */
-function obstacleTo(agent: Agent, exit: Ending & { kind: "exited" }): string | undefined {
+function obstacleTo(
+  agent: Agent,
+  exit: Ending & { kind: "exited" },
+  { extraArguments = [] }: Given,
+): string | undefined {
   const unknown = agent.command === undefined && !agent.forcedCommand && exit.code !== 0 &&
     UNKNOWN_SWITCH.exec(exit.stderr);
   if (unknown) {
+    const isUsers = extraArguments.some((word) =>
+      word.replace(/^-+|=[^]*/g, "") === unknown[1]!.replace(/^-+/, "")
+    );
+    if (isUsers) return `it does not know ${unknown[1]}. Correct --extra-args, or its extra_args.`;
     return `its version does not know the switch ${unknown[1]}, and hail never runs it without. Upgrade it.`;
   }
   const refusal = launchRefusal(exit);
@@ -82,7 +94,12 @@ function farError({ name, pinnedTo }: Agent, exit: Ending & { kind: "exited" }):
 }
 
 /** Judges a program that ran to its end. */
-export function judgeExit(agent: Agent, reading: CleanReading, exit: Ending & { kind: "exited" }): Outcome {
+export function judgeExit(
+  agent: Agent,
+  reading: CleanReading,
+  exit: Ending & { kind: "exited" },
+  given: Given = {},
+): Outcome {
   const { text, footer, failure, remark } = reading;
   if (failure === "usage_limit") {
     const message = `${agent.name} is at a usage limit: ${
@@ -103,7 +120,10 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Ending & { 
       ? { kind: "answered", reply: text, problem }
       : failed(new HailError("could_not_run", problem));
   }
-  if (text !== "" && exit.code === 0 && !failure) return { kind: "answered", reply: text, footer };
+  // A command such as /compact has nothing to say.
+  if ((text !== "" || given.slashCommand) && exit.code === 0 && !failure) {
+    return { kind: "answered", reply: text, footer };
+  }
   const far = farError(agent, exit);
   if (far) return text ? { kind: "answered", reply: text, problem: far.message } : failed(far);
 
@@ -114,7 +134,7 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Ending & { 
     const what = remark ?? (exit.code === 0 ? "reported an error" : `ended with ${describeCode(exit.code)}`);
     return { kind: "answered", reply: text, footer, problem: `${agent.name} ${what}.${details}` };
   }
-  const obstacle = reading.didNoWork === false ? undefined : obstacleTo(agent, exit);
+  const obstacle = reading.didNoWork === false ? undefined : obstacleTo(agent, exit, given);
   if (obstacle) {
     return failed(new HailError("could_not_run", `${agent.name} could not start: ${obstacle}`), "", true);
   }

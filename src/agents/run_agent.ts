@@ -6,7 +6,15 @@ import { settlesWithin } from "../runner/waiting.ts";
 import { duration } from "../text/times.ts";
 import { footerSplitter } from "./footer.ts";
 import type { NativeSession } from "./native_session.ts";
-import { type CleanReading, failed, judgeDisconnect, judgeExit, judgeStop, type Outcome } from "./outcome.ts";
+import {
+  type CleanReading,
+  failed,
+  type Given,
+  judgeDisconnect,
+  judgeExit,
+  judgeStop,
+  type Outcome,
+} from "./outcome.ts";
 import { listenerFor } from "./listener_for.ts";
 import { OpenPrompts } from "./open_prompts.ts";
 import type { Permissions } from "./permissions.ts";
@@ -24,6 +32,7 @@ export interface Run {
 
 interface RunAgentOptions {
   readonly runner: Runner;
+  readonly given: Given;
   /** The session that the job resumes. */
   readonly resumed?: NativeSession;
   /** Absent in the read-only modes, where every request for permission is refused. */
@@ -87,6 +96,7 @@ function judge(
   reply: ReplyInProgress,
   reading: CleanReading | undefined,
   stop: AbortSignal,
+  given: Given,
 ): Outcome {
   if (ending.kind === "not_started") return failed(ending.error, "", ending.isProven);
   if (reply.isOverLimit) {
@@ -97,7 +107,7 @@ function judge(
       isConfirmed,
     });
   }
-  if (reading) return judgeExit(agent, reading, ending.kind === "exited" ? ending : CLEAN_EXIT);
+  if (reading) return judgeExit(agent, reading, ending.kind === "exited" ? ending : CLEAN_EXIT, given);
   if (ending.kind === "stopped") return judgeStop(agent, asHailError(stop.reason), reply.partial(), ending);
   return judgeDisconnect(agent, reply.partial(), ending.stderr);
 }
@@ -145,7 +155,7 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     : reply.whole();
   // After `finish`, because a last line without its newline can still be a prompt.
   await prompts.withdraw();
-  const outcome = judge(agent, ending, reply, reading, stop);
+  const outcome = judge(agent, ending, reply, reading, stop, options.given);
   // A program that hail has ended may still have named a denial or its session on stderr.
   if (ending.kind === "stopped") reader.finish({ ...CLEAN_EXIT, stderr: ending.stderr });
   const isSessionLost = options.resumed !== undefined && reading !== undefined &&

@@ -4,6 +4,7 @@ import { formatDuration } from "../text/durations.ts";
 import { folderOf } from "./follow_up.ts";
 import type { Plan } from "./plan.ts";
 import type { Services } from "./services.ts";
+import { hasAnySession } from "./sessions.ts";
 
 /** What the call has from its thread, and its caller would not expect from the command alone. */
 function keptFromThread(
@@ -24,10 +25,18 @@ function keptFromThread(
 
 /** Tells the caller what is special about how its call will run. */
 export function announce(plan: Plan, services: Services): void {
-  const { agent, origin: { sender, mode: wanted }, mode, remarks } = plan;
+  const { agent, origin: { sender, mode: wanted }, mode, remarks, request, sessionKey, followUp } = plan;
   const { warn, inform = warn } = services;
   const kept = keptFromThread(plan, services);
   if (kept.length > 0) inform(`as earlier in this thread, ${agent.name} runs ${kept.join(", ")}.`);
+  if (
+    request.thread && sessionKey && !followUp && !request.council &&
+    hasAnySession(services.journal(), sessionKey)
+  ) {
+    inform(
+      `${agent.name} starts a new session, with the thread's context and replies but not its tool results.`,
+    );
+  }
   remarks.forEach((remark) => warn(remark));
   if (wanted === "action" && mode !== wanted) {
     warn(`${sender} was asked for advice only, so this call is in advice mode too.`);

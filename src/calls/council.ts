@@ -156,7 +156,7 @@ export async function convene(
   };
   const consult = async (
     agent: string,
-    content: Pick<AskRequest, "message" | "context" | "quotedAsks">,
+    content: Pick<AskRequest, "message" | "context" | "council">,
     origin: Origin,
   ): Promise<Opinion> => {
     const call: AskRequest = { ...content, agent, thread, timeoutSeconds, mode: origin.mode };
@@ -173,7 +173,9 @@ export async function convene(
     addToOutbox(services.journal(), { thread, heading, content: masked(question.trim()) });
   }
   const answers = await Promise.all(
-    members.map((agent) => consult(agent, { message: question, context: request.context }, origin)),
+    members.map((agent) =>
+      consult(agent, { message: question, context: request.context, council: { quotedAsks: [] } }, origin)
+    ),
   );
   const good = answers.filter(({ ok }) => ok);
   const wasCutShort = options.signal.aborted || answers.some(({ failure }) => failure === "interrupted");
@@ -182,7 +184,7 @@ export async function convene(
   return {
     thread,
     answers,
-    synthesis: await consult(synthesizer.name, { message, quotedAsks: [...asks] }, adviceOrigin),
+    synthesis: await consult(synthesizer.name, { message, council: { quotedAsks: [...asks] } }, adviceOrigin),
   };
 }
 

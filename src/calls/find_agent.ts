@@ -34,7 +34,9 @@ function notOnPath(name: string, preset: Preset | undefined, config: Config): Ha
   return new UnknownAgent(
     name,
     "config",
-    `"${excerpt(name, 40)}" is not an agent.${hint}\n${missingConfig(config).message}`,
+    `"${
+      excerpt(name, 40)
+    }" is not an agent.${hint} Name one first, as in: hail claude "your message". See: hail list`,
   );
 }
 

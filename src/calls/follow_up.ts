@@ -57,24 +57,37 @@ export function folderOf(
 }
 
 /** The thread in which `sender` last asked `agent` from this project, or had it work there. Throws `not_found`. */
-export function lastThread(agent: string, sender: string, here: string, journal: Journal): string {
+export function lastThread(agent: string, sender: string, here: string, services: Services): string {
+  const { journal, warn, inform = warn } = services;
   const project = projectOf(here);
-  const latest = (project: string | null): { thread: string } | undefined =>
-    journal.get(
-      `SELECT thread FROM messages LEFT JOIN calls ON ask = id WHERE kind = 'ask' AND recipient = ?1 AND sender = ?2
-       AND (?3 IS NULL OR ?3 IN (project, folder_project)) ORDER BY ts DESC LIMIT 1`,
-      agent,
+  const latest = (
+    condition: string,
+    ...values: string[]
+  ): { thread: string; recipient: string } | undefined =>
+    journal().get(
+      `SELECT thread, recipient FROM messages LEFT JOIN calls ON ask = id
+       WHERE kind = 'ask' AND sender = ? AND ${condition} ORDER BY ts DESC LIMIT 1`,
       sender,
-      project,
+      ...values,
     );
-  const last = latest(project);
-  if (last) return last.thread;
-  const elsewhere = latest(null);
+  const inProject = "? IN (project, folder_project)";
+  const own = latest(`recipient = ? AND ${inProject}`, agent, project);
+  const newest = latest(inProject, project);
+  const joining = newest && newest.thread !== own?.thread &&
+    `Your latest thread here is with ${newest.recipient}. To bring ${agent} into that one: --thread ${newest.thread}`;
+  if (own) {
+    if (joining) inform(`continuing ${own.thread}. ${joining}`);
+    return own.thread;
+  }
+  const elsewhere = latest("recipient = ?", agent);
+  const ways = [joining, elsewhere && `To go on with your last one elsewhere: --thread ${elsewhere.thread}`];
   throw new HailError(
     "not_found",
-    `you have no thread with ${excerpt(agent, 40)} to continue in ${project}. Leave out --continue${
-      elsewhere ? `, or go on with your last one elsewhere: --thread ${elsewhere.thread}` : "."
-    }`,
+    [
+      `you have no thread with ${excerpt(agent, 40)} to continue in ${project}. Leave out --continue.`,
+      ...ways,
+    ]
+      .filter(Boolean).join("\n"),
   );
 }
 

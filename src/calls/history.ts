@@ -1,5 +1,6 @@
 // What a session is told of its thread: the person's notes, the context and the exchanges that it has not seen.
 
+import { REQUEST_BYTES } from "../config/config.ts";
 import type { Journal } from "../journal/journal.ts";
 import { clip, countBytes, countCharacters } from "../text/characters.ts";
 import { counted } from "../text/counted.ts";
@@ -13,8 +14,6 @@ import { type ContextRef, isLongMessage, keptContext } from "./thread_context.ts
 
 /** About a quarter of a usual model's window, which leaves room for a large diff and for the work. */
 export const HISTORY_CHARACTERS = 200_000;
-/** Of several asks' context, with the new one's. One ask's alone may be larger. */
-const CONTEXT_BYTES = 800_000;
 /** Held back for the headings, and for the line that says what is left out. */
 const HEADINGS_SIZE = 300;
 const SHORTEST_CLIPPED_ENTRY = 60;
@@ -24,12 +23,16 @@ export interface History {
   readonly text: string;
   /** What did not fit or has expired, as a phrase for the caller. */
   readonly leftOut?: string;
+  /** Why the asker's last request is no part of it. Continues "which". */
+  readonly untold?: string;
 }
 
-export interface HistoryQuery extends Pick<AskRequest, "message" | "context" | "quotedAsks"> {
+export interface HistoryQuery extends Pick<AskRequest, "message" | "context" | "council"> {
   readonly thread: string;
   readonly asker: string;
   readonly agent: string;
+  /** The ask at hand, if it is already recorded. */
+  readonly ownAsk?: number;
   /** The session that is resumed, which needs only what it has missed. */
   readonly session?: KeptSession;
 }
@@ -51,6 +54,27 @@ function cancelLines(journal: Journal, session: KeptSession | undefined): string
     : [];
 }
 
+/** A follow-up is most likely about the request before it, so its asker must know if that one is missing. */
+function whyLastIsUntold(
+  journal: Journal,
+  { thread, asker, session, ownAsk = Number.MAX_SAFE_INTEGER }: HistoryQuery,
+): string | undefined {
+  const last = journal.get<
+    { id: number; agent: string; ending: string | null; isOpen: number; task: string | null }
+  >(
+    `SELECT id, recipient AS agent, ending, owner IS NOT NULL AS isOpen, task FROM messages CROSS JOIN calls ON ask = id
+     WHERE thread = ? AND +kind = 'ask' AND sender = ? AND +id < ? ORDER BY id DESC LIMIT 1`,
+    thread,
+    asker,
+    ownAsk,
+  );
+  if (!last || last.id === session?.ask) return undefined;
+  if (last.isOpen) {
+    return `${last.agent} has not finished${last.task ? `. See: hail status ${last.task}` : ""}`;
+  }
+  return last.ending === "cancelled" ? "was cancelled. Send it again if it is still wanted" : undefined;
+}
+
 function nameOf({ name, sha256 }: ContextRef): string {
   return name ?? `message ${sha256.slice(0, 8)}`;
 }
@@ -69,7 +93,7 @@ function contextBlocks(
   for (const text of own) has.add(sha256(text));
   const sizes = missed.map((exchange) => exchange.context.reduce((sum, { bytes }) => sum + bytes, 0));
   const ownBytes = context.length > 0 || isLongMessage(message) ? countBytes(own.join("")) : 0;
-  let left = sizes.reduce((a, b) => Math.max(a, b), CONTEXT_BYTES) - ownBytes;
+  let left = sizes.reduce((a, b) => Math.max(a, b), REQUEST_BYTES) - ownBytes;
   const [blocks, leftOut]: [string[], string[]] = [[], []];
   for (const ref of new Map(refs.toReversed().map((ref) => [ref.sha256, ref])).values()) {
     if (has.has(ref.sha256)) continue;
@@ -82,7 +106,11 @@ function contextBlocks(
       left -= ref.bytes;
       room.bytes -= countBytes(block) + 1;
     } else if (ref.name !== undefined) {
-      leftOut.unshift(`${ref.name} (${text === undefined && ref.bytes <= left ? "expired" : "too large"})`);
+      leftOut.unshift(
+        `${ref.name} (${
+          text === undefined && ref.bytes <= left ? "expired" : `${ref.bytes} bytes, too large`
+        })`,
+      );
     }
   }
   return { blocks, leftOut };
@@ -156,7 +184,7 @@ function exchangeLines(
 
 /** `given` is the room that the prompt has left. Context does not count against its characters. */
 export function readHistory(journal: Journal, query: HistoryQuery, given: Room): History {
-  const { thread, asker, agent, session, quotedAsks = [] } = query;
+  const { thread, asker, agent, session, council } = query;
   const remarks = [...cancelLines(journal, session), ...noteLines(journal, thread)];
   const room = {
     characters: Math.min(HISTORY_CHARACTERS, given.characters - HEADINGS_SIZE - remarks.join("\n").length),
@@ -168,7 +196,7 @@ export function readHistory(journal: Journal, query: HistoryQuery, given: Room):
   const has = new Set(all.flatMap((at) => isMissed(at) ? [] : at.context.map(({ sha256 }) => sha256)));
   const missed = all.filter(isMissed);
   const context = contextBlocks(journal, query, missed, has, room);
-  const told = missed.filter(({ ask }) => !quotedAsks.includes(ask));
+  const told = missed.filter(({ ask }) => !council?.quotedAsks.includes(ask));
   const { lines, whole } = exchangeLines(told, (exchange) => entriesOf(journal, query, exchange, has), room);
   const leftOut = [
     whole < told.length && `all or part of the ${counted(told.length - whole, "oldest exchange")}`,
@@ -182,5 +210,9 @@ export function readHistory(journal: Journal, query: HistoryQuery, given: Room):
     ...context.blocks,
     ...lines.length > 0 ? ["Earlier in this thread, oldest first:", ...lines] : [],
   ].join("\n");
-  return { text, leftOut: leftOut || undefined };
+  return {
+    text,
+    leftOut: leftOut || undefined,
+    untold: council ? undefined : whyLastIsUntold(journal, query),
+  };
 }

@@ -158,7 +158,7 @@ export function withWholeThreadId<T extends Placement>(placement: T, services: C
   // A header's thread may be one of another machine's journal.
   if (given === undefined || hop !== undefined || from !== undefined) return placement;
   const isGenerated = /^t-(?:[\da-f]{3,10}|(?=[a-z]*\d)[\da-z]{7,9})$/i.test(given);
-  if (!isGenerated && !/^[\da-f]{8}$/.test(given)) return placement;
+  if (!isGenerated && !/^(?:t-[\da-f]{2}|[\da-f]{8})$/.test(given)) return placement;
   const thread = findId(services.journal(), "thread", given);
   if (thread !== undefined || !isGenerated || callerOf(services) !== PERSON) {
     return { ...placement, thread: thread ?? given };

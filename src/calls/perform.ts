@@ -177,6 +177,10 @@ export async function perform(
     warnOfLeftOut(agent, attempt, services);
     return runAgent(agent, attempt.job, {
       runner: services.runner,
+      given: {
+        slashCommand: admission.plan.slashCommand,
+        extraArguments: admission.plan.terms.extraArguments,
+      },
       resumed: attempt.resumed,
       startedAt,
       signal,

@@ -38,6 +38,7 @@ export interface Plan extends Call {
   readonly folder?: string;
   /** The journal's last message when the prompts were composed. */
   readonly lastMessage: number;
+  readonly slashCommand?: string;
   /** What the caller should know of how its request is applied. */
   readonly remarks: readonly string[];
   /** Starts a session, and sends it the thread's history. */
@@ -72,8 +73,13 @@ function checkFolder({ agent: { host, liveSession }, terms: { cwd }, request }: 
   throw new HailError("usage", `there is no folder ${cwd} to run in. ${next}`);
 }
 
-export function warnOfLeftOut({ name }: Agent, { history: { leftOut } }: Attempt, { warn }: Services): void {
+export function warnOfLeftOut(
+  { name }: Agent,
+  { history: { leftOut, untold } }: Attempt,
+  { warn }: Services,
+): void {
   if (leftOut) warn(`${name} is told of this thread without ${leftOut}.`);
+  if (untold) warn(`${name} is not told of your last request in this thread, which ${untold}.`);
 }
 
 /** What planning a call starts from. */
@@ -84,6 +90,8 @@ export interface Call {
   readonly terms: Terms;
   readonly assignment?: Assignment;
   readonly inherited?: Inherited;
+  /** Its ask, where a worker plans a call that is already recorded. */
+  readonly ownAsk?: number;
   /** The project's limit on a message with its header and history. */
   readonly maxChars?: number;
 }
@@ -117,6 +125,7 @@ export function planCall(call: Call, services: Services): Plan {
       thread: origin.thread,
       asker: origin.sender,
       agent: agent.name,
+      ownAsk: call.ownAsk,
       session: resumed,
     };
     const history = clearance || isNewThread || agent.liveSession
@@ -136,7 +145,7 @@ export function planCall(call: Call, services: Services): Plan {
     });
     return { prompt, history, job, resumed };
   };
-  const plan = { ...call, mode, folder, lastMessage, remarks };
+  const plan = { ...call, mode, folder, lastMessage, slashCommand, remarks };
   if (!keepsSessions(agent, isAdvice)) return { ...plan, fresh: attempt(undefined) };
 
   const sessionKey = {

@@ -59,7 +59,18 @@ export function roomBeside(parts: PromptParts, projectChars = Infinity): Room {
         `or raise or remove max_chars under [agents.${name}], and in ${PROJECT_FILE} if that sets it.`,
     );
   }
-  const bytes = countBytes(composePrompt(parts));
+  const prompt = composePrompt(parts);
+  const programChars = (agent.maxChars === undefined && agent.preset.message.maxChars) || Infinity;
+  if (prompt.length > programChars && countCharacters(prompt) > programChars) {
+    throw new HailError(
+      "usage",
+      `the prompt is ${
+        countCharacters(prompt)
+      } characters, and ${agent.preset.name} itself takes ${programChars}. ` +
+        `Send less, or name the files for it to read. If your version takes more, set max_chars under [agents.${name}].`,
+    );
+  }
+  const bytes = countBytes(prompt);
   const isCut = forcedCommand && !pinnedTo && agent.maxChars === undefined;
   if (isCut && bytes > PINNED_SCRIPT_BYTES) {
     throw new HailError(
@@ -71,6 +82,6 @@ export function roomBeside(parts: PromptParts, projectChars = Infinity): Room {
   const pinnedBytes = isCut ? PINNED_SCRIPT_BYTES : pinnedTo ? REQUEST_BYTES : Infinity;
   return {
     characters: maxChars - size,
-    bytes: Math.min(deliverableBytes(agent, isReadOnly(mode)), pinnedBytes) - bytes,
+    bytes: Math.min(deliverableBytes(agent, isReadOnly(mode)), pinnedBytes, programChars) - bytes,
   };
 }

@@ -38,8 +38,8 @@ export interface AskRequest extends Placement {
   readonly permissions?: PermissionLevel;
   /** For the agent's program, as they are. Only the person may give them. */
   readonly extraArguments?: readonly string[];
-  /** Earlier asks whose exchanges the message quotes, so that the history need not repeat them. */
-  readonly quotedAsks?: readonly number[];
+  /** For a call of a council. The message quotes the exchanges of `quotedAsks`, so the history need not repeat them. */
+  readonly council?: { readonly quotedAsks: readonly number[] };
   /** Skips the person's own approval of an `execute`, and the agent's approval prompts where it can. */
   readonly yolo?: boolean;
   /** Runs under the active mission, for these of its criteria or else for all. */

@@ -60,6 +60,7 @@ function callTo(
     assignment,
     agent,
     inherited,
+    ownAsk,
     maxChars: project.maxChars,
     origin,
     terms: { ...terms, ...underMission },
@@ -114,11 +115,11 @@ function threadToContinue(request: AskRequest, services: Services): string {
   if (agent === undefined || thread !== undefined) {
     throw new HailError("usage", "--continue needs an agent's name, and cannot go with --thread or --skill.");
   }
-  const { config, environment, journal } = services;
+  const { config, environment } = services;
   const here = cwd === undefined || config.agents.get(agent)?.host
     ? environment.cwd
     : absolutePath(cwd, environment);
-  return lastThread(agent, identify(request, services).sender, here, journal());
+  return lastThread(agent, identify(request, services).sender, here, services);
 }
 
 /** Identifies the caller and validates the request. Records nothing. */

@@ -74,3 +74,8 @@ export function keepSession(journal: Journal, key: SessionKey, { id, ask, seen, 
     spent.cost ?? null,
   );
 }
+
+/** Whether the agent has a session in the thread, though perhaps for another mode or setup. */
+export function hasAnySession(journal: Journal, { thread, agent }: SessionKey): boolean {
+  return journal.get("SELECT 1 FROM sessions WHERE thread = ? AND agent = ?", thread, agent) !== undefined;
+}

@@ -30,6 +30,14 @@ export async function readAskRequest(
   if (isNamed && agent === undefined) {
     throw new HailError("usage", 'name an agent, as in: hail claude "your message"');
   }
+  // Codex takes a setting after -c, and other programs the id of a conversation.
+  if (continuesThread && words.length > 1 && /^(?:[\w.]+=.*|t-[\da-f]{2,8})$/.test(words[0]!)) {
+    const meant = words[0]!.includes("=") ? `--extra-args "-c ${words[0]}"` : `--thread ${words[0]}`;
+    throw new HailError(
+      "usage",
+      `-c is --continue, and takes no value. Did you mean ${meant}? As text, put it in the message's quotes.`,
+    );
+  }
   // A mistyped command must not sit waiting for stdin.
   if (agent !== undefined) {
     await findAgent(agent, session.caller, { ...services, warn() {} });

@@ -127,6 +127,9 @@ export async function main(args: string[], variables: Variables): Promise<number
           : `the reply so far:\n${error.partial}`,
       );
     }
+    if (error instanceof CallError && ["temporary", "interrupted"].includes(kind)) {
+      session.terminal.remark(`to carry on, ask again with --thread ${error.thread}`);
+    }
     const code = EXIT_CODES[kind];
     // On stderr, since scripts count on an empty stdout after a failure.
     if (args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json")) {

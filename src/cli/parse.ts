@@ -53,6 +53,8 @@ export async function parse(
     },
   };
   await run(application, [...flags, "--", ...words], context);
-  if (complaints.length > 0) throw new HailError("usage", `${complaints.join(". ")}. See: hail help ${name}`);
+  if (complaints.length > 0) {
+    throw new HailError("usage", `${complaints.join(". ").replace(/(?<!\?)$/, ".")} See: hail help ${name}`);
+  }
   return work;
 }

@@ -5,9 +5,19 @@ import { CALL_COMMANDS } from "./catalog/calls.ts";
 import type { CommandSpec } from "./catalog/command.ts";
 import { EXTRA_ARGS, type KnownFlags, knownFlags } from "./known_flags.ts";
 
-/** What other programs call hail's modes, or the `send` command. */
+/** What other programs call hail's modes. */
 const MODE_SYNONYMS = new Map([["read-only", "advice"], ["readonly", "advice"], ["approve", "execute"]]);
-const SEND_SYNONYMS = ["background", "async", "detach"];
+/** Other programs' flags for what hail does in its own way. */
+const OWN_WAYS: readonly (readonly [flags: readonly string[], way: string])[] = [
+  [["--background", "--async", "--detach"], "To ask in the background, use hail send."],
+  [["--output-format"], "For JSON, use --json."],
+  [["--resume"], "To continue a thread, use --thread ID."],
+  [
+    ["--dangerously-skip-permissions", "--dangerously-bypass-approvals-and-sandbox"],
+    "Use --permissions full.",
+  ],
+  [["--full-auto"], "Use --permissions edit."],
+];
 
 interface NearMiss {
   /** What follows the flag's spelling in the error. */
@@ -27,11 +37,10 @@ function nearMissOfCall(spelling: string): NearMiss | undefined {
       return { complaint: `is a flag of another command, hail ${name}.`, takesValue: flag.takesValue };
     }
   }
+  const [, way] = OWN_WAYS.find(([flags]) => flags.includes(spelling)) ?? [];
+  if (way) return { complaint: `is not a flag. ${way}`, takesValue: false };
   if (!spelling.startsWith("--")) return undefined;
   const bare = spelling.slice(2);
-  if (SEND_SYNONYMS.includes(bare)) {
-    return { complaint: "is not a flag. To ask in the background, use hail send.", takesValue: false };
-  }
   const mode = MODE_SYNONYMS.get(bare) ?? bare;
   if (isRequestMode(mode)) {
     return { complaint: `is not a flag. Did you mean --mode ${mode}?`, takesValue: false };
@@ -52,7 +61,9 @@ export function nearMiss(spelling: string, flags: KnownFlags): NearMiss | undefi
 }
 
 export function unknownFlag(spelling: string, flags: KnownFlags, { takesMessage }: CommandSpec): HailError {
-  const otherwise = flags.has(EXTRA_ARGS)
+  const otherwise = flags.has(EXTRA_ARGS) && ["-p", "--print"].includes(spelling)
+    ? "is not needed: hail always prints the reply."
+    : flags.has(EXTRA_ARGS)
     ? `is not a flag of hail. To hand it to the agent's program, quote it with any value: ${EXTRA_ARGS} "${spelling} ...".`
     : `is not a flag. The flags are: --${longNames(flags).join(", --")}.`;
   const asText = takesMessage ? " To send it as text, put -- before the message." : "";

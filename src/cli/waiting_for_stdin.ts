@@ -1,6 +1,7 @@
 // Stdin may be a slow program's output, or a pipe that a parent left open and will never write to. Nothing tells
 // the two apart, so hail neither drops the input nor waits for it unseen.
 
+import type { Stats } from "node:fs";
 import { HailError } from "../errors.ts";
 import { blockFor, settlesWithin } from "../runner/waiting.ts";
 import { Spinner } from "./spinner.ts";
@@ -50,8 +51,8 @@ export function stdinAsMessage(terminal: Terminal): Promise<string> {
   return waitFor(startReadingStdin(), terminal, waysOn);
 }
 
-async function isSocket(): Promise<boolean> {
-  return (await import("node:fs")).fstatSync(0).isSocket();
+async function stdinStat(): Promise<Stats> {
+  return (await import("node:fs")).fstatSync(0);
 }
 
 /** What came on stdin beside a message, which is empty for a terminal and for a silent socket. */
@@ -63,15 +64,20 @@ export async function stdinBesideMessage(
   const reading = startReadingStdin();
   const hasBegun = (): Promise<boolean> => settlesWithin(reading.begun, FIRST_LOOK_MS);
   // Node gives its children a socket, whether or not it means to write to it.
-  if (!await hasBegun() && await isSocket() && !await hasBegun()) {
+  if (!await hasBegun() && (await stdinStat()).isSocket() && !await hasBegun()) {
     reading.begun.then((text) => {
       if (text !== "") warn("stdin came too late to be sent. To wait for it, add --context -");
     });
     return "";
   }
-  return await waitFor(
+  const text = await waitFor(
     reading,
     terminal,
     "To wait for it, add --context -. To go without it, add </dev/null",
   );
+  // Scripts often leave stdin an empty pipe, but a person who typed one meant it to hold something.
+  if (text === "" && terminal.isErrorTerminal && (await stdinStat()).isFIFO()) {
+    warn("the pipe on stdin was empty, so the message goes without it.");
+  }
+  return text;
 }

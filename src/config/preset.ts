@@ -1,5 +1,6 @@
 import type { JsonObject } from "../text/json.ts";
 import {
+  count,
   type Field,
   InvalidSetting,
   listOf,
@@ -65,6 +66,8 @@ export interface Preset {
     readonly stdinTemplate: string;
     /** Present where a prompt too long for an argument can go in a file, which these tools read. */
     readonly fileToolset?: string;
+    /** The longest prompt that the program takes. */
+    readonly maxChars?: number;
     /** When the program may be given a slash command, which it reads only at the very start of a prompt. */
     readonly commands?: "always" | "acting";
   };
@@ -143,6 +146,7 @@ const MESSAGE_FIELDS = {
   argument: templates,
   stdin_template: text,
   file_toolset: nonBlankText,
+  max_chars: count,
   commands: oneOf("always", "acting"),
 };
 const PERMISSION_FIELDS = {
@@ -203,9 +207,9 @@ function readMessage(value: JsonObject | undefined, args: readonly ArgumentTempl
   const takesMessage = (words: readonly ArgumentTemplate[]): boolean =>
     placeholdersIn(words).includes("message");
   const stdinTemplate = message.stdin_template ?? "{message}";
-  const { file_toolset: fileToolset, commands } = message;
+  const { file_toolset: fileToolset, commands, max_chars: maxChars } = message;
   if (takesMessage(args)) {
-    return { via: "argument", args: { argument: [] }, stdinTemplate, fileToolset, commands };
+    return { via: "argument", args: { argument: [] }, stdinTemplate, fileToolset, commands, maxChars };
   }
 
   const via = message.via ?? (message.argument && !message.stdin ? "argument" : "stdin");
@@ -222,6 +226,7 @@ function readMessage(value: JsonObject | undefined, args: readonly ArgumentTempl
     stdinTemplate,
     fileToolset,
     commands,
+    maxChars,
   };
 }
 

@@ -21,7 +21,7 @@ export function requireText(bytes: Uint8Array, path?: string): string {
   const text = decode(bytes);
   if (text !== undefined && !text.includes("\0")) return text;
   const problem = decodeLossily(bytes).includes("\0")
-    ? "holds NUL bytes, so it is binary, or UTF-16 without a byte order mark. Only text can be sent. Convert UTF-16 with"
+    ? "holds NUL bytes, so it is binary, or UTF-16 without a byte order mark. Only text can be sent. If it is UTF-16, convert it with"
     : `is not UTF-8 text, at line ${firstBadLine(bytes)}. Convert it from its own encoding, as in`;
   const name = path === undefined ? "stdin" : excerpt(path, 300);
   throw new HailError("usage", `${name} ${problem}: ${iconvLine(bytes, path)}`);

@@ -10,6 +10,15 @@ function readResult(event: JsonObject): Reading {
     listAt(event, "errors").filter((e) => typeof e === "string").join("\n");
   // `subtype` says "success" even for a failed request.
   const subtype = stringAt(event, "subtype") ?? "success";
+  // So does it for a built-in slash command that was refused its shell, and never reached the model.
+  if (text.startsWith("Shell command permission check failed for pattern")) {
+    return {
+      text,
+      failure: "error",
+      remark:
+        "may not run the shell command in that slash command. It needs --mode action, and perhaps --permissions full",
+    };
+  }
   if (event.is_error !== true && subtype === "success") return { text };
   return {
     text,
