@@ -129,7 +129,7 @@ Deno.test("a terminal that nobody looks at passes the question on to the phone",
   await screen.shows(/done\n[^]*exit=0/);
 });
 
-Deno.test("an agent without a grant gets one call from the phone, which only allowed_users can give", async () => {
+Deno.test("an agent without a grant gets one call from the phone, which only an approver can give", async () => {
   await using machine = new Machine();
   const { telegram, tables } = await startPhone(machine);
   machine.fake(RECORDER, {}, { telegram: { ...tables.telegram, answerers: [STRANGER] } });
@@ -146,7 +146,7 @@ Deno.test("an agent without a grant gets one call from the phone, which only all
     () => telegram.posts.find((post) => telegram.buttons(post).length),
   );
   assert.deepEqual(telegram.buttons(withButtons).map(({ text }) => text), ["Approve", "Decline"]);
-  assert.match(await telegram.tap(withButtons, "Approve", STRANGER)(), /only those in allowed_users/);
+  assert.match(await telegram.tap(withButtons, "Approve", STRANGER)(), /only the approvers/);
   telegram.type("yes", { replyTo: message });
   await telegram.post(/takes only one of its choices/);
   assert.ok(!machine.has("runs"));
@@ -163,7 +163,7 @@ Deno.test("an agent without a grant gets one call from the phone, which only all
   ]);
 });
 
-Deno.test("Decline, silence and an answerer's list alone are each a no", async () => {
+Deno.test("Decline, silence and an empty list of approvers are each a no", async () => {
   await using machine = new Machine();
   const { telegram, tables } = await startPhone(machine);
   machine.fake(RECORDER, {}, tables);
@@ -172,8 +172,8 @@ Deno.test("Decline, silence and an answerer's list alone are each a no", async (
   await endsWith(declined, 7, "", /was rejected/);
   machine.fake(RECORDER, {}, { ...tables, human: { approval_timeout: "1s" } });
   await machine.fails(7, EXECUTE, /has expired. Nothing ran/);
-  machine.fake(RECORDER, {}, { telegram: { ...tables.telegram, allowed_users: [] } });
-  await machine.fails(7, EXECUTE, /Add allowed_users/);
+  machine.fake(RECORDER, {}, { telegram: { ...tables.telegram, approvers: [] } });
+  await machine.fails(7, EXECUTE, /add approvers/);
   machine.fake(RECORDER, {}, { ...tables, human: { approve_via: ["terminal"] } });
   await machine.fails(7, EXECUTE, /leaves out the phone/);
   assert.ok(!machine.has("runs"));
@@ -222,7 +222,7 @@ Deno.test(
 );
 
 Deno.test(
-  "an approval reaches the phone through another machine's bot, under its allowed_users",
+  "an approval reaches the phone through another machine's bot, under its approvers",
   needs("sshd"),
   async () => {
     await using machine = new Machine();
@@ -233,7 +233,7 @@ Deno.test(
     machine.fake(RECORDER, {}, { human: { host: "box" } });
     const asker = machine.start(EXECUTE);
     const message = await telegram.post(/Let fake execute/);
-    assert.match(await telegram.tap(message, "Approve", STRANGER)(), /allowed_users/);
+    assert.match(await telegram.tap(message, "Approve", STRANGER)(), /only the approvers/);
     telegram.tap(message, "Approve");
     await endsWith(asker, 0, "done\n");
   },

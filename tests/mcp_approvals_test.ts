@@ -34,7 +34,7 @@ Deno.test("execute always shows a form, even with a grant and a trusted profile,
   assert.equal(result, "done");
   assert.match(
     forms.join(),
-    /^Let fake execute this\?\n\nAsked by: helper\n[^]*may write in its folder[^]*> Delete the cache[^]*> the list$/,
+    /^Let fake execute this\?\n> Delete the cache\n\nAsked by: helper\n[^]*may write in its folder[^]*> the list$/,
   );
   assert.deepEqual(await auditTrail(machine), [
     "prepared helper mcp",
@@ -51,11 +51,11 @@ Deno.test("execute always shows a form, even with a grant and a trusted profile,
   assert.deepEqual([forms.length, machine.lines("runs").length], [2, 2]);
 });
 
-Deno.test("decline and an unticked box are a final no that never reaches the phone", async () => {
+Deno.test("decline is a final no that never reaches the phone", async () => {
   await using machine = new Machine();
   const { telegram, tables } = await startPhone(machine);
   machine.fake(RECORDER, {}, tables);
-  const answers = [{ action: "decline" }, { action: "accept", content: { confirm: false } }];
+  const answers = [{ action: "decline" }, { action: "decline", content: { confirm: true } }];
   const { call } = await connectClient(machine, () => answers.shift() ?? YES);
   for (const _ of [1, 2]) {
     const { approval } = await call("hail_prepare", REQUEST);

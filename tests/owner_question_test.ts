@@ -47,7 +47,7 @@ Deno.test("the owner's tap lets the retry pass once, though the server and the d
   signal(machine.daemons()[0], "SIGKILL");
   await until("another daemon runs", () => machine.daemons().length === 2);
 
-  assert.match(await telegram.tap(message, "Approve", STRANGER)(), /allowed_users/);
+  assert.match(await telegram.tap(message, "Approve", STRANGER)(), /only the approvers/);
   assert.match(await telegram.tap(message, "Approve")(), /passed on/);
   await machine.ok(["daemon", "stop"]);
   const [one, other] = [startAccepting(machine), startAccepting(machine)];

@@ -235,15 +235,18 @@ const EXPECTATIONS: Record<string, (stop: Stop) => Promise<void>> = {
     assert.match((await phone.call("/api/agents")).text, /"vps"/);
   },
 
-  async 'hail vps --mode execute "Rotate the logs"'({ hermes, far, phone, shell, start }) {
+  async 'hail vps --mode execute "Rotate the logs"'({ hermes, far, phone, shell, telegram, start }) {
     hermes.will(hermes.shell(`echo once >>${far.path("rotated")}`), "Rotated 3 logs.");
     const { frames } = await phone.listen();
     await start();
     await shell.shows(/\n.*Rotate the logs[^]*Type yes or no/);
-    const { card } = await until("the phone is asked", () => frames.find(({ card }) => card));
+    const { card } = await until("the page is asked", () => frames.find(({ card }) => card));
     assert.match(card.body, /Rotate the logs/);
+    const asked = () => telegram.posts.find(({ text }) => /Rotate the logs/.test(text ?? ""));
+    // The terminal has a head start of 15 s.
+    const message = await until("Telegram is asked", asked, LINE_LIMIT_MS);
     assert.equal(hermes.requests().length, 0);
-    assert.equal((await phone.post("approve", { id: card.id })).status, 200);
+    telegram.tap(message, "Approve");
     assert.match(await shell.output(), /Rotated 3 logs\./);
     assert.deepEqual(far.lines("rotated"), ["once"]);
   },

@@ -47,11 +47,17 @@ Deno.test(
     telegram.type(`/start ${code}`);
     telegram.tap(await telegram.post(/Can you read this/), "Yes");
     assert.doesNotMatch(await screen.shows(/It works[^]*exit=0/), /made-up-token/);
-    assert.match(await screen.text(), /To approve there too, copy answerers to allowed_users/);
 
     const token_file = machine.path(".config/hail/telegram.token");
     assert.deepEqual(settingsOf(machine), {
-      telegram: { chat_id: OWNER, mirror: false, answerers: [OWNER], token_file, api_base: telegram.url },
+      telegram: {
+        chat_id: OWNER,
+        mirror: false,
+        answerers: [OWNER],
+        approvers: [OWNER],
+        token_file,
+        api_base: telegram.url,
+      },
     });
     assert.equal(Deno.statSync(token_file).mode! & 0o777, 0o600);
   },

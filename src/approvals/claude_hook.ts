@@ -3,8 +3,7 @@ import { agentInEnvironment } from "../calls/origin.ts";
 import type { Services } from "../calls/services.ts";
 import { HOOK_SECONDS } from "../config/claude_code.ts";
 import type { Environment } from "../config/environment.ts";
-import { readMarker } from "../human/presence.ts";
-import { now } from "../journal/journal.ts";
+import { isAway } from "../human/presence.ts";
 import { orAfter } from "../runner/waiting.ts";
 import { isObject, type JsonObject, parseObject, stringAt, valueAt } from "../text/json.ts";
 import { shortHash } from "../text/short_hash.ts";
@@ -13,11 +12,6 @@ import { decidePermission, type Prompter } from "./permission.ts";
 
 /** Their dialogs take a choice, which a yes or no cannot stand for. */
 const NEEDS_MORE_THAN_YES = ["AskUserQuestion", "ExitPlanMode"];
-
-function isAway(environment: Environment): boolean {
-  const marker = readMarker(environment);
-  return marker?.mode === "away" && (marker.until ?? Infinity) > now();
-}
 
 /** One that hail started has its own `permissions`, and a headless one has no dialog to fall back on. */
 function isPersonsSession({ variables }: Environment): boolean {

@@ -4,9 +4,12 @@ import type { Services } from "../calls/services.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
 import { HailError, messageOf } from "../errors.ts";
+import { routeFor } from "../human/channel.ts";
+import { isAway, readMarker } from "../human/presence.ts";
+import type { HumanServices } from "../human/services.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { masked } from "../journal/messages.ts";
-import { pause, pollFor } from "../runner/waiting.ts";
+import { pollFor } from "../runner/waiting.ts";
 import { askForApproval } from "./approval_question.ts";
 import type { Prepared } from "./prepare.ts";
 import { wholeText } from "./preview.ts";
@@ -26,7 +29,7 @@ const STALLED_MS = 5000;
 /** A way to ask whoever sits at the caller's terminal or client. */
 export interface AskHere {
   readonly via: string;
-  /** When the phone is asked too, since nobody may be looking. */
+  /** When the phone is asked too, since nobody may be looking. There is none while the person is away. */
   readonly headStartMs: number;
   /** Resolves to undefined if no answer comes, at the latest when `signal` aborts. */
   readonly ask: (signal: AbortSignal) => Promise<boolean | undefined>;
@@ -80,22 +83,43 @@ function nobodyAnswered(
   );
 }
 
+/** Resolves once the phone may be asked beside `here`, or `signal` aborts. The person can leave at any time. */
+async function phoneIsDue(here: AskHere, services: HumanServices, signal: AbortSignal): Promise<void> {
+  const { environment } = services;
+  const dueAt = performance.now() + here.headStartMs;
+  // Finding the channel may start Herdr, so it is done again only after the marker has changed.
+  let closedAt: string | undefined;
+  const newMarker = (): string | undefined => {
+    if (!isAway(environment) && performance.now() < dueAt) return undefined;
+    const marker = readMarker(environment);
+    const state = JSON.stringify([marker, (marker?.until ?? Infinity) > now()]);
+    return state === closedAt ? undefined : state;
+  };
+  do closedAt = await pollFor(newMarker, signal); while (
+    !signal.aborted && (await routeFor(undefined, services)).channel !== "messenger"
+  );
+}
+
 /** Asks in every way that is open. Throws, when all have ended, if none got an answer. */
 async function askPerson(prepared: Prepared, services: Services, options: DecisionOptions): Promise<void> {
   const { id, status } = prepared.approval;
   if (status !== "awaiting") return;
   const { here, signal } = options;
-  const { approveVia } = await loadHumanSettings(services.environment);
+  const settings = await loadHumanSettings(services.environment);
+  const endedHere = new AbortController();
   const answer = here?.ask(signal).then((isYes) => {
     if (isYes !== undefined) decide(services.journal(), id, isYes, { name: PERSON, via: here.via });
     return isYes;
-  });
+  }).finally(() => endedHere.abort());
   try {
-    if (here && await Promise.race([answer, pause(here.headStartMs, signal)]) !== undefined) return;
+    if (here) {
+      const due = phoneIsDue(here, { ...services, settings }, AbortSignal.any([signal, endedHere.signal]));
+      if (await Promise.race([answer, due]) !== undefined) return;
+    }
     await askOnPhone(prepared, services, options);
   } catch (cause) {
     if (await answer === undefined) {
-      throw nobodyAnswered(id, cause, options, approveVia.includes("terminal"), services);
+      throw nobodyAnswered(id, cause, options, settings.approveVia.includes("terminal"), services);
     }
   }
   await answer;

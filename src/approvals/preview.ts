@@ -75,13 +75,16 @@ function historyText({ background }: Preview): string {
   return background && `From the thread:\n${visibleQuotation(background)}`;
 }
 
-/** The request without the text of its context. */
-export function summaryOf({ preview, request: { message } }: Shown): string {
+/** The request without the text of its context. `isMessageFirst` is for a place that may show only a few lines. */
+export function summaryOf({ preview, request: { message } }: Shown, isMessageFirst = false): string {
   const { facts, background } = preview;
   const earlier = background.length <= SHORT_HISTORY_UNITS
     ? historyText(preview)
     : `From the thread: ${counted(countBytes(background), "byte")}, shown with the context.`;
-  return [facts.join("\n"), earlier, `Request:\n${visibleQuotation(message)}`].filter(Boolean).join("\n\n");
+  const parts = isMessageFirst
+    ? [visibleQuotation(message), facts.join("\n"), earlier]
+    : [facts.join("\n"), earlier, `Request:\n${visibleQuotation(message)}`];
+  return parts.filter(Boolean).join("\n\n");
 }
 
 export function contextTexts({ preview, request: { context = [] } }: Shown): string[] {

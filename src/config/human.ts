@@ -184,14 +184,17 @@ function readRoutes(tables: readonly JsonObject[]): Map<string, ChannelPolicy> {
   return routes;
 }
 
+/** `owner` is the one person in a private chat. */
 function people(
-  values: { answerers?: readonly string[]; allowed_users?: readonly string[]; api_base?: string },
+  values: Pick<Values<typeof TELEGRAM_FIELDS>, "answerers" | "approvers" | "allowed_users" | "api_base">,
   owner: string | undefined,
-): Pick<TelegramSettings, "answerers" | "allowedUsers" | "apiBase"> {
-  const { answerers = [], allowed_users: allowedUsers = [], api_base: apiBase } = values;
-  const listed = [...new Set([...answerers, ...allowedUsers])];
-  // A private chat has one person in it, who needs no list.
-  return { answerers: listed.length === 0 && owner ? [owner] : listed, allowedUsers, apiBase };
+): Pick<TelegramSettings, "answerers" | "approvers" | "allowedUsers" | "apiBase"> {
+  const { approvers: named, allowed_users: allowedUsers = [], api_base: apiBase } = values;
+  const listed = [...new Set([...values.answerers ?? [], ...named ?? [], ...allowedUsers])];
+  const answerers = listed.length === 0 && owner ? [owner] : listed;
+  // Among several people in a group, nothing shows whose hail this is.
+  const approvers = named ?? answerers.filter((id) => id === owner || answerers.length === 1);
+  return { answerers, approvers: [...new Set([...approvers, ...allowedUsers])], allowedUsers, apiBase };
 }
 
 function readTelegram(values: Values<typeof TELEGRAM_FIELDS>): TelegramSettings | undefined {

@@ -33,7 +33,13 @@ const TOKEN_FIELDS = {
   token_env: { expected: "the name of a variable, in quotes, and not the token itself", read: tokenlessText },
   token_file: { expected: "the path of a file, in quotes, and not the token itself", read: tokenlessText },
 };
-const BOT_FIELDS = { ...TOKEN_FIELDS, api_base: webAddress, allowed_users: userIds, answerers: userIds };
+const BOT_FIELDS = {
+  ...TOKEN_FIELDS,
+  api_base: webAddress,
+  allowed_users: userIds,
+  approvers: userIds,
+  answerers: userIds,
+};
 
 export const TELEGRAM_FIELDS = {
   chat_id: chatId,
@@ -63,8 +69,10 @@ export const MESSENGER_NAMES = ["telegram", "discord", "ntfy"] as const;
 export type MessengerName = (typeof MESSENGER_NAMES)[number];
 
 interface Bot {
-  /** May answer questions. It holds all of `allowedUsers`. */
+  /** May answer questions. It holds all of `approvers`. */
   readonly answerers: readonly string[];
+  /** May also give approvals. It holds all of `allowedUsers`. */
+  readonly approvers: readonly string[];
   /** May also give commands. */
   readonly allowedUsers: readonly string[];
   readonly apiBase?: string;

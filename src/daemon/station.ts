@@ -117,7 +117,7 @@ export class Station {
     const desk = new MessengerDesk(journal, {
       transport: name,
       answerers: people?.answerers ?? [],
-      approvers: people?.allowedUsers ?? [],
+      approvers: people?.approvers ?? [],
       serves: (question) => {
         const asked = addressOn(journal, question, name);
         return asked !== undefined && serves(this.#address, asked);

@@ -58,7 +58,7 @@ export function addressOf(
   return {
     source: hash([configPath(environment), overrides]),
     chat: chat ? hash(chat) : undefined,
-    answerers: hash([people?.answerers.toSorted(), people?.allowedUsers.toSorted()]),
+    answerers: hash([people?.answerers.toSorted(), people?.approvers.toSorted()]),
     // A bot's token starts with the bot's id, which is no secret.
     bot: token && hash(/^[^:.]*(?=[:.])/.exec(token.value)?.[0] ?? ""),
     isTokenInVariable: token?.variable !== undefined,

@@ -66,7 +66,7 @@ export class MessengerDesk implements Desk {
     }
     const isApproval = readQuestion(this.journal, id)?.request.approveVia !== undefined;
     if (isApproval && !this.options.approvers.includes(userId)) {
-      return refused("This is an approval, which only those in allowed_users may give.");
+      return refused("This is an approval, which only the approvers may give.");
     }
     const objection = answerQuestion(this.journal, id, reaction, {
       transport: this.options.transport,

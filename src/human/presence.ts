@@ -1,5 +1,6 @@
 import { absolutePath, type Environment, hailHome } from "../config/environment.ts";
 import { parentFolder, removeIfPresent, replaceFile, statOrNothing } from "../config/files.ts";
+import { now } from "../journal/journal.ts";
 import { decode } from "../text/encoding.ts";
 import { utcTime } from "../text/times.ts";
 
@@ -31,6 +32,11 @@ export function readMarker(environment: Environment): Marker | undefined {
   if (!statOrNothing(path)) return undefined;
   const [, afk, time = ""] = /^(AFK[\s:]*)?([^]*)$/.exec(markerText(path).trim().toUpperCase())!;
   return { mode: afk ? "afk" : "away", until: (RFC_3339.test(time) && Date.parse(time) / 1000) || undefined };
+}
+
+export function isAway(environment: Environment): boolean {
+  const marker = readMarker(environment);
+  return marker?.mode === "away" && (marker.until ?? Infinity) > now();
 }
 
 export function writeMarker({ mode, until }: Marker, environment: Environment): void {

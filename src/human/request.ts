@@ -42,7 +42,7 @@ export interface QuestionRequest {
   /** Where its asker's settings send it, on each messenger. */
   readonly addresses?: Addresses;
   readonly origin: QuestionOrigin;
-  /** Present for an approval, which takes `allowed_users` or a typed confirmation, in one of these ways. */
+  /** Present for an approval, which takes one of `approvers` or a typed confirmation, in one of these ways. */
   readonly approveVia?: readonly ApprovalWay[];
   /** The machine that it was passed on to, which alone can take its answer. */
   readonly relayHost?: string;

@@ -25,14 +25,14 @@ function forApprovals(
     name === "ntfy" ||
     (name === "local"
       ? via.includes("terminal")
-      : via.includes("phone") && (name === "page" || settings[name]!.allowedUsers.length > 0))
+      : via.includes("phone") && (name === "page" || settings[name]!.approvers.length > 0))
   );
   if (fit.some(takesAnswers)) return fit;
   const [messenger] = transports.filter((name) => name === "telegram" || name === "discord");
   const why = !via.includes("phone")
     ? "approve_via under [human] leaves out the phone."
     : messenger
-    ? `nobody may approve on ${messenger}. Add allowed_users = [YOUR_USER_ID] under [${messenger}].`
+    ? `nobody may approve on ${messenger}. Run "hail human setup", or add approvers = [YOUR_USER_ID] under [${messenger}].`
     : "no phone is set up. See: hail human setup, or hail pair";
   throw new HailError("refused", why);
 }

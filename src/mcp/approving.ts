@@ -2,7 +2,7 @@
 
 import { type AskHere, decide, runIfApproved } from "../approvals/decision.ts";
 import { prepare, type Prepared, readPrepared } from "../approvals/prepare.ts";
-import { summaryOf, wholeText } from "../approvals/preview.ts";
+import { contextTexts, summaryOf } from "../approvals/preview.ts";
 import { type Approval, hasWaiter, isOpen, lookAtApproval, whyEnded } from "../approvals/records.ts";
 import { ApprovalNeeded } from "../calls/admit.ts";
 import { waitForTask } from "../calls/tasks/follow.ts";
@@ -21,8 +21,16 @@ const FORM_UNITS = 20_000;
 
 const FORM_HEAD_START_MS = 60_000;
 
-/** By approval: this server's wait for the decision, up to the start of its task. */
-const pursuits = new Map<string, Promise<unknown>>();
+/** This server's wait for a decision, up to the start of its task. */
+interface Pursuit {
+  readonly done: Promise<unknown>;
+  readonly cancelled: AbortController;
+  /** Tells it that the form, which went to the client as a call's result, has come back. */
+  readonly onFormClosed?: () => void;
+}
+
+/** By approval. */
+const pursuits = new Map<string, Pursuit>();
 
 /** Whether the caller waits for the task's result, or only for its start. */
 export type Patience = "result" | "start";
@@ -68,26 +76,37 @@ export async function waitForApproval(
   return { ...result, data: { ...result.data, approval: id } };
 }
 
-/** Goes on, after the request has had its result, for as long as the client is there. */
+/** Goes on, after the request has had its result, for as long as the client is there. Undefined if one does already. */
+function startPursuit(
+  id: string,
+  { services, disconnected, stayFor }: ToolContext,
+  here?: AskHere,
+  onFormClosed?: () => void,
+): Pursuit | undefined {
+  if (pursuits.has(id) || !isOpen(lookAtApproval(services.journal(), id))) return undefined;
+  const prepared = readPrepared(services.journal(), id);
+  const cancelled = new AbortController();
+  const options = { here, signal: AbortSignal.any([disconnected, cancelled.signal]) };
+  const done = runIfApproved(prepared, services, options, () => send(prepared.request, services))
+    .finally(() => pursuits.delete(id));
+  pursuits.set(id, { done, cancelled, onFormClosed });
+  // With no call waiting, the failure is in the approval's record.
+  stayFor(done.catch(() => {}));
+  return pursuits.get(id);
+}
+
 async function pursue(
   id: string,
   context: ToolContext,
   patience: Patience,
-  here?: AskHere,
+  pursuit: Pursuit | undefined,
 ): Promise<ToolResult> {
-  const { services, signal, disconnected, stayFor } = context;
+  const { services, signal } = context;
   const deadline = orAfter(signal, services.config.mcpWaitSeconds);
-  if (!pursuits.has(id) && isOpen(lookAtApproval(services.journal(), id))) {
-    const prepared = readPrepared(services.journal(), id);
-    const cancelled = new AbortController();
-    const options = { here, signal: AbortSignal.any([disconnected, cancelled.signal]) };
-    const pursuit = runIfApproved(prepared, services, options, () => send(prepared.request, services))
-      .finally(() => pursuits.delete(id));
-    pursuits.set(id, pursuit);
-    stayFor(pursuit);
-    const hasEnded = await settlesBefore(pursuit, deadline);
-    if (signal.aborted) cancelled.abort(signal.reason);
-    if (hasEnded) await pursuit;
+  if (pursuit) {
+    const hasEnded = await settlesBefore(pursuit.done, deadline);
+    if (signal.aborted) pursuit.cancelled.abort(signal.reason);
+    if (hasEnded) await pursuit.done;
   }
   return await waitForApproval(id, context, { patience, deadline });
 }
@@ -102,11 +121,12 @@ export async function hasPersonAtClient(
 
 function formFor(prepared: Prepared): Form {
   const { approval: { id }, preview: { title } } = prepared;
-  const whole = wholeText(prepared);
+  const summary = summaryOf(prepared, true);
+  const whole = [summary, ...contextTexts(prepared)].join("\n\n");
   const text = whole.length <= FORM_UNITS
     ? whole
-    : `${summaryOf(prepared)}\n\nThe context is too long for this form. Read it with: hail approvals ${id}`;
-  return { approval: id, message: `${title}\n\n${text}` };
+    : `${summary}\n\nThe context is too long for this form. Read it with: hail approvals ${id}`;
+  return { approval: id, message: `${title}\n${text}` };
 }
 
 /** Has the person decide, at the client or else on their phone, and runs the request on a yes. */
@@ -124,17 +144,23 @@ export async function confirm(
   const via = `${services.face}:form`;
   if (isAtClient && !answer && lookAtApproval(journal, id).status === "awaiting") {
     const form = formFor(readPrepared(journal, id));
-    if (!showForm) return form;
-    return await pursue(id, context, patience, {
-      via,
-      headStartMs: FORM_HEAD_START_MS,
-      ask: (signal) => showForm(form.message, signal),
-    });
+    const here = { via, headStartMs: FORM_HEAD_START_MS };
+    if (showForm) {
+      const ask: AskHere["ask"] = (signal) => showForm(form.message, signal);
+      return await pursue(id, context, patience, startPursuit(id, context, { ...here, ask }));
+    }
+    // No call is open while this form is, and the phone must be asked all the same.
+    const closed = Promise.withResolvers<void>();
+    const ask: AskHere["ask"] = (signal) => settlesBefore(closed.promise, signal).then(() => undefined);
+    startPursuit(id, context, { ...here, ask }, closed.resolve);
+    return form;
   }
   if (isAtClient && answer?.isApproved !== undefined) {
     decide(journal, id, answer.isApproved, { name: PERSON, via });
   }
-  return await pursue(id, context, patience);
+  const besideForm = answer && pursuits.get(id);
+  besideForm?.onFormClosed?.();
+  return await pursue(id, context, patience, besideForm ?? startPursuit(id, context));
 }
 
 /** Runs `start`, and takes over if what it starts needs the person's approval. */

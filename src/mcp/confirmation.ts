@@ -30,10 +30,12 @@ function formOf(message: string): ElicitRequestFormParams {
   return { message, requestedSchema: { type: "object", properties: { confirm }, required: ["confirm"] } };
 }
 
+/** Enter accepts a form before its box is ticked, so that is neither a yes nor a no. */
 function verdictOf(
   { action, content }: { action: string; content?: Record<string, unknown> },
 ): boolean | undefined {
-  return action === "cancel" ? undefined : action === "accept" && content?.confirm === true;
+  if (action === "decline") return false;
+  return action === "accept" && content?.confirm === true || undefined;
 }
 
 export function formRequest({ approval, message }: Form): InputRequiredResult {

@@ -20,7 +20,7 @@ export function argumentsGiven(machine: Machine) {
 /** A fake Telegram whose owner may approve, and the tables that say so. */
 export async function startPhone(machine: Machine) {
   const { telegram, table } = await startTelegram(machine);
-  return { telegram, tables: { telegram: { ...table, allowed_users: [OWNER] } } };
+  return { telegram, tables: { telegram: { ...table, approvers: [OWNER] } } };
 }
 
 export function awaitedApproval(machine: Machine) {

@@ -90,9 +90,8 @@ export async function run(
     }
     if (names.length === 0) {
       for await (const finding of installCheckups({ ...services, signal })) report(finding);
-      const { daemonCheckup } = await import("../../setup/human/doctor.ts");
-      const checkup = await daemonCheckup(session.environment, session.warn);
-      if (checkup) report(checkup);
+      const { humanCheckups } = await import("../../setup/human/doctor.ts");
+      (await humanCheckups(services, signal)).forEach(report);
     }
     if (flags.probe) {
       // No agent may ask itself.

@@ -52,6 +52,14 @@ function including(list: readonly unknown[], id: number | string): unknown[] {
   return list.some((at) => String(at) === String(id)) ? [...list] : [...list, id];
 }
 
+/** The lists that let the person who runs setup answer and approve. Commands take `allowed_users`. */
+function listsWith(existing: JsonObject, user: number | string): JsonObject {
+  return {
+    answerers: including(listAt(existing, "answerers"), user),
+    approvers: including(listAt(existing, "approvers"), user),
+  };
+}
+
 async function findTelegram(
   session: Session,
   token: string,
@@ -95,12 +103,12 @@ async function findTelegram(
         allowed_users,
       };
     }
-    const answerers = including(listAt(existing, "answerers"), user);
+    const lists = listsWith(existing, user);
     const isMirroring = existing.chat_id !== undefined && existing.mirror !== false;
     if (isMirroring || existing.question_chat_id !== undefined) {
-      return { ...existing, question_chat_id: chat, answerers };
+      return { ...existing, question_chat_id: chat, ...lists };
     }
-    return { ...existing, chat_id: chat, mirror: false, answerers };
+    return { ...existing, chat_id: chat, mirror: false, ...lists };
   };
 }
 
@@ -132,7 +140,7 @@ async function findDiscord(
   return (existing) => ({
     ...existing,
     user_id: ownerId,
-    answerers: including(listAt(existing, "answerers"), ownerId),
+    ...listsWith(existing, ownerId),
   });
 }
 
@@ -169,7 +177,7 @@ function askTestQuestion(session: Session, bot: Bot): Promise<number | void> {
         );
       }
       session.terminal.print(
-        'It works. Agents can now ask you, with "hail human ask" or, after "hail install all", the tool hail_ask_human.',
+        'It works. Approvals now reach you there, and agents can ask you with "hail human ask" or, after "hail install all", the tool hail_ask_human.',
       );
     },
   );
@@ -217,10 +225,5 @@ export async function setup(session: Session, args: Arguments): Promise<number |
     return { ...listed, [bot]: { ...table, token_file, ...(api_base && { api_base }) } };
   });
   session.terminal.print(`Saved [${bot}] in ${path}, and the token in ${token_file}.`);
-  if (!wantsMirror && !settings[bot]?.allowedUsers.length) {
-    session.terminal.print(
-      `That is for questions. To approve there too, copy answerers to allowed_users under [${bot}].`,
-    );
-  }
   return await askTestQuestion(session, bot);
 }

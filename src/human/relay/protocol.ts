@@ -16,6 +16,7 @@ export const WAIT_SECONDS = 20;
 /** A secret that the asker made up. Only with it can the question be waited for or withdrawn. */
 const ticket = z.string().regex(/^[0-9a-f]{32}$/);
 const short = z.string().max(4096).optional();
+const approveVia = z.array(z.enum(APPROVAL_WAYS)).readonly().optional();
 
 export const RelayRequest = z.discriminatedUnion("op", [
   z.object({
@@ -33,14 +34,14 @@ export const RelayRequest = z.discriminatedUnion("op", [
     ),
     allowsText: z.boolean(),
     declineLabel: z.string().min(1).max(LIMITS.label).optional(),
-    approveVia: z.array(z.enum(APPROVAL_WAYS)).readonly().optional(),
+    approveVia,
     timeoutSeconds: z.number().min(0).max(1e10),
     transports: z.array(z.enum([...TRANSPORTS, "all"])),
     origin: z.object({ host: short, user: short, cwd: short, agent: short, workspace_label: short }),
     files: z.array(z.object({ path: z.string().max(4096), base64: z.string() })).max(LIMITS.attachments),
   }),
   z.object({ op: z.enum(["wait", "withdraw"]), ticket }),
-  z.object({ op: z.literal("ping") }),
+  z.object({ op: z.literal("ping"), approveVia }),
 ]);
 export type RelayRequest = z.infer<typeof RelayRequest>;
 

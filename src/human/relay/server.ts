@@ -12,6 +12,14 @@ import type { HumanServices } from "../services.ts";
 import { transportsFor } from "../transports.ts";
 import { idOfTicket, LEASE_SECONDS, RelayRequest, type RelayResponse, WAIT_SECONDS } from "./protocol.ts";
 
+/** An approval can be given only in a way that both machines allow. */
+function waysOfBoth(
+  asked: QuestionRequest["approveVia"],
+  { settings }: HumanServices,
+): QuestionRequest["approveVia"] {
+  return asked?.filter((way) => settings.approveVia.includes(way));
+}
+
 async function create(
   id: string,
   given: RelayRequest & { op: "ask" | "notify" },
@@ -23,7 +31,7 @@ async function create(
   const attachments = uploads.map(({ path, filename, size }) => ({ path, filename, size }));
   // The asker's own machine has chosen the messenger, so only afk counts here.
   await checkChannel("messenger", services);
-  const approveVia = given.approveVia?.filter((way) => services.settings.approveVia.includes(way));
+  const approveVia = waysOfBoth(given.approveVia, services);
   const transports = transportsFor({ kind, approveVia }, given.transports, services);
   const request: QuestionRequest = {
     kind,
@@ -56,7 +64,7 @@ async function carryOut(
     throw new HailError("config", "it passes questions on itself. Name the machine that has the bot.");
   }
   if (request.op === "ping") {
-    transportsFor({ kind: "question" }, [], services);
+    transportsFor({ kind: "question", approveVia: waysOfBoth(request.approveVia, services) }, [], services);
     return {};
   }
   const journal = services.journal();

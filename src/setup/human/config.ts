@@ -84,6 +84,7 @@ export function effectiveSettings(settings: HumanSettings, environment: Environm
       },
       ...{
         answerers: telegram.answerers,
+        approvers: telegram.approvers,
         allowed_users: telegram.allowedUsers,
         api_base: telegram.apiBase,
         token: token("telegram"),
@@ -97,6 +98,7 @@ export function effectiveSettings(settings: HumanSettings, environment: Environm
       },
       ...{
         answerers: discord.answerers,
+        approvers: discord.approvers,
         allowed_users: discord.allowedUsers,
         api_base: discord.apiBase,
         token: token("discord"),

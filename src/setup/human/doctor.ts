@@ -17,6 +17,7 @@ import { askDaemon, type DaemonStatus, newSocketPath } from "../../runner/daemon
 import { VERSION } from "../../runner/self.ts";
 import { orAfter } from "../../runner/waiting.ts";
 import type { Checkup } from "../doctor.ts";
+import { diagnoseApprovals } from "./approval_check.ts";
 
 const LIMIT_SECONDS = 15;
 
@@ -139,6 +140,7 @@ export async function humanChecks(
       ),
     ),
     check("transports", withServices((services) => checkWay(services, signal))),
+    check("approvals", withServices((services) => diagnoseApprovals(services, signal))),
     ...MESSENGER_NAMES.map((name) =>
       check(name, withServices((services) => checkMessenger(name, services, signal)))
     ),
@@ -153,19 +155,29 @@ export async function humanChecks(
   return checks.flat();
 }
 
-/** For `hail doctor`, which contacts no messenger: what a running daemon says. Faults in the settings only warn. */
-export async function daemonCheckup(
-  environment: Environment,
-  warn: (message: string) => void,
-): Promise<Checkup | undefined> {
-  await loadHumanSettings(environment)
-    .then((settings) =>
-      MESSENGER_NAMES.flatMap((name) => tokenRisk(name, settings, environment) ?? []).forEach(warn)
-    )
-    .catch((error) => warn(`${messageOf(error)} See: hail human doctor`));
+/**
+ * For `hail doctor`, which contacts no messenger: whether an approval would reach nobody, and what a running daemon
+ * says. Faults in the settings only warn.
+ */
+export async function humanCheckups(
+  services: Omit<HumanServices, "settings">,
+  signal: AbortSignal,
+): Promise<Checkup[]> {
+  const { environment, warn } = services;
+  const checkups: Checkup[] = [];
+  try {
+    const settings = await loadHumanSettings(environment);
+    MESSENGER_NAMES.flatMap((name) => tokenRisk(name, settings, environment) ?? []).forEach(warn);
+    const { state, detail } = await diagnoseApprovals({ ...services, settings }, signal);
+    if (state === "warn") warn(detail);
+    if (state === "fail") checkups.push({ name: "hail:approvals", ok: false, detail });
+  } catch (error) {
+    warn(`${messageOf(error)} See: hail human doctor`);
+  }
   const [found] = await check("daemon", async () => {
     const status = await askDaemon(environment, "status");
     return status && (status.problems ? failure(status.problems.join("\n")) : checkDaemon(status));
   });
-  return found && { name: "hail:daemon", ok: found.state !== "fail", detail: found.detail };
+  if (found) checkups.push({ name: "hail:daemon", ok: found.state !== "fail", detail: found.detail });
+  return checkups;
 }

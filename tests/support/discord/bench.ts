@@ -39,7 +39,13 @@ export class Bench implements Desk, AsyncDisposable {
   }
 
   #open() {
-    const settings = { userId: OWNER.id, answerers: [], allowedUsers: [], hasContentIntent: false };
+    const settings = {
+      userId: OWNER.id,
+      answerers: [],
+      approvers: [],
+      allowedUsers: [],
+      hasContentIntent: false,
+    };
     return openDiscord({ ...settings, apiBase: this.discord.apiBase, ...this.settings }, this.token, this);
   }
 
