@@ -7,6 +7,7 @@ import { needs } from "./support/programs.ts";
 import { openTui } from "./support/tui.ts";
 import { until } from "./support/waiting.ts";
 
+const STARTED = { env: { HAIL_SELF: "a", HAIL_MODE: "action" } };
 const AS_AGENT = { env: { HAIL_SELF: "a" } };
 
 const names = async (machine: Machine, command = "list") =>
@@ -50,13 +51,13 @@ Deno.test("writing the agents file does not end the agents that worked without i
   }
 });
 
-Deno.test("add --set changes an agent and keeps the comments, but only for the person", async () => {
+Deno.test("add --set changes an agent and keeps the comments, but not for an agent that hail started", async () => {
   await using machine = new Machine();
   const text = '# Mine\n[agents.a]\ncommand = "cat" # plain\nmax_calls_per_day = 1 # few\n\n' +
     '# Next\n[agents.b]\ncommand = "cat"\n';
   machine.configure(text);
   const raise = ["add", "a", "--set", "max_calls_per_day=9"];
-  await machine.fails(7, raise, /only the person can change an agent/, AS_AGENT);
+  await machine.fails(7, raise, /an agent that hail started/, STARTED);
   await machine.fails(3, [...raise, "--command", "cat", "--preset", "command"], /already has/, AS_AGENT);
   await machine.fails(3, [...raise, "--set", "cost=dear"], /Nothing was changed/);
   assert.equal(machine.read(machine.configPath), text);
@@ -76,7 +77,7 @@ Deno.test("doctor --fix writes the lines that doctor prints, until the agents st
   const text = '# Mine\n[agents.a]\ncommand = "bot" # here\n\n[agents.b]\ncommand = "bot"\n';
   machine.configure(text);
   assert.match((await machine.hail(["doctor"])).stdout, /path = \["~\/.local\/bin"]\n.*hail doctor --fix a/);
-  await machine.fails(7, ["doctor", "--fix"], /only the person/, AS_AGENT);
+  await machine.fails(7, ["doctor", "--fix"], /an agent that hail started/, STARTED);
   assert.equal(machine.read(machine.configPath), text);
 
   assert.match(await machine.ok(["doctor", "--fix", "--probe"]), /^ok +a .*\nok +b .*\nok +probe:a/);

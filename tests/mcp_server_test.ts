@@ -220,7 +220,8 @@ Deno.test("a long reply comes in pages that add up to it exactly", async () => {
   }
   assert.deepEqual([pages.length, pages.every(({ result }) => result.isWellFormed())], [4, true]);
   assert.equal(pages.map(({ result }) => result).join(""), reply);
-  assert.ok(!machine.has(`.hail/spool/${pages[0].task}`));
+  const { mtime } = Deno.statSync(machine.path(`.hail/spool/${pages[0].task}`));
+  assert.ok(Number(mtime) + 7 * 86_400_000 <= Date.now() + 600_000);
   assert.match(
     (await mcp.call("hail_thread", { thread: "t1" })).text,
     /^There is more: call hail_thread\(thread="t1", offset=\d+\)/,

@@ -90,7 +90,7 @@ Deno.test("a file in presets/ beside the config adds a preset, or replaces a bui
   machine.write(".config/hail/presets/claude.toml", preset);
   machine.configure({ agents: { a: { preset: "mine", level: 5 }, b: { preset: "claude" } } });
   assert.equal(await machine.ok(["a", "x", "--mode", "advice"]), "--level 5 calm");
-  assert.equal(await machine.ok(["b", "x"]), "--level 1");
+  assert.equal(await machine.ok(["b", "x"]), "--level 1 ");
 
   machine.write(".config/hail/presets/mine.toml", "\n[advise]\n");
   await machine.fails(

@@ -14,7 +14,7 @@ Deno.test(
     for (const flags of [[], ["--model=small"]]) {
       assert.equal(
         await machine.ok(["llama", "/bye 'now'", "--thread=t1", ...flags], server),
-        words.join("").trim(),
+        words.join(""),
       );
     }
     assert.deepEqual(server.requests.map(({ model }) => model), ["llama3.2", "small"]);

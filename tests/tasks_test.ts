@@ -169,7 +169,7 @@ Deno.test("beyond max_running tasks queue in order, up to max_queued, and cancel
   assert.deepEqual(machine.lines("runs").slice(2), ["d", "e"]);
 });
 
-Deno.test("a secret reaches the agent and its collector exactly, and is then in no file", async () => {
+Deno.test("a secret reaches the agent and its collector exactly, and is ten minutes later in no file", async () => {
   await using machine = new Machine();
   machine.fake("tail -n 1");
   const sender = { env: { HAIL_SELF: "a" } };
@@ -181,6 +181,9 @@ Deno.test("a secret reaches the agent and its collector exactly, and is then in 
   assert.equal(Deno.statSync(machine.path(`.hail/spool/${id}`)).mode! & 0o777, 0o600);
   assert.equal(await machine.ok(["wait", id]), "token=hunter2");
   assert.equal(await machine.ok(["wait", id], sender), "token=hunter2");
+  const spooled = machine.path(`.hail/spool/${id}`);
+  Deno.utimeSync(spooled, 0, Number(Deno.statSync(spooled).mtime) / 1000 - 601);
+  await machine.ok(["fake", "x"]);
   assert.equal((await machine.spawn("grep", ["-r", "hunter2", ".hail"]).done).code, 1);
 
   const uncollected = (await send(machine, "fake", "token=hunter2")).id;

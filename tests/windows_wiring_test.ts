@@ -85,7 +85,7 @@ Deno.test("advice that needs a preset's script runs nothing without sh, and with
   await using machine = new Machine();
   machine.write("My Tools/claude.cmd", fixture("npm_shims/script.cmd"));
   machine.script("My Tools/claude", RECORDER);
-  const settings = machine.write(".claude/settings.json", "{}");
+  machine.write(".claude/settings.json", "{}");
   machine.configure({ agents: { fake: { preset: "claude" } } });
   await assert.rejects(askOn(machine, { mode: "advice" }), {
     kind: "could_not_run",
@@ -96,7 +96,13 @@ Deno.test("advice that needs a preset's script runs nothing without sh, and with
   installGit(machine);
   await askOn(machine, { mode: "advice" });
   const given = argumentsOn(machine);
-  assert.deepEqual(given.slice(-4), ["--tools", "Read,Grep,Glob", "--settings", settings]);
+  assert.deepEqual(given.slice(-7, -3), [
+    "--tools",
+    "Read,Grep,Glob",
+    "--settings",
+    machine.path(".claude/hail-advice.json"),
+  ]);
+  assert.deepEqual(JSON.parse(machine.read(".claude/hail-advice.json")), { disableAllHooks: true });
   assert.equal(JSON.parse(given[given.indexOf("--mcp-config") + 1]).mcpServers.hail.args.at(-1), "mcp");
 });
 

@@ -214,3 +214,14 @@ export function jobFor(agent: Agent, call: Invocation): Job {
     timeoutSeconds: call.timeoutSeconds,
   };
 }
+
+/** The job with the dollars that it may spend, if its program can stop at a budget. A lower one of the user's stays. */
+export function withBudget({ preset, forcedCommand }: Agent, job: Job, dollars: number): Job {
+  const flag = preset.budgetFlag;
+  if (flag === undefined || forcedCommand) return job;
+  const [program, ...args] = job.argv.flatMap((word) => word.startsWith(`${flag}=`) ? word.split("=") : word);
+  const own = args.flatMap((word, i) => word === flag ? Number(args[i + 1]) : []);
+  const others = args.filter((word, i) => word !== flag && args[i - 1] !== flag);
+  const budget = Math.max(Math.min(dollars, ...own.filter(Boolean)), 1e-6).toFixed(6).replace(/\.?0+$/, "");
+  return { ...job, argv: [program!, ...withExtraArguments(others, preset.args, [flag, budget])] };
+}

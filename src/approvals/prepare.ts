@@ -5,7 +5,7 @@ import type { Plan } from "../calls/plan.ts";
 import type { AskRequest } from "../calls/request.ts";
 import { planAsk } from "../calls/routes.ts";
 import type { Services } from "../calls/services.ts";
-import type { SendRequest } from "../calls/tasks/send.ts";
+import { digestOf, refInUse, type SendRequest } from "../calls/tasks/send.ts";
 import { replaceFile, statOrNothing } from "../config/files.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { HailError } from "../errors.ts";
@@ -76,17 +76,36 @@ export function readPrepared(journal: Journal, id: string): Prepared {
   };
 }
 
-/** Records a call that has passed the guards, to be run if the person approves it. */
+/** The open approval of an earlier try with the request's ref. Throws if that ref is another request's. */
+function earlierTry(journal: Journal, request: SendRequest, sender: string): string | undefined {
+  const earlier = openApprovals(journal).find(({ subject: { ref } }) =>
+    ref !== undefined && ref === request.ref
+  );
+  if (!earlier) return undefined;
+  const frozen = readPrepared(journal, earlier.id).request;
+  if (digestOf(frozen, earlier.sender) !== digestOf(request, sender)) throw refInUse(request.ref!);
+  return earlier.id;
+}
+
+/** Records a call that has passed the guards, to be run if the person approves it. A retry shares its approval. */
 export async function prepare({ plan }: ApprovalNeeded, services: Services): Promise<Prepared> {
   const { approvalSeconds } = await loadHumanSettings(services.environment);
   const journal = services.journal();
   const id = `a-${randomHex(8)}`;
   const text = JSON.stringify(freeze(plan));
-  const subject = { ...subjectOf(plan, entryOf(plan.request)), approval: id, request_sha256: sha256(text) };
+  const request: SendRequest = plan.request;
+  const subject = {
+    ...subjectOf(plan, entryOf(request)),
+    ref: request.ref,
+    approval: id,
+    request_sha256: sha256(text),
+  };
   const { sender } = plan.origin;
   tidyApprovals(journal);
   Deno.mkdirSync(approvalPath(journal), { recursive: true, mode: 0o700 });
-  journal.transaction(() => {
+  const open = journal.transaction(() => {
+    const earlier = earlierTry(journal, request, sender);
+    if (earlier) return earlier;
     if (openApprovals(journal).length >= MOST_OPEN) {
       throw new HailError(
         "temporary",
@@ -99,8 +118,9 @@ export async function prepare({ plan }: ApprovalNeeded, services: Services): Pro
     );
     audit(journal, "prepared", { name: sender, via: services.face }, subject);
     replaceFile(approvalPath(journal, id), new TextEncoder().encode(text));
+    return id;
   });
-  return readPrepared(journal, id);
+  return readPrepared(journal, open);
 }
 
 /** Prepares `request` as an `execute`, and runs nothing. Throws what the guards would. */

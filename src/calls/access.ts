@@ -1,10 +1,33 @@
-import type { Policy } from "../config/policy.ts";
+// What an agent may do with hail. The person may do anything.
+
+import { PERSON } from "../config/names.ts";
+import { type Access, ACCESS_LEVELS } from "../config/policy.ts";
 import { refusal } from "./guards.ts";
+import { callerOf, isStartedByHail } from "./origin.ts";
+import type { Services } from "./services.ts";
 
-const LEVELS = ["none", "read", "all"];
+type AccessServices = Pick<Services, "config" | "environment" | "face" | "journal">;
 
-/** Throws unless `cli_access` lets an agent do `what`, which needs the given level. */
-export function checkAccess({ cliAccess }: Policy, needed: Policy["cliAccess"], what: string): void {
-  if (LEVELS.indexOf(cliAccess) >= LEVELS.indexOf(needed)) return;
-  throw refusal(`cli_access is "${cliAccess}", so an agent may not use ${what}.`);
+/** Why the caller lacks that level, if it does. Continues with what it may not do. */
+function whyLacking(needed: Access, services: AccessServices): string | undefined {
+  if (callerOf(services) === PERSON) return undefined;
+  const { cliAccess } = services.config.policy;
+  if (cliAccess === undefined) {
+    return needed === "all" && isStartedByHail(services) ? "an agent that hail started may not" : undefined;
+  }
+  return ACCESS_LEVELS.indexOf(cliAccess) < ACCESS_LEVELS.indexOf(needed)
+    ? `cli_access is "${cliAccess}", so an agent may not`
+    : undefined;
+}
+
+/** Throws unless the caller may use `what`, which needs the given level. */
+export function checkAccess(services: AccessServices, needed: Access, what: string): void {
+  const why = whyLacking(needed, services);
+  if (why) throw refusal(`${why} use ${what}.`);
+}
+
+/** Throws unless the caller may end `what`, which `starter` began. Another's work needs the level `all`. */
+export function checkMayEnd(services: AccessServices, starter: string | undefined, what: string): void {
+  const why = starter === callerOf(services) ? undefined : whyLacking("all", services);
+  if (why) throw refusal(`${why} end or change ${what}, which is not its own. Ask the person.`);
 }

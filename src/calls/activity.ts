@@ -2,7 +2,7 @@
 
 import { type Journal, now } from "../journal/journal.ts";
 import type { MessageKind } from "../journal/messages.ts";
-import { DAY } from "./guards.ts";
+import { DAY } from "./rates.ts";
 
 export interface Activity {
   readonly thread: string;

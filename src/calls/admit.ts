@@ -7,7 +7,8 @@ import { sha256 } from "../text/sha256.ts";
 import { audit, type Subject } from "./audit.ts";
 import { ApprovalGone, isUsable, useApproval } from "./clearance.ts";
 import { projectOf } from "./follow_up.ts";
-import { budgetRefusal, dailyCapRefusal, policyRefusal } from "./guards.ts";
+import { dailyCapRefusal, runningCostRefusal } from "./daily_caps.ts";
+import { budgetRefusal, policyRefusal } from "./guards.ts";
 import { addToOutbox, wakeMirror } from "./mirror.ts";
 import { runsIn } from "./origin.ts";
 import type { Plan } from "./plan.ts";
@@ -30,6 +31,9 @@ export class ApprovalNeeded extends HailError {
     super("refused", "this needs the person's approval, which cannot be asked for here. Nothing ran.");
   }
 }
+
+/** A queued call is checked again when it starts, and waits then for the running calls that may use up a budget. */
+type Start = "now" | "queued";
 
 /** What the journal keeps of a request. Made before the write lock is taken. */
 export interface Entry extends Pick<Subject, "message_sha256" | "context_sha256"> {
@@ -78,6 +82,7 @@ function record(
   plan: Plan,
   kind: "ask" | "refused",
   entry: Entry,
+  start?: Start,
 ): number {
   const journal = open();
   const { agent, origin, folder } = plan;
@@ -94,7 +99,7 @@ function record(
   const project = projectOf(environment.cwd);
   journal.run(
     `INSERT INTO calls (ask, parent, owner, is_mirrored, audit, lease, host, folder, project, folder_project, choices,
-     context, runs_in) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+     context, runs_in, waited) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     id,
     origin.parent ?? null,
     owner,
@@ -108,6 +113,7 @@ function record(
     JSON.stringify(plan.terms.choices ?? {}),
     JSON.stringify(kept, ["name", "sha256", "bytes"]),
     runsIn(agent),
+    start === "now" ? 0 : null,
   );
   if (isMirrored) {
     const pair = `${origin.sender} → ${agent.name}`;
@@ -123,18 +129,27 @@ function record(
  * Checks the guards and records the ask or its refusal in one transaction, which keeps the budgets exact however
  * many processes ask at once. A refusal is returned, since throwing it would undo an enclosing transaction.
  */
-export function tryToAdmit(routes: Routes, entry: Entry, services: Services): Admission | HailError {
+export function tryToAdmit(
+  routes: Routes,
+  entry: Entry,
+  services: Services,
+  start: Start = "now",
+): Admission | HailError {
   const journal = services.journal();
   const { policy } = services.config;
   return journal.transaction(() => {
+    const busyRefusal = ({ agent, terms, request }: Plan): HailError | undefined =>
+      start === "queued" || (terms.needsApproval && !request.clearance)
+        ? undefined
+        : runningCostRefusal(journal, agent);
     const plan = routes.length === 1
       ? routes[0]
-      : routes.find(({ agent }) => !dailyCapRefusal(journal, agent)) ?? routes[0];
+      : routes.find((route) => !dailyCapRefusal(journal, route.agent) && !busyRefusal(route)) ?? routes[0];
     const { agent, origin, terms, request: { clearance } } = plan;
     if (clearance && !isUsable(journal, clearance.approval)) return new ApprovalGone(clearance.approval);
     const awaitsApproval = terms.needsApproval && !clearance;
     const refusal = policyRefusal(policy, origin, agent) ?? budgetRefusal(journal, policy, origin, agent) ??
-      (awaitsApproval ? undefined : plan.assignment?.takeLease(origin.thread));
+      busyRefusal(plan) ?? (awaitsApproval ? undefined : plan.assignment?.takeLease(origin.thread));
     if (refusal) {
       record(services, plan, "refused", {
         ...entry,
@@ -143,7 +158,7 @@ export function tryToAdmit(routes: Routes, entry: Entry, services: Services): Ad
       return refusal;
     }
     if (awaitsApproval) return new ApprovalNeeded(plan);
-    const askId = record(services, plan, "ask", entry);
+    const askId = record(services, plan, "ask", entry, start);
     if (clearance) useApproval(journal, clearance.approval, askId);
     return { askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1) };
   });

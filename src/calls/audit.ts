@@ -10,12 +10,21 @@ export interface Subject {
   readonly permissions?: "full";
   readonly message_sha256: string;
   readonly context_sha256?: readonly string[];
+  readonly ref?: string;
   readonly approval?: string;
   /** Covers all that an approval is bound to. */
   readonly request_sha256?: string;
 }
 
+/** What an entry about hail's own settings or history says. It names settings, and never their values. */
+export type Change = { readonly command: string; readonly keys: readonly string[] } | {
+  readonly days: number;
+  readonly messages: number;
+};
+
 export type AuditEvent =
+  | "config_changed"
+  | "pruned"
   | "prepared"
   | "approved"
   | "rejected"
@@ -41,7 +50,7 @@ export interface AuditEntry {
   readonly event: AuditEvent;
   readonly actor: string;
   readonly via: string;
-  readonly subject: Subject;
+  readonly subject: Subject | Change;
   readonly ask: number | null;
   readonly task: string | null;
 }
@@ -51,7 +60,7 @@ export function audit(
   journal: Journal,
   event: AuditEvent,
   by: Actor,
-  subject: Subject,
+  subject: Subject | Change,
   ask?: number,
 ): number {
   return journal.run(

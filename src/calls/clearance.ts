@@ -60,7 +60,11 @@ export function isUsable(journal: Journal, approval: string): boolean {
   return journal.get(usable, approval, now()) !== undefined;
 }
 
-/** To be called in the transaction that found it usable and recorded the ask. */
+/** To be called in the transaction that recorded the ask, or found that it has run. */
 export function useApproval(journal: Journal, approval: string, ask: number): void {
-  journal.run("UPDATE approvals SET status = 'used', waiter = NULL, ask = ? WHERE id = ?", ask, approval);
+  journal.run(
+    "UPDATE approvals SET status = 'used', waiter = NULL, ask = ? WHERE id = ? AND status = 'approved'",
+    ask,
+    approval,
+  );
 }

@@ -4,25 +4,16 @@ import { isExecution, isReadOnly, isRequestMode, type Mode, REQUEST_MODES } from
 import { NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import type { Policy } from "../config/policy.ts";
 import { HailError } from "../errors.ts";
-import { type Journal, now } from "../journal/journal.ts";
+import type { Journal } from "../journal/journal.ts";
 import { excerpt } from "../text/characters.ts";
 import { didYouMean } from "../text/likely_name.ts";
-import { duration } from "../text/times.ts";
+import { dailyCapRefusal } from "./daily_caps.ts";
 import { stoppedNotice } from "./open_calls.ts";
 import type { Origin } from "./origin.ts";
-
-const MINUTE = 60;
-export const DAY = 86_400;
+import { MINUTE, overBudget, waitForRoom } from "./rates.ts";
 
 export function refusal(reason: string): HailError {
   return new HailError("refused", `refused: ${reason} Do not retry.`);
-}
-
-function overBudget(reason: string, secondsLeft: number): HailError {
-  return new HailError(
-    "temporary",
-    `refused: ${reason} Do not retry now: there is room again in ${duration(secondsLeft)}.`,
-  );
 }
 
 /** The mode that the call runs in. Advice cannot be turned into action by passing it on. */
@@ -103,23 +94,6 @@ export function isStopped(journal: Journal, thread: string): boolean {
   return journal.get("SELECT 1 FROM threads WHERE thread = ? AND stopped", thread) !== undefined;
 }
 
-/** Seconds until the window holds fewer than `limit` of the asks for which `condition` holds, or undefined if it does now. */
-function waitForRoom(
-  journal: Journal,
-  limit: number,
-  window: number,
-  condition: string,
-  ...parameters: string[]
-): number | undefined {
-  const oldest = journal.get<{ ts: number }>(
-    `SELECT ts FROM messages WHERE kind = 'ask' AND ts > ? AND ${condition} ORDER BY ts DESC LIMIT 1 OFFSET ?`,
-    now() - window,
-    ...parameters,
-    limit - 1,
-  );
-  return oldest && oldest.ts + window - now();
-}
-
 /**
  * The asks that count against the rate. By default the person's count only while they run, which lets a loop in their
  * shell go on, and still ends a ring of agents that have lost their names.
@@ -127,8 +101,7 @@ function waitForRoom(
 function ratedAsks({ isRateSet }: Policy, sender: string): string {
   if (isRateSet) return "TRUE";
   if (sender !== PERSON) return `sender != '${PERSON}'`;
-  return `id IN (SELECT ask FROM calls WHERE owner IS NOT NULL
-    AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.id = task AND status = 'submitted'))`;
+  return "owner IS NOT NULL AND waited IS NOT NULL";
 }
 
 /** The agents' asks since the person last asked, answered or left a note. */
@@ -142,39 +115,6 @@ function asksSincePerson(journal: Journal, thread: string): number {
     PERSON,
     NOTE_AUTHOR,
   )!.asks;
-}
-
-/** A call's cost is known only once it has ended, so the last one may go past the cap. No amount is ever named. */
-function costRefusal(journal: Journal, name: string, cap: number): HailError | undefined {
-  const calls = journal.all<{ ts: number; cost: number | null; isAnswered: number }>(
-    `SELECT asks.ts, cost, outcomes.kind = 'reply' AS isAnswered
-     FROM messages AS asks CROSS JOIN calls ON ask = asks.id CROSS JOIN messages AS outcomes ON outcomes.id = outcome
-     WHERE asks.kind = 'ask' AND asks.recipient = ? AND asks.ts > ? AND seconds IS NOT NULL ORDER BY asks.ts DESC`,
-    name,
-    now() - DAY,
-  );
-  if (calls.find(({ isAnswered }) => isAnswered)?.cost === null) {
-    return new HailError(
-      "config",
-      `refused: max_cost_per_day cannot hold, because ${name} reported no cost for its last answer. ` +
-        "Use max_calls_per_day, or price the model in the program's own config and ask once without the cap.",
-    );
-  }
-  let spent = 0;
-  // The margin keeps sums such as 0.7 + 0.1 from falling just short of 0.8.
-  const oldest = calls.find(({ cost }) => (spent += cost ?? 0) >= cap - 1e-9);
-  return oldest && overBudget(`${name} has spent its budget (max_cost_per_day).`, oldest.ts + DAY - now());
-}
-
-export function dailyCapRefusal(
-  journal: Journal,
-  { name, maxCallsPerDay, maxCostPerDay }: Agent,
-): HailError | undefined {
-  const wait = maxCallsPerDay && waitForRoom(journal, maxCallsPerDay, DAY, "recipient = ?", name);
-  if (wait !== undefined) {
-    return overBudget(`${name} has had its ${maxCallsPerDay} calls (max_calls_per_day).`, wait);
-  }
-  return maxCostPerDay === undefined ? undefined : costRefusal(journal, name, maxCostPerDay);
 }
 
 /** The refusal that follows from what the journal holds, if any. Exact only under the write lock. */
@@ -195,10 +135,22 @@ export function budgetRefusal(
       `thread ${thread} has had its ${policy.maxCallsPerThread} calls from agents (max_calls_per_thread under [policy]).`,
     );
   }
-  const wait = waitForRoom(journal, policy.ratePerMinute, MINUTE, ratedAsks(policy, sender));
-  if (wait === undefined) return dailyCapRefusal(journal, agent);
-  return overBudget(
-    `${policy.ratePerMinute} calls were made in the last minute (rate_per_minute under [policy]).`,
+  return rateRefusal(journal, policy, sender) ?? dailyCapRefusal(journal, agent);
+}
+
+export function rateRefusal(
+  journal: Journal,
+  policy: Policy,
+  sender: string,
+  startingAsk?: number,
+): HailError | undefined {
+  const { ratePerMinute } = policy;
+  const wait = waitForRoom(journal, ratePerMinute, MINUTE, {
+    condition: ratedAsks(policy, sender),
+    startingAsk,
+  });
+  return wait === undefined ? undefined : overBudget(
+    `${ratePerMinute} calls were made in the last minute (rate_per_minute under [policy]).`,
     wait,
   );
 }

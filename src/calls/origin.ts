@@ -181,6 +181,14 @@ export function callerOf(
   return agentInEnvironment(environment.variables) ?? (isServer(face) ? UNKNOWN_AGENT : PERSON);
 }
 
+/** Whether the caller works for a call of hail's, and is not the person's own session of an agent. */
+export function isStartedByHail(services: CallerServices): boolean {
+  const { HAIL_MODE, HAIL_THREAD = "" } = services.environment.variables;
+  // A gateway has none of the call's variables.
+  return HAIL_MODE === "advice" || HAIL_MODE === "action" || isThreadId(HAIL_THREAD) ||
+    openAsksTo(services.journal(), callerOf(services)).some(({ runsIn }) => runsIn !== "child");
+}
+
 /** The same caller, as the audit names one. */
 export function actorOf(services: Pick<Services, "environment" | "face">): Actor {
   return { name: callerOf(services), via: services.face };

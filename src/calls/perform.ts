@@ -1,3 +1,4 @@
+import { withBudget } from "../agents/job_for.ts";
 import { isSessionId } from "../agents/native_session.ts";
 import type { Outcome } from "../agents/outcome.ts";
 import type { Permissions } from "../agents/permissions.ts";
@@ -9,6 +10,7 @@ import { masked } from "../journal/messages.ts";
 import { maskCutSecret } from "../text/mask_secrets.ts";
 import type { Admission } from "./admit.ts";
 import type { DriftReport } from "./assignment.ts";
+import { remainingBudget } from "./daily_caps.ts";
 import { wakeMirror } from "./mirror.ts";
 import {
   type CallEnding,
@@ -175,7 +177,8 @@ export async function perform(
   const permissions = permissionsOf(admission.plan, services);
   const tryOnce = (attempt: Attempt): Promise<Run> => {
     warnOfLeftOut(agent, attempt, services);
-    return runAgent(agent, attempt.job, {
+    const budget = remainingBudget(journal, agent, askId);
+    return runAgent(agent, budget === undefined ? attempt.job : withBudget(agent, attempt.job, budget), {
       runner: services.runner,
       given: {
         slashCommand: admission.plan.slashCommand,

@@ -1,9 +1,11 @@
 import { tidyApprovals } from "../approvals/records.ts";
 import { type Journal, now } from "../journal/journal.ts";
-import { DAY } from "./guards.ts";
+import { rebuild } from "../journal/rebuild.ts";
+import { type Actor, audit, HAIL_ITSELF } from "./audit.ts";
+import { DAY } from "./rates.ts";
 import { failAbandonedTasks } from "./tasks/abandoned.ts";
 import { expireSpool } from "./tasks/spool.ts";
-import { expireContext } from "./thread_context.ts";
+import { dropUnusedContext, expireContext } from "./thread_context.ts";
 
 /** Small enough that asks in other processes hardly wait for the write lock. */
 const BATCH = 5000;
@@ -27,11 +29,12 @@ function pruneMessages(journal: Journal, before: number): number {
   }
 }
 
-/** Deletes what is older than `days` and has ended. Returns how many messages went. */
-export function prune(journal: Journal, days: number): number {
+/** Deletes what is older than `days` and has ended, down to the bytes on the disk. Returns how many messages went. */
+export async function prune(journal: Journal, days: number, by: Actor): Promise<number> {
   const before = now() - days * DAY;
   failAbandonedTasks(journal);
   tidyApprovals(journal);
+  const changesBefore = journal.changes();
   const deleted = pruneMessages(journal, before);
   journal.transaction(() => {
     journal.run("DELETE FROM live_entries WHERE ts < ?", before);
@@ -49,15 +52,18 @@ export function prune(journal: Journal, days: number): number {
     for (const table of ["deliveries", "posts"]) {
       journal.run(`DELETE FROM ${table} WHERE question NOT IN (SELECT id FROM questions)`);
     }
-    journal.run(
-      "DELETE FROM outbox WHERE thread NOT IN (SELECT thread FROM threads) AND message IS NOT NULL",
-    );
+    journal.run("DELETE FROM outbox WHERE thread NOT IN (SELECT thread FROM threads)");
     journal.run("DELETE FROM tasks WHERE updated < ? AND status NOT IN ('submitted', 'working')", before);
     journal.run("DELETE FROM task_refs WHERE task NOT IN (SELECT id FROM tasks)");
     journal.run("DELETE FROM task_runs WHERE task NOT IN (SELECT id FROM tasks)");
   });
   expireSpool(journal, days * DAY);
   expireContext(journal, days * DAY);
+  dropUnusedContext(journal);
   journal.presence.sweep();
+  // The person's own prune always erases, which also finishes one that was cut short.
+  if (by === HAIL_ITSELF && journal.changes() === changesBefore) return deleted;
+  audit(journal, "pruned", by, { days, messages: deleted });
+  await rebuild(journal);
   return deleted;
 }

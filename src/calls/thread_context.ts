@@ -1,6 +1,6 @@
 // The exact context of a thread's asks, kept in owner-only files for the sessions that the thread may still start.
 
-import { entriesOlderThan, replaceFile, statOrNothing } from "../config/files.ts";
+import { entriesOlderThan, removeIfPresent, replaceFile, statOrNothing } from "../config/files.ts";
 import { type Journal, now } from "../journal/journal.ts";
 
 const KEPT_SECONDS = 7 * 86_400;
@@ -57,4 +57,22 @@ export function expireContext(journal: Journal, seconds = KEPT_SECONDS): void {
       if (!(error instanceof Deno.errors.NotFound)) throw error;
     }
   }
+}
+
+/** Removes the texts whose asks have been pruned from a thread that goes on. */
+export function dropUnusedContext(journal: Journal): void {
+  // Under the write lock, since an ask's texts are written before its row is committed.
+  journal.transaction(() => {
+    for (const { name: thread } of entriesOlderThan(folderOf(journal), -Infinity)) {
+      const used = journal.all<{ sha256: string }>(
+        "SELECT value ->> 'sha256' AS sha256 FROM messages CROSS JOIN calls ON ask = messages.id, json_each(context) WHERE thread = ?",
+        thread,
+      ).map(({ sha256 }) => sha256);
+      const folder = folderOf(journal, thread);
+      const lastCall = statOrNothing(folder)?.mtime;
+      const unused = entriesOlderThan(folder, -Infinity).filter(({ name }) => !used.includes(name));
+      for (const { name } of unused) removeIfPresent(`${folder}/${name}`);
+      if (lastCall && unused.length > 0) Deno.utimeSync(folder, lastCall, lastCall);
+    }
+  });
 }

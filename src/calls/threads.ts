@@ -95,3 +95,13 @@ export function addNote(journal: Journal, thread: string, note: string, caller: 
   const text = masked(note.trim());
   addMessage(journal, { thread, hop: 0, sender: NOTE_AUTHOR, recipient: "", kind: "human", mode: "", text });
 }
+
+/** The one who has asked in the thread from outside any call, unless there are several. */
+export function starterOf(journal: Journal, thread: string): string | undefined {
+  const starters = journal.all<{ sender: string }>(
+    `SELECT DISTINCT sender FROM messages WHERE thread = ?1 AND +kind = 'ask'
+     AND hop = (SELECT min(hop) FROM messages WHERE thread = ?1 AND +kind = 'ask')`,
+    thread,
+  );
+  return starters.length === 1 ? starters[0]!.sender : undefined;
+}

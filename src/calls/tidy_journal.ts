@@ -1,7 +1,8 @@
 import { tidyApprovals } from "../approvals/records.ts";
 import { messageOf } from "../errors.ts";
 import { now } from "../journal/journal.ts";
-import { DAY } from "./guards.ts";
+import { HAIL_ITSELF } from "./audit.ts";
+import { DAY } from "./rates.ts";
 import { closeAbandonedCalls } from "./open_calls.ts";
 import type { Services } from "./services.ts";
 import { expireSpool } from "./tasks/spool.ts";
@@ -18,7 +19,7 @@ export async function tidyJournal({ journal, config: { retentionDays }, warn }: 
     const last = journal().get<{ value: string }>("SELECT value FROM meta WHERE key = 'last_prune'");
     if (now() - Number(last?.value) < DAY) return;
     const { prune } = await import("./prune.ts");
-    prune(journal(), retentionDays);
+    await prune(journal(), retentionDays, HAIL_ITSELF);
     journal().run("INSERT OR REPLACE INTO meta (key, value) VALUES ('last_prune', ?)", String(now()));
   } catch (error) {
     warn(`old messages were not pruned: ${messageOf(error)}`);

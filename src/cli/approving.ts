@@ -81,6 +81,10 @@ export async function seekApproval(
     if (wasInterrupted) rejectApproval(journal(), approval.id, { name: caller, via: "cli" });
     throw error;
   });
-  if (code === undefined) throw whyEnded(lookAtApproval(journal(), approval.id));
-  return code;
+  if (code !== undefined) return code;
+  // Another try with the same ref has started it, and this one is given that task.
+  if (prepared.request.ref !== undefined) {
+    return await session.interruptible((signal) => run(prepared.request, signal));
+  }
+  throw whyEnded(lookAtApproval(journal(), approval.id));
 }

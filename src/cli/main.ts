@@ -68,7 +68,8 @@ async function runCommand(
   const work = await parse(name, command, args);
   if (!work) return await showHelp(name.split(" "), session);
   await session.checkAccess(command.access, name);
-  return await work(session);
+  if (!command.editsConfig) return await work(session);
+  return await (await import("./config_audit.ts")).auditingConfig(session, name, () => work(session));
 }
 
 async function dispatch(args: string[], session: Session): Promise<number | void> {

@@ -1,4 +1,4 @@
-import { checkAccess } from "../calls/access.ts";
+import { checkAccess, checkMayEnd } from "../calls/access.ts";
 import { agentInEnvironment, callerOf } from "../calls/origin.ts";
 import type { Services } from "../calls/services.ts";
 import { type Config, loadConfig } from "../config/config.ts";
@@ -6,7 +6,7 @@ import { absolutePath, type Environment, hailHome } from "../config/environment.
 import { statOrNothing } from "../config/files.ts";
 import { PERSON } from "../config/names.ts";
 import { endingSignals } from "../config/platform.ts";
-import type { Policy } from "../config/policy.ts";
+import type { Access } from "../config/policy.ts";
 import { HailError } from "../errors.ts";
 import { Journal } from "../journal/journal.ts";
 import { Runner } from "../runner/runner.ts";
@@ -58,9 +58,14 @@ export class Session {
   }
 
   /** Throws unless `cli_access` lets the caller use `command`. The person may, whatever the config. */
-  async checkAccess(needed: Policy["cliAccess"], command: string): Promise<void> {
+  async checkAccess(needed: Access, command: string): Promise<void> {
     if (needed === "none" || !agentInEnvironment(this.environment.variables)) return;
-    checkAccess((await this.config()).policy, needed, `hail ${command}`);
+    checkAccess(await this.services(), needed, `hail ${command}`);
+  }
+
+  /** The same for ending work that `starter` began. */
+  async checkMayEnd(starter: string | undefined, what: string): Promise<void> {
+    if (this.caller !== PERSON) checkMayEnd(await this.services(), starter, what);
   }
 
   async services(): Promise<Services> {

@@ -1,5 +1,9 @@
 import { count, listOf, oneOf, readClosedTable, readMap, table, text, yesOrNo } from "./fields.ts";
 
+/** `work` is to consult, to reach the person, to use the mission tools and to end one's own work. */
+export const ACCESS_LEVELS = ["none", "read", "work", "all"] as const;
+export type Access = (typeof ACCESS_LEVELS)[number];
+
 export interface Policy {
   readonly maxHops: number;
   readonly maxCallsPerThread: number;
@@ -7,7 +11,8 @@ export interface Policy {
   /** Whether the user has set the rate, which then counts all of the person's asks too. */
   readonly isRateSet: boolean;
   readonly strictAdvice: boolean;
-  readonly cliAccess: "all" | "read" | "none";
+  /** Without it, an agent that hail started has `work`, and any other `all`. */
+  readonly cliAccess?: Access;
   /** For an agent with an entry, the only agents that it may consult. */
   readonly talk: ReadonlyMap<string, readonly string[]>;
   /** For each agent, the agents that it may ask to act. */
@@ -19,7 +24,7 @@ export const POLICY_FIELDS = {
   max_calls_per_thread: count,
   rate_per_minute: count,
   strict_advice: yesOrNo,
-  cli_access: oneOf("all", "read", "none"),
+  cli_access: oneOf(...ACCESS_LEVELS),
   talk: table,
   act: table,
 };
@@ -34,7 +39,7 @@ export function readPolicy(value: unknown): Policy {
     ratePerMinute: policy.rate_per_minute ?? 30,
     isRateSet: policy.rate_per_minute !== undefined,
     strictAdvice: policy.strict_advice ?? false,
-    cliAccess: policy.cli_access ?? "all",
+    cliAccess: policy.cli_access,
     talk: readMap(policy.talk, agentNames, ["policy", "talk"]),
     act: readMap(policy.act, agentNames, ["policy", "act"]),
   };

@@ -46,6 +46,8 @@ export interface Preset {
   readonly parser: ParserName;
   /** Matches the command line of a server that outlives calls and may carry on with their work. */
   readonly gateway?: string;
+  /** The flag with which the program stops once a call has cost so many dollars. */
+  readonly budgetFlag?: string;
   /** The command with which a person signs in to the program. */
   readonly signIn?: string;
   /** What the program must be able to write in a sandbox. */
@@ -131,6 +133,7 @@ const PRESET_FIELDS = {
   args: templates,
   parser: parserField,
   gateway: pattern,
+  budget_flag: nonBlankText,
   sign_in: nonBlankText,
   state: listOf(nonBlankText, 'a list of paths, such as ["~/.mybot/"]'),
   session: table,
@@ -243,6 +246,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
     defaults: new Map([["bin", name], ...readMap(preset.defaults, scalar, ["defaults"])]),
     parser: preset.parser ?? "text",
     gateway: preset.gateway,
+    budgetFlag: preset.budget_flag,
     signIn: preset.sign_in,
     state: preset.state ?? [],
     session: { start: [], resume: [], fixed: [], ...session },

@@ -144,6 +144,11 @@ export class Journal {
     });
   }
 
+  /** How many rows this process has written or deleted. */
+  changes(): number {
+    return this.get<{ changes: number }>("SELECT total_changes() AS changes")!.changes;
+  }
+
   /** Reads every page, which takes seconds in a large journal. Throws if one is damaged. */
   checkPages(): void {
     this.#attempt(() => {

@@ -252,6 +252,7 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE calls ADD COLUMN choices TEXT;        -- JSON: the options, time limit and permissions that were asked for
   ALTER TABLE calls ADD COLUMN context TEXT;        -- JSON: the names, sizes and hashes of the texts in context/
   ALTER TABLE calls ADD COLUMN runs_in TEXT;        -- 'child', 'command' or 'gateway'
+  ALTER TABLE calls ADD COLUMN waited REAL;         -- seconds in the queue, once it has left that
   ALTER TABLE calls ADD COLUMN ending TEXT;         -- 'completed', 'failed', 'not_started' or 'cancelled'
   ALTER TABLE sessions ADD COLUMN seen INTEGER;     -- the journal's last message when the session was last prompted
   `,

@@ -63,7 +63,7 @@ export function ask(
   options: Public.AskOptions,
 ): Promise<Public.Reply> {
   checkArguments({ agent: z.string(), message: z.string(), options: ASK }, { agent, message, options });
-  return withServices(variables, "all", options, async (services, signal) => {
+  return withServices(variables, "work", options, async (services, signal) => {
     const request = await requestOf(agent, message, options, services);
     const answer = await withApproval(
       request,
@@ -83,7 +83,7 @@ export function send(
   options: Public.SendOptions,
 ): Promise<Public.SentTask> {
   checkArguments({ agent: z.string(), message: z.string(), options: SEND }, { agent, message, options });
-  return withServices(variables, "all", options, async (services, signal) => {
+  return withServices(variables, "work", options, async (services, signal) => {
     const request = await requestOf(agent, message, options, services);
     const { task, reused } = await withApproval(
       request,
@@ -107,7 +107,7 @@ export function wait(
     const { status, result, error, isMasked } = withExactResult(journal, task, caller);
     if (status === "submitted" || status === "working") throw signal.reason;
     if (isMasked) services.warn(MASKED_NOTICE);
-    markDelivered(journal, task, caller, "wait");
+    markDelivered(journal, task, caller);
     return { status, reply: result, ...error && { error } };
   });
 }
@@ -121,7 +121,7 @@ export function council(
   const shapes = { agents: z.array(z.string()), question: z.string(), options: COUNCIL };
   checkArguments(shapes, { agents, question, options });
   const { thread, mode, synth, timeoutSeconds, context = [] } = options;
-  return withServices(variables, "all", options, async (services, signal) => {
+  return withServices(variables, "work", options, async (services, signal) => {
     const request = { agents, question, thread, mode, synth, timeoutSeconds };
     const held = await convene({ ...request, context: await readContext(context, services) }, services, {
       signal,

@@ -27,7 +27,7 @@ export function askPerson(
     thread,
     label: agent,
   };
-  return withServices(variables, "all", options, async (services, signal) => {
+  return withServices(variables, "work", options, async (services, signal) => {
     const settings = await loadHumanSettings(services.environment);
     const { request, outcome, release } = await pose(draft, { ...services, settings }, signal);
     const ended = await outcome.finally(release);

@@ -1,5 +1,4 @@
 import { checkAccess } from "../calls/access.ts";
-import { agentInEnvironment } from "../calls/origin.ts";
 import type { Services } from "../calls/services.ts";
 import { loadConfig } from "../config/config.ts";
 import { environmentOf, hailHome, type Variables } from "../config/environment.ts";
@@ -12,7 +11,7 @@ import type { CommonOptions } from "./types.ts";
 /** Opens what one call of the library needs, and closes it again, so that nothing keeps the host alive. */
 export async function withServices<T>(
   inherited: Variables,
-  access: "read" | "all",
+  access: "read" | "work",
   { env, signal, onWarning: warn = () => {} }: CommonOptions,
   work: (services: Services, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
@@ -31,10 +30,9 @@ export async function withServices<T>(
     interrupt.signal.throwIfAborted();
     const config = await loadConfig(environment);
     for (const warning of config.warnings) warn(warning);
-    if (agentInEnvironment(environment.variables)) {
-      checkAccess(config.policy, access, "this part of the library");
-    }
-    return await work({ environment, config, runner, journal, warn, face: "library" }, interrupt.signal);
+    const services: Services = { environment, config, runner, journal, warn, face: "library" };
+    checkAccess(services, access, "this part of the library");
+    return await work(services, interrupt.signal);
   } catch (error) {
     throw asHailError(error);
   } finally {

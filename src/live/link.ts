@@ -36,6 +36,8 @@ export class Link {
   readonly #conversation: string;
   /** Up to here, nothing of the conversation is missing. */
   #cursor: number;
+  /** True once a message could not be stored. The session sends it again when it has registered anew. */
+  #hasGap = false;
   #draft: { readonly words: string; shown?: string } = { words: "" };
   /** While missed messages are being sent again, new ones wait, so that the transcript stays in order. */
   #catchUp?: {
@@ -87,8 +89,8 @@ export class Link {
     this.host.tell(this.session.id, "state");
   }
 
-  #save(): void {
-    saveSession(this.host.journal, this.session, { conversation: this.#conversation, cursor: this.#cursor });
+  #save(cursor = this.#cursor): void {
+    saveSession(this.host.journal, this.session, { conversation: this.#conversation, cursor });
   }
 
   #share(isShared: boolean, isBehind: boolean): void {
@@ -113,12 +115,17 @@ export class Link {
 
   #store(arrival: Arrival, cursor: number | undefined): void {
     const { journal, isMirrored, tell } = this.host;
+    if (this.#hasGap) return;
+    const reached = Math.max(this.#cursor, cursor ?? 0);
+    // Until the commit has held, so that nothing that comes after a failure moves the cursor past it.
+    this.#hasGap = true;
     const stored = journal.transaction(() => {
       const stored = store(journal, this.session, arrival, isMirrored());
-      this.#cursor = Math.max(this.#cursor, cursor ?? 0);
-      this.#save();
+      this.#save(reached);
       return stored;
     });
+    this.#hasGap = false;
+    this.#cursor = reached;
     for (const [seq, { text, ending }] of stored) if (ending === "reply") this.exactReplies.set(seq, text);
     for (const seq of [...this.exactReplies.keys()].slice(0, -EXACT_REPLIES)) this.exactReplies.delete(seq);
     if (stored.length > 0) tell(this.session.id, "entries");
@@ -133,6 +140,7 @@ export class Link {
 
   /** Gives up on a catch-up that the session does not finish. */
   tend(): void {
+    if (this.#hasGap) return void this.connection.close();
     if (performance.now() - (this.#catchUp?.since ?? Infinity) > CATCH_UP_LIMIT_MS) this.#endCatchUp();
   }
 

@@ -1,5 +1,6 @@
 import { type Journal, now } from "../journal/journal.ts";
 import type { Masked } from "../journal/messages.ts";
+import { isDaemonRunning } from "../runner/daemon/lock.ts";
 
 /** An agent that the person runs in a terminal, as the daemon last knew it. */
 export interface LiveSession {
@@ -48,7 +49,10 @@ export function listSessions(journal: Journal): LiveSession[] {
     fromRow,
   );
   const names = new Set<string>();
-  return all.filter(({ name }) => !names.has(name) && names.add(name));
+  // A daemon that was killed has left its sessions marked as connected.
+  const isUnserved = all.some(isConnected) && !isDaemonRunning(journal.home);
+  return all.filter(({ name }) => !names.has(name) && names.add(name))
+    .map((session) => isUnserved && isConnected(session) ? { ...session, state: "offline" } : session);
 }
 
 export function readSession(journal: Journal, id: string): LiveSession | undefined {

@@ -1,7 +1,9 @@
 import * as z from "zod";
 import { denyApproval } from "../approvals/in_background.ts";
 import { requestApproval } from "../approvals/prepare.ts";
+import { lookAtApproval } from "../approvals/records.ts";
 import { risksIn } from "../approvals/risks.ts";
+import { checkMayEnd } from "../calls/access.ts";
 import { listProfiles } from "../calls/list_profiles.ts";
 import { actorOf, callerOf } from "../calls/origin.ts";
 import { optionsHonouredBy } from "../calls/terms.ts";
@@ -65,6 +67,7 @@ const rejectTool = defineTool({
   effect: "ends",
   input: { approval },
   run({ approval }, { services }) {
+    checkMayEnd(services, lookAtApproval(services.journal(), approval).sender, `approval ${approval}`);
     const ended = denyApproval(services.journal(), approval, actorOf(services));
     return approvalResult(ended, services.journal());
   },

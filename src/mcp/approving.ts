@@ -72,7 +72,7 @@ export async function waitForApproval(
     patience === "result" ? deadline : AbortSignal.abort(),
   );
   signal.throwIfAborted();
-  const result = taskResult(task, services, patience === "result" ? "wait" : "look", offset);
+  const result = taskResult(task, services, offset);
   return { ...result, data: { ...result.data, approval: id } };
 }
 

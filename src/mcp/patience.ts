@@ -50,7 +50,7 @@ export async function runPatiently<T>(call: LongCall<T>, context: ToolContext): 
   if (slow) {
     signal.removeEventListener("abort", onCancel);
     stayFor(running.then(call.toEnd, endOfError).then((ending) => end(slow, ending)));
-    return taskResult(lookAtTask(services.journal(), slow), services, "wait");
+    return taskResult(lookAtTask(services.journal(), slow), services);
   }
 
   const value = await running;
@@ -59,5 +59,5 @@ export async function runPatiently<T>(call: LongCall<T>, context: ToolContext): 
   if (!long) return result;
   stayFor(end(long, call.toEnd(value)));
   const task = lookAtTask(services.journal(), long);
-  return isActive(task) ? result : taskResult(task, services, "wait");
+  return isActive(task) ? result : taskResult(task, services);
 }

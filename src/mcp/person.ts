@@ -70,14 +70,18 @@ function questionResult(question: Question, { journal }: Services): ToolResult {
   };
 }
 
-/** Waits up to `wait_seconds` for the question's outcome. */
-export async function waitForQuestion(id: string, { services, signal }: ToolContext): Promise<ToolResult> {
+/** Waits until `deadline` for the question's outcome. */
+export async function waitForQuestion(
+  id: string,
+  { services, signal }: ToolContext,
+  deadline = orAfter(signal, services.config.mcpWaitSeconds),
+): Promise<ToolResult> {
   const journal = services.journal();
   if (!readQuestion(journal, id)) throw new HailError("not_found", `there is no question ${id}.`);
   await pollFor(() => {
     closeStaleQuestions(journal, id);
     return readQuestion(journal, id)?.outcome;
-  }, orAfter(signal, services.config.mcpWaitSeconds));
+  }, deadline);
   signal.throwIfAborted();
   return questionResult(readQuestion(journal, id)!, services);
 }

@@ -3,13 +3,7 @@ import { type Council, councilFailure, fullText, namedOpinions, type Opinion } f
 import { withPartial } from "../calls/open_calls.ts";
 import { callerOf } from "../calls/origin.ts";
 import type { Services } from "../calls/services.ts";
-import {
-  type Delivery,
-  headline,
-  markDelivered,
-  MASKED_NOTICE,
-  withExactResult,
-} from "../calls/tasks/follow.ts";
+import { headline, markDelivered, MASKED_NOTICE, withExactResult } from "../calls/tasks/follow.ts";
 import { heldNotice } from "../calls/tasks/held.ts";
 import { isActive, type Task } from "../calls/tasks/records.ts";
 import { asHailError, EXIT_CODES, HailError } from "../errors.ts";
@@ -70,12 +64,12 @@ export function councilResult(council: Council): ToolResult {
 }
 
 /** A task's state and one page of its result. The last page counts as its delivery. */
-export function taskResult(stored: Task, services: Services, how: Delivery, offset = 0): ToolResult {
+export function taskResult(stored: Task, services: Services, offset = 0): ToolResult {
   const caller = callerOf(services);
   const task = withExactResult(services.journal(), stored, caller);
   const { id, status, agent, skill, thread, ref, result, error, failure, mission } = task;
   const { page, nextOffset } = pageOf(result, offset);
-  if (nextOffset === undefined) markDelivered(services.journal(), task, caller, how);
+  if (nextOffset === undefined) markDelivered(services.journal(), task, caller);
 
   const held = heldNotice(services.journal(), task);
   if (held) services.warn(held);

@@ -92,7 +92,7 @@ async function callTool(
     host,
     async (signal): Promise<ToolResult | Form> => {
       const base = await host.services();
-      checkAccess(base.config.policy, tool.effect === "read" ? "read" : "all", tool.name);
+      checkAccess(base, tool.effect === "read" ? "read" : "work", tool.name);
       const warn = (message: string): void => {
         warnings.push(message);
         base.warn(message);

@@ -1,7 +1,8 @@
 // Every word here is paid for in the context of each session, so the descriptions are short.
 
 import * as z from "zod";
-import { isApprovalId, rejectApproval } from "../approvals/records.ts";
+import { isApprovalId, lookAtApproval, rejectApproval } from "../approvals/records.ts";
+import { checkMayEnd } from "../calls/access.ts";
 import { ask } from "../calls/ask.ts";
 import { convene } from "../calls/council.ts";
 import { missingConfig } from "../calls/find_agent.ts";
@@ -15,7 +16,7 @@ import { threadMessages } from "../calls/threads.ts";
 import { READ_ONLY_MODES } from "../config/modes.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import { withdrawQuestion } from "../human/answering.ts";
-import { isQuestionId } from "../human/questions.ts";
+import { isQuestionId, readQuestion } from "../human/questions.ts";
 import { canBeAsked, listSessions } from "../live/records.ts";
 import { orAfter } from "../runner/waiting.ts";
 import { indented } from "../text/labels.ts";
@@ -141,9 +142,10 @@ const status = defineTool({
   input: { task, offset },
   run({ task: given, offset }, context) {
     const task = wholeTaskId(given, context);
+    if (isQuestionId(task)) return waitForQuestion(task, context, AbortSignal.abort());
     return isApprovalId(task)
       ? waitForApproval(task, context, { patience: "start", deadline: AbortSignal.abort(), offset })
-      : taskResult(lookAtTask(context.services.journal(), task), context.services, "look", offset);
+      : taskResult(lookAtTask(context.services.journal(), task), context.services, offset);
   },
 });
 
@@ -224,7 +226,7 @@ const wait = defineTool({
     );
     // Nobody would get the result, so it must not count as delivered.
     signal.throwIfAborted();
-    return taskResult(latest, services, "wait", offset);
+    return taskResult(latest, services, offset);
   },
 });
 
@@ -238,9 +240,18 @@ const cancel = defineTool({
     const { services, signal } = context;
     const task = wholeTaskId(given, context);
     if (isQuestionId(task)) {
+      checkMayEnd(
+        services,
+        readQuestion(services.journal(), task)?.sender ?? callerOf(services),
+        `question ${task}`,
+      );
       withdrawQuestion(services.journal(), task);
       return { text: `question ${task} is withdrawn`, data: { task, status: "canceled" } };
     }
+    const starter = isApprovalId(task)
+      ? lookAtApproval(services.journal(), task).sender
+      : lookAtTask(services.journal(), task).caller;
+    checkMayEnd(services, starter, task);
     const by = actorOf(services);
     const approval = isApprovalId(task) ? rejectApproval(services.journal(), task, by) : undefined;
     if (approval?.task === null) return approvalResult(approval, services.journal());

@@ -2,7 +2,6 @@
 
 import { checkAccess } from "../calls/access.ts";
 import { closeAbandonedCalls } from "../calls/open_calls.ts";
-import { agentInEnvironment } from "../calls/origin.ts";
 import { failAbandonedTasks } from "../calls/tasks/abandoned.ts";
 import { tidyJournal } from "../calls/tidy_journal.ts";
 import { closeStaleQuestions } from "../human/questions.ts";
@@ -54,7 +53,11 @@ async function keepDrawing(screen: Screen, display: Display, bell: Bell): Promis
     const isReloaded = await config.look();
     // This replaces any complaint, since that may be about the file as it was.
     if (isReloaded) screen.message = { text: "Reloaded the agents file." };
-    if (agentInEnvironment(environment.variables)) checkAccess(config.current.policy, "all", "hail tui");
+    checkAccess(
+      { environment, config: config.current, journal: () => journal, face: "tui" },
+      "all",
+      "hail tui",
+    );
     const version = journal.dataVersion();
     draw(screen, display);
     if (isFirst || isReloaded) browser.load(false);

@@ -5,12 +5,16 @@ import { failureKind, type Reading } from "./reader.ts";
 
 const EVENT_TYPES: readonly unknown[] = ["system", "stream_event", "assistant", "result", "rate_limit_event"];
 
-function readResult(event: JsonObject): Reading {
+function readResult(event: JsonObject, said: string): Reading {
   const text = stringAt(event, "result") ??
     listAt(event, "errors").filter((e) => typeof e === "string").join("\n");
   // `subtype` says "success" even for a failed request.
   const subtype = stringAt(event, "subtype") ?? "success";
-  // So does it for a built-in slash command that was refused its shell, and never reached the model.
+  // Its own words name the amount, which an agent that asks is not told.
+  if (subtype === "error_max_budget_usd") {
+    return { text: said || "(no answer yet)", failure: "error", remark: "stopped at its budget" };
+  }
+  // `subtype` is "success" too for a built-in slash command that was refused its shell, and never reached the model.
   if (text.startsWith("Shell command permission check failed for pattern")) {
     return {
       text,
@@ -44,6 +48,8 @@ function readUsage({ usage, modelUsage, total_cost_usd }: JsonObject, earlier: U
 /** Claude Code's `--output-format stream-json`. */
 export class ClaudeEvents extends EventFormat {
   #hasDeltas = false;
+  /** The text of its last message that had any. */
+  #said = "";
 
   /** `earlier` is what the resumed session had spent before this call. */
   constructor(readonly earlier: Usage) {
@@ -62,7 +68,7 @@ export class ClaudeEvents extends EventFormat {
       this.noteRefusedSignIn("Failed to authenticate: the API answers 401.");
     }
     if (event.type === "result") {
-      this.end(readResult(event));
+      this.end(readResult(event, this.#said));
       this.usage = readUsage(event, this.earlier);
       for (const denial of listAt(event, "permission_denials")) {
         this.noteDenied(stringAt(denial, "tool_name") ?? "");
@@ -72,11 +78,11 @@ export class ClaudeEvents extends EventFormat {
     // A message with `error` is Claude Code's own note of a failure, which the result repeats.
     if (event.type !== "assistant" || event.error) return "";
     this.hasWorked = true;
+    const text = listAt(event, "message", "content").map((block) => stringAt(block, "text") ?? "").join("");
+    this.#said = text || this.#said;
     if (this.#hasDeltas) return "";
     this.startParagraph();
-    return this.live(
-      listAt(event, "message", "content").map((block) => stringAt(block, "text") ?? "").join(""),
-    );
+    return this.live(text);
   }
 
   #takeStreamEvent(event: unknown): string {

@@ -49,7 +49,9 @@ function withoutDisplay(text: string): string {
 function answerIn(output: string): string {
   // Where every line ends in CRLF, as on Windows, nothing marks the display and nothing may be dropped.
   const text = withoutNotices(output);
-  return output.endsWith("\r\n") ? text : withoutNotices(withoutDisplay(text));
+  const answer = output.endsWith("\r\n") ? text : withoutNotices(withoutDisplay(text));
+  // The output's last line end is Hermes' own.
+  return output.endsWith(answer) ? answer.replace(/\r?\n$/, "") : answer;
 }
 
 export class HermesReader extends TextReader {

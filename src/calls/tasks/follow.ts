@@ -8,9 +8,7 @@ import { completeId, unknownId } from "../ids.ts";
 import { ENDING_LIMIT_SECONDS } from "../open_calls.ts";
 import { failAbandonedTasks } from "./abandoned.ts";
 import { isActive, readLatestTasks, readTask, type Task } from "./records.ts";
-import { dropSpooledResult, expireSoon, spooledResult } from "./spool.ts";
-
-export type Delivery = "look" | "wait";
+import { expireSoon, spooledResult } from "./spool.ts";
 
 /** The task as it is now, with its result masked. Throws `not_found`. */
 export function lookAtTask(journal: Journal, id: string): Task {
@@ -72,14 +70,9 @@ export function withExactResult(
   };
 }
 
-/**
- * To be called when `caller` has been given the whole result. A caller that only looked at the task may well be
- * polling, and about to wait for it.
- */
-export function markDelivered(journal: Journal, task: Task, caller: string, how: Delivery): void {
-  if (isActive(task) || caller !== task.caller) return;
-  if (how === "wait") dropSpooledResult(journal, task.id);
-  else expireSoon(journal, task.id);
+/** To be called when `caller` has been given the whole result. It stays a while, since a pipe may have dropped it. */
+export function markDelivered(journal: Journal, task: Task, caller: string): void {
+  if (!isActive(task) && caller === task.caller) expireSoon(journal, task.id);
 }
 
 /** Ends the task's agent, or takes it out of the queue. A task that has ended stays as it is. */

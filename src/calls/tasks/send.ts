@@ -4,7 +4,7 @@ import { excerpt } from "../../text/characters.ts";
 import { sha256 } from "../../text/sha256.ts";
 import { type Admission, entryOf, tryToAdmit } from "../admit.ts";
 import { announce } from "../announce.ts";
-import type { ClearedRequest } from "../clearance.ts";
+import { type ClearedRequest, useApproval } from "../clearance.ts";
 import { wakeMirror } from "../mirror.ts";
 import { callerOf } from "../origin.ts";
 import { warnOfLeftOut } from "../plan.ts";
@@ -26,7 +26,7 @@ export interface Sent {
 }
 
 /** hail-agent's digest, so that refs hold across both programs. Options that it lacks count only when given. */
-function digestOf(request: SendRequest, sender: string): string {
+export function digestOf(request: SendRequest, sender: string): string {
   const {
     agent,
     skill,
@@ -52,6 +52,10 @@ function digestOf(request: SendRequest, sender: string): string {
   return sha256(`[${parts.map((part) => JSON.stringify(part ?? null)).join(", ")}]`);
 }
 
+export function refInUse(ref: string): HailError {
+  return new HailError("usage", `the ref "${ref}" was used for another request. Choose a new one.`);
+}
+
 /** The task that the ref stands for, unless it failed and the request may be tried again. */
 function taskOfRef(journal: Journal, ref: string, digest: string): Task | undefined {
   const known = journal.get<{ task: string; digest: string }>(
@@ -59,7 +63,7 @@ function taskOfRef(journal: Journal, ref: string, digest: string): Task | undefi
     ref,
   );
   if (known && known.digest !== digest) {
-    throw new HailError("usage", `the ref "${ref}" was used for another request. Choose a new one.`);
+    throw refInUse(ref);
   }
   const task = known && readTask(journal, known.task);
   return task?.status === "failed" || task?.status === "cancelled" ? undefined : task;
@@ -114,7 +118,7 @@ async function handOver(
  * resolves. Throws what an ask would throw before it starts.
  */
 export async function send(request: SendRequest, services: Services): Promise<Sent> {
-  const { ref } = request;
+  const { ref, clearance } = request;
   if (ref !== undefined && !/^[\w.:-]{1,64}$/.test(ref)) {
     throw new HailError(
       "usage",
@@ -130,9 +134,14 @@ export async function send(request: SendRequest, services: Services): Promise<Se
 
   const recorded = journal.transaction((): HailError | { task: Task; admission?: Admission } => {
     const earlier = ref === undefined ? undefined : taskOfRef(journal, ref, digest);
-    if (earlier) return { task: earlier };
+    if (earlier) {
+      const first = journal.get<{ ask: number }>("SELECT ask FROM calls WHERE task = ?", earlier.id);
+      // The work that it approves has been done, so it must not stay open.
+      if (clearance && first) useApproval(journal, clearance.approval, first.ask);
+      return { task: earlier };
+    }
     checkRoom(journal, services.config.tasks);
-    const admission = tryToAdmit(routes, entry, services);
+    const admission = tryToAdmit(routes, entry, services, "queued");
     if (admission instanceof HailError) return admission;
     const { agent, skill } = request;
     const id = createTask(journal, {

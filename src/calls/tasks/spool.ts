@@ -4,7 +4,7 @@ import { entriesOlderThan, removeIfPresent, replaceFile } from "../../config/fil
 import { type Journal, now } from "../../journal/journal.ts";
 
 const KEPT_SECONDS = 7 * 86_400;
-const KEPT_AFTER_A_LOOK_SECONDS = 600;
+const KEPT_AFTER_DELIVERY_SECONDS = 600;
 
 function folderOf({ home }: Journal): string {
   return `${home}/spool`;
@@ -30,7 +30,7 @@ export function spooledResult(journal: Journal, task: string): string | undefine
 
 /** Leaves the result only for the little while in which its caller may come back for it. */
 export function expireSoon(journal: Journal, task: string): void {
-  const written = now() - KEPT_SECONDS + KEPT_AFTER_A_LOOK_SECONDS;
+  const written = now() - KEPT_SECONDS + KEPT_AFTER_DELIVERY_SECONDS;
   try {
     Deno.utimeSync(pathOf(journal, task), written, written);
   } catch (error) {
@@ -38,12 +38,8 @@ export function expireSoon(journal: Journal, task: string): void {
   }
 }
 
-export function dropSpooledResult(journal: Journal, task: string): void {
-  removeIfPresent(pathOf(journal, task));
-}
-
 export function expireSpool(journal: Journal, seconds = KEPT_SECONDS): void {
   for (const { name } of entriesOlderThan(folderOf(journal), Math.min(seconds, KEPT_SECONDS))) {
-    dropSpooledResult(journal, name);
+    removeIfPresent(pathOf(journal, name));
   }
 }

@@ -1,9 +1,15 @@
+import type { Agent } from "../../config/agent.ts";
+import { loadConfig } from "../../config/config.ts";
 import { asHailError, HailError, messageOf } from "../../errors.ts";
 import { type Journal, now } from "../../journal/journal.ts";
 import { masked } from "../../journal/messages.ts";
-import { pollFor } from "../../runner/waiting.ts";
+import { pause, pollFor } from "../../runner/waiting.ts";
+import { checkAccess } from "../access.ts";
 import { type Answer, type AskOptions, carryOut } from "../ask.ts";
 import type { ClearedRequest } from "../clearance.ts";
+import { dailyCapRefusal, runningCostRefusal } from "../daily_caps.ts";
+import { findAgent } from "../find_agent.ts";
+import { policyRefusal, rateRefusal } from "../guards.ts";
 import { closeCall, isCancellation, orderToEnd } from "../open_calls.ts";
 import type { Origin } from "../origin.ts";
 import { planRoutes } from "../routes.ts";
@@ -25,6 +31,8 @@ export interface WorkOrder {
 const HEARTBEAT_MS = 600_000;
 /** Looks at the queue between two checks on the workers ahead, which cost more. */
 const LOOKS_PER_CHECK = 10;
+/** How often a task whose turn has come looks at a guard that holds it back. */
+const GUARD_LOOK_MS = 250;
 
 export function awaitsWorker(journal: Journal, id: string): boolean {
   return journal.get(
@@ -67,52 +75,101 @@ function isInsideTask(journal: Journal, askId: number): boolean {
   ) !== undefined;
 }
 
-/** Starts the task if fewer than `maxRunning` are running or ahead of it in the queue. */
-function claimTurn(journal: Journal, id: string, maxRunning: number): boolean {
-  const hasRoom = (): boolean =>
-    journal.all(
-      `SELECT 1 FROM tasks CROSS JOIN task_runs ON task = id WHERE ${ACTIVE} AND kind = 'sent'
-       AND (status = 'working' OR tasks.rowid < (SELECT rowid FROM tasks WHERE id = ?))`,
-      id,
-    ).length < maxRunning;
+/** The guards as they are now. While the file is being edited and does not load, those that the task was sent under. */
+async function withCurrentGuards(services: Services, name: string): Promise<Services> {
+  const { config, environment } = services;
+  const { policy, agents: current } = await loadConfig(environment).catch(() => config);
+  const agents = new Map(config.agents);
+  if (agents.has(name) && !current.has(name)) {
+    throw new HailError("not_found", `${name} was removed from the agents file, so the task did not start.`);
+  }
+  for (const [name, { maxCallsPerDay, maxCostPerDay }] of current) {
+    const sent = agents.get(name);
+    if (sent) agents.set(name, { ...sent, maxCallsPerDay, maxCostPerDay });
+  }
+  return { ...services, config: { ...config, agents, policy } };
+}
+
+function hasRoom(journal: Journal, id: string, maxRunning: number): boolean {
+  return journal.all(
+    `SELECT 1 FROM tasks CROSS JOIN task_runs ON task = id WHERE ${ACTIVE} AND kind = 'sent'
+     AND (status = 'working' OR tasks.rowid < (SELECT rowid FROM tasks WHERE id = ?))`,
+    id,
+  ).length < maxRunning;
+}
+
+/** Why the task must wait on, if it must. Throws the refusal of a guard that waiting would not soon satisfy. */
+function reasonToWait({ origin, askId }: WorkOrder, agent: Agent, services: Services): HailError | undefined {
+  const [journal, { policy }] = [services.journal(), services.config];
+  checkAccess(services, "work", "hail send");
+  const refusal = policyRefusal(policy, origin, agent) ?? dailyCapRefusal(journal, agent, askId);
+  if (refusal) throw refusal;
+  const busy = runningCostRefusal(journal, agent);
+  // The call that sent it may be one of those that it would wait for.
+  if (busy && origin.parent !== undefined) throw busy;
+  return busy ?? (policy.isRateSet ? rateRefusal(journal, policy, origin.sender, askId) : undefined);
+}
+
+/** Starts the task if fewer than `maxRunning` are running or ahead of it in the queue, and the guards allow it. */
+function claimTurn(
+  id: string,
+  order: WorkOrder,
+  agent: Agent,
+  maxRunning: number,
+  services: Services,
+): boolean {
+  const journal = services.journal();
+  const mayStart = (): boolean => hasRoom(journal, id, maxRunning) && !reasonToWait(order, agent, services);
   // The first look takes no lock, which keeps a long queue out of the way of asks.
-  return hasRoom() && journal.transaction(() => {
-    if (!hasRoom()) return false;
+  return mayStart() && journal.transaction(() => {
+    if (!mayStart()) return false;
     const { changes } = journal.run(
       "UPDATE tasks SET status = 'working', updated = ? WHERE id = ? AND status = 'submitted'",
       now(),
       id,
     );
     if (changes === 0) throw new HailError("other", "another program ended the task while it was queued.");
+    journal.run(
+      "UPDATE calls SET waited = max(0, ? - (SELECT ts FROM messages WHERE id = ask)) WHERE ask = ?",
+      now(),
+      order.askId,
+    );
     return true;
   });
 }
 
+/** Resolves, once the task has started, to the services with the guards under which it did. */
 async function waitForTurn(
   id: string,
-  askId: number,
-  { journal, config }: Services,
+  order: WorkOrder,
+  sent: Services,
   signal: AbortSignal,
-): Promise<void> {
-  const maxRunning = isInsideTask(journal(), askId) ? Infinity : config.tasks.maxRunning;
-  let looks = 0;
-  await pollFor(() => {
+): Promise<Services> {
+  const journal = sent.journal();
+  const maxRunning = isInsideTask(journal, order.askId) ? Infinity : sent.config.tasks.maxRunning;
+  for (let looks = 0;; await pause(GUARD_LOOK_MS, signal)) {
+    await pollFor(() => {
+      signal.throwIfAborted();
+      const end = orderToEnd(journal, order.askId);
+      if (end) throw end;
+      if (++looks % LOOKS_PER_CHECK === 0) failAbandonedTasks(journal);
+      return hasRoom(journal, id, maxRunning) || undefined;
+    }, signal);
     signal.throwIfAborted();
-    const order = orderToEnd(journal(), askId);
-    if (order) throw order;
-    if (++looks % LOOKS_PER_CHECK === 0) failAbandonedTasks(journal());
-    return claimTurn(journal(), id, maxRunning) || undefined;
-  }, signal);
+    const services = await withCurrentGuards(sent, order.agent);
+    const agent = await findAgent(order.agent, order.origin.sender, services);
+    if (claimTurn(id, order, agent, maxRunning, services)) return services;
+  }
 }
 
 async function answer(
   id: string,
   order: WorkOrder,
-  services: Services,
+  sent: Services,
   { signal, onStart }: AskOptions,
 ): Promise<Answer> {
   const { request, origin, agent, askId } = order;
-  await waitForTurn(id, askId, services, signal);
+  const services = await waitForTurn(id, order, sent, signal);
   // Planned again, so that the history has the replies that came while the task was queued.
   const routes = await planRoutes(request, origin, services, askId);
   const plan = routes.find((route) => route.agent.name === agent);

@@ -41,7 +41,7 @@ export const APPROVAL_COMMANDS: Catalog = {
 
   reject: defineCommand<JsonFlags, [string]>({
     synopsis: "reject <approval>",
-    access: "all",
+    access: "work",
     docs: { brief: "End a request without running it" },
     parameters: { flags: { json: JSON_FLAG }, positional: APPROVAL },
     load: async () => ({ run: (await import("../commands/approvals.ts")).reject }),

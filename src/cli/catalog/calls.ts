@@ -72,7 +72,7 @@ const FROM_STDIN =
 export const CALL_COMMANDS: Catalog = {
   ask: defineCommand<AskFlags, string[]>({
     synopsis: '<agent> "message"',
-    access: "all",
+    access: "work",
     takesMessage: true,
     docs: {
       brief: "Ask an agent, and print its reply",
@@ -85,7 +85,7 @@ export const CALL_COMMANDS: Catalog = {
 
   send: defineCommand<SendFlags, string[]>({
     synopsis: 'send <agent> "message"',
-    access: "all",
+    access: "work",
     takesMessage: true,
     docs: {
       brief: "Ask in the background, and print a task id",
@@ -102,7 +102,7 @@ export const CALL_COMMANDS: Catalog = {
 
   council: defineCommand<CouncilFlags, string[]>({
     synopsis: 'council "question"',
-    access: "all",
+    access: "work",
     takesMessage: true,
     docs: {
       brief: "Ask several agents at once (--agents a,b)",

@@ -1,4 +1,5 @@
 import { buildCommand, type Command, type CommandBuilderArguments, type CommandContext } from "@stricli/core";
+import type { Access } from "../../config/policy.ts";
 import { HailError } from "../../errors.ts";
 import { DURATION_EXAMPLES, parseDuration } from "../../text/durations.ts";
 import type { Session } from "../session.ts";
@@ -22,7 +23,9 @@ export interface CommandSpec {
   /** The command's name and what follows it. Completion fills in its `<placeholders>` and `[optional]` ones. */
   readonly synopsis: string;
   /** What `cli_access` must allow for an agent to run it. */
-  readonly access: "none" | "read" | "all";
+  readonly access: Access;
+  /** Whether it may change the agents file, which then goes into the audit. */
+  readonly editsConfig?: boolean;
   /** Whether its words are a message, which starts after the `<placeholders>` of the synopsis. */
   readonly takesMessage?: boolean;
   /** Its subcommands. With none named, the command itself runs. */

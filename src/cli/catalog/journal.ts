@@ -86,7 +86,7 @@ export const JOURNAL_COMMANDS: Catalog = {
 
   stop: defineCommand<NoFlags, [string]>({
     synopsis: "stop <thread>",
-    access: "all",
+    access: "work",
     docs: { brief: "End a thread's calls, and refuse new ones" },
     parameters: { positional: THREAD },
     load: async () => ({ run: (await import("../commands/threads.ts")).stop }),
@@ -94,7 +94,7 @@ export const JOURNAL_COMMANDS: Catalog = {
 
   resume: defineCommand<NoFlags, [string]>({
     synopsis: "resume <thread>",
-    access: "all",
+    access: "work",
     docs: { brief: "Allow calls in a stopped thread again" },
     parameters: { positional: THREAD },
     load: async () => ({ run: (await import("../commands/threads.ts")).resume }),

@@ -5,6 +5,7 @@ export const PHONE_COMMANDS: Catalog = {
   pair: defineCommand<PairFlags, []>({
     synopsis: "pair",
     access: "all",
+    editsConfig: true,
     docs: { brief: "Turn the phone page on, and show a QR code that pairs a phone" },
     parameters: {
       flags: {

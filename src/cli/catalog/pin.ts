@@ -5,6 +5,7 @@ export const PIN_COMMAND: Catalog = {
   pin: defineCommand<PinFlags, [string]>({
     synopsis: "pin <agent>",
     access: "all",
+    editsConfig: true,
     docs: {
       brief: "Make an SSH key that can only ask one agent for advice",
       fullDescription: "Make an SSH key that can only ask one agent for advice, and print its settings.\n" +

@@ -13,6 +13,7 @@ export const SETUP_COMMANDS: Catalog = {
   init: defineCommand<{ yes?: boolean }, []>({
     synopsis: "init",
     access: "all",
+    editsConfig: true,
     docs: { brief: "Write the agents file, and offer the agents found here" },
     parameters: {
       flags: { yes: switchFlag("Add all the agents that are found, without asking") },
@@ -24,6 +25,7 @@ export const SETUP_COMMANDS: Catalog = {
   add: defineCommand<AddFlags, [string?]>({
     synopsis: "add <name>",
     access: "all",
+    editsConfig: true,
     docs: {
       brief: "Add an agent, or change one",
       customUsage: ["<name> [--preset name] [--host alias] [--command line] [--set key=value]..."],
@@ -49,6 +51,7 @@ export const SETUP_COMMANDS: Catalog = {
   remove: defineCommand<NoFlags, [string]>({
     synopsis: "remove <agent>",
     access: "all",
+    editsConfig: true,
     docs: { brief: "Remove an agent" },
     parameters: { positional: oneWord("agent", "Its name") },
     load: () => import("../commands/remove.ts"),
@@ -65,6 +68,7 @@ export const SETUP_COMMANDS: Catalog = {
   doctor: defineCommand<DoctorFlags & { fix?: boolean }, string[]>({
     synopsis: "doctor [agent...]",
     access: "read",
+    editsConfig: true,
     docs: { brief: "Check the agents and what is installed in them, at no cost" },
     parameters: {
       flags: {
@@ -89,6 +93,7 @@ export const SETUP_COMMANDS: Catalog = {
   import: defineCommand<ImportFlags, [string]>({
     synopsis: "import <herdr-hitl|hermes-action|hai>",
     access: "all",
+    editsConfig: true,
     docs: { brief: "Convert the settings of herdr-hitl or hermes-action, or the state of HAI-MCP" },
     parameters: {
       flags: {

@@ -42,7 +42,7 @@ export const TASK_COMMANDS: Catalog = {
 
   cancel: defineCommand<JsonFlags, [string]>({
     synopsis: "cancel <task>",
-    access: "all",
+    access: "work",
     docs: { brief: "End a task and its agent" },
     parameters: { flags: { json: JSON_FLAG }, positional: TASK },
     load: async () => ({ run: (await import("../commands/tasks.ts")).cancel }),

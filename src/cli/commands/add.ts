@@ -1,5 +1,4 @@
 import { askableAgents, mayAskPresets } from "../../calls/askable_agents.ts";
-import { checkIsPerson } from "../../calls/person_check.ts";
 import { parseConfig } from "../../config/config.ts";
 import { configPath } from "../../config/environment.ts";
 import { Presets } from "../../config/presets.ts";
@@ -18,7 +17,6 @@ function basicsOf({ preset, host, command }: Draft): string[][] {
 }
 
 async function change(session: Session, path: string, name: string, changes: JsonObject): Promise<void> {
-  checkIsPerson(session.environment.variables, "change an agent");
   (await changeAgent(path, name, changes)).warnings.forEach(session.warn);
   session.terminal.print(`Set ${Object.keys(changes).join(", ")} for ${name} in ${path}.`);
 }

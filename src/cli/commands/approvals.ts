@@ -82,8 +82,9 @@ export async function approve(
   return 0;
 }
 
-export function reject(session: Session, { json }: JsonFlags, given: string): void {
+export async function reject(session: Session, { json }: JsonFlags, given: string): Promise<void> {
   const id = completeId(session.journal(), "approval", given);
+  await session.checkMayEnd(lookAtApproval(session.journal(), id).sender, `approval ${id}`);
   const approval = rejectApproval(session.journal(), id, { name: session.caller, via: "cli" });
   if (approval.status === "used") throw whyEnded(approval);
   session.terminal.print(

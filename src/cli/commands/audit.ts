@@ -2,6 +2,7 @@ import { tidyApprovals } from "../../approvals/records.ts";
 import { type AuditEntry, readAudit } from "../../calls/audit.ts";
 import { failAbandonedTasks } from "../../calls/tasks/abandoned.ts";
 import { closeAbandonedCalls } from "../../calls/open_calls.ts";
+import { counted } from "../../text/counted.ts";
 import { localTime, utcTime } from "../../text/times.ts";
 import type { ListingFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
@@ -20,15 +21,18 @@ function entryJson({ ts, event, actor, via, subject, ask, task }: AuditEntry): s
 }
 
 function entryLine({ ts, event, actor, via, subject, task }: AuditEntry): string {
-  const { agent, mode, yolo, thread, approval, message_sha256 } = subject;
-  return [
-    localTime(ts),
-    event.padEnd(9),
-    `${agent} ${mode}${yolo ? " yolo" : ""}`,
-    `by ${actor}${via && ` via ${via}`}`,
+  const line = (what: string, ...details: string[]): string =>
+    [localTime(ts), event.padEnd(9), what, `by ${actor}${via && ` via ${via}`}`, ...details].join("  ");
+  if ("keys" in subject) return line(`hail ${subject.command}`, subject.keys.join(" "));
+  if ("days" in subject) {
+    return line(`${counted(subject.messages, "message")} older than ${counted(subject.days, "day")}`);
+  }
+  const { agent, mode, yolo, permissions, thread, approval, message_sha256 } = subject;
+  return line(
+    [agent, mode, yolo && "yolo", permissions].filter(Boolean).join(" "),
     [thread, approval, task].filter(Boolean).join(" "),
     `sha256:${message_sha256.slice(0, 12)}`,
-  ].join("  ");
+  );
 }
 
 export function run({ journal: open, terminal }: Session, { json, limit }: ListingFlags): void {

@@ -1,6 +1,5 @@
 import { findAgent } from "../../calls/find_agent.ts";
-import { dailyCapRefusal } from "../../calls/guards.ts";
-import { checkIsPerson } from "../../calls/person_check.ts";
+import { dailyCapRefusal } from "../../calls/daily_caps.ts";
 import { ADVICE_REMARKS } from "../../config/advice.ts";
 import type { Agent } from "../../config/agent.ts";
 import { loadConfig } from "../../config/config.ts";
@@ -55,10 +54,10 @@ export async function run(
     session.terminal.print(flags.json ? permissionsJson() : permissionsTable());
     return 0;
   }
-  if (flags.fix) checkIsPerson(session.environment.variables, "use doctor --fix");
+  if (flags.fix) await session.checkAccess("all", "doctor --fix");
   const services = await session.services();
   const { config } = services;
-  if (flags.probe) await session.checkAccess("all", "doctor --probe");
+  if (flags.probe) await session.checkAccess("work", "doctor --probe");
   const named = await Promise.all(
     [...new Set(names)].map((name) => findAgent(name, session.caller, services)),
   );

@@ -84,7 +84,7 @@ export async function inbox(session: Session, flags: FeedFlags, ...words: string
     if (words.length > 1) throw misuse("[agent], or read <agent> <id>, or clear [agent]");
     return await list(session, flags, first);
   }
-  await session.checkAccess("all", `inbox ${first}`);
+  await session.checkAccess(first === "read" ? "work" : "all", `inbox ${first}`);
   if (first === "clear") {
     if (words.length > 2) throw misuse("clear [agent]");
     return await clear(session, flags, agent);

@@ -2,6 +2,7 @@ import { prune } from "../../calls/prune.ts";
 import { counted } from "../../text/counted.ts";
 import type { Session } from "../session.ts";
 
-export function run({ journal, terminal }: Session, { days }: { days: number }): void {
-  terminal.print(`Deleted ${counted(prune(journal(), days), "message")} older than ${counted(days, "day")}.`);
+export async function run({ journal, terminal, caller }: Session, { days }: { days: number }): Promise<void> {
+  const deleted = await prune(journal(), days, { name: caller, via: "cli" });
+  terminal.print(`Deleted ${counted(deleted, "message")} older than ${counted(days, "day")}.`);
 }

@@ -3,7 +3,6 @@ import { CANCELLED } from "../../calls/open_calls.ts";
 import { taskOverview } from "../../calls/overview.ts";
 import {
   cancelTask,
-  type Delivery,
   headline,
   latestTasks,
   lookAtTask,
@@ -56,7 +55,6 @@ function exitCodeOf({ status }: Task): number {
 function deliver(
   session: Session,
   task: Task,
-  how: Delivery,
   format: (session: Session, task: Task) => string,
 ): number {
   const { journal, terminal, caller, warn } = session;
@@ -64,7 +62,7 @@ function deliver(
   const text = format(session, exact);
   if (text !== "") terminal.print(text);
   if (exact.isMasked) warn(MASKED_NOTICE);
-  if (!terminal.isOutputClosed) markDelivered(journal(), task, caller, how);
+  if (!terminal.isOutputClosed) markDelivered(journal(), task, caller);
   return exitCodeOf(task);
 }
 
@@ -129,7 +127,7 @@ function statusText(session: Session, task: Task): string {
 
 export function status(session: Session, { json }: JsonFlags, given: string): number {
   const task = lookAtTask(session.journal(), resolveId(session.journal(), "task", given));
-  return deliver(session, task, "look", json ? taskJson : statusText);
+  return deliver(session, task, json ? taskJson : statusText);
 }
 
 export async function wait(session: Session, { timeout, json }: WaitFlags, given: string): Promise<number> {
@@ -139,7 +137,7 @@ export async function wait(session: Session, { timeout, json }: WaitFlags, given
     (frame, elapsed) => [`${frame} waiting for ${id} · ${elapsed}`],
   );
   const task = await untilEnded(session, id, timeout).finally(() => spinner.stop());
-  const code = deliver(session, task, "wait", json ? taskJson : (_, { result }) => result);
+  const code = deliver(session, task, json ? taskJson : (_, { result }) => result);
   reportEnd(session, task);
   return code;
 }
@@ -172,6 +170,7 @@ export async function tail(session: Session, { timeout }: WaitFlags, given: stri
 
 export async function cancel(session: Session, { json }: JsonFlags, given: string): Promise<void> {
   const id = resolveId(session.journal(), "task", given);
+  await session.checkMayEnd(lookAtTask(session.journal(), id).caller, `task ${id}`);
   const task = await session.interruptible((signal) =>
     cancelTask(session.journal(), id, { name: session.caller, via: "cli" }, signal)
   );

@@ -1,7 +1,14 @@
 import { callTree } from "../../calls/call_tree.ts";
 import { resolveId } from "../../calls/ids.ts";
 import { threadOverview } from "../../calls/overview.ts";
-import { addNote, latestThreads, resumeThread, stopThread, threadMessages } from "../../calls/threads.ts";
+import {
+  addNote,
+  latestThreads,
+  resumeThread,
+  starterOf,
+  stopThread,
+  threadMessages,
+} from "../../calls/threads.ts";
 import { HailError } from "../../errors.ts";
 import { counted } from "../../text/counted.ts";
 import { utcTime } from "../../text/times.ts";
@@ -79,6 +86,7 @@ export async function note(
 export async function stop(session: Session, _: NoFlags, given: string): Promise<void> {
   const { journal, terminal, caller } = session;
   const id = resolveId(journal(), "thread", given);
+  await session.checkMayEnd(starterOf(journal(), id), `thread ${id}`);
   const { inFlight, stillRunning } = await session.interruptible((signal) =>
     stopThread(journal(), id, { name: caller, via: "cli" }, signal)
   );
@@ -89,8 +97,10 @@ export async function stop(session: Session, _: NoFlags, given: string): Promise
   }
 }
 
-export function resume({ journal, terminal, caller }: Session, _: NoFlags, given: string): void {
+export async function resume(session: Session, _: NoFlags, given: string): Promise<void> {
+  const { journal, terminal, caller } = session;
   const id = resolveId(journal(), "thread", given);
+  await session.checkMayEnd(starterOf(journal(), id), `thread ${id}`);
   resumeThread(journal(), id, caller);
   terminal.print(`Resumed thread ${id}.`);
 }

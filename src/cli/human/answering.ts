@@ -9,6 +9,7 @@ import {
   closeStaleQuestions,
   openQuestions,
   type Question,
+  readQuestion,
   sweepQuestionFiles,
 } from "../../human/questions.ts";
 import { headingOf, originLine } from "../../human/request.ts";
@@ -134,9 +135,11 @@ export async function answer(session: Session, args: Arguments): Promise<void> {
   if (terminal.isOutputTerminal) terminal.print("declines" in reaction ? "Declined." : "Answered.");
 }
 
-export function cancel(session: Session, args: Arguments): void {
-  const [id] = args.words;
-  if (id === undefined) throw new HailError("usage", "give the question's id. See: hail human pending");
+export async function cancel(session: Session, args: Arguments): Promise<void> {
+  const [given] = args.words;
+  if (given === undefined) throw new HailError("usage", "give the question's id. See: hail human pending");
   const journal = session.journal();
-  withdrawQuestion(journal, completeId(journal, "question", id), args.text("reason") || undefined);
+  const id = completeId(journal, "question", given);
+  await session.checkMayEnd(readQuestion(journal, id)?.sender ?? session.caller, `question ${id}`);
+  withdrawQuestion(journal, id, args.text("reason") || undefined);
 }

@@ -1,3 +1,4 @@
+import type { Access } from "../../config/policy.ts";
 import type { HumanHandler } from "./context.ts";
 import type { FlagName } from "./flags.ts";
 
@@ -12,7 +13,8 @@ interface Subcommand {
   /** Where the value of a stray word belongs. */
   readonly wordHint?: string;
   /** What `cli_access` must allow for an agent to run it. */
-  readonly access: "none" | "read" | "all";
+  readonly access: Access;
+  readonly editsConfig?: boolean;
   readonly load: () => Promise<HumanHandler>;
 }
 
@@ -37,14 +39,14 @@ export const HUMAN_COMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, S
       brief: "Ask the person, and wait for the answer",
       flags: [...LETTER_FLAGS, "choice", "primary", "danger", "free", "timeout", "default", ...OUTPUT_FLAGS],
       wordHint: TITLE_HINT,
-      access: "all",
+      access: "work",
       load: async () => (await import("./asking.ts")).ask,
     },
     notify: {
       brief: "Tell the person something",
       flags: LETTER_FLAGS,
       wordHint: TITLE_HINT,
-      access: "all",
+      access: "work",
       load: async () => (await import("./asking.ts")).notify,
     },
     pending: {
@@ -66,7 +68,7 @@ export const HUMAN_COMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, S
       word: "<id>",
       brief: "Withdraw a question",
       flags: ["reason"],
-      access: "all",
+      access: "work",
       load: async () => (await import("./answering.ts")).cancel,
     },
     channel: {
@@ -97,6 +99,7 @@ export const HUMAN_COMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, S
       flags: ["transport", "mirror", "api-base"],
       ownHelp: { transport: { value: "telegram|discord", help: "The messenger to set up" } },
       access: "none",
+      editsConfig: true,
       load: async () => (await import("./setup.ts")).setup,
     },
     doctor: {
@@ -110,6 +113,7 @@ export const HUMAN_COMMANDS: ReadonlyMap<string, Subcommand> = new Map<string, S
       brief: "Find, show or start the settings",
       flags: ["force", ...OUTPUT_FLAGS],
       access: "all",
+      editsConfig: true,
       load: async () => (await import("./upkeep.ts")).config,
     },
     daemon: {

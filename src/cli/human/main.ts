@@ -62,7 +62,13 @@ async function dispatch(outer: Session, args: Arguments): Promise<number | void>
   session.isQuiet = args.isOn("quiet");
   try {
     await outer.checkAccess(subcommand.access, `human ${name}`);
-    return await (await subcommand.load())(session, args);
+    const run = await subcommand.load();
+    if (!subcommand.editsConfig) return await run(session, args);
+    return await (await import("../config_audit.ts")).auditingConfig(
+      session,
+      `human ${name}`,
+      () => run(session, args),
+    );
   } finally {
     await session.close();
   }

@@ -35,7 +35,7 @@ const GATE_FLAGS = {
 export const MISSION_COMMANDS: Catalog = {
   open: defineCommand<OpenFlags, string[]>({
     synopsis: 'open "objective" --done "…"',
-    access: "all",
+    access: "work",
     docs: { brief: "Open a mission in this project" },
     parameters: {
       flags: {
@@ -66,7 +66,7 @@ export const MISSION_COMMANDS: Catalog = {
 
   close: defineCommand<CloseFlags, string[]>({
     synopsis: 'close "summary"',
-    access: "all",
+    access: "work",
     docs: { brief: "Run the checks and complete the mission, or abandon it" },
     parameters: {
       flags: {
@@ -81,7 +81,7 @@ export const MISSION_COMMANDS: Catalog = {
 
   release: defineCommand<JsonFlags, [string]>({
     synopsis: "release <lease>",
-    access: "all",
+    access: "work",
     docs: { brief: "End a lease, and any call that runs under it" },
     parameters: {
       flags: { json: JSON_FLAG },
@@ -108,7 +108,7 @@ export const MISSION_COMMANDS: Catalog = {
 
   park: defineCommand<JsonFlags & { tag?: string[] }, string[]>({
     synopsis: 'park "thought"',
-    access: "all",
+    access: "work",
     takesMessage: true,
     docs: { brief: "Put a thought aside for later" },
     parameters: {
@@ -144,7 +144,7 @@ export const MISSION_COMMANDS: Catalog = {
 
   checkpoint: defineCommand<ProjectFlags, string[]>({
     synopsis: 'checkpoint ["note"]',
-    access: "all",
+    access: "work",
     docs: { brief: "Record the focus, and where the project stands" },
     parameters: {
       flags: { project: PROJECT, json: JSON_FLAG },
@@ -169,7 +169,7 @@ export const MISSION_COMMANDS: Catalog = {
 
   stop: defineCommand<StopFlags, []>({
     synopsis: "stop",
-    access: "all",
+    access: "work",
     docs: { brief: "End the day: revoke every lease, and keep the mission" },
     parameters: {
       flags: {

@@ -87,7 +87,7 @@ export async function next(session: Session, flags: NextFlags, ...words: string[
   const { environment, terminal } = session;
   const projectPath = projectOf(session, flags);
   if (words.length === 0 && !flags.accept) return showNextStep(session, flags, projectPath);
-  await session.checkAccess("all", "mission next");
+  await session.checkAccess("work", "mission next");
   const content = words.length > 0 ? await messageFrom(words, terminal) : "";
   if (!flags.accept) {
     const path = proposeNextStep(projectPath, content, environment);
@@ -163,7 +163,7 @@ export async function practice(session: Session, flags: PracticeFlags, ...words:
     if (skill_id === undefined || level === undefined || evidence.length === 0) {
       throw new HailError("usage", `give a skill, a level and evidence, as in: ${howToLog}`);
     }
-    await session.checkAccess("all", "mission practice --level");
+    await session.checkAccess("work", "mission practice --level");
     const { skill } = logSkill(journal, { skill_id, level, evidence: evidence.join(" ") }, variables);
     return show(session, flags, skill, skillLine(skill));
   }

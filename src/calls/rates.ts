@@ -1,0 +1,46 @@
+import { HailError } from "../errors.ts";
+import { type Journal, now } from "../journal/journal.ts";
+import { duration } from "../text/times.ts";
+
+export const MINUTE = 60;
+export const DAY = 86_400;
+/** Bounds the search for calls that started long after they were sent. */
+export const LONGEST_WAIT = 30 * DAY;
+
+export function overBudget(reason: string, secondsLeft: number): HailError {
+  return new HailError(
+    "temporary",
+    `refused: ${reason} Do not retry now: there is room again in ${duration(secondsLeft)}.`,
+  );
+}
+
+/** Which asks count against a limit. */
+export interface CountedAsks {
+  /** In SQL, over an ask and its call. */
+  readonly condition: string;
+  readonly values?: readonly string[];
+  /** For a task that leaves the queue: the others count from their start, and not while they wait. */
+  readonly startingAsk?: number;
+}
+
+/** Seconds until the window holds fewer than `limit` of the asks, or undefined if it does now. */
+export function waitForRoom(
+  journal: Journal,
+  limit: number,
+  window: number,
+  { condition, values = [], startingAsk }: CountedAsks,
+): number | undefined {
+  const since = now() - window;
+  const [time, earliest] = startingAsk === undefined
+    ? ["ts", since]
+    : ["ts + iif(runs_in IS NULL, 0, waited)", since - LONGEST_WAIT];
+  const oldest = journal.get<{ time: number }>(
+    `SELECT ${time} AS time FROM messages LEFT JOIN calls ON ask = id
+     WHERE kind = 'ask' AND ts > ? AND time > ? AND ${condition} ORDER BY time DESC LIMIT 1 OFFSET ?`,
+    earliest,
+    since,
+    ...values,
+    limit - 1,
+  );
+  return oldest && oldest.time - since;
+}

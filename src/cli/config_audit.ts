@@ -1,0 +1,46 @@
+import { audit } from "../calls/audit.ts";
+import { configPath } from "../config/environment.ts";
+import { readSettingsFile } from "../config/settings_file.ts";
+import { parseToml } from "../config/toml_file.ts";
+import { messageOf } from "../errors.ts";
+import { isObject, valueAt } from "../text/json.ts";
+import type { Session } from "./session.ts";
+
+/** The config as data. A missing or broken file has no settings. */
+function settingsNow({ environment }: Session): unknown {
+  try {
+    const file = readSettingsFile(configPath(environment));
+    return file && parseToml(file);
+  } catch {
+    return undefined;
+  }
+}
+
+function changedKeys(before: unknown, after: unknown, at: readonly string[] = []): string[] {
+  if (!isObject(before) && !isObject(after)) {
+    return JSON.stringify(before) === JSON.stringify(after) ? [] : [at.join(".")];
+  }
+  const keys = new Set([before, after].flatMap((table) => isObject(table) ? Object.keys(table) : []));
+  return [...keys].flatMap((key) => changedKeys(valueAt(before, key), valueAt(after, key), [...at, key]));
+}
+
+/** Runs a command, and puts the names of the settings that it changed into the audit, even if it then fails. */
+export async function auditingConfig<T>(
+  session: Session,
+  command: string,
+  work: () => T | Promise<T>,
+): Promise<T> {
+  const before = settingsNow(session);
+  try {
+    return await work();
+  } finally {
+    const keys = changedKeys(before, settingsNow(session));
+    try {
+      if (keys.length > 0) {
+        audit(session.journal(), "config_changed", { name: session.caller, via: "cli" }, { command, keys });
+      }
+    } catch (error) {
+      session.warn(`the change is not in the audit: ${messageOf(error)}`);
+    }
+  }
+}
