@@ -204,6 +204,8 @@ Deno.test(
 
     addReply(machine, "u", MISLEADING);
     const tui = await openTui(machine);
+    await tui.shows(/rm -rf/);
+    await tui.press("Enter");
     assert.doesNotMatch(await tui.shows(/rm -rf[^]*harmless gnp\.exe/), /\p{Bidi_Control}/u);
   },
 );
