@@ -36,7 +36,7 @@ Deno.test("each thread has a topic with its asks, replies, errors and refusals, 
   await machine.hail(["a", "Act", "--thread=t1", "--mode=action"], { env: { HAIL_SELF: "b" } });
   assert.deepEqual((await posted()).map(([topic, text]) => [topic, text.slice(0, 50)]), [
     ["t1 · user → a", "❓ user → a · hop 1/3 · action\nHi"],
-    ["t1 · user → a", "💬 a → user\nUse password=[redacted] @admins"],
+    ["t1 · user → a", "💬 a → user\nUse password=[redacted], @admins"],
     ["t2 · user → b", "❓ user → b · hop 1/3 · action\nFail"],
     ["t2 · user → b", "⚠️ b → user\nb gave no answer (exit code 1). Try it"],
     ["t1 · user → a", "⛔ b → a\n[policy.act] does not let b ask a to act. "],

@@ -2,7 +2,7 @@ import type { Usage } from "../agents/usage.ts";
 import { HailError } from "../errors.ts";
 import type { Journal } from "../journal/journal.ts";
 import { addMessage, type Masked, masked, type Message } from "../journal/messages.ts";
-import { maskCutSecret } from "../text/mask_secrets.ts";
+import { withoutCutSecret } from "../text/mask_secrets.ts";
 import { auditCall, HAIL_ITSELF } from "./audit.ts";
 import { addToOutbox } from "./mirror.ts";
 
@@ -63,7 +63,7 @@ export function isCancellation({ kind }: HailError): boolean {
 
 /** Keeps the reply so far, so that it outlives this process. */
 export function savePartial(journal: Journal, askId: number, partial: string): void {
-  const text = masked(maskCutSecret(partial));
+  const text = masked(withoutCutSecret(partial));
   journal.run("UPDATE calls SET partial = ? WHERE ask = ? AND owner IS NOT NULL", text, askId);
 }
 

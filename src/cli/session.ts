@@ -5,6 +5,7 @@ import { type Config, loadConfig } from "../config/config.ts";
 import { absolutePath, type Environment, hailHome } from "../config/environment.ts";
 import { statOrNothing } from "../config/files.ts";
 import { PERSON } from "../config/names.ts";
+import { maskSecretsOf } from "../config/own_secrets.ts";
 import { endingSignals } from "../config/platform.ts";
 import type { Access } from "../config/policy.ts";
 import { HailError } from "../errors.ts";
@@ -25,6 +26,7 @@ export class Session {
     readonly commandNames: readonly string[] = [],
   ) {
     this.runner = new Runner(environment);
+    maskSecretsOf(environment);
   }
 
   readonly warn = (message: string): void => {

@@ -2,6 +2,7 @@ import { checkAccess } from "../calls/access.ts";
 import type { Services } from "../calls/services.ts";
 import { loadConfig } from "../config/config.ts";
 import { environmentOf, hailHome, type Variables } from "../config/environment.ts";
+import { maskSecretsOf } from "../config/own_secrets.ts";
 import { asHailError, HailError, messageOf } from "../errors.ts";
 import { Journal } from "../journal/journal.ts";
 import { Runner } from "../runner/runner.ts";
@@ -17,6 +18,7 @@ export async function withServices<T>(
 ): Promise<T> {
   declareEmbedded();
   const environment = environmentOf({ ...inherited, ...env }, Deno.cwd());
+  const stopReadingSecrets = maskSecretsOf(environment);
   const runner = new Runner(environment);
   let opened: Journal | undefined;
   const journal = (): Journal => opened ??= new Journal(hailHome(environment));
@@ -39,5 +41,6 @@ export async function withServices<T>(
     signal?.removeEventListener("abort", onAbort);
     await runner.close();
     opened?.close();
+    stopReadingSecrets();
   }
 }

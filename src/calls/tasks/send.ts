@@ -1,6 +1,7 @@
 import { HailError, messageOf } from "../../errors.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { excerpt } from "../../text/characters.ts";
+import { knownSecrets } from "../../text/secrets/known_secrets.ts";
 import { sha256 } from "../../text/sha256.ts";
 import { type Admission, entryOf, tryToAdmit } from "../admit.ts";
 import { announce } from "../announce.ts";
@@ -92,6 +93,7 @@ async function handOver(
     origin,
     agent: agent.name,
     askId,
+    secrets: knownSecrets(),
   };
   try {
     // On stdin, so that the unmasked message is in no file and no process list.

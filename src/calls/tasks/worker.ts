@@ -25,6 +25,8 @@ export interface WorkOrder {
   readonly origin: Origin;
   readonly agent: string;
   readonly askId: number;
+  /** For masking alone. The worker inherits none of the variables that hold hail's tokens. */
+  readonly secrets?: readonly string[];
 }
 
 /** hail-agent, sharing the journal, fails a task that has not been updated for six hours. */

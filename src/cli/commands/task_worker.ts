@@ -1,4 +1,5 @@
 import { awaitsWorker, takeOver, work, type WorkOrder } from "../../calls/tasks/worker.ts";
+import { addKnownSecret } from "../../text/secrets/known_secrets.ts";
 import { dropNetUnlessNeeded } from "../permissions.ts";
 import type { Session } from "../session.ts";
 
@@ -10,6 +11,7 @@ export async function run(session: Session, [id = ""]: string[]): Promise<void> 
   const journal = session.journal();
   if (!awaitsWorker(journal, id)) return;
   const order: WorkOrder = JSON.parse(await session.terminal.readInput(MAX_ORDER_BYTES));
+  order.secrets?.forEach(addKnownSecret);
   await session.interruptible(async (signal) => {
     if (!takeOver(journal, id, order)) return;
     session.terminal.print("ready");

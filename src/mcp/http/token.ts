@@ -4,6 +4,7 @@ import { variableName } from "../../config/platform.ts";
 import { HailError, messageOf } from "../../errors.ts";
 import { decode } from "../../text/encoding.ts";
 import { randomHex } from "../../text/random_hex.ts";
+import { addKnownSecret } from "../../text/secrets/known_secrets.ts";
 
 const SHORTEST_BYTES = 32;
 const RULE = `at least ${SHORTEST_BYTES} ASCII characters with no space`;
@@ -58,7 +59,10 @@ export function bearerToken(variable: string | undefined, environment: Environme
     return { value: storedToken(place, environment), place };
   }
   const value = environment.variables[variableName(variable)]?.trim() ?? "";
-  if (isToken(value)) return { value, place: `$${variable}` };
+  if (isToken(value)) {
+    addKnownSecret(value);
+    return { value, place: `$${variable}` };
+  }
   // The name is left out, because `--token-env $NAME` puts the token itself in its place.
   throw new HailError(
     "usage",

@@ -1,0 +1,18 @@
+/** Where a secret is in a text. */
+export type Span = readonly [start: number, end: number];
+
+/** With `isCut`, the text stops short, so a value that reaches its end counts whatever it looks like so far. */
+export type SecretFinder = (text: string, isCut: boolean) => Span[];
+
+/** An escape ends in a letter or digit, but a word starts after it: in JSON, in a URL, or after a colour. */
+const ESCAPE_AT_END = /(?:\\[nrt]|%[\dA-F]{2}|\[[\d;]{0,20}[mK])$/;
+
+export function startsWord(text: string, at: number): boolean {
+  return !/[A-Za-z\d]/.test(text[at - 1] ?? "") || ESCAPE_AT_END.test(text.slice(Math.max(0, at - 22), at));
+}
+
+/** What the sticky or global `pattern` matches at or after `from`. */
+export function matchFrom(pattern: RegExp, text: string, from: number): RegExpExecArray | null {
+  pattern.lastIndex = from;
+  return pattern.exec(text);
+}
