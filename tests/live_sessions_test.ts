@@ -3,7 +3,7 @@ import { auditTrail, startPhone } from "./support/delegating.ts";
 import { openWire, said, startSession } from "./support/live_session.ts";
 import { Machine } from "./support/machine.ts";
 import { endsWith, filesHolding, openTitles } from "./support/questions.ts";
-import { GROUP, STRANGER } from "./support/telegram/fake.ts";
+import { GROUP, OWNER, STRANGER } from "./support/telegram/fake.ts";
 import { signal, until, untilGone } from "./support/waiting.ts";
 
 const transcript = (machine: Machine) =>
@@ -248,7 +248,9 @@ Deno.test("a permission prompt has buttons, and one that is settled in the termi
 Deno.test("with the mirror on, a shared session has a topic, and text there is a prompt", async () => {
   await using machine = new Machine();
   const { telegram, tables } = await startPhone(machine);
-  machine.configure({ telegram: { ...tables.telegram, chat_id: GROUP, mirror: true } });
+  machine.configure({
+    telegram: { ...tables.telegram, chat_id: GROUP, mirror: true, allowed_users: [OWNER] },
+  });
   const session = await startSession(machine);
   session.begin("Fix it");
   session.stream("Wor");
