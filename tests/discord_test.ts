@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { globSync, statSync } from "node:fs";
 import { FakeDiscord } from "./support/discord/fake_discord.ts";
 import { controlsOf } from "./support/discord/rules.ts";
 import { BOT, CHANNEL, DIRECT, OWNER, STRANGER, TOKEN } from "./support/discord/world.ts";
 import { Machine } from "./support/machine.ts";
+import { filesHolding } from "./support/questions.ts";
 import { signal, until, untilGone } from "./support/waiting.ts";
 
 const SEND = "POST /channels/*/messages";
@@ -263,13 +263,8 @@ Deno.test("a refusal reaches the asker, and the token is in no output or file of
     const { stdout, stderr } = await machine.hail(["human", ...command]);
     said.push(stdout, stderr);
   }
-  const files = globSync(".hail/**", { cwd: machine.home }).filter((path) =>
-    statSync(machine.path(path)).isFile()
-  );
-  assert.ok(files.includes(".hail/hail.db"));
-  for (const text of [...said, ...files.map((path) => machine.read(path))]) {
-    assert.ok(!text.includes(TOKEN), text.slice(0, 300));
-  }
+  assert.ok(filesHolding(machine, "Hello").some((path) => path.startsWith(".hail/hail.db")));
+  assert.deepEqual([said.filter((text) => text.includes(TOKEN)), filesHolding(machine, TOKEN)], [[], []]);
 });
 
 Deno.test("setup leads from a token to an answered question", async () => {

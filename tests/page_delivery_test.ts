@@ -35,7 +35,7 @@ function pair(machine: Machine, url = LINK) {
 const daemonIsUp = (machine: Machine) =>
   until(
     "the daemon hears the page",
-    () => machine.query("SELECT 1 FROM meta WHERE key = 'page:hearing'").length,
+    () => machine.query("SELECT 1 FROM meta WHERE key = 'page:problem'").length,
   );
 
 Deno.test("a closed page delivers nothing, so the asker gets no timeout and no default", async () => {

@@ -140,7 +140,7 @@ Deno.test("an answer after the deadline does not count, even if the asker has no
   const id = await idOf(machine, "Late");
   await until("the asker is waiting", () => asker.soFar.stderr);
   asker.kill("SIGSTOP");
-  machine.query("UPDATE questions SET deadline = unixepoch() - 1");
+  machine.query("UPDATE questions SET deadline = delivered - 1");
   await machine.fails(1, ["human", "answer", id, "--choice=yes"], /expired/);
   asker.kill("SIGCONT");
   await endsWith(asker, 3);

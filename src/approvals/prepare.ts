@@ -9,7 +9,8 @@ import { digestOf, refInUse, type SendRequest } from "../calls/tasks/send.ts";
 import { replaceFile, statOrNothing } from "../config/files.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { HailError } from "../errors.ts";
-import { type Journal, now } from "../journal/journal.ts";
+import { followClock } from "../journal/clock.ts";
+import type { Journal } from "../journal/journal.ts";
 import { randomHex } from "../text/random_hex.ts";
 import { sha256 } from "../text/sha256.ts";
 import { type Preview, previewOf } from "./preview.ts";
@@ -104,6 +105,7 @@ export async function prepare({ plan }: ApprovalNeeded, services: Services): Pro
   tidyApprovals(journal);
   Deno.mkdirSync(approvalPath(journal), { recursive: true, mode: 0o700 });
   const open = journal.transaction(() => {
+    const time = followClock(journal);
     const earlier = earlierTry(journal, request, sender);
     if (earlier) return earlier;
     if (openApprovals(journal).length >= MOST_OPEN) {
@@ -114,7 +116,7 @@ export async function prepare({ plan }: ApprovalNeeded, services: Services): Pro
     }
     journal.run(
       "INSERT INTO approvals (id, created, expires, sender, subject, status) VALUES (?, ?, ?, ?, ?, 'awaiting')",
-      ...[id, now(), now() + approvalSeconds, sender, JSON.stringify(subject)],
+      ...[id, time, time + approvalSeconds, sender, JSON.stringify(subject)],
     );
     audit(journal, "prepared", { name: sender, via: services.face }, subject);
     replaceFile(approvalPath(journal, id), new TextEncoder().encode(text));

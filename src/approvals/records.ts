@@ -4,7 +4,8 @@
 import { type Actor, audit, HAIL_ITSELF, type Subject } from "../calls/audit.ts";
 import { entriesOlderThan, removeIfPresent, statOrNothing } from "../config/files.ts";
 import { HailError } from "../errors.ts";
-import { type Journal, now } from "../journal/journal.ts";
+import { followClock } from "../journal/clock.ts";
+import type { Journal } from "../journal/journal.ts";
 import { excerpt } from "../text/characters.ts";
 
 /** How long a file may be without its row, which is written after it. */
@@ -69,7 +70,7 @@ function end(journal: Journal, { id, subject }: Approval, status: "rejected" | "
 export function tidyApprovals(journal: Journal): void {
   const folder = approvalPath(journal);
   if (!statOrNothing(folder)) return;
-  for (const late of select(journal, `${OPEN} AND expires <= ?`, now())) {
+  for (const late of select(journal, `${OPEN} AND expires <= ?`, followClock(journal))) {
     end(journal, late, "expired", HAIL_ITSELF);
   }
   const old = new Set(entriesOlderThan(folder, ORPHAN_SECONDS).map(({ name }) => name));
@@ -81,11 +82,12 @@ export function tidyApprovals(journal: Journal): void {
 
 /** The approval as it is now. Throws `not_found`. */
 export function lookAtApproval(journal: Journal, id: string): Approval {
+  const time = followClock(journal);
   const [approval] = select(journal, "id = ?", id);
   if (!approval) {
     throw new HailError("not_found", `there is no approval "${excerpt(id, 40)}". See: hail approvals`);
   }
-  if (!isOpen(approval) || approval.expires > now()) return approval;
+  if (!isOpen(approval) || approval.expires > time) return approval;
   end(journal, approval, "expired", HAIL_ITSELF);
   return lookAtApproval(journal, id);
 }

@@ -1,7 +1,8 @@
 import { attachmentPath, exactRequest } from "../human/question_files.ts";
 import { openQuestions, type Question } from "../human/questions.ts";
 import type { QuestionRequest } from "../human/request.ts";
-import { type Journal, now } from "../journal/journal.ts";
+import { followClock } from "../journal/clock.ts";
+import type { Journal } from "../journal/journal.ts";
 import { WHOLE_TEXT_FILE } from "./approval_question.ts";
 import { type Approval, hasWaiter, openApprovals } from "./records.ts";
 
@@ -12,6 +13,7 @@ export type Matter =
 
 /** All that waits for the person. Oldest first, so that a new one does not move those that are being read. */
 export function whatWaits(journal: Journal): Matter[] {
+  const time = followClock(journal);
   // One that was passed on to another machine can be answered only there.
   const questions = openQuestions(journal).filter(({ request }) => !request.relayHost);
   const isAsked = ({ waiter, subject }: Approval): boolean =>
@@ -20,7 +22,7 @@ export function whatWaits(journal: Journal): Matter[] {
     );
   // One that was approved, but then refused by a budget, can be tried again.
   const needsPerson = (approval: Approval): boolean =>
-    approval.expires > now() &&
+    approval.expires > time &&
     (approval.status === "awaiting" ? !isAsked(approval) : !hasWaiter(journal, approval));
   return [
     ...questions.map((question) => {

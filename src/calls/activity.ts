@@ -1,6 +1,7 @@
 // Lists of threads, newest first, and their unread marks. No query's cost grows with the journal.
 
-import { type Journal, now } from "../journal/journal.ts";
+import { messageClock } from "../journal/clock.ts";
+import type { Journal } from "../journal/journal.ts";
 import type { MessageKind } from "../journal/messages.ts";
 import { DAY } from "./rates.ts";
 
@@ -94,8 +95,9 @@ export function markErrorsSeen(journal: Journal, thread: string, after: number):
 
 /** The asks that count against `max_calls_per_day`. */
 export function callsInLastDay(journal: Journal, agent: string): number {
+  const { time, written } = messageClock(journal);
   return journal.get<{ asks: number }>(
-    "SELECT count(*) AS asks FROM messages WHERE kind = 'ask' AND recipient = ? AND ts > ?",
-    ...[agent, now() - DAY],
+    `SELECT count(*) AS asks FROM messages WHERE kind = 'ask' AND recipient = ?1 AND ts > ?2 AND ${written} > ?2`,
+    ...[agent, time - DAY],
   )!.asks;
 }

@@ -2,6 +2,7 @@
 
 import type { Agent } from "../config/agent.ts";
 import { HailError } from "../errors.ts";
+import { messageClock } from "../journal/clock.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { DAY, LONGEST_WAIT, overBudget, waitForRoom } from "./rates.ts";
 
@@ -20,18 +21,19 @@ interface Spending {
 
 /** `ownAsk` is a call that has started, and so has a claim on the budget before those that came after it. */
 function spendingOf(journal: Journal, agent: string, ownAsk = Number.MAX_SAFE_INTEGER): Spending {
+  const { time, written } = messageClock(journal);
   const asks = "FROM messages CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND recipient = ?1";
   const { recent } = journal.get<{ recent: number | null }>(
     `SELECT max(cost) AS recent FROM (SELECT cost ${asks} AND cost > 0 ORDER BY ts DESC LIMIT ${RECENT_CALLS})`,
     agent,
   )!;
   const calls = journal.all<{ started: number; cost: number | null; isOpen: number; isAnswered: number }>(
-    `SELECT ts + coalesce(waited, 0) AS started, cost, owner IS NOT NULL AS isOpen,
+    `SELECT ${written} + coalesce(waited, 0) AS started, cost, owner IS NOT NULL AS isOpen,
        (SELECT kind = 'reply' FROM messages WHERE id = outcome) AS isAnswered
      ${asks} AND ts > ?2 - ${LONGEST_WAIT} AND (started > ?2 OR isOpen) AND (ask < ?3 OR NOT isOpen)
        AND (waited IS NOT NULL OR seconds IS NOT NULL) AND ending IS NOT 'not_started' ORDER BY started DESC`,
     agent,
-    now() - DAY,
+    time - DAY,
     ownAsk,
   );
   const running = calls.filter(({ isOpen }) => isOpen).length;

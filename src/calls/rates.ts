@@ -1,5 +1,6 @@
 import { HailError } from "../errors.ts";
-import { type Journal, now } from "../journal/journal.ts";
+import { messageClock } from "../journal/clock.ts";
+import type { Journal } from "../journal/journal.ts";
 import { duration } from "../text/times.ts";
 
 export const MINUTE = 60;
@@ -30,10 +31,11 @@ export function waitForRoom(
   window: number,
   { condition, values = [], startingAsk }: CountedAsks,
 ): number | undefined {
-  const since = now() - window;
+  const clock = messageClock(journal);
+  const since = clock.time - window;
   const [time, earliest] = startingAsk === undefined
-    ? ["ts", since]
-    : ["ts + iif(runs_in IS NULL, 0, waited)", since - LONGEST_WAIT];
+    ? [clock.written, since]
+    : [`${clock.written} + iif(runs_in IS NULL, 0, waited)`, since - LONGEST_WAIT];
   const oldest = journal.get<{ time: number }>(
     `SELECT ${time} AS time FROM messages LEFT JOIN calls ON ask = id
      WHERE kind = 'ask' AND ts > ? AND time > ? AND ${condition} ORDER BY time DESC LIMIT 1 OFFSET ?`,

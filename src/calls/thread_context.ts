@@ -1,6 +1,7 @@
 // The exact context of a thread's asks, kept in owner-only files for the sessions that the thread may still start.
 
 import { entriesOlderThan, removeIfPresent, replaceFile, statOrNothing } from "../config/files.ts";
+import { cutoffForAge } from "../journal/clock.ts";
 import { type Journal, now } from "../journal/journal.ts";
 
 const KEPT_SECONDS = 7 * 86_400;
@@ -48,8 +49,10 @@ export function keptContext(journal: Journal, thread: string, { sha256 }: Contex
   }
 }
 
-export function expireContext(journal: Journal, seconds = KEPT_SECONDS): void {
-  for (const { name } of entriesOlderThan(folderOf(journal), Math.min(seconds, KEPT_SECONDS))) {
+/** Removes the threads' folders whose week is over, and any older than `seconds`. */
+export function expireContext(journal: Journal, seconds = Infinity): void {
+  const age = Math.min(seconds, now() - cutoffForAge(journal, KEPT_SECONDS));
+  for (const { name } of entriesOlderThan(folderOf(journal), age)) {
     try {
       Deno.removeSync(folderOf(journal, name), { recursive: true });
     } catch (error) {

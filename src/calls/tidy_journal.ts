@@ -1,5 +1,6 @@
 import { tidyApprovals } from "../approvals/records.ts";
 import { messageOf } from "../errors.ts";
+import { cutoffForAge, renewClockReading } from "../journal/clock.ts";
 import { now } from "../journal/journal.ts";
 import { HAIL_ITSELF } from "./audit.ts";
 import { DAY } from "./rates.ts";
@@ -10,6 +11,7 @@ import { expireContext } from "./thread_context.ts";
 
 /** The housekeeping before a call: outcomes for abandoned asks, and `retention_days` once a day. */
 export async function tidyJournal({ journal, config: { retentionDays }, warn }: Services): Promise<void> {
+  renewClockReading(journal());
   closeAbandonedCalls(journal());
   expireSpool(journal());
   expireContext(journal());
@@ -17,9 +19,12 @@ export async function tidyJournal({ journal, config: { retentionDays }, warn }: 
   if (retentionDays === undefined) return;
   try {
     const last = journal().get<{ value: string }>("SELECT value FROM meta WHERE key = 'last_prune'");
-    if (now() - Number(last?.value) < DAY) return;
+    // One that is dated in the future was made before the clock was set back.
+    if (Math.abs(now() - Number(last?.value)) < DAY) return;
     const { prune } = await import("./prune.ts");
-    await prune(journal(), retentionDays, HAIL_ITSELF);
+    // After a step forward, the days that have really passed span more by the calendar.
+    const days = Math.ceil((now() - cutoffForAge(journal(), retentionDays * DAY) - 1) / DAY);
+    await prune(journal(), days, HAIL_ITSELF);
     journal().run("INSERT OR REPLACE INTO meta (key, value) VALUES ('last_prune', ?)", String(now()));
   } catch (error) {
     warn(`old messages were not pruned: ${messageOf(error)}`);

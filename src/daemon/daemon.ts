@@ -66,8 +66,9 @@ class Daemon {
   /** The clients that run `hail telegram watch`. */
   readonly #watchers = new Set<Connection>();
   readonly #settings: FollowedSettings;
-  #busyAt = now();
-  #sweptAt = 0;
+  /** By `performance.now`, as is `#sweptAt`. */
+  #busyAt = performance.now();
+  #sweptAt = -Infinity;
 
   constructor(readonly endpoint: Endpoint, readonly options: DaemonOptions) {
     const { environment, journal, echo } = options;
@@ -189,16 +190,16 @@ class Daemon {
 
   #tend(): void {
     const { journal } = this.options;
-    this.#tellAskers();
     closeStaleQuestions(journal);
+    this.#tellAskers();
     for (const station of this.#stations) {
       station.tend(station.name === "telegram" && this.#takesCommands);
     }
     tendPageDeliveries(journal, this.#page.problem);
     this.#outbox.tend();
     this.#hub.tend();
-    if (now() - this.#sweptAt > 2) {
-      this.#sweptAt = now();
+    if (performance.now() - this.#sweptAt > 2000) {
+      this.#sweptAt = performance.now();
       closeAbandonedCalls(journal);
       sweepQuestionFiles(journal);
     }
@@ -220,9 +221,9 @@ class Daemon {
     const isBusy = this.#askers.size + this.#watchers.size > 0 || this.#outbox.lane.isBusy ||
       this.#hub.isSharing || this.#liveClients.isBusy || this.#page.isOn ||
       this.#stations.some(({ isBusy }) => isBusy);
-    if (isBusy) this.#busyAt = now();
+    if (isBusy) this.#busyAt = performance.now();
     const limit = this.#settings.current?.idleSeconds ?? this.options.idleSeconds;
-    return limit > 0 && now() - this.#busyAt > limit;
+    return limit > 0 && performance.now() - this.#busyAt > limit * 1000;
   }
 
   /** Resolves to true if it ended for being idle, with nothing left to post. */

@@ -18,12 +18,14 @@ import {
   recordPost,
 } from "../human/deliveries.ts";
 import { MessengerDesk } from "../human/desk.ts";
-import { noteDeaf, noteHeard, noteLoss } from "../human/hearing.ts";
+import { awaitingProof, noteHeard, noteListening, noteLoss } from "../human/hearing.ts";
 import { outcomeLine, readQuestion } from "../human/questions.ts";
 import { missingAllowList } from "../human/transports.ts";
-import { type Journal, now } from "../journal/journal.ts";
+import { followClock } from "../journal/clock.ts";
+import type { Journal } from "../journal/journal.ts";
 import { type Messenger, MessengerError } from "../messengers/messenger.ts";
 import { openMessenger, tokenFor } from "../messengers/open.ts";
+import { orAfter, pollFor } from "../runner/waiting.ts";
 import { Lane } from "./lane.ts";
 import type { Log } from "./log.ts";
 
@@ -35,8 +37,10 @@ const GIVE_UP_SECONDS = 45;
  */
 const LINGER_SECONDS = { telegram: 5, discord: 60, ntfy: 0 };
 /** For how long a problem with listening is still shown after the listening has ended. */
-const PROBLEM_SECONDS = 600;
-const LASTING_SECONDS = 3;
+const PROBLEM_MS = 600_000;
+const LASTING_MS = 3000;
+/** How long a question is held back for a listener that is still connecting, where an early tap would be lost. */
+const CONNECTING_SECONDS = 10;
 
 /** What the daemon's parts share. */
 export interface Premises {
@@ -65,6 +69,9 @@ export class Station {
   #loss?: string;
   #messenger?: Promise<Messenger>;
   #listening?: { readonly stop: AbortController; readonly done: Promise<void> };
+  /** The messenger that is listening, once it is open. */
+  #listener?: Messenger;
+  /** Its times are by `performance.now`. */
   #deafness?: { readonly problem: string; readonly since: number; readonly seenAt: number };
 
   /** `prepare` is given each messenger once it has been opened. */
@@ -123,7 +130,12 @@ export class Station {
         return asked !== undefined && serves(this.#address, asked);
       },
       onChange,
-      report: (problem, isLossy) => this.#report(problem, isLossy),
+      report: (problem) => this.#report(problem),
+      noteLoss: (problem) => {
+        this.#loss = problem;
+        this.#record();
+      },
+      noteHeard: (time) => this.#record(time),
     });
     const messenger = await openMessenger(
       name,
@@ -135,27 +147,29 @@ export class Station {
     return messenger;
   }
 
-  #report(problem: string | undefined, isLossy = false): void {
+  #report(problem: string | undefined): void {
     if (problem !== this.#deafness?.problem) {
       this.premises.log.write(problem ? "warn" : "info", `${this.name}: ${problem ?? "listening again"}`);
     }
     this.#deafness = problem === undefined
       ? undefined
-      : { problem, since: this.#deafness?.since ?? now(), seenAt: now() };
+      : { problem, since: this.#deafness?.since ?? performance.now(), seenAt: performance.now() };
     this.#isHearing = problem === undefined;
-    if (isLossy) this.#loss = problem;
-    this.#noteHearing();
+    this.#record();
   }
 
-  #noteHearing(): void {
-    const { name, premises: { journal } } = this;
+  /** Writes down what the listener has said. Every answer from before `heardAt` has been taken. */
+  #record(heardAt?: number): void {
+    const { name, premises: { journal, onChange } } = this;
     try {
       if (this.#loss) noteLoss(journal, name, this.#loss);
       this.#loss = undefined;
-      if (this.#isHearing && this.#listening?.stop.signal.aborted === false) noteHeard(journal, name);
-      else noteDeaf(journal, name, this.#deafness?.problem ?? `the daemon was not listening to ${name}.`);
+      noteListening(journal, name, this.#deafness?.problem);
+      if (heardAt === undefined || this.#listening?.stop.signal.aborted !== false) return;
+      const served = this.openDeliveries().filter(({ isServed }) => isServed).map(({ question }) => question);
+      if (noteHeard(journal, name, served, heardAt)) onChange();
     } catch {
-      // The next tick tries again. Until then the last word grows stale, which counts as not hearing.
+      // The next tick tries again. Until then there is no proof, so no silence counts.
     }
   }
 
@@ -174,13 +188,13 @@ export class Station {
 
   /** Why answers cannot be heard, once that has outlasted a retry or two. */
   get lastingDeafness(): string | undefined {
-    return now() - (this.#deafness?.since ?? Infinity) > LASTING_SECONDS
+    return performance.now() - (this.#deafness?.since ?? Infinity) > LASTING_MS
       ? this.#deafness?.problem
       : undefined;
   }
 
   get problems(): string[] {
-    const isCurrent = this.#listening || now() - (this.#deafness?.seenAt ?? 0) < PROBLEM_SECONDS;
+    const isCurrent = this.#listening || performance.now() - (this.#deafness?.seenAt ?? 0) < PROBLEM_MS;
     return [isCurrent && this.#deafness?.problem, this.lane.problem].flatMap((problem) =>
       problem ? `${this.name}: ${problem}` : []
     );
@@ -207,22 +221,30 @@ export class Station {
       (isWatched || awaitsInput);
     if (!isWanted) this.#listening?.stop.abort();
     else if (!this.#listening) this.#listen();
-    if (this.name !== "ntfy" && questions.length > 0) this.#noteHearing();
+    if (this.name === "ntfy" || questions.length === 0) return;
+    this.#record();
+    const overdue = new Set(awaitingProof(journal, this.name));
+    if (questions.some(({ question, isServed }) => isServed && overdue.has(question))) {
+      this.#listener?.checkHearing?.();
+    }
   }
 
   #listen(): void {
     const stop = new AbortController();
     this.#isHearing = false;
     const done = this.messenger()
-      .then((messenger) => messenger.listen?.(stop.signal))
+      .then((messenger) => (this.#listener = messenger).listen?.(stop.signal))
       .catch((error) => this.#report(messageOf(error)))
-      .finally(() => this.#listening = undefined);
+      .finally(() => {
+        this.#listening = this.#listener = undefined;
+        this.#isHearing = false;
+      });
     this.#listening = { stop, done };
   }
 
   async close(): Promise<void> {
     this.#listening?.stop.abort();
-    if (this.#listening) this.#noteHearing();
+    if (this.#loss) this.#record();
     await Promise.all([this.#listening?.done, this.lane.finished()]);
   }
 
@@ -264,7 +286,7 @@ export class Station {
 
   /** Makes the delivery's next send. */
   async #deliver(delivery: Delivery): Promise<void> {
-    const { journal, closed, log } = this.premises;
+    const { journal, closing, closed, log } = this.premises;
     const letter = letterOf(journal, readQuestion(journal, delivery.question)!);
     const finish = (state: "sent" | "uncertain" | "failed", problem?: string): void => {
       endDelivery(journal, delivery, state, problem);
@@ -278,8 +300,13 @@ export class Station {
     if (unlisted) return finish("failed", unlisted);
     let isLast = true;
     try {
-      const sends = (await this.messenger()).sendsFor(letter);
+      const messenger = await this.messenger();
+      const sends = messenger.sendsFor(letter);
       isLast = delivery.sendsDone >= sends.length - 1;
+      if (isLast && letter.isQuestion && messenger.dropsEarlyTaps) {
+        await pollFor(() => this.#isHearing || this.#deafness, orAfter(closing, CONNECTING_SECONDS));
+        if (closing.aborted || readQuestion(journal, delivery.question)?.outcome) return;
+      }
       const post = await sends[Math.min(delivery.sendsDone, sends.length - 1)]!(closed);
       await this.lane.record(() =>
         journal.transaction(() => {
@@ -295,7 +322,10 @@ export class Station {
           isLast ? finish("uncertain", error.message) : noteSend(journal, delivery, error.message)
         );
       }
-      if (error.kind === "refused" || now() - (delivery.failingSince ?? now()) > GIVE_UP_SECONDS) {
+      if (
+        error.kind === "refused" ||
+        followClock(journal) - (delivery.failingSince ?? Infinity) > GIVE_UP_SECONDS
+      ) {
         return finish("failed", error.message);
       }
       noteSetback(journal, this.name, error.message);

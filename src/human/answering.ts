@@ -6,6 +6,7 @@ import {
   type Answerer,
   closeQuestion,
   closeStaleQuestions,
+  isOverdue,
   type Outcome,
   type Question,
   readQuestion,
@@ -53,6 +54,10 @@ export function answerQuestion(
 ): string | undefined {
   return journal.transaction(() => {
     const question = answerable(journal, id);
+    // An answer from elsewhere may have been given in time, and held up on its way.
+    if (typeof question !== "string" && by.transport === "cli" && isOverdue(journal, id)) {
+      return WHY_CLOSED.timeout;
+    }
     const outcome = typeof question === "string" ? question : outcomeOf(reaction, question, by);
     if (typeof outcome === "string") return outcome;
     closeQuestion(journal, id, outcome);

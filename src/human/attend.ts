@@ -1,10 +1,16 @@
 import { messageOf } from "../errors.ts";
-import { now } from "../journal/journal.ts";
+import { followClock } from "../journal/clock.ts";
 import { Subscription } from "../runner/daemon/subscription.ts";
-import { Bell } from "../runner/waiting.ts";
+import { Bell, uptime } from "../runner/waiting.ts";
 import { formatDuration } from "../text/durations.ts";
 import { deliveriesOf, type Delivery } from "./deliveries.ts";
-import { closeQuestion, closeStaleQuestions, type Question, readQuestion } from "./questions.ts";
+import {
+  closeQuestion,
+  closeStaleQuestions,
+  discountSleep,
+  type Question,
+  readQuestion,
+} from "./questions.ts";
 import type { HumanServices } from "./services.ts";
 
 /** The daemon tells of a messenger's answer at once. This is for one from the terminal, and for the deadline. */
@@ -13,6 +19,9 @@ const SHORTEST_DELIVERY_SECONDS = 15;
 const NOTICE_DELIVERY_SECONDS = 120;
 /** An open page has been sent a new question by then. */
 const OPEN_PAGE_SECONDS = 3;
+
+/** A gap of this long between two looks means that the machine slept. */
+const SLEEP_SECONDS = 4;
 
 type Enough = (question: Question) => boolean;
 
@@ -28,13 +37,14 @@ function awaitsOnlyPage(deliveries: readonly Delivery[]): boolean {
 
 /** Why an undelivered question must now be given up, if it must. */
 function reasonToGiveUp(
-  { request, created }: Question,
+  { request }: Question,
+  age: number,
   deliveries: readonly Delivery[],
   daemonProblem: string | undefined,
 ): string | undefined {
   const problems = deliveries.flatMap(({ problem }) => problem ?? []);
   if (!daemonProblem && awaitsOnlyPage(deliveries)) {
-    if (now() < created + (request.timeoutSeconds || Infinity)) return undefined;
+    if (age < (request.timeoutSeconds || Infinity)) return undefined;
     const time = formatDuration(request.timeoutSeconds);
     return [
       `it was not delivered: the phone page was not opened within ${time}, and no alert linked to it.`,
@@ -44,7 +54,7 @@ function reasonToGiveUp(
   const limit = request.kind === "notice"
     ? NOTICE_DELIVERY_SECONDS
     : Math.max(request.timeoutSeconds || Infinity, SHORTEST_DELIVERY_SECONDS);
-  if (now() < created + (daemonProblem ? SHORTEST_DELIVERY_SECONDS : limit)) return undefined;
+  if (age < (daemonProblem ? SHORTEST_DELIVERY_SECONDS : limit)) return undefined;
   return daemonProblem ??
     (problems.join(" ") || "the messenger did not take it in time. See: hail daemon status");
 }
@@ -64,13 +74,18 @@ async function watch(
     warned.add(message);
   };
   let daemonProblem: string | undefined;
-  for (;;) {
-    closeStaleQuestions(journal, id);
+  for (let lookedAt = uptime();;) {
+    const gap = uptime() - lookedAt;
+    lookedAt += gap;
+    if (gap >= SLEEP_SECONDS) discountSleep(journal, id, gap);
+    closeStaleQuestions(journal, id, lookedAt);
+    const time = followClock(journal);
     const question = readQuestion(journal, id)!;
+    const age = time - question.created;
     const isDelivered = question.delivered !== undefined;
     const deliveries = deliveriesOf(journal, id);
     const isUnseen = !isDelivered && awaitsOnlyPage(deliveries) &&
-      now() > question.created + OPEN_PAGE_SECONDS;
+      age > OPEN_PAGE_SECONDS;
     if (isUnseen) warn(PAGE_IS_CLOSED);
     for (const { state, problem } of isDelivered || isUnseen ? deliveries : []) {
       if (problem && state !== "queued") warn(problem);
@@ -81,7 +96,7 @@ async function watch(
     }
     if (question.outcome || signal.aborted || isEnough?.(question)) return question;
 
-    const reason = isDelivered ? undefined : reasonToGiveUp(question, deliveries, daemonProblem);
+    const reason = isDelivered ? undefined : reasonToGiveUp(question, age, deliveries, daemonProblem);
     if (reason) closeQuestion(journal, id, { status: "failed", reason });
     else if (daemon) {
       daemonProblem = await daemon.renew(signal).then(
@@ -91,8 +106,7 @@ async function watch(
       if (daemonProblem && !signal.aborted) warn(daemonProblem);
       daemon.deafness.forEach(warn);
     }
-    const untilDeadline = ((question.deadline ?? Infinity) - now()) * 1000;
-    await bell.wait(Math.min(daemon ? LOOK_MS.withDaemon : LOOK_MS.alone, untilDeadline), signal);
+    await bell.wait(daemon ? LOOK_MS.withDaemon : LOOK_MS.alone, signal);
   }
 }
 

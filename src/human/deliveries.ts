@@ -1,5 +1,6 @@
 import type { Transport } from "../config/human.ts";
 import type { MessengerName } from "../config/messengers.ts";
+import { followClock } from "../journal/clock.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { masked } from "../journal/messages.ts";
 import type { Letter, Post } from "../messengers/messenger.ts";
@@ -170,7 +171,7 @@ export function readdress(journal: Journal, delivery: OpenDelivery, { chat, answ
 export function noteSetback(journal: Journal, transport: MessengerName, problem: string): void {
   journal.run(
     "UPDATE deliveries SET failing_since = coalesce(failing_since, ?), problem = ? WHERE state = 'queued' AND transport = ?",
-    ...[now(), masked(problem), transport],
+    ...[followClock(journal), masked(problem), transport],
   );
 }
 
@@ -219,9 +220,10 @@ export function endDelivery(
 export function hasJustEnded(journal: Journal, transport: MessengerName, seconds: number): boolean {
   return journal.get(
     `SELECT 1 FROM questions CROSS JOIN deliveries ON question = id
-     WHERE ended > ? AND transport = ? AND state IN ('queued', 'sent', 'uncertain')
+     WHERE ended BETWEEN ? AND ? AND transport = ? AND state IN ('queued', 'sent', 'uncertain')
        AND request ->> 'kind' = 'question'`,
     now() - seconds,
+    now(),
     transport,
   ) !== undefined;
 }

@@ -3,7 +3,7 @@ import type { Journal } from "../journal/journal.ts";
 import { readMeta, writeMeta } from "../journal/meta.ts";
 import type { Desk, Post, Reaction, Responder, TypedMessage, Verdict } from "../messengers/messenger.ts";
 import { answerable, answerQuestion, CHOICES_ONLY } from "./answering.ts";
-import { deliveriesOf, recordPost } from "./deliveries.ts";
+import { deliveriesOf, noteDoubt, recordPost } from "./deliveries.ts";
 import { closeStaleQuestions, readQuestion } from "./questions.ts";
 
 /** For this long after a question has ended, text that names none may still be meant for it. */
@@ -31,24 +31,25 @@ export function journalMemory(journal: Journal, transport: MessengerName): Pick<
   };
 }
 
-export interface DeskOptions {
+export interface DeskOptions extends Pick<Desk, "report" | "noteLoss" | "noteHeard"> {
   readonly transport: MessengerName;
   readonly answerers: readonly string[];
   readonly approvers: readonly string[];
   /** Whether `answerers` are those whom the question's own asker names. */
   readonly serves: (question: string) => boolean;
   readonly onChange: () => void;
-  readonly report: Desk["report"];
 }
 
 /** Decides, for one messenger, who may answer and which question an answer is for. */
 export class MessengerDesk implements Desk {
   readonly report: Desk["report"];
+  readonly noteLoss: Desk["noteLoss"];
+  readonly noteHeard: Desk["noteHeard"];
   readonly recall: Desk["recall"];
   readonly remember: Desk["remember"];
 
   constructor(readonly journal: Journal, readonly options: DeskOptions) {
-    this.report = options.report;
+    ({ report: this.report, noteLoss: this.noteLoss, noteHeard: this.noteHeard } = options);
     ({ recall: this.recall, remember: this.remember } = journalMemory(journal, options.transport));
   }
 
@@ -62,6 +63,12 @@ export class MessengerDesk implements Desk {
 
   #take(id: string, reaction: Reaction, { userId, username }: Responder): Verdict {
     if (!this.options.serves(id)) {
+      const delivery = { question: id, transport: this.options.transport };
+      noteDoubt(
+        this.journal,
+        delivery,
+        "an answer was turned away while the daemon ran with other settings.",
+      );
       return refused("hail now runs with other settings than this question's asker. Try again later.");
     }
     const isApproval = readQuestion(this.journal, id)?.request.approveVia !== undefined;

@@ -3,13 +3,18 @@
 import { isStopped } from "../calls/guards.ts";
 import { PERSON } from "../config/names.ts";
 import { type ErrorKind, HailError } from "../errors.ts";
+import { followClock } from "../journal/clock.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { addMessage, masked } from "../journal/messages.ts";
+import { uptime } from "../runner/waiting.ts";
 import { formatDuration } from "../text/durations.ts";
 import type { Upload } from "./attachments.ts";
-import { doubtAbout } from "./hearing.ts";
+import { doubtsAbout, DUE, isOnlyLocal, STARTED } from "./hearing.ts";
 import { dropAnswer, exactAnswer, keepAnswer, keepRequest, sweepFiles } from "./question_files.ts";
 import { type QuestionRequest, threadText } from "./request.ts";
+
+/** How long past its deadline a question waits for the proof that nobody has answered. */
+const PROOF_SECONDS = 10;
 
 /** Who answered. The names are those of the JSON output. */
 export interface Answerer {
@@ -121,14 +126,14 @@ export function createQuestion(
   }
   const [stored, text] = [maskedJson(request), masked(threadText(request))];
   keepRequest(journal, id, request, uploads);
-  const [owner, lease] = leaseSeconds === undefined
-    ? [journal.presence.id, null]
-    : [null, now() + leaseSeconds];
+  const owner = leaseSeconds === undefined ? journal.presence.id : null;
   journal.transaction(() => {
     if (readQuestion(journal, id)) return;
+    const time = followClock(journal);
+    const lease = leaseSeconds === undefined ? null : time + leaseSeconds;
     journal.run(
       "INSERT INTO questions (id, thread, hop, sender, request, created, owner, lease) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-      ...[id, asker.thread, asker.hop, asker.sender, stored, now(), owner, lease],
+      ...[id, asker.thread, asker.hop, asker.sender, stored, time, owner, lease],
     );
     addMessage(journal, { ...asker, recipient: PERSON, kind: request.kind, mode: "", text });
     for (const transport of request.transports) {
@@ -144,14 +149,33 @@ export function markDelivered(journal: Journal, id: string): void {
     const question = readQuestion(journal, id);
     if (!question || question.delivered !== undefined || question.outcome) return;
     const { kind, timeoutSeconds } = question.request;
-    const deadline = kind === "question" && timeoutSeconds > 0 ? now() + timeoutSeconds : null;
-    journal.run("UPDATE questions SET delivered = ?, deadline = ? WHERE id = ?", now(), deadline, id);
+    const time = followClock(journal);
+    const deadline = kind === "question" && timeoutSeconds > 0 ? time + timeoutSeconds : null;
+    journal.run(
+      "UPDATE questions SET delivered = ?, deadline = ?, booted = ? WHERE id = ?",
+      ...[time, deadline, time - uptime(), id],
+    );
     if (kind === "notice") closeQuestion(journal, id, { status: "delivered" });
   });
 }
 
 export function renewLease(journal: Journal, id: string, seconds: number): void {
-  journal.run("UPDATE questions SET lease = ? WHERE id = ? AND lease IS NOT NULL", now() + seconds, id);
+  journal.run(
+    "UPDATE questions SET lease = ? WHERE id = ? AND lease IS NOT NULL",
+    followClock(journal) + seconds,
+    id,
+  );
+}
+
+/** Gives back the `seconds` for which the machine slept, if the question can be answered only there. */
+export function discountSleep(journal: Journal, id: string, seconds: number): void {
+  if (!isOnlyLocal(journal, id)) return;
+  journal.run("UPDATE questions SET deadline = deadline + ? WHERE id = ? AND ended IS NULL", seconds, id);
+}
+
+/** Whether an open question's time has run out, although it may still be waiting for proof of the silence. */
+export function isOverdue(journal: Journal, id: string): boolean {
+  return journal.get(`SELECT 1 FROM questions WHERE id = ? AND ${DUE} <= ?`, id, uptime()) !== undefined;
 }
 
 /** The label of the choice, or the typed text. */
@@ -214,35 +238,71 @@ export function exactOutcome(journal: Journal, id: string, outcome: Outcome): Ou
     : { ...outcome, text: exactAnswer(journal, id) ?? outcome.text };
 }
 
-function hasAsker(journal: Journal, { owner, lease }: Pick<Row, "owner" | "lease">): boolean {
-  return owner === null ? (lease ?? 0) > now() : journal.presence.isAlive(owner);
+function hasAsker(journal: Journal, { owner, lease }: Pick<Row, "owner" | "lease">, time = now()): boolean {
+  return owner === null ? (lease ?? 0) > time : journal.presence.isAlive(owner);
+}
+
+/** In the machine's uptime. */
+interface Timing {
+  readonly started: number | null;
+  readonly due: number | null;
+  /** When the question was first found past its deadline. */
+  readonly overdue: number | null;
 }
 
 /** A timeout lets the asker use its default, so it must mean that the person really said nothing. */
-function outcomeAtDeadline(journal: Journal, { id, request, delivered, deadline }: Question): Outcome {
-  const time = formatDuration(deadline! - delivered!);
-  const doubt = doubtAbout(journal, id, deadline!, request.transports.includes("local"));
-  return doubt === undefined
-    ? { status: "timeout", reason: `no answer within ${time}` }
-    : { status: "failed", reason: `its ${time} ran out, but an answer may have gone unheard: ${doubt}` };
+function outcomeAtDeadline(
+  journal: Journal,
+  { id, request }: Question,
+  { started, due, overdue }: Timing,
+  isWatched: boolean,
+): Outcome | undefined {
+  const time = formatDuration(request.timeoutSeconds);
+  if (started! > uptime()) return { status: "failed", reason: "the machine was restarted while it waited." };
+  const doubts = doubtsAbout(journal, id, due!, request.transports.includes("local"));
+  if (doubts.length === 0) {
+    // Only the process that has watched the question knows whether the machine was awake for it.
+    if (!isWatched && isOnlyLocal(journal, id)) return undefined;
+    return { status: "timeout", reason: `no answer within ${time}` };
+  }
+  if (doubts.some(({ mayPass }) => mayPass) && uptime() - (overdue ?? Infinity) < PROOF_SECONDS) {
+    if (overdue === null) journal.run("UPDATE questions SET overdue = ? WHERE id = ?", uptime(), id);
+    return undefined;
+  }
+  return {
+    status: "failed",
+    reason: `its ${time} ran out, but an answer may have gone unheard: ${doubts[0]!.reason}`,
+  };
 }
 
-/** Closes the open questions, or just the one, whose thread is stopped, time is up or asker has gone. */
-export function closeStaleQuestions(journal: Journal, only?: string): void {
+/**
+ * Closes the open questions, or just the one, whose thread is stopped, time is up or asker has gone. `awakeAt` is for
+ * the process that waits for that one: the uptime up to which it has discounted the machine's sleep.
+ */
+export function closeStaleQuestions(journal: Journal, only?: string, awakeAt?: number): void {
+  const [open, ids] = only ? ["ended IS NULL AND id = ?", [only]] : ["ended IS NULL", []];
+  if (!journal.get(`SELECT 1 FROM questions WHERE ${open}`, ...ids)) return;
+  const time = followClock(journal);
   const rows = journal.all<
-    Pick<Row, "id" | "thread" | "deadline" | "owner" | "lease"> & Pick<QuestionRequest, "kind">
+    Pick<Row, "id" | "thread" | "delivered" | "owner" | "lease"> & Pick<QuestionRequest, "kind"> & Timing
   >(
-    `SELECT id, thread, deadline, owner, lease, request ->> 'kind' AS kind FROM questions WHERE ended IS NULL ${
-      only ? "AND id = ?" : ""
-    }`,
-    ...(only ? [only] : []),
+    `SELECT id, thread, delivered, owner, lease, request ->> 'kind' AS kind, overdue, ${STARTED} AS started, ${DUE} AS due
+     FROM questions WHERE ${open}`,
+    ...ids,
   );
   for (const row of rows) {
-    if (isCutOff(journal, row.thread, row.kind)) {
-      closeQuestion(journal, row.id, { status: "canceled", reason: "its thread was stopped" });
-    } else if (row.deadline !== null && row.deadline <= now()) {
-      closeQuestion(journal, row.id, outcomeAtDeadline(journal, readQuestion(journal, row.id)!));
-    } else if (!hasAsker(journal, row)) {
+    // A daemon of an earlier release starts the clock without the uptime.
+    if (row.delivered !== null && row.started === null) {
+      journal.run("UPDATE questions SET booted = ? WHERE id = ?", time - uptime(), row.id);
+    }
+    const isUp = row.due !== null && (row.due <= (awakeAt ?? uptime()) || row.started! > uptime());
+    const outcome: Outcome | undefined = isCutOff(journal, row.thread, row.kind)
+      ? { status: "canceled", reason: "its thread was stopped" }
+      : isUp
+      ? outcomeAtDeadline(journal, readQuestion(journal, row.id)!, row, awakeAt !== undefined)
+      : undefined;
+    if (outcome) closeQuestion(journal, row.id, outcome);
+    else if (!hasAsker(journal, row, time)) {
       closeQuestion(journal, row.id, { status: "canceled", reason: "its asker has gone" });
     }
   }

@@ -255,5 +255,11 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE calls ADD COLUMN waited REAL;         -- seconds in the queue, once it has left that
   ALTER TABLE calls ADD COLUMN ending TEXT;         -- 'completed', 'failed', 'not_started' or 'cancelled'
   ALTER TABLE sessions ADD COLUMN seen INTEGER;     -- the journal's last message when the session was last prompted
+
+  -- The proof that a silence is real. An uptime is the machine's, in seconds, which no step of the clock moves.
+  ALTER TABLE questions ADD COLUMN booted REAL;     -- the time at which the uptime was 0, by the clock of delivered
+  ALTER TABLE questions ADD COLUMN overdue INTEGER; -- the uptime at which it began to wait for the proof
+  ALTER TABLE deliveries ADD COLUMN heard INTEGER;  -- every answer from before this uptime has been taken
+  ALTER TABLE deliveries ADD COLUMN pages TEXT NOT NULL DEFAULT '{}'; -- JSON: the last word of each page that showed it
   `,
 ];

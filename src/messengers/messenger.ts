@@ -35,6 +35,9 @@ export interface Letter {
   readonly attachments: readonly Attachment[];
 }
 
+/** How long a listener that is stopped goes on responding to what it has taken already. */
+export const LAST_RESPONSES_MS = 3000;
+
 /** A message that the service holds. */
 export interface Post {
   readonly chat: string;
@@ -77,9 +80,13 @@ export interface Desk {
   remember(key: string, value: string): void;
   /**
    * Says why answers cannot be heard, or with undefined that they can, which a listener says as soon as it knows.
-   * `isLossy` means that they do not wait, but go to another program. `status` and `doctor` show it.
+   * `status` and `doctor` show it.
    */
-  report(problem: string | undefined, isLossy?: boolean): void;
+  report(problem: string | undefined): void;
+  /** Says why an answer to a question that has been posted may be gone for good. */
+  noteLoss(problem: string): void;
+  /** Says that every answer given before `time`, by `uptime`, has been handed over. Only a round trip shows that. */
+  noteHeard(time: number): void;
 }
 
 /** Its message names the cause and the next step, and holds no token. It has no `cause`, which might. */
@@ -113,6 +120,10 @@ export interface Messenger {
   settle(post: Post, letter: Letter, outcome: string, signal: AbortSignal): Promise<void>;
   /** Hears answers until `signal` aborts. It gets over failures by itself, reports them, and never throws. */
   listen?(signal: AbortSignal): Promise<void>;
+  /** Has the listener make a round trip now, and call `noteHeard` if it succeeds. Repeated until it has. */
+  checkHearing?(): void;
+  /** Whether a tap is lost if it is made before the listener has connected. */
+  readonly dropsEarlyTaps?: boolean;
   /** Checks the token and the destination, without posting or listening. */
   diagnose(signal: AbortSignal): Promise<Diagnosis>;
 }

@@ -1,6 +1,11 @@
 /** A timer that is any longer fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+/** Whole seconds since the machine started, sleep included. All processes share it, and it cannot be set. */
+export function uptime(): number {
+  return Deno.osUptime();
+}
+
 function abortedAfter(ms: number): AbortSignal {
   return AbortSignal.timeout(Math.min(Math.ceil(ms), LONGEST_TIMER_MS));
 }
@@ -46,6 +51,15 @@ export async function pollFor<T>(look: () => T | undefined, signal: AbortSignal)
 /** A signal that aborts with `signal`, or after `seconds` if they are given. */
 export function orAfter(signal: AbortSignal, seconds: number | undefined): AbortSignal {
   return seconds === undefined ? signal : AbortSignal.any([signal, abortedAfter(seconds * 1000)]);
+}
+
+/** A signal that aborts `ms` after `signal` does. */
+export function delayed(signal: AbortSignal, ms: number): AbortSignal {
+  const later = new AbortController();
+  settlesBefore(new Promise(() => {}), signal)
+    .then(() => settlesWithin(new Promise(() => {}), ms))
+    .then(() => later.abort());
+  return later.signal;
 }
 
 /** Stops the whole process for `ms`. Only for a retry inside code that cannot be asynchronous. */

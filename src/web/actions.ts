@@ -9,7 +9,7 @@ import { resumeThread, stopThread } from "../calls/threads.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
 import { answerQuestion } from "../human/answering.ts";
-import { notePageOpen } from "../human/page_delivery.ts";
+import { notePageReport } from "../human/page_delivery.ts";
 import { readQuestion } from "../human/questions.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Device } from "../live/devices.ts";
@@ -112,8 +112,14 @@ export function pageActions(premises: PagePremises, audience: Audience): Readonl
   }
 
   /** The page's own word, since a stream looks open for minutes after a phone has lost its network. */
-  function seen(body: JsonObject): void {
-    notePageOpen(journal, listAt(body, "ids").filter((id) => typeof id === "string"));
+  function seen(body: JsonObject, device: Device): void {
+    const idsAt = (key: string): string[] => listAt(body, key).filter((id) => typeof id === "string");
+    notePageReport(journal, {
+      page: `${device.id} ${stringAt(body, "page")?.slice(0, 40) ?? ""}`,
+      turn: typeof body.turn === "number" ? body.turn : 0,
+      shown: idsAt("ids"),
+      unanswered: idsAt("unanswered"),
+    });
   }
 
   return new Map(Object.entries<Action>({

@@ -7,7 +7,7 @@ import { whatWaits, wholeRequest } from "../approvals/waiting.ts";
 import { PERSON } from "../config/names.ts";
 import { messageOf } from "../errors.ts";
 import { attachmentPath } from "../human/question_files.ts";
-import { type Question, readQuestion } from "../human/questions.ts";
+import { isOverdue, type Question, readQuestion } from "../human/questions.ts";
 import { originLine } from "../human/request.ts";
 import type { Journal } from "../journal/journal.ts";
 import { plainText } from "../text/plain_text.ts";
@@ -20,6 +20,7 @@ export interface Waiting {
   readonly id: string;
   readonly created: number;
   readonly deadline?: number;
+  readonly isOverdue: boolean;
   /** Reads files, so it is called once for each page. */
   readonly card: () => Card;
 }
@@ -73,6 +74,7 @@ export function listWaiting(premises: PagePremises): Waiting[] {
   const { journal } = premises;
   return whatWaits(journal).map((matter) => ({
     ...matter,
+    isOverdue: isOverdue(journal, matter.id),
     card: () =>
       "question" in matter ? questionCard(journal, matter.question) : approvalCard(premises, matter.approval),
   }));

@@ -1,4 +1,4 @@
-import { type Journal, now } from "../journal/journal.ts";
+import type { Journal } from "../journal/journal.ts";
 import { type Device, pairDevice, recogniseDevice } from "../live/devices.ts";
 import { type JsonObject, stringAt } from "../text/json.ts";
 import { shortHash } from "../text/short_hash.ts";
@@ -42,13 +42,13 @@ export class Door {
   }
 
   pair(request: Request, body: JsonObject): Response {
-    this.#wrongAt = this.#wrongAt.filter((time) => now() - time < 60);
+    this.#wrongAt = this.#wrongAt.filter((time) => performance.now() - time < 60_000);
     if (this.#wrongAt.length >= WRONG_CODES_A_MINUTE) {
       throw new Refusal(429, "Too many wrong codes were tried. Wait a minute.");
     }
     const paired = pairDevice(this.journal, requiredText(body, "code"), stringAt(body, "name") ?? "");
     if (paired) return Response.json({}, { headers: this.cookieFor(request, paired.secret) });
-    this.#wrongAt.push(now());
+    this.#wrongAt.push(performance.now());
     throw new Refusal(403, "That code is wrong, used or too old. For a new one, run: hail pair");
   }
 }

@@ -84,7 +84,12 @@ export class Feed {
     }
     if (unsent.length > CARDS_AT_ONCE) return this.markStale();
     this.#cards = new Set(waiting.map(({ id }) => id));
-    yield* this.#ifNew({ kind: "waiting", cards: waiting.map(({ id, deadline }) => ({ id, deadline })) });
+    const cards = waiting.map(({ id, deadline, isOverdue }) => ({
+      id,
+      deadline,
+      ...isOverdue && { isOverdue },
+    }));
+    yield* this.#ifNew({ kind: "waiting", cards });
   }
 
   *#lines(transcript: Transcript): Generator<Frame> {

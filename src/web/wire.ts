@@ -69,7 +69,12 @@ export type Frame =
   | { readonly kind: "card"; readonly card: Card }
   | {
     readonly kind: "waiting";
-    readonly cards: readonly { readonly id: string; readonly deadline?: number }[];
+    /** `isOverdue` asks the page to say that it has no answer on its way. */
+    readonly cards: readonly {
+      readonly id: string;
+      readonly deadline?: number;
+      readonly isOverdue?: boolean;
+    }[];
   }
   | { readonly kind: "threads"; readonly threads: readonly ThreadRow[] }
   | { readonly kind: "lines"; readonly lines: readonly Line[]; readonly omitsEarlier: boolean }

@@ -1,6 +1,7 @@
 // The journal holds only masked text. A result that masking changes waits here, exact, until it is collected.
 
 import { entriesOlderThan, removeIfPresent, replaceFile } from "../../config/files.ts";
+import { cutoffForAge } from "../../journal/clock.ts";
 import { type Journal, now } from "../../journal/journal.ts";
 
 const KEPT_SECONDS = 7 * 86_400;
@@ -30,7 +31,7 @@ export function spooledResult(journal: Journal, task: string): string | undefine
 
 /** Leaves the result only for the little while in which its caller may come back for it. */
 export function expireSoon(journal: Journal, task: string): void {
-  const written = now() - KEPT_SECONDS + KEPT_AFTER_DELIVERY_SECONDS;
+  const written = cutoffForAge(journal, KEPT_SECONDS) + KEPT_AFTER_DELIVERY_SECONDS;
   try {
     Deno.utimeSync(pathOf(journal, task), written, written);
   } catch (error) {
@@ -38,8 +39,10 @@ export function expireSoon(journal: Journal, task: string): void {
   }
 }
 
-export function expireSpool(journal: Journal, seconds = KEPT_SECONDS): void {
-  for (const { name } of entriesOlderThan(folderOf(journal), Math.min(seconds, KEPT_SECONDS))) {
+/** Removes the results whose week is over, and any older than `seconds`. */
+export function expireSpool(journal: Journal, seconds = Infinity): void {
+  const age = Math.min(seconds, now() - cutoffForAge(journal, KEPT_SECONDS));
+  for (const { name } of entriesOlderThan(folderOf(journal), age)) {
     removeIfPresent(pathOf(journal, name));
   }
 }

@@ -1,6 +1,5 @@
 import type { Transport } from "../../config/human.ts";
 import { messageOf } from "../../errors.ts";
-import { now } from "../../journal/journal.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
 import type { Ending, Job } from "../../runner/job.ts";
 import { plainJob } from "../../runner/plain_job.ts";
@@ -28,6 +27,11 @@ const LIMIT_SECONDS = { ask: 300, notify: 300, wait: WAIT_SECONDS + 25, withdraw
 /** How long to go on trying before the question is known to be there, and past its deadline. */
 const PATIENCE_SECONDS = 30;
 const OUTPUT = { characters: 2_000_000, beyond: "keep end" } as const;
+
+/** The wall clock may step, and the time for which this machine slept was no chance to try again. */
+function awakeSeconds(): number {
+  return performance.now() / 1000;
+}
 
 interface Extras {
   readonly uploads: readonly Upload[];
@@ -117,7 +121,7 @@ export class Relay {
   ): Promise<Outcome | undefined> {
     const warned = new Set<string>();
     let request = opening;
-    let giveUpAt = now() + PATIENCE_SECONDS;
+    let giveUpAt = awakeSeconds() + PATIENCE_SECONDS;
     let deadline: number | undefined;
     for (let failures = 0; !signal.aborted;) {
       const { outcome, isDelivered, warnings = [], error, isTemporary, isAfk } = await callRelay(
@@ -133,12 +137,12 @@ export class Relay {
       if (outcome) return outcome;
       if (isAfk) throw new ChannelClosed("afk");
       if (error === undefined) {
-        if (isDelivered) deadline ??= now() + (timeoutSeconds || Infinity);
-        giveUpAt = Math.min(now() + LEASE_SECONDS, (deadline ?? Infinity) + PATIENCE_SECONDS);
+        if (isDelivered) deadline ??= awakeSeconds() + (timeoutSeconds || Infinity);
+        giveUpAt = Math.min(awakeSeconds() + LEASE_SECONDS, (deadline ?? Infinity) + PATIENCE_SECONDS);
         request = { op: "wait", ticket: this.ticket };
         failures = 0;
       } else if (signal.aborted) return undefined;
-      else if (!isTemporary || now() > giveUpAt) return { status: "failed", reason: error };
+      else if (!isTemporary || awakeSeconds() > giveUpAt) return { status: "failed", reason: error };
       else await pause(Math.min(250 * 2 ** failures++, 10_000), signal);
     }
   }

@@ -10,18 +10,20 @@ import {
   WebSocketShardEvents,
 } from "@discordjs/ws";
 import * as z from "zod/mini";
-import { settlesBefore, settlesWithin } from "../../runner/waiting.ts";
+import { settlesBefore, settlesWithin, uptime } from "../../runner/waiting.ts";
 import { SOCKET_URL } from "./shapes.ts";
 
 export const SESSION = z.object({ sessionId: z.string(), resumeURL: SOCKET_URL, sequence: z.number() });
 export type Session = z.infer<typeof SESSION>;
 
-const RESUME = 6;
+const HEARTBEAT = 1, RESUME = 6;
 /** Any code but 1000 and 1001 leaves the session open to be resumed. */
 const CLOSE_AND_KEEP_SESSION = 4200;
 /** The close codes for "not identified", "bad sequence number" and "session timed out". */
 const SESSION_IS_OVER = [4003, 4007, 4009];
 const READY_WITHIN_MS = 20_000;
+/** A connection that leaves a heartbeat unanswered for this long is taken to hang. */
+const ANSWERED_WITHIN_MS = 4000;
 const CLOSED_WITHIN_MS = 500;
 
 export interface ConnectionPlan {
@@ -33,6 +35,10 @@ export interface ConnectionPlan {
   /** If it throws, no identify is sent. */
   beforeIdentify(): void;
   onEvent(name: string, data: unknown, session: Session | undefined): void;
+  /** Every event from before `time`, by `uptime`, has been passed to `onEvent`. */
+  onHeard(time: number): void;
+  /** Is given, once events flow, the function that makes a round trip for `onHeard`. */
+  onReady(check: () => void): void;
 }
 
 export interface Ending {
@@ -47,6 +53,8 @@ class SingleUseShard extends WebSocketShard {
   readonly ended = this.#ended.promise;
   #isOver = false;
   #hasResumed = false;
+  /** When each heartbeat that Discord has yet to acknowledge was sent, oldest first. */
+  readonly heartbeats: { readonly uptime: number; readonly ms: number }[] = [];
 
   /** The library calls this whenever it wants to reconnect. */
   override destroy(options: WebSocketShardDestroyOptions = {}): Promise<void> {
@@ -59,7 +67,15 @@ class SingleUseShard extends WebSocketShard {
     // Told that it may resume again, the library would do so without a pause.
     if (payload.op === RESUME && this.#hasResumed) await this.destroy();
     this.#hasResumed ||= payload.op === RESUME;
+    if (payload.op === HEARTBEAT) this.heartbeats.push({ uptime: uptime(), ms: performance.now() });
     if (!this.#isOver) await super.send(payload);
+  }
+
+  /** Sends a heartbeat out of turn, unless one is on its way. Ends a connection that hangs, so that it is resumed. */
+  check(sequence: number | undefined): void {
+    const [oldest] = this.heartbeats;
+    if (!oldest) this.send({ op: HEARTBEAT, d: sequence ?? null }).catch(() => this.destroy());
+    else if (performance.now() - oldest.ms > ANSWERED_WITHIN_MS) this.destroy();
   }
 
   async close(): Promise<void> {
@@ -78,6 +94,7 @@ class SingleUseShard extends WebSocketShard {
 export async function connect(plan: ConnectionPlan, signal: AbortSignal): Promise<Ending> {
   let { session } = plan;
   let code: number | undefined;
+  let isReady = false;
   let failure: { readonly error: unknown } | undefined;
   const guarded = (action: () => void): void => {
     try {
@@ -115,8 +132,16 @@ export async function connect(plan: ConnectionPlan, signal: AbortSignal): Promis
   shard.on(WebSocketShardEvents.Error, () => {});
   shard.once(WebSocketShardEvents.Closed, (closedWith) => code = closedWith);
   shard.on(WebSocketShardEvents.Dispatch, ({ t, d }) => {
-    if (t === "READY" || t === "RESUMED") clearTimeout(impatience);
     guarded(() => plan.onEvent(t, d, session));
+    if (t !== "READY" && t !== "RESUMED") return;
+    clearTimeout(impatience);
+    isReady = true;
+    plan.onReady(() => shard.check(session?.sequence));
+  });
+  shard.on(WebSocketShardEvents.HeartbeatComplete, () => {
+    const sent = shard.heartbeats.shift();
+    // The library takes a few more turns over an event that came just before the acknowledgement.
+    if (sent && isReady) setTimeout(() => guarded(() => plan.onHeard(sent.uptime)));
   });
   shard.connect().catch(() => {});
 

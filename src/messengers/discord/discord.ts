@@ -47,6 +47,7 @@ export function openDiscord(settings: DiscordSettings, token: string, desk: Desk
   const chat = new Chat(settings, api, memory);
   const typed = new TypedMessages(desk, api, chat, memory);
   const patiently = (signal: AbortSignal): AbortSignal => orAfter(signal, PATIENCE_SECONDS);
+  let listener: Listener | undefined;
 
   return {
     // Each file has a message of its own, which no request limit can then refuse. Only the last send rings.
@@ -67,7 +68,10 @@ export function openDiscord(settings: DiscordSettings, token: string, desk: Desk
     ],
     settle: (post, letter, outcome, signal) =>
       chat.close(post, settledContentOf(letter, outcome), patiently(signal)),
-    listen: (signal) => new Listener({ settings, token, desk, api, memory, typed }, signal).run(),
+    listen: (signal) =>
+      (listener = new Listener({ settings, token, desk, api, memory, typed }, signal)).run(),
+    checkHearing: () => listener?.checkHearing(),
+    dropsEarlyTaps: true,
     diagnose: (signal) => diagnose(settings, api, patiently(signal)),
   };
 }

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import type { DiscordSettings } from "../../config/messengers.ts";
 import { messageOf } from "../../errors.ts";
-import { pause, settlesBefore } from "../../runner/waiting.ts";
+import { delayed, pause, settlesBefore } from "../../runner/waiting.ts";
 import { MASK } from "../../text/mask_secrets.ts";
-import { type Desk, MessengerError } from "../messenger.ts";
+import { type Desk, LAST_RESPONSES_MS, MessengerError } from "../messenger.ts";
 import type { Api } from "./api.ts";
 import { connect, type Ending, SESSION, type Session } from "./connection.ts";
 import { BAD_TOKEN, NO_CONTENT_INTENT } from "./failures.ts";
@@ -23,6 +23,7 @@ const SOUND_AFTER_MS = 60_000;
 /** By then it is likely that the session's own host is gone. */
 const MOST_FAILED_RESUMES = 5;
 
+const NEW_SESSION = "Discord began a new session, so a tap from before it may be lost.";
 const OUTDATED = "Discord no longer accepts the way hail connects. Update hail.";
 const FINAL_CLOSE_CODES: Readonly<Record<number, string>> = {
   4004: BAD_TOKEN,
@@ -46,18 +47,27 @@ export interface ListenerParts {
 export class Listener {
   readonly #parts: ListenerParts;
   readonly #signal: AbortSignal;
+  /** Outlasts `#signal`. A tap that was taken never comes again, so its response must go out. */
+  readonly #responseSignal: AbortSignal;
   readonly #budget: IdentifyBudget;
   readonly #errands = new Set<Promise<void>>();
   /** Typed messages wait here until those that were missed have been taken. */
   #held?: unknown[];
   #hangUp = new AbortController();
+  /** Makes a round trip on the connection, while there is one. */
+  #check?: () => void;
   #failures = 0;
   #failedResumes = 0;
 
   constructor(parts: ListenerParts, signal: AbortSignal) {
     this.#parts = parts;
     this.#signal = signal;
+    this.#responseSignal = delayed(signal, LAST_RESPONSES_MS);
     this.#budget = new IdentifyBudget(parts.api, parts.memory);
+  }
+
+  checkHearing(): void {
+    this.#check?.();
   }
 
   async run(): Promise<void> {
@@ -93,11 +103,14 @@ export class Listener {
     let readyAt: number | undefined;
     const onEvent = (name: string, data: unknown, current: Session | undefined): void => {
       if (name === "INTERACTION_CREATE") {
-        this.#start(takeInteraction(data, desk, this.#parts.api, this.#signal));
+        this.#start(takeInteraction(data, desk, this.#parts.api, this.#responseSignal), true);
       } else if (name === "MESSAGE_CREATE") return this.#takeTyped(data);
       else if (name === "READY" || name === "RESUMED") {
-        readyAt = Date.now();
-        if (name === "READY") memory.remember("user", READY.safeParse(data).data?.user.id);
+        readyAt = performance.now();
+        if (name === "READY") {
+          memory.remember("user", READY.safeParse(data).data?.user.id);
+          desk.noteLoss(NEW_SESSION);
+        }
         desk.report(undefined);
         this.#start(this.#catchUp());
       } else return;
@@ -107,11 +120,16 @@ export class Listener {
     this.#held ??= [];
     this.#hangUp = new AbortController();
     const signal = AbortSignal.any([this.#signal, this.#hangUp.signal]);
-    const ending = await connect({ token, intents, url, session, beforeIdentify, onEvent }, signal);
+    const onHeard = (time: number): void => {
+      if (!this.#held && !signal.aborted) desk.noteHeard(time);
+    };
+    const onReady = (check: () => void): void => void (this.#check = check);
+    const plan = { token, intents, url, session, beforeIdentify, onEvent, onHeard, onReady };
+    const ending = await connect(plan, signal).finally(() => this.#check = undefined);
     memory.remember(sessionKey, ending.session);
 
     this.#failedResumes = session && readyAt === undefined ? this.#failedResumes + 1 : 0;
-    if (readyAt !== undefined && (this.#signal.aborted || Date.now() - readyAt > SOUND_AFTER_MS)) {
+    if (readyAt !== undefined && (this.#signal.aborted || performance.now() - readyAt > SOUND_AFTER_MS)) {
       this.#failures = 0;
       this.#budget.noteSoundSession();
     }
@@ -134,7 +152,7 @@ export class Listener {
 
   #takeTyped(event: unknown): void {
     if (this.#held) this.#held.push(event);
-    else this.#start(this.#parts.typed.take(event, this.#signal));
+    else this.#start(this.#parts.typed.take(event, this.#responseSignal));
   }
 
   async #catchUp(): Promise<void> {
@@ -148,8 +166,10 @@ export class Listener {
     for (const event of held.splice(0)) this.#takeTyped(event);
   }
 
-  #start(errand: Promise<void>): void {
+  /** `isTap`: unlike a typed message, it cannot be fetched again. */
+  #start(errand: Promise<void>, isTap = false): void {
     const watched = errand.catch((error) => {
+      if (isTap) this.#parts.desk.noteLoss("a tap on Discord could not be recorded.");
       this.#report(error);
       // The next connection catches up on what was not taken, and withdraws the report.
       this.#hangUp.abort();

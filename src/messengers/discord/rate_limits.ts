@@ -18,13 +18,13 @@ export class RateLimits {
     // Responses to interactions are outside the limit on all routes.
     const routes = path.startsWith("/interactions/") ? [] : [EVERY_ROUTE];
     const times = [...routes, routeOf(method, path)].map((route) => this.#opensAt.get(route) ?? 0);
-    return Math.max(0, ...times.map((time) => (time - Date.now()) / 1000));
+    return Math.max(0, ...times.map((time) => (time - performance.now()) / 1000));
   }
 
   note(method: string, path: string, { status, headers }: Response, body: string): void {
-    for (const [route, time] of this.#opensAt) if (time < Date.now()) this.#opensAt.delete(route);
+    for (const [route, time] of this.#opensAt) if (time < performance.now()) this.#opensAt.delete(route);
     const close = (route: string, seconds: number): void => {
-      this.#opensAt.set(route, Date.now() + seconds * 1000 + MARGIN_MS);
+      this.#opensAt.set(route, performance.now() + seconds * 1000 + MARGIN_MS);
     };
     if (status === 429) {
       const told = parsedAs(TOO_MANY, body);

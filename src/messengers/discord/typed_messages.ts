@@ -68,7 +68,8 @@ export class TypedMessages {
     if (BigInt(message.id) <= BigInt(this.#lastTaken(message.channel_id) ?? 0)) return;
     const words = this.#responseTo(message);
     this.#memory.remember(`taken/${message.channel_id}`, message.id);
-    if (!words) return;
+    // Only the remark depends on the age, which a wrong clock misjudges.
+    if (!words || Date.now() - Date.parse(message.timestamp) > OLDEST_SECONDS * 1000) return;
     const draft = { nonce: `re-${message.id}`, content: remark(words).content, replyTo: message.id };
     await attempt(() => this.#chat.post(draft, signal), signal);
   }
@@ -79,7 +80,6 @@ export class TypedMessages {
 
   #responseTo(message: Message): string | undefined {
     const sentAt = Date.parse(message.timestamp) / 1000;
-    if (Date.now() / 1000 - sentAt > OLDEST_SECONDS) return undefined;
     const from = responderFor(message.author);
     const bot = this.#memory.recall("user", ID);
     const text = message.content.replace(/^\s*<@!?(\d+)>/, (ping, user) => user === bot ? "" : ping).trim();

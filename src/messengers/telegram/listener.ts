@@ -1,9 +1,9 @@
 import type { TelegramSettings } from "../../config/messengers.ts";
 import { messageOf } from "../../errors.ts";
 import { now } from "../../journal/journal.ts";
-import { pause } from "../../runner/waiting.ts";
+import { delayed, pause, uptime } from "../../runner/waiting.ts";
 import { splitText } from "../../text/split_text.ts";
-import { type Desk, MessengerError, type Verdict } from "../messenger.ts";
+import { type Desk, LAST_RESPONSES_MS, MessengerError, type Verdict } from "../messenger.ts";
 import type { Bot } from "./bot.ts";
 import { readButton } from "./letters.ts";
 import { type Place, sendText } from "./sending.ts";
@@ -11,6 +11,7 @@ import { inert } from "./styled_text.ts";
 import {
   isAnonymous,
   type Message,
+  POLL_SECONDS,
   pollOnce,
   repliedTo,
   responderOf,
@@ -23,6 +24,10 @@ const LONGEST_BACKOFF_SECONDS = 30;
 /** Telegram discards a tap that nobody has fetched after this long. */
 const TAP_LIFETIME_SECONDS = 150;
 const ACKNOWLEDGE_SECONDS = 10;
+/** A poll that should return at once, and has not after this long, is taken to hang. */
+const CHECK_MS = 5000;
+/** Lets the end of a poll that was cut short reach Telegram, which allows one at a time, before the next begins. */
+const HANG_UP_MS = 50;
 const COMMAND = /^\/(start|help|ask|threads|stop|resume)(?:@(\w+))?(?:\s+([^]*))?$/i;
 
 /** Text in the mirror's chat that answers no question. */
@@ -50,7 +55,12 @@ export class Listener {
   /** Acknowledgements and replies, which must never hold up the next update. */
   readonly #errands = new Set<Promise<unknown>>();
   #username?: string;
+  /** Outlasts the listener's own signal. An update that was taken never comes again, so its response must go out. */
+  readonly #errandSignal: AbortSignal;
   #isContested = false;
+  #isCheckWanted = false;
+  /** The poll or the backoff under way, and from when, by `performance.now`, a check may cut it short. */
+  #wait?: { readonly cut: AbortController; readonly cutFrom: number };
 
   constructor(
     readonly bot: Bot,
@@ -58,34 +68,52 @@ export class Listener {
     readonly desk: Desk,
     readonly steering: Steering,
     readonly signal: AbortSignal,
-  ) {}
+  ) {
+    this.#errandSignal = delayed(signal, LAST_RESPONSES_MS);
+  }
+
+  /** A long poll on a dead link looks just like silence, so it gives way to one that returns at once. */
+  checkHearing(): void {
+    if (this.#isContested) return;
+    this.#isCheckWanted = true;
+    if (this.#wait && performance.now() >= this.#wait.cutFrom) this.#wait.cut.abort();
+  }
+
+  /** A signal for the next wait, which a check may end after `ms`. */
+  #beginWait(ms: number): AbortSignal {
+    this.#wait = { cut: new AbortController(), cutFrom: performance.now() + ms };
+    return AbortSignal.any([this.signal, this.#wait.cut.signal]);
+  }
 
   async run(): Promise<void> {
-    for (let failures = 0, isHeard = false; !this.signal.aborted;) {
+    for (let failures = 0, isHeard = false, heardAt = uptime(); !this.signal.aborted;) {
+      const begun = uptime();
+      // A poll that returns at once shows that answers can be heard. It would not show that of a rival poller.
+      const isCheck = !this.#isContested &&
+        (!isHeard || this.#isCheckWanted || begun - heardAt > 2 * POLL_SECONDS + 5);
+      this.#isCheckWanted = false;
+      const signal = this.#beginWait(isCheck ? CHECK_MS : 0);
       try {
-        // A poll that returns at once shows that answers can be heard. It would not show that of a rival poller.
-        const isCheck = !isHeard && !this.#isContested;
-        await pollOnce(
-          this.bot,
-          this.desk,
-          (update) => this.#take(update),
-          this.signal,
-          isCheck || this.#wasDeaf() ? 0 : undefined,
-        );
+        const timeout = isCheck || this.#wasDeaf() ? 0 : POLL_SECONDS;
+        const count = await pollOnce(this.bot, this.desk, (update) => this.#take(update), signal, timeout);
         this.#noteHeard();
-        [failures, isHeard] = [0, true];
+        // Behind a poll that brought updates, more may be waiting.
+        if (count === 0) this.desk.noteHeard(heardAt = begun);
+        [failures, isHeard, this.#isContested] = [0, true, false];
       } catch (error) {
-        if (this.signal.aborted) break;
+        if (signal.aborted) {
+          await pause(HANG_UP_MS, this.signal);
+          continue;
+        }
         this.#isContested = /terminated by other/.test(messageOf(error));
         const isLimited = error instanceof MessengerError && error.kind === "limited";
         isHeard = false;
-        this.desk.report(
-          `answers cannot be heard. ${messageOf(error)}`,
-          /answers 409/.test(messageOf(error)),
-        );
+        const problem = `answers cannot be heard. ${messageOf(error)}`;
+        if (/answers 409/.test(problem)) this.desk.noteLoss(problem);
+        this.desk.report(problem);
         await pause(
           1000 * (isLimited ? error.waitSeconds : Math.min(0.5 * 2 ** failures++, LONGEST_BACKOFF_SECONDS)),
-          this.signal,
+          this.#beginWait(isLimited ? Infinity : 400),
         );
       }
     }
@@ -115,10 +143,10 @@ export class Listener {
 
   #say(place: Place, words: string, replyTo?: number): void {
     const say = async (part: string, triesLeft: number): Promise<void> => {
-      await sendText(this.bot, place, inert(part, undefined, 80), this.signal, { replyTo }).catch(
+      await sendText(this.bot, place, inert(part, undefined, 80), this.#errandSignal, { replyTo }).catch(
         async (error) => {
           if (triesLeft === 0 || !["limited", "unavailable"].includes(error.kind)) throw error;
-          await pause(1000 * Math.max(1, error.waitSeconds), this.signal);
+          await pause(1000 * Math.max(1, error.waitSeconds), this.#errandSignal);
           await say(part, triesLeft - 1);
         },
       );
@@ -159,7 +187,7 @@ export class Listener {
     this.#runErrand(
       this.bot.call(
         (api, signal) => api.answerCallbackQuery(toast, signal),
-        this.signal,
+        this.#errandSignal,
         ACKNOWLEDGE_SECONDS,
       ),
     );

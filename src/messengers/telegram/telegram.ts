@@ -27,6 +27,7 @@ export class Telegram implements Messenger {
   readonly bot: Bot;
   /** Set by a daemon before it listens. */
   steering?: Steering;
+  #listener?: Listener;
 
   constructor(readonly settings: TelegramSettings, token: string, readonly desk: Desk) {
     this.bot = new Bot(token, settings.apiBase, desk);
@@ -55,7 +56,12 @@ export class Telegram implements Messenger {
   }
 
   listen(signal: AbortSignal): Promise<void> {
-    return new Listener(this.bot, this.settings, this.desk, this.steering!, signal).run();
+    this.#listener = new Listener(this.bot, this.settings, this.desk, this.steering!, signal);
+    return this.#listener.run();
+  }
+
+  checkHearing(): void {
+    this.#listener?.checkHearing();
   }
 
   async diagnose(signal: AbortSignal): Promise<Diagnosis> {

@@ -3,7 +3,7 @@ import { now } from "../../journal/journal.ts";
 import type { Responder } from "../messenger.ts";
 import type { Bot, Memory } from "./bot.ts";
 
-const POLL_SECONDS = 25;
+export const POLL_SECONDS = 25;
 /** Telegram keeps an update for a day. After a quiet week, ids start again at random, perhaps below an old offset. */
 const OFFSET_LIFETIME_SECONDS = 2 * 86_400;
 /** Stands in for every anonymous admin. */
@@ -78,22 +78,24 @@ export function repliedTo(message: Message): Message["reply_to_message"] {
   return replied?.forum_topic_created || replied?.message_id === topicOf(message) ? undefined : replied;
 }
 
-/** Waits for updates, and gives each to `take`. One is confirmed only after it has been taken. */
+/** Waits for updates, and gives each to `take`. One is confirmed only after it has been taken. Returns their number. */
 export async function pollOnce(
   bot: Bot,
   memory: Memory,
   take: (update: Update) => void | Promise<void>,
   signal: AbortSignal,
   timeout = POLL_SECONDS,
-): Promise<void> {
+): Promise<number> {
   const key = `offset:${bot.id}`;
   const [stored, storedAt = 0] = memory.recall(key)?.split(" ").map(Number) ?? [];
   const offset = now() - storedAt < OFFSET_LIFETIME_SECONDS ? stored : undefined;
   // Left out, the list would be whatever another program last asked for.
   const request = { offset, timeout, allowed_updates: ["message", "callback_query"] } as const;
-  for (const raw of await bot.call((api, signal) => api.getUpdates(request, signal), signal, timeout + 15)) {
+  const updates = await bot.call((api, signal) => api.getUpdates(request, signal), signal, timeout + 15);
+  for (const raw of updates) {
     const { data } = Update.safeParse(raw);
     if (data) await take(data);
     memory.remember(key, `${raw.update_id + 1} ${now()}`);
   }
+  return updates.length;
 }

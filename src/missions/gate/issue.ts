@@ -34,7 +34,9 @@ function countsAsNuisance({ status, cancel_reason = "" }: Challenge): boolean {
 function rateRefusal(journal: Journal): Refusal | undefined {
   const since = now() - LIMIT.seconds;
   const times = challengesExpiringAfter(journal, since).filter(countsAsNuisance)
-    .map(({ created_ts }) => created_ts).filter((time) => time > since).sort((a, b) => b - a);
+    .map(({ created_ts }) => created_ts).filter((time) => time > since && time <= now()).sort((a, b) =>
+      b - a
+    );
   const oldest = times[LIMIT.challenges - 1];
   if (oldest === undefined) return undefined;
   const retry_after_seconds = Math.ceil(oldest - since);

@@ -65,6 +65,8 @@ async function checkMessenger(
     serves: () => false,
     onChange() {},
     report() {},
+    noteLoss() {},
+    noteHeard() {},
   });
   const diagnosis = await (await openMessenger(name, settings, token, desk)).diagnose(
     orAfter(signal, LIMIT_SECONDS),

@@ -21,7 +21,12 @@ export async function request(path, options = {}) {
   throw response?.status === 401 ? new Unpaired(error) : new Error(error[0].toUpperCase() + error.slice(1));
 }
 
-/** @param {string} action @param {object} body @returns {Promise<{ thread?: string }>} */
-export async function post(action, body) {
-  return await (await request(action, { method: "POST", body: JSON.stringify(body) })).json();
+/**
+ * @param {string} action
+ * @param {object} body
+ * @param {RequestInit} options
+ * @returns {Promise<{ thread?: string }>}
+ */
+export async function post(action, body, options = {}) {
+  return await (await request(action, { method: "POST", body: JSON.stringify(body), ...options })).json();
 }

@@ -29,6 +29,8 @@ export function start(me) {
   let screen = screenAtAddress(me);
   let isLost = false;
   let reported = "";
+  const page = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  let turn = 0;
 
   /** @param {Frame[]} frames */
   function draw(frames = []) {
@@ -36,13 +38,21 @@ export function start(me) {
     around.draw(screen, isLost);
   }
 
-  /** Starts the questions' clocks. One that fails is tried again at the next frame. */
-  function reportShown() {
-    const ids = state.waiting?.map(({ id }) => id) ?? [];
-    if (ids.length === 0 || ids.join() === reported) return;
-    reported = ids.join();
-    post("seen", { ids }).catch(() => reported = "");
+  /**
+   * Starts the questions' clocks, and tells hail where this page's silence is real: for a question whose time is up,
+   * and for all when the page is put away. A report that fails is made again at the next frame.
+   */
+  function reportShown(isAway = document.hidden) {
+    const cards = state.waiting ?? [];
+    const ids = cards.map(({ id }) => id);
+    const unanswered = cards.filter(({ id, isOverdue }) => (isAway || isOverdue) && !state.answered.has(id))
+      .map(({ id }) => id);
+    if (ids.length === 0 || `${ids} ${unanswered}` === reported) return;
+    reported = `${ids} ${unanswered}`;
+    post("seen", { page, turn: ++turn, ids, unanswered }, { keepalive: isAway }).catch(() => reported = "");
   }
+  document.addEventListener("visibilitychange", () => reportShown());
+  addEventListener("pagehide", () => reportShown(true));
 
   const connect = keepConnected({
     focus: () => screen.focus?.() ?? {},

@@ -4,11 +4,13 @@
 import { post } from "./api.js";
 import { arrange, attempts, el, form, setText, tapGuard } from "./dom.js";
 import { prose, verbatim } from "./prose.js";
+import { state } from "./state.js";
 import { ago, timeLeft } from "./times.js";
 import { typingBox } from "./typing.js";
 
 /** @param {Card} card @param {{ choice: number } | { text: string } | { declines: true }} reaction */
 async function react({ id, kind }, reaction) {
+  state.answered.add(id);
   if (kind === "question") return void await post("answer", { id, ...reaction });
   const { thread } = await post("declines" in reaction ? "deny" : "approve", { id });
   if (thread) location.hash = `#/threads/${thread}`;

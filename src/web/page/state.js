@@ -18,8 +18,10 @@ export const state = {
   sessions: undefined,
   /** @type {Map<string, string>} */
   previews: new Map(),
-  /** @type {readonly (Card & { deadline?: number })[] | undefined} */
+  /** @type {readonly (Card & { deadline?: number, isOverdue?: boolean })[] | undefined} */
   waiting: undefined,
+  /** The questions that were answered here, whether or not the answer has arrived. @type {Set<string>} */
+  answered: new Set(),
   /** @type {readonly ThreadRow[] | undefined} */
   threads: undefined,
 };
@@ -34,9 +36,9 @@ export function absorb(frame) {
   if (frame.kind === "threads") state.threads = frame.threads;
   if (frame.kind === "card") cards.set(frame.card.id, frame.card);
   if (frame.kind === "waiting") {
-    state.waiting = frame.cards.flatMap(({ id, deadline }) => {
+    state.waiting = frame.cards.flatMap(({ id, deadline, isOverdue }) => {
       const card = cards.get(id);
-      return card ? { ...card, deadline } : [];
+      return card ? { ...card, deadline, isOverdue } : [];
     });
     cards = new Map(state.waiting.map((card) => [card.id, card]));
   }

@@ -71,6 +71,10 @@ export class Bench implements Desk, AsyncDisposable {
     this.kept.set(key, value);
   }
 
+  noteLoss() {}
+
+  noteHeard() {}
+
   report(problem: string | undefined) {
     this.problem = problem;
     if (problem) this.problems.push(problem);
