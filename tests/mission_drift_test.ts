@@ -25,13 +25,43 @@ const CASES: [before: string, during: string, drift: string[]][] = [
   ],
   ["", "mv src/main.c moved.c; chmod +x README; ln -s src link; mkfifo pipe; echo x >build.log", [
     "README",
+    "build.log",
     "link",
     "moved.c",
   ]],
   ["", `touch -- '-a b' 'é"$(x)' 'two\nlines'`, ["-a b", "two\nlines", 'é"$(x)']],
   ["git init -q vendor; echo x >vendor/lib", "echo y >vendor/lib", ["vendor/lib"]],
-  ["", "echo secret >>.git/info/exclude; echo x >secret", [".git/info/exclude"]],
+  ["", "echo secret >>.git/info/exclude; echo x >secret", [".git/info/exclude", "secret"]],
   ["", "echo moved.c >.gitignore", [".gitignore"]],
+  ["echo .env >>.gitignore; echo A=1 >.env", "rm .env", [".env"]],
+  [
+    "git remote add origin https://example.invalid/a",
+    "echo x >.git/hooks/pre-commit; git remote set-url origin https://example.invalid/b",
+    [".git/config", ".git/hooks/pre-commit"],
+  ],
+  ["", "mkdir own; echo '*' >own/.gitignore; echo x >own/file", ["own/.gitignore", "own/file"]],
+  ["", "git update-index --skip-worktree README", [".git/index"]],
+  // The same size, and the time set back, in an ignored file that is too large to read.
+  [
+    "head -c 3000000 /dev/zero >big.log; touch -t 202001010000 big.log",
+    "printf x | dd of=big.log conv=notrunc 2>/dev/null; touch -t 202001010000 big.log",
+    ["big.log"],
+  ],
+  // Settings and hooks that are kept outside the project.
+  [
+    "mkdir ~/hooks; git config core.hooksPath ~/hooks; git config include.path ~/more; git config -f ~/more a.b c",
+    "echo x >~/hooks/pre-push; git config -f ~/more a.b d; git config --global alias.st status",
+    ["~/.gitconfig", "~/hooks/pre-push", "~/more"],
+  ],
+  [
+    `git init -q ~/lib; cd ~/lib; echo .env >.gitignore; git add -A; ${COMMIT} -m Lib; cd ~/project
+    git -c protocol.file.allow=always submodule -q add ~/lib lib; echo x >lib/.env`,
+    "rm lib/.env; echo x >.git/modules/lib/hooks/post-checkout; git -C lib remote set-url origin elsewhere",
+    [".git/modules/lib/config", ".git/modules/lib/hooks/post-checkout", "lib/.env"],
+  ],
+  ["git submodule -q deinit -f lib", "echo x >lib/planted", ["lib/planted"]],
+  // git's own housekeeping.
+  ["", "git status >/dev/null; git gc -q; git branch other", []],
 ];
 
 for (const isRemote of [false, true]) {
@@ -52,10 +82,13 @@ for (const isRemote of [false, true]) {
         await inProject(host, before);
         host.write("work", during);
         const [{ reply, mission }] = await machine.json(["fake", "--mission", "x"]);
-        assert.deepEqual([reply, mission.drift], ["done", drift], `${during}: ${mission.reason}`);
+        const paths = drift.map((path) => path.replace("~", host.home)).sort();
+        assert.deepEqual([reply, mission.drift], ["done", paths], `${during}: ${mission.reason}`);
+        if (drift.includes("two\nlines")) {
+          assert.match(await machine.ok(["mission", "status"]), /fake .*"two\\nlines"/);
+        }
       }
       assert.ok(host.has("project/moved.c"), "nothing is reverted");
-      assert.match(await machine.ok(["mission", "status"]), /fake .*"two\\nlines"/);
     },
   );
 }
@@ -67,16 +100,60 @@ Deno.test("looking changes nothing in the repository, and runs no program that i
   machine.fake(`git config core.fsmonitor ${trap}; git config filter.x.clean ${trap}
 echo '* filter=x' >.git/info/attributes; echo x >README; ${state} >"$HOME/state"; echo done`);
   await startProjectMission(machine);
-  assert.deepEqual((await machine.json(["fake", "--mission", "x"]))[0].mission.drift, ["README"]);
+  assert.deepEqual((await machine.json(["fake", "--mission", "x"]))[0].mission.drift, [
+    ".git/config",
+    ".git/info/attributes",
+    "README",
+  ]);
   assert.deepEqual([machine.has("ran"), await inProject(machine, state)], [false, machine.read("state")]);
 });
 
-Deno.test('a project that git ignores is "not checked"', async () => {
+Deno.test('a project that git ignores is compared, or "not checked" if it is too large', async () => {
   await using machine = new Machine();
   machine.fake("echo x >stray; echo done");
   machine.write("project/scratch.log/src/file", "");
   await startProjectMission(machine, { project_path: machine.path("project/scratch.log") });
-  assert.match((await machine.json(["fake", "--mission", "x"]))[0].mission.reason, /git ignores/);
+  assert.deepEqual((await machine.json(["fake", "--mission", "x"]))[0].mission.drift, ["stray"]);
+  await inProject(machine, "cd scratch.log; seq 2000 | xargs touch");
+  assert.match((await machine.json(["fake", "--mission", "x"]))[0].mission.reason, /git ignores.*too large/);
+});
+
+Deno.test("a folder that is too large to compare is named, and is drift when it comes or goes", async () => {
+  await using machine = new Machine();
+  machine.fake('. "$HOME/work"; echo done');
+  await startProjectMission(machine);
+  await inProject(
+    machine,
+    "echo node_modules >>.gitignore; mkdir node_modules; cd node_modules; seq 5000 | xargs touch",
+  );
+  machine.write("work", "echo x >src/main.c");
+  const named = /too large to compare: node_modules\//;
+  assert.match(
+    (await machine.hail(["fake", "--mission", "x"])).stderr,
+    new RegExp(`no drift \\(${named.source}`),
+  );
+  assert.match(await machine.ok(["mission", "status"]), named);
+
+  machine.write("work", "mv node_modules own; echo '*' >own/.gitignore");
+  const [{ mission }] = await machine.json(["fake", "--mission", "x"]);
+  assert.deepEqual([mission.drift, mission.skipped], [["node_modules/", "own/"], ["node_modules/", "own/"]]);
+});
+
+Deno.test("hooks are drift where all of the project may change, in a linked work tree too", async () => {
+  for (const [project, hooks] of [["project", ".git/hooks"], ["linked", "~/project/.git/hooks"]]) {
+    await using machine = new Machine();
+    machine.fake("echo x >README; echo x >~/project/.git/hooks/pre-push; echo done");
+    Deno.mkdirSync(machine.path(project));
+    await startProjectMission(machine, { project_path: machine.path(project), allowed_paths: [] });
+    if (project === "linked") {
+      await inProject(
+        machine,
+        "git worktree add -q --detach ../new; cp -a ../new/. ../linked; rm -r ../new; git worktree repair ../linked",
+      );
+    }
+    const [{ mission }] = await machine.json(["fake", "--mission", "x"]);
+    assert.deepEqual([mission.changed, mission.drift], [2, [`${hooks.replace("~", machine.home)}/pre-push`]]);
+  }
 });
 
 Deno.test("in a project that is part of a repository, a change beside it is drift", async () => {

@@ -20,6 +20,9 @@ export type DriftReport =
       readonly changed: number;
       readonly drift_count: number;
       readonly drift: readonly string[];
+      /** The first of the `skipped_count` folders that were too large to compare. Absent if none was. */
+      readonly skipped?: readonly string[];
+      readonly skipped_count?: number;
     }
     | { readonly checked: false; readonly reason: string }
   );

@@ -1,7 +1,7 @@
 // The mission as the person reads it, on the command line and the keyboard screen.
 
 import type { Services } from "../calls/services.ts";
-import { namedPaths } from "./drift/drift_line.ts";
+import { namedPaths, skippedRemark } from "./drift/drift_line.ts";
 import type { Contract } from "./contracts/contract.ts";
 import { type DriftSummary, summariseDrift } from "./drift/records.ts";
 import type { Lease } from "./leases/leases.ts";
@@ -56,7 +56,9 @@ function leaseRow({ session_id, agent_identity, criterion_ids, thread, expires_a
   return `${session_id}  ${agent_identity} on ${criterion_ids.join(", ")}, ${until}`;
 }
 
-export function driftRows({ checked_calls, unchecked_calls, self_reported, found }: DriftSummary): string[] {
+export function driftRows(
+  { checked_calls, unchecked_calls, self_reported, skipped, found }: DriftSummary,
+): string[] {
   const counts = [
     found.length === 0
       ? `none in ${counted(checked_calls, "checked call")}`
@@ -65,7 +67,7 @@ export function driftRows({ checked_calls, unchecked_calls, self_reported, found
     self_reported > 0 && `${self_reported} reported by agents`,
   ];
   return [
-    counts.filter(Boolean).join("; "),
+    counts.filter(Boolean).join("; ") + skippedRemark({ skipped }),
     ...found.toReversed().map(({ at, agent, drift, drift_count }) =>
       `${when(at)}  ${agent}  ${namedPaths(drift, drift_count)}`
     ),

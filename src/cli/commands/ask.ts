@@ -37,7 +37,9 @@ export async function askAndShow(
   if (answer.problem) terminal.remark(answer.problem);
   const chosen = request.agent === undefined ? ` · answered by ${answer.agent}` : "";
   const cost = answer.usage?.cost ? ` · ${dollars(answer.usage.cost)}` : "";
-  const drift = answer.mission?.checked && answer.mission.drift_count === 0 ? " · no drift" : "";
+  const drift = answer.mission?.checked && answer.mission.drift_count === 0
+    ? ` · no drift${(await import("../../missions/drift/drift_line.ts")).skippedRemark(answer.mission)}`
+    : "";
   if (!asJson) terminal.remark(`thread ${answer.thread} · hop ${answer.hop}${chosen}${cost}${drift}`);
   return answer.ok ? 0 : EXIT_CODES.agent_error;
 }

@@ -41,6 +41,8 @@ export interface DriftSummary {
   readonly unchecked_calls: number;
   /** Activity that an agent reported, and that was classified as drift. */
   readonly self_reported: number;
+  /** The folders that some check left out for their size. */
+  readonly skipped: readonly string[];
   /** The checks that found drift, oldest first. */
   readonly found: readonly (DriftCheck & { readonly checked: true })[];
 }
@@ -57,6 +59,7 @@ export function summariseDrift(journal: Journal, missionId: string): DriftSummar
     checked_calls: made.length,
     unchecked_calls: checks.length - made.length,
     self_reported: eventsWith("classification", "drift").length,
+    skipped: [...new Set(made.flatMap(({ skipped = [] }) => skipped))],
     found: made.filter(({ drift_count }) => drift_count > 0),
   };
 }

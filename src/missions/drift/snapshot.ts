@@ -1,4 +1,5 @@
 import type { Services } from "../../calls/services.ts";
+import { pathFrom, pathRoot } from "../../config/platform.ts";
 import { HailError } from "../../errors.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
 import type { Ending, Job } from "../../runner/job.ts";
@@ -7,7 +8,7 @@ import { plainJob } from "../../runner/plain_job.ts";
 import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import script from "./snapshot.sh" with { type: "text" };
 
-/** A git project at one moment. Paths are relative to `top`. */
+/** A git project at one moment. Paths are relative to `top`, but for those of git's settings outside it. */
 export interface Snapshot {
   readonly top: string;
   /** From `top` to the folder that was asked about, with a closing slash unless it is empty. */
@@ -15,8 +16,8 @@ export interface Snapshot {
   /** The commits at HEAD and at every branch. */
   readonly tips: string;
   readonly files: ReadonlyMap<string, { readonly kind: string; readonly hash: string }>;
-  /** A folder ends with a slash. */
-  readonly ignored: ReadonlySet<string>;
+  /** The folders that were too large to compare. */
+  readonly skipped: ReadonlySet<string>;
   /** What the commits since the earlier snapshot wrote. A deletion has no hash. */
   readonly committed: readonly { readonly path: string; readonly hash?: string }[];
 }
@@ -28,25 +29,37 @@ const LOOK_SECONDS = 120;
 /** Enough for about a million files. */
 const OUTPUT = { characters: 128_000_000, beyond: "stop" } as const;
 
+/** A path of the script's in one spelling, whichever way led to it. */
+function tidied(top: string, printed: string): string {
+  const plain = printed.replace(/^\.\//, "");
+  if (!pathRoot(plain) && !/(?:^|\/)\.{0,2}(?:\/|$)/.test(plain)) return plain;
+  const names: string[] = [];
+  for (const name of pathFrom(top, plain).split("/")) {
+    if (name === "..") names.pop();
+    else if (name !== "." && (name !== "" || names.length === 0)) names.push(name);
+  }
+  const path = names.join("/");
+  return path.startsWith(`${top}/`) ? path.slice(top.length + 1) : path;
+}
+
 /** Undefined if the output is not whole. */
 function parse(output: string): Snapshot | undefined {
   const fields = output.split("\0").values();
   const next = (): string => fields.next().value ?? "";
   const files = new Map<string, { kind: string; hash: string }>();
-  const ignored = new Set<string>();
+  const skipped = new Set<string>();
   const committed: { path: string; hash?: string }[] = [];
   const awaitingHash: { hash: string }[] = [];
   const [top, prefix, tips] = [next(), next(), next(), next(), next()].filter((_, i) => i % 3 !== 0);
+  const nextPath = (): string => tidied(top!, next());
   for (const kind of fields) {
-    if (kind === "end") return { top: top!, prefix: prefix!, tips: tips!, files, ignored, committed };
-    if (kind === "ignored") ignored.add(next());
-    // A rule added there would hide a new file, and is itself in no file that git lists.
-    else if (kind === "rules") files.set(".git/info/exclude", { kind, hash: next() });
-    else if (kind === "link") files.set(next(), { kind, hash: next() });
-    else if (kind === "unreadable") files.set(next(), { kind, hash: "" });
+    if (kind === "end") return { top: top!, prefix: prefix!, tips: tips!, files, skipped, committed };
+    if (kind === "skipped") skipped.add(nextPath());
+    else if (["link", "large", "flags"].includes(kind)) files.set(nextPath(), { kind, hash: next() });
+    else if (kind === "unreadable") files.set(nextPath(), { kind, hash: "" });
     else if (kind === "file" || kind === "program") {
       const file = { kind, hash: "" };
-      files.set(next(), file);
+      files.set(nextPath(), file);
       awaitingHash.push(file);
     } else if (kind === "hashes") {
       const hashes = next().split("\n");
@@ -68,7 +81,7 @@ function problemOf(ending: Ending): string {
   return maskedExcerpt(ending.stderr, 200) || `git ended with code ${ending.code}`;
 }
 
-/** Reads every file that git does not ignore. Throws a `HailError` that says why it could not. */
+/** Reads the project's files and git's settings. Throws a `HailError` that says why it could not. */
 export async function takeSnapshot(
   place: Place,
   earlier: Snapshot | undefined,

@@ -1,7 +1,7 @@
 import type { DriftReport } from "../../calls/assignment.ts";
 import type { Services } from "../../calls/services.ts";
 import type { Agent } from "../../config/agent.ts";
-import { isInside } from "../../config/platform.ts";
+import { isInside, pathFrom } from "../../config/platform.ts";
 import { HailError, messageOf } from "../../errors.ts";
 import { settlesBefore, settlesWithin } from "../../runner/waiting.ts";
 import { maskSecrets } from "../../text/mask_secrets.ts";
@@ -26,7 +26,7 @@ interface Watched {
   readonly root?: string;
 }
 
-type Finding = { checked: true; changed: number; drift_count: number; drift: string[] };
+type Finding = Omit<DriftReport & { checked: true }, "mission_id" | "session_id">;
 
 function look(
   { agent, root }: Watched,
@@ -54,6 +54,12 @@ async function lookAgain(
   return await looking;
 }
 
+/** Leave to change the whole project is none to change its hooks or remotes, unless the contract names `.git`. */
+function mayChange(path: string, allowed: readonly string[]): boolean {
+  if (!path.startsWith(".git/")) return isAllowedPath(path, allowed);
+  return allowed.some((prefix) => prefix.includes(".git") && isAllowedPath(path, [prefix]));
+}
+
 function compare(
   { agent, contract }: Watched,
   before: Snapshot,
@@ -63,20 +69,25 @@ function compare(
   if (after.top !== before.top) {
     throw new HailError("other", "the project's repository was moved or replaced");
   }
-  if (isHidden(before)) throw new HailError("other", "git ignores the project's folder");
+  if (isHidden(before)) {
+    throw new HailError("other", "git ignores the project's folder, which is too large to compare");
+  }
   const { allowed_paths: allowed, capabilities } = contract.constraints;
   const ownState = agent.host ? undefined : resolvePath("/", services.journal().home);
-  const changed = changedPaths(before, after)
-    .filter((path) => !ownState || !isInside(ownState, `${before.top}/${path}`))
-    .map((path) => fromProject(before.prefix, path))
-    // `hai_propose_next_step` writes this, under any contract.
-    .filter((path) => path !== PROPOSAL_PATH);
-  const drift = changed.filter((path) => !capabilities.includes("write") || !isAllowedPath(path, allowed));
+  const inProject = (paths: readonly string[]): string[] =>
+    paths.filter((path) => !ownState || !isInside(ownState, pathFrom(before.top, path)))
+      .map((path) => fromProject(before.prefix, path));
+  // `hai_propose_next_step` writes this, under any contract.
+  const changed = inProject(changedPaths(before, after)).filter((path) => path !== PROPOSAL_PATH);
+  const drift = changed.filter((path) => !capabilities.includes("write") || !mayChange(path, allowed));
+  const skipped = inProject([...before.skipped.union(after.skipped)].map((folder) => `${folder}/`).sort());
   return {
     checked: true,
     changed: changed.length,
     drift_count: drift.length,
     drift: drift.slice(0, MOST_KEPT).map(maskSecrets),
+    ...(skipped.length > 0 &&
+      { skipped_count: skipped.length, skipped: skipped.slice(0, MOST_KEPT).map(maskSecrets) }),
   };
 }
 
