@@ -15,8 +15,9 @@ const sources = new Set<{ readonly read: () => readonly string[]; readAt: number
 
 /** A value that fails this would be found in ordinary text. A text that fails it needs no source to be read. */
 function couldHoldSecret(text: string): boolean {
-  return /\S{16}/.test(text) ||
-    text.match(/\S{8,15}/g)?.some((word) => /\d/.test(word) && /\D/.test(word)) === true;
+  if (/[^\s/.]{16}/.test(text)) return true;
+  return /\d/.test(text) &&
+    (text.match(/\S{8,64}/g) ?? []).some((word) => /\d/.test(word) && /\D/.test(word));
 }
 
 export function addKnownSecret(value: string): void {

@@ -21,6 +21,8 @@ const LINKS = [
   // An XML element, a pair of arguments, and a flag.
   />|["'], ?(?=["'])| (?=[^\s-])/,
 ];
+/** A text without this has no link, and does not pay for compiling them. */
+const SIGN_OF_LINK = /[:=>]|--|ENV |["'],/;
 const NAME_END = new RegExp(
   `(?:${SECRET_WORD.source})[\\w-]{0,30}(?![\\w-])(${LINKS.map(({ source }) => source).join("|")})`,
   "gi",
@@ -144,7 +146,7 @@ function readValue(text: string, from: number, place: Place, isCut: boolean): [S
 
 /** Finds the literals that are given to names such as `password` and `API_KEY`, or to flags of such names. */
 export function findNamedValues(text: string, isCut: boolean): Span[] {
-  if (!SECRET_WORD.test(text)) return [];
+  if (!SIGN_OF_LINK.test(text) || !SECRET_WORD.test(text)) return [];
   const spans: Span[] = [];
   for (let from = 0, found; (found = matchFrom(NAME_END, text, from));) {
     const link = found[1]!;

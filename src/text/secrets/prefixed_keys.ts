@@ -2,8 +2,10 @@ import { isPlaceholder } from "./credential_values.ts";
 import { ALPHABETS, KEY_SHAPES } from "./key_shapes.ts";
 import { matchFrom, type Span, startsWord } from "./span.ts";
 
-/** Every whole key has such a run, and most texts have none, so they never pay for compiling the starts. */
+/** Every whole key has such a run. */
 const LONG_RUN = /[\w+/=.~-]{15}/;
+/** In a text up to this long, looking for each start costs less than compiling them all. */
+const SHORT_TEXT = 10_000;
 const WORD = /^(?:[A-Za-z][a-z]{0,14}\d{0,3}|[A-Z]{1,15}\d{0,3}|\d{1,4}[a-z]?|)$/;
 
 interface Starts {
@@ -27,6 +29,9 @@ function isName(rest: string): boolean {
 /** Finds the keys of {@link KEY_SHAPES}. */
 export function findPrefixedKeys(text: string, isCut: boolean): Span[] {
   if (!isCut && !LONG_RUN.test(text)) return [];
+  const hasStart = (): boolean =>
+    KEY_SHAPES.some((shape) => shape[1].split(" ").some((start) => text.includes(start)));
+  if (!starts && text.length <= SHORT_TEXT && !hasStart()) return [];
   const { pattern, shapes } = starts ??= indexStarts();
   const spans: Span[] = [];
   for (let from = 0, found; (found = matchFrom(pattern, text, from));) {
