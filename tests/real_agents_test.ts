@@ -13,7 +13,7 @@ import {
 } from "./support/real_agents.ts";
 import { openScreen } from "./support/screen.ts";
 import { startSshd } from "./support/sshd.ts";
-import { isAlive, until, untilGone } from "./support/waiting.ts";
+import { isAlive, signal, until, untilGone } from "./support/waiting.ts";
 
 const MESSAGE = `--- it's "6 × 7", $HOME \`id\`\nsecond line`;
 const ANSWER = "It is 42.\nSurely.";
@@ -156,11 +156,20 @@ for (const name of REAL_AGENT_NAMES) {
       ALLOW_EVERYTHING[name](machine);
       if (name === "openclaw") await startOpenClawGateway(machine);
       const hail = machine.start([name, "x", "--timeout=5"]);
-      // Holding hail still lets the agent get to its command, however slow the machine, before the time is up.
+      // Holding hail and its watchdog still lets the agent get to its command, however slow the machine.
       await until("the agent runs", () => processesOf(machine).length > 0);
-      hail.kill("SIGSTOP");
+      const watchdog = await until(
+        "the watchdog runs",
+        async () =>
+          Number(
+            (await machine.spawn("pgrep", ["-P", String(hail.pid), "-f", "^/bin/(sh$|bash --posix)"]).done)
+              .stdout,
+          ),
+      );
+      const hold = (name: Deno.Signal) => [-watchdog, hail.pid].forEach((pid) => signal(pid, name));
+      hold("SIGSTOP");
       const find = async () => Number((await machine.spawn("pgrep", ["-f", `^${marker}`]).done).stdout);
-      const sleeper = await until("the command runs", find, 80_000).finally(() => hail.kill("SIGCONT"));
+      const sleeper = await until("the command runs", find, 80_000).finally(() => hold("SIGCONT"));
       const { code, stderr } = await hail.done;
       assert.equal(code, 75, stderr);
       assert.deepEqual(processesOf(machine), []);

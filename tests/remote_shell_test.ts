@@ -47,7 +47,7 @@ async function checkFarSide(machine: Machine, shell: string, tools: Record<strin
     ...REMOTE,
     timeout: 2,
   });
-  await machine.fails(75, ["fake", "x"], /timed out after 2 s. Allow more with --timeout.\n$/);
+  await machine.fails(75, ["fake", "x"], /timed out after 2 s. Allow more with --timeout.\n/);
   assert.ok(!isAlive(await machine.pid("child")));
 }
 

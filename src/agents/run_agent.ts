@@ -1,6 +1,6 @@
 import type { Agent } from "../config/agent.ts";
 import { asHailError, HailError } from "../errors.ts";
-import type { Ending, Job } from "../runner/job.ts";
+import type { Ending, Job, Limits } from "../runner/job.ts";
 import type { Runner } from "../runner/runner.ts";
 import { settlesWithin } from "../runner/waiting.ts";
 import { duration } from "../text/times.ts";
@@ -22,6 +22,8 @@ import type { Dialogue, Exit, Trace } from "./readers/reader.ts";
 import { CLEAN_EXIT, ReplyInProgress } from "./reply_in_progress.ts";
 
 const TICK_MS = 250;
+/** After Ctrl-Z, an answer may be waiting to be read. It gets this long before the clock counts. */
+const CATCH_UP_MS = 1000;
 
 export interface Run {
   readonly outcome: Outcome;
@@ -44,8 +46,10 @@ interface RunAgentOptions {
   readonly onText?: (text: string) => void;
   /** Called a few times a second. `partial` is the reply so far, if it has grown since the last call. */
   readonly onTick: (partial: string | undefined, trace: Trace) => void;
-  /** Whether the agent has put a question of its own to the person. */
-  readonly isWaitingForPerson: () => boolean;
+  /** For how many of the last `ms` the agent had a question of its own before the person. */
+  readonly timeWaitingForPerson: (ms: number) => number;
+  /** Exists once somebody has ordered the call to end. `onTick` then aborts `signal`. */
+  readonly stopFile?: string;
 }
 
 function timedOut({ name }: Agent, { timeoutSeconds }: Job): HailError {
@@ -60,18 +64,6 @@ function timedOut({ name }: Agent, { timeoutSeconds }: Job): HailError {
 function tooMuchOutput({ name }: Agent): HailError {
   const next = "Have it write large results to a file.";
   return new HailError("could_not_run", `${name} was stopped because it printed more than 8 MiB. ${next}`);
-}
-
-/** Calls `onTick` a few times a second, until `work` settles or `signal` aborts. */
-async function tickDuring(work: Promise<unknown>, signal: AbortSignal, onTick: () => void): Promise<void> {
-  let wasHeldUp = false;
-  while (true) {
-    const start = performance.now();
-    if (await settlesWithin(work, TICK_MS) || signal.aborted) return;
-    // After Ctrl-Z or a busy journal, an answer may be waiting to be read. It gets one tick before the clock counts.
-    wasHeldUp = !wasHeldUp && performance.now() - start > 2 * TICK_MS;
-    if (!wasHeldUp) onTick();
-  }
 }
 
 /** A signal that follows `stop`, once a program in a dialogue has had the chance to stop its work itself. */
@@ -135,19 +127,34 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     isProven: false,
   });
   const onStart = dialogue?.begin.bind(dialogue);
-  const running = options.runner.run(job, { signal: afterCancel(stop, dialogue), onOutput, onStart }).catch(
-    couldNotStart,
-  );
-  await tickDuring(running, stop, () => {
+  let isEnforced = false;
+  const limits: Limits = {
+    secondsLeft: () => (deadline - performance.now()) / 1000,
+    stopFile: options.stopFile,
+    onEnforced: () => isEnforced = true,
+  };
+  const running = options.runner.run(job, { signal: afterCancel(stop, dialogue), onOutput, onStart, limits })
+    .catch(couldNotStart);
+  let caughtUpAt = 0;
+  while (!await settlesWithin(running, TICK_MS) && !stop.aborted) {
+    const elapsed = performance.now() - lastTick;
+    lastTick += elapsed;
+    // Once for each deadline, so that a hail that is always slow still keeps it.
+    if (elapsed > 2 * TICK_MS && caughtUpAt < deadline + CATCH_UP_MS) caughtUpAt = lastTick + CATCH_UP_MS;
     if (prompts.isWaiting) reply.excuseSilence();
-    if (prompts.isWaiting || options.isWaitingForPerson()) deadline += performance.now() - lastTick;
-    lastTick = performance.now();
-    if (reply.isLingering()) cutShort.abort();
-    else if (lastTick > deadline) cutShort.abort(timedOut(agent, job));
+    deadline += prompts.isWaiting ? elapsed : options.timeWaitingForPerson(elapsed);
+    if (lastTick > caughtUpAt && reply.isLingering()) cutShort.abort();
+    else if (lastTick > caughtUpAt && lastTick > deadline) cutShort.abort(timedOut(agent, job));
     options.onTick(reply.newExcerpt(), reader.trace);
-  });
+  }
 
-  const ending = await running;
+  let ending = await running;
+  if (isEnforced && ending.kind !== "not_started") {
+    // An order to stop, if there is one, comes before the timeout.
+    options.onTick(undefined, reader.trace);
+    cutShort.abort(timedOut(agent, job));
+    ending = { isConfirmed: false, ...ending, kind: "stopped" };
+  }
   const reading = ending.kind === "exited"
     ? reply.finish(ending)
     : stop.aborted

@@ -1,5 +1,6 @@
 import { isRequestMode } from "../config/modes.ts";
 import { HailError } from "../errors.ts";
+import { SHORT_WAIT_MS } from "../journal/journal.ts";
 import { addMessage, type Masked, masked } from "../journal/messages.ts";
 import { countBytes, excerpt } from "../text/characters.ts";
 import { counted } from "../text/counted.ts";
@@ -165,7 +166,11 @@ export function tryToAdmit(
 }
 
 export function admit(routes: Routes, services: Services): Admission {
-  const admission = tryToAdmit(routes, entryOf(routes[0].request), services);
+  const [{ request, terms }] = routes;
+  const admission = services.journal().waitingAtMost(
+    Math.ceil(Math.max(SHORT_WAIT_MS, terms.timeoutSeconds * 1000)),
+    () => tryToAdmit(routes, entryOf(request), services),
+  );
   wakeMirror(services);
   if (admission instanceof HailError) throw admission;
   return admission;

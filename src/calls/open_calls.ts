@@ -1,10 +1,12 @@
 import type { Usage } from "../agents/usage.ts";
 import { HailError } from "../errors.ts";
-import type { Journal } from "../journal/journal.ts";
+import { type Journal, SHORT_WAIT_MS } from "../journal/journal.ts";
 import { addMessage, type Masked, masked, type Message } from "../journal/messages.ts";
+import { dropPending, readPending } from "../journal/pending.ts";
 import { withoutCutSecret } from "../text/mask_secrets.ts";
 import { auditCall, HAIL_ITSELF } from "./audit.ts";
 import { addToOutbox } from "./mirror.ts";
+import { dropSession, keepSession, type KeptSession, type SessionKey } from "./sessions.ts";
 
 /** Longer than the slowest ending: that of an agent behind a dead SSH connection. */
 export const ENDING_LIMIT_SECONDS = 12;
@@ -56,6 +58,31 @@ export function closeCall(
   });
 }
 
+/** Names a call's pending files. Its number alone may be another call's in a journal that was put back from a copy. */
+export function callName(journal: Journal, askId: number): string | undefined {
+  const ask = journal.get<{ ts: number }>("SELECT ts FROM messages WHERE id = ?", askId);
+  return ask && `${askId}-${Math.round(ask.ts * 1000)}`;
+}
+
+/** All that is recorded of a call that has run. */
+export interface CallResult {
+  readonly ending: CallEnding;
+  readonly text: Masked;
+  readonly used: Usage & { readonly seconds: number };
+  readonly sessionKey?: SessionKey;
+  readonly session?: KeptSession;
+}
+
+export function recordResult(journal: Journal, askId: number, result: CallResult): void {
+  const { ending, text, used, sessionKey, session } = result;
+  journal.transaction(() => {
+    if (!journal.get("SELECT 1 FROM calls WHERE ask = ? AND owner IS NOT NULL", askId)) return;
+    closeCall(journal, askId, ending, text, used);
+    if (sessionKey) dropSession(journal, sessionKey, askId);
+    if (sessionKey && session) keepSession(journal, sessionKey, session);
+  });
+}
+
 /** Whether a call that ended with this was ended by somebody, and did not fail by itself. */
 export function isCancellation({ kind }: HailError): boolean {
   return kind === "interrupted" || kind === "refused";
@@ -84,41 +111,58 @@ export function splitPartial(text: string): [reason: string, partial: string] {
   return at < 0 ? [text, ""] : [text.slice(0, at), text.slice(at + PARTIAL_HEADING.length)];
 }
 
-/** Why the call must end now, if somebody has stopped its thread or cancelled its task. */
-export function orderToEnd(journal: Journal, askId: number): HailError | undefined {
+export type StopOrder = { readonly kind: "cancel" } | { readonly kind: "stop"; readonly thread: string };
+
+function errorOf(order: StopOrder): HailError {
+  return order.kind === "cancel"
+    ? new HailError("interrupted", CANCELLED)
+    : new HailError("refused", `${stoppedNotice(order.thread)} Do not retry.`);
+}
+
+/** Why the call must end now, if somebody has stopped its thread or cancelled its task. With `name`, a file is enough. */
+export function orderToEnd(
+  journal: Journal,
+  askId: number,
+  name = callName(journal, askId),
+): HailError | undefined {
+  const pending = readPending<StopOrder>(journal, `${name}.stop`);
+  if (pending) return errorOf(pending);
   const order = journal.get<{ thread: string; isStopped: number; isCancelled: number | null }>(
     `SELECT thread, stopping OR stopped AS isStopped, cancelling AS isCancelled
      FROM calls JOIN messages ON id = ask JOIN threads USING (thread) LEFT JOIN task_runs USING (task) WHERE ask = ?`,
     askId,
   );
-  if (order?.isCancelled) return new HailError("interrupted", CANCELLED);
-  if (order?.isStopped) return new HailError("refused", `${stoppedNotice(order.thread)} Do not retry.`);
+  if (order?.isCancelled) return errorOf({ kind: "cancel" });
+  if (order?.isStopped) return errorOf({ kind: "stop", thread: order.thread });
 }
 
-/** Gives an outcome to each ask whose process was killed before it could record one. */
+const KILLED = "hail was killed before the agent had answered, or could not record the answer.";
+
+/**
+ * Gives an outcome to each ask whose process could not record one: the one that it left, or else that it was killed.
+ * Under another program's lock that is left to the next look.
+ */
 export function closeAbandonedCalls(journal: Journal): void {
-  const owners = journal.all<{ owner: string }>("SELECT DISTINCT owner FROM calls WHERE owner IS NOT NULL");
-  for (const { owner } of owners) {
-    if (journal.presence.isAlive(owner)) continue;
-    // Read again under the lock, since a worker may have taken a call over from its sender.
-    journal.transaction(() => {
-      const calls = journal.all<{ ask: number; partial: string }>(
-        "SELECT ask, partial FROM calls WHERE owner = ?",
+  const open = journal.all<{ ask: number; owner: string }>(
+    "SELECT ask, owner FROM calls WHERE owner IS NOT NULL",
+  );
+  for (const { ask, owner } of open) {
+    // In this order, since a process leaves its result before it exits.
+    const isAlive = journal.presence.isAlive(owner);
+    const name = `${callName(journal, ask)}.outcome`;
+    const result = readPending<CallResult>(journal, name);
+    if (isAlive && !result) continue;
+    const close = (): void => {
+      if (result) return recordResult(journal, ask, result);
+      // Read again under the lock, since a worker may have taken the call over from its sender.
+      const call = journal.get<{ partial: string }>(
+        "SELECT partial FROM calls WHERE ask = ? AND owner = ?",
+        ask,
         owner,
       );
-      for (const { ask, partial } of calls) {
-        closeCall(
-          journal,
-          ask,
-          "failed",
-          masked(
-            withPartial(
-              "hail was killed before the agent had answered, or could not record the answer.",
-              partial,
-            ),
-          ),
-        );
-      }
-    });
+      if (call) closeCall(journal, ask, "failed", masked(withPartial(KILLED, call.partial)));
+    };
+    if (!journal.unlessBusy(SHORT_WAIT_MS, () => journal.transaction(close))) return;
+    if (result) journal.afterCommit(() => dropPending(journal, name));
   }
 }

@@ -6,7 +6,11 @@ import { type Run, runAgent } from "../agents/run_agent.ts";
 import { addUsage, type Usage } from "../agents/usage.ts";
 import { type Agent, passesOnPrompts } from "../config/agent.ts";
 import { messageOf } from "../errors.ts";
+import { DisplacedJournal, isBusy } from "../journal/faults.ts";
+import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../journal/journal.ts";
 import { masked } from "../journal/messages.ts";
+import { dropPending, keepPending, pendingPath } from "../journal/pending.ts";
+import { markWork } from "../journal/work_marks.ts";
 import { maskCutSecret } from "../text/mask_secrets.ts";
 import type { Admission } from "./admit.ts";
 import type { DriftReport } from "./assignment.ts";
@@ -14,9 +18,11 @@ import { remainingBudget } from "./daily_caps.ts";
 import { wakeMirror } from "./mirror.ts";
 import {
   type CallEnding,
-  closeCall,
+  callName,
+  type CallResult,
   isCancellation,
   orderToEnd,
+  recordResult,
   savePartial,
   withPartial,
   withProblem,
@@ -24,7 +30,7 @@ import {
 import { type Attempt, type Plan, warnOfLeftOut } from "./plan.ts";
 import type { Services } from "./services.ts";
 import { dropSession, keepSession, type KeptSession } from "./sessions.ts";
-import { isWaitingForPerson } from "./waiting_for_person.ts";
+import { timeWaitingForPerson } from "./waiting_for_person.ts";
 
 interface Listeners {
   readonly signal: AbortSignal;
@@ -70,15 +76,8 @@ function endingOf({ outcome, trace }: Run): CallEnding {
   return outcome.didNoWork && trace.sessionId === undefined ? "not_started" : "failed";
 }
 
-/** False if the journal could not take it. */
-function record(
-  admission: Admission,
-  attempt: Attempt,
-  run: Run,
-  seconds: number,
-  services: Services,
-): boolean {
-  const { askId, plan: { sessionKey } } = admission;
+function resultOf(admission: Admission, attempt: Attempt, run: Run, seconds: number): CallResult {
+  const { sessionKey } = admission.plan;
   const { outcome, trace: { usage } } = run;
   const text = masked(
     outcome.kind === "answered"
@@ -86,20 +85,33 @@ function record(
       : withPartial(outcome.error.message, maskCutSecret(outcome.partial)),
   );
   const session = sessionAfter(admission, attempt, run);
+  return { ending: endingOf(run), text, used: { ...usage, seconds }, sessionKey, session };
+}
+
+/** A copy that was written over the journal in place may have another call under this one's number. */
+function checkOwnCall(journal: Journal, askId: number, name: string): void {
+  if (callName(journal, askId) !== name) throw new DisplacedJournal(`${journal.home}/hail.db`);
+}
+
+/** False if the journal could not take it, and may never. */
+function record(askId: number, name: string, result: CallResult, services: Services): boolean {
   const journal = services.journal();
-  const write = (): void =>
-    journal.transaction(() => {
-      closeCall(journal, askId, endingOf(run), text, { ...usage, seconds });
-      if (sessionKey) dropSession(journal, sessionKey, askId);
-      if (sessionKey && session) keepSession(journal, sessionKey, session);
-    });
+  const write = (): void => {
+    checkOwnCall(journal, askId, name);
+    recordResult(journal, askId, result);
+  };
   try {
-    write();
+    journal.waitingAtMost(SHORT_WAIT_MS, write);
     return true;
   } catch (error) {
+    const isKept = keepPending(journal, `${name}.outcome`, result);
+    journal.defer(() => {
+      write();
+      dropPending(journal, `${name}.outcome`);
+    });
+    if (isKept && isBusy(error)) return true;
     // The work is done and paid for, so the caller gets it even if the journal does not.
     services.warn(`the outcome was not recorded: ${messageOf(error)}`);
-    journal.defer(write);
     return false;
   }
 }
@@ -146,25 +158,53 @@ function denialWarning({ agent, terms: { allowances } }: Plan, denied: readonly 
   }" under [agents.${agent.name}].`;
 }
 
+interface Performed {
+  readonly outcome: Outcome;
+  readonly usage: Usage;
+  readonly mission?: DriftReport;
+  readonly isRecorded: boolean;
+}
+
 /** Runs an admitted call, in the thread's own session if there is one, and records how it ended. */
 export async function perform(
   admission: Admission,
   services: Services,
+  listeners: Listeners,
+): Promise<Performed> {
+  const journal = services.journal();
+  const name = callName(journal, admission.askId)!;
+  const unmark = markWork(journal.home, { holder: journal.presence.id, id: name });
+  try {
+    return await runAndRecord(admission, name, services, listeners);
+  } finally {
+    unmark();
+    dropPending(journal, `${name}.stop`);
+  }
+}
+
+async function runAndRecord(
+  admission: Admission,
+  name: string,
+  services: Services,
   { signal: interrupt, onText }: Listeners,
-): Promise<{ outcome: Outcome; usage: Usage; mission?: DriftReport; isRecorded: boolean }> {
+): Promise<Performed> {
   const { askId, plan: { agent, fresh, assignment, sessionKey } } = admission;
   const journal = services.journal();
   const ordered = new AbortController();
   let keptId: string | undefined;
-  let isWaiting = false;
+  let unsaved: string | undefined;
   const onTick = (partial: string | undefined, session?: KeptSession): void => {
+    unsaved = partial ?? unsaved;
     try {
-      const order = orderToEnd(journal, askId) ?? assignment?.orderToEnd();
+      const order = orderToEnd(journal, askId, name) ?? assignment?.orderToEnd();
       if (order) ordered.abort(order);
-      if (partial) savePartial(journal, askId, partial);
-      if (sessionKey && session && session.id !== keptId) keepSession(journal, sessionKey, session);
-      keptId = session?.id;
-      isWaiting = isWaitingForPerson(journal, admission.plan);
+      checkOwnCall(journal, askId, name);
+      journal.waitingAtMost(BRIEF_WAIT_MS, () => {
+        if (unsaved) savePartial(journal, askId, unsaved);
+        unsaved = undefined;
+        if (sessionKey && session && session.id !== keptId) keepSession(journal, sessionKey, session);
+        keptId = session?.id;
+      });
     } catch {
       // The next tick tries again, and recording the outcome reports a lasting fault.
     }
@@ -189,7 +229,15 @@ export async function perform(
       signal,
       onText,
       onTick: (partial, { sessionId }) => onTick(partial, namedSession(admission, attempt, sessionId, {})),
-      isWaitingForPerson: () => isWaiting,
+      timeWaitingForPerson(ms) {
+        try {
+          return timeWaitingForPerson(journal, admission.plan, ms);
+        } catch {
+          // Without the journal, the deadline holds.
+          return 0;
+        }
+      },
+      stopFile: pendingPath(journal, `${name}.stop`),
       permissions,
     });
   };
@@ -213,8 +261,8 @@ export async function perform(
   // The second look can take a while, and the answer must outlive a kill during it.
   if (findDrift && run.outcome.kind === "answered") onTick(run.outcome.reply);
   const mission = await findDrift?.();
-  const isRecorded = record(admission, attempt, run, seconds, services);
-  assignment?.release();
+  const isRecorded = record(askId, name, resultOf(admission, attempt, run, seconds), services);
+  journal.waitingAtMost(SHORT_WAIT_MS, () => assignment?.release());
   wakeMirror(services);
   return { outcome: run.outcome, usage: run.trace.usage, mission, isRecorded };
 }

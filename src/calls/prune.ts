@@ -1,5 +1,6 @@
 import { tidyApprovals } from "../approvals/records.ts";
 import { type Journal, now } from "../journal/journal.ts";
+import { sweepPending } from "../journal/pending.ts";
 import { rebuild } from "../journal/rebuild.ts";
 import { type Actor, audit, HAIL_ITSELF } from "./audit.ts";
 import { DAY } from "./rates.ts";
@@ -61,6 +62,7 @@ export async function prune(journal: Journal, days: number, by: Actor): Promise<
   expireContext(journal, days * DAY);
   dropUnusedContext(journal);
   journal.presence.sweep();
+  sweepPending(journal);
   // The person's own prune always erases, which also finishes one that was cut short.
   if (by === HAIL_ITSELF && journal.changes() === changesBefore) return deleted;
   audit(journal, "pruned", by, { days, messages: deleted });

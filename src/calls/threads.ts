@@ -7,6 +7,7 @@ import { refusal } from "./guards.ts";
 import { unknownId } from "./ids.ts";
 import { closeAbandonedCalls, ENDING_LIMIT_SECONDS } from "./open_calls.ts";
 import { checkMessage } from "./request.ts";
+import { orderCallsToEnd } from "./stop_orders.ts";
 
 export interface ThreadSummary {
   readonly thread: string;
@@ -53,7 +54,7 @@ export async function stopThread(
 ): Promise<{ inFlight: number; stillRunning: number }> {
   closeAbandonedCalls(journal);
   const inThread = "owner IS NOT NULL AND ask IN (SELECT id FROM messages WHERE thread = ?)";
-  const inFlight = journal.transaction(() => {
+  const record = (): void => {
     const wasStopped = isKnownAndStopped(journal, thread);
     if (by.name === PERSON) journal.run("DELETE FROM agent_stops WHERE thread = ?", thread);
     else if (!wasStopped) journal.run("INSERT OR IGNORE INTO agent_stops (thread) VALUES (?)", thread);
@@ -64,8 +65,14 @@ export async function stopThread(
       thread,
     );
     for (const { ask } of marked) auditCall(journal, "cancel_requested", by, ask);
-    return marked.length;
-  });
+  };
+  const openCalls = (): number[] =>
+    journal.all<{ ask: number }>(`SELECT ask FROM calls WHERE ${inThread}`, thread).map(({ ask }) => ask);
+  const inFlight = await orderCallsToEnd(
+    journal,
+    { openCalls, order: { kind: "stop", thread }, record },
+    signal,
+  );
   const running = (): number => {
     closeAbandonedCalls(journal);
     return journal.all(`SELECT 1 FROM calls WHERE stopping AND ${inThread}`, thread).length;

@@ -15,6 +15,22 @@ export class UnfitJournal extends HailError {
   }
 }
 
+/** The file that this process opened is no longer the one at its path. */
+export class DisplacedJournal extends HailError {
+  constructor(path: string) {
+    super(
+      "other",
+      `the journal ${path} was deleted or replaced while this hail (process ${Deno.pid}) was using it. Start it again.`,
+    );
+  }
+}
+
+/** Whether a write failed only because another program holds the lock. */
+export function isBusy(error: unknown): boolean {
+  return error instanceof HailError && error.cause instanceof Error &&
+    /database is locked/.test(error.cause.message);
+}
+
 function remedy(reason: string, cause: unknown): string {
   if (/locked|busy/i.test(reason)) return "Another program is holding it. Try again when that has ended.";
   if (isOutOfSpace(cause)) return "Free some disk space.";

@@ -1,7 +1,8 @@
 import { DatabaseSync, type StatementSync } from "node:sqlite";
+import { statOrNothing } from "../config/files.ts";
 import { messageOf } from "../errors.ts";
 import { blockFor } from "../runner/waiting.ts";
-import { checkWal, hasWal, journalError, UnfitJournal } from "./faults.ts";
+import { checkWal, DisplacedJournal, hasWal, isBusy, journalError, UnfitJournal } from "./faults.ts";
 import { Presence } from "./presence.ts";
 import { securePrivateFiles } from "./private_files.ts";
 import { MIGRATIONS } from "./schema.ts";
@@ -9,6 +10,14 @@ import { MIGRATIONS } from "./schema.ts";
 type Parameter = string | number | null;
 
 const BUSY_LIMIT_MS = 15_000;
+/** For a write that has another way to take effect, or comes round again. */
+export const SHORT_WAIT_MS = 1000;
+/** Long enough for another hail's commit. */
+export const BRIEF_WAIT_MS = 50;
+/** A lock that was held this lately is taken to be held still. */
+const HELD_MS = 3000;
+/** A read trusts a look at the file that is this fresh. A write always looks. */
+const SAME_FILE_MS = 100;
 
 /** Unix seconds with a fraction, as the journal stores them. */
 export function now(): number {
@@ -23,7 +32,14 @@ export class Journal {
   readonly #database: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
   #deferred: (() => void)[] = [];
+  #afterCommit: (() => void)[] = [];
   #isUnfit = false;
+  /** The file that was opened, and when it was last seen at its path. */
+  #file?: { readonly inode?: number | null; seenAt: number };
+  #waitMs = BUSY_LIMIT_MS;
+  #appliedWaitMs = BUSY_LIMIT_MS;
+  #isResponsive = false;
+  #busyAt = -Infinity;
 
   /** Opens the journal in `home`, creating or upgrading it as needed. */
   constructor(home: string) {
@@ -35,6 +51,7 @@ export class Journal {
       checkWal(this.#path);
       return new DatabaseSync(this.#path, { timeout: BUSY_LIMIT_MS });
     });
+    this.#file = { inode: statOrNothing(this.#path)?.ino, seenAt: performance.now() };
     try {
       if (this.#attempt(() => this.#useWal()) !== MIGRATIONS.length) this.transaction(() => this.#migrate());
     } catch (error) {
@@ -43,11 +60,37 @@ export class Journal {
     }
   }
 
+  /** Whether the file has been deleted or replaced. SQLite would go on using the old one, which nobody else sees. */
+  get isDisplaced(): boolean {
+    return statOrNothing(this.#path)?.ino !== this.#file?.inode;
+  }
+
+  #checkPlace(trustedMs: number): void {
+    if (!this.#file || this.#database.isTransaction || performance.now() - this.#file.seenAt < trustedMs) {
+      return;
+    }
+    this.#file.seenAt = -Infinity;
+    if (this.isDisplaced) throw new DisplacedJournal(this.#path);
+    this.#file.seenAt = performance.now();
+  }
+
+  #beforeWrite(): void {
+    this.#checkPlace(0);
+    const isHeld = this.#isResponsive && performance.now() - this.#busyAt < HELD_MS;
+    this.#applyWait(isHeld ? Math.min(this.#waitMs, BRIEF_WAIT_MS) : this.#waitMs);
+  }
+
+  #applyWait(ms: number): void {
+    if (ms !== this.#appliedWaitMs) this.#database.exec(`PRAGMA busy_timeout = ${this.#appliedWaitMs = ms}`);
+  }
+
   #attempt<T>(work: () => T): T {
     try {
+      this.#checkPlace(SAME_FILE_MS);
       return work();
     } catch (cause) {
       const error = journalError(this.#path, cause);
+      if (isBusy(error) && this.#waitMs > BRIEF_WAIT_MS) this.#busyAt = performance.now();
       this.#isUnfit ||= error instanceof UnfitJournal;
       throw error;
     }
@@ -99,6 +142,7 @@ export class Journal {
   }
 
   run(sql: string, ...parameters: Parameter[]): { changes: number; id: number } {
+    this.#beforeWrite();
     const { changes, lastInsertRowid } = this.#attempt(() => this.#prepare(sql).run(...parameters));
     return { changes: Number(changes), id: Number(lastInsertRowid) };
   }
@@ -107,14 +151,23 @@ export class Journal {
   transaction<T>(work: () => T): T {
     if (this.#database.isTransaction) return work();
     this.#catchUp();
+    this.#beforeWrite();
     this.#execute("BEGIN IMMEDIATE");
     try {
       const result = work();
       this.#execute("COMMIT");
+      for (const step of this.#afterCommit) step();
       return result;
     } finally {
+      this.#afterCommit = [];
       if (this.#database.isTransaction) this.#execute("ROLLBACK");
     }
+  }
+
+  /** Runs `step` once what has been written so far can no longer be rolled back. */
+  afterCommit(step: () => void): void {
+    if (this.#database.isTransaction) this.#afterCommit.push(step);
+    else step();
   }
 
   /** Changes whenever another process has written. */
@@ -122,9 +175,35 @@ export class Journal {
     return this.get<{ data_version: number }>("PRAGMA data_version")!.data_version;
   }
 
-  /** For a process that must stay responsive: a write fails after waiting this long for another's lock. */
+  /**
+   * For a process that must stay responsive: a write fails after waiting this long for another's lock, and those that
+   * follow it hardly wait.
+   */
   limitWaiting(ms: number): void {
-    this.#execute(`PRAGMA busy_timeout = ${ms}`);
+    this.#isResponsive = true;
+    this.#applyWait(this.#waitMs = ms);
+  }
+
+  /** Runs `work`, whose writes each wait at most `ms` for another's lock. Waiting stops every timer of the process. */
+  waitingAtMost<T>(ms: number, work: () => T): T {
+    const usual = this.#waitMs;
+    this.#waitMs = Math.min(ms, usual);
+    try {
+      return work();
+    } finally {
+      this.#applyWait(this.#waitMs = usual);
+    }
+  }
+
+  /** The same for work that can be left for later. False if the lock was held. */
+  unlessBusy(ms: number, work: () => unknown): boolean {
+    try {
+      this.waitingAtMost(ms, work);
+      return true;
+    } catch (error) {
+      if (isBusy(error)) return false;
+      throw error;
+    }
   }
 
   /** Keeps a write that has failed, and tries it again before each transaction and at the close. */
@@ -136,7 +215,7 @@ export class Journal {
     if (this.#deferred.length === 0) return;
     this.#deferred = this.#deferred.splice(0).filter((write) => {
       try {
-        write();
+        this.waitingAtMost(BRIEF_WAIT_MS, write);
         return false;
       } catch {
         return true;

@@ -1,5 +1,6 @@
 import { entriesOlderThan, isLocked, removeIfPresent } from "../config/files.ts";
 import { randomHex } from "../text/random_hex.ts";
+import { markedWork } from "./work_marks.ts";
 
 /**
  * Tells which of the processes named in the journal still live. Each holds a lock on a file of its own,
@@ -9,7 +10,7 @@ export class Presence {
   readonly #folder: string;
   #own?: { readonly id: string; readonly lock: Deno.FsFile };
 
-  constructor(home: string) {
+  constructor(private readonly home: string) {
     this.#folder = `${home}/running`;
   }
 
@@ -29,7 +30,8 @@ export class Presence {
   isAlive(id: string): boolean {
     if (id === this.#own?.id) return true;
     const path = `${this.#folder}/${id}`;
-    if (isLocked(path)) return true;
+    // In a home that was put back from a copy, the file is a copy too, and nobody holds it.
+    if (isLocked(path) || markedWork(this.home).some(({ holder }) => holder === id)) return true;
     removeIfPresent(path);
     return false;
   }

@@ -2,7 +2,7 @@ import { statOrNothing } from "../config/files.ts";
 import { PLATFORM } from "../config/platform.ts";
 
 const OWN_ENTRY =
-  /^(?:hail\.db(?:-wal|-shm|-journal)?|running|ssh|spool|context|questions|approvals|away|serve\.token|daemon\..*)$/;
+  /^(?:hail\.db(?:-wal|-shm|-journal)?|running|pending|ssh|spool|context|questions|approvals|away|serve\.token|daemon\..*)$/;
 
 function tighten(path: string, mode: number): void {
   if (PLATFORM === "posix" && ((statOrNothing(path)?.mode ?? 0) & 0o077) !== 0) Deno.chmodSync(path, mode);

@@ -43,7 +43,17 @@ export interface Line {
   readonly end: () => void;
 }
 
+/** When the caller will stop a job. The watchdog sees to it if the caller cannot. */
+export interface Limits {
+  readonly secondsLeft: () => number;
+  /** The job must end once this file exists. */
+  readonly stopFile?: string;
+  /** Says that the watchdog has ended the job, so that its exit is not its own. */
+  readonly onEnforced: () => void;
+}
+
 export interface RunOptions {
+  readonly limits?: Limits;
   /** Aborting ends the job and its descendants. The run still resolves, as `stopped`. */
   readonly signal: AbortSignal;
   readonly onOutput: (text: string) => void;

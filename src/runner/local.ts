@@ -50,11 +50,12 @@ export function feed(child: Child, job: Job, cwd: string, { onStart }: RunOption
 async function supervise(
   child: Child,
   signal: AbortSignal,
+  wasEnforced: () => Promise<boolean>,
   endFamily: (reach: "group" | "all") => Promise<boolean>,
 ): Promise<number | { isConfirmed: boolean }> {
-  if (!await settlesBefore(child.exited, signal)) {
+  if (!await settlesBefore(child.exited, signal) || await wasEnforced()) {
     const isConfirmed = await endFamily("all");
-    // For a machine where processes cannot be listed.
+    // For a machine where not even the script could be started.
     trySignal(-child.pid, "SIGKILL");
     await settlesWithin(Promise.all([child.exited, child.drained]), LATE_OUTPUT_MS);
     return { isConfirmed };
@@ -79,8 +80,10 @@ export async function runLocally(job: Job, options: RunOptions, around: Surround
   const env = { ...place.env, [RUN_TAGS]: `${place.env[RUN_TAGS] ?? ""} ${tag}`.trim() };
   const stderr = new Tail();
   let child: Child | undefined;
-  // Armed before the start, so that there is no moment in which hail's death would go unnoticed.
-  await around.watchdog.arm(tag, endFamilyCommand(undefined, tag, job.spare));
+  let isEnforced = false;
+  const limits = options.limits && { ...options.limits, onEnforced: () => isEnforced = true };
+  // Armed before the start, so that there is no moment in which hail's death or silence would go unnoticed.
+  await around.watchdog.arm(tag, endFamilyCommand(undefined, tag, job.spare), { limits });
   try {
     try {
       child = new Child([...launcherOf(job), program, ...args] as [string, ...string[]], {
@@ -98,13 +101,17 @@ export async function runLocally(job: Job, options: RunOptions, around: Surround
       };
     }
     const { pid } = child;
-    around.watchdog.arm(tag, endFamilyCommand(pid, tag, job.spare));
+    around.watchdog.arm(tag, endFamilyCommand(pid, tag, job.spare), { root: pid, limits });
     feed(child, job, place.cwd, options);
 
-    const code = await supervise(child, options.signal, (reach) => {
+    const wasEnforced = (): Promise<boolean> => around.watchdog.catchUp().then(() => isEnforced);
+    const code = await supervise(child, options.signal, wasEnforced, async (reach) => {
+      await around.watchdog.catchUp();
       const command = endFamilyCommand(pid, reach === "all" ? tag : "", job.spare);
-      return runScript(withFamilyScript(command), { env: around.env, cwd: "/" });
+      const groups = reach === "all" ? around.watchdog.groupsOf(tag) : "";
+      return runScript(withFamilyScript(command), { env: { ...around.env, groups }, cwd: "/" });
     });
+    if (isEnforced) options.limits?.onEnforced();
     if (typeof code !== "number") return { kind: "stopped", ...code, stderr: stderr.text };
     const check = code === NOT_FOUND || code === NOT_EXECUTABLE ? await diagnose(job, place) : undefined;
     return { kind: "exited", code, stderr: stderr.text, check };

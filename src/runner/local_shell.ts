@@ -1,5 +1,5 @@
 import { shellCommand } from "../text/shell_quote.ts";
-import { Child, type ChildOptions } from "./child.ts";
+import { Child, type ChildOptions, trySignal } from "./child.ts";
 import familyScript from "./family.sh" with { type: "text" };
 import { settlesWithin } from "./waiting.ts";
 
@@ -12,13 +12,15 @@ export async function runScript(script: string, options: ChildOptions): Promise<
   shell.send(script);
   shell.endInput();
   if (!await settlesWithin(Promise.all([shell.exited, shell.drained]), SCRIPT_LIMIT_MS)) shell.kill();
+  // A ps that hangs stays behind in the script's group.
+  if (await shell.exited !== 0) trySignal(-shell.pid, "SIGKILL");
   await shell.release();
   return await shell.exited === 0;
 }
 
-/** A call of `end_family`, which family.sh describes. */
+/** A call of `end_family`, which family.sh describes. It takes the noted groups from the shell's `$groups`. */
 export function endFamilyCommand(root: number | undefined, tag: string, spare = ""): string {
-  return shellCommand(["end_family", String(root ?? "none"), tag, spare]);
+  return `${shellCommand(["end_family", String(root ?? "none"), tag, spare])} "\${groups-}"`;
 }
 
 export function withFamilyScript(commands: string): string {

@@ -1,4 +1,5 @@
 import { type Environment, isWindows } from "../config/environment.ts";
+import { randomHex } from "../text/random_hex.ts";
 import type { Ending, Job, RunOptions } from "./job.ts";
 import { runLocally } from "./local.ts";
 import { SH } from "./local_shell.ts";
@@ -24,21 +25,26 @@ export class Runner {
     return { environment: this.#environment, env, watchdog: this.#watchdog };
   }
 
+  async #runLive(session: string, prompt: string, options: RunOptions): Promise<Ending> {
+    const [{ runLiveTurn }, { reachDaemon }] = await Promise.all([
+      import("./daemon/live_turn.ts"),
+      import("./daemon/client.ts"),
+    ]);
+    // There is no process to end, so the watchdog can only wake hail.
+    const key = randomHex(16);
+    await this.#watchdog.arm(key, ":", { limits: options.limits && { ...options.limits, onEnforced() {} } });
+    return await runLiveTurn(
+      session,
+      prompt,
+      options,
+      (onMessage, signal) => reachDaemon(this.#environment, this, onMessage, signal),
+    ).finally(() => this.#watchdog.disarm(key));
+  }
+
   /** Runs the job at most once. When this resolves, hail has ended whatever of it that it could. */
   async run(job: Job, options: RunOptions): Promise<Ending> {
     if (options.signal.aborted) return { kind: "stopped", isConfirmed: true, stderr: "" };
-    if (job.liveSession) {
-      const [{ runLiveTurn }, { reachDaemon }] = await Promise.all([
-        import("./daemon/live_turn.ts"),
-        import("./daemon/client.ts"),
-      ]);
-      return await runLiveTurn(
-        job.liveSession,
-        job.input,
-        options,
-        (onMessage, signal) => reachDaemon(this.#environment, this, onMessage, signal),
-      );
-    }
+    if (job.liveSession) return await this.#runLive(job.liveSession, job.input, options);
     const around = this.#surroundings(job.secretVariables);
     if (!job.remote && this.#isWindows) {
       return await (await import("./windows/run.ts")).runOnWindows(job, options, around);

@@ -10,8 +10,8 @@ import { settlesWithin } from "./waiting.ts";
 const START_LIMIT_MS = 30_000;
 
 /**
- * The shell exits at once. hail is then in no caller's group or family, whoever cleans those up. Windows detaches
- * a child by itself.
+ * The shell exits at once. hail is then in no caller's group or family, whoever cleans those up. Until then,
+ * family.sh knows it by its name. Windows detaches a child by itself.
  */
 function launch(
   args: readonly string[],
@@ -20,7 +20,7 @@ function launch(
 ): Child {
   const hail: [string, ...string[]] = [...selfCommand(), ...args];
   return new Child(
-    isWindows(around.environment) ? hail : [SH, "-c", 'exec 3<&0; "$@" <&3 3<&- &', "sh", ...hail],
+    isWindows(around.environment) ? hail : [SH, "-c", 'exec 3<&0; "$@" <&3 3<&- &', "hail-detached", ...hail],
     {
       outlivesHail: true,
       env: { ...untagged(around.env), ...RUNTIME_VARIABLES },

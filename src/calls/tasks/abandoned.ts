@@ -1,5 +1,7 @@
-import { type Journal, now } from "../../journal/journal.ts";
+import { HailError } from "../../errors.ts";
+import { type Journal, now, SHORT_WAIT_MS } from "../../journal/journal.ts";
 import type { Message } from "../../journal/messages.ts";
+import { markedWork } from "../../journal/work_marks.ts";
 import { untrustedBlock } from "../../text/labels.ts";
 import { closeAbandonedCalls, splitPartial } from "../open_calls.ts";
 import { ACTIVE, endTask, type TaskEnd, type TaskKind } from "./records.ts";
@@ -41,9 +43,23 @@ export function failAbandonedTasks(journal: Journal): void {
     owner === null ? now() - updated > STALE_SECONDS : !journal.presence.isAlive(owner);
   if (!journal.all<ActiveTask>(select).some(isAbandoned)) return;
   // Looked at again under the lock: the task may have ended or changed hands in the meantime.
-  journal.transaction(() => {
-    const abandoned = journal.all<ActiveTask>(select).filter(isAbandoned);
-    closeAbandonedCalls(journal);
-    for (const task of abandoned) endTask(journal, task.id, remains(journal, task));
-  });
+  journal.unlessBusy(SHORT_WAIT_MS, () =>
+    journal.transaction(() => {
+      const abandoned = journal.all<ActiveTask>(select).filter(isAbandoned);
+      closeAbandonedCalls(journal);
+      for (const task of abandoned) endTask(journal, task.id, remains(journal, task));
+    }));
+}
+
+/** Throws while a task runs that the journal has lost. Its ref is lost too, so a new task could be the same one again. */
+export function checkNoTaskIsLost(journal: Journal): void {
+  const lost = markedWork(journal.home).find(({ id }) =>
+    id.startsWith("k-") && !journal.get("SELECT 1 FROM task_runs WHERE task = ? AND has_worker", id)
+  );
+  if (!lost) return;
+  throw new HailError(
+    "refused",
+    `${journal.home} was deleted or replaced while task ${lost.id} was running, and this may be the same work. ` +
+      `Wait until that has ended, or end it with: kill ${parseInt(lost.holder)}`,
+  );
 }

@@ -1,5 +1,6 @@
 import { asHailError } from "../../errors.ts";
 import { type Answer, partialOf } from "../ask.ts";
+import { CANCELLED } from "../open_calls.ts";
 import type { TaskEnd } from "./records.ts";
 
 export function endOfAnswer({ ok, reply: result, problem: error }: Answer): TaskEnd {
@@ -8,5 +9,7 @@ export function endOfAnswer({ ok, reply: result, problem: error }: Answer): Task
 
 export function endOfError(thrown: unknown): TaskEnd {
   const { message: error, kind: failure } = asHailError(thrown);
-  return { status: "failed", result: partialOf(thrown), error, failure };
+  // Under another program's lock, the order to cancel is not in the journal.
+  const status = error.startsWith(CANCELLED) ? "cancelled" : "failed";
+  return { status, result: partialOf(thrown), error, failure };
 }

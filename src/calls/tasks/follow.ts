@@ -6,6 +6,7 @@ import { MASK } from "../../text/mask_secrets.ts";
 import { type Actor, auditCall } from "../audit.ts";
 import { completeId, unknownId } from "../ids.ts";
 import { ENDING_LIMIT_SECONDS } from "../open_calls.ts";
+import { orderCallsToEnd } from "../stop_orders.ts";
 import { failAbandonedTasks } from "./abandoned.ts";
 import { isActive, readLatestTasks, readTask, type Task } from "./records.ts";
 import { expireSoon, spooledResult } from "./spool.ts";
@@ -76,7 +77,12 @@ export function markDelivered(journal: Journal, task: Task, caller: string): voi
 }
 
 /** Ends the task's agent, or takes it out of the queue. A task that has ended stays as it is. */
-export function cancelTask(journal: Journal, id: string, by: Actor, signal: AbortSignal): Promise<Task> {
+export async function cancelTask(
+  journal: Journal,
+  id: string,
+  by: Actor,
+  signal: AbortSignal,
+): Promise<Task> {
   const task = lookAtTask(journal, id);
   if (isActive(task) && task.kind === undefined) {
     throw new HailError(
@@ -84,15 +90,15 @@ export function cancelTask(journal: Journal, id: string, by: Actor, signal: Abor
       `task ${id} runs in hail-agent, which cannot cancel. End its worker by hand.`,
     );
   }
-  journal.transaction(() => {
+  const openCalls = (): number[] =>
+    journal.all<{ ask: number }>("SELECT ask FROM calls WHERE task = ? AND owner IS NOT NULL", id)
+      .map(({ ask }) => ask);
+  const record = (): void => {
     journal.run("UPDATE task_runs SET cancelling = 1 WHERE task = ? AND owner IS NOT NULL", id);
-    const open = journal.all<{ ask: number }>(
-      "SELECT ask FROM calls WHERE task = ? AND owner IS NOT NULL",
-      id,
-    );
-    for (const { ask } of open) auditCall(journal, "cancel_requested", by, ask);
-  });
-  return waitForTask(journal, id, orAfter(signal, ENDING_LIMIT_SECONDS));
+    for (const ask of openCalls()) auditCall(journal, "cancel_requested", by, ask);
+  };
+  await orderCallsToEnd(journal, { openCalls, order: { kind: "cancel" }, record }, signal);
+  return await waitForTask(journal, id, orAfter(signal, ENDING_LIMIT_SECONDS));
 }
 
 /** The first line of a task's status. */

@@ -12,7 +12,7 @@ import { warnOfLeftOut } from "../plan.ts";
 import { planAsk } from "../routes.ts";
 import type { Services } from "../services.ts";
 import { tidyJournal } from "../tidy_journal.ts";
-import { failAbandonedTasks } from "./abandoned.ts";
+import { checkNoTaskIsLost, failAbandonedTasks } from "./abandoned.ts";
 import { ACTIVE, createTask, endTask, linkCall, readTask, type Task } from "./records.ts";
 import { awaitsWorker, failureOf, type WorkOrder } from "./worker.ts";
 
@@ -142,6 +142,7 @@ export async function send(request: SendRequest, services: Services): Promise<Se
       if (clearance && first) useApproval(journal, clearance.approval, first.ask);
       return { task: earlier };
     }
+    checkNoTaskIsLost(journal);
     checkRoom(journal, services.config.tasks);
     const admission = tryToAdmit(routes, entry, services, "queued");
     if (admission instanceof HailError) return admission;

@@ -1,4 +1,5 @@
 import { awaitsWorker, takeOver, work, type WorkOrder } from "../../calls/tasks/worker.ts";
+import { markWork } from "../../journal/work_marks.ts";
 import { addKnownSecret } from "../../text/secrets/known_secrets.ts";
 import { dropNetUnlessNeeded } from "../permissions.ts";
 import type { Session } from "../session.ts";
@@ -14,12 +15,13 @@ export async function run(session: Session, [id = ""]: string[]): Promise<void> 
   order.secrets?.forEach(addKnownSecret);
   await session.interruptible(async (signal) => {
     if (!takeOver(journal, id, order)) return;
+    const unmark = markWork(journal.home, { holder: journal.presence.id, id });
     session.terminal.print("ready");
     await work(id, order, {
       journal,
       signal,
       services: () => session.services(),
       onStart: dropNetUnlessNeeded,
-    });
+    }).finally(unmark);
   });
 }

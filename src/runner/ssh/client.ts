@@ -2,6 +2,7 @@ import { findProgram } from "../../config/environment.ts";
 import { removeIfPresent } from "../../config/files.ts";
 import { HailError } from "../../errors.ts";
 import { Child, type ChildOptions, trySignal } from "../child.ts";
+import type { Limits } from "../job.ts";
 import { type Surroundings, untagged } from "../surroundings.ts";
 import { settlesWithin } from "../waiting.ts";
 import { isShared } from "./shared_connection.ts";
@@ -34,6 +35,7 @@ export interface SshCall extends Pick<ChildOptions, "onStdout" | "onStderr"> {
   /** Arguments that go before the fixed options, and so win over them. */
   readonly flags?: readonly string[];
   readonly command?: string;
+  readonly limits?: Limits;
 }
 
 export function sshArguments({ host, socket, flags = [], command }: SshCall): string[] {
@@ -55,7 +57,7 @@ export async function withSsh<T>(
   const ssh = new Child([program, ...sshArguments(call)], { ...call, env: untagged(around.env) });
   const key = String(ssh.pid);
   try {
-    await around.watchdog.arm(key, `kill -TERM ${ssh.pid}`);
+    await around.watchdog.arm(key, `kill -TERM ${ssh.pid}`, { root: ssh.pid, limits: call.limits });
     return await use(ssh);
   } finally {
     ssh.kill();

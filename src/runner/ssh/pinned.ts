@@ -12,7 +12,7 @@ import { controlSocket, isShared } from "./shared_connection.ts";
 export async function runPinned(
   job: Job,
   { host, socket }: Pick<SshCall, "host" | "socket">,
-  { signal, onOutput }: RunOptions,
+  { signal, onOutput, limits }: RunOptions,
   around: Surroundings,
 ): Promise<Ending | SshFailure> {
   const stderr = new Tail();
@@ -34,6 +34,7 @@ export async function runPinned(
       socket,
       flags: ["-E", log],
       command: job.remote?.command ?? "true",
+      limits,
       onStdout,
       onStderr: stderr.push,
     };

@@ -2,26 +2,29 @@
 # Needs family.sh, diagnose.sh, `report`, and the run's own `enter`, `run_agent`, `check_program` and $hail_*.
 # shellcheck disable=SC2154
 
-# Reads "beat", "tick", "stop" and "exit CODE" lines until the run is over.
+# Reads "beat", "tick GROUPS", "stop" and "exit CODE" lines until the run is over.
 follow_events() {
-  silence=0
-  while read -r event code; do
+  silence=0 groups=
+  while read -r event detail; do
     case $event in
       beat) silence=0 ;;
-      tick) [ $((silence += 1)) -le "$hail_silence" ] || break ;;
+      tick)
+        groups=$detail
+        [ $((silence += 1)) -le "$hail_silence" ] || break
+        ;;
       stop) break ;;
       exit)
-        case $code in 126 | 127) (enter && check_program) ;; esac
+        case $detail in 126 | 127) (enter && check_program) ;; esac
+        report exit "$detail" "$groups"
         (exec >/dev/null 3<&- 4>&- 5>&- && end_family $$ "" "$hail_spare") &
-        report exit "$code"
         return
         ;;
     esac
   done
   # Nobody may be listening any more.
   trap '' PIPE HUP
-  end_family $$ "$hail_tag" "$hail_spare" && report stopped
-  # For a machine where processes cannot be listed. No such group exists unless this shell leads it.
+  end_family $$ "$hail_tag" "$hail_spare" "$groups" && report stopped
+  # No such group exists unless this shell leads it.
   kill -s KILL -- -$$
 }
 
@@ -33,6 +36,14 @@ relay_lines() {
     case $line in '') ;; .) exec >/dev/null ;; *) printf '%s\n' "$line" ;; esac
   done
   echo stop >&6
+}
+
+tick() {
+  PATH=$PATH:/usr/bin:/bin groups=
+  while sleep 1; do
+    note_groups $$ 2
+    echo "tick $groups"
+  done
 }
 
 feed_agent() {
@@ -48,7 +59,7 @@ supervise() {
   {
     exec 6>&1
     if ! $hail_is_dialogue; then (exec <&3 >/dev/null 3<&- 4>&- 5>&- && relay_lines) & fi
-    (exec 3<&- 4>&- 5>&- && PATH=$PATH:/usr/bin:/bin && while sleep 1; do echo tick; done) &
+    (exec 3<&- 4>&- 5>&- && tick) &
     # In the foreground, because a background job would inherit an ignored SIGINT.
     feed_agent | {
       (exec >&4 2>&5 3<&- 4>&- 5>&- 6>&- && enter && run_agent)

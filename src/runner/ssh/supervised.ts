@@ -1,6 +1,7 @@
 import { HailError } from "../../errors.ts";
 import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import { randomHex } from "../../text/random_hex.ts";
+import { shellQuote } from "../../text/shell_quote.ts";
 import { type Child, Tail } from "../child.ts";
 import type { Ending, Job, ProgramCheck, RunOptions } from "../job.ts";
 import { endFamilyCommand, withFamilyScript } from "../local_shell.ts";
@@ -14,7 +15,7 @@ import { isShared } from "./shared_connection.ts";
 
 /** Longer than ssh's own limit, which covers neither a frozen shared connection nor a stuck login. */
 const CONNECT_LIMIT_MS = 15_000;
-const STOP_LIMIT_MS = 8000;
+const STOP_LIMIT_MS = 9000;
 const CLOSE_LIMIT_MS = 1000;
 
 const PINNED_HINT =
@@ -32,6 +33,8 @@ export class Transcript {
   /** Is given the folder that the agent starts in. */
   onStart?: (cwd: string) => void;
   code?: number;
+  /** The process groups that the agent's descendants had made, when it exited. */
+  groups = "";
   check?: ProgramCheck;
 
   has(report: string): boolean {
@@ -52,6 +55,7 @@ export class Transcript {
     this.check ??= asProgramCheck(report);
     if (report.name === "exit") {
       this.code = Number(report.details[0]);
+      this.groups = report.details[1] ?? "";
       // What follows comes from the login shell's farewell, or from leftovers.
       this.#seen.delete("start");
     }
@@ -106,14 +110,14 @@ export function unanswered(host: string, heard: Transcript, sshCode: number | un
 export async function runSupervised(
   job: Job,
   { host, socket }: Pick<SshCall, "host" | "socket">,
-  { signal, onOutput, onStart }: RunOptions,
+  { signal, onOutput, onStart, limits }: RunOptions,
   around: Surroundings,
 ): Promise<Ending | SshFailure> {
   const heard = new Transcript();
   const tag = randomHex(16);
   const call = { host, socket, command: REMOTE_SHELL };
   const wasShared = isShared(socket);
-  const sshCode = await withSsh({ ...call, ...heard.listeners(onOutput) }, around, (ssh) => {
+  const sshCode = await withSsh({ ...call, limits, ...heard.listeners(onOutput) }, around, (ssh) => {
     // Not before the start, because a shell may read past the end of its script.
     heard.onStart = (cwd) =>
       onStart?.({ cwd, send: (line) => ssh.send(`${line}\n`), end: () => ssh.send(`${END_OF_INPUT}\n`) });
@@ -123,7 +127,8 @@ export async function runSupervised(
 
   const stderr = heard.stderr.text;
   if (heard.code !== undefined) {
-    if (sshCode === undefined) await endStragglers(call, endFamilyCommand(undefined, tag, job.spare), around);
+    const command = `groups=${shellQuote(heard.groups)}; ${endFamilyCommand(undefined, tag, job.spare)}`;
+    if (sshCode === undefined) await endStragglers(call, command, around);
     return { kind: "exited", code: heard.code, stderr, check: heard.check };
   }
   if (wasShared && sshCode === undefined && !heard.has("ready")) await retireConnection(host, socket, around);
