@@ -1,7 +1,7 @@
 // Deadlines and stops hold while hail is suspended, and where processes cannot be listed or their variables read.
 
 import assert from "node:assert/strict";
-import { gate, HAIL, type Machine } from "./support/machine.ts";
+import { gate, HAIL, type Machine, ROOT } from "./support/machine.ts";
 import { needs, OWN_MOUNTS } from "./support/programs.ts";
 import { installFakeSsh } from "./support/fake_ssh.ts";
 import { endsWith, idOf } from "./support/questions.ts";
@@ -59,7 +59,20 @@ for (const place of ["local", "over SSH"]) {
   });
 }
 
-together("while hail is suspended", {}, {
+/** The watchdog's script alone, with this test as a hail that never answers. */
+const watchdogIn = (shell: string) => async (machine: Machine) => {
+  const agent = machine.spawn("sleep", ["300"]);
+  const [program, ...args] = shell.split(" ");
+  const watchdog = machine.spawn(program, args, { stdin: null });
+  watchdog.send(`. "${ROOT}/src/runner/family.sh"; . "${ROOT}/src/runner/watchdog.sh"
+each_order() { "$1" 1 'end_family ${agent.pid} "" ""' ${agent.pid} 1 ''; }; await_hail\n`);
+  assert.equal((await agent.done).code, 143);
+  await until("it says so", () => watchdog.soFar.stdout === "enforced 1\n");
+};
+
+together("while hail is suspended", needs("busybox", "dash"), {
+  "dash can be the watchdog": watchdogIn("dash"),
+  "BusyBox can be the watchdog": watchdogIn("busybox sh"),
   async "the clock stands still for a question that is asked and answered meanwhile"(machine) {
     machine.fake(
       `echo $$ >"$HOME/agent.pid"; ${gate()}; ${HAIL} human ask -t Go? --transport local </dev/null 2>/dev/null; ${
