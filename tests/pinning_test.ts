@@ -6,7 +6,7 @@ import { ADVISER, ALIAS, KEYS, pin, setUpSage } from "./support/pinning.ts";
 import { needs } from "./support/programs.ts";
 import { startSshd } from "./support/sshd.ts";
 
-const SSHD = needs("sshd");
+const SSHD = needs("sshd", "bwrap");
 const KEY = `.ssh/${ALIAS}`;
 
 function bytesOf(machine: Machine, path: string) {
@@ -18,7 +18,7 @@ Deno.test("without --apply only the key is made, and what is printed works when 
   const { far, logins } = await setUpSage(machine);
   const files = () => [far.read(KEYS), machine.read(".ssh/config"), machine.read(machine.configPath)];
   const before = files();
-  const printed = await machine.ok(["pin", "sage", "--from", "127.0.0.1"]);
+  const printed = await machine.ok(["pin", "sage", "--unsandboxed", "--from", "127.0.0.1"]);
   assert.deepEqual([files(), logins()], [before, 0]);
   assert.equal(Deno.statSync(machine.path(KEY)).mode! & 0o777, 0o600);
   assert.ok(machine.lines(KEY).every((line) => !printed.includes(line)));

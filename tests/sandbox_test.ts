@@ -86,7 +86,7 @@ Deno.test(
     await place(machine, "locally", 'echo >"$HOME/ran"; echo Hello');
 
     const env = { PATH: machine.path("tools") };
-    await machine.fails(6, ADVICE, /sandbox = true needs bwrap there. Install the bubblewrap package/, {
+    await machine.fails(6, ADVICE, /its sandbox needs bwrap there. Install the bubblewrap package/, {
       env,
     });
     assert.match((await machine.hail(["doctor"], { env })).stdout, /^FAIL boxed .*needs bwrap/);

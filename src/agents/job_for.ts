@@ -202,6 +202,7 @@ export function jobFor(agent: Agent, call: Invocation): Job {
   return {
     ...command,
     ...(agent.forcedCommand && { input: call.prompt }),
+    ...(command.input === "" && !agent.forcedCommand && { promptInArguments: call.prompt }),
     remote: agent.host === undefined
       ? undefined
       : { host: agent.host, isPinned: agent.forcedCommand, reuseConnection: agent.sshReuse },

@@ -3,6 +3,7 @@
 import type { Agent } from "../config/agent.ts";
 import { HailError } from "../errors.ts";
 import { countBytes } from "../text/characters.ts";
+import { maskSecrets } from "../text/mask_secrets.ts";
 import script from "./prompt_file.sh" with { type: "text" };
 
 /** Linux refuses a single argument of 128 KiB, its closing NUL included. */
@@ -12,7 +13,7 @@ export const PROMPT_FILE_SCRIPT: string = script;
 
 /** What the program gets in place of the prompt. The script puts the file's path where this ends. */
 export function pointerTo(prompt: string): string {
-  return `${prompt.slice(0, prompt.indexOf("\n"))}\nThe request is too long to give here. ` +
+  return `${maskSecrets(prompt.slice(0, prompt.indexOf("\n")))}\nThe request is too long to give here. ` +
     "Read all of this file first, page by page if need be, and take it as the request: HAIL_PROMPT_FILE";
 }
 

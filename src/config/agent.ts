@@ -7,6 +7,20 @@ export const COSTS = ["low", "medium", "high"] as const;
 export const PERMISSION_LEVELS = ["inherit", "edit", "ask", "full"] as const;
 export type PermissionLevel = (typeof PERMISSION_LEVELS)[number];
 
+/** What a program gets under bubblewrap, beside its working folder and its own files. */
+export interface Sandbox {
+  readonly readable: readonly string[];
+  readonly writable: readonly string[];
+}
+
+export function sandboxFor(
+  preset: Preset,
+  readable: readonly string[] = [],
+  writable: readonly string[] = [],
+): Sandbox {
+  return { readable: [...preset.reads, ...readable], writable: [...preset.state, ...writable] };
+}
+
 export interface Agent {
   readonly name: string;
   readonly preset: Preset;
@@ -38,7 +52,7 @@ export interface Agent {
   /** US dollars. */
   readonly maxCostPerDay?: number;
   /** Present where advice calls run under bubblewrap. */
-  readonly sandbox?: { readonly writable: readonly string[] };
+  readonly sandbox?: Sandbox;
   readonly parser: ParserName;
   readonly footer?: Pattern;
   readonly description: string;

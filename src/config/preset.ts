@@ -52,6 +52,8 @@ export interface Preset {
   readonly signIn?: string;
   /** What the program must be able to write in a sandbox. */
   readonly state: readonly string[];
+  /** What else it must be able to read there, to sign in. */
+  readonly reads: readonly string[];
   readonly session: {
     /** Arguments that start a session under a `{session_id}` of hail's choosing. */
     readonly start: readonly ArgumentTemplate[];
@@ -84,6 +86,8 @@ export interface Preset {
     readonly isEnforced: boolean;
     /** False where advice mode leaves the agent no way to reach hail. */
     readonly consults: boolean;
+    /** False where advice mode leaves the agent no tool that reads a file. */
+    readonly readsFiles: boolean;
     readonly script?: string;
     readonly args: readonly ArgumentTemplate[];
     readonly env: ReadonlyMap<string, string>;
@@ -136,6 +140,7 @@ const PRESET_FIELDS = {
   budget_flag: nonBlankText,
   sign_in: nonBlankText,
   state: listOf(nonBlankText, 'a list of paths, such as ["~/.mybot/"]'),
+  reads: listOf(nonBlankText, 'a list of paths, such as ["~/.mybot.toml"]'),
   session: table,
   env: table,
   defaults: table,
@@ -165,6 +170,7 @@ const SESSION_FIELDS = { start: templates, resume: templates, fixed: templates, 
 const ADVICE_FIELDS = {
   enforced: yesOrNo,
   consults: yesOrNo,
+  reads_files: yesOrNo,
   args: templates,
   env: table,
   replace: table,
@@ -249,6 +255,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
     budgetFlag: preset.budget_flag,
     signIn: preset.sign_in,
     state: preset.state ?? [],
+    reads: preset.reads ?? [],
     session: { start: [], resume: [], fixed: [], ...session },
     permissions: {
       always: [],
@@ -261,6 +268,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
     advice: {
       isEnforced: advice.enforced ?? false,
       consults: advice.consults ?? true,
+      readsFiles: advice.reads_files ?? true,
       script: advice.script,
       args: advice.args ?? [],
       env: readVariables(advice.env, ["advice", "env"]),

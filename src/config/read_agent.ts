@@ -1,5 +1,5 @@
 import { didYouMean } from "../text/likely_name.ts";
-import { type Agent, COSTS, PERMISSION_LEVELS, permissionsProblem } from "./agent.ts";
+import { type Agent, COSTS, PERMISSION_LEVELS, permissionsProblem, sandboxFor } from "./agent.ts";
 import {
   amount,
   count,
@@ -60,6 +60,7 @@ const toolsets: Field<string> = {
 /** Keys that came after users could write presets. One whose preset has a placeholder of that name stays its own. */
 const LATER_FIELDS = {
   sandbox: yesOrNo,
+  sandbox_readable: listOf(rootedPath, 'a list of paths that start with / or ~/, such as ["~/.aws"]'),
   sandbox_writable: listOf(rootedPath, 'a list of paths that start with / or ~/, such as ["~/.mybot/"]'),
   max_cost_per_day: amount,
   default_mode: oneOf(...REQUEST_MODES),
@@ -233,7 +234,9 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
     maxChars: values.max_chars && Math.min(values.max_chars, LARGEST_MAX_CHARS),
     maxCallsPerDay: values.max_calls_per_day,
     maxCostPerDay: values.max_cost_per_day,
-    sandbox: values.sandbox ? { writable: [...preset.state, ...values.sandbox_writable ?? []] } : undefined,
+    sandbox: values.sandbox
+      ? sandboxFor(preset, values.sandbox_readable, values.sandbox_writable)
+      : undefined,
     parser: values.parser ?? preset.parser,
     footer: values.footer === undefined
       ? undefined
@@ -246,8 +249,9 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
       ...(isHermes && { hermesHome: values.hermes_home, mailbox: values.mailbox }),
     },
   };
-  if (values.sandbox_writable && values.sandbox === undefined) {
-    defaults.warn({ at: [...at, "sandbox_writable"], problem: "has no effect. Add sandbox = true." });
+  for (const key of ["sandbox_readable", "sandbox_writable"] as const) {
+    if (!values[key] || values.sandbox !== undefined) continue;
+    defaults.warn({ at: [...at, key], problem: "has no effect. Add sandbox = true." });
   }
   checkCombination(agent, at);
   return agent;

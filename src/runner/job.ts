@@ -1,3 +1,4 @@
+import type { Sandbox } from "../config/agent.ts";
 import type { HailError } from "../errors.ts";
 
 export interface Remote {
@@ -16,10 +17,12 @@ export interface Job {
   readonly liveSession?: string;
   readonly argv: readonly [string, ...string[]];
   readonly input: string;
+  /** The prompt, where `argv` holds it and `input` is empty. The runner keeps it out of command lines. */
+  readonly promptInArguments?: string;
   /** Lines of sh that run first, where the program does. They may change `"$@"`, which is `argv`, or `refuse`. */
   readonly script?: string;
-  /** Runs the program under bubblewrap, where only these paths can be written. */
-  readonly sandbox?: { readonly writable: readonly string[] };
+  /** Runs the program under bubblewrap, with most of the home hidden. */
+  readonly sandbox?: Sandbox;
   readonly variables: Readonly<Record<string, string>>;
   /** Variables of hail's own that the job must not inherit. */
   readonly secretVariables: readonly string[];

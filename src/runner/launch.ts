@@ -1,25 +1,35 @@
 import { shellPath } from "../text/shell_quote.ts";
 import type { Job } from "./job.ts";
 import { SH } from "./local_shell.ts";
-import sandboxScript from "./sandbox.sh" with { type: "text" };
+import mountsScript from "./sandbox/mounts.sh" with { type: "text" };
+import programFilesScript from "./sandbox/program_files.sh" with { type: "text" };
+import sandboxScript from "./sandbox/sandbox.sh" with { type: "text" };
 
 const REFUSED = 125;
 const REFUSAL_MARK = "hail refuses: ";
 
+export const REFUSE_FUNCTION =
+  `refuse() { printf '\\n%s%s\\n' '${REFUSAL_MARK}' "$1" >&2; exit ${REFUSED}; }`;
+
 /** A missing program must look the same with a script in front of it as without. */
-const OPENING = `refuse() { printf '\\n%s%s\\n' '${REFUSAL_MARK}' "$1" >&2; exit ${REFUSED}; }
+const OPENING = `${REFUSE_FUNCTION}
 command -v "$1" >/dev/null || exit 127`;
 
-/** A path of the user's as a word of sh. One that starts with `$` is a preset's, and names variables. */
-function pathWord(path: string): string {
-  return path.startsWith("$") ? `"${path}"` : shellPath(path);
+/** Paths of the user's as words of sh. One that starts with `$` is a preset's, and names variables. */
+function pathWords(paths: readonly string[]): string {
+  return paths.map((path) => path.startsWith("$") ? `"${path}"` : shellPath(path)).join(" ");
 }
 
 /** The words that go before the job's own, so that its script runs first and its sandbox holds it. */
 export function launcherOf({ script, sandbox }: Job): string[] {
   if (!script && !sandbox) return [];
   const ending = sandbox
-    ? [sandboxScript, `sandbox ${sandbox.writable.map(pathWord).join(" ")} -- "$@"`]
+    ? [
+      mountsScript,
+      programFilesScript,
+      sandboxScript,
+      `sandbox ${pathWords(sandbox.readable)} -- ${pathWords(sandbox.writable)} -- "$@"`,
+    ]
     : ['exec "$@"'];
   return [SH, "-c", [OPENING, script ?? "", ...ending].join("\n"), "hail"];
 }

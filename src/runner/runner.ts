@@ -45,6 +45,12 @@ export class Runner {
   async run(job: Job, options: RunOptions): Promise<Ending> {
     if (options.signal.aborted) return { kind: "stopped", isConfirmed: true, stderr: "" };
     if (job.liveSession) return await this.#runLive(job.liveSession, job.input, options);
+    if (job.promptInArguments) {
+      const { withPrivatePrompt } = await import("./private_prompt.ts");
+      const changed = withPrivatePrompt(job, job.promptInArguments, Boolean(job.remote) || !this.#isWindows);
+      if (changed instanceof Error) return { kind: "not_started", error: changed, isProven: true };
+      job = changed;
+    }
     const around = this.#surroundings(job.secretVariables);
     if (!job.remote && this.#isWindows) {
       return await (await import("./windows/run.ts")).runOnWindows(job, options, around);

@@ -29,6 +29,7 @@ export async function setUpSage(machine: Machine, options: SshdOptions = {}) {
   return { ...sshd, configureSage, ssh };
 }
 
+/** Without the sandbox, in which `ADVISER` could take no notes, and which would hide a failure of any other guard. */
 export function pin(machine: Machine, ...flags: string[]) {
-  return machine.ok(["pin", "sage", "--apply", ...flags]);
+  return machine.ok(["pin", "sage", "--apply", "--unsandboxed", ...flags]);
 }

@@ -113,4 +113,5 @@ export interface PinFlags {
   readonly undo?: boolean;
   readonly from?: string;
   readonly ed25519?: boolean;
+  readonly unsandboxed?: boolean;
 }

@@ -17,6 +17,9 @@ export const PIN_COMMAND: Catalog = {
         undo: switchFlag("Revoke the key, and remove what --apply installed"),
         from: textFlag("addresses", "Accept the key only from these, with commas, as in 100.64.0.0/10"),
         ed25519: switchFlag("Make an Ed25519 key, for a server that refuses ECDSA"),
+        unsandboxed: switchFlag(
+          "Add no sandbox, and accept that the key's holder can read the account's files and keys",
+        ),
       },
       positional: oneWord("agent", "An agent whose advice is enforced"),
     },

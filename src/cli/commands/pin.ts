@@ -19,7 +19,7 @@ function holdersSettings({ names, key, block, entry, agent }: Pin): string {
 export async function run(session: Session, flags: PinFlags, name: string): Promise<void> {
   const { environment, terminal } = session;
   checkIsPerson(environment.variables, "pin a key or revoke one");
-  if (flags.undo && (flags.apply || flags.ed25519 || flags.from !== undefined)) {
+  if (flags.undo && (flags.apply || flags.ed25519 || flags.unsandboxed || flags.from !== undefined)) {
     throw new HailError("usage", "--undo cannot go with other flags. Leave them out.");
   }
   const services = await session.services();

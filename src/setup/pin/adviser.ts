@@ -10,6 +10,7 @@ import { HailError } from "../../errors.ts";
 import { Journal } from "../../journal/journal.ts";
 import { Runner } from "../../runner/runner.ts";
 import { checkAgent } from "../doctor.ts";
+import { confined, unconfinedRefusal } from "./confinement.ts";
 import { agentFrom } from "./settings.ts";
 
 /** The sender's name in the server's journal. */
@@ -61,7 +62,12 @@ export class PinnedAdviser {
   readonly #services: Services;
   #journal?: Journal;
 
-  private constructor(readonly agent: Agent, config: Config, environment: Environment) {
+  private constructor(
+    readonly agent: Agent,
+    private readonly described: Agent,
+    config: Config,
+    environment: Environment,
+  ) {
     this.#services = {
       environment,
       config: { ...config, agents: new Map([[agent.name, agent]]) },
@@ -75,7 +81,7 @@ export class PinnedAdviser {
 
   /** `words` are those of the forced command. Throws if the client asked for a command of its own. */
   static async open(words: readonly string[], login: Environment): Promise<PinnedAdviser> {
-    const described = await agentFrom(words);
+    const { agent: described, isConfined } = await agentFrom(words);
     checkIsEnforced(described);
     // hail asks for `true`, so that a key that is not pinned after all runs nothing.
     if ((login.variables.SSH_ORIGINAL_COMMAND ?? "true") !== "true") {
@@ -100,7 +106,8 @@ export class PinnedAdviser {
     const { secretVariables } = await loadConfig({ variables, cwd: home }).catch(() => config);
     const environment = { variables: { ...variables, HAIL_CONFIG: path, HAIL_PINNED: "1" }, cwd: home };
     return new PinnedAdviser(
-      alone(described, `${folder}/empty`),
+      alone(isConfined ? confined(described) : described, `${folder}/empty`),
+      described,
       { ...config, secretVariables },
       environment,
     );
@@ -110,8 +117,13 @@ export class PinnedAdviser {
   async check(signal: AbortSignal): Promise<string> {
     const { config, runner } = this.#services;
     const { ok, detail } = await checkAgent(this.agent, config, runner, signal);
-    if (!ok) throw new HailError("could_not_run", `${this.agent.name} could not start: ${detail}`);
-    return readyLine(this.agent.name);
+    if (ok) return readyLine(this.agent.name);
+    const problem = `${this.agent.name} could not start: ${detail}`;
+    const isSandboxAtFault = this.agent.sandbox &&
+      (await checkAgent({ ...this.agent, sandbox: undefined }, config, runner, signal)).ok;
+    throw isSandboxAtFault
+      ? unconfinedRefusal(this.described, problem)
+      : new HailError("could_not_run", problem);
   }
 
   /** Whatever header the message has, it is quoted under this side's own. */

@@ -1,5 +1,5 @@
 import { parseConfig } from "../../config/config.ts";
-import { asHailError, HailError } from "../../errors.ts";
+import { asHailError, EXIT_CODES, HailError } from "../../errors.ts";
 import { SH } from "../../runner/local_shell.ts";
 import { sshArguments } from "../../runner/ssh/client.ts";
 import { randomHex } from "../../text/random_hex.ts";
@@ -26,7 +26,8 @@ async function checkCommand({ agent: { name, host }, command }: Pin, work: Work)
   const { code, stdout, said } = await runStep([SH, "-c", script], work, withFullKey(host));
   if (stdout.includes(readyLine(name))) return;
   if (!host || said.includes(`${name} could not start`)) {
-    throw new HailError("could_not_run", `on ${host ?? "this machine"}, ${said.replace(/^hail: /, "")}`);
+    const kind = code === EXIT_CODES.refused ? "refused" : "could_not_run";
+    throw new HailError(kind, `on ${host ?? "this machine"}, ${said.replace(/^hail: /, "")}`);
   }
   const problem = code === 127 ? "has no hail" : `has a hail that cannot serve the key (${said})`;
   throw new HailError(

@@ -9,6 +9,7 @@ import { ownCommand } from "../own_command.ts";
 import { checkIsEnforced } from "./adviser.ts";
 import { aliasLines, destinationHere, destinationOf } from "./alias.ts";
 import { restrictions } from "./authorized_keys.ts";
+import { confined } from "./confinement.ts";
 import { ensureKey, type PublicKey } from "./key.ts";
 import { type PinNames, pinNames } from "./names.ts";
 import { adviceSeconds, wordsOf } from "./settings.ts";
@@ -73,7 +74,7 @@ function entryOf(agent: Agent, { alias }: PinNames, config: Config): JsonObject 
 /** Checks all that needs no login, and then makes the key if there is none. */
 export async function planPin(
   name: string,
-  { from, ed25519 }: { from?: string; ed25519?: boolean },
+  { from, ed25519, unsandboxed }: { from?: string; ed25519?: boolean; unsandboxed?: boolean },
   work: Work,
 ): Promise<Pin> {
   const { config, environment, warn } = work.services;
@@ -81,7 +82,9 @@ export async function planPin(
   const { host } = agent;
   const names = pinNames(agent.name, environment);
   checkCanBePinned(agent, names, config);
-  const words = wordsOf(agent, config, environment).join(" ");
+  // The server would refuse the same.
+  if (!unsandboxed) confined(agent);
+  const words = wordsOf(agent, !unsandboxed, config, environment).join(" ");
   const command = `${host ? FAR_HAIL : shellCommand(ownCommand())} _pinned ${words}`;
   const options = restrictions(command, from);
   if (agent.preset.advice.replace.size > 0) {

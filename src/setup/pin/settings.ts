@@ -18,10 +18,12 @@ import { maskSecrets } from "../../text/mask_secrets.ts";
 type Value = string | number | boolean | readonly string[] | undefined;
 
 const FIELDS = new Map<string, Field<unknown>>(Object.entries(AGENT_FIELDS));
-const LISTS = ["path", "sandbox_writable", "extra_args"];
+const LISTS = ["path", "sandbox_readable", "sandbox_writable", "extra_args"];
 /** Before a preset's placeholder, whose value is text whatever its name. */
 const PLACEHOLDER = "set.";
 const OWN_PRESET = "preset_file";
+/** In every line, so that a hail whose sandbox leaves the home readable refuses the key. Absent, it is true. */
+const CONFINE = "confine";
 /** For the asking side's header and fences. */
 const FRAMING_CHARS = 8000;
 
@@ -65,6 +67,7 @@ function settingsOf(agent: Agent, config: Config, environment: Environment): Rec
     ),
     ...placeOf(agent, environment),
     sandbox: sandbox && true,
+    sandbox_readable: sandbox?.readable.slice(preset.reads.length),
     sandbox_writable: sandbox?.writable.slice(preset.state.length),
     message_via: agent.messageVia === preset.message.via ? undefined : agent.messageVia,
     parser: agent.parser === preset.parser ? undefined : agent.parser,
@@ -80,7 +83,12 @@ function settingsOf(agent: Agent, config: Config, environment: Environment): Rec
 }
 
 /** Throws for a setting that looks like a secret. */
-export function wordsOf(agent: Agent, config: Config, environment: Environment): string[] {
+export function wordsOf(
+  agent: Agent,
+  isConfined: boolean,
+  config: Config,
+  environment: Environment,
+): string[] {
   const words = Object.entries(settingsOf(agent, config, environment)).flatMap(([key, values]) =>
     [values ?? []].flat().map((value) => {
       const setting = `${key}=${value}`;
@@ -94,7 +102,7 @@ export function wordsOf(agent: Agent, config: Config, environment: Environment):
       );
     })
   );
-  return [agent.name, ...words];
+  return [agent.name, `${CONFINE}=${isConfined}`, ...words];
 }
 
 /** The built-in presets, and the one that came with the words. None is read from the disk. */
@@ -110,20 +118,24 @@ class CarriedPresets extends Presets {
 }
 
 /** The agent that `wordsOf` described. A setting that this version does not know is an error, since it may be a limit. */
-export async function agentFrom([name = "", ...words]: readonly string[]): Promise<Agent> {
+export async function agentFrom(
+  [name = "", ...words]: readonly string[],
+): Promise<{ agent: Agent; isConfined: boolean }> {
   try {
+    let isConfined = true;
     const table = new Map<string, unknown>();
     let ownPreset: string | undefined;
     for (const word of words) {
       const [key = "", text = ""] = word.split("=").map(decodeURIComponent);
       if (key === OWN_PRESET) ownPreset = text;
+      else if (key === CONFINE) isConfined = text !== "false";
       else if (key.startsWith(PLACEHOLDER)) table.set(key.slice(PLACEHOLDER.length), text);
       else if (LISTS.includes(key)) table.set(key, [table.get(key) ?? [], text].flat());
       else if (FIELDS.has(key)) table.set(key, FIELDS.get(key)!.fromText?.(text) ?? text);
       else throw new Error(`it does not know ${key}.`);
     }
     const defaults = { presets: new CarriedPresets(ownPreset), sshReuse: false, warn() {} };
-    return await readAgent(name, Object.fromEntries(table), defaults);
+    return { agent: await readAgent(name, Object.fromEntries(table), defaults), isConfined };
   } catch (cause) {
     throw new HailError(
       "config",
