@@ -88,7 +88,7 @@ Deno.test("a WAL that a power cut has torn loses only what was not committed", a
   leaveInWal(machine, "INSERT INTO meta VALUES ('a', 'committed'); INSERT INTO meta VALUES ('b', 'torn')");
   change(machine, WAL, (bytes) => bytes.slice(0, -100));
   await machine.ok(["fake", "x"]);
-  assert.deepEqual(machine.query("SELECT value FROM meta"), [{ value: "committed" }]);
+  assert.deepEqual(machine.query("SELECT value FROM meta WHERE key != 'clock'"), [{ value: "committed" }]);
   change(machine, WAL, () => new Uint8Array(PAGE_BYTES));
   assert.equal((await machine.json(["log"])).length, 4);
 });
