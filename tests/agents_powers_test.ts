@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { connectClient } from "./support/delegating.ts";
 import { gate, HAIL, Machine } from "./support/machine.ts";
 import { idOf, startAsking } from "./support/questions.ts";
+import { until } from "./support/waiting.ts";
 
 /** An agent that runs the hail command in its message, and says how that exited. */
 const RUNNER = `eval "${HAIL} $(tail -n 1)" </dev/null >"$HOME/said" 2>&1; echo $?`;
@@ -80,4 +81,15 @@ Deno.test("the person's own agent can set hail up, and changes and prunes are in
     { event: "pruned", by: "user", days: 3, messages: 0 },
   ]);
   assert.match(await machine.ok(["audit"]), /hail add {2}by claude via cli {2}agents.a.timeout\n[^]*pruned/);
+});
+
+Deno.test("a stop ends the task that the thread's agent sent in another thread, and no other", async () => {
+  await using machine = new Machine();
+  machine.agents({ a: RUNNER, slow: gate() });
+  await machine.ok(["a", "send slow x --thread elsewhere", "--thread=t1"]);
+  await machine.ok(["send", "slow", "x"]);
+  assert.match(await machine.ok(["stop", "t1"]), /ended 1 call/);
+  const isActive = async () => (await machine.json(["tasks"])).map(({ status }) => status !== "failed");
+  await until("the first has failed", async () => !(await isActive())[0]);
+  assert.deepEqual(await isActive(), [false, true]);
 });

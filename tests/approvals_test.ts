@@ -359,5 +359,6 @@ Deno.test("the audit has hashes and no content, names who cancelled, sees a kill
 
   machine.query("UPDATE messages SET ts = 0");
   await machine.ok(["prune", "--days=1"]);
-  assert.deepEqual([machine.kinds(), await machine.json(["audit"])], [[], entries]);
+  const after = await machine.json(["audit"]);
+  assert.deepEqual([machine.kinds(), after.slice(0, -1), after.at(-1).event], [[], entries, "pruned"]);
 });

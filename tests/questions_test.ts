@@ -96,7 +96,7 @@ Deno.test("pending and the answer have herdr-hitl's JSON, and its flags are read
   );
   await machine.fails(1, ["human", "answer", id, "--text", "push"], /only one of its choices/);
   await machine.fails(2, ["human", "answer", id, "--choice=push", "--text=x"], /one of --choice/);
-  await machine.fails(1, ["human", "answer", id.slice(0, 6), "--choice=push"], /has no question/);
+  await machine.fails(1, ["human", "answer", id.slice(0, 3), "--choice=push"], /has no question/);
   await machine.ok(["human", "answer", id, "--choice", "push"], { env: { USER: "somebody-else" } });
   const { stdout, stderr } = await asker.done;
   assert.match(
@@ -240,7 +240,7 @@ Deno.test("bad input exits 2 with its cause, and records nothing", async () => {
     [["-c", "a", "--primary", "a", "--danger", "a"], /both primary and danger/],
     [["--free=false"], /nobody could answer/],
     [["--free", "false"], /"false" is one word too many/],
-    ...["-1s", "5", "1d", ""].map((
+    ...["-1s", "5x", "soon", ""].map((
       time,
     ): [string[], RegExp] => [["--timeout", time], /will not do for --timeout/]),
     [["-a", "missing"], /no such file/],

@@ -53,7 +53,13 @@ export async function stopThread(
   signal: AbortSignal,
 ): Promise<{ inFlight: number; stillRunning: number }> {
   closeAbandonedCalls(journal);
-  const inThread = "owner IS NOT NULL AND ask IN (SELECT id FROM messages WHERE thread = ?)";
+  // What the thread's agents have asked or sent in other threads is its work too.
+  const inThread = `ask IN (
+    WITH RECURSIVE above (open, at) AS (
+      SELECT ask, ask FROM calls WHERE owner IS NOT NULL UNION SELECT open, parent FROM above JOIN calls ON ask = at
+    )
+    SELECT open FROM above CROSS JOIN messages ON id = at WHERE thread = ?
+  )`;
   const record = (): void => {
     const wasStopped = isKnownAndStopped(journal, thread);
     if (by.name === PERSON) journal.run("DELETE FROM agent_stops WHERE thread = ?", thread);
