@@ -166,7 +166,7 @@ Deno.test(
   async () => {
     await using plain = new Bench({ channelId: CHANNEL });
     await listening(plain);
-    assert.equal(plain.discord.gateway.intents, 512 | 4096);
+    assert.equal(plain.discord.gateway.intents, 512 | 1024 | 4096 | 8192);
 
     await using bench = new Bench({ channelId: CHANNEL, hasContentIntent: true });
     bench.listen();

@@ -196,8 +196,9 @@ Deno.test("strangers, answerers, anonymous admins, other bots' commands and old 
   assert.deepEqual([machine.kinds(), machine.query("SELECT stopped FROM threads"), telegram.posts.length], [
     ["ask", "reply"],
     [{ stopped: 0 }],
-    4,
+    6,
   ]);
+  assert.equal(telegram.posts.filter(({ text }) => /^Nothing was done/.test(text)).length, 2);
 });
 
 Deno.test("a note or a command in a shared group never answers a question", async () => {

@@ -129,7 +129,7 @@ Deno.test("typed text answers only a question that it is plainly for", async () 
   telegram.type("forwarded", { forward_origin: { type: "user" } });
   assert.match(await told("/etc/hosts"), /reply to the question/);
   assert.match(await told("about that", { replyTo: early }), /no question/);
-  assert.match(await told(undefined, { replyTo: message, voice: {} }), /Only text or a tap/);
+  assert.match(await told(undefined, { replyTo: message, voice: {} }), /cannot pass on a voice message/);
   telegram.type("  Yes \n");
   await endsWith(one, 0, "Yes\n");
 
@@ -161,11 +161,11 @@ Deno.test("text after a newer notice answers no question, but an older notice is
   await endsWith(next, 0, "ok\n");
 });
 
-Deno.test("a secret reaches the phone and the asker exactly, and then stays in no file and no message", async () => {
+Deno.test("a typed secret reaches the asker exactly, and a secret then stays in no file and no message", async () => {
   await using machine = new Machine();
   const { telegram } = await startTelegram(machine);
   const asker = startAsking(machine, "Which key?", ["-m", "Is it password=hunter2222?"]);
-  const message = await telegram.post(/password=hunter2222/);
+  const message = await telegram.post(/password=\[redacted\]/);
   telegram.type("token: swordfish99", { replyTo: message });
   await endsWith(asker, 0, "token: swordfish99\n");
   await telegram.post(/Answered by @user42: token: \[redacted\]/);

@@ -5,6 +5,7 @@ import { PERSON } from "../config/names.ts";
 import { HailError } from "../errors.ts";
 import { type Draft, pose, type Posed } from "../human/ask_human.ts";
 import { uploadOf } from "../human/attachments.ts";
+import { maskQuotedSecrets } from "../human/masked_content.ts";
 import { type Answerer, withoutAnswer } from "../human/questions.ts";
 import { clip } from "../text/characters.ts";
 
@@ -16,6 +17,8 @@ export const WHOLE_TEXT_FILE = "request.txt";
 export interface ApprovalQuestion {
   readonly title: string;
   readonly text: string;
+  /** For the message and the journal, in place of a text that holds files. */
+  readonly summary?: string;
   /** The label of the button that says yes. */
   readonly yes: string;
   readonly no?: string;
@@ -29,13 +32,15 @@ export interface ApprovalQuestion {
 }
 
 export function approvalDraft(question: ApprovalQuestion, settings: HumanSettings): Draft {
-  const { title, text, yes, no, asker: label, thread, folder } = question;
-  const body = clip(text, BODY_CHARACTERS);
-  const isWhole = body === text;
+  const { title, text, summary = text, yes, no, asker: label, thread, folder } = question;
+  const isWhole = clip(summary, BODY_CHARACTERS) === text;
+  const startOf = (whole: string): string =>
+    `${clip(whole, BODY_CHARACTERS)}\n\nThat is only the start. All of it is in ${WHOLE_TEXT_FILE}.`;
   return {
     kind: "question",
     title,
-    body: isWhole ? body : `${body}\n\nThat is only the start. All of it is in ${WHOLE_TEXT_FILE}.`,
+    body: isWhole ? text : startOf(summary),
+    maskedBody: isWhole ? undefined : startOf(maskQuotedSecrets(summary)),
     uploads: isWhole ? [] : [uploadOf(WHOLE_TEXT_FILE, new TextEncoder().encode(text))],
     choices: [{ id: "approve", label: yes, style: "primary" }],
     declineLabel: no,

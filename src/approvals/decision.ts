@@ -12,7 +12,7 @@ import { masked } from "../journal/messages.ts";
 import { pollFor } from "../runner/waiting.ts";
 import { askForApproval } from "./approval_question.ts";
 import type { Prepared } from "./prepare.ts";
-import { wholeText } from "./preview.ts";
+import { summaryWithoutFiles, wholeText } from "./preview.ts";
 import {
   claimApproval,
   isOpen,
@@ -56,7 +56,8 @@ async function askOnPhone(prepared: Prepared, services: Services, options: Decis
   onPhone?.();
   const timeoutSeconds = Math.max(1, Math.ceil(expires - now()));
   const asker = sender === PERSON ? "hail" : sender;
-  const question = { title, text: wholeText(prepared), yes: "Approve", asker, thread, timeoutSeconds };
+  const [text, summary] = [wholeText(prepared), summaryWithoutFiles(prepared)];
+  const question = { title, text, summary, yes: "Approve", asker, thread, timeoutSeconds };
   const { isApproved, by } = await askForApproval(question, services, signal);
   decide(journal, id, isApproved, by);
 }

@@ -87,6 +87,11 @@ export function summaryOf({ preview, request: { message } }: Shown, isMessageFir
   return parts.filter(Boolean).join("\n\n");
 }
 
+/** The request without its context, and without the thread's history, which can hold earlier context. */
+export function summaryWithoutFiles(shown: Shown): string {
+  return summaryOf({ ...shown, preview: { ...shown.preview, background: "" } });
+}
+
 export function contextTexts({ preview, request: { context = [] } }: Shown): string[] {
   return [
     ...preview.background.length > SHORT_HISTORY_UNITS ? [historyText(preview)] : [],

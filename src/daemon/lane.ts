@@ -7,6 +7,11 @@ const LONGEST_BACKOFF_SECONDS = 30;
 /** For a refusal that only the user can mend. A change of the settings ends it early. */
 const REFUSED_SECONDS = 300;
 
+/** A messenger keeps to a long rate limit by itself. Stepping on meanwhile tells each new asker of it. */
+const LONGEST_LIMIT_WAIT_SECONDS = 10;
+/** A shorter rate limit is routine, and no problem to show. */
+const ROUTINE_LIMIT_SECONDS = 60;
+
 /** Does one kind of sending, a step at a time, and waits out failures. */
 export class Lane {
   /** Why the last step failed, until one succeeds. */
@@ -59,11 +64,16 @@ export class Lane {
         const { kind, waitSeconds } = error instanceof MessengerError
           ? error
           : { kind: "unavailable", waitSeconds: 0 };
-        if (kind !== "limited") this.#note(error);
+        if (kind !== "limited" || (waitSeconds > ROUTINE_LIMIT_SECONDS && !this.problem)) this.#note(error);
         this.isBlocked = kind === "refused";
         const backoff = (): number => Math.min(0.25 * 2 ** failures++, LONGEST_BACKOFF_SECONDS);
         await this.#bell.wait(
-          1000 * (kind === "limited" ? waitSeconds : this.isBlocked ? REFUSED_SECONDS : backoff()),
+          1000 *
+            (kind === "limited"
+              ? Math.min(waitSeconds, LONGEST_LIMIT_WAIT_SECONDS)
+              : this.isBlocked
+              ? REFUSED_SECONDS
+              : backoff()),
           this.closing,
         );
       }

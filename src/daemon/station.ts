@@ -16,6 +16,7 @@ import {
   type OpenDelivery,
   readdress,
   recordPost,
+  wasJustTyped,
 } from "../human/deliveries.ts";
 import { MessengerDesk } from "../human/desk.ts";
 import { awaitingProof, noteHeard, noteListening, noteLoss } from "../human/hearing.ts";
@@ -31,11 +32,15 @@ import type { Log } from "./log.ts";
 
 /** How long a delivery may go on failing before its asker is told. */
 const GIVE_UP_SECONDS = 45;
+/** The same for a rate limit. In a busy Telegram group, an ordinary one lasts up to a minute. */
+const LONGEST_LIMIT_SECONDS = 90;
 /**
  * How long to listen on after the last question, so that a late tap is told that it is late. Telegram allows one
  * poller, so there it is brief. Discord counts each new connection.
  */
 const LINGER_SECONDS = { telegram: 5, discord: 60, ntfy: 0 };
+/** How long to listen on after a typed answer, so that an edit or a second message is told that it is late. */
+const CORRECTION_SECONDS = 30;
 /** For how long a problem with listening is still shown after the listening has ended. */
 const PROBLEM_MS = 600_000;
 const LASTING_MS = 3000;
@@ -216,7 +221,8 @@ export class Station {
     // Listening only for late taps would use up those that are for another daemon.
     const awaitsInput = questions.length > 0
       ? questions.some(({ isServed }) => isServed)
-      : hasJustEnded(journal, this.name, LINGER_SECONDS[this.name]);
+      : hasJustEnded(journal, this.name, LINGER_SECONDS[this.name]) ||
+        wasJustTyped(journal, this.name, CORRECTION_SECONDS);
     const isWanted = this.name !== "ntfy" && !closing.aborted &&
       (isWatched || awaitsInput);
     if (!isWanted) this.#listening?.stop.abort();
@@ -316,18 +322,19 @@ export class Station {
         })
       );
     } catch (error) {
-      if (!(error instanceof MessengerError) || error.kind === "limited" || closed.aborted) throw error;
+      if (!(error instanceof MessengerError) || closed.aborted) throw error;
       if (error.kind === "uncertain") {
         return await this.lane.record(() =>
           isLast ? finish("uncertain", error.message) : noteSend(journal, delivery, error.message)
         );
       }
-      if (
-        error.kind === "refused" ||
-        followClock(journal) - (delivery.failingSince ?? Infinity) > GIVE_UP_SECONDS
-      ) {
-        return finish("failed", error.message);
-      }
+      const failingSeconds = delivery.failingSince === null
+        ? 0
+        : followClock(journal) - delivery.failingSince;
+      const isHopeless = error.kind === "limited"
+        ? failingSeconds + error.waitSeconds > LONGEST_LIMIT_SECONDS
+        : error.kind === "refused" || failingSeconds > GIVE_UP_SECONDS;
+      if (isHopeless) return finish("failed", error.message);
       noteSetback(journal, this.name, error.message);
       throw error;
     }

@@ -52,7 +52,13 @@ export class ThreadSteering implements Steering {
 
   async take(remark: Remark): Promise<string | undefined> {
     if (!this.settings.allowedUsers.includes(remark.userId)) return undefined;
-    return await this.#obey(remark).catch((error) => masked(`That failed: ${messageOf(error)}`));
+    const { command, text, quotation, refusal, topic } = remark;
+    if (refusal && (command || topic)) return refusal;
+    const whole = quotation ? `${text}\n\nIn reply to:\n${quotation}` : text;
+    const words = await this.#obey({ ...remark, text: whole })
+      .catch((error) => masked(`That failed: ${messageOf(error)}`));
+    const dropsText = words && text && (command === "stop" || command === "resume");
+    return dropsText ? `${words} The words after /${command} were not passed on.` : words;
   }
 
   async #obey(remark: Remark): Promise<string | undefined> {

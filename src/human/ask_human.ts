@@ -8,6 +8,7 @@ import type { Upload } from "./attachments.ts";
 import { attend } from "./attend.ts";
 import { checkChannel } from "./channel.ts";
 import { labelInContext, showInHerdr } from "./herdr.ts";
+import { hidesSomething, maskContent } from "./masked_content.ts";
 import {
   type Asker,
   closeQuestion,
@@ -30,6 +31,8 @@ export interface Draft extends
     "kind" | "title" | "body" | "choices" | "allowsText" | "declineLabel" | "approveVia"
   > {
   readonly uploads: readonly Upload[];
+  /** For a body that was cut from a longer text, which has to be masked before the cut. */
+  readonly maskedBody?: string;
   readonly timeoutSeconds?: number;
   readonly transports?: readonly (Transport | "all")[];
   readonly channel?: ChannelPolicy;
@@ -122,7 +125,12 @@ export async function pose(draft: Draft, services: HumanServices, signal: AbortS
     : undefined;
   const id = relay?.id ?? randomHex(12);
   const journal = services.journal();
-  createQuestion(journal, id, request, relay ? [] : draft.uploads, asker);
+  const { uploads, maskedBody: body = request.body } = draft;
+  const forChats = maskContent({ ...request, body, uploads });
+  createQuestion(journal, id, request, { uploads, forChats }, asker);
+  if (request.kind === "notice" && hidesSomething(forChats, { ...request, uploads })) {
+    services.warn("the notice holds a secret, which is masked for the chat. The person will not see it.");
+  }
 
   const inHerdr = (ending?: string): Promise<void> =>
     request.kind === "notice"
@@ -132,7 +140,7 @@ export async function pose(draft: Draft, services: HumanServices, signal: AbortS
   const reason = (): string => signal.aborted ? messageOf(signal.reason) : "its asker has gone";
 
   async function awaitOutcome(): Promise<Ended> {
-    if (relay) await relay.pass(request, draft, asker, signal);
+    if (relay) await relay.pass(request, { ...draft, forChats }, asker, signal);
     else await attend(id, services, signal);
     closeQuestion(journal, id, { status: "canceled", reason: reason() });
     const { outcome, ended } = readQuestion(journal, id)!;

@@ -17,6 +17,8 @@ import type { HumanServices } from "./services.ts";
 const LOOK_MS = { alone: 100, withDaemon: 400 };
 const SHORTEST_DELIVERY_SECONDS = 15;
 const NOTICE_DELIVERY_SECONDS = 120;
+/** The asker is told why a delivery is held up for longer. */
+const DELAY_SECONDS = 6;
 /** An open page has been sent a new question by then. */
 const OPEN_PAGE_SECONDS = 3;
 
@@ -74,6 +76,7 @@ async function watch(
     warned.add(message);
   };
   let daemonProblem: string | undefined;
+  let hasToldOfDelay = false;
   for (let lookedAt = uptime();;) {
     const gap = uptime() - lookedAt;
     lookedAt += gap;
@@ -89,6 +92,13 @@ async function watch(
     if (isUnseen) warn(PAGE_IS_CLOSED);
     for (const { state, problem } of isDelivered || isUnseen ? deliveries : []) {
       if (problem && state !== "queued") warn(problem);
+    }
+    const held = deliveries.find(({ state, failingSince }) =>
+      state === "queued" && time - (failingSince ?? time) > DELAY_SECONDS
+    );
+    if (held && !hasToldOfDelay && !question.outcome) {
+      warn(`${held.problem} hail goes on trying.`);
+      hasToldOfDelay = true;
     }
     // A notice may be through on one transport before the daemon has heard of it.
     if (question.outcome?.status === "delivered") {

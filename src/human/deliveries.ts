@@ -8,7 +8,7 @@ import { plainText } from "../text/plain_text.ts";
 import type { Address } from "./addresses.ts";
 import { typeOf } from "./attachments.ts";
 import { pageLink } from "./page_address.ts";
-import { attachmentPath, exactRequest } from "./question_files.ts";
+import { maskedAttachmentPath } from "./question_files.ts";
 import { closeQuestion, markDelivered, type Question, readQuestion } from "./questions.ts";
 import { originLine } from "./request.ts";
 
@@ -56,9 +56,9 @@ export function openDeliveries(journal: Journal, transport: Delivery["transport"
   ).map((row) => ({ ...row, address: JSON.parse(row.address) }));
 }
 
+/** Made from the journal's copy, so masked. */
 export function letterOf(journal: Journal, { id, request: stored }: Question): Letter {
-  const { kind, title, body, choices, allowsText, declineLabel, attachments, origin } =
-    exactRequest(journal, id) ?? stored;
+  const { kind, title, body, choices, allowsText, declineLabel, attachments, origin } = stored;
   return {
     id,
     isQuestion: kind === "question",
@@ -66,11 +66,12 @@ export function letterOf(journal: Journal, { id, request: stored }: Question): L
     body: plainText(body).replace(/^\n+/, "").trimEnd(),
     from: originLine(origin),
     link: pageLink(journal, stored),
+    isMasked: stored.isMasked,
     choices: choices.map((choice) => ({ ...choice, label: plainText(choice.label) })),
     allowsText,
     declineLabel: declineLabel && plainText(declineLabel),
     attachments: attachments.map(({ filename }, i) => ({
-      path: attachmentPath(journal, id, i),
+      path: maskedAttachmentPath(journal, id, i),
       filename,
       ...typeOf(filename),
     })),
@@ -214,6 +215,15 @@ export function endDelivery(
       reason: ways.map(({ problem }) => problem).join(" "),
     });
   });
+}
+
+/** Whether an answer was typed on this messenger within the last `seconds`, so that a correction may still come. */
+export function wasJustTyped(journal: Journal, transport: MessengerName, seconds: number): boolean {
+  return journal.get(
+    "SELECT 1 FROM questions WHERE ended > ? AND outcome ->> '$.by.transport' = ? AND outcome ->> 'text' IS NOT NULL",
+    now() - seconds,
+    transport,
+  ) !== undefined;
 }
 
 /** Whether a question on this messenger ended within the last `seconds`, so that a late tap may still come. */

@@ -11,6 +11,7 @@ const AFTERTHOUGHT_SECONDS = 60;
 
 const refused = (words: string): Verdict => ({ isAccepted: false, words });
 const NOT_ALLOWED = refused("You are not among those who may answer.");
+const TOO_LATE = refused("The question had already ended, so this message reached nobody.");
 const NAME_ONE = refused(
   "That could be for more than one question. Reply directly to the one that you mean.",
 );
@@ -128,19 +129,30 @@ export class MessengerDesk implements Desk {
     ) !== undefined;
   }
 
-  #readReply(typed: TypedMessage, replyTo: string): Verdict | undefined {
-    const post = this.journal.get<{ question: string }>(
+  #questionAt({ chat, message }: Post): string | undefined {
+    return this.journal.get<{ question: string }>(
       "SELECT question FROM posts WHERE transport = ? AND chat = ? AND message = ?",
-      ...[this.options.transport, typed.chat, replyTo],
-    );
-    if (post) {
-      return this.#allows(typed.from)
-        ? this.#take(post.question, { text: typed.text }, typed.from)
-        : NOT_ALLOWED;
-    }
-    if (!this.#allows(typed.from) || this.#candidates(typed).every(({ ended }) => ended !== null)) {
-      return undefined;
-    }
+      this.options.transport,
+      chat,
+      message,
+    )?.question;
+  }
+
+  awaitsAnswerAt(post: Post, userId: string): boolean {
+    const id = this.options.answerers.includes(userId) ? this.#questionAt(post) : undefined;
+    return id !== undefined && typeof answerable(this.journal, id) !== "string";
+  }
+
+  #takeTyped(id: string, { text, refusal, from }: TypedMessage): Verdict {
+    return refusal ? this.objectionTo(id, from) ?? refused(refusal) : this.#take(id, { text }, from);
+  }
+
+  #readReply(typed: TypedMessage, replyTo: string): Verdict | undefined {
+    const id = this.#questionAt({ chat: typed.chat, message: replyTo });
+    if (id) return this.#allows(typed.from) ? this.#takeTyped(id, typed) : NOT_ALLOWED;
+    const candidates = this.#allows(typed.from) ? this.#candidates(typed) : [];
+    if (candidates.length === 0) return undefined;
+    if (candidates.every(({ ended }) => ended !== null)) return TOO_LATE;
     return refused("That replies to a message that is no question. To answer one, reply to it.");
   }
 
@@ -149,7 +161,7 @@ export class MessengerDesk implements Desk {
     if (!this.#allows(typed.from)) return undefined;
     const candidates = this.#candidates(typed);
     const only = candidates.find(({ ended }) => ended === null);
-    if (!only) return undefined;
+    if (!only) return candidates.length > 0 ? TOO_LATE : undefined;
     const isRival = ({ id, ended, status }: Candidate): boolean =>
       id !== only.id && (status !== "answered" || ended! > only.posted);
     if (candidates.some(isRival)) return NAME_ONE;
@@ -159,6 +171,6 @@ export class MessengerDesk implements Desk {
     if (typed.text.trimStart().startsWith("/")) {
       return refused("To answer with text that starts with /, reply to the question.");
     }
-    return this.#take(only.id, { text: typed.text }, typed.from);
+    return this.#takeTyped(only.id, typed);
   }
 }

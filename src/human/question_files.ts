@@ -26,14 +26,25 @@ export function attachmentPath(journal: Journal, id: string, index: number): str
   return `${folderOf(journal, id)}/${index}`;
 }
 
+/** The copy of an attachment that a chat may get. */
+export function maskedAttachmentPath(journal: Journal, id: string, index: number): string {
+  const exact = attachmentPath(journal, id, index);
+  return statOrNothing(`${exact}.masked`) ? `${exact}.masked` : exact;
+}
+
 export function keepRequest(
   journal: Journal,
   id: string,
   request: QuestionRequest,
   uploads: readonly Upload[],
+  maskedUploads: readonly Upload[],
 ): void {
   Deno.mkdirSync(folderOf(journal, id), { recursive: true, mode: 0o700 });
-  uploads.forEach(({ bytes }, index) => replaceFile(attachmentPath(journal, id, index), bytes));
+  for (const [index, upload] of uploads.entries()) {
+    const [path, masked] = [attachmentPath(journal, id, index), maskedUploads[index] ?? upload];
+    if (masked !== upload) replaceFile(`${path}.masked`, masked.bytes);
+    replaceFile(path, upload.bytes);
+  }
   replaceFile(`${folderOf(journal, id)}/request`, new TextEncoder().encode(JSON.stringify(request)));
 }
 

@@ -10,6 +10,7 @@ import { uptime } from "../runner/waiting.ts";
 import { formatDuration } from "../text/durations.ts";
 import type { Upload } from "./attachments.ts";
 import { doubtsAbout, DUE, isOnlyLocal, STARTED } from "./hearing.ts";
+import { type Content, hidesSomething } from "./masked_content.ts";
 import { dropAnswer, exactAnswer, keepAnswer, keepRequest, sweepFiles } from "./question_files.ts";
 import { type QuestionRequest, threadText } from "./request.ts";
 
@@ -114,7 +115,7 @@ export function createQuestion(
   journal: Journal,
   id: string,
   request: QuestionRequest,
-  uploads: readonly Upload[],
+  { uploads, forChats }: { readonly uploads: readonly Upload[]; readonly forChats: Content },
   asker: Asker,
   leaseSeconds?: number,
 ): void {
@@ -124,8 +125,12 @@ export function createQuestion(
       `thread ${asker.thread} was stopped, so nothing was asked. This is not an approval. Do not retry.`,
     );
   }
-  const [stored, text] = [maskedJson(request), masked(threadText(request))];
-  keepRequest(journal, id, request, uploads);
+  const { title, body, choices } = forChats;
+  const isMasked = hidesSomething(forChats, { ...request, uploads }) || undefined;
+  const shown = { ...request, title, body, choices, isMasked };
+  const [stored, text] = [maskedJson(shown), masked(threadText(shown))];
+  // A question that is passed on has its files kept on the other machine.
+  keepRequest(journal, id, request, request.relayHost ? [] : uploads, forChats.uploads);
   const owner = leaseSeconds === undefined ? journal.presence.id : null;
   journal.transaction(() => {
     if (readQuestion(journal, id)) return;

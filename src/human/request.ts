@@ -44,6 +44,8 @@ export interface QuestionRequest {
   readonly origin: QuestionOrigin;
   /** Present for an approval, which takes one of `approvers` or a typed confirmation, in one of these ways. */
   readonly approveVia?: readonly ApprovalWay[];
+  /** Set in the journal's copy, which chats get, if masking has changed its text or a file. */
+  readonly isMasked?: boolean;
   /** The machine that it was passed on to, which alone can take its answer. */
   readonly relayHost?: string;
 }

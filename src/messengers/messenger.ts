@@ -29,6 +29,8 @@ export interface Letter {
   readonly from: string;
   /** The phone page, where the question can be answered too. Of up to 300 characters, and not an agent's. */
   readonly link?: string;
+  /** Whether a secret was taken out of its text or files. Its message then shows `MASKED_REMARK`. */
+  readonly isMasked?: boolean;
   readonly choices: readonly Choice[];
   readonly allowsText: boolean;
   readonly declineLabel?: string;
@@ -37,6 +39,9 @@ export interface Letter {
 
 /** How long a listener that is stopped goes on responding to what it has taken already. */
 export const LAST_RESPONSES_MS = 3000;
+
+export const MASKED_REMARK =
+  "Secrets are masked here. While a question is open, the terminal and the page show it exactly.";
 
 /** A message that the service holds. */
 export interface Post {
@@ -62,10 +67,21 @@ export interface TypedMessage extends Post {
   /** The message that it explicitly replies to. */
   readonly replyTo?: string;
   readonly text: string;
+  /** Present if `text` is not all that the message means. It then counts for nothing, and its sender is told this. */
+  readonly refusal?: string;
   /** Unix seconds. */
   readonly sentAt: number;
   readonly from: Responder;
 }
+
+/** For a message that holds more than text. `part` is as in "a photo". Half of an answer could mislead. */
+export function onlyTextCounts(part: string): string {
+  return `hail cannot pass on ${part}, so nothing of that message counts. Type what you mean, or tap a button.`;
+}
+
+export const EDIT_IS_IGNORED =
+  "Your edit was not passed on: hail had read the first version. Send what you mean as a new message.";
+export const REACTION_IS_IGNORED = "A reaction is no answer. Tap a button, or reply to the question.";
 
 /** Each call is quick and synchronous, and has been stored when it returns. */
 export interface Desk {
@@ -75,6 +91,8 @@ export interface Desk {
   objectionTo(question: string, from: Responder): Verdict | undefined;
   /** Takes text from the questions' chat. Undefined if it is no concern of any question, and gets no response. */
   read(message: TypedMessage): Verdict | undefined;
+  /** Whether `post` belongs to an open question that this user may answer. */
+  awaitsAnswerAt(post: Post, userId: string): boolean;
   /** What the messenger keeps across restarts. */
   recall(key: string): string | undefined;
   remember(key: string, value: string): void;

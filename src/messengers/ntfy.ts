@@ -1,9 +1,16 @@
 import type { NtfySettings } from "../config/messengers.ts";
 import { orAfter } from "../runner/waiting.ts";
 import { countBytes, excerpt } from "../text/characters.ts";
-import { parseObject, stringAt } from "../text/json.ts";
+import { parseObject, stringAt, valueAt } from "../text/json.ts";
 import { splitToFit } from "../text/split_to_fit.ts";
-import { type Diagnosis, type Letter, type Messenger, MessengerError, type Post } from "./messenger.ts";
+import {
+  type Diagnosis,
+  type Letter,
+  MASKED_REMARK,
+  type Messenger,
+  MessengerError,
+  type Post,
+} from "./messenger.ts";
 import { networkReason, neverConnected, unpooledClient } from "./network.ts";
 
 /** One byte more, and the server takes a message for an attachment. */
@@ -11,15 +18,20 @@ const LONGEST_MESSAGE_BYTES = 4095;
 const LIMIT_SECONDS = 20;
 /** Its 429 names no time. By default the server allows one more request after this long. */
 const REFILL_SECONDS = 5;
+/** Its codes for the daily quotas of bandwidth and of messages. */
+const QUOTA_CODES: readonly unknown[] = [42905, 42908];
+const QUOTA_ADVICE =
+  "The quota starts again each day, on ntfy.sh at midnight UTC. Until then, use another transport.";
 
 /** The whole request may be only twice a message's size, so a part is measured as JSON. */
 function partsOf(text: string): string[] {
   return splitToFit(text, 4000, (part) => countBytes(JSON.stringify(part)) <= LONGEST_MESSAGE_BYTES);
 }
 
-function textOf({ id, body, from, choices, attachments, isQuestion, link }: Letter): string {
+function textOf({ id, body, from, choices, attachments, isQuestion, isMasked, link }: Letter): string {
   return [
     body,
+    isMasked && MASKED_REMARK,
     choices.length > 0 && `Choices: ${choices.map(({ label }) => label).join(" | ")}`,
     attachments.length > 0 && `Not sent here: ${attachments.map(({ filename }) => filename).join(", ")}`,
     isQuestion
@@ -64,6 +76,9 @@ export class Ntfy implements Messenger {
     const said = `ntfy answers ${status} (${
       excerpt(stringAt(parseObject(text), "error") ?? "no reason", 200)
     }).`;
+    if (QUOTA_CODES.includes(valueAt(parseObject(text), "code"))) {
+      throw new MessengerError("refused", `${said} ${QUOTA_ADVICE}`);
+    }
     if (status === 429) throw new MessengerError("limited", said, REFILL_SECONDS);
     throw status >= 500
       ? new MessengerError("unavailable", said)
@@ -93,6 +108,10 @@ export class Ntfy implements Messenger {
 
   async diagnose(signal: AbortSignal): Promise<Diagnosis> {
     await this.#call("v1/health", undefined, signal);
+    const account = parseObject((await this.#fetch("v1/account", undefined, signal)).text);
+    if (valueAt(account, "stats", "messages_remaining") === 0) {
+      return { state: "fail", detail: `${this.settings.url} takes no more messages today. ${QUOTA_ADVICE}` };
+    }
     return { state: "ok", detail: `${this.settings.url} is up. It takes notifications only` };
   }
 }

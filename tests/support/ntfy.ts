@@ -7,7 +7,8 @@ export async function startNtfy(machine: Machine, env = {}) {
   const address = `127.0.0.1:${freePort()}`;
   const config = machine.write("server.yml", "");
   const server = machine.spawn(locate("ntfy")!, ["serve", "--config", config, "--listen-http", address], {
-    env,
+    // A test that polls for a message would use up the default of 60 requests.
+    env: { NTFY_VISITOR_REQUEST_LIMIT_BURST: "100000", ...env },
   });
   await until("ntfy listens", () => /Listening/.test(server.soFar.stderr));
   const url = `http://${address}`;

@@ -4,8 +4,8 @@ import { relay } from "../../human/relay/server.ts";
 import type { Session } from "../session.ts";
 import { humanServices } from "./context.ts";
 
-/** Ten attachments of the largest size, in base64. */
-const MAX_REQUEST_BYTES = 142_000_000;
+/** Ten attachments of the largest size, in base64, each exact and masked. */
+const MAX_REQUEST_BYTES = 284_000_000;
 
 export async function serveRelay(session: Session): Promise<void> {
   const { terminal } = session;

@@ -84,7 +84,7 @@ async function findTelegram(
   session.terminal.print(
     wantsMirror
       ? `Make a group with Topics on, and add @${username} as an admin who may manage topics. Send this there:\n  /start@${username} ${code}`
-      : `Open https://t.me/${username}?start=${code} and tap Start. Or, to use a group, add the bot to it and send there:\n  /start@${username} ${code}`,
+      : `Open https://t.me/${username}?start=${code} and tap Start. Or, to use a group, add the bot to it as an admin, and send there:\n  /start@${username} ${code}`,
   );
   const { chat, user, hasTopics } = await findTelegramChat(bot, memory, code, session.warn, signal);
   session.terminal.print(`Found chat ${chat} and user ${user}.`);

@@ -9,6 +9,7 @@ import { parseObject } from "../../text/json.ts";
 import { randomHex } from "../../text/random_hex.ts";
 import type { Upload } from "../attachments.ts";
 import { ChannelClosed } from "../channel.ts";
+import { type Content, hidesSomething } from "../masked_content.ts";
 import { type Asker, closeQuestion, closeStaleQuestions, type Outcome, readQuestion } from "../questions.ts";
 import type { QuestionRequest } from "../request.ts";
 import type { HumanServices } from "../services.ts";
@@ -35,6 +36,7 @@ function awakeSeconds(): number {
 
 interface Extras {
   readonly uploads: readonly Upload[];
+  readonly forChats: Content;
   readonly transports?: readonly (Transport | "all")[];
 }
 
@@ -101,15 +103,27 @@ export class Relay {
 
   constructor(readonly host: string, readonly services: HumanServices) {}
 
-  #opening(request: QuestionRequest, { uploads, transports = [] }: Extras, { thread }: Asker): RelayRequest {
-    const { kind, title, body, choices, allowsText, approveVia, timeoutSeconds, origin } = request;
+  #opening(
+    request: QuestionRequest,
+    { uploads, forChats, transports = [] }: Extras,
+    { thread }: Asker,
+  ): RelayRequest {
+    const { kind, allowsText, approveVia, timeoutSeconds, origin } = request;
+    const { title, body, choices } = forChats;
+    const exact = {
+      title: request.title,
+      body: request.body,
+      choices: [...request.choices],
+      files: uploads.map((upload, i) => upload === forChats.uploads[i] ? null : upload.bytes.toBase64()),
+    };
     return {
       ...{ ticket: this.ticket, thread, title, body, allowsText, approveVia, timeoutSeconds, origin },
       op: kind === "question" ? "ask" : "notify",
       choices: [...choices],
       declineLabel: request.declineLabel,
       transports: [...transports],
-      files: uploads.map(({ path, bytes }) => ({ path, base64: bytes.toBase64() })),
+      files: forChats.uploads.map(({ path, bytes }) => ({ path, base64: bytes.toBase64() })),
+      exact: hidesSomething(forChats, { ...request, uploads }) ? exact : undefined,
     };
   }
 

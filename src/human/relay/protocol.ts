@@ -17,21 +17,25 @@ export const WAIT_SECONDS = 20;
 const ticket = z.string().regex(/^[0-9a-f]{32}$/);
 const short = z.string().max(4096).optional();
 const approveVia = z.array(z.enum(APPROVAL_WAYS)).readonly().optional();
+const TEXTS = {
+  title: z.string(),
+  body: z.string(),
+  choices: z.array(
+    z.object({
+      id: z.string().min(1).max(64),
+      label: z.string(),
+      style: z.enum(["primary", "danger"]).optional(),
+    }),
+  ),
+};
 
 export const RelayRequest = z.discriminatedUnion("op", [
   z.object({
     op: z.enum(["ask", "notify"]),
     ticket,
     thread: z.string().refine(isThreadId),
-    title: z.string(),
-    body: z.string(),
-    choices: z.array(
-      z.object({
-        id: z.string().min(1).max(64),
-        label: z.string(),
-        style: z.enum(["primary", "danger"]).optional(),
-      }),
-    ),
+    // These, and the files, are masked.
+    ...TEXTS,
     allowsText: z.boolean(),
     declineLabel: z.string().min(1).max(LIMITS.label).optional(),
     approveVia,
@@ -39,6 +43,8 @@ export const RelayRequest = z.discriminatedUnion("op", [
     transports: z.array(z.enum([...TRANSPORTS, "all"])),
     origin: z.object({ host: short, user: short, cwd: short, agent: short, workspace_label: short }),
     files: z.array(z.object({ path: z.string().max(4096), base64: z.string() })).max(LIMITS.attachments),
+    /** For the terminal and the page there, if masking changed anything. A file that it did not change is null. */
+    exact: z.optional(z.object({ ...TEXTS, files: z.array(z.string().nullable()).max(LIMITS.attachments) })),
   }),
   z.object({ op: z.enum(["wait", "withdraw"]), ticket }),
   z.object({ op: z.literal("ping"), approveVia }),

@@ -6,6 +6,7 @@ import { senderFor } from "../ask_human.ts";
 import { uploadOf } from "../attachments.ts";
 import { attend } from "../attend.ts";
 import { ChannelClosed, checkChannel } from "../channel.ts";
+import { maskContent } from "../masked_content.ts";
 import { createQuestion, exactOutcome, readQuestion, releaseQuestion, renewLease } from "../questions.ts";
 import { checkRequest, type QuestionRequest } from "../request.ts";
 import type { HumanServices } from "../services.ts";
@@ -25,9 +26,13 @@ async function create(
   given: RelayRequest & { op: "ask" | "notify" },
   services: HumanServices,
 ): Promise<void> {
-  const { title, body, choices, allowsText, timeoutSeconds, origin, thread } = given;
+  const { allowsText, timeoutSeconds, origin, thread, exact } = given;
+  const { title, body, choices } = exact ?? given;
   const kind = given.op === "ask" ? "question" : "notice";
-  const uploads = given.files.map(({ path, base64 }) => uploadOf(path, Uint8Array.fromBase64(base64)));
+  const maskedUploads = given.files.map(({ path, base64 }) => uploadOf(path, Uint8Array.fromBase64(base64)));
+  const uploads = maskedUploads.map((upload, i) =>
+    exact?.files[i] ? uploadOf(upload.path, Uint8Array.fromBase64(exact.files[i])) : upload
+  );
   const attachments = uploads.map(({ path, filename, size }) => ({ path, filename, size }));
   // The asker's own machine has chosen the messenger, so only afk counts here.
   await checkChannel("messenger", services);
@@ -48,7 +53,10 @@ async function create(
     origin,
   };
   checkRequest(request);
-  createQuestion(services.journal(), id, request, uploads, {
+  // This machine has secrets of its own, and an older asker masks nothing.
+  const forChats = maskContent({ ...given, uploads: maskedUploads });
+  checkRequest({ ...request, ...forChats });
+  createQuestion(services.journal(), id, request, { uploads, forChats }, {
     thread,
     hop: 0,
     sender: senderFor(origin.agent),

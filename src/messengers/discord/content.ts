@@ -1,4 +1,4 @@
-import type { Letter } from "../messenger.ts";
+import { type Letter, MASKED_REMARK } from "../messenger.ts";
 import { needsChoiceList, numbered } from "./controls.ts";
 import { cleaned, escaped, fitted, literal, oneLine, quoted } from "./markup.ts";
 
@@ -34,7 +34,12 @@ function contentOf(letter: Letter): Content {
     ROOM_FOR_TITLE,
     (text) => text && quoted(`**${escaped(text)}**`),
   );
-  const top = [heading, sender && quoted(`-# ${sender}`), title.markup].filter(Boolean).join("\n");
+  const top = [
+    heading,
+    letter.isMasked && `-# ${MASKED_REMARK}`,
+    sender && quoted(`-# ${sender}`),
+    title.markup,
+  ].filter(Boolean).join("\n");
 
   const room = LONGEST_CONTENT - top.length - pointer.length - 2 - (letter.isQuestion ? ROOM_FOR_OUTCOME : 0);
   const source = cleaned(paragraphs(letter.body, list)).replace(/^\n+/, "").trimEnd();

@@ -13,7 +13,8 @@ import type { Memory } from "./memory.ts";
 import { HAS_ID } from "./shapes.ts";
 import type { TypedMessages } from "./typed_messages.ts";
 
-const SERVER_MESSAGES = 1 << 9, DIRECT_MESSAGES = 1 << 12, MESSAGE_CONTENT = 1 << 15;
+/** The first two are for messages and their reactions. */
+const SERVER_MESSAGES = 3 << 9, DIRECT_MESSAGES = 3 << 12, MESSAGE_CONTENT = 1 << 15;
 const READY = z.object({ user: HAS_ID });
 
 const SHORTEST_DELAY_MS = 250;
@@ -105,7 +106,11 @@ export class Listener {
       if (name === "INTERACTION_CREATE") {
         this.#start(takeInteraction(data, desk, this.#parts.api, this.#responseSignal), true);
       } else if (name === "MESSAGE_CREATE") return this.#takeTyped(data);
-      else if (name === "READY" || name === "RESUMED") {
+      else if (name === "MESSAGE_UPDATE") {
+        this.#start(this.#parts.typed.takeUpdate(data, this.#responseSignal));
+      } else if (name === "MESSAGE_REACTION_ADD") {
+        this.#start(this.#parts.typed.takeReaction(data, this.#responseSignal));
+      } else if (name === "READY" || name === "RESUMED") {
         readyAt = performance.now();
         if (name === "READY") {
           memory.remember("user", READY.safeParse(data).data?.user.id);

@@ -1,18 +1,22 @@
 import * as z from "zod/mini";
-import type { Desk, Post } from "../messenger.ts";
+import { randomHex } from "../../text/random_hex.ts";
+import { type Desk, EDIT_IS_IGNORED, onlyTextCounts, type Post, REACTION_IS_IGNORED } from "../messenger.ts";
+import { RecentMessages } from "../recent_messages.ts";
 import { type Api, attempt } from "./api.ts";
 import type { Chat } from "./chat.ts";
 import { remark } from "./content.ts";
-import { parseControlId } from "./controls.ts";
 import type { Memory } from "./memory.ts";
 import { ID, responderFor, USER } from "./shapes.ts";
 
 const PLAIN = 0, REPLY = 19;
+const FORWARD = 1;
 const OLDEST_SECONDS = 24 * 3600;
 const UNREADABLE =
   "hail sees no text in that message. Tap a button on the question, or reply with the @ ping on.";
+const TURNED_INTO_FILE =
+  "Discord sent that as message.txt, which hail cannot pass on, so nothing of it counts. " +
+  "Type an answer takes 4,000 characters, and hail human answer any length.";
 
-const ROW = z.object({ components: z.optional(z.array(z.object({ custom_id: z.optional(z.string()) }))) });
 const MESSAGE = z.object({
   id: ID,
   channel_id: ID,
@@ -21,10 +25,26 @@ const MESSAGE = z.object({
   webhook_id: z.optional(ID),
   content: z.string(),
   timestamp: z.iso.datetime({ offset: true }),
-  message_reference: z.optional(z.object({ message_id: z.optional(ID) })),
-  referenced_message: z.nullish(z.object({ components: z.optional(z.array(ROW)) })),
+  edited_timestamp: z.nullish(z.string()),
+  attachments: z.optional(z.array(z.object({ filename: z.string() }))),
+  sticker_items: z.optional(z.array(z.unknown())),
+  poll: z.optional(z.unknown()),
+  message_reference: z.optional(z.object({ type: z.optional(z.number()), message_id: z.optional(ID) })),
 });
 type Message = z.infer<typeof MESSAGE>;
+
+const REACTION = z.object({ user_id: ID, channel_id: ID, message_id: ID });
+
+/** Why the message's text is not all that it means, if so. */
+function refusalOf(
+  { attachments = [], sticker_items, poll, message_reference }: Message,
+): string | undefined {
+  if (message_reference?.type === FORWARD) return onlyTextCounts("a forwarded message");
+  if (attachments.some(({ filename }) => filename === "message.txt")) return TURNED_INTO_FILE;
+  if (attachments.length > 0) return onlyTextCounts("a file, a picture or a voice message");
+  if (sticker_items?.length) return onlyTextCounts("a sticker");
+  return poll ? onlyTextCounts("a poll") : undefined;
+}
 
 function isWrittenByPerson({ type, author, webhook_id }: Message): boolean {
   return (type === PLAIN || type === REPLY) && !author.bot && !webhook_id;
@@ -39,12 +59,15 @@ export class TypedMessages {
   readonly #api: Api;
   readonly #chat: Chat;
   readonly #memory: Memory;
+  /** The messages that concerned a question, each with the time of its last edit. */
+  readonly #read: RecentMessages;
 
   constructor(desk: Desk, api: Api, chat: Chat, memory: Memory) {
     this.#desk = desk;
     this.#api = api;
     this.#chat = chat;
     this.#memory = memory;
+    this.#read = new RecentMessages(desk, "read");
   }
 
   /** Nothing from before the first question in a chat is ever read. */
@@ -74,6 +97,28 @@ export class TypedMessages {
     await attempt(() => this.#chat.post(draft, signal), signal);
   }
 
+  /** Discord reports a link's preview as an update too, but without a new time of editing. */
+  async takeUpdate(event: unknown, signal: AbortSignal): Promise<void> {
+    const { id, edited_timestamp: editedAt } = MESSAGE.safeParse(event).data ?? {};
+    if (!id || !editedAt || [undefined, editedAt].includes(this.#read.get(id))) return;
+    this.#read.set(id, editedAt);
+    await this.#remarkOn(id, EDIT_IS_IGNORED, signal);
+  }
+
+  async takeReaction(event: unknown, signal: AbortSignal): Promise<void> {
+    const { data } = REACTION.safeParse(event);
+    if (
+      data && this.#desk.awaitsAnswerAt({ chat: data.channel_id, message: data.message_id }, data.user_id)
+    ) {
+      await this.#remarkOn(data.message_id, REACTION_IS_IGNORED, signal);
+    }
+  }
+
+  async #remarkOn(replyTo: string, words: string, signal: AbortSignal): Promise<void> {
+    const draft = { nonce: randomHex(12), content: remark(words).content, replyTo };
+    await attempt(() => this.#chat.post(draft, signal), signal);
+  }
+
   #lastTaken(chat: string): string | undefined {
     return this.#memory.recall(`taken/${chat}`, ID);
   }
@@ -83,14 +128,19 @@ export class TypedMessages {
     const from = responderFor(message.author);
     const bot = this.#memory.recall("user", ID);
     const text = message.content.replace(/^\s*<@!?(\d+)>/, (ping, user) => user === bot ? "" : ping).trim();
-    if (text) {
-      const replyTo = message.type === REPLY ? message.message_reference?.message_id : undefined;
-      return this.#desk.read({ chat: message.channel_id, message: message.id, replyTo, text, sentAt, from })
-        ?.words;
-    }
-    // Either there is only a picture, or Discord withholds the text from a bot that was not pinged.
-    const control = message.referenced_message?.components?.[0]?.components?.[0]?.custom_id;
-    const question = parseControlId(control ?? "")?.question;
-    return question && (this.#desk.objectionTo(question, from)?.words ?? UNREADABLE);
+    const replyTo = message.type === REPLY ? message.message_reference?.message_id : undefined;
+    // Discord withholds all of a message's content from a bot that was not pinged.
+    const refusal = refusalOf(message) ?? (text ? undefined : UNREADABLE);
+    const verdict = this.#desk.read({
+      chat: message.channel_id,
+      message: message.id,
+      replyTo,
+      text,
+      refusal,
+      sentAt,
+      from,
+    });
+    if (verdict) this.#read.set(message.id, message.edited_timestamp ?? "");
+    return verdict?.words;
   }
 }

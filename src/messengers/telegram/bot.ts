@@ -132,7 +132,15 @@ export class Bot {
   ): Promise<T> {
     const current = this.currentChat(chat);
     const wait = ((this.#notBefore.get(current) ?? 0) - performance.now()) / 1000;
-    if (wait > 0) throw new TelegramError("limited", "Telegram's rate limit is reached.", 429, "", wait);
+    if (wait > 0) {
+      throw new TelegramError(
+        "limited",
+        `Telegram's rate limit lasts ${Math.ceil(wait)} s more.`,
+        429,
+        "",
+        wait,
+      );
+    }
     const attempt = await this.#attempt(request(current), signal, seconds);
     if ("result" in attempt) return attempt.result;
 

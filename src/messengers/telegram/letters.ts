@@ -1,6 +1,6 @@
 import { clip } from "../../text/characters.ts";
 import { headOf } from "../../text/split_text.ts";
-import type { Letter, Reaction } from "../messenger.ts";
+import { type Letter, MASKED_REMARK, type Reaction } from "../messenger.ts";
 import type { Button } from "./sending.ts";
 import { inert, inertMarkdown, joined, styled, type StyledText } from "./styled_text.ts";
 
@@ -32,11 +32,20 @@ export function letterText(letter: Letter, outcome?: string): StyledText {
     inert(title, "bold"),
     inertMarkdown(headOf(body, BODY_UNITS)),
     styled(isTooLong(letter) ? `… The whole text is in ${longBodyName(letter)}, above.` : "", "italic"),
+    styled(letter.isMasked ? MASKED_REMARK : "", "italic"),
     outcome === undefined
       ? styled(instructions(letter), "italic")
       : inert(clip(outcome, OUTCOME_CHARACTERS), "bold"),
     styled(link && outcome === undefined ? `Also on your page: ${link}` : ""),
   ], "\n\n");
+}
+
+/** Goes ahead of a question in a group where the bot sees only replies. */
+export function replyPromptText({ id, title }: Letter): StyledText {
+  return joined([
+    inert(title || id, "bold"),
+    styled("In this group hail sees only replies. To type an answer, reply to this message or to the next."),
+  ], "\n");
 }
 
 /** A button names its question, and its choice by number, since its data may have only 64 bytes. */

@@ -3,16 +3,27 @@ import { messageOf } from "../../errors.ts";
 import { now } from "../../journal/journal.ts";
 import { delayed, pause, uptime } from "../../runner/waiting.ts";
 import { splitText } from "../../text/split_text.ts";
-import { type Desk, LAST_RESPONSES_MS, MessengerError, type Verdict } from "../messenger.ts";
+import {
+  type Desk,
+  EDIT_IS_IGNORED,
+  LAST_RESPONSES_MS,
+  MessengerError,
+  onlyTextCounts,
+  REACTION_IS_IGNORED,
+  type Verdict,
+} from "../messenger.ts";
+import { RecentMessages } from "../recent_messages.ts";
 import type { Bot } from "./bot.ts";
 import { readButton } from "./letters.ts";
+import { mayBeCut } from "./long_messages.ts";
+import { quoted, unreadablePart, withMarkup } from "./message_text.ts";
+import { POLL_SECONDS, pollOnce } from "./polling.ts";
+import { seesOnlyReplies } from "./privacy.ts";
 import { type Place, sendText } from "./sending.ts";
 import { inert } from "./styled_text.ts";
 import {
   isAnonymous,
   type Message,
-  POLL_SECONDS,
-  pollOnce,
   repliedTo,
   responderOf,
   type Tap,
@@ -29,6 +40,13 @@ const CHECK_MS = 5000;
 /** Lets the end of a poll that was cut short reach Telegram, which allows one at a time, before the next begins. */
 const HANG_UP_MS = 50;
 const COMMAND = /^\/(start|help|ask|threads|stop|resume)(?:@(\w+))?(?:\s+([^]*))?$/i;
+const ANONYMOUS =
+  "This was sent anonymously, so hail cannot tell who you are. Send it as yourself, or tap a button.";
+const MAY_BE_CUT =
+  "Telegram may have split that message, and in this group hail sees only replies, so nothing of it " +
+  "counts. Send less than 2,000 characters, or make the bot an admin.";
+const COMMANDS_ARE_OFF =
+  "Nothing was done: commands count only in the chat of chat_id, from those in allowed_users.";
 
 /** Text in the mirror's chat that answers no question. */
 export interface Remark {
@@ -41,6 +59,10 @@ export interface Remark {
   readonly command?: string;
   /** What follows the command, if there is one. */
   readonly text: string;
+  /** The message that it replies to, or the marked part of that, as a quotation. */
+  readonly quotation?: string;
+  /** Why it must not be acted on, if `text` is not all that it means. */
+  readonly refusal?: string;
 }
 
 export interface Steering {
@@ -55,6 +77,8 @@ export class Listener {
   /** Acknowledgements and replies, which must never hold up the next update. */
   readonly #errands = new Set<Promise<unknown>>();
   #username?: string;
+  /** The messages that were taken as an answer or a command, and whose edits therefore matter. */
+  readonly #read: RecentMessages;
   /** Outlasts the listener's own signal. An update that was taken never comes again, so its response must go out. */
   readonly #errandSignal: AbortSignal;
   #isContested = false;
@@ -69,6 +93,7 @@ export class Listener {
     readonly steering: Steering,
     readonly signal: AbortSignal,
   ) {
+    this.#read = new RecentMessages(desk, `read:${bot.id}`);
     this.#errandSignal = delayed(signal, LAST_RESPONSES_MS);
   }
 
@@ -160,8 +185,25 @@ export class Listener {
     return [configured, this.bot.currentChat(configured)].includes(String(id));
   }
 
-  async #take({ update_id, message, callback_query: tap }: Update): Promise<void> {
+  #reply(message: Message, words: string): void {
+    this.#say({ chat: String(message.chat.id), topic: topicOf(message) }, words, message.message_id);
+  }
+
+  #takeReaction({ chat, message_id, user, new_reaction }: NonNullable<Update["message_reaction"]>): void {
+    const post = { chat: String(chat.id), message: String(message_id) };
+    if (new_reaction.length > 0 && this.desk.awaitsAnswerAt(post, String(user?.id))) {
+      this.#say(post, REACTION_IS_IGNORED, message_id);
+    }
+  }
+
+  async #take(update: Update): Promise<void> {
+    const { update_id, message, edited_message: edited, message_reaction, callback_query: tap } = update;
     if (tap) this.#takeTap(tap);
+    if (message_reaction) this.#takeReaction(message_reaction);
+    // A live location is edited again and again, and has no text.
+    if (edited?.text && this.#read.get(`${edited.chat.id}:${edited.message_id}`) !== undefined) {
+      this.#reply(edited, EDIT_IS_IGNORED);
+    }
     if (!message) return;
     const { chat, migrate_to_chat_id: movedTo } = message;
     for (
@@ -194,29 +236,44 @@ export class Listener {
   }
 
   /** Undefined if the message is no concern of any question. */
-  #asAnswer(message: Message & Required<Pick<Message, "from">>): Verdict | undefined {
-    const { chat, from, text, date: sentAt, message_id, forward_origin } = message;
+  #asAnswer(
+    message: Message & Required<Pick<Message, "from">>,
+    refusal: string | undefined,
+  ): Verdict | undefined {
+    const { chat, date: sentAt, message_id, quote } = message;
     if (!this.#isChat(this.settings.questionChat, chat)) return undefined;
+    const from = responderOf(message.from);
+    const own = withMarkup(message.text ?? "", message.entities);
+    const text = quote ? `${quoted(quote.text)}\n\n${own}` : own;
     const replied = repliedTo(message);
     const isOwn = String(replied?.from?.id) === this.bot.id;
     const named = isOwn
       ? readButton(replied?.reply_markup?.inline_keyboard[0]?.[0]?.callback_data)?.question
       : undefined;
-    if (text === undefined) {
-      return named ? { isAccepted: false, words: "Only text or a tap can answer." } : undefined;
-    }
     const post = { chat: String(chat.id), message: String(replied?.message_id) };
-    if (named) return this.desk.react(named, { text }, responderOf(from), post);
+    if (named && refusal) return this.desk.objectionTo(named, from) ?? { isAccepted: false, words: refusal };
+    if (named) return this.desk.react(named, { text }, from, post);
     // Questions are never posted in a topic.
-    if (topicOf(message) !== undefined || forward_origin !== undefined) return undefined;
-    const typed = {
+    if (topicOf(message) !== undefined) return undefined;
+    const replyTo = replied && post.message;
+    return this.desk.read({
       chat: post.chat,
       message: String(message_id),
-      replyTo: replied && post.message,
+      replyTo,
       text,
+      refusal,
       sentAt,
-    };
-    return this.desk.read({ ...typed, from: responderOf(from) });
+      from,
+    });
+  }
+
+  /** Why the message's text is not all that it means, if so. */
+  async #refusalOf(message: Message): Promise<string | undefined> {
+    const part = unreadablePart(message);
+    if (part) return onlyTextCounts(part);
+    const isCut = mayBeCut(message.parts?.at(-1) ?? message) &&
+      await seesOnlyReplies(this.bot, String(message.chat.id), this.signal);
+    return isCut ? MAY_BE_CUT : undefined;
   }
 
   async #isOwnName(name: string): Promise<boolean> {
@@ -225,34 +282,50 @@ export class Listener {
   }
 
   async #takeMessage(message: Message, key: string): Promise<void> {
-    const { from, chat, text, date: sentAt } = message;
+    const { from, chat, date: sentAt } = message;
     const topic = topicOf(message);
-    const reply = (words: string): void =>
-      this.#say({ chat: String(chat.id), topic }, words, message.message_id);
-    const [, command, addressee, rest = ""] = COMMAND.exec(text?.trim() ?? "") ?? [];
+    const text = withMarkup(message.text ?? message.caption ?? "", message.entities);
+    const replied = repliedTo(message);
+    const [, name, addressee, rest = ""] = COMMAND.exec(text.trim()) ?? [];
+    const command = name?.toLowerCase();
     if (addressee && !await this.#isOwnName(addressee)) return;
+    const isReplyToHail = String(replied?.from?.id) === this.bot.id;
     if (isAnonymous(message)) {
-      const isForHail = command || String(repliedTo(message)?.from?.id) === this.bot.id || (text && topic);
-      if (isForHail) {
-        reply(
-          "This was sent anonymously, so hail cannot tell who you are. Send it as yourself, or tap a button.",
-        );
-      }
+      if (command || isReplyToHail || (text && topic)) this.#reply(message, ANONYMOUS);
       return;
     }
     if (!from || from.is_bot) return;
+    const refusal = await this.#refusalOf(message) ??
+      (!text && isReplyToHail ? onlyTextCounts("that kind of message") : undefined);
+    // What is left are Telegram's own notes, as of a new member.
+    if (!text && !refusal) return;
 
-    const verdict = command ? undefined : this.#asAnswer({ ...message, from });
-    if (verdict) return verdict.isAccepted ? undefined : reply(verdict.words);
-    if (text === undefined || !this.#isChat(this.settings.chat, chat)) return;
+    const userId = String(from.id);
+    const isListed = this.settings.answerers.includes(userId);
+    const verdict = command ? undefined : this.#asAnswer({ ...message, from }, refusal);
+    const mayCommand = this.#isChat(this.settings.chat, chat) && this.settings.allowedUsers.includes(userId);
+    if (verdict ? isListed : mayCommand && (command || topic)) {
+      for (const { message_id } of message.parts ?? [message]) this.#read.set(`${chat.id}:${message_id}`);
+    }
+    if (verdict) return verdict.isAccepted ? undefined : this.#reply(message, verdict.words);
+    if (!mayCommand) {
+      if (isListed && command && command !== "start") this.#reply(message, COMMANDS_ARE_OFF);
+      return;
+    }
+    const earlier = message.quote?.text ?? (replied?.text && withMarkup(replied.text, replied.entities));
     const words = await this.steering.take({
       key,
-      userId: String(from.id),
+      userId,
       topic,
       sentAt,
-      command: command?.toLowerCase(),
+      command,
       text: command ? rest : text,
+      quotation: earlier && quoted(earlier),
+      refusal: refusal ??
+        (replied && !earlier && command === "ask"
+          ? onlyTextCounts("the message that this replies to")
+          : undefined),
     });
-    if (words) reply(words);
+    if (words) this.#reply(message, words);
   }
 }

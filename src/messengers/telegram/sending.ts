@@ -67,10 +67,10 @@ export function sendText(
   place: Place,
   content: StyledText,
   signal: AbortSignal,
-  { buttons, replyTo }: { buttons?: Button[][]; replyTo?: number } = {},
+  { buttons, replyTo, opensReply }: { buttons?: Button[][]; replyTo?: number; opensReply?: boolean } = {},
 ): Promise<Post> {
   const extras = {
-    reply_markup: buttons && { inline_keyboard: buttons },
+    reply_markup: opensReply ? { force_reply: true as const } : buttons && { inline_keyboard: buttons },
     reply_parameters: replyTo === undefined
       ? undefined
       : { message_id: replyTo, allow_sending_without_reply: true },

@@ -8,12 +8,14 @@ import {
   MessengerError,
   type Post,
 } from "../messenger.ts";
+import { RecentMessages } from "../recent_messages.ts";
 import { Bot } from "./bot.ts";
-import { buttonsFor, isTooLong, letterText, longBodyName } from "./letters.ts";
+import { buttonsFor, isTooLong, letterText, longBodyName, replyPromptText } from "./letters.ts";
 import { Listener, type Steering } from "./listener.ts";
+import { isGroup, PRIVACY_ADVICE, seesOnlyReplies } from "./privacy.ts";
 import { replaceText, sendFile, sendText } from "./sending.ts";
 
-type Send = (signal: AbortSignal) => Promise<Post>;
+type Send = (signal: AbortSignal) => Promise<Post | undefined>;
 
 function readCopy(path: string, filename: string): Uint8Array {
   try {
@@ -25,12 +27,24 @@ function readCopy(path: string, filename: string): Uint8Array {
 
 export class Telegram implements Messenger {
   readonly bot: Bot;
+  /** By chat and question: the message that opens a reply. */
+  readonly #prompts: RecentMessages;
   /** Set by a daemon before it listens. */
   steering?: Steering;
   #listener?: Listener;
 
   constructor(readonly settings: TelegramSettings, token: string, readonly desk: Desk) {
     this.bot = new Bot(token, settings.apiBase, desk);
+    this.#prompts = new RecentMessages(desk, `prompts:${this.bot.id}`);
+  }
+
+  /** Has the person's app turn what they type next into a reply. A message with buttons cannot do that. */
+  async #promptForReply(letter: Letter, signal: AbortSignal): Promise<Post | undefined> {
+    const chat = this.settings.questionChat;
+    if (!await seesOnlyReplies(this.bot, chat, signal)) return undefined;
+    const post = await sendText(this.bot, { chat }, replyPromptText(letter), signal, { opensReply: true });
+    this.#prompts.set(`${post.chat}:${letter.id}`, post.message);
+    return post;
   }
 
   sendsFor(letter: Letter): Send[] {
@@ -45,14 +59,21 @@ export class Telegram implements Messenger {
         sendFile(bot, place, { bytes, filename: longBodyName(letter), isImage: false }, signal)
       );
     }
+    if (letter.isQuestion && letter.allowsText && isGroup(place.chat)) {
+      sends.push((signal) => this.#promptForReply(letter, signal));
+    }
     const buttons = letter.isQuestion ? buttonsFor(letter) : undefined;
     return [...sends, (signal) => sendText(bot, place, letterText(letter), signal, { buttons })];
   }
 
-  settle(post: Post, letter: Letter, outcome: string, signal: AbortSignal): Promise<void> {
+  async settle(post: Post, letter: Letter, outcome: string, signal: AbortSignal): Promise<void> {
     // In an upgraded group, the same number is another message.
-    if (this.bot.currentChat(post.chat) !== post.chat) return Promise.resolve();
-    return replaceText(this.bot, post, letterText(letter, outcome), signal);
+    if (this.bot.currentChat(post.chat) !== post.chat) return;
+    await replaceText(this.bot, post, letterText(letter, outcome), signal);
+    const prompt = this.#prompts.get(`${post.chat}:${letter.id}`);
+    if (!prompt) return;
+    const target = { chat_id: post.chat, message_id: Number(prompt) };
+    await this.bot.call((api, signal) => api.deleteMessage(target, signal), signal);
   }
 
   listen(signal: AbortSignal): Promise<void> {
@@ -81,6 +102,9 @@ export class Telegram implements Messenger {
         state: "fail",
         detail: `${detail}, but a webhook takes its answers. Give hail a bot of its own`,
       };
+    }
+    if (chat.type !== "channel" && await seesOnlyReplies(bot, this.settings.questionChat, signal)) {
+      return { state: "warn", detail: `${detail}, ${PRIVACY_ADVICE}` };
     }
     return chat.type === "channel"
       ? { state: "warn", detail: `${detail}, which takes taps but no typed answers` }

@@ -1,11 +1,6 @@
 import * as z from "zod/mini";
-import { now } from "../../journal/journal.ts";
 import type { Responder } from "../messenger.ts";
-import type { Bot, Memory } from "./bot.ts";
 
-export const POLL_SECONDS = 25;
-/** Telegram keeps an update for a day. After a quiet week, ids start again at random, perhaps below an old offset. */
-const OFFSET_LIFETIME_SECONDS = 2 * 86_400;
 /** Stands in for every anonymous admin. */
 const ANONYMOUS_USER = 1087968824;
 
@@ -20,7 +15,18 @@ const User = z.object({
 const Chat = z.object({ id: z.int(), type: text, title: text, is_forum: z.optional(z.boolean()) });
 const Keyboard = z.object({ inline_keyboard: z.array(z.array(z.object({ callback_data: text }))) });
 
-const Message = z.object({
+const Entity = z.object({
+  type: z.string(),
+  offset: z.int(),
+  length: z.int(),
+  url: text,
+  language: text,
+  user: z.optional(z.object({ id: z.int() })),
+});
+const entities = z.optional(z.array(Entity));
+
+/** Its other fields are kept, since they show what it holds besides text. */
+const Message = z.looseObject({
   message_id: z.int(),
   date: z.number(),
   chat: Chat,
@@ -28,12 +34,18 @@ const Message = z.object({
   sender_chat: z.optional(z.unknown()),
   forward_origin: z.optional(z.unknown()),
   text,
+  entities,
+  caption: text,
+  /** The part of the message replied to that the person marked. */
+  quote: z.optional(z.object({ text: z.string() })),
   message_thread_id: z.optional(z.int()),
   is_topic_message: z.optional(z.boolean()),
   migrate_to_chat_id: z.optional(z.int()),
   reply_to_message: z.optional(z.object({
     message_id: z.int(),
     from: z.optional(User),
+    text,
+    entities,
     forum_topic_created: z.optional(z.unknown()),
     reply_markup: z.optional(Keyboard),
   })),
@@ -44,15 +56,29 @@ const Tap = z.object({
   data: text,
   message: z.optional(z.object({ message_id: z.int(), chat: Chat })),
 });
+const Reaction = z.object({
+  chat: Chat,
+  message_id: z.int(),
+  user: z.optional(User),
+  new_reaction: z.array(z.unknown()),
+});
 const Update = z.object({
   update_id: z.int(),
   message: z.optional(Message),
+  edited_message: z.optional(Message),
+  message_reaction: z.optional(Reaction),
   callback_query: z.optional(Tap),
 });
 
-export type Message = z.infer<typeof Message>;
+/** `parts` is hail's own: the messages that this one was joined from. */
+export type Message = z.infer<typeof Message> & { readonly parts?: readonly z.infer<typeof Message>[] };
 export type Tap = z.infer<typeof Tap>;
 export type Update = z.infer<typeof Update>;
+
+/** Undefined if it is not of the shape that hail reads. */
+export function readUpdate(raw: unknown): Update | undefined {
+  return Update.safeParse(raw).data;
+}
 
 export function responderOf({ id, username, first_name, last_name }: z.infer<typeof User>): Responder {
   return {
@@ -76,26 +102,4 @@ export function topicOf(
 export function repliedTo(message: Message): Message["reply_to_message"] {
   const { reply_to_message: replied } = message;
   return replied?.forum_topic_created || replied?.message_id === topicOf(message) ? undefined : replied;
-}
-
-/** Waits for updates, and gives each to `take`. One is confirmed only after it has been taken. Returns their number. */
-export async function pollOnce(
-  bot: Bot,
-  memory: Memory,
-  take: (update: Update) => void | Promise<void>,
-  signal: AbortSignal,
-  timeout = POLL_SECONDS,
-): Promise<number> {
-  const key = `offset:${bot.id}`;
-  const [stored, storedAt = 0] = memory.recall(key)?.split(" ").map(Number) ?? [];
-  const offset = now() - storedAt < OFFSET_LIFETIME_SECONDS ? stored : undefined;
-  // Left out, the list would be whatever another program last asked for.
-  const request = { offset, timeout, allowed_updates: ["message", "callback_query"] } as const;
-  const updates = await bot.call((api, signal) => api.getUpdates(request, signal), signal, timeout + 15);
-  for (const raw of updates) {
-    const { data } = Update.safeParse(raw);
-    if (data) await take(data);
-    memory.remember(key, `${raw.update_id + 1} ${now()}`);
-  }
-  return updates.length;
 }

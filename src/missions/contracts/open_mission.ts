@@ -1,7 +1,8 @@
 import type { Services } from "../../calls/services.ts";
 import type { Environment } from "../../config/environment.ts";
 import { type Journal, now } from "../../journal/journal.ts";
-import { clip, excerpt } from "../../text/characters.ts";
+import { clip } from "../../text/characters.ts";
+import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import type { JsonObject } from "../../text/json.ts";
 import { utcTime } from "../../text/times.ts";
 import { type Contract, hasChecks, sealContract, type Terms } from "./contract.ts";
@@ -144,7 +145,7 @@ export async function openMission(
   const change = {
     action: "open_mission",
     binding: { terms, roots, mount: place.mount },
-    summary: `Open the mission ${quoted(excerpt(terms.objective, 120))}`,
+    summary: `Open the mission ${quoted(maskedExcerpt(terms.objective, 120))}`,
     text: [...checkLines(terms, roots), `Folders: ${quoted(roots)}`, ...termsLines(terms)].join("\n"),
     needsQuestion,
   } as const;

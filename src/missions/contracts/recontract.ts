@@ -1,6 +1,7 @@
 import type { Services } from "../../calls/services.ts";
 import { now } from "../../journal/journal.ts";
 import { excerpt } from "../../text/characters.ts";
+import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import { isObject, type JsonObject } from "../../text/json.ts";
 import { utcTime } from "../../text/times.ts";
 import { canonicalJson } from "../canonical_json.ts";
@@ -131,7 +132,7 @@ export async function recontract(
   const change = {
     action: "recontract",
     binding: { mission_id, contract_version, mode, diff, reason, roots },
-    summary: `Change the contract of ${quoted(excerpt(old.contract.objective, 120))}`,
+    summary: `Change the contract of ${quoted(maskedExcerpt(old.contract.objective, 120))}`,
     text: [
       ...checkLines(terms, roots),
       `Mission ${mission_id}, version ${contract_version} to ${contract_version + 1}, mode ${mode}`,

@@ -1,6 +1,7 @@
 import { MessengerError } from "../../messengers/messenger.ts";
 import type { Bot, Memory } from "../../messengers/telegram/bot.ts";
-import { isAnonymous, pollOnce, type Update } from "../../messengers/telegram/updates.ts";
+import { pollOnce } from "../../messengers/telegram/polling.ts";
+import { isAnonymous, type Update } from "../../messengers/telegram/updates.ts";
 import { pause } from "../../runner/waiting.ts";
 
 export interface FoundChat {

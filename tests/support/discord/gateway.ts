@@ -1,6 +1,12 @@
 import type { Json } from "./rules.ts";
 
-export const INTENTS = { serverMessages: 512, directMessages: 4096, messageContent: 32768 };
+export const INTENTS = {
+  serverMessages: 512,
+  serverReactions: 1024,
+  directMessages: 4096,
+  directReactions: 8192,
+  messageContent: 32768,
+};
 const CODES_THAT_END_A_SESSION = [1000, 1001, 4003, 4004, 4007, 4009];
 
 interface Session {

@@ -55,9 +55,25 @@ export class World {
       ...fields,
     };
     this.messages.push(message);
-    const needed = channel === DIRECT ? INTENTS.directMessages : INTENTS.serverMessages;
+    return this.#announce("MESSAGE_CREATE", message);
+  }
+
+  /** Without `content`, it is the update that adds a link's preview. */
+  edit(message: Json, content?: string) {
+    if (content) Object.assign(message, { content, edited_timestamp: new Date().toISOString() });
+    this.#announce("MESSAGE_UPDATE", message);
+  }
+
+  react({ id: message_id, channel_id }: Json, name: string, user: Json = OWNER) {
+    const needed = channel_id === DIRECT ? INTENTS.directReactions : INTENTS.serverReactions;
+    const event = { user_id: user.id, channel_id, message_id, emoji: { id: null, name } };
+    this.gateway.dispatch("MESSAGE_REACTION_ADD", (intents) => intents & needed && event);
+  }
+
+  #announce(event: string, message: Json) {
+    const needed = message.channel_id === DIRECT ? INTENTS.directMessages : INTENTS.serverMessages;
     this.gateway.dispatch(
-      "MESSAGE_CREATE",
+      event,
       (intents) => intents & needed && this.asSeen(message, Boolean(intents & INTENTS.messageContent)),
     );
     return message;
@@ -68,6 +84,6 @@ export class World {
     const isPinged = message.mentions?.some(({ id }: Json) => id === BOT.id);
     const isReadable = hasContentIntent || message.channel_id === DIRECT || message.author.id === BOT.id ||
       isPinged;
-    return isReadable ? message : { ...message, content: "" };
+    return isReadable ? message : { ...message, content: "", attachments: [], poll: undefined };
   }
 }

@@ -41,6 +41,8 @@ export class FakeTelegram {
   /** The new id of each group that was upgraded. */
   readonly moved = new Map<number, number>();
   webhook = "";
+  /** Privacy mode is on, as by default. So a bot that is no admin gets only some of a group's messages. */
+  isAdmin = true;
   /** Decides what befalls each request. */
   mishap: (method: string, parameters) => Mishap | undefined | false = () => undefined;
   /** When the last update was handed to a poll, by `performance.now`. */
@@ -120,8 +122,27 @@ export class FakeTelegram {
       ...inTopic,
       ...more,
     });
-    this.#push({ message: structuredClone(message) });
+    if ((text ?? "").length > 4096) throw new Error("An app splits a text that is this long");
+    if (this.#isSeen(message)) this.#push({ message: structuredClone(message) });
     return message;
+  }
+
+  edit(message, text: string) {
+    Object.assign(message, { text, edit_date: seconds() });
+    if (this.#isSeen(message)) this.#push({ edited_message: structuredClone(message) });
+  }
+
+  /** In a group, only an admin is told of reactions. */
+  react({ chat, message_id }, emoji: string, from = OWNER) {
+    const reaction = { chat, message_id, user: user(from), date: seconds(), old_reaction: [] };
+    if (chat.id > 0 || this.isAdmin) {
+      this.#push({ message_reaction: { ...reaction, new_reaction: [{ type: "emoji", emoji }] } });
+    }
+  }
+
+  #isSeen({ chat, text = "", reply_to_message: replied }) {
+    return chat.id > 0 || this.isAdmin || (replied?.from.id === BOT.id && !replied.forum_topic_created) ||
+      new RegExp(`^/\\w+@${BOT.username}\\b`).test(text);
   }
 
   /** Waits for the bot's reply to one of the people's messages. */
@@ -174,8 +195,10 @@ export class FakeTelegram {
     checkText(parameters);
     checkKeyboard(parameters.reply_markup);
     if (mentionsIn(parameters).length > 0) this.#faults.push(`A message pings ${mentionsIn(parameters)}`);
-    const { text, entities, reply_markup } = parameters;
-    return { text, entities, reply_markup: reply_markup?.inline_keyboard.length ? reply_markup : undefined };
+    const { text, entities, reply_markup: markup } = parameters;
+    if (markup?.force_reply && markup.inline_keyboard) misuse("a message has one kind of reply markup");
+    const reply_markup = markup?.inline_keyboard?.length ? markup : undefined;
+    return { text, entities, reply_markup, opensReply: markup?.force_reply };
   }
 
   async #getUpdates({ offset = 0, timeout = 0, allowed_updates }, response) {
@@ -194,11 +217,24 @@ export class FakeTelegram {
       });
     }
     this.lastHandedOver = performance.now();
+    this.#updates = this.#updates.filter((update) => allowed_updates.some((kind) => kind in update));
     return this.#updates.slice(0, 100);
   }
 
   #methods = {
-    getMe: () => BOT,
+    getMe: () => ({ ...BOT, can_read_all_group_messages: false }),
+    getChatMember: ({ chat_id, user_id }) => {
+      this.#chat(chat_id);
+      return { user: user(user_id), status: user_id === BOT.id && this.isAdmin ? "administrator" : "member" };
+    },
+    deleteMessage: ({ chat_id, message_id }) => {
+      const post = this.posts.find((at) =>
+        at.chat.id === this.#chat(chat_id) && at.message_id === message_id
+      );
+      return Boolean(
+        this.messages.splice(this.messages.indexOf(post ?? refuse("message to delete not found")), 1),
+      );
+    },
     getWebhookInfo: () => ({ url: this.webhook }),
     getChat: ({ chat_id }) => ({ id: this.#chat(chat_id), ...this.chats.get(Number(chat_id)) }),
     getUpdates: (parameters, response) => this.#getUpdates(parameters, response),

@@ -1,0 +1,76 @@
+// Telegram's apps send a long text as several messages, and nothing marks them as parts of one.
+
+import { pause } from "../../runner/waiting.ts";
+import { type Message, topicOf, type Update } from "./updates.ts";
+
+const LONGEST_UNITS = 4096;
+/** An app looks for a line's end to cut at, as far back as this. */
+const SHORTEST_PART_UNITS = LONGEST_UNITS / 2;
+/** How long the next part is waited for. */
+const QUIET_MS = 2000;
+/** The most time between two parts, by Telegram's clock. */
+const GAP_SECONDS = 10;
+
+export function mayBeCut({ text, forward_origin }: Message): boolean {
+  return (text?.length ?? 0) >= SHORTEST_PART_UNITS && forward_origin === undefined;
+}
+
+function continues(last: Message, next: Message): boolean {
+  const replied = next.reply_to_message?.message_id;
+  return mayBeCut(last) && next.text !== undefined && next.forward_origin === undefined &&
+    next.date - last.date <= GAP_SECONDS && !/^\/(?:ask|stop|resume|threads)(?:[@\s]|$)/i.test(next.text) &&
+    [undefined, topicOf(next), last.reply_to_message?.message_id].includes(replied);
+}
+
+/** The messages of a batch, each as its parts. */
+function partsIn(updates: readonly (Update | undefined)[]): Message[][] {
+  const latestBySender = new Map<string, Message[]>();
+  const all: Message[][] = [];
+  for (const message of updates.flatMap((update) => update?.message ?? [])) {
+    const sender = `${message.chat.id} ${topicOf(message)} ${message.from?.id}`;
+    const parts = latestBySender.get(sender);
+    if (parts && continues(parts.at(-1)!, message)) parts.push(message);
+    else latestBySender.set(sender, all[all.push([message]) - 1]!);
+  }
+  return all;
+}
+
+function joined(parts: readonly Message[]): Message {
+  let text = "";
+  const entities = parts.flatMap((part, i) => {
+    // A cut before the limit was made at white space, which Telegram drops.
+    if (i > 0 && parts[i - 1]!.text!.length < LONGEST_UNITS) text += "\n";
+    const start = text.length;
+    text += part.text;
+    return (part.entities ?? []).map((entity) => ({ ...entity, offset: start + entity.offset }));
+  });
+  return { ...parts[0]!, text, entities, parts };
+}
+
+/** The batch with each long message whole, in its first part's place. The other parts become undefined. */
+export function withPartsJoined(updates: readonly (Update | undefined)[]): (Update | undefined)[] {
+  const byFirst = new Map(partsIn(updates).map((parts) => [parts[0], parts]));
+  return updates.map((update) => {
+    if (!update?.message) return update;
+    const parts = byFirst.get(update.message);
+    return parts && (parts.length > 1 ? { ...update, message: joined(parts) } : update);
+  });
+}
+
+/**
+ * Fetches the batch again for as long as a long message in it grows. None of it is confirmed meanwhile, so a
+ * daemon that dies here loses nothing.
+ */
+export async function untilPartsHaveCome<T extends { readonly update?: Update }>(
+  batch: T[],
+  fetchAgain: () => Promise<T[]>,
+  signal: AbortSignal,
+): Promise<T[]> {
+  for (let seen = 0;; batch = await fetchAgain()) {
+    const unfinished = partsIn(batch.map(({ update }) => update)).filter((parts) => mayBeCut(parts.at(-1)!));
+    const newest = Math.max(0, ...unfinished.map((parts) => parts.at(-1)!.message_id));
+    if (newest === 0 || newest === seen) return batch;
+    seen = newest;
+    await pause(QUIET_MS, signal);
+  }
+}

@@ -1,0 +1,49 @@
+import { now } from "../../journal/journal.ts";
+import type { Bot, Memory } from "./bot.ts";
+import { untilPartsHaveCome, withPartsJoined } from "./long_messages.ts";
+import { readUpdate, type Update } from "./updates.ts";
+
+export const POLL_SECONDS = 25;
+/** Telegram keeps an update for a day. After a quiet week, ids start again at random, perhaps below an old offset. */
+const OFFSET_LIFETIME_SECONDS = 2 * 86_400;
+const KINDS = ["message", "edited_message", "message_reaction", "callback_query"] as const;
+
+/** A message that was edited before hail read it counts as it now stands. */
+function withEditsApplied(updates: readonly (Update | undefined)[]): (Update | undefined)[] {
+  const result = [...updates];
+  for (const [at, update] of updates.entries()) {
+    const edited = update?.edited_message;
+    if (!edited) continue;
+    const first = result.findIndex((other) =>
+      other?.message?.message_id === edited.message_id && other.message.chat.id === edited.chat.id
+    );
+    if (first >= 0) [result[first], result[at]] = [{ ...result[first]!, message: edited }, undefined];
+  }
+  return result;
+}
+
+/** Waits for updates, and gives each to `take`. One is confirmed only after it has been taken. Returns their number. */
+export async function pollOnce(
+  bot: Bot,
+  memory: Memory,
+  take: (update: Update) => void | Promise<void>,
+  signal: AbortSignal,
+  timeout = POLL_SECONDS,
+): Promise<number> {
+  const key = `offset:${bot.id}`;
+  const [stored, storedAt = 0] = memory.recall(key)?.split(" ").map(Number) ?? [];
+  const offset = now() - storedAt < OFFSET_LIFETIME_SECONDS ? stored : undefined;
+  // Left out, the list would be whatever another program last asked for.
+  const fetchBatch = async (timeout: number): Promise<{ id: number; update?: Update }[]> => {
+    const request = { offset, timeout, allowed_updates: KINDS };
+    const batch = await bot.call((api, signal) => api.getUpdates(request, signal), signal, timeout + 15);
+    return batch.map((raw) => ({ id: raw.update_id, update: readUpdate(raw) }));
+  };
+  const batch = await untilPartsHaveCome(await fetchBatch(timeout), () => fetchBatch(0), signal);
+  const updates = withPartsJoined(withEditsApplied(batch.map(({ update }) => update)));
+  for (const [i, update] of updates.entries()) {
+    if (update) await take(update);
+    memory.remember(key, `${batch[i]!.id + 1} ${now()}`);
+  }
+  return updates.length;
+}
