@@ -4,7 +4,8 @@ import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { gate, type Machine } from "./support/machine.ts";
 import { startMcp } from "./support/mcp.ts";
-import { endsWith } from "./support/questions.ts";
+import { endsWith, idOf, startAsking } from "./support/questions.ts";
+import { startTelegram } from "./support/telegram/fake.ts";
 import { together } from "./support/together.ts";
 import { isAlive, until, untilGone } from "./support/waiting.ts";
 
@@ -83,6 +84,30 @@ together("while another program holds the journal's lock", {}, {
     }
     await until("it is cancelled", async () => /cancelled/.test((await machine.hail(["status", id])).stdout));
   },
+  async "a tap reaches its asker and is recorded afterwards, and the daemon goes on"(machine) {
+    const { telegram } = await startTelegram(machine);
+    const asker = startAsking(machine, "Go?", ["--default", "Yes"]);
+    const post = await telegram.post(/Go\?/);
+    await until("it is delivered", () => machine.query("SELECT 1 FROM questions WHERE delivered").length);
+    {
+      using _ = holdLock(machine);
+      telegram.tap(post, "No");
+      await promptly(endsWith(asker, 0, "No\n"));
+      assert.match((await promptly(machine.hail(["daemon", "status"]))).stdout, /^running/);
+    }
+    await until("it is recorded", () => machine.kinds().includes("answer"));
+    assert.equal(machine.lastText(), "No");
+  },
+  async "a typed answer reaches its asker exactly, and only the first counts"(machine) {
+    const asker = startAsking(machine, "Key?", ["--transport", "local"]);
+    const id = await idOf(machine, "Key?");
+    const text = `ghp_${"aB3dE6gH9".repeat(4)}`;
+    using _ = holdLock(machine);
+    await machine.ok(["human", "answer", id, "--text", text]);
+    await promptly(endsWith(asker, 0, `${text}\n`));
+    assert.match((await machine.hail(["human", "answer", id, "--text", "Other"])).stderr, /already has/);
+    assert.ok(!machine.read(`.hail/pending/${id}.answer`).includes(text));
+  },
   async "the watchdog keeps the timeout of a server that is stuck on it"(machine) {
     machine.fake(`trap 'exit 0' TERM; echo half; ${STARTED}; sleep 300 & wait`, { timeout: 3 });
     const server = startMcp(machine);
@@ -152,6 +177,13 @@ together("when hail's home is swapped under running work", {}, {
     await shell(machine, "rm -r .hail && touch go");
     await endsWith(hail, 0, "precious\n", /not recorded.*deleted or replaced/);
     assert.ok(!machine.has(".hail"));
+  },
+  async "the daemon ends"(machine) {
+    await startTelegram(machine);
+    await machine.ok(["daemon", "start"]);
+    await shell(machine, "rm .hail/hail.db*");
+    await untilGone(...machine.daemons());
+    assert.match(machine.read(".hail/daemon.log"), /journal was deleted or replaced/);
   },
   async "a server refuses to go on, and leaves the new journal alone"(machine) {
     machine.fake(`${STARTED}; echo OK`);

@@ -9,7 +9,7 @@ import { messageOf } from "../errors.ts";
 import { deliveriesOf } from "../human/deliveries.ts";
 import { tendPageDeliveries } from "../human/page_delivery.ts";
 import { closeStaleQuestions, openQuestions, sweepQuestionFiles } from "../human/questions.ts";
-import { type Journal, now } from "../journal/journal.ts";
+import { type Journal, now, SHORT_WAIT_MS } from "../journal/journal.ts";
 import { LiveHub } from "../live/hub.ts";
 import type { Messenger } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
@@ -35,6 +35,8 @@ import { ThreadSteering } from "./steering.ts";
 const TICK_MS = 500;
 /** How long a send that is under way may take to finish when the daemon ends. */
 const LAST_SENDS_MS = 3000;
+/** While it waits for another program's lock, the daemon hears nothing. */
+const LOCK_WAIT_MS = 2000;
 
 export interface DaemonOptions {
   readonly environment: Environment;
@@ -190,7 +192,7 @@ class Daemon {
 
   #tend(): void {
     const { journal } = this.options;
-    closeStaleQuestions(journal);
+    journal.unlessBusy(SHORT_WAIT_MS, () => closeStaleQuestions(journal));
     this.#tellAskers();
     for (const station of this.#stations) {
       station.tend(station.name === "telegram" && this.#takesCommands);
@@ -246,10 +248,9 @@ class Daemon {
     let lastFault: string | undefined;
     let ending: string | undefined;
     for (; !stop.aborted; await this.#bell.wait(TICK_MS, stop)) {
-      if (!this.endpoint.isOwn) {
-        ending = "since its lock file was deleted";
-        break;
-      }
+      if (this.options.journal.isDisplaced) ending = "since its journal was deleted or replaced";
+      else if (!this.endpoint.isOwn) ending = "since its lock file was deleted";
+      if (ending) break;
       try {
         await this.#settings.follow();
         this.#tend();
@@ -285,6 +286,7 @@ class Daemon {
 
 /** Runs until it is stopped or idle. Resolves at once if this home has a daemon already. */
 export async function runDaemon(options: DaemonOptions): Promise<void> {
+  options.journal.limitWaiting(LOCK_WAIT_MS);
   for (;;) {
     const endpoint = await Endpoint.claim(options.environment, options.signal);
     if (!endpoint) return options.onReady?.();

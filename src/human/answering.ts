@@ -1,5 +1,6 @@
 import { HailError } from "../errors.ts";
-import type { Journal } from "../journal/journal.ts";
+import { isBusy } from "../journal/faults.ts";
+import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../journal/journal.ts";
 import type { Reaction } from "../messengers/messenger.ts";
 import { excerpt } from "../text/characters.ts";
 import {
@@ -7,6 +8,7 @@ import {
   closeQuestion,
   closeStaleQuestions,
   isOverdue,
+  keepPendingAnswer,
   type Outcome,
   type Question,
   readQuestion,
@@ -22,7 +24,7 @@ const WHY_CLOSED: Record<Outcome["status"], string> = {
 
 /** The question, if it can be answered here and now. Otherwise why not. */
 export function answerable(journal: Journal, id: string): Question | string {
-  closeStaleQuestions(journal, id);
+  journal.unlessBusy(BRIEF_WAIT_MS, () => closeStaleQuestions(journal, id));
   const question = readQuestion(journal, id);
   if (!question) return `This hail has no question ${excerpt(id, 20)}.`;
   if (question.outcome) return WHY_CLOSED[question.outcome.status];
@@ -52,16 +54,30 @@ export function answerQuestion(
   reaction: Reaction,
   by: Answerer,
 ): string | undefined {
-  return journal.transaction(() => {
+  const take = (keep: (outcome: Outcome) => string | undefined): string | undefined => {
     const question = answerable(journal, id);
     // An answer from elsewhere may have been given in time, and held up on its way.
     if (typeof question !== "string" && by.transport === "cli" && isOverdue(journal, id)) {
       return WHY_CLOSED.timeout;
     }
     const outcome = typeof question === "string" ? question : outcomeOf(reaction, question, by);
-    if (typeof outcome === "string") return outcome;
-    closeQuestion(journal, id, outcome);
-  });
+    return typeof outcome === "string" ? outcome : keep(outcome);
+  };
+  try {
+    return journal.waitingAtMost(
+      SHORT_WAIT_MS,
+      () => journal.transaction(() => take((outcome) => void closeQuestion(journal, id, outcome))),
+    );
+  } catch (error) {
+    if (!isBusy(error)) throw error;
+    // A tap on Discord or the page never comes again.
+    return take((outcome) => {
+      if (keepPendingAnswer(journal, id, outcome)) return undefined;
+      const status = readQuestion(journal, id)?.outcome?.status;
+      if (!status) throw error;
+      return WHY_CLOSED[status];
+    });
+  }
 }
 
 /** Throws `not_found` unless the question was open. */

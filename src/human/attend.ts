@@ -1,5 +1,6 @@
-import { messageOf } from "../errors.ts";
+import { HailError, messageOf } from "../errors.ts";
 import { followClock } from "../journal/clock.ts";
+import { BRIEF_WAIT_MS } from "../journal/journal.ts";
 import { Subscription } from "../runner/daemon/subscription.ts";
 import { Bell, uptime } from "../runner/waiting.ts";
 import { formatDuration } from "../text/durations.ts";
@@ -24,6 +25,9 @@ const OPEN_PAGE_SECONDS = 3;
 
 /** A gap of this long between two looks means that the machine slept. */
 const SLEEP_SECONDS = 4;
+
+/** For how long a question that is over waits for another program's lock. */
+const LOCKED_SECONDS = 10;
 
 type Enough = (question: Question) => boolean;
 
@@ -77,11 +81,12 @@ async function watch(
   };
   let daemonProblem: string | undefined;
   let hasToldOfDelay = false;
-  for (let lookedAt = uptime();;) {
+  for (let lookedAt = uptime(), freeAt = lookedAt;;) {
     const gap = uptime() - lookedAt;
     lookedAt += gap;
     if (gap >= SLEEP_SECONDS) discountSleep(journal, id, gap);
-    closeStaleQuestions(journal, id, lookedAt);
+    const isFree = journal.unlessBusy(BRIEF_WAIT_MS, () => closeStaleQuestions(journal, id, lookedAt));
+    if (isFree) freeAt = lookedAt;
     const time = followClock(journal);
     const question = readQuestion(journal, id)!;
     const age = time - question.created;
@@ -105,6 +110,12 @@ async function watch(
       await daemon?.renew(signal).catch((error) => warn(messageOf(error)));
     }
     if (question.outcome || signal.aborted || isEnough?.(question)) return question;
+    if (lookedAt - freeAt > LOCKED_SECONDS) {
+      throw new HailError(
+        "other",
+        "the question cannot be closed, since another program is holding the journal. Ask again when it has let go.",
+      );
+    }
 
     const reason = isDelivered ? undefined : reasonToGiveUp(question, age, deliveries, daemonProblem);
     if (reason) closeQuestion(journal, id, { status: "failed", reason });

@@ -1,5 +1,5 @@
 import type { MessengerName } from "../config/messengers.ts";
-import type { Journal } from "../journal/journal.ts";
+import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../journal/journal.ts";
 import { readMeta, writeMeta } from "../journal/meta.ts";
 import type { Desk, Post, Reaction, Responder, TypedMessage, Verdict } from "../messengers/messenger.ts";
 import { answerable, answerQuestion, CHOICES_ONLY } from "./answering.ts";
@@ -24,11 +24,22 @@ interface Candidate {
   readonly status: string | null;
 }
 
-/** What a messenger keeps across restarts. */
+/** What a messenger keeps across restarts. Under another program's lock it is kept in memory, so that listening goes on. */
 export function journalMemory(journal: Journal, transport: MessengerName): Pick<Desk, "recall" | "remember"> {
+  const unsaved = new Map<string, string>();
+  const save = (): void => {
+    for (const [key, value] of unsaved) {
+      writeMeta(journal, `${transport}:${key}`, value);
+      unsaved.delete(key);
+    }
+  };
   return {
-    recall: (key) => readMeta(journal, `${transport}:${key}`),
-    remember: (key, value) => writeMeta(journal, `${transport}:${key}`, value),
+    recall: (key) => unsaved.get(key) ?? readMeta(journal, `${transport}:${key}`),
+    remember(key, value) {
+      const isFirst = unsaved.size === 0;
+      unsaved.set(key, value);
+      if (!journal.unlessBusy(SHORT_WAIT_MS, save) && isFirst) journal.defer(save);
+    },
   };
 }
 
@@ -92,11 +103,11 @@ export class MessengerDesk implements Desk {
     if (!this.#wasSentHere(id)) {
       return refused("This hail has no such question. Another machine may have asked it.");
     }
-    return this.journal.transaction(() => {
-      // The message is new to hail if the response to its send was lost.
+    // The message is new to hail if the response to its send was lost.
+    const notePost = (): void =>
       recordPost(this.journal, { question: id, transport: this.options.transport }, post, true);
-      return this.#take(id, reaction, from);
-    });
+    if (!this.journal.unlessBusy(SHORT_WAIT_MS, notePost)) this.journal.defer(notePost);
+    return this.#take(id, reaction, from);
   }
 
   objectionTo(id: string, from: Responder): Verdict | undefined {
@@ -108,7 +119,7 @@ export class MessengerDesk implements Desk {
 
   /** The questions that the person could see when they wrote, and that were open then or shortly before. */
   #candidates({ chat, message, sentAt }: TypedMessage): Candidate[] {
-    closeStaleQuestions(this.journal);
+    this.journal.unlessBusy(BRIEF_WAIT_MS, () => closeStaleQuestions(this.journal));
     return this.journal.all<Candidate>(
       `SELECT id, message, max(ts) AS posted, ended, outcome ->> 'status' AS status
        FROM questions CROSS JOIN posts ON question = id

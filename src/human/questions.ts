@@ -4,8 +4,9 @@ import { isStopped } from "../calls/guards.ts";
 import { PERSON } from "../config/names.ts";
 import { type ErrorKind, HailError } from "../errors.ts";
 import { followClock } from "../journal/clock.ts";
-import { type Journal, now } from "../journal/journal.ts";
+import { BRIEF_WAIT_MS, type Journal, now, SHORT_WAIT_MS } from "../journal/journal.ts";
 import { addMessage, masked } from "../journal/messages.ts";
+import { dropPending, keepPending, readPending } from "../journal/pending.ts";
 import { uptime } from "../runner/waiting.ts";
 import { formatDuration } from "../text/durations.ts";
 import type { Upload } from "./attachments.ts";
@@ -90,9 +91,28 @@ export function isQuestionId(id: string): boolean {
   return /^[0-9a-f]{12}$/.test(id);
 }
 
-export function readQuestion(journal: Journal, id: string): Question | undefined {
+function recordedQuestion(journal: Journal, id: string): Question | undefined {
   const row = journal.get<Row>("SELECT * FROM questions WHERE id = ?", id);
   return row && fromRow(row);
+}
+
+function pendingAnswer(journal: Journal, id: string): Outcome | undefined {
+  return readPending(journal, `${id}.answer`);
+}
+
+/** An answer that came under another program's lock counts from that moment, before it is recorded. */
+export function readQuestion(journal: Journal, id: string): Question | undefined {
+  const question = recordedQuestion(journal, id);
+  const outcome = question && !question.outcome && pendingAnswer(journal, id);
+  return outcome ? { ...question, outcome, ended: now() } : question;
+}
+
+/** Keeps an answer that the journal is too busy to take. False if the question has ended otherwise. */
+export function keepPendingAnswer(journal: Journal, id: string, outcome: Outcome): boolean {
+  const { text } = outcome;
+  if (text !== undefined && masked(text) !== text) keepAnswer(journal, id, text);
+  keepPending(journal, `${id}.answer`, JSON.parse(maskedJson(outcome)));
+  return JSON.stringify(readQuestion(journal, id)?.outcome) === maskedJson(outcome);
 }
 
 /** Those that wait for an answer, oldest first. */
@@ -212,8 +232,25 @@ export function failureKind({ status, by }: Outcome): ErrorKind {
 
 /** False if it had an outcome already. */
 export function closeQuestion(journal: Journal, id: string, outcome: Outcome): boolean {
+  if (readQuestion(journal, id)?.outcome) {
+    journal.unlessBusy(BRIEF_WAIT_MS, () => recordPendingAnswer(journal, id));
+    return false;
+  }
+  return journal.transaction(() => !recordPendingAnswer(journal, id) && recordOutcome(journal, id, outcome));
+}
+
+/** False if there is none. */
+function recordPendingAnswer(journal: Journal, id: string): boolean {
+  const answer = pendingAnswer(journal, id);
+  if (!answer) return false;
+  recordOutcome(journal, id, answer);
+  journal.afterCommit(() => dropPending(journal, `${id}.answer`));
+  return true;
+}
+
+function recordOutcome(journal: Journal, id: string, outcome: Outcome): boolean {
   return journal.transaction(() => {
-    const question = readQuestion(journal, id);
+    const question = recordedQuestion(journal, id);
     if (!question || question.outcome) return false;
     const { text, status, by } = outcome;
     if (text !== undefined && masked(text) !== text) keepAnswer(journal, id, text);
@@ -296,6 +333,10 @@ export function closeStaleQuestions(journal: Journal, only?: string, awakeAt?: n
     ...ids,
   );
   for (const row of rows) {
+    if (pendingAnswer(journal, row.id)) {
+      journal.unlessBusy(BRIEF_WAIT_MS, () => recordPendingAnswer(journal, row.id));
+      continue;
+    }
     // A daemon of an earlier release starts the clock without the uptime.
     if (row.delivered !== null && row.started === null) {
       journal.run("UPDATE questions SET booted = ? WHERE id = ?", time - uptime(), row.id);
@@ -330,9 +371,11 @@ export function sweepQuestionFiles(journal: Journal): void {
 
 /** The asker is done with it: an open question is withdrawn, and an exact answer is no longer kept. */
 export function releaseQuestion(journal: Journal, id: string, reason: string): void {
-  journal.transaction(() => {
-    closeQuestion(journal, id, { status: "canceled", reason });
-    journal.run("UPDATE questions SET owner = NULL, lease = NULL WHERE id = ?", id);
-  });
+  const release = (): void =>
+    journal.transaction(() => {
+      closeQuestion(journal, id, { status: "canceled", reason });
+      journal.run("UPDATE questions SET owner = NULL, lease = NULL WHERE id = ?", id);
+    });
+  if (!journal.unlessBusy(SHORT_WAIT_MS, release)) journal.defer(release);
   sweepQuestionFiles(journal);
 }
