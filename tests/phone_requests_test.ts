@@ -118,3 +118,14 @@ Deno.test(
     assert.equal(streams.filter(({ isClosed }) => isClosed).length, 1);
   },
 );
+
+Deno.test("a reply from the phone runs in the thread's folder and mode", needs("tmux"), async () => {
+  await using machine = new Machine();
+  machine.fake(RECORDER);
+  await machine.ok(["fake", "Review", "--thread=t1", "--mode=advice"], { cwd: machine.path("tools") });
+  const phone = await pairClient(machine);
+  await phone.post("ask", { agent: "fake", message: "More", thread: "t1", ref: "r" });
+  await until("it has run", () => machine.lines("runs").length === 2);
+  assert.equal(machine.lines("runs")[1], machine.path("tools"));
+  assert.match(machine.read("prompt"), /mode: advice/);
+});

@@ -208,3 +208,17 @@ Deno.test("a reply whose worker is killed does not stay working", TMUX, async ()
   signal(machine.ownerOf(id), "SIGKILL");
   await tui.pane(2, /hail was killed[^]*First half/);
 });
+
+Deno.test("a reply runs in the thread's folder, and the screen says so", TMUX, async () => {
+  await using machine = new Machine();
+  machine.fake(RECORDER);
+  await machine.ok(["fake", "Review"], { cwd: machine.path("tools") });
+  const tui = await openTui(machine);
+  await tui.shows(/Review/);
+  await tui.press("r");
+  await tui.shows(/INSERT/);
+  await tui.type("More\r");
+  await tui.shows(/Sent to fake. As earlier in this thread, fake runs in /);
+  await until("it has run", () => machine.lines("runs").length === 2);
+  assert.equal(machine.lines("runs")[1], machine.path("tools"));
+});

@@ -6,7 +6,7 @@ import { HailError } from "../errors.ts";
 import { type Draft, pose, type Posed } from "../human/ask_human.ts";
 import { uploadOf } from "../human/attachments.ts";
 import { maskQuotedSecrets } from "../human/masked_content.ts";
-import { type Answerer, withoutAnswer } from "../human/questions.ts";
+import { type Answerer, withoutAnswer } from "../human/question_outcome.ts";
 import { clip } from "../text/characters.ts";
 
 /** With its heading and its outcome, this fits one message of either messenger. */

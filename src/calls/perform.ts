@@ -1,10 +1,9 @@
 import { withBudget } from "../agents/job_for.ts";
 import { isSessionId } from "../agents/native_session.ts";
 import type { Outcome } from "../agents/outcome.ts";
-import type { Permissions } from "../agents/permissions.ts";
 import { type Run, runAgent } from "../agents/run_agent.ts";
 import { addUsage, type Usage } from "../agents/usage.ts";
-import { type Agent, passesOnPrompts } from "../config/agent.ts";
+import type { Agent } from "../config/agent.ts";
 import { messageOf } from "../errors.ts";
 import { DisplacedJournal, isBusy } from "../journal/faults.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../journal/journal.ts";
@@ -14,6 +13,7 @@ import { markWork } from "../journal/work_marks.ts";
 import { maskCutSecret } from "../text/mask_secrets.ts";
 import type { Admission } from "./admit.ts";
 import type { DriftReport } from "./assignment.ts";
+import { denialWarning, permissionsOf } from "./call_permissions.ts";
 import { remainingBudget } from "./daily_caps.ts";
 import { wakeMirror } from "./mirror.ts";
 import {
@@ -125,37 +125,6 @@ function firstAttempt({ sessionKey, followUp, fresh }: Plan, { journal }: Servic
     // The ask is already recorded, and needs nothing from a journal that is busy.
     return fresh;
   }
-}
-
-function permissionsOf(plan: Plan, services: Services): Permissions | undefined {
-  const { allowances } = plan.terms;
-  const ask: Permissions["ask"] = async (prompt, signal) =>
-    await (await import("../approvals/permission.ts")).askPermission(prompt, plan, services, signal);
-  if (allowances?.includes("full") && plan.agent.parser === "acp") {
-    return {
-      edits: true,
-      ask: () => Promise.resolve(true),
-    };
-  }
-  return allowances &&
-    { edits: allowances.includes("edit"), ask: allowances.includes("ask") ? ask : undefined };
-}
-
-/** The program may well exit 0 and sound done, so the caller is told what it could not do. */
-function denialWarning({ agent, terms: { allowances } }: Plan, denied: readonly string[]): string {
-  const what = `${agent.name} was denied: ${denied.join(", ")}.`;
-  if (!allowances) return `${what} This mode is read-only.`;
-  if (allowances.includes("ask")) return `${what} The person did not allow it.`;
-  const effects = Object.entries({
-    edit: !allowances.includes("edit") && "to write in its folder",
-    ask: passesOnPrompts(agent) && "to ask you each time",
-    full: (agent.preset.permissions.full || agent.parser === "acp") && "to do anything",
-  }).filter(([, effect]) => effect);
-  if (!effects[0] || allowances.includes("full")) return `${what} Only its own settings can allow that.`;
-  const flags = effects.map(([level, effect]) => `--permissions ${level} ${effect}`);
-  return `${what} Use ${flags.join(", or ")}. For every call, set permissions = "${
-    effects[0][0]
-  }" under [agents.${agent.name}].`;
 }
 
 interface Performed {

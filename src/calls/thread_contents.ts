@@ -26,14 +26,14 @@ export function runningCalls(journal: Journal, thread: string): RunningCall[] {
   );
 }
 
-/** Who was asked last, by anybody or by `sender`, and how. */
+/** Who was asked last, by anybody or by `sender`, how and where. */
 export function lastAsk(
   journal: Journal,
   thread: string,
   sender?: string,
-): { agent: string; mode: string } | undefined {
+): { agent: string; mode: string; folder: string | null } | undefined {
   return journal.get(
-    `SELECT recipient AS agent, mode FROM messages
+    `SELECT recipient AS agent, mode, folder FROM messages LEFT JOIN calls ON ask = id
      WHERE thread = ?1 AND +kind = 'ask' AND sender = coalesce(?2, sender) ORDER BY id DESC LIMIT 1`,
     ...[thread, sender ?? null],
   );

@@ -20,7 +20,8 @@ import {
 } from "../human/deliveries.ts";
 import { MessengerDesk } from "../human/desk.ts";
 import { awaitingProof, noteHeard, noteListening, noteLoss } from "../human/hearing.ts";
-import { outcomeLine, readQuestion } from "../human/questions.ts";
+import { outcomeLine } from "../human/question_outcome.ts";
+import { readQuestion } from "../human/questions.ts";
 import { missingAllowList } from "../human/transports.ts";
 import { followClock } from "../journal/clock.ts";
 import type { Journal } from "../journal/journal.ts";

@@ -3,13 +3,12 @@ import { isBusy } from "../journal/faults.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../journal/journal.ts";
 import type { Reaction } from "../messengers/messenger.ts";
 import { excerpt } from "../text/characters.ts";
+import type { Answerer, Outcome } from "./question_outcome.ts";
 import {
-  type Answerer,
   closeQuestion,
   closeStaleQuestions,
   isOverdue,
   keepPendingAnswer,
-  type Outcome,
   type Question,
   readQuestion,
 } from "./questions.ts";

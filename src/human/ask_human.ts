@@ -9,14 +9,13 @@ import { attend } from "./attend.ts";
 import { checkChannel } from "./channel.ts";
 import { labelInContext, showInHerdr } from "./herdr.ts";
 import { hidesSomething, maskContent } from "./masked_content.ts";
+import { type Outcome, outcomeLine } from "./question_outcome.ts";
 import {
   type Asker,
   closeQuestion,
   createQuestion,
   exactOutcome,
   openQuestions,
-  type Outcome,
-  outcomeLine,
   readQuestion,
   releaseQuestion,
 } from "./questions.ts";

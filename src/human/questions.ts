@@ -2,7 +2,7 @@
 
 import { isStopped } from "../calls/guards.ts";
 import { PERSON } from "../config/names.ts";
-import { type ErrorKind, HailError } from "../errors.ts";
+import { HailError } from "../errors.ts";
 import { followClock } from "../journal/clock.ts";
 import { BRIEF_WAIT_MS, type Journal, now, SHORT_WAIT_MS } from "../journal/journal.ts";
 import { addMessage, masked } from "../journal/messages.ts";
@@ -13,28 +13,11 @@ import type { Upload } from "./attachments.ts";
 import { doubtsAbout, DUE, isOnlyLocal, STARTED } from "./hearing.ts";
 import { type Content, hidesSomething } from "./masked_content.ts";
 import { dropAnswer, exactAnswer, keepAnswer, keepRequest, sweepFiles } from "./question_files.ts";
+import { answerText, type Outcome, outcomeLine } from "./question_outcome.ts";
 import { type QuestionRequest, threadText } from "./request.ts";
 
 /** How long past its deadline a question waits for the proof that nobody has answered. */
 const PROOF_SECONDS = 10;
-
-/** Who answered. The names are those of the JSON output. */
-export interface Answerer {
-  readonly transport?: string;
-  readonly user_id?: string;
-  readonly username?: string;
-}
-
-export interface Outcome {
-  /** Only a notice ends as `delivered`. `failed` means that the person was not reached, or could not be heard. */
-  readonly status: "answered" | "timeout" | "canceled" | "failed" | "delivered";
-  /** An index into the choices. */
-  readonly choice?: number;
-  /** A typed answer. */
-  readonly text?: string;
-  readonly by?: Answerer;
-  readonly reason?: string;
-}
 
 /** Where in the journal a question stands. */
 export interface Asker {
@@ -201,33 +184,6 @@ export function discountSleep(journal: Journal, id: string, seconds: number): vo
 /** Whether an open question's time has run out, although it may still be waiting for proof of the silence. */
 export function isOverdue(journal: Journal, id: string): boolean {
   return journal.get(`SELECT 1 FROM questions WHERE id = ? AND ${DUE} <= ?`, id, uptime()) !== undefined;
-}
-
-/** The label of the choice, or the typed text. */
-export function answerText({ choice, text = "" }: Outcome, { choices }: QuestionRequest): string {
-  return choice === undefined ? text : choices[choice]?.label ?? "";
-}
-
-/** How it ended, for the person. */
-export function outcomeLine(outcome: Outcome, request: QuestionRequest): string {
-  const { status, by, reason = "" } = outcome;
-  const who = by?.username ?? by?.user_id;
-  const byWhom = who ? ` by ${who}` : "";
-  if (status === "answered") return `Answered${byWhom}: ${answerText(outcome, request)}`;
-  if (status === "timeout") return "Expired without an answer.";
-  if (status === "canceled") return by ? `Declined${byWhom}.` : `Withdrawn: ${reason}`;
-  return status === "failed" ? `Given up: ${reason}` : "Delivered.";
-}
-
-/** How it ended, for an asker that got no answer. */
-export function withoutAnswer(outcome: Outcome, request: QuestionRequest): string {
-  return `${outcomeLine(outcome, request).replace(/\.?$/, ".")} This is not an approval.`;
-}
-
-/** What a caller should make of an outcome that is no answer. */
-export function failureKind({ status, by }: Outcome): ErrorKind {
-  if (status === "canceled") return by ? "refused" : "interrupted";
-  return status === "timeout" ? "temporary" : "other";
 }
 
 /** False if it had an outcome already. */

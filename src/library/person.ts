@@ -4,7 +4,7 @@ import { loadHumanSettings } from "../config/human.ts";
 import { HailError } from "../errors.ts";
 import { type Draft, pose } from "../human/ask_human.ts";
 import { readChoices } from "../human/choices.ts";
-import { answerText, failureKind, withoutAnswer } from "../human/questions.ts";
+import { answerText, failureKind, withoutAnswer } from "../human/question_outcome.ts";
 import { checkArguments, QUESTION } from "./options.ts";
 import { withServices } from "./services.ts";
 import type { PersonAnswer, QuestionOptions } from "./types.ts";

@@ -9,15 +9,8 @@ import type { Draft } from "../human/ask_human.ts";
 import { readUpload, type Upload } from "../human/attachments.ts";
 import { readChoices } from "../human/choices.ts";
 import { exactRequest } from "../human/question_files.ts";
-import {
-  answerText,
-  closeStaleQuestions,
-  exactOutcome,
-  failureKind,
-  type Question,
-  readQuestion,
-  withoutAnswer,
-} from "../human/questions.ts";
+import { answerText, failureKind, withoutAnswer } from "../human/question_outcome.ts";
+import { closeStaleQuestions, exactOutcome, type Question, readQuestion } from "../human/questions.ts";
 import { orAfter, pause, pollFor, settlesBefore } from "../runner/waiting.ts";
 import { defineTool, type ToolContext, type ToolResult } from "./tool.ts";
 

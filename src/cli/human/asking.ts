@@ -5,7 +5,7 @@ import { HailError, messageOf } from "../../errors.ts";
 import { type Draft, type Ended, pose, type Posed } from "../../human/ask_human.ts";
 import { readUpload } from "../../human/attachments.ts";
 import { readChoices } from "../../human/choices.ts";
-import { answerText, withoutAnswer } from "../../human/questions.ts";
+import { answerText, withoutAnswer } from "../../human/question_outcome.ts";
 import { withUnixLineEnds } from "../../text/line_ends.ts";
 import { requireText } from "../../text/require_text.ts";
 import type { Session } from "../session.ts";

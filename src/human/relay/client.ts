@@ -10,7 +10,8 @@ import { randomHex } from "../../text/random_hex.ts";
 import type { Upload } from "../attachments.ts";
 import { ChannelClosed } from "../channel.ts";
 import { type Content, hidesSomething } from "../masked_content.ts";
-import { type Asker, closeQuestion, closeStaleQuestions, type Outcome, readQuestion } from "../questions.ts";
+import type { Outcome } from "../question_outcome.ts";
+import { type Asker, closeQuestion, closeStaleQuestions, readQuestion } from "../questions.ts";
 import type { QuestionRequest } from "../request.ts";
 import type { HumanServices } from "../services.ts";
 import {

@@ -1,7 +1,8 @@
 // A challenge is one request for the owner's approval. It is pending until it is consumed, expired or cancelled.
 
 import { removeIfPresent } from "../../config/files.ts";
-import { closeQuestion, closeStaleQuestions, type Outcome, readQuestion } from "../../human/questions.ts";
+import type { Outcome } from "../../human/question_outcome.ts";
+import { closeQuestion, closeStaleQuestions, readQuestion } from "../../human/questions.ts";
 import { type Journal, now } from "../../journal/journal.ts";
 import type { JsonObject } from "../../text/json.ts";
 import { utcTime } from "../../text/times.ts";

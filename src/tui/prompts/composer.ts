@@ -1,5 +1,6 @@
 import { sendOrPrepare } from "../../approvals/in_background.ts";
 import { MODES } from "../../config/modes.ts";
+import { sentence } from "../drawing/sentence.ts";
 import type { Prompt, Stage } from "../parts.ts";
 import { textPrompt } from "./text_prompt.ts";
 
@@ -27,14 +28,19 @@ export function composer(stage: Stage, address: Address, onSent?: (thread: strin
   const title = thread ? "Reply to" : "New thread with";
   const prompt = textPrompt(stage, { title, draft: thread ?? `new ${agent}` }, async (message) => {
     stage.config.checkCanSend();
-    const sent = await sendOrPrepare({ agent, thread, mode, message }, stage.services());
+    let remark = "";
+    const services = {
+      ...stage.services(),
+      inform: (text: string) => void (remark ||= ` ${sentence(text, stage.config.current)}`),
+    };
+    const sent = await sendOrPrepare({ agent, thread, mode, message }, services);
     onSent?.(sent.thread);
-    stage.say(sent.approval ? "It needs your approval. To read it, press w." : `Sent to ${agent}.`);
+    stage.say(sent.approval ? "It needs your approval. To read it, press w." : `Sent to ${agent}.${remark}`);
   });
   return {
     ...prompt,
     get title() {
-      return `${title} ${agent} · ${mode ?? "default mode"}`;
+      return `${title} ${agent} · ${mode ?? (thread ? "mode as before" : "default mode")}`;
     },
     hints: prompt.hints.toSpliced(1, 0, ["tab", "mode"]).concat(
       agents.length > 1 ? [["shift-tab", "agent"]] : [],

@@ -43,7 +43,8 @@ export function threadScreen(thread) {
   let known = { isStopped: false, running: [] };
   const talk = conversation();
   const box = composer(`thread ${thread}`, "Message", {
-    send: (message, ref) => post("ask", { ...known.lastAsk, thread, message, ref }).then(talk.showEnd),
+    send: (message, ref) =>
+      post("ask", { agent: known.lastAsk?.agent, thread, message, ref }).then(talk.showEnd),
     stop: () => post("stop-thread", { thread }),
   });
   const resume = el("button", { onclick: () => box.run(() => post("resume-thread", { thread })) }, "Resume");
@@ -67,7 +68,9 @@ export function threadScreen(thread) {
       box.draw({
         canSend: lastAsk !== undefined,
         isWorking,
-        hint: lastAsk ? `Ask ${lastAsk.agent} (${lastAsk.mode})` : "",
+        hint: lastAsk
+          ? `Ask ${lastAsk.agent} (${lastAsk.mode}${lastAsk.folder ? `, in ${lastAsk.folder}` : ""})`
+          : "",
       });
       box.entry.hidden = isStopped;
       resume.hidden = !isStopped;

@@ -1,0 +1,37 @@
+// How a call's permission prompts are answered, and what its caller is told of a denial.
+
+import type { Permissions } from "../agents/permissions.ts";
+import { passesOnPrompts } from "../config/agent.ts";
+import type { Plan } from "./plan.ts";
+import type { Services } from "./services.ts";
+
+export function permissionsOf(plan: Plan, services: Services): Permissions | undefined {
+  const { allowances } = plan.terms;
+  const ask: Permissions["ask"] = async (prompt, signal) =>
+    await (await import("../approvals/permission.ts")).askPermission(prompt, plan, services, signal);
+  if (allowances?.includes("full") && plan.agent.parser === "acp") {
+    return {
+      edits: true,
+      ask: () => Promise.resolve(true),
+    };
+  }
+  return allowances &&
+    { edits: allowances.includes("edit"), ask: allowances.includes("ask") ? ask : undefined };
+}
+
+/** The program may well exit 0 and sound done, so the caller is told what it could not do. */
+export function denialWarning({ agent, terms: { allowances } }: Plan, denied: readonly string[]): string {
+  const what = `${agent.name} was denied: ${denied.join(", ")}.`;
+  if (!allowances) return `${what} This mode is read-only.`;
+  if (allowances.includes("ask")) return `${what} The person did not allow it.`;
+  const effects = Object.entries({
+    edit: !allowances.includes("edit") && "to write in its folder",
+    ask: passesOnPrompts(agent) && "to ask you each time",
+    full: (agent.preset.permissions.full || agent.parser === "acp") && "to do anything",
+  }).filter(([, effect]) => effect);
+  if (!effects[0] || allowances.includes("full")) return `${what} Only its own settings can allow that.`;
+  const flags = effects.map(([level, effect]) => `--permissions ${level} ${effect}`);
+  return `${what} Use ${flags.join(", or ")}. For every call, set permissions = "${
+    effects[0][0]
+  }" under [agents.${agent.name}].`;
+}
