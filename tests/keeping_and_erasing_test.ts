@@ -4,7 +4,7 @@ import { awaitedApproval, connectClient, RECORDER, YES } from "./support/delegat
 import { largeDiff } from "./support/large_diff.ts";
 import { startSession } from "./support/live_session.ts";
 import { HAIL, Machine } from "./support/machine.ts";
-import { filesHolding } from "./support/questions.ts";
+import { filesHolding, idOf, startAsking } from "./support/questions.ts";
 import { signal, until, untilGone } from "./support/waiting.ts";
 
 Deno.test("a result that went into head can still be collected exactly", async () => {
@@ -125,4 +125,16 @@ Deno.test("pruning beside other writers loses none of their rows, and changes no
   await pruning;
   assert.deepEqual(machine.query("SELECT value FROM meta WHERE key = 'count'"), [{ value: String(writes) }]);
   assert.deepEqual(kept(), before);
+});
+
+Deno.test("a prune of 0 days also deletes today's text, and that of a question whose asker was killed", async () => {
+  await using machine = new Machine();
+  machine.fake("cat", {}, { human: { transports: ["local"], channel: "messenger" } });
+  await machine.ok(["fake", "Private words"], { stdin: "Private context" });
+  const asker = startAsking(machine, "Private question");
+  await idOf(machine, "Private question");
+  asker.kill();
+  await asker.done;
+  await machine.ok(["prune", "--days=0"]);
+  assert.deepEqual(filesHolding(machine, "Private"), []);
 });

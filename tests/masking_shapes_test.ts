@@ -20,6 +20,9 @@ const KEYS = `
 
 /** Only what is between « and » is secret. */
 const PLACED = [
+  "SESSION_SECRET=«changeme-9f8e7d6c5b»",
+  "JWT_SALT=«~a12»",
+  'WALLET_MNEMONIC="«abandon pelican river stone maple orbit candle tiger lemon violet sugar anchor»"',
   ...["DB_PASS=«~a16»", "DB_PASS=«sunflower»", "SECRET_KEY_BASE=«~h128»", "AZURE_OPENAI_KEY=«~h32»"],
   ...[
     "+DB_PASS=«~a12!~a3»",
@@ -278,4 +281,9 @@ Deno.test("masking takes time in proportion to the text, whatever is repeated in
   const slow = units.map((unit) => [unit, secondsFor(unit.repeat(200_000 / unit.length))] as const)
     .filter(([, seconds]) => seconds > 1.5);
   assert.deepEqual(slow, []);
+});
+
+Deno.test("an unquoted passphrase in a .env file is masked whole", () => {
+  const lines = (value: string) => `A=1\nDB_PASSWORD=${value}\r\n+DB_PASS=${value} # old\nB=two words`;
+  assert.equal(maskSecrets(lines("correct horse battery staple")), lines("[redacted]"));
 });

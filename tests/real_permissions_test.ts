@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
-import { Machine } from "./support/machine.ts";
+import { HAIL, Machine } from "./support/machine.ts";
 import type { Step } from "./support/model_server.ts";
 import { withPhone } from "./support/permission_prompts.ts";
 import { needs } from "./support/programs.ts";
 import { endsWith } from "./support/questions.ts";
 import { inTurn, REAL_AGENTS, setUpRealAgent } from "./support/real_agents.ts";
 import { startSshd } from "./support/sshd.ts";
+import { startTelegram } from "./support/telegram/fake.ts";
 
 const cwd = "~/project";
 const written = (host: Machine) => globSync("by-*", { cwd: host.path("project") }).sort();
@@ -149,3 +150,27 @@ Deno.test("a prompt that real OpenCode rejects by itself is reported", needs("op
   assert.match((await machine.hail(["peer", "x"])).stderr, /denied: write\b/);
   assert.ok(!machine.has("outside"));
 });
+
+Deno.test(
+  "in real Codex's sandbox, a question gets its answer, or an error that names the way out",
+  needs("codex"),
+  async () => {
+    await using machine = new Machine();
+    const { telegram, table } = await startTelegram(machine);
+    const cmd = `${HAIL} human ask -t Sandboxed -c Yes,No`;
+    const { requests } = setUpRealAgent(
+      "codex",
+      machine,
+      inTurn({ tool: "exec_command", input: { cmd, yield_time_ms: 30_000 } }),
+    );
+    machine.configure({ telegram: table });
+    await machine.ok(["daemon", "start"]);
+    await machine.ok(["codex", "x"]);
+    assert.match(requests.at(-1)!.toolResults[0], /Codex's sandbox .* hail install codex/);
+    // Its working folder holds hail's, which it may therefore write. It still may not open a socket.
+    const asking = machine.ok(["codex", "x", "--permissions=edit"]);
+    telegram.tap(await telegram.post(/Sandboxed/), "No");
+    await asking;
+    assert.match(requests.at(-1)!.toolResults[0], /exited with code 0[^]*^No$/m);
+  },
+);

@@ -28,7 +28,10 @@ Deno.test("of thirty queued $1 tasks, two run under a cap of $2", async () => {
     return tasks.every(({ status }) => ["completed", "failed"].includes(status)) && tasks;
   });
   assert.equal(tasks.filter(({ error }) => /spent its budget/.test(error)).length, 28);
-  assert.deepEqual([budgets(machine), (await machine.json(["usage"]))[0].cost_usd], [[2, 1], 2]);
+  assert.deepEqual([
+    budgets(machine),
+    (await machine.json(["usage"])).map(({ calls, cost_usd }) => [calls, cost_usd]),
+  ], [[2, 1], [[2, 2]]]);
 });
 
 Deno.test("running calls count at the recent cost, and so does one that was cut off", async () => {

@@ -150,7 +150,7 @@ Deno.test("prune deletes what is old and finished, and leaves a running task who
   machine.write("go", "");
   assert.equal(await machine.ok(["wait", running.id]), "late");
   await machine.fails(2, ["prune"], /--days is missing/);
-  await machine.fails(2, ["prune", "--days", "0"], /whole number from 1/);
+  await machine.fails(2, ["prune", "--days", "-1"], /whole number from 0/);
 });
 
 Deno.test("retention_days prunes once a day", async () => {

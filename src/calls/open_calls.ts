@@ -17,6 +17,9 @@ export function stoppedNotice(thread: string): string {
   return `thread ${thread} was stopped.`;
 }
 
+/** In SQL, for a call or its absence: it is not in the queue, and did not end there. Older formats cannot tell. */
+export const HAS_STARTED = "(waited IS NOT NULL OR runs_in IS NULL)";
+
 /** `not_started` is a failure in which the message never reached the agent. */
 export type CallEnding = "completed" | "failed" | "not_started" | "cancelled";
 

@@ -4,6 +4,7 @@ import { PERSON } from "../config/names.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { titleOf } from "../text/title.ts";
 import type { Task } from "./tasks/records.ts";
+import { HAS_STARTED } from "./open_calls.ts";
 import { openingOf } from "./thread_contents.ts";
 
 /** A field is absent where the journal does not know it. */
@@ -38,15 +39,11 @@ function spentOn(
   id: string,
   caller: string,
 ): Pick<Overview, "seconds" | "cost"> {
-  // A sent task's agent starts when the task leaves the queue, which is its last update until it ends.
   const { seconds, cost } = journal.get<{ seconds: number | null; cost: number | null }>(
     `WITH ends AS MATERIALIZED (
        SELECT cost, seconds, iif(owner IS NULL, (SELECT ts FROM messages WHERE id = outcome), ?2) AS finish,
-         iif(seconds IS NULL, coalesce(
-           (SELECT iif(status = 'submitted', ?2, updated) FROM tasks JOIN task_runs AS runs ON runs.task = tasks.id
-            WHERE tasks.id = calls.task AND runs.kind = 'sent' AND calls.owner IS NOT NULL),
-           asks.ts), NULL) AS began
-       FROM ${CALLS_OF[kind]}
+         iif(seconds IS NULL, asks.ts + coalesce(waited, 0), NULL) AS began
+       FROM ${CALLS_OF[kind]} AND ${HAS_STARTED}
      ), spans AS (
        SELECT cost, finish, coalesce(began, finish - seconds) AS start FROM ends
      ), parts AS (

@@ -1,4 +1,5 @@
 import { tidyApprovals } from "../approvals/records.ts";
+import { closeStaleQuestions, sweepQuestionFiles } from "../human/questions.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { sweepPending } from "../journal/pending.ts";
 import { rebuild } from "../journal/rebuild.ts";
@@ -32,9 +33,12 @@ function pruneMessages(journal: Journal, before: number): number {
 
 /** Deletes what is older than `days` and has ended, down to the bytes on the disk. Returns how many messages went. */
 export async function prune(journal: Journal, days: number, by: Actor): Promise<number> {
-  const before = now() - days * DAY;
   failAbandonedTasks(journal);
   tidyApprovals(journal);
+  closeStaleQuestions(journal);
+  const before = now() - days * DAY;
+  // Before their rows go, without which the files would count as those of questions being made.
+  sweepQuestionFiles(journal);
   const changesBefore = journal.changes();
   const deleted = pruneMessages(journal, before);
   journal.transaction(() => {
@@ -61,6 +65,7 @@ export async function prune(journal: Journal, days: number, by: Actor): Promise<
   expireSpool(journal, days * DAY);
   expireContext(journal, days * DAY);
   dropUnusedContext(journal);
+  sweepQuestionFiles(journal);
   journal.presence.sweep();
   sweepPending(journal);
   // The person's own prune always erases, which also finishes one that was cut short.

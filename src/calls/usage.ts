@@ -1,7 +1,7 @@
 import { PERSON } from "../config/names.ts";
 import type { Journal } from "../journal/journal.ts";
 import { refusal } from "./guards.ts";
-import { closeAbandonedCalls } from "./open_calls.ts";
+import { closeAbandonedCalls, HAS_STARTED } from "./open_calls.ts";
 
 /** A sum is null where no call reported the figure. */
 export interface Totals {
@@ -25,7 +25,7 @@ const TOTALS = `count(*) AS calls,
   round(sum(coalesce(seconds, (SELECT ts FROM messages WHERE id = outcome) - asks.ts)), 3) AS seconds,
   sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens, round(sum(cost), 9) AS cost_usd,
   count(*) - count(cost) AS calls_without_cost
-  FROM messages AS asks LEFT JOIN calls ON ask = id WHERE kind = 'ask' AND ts >= ?`;
+  FROM messages AS asks LEFT JOIN calls ON ask = id WHERE kind = 'ask' AND ts >= ? AND ${HAS_STARTED}`;
 
 /** What the asks from `since` on have used, for each agent and its threads. Only the person may know. */
 export function usageSince(journal: Journal, since: number, caller: string): AgentUsage[] {

@@ -13,6 +13,7 @@ import { COMMANDS } from "./catalog/commands.ts";
 import { jsonLine } from "./json_line.ts";
 import { parse } from "./parse.ts";
 import { dropUnneeded } from "./permissions.ts";
+import { withSandboxHint } from "./sandbox_hint.ts";
 import { Session } from "./session.ts";
 import { Terminal } from "./terminal.ts";
 
@@ -119,7 +120,8 @@ export async function main(args: string[], variables: Variables): Promise<number
   try {
     return await dispatch(ownArguments(args), session) ?? 0;
   } catch (error) {
-    const { kind, message } = asHailError(error);
+    const { kind, message: said } = asHailError(error);
+    const message = withSandboxHint(said, variables);
     session.terminal.remark(message);
     if (error instanceof CallError && error.partial) {
       session.terminal.remark(

@@ -104,7 +104,14 @@ export const JOURNAL_COMMANDS: Catalog = {
     synopsis: "prune --days <n>",
     access: "all",
     docs: { brief: "Delete old messages and finished tasks" },
-    parameters: { flags: { days: { ...countFlag("n", "Delete what is older than this"), optional: false } } },
+    parameters: {
+      flags: {
+        days: {
+          ...countFlag("n", "Delete what is older than this. 0 deletes all that has ended", 0),
+          optional: false,
+        },
+      },
+    },
     load: () => import("../commands/prune.ts"),
   }),
 };

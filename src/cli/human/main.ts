@@ -6,6 +6,7 @@ import { holdsBotToken, withoutBotTokens } from "../../text/bot_tokens.ts";
 import { excerpt } from "../../text/characters.ts";
 import { didYouMean } from "../../text/likely_name.ts";
 import { dropUnneeded } from "../permissions.ts";
+import { withSandboxHint } from "../sandbox_hint.ts";
 import { Session } from "../session.ts";
 import { HUMAN_COMMANDS } from "./catalog.ts";
 import { HUMAN_EXIT } from "./context.ts";
@@ -81,7 +82,7 @@ export async function run(session: Session, words: string[]): Promise<number> {
     return await dispatch(session, new Arguments(isVersion ? words.with(0, "version") : words)) ?? 0;
   } catch (error) {
     const { kind, message } = asHailError(error);
-    session.terminal.remark(withoutBotTokens(message));
+    session.terminal.remark(withSandboxHint(withoutBotTokens(message), session.environment.variables));
     if (error instanceof ChannelClosed) return HUMAN_EXIT[error.channel];
     if (kind === "interrupted") return HUMAN_EXIT.canceled;
     return kind === "usage" || kind === "config" ? HUMAN_EXIT.usage : HUMAN_EXIT.error;

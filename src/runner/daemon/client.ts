@@ -63,6 +63,13 @@ export async function connectToDaemon(
     return new Connection(socket, onMessage);
   } catch (error) {
     rethrowIfDropped(error);
+    // No retry mends this, and a question can go on without the socket.
+    if (error instanceof Deno.errors.PermissionDenied) {
+      throw new HailError(
+        "other",
+        "this process may not connect to the daemon's socket, as in an agent's sandbox.",
+      );
+    }
     return undefined;
   }
 }

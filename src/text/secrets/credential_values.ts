@@ -15,7 +15,9 @@ const CONSTANT = /^#[\da-f]{6}$|^(?:\\x[\da-f]{2}){1,7}$/i;
 
 export function isPlaceholder(value: string): boolean {
   const start = value.slice(0, JUDGED_LENGTH);
-  return REFERENCE.test(start) || BLANKED.test(start) || STAND_IN.test(start) || CONSTANT.test(start);
+  // Somebody who adds random characters to `changeme` has made a secret of it.
+  const isStandIn = STAND_IN.test(start) && !/(?:\d+[A-Za-z]+){3}/.test(start);
+  return REFERENCE.test(start) || BLANKED.test(start) || isStandIn || CONSTANT.test(start);
 }
 
 /** A path or an address says where a secret is. Base64 may start with a slash, too. */

@@ -39,6 +39,8 @@ const LONGEST_QUOTE = 8192;
 const JUDGED_LENGTH = 256;
 const UNQUOTED = new RegExp(`[^\\s"'\`\\\\]{0,${JUDGED_LENGTH}}`, "y");
 const REST_OF_UNQUOTED = /[^\s"'`\\,;&]*/y;
+/** Plain words to the end of a line that holds nothing else but their name. */
+const PHRASE_LINE = /(?<=(?:^|\n)[+>-]? ?\w{1,60}=)[a-z]{1,20}(?: [a-z]{1,20}){2,30}(?=\r?\n| +#|$)/y;
 /** Where a value stops in a list, a call, a query or a connection string. */
 const NEXT_ITEM = /[,;&](?=[\w.-]{1,40}(?:[=: ]|$)|$)|<\/|[,;)}\]]{1,8}$/;
 
@@ -138,6 +140,9 @@ function readValue(text: string, from: number, place: Place, isCut: boolean): [S
   if (isCut && run !== "" && start + run.length === text.length) {
     return [[start, text.length], !isExpression(run, place)];
   }
+  // A .env file needs no quotes around a passphrase.
+  const phrase = place.kind === "password" && isSetting(place) && matchFrom(PHRASE_LINE, text, start)?.[0];
+  if (phrase && couldBePassword(phrase)) return [[start, start + phrase.length], true];
   const item = run.slice(0, NEXT_ITEM.exec(run)?.index);
   const value = /[.?:]$/.test(item) ? item.slice(0, -1) : item;
   const end = start + value.length;

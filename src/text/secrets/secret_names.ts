@@ -5,7 +5,8 @@
 export type SecretKind = "password" | "token" | "key";
 
 /** Every name of a secret has one of these in it. */
-export const SECRET_WORD = /pass|pwd|_pw|secret|token|key|credential|auth|cookie|salt|_pat/i;
+export const SECRET_WORD =
+  /pass|pwd|_pw|secret|token|key|credential|auth|cookie|salt|pepper|mnemonic|phrase|_pat/i;
 
 /** The first row that matches a name, written as lower-case words with `_` between them, gives its kind. */
 const KINDS: readonly (readonly [name: RegExp, kind: SecretKind | undefined])[] = [
@@ -19,7 +20,7 @@ const KINDS: readonly (readonly [name: RegExp, kind: SecretKind | undefined])[] 
     undefined,
   ],
   [
-    /(?:password|passwd|passphrase|(?:db|smtp|mail|sql|redis|admin|root|user|ssh|ftp|auth)_?(?:pass|pwd|pw))\d?$/,
+    /(?:password|passwd|passphrase|(?:seed|recovery)_phrase|(?:wallet|seed)_mnemonic|(?:db|smtp|mail|sql|redis|admin|root|user|ssh|ftp|auth)_?(?:pass|pwd|pw))\d?$/,
     "password",
   ],
   [
@@ -33,6 +34,6 @@ const KINDS: readonly (readonly [name: RegExp, kind: SecretKind | undefined])[] 
 export function secretKindOf(name: string): SecretKind | undefined {
   const words = name.replace(/([a-z\d])([A-Z])/g, "$1_$2").replace(/[.-]/g, "_").toLowerCase();
   if (name === "KEY") return "key";
-  if (/^[A-Z\d_]+_(?:PASS|PWD|PW|SECRET)$/.test(name)) return "password";
+  if (/^[A-Z\d_]+_(?:PASS|PWD|PW|SECRET|SALT|PEPPER)$|^MNEMONIC$/.test(name)) return "password";
   return KINDS.find(([pattern]) => pattern.test(words))?.[1];
 }
