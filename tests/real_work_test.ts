@@ -293,3 +293,91 @@ Deno.test(
     );
   },
 );
+
+Deno.test(
+  "a task and a council give real Claude Code and Codex the diff that they get directly",
+  needs("claude", "codex"),
+  async () => {
+    await using machine = new Machine();
+    const agents = [setUp("claude", machine), setUp("codex", machine)];
+    const diff = largeDiff(100_000);
+    machine.write("change.diff", diff);
+    const shell = async (line: string) => {
+      const { code, stdout, stderr } = await machine.spawn("sh", ["-c", `${line} <change.diff`]).done;
+      assert.equal(code, 0, stderr);
+      return stdout;
+    };
+    const taken = () =>
+      agents.map(({ requests }) =>
+        requests.splice(0).map((
+          { userText },
+        ) => [userText.includes("Review this"), userText.split(diff.trimEnd()).length])
+      );
+    for (const [name, args] of Object.entries(DIRECT)) await shell(`${name} ${args.join(" ")} "Review this"`);
+    const direct = taken();
+    assert.deepEqual(direct, [[[true, 2]], [[true, 2]]]);
+    for (const name of Object.keys(DIRECT)) {
+      await machine.ok([
+        "wait",
+        (await shell(`${HAIL} send ${name} "Review this"`)).split(" ")[0],
+      ]);
+    }
+    assert.deepEqual(taken(), direct);
+    await shell(`${HAIL} council --agents claude,codex "Review this"`);
+    assert.deepEqual(taken(), direct);
+  },
+);
+
+for (
+  const [name, flags] of [["claude", ["--permission-mode", "acceptEdits"]], ["codex", [
+    "--sandbox",
+    "workspace-write",
+  ]]] as const
+) {
+  Deno.test(
+    `real ${name} writes with --permissions edit as with its own flag, and not with inherit`,
+    needs(name),
+    async () => {
+      await using machine = new Machine();
+      const file = machine.path("shop/by-tool");
+      const { direct, hail } = setUp(name, machine, inTurn(REAL_AGENTS[name].write(file, "x")));
+      machine.configure({ agents: { [name]: { preset: name, permissions: "full" } } });
+      await hail(["x", "--permissions=inherit"]);
+      assert.ok(!machine.has(file));
+      const own = await direct([...flags, "x"]);
+      Deno.removeSync(file);
+      assert.deepEqual([(await hail(["x", "--permissions=edit"])).tools, machine.has(file)], [
+        own.tools,
+        true,
+      ]);
+    },
+  );
+}
+
+const COMMAND_FILES = {
+  pi: { ".pi/agent/prompts/audit.md": "Audit <$1> now." },
+  gemini: { ".gemini/commands/audit.toml": 'prompt = "Audit <{{args}}> now."' },
+};
+
+for (const [name, files] of Object.entries(COMMAND_FILES)) {
+  Deno.test(`real ${name} expands the person's slash command`, needs(name), async () => {
+    await using machine = new Machine();
+    const { requests } = setUpRealAgent(name, machine, inTurn());
+    for (const [path, text] of Object.entries(files)) machine.write(path, text);
+    await machine.ok([name, "/audit src"]);
+    assert.match(requests.at(-1)!.userText, /Audit <src> now/);
+  });
+}
+
+for (const name of ["gemini", "opencode"] as const) {
+  Deno.test(
+    `real ${name} runs a command outside its folder with --permissions full`,
+    needs(name),
+    async () => {
+      await using machine = new Machine();
+      setUpRealAgent(name, machine, inTurn(REAL_AGENTS[name].shell(`touch ${machine.path("by-shell")}`)));
+      await machine.ok([name, "x", "--permissions=full"], { cwd: machine.path("tools") });
+      assert.ok(machine.has("by-shell"));
+    },
+  );
+}
