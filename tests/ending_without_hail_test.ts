@@ -93,7 +93,8 @@ together("while hail is suspended", needs("busybox", "dash"), {
     await endsWith(hail, 0, "Yes\n");
   },
   async "killing it ends an orphan without variables that was made meanwhile"(machine) {
-    machine.fake(`echo $$ >"$HOME/agent.pid"; ${gate()}; ${ORPHANING}`);
+    // hail gives the agent its message after it has told the watchdog of it.
+    machine.fake(`cat >/dev/null; echo $$ >"$HOME/agent.pid"; ${gate()}; ${ORPHANING}`);
     const hail = machine.start(["fake", "x"]);
     await machine.pid("agent");
     hail.kill("SIGSTOP");

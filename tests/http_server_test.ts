@@ -240,7 +240,9 @@ Deno.test("a token is generated once, for its owner alone, and a weak one is ref
 
 Deno.test("a client is neither the person nor whoever started the server", async () => {
   await using machine = new Machine();
-  machine.fake('echo "$HAIL_THREAD $HAIL_HOP ${CLAUDECODE-unmarked}" >"$HOME/seen"; echo ok');
+  machine.fake('echo "$HAIL_THREAD $HAIL_HOP ${CLAUDECODE-unmarked}" >"$HOME/seen"; echo ok', {}, {
+    policy: { cli_access: "all" },
+  });
   const starter = {
     HAIL_SELF: "boss",
     HAIL_THREAD: "old",

@@ -46,7 +46,7 @@ Deno.test("an approved check stands in for evidence, and a failing one keeps the
     reason: "trust me",
     objective: "Fix it. ".repeat(300),
   };
-  await approved(() => open({}, terms), ["test -f built", "password=hunter2", root]);
+  await approved(() => open({}, terms), ["test -f built", "password=[redacted]", root]);
 
   const withToken = startMissions(machine, { HAIL_TELEGRAM_TOKEN: "withheld" });
   const failed = has(await withToken("proof", { ...current, outcome_summary: "done", evidence: {} }), {

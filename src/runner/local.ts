@@ -101,7 +101,7 @@ export async function runLocally(job: Job, options: RunOptions, around: Surround
       };
     }
     const { pid } = child;
-    around.watchdog.arm(tag, endFamilyCommand(pid, tag, job.spare), { root: pid, limits });
+    await around.watchdog.arm(tag, endFamilyCommand(pid, tag, job.spare), { root: pid, limits });
     feed(child, job, place.cwd, options);
 
     const wasEnforced = (): Promise<boolean> => around.watchdog.catchUp().then(() => isEnforced);

@@ -147,7 +147,7 @@ export function endTask(
   { status, result = "", error = "", failure }: TaskEnd,
 ): void {
   const [maskedResult, maskedError] = [
-    masked(status === "failed" ? maskCutSecret(result) : result),
+    masked(status === "completed" ? result : maskCutSecret(result)),
     masked(error),
   ];
   if (maskedResult !== result) spoolResult(journal, id, result);
