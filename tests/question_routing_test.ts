@@ -46,8 +46,9 @@ Deno.test("a daemon with other answerers takes no answer to a question from befo
   await machine.ok(["daemon", "stop"]);
   const second = startAsking(machine, "Theirs", [], { env: { HITL_TELEGRAM_ALLOWED_USER_IDS: "43" } });
   const theirs = await telegram.post(/Theirs/);
-  assert.match(await telegram.tap(message, "Yes", STRANGER)(), /other settings/);
   await until("its asker is warned", () => /cannot be replaced/.test(first.soFar.stderr));
+  assert.match(await telegram.tap(message, "Yes", STRANGER)(), /other settings/);
+  await until("its asker hears of the tap", () => /turned away/.test(first.soFar.stderr));
   telegram.tap(theirs, "Yes", STRANGER);
   await endsWith(second, 0, "Yes\n");
   await until("the first asker has its own daemon", () => machine.daemons().length === 3);

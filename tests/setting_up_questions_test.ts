@@ -166,7 +166,8 @@ Deno.test("import converts herdr-hitl's settings, makes its people answerers onl
   telegram.type("/ask a run this", { chat: GROUP });
   telegram.tap(message, "Yes");
   await endsWith(asker, 0, "Yes\n");
-  assert.deepEqual([machine.kinds(), telegram.posts.length], [["ask", "reply", "question", "answer"], 1]);
+  await telegram.post(/Nothing was done/);
+  assert.deepEqual([machine.kinds(), telegram.posts.length], [["ask", "reply", "question", "answer"], 2]);
 });
 
 Deno.test("an import beside a mirror keeps its chat and bot, and a faulty one changes nothing", async () => {

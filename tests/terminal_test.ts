@@ -25,7 +25,10 @@ Deno.test("Ctrl-C ends the agent and says so", TMUX, async () => {
   const screen = await openScreen(machine, ["fake", "x"]);
   const agent = await machine.pid("agent");
   await screen.press("C-c");
-  assert.match(await screen.shows(/exit=/), /hail: interrupted by SIGINT. *\nexit=130/);
+  assert.match(
+    await screen.shows(/exit=/),
+    /hail: interrupted by SIGINT. *\nhail: to carry on, ask again with --thread t-\w+ *\nexit=130/,
+  );
   assert.ok(!isAlive(agent));
 });
 

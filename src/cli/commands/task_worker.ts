@@ -16,11 +16,14 @@ export async function run(session: Session, [id = ""]: string[]): Promise<void> 
   await session.interruptible(async (signal) => {
     if (!takeOver(journal, id, order)) return;
     const unmark = markWork(journal.home, { holder: journal.presence.id, id });
+    // Read before the sender returns, since its next step may be to edit the file. `work` records a failure.
+    const services = session.services();
+    await Promise.allSettled([services]);
     session.terminal.print("ready");
     await work(id, order, {
       journal,
       signal,
-      services: () => session.services(),
+      services: () => services,
       onStart: dropNetUnlessNeeded,
     }).finally(unmark);
   });
