@@ -36,12 +36,14 @@ export function waitForRoom(
   const [time, earliest] = startingAsk === undefined
     ? [clock.written, since]
     : [`${clock.written} + iif(runs_in IS NULL, 0, waited)`, since - LONGEST_WAIT];
+  const asks = `FROM messages LEFT JOIN calls ON ask = id WHERE kind = 'ask' AND ts > ? AND ${condition}`;
+  // An index counts the asks, but cannot sort them by `time`, which is slow in a busy journal.
+  if (!journal.get(`SELECT 1 ${asks} LIMIT 1 OFFSET ?`, earliest, ...values, limit - 1)) return undefined;
   const oldest = journal.get<{ time: number }>(
-    `SELECT ${time} AS time FROM messages LEFT JOIN calls ON ask = id
-     WHERE kind = 'ask' AND ts > ? AND time > ? AND ${condition} ORDER BY time DESC LIMIT 1 OFFSET ?`,
+    `SELECT ${time} AS time ${asks} AND time > ? ORDER BY time DESC LIMIT 1 OFFSET ?`,
     earliest,
-    since,
     ...values,
+    since,
     limit - 1,
   );
   return oldest && oldest.time - since;
