@@ -114,7 +114,7 @@ Deno.test("pruning beside other writers loses none of their rows, and changes no
     ].map((sql) => machine.query(sql));
   const before = kept();
   let [isPruning, writes] = [true, 0];
-  const pruning = Promise.all([1, 2].map(async () => {
+  const pruning = Promise.all([1, 2, 3, 4, 5].map(async () => {
     for (let i = 0; i < 4; i++) await machine.ok(["prune", "--days=1"]);
   })).finally(() => isPruning = false);
   await until("the prunes have ended", () => {

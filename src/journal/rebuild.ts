@@ -4,10 +4,12 @@
 import { backup, DatabaseSync } from "node:sqlite";
 import { removeIfPresent } from "../config/files.ts";
 import { HailError } from "../errors.ts";
+import { pollFor } from "../runner/waiting.ts";
 import { randomHex } from "../text/random_hex.ts";
 import type { Journal } from "./journal.ts";
 
-const TRIES = 10;
+/** For how long a rebuild waits for another one, and tries again after other programs' writes. */
+const LIMIT_MS = 15_000;
 const COPY_PREFIX = "hail.db.copy-";
 
 const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
@@ -87,17 +89,23 @@ async function tryToRebuild(journal: Journal, path: string): Promise<boolean> {
 /** Writes the journal anew and empties its log, so that no deleted text can be read there and its space is free. */
 export async function rebuild(journal: Journal): Promise<void> {
   const path = `${journal.home}/hail.db`;
-  for (const { name } of Deno.readDirSync(journal.home)) {
-    // What a killed prune has left holds text that may have been deleted since.
-    if (name.startsWith(COPY_PREFIX)) removeIfPresent(`${journal.home}/${name}`);
-  }
-  for (let tries = 0; tries < TRIES; tries++) {
-    if (!await tryToRebuild(journal, path)) continue;
-    if (!journal.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")!.busy) return;
-    break;
-  }
-  throw new HailError(
+  const inUse = new HailError(
     "temporary",
     `other programs are using ${path}, so deleted text is still in the file. Prune again when they have ended.`,
   );
+  // One at a time, since each would remove the other's copy and count as a write in between.
+  const lock = Deno.openSync(`${journal.home}/prune.lock`, { create: true, write: true, mode: 0o600 });
+  try {
+    if (!await pollFor(() => lock.tryLockSync(true) || undefined, AbortSignal.timeout(LIMIT_MS))) throw inUse;
+    for (const { name } of Deno.readDirSync(journal.home)) {
+      // What a killed prune has left holds text that may have been deleted since.
+      if (name.startsWith(COPY_PREFIX)) removeIfPresent(`${journal.home}/${name}`);
+    }
+    for (const deadline = performance.now() + LIMIT_MS; !await tryToRebuild(journal, path);) {
+      if (performance.now() > deadline) throw inUse;
+    }
+    if (journal.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")!.busy) throw inUse;
+  } finally {
+    lock.close();
+  }
 }
