@@ -84,3 +84,8 @@ export function replaceFile(path: string, bytes: Uint8Array): void {
     removeIfPresent(draft);
   }
 }
+
+/** Opens an owner-only file that exists only to be locked, and makes it if it is missing. */
+export function openLockFile(path: string): Deno.FsFile {
+  return Deno.openSync(path, { create: true, write: true, mode: 0o600 });
+}

@@ -2,7 +2,7 @@
 // are copied into a new file, which SQLite's backup then writes over the journal in one transaction.
 
 import { backup, DatabaseSync } from "node:sqlite";
-import { removeIfPresent } from "../config/files.ts";
+import { openLockFile, removeIfPresent } from "../config/files.ts";
 import { HailError } from "../errors.ts";
 import { pollFor } from "../runner/waiting.ts";
 import { randomHex } from "../text/random_hex.ts";
@@ -94,7 +94,7 @@ export async function rebuild(journal: Journal): Promise<void> {
     `other programs are using ${path}, so deleted text is still in the file. Prune again when they have ended.`,
   );
   // One at a time, since each would remove the other's copy and count as a write in between.
-  const lock = Deno.openSync(`${journal.home}/prune.lock`, { create: true, write: true, mode: 0o600 });
+  const lock = openLockFile(`${journal.home}/prune.lock`);
   try {
     if (!await pollFor(() => lock.tryLockSync(true) || undefined, AbortSignal.timeout(LIMIT_MS))) throw inUse;
     for (const { name } of Deno.readDirSync(journal.home)) {

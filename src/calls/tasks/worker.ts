@@ -189,7 +189,7 @@ async function answer(
 export async function work(
   id: string,
   order: WorkOrder,
-  { journal, services, ...options }: { journal: Journal; services: () => Promise<Services> } & AskOptions,
+  { journal, services, ...options }: { journal: Journal; services: Promise<Services> } & AskOptions,
 ): Promise<void> {
   const heartbeat = setInterval(() => {
     try {
@@ -198,7 +198,7 @@ export async function work(
       // A busy journal must not end the work. There are many more beats before it matters.
     }
   }, HEARTBEAT_MS);
-  const end = await services()
+  const end = await services
     .then((ready) => answer(id, order, ready, options))
     .then(
       (answer) => () => endOfAnswer(answer),

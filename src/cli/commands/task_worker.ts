@@ -23,7 +23,7 @@ export async function run(session: Session, [id = ""]: string[]): Promise<void> 
     await work(id, order, {
       journal,
       signal,
-      services: () => services,
+      services,
       onStart: dropNetUnlessNeeded,
     }).finally(unmark);
   });

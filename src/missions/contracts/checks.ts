@@ -1,5 +1,6 @@
 // The only place where hail runs a command that a contract names.
 
+import { openLockFile } from "../../config/files.ts";
 import { identify } from "../../calls/origin.ts";
 import type { Services } from "../../calls/services.ts";
 import { HailError } from "../../errors.ts";
@@ -73,7 +74,7 @@ function approvedRoot(root: string | undefined, { checkRoots }: Agreement): stri
 
 /** Two runs of one test suite in one folder would get in each other's way. */
 export async function asOnlyChecker<T>({ journal }: Services, work: () => Promise<T>): Promise<T> {
-  const lock = Deno.openSync(`${journal().home}/checks.lock`, { create: true, write: true, mode: 0o600 });
+  const lock = openLockFile(`${journal().home}/checks.lock`);
   try {
     if (lock.tryLockSync(true)) return await work();
     throw new Refusal(
