@@ -13,10 +13,12 @@ list_processes() {
 }
 
 # Prints the processes that inherited the run's tag, which finds one that detached itself between two notes.
+# On Linux the tag is in a resource limit too, as limit_tag.ts describes, for a process that cleared its variables.
 list_tagged() {
   [ -n "$tag" ] || return 0
   if [ -r /proc/self/environ ]; then
-    grep -ls "$tag" /proc/[0-9]*/environ | tr -c '0-9' ' '
+    tag_limit=$((0x1${tag%"${tag#????????????}"} * 1024))
+    grep -lsF -e "$tag" -e " $tag_limit " /proc/[0-9]*/limits /proc/[0-9]*/environ | tr -c '0-9' ' '
   else
     ps axeww -o pid= -o command= | awk -v tag="$tag" 'index($0, tag) { printf "%s ", $1 }'
   fi

@@ -6,6 +6,7 @@ import { Child, type ChildOptions, Tail, trySignal } from "./child.ts";
 import diagnoseScript from "./diagnose.sh" with { type: "text" };
 import type { Ending, Job, ProgramCheck, RunOptions } from "./job.ts";
 import { launcherOf } from "./launch.ts";
+import { limitTagWords } from "./limit_tag.ts";
 import { endFamilyCommand, runScript, withFamilyScript } from "./local_shell.ts";
 import { asProgramCheck, newMark, reportFunction, reportSplitter } from "./reports.ts";
 import { RUN_TAGS, type Surroundings } from "./surroundings.ts";
@@ -86,7 +87,9 @@ export async function runLocally(job: Job, options: RunOptions, around: Surround
   await around.watchdog.arm(tag, endFamilyCommand(undefined, tag, job.spare), { limits });
   try {
     try {
-      child = new Child([...launcherOf(job), program, ...args] as [string, ...string[]], {
+      const tagging = limitTagWords(tag, Boolean(place.env[RUN_TAGS]), env);
+      const words = [...tagging, ...launcherOf(job), program, ...args];
+      child = new Child(words as [string, ...string[]], {
         ...place,
         env,
         onStdout: options.onOutput,

@@ -4,6 +4,7 @@ import familyScript from "./family.sh" with { type: "text" };
 import { settlesWithin } from "./waiting.ts";
 
 export const SH = "/bin/sh";
+export const BASH = "/bin/bash";
 const SCRIPT_LIMIT_MS = 15_000;
 
 /** Runs one of hail's own scripts to its end. True if it succeeded. */

@@ -3,7 +3,7 @@ import { PLATFORM } from "../config/platform.ts";
 import { shellCommand, shellQuote } from "../text/shell_quote.ts";
 import { Child } from "./child.ts";
 import type { Limits } from "./job.ts";
-import { SH, withFamilyScript } from "./local_shell.ts";
+import { BASH, SH, withFamilyScript } from "./local_shell.ts";
 import { settlesWithin } from "./waiting.ts";
 import watchdogScript from "./watchdog.sh" with { type: "text" };
 
@@ -11,7 +11,6 @@ const BEAT_MS = 1000;
 /** The shell does nothing to a job before hail has been silent for this long. */
 const SILENCE_MS = 2500;
 const ANSWER_LIMIT_MS = 5000;
-const BASH = "/bin/bash";
 
 interface Watch {
   /** The job's process, whose descendants' groups are noted. The command finds them in `$groups`. */

@@ -2,6 +2,7 @@ import { isWindows } from "../config/environment.ts";
 import { HailError } from "../errors.ts";
 import { maskedExcerpt } from "../text/mask_secrets.ts";
 import { Child, type ChildOptions, Tail } from "./child.ts";
+import { limitUntagWords } from "./limit_tag.ts";
 import { SH } from "./local_shell.ts";
 import { RUNTIME_VARIABLES, selfCommand } from "./self.ts";
 import { type Surroundings, untagged } from "./surroundings.ts";
@@ -19,8 +20,9 @@ function launch(
   listeners: Pick<ChildOptions, "onStdout" | "onStderr">,
 ): Child {
   const hail: [string, ...string[]] = [...selfCommand(), ...args];
+  const detaching = [...limitUntagWords(around.env), SH, "-c", 'exec 3<&0; "$@" <&3 3<&- &', "hail-detached"];
   return new Child(
-    isWindows(around.environment) ? hail : [SH, "-c", 'exec 3<&0; "$@" <&3 3<&- &', "hail-detached", ...hail],
+    isWindows(around.environment) ? hail : [...detaching, ...hail] as [string, ...string[]],
     {
       outlivesHail: true,
       env: { ...untagged(around.env), ...RUNTIME_VARIABLES },

@@ -3,6 +3,7 @@ import { removeIfPresent } from "../../config/files.ts";
 import { HailError } from "../../errors.ts";
 import { Child, type ChildOptions, trySignal } from "../child.ts";
 import type { Limits } from "../job.ts";
+import { limitUntagWords } from "../limit_tag.ts";
 import { type Surroundings, untagged } from "../surroundings.ts";
 import { settlesWithin } from "../waiting.ts";
 import { isShared } from "./shared_connection.ts";
@@ -54,7 +55,10 @@ export async function withSsh<T>(
 ): Promise<T> {
   const program = findProgram("ssh", around.environment);
   if (!program) throw new HailError("could_not_run", "ssh is not on PATH. Install the OpenSSH client.");
-  const ssh = new Child([program, ...sshArguments(call)], { ...call, env: untagged(around.env) });
+  // Any call with a socket may become the shared connection.
+  const untagging = call.socket ? limitUntagWords(around.env) : [];
+  const words = [...untagging, program, ...sshArguments(call)] as [string, ...string[]];
+  const ssh = new Child(words, { ...call, env: untagged(around.env) });
   const key = String(ssh.pid);
   try {
     await around.watchdog.arm(key, `kill -TERM ${ssh.pid}`, { root: ssh.pid, limits: call.limits });

@@ -2,6 +2,7 @@ import { shellCommand, shellPath, shellQuote } from "../../text/shell_quote.ts";
 import diagnoseScript from "../diagnose.sh" with { type: "text" };
 import type { Job } from "../job.ts";
 import { launcherOf } from "../launch.ts";
+import { limitTagLine } from "../limit_tag.ts";
 import { withFamilyScript } from "../local_shell.ts";
 import { reportFunction } from "../reports.ts";
 import { RUN_TAGS } from "../surroundings.ts";
@@ -41,6 +42,7 @@ hail_tag=${tag} hail_spare=${shellQuote(job.spare ?? "")} hail_silence=${silence
 enter() { ${enter.join(" && ")}; }
 check_program() { diagnose ${job.programWord}; }
 run_agent() {
+  ${limitTagLine(tag)}
   export ${shellCommand(variables.map(([name, value]) => `${name}=${value}`))}
   exec ${shellCommand(launcherOf(job))} ${shellPath(program)} ${shellCommand(args)}
 }
