@@ -95,9 +95,9 @@ export function markErrorsSeen(journal: Journal, thread: string, after: number):
 
 /** The asks that count against `max_calls_per_day`. */
 export function callsInLastDay(journal: Journal, agent: string): number {
-  const { time, written } = messageClock(journal);
+  const { time, written, earliest } = messageClock(journal, DAY);
   return journal.get<{ asks: number }>(
-    `SELECT count(*) AS asks FROM messages WHERE kind = 'ask' AND recipient = ?1 AND ts > ?2 AND ${written} > ?2`,
-    ...[agent, time - DAY],
+    `SELECT count(*) AS asks FROM messages WHERE kind = 'ask' AND recipient = ?1 AND ts > ?2 AND ${written} > ?3`,
+    ...[agent, earliest, time - DAY],
   )!.asks;
 }

@@ -8,7 +8,8 @@ import { sha256 } from "../text/sha256.ts";
 import { audit, type Subject } from "./audit.ts";
 import { ApprovalGone, isUsable, useApproval } from "./clearance.ts";
 import { projectOf } from "./follow_up.ts";
-import { dailyCapRefusal, runningCostRefusal } from "./daily_caps.ts";
+import { deadlockRefusal, isTurnTaken } from "./cost_turns.ts";
+import { dailyCapRefusal } from "./daily_caps.ts";
 import { budgetRefusal, policyRefusal } from "./guards.ts";
 import { addToOutbox, wakeMirror } from "./mirror.ts";
 import { runsIn } from "./origin.ts";
@@ -24,6 +25,8 @@ export interface Admission {
   readonly plan: Plan;
   /** The routes to try if this agent turns out to be out of reach. */
   readonly fallbacks: readonly Plan[];
+  /** The agent has a cost cap, and was working on another call. */
+  readonly awaitsTurn?: boolean;
 }
 
 /** The call has passed the guards, and waits only for the person. A face that cannot ask them lets this through. */
@@ -33,7 +36,7 @@ export class ApprovalNeeded extends HailError {
   }
 }
 
-/** A queued call is checked again when it starts, and waits then for the running calls that may use up a budget. */
+/** A queued call is checked again when it starts. */
 type Start = "now" | "queued";
 
 /** What the journal keeps of a request. Made before the write lock is taken. */
@@ -139,18 +142,18 @@ export function tryToAdmit(
   const journal = services.journal();
   const { policy } = services.config;
   return journal.transaction(() => {
-    const busyRefusal = ({ agent, terms, request }: Plan): HailError | undefined =>
-      start === "queued" || (terms.needsApproval && !request.clearance)
-        ? undefined
-        : runningCostRefusal(journal, agent);
-    const plan = routes.length === 1
-      ? routes[0]
-      : routes.find((route) => !dailyCapRefusal(journal, route.agent) && !busyRefusal(route)) ?? routes[0];
+    const affordable = routes.length === 1
+      ? routes
+      : routes.filter(({ agent }) => !dailyCapRefusal(journal, agent));
+    const plan = affordable.find(({ agent }) => start === "queued" || !isTurnTaken(journal, agent)) ??
+      affordable[0] ?? routes[0];
     const { agent, origin, terms, request: { clearance } } = plan;
     if (clearance && !isUsable(journal, clearance.approval)) return new ApprovalGone(clearance.approval);
     const awaitsApproval = terms.needsApproval && !clearance;
+    const awaitsTurn = start === "now" && !awaitsApproval && isTurnTaken(journal, agent);
     const refusal = policyRefusal(policy, origin, agent) ?? budgetRefusal(journal, policy, origin, agent) ??
-      busyRefusal(plan) ?? (awaitsApproval ? undefined : plan.assignment?.takeLease(origin.thread));
+      (awaitsTurn ? deadlockRefusal(services, origin, agent) : undefined) ??
+      (awaitsApproval ? undefined : plan.assignment?.takeLease(origin.thread));
     if (refusal) {
       record(services, plan, "refused", {
         ...entry,
@@ -159,9 +162,9 @@ export function tryToAdmit(
       return refusal;
     }
     if (awaitsApproval) return new ApprovalNeeded(plan);
-    const askId = record(services, plan, "ask", entry, start);
+    const askId = record(services, plan, "ask", entry, awaitsTurn ? "queued" : start);
     if (clearance) useApproval(journal, clearance.approval, askId);
-    return { askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1) };
+    return { askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1), awaitsTurn };
   });
 }
 

@@ -1,6 +1,7 @@
 import type { Agent } from "../config/agent.ts";
 import { HailError } from "../errors.ts";
-import { type Journal, now } from "../journal/journal.ts";
+import { followClock } from "../journal/clock.ts";
+import type { Journal } from "../journal/journal.ts";
 import { sha256 } from "../text/sha256.ts";
 import type { Origin } from "./origin.ts";
 import type { AskRequest } from "./request.ts";
@@ -57,7 +58,7 @@ export class ApprovalGone extends HailError {
 
 export function isUsable(journal: Journal, approval: string): boolean {
   const usable = "SELECT 1 FROM approvals WHERE id = ? AND status = 'approved' AND expires > ?";
-  return journal.get(usable, approval, now()) !== undefined;
+  return journal.get(usable, approval, followClock(journal)) !== undefined;
 }
 
 /** To be called in the transaction that recorded the ask, or found that it has run. */

@@ -14,39 +14,29 @@ const MARGIN = 1e-9;
 interface Spending {
   /** The calls that have ended, newest first. One that was cut off before it named its cost has the recent one. */
   readonly ended: readonly { readonly started: number; readonly cost: number }[];
-  /** What the running calls are expected to cost. Infinite while no call has shown what one costs. */
-  readonly expected: number;
   readonly lacksCost: boolean;
 }
 
-/** `ownAsk` is a call that has started, and so has a claim on the budget before those that came after it. */
-function spendingOf(journal: Journal, agent: string, ownAsk = Number.MAX_SAFE_INTEGER): Spending {
-  const { time, written } = messageClock(journal);
+function spendingOf(journal: Journal, agent: string): Spending {
+  const { time, written, earliest } = messageClock(journal, DAY + LONGEST_WAIT);
   const asks = "FROM messages CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND recipient = ?1";
   const { recent } = journal.get<{ recent: number | null }>(
     `SELECT max(cost) AS recent FROM (SELECT cost ${asks} AND cost > 0 ORDER BY ts DESC LIMIT ${RECENT_CALLS})`,
     agent,
   )!;
-  const calls = journal.all<{ started: number; cost: number | null; isOpen: number; isAnswered: number }>(
-    `SELECT ${written} + coalesce(waited, 0) AS started, cost, owner IS NOT NULL AS isOpen,
+  const calls = journal.all<{ started: number; cost: number | null; isAnswered: number }>(
+    `SELECT ${written} + coalesce(waited, 0) AS started, cost,
        (SELECT kind = 'reply' FROM messages WHERE id = outcome) AS isAnswered
-     ${asks} AND ts > ?2 - ${LONGEST_WAIT} AND (started > ?2 OR isOpen) AND (ask < ?3 OR NOT isOpen)
+     ${asks} AND ts > ?2 AND started > ?3 AND owner IS NULL
        AND (waited IS NOT NULL OR seconds IS NOT NULL) AND ending IS NOT 'not_started' ORDER BY started DESC`,
     agent,
+    earliest,
     time - DAY,
-    ownAsk,
   );
-  const running = calls.filter(({ isOpen }) => isOpen).length;
-  const isFree = recent === null && calls.some(({ isAnswered, cost }) => isAnswered && cost === 0);
   return {
-    ended: calls.flatMap(({ started, cost, isOpen }) => isOpen ? [] : { started, cost: cost ?? recent ?? 0 }),
-    expected: running === 0 || isFree ? 0 : running * (recent ?? Infinity),
+    ended: calls.map(({ started, cost }) => ({ started, cost: cost ?? recent ?? 0 })),
     lacksCost: calls.find(({ isAnswered }) => isAnswered)?.cost === null,
   };
-}
-
-function left(cap: number, { ended, expected }: Spending): number {
-  return ended.reduce((rest, { cost }) => rest - cost, cap - expected);
 }
 
 function costRefusal(name: string, cap: number, { ended, lacksCost }: Spending): HailError | undefined {
@@ -63,7 +53,7 @@ function costRefusal(name: string, cap: number, { ended, lacksCost }: Spending):
     overBudget(`${name} has spent its budget (max_cost_per_day).`, oldest.started + DAY - now());
 }
 
-/** The refusal for a cap that is used up. With `startingAsk`, a task that leaves the queue, only started calls count. */
+/** The refusal for a cap that is used up. With `startingAsk`, a call that has waited, only started calls count. */
 export function dailyCapRefusal(
   journal: Journal,
   { name, maxCallsPerDay, maxCostPerDay }: Agent,
@@ -79,21 +69,8 @@ export function dailyCapRefusal(
     : costRefusal(name, maxCostPerDay, spendingOf(journal, name));
 }
 
-/** The dollars that a call may still spend, beside those that run. Undefined without a cap. */
-export function remainingBudget(
-  journal: Journal,
-  { name, maxCostPerDay }: Agent,
-  ownAsk?: number,
-): number | undefined {
-  return maxCostPerDay && left(maxCostPerDay, spendingOf(journal, name, ownAsk));
-}
-
-/** The refusal for a call that would start beside others that may use up the budget. A task waits instead. */
-export function runningCostRefusal(journal: Journal, agent: Agent): HailError | undefined {
-  if ((remainingBudget(journal, agent) ?? Infinity) > MARGIN) return undefined;
-  return new HailError(
-    "temporary",
-    `refused: the calls that ${agent.name} is working on may use up its budget (max_cost_per_day). ` +
-      "Ask again when they have ended, or queue this with hail send.",
-  );
+/** The dollars that the call whose turn it is may spend. Undefined without a cap. */
+export function remainingBudget(journal: Journal, { name, maxCostPerDay }: Agent): number | undefined {
+  return maxCostPerDay &&
+    spendingOf(journal, name).ended.reduce((rest, { cost }) => rest - cost, maxCostPerDay);
 }

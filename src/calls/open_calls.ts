@@ -67,11 +67,11 @@ export function callName(journal: Journal, askId: number): string | undefined {
   return ask && `${askId}-${Math.round(ask.ts * 1000)}`;
 }
 
-/** All that is recorded of a call that has run. */
+/** All that is recorded of a call that has ended. */
 export interface CallResult {
   readonly ending: CallEnding;
   readonly text: Masked;
-  readonly used: Usage & { readonly seconds: number };
+  readonly used: Usage & { readonly seconds?: number };
   readonly sessionKey?: SessionKey;
   readonly session?: KeptSession;
 }

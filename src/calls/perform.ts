@@ -1,10 +1,10 @@
 import { withBudget } from "../agents/job_for.ts";
 import { isSessionId } from "../agents/native_session.ts";
-import type { Outcome } from "../agents/outcome.ts";
+import { failed, type Outcome } from "../agents/outcome.ts";
 import { type Run, runAgent } from "../agents/run_agent.ts";
 import { addUsage, type Usage } from "../agents/usage.ts";
 import type { Agent } from "../config/agent.ts";
-import { messageOf } from "../errors.ts";
+import { asHailError, messageOf } from "../errors.ts";
 import { DisplacedJournal, isBusy } from "../journal/faults.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../journal/journal.ts";
 import { masked } from "../journal/messages.ts";
@@ -14,6 +14,7 @@ import { maskCutSecret } from "../text/mask_secrets.ts";
 import type { Admission } from "./admit.ts";
 import type { DriftReport } from "./assignment.ts";
 import { denialWarning, permissionsOf } from "./call_permissions.ts";
+import { waitForCostTurn } from "./cost_turns.ts";
 import { remainingBudget } from "./daily_caps.ts";
 import { wakeMirror } from "./mirror.ts";
 import {
@@ -134,6 +135,21 @@ interface Performed {
   readonly isRecorded: boolean;
 }
 
+/** Ends a call that never got its turn, and so has cost nothing. */
+function recordUnstarted(
+  { askId, plan }: Admission,
+  name: string,
+  services: Services,
+  reason: unknown,
+): Performed {
+  const error = asHailError(reason);
+  const ending = isCancellation(error) ? "cancelled" : "not_started";
+  const isRecorded = record(askId, name, { ending, text: masked(error.message), used: {} }, services);
+  services.journal().waitingAtMost(SHORT_WAIT_MS, () => plan.assignment?.release());
+  wakeMirror(services);
+  return { outcome: failed(error, "", ending === "not_started"), usage: {}, isRecorded };
+}
+
 /** Runs an admitted call, in the thread's own session if there is one, and records how it ended. */
 export async function perform(
   admission: Admission,
@@ -144,6 +160,13 @@ export async function perform(
   const name = callName(journal, admission.askId)!;
   const unmark = markWork(journal.home, { holder: journal.presence.id, id: name });
   try {
+    if (admission.awaitsTurn) {
+      try {
+        await waitForCostTurn(admission.askId, admission.plan, services, listeners.signal);
+      } catch (error) {
+        return recordUnstarted(admission, name, services, error);
+      }
+    }
     return await runAndRecord(admission, name, services, listeners);
   } finally {
     unmark();
@@ -186,7 +209,7 @@ async function runAndRecord(
   const permissions = permissionsOf(admission.plan, services);
   const tryOnce = (attempt: Attempt): Promise<Run> => {
     warnOfLeftOut(agent, attempt, services);
-    const budget = remainingBudget(journal, agent, askId);
+    const budget = remainingBudget(journal, agent);
     return runAgent(agent, budget === undefined ? attempt.job : withBudget(agent, attempt.job, budget), {
       runner: services.runner,
       given: {

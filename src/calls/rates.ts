@@ -31,11 +31,12 @@ export function waitForRoom(
   window: number,
   { condition, values = [], startingAsk }: CountedAsks,
 ): number | undefined {
-  const clock = messageClock(journal);
-  const since = clock.time - window;
-  const [time, earliest] = startingAsk === undefined
-    ? [clock.written, since]
-    : [`${clock.written} + iif(runs_in IS NULL, 0, waited)`, since - LONGEST_WAIT];
+  const { earliest, written, time: present } = messageClock(
+    journal,
+    startingAsk === undefined ? window : window + LONGEST_WAIT,
+  );
+  const since = present - window;
+  const time = startingAsk === undefined ? written : `${written} + iif(runs_in IS NULL, 0, waited)`;
   const asks = `FROM messages LEFT JOIN calls ON ask = id WHERE kind = 'ask' AND ts > ? AND ${condition}`;
   // An index counts the asks, but cannot sort them by `time`, which is slow in a busy journal.
   if (!journal.get(`SELECT 1 ${asks} LIMIT 1 OFFSET ?`, earliest, ...values, limit - 1)) return undefined;

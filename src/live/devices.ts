@@ -2,6 +2,7 @@
 
 import type { Address } from "../config/listen_address.ts";
 import { HailError } from "../errors.ts";
+import { followClock } from "../journal/clock.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { readMeta, writeMeta } from "../journal/meta.ts";
 import { excerpt } from "../text/characters.ts";
@@ -50,7 +51,7 @@ export function openPairing(journal: Journal, settings: PageSettings): string {
     journal.run(
       "INSERT INTO pairing_codes (sha256, expires) VALUES (?, ?)",
       digestOf(code),
-      now() + CODE_SECONDS,
+      followClock(journal) + CODE_SECONDS,
     );
   });
   return code;
@@ -71,7 +72,7 @@ export function pairDevice(
     const used = journal.run(
       "DELETE FROM pairing_codes WHERE sha256 = ? AND expires > ?",
       digestOf(code),
-      now(),
+      followClock(journal),
     );
     if (used.changes === 0) return undefined;
     const secret = randomHex(64);
@@ -116,7 +117,10 @@ export function revokeDevice(journal: Journal, id: string): Device {
 /** Nothing listens unless a device is paired, or still may be. */
 export function turnOffUnusedPage(journal: Journal): void {
   const isUnused = (): boolean =>
-    !journal.get("SELECT 1 FROM devices UNION ALL SELECT 1 FROM pairing_codes WHERE expires > ?", now());
+    !journal.get(
+      "SELECT 1 FROM devices UNION ALL SELECT 1 FROM pairing_codes WHERE expires > ?",
+      followClock(journal),
+    );
   // The first look spares the daemon the write lock at every tick.
   if (!pageSettings(journal) || !isUnused()) return;
   journal.transaction(() => {

@@ -7,7 +7,8 @@ import { pause, pollFor } from "../../runner/waiting.ts";
 import { checkAccess } from "../access.ts";
 import { type Answer, type AskOptions, carryOut } from "../ask.ts";
 import type { ClearedRequest } from "../clearance.ts";
-import { dailyCapRefusal, runningCostRefusal } from "../daily_caps.ts";
+import { deadlockRefusal, isInsideTurn, isTurnTaken, markStarted } from "../cost_turns.ts";
+import { dailyCapRefusal } from "../daily_caps.ts";
 import { findAgent } from "../find_agent.ts";
 import { policyRefusal, rateRefusal } from "../guards.ts";
 import { closeCall, isCancellation, orderToEnd } from "../open_calls.ts";
@@ -100,16 +101,15 @@ function hasRoom(journal: Journal, id: string, maxRunning: number): boolean {
   ).length < maxRunning;
 }
 
-/** Why the task must wait on, if it must. Throws the refusal of a guard that waiting would not soon satisfy. */
-function reasonToWait({ origin, askId }: WorkOrder, agent: Agent, services: Services): HailError | undefined {
+/** Whether the task must wait on. Throws the refusal of a guard that waiting would not soon satisfy. */
+function mustWait({ origin, askId }: WorkOrder, agent: Agent, services: Services): boolean {
   const [journal, { policy }] = [services.journal(), services.config];
   checkAccess(services, "work", "hail send");
-  const refusal = policyRefusal(policy, origin, agent) ?? dailyCapRefusal(journal, agent, askId);
+  const refusal = policyRefusal(policy, origin, agent) ?? dailyCapRefusal(journal, agent, askId) ??
+    deadlockRefusal(services, origin, agent);
   if (refusal) throw refusal;
-  const busy = runningCostRefusal(journal, agent);
-  // The call that sent it may be one of those that it would wait for.
-  if (busy && origin.parent !== undefined) throw busy;
-  return busy ?? (policy.isRateSet ? rateRefusal(journal, policy, origin.sender, askId) : undefined);
+  return isTurnTaken(journal, agent) ||
+    (policy.isRateSet && rateRefusal(journal, policy, origin.sender, askId) !== undefined);
 }
 
 /** Starts the task if fewer than `maxRunning` are running or ahead of it in the queue, and the guards allow it. */
@@ -121,7 +121,7 @@ function claimTurn(
   services: Services,
 ): boolean {
   const journal = services.journal();
-  const mayStart = (): boolean => hasRoom(journal, id, maxRunning) && !reasonToWait(order, agent, services);
+  const mayStart = (): boolean => hasRoom(journal, id, maxRunning) && !mustWait(order, agent, services);
   // The first look takes no lock, which keeps a long queue out of the way of asks.
   return mayStart() && journal.transaction(() => {
     if (!mayStart()) return false;
@@ -131,11 +131,7 @@ function claimTurn(
       id,
     );
     if (changes === 0) throw new HailError("other", "another program ended the task while it was queued.");
-    journal.run(
-      "UPDATE calls SET waited = max(0, ? - (SELECT ts FROM messages WHERE id = ask)) WHERE ask = ?",
-      now(),
-      order.askId,
-    );
+    markStarted(journal, order.askId);
     return true;
   });
 }
@@ -148,7 +144,10 @@ async function waitForTurn(
   signal: AbortSignal,
 ): Promise<Services> {
   const journal = sent.journal();
-  const maxRunning = isInsideTask(journal, order.askId) ? Infinity : sent.config.tasks.maxRunning;
+  // The tasks ahead may be waiting for the call that sent this one.
+  const maxRunning = isInsideTask(journal, order.askId) || isInsideTurn(sent, order.origin)
+    ? Infinity
+    : sent.config.tasks.maxRunning;
   for (let looks = 0;; await pause(GUARD_LOOK_MS, signal)) {
     await pollFor(() => {
       signal.throwIfAborted();

@@ -3,6 +3,7 @@
 import { removeIfPresent } from "../../config/files.ts";
 import type { Outcome } from "../../human/question_outcome.ts";
 import { closeQuestion, closeStaleQuestions, readQuestion } from "../../human/questions.ts";
+import { followClock } from "../../journal/clock.ts";
 import { type Journal, now } from "../../journal/journal.ts";
 import type { JsonObject } from "../../text/json.ts";
 import { utcTime } from "../../text/times.ts";
@@ -51,6 +52,7 @@ const CANCELLATIONS = {
 };
 
 function challengesWhere(journal: Journal, condition: string, ...values: (string | number)[]): Challenge[] {
+  followClock(journal);
   return journal.all<{ record: string } & Pick<Challenge, "issuer" | "question" | "problem">>(
     `SELECT record, issuer, question, problem FROM owner_challenges WHERE ${condition}`,
     ...values,
@@ -79,7 +81,7 @@ export function pendingFor(journal: Journal, subject: Subject): Challenge[] {
 
 /** The owner's recent no to this change, if any. */
 export function deniedFor(journal: Journal, subject: Subject): Challenge | undefined {
-  const since = now() - DENIAL_SECONDS;
+  const since = followClock(journal) - DENIAL_SECONDS;
   return challengesExpiringAfter(journal, since).filter(isFor(subject))
     .find(({ cancel_reason, cancelled_ts = 0 }) => cancel_reason === "denied" && cancelled_ts > since);
 }

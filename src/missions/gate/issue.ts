@@ -1,3 +1,4 @@
+import { followClock } from "../../journal/clock.ts";
 import { type Journal, now } from "../../journal/journal.ts";
 import { masked } from "../../journal/messages.ts";
 import { utcTime } from "../../text/times.ts";
@@ -32,7 +33,7 @@ function countsAsNuisance({ status, cancel_reason = "" }: Challenge): boolean {
 }
 
 function rateRefusal(journal: Journal): Refusal | undefined {
-  const since = now() - LIMIT.seconds;
+  const since = followClock(journal) - LIMIT.seconds;
   const times = challengesExpiringAfter(journal, since).filter(countsAsNuisance)
     .map(({ created_ts }) => created_ts).filter((time) => time > since && time <= now()).sort((a, b) =>
       b - a

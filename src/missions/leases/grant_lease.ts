@@ -1,4 +1,5 @@
-import { type Journal, now } from "../../journal/journal.ts";
+import { followClock } from "../../journal/clock.ts";
+import type { Journal } from "../../journal/journal.ts";
 import { utcTime } from "../../text/times.ts";
 import { recordEvent } from "../events.ts";
 import type { Hygiene } from "../git_hygiene.ts";
@@ -116,7 +117,7 @@ export function grantLease(
       requireTimeLeft(agreement);
       return scopeOf(journal, request, agreement);
     });
-    const start = now();
+    const start = followClock(journal);
     const named = { session_id: newId("S"), ...request.call, mission_id, contract_version };
     const lease: Lease = {
       ...named,

@@ -1,5 +1,6 @@
 // A lease is one agent's right to work under one version of a contract, for a time.
 
+import { followClock } from "../../journal/clock.ts";
 import { type Journal, now } from "../../journal/journal.ts";
 import type { JsonObject } from "../../text/json.ts";
 import { utcTime } from "../../text/times.ts";
@@ -52,6 +53,7 @@ export function saveLease(journal: Journal, lease: Lease): void {
 }
 
 function selectLeases(journal: Journal, condition: string, parameter: string): Lease[] {
+  followClock(journal);
   const sql = `SELECT body FROM mission_leases WHERE ${condition} ORDER BY rowid`;
   return journal.all<{ body: string }>(sql, parameter).map(({ body }) => JSON.parse(body));
 }
@@ -68,7 +70,7 @@ function hasLapsed(lease: Lease): boolean {
   return lease.status === "active" && !(secondsLeft(lease) > 0);
 }
 
-/** Oldest first. Writes nothing, but shows a lease whose time has passed as expired. */
+/** Oldest first. Records no expiry, but shows a lease whose time has passed as expired. */
 export function listLeases(journal: Journal, missionId: string): Lease[] {
   return selectLeases(journal, "mission = ?", missionId)
     .map((lease) => hasLapsed(lease) ? { ...lease, status: "expired" } : lease);
