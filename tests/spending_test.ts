@@ -93,6 +93,16 @@ Deno.test("an ask that waits for its turn ends at no cost, or runs once the call
   assert.deepEqual(budgets(machine), [5, 4, 3]);
 });
 
+Deno.test("a task gets its turn once the ask ahead is killed", async () => {
+  await using machine = new Machine();
+  machine.agents({ a: paid(5) });
+  const ahead = machine.start(["a", "Held"]);
+  await until("it runs", () => machine.lines("arguments").length === 1);
+  await send(machine, "x");
+  ahead.kill("SIGKILL");
+  await until("the task runs", () => machine.lines("arguments").length === 2);
+});
+
 Deno.test("a capped agent's onward calls never wait for the call that made them", async () => {
   await using machine = new Machine();
   const onward = `${gate()}; ${HAIL} wait "$(${HAIL} send b x | cut -d' ' -f1)" >"$HOME/onward" 2>&1`;

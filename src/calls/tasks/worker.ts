@@ -11,7 +11,7 @@ import { deadlockRefusal, isInsideTurn, isTurnTaken, markStarted } from "../cost
 import { dailyCapRefusal } from "../daily_caps.ts";
 import { findAgent } from "../find_agent.ts";
 import { policyRefusal, rateRefusal } from "../guards.ts";
-import { closeCall, isCancellation, orderToEnd } from "../open_calls.ts";
+import { closeAbandonedCalls, closeCall, isCancellation, orderToEnd } from "../open_calls.ts";
 import type { Origin } from "../origin.ts";
 import { planRoutes } from "../routes.ts";
 import type { Services } from "../services.ts";
@@ -160,6 +160,8 @@ async function waitForTurn(
     const services = await withCurrentGuards(sent, order.agent);
     const agent = await findAgent(order.agent, order.origin.sender, services);
     if (claimTurn(id, order, agent, maxRunning, services)) return services;
+    // The call whose turn it is may be an ask whose hail was killed.
+    closeAbandonedCalls(journal);
   }
 }
 
