@@ -135,6 +135,9 @@ function agentOrigin(
   // An ask that is only possible lends its hop, which ends a ring, but never its thread.
   const asked = parent ?? possible[0] ?? lastAskTo(journal, sender, thread);
   const inGateway = possible.filter(({ runsIn }) => runsIn === "gateway" || isStale);
+  // The person's own session comes through the same gateway, but has no header whose hop it could pass on.
+  const held = [...sure, ...inGateway.filter(({ hop }) => hop === placement.hop)];
+  const isAdvice = ({ mode }: OpenAsk): boolean => isReadOnly(mode);
   return {
     sender,
     isVerified: isDeclared || openIn(placement.thread).length > 0,
@@ -142,8 +145,8 @@ function agentOrigin(
     hop: 1 + Math.max(isStale ? 0 : inherited.hop ?? 0, placement.hop ?? 0, asked?.hop ?? 0),
     mode: placement.mode ?? "advice",
     // Where the sender could be working on any of several asks, one in advice mode is enough.
-    isInsideAdvice: [...sure, ...inGateway].some(({ mode }) => isReadOnly(mode)) ||
-      (!isStale && variables.HAIL_MODE === "advice"),
+    isInsideAdvice: held.some(isAdvice) ||
+      (variables.HAIL_MODE === "advice" && (!isStale || possible.some(isAdvice))),
     parent: (parent ?? possible[0])?.id,
     lease: (parent ?? inGateway[0])?.lease ?? undefined,
   };
