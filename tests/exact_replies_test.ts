@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { toStored } from "../src/journal/stored_text.ts";
 import { plainText, withoutEscapes } from "../src/text/plain_text.ts";
 import { runs } from "./support/fuzzing.ts";
 import { gate, HAIL, Machine, ROOT } from "./support/machine.ts";
@@ -13,6 +14,8 @@ import { addReply, openTui } from "./support/tui.ts";
 
 /** Each file before and after. The last one makes the patch end in a context line that is one space. */
 const FILES = {
+  "controls.txt": ["bell\x07 _\bu \x05\x0e\x0f\none\n", "bell\x07 _\bu \x05\x0e\x0f\n1\b\n"],
+  "decoded_twice.txt": ["â\x80\x9cmÄ\x9bstoâ\x80\x9d tÄ\x9b 1\x85\x90\n", "“město” tě 1\n"],
   "crlf.bat": ["one\r\ntwo\r\n", "one\r\n2 \r\n"],
   "mac.txt": ["one\rtwo\r\x1a", "one\r2\r\x1a"],
   "pages.c": ["\f\n\tone\t\n\v\n", "\f\n\t1\t\n\v\n\n\n"],
@@ -161,7 +164,7 @@ Deno.test("a newline is added only if it is missing, and one that only ends a si
 });
 
 Deno.test("escapes come out of any text, and nothing else does", () => {
-  const text = fc.string({ unit: fc.constantFrom(..."a \t\r\n\f\v\x1a\u202e🎉") });
+  const text = fc.string({ unit: fc.constantFrom(..."a \t\r\n\f\v\x1a\0\x07\b\x0e\x85\u202e🎉") });
   fc.assert(
     fc.property(fc.array(text), (parts) => {
       const coloured = parts.join("\x1b[31m");
@@ -172,7 +175,33 @@ Deno.test("escapes come out of any text, and nothing else does", () => {
   );
 });
 
-const MISLEADING = "rm -rf\rharmless \u202egnp.exe\u2066";
+Deno.test("a NUL and other controls stay in a pipe and in JSON, and harm neither a follow-up nor masking", async () => {
+  await using machine = new Machine();
+  const reply = "one\0two\x07 x\b\x85\x9b three\ufdd0\ufdd1\0\n".repeat(2000);
+  machine.write("output", reply.replace("two", "\x9b1;31mtwo\x9d0;title\x9c"));
+  machine.configure({
+    agents: {
+      fake: { command: "cat ~/output" },
+      next: { preset: "hermes", bin: machine.script("next", 'printf %s "$*" >"$HOME/prompt"; echo Fine') },
+    },
+  });
+  assert.equal((await machine.hail(["fake", "x", "--thread=t"])).stdout, reply);
+  assert.equal((await machine.json(["fake", "x"]))[0].reply, reply);
+  const [{ id }] = await machine.json(["send", "fake", "x"]);
+  assert.equal((await machine.hail(["wait", id])).stdout, reply);
+  assert.equal((await machine.json(["status", id]))[0].result, reply);
+  // No argument can hold a NUL.
+  await machine.ok(["next", "x", "--thread=t"]);
+  assert.match(machine.read("prompt"), /onetwo/);
+  await machine.ok(["council", "--agents=fake,next", "--synth=next", "x"]);
+  assert.match(machine.read("prompt"), /onetwo/);
+
+  machine.write("output", `ghp_${"a1B2".repeat(4)}\x07${"c3D4".repeat(5)}`);
+  await machine.ok(["fake", "x", "--thread=secret"]);
+  assert.doesNotMatch(await machine.ok(["thread", "secret", "--json"]), /a1B2|c3D4/);
+});
+
+const MISLEADING = "rm -rf\rharm\0\x0e\x85less \u202egnp.exe\u2066";
 
 Deno.test(
   "on a terminal, a carriage return hides nothing and nothing is reordered",
@@ -198,11 +227,13 @@ Deno.test(
     machine.write("go", "");
     const parts = (await screen.shows(/exit=/)).split("=====").slice(0, -1);
     assert.equal(parts.length, commands.length);
-    for (const part of parts) assert.match(part, /rm -rf(?:\s+|\\r)harmless (?:\\u202e)?gnp\.exe/);
+    for (const part of parts) {
+      assert.match(part, /rm -rf(?:\s+|\\r)harm(?:\\u0000\\u000e\\u0085)?less (?:\\u202e)?gnp\.exe/);
+    }
     assert.equal(parts[0].match(/harmless/g).length, 1);
     assert.doesNotMatch(parts.join(), /\p{Bidi_Control}/u);
 
-    addReply(machine, "u", MISLEADING);
+    addReply(machine, "u", toStored(MISLEADING));
     const tui = await openTui(machine);
     await tui.shows(/rm -rf/);
     await tui.press("Enter");

@@ -6,6 +6,7 @@ import { checkWal, DisplacedJournal, hasWal, isBusy, journalError, UnfitJournal 
 import { Presence } from "./presence.ts";
 import { securePrivateFiles } from "./private_files.ts";
 import { MIGRATIONS } from "./schema.ts";
+import { fromStored, toStored } from "./stored_text.ts";
 
 type Parameter = string | number | null;
 
@@ -134,16 +135,20 @@ export class Journal {
   }
 
   get<Row>(sql: string, ...parameters: Parameter[]): Row | undefined {
-    return this.#attempt(() => this.#prepare(sql).get(...parameters) as Row | undefined);
+    return this.#attempt(() =>
+      fromStored(this.#prepare(sql).get(...parameters.map(toStored)) as Row | undefined)
+    );
   }
 
   all<Row>(sql: string, ...parameters: Parameter[]): Row[] {
-    return this.#attempt(() => this.#prepare(sql).all(...parameters) as Row[]);
+    return this.#attempt(() => this.#prepare(sql).all(...parameters.map(toStored)) as Row[]).map(fromStored);
   }
 
   run(sql: string, ...parameters: Parameter[]): { changes: number; id: number } {
     this.#beforeWrite();
-    const { changes, lastInsertRowid } = this.#attempt(() => this.#prepare(sql).run(...parameters));
+    const { changes, lastInsertRowid } = this.#attempt(() =>
+      this.#prepare(sql).run(...parameters.map(toStored))
+    );
     return { changes: Number(changes), id: Number(lastInsertRowid) };
   }
 

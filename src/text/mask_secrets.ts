@@ -1,5 +1,5 @@
 import { excerpt } from "./characters.ts";
-import { plainText } from "./plain_text.ts";
+import { plainText, TERMINAL_CONTROL } from "./plain_text.ts";
 import { findKnownSecrets } from "./secrets/known_secrets.ts";
 import { findNamedValues } from "./secrets/named_values.ts";
 import { findPlacedValues } from "./secrets/placed_values.ts";
@@ -35,8 +35,8 @@ function maskWhole(text: string): string {
 
 /** Replaces the secrets that this process knows, and literals that look like a key, token or password. */
 export function maskSecrets(text: string): string {
-  if (!text.includes("\x1b")) return maskWhole(text);
-  // Colours can part a name from its value, so a text that has a secret loses them.
+  if (!TERMINAL_CONTROL.test(text)) return maskWhole(text);
+  // Colours and controls can part a secret, or a name from its value, so a text that has a secret loses them.
   const plain = plainText(text);
   const masked = maskWhole(plain);
   return masked === plain ? maskWhole(text) : masked;

@@ -1,24 +1,40 @@
 // deno-lint-ignore-file no-control-regex
 
 /** Controls that make a terminal do something other than lay out text, and NUL, at which C programs stop reading. */
-const TERMINAL_CONTROL = /[\x00\x05\x07\x08\x0e\x0f\x1b\x80-\x9f]/;
+export const TERMINAL_CONTROL = /[\x00\x05\x07\x08\x0e\x0f\x1b\x80-\x9f]/;
 /** The other controls but tab and line ends, and the marks that reorder the text around them. */
 const UNSHOWN = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/g;
-const SEQUENCE = new RegExp(
-  [
-    /(?:\x1b\[|\x9b)([0-?]{0,64})[ -/]{0,8}([@-~])/,
-    // A reply that is still arriving may end inside one.
-    /(?:\x1b\[|\x9b)[0-?]{0,64}[ -/]{0,8}$/,
-    // A title or link that is never closed ends with its line, so that it cannot swallow the answer.
-    /(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)?/,
-    /\x1b[ -/]{0,8}[0-~]/,
-    TERMINAL_CONTROL,
-    /\r/,
-  ].map((pattern) => pattern.source).join("|"),
-  "g",
+const ESCAPE_START = /[\x1b\x9b\x9d]/;
+/**
+ * Escape sequences, and the carriage return that may be a part of an erase. Text that was decoded twice is full of C1
+ * controls, so a sequence that starts with one counts only if it is whole and has a number.
+ */
+const ESCAPE = anyOf(
+  /(?:\x1b\[|\x9b(?=\??\d))([0-?]{0,64})(?:(?<!\x9b[0-?]*)[ -/]{1,8})?([@-~])/,
+  /\x1b\[[0-?]{0,64}[ -/]{0,8}$/,
+  /\x1b[\]PX^_][^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)?/,
+  /\x9d\d+;[^\x07\x1b\x9c\x9d\n]*(?:\x07|\x1b\\|\x9c)/,
+  // An ESC that stayed could form a new sequence with what follows a removed one.
+  /\x1b(?:[ -/]{0,8}[0-~])?/,
+  /\r/,
+);
+/** All that a terminal would obey. */
+const ESCAPE_OR_CONTROL = anyOf(
+  /(?:\x1b\[|\x9b)([0-?]{0,64})[ -/]{0,8}([@-~])/,
+  // A reply that is still arriving may end inside one.
+  /(?:\x1b\[|\x9b)[0-?]{0,64}[ -/]{0,8}$/,
+  // A title or link that is never closed ends with its line, so that it cannot swallow the answer.
+  /(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)?/,
+  /\x1b[ -/]{0,8}[0-~]/,
+  TERMINAL_CONTROL,
+  /\r/,
 );
 const UNFINISHED_AT_END = /(?:\x1b(?:\[[0-?]*[ -/]*|[\]PX^_][^\x07\x1b\n]*\x1b?|[ -/]*)|\r)$/;
 const LONGEST_HELD_SEQUENCE = 2048;
+
+function anyOf(...patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map((pattern) => pattern.source).join("|"), "g");
+}
 
 /** Text in UTF-16 units that can be taken back, but never past the start of its last line. */
 class Page {
@@ -54,12 +70,8 @@ class Page {
   }
 }
 
-/**
- * `text` as it was written, less terminal escapes. White space and line ends stay, since a patch needs each of them.
- * Moving back and erasing are carried out, since programs that wrap words print the cut word twice.
- */
-export function withoutEscapes(text: string): string {
-  if (!TERMINAL_CONTROL.test(text)) return text;
+/** Moving back and erasing are carried out, since programs that wrap words print the cut word twice. */
+function without(sequences: RegExp, text: string): string {
   const page = new Page(text.length);
   let position = 0;
   let isAtMargin = false;
@@ -74,7 +86,7 @@ export function withoutEscapes(text: string): string {
     page.write(text, position, end);
   };
 
-  for (const match of text.matchAll(SEQUENCE)) {
+  for (const match of text.matchAll(sequences)) {
     const [sequence, argument, command] = match;
     writeUpTo(match.index);
     position = match.index + sequence.length;
@@ -92,12 +104,18 @@ export function withoutEscapes(text: string): string {
   return page.toString();
 }
 
+/** `text` as it was written, less escape sequences. Every other character stays, since a patch needs each of them. */
+export function withoutEscapes(text: string): string {
+  return ESCAPE_START.test(text) ? without(ESCAPE, text) : text;
+}
+
 /**
  * `text` for a screen, with no control character left but tab and newline, and nothing that changes the reading
  * direction. A lone carriage return ends its line rather than hide it.
  */
 export function plainText(text: string): string {
-  return withoutEscapes(text).replace(UNSHOWN, "").replace(
+  const inert = TERMINAL_CONTROL.test(text) ? without(ESCAPE_OR_CONTROL, text) : text;
+  return inert.replace(UNSHOWN, "").replace(
     /\r+/g,
     (returns, at: number, all: string) =>
       (all[at - 1] ?? "\n") === "\n" || (all[at + returns.length] ?? "\n") === "\n" ? "" : "\n",
