@@ -302,7 +302,9 @@ Deno.test("the person's own session of a gateway agent keeps its mode, and the t
   await using machine = new Machine();
   const consult = `env -i HOME="$HOME" PATH="$PATH" HAIL_SELF=a ${HAIL} plain x --mode=action </dev/null`;
   machine.agents({
-    a: [`[ "$HAIL_THREAD" = old ] || { ${consult} >child.part; mv child.part child; ${gate()}; }; echo OK`, { preset: "hermes" }],
+    a: [`[ "$HAIL_THREAD" = old ] || { ${consult} >child.part; mv child.part child; ${gate()}; }; echo OK`, {
+      preset: "hermes",
+    }],
     plain: "echo $HAIL_MODE",
   }, { policy: { act: { a: ["plain"] } } });
   await machine.ok(["a", "x", "--thread=old"]);
@@ -310,7 +312,9 @@ Deno.test("the person's own session of a gateway agent keeps its mode, and the t
   await until("the task runs", () => machine.has("child"));
   assert.equal(machine.read("child"), "advice\n");
   const ask = async (env: object, ...flags: string[]) => {
-    const [{ reply, thread }] = await machine.json(["plain", "x", "--mode=action", ...flags], { env: { HAIL_SELF: "a", ...env } });
+    const [{ reply, thread }] = await machine.json(["plain", "x", "--mode=action", ...flags], {
+      env: { HAIL_SELF: "a", ...env },
+    });
     return [reply, thread === "task"];
   };
   assert.deepEqual(await ask({}), ["action", false]);
@@ -321,24 +325,31 @@ Deno.test("the person's own session of a gateway agent keeps its mode, and the t
   assert.deepEqual(await ask({}, "--hop=1"), ["advice", false]);
 });
 
-for (const [passesOn, mode] of [["", "action"], ['--thread="$(cat "$job.taken")"', "advice"]]) Deno.test(`a ring through gateways ends, ${passesOn ? "and stays advice where it names its thread" : "though no call in it has a thread"}`, async () => {
-  await using machine = new Machine();
-  // Each gateway is a server that was there before the call, and so has none of its variables.
-  const gateway = (name: string, peer: string) => {
-    const serve = `while :; do for job in ${name}.*.job; do [ -e "$job" ] || continue; mv "$job" "$job.taken"
+for (const [passesOn, mode] of [["", "action"], ['--thread="$(cat "$job.taken")"', "advice"]]) {
+  Deno.test(`a ring through gateways ends, ${passesOn ? "and stays advice where it names its thread" : "though no call in it has a thread"}`, async () => {
+    await using machine = new Machine();
+    // Each gateway is a server that was there before the call, and so has none of its variables.
+    const gateway = (name: string, peer: string) => {
+      const serve =
+        `while :; do for job in ${name}.*.job; do [ -e "$job" ] || continue; mv "$job" "$job.taken"
       { ${HAIL} ${peer} x --mode action ${passesOn} </dev/null >>said 2>&1; touch "$job.done"; } & done; sleep 0.05; done`;
-    const server = machine.spawn("sh", ["-c", serve], {
-      env: { HAIL_SELF: name },
+      const server = machine.spawn("sh", ["-c", serve], {
+        env: { HAIL_SELF: name },
+      });
+      machine.defer(() => Deno.kill(-server.pid, "SIGKILL"));
+      return [`echo $HAIL_THREAD >$$; mv $$ ${name}.$$.job; ${gate(`${name}.$$.job.done`)}; echo OK`, {
+        preset: "hermes",
+      }];
+    };
+    machine.agents({ a: gateway("a", "b"), b: gateway("b", "a") }, {
+      policy: { act: { a: ["b"], b: ["a"] } },
     });
-    machine.defer(() => Deno.kill(-server.pid, "SIGKILL"));
-    return [`echo $HAIL_THREAD >$$; mv $$ ${name}.$$.job; ${gate(`${name}.$$.job.done`)}; echo OK`, { preset: "hermes" }];
-  };
-  machine.agents({ a: gateway("a", "b"), b: gateway("b", "a") }, { policy: { act: { a: ["b"], b: ["a"] } } });
-  await machine.ok(["a", "x", "--mode=advice"]);
-  const asks = (await machine.json(["log"])).filter(({ kind }) => kind === "ask" || kind === "refused");
-  assert.deepEqual(asks.map(({ kind, hop }) => `${kind} ${hop}`), ["ask 1", "ask 2", "ask 3", "refused 4"]);
-  assert.deepEqual(asks.slice(0, 3).map(({ mode }) => mode), ["advice", mode, mode]);
-});
+    await machine.ok(["a", "x", "--mode=advice"]);
+    const asks = (await machine.json(["log"])).filter(({ kind }) => kind === "ask" || kind === "refused");
+    assert.deepEqual(asks.map(({ kind, hop }) => `${kind} ${hop}`), ["ask 1", "ask 2", "ask 3", "refused 4"]);
+    assert.deepEqual(asks.slice(0, 3).map(({ mode }) => mode), ["advice", mode, mode]);
+  });
+}
 
 Deno.test("a follow-up says when it is not the conversation that the person may have in mind", async () => {
   await using machine = new Machine();

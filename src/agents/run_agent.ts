@@ -32,6 +32,9 @@ export interface Run {
   readonly isSessionLost: boolean;
 }
 
+/** How long a report that a remote agent waits for the person holds, should the connection fall silent. */
+const REMOTE_WAIT_MS = 5000;
+
 interface RunAgentOptions {
   readonly runner: Runner;
   readonly given: Given;
@@ -48,6 +51,8 @@ interface RunAgentOptions {
   readonly onTick: (partial: string | undefined, trace: Trace) => void;
   /** For how many of the last `ms` the agent had a question of its own before the person. */
   readonly timeWaitingForPerson: (ms: number) => number;
+  /** Told with each tick, and at the end, whether the agent waits for the person on another machine. */
+  readonly noteRemoteWait: (isWaiting: boolean) => void;
   /** Exists once somebody has ordered the call to end. `onTick` then aborts `signal`. */
   readonly stopFile?: string;
 }
@@ -133,7 +138,17 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     stopFile: options.stopFile,
     onEnforced: () => isEnforced = true,
   };
-  const running = options.runner.run(job, { signal: afterCancel(stop, dialogue), onOutput, onStart, limits })
+  let waitsUntil = 0;
+  const onWaiting = (isWaiting: boolean): void => {
+    waitsUntil = isWaiting ? performance.now() + REMOTE_WAIT_MS : 0;
+  };
+  const running = options.runner.run(job, {
+    signal: afterCancel(stop, dialogue),
+    onOutput,
+    onStart,
+    onWaiting,
+    limits,
+  })
     .catch(couldNotStart);
   let caughtUpAt = 0;
   while (!await settlesWithin(running, TICK_MS) && !stop.aborted) {
@@ -142,11 +157,13 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     // Once for each deadline, so that a hail that is always slow still keeps it.
     if (elapsed > 2 * TICK_MS && caughtUpAt < deadline + CATCH_UP_MS) caughtUpAt = lastTick + CATCH_UP_MS;
     if (prompts.isWaiting) reply.excuseSilence();
+    options.noteRemoteWait(lastTick < waitsUntil);
     deadline += prompts.isWaiting ? elapsed : options.timeWaitingForPerson(elapsed);
     if (lastTick > caughtUpAt && reply.isLingering()) cutShort.abort();
     else if (lastTick > caughtUpAt && lastTick > deadline) cutShort.abort(timedOut(agent, job));
     options.onTick(reply.newExcerpt(), reader.trace);
   }
+  options.noteRemoteWait(false);
 
   let ending = await running;
   if (isEnforced && ending.kind !== "not_started") {

@@ -9,6 +9,7 @@ import { isAway, readMarker } from "../human/presence.ts";
 import type { HumanServices } from "../human/services.ts";
 import { type Journal, now } from "../journal/journal.ts";
 import { masked } from "../journal/messages.ts";
+import { markWaiting } from "../runner/wait_marks.ts";
 import { pollFor } from "../runner/waiting.ts";
 import { askForApproval } from "./approval_question.ts";
 import type { Prepared } from "./prepare.ts";
@@ -139,6 +140,8 @@ async function awaitDecision(
   claimApproval(journal, id);
   const asking = askPerson(prepared, services, { ...options, signal }).catch((error) => over.abort(error));
   let awaitedAt = performance.now();
+  const { sender, subject: { thread } } = prepared.approval;
+  const unmark = markWaiting(services.environment, { sender, thread });
   try {
     const approval = await pollFor(() => {
       const approval = lookAtApproval(journal, id);
@@ -153,6 +156,7 @@ async function awaitDecision(
     if (approval.status === "rejected" || approval.status === "expired") throw whyEnded(approval);
     return approval.status === "approved";
   } finally {
+    unmark();
     over.abort(new HailError("other", "it was decided elsewhere, or has expired"));
     await asking;
   }

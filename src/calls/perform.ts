@@ -31,7 +31,7 @@ import {
 import { type Attempt, type Plan, warnOfLeftOut } from "./plan.ts";
 import type { Services } from "./services.ts";
 import { dropSession, keepSession, type KeptSession } from "./sessions.ts";
-import { timeWaitingForPerson } from "./waiting_for_person.ts";
+import { remoteWaitRecorder, timeWaitingForPerson } from "./waiting_for_person.ts";
 
 interface Listeners {
   readonly signal: AbortSignal;
@@ -229,6 +229,7 @@ async function runAndRecord(
           return 0;
         }
       },
+      noteRemoteWait: remoteWaitRecorder(askId, admission.plan, services),
       stopFile: pendingPath(journal, `${name}.stop`),
       permissions,
     });

@@ -1,9 +1,42 @@
-import { type Journal, now } from "../journal/journal.ts";
+import { BRIEF_WAIT_MS, type Journal, now } from "../journal/journal.ts";
+import { markWaiting } from "../runner/wait_marks.ts";
 import { runsIn } from "./origin.ts";
 import type { Plan } from "./plan.ts";
+import type { Services } from "./services.ts";
 
 /** A span that is shorter than this counts whole or not at all, so that a step of the clock cannot change it. */
 const SHORT_MS = 1000;
+
+/**
+ * Returns a function that records when the call's remote agent begins and ceases to wait for the person, so that the
+ * calls above this one stand still too, here or on the machine that called this one.
+ */
+export function remoteWaitRecorder(
+  askId: number,
+  { origin }: Plan,
+  services: Services,
+): (isWaiting: boolean) => void {
+  let unmark: (() => void) | undefined;
+  let recorded = false;
+  return (isWaiting) => {
+    if (isWaiting) unmark ??= markWaiting(services.environment, origin);
+    else {
+      unmark?.();
+      unmark = undefined;
+    }
+    if (isWaiting === recorded) return;
+    try {
+      const journal = services.journal();
+      journal.waitingAtMost(
+        BRIEF_WAIT_MS,
+        () => journal.run("UPDATE calls SET asking_since = ? WHERE ask = ?", isWaiting ? now() : null, askId),
+      );
+      recorded = isWaiting;
+    } catch {
+      // The next tick tries again.
+    }
+  };
+}
 
 /**
  * For how many of the last `ms` the call's agent, or one that it has asked in turn, was waiting for the person's answer
@@ -25,6 +58,9 @@ export function timeWaitingForPerson(
      UNION ALL SELECT waiter, created, NULL FROM approvals
      WHERE status IN ('awaiting', 'approved') AND status = 'awaiting' AND expires > ?5 AND waiter IS NOT NULL
        AND sender = ?1 AND (subject ->> 'thread' = ?2 OR ?4)
+     UNION ALL SELECT owner, asking_since, NULL FROM calls CROSS JOIN messages ON id = ask
+     WHERE owner IS NOT NULL AND asking_since IS NOT NULL
+       AND (thread = ?2 AND (hop > ?3 OR hop = ?3 AND recipient = ?1) OR sender = ?1 AND ?4)
      ORDER BY created`,
     agent.name,
     thread,

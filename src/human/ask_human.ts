@@ -2,6 +2,7 @@ import { identify } from "../calls/origin.ts";
 import type { ChannelPolicy, Transport } from "../config/human.ts";
 import { isName, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import { messageOf } from "../errors.ts";
+import { markWaiting } from "../runner/wait_marks.ts";
 import { randomHex } from "../text/random_hex.ts";
 import { addressesFor } from "./addresses.ts";
 import type { Upload } from "./attachments.ts";
@@ -155,5 +156,6 @@ export async function pose(draft: Draft, services: HumanServices, signal: AbortS
       services.warn(`question ${id} was not tidied away: ${messageOf(error)}`);
     }
   }
-  return { id, thread, request, outcome: awaitOutcome(), release };
+  const unmark = request.kind === "question" ? markWaiting(services.environment, asker) : undefined;
+  return { id, thread, request, outcome: awaitOutcome().finally(unmark), release };
 }

@@ -254,6 +254,7 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE calls ADD COLUMN runs_in TEXT;        -- 'child', 'command' or 'gateway'
   ALTER TABLE calls ADD COLUMN waited REAL;         -- seconds in the queue, once it has left that
   ALTER TABLE calls ADD COLUMN ending TEXT;         -- 'completed', 'failed', 'not_started' or 'cancelled'
+  ALTER TABLE calls ADD COLUMN asking_since REAL;   -- while its agent waits for the person on another machine
   ALTER TABLE sessions ADD COLUMN seen INTEGER;     -- the journal's last message when the session was last prompted
 
   -- The proof that a silence is real. An uptime is the machine's, in seconds, which no step of the clock moves.

@@ -60,6 +60,8 @@ export interface RunOptions {
   /** Aborting ends the job and its descendants. The run still resolves, as `stopped`. */
   readonly signal: AbortSignal;
   readonly onOutput: (text: string) => void;
+  /** Told every second while a remote job waits for the person, and once when it no longer does. */
+  readonly onWaiting?: (isWaiting: boolean) => void;
   /** If given, it takes over stdin once the job has started, and `input` is not sent. */
   readonly onStart?: (line: Line) => void;
 }

@@ -6,6 +6,7 @@ import { limitTagLine } from "../limit_tag.ts";
 import { withFamilyScript } from "../local_shell.ts";
 import { reportFunction } from "../reports.ts";
 import { RUN_TAGS } from "../surroundings.ts";
+import { WAIT_MARKS_FOLDER } from "../wait_marks.ts";
 import superviseScript from "./supervise.sh" with { type: "text" };
 
 /** The whole ssh command. Every login shell reads it alike, and all that varies travels on stdin. */
@@ -39,6 +40,10 @@ report ready
 {
 ${withFamilyScript(diagnoseScript)}${superviseScript}
 hail_tag=${tag} hail_spare=${shellQuote(job.spare ?? "")} hail_silence=${silenceSeconds(job)}
+hail_marks=$HOME/${WAIT_MARKS_FOLDER}
+hail_agent=${shellQuote(job.variables.HAIL_SELF ?? "")} hail_thread=${
+    shellQuote(job.variables.HAIL_THREAD ?? "")
+  }
 enter() { ${enter.join(" && ")}; }
 check_program() { diagnose ${job.programWord}; }
 run_agent() {

@@ -2,15 +2,44 @@
 # Needs family.sh, diagnose.sh, `report`, and the run's own `enter`, `run_agent`, `check_program` and $hail_*.
 # shellcheck disable=SC2154
 
+# Sets $beats to the counters in the marks of this run's waiters (wait_marks.ts). One in a gateway has no tag.
+read_marks() {
+  beats=
+  for mark in "$hail_marks"/*; do
+    [ -f "$mark" ] || continue
+    read -r count sender thread tags <"$mark" || continue
+    case " $tags " in *" $hail_tag "*) ;; *)
+      [ -n "$hail_spare" ] || continue
+      [ "$sender" = "$hail_agent" ] || [ "$thread" = "$hail_thread" ] || continue
+      ;;
+    esac
+    beats="$beats $count"
+  done
+}
+
+# Tells hail whether the agent waits for the person. A waiter may miss one tick, as on a busy machine.
+# On stdout a report could split a character of the reply, and in the foreground a full pipe would block this loop.
+report_waiting() {
+  last_beats=$beats
+  read_marks
+  if [ -n "$beats" ] && [ "$beats" != "$last_beats" ]; then
+    ticks_left=2
+    (report waiting >&5 &)
+  elif [ "$ticks_left" -gt 0 ] && [ $((ticks_left -= 1)) -eq 0 ]; then
+    (report working >&5 &)
+  fi
+}
+
 # Reads "beat", "tick GROUPS", "stop" and "exit CODE" lines until the run is over.
 follow_events() {
-  silence=0 groups=
+  silence=0 groups='' beats='' ticks_left=0
   while read -r event detail; do
     case $event in
       beat) silence=0 ;;
       tick)
         groups=$detail
         [ $((silence += 1)) -le "$hail_silence" ] || break
+        report_waiting
         ;;
       stop) break ;;
       exit)
@@ -56,6 +85,7 @@ supervise() {
   if $hail_is_dialogue; then report start "$(enter && pwd)"; else report start; fi
   report start >&2
   exec 3<&0 4>&1 5>&2 2>/dev/null
+  [ -z "$hail_spare" ] || (umask 077 && mkdir -p "$hail_marks")
   {
     exec 6>&1
     if ! $hail_is_dialogue; then (exec <&3 >/dev/null 3<&- 4>&- 5>&- && relay_lines) & fi

@@ -7,6 +7,7 @@ import type { Ending, Job, ProgramCheck, RunOptions } from "../job.ts";
 import { endFamilyCommand, withFamilyScript } from "../local_shell.ts";
 import { asProgramCheck, newMark, type Report, reportSplitter } from "../reports.ts";
 import type { Surroundings } from "../surroundings.ts";
+import { REMOTE_TAG_PREFIX } from "../wait_marks.ts";
 import { settlesBefore, settlesWithin } from "../waiting.ts";
 import { retireConnection, SSH_FAILED, type SshCall, withSsh } from "./client.ts";
 import { explainSshFailure, type SshFailure } from "./failure.ts";
@@ -32,6 +33,7 @@ export class Transcript {
   readonly ended = this.#end.promise;
   /** Is given the folder that the agent starts in. */
   onStart?: (cwd: string) => void;
+  onWaiting?: RunOptions["onWaiting"];
   code?: number;
   /** The process groups that the agent's descendants had made, when it exited. */
   groups = "";
@@ -45,7 +47,10 @@ export class Transcript {
     const onText = (text: string): void => this.has("start") ? onOutput(text) : this.noise.push(text);
     return {
       onStdout: reportSplitter(this.mark, onText, (report) => this.#note(report)),
-      onStderr: reportSplitter(this.mark, this.stderr.push, () => this.stderr.text = ""),
+      onStderr: reportSplitter(this.mark, this.stderr.push, ({ name }) => {
+        if (name === "start") this.stderr.text = "";
+        else this.onWaiting?.(name === "waiting");
+      }),
     };
   }
 
@@ -110,11 +115,12 @@ export function unanswered(host: string, heard: Transcript, sshCode: number | un
 export async function runSupervised(
   job: Job,
   { host, socket }: Pick<SshCall, "host" | "socket">,
-  { signal, onOutput, onStart, limits }: RunOptions,
+  { signal, onOutput, onStart, onWaiting, limits }: RunOptions,
   around: Surroundings,
 ): Promise<Ending | SshFailure> {
   const heard = new Transcript();
-  const tag = randomHex(16);
+  heard.onWaiting = onWaiting;
+  const tag = REMOTE_TAG_PREFIX + randomHex(16);
   const call = { host, socket, command: REMOTE_SHELL };
   const wasShared = isShared(socket);
   const sshCode = await withSsh({ ...call, limits, ...heard.listeners(onOutput) }, around, (ssh) => {
