@@ -2,10 +2,11 @@
 
 import assert from "node:assert/strict";
 import { startPhone } from "./support/delegating.ts";
-import { gate, HAIL, Machine, until } from "./support/machine.ts";
+import { gate, HAIL, Machine } from "./support/machine.ts";
 import { needs } from "./support/programs.ts";
 import { idOf } from "./support/questions.ts";
 import { startSshd } from "./support/sshd.ts";
+import { until } from "./support/waiting.ts";
 
 const ask = (title: string) => `${HAIL} human ask -t ${title} </dev/null`;
 

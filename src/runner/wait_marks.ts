@@ -8,8 +8,8 @@ import { RUN_TAGS } from "./surroundings.ts";
 
 /** Under the home and not HAIL_HOME, of which the caller's script knows nothing. */
 export const WAIT_MARKS_FOLDER = ".local/state/hail/waiting";
-/** Starts the tag of a run that another machine supervises. */
-export const REMOTE_TAG_PREFIX = "ssh-";
+/** Ends the tag of a run that another machine supervises. */
+export const REMOTE_TAG_SUFFIX = "-ssh";
 const BEAT_MS = 400;
 const KEPT_SECONDS = 3600;
 
@@ -30,7 +30,7 @@ export function markWaiting(
   };
   attempt(() => {
     // A gateway has no tag. There, the caller's script has made the folder.
-    if (tags.includes(REMOTE_TAG_PREFIX)) Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    if (tags.includes(REMOTE_TAG_SUFFIX)) Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
     for (const { name } of entriesOlderThan(folder, KEPT_SECONDS)) removeIfPresent(`${folder}/${name}`);
   });
   let beats = 0;

@@ -7,7 +7,7 @@ import type { Ending, Job, ProgramCheck, RunOptions } from "../job.ts";
 import { endFamilyCommand, withFamilyScript } from "../local_shell.ts";
 import { asProgramCheck, newMark, type Report, reportSplitter } from "../reports.ts";
 import type { Surroundings } from "../surroundings.ts";
-import { REMOTE_TAG_PREFIX } from "../wait_marks.ts";
+import { REMOTE_TAG_SUFFIX } from "../wait_marks.ts";
 import { settlesBefore, settlesWithin } from "../waiting.ts";
 import { retireConnection, SSH_FAILED, type SshCall, withSsh } from "./client.ts";
 import { explainSshFailure, type SshFailure } from "./failure.ts";
@@ -120,7 +120,7 @@ export async function runSupervised(
 ): Promise<Ending | SshFailure> {
   const heard = new Transcript();
   heard.onWaiting = onWaiting;
-  const tag = REMOTE_TAG_PREFIX + randomHex(16);
+  const tag = randomHex(16) + REMOTE_TAG_SUFFIX;
   const call = { host, socket, command: REMOTE_SHELL };
   const wasShared = isShared(socket);
   const sshCode = await withSsh({ ...call, limits, ...heard.listeners(onOutput) }, around, (ssh) => {
