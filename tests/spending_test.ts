@@ -103,6 +103,18 @@ Deno.test("a task gets its turn once the ask ahead is killed", async () => {
   await until("the task runs", () => machine.lines("arguments").length === 2);
 });
 
+Deno.test("an onward call belongs to the running ask, and not to one that waits in its thread", async () => {
+  await using machine = new Machine();
+  const before = `case $prompt in *Onward) ${gate()}; ${HAIL} b x >/dev/null 2>&1 ;; esac`;
+  machine.agents({ a: [fakeClaude({ before }), { preset: "claude", max_cost_per_day: 5 }], b: "echo OK" });
+  const first = machine.start(["a", "Onward", "--thread=t1"]);
+  await until("it runs", () => machine.lines("sessions").length === 1);
+  const second = await startWaiting(machine, "x", "--thread=t1");
+  machine.write("go", "");
+  await Promise.all([first.done, second.done]);
+  assert.deepEqual(machine.query("SELECT parent FROM calls WHERE parent IS NOT NULL"), [{ parent: 1 }]);
+});
+
 Deno.test("a capped agent's onward calls never wait for the call that made them", async () => {
   await using machine = new Machine();
   const onward = `${gate()}; ${HAIL} wait "$(${HAIL} send b x | cut -d' ' -f1)" >"$HOME/onward" 2>&1`;

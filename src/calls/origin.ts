@@ -7,7 +7,7 @@ import { ancestorProcesses } from "../runner/ancestors.ts";
 import { randomHex } from "../text/random_hex.ts";
 import type { Actor } from "./audit.ts";
 import { findId, unknownId } from "./ids.ts";
-import { closeAbandonedCalls } from "./open_calls.ts";
+import { closeAbandonedCalls, HAS_STARTED } from "./open_calls.ts";
 import { checkPlacement, isThreadId, type Placement } from "./request.ts";
 import { isServer, type Services } from "./services.ts";
 
@@ -79,7 +79,7 @@ function openAsksTo(journal: Journal, agent: string): RunningAsk[] {
   return journal.all<RunningAsk>(
     `SELECT id, thread, hop, mode, lease, owner, coalesce(runs_in, 'gateway') AS runsIn
      FROM calls CROSS JOIN messages ON id = ask
-     WHERE owner IS NOT NULL AND recipient = ?
+     WHERE owner IS NOT NULL AND recipient = ? AND ${HAS_STARTED}
        AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.id = task AND status = 'submitted')
      ORDER BY hop DESC, id DESC`,
     agent,
