@@ -2,8 +2,10 @@ import assert from "node:assert/strict";
 import { generateKeyPairSync } from "node:crypto";
 import { globSync } from "node:fs";
 import { dirname } from "node:path";
-import { maskCutSecret, maskSecrets } from "../src/text/mask_secrets.ts";
-import { type ALPHABETS, KEY_SHAPES } from "../src/text/secrets/key_shapes.ts";
+import { FINDERS, maskCutSecret, maskSecrets } from "../src/text/mask_secrets.ts";
+import { type ALPHABETS, keyShapes } from "../src/text/secrets/key_shapes.ts";
+import { placings } from "../src/text/secrets/placed_values.ts";
+import { SECRET_WORDS } from "../src/text/secrets/secret_names.ts";
 import { ROOT } from "./support/machine.ts";
 import { locate, needs } from "./support/programs.ts";
 import { secretMaker } from "./support/secrets.ts";
@@ -145,7 +147,7 @@ Deno.test("every row of the table of shapes finds its keys, whole or cut", () =>
     dotted: "u",
     base64: "b",
   };
-  for (const [issuer, starts, alphabet, shortest] of KEY_SHAPES) {
+  for (const [issuer, starts, alphabet, shortest] of keyShapes()) {
     for (const start of starts.split(" ")) {
       const key = start + made(`~${letters[alphabet]}${shortest}`);
       assert.equal(maskSecrets(`a ${key} b`), "a [redacted] b", issuer);
@@ -270,7 +272,15 @@ Deno.test("masking takes time in proportion to the text, whatever is repeated in
       "Bearer ",
       "?key=",
     ],
-    ...["authorization:", "machine a ", "-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----\n", "a\n"],
+    ...[
+      "authorization:",
+      "  password: tulip,\n",
+      "password = tulip\n",
+      "machine a ",
+      "-----BEGIN PRIVATE KEY-----",
+      "-----END PRIVATE KEY-----\n",
+      "a\n",
+    ],
   ];
   const secondsFor = (text: string) => {
     const start = Deno.cpuUsage().user;
@@ -286,4 +296,117 @@ Deno.test("masking takes time in proportion to the text, whatever is repeated in
 Deno.test("an unquoted passphrase in a .env file is masked whole", () => {
   const lines = (value: string) => `A=1\nDB_PASSWORD=${value}\r\n+DB_PASS=${value} # old\nB=two words`;
   assert.equal(maskSecrets(lines("correct horse battery staple")), lines("[redacted]"));
+});
+
+Deno.test("a plain word after a lower-case name is masked in a settings file", () => {
+  const files = [
+    'password = "«sunshine»"',
+    "db_password: «sunshine»",
+    "database:\n  user: ann\n  password: «sunshine» # old\r\n  port: 5432",
+    "users:\n  - password: «sunshine»\n    name: ann",
+    "@@ -1 +1 @@\n db:\n+  smtp_pass: «sunshine»\n",
+    String.raw`{"file": "db:\n  adminPassword: «sunshine»\n  port: 1"}`,
+    "[client]\nuser = ann\n; since May\npassword = «sunshine»\n\n[server]",
+    "spring.datasource.password=«sunshine»",
+    "export db_password=«sunshine»\n./run",
+  ];
+  assert.deepEqual(
+    files.map((file) => maskSecrets(file.replace(/[«»]/g, ""))),
+    files.map((file) => file.replace(/«.*»/, "[redacted]")),
+  );
+});
+
+Deno.test("the same word stays where it is a variable, a type or prose", () => {
+  const texts = [
+    "password = candidate",
+    "def login(candidate):\n    password = candidate\n",
+    "self.password=candidate",
+    "connect(\n    host=host,\n    password=candidate\n)",
+    "const login = {\n  user,\n  password: candidate\n};",
+    "login({\n  password: candidate\n})",
+    "class Login:\n    user: str\n    password: constr\n    old_password: opaque",
+    "password: incorrect\npassword: expired\npassword: string\npassword: yourpassword\npassword: changeme",
+    "Then comes the password: something",
+    "password: minimum eight characters",
+  ];
+  assert.deepEqual(texts.map(maskSecrets), texts);
+});
+
+/** For each row of the table, a match with words as short as the row allows. */
+const SHORTEST_PLACED: Record<string, string[]> = {
+  "password in a URL": ["://:«lamp»@"],
+  "token as a URL's user": ["://«~h20»@"],
+  "signature or key in a query": ["?sig=«~h16»"],
+  "webhook": ["/bot/v2/hook/«7~h11»"],
+  "bearer token": ["Bearer «1a2b3c~h6»"],
+  "Authorization header": ["authorization, «1a2b3c4d»"],
+  "cookies": ["cookie: a=«1a2b3c4d5e»", "curl -b a=«1a2b3c4d5e»"],
+  "curl's user": ["curl -u :«lamp»"],
+  "password after a short flag": [
+    "mysql -p«lamp»",
+    "mariadb -p«lamp»",
+    "sshpass -p «lamp»",
+    "docker login -p «lamp»",
+    "redis-cli -a «lamp»",
+  ],
+  "password in .netrc": ["machine h login a password «lamp»"],
+  "password in SQL": ["IDENTIFIED BY '«lamp»'", "WITH PASSWORD '«lamp»'"],
+  "JSON web token": ["«eyJ~a8.~a8.~a8»"],
+  "Telegram bot token": ["«~d8:~a35»"],
+  "Discord bot token": ["«M~a22.~a6.~a27»"],
+  "Microsoft Entra secret": ["«~a3~d1Q~~l31»"],
+  "Terraform token": [".atlasv1.«~h16»"],
+  "Airtable token": ["«pat~a14.~h64»"],
+  "Mailchimp key": ["«~h32-us1»"],
+};
+
+Deno.test("the first look lets the shortest match of every placing through", () => {
+  const made = secretMaker();
+  assert.deepEqual(Object.keys(SHORTEST_PLACED), Object.keys(placings()));
+  for (const marked of Object.values(SHORTEST_PLACED).flat().map(made)) {
+    assert.equal(maskSecrets(marked.replace(/[«»]/g, "")), marked.replace(/«.*»/, "[redacted]"));
+  }
+});
+
+Deno.test("no finder finds anything in a text that lacks its sign", () => {
+  const made = secretMaker();
+  const links = [
+    "=",
+    " = ",
+    "\t:= ",
+    " ?= ",
+    ": ",
+    ": str = ",
+    '": ',
+    "'] = ",
+    "` => ",
+    "**: ",
+    '\\": ',
+    "', ",
+    ">",
+    " ",
+  ];
+  const named = SECRET_WORDS.flatMap((word) => [word, `db_${word}`, `APP_${word.toUpperCase()}`]).flatMap((
+    name,
+  ) =>
+    [...links, "\n value: "].flatMap((link) =>
+      ["", "--", "<", "ENV "].flatMap((lead) => [`${lead}${name}${link}~h16`, `${lead}${name}${link}'lamp'`])
+    )
+  );
+  const samples = [...KEYS, ...PLACED, ...Object.values(SHORTEST_PLACED).flat()].flatMap((template) => {
+    const text = made(template).replace(/[«»]/g, "");
+    return Array.from(text.slice(0, 80), (_, at) => [text.slice(at), text.slice(0, at + 1)]).flat();
+  });
+  const missed = [...named.map(made), ...samples].filter((text) =>
+    FINDERS.some(({ hasSign, find }) => !hasSign(text) && find(text, false).length > 0)
+  );
+  assert.deepEqual(missed, []);
+});
+
+Deno.test("ordinary text has no finder's sign", () => {
+  const texts = [
+    "What is 2+2? Answer briefly.",
+    "Review src/main.ts: the tests pass, but is the key idea right?\nThe author counts 4,096 tokens.",
+  ];
+  assert.deepEqual(texts.filter((text) => FINDERS.some(({ hasSign }) => hasSign(text))), []);
 });

@@ -1,7 +1,7 @@
 import { stringAt } from "../text/json.ts";
 import { couldBeKey, couldBePassword, looksChosen } from "../text/secrets/credential_values.ts";
 import { addSecretSource } from "../text/secrets/known_secrets.ts";
-import { SECRET_WORD, secretKindOf } from "../text/secrets/secret_names.ts";
+import { hasSecretWord, secretKindOf } from "../text/secrets/secret_names.ts";
 import { configPath, type Environment, hailHome, userHome, type Variables } from "./environment.ts";
 import { statOrNothing } from "./files.ts";
 import { MESSENGER_NAMES } from "./messengers.ts";
@@ -12,7 +12,7 @@ import { parseToml } from "./toml_file.ts";
 
 /** The value is masked wherever it stands, so a word such as `postgres` does not count, whatever its name. */
 function isSecretVariable(name: string, value: string): boolean {
-  const kind = SECRET_WORD.test(name) && secretKindOf(name);
+  const kind = hasSecretWord(name) && secretKindOf(name);
   if (!kind) return false;
   if (couldBeKey(value)) return true;
   return kind !== "key" && couldBePassword(value) && (looksChosen(value) || kind === "password");

@@ -5,18 +5,29 @@ import { findNamedValues } from "./secrets/named_values.ts";
 import { findPlacedValues } from "./secrets/placed_values.ts";
 import { findPrefixedKeys } from "./secrets/prefixed_keys.ts";
 import { findPrivateKeys } from "./secrets/private_keys.ts";
+import {
+  hasSignOfKnownSecret,
+  hasSignOfNamedValue,
+  hasSignOfPlacedValue,
+  hasSignOfPrefixedKey,
+  hasSignOfPrivateKey,
+} from "./secrets/signs.ts";
 import type { SecretFinder, Span } from "./secrets/span.ts";
 
 export const MASK = "[redacted]";
 /** How far from the end of a text a secret that was cut short may start. */
 const LONGEST_CUT_SECRET = 8192;
 
-const FINDERS: readonly SecretFinder[] = [
-  findKnownSecrets,
-  findPrivateKeys,
-  findPrefixedKeys,
-  findPlacedValues,
-  findNamedValues,
+/** A finder reads a whole text only if that has its sign. A secret that was cut short may not have it yet. */
+export const FINDERS: readonly {
+  readonly hasSign: (text: string) => boolean;
+  readonly find: SecretFinder;
+}[] = [
+  { hasSign: hasSignOfKnownSecret, find: findKnownSecrets },
+  { hasSign: hasSignOfPrivateKey, find: findPrivateKeys },
+  { hasSign: hasSignOfPrefixedKey, find: findPrefixedKeys },
+  { hasSign: hasSignOfPlacedValue, find: findPlacedValues },
+  { hasSign: hasSignOfNamedValue, find: findNamedValues },
 ];
 
 /** Spans that overlap get one mask. */
@@ -30,7 +41,8 @@ function withMasks(text: string, spans: Span[]): string {
 }
 
 function maskWhole(text: string): string {
-  return withMasks(text, FINDERS.flatMap((find) => find(text, false)));
+  const finders = FINDERS.filter(({ hasSign }) => hasSign(text));
+  return finders.length === 0 ? text : withMasks(text, finders.flatMap(({ find }) => find(text, false)));
 }
 
 /** Replaces the secrets that this process knows, and literals that look like a key, token or password. */
@@ -55,7 +67,7 @@ export function maskedEnd(text: string, limit: number): string {
 /** For a text that is not whole: masks its end if that could have grown into a secret. It masks nothing else. */
 export function maskCutSecret(text: string): string {
   const end = text.slice(-LONGEST_CUT_SECRET);
-  const spans = FINDERS.flatMap((find) => find(end, true)).filter((span) => span[1] === end.length);
+  const spans = FINDERS.flatMap(({ find }) => find(end, true)).filter((span) => span[1] === end.length);
   return text.slice(0, text.length - end.length) + withMasks(end, spans);
 }
 

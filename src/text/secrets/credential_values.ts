@@ -3,21 +3,19 @@
 /** A value is judged by its start, so that a huge one costs no more. */
 const JUDGED_LENGTH = 200;
 
-/** A variable, a template, or a blank to fill in. */
-const REFERENCE =
-  /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_][A-Za-z_]*\d?|\$\d)(?![A-Za-z\d$])|^%\w+%$|%(?:\(\w+\))?[sdr](?![A-Za-z\d])|\$[{(]|\{\{|\{[\w.[\]'"!:()]*\}|^<|<[\w -]+>|^\[.*\]$/;
-const BLANKED = /x{5}|X{5}|^x{3}|^X{3}|\*{3}|\.{3}|…|•|^[0_#?-]*$|EXAMPLE|REDACTED|redacted/;
-const STAND_IN =
-  /(?:^|[-_ .])(?:your|example|placeholder|dummy|fake|sample|changeme|change[-_]?(?:me|this)|replace[-_]?me|todo|here)(?:$|[-_ .])/i;
-
-/** A colour, or a few bytes of a protocol. */
-const CONSTANT = /^#[\da-f]{6}$|^(?:\\x[\da-f]{2}){1,7}$/i;
-
 export function isPlaceholder(value: string): boolean {
+  // A variable, a template, or a blank to fill in.
+  const reference =
+    /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_][A-Za-z_]*\d?|\$\d)(?![A-Za-z\d$])|^%\w+%$|%(?:\(\w+\))?[sdr](?![A-Za-z\d])|\$[{(]|\{\{|\{[\w.[\]'"!:()]*\}|^<|<[\w -]+>|^\[.*\]$/;
+  const blanked = /x{5}|X{5}|^x{3}|^X{3}|\*{3}|\.{3}|…|•|^[0_#?-]*$|EXAMPLE|REDACTED|redacted/;
+  const standIn =
+    /(?:^|[-_ .])(?:your|example|placeholder|dummy|fake|sample|changeme|change[-_]?(?:me|this)|replace[-_]?me|todo|here)(?:$|[-_ .])/i;
+  // A colour, or a few bytes of a protocol.
+  const constant = /^#[\da-f]{6}$|^(?:\\x[\da-f]{2}){1,7}$/i;
   const start = value.slice(0, JUDGED_LENGTH);
   // Somebody who adds random characters to `changeme` has made a secret of it.
-  const isStandIn = STAND_IN.test(start) && !/(?:\d+[A-Za-z]+){3}/.test(start);
-  return REFERENCE.test(start) || BLANKED.test(start) || isStandIn || CONSTANT.test(start);
+  const isStandIn = standIn.test(start) && !/(?:\d+[A-Za-z]+){3}/.test(start);
+  return reference.test(start) || blanked.test(start) || isStandIn || constant.test(start);
 }
 
 /** A path or an address says where a secret is. Base64 may start with a slash, too. */
@@ -50,23 +48,25 @@ export function looksGenerated(value: string): boolean {
   return isChoppy || wordLength < pieces.join("").length * 0.45;
 }
 
+let codeWords: ReadonlySet<string> | undefined;
 /** What types, variables and settings are called. A value made only of these is a name. */
-const CODE_WORDS = new Set(
-  (
-    "pass password passwd passphrase pwd pw secret secrets token tokens key keys api auth oauth access refresh bearer " +
-    "credential credentials private client user username name my the new old current confirm db env id hash hashed " +
-    "true false yes no on off none null nil undefined unset empty required optional default hidden masked inherit " +
-    "include omit same origin write read enabled disabled auto always never unknown invalid missing test foo bar baz " +
-    "str string text bytes byte int uint float bool boolean number object array any char varchar base sha md utf hex " +
-    "value val result res arg args param params data input item option options config var tmp temp match part ref"
-  ).split(" "),
-);
+const listCodeWords = (): Set<string> =>
+  new Set(
+    (
+      "pass password passwd passphrase pwd pw secret secrets token tokens key keys api auth oauth access refresh bearer " +
+      "credential credentials private client user username name my the new old current confirm db env id hash hashed " +
+      "true false yes no on off none null nil undefined unset empty required optional default hidden masked inherit " +
+      "include omit same origin write read enabled disabled auto always never unknown invalid missing test foo bar baz " +
+      "str string text bytes byte int uint float bool boolean number object array any char varchar base sha md utf hex " +
+      "value val result res arg args param params data input item option options config var tmp temp match part ref"
+    ).split(" "),
+  );
 
 /** `password2` and `Uint8Array` are names, but `password123` is somebody's password. */
 function isCodeName(value: string): boolean {
   if (!/^[\w .:-]*$/.test(value) || /(?<!sha|SHA|Sha|\d)\d{3}/.test(value)) return false;
   return (value.match(PIECES) ?? []).every((piece) =>
-    /\d/.test(piece) || CODE_WORDS.has(piece.toLowerCase())
+    /\d/.test(piece) || (codeWords ??= listCodeWords()).has(piece.toLowerCase())
   );
 }
 
@@ -83,15 +83,14 @@ export function looksScrambled(value: string): boolean {
     value.match(PIECES)!.filter((piece) => !isPronounceable(piece)).length >= 2;
 }
 
-const SENTENCE_WORD =
-  /\b(?:a|an|the|is|are|be|to|of|for|in|or|and|not|no|with|must|if|enter|password|passphrase|secret|key|token)\b/i;
-
 /** For a place where nothing but a password is written, so that a plain word counts too. */
 export function couldBePassword(value: string): boolean {
+  const sentenceWord =
+    /\b(?:a|an|the|is|are|be|to|of|for|in|or|and|not|no|with|must|if|enter|password|passphrase|secret|key|token)\b/i;
   const start = value.slice(0, JUDGED_LENGTH);
   if (start.length < 4 || isPlaceholder(start) || isLocation(start) || isCodeName(start)) return false;
   if (/\s/.test(start)) {
-    if (SENTENCE_WORD.test(start)) return false;
+    if (sentenceWord.test(start)) return false;
     return /^[a-z]+(?: [a-z]+){2,}$/.test(start) || start.split(" ").every((word) => /^\w*\d\w*$/.test(word));
   }
   if (looksGenerated(start) || looksChosen(start)) return true;

@@ -10,9 +10,15 @@ export const ALPHABETS = {
 };
 
 /** `starts` are parted by spaces. After one comes a run of the alphabet, at least `shortest` long. */
-type KeyShape = readonly [issuer: string, starts: string, alphabet: keyof typeof ALPHABETS, shortest: number];
+export type KeyShape = readonly [
+  issuer: string,
+  starts: string,
+  alphabet: keyof typeof ALPHABETS,
+  shortest: number,
+];
 
-export const KEY_SHAPES: readonly KeyShape[] = [
+/** A function, so that the table is built only for a text that could hold a key. */
+export const keyShapes = (): readonly KeyShape[] => [
   // Models
   ["OpenAI, Anthropic, OpenRouter, DeepSeek", "sk-", "dashed", 16],
   ["Amazon Bedrock", "ABSK bedrock-api-key-", "base64", 100],

@@ -1,3 +1,4 @@
+import { isPasswordInConfig } from "./config_lines.ts";
 import {
   couldBeKey,
   couldBePassword,
@@ -7,11 +8,11 @@ import {
   looksGenerated,
   looksScrambled,
 } from "./credential_values.ts";
-import { SECRET_WORD, type SecretKind, secretKindOf } from "./secret_names.ts";
+import { hasSecretWord, SECRET_WORDS, type SecretKind, secretKindOf } from "./secret_names.ts";
 import { matchFrom, type Span } from "./span.ts";
 
-/** What may stand between a name and its value. */
-const LINKS = [
+/** What may stand between a name and its value. signs.ts must know how each starts. */
+const links = (): RegExp[] => [
   // A declaration with a type.
   /: ?&?(?:str|string|String)(?: \| \w{1,9})? = /,
   // A Kubernetes variable, whose value is on the next line.
@@ -21,28 +22,16 @@ const LINKS = [
   // An XML element, a pair of arguments, and a flag.
   />|["'], ?(?=["'])| (?=[^\s-])/,
 ];
-/** A text without this has no link, and does not pay for compiling them. */
-const SIGN_OF_LINK = /[:=>]|--|ENV |["'],/;
-const NAME_END = new RegExp(
-  `(?:${SECRET_WORD.source})[\\w-]{0,30}(?![\\w-])(${LINKS.map(({ source }) => source).join("|")})`,
-  "gi",
-);
-/** Looks back from the end of a name. The letter of an escaped line end is no part of it. */
-const NAME_BEFORE = /(?<=((?:(?<!\\)[\w.-]){0,60}))/y;
-/** The header's value has names of its own. */
-const COOKIE_HEADER = /^(?:set-)?cookie$/i;
+let nameEndPattern: RegExp | undefined;
+const compileNameEnd = (): RegExp =>
+  new RegExp(
+    `(?:${SECRET_WORDS.join("|")})[\\w-]{0,30}(?![\\w-])(${links().map(({ source }) => source).join("|")})`,
+    "gi",
+  );
 
-/** A quote may be escaped, as in JSON that is itself in a string. */
-const OPENING_QUOTE = /[bru]?(\\?["'`])/y;
 const LONGEST_QUOTE = 8192;
 /** Only this much of a value is read before it is judged, since it is read again for each name inside it. */
 const JUDGED_LENGTH = 256;
-const UNQUOTED = new RegExp(`[^\\s"'\`\\\\]{0,${JUDGED_LENGTH}}`, "y");
-const REST_OF_UNQUOTED = /[^\s"'`\\,;&]*/y;
-/** Plain words to the end of a line that holds nothing else but their name. */
-const PHRASE_LINE = /(?<=(?:^|\n)[+>-]? ?\w{1,60}=)[a-z]{1,20}(?: [a-z]{1,20}){2,30}(?=\r?\n| +#|$)/y;
-/** Where a value stops in a list, a call, a query or a connection string. */
-const NEXT_ITEM = /[,;&](?=[\w.-]{1,40}(?:[=: ]|$)|$)|<\/|[,;)}\]]{1,8}$/;
 
 interface Place {
   readonly name: string;
@@ -74,20 +63,19 @@ function isQuotedSecret(value: string, { name, kind, link }: Place): boolean {
   return isRandomEnough(value, kind) || (kind === "token" && looksChosen(value) && couldBePassword(value));
 }
 
-/** A bracket, an operator with its operand, a number in hex, a pattern, or a repetition in a grammar. */
-const EXPRESSION_START =
-  /^(?:[([{]|[!&*@#+-]{1,2}[A-Za-z_(][A-Za-z_]*\d?(?:$|\W)|![01]|0x[\da-f]{1,16}$|\/[\^([]|\d\*)/;
-const NAME_AND_OPERATOR = /^([A-Za-z_$][\w$]*)(?:[([<]|[?!]?\.[A-Za-z_#]|->|::|\|\||&&|\?|==.|=>)/;
-
 /** A line of a .env file or a shell, or a field of a connection string, where a word is no variable. */
 function isSetting({ name, link }: Place): boolean {
   return link === "=" && /^(?:[A-Z][A-Z\d_]*|Password|Pwd)$/.test(name);
 }
 
 function isExpression(value: string, place: Place): boolean {
+  // A bracket, an operator with its operand, a number in hex, a pattern, or a repetition in a grammar.
+  const expressionStart =
+    /^(?:[([{]|[!&*@#+-]{1,2}[A-Za-z_(][A-Za-z_]*\d?(?:$|\W)|![01]|0x[\da-f]{1,16}$|\/[\^([]|\d\*)/;
+  const nameAndOperator = /^([A-Za-z_$][\w$]*)(?:[([<]|[?!]?\.[A-Za-z_#]|->|::|\|\||&&|\?|==.|=>)/;
   if (/\(\)|\)(?:=>|\{)/.test(value)) return true;
-  const head = NAME_AND_OPERATOR.exec(value)?.[1];
-  if (head === undefined) return EXPRESSION_START.test(value) && !/^[\w+/=-]{24,}$/.test(value);
+  const head = nameAndOperator.exec(value)?.[1];
+  if (head === undefined) return expressionStart.test(value) && !/^[\w+/=-]{24,}$/.test(value);
   if (isSetting(place)) {
     return /^[A-Za-z_$]*$/.test(head) && !/\d[A-Za-z].*\d[A-Za-z]/.test(value) || value.endsWith("(");
   }
@@ -125,44 +113,59 @@ function isUnquotedSecret(value: string, after: string, place: Place): boolean {
 
 /** The value that starts at `from`, and whether it is a secret. */
 function readValue(text: string, from: number, place: Place, isCut: boolean): [Span, boolean] {
-  const opening = matchFrom(OPENING_QUOTE, text, from);
+  // A quote may be escaped, as in JSON that is itself in a string.
+  const openingQuote = /[bru]?(\\?["'`])/y;
+  const restOfUnquoted = /[^\s"'`\\,;&]*/y;
+  // Plain words to the end of a line that holds nothing else but their name.
+  const phraseLine = /(?<=(?:^|\n)[+>-]? ?\w{1,60}=)[a-z]{1,20}(?: [a-z]{1,20}){2,30}(?=\r?\n| +#|$)/y;
+  // Where a value stops in a list, a call, a query or a connection string.
+  const nextItem = /[,;&](?=[\w.-]{1,40}(?:[=: ]|$)|$)|<\/|[,;)}\]]{1,8}$/;
+  const opening = matchFrom(openingQuote, text, from);
   const start = from + (opening?.[0].length ?? 0);
   if (opening) {
     const end = closingQuote(text, start, opening[1]!);
     if (end !== undefined) return [[start, end], isQuotedSecret(text.slice(start, end), place)];
     if (isCut && !text.includes("\n", start)) return [[start, text.length], start < text.length];
   }
-  const run = matchFrom(UNQUOTED, text, start)![0];
-  if (run.length === JUDGED_LENGTH && !NEXT_ITEM.test(run)) {
-    const end = start + JUDGED_LENGTH + matchFrom(REST_OF_UNQUOTED, text, start + JUDGED_LENGTH)![0].length;
+  const run = /^[^\s"'`\\]*/.exec(text.slice(start, start + JUDGED_LENGTH))![0];
+  if (run.length === JUDGED_LENGTH && !nextItem.test(run)) {
+    const end = start + JUDGED_LENGTH + matchFrom(restOfUnquoted, text, start + JUDGED_LENGTH)![0].length;
     return isUnquotedSecret(run, "", place) ? [[start, end], true] : [[start, start + JUDGED_LENGTH], false];
   }
   if (isCut && run !== "" && start + run.length === text.length) {
     return [[start, text.length], !isExpression(run, place)];
   }
   // A .env file needs no quotes around a passphrase.
-  const phrase = place.kind === "password" && isSetting(place) && matchFrom(PHRASE_LINE, text, start)?.[0];
+  const phrase = place.kind === "password" && isSetting(place) && matchFrom(phraseLine, text, start)?.[0];
   if (phrase && couldBePassword(phrase)) return [[start, start + phrase.length], true];
-  const item = run.slice(0, NEXT_ITEM.exec(run)?.index);
+  const item = run.slice(0, nextItem.exec(run)?.index);
   const value = /[.?:]$/.test(item) ? item.slice(0, -1) : item;
   const end = start + value.length;
-  return [[start, end], isUnquotedSecret(value, text.slice(end, end + 8), place)];
+  const isSecret = isUnquotedSecret(value, text.slice(end, end + 8), place) ||
+    (place.kind === "password" && isPasswordInConfig(text, [start, end]));
+  return [[start, end], isSecret];
 }
 
 /** Finds the literals that are given to names such as `password` and `API_KEY`, or to flags of such names. */
 export function findNamedValues(text: string, isCut: boolean): Span[] {
-  if (!SIGN_OF_LINK.test(text) || !SECRET_WORD.test(text)) return [];
+  // A text without these has no link, and does not pay for compiling them.
+  if (!hasSecretWord(text) || !/[:=>]|--|ENV |["'],/.test(text)) return [];
+  // Looks back from the end of a name. The letter of an escaped line end is no part of it.
+  const nameBefore = /(?<=((?:(?<!\\)[\w.-]){0,60}))/y;
+  // The header's value has names of its own.
+  const cookieHeader = /^(?:set-)?cookie$/i;
+  nameEndPattern ??= compileNameEnd();
   const spans: Span[] = [];
-  for (let from = 0, found; (found = matchFrom(NAME_END, text, from));) {
+  for (let from = 0, found; (found = matchFrom(nameEndPattern, text, from));) {
     const link = found[1]!;
     from = found.index + found[0].length;
     const nameEnd = from - link.length;
-    const written = matchFrom(NAME_BEFORE, text, nameEnd)![1]!;
+    const written = matchFrom(nameBefore, text, nameEnd)![1]!;
     if (link === " " && !written.startsWith("--") && !text.endsWith(`ENV ${written}`, nameEnd)) continue;
     if (link === ">" && !text.endsWith(`<${written}`, nameEnd)) continue;
     // In a shell, a space after the sign ends an empty value.
     if (/^=\s/.test(link) && written === written.toUpperCase()) continue;
-    if (link.includes(":") && COOKIE_HEADER.test(written)) continue;
+    if (link.includes(":") && cookieHeader.test(written)) continue;
     const name = written.slice(written.lastIndexOf(".") + 1).replace(/^-+/, "");
     const kind = secretKindOf(name) ?? (/\.key$/i.test(written) ? secretKindOf(written) : undefined);
     if (!kind) continue;

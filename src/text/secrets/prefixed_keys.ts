@@ -1,36 +1,36 @@
 import { isPlaceholder } from "./credential_values.ts";
-import { ALPHABETS, KEY_SHAPES } from "./key_shapes.ts";
+import { ALPHABETS, type KeyShape, keyShapes } from "./key_shapes.ts";
 import { matchFrom, type Span, startsWord } from "./span.ts";
 
-/** Every whole key has such a run. */
-const LONG_RUN = /[\w+/=.~-]{15}/;
 /** In a text up to this long, looking for each start costs less than compiling them all. */
 const SHORT_TEXT = 10_000;
-const WORD = /^(?:[A-Za-z][a-z]{0,14}\d{0,3}|[A-Z]{1,15}\d{0,3}|\d{1,4}[a-z]?|)$/;
 
 interface Starts {
   readonly pattern: RegExp;
-  readonly shapes: ReadonlyMap<string, (typeof KEY_SHAPES)[number]>;
+  readonly shapes: ReadonlyMap<string, KeyShape>;
 }
 let starts: Starts | undefined;
 
 function indexStarts(): Starts {
-  const shapes = new Map(KEY_SHAPES.flatMap((shape) => shape[1].split(" ").map((start) => [start, shape])));
+  const shapes = new Map(keyShapes().flatMap((shape) => shape[1].split(" ").map((start) => [start, shape])));
   const longestFirst = [...shapes.keys()].sort((a, b) => b.length - a.length);
   return { pattern: new RegExp(longestFirst.join("|").replace(/[.$]/g, "\\$&"), "g"), shapes };
 }
 
 /** A name such as `sk-learn-compatible-models` only starts like a key. */
 function isName(rest: string): boolean {
+  const plainWord = /^(?:[A-Za-z][a-z]{0,14}\d{0,3}|[A-Z]{1,15}\d{0,3}|\d{1,4}[a-z]?|)$/;
   const words = rest.slice(0, 200).split(/[-_./]/);
-  return words.length > 1 && words.every((word) => WORD.test(word));
+  return words.length > 1 && words.every((word) => plainWord.test(word));
 }
 
-/** Finds the keys of {@link KEY_SHAPES}. */
+/** Finds the keys of {@link keyShapes}. */
 export function findPrefixedKeys(text: string, isCut: boolean): Span[] {
-  if (!isCut && !LONG_RUN.test(text)) return [];
+  // Every whole key has such a run.
+  const longRun = /[\w+/=.~-]{15}/;
+  if (!isCut && !longRun.test(text)) return [];
   const hasStart = (): boolean =>
-    KEY_SHAPES.some((shape) => shape[1].split(" ").some((start) => text.includes(start)));
+    keyShapes().some((shape) => shape[1].split(" ").some((start) => text.includes(start)));
   if (!starts && text.length <= SHORT_TEXT && !hasStart()) return [];
   const { pattern, shapes } = starts ??= indexStarts();
   const spans: Span[] = [];

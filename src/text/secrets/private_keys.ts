@@ -1,29 +1,25 @@
 import { looksGenerated } from "./credential_values.ts";
 import { matchFrom, type Span } from "./span.ts";
 
-const MARKER = /-{4,5} ?(BEGIN|END) [A-Z\d ]{0,30}PRIVATE KEY[A-Z ]{0,10}-{4,5}/g;
-/**
- * The next line of the body. Before it may come headers such as `Proc-Type`, the quotes of a string, or what a
- * diff or log puts in front of each line, but no statement.
- */
-const FULL_LINE = /[^;(){}]{0,160}?([A-Za-z\d+/]{40}[A-Za-z\d+/=]*)/y;
-/** Without an end marker, the body may stop in the middle of a line. */
-const LAST_LINE = /(?:[ \t]*\r?\n|(?:\\{1,2}[rn]){1,2})[ \t+>-]{0,20}([A-Za-z\d+/=]+)(?=$|[\r\n"'\\.…])/y;
-/** The short lines that may come last, such as a checksum, and the marker. */
-const ENDING = /([^;(){}]{0,240}?)-{4,5} ?END [A-Z\d ]{0,60}-{4,5}/y;
-const ONLY_BASE64 = /^(?:\s|\\[rn])+[A-Za-z\d+/=][A-Za-z\d+/=\s\\]*$/;
-
 /** Where the key that starts at `bodyStart` ends, or undefined if the marker has no body, as in a parser's code. */
 function endOfKey(text: string, bodyStart: number, isCut: boolean): number | undefined {
+  // The next line of the body. Before it may come headers such as `Proc-Type`, the quotes of a string, or what a
+  // diff or log puts in front of each line, but no statement.
+  const fullLine = /[^;(){}]{0,160}?([A-Za-z\d+/]{40}[A-Za-z\d+/=]*)/y;
+  // Without an end marker, the body may stop in the middle of a line.
+  const lastLine = /(?:[ \t]*\r?\n|(?:\\{1,2}[rn]){1,2})[ \t+>-]{0,20}([A-Za-z\d+/=]+)(?=$|[\r\n"'\\.…])/y;
+  // The short lines that may come last, such as a checksum, and the marker.
+  const endingPattern = /([^;(){}]{0,240}?)-{4,5} ?END [A-Z\d ]{0,60}-{4,5}/y;
+  const onlyBase64 = /^(?:\s|\\[rn])+[A-Za-z\d+/=][A-Za-z\d+/=\s\\]*$/;
   let end = bodyStart;
-  for (let line; (line = matchFrom(FULL_LINE, text, end)) && !line[0].includes("PRIVATE KEY");) {
+  for (let line; (line = matchFrom(fullLine, text, end)) && !line[0].includes("PRIVATE KEY");) {
     if (end === bodyStart && !looksGenerated(line[1]!)) break;
     end += line[0].length;
   }
-  const ending = matchFrom(ENDING, text, end);
-  if (ending && (end > bodyStart || ONLY_BASE64.test(ending[1]!))) return end + ending[0].length;
+  const ending = matchFrom(endingPattern, text, end);
+  if (ending && (end > bodyStart || onlyBase64.test(ending[1]!))) return end + ending[0].length;
   if (isCut && /^[^;(){}]{1,200}$/.test(text.slice(end, end + 201))) return text.length;
-  const last = matchFrom(LAST_LINE, text, end);
+  const last = matchFrom(lastLine, text, end);
   const isBody = last && (end > bodyStart ? !/^[A-Za-z][a-z]*$/.test(last[1]!) : last[1]!.length >= 16);
   if (isBody) end += last[0].length;
   return end > bodyStart ? end : undefined;
@@ -40,9 +36,9 @@ function startOfBody(text: string, floor: number, end: number): number | undefin
 
 /** Finds PEM, OpenSSH and PGP private keys, whole or with either end missing. */
 export function findPrivateKeys(text: string, isCut: boolean): Span[] {
-  if (!text.includes("PRIVATE KEY")) return [];
+  const markerPattern = /-{4,5} ?(BEGIN|END) [A-Z\d ]{0,30}PRIVATE KEY[A-Z ]{0,10}-{4,5}/g;
   const spans: Span[] = [];
-  for (let from = 0, marker; (marker = matchFrom(MARKER, text, from));) {
+  for (let from = 0, marker; (marker = matchFrom(markerPattern, text, from));) {
     const markerEnd = marker.index + marker[0].length;
     const [start, end] = marker[1] === "BEGIN"
       ? [marker.index, endOfKey(text, markerEnd, isCut)]

@@ -5,11 +5,16 @@
 export type SecretKind = "password" | "token" | "key";
 
 /** Every name of a secret has one of these in it. */
-export const SECRET_WORD =
-  /pass|pwd|_pw|secret|token|key|credential|auth|cookie|salt|pepper|mnemonic|phrase|_pat/i;
+export const SECRET_WORDS: readonly string[] =
+  "pass pwd _pw secret token key credential auth cookie salt pepper mnemonic phrase _pat".split(" ");
+
+export function hasSecretWord(text: string): boolean {
+  const lowerCase = text.toLowerCase();
+  return SECRET_WORDS.some((word) => lowerCase.includes(word));
+}
 
 /** The first row that matches a name, written as lower-case words with `_` between them, gives its kind. */
-const KINDS: readonly (readonly [name: RegExp, kind: SecretKind | undefined])[] = [
+const kinds = (): readonly (readonly [name: RegExp, kind: SecretKind | undefined])[] => [
   [
     /(?:^|_)(?:public|pub|publishable|site|cache|sort|partition|idempotency|object|row|gpg|s3)_?key$/,
     undefined,
@@ -35,5 +40,5 @@ export function secretKindOf(name: string): SecretKind | undefined {
   const words = name.replace(/([a-z\d])([A-Z])/g, "$1_$2").replace(/[.-]/g, "_").toLowerCase();
   if (name === "KEY") return "key";
   if (/^[A-Z\d_]+_(?:PASS|PWD|PW|SECRET|SALT|PEPPER)$|^MNEMONIC$/.test(name)) return "password";
-  return KINDS.find(([pattern]) => pattern.test(words))?.[1];
+  return kinds().find(([pattern]) => pattern.test(words))?.[1];
 }

@@ -4,11 +4,10 @@ export type Span = readonly [start: number, end: number];
 /** With `isCut`, the text stops short, so a value that reaches its end counts whatever it looks like so far. */
 export type SecretFinder = (text: string, isCut: boolean) => Span[];
 
-/** An escape ends in a letter or digit, but a word starts after it: in JSON, in a URL, or after a colour. */
-const ESCAPE_AT_END = /(?:\\[nrt]|%[\dA-F]{2}|\[[\d;]{0,20}[mK])$/;
-
 export function startsWord(text: string, at: number): boolean {
-  return !/[A-Za-z\d]/.test(text[at - 1] ?? "") || ESCAPE_AT_END.test(text.slice(Math.max(0, at - 22), at));
+  // An escape ends in a letter or digit, but a word starts after it: in JSON, in a URL, or after a colour.
+  const escapeAtEnd = /(?:\\[nrt]|%[\dA-F]{2}|\[[\d;]{0,20}[mK])$/;
+  return !/[A-Za-z\d]/.test(text[at - 1] ?? "") || escapeAtEnd.test(text.slice(Math.max(0, at - 22), at));
 }
 
 /** What the sticky or global `pattern` matches at or after `from`. */
