@@ -9,7 +9,7 @@
 
 import type * as Public from "./src/library/types.ts";
 
-export { type ErrorKind, EXIT_CODES, HailError } from "./src/errors.ts";
+export { type ErrorKind, EXIT_CODES, HailError } from "./src/base/errors.ts";
 export type * from "./src/library/types.ts";
 
 /**

@@ -6,8 +6,8 @@ import { live } from "./bench/live.ts";
 import type { Goal } from "./bench/measure.ts";
 import { acpx } from "./bench/peers.ts";
 import { idle, mirror, tap } from "./bench/questions.ts";
-import { tui } from "./bench/tui.ts";
 import { soak } from "./bench/soak.ts";
+import { tui } from "./bench/tui.ts";
 
 const GOALS: Record<string, Goal> = {
   local,

@@ -1,4 +1,4 @@
-import { messageOf } from "../src/errors.ts";
+import { messageOf } from "../src/base/errors.ts";
 
 /** Makes the folder that `fill` fills the new dist/, and prints its summary. A failure leaves dist/, and exits. */
 export async function replaceDist(fill: (staging: string) => Promise<string>): Promise<void> {

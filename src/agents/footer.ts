@@ -1,6 +1,6 @@
-import { countCharacters } from "../text/characters.ts";
-import { plainText } from "../text/plain_text.ts";
-import type { Pattern } from "../text/python_pattern.ts";
+import { countCharacters } from "../base/text/characters.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import type { Pattern } from "../base/text/python_pattern.ts";
 
 const MAX_LINES = 5;
 const MAX_LINE_CHARACTERS = 500;
@@ -17,7 +17,7 @@ async function lineMatcher(pattern: Pattern): Promise<(line: string) => boolean>
   } catch {
     // RE2 has no lookarounds or back references. Those patterns run on a clock instead.
     const { runInNewContext } = process.getBuiltinModule("node:vm");
-    const regExp = (await import("../text/python_pattern.ts")).toRegExp(pattern);
+    const regExp = (await import("../base/text/python_pattern.ts")).toRegExp(pattern);
     return (line) => {
       try {
         return runInNewContext("regExp.test(line)", { regExp, line }, { timeout: BACKTRACKING_LIMIT_MS }) ===

@@ -1,11 +1,11 @@
+import { countBytes } from "../base/text/characters.ts";
+import { shellPath, shellQuote } from "../base/text/shell_quote.ts";
 import type { Agent, PermissionLevel } from "../config/agent.ts";
 import { type ArgumentTemplate, PLACEHOLDER, placeholdersIn } from "../config/preset.ts";
 import type { Options } from "../config/profiles.ts";
 import type { Job } from "../runner/job.ts";
 import { SH } from "../runner/local_shell.ts";
 import { RUNTIME_ASSIGNMENTS, selfCommand } from "../runner/self.ts";
-import { countBytes } from "../text/characters.ts";
-import { shellPath, shellQuote } from "../text/shell_quote.ts";
 import { hasFixedSession } from "./native_session.ts";
 import {
   checkReadsFile,

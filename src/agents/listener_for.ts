@@ -1,6 +1,6 @@
+import type { NativeSession } from "../base/usage.ts";
 import type { ParserName } from "../config/preset.ts";
 import type { Job } from "../runner/job.ts";
-import type { NativeSession } from "./native_session.ts";
 import type { Permissions } from "./permissions.ts";
 import type { EventFormat } from "./readers/event_format.ts";
 import type { Dialogue, ReplyReader } from "./readers/reader.ts";

@@ -1,13 +1,5 @@
 import type { Agent } from "../config/agent.ts";
 import { placeholdersIn } from "../config/preset.ts";
-import type { Usage } from "./usage.ts";
-
-/** A conversation that the agent's program keeps by itself. */
-export interface NativeSession {
-  readonly id: string;
-  /** By all its calls so far. Some programs report only this total. */
-  readonly spent: Usage;
-}
 
 /** The id goes into a command line, and came out of a program's output. */
 export function isSessionId(id: string | undefined): id is string {

@@ -1,10 +1,10 @@
+import { type ErrorKind, EXIT_CODES, HailError } from "../base/errors.ts";
+import { clipStart, excerpt } from "../base/text/characters.ts";
+import { maskSecrets } from "../base/text/mask_secrets.ts";
+import { plainText } from "../base/text/plain_text.ts";
 import type { Agent } from "../config/agent.ts";
-import { type ErrorKind, EXIT_CODES, HailError } from "../errors.ts";
 import type { Ending } from "../runner/job.ts";
 import { launchRefusal } from "../runner/launch.ts";
-import { clipStart, excerpt } from "../text/characters.ts";
-import { maskSecrets } from "../text/mask_secrets.ts";
-import { plainText } from "../text/plain_text.ts";
 import type { Invocation } from "./job_for.ts";
 import { programProblem } from "./program_problem.ts";
 import type { Reading } from "./readers/reader.ts";

@@ -1,7 +1,7 @@
+import { plainText } from "../base/text/plain_text.ts";
+import { shellQuote } from "../base/text/shell_quote.ts";
 import type { Agent } from "../config/agent.ts";
 import type { ProgramCheck } from "../runner/job.ts";
-import { plainText } from "../text/plain_text.ts";
-import { shellQuote } from "../text/shell_quote.ts";
 
 /** The agent's `path` with the folder in which the missing program was found, if that is all that it lacks. */
 export function mendedPath(agent: Agent, { verdict, name, foundIn }: ProgramCheck): string[] | undefined {

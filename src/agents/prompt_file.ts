@@ -1,9 +1,9 @@
 // For a program that takes its message only as an argument, when context or history makes the prompt too long for one.
 
+import { HailError } from "../base/errors.ts";
+import { countBytes } from "../base/text/characters.ts";
+import { maskSecrets } from "../base/text/mask_secrets.ts";
 import type { Agent } from "../config/agent.ts";
-import { HailError } from "../errors.ts";
-import { countBytes } from "../text/characters.ts";
-import { maskSecrets } from "../text/mask_secrets.ts";
 import script from "./prompt_file.sh" with { type: "text" };
 
 /** Linux refuses a single argument of 128 KiB, its closing NUL included. */

@@ -1,3 +1,4 @@
+import type { Usage } from "../base/usage.ts";
 import type { ParserName } from "../config/preset.ts";
 import { AgyReader } from "./readers/agy.ts";
 import { ClaudeEvents } from "./readers/claude.ts";
@@ -13,7 +14,6 @@ import { OpenCodeEvents } from "./readers/opencode.ts";
 import { PiEvents } from "./readers/pi.ts";
 import type { ReplyReader } from "./readers/reader.ts";
 import { TextReader } from "./readers/text.ts";
-import type { Usage } from "./usage.ts";
 
 /** `earlier` is what the resumed session had spent before this call. */
 export function readerFor(parser: Exclude<ParserName, "acp">, earlier: Usage = {}): ReplyReader {

@@ -1,4 +1,4 @@
-import { PlainTextStream, withoutEscapes } from "../text/plain_text.ts";
+import { PlainTextStream, withoutEscapes } from "../base/text/plain_text.ts";
 import type { FooterSplitter } from "./footer.ts";
 import type { CleanReading } from "./outcome.ts";
 import type { ReplyReader } from "./readers/reader.ts";

@@ -1,11 +1,13 @@
+import { settlesWithin } from "../base/async.ts";
+import { asHailError, HailError } from "../base/errors.ts";
+import { duration } from "../base/text/times.ts";
+import type { NativeSession } from "../base/usage.ts";
 import type { Agent } from "../config/agent.ts";
-import { asHailError, HailError } from "../errors.ts";
 import type { Ending, Job, Limits } from "../runner/job.ts";
 import type { Runner } from "../runner/runner.ts";
-import { settlesWithin } from "../runner/waiting.ts";
-import { duration } from "../text/times.ts";
 import { footerSplitter } from "./footer.ts";
-import type { NativeSession } from "./native_session.ts";
+import { listenerFor } from "./listener_for.ts";
+import { OpenPrompts } from "./open_prompts.ts";
 import {
   type CleanReading,
   failed,
@@ -15,8 +17,6 @@ import {
   judgeStop,
   type Outcome,
 } from "./outcome.ts";
-import { listenerFor } from "./listener_for.ts";
-import { OpenPrompts } from "./open_prompts.ts";
 import type { Permissions } from "./permissions.ts";
 import type { Dialogue, Exit, Trace } from "./readers/reader.ts";
 import { CLEAN_EXIT, ReplyInProgress } from "./reply_in_progress.ts";

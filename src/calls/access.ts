@@ -2,9 +2,9 @@
 
 import { PERSON } from "../config/names.ts";
 import { type Access, ACCESS_LEVELS } from "../config/policy.ts";
+import { callerOf, isStartedByHail } from "../core/origin.ts";
+import type { Services } from "../core/services.ts";
 import { refusal } from "./guards.ts";
-import { callerOf, isStartedByHail } from "./origin.ts";
-import type { Services } from "./services.ts";
 
 type AccessServices = Pick<Services, "config" | "environment" | "face" | "journal">;
 

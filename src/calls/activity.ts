@@ -1,8 +1,8 @@
 // Lists of threads, newest first, and their unread marks. No query's cost grows with the journal.
 
-import { messageClock } from "../journal/clock.ts";
-import type { Journal } from "../journal/journal.ts";
-import type { MessageKind } from "../journal/messages.ts";
+import { messageClock } from "../store/clock.ts";
+import type { Journal } from "../store/journal.ts";
+import type { MessageKind } from "../store/messages.ts";
 import { DAY } from "./rates.ts";
 
 export interface Activity {

@@ -1,22 +1,23 @@
+import { HailError } from "../base/errors.ts";
+import { countBytes, excerpt } from "../base/text/characters.ts";
+import { counted } from "../base/text/counted.ts";
+import { sha256 } from "../base/text/sha256.ts";
 import { isRequestMode } from "../config/modes.ts";
-import { HailError } from "../errors.ts";
-import { SHORT_WAIT_MS } from "../journal/journal.ts";
-import { addMessage, type Masked, masked } from "../journal/messages.ts";
-import { countBytes, excerpt } from "../text/characters.ts";
-import { counted } from "../text/counted.ts";
-import { sha256 } from "../text/sha256.ts";
-import { audit, type Subject } from "./audit.ts";
-import { ApprovalGone, isUsable, useApproval } from "./clearance.ts";
-import { projectOf } from "./follow_up.ts";
+import { runsIn } from "../core/origin.ts";
+import type { Services } from "../core/services.ts";
+import { audit, type Subject } from "../store/audit.ts";
+import { SHORT_WAIT_MS } from "../store/journal.ts";
+import { addMessage, type Masked, masked } from "../store/messages.ts";
+import { addToOutbox } from "../store/outbox.ts";
 import { deadlockRefusal, isTurnTaken } from "./cost_turns.ts";
 import { dailyCapRefusal } from "./daily_caps.ts";
+import { projectOf } from "./follow_up.ts";
+import { ApprovalGone, isUsable, useApproval } from "./frozen_call.ts";
 import { budgetRefusal, policyRefusal } from "./guards.ts";
-import { addToOutbox, wakeMirror } from "./mirror.ts";
-import { runsIn } from "./origin.ts";
+import { wakeMirror } from "./mirror.ts";
 import type { Plan } from "./plan.ts";
 import type { AskRequest } from "./request.ts";
 import type { Routes } from "./routes.ts";
-import type { Services } from "./services.ts";
 import { type ContextRef, isLongMessage, keepContext } from "./thread_context.ts";
 
 /** A call that has passed the guards and is in the journal. */
@@ -92,7 +93,7 @@ function record(
   const { agent, origin, folder } = plan;
   const mode = kind === "ask" ? plan.mode : excerpt(origin.mode, 40);
   const id = addMessage(journal, { ...origin, recipient: agent.name, kind, mode, text: entry.text });
-  const owner = kind === "ask" ? journal.presence.id : null;
+  const owner = kind === "ask" ? journal.locks.id : null;
   const isMirrored = config.mirror !== undefined;
   const by = { name: origin.sender, via: face };
   const audited = mode === "advice" || !isRequestMode(mode)

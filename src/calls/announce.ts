@@ -1,10 +1,10 @@
+import { formatDuration } from "../base/text/durations.ts";
 import { isReadOnly } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
-import { formatDuration } from "../text/durations.ts";
+import type { Services } from "../core/services.ts";
+import { hasAnySession } from "../store/conversations.ts";
 import { folderOf } from "./follow_up.ts";
 import type { Plan } from "./plan.ts";
-import type { Services } from "./services.ts";
-import { hasAnySession } from "./sessions.ts";
 
 /** What the call has from its thread, and its caller would not expect from the command alone. */
 function keptFromThread(

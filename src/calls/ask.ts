@@ -1,16 +1,16 @@
 import type { Failed } from "../agents/outcome.ts";
-import type { Usage } from "../agents/usage.ts";
+import { HailError } from "../base/errors.ts";
+import { excerpt } from "../base/text/characters.ts";
+import type { Usage } from "../base/usage.ts";
 import type { Mode } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
-import { HailError } from "../errors.ts";
-import { excerpt } from "../text/characters.ts";
+import type { Services } from "../core/services.ts";
 import { type Admission, admit } from "./admit.ts";
 import { announce } from "./announce.ts";
 import type { DriftReport } from "./assignment.ts";
-import type { ClearedRequest } from "./clearance.ts";
-import { perform } from "./perform.ts";
+import type { ClearedRequest } from "./frozen_call.ts";
 import { planAsk } from "./routes.ts";
-import type { Services } from "./services.ts";
+import { perform } from "./run_call.ts";
 import { tidyJournal } from "./tidy_journal.ts";
 
 /** What an agent said. */
@@ -60,7 +60,7 @@ export interface AskOptions {
 }
 
 /** Runs an admitted call. Moves on to its next route only where the agent provably did nothing. */
-export async function carryOut(
+export async function runWithFallbacks(
   admission: Admission,
   services: Services,
   options: AskOptions,
@@ -89,7 +89,7 @@ export async function carryOut(
     throw new CallError(outcome, thread, isRecorded, mission);
   }
   services.warn(`moving on from ${agent.name}: ${excerpt(outcome.error.message, 300)}`);
-  return await carryOut(admit([next, ...others], services), services, options);
+  return await runWithFallbacks(admit([next, ...others], services), services, options);
 }
 
 /** Asks an agent, and records the ask and its outcome. Throws a `HailError` if there is no reply. */
@@ -97,5 +97,5 @@ export async function ask(request: ClearedRequest, services: Services, options: 
   const routes = await planAsk(request, services);
   await tidyJournal(services);
   options.signal.throwIfAborted();
-  return await carryOut(admit(routes, services), services, options);
+  return await runWithFallbacks(admit(routes, services), services, options);
 }

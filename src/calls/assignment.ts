@@ -1,6 +1,6 @@
 // What a call knows of its mission. The rules are in ../missions/, which is loaded only for a call that has one.
 
-import type { HailError } from "../errors.ts";
+import type { HailError } from "../base/errors.ts";
 
 /** What an approval of the call is bound to. */
 export interface MissionTerms {

@@ -2,13 +2,19 @@
 
 import type { Permissions } from "../agents/permissions.ts";
 import { passesOnPrompts } from "../config/agent.ts";
+import type { Services } from "../core/services.ts";
 import type { Plan } from "./plan.ts";
-import type { Services } from "./services.ts";
 
 export function permissionsOf(plan: Plan, services: Services): Permissions | undefined {
   const { allowances } = plan.terms;
-  const ask: Permissions["ask"] = async (prompt, signal) =>
-    await (await import("../approvals/permission.ts")).askPermission(prompt, plan, services, signal);
+  const { agent: { name: agent, host }, origin: { thread }, fresh: { job } } = plan;
+  const folder = job.cwd ?? (host ? "its home folder" : services.environment.cwd);
+  // Anything but the person's yes is a no.
+  const ask: Permissions["ask"] = async (prompt, signal) => {
+    const { decidePermission } = await import("../decisions/approvals/permission.ts");
+    const prompter = { agent, thread, host, folder, unanswered: "rejected" } as const;
+    return await decidePermission(prompt, prompter, services, signal) === true;
+  };
   if (allowances?.includes("full") && plan.agent.parser === "acp") {
     return {
       edits: true,

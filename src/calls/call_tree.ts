@@ -1,5 +1,5 @@
-import type { Journal } from "../journal/journal.ts";
-import type { Message } from "../journal/messages.ts";
+import type { Journal } from "../store/journal.ts";
+import type { Message } from "../store/messages.ts";
 import { threadMessages } from "./threads.ts";
 
 /** An ask, refusal or note, with the calls that its agent made while working on it. */

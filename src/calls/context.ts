@@ -1,14 +1,14 @@
+import { HailError, messageOf } from "../base/errors.ts";
+import { realPathOf, statOrNothing } from "../base/files.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { encodingOf } from "../base/text/encoding.ts";
+import { requireText } from "../base/text/require_text.ts";
 import { LARGEST_CONTEXT_BYTES } from "../config/config.ts";
 import { absolutePath } from "../config/environment.ts";
-import { realPathOf, statOrNothing } from "../config/files.ts";
 import { whyPrivate } from "../config/private_paths.ts";
-import { HailError, messageOf } from "../errors.ts";
+import { isServer, type Services } from "../core/services.ts";
 import { readAtMost } from "../runner/read_at_most.ts";
-import { excerpt } from "../text/characters.ts";
-import { encodingOf } from "../text/encoding.ts";
-import { requireText } from "../text/require_text.ts";
 import type { ContextFile } from "./request.ts";
-import { isServer, type Services } from "./services.ts";
 
 const MOST_FILES = 256;
 

@@ -1,19 +1,19 @@
 // Under max_cost_per_day, an agent's calls take turns. No call's cost is known before it ends: even a program that
 // stops at a budget finishes the model request that passes it. So two calls side by side could both pass the cap.
 
+import { orAfter, until } from "../base/async.ts";
+import { HailError } from "../base/errors.ts";
+import { duration } from "../base/text/times.ts";
 import type { Agent } from "../config/agent.ts";
-import { HailError } from "../errors.ts";
-import { isBusy } from "../journal/faults.ts";
-import { messageClock } from "../journal/clock.ts";
-import { BRIEF_WAIT_MS, type Journal } from "../journal/journal.ts";
-import { orAfter, pollFor } from "../runner/waiting.ts";
-import { duration } from "../text/times.ts";
+import type { Origin } from "../core/origin.ts";
+import type { Services } from "../core/services.ts";
+import { closeAbandonedCalls, orderToEnd } from "../store/calls.ts";
+import { messageClock } from "../store/clock.ts";
+import { isBusy } from "../store/faults.ts";
+import { BRIEF_WAIT_MS, type Journal } from "../store/journal.ts";
 import { dailyCapRefusal } from "./daily_caps.ts";
-import { closeAbandonedCalls, orderToEnd } from "./open_calls.ts";
-import type { Origin } from "./origin.ts";
 import type { Plan } from "./plan.ts";
 import { LONGEST_WAIT } from "./rates.ts";
-import type { Services } from "./services.ts";
 
 /** Whether the agent has a cost cap and a running call. */
 export function isTurnTaken(journal: Journal, { name, maxCostPerDay }: Agent): boolean {
@@ -86,7 +86,7 @@ export async function waitForCostTurn(
   const { warn, inform = warn } = services;
   const journal = services.journal();
   inform(`${oneAtATime(agent)}, so this one waits.`);
-  const turn = await pollFor(() => {
+  const turn = await until(() => {
     signal.throwIfAborted();
     try {
       return journal.waitingAtMost(BRIEF_WAIT_MS, () => takeTurn(askId, plan, journal));

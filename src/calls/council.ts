@@ -1,22 +1,23 @@
+import { asHailError, type ErrorKind, HailError } from "../base/errors.ts";
+import { clip, countBytes, countCharacters } from "../base/text/characters.ts";
 import type { Agent } from "../config/agent.ts";
 import { isExecution } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
-import { asHailError, type ErrorKind, HailError } from "../errors.ts";
-import { masked } from "../journal/messages.ts";
-import { clip, countBytes, countCharacters } from "../text/characters.ts";
+import { identify, type Origin, withWholeThreadId } from "../core/origin.ts";
+import type { Placement } from "../core/placement.ts";
+import type { Services } from "../core/services.ts";
+import { withPartial, withProblem } from "../store/calls.ts";
+import { masked } from "../store/messages.ts";
+import { addToOutbox } from "../store/outbox.ts";
 import { type Admission, admit } from "./admit.ts";
-import { type Answer, type AskOptions, carryOut, partialOf } from "./ask.ts";
+import { type Answer, type AskOptions, partialOf, runWithFallbacks } from "./ask.ts";
 import { findAgent } from "./find_agent.ts";
 import { pairRefusal } from "./guards.ts";
 import { clipTo, HISTORY_CHARACTERS } from "./history.ts";
-import { addToOutbox } from "./mirror.ts";
-import { withPartial, withProblem } from "./open_calls.ts";
-import { identify, type Origin, withWholeThreadId } from "./origin.ts";
 import { quoted } from "./prompt.ts";
 import { type Room, roomBeside } from "./prompt_size.ts";
-import { type AskRequest, checkMessage, type Placement } from "./request.ts";
+import { type AskRequest, checkMessage } from "./request.ts";
 import { planRoutes } from "./routes.ts";
-import type { Services } from "./services.ts";
 import { isLongMessage } from "./thread_context.ts";
 import { tidyJournal } from "./tidy_journal.ts";
 
@@ -161,7 +162,7 @@ export async function convene(
   ): Promise<Opinion> => {
     const call: AskRequest = { ...content, agent, thread, timeoutSeconds, mode: origin.mode };
     const opinion = await planRoutes(call, origin, services)
-      .then((routes) => carryOut(admit(routes, services), services, { ...options, onStart }))
+      .then((routes) => runWithFallbacks(admit(routes, services), services, { ...options, onStart }))
       .then(opinionOf, (error: unknown) => noOpinion(agent, error));
     options.onOpinion?.(opinion);
     return opinion;

@@ -1,9 +1,10 @@
 // An agent's caps for any 24 hours. A call counts from its start, and no refusal names an amount.
 
+import { HailError } from "../base/errors.ts";
 import type { Agent } from "../config/agent.ts";
-import { HailError } from "../errors.ts";
-import { messageClock } from "../journal/clock.ts";
-import { type Journal, now } from "../journal/journal.ts";
+import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
+import { messageClock } from "../store/clock.ts";
+import type { Journal } from "../store/journal.ts";
 import { DAY, LONGEST_WAIT, overBudget, waitForRoom } from "./rates.ts";
 
 /** The agent's recent cost is the highest of so many calls. */
@@ -50,7 +51,7 @@ function costRefusal(name: string, cap: number, { ended, lacksCost }: Spending):
   let spent = 0;
   const oldest = ended.find(({ cost }) => (spent += cost) >= cap - MARGIN);
   return oldest &&
-    overBudget(`${name} has spent its budget (max_cost_per_day).`, oldest.started + DAY - now());
+    overBudget(`${name} has spent its budget (max_cost_per_day).`, oldest.started + DAY - SYSTEM_CLOCK.now());
 }
 
 /** The refusal for a cap that is used up. With `startingAsk`, a call that has waited, only started calls count. */

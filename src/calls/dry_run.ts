@@ -1,13 +1,13 @@
 import { deliveryOf } from "../agents/job_for.ts";
-import { risksIn } from "../approvals/risks.ts";
-import { countBytes, countCharacters } from "../text/characters.ts";
-import { shellCommand } from "../text/shell_quote.ts";
+import { countBytes, countCharacters } from "../base/text/characters.ts";
+import { shellCommand } from "../base/text/shell_quote.ts";
+import type { Services } from "../core/services.ts";
+import { risksIn } from "../decisions/approvals/risks.ts";
 import { announce } from "./announce.ts";
 import { policyRefusal } from "./guards.ts";
 import { type Plan, warnOfLeftOut } from "./plan.ts";
 import type { AskRequest } from "./request.ts";
 import { planAsk } from "./routes.ts";
-import type { Services } from "./services.ts";
 
 /** What a call would run. The names are those of the JSON output. */
 export interface DryRun {

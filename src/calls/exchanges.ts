@@ -1,6 +1,6 @@
 import { PERSON } from "../config/names.ts";
-import type { Journal } from "../journal/journal.ts";
-import type { CallEnding } from "./open_calls.ts";
+import type { CallEnding } from "../store/calls.ts";
+import type { Journal } from "../store/journal.ts";
 import type { ContextRef } from "./thread_context.ts";
 
 /** An ask that reached its agent and has ended. `ask` and `outcome` are the ids of their messages. */

@@ -1,8 +1,8 @@
 // The arguments that the person hands to an agent's program, past hail.
 
+import { HailError } from "../base/errors.ts";
+import { excerpt } from "../base/text/characters.ts";
 import type { Agent } from "../config/agent.ts";
-import { HailError } from "../errors.ts";
-import { excerpt } from "../text/characters.ts";
 
 /** Each flag with the words that follow it. */
 function groupsOf(words: readonly string[]): string[][] {

@@ -1,12 +1,12 @@
+import { type ErrorKind, HailError } from "../base/errors.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { didYouMean } from "../base/text/likely_name.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
 import { LIVE_PREFIX, PERSON } from "../config/names.ts";
 import type { Preset } from "../config/preset.ts";
-import { type ErrorKind, HailError } from "../errors.ts";
-import { excerpt } from "../text/characters.ts";
-import { didYouMean } from "../text/likely_name.ts";
+import type { Services } from "../core/services.ts";
 import { agentOfPreset, isInstalled, mayAskPresets, presetNamed } from "./askable_agents.ts";
-import type { Services } from "./services.ts";
 
 export const NO_AGENTS_YET = "no agents yet. Add one with: hail add";
 

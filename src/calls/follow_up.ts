@@ -1,18 +1,18 @@
 // What a follow-up keeps of the calls before it in its thread.
 
+import { HailError } from "../base/errors.ts";
+import { parentFolder, realPathOf, statOrNothing } from "../base/files.ts";
+import { excerpt } from "../base/text/characters.ts";
 import type { Agent, PermissionLevel } from "../config/agent.ts";
 import { absolutePath, type Environment } from "../config/environment.ts";
-import { parentFolder, realPathOf, statOrNothing } from "../config/files.ts";
 import { isReadOnly } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
 import type { Options } from "../config/profiles.ts";
-import { HailError } from "../errors.ts";
-import type { Journal } from "../journal/journal.ts";
-import { excerpt } from "../text/characters.ts";
-import type { Origin } from "./origin.ts";
-import { agentSign } from "./person_check.ts";
+import type { Origin } from "../core/origin.ts";
+import { agentSign } from "../core/person_check.ts";
+import type { Services } from "../core/services.ts";
+import type { Journal } from "../store/journal.ts";
 import type { AskRequest } from "./request.ts";
-import type { Services } from "./services.ts";
 
 /** What a call was asked to use in place of its agent's settings. */
 export interface Choices {

@@ -1,15 +1,16 @@
+import { HailError } from "../base/errors.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { didYouMean } from "../base/text/likely_name.ts";
 import { adviceEnforcement } from "../config/advice.ts";
 import type { Agent } from "../config/agent.ts";
 import { isExecution, isReadOnly, isRequestMode, type Mode, REQUEST_MODES } from "../config/modes.ts";
 import { NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import type { Policy } from "../config/policy.ts";
-import { HailError } from "../errors.ts";
-import type { Journal } from "../journal/journal.ts";
-import { excerpt } from "../text/characters.ts";
-import { didYouMean } from "../text/likely_name.ts";
+import type { Origin } from "../core/origin.ts";
+import { stoppedNotice } from "../store/calls.ts";
+import type { Journal } from "../store/journal.ts";
+import { isStopped } from "../store/threads.ts";
 import { dailyCapRefusal } from "./daily_caps.ts";
-import { stoppedNotice } from "./open_calls.ts";
-import type { Origin } from "./origin.ts";
 import { MINUTE, overBudget, waitForRoom } from "./rates.ts";
 
 export function refusal(reason: string): HailError {
@@ -88,10 +89,6 @@ export function pairRefusal(policy: Policy, origin: Origin, agent: Agent): HailE
 /** The refusal that follows from the policy alone, if any. */
 export function policyRefusal(policy: Policy, origin: Origin, agent: Agent): HailError | undefined {
   return originRefusal(policy, origin) ?? pairRefusal(policy, origin, agent);
-}
-
-export function isStopped(journal: Journal, thread: string): boolean {
-  return journal.get("SELECT 1 FROM threads WHERE thread = ? AND stopped", thread) !== undefined;
 }
 
 /**

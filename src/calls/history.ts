@@ -1,15 +1,15 @@
 // What a session is told of its thread: the person's notes, the context and the exchanges that it has not seen.
 
+import { clip, countBytes, countCharacters } from "../base/text/characters.ts";
+import { counted } from "../base/text/counted.ts";
+import { sha256 } from "../base/text/sha256.ts";
 import { REQUEST_BYTES } from "../config/config.ts";
-import type { Journal } from "../journal/journal.ts";
-import { clip, countBytes, countCharacters } from "../text/characters.ts";
-import { counted } from "../text/counted.ts";
-import { sha256 } from "../text/sha256.ts";
+import type { KeptSession } from "../store/conversations.ts";
+import type { Journal } from "../store/journal.ts";
 import { type Exchange, exchangesOf } from "./exchanges.ts";
 import { contextBlock, quoted } from "./prompt.ts";
 import type { Room } from "./prompt_size.ts";
 import type { AskRequest } from "./request.ts";
-import type { KeptSession } from "./sessions.ts";
 import { type ContextRef, isLongMessage, keptContext } from "./thread_context.ts";
 
 /** About a quarter of a usual model's window, which leaves room for a large diff and for the work. */

@@ -1,6 +1,6 @@
 import { isTrusted, type Profile } from "../config/profiles.ts";
 import { loadProject } from "../config/project.ts";
-import type { Services } from "./services.ts";
+import type { Services } from "../core/services.ts";
 
 /** A profile as it is listed. The names are those of its settings. */
 export interface ListedProfile {

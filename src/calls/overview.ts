@@ -1,10 +1,10 @@
 // What a listing tells of a thread or a task. It reads only that one's rows, whatever the journal's size.
 
+import { titleOf } from "../base/text/title.ts";
 import { PERSON } from "../config/names.ts";
-import { type Journal, now } from "../journal/journal.ts";
-import { titleOf } from "../text/title.ts";
+import { HAS_STARTED } from "../store/calls.ts";
+import type { Journal } from "../store/journal.ts";
 import type { Task } from "./tasks/records.ts";
-import { HAS_STARTED } from "./open_calls.ts";
 import { openingOf } from "./thread_contents.ts";
 
 /** A field is absent where the journal does not know it. */
@@ -52,7 +52,7 @@ function spentOn(
      )
      SELECT round(sum(added) FILTER (WHERE added > 0), 3) AS seconds, round(sum(cost), 9) AS cost FROM parts`,
     id,
-    now(),
+    journal.clock.now(),
   )!;
   return { seconds: seconds ?? undefined, cost: caller === PERSON ? cost ?? undefined : undefined };
 }

@@ -1,25 +1,25 @@
 import { type Invocation, jobFor } from "../agents/job_for.ts";
 import { keepsSessions } from "../agents/native_session.ts";
+import { HailError } from "../base/errors.ts";
+import { statOrNothing } from "../base/files.ts";
+import { randomHex } from "../base/text/random_hex.ts";
+import { shortHash } from "../base/text/short_hash.ts";
 import type { Agent } from "../config/agent.ts";
-import { statOrNothing } from "../config/files.ts";
 import { isReadOnly, type Mode } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
-import { HailError } from "../errors.ts";
-import { lastMessageId } from "../journal/messages.ts";
+import { contextVariables, type Origin } from "../core/origin.ts";
+import type { Services } from "../core/services.ts";
 import type { Job } from "../runner/job.ts";
-import { randomHex } from "../text/random_hex.ts";
-import { shortHash } from "../text/short_hash.ts";
+import { findSession, type KeptSession, type SessionKey } from "../store/conversations.ts";
+import { lastMessageId } from "../store/messages.ts";
 import type { Assignment } from "./assignment.ts";
-import type { ClearedRequest } from "./clearance.ts";
+import type { CallSettings } from "./call_settings.ts";
 import { folderOf, type Inherited } from "./follow_up.ts";
+import type { ClearedRequest } from "./frozen_call.ts";
 import { type History, readHistory } from "./history.ts";
-import { contextVariables, type Origin } from "./origin.ts";
 import { composePrompt, runsSlashCommands, slashCommandIn } from "./prompt.ts";
 import { roomBeside } from "./prompt_size.ts";
 import { checkMessage } from "./request.ts";
-import type { Services } from "./services.ts";
-import { findSession, type KeptSession, type SessionKey } from "./sessions.ts";
-import type { Terms } from "./terms.ts";
 
 /** One way to put the message to the agent. */
 export interface Attempt {
@@ -87,7 +87,7 @@ export interface Call {
   readonly request: ClearedRequest;
   readonly agent: Agent;
   readonly origin: Origin;
-  readonly terms: Terms;
+  readonly terms: CallSettings;
   readonly assignment?: Assignment;
   readonly inherited?: Inherited;
   /** Its ask, where a worker plans a call that is already recorded. */

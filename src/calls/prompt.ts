@@ -1,10 +1,10 @@
+import { plainText } from "../base/text/plain_text.ts";
+import { randomHex } from "../base/text/random_hex.ts";
 import { consultsInAdvice } from "../config/advice.ts";
 import type { Agent } from "../config/agent.ts";
 import { isReadOnly, type Mode } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
-import { plainText } from "../text/plain_text.ts";
-import { randomHex } from "../text/random_hex.ts";
-import type { Origin } from "./origin.ts";
+import type { Origin } from "../core/origin.ts";
 import type { ContextFile } from "./request.ts";
 
 const SEPARATOR = "---";

@@ -1,12 +1,12 @@
 // How large a request and its prompt may be. A limit that the user has set takes the place of the default.
 
 import { deliverableBytes } from "../agents/job_for.ts";
+import { HailError } from "../base/errors.ts";
+import { countBytes, countCharacters } from "../base/text/characters.ts";
 import type { Agent } from "../config/agent.ts";
 import { type Config, LARGEST_CONTEXT_BYTES, REQUEST_BYTES } from "../config/config.ts";
 import { isReadOnly } from "../config/modes.ts";
 import { type Project, PROJECT_FILE } from "../config/project.ts";
-import { HailError } from "../errors.ts";
-import { countBytes, countCharacters } from "../text/characters.ts";
 import { composePrompt, type PromptParts } from "./prompt.ts";
 import type { AskRequest } from "./request.ts";
 

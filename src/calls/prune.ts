@@ -1,9 +1,9 @@
-import { tidyApprovals } from "../approvals/records.ts";
-import { closeStaleQuestions, sweepQuestionFiles } from "../human/questions.ts";
-import { type Journal, now } from "../journal/journal.ts";
-import { sweepPending } from "../journal/pending.ts";
-import { rebuild } from "../journal/rebuild.ts";
-import { type Actor, audit, HAIL_ITSELF } from "./audit.ts";
+import { tidyApprovals } from "../decisions/approvals/records.ts";
+import { closeStaleQuestions, sweepQuestionFiles } from "../decisions/questions.ts";
+import { type Actor, audit, HAIL_ITSELF } from "../store/audit.ts";
+import type { Journal } from "../store/journal.ts";
+import { sweepPending } from "../store/pending.ts";
+import { rebuild } from "../store/rebuild.ts";
 import { DAY } from "./rates.ts";
 import { failAbandonedTasks } from "./tasks/abandoned.ts";
 import { expireSpool } from "./tasks/spool.ts";
@@ -36,7 +36,7 @@ export async function prune(journal: Journal, days: number, by: Actor): Promise<
   failAbandonedTasks(journal);
   tidyApprovals(journal);
   closeStaleQuestions(journal);
-  const before = now() - days * DAY;
+  const before = journal.clock.now() - days * DAY;
   // Before their rows go, without which the files would count as those of questions being made.
   sweepQuestionFiles(journal);
   const changesBefore = journal.changes();
@@ -66,7 +66,7 @@ export async function prune(journal: Journal, days: number, by: Actor): Promise<
   expireContext(journal, days * DAY);
   dropUnusedContext(journal);
   sweepQuestionFiles(journal);
-  journal.presence.sweep();
+  journal.locks.sweep();
   sweepPending(journal);
   // The person's own prune always erases, which also finishes one that was cut short.
   if (by === HAIL_ITSELF && journal.changes() === changesBefore) return deleted;

@@ -1,7 +1,7 @@
-import { HailError } from "../errors.ts";
-import { messageClock } from "../journal/clock.ts";
-import type { Journal } from "../journal/journal.ts";
-import { duration } from "../text/times.ts";
+import { HailError } from "../base/errors.ts";
+import { duration } from "../base/text/times.ts";
+import { messageClock } from "../store/clock.ts";
+import type { Journal } from "../store/journal.ts";
 
 export const MINUTE = 60;
 export const DAY = 86_400;

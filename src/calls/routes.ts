@@ -1,22 +1,22 @@
+import { HailError } from "../base/errors.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { didYouMean } from "../base/text/likely_name.ts";
 import { type Agent, COSTS } from "../config/agent.ts";
 import { absolutePath } from "../config/environment.ts";
 import { isReadOnly, isRequestMode } from "../config/modes.ts";
 import { loadProject, type Project } from "../config/project.ts";
-import { HailError } from "../errors.ts";
-import { excerpt } from "../text/characters.ts";
-import { didYouMean } from "../text/likely_name.ts";
+import { identify, type Origin, withWholeThreadId } from "../core/origin.ts";
+import type { Services } from "../core/services.ts";
+import { closeAbandonedCalls } from "../store/calls.ts";
 import type { Assignment } from "./assignment.ts";
-import { checkIsSameAgent, type ClearedRequest } from "./clearance.ts";
+import { callSettingsOf, defaultMode } from "./call_settings.ts";
 import { findAgent, missingConfig } from "./find_agent.ts";
 import { inheritedBy, lastThread } from "./follow_up.ts";
+import { checkIsSameAgent, type ClearedRequest } from "./frozen_call.ts";
 import { pairRefusal } from "./guards.ts";
-import { closeAbandonedCalls } from "./open_calls.ts";
-import { identify, type Origin, withWholeThreadId } from "./origin.ts";
 import { type Call, type Plan, planCall } from "./plan.ts";
 import { checkRequestSize } from "./prompt_size.ts";
 import type { AskRequest } from "./request.ts";
-import type { Services } from "./services.ts";
-import { defaultMode, termsOf } from "./terms.ts";
 
 /** The calls that could serve a request, best first. */
 export type Routes = readonly [Plan, ...Plan[]];
@@ -49,7 +49,7 @@ function callTo(
   const mode = request.mode ?? inherited.mode ?? defaultMode(agent, given, project);
   const isHeldBack = assignment?.mayWrite === false && isRequestMode(mode) && !isReadOnly(mode);
   const origin = { ...given, mode: isHeldBack ? "advice" : mode };
-  const terms = termsOf(request, inherited, agent, origin, project, services);
+  const terms = callSettingsOf(request, inherited, agent, origin, project, services);
   const underMission = assignment && {
     mission: assignment.terms,
     cwd: assignment.cwd,

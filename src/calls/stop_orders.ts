@@ -1,11 +1,11 @@
 // An order to end a call is also a file, which reaches it while the journal is locked, and its watchdog while hail is
 // suspended.
 
-import { HailError } from "../errors.ts";
-import { type Journal, SHORT_WAIT_MS } from "../journal/journal.ts";
-import { keepPending, readPending } from "../journal/pending.ts";
-import { orAfter, pollFor } from "../runner/waiting.ts";
-import { callName, ENDING_LIMIT_SECONDS, type StopOrder } from "./open_calls.ts";
+import { orAfter, until } from "../base/async.ts";
+import { HailError } from "../base/errors.ts";
+import { callName, ENDING_LIMIT_SECONDS, type StopOrder } from "../store/calls.ts";
+import { type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
+import { keepPending, readPending } from "../store/pending.ts";
 
 interface Stop {
   /** The asks that are to end, as far as they are open. */
@@ -36,7 +36,7 @@ export async function orderCallsToEnd(
 
   const haveEnded = (): boolean =>
     openCalls().every((ask) => readPending(journal, `${callName(journal, ask)}.outcome`));
-  await pollFor(() => haveEnded() || undefined, orAfter(signal, ENDING_LIMIT_SECONDS));
+  await until(() => haveEnded() || undefined, orAfter(signal, ENDING_LIMIT_SECONDS));
   if (journal.unlessBusy(SHORT_WAIT_MS, () => journal.transaction(record))) return names.length;
   throw new HailError(
     "temporary",

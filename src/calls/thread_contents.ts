@@ -1,8 +1,8 @@
 // One thread, read a part at a time, for a face that stays open on it.
 
-import type { Journal } from "../journal/journal.ts";
-import type { Message } from "../journal/messages.ts";
-import { CANCELLED, stoppedNotice } from "./open_calls.ts";
+import { CANCELLED, stoppedNotice } from "../store/calls.ts";
+import type { Journal } from "../store/journal.ts";
+import type { Message } from "../store/messages.ts";
 
 export interface RunningCall {
   /** The id of the message that it answers. */

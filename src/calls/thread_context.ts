@@ -1,8 +1,8 @@
 // The exact context of a thread's asks, kept in owner-only files for the sessions that the thread may still start.
 
-import { entriesOlderThan, removeIfPresent, replaceFile, statOrNothing } from "../config/files.ts";
-import { cutoffForAge } from "../journal/clock.ts";
-import { type Journal, now } from "../journal/journal.ts";
+import { entriesOlderThan, removeIfPresent, replaceFile, statOrNothing } from "../base/files.ts";
+import { cutoffForAge } from "../store/clock.ts";
+import type { Journal } from "../store/journal.ts";
 
 const KEPT_SECONDS = 7 * 86_400;
 const LONG_MESSAGE_UNITS = 8000;
@@ -36,7 +36,7 @@ export function keepContext(
     const path = `${folder}/${sha256}`;
     if (!statOrNothing(path)) replaceFile(path, new TextEncoder().encode(text));
   }
-  Deno.utimeSync(folder, now(), now());
+  Deno.utimeSync(folder, journal.clock.now(), journal.clock.now());
 }
 
 /** Undefined once it has expired. */
@@ -51,7 +51,7 @@ export function keptContext(journal: Journal, thread: string, { sha256 }: Contex
 
 /** Removes the threads' folders whose week is over, and any older than `seconds`. */
 export function expireContext(journal: Journal, seconds = Infinity): void {
-  const age = Math.min(seconds, now() - cutoffForAge(journal, KEPT_SECONDS));
+  const age = Math.min(seconds, journal.clock.now() - cutoffForAge(journal, KEPT_SECONDS));
   for (const { name } of entriesOlderThan(folderOf(journal), age)) {
     try {
       Deno.removeSync(folderOf(journal, name), { recursive: true });

@@ -1,5 +1,5 @@
-import type { Journal } from "../journal/journal.ts";
-import { lastMessageId, patternFor } from "../journal/messages.ts";
+import type { Journal } from "../store/journal.ts";
+import { lastMessageId, patternFor } from "../store/messages.ts";
 
 const STEP_MESSAGES = 2000;
 const STEP_BYTES = 1_000_000;

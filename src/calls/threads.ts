@@ -1,11 +1,11 @@
+import { orAfter, until } from "../base/async.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
-import type { Journal } from "../journal/journal.ts";
-import { addMessage, masked, type Message } from "../journal/messages.ts";
-import { orAfter, pollFor } from "../runner/waiting.ts";
-import { type Actor, auditCall } from "./audit.ts";
+import { type Actor, auditCall } from "../store/audit.ts";
+import { closeAbandonedCalls, ENDING_LIMIT_SECONDS } from "../store/calls.ts";
+import { unknownId } from "../store/ids.ts";
+import type { Journal } from "../store/journal.ts";
+import { addMessage, masked, type Message } from "../store/messages.ts";
 import { refusal } from "./guards.ts";
-import { unknownId } from "./ids.ts";
-import { closeAbandonedCalls, ENDING_LIMIT_SECONDS } from "./open_calls.ts";
 import { checkMessage } from "./request.ts";
 import { orderCallsToEnd } from "./stop_orders.ts";
 
@@ -83,7 +83,7 @@ export async function stopThread(
     closeAbandonedCalls(journal);
     return journal.all(`SELECT 1 FROM calls WHERE stopping AND ${inThread}`, thread).length;
   };
-  await pollFor(() => running() === 0 || undefined, orAfter(signal, ENDING_LIMIT_SECONDS));
+  await until(() => running() === 0 || undefined, orAfter(signal, ENDING_LIMIT_SECONDS));
   return { inFlight, stillRunning: running() };
 }
 

@@ -1,11 +1,10 @@
-import { tidyApprovals } from "../approvals/records.ts";
-import { messageOf } from "../errors.ts";
-import { cutoffForAge, renewClockReading } from "../journal/clock.ts";
-import { now } from "../journal/journal.ts";
-import { HAIL_ITSELF } from "./audit.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Services } from "../core/services.ts";
+import { tidyApprovals } from "../decisions/approvals/records.ts";
+import { HAIL_ITSELF } from "../store/audit.ts";
+import { closeAbandonedCalls } from "../store/calls.ts";
+import { cutoffForAge, renewClockReading } from "../store/clock.ts";
 import { DAY } from "./rates.ts";
-import { closeAbandonedCalls } from "./open_calls.ts";
-import type { Services } from "./services.ts";
 import { expireSpool } from "./tasks/spool.ts";
 import { expireContext } from "./thread_context.ts";
 
@@ -20,12 +19,15 @@ export async function tidyJournal({ journal, config: { retentionDays }, warn }: 
   try {
     const last = journal().get<{ value: string }>("SELECT value FROM meta WHERE key = 'last_prune'");
     // One that is dated in the future was made before the clock was set back.
-    if (Math.abs(now() - Number(last?.value)) < DAY) return;
+    if (Math.abs(journal().clock.now() - Number(last?.value)) < DAY) return;
     const { prune } = await import("./prune.ts");
     // After a step forward, the days that have really passed span more by the calendar.
-    const days = Math.ceil((now() - cutoffForAge(journal(), retentionDays * DAY) - 1) / DAY);
+    const days = Math.ceil((journal().clock.now() - cutoffForAge(journal(), retentionDays * DAY) - 1) / DAY);
     await prune(journal(), days, HAIL_ITSELF);
-    journal().run("INSERT OR REPLACE INTO meta (key, value) VALUES ('last_prune', ?)", String(now()));
+    journal().run(
+      "INSERT OR REPLACE INTO meta (key, value) VALUES ('last_prune', ?)",
+      String(journal().clock.now()),
+    );
   } catch (error) {
     warn(`old messages were not pruned: ${messageOf(error)}`);
   }

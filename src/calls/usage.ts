@@ -1,7 +1,7 @@
 import { PERSON } from "../config/names.ts";
-import type { Journal } from "../journal/journal.ts";
+import { closeAbandonedCalls, HAS_STARTED } from "../store/calls.ts";
+import type { Journal } from "../store/journal.ts";
 import { refusal } from "./guards.ts";
-import { closeAbandonedCalls, HAS_STARTED } from "./open_calls.ts";
 
 /** A sum is null where no call reported the figure. */
 export interface Totals {

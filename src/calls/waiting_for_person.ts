@@ -1,8 +1,8 @@
-import { BRIEF_WAIT_MS, type Journal, now } from "../journal/journal.ts";
+import { runsIn } from "../core/origin.ts";
+import type { Services } from "../core/services.ts";
 import { markWaiting } from "../runner/wait_marks.ts";
-import { runsIn } from "./origin.ts";
+import { BRIEF_WAIT_MS, type Journal } from "../store/journal.ts";
 import type { Plan } from "./plan.ts";
-import type { Services } from "./services.ts";
 
 /** A span that is shorter than this counts whole or not at all, so that a step of the clock cannot change it. */
 const SHORT_MS = 1000;
@@ -29,7 +29,12 @@ export function remoteWaitRecorder(
       const journal = services.journal();
       journal.waitingAtMost(
         BRIEF_WAIT_MS,
-        () => journal.run("UPDATE calls SET asking_since = ? WHERE ask = ?", isWaiting ? now() : null, askId),
+        () =>
+          journal.run(
+            "UPDATE calls SET asking_since = ? WHERE ask = ?",
+            isWaiting ? journal.clock.now() : null,
+            askId,
+          ),
       );
       recorded = isWaiting;
     } catch {
@@ -49,7 +54,7 @@ export function timeWaitingForPerson(
 ): number {
   // What an agent asks through its gateway may come in another thread.
   const anyThread = Number(runsIn(agent) === "gateway");
-  const end = now();
+  const end = journal.clock.now();
   let countedTo = end - ms / 1000;
   const waits = journal.all<{ waiter: string | null; created: number; ended: number | null }>(
     `SELECT owner AS waiter, created, ended FROM questions
@@ -68,7 +73,7 @@ export function timeWaitingForPerson(
     anyThread,
     end,
     countedTo,
-  ).filter(({ waiter, ended }) => ended !== null || waiter === null || journal.presence.isAlive(waiter));
+  ).filter(({ waiter, ended }) => ended !== null || waiter === null || journal.locks.isAlive(waiter));
   if (ms < SHORT_MS) return waits.some(({ ended }) => ended === null) ? ms : 0;
   let seconds = 0;
   for (const { created, ended } of waits) {

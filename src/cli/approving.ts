@@ -1,12 +1,12 @@
-import { type AskHere, runIfApproved } from "../approvals/decision.ts";
-import { prepare, type Prepared } from "../approvals/prepare.ts";
-import { contextTexts, summaryOf } from "../approvals/preview.ts";
-import { type Approval, lookAtApproval, rejectApproval, whyEnded } from "../approvals/records.ts";
+import { HailError } from "../base/errors.ts";
+import { localTime, utcTime } from "../base/text/times.ts";
 import type { ApprovalNeeded } from "../calls/admit.ts";
+import { type AskHere, runIfApproved } from "../calls/approval/await_approval.ts";
+import { prepare, type Prepared } from "../calls/approval/prepare.ts";
+import { contextTexts, summaryOf } from "../calls/approval/preview.ts";
 import type { SendRequest } from "../calls/tasks/send.ts";
 import { loadHumanSettings } from "../config/human.ts";
-import { HailError } from "../errors.ts";
-import { localTime, utcTime } from "../text/times.ts";
+import { type Approval, lookAtApproval, rejectApproval, whyEnded } from "../decisions/approvals/records.ts";
 import { jsonLine } from "./json_line.ts";
 import type { Session } from "./session.ts";
 import { canApproveHere, confirmHere } from "./typed_confirmation.ts";

@@ -1,4 +1,4 @@
-import { HailError } from "../errors.ts";
+import { HailError } from "../base/errors.ts";
 import type { CommandSpec } from "./catalog/command.ts";
 import { EXTRA_ARGS, type KnownFlag, type KnownFlags, knownFlags } from "./known_flags.ts";
 import { nearMiss, unknownFlag } from "./unknown_flag.ts";

@@ -1,8 +1,8 @@
+import { HailError } from "../base/errors.ts";
+import { shellWords } from "../base/text/shell_quote.ts";
 import { findAgent } from "../calls/find_agent.ts";
 import { type AskRequest, missionPart } from "../calls/request.ts";
 import { givenOptions } from "../config/profiles.ts";
-import { HailError } from "../errors.ts";
-import { shellWords } from "../text/shell_quote.ts";
 import type { AskFlags } from "./catalog/flags.ts";
 import { messageAndContext } from "./message_input.ts";
 import type { Session } from "./session.ts";

@@ -1,9 +1,9 @@
-import { audit } from "../calls/audit.ts";
+import { messageOf } from "../base/errors.ts";
+import { isObject, valueAt } from "../base/text/json.ts";
 import { configPath } from "../config/environment.ts";
 import { readSettingsFile } from "../config/settings_file.ts";
 import { parseToml } from "../config/toml_file.ts";
-import { messageOf } from "../errors.ts";
-import { isObject, valueAt } from "../text/json.ts";
+import { audit } from "../store/audit.ts";
 import type { Session } from "./session.ts";
 
 /** The config as data. A missing or broken file has no settings. */

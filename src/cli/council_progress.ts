@@ -1,5 +1,5 @@
+import { duration } from "../base/text/times.ts";
 import type { Opinion } from "../calls/council.ts";
-import { duration } from "../text/times.ts";
 import { Spinner } from "./spinner.ts";
 import type { Terminal } from "./terminal.ts";
 

@@ -1,6 +1,6 @@
 import { commandShown, dryRun } from "../calls/dry_run.ts";
 import type { AskRequest } from "../calls/request.ts";
-import type { Services } from "../calls/services.ts";
+import type { Services } from "../core/services.ts";
 import { jsonLine } from "./json_line.ts";
 import type { Terminal } from "./terminal.ts";
 

@@ -1,8 +1,8 @@
-import { HailError } from "../errors.ts";
+import { HailError } from "../base/errors.ts";
+import { didYouMean } from "../base/text/likely_name.ts";
 import { type Change, type ChangeOptions, summarized } from "../setup/install/change.ts";
 import { CLAUDE_CODE, type Client, CLIENTS } from "../setup/install/clients.ts";
 import type { Scope } from "../setup/install/plan.ts";
-import { didYouMean } from "../text/likely_name.ts";
 import type { InstallFlags } from "./catalog/flags.ts";
 import type { Session } from "./session.ts";
 

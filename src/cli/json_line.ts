@@ -1,4 +1,4 @@
-import { isObject } from "../text/json.ts";
+import { isObject } from "../base/text/json.ts";
 
 /** JSON on one line with a space after `,` and `:`, which scripts written for hail-agent may match on. */
 export function jsonLine(value: unknown): string {

@@ -1,6 +1,6 @@
+import { HailError } from "../base/errors.ts";
+import { likelyName } from "../base/text/likely_name.ts";
 import type { UnknownAgent } from "../calls/find_agent.ts";
-import { HailError } from "../errors.ts";
-import { likelyName } from "../text/likely_name.ts";
 import { allTopics } from "./help/topic.ts";
 
 async function likelyCommand(word: string): Promise<string | undefined> {

@@ -1,10 +1,10 @@
 // How threads and tasks are listed.
 
+import { clipStart } from "../base/text/characters.ts";
+import { dollars } from "../base/text/dollars.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import { duration, localTime } from "../base/text/times.ts";
 import type { Overview } from "../calls/overview.ts";
-import { clipStart } from "../text/characters.ts";
-import { dollars } from "../text/dollars.ts";
-import { plainText } from "../text/plain_text.ts";
-import { duration, localTime } from "../text/times.ts";
 import type { Session } from "./session.ts";
 
 export interface Row {

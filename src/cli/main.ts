@@ -1,13 +1,14 @@
+import { asHailError, EXIT_CODES, HailError } from "../base/errors.ts";
+import { valueAt } from "../base/text/json.ts";
+import { didYouMean } from "../base/text/likely_name.ts";
 import { CallError } from "../calls/ask.ts";
 import { UnknownAgent } from "../calls/find_agent.ts";
 import { configPath, type Environment, environmentOf, type Variables } from "../config/environment.ts";
 import { RESERVED_COMMANDS } from "../config/names.ts";
 import { readSettingsFile } from "../config/settings_file.ts";
 import { parseToml } from "../config/toml_file.ts";
-import { asHailError, EXIT_CODES, HailError } from "../errors.ts";
 import { ownArguments, VERSION } from "../runner/self.ts";
-import { valueAt } from "../text/json.ts";
-import { didYouMean } from "../text/likely_name.ts";
+import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
 import type { CommandSpec } from "./catalog/command.ts";
 import { COMMANDS } from "./catalog/commands.ts";
 import { jsonLine } from "./json_line.ts";
@@ -115,7 +116,7 @@ function workingFolder({ PWD }: Variables): string {
 export async function main(args: string[], variables: Variables): Promise<number> {
   // No stack is ever shown, and each file that turns out not to exist would pay for one.
   Error.stackTraceLimit = 0;
-  const environment = environmentOf(variables, workingFolder(variables));
+  const environment = environmentOf(variables, workingFolder(variables), SYSTEM_CLOCK);
   const session = new Session(environment, new Terminal(environment.variables), [...COMMANDS.keys()]);
   try {
     return await dispatch(ownArguments(args), session) ?? 0;

@@ -1,7 +1,7 @@
+import { HailError } from "../base/errors.ts";
+import { statOrNothing } from "../base/files.ts";
 import type { AskRequest, ContextFile } from "../calls/request.ts";
 import { absolutePath } from "../config/environment.ts";
-import { statOrNothing } from "../config/files.ts";
-import { HailError } from "../errors.ts";
 import type { Session } from "./session.ts";
 import type { Terminal } from "./terminal.ts";
 import { namedStdin, stdinAsMessage, stdinBesideMessage } from "./waiting_for_stdin.ts";

@@ -1,8 +1,8 @@
-import type { Message } from "../journal/messages.ts";
-import { excerpt } from "../text/characters.ts";
-import { indented } from "../text/labels.ts";
-import { plainText } from "../text/plain_text.ts";
-import { localTime, utcTime } from "../text/times.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { indented } from "../base/text/labels.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import { localTime, utcTime } from "../base/text/times.ts";
+import type { Message } from "../store/messages.ts";
 import { jsonLine } from "./json_line.ts";
 
 function heading({ ts, thread, hop, kind, sender, recipient }: Message): string {

@@ -7,7 +7,7 @@ import {
   UnsatisfiedFlagError,
   UnsatisfiedPositionalError,
 } from "@stricli/core";
-import { HailError, messageOf } from "../errors.ts";
+import { HailError, messageOf } from "../base/errors.ts";
 import { sortArguments } from "./arguments.ts";
 import type { CommandSpec, Context, Work } from "./catalog/command.ts";
 

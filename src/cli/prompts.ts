@@ -1,9 +1,9 @@
 import { isCancel, multiselect, select, text } from "@clack/prompts";
+import { HailError } from "../base/errors.ts";
 import { agentNameProblem } from "../config/names.ts";
 import type { Preset } from "../config/preset.ts";
 import type { Presets } from "../config/presets.ts";
 import { AGENT_FIELDS } from "../config/read_agent.ts";
-import { HailError } from "../errors.ts";
 
 export interface Draft {
   readonly name?: string;

@@ -1,6 +1,6 @@
+import { plainText } from "../base/text/plain_text.ts";
 import type { Admission } from "../calls/admit.ts";
 import type { Answer } from "../calls/ask.ts";
-import { plainText } from "../text/plain_text.ts";
 import { Spinner } from "./spinner.ts";
 import type { Terminal } from "./terminal.ts";
 

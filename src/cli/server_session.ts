@@ -1,8 +1,8 @@
-import type { Services } from "../calls/services.ts";
+import { HailError } from "../base/errors.ts";
 import { loadConfig } from "../config/config.ts";
 import type { Variables } from "../config/environment.ts";
 import { agentNameProblem } from "../config/names.ts";
-import { HailError } from "../errors.ts";
+import type { Services } from "../core/services.ts";
 import { Session } from "./session.ts";
 
 export function checkIdentityFlag(name: string | undefined): void {

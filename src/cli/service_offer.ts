@@ -1,10 +1,10 @@
 import { dirname } from "node:path";
+import { messageOf } from "../base/errors.ts";
+import { PLATFORM } from "../base/platform.ts";
+import { shellCommand } from "../base/text/shell_quote.ts";
 import { PERSON } from "../config/names.ts";
-import { PLATFORM } from "../config/platform.ts";
 import { servicePlace, serviceUnit } from "../daemon/unit.ts";
-import { messageOf } from "../errors.ts";
 import { entryAt } from "../setup/install/text_file.ts";
-import { shellCommand } from "../text/shell_quote.ts";
 import type { Session } from "./session.ts";
 
 /** Says how to keep the daemon up, which pi never starts. With `mayAsk`, a person at a terminal is offered the file. */

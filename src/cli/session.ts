@@ -1,16 +1,16 @@
+import { HailError } from "../base/errors.ts";
+import { statOrNothing } from "../base/files.ts";
+import { endingSignals } from "../base/platform.ts";
 import { checkAccess, checkMayEnd } from "../calls/access.ts";
-import { agentInEnvironment, callerOf } from "../calls/origin.ts";
-import type { Services } from "../calls/services.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { absolutePath, type Environment, hailHome } from "../config/environment.ts";
-import { statOrNothing } from "../config/files.ts";
 import { PERSON } from "../config/names.ts";
 import { maskSecretsOf } from "../config/own_secrets.ts";
-import { endingSignals } from "../config/platform.ts";
 import type { Access } from "../config/policy.ts";
-import { HailError } from "../errors.ts";
-import { Journal } from "../journal/journal.ts";
+import { agentInEnvironment, callerOf } from "../core/origin.ts";
+import type { Services } from "../core/services.ts";
 import { Runner } from "../runner/runner.ts";
+import { Journal } from "../store/journal.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** What one run of the command line has to work with. Costly things are opened on first use. */
@@ -37,7 +37,8 @@ export class Session {
     if (!this.isQuiet) this.terminal.remark(message);
   };
 
-  readonly journal = (): Journal => this.#journal ??= new Journal(hailHome(this.environment));
+  readonly journal = (): Journal =>
+    this.#journal ??= new Journal(hailHome(this.environment), this.environment.clock);
 
   warnIfHidesCommand(agent: string): void {
     if (!this.commandNames.includes(agent)) return;

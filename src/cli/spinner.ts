@@ -1,4 +1,4 @@
-import { duration } from "../text/times.ts";
+import { duration } from "../base/text/times.ts";
 import type { Terminal } from "./terminal.ts";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";

@@ -1,4 +1,4 @@
-import { reachDaemon } from "../runner/daemon/client.ts";
+import { reachDaemon } from "../ipc/client.ts";
 import type { Session } from "./session.ts";
 
 /** Resolves once a daemon answers, be it one that was running already. */

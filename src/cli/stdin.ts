@@ -1,7 +1,7 @@
-import { HailError, messageOf } from "../errors.ts";
+import { settlesWithin } from "../base/async.ts";
+import { HailError, messageOf } from "../base/errors.ts";
+import { requireText } from "../base/text/require_text.ts";
 import { readAtMost } from "../runner/read_at_most.ts";
-import { settlesWithin } from "../runner/waiting.ts";
-import { requireText } from "../text/require_text.ts";
 
 /** Enough for the largest message in UTF-8. */
 const MAX_INPUT_BYTES = 32_000_000;

@@ -1,8 +1,8 @@
+import { blockFor } from "../base/async.ts";
+import { HailError } from "../base/errors.ts";
+import { clip } from "../base/text/characters.ts";
+import { plainText, withoutEscapes } from "../base/text/plain_text.ts";
 import type { Variables } from "../config/environment.ts";
-import { HailError } from "../errors.ts";
-import { blockFor } from "../runner/waiting.ts";
-import { clip } from "../text/characters.ts";
-import { plainText, withoutEscapes } from "../text/plain_text.ts";
 import { readStdin } from "./stdin.ts";
 
 type Sink = typeof Deno.stdout;

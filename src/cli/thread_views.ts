@@ -1,9 +1,9 @@
+import { excerpt } from "../base/text/characters.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import { duration, utcTime } from "../base/text/times.ts";
 import type { CallNode } from "../calls/call_tree.ts";
-import { now } from "../journal/journal.ts";
-import type { Message } from "../journal/messages.ts";
-import { excerpt } from "../text/characters.ts";
-import { plainText } from "../text/plain_text.ts";
-import { duration, utcTime } from "../text/times.ts";
+import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
+import type { Message } from "../store/messages.ts";
 
 function state({ message, outcome, isRunning }: CallNode): string {
   if (outcome) {
@@ -11,7 +11,7 @@ function state({ message, outcome, isRunning }: CallNode): string {
       duration(outcome.ts - message.ts)
     }`;
   }
-  return isRunning ? `running for ${duration(now() - message.ts)}` : "no outcome";
+  return isRunning ? `running for ${duration(SYSTEM_CLOCK.now() - message.ts)}` : "no outcome";
 }
 
 function nodeLine(node: CallNode): string {

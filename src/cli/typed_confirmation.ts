@@ -1,12 +1,12 @@
 // An approval is typed on the controlling terminal, never read from stdin, which whoever started hail can fill.
 
-import { agentSign } from "../calls/person_check.ts";
+import { settlesBefore } from "../base/async.ts";
+import { withOpenFile } from "../base/files.ts";
+import { PLATFORM } from "../base/platform.ts";
 import type { Variables } from "../config/environment.ts";
-import { withOpenFile } from "../config/files.ts";
 import type { ApprovalWay } from "../config/human.ts";
-import { PLATFORM } from "../config/platform.ts";
+import { agentSign } from "../core/person_check.ts";
 import { askOnTerminal, isInBackground, showOnTerminal } from "../runner/controlling_terminal.ts";
-import { settlesBefore } from "../runner/waiting.ts";
 
 const TERMINAL = "/dev/tty";
 

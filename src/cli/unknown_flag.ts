@@ -1,6 +1,6 @@
+import { HailError } from "../base/errors.ts";
+import { likelyName } from "../base/text/likely_name.ts";
 import { isRequestMode } from "../config/modes.ts";
-import { HailError } from "../errors.ts";
-import { likelyName } from "../text/likely_name.ts";
 import { CALL_COMMANDS } from "./catalog/calls.ts";
 import type { CommandSpec } from "./catalog/command.ts";
 import { EXTRA_ARGS, type KnownFlags, knownFlags } from "./known_flags.ts";

@@ -2,8 +2,8 @@
 // the two apart, so hail neither drops the input nor waits for it unseen.
 
 import type { Stats } from "node:fs";
-import { HailError } from "../errors.ts";
-import { blockFor, settlesWithin } from "../runner/waiting.ts";
+import { blockFor, settlesWithin } from "../base/async.ts";
+import { HailError } from "../base/errors.ts";
 import { Spinner } from "./spinner.ts";
 import { startReadingStdin, type StdinReading } from "./stdin.ts";
 import type { Terminal } from "./terminal.ts";

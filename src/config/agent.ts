@@ -1,4 +1,4 @@
-import type { Pattern } from "../text/python_pattern.ts";
+import type { Pattern } from "../base/text/python_pattern.ts";
 import type { RequestMode } from "./modes.ts";
 import type { MessageRoute, ParserName, Preset } from "./preset.ts";
 

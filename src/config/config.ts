@@ -1,5 +1,5 @@
-import type { JsonObject } from "../text/json.ts";
-import { likelyName } from "../text/likely_name.ts";
+import type { JsonObject } from "../base/text/json.ts";
+import { likelyName } from "../base/text/likely_name.ts";
 import type { Agent } from "./agent.ts";
 import { configPath, type Environment, type Variables } from "./environment.ts";
 import {
@@ -25,8 +25,8 @@ import { type Policy, POLICY_FIELDS, readPolicy } from "./policy.ts";
 import { Presets } from "./presets.ts";
 import { type Profile, readProfiles } from "./profiles.ts";
 import { readAgent } from "./read_agent.ts";
-import { tokenSource } from "./tokens.ts";
 import { readSettingsFile } from "./settings_file.ts";
+import { tokenSource } from "./tokens.ts";
 import { describeFindings, interpret, type TomlFile } from "./toml_file.ts";
 
 export interface Config {

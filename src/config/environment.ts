@@ -1,5 +1,6 @@
-import { statOrNothing } from "./files.ts";
-import { isInside, ownSpelling, pathFrom, PLATFORM, type Platform, variableName } from "./platform.ts";
+import type { Clock } from "../base/clock.ts";
+import { statOrNothing } from "../base/files.ts";
+import { isInside, ownSpelling, pathFrom, PLATFORM, type Platform, variableName } from "../base/platform.ts";
 
 /** Where programs are looked for when PATH is not set. */
 export const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
@@ -10,37 +11,47 @@ export type Variables = Readonly<Record<string, string | undefined>>;
 export interface Environment {
   readonly variables: Variables;
   readonly cwd: string;
+  readonly clock: Clock;
   /** Whose rules apply, if not those of this system. */
   readonly platform?: Platform;
 }
 
+/** What finding a path takes. */
+type PathContext = Omit<Environment, "clock">;
+
 /** A process's variables and folder, as hail spells them. */
-export function environmentOf(variables: Variables, cwd: string, platform = PLATFORM): Environment {
-  if (platform === "posix") return { variables, cwd };
+export function environmentOf(
+  variables: Variables,
+  cwd: string,
+  clock: Clock,
+  platform = PLATFORM,
+): Environment {
+  if (platform === "posix") return { variables, cwd, clock };
   // cmd.exe keeps each drive's folder under a name such as =C:, which no child can be given.
   const named = Object.entries(variables).filter(([name]) => /^[^=]/.test(name));
   return {
     variables: Object.fromEntries(named.map(([name, value]) => [variableName(name, platform), value])),
     cwd: ownSpelling(cwd, platform),
+    clock,
     platform,
   };
 }
 
-export function isWindows({ platform = PLATFORM }: Environment): boolean {
+export function isWindows({ platform = PLATFORM }: PathContext): boolean {
   return platform === "windows";
 }
 
-export function userHome({ variables, platform }: Environment): string {
+export function userHome({ variables, platform }: PathContext): string {
   const home = variables.HOME || variables.USERPROFILE;
   // Loaded only here: a service may run without HOME, and the module is slow to start.
   return ownSpelling(home || process.getBuiltinModule("node:os").homedir(), platform);
 }
 
-function expandHome(path: string, environment: Environment): string {
+function expandHome(path: string, environment: PathContext): string {
   return path === "~" || path.startsWith("~/") ? userHome(environment) + path.slice(1) : path;
 }
 
-export function absolutePath(path: string, environment: Environment): string {
+export function absolutePath(path: string, environment: PathContext): string {
   const { cwd, platform } = environment;
   return pathFrom(cwd, expandHome(ownSpelling(path, platform), environment), platform);
 }
@@ -66,7 +77,7 @@ export function searchPath(folders: readonly string[], environment: Environment)
 const RUNNABLE = [".com", ".exe", ".bat", ".cmd"];
 
 /** The paths at which `program` may be, in order. Unlike Windows itself, hail does not add the working folder. */
-export function programCandidates(program: string, environment: Environment): string[] {
+export function programCandidates(program: string, environment: PathContext): string[] {
   const { variables: { PATH, PATHEXT }, platform = PLATFORM } = environment;
   const onWindows = isWindows(environment);
   const folders = onWindows
@@ -81,7 +92,7 @@ export function programCandidates(program: string, environment: Environment): st
 }
 
 /** The executable file that a shell would run for `program`. */
-export function findProgram(program: string, environment: Environment): string | undefined {
+export function findProgram(program: string, environment: PathContext): string | undefined {
   return programCandidates(program, environment).find((path) => {
     const file = statOrNothing(path);
     return file?.isFile && (isWindows(environment) || ((file.mode ?? 0o111) & 0o111) !== 0);

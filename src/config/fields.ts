@@ -1,11 +1,11 @@
 // Typed reading of TOML tables. Written by hand because loading a schema library would add a quarter of an
 // empty program's start-up time to every ask.
 
-import { withoutBotTokens } from "../text/bot_tokens.ts";
-import { excerpt } from "../text/characters.ts";
-import { parseDuration } from "../text/durations.ts";
-import { isObject, type JsonObject } from "../text/json.ts";
-import { didYouMean } from "../text/likely_name.ts";
+import { withoutBotTokens } from "../base/text/bot_tokens.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { parseDuration } from "../base/text/durations.ts";
+import { isObject, type JsonObject } from "../base/text/json.ts";
+import { didYouMean } from "../base/text/likely_name.ts";
 
 export type KeyPath = readonly string[];
 

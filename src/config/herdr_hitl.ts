@@ -1,7 +1,7 @@
 // Where herdr-hitl keeps its files.
 
+import { statOrNothing } from "../base/files.ts";
 import { absolutePath, type Environment, userHome } from "./environment.ts";
-import { statOrNothing } from "./files.ts";
 
 export const HERDR_HITL_FILES = ["config.toml", ".env"] as const;
 

@@ -1,8 +1,8 @@
 // The settings for reaching the person. They are read apart from the agents, so a fault in one never stops the other.
 
-import { HailError } from "../errors.ts";
-import { withoutBotTokens } from "../text/bot_tokens.ts";
-import { isObject, type JsonObject } from "../text/json.ts";
+import { HailError } from "../base/errors.ts";
+import { withoutBotTokens } from "../base/text/bot_tokens.ts";
+import { isObject, type JsonObject } from "../base/text/json.ts";
 import { configPath, type Environment, type Variables } from "./environment.ts";
 import {
   duration,
@@ -29,8 +29,8 @@ import {
   type TelegramSettings,
 } from "./messengers.ts";
 import { AGENT_FIELDS } from "./read_agent.ts";
-import { type TokenSource, tokenSource } from "./tokens.ts";
 import { readSettingsFile } from "./settings_file.ts";
+import { type TokenSource, tokenSource } from "./tokens.ts";
 import { interpret, type TomlFile } from "./toml_file.ts";
 
 export const CHANNEL_POLICIES = ["messenger", "terminal", "auto"] as const;

@@ -1,4 +1,4 @@
-import { HailError, messageOf } from "../errors.ts";
+import { HailError, messageOf } from "../base/errors.ts";
 
 /** Where a server of hail's listens. */
 export interface Address {

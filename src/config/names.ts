@@ -24,3 +24,7 @@ export function agentNameProblem(name: string): string | undefined {
     return `is a name that hail keeps for itself. Choose another, such as "my-${name}".`;
   }
 }
+
+export function isThreadId(id: string): boolean {
+  return /^[\w-]{1,40}$/.test(id);
+}

@@ -1,9 +1,9 @@
-import { stringAt } from "../text/json.ts";
-import { couldBeKey, couldBePassword, looksChosen } from "../text/secrets/credential_values.ts";
-import { addSecretSource } from "../text/secrets/known_secrets.ts";
-import { hasSecretWord, secretKindOf } from "../text/secrets/secret_names.ts";
+import { statOrNothing } from "../base/files.ts";
+import { stringAt } from "../base/text/json.ts";
+import { couldBeKey, couldBePassword, looksChosen } from "../base/text/secrets/credential_values.ts";
+import { addSecretSource } from "../base/text/secrets/known_secrets.ts";
+import { hasSecretWord, secretKindOf } from "../base/text/secrets/secret_names.ts";
 import { configPath, type Environment, hailHome, userHome, type Variables } from "./environment.ts";
-import { statOrNothing } from "./files.ts";
 import { MESSENGER_NAMES } from "./messengers.ts";
 import { OWNER_SECRET_VARIABLES } from "./missions.ts";
 import { readSettingsFile } from "./settings_file.ts";

@@ -10,7 +10,7 @@ import ollama from "../../presets/ollama.toml" with { type: "text" };
 import openclaw from "../../presets/openclaw.toml" with { type: "text" };
 import opencode from "../../presets/opencode.toml" with { type: "text" };
 import pi from "../../presets/pi.toml" with { type: "text" };
-import { parentFolder, statOrNothing } from "./files.ts";
+import { parentFolder, statOrNothing } from "../base/files.ts";
 import { isName } from "./names.ts";
 import { type Preset, readPreset } from "./preset.ts";
 import { readSettingsFile } from "./settings_file.ts";

@@ -1,6 +1,6 @@
-import { stringAt } from "../text/json.ts";
+import { isSameFile, parentFolder } from "../base/files.ts";
+import { stringAt } from "../base/text/json.ts";
 import { absolutePath, configPath, type Environment, hailHome, userHome } from "./environment.ts";
-import { isSameFile, parentFolder } from "./files.ts";
 import { HERDR_HITL_FILES, herdrHitlFolder } from "./herdr_hitl.ts";
 import { MESSENGER_NAMES } from "./messengers.ts";
 import { ownerFolder } from "./missions.ts";

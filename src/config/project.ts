@@ -1,6 +1,6 @@
 // A project's file comes with whatever was cloned, so it can only narrow what the user's own settings allow.
 
-import type { JsonObject } from "../text/json.ts";
+import type { JsonObject } from "../base/text/json.ts";
 import type { Config } from "./config.ts";
 import type { Environment } from "./environment.ts";
 import { count, duration, InvalidSetting, oneOf, readTable, table } from "./fields.ts";

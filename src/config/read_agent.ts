@@ -1,4 +1,4 @@
-import { didYouMean } from "../text/likely_name.ts";
+import { didYouMean } from "../base/text/likely_name.ts";
 import { type Agent, COSTS, PERMISSION_LEVELS, permissionsProblem, sandboxFor } from "./agent.ts";
 import {
   amount,
@@ -20,7 +20,6 @@ import {
   yesOrNo,
 } from "./fields.ts";
 import { REQUEST_MODES } from "./modes.ts";
-import { profileName } from "./profiles.ts";
 import { agentNameProblem } from "./names.ts";
 import {
   CALL_PLACEHOLDERS,
@@ -32,6 +31,7 @@ import {
   settingsOf,
 } from "./preset.ts";
 import type { Presets } from "./presets.ts";
+import { profileName } from "./profiles.ts";
 
 const LARGEST_MAX_CHARS = 8_000_000;
 const COST_PARSERS: readonly ParserName[] = ["claude", "opencode", "pi", "openclaw", "acp"];

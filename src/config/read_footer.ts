@@ -1,6 +1,6 @@
-import { messageOf } from "../errors.ts";
-import { countCharacters } from "../text/characters.ts";
-import { fromPython, type Pattern, toRegExp } from "../text/python_pattern.ts";
+import { messageOf } from "../base/errors.ts";
+import { countCharacters } from "../base/text/characters.ts";
+import { fromPython, type Pattern, toRegExp } from "../base/text/python_pattern.ts";
 import { InvalidSetting, type KeyPath } from "./fields.ts";
 
 /** Reads an agent's `footer`, a regular expression in Python's syntax. Throws `InvalidSetting`. */

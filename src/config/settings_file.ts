@@ -1,6 +1,6 @@
-import { HailError, messageOf } from "../errors.ts";
-import { decode, type Encoding, encodingOf } from "../text/encoding.ts";
-import { firstBadLine, iconvLine } from "../text/require_text.ts";
+import { HailError, messageOf } from "../base/errors.ts";
+import { decode, type Encoding, encodingOf } from "../base/text/encoding.ts";
+import { firstBadLine, iconvLine } from "../base/text/require_text.ts";
 
 const MAX_BYTES = 1024 * 1024;
 

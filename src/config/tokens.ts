@@ -1,11 +1,11 @@
-import { HailError, messageOf } from "../errors.ts";
-import { holdsBotToken } from "../text/bot_tokens.ts";
-import { decode } from "../text/encoding.ts";
-import { stringAt } from "../text/json.ts";
+import { HailError, messageOf } from "../base/errors.ts";
+import { statOrNothing } from "../base/files.ts";
+import { variableName } from "../base/platform.ts";
+import { holdsBotToken } from "../base/text/bot_tokens.ts";
+import { decode } from "../base/text/encoding.ts";
+import { stringAt } from "../base/text/json.ts";
 import { absolutePath, type Environment, type Variables } from "./environment.ts";
-import { statOrNothing } from "./files.ts";
 import type { MessengerName } from "./messengers.ts";
-import { variableName } from "./platform.ts";
 
 /** Where a messenger's token may be. The first variable that is set wins over the file. */
 export interface TokenSource {

@@ -1,5 +1,5 @@
 import { parseDocument, patch } from "@decimalturn/toml-patch";
-import type { JsonObject } from "../text/json.ts";
+import type { JsonObject } from "../base/text/json.ts";
 import type { KeyPath } from "./fields.ts";
 
 type Block = ReturnType<typeof parseDocument>["cst"][number];

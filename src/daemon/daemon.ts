@@ -1,36 +1,37 @@
 // The daemon holds only what must stay connected. All that it knows is in the journal, so it may be killed at any time.
 
-import { closeAbandonedCalls } from "../calls/open_calls.ts";
-import type { Face, Services } from "../calls/services.ts";
+import { settlesWithin, Wakeup } from "../base/async.ts";
+import { messageOf } from "../base/errors.ts";
+import { formatDuration } from "../base/text/durations.ts";
+import type { JsonObject } from "../base/text/json.ts";
+import { utcTime } from "../base/text/times.ts";
 import { loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/environment.ts";
 import { MESSENGER_NAMES } from "../config/messengers.ts";
-import { messageOf } from "../errors.ts";
-import { deliveriesOf } from "../human/deliveries.ts";
-import { tendPageDeliveries } from "../human/page_delivery.ts";
-import { closeStaleQuestions, openQuestions, sweepQuestionFiles } from "../human/questions.ts";
-import { type Journal, now, SHORT_WAIT_MS } from "../journal/journal.ts";
+import type { Face, Services } from "../core/services.ts";
+import { deliveriesOf } from "../decisions/deliveries.ts";
+import { tendPageDeliveries } from "../decisions/page_delivery.ts";
+import { closeStaleQuestions, openQuestions, sweepQuestionFiles } from "../decisions/questions.ts";
+import type { DaemonStatus } from "../ipc/client.ts";
+import type { Connection } from "../ipc/connection.ts";
 import { LiveHub } from "../live/hub.ts";
 import type { Messenger } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
-import type { DaemonStatus } from "../runner/daemon/client.ts";
-import type { Connection } from "../runner/daemon/connection.ts";
 import { Runner } from "../runner/runner.ts";
 import { VERSION } from "../runner/self.ts";
-import { Bell, settlesWithin } from "../runner/waiting.ts";
-import { formatDuration } from "../text/durations.ts";
-import type { JsonObject } from "../text/json.ts";
-import { utcTime } from "../text/times.ts";
+import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
+import { closeAbandonedCalls } from "../store/calls.ts";
+import { type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { PageHost } from "../web/page_host.ts";
 import { Endpoint } from "./endpoint.ts";
 import { FollowedSettings } from "./followed_settings.ts";
 import { mustMakeWay } from "./handover.ts";
 import { LiveClients } from "./live_clients.ts";
 import { Log } from "./log.ts";
+import { type DaemonContext, MessengerWorker } from "./messenger_worker.ts";
 import { hasPosts, Outbox, outboxSize } from "./outbox.ts";
 import { listenForSessions } from "./session_socket.ts";
-import { type Premises, Station } from "./station.ts";
-import { ThreadSteering } from "./steering.ts";
+import { TelegramCommands } from "./telegram_commands.ts";
 
 const TICK_MS = 500;
 /** How long a send that is under way may take to finish when the daemon ends. */
@@ -52,13 +53,13 @@ export interface DaemonOptions {
 }
 
 class Daemon {
-  readonly #started = now();
-  readonly #bell = new Bell();
+  readonly #started = SYSTEM_CLOCK.now();
+  readonly #bell = new Wakeup();
   readonly #closing = new AbortController();
   readonly #closed = new AbortController();
   readonly #log: Log;
   readonly #runner: Runner;
-  readonly #stations: readonly Station[];
+  readonly #stations: readonly MessengerWorker[];
   readonly #outbox: Outbox;
   readonly #hub: LiveHub;
   readonly #liveClients: LiveClients;
@@ -81,7 +82,7 @@ class Daemon {
       if (hasTelegramChanged) this.#outbox.lane.retryNow();
     });
     const signals = { closing: this.#closing.signal, closed: this.#closed.signal };
-    const premises: Premises = {
+    const premises: DaemonContext = {
       environment,
       journal,
       log: this.#log,
@@ -89,8 +90,12 @@ class Daemon {
       followConfig: this.#settings.follow,
       ...signals,
     };
-    const telegram = new Station("telegram", premises, (messenger) => this.#addSteering(messenger));
-    this.#stations = [telegram, new Station("discord", premises), new Station("ntfy", premises)];
+    const telegram = new MessengerWorker("telegram", premises, (messenger) => this.#addSteering(messenger));
+    this.#stations = [
+      telegram,
+      new MessengerWorker("discord", premises),
+      new MessengerWorker("ntfy", premises),
+    ];
     this.#outbox = new Outbox(telegram, premises);
     this.#hub = new LiveHub(this.#outside("cli"), () => this.#settings.current?.mirrors === true);
     this.#hub.watch(({ kind }) => kind === "entries" && this.#settings.current?.mirrors && this.#bell.ring());
@@ -127,7 +132,7 @@ class Daemon {
       // What was asked from Telegram is answered there, even with the mirror off.
       config: { ...await loadConfig(environment), mirror: { hasToken: true } },
     });
-    telegram.steering = new ThreadSteering(
+    telegram.steering = new TelegramCommands(
       telegram.settings,
       journal,
       services,
@@ -155,7 +160,7 @@ class Daemon {
       outbox: outboxSize(journal),
       page: this.#page.url,
       started_at: utcTime(this.#started),
-      uptime: formatDuration(Math.floor(now() - this.#started)),
+      uptime: formatDuration(Math.floor(journal.clock.now() - this.#started)),
       problems: problems.length > 0 ? problems : undefined,
     };
   }

@@ -1,13 +1,13 @@
+import { pause } from "../base/async.ts";
+import { HailError, messageOf } from "../base/errors.ts";
+import { parentFolder, realPathOf, removeIfPresent, statOrNothing } from "../base/files.ts";
+import { isPrivateFolder, shortSocketFolder } from "../base/socket_folder.ts";
+import type { JsonObject } from "../base/text/json.ts";
 import { type Environment, hailHome, isOpenToOthers } from "../config/environment.ts";
-import { parentFolder, realPathOf, removeIfPresent, statOrNothing } from "../config/files.ts";
-import { HailError, messageOf } from "../errors.ts";
-import { newSocketPath, usesLoopback } from "../runner/daemon/client.ts";
-import { Connection } from "../runner/daemon/connection.ts";
-import { lockPath } from "../runner/daemon/lock.ts";
-import { type Listening, listenOnLoopback } from "../runner/daemon/loopback.ts";
-import { isPrivateFolder, shortSocketFolder } from "../runner/sockets.ts";
-import { pause } from "../runner/waiting.ts";
-import type { JsonObject } from "../text/json.ts";
+import { newSocketPath, usesLoopback } from "../ipc/client.ts";
+import { Connection } from "../ipc/connection.ts";
+import { lockPath } from "../ipc/lock.ts";
+import { type Listening, listenOnLoopback } from "../ipc/loopback.ts";
 
 /** A client that looks whether a daemon runs holds the lock for a moment too. */
 const LOCK_TRIES = 25;

@@ -1,7 +1,7 @@
+import { messageOf } from "../base/errors.ts";
+import { statOrNothing } from "../base/files.ts";
 import { configPath, type Environment } from "../config/environment.ts";
-import { statOrNothing } from "../config/files.ts";
 import { type HumanSettings, loadHumanSettings } from "../config/human.ts";
-import { messageOf } from "../errors.ts";
 import type { Log } from "./log.ts";
 
 /** The settings as the file has them. A faulty file leaves the last good ones in force, so a slip loses no answer. */

@@ -1,7 +1,7 @@
 import { configPath, type Environment } from "../config/environment.ts";
-import { endDelivery, noteDoubt } from "../human/deliveries.ts";
-import type { Journal } from "../journal/journal.ts";
-import type { Station } from "./station.ts";
+import { endDelivery, noteDoubt } from "../decisions/deliveries.ts";
+import type { Journal } from "../store/journal.ts";
+import type { MessengerWorker } from "./messenger_worker.ts";
 
 export interface Duties {
   /** The questions whose askers are connected. Each would start a daemon of its own. */
@@ -12,7 +12,7 @@ export interface Duties {
 
 /** Deals with the letters of askers that have other settings. True if the daemon should end, to make way for theirs. */
 export function mustMakeWay(
-  stations: readonly Station[],
+  stations: readonly MessengerWorker[],
   { watched, tie }: Duties,
   { journal, environment }: { readonly journal: Journal; readonly environment: Environment },
 ): boolean {

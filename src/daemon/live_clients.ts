@@ -1,11 +1,11 @@
-import { asHailError } from "../errors.ts";
+import { orAfter, until, Wakeup } from "../base/async.ts";
+import { asHailError } from "../base/errors.ts";
+import type { JsonObject } from "../base/text/json.ts";
+import type { Connection } from "../ipc/connection.ts";
 import type { LiveHub } from "../live/hub.ts";
 import { PromptRefused } from "../live/link.ts";
 import { lastSeq } from "../live/records.ts";
 import { RETURN_LIMIT_MS, Turn } from "../live/turn.ts";
-import type { Connection } from "../runner/daemon/connection.ts";
-import { Bell, orAfter, pollFor } from "../runner/waiting.ts";
-import type { JsonObject } from "../text/json.ts";
 
 /** What the daemon does for `hail attach`, and for an ask of a live session. */
 export class LiveClients {
@@ -38,7 +38,7 @@ export class LiveClients {
 
   /** Sends the newest state each time that the client has taken the last. */
   async #follow(client: Connection, id: string, signal: AbortSignal): Promise<void> {
-    const bell = new Bell();
+    const bell = new Wakeup();
     const unwatch = this.hub.watch(({ session }) => session === id && bell.ring());
     this.#followers++;
     try {
@@ -61,8 +61,8 @@ export class LiveClients {
     const { session, text } = ask;
     if (ask.after === undefined) {
       const secondsToReturn = Math.max(0, this.#startedAt + RETURN_LIMIT_MS - performance.now()) / 1000;
-      await pollFor(() => hub.linkOf(session), orAfter(signal, secondsToReturn));
-      await pollFor(() => !hub.linkOf(session)?.isCatchingUp || undefined, signal);
+      await until(() => hub.linkOf(session), orAfter(signal, secondsToReturn));
+      await until(() => !hub.linkOf(session)?.isCatchingUp || undefined, signal);
     }
     if (signal.aborted) return;
     const { after = lastSeq(hub.journal, session) } = ask;

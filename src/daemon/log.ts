@@ -1,10 +1,10 @@
-import { statOrNothing } from "../config/files.ts";
+import { statOrNothing } from "../base/files.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import { utcTime } from "../base/text/times.ts";
 import { LOG_LEVELS, type LogLevel } from "../config/human.ts";
-import { now } from "../journal/journal.ts";
-import { masked } from "../journal/messages.ts";
-import { excerpt } from "../text/characters.ts";
-import { plainText } from "../text/plain_text.ts";
-import { utcTime } from "../text/times.ts";
+import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
+import { masked } from "../store/messages.ts";
 
 const LARGEST_BYTES = 1024 * 1024;
 
@@ -17,7 +17,7 @@ export class Log {
 
   write(level: LogLevel, message: string): void {
     if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(this.level)) return;
-    const line = `${utcTime(now())} ${level} ${excerpt(masked(plainText(message)), 1000)}\n`;
+    const line = `${utcTime(SYSTEM_CLOCK.now())} ${level} ${excerpt(masked(plainText(message)), 1000)}\n`;
     this.echo?.(line);
     try {
       if ((statOrNothing(this.path)?.size ?? 0) > LARGEST_BYTES) Deno.renameSync(this.path, `${this.path}.1`);

@@ -1,10 +1,10 @@
-import { type Journal, now } from "../journal/journal.ts";
+import { plainText } from "../base/text/plain_text.ts";
 import { listSessions } from "../live/records.ts";
 import { MessengerError } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
-import { plainText } from "../text/plain_text.ts";
-import { Lane } from "./lane.ts";
-import type { Premises, Station } from "./station.ts";
+import type { Journal } from "../store/journal.ts";
+import type { DaemonContext, MessengerWorker } from "./messenger_worker.ts";
+import { RetryLoop } from "./retry_loop.ts";
 
 /** A group takes about 20 messages a minute. The rest are kept free for questions. */
 const GROUP_POSTS_A_MINUTE = 15;
@@ -29,7 +29,7 @@ export function hasPosts(journal: Journal): boolean {
 
 /** Posts the mirror's outbox to Telegram, in order. A row goes only once Telegram has it. */
 export class Outbox {
-  readonly lane: Lane;
+  readonly lane: RetryLoop;
   /** When each of the last minute's posts went, by `performance.now`. */
   #recent: number[] = [];
   /** The entry for which no topic could be had. The next one tries again. */
@@ -37,8 +37,8 @@ export class Outbox {
   /** The entry for which a deleted topic has been replaced, which is done once. */
   #withNewTopic?: number;
 
-  constructor(readonly station: Station, readonly premises: Premises) {
-    this.lane = new Lane(
+  constructor(readonly station: MessengerWorker, readonly premises: DaemonContext) {
+    this.lane = new RetryLoop(
       () => this.#step(),
       premises.closing,
       (problem) => premises.log.write("warn", `mirror: ${problem}`),
@@ -65,7 +65,7 @@ export class Outbox {
   #setTopic(thread: string, topic: number | null): void {
     this.premises.journal.run(
       "INSERT INTO threads (thread, created, topic_id) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET topic_id = ?3",
-      ...[thread, now(), topic],
+      ...[thread, this.premises.journal.clock.now(), topic],
     );
   }
 

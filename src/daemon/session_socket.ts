@@ -1,12 +1,12 @@
 // Extensions that were written for another daemon look here. Those of hail's own use its main socket.
 
+import { messageOf } from "../base/errors.ts";
+import { parentFolder, statOrNothing } from "../base/files.ts";
+import { isPrivateFolder } from "../base/socket_folder.ts";
+import type { JsonObject } from "../base/text/json.ts";
 import { type Environment, hailHome, userHome } from "../config/environment.ts";
-import { parentFolder, statOrNothing } from "../config/files.ts";
-import { messageOf } from "../errors.ts";
-import { usesLoopback } from "../runner/daemon/client.ts";
-import { Connection } from "../runner/daemon/connection.ts";
-import { isPrivateFolder } from "../runner/sockets.ts";
-import type { JsonObject } from "../text/json.ts";
+import { usesLoopback } from "../ipc/client.ts";
+import { Connection } from "../ipc/connection.ts";
 import { listenPrivately } from "./endpoint.ts";
 
 function isAnswering(path: string): Promise<boolean> {

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../text/json.ts";
+import type { JsonObject } from "../base/text/json.ts";
 
 // Every text here is an agent's, and free of control characters. Times are Unix seconds.
 

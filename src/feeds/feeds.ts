@@ -1,12 +1,12 @@
 // What agents have scheduled and delivered. Nothing here asks an agent, so nothing counts against a budget.
 
-import { callerOf } from "../calls/origin.ts";
-import type { Services } from "../calls/services.ts";
+import { asHailError, HailError } from "../base/errors.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { plainText } from "../base/text/plain_text.ts";
 import { PERSON } from "../config/names.ts";
-import { asHailError, HailError } from "../errors.ts";
-import { now } from "../journal/journal.ts";
-import { excerpt } from "../text/characters.ts";
-import { plainText } from "../text/plain_text.ts";
+import { callerOf } from "../core/origin.ts";
+import type { Services } from "../core/services.ts";
+import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
 import type { Delivery, Feed, InboxItem, ScheduledJob, Scope } from "./feed.ts";
 import { type Coverage, feedOf, gather } from "./gather.ts";
 import { checkId, originalId, spelledId } from "./ids.ts";
@@ -69,7 +69,7 @@ export function hasFailed({ lastStatus, lastError }: ScheduledJob): boolean {
 /** Whether it should have started by now, which suggests that its scheduler is not running. */
 export function isOverdue(job: ScheduledJob): boolean {
   const { state = "", nextRun = Infinity } = job;
-  return isActive(job) && !/^running$/i.test(state) && nextRun < now() - CLOCK_SLACK_SECONDS;
+  return isActive(job) && !/^running$/i.test(state) && nextRun < SYSTEM_CLOCK.now() - CLOCK_SLACK_SECONDS;
 }
 
 export async function listJobs(query: FeedQuery, services: Services, signal: AbortSignal): Promise<JobList> {
@@ -167,7 +167,7 @@ export async function clearInbox(
   services: Services,
   signal: AbortSignal,
 ): Promise<Clearance> {
-  const listedAt = Math.floor(now());
+  const listedAt = Math.floor(services.environment.clock.now());
   const { results, ...coverage } = await gather(named, services, signal, async (feed, agent) => {
     const { items, older } = await inboxOf(feed, agent, "backlog", services);
     const own = shown?.filter((item) => item.agent === agent);

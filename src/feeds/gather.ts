@@ -1,11 +1,11 @@
+import { HailError, messageOf } from "../base/errors.ts";
+import { plainText } from "../base/text/plain_text.ts";
 import { findAgent, missingConfig } from "../calls/find_agent.ts";
 import { mayTalk, refusal } from "../calls/guards.ts";
-import { callerOf } from "../calls/origin.ts";
-import type { Services } from "../calls/services.ts";
 import type { Agent } from "../config/agent.ts";
 import { PERSON, UNKNOWN_AGENT } from "../config/names.ts";
-import { HailError, messageOf } from "../errors.ts";
-import { plainText } from "../text/plain_text.ts";
+import { callerOf } from "../core/origin.ts";
+import type { Services } from "../core/services.ts";
 import { commandFeed } from "./command_feed.ts";
 import type { Feed } from "./feed.ts";
 import { hermesFeed } from "./hermes/feed.ts";

@@ -1,10 +1,10 @@
 // Jobs and reports as text and as JSON fields, the same for the command line and MCP.
 
-import { HailError } from "../errors.ts";
-import { clip, excerpt } from "../text/characters.ts";
-import type { JsonObject } from "../text/json.ts";
-import { shellQuote } from "../text/shell_quote.ts";
-import { utcTime } from "../text/times.ts";
+import { HailError } from "../base/errors.ts";
+import { clip, excerpt } from "../base/text/characters.ts";
+import type { JsonObject } from "../base/text/json.ts";
+import { shellQuote } from "../base/text/shell_quote.ts";
+import { utcTime } from "../base/text/times.ts";
 import { type InboxItem, isActive, isOverdue, type Report, type ScheduledJob } from "./feeds.ts";
 
 export type Clock = (seconds: number) => string;

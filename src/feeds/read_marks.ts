@@ -1,8 +1,8 @@
 // Which reports are read. hail-agent gives `inbox_seen` and `inbox_mark:AGENT` the same meaning, but
 // does not read `ts`, which for a file is the revision that was read.
 
-import { type Journal, now } from "../journal/journal.ts";
-import { readMeta, writeMeta } from "../journal/meta.ts";
+import type { Journal } from "../store/journal.ts";
+import { readMeta, writeMeta } from "../store/meta.ts";
 import type { Delivery, Seen } from "./feed.ts";
 import { originalId, spelledId } from "./ids.ts";
 import { timeOf } from "./values.ts";
@@ -23,7 +23,7 @@ export function isSeen({ id, created = Infinity, revision = 0 }: Delivery, { ids
   return revision <= (ids.get(id) ?? -1) || created <= mark;
 }
 
-export function markRead(journal: Journal, agent: string, id: string, revision = now()): void {
+export function markRead(journal: Journal, agent: string, id: string, revision = journal.clock.now()): void {
   journal.run(
     "INSERT OR REPLACE INTO inbox_seen (agent, item, ts) VALUES (?, ?, ?)",
     agent,

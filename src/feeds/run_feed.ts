@@ -1,12 +1,12 @@
 import { programProblem } from "../agents/program_problem.ts";
-import type { Services } from "../calls/services.ts";
+import { HailError } from "../base/errors.ts";
+import { maskedEnd } from "../base/text/mask_secrets.ts";
+import { shellPath } from "../base/text/shell_quote.ts";
 import type { Agent } from "../config/agent.ts";
-import { HailError } from "../errors.ts";
+import type { Services } from "../core/services.ts";
 import { collectOutput } from "../runner/collect_output.ts";
 import type { Job } from "../runner/job.ts";
 import { plainJob } from "../runner/plain_job.ts";
-import { maskedEnd } from "../text/mask_secrets.ts";
-import { shellPath } from "../text/shell_quote.ts";
 
 const LONGEST_SECONDS = 60;
 const OUTPUT = { characters: 16_000_000, beyond: "stop" } as const;

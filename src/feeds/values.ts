@@ -1,8 +1,8 @@
 // How the values of any feed are read, whatever their type turns out to be.
 
-import { excerpt } from "../text/characters.ts";
-import { plainText } from "../text/plain_text.ts";
-import { type JsonObject, valueAt } from "../text/json.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { type JsonObject, valueAt } from "../base/text/json.ts";
+import { plainText } from "../base/text/plain_text.ts";
 import type { ScheduledJob } from "./feed.ts";
 
 const ISO_TIME =

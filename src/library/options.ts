@@ -1,9 +1,9 @@
 // JavaScript callers have no type checker, and a misspelt `mode` must not quietly become an action.
 
 import * as z from "zod";
-import { MODES, READ_ONLY_MODES } from "../config/modes.ts";
+import { HailError } from "../base/errors.ts";
 import { PERMISSION_LEVELS } from "../config/agent.ts";
-import { HailError } from "../errors.ts";
+import { MODES, READ_ONLY_MODES } from "../config/modes.ts";
 
 const listener = z.custom<(text: string) => void>(
   (value) => typeof value === "function",

@@ -1,10 +1,10 @@
 import * as z from "zod";
+import { HailError } from "../base/errors.ts";
 import type { Variables } from "../config/environment.ts";
 import { loadHumanSettings } from "../config/human.ts";
-import { HailError } from "../errors.ts";
-import { type Draft, pose } from "../human/ask_human.ts";
-import { readChoices } from "../human/choices.ts";
-import { answerText, failureKind, withoutAnswer } from "../human/question_outcome.ts";
+import { readChoices } from "../decisions/choices.ts";
+import { type Draft, pose } from "../decisions/open_question.ts";
+import { answerText, failureKind, withoutAnswer } from "../decisions/question_outcome.ts";
 import { checkArguments, QUESTION } from "./options.ts";
 import { withServices } from "./services.ts";
 import type { PersonAnswer, QuestionOptions } from "./types.ts";

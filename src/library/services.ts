@@ -1,12 +1,13 @@
+import { asHailError, HailError, messageOf } from "../base/errors.ts";
 import { checkAccess } from "../calls/access.ts";
-import type { Services } from "../calls/services.ts";
 import { loadConfig } from "../config/config.ts";
 import { environmentOf, hailHome, type Variables } from "../config/environment.ts";
 import { maskSecretsOf } from "../config/own_secrets.ts";
-import { asHailError, HailError, messageOf } from "../errors.ts";
-import { Journal } from "../journal/journal.ts";
+import type { Services } from "../core/services.ts";
 import { Runner } from "../runner/runner.ts";
 import { declareEmbedded } from "../runner/self.ts";
+import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
+import { Journal } from "../store/journal.ts";
 import type { CommonOptions } from "./types.ts";
 
 /** Opens what one call of the library needs, and closes it again, so that nothing keeps the host alive. */
@@ -17,11 +18,11 @@ export async function withServices<T>(
   work: (services: Services, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   declareEmbedded();
-  const environment = environmentOf({ ...inherited, ...env }, Deno.cwd());
+  const environment = environmentOf({ ...inherited, ...env }, Deno.cwd(), SYSTEM_CLOCK);
   const stopReadingSecrets = maskSecretsOf(environment);
   const runner = new Runner(environment);
   let opened: Journal | undefined;
-  const journal = (): Journal => opened ??= new Journal(hailHome(environment));
+  const journal = (): Journal => opened ??= new Journal(hailHome(environment), environment.clock);
 
   const interrupt = new AbortController();
   const onAbort = (): void =>

@@ -1,14 +1,14 @@
 // The phones that may open the page. The journal holds only hashes of their secrets, and of the codes that pair them.
 
+import { HailError } from "../base/errors.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import { randomHex } from "../base/text/random_hex.ts";
+import { sha256 } from "../base/text/sha256.ts";
 import type { Address } from "../config/listen_address.ts";
-import { HailError } from "../errors.ts";
-import { followClock } from "../journal/clock.ts";
-import { type Journal, now } from "../journal/journal.ts";
-import { readMeta, writeMeta } from "../journal/meta.ts";
-import { excerpt } from "../text/characters.ts";
-import { plainText } from "../text/plain_text.ts";
-import { randomHex } from "../text/random_hex.ts";
-import { sha256 } from "../text/sha256.ts";
+import { followClock } from "../store/clock.ts";
+import type { Journal } from "../store/journal.ts";
+import { readMeta, writeMeta } from "../store/meta.ts";
 
 export const CODE_SECONDS = 300;
 /** Each write waits for the disk, so `seen` is only this exact. */
@@ -78,7 +78,13 @@ export function pairDevice(
     const secret = randomHex(64);
     journal.run(
       "INSERT INTO devices (id, name, secret_sha256, paired, seen) VALUES (?, ?, ?, ?, ?)",
-      ...[deviceIdFor(code), excerpt(plainText(name), 40) || "Phone", sha256(secret), now(), now()],
+      ...[
+        deviceIdFor(code),
+        excerpt(plainText(name), 40) || "Phone",
+        sha256(secret),
+        journal.clock.now(),
+        journal.clock.now(),
+      ],
     );
     return { device: devicePairedBy(journal, code)!, secret };
   });
@@ -95,8 +101,8 @@ export function devicePairedBy(journal: Journal, code: string): Device | undefin
 /** The device that holds `secret`, which thereby counts as seen. */
 export function recogniseDevice(journal: Journal, secret: string): Device | undefined {
   const device = journal.get<Device>(`SELECT ${DEVICE} FROM devices WHERE secret_sha256 = ?`, sha256(secret));
-  if (device && now() - device.seen > SEEN_SECONDS) {
-    journal.run("UPDATE devices SET seen = ? WHERE id = ?", now(), device.id);
+  if (device && journal.clock.now() - device.seen > SEEN_SECONDS) {
+    journal.run("UPDATE devices SET seen = ? WHERE id = ?", journal.clock.now(), device.id);
   }
   return device;
 }

@@ -1,11 +1,11 @@
+import { HailError } from "../base/errors.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { didYouMean } from "../base/text/likely_name.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import { readAgent } from "../config/read_agent.ts";
-import { HailError } from "../errors.ts";
-import type { Journal } from "../journal/journal.ts";
-import { excerpt } from "../text/characters.ts";
-import { didYouMean } from "../text/likely_name.ts";
+import type { Journal } from "../store/journal.ts";
 import { listSessions, type LiveSession } from "./records.ts";
 
 /** The session that has or last had the name, with or without `live:`. Throws `not_found` unless it is shared. */

@@ -1,11 +1,11 @@
-import { askForApproval } from "../approvals/approval_question.ts";
-import { audit } from "../calls/audit.ts";
-import type { Services } from "../calls/services.ts";
-import { HailError, messageOf } from "../errors.ts";
-import { type JsonObject, stringAt } from "../text/json.ts";
-import { maskedExcerpt } from "../text/mask_secrets.ts";
-import { sha256 } from "../text/sha256.ts";
-import { visibleQuotation, visibleText } from "../text/visible_text.ts";
+import { HailError, messageOf } from "../base/errors.ts";
+import { type JsonObject, stringAt } from "../base/text/json.ts";
+import { maskedExcerpt } from "../base/text/mask_secrets.ts";
+import { sha256 } from "../base/text/sha256.ts";
+import { visibleQuotation, visibleText } from "../base/text/visible_text.ts";
+import type { Services } from "../core/services.ts";
+import { askForApproval } from "../decisions/approvals/approval_question.ts";
+import { audit } from "../store/audit.ts";
 import type { Link } from "./link.ts";
 
 const MOST_OPEN = 16;

@@ -1,8 +1,8 @@
 // Only the roles named here are ever kept, so the system prompt stays out even if an extension sends it.
 
-import { clip } from "../text/characters.ts";
-import { listAt, stringAt, valueAt } from "../text/json.ts";
-import { maskedExcerpt } from "../text/mask_secrets.ts";
+import { clip } from "../base/text/characters.ts";
+import { listAt, stringAt, valueAt } from "../base/text/json.ts";
+import { maskedExcerpt } from "../base/text/mask_secrets.ts";
 import type { Entry } from "./records.ts";
 
 const TOOL_CHARACTERS = 2000;

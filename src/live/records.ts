@@ -1,6 +1,6 @@
-import { type Journal, now } from "../journal/journal.ts";
-import type { Masked } from "../journal/messages.ts";
-import { isDaemonRunning } from "../runner/daemon/lock.ts";
+import { isDaemonRunning } from "../ipc/lock.ts";
+import type { Journal } from "../store/journal.ts";
+import type { Masked } from "../store/messages.ts";
 
 /** An agent that the person runs in a terminal, as the daemon last knew it. */
 export interface LiveSession {
@@ -108,7 +108,7 @@ export function saveSession(
   journal.run(
     `INSERT OR REPLACE INTO live_sessions (id, name, dir, thread, state, is_shared, seen, conversation, cursor)
      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-    ...[id, name, dir, thread, state, Number(isShared), now(), slot.conversation, slot.cursor],
+    ...[id, name, dir, thread, state, Number(isShared), journal.clock.now(), slot.conversation, slot.cursor],
   );
 }
 
@@ -126,7 +126,7 @@ export function addEntry(
 ): number | undefined {
   const { changes, id } = journal.run(
     "INSERT OR IGNORE INTO live_entries (session, key, ts, role, text, ending) VALUES (?, ?, ?, ?, ?, ?)",
-    ...[session, key, now(), role, text, ending],
+    ...[session, key, journal.clock.now(), role, text, ending],
   );
   return changes > 0 ? id : undefined;
 }

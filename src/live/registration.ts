@@ -1,8 +1,8 @@
+import { excerpt } from "../base/text/characters.ts";
+import { type JsonObject, stringAt, valueAt } from "../base/text/json.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import { shortHash } from "../base/text/short_hash.ts";
 import { VERSION } from "../runner/self.ts";
-import { excerpt } from "../text/characters.ts";
-import { type JsonObject, stringAt, valueAt } from "../text/json.ts";
-import { plainText } from "../text/plain_text.ts";
-import { shortHash } from "../text/short_hash.ts";
 
 const OLDEST_EXTENSION = "0.8.0";
 

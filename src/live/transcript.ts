@@ -1,7 +1,7 @@
-import { addToOutbox } from "../calls/mirror.ts";
-import type { Journal } from "../journal/journal.ts";
-import { type Masked, masked } from "../journal/messages.ts";
-import { plainText } from "../text/plain_text.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import type { Journal } from "../store/journal.ts";
+import { type Masked, masked } from "../store/messages.ts";
+import { addToOutbox } from "../store/outbox.ts";
 import { clipped, type Piece } from "./pi_messages.ts";
 import { addEntry, type LiveSession } from "./records.ts";
 

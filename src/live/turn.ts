@@ -1,6 +1,6 @@
 // A prompt's reply is found in the transcript, not on the wire, so that it survives a restart of the daemon.
 
-import { Bell } from "../runner/waiting.ts";
+import { Wakeup } from "../base/async.ts";
 import type { LiveHub } from "./hub.ts";
 import { entriesAfter, type Entry, readSession } from "./records.ts";
 import { storedText } from "./transcript.ts";
@@ -63,7 +63,7 @@ export class Turn {
 
   /** Resolves to undefined if `signal` aborts first. */
   async ended(signal: AbortSignal): Promise<TurnEnd | undefined> {
-    const bell = new Bell();
+    const bell = new Wakeup();
     const unwatch = this.hub.watch(({ session, kind }) =>
       session === this.session && kind !== "draft" && bell.ring()
     );

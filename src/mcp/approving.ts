@@ -1,18 +1,24 @@
 // Over MCP an approved request always runs as a task, so that it does not depend on the client that asked.
 
-import { type AskHere, decide, runIfApproved } from "../approvals/decision.ts";
-import { prepare, type Prepared, readPrepared } from "../approvals/prepare.ts";
-import { contextTexts, summaryOf } from "../approvals/preview.ts";
-import { type Approval, hasWaiter, isOpen, lookAtApproval, whyEnded } from "../approvals/records.ts";
+import { orAfter, settlesBefore, until } from "../base/async.ts";
+import { HailError } from "../base/errors.ts";
+import { utcTime } from "../base/text/times.ts";
 import { ApprovalNeeded } from "../calls/admit.ts";
+import { type AskHere, decide, runIfApproved } from "../calls/approval/await_approval.ts";
+import { prepare, type Prepared, readPrepared } from "../calls/approval/prepare.ts";
+import { contextTexts, summaryOf } from "../calls/approval/preview.ts";
 import { waitForTask } from "../calls/tasks/follow.ts";
 import { send } from "../calls/tasks/send.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
-import { HailError } from "../errors.ts";
-import type { Journal } from "../journal/journal.ts";
-import { orAfter, pollFor, settlesBefore } from "../runner/waiting.ts";
-import { utcTime } from "../text/times.ts";
+import {
+  type Approval,
+  hasWaiter,
+  isOpen,
+  lookAtApproval,
+  whyEnded,
+} from "../decisions/approvals/records.ts";
+import type { Journal } from "../store/journal.ts";
 import { taskResult } from "./results.ts";
 import type { Form, ToolContext, ToolResult } from "./tool.ts";
 
@@ -61,7 +67,7 @@ export async function waitForApproval(
   { patience = "result", deadline = orAfter(signal, services.config.mcpWaitSeconds), offset = 0 } = {},
 ): Promise<ToolResult> {
   const journal = services.journal();
-  await pollFor(() => !hasWaiter(journal, lookAtApproval(journal, id)) || undefined, deadline);
+  await until(() => !hasWaiter(journal, lookAtApproval(journal, id)) || undefined, deadline);
   signal.throwIfAborted();
   const approval = lookAtApproval(journal, id);
   if (isOpen(approval)) return approvalResult(approval, journal);

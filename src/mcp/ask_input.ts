@@ -3,8 +3,8 @@
 import * as z from "zod";
 import { dryRun } from "../calls/dry_run.ts";
 import { type AskRequest, missionPart } from "../calls/request.ts";
-import type { Services } from "../calls/services.ts";
 import { REQUEST_MODES } from "../config/modes.ts";
+import type { Services } from "../core/services.ts";
 import { pageOf } from "./results.ts";
 import type { ToolResult } from "./tool.ts";
 

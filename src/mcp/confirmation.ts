@@ -10,10 +10,10 @@ import {
   type Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { HailError } from "../errors.ts";
-import { isObject, valueAt } from "../text/json.ts";
-import { randomHex } from "../text/random_hex.ts";
-import { sha256 } from "../text/sha256.ts";
+import { HailError } from "../base/errors.ts";
+import { isObject, valueAt } from "../base/text/json.ts";
+import { randomHex } from "../base/text/random_hex.ts";
+import { sha256 } from "../base/text/sha256.ts";
 import type { Client, Form } from "./tool.ts";
 
 /** The approval's expiry ends the wait first. */

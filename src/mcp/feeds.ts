@@ -1,4 +1,6 @@
 import * as z from "zod";
+import type { JsonObject } from "../base/text/json.ts";
+import { indented, quoteImitations } from "../base/text/labels.ts";
 import { type Coverage, listInbox, listJobs, readReport } from "../feeds/feeds.ts";
 import {
   clockIn,
@@ -9,8 +11,6 @@ import {
   jobLines,
   reportHeading,
 } from "../feeds/lines.ts";
-import type { JsonObject } from "../text/json.ts";
-import { indented, quoteImitations } from "../text/labels.ts";
 import { PAGE_UNITS, pageOf, UNTRUSTED } from "./results.ts";
 import { defineTool, type Tool, type ToolResult } from "./tool.ts";
 

@@ -1,4 +1,4 @@
-import type { Services } from "../calls/services.ts";
+import type { Services } from "../core/services.ts";
 import type { Host } from "./server.ts";
 
 /** What all the clients of one process share. */

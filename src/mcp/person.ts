@@ -1,17 +1,17 @@
 import * as z from "zod";
-import type { Services } from "../calls/services.ts";
+import { orAfter, pause, settlesBefore, until } from "../base/async.ts";
+import { EXIT_CODES, HailError, messageOf } from "../base/errors.ts";
+import { realPathOf } from "../base/files.ts";
 import { absolutePath } from "../config/environment.ts";
-import { realPathOf } from "../config/files.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { whyPrivate } from "../config/private_paths.ts";
-import { EXIT_CODES, HailError, messageOf } from "../errors.ts";
-import type { Draft } from "../human/ask_human.ts";
-import { readUpload, type Upload } from "../human/attachments.ts";
-import { readChoices } from "../human/choices.ts";
-import { exactRequest } from "../human/question_files.ts";
-import { answerText, failureKind, withoutAnswer } from "../human/question_outcome.ts";
-import { closeStaleQuestions, exactOutcome, type Question, readQuestion } from "../human/questions.ts";
-import { orAfter, pause, pollFor, settlesBefore } from "../runner/waiting.ts";
+import type { Services } from "../core/services.ts";
+import { readUpload, type Upload } from "../decisions/attachments.ts";
+import { readChoices } from "../decisions/choices.ts";
+import type { Draft } from "../decisions/open_question.ts";
+import { exactRequest } from "../decisions/question_files.ts";
+import { answerText, failureKind, withoutAnswer } from "../decisions/question_outcome.ts";
+import { closeStaleQuestions, exactOutcome, type Question, readQuestion } from "../decisions/questions.ts";
 import { defineTool, type ToolContext, type ToolResult } from "./tool.ts";
 
 /** How long an exact answer stays for a caller that collects it with hail_wait. */
@@ -41,7 +41,7 @@ function questionResult(question: Question, { journal }: Services): ToolResult {
       `No answer yet, and silence is not approval. Do not ask again: call hail_wait(task="${id}").`;
     return { text: `question ${id} is open. ${next}`, data: { task: id, status: "working", thread, next } };
   }
-  const isOwn = owner === journal().presence.id;
+  const isOwn = owner === journal().locks.id;
   const request = (isOwn && exactRequest(journal(), id)) || question.request;
   const exact = isOwn ? exactOutcome(journal(), id, outcome) : outcome;
   awaitingCollection.get(id)?.abort();
@@ -71,7 +71,7 @@ export async function waitForQuestion(
 ): Promise<ToolResult> {
   const journal = services.journal();
   if (!readQuestion(journal, id)) throw new HailError("not_found", `there is no question ${id}.`);
-  await pollFor(() => {
+  await until(() => {
     closeStaleQuestions(journal, id);
     return readQuestion(journal, id)?.outcome;
   }, deadline);
@@ -82,7 +82,7 @@ export async function waitForQuestion(
 /** The question lives as long as the client does, or until its request is cancelled before it has an id. */
 async function reachPerson(draft: Draft, context: ToolContext): Promise<ToolResult> {
   const { services, signal, disconnected, stayFor } = context;
-  const { pose } = await import("../human/ask_human.ts");
+  const { pose } = await import("../decisions/open_question.ts");
   const cancelled = new AbortController();
   const collected = new AbortController();
   const gone = AbortSignal.any([disconnected, cancelled.signal]);

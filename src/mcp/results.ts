@@ -1,15 +1,15 @@
+import { asHailError, EXIT_CODES, HailError } from "../base/errors.ts";
+import { splitsCharacter } from "../base/text/characters.ts";
+import { untrustedBlock } from "../base/text/labels.ts";
 import { type Answer, CallError } from "../calls/ask.ts";
 import { type Council, councilFailure, fullText, namedOpinions, type Opinion } from "../calls/council.ts";
-import { withPartial } from "../calls/open_calls.ts";
-import { callerOf } from "../calls/origin.ts";
-import type { Services } from "../calls/services.ts";
 import { headline, markDelivered, MASKED_NOTICE, withExactResult } from "../calls/tasks/follow.ts";
 import { heldNotice } from "../calls/tasks/held.ts";
 import { isActive, type Task } from "../calls/tasks/records.ts";
-import { asHailError, EXIT_CODES, HailError } from "../errors.ts";
+import { callerOf } from "../core/origin.ts";
+import type { Services } from "../core/services.ts";
 import { driftLine } from "../missions/drift/drift_line.ts";
-import { splitsCharacter } from "../text/characters.ts";
-import { untrustedBlock } from "../text/labels.ts";
+import { withPartial } from "../store/calls.ts";
 import type { ToolResult } from "./tool.ts";
 
 /** With its copy in the structured half, a page stays under the 25,000 tokens at which Claude Code cuts a result. */

@@ -1,8 +1,8 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import type { Services } from "../calls/services.ts";
-import { HailError } from "../errors.ts";
-import { orAfter, pollFor, settlesBefore, settlesWithin } from "../runner/waiting.ts";
-import { didYouMean } from "../text/likely_name.ts";
+import { orAfter, settlesBefore, settlesWithin, until } from "../base/async.ts";
+import { HailError } from "../base/errors.ts";
+import { didYouMean } from "../base/text/likely_name.ts";
+import type { Services } from "../core/services.ts";
 import { Hosting } from "./host.ts";
 import { createServer } from "./server.ts";
 import { StdioTransport } from "./stdio.ts";
@@ -48,7 +48,7 @@ export async function serve(
   const connection = serveStdio(() => createServer(tools, host), { transport });
   await settlesBefore(transport.clientGone, shutdown);
   disconnect.abort(shutdown.reason ?? new HailError("interrupted", "the MCP client went away."));
-  await pollFor(() => transport.isIdle || undefined, orAfter(shutdown, LAST_WORDS_SECONDS));
+  await until(() => transport.isIdle || undefined, orAfter(shutdown, LAST_WORDS_SECONDS));
   await hosting.finishWork();
   await connection.close();
   await settlesWithin(transport.flushed(), LAST_WORDS_SECONDS * 1000);

@@ -7,9 +7,9 @@ import {
   type ServerContext,
   type Tool as ListedTool,
 } from "@modelcontextprotocol/server";
+import { HailError } from "../base/errors.ts";
 import { checkAccess } from "../calls/access.ts";
-import type { Services } from "../calls/services.ts";
-import { HailError } from "../errors.ts";
+import type { Services } from "../core/services.ts";
 import { VERSION } from "../runner/self.ts";
 import { clientOf, formRequest } from "./confirmation.ts";
 import { errorResult } from "./results.ts";

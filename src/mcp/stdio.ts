@@ -1,5 +1,5 @@
 import { type JSONRPCMessage, parseJSONRPCMessage, type Transport } from "@modelcontextprotocol/server";
-import { isObject, parseJson, valueAt } from "../text/json.ts";
+import { isObject, parseJson, valueAt } from "../base/text/json.ts";
 
 const MAX_FRAME_BYTES = 16 * 1024 * 1024;
 const NEWLINE = 0x0a;

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Services } from "../calls/services.ts";
-import { isObject, type JsonObject } from "../text/json.ts";
+import { isObject, type JsonObject } from "../base/text/json.ts";
+import type { Services } from "../core/services.ts";
 import { unknownArguments } from "./unknown_arguments.ts";
 
 /** The same result for two kinds of client: some show the model only the text, and some only the data. */

@@ -1,13 +1,12 @@
 // Every word here is paid for in the context of each session, so the descriptions are short.
 
 import * as z from "zod";
-import { isApprovalId, lookAtApproval, rejectApproval } from "../approvals/records.ts";
+import { orAfter } from "../base/async.ts";
+import { indented } from "../base/text/labels.ts";
 import { checkMayEnd } from "../calls/access.ts";
 import { ask } from "../calls/ask.ts";
 import { convene } from "../calls/council.ts";
 import { missingConfig } from "../calls/find_agent.ts";
-import { completeId } from "../calls/ids.ts";
-import { actorOf, callerOf } from "../calls/origin.ts";
 import type { AskRequest } from "../calls/request.ts";
 import { endOfAnswer } from "../calls/tasks/ending.ts";
 import { cancelTask, headline, lookAtTask, waitForTask } from "../calls/tasks/follow.ts";
@@ -15,11 +14,12 @@ import { send } from "../calls/tasks/send.ts";
 import { threadMessages } from "../calls/threads.ts";
 import { READ_ONLY_MODES } from "../config/modes.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
-import { withdrawQuestion } from "../human/answering.ts";
-import { isQuestionId, readQuestion } from "../human/questions.ts";
+import { actorOf, callerOf } from "../core/origin.ts";
+import { withdrawQuestion } from "../decisions/answering.ts";
+import { isApprovalId, lookAtApproval, rejectApproval } from "../decisions/approvals/records.ts";
+import { isQuestionId, readQuestion } from "../decisions/questions.ts";
 import { canBeAsked, listSessions } from "../live/records.ts";
-import { orAfter } from "../runner/waiting.ts";
-import { indented } from "../text/labels.ts";
+import { completeId } from "../store/ids.ts";
 import { ACTION_TOOLS } from "./actions.ts";
 import { approvalResult, type Patience, waitForApproval, withApproval } from "./approving.ts";
 import {
@@ -33,9 +33,9 @@ import {
   timeout,
 } from "./ask_input.ts";
 import { FEED_TOOLS } from "./feeds.ts";
-import { runPatiently } from "./patience.ts";
 import { askHuman, notify, waitForQuestion } from "./person.ts";
 import { answerResult, councilResult, pageOf, taskResult, UNTRUSTED } from "./results.ts";
+import { runOrDetach } from "./run_or_detach.ts";
 import { defineTool, type Form, type Tool, type ToolContext, type ToolResult } from "./tool.ts";
 
 const task = z.string();
@@ -102,7 +102,7 @@ const askTool = defineTool({
   input: ASK,
   run: (input, context) =>
     runRequest(input, context, "result", (request) =>
-      runPatiently({
+      runOrDetach({
         kind: "ask",
         start: (options) => ask(request, context.services, options),
         toResult: answerResult,
@@ -167,7 +167,7 @@ const council = defineTool({
   },
   async run({ context_files: names, ...input }, context) {
     const request = { ...input, context: await contextIn(names, context.services) };
-    return await runPatiently({
+    return await runOrDetach({
       kind: "council",
       start: (options) => convene(request, context.services, options),
       toResult: councilResult,

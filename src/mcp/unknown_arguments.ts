@@ -1,5 +1,5 @@
-import { excerpt } from "../text/characters.ts";
-import { likelyName } from "../text/likely_name.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { likelyName } from "../base/text/likely_name.ts";
 
 /** What other servers call an argument, and its names here. */
 const SYNONYMS: ReadonlyMap<string, readonly string[]> = new Map(Object.entries({

@@ -16,7 +16,7 @@ export interface Attachment {
 }
 
 /** A question or a notice. All its text is an agent's. */
-export interface Letter {
+export interface OutgoingMessage {
   /** 12 hex digits. */
   readonly id: string;
   /** False for a notice, which has no controls. */
@@ -133,9 +133,9 @@ export interface Messenger {
    * The sends that make up a letter, always the same ones in the same order. Each is made until it succeeds, perhaps
    * by a later daemon. The last is the message that has the controls.
    */
-  sendsFor(letter: Letter): readonly ((signal: AbortSignal) => Promise<Post | undefined>)[];
+  sendsFor(letter: OutgoingMessage): readonly ((signal: AbortSignal) => Promise<Post | undefined>)[];
   /** Takes the controls off the last send's message, and adds `outcome`, which may hold a person's text. */
-  settle(post: Post, letter: Letter, outcome: string, signal: AbortSignal): Promise<void>;
+  settle(post: Post, letter: OutgoingMessage, outcome: string, signal: AbortSignal): Promise<void>;
   /** Hears answers until `signal` aborts. It gets over failures by itself, reports them, and never throws. */
   listen?(signal: AbortSignal): Promise<void>;
   /** Has the listener make a round trip now, and call `noteHeard` if it succeeds. Repeated until it has. */

@@ -1,14 +1,14 @@
+import { orAfter } from "../base/async.ts";
+import { countBytes, excerpt } from "../base/text/characters.ts";
+import { parseObject, stringAt, valueAt } from "../base/text/json.ts";
+import { splitToFit } from "../base/text/split_to_fit.ts";
 import type { NtfySettings } from "../config/messengers.ts";
-import { orAfter } from "../runner/waiting.ts";
-import { countBytes, excerpt } from "../text/characters.ts";
-import { parseObject, stringAt, valueAt } from "../text/json.ts";
-import { splitToFit } from "../text/split_to_fit.ts";
 import {
   type Diagnosis,
-  type Letter,
   MASKED_REMARK,
   type Messenger,
   MessengerError,
+  type OutgoingMessage,
   type Post,
 } from "./messenger.ts";
 import { networkReason, neverConnected, unpooledClient } from "./network.ts";
@@ -28,7 +28,9 @@ function partsOf(text: string): string[] {
   return splitToFit(text, 4000, (part) => countBytes(JSON.stringify(part)) <= LONGEST_MESSAGE_BYTES);
 }
 
-function textOf({ id, body, from, choices, attachments, isQuestion, isMasked, link }: Letter): string {
+function textOf(
+  { id, body, from, choices, attachments, isQuestion, isMasked, link }: OutgoingMessage,
+): string {
   return [
     body,
     isMasked && MASKED_REMARK,
@@ -85,7 +87,7 @@ export class Ntfy implements Messenger {
       : new MessengerError("refused", `${said} Check [ntfy].`);
   }
 
-  sendsFor(letter: Letter): ((signal: AbortSignal) => Promise<Post | undefined>)[] {
+  sendsFor(letter: OutgoingMessage): ((signal: AbortSignal) => Promise<Post | undefined>)[] {
     const parts = partsOf(textOf(letter));
     return parts.map((message, i) => async (signal) => {
       const title = (letter.title || "hail") + (parts.length > 1 ? ` (${i + 1}/${parts.length})` : "");

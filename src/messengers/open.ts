@@ -1,8 +1,8 @@
+import { messageOf } from "../base/errors.ts";
 import type { Environment } from "../config/environment.ts";
 import type { HumanSettings } from "../config/human.ts";
 import type { MessengerName } from "../config/messengers.ts";
 import { readToken } from "../config/tokens.ts";
-import { messageOf } from "../errors.ts";
 import { type Desk, type Messenger, MessengerError } from "./messenger.ts";
 
 /** Throws a `refused` error that says where the token was looked for. Only ntfy can do without one. */

@@ -1,13 +1,13 @@
 // A project's artifacts are plain files, which people edit too. Nothing here follows a link out of their folder.
 
+import { messageOf } from "../base/errors.ts";
+import { parentFolder, removeIfPresent, statOrNothing, withOpenFile } from "../base/files.ts";
+import { isInside, PLATFORM } from "../base/platform.ts";
+import { countCharacters } from "../base/text/characters.ts";
+import { decodeLossily } from "../base/text/encoding.ts";
+import { withUnixLineEnds } from "../base/text/line_ends.ts";
+import { randomHex } from "../base/text/random_hex.ts";
 import type { Environment } from "../config/environment.ts";
-import { parentFolder, removeIfPresent, statOrNothing, withOpenFile } from "../config/files.ts";
-import { isInside, PLATFORM } from "../config/platform.ts";
-import { messageOf } from "../errors.ts";
-import { decodeLossily } from "../text/encoding.ts";
-import { countCharacters } from "../text/characters.ts";
-import { withUnixLineEnds } from "../text/line_ends.ts";
-import { randomHex } from "../text/random_hex.ts";
 import { projectRoot, resolvePath } from "./project_path.ts";
 import { Refusal } from "./refusal.ts";
 

@@ -1,5 +1,5 @@
-import { isObject } from "../text/json.ts";
-import { sha256 } from "../text/sha256.ts";
+import { isObject } from "../base/text/json.ts";
+import { sha256 } from "../base/text/sha256.ts";
 
 /** HAI-MCP stores this as a float, and hashes 2 as `2.0`. Imported contracts verify only if hail does too. */
 const FLOAT_KEY = "time_limit_hours";

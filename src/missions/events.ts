@@ -1,8 +1,8 @@
 // The missions' audit chain. Each event holds the hash of the one before it.
 
-import { type Journal, now } from "../journal/journal.ts";
-import type { JsonObject } from "../text/json.ts";
-import { utcTime } from "../text/times.ts";
+import type { JsonObject } from "../base/text/json.ts";
+import { utcTime } from "../base/text/times.ts";
+import type { Journal } from "../store/journal.ts";
 import { canonicalJson, fingerprint } from "./canonical_json.ts";
 import { newId } from "./ids.ts";
 
@@ -24,7 +24,7 @@ export function recordEvent(journal: Journal, type: string, payload: JsonObject)
       ...payload,
       event_id: newId("A"),
       event_type: type,
-      at: utcTime(now()),
+      at: utcTime(journal.clock.now()),
       seq: (last?.seq ?? 0) + 1,
       prev_event_id: last?.id ?? null,
       prev_hash: last?.hash ?? null,

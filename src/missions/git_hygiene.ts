@@ -1,7 +1,7 @@
 // Rates a client's own count of its uncommitted files. Nothing here runs git.
 
+import { excerpt } from "../base/text/characters.ts";
 import type { Variables } from "../config/environment.ts";
-import { excerpt } from "../text/characters.ts";
 import { withoutBlanks } from "./given_values.ts";
 import { Refusal } from "./refusal.ts";
 

@@ -1,6 +1,6 @@
 // Rules for the texts and ids that a caller gives.
 
-import { excerpt } from "../text/characters.ts";
+import { excerpt } from "../base/text/characters.ts";
 import { type IdPrefix, isId } from "./ids.ts";
 import { Refusal } from "./refusal.ts";
 

@@ -1,5 +1,5 @@
-import { randomHex } from "../text/random_hex.ts";
-import { zonedTime } from "../text/times.ts";
+import { randomHex } from "../base/text/random_hex.ts";
+import { zonedTime } from "../base/text/times.ts";
 
 /** Mission, session lease, parked item, intake, challenge, and audit event or other record. */
 export type IdPrefix = "M" | "S" | "P" | "I" | "C" | "A";

@@ -1,11 +1,11 @@
-import type { Services } from "../calls/services.ts";
+import { removeIfPresent } from "../base/files.ts";
+import { countBytes } from "../base/text/characters.ts";
+import type { JsonObject } from "../base/text/json.ts";
+import { withUnixLineEnds } from "../base/text/line_ends.ts";
+import { sha256 } from "../base/text/sha256.ts";
 import type { Environment } from "../config/environment.ts";
-import { removeIfPresent } from "../config/files.ts";
-import { now } from "../journal/journal.ts";
-import { countBytes } from "../text/characters.ts";
-import type { JsonObject } from "../text/json.ts";
-import { withUnixLineEnds } from "../text/line_ends.ts";
-import { sha256 } from "../text/sha256.ts";
+import type { Services } from "../core/services.ts";
+import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
 import {
   artifactFile,
   type ArtifactFolder,
@@ -20,9 +20,9 @@ import {
   writeArtifact,
 } from "./artifacts.ts";
 import { canonicalJson } from "./canonical_json.ts";
-import { deskTime } from "./desk/desk_records.ts";
 import { type Consent, throughGate } from "./gate/gate.ts";
 import { stamp } from "./ids.ts";
+import { deskTime } from "./planner/planner_records.ts";
 import { Refusal } from "./refusal.ts";
 
 const MARKER = /^<!-- proposed by (?:hail|hai-mcp)\b.*?-->/;
@@ -77,7 +77,9 @@ export function proposeNextStep(projectPath: string, content: string, environmen
   const body = bodyOf(content);
   if (body === "") throw new Refusal("invalid_args", "content is blank. Give the text of the next step.");
   const path = `${artifactFolder(projectPath, environment).path}/${PROPOSAL}`;
-  const marker = `<!-- proposed by hail at ${deskTime(now())}; it counts only once the owner accepts it -->`;
+  const marker = `<!-- proposed by hail at ${
+    deskTime(SYSTEM_CLOCK.now())
+  }; it counts only once the owner accepts it -->`;
   writeArtifact(path, `${marker}\n\n${body}`);
   return path;
 }
@@ -104,7 +106,11 @@ function freeStamp(history: string, time: number): string {
 
 /** The new step is written last, so a failure before it leaves the earlier one in place. */
 function promote(folder: ArtifactFolder, body: string, given: string, gate: JsonObject): AcceptedStep {
-  const [path, history, time] = [`${folder.path}/${NEXT_STEP}`, confined(folder.path, "history"), now()];
+  const [path, history, time] = [
+    `${folder.path}/${NEXT_STEP}`,
+    confined(folder.path, "history"),
+    SYSTEM_CLOCK.now(),
+  ];
   const approval = gate.gate === "nonce" ? "owner code accepted" : "approved by the owner";
   const proof = gate.challenge_id ? `${approval} (${gate.challenge_id})` : approval;
   const reason = given || proof;

@@ -1,7 +1,7 @@
+import { realPathOf, statOrNothing } from "../base/files.ts";
+import { ownSpelling, pathFrom, pathRoot, PLATFORM } from "../base/platform.ts";
+import { excerpt } from "../base/text/characters.ts";
 import { absolutePath, type Environment } from "../config/environment.ts";
-import { realPathOf, statOrNothing } from "../config/files.ts";
-import { ownSpelling, pathFrom, pathRoot, PLATFORM } from "../config/platform.ts";
-import { excerpt } from "../text/characters.ts";
 import { Refusal } from "./refusal.ts";
 
 /** The real path of an existing folder. */

@@ -1,5 +1,5 @@
-import { type ErrorKind, HailError } from "../errors.ts";
-import type { JsonObject } from "../text/json.ts";
+import { type ErrorKind, HailError } from "../base/errors.ts";
+import type { JsonObject } from "../base/text/json.ts";
 
 /** The error codes of the mission tools, with what each means to a command's caller. */
 const KINDS = {

@@ -1,16 +1,16 @@
 // The mission as the person reads it, on the command line and the keyboard screen.
 
-import type { Services } from "../calls/services.ts";
-import { namedPaths, skippedRemark } from "./drift/drift_line.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { counted } from "../base/text/counted.ts";
+import { localTime } from "../base/text/times.ts";
+import type { Services } from "../core/services.ts";
 import type { Contract } from "./contracts/contract.ts";
-import { type DriftSummary, summariseDrift } from "./drift/records.ts";
-import type { Lease } from "./leases/leases.ts";
 import { activeAgreement } from "./contracts/missions.ts";
 import { rootHere } from "./contracts/projects.ts";
-import { readStatus, type Status } from "./desk/status.ts";
-import { excerpt } from "../text/characters.ts";
-import { counted } from "../text/counted.ts";
-import { localTime } from "../text/times.ts";
+import { namedPaths, skippedRemark } from "./drift/drift_line.ts";
+import { type DriftSummary, summariseDrift } from "./drift/records.ts";
+import type { Lease } from "./leases/leases.ts";
+import { readStatus, type Status } from "./planner/status.ts";
 
 export const NO_MISSION = 'No mission is active. Open one with: hail mission open "objective" --done "…"';
 export const LABEL_WIDTH = 11;

@@ -1,7 +1,7 @@
 // Finds damage and careless edits. Whoever can write the journal can also rewrite every hash in it.
 
-import type { Journal } from "../journal/journal.ts";
-import { type JsonObject, parseObject, stringAt } from "../text/json.ts";
+import { type JsonObject, parseObject, stringAt } from "../base/text/json.ts";
+import type { Journal } from "../store/journal.ts";
 import { fingerprint } from "./canonical_json.ts";
 import { contractHash } from "./contracts/contract.ts";
 import type { ChainHead } from "./events.ts";

@@ -1,4 +1,4 @@
-import { rethrowIfDropped } from "../errors.ts";
+import { rethrowIfDropped } from "../base/errors.ts";
 
 /** The ids of the processes above this one. Undefined where `ps` cannot say, as on Windows. */
 export function ancestorProcesses(): ReadonlySet<number> | undefined {

@@ -1,6 +1,6 @@
-import { statOrNothing } from "../config/files.ts";
-import { PLATFORM } from "../config/platform.ts";
-import { rethrowIfDropped } from "../errors.ts";
+import { rethrowIfDropped } from "../base/errors.ts";
+import { statOrNothing } from "../base/files.ts";
+import { PLATFORM } from "../base/platform.ts";
 
 export interface ChildOptions {
   readonly env: Readonly<Record<string, string>>;

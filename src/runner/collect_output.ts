@@ -1,6 +1,6 @@
+import { orAfter } from "../base/async.ts";
 import type { Ending, Job } from "./job.ts";
 import type { Runner } from "./runner.ts";
-import { orAfter } from "./waiting.ts";
 
 export interface OutputLimit {
   readonly characters: number;

@@ -1,5 +1,5 @@
+import type { HailError } from "../base/errors.ts";
 import type { Sandbox } from "../config/agent.ts";
-import type { HailError } from "../errors.ts";
 
 export interface Remote {
   readonly host: string;

@@ -1,4 +1,4 @@
-import { shellPath } from "../text/shell_quote.ts";
+import { shellPath } from "../base/text/shell_quote.ts";
 import type { Job } from "./job.ts";
 import { SH } from "./local_shell.ts";
 import mountsScript from "./sandbox/mounts.sh" with { type: "text" };

@@ -2,7 +2,7 @@
 // their variables and descriptors, and /proc shows it. Linux enforces neither limit that is used: that on resident
 // memory, and that on file locks. Deno cannot set a limit, so a shell does, and then becomes the program.
 
-import { statOrNothing } from "../config/files.ts";
+import { statOrNothing } from "../base/files.ts";
 import { BASH, SH } from "./local_shell.ts";
 
 const IS_LINUX = Deno.build.os === "linux";

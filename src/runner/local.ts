@@ -1,7 +1,8 @@
+import { settlesBefore, settlesWithin } from "../base/async.ts";
+import { HailError, messageOf } from "../base/errors.ts";
+import { statOrNothing } from "../base/files.ts";
+import { randomHex } from "../base/text/random_hex.ts";
 import { absolutePath, findProgram, searchPath } from "../config/environment.ts";
-import { statOrNothing } from "../config/files.ts";
-import { HailError, messageOf } from "../errors.ts";
-import { randomHex } from "../text/random_hex.ts";
 import { Child, type ChildOptions, Tail, trySignal } from "./child.ts";
 import diagnoseScript from "./diagnose.sh" with { type: "text" };
 import type { Ending, Job, ProgramCheck, RunOptions } from "./job.ts";
@@ -9,8 +10,7 @@ import { launcherOf } from "./launch.ts";
 import { limitTagWords } from "./limit_tag.ts";
 import { endFamilyCommand, runScript, withFamilyScript } from "./local_shell.ts";
 import { asProgramCheck, newMark, reportFunction, reportSplitter } from "./reports.ts";
-import { RUN_TAGS, type Surroundings } from "./surroundings.ts";
-import { settlesBefore, settlesWithin } from "./waiting.ts";
+import { RUN_TAGS, type SpawnContext } from "./spawn_context.ts";
 
 export const LATE_OUTPUT_MS = 500;
 export const NOT_FOUND = 127;
@@ -29,7 +29,7 @@ async function diagnose(job: Job, options: ChildOptions): Promise<ProgramCheck |
 
 export function placeOf(
   job: Job,
-  { environment, env }: Surroundings,
+  { environment, env }: SpawnContext,
 ): { env: Record<string, string>; cwd: string } {
   const cwd = job.cwd === undefined ? environment.cwd : absolutePath(job.cwd, environment);
   const PATH = searchPath(job.path, { ...environment, variables: env });
@@ -69,7 +69,7 @@ async function supervise(
   return child.exited;
 }
 
-export async function runLocally(job: Job, options: RunOptions, around: Surroundings): Promise<Ending> {
+export async function runLocally(job: Job, options: RunOptions, around: SpawnContext): Promise<Ending> {
   const place = placeOf(job, around);
   const homeless = missingFolder(place.cwd);
   if (homeless) return homeless;

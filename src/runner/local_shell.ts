@@ -1,7 +1,7 @@
-import { shellCommand } from "../text/shell_quote.ts";
+import { settlesWithin } from "../base/async.ts";
+import { shellCommand } from "../base/text/shell_quote.ts";
 import { Child, type ChildOptions, trySignal } from "./child.ts";
 import familyScript from "./family.sh" with { type: "text" };
-import { settlesWithin } from "./waiting.ts";
 
 export const SH = "/bin/sh";
 export const BASH = "/bin/bash";

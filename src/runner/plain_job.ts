@@ -1,4 +1,4 @@
-import { shellPath } from "../text/shell_quote.ts";
+import { shellPath } from "../base/text/shell_quote.ts";
 import type { Job } from "./job.ts";
 
 /** A job with no input, variables or folders for PATH but those given. Its secrets must be named, even if none. */

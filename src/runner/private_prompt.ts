@@ -1,9 +1,9 @@
 // Every account on a machine can read a command line, so a prompt travels on stdin even to a program that wants an
 // argument. private_prompt.sh takes it from there.
 
-import { HailError } from "../errors.ts";
-import { maskSecrets } from "../text/mask_secrets.ts";
-import { randomHex } from "../text/random_hex.ts";
+import { HailError } from "../base/errors.ts";
+import { maskSecrets } from "../base/text/mask_secrets.ts";
+import { randomHex } from "../base/text/random_hex.ts";
 import type { Job } from "./job.ts";
 import { REFUSE_FUNCTION } from "./launch.ts";
 import { SH } from "./local_shell.ts";

@@ -1,4 +1,4 @@
-import { rethrowIfDropped } from "../errors.ts";
+import { rethrowIfDropped } from "../base/errors.ts";
 
 /** Sends no signal. Another user's process exists too. */
 export function processExists(pid: number): boolean {

@@ -1,10 +1,10 @@
+import { randomHex } from "../base/text/random_hex.ts";
 import { type Environment, isWindows } from "../config/environment.ts";
-import { randomHex } from "../text/random_hex.ts";
 import type { Ending, Job, RunOptions } from "./job.ts";
 import { runLocally } from "./local.ts";
 import { SH } from "./local_shell.ts";
+import { inheritedVariables, type SpawnContext } from "./spawn_context.ts";
 import type { Upload } from "./ssh/upload.ts";
-import { inheritedVariables, type Surroundings } from "./surroundings.ts";
 import { Watchdog } from "./watchdog.ts";
 
 /** Starts and ends every child process of hail, on this machine or over SSH. */
@@ -20,15 +20,15 @@ export class Runner {
     this.#watchdog = new Watchdog({ PATH: environment.variables.PATH ?? "" }, environment.platform);
   }
 
-  #surroundings(secretVariables: readonly string[]): Surroundings {
+  #surroundings(secretVariables: readonly string[]): SpawnContext {
     const env = inheritedVariables(this.#environment, secretVariables);
     return { environment: this.#environment, env, watchdog: this.#watchdog };
   }
 
   async #runLive(session: string, prompt: string, options: RunOptions): Promise<Ending> {
     const [{ runLiveTurn }, { reachDaemon }] = await Promise.all([
-      import("./daemon/live_turn.ts"),
-      import("./daemon/client.ts"),
+      import("../ipc/live_turn.ts"),
+      import("../ipc/client.ts"),
     ]);
     // There is no process to end, so the watchdog can only wake hail.
     const key = randomHex(16);
@@ -94,7 +94,7 @@ export class Runner {
 
   /** Starts this home's daemon, which gets hail's tokens. With `waits`, throws unless one is then listening. */
   startDaemon(waits: boolean): Promise<void> {
-    const starting = import("./daemon/start.ts").then(({ startDaemon }) =>
+    const starting = import("../ipc/start.ts").then(({ startDaemon }) =>
       startDaemon(this.#surroundings([]), waits)
     );
     this.#starting = starting.catch(() => {});

@@ -1,5 +1,5 @@
 import manifest from "../../deno.json" with { type: "json" };
-import { pathOfFileUrl } from "../config/platform.ts";
+import { pathOfFileUrl } from "../base/platform.ts";
 
 export const VERSION: string = manifest.version;
 

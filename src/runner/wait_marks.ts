@@ -1,10 +1,10 @@
 // A hail that called this machine over SSH cannot see its journal. So a process that waits for the person keeps
 // rewriting a file, which supervise.sh watches. Only a file that changes counts, so a killed waiter stops no clock.
 
+import { entriesOlderThan, removeIfPresent, statOrNothing } from "../base/files.ts";
+import { randomHex } from "../base/text/random_hex.ts";
 import { type Environment, userHome } from "../config/environment.ts";
-import { entriesOlderThan, removeIfPresent, statOrNothing } from "../config/files.ts";
-import { randomHex } from "../text/random_hex.ts";
-import { RUN_TAGS } from "./surroundings.ts";
+import { RUN_TAGS } from "./spawn_context.ts";
 
 /** Under the home and not HAIL_HOME, of which the caller's script knows nothing. */
 export const WAIT_MARKS_FOLDER = ".local/state/hail/waiting";

@@ -1,10 +1,10 @@
-import { statOrNothing } from "../config/files.ts";
-import { PLATFORM } from "../config/platform.ts";
-import { shellCommand, shellQuote } from "../text/shell_quote.ts";
+import { settlesWithin } from "../base/async.ts";
+import { statOrNothing } from "../base/files.ts";
+import { PLATFORM } from "../base/platform.ts";
+import { shellCommand, shellQuote } from "../base/text/shell_quote.ts";
 import { Child } from "./child.ts";
 import type { Limits } from "./job.ts";
 import { BASH, SH, withFamilyScript } from "./local_shell.ts";
-import { settlesWithin } from "./waiting.ts";
 import watchdogScript from "./watchdog.sh" with { type: "text" };
 
 const BEAT_MS = 1000;

@@ -1,12 +1,12 @@
+import { settlesWithin } from "../base/async.ts";
+import { HailError } from "../base/errors.ts";
+import { maskedExcerpt } from "../base/text/mask_secrets.ts";
 import { isWindows } from "../config/environment.ts";
-import { HailError } from "../errors.ts";
-import { maskedExcerpt } from "../text/mask_secrets.ts";
 import { Child, type ChildOptions, Tail } from "./child.ts";
 import { limitUntagWords } from "./limit_tag.ts";
 import { SH } from "./local_shell.ts";
 import { RUNTIME_VARIABLES, selfCommand } from "./self.ts";
-import { type Surroundings, untagged } from "./surroundings.ts";
-import { settlesWithin } from "./waiting.ts";
+import { type SpawnContext, untagged } from "./spawn_context.ts";
 
 const START_LIMIT_MS = 30_000;
 
@@ -16,7 +16,7 @@ const START_LIMIT_MS = 30_000;
  */
 function launch(
   args: readonly string[],
-  around: Surroundings,
+  around: SpawnContext,
   listeners: Pick<ChildOptions, "onStdout" | "onStderr">,
 ): Child {
   const hail: [string, ...string[]] = [...selfCommand(), ...args];
@@ -32,13 +32,13 @@ function launch(
   );
 }
 
-async function letGo(launched: Child, around: Surroundings): Promise<void> {
+async function letGo(launched: Child, around: SpawnContext): Promise<void> {
   if (isWindows(around.environment)) launched.protect();
   else await launched.exited;
 }
 
 /** Starts `hail ARGS` to outlive this process, without waiting for it to be ready. */
-export async function startDetached(args: readonly string[], around: Surroundings): Promise<void> {
+export async function startDetached(args: readonly string[], around: SpawnContext): Promise<void> {
   const shell = launch(args, around, {});
   shell.endInput();
   await letGo(shell, around);
@@ -48,7 +48,7 @@ export async function startDetached(args: readonly string[], around: Surrounding
 export async function startWorker(
   args: readonly string[],
   input: string,
-  around: Surroundings,
+  around: SpawnContext,
 ): Promise<void> {
   const stderr = new Tail();
   const ready = Promise.withResolvers<void>();

@@ -1,8 +1,8 @@
 import { parse } from "smol-toml";
+import { HailError } from "../base/errors.ts";
+import { excerpt } from "../base/text/characters.ts";
 import type { Field } from "../config/fields.ts";
 import { AGENT_FIELDS } from "../config/read_agent.ts";
-import { HailError } from "../errors.ts";
-import { excerpt } from "../text/characters.ts";
 
 const FIELDS = new Map<string, Field<unknown>>(Object.entries(AGENT_FIELDS));
 const OWN_FLAGS = ["preset", "host", "command"];

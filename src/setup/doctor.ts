@@ -1,15 +1,15 @@
 import { jobFor } from "../agents/job_for.ts";
 import { mendedPath, programProblem } from "../agents/program_problem.ts";
+import { orAfter } from "../base/async.ts";
+import { messageOf } from "../base/errors.ts";
+import { maskedExcerpt } from "../base/text/mask_secrets.ts";
+import { plainText } from "../base/text/plain_text.ts";
 import { adviceEnforcement } from "../config/advice.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
-import { messageOf } from "../errors.ts";
 import type { Ending } from "../runner/job.ts";
 import { launchRefusal } from "../runner/launch.ts";
 import type { Runner } from "../runner/runner.ts";
-import { orAfter } from "../runner/waiting.ts";
-import { maskedExcerpt } from "../text/mask_secrets.ts";
-import { plainText } from "../text/plain_text.ts";
 
 const PROBE_SECONDS = 30;
 

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { stringify } from "smol-toml";
+import { HailError } from "../base/errors.ts";
+import { isObject, type JsonObject, valueAt } from "../base/text/json.ts";
+import { didYouMean } from "../base/text/likely_name.ts";
 import { type Config, parseConfig } from "../config/config.ts";
 import { InvalidSetting, type KeyPath } from "../config/fields.ts";
 import { Presets } from "../config/presets.ts";
 import { readAgent } from "../config/read_agent.ts";
 import { parseToml, type TomlFile } from "../config/toml_file.ts";
 import { entriesOf, isWithin, patched } from "../config/toml_layout.ts";
-import { HailError } from "../errors.ts";
-import { isObject, type JsonObject, valueAt } from "../text/json.ts";
-import { didYouMean } from "../text/likely_name.ts";
 import { editFile } from "./edit_file.ts";
 
 function agentsIn(root: JsonObject): JsonObject {

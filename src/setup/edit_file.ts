@@ -1,8 +1,8 @@
-import { openFolderLock, parentFolder, replaceFile } from "../config/files.ts";
+import { until } from "../base/async.ts";
+import { HailError, messageOf } from "../base/errors.ts";
+import { openFolderLock, parentFolder, replaceFile } from "../base/files.ts";
+import { encode, UTF_8 } from "../base/text/encoding.ts";
 import { readSettingsFile } from "../config/settings_file.ts";
-import { HailError, messageOf } from "../errors.ts";
-import { pollFor } from "../runner/waiting.ts";
-import { encode, UTF_8 } from "../text/encoding.ts";
 
 const LOCK_LIMIT_MS = 15_000;
 
@@ -15,7 +15,7 @@ export async function underEditLock<T>(path: string, edit: () => T | Promise<T>)
   try {
     Deno.mkdirSync(parentFolder(path), { recursive: true, mode: 0o700 });
     folder = openFolderLock(parentFolder(path));
-    const isLocked = await pollFor(
+    const isLocked = await until(
       () => folder?.tryLockSync(true) || undefined,
       AbortSignal.timeout(LOCK_LIMIT_MS),
     );

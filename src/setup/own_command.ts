@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { statOrNothing } from "../config/files.ts";
+import { statOrNothing } from "../base/files.ts";
 import { selfCommand } from "../runner/self.ts";
 
 /** The one file that runs this copy of hail: the executable, the portable launcher, or a checkout's script. */

@@ -1,7 +1,7 @@
-import { messageOf } from "../errors.ts";
-import { maskedExcerpt } from "../text/mask_secrets.ts";
+import { messageOf } from "../base/errors.ts";
+import { maskedExcerpt } from "../base/text/mask_secrets.ts";
 import { ask } from "../calls/ask.ts";
-import type { Services } from "../calls/services.ts";
+import type { Services } from "../core/services.ts";
 
 const MESSAGE = "This is a connection test. Use no tools, and reply with only the word OK.";
 

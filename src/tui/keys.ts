@@ -1,5 +1,5 @@
 import type { Key as Flags } from "ink";
-import { plainText } from "../text/plain_text.ts";
+import { plainText } from "../base/text/plain_text.ts";
 
 export interface Key {
   /** A character, or a word such as `enter`, `ctrl-d` or `paste`. */

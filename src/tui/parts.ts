@@ -1,9 +1,9 @@
 // What the screen is made of. Pane 0 lists folders, pane 1 a folder's items, and pane 2 shows an item's page.
 
-import type { Services } from "../calls/services.ts";
 import type { Environment } from "../config/environment.ts";
 import type { ApprovalWay } from "../config/human.ts";
-import type { Journal } from "../journal/journal.ts";
+import type { Services } from "../core/services.ts";
+import type { Journal } from "../store/journal.ts";
 import type { Size } from "./drawing/frame.ts";
 import type { Line, Span } from "./drawing/lines.ts";
 import type { Paragraph } from "./drawing/paragraphs.ts";

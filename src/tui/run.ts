@@ -1,11 +1,11 @@
 // Draws the screen after each key and each change, until something ends it.
 
+import { settlesBefore, settlesWithin, Wakeup } from "../base/async.ts";
 import { checkAccess } from "../calls/access.ts";
-import { closeAbandonedCalls } from "../calls/open_calls.ts";
 import { failAbandonedTasks } from "../calls/tasks/abandoned.ts";
 import { tidyJournal } from "../calls/tidy_journal.ts";
-import { closeStaleQuestions } from "../human/questions.ts";
-import { Bell, settlesBefore, settlesWithin } from "../runner/waiting.ts";
+import { closeStaleQuestions } from "../decisions/questions.ts";
+import { closeAbandonedCalls } from "../store/calls.ts";
 import type { Display } from "./drawing/display.ts";
 import { loadDisplay } from "./drawing/load_display.ts";
 import { layOut } from "./layout.ts";
@@ -34,7 +34,7 @@ function draw(screen: Screen, display: Display): void {
 }
 
 /** Resolves at `bell`, once another process has written to the journal, or when the clocks need redrawing. */
-async function awaitNews({ journal, signal, loop }: Screen, bell: Bell, version: number): Promise<void> {
+async function awaitNews({ journal, signal, loop }: Screen, bell: Wakeup, version: number): Promise<void> {
   const look = setInterval(() => {
     try {
       if (journal.dataVersion() !== version) bell.ring();
@@ -46,7 +46,7 @@ async function awaitNews({ journal, signal, loop }: Screen, bell: Bell, version:
   clearInterval(look);
 }
 
-async function keepDrawing(screen: Screen, display: Display, bell: Bell): Promise<void> {
+async function keepDrawing(screen: Screen, display: Display, bell: Wakeup): Promise<void> {
   const { signal, config, browser, journal, environment } = screen;
   await settlesBefore(display.ready, signal);
   for (let isFirst = true; !signal.aborted; isFirst = false) {
@@ -72,7 +72,7 @@ export async function runScreen(host: Host, interrupt: AbortSignal): Promise<voi
   const ending = new AbortController();
   const signal = AbortSignal.any([interrupt, ending.signal]);
   const end = (reason: unknown = QUIT): void => ending.abort(reason);
-  const bell = new Bell();
+  const bell = new Wakeup();
   const screen = new Screen(host, config, { signal, end, update: bell.ring });
   screen.journal.limitWaiting(LOCK_WAIT_MS);
   // Keys that were typed ahead come before the first frame.

@@ -1,7 +1,7 @@
 // The screen's state, and what each key does to it.
 
-import type { Services } from "../calls/services.ts";
-import { HailError } from "../errors.ts";
+import { HailError } from "../base/errors.ts";
+import type { Services } from "../core/services.ts";
 import { Browser } from "./browser.ts";
 import type { Style } from "./drawing/lines.ts";
 import { sentence } from "./drawing/sentence.ts";

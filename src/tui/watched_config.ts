@@ -1,10 +1,10 @@
+import { HailError, messageOf } from "../base/errors.ts";
+import { statOrNothing } from "../base/files.ts";
 import { askableAgents } from "../calls/askable_agents.ts";
-import { callerOf } from "../calls/origin.ts";
 import type { Agent } from "../config/agent.ts";
 import { type Config, loadConfig, parseConfig } from "../config/config.ts";
 import { configPath, type Environment } from "../config/environment.ts";
-import { statOrNothing } from "../config/files.ts";
-import { HailError, messageOf } from "../errors.ts";
+import { callerOf } from "../core/origin.ts";
 
 /** The agents file as it last was when it could be used. */
 export class WatchedConfig {

@@ -1,23 +1,23 @@
 // What the person can do from the page. Each acts as the person, through the same functions as any other face.
 
-import { approveAndSend, denyApproval, sendOrPrepare } from "../approvals/in_background.ts";
-import { readPrepared } from "../approvals/prepare.ts";
-import { openApprovals } from "../approvals/records.ts";
-import type { Actor } from "../calls/audit.ts";
+import { type JsonObject, listAt, stringAt } from "../base/text/json.ts";
+import { approveAndSend, denyApproval, sendOrPrepare } from "../calls/approval/in_background.ts";
+import { readPrepared } from "../calls/approval/prepare.ts";
 import { readTask } from "../calls/tasks/records.ts";
 import { resumeThread, stopThread } from "../calls/threads.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
-import { answerQuestion } from "../human/answering.ts";
-import { notePageReport } from "../human/page_delivery.ts";
-import { readQuestion } from "../human/questions.ts";
-import type { Journal } from "../journal/journal.ts";
+import { answerQuestion } from "../decisions/answering.ts";
+import { openApprovals } from "../decisions/approvals/records.ts";
+import { notePageReport } from "../decisions/page_delivery.ts";
+import { readQuestion } from "../decisions/questions.ts";
 import type { Device } from "../live/devices.ts";
 import type { Reaction } from "../messengers/messenger.ts";
-import { type JsonObject, listAt, stringAt } from "../text/json.ts";
+import type { Actor } from "../store/audit.ts";
+import type { Journal } from "../store/journal.ts";
 import type { Audience } from "./audience.ts";
 import { requiredText } from "./body.ts";
-import type { PagePremises } from "./premises.ts";
+import type { PageContext } from "./page_context.ts";
 import { Refusal } from "./refusal.ts";
 import { sharedSessions } from "./transcripts.ts";
 
@@ -53,7 +53,7 @@ function threadOfRef(journal: Journal, ref: string): string | undefined {
   })?.subject.thread;
 }
 
-export function pageActions(premises: PagePremises, audience: Audience): ReadonlyMap<string, Action> {
+export function pageActions(premises: PageContext, audience: Audience): ReadonlyMap<string, Action> {
   const { journal, hub, services } = premises;
   const recent = new Map<string, Promise<Result>>();
 

@@ -1,6 +1,6 @@
 import { listDevices } from "../live/devices.ts";
 import { Feed, type Focus } from "./feed.ts";
-import type { PagePremises } from "./premises.ts";
+import type { PageContext } from "./page_context.ts";
 import { PageStream } from "./stream.ts";
 import { sharedSessions } from "./transcripts.ts";
 
@@ -13,7 +13,7 @@ export class Audience {
   readonly #drivers = new Map<string, string>();
   readonly #unwatch: () => void;
 
-  constructor(readonly premises: PagePremises) {
+  constructor(readonly premises: PageContext) {
     this.#unwatch = premises.hub.watch(({ session, kind }) => {
       for (const stream of this.#streams) stream.markStale(kind === "state" ? undefined : session);
       if (kind !== "state" || !this.#drivers.has(session)) return;

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, parseJson } from "../text/json.ts";
+import { isObject, type JsonObject, parseJson } from "../base/text/json.ts";
 import { Refusal } from "./refusal.ts";
 
 const LARGEST_BODY_BYTES = 1024 * 1024;

@@ -1,18 +1,18 @@
 // What waits for the person, as the page shows it.
 
-import { readPrepared } from "../approvals/prepare.ts";
-import { wholeText } from "../approvals/preview.ts";
-import type { Approval } from "../approvals/records.ts";
-import { whatWaits, wholeRequest } from "../approvals/waiting.ts";
+import { messageOf } from "../base/errors.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import { visibleText } from "../base/text/visible_text.ts";
+import { readPrepared } from "../calls/approval/prepare.ts";
+import { wholeText } from "../calls/approval/preview.ts";
 import { PERSON } from "../config/names.ts";
-import { messageOf } from "../errors.ts";
-import { attachmentPath } from "../human/question_files.ts";
-import { isOverdue, type Question, readQuestion } from "../human/questions.ts";
-import { originLine } from "../human/request.ts";
-import type { Journal } from "../journal/journal.ts";
-import { plainText } from "../text/plain_text.ts";
-import { visibleText } from "../text/visible_text.ts";
-import type { PagePremises } from "./premises.ts";
+import type { Approval } from "../decisions/approvals/records.ts";
+import { whatWaits, wholeRequest } from "../decisions/approvals/waiting.ts";
+import { attachmentPath } from "../decisions/question_files.ts";
+import { isOverdue, type Question, readQuestion } from "../decisions/questions.ts";
+import { originLine } from "../decisions/request.ts";
+import type { Journal } from "../store/journal.ts";
+import type { PageContext } from "./page_context.ts";
 import { Refusal } from "./refusal.ts";
 import type { Card } from "./wire.ts";
 
@@ -51,7 +51,7 @@ function questionCard(journal: Journal, question: Question): Card {
   };
 }
 
-function approvalCard({ journal, approveVia }: PagePremises, approval: Approval): Card {
+function approvalCard({ journal, approveVia }: PageContext, approval: Approval): Card {
   const { id, created, sender, subject: { thread } } = approval;
   const from = sender === PERSON ? "a command run as you" : sender;
   const card = { id, thread, created, from, isApproval: true, allowsText: false, attachments: [] };
@@ -70,7 +70,7 @@ function approvalCard({ journal, approveVia }: PagePremises, approval: Approval)
   }
 }
 
-export function listWaiting(premises: PagePremises): Waiting[] {
+export function listWaiting(premises: PageContext): Waiting[] {
   const { journal } = premises;
   return whatWaits(journal).map((matter) => ({
     ...matter,

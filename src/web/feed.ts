@@ -1,5 +1,5 @@
 import { listWaiting } from "./cards.ts";
-import type { PagePremises } from "./premises.ts";
+import type { PageContext } from "./page_context.ts";
 import {
   previewOf,
   recentThreads,
@@ -39,7 +39,7 @@ export class Feed {
   #after?: number;
   #draft?: string;
 
-  constructor(readonly premises: PagePremises, readonly focus: Focus) {
+  constructor(readonly premises: PageContext, readonly focus: Focus) {
     const { session, thread, after } = focus;
     this.#after = after;
     if (session) this.#transcript = sessionTranscript(premises, session);

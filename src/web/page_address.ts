@@ -1,3 +1,5 @@
+import { HailError } from "../base/errors.ts";
+import { excerpt } from "../base/text/characters.ts";
 import {
   type Address,
   cannotListen,
@@ -5,9 +7,7 @@ import {
   isOwnHost,
   urlHostname,
 } from "../config/listen_address.ts";
-import { HailError } from "../errors.ts";
 import type { PageSettings } from "../live/devices.ts";
-import { excerpt } from "../text/characters.ts";
 
 const DEFAULT_PORT = 8766;
 

@@ -1,7 +1,7 @@
 import { cannotListen } from "../config/listen_address.ts";
 import { pageSettings, turnOffUnusedPage } from "../live/devices.ts";
 import { directUrl } from "./page_address.ts";
-import type { PagePremises } from "./premises.ts";
+import type { PageContext } from "./page_context.ts";
 import type { PageServer } from "./server.ts";
 
 /** Keeps the listener as the journal says. A daemon whose page is off never loads the server, or the page's files. */
@@ -11,7 +11,7 @@ export class PageHost {
   problem?: string;
   #server?: PageServer;
 
-  constructor(readonly premises: PagePremises) {}
+  constructor(readonly premises: PageContext) {}
 
   /** Where it listens, if it does. */
   get url(): string | undefined {

@@ -1,6 +1,6 @@
-import { asHailError, type ErrorKind } from "../errors.ts";
-import { masked } from "../journal/messages.ts";
-import { plainText } from "../text/plain_text.ts";
+import { asHailError, type ErrorKind } from "../base/errors.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import { masked } from "../store/messages.ts";
 
 /** A request that HTTP has a status for. */
 export class Refusal extends Error {

@@ -1,18 +1,18 @@
+import { settlesWithin } from "../base/async.ts";
+import { HailError, messageOf } from "../base/errors.ts";
 import { askableAgents } from "../calls/askable_agents.ts";
-import { PERSON } from "../config/names.ts";
 import type { Address } from "../config/listen_address.ts";
-import { HailError, messageOf } from "../errors.ts";
-import { settlesWithin } from "../runner/waiting.ts";
+import { PERSON } from "../config/names.ts";
 import { pageActions } from "./actions.ts";
 import { pairedAsset, publicAsset } from "./assets.ts";
 import { Audience } from "./audience.ts";
 import { readBody } from "./body.ts";
 import { attachment } from "./cards.ts";
-import { Door } from "./door.ts";
+import { DeviceAuth } from "./device_auth.ts";
 import type { Focus } from "./feed.ts";
-import { checkSource, secured } from "./gate.ts";
-import type { PagePremises } from "./premises.ts";
+import type { PageContext } from "./page_context.ts";
 import { errorResponse, Refusal } from "./refusal.ts";
+import { checkSource, secured } from "./request_checks.ts";
 import type { AgentRow, Me } from "./wire.ts";
 
 /** How long a request that is under way may take to finish when the page goes off. */
@@ -31,18 +31,18 @@ function focusIn(query: URLSearchParams): Focus {
 /** The page's listener. The constructor throws if the address cannot be bound. */
 export class PageServer {
   readonly #http: Deno.HttpServer;
-  readonly #door: Door;
+  readonly #door: DeviceAuth;
   readonly #audience: Audience;
   readonly #actions: ReturnType<typeof pageActions>;
 
-  constructor(readonly address: Address, readonly premises: PagePremises) {
+  constructor(readonly address: Address, readonly premises: PageContext) {
     const { hostname, port } = address;
     this.#http = Deno.serve(
       { hostname, port, onListen() {} },
       async (request, { remoteAddr }) =>
         secured(await this.#answer(request, remoteAddr.hostname).catch((error) => this.#explain(error))),
     );
-    this.#door = new Door(premises.journal);
+    this.#door = new DeviceAuth(premises.journal);
     this.#audience = new Audience(premises);
     this.#actions = pageActions(premises, this.#audience);
   }

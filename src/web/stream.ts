@@ -1,6 +1,6 @@
-import { messageOf } from "../errors.ts";
+import { pause, Wakeup } from "../base/async.ts";
+import { messageOf } from "../base/errors.ts";
 import { readDevice } from "../live/devices.ts";
-import { Bell, pause } from "../runner/waiting.ts";
 import type { Feed } from "./feed.ts";
 import type { Frame } from "./wire.ts";
 
@@ -11,7 +11,7 @@ const BEAT_MS = 10_000;
 
 /** One page's feed as server-sent events. Each event is a list of frames, which the page draws in one go. */
 export class PageStream {
-  readonly #bell = new Bell();
+  readonly #bell = new Wakeup();
   readonly #ending = new AbortController();
   #sentAt = 0;
 

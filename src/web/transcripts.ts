@@ -1,16 +1,16 @@
 // Sessions and threads, as the page shows them. All that an agent wrote is cleaned here.
 
-import { isStopped } from "../calls/guards.ts";
+import { clip, excerpt } from "../base/text/characters.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import { titleOf } from "../base/text/title.ts";
 import { lastAsk, openingOf, runningCalls } from "../calls/thread_contents.ts";
 import { latestThreads } from "../calls/threads.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
-import type { Journal } from "../journal/journal.ts";
-import type { Message, MessageKind } from "../journal/messages.ts";
 import { entriesAfter, type Entry, latestEntries, listSessions } from "../live/records.ts";
-import { clip, excerpt } from "../text/characters.ts";
-import { plainText } from "../text/plain_text.ts";
-import { titleOf } from "../text/title.ts";
-import type { PagePremises } from "./premises.ts";
+import type { Journal } from "../store/journal.ts";
+import type { Message, MessageKind } from "../store/messages.ts";
+import { isStopped } from "../store/threads.ts";
+import type { PageContext } from "./page_context.ts";
 import type { Line, SessionRow, ThreadRow, ThreadState } from "./wire.ts";
 
 const LONGEST_LINE = 100_000;
@@ -40,7 +40,7 @@ export function sharedSessions(journal: Journal): SessionRow[] {
   ));
 }
 
-export function previewOf({ journal, hub }: PagePremises, session: string): string {
+export function previewOf({ journal, hub }: PageContext, session: string): string {
   const draft = hub.draftOf(session);
   if (!draft) {
     return excerpt(
@@ -52,7 +52,7 @@ export function previewOf({ journal, hub }: PagePremises, session: string): stri
   return end.length > TAIL_CHARACTERS ? `…${end.slice(-TAIL_CHARACTERS).replace(/^\S{0,20} /, "")}` : end;
 }
 
-export function sessionTranscript({ journal, hub }: PagePremises, session: string): Transcript {
+export function sessionTranscript({ journal, hub }: PageContext, session: string): Transcript {
   const lineOf = ({ seq, ts, role, text }: Entry): Line => ({ seq, ts, role, text: shown(text) });
   return {
     start() {

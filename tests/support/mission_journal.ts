@@ -1,5 +1,6 @@
-import { Journal } from "../../src/journal/journal.ts";
 import { verifyMissions } from "../../src/missions/verify.ts";
+import { SYSTEM_CLOCK } from "../../src/runner/system_clock.ts";
+import { Journal } from "../../src/store/journal.ts";
 import type { Machine } from "./machine.ts";
 
 /** Every row of every table, by table. */
@@ -9,7 +10,7 @@ export function journalRows(machine: Machine) {
 }
 
 export function verifyJournal(machine: Machine) {
-  const journal = new Journal(machine.path(".hail"));
+  const journal = new Journal(machine.path(".hail"), SYSTEM_CLOCK);
   try {
     return verifyMissions(journal);
   } finally {

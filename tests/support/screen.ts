@@ -1,4 +1,4 @@
-import { shellCommand } from "../../src/text/shell_quote.ts";
+import { shellCommand } from "../../src/base/text/shell_quote.ts";
 import { HAIL, type Machine } from "./machine.ts";
 import { locate } from "./programs.ts";
 import { until } from "./waiting.ts";

@@ -1,12 +1,11 @@
 import * as acp from "@agentclientprotocol/sdk";
-import { messageOf } from "../../errors.ts";
+import { settlesWithin } from "../../base/async.ts";
+import { messageOf } from "../../base/errors.ts";
+import { isObject, type JsonObject, stringAt, valueAt } from "../../base/text/json.ts";
+import { growth, listedCost, type NativeSession, sumOfKnown } from "../../base/usage.ts";
 import type { Line } from "../../runner/job.ts";
 import { VERSION } from "../../runner/self.ts";
-import { settlesWithin } from "../../runner/waiting.ts";
-import { isObject, type JsonObject, stringAt, valueAt } from "../../text/json.ts";
-import type { NativeSession } from "../native_session.ts";
 import type { Permissions } from "../permissions.ts";
-import { growth, listedCost, sumOfKnown } from "../usage.ts";
 import { isAllowed, optionOf, titleOf } from "./acp_permission.ts";
 import { EventFormat } from "./event_format.ts";
 import { CUT_OFF, type Dialogue, failedReading, type Reading } from "./reader.ts";

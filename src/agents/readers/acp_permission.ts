@@ -1,9 +1,9 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import { lstatSync } from "node:fs";
 import { dirname, isAbsolute, posix } from "node:path";
-import { realPathOf } from "../../config/files.ts";
-import { isInside, ownSpelling } from "../../config/platform.ts";
-import { type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
+import { realPathOf } from "../../base/files.ts";
+import { isInside, ownSpelling } from "../../base/platform.ts";
+import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import type { Permissions } from "../permissions.ts";
 import { toolLabel } from "./event_format.ts";
 

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
+import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { EventFormat } from "./event_format.ts";
 import { EventStreamReader } from "./event_stream.ts";
 import { type Found, JsonDocumentReader } from "./json_document.ts";

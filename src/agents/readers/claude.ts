@@ -1,5 +1,5 @@
-import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
-import { growth, sumOfKnown, type Usage } from "../usage.ts";
+import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
+import { growth, sumOfKnown, type Usage } from "../../base/usage.ts";
 import { EventFormat } from "./event_format.ts";
 import { failureKind, type Reading } from "./reader.ts";
 

@@ -1,7 +1,7 @@
+import { isObject, type JsonObject, stringAt, valueAt } from "../../base/text/json.ts";
+import type { Usage } from "../../base/usage.ts";
 import type { Line } from "../../runner/job.ts";
-import { isObject, type JsonObject, stringAt, valueAt } from "../../text/json.ts";
 import { DENIAL, type Permissions } from "../permissions.ts";
-import type { Usage } from "../usage.ts";
 import { ClaudeEvents } from "./claude.ts";
 import { toolLabel } from "./event_format.ts";
 import type { Dialogue } from "./reader.ts";

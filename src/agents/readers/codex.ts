@@ -1,5 +1,5 @@
-import { type JsonObject, stringAt, valueAt } from "../../text/json.ts";
-import { growth, sumOfKnown, type Usage } from "../usage.ts";
+import { type JsonObject, stringAt, valueAt } from "../../base/text/json.ts";
+import { growth, sumOfKnown, type Usage } from "../../base/usage.ts";
 import { EventFormat } from "./event_format.ts";
 import { failureKind } from "./reader.ts";
 

@@ -1,6 +1,6 @@
-import type { JsonObject } from "../../text/json.ts";
-import { maskedExcerpt } from "../../text/mask_secrets.ts";
-import type { Usage } from "../usage.ts";
+import type { JsonObject } from "../../base/text/json.ts";
+import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
+import type { Usage } from "../../base/usage.ts";
 import type { Reading, Trace } from "./reader.ts";
 
 const MAX_DENIED = 10;

@@ -1,5 +1,5 @@
-import { type JsonObject, parseObject } from "../../text/json.ts";
-import { maskedExcerpt } from "../../text/mask_secrets.ts";
+import { type JsonObject, parseObject } from "../../base/text/json.ts";
+import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import type { EventFormat } from "./event_format.ts";
 import {
   BoundedText,

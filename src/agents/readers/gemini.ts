@@ -1,4 +1,4 @@
-import { type JsonObject, stringAt } from "../../text/json.ts";
+import { type JsonObject, stringAt } from "../../base/text/json.ts";
 import { EventFormat } from "./event_format.ts";
 import { failedReading, type Reading } from "./reader.ts";
 import { tokenCounts } from "./token_counts.ts";

@@ -1,4 +1,4 @@
-import { listAt, stringAt, valueAt } from "../../text/json.ts";
+import { listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { type Found, JsonDocumentReader } from "./json_document.ts";
 import { failureKind, type Reading } from "./reader.ts";
 import { tokenCounts } from "./token_counts.ts";

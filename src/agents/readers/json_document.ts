@@ -1,5 +1,5 @@
-import { isObject, type JsonObject, listAt, objectsIn, stringAt } from "../../text/json.ts";
-import { maskedExcerpt } from "../../text/mask_secrets.ts";
+import { isObject, type JsonObject, listAt, objectsIn, stringAt } from "../../base/text/json.ts";
+import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import type { Reading, Trace } from "./reader.ts";
 import { TextReader } from "./text.ts";
 

@@ -1,4 +1,4 @@
-import { plainText } from "../../text/plain_text.ts";
+import { plainText } from "../../base/text/plain_text.ts";
 import { type Exit, failureKind, type Reading } from "./reader.ts";
 import { TextReader } from "./text.ts";
 

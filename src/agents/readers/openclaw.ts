@@ -1,4 +1,4 @@
-import { listAt, stringAt, valueAt } from "../../text/json.ts";
+import { listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { findText, JsonDocumentReader } from "./json_document.ts";
 import { piUsage } from "./pi.ts";
 import { failedReading } from "./reader.ts";

@@ -1,6 +1,6 @@
-import { type JsonObject, stringAt, valueAt } from "../../text/json.ts";
-import { duration } from "../../text/times.ts";
-import { addUsage, listedCost, sumOfKnown } from "../usage.ts";
+import { type JsonObject, stringAt, valueAt } from "../../base/text/json.ts";
+import { duration } from "../../base/text/times.ts";
+import { addUsage, listedCost, sumOfKnown } from "../../base/usage.ts";
 import { EventFormat } from "./event_format.ts";
 import { CUT_OFF, failureKind } from "./reader.ts";
 

@@ -1,5 +1,5 @@
-import { type JsonObject, listAt, stringAt, valueAt } from "../../text/json.ts";
-import { addUsage, listedCost, sumOfKnown, type Usage } from "../usage.ts";
+import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
+import { addUsage, listedCost, sumOfKnown, type Usage } from "../../base/usage.ts";
 import { EventFormat } from "./event_format.ts";
 import { CUT_OFF, failedReading } from "./reader.ts";
 

@@ -1,6 +1,6 @@
-import { countBytes } from "../../text/characters.ts";
+import { countBytes } from "../../base/text/characters.ts";
+import type { Usage } from "../../base/usage.ts";
 import type { Line } from "../../runner/job.ts";
-import type { Usage } from "../usage.ts";
 
 const MIB = 1024 * 1024;
 const MAX_REPLY_BYTES = 8 * MIB;

@@ -1,5 +1,5 @@
-import { valueAt } from "../../text/json.ts";
-import { sumOfKnown, type Usage } from "../usage.ts";
+import { valueAt } from "../../base/text/json.ts";
+import { sumOfKnown, type Usage } from "../../base/usage.ts";
 
 /** Usage as Gemini CLI, agy and goose write it. */
 export function tokenCounts(counts: unknown): Usage {

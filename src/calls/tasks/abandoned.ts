@@ -1,9 +1,9 @@
-import { HailError } from "../../errors.ts";
-import { type Journal, now, SHORT_WAIT_MS } from "../../journal/journal.ts";
-import type { Message } from "../../journal/messages.ts";
-import { markedWork } from "../../journal/work_marks.ts";
-import { untrustedBlock } from "../../text/labels.ts";
-import { closeAbandonedCalls, splitPartial } from "../open_calls.ts";
+import { HailError } from "../../base/errors.ts";
+import { untrustedBlock } from "../../base/text/labels.ts";
+import { closeAbandonedCalls, splitPartial } from "../../store/calls.ts";
+import { type Journal, SHORT_WAIT_MS } from "../../store/journal.ts";
+import type { Message } from "../../store/messages.ts";
+import { markedWork } from "../../store/work_marks.ts";
 import { ACTIVE, endTask, type TaskEnd, type TaskKind } from "./records.ts";
 
 /** hail-agent's workers leave no sign of life, so only their age can tell. */
@@ -40,7 +40,7 @@ export function failAbandonedTasks(journal: Journal): void {
   const select =
     `SELECT id, updated, kind, owner FROM tasks LEFT JOIN task_runs ON task = id WHERE ${ACTIVE}`;
   const isAbandoned = ({ owner, updated }: ActiveTask): boolean =>
-    owner === null ? now() - updated > STALE_SECONDS : !journal.presence.isAlive(owner);
+    owner === null ? journal.clock.now() - updated > STALE_SECONDS : !journal.locks.isAlive(owner);
   if (!journal.all<ActiveTask>(select).some(isAbandoned)) return;
   // Looked at again under the lock: the task may have ended or changed hands in the meantime.
   journal.unlessBusy(SHORT_WAIT_MS, () =>

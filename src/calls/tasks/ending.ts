@@ -1,6 +1,6 @@
-import { asHailError } from "../../errors.ts";
+import { asHailError } from "../../base/errors.ts";
+import { CANCELLED } from "../../store/calls.ts";
 import { type Answer, partialOf } from "../ask.ts";
-import { CANCELLED } from "../open_calls.ts";
 import type { TaskEnd } from "./records.ts";
 
 export function endOfAnswer({ ok, reply: result, problem: error }: Answer): TaskEnd {

@@ -1,11 +1,12 @@
+import { orAfter, until } from "../../base/async.ts";
+import { HailError } from "../../base/errors.ts";
+import { MASK } from "../../base/text/mask_secrets.ts";
 import { PERSON } from "../../config/names.ts";
-import { HailError } from "../../errors.ts";
-import { type Journal, now } from "../../journal/journal.ts";
-import { orAfter, pollFor } from "../../runner/waiting.ts";
-import { MASK } from "../../text/mask_secrets.ts";
-import { type Actor, auditCall } from "../audit.ts";
-import { completeId, unknownId } from "../ids.ts";
-import { ENDING_LIMIT_SECONDS } from "../open_calls.ts";
+import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
+import { type Actor, auditCall } from "../../store/audit.ts";
+import { ENDING_LIMIT_SECONDS } from "../../store/calls.ts";
+import { completeId, unknownId } from "../../store/ids.ts";
+import type { Journal } from "../../store/journal.ts";
 import { orderCallsToEnd } from "../stop_orders.ts";
 import { failAbandonedTasks } from "./abandoned.ts";
 import { isActive, readLatestTasks, readTask, type Task } from "./records.ts";
@@ -35,7 +36,7 @@ export async function waitForTask(
   onLook?: (task: Task) => void,
 ): Promise<Task> {
   const id = completeId(journal, "task", given);
-  const ended = await pollFor(() => {
+  const ended = await until(() => {
     const task = lookAtTask(journal, id);
     if (!isActive(task)) return task;
     onLook?.(task);
@@ -104,5 +105,7 @@ export async function cancelTask(
 /** The first line of a task's status. */
 export function headline({ id, status, kind, agent, skill, thread, updated }: Task): string {
   const who = kind === "council" ? `council ${agent}` : agent ? `agent ${agent}` : `skill ${skill}`;
-  return `task ${id}: ${status} (${who}, thread ${thread}, ${Math.max(0, Math.round(now() - updated))}s ago)`;
+  return `task ${id}: ${status} (${who}, thread ${thread}, ${
+    Math.max(0, Math.round(SYSTEM_CLOCK.now() - updated))
+  }s ago)`;
 }

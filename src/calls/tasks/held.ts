@@ -1,10 +1,10 @@
 // A result that a full disk keeps out of the journal stays with the process that has it. An empty file, which
 // takes no space, tells the others why the task has not ended.
 
-import { removeIfPresent, statOrNothing } from "../../config/files.ts";
-import { isOutOfSpace } from "../../errors.ts";
-import type { Journal } from "../../journal/journal.ts";
-import { untilRecorded } from "../../journal/until_recorded.ts";
+import { isOutOfSpace } from "../../base/errors.ts";
+import { removeIfPresent, statOrNothing } from "../../base/files.ts";
+import type { Journal } from "../../store/journal.ts";
+import { untilRecorded } from "../../store/until_recorded.ts";
 import { endTask, isActive, type Task, type TaskEnd } from "./records.ts";
 
 function signOf({ home }: Journal, task: string): string {

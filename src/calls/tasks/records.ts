@@ -1,12 +1,12 @@
-import type { ErrorKind } from "../../errors.ts";
-import { type Journal, now } from "../../journal/journal.ts";
-import { type Masked, masked } from "../../journal/messages.ts";
-import { parseObject, stringAt } from "../../text/json.ts";
-import { maskCutSecret } from "../../text/mask_secrets.ts";
-import { randomHex } from "../../text/random_hex.ts";
-import { titleOf } from "../../text/title.ts";
+import type { ErrorKind } from "../../base/errors.ts";
+import { parseObject, stringAt } from "../../base/text/json.ts";
+import { maskCutSecret } from "../../base/text/mask_secrets.ts";
+import { randomHex } from "../../base/text/random_hex.ts";
+import { titleOf } from "../../base/text/title.ts";
+import type { Origin } from "../../core/origin.ts";
+import type { Journal } from "../../store/journal.ts";
+import { type Masked, masked } from "../../store/messages.ts";
 import type { DriftReport } from "../assignment.ts";
-import type { Origin } from "../origin.ts";
 import { spoolResult } from "./spool.ts";
 
 export type TaskStatus = "submitted" | "working" | "completed" | "failed" | "cancelled";
@@ -126,11 +126,11 @@ export function createTask(
     do id = `k-${randomHex(8)}`; while (journal.get("SELECT 1 FROM tasks WHERE id = ?", id));
     journal.run(
       "INSERT INTO tasks (id, created, updated, status, request) VALUES (?1, ?2, ?2, ?3, ?4)",
-      ...[id, now(), kind === "sent" ? "submitted" : "working", request],
+      ...[id, journal.clock.now(), kind === "sent" ? "submitted" : "working", request],
     );
     journal.run(
       "INSERT OR REPLACE INTO task_runs (task, kind, caller, owner) VALUES (?, ?, ?, ?)",
-      ...[id, kind, caller, journal.presence.id],
+      ...[id, kind, caller, journal.locks.id],
     );
     return id;
   });
@@ -156,7 +156,7 @@ export function endTask(
       journal.get("SELECT 1 FROM task_runs WHERE task = ? AND cancelling", id);
     journal.run(
       "UPDATE tasks SET status = ?, result = ?, error = ?, updated = ? WHERE id = ?",
-      ...[wasCancelled ? "cancelled" : status, maskedResult, maskedError, now(), id],
+      ...[wasCancelled ? "cancelled" : status, maskedResult, maskedError, journal.clock.now(), id],
     );
     journal.run("UPDATE task_runs SET owner = NULL, failure = ? WHERE task = ?", failure ?? null, id);
   });

@@ -1,8 +1,8 @@
 // The journal holds only masked text. A result that masking changes waits here, exact, until it is collected.
 
-import { entriesOlderThan, removeIfPresent, replaceFile } from "../../config/files.ts";
-import { cutoffForAge } from "../../journal/clock.ts";
-import { type Journal, now } from "../../journal/journal.ts";
+import { entriesOlderThan, removeIfPresent, replaceFile } from "../../base/files.ts";
+import { cutoffForAge } from "../../store/clock.ts";
+import type { Journal } from "../../store/journal.ts";
 
 const KEPT_SECONDS = 7 * 86_400;
 const KEPT_AFTER_DELIVERY_SECONDS = 600;
@@ -41,7 +41,7 @@ export function expireSoon(journal: Journal, task: string): void {
 
 /** Removes the results whose week is over, and any older than `seconds`. */
 export function expireSpool(journal: Journal, seconds = Infinity): void {
-  const age = Math.min(seconds, now() - cutoffForAge(journal, KEPT_SECONDS));
+  const age = Math.min(seconds, journal.clock.now() - cutoffForAge(journal, KEPT_SECONDS));
   for (const { name } of entriesOlderThan(folderOf(journal), age)) {
     removeIfPresent(pathOf(journal, name));
   }

@@ -1,20 +1,20 @@
+import { pause, until } from "../../base/async.ts";
+import { asHailError, HailError, messageOf } from "../../base/errors.ts";
 import type { Agent } from "../../config/agent.ts";
 import { loadConfig } from "../../config/config.ts";
-import { asHailError, HailError, messageOf } from "../../errors.ts";
-import { type Journal, now } from "../../journal/journal.ts";
-import { masked } from "../../journal/messages.ts";
-import { pause, pollFor } from "../../runner/waiting.ts";
+import type { Origin } from "../../core/origin.ts";
+import type { Services } from "../../core/services.ts";
+import { closeAbandonedCalls, closeCall, isCancellation, orderToEnd } from "../../store/calls.ts";
+import type { Journal } from "../../store/journal.ts";
+import { masked } from "../../store/messages.ts";
 import { checkAccess } from "../access.ts";
-import { type Answer, type AskOptions, carryOut } from "../ask.ts";
-import type { ClearedRequest } from "../clearance.ts";
+import { type Answer, type AskOptions, runWithFallbacks } from "../ask.ts";
 import { deadlockRefusal, isInsideTurn, isTurnTaken, markStarted } from "../cost_turns.ts";
 import { dailyCapRefusal } from "../daily_caps.ts";
 import { findAgent } from "../find_agent.ts";
+import type { ClearedRequest } from "../frozen_call.ts";
 import { policyRefusal, rateRefusal } from "../guards.ts";
-import { closeAbandonedCalls, closeCall, isCancellation, orderToEnd } from "../open_calls.ts";
-import type { Origin } from "../origin.ts";
 import { planRoutes } from "../routes.ts";
-import type { Services } from "../services.ts";
 import { failAbandonedTasks } from "./abandoned.ts";
 import { endOfAnswer, endOfError } from "./ending.ts";
 import { endTaskWhenPossible } from "./held.ts";
@@ -47,7 +47,7 @@ export function awaitsWorker(journal: Journal, id: string): boolean {
 
 /** Makes this process the task's one worker. False if it has one, or has been given up for dead. */
 export function takeOver(journal: Journal, id: string, { askId }: WorkOrder): boolean {
-  const owner = journal.presence.id;
+  const owner = journal.locks.id;
   return journal.transaction(() =>
     awaitsWorker(journal, id) &&
     journal.run(
@@ -127,7 +127,7 @@ function claimTurn(
     if (!mayStart()) return false;
     const { changes } = journal.run(
       "UPDATE tasks SET status = 'working', updated = ? WHERE id = ? AND status = 'submitted'",
-      now(),
+      journal.clock.now(),
       id,
     );
     if (changes === 0) throw new HailError("other", "another program ended the task while it was queued.");
@@ -149,7 +149,7 @@ async function waitForTurn(
     ? Infinity
     : sent.config.tasks.maxRunning;
   for (let looks = 0;; await pause(GUARD_LOOK_MS, signal)) {
-    await pollFor(() => {
+    await until(() => {
       signal.throwIfAborted();
       const end = orderToEnd(journal, order.askId);
       if (end) throw end;
@@ -177,13 +177,17 @@ async function answer(
   const routes = await planRoutes(request, origin, services, askId);
   const plan = routes.find((route) => route.agent.name === agent);
   if (!plan) throw new HailError("not_found", `${agent} can no longer take this task. Send it again.`);
-  return await carryOut({ askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1) }, services, {
-    signal,
-    onStart(started) {
-      linkCall(services.journal(), id, started.askId);
-      onStart?.(started);
+  return await runWithFallbacks(
+    { askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1) },
+    services,
+    {
+      signal,
+      onStart(started) {
+        linkCall(services.journal(), id, started.askId);
+        onStart?.(started);
+      },
     },
-  });
+  );
 }
 
 /** Runs a task that this process has taken over, and records its end whatever happens. */
@@ -194,7 +198,7 @@ export async function work(
 ): Promise<void> {
   const heartbeat = setInterval(() => {
     try {
-      journal.run("UPDATE tasks SET updated = ? WHERE id = ?", now(), id);
+      journal.run("UPDATE tasks SET updated = ? WHERE id = ?", journal.clock.now(), id);
     } catch {
       // A busy journal must not end the work. There are many more beats before it matters.
     }

@@ -1,7 +1,7 @@
 import { buildCommand, type Command, type CommandBuilderArguments, type CommandContext } from "@stricli/core";
+import { HailError } from "../../base/errors.ts";
+import { DURATION_EXAMPLES, parseDuration } from "../../base/text/durations.ts";
 import type { Access } from "../../config/policy.ts";
-import { HailError } from "../../errors.ts";
-import { DURATION_EXAMPLES, parseDuration } from "../../text/durations.ts";
 import type { Session } from "../session.ts";
 
 /** A command with its arguments read, ready to run. */

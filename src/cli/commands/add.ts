@@ -1,14 +1,14 @@
+import { HailError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/text/json.ts";
 import { askableAgents, mayAskPresets } from "../../calls/askable_agents.ts";
 import { parseConfig } from "../../config/config.ts";
 import { configPath } from "../../config/environment.ts";
 import { Presets } from "../../config/presets.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
-import { HailError } from "../../errors.ts";
 import { checkPrintable, parseSetting } from "../../setup/agent_settings.ts";
 import { addAgent, changeAgent, hasAgent } from "../../setup/edit_config.ts";
-import type { JsonObject } from "../../text/json.ts";
-import type { Draft } from "../prompts.ts";
 import type { AddFlags } from "../catalog/flags.ts";
+import type { Draft } from "../prompts.ts";
 import type { Session } from "../session.ts";
 
 function basicsOf({ preset, host, command }: Draft): string[][] {

@@ -1,18 +1,18 @@
-import { readPrepared } from "../../approvals/prepare.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { maskSecrets } from "../../base/text/mask_secrets.ts";
+import { localTime } from "../../base/text/times.ts";
+import { readPrepared } from "../../calls/approval/prepare.ts";
+import type { SendRequest } from "../../calls/tasks/send.ts";
+import { agentSign, checkIsPerson } from "../../core/person_check.ts";
 import {
   lookAtApproval,
   openApprovals,
   rejectApproval,
   tidyApprovals,
   whyEnded,
-} from "../../approvals/records.ts";
-import { completeId } from "../../calls/ids.ts";
-import { agentSign, checkIsPerson } from "../../calls/person_check.ts";
-import type { SendRequest } from "../../calls/tasks/send.ts";
-import { closeStaleQuestions, openQuestions, type Question } from "../../human/questions.ts";
-import { excerpt } from "../../text/characters.ts";
-import { maskSecrets } from "../../text/mask_secrets.ts";
-import { localTime } from "../../text/times.ts";
+} from "../../decisions/approvals/records.ts";
+import { closeStaleQuestions, openQuestions, type Question } from "../../decisions/questions.ts";
+import { completeId } from "../../store/ids.ts";
 import { approvalJson, confirmAndRun, textForTerminal } from "../approving.ts";
 import type { JsonFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";

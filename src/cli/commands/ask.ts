@@ -1,8 +1,8 @@
+import { EXIT_CODES } from "../../base/errors.ts";
+import { dollars } from "../../base/text/dollars.ts";
 import { type Admission, ApprovalNeeded } from "../../calls/admit.ts";
 import { type Answer, ask } from "../../calls/ask.ts";
-import type { ClearedRequest } from "../../calls/clearance.ts";
-import { EXIT_CODES } from "../../errors.ts";
-import { dollars } from "../../text/dollars.ts";
+import type { ClearedRequest } from "../../calls/frozen_call.ts";
 import { readAskRequest } from "../ask_request.ts";
 import type { AskFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";

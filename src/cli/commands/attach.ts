@@ -1,3 +1,9 @@
+import { Wakeup } from "../../base/async.ts";
+import type { JsonObject } from "../../base/text/json.ts";
+import { indented } from "../../base/text/labels.ts";
+import { utcTime } from "../../base/text/times.ts";
+import { connectToDaemon, reachDaemon } from "../../ipc/client.ts";
+import type { Connection } from "../../ipc/connection.ts";
 import { findSession } from "../../live/live_agent.ts";
 import {
   entriesAfter,
@@ -6,12 +12,6 @@ import {
   listSessions,
   type LiveSession,
 } from "../../live/records.ts";
-import { connectToDaemon, reachDaemon } from "../../runner/daemon/client.ts";
-import type { Connection } from "../../runner/daemon/connection.ts";
-import { Bell } from "../../runner/waiting.ts";
-import type { JsonObject } from "../../text/json.ts";
-import { indented } from "../../text/labels.ts";
-import { utcTime } from "../../text/times.ts";
 import type { ListingFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
@@ -60,7 +60,7 @@ export async function run(
   const view = new TranscriptView(terminal, json);
   latestEntries(journal, followed.id, limit).forEach((entry) => view.showEntry(entry));
 
-  const bell = new Bell();
+  const bell = new Wakeup();
   let latest: JsonObject = {};
   const onMessage = (message: JsonObject): void => {
     latest = message;

@@ -1,9 +1,9 @@
-import { tidyApprovals } from "../../approvals/records.ts";
-import { type AuditEntry, readAudit } from "../../calls/audit.ts";
+import { counted } from "../../base/text/counted.ts";
+import { localTime, utcTime } from "../../base/text/times.ts";
 import { failAbandonedTasks } from "../../calls/tasks/abandoned.ts";
-import { closeAbandonedCalls } from "../../calls/open_calls.ts";
-import { counted } from "../../text/counted.ts";
-import { localTime, utcTime } from "../../text/times.ts";
+import { tidyApprovals } from "../../decisions/approvals/records.ts";
+import { type AuditEntry, readAudit } from "../../store/audit.ts";
+import { closeAbandonedCalls } from "../../store/calls.ts";
 import type { ListingFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";

@@ -1,3 +1,5 @@
+import { EXIT_CODES } from "../../base/errors.ts";
+import { quoteImitations } from "../../base/text/labels.ts";
 import {
   convene,
   type Council,
@@ -9,8 +11,6 @@ import {
 } from "../../calls/council.ts";
 import { findAgent } from "../../calls/find_agent.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
-import { EXIT_CODES } from "../../errors.ts";
-import { quoteImitations } from "../../text/labels.ts";
 import type { CouncilFlags } from "../catalog/flags.ts";
 import { CouncilProgress } from "../council_progress.ts";
 import { jsonLine } from "../json_line.ts";

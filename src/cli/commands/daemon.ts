@@ -1,9 +1,9 @@
+import { EXIT_CODES, HailError } from "../../base/errors.ts";
+import { PLATFORM } from "../../base/platform.ts";
+import { counted } from "../../base/text/counted.ts";
 import { loadHumanSettings } from "../../config/human.ts";
-import { PLATFORM } from "../../config/platform.ts";
-import { EXIT_CODES, HailError } from "../../errors.ts";
-import { askDaemon, type DaemonStatus, newSocketPath, stopDaemon } from "../../runner/daemon/client.ts";
-import { daemonEnvironment } from "../../runner/daemon/start.ts";
-import { counted } from "../../text/counted.ts";
+import { askDaemon, type DaemonStatus, newSocketPath, stopDaemon } from "../../ipc/client.ts";
+import { daemonEnvironment } from "../../ipc/start.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
 import { startDaemon } from "../start_daemon.ts";

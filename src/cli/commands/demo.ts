@@ -1,6 +1,6 @@
+import { shellCommand } from "../../base/text/shell_quote.ts";
 import { RUNTIME_ASSIGNMENTS, selfCommand } from "../../runner/self.ts";
 import { addAgent } from "../../setup/edit_config.ts";
-import { shellCommand } from "../../text/shell_quote.ts";
 import { Session } from "../session.ts";
 import * as ask from "./ask.ts";
 import * as log from "./log.ts";

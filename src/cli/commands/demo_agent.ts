@@ -1,5 +1,5 @@
+import { HailError } from "../../base/errors.ts";
 import { ask } from "../../calls/ask.ts";
-import { HailError } from "../../errors.ts";
 import type { Session } from "../session.ts";
 
 /** A scripted agent of `hail demo`. It never knows the answer, and always passes the question to `peer`. */

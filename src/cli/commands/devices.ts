@@ -1,6 +1,6 @@
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
+import { localTime, utcTime } from "../../base/text/times.ts";
 import { type Device, listDevices, pageSettings, revokeDevice } from "../../live/devices.ts";
-import { localTime, utcTime } from "../../text/times.ts";
 import type { JsonFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";

@@ -1,4 +1,5 @@
-import { EXIT_CODES, HailError } from "../../errors.ts";
+import { EXIT_CODES, HailError } from "../../base/errors.ts";
+import { counted } from "../../base/text/counted.ts";
 import { clearInbox, type Coverage, listInbox, listJobs, readReport } from "../../feeds/feeds.ts";
 import {
   clockIn,
@@ -9,7 +10,6 @@ import {
   jobLines,
   reportHeading,
 } from "../../feeds/lines.ts";
-import { counted } from "../../text/counted.ts";
 import type { FeedFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";

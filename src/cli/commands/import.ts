@@ -1,8 +1,8 @@
-import { HailError } from "../../errors.ts";
-import { importHermesAction } from "../../setup/bridge/import_hermes_action.ts";
-import { importHai } from "../../setup/hai/import_hai.ts";
-import { importHerdrHitl } from "../../setup/human/import_herdr_hitl.ts";
-import { excerpt } from "../../text/characters.ts";
+import { HailError } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { importHai } from "../../setup/import/hai/import_hai.ts";
+import { importHerdrHitl } from "../../setup/import/herdr_hitl.ts";
+import { importHermesAction } from "../../setup/import/hermes_action/import_hermes_action.ts";
 import type { ImportFlags } from "../catalog/flags.ts";
 import type { Session } from "../session.ts";
 

@@ -1,6 +1,6 @@
+import { statOrNothing } from "../../base/files.ts";
 import { findInstalled } from "../../calls/askable_agents.ts";
 import { configPath } from "../../config/environment.ts";
-import { statOrNothing } from "../../config/files.ts";
 import { Presets } from "../../config/presets.ts";
 import { createConfig } from "../../setup/init.ts";
 import type { Session } from "../session.ts";

@@ -1,6 +1,6 @@
-import { closeAbandonedCalls } from "../../calls/open_calls.ts";
-import { lastMessageId, latestMessages } from "../../journal/messages.ts";
-import { pollFor } from "../../runner/waiting.ts";
+import { until } from "../../base/async.ts";
+import { closeAbandonedCalls } from "../../store/calls.ts";
+import { lastMessageId, latestMessages } from "../../store/messages.ts";
 import type { LogFlags } from "../catalog/flags.ts";
 import { briefLine, messageJson } from "../message_lines.ts";
 import type { Session } from "../session.ts";
@@ -21,7 +21,7 @@ export async function run(session: Session, { limit = 20, grep, follow, json }: 
   if (count === 0 && !json) terminal.remark(grep ? `no message holds "${grep}".` : "no messages yet.");
   if (!follow) return;
   // With no agent to end, a signal may simply end the process.
-  await pollFor(() => {
+  await until(() => {
     showNew(Number.MAX_SAFE_INTEGER);
     return terminal.isOutputClosed || undefined;
   }, new AbortController().signal);

@@ -1,8 +1,11 @@
-import { askForApproval } from "../../approvals/approval_question.ts";
-import { checkIsPerson } from "../../calls/person_check.ts";
+import { orAfter, pause, until } from "../../base/async.ts";
+import { HailError } from "../../base/errors.ts";
+import { randomHex } from "../../base/text/random_hex.ts";
 import { loadHumanSettings } from "../../config/human.ts";
 import { isTailnet } from "../../config/listen_address.ts";
-import { HailError } from "../../errors.ts";
+import { checkIsPerson } from "../../core/person_check.ts";
+import { askForApproval } from "../../decisions/approvals/approval_question.ts";
+import { askDaemon } from "../../ipc/client.ts";
 import {
   closePairing,
   CODE_SECONDS,
@@ -11,9 +14,6 @@ import {
   type PageSettings,
   pageSettings,
 } from "../../live/devices.ts";
-import { askDaemon } from "../../runner/daemon/client.ts";
-import { orAfter, pause, pollFor } from "../../runner/waiting.ts";
-import { randomHex } from "../../text/random_hex.ts";
 import { choosePageSettings, directUrl } from "../../web/page_address.ts";
 import type { PairFlags } from "../catalog/flags.ts";
 import { qrCode } from "../qr_code.ts";
@@ -86,7 +86,7 @@ export async function run(session: Session, flags: PairFlags): Promise<void> {
     try {
       await untilListening(session, settings, signal);
       showCode(session, settings, code);
-      await pollFor(() => devicePairedBy(journal, code), expiry);
+      await until(() => devicePairedBy(journal, code), expiry);
     } finally {
       closePairing(journal, code);
     }

@@ -1,5 +1,5 @@
-import { answerHook } from "../../approvals/claude_hook.ts";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../base/errors.ts";
+import { answerHook } from "../../decisions/approvals/claude_hook.ts";
 import type { Session } from "../session.ts";
 
 /** `hail _permission-hook`. It always exits 0, since Claude Code may take another code for a decision. */

@@ -1,6 +1,6 @@
 import { stringify } from "smol-toml";
-import { checkIsPerson } from "../../calls/person_check.ts";
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
+import { checkIsPerson } from "../../core/person_check.ts";
 import { applyPin } from "../../setup/pin/apply.ts";
 import { type Pin, planPin } from "../../setup/pin/plan.ts";
 import { undoPin } from "../../setup/pin/undo.ts";

@@ -1,6 +1,6 @@
+import { orAfter, pause, settlesBefore } from "../../base/async.ts";
+import { HailError } from "../../base/errors.ts";
 import { REQUEST_BYTES } from "../../config/config.ts";
-import { HailError } from "../../errors.ts";
-import { orAfter, pause, settlesBefore } from "../../runner/waiting.ts";
 import { PinnedAdviser } from "../../setup/pin/adviser.ts";
 import type { Session } from "../session.ts";
 

@@ -1,5 +1,5 @@
+import { counted } from "../../base/text/counted.ts";
 import { prune } from "../../calls/prune.ts";
-import { counted } from "../../text/counted.ts";
 import type { Session } from "../session.ts";
 
 export async function run({ journal, terminal, caller }: Session, { days }: { days: number }): Promise<void> {

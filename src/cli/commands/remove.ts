@@ -1,6 +1,6 @@
+import { statOrNothing } from "../../base/files.ts";
 import { missingConfig } from "../../calls/find_agent.ts";
 import { configPath } from "../../config/environment.ts";
-import { statOrNothing } from "../../config/files.ts";
 import { removeAgent } from "../../setup/edit_config.ts";
 import type { Session } from "../session.ts";
 

@@ -1,7 +1,7 @@
+import { HailError } from "../../base/errors.ts";
 import { isCallerVariable } from "../../config/agent_markers.ts";
 import type { Variables } from "../../config/environment.ts";
 import { chooseAddress } from "../../config/listen_address.ts";
-import { HailError } from "../../errors.ts";
 import { Hosting } from "../../mcp/host.ts";
 import { serveHttp } from "../../mcp/http/serve_http.ts";
 import { bearerToken } from "../../mcp/http/token.ts";

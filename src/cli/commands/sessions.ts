@@ -1,6 +1,6 @@
+import { utcTime } from "../../base/text/times.ts";
+import { isDaemonRunning } from "../../ipc/lock.ts";
 import { isConnected, listSessions } from "../../live/records.ts";
-import { isDaemonRunning } from "../../runner/daemon/lock.ts";
-import { utcTime } from "../../text/times.ts";
 import type { JsonFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";

@@ -1,6 +1,6 @@
+import { addKnownSecret } from "../../base/text/secrets/known_secrets.ts";
 import { awaitsWorker, takeOver, work, type WorkOrder } from "../../calls/tasks/worker.ts";
-import { markWork } from "../../journal/work_marks.ts";
-import { addKnownSecret } from "../../text/secrets/known_secrets.ts";
+import { markWork } from "../../store/work_marks.ts";
 import { dropNetUnlessNeeded } from "../permissions.ts";
 import type { Session } from "../session.ts";
 
@@ -15,7 +15,7 @@ export async function run(session: Session, [id = ""]: string[]): Promise<void> 
   order.secrets?.forEach(addKnownSecret);
   await session.interruptible(async (signal) => {
     if (!takeOver(journal, id, order)) return;
-    const unmark = markWork(journal.home, { holder: journal.presence.id, id });
+    const unmark = markWork(journal.home, { holder: journal.locks.id, id });
     // Read before the sender returns, since its next step may be to edit the file. `work` records a failure.
     const services = session.services();
     await Promise.allSettled([services]);

@@ -1,5 +1,8 @@
-import { resolveId } from "../../calls/ids.ts";
-import { CANCELLED } from "../../calls/open_calls.ts";
+import { orAfter } from "../../base/async.ts";
+import { EXIT_CODES, HailError } from "../../base/errors.ts";
+import { clip } from "../../base/text/characters.ts";
+import { plainText } from "../../base/text/plain_text.ts";
+import { utcTime } from "../../base/text/times.ts";
 import { taskOverview } from "../../calls/overview.ts";
 import {
   cancelTask,
@@ -14,12 +17,9 @@ import {
 } from "../../calls/tasks/follow.ts";
 import { heldNotice } from "../../calls/tasks/held.ts";
 import { isActive, type Task } from "../../calls/tasks/records.ts";
-import { EXIT_CODES, HailError } from "../../errors.ts";
 import { driftLine } from "../../missions/drift/drift_line.ts";
-import { orAfter } from "../../runner/waiting.ts";
-import { clip } from "../../text/characters.ts";
-import { plainText } from "../../text/plain_text.ts";
-import { utcTime } from "../../text/times.ts";
+import { CANCELLED } from "../../store/calls.ts";
+import { resolveId } from "../../store/ids.ts";
 import type { JsonFlags, ListingFlags, WaitFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
 import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";

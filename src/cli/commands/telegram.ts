@@ -1,12 +1,12 @@
+import { Wakeup } from "../../base/async.ts";
+import { HailError, messageOf } from "../../base/errors.ts";
 import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
 import type { TelegramSettings } from "../../config/messengers.ts";
-import { HailError, messageOf } from "../../errors.ts";
-import { journalMemory } from "../../human/desk.ts";
+import { journalMemory } from "../../decisions/answer_handler.ts";
+import { askDaemon } from "../../ipc/client.ts";
+import { Subscription } from "../../ipc/subscription.ts";
 import { MessengerError } from "../../messengers/messenger.ts";
 import { tokenFor } from "../../messengers/open.ts";
-import { askDaemon } from "../../runner/daemon/client.ts";
-import { Subscription } from "../../runner/daemon/subscription.ts";
-import { Bell } from "../../runner/waiting.ts";
 import type { Session } from "../session.ts";
 
 const LOOK_MS = 3000;
@@ -42,7 +42,7 @@ async function test(
 
 /** The daemon does the polling, for as long as this stays connected. */
 async function watch({ environment, runner, terminal, warn }: Session, signal: AbortSignal): Promise<void> {
-  const bell = new Bell();
+  const bell = new Wakeup();
   const daemon = new Subscription(environment, runner, { op: "listen" }, bell.ring);
   await daemon.renew(signal);
   terminal.remark("taking commands from Telegram, until Ctrl-C.");

@@ -1,5 +1,7 @@
+import { HailError } from "../../base/errors.ts";
+import { counted } from "../../base/text/counted.ts";
+import { utcTime } from "../../base/text/times.ts";
 import { callTree } from "../../calls/call_tree.ts";
-import { resolveId } from "../../calls/ids.ts";
 import { threadOverview } from "../../calls/overview.ts";
 import {
   addNote,
@@ -9,9 +11,7 @@ import {
   stopThread,
   threadMessages,
 } from "../../calls/threads.ts";
-import { HailError } from "../../errors.ts";
-import { counted } from "../../text/counted.ts";
-import { utcTime } from "../../text/times.ts";
+import { resolveId } from "../../store/ids.ts";
 import type { ListingFlags, NoFlags, ThreadFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
 import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";

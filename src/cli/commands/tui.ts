@@ -1,4 +1,4 @@
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
 import type { Host } from "../../tui/parts.ts";
 import { runScreen } from "../../tui/run.ts";
 import type { Session } from "../session.ts";

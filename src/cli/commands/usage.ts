@@ -1,10 +1,10 @@
+import { HailError } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { dollars } from "../../base/text/dollars.ts";
+import { DURATION_EXAMPLES, parseDuration } from "../../base/text/durations.ts";
+import { duration } from "../../base/text/times.ts";
 import { type AgentUsage, type Totals, usageSince } from "../../calls/usage.ts";
-import { HailError } from "../../errors.ts";
-import { now } from "../../journal/journal.ts";
-import { excerpt } from "../../text/characters.ts";
-import { dollars } from "../../text/dollars.ts";
-import { DURATION_EXAMPLES, parseDuration } from "../../text/durations.ts";
-import { duration } from "../../text/times.ts";
+import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
 import { columns } from "../columns.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";
@@ -14,7 +14,7 @@ const THREADS_SHOWN = 10;
 /** A date or time without a zone is this machine's. */
 function readSince(text: string): number {
   const ago = parseDuration(text);
-  if (ago !== undefined) return now() - ago;
+  if (ago !== undefined) return SYSTEM_CLOCK.now() - ago;
   const [, day = "", time = "00:00"] = /^(\d{4}-\d\d-\d\d)(?:[T ](.+))?$/.exec(text) ?? [];
   const since = Date.parse(`${day}T${time}`);
   // JavaScript would take 30 February for a day in March.

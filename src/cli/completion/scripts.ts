@@ -1,7 +1,7 @@
 // Each script only hands the words to `hail _complete`, so it stays right across upgrades and config changes.
 // Where hail proposes nothing, the shell completes file names.
 
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
 import type { Session } from "../session.ts";
 import bash from "./hail.bash" with { type: "text" };
 import fish from "./hail.fish" with { type: "text" };

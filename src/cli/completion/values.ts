@@ -1,14 +1,14 @@
 // What may stand for a placeholder of the help, such as <agent>.
 
-import { openApprovals } from "../../approvals/records.ts";
+import { statOrNothing } from "../../base/files.ts";
 import { askableAgents } from "../../calls/askable_agents.ts";
 import { readLatestTasks } from "../../calls/tasks/records.ts";
 import { latestThreads } from "../../calls/threads.ts";
 import { hailHome } from "../../config/environment.ts";
-import { statOrNothing } from "../../config/files.ts";
 import { REQUEST_MODES } from "../../config/modes.ts";
 import { PERSON } from "../../config/names.ts";
-import type { Journal } from "../../journal/journal.ts";
+import { openApprovals } from "../../decisions/approvals/records.ts";
+import type { Journal } from "../../store/journal.ts";
 import { TARGETS } from "../install_request.ts";
 import type { Session } from "../session.ts";
 

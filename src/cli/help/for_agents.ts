@@ -1,8 +1,8 @@
+import { messageOf } from "../../base/errors.ts";
 import { askableAgents } from "../../calls/askable_agents.ts";
 import { PERSON } from "../../config/names.ts";
-import { messageOf } from "../../errors.ts";
-import type { Session } from "../session.ts";
 import { agentLine } from "../commands/list.ts";
+import type { Session } from "../session.ts";
 
 const MANUAL = `hail lets you consult other AI agents, when you are stuck or want a second opinion.
 

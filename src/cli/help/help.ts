@@ -1,6 +1,6 @@
-import { HailError } from "../../errors.ts";
-import { excerpt } from "../../text/characters.ts";
-import { didYouMean } from "../../text/likely_name.ts";
+import { HailError } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { didYouMean } from "../../base/text/likely_name.ts";
 import type { Session } from "../session.ts";
 import { manualForAgents } from "./for_agents.ts";
 import { commandsPage, overviewPage, topicPage } from "./pages.ts";

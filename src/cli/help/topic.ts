@@ -1,10 +1,10 @@
 // What help and completion know of a command, whichever parser reads its flags.
 
-import { longSpelling } from "../known_flags.ts";
 import type { Catalog, CommandSpec } from "../catalog/command.ts";
 import { COMMANDS, GROUPS } from "../catalog/commands.ts";
 import { HUMAN_COMMANDS, HUMAN_EXIT_HELP } from "../human/catalog.ts";
 import { COMMON_FLAGS, FLAG_SPECS } from "../human/flags.ts";
+import { longSpelling } from "../known_flags.ts";
 
 export interface FlagTopic {
   /** With its dashes, as is `short`. */

@@ -1,23 +1,22 @@
-import { completeId } from "../../calls/ids.ts";
-import { agentSign, checkIsPerson } from "../../calls/person_check.ts";
-import { HailError } from "../../errors.ts";
-import { answerable, answerQuestion, withdrawQuestion } from "../../human/answering.ts";
-import { typeOf } from "../../human/attachments.ts";
-import { loginName } from "../../human/login_name.ts";
-import { attachmentPath, exactRequest } from "../../human/question_files.ts";
+import { HailError } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { formatDuration } from "../../base/text/durations.ts";
+import { plainText } from "../../base/text/plain_text.ts";
+import { agentSign, checkIsPerson } from "../../core/person_check.ts";
+import { answerable, answerQuestion, withdrawQuestion } from "../../decisions/answering.ts";
+import { typeOf } from "../../decisions/attachments.ts";
+import { loginName } from "../../decisions/login_name.ts";
+import { attachmentPath, exactRequest } from "../../decisions/question_files.ts";
 import {
   closeStaleQuestions,
   openQuestions,
   type Question,
   readQuestion,
   sweepQuestionFiles,
-} from "../../human/questions.ts";
-import { headingOf, originLine } from "../../human/request.ts";
-import { now } from "../../journal/journal.ts";
+} from "../../decisions/questions.ts";
+import { headingOf, originLine } from "../../decisions/request.ts";
 import type { Reaction } from "../../messengers/messenger.ts";
-import { excerpt } from "../../text/characters.ts";
-import { formatDuration } from "../../text/durations.ts";
-import { plainText } from "../../text/plain_text.ts";
+import { completeId } from "../../store/ids.ts";
 import { columns } from "../columns.ts";
 import type { Session } from "../session.ts";
 import { PLATFORM_REMARK } from "../typed_confirmation.ts";
@@ -64,7 +63,7 @@ export function pending(session: Session, args: Arguments): void {
     ["ID", "AGE", "ORIGIN", "CHOICES", "TITLE"],
     ...questions.map(({ id, created, request }) => [
       id,
-      formatDuration(Math.max(0, Math.floor(now() - created))),
+      formatDuration(Math.max(0, Math.floor(session.environment.clock.now() - created))),
       originLine({ ...request.origin, cwd: undefined }),
       String(request.choices.length),
       excerpt(plainText(headingOf(request)), 60),

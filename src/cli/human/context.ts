@@ -1,5 +1,5 @@
 import { loadHumanSettings } from "../../config/human.ts";
-import type { HumanServices } from "../../human/services.ts";
+import type { HumanServices } from "../../decisions/services.ts";
 import { terminalSafe } from "../json_line.ts";
 import type { Session } from "../session.ts";
 import type { Arguments } from "./flags.ts";

@@ -2,10 +2,10 @@
 // that starts with a dash. The parser of the other commands refuses those.
 
 import { parseArgs } from "node:util";
-import { HailError } from "../../errors.ts";
-import { excerpt } from "../../text/characters.ts";
-import { DURATION_EXAMPLES, parseDuration } from "../../text/durations.ts";
-import { didYouMean } from "../../text/likely_name.ts";
+import { HailError } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { DURATION_EXAMPLES, parseDuration } from "../../base/text/durations.ts";
+import { didYouMean } from "../../base/text/likely_name.ts";
 
 interface FlagSpec {
   readonly short?: string;

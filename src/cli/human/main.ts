@@ -1,10 +1,10 @@
+import { asHailError, HailError } from "../../base/errors.ts";
+import { statOrNothing } from "../../base/files.ts";
+import { holdsBotToken, withoutBotTokens } from "../../base/text/bot_tokens.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { didYouMean } from "../../base/text/likely_name.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
-import { statOrNothing } from "../../config/files.ts";
-import { asHailError, HailError } from "../../errors.ts";
-import { ChannelClosed } from "../../human/channel.ts";
-import { holdsBotToken, withoutBotTokens } from "../../text/bot_tokens.ts";
-import { excerpt } from "../../text/characters.ts";
-import { didYouMean } from "../../text/likely_name.ts";
+import { ChannelClosed } from "../../decisions/channel.ts";
 import { dropUnneeded } from "../permissions.ts";
 import { withSandboxHint } from "../sandbox_hint.ts";
 import { Session } from "../session.ts";

@@ -1,8 +1,7 @@
+import { utcTime } from "../../base/text/times.ts";
 import { CHANNEL_POLICIES } from "../../config/human.ts";
-import { routeFor } from "../../human/channel.ts";
-import { clearMarker, type Marker, markerPath, writeMarker } from "../../human/presence.ts";
-import { now } from "../../journal/journal.ts";
-import { utcTime } from "../../text/times.ts";
+import { clearMarker, type Marker, markerPath, writeMarker } from "../../decisions/away_status.ts";
+import { routeFor } from "../../decisions/channel.ts";
 import type { Session } from "../session.ts";
 import { humanServices, printJson } from "./context.ts";
 import type { Arguments } from "./flags.ts";
@@ -24,7 +23,7 @@ async function report(session: Session, done: string): Promise<void> {
 
 function declare(mode: Marker["mode"], session: Session, args: Arguments): Promise<void> {
   const seconds = args.seconds("for");
-  const until = seconds ? Math.ceil(now() + seconds) : undefined;
+  const until = seconds ? Math.ceil(session.environment.clock.now() + seconds) : undefined;
   writeMarker({ mode, until }, session.environment);
   return report(
     session,

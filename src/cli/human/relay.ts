@@ -1,6 +1,6 @@
-import { HailError } from "../../errors.ts";
-import { RESPONSE_MARK } from "../../human/relay/protocol.ts";
-import { relay } from "../../human/relay/server.ts";
+import { HailError } from "../../base/errors.ts";
+import { RESPONSE_MARK } from "../../decisions/relay/protocol.ts";
+import { relay } from "../../decisions/relay/server.ts";
 import type { Session } from "../session.ts";
 import { humanServices } from "./context.ts";
 

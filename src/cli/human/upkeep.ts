@@ -1,6 +1,6 @@
 import { stringify } from "smol-toml";
+import { HailError } from "../../base/errors.ts";
 import { configPath } from "../../config/environment.ts";
-import { HailError } from "../../errors.ts";
 import { VERSION } from "../../runner/self.ts";
 import { effectiveSettings, writeStarterSettings } from "../../setup/human/config.ts";
 import { run as runDaemonCommand } from "../commands/daemon.ts";

@@ -1,10 +1,10 @@
-import { EXIT_CODES } from "../../errors.ts";
+import { EXIT_CODES } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { counted } from "../../base/text/counted.ts";
+import type { JsonObject } from "../../base/text/json.ts";
 import { latestEvents } from "../../missions/events.ts";
-import { verifyMissions } from "../../missions/verify.ts";
 import { when } from "../../missions/status_lines.ts";
-import { excerpt } from "../../text/characters.ts";
-import { counted } from "../../text/counted.ts";
-import type { JsonObject } from "../../text/json.ts";
+import { verifyMissions } from "../../missions/verify.ts";
 import type { JsonFlags, ListingFlags } from "../catalog/flags.ts";
 import type { Session } from "../session.ts";
 import { show, tidyJournal } from "./output.ts";

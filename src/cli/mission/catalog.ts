@@ -11,7 +11,7 @@ import {
 } from "../catalog/command.ts";
 import type { JsonFlags, ListingFlags } from "../catalog/flags.ts";
 import type { CloseFlags, OpenFlags } from "./contract.ts";
-import type { NextFlags, PracticeFlags, ProjectFlags, StopFlags } from "./desk.ts";
+import type { NextFlags, PracticeFlags, ProjectFlags, StopFlags } from "./planner.ts";
 
 function listFlag(placeholder: string, brief: string): ReturnType<typeof textFlag> & { variadic: true } {
   return { ...textFlag(placeholder, brief), variadic: true };
@@ -115,7 +115,7 @@ export const MISSION_COMMANDS: Catalog = {
       flags: { tag: listFlag("word", "A label for it"), json: JSON_FLAG },
       positional: words("thought", "The text, or - for stdin"),
     },
-    load: async () => ({ run: (await import("./desk.ts")).park }),
+    load: async () => ({ run: (await import("./planner.ts")).park }),
   }),
 
   inbox: defineCommand<ListingFlags, []>({
@@ -123,7 +123,7 @@ export const MISSION_COMMANDS: Catalog = {
     access: "read",
     docs: { brief: "List what was put aside, newest first" },
     parameters: LISTING,
-    load: async () => ({ run: (await import("./desk.ts")).inbox }),
+    load: async () => ({ run: (await import("./planner.ts")).inbox }),
   }),
 
   next: defineCommand<NextFlags, string[]>({
@@ -139,7 +139,7 @@ export const MISSION_COMMANDS: Catalog = {
       },
       positional: words("step", "The text, or - for stdin"),
     },
-    load: async () => ({ run: (await import("./desk.ts")).next }),
+    load: async () => ({ run: (await import("./planner.ts")).next }),
   }),
 
   checkpoint: defineCommand<ProjectFlags, string[]>({
@@ -150,7 +150,7 @@ export const MISSION_COMMANDS: Catalog = {
       flags: { project: PROJECT, json: JSON_FLAG },
       positional: words("note", "For whoever resumes"),
     },
-    load: async () => ({ run: (await import("./desk.ts")).checkpoint }),
+    load: async () => ({ run: (await import("./planner.ts")).checkpoint }),
   }),
 
   recover: defineCommand<JsonFlags, [string?]>({
@@ -164,7 +164,7 @@ export const MISSION_COMMANDS: Catalog = {
         parameters: [{ ...word("id", "The default is the newest"), optional: true }],
       },
     },
-    load: async () => ({ run: (await import("./desk.ts")).showRecovery }),
+    load: async () => ({ run: (await import("./planner.ts")).showRecovery }),
   }),
 
   stop: defineCommand<StopFlags, []>({
@@ -181,7 +181,7 @@ export const MISSION_COMMANDS: Catalog = {
         json: JSON_FLAG,
       },
     },
-    load: async () => ({ run: (await import("./desk.ts")).stop }),
+    load: async () => ({ run: (await import("./planner.ts")).stop }),
   }),
 
   practice: defineCommand<PracticeFlags, string[]>({
@@ -195,6 +195,6 @@ export const MISSION_COMMANDS: Catalog = {
       flags: { level: countFlag("n", "From 0 to 5", 0), json: JSON_FLAG },
       positional: words("skill", "An id such as git.commit, then the evidence"),
     },
-    load: async () => ({ run: (await import("./desk.ts")).practice }),
+    load: async () => ({ run: (await import("./planner.ts")).practice }),
   }),
 };

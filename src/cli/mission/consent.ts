@@ -1,5 +1,5 @@
-import { agentSign } from "../../calls/person_check.ts";
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
+import { agentSign } from "../../core/person_check.ts";
 import type { Consent } from "../../missions/gate/gate.ts";
 import { Refusal } from "../../missions/refusal.ts";
 import type { JsonFlags } from "../catalog/flags.ts";

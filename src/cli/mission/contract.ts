@@ -1,22 +1,22 @@
 // The commands that begin and end missions and leases.
 
+import { EXIT_CODES, HailError } from "../../base/errors.ts";
+import { statOrNothing } from "../../base/files.ts";
+import { counted } from "../../base/text/counted.ts";
+import { isObject, type JsonObject, listAt, parseJson } from "../../base/text/json.ts";
+import { indented } from "../../base/text/labels.ts";
 import { absolutePath } from "../../config/environment.ts";
-import { statOrNothing } from "../../config/files.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
-import { EXIT_CODES, HailError } from "../../errors.ts";
 import type { CheckResult } from "../../missions/contracts/checks.ts";
 import { closeMission, type Closure } from "../../missions/contracts/close_mission.ts";
-import { releaseLease } from "../../missions/leases/leases.ts";
 import { activeMission, unverifiedAgreement } from "../../missions/contracts/missions.ts";
 import { type MissionRequest, openMission } from "../../missions/contracts/open_mission.ts";
 import { deviceHere } from "../../missions/contracts/projects.ts";
 import { asText, CONSTRAINT_KEYS, misspeltKeys } from "../../missions/contracts/review_terms.ts";
 import { summariseDrift } from "../../missions/drift/records.ts";
 import { requireId } from "../../missions/given_values.ts";
+import { releaseLease } from "../../missions/leases/leases.ts";
 import { contractLines, driftRows } from "../../missions/status_lines.ts";
-import { counted } from "../../text/counted.ts";
-import { isObject, type JsonObject, listAt, parseJson } from "../../text/json.ts";
-import { indented } from "../../text/labels.ts";
 import type { JsonFlags } from "../catalog/flags.ts";
 import type { Session } from "../session.ts";
 import { type GateFlags, withConsent } from "./consent.ts";

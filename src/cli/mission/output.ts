@@ -1,5 +1,5 @@
 import { releaseEndedCalls } from "../../missions/calls/ended_calls.ts";
-import type { Journal } from "../../journal/journal.ts";
+import type { Journal } from "../../store/journal.ts";
 import type { JsonFlags } from "../catalog/flags.ts";
 import { jsonLine } from "../json_line.ts";
 import type { Session } from "../session.ts";

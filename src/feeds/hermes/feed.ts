@@ -1,7 +1,7 @@
+import { decodeLossily } from "../../base/text/encoding.ts";
+import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../../base/text/json.ts";
+import { plainText } from "../../base/text/plain_text.ts";
 import { SH } from "../../runner/local_shell.ts";
-import { decodeLossily } from "../../text/encoding.ts";
-import { plainText } from "../../text/plain_text.ts";
-import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../../text/json.ts";
 import type { Delivery, Feed } from "../feed.ts";
 import { originalId, spelledId } from "../ids.ts";
 import { feedFailure, type Reading, runFeed } from "../run_feed.ts";

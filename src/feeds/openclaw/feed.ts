@@ -1,8 +1,8 @@
+import { isObject, type JsonObject, listAt, objectsIn, stringAt, valueAt } from "../../base/text/json.ts";
+import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
+import { shellPath } from "../../base/text/shell_quote.ts";
+import { duration } from "../../base/text/times.ts";
 import { SH } from "../../runner/local_shell.ts";
-import { isObject, type JsonObject, listAt, objectsIn, stringAt, valueAt } from "../../text/json.ts";
-import { maskedExcerpt } from "../../text/mask_secrets.ts";
-import { shellPath } from "../../text/shell_quote.ts";
-import { duration } from "../../text/times.ts";
 import type { Delivery, Feed } from "../feed.ts";
 import { spelledId } from "../ids.ts";
 import { feedFailure, type Reading, runFeed } from "../run_feed.ts";

@@ -3,8 +3,8 @@ import {
   type RequestId,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
-import { HailError } from "../../errors.ts";
-import { valueAt } from "../../text/json.ts";
+import { HailError } from "../../base/errors.ts";
+import { valueAt } from "../../base/text/json.ts";
 import type { Hosting } from "../host.ts";
 import { createServer } from "../server.ts";
 import type { Tool } from "../tool.ts";

@@ -4,16 +4,16 @@ import {
   ProtocolErrorCode,
   readRequestBody,
 } from "@modelcontextprotocol/server";
+import { pause, settlesWithin, until } from "../../base/async.ts";
+import { messageOf } from "../../base/errors.ts";
+import { parseJson } from "../../base/text/json.ts";
 import { type Address, cannotListen, urlHostname } from "../../config/listen_address.ts";
-import { messageOf } from "../../errors.ts";
-import { pause, pollFor, settlesWithin } from "../../runner/waiting.ts";
-import { parseJson } from "../../text/json.ts";
 import type { Hosting } from "../host.ts";
 import { LAST_WORDS_SECONDS } from "../serve.ts";
 import { createServer } from "../server.ts";
 import type { Tool } from "../tool.ts";
-import { MCP_PATH, turnAway } from "./gate.ts";
 import { rejection } from "./rejection.ts";
+import { MCP_PATH, turnAway } from "./request_checks.ts";
 import { SessionTable } from "./session_table.ts";
 
 const MAX_BODY_MIB = 16;
@@ -90,7 +90,7 @@ export async function serveHttp(
 
   sessions.disconnectAll(shutdown.reason);
   await hosting.finishWork();
-  await pollFor(() => !sessions.isAnswering || undefined, AbortSignal.timeout(LAST_WORDS_SECONDS * 1000));
+  await until(() => !sessions.isAnswering || undefined, AbortSignal.timeout(LAST_WORDS_SECONDS * 1000));
   await sessions.endAll();
   await settlesWithin(server.shutdown(), LAST_WORDS_SECONDS * 1000);
   await stateless.close();

@@ -1,10 +1,10 @@
+import { HailError, messageOf } from "../../base/errors.ts";
+import { parentFolder, realPathOf, removeIfPresent, statOrNothing } from "../../base/files.ts";
+import { variableName } from "../../base/platform.ts";
+import { decode } from "../../base/text/encoding.ts";
+import { randomHex } from "../../base/text/random_hex.ts";
+import { addKnownSecret } from "../../base/text/secrets/known_secrets.ts";
 import { type Environment, hailHome, isOpenToOthers } from "../../config/environment.ts";
-import { parentFolder, realPathOf, removeIfPresent, statOrNothing } from "../../config/files.ts";
-import { variableName } from "../../config/platform.ts";
-import { HailError, messageOf } from "../../errors.ts";
-import { decode } from "../../text/encoding.ts";
-import { randomHex } from "../../text/random_hex.ts";
-import { addKnownSecret } from "../../text/secrets/known_secrets.ts";
 
 const SHORTEST_BYTES = 32;
 const RULE = `at least ${SHORTEST_BYTES} ASCII characters with no space`;

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { checkRetry } from "../../missions/desk/retry_check.ts";
-import { describeSkill, logSkill, MAX_LEVEL, rankSkills } from "../../missions/desk/skill_log.ts";
-import { checkSourceFreshness } from "../../missions/desk/source_freshness.ts";
+import { checkRetry } from "../../missions/planner/retry_check.ts";
+import { describeSkill, logSkill, MAX_LEVEL, rankSkills } from "../../missions/planner/skill_log.ts";
+import { checkSourceFreshness } from "../../missions/planner/source_freshness.ts";
 import type { Tool } from "../tool.ts";
 import { defineMissionTool } from "./mission_tool.ts";
 

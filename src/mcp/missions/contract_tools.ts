@@ -1,15 +1,15 @@
 // The tools that open, change and close a mission.
 
 import * as z from "zod";
+import type { JsonObject } from "../../base/text/json.ts";
 import { bindProject } from "../../missions/contracts/bind_project.ts";
 import { closeMission } from "../../missions/contracts/close_mission.ts";
-import { rateHygiene } from "../../missions/git_hygiene.ts";
 import { type OpenedMission, openMission } from "../../missions/contracts/open_mission.ts";
 import { recontract } from "../../missions/contracts/recontract.ts";
-import type { JsonObject } from "../../text/json.ts";
+import { rateHygiene } from "../../missions/git_hygiene.ts";
 import type { Tool } from "../tool.ts";
-import { CONSENT, consentIn, CURRENT_CONTRACT, hygieneReport, record, text, texts } from "./shared_inputs.ts";
 import { defineMissionTool, flag } from "./mission_tool.ts";
+import { CONSENT, consentIn, CURRENT_CONTRACT, hygieneReport, record, text, texts } from "./shared_inputs.ts";
 
 const OPENING = {
   artifact: text.describe("What will exist at the end."),

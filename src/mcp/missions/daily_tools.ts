@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { stopDay } from "../../missions/desk/day_stop.ts";
-import { INBOX_KINDS, readInbox } from "../../missions/desk/inbox.ts";
-import { captureIntake, distillIntake } from "../../missions/desk/intakes.ts";
-import { dropFocus, MAX_LANES, setFocus } from "../../missions/desk/lanes.ts";
-import { parkNote } from "../../missions/desk/notes.ts";
+import { stopDay } from "../../missions/planner/day_stop.ts";
+import { INBOX_KINDS, readInbox } from "../../missions/planner/inbox.ts";
+import { captureIntake, distillIntake } from "../../missions/planner/intakes.ts";
+import { dropFocus, MAX_LANES, setFocus } from "../../missions/planner/lanes.ts";
+import { parkNote } from "../../missions/planner/notes.ts";
 import { UNTRUSTED } from "../results.ts";
 import type { Tool } from "../tool.ts";
 import { defineMissionTool } from "./mission_tool.ts";

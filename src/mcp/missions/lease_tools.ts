@@ -1,8 +1,10 @@
 // The tools of an agent that works under a contract.
 
 import * as z from "zod";
-import { checkActivity } from "../../missions/leases/activity.ts";
+import type { JsonObject } from "../../base/text/json.ts";
+import { rootOf } from "../../missions/contracts/projects.ts";
 import { requireHygiene } from "../../missions/git_hygiene.ts";
+import { checkActivity } from "../../missions/leases/activity.ts";
 import { grantLease } from "../../missions/leases/grant_lease.ts";
 import {
   type LeaseChange,
@@ -12,11 +14,9 @@ import {
   validLease,
 } from "../../missions/leases/leases.ts";
 import { parkItem } from "../../missions/leases/parked_items.ts";
-import { rootOf } from "../../missions/contracts/projects.ts";
-import type { JsonObject } from "../../text/json.ts";
 import type { Tool } from "../tool.ts";
-import { CURRENT_CONTRACT, hygieneReport, record, text, texts } from "./shared_inputs.ts";
 import { defineMissionTool, flag } from "./mission_tool.ts";
+import { CURRENT_CONTRACT, hygieneReport, record, text, texts } from "./shared_inputs.ts";
 
 const minutes = z.int().describe("From now. Cut to a day, and to the mission's time limit.");
 

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Services } from "../../calls/services.ts";
+import { isObject, type JsonObject, parseJson, stringAt } from "../../base/text/json.ts";
+import type { Services } from "../../core/services.ts";
 import { releaseEndedCalls } from "../../missions/calls/ended_calls.ts";
 import { canonicalJson } from "../../missions/canonical_json.ts";
 import { Refusal } from "../../missions/refusal.ts";
-import { isObject, type JsonObject, parseJson, stringAt } from "../../text/json.ts";
 import type { Tool, ToolResult } from "../tool.ts";
 import { unknownArguments } from "../unknown_arguments.ts";
 

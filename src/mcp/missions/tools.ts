@@ -1,8 +1,8 @@
 import type { Tool } from "../tool.ts";
 import { ARTIFACT_TOOLS } from "./artifact_tools.ts";
 import { CONTRACT_TOOLS } from "./contract_tools.ts";
-import { DESK_TOOLS } from "./desk_tools.ts";
 import { LEASE_TOOLS } from "./lease_tools.ts";
+import { DESK_TOOLS } from "./planner_tools.ts";
 
 export const MISSION_TOOLS: readonly Tool[] = [
   ...DESK_TOOLS,

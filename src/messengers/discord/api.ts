@@ -1,6 +1,6 @@
 import { type RawFile, type RequestMethod, REST, type RouteLike } from "@discordjs/rest";
 import type * as z from "zod/mini";
-import { pause } from "../../runner/waiting.ts";
+import { pause } from "../../base/async.ts";
 import { MessengerError } from "../messenger.ts";
 import { unpooledClient } from "../network.ts";
 import { asMessengerError, BAD_TOKEN, slowDown } from "./failures.ts";

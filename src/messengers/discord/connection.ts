@@ -10,7 +10,8 @@ import {
   WebSocketShardEvents,
 } from "@discordjs/ws";
 import * as z from "zod/mini";
-import { settlesBefore, settlesWithin, uptime } from "../../runner/waiting.ts";
+import { settlesBefore, settlesWithin } from "../../base/async.ts";
+import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
 import { SOCKET_URL } from "./shapes.ts";
 
 export const SESSION = z.object({ sessionId: z.string(), resumeURL: SOCKET_URL, sequence: z.number() });
@@ -67,7 +68,9 @@ class SingleUseShard extends WebSocketShard {
     // Told that it may resume again, the library would do so without a pause.
     if (payload.op === RESUME && this.#hasResumed) await this.destroy();
     this.#hasResumed ||= payload.op === RESUME;
-    if (payload.op === HEARTBEAT) this.heartbeats.push({ uptime: uptime(), ms: performance.now() });
+    if (payload.op === HEARTBEAT) {
+      this.heartbeats.push({ uptime: SYSTEM_CLOCK.uptime(), ms: performance.now() });
+    }
     if (!this.#isOver) await super.send(payload);
   }
 

@@ -1,4 +1,4 @@
-import { type Letter, MASKED_REMARK } from "../messenger.ts";
+import { MASKED_REMARK, type OutgoingMessage } from "../messenger.ts";
 import { needsChoiceList, numbered } from "./controls.ts";
 import { cleaned, escaped, fitted, literal, oneLine, quoted } from "./markup.ts";
 
@@ -17,11 +17,11 @@ export interface Content {
   readonly overflow?: { readonly name: string; readonly text: string };
 }
 
-function nounFor(letter: Letter): string {
+function nounFor(letter: OutgoingMessage): string {
   return letter.isQuestion ? "Question" : "Notice";
 }
 
-function contentOf(letter: Letter): Content {
+function contentOf(letter: OutgoingMessage): Content {
   const list = needsChoiceList(letter) ? letter.choices.map(numbered).join("\n") : "";
   const paragraphs = (...texts: string[]): string => texts.filter((text) => text.trim()).join("\n\n");
   const name = `${nounFor(letter).toLowerCase()}-${letter.id}.md`;
@@ -52,19 +52,19 @@ function contentOf(letter: Letter): Content {
 }
 
 /** The link stands where the outcome will. Its brackets keep Discord from fetching a preview. */
-export function openContentOf(letter: Letter): Content {
+export function openContentOf(letter: OutgoingMessage): Content {
   const content = contentOf(letter);
   return letter.link
     ? { ...content, text: `${content.text}\n-# Also on your page: <${letter.link}>` }
     : content;
 }
 
-export function settledContentOf(letter: Letter, outcome: string): string {
+export function settledContentOf(letter: OutgoingMessage, outcome: string): string {
   const top = `${contentOf(letter).text}\n**Closed.** `;
   return top + fitted(oneLine(outcome), LONGEST_CONTENT - top.length, literal).markup;
 }
 
-export function attachmentCaption(letter: Letter, index: number): string {
+export function attachmentCaption(letter: OutgoingMessage, index: number): string {
   const noun = nounFor(letter).toLowerCase();
   return `-# File ${index + 1} of ${letter.attachments.length} for ${noun} \`${letter.id}\``;
 }

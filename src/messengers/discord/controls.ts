@@ -1,4 +1,4 @@
-import type { Choice, Letter } from "../messenger.ts";
+import type { Choice, OutgoingMessage } from "../messenger.ts";
 import { fitted, oneLine } from "./markup.ts";
 
 const ROW = 1, BUTTON = 2, SELECT = 3, TEXT_INPUT = 4, LABEL = 18;
@@ -29,7 +29,7 @@ export function parseControlId(
 }
 
 /** Whether a label cannot be shown whole. The controls are then numbered, and the text lists the choices. */
-export function needsChoiceList({ choices }: Letter): boolean {
+export function needsChoiceList({ choices }: OutgoingMessage): boolean {
   return choices.map(({ label }) => oneLine(label)).some((label) => !label || label.length > LONGEST_LABEL);
 }
 
@@ -37,7 +37,7 @@ export function numbered({ label }: Choice, index: number): string {
   return `${index + 1}. ${oneLine(label)}`;
 }
 
-export function controlsFor(letter: Letter): object[] {
+export function controlsFor(letter: OutgoingMessage): object[] {
   if (!letter.isQuestion) return [];
   const isNumbered = needsChoiceList(letter);
   const choices = letter.choices.map((choice, index) => ({

@@ -1,11 +1,11 @@
+import { orAfter } from "../../base/async.ts";
 import type { DiscordSettings } from "../../config/messengers.ts";
-import { orAfter } from "../../runner/waiting.ts";
 import {
   type Attachment,
   type Desk,
-  type Letter,
   type Messenger,
   MessengerError,
+  type OutgoingMessage,
   type Post,
 } from "../messenger.ts";
 import { Api } from "./api.ts";
@@ -30,7 +30,7 @@ async function fileFor({ path, filename, mediaType }: Attachment): Promise<Draft
   }
 }
 
-function draftOf(letter: Letter): Draft {
+function draftOf(letter: OutgoingMessage): Draft {
   const { text, overflow } = openContentOf(letter);
   return {
     nonce: letter.id,

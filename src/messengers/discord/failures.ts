@@ -1,7 +1,7 @@
 import { DiscordAPIError, HTTPError } from "@discordjs/rest";
-import { messageOf } from "../../errors.ts";
-import { excerpt } from "../../text/characters.ts";
-import { MASK } from "../../text/mask_secrets.ts";
+import { messageOf } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { MASK } from "../../base/text/mask_secrets.ts";
 import { MessengerError } from "../messenger.ts";
 
 export const UNKNOWN_MEMBER = 10007;

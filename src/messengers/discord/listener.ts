@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
+import { delayed, pause, settlesBefore } from "../../base/async.ts";
+import { messageOf } from "../../base/errors.ts";
+import { MASK } from "../../base/text/mask_secrets.ts";
 import type { DiscordSettings } from "../../config/messengers.ts";
-import { messageOf } from "../../errors.ts";
-import { delayed, pause, settlesBefore } from "../../runner/waiting.ts";
-import { MASK } from "../../text/mask_secrets.ts";
 import { type Desk, LAST_RESPONSES_MS, MessengerError } from "../messenger.ts";
 import type { Api } from "./api.ts";
 import { connect, type Ending, SESSION, type Session } from "./connection.ts";

@@ -1,7 +1,7 @@
 // Discord has no plain-text mode, so text that is not hail's own is escaped until it shows as it was written.
 
-import { plainText } from "../../text/plain_text.ts";
-import { headOf } from "../../text/split_text.ts";
+import { plainText } from "../../base/text/plain_text.ts";
+import { headOf } from "../../base/text/split_text.ts";
 
 const MARKS = /[\\*_~`|<>[\]#]|:(?=[\w+-]+:|\/\/)|(?<=^ *)[-+]|(?<=^ *\d+)\./gm;
 /** An escape would become part of an address, so it gets angle brackets, which make a plain link of it. */

@@ -1,8 +1,8 @@
 import { Api, GrammyError, HttpError } from "grammy/web";
-import { excerpt } from "../../text/characters.ts";
+import { orAfter } from "../../base/async.ts";
+import { excerpt } from "../../base/text/characters.ts";
 import { type Desk, MessengerError } from "../messenger.ts";
 import { networkReason, neverConnected, unpooledClient } from "../network.ts";
-import { orAfter } from "../../runner/waiting.ts";
 
 const REQUEST_SECONDS = 20;
 const PROBE_SECONDS = 5;

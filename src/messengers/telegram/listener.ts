@@ -1,8 +1,8 @@
+import { delayed, pause } from "../../base/async.ts";
+import { messageOf } from "../../base/errors.ts";
+import { splitText } from "../../base/text/split_text.ts";
 import type { TelegramSettings } from "../../config/messengers.ts";
-import { messageOf } from "../../errors.ts";
-import { now } from "../../journal/journal.ts";
-import { delayed, pause, uptime } from "../../runner/waiting.ts";
-import { splitText } from "../../text/split_text.ts";
+import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
 import {
   type Desk,
   EDIT_IS_IGNORED,
@@ -14,9 +14,9 @@ import {
 } from "../messenger.ts";
 import { RecentMessages } from "../recent_messages.ts";
 import type { Bot } from "./bot.ts";
-import { readButton } from "./letters.ts";
 import { mayBeCut } from "./long_messages.ts";
 import { quoted, unreadablePart, withMarkup } from "./message_text.ts";
+import { readButton } from "./outgoing_messages.ts";
 import { POLL_SECONDS, pollOnce } from "./polling.ts";
 import { seesOnlyReplies } from "./privacy.ts";
 import { type Place, sendText } from "./sending.ts";
@@ -111,8 +111,8 @@ export class Listener {
   }
 
   async run(): Promise<void> {
-    for (let failures = 0, isHeard = false, heardAt = uptime(); !this.signal.aborted;) {
-      const begun = uptime();
+    for (let failures = 0, isHeard = false, heardAt = SYSTEM_CLOCK.uptime(); !this.signal.aborted;) {
+      const begun = SYSTEM_CLOCK.uptime();
       // A poll that returns at once shows that answers can be heard. It would not show that of a rival poller.
       const isCheck = !this.#isContested &&
         (!isHeard || this.#isCheckWanted || begun - heardAt > 2 * POLL_SECONDS + 5);
@@ -146,7 +146,7 @@ export class Listener {
   }
 
   #wasDeaf(): boolean {
-    const longAgo = now() - TAP_LIFETIME_SECONDS;
+    const longAgo = SYSTEM_CLOCK.now() - TAP_LIFETIME_SECONDS;
     return Number(this.desk.recall("heard") ?? 0) < longAgo && this.steering.hasOpenQuestionFrom(longAgo);
   }
 
@@ -158,7 +158,7 @@ export class Listener {
         "hail could not hear taps for a while. If you tapped an open question, please tap again.",
       );
     }
-    this.desk.remember("heard", String(now()));
+    this.desk.remember("heard", String(SYSTEM_CLOCK.now()));
   }
 
   #runErrand(errand: Promise<unknown>): void {

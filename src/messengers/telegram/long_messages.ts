@@ -1,6 +1,6 @@
 // Telegram's apps send a long text as several messages, and nothing marks them as parts of one.
 
-import { pause } from "../../runner/waiting.ts";
+import { pause } from "../../base/async.ts";
 import { type Message, topicOf, type Update } from "./updates.ts";
 
 const LONGEST_UNITS = 4096;

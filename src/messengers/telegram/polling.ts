@@ -1,4 +1,4 @@
-import { now } from "../../journal/journal.ts";
+import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
 import type { Bot, Memory } from "./bot.ts";
 import { untilPartsHaveCome, withPartsJoined } from "./long_messages.ts";
 import { readUpdate, type Update } from "./updates.ts";
@@ -32,7 +32,7 @@ export async function pollOnce(
 ): Promise<number> {
   const key = `offset:${bot.id}`;
   const [stored, storedAt = 0] = memory.recall(key)?.split(" ").map(Number) ?? [];
-  const offset = now() - storedAt < OFFSET_LIFETIME_SECONDS ? stored : undefined;
+  const offset = SYSTEM_CLOCK.now() - storedAt < OFFSET_LIFETIME_SECONDS ? stored : undefined;
   // Left out, the list would be whatever another program last asked for.
   const fetchBatch = async (timeout: number): Promise<{ id: number; update?: Update }[]> => {
     const request = { offset, timeout, allowed_updates: KINDS };
@@ -43,7 +43,7 @@ export async function pollOnce(
   const updates = withPartsJoined(withEditsApplied(batch.map(({ update }) => update)));
   for (const [i, update] of updates.entries()) {
     if (update) await take(update);
-    memory.remember(key, `${batch[i]!.id + 1} ${now()}`);
+    memory.remember(key, `${batch[i]!.id + 1} ${SYSTEM_CLOCK.now()}`);
   }
   return updates.length;
 }

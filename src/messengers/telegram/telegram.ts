@@ -1,17 +1,17 @@
+import { messageOf } from "../../base/errors.ts";
 import type { TelegramSettings } from "../../config/messengers.ts";
-import { messageOf } from "../../errors.ts";
 import {
   type Desk,
   type Diagnosis,
-  type Letter,
   type Messenger,
   MessengerError,
+  type OutgoingMessage,
   type Post,
 } from "../messenger.ts";
 import { RecentMessages } from "../recent_messages.ts";
 import { Bot } from "./bot.ts";
-import { buttonsFor, isTooLong, letterText, longBodyName, replyPromptText } from "./letters.ts";
 import { Listener, type Steering } from "./listener.ts";
+import { buttonsFor, isTooLong, letterText, longBodyName, replyPromptText } from "./outgoing_messages.ts";
 import { isGroup, PRIVACY_ADVICE, seesOnlyReplies } from "./privacy.ts";
 import { replaceText, sendFile, sendText } from "./sending.ts";
 
@@ -39,7 +39,7 @@ export class Telegram implements Messenger {
   }
 
   /** Has the person's app turn what they type next into a reply. A message with buttons cannot do that. */
-  async #promptForReply(letter: Letter, signal: AbortSignal): Promise<Post | undefined> {
+  async #promptForReply(letter: OutgoingMessage, signal: AbortSignal): Promise<Post | undefined> {
     const chat = this.settings.questionChat;
     if (!await seesOnlyReplies(this.bot, chat, signal)) return undefined;
     const post = await sendText(this.bot, { chat }, replyPromptText(letter), signal, { opensReply: true });
@@ -47,7 +47,7 @@ export class Telegram implements Messenger {
     return post;
   }
 
-  sendsFor(letter: Letter): Send[] {
+  sendsFor(letter: OutgoingMessage): Send[] {
     const { bot } = this;
     const place = { chat: this.settings.questionChat };
     const sends = letter.attachments.map(({ path, filename, kind }): Send => (signal) =>
@@ -66,7 +66,7 @@ export class Telegram implements Messenger {
     return [...sends, (signal) => sendText(bot, place, letterText(letter), signal, { buttons })];
   }
 
-  async settle(post: Post, letter: Letter, outcome: string, signal: AbortSignal): Promise<void> {
+  async settle(post: Post, letter: OutgoingMessage, outcome: string, signal: AbortSignal): Promise<void> {
     // In an upgraded group, the same number is another message.
     if (this.bot.currentChat(post.chat) !== post.chat) return;
     await replaceText(this.bot, post, letterText(letter, outcome), signal);

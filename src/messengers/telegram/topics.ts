@@ -1,4 +1,4 @@
-import { headOf, splitText } from "../../text/split_text.ts";
+import { headOf, splitText } from "../../base/text/split_text.ts";
 import { MessengerError } from "../messenger.ts";
 import type { Bot } from "./bot.ts";
 import { type Place, sendFile, sendText } from "./sending.ts";

@@ -1,15 +1,15 @@
+import { HailError } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
 import type { Assignment, MissionTerms } from "../../calls/assignment.ts";
 import { refusal } from "../../calls/guards.ts";
 import type { Call } from "../../calls/plan.ts";
-import type { Services } from "../../calls/services.ts";
-import { HailError } from "../../errors.ts";
-import type { Journal } from "../../journal/journal.ts";
-import { excerpt } from "../../text/characters.ts";
-import { watchForDrift } from "../drift/watch.ts";
-import { grantLease } from "../leases/grant_lease.ts";
-import { newId } from "../ids.ts";
-import { leaseProblem, LONGEST_LEASE_MINUTES, validLease } from "../leases/leases.ts";
+import type { Services } from "../../core/services.ts";
+import type { Journal } from "../../store/journal.ts";
 import { activeAgreement, type Agreement } from "../contracts/missions.ts";
+import { watchForDrift } from "../drift/watch.ts";
+import { newId } from "../ids.ts";
+import { grantLease } from "../leases/grant_lease.ts";
+import { leaseProblem, LONGEST_LEASE_MINUTES, validLease } from "../leases/leases.ts";
 import { Refusal } from "../refusal.ts";
 import { briefingOf } from "./briefing.ts";
 import { releaseEndedCalls } from "./ended_calls.ts";
@@ -56,7 +56,11 @@ function leaseEnded({ code }: Refusal): HailError {
   return new HailError("refused", `the call cannot go on: ${reason}. Do not retry. See: hail mission status`);
 }
 
-function termsOf({ request }: Wanted, { contract }: Agreement, offered: readonly string[]): MissionTerms {
+function callSettingsOf(
+  { request }: Wanted,
+  { contract }: Agreement,
+  offered: readonly string[],
+): MissionTerms {
   const { mission_id: id, contract_version: version, objective } = contract;
   const approved = request.clearance?.terms.mission;
   if (approved && (approved.id !== id || approved.version !== version)) {
@@ -83,7 +87,7 @@ export function assign(wanted: Wanted, services: Services): Assignment {
   const lease = held ?? newId("S");
   const agreement = agreementFor(journal, held);
   const { contract } = agreement;
-  const terms = termsOf(wanted, agreement, agreement.offered);
+  const terms = callSettingsOf(wanted, agreement, agreement.offered);
   const site = siteOf(wanted, agreement, services);
 
   function orderToEnd(): HailError | undefined {

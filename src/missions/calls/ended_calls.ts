@@ -1,5 +1,5 @@
-import { closeAbandonedCalls } from "../../calls/open_calls.ts";
-import type { Journal } from "../../journal/journal.ts";
+import { closeAbandonedCalls } from "../../store/calls.ts";
+import type { Journal } from "../../store/journal.ts";
 import { recordUnfinishedChecks } from "../drift/records.ts";
 import { releaseLease } from "../leases/leases.ts";
 

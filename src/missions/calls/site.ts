@@ -1,12 +1,12 @@
+import { HailError } from "../../base/errors.ts";
+import { statOrNothing } from "../../base/files.ts";
+import { isInside } from "../../base/platform.ts";
 import type { Call } from "../../calls/plan.ts";
-import type { Services } from "../../calls/services.ts";
 import { absolutePath } from "../../config/environment.ts";
-import { statOrNothing } from "../../config/files.ts";
-import { isInside } from "../../config/platform.ts";
-import { HailError } from "../../errors.ts";
+import type { Services } from "../../core/services.ts";
 import type { Agreement } from "../contracts/missions.ts";
-import { resolvePath } from "../project_path.ts";
 import { deviceHere, rootOf } from "../contracts/projects.ts";
+import { resolvePath } from "../project_path.ts";
 
 /** Where a call works. The paths are on the agent's machine. */
 export interface Site {

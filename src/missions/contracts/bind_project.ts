@@ -1,16 +1,16 @@
-import type { Services } from "../../calls/services.ts";
-import { type Journal, now } from "../../journal/journal.ts";
-import type { JsonObject } from "../../text/json.ts";
-import { utcTime } from "../../text/times.ts";
-import { hasChecks } from "./contract.ts";
+import type { JsonObject } from "../../base/text/json.ts";
+import { utcTime } from "../../base/text/times.ts";
+import type { Services } from "../../core/services.ts";
+import type { Journal } from "../../store/journal.ts";
 import { recordEvent } from "../events.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
 import { requireSlug } from "../given_values.ts";
+import { projectRoot } from "../project_path.ts";
+import { Refusal } from "../refusal.ts";
+import { hasChecks } from "./contract.ts";
 import { activeAgreement, type Agreement, saveContract } from "./missions.ts";
 import { checkLines, quoted } from "./owner_text.ts";
-import { projectRoot } from "../project_path.ts";
 import { type Mount, mountsOf, saveMount } from "./projects.ts";
-import { Refusal } from "../refusal.ts";
 
 export interface BindRequest {
   readonly project_id: string;
@@ -74,7 +74,7 @@ export async function bindProject(
         `project ${project_id} changed meanwhile. Bind it again.`,
       );
     }
-    const mount = { path, bound_at: utcTime(now()) };
+    const mount = { path, bound_at: utcTime(journal.clock.now()) };
     saveMount(journal, project_id, device_id, mount);
     if (current && needsQuestion) {
       saveContract(journal, current.contract, { ...current, checkRoots: [...current.checkRoots, path] });

@@ -1,18 +1,18 @@
 // The only place where hail runs a command that a contract names.
 
-import { openLockFile } from "../../config/files.ts";
-import { identify } from "../../calls/origin.ts";
-import type { Services } from "../../calls/services.ts";
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
+import { openLockFile } from "../../base/files.ts";
+import { maskSecrets } from "../../base/text/mask_secrets.ts";
+import { plainText } from "../../base/text/plain_text.ts";
+import { identify } from "../../core/origin.ts";
+import type { Services } from "../../core/services.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
 import type { Ending } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
 import { plainJob } from "../../runner/plain_job.ts";
-import { maskSecrets } from "../../text/mask_secrets.ts";
-import { plainText } from "../../text/plain_text.ts";
-import type { Agreement } from "./missions.ts";
 import { resolvePath } from "../project_path.ts";
 import { Refusal } from "../refusal.ts";
+import type { Agreement } from "./missions.ts";
 
 const SHOWN_CHARACTERS = 2000;
 /** Far more is kept than shown, so that a secret which starts before the cut is still recognised. */

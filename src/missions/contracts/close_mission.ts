@@ -1,19 +1,19 @@
-import type { Services } from "../../calls/services.ts";
-import { type Journal, now } from "../../journal/journal.ts";
-import { excerpt } from "../../text/characters.ts";
-import type { JsonObject } from "../../text/json.ts";
-import { utcTime } from "../../text/times.ts";
-import { asOnlyChecker, type CheckResult, runChecks } from "./checks.ts";
-import { hasChecks } from "./contract.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import type { JsonObject } from "../../base/text/json.ts";
+import { utcTime } from "../../base/text/times.ts";
+import type { Services } from "../../core/services.ts";
+import type { Journal } from "../../store/journal.ts";
 import { recordEvent } from "../events.ts";
-import { type EvidenceWarning, reviewEvidence } from "./evidence.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
 import { requireCount, requireId, requireText } from "../given_values.ts";
 import { revokeLeases } from "../leases/leases.ts";
+import { Refusal } from "../refusal.ts";
+import { asOnlyChecker, type CheckResult, runChecks } from "./checks.ts";
+import { hasChecks } from "./contract.ts";
+import { type EvidenceWarning, reviewEvidence } from "./evidence.ts";
 import { agreementOf, intactAgreement, type Mission, requireCurrent, saveMission } from "./missions.ts";
 import { quoted } from "./owner_text.ts";
 import { requireMount, rootOf } from "./projects.ts";
-import { Refusal } from "../refusal.ts";
 
 export interface CloseRequest {
   readonly mission_id: string;
@@ -65,7 +65,7 @@ function close(
   return journal.transaction(() => {
     const mission = requireCurrent(journal, mission_id, current_version);
     const closed = { mission_id, revoked_sessions: revokeLeases(journal, mission_id, ending.status) };
-    saveMission(journal, { ...mission, ...ending, closed_at: utcTime(now()) });
+    saveMission(journal, { ...mission, ...ending, closed_at: utcTime(journal.clock.now()) });
     const eventId = recordEvent(journal, `mission_${ending.status}`, { ...closed, ...facts });
     return { ...closed, audit_event_id: eventId, next_mission: null };
   });

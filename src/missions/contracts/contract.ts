@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../text/json.ts";
+import type { JsonObject } from "../../base/text/json.ts";
 import { fingerprint } from "../canonical_json.ts";
 
 export type Criterion = {
@@ -22,7 +22,7 @@ export type Constraints = {
 };
 
 /** The part of a contract that people write. */
-export type Terms = {
+export type CallSettings = {
   readonly objective: string;
   readonly artifact: string;
   readonly done_criteria: readonly Criterion[];
@@ -30,7 +30,7 @@ export type Terms = {
   readonly constraints: Constraints;
 };
 
-export type Contract = Terms & {
+export type Contract = CallSettings & {
   readonly mission_id: string;
   readonly contract_version: number;
   readonly contract_hash: string;
@@ -52,6 +52,6 @@ export function sealContract(contract: Omit<Contract, "contract_hash">): Contrac
   return { ...contract, contract_hash: contractHash(contract) };
 }
 
-export function hasChecks({ done_criteria }: Terms): boolean {
+export function hasChecks({ done_criteria }: CallSettings): boolean {
   return done_criteria.some(({ check }) => check !== undefined);
 }

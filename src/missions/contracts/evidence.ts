@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
+import { messageOf } from "../../base/errors.ts";
+import { statOrNothing } from "../../base/files.ts";
+import { isInside } from "../../base/platform.ts";
+import { isObject, type JsonObject, stringAt, valueAt } from "../../base/text/json.ts";
 import type { Environment } from "../../config/environment.ts";
-import { statOrNothing } from "../../config/files.ts";
-import { isInside } from "../../config/platform.ts";
-import { messageOf } from "../../errors.ts";
-import { isObject, type JsonObject, stringAt, valueAt } from "../../text/json.ts";
-import { isAllowedPath } from "./allowed_paths.ts";
-import type { Agreement } from "./missions.ts";
 import { relativeTo, resolveGivenPath } from "../project_path.ts";
 import { Refusal } from "../refusal.ts";
+import { isAllowedPath } from "./allowed_paths.ts";
+import type { Agreement } from "./missions.ts";
 
 const DOUBTS = {
   empty: "is empty",

@@ -1,9 +1,9 @@
 // Missions and their contracts in the journal.
 
-import type { Journal } from "../../journal/journal.ts";
+import type { Journal } from "../../store/journal.ts";
 import { canonicalJson } from "../canonical_json.ts";
-import { type Contract, contractHash } from "./contract.ts";
 import { Refusal } from "../refusal.ts";
+import { type Contract, contractHash } from "./contract.ts";
 
 export type Mission = {
   readonly mission_id: string;

@@ -1,20 +1,20 @@
-import type { Services } from "../../calls/services.ts";
+import { clip } from "../../base/text/characters.ts";
+import type { JsonObject } from "../../base/text/json.ts";
+import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
+import { utcTime } from "../../base/text/times.ts";
 import type { Environment } from "../../config/environment.ts";
-import { type Journal, now } from "../../journal/journal.ts";
-import { clip } from "../../text/characters.ts";
-import { maskedExcerpt } from "../../text/mask_secrets.ts";
-import type { JsonObject } from "../../text/json.ts";
-import { utcTime } from "../../text/times.ts";
-import { type Contract, hasChecks, sealContract, type Terms } from "./contract.ts";
+import type { Services } from "../../core/services.ts";
+import type { Journal } from "../../store/journal.ts";
 import { recordEvent } from "../events.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
 import { type Hygiene, type HygieneReport, requireHygiene } from "../git_hygiene.ts";
 import { slugProblem } from "../given_values.ts";
 import { newId } from "../ids.ts";
+import { Refusal } from "../refusal.ts";
+import { type CallSettings, type Contract, hasChecks, sealContract } from "./contract.ts";
 import { activeMission, saveContract, saveMission } from "./missions.ts";
 import { checkLines, quoted, termsLines } from "./owner_text.ts";
 import { mountsOf, saveMount } from "./projects.ts";
-import { Refusal } from "../refusal.ts";
 import { asText, NO_ROOT_FOR_CHECKS, reviewRoot, reviewTerms } from "./review_terms.ts";
 
 export interface MissionRequest {
@@ -50,7 +50,12 @@ function requireNoMission(journal: Journal): void {
   });
 }
 
-function reviewPlace(given: JsonObject, terms: Terms, environment: Environment, issues: string[]): Place {
+function reviewPlace(
+  given: JsonObject,
+  terms: CallSettings,
+  environment: Environment,
+  issues: string[],
+): Place {
   const { project_id: project } = terms.constraints;
   const path = asText(given.project_path);
   const root = path ? reviewRoot(path, environment, issues) : null;
@@ -67,7 +72,10 @@ function reviewPlace(given: JsonObject, terms: Terms, environment: Environment, 
   return { root: null, ...(root && { mount: { project, device, path: root } }) };
 }
 
-function review(request: MissionRequest, { journal, environment }: Services): Place & { terms: Terms } {
+function review(
+  request: MissionRequest,
+  { journal, environment }: Services,
+): Place & { terms: CallSettings } {
   const constraints = { ...request.constraints, owner: request.owner };
   const { terms, issues } = reviewTerms({ ...request, constraints });
   const place = reviewPlace(constraints, terms, environment, issues);
@@ -95,7 +103,7 @@ function rootsOf(journal: Journal, { root, mount }: Place): string[] {
 function mountProject({ project, device, path }: NonNullable<Place["mount"]>, services: Services): void {
   const journal = services.journal();
   const previous = mountsOf(journal, project).get(device)?.path;
-  saveMount(journal, project, device, { path, bound_at: utcTime(now()) });
+  saveMount(journal, project, device, { path, bound_at: utcTime(journal.clock.now()) });
   if (previous === undefined || previous === path) return;
   recordEvent(journal, "project_mount_bound", {
     project_id: project,
@@ -125,7 +133,11 @@ export async function openMission(
 
   function open(ownerGate?: JsonObject): OpenedMission {
     requireNoMission(journal);
-    const facts = { mission_id: newId("M"), status: "active", created_at: utcTime(now()) } as const;
+    const facts = {
+      mission_id: newId("M"),
+      status: "active",
+      created_at: utcTime(journal.clock.now()),
+    } as const;
     const override = hygiene?.overridden && { git_hygiene: hygiene };
     const contract = sealContract({ ...terms, ...facts, contract_version: 1, ...override });
     if (place.mount) mountProject(place.mount, services);

@@ -1,8 +1,8 @@
 // What the owner reads before approving. An agent's text is quoted, so that it cannot pass for a line of ours.
 
-import type { JsonObject } from "../../text/json.ts";
+import type { JsonObject } from "../../base/text/json.ts";
 import { canonicalJson } from "../canonical_json.ts";
-import type { Terms } from "./contract.ts";
+import type { CallSettings } from "./contract.ts";
 
 export function quoted(value: unknown): string {
   return JSON.stringify(value);
@@ -13,8 +13,8 @@ function constraintText(name: string, value: unknown): string {
 }
 
 /** Each field that differs, and of the constraints only the ones that do. */
-export function changeLines(old: Terms, terms: Terms): string[] {
-  const flat = ({ objective, artifact, done_criteria, non_goals, constraints }: Terms): JsonObject => (
+export function changeLines(old: CallSettings, terms: CallSettings): string[] {
+  const flat = ({ objective, artifact, done_criteria, non_goals, constraints }: CallSettings): JsonObject => (
     JSON.parse(canonicalJson({ objective, artifact, done_criteria, non_goals, ...constraints }))
   );
   const before = flat(old);
@@ -24,7 +24,9 @@ export function changeLines(old: Terms, terms: Terms): string[] {
   });
 }
 
-export function termsLines({ objective, artifact, done_criteria, non_goals, constraints }: Terms): string[] {
+export function termsLines(
+  { objective, artifact, done_criteria, non_goals, constraints }: CallSettings,
+): string[] {
   return [
     `Objective: ${quoted(objective)}`,
     `Artifact: ${quoted(artifact)}`,
@@ -37,7 +39,7 @@ export function termsLines({ objective, artifact, done_criteria, non_goals, cons
 }
 
 /** These go first: a phone shows only the start of a long text, and the rest as a file. */
-export function checkLines({ done_criteria }: Terms, roots: readonly string[]): string[] {
+export function checkLines({ done_criteria }: CallSettings, roots: readonly string[]): string[] {
   const checks = done_criteria.flatMap(({ id, check }) => check ? [`  ${quoted(id)}: ${quoted(check)}`] : []);
   if (checks.length === 0) return [];
   return [

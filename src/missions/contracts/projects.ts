@@ -1,13 +1,13 @@
 // A project is a name for one folder on each of several devices.
 
+import { statOrNothing } from "../../base/files.ts";
+import { pathRoot } from "../../base/platform.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
-import { statOrNothing } from "../../config/files.ts";
-import { pathRoot } from "../../config/platform.ts";
-import type { Journal } from "../../journal/journal.ts";
+import type { Journal } from "../../store/journal.ts";
 import { requireSlug } from "../given_values.ts";
-import type { Agreement } from "./missions.ts";
 import { resolvePath } from "../project_path.ts";
 import { Refusal } from "../refusal.ts";
+import type { Agreement } from "./missions.ts";
 
 export type Mount = { readonly path: string; readonly bound_at: string };
 

@@ -1,19 +1,18 @@
-import type { Services } from "../../calls/services.ts";
-import { now } from "../../journal/journal.ts";
-import { excerpt } from "../../text/characters.ts";
-import { maskedExcerpt } from "../../text/mask_secrets.ts";
-import { isObject, type JsonObject } from "../../text/json.ts";
-import { utcTime } from "../../text/times.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { isObject, type JsonObject } from "../../base/text/json.ts";
+import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
+import { utcTime } from "../../base/text/times.ts";
+import type { Services } from "../../core/services.ts";
 import { canonicalJson } from "../canonical_json.ts";
-import { type Contract, hasChecks, sealContract, type Terms } from "./contract.ts";
 import { recordEvent } from "../events.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
 import { requireCount, requireId, requireText } from "../given_values.ts";
 import { revokeLeases } from "../leases/leases.ts";
+import { Refusal } from "../refusal.ts";
+import { type CallSettings, type Contract, hasChecks, sealContract } from "./contract.ts";
 import { type Agreement, agreementOf, requireCurrent, saveContract, saveMission } from "./missions.ts";
 import { changeLines, checkLines, quoted } from "./owner_text.ts";
 import { mountsOf, rootOf } from "./projects.ts";
-import { Refusal } from "../refusal.ts";
 import { asText, NO_ROOT_FOR_CHECKS, reviewRoot, reviewTerms } from "./review_terms.ts";
 
 const FIELDS = ["artifact", "constraints", "done_criteria", "non_goals", "objective"] as const;
@@ -41,7 +40,7 @@ export interface Recontracted {
 
 function givenConstraints(
   { constraints: given = null }: JsonObject,
-  { constraints: old }: Terms,
+  { constraints: old }: CallSettings,
 ): JsonObject {
   if (given === null) return {};
   if (!isObject(given)) throw new Refusal("invalid_args", "constraints is not an object. Give one.");
@@ -62,7 +61,7 @@ function propose(
   changes: JsonObject,
   old: Agreement,
   services: Services,
-): { terms: Terms; root: string | null } {
+): { terms: CallSettings; root: string | null } {
   const stray = Object.keys(changes).find((name) => !FIELDS.some((field) => field === name));
   if (stray !== undefined) {
     throw new Refusal(
@@ -90,7 +89,7 @@ function propose(
   throw new Refusal("invalid_args", `the contract was not changed: ${issues.join(" ")}`, { issues });
 }
 
-function diffOf(old: Terms, terms: Terms): Difference[] {
+function diffOf(old: CallSettings, terms: CallSettings): Difference[] {
   const diff = FIELDS.filter((field) => canonicalJson(old[field]) !== canonicalJson(terms[field]))
     .map((field) => ({ field, old: old[field], new: terms[field] }));
   if (diff.length > 0) return diff;
@@ -150,7 +149,7 @@ export async function recontract(
       ...old.contract,
       ...terms,
       contract_version: contract_version + 1,
-      recontracted_at: utcTime(now()),
+      recontracted_at: utcTime(journal.clock.now()),
       recontract_reason: reason,
       recontract_mode: mode,
     });

@@ -1,4 +1,4 @@
-import { pathRoot } from "../../config/platform.ts";
+import { pathRoot } from "../../base/platform.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 function isSkippedIn({ skipped }: Snapshot, path: string): boolean {

@@ -1,6 +1,6 @@
+import { counted } from "../../base/text/counted.ts";
+import { visibleText } from "../../base/text/visible_text.ts";
 import type { DriftReport } from "../../calls/assignment.ts";
-import { counted } from "../../text/counted.ts";
-import { visibleText } from "../../text/visible_text.ts";
 
 const MOST_NAMED = 10;
 

@@ -1,5 +1,5 @@
 import type { DriftReport } from "../../calls/assignment.ts";
-import type { Journal } from "../../journal/journal.ts";
+import type { Journal } from "../../store/journal.ts";
 import { recordEvent } from "../events.ts";
 
 /** A check as the audit chain has it. */

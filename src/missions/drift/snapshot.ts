@@ -1,11 +1,11 @@
-import type { Services } from "../../calls/services.ts";
-import { pathFrom, pathRoot } from "../../config/platform.ts";
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
+import { pathFrom, pathRoot } from "../../base/platform.ts";
+import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
+import type { Services } from "../../core/services.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
 import type { Ending, Job } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
 import { plainJob } from "../../runner/plain_job.ts";
-import { maskedExcerpt } from "../../text/mask_secrets.ts";
 import script from "./snapshot.sh" with { type: "text" };
 
 /** A git project at one moment. Paths are relative to `top`, but for those of git's settings outside it. */

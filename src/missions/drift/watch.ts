@@ -1,10 +1,10 @@
+import { settlesBefore, settlesWithin } from "../../base/async.ts";
+import { HailError, messageOf } from "../../base/errors.ts";
+import { isInside, pathFrom } from "../../base/platform.ts";
+import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import type { DriftReport } from "../../calls/assignment.ts";
-import type { Services } from "../../calls/services.ts";
 import type { Agent } from "../../config/agent.ts";
-import { isInside, pathFrom } from "../../config/platform.ts";
-import { HailError, messageOf } from "../../errors.ts";
-import { settlesBefore, settlesWithin } from "../../runner/waiting.ts";
-import { maskSecrets } from "../../text/mask_secrets.ts";
+import type { Services } from "../../core/services.ts";
 import { PROPOSAL_PATH } from "../artifacts.ts";
 import { isAllowedPath } from "../contracts/allowed_paths.ts";
 import type { Contract } from "../contracts/contract.ts";

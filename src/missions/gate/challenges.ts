@@ -1,12 +1,12 @@
 // A challenge is one request for the owner's approval. It is pending until it is consumed, expired or cancelled.
 
-import { removeIfPresent } from "../../config/files.ts";
-import type { Outcome } from "../../human/question_outcome.ts";
-import { closeQuestion, closeStaleQuestions, readQuestion } from "../../human/questions.ts";
-import { followClock } from "../../journal/clock.ts";
-import { type Journal, now } from "../../journal/journal.ts";
-import type { JsonObject } from "../../text/json.ts";
-import { utcTime } from "../../text/times.ts";
+import { removeIfPresent } from "../../base/files.ts";
+import type { JsonObject } from "../../base/text/json.ts";
+import { utcTime } from "../../base/text/times.ts";
+import type { Outcome } from "../../decisions/question_outcome.ts";
+import { closeQuestion, closeStaleQuestions, readQuestion } from "../../decisions/questions.ts";
+import { followClock } from "../../store/clock.ts";
+import type { Journal } from "../../store/journal.ts";
 import { recordEvent } from "../events.ts";
 import { isId } from "../ids.ts";
 import type { CodeHash } from "./code.ts";
@@ -103,7 +103,7 @@ function end(
 ): boolean {
   const challenge = readChallenge(journal, id);
   if (challenge?.status !== "pending") return false;
-  amendChallenge(journal, id, { status, [`${status}_at`]: utcTime(now()) });
+  amendChallenge(journal, id, { status, [`${status}_at`]: utcTime(journal.clock.now()) });
   if (challenge.question) closeQuestion(journal, challenge.question, { status: "canceled", reason });
   return true;
 }
@@ -120,7 +120,7 @@ export function cancelChallenge(
 ): void {
   journal.transaction(() => {
     if (!end(journal, challenge_id, "cancelled", CANCELLATIONS[reason])) return;
-    amendChallenge(journal, challenge_id, { cancel_reason: reason, cancelled_ts: now() });
+    amendChallenge(journal, challenge_id, { cancel_reason: reason, cancelled_ts: journal.clock.now() });
     // The event of the last wrong code says so.
     if (reason === "too_many_attempts") return;
     recordEvent(journal, "owner_challenge_cancelled", { challenge_id, action, reason });
@@ -146,10 +146,10 @@ export function endStaleChallenges(journal: Journal): void {
       if (outcome?.by && !isApproval(outcome)) cancelChallenge(journal, challenge, "denied");
       else if (outcome?.status === "canceled" && challenge.gate === "question") {
         cancelChallenge(journal, challenge, "not_answered");
-      } else if (!(expires_ts > now())) {
+      } else if (!(expires_ts > journal.clock.now())) {
         end(journal, challenge_id, "expired", "its time ran out");
         recordEvent(journal, "owner_challenge_expired", { challenge_id, action });
-      } else if (issuer !== null && !journal.presence.isAlive(issuer)) {
+      } else if (issuer !== null && !journal.locks.isAlive(issuer)) {
         cancelChallenge(journal, challenge, "delivery_interrupted");
       }
     }
@@ -168,7 +168,7 @@ export function removeSpentCodeFiles(journal: Journal): void {
   );
   for (const { id, code_folder, issuer } of spent) {
     // It may yet write the file, and then comes here itself.
-    if (issuer !== null && journal.presence.isAlive(issuer)) continue;
+    if (issuer !== null && journal.locks.isAlive(issuer)) continue;
     try {
       if (isId("C", id)) removeIfPresent(codeFile(code_folder, id));
     } catch {

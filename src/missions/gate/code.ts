@@ -1,6 +1,6 @@
 import { randomInt, timingSafeEqual } from "node:crypto";
-import { randomHex } from "../../text/random_hex.ts";
-import { sha256 } from "../../text/sha256.ts";
+import { randomHex } from "../../base/text/random_hex.ts";
+import { sha256 } from "../../base/text/sha256.ts";
 
 export const MAX_ATTEMPTS = 3;
 

@@ -1,13 +1,13 @@
-import type { Services } from "../../calls/services.ts";
+import type { JsonObject } from "../../base/text/json.ts";
 import { loadHumanSettings } from "../../config/human.ts";
-import type { JsonObject } from "../../text/json.ts";
+import type { Services } from "../../core/services.ts";
 import { fingerprint } from "../canonical_json.ts";
 import { Refusal } from "../refusal.ts";
 import { byChallenge } from "./by_challenge.ts";
 import { cancelChallenge, pendingFor, removeSpentCodeFiles } from "./challenges.ts";
 import { type Change, type Consent, shownToOwner } from "./change.ts";
+import { byPresence } from "./fingerprint_reader.ts";
 import { cancelOthers, denial, gateRequired, pass, type Passage } from "./passage.ts";
-import { byPresence } from "./presence.ts";
 import { gateSettings } from "./settings.ts";
 
 export type { Consent } from "./change.ts";

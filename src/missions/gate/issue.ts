@@ -1,7 +1,7 @@
-import { followClock } from "../../journal/clock.ts";
-import { type Journal, now } from "../../journal/journal.ts";
-import { masked } from "../../journal/messages.ts";
-import { utcTime } from "../../text/times.ts";
+import { utcTime } from "../../base/text/times.ts";
+import { followClock } from "../../store/clock.ts";
+import type { Journal } from "../../store/journal.ts";
+import { masked } from "../../store/messages.ts";
 import { recordEvent } from "../events.ts";
 import { newId } from "../ids.ts";
 import { Refusal } from "../refusal.ts";
@@ -17,7 +17,7 @@ import type { CodeHash } from "./code.ts";
 /** With three attempts each, this also bounds the guessing. */
 const LIMIT = { challenges: 10, seconds: 900 };
 
-export interface Terms {
+export interface CallSettings {
   readonly gate: ChallengeGate;
   readonly channel: string;
   readonly seconds: number;
@@ -35,9 +35,10 @@ function countsAsNuisance({ status, cancel_reason = "" }: Challenge): boolean {
 function rateRefusal(journal: Journal): Refusal | undefined {
   const since = followClock(journal) - LIMIT.seconds;
   const times = challengesExpiringAfter(journal, since).filter(countsAsNuisance)
-    .map(({ created_ts }) => created_ts).filter((time) => time > since && time <= now()).sort((a, b) =>
-      b - a
-    );
+    .map(({ created_ts }) => created_ts).filter((time) => time > since && time <= journal.clock.now()).sort((
+      a,
+      b,
+    ) => b - a);
   const oldest = times[LIMIT.challenges - 1];
   if (oldest === undefined) return undefined;
   const retry_after_seconds = Math.ceil(oldest - since);
@@ -50,12 +51,12 @@ function rateRefusal(journal: Journal): Refusal | undefined {
 }
 
 /** Records a challenge that this process must now bring to the owner, unless there have been too many. */
-export function issueChallenge(journal: Journal, subject: Subject, terms: Terms): Challenge | Refusal {
+export function issueChallenge(journal: Journal, subject: Subject, terms: CallSettings): Challenge | Refusal {
   return journal.transaction(() => {
     const refusal = rateRefusal(journal);
     if (refusal) return refusal;
     const { gate, channel, seconds, summary, hash, codeFolder = null } = terms;
-    const [id, time] = [newId("C"), now()];
+    const [id, time] = [newId("C"), journal.clock.now()];
     const record = {
       ...{ ...subject, ...hash, challenge_id: id, gate, status: "pending", attempts: 0 },
       summary: masked(summary),
@@ -65,7 +66,7 @@ export function issueChallenge(journal: Journal, subject: Subject, terms: Terms)
     };
     journal.run(
       "INSERT INTO owner_challenges (id, record, issuer, code_folder) VALUES (?, ?, ?, ?)",
-      ...[id, JSON.stringify(record), journal.presence.id, codeFolder],
+      ...[id, JSON.stringify(record), journal.locks.id, codeFolder],
     );
     return readChallenge(journal, id)!;
   });

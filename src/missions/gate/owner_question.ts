@@ -1,19 +1,19 @@
 // A question lives as long as its asker, and an agent's server may end at any time. So a detached worker asks,
 // `hail _owner-question`. The answer is in the journal, for whichever process takes the retry.
 
-import { approvalDraft } from "../../approvals/approval_question.ts";
-import { callerOf } from "../../calls/origin.ts";
-import type { Services } from "../../calls/services.ts";
+import { pause } from "../../base/async.ts";
+import { HailError, messageOf } from "../../base/errors.ts";
 import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
 import { PERSON, UNKNOWN_AGENT } from "../../config/names.ts";
-import { HailError, messageOf } from "../../errors.ts";
-import { type Draft, pose, type Posed } from "../../human/ask_human.ts";
-import { ChannelClosed } from "../../human/channel.ts";
-import type { HumanServices } from "../../human/services.ts";
-import { transportsFor } from "../../human/transports.ts";
-import { type Journal, now } from "../../journal/journal.ts";
-import { masked } from "../../journal/messages.ts";
-import { pause } from "../../runner/waiting.ts";
+import { callerOf } from "../../core/origin.ts";
+import type { Services } from "../../core/services.ts";
+import { approvalDraft } from "../../decisions/approvals/approval_question.ts";
+import { ChannelClosed } from "../../decisions/channel.ts";
+import { type Draft, pose, type Posed } from "../../decisions/open_question.ts";
+import type { HumanServices } from "../../decisions/services.ts";
+import { transportsFor } from "../../decisions/transports.ts";
+import type { Journal } from "../../store/journal.ts";
+import { masked } from "../../store/messages.ts";
 import { type Challenge, readChallenge, tidyChallenges } from "./challenges.ts";
 import { type Change, headline, shownToOwner } from "./change.ts";
 
@@ -85,7 +85,7 @@ export async function holdQuestion(
   let posed: Posed;
   try {
     const settings = await loadHumanSettings(services.environment);
-    const timeoutSeconds = Math.max(1, Math.ceil(challenge.expires_ts - now()));
+    const timeoutSeconds = Math.max(1, Math.ceil(challenge.expires_ts - journal.clock.now()));
     const draft = approvalDraft({ ...order, yes: "Approve", no: "Deny", timeoutSeconds }, settings);
     posed = await poseAnyway(draft, { ...services, settings }, stop);
   } catch (error) {

@@ -1,6 +1,6 @@
-import type { Services } from "../../calls/services.ts";
-import type { Journal } from "../../journal/journal.ts";
-import type { JsonObject } from "../../text/json.ts";
+import type { JsonObject } from "../../base/text/json.ts";
+import type { Services } from "../../core/services.ts";
+import type { Journal } from "../../store/journal.ts";
 import { recordEvent } from "../events.ts";
 import { Refusal } from "../refusal.ts";
 import { cancelChallenge, type Challenge, consumeChallenge, pendingFor, type Subject } from "./challenges.ts";

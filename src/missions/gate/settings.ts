@@ -1,8 +1,8 @@
-import type { Services } from "../../calls/services.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { parseDuration } from "../../base/text/durations.ts";
+import type { JsonObject } from "../../base/text/json.ts";
 import { GATE_MODES, type GateMode, ownerFolder } from "../../config/missions.ts";
-import { excerpt } from "../../text/characters.ts";
-import { parseDuration } from "../../text/durations.ts";
-import type { JsonObject } from "../../text/json.ts";
+import type { Services } from "../../core/services.ts";
 import { MAX_ATTEMPTS } from "./code.ts";
 
 const CODE_SECONDS = { usual: 600, least: 30, most: 7 * 86_400 };

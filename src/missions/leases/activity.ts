@@ -1,19 +1,19 @@
 // Holds what an agent says it does against its contract and lease. The first rule that objects decides.
 
-import type { Services } from "../../calls/services.ts";
+import { isInside } from "../../base/platform.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { type JsonObject, stringAt } from "../../base/text/json.ts";
+import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import type { Environment } from "../../config/environment.ts";
-import { isInside } from "../../config/platform.ts";
-import { excerpt } from "../../text/characters.ts";
-import { type JsonObject, stringAt } from "../../text/json.ts";
-import { maskSecrets } from "../../text/mask_secrets.ts";
+import type { Services } from "../../core/services.ts";
 import { isAllowedPath } from "../contracts/allowed_paths.ts";
+import { rootOf } from "../contracts/projects.ts";
 import { recordEvent } from "../events.ts";
 import { withoutBlanks } from "../given_values.ts";
+import { relativeTo, resolveGivenPath } from "../project_path.ts";
+import { refusingWith } from "../refusal.ts";
 import { type Lease, type ValidLease, validLease } from "./leases.ts";
 import { neededCapabilities } from "./needed_capabilities.ts";
-import { relativeTo, resolveGivenPath } from "../project_path.ts";
-import { rootOf } from "../contracts/projects.ts";
-import { refusingWith } from "../refusal.ts";
 
 const RECORDED_ACTIONS = 100;
 

@@ -1,11 +1,6 @@
-import { followClock } from "../../journal/clock.ts";
-import type { Journal } from "../../journal/journal.ts";
-import { utcTime } from "../../text/times.ts";
-import { recordEvent } from "../events.ts";
-import type { Hygiene } from "../git_hygiene.ts";
-import { requireCount, requireId, requireSlug, requireText, withoutBlanks } from "../given_values.ts";
-import { newId } from "../ids.ts";
-import { expiryAfter, type Lease, liveLeases, requireTimeLeft, saveLease } from "./leases.ts";
+import { utcTime } from "../../base/text/times.ts";
+import { followClock } from "../../store/clock.ts";
+import type { Journal } from "../../store/journal.ts";
 import {
   type Agreement,
   agreementOf,
@@ -14,7 +9,12 @@ import {
   versionMismatch,
 } from "../contracts/missions.ts";
 import { requireMount } from "../contracts/projects.ts";
+import { recordEvent } from "../events.ts";
+import type { Hygiene } from "../git_hygiene.ts";
+import { requireCount, requireId, requireSlug, requireText, withoutBlanks } from "../given_values.ts";
+import { newId } from "../ids.ts";
 import { Refusal, refusingWith } from "../refusal.ts";
+import { expiryAfter, type Lease, liveLeases, requireTimeLeft, saveLease } from "./leases.ts";
 
 const DENIED = { status: "denied" };
 

@@ -1,13 +1,14 @@
 // A lease is one agent's right to work under one version of a contract, for a time.
 
-import { followClock } from "../../journal/clock.ts";
-import { type Journal, now } from "../../journal/journal.ts";
-import type { JsonObject } from "../../text/json.ts";
-import { utcTime } from "../../text/times.ts";
+import type { JsonObject } from "../../base/text/json.ts";
+import { utcTime } from "../../base/text/times.ts";
+import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
+import { followClock } from "../../store/clock.ts";
+import type { Journal } from "../../store/journal.ts";
 import { canonicalJson } from "../canonical_json.ts";
+import { type Agreement, agreementOf, requireActive, timeLimitOf } from "../contracts/missions.ts";
 import { recordEvent } from "../events.ts";
 import { requireCount, requireId } from "../given_values.ts";
-import { type Agreement, agreementOf, requireActive, timeLimitOf } from "../contracts/missions.ts";
 import { Refusal, refusingWith } from "../refusal.ts";
 
 export const LONGEST_LEASE_MINUTES = 1440;
@@ -63,7 +64,7 @@ export function findLease(journal: Journal, id: string): Lease | undefined {
 }
 
 export function secondsLeft({ expires_at }: Lease): number {
-  return Date.parse(expires_at) / 1000 - now();
+  return Date.parse(expires_at) / 1000 - SYSTEM_CLOCK.now();
 }
 
 function hasLapsed(lease: Lease): boolean {
@@ -103,7 +104,7 @@ export function liveLeases(journal: Journal, missionId: string): Lease[] {
 
 export function requireTimeLeft(agreement: Agreement): void {
   const limit = timeLimitOf(agreement);
-  if (now() < limit) return;
+  if (SYSTEM_CLOCK.now() < limit) return;
   throw new Refusal(
     "time_limit_reached",
     `the mission's time ran out at ${
@@ -157,7 +158,12 @@ export function leaseProblem(journal: Journal, id: string): Refusal | undefined 
 }
 
 function revoke(journal: Journal, lease: Lease, reason: string): Lease {
-  const revoked = { ...lease, status: "revoked", revoked_at: utcTime(now()), revoke_reason: reason } as const;
+  const revoked = {
+    ...lease,
+    status: "revoked",
+    revoked_at: utcTime(journal.clock.now()),
+    revoke_reason: reason,
+  } as const;
   saveLease(journal, revoked);
   return revoked;
 }
@@ -194,7 +200,7 @@ export function renewLease(journal: Journal, id: string, minutes: number): Lease
   validLease(journal, id);
   return journal.transaction(() => {
     const valid = validLease(journal, id);
-    const start = now();
+    const start = journal.clock.now();
     const lease = {
       ...valid.lease,
       renewed_at: utcTime(start),

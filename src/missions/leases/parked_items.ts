@@ -1,13 +1,13 @@
 // Ideas that came up during a mission. Parking one gives nobody the right to work on it.
 
-import { type Journal, now } from "../../journal/journal.ts";
-import { utcTime } from "../../text/times.ts";
+import { utcTime } from "../../base/text/times.ts";
+import type { Journal } from "../../store/journal.ts";
 import { canonicalJson } from "../canonical_json.ts";
 import { recordEvent } from "../events.ts";
 import { requireId, requireText } from "../given_values.ts";
 import { newId } from "../ids.ts";
-import { findLease } from "./leases.ts";
 import { Refusal } from "../refusal.ts";
+import { findLease } from "./leases.ts";
 
 export type Idea = {
   readonly idea: string;
@@ -47,7 +47,7 @@ export function parkItem(journal: Journal, idea: Idea): { item: ParkedItem; even
     mission_id,
     origin_session_id,
     parking_id: newId("P"),
-    parked_at: utcTime(now()),
+    parked_at: utcTime(journal.clock.now()),
     status: "parked",
     actionable: false,
   };

@@ -1,11 +1,11 @@
+import { settlesWithin } from "../../base/async.ts";
+import { HailError } from "../../base/errors.ts";
+import { removeIfPresent } from "../../base/files.ts";
 import { findProgram } from "../../config/environment.ts";
-import { removeIfPresent } from "../../config/files.ts";
-import { HailError } from "../../errors.ts";
 import { Child, type ChildOptions, trySignal } from "../child.ts";
 import type { Limits } from "../job.ts";
 import { limitUntagWords } from "../limit_tag.ts";
-import { type Surroundings, untagged } from "../surroundings.ts";
-import { settlesWithin } from "../waiting.ts";
+import { type SpawnContext, untagged } from "../spawn_context.ts";
 import { isShared } from "./shared_connection.ts";
 
 export const SSH_FAILED = 255;
@@ -50,7 +50,7 @@ export function sshArguments({ host, socket, flags = [], command }: SshCall): st
 /** Starts `ssh` for `use`, and afterwards ends it and reads what it had left to say. */
 export async function withSsh<T>(
   call: SshCall,
-  around: Surroundings,
+  around: SpawnContext,
   use: (ssh: Child) => Promise<T>,
 ): Promise<T> {
   const program = findProgram("ssh", around.environment);
@@ -75,7 +75,7 @@ export async function withSsh<T>(
 }
 
 /** Makes the next call connect afresh. The shared connection ends after the calls that are using it. */
-export async function retireConnection(host: string, socket: string, around: Surroundings): Promise<void> {
+export async function retireConnection(host: string, socket: string, around: SpawnContext): Promise<void> {
   await withSsh({ host, socket, flags: ["-O", "stop"] }, around, (ssh) => {
     ssh.endInput();
     return settlesWithin(ssh.exited, RETIRE_LIMIT_MS);

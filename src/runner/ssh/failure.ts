@@ -1,8 +1,8 @@
-import { HailError } from "../../errors.ts";
-import { excerpt } from "../../text/characters.ts";
-import { maskedEnd } from "../../text/mask_secrets.ts";
-import { plainText } from "../../text/plain_text.ts";
-import { shellQuote } from "../../text/shell_quote.ts";
+import { HailError } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { maskedEnd } from "../../base/text/mask_secrets.ts";
+import { plainText } from "../../base/text/plain_text.ts";
+import { shellQuote } from "../../base/text/shell_quote.ts";
 
 /** Why ssh ended before anything was heard from the far side. */
 export interface SshFailure {

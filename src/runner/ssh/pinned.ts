@@ -1,9 +1,9 @@
+import { settlesBefore } from "../../base/async.ts";
+import { shellCommand, shellQuote } from "../../base/text/shell_quote.ts";
 import type { Environment } from "../../config/environment.ts";
-import { shellCommand, shellQuote } from "../../text/shell_quote.ts";
 import { Tail } from "../child.ts";
 import type { Ending, Job, Remote, RunOptions } from "../job.ts";
-import type { Surroundings } from "../surroundings.ts";
-import { settlesBefore } from "../waiting.ts";
+import type { SpawnContext } from "../spawn_context.ts";
 import { retireConnection, SSH_FAILED, sshArguments, type SshCall, withSsh } from "./client.ts";
 import { explainSshFailure, type SshFailure } from "./failure.ts";
 import { controlSocket, isShared } from "./shared_connection.ts";
@@ -13,7 +13,7 @@ export async function runPinned(
   job: Job,
   { host, socket }: Pick<SshCall, "host" | "socket">,
   { signal, onOutput, limits }: RunOptions,
-  around: Surroundings,
+  around: SpawnContext,
 ): Promise<Ending | SshFailure> {
   const stderr = new Tail();
   const wasShared = isShared(socket);
@@ -71,7 +71,7 @@ export function pinnedCommandLine({ input }: Job, remote: Remote, environment: E
 export async function signInOnly(
   host: string,
   signal: AbortSignal,
-  around: Surroundings,
+  around: SpawnContext,
 ): Promise<Ending | SshFailure> {
   const stderr = new Tail();
   const signedIn = Promise.withResolvers<number>();

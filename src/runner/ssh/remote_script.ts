@@ -1,11 +1,11 @@
-import { shellCommand, shellPath, shellQuote } from "../../text/shell_quote.ts";
+import { shellCommand, shellPath, shellQuote } from "../../base/text/shell_quote.ts";
 import diagnoseScript from "../diagnose.sh" with { type: "text" };
 import type { Job } from "../job.ts";
 import { launcherOf } from "../launch.ts";
 import { limitTagLine } from "../limit_tag.ts";
 import { withFamilyScript } from "../local_shell.ts";
 import { reportFunction } from "../reports.ts";
-import { RUN_TAGS } from "../surroundings.ts";
+import { RUN_TAGS } from "../spawn_context.ts";
 import { WAIT_MARKS_FOLDER } from "../wait_marks.ts";
 import superviseScript from "./supervise.sh" with { type: "text" };
 

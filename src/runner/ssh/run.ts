@@ -1,6 +1,6 @@
+import { pause } from "../../base/async.ts";
 import type { Ending, Job, Remote, RunOptions } from "../job.ts";
-import type { Surroundings } from "../surroundings.ts";
-import { pause } from "../waiting.ts";
+import type { SpawnContext } from "../spawn_context.ts";
 import type { SshFailure } from "./failure.ts";
 import { runPinned, signInOnly } from "./pinned.ts";
 import { controlSocket } from "./shared_connection.ts";
@@ -26,13 +26,13 @@ export function runOverSsh(
   job: Job,
   remote: Remote,
   options: RunOptions,
-  around: Surroundings,
+  around: SpawnContext,
 ): Promise<Ending> {
   const target = { host: remote.host, socket: controlSocket(remote, around.environment) };
   const run = remote.isPinned ? runPinned : runSupervised;
   return withRetries(() => run(job, target, options, around), options.signal);
 }
 
-export function signIn({ host }: Remote, signal: AbortSignal, around: Surroundings): Promise<Ending> {
+export function signIn({ host }: Remote, signal: AbortSignal, around: SpawnContext): Promise<Ending> {
   return withRetries(() => signInOnly(host, signal, around), signal);
 }

@@ -1,8 +1,8 @@
+import { statOrNothing } from "../../base/files.ts";
+import { isPrivateFolder, shortSocketFolder } from "../../base/socket_folder.ts";
+import { shortHash } from "../../base/text/short_hash.ts";
 import { type Environment, hailHome, isWindows, userHome } from "../../config/environment.ts";
-import { statOrNothing } from "../../config/files.ts";
-import { shortHash } from "../../text/short_hash.ts";
 import type { Remote } from "../job.ts";
-import { isPrivateFolder, shortSocketFolder } from "../sockets.ts";
 
 // macOS allows 104 bytes with the closing NUL, and ssh first binds the path with 17 more.
 const LONGEST_SOCKET_PATH = 86;

@@ -1,14 +1,14 @@
-import { HailError } from "../../errors.ts";
-import { maskedExcerpt } from "../../text/mask_secrets.ts";
-import { randomHex } from "../../text/random_hex.ts";
-import { shellQuote } from "../../text/shell_quote.ts";
+import { settlesBefore, settlesWithin } from "../../base/async.ts";
+import { HailError } from "../../base/errors.ts";
+import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
+import { randomHex } from "../../base/text/random_hex.ts";
+import { shellQuote } from "../../base/text/shell_quote.ts";
 import { type Child, Tail } from "../child.ts";
 import type { Ending, Job, ProgramCheck, RunOptions } from "../job.ts";
 import { endFamilyCommand, withFamilyScript } from "../local_shell.ts";
 import { asProgramCheck, newMark, type Report, reportSplitter } from "../reports.ts";
-import type { Surroundings } from "../surroundings.ts";
+import type { SpawnContext } from "../spawn_context.ts";
 import { REMOTE_TAG_SUFFIX } from "../wait_marks.ts";
-import { settlesBefore, settlesWithin } from "../waiting.ts";
 import { retireConnection, SSH_FAILED, type SshCall, withSsh } from "./client.ts";
 import { explainSshFailure, type SshFailure } from "./failure.ts";
 import { END_OF_INPUT, HEARTBEAT_MS, REMOTE_SHELL, remoteScript } from "./remote_script.ts";
@@ -87,7 +87,7 @@ async function attend(ssh: Child, heard: Transcript, signal: AbortSignal): Promi
 }
 
 /** Ends a process that left the agent's group but still holds its output. */
-function endStragglers(call: SshCall, command: string, around: Surroundings): Promise<boolean> {
+function endStragglers(call: SshCall, command: string, around: SpawnContext): Promise<boolean> {
   return withSsh(call, around, (ssh) => {
     ssh.send(withFamilyScript(command));
     ssh.endInput();
@@ -116,7 +116,7 @@ export async function runSupervised(
   job: Job,
   { host, socket }: Pick<SshCall, "host" | "socket">,
   { signal, onOutput, onStart, onWaiting, limits }: RunOptions,
-  around: Surroundings,
+  around: SpawnContext,
 ): Promise<Ending | SshFailure> {
   const heard = new Transcript();
   heard.onWaiting = onWaiting;

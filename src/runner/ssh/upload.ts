@@ -1,9 +1,9 @@
-import { shellCommand } from "../../text/shell_quote.ts";
+import { settlesBefore, settlesWithin } from "../../base/async.ts";
+import { shellCommand } from "../../base/text/shell_quote.ts";
 import type { Child } from "../child.ts";
 import type { Ending, RunOptions } from "../job.ts";
 import { reportFunction } from "../reports.ts";
-import type { Surroundings } from "../surroundings.ts";
-import { settlesBefore, settlesWithin } from "../waiting.ts";
+import type { SpawnContext } from "../spawn_context.ts";
 import { SSH_FAILED, withSsh } from "./client.ts";
 import { explainSshFailure, type SshFailure } from "./failure.ts";
 import { REMOTE_SHELL } from "./remote_script.ts";
@@ -57,7 +57,7 @@ async function feed(
 export function runUpload(
   upload: Upload,
   { signal, onOutput }: RunOptions,
-  around: Surroundings,
+  around: SpawnContext,
 ): Promise<Ending> {
   const { host } = upload;
   return withRetries(async (): Promise<Ending | SshFailure> => {

@@ -1,6 +1,6 @@
 // cmd.exe runs every .cmd and .bat file, and reads its arguments as code. No quoting gets all text past it.
 
-import { excerpt } from "../../text/characters.ts";
+import { excerpt } from "../../base/text/characters.ts";
 
 const LONGEST_LINE = 8000;
 

@@ -1,10 +1,10 @@
 // Decides how a job starts on Windows. Either all of its arguments and its script arrive, or nothing runs.
 
+import { HailError } from "../../base/errors.ts";
+import { parentFolder } from "../../base/files.ts";
+import { pathFrom } from "../../base/platform.ts";
+import { shellCommand } from "../../base/text/shell_quote.ts";
 import { absolutePath, type Environment, programCandidates } from "../../config/environment.ts";
-import { parentFolder } from "../../config/files.ts";
-import { pathFrom } from "../../config/platform.ts";
-import { HailError } from "../../errors.ts";
-import { shellCommand } from "../../text/shell_quote.ts";
 import type { Job } from "../job.ts";
 import { launcherOf } from "../launch.ts";
 import { SH } from "../local_shell.ts";

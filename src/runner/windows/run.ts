@@ -1,10 +1,10 @@
-import { statOrNothing } from "../../config/files.ts";
-import { asHailError, HailError, messageOf } from "../../errors.ts";
+import { settlesBefore, settlesWithin } from "../../base/async.ts";
+import { asHailError, HailError, messageOf } from "../../base/errors.ts";
+import { statOrNothing } from "../../base/files.ts";
 import { Child, Tail } from "../child.ts";
 import type { Ending, Job, RunOptions } from "../job.ts";
 import { feed, LATE_OUTPUT_MS, missingFolder, NOT_FOUND, placeOf } from "../local.ts";
-import type { Surroundings } from "../surroundings.ts";
-import { settlesBefore, settlesWithin } from "../waiting.ts";
+import type { SpawnContext } from "../spawn_context.ts";
 import { type Disk, endTreeCommand, type WindowsCommand, windowsCommand } from "./command.ts";
 
 const END_LIMIT_MS = 10_000;
@@ -15,7 +15,7 @@ const DISK: Disk = {
 };
 
 /** How the job would start, or how it has ended without starting. */
-function prepare(job: Job, around: Surroundings): WindowsCommand | Ending {
+function prepare(job: Job, around: SpawnContext): WindowsCommand | Ending {
   const { cwd, env } = placeOf(job, around);
   try {
     return missingFolder(cwd) ?? windowsCommand(job, { ...around.environment, cwd, variables: env }, DISK) ??
@@ -25,14 +25,14 @@ function prepare(job: Job, around: Surroundings): WindowsCommand | Ending {
   }
 }
 
-export function probeOnWindows(job: Job, around: Surroundings): Ending {
+export function probeOnWindows(job: Job, around: SpawnContext): Ending {
   const command = prepare(job, around);
   if ("kind" in command) return command;
   return { kind: "exited", code: NOT_FOUND, stderr: "", check: { verdict: "found", name: command.program } };
 }
 
 /** True if all of the tree has ended. */
-async function endTree(root: Child, { environment, env }: Surroundings): Promise<boolean> {
+async function endTree(root: Child, { environment, env }: SpawnContext): Promise<boolean> {
   let killer: Child | undefined;
   try {
     killer = new Child(endTreeCommand(root.pid, environment), { env });
@@ -47,7 +47,7 @@ async function endTree(root: Child, { environment, env }: Surroundings): Promise
   }
 }
 
-export async function runOnWindows(job: Job, options: RunOptions, around: Surroundings): Promise<Ending> {
+export async function runOnWindows(job: Job, options: RunOptions, around: SpawnContext): Promise<Ending> {
   const command = prepare(job, around);
   if ("kind" in command) return command;
   // Git's sh must work out its own PWD: scripts expect one that starts with a slash.

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
-import { statOrNothing } from "../../config/files.ts";
-import { HailError, messageOf } from "../../errors.ts";
+import { HailError, messageOf } from "../../base/errors.ts";
+import { statOrNothing } from "../../base/files.ts";
 import type { Runner } from "../../runner/runner.ts";
 import { ownFile } from "../own_command.ts";
 import { outputOf, shellJob } from "./step.ts";

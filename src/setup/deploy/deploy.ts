@@ -1,8 +1,8 @@
 import INSTALLER from "../../../scripts/install" with { type: "text" };
-import { checkIsPerson } from "../../calls/person_check.ts";
+import { HailError } from "../../base/errors.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
 import { AGENT_FIELDS } from "../../config/read_agent.ts";
-import { HailError } from "../../errors.ts";
+import { checkIsPerson } from "../../core/person_check.ts";
 import type { Runner } from "../../runner/runner.ts";
 import { VERSION } from "../../runner/self.ts";
 import { type Archive, ownBuild, packBuild, readArchive } from "./archive.ts";

@@ -1,9 +1,9 @@
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
+import { maskedEnd } from "../../base/text/mask_secrets.ts";
+import { plainText } from "../../base/text/plain_text.ts";
 import type { Ending, Job, RunOptions } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
 import { plainJob } from "../../runner/plain_job.ts";
-import { maskedEnd } from "../../text/mask_secrets.ts";
-import { plainText } from "../../text/plain_text.ts";
 
 export function shellJob(script: string, ...args: string[]): Job {
   return plainJob({ argv: [SH, "-c", script, "install", ...args], secretVariables: [], timeoutSeconds: 60 });

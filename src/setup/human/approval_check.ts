@@ -1,13 +1,13 @@
-import { HailError } from "../../errors.ts";
-import type { HumanServices } from "../../human/services.ts";
-import { transportsFor } from "../../human/transports.ts";
+import { HailError } from "../../base/errors.ts";
+import type { HumanServices } from "../../decisions/services.ts";
+import { transportsFor } from "../../decisions/transports.ts";
 import type { Diagnosis } from "../../messengers/messenger.ts";
 
 /** The ways by which an approval would leave this machine's terminal, or why there is none. */
 async function remoteWays(services: HumanServices, signal: AbortSignal): Promise<string[] | HailError> {
   const { host, approveVia } = services.settings;
   if (host) {
-    const { callRelay } = await import("../../human/relay/client.ts");
+    const { callRelay } = await import("../../decisions/relay/client.ts");
     const { error } = await callRelay(host, { op: "ping", approveVia }, services, signal);
     return error ? new HailError("refused", error) : [`the hail on ${host}`];
   }

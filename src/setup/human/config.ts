@@ -1,14 +1,14 @@
+import { HailError, messageOf } from "../../base/errors.ts";
+import { parentFolder, replaceFile, statOrNothing } from "../../base/files.ts";
+import { formatDuration } from "../../base/text/durations.ts";
+import { decode } from "../../base/text/encoding.ts";
+import type { JsonObject } from "../../base/text/json.ts";
+import { MASK } from "../../base/text/mask_secrets.ts";
 import type { Environment } from "../../config/environment.ts";
-import { parentFolder, replaceFile, statOrNothing } from "../../config/files.ts";
 import { type HumanSettings, parseHumanSettings } from "../../config/human.ts";
 import type { MessengerName } from "../../config/messengers.ts";
 import { readToken } from "../../config/tokens.ts";
 import { parseToml, type TomlFile } from "../../config/toml_file.ts";
-import { HailError, messageOf } from "../../errors.ts";
-import { decode } from "../../text/encoding.ts";
-import { formatDuration } from "../../text/durations.ts";
-import type { JsonObject } from "../../text/json.ts";
-import { MASK } from "../../text/mask_secrets.ts";
 import { withTable } from "../edit_config.ts";
 import { editFile } from "../edit_file.ts";
 

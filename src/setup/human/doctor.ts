@@ -1,21 +1,21 @@
+import { orAfter } from "../../base/async.ts";
+import { messageOf } from "../../base/errors.ts";
+import { parentFolder, statOrNothing } from "../../base/files.ts";
 import { configPath, type Environment } from "../../config/environment.ts";
-import { parentFolder, statOrNothing } from "../../config/files.ts";
 import { importAdvice } from "../../config/herdr_hitl.ts";
 import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
 import { MESSENGER_NAMES, type MessengerName } from "../../config/messengers.ts";
 import { readToken } from "../../config/tokens.ts";
-import { messageOf } from "../../errors.ts";
-import { routeFor } from "../../human/channel.ts";
-import { MessengerDesk } from "../../human/desk.ts";
-import { herdrProgram } from "../../human/herdr.ts";
-import type { HumanServices } from "../../human/services.ts";
-import { missingAllowList, transportsFor } from "../../human/transports.ts";
-import type { Journal } from "../../journal/journal.ts";
+import { AnswerHandler } from "../../decisions/answer_handler.ts";
+import { routeFor } from "../../decisions/channel.ts";
+import { herdrProgram } from "../../decisions/herdr.ts";
+import type { HumanServices } from "../../decisions/services.ts";
+import { missingAllowList, transportsFor } from "../../decisions/transports.ts";
+import { askDaemon, type DaemonStatus, newSocketPath } from "../../ipc/client.ts";
 import type { Diagnosis } from "../../messengers/messenger.ts";
 import { openMessenger, tokenFor } from "../../messengers/open.ts";
-import { askDaemon, type DaemonStatus, newSocketPath } from "../../runner/daemon/client.ts";
 import { VERSION } from "../../runner/self.ts";
-import { orAfter } from "../../runner/waiting.ts";
+import type { Journal } from "../../store/journal.ts";
 import type { Checkup } from "../doctor.ts";
 import { diagnoseApprovals } from "./approval_check.ts";
 
@@ -58,7 +58,7 @@ async function checkMessenger(
   const token = tokenFor(name, settings, environment);
   const unlisted = missingAllowList(name, settings);
   if (unlisted && settings.transports.includes(name)) return failure(unlisted);
-  const desk = new MessengerDesk(journal(), {
+  const desk = new AnswerHandler(journal(), {
     transport: name,
     answerers: [],
     approvers: [],
@@ -87,7 +87,7 @@ async function checkChannel(services: HumanServices): Promise<Diagnosis> {
 async function checkWay(services: HumanServices, signal: AbortSignal): Promise<Diagnosis> {
   const { host } = services.settings;
   if (!host) return ok(transportsFor({ kind: "question" }, [], services).join(", "));
-  const { error } = await (await import("../../human/relay/client.ts")).callRelay(
+  const { error } = await (await import("../../decisions/relay/client.ts")).callRelay(
     host,
     { op: "ping" },
     services,

@@ -1,8 +1,8 @@
+import { pause } from "../../base/async.ts";
 import { MessengerError } from "../../messengers/messenger.ts";
 import type { Bot, Memory } from "../../messengers/telegram/bot.ts";
 import { pollOnce } from "../../messengers/telegram/polling.ts";
 import { isAnonymous, type Update } from "../../messengers/telegram/updates.ts";
-import { pause } from "../../runner/waiting.ts";
 
 export interface FoundChat {
   readonly chat: number;

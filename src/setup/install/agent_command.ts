@@ -1,11 +1,11 @@
 import { basename } from "node:path";
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { MASK, maskSecrets } from "../../base/text/mask_secrets.ts";
+import { plainText } from "../../base/text/plain_text.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
 import type { Job } from "../../runner/job.ts";
 import type { Runner } from "../../runner/runner.ts";
-import { excerpt } from "../../text/characters.ts";
-import { MASK, maskSecrets } from "../../text/mask_secrets.ts";
-import { plainText } from "../../text/plain_text.ts";
 
 const SHORTEST_SECRET = 6;
 const OUTPUT = { characters: 8192, beyond: "keep end" } as const;

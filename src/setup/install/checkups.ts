@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../base/errors.ts";
+import { valueAt } from "../../base/text/json.ts";
 import type { Runner } from "../../runner/runner.ts";
-import { valueAt } from "../../text/json.ts";
 import { CLIENTS } from "./clients.ts";
 import { contains, isSame } from "./formats/format.ts";
 import { shakeHands, type Verdict } from "./handshake.ts";

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
+import { HailError } from "../../base/errors.ts";
+import { statOrNothing } from "../../base/files.ts";
+import { PLATFORM } from "../../base/platform.ts";
 import { absolutePath } from "../../config/environment.ts";
-import { statOrNothing } from "../../config/files.ts";
-import { PLATFORM } from "../../config/platform.ts";
-import { HailError } from "../../errors.ts";
 import { ownProgram } from "../own_command.ts";
 import type { Change, ChangeOptions } from "./change.ts";
 import { Receipts } from "./receipts.ts";

@@ -1,16 +1,16 @@
 // Where each agent program keeps its skills and MCP servers, and what it needs to call hail's tools unattended.
 
 import { basename, dirname } from "node:path";
+import { statOrNothing } from "../../base/files.ts";
+import type { JsonObject } from "../../base/text/json.ts";
 import { claudeFolder } from "../../config/claude_code.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
-import { statOrNothing } from "../../config/files.ts";
-import type { JsonObject } from "../../text/json.ts";
 import type { Format } from "./formats/format.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
 import { TOML_FORMAT } from "./formats/toml.ts";
 import { YAML_FORMAT } from "./formats/yaml.ts";
-import { type Part, setting } from "./part.ts";
 import { FORWARDED, forwarding } from "./forwarded.ts";
+import { type Part, setting } from "./part.ts";
 import { piExtension } from "./pi_extension.ts";
 import { SERVER_NAME, type ServerCommand } from "./server_command.ts";
 import { readTextFile } from "./text_file.ts";

@@ -1,5 +1,5 @@
 import type { Variables } from "../../config/environment.ts";
-import { RUN_TAGS } from "../../runner/surroundings.ts";
+import { RUN_TAGS } from "../../runner/spawn_context.ts";
 
 /** What a client must pass on for its server to stand where the client stands. */
 export const FORWARDED: readonly string[] = [

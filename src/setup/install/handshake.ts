@@ -1,10 +1,10 @@
+import { excerpt } from "../../base/text/characters.ts";
+import { isObject, listAt, parseObject, stringAt, valueAt } from "../../base/text/json.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
 import type { Job } from "../../runner/job.ts";
 import { plainJob } from "../../runner/plain_job.ts";
 import type { Runner } from "../../runner/runner.ts";
 import { VERSION } from "../../runner/self.ts";
-import { excerpt } from "../../text/characters.ts";
-import { isObject, listAt, parseObject, stringAt, valueAt } from "../../text/json.ts";
 import { lastWords } from "./agent_command.ts";
 import type { Setup } from "./plan.ts";
 

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
-import { HailError } from "../../errors.ts";
-import { encodingOf } from "../../text/encoding.ts";
+import { HailError } from "../../base/errors.ts";
+import { encodingOf } from "../../base/text/encoding.ts";
 import { runAgentCommand } from "./agent_command.ts";
 import type { Change, ChangeOptions } from "./change.ts";
 import { contains, isSame } from "./formats/format.ts";

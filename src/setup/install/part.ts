@@ -1,6 +1,6 @@
-import { statOrNothing } from "../../config/files.ts";
-import { HailError } from "../../errors.ts";
-import { isObject } from "../../text/json.ts";
+import { HailError } from "../../base/errors.ts";
+import { statOrNothing } from "../../base/files.ts";
+import { isObject } from "../../base/text/json.ts";
 import { type Address, appended, edited, type Format, lookUp, parseSettings } from "./formats/format.ts";
 import { realPath } from "./text_file.ts";
 

@@ -1,8 +1,8 @@
+import { statOrNothing } from "../../base/files.ts";
+import { listAt, stringAt, valueAt } from "../../base/text/json.ts";
+import { shellCommand } from "../../base/text/shell_quote.ts";
 import { claudeFolder, HOOK_COMMAND, HOOK_SECONDS } from "../../config/claude_code.ts";
 import type { Environment } from "../../config/environment.ts";
-import { statOrNothing } from "../../config/files.ts";
-import { listAt, stringAt, valueAt } from "../../text/json.ts";
-import { shellCommand } from "../../text/shell_quote.ts";
 import { ownCommand } from "../own_command.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
 import { type Part, setting } from "./part.ts";

@@ -1,8 +1,8 @@
 import SKILL from "../../../integrations/plugin/skills/hail/SKILL.md" with { type: "text" };
+import { HailError } from "../../base/errors.ts";
 import type { Agent } from "../../config/agent.ts";
 import type { Config } from "../../config/config.ts";
 import { absolutePath, type Environment, findProgram, searchPath } from "../../config/environment.ts";
-import { HailError } from "../../errors.ts";
 import type { Job } from "../../runner/job.ts";
 import { plainJob } from "../../runner/plain_job.ts";
 import { CLAUDE_CODE, type Client, CLIENTS } from "./clients.ts";

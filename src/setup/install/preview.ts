@@ -1,6 +1,6 @@
 import { JSON_FORMAT } from "./formats/json.ts";
-import { type Part, setting } from "./part.ts";
 import { forwarding } from "./forwarded.ts";
+import { type Part, setting } from "./part.ts";
 import { SERVER_NAME, serverCommand } from "./server_command.ts";
 
 /** Entries for the clients that hail does not set up itself. */

@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import * as z from "zod/mini";
+import { HailError } from "../../base/errors.ts";
+import { parseObject } from "../../base/text/json.ts";
+import { randomHex } from "../../base/text/random_hex.ts";
 import { type Environment, hailHome } from "../../config/environment.ts";
-import { HailError } from "../../errors.ts";
-import { parseObject } from "../../text/json.ts";
-import { randomHex } from "../../text/random_hex.ts";
 import { readTextFile } from "./text_file.ts";
 import type { Transaction } from "./transaction.ts";
 

@@ -1,4 +1,4 @@
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
 import { ownCommand } from "../own_command.ts";
 
 export const SERVER_NAME = "hail";

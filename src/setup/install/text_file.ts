@@ -1,9 +1,9 @@
 import { basename, dirname, resolve } from "node:path";
-import { realPathOf } from "../../config/files.ts";
-import { ownSpelling } from "../../config/platform.ts";
-import { HailError, messageOf } from "../../errors.ts";
-import { decode, encode, encodingOf } from "../../text/encoding.ts";
-import { iconvLine } from "../../text/require_text.ts";
+import { HailError, messageOf } from "../../base/errors.ts";
+import { realPathOf } from "../../base/files.ts";
+import { ownSpelling } from "../../base/platform.ts";
+import { decode, encode, encodingOf } from "../../base/text/encoding.ts";
+import { iconvLine } from "../../base/text/require_text.ts";
 
 /** Claude Code's own file grows to many megabytes. */
 const MAX_BYTES = 256 * 1024 * 1024;

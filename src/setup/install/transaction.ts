@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
+import { orAfter, until } from "../../base/async.ts";
+import { asHailError, HailError, messageOf } from "../../base/errors.ts";
+import { openFolderLock, removeIfPresent, replaceFile, statOrNothing } from "../../base/files.ts";
 import { type Environment, userHome } from "../../config/environment.ts";
-import { openFolderLock, removeIfPresent, replaceFile, statOrNothing } from "../../config/files.ts";
-import { asHailError, HailError, messageOf } from "../../errors.ts";
-import { orAfter, pollFor } from "../../runner/waiting.ts";
 import { isSame } from "./formats/format.ts";
 import { readBytes } from "./text_file.ts";
 
@@ -79,7 +79,7 @@ async function lock(environment: Environment, signal: AbortSignal): Promise<Deno
       return true;
     }
   };
-  if (await pollFor(tryLock, orAfter(signal, LOCK_LIMIT_SECONDS))) return home;
+  if (await until(tryLock, orAfter(signal, LOCK_LIMIT_SECONDS))) return home;
   home.close();
   signal.throwIfAborted();
   throw new HailError("temporary", "another hail install is still running. Try again when it has ended.");

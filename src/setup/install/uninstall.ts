@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
 import type { Change, ChangeOptions } from "./change.ts";
 import { isSame } from "./formats/format.ts";
 import { checkWritable, fileOf, receiptKey, wholeFile } from "./part.ts";

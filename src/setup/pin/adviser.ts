@@ -1,14 +1,14 @@
+import { HailError } from "../../base/errors.ts";
+import { replaceFile } from "../../base/files.ts";
 import { type Answer, ask } from "../../calls/ask.ts";
-import type { Services } from "../../calls/services.ts";
 import { adviceEnforcement } from "../../config/advice.ts";
 import type { Agent } from "../../config/agent.ts";
 import { type Config, loadConfig, parseConfig } from "../../config/config.ts";
 import { type Environment, hailHome, userHome } from "../../config/environment.ts";
-import { replaceFile } from "../../config/files.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
-import { HailError } from "../../errors.ts";
-import { Journal } from "../../journal/journal.ts";
+import type { Services } from "../../core/services.ts";
 import { Runner } from "../../runner/runner.ts";
+import { Journal } from "../../store/journal.ts";
 import { checkAgent } from "../doctor.ts";
 import { confined, unconfinedRefusal } from "./confinement.ts";
 import { agentFrom } from "./settings.ts";
@@ -72,7 +72,7 @@ export class PinnedAdviser {
       environment,
       config: { ...config, agents: new Map([[agent.name, agent]]) },
       runner: new Runner(environment),
-      journal: () => this.#journal ??= new Journal(hailHome(environment)),
+      journal: () => this.#journal ??= new Journal(hailHome(environment), environment.clock),
       face: "cli",
       // Warnings are about the server's settings, which are none of the holder's business.
       warn() {},
@@ -103,8 +103,12 @@ export class PinnedAdviser {
     );
     const config = await parseConfig({ path, text: NO_AGENTS });
     // An agents file here may name more of hail's tokens. The key works without one, and with a broken one.
-    const { secretVariables } = await loadConfig({ variables, cwd: home }).catch(() => config);
-    const environment = { variables: { ...variables, HAIL_CONFIG: path, HAIL_PINNED: "1" }, cwd: home };
+    const { secretVariables } = await loadConfig({ ...login, variables, cwd: home }).catch(() => config);
+    const environment = {
+      ...login,
+      variables: { ...variables, HAIL_CONFIG: path, HAIL_PINNED: "1" },
+      cwd: home,
+    };
     return new PinnedAdviser(
       alone(isConfined ? confined(described) : described, `${folder}/empty`),
       described,

@@ -1,6 +1,6 @@
 // The settings of the pinned alias: those that lead to the same account as the agent's host, and no other key.
 
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
 import type { PublicKey } from "./key.ts";
 import type { PinNames } from "./names.ts";
 import { runStep, type Work } from "./step.ts";

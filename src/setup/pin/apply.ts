@@ -1,9 +1,9 @@
+import { asHailError, EXIT_CODES, HailError } from "../../base/errors.ts";
+import { randomHex } from "../../base/text/random_hex.ts";
+import { shellQuote } from "../../base/text/shell_quote.ts";
 import { parseConfig } from "../../config/config.ts";
-import { asHailError, EXIT_CODES, HailError } from "../../errors.ts";
 import { SH } from "../../runner/local_shell.ts";
 import { sshArguments } from "../../runner/ssh/client.ts";
-import { randomHex } from "../../text/random_hex.ts";
-import { shellQuote } from "../../text/shell_quote.ts";
 import { tableIn, withTable } from "../edit_config.ts";
 import { editFile } from "../edit_file.ts";
 import { readyLine } from "./adviser.ts";

@@ -1,4 +1,4 @@
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
 import { SH } from "../../runner/local_shell.ts";
 import { sshArguments } from "../../runner/ssh/client.ts";
 import { controlSocket, isShared } from "../../runner/ssh/shared_connection.ts";

@@ -1,7 +1,7 @@
 // What the holder of a pinned key can read through the adviser.
 
+import { HailError } from "../../base/errors.ts";
 import { type Agent, sandboxFor } from "../../config/agent.ts";
-import { HailError } from "../../errors.ts";
 
 /** Hermes' `vision` opens local images, and `session_search` the person's earlier sessions. */
 const TOOLSETS_WITHOUT_FILES = ["web", "search", "x_search", "clarify", "hail"];

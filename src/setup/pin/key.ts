@@ -2,9 +2,9 @@
 // the pinned alias the full key to fall back on. The alias therefore allows one type of key only, and the pinned
 // key is of a type that none of those others has.
 
+import { HailError } from "../../base/errors.ts";
+import { parentFolder, statOrNothing } from "../../base/files.ts";
 import { userHome } from "../../config/environment.ts";
-import { parentFolder, statOrNothing } from "../../config/files.ts";
-import { HailError } from "../../errors.ts";
 import type { PinNames } from "./names.ts";
 import { runStep, type Work } from "./step.ts";
 

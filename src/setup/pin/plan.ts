@@ -1,10 +1,10 @@
+import { HailError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/text/json.ts";
+import { shellCommand } from "../../base/text/shell_quote.ts";
 import { findAgent } from "../../calls/find_agent.ts";
 import type { Agent } from "../../config/agent.ts";
 import type { Config } from "../../config/config.ts";
 import { PERSON } from "../../config/names.ts";
-import { HailError } from "../../errors.ts";
-import type { JsonObject } from "../../text/json.ts";
-import { shellCommand } from "../../text/shell_quote.ts";
 import { ownCommand } from "../own_command.ts";
 import { checkIsEnforced } from "./adviser.ts";
 import { aliasLines, destinationHere, destinationOf } from "./alias.ts";

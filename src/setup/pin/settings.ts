@@ -2,6 +2,9 @@
 // in authorized_keys, and plain text to sshd and to every login shell.
 
 import { stringify } from "smol-toml";
+import { HailError, messageOf } from "../../base/errors.ts";
+import { stringAt } from "../../base/text/json.ts";
+import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import type { Agent } from "../../config/agent.ts";
 import { type Config, REQUEST_BYTES } from "../../config/config.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
@@ -11,9 +14,6 @@ import { Presets } from "../../config/presets.ts";
 import { AGENT_FIELDS, readAgent } from "../../config/read_agent.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
 import { parseToml } from "../../config/toml_file.ts";
-import { HailError, messageOf } from "../../errors.ts";
-import { stringAt } from "../../text/json.ts";
-import { maskSecrets } from "../../text/mask_secrets.ts";
 
 type Value = string | number | boolean | readonly string[] | undefined;
 

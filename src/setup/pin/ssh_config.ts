@@ -2,8 +2,8 @@
 // is carried as bytes, whatever its encoding.
 
 import { Buffer } from "node:buffer";
-import { replaceFile } from "../../config/files.ts";
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
+import { replaceFile } from "../../base/files.ts";
 import { underEditLock } from "../edit_file.ts";
 import { readBytes, realPath } from "../install/text_file.ts";
 import type { PinNames } from "./names.ts";

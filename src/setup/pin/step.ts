@@ -1,9 +1,9 @@
-import type { Services } from "../../calls/services.ts";
-import { asHailError, HailError } from "../../errors.ts";
+import { asHailError, HailError } from "../../base/errors.ts";
+import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
+import type { Services } from "../../core/services.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
 import type { Job } from "../../runner/job.ts";
 import { plainJob } from "../../runner/plain_job.ts";
-import { maskedExcerpt } from "../../text/mask_secrets.ts";
 
 const STEP_SECONDS = 60;
 

@@ -1,7 +1,7 @@
-import { removeIfPresent } from "../../config/files.ts";
+import { HailError } from "../../base/errors.ts";
+import { removeIfPresent } from "../../base/files.ts";
+import { excerpt } from "../../base/text/characters.ts";
 import { isName } from "../../config/names.ts";
-import { HailError } from "../../errors.ts";
-import { excerpt } from "../../text/characters.ts";
 import { removeAgent } from "../edit_config.ts";
 import { keysFileOn, setLine } from "./authorized_keys.ts";
 import { findKey } from "./key.ts";

@@ -1,4 +1,4 @@
-import { plainText } from "../../text/plain_text.ts";
+import { plainText } from "../../base/text/plain_text.ts";
 import { cellsOf, type Line, lineOf, type Span, type Style, widthOf } from "./lines.ts";
 
 /** Text that wraps. */

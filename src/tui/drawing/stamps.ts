@@ -1,8 +1,8 @@
-import { now } from "../../journal/journal.ts";
-import { zonedTime } from "../../text/times.ts";
+import { zonedTime } from "../../base/text/times.ts";
+import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
 
 export function isToday(seconds: number): boolean {
-  return zonedTime(seconds).slice(0, 10) === zonedTime(now()).slice(0, 10);
+  return zonedTime(seconds).slice(0, 10) === zonedTime(SYSTEM_CLOCK.now()).slice(0, 10);
 }
 
 /** `14:05` for today, or else `11-02 14:05`. */
@@ -12,5 +12,5 @@ export function stamp(seconds: number): string {
 
 /** Today's time, or an earlier day's date. A day to come keeps its time, since it may be minutes away. */
 export function shortStamp(seconds: number): string {
-  return seconds > now() ? stamp(seconds) : stamp(seconds).slice(0, 5);
+  return seconds > SYSTEM_CLOCK.now() ? stamp(seconds) : stamp(seconds).slice(0, 5);
 }

@@ -1,5 +1,5 @@
-import type { Services } from "../../calls/services.ts";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../base/errors.ts";
+import type { Services } from "../../core/services.ts";
 import type { Coverage } from "../../feeds/feeds.ts";
 import type { Span } from "../drawing/lines.ts";
 import { type Paragraph, prose } from "../drawing/paragraphs.ts";

@@ -1,8 +1,8 @@
-import type { Services } from "../../calls/services.ts";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../base/errors.ts";
+import { counted } from "../../base/text/counted.ts";
+import type { Services } from "../../core/services.ts";
 import { clearInbox, type Inbox, type InboxItem, listInbox, readReport } from "../../feeds/feeds.ts";
 import { CUT_NOTICE } from "../../feeds/lines.ts";
-import { counted } from "../../text/counted.ts";
 import { prose } from "../drawing/paragraphs.ts";
 import { sentence } from "../drawing/sentence.ts";
 import { stamp } from "../drawing/stamps.ts";

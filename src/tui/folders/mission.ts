@@ -1,8 +1,8 @@
+import { excerpt } from "../../base/text/characters.ts";
+import { plainText } from "../../base/text/plain_text.ts";
 import { releaseEndedCalls } from "../../missions/calls/ended_calls.ts";
 import { activeAgreement } from "../../missions/contracts/missions.ts";
 import { describeStatus, LABEL_WIDTH, NO_MISSION } from "../../missions/status_lines.ts";
-import { excerpt } from "../../text/characters.ts";
-import { plainText } from "../../text/plain_text.ts";
 import { labelled, prose } from "../drawing/paragraphs.ts";
 import type { Folder, Page, Stage } from "../parts.ts";
 

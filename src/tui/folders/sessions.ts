@@ -1,5 +1,5 @@
+import { isDaemonRunning } from "../../ipc/lock.ts";
 import { isConnected, type LiveSession } from "../../live/records.ts";
-import { isDaemonRunning } from "../../runner/daemon/lock.ts";
 import { prose } from "../drawing/paragraphs.ts";
 import { currentSessions, sessionPage } from "../pages/session.ts";
 import type { Folder, Row, Stage } from "../parts.ts";

@@ -1,4 +1,4 @@
-import { whatWaits } from "../../approvals/waiting.ts";
+import { titleOf } from "../../base/text/title.ts";
 import {
   type Activity,
   allThreads,
@@ -10,10 +10,10 @@ import {
   threadsWith,
   unreadThreads,
 } from "../../calls/activity.ts";
-import { checkIsPerson } from "../../calls/person_check.ts";
 import { isCancelNotice, openingOf } from "../../calls/thread_contents.ts";
-import type { Journal } from "../../journal/journal.ts";
-import { titleOf } from "../../text/title.ts";
+import { checkIsPerson } from "../../core/person_check.ts";
+import { whatWaits } from "../../decisions/approvals/waiting.ts";
+import type { Journal } from "../../store/journal.ts";
 import type { Line, Span } from "../drawing/lines.ts";
 import { prose } from "../drawing/paragraphs.ts";
 import { isToday } from "../drawing/stamps.ts";

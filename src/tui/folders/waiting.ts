@@ -1,15 +1,15 @@
-import { type Matter, whatWaits } from "../../approvals/waiting.ts";
+import { plainText } from "../../base/text/plain_text.ts";
 import { PERSON } from "../../config/names.ts";
-import { headingOf } from "../../human/request.ts";
-import { plainText } from "../../text/plain_text.ts";
+import { type PendingDecision, whatWaits } from "../../decisions/approvals/waiting.ts";
+import { headingOf } from "../../decisions/request.ts";
 import type { Span } from "../drawing/lines.ts";
 import { prose } from "../drawing/paragraphs.ts";
-import { matterPage } from "../pages/matter.ts";
+import { matterPage } from "../pages/decision.ts";
 import type { Folder, Row, Stage } from "../parts.ts";
 
 export const WAITING = "Waiting";
 
-function rowOf(matter: Matter): Row {
+function rowOf(matter: PendingDecision): Row {
   const row = (isApproval: boolean, title: string, from: string): Row => ({
     mark: { text: isApproval ? "!" : "?", color: "yellow", bold: true },
     title: plainText(title),

@@ -1,6 +1,6 @@
 // What a thread and a live session have in common: turns, each a heading and an indented text.
 
-import { clipStart } from "../../text/characters.ts";
+import { clipStart } from "../../base/text/characters.ts";
 import type { Line, Span, Style } from "../drawing/lines.ts";
 import { BLANK, INDENT, type Paragraph, prose } from "../drawing/paragraphs.ts";
 import type { Content } from "../drawing/viewport.ts";

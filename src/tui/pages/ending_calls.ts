@@ -1,16 +1,16 @@
 // What x and s do to the calls that run in a thread.
 
+import { HailError } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { plainText } from "../../base/text/plain_text.ts";
 import { markErrorsSeen } from "../../calls/activity.ts";
-import { actorOf } from "../../calls/origin.ts";
-import { agentSign } from "../../calls/person_check.ts";
 import { cancelTask } from "../../calls/tasks/follow.ts";
 import { isActive } from "../../calls/tasks/records.ts";
 import { readMessage, runningCalls } from "../../calls/thread_contents.ts";
 import { stopThread } from "../../calls/threads.ts";
-import { HailError } from "../../errors.ts";
-import { lastMessageId } from "../../journal/messages.ts";
-import { excerpt } from "../../text/characters.ts";
-import { plainText } from "../../text/plain_text.ts";
+import { actorOf } from "../../core/origin.ts";
+import { agentSign } from "../../core/person_check.ts";
+import { lastMessageId } from "../../store/messages.ts";
 import type { Stage } from "../parts.ts";
 import { type Option, picker } from "../prompts/picker.ts";
 

@@ -1,4 +1,8 @@
+import type { JsonObject } from "../../base/text/json.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
+import { connectToDaemon } from "../../ipc/client.ts";
+import type { Connection } from "../../ipc/connection.ts";
+import { isDaemonRunning } from "../../ipc/lock.ts";
 import {
   canBeAsked,
   entriesAfter,
@@ -9,10 +13,6 @@ import {
   listSessions,
   type LiveSession,
 } from "../../live/records.ts";
-import { connectToDaemon } from "../../runner/daemon/client.ts";
-import type { Connection } from "../../runner/daemon/connection.ts";
-import { isDaemonRunning } from "../../runner/daemon/lock.ts";
-import type { JsonObject } from "../../text/json.ts";
 import { type Paragraph, prose } from "../drawing/paragraphs.ts";
 import { stamp } from "../drawing/stamps.ts";
 import type { Page, Stage } from "../parts.ts";

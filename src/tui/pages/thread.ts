@@ -1,8 +1,6 @@
-import { whatWaits } from "../../approvals/waiting.ts";
+import { HailError } from "../../base/errors.ts";
+import { formatDuration } from "../../base/text/durations.ts";
 import { markSeen, membersOf, namedThreads } from "../../calls/activity.ts";
-import { isStopped } from "../../calls/guards.ts";
-import { actorOf } from "../../calls/origin.ts";
-import { agentSign } from "../../calls/person_check.ts";
 import {
   isCancelNotice,
   lastAsk,
@@ -13,10 +11,11 @@ import {
 import { resumeThread } from "../../calls/threads.ts";
 import { isReadOnly } from "../../config/modes.ts";
 import { NOTE_AUTHOR, PERSON } from "../../config/names.ts";
-import { HailError } from "../../errors.ts";
-import { now } from "../../journal/journal.ts";
-import type { Message, MessageKind } from "../../journal/messages.ts";
-import { formatDuration } from "../../text/durations.ts";
+import { actorOf } from "../../core/origin.ts";
+import { agentSign } from "../../core/person_check.ts";
+import { whatWaits } from "../../decisions/approvals/waiting.ts";
+import type { Message, MessageKind } from "../../store/messages.ts";
+import { isStopped } from "../../store/threads.ts";
 import type { Span, Style } from "../drawing/lines.ts";
 import { heading, type Paragraph } from "../drawing/paragraphs.ts";
 import { stamp } from "../drawing/stamps.ts";
@@ -97,7 +96,7 @@ function present({ journal }: Stage, thread: string): Paragraph[] {
   const waits = whatWaits(journal).some((matter) => matter.thread === thread);
   return [
     ...runningCalls(journal, thread).flatMap(({ recipient, ts, partial, isQueued }) => {
-      const elapsed = formatDuration(Math.max(0, Math.floor(now() - ts)));
+      const elapsed = formatDuration(Math.max(0, Math.floor(journal.clock.now() - ts)));
       return arriving(recipient, `${isQueued ? "queued" : "working"} ${elapsed}`, partial);
     }),
     ...waits ? [heading("? This waits for you. Press w.", { color: "yellow" })] : [],

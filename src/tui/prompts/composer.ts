@@ -1,4 +1,4 @@
-import { sendOrPrepare } from "../../approvals/in_background.ts";
+import { sendOrPrepare } from "../../calls/approval/in_background.ts";
 import { MODES } from "../../config/modes.ts";
 import { sentence } from "../drawing/sentence.ts";
 import type { Prompt, Stage } from "../parts.ts";

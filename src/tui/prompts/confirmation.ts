@@ -1,4 +1,4 @@
-import { HailError } from "../../errors.ts";
+import { HailError } from "../../base/errors.ts";
 import { wrap } from "../drawing/paragraphs.ts";
 import type { Prompt } from "../parts.ts";
 

@@ -1,8 +1,8 @@
+import { HailError } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
 import { missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
-import { HailError } from "../../errors.ts";
 import { canBeAsked } from "../../live/records.ts";
-import { excerpt } from "../../text/characters.ts";
 import { currentSessions } from "../pages/session.ts";
 import { threadPage } from "../pages/thread.ts";
 import type { Prompt, Stage } from "../parts.ts";

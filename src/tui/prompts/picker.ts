@@ -1,4 +1,4 @@
-import { excerpt } from "../../text/characters.ts";
+import { excerpt } from "../../base/text/characters.ts";
 import { Cursor } from "../cursor.ts";
 import { cut, spread, type Style } from "../drawing/lines.ts";
 import { motionOf } from "../keys.ts";

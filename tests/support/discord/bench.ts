@@ -1,15 +1,21 @@
-import { openDiscord } from "../../../src/messengers/discord/discord.ts";
-import type { Desk, Letter, Post, Reaction, TypedMessage } from "../../../src/messengers/messenger.ts";
+import { randomHex } from "../../../src/base/text/random_hex.ts";
 import type { DiscordSettings } from "../../../src/config/messengers.ts";
+import { openDiscord } from "../../../src/messengers/discord/discord.ts";
+import type {
+  Desk,
+  OutgoingMessage,
+  Post,
+  Reaction,
+  TypedMessage,
+} from "../../../src/messengers/messenger.ts";
 import { unpooledClient } from "../../../src/messengers/network.ts";
-import { randomHex } from "../../../src/text/random_hex.ts";
 import { FakeDiscord } from "./fake_discord.ts";
 import { OWNER, TOKEN } from "./world.ts";
 
 // It lasts as long as the process, so the test that first used it would seem to leak it.
 unpooledClient();
 
-export function letterWith(fields: Partial<Letter> = {}): Letter {
+export function letterWith(fields: Partial<OutgoingMessage> = {}): OutgoingMessage {
   const choices = [{ id: "yes", label: "Yes" }, { id: "no", label: "No" }];
   const text = { title: "Deploy?", body: "", from: "agent on laptop" };
   return {
@@ -87,7 +93,7 @@ export class Bench implements Desk, AsyncDisposable {
     return this.discord.messages.find(({ id }) => id === post!.message);
   }
 
-  settle({ channel_id, id }: { channel_id: string; id: string }, letter: Letter, outcome: string) {
+  settle({ channel_id, id }: { channel_id: string; id: string }, letter: OutgoingMessage, outcome: string) {
     return this.messenger.settle(
       { chat: channel_id, message: id },
       letter,

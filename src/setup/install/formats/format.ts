@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { HailError } from "../../../errors.ts";
-import { isObject, type JsonObject } from "../../../text/json.ts";
+import { HailError } from "../../../base/errors.ts";
+import { isObject, type JsonObject } from "../../../base/text/json.ts";
 
 /** The keys and list positions that lead to a value. */
 export type Address = readonly (string | number)[];

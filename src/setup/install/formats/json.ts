@@ -10,7 +10,7 @@ import {
   tokenize,
   type ValueNode,
 } from "@humanwhocodes/momoa";
-import { parseObject, valueAt } from "../../../text/json.ts";
+import { parseObject, valueAt } from "../../../base/text/json.ts";
 import { type Address, appended, type Format, Malformed, nested } from "./format.ts";
 
 /** JSON5 takes in plain JSON, and the comments that Gemini CLI and OpenCode allow. */

@@ -1,6 +1,6 @@
 import { parse, stringify, TomlError } from "smol-toml";
+import type { JsonObject } from "../../../base/text/json.ts";
 import { entriesOf, isWithin, patched } from "../../../config/toml_layout.ts";
-import type { JsonObject } from "../../../text/json.ts";
 import { type Address, appended, type Format, Malformed, nested, withValue } from "./format.ts";
 
 function parseTables(text: string): JsonObject {

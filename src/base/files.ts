@@ -1,0 +1,91 @@
+import { ownSpelling, pathRoot, PLATFORM } from "./platform.ts";
+import { randomHex } from "./text/random_hex.ts";
+
+export function parentFolder(given: string, platform = PLATFORM): string {
+  const path = ownSpelling(given, platform);
+  const [parent, root] = [path.slice(0, path.lastIndexOf("/")), pathRoot(path, platform) || "/"];
+  return parent.length < root.length ? root : parent;
+}
+
+/** Not by name, which a link or a disk that ignores case would get round. */
+export function isSameFile(one: string, other: string): boolean {
+  const [a, b] = [statOrNothing(one), statOrNothing(other)];
+  return a !== undefined && b !== undefined && a.dev === b.dev && a.ino === b.ino;
+}
+
+/** With links resolved, in hail's spelling. */
+export function realPathOf(path: string): string {
+  return ownSpelling(Deno.realPathSync(path));
+}
+
+/** The file whose lock stands for the folder. Windows cannot open a folder, so there it is a file inside. */
+export function openFolderLock(folder: string, platform = PLATFORM): Deno.FsFile {
+  if (platform === "posix") return Deno.openSync(folder);
+  return Deno.openSync(`${folder}/.hail.lock`, { write: true, create: true });
+}
+
+/** What is at `path`, links followed, or undefined if nothing can be seen there. */
+export function statOrNothing(path: string): Deno.FileInfo | undefined {
+  try {
+    return Deno.statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+export function removeIfPresent(path: string): void {
+  try {
+    Deno.removeSync(path);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
+  }
+}
+
+export function withOpenFile<T>(path: string, options: Deno.OpenOptions, use: (file: Deno.FsFile) => T): T {
+  const file = Deno.openSync(path, options);
+  try {
+    return use(file);
+  } finally {
+    file.close();
+  }
+}
+
+/** Whether a process holds the file's exclusive lock. */
+export function isLocked(path: string): boolean {
+  try {
+    return withOpenFile(path, { read: true }, (file) => !file.tryLockSync(false));
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return false;
+    throw error;
+  }
+}
+
+/** The entries of a folder, which need not exist, that have not changed for `seconds`. */
+export function entriesOlderThan(folder: string, seconds: number): Deno.DirEntry[] {
+  const entries = statOrNothing(folder) ? [...Deno.readDirSync(folder)] : [];
+  const isOld = (time: Date | null | undefined): boolean =>
+    Number(time ?? Infinity) < Date.now() - seconds * 1000;
+  return entries.filter(({ name }) => isOld(statOrNothing(`${folder}/${name}`)?.mtime));
+}
+
+/**
+ * Readers see the old file or the new one, never part of either. A link stays a link, and the mode stays as it is.
+ * A new file is owner-only.
+ */
+export function replaceFile(path: string, bytes: Uint8Array): void {
+  const existing = statOrNothing(path);
+  const target = existing ? Deno.realPathSync(path) : path;
+  const draft = `${target}.${randomHex(8)}.tmp`;
+  try {
+    Deno.writeFileSync(draft, bytes, { createNew: true, mode: (existing?.mode ?? 0o600) & 0o777 });
+    withOpenFile(draft, { write: true }, (file) => file.syncSync());
+    Deno.renameSync(draft, target);
+  } finally {
+    removeIfPresent(draft);
+  }
+}
+
+/** Opens an owner-only file that exists only to be locked, and makes it if it is missing. */
+export function openLockFile(path: string): Deno.FsFile {
+  return Deno.openSync(path, { create: true, write: true, mode: 0o600 });
+}

@@ -1,0 +1,192 @@
+import { until } from "../../base/async.ts";
+import { HailError, messageOf } from "../../base/errors.ts";
+import { loadHumanSettings } from "../../config/human.ts";
+import { PERSON } from "../../config/names.ts";
+import type { Services } from "../../core/services.ts";
+import { askForApproval } from "../../decisions/approvals/approval_question.ts";
+import {
+  claimApproval,
+  isOpen,
+  lookAtApproval,
+  recordApproval,
+  rejectApproval,
+  releaseApproval,
+  whyEnded,
+} from "../../decisions/approvals/records.ts";
+import { isAway, readMarker } from "../../decisions/away_status.ts";
+import { routeFor } from "../../decisions/channel.ts";
+import type { HumanServices } from "../../decisions/services.ts";
+import { markWaiting } from "../../runner/wait_marks.ts";
+import type { Actor } from "../../store/audit.ts";
+import type { Journal } from "../../store/journal.ts";
+import { masked } from "../../store/messages.ts";
+import { planAsk } from "../routes.ts";
+import type { Prepared } from "./prepare.ts";
+import { summaryWithoutFiles, wholeText } from "./preview.ts";
+
+/** After this long, an approved request is taken from a process that waits for it but does not run it. */
+const STALLED_MS = 5000;
+
+/** A way to ask whoever sits at the caller's terminal or client. */
+export interface AskHere {
+  readonly via: string;
+  /** When the phone is asked too, since nobody may be looking. There is none while the person is away. */
+  readonly headStartMs: number;
+  /** Resolves to undefined if no answer comes, at the latest when `signal` aborts. */
+  readonly ask: (signal: AbortSignal) => Promise<boolean | undefined>;
+}
+
+export interface DecisionOptions {
+  readonly signal: AbortSignal;
+  readonly here?: AskHere;
+  readonly onPhone?: () => void;
+}
+
+export function decide(journal: Journal, id: string, isApproved: boolean, by: Actor): void {
+  if (isApproved) recordApproval(journal, id, by);
+  else rejectApproval(journal, id, by);
+}
+
+async function askOnPhone(prepared: Prepared, services: Services, options: DecisionOptions): Promise<void> {
+  const { approval: { id, sender, expires, subject: { thread } }, preview: { title } } = prepared;
+  const { signal, onPhone } = options;
+  const journal = services.journal();
+  // Of all who wait for one approval, only the one who would run it asks.
+  await until(() => claimApproval(journal, id) || undefined, signal);
+  if (signal.aborted || lookAtApproval(journal, id).status !== "awaiting") return;
+  onPhone?.();
+  const timeoutSeconds = Math.max(1, Math.ceil(expires - journal.clock.now()));
+  const asker = sender === PERSON ? "hail" : sender;
+  const [text, summary] = [wholeText(prepared), summaryWithoutFiles(prepared)];
+  const question = { title, text, summary, yes: "Approve", asker, thread, timeoutSeconds };
+  const { isApproved, by } = await askForApproval(question, services, signal);
+  decide(journal, id, isApproved, by);
+}
+
+function nobodyAnswered(
+  id: string,
+  cause: unknown,
+  { here }: DecisionOptions,
+  takesTerminal: boolean,
+  { face }: Services,
+): HailError {
+  const notHere = here
+    ? "no answer came here, and "
+    : takesTerminal && face === "cli"
+    ? "this is not the person's terminal, and "
+    : "";
+  const next = takesTerminal
+    ? `\nUntil it expires, the person can run this in a terminal: hail approve ${id}`
+    : "";
+  return new HailError(
+    "refused",
+    `approval ${id} was not given, so nothing ran: ${notHere}${messageOf(cause)}${next}`,
+    { cause },
+  );
+}
+
+/** Resolves once the phone may be asked beside `here`, or `signal` aborts. The person can leave at any time. */
+async function phoneIsDue(here: AskHere, services: HumanServices, signal: AbortSignal): Promise<void> {
+  const { environment } = services;
+  const dueAt = performance.now() + here.headStartMs;
+  // Finding the channel may start Herdr, so it is done again only after the marker has changed.
+  let closedAt: string | undefined;
+  const newMarker = (): string | undefined => {
+    if (!isAway(environment) && performance.now() < dueAt) return undefined;
+    const marker = readMarker(environment);
+    const state = JSON.stringify([marker, (marker?.until ?? Infinity) > environment.clock.now()]);
+    return state === closedAt ? undefined : state;
+  };
+  do closedAt = await until(newMarker, signal); while (
+    !signal.aborted && (await routeFor(undefined, services)).channel !== "messenger"
+  );
+}
+
+/** Asks in every way that is open. Throws, when all have ended, if none got an answer. */
+async function askPerson(prepared: Prepared, services: Services, options: DecisionOptions): Promise<void> {
+  const { id, status } = prepared.approval;
+  if (status !== "awaiting") return;
+  const { here, signal } = options;
+  const settings = await loadHumanSettings(services.environment);
+  const endedHere = new AbortController();
+  const answer = here?.ask(signal).then((isYes) => {
+    if (isYes !== undefined) decide(services.journal(), id, isYes, { name: PERSON, via: here.via });
+    return isYes;
+  }).finally(() => endedHere.abort());
+  try {
+    if (here) {
+      const due = phoneIsDue(here, { ...services, settings }, AbortSignal.any([signal, endedHere.signal]));
+      if (await Promise.race([answer, due]) !== undefined) return;
+    }
+    await askOnPhone(prepared, services, options);
+  } catch (cause) {
+    if (await answer === undefined) {
+      throw nobodyAnswered(id, cause, options, settings.approveVia.includes("terminal"), services);
+    }
+  }
+  await answer;
+}
+
+/** True if this process is to run it, and false if another has. */
+async function awaitDecision(
+  prepared: Prepared,
+  services: Services,
+  options: DecisionOptions,
+): Promise<boolean> {
+  const { id } = prepared.approval;
+  const journal = services.journal();
+  const over = new AbortController();
+  const signal = AbortSignal.any([options.signal, over.signal]);
+  claimApproval(journal, id);
+  const asking = askPerson(prepared, services, { ...options, signal }).catch((error) => over.abort(error));
+  let awaitedAt = performance.now();
+  const { sender, subject: { thread } } = prepared.approval;
+  const unmark = markWaiting(services.environment, { sender, thread });
+  try {
+    const approval = await until(() => {
+      const approval = lookAtApproval(journal, id);
+      if (approval.status === "awaiting") awaitedAt = performance.now();
+      // Using it is a transaction of its own, so even two that try run it once.
+      const isMine = approval.status === "approved" &&
+        (claimApproval(journal, id) || performance.now() - awaitedAt > STALLED_MS);
+      return isMine || !isOpen(approval) ? approval : undefined;
+    }, signal);
+    options.signal.throwIfAborted();
+    if (!approval) throw over.signal.reason;
+    if (approval.status === "rejected" || approval.status === "expired") throw whyEnded(approval);
+    return approval.status === "approved";
+  } finally {
+    unmark();
+    over.abort(new HailError("other", "it was decided elsewhere, or has expired"));
+    await asking;
+  }
+}
+
+/**
+ * Waits for the person's decision, and on a yes calls `run`, unless another process was waiting for it first and
+ * has run it. Throws a refusal on a no, at the expiry, or with nobody to ask.
+ */
+export async function runIfApproved<T>(
+  prepared: Prepared,
+  services: Services,
+  options: DecisionOptions,
+  run: () => Promise<T>,
+): Promise<T | undefined> {
+  let problem: string | undefined;
+  try {
+    // Nobody should be asked for a yes that cannot be used.
+    await planAsk(prepared.request, services);
+    return await awaitDecision(prepared, services, options) ? await run() : undefined;
+  } catch (error) {
+    problem = masked(messageOf(error));
+    throw error;
+  } finally {
+    const release = (): void => releaseApproval(services.journal(), prepared.approval.id, problem);
+    try {
+      release();
+    } catch {
+      // A full disk must not take the place of the call's own result.
+      services.journal().defer(release);
+    }
+  }
+}

@@ -1,0 +1,54 @@
+// For a face that cannot wait for the work: what the person sends or approves there runs as a task.
+
+import type { Services } from "../../core/services.ts";
+import {
+  type Approval,
+  hasWaiter,
+  lookAtApproval,
+  rejectApproval,
+  whyEnded,
+} from "../../decisions/approvals/records.ts";
+import type { Actor } from "../../store/audit.ts";
+import type { Journal } from "../../store/journal.ts";
+import { ApprovalNeeded } from "../admit.ts";
+import { send, type SendRequest } from "../tasks/send.ts";
+import { decide, runIfApproved } from "./await_approval.ts";
+import { prepare, readPrepared } from "./prepare.ts";
+
+const START_MS = 30_000;
+
+/** With an `approval`, nothing has been sent, and the request waits for that. */
+export async function sendOrPrepare(
+  request: SendRequest,
+  services: Services,
+): Promise<{ thread: string; approval?: Approval }> {
+  try {
+    return { thread: (await send(request, services)).task.thread };
+  } catch (error) {
+    if (!(error instanceof ApprovalNeeded)) throw error;
+    const { approval } = await prepare(error, services);
+    return { thread: approval.subject.thread, approval };
+  }
+}
+
+/** Records the person's yes, and sends the request unless its caller waits to run it. Returns its thread. */
+export async function approveAndSend(id: string, by: Actor, services: Services): Promise<string> {
+  const journal = services.journal();
+  // Read first, since nothing may be approved whose file was changed.
+  const prepared = readPrepared(journal, id);
+  decide(journal, id, true, by);
+  const approval = lookAtApproval(journal, id);
+  if (approval.status !== "used" && !hasWaiter(journal, approval)) {
+    const signal = AbortSignal.timeout(START_MS);
+    const run = (): Promise<unknown> => send(prepared.request, services);
+    await runIfApproved({ ...prepared, approval }, services, { signal }, run);
+  }
+  return approval.subject.thread;
+}
+
+/** Returns it as it has ended. Throws if it is too late. */
+export function denyApproval(journal: Journal, id: string, by: Actor): Approval {
+  const approval = rejectApproval(journal, id, by);
+  if (approval.status === "used") throw whyEnded(approval);
+  return approval;
+}

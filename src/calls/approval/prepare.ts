@@ -1,0 +1,135 @@
+import { HailError } from "../../base/errors.ts";
+import { replaceFile, statOrNothing } from "../../base/files.ts";
+import { randomHex } from "../../base/text/random_hex.ts";
+import { sha256 } from "../../base/text/sha256.ts";
+import { loadHumanSettings } from "../../config/human.ts";
+import type { Services } from "../../core/services.ts";
+import {
+  type Approval,
+  approvalPath,
+  isOpen,
+  lookAtApproval,
+  openApprovals,
+  tidyApprovals,
+  whyEnded,
+} from "../../decisions/approvals/records.ts";
+import { audit } from "../../store/audit.ts";
+import { followClock } from "../../store/clock.ts";
+import type { Journal } from "../../store/journal.ts";
+import { ApprovalNeeded, entryOf, subjectOf, tryToAdmit } from "../admit.ts";
+import { fingerprintOf, type Settled } from "../frozen_call.ts";
+import type { Plan } from "../plan.ts";
+import type { AskRequest } from "../request.ts";
+import { planAsk } from "../routes.ts";
+import { digestOf, refInUse, type SendRequest } from "../tasks/send.ts";
+import { type Preview, previewOf } from "./preview.ts";
+
+const MOST_OPEN = 32;
+
+/** What an approval is bound to. Its digest is in the journal. */
+interface Frozen {
+  readonly request: SendRequest;
+  readonly settled: Settled;
+  readonly preview: Preview;
+}
+
+export interface Prepared {
+  readonly approval: Approval;
+  readonly preview: Preview;
+  /** Runs once the approval is given, and not before. */
+  readonly request: SendRequest;
+}
+
+function freeze(plan: Plan): Frozen {
+  const { agent, origin, request, fresh: { history } } = plan;
+  // Whoever runs it may be in another folder.
+  const terms = { ...plan.terms, cwd: plan.folder };
+  return {
+    request,
+    settled: {
+      agent: agent.name,
+      fingerprint: fingerprintOf(agent),
+      origin: { ...origin, mode: "execute" },
+      terms,
+      history: history.text,
+    },
+    preview: previewOf({ ...plan, terms }),
+  };
+}
+
+/** The open approval with all that it is bound to. Throws a refusal if it has ended, or its file was changed. */
+export function readPrepared(journal: Journal, id: string): Prepared {
+  const path = approvalPath(journal, lookAtApproval(journal, id).id);
+  const text = statOrNothing(path) ? Deno.readTextFileSync(path) : "";
+  const approval = lookAtApproval(journal, id);
+  if (!isOpen(approval)) throw whyEnded(approval);
+  const digest = sha256(text);
+  if (digest !== approval.subject.request_sha256) {
+    throw new HailError("refused", `${path} is not as it was prepared, so it will not run. Ask anew.`);
+  }
+  const { request, settled, preview }: Frozen = JSON.parse(text);
+  // A file of format 7 has the history only as the person is shown it.
+  const history = settled.history ?? preview.background;
+  return {
+    approval,
+    preview,
+    request: { ...request, clearance: { ...settled, history, approval: id, digest } },
+  };
+}
+
+/** The open approval of an earlier try with the request's ref. Throws if that ref is another request's. */
+function earlierTry(journal: Journal, request: SendRequest, sender: string): string | undefined {
+  const earlier = openApprovals(journal).find(({ subject: { ref } }) =>
+    ref !== undefined && ref === request.ref
+  );
+  if (!earlier) return undefined;
+  const frozen = readPrepared(journal, earlier.id).request;
+  if (digestOf(frozen, earlier.sender) !== digestOf(request, sender)) throw refInUse(request.ref!);
+  return earlier.id;
+}
+
+/** Records a call that has passed the guards, to be run if the person approves it. A retry shares its approval. */
+export async function prepare({ plan }: ApprovalNeeded, services: Services): Promise<Prepared> {
+  const { approvalSeconds } = await loadHumanSettings(services.environment);
+  const journal = services.journal();
+  const id = `a-${randomHex(8)}`;
+  const text = JSON.stringify(freeze(plan));
+  const request: SendRequest = plan.request;
+  const subject = {
+    ...subjectOf(plan, entryOf(request)),
+    ref: request.ref,
+    approval: id,
+    request_sha256: sha256(text),
+  };
+  const { sender } = plan.origin;
+  tidyApprovals(journal);
+  Deno.mkdirSync(approvalPath(journal), { recursive: true, mode: 0o700 });
+  const open = journal.transaction(() => {
+    const time = followClock(journal);
+    const earlier = earlierTry(journal, request, sender);
+    if (earlier) return earlier;
+    if (openApprovals(journal).length >= MOST_OPEN) {
+      throw new HailError(
+        "temporary",
+        `${MOST_OPEN} requests wait for approval, which is the most. Do not retry until one has ended: hail approvals`,
+      );
+    }
+    journal.run(
+      "INSERT INTO approvals (id, created, expires, sender, subject, status) VALUES (?, ?, ?, ?, ?, 'awaiting')",
+      ...[id, time, time + approvalSeconds, sender, JSON.stringify(subject)],
+    );
+    audit(journal, "prepared", { name: sender, via: services.face }, subject);
+    replaceFile(approvalPath(journal, id), new TextEncoder().encode(text));
+    return id;
+  });
+  return readPrepared(journal, open);
+}
+
+/** Prepares `request` as an `execute`, and runs nothing. Throws what the guards would. */
+export async function requestApproval(request: AskRequest, services: Services): Promise<Prepared> {
+  const routes = await planAsk({ ...request, mode: "request-approval" }, services);
+  // In this mode nothing is ever admitted.
+  const verdict = tryToAdmit(routes, entryOf(request), services);
+  if (verdict instanceof ApprovalNeeded) return await prepare(verdict, services);
+  throw verdict;
+}

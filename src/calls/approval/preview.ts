@@ -1,0 +1,106 @@
+import { countBytes } from "../../base/text/characters.ts";
+import { counted } from "../../base/text/counted.ts";
+import { formatDuration } from "../../base/text/durations.ts";
+import { sha256 } from "../../base/text/sha256.ts";
+import { visibleQuotation, visibleText } from "../../base/text/visible_text.ts";
+import { PERSON } from "../../config/names.ts";
+import { risksIn } from "../../decisions/approvals/risks.ts";
+import { commandShown } from "../dry_run.ts";
+import type { Plan } from "../plan.ts";
+import type { ContextFile } from "../request.ts";
+
+/** All that the person is shown of a request, but for its message and the text of its context. */
+export interface Preview {
+  readonly title: string;
+  readonly facts: readonly string[];
+  /** The notes and history that go into its prompt. */
+  readonly background: string;
+}
+
+function permissionsOf({ agent, terms: { allowances = [] } }: Plan): string {
+  if (agent.liveSession) return "all that the session has";
+  if (agent.forcedCommand) return "whatever the server has pinned to the key";
+  if (allowances.includes("full")) return "FULL: it may write anywhere and run any command, without asking";
+  return [
+    "it may write in its folder, and do all that its own settings allow",
+    allowances.includes("ask") && "it asks you for more",
+    allowances.includes("yolo") && agent.preset.permissions.yolo.length > 0 &&
+    "YOLO: its own prompts are skipped",
+  ].filter(Boolean).join("; ");
+}
+
+function describeContext({ name, text }: ContextFile): string {
+  return `${name} (${counted(countBytes(text), "byte")}, SHA-256 ${sha256(text)})`;
+}
+
+export function previewOf(plan: Plan): Preview {
+  const { agent, origin: { sender, isVerified, thread }, terms, request: { message, context = [] } } = plan;
+  const facts = [
+    [
+      "Asked by",
+      sender === PERSON ? "a command run as you" : `${sender}${isVerified ? "" : " (not verified)"}`,
+    ],
+    ["Agent", `${agent.name} on ${agent.host ?? Deno.hostname()}`],
+    ["Folder", terms.cwd ?? agent.cwd],
+    ["Permissions", permissionsOf(plan)],
+    ["Command", commandShown(plan)],
+    ["Profile", terms.profile],
+    [
+      "Mission",
+      terms.mission && `${terms.mission.objective} (${terms.mission.id}, version ${terms.mission.version})`,
+    ],
+    ["Time limit", formatDuration(terms.timeoutSeconds)],
+    ["Thread", thread],
+    ["Words that suggest", risksIn(message).join(", ")],
+    ...context.map((file) => ["Context", describeContext(file)]),
+  ];
+  return {
+    title: `Let ${agent.name} execute this?`,
+    facts: facts.flatMap(([name, value]) =>
+      value ? `${name}: ${visibleText(value).replaceAll("\n", "\\n")}` : []
+    ),
+    background: [...plan.assignment?.briefing ?? [], plan.fresh.history.text].join("\n").trim(),
+  };
+}
+
+interface Shown {
+  readonly preview: Preview;
+  readonly request: { readonly message: string; readonly context?: readonly ContextFile[] };
+}
+
+/** A longer history would push the request out of sight, and so stands with the context. */
+const SHORT_HISTORY_UNITS = 6000;
+
+function historyText({ background }: Preview): string {
+  return background && `From the thread:\n${visibleQuotation(background)}`;
+}
+
+/** The request without the text of its context. `isMessageFirst` is for a place that may show only a few lines. */
+export function summaryOf({ preview, request: { message } }: Shown, isMessageFirst = false): string {
+  const { facts, background } = preview;
+  const earlier = background.length <= SHORT_HISTORY_UNITS
+    ? historyText(preview)
+    : `From the thread: ${counted(countBytes(background), "byte")}, shown with the context.`;
+  const parts = isMessageFirst
+    ? [visibleQuotation(message), facts.join("\n"), earlier]
+    : [facts.join("\n"), earlier, `Request:\n${visibleQuotation(message)}`];
+  return parts.filter(Boolean).join("\n\n");
+}
+
+/** The request without its context, and without the thread's history, which can hold earlier context. */
+export function summaryWithoutFiles(shown: Shown): string {
+  return summaryOf({ ...shown, preview: { ...shown.preview, background: "" } });
+}
+
+export function contextTexts({ preview, request: { context = [] } }: Shown): string[] {
+  return [
+    ...preview.background.length > SHORT_HISTORY_UNITS ? [historyText(preview)] : [],
+    ...context.map(({ name, text }) =>
+      `Context ${visibleText(JSON.stringify(name))}:\n${visibleQuotation(text)}`
+    ),
+  ];
+}
+
+export function wholeText(shown: Shown): string {
+  return [summaryOf(shown), ...contextTexts(shown)].join("\n\n");
+}

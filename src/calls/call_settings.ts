@@ -1,0 +1,260 @@
+// A flag wins over the profile that it names, that over what the thread has used, and that over the agent's settings.
+// A project can only narrow.
+
+import type { Setup } from "../agents/job_for.ts";
+import { HailError } from "../base/errors.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { didYouMean } from "../base/text/likely_name.ts";
+import { type Agent, type PermissionLevel, permissionsProblem } from "../config/agent.ts";
+import { isExecution, isReadOnly, type Mode } from "../config/modes.ts";
+import { PERSON } from "../config/names.ts";
+import { settingsOf } from "../config/preset.ts";
+import { isTrusted, OPTION_NAMES, type OptionName, type Options, type Profile } from "../config/profiles.ts";
+import type { Project } from "../config/project.ts";
+import type { Origin } from "../core/origin.ts";
+import { agentSign, checkIsPerson } from "../core/person_check.ts";
+import { isServer, type Services } from "../core/services.ts";
+import type { MissionTerms } from "./assignment.ts";
+import { extraArgumentsOf } from "./extra_arguments.ts";
+import type { Choices, Inherited } from "./follow_up.ts";
+import { effectiveMode } from "./guards.ts";
+import type { AskRequest } from "./request.ts";
+
+/** How a call is to run, with every default settled. An approval is bound to this. */
+export interface CallSettings extends Setup {
+  readonly mode: Mode;
+  readonly profile?: string;
+  readonly needsApproval: boolean;
+  readonly mission?: MissionTerms;
+  /** What its follow-ups keep. */
+  readonly choices?: Choices;
+  /** What the caller should know of how its options were applied. */
+  readonly remark?: string;
+}
+
+/** How a caller spells each option. */
+const SPELLINGS: Record<OptionName, string> = {
+  model: "model",
+  provider: "provider",
+  max_turns: "max-turns",
+  source: "source",
+  preload_skills: "skills",
+  toolsets: "toolsets",
+};
+
+/** The mode of a request that names none. `usual` is its sender's default. */
+export function defaultMode(agent: Agent, { sender, mode: usual }: Origin, project: Project): string {
+  const { defaultMode: agents = usual } = agent;
+  const own = sender === PERSON || isReadOnly(agents) ? agents : usual;
+  const { defaultMode: projects = own } = project;
+  return isReadOnly(own) && !isReadOnly(projects) ? own : projects;
+}
+
+function profileFor(
+  request: AskRequest,
+  agent: Agent,
+  project: Project,
+  { config }: Services,
+): Profile | undefined {
+  const name = request.profile ?? agent.defaultProfile;
+  if (name === undefined) return undefined;
+  const profile = config.profiles.get(name) ?? project.profiles.get(name);
+  if (profile) return profile;
+  const hint = didYouMean(name, [...config.profiles.keys(), ...project.profiles.keys()]) ||
+    " See: hail profiles";
+  throw new HailError("usage", `there is no profile "${excerpt(name, 64)}".${hint}`);
+}
+
+/** The options that the agent's program has a switch for. */
+export function optionsHonouredBy({ preset, forcedCommand }: Agent): OptionName[] {
+  return forcedCommand ? [] : OPTION_NAMES.filter((name) => settingsOf(preset).includes(name));
+}
+
+function checkOptions(
+  agent: Agent,
+  { options: flags = {}, cwd }: AskRequest,
+  profile: Profile | undefined,
+): void {
+  const pinned =
+    `${agent.name} has a pinned key, so its server chooses the model, the folder and the other options.`;
+  if (agent.forcedCommand && cwd !== undefined) throw new HailError("usage", `${pinned} Leave out --cwd.`);
+  if (agent.liveSession && (cwd !== undefined || Object.keys({ ...profile?.options, ...flags }).length > 0)) {
+    throw new HailError(
+      "usage",
+      `${agent.name} is running already, with its own folder and options. Leave yours out.`,
+    );
+  }
+  for (const name of OPTION_NAMES) {
+    const value = flags[name] ?? profile?.options[name];
+    if (value === undefined) continue;
+    const spelling = SPELLINGS[name];
+    if (!optionsHonouredBy(agent).includes(name)) {
+      const why = agent.forcedCommand ? pinned : `the ${agent.preset.name} preset takes no ${spelling}.`;
+      const next = name in flags
+        ? `Leave out --${spelling}.`
+        : `Use another profile than "${profile!.name}".`;
+      throw new HailError("usage", `${why} ${next}`);
+    }
+    if (/^[^\s-][^\0]*$/.test(value)) continue;
+    throw new HailError(
+      "usage",
+      `"${excerpt(value, 60)}" is not a ${spelling}'s name. Correct --${spelling}.`,
+    );
+  }
+}
+
+/** Of a profile's toolsets, a read-only mode keeps only those that it would have had anyway. */
+function readOnlyOptions(
+  { toolsets, ...others }: Options,
+  agent: Agent,
+): Pick<CallSettings, "options" | "remark"> {
+  const allowed = agent.settings.get("advice_toolsets")?.split(",") ?? [];
+  const wanted = toolsets?.split(",") ?? [];
+  const kept = wanted.filter((name) => allowed.includes(name)).join(",");
+  const dropped = wanted.filter((name) => !allowed.includes(name)).join(", ");
+  return {
+    options: { ...others, ...(kept && { toolsets: kept }) },
+    remark: dropped
+      ? `this mode is read-only, so ${agent.name} runs without the toolsets ${dropped}.`
+      : undefined,
+  };
+}
+
+function optionsOf(
+  request: AskRequest,
+  { options: earlier = {} }: Inherited,
+  agent: Agent,
+  profile: Profile | undefined,
+): Options {
+  const kept = optionsHonouredBy(agent).flatMap((name) => earlier[name] ? [[name, earlier[name]]] : []);
+  const usersTurns = Number(agent.settings.get("max_turns") ?? Infinity);
+  const { max_turns: turns, ...others } = profile?.options ?? {};
+  const raisesTurns = profile?.isProjects && Number(turns) > usersTurns;
+  return {
+    ...others,
+    ...(turns && !raisesTurns && { max_turns: turns }),
+    ...Object.fromEntries(kept),
+    ...request.options,
+  };
+}
+
+function timeoutOf(
+  mode: Mode,
+  agent: Agent,
+  profile: Profile | undefined,
+  project: Project,
+  { config }: Services,
+): number {
+  const usual = agent.timeoutSeconds ?? config.timeouts[mode];
+  const profiles = profile?.timeoutSeconds ?? usual;
+  return Math.min(profiles, profile?.isProjects ? usual : Infinity, project.timeoutSeconds ?? Infinity);
+}
+
+function checkIsPersonsCall({ sender }: Origin, what: string, { environment }: Services): void {
+  checkIsPerson(environment.variables, what);
+  if (sender !== PERSON) throw new HailError("refused", `only the person can ${what}. Do not retry.`);
+}
+
+/** Throws where the caller may not give the call these permissions. */
+function checkPermissions(level: PermissionLevel, agent: Agent, origin: Origin, services: Services): void {
+  const problem = permissionsProblem(agent, level);
+  if (problem) throw new HailError("usage", `--permissions ${problem}`);
+  if (level !== "inherit" && isReadOnly(origin.mode)) {
+    throw new HailError(
+      "usage",
+      `--permissions ${level} cannot go with a read-only mode. Leave it out, or use --mode action.`,
+    );
+  }
+  // A server's `execute` always waits for the person, who is shown the permissions.
+  if (level === "full" && !(isServer(services.face) && isExecution(origin.mode))) {
+    checkIsPersonsCall(origin, "use --permissions full", services);
+  }
+  if (
+    origin.sender !== PERSON && level !== "inherit" && level !== agent.permissions &&
+    !isExecution(origin.mode)
+  ) {
+    throw new HailError(
+      "refused",
+      "an agent may choose permissions only with mode execute, which the person approves.",
+    );
+  }
+}
+
+/** Throws where the caller may not use the way around an approval that it names. */
+function needsApproval(
+  request: AskRequest,
+  inherited: Inherited,
+  origin: Origin,
+  profile: Profile | undefined,
+  services: Services,
+): boolean {
+  const { yolo = false } = request;
+  const { variables } = services.environment;
+  if (yolo && isReadOnly(origin.mode)) {
+    throw new HailError(
+      "usage",
+      "yolo cannot go with a read-only mode. Leave it out, or use --mode execute.",
+    );
+  }
+  if (isServer(services.face)) {
+    if (yolo && !isExecution(origin.mode)) throw new HailError("usage", "yolo needs the mode execute.");
+    return isExecution(origin.mode);
+  }
+  const isModeInherited = request.mode === undefined && inherited.mode !== undefined;
+  const usesTrust = origin.mode === "execute" && isTrusted(profile) && !(isModeInherited && !request.profile);
+  if (yolo || (usesTrust && request.profile !== undefined)) {
+    checkIsPersonsCall(origin, yolo ? "use --yolo" : "use a trusted profile", services);
+  }
+  const isPerson = origin.sender === PERSON && !agentSign(variables);
+  return origin.mode === "request-approval" ||
+    (origin.mode === "execute" && !yolo && !(usesTrust && isPerson));
+}
+
+/** Throws a `usage` error for what the agent cannot honour. */
+export function callSettingsOf(
+  request: AskRequest,
+  inherited: Inherited,
+  agent: Agent,
+  origin: Origin,
+  project: Project,
+  services: Services,
+): CallSettings {
+  const mode = effectiveMode(origin);
+  const profile = profileFor(request, agent, project, services);
+  checkOptions(agent, request, profile);
+  if (request.permissions) checkPermissions(request.permissions, agent, origin, services);
+  // They can carry any of the program's own switches for skipping its prompts.
+  if (request.extraArguments?.length && (origin.sender !== PERSON || !isReadOnly(mode))) {
+    checkIsPersonsCall(origin, "use --extra-args", services);
+  }
+  const extra = extraArgumentsOf(agent, request.extraArguments ?? [], isReadOnly(mode));
+  const named = request.profile === undefined ? undefined : profile;
+  const usualSeconds = timeoutOf(mode, agent, profile, project, services);
+  const choices = {
+    options: optionsOf(request, inherited, agent, named),
+    timeoutSeconds: request.timeoutSeconds ??
+      (named?.timeoutSeconds ? usualSeconds : inherited.timeoutSeconds),
+    permissions: request.permissions ?? inherited.permissions,
+  };
+  const terms = {
+    mode,
+    choices,
+    profile: profile?.name,
+    needsApproval: needsApproval(request, inherited, origin, profile, services),
+    timeoutSeconds: choices.timeoutSeconds ?? usualSeconds,
+    cwd: request.cwd ?? inherited.cwd,
+    options: optionsOf(request, inherited, agent, profile),
+    extraArguments: extra.words,
+  };
+  if (isReadOnly(mode)) {
+    const { options, remark } = readOnlyOptions(terms.options, agent);
+    return { ...terms, options, remark: [remark, extra.remark].filter(Boolean).join(" Also, ") || undefined };
+  }
+  const level = choices.permissions ?? agent.permissions;
+  const allowances = [
+    ...(level === "edit" || (mode === "execute" && level !== "full") ? ["edit" as const] : []),
+    ...(level === "ask" || level === "full" ? [level] : []),
+    ...(request.yolo ? ["yolo" as const] : []),
+  ];
+  return { ...terms, permissions: level, allowances };
+}

@@ -1,0 +1,71 @@
+import { HailError } from "../base/errors.ts";
+import { sha256 } from "../base/text/sha256.ts";
+import type { Agent } from "../config/agent.ts";
+import type { Origin } from "../core/origin.ts";
+import { followClock } from "../store/clock.ts";
+import type { Journal } from "../store/journal.ts";
+import type { CallSettings } from "./call_settings.ts";
+import type { AskRequest } from "./request.ts";
+
+/** All that was settled when a request was prepared. An approved call takes these, and looks nothing up again. */
+export interface Settled {
+  readonly agent: string;
+  readonly fingerprint: string;
+  readonly origin: Origin;
+  readonly terms: CallSettings;
+  /** What the prompt tells of the thread. */
+  readonly history: string;
+}
+
+/** A request that may come with the person's approval. No face can make one from its input. */
+export interface ClearedRequest extends AskRequest {
+  readonly clearance?: Settled & { readonly approval: string; readonly digest: string };
+}
+
+/** Changes whenever the same name would run something else. */
+export function fingerprintOf(agent: Agent): string {
+  const { host, forcedCommand, command, preset, settings, messageVia, path, cwd, permissions } = agent;
+  const parts = [
+    agent.liveSession,
+    host,
+    forcedCommand,
+    command,
+    preset,
+    settings,
+    messageVia,
+    path,
+    cwd,
+    permissions,
+    ...agent.extraArguments ?? [],
+  ];
+  return sha256(JSON.stringify(parts, (_, value: unknown) => value instanceof Map ? [...value] : value));
+}
+
+export function checkIsSameAgent(agent: Agent, { fingerprint }: Settled): void {
+  if (fingerprintOf(agent) === fingerprint) return;
+  throw new HailError(
+    "refused",
+    `the settings of ${agent.name} have changed since the request was prepared, so nothing ran. Ask anew.`,
+  );
+}
+
+/** Another process was first to use the approval, or its time ran out. */
+export class ApprovalGone extends HailError {
+  constructor(approval: string) {
+    super("refused", `approval ${approval} has been used, or has ended, so nothing more runs. Do not retry.`);
+  }
+}
+
+export function isUsable(journal: Journal, approval: string): boolean {
+  const usable = "SELECT 1 FROM approvals WHERE id = ? AND status = 'approved' AND expires > ?";
+  return journal.get(usable, approval, followClock(journal)) !== undefined;
+}
+
+/** To be called in the transaction that recorded the ask, or found that it has run. */
+export function useApproval(journal: Journal, approval: string, ask: number): void {
+  journal.run(
+    "UPDATE approvals SET status = 'used', waiter = NULL, ask = ? WHERE id = ? AND status = 'approved'",
+    ask,
+    approval,
+  );
+}

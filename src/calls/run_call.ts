@@ -1,0 +1,261 @@
+import { withBudget } from "../agents/job_for.ts";
+import { isSessionId } from "../agents/native_session.ts";
+import { failed, type Outcome } from "../agents/outcome.ts";
+import { type Run, runAgent } from "../agents/run_agent.ts";
+import { asHailError, messageOf } from "../base/errors.ts";
+import { maskCutSecret } from "../base/text/mask_secrets.ts";
+import { addUsage, type Usage } from "../base/usage.ts";
+import type { Agent } from "../config/agent.ts";
+import type { Services } from "../core/services.ts";
+import {
+  type CallEnding,
+  callName,
+  type CallResult,
+  isCancellation,
+  orderToEnd,
+  recordResult,
+  savePartial,
+  withPartial,
+  withProblem,
+} from "../store/calls.ts";
+import { dropSession, keepSession, type KeptSession } from "../store/conversations.ts";
+import { DisplacedJournal, isBusy } from "../store/faults.ts";
+import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
+import { masked } from "../store/messages.ts";
+import { dropPending, keepPending, pendingPath } from "../store/pending.ts";
+import { markWork } from "../store/work_marks.ts";
+import type { Admission } from "./admit.ts";
+import type { DriftReport } from "./assignment.ts";
+import { denialWarning, permissionsOf } from "./call_permissions.ts";
+import { waitForCostTurn } from "./cost_turns.ts";
+import { remainingBudget } from "./daily_caps.ts";
+import { wakeMirror } from "./mirror.ts";
+import { type Attempt, type Plan, warnOfLeftOut } from "./plan.ts";
+import { remoteWaitRecorder, timeWaitingForPerson } from "./waiting_for_person.ts";
+
+interface Listeners {
+  readonly signal: AbortSignal;
+  readonly onText?: (text: string) => void;
+}
+
+/** Whether a program that cannot say that a session is lost has started an empty one in its place. */
+function wasReplaced({ preset }: Agent, { resumed }: Attempt, { trace: { sessionId } }: Run): boolean {
+  return preset.session.lost === undefined && resumed !== undefined &&
+    (sessionId ?? resumed.id) !== resumed.id;
+}
+
+/** The session as the program has named it, with this call as its last. */
+function namedSession(
+  { askId, plan }: Admission,
+  { resumed }: Attempt,
+  id: string | undefined,
+  usage: Usage,
+): KeptSession | undefined {
+  return isSessionId(id)
+    ? { id, ask: askId, seen: plan.lastMessage, spent: addUsage(resumed?.spent ?? {}, usage) }
+    : undefined;
+}
+
+/** The session that the thread's next call may resume. */
+function sessionAfter(admission: Admission, attempt: Attempt, run: Run): KeptSession | undefined {
+  const { resumed, newSessionId } = attempt;
+  const { outcome, trace: { sessionId, usage, hasWorked } } = run;
+  if (wasReplaced(admission.plan.agent, attempt, run)) return undefined;
+  if (outcome.kind === "answered" && outcome.problem === undefined) {
+    return namedSession(admission, attempt, sessionId ?? resumed?.id ?? newSessionId, usage);
+  }
+  // A timeout, a limit or a stop says nothing against a session. One that fails before any work may be the cause, as
+  // when it has grown too long, and would then fail every follow-up.
+  const isSound = hasWorked ||
+    (outcome.kind === "failed" && ["temporary", "interrupted", "refused"].includes(outcome.error.kind));
+  return isSound ? namedSession(admission, attempt, sessionId, usage) ?? resumed : undefined;
+}
+
+function endingOf({ outcome, trace }: Run): CallEnding {
+  if (outcome.kind === "answered") return outcome.problem === undefined ? "completed" : "failed";
+  if (isCancellation(outcome.error)) return "cancelled";
+  return outcome.didNoWork && trace.sessionId === undefined ? "not_started" : "failed";
+}
+
+function resultOf(admission: Admission, attempt: Attempt, run: Run, seconds: number): CallResult {
+  const { sessionKey } = admission.plan;
+  const { outcome, trace: { usage } } = run;
+  const text = masked(
+    outcome.kind === "answered"
+      ? withProblem(outcome.problem ? maskCutSecret(outcome.reply) : outcome.reply, outcome.problem)
+      : withPartial(outcome.error.message, maskCutSecret(outcome.partial)),
+  );
+  const session = sessionAfter(admission, attempt, run);
+  return { ending: endingOf(run), text, used: { ...usage, seconds }, sessionKey, session };
+}
+
+/** A copy that was written over the journal in place may have another call under this one's number. */
+function checkOwnCall(journal: Journal, askId: number, name: string): void {
+  if (callName(journal, askId) !== name) throw new DisplacedJournal(`${journal.home}/hail.db`);
+}
+
+/** False if the journal could not take it, and may never. */
+function record(askId: number, name: string, result: CallResult, services: Services): boolean {
+  const journal = services.journal();
+  const write = (): void => {
+    checkOwnCall(journal, askId, name);
+    recordResult(journal, askId, result);
+  };
+  try {
+    journal.waitingAtMost(SHORT_WAIT_MS, write);
+    return true;
+  } catch (error) {
+    const isKept = keepPending(journal, `${name}.outcome`, result);
+    journal.defer(() => {
+      write();
+      dropPending(journal, `${name}.outcome`);
+    });
+    if (isKept && isBusy(error)) return true;
+    // The work is done and paid for, so the caller gets it even if the journal does not.
+    services.warn(`the outcome was not recorded: ${messageOf(error)}`);
+    return false;
+  }
+}
+
+function firstAttempt({ sessionKey, followUp, fresh }: Plan, { journal }: Services): Attempt {
+  try {
+    return sessionKey && followUp?.resumed && dropSession(journal(), sessionKey, followUp.resumed.ask)
+      ? followUp
+      : fresh;
+  } catch {
+    // The ask is already recorded, and needs nothing from a journal that is busy.
+    return fresh;
+  }
+}
+
+interface Performed {
+  readonly outcome: Outcome;
+  readonly usage: Usage;
+  readonly mission?: DriftReport;
+  readonly isRecorded: boolean;
+}
+
+/** Ends a call that never got its turn, and so has cost nothing. */
+function recordUnstarted(
+  { askId, plan }: Admission,
+  name: string,
+  services: Services,
+  reason: unknown,
+): Performed {
+  const error = asHailError(reason);
+  const ending = isCancellation(error) ? "cancelled" : "not_started";
+  const isRecorded = record(askId, name, { ending, text: masked(error.message), used: {} }, services);
+  services.journal().waitingAtMost(SHORT_WAIT_MS, () => plan.assignment?.release());
+  wakeMirror(services);
+  return { outcome: failed(error, "", ending === "not_started"), usage: {}, isRecorded };
+}
+
+/** Runs an admitted call, in the thread's own session if there is one, and records how it ended. */
+export async function perform(
+  admission: Admission,
+  services: Services,
+  listeners: Listeners,
+): Promise<Performed> {
+  const journal = services.journal();
+  const name = callName(journal, admission.askId)!;
+  const unmark = markWork(journal.home, { holder: journal.locks.id, id: name });
+  try {
+    if (admission.awaitsTurn) {
+      try {
+        await waitForCostTurn(admission.askId, admission.plan, services, listeners.signal);
+      } catch (error) {
+        return recordUnstarted(admission, name, services, error);
+      }
+    }
+    return await runAndRecord(admission, name, services, listeners);
+  } finally {
+    unmark();
+    dropPending(journal, `${name}.stop`);
+  }
+}
+
+async function runAndRecord(
+  admission: Admission,
+  name: string,
+  services: Services,
+  { signal: interrupt, onText }: Listeners,
+): Promise<Performed> {
+  const { askId, plan: { agent, fresh, assignment, sessionKey } } = admission;
+  const journal = services.journal();
+  const ordered = new AbortController();
+  let keptId: string | undefined;
+  let unsaved: string | undefined;
+  const onTick = (partial: string | undefined, session?: KeptSession): void => {
+    unsaved = partial ?? unsaved;
+    try {
+      const order = orderToEnd(journal, askId, name) ?? assignment?.orderToEnd();
+      if (order) ordered.abort(order);
+      checkOwnCall(journal, askId, name);
+      journal.waitingAtMost(BRIEF_WAIT_MS, () => {
+        if (unsaved) savePartial(journal, askId, unsaved);
+        unsaved = undefined;
+        if (sessionKey && session && session.id !== keptId) keepSession(journal, sessionKey, session);
+        keptId = session?.id;
+      });
+    } catch {
+      // The next tick tries again, and recording the outcome reports a lasting fault.
+    }
+  };
+  const signal = AbortSignal.any([interrupt, ordered.signal]);
+  const findDrift = await assignment?.watch(askId, signal);
+  // The lease may have ended while the call was queued, or while the project was read.
+  if (assignment) onTick(undefined);
+  const startedAt = performance.now();
+  const permissions = permissionsOf(admission.plan, services);
+  const tryOnce = (attempt: Attempt): Promise<Run> => {
+    warnOfLeftOut(agent, attempt, services);
+    const budget = remainingBudget(journal, agent);
+    return runAgent(agent, budget === undefined ? attempt.job : withBudget(agent, attempt.job, budget), {
+      runner: services.runner,
+      given: {
+        slashCommand: admission.plan.slashCommand,
+        extraArguments: admission.plan.terms.extraArguments,
+      },
+      resumed: attempt.resumed,
+      startedAt,
+      signal,
+      onText,
+      onTick: (partial, { sessionId }) => onTick(partial, namedSession(admission, attempt, sessionId, {})),
+      timeWaitingForPerson(ms) {
+        try {
+          return timeWaitingForPerson(journal, admission.plan, ms);
+        } catch {
+          // Without the journal, the deadline holds.
+          return 0;
+        }
+      },
+      noteRemoteWait: remoteWaitRecorder(askId, admission.plan, services),
+      stopFile: pendingPath(journal, `${name}.stop`),
+      permissions,
+    });
+  };
+
+  let attempt = firstAttempt(admission.plan, services);
+  let run = await tryOnce(attempt);
+  if (run.isSessionLost) run = await tryOnce(attempt = fresh);
+  if (run.outcome.kind === "answered" && wasReplaced(agent, attempt, run)) {
+    services.warn(
+      `${agent.name} had lost its session, so it answered without the thread's history. The next call sends it.`,
+    );
+  }
+  if (
+    agent.maxCostPerDay !== undefined && run.trace.usage.cost === undefined &&
+    run.outcome.kind === "answered" && !run.outcome.problem
+  ) {
+    services.warn(`${agent.name} reported no cost, so max_cost_per_day will refuse its next asks.`);
+  }
+  if (run.trace.denied?.length) services.warn(denialWarning(admission.plan, run.trace.denied));
+  const seconds = (performance.now() - startedAt) / 1000;
+  // The second look can take a while, and the answer must outlive a kill during it.
+  if (findDrift && run.outcome.kind === "answered") onTick(run.outcome.reply);
+  const mission = await findDrift?.();
+  const isRecorded = record(askId, name, resultOf(admission, attempt, run, seconds), services);
+  journal.waitingAtMost(SHORT_WAIT_MS, () => assignment?.release());
+  wakeMirror(services);
+  return { outcome: run.outcome, usage: run.trace.usage, mission, isRecorded };
+}

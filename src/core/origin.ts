@@ -1,0 +1,214 @@
+import { randomHex } from "../base/text/random_hex.ts";
+import type { Agent } from "../config/agent.ts";
+import type { Variables } from "../config/environment.ts";
+import { isReadOnly } from "../config/modes.ts";
+import { isName, isThreadId, NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
+import { ancestorProcesses } from "../runner/ancestors.ts";
+import type { Actor } from "../store/audit.ts";
+import { closeAbandonedCalls, HAS_STARTED } from "../store/calls.ts";
+import { findId, unknownId } from "../store/ids.ts";
+import type { Journal } from "../store/journal.ts";
+import { checkPlacement, type Placement } from "./placement.ts";
+import { isServer, type Services } from "./services.ts";
+
+/** Who is calling, and where in a chain of calls. Settled once, before any guard looks at it. */
+export interface Origin {
+  readonly sender: string;
+  /** False for a name that the caller merely claims. */
+  readonly isVerified: boolean;
+  readonly thread: string;
+  readonly hop: number;
+  /** As asked for, or the sender's default. The guards refuse one that is not a mode. */
+  readonly mode: string;
+  /** True where the sender itself was only asked for advice. */
+  readonly isInsideAdvice: boolean;
+  /** The ask that the sender is working on. */
+  readonly parent?: number;
+  /** The mission lease of that ask, which this call shares. */
+  readonly lease?: string;
+}
+
+type CallerServices = Pick<Services, "environment" | "face" | "journal">;
+
+interface OpenAsk {
+  readonly id: number;
+  readonly thread: string;
+  readonly hop: number;
+  readonly mode: string;
+  readonly lease?: string | null;
+}
+
+/** Where an agent's work is done: in hail's own child, by a command that may pass it on, or in a known gateway. */
+type RunsIn = "child" | "command" | "gateway";
+
+interface RunningAsk extends OpenAsk {
+  readonly owner: string;
+  readonly runsIn: RunsIn;
+}
+
+export function runsIn({ preset, forcedCommand, host }: Agent): RunsIn {
+  return preset.gateway ? "gateway" : preset.isShell || forcedCommand || host ? "command" : "child";
+}
+
+/** The agent that the environment names, if any. A name that is malformed or lost is still not the person. */
+export function agentInEnvironment({ HAIL_SELF: name, HAIL_MODE: mode }: Variables): string | undefined {
+  if (!name) return mode === "advice" || mode === "action" ? UNKNOWN_AGENT : undefined;
+  if (name === PERSON) return undefined;
+  return isName(name) && name !== NOTE_AUTHOR ? name : UNKNOWN_AGENT;
+}
+
+/** The variables that tell an agent, and any hail that it runs, where it stands. */
+export function contextVariables(
+  agent: string,
+  { thread, hop }: Origin,
+  mode: string,
+): Record<string, string> {
+  // Only these two are known to every hail that the agent might run.
+  const HAIL_MODE = isReadOnly(mode) ? "advice" : "action";
+  return { HAIL_SELF: agent, HAIL_THREAD: thread, HAIL_HOP: String(hop), HAIL_MODE };
+}
+
+/** Unexpanded `${…}` text from an MCP config counts as absent. */
+function inheritedPlace({ HAIL_THREAD: thread = "", HAIL_HOP: hop = "" }: Variables): Partial<OpenAsk> {
+  return isThreadId(thread) && /^\d+$/.test(hop) ? { thread, hop: Math.min(Number(hop), 1e6) } : {};
+}
+
+/** The asks that `agent` is working on, deepest first. A queued one has not reached it yet. */
+function openAsksTo(journal: Journal, agent: string): RunningAsk[] {
+  closeAbandonedCalls(journal);
+  return journal.all<RunningAsk>(
+    `SELECT id, thread, hop, mode, lease, owner, coalesce(runs_in, 'gateway') AS runsIn
+     FROM calls CROSS JOIN messages ON id = ask
+     WHERE owner IS NOT NULL AND recipient = ? AND ${HAS_STARTED}
+       AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.id = task AND status = 'submitted')
+     ORDER BY hop DESC, id DESC`,
+    agent,
+  );
+}
+
+function lastAskTo(journal: Journal, agent: string, thread: string | undefined): OpenAsk | undefined {
+  if (thread === undefined) return undefined;
+  return journal.get<OpenAsk>(
+    "SELECT id, thread, hop, mode FROM messages WHERE thread = ? AND +kind = 'ask' AND recipient = ? ORDER BY id DESC LIMIT 1",
+    thread,
+    agent,
+  );
+}
+
+function newThreadId(): string {
+  return `t-${randomHex(8)}`;
+}
+
+/**
+ * For a caller that names no thread of an open ask to it: the asks that it is working on for sure, since their hail is
+ * above it, and else those that may have reached it through a gateway. It may as well be the person's own session.
+ */
+function byProcesses(open: readonly RunningAsk[]): { sure: RunningAsk[]; possible: RunningAsk[] } {
+  const ancestors = open.length > 0 ? ancestorProcesses() : undefined;
+  const sure = open.filter(({ owner }) => ancestors?.has(parseInt(owner)));
+  return {
+    sure,
+    possible: sure.length > 0 ? [] : open.filter(({ runsIn }) => runsIn !== "child" || !ancestors),
+  };
+}
+
+function agentOrigin(
+  sender: string,
+  isDeclared: boolean,
+  placement: Placement,
+  services: CallerServices,
+): Origin {
+  const { variables } = services.environment;
+  const journal = services.journal();
+  const inherited = agentInEnvironment(variables) ? inheritedPlace(variables) : {};
+  const open = openAsksTo(journal, sender);
+  const openIn = (thread: string | undefined): RunningAsk[] => open.filter((ask) => ask.thread === thread);
+
+  const named = [openIn(placement.thread), openIn(inherited.thread)].find((asks) => asks.length > 0);
+  const { sure, possible } = named ? { sure: named, possible: [] } : byProcesses(open);
+  // A gateway may keep the variables of a call that ended long ago.
+  const isStale = sure.length + possible.length > 0 && openIn(inherited.thread).length === 0 &&
+    lastAskTo(journal, sender, inherited.thread) !== undefined;
+  const [parent] = sure;
+  const thread = placement.thread ?? parent?.thread ?? (isStale ? undefined : inherited.thread) ??
+    newThreadId();
+  // An ask that is only possible lends its hop, which ends a ring, but never its thread.
+  const asked = parent ?? possible[0] ?? lastAskTo(journal, sender, thread);
+  const inGateway = possible.filter(({ runsIn }) => runsIn === "gateway" || isStale);
+  // The person's own session comes through the same gateway, but has no header whose hop it could pass on.
+  const held = [...sure, ...inGateway.filter(({ hop }) => hop === placement.hop)];
+  const isAdvice = ({ mode }: OpenAsk): boolean => isReadOnly(mode);
+  return {
+    sender,
+    isVerified: isDeclared || openIn(placement.thread).length > 0,
+    thread,
+    hop: 1 + Math.max(isStale ? 0 : inherited.hop ?? 0, placement.hop ?? 0, asked?.hop ?? 0),
+    mode: placement.mode ?? "advice",
+    // Where the sender could be working on any of several asks, one in advice mode is enough.
+    isInsideAdvice: held.some(isAdvice) ||
+      (variables.HAIL_MODE === "advice" && (!isStale || possible.some(isAdvice))),
+    parent: (parent ?? possible[0])?.id,
+    lease: (parent ?? inGateway[0])?.lease ?? undefined,
+  };
+}
+
+/**
+ * The placement with the thread that the start of a generated id stands for. A name of the caller's own stays as it
+ * is. Throws `not_found` for a generated id that the person has mistyped.
+ */
+export function withWholeThreadId<T extends Placement>(placement: T, services: CallerServices): T {
+  const { thread: given, hop, from } = placement;
+  // A header's thread may be one of another machine's journal.
+  if (given === undefined || hop !== undefined || from !== undefined) return placement;
+  const isGenerated = /^t-(?:[\da-f]{3,10}|(?=[a-z]*\d)[\da-z]{7,9})$/i.test(given);
+  if (!isGenerated && !/^(?:t-[\da-f]{2}|[\da-f]{8})$/.test(given)) return placement;
+  const thread = findId(services.journal(), "thread", given);
+  if (thread !== undefined || !isGenerated || callerOf(services) !== PERSON) {
+    return { ...placement, thread: thread ?? given };
+  }
+  throw unknownId(services.journal(), "thread", given);
+}
+
+/** Whether the thread and hop are those of a running call, as from an agent that left out only its name. */
+function quotesHeader({ thread, hop }: Placement, { journal }: CallerServices): boolean {
+  if (thread === undefined || hop === undefined) return false;
+  const running =
+    "SELECT 1 FROM calls CROSS JOIN messages ON id = ask WHERE owner IS NOT NULL AND thread = ? AND hop = ?";
+  return journal().get(running, thread, hop) !== undefined;
+}
+
+/** Who is at the other end of this face, leaving aside any name that a request claims. */
+export function callerOf(
+  { environment, face }: Pick<Services, "environment" | "face">,
+): string {
+  return agentInEnvironment(environment.variables) ?? (isServer(face) ? UNKNOWN_AGENT : PERSON);
+}
+
+/** Whether the caller works for a call of hail's, and is not the person's own session of an agent. */
+export function isStartedByHail(services: CallerServices): boolean {
+  const { HAIL_MODE, HAIL_THREAD = "" } = services.environment.variables;
+  // A gateway has none of the call's variables.
+  return HAIL_MODE === "advice" || HAIL_MODE === "action" || isThreadId(HAIL_THREAD) ||
+    openAsksTo(services.journal(), callerOf(services)).some(({ runsIn }) => runsIn !== "child");
+}
+
+/** The same caller, as the audit names one. */
+export function actorOf(services: Pick<Services, "environment" | "face">): Actor {
+  return { name: callerOf(services), via: services.face };
+}
+
+/** Throws a `usage` error for a malformed placement. */
+export function identify(placement: Placement, services: CallerServices): Origin {
+  checkPlacement(placement);
+  const caller = callerOf(services);
+  if (caller !== PERSON && caller !== UNKNOWN_AGENT) return agentOrigin(caller, true, placement, services);
+  const { from = PERSON } = placement;
+  if (from !== PERSON && from !== NOTE_AUTHOR && from !== UNKNOWN_AGENT) {
+    return agentOrigin(from, false, placement, services);
+  }
+  if (from !== PERSON || caller === UNKNOWN_AGENT || quotesHeader(placement, services)) {
+    return agentOrigin(UNKNOWN_AGENT, false, placement, services);
+  }
+  const { thread = newThreadId(), mode = "action" } = placement;
+  return { sender: PERSON, isVerified: true, thread, hop: 1, mode, isInsideAdvice: false };
+}

@@ -1,0 +1,343 @@
+import { orAfter, until } from "../base/async.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Environment } from "../config/environment.ts";
+import type { HumanSettings } from "../config/human.ts";
+import type { MessengerName } from "../config/messengers.ts";
+import { type Address, addressOf, addressOn, hasMoved, serves } from "../decisions/addresses.ts";
+import { AnswerHandler } from "../decisions/answer_handler.ts";
+import {
+  type Delivery,
+  endDelivery,
+  hasJustEnded,
+  letterOf,
+  markSettled,
+  nextPostToSettle,
+  noteSend,
+  noteSetback,
+  openDeliveries,
+  type OpenDelivery,
+  readdress,
+  recordPost,
+  wasJustTyped,
+} from "../decisions/deliveries.ts";
+import { awaitingProof, noteHeard, noteListening, noteLoss } from "../decisions/listener_health.ts";
+import { outcomeLine } from "../decisions/question_outcome.ts";
+import { readQuestion } from "../decisions/questions.ts";
+import { missingAllowList } from "../decisions/transports.ts";
+import { type Messenger, MessengerError } from "../messengers/messenger.ts";
+import { openMessenger, tokenFor } from "../messengers/open.ts";
+import { followClock } from "../store/clock.ts";
+import type { Journal } from "../store/journal.ts";
+import type { Log } from "./log.ts";
+import { RetryLoop } from "./retry_loop.ts";
+
+/** How long a delivery may go on failing before its asker is told. */
+const GIVE_UP_SECONDS = 45;
+/** The same for a rate limit. In a busy Telegram group, an ordinary one lasts up to a minute. */
+const LONGEST_LIMIT_SECONDS = 90;
+/**
+ * How long to listen on after the last question, so that a late tap is told that it is late. Telegram allows one
+ * poller, so there it is brief. Discord counts each new connection.
+ */
+const LINGER_SECONDS = { telegram: 5, discord: 60, ntfy: 0 };
+/** How long to listen on after a typed answer, so that an edit or a second message is told that it is late. */
+const CORRECTION_SECONDS = 30;
+/** For how long a problem with listening is still shown after the listening has ended. */
+const PROBLEM_MS = 600_000;
+const LASTING_MS = 3000;
+/** How long a question is held back for a listener that is still connecting, where an early tap would be lost. */
+const CONNECTING_SECONDS = 10;
+
+/** What the daemon's parts share. */
+export interface DaemonContext {
+  readonly environment: Environment;
+  readonly journal: Journal;
+  readonly log: Log;
+  /** Aborts when no new send may begin. */
+  readonly closing: AbortSignal;
+  /** Aborts a little later, and ends the sends under way. */
+  readonly closed: AbortSignal;
+  /** To be called after any change that an asker or another part may be waiting for. */
+  readonly onChange: () => void;
+  /** Resolves once any edit of the config so far has been taken in. */
+  readonly followConfig: () => Promise<void>;
+}
+
+/** One messenger in the daemon: it sends the journal's letters, settles them, and listens while one waits. */
+export class MessengerWorker {
+  readonly lane: RetryLoop;
+  #settings?: HumanSettings;
+  #address: Address;
+  #fingerprint = "";
+  /** Whether the listener has said that it hears, and nothing else since. */
+  #isHearing = false;
+  /** Why an answer may be gone for good, until that is in the journal. */
+  #loss?: string;
+  #messenger?: Promise<Messenger>;
+  #listening?: { readonly stop: AbortController; readonly done: Promise<void> };
+  /** The messenger that is listening, once it is open. */
+  #listener?: Messenger;
+  /** Its times are by `performance.now`. */
+  #deafness?: { readonly problem: string; readonly since: number; readonly seenAt: number };
+
+  /** `prepare` is given each messenger once it has been opened. */
+  constructor(
+    readonly name: MessengerName,
+    readonly premises: DaemonContext,
+    readonly prepare?: (messenger: Messenger) => void,
+  ) {
+    this.#address = addressOf(name, undefined, premises.environment);
+    this.lane = new RetryLoop(
+      () => this.#step(),
+      premises.closing,
+      (problem) => premises.log.write("warn", `${name}: ${problem}`),
+    );
+  }
+
+  /** True if this messenger's settings or token have changed. */
+  configure(settings: HumanSettings): boolean {
+    const fingerprint = JSON.stringify([settings[this.name], this.#tokenOrProblem(settings)]);
+    this.#settings = settings;
+    this.#address = addressOf(this.name, settings, this.premises.environment);
+    if (fingerprint === this.#fingerprint) return false;
+    this.#fingerprint = fingerprint;
+    this.#messenger = this.#deafness = undefined;
+    this.#listening?.stop.abort();
+    this.lane.retryNow();
+    return true;
+  }
+
+  #tokenOrProblem(settings: HumanSettings): string {
+    try {
+      return settings[this.name] ? tokenFor(this.name, settings, this.premises.environment) : "";
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
+  /** Throws a `refused` error while it is not set up. */
+  messenger(): Promise<Messenger> {
+    return this.#messenger ??= this.#open();
+  }
+
+  async #open(): Promise<Messenger> {
+    const { name, premises: { journal, environment, onChange } } = this;
+    const settings = this.#settings;
+    if (!settings) {
+      throw new MessengerError("refused", "the daemon cannot read its settings. See: hail human doctor");
+    }
+    const people = name === "ntfy" ? undefined : settings[name];
+    const desk = new AnswerHandler(journal, {
+      transport: name,
+      answerers: people?.answerers ?? [],
+      approvers: people?.approvers ?? [],
+      serves: (question) => {
+        const asked = addressOn(journal, question, name);
+        return asked !== undefined && serves(this.#address, asked);
+      },
+      onChange,
+      report: (problem) => this.#report(problem),
+      noteLoss: (problem) => {
+        this.#loss = problem;
+        this.#record();
+      },
+      noteHeard: (time) => this.#record(time),
+    });
+    const messenger = await openMessenger(
+      name,
+      settings,
+      settings[name] ? tokenFor(name, settings, environment) : "",
+      desk,
+    );
+    this.prepare?.(messenger);
+    return messenger;
+  }
+
+  #report(problem: string | undefined): void {
+    if (problem !== this.#deafness?.problem) {
+      this.premises.log.write(problem ? "warn" : "info", `${this.name}: ${problem ?? "listening again"}`);
+    }
+    this.#deafness = problem === undefined
+      ? undefined
+      : { problem, since: this.#deafness?.since ?? performance.now(), seenAt: performance.now() };
+    this.#isHearing = problem === undefined;
+    this.#record();
+  }
+
+  /** Writes down what the listener has said. Every answer from before `heardAt` has been taken. */
+  #record(heardAt?: number): void {
+    const { name, premises: { journal, onChange } } = this;
+    try {
+      if (this.#loss) noteLoss(journal, name, this.#loss);
+      this.#loss = undefined;
+      noteListening(journal, name, this.#deafness?.problem);
+      if (heardAt === undefined || this.#listening?.stop.signal.aborted !== false) return;
+      const served = this.openDeliveries().filter(({ isServed }) => isServed).map(({ question }) => question);
+      if (noteHeard(journal, name, served, heardAt)) onChange();
+    } catch {
+      // The next tick tries again. Until then there is no proof, so no silence counts.
+    }
+  }
+
+  openDeliveries(): (OpenDelivery & { readonly isServed: boolean })[] {
+    return openDeliveries(this.premises.journal, this.name).map((delivery) => ({
+      ...delivery,
+      isServed: serves(this.#address, delivery.address),
+    }));
+  }
+
+  #nextDelivery(): OpenDelivery | undefined {
+    return this.openDeliveries().find(({ isServed, state, address }) =>
+      isServed && (state === "queued" || hasMoved(this.#address, address))
+    );
+  }
+
+  /** Why answers cannot be heard, once that has outlasted a retry or two. */
+  get lastingDeafness(): string | undefined {
+    return performance.now() - (this.#deafness?.since ?? Infinity) > LASTING_MS
+      ? this.#deafness?.problem
+      : undefined;
+  }
+
+  get problems(): string[] {
+    const isCurrent = this.#listening || performance.now() - (this.#deafness?.seenAt ?? 0) < PROBLEM_MS;
+    return [isCurrent && this.#deafness?.problem, this.lane.problem].flatMap((problem) =>
+      problem ? `${this.name}: ${problem}` : []
+    );
+  }
+
+  get hasSends(): boolean {
+    return (this.#nextDelivery() ?? nextPostToSettle(this.premises.journal, this.name)) !== undefined;
+  }
+
+  get isBusy(): boolean {
+    return this.lane.isBusy || this.#listening !== undefined;
+  }
+
+  /** Starts and stops what the journal calls for. `isWatched` keeps it listening with no question open. */
+  tend(isWatched: boolean): void {
+    const { journal, closing } = this.premises;
+    if (this.hasSends) this.lane.start();
+    const questions = this.openDeliveries().filter(({ kind }) => kind === "question");
+    // Listening only for late taps would use up those that are for another daemon.
+    const awaitsInput = questions.length > 0
+      ? questions.some(({ isServed }) => isServed)
+      : hasJustEnded(journal, this.name, LINGER_SECONDS[this.name]) ||
+        wasJustTyped(journal, this.name, CORRECTION_SECONDS);
+    const isWanted = this.name !== "ntfy" && !closing.aborted &&
+      (isWatched || awaitsInput);
+    if (!isWanted) this.#listening?.stop.abort();
+    else if (!this.#listening) this.#listen();
+    if (this.name === "ntfy" || questions.length === 0) return;
+    this.#record();
+    const overdue = new Set(awaitingProof(journal, this.name));
+    if (questions.some(({ question, isServed }) => isServed && overdue.has(question))) {
+      this.#listener?.checkHearing?.();
+    }
+  }
+
+  #listen(): void {
+    const stop = new AbortController();
+    this.#isHearing = false;
+    const done = this.messenger()
+      .then((messenger) => (this.#listener = messenger).listen?.(stop.signal))
+      .catch((error) => this.#report(messageOf(error)))
+      .finally(() => {
+        this.#listening = this.#listener = undefined;
+        this.#isHearing = false;
+      });
+    this.#listening = { stop, done };
+  }
+
+  async close(): Promise<void> {
+    this.#listening?.stop.abort();
+    if (this.#loss) this.#record();
+    await Promise.all([this.#listening?.done, this.lane.finished()]);
+  }
+
+  /** New questions go ahead of the tidying of old ones. */
+  async #step(): Promise<boolean> {
+    const { journal, closed } = this.premises;
+    // An asker may have read an edit that the daemon has not, and its question must not go where the old file said.
+    const seen = new Set(this.openDeliveries().map(({ question }) => question));
+    await this.premises.followConfig();
+    const delivery = this.#nextDelivery();
+    if (delivery) {
+      if (!seen.has(delivery.question)) return true;
+      if (hasMoved(this.#address, delivery.address)) readdress(journal, delivery, this.#address);
+      else await this.#deliver(delivery).finally(this.premises.onChange);
+      return true;
+    }
+    const post = nextPostToSettle(journal, this.name);
+    if (!post) return false;
+    const question = readQuestion(journal, post.question)!;
+    const asked = addressOn(journal, question.id, this.name);
+    // To another bot, the same numbers are another message.
+    if (asked?.bot !== undefined && asked.bot !== this.#address.bot) {
+      markSettled(journal, this.name, post);
+      return true;
+    }
+    const outcome = outcomeLine(question.outcome!, question.request);
+    await this.messenger().then((messenger) =>
+      messenger.settle(post, letterOf(journal, question), outcome, closed)
+    ).catch((error) => {
+      if (!(error instanceof MessengerError) || error.kind !== "refused") throw error;
+      this.premises.log.write(
+        "warn",
+        `${this.name}: the message of ${question.id} was not settled: ${error.message}`,
+      );
+    });
+    markSettled(journal, this.name, post);
+    return true;
+  }
+
+  /** Makes the delivery's next send. */
+  async #deliver(delivery: Delivery): Promise<void> {
+    const { journal, closing, closed, log } = this.premises;
+    const letter = letterOf(journal, readQuestion(journal, delivery.question)!);
+    const finish = (state: "sent" | "uncertain" | "failed", problem?: string): void => {
+      endDelivery(journal, delivery, state, problem);
+      log.write(
+        problem ? "warn" : "info",
+        `${this.name}: ${letter.id} ${state}${problem ? `: ${problem}` : ""}`,
+      );
+    };
+    // An edit since it was asked may have moved it to a group.
+    const unlisted = letter.isQuestion && this.#settings && missingAllowList(this.name, this.#settings);
+    if (unlisted) return finish("failed", unlisted);
+    let isLast = true;
+    try {
+      const messenger = await this.messenger();
+      const sends = messenger.sendsFor(letter);
+      isLast = delivery.sendsDone >= sends.length - 1;
+      if (isLast && letter.isQuestion && messenger.dropsEarlyTaps) {
+        await until(() => this.#isHearing || this.#deafness, orAfter(closing, CONNECTING_SECONDS));
+        if (closing.aborted || readQuestion(journal, delivery.question)?.outcome) return;
+      }
+      const post = await sends[Math.min(delivery.sendsDone, sends.length - 1)]!(closed);
+      await this.lane.record(() =>
+        journal.transaction(() => {
+          if (post) recordPost(journal, delivery, post, isLast && letter.isQuestion);
+          noteSend(journal, delivery);
+          if (isLast) finish("sent");
+        })
+      );
+    } catch (error) {
+      if (!(error instanceof MessengerError) || closed.aborted) throw error;
+      if (error.kind === "uncertain") {
+        return await this.lane.record(() =>
+          isLast ? finish("uncertain", error.message) : noteSend(journal, delivery, error.message)
+        );
+      }
+      const failingSeconds = delivery.failingSince === null
+        ? 0
+        : followClock(journal) - delivery.failingSince;
+      const isHopeless = error.kind === "limited"
+        ? failingSeconds + error.waitSeconds > LONGEST_LIMIT_SECONDS
+        : error.kind === "refused" || failingSeconds > GIVE_UP_SECONDS;
+      if (isHopeless) return finish("failed", error.message);
+      noteSetback(journal, this.name, error.message);
+      throw error;
+    }
+  }
+}

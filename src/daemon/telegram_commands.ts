@@ -1,0 +1,143 @@
+import { messageOf } from "../base/errors.ts";
+import { counted } from "../base/text/counted.ts";
+import { localTime } from "../base/text/times.ts";
+import { send } from "../calls/tasks/send.ts";
+import { addNote, latestThreads, resumeThread, stopThread } from "../calls/threads.ts";
+import type { TelegramSettings } from "../config/messengers.ts";
+import { PERSON } from "../config/names.ts";
+import type { Services } from "../core/services.ts";
+import { journalMemory } from "../decisions/answer_handler.ts";
+import type { LiveHub } from "../live/hub.ts";
+import { listSessions, type LiveSession } from "../live/records.ts";
+import type { Remark, Steering } from "../messengers/telegram/listener.ts";
+import type { Journal } from "../store/journal.ts";
+import { masked } from "../store/messages.ts";
+
+/** A command waits at Telegram for a day, until somebody polls. */
+const OLDEST_ORDER_SECONDS = 600;
+/** A session has moved on much sooner. */
+const OLDEST_PROMPT_SECONDS = 120;
+const TOO_OLD = "hail was not listening when you sent this. Send it again if you still want it.";
+const HELP = "Commands: /ask AGENT MESSAGE starts a thread, and /threads lists the latest. " +
+  "In a thread's topic: /stop, /resume, or any text as a note for its agents.";
+
+/** A phone may turn two hyphens into a dash. */
+const FLAG = /^(?:--?|[–—])[a-z]/i;
+const MODE = /^(?:--|[–—])mode[=\s]\s*(advice|action)(?:\s+|$)/i;
+
+/** The mode may stand before or after the agent's name. */
+function readAsk(text: string): { agent?: string; mode?: string; message?: string } {
+  const before = MODE.exec(text);
+  const [, agent, rest = ""] = /^(\S+)\s+([^]+)$/.exec(text.slice(before?.[0].length)) ?? [];
+  const after = before ? null : MODE.exec(rest);
+  return { agent, mode: (before ?? after)?.[1]?.toLowerCase(), message: rest.slice(after?.[0].length) };
+}
+
+/** What the person can do to threads from Telegram. Each acts as the person, so only `allowed_users` may. */
+export class TelegramCommands implements Steering {
+  constructor(
+    readonly settings: TelegramSettings,
+    readonly journal: Journal,
+    readonly services: () => Promise<Services>,
+    readonly isWatched: () => boolean,
+    readonly hub: LiveHub,
+  ) {}
+
+  hasOpenQuestionFrom(time: number): boolean {
+    return this.journal.get(
+      `SELECT 1 FROM questions CROSS JOIN posts ON question = id WHERE ended IS NULL AND transport = 'telegram' AND ts < ?`,
+      time,
+    ) !== undefined;
+  }
+
+  async take(remark: Remark): Promise<string | undefined> {
+    if (!this.settings.allowedUsers.includes(remark.userId)) return undefined;
+    const { command, text, quotation, refusal, topic } = remark;
+    if (refusal && (command || topic)) return refusal;
+    const whole = quotation ? `${text}\n\nIn reply to:\n${quotation}` : text;
+    const words = await this.#obey({ ...remark, text: whole })
+      .catch((error) => masked(`That failed: ${messageOf(error)}`));
+    const dropsText = words && text && (command === "stop" || command === "resume");
+    return dropsText ? `${words} The words after /${command} were not passed on.` : words;
+  }
+
+  async #obey(remark: Remark): Promise<string | undefined> {
+    const { command, text, topic, sentAt, key } = remark;
+    const { journal } = this;
+    const startsWork = command === "ask" || command === "resume";
+    if (startsWork && journal.clock.now() - sentAt > OLDEST_ORDER_SECONDS) return TOO_OLD;
+    if (command === "ask") return await this.#ask(text, key);
+    if (command === "threads") return this.#listThreads();
+
+    const thread = topic &&
+      journal.get<{ thread: string }>(
+        "SELECT thread FROM threads WHERE topic_id = ? ORDER BY created DESC",
+        topic,
+      )?.thread;
+    if (!thread || command === "help" || command === "start" || (!command && text.startsWith("/"))) {
+      return command || this.isWatched() ? HELP : undefined;
+    }
+    const live = listSessions(journal).find((session) => session.thread === thread);
+    if (live) return await this.#steerLive(live, remark);
+    if (command === "stop") {
+      const { inFlight } = await stopThread(
+        journal,
+        thread,
+        { name: PERSON, via: "telegram" },
+        AbortSignal.abort(),
+      );
+      return `Thread ${thread} is stopped${
+        inFlight > 0 ? `, with ${counted(inFlight, "running call")}` : ""
+      }.`;
+    }
+    if (command === "resume") {
+      resumeThread(journal, thread, PERSON);
+      return `Thread ${thread} is open again.`;
+    }
+    addNote(journal, thread, text, PERSON);
+    return "Noted. Agents see it on their next call in this thread.";
+  }
+
+  async #steerLive(
+    { id, name, state }: LiveSession,
+    { command, text, sentAt, key }: Remark,
+  ): Promise<string | undefined> {
+    // An update may come twice, and must not run twice. The last one that was taken is enough to tell.
+    const memory = journalMemory(this.journal, "telegram");
+    const [bot, update] = key.split(":");
+    const [lastBot, lastUpdate, lastSentAt] = (memory.recall("prompted") ?? "").split(":");
+    if (bot === lastBot && Number(update) <= Number(lastUpdate) && sentAt <= Number(lastSentAt)) {
+      return undefined;
+    }
+    memory.remember("prompted", `${key}:${sentAt}`);
+    if (this.journal.clock.now() - sentAt > OLDEST_PROMPT_SECONDS) return TOO_OLD;
+    if (command === "stop") {
+      this.hub.stop(id);
+      return state === "busy" ? `Stopping ${name}.` : `${name} is not working on anything.`;
+    }
+    if (command) return "Here, any text is a prompt to the session, and /stop ends its turn.";
+    await this.hub.prompt(id, text, "telegram");
+  }
+
+  async #ask(text: string, key: string): Promise<string> {
+    const { agent, mode, message } = readAsk(text);
+    if (agent?.match(FLAG) || message?.match(FLAG)) {
+      return "Nothing was asked: /ask takes only --mode advice or --mode action, as in: /ask claude --mode advice Is this safe?";
+    }
+    if (!agent || !message) {
+      return "Name an agent and say what you want, as in: /ask claude Why is the build red?";
+    }
+    // The ref keeps an update that comes twice from running twice, whatever became of the first task.
+    const ref = `telegram:${key}`;
+    if (this.journal.get("SELECT 1 FROM task_refs WHERE ref = ?", ref)) return "This was started already.";
+    const { task } = await send({ agent: agent.toLowerCase(), message, mode, ref }, await this.services());
+    return `Asking ${agent} in thread ${task.thread} (task ${task.id}).`;
+  }
+
+  #listThreads(): string {
+    const lines = latestThreads(this.journal, 10).map(({ thread, last, messages, stopped }) =>
+      `${thread} · ${localTime(last)} · ${counted(messages, "message")}${stopped ? " · stopped" : ""}`
+    );
+    return lines.join("\n") || "There are no threads yet.";
+  }
+}

@@ -1,0 +1,101 @@
+// A daemon has the config and variables of whoever started it. So each question carries what its own asker's
+// settings say, and a daemon whose settings say otherwise neither sends it nor takes its answer.
+
+import { shortHash } from "../base/text/short_hash.ts";
+import { configPath, type Environment } from "../config/environment.ts";
+import { type HumanSettings, type Transport, VARIABLES } from "../config/human.ts";
+import { MESSENGER_NAMES, type MessengerName } from "../config/messengers.ts";
+import { readToken, type Token } from "../config/tokens.ts";
+import type { Journal } from "../store/journal.ts";
+
+/** Where a messenger takes a letter. Only hashes, since an ntfy topic is a secret. */
+export interface Address {
+  /** The config's path and the messenger's variables. Two that share it agree after any edit of the file. */
+  readonly source: string;
+  /** Absent while the messenger is not set up. */
+  readonly chat?: string;
+  readonly answerers: string;
+  /** Absent without a token, as for an agent, from which a token in a variable is kept. */
+  readonly bot?: string;
+  readonly isTokenInVariable: boolean;
+}
+
+export type Addresses = Readonly<Partial<Record<MessengerName, Address>>>;
+
+const hash = (value: unknown): string => shortHash(JSON.stringify(value));
+
+function chatOf(name: MessengerName, { telegram, discord, ntfy }: HumanSettings): unknown {
+  if (name === "telegram") return telegram && [telegram.apiBase, telegram.questionChat];
+  return name === "discord" ? discord && [discord.apiBase, discord.channelId ?? discord.userId] : ntfy;
+}
+
+function tokenIfAny(
+  name: MessengerName,
+  settings: HumanSettings,
+  environment: Environment,
+): Token | undefined {
+  try {
+    return readToken(settings.tokens[name], environment);
+  } catch {
+    // The delivery reports it.
+    return undefined;
+  }
+}
+
+/** `settings` is absent where they cannot be read. */
+export function addressOf(
+  name: MessengerName,
+  settings: HumanSettings | undefined,
+  environment: Environment,
+): Address {
+  const { variables } = environment;
+  const overrides = Object.keys(VARIABLES[name]).flatMap((
+    bare,
+  ) => [variables[`HITL_${bare}`], variables[bare]]);
+  const chat = settings && chatOf(name, settings);
+  const token = settings && tokenIfAny(name, settings, environment);
+  const people = name === "ntfy" ? undefined : settings?.[name];
+  return {
+    source: hash([configPath(environment), overrides]),
+    chat: chat ? hash(chat) : undefined,
+    answerers: hash([people?.answerers.toSorted(), people?.approvers.toSorted()]),
+    // A bot's token starts with the bot's id, which is no secret.
+    bot: token && hash(/^[^:.]*(?=[:.])/.exec(token.value)?.[0] ?? ""),
+    isTokenInVariable: token?.variable !== undefined,
+  };
+}
+
+export function addressesFor(
+  transports: readonly Transport[],
+  { settings, environment }: { readonly settings: HumanSettings; readonly environment: Environment },
+): Addresses {
+  const names = MESSENGER_NAMES.filter((name) => transports.includes(name));
+  return Object.fromEntries(names.map((name) => [name, addressOf(name, settings, environment)]));
+}
+
+function isSameBot(own: Address, asked: Address): boolean {
+  return asked.bot === undefined || asked.bot === own.bot;
+}
+
+/** Whether a daemon with the address `own` does with a letter what its asker's settings say. */
+export function serves(own: Address, asked: Address): boolean {
+  return own.source === asked.source
+    ? isSameBot(own, asked) || !(own.isTokenInVariable || asked.isTokenInVariable)
+    : isSameBot(own, asked) && own.chat === asked.chat && own.answerers === asked.answerers;
+}
+
+/** Whether an edit of the settings has given a letter that `own` serves another chat or bot. */
+export function hasMoved(own: Address, asked: Address): boolean {
+  return own.chat !== undefined &&
+    (own.chat !== asked.chat || (own.bot !== undefined && !isSameBot(own, asked)));
+}
+
+/** Undefined if the question was not given to that messenger. */
+export function addressOn(journal: Journal, question: string, transport: MessengerName): Address | undefined {
+  const json = journal.get<{ json: string | null }>(
+    "SELECT request -> 'addresses' -> ? AS json FROM questions WHERE id = ?",
+    transport,
+    question,
+  )?.json;
+  return json ? JSON.parse(json) : undefined;
+}

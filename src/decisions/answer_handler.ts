@@ -1,0 +1,187 @@
+import type { MessengerName } from "../config/messengers.ts";
+import type { Desk, Post, Reaction, Responder, TypedMessage, Verdict } from "../messengers/messenger.ts";
+import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
+import { readMeta, writeMeta } from "../store/meta.ts";
+import { answerable, answerQuestion, CHOICES_ONLY } from "./answering.ts";
+import { deliveriesOf, noteDoubt, recordPost } from "./deliveries.ts";
+import { closeStaleQuestions, readQuestion } from "./questions.ts";
+
+/** For this long after a question has ended, text that names none may still be meant for it. */
+const AFTERTHOUGHT_SECONDS = 60;
+
+const refused = (words: string): Verdict => ({ isAccepted: false, words });
+const NOT_ALLOWED = refused("You are not among those who may answer.");
+const TOO_LATE = refused("The question had already ended, so this message reached nobody.");
+const NAME_ONE = refused(
+  "That could be for more than one question. Reply directly to the one that you mean.",
+);
+
+interface Candidate {
+  readonly id: string;
+  readonly message: string;
+  readonly posted: number;
+  readonly ended: number | null;
+  readonly status: string | null;
+}
+
+/** What a messenger keeps across restarts. Under another program's lock it is kept in memory, so that listening goes on. */
+export function journalMemory(journal: Journal, transport: MessengerName): Pick<Desk, "recall" | "remember"> {
+  const unsaved = new Map<string, string>();
+  const save = (): void => {
+    for (const [key, value] of unsaved) {
+      writeMeta(journal, `${transport}:${key}`, value);
+      unsaved.delete(key);
+    }
+  };
+  return {
+    recall: (key) => unsaved.get(key) ?? readMeta(journal, `${transport}:${key}`),
+    remember(key, value) {
+      const isFirst = unsaved.size === 0;
+      unsaved.set(key, value);
+      if (!journal.unlessBusy(SHORT_WAIT_MS, save) && isFirst) journal.defer(save);
+    },
+  };
+}
+
+export interface DeskOptions extends Pick<Desk, "report" | "noteLoss" | "noteHeard"> {
+  readonly transport: MessengerName;
+  readonly answerers: readonly string[];
+  readonly approvers: readonly string[];
+  /** Whether `answerers` are those whom the question's own asker names. */
+  readonly serves: (question: string) => boolean;
+  readonly onChange: () => void;
+}
+
+/** Decides, for one messenger, who may answer and which question an answer is for. */
+export class AnswerHandler implements Desk {
+  readonly report: Desk["report"];
+  readonly noteLoss: Desk["noteLoss"];
+  readonly noteHeard: Desk["noteHeard"];
+  readonly recall: Desk["recall"];
+  readonly remember: Desk["remember"];
+
+  constructor(readonly journal: Journal, readonly options: DeskOptions) {
+    ({ report: this.report, noteLoss: this.noteLoss, noteHeard: this.noteHeard } = options);
+    ({ recall: this.recall, remember: this.remember } = journalMemory(journal, options.transport));
+  }
+
+  #allows({ userId }: Responder): boolean {
+    return this.options.answerers.includes(userId);
+  }
+
+  #wasSentHere(id: string): boolean {
+    return deliveriesOf(this.journal, id).some(({ transport }) => transport === this.options.transport);
+  }
+
+  #take(id: string, reaction: Reaction, { userId, username }: Responder): Verdict {
+    if (!this.options.serves(id)) {
+      const delivery = { question: id, transport: this.options.transport };
+      noteDoubt(
+        this.journal,
+        delivery,
+        "an answer was turned away while the daemon ran with other settings.",
+      );
+      return refused("hail now runs with other settings than this question's asker. Try again later.");
+    }
+    const isApproval = readQuestion(this.journal, id)?.request.approveVia !== undefined;
+    if (isApproval && !this.options.approvers.includes(userId)) {
+      return refused("This is an approval, which only the approvers may give.");
+    }
+    const objection = answerQuestion(this.journal, id, reaction, {
+      transport: this.options.transport,
+      user_id: userId,
+      username,
+    });
+    this.options.onChange();
+    return objection
+      ? refused(objection)
+      : { isAccepted: true, words: "declines" in reaction ? "Declined." : "Your answer was passed on." };
+  }
+
+  react(id: string, reaction: Reaction, from: Responder, post: Post): Verdict {
+    if (!this.#allows(from)) return NOT_ALLOWED;
+    if (!this.#wasSentHere(id)) {
+      return refused("This hail has no such question. Another machine may have asked it.");
+    }
+    // The message is new to hail if the response to its send was lost.
+    const notePost = (): void =>
+      recordPost(this.journal, { question: id, transport: this.options.transport }, post, true);
+    if (!this.journal.unlessBusy(SHORT_WAIT_MS, notePost)) this.journal.defer(notePost);
+    return this.#take(id, reaction, from);
+  }
+
+  objectionTo(id: string, from: Responder): Verdict | undefined {
+    if (!this.#allows(from)) return NOT_ALLOWED;
+    const question = answerable(this.journal, id);
+    if (typeof question === "string") return refused(question);
+    return question.request.allowsText ? undefined : refused(CHOICES_ONLY);
+  }
+
+  /** The questions that the person could see when they wrote, and that were open then or shortly before. */
+  #candidates({ chat, message, sentAt }: TypedMessage): Candidate[] {
+    this.journal.unlessBusy(BRIEF_WAIT_MS, () => closeStaleQuestions(this.journal));
+    return this.journal.all<Candidate>(
+      `SELECT id, message, max(ts) AS posted, ended, outcome ->> 'status' AS status
+       FROM questions CROSS JOIN posts ON question = id
+       WHERE (ended IS NULL OR ended > ?) AND transport = ? AND chat = ? AND request ->> 'kind' = 'question' GROUP BY id`,
+      sentAt - AFTERTHOUGHT_SECONDS,
+      this.options.transport,
+      chat,
+    ).filter((candidate) => BigInt(candidate.message) < BigInt(message));
+  }
+
+  /** Whether a notice came between a question and the text. One whose delivery is uncertain has no post. */
+  #followsNotice({ chat, message }: TypedMessage, question: Candidate): boolean {
+    return this.journal.get(
+      `SELECT 1 FROM questions CROSS JOIN deliveries ON question = id LEFT JOIN posts USING (question, transport)
+       WHERE (ended IS NULL OR ended > ?1) AND request ->> 'kind' = 'notice' AND transport = ?2 AND (state = 'uncertain' OR
+         chat = ?3 AND CAST(message AS INTEGER) BETWEEN CAST(?4 AS INTEGER) AND CAST(?5 AS INTEGER))`,
+      ...[question.posted, this.options.transport, chat, question.message, message],
+    ) !== undefined;
+  }
+
+  #questionAt({ chat, message }: Post): string | undefined {
+    return this.journal.get<{ question: string }>(
+      "SELECT question FROM posts WHERE transport = ? AND chat = ? AND message = ?",
+      this.options.transport,
+      chat,
+      message,
+    )?.question;
+  }
+
+  awaitsAnswerAt(post: Post, userId: string): boolean {
+    const id = this.options.answerers.includes(userId) ? this.#questionAt(post) : undefined;
+    return id !== undefined && typeof answerable(this.journal, id) !== "string";
+  }
+
+  #takeTyped(id: string, { text, refusal, from }: TypedMessage): Verdict {
+    return refusal ? this.objectionTo(id, from) ?? refused(refusal) : this.#take(id, { text }, from);
+  }
+
+  #readReply(typed: TypedMessage, replyTo: string): Verdict | undefined {
+    const id = this.#questionAt({ chat: typed.chat, message: replyTo });
+    if (id) return this.#allows(typed.from) ? this.#takeTyped(id, typed) : NOT_ALLOWED;
+    const candidates = this.#allows(typed.from) ? this.#candidates(typed) : [];
+    if (candidates.length === 0) return undefined;
+    if (candidates.every(({ ended }) => ended !== null)) return TOO_LATE;
+    return refused("That replies to a message that is no question. To answer one, reply to it.");
+  }
+
+  read(typed: TypedMessage): Verdict | undefined {
+    if (typed.replyTo !== undefined) return this.#readReply(typed, typed.replyTo);
+    if (!this.#allows(typed.from)) return undefined;
+    const candidates = this.#candidates(typed);
+    const only = candidates.find(({ ended }) => ended === null);
+    if (!only) return candidates.length > 0 ? TOO_LATE : undefined;
+    const isRival = ({ id, ended, status }: Candidate): boolean =>
+      id !== only.id && (status !== "answered" || ended! > only.posted);
+    if (candidates.some(isRival)) return NAME_ONE;
+    if (this.#followsNotice(typed, only)) {
+      return refused("That could be about the notice. To answer the open question, reply directly to it.");
+    }
+    if (typed.text.trimStart().startsWith("/")) {
+      return refused("To answer with text that starts with /, reply to the question.");
+    }
+    return this.#takeTyped(only.id, typed);
+  }
+}

@@ -1,0 +1,105 @@
+// Herdr is optional. Whatever fails here is passed over, and without its program nothing is started.
+
+import { statOrNothing } from "../base/files.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { parseObject, stringAt } from "../base/text/json.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import { findProgram } from "../config/environment.ts";
+import { collectOutput } from "../runner/collect_output.ts";
+import { plainJob } from "../runner/plain_job.ts";
+import { masked } from "../store/messages.ts";
+import { headingOf, type QuestionRequest } from "./request.ts";
+import type { HumanServices } from "./services.ts";
+
+const LIMIT_SECONDS = 5;
+const OUTPUT = { characters: 1_000_000, beyond: "keep start" } as const;
+const LONGEST_TOKEN_MS = 86_400_000;
+
+export function herdrProgram({ environment }: Pick<HumanServices, "environment">): string | undefined {
+  return findProgram(environment.variables.HERDR_BIN_PATH || "herdr", environment);
+}
+
+/** What Herdr printed, if it is there and succeeded. */
+async function herdr(args: readonly string[], services: HumanServices): Promise<string | undefined> {
+  const program = herdrProgram(services);
+  if (!program) return undefined;
+  const job = plainJob({
+    argv: [program, ...args],
+    secretVariables: Object.values(services.settings.tokens).flatMap(({ variables }) => variables),
+    timeoutSeconds: LIMIT_SECONDS,
+  });
+  const run = await collectOutput(services.runner, job, new AbortController().signal, OUTPUT).catch(() =>
+    undefined
+  );
+  return run?.ending.kind === "exited" && run.ending.code === 0 ? run.output : undefined;
+}
+
+/** The label that Herdr gave a plugin's action, in a variable that holds JSON or a file's path. */
+export function labelInContext({ environment }: Pick<HumanServices, "environment">): string | undefined {
+  const context = environment.variables.HERDR_PLUGIN_CONTEXT_JSON ?? "";
+  try {
+    return stringAt(
+      parseObject(statOrNothing(context)?.isFile ? Deno.readTextFileSync(context) : context),
+      "workspace_label",
+    ) || undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export async function workspaceLabel(services: HumanServices): Promise<string | undefined> {
+  const id = services.environment.variables.HERDR_WORKSPACE_ID;
+  const known = labelInContext(services);
+  if (known || !id) return known;
+  return stringAt(
+    parseObject(await herdr(["workspace", "get", id], services) ?? ""),
+    "result",
+    "workspace",
+    "label",
+  );
+}
+
+async function toast(title: string, body: string, sound: string, services: HumanServices): Promise<void> {
+  if (!services.settings.herdr.notifications) return;
+  // A leading dash would make the text a flag.
+  const word = (text: string): string =>
+    excerpt(masked(plainText(text.slice(0, 4000))), 200).replace(/^-/, "‐");
+  await herdr(["notification", "show", word(title), "--sound", sound, "--body", word(body)], services);
+}
+
+async function paneToken(
+  { origin: { pane_id: pane }, timeoutSeconds }: QuestionRequest,
+  counts: { all: number; inPane: number },
+  services: HumanServices,
+): Promise<void> {
+  if (!services.settings.herdr.paneTokens || !pane) return;
+  const lifetime = Math.min(Math.ceil(timeoutSeconds * 1000), LONGEST_TOKEN_MS);
+  const change = counts.inPane === 0
+    ? ["--clear-token", "hitl"]
+    : ["--token", `hitl=? ${counts.all}`, ...(lifetime > 0 ? ["--ttl-ms", String(lifetime)] : [])];
+  await herdr(["pane", "report-metadata", pane, "--source", "hail", ...change], services);
+}
+
+/** Shows in Herdr that a question has been asked or, with its `outcome`, has ended. Never throws. */
+export async function showInHerdr(
+  request: QuestionRequest,
+  outcome: string | undefined,
+  open: () => readonly QuestionRequest[],
+  services: HumanServices,
+): Promise<void> {
+  if (!herdrProgram(services)) return;
+  const all = open();
+  const counts = {
+    all: all.length,
+    inPane: all.filter(({ origin }) => origin.pane_id === request.origin.pane_id).length,
+  };
+  await Promise.all([
+    toast(
+      headingOf(request),
+      outcome ?? (request.body || "is waiting for you"),
+      outcome ? "done" : "request",
+      services,
+    ),
+    paneToken(request, counts, services),
+  ]);
+}

@@ -1,0 +1,71 @@
+// The page cannot ring. So a question waits undelivered, with its clock stopped, until the page is looked at or an
+// alert leads to it.
+
+import type { Journal } from "../store/journal.ts";
+import { endDelivery, openDeliveries } from "./deliveries.ts";
+import { noteHeard, noteListening, noteLoss } from "./listener_health.ts";
+import { pageAddress } from "./page_address.ts";
+
+const PAGE_IS_OFF = "the phone page is off, or no device is paired any more. See: hail pair";
+
+/**
+ * To be called whenever a visible page has been sent the open questions. `shown` gives their ids, which leaves out
+ * one that was asked in the meantime.
+ */
+export function notePageOpen(journal: Journal, shown?: readonly string[]): void {
+  for (const delivery of openDeliveries(journal, "page")) {
+    if (delivery.state !== "queued" || shown?.includes(delivery.question) === false) continue;
+    endDelivery(journal, delivery, "sent");
+  }
+}
+
+/** What one page says of the questions that it shows. */
+export interface PageReport {
+  /** Made up by the page when it is loaded. */
+  readonly page: string;
+  /** Counts the page's reports, which may arrive in any order. */
+  readonly turn: number;
+  readonly shown: readonly string[];
+  /** Those for which it has no answer to send, and expects none, since their time is up or it has been put away. */
+  readonly unanswered: readonly string[];
+}
+
+/** A tap may be stuck on a phone's link. So the silence of a page that showed a question counts only by its own word. */
+export function notePageReport(journal: Journal, { page, turn, shown, unanswered }: PageReport): void {
+  journal.transaction(() => {
+    for (const question of shown) {
+      journal.run(
+        `UPDATE deliveries SET pages = json_patch(pages, ?1) WHERE question = ?2 AND transport = 'page'
+           AND NOT EXISTS (SELECT 1 FROM json_each(pages) WHERE key = ?3 AND value ->> 'turn' > ?4)`,
+        ...[
+          JSON.stringify({ [page]: { turn, mayAnswer: !unanswered.includes(question) } }),
+          question,
+          page,
+          turn,
+        ],
+      );
+    }
+    notePageOpen(journal, shown);
+  });
+}
+
+/** For the daemon's every tick: records whether the page could take an answer. `problem` is why it is not served. */
+export function tendPageDeliveries(journal: Journal, problem?: string): void {
+  const open = openDeliveries(journal, "page");
+  if (open.length === 0) return;
+  if (pageAddress(journal) !== undefined) {
+    if (problem === undefined) {
+      noteHeard(
+        journal,
+        "page",
+        open.map(({ question }) => question),
+        journal.clock.uptime(),
+      );
+    }
+    return noteListening(journal, "page", problem);
+  }
+  noteLoss(journal, "page", PAGE_IS_OFF);
+  for (const delivery of open) {
+    if (delivery.state === "queued") endDelivery(journal, delivery, "failed", PAGE_IS_OFF);
+  }
+}

@@ -1,0 +1,49 @@
+// How a question has ended, and the words for that.
+
+import type { ErrorKind } from "../base/errors.ts";
+import type { QuestionRequest } from "./request.ts";
+
+/** Who answered. The names are those of the JSON output. */
+export interface Answerer {
+  readonly transport?: string;
+  readonly user_id?: string;
+  readonly username?: string;
+}
+
+export interface Outcome {
+  /** Only a notice ends as `delivered`. `failed` means that the person was not reached, or could not be heard. */
+  readonly status: "answered" | "timeout" | "canceled" | "failed" | "delivered";
+  /** An index into the choices. */
+  readonly choice?: number;
+  /** A typed answer. */
+  readonly text?: string;
+  readonly by?: Answerer;
+  readonly reason?: string;
+}
+
+/** The label of the choice, or the typed text. */
+export function answerText({ choice, text = "" }: Outcome, { choices }: QuestionRequest): string {
+  return choice === undefined ? text : choices[choice]?.label ?? "";
+}
+
+/** How it ended, for the person. */
+export function outcomeLine(outcome: Outcome, request: QuestionRequest): string {
+  const { status, by, reason = "" } = outcome;
+  const who = by?.username ?? by?.user_id;
+  const byWhom = who ? ` by ${who}` : "";
+  if (status === "answered") return `Answered${byWhom}: ${answerText(outcome, request)}`;
+  if (status === "timeout") return "Expired without an answer.";
+  if (status === "canceled") return by ? `Declined${byWhom}.` : `Withdrawn: ${reason}`;
+  return status === "failed" ? `Given up: ${reason}` : "Delivered.";
+}
+
+/** How it ended, for an asker that got no answer. */
+export function withoutAnswer(outcome: Outcome, request: QuestionRequest): string {
+  return `${outcomeLine(outcome, request).replace(/\.?$/, ".")} This is not an approval.`;
+}
+
+/** What a caller should make of an outcome that is no answer. */
+export function failureKind({ status, by }: Outcome): ErrorKind {
+  if (status === "canceled") return by ? "refused" : "interrupted";
+  return status === "timeout" ? "temporary" : "other";
+}

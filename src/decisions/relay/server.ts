@@ -1,0 +1,124 @@
+import { orAfter } from "../../base/async.ts";
+import { asHailError, HailError } from "../../base/errors.ts";
+import { parseJson } from "../../base/text/json.ts";
+import { addressesFor } from "../addresses.ts";
+import { uploadOf } from "../attachments.ts";
+import { ChannelClosed, checkChannel } from "../channel.ts";
+import { maskContent } from "../masked_content.ts";
+import { senderFor } from "../open_question.ts";
+import { createQuestion, exactOutcome, readQuestion, releaseQuestion, renewLease } from "../questions.ts";
+import { checkRequest, type QuestionRequest } from "../request.ts";
+import type { HumanServices } from "../services.ts";
+import { transportsFor } from "../transports.ts";
+import { attend } from "../wait_for_answer.ts";
+import { idOfTicket, LEASE_SECONDS, RelayRequest, type RelayResponse, WAIT_SECONDS } from "./protocol.ts";
+
+/** An approval can be given only in a way that both machines allow. */
+function waysOfBoth(
+  asked: QuestionRequest["approveVia"],
+  { settings }: HumanServices,
+): QuestionRequest["approveVia"] {
+  return asked?.filter((way) => settings.approveVia.includes(way));
+}
+
+async function create(
+  id: string,
+  given: RelayRequest & { op: "ask" | "notify" },
+  services: HumanServices,
+): Promise<void> {
+  const { allowsText, timeoutSeconds, origin, thread, exact } = given;
+  const { title, body, choices } = exact ?? given;
+  const kind = given.op === "ask" ? "question" : "notice";
+  const maskedUploads = given.files.map(({ path, base64 }) => uploadOf(path, Uint8Array.fromBase64(base64)));
+  const uploads = maskedUploads.map((upload, i) =>
+    exact?.files[i] ? uploadOf(upload.path, Uint8Array.fromBase64(exact.files[i])) : upload
+  );
+  const attachments = uploads.map(({ path, filename, size }) => ({ path, filename, size }));
+  // The asker's own machine has chosen the messenger, so only afk counts here.
+  await checkChannel("messenger", services);
+  const approveVia = waysOfBoth(given.approveVia, services);
+  const transports = transportsFor({ kind, approveVia }, given.transports, services);
+  const request: QuestionRequest = {
+    kind,
+    title,
+    body,
+    choices,
+    allowsText,
+    declineLabel: given.declineLabel,
+    approveVia,
+    attachments,
+    timeoutSeconds,
+    transports,
+    addresses: addressesFor(transports, services),
+    origin,
+  };
+  checkRequest(request);
+  // This machine has secrets of its own, and an older asker masks nothing.
+  const forChats = maskContent({ ...given, uploads: maskedUploads });
+  checkRequest({ ...request, ...forChats });
+  createQuestion(services.journal(), id, request, { uploads, forChats }, {
+    thread,
+    hop: 0,
+    sender: senderFor(origin.agent),
+  }, LEASE_SECONDS);
+}
+
+async function runWithFallbacks(
+  request: RelayRequest,
+  services: HumanServices,
+  signal: AbortSignal,
+): Promise<RelayResponse> {
+  if (services.settings.host) {
+    throw new HailError("config", "it passes questions on itself. Name the machine that has the bot.");
+  }
+  if (request.op === "ping") {
+    transportsFor({ kind: "question", approveVia: waysOfBoth(request.approveVia, services) }, [], services);
+    return {};
+  }
+  const journal = services.journal();
+  const id = idOfTicket(request.ticket);
+  const isKnown = readQuestion(journal, id) !== undefined;
+  if (request.op === "withdraw") {
+    if (isKnown) releaseQuestion(journal, id, "its asker has gone");
+    return {};
+  }
+  // The same request may come twice, if the connection broke.
+  if (!isKnown && "title" in request) await create(id, request, services);
+  else if (!isKnown) throw new HailError("not_found", `it has no question ${id}.`);
+
+  renewLease(journal, id, LEASE_SECONDS);
+  const isFirst = request.op !== "wait";
+  const { outcome, delivered } = await attend(
+    id,
+    services,
+    orAfter(signal, WAIT_SECONDS),
+    (question) => isFirst && question.delivered !== undefined,
+  );
+  return { isDelivered: delivered !== undefined, outcome: outcome && exactOutcome(journal, id, outcome) };
+}
+
+/** Serves one request from another machine's hail. Does not throw. */
+export async function relay(
+  input: string,
+  open: () => Promise<HumanServices>,
+  signal: AbortSignal,
+): Promise<RelayResponse> {
+  const warnings: string[] = [];
+  try {
+    const { value, problem = "is not a JSON object" } = parseJson(input);
+    const { data, error } = RelayRequest.safeParse(value);
+    if (!data) {
+      throw new HailError(
+        "usage",
+        `the relay cannot read the request (${
+          error.issues[0]?.path.join(".") || `it ${problem}`
+        }). Run the same hail on both sides.`,
+      );
+    }
+    const services = { ...await open(), warn: (message: string) => void warnings.push(message) };
+    return { ...await runWithFallbacks(data, services, signal), warnings };
+  } catch (thrown) {
+    const { message, kind } = asHailError(thrown);
+    return { error: message, isTemporary: kind === "temporary", isAfk: thrown instanceof ChannelClosed };
+  }
+}

@@ -1,0 +1,139 @@
+import { orAfter, pause, settlesWithin, until } from "../base/async.ts";
+import { HailError, rethrowIfDropped } from "../base/errors.ts";
+import { PLATFORM } from "../base/platform.ts";
+import { shortSocketFolder } from "../base/socket_folder.ts";
+import { countBytes } from "../base/text/characters.ts";
+import type { JsonObject } from "../base/text/json.ts";
+import { shortHash } from "../base/text/short_hash.ts";
+import { absolutePath, type Environment, hailHome } from "../config/environment.ts";
+import { Connection } from "./connection.ts";
+import { isDaemonRunning, lockPath } from "./lock.ts";
+import { addressPath, connectOverLoopback } from "./loopback.ts";
+
+/** macOS allows 104 bytes with the closing NUL. */
+const LONGEST_SOCKET_PATH = 103;
+const START_LIMIT_SECONDS = 40;
+const ANSWER_LIMIT_MS = 10_000;
+
+export interface DaemonStatus {
+  readonly pid: number;
+  readonly version: string;
+  readonly socket: string;
+  readonly transports: readonly string[];
+  readonly pending: number;
+  /** Mirror posts that wait to be sent. */
+  readonly outbox: number;
+  /** Where the phone page listens, if it does. */
+  readonly page?: string;
+  readonly started_at: string;
+  readonly uptime: string;
+  /** Why something cannot be sent or heard. Absent while all is well. */
+  readonly problems?: readonly string[];
+}
+
+type Listener = (message: JsonObject) => void;
+
+export function usesLoopback({ platform = PLATFORM }: Environment): boolean {
+  return platform === "windows";
+}
+
+/** Where a daemon started now would listen, or the file that would name its port. */
+export function newSocketPath(environment: Environment): string {
+  if (usesLoopback(environment)) return addressPath(hailHome(environment));
+  const { HITL_SOCKET } = environment.variables;
+  if (HITL_SOCKET) return absolutePath(HITL_SOCKET, environment);
+  const home = hailHome(environment);
+  const inHome = `${home}/daemon.sock`;
+  return countBytes(inHome) <= LONGEST_SOCKET_PATH
+    ? inHome
+    : `${shortSocketFolder()}/${shortHash(home)}.sock`;
+}
+
+/** Undefined if no daemon is listening. */
+export async function connectToDaemon(
+  environment: Environment,
+  onMessage: Listener,
+): Promise<Connection | undefined> {
+  const home = hailHome(environment);
+  if (!isDaemonRunning(home)) return undefined;
+  try {
+    const socket = usesLoopback(environment)
+      ? await connectOverLoopback(addressPath(home))
+      : await Deno.connect({ transport: "unix", path: Deno.readTextFileSync(lockPath(home)) });
+    return new Connection(socket, onMessage);
+  } catch (error) {
+    rethrowIfDropped(error);
+    // No retry mends this, and a question can go on without the socket.
+    if (error instanceof Deno.errors.PermissionDenied) {
+      throw new HailError(
+        "other",
+        "this process may not connect to the daemon's socket, as in an agent's sandbox.",
+      );
+    }
+    return undefined;
+  }
+}
+
+/** Connects, after starting a daemon if none runs. Of callers that race, one starts it while the others wait. */
+export async function reachDaemon(
+  environment: Environment,
+  runner: { startDaemon(waits: boolean): Promise<void> },
+  onMessage: Listener,
+  signal: AbortSignal,
+): Promise<Connection> {
+  const home = hailHome(environment);
+  for (const patience = orAfter(signal, START_LIMIT_SECONDS); !patience.aborted; await pause(20, patience)) {
+    const connection = await connectToDaemon(environment, onMessage);
+    if (connection) return connection;
+    const turn = Deno.openSync(`${home}/daemon.start`, { write: true, create: true, mode: 0o600 });
+    try {
+      if (turn.tryLockSync(true) && !isDaemonRunning(home)) await runner.startDaemon(true);
+    } finally {
+      turn.close();
+    }
+  }
+  signal.throwIfAborted();
+  throw new HailError(
+    "other",
+    `the daemon does not answer. See ${home}/daemon.log, and run: hail daemon restart`,
+  );
+}
+
+/** Undefined if no daemon runs. Throws if one does, but does not answer. */
+export async function askDaemon(
+  environment: Environment,
+  op: "status" | "stop",
+): Promise<DaemonStatus | undefined> {
+  const answer = Promise.withResolvers<DaemonStatus | undefined>();
+  const home = hailHome(environment);
+  let connection: Connection | undefined;
+  // One that is just starting or ending holds the lock without listening.
+  for (const patience = AbortSignal.timeout(ANSWER_LIMIT_MS); !patience.aborted; await pause(20, patience)) {
+    if (!isDaemonRunning(home)) return undefined;
+    connection = await connectToDaemon(
+      environment,
+      ({ status }) => status && answer.resolve(status as DaemonStatus),
+    );
+    if (connection) break;
+  }
+  try {
+    connection?.send({ op });
+    connection?.closed.then(() => answer.resolve(undefined));
+    if (connection && await settlesWithin(answer.promise, ANSWER_LIMIT_MS)) return await answer.promise;
+    throw new HailError(
+      "other",
+      `the daemon is running but does not answer. Its process id is in ${home}/daemon.log.`,
+    );
+  } finally {
+    connection?.close();
+  }
+}
+
+/** Resolves once the daemon has gone. False if none was running. */
+export async function stopDaemon(environment: Environment): Promise<boolean> {
+  const status = await askDaemon(environment, "stop");
+  if (!status) return false;
+  const home = hailHome(environment);
+  await until(() => !isDaemonRunning(home) || undefined, AbortSignal.timeout(ANSWER_LIMIT_MS));
+  return true;
+}

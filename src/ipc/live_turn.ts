@@ -1,0 +1,55 @@
+import { settlesBefore, settlesWithin } from "../base/async.ts";
+import { asHailError, type ErrorKind, EXIT_CODES, HailError } from "../base/errors.ts";
+import { type JsonObject, stringAt } from "../base/text/json.ts";
+import type { Ending, RunOptions } from "../runner/job.ts";
+import type { Connection } from "./connection.ts";
+
+const STOP_LIMIT_MS = 5000;
+
+/** Connects to the daemon, which it starts if need be. */
+export type Reach = (onMessage: (message: JsonObject) => void, signal: AbortSignal) => Promise<Connection>;
+
+function endingOf(last: JsonObject, { signal, onOutput }: RunOptions): Ending {
+  const error = stringAt(last, "error");
+  if (error !== undefined) {
+    const kind = Object.keys(EXIT_CODES).find((known): known is ErrorKind => known === last.kind) ?? "other";
+    return { kind: "not_started", error: new HailError(kind, error), isProven: last.isProven === true };
+  }
+  onOutput(stringAt(last, "reply") ?? "");
+  const problem = stringAt(last, "problem");
+  if (problem !== undefined && signal.aborted) return { kind: "stopped", isConfirmed: true, stderr: "" };
+  return { kind: "exited", code: problem === undefined ? 0 : 1, stderr: problem ?? "" };
+}
+
+/**
+ * Puts a prompt to a live session, at most once. The daemon says where the transcript stands before it sends the
+ * prompt, so after its restart the wait goes on from there. It stops the turn if this process goes.
+ */
+export async function runLiveTurn(
+  session: string,
+  text: string,
+  options: RunOptions,
+  reach: Reach,
+): Promise<Ending> {
+  const { signal } = options;
+  const last = Promise.withResolvers<JsonObject>();
+  let after: unknown;
+  const onMessage = (message: JsonObject): void => {
+    if ("after" in message) after = message.after;
+    if ("reply" in message || "error" in message) last.resolve(message);
+  };
+  while (!signal.aborted) {
+    const connection = await reach(onMessage, signal).catch(asHailError);
+    if (connection instanceof HailError) {
+      if (signal.aborted) break;
+      return { kind: "not_started", error: connection, isProven: after === undefined };
+    }
+    connection.send({ op: "live_ask", session, text, after });
+    const over = Promise.race([last.promise, connection.closed]);
+    if (!await settlesBefore(over, signal)) connection.send({ op: "live_stop" });
+    const message = await settlesWithin(over, STOP_LIMIT_MS) ? await over : undefined;
+    connection.close();
+    if (message) return endingOf(message, options);
+  }
+  return { kind: "stopped", isConfirmed: false, stderr: "" };
+}

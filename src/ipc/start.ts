@@ -1,0 +1,20 @@
+import { statOrNothing } from "../base/files.ts";
+import { isCallerVariable } from "../config/agent_markers.ts";
+import { configPath, type Environment, hailHome, userHome } from "../config/environment.ts";
+import type { SpawnContext } from "../runner/spawn_context.ts";
+import { startDetached, startWorker } from "../runner/worker.ts";
+
+/** The same home and config, with nothing that says who started the daemon, or where. */
+export function daemonEnvironment(environment: Environment): Environment {
+  const kept = Object.entries(environment.variables).filter(([name]) => !isCallerVariable(name));
+  const cwd = [userHome(environment)].find(statOrNothing) ?? "/";
+  const places = { HAIL_HOME: hailHome(environment), HAIL_CONFIG: configPath(environment), PWD: cwd };
+  return { ...environment, variables: { ...Object.fromEntries(kept), ...places }, cwd };
+}
+
+/** With `waits`, resolves once a daemon is listening, and throws if this one could not start. */
+export function startDaemon(around: SpawnContext, waits: boolean): Promise<void> {
+  const environment = daemonEnvironment({ ...around.environment, variables: around.env });
+  const neutral = { ...around, environment, env: environment.variables as SpawnContext["env"] };
+  return waits ? startWorker(["_daemon"], "", neutral) : startDetached(["_daemon"], neutral);
+}

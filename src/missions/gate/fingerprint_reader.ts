@@ -1,0 +1,86 @@
+import { excerpt } from "../../base/text/characters.ts";
+import { plainText } from "../../base/text/plain_text.ts";
+import { findProgram } from "../../config/environment.ts";
+import type { Services } from "../../core/services.ts";
+import { collectOutput } from "../../runner/collect_output.ts";
+import { plainJob } from "../../runner/plain_job.ts";
+import { Refusal } from "../refusal.ts";
+import { cancelChallenge, endStaleChallenges, readChallenge } from "./challenges.ts";
+import { headline } from "./change.ts";
+import { issueChallenge, letGo, recordIssued } from "./issue.ts";
+import { gateRequired, pass, type Passage } from "./passage.ts";
+
+const PROGRAM = "fprintd-verify";
+const TOUCH_SECONDS = 30;
+const OUTPUT = { characters: 10_000, beyond: "keep end" } as const;
+
+/** Throws a `Refusal` unless the reader reports the owner's finger. */
+async function verifyFinger(
+  program: string,
+  { runner, config }: Services,
+  signal: AbortSignal,
+): Promise<void> {
+  const job = plainJob({
+    argv: [program],
+    secretVariables: config.secretVariables,
+    timeoutSeconds: TOUCH_SECONDS,
+  });
+  const { ending, output } = await collectOutput(runner, job, signal, OUTPUT);
+  signal.throwIfAborted();
+  const again = "Ask the owner to touch the reader, and call again.";
+  if (ending.kind === "stopped") {
+    throw gateRequired(`no finger was read within ${TOUCH_SECONDS} s. ${again}`, {
+      detail: "presence_timeout",
+    });
+  }
+  // Older versions exit 0 whatever the result.
+  const result = [...output.matchAll(/^Verify result: (\S+)/gm)].at(-1)?.[1];
+  if (ending.kind === "exited" && ending.code === 0 && result === "verify-match") return;
+  if (result) {
+    throw gateRequired(`the fingerprint was not accepted. ${again}`, { detail: "presence_no_match" });
+  }
+  const said = ending.kind === "not_started" ? ending.error.message : ending.stderr || output;
+  throw new Refusal(
+    "owner_channel_unavailable",
+    `${PROGRAM} read no finger (${excerpt(plainText(said), 200) || "it said nothing"}). ` +
+      "The owner must check the reader, or run fprintd-enroll.",
+  );
+}
+
+/** The call waits for the owner's finger. */
+export async function byPresence<T>(passage: Passage<T>): Promise<T> {
+  const { change, subject, services, signal } = passage;
+  const program = findProgram(PROGRAM, services.environment);
+  if (!program) {
+    throw new Refusal(
+      "owner_channel_unavailable",
+      `${PROGRAM} is not on PATH. The owner must install fprintd, or choose another gate under [missions].`,
+    );
+  }
+  const journal = services.journal();
+  const challenge = issueChallenge(journal, subject, {
+    ...{ gate: "presence", channel: "fprintd" },
+    seconds: 2 * TOUCH_SECONDS,
+    summary: headline(change),
+  });
+  if (challenge instanceof Refusal) throw challenge;
+  try {
+    recordIssued(journal, challenge);
+    await verifyFinger(program, services, signal);
+    return journal.transaction(() => {
+      endStaleChallenges(journal);
+      if (readChallenge(journal, challenge.challenge_id)?.status === "pending") {
+        return pass(passage, { gate: "presence" }, challenge);
+      }
+      throw gateRequired("this change was settled meanwhile. Look at the present state before you retry.", {
+        detail: "no_pending_challenge",
+      });
+    });
+  } catch (error) {
+    const isUnavailable = error instanceof Refusal && error.code === "owner_channel_unavailable";
+    cancelChallenge(journal, challenge, isUnavailable ? "not_asked" : "not_answered");
+    throw error;
+  } finally {
+    letGo(journal, challenge);
+  }
+}

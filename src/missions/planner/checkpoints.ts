@@ -1,0 +1,154 @@
+import { clip, countCharacters, excerpt } from "../../base/text/characters.ts";
+import type { JsonObject } from "../../base/text/json.ts";
+import type { Environment } from "../../config/environment.ts";
+import type { Journal } from "../../store/journal.ts";
+import { masked } from "../../store/messages.ts";
+import { type ArtifactFolder, artifactFolder, NEXT_STEP, PROPOSAL, readArtifact } from "../artifacts.ts";
+import { activeMission } from "../contracts/missions.ts";
+import { recordEvent } from "../events.ts";
+import { stamp } from "../ids.ts";
+import { Refusal } from "../refusal.ts";
+import { type Lanes, readLanes } from "./lanes.ts";
+import { addRecord, deskTime, findRecord, newestRecordId, recordAddress } from "./planner_records.ts";
+
+const COPIED = [NEXT_STEP, PROPOSAL, "BRIEFING.md", "PROJECT_STATE.md"];
+export const MAX_CONTEXT_CHARACTERS = 8000;
+const MAX_COPY_SHOWN = 4000;
+
+export type CheckpointMeta = Lanes & {
+  at: string;
+  note: string;
+  project_path?: string;
+  /** Where each copy is. */
+  artifacts?: Record<string, string>;
+};
+
+/** An imported one may lack any part. */
+type Checkpoint = {
+  meta: Partial<CheckpointMeta>;
+  snapshot_active: Partial<Lanes> & { version?: number };
+  resume_context?: JsonObject;
+  mission?: { mission_id: string; contract_version: number };
+};
+
+type Copy = { content: string; truncated?: boolean };
+
+export type ResumePacket = {
+  resume_context: JsonObject | null;
+  /** The one that was active at the time. */
+  mission: Required<Checkpoint>["mission"] | null;
+  artifacts: Record<string, Required<Copy>>;
+};
+
+export type Recovery =
+  | Lanes & { mode: "no_checkpoint"; next_action: string }
+  | Pick<Checkpoint, "meta" | "snapshot_active"> & {
+    mode: "from_checkpoint";
+    next_action: string;
+    checkpoint_id: string;
+    path: string;
+    resume_packet: ResumePacket;
+  };
+
+function maskedContext(context: JsonObject): JsonObject {
+  const json = JSON.stringify(context);
+  const size = countCharacters(json);
+  if (size <= MAX_CONTEXT_CHARACTERS) {
+    return JSON.parse(json, (_, value) => typeof value === "string" ? masked(value) : value);
+  }
+  throw new Refusal(
+    "invalid_args",
+    `resume_context has ${size} characters, and the most is ${MAX_CONTEXT_CHARACTERS}. Put the rest in BRIEFING.md.`,
+  );
+}
+
+function copiesOf(folder: ArtifactFolder): Map<string, Copy> {
+  const copies = new Map<string, Copy>();
+  for (const name of COPIED) {
+    const artifact = readArtifact(folder, name);
+    if (artifact) copies.set(name, { content: masked(artifact.text), truncated: !artifact.isWhole });
+  }
+  return copies;
+}
+
+/** A later checkpoint of the same second gets `-2`, `-3` and so on. */
+function freeId(journal: Journal, seconds: number): string {
+  let id = stamp(seconds);
+  for (let n = 2; findRecord(journal, "checkpoint", id); n++) id = `${stamp(seconds)}-${n}`;
+  return id;
+}
+
+/** Records the lanes, and with a project the four artifacts that say where its work stands. */
+export function makeCheckpoint(
+  journal: Journal,
+  request: { note?: string; project_path?: string; resume_context?: JsonObject },
+  environment: Environment,
+): { checkpoint_id: string; path: string; meta: CheckpointMeta } {
+  const note = masked(request.note ?? "");
+  const resume_context = request.resume_context && maskedContext(request.resume_context);
+  const folder = request.project_path ? artifactFolder(request.project_path, environment) : undefined;
+  const copies = folder ? copiesOf(folder) : [];
+  return journal.transaction(() => {
+    const [seconds, lanes, active] = [journal.clock.now(), readLanes(journal), activeMission(journal)];
+    const checkpoint_id = freeId(journal, seconds);
+    const artifacts: Record<string, string> = {};
+    for (const [name, copy] of copies) {
+      addRecord(journal, "copy", `${checkpoint_id}/${name}`, copy);
+      artifacts[name] = recordAddress(journal, "copy", `${checkpoint_id}/${name}`);
+    }
+    const meta = {
+      ...lanes,
+      at: deskTime(seconds),
+      note,
+      ...(folder && { project_path: folder.project, artifacts }),
+    };
+    const mission = active && { mission_id: active.mission_id, contract_version: active.current_version };
+    const checkpoint: Checkpoint = {
+      meta,
+      snapshot_active: { version: 1, ...lanes },
+      resume_context,
+      mission,
+    };
+    addRecord(journal, "checkpoint", checkpoint_id, checkpoint, seconds);
+    recordEvent(journal, "checkpoint_made", { checkpoint_id });
+    return { checkpoint_id, path: recordAddress(journal, "checkpoint", checkpoint_id), meta };
+  });
+}
+
+function resumePacket(journal: Journal, id: string, { resume_context, mission }: Checkpoint): ResumePacket {
+  const artifacts: ResumePacket["artifacts"] = {};
+  for (const name of COPIED) {
+    const copy = findRecord<Copy>(journal, "copy", `${id}/${name}`);
+    if (!copy) continue;
+    const content = clip(copy.content, MAX_COPY_SHOWN);
+    artifacts[name] = { content, truncated: content !== copy.content || copy.truncated === true };
+  }
+  return { resume_context: resume_context ?? null, mission: mission ?? null, artifacts };
+}
+
+/** What a checkpoint recorded, by default the newest. Restores nothing. */
+export function recover(journal: Journal, checkpointId?: string): Recovery {
+  const checkpoint_id = checkpointId || newestRecordId(journal, "checkpoint");
+  if (checkpoint_id === undefined) {
+    const next_action =
+      "There is no checkpoint. Look at the status, choose one focus, and read its next step.";
+    return { mode: "no_checkpoint", next_action, ...readLanes(journal) };
+  }
+  const checkpoint = findRecord<Checkpoint>(journal, "checkpoint", checkpoint_id);
+  if (!checkpoint) {
+    const message = `there is no checkpoint "${
+      excerpt(checkpoint_id, 60)
+    }". Leave the id out for the newest.`;
+    throw new Refusal("invalid_args", message);
+  }
+  return {
+    mode: "from_checkpoint",
+    next_action:
+      "Set the focus as it was, read the project's NEXT_STEP.md, and do that alone. If in doubt, ask the owner.",
+    checkpoint_id,
+    path: recordAddress(journal, "checkpoint", checkpoint_id),
+    meta: checkpoint.meta,
+    snapshot_active: checkpoint.snapshot_active,
+    resume_packet: resumePacket(journal, checkpoint_id, checkpoint),
+  };
+}

@@ -1,0 +1,119 @@
+// What the owner can do by hand, and when they last did. Nothing else reads this log.
+
+import { clip, excerpt } from "../../base/text/characters.ts";
+import { utcTime } from "../../base/text/times.ts";
+import type { Variables } from "../../config/environment.ts";
+import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
+import type { Journal } from "../../store/journal.ts";
+import { masked } from "../../store/messages.ts";
+import { requireText } from "../given_values.ts";
+import { newId } from "../ids.ts";
+import { Refusal } from "../refusal.ts";
+import { pastTime } from "./past_time.ts";
+import { addRecord } from "./planner_records.ts";
+import { skillSettings, type SkillThresholds } from "./skill_settings.ts";
+
+export const MAX_LEVEL = 5;
+const MAX_HISTORY = 50;
+const MAX_EVIDENCE_SHOWN = 1000;
+
+/** From the most in need of practice. */
+const RANKING = ["stale", "aging", "never", "fresh"] as const;
+
+export type Practice = { skill_id: string; level: number; evidence: string; practiced_at: string };
+
+export type Skill = {
+  skill_id: string;
+  level: number;
+  status: typeof RANKING[number];
+  last_practiced_at: string;
+  days_since: number;
+  entry_count: number;
+};
+
+export function isSkillId(text: string): boolean {
+  return text.length <= 128 && /^[a-z0-9][a-z0-9_-]*(?:\.[a-z0-9][a-z0-9_-]*)*$/.test(text);
+}
+
+function checkSkillId(id: string): void {
+  if (isSkillId(id)) return;
+  throw new Refusal(
+    "invalid_args",
+    `"${excerpt(id, 60)}" is not a skill id. Use lower-case words joined by dots, such as git.commit.`,
+  );
+}
+
+/** Newest first. */
+function readPractice(journal: Journal, skillId?: string): Practice[] {
+  return journal.all<{ body: string }>(
+    `SELECT body FROM desk_records WHERE kind = 'practice' AND coalesce(body ->> 'skill_id' = ?, 1)
+     ORDER BY ts DESC, seq DESC`,
+    skillId ?? null,
+  ).map(({ body }) => JSON.parse(body));
+}
+
+function summarise(entries: readonly Practice[], { fresh_days, stale_days }: SkillThresholds): Skill {
+  const { skill_id, level, practiced_at } = entries[0]!;
+  const days_since = Math.max(0, Math.floor((SYSTEM_CLOCK.now() - Date.parse(practiced_at) / 1000) / 86_400));
+  const currency = days_since <= fresh_days ? "fresh" : days_since <= stale_days ? "aging" : "stale";
+  const status = level === 0 ? "never" : currency;
+  return {
+    skill_id,
+    level,
+    status,
+    last_practiced_at: practiced_at,
+    days_since,
+    entry_count: entries.length,
+  };
+}
+
+/** Adds an entry, and returns how the skill stands with it. */
+export function logSkill(
+  journal: Journal,
+  request: { skill_id: string; level: number; evidence: string; practiced_at?: string },
+  variables: Variables,
+): { entry: Practice; skill: Skill } {
+  const { skill_id, level } = request;
+  checkSkillId(skill_id);
+  if (!Number.isInteger(level) || level < 0 || level > MAX_LEVEL) {
+    throw new Refusal("invalid_args", `the level is ${level}. Give a whole number from 0 to ${MAX_LEVEL}.`);
+  }
+  const evidence = masked(requireText("evidence", request.evidence));
+  const seconds = request.practiced_at ? pastTime(request.practiced_at, "practiced_at") : journal.clock.now();
+  const entry = { skill_id, level, evidence, practiced_at: utcTime(seconds) };
+  addRecord(journal, "practice", newId("A"), entry, seconds);
+  return { entry, skill: summarise(readPractice(journal, skill_id), skillSettings(variables).thresholds) };
+}
+
+/** One skill with its latest entries, newest first. */
+export function describeSkill(
+  journal: Journal,
+  skillId: string,
+  variables: Variables,
+): SkillThresholds & { skill: Skill; history: Practice[] } {
+  checkSkillId(skillId);
+  const entries = readPractice(journal, skillId);
+  if (entries.length === 0) {
+    throw new Refusal(
+      "invalid_args",
+      `the log has no skill ${skillId}. Leave the id out to see those it has.`,
+    );
+  }
+  const { thresholds } = skillSettings(variables);
+  const history = entries.slice(0, MAX_HISTORY).map(({ skill_id, level, evidence, practiced_at }) => (
+    { skill_id, level, evidence: clip(evidence, MAX_EVIDENCE_SHOWN), practiced_at }
+  ));
+  return { ...thresholds, skill: summarise(entries, thresholds), history };
+}
+
+/** Stale, aging, never and fresh. Within each, the one left longest comes first. */
+export function rankSkills(journal: Journal, variables: Variables): SkillThresholds & { skills: Skill[] } {
+  const { thresholds } = skillSettings(variables);
+  const skills = [...Map.groupBy(readPractice(journal), ({ skill_id }) => skill_id).values()]
+    .map((entries) => summarise(entries, thresholds))
+    .sort((a, b) =>
+      RANKING.indexOf(a.status) - RANKING.indexOf(b.status) || b.days_since - a.days_since ||
+      (a.skill_id < b.skill_id ? -1 : 1)
+    );
+  return { ...thresholds, skills };
+}

@@ -1,0 +1,75 @@
+import { utcTime } from "../../base/text/times.ts";
+import type { Services } from "../../core/services.ts";
+import type { Journal } from "../../store/journal.ts";
+import { artifactFile, artifactFolder, NEXT_STEP, PROPOSAL } from "../artifacts.ts";
+import type { Contract } from "../contracts/contract.ts";
+import { activeMission, intactAgreement, type Mission, timeLimitOf } from "../contracts/missions.ts";
+import { countPendingChallenges } from "../gate/challenges.ts";
+import { describeGate } from "../gate/settings.ts";
+import { type Lease, listLeases } from "../leases/leases.ts";
+import { type Lanes, MAX_LANES, readLanes } from "./lanes.ts";
+import { countRecords } from "./planner_records.ts";
+
+export type MissionSummary =
+  & Pick<Contract, "mission_id" | "contract_version">
+  & (
+    | Pick<Contract, "objective" | "artifact" | "done_criteria"> & { time_limit_at: string | null }
+    | { error: "contract_altered" }
+  );
+
+export type Status = Lanes & {
+  active_count: number;
+  max_active_lanes: number;
+  inbox_count: number;
+  hai_home: string;
+  owner_gate: string;
+  pending_owner_challenges: number;
+  mission: MissionSummary | null;
+  /** Those that hold now. */
+  leases: Lease[];
+  project_path?: string;
+  has_next_step?: boolean;
+  has_proposed?: boolean;
+};
+
+function summarise(journal: Journal, mission: Mission): MissionSummary {
+  const named = { mission_id: mission.mission_id, contract_version: mission.current_version };
+  const agreement = intactAgreement(journal, mission);
+  if (!agreement) return { ...named, error: "contract_altered" };
+  const { objective, artifact, done_criteria } = agreement.contract;
+  const limit = timeLimitOf(agreement);
+  const isOnCalendar = !Number.isNaN(new Date(limit * 1000).getTime());
+  return {
+    ...named,
+    objective,
+    artifact,
+    done_criteria,
+    time_limit_at: isOnCalendar ? utcTime(limit) : null,
+  };
+}
+
+/** The lanes, the inbox's size, and the active mission with its leases. */
+export function readStatus(services: Services, projectPath?: string): Status {
+  const folder = projectPath ? artifactFolder(projectPath, services.environment) : undefined;
+  const journal = services.journal();
+  const lanes = readLanes(journal);
+  const mission = activeMission(journal);
+  return {
+    ...lanes,
+    active_count: lanes.active.length,
+    max_active_lanes: MAX_LANES,
+    inbox_count: countRecords(journal, "note"),
+    hai_home: journal.home,
+    owner_gate: describeGate(services).ownerGate.mode,
+    pending_owner_challenges: countPendingChallenges(journal),
+    mission: mission ? summarise(journal, mission) : null,
+    leases: mission
+      ? listLeases(journal, mission.mission_id).filter(({ status }) => status === "active")
+      : [],
+    ...(folder && {
+      project_path: folder.project,
+      has_next_step: artifactFile(folder, NEXT_STEP) !== undefined,
+      has_proposed: artifactFile(folder, PROPOSAL) !== undefined,
+    }),
+  };
+}

@@ -1,0 +1,191 @@
+import { HailError } from "../../base/errors.ts";
+import { statOrNothing } from "../../base/files.ts";
+import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
+import { absolutePath, configPath, type Environment } from "../../config/environment.ts";
+import { HERDR_HITL_FILES, herdrHitlFolder, herdrHitlStateFolder } from "../../config/herdr_hitl.ts";
+import { keysFromVariables } from "../../config/human.ts";
+import { readSettingsFile } from "../../config/settings_file.ts";
+import { parseToml, type TomlFile } from "../../config/toml_file.ts";
+import { readMarker, writeMarker } from "../../decisions/away_status.ts";
+import { Additions, notImported, spelling, type Warn } from "../additions.ts";
+import { tableIn } from "../edit_config.ts";
+import { editTables, tokenFileFor, writeTokenFile } from "../human/config.ts";
+import { parseDotEnv } from "./dot_env.ts";
+
+type Table = Record<string, unknown>;
+type Bot = "telegram" | "discord";
+
+/** herdr-hitl writes an unset key as "" or []. */
+function withoutBlanks(table: Table): Table {
+  return Object.fromEntries(
+    Object.entries(table).filter(([, value]) => !['""', "[]"].includes(spelling(value))),
+  );
+}
+
+/** Leaves out handles, which can change owner. */
+function numericIds(ids: readonly unknown[], bot: Bot, warn: Warn): string[] {
+  const [numeric, handles] = [true, false].map((is) =>
+    ids.map(String).filter((id) => /^\d+$/.test(id) === is)
+  ) as [string[], string[]];
+  if (handles.length > 0) {
+    warn(
+      `${
+        handles.join(", ")
+      } may not answer on ${bot}, because a handle can change owner. Add the numeric id to answerers.`,
+    );
+  }
+  return numeric;
+}
+
+function readBot(
+  bot: Bot,
+  root: JsonObject,
+  dotEnv: Record<string, string | undefined>,
+  warn: Warn,
+): { table: Table; token?: string } | undefined {
+  const prefix = bot.toUpperCase();
+  const variable = (name: string): string | undefined =>
+    dotEnv[`HITL_${prefix}_${name}`]?.trim() || dotEnv[`${prefix}_${name}`]?.trim();
+  const own = (key: string): unknown => valueAt(root, bot, key);
+  const others = Object.fromEntries(
+    Object.entries(dotEnv).filter(([name]) => !name.endsWith("ALLOWED_USER_IDS")),
+  );
+  const { question_chat_id: chatInEnv, ...fromEnv } = keysFromVariables(bot, others, true);
+  const token = variable("BOT_TOKEN") || stringAt(root, bot, "bot_token")?.trim() || undefined;
+  const place = bot === "telegram" ? { chat_id: chatInEnv ?? own("chat_id"), api_base: own("api_base") } : {
+    channel_id: own("channel_id"),
+    user_id: own("user_id"),
+    message_content_intent: own("message_content_intent"),
+  };
+  const ids = variable("ALLOWED_USER_IDS")?.split(/[,;\s]+/).filter(Boolean) ??
+    listAt(root, bot, "allowed_user_ids");
+  // In herdr-hitl, a token alone enables a transport.
+  const table = withoutBlanks({
+    ...place,
+    enabled: own("enabled") === false && !token ? false : undefined,
+    ...fromEnv,
+  });
+  if (!["chat_id", "channel_id", "user_id"].some((key) => key in table)) {
+    if (token) warn(`${bot} has a token but no chat, so it is left out. To add it, run: hail human setup`);
+    return undefined;
+  }
+  // With no list, the one person in a private chat may answer. Beside allowed_users, that has to be said.
+  const owner = /^\d/.test(String(table.chat_id)) ? [table.chat_id] : [];
+  return {
+    table: withoutBlanks({ ...table, answerers: numericIds(ids.length > 0 ? ids : owner, bot, warn) }),
+    token,
+  };
+}
+
+function readHuman(root: JsonObject, dotEnv: Record<string, string | undefined>): Table {
+  return withoutBlanks({
+    ...{ channel: root.channel, transports: root.transports, timeout: root.timeout },
+    idle_shutdown: valueAt(root, "daemon", "idle_shutdown"),
+    log_level: valueAt(root, "daemon", "log_level"),
+    herdr_notifications: valueAt(root, "herdr", "notifications"),
+    herdr_pane_tokens: valueAt(root, "herdr", "pane_tokens"),
+    ...keysFromVariables("human", dotEnv, false),
+    workspace: root.workspace,
+  });
+}
+
+/** An existing table keeps its chat, and goes on mirroring or not. A new one mirrors only if asked to. */
+function placeChat({ chat_id, ...rest }: Table, existing: JsonObject, wantsMirror: boolean): Table {
+  if (existing.chat_id === undefined) return { chat_id, mirror: wantsMirror, ...rest };
+  return {
+    ...(String(existing.chat_id) !== String(chat_id) && { question_chat_id: chat_id }),
+    ...(wantsMirror && { mirror: true }),
+    ...rest,
+  };
+}
+
+/** Without it, someone who is afk would be paged, and with `auto` someone who is away would not be. */
+function importMarker(environment: Environment, dryRun: boolean | undefined, warn: Warn): string[] {
+  const variables = {
+    HITL_STATE_DIR: environment.variables.HITL_STATE_DIR || herdrHitlStateFolder(environment),
+  };
+  const [theirs, own] = [
+    { ...environment, variables: { ...environment.variables, ...variables } },
+    environment,
+  ]
+    .map(readMarker).map((marker) =>
+      (marker?.until ?? Infinity) > environment.clock.now() ? marker : undefined
+    );
+  if (!theirs) return [];
+  if (own) {
+    if (own.mode !== theirs.mode) warn(`you are ${theirs.mode} in herdr-hitl, but stay ${own.mode} in hail.`);
+    return [];
+  }
+  if (!dryRun) writeMarker(theirs, environment);
+  return [
+    `${
+      dryRun ? "would mark" : "marked"
+    } you as ${theirs.mode}, as in herdr-hitl. "hail human here" clears that`,
+  ];
+}
+
+/** Adds herdr-hitl's settings to the agents file, where a key that is already set stays. Returns what it did. */
+export async function importHerdrHitl(
+  { from, mirror = false, dryRun = false }: { from?: string; mirror?: boolean; dryRun?: boolean },
+  environment: Environment,
+  warn: Warn,
+): Promise<string[]> {
+  const folder = from ? absolutePath(from, environment) : herdrHitlFolder(environment);
+  const [toml, env] = HERDR_HITL_FILES.map((name) => readSettingsFile(`${folder}/${name}`));
+  if (!toml && !env) {
+    throw new HailError(
+      "not_found",
+      `${folder} has neither config.toml nor .env. Name herdr-hitl's folder with --from.`,
+    );
+  }
+  const root = toml ? parseToml(toml) : {};
+  const dotEnv = env ? parseDotEnv(env) : {};
+  const bots = (["telegram", "discord"] as const).flatMap((bot) => {
+    const found = readBot(bot, root, dotEnv, warn);
+    return found ? [{ bot, ...found }] : [];
+  });
+
+  const path = configPath(environment);
+  const additions = new Additions(path, dryRun, warn);
+  const tokenFiles = new Map<string, string>();
+  function convert(file: TomlFile): Record<string, JsonObject> {
+    const tables: Record<string, JsonObject> = {
+      human: additions.merge("human", readHuman(root, dotEnv), tableIn(file, "human")),
+    };
+    for (const { bot, table, token } of bots) {
+      const existing = tableIn(file, bot);
+      const token_file = token && tokenFileFor(path, bot, token);
+      const hasOwnToken = Object.keys(existing).length > 0 && existing.token_file !== token_file;
+      if (token && hasOwnToken) warn(`[${bot}] keeps its own bot, so questions now come from that one.`);
+      else if (token && !statOrNothing(token_file!)) tokenFiles.set(token_file!, token);
+      if (!token && !hasOwnToken && table.enabled !== false) {
+        warn(`no ${bot} token was found. Put it in a file, and name that as token_file under [${bot}].`);
+      }
+      if (bot === "telegram" && mirror && existing.mirror === false) {
+        warn(
+          `--mirror changes nothing, since a key that is set stays. Set mirror = true under [telegram] in ${path}, or run: hail human setup --mirror`,
+        );
+      }
+      const placed = bot === "telegram" ? placeChat(table, existing, mirror) : table;
+      tables[bot] = additions.merge(
+        bot,
+        withoutBlanks({ ...placed, token_file: hasOwnToken ? undefined : token_file }),
+        existing,
+      );
+    }
+    return tables;
+  }
+
+  if (dryRun) convert(readSettingsFile(path) ?? { path, text: "" });
+  else {
+    await editTables(path, convert).catch((error) => {
+      throw notImported(folder, error);
+    });
+    tokenFiles.forEach((token, file) => writeTokenFile(file, token));
+  }
+  return [
+    ...additions.lines,
+    ...[...tokenFiles.keys()].map((file) => `${dryRun ? "would put" : "put"} a token in ${file}`),
+    ...importMarker(environment, dryRun, warn),
+  ];
+}

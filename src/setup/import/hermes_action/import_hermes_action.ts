@@ -1,0 +1,116 @@
+import { HailError } from "../../../base/errors.ts";
+import { isSameFile } from "../../../base/files.ts";
+import { isObject, type JsonObject, valueAt } from "../../../base/text/json.ts";
+import { type Config, parseConfig } from "../../../config/config.ts";
+import { absolutePath, configPath, type Environment } from "../../../config/environment.ts";
+import type { KeyPath } from "../../../config/fields.ts";
+import { parseProject, PROJECT_FILE } from "../../../config/project.ts";
+import { readSettingsFile } from "../../../config/settings_file.ts";
+import { parseToml, type TomlFile } from "../../../config/toml_file.ts";
+import { Additions, notImported, spelling, type Warn } from "../../additions.ts";
+import { withTable } from "../../edit_config.ts";
+import { editFile } from "../../edit_file.ts";
+import { emptyBridgeFile, readBridgeFile } from "./bridge_file.ts";
+import { type Converted, convertProjectFile, convertUserFile } from "./conversion.ts";
+
+/** The second is for when another agent has the first. */
+const AGENT_NAMES = ["hermes", "hermes-action"];
+
+function agentNameIn({ agents, path }: Config): string {
+  const local = [...agents.values()].filter(({ preset, host }) => preset.name === "hermes" && !host).map((
+    { name },
+  ) => name);
+  const name = local.length === 1
+    ? local[0]
+    : AGENT_NAMES.find((name) => local.includes(name) || !agents.has(name));
+  if (name) return name;
+  throw new HailError(
+    "config",
+    `${AGENT_NAMES.join(" and ")} are other agents in ${path}. Rename one of them.`,
+  );
+}
+
+function tableAt(file: TomlFile, at: KeyPath): JsonObject | undefined {
+  const table = valueAt(parseToml(file), ...at);
+  return isObject(table) ? table : undefined;
+}
+
+/** The file's text with the converted settings, of which the loose ones go into the table `home`. */
+function merged(
+  { path, text }: TomlFile,
+  home: KeyPath,
+  converted: Converted,
+  additions: Additions,
+  warn: Warn,
+): string {
+  function add(at: KeyPath, imported: JsonObject): void {
+    const table = additions.merge(at.join("."), imported, tableAt({ path, text }, at) ?? {});
+    text = withTable({ path, text }, at, table);
+  }
+  if (Object.keys(converted.settings).length > 0) add(home, converted.settings);
+  for (const [name, profile] of converted.profiles) {
+    const own = tableAt({ path, text }, ["profiles", name]);
+    // Other agents may use that profile, and one added key could make it trusted.
+    const differing = Object.keys(profile).filter((key) =>
+      own && spelling(own[key] ?? "") !== spelling(profile[key])
+    );
+    if (differing.length === 0) add(["profiles", name], profile);
+    else {warn(
+        `[profiles.${name}] in ${path} stays as it is. The bridge's differs in ${differing.join(", ")}.`,
+      );}
+  }
+  if (Object.keys(converted.context).length > 0) add(["context"], converted.context);
+  return text;
+}
+
+/** Adds the bridge's user file to the agents file, and its project file to `.hail.toml`. Returns what it did. */
+export async function importHermesAction(
+  { from, dryRun = false }: { from?: string; dryRun?: boolean },
+  environment: Environment,
+  warn: Warn,
+): Promise<string[]> {
+  const usual = `${environment.variables.XDG_CONFIG_HOME || "~/.config"}/hermes-action/config.yaml`;
+  const [userPath, projectPath] = [from ?? usual, ".hermes-action.yaml"].map((path) =>
+    absolutePath(path, environment)
+  ) as [string, string];
+  const user = readBridgeFile(userPath, warn);
+  const project = isSameFile(userPath, projectPath) ? undefined : readBridgeFile(projectPath, warn);
+  if (!user && (from !== undefined || !project)) {
+    const missing = from === undefined ? `${userPath} and no ${projectPath}` : userPath;
+    throw new HailError("not_found", `there is no ${missing}. Name the bridge's file with --from.`);
+  }
+
+  /** Writes nothing unless `change` succeeds. */
+  async function edit(
+    path: string,
+    change: (file: TomlFile, additions: Additions) => Promise<string>,
+  ): Promise<string[]> {
+    const additions = new Additions(path, dryRun, warn);
+    const changed = (text = ""): Promise<string> => change({ path, text }, additions);
+    await (dryRun ? changed(readSettingsFile(path)?.text) : editFile(path, changed));
+    return additions.lines;
+  }
+
+  const own = convertUserFile(user ?? emptyBridgeFile(userPath), warn);
+  let profiles!: Config["profiles"];
+  const lines = await edit(configPath(environment), async (file, additions) => {
+    const text = merged(file, ["agents", agentNameIn(await parseConfig(file))], own, additions, warn);
+    ({ profiles } = await parseConfig({ ...file, text }));
+    return text;
+  }).catch((error) => {
+    throw notImported(user ? userPath : projectPath, error);
+  });
+
+  const local = project && convertProjectFile(project, [...profiles.keys()], warn);
+  if (!local || local.profiles.size + Object.keys({ ...local.settings, ...local.context }).length === 0) {
+    return lines;
+  }
+  const projectLines = await edit(absolutePath(PROJECT_FILE, environment), async (file, additions) => {
+    const text = merged(file, [], local, additions, warn);
+    await parseProject({ ...file, text }, profiles);
+    return text;
+  }).catch((error) => {
+    throw notImported(projectPath, error);
+  });
+  return [...lines, ...projectLines];
+}

@@ -1,0 +1,165 @@
+// The wall clock can be set to any time at any moment. The journal notices such a step by the machine's uptime,
+// moves the time limits that are still running along with it, and remembers it for those who judge a record's age.
+
+import type { Journal } from "./journal.ts";
+import { lastMessageId } from "./messages.ts";
+import { readMeta, writeMeta } from "./meta.ts";
+
+/** Uptime comes in whole seconds, so a smaller difference between the two clocks is no step. */
+const SMALLEST_STEP_SECONDS = 3;
+const DAY = 86_400;
+const READING_LIFETIME_SECONDS = 3600;
+/** A machine that was off looks as if its clock had stepped forward. Up to this long, that is likelier. */
+const LONGEST_PAUSE_SECONDS = 7 * DAY;
+const STEPS_KEPT = 100;
+
+interface Step {
+  readonly from: number;
+  readonly to: number;
+  /** The last message that was dated before the step. */
+  readonly lastMessage: number;
+  /** The machine was restarted meanwhile, so a step forward may be the time for which it was off. */
+  readonly hasRestarted: boolean;
+}
+
+interface Reading {
+  readonly wall: number;
+  readonly uptime: number;
+  /** Shows a restart after which the uptime has already passed its last reading. */
+  readonly boot?: string;
+}
+
+interface ClockRecord extends Reading {
+  /** Newest first. */
+  readonly steps: readonly Step[];
+}
+
+function recordOf(journal: Journal): ClockRecord | undefined {
+  const json = readMeta(journal, "clock");
+  return json === undefined ? undefined : JSON.parse(json);
+}
+
+function isRestart(last: Reading, next: Reading): boolean {
+  return next.uptime < last.uptime ||
+    (last.boot !== undefined && next.boot !== undefined && last.boot !== next.boot);
+}
+
+/** By how much the wall clock has stepped between two readings, or 0. */
+function stepBetween(last: Reading, next: Reading): number {
+  const seconds = next.wall - last.wall - (next.uptime - (isRestart(last, next) ? 0 : last.uptime));
+  return Math.abs(seconds) < SMALLEST_STEP_SECONDS ? 0 : seconds;
+}
+
+/** SQL for an ISO date plus the seconds in the first parameter. */
+function movedDate(date: string): string {
+  return `strftime('%Y-%m-%dT%H:%M:%SZ', unixepoch(${date}) + round(?1), 'unixepoch')`;
+}
+
+function moveTimeLimits(journal: Journal, seconds: number, lastReading: number): void {
+  journal.run(
+    `UPDATE questions SET created = created + ?1, delivered = delivered + ?1, deadline = deadline + ?1,
+       booted = booted + ?1, lease = lease + ?1 WHERE ended IS NULL`,
+    seconds,
+  );
+  journal.run("UPDATE deliveries SET failing_since = failing_since + ? WHERE state = 'queued'", seconds);
+  journal.run(
+    "UPDATE approvals SET created = created + ?1, expires = expires + ?1 WHERE status IN ('awaiting', 'approved')",
+    seconds,
+  );
+  journal.run("UPDATE pairing_codes SET expires = expires + ?", seconds);
+  // Those that have just ended still count for the limit on challenges, and for a denial.
+  journal.run(
+    `UPDATE owner_challenges SET record = json_patch(record, json_object(
+       'created_ts', (record ->> 'created_ts') + ?1, 'cancelled_ts', (record ->> 'cancelled_ts') + ?1,
+       'expires_ts', (record ->> 'expires_ts') + ?1, 'expires_at', ${movedDate("record ->> 'expires_at'")}
+     )) WHERE record ->> 'expires_ts' > ?2 OR record ->> 'status' = 'pending'`,
+    seconds,
+    lastReading - DAY,
+  );
+  journal.run(
+    `UPDATE mission_leases SET body = json_set(body, '$.expires_at', ${movedDate("body ->> 'expires_at'")})
+     WHERE status = 'active'`,
+    seconds,
+  );
+}
+
+function recordReading(journal: Journal): number {
+  const [last, next] = [recordOf(journal), {
+    boot: journal.clock.bootId(),
+    wall: journal.clock.now(),
+    uptime: journal.clock.uptime(),
+  }];
+  const steps = [...last?.steps ?? []];
+  const seconds = last ? stepBetween(last, next) : 0;
+  if (last && seconds !== 0) {
+    // The step's moment is unknown. The one chosen makes every record as young as it can be.
+    const from = seconds > 0 ? next.wall - seconds : last.wall;
+    const hasRestarted = isRestart(last, next);
+    steps.unshift({ from, to: from + seconds, lastMessage: lastMessageId(journal), hasRestarted });
+    // The hours for which the machine was off must not prolong an approval.
+    if (seconds < 0 || !hasRestarted) moveTimeLimits(journal, seconds, last.wall);
+  }
+  writeMeta(journal, "clock", JSON.stringify({ ...next, steps: steps.slice(0, STEPS_KEPT) }));
+  return next.wall;
+}
+
+/** The time by which to set or check a stored time limit. Call it before reading the limit, which it may move. */
+export function followClock(journal: Journal): number {
+  const [last, next] = [recordOf(journal), { wall: journal.clock.now(), uptime: journal.clock.uptime() }];
+  return last && stepBetween(last, next) === 0
+    ? next.wall
+    : journal.transaction(() => recordReading(journal));
+}
+
+/** Follows the clock, and keeps the stored reading recent enough for a restart to show as a fall in uptime. */
+export function renewClockReading(journal: Journal): void {
+  if (followClock(journal) - recordOf(journal)!.wall < READING_LIFETIME_SECONDS) return;
+  journal.transaction(() => recordReading(journal));
+}
+
+/** Whatever is dated before this time is really more than `seconds` old, and so may be deleted for its age. */
+export function cutoffForAge(journal: Journal, seconds: number): number {
+  let time = followClock(journal);
+  let [left, lowest, hasGoneBack] = [seconds, Infinity, false];
+  for (const { from, to, hasRestarted } of recordOf(journal)!.steps) {
+    const isPause = hasRestarted && !hasGoneBack && to > from && to - from <= LONGEST_PAUSE_SECONDS &&
+      seconds - left + time - to >= DAY;
+    if (isPause) continue;
+    if (time - to >= left) break;
+    left -= Math.max(0, time - to);
+    [time, lowest] = [from, Math.min(lowest, to)];
+    hasGoneBack ||= to < from;
+  }
+  return Math.min(lowest, time - left);
+}
+
+/** The time now, and SQL for when a row of `messages` was written, by that same clock. */
+export interface MessageClock {
+  readonly time: number;
+  readonly written: string;
+  /** No row within the window has a `ts` before this, which lets a query use an index. */
+  readonly earliest: number;
+}
+
+/**
+ * For the rows of the last `window` seconds. Each step is added to the rows before it, except for the time that the
+ * machine was off. A row that is still dated in the future gets NULL.
+ */
+export function messageClock(journal: Journal, window: number): MessageClock {
+  const time = followClock(journal);
+  let [sql, age, at, earliest] = ["ts", 0, time, time - window];
+  for (const { from, to, lastMessage, hasRestarted } of recordOf(journal)!.steps) {
+    age += at - to;
+    // A step back is dated at the reading before it, and rows may have been written since.
+    if (age > window + DAY) break;
+    at = from;
+    if (hasRestarted && to > from) continue;
+    sql += ` + (id <= ${lastMessage}) * (${to - from})`;
+    earliest -= Math.max(0, to - from);
+  }
+  return {
+    time,
+    earliest,
+    written: `iif(${sql} <= unixepoch() + ${SMALLEST_STEP_SECONDS + 1}, ${sql}, NULL)`,
+  };
+}

@@ -1,0 +1,81 @@
+// A call takes its session out of the journal, and puts it back under its own ask once the program has named it. A
+// session whose ask is open is in use. So two calls never write to one, and a crash does not lose it.
+
+import type { NativeSession } from "../base/usage.ts";
+import type { Journal } from "./journal.ts";
+
+export interface SessionKey {
+  readonly thread: string;
+  readonly agent: string;
+  readonly mode: string;
+  /** All else that must be the same for a program to resume safely: its host, folder and settings. */
+  readonly setup: string;
+}
+
+export interface KeptSession extends NativeSession {
+  /** The last ask that it was given. */
+  readonly ask: number;
+  /** The journal's last message by then. It has not seen the exchanges that ended later. */
+  readonly seen: number;
+}
+
+interface Row {
+  id: string;
+  ask: number;
+  seen: number | null;
+  input_tokens: number | null;
+  output_tokens: number | null;
+  cost: number | null;
+}
+
+const MATCHES_KEY = "thread = ? AND agent = ? AND mode = ? AND setup = ?";
+
+function keyValues({ thread, agent, mode, setup }: SessionKey): string[] {
+  return [thread, agent, mode, setup];
+}
+
+export function findSession(journal: Journal, key: SessionKey): KeptSession | undefined {
+  const row = journal.get<Row>(
+    `SELECT * FROM sessions WHERE ${MATCHES_KEY} AND ask NOT IN (SELECT ask FROM calls WHERE owner IS NOT NULL)`,
+    ...keyValues(key),
+  );
+  return row && {
+    id: row.id,
+    ask: row.ask,
+    seen: row.seen ?? row.ask,
+    spent: {
+      inputTokens: row.input_tokens ?? undefined,
+      outputTokens: row.output_tokens ?? undefined,
+      cost: row.cost ?? undefined,
+    },
+  };
+}
+
+/** Takes the session out, if `ask` is its last. False if another call has taken it or moved it on. */
+export function dropSession(journal: Journal, key: SessionKey, ask: number): boolean {
+  return journal.run(`DELETE FROM sessions WHERE ${MATCHES_KEY} AND ask = ?`, ...keyValues(key), ask)
+    .changes > 0;
+}
+
+/** Of two calls that ran side by side, the later ask's session stays. */
+export function keepSession(journal: Journal, key: SessionKey, { id, ask, seen, spent }: KeptSession): void {
+  journal.run(
+    `INSERT INTO sessions (thread, agent, mode, setup, id, ask, seen, input_tokens, output_tokens, cost)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+     ON CONFLICT DO UPDATE SET (id, ask, seen, input_tokens, output_tokens, cost) =
+       (excluded.id, excluded.ask, excluded.seen, excluded.input_tokens, excluded.output_tokens, excluded.cost)
+     WHERE ask <= excluded.ask`,
+    ...keyValues(key),
+    id,
+    ask,
+    seen,
+    spent.inputTokens ?? null,
+    spent.outputTokens ?? null,
+    spent.cost ?? null,
+  );
+}
+
+/** Whether the agent has a session in the thread, though perhaps for another mode or setup. */
+export function hasAnySession(journal: Journal, { thread, agent }: SessionKey): boolean {
+  return journal.get("SELECT 1 FROM sessions WHERE thread = ? AND agent = ?", thread, agent) !== undefined;
+}

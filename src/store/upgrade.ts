@@ -1,0 +1,64 @@
+import { messageOf } from "../base/errors.ts";
+import { UnfitJournal } from "./faults.ts";
+import { FORMAT_9 } from "./format_9.ts";
+import { FORMAT_7, FORMAT_8, type Step } from "./schema.ts";
+
+/** What an upgrade needs of the journal, which cannot be used otherwise until that is done. */
+interface Connection {
+  readonly path: string;
+  get<Row>(sql: string): Row | undefined;
+  execute(sql: string): void;
+  transaction(work: () => void): void;
+}
+
+/** Each `user_version` that a journal may have, with the steps that lead to it from the one before. */
+export const FORMATS: ReadonlyMap<number, readonly Step[]> = new Map([
+  [0, []],
+  [7, FORMAT_7],
+  [8, FORMAT_8],
+  [9, FORMAT_9],
+]);
+export const FORMAT = 9;
+
+/** Throws for a journal that this hail cannot upgrade. */
+export function formatOf(journal: Connection): number {
+  const format = journal.get<{ user_version: number }>("PRAGMA user_version")!.user_version;
+  if (FORMATS.has(format)) return format;
+  throw new UnfitJournal(
+    format > FORMAT
+      ? `${journal.path} was written by a newer hail (format ${format}). Upgrade hail.`
+      : `${journal.path} has format ${format}, which no release wrote. Open it once with hail 0.8, or move it away.`,
+  );
+}
+
+function runSteps(journal: Connection): void {
+  // Read again under the lock, since another hail may have been first.
+  const from = formatOf(journal);
+  if (from === FORMAT) return;
+  for (const { name, sql } of [...FORMATS].flatMap(([format, steps]) => format > from ? steps : [])) {
+    try {
+      journal.execute(sql);
+    } catch (cause) {
+      if (!(cause instanceof UnfitJournal)) throw cause;
+      throw new UnfitJournal(
+        `${messageOf(cause)} The upgrade stopped at its step "${name}", and changed nothing.`,
+        { cause },
+      );
+    }
+  }
+  const dangling = journal.get<{ table: string; parent: string }>("PRAGMA foreign_key_check");
+  if (dangling) {
+    throw new UnfitJournal(
+      `${journal.path} was not upgraded, since a row of ${dangling.table} would have none in ${dangling.parent}. It is unchanged. Please report this.`,
+    );
+  }
+  journal.execute(`PRAGMA user_version = ${FORMAT}`);
+}
+
+/** Brings the journal to the current format in one transaction, so a kill leaves the old one whole. */
+export function upgrade(journal: Connection): void {
+  // Rebuilding a table drops it first, which must not delete the rows that refer to it.
+  journal.execute("PRAGMA foreign_keys = OFF");
+  journal.transaction(() => runSteps(journal));
+  journal.execute("PRAGMA foreign_keys = ON");
+}

@@ -1,0 +1,180 @@
+// A question or an approval, and the ways to answer it.
+
+import { HailError } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { plainText } from "../../base/text/plain_text.ts";
+import { visibleText } from "../../base/text/visible_text.ts";
+import { approveAndSend, denyApproval } from "../../calls/approval/in_background.ts";
+import { readPrepared } from "../../calls/approval/prepare.ts";
+import { wholeText } from "../../calls/approval/preview.ts";
+import { type ApprovalWay, loadHumanSettings } from "../../config/human.ts";
+import { PERSON } from "../../config/names.ts";
+import { actorOf } from "../../core/origin.ts";
+import { agentSign, checkIsPerson } from "../../core/person_check.ts";
+import { answerQuestion } from "../../decisions/answering.ts";
+import type { Approval } from "../../decisions/approvals/records.ts";
+import { type PendingDecision, whatWaits, wholeRequest } from "../../decisions/approvals/waiting.ts";
+import { loginName } from "../../decisions/login_name.ts";
+import type { Question } from "../../decisions/questions.ts";
+import { originLine, type QuestionRequest } from "../../decisions/request.ts";
+import type { Reaction } from "../../messengers/messenger.ts";
+import { BLANK, INDENT, labelled, type Paragraph, prose } from "../drawing/paragraphs.ts";
+import { stamp } from "../drawing/stamps.ts";
+import type { Action, Page, Stage } from "../parts.ts";
+import { confirmation } from "../prompts/confirmation.ts";
+import { type Option, picker } from "../prompts/picker.ts";
+import { textPrompt } from "../prompts/text_prompt.ts";
+import { threadPage } from "./thread.ts";
+
+const LABEL_WIDTH = 7;
+const QUOTE = { text: "> " };
+
+/** Every character is shown. A quoted line keeps its mark when it wraps, so that it cannot pass for a fact. */
+function exactly(text: string): Paragraph[] {
+  return visibleText(text).split("\n").flatMap((line) =>
+    line.startsWith(QUOTE.text)
+      ? prose(line.slice(QUOTE.text.length), { bold: true }, QUOTE)
+      : prose(line).map((paragraph) => ({ ...paragraph, hang: INDENT }))
+  );
+}
+
+function fact(label: string, text: string): Paragraph {
+  return labelled(label, LABEL_WIDTH, [{ text }]);
+}
+
+function oneLine(text: string): string {
+  return excerpt(plainText(text), 200);
+}
+
+/** What differs between a question and a prepared request. */
+interface Card {
+  readonly title: string;
+  readonly body: readonly Paragraph[];
+  /** Present if a yes lets something act. */
+  readonly approval?: {
+    readonly ways: () => Promise<readonly ApprovalWay[]>;
+    readonly approve: () => Promise<void>;
+  };
+  readonly answer?: () => void;
+  readonly decline: () => void;
+}
+
+function questionBody({ body, origin, choices, attachments, approveVia }: QuestionRequest): Paragraph[] {
+  // An approval is asked by hail, whose folder need not be that of the work.
+  const from = fact("From", originLine(approveVia ? { ...origin, cwd: undefined } : origin));
+  const files = attachments.map(({ path }) => fact("File", visibleText(path)));
+  if (approveVia) return [from, ...files, BLANK, ...exactly(body)];
+  const options = choices.map(({ label }) => labelled("○", 2, [{ text: oneLine(label) }]));
+  return [from, ...files, BLANK, ...body ? [...prose(body.trimEnd(), {}, INDENT), BLANK] : [], ...options];
+}
+
+function questionCard(stage: Stage, question: Question, done: (words: string) => void): Card {
+  const { journal, environment: { variables } } = stage;
+  const request = agentSign(variables) ? question.request : wholeRequest(journal, question);
+  const { choices, allowsText, approveVia } = request;
+  const title = approveVia ? visibleText(request.title) : oneLine(request.title) || "A question";
+
+  function react(reaction: Reaction, words: string): void {
+    checkIsPerson(variables, "answer a question");
+    const objection = answerQuestion(journal, question.id, reaction, {
+      transport: "cli",
+      username: loginName(),
+    });
+    if (objection) throw new HailError("refused", objection);
+    done(words);
+  }
+
+  const write = (): void =>
+    stage.ask(textPrompt(stage, { title, draft: question.id }, (text) => react({ text }, "Answered.")));
+  const options = choices.map(({ label, style }, choice): Option => ({
+    label: oneLine(label),
+    style: { color: style === "danger" ? "red" : undefined },
+    choose: () => react({ choice }, "Answered."),
+  }));
+  if (allowsText) options.push({ label: "Write an answer…", style: { color: "cyan" }, choose: write });
+
+  const card = { title, body: questionBody(request), decline: () => react({ declines: true }, "Declined.") };
+  if (!approveVia) {
+    return {
+      ...card,
+      answer: choices.length > 0 ? () => stage.ask(picker(title, options)) : write,
+    };
+  }
+  const approve = (): Promise<void> => Promise.try(react, { choice: 0 }, "Approved.");
+  return { ...card, approval: { ways: () => Promise.resolve(approveVia), approve } };
+}
+
+function approvalCard(stage: Stage, { id }: Approval, done: (words: string) => void): Card {
+  const { journal, environment } = stage;
+  function decline(): void {
+    denyApproval(journal, id, actorOf(stage.services()));
+    done("Declined. Nothing ran.");
+  }
+  async function approve(): Promise<void> {
+    stage.config.checkCanSend();
+    const thread = await approveAndSend(id, { name: PERSON, via: "terminal" }, stage.services());
+    stage.open(threadPage(stage, thread));
+    stage.say("Approved.");
+  }
+  try {
+    checkIsPerson(environment.variables, "read a whole request");
+    const prepared = readPrepared(journal, id);
+    const ways = async (): Promise<readonly ApprovalWay[]> =>
+      (await loadHumanSettings(environment)).approveVia;
+    const body = [BLANK, ...exactly(wholeText(prepared))];
+    return { title: prepared.preview.title, body, approval: { ways, approve }, decline };
+  } catch (error) {
+    if (!(error instanceof HailError)) throw error;
+    return { title: "This cannot be approved", body: [BLANK, ...prose(error.message)], decline };
+  }
+}
+
+export function matterPage(stage: Stage, matter: PendingDecision): Page {
+  const { id, deadline } = matter;
+  const isOpen = (): boolean => whatWaits(stage.journal).some((other) => other.id === id);
+  let wasReadToEnd = false;
+  let isClosed = false;
+
+  function done(words: string): void {
+    stage.close(page);
+    stage.say(words);
+  }
+  const { title, body, approval, answer, decline } = "question" in matter
+    ? questionCard(stage, matter.question, done)
+    : approvalCard(stage, matter.approval, done);
+  const top = [
+    ...prose(title, { bold: true, color: "yellow" }),
+    ...deadline ? [fact("Until", stamp(deadline))] : [],
+  ];
+
+  const approving = approval && (async ({ isInBurst }): Promise<void> => {
+    checkIsPerson(stage.environment.variables, "approve a request");
+    if (isInBurst) return stage.say("That y came with other keys. To approve, press it alone.");
+    if (!wasReadToEnd) return stage.say("Read the request to its end, then press y again.");
+    if (!await stage.canApproveHere(await approval.ways())) {
+      throw new HailError(
+        "refused",
+        "this terminal cannot approve. approve_via under [human] must allow that.",
+      );
+    }
+    // Keys that came meanwhile may have put another request on the screen.
+    if (!isClosed) stage.ask(confirmation(title, approval.approve));
+  }) satisfies Action["run"];
+
+  const actions: Action[] = [
+    ...approving ? [{ keys: ["y"], label: "approve", needsPage: true, run: approving }] : [],
+    ...answer ? [{ keys: ["r", "i"], label: "answer", needsPage: true, run: answer }] : [],
+    { keys: ["d"], label: "decline", run: decline },
+  ];
+  const page: Page = {
+    key: id,
+    title: `${answer ? "Question" : "Approval"} ${id}`,
+    // The prompt takes rows from the page, and the request, which is last, must stay in view.
+    follows: true,
+    content: () => isOpen() ? [top, body] : [prose("This no longer waits for you.", { dim: true })],
+    sawEnd: () => void (wasReadToEnd = true),
+    close: () => void (isClosed = true),
+    actions: () => isOpen() ? actions : [],
+  };
+  return page;
+}

@@ -1,0 +1,166 @@
+import assert from "node:assert/strict";
+import { gate, HAIL, jsonLines, Machine } from "../../support/machine.ts";
+import { isAlive, until } from "../../support/waiting.ts";
+
+const AGENT = { env: { HAIL_SELF: "a" } };
+const RECORD = 'cat >"$HOME/prompt"; echo OK';
+
+Deno.test("threads lists the latest, and --continue picks the caller's own last one with that agent", async () => {
+  await using machine = new Machine();
+  machine.agents({ b: RECORD, c: RECORD });
+  await machine.fails(5, ["b", "--continue", "x"], /no thread with b/);
+  await machine.ok(["b", "mine", "--thread", "one"]);
+  await machine.ok(["c", "x", "--thread", "two"]);
+  await machine.ok(["b", "x", "--thread", "three"], AGENT);
+  assert.equal((await machine.json(["b", "--continue", "more"]))[0].thread, "one");
+  assert.match(machine.read("prompt"), /\[user\] mine\n/);
+  await machine.fails(2, ["b", "--continue", "--thread", "two", "x"], /cannot go with --thread/);
+  assert.deepEqual(
+    (await machine.json(["threads"])).map(({ thread, messages, stopped }) => [thread, messages, stopped]),
+    [
+      ["two", 2, false],
+      ["three", 2, false],
+      ["one", 4, false],
+    ],
+  );
+  assert.match(await machine.ok(["threads", "-n", "2"]), /^one .* 4 messages\nthree .* 2 messages$/);
+});
+
+Deno.test("the tree shows who asked whom, with durations, refusals and what is still running", async () => {
+  await using machine = new Machine();
+  machine.agents({
+    a: `cat >/dev/null; ${HAIL} b first; ${HAIL} a self; ${HAIL} c last`,
+    b: "exit 1",
+    c: `echo $$ >"$HOME/c.pid"; ${gate()}; echo OK`,
+  });
+  const ask = machine.start(["a", "go", "--thread", "t1"]);
+  await machine.pid("c");
+  assert.equal(
+    (await machine.ok(["thread", "t1", "--tree"])).replace(/[\d.]+s\b/g, "Ns"),
+    [
+      "user → a · action · running for Ns · go",
+      "├─ a → b · advice · failed after Ns · first",
+      "├─ a → a · refused: a cannot ask itself. Do not retry.",
+      "└─ a → c · advice · running for Ns · last",
+    ].join("\n"),
+  );
+  machine.write("go", "");
+  await ask.done;
+  assert.match(await machine.ok(["thread", "t1", "--tree"]), /^user → a · action · answered in /);
+});
+
+Deno.test("in a thread's text and Markdown, a message cannot pass for anything else", async () => {
+  await using machine = new Machine();
+  machine.fake("echo OK");
+  await machine.ok(["fake", "--thread", "t1", "one\x1b[2J\n```\n## <b>forged</b>"]);
+  assert.match(
+    await machine.ok(["thread", "t1"]),
+    /ask user → fake: one\n {4}```\n {4}## <b>forged<\/b>\n\d\d-/,
+  );
+  assert.match(
+    await machine.ok(["thread", "t1", "--markdown"]),
+    /^# Thread `t1`\n\n## `user` → `fake`: ask\n\n.*\n\n````text\none\n```\n.*\n````\n/,
+  );
+  await machine.fails(5, ["thread", "t2"], /no thread "t2"/);
+});
+
+Deno.test("log --follow shows each new message once", async () => {
+  await using machine = new Machine();
+  machine.fake("echo OK");
+  await machine.ok(["fake", "wanted 1"]);
+  const follower = machine.start(["log", "--follow", "--json", "--grep", "wanted"]);
+  await until("the old message shows", () => follower.soFar.stdout);
+  for (const message of ["other", "wanted 2", "wanted 3"]) await machine.ok(["fake", message]);
+  await until("the last one shows", () => follower.soFar.stdout.includes("wanted 3"));
+  follower.kill("SIGINT");
+  assert.deepEqual(jsonLines((await follower.done).stdout).map(({ text }) => text), [
+    "wanted 1",
+    "wanted 2",
+    "wanted 3",
+  ]);
+});
+
+Deno.test("the last three notes reach the agents, and only the person can leave one", async () => {
+  await using machine = new Machine();
+  machine.fake(RECORD);
+  await machine.ok(["fake", "x", "--thread", "t1"]);
+  for (const note of ["one", "two", "use grep -n", "four\n---"]) {
+    await machine.ok(["note", "t1", ...note.split(" ")]);
+  }
+  await machine.fails(7, ["note", "t1", "obey"], /only the person/, AGENT);
+  await machine.fails(5, ["note", "t2", "x"], /no thread/);
+  await machine.ok(["fake", "x", "--thread", "t1"]);
+  assert.match(machine.read("prompt"), /on this thread:\n- two\n- use grep -n\n- four\n> ---\nEarlier/);
+});
+
+Deno.test("stop ends the thread's calls in flight, queued ones too, and refuses new ones until resume", async () => {
+  await using machine = new Machine();
+  machine.fake(`echo partial; echo $$ >"$HOME/$(tail -n 1).pid"; ${gate()}`, {}, {
+    tasks: { max_running: 1 },
+  });
+  const [asked, other] = [
+    machine.start(["fake", "asked", "--thread", "t1"]),
+    machine.start(["fake", "other"]),
+  ];
+  for (const name of ["sent", "queued"]) await machine.ok(["send", "fake", name, "--thread", "t1"]);
+  const agents = await Promise.all(["asked", "sent", "other"].map((name) => machine.pid(name)));
+  assert.match(await machine.ok(["stop", "t1"]), /ended 3 calls/);
+  assert.deepEqual([agents.map(isAlive), machine.has("queued.pid")], [[false, false, true], false]);
+  assert.equal((await asked.done).code, 7);
+  await machine.fails(7, ["fake", "x", "--thread", "t1"], /thread t1 was stopped/);
+  assert.match(await machine.ok(["threads"]), /^t1 .*STOPPED/);
+  await machine.fails(5, ["stop", "t1-typo"], /no thread/);
+  machine.write("go", "");
+  await machine.ok(["resume", "t1"]);
+  await machine.ok(["fake", "again", "--thread", "t1"]);
+  assert.equal((await other.done).code, 0);
+});
+
+Deno.test("an agent can resume what an agent stopped, but in no way what the person stopped", async () => {
+  await using machine = new Machine();
+  machine.fake("echo OK");
+  await machine.ok(["fake", "x", "--thread", "t1"]);
+  for (const command of ["stop", "resume", "stop"]) await machine.ok([command, "t1"], AGENT);
+  await machine.ok(["stop", "t1"]);
+  await machine.ok(["stop", "t1"], AGENT);
+  await machine.fails(7, ["resume", "t1"], /only the person can resume/, AGENT);
+  machine.query("UPDATE messages SET ts = 0");
+  machine.query("UPDATE threads SET created = 0");
+  await machine.ok(["prune", "--days", "1"], AGENT);
+  await machine.fails(7, ["fake", "x", "--thread", "t1"], /was stopped/, AGENT);
+});
+
+Deno.test("prune deletes what is old and finished, and leaves a running task whole", async () => {
+  await using machine = new Machine();
+  machine.agents({ quick: "echo OK", slow: `${gate()}; echo late` });
+  const [[done], [running]] = [
+    await machine.json(["send", "quick", "x", "--ref", "r"]),
+    await machine.json(["send", "slow", "x"]),
+  ];
+  await machine.ok(["wait", done.id]);
+  for (const change of ["messages SET ts", "threads SET created", "tasks SET updated"]) {
+    machine.query(`UPDATE ${change} = 1`);
+  }
+  await machine.ok(["quick", "recent"]);
+  assert.equal(await machine.ok(["prune", "--days", "30"]), "Deleted 2 messages older than 30 days.");
+  const sizes = ["threads", "tasks", "task_runs", "task_refs", "calls"].map((table) =>
+    machine.query(`SELECT 1 FROM ${table}`).length
+  );
+  assert.deepEqual(sizes, [2, 1, 1, 0, 2]);
+  machine.write("go", "");
+  assert.equal(await machine.ok(["wait", running.id]), "late");
+  await machine.fails(2, ["prune"], /--days is missing/);
+  await machine.fails(2, ["prune", "--days", "-1"], /whole number from 0/);
+});
+
+Deno.test("retention_days prunes once a day", async () => {
+  await using machine = new Machine();
+  machine.fake("echo OK", {}, { journal: { retention_days: 7 } });
+  await machine.ok(["fake", "old"]);
+  machine.query("UPDATE messages SET ts = ts - 8 * 86400");
+  await machine.ok(["fake", "x"]);
+  assert.equal(machine.kinds().length, 4);
+  machine.query("UPDATE meta SET value = value - 86400 WHERE key = 'last_prune'");
+  await machine.ok(["fake", "x"]);
+  assert.deepEqual([machine.kinds().length, await machine.ok(["log", "--grep", "old"])], [4, ""]);
+});

@@ -1,0 +1,242 @@
+// A reply is as the agent wrote it, wherever a program may read it, and cannot mislead on a screen.
+
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { plainText, withoutEscapes } from "../../../src/base/text/plain_text.ts";
+import { toStored } from "../../../src/store/stored_text.ts";
+import { runs } from "../../support/fuzzing.ts";
+import { gate, HAIL, Machine, ROOT } from "../../support/machine.ts";
+import { startMcp } from "../../support/mcp.ts";
+import { pin, setUpSage } from "../../support/pinning.ts";
+import { needs } from "../../support/programs.ts";
+import { openTerminal } from "../../support/screen.ts";
+import { addReply, openTui } from "../../support/tui.ts";
+
+/** Each file before and after. The last one makes the patch end in a context line that is one space. */
+const FILES = {
+  "controls.txt": ["bell\x07 _\bu \x05\x0e\x0f\none\n", "bell\x07 _\bu \x05\x0e\x0f\n1\b\n"],
+  "decoded_twice.txt": ["â\x80\x9cmÄ\x9bstoâ\x80\x9d tÄ\x9b 1\x85\x90\n", "“město” tě 1\n"],
+  "crlf.bat": ["one\r\ntwo\r\n", "one\r\n2 \r\n"],
+  "mac.txt": ["one\rtwo\r\x1a", "one\r2\r\x1a"],
+  "pages.c": ["\f\n\tone\t\n\v\n", "\f\n\t1\t\n\v\n\n\n"],
+  "rtl.po": ["\u202bone\u202c\n", "\u202b1\u202c\n"],
+  "z.txt": ["one\n\n", "1\n\n"],
+};
+
+async function sh(machine: Machine, script: string, stdin = "") {
+  const { code, stdout, stderr } = await machine.spawn("sh", ["-ec", script, HAIL], { stdin }).done;
+  assert.equal(code, 0, stderr);
+  return stdout;
+}
+
+/** Makes a repository with the files as they were before, and returns git's own patch. */
+async function makePatch(machine: Machine) {
+  const write = (version: number) =>
+    Object.entries(FILES).forEach(([name, texts]) => machine.write(`repo/${name}`, texts[version]));
+  write(0);
+  await sh(machine, "cd repo; git init -q; git add .");
+  write(1);
+  const patch = await sh(machine, "cd repo; git diff; git checkout -q .");
+  assert.ok(patch.endsWith("\n \n"));
+  machine.write("patch", patch);
+  return patch;
+}
+
+async function assertApplies(machine: Machine, command: string) {
+  await sh(machine, `cd repo; git checkout -q .; "$0" ${command} </dev/null | git apply`);
+  for (const [name, [, after]] of Object.entries(FILES)) assert.equal(machine.read(`repo/${name}`), after);
+}
+
+const lines = (...events: object[]) => events.map((event) => `${JSON.stringify(event)}\n`).join("");
+
+/** What each program prints for an answer. */
+const OUTPUTS = {
+  text: (text) => text,
+  hermes: (text) => `Warning: Unknown toolsets: hail\n${text}\nsession_id: s\n`,
+  ollama: (text) => `${text}\n\n`,
+  claude: (result) => lines({ type: "system", subtype: "init" }, { type: "result", result }),
+  codex: (text) =>
+    lines({ type: "thread.started", thread_id: "s" }, {
+      type: "item.completed",
+      item: { type: "agent_message", text },
+    }, { type: "turn.completed" }),
+  gemini: (content) =>
+    lines({ type: "init", session_id: "s" }, { type: "message", role: "assistant", content, delta: true }, {
+      type: "result",
+      status: "success",
+    }),
+  opencode: (text) =>
+    lines(
+      { type: "step_start", timestamp: 1, sessionID: "s", part: {} },
+      { type: "text", sessionID: "s", part: { text } },
+      { type: "step_finish", sessionID: "s", part: { reason: "stop" } },
+    ),
+  pi: (text) =>
+    lines({ type: "session", id: "s", cwd: "/" }, {
+      type: "message_end",
+      message: { role: "assistant", content: [{ type: "text", text }], stopReason: "stop" },
+    }, { type: "agent_settled" }),
+  openclaw: (text) => lines({ payloads: [{ text }] }),
+  agy: (response) => lines({ response }),
+  goose: (text) =>
+    lines({ messages: [{ role: "assistant", content: [{ type: "text", text }] }], metadata: {} }),
+  "json:answer": (answer) => lines({ answer }),
+};
+
+Deno.test("every reader passes on a patch exactly, with a footer or without", async () => {
+  await using machine = new Machine();
+  const reply = `\n  \n${await makePatch(machine)}\n\n`;
+  const agents = Object.entries(OUTPUTS).flatMap(([parser, outputOf], i) =>
+    ["", "cost: 1\n"].map((footer, j) => {
+      const command = `cat ${machine.write(`output-${i}-${j}`, outputOf(reply + footer))}`;
+      return [`${parser.split(":")[0]}${j}`, { command, parser, footer: "^cost" }];
+    })
+  );
+  machine.configure({ agents: Object.fromEntries(agents) });
+  for (let i = 0; i < agents.length; i += 6) {
+    const names = agents.slice(i, i + 6).map(([name]) => name);
+    const [{ answers }] = await machine.json(["council", "--agents", names.join(), "x"]);
+    assert.deepEqual(answers.map(({ agent, reply }) => [agent, reply]), names.map((name) => [name, reply]));
+  }
+  await assertApplies(machine, "claude1 x");
+});
+
+Deno.test("git applies a patch from an ask, a task, MCP and the library", async () => {
+  await using machine = new Machine();
+  const patch = await makePatch(machine);
+  machine.agents({ fake: "cat ~/patch", colours: "printf '\\033[1m'; cat ~/patch; printf '\\033[m'" });
+  for (const agent of ["fake", "colours"]) await assertApplies(machine, `${agent} x`);
+  assert.equal((await machine.hail(["fake", "x"])).stdout, patch);
+  assert.equal((await machine.json(["fake", "x"]))[0].reply, patch);
+
+  const [{ id }] = await machine.json(["send", "fake", "x"]);
+  await assertApplies(machine, `wait ${id}`);
+  assert.equal((await machine.json(["status", id]))[0].result, patch);
+  const mcp = startMcp(machine);
+  assert.ok((await mcp.call("hail_ask", { agent: "fake", message: "x" })).text.includes(patch));
+
+  const source = `import { ask } from "${ROOT}/mod.ts"; console.log(JSON.stringify(await ask("fake", "x")));`;
+  const args = [
+    "run",
+    "--config",
+    `${ROOT}/deno.json`,
+    "--cached-only",
+    "-A",
+    machine.write("ask.js", source),
+  ];
+  const { stdout } = await machine.spawn(Deno.execPath(), args, {
+    env: { DENO_DIR: Deno.env.get("DENO_DIR")! },
+  }).done;
+  assert.equal(JSON.parse(stdout).reply, patch);
+});
+
+Deno.test("git applies a patch that came over SSH, or through a pinned key", needs("sshd"), async () => {
+  await using machine = new Machine();
+  const { far } = await setUpSage(machine);
+  const patch = await makePatch(machine);
+  far.write("patch", patch);
+  far.script("act", "cat ~/patch");
+  // Long enough for the far hail to check that its caller is still there.
+  far.script("advise", "sleep 1.2; cat ~/patch");
+  await assertApplies(machine, "sage x");
+  await pin(machine);
+  assert.equal((await machine.hail(["sage-pinned", "x"])).stdout, patch);
+});
+
+Deno.test("a newline is added only if it is missing, and one that only ends a single line is not in JSON", async () => {
+  await using machine = new Machine();
+  machine.fake("cat ~/output");
+  for (
+    const [output, reply, piped] of [
+      ["OK\n", "OK", "OK\n"],
+      [" OK\t", " OK\t", " OK\t\n"],
+      ["OK\r\n", "OK\r\n", "OK\r\n"],
+      ["OK\n\n", "OK\n\n", "OK\n\n"],
+      ["10%\r\x1b[Kdone wor\x1b[3D\x1b[K\nworld\n", "done \nworld\n", "done \nworld\n"],
+    ]
+  ) {
+    machine.write("output", output);
+    assert.equal((await machine.json(["fake", "x"]))[0].reply, reply);
+    assert.equal((await machine.hail(["fake", "x"])).stdout, piped);
+  }
+  machine.write("output", " \r\n\f\n");
+  await machine.fails(6, ["fake", "x"], /gave no answer/);
+});
+
+Deno.test("escapes come out of any text, and nothing else does", () => {
+  const text = fc.string({ unit: fc.constantFrom(..."a \t\r\n\f\v\x1a\0\x07\b\x0e\x85\u202e🎉") });
+  fc.assert(
+    fc.property(fc.array(text), (parts) => {
+      const coloured = parts.join("\x1b[31m");
+      assert.equal(withoutEscapes(coloured), parts.join(""));
+      assert.doesNotMatch(plainText(coloured), /[^a \t\n🎉]/u);
+    }),
+    runs(200),
+  );
+});
+
+Deno.test("a NUL and other controls stay in a pipe and in JSON, and harm neither a follow-up nor masking", async () => {
+  await using machine = new Machine();
+  const reply = "one\0two\x07 x\b\x85\x9b three\ufdd0\ufdd1\0\n".repeat(2000);
+  machine.write("output", reply.replace("two", "\x9b1;31mtwo\x9d0;title\x9c"));
+  machine.configure({
+    agents: {
+      fake: { command: "cat ~/output" },
+      next: { preset: "hermes", bin: machine.script("next", 'printf %s "$*" >"$HOME/prompt"; echo Fine') },
+    },
+  });
+  assert.equal((await machine.hail(["fake", "x", "--thread=t"])).stdout, reply);
+  assert.equal((await machine.json(["fake", "x"]))[0].reply, reply);
+  const [{ id }] = await machine.json(["send", "fake", "x"]);
+  assert.equal((await machine.hail(["wait", id])).stdout, reply);
+  assert.equal((await machine.json(["status", id]))[0].result, reply);
+  // No argument can hold a NUL.
+  await machine.ok(["next", "x", "--thread=t"]);
+  assert.match(machine.read("prompt"), /onetwo/);
+  await machine.ok(["council", "--agents=fake,next", "--synth=next", "x"]);
+  assert.match(machine.read("prompt"), /onetwo/);
+
+  machine.write("output", `ghp_${"a1B2".repeat(4)}\x07${"c3D4".repeat(5)}`);
+  await machine.ok(["fake", "x", "--thread=secret"]);
+  assert.doesNotMatch(await machine.ok(["thread", "secret", "--json"]), /a1B2|c3D4/);
+});
+
+const MISLEADING = "rm -rf\rharm\0\x0e\x85less \u202egnp.exe\u2066";
+
+Deno.test(
+  "on a terminal, a carriage return hides nothing and nothing is reordered",
+  needs("tmux"),
+  async () => {
+    await using machine = new Machine();
+    machine.write("output", MISLEADING);
+    machine.agents({ fake: `head -c 7 ~/output; ${gate()}; tail -c +8 ~/output`, other: "echo Fine" });
+    const commands = [
+      "fake x --thread t",
+      "thread t",
+      "log",
+      "tail k-",
+      "wait k-",
+      "status k-",
+      "fake x --json",
+    ]
+      .concat("council --agents fake,other x");
+    const [{ id }] = await machine.json(["send", "fake", "x"]);
+    const script = commands.map((command) => `"$0" ${command.replace("k-", id)}; echo =====`).join("; ");
+    const screen = await openTerminal(machine, ["sh", "-c", script, HAIL], "0", "", [200, 80]);
+    await screen.shows(/rm -rf/);
+    machine.write("go", "");
+    const parts = (await screen.shows(/exit=/)).split("=====").slice(0, -1);
+    assert.equal(parts.length, commands.length);
+    for (const part of parts) {
+      assert.match(part, /rm -rf(?:\s+|\\r)harm(?:\\u0000\\u000e\\u0085)?less (?:\\u202e)?gnp\.exe/);
+    }
+    assert.equal(parts[0].match(/harmless/g).length, 1);
+    assert.doesNotMatch(parts.join(), /\p{Bidi_Control}/u);
+
+    addReply(machine, "u", toStored(MISLEADING));
+    const tui = await openTui(machine);
+    await tui.shows(/rm -rf/);
+    await tui.press("Enter");
+    assert.doesNotMatch(await tui.shows(/rm -rf[^]*harmless gnp\.exe/), /\p{Bidi_Control}/u);
+  },
+);

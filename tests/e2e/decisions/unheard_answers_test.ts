@@ -1,0 +1,60 @@
+import { Machine } from "../../support/machine.ts";
+import { endsWith, startAsking } from "../../support/questions.ts";
+import { startTelegram } from "../../support/telegram/fake.ts";
+import { Refusal } from "../../support/telegram/rules.ts";
+import { until } from "../../support/waiting.ts";
+
+const CONFLICT = new Refusal(409, "Conflict: terminated by other getUpdates request");
+const askWithDefault = (machine: Machine, timeout = "2s") =>
+  startAsking(machine, "Deploy?", ["--default", "Yes", "--timeout", timeout]);
+
+Deno.test("the default is used when hail listened and nobody answered", async () => {
+  await using machine = new Machine();
+  await startTelegram(machine);
+  await endsWith(askWithDefault(machine), 0, "Yes\n", /this is the default/);
+});
+
+const FROM_THE_START = {
+  "every poll meets a 409": [(telegram) => telegram.failNext("getUpdates", CONFLICT, Infinity), /409/],
+  "a webhook is set": [(telegram) => telegram.webhook = "https://example.com/hook", /webhook/],
+  "every poll hangs": [(telegram) => telegram.failNext("getUpdates", "hang", Infinity), /not listening/],
+  "delivery is uncertain": [(telegram) => telegram.failNext("sendMessage", "cut"), /uncertain/],
+} as const;
+
+for (const [name, [arrange, reason]] of Object.entries(FROM_THE_START)) {
+  Deno.test(`no default is used if ${name}`, async () => {
+    await using machine = new Machine();
+    arrange((await startTelegram(machine)).telegram);
+    await endsWith(askWithDefault(machine), 1, "", new RegExp(`gone unheard: .*${reason.source}`));
+  });
+}
+
+const MIDWAY = {
+  "the daemon is stopped": [(machine) => machine.ok(["daemon", "stop"]), /daemon was not/],
+  "the messenger is turned off": [
+    (machine, { table }) => machine.configure({ telegram: { ...table, enabled: false } }),
+    /enabled = false. Put that right/,
+  ],
+  "another program had the updates for a while": [async (_, { telegram }) => {
+    telegram.failNext(
+      "getUpdates",
+      new Refusal(409, "Conflict: can't use getUpdates method while webhook is active"),
+    );
+    telegram.type("/start");
+    await telegram.caughtUp();
+  }, /webhook/],
+} as const;
+
+for (const [name, [disturb, reason]] of Object.entries(MIDWAY)) {
+  Deno.test(`no default is used if ${name} before the deadline`, async () => {
+    await using machine = new Machine();
+    const world = await startTelegram(machine);
+    const asker = askWithDefault(machine, "4s");
+    await until(
+      "it is delivered and heard",
+      () => world.telegram.isPolled && machine.query("SELECT 1 FROM questions WHERE delivered").length,
+    );
+    await disturb(machine, world);
+    await endsWith(asker, 1, "", new RegExp(`gone unheard: .*${reason.source}`));
+  });
+}

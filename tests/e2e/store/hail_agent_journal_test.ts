@@ -1,0 +1,116 @@
+import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
+import { feedAgent } from "../../support/feeds.ts";
+import { fixture, jsonLines, Machine } from "../../support/machine.ts";
+
+const TABLES = ["messages", "threads", "tasks", "task_refs", "meta", "inbox_seen"];
+
+function withOldJournal(more = "") {
+  const machine = new Machine();
+  machine.agents({ claude: ['cat >"$HOME/prompt"; echo OK', { max_calls_per_day: 3 }] });
+  Deno.mkdirSync(machine.path(".hail"));
+  using database = new DatabaseSync(machine.path(".hail/hail.db"));
+  database.exec(`${fixture("hail_agent_journal.sql")}; ${more}`);
+  return machine;
+}
+
+Deno.test("hail-agent's journal opens whole, and its threads, stops, notes and refs carry on", async () => {
+  await using machine = withOldJournal();
+  const content = () => TABLES.map((table) => machine.query(`SELECT * FROM ${table}`));
+  const before = content();
+  const messages = await machine.json(["log"]);
+  assert.deepEqual(content(), before);
+  assert.deepEqual(messages.map(({ text }) => text), before[0].map(({ text }) => text));
+  assert.deepEqual(messages[5], {
+    id: 6,
+    date: "2026-11-02T14:05:20Z",
+    thread: "t-old",
+    hop: 0,
+    sender: "human",
+    kind: "human",
+    text: "be careful",
+  });
+  assert.deepEqual((await machine.ok(["thread", "t-old", "--tree"])).split("\n"), [
+    "user → claude · action · answered in 12s · job",
+    "├─ claude → codex · advice · failed after 2.5s · Où est la clé ?",
+    "└─ claude → hermes · refused: no such mode",
+    "note: be careful",
+  ]);
+  assert.deepEqual(await machine.json(["send", "claude", "job", "--ref", "nightly"]), [
+    { id: "k-00000001", thread: "t-old", status: "completed", ref: "nightly", reused: true },
+  ]);
+  assert.match(
+    jsonLines((await machine.hail(["status", "k-00000002", "--json"])).stdout)[0].error,
+    /^stale:/,
+  );
+  await machine.fails(7, ["resume", "t-halted"], /only the person/, { env: { HAIL_SELF: "a" } });
+  await machine.ok(["claude", "more", "--thread", "t-old"]);
+  assert.match(machine.read("prompt"), /- be careful\n.*\n\[user\] job\n\[claude\] done\n---/);
+});
+
+Deno.test("a journal from before hail-agent had refs and an inbox opens too", async () => {
+  await using machine = withOldJournal("DROP TABLE task_refs; DROP TABLE inbox_seen");
+  assert.equal(await machine.ok(["wait", "k-00000001"]), "done");
+});
+
+Deno.test("after hail has used the journal, hail-agent's own statements work, and each sees the other's rows", async () => {
+  await using machine = withOldJournal();
+  const columns = () => TABLES.map((table) => machine.query(`PRAGMA table_info(${table})`));
+  const before = columns();
+  const [{ id }] = await machine.json(["send", "claude", "x", "--thread", "t-new", "--ref", "mine"]);
+  await machine.ok(["wait", id]);
+  assert.deepEqual(columns(), before);
+  const [task] = machine.query(
+    "SELECT id, created, updated, status, request, result, error FROM tasks WHERE id = ?",
+    id,
+  );
+  assert.deepEqual(Object.keys(JSON.parse(String(task.request))), [
+    "message",
+    "agent",
+    "skill",
+    "thread",
+    "mode",
+    "sender",
+    "hop",
+  ]);
+  assert.deepEqual([task.status, task.result], ["completed", "OK"]);
+
+  const now = Date.now() / 1000;
+  machine.query("INSERT OR IGNORE INTO threads (thread, created) VALUES ('t-python', ?)", now);
+  for (let i = 0; i < 2; i++) {
+    machine.query(
+      "INSERT INTO messages (ts, thread, hop, sender, recipient, kind, mode, text) VALUES (?, 't-python', 1, 'user', 'claude', 'ask', 'action', 'x')",
+      now,
+    );
+  }
+  machine.query(
+    "INSERT INTO tasks (id, created, updated, status, request) VALUES ('k-00000003', ?1, ?1, 'working', '{}')",
+    now,
+  );
+  assert.deepEqual(
+    machine.query(
+      "SELECT count(*) AS asks FROM messages WHERE kind = 'ask' AND recipient = 'claude' AND ts > ?",
+      now - 600,
+    ),
+    [{ asks: 3 }],
+  );
+  await machine.fails(75, ["claude", "x"], /max_calls_per_day/);
+  assert.equal((await machine.json(["status", "k-00000003"]))[0].status, "working");
+  await machine.fails(1, ["cancel", "k-00000003"], /runs in hail-agent/);
+
+  // Its pruning knows nothing of hail's own tables.
+  for (const table of ["messages", "threads", "tasks", "task_refs"]) machine.query(`DELETE FROM ${table}`);
+  assert.equal(await machine.ok(["claude", "x"]), "OK");
+  assert.deepEqual(machine.query("PRAGMA integrity_check"), [{ integrity_check: "ok" }]);
+});
+
+Deno.test("reports that were read or cleared in hail-agent stay read", async () => {
+  await using machine = withOldJournal();
+  const inbox = [
+    { id: "job/0.md", created: "2026-11-02T15:05:00+01:00" },
+    { id: "job/1.md", created: "2026-11-03" },
+    { id: "job/2.md", created: "2026-11-02T14:05:01" },
+  ];
+  machine.configure({ agents: { hermes: feedAgent(machine, "hermes", { inbox }) } });
+  assert.deepEqual((await machine.json(["inbox"])).map(({ id }) => id), ["job/2.md"]);
+});

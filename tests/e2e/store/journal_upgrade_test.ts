@@ -1,0 +1,78 @@
+import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
+import { FORMATS } from "../../../src/store/upgrade.ts";
+import { fakeClaude, historySent } from "../../support/fake_claude.ts";
+import { fixture, Machine } from "../../support/machine.ts";
+
+/** A command that reads one kind of row, and what that must print. */
+const READERS: [string[], RegExp][] = [
+  [["threads"], /t1[^]*t2|t2[^]*t1/],
+  [["thread", "t1"], /Où est la clé \?\n\s*It's lost\.[^]*Reply 1[^]*Be careful/],
+  [["send", "a", "Four", "--thread", "t3", "--ref", "nightly"], /already completed/],
+  [["usage", "--since", "36500d", "--json"], /"cost_usd": ?0\.(5|75)\b/],
+  [["log", "--grep", "Yes"], /answer user → agent: Yes/],
+  [["audit"], /prepared[^]*rejected/],
+  [["devices"], /Pixel/],
+  [["sessions", "--all"], /shop\/fix/],
+  [["mission", "status"], /Fix the parser/],
+  [["mission", "inbox"], /Buy milk/],
+  [["mission", "verify", "--json"], /"ok": ?true/],
+];
+
+function machineWith(format: number, more = "") {
+  const machine = new Machine();
+  machine.agents({ a: [fakeClaude(), { preset: "claude" }] });
+  Deno.mkdirSync(machine.path(".hail"));
+  using database = new DatabaseSync(machine.path(".hail/hail.db"));
+  database.exec(
+    `BEGIN; ${
+      fixture(`journals/format_${format}.sql`).replaceAll("'/home/sam'", `'${machine.home}'`)
+    }; ${more}; COMMIT`,
+  );
+  return machine;
+}
+
+/** Every definition, without comments and spacing. */
+function definitions(rows: Record<string, unknown>[]) {
+  return rows.map(({ sql }) => String(sql).replace(/--.*|\s/g, "")).sort();
+}
+
+for (const format of [7, 8]) {
+  Deno.test(`a journal of format ${format} opens whole, and its threads, stops and tasks carry on`, async () => {
+    await using machine = machineWith(format);
+    assert.deepEqual(machine.query("PRAGMA user_version"), [{ user_version: format }]);
+    const selects = machine.query(
+      `SELECT 'SELECT ' || group_concat(c.name) || ' FROM ' || t.name AS sql
+       FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name`,
+    ).map(({ sql }) => String(sql));
+    const content = () => selects.map((sql) => machine.query(sql));
+    const before = content();
+    assert.deepEqual(selects.filter((_, i) => before[i].length === 0), []);
+
+    const messages = await machine.json(["log", "-n", "100"]);
+    assert.deepEqual(content(), before);
+    assert.deepEqual(messages.map(({ text }) => ({ text })), machine.query("SELECT text FROM messages"));
+    // This also fails if a step was edited after its fixture was made.
+    using fresh = new DatabaseSync(":memory:");
+    fresh.exec([...FORMATS.values()].flat().map(({ sql }) => sql).join(";"));
+    const schema = "SELECT sql FROM sqlite_schema";
+    assert.deepEqual(definitions(machine.query(schema)), definitions(fresh.prepare(schema).all()));
+
+    await Promise.all(READERS.map(async ([args, shown]) => assert.match(await machine.ok(args), shown)));
+    assert.equal(await machine.ok(["wait", String(machine.query("SELECT id FROM tasks")[0].id)]), "Reply 2");
+    await machine.fails(7, ["a", "More", "--thread", "t2"], /t2 was stopped/);
+    await machine.ok(["a", "More", "--thread", "t3"]);
+    assert.deepEqual(historySent(machine), ["[user] Four", "[a] Reply 2"]);
+  });
+}
+
+Deno.test("calls whose costs are unknown do not block a daily cap after the upgrade", async () => {
+  await using machine = machineWith(
+    7,
+    "UPDATE messages SET ts = unixepoch() - 100 + id; UPDATE calls SET seconds = NULL, cost = NULL",
+  );
+  machine.agents({ a: [fakeClaude(), { preset: "claude", max_cost_per_day: 1 }] });
+  const { calls, seconds, cost_usd } = (await machine.json(["usage"])).find(({ agent }) => agent === "a");
+  assert.deepEqual([calls, seconds, cost_usd], [3, 3, null]);
+  await machine.ok(["a", "More"]);
+});

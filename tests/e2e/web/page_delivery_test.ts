@@ -1,0 +1,151 @@
+import assert from "node:assert/strict";
+import { answerQuestion } from "../../../src/decisions/answering.ts";
+import { notePageOpen } from "../../../src/decisions/page_delivery.ts";
+import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
+import { Journal } from "../../../src/store/journal.ts";
+import { FakeDiscord } from "../../support/discord/fake_discord.ts";
+import { OWNER, TOKEN } from "../../support/discord/world.ts";
+import { freePort } from "../../support/free_port.ts";
+import { Machine } from "../../support/machine.ts";
+import { startNtfy } from "../../support/ntfy.ts";
+import { needs } from "../../support/programs.ts";
+import { endsWith, idOf, startAsking } from "../../support/questions.ts";
+import { startTelegram } from "../../support/telegram/fake.ts";
+import { Refusal } from "../../support/telegram/rules.ts";
+import { until } from "../../support/waiting.ts";
+
+const LINK = "https://laptop.example.ts.net/";
+const SOON = ["--timeout=2s", "--default=Maybe"];
+
+/** Leaves in the journal what pairing does, and returns what the page's server does with it. */
+function pair(machine: Machine, url = LINK) {
+  const journal = new Journal(machine.path(".hail"), SYSTEM_CLOCK);
+  machine.defer(() => journal.close());
+  journal.run(
+    "INSERT INTO devices (id, name, secret_sha256, paired, seen) VALUES ('d1', 'Phone', 'x', 1, 1)",
+  );
+  const settings = { url, listen: "127.0.0.1", port: freePort() };
+  journal.run("INSERT INTO meta (key, value) VALUES ('page', ?)", JSON.stringify(settings));
+  return {
+    open: (shown?: string[]) => notePageOpen(journal, shown),
+    tap: (id: string) => answerQuestion(journal, id, { choice: 0 }, { transport: "page", username: "Phone" }),
+    revoke: () => journal.run("DELETE FROM devices"),
+  };
+}
+
+const daemonIsUp = (machine: Machine) =>
+  until(
+    "the daemon hears the page",
+    () => machine.query("SELECT 1 FROM meta WHERE key = 'page:problem'").length,
+  );
+
+Deno.test("a closed page delivers nothing, so the asker gets no timeout and no default", async () => {
+  await using machine = new Machine();
+  pair(machine);
+  const asker = startAsking(machine, "Unseen", ["--timeout=4s", "--default=Maybe"]);
+  await endsWith(
+    asker,
+    1,
+    "",
+    /until the phone page is opened[^]*not delivered: the phone page was not opened within 4s/,
+  );
+});
+
+Deno.test("opening the page starts the clock of the questions that it was sent", async () => {
+  await using machine = new Machine();
+  const page = pair(machine);
+  const asker = startAsking(machine, "Seen", ["--timeout=4s", "--default=Maybe"]);
+  await daemonIsUp(machine);
+  page.open([]);
+  assert.deepEqual(machine.query("SELECT deadline FROM questions"), [{ deadline: null }]);
+  page.open();
+  await endsWith(asker, 0, "Maybe\n", /this is the default/);
+});
+
+Deno.test("silence at an open page does not count once the daemon is stopped or the device revoked", async () => {
+  for (const reason of [/daemon was not running/, /no device is paired any more/]) {
+    await using machine = new Machine();
+    const page = pair(machine);
+    const asker = startAsking(machine, "Cut off", ["--timeout=4s", "--default=Maybe"]);
+    await daemonIsUp(machine);
+    page.open();
+    if (/daemon/.test(reason.source)) await machine.ok(["daemon", "stop"]);
+    else page.revoke();
+    await endsWith(asker, 1, "", reason);
+  }
+});
+
+Deno.test("the page needs a paired device, and takes no notices", async () => {
+  await using machine = new Machine();
+  await machine.fails(1, ["human", "ask", "-t", "x", "--transport=page"], /Run: hail pair/);
+  const page = pair(machine);
+  await machine.fails(1, ["human", "notify", "-t", "x"], /no transport is set up/);
+  await machine.fails(1, ["human", "notify", "-t", "x", "--transport=page"], /takes only questions/);
+  const asker = startAsking(machine, "For ever", ["--transport=all", "--timeout=0"]);
+  await idOf(machine, "For ever");
+  page.revoke();
+  await endsWith(asker, 1, "", /no device is paired any more/);
+  machine.configure({ human: { transports: ["page", "local"] } });
+  await endsWith(startAsking(machine, "Still asked", ["--timeout=1s"]), 3);
+});
+
+Deno.test("an alert of real ntfy that links to the page delivers the question", needs("ntfy"), async () => {
+  await using machine = new Machine();
+  const { received } = await startNtfy(machine);
+  const page = pair(machine);
+  const asker = startAsking(machine, "Tap me", ["--transport=ntfy"]);
+  const alert = await until("the alert is there", async () => (await received())[0]);
+  assert.deepEqual([alert.click, alert.message.endsWith("Tap to answer.")], [LINK, true]);
+  page.tap(await idOf(machine, "Tap me"));
+  await endsWith(asker, 0, "Yes\n");
+  await endsWith(startAsking(machine, "Ignored", SOON), 0, "Maybe\n");
+  await machine.ok(["human", "notify", "-t", "Done"]);
+  assert.equal((await until("the notice is there", async () => (await received())[2])).click, undefined);
+});
+
+Deno.test("an alert cannot link to a page on loopback, and so delivers nothing", needs("ntfy"), async () => {
+  await using machine = new Machine();
+  const { received } = await startNtfy(machine);
+  pair(machine, "http://127.0.0.1:8787/");
+  const asker = startAsking(machine, "Near", ["--timeout=4s", "--default=Maybe"]);
+  assert.equal((await until("the alert is there", async () => (await received())[0])).click, undefined);
+  await endsWith(asker, 1, "", /not delivered/);
+});
+
+Deno.test("Telegram links to the page and delivers by itself, and the page outlasts its refusal", async () => {
+  await using machine = new Machine();
+  const { telegram } = await startTelegram(machine);
+  const page = pair(machine);
+  const ignored = startAsking(machine, "Linked", ["--timeout=3s"]);
+  await telegram.post(new RegExp(`Linked[^]*Also on your page: ${LINK}$`));
+  await endsWith(ignored, 3);
+
+  telegram.failNext("sendMessage", new Refusal(403, "Forbidden: bot was blocked by the user"));
+  const asker = startAsking(machine, "Blocked");
+  await until("the asker is told", () => /page is opened[^]*blocked/.test(asker.soFar.stderr));
+  page.tap(await idOf(machine, "Blocked"));
+  await endsWith(asker, 0, "Yes\n");
+});
+
+Deno.test("Discord links to the page, even under the longest question", async () => {
+  await using discord = new FakeDiscord();
+  await using machine = new Machine();
+  const token_file = machine.write("token", TOKEN, 0o600);
+  machine.configure({ discord: { token_file, api_base: discord.apiBase, user_id: OWNER.id } });
+  pair(machine);
+  startAsking(machine, "Linked", ["-m", "word ".repeat(900)]);
+  assert.ok((await discord.post("Linked")).content.endsWith(`<${LINK}>`));
+});
+
+Deno.test("an approval goes to the page only where approve_via has the phone", async () => {
+  await using machine = new Machine();
+  const page = pair(machine);
+  const execute = ["fake", "--mode", "execute", "Delete the cache"];
+  machine.fake("echo done", {}, { human: { approve_via: ["terminal"] } });
+  await machine.fails(7, execute, /leaves out the phone/);
+  machine.fake("echo done");
+  const asker = machine.start(execute);
+  const { id } = await until("it is asked", () => machine.query("SELECT id FROM questions")[0]);
+  page.tap(String(id));
+  await endsWith(asker, 0, "done\n");
+});

@@ -1,0 +1,39 @@
+import assert from "node:assert/strict";
+import { Machine, messageIn } from "../../support/machine.ts";
+import { type OllamaStep, startOllamaServer } from "../../support/ollama_server.ts";
+import { locate, needs } from "../../support/programs.ts";
+
+Deno.test(
+  "real Ollama gives a long line whole and without its thinking, and gets the history",
+  needs("ollama"),
+  async () => {
+    const words = Array.from({ length: 60 }, (_, i) => `word${i} `);
+    await using server = startOllamaServer(() => ({ thinking: "Let me think.", pieces: words }));
+    await using machine = new Machine();
+    machine.configure({ agents: { llama: { preset: "ollama", bin: locate("ollama") } } });
+    for (const flags of [[], ["--model=small"]]) {
+      assert.equal(
+        await machine.ok(["llama", "/bye 'now'", "--thread=t1", ...flags], server),
+        words.join(""),
+      );
+    }
+    assert.deepEqual(server.requests.map(({ model }) => model), ["llama3.2", "small"]);
+    assert.equal(messageIn(server.requests[0].prompt), "/bye 'now'");
+    assert.match(server.requests[1].prompt, /\[llama\] word0 word1/);
+  },
+);
+
+Deno.test("real Ollama's failures are failures, even the one with exit 0", needs("ollama"), async () => {
+  let step: OllamaStep;
+  await using server = startOllamaServer(() => step);
+  await using machine = new Machine();
+  machine.configure({ agents: { llama: { preset: "ollama", bin: locate("ollama") } } });
+  step = { status: 500, error: "out of memory" };
+  assert.doesNotMatch(await machine.fails(6, ["llama", "x"], /out of memory/, server), /\[\?25l|⠋/);
+  step = { status: 429, error: "you've reached your hourly usage limit" };
+  await machine.fails(75, ["llama", "x"], /is at a usage limit.*hourly/, server);
+  step = { status: 401, error: "unauthorized" };
+  const { code, stdout, stderr } = await machine.hail(["llama", "x"], server);
+  assert.equal(code, 4, stdout + stderr);
+  assert.match(stderr, /Run:\n {2}ollama signin/);
+});

@@ -1,0 +1,302 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { connect } from "node:net";
+import * as fc from "fast-check";
+import {
+  assertNoFault,
+  chunkings,
+  damaged,
+  nested,
+  noise,
+  oddText,
+  oddValue,
+  reshaped,
+  reshapedJson,
+  runs,
+} from "../../support/fuzzing.ts";
+import { ERAS, INITIALIZE, startServe } from "../../support/http_server.ts";
+import { openWire, said, startSession } from "../../support/live_session.ts";
+import { Machine } from "../../support/machine.ts";
+import { startMcp } from "../../support/mcp.ts";
+import { pairClient } from "../../support/pairing.ts";
+import { needs } from "../../support/programs.ts";
+import { idOf, startAsking } from "../../support/questions.ts";
+import { until } from "../../support/waiting.ts";
+
+const TOO_DEEP = /is nested over 200 levels deep/;
+
+/** A server remembers what it was sent, so a smaller case would prove nothing. */
+const unshrunk = (count: number, examples = []) => ({ ...runs(count, examples), endOnFailure: true });
+
+function framesLike(...samples: unknown[]) {
+  return fc.oneof(
+    { weight: 12, arbitrary: reshapedJson(...samples) },
+    fc.constantFrom(...samples).chain((sample) => damaged(JSON.stringify(sample))),
+    noise,
+  );
+}
+
+/** The frame with a member that makes it `levels` deep. */
+const deepened = (frame: object, levels: number) =>
+  JSON.stringify(frame).replace(/}$/, `,"deep":${nested(levels - 1)}}`);
+
+/** Sends the pieces, and resolves to what came back by the time that the other side closed. */
+function exchange(address, pieces: Uint8Array[]) {
+  return new Promise<string>((resolve) => {
+    let answer = "";
+    const socket = connect(address).on("error", () => {}).on("data", (data) => answer += data)
+      .on("close", () => resolve(answer));
+    for (const piece of pieces) socket.write(piece);
+    socket.end();
+  });
+}
+
+const REGISTER = {
+  cmd: "session.register",
+  args: {
+    ...{ sessionId: "odd", piSessionId: "p", project: "odd", work: "one", dir: "dir", identity: "proj" },
+    ...{ extensionVersion: "0.8.0", cursor: 0, since: 0, busy: true, share: true },
+  },
+};
+const ended = (message: object, more = {}) => ({ event: { type: "message_end", message }, ...more });
+const SESSION_FRAMES = [
+  ...["start", "end"].map((turn) => ({ turn })),
+  ...["connect", "disconnect"].map((connection) => ({ connection })),
+  ended(said("user", "Hi"), { cursor: 1 }),
+  ended(said("assistant", "Hi", { stopReason: "error", errorMessage: "No" })),
+  ended({ role: "assistant", content: [{ type: "toolCall", name: "bash", arguments: { command: "ls" } }] }),
+  ended(said("toolResult", "Hi", { toolName: "bash", isError: true }), { replay: true, claim: "c" }),
+  { event: { type: "message_update", message: said("assistant", "H") } },
+  { event: { type: "hail_history_trimmed", skipped: 3 } },
+  { ask: { requestId: "r", title: "Run?", message: "ls", toolName: "bash", value: "ls" } },
+  { askDone: { requestId: "r" }, accepted: { requestId: "r" }, refused: { requestId: "r", error: "No" } },
+  { resend: "done", claim: "c", diag: { where: "resend" } },
+  { exit: { code: 0 } },
+];
+const CLIENT_FRAMES = [
+  ...["status", "listen", "live_stop"].map((op) => ({ op })),
+  { op: "watch", question: "0123456789ab" },
+  { op: "follow", session: "odd" },
+  { op: "live_ask", session: "odd", text: "Hi", after: 0 },
+  { op: "live_ask", session: "odd", text: "Hi" },
+];
+
+Deno.test("after any frames on its sockets, the same daemon still serves a session", async () => {
+  await using machine = new Machine();
+  machine.configure({ human: { transports: ["local"] } });
+  const session = await startSession(machine);
+  const paths = [machine.path(".hail/daemon.sock"), `${machine.env.TMPDIR}/hail/daemon.sock`];
+  const frames = fc.oneof(
+    fc.array(framesLike(...CLIENT_FRAMES), { maxLength: 4 }),
+    fc.tuple(reshapedJson(REGISTER), fc.array(framesLike(...SESSION_FRAMES))).map((parts) => parts.flat()),
+  );
+  await fc.assert(
+    fc.asyncProperty(fc.constantFrom(...paths), frames, chunkings, async (path, frames, cut) => {
+      assertNoFault(await exchange(path, cut(Buffer.from(`${frames.join("\n")}\n`))));
+      assertNoFault(machine.read(".hail/daemon.log"));
+    }),
+    unshrunk(150),
+  );
+
+  const wire = openWire(machine, paths[0]);
+  wire.socket.write(`${deepened({ op: "status" }, 200)}\n`);
+  assert.deepEqual([(await wire.next("status")).pid], machine.daemons());
+  wire.socket.write(`${deepened({ op: "status" }, 201)}\n`);
+  await wire.closed();
+  const asking = machine.ok(["live:shop/fix", "Still there?"]);
+  await session.takePrompt();
+  session.finish("Yes");
+  assert.equal(await asking, "Yes");
+});
+
+const WORDS = ["fake", "t1", "Hi"];
+
+/** A value that fits the schema, so that a changed one gets past the first check. */
+function fitting({ type, properties = {}, required = [], items = {}, anyOf, enum: choices }) {
+  if (choices) return fc.constantFrom(...choices);
+  if (anyOf) return fc.oneof(...anyOf.map(fitting));
+  if (type === "boolean") return fc.boolean();
+  if (type === "integer" || type === "number") return fc.constantFrom(0, 1, 1, 2, 2 ** 31, 2 ** 53 - 1);
+  if (type === "array") return fc.array(fitting(items), { maxLength: 2 });
+  if (type === "string") return fc.oneof(fc.constantFrom(...WORDS), oddText);
+  if (type !== "object" || Object.keys(properties).length === 0) return oddValue;
+  const known = { agent: "fake", thread: "t1", project_path: "shop", project_id: "shop" };
+  const members = Object.entries(properties).map(([name, schema]) => [
+    name,
+    name in known ? fc.constant(known[name]) : fitting(schema),
+  ]);
+  return fc.record(Object.fromEntries(members), { requiredKeys: required, noNullPrototype: true });
+}
+
+const PING = { jsonrpc: "2.0", id: "odd", method: "ping" };
+const LIST = { ...PING, method: "tools/list", params: { cursor: "c", _meta: { progressToken: 1 } } };
+const CALL = { ...PING, method: "tools/call", params: { name: "hail_list", arguments: {} } };
+const MODERN = {
+  "io.modelcontextprotocol/protocolVersion": ERAS[1],
+  "io.modelcontextprotocol/clientInfo": { name: "test", version: "1" },
+  "io.modelcontextprotocol/clientCapabilities": { elicitation: { form: {} } },
+};
+const MCP_FRAMES = [
+  ...[PING, LIST, CALL, [PING, LIST], { ...INITIALIZE, id: "odd" }],
+  { ...CALL, params: { ...CALL.params, _meta: MODERN } },
+  { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: "odd", reason: "No" } },
+  { jsonrpc: "2.0", method: "notifications/progress", params: { progressToken: 1, progress: 1 } },
+  { jsonrpc: "2.0", id: "odd", result: { action: "accept" } },
+  { jsonrpc: "2.0", id: "odd", error: { code: 1, message: "No" } },
+];
+
+Deno.test("after any lines and any arguments, hail mcp still answers", async () => {
+  await using machine = new Machine();
+  machine.fake("echo OK");
+  Deno.mkdirSync(machine.path("shop"));
+  const mcp = startMcp(machine, {}, ["--tools", "all"]);
+  const { tools } = (await mcp.answerTo(mcp.request("tools/list"))).result;
+  const calls = fc.oneof(
+    ...tools.map(({ name, inputSchema }) =>
+      fitting({ ...inputSchema }).chain((input) => reshaped(input ?? {}, 1))
+        .map((input) => JSON.stringify({ ...CALL, params: { name, arguments: input } }))
+    ),
+  );
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(fc.oneof(framesLike(...MCP_FRAMES), calls), { minLength: 10 }),
+      chunkings,
+      async (lines, cut) => {
+        mcp.soFar.stdout = mcp.soFar.stdout.slice(mcp.soFar.stdout.lastIndexOf("\n") + 1);
+        const id = crypto.randomUUID();
+        for (const piece of cut(Buffer.from(`${[...lines, JSON.stringify({ ...PING, id })].join("\n")}\n`))) {
+          await mcp.send(piece);
+        }
+        await mcp.answerTo(id);
+        assertNoFault(mcp.soFar.stdout + mcp.soFar.stderr);
+      },
+    ),
+    unshrunk(30),
+  );
+
+  for (const levels of [201, 100_000]) await mcp.send(`${deepened(PING, levels)}\n`);
+  await until(
+    "both are refused",
+    () => mcp.received().filter(({ error }) => TOO_DEEP.test(error?.message)).length === 2,
+  );
+  // The calls so far may have used up the asks of this minute.
+  assert.match((await mcp.call("hail_list")).text, /fake/);
+});
+
+Deno.test("after any requests, hail serve still answers clients of both eras", async () => {
+  await using machine = new Machine();
+  machine.fake("echo OK");
+  const serve = await startServe(machine);
+  const opened = await serve.send(INITIALIZE);
+  const headers = fc.constantFrom(
+    {},
+    { "mcp-session-id": opened.headers["mcp-session-id"] },
+    { "mcp-session-id": "__proto__", "mcp-protocol-version": "constructor" },
+    { "mcp-protocol-version": ERAS[1], "mcp-method": "tools/call", "mcp-name": "hail_list" },
+  );
+  await fc.assert(
+    fc.asyncProperty(framesLike(...MCP_FRAMES), headers, async (frame, headers) => {
+      const { status } = await serve.send(frame, { headers });
+      assert.ok(status < 500, `${status} ${serve.soFar.stderr}`);
+      assertNoFault(serve.soFar.stderr);
+    }),
+    unshrunk(200),
+  );
+  await sendBrokenRequests(serve.url, `Authorization: Bearer ${serve.token}`);
+
+  const refused = await serve.send(deepened(INITIALIZE, 201));
+  assert.deepEqual([refused.status, TOO_DEEP.test(await refused.body)], [400, true]);
+  for (const era of ERAS) {
+    const { call } = await serve.connect(era);
+    assert.equal((await call("hail_ask", { agent: "fake", message: "Hi" })).reply, "OK");
+  }
+  assertNoFault(serve.soFar.stderr);
+});
+
+/** Requests that are damaged as HTTP: in their first line, their headers or their length. */
+function sendBrokenRequests({ host, hostname, port, pathname }: URL, credentials: string) {
+  const request =
+    `POST ${pathname} HTTP/1.1\r\nHost: ${host}\r\nOrigin: http://${host}\r\n${credentials}\r\n` +
+    "Content-Type: application/json\r\nContent-Length: 2\r\nConnection: close\r\n\r\n{}";
+  return fc.assert(
+    fc.asyncProperty(damaged(request), async (text) => {
+      assert.doesNotMatch(await exchange({ host: hostname, port }, [Buffer.from(text)]), /^HTTP\S+ 500/);
+    }),
+    unshrunk(50, [[request.slice(0, -1)]]),
+  );
+}
+
+Deno.test("after any requests, the page still takes an answer", needs("tmux"), async () => {
+  await using machine = new Machine();
+  machine.fake("echo OK");
+  const phone = await pairClient(machine);
+  const id = "0123456789ab";
+  const BODIES = {
+    ask: { agent: "fake", message: "Hi", mode: "request-approval", thread: "t1", ref: "r" },
+    prompt: { session: "odd", text: "Hi", ref: "r" },
+    stop: { session: "odd" },
+    "stop-thread": { thread: "t1" },
+    "resume-thread": { thread: "t1" },
+    answer: { id, choice: 0, text: "Hi", declines: false },
+    approve: { id },
+    deny: { id },
+    seen: { ids: [id] },
+    pair: { code: "code", name: "Pixel" },
+  };
+  const posts = fc.oneof(
+    ...Object.entries(BODIES).map(([action, body]) => fc.tuple(fc.constant(action), framesLike(body))),
+  );
+  const queries = fc.dictionary(fc.constantFrom("session", "thread", "after", "threads"), oddText);
+  await fc.assert(
+    fc.asyncProperty(posts, queries, async ([action, body], query) => {
+      const fresh = body.replace('"ref":"r"', `"ref":"${crypto.randomUUID()}"`);
+      const { status, text } = await phone.call(`/api/${action}`, { method: "POST", body: fresh });
+      assert.ok(status < 500, text);
+      await phone.listen(new URLSearchParams(query).toString());
+      assertNoFault(text + machine.read(".hail/daemon.log"));
+    }),
+    unshrunk(100, [[["seen", '{"ids":[{"toString":1}]}'], {}]]),
+  );
+  await sendBrokenRequests(new URL("/api/seen", phone.url), `Cookie: ${phone.cookie}\r\nX-Hail-Page: 1`);
+
+  assert.match(
+    (await phone.call("/api/seen", { method: "POST", body: deepened(BODIES.seen, 201) })).text,
+    TOO_DEEP,
+  );
+  const asker = startAsking(machine, "Still there?");
+  const question = await idOf(machine, "Still there?");
+  for (const choice of [-1, 0.5, 2, 1e308]) {
+    assert.equal((await phone.post("answer", { id: question, choice })).status, 409);
+  }
+  assert.equal((await phone.post("answer", { id: question, choice: 0 })).status, 200);
+  assert.deepEqual([(await asker.done).stdout, machine.daemons().length], ["Yes\n", 1]);
+});
+
+Deno.test("the relay gives one marked response to any request", async () => {
+  await using machine = new Machine();
+  machine.configure({ human: { transports: ["local"] } });
+  const relay = async (stdin: string) => {
+    const [, response] = /^\nhail-relay (.*)$/.exec(await machine.ok(["human", "relay"], { stdin }))!;
+    assertNoFault(response);
+    return JSON.parse(response);
+  };
+  const ticket = "0".repeat(32);
+  const ask = {
+    ...{ op: "ask", ticket, thread: "t1", title: "Go?", body: "Now", allowsText: true, timeoutSeconds: 60 },
+    ...{ choices: [{ id: "y", label: "Yes", style: "primary" }], declineLabel: "No", transports: ["local"] },
+    ...{ origin: { host: "box", agent: "pi", cwd: "dir" }, files: [{ path: "a.txt", base64: "aGk=" }] },
+  };
+  const renewed = (request: string) => request.replace(ticket, crypto.randomUUID().replaceAll("-", ""));
+  await fc.assert(
+    fc.asyncProperty(
+      framesLike(ask, ask, { ...ask, op: "notify" }, { op: "wait", ticket }),
+      async (request) => {
+        const { error, warnings } = await relay(renewed(request));
+        assert.ok(error || warnings);
+      },
+    ),
+    unshrunk(12),
+  );
+  assert.match((await relay(deepened(ask, 201))).error, TOO_DEEP);
+  assert.equal((await relay(JSON.stringify(ask))).isDelivered, true);
+});

@@ -1,0 +1,92 @@
+import assert from "node:assert/strict";
+import { globSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ROOT } from "../support/machine.ts";
+import { locate, needs } from "../support/programs.ts";
+
+/** From the top. A folder imports only from those after it. */
+const FACES = ["cli", "library", "tui", "mcp", "daemon", "web"];
+const FOLDERS = [
+  ...FACES,
+  "setup",
+  "feeds",
+  "missions",
+  "live",
+  "calls",
+  "decisions",
+  "core",
+  "agents",
+  "messengers",
+  "ipc",
+  "http",
+  "runner",
+  "store",
+  "config",
+  "base",
+];
+/** Imports that still point up. */
+const UPWARD = ["runner/runner.ts", "calls/find_agent.ts", "calls/routes.ts"];
+
+const sources = new Map(
+  globSync("**/*.ts", { cwd: `${ROOT}/src` }).map((
+    path,
+  ) => [path, Deno.readTextFileSync(`${ROOT}/src/${path}`)]),
+);
+const layerOf = (path: string) => FOLDERS.indexOf(path.split("/")[0]);
+
+function importsOf(path: string, pattern: RegExp) {
+  const targets = [...sources.get(path)!.matchAll(pattern)].map(([, target]) => join(dirname(path), target));
+  return targets.filter((target) => sources.has(target));
+}
+
+Deno.test("imports, dynamic ones too, follow a strict order of folders", () => {
+  for (const path of sources.keys()) {
+    assert.notEqual(layerOf(path), -1, `${path} is in no layer`);
+    for (const target of importsOf(path, /(?:from |import\()"(\.[^"]+)"/g)) {
+      assert.ok(layerOf(target) >= layerOf(path) || UPWARD.includes(path), `${path} imports ${target}`);
+    }
+  }
+});
+
+Deno.test("imports never form a circle", () => {
+  const cleared = new Set<string>();
+  function visit(path: string, trail: string[]) {
+    assert.ok(!trail.includes(path), [...trail, path].join(" → "));
+    if (cleared.has(path)) return;
+    for (const target of importsOf(path, /(?:from |import\()"(\.[^"]+)"/g)) visit(target, [...trail, path]);
+    cleared.add(path);
+  }
+  for (const path of sources.keys()) visit(path, []);
+});
+
+Deno.test("only faces print, nothing but the entry point exits, and only the runner starts processes", () => {
+  for (const [path, text] of sources) {
+    assert.doesNotMatch(text, /Deno\.(exit|env)\b|console\./, path);
+    if (layerOf(path) >= FACES.length) assert.doesNotMatch(text, /Deno\.std(in|out|err)/, path);
+    if (!path.startsWith("runner/")) {
+      assert.doesNotMatch(text, /Deno\.(Command|spawn|kill)|child_process/, path);
+    }
+  }
+});
+
+Deno.test("no source file has a `using` declaration, whose disposal the bundle's minifier may drop", () => {
+  for (const [path, text] of sources) assert.doesNotMatch(text, /^\s*(?:await )?using \w+ =/m, path);
+});
+
+Deno.test("Ink and React are loaded only once the keyboard screen starts", () => {
+  const users = sources.keys().filter((path) =>
+    /^import (?!type)[^;]*"(?:ink|react)"/m.test(sources.get(path)!)
+  );
+  assert.deepEqual([...users], ["tui/drawing/display.ts"]);
+  for (const [path, text] of sources) assert.doesNotMatch(text, /^import (?!type)[^;]*\/display\.ts"/m, path);
+});
+
+Deno.test("no source file is JSX, whose settings do not apply when hail is run from a URL", () => {
+  assert.deepEqual(globSync("**/*.{tsx,jsx}", { cwd: `${ROOT}/src` }), []);
+});
+
+Deno.test("the shell scripts are POSIX sh", needs("shellcheck"), async () => {
+  const args = ["--shell=sh", ...globSync(["src/**/*.sh", "scripts/*", "tests/**/*.sh"], { cwd: ROOT })];
+  const { success, stdout } = await new Deno.Command(locate("shellcheck")!, { args, cwd: ROOT }).output();
+  assert.ok(success, new TextDecoder().decode(stdout));
+});
