@@ -1,5 +1,5 @@
 import { ownSpelling, pathRoot, PLATFORM } from "./platform.ts";
-import { randomHex } from "./text/random_hex.ts";
+import { randomHex } from "./text/short_ids.ts";
 
 export function parentFolder(given: string, platform = PLATFORM): string {
   const path = ownSpelling(given, platform);
@@ -88,4 +88,20 @@ export function replaceFile(path: string, bytes: Uint8Array): void {
 /** Opens an owner-only file that exists only to be locked, and makes it if it is missing. */
 export function openLockFile(path: string): Deno.FsFile {
   return Deno.openSync(path, { create: true, write: true, mode: 0o600 });
+}
+
+/** Makes the folder if need be, and says whether nobody else can reach into it. */
+export function isPrivateFolder(folder: string): boolean {
+  try {
+    Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const { isDirectory, uid, mode } = Deno.lstatSync(folder);
+    return isDirectory && uid === Deno.uid() && ((mode ?? 0) & 0o077) === 0;
+  } catch {
+    return false;
+  }
+}
+
+/** For a socket whose path in hail's home would be too long. */
+export function shortSocketFolder(): string {
+  return `/tmp/hail-${Deno.uid()}`;
 }

@@ -1,6 +1,6 @@
 import { HailError } from "../base/errors.ts";
 import { countBytes, excerpt } from "../base/text/characters.ts";
-import { counted } from "../base/text/counted.ts";
+import { counted } from "../base/text/amounts.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import { isRequestMode } from "../config/modes.ts";
 import { runsIn } from "../core/origin.ts";

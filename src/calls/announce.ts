@@ -1,4 +1,4 @@
-import { formatDuration } from "../base/text/durations.ts";
+import { formatDuration } from "../base/text/times.ts";
 import { isReadOnly } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";

@@ -1,8 +1,7 @@
 import { HailError, messageOf } from "../base/errors.ts";
 import { realPathOf, statOrNothing } from "../base/files.ts";
 import { excerpt } from "../base/text/characters.ts";
-import { encodingOf } from "../base/text/encoding.ts";
-import { requireText } from "../base/text/require_text.ts";
+import { encodingOf, requireText } from "../base/text/encoding.ts";
 import { LARGEST_CONTEXT_BYTES } from "../config/config.ts";
 import { absolutePath } from "../config/environment.ts";
 import { whyPrivate } from "../config/private_paths.ts";

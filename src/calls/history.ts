@@ -1,7 +1,7 @@
 // What a session is told of its thread: the person's notes, the context and the exchanges that it has not seen.
 
 import { clip, countBytes, countCharacters } from "../base/text/characters.ts";
-import { counted } from "../base/text/counted.ts";
+import { counted } from "../base/text/amounts.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import { REQUEST_BYTES } from "../config/config.ts";
 import type { KeptSession } from "../store/conversations.ts";

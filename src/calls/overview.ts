@@ -1,6 +1,6 @@
 // What a listing tells of a thread or a task. It reads only that one's rows, whatever the journal's size.
 
-import { titleOf } from "../base/text/title.ts";
+import { titleOf } from "../base/text/plain_text.ts";
 import { PERSON } from "../config/names.ts";
 import { HAS_STARTED } from "../store/calls.ts";
 import type { Journal } from "../store/journal.ts";

@@ -1,5 +1,5 @@
 import { plainText } from "../base/text/plain_text.ts";
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import { consultsInAdvice } from "../config/advice.ts";
 import type { Agent } from "../config/agent.ts";
 import { isReadOnly, type Mode } from "../config/modes.ts";

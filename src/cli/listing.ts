@@ -1,7 +1,7 @@
 // How threads and tasks are listed.
 
 import { clipStart } from "../base/text/characters.ts";
-import { dollars } from "../base/text/dollars.ts";
+import { dollars } from "../base/text/amounts.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { duration, localTime } from "../base/text/times.ts";
 import type { Overview } from "../calls/overview.ts";

@@ -1,4 +1,4 @@
-import { wrap } from "../base/text/wrap.ts";
+import { wrap } from "../base/text/split_text.ts";
 import { jsonLine } from "./json_line.ts";
 import { PERMISSIONS } from "./permissions.ts";
 

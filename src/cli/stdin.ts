@@ -1,6 +1,6 @@
 import { settlesWithin } from "../base/async.ts";
 import { HailError, messageOf } from "../base/errors.ts";
-import { requireText } from "../base/text/require_text.ts";
+import { requireText } from "../base/text/encoding.ts";
 import { readAtMost } from "../runner/read_at_most.ts";
 
 /** Enough for the largest message in UTF-8. */

@@ -1,9 +1,9 @@
 // Typed reading of TOML tables. Written by hand because loading a schema library would add a quarter of an
 // empty program's start-up time to every ask.
 
-import { withoutBotTokens } from "../base/text/bot_tokens.ts";
+import { withoutBotTokens } from "../base/text/mask_secrets.ts";
 import { excerpt } from "../base/text/characters.ts";
-import { parseDuration } from "../base/text/durations.ts";
+import { parseDuration } from "../base/text/times.ts";
 import { isObject, type JsonObject } from "../base/text/json.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 

@@ -1,7 +1,7 @@
 // The settings for reaching the person. They are read apart from the agents, so a fault in one never stops the other.
 
 import { HailError } from "../base/errors.ts";
-import { withoutBotTokens } from "../base/text/bot_tokens.ts";
+import { withoutBotTokens } from "../base/text/mask_secrets.ts";
 import { isObject, type JsonObject } from "../base/text/json.ts";
 import { configPath, type Environment, type Variables } from "./environment.ts";
 import {

@@ -1,4 +1,4 @@
-import { holdsBotToken } from "../base/text/bot_tokens.ts";
+import { holdsBotToken } from "../base/text/mask_secrets.ts";
 import { type Field, integer, listOf, nonBlankText, text, yesOrNo } from "./fields.ts";
 
 /** Digits, which may be too many for a number, with or without quotes. */

@@ -1,6 +1,5 @@
 import { HailError, messageOf } from "../base/errors.ts";
-import { decode, type Encoding, encodingOf } from "../base/text/encoding.ts";
-import { firstBadLine, iconvLine } from "../base/text/require_text.ts";
+import { decode, type Encoding, encodingOf, firstBadLine, iconvLine } from "../base/text/encoding.ts";
 
 const MAX_BYTES = 1024 * 1024;
 

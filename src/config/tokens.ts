@@ -1,7 +1,7 @@
 import { HailError, messageOf } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
 import { variableName } from "../base/platform.ts";
-import { holdsBotToken } from "../base/text/bot_tokens.ts";
+import { holdsBotToken } from "../base/text/mask_secrets.ts";
 import { decode } from "../base/text/encoding.ts";
 import { stringAt } from "../base/text/json.ts";
 import { absolutePath, type Environment, type Variables } from "./environment.ts";

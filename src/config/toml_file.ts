@@ -1,7 +1,7 @@
 import { parse, TomlError } from "smol-toml";
 import { HailError } from "../base/errors.ts";
 import { type JsonObject, MAX_DEPTH } from "../base/text/json.ts";
-import { withUnixLineEnds } from "../base/text/line_ends.ts";
+import { withUnixLineEnds } from "../base/text/plain_text.ts";
 import { type Finding, InvalidSetting } from "./fields.ts";
 
 export interface TomlFile {

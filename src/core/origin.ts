@@ -1,4 +1,4 @@
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Variables } from "../config/environment.ts";
 import { isReadOnly } from "../config/modes.ts";

@@ -2,9 +2,8 @@
 
 import { settlesWithin, Wakeup } from "../base/async.ts";
 import { messageOf } from "../base/errors.ts";
-import { formatDuration } from "../base/text/durations.ts";
+import { formatDuration, utcTime } from "../base/text/times.ts";
 import type { JsonObject } from "../base/text/json.ts";
-import { utcTime } from "../base/text/times.ts";
 import { loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/environment.ts";
 import { MESSENGER_NAMES } from "../config/messengers.ts";

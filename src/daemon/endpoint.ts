@@ -1,7 +1,13 @@
 import { pause } from "../base/async.ts";
 import { HailError, messageOf } from "../base/errors.ts";
-import { parentFolder, realPathOf, removeIfPresent, statOrNothing } from "../base/files.ts";
-import { isPrivateFolder, shortSocketFolder } from "../base/socket_folder.ts";
+import {
+  isPrivateFolder,
+  parentFolder,
+  realPathOf,
+  removeIfPresent,
+  shortSocketFolder,
+  statOrNothing,
+} from "../base/files.ts";
 import type { JsonObject } from "../base/text/json.ts";
 import { type Environment, hailHome, isOpenToOthers } from "../config/environment.ts";
 import { newSocketPath, usesLoopback } from "../ipc/client.ts";

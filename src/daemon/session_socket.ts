@@ -1,8 +1,7 @@
 // Extensions that were written for another daemon look here. Those of hail's own use its main socket.
 
 import { messageOf } from "../base/errors.ts";
-import { parentFolder, statOrNothing } from "../base/files.ts";
-import { isPrivateFolder } from "../base/socket_folder.ts";
+import { isPrivateFolder, parentFolder, statOrNothing } from "../base/files.ts";
 import type { JsonObject } from "../base/text/json.ts";
 import { type Environment, hailHome, userHome } from "../config/environment.ts";
 import { usesLoopback } from "../ipc/client.ts";

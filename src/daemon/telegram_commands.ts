@@ -1,5 +1,5 @@
 import { messageOf } from "../base/errors.ts";
-import { counted } from "../base/text/counted.ts";
+import { counted } from "../base/text/amounts.ts";
 import { localTime } from "../base/text/times.ts";
 import { send } from "../calls/tasks/send.ts";
 import { addNote, latestThreads, resumeThread, stopThread } from "../calls/threads.ts";

@@ -1,7 +1,7 @@
 // A daemon has the config and variables of whoever started it. So each question carries what its own asker's
 // settings say, and a daemon whose settings say otherwise neither sends it nor takes its answer.
 
-import { shortHash } from "../base/text/short_hash.ts";
+import { shortHash } from "../base/text/short_ids.ts";
 import { configPath, type Environment } from "../config/environment.ts";
 import { type HumanSettings, type Transport, VARIABLES } from "../config/human.ts";
 import { MESSENGER_NAMES, type MessengerName } from "../config/messengers.ts";

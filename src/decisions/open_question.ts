@@ -1,5 +1,5 @@
 import { messageOf } from "../base/errors.ts";
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import type { ChannelPolicy, Transport } from "../config/human.ts";
 import { isName, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import { identify } from "../core/origin.ts";

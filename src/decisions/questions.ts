@@ -1,7 +1,7 @@
 // A question has at most one outcome. Whoever closes it first, under the write lock, decides which.
 
 import { HailError } from "../base/errors.ts";
-import { formatDuration } from "../base/text/durations.ts";
+import { formatDuration } from "../base/text/times.ts";
 import { PERSON } from "../config/names.ts";
 import { followClock } from "../store/clock.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";

@@ -1,6 +1,6 @@
 import { Wakeup } from "../base/async.ts";
 import { HailError, messageOf } from "../base/errors.ts";
-import { formatDuration } from "../base/text/durations.ts";
+import { formatDuration } from "../base/text/times.ts";
 import { Subscription } from "../ipc/subscription.ts";
 import { followClock } from "../store/clock.ts";
 import { BRIEF_WAIT_MS } from "../store/journal.ts";

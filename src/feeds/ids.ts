@@ -1,6 +1,6 @@
 import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
-import { visibleText } from "../base/text/visible_text.ts";
+import { visibleText } from "../base/text/quoting.ts";
 
 /** An agent's id for a report, in a form that can be printed on one line and typed back. */
 export function spelledId(id: string): string {

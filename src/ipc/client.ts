@@ -1,10 +1,10 @@
 import { orAfter, pause, settlesWithin, until } from "../base/async.ts";
 import { HailError, rethrowIfDropped } from "../base/errors.ts";
 import { PLATFORM } from "../base/platform.ts";
-import { shortSocketFolder } from "../base/socket_folder.ts";
+import { shortSocketFolder } from "../base/files.ts";
 import { countBytes } from "../base/text/characters.ts";
 import type { JsonObject } from "../base/text/json.ts";
-import { shortHash } from "../base/text/short_hash.ts";
+import { shortHash } from "../base/text/short_ids.ts";
 import { absolutePath, type Environment, hailHome } from "../config/environment.ts";
 import { Connection } from "./connection.ts";
 import { isDaemonRunning, lockPath } from "./lock.ts";

@@ -3,7 +3,7 @@
 
 import { pause, settlesWithin } from "../base/async.ts";
 import { removeIfPresent, replaceFile } from "../base/files.ts";
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import { sha256 } from "../base/text/sha256.ts";
 
 const LOOPBACK = "127.0.0.1";

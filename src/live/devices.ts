@@ -3,7 +3,7 @@
 import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import type { Address } from "../config/listen_address.ts";
 import { followClock } from "../store/clock.ts";

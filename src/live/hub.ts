@@ -1,7 +1,7 @@
 import { messageOf } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { type JsonObject, stringAt } from "../base/text/json.ts";
-import { shortHash } from "../base/text/short_hash.ts";
+import { shortHash } from "../base/text/short_ids.ts";
 import { checkMessage } from "../calls/request.ts";
 import type { Services } from "../core/services.ts";
 import type { Connection } from "../ipc/connection.ts";

@@ -1,9 +1,9 @@
 import { settlesWithin } from "../base/async.ts";
 import { HailError } from "../base/errors.ts";
-import { counted } from "../base/text/counted.ts";
+import { counted } from "../base/text/amounts.ts";
 import { type JsonObject, stringAt, valueAt } from "../base/text/json.ts";
 import { maskCutSecret, maskedExcerpt } from "../base/text/mask_secrets.ts";
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import type { Connection } from "../ipc/connection.ts";
 import type { Journal } from "../store/journal.ts";
 import { piecesOf, wordsOf } from "./pi_messages.ts";

@@ -2,7 +2,7 @@ import { HailError, messageOf } from "../base/errors.ts";
 import { type JsonObject, stringAt } from "../base/text/json.ts";
 import { maskedExcerpt } from "../base/text/mask_secrets.ts";
 import { sha256 } from "../base/text/sha256.ts";
-import { visibleQuotation, visibleText } from "../base/text/visible_text.ts";
+import { visibleQuotation, visibleText } from "../base/text/quoting.ts";
 import type { Services } from "../core/services.ts";
 import { askForApproval } from "../decisions/approvals/approval_question.ts";
 import { audit } from "../store/audit.ts";

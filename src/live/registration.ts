@@ -1,7 +1,7 @@
 import { excerpt } from "../base/text/characters.ts";
 import { type JsonObject, stringAt, valueAt } from "../base/text/json.ts";
 import { plainText } from "../base/text/plain_text.ts";
-import { shortHash } from "../base/text/short_hash.ts";
+import { shortHash } from "../base/text/short_ids.ts";
 import { VERSION } from "../runner/self.ts";
 
 const OLDEST_EXTENSION = "0.8.0";

@@ -12,7 +12,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { HailError } from "../base/errors.ts";
 import { isObject, valueAt } from "../base/text/json.ts";
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import type { Client, Form } from "./tool.ts";
 

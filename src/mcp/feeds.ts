@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { JsonObject } from "../base/text/json.ts";
-import { indented, quoteImitations } from "../base/text/labels.ts";
+import { indented, quoteImitations } from "../base/text/quoting.ts";
 import { type Coverage, listInbox, listJobs, readReport } from "../feeds/feeds.ts";
 import {
   clockIn,

@@ -1,6 +1,6 @@
 import { asHailError, EXIT_CODES, HailError } from "../base/errors.ts";
 import { splitsCharacter } from "../base/text/characters.ts";
-import { untrustedBlock } from "../base/text/labels.ts";
+import { untrustedBlock } from "../base/text/quoting.ts";
 import { type Answer, CallError } from "../calls/ask.ts";
 import { type Council, councilFailure, fullText, namedOpinions, type Opinion } from "../calls/council.ts";
 import { headline, markDelivered, MASKED_NOTICE, withExactResult } from "../calls/tasks/follow.ts";

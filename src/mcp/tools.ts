@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { orAfter } from "../base/async.ts";
-import { indented } from "../base/text/labels.ts";
+import { indented } from "../base/text/quoting.ts";
 import { checkMayEnd } from "../calls/access.ts";
 import { ask } from "../calls/ask.ts";
 import { convene } from "../calls/council.ts";

@@ -1,7 +1,7 @@
 import { orAfter } from "../base/async.ts";
 import { countBytes, excerpt } from "../base/text/characters.ts";
 import { parseObject, stringAt, valueAt } from "../base/text/json.ts";
-import { splitToFit } from "../base/text/split_to_fit.ts";
+import { splitToFit } from "../base/text/split_text.ts";
 import type { NtfySettings } from "../config/messengers.ts";
 import {
   type Diagnosis,

@@ -5,8 +5,8 @@ import { parentFolder, removeIfPresent, statOrNothing, withOpenFile } from "../b
 import { isInside, PLATFORM } from "../base/platform.ts";
 import { countCharacters } from "../base/text/characters.ts";
 import { decodeLossily } from "../base/text/encoding.ts";
-import { withUnixLineEnds } from "../base/text/line_ends.ts";
-import { randomHex } from "../base/text/random_hex.ts";
+import { withUnixLineEnds } from "../base/text/plain_text.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import type { Environment } from "../config/environment.ts";
 import { projectRoot, resolvePath } from "./project_path.ts";
 import { Refusal } from "./refusal.ts";

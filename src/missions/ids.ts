@@ -1,4 +1,4 @@
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import { zonedTime } from "../base/text/times.ts";
 
 /** Mission, session lease, parked item, intake, challenge, and audit event or other record. */

@@ -1,7 +1,7 @@
 import { removeIfPresent } from "../base/files.ts";
 import { countBytes } from "../base/text/characters.ts";
 import type { JsonObject } from "../base/text/json.ts";
-import { withUnixLineEnds } from "../base/text/line_ends.ts";
+import { withUnixLineEnds } from "../base/text/plain_text.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import type { Environment } from "../config/environment.ts";
 import type { Services } from "../core/services.ts";

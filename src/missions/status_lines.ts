@@ -1,7 +1,7 @@
 // The mission as the person reads it, on the command line and the keyboard screen.
 
 import { excerpt } from "../base/text/characters.ts";
-import { counted } from "../base/text/counted.ts";
+import { counted } from "../base/text/amounts.ts";
 import { localTime } from "../base/text/times.ts";
 import type { Services } from "../core/services.ts";
 import type { Contract } from "./contracts/contract.ts";

@@ -1,7 +1,7 @@
 import { settlesBefore, settlesWithin } from "../base/async.ts";
 import { HailError, messageOf } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import { absolutePath, findProgram, searchPath } from "../config/environment.ts";
 import { Child, type ChildOptions, Tail, trySignal } from "./child.ts";
 import diagnoseScript from "./diagnose.sh" with { type: "text" };

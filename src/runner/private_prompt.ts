@@ -3,7 +3,7 @@
 
 import { HailError } from "../base/errors.ts";
 import { maskSecrets } from "../base/text/mask_secrets.ts";
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import type { Job } from "./job.ts";
 import { REFUSE_FUNCTION } from "./launch.ts";
 import { SH } from "./local_shell.ts";

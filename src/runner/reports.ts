@@ -1,7 +1,7 @@
 // hail's shell scripts share stdout with login noise and with the agent. Their own lines start with a
 // control character and a mark that is new for every run, so that nothing else can pass for one.
 
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import type { ProgramCheck } from "./job.ts";
 
 const VERDICTS = ["found", "no-program", "no-interpreter", "not-executable"] as const;

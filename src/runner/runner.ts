@@ -1,4 +1,4 @@
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import { type Environment, isWindows } from "../config/environment.ts";
 import type { Ending, Job, RunOptions } from "./job.ts";
 import { runLocally } from "./local.ts";

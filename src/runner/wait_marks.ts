@@ -2,7 +2,7 @@
 // rewriting a file, which supervise.sh watches. Only a file that changes counts, so a killed waiter stops no clock.
 
 import { entriesOlderThan, removeIfPresent, statOrNothing } from "../base/files.ts";
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import { type Environment, userHome } from "../config/environment.ts";
 import { RUN_TAGS } from "./spawn_context.ts";
 

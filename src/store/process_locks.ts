@@ -1,5 +1,5 @@
 import { entriesOlderThan, isLocked, removeIfPresent } from "../base/files.ts";
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import { markedWork } from "./work_marks.ts";
 
 /**

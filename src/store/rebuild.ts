@@ -5,7 +5,7 @@ import { backup, DatabaseSync } from "node:sqlite";
 import { until } from "../base/async.ts";
 import { HailError } from "../base/errors.ts";
 import { openLockFile, removeIfPresent } from "../base/files.ts";
-import { randomHex } from "../base/text/random_hex.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import type { Journal } from "./journal.ts";
 
 /** For how long a rebuild waits for another one, and tries again after other programs' writes. */

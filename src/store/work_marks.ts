@@ -1,8 +1,15 @@
 // Running work also holds a lock outside hail's home, which stays when the home is deleted or put back from a copy.
 
-import { entriesOlderThan, isLocked, realPathOf, removeIfPresent, statOrNothing } from "../base/files.ts";
+import {
+  entriesOlderThan,
+  isLocked,
+  isPrivateFolder,
+  realPathOf,
+  removeIfPresent,
+  shortSocketFolder,
+  statOrNothing,
+} from "../base/files.ts";
 import { PLATFORM } from "../base/platform.ts";
-import { isPrivateFolder, shortSocketFolder } from "../base/socket_folder.ts";
 
 const SUFFIX = ".work";
 

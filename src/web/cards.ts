@@ -2,7 +2,7 @@
 
 import { messageOf } from "../base/errors.ts";
 import { plainText } from "../base/text/plain_text.ts";
-import { visibleText } from "../base/text/visible_text.ts";
+import { visibleText } from "../base/text/quoting.ts";
 import { readPrepared } from "../calls/approval/prepare.ts";
 import { wholeText } from "../calls/approval/preview.ts";
 import { PERSON } from "../config/names.ts";

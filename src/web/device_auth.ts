@@ -1,5 +1,5 @@
 import { type JsonObject, stringAt } from "../base/text/json.ts";
-import { shortHash } from "../base/text/short_hash.ts";
+import { shortHash } from "../base/text/short_ids.ts";
 import { type Device, pairDevice, recogniseDevice } from "../live/devices.ts";
 import type { Journal } from "../store/journal.ts";
 import { requiredText } from "./body.ts";

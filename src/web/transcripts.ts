@@ -1,8 +1,7 @@
 // Sessions and threads, as the page shows them. All that an agent wrote is cleaned here.
 
 import { clip, excerpt } from "../base/text/characters.ts";
-import { plainText } from "../base/text/plain_text.ts";
-import { titleOf } from "../base/text/title.ts";
+import { plainText, titleOf } from "../base/text/plain_text.ts";
 import { lastAsk, openingOf, runningCalls } from "../calls/thread_contents.ts";
 import { latestThreads } from "../calls/threads.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";

@@ -1,5 +1,7 @@
 // deno-lint-ignore-file no-control-regex
 
+import { excerpt } from "./characters.ts";
+
 /** Controls that make a terminal do something other than lay out text, and NUL, at which C programs stop reading. */
 export const TERMINAL_CONTROL = /[\x00\x05\x07\x08\x0e\x0f\x1b\x80-\x9f]/;
 /** The other controls but tab and line ends, and the marks that reorder the text around them. */
@@ -137,4 +139,16 @@ export class PlainTextStream {
     this.#isInLine = !plain.endsWith("\n");
     return lineEnd + plain;
   }
+}
+
+/** CR CR LF is what Windows makes of a CRLF that is written in text mode. */
+export function withUnixLineEnds(text: string): string {
+  return text.replace(/\r\r?\n|\r/g, "\n");
+}
+
+const LONGEST_TITLE = 100;
+
+/** The first line of a message that is not blank, as plain text. */
+export function titleOf(message: string): string {
+  return excerpt(plainText(message.slice(0, 2000)).trimStart().split("\n", 1)[0]!, LONGEST_TITLE);
 }

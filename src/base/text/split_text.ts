@@ -16,3 +16,15 @@ export function splitText(text: string, limit: number): string[] {
   }
   return parts;
 }
+
+/** As `splitText`, for a limit that is not in UTF-16 units: a part that does not fit is split again. */
+export function splitToFit(text: string, units: number, fits: (part: string) => boolean): string[] {
+  return splitText(text, units).flatMap((part) =>
+    fits(part) ? [part] : splitToFit(part, Math.ceil(units / 2), fits)
+  );
+}
+
+export function wrap(text: string, width: number): string[] {
+  const line = new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, "g");
+  return text.split("\n").flatMap((paragraph) => paragraph.match(line) ?? [""]);
+}

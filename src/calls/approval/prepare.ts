@@ -1,6 +1,6 @@
 import { HailError } from "../../base/errors.ts";
 import { replaceFile, statOrNothing } from "../../base/files.ts";
-import { randomHex } from "../../base/text/random_hex.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import { sha256 } from "../../base/text/sha256.ts";
 import { loadHumanSettings } from "../../config/human.ts";
 import type { Services } from "../../core/services.ts";

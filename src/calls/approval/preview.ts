@@ -1,8 +1,8 @@
 import { countBytes } from "../../base/text/characters.ts";
-import { counted } from "../../base/text/counted.ts";
-import { formatDuration } from "../../base/text/durations.ts";
+import { counted } from "../../base/text/amounts.ts";
+import { formatDuration } from "../../base/text/times.ts";
 import { sha256 } from "../../base/text/sha256.ts";
-import { visibleQuotation, visibleText } from "../../base/text/visible_text.ts";
+import { visibleQuotation, visibleText } from "../../base/text/quoting.ts";
 import { PERSON } from "../../config/names.ts";
 import { risksIn } from "../../decisions/approvals/risks.ts";
 import { commandShown } from "../dry_run.ts";

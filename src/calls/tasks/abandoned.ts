@@ -1,5 +1,5 @@
 import { HailError } from "../../base/errors.ts";
-import { untrustedBlock } from "../../base/text/labels.ts";
+import { untrustedBlock } from "../../base/text/quoting.ts";
 import { closeAbandonedCalls, splitPartial } from "../../store/calls.ts";
 import { type Journal, SHORT_WAIT_MS } from "../../store/journal.ts";
 import type { Message } from "../../store/messages.ts";

@@ -1,8 +1,8 @@
 import type { ErrorKind } from "../../base/errors.ts";
 import { parseObject, stringAt } from "../../base/text/json.ts";
 import { maskCutSecret } from "../../base/text/mask_secrets.ts";
-import { randomHex } from "../../base/text/random_hex.ts";
-import { titleOf } from "../../base/text/title.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
+import { titleOf } from "../../base/text/plain_text.ts";
 import type { Origin } from "../../core/origin.ts";
 import type { Journal } from "../../store/journal.ts";
 import { type Masked, masked } from "../../store/messages.ts";

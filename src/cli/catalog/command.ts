@@ -1,6 +1,6 @@
 import { buildCommand, type Command, type CommandBuilderArguments, type CommandContext } from "@stricli/core";
 import { HailError } from "../../base/errors.ts";
-import { DURATION_EXAMPLES, parseDuration } from "../../base/text/durations.ts";
+import { DURATION_EXAMPLES, parseDuration } from "../../base/text/times.ts";
 import type { Access } from "../../config/policy.ts";
 import type { Session } from "../session.ts";
 

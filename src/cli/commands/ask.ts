@@ -1,5 +1,5 @@
 import { EXIT_CODES } from "../../base/errors.ts";
-import { dollars } from "../../base/text/dollars.ts";
+import { dollars } from "../../base/text/amounts.ts";
 import { type Admission, ApprovalNeeded } from "../../calls/admit.ts";
 import { type Answer, ask } from "../../calls/ask.ts";
 import type { ClearedRequest } from "../../calls/frozen_call.ts";

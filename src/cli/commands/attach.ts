@@ -1,6 +1,6 @@
 import { Wakeup } from "../../base/async.ts";
 import type { JsonObject } from "../../base/text/json.ts";
-import { indented } from "../../base/text/labels.ts";
+import { indented } from "../../base/text/quoting.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { connectToDaemon, reachDaemon } from "../../ipc/client.ts";
 import type { Connection } from "../../ipc/connection.ts";

@@ -1,4 +1,4 @@
-import { counted } from "../../base/text/counted.ts";
+import { counted } from "../../base/text/amounts.ts";
 import { localTime, utcTime } from "../../base/text/times.ts";
 import { failAbandonedTasks } from "../../calls/tasks/abandoned.ts";
 import { tidyApprovals } from "../../decisions/approvals/records.ts";

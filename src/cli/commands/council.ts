@@ -1,5 +1,5 @@
 import { EXIT_CODES } from "../../base/errors.ts";
-import { quoteImitations } from "../../base/text/labels.ts";
+import { quoteImitations } from "../../base/text/quoting.ts";
 import {
   convene,
   type Council,

@@ -1,6 +1,6 @@
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { PLATFORM } from "../../base/platform.ts";
-import { counted } from "../../base/text/counted.ts";
+import { counted } from "../../base/text/amounts.ts";
 import { loadHumanSettings } from "../../config/human.ts";
 import { askDaemon, type DaemonStatus, newSocketPath, stopDaemon } from "../../ipc/client.ts";
 import { daemonEnvironment } from "../../ipc/start.ts";

@@ -1,5 +1,5 @@
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
-import { counted } from "../../base/text/counted.ts";
+import { counted } from "../../base/text/amounts.ts";
 import { clearInbox, type Coverage, listInbox, listJobs, readReport } from "../../feeds/feeds.ts";
 import {
   clockIn,

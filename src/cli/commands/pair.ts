@@ -1,6 +1,6 @@
 import { orAfter, pause, until } from "../../base/async.ts";
 import { HailError } from "../../base/errors.ts";
-import { randomHex } from "../../base/text/random_hex.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import { loadHumanSettings } from "../../config/human.ts";
 import { isTailnet } from "../../config/listen_address.ts";
 import { checkIsPerson } from "../../core/person_check.ts";

@@ -1,4 +1,4 @@
-import { counted } from "../../base/text/counted.ts";
+import { counted } from "../../base/text/amounts.ts";
 import { prune } from "../../calls/prune.ts";
 import type { Session } from "../session.ts";
 

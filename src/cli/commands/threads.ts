@@ -1,5 +1,5 @@
 import { HailError } from "../../base/errors.ts";
-import { counted } from "../../base/text/counted.ts";
+import { counted } from "../../base/text/amounts.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { callTree } from "../../calls/call_tree.ts";
 import { threadOverview } from "../../calls/overview.ts";

@@ -1,8 +1,7 @@
 import { HailError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import { dollars } from "../../base/text/dollars.ts";
-import { DURATION_EXAMPLES, parseDuration } from "../../base/text/durations.ts";
-import { duration } from "../../base/text/times.ts";
+import { dollars } from "../../base/text/amounts.ts";
+import { duration, DURATION_EXAMPLES, parseDuration } from "../../base/text/times.ts";
 import { type AgentUsage, type Totals, usageSince } from "../../calls/usage.ts";
 import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
 import { columns } from "../columns.ts";

@@ -1,6 +1,6 @@
 // The text of help. Every line fits 80 columns.
 
-import { wrap } from "../../base/text/wrap.ts";
+import { wrap } from "../../base/text/split_text.ts";
 import { GROUPS } from "../catalog/commands.ts";
 import type { Topic } from "./topic.ts";
 

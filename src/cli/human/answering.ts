@@ -1,6 +1,6 @@
 import { HailError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import { formatDuration } from "../../base/text/durations.ts";
+import { formatDuration } from "../../base/text/times.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { agentSign, checkIsPerson } from "../../core/person_check.ts";
 import { answerable, answerQuestion, withdrawQuestion } from "../../decisions/answering.ts";

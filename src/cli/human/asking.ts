@@ -1,7 +1,7 @@
 import { HailError, messageOf } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
-import { withUnixLineEnds } from "../../base/text/line_ends.ts";
-import { requireText } from "../../base/text/require_text.ts";
+import { withUnixLineEnds } from "../../base/text/plain_text.ts";
+import { requireText } from "../../base/text/encoding.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
 import { CHANNEL_POLICIES, TRANSPORTS } from "../../config/human.ts";
 import { readUpload } from "../../decisions/attachments.ts";

@@ -4,7 +4,7 @@
 import { parseArgs } from "node:util";
 import { HailError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import { DURATION_EXAMPLES, parseDuration } from "../../base/text/durations.ts";
+import { DURATION_EXAMPLES, parseDuration } from "../../base/text/times.ts";
 import { didYouMean } from "../../base/text/likely_name.ts";
 
 interface FlagSpec {

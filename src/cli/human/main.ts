@@ -1,6 +1,6 @@
 import { asHailError, HailError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
-import { holdsBotToken, withoutBotTokens } from "../../base/text/bot_tokens.ts";
+import { holdsBotToken, withoutBotTokens } from "../../base/text/mask_secrets.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { didYouMean } from "../../base/text/likely_name.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";

@@ -2,7 +2,7 @@ import { password, select } from "@clack/prompts";
 import { orAfter } from "../../base/async.ts";
 import { HailError } from "../../base/errors.ts";
 import { type JsonObject, listAt } from "../../base/text/json.ts";
-import { randomHex } from "../../base/text/random_hex.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import { configPath } from "../../config/environment.ts";
 import { TELEGRAM_FIELDS } from "../../config/messengers.ts";
 import { checkIsPerson } from "../../core/person_check.ts";

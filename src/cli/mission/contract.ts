@@ -2,9 +2,9 @@
 
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
-import { counted } from "../../base/text/counted.ts";
+import { counted } from "../../base/text/amounts.ts";
 import { isObject, type JsonObject, listAt, parseJson } from "../../base/text/json.ts";
-import { indented } from "../../base/text/labels.ts";
+import { indented } from "../../base/text/quoting.ts";
 import { absolutePath } from "../../config/environment.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
 import type { CheckResult } from "../../missions/contracts/checks.ts";

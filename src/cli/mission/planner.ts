@@ -3,8 +3,8 @@
 import { HailError } from "../../base/errors.ts";
 import { isInside } from "../../base/platform.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import { counted } from "../../base/text/counted.ts";
-import { indented } from "../../base/text/labels.ts";
+import { counted } from "../../base/text/amounts.ts";
+import { indented } from "../../base/text/quoting.ts";
 import { zonedTime } from "../../base/text/times.ts";
 import { NEXT_STEP } from "../../missions/artifacts.ts";
 import { activeMission, unverifiedAgreement } from "../../missions/contracts/missions.ts";

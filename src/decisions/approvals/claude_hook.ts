@@ -1,7 +1,7 @@
 import { DENIAL } from "../../agents/permissions.ts";
 import { orAfter } from "../../base/async.ts";
 import { isObject, type JsonObject, parseObject, stringAt, valueAt } from "../../base/text/json.ts";
-import { shortHash } from "../../base/text/short_hash.ts";
+import { shortHash } from "../../base/text/short_ids.ts";
 import { HOOK_SECONDS } from "../../config/claude_code.ts";
 import type { Environment } from "../../config/environment.ts";
 import { agentInEnvironment } from "../../core/origin.ts";

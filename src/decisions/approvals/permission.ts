@@ -2,7 +2,7 @@ import type { PermissionPrompt } from "../../agents/permissions.ts";
 import { messageOf } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { sha256 } from "../../base/text/sha256.ts";
-import { visibleQuotation, visibleText } from "../../base/text/visible_text.ts";
+import { visibleQuotation, visibleText } from "../../base/text/quoting.ts";
 import type { Services } from "../../core/services.ts";
 import { audit, HAIL_ITSELF } from "../../store/audit.ts";
 import { askForApproval } from "./approval_question.ts";

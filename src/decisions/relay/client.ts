@@ -2,7 +2,7 @@ import { pause, until } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
 import { parseObject } from "../../base/text/json.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
-import { randomHex } from "../../base/text/random_hex.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import type { Transport } from "../../config/human.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
 import type { Ending, Job } from "../../runner/job.ts";

@@ -1,4 +1,4 @@
-import { withUnixLineEnds } from "../../base/text/line_ends.ts";
+import { withUnixLineEnds } from "../../base/text/plain_text.ts";
 import { isSilent } from "../values.ts";
 
 export interface Outcome {

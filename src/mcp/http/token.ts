@@ -2,7 +2,7 @@ import { HailError, messageOf } from "../../base/errors.ts";
 import { parentFolder, realPathOf, removeIfPresent, statOrNothing } from "../../base/files.ts";
 import { variableName } from "../../base/platform.ts";
 import { decode } from "../../base/text/encoding.ts";
-import { randomHex } from "../../base/text/random_hex.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import { addKnownSecret } from "../../base/text/secrets/known_secrets.ts";
 import { type Environment, hailHome, isOpenToOthers } from "../../config/environment.ts";
 

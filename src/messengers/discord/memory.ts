@@ -1,5 +1,5 @@
 import type * as z from "zod/mini";
-import { shortHash } from "../../base/text/short_hash.ts";
+import { shortHash } from "../../base/text/short_ids.ts";
 import type { Desk } from "../messenger.ts";
 import { parsedAs } from "./shapes.ts";
 

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { randomHex } from "../../base/text/random_hex.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import { type Desk, EDIT_IS_IGNORED, onlyTextCounts, type Post, REACTION_IS_IGNORED } from "../messenger.ts";
 import { RecentMessages } from "../recent_messages.ts";
 import { type Api, attempt } from "./api.ts";

@@ -1,5 +1,5 @@
-import { counted } from "../../base/text/counted.ts";
-import { visibleText } from "../../base/text/visible_text.ts";
+import { counted } from "../../base/text/amounts.ts";
+import { visibleText } from "../../base/text/quoting.ts";
 import type { DriftReport } from "../../calls/assignment.ts";
 
 const MOST_NAMED = 10;

@@ -1,6 +1,6 @@
 import { excerpt } from "../../base/text/characters.ts";
 import type { JsonObject } from "../../base/text/json.ts";
-import { visibleQuotation, visibleText } from "../../base/text/visible_text.ts";
+import { visibleQuotation, visibleText } from "../../base/text/quoting.ts";
 
 /** Something that only the owner may allow. */
 export interface Change {

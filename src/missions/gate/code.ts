@@ -1,5 +1,5 @@
 import { randomInt, timingSafeEqual } from "node:crypto";
-import { randomHex } from "../../base/text/random_hex.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import { sha256 } from "../../base/text/sha256.ts";
 
 export const MAX_ATTEMPTS = 3;

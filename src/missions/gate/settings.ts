@@ -1,5 +1,5 @@
 import { excerpt } from "../../base/text/characters.ts";
-import { parseDuration } from "../../base/text/durations.ts";
+import { parseDuration } from "../../base/text/times.ts";
 import type { JsonObject } from "../../base/text/json.ts";
 import { GATE_MODES, type GateMode, ownerFolder } from "../../config/missions.ts";
 import type { Services } from "../../core/services.ts";

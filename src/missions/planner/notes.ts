@@ -1,4 +1,4 @@
-import { randomHex } from "../../base/text/random_hex.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import type { Journal } from "../../store/journal.ts";
 import { masked } from "../../store/messages.ts";
 import { recordEvent } from "../events.ts";

@@ -1,6 +1,5 @@
-import { statOrNothing } from "../../base/files.ts";
-import { isPrivateFolder, shortSocketFolder } from "../../base/socket_folder.ts";
-import { shortHash } from "../../base/text/short_hash.ts";
+import { isPrivateFolder, shortSocketFolder, statOrNothing } from "../../base/files.ts";
+import { shortHash } from "../../base/text/short_ids.ts";
 import { type Environment, hailHome, isWindows, userHome } from "../../config/environment.ts";
 import type { Remote } from "../job.ts";
 

@@ -1,7 +1,7 @@
 import { settlesBefore, settlesWithin } from "../../base/async.ts";
 import { HailError } from "../../base/errors.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
-import { randomHex } from "../../base/text/random_hex.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import { shellQuote } from "../../base/text/shell_quote.ts";
 import { type Child, Tail } from "../child.ts";
 import type { Ending, Job, ProgramCheck, RunOptions } from "../job.ts";

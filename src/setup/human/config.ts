@@ -1,6 +1,6 @@
 import { HailError, messageOf } from "../../base/errors.ts";
 import { parentFolder, replaceFile, statOrNothing } from "../../base/files.ts";
-import { formatDuration } from "../../base/text/durations.ts";
+import { formatDuration } from "../../base/text/times.ts";
 import { decode } from "../../base/text/encoding.ts";
 import type { JsonObject } from "../../base/text/json.ts";
 import { MASK } from "../../base/text/mask_secrets.ts";

@@ -1,6 +1,6 @@
 import { parseEnv } from "node:util";
 import { HailError } from "../../base/errors.ts";
-import { withUnixLineEnds } from "../../base/text/line_ends.ts";
+import { withUnixLineEnds } from "../../base/text/plain_text.ts";
 import type { SettingsFile } from "../../config/settings_file.ts";
 
 const SETTING_NAME = /(?<!\w)(?:HITL|TELEGRAM|DISCORD)_\w+/;

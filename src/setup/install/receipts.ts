@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import * as z from "zod/mini";
 import { HailError } from "../../base/errors.ts";
 import { parseObject } from "../../base/text/json.ts";
-import { randomHex } from "../../base/text/random_hex.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import { type Environment, hailHome } from "../../config/environment.ts";
 import { readTextFile } from "./text_file.ts";
 import type { Transaction } from "./transaction.ts";

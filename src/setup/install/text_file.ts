@@ -2,8 +2,7 @@ import { basename, dirname, resolve } from "node:path";
 import { HailError, messageOf } from "../../base/errors.ts";
 import { realPathOf } from "../../base/files.ts";
 import { ownSpelling } from "../../base/platform.ts";
-import { decode, encode, encodingOf } from "../../base/text/encoding.ts";
-import { iconvLine } from "../../base/text/require_text.ts";
+import { decode, encode, encodingOf, iconvLine } from "../../base/text/encoding.ts";
 
 /** Claude Code's own file grows to many megabytes. */
 const MAX_BYTES = 256 * 1024 * 1024;

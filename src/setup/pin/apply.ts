@@ -1,5 +1,5 @@
 import { asHailError, EXIT_CODES, HailError } from "../../base/errors.ts";
-import { randomHex } from "../../base/text/random_hex.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import { shellQuote } from "../../base/text/shell_quote.ts";
 import { parseConfig } from "../../config/config.ts";
 import { SH } from "../../runner/local_shell.ts";

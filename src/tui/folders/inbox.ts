@@ -1,5 +1,5 @@
 import { messageOf } from "../../base/errors.ts";
-import { counted } from "../../base/text/counted.ts";
+import { counted } from "../../base/text/amounts.ts";
 import type { Services } from "../../core/services.ts";
 import { clearInbox, type Inbox, type InboxItem, listInbox, readReport } from "../../feeds/feeds.ts";
 import { CUT_NOTICE } from "../../feeds/lines.ts";

@@ -1,4 +1,4 @@
-import { titleOf } from "../../base/text/title.ts";
+import { titleOf } from "../../base/text/plain_text.ts";
 import {
   type Activity,
   allThreads,

@@ -3,7 +3,7 @@
 import { HailError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
-import { visibleText } from "../../base/text/visible_text.ts";
+import { visibleText } from "../../base/text/quoting.ts";
 import { approveAndSend, denyApproval } from "../../calls/approval/in_background.ts";
 import { readPrepared } from "../../calls/approval/prepare.ts";
 import { wholeText } from "../../calls/approval/preview.ts";

@@ -1,5 +1,5 @@
 import { HailError } from "../../base/errors.ts";
-import { formatDuration } from "../../base/text/durations.ts";
+import { formatDuration } from "../../base/text/times.ts";
 import { markSeen, membersOf, namedThreads } from "../../calls/activity.ts";
 import {
   isCancelNotice,

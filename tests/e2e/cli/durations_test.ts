@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { parseDuration } from "../../../src/base/text/durations.ts";
+import { parseDuration } from "../../../src/base/text/times.ts";
 import { Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { startSshd } from "../../support/sshd.ts";

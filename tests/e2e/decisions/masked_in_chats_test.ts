@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { visibleQuotation } from "../../../src/base/text/visible_text.ts";
+import { visibleQuotation } from "../../../src/base/text/quoting.ts";
 import { approvalDraft } from "../../../src/decisions/approvals/approval_question.ts";
 import { maskContent } from "../../../src/decisions/masked_content.ts";
 import { RECORDER, startPhone } from "../../support/delegating.ts";

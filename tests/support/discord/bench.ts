@@ -1,4 +1,4 @@
-import { randomHex } from "../../../src/base/text/random_hex.ts";
+import { randomHex } from "../../../src/base/text/short_ids.ts";
 import type { DiscordSettings } from "../../../src/config/messengers.ts";
 import { openDiscord } from "../../../src/messengers/discord/discord.ts";
 import type {

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
-import { decodeLossily } from "../../../src/base/text/encoding.ts";
-import { requireText } from "../../../src/base/text/require_text.ts";
+import { decodeLossily, requireText } from "../../../src/base/text/encoding.ts";
 import { RECORDER } from "../../support/delegating.ts";
 import { HAIL, Machine } from "../../support/machine.ts";
 

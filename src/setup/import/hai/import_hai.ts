@@ -1,6 +1,6 @@
 import { HailError } from "../../../base/errors.ts";
 import { realPathOf, statOrNothing } from "../../../base/files.ts";
-import { counted } from "../../../base/text/counted.ts";
+import { counted } from "../../../base/text/amounts.ts";
 import { absolutePath } from "../../../config/environment.ts";
 import { checkIsPerson } from "../../../core/person_check.ts";
 import type { Services } from "../../../core/services.ts";

@@ -1,3 +1,8 @@
+/** "1 call", "2 calls". */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 /** `$1.25`, or as many places as a small amount needs not to read as nothing. */
 export function dollars(amount: number): string {
   const places = amount > 0 && amount < 0.1 ? Math.min(9, 1 - Math.floor(Math.log10(amount))) : 2;

@@ -1,3 +1,5 @@
+// Text that an agent wrote, set apart so that it cannot pass for hail's own or hide anything.
+
 import { plainText } from "./plain_text.ts";
 
 /** Marks as a quotation each line of `text` that `heading` matches, so that it cannot pass for the real thing. */
@@ -16,4 +18,21 @@ export function untrustedBlock(name: string, text: string, ok: boolean): string 
 /** A message for a listing. Its further lines are indented, so that it cannot pass for the next one. */
 export function indented(text: string): string {
   return plainText(text).replaceAll("\n", "\n    ");
+}
+
+/** What a screen does not show, or obeys. A joiner or a variation selector inside an emoji is left alone. */
+const UNSEEN =
+  /(?![\n\t]|\r\n)(?!(?<=\p{Extended_Pictographic}[\ufe0f\p{Emoji_Modifier}]?)[\u200d\ufe0f])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+
+/** For text that a person must see all of: each hidden character is spelt out, where `plainText` would drop it. */
+export function visibleText(text: string): string {
+  return text.replace(UNSEEN, (character) => `\\u{${character.codePointAt(0)!.toString(16)}}`).replaceAll(
+    "\r\n",
+    "\n",
+  );
+}
+
+/** The same with every line marked, so that none can pass for hail's own. */
+export function visibleQuotation(text: string): string {
+  return `> ${visibleText(text).replace(/\n$/, "").replaceAll("\n", "\n> ")}`;
 }
