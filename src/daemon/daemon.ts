@@ -9,7 +9,7 @@ import type { Environment } from "../config/environment.ts";
 import { MESSENGER_NAMES } from "../config/messengers.ts";
 import type { Face, Services } from "../core/services.ts";
 import { deliveriesOf } from "../decisions/deliveries.ts";
-import { tendPageDeliveries } from "../decisions/page_delivery.ts";
+import { tickPageDeliveries } from "../decisions/page_delivery.ts";
 import { closeStaleQuestions, openQuestions, sweepQuestionFiles } from "../decisions/questions.ts";
 import type { DaemonStatus } from "../ipc/client.ts";
 import type { Connection } from "../ipc/connection.ts";
@@ -24,7 +24,7 @@ import { type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { PageHost } from "../web/page_host.ts";
 import { Endpoint } from "./endpoint.ts";
 import { FollowedSettings } from "./followed_settings.ts";
-import { mustMakeWay } from "./handover.ts";
+import { mustHandOver } from "./handover.ts";
 import { LiveClients } from "./live_clients.ts";
 import { Log } from "./log.ts";
 import { type DaemonContext, MessengerWorker } from "./messenger_worker.ts";
@@ -53,12 +53,12 @@ export interface DaemonOptions {
 
 class Daemon {
   readonly #started = SYSTEM_CLOCK.now();
-  readonly #bell = new Wakeup();
+  readonly #wakeup = new Wakeup();
   readonly #closing = new AbortController();
   readonly #closed = new AbortController();
   readonly #log: Log;
   readonly #runner: Runner;
-  readonly #stations: readonly MessengerWorker[];
+  readonly #workers: readonly MessengerWorker[];
   readonly #outbox: Outbox;
   readonly #hub: LiveHub;
   readonly #liveClients: LiveClients;
@@ -77,40 +77,42 @@ class Daemon {
     this.#log = new Log(`${journal.home}/daemon.log`, echo);
     this.#runner = new Runner(environment);
     this.#settings = new FollowedSettings(environment, this.#log, (settings) => {
-      const [hasTelegramChanged] = this.#stations.map((station) => station.configure(settings));
-      if (hasTelegramChanged) this.#outbox.lane.retryNow();
+      const [hasTelegramChanged] = this.#workers.map((worker) => worker.configure(settings));
+      if (hasTelegramChanged) this.#outbox.sendLoop.retryNow();
     });
     const signals = { closing: this.#closing.signal, closed: this.#closed.signal };
-    const premises: DaemonContext = {
+    const context: DaemonContext = {
       environment,
       journal,
       log: this.#log,
-      onChange: this.#bell.ring,
+      onChange: this.#wakeup.ring,
       followConfig: this.#settings.follow,
       ...signals,
     };
-    const telegram = new MessengerWorker("telegram", premises, (messenger) => this.#addSteering(messenger));
-    this.#stations = [
+    const telegram = new MessengerWorker("telegram", context, (messenger) => this.#addCommands(messenger));
+    this.#workers = [
       telegram,
-      new MessengerWorker("discord", premises),
-      new MessengerWorker("ntfy", premises),
+      new MessengerWorker("discord", context),
+      new MessengerWorker("ntfy", context),
     ];
-    this.#outbox = new Outbox(telegram, premises);
-    this.#hub = new LiveHub(this.#outside("cli"), () => this.#settings.current?.mirrors === true);
-    this.#hub.watch(({ kind }) => kind === "entries" && this.#settings.current?.mirrors && this.#bell.ring());
+    this.#outbox = new Outbox(telegram, context);
+    this.#hub = new LiveHub(this.#sharedServices("cli"), () => this.#settings.current?.mirrors === true);
+    this.#hub.watch(({ kind }) =>
+      kind === "entries" && this.#settings.current?.mirrors && this.#wakeup.ring()
+    );
     this.#liveClients = new LiveClients(this.#hub, signals.closing);
-    const outside = this.#outside("page");
+    const sharedServices = this.#sharedServices("page");
     this.#page = new PageHost({
       journal,
       hub: this.#hub,
-      services: async () => ({ ...outside, config: await loadConfig(environment) }),
+      services: async () => ({ ...sharedServices, config: await loadConfig(environment) }),
       approveVia: () => this.#settings.current?.approveVia ?? [],
-      onChange: this.#bell.ring,
-      warn: outside.warn,
+      onChange: this.#wakeup.ring,
+      warn: sharedServices.warn,
     });
   }
 
-  #outside(face: Face): Omit<Services, "config"> {
+  #sharedServices(face: Face): Omit<Services, "config"> {
     const { environment, journal } = this.options;
     const warn = (message: string): void => this.#log.write("warn", message);
     return { environment, runner: this.#runner, journal: () => journal, face, warn };
@@ -123,15 +125,15 @@ class Daemon {
       (mirrors === true && telegram?.allowedUsers.length !== 0 && this.#hub.isSharing);
   }
 
-  #addSteering(messenger: Messenger): void {
+  #addCommands(messenger: Messenger): void {
     const telegram = messenger as Telegram;
     const { environment, journal } = this.options;
     const services = async (): Promise<Services> => ({
-      ...this.#outside("telegram"),
+      ...this.#sharedServices("telegram"),
       // What was asked from Telegram is answered there, even with the mirror off.
       config: { ...await loadConfig(environment), mirror: { hasToken: true } },
     });
-    telegram.steering = new TelegramCommands(
+    telegram.commands = new TelegramCommands(
       telegram.settings,
       journal,
       services,
@@ -142,10 +144,10 @@ class Daemon {
 
   #status(): DaemonStatus {
     const { journal } = this.options;
-    const mirrorProblem = this.#outbox.lane.problem && `mirror: ${this.#outbox.lane.problem}`;
+    const mirrorProblem = this.#outbox.sendLoop.problem && `mirror: ${this.#outbox.sendLoop.problem}`;
     const problems = [
       this.#settings.problem,
-      ...this.#stations.flatMap(({ problems }) => problems),
+      ...this.#workers.flatMap(({ problems }) => problems),
       mirrorProblem,
       this.#page.problem && `page: ${this.#page.problem}`,
     ]
@@ -175,34 +177,34 @@ class Daemon {
       for (const each of this.endpoint.clients) each.send({ event: "stopped" });
       this.#closing.abort();
     }
-    this.#bell.ring();
+    this.#wakeup.ring();
   }
 
   #tellAskers(): void {
-    const deafnesses = new Map<string, string | undefined>(
-      this.#stations.map((station) => [station.name, station.lastingDeafness]),
+    const byTransport = new Map<string, string | undefined>(
+      this.#workers.map((worker) => [worker.name, worker.lastingListenerProblem]),
     );
     for (const [client, asker] of this.#askers) {
-      const deafness = deliveriesOf(this.options.journal, asker.question).flatMap(({ transport }) =>
-        deafnesses.get(transport) ?? []
+      const listenerProblems = deliveriesOf(this.options.journal, asker.question).flatMap(({ transport }) =>
+        byTransport.get(transport) ?? []
       );
       const state = JSON.stringify(
         this.options.journal.get("SELECT delivered, ended FROM questions WHERE id = ?", asker.question),
       );
-      if (state + deafness !== asker.told) client.send({ event: "changed", deafness });
-      asker.told = state + deafness;
+      if (state + listenerProblems !== asker.told) client.send({ event: "changed", listenerProblems });
+      asker.told = state + listenerProblems;
     }
   }
 
-  #tend(): void {
+  #tick(): void {
     const { journal } = this.options;
     journal.unlessBusy(SHORT_WAIT_MS, () => closeStaleQuestions(journal));
     this.#tellAskers();
-    for (const station of this.#stations) {
-      station.tend(station.name === "telegram" && this.#takesCommands);
+    for (const worker of this.#workers) {
+      worker.tick(worker.name === "telegram" && this.#takesCommands);
     }
-    tendPageDeliveries(journal, this.#page.problem);
-    this.#outbox.tend();
+    tickPageDeliveries(journal, this.#page.problem);
+    this.#outbox.tick();
     this.#hub.tend();
     if (performance.now() - this.#sweptAt > 2000) {
       this.#sweptAt = performance.now();
@@ -211,22 +213,22 @@ class Daemon {
     }
   }
 
-  #mustMakeWay(): boolean {
+  #mustHandOver(): boolean {
     const watched = [...this.#askers.values()].map(({ question }) => question);
-    const tie = !this.options.isInBackground
+    const blocker = !this.options.isInBackground
       ? "it runs in the foreground, or as a service"
       : this.#watchers.size > 0
       ? '"hail telegram watch" runs'
       : this.#hub.isSharing
       ? "a live session is shared"
       : undefined;
-    return mustMakeWay(this.#stations, { watched, tie }, this.options);
+    return mustHandOver(this.#workers, { watched, blocker }, this.options);
   }
 
   #isIdle(): boolean {
-    const isBusy = this.#askers.size + this.#watchers.size > 0 || this.#outbox.lane.isBusy ||
+    const isBusy = this.#askers.size + this.#watchers.size > 0 || this.#outbox.sendLoop.isBusy ||
       this.#hub.isSharing || this.#liveClients.isBusy || this.#page.isOn ||
-      this.#stations.some(({ isBusy }) => isBusy);
+      this.#workers.some(({ isBusy }) => isBusy);
     if (isBusy) this.#busyAt = performance.now();
     const limit = this.#settings.current?.idleSeconds ?? this.options.idleSeconds;
     return limit > 0 && performance.now() - this.#busyAt > limit * 1000;
@@ -239,9 +241,9 @@ class Daemon {
     this.endpoint.serve((request, client) => this.#take(request, client), (client) => {
       this.#askers.delete(client);
       this.#watchers.delete(client);
-      this.#bell.ring();
+      this.#wakeup.ring();
     });
-    const { environment, warn } = this.#outside("cli");
+    const { environment, warn } = this.#sharedServices("cli");
     const closeSessionSocket = await listenForSessions(
       environment,
       (frame, from) => this.#hub.take(frame, from),
@@ -251,24 +253,24 @@ class Daemon {
     this.options.onReady?.();
     let lastFault: string | undefined;
     let ending: string | undefined;
-    for (; !stop.aborted; await this.#bell.wait(TICK_MS, stop)) {
+    for (; !stop.aborted; await this.#wakeup.wait(TICK_MS, stop)) {
       if (this.options.journal.isDisplaced) ending = "since its journal was deleted or replaced";
       else if (!this.endpoint.isOwn) ending = "since its lock file was deleted";
       if (ending) break;
       try {
         await this.#settings.follow();
-        this.#tend();
-        await this.#page.tend();
-        if (await this.endpoint.mend()) {
+        this.#tick();
+        await this.#page.tick();
+        if (await this.endpoint.restoreSocket()) {
           this.#log.write("warn", "its socket was deleted, so it has made another");
         }
-        if (this.#mustMakeWay()) ending = "to make way for one with an asker's other settings";
+        if (this.#mustHandOver()) ending = "to make way for one with an asker's other settings";
         if (ending || this.#isIdle()) break;
       } catch (error) {
         if (lastFault !== messageOf(error)) this.#log.write("error", lastFault = messageOf(error));
       }
     }
-    const isDrained = !stop.aborted && !ending && !this.#outbox.lane.isBlocked;
+    const isDrained = !stop.aborted && !ending && !this.#outbox.sendLoop.isBlocked;
     this.#log.write("info", stop.aborted ? "stopped" : `stopped, ${ending ?? "being idle"}`);
     this.#closing.abort();
     await Promise.all([this.#page.close(), this.#hub.close(), closeSessionSocket()]);
@@ -278,8 +280,8 @@ class Daemon {
 
   async #close(): Promise<void> {
     const finished = Promise.all([
-      ...this.#stations.map((station) => station.close()),
-      this.#outbox.lane.finished(),
+      ...this.#workers.map((worker) => worker.close()),
+      this.#outbox.sendLoop.finished(),
     ]);
     await settlesWithin(finished, LAST_SENDS_MS);
     this.#closed.abort();

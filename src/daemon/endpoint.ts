@@ -106,7 +106,7 @@ export class Endpoint {
   }
 
   /** Listens again if the socket has been deleted, as a cleaner of /tmp does. True if it had to. */
-  async mend(): Promise<boolean> {
+  async restoreSocket(): Promise<boolean> {
     if (statOrNothing(this.path)) return false;
     await this.#stopListening();
     this.listener = listen(this.path, this.environment);

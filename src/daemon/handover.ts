@@ -3,28 +3,28 @@ import { endDelivery, noteDoubt } from "../decisions/deliveries.ts";
 import type { Journal } from "../store/journal.ts";
 import type { MessengerWorker } from "./messenger_worker.ts";
 
-export interface Duties {
+export interface HandoverState {
   /** The questions whose askers are connected. Each would start a daemon of its own. */
   readonly watched: readonly string[];
   /** What keeps this daemon whatever is open, continuing "it cannot be replaced while". */
-  readonly tie?: string;
+  readonly blocker?: string;
 }
 
 /** Deals with the letters of askers that have other settings. True if the daemon should end, to make way for theirs. */
-export function mustMakeWay(
-  stations: readonly MessengerWorker[],
-  { watched, tie }: Duties,
+export function mustHandOver(
+  workers: readonly MessengerWorker[],
+  { watched, blocker }: HandoverState,
   { journal, environment }: { readonly journal: Journal; readonly environment: Environment },
 ): boolean {
-  const all = stations.flatMap((station) => station.openDeliveries());
+  const all = workers.flatMap((worker) => worker.openDeliveries());
   const foreign = all.filter(({ isServed }) => !isServed);
   if (foreign.length === 0) return false;
   const own = all.filter(({ question }) => !foreign.some((other) => other.question === question));
-  const obstacle = tie ??
+  const obstacle = blocker ??
     (own.some(({ kind }) => kind === "question") ? "another question is open" : undefined);
   if (obstacle === undefined) {
     // Its own notices are soon sent, and its own messages soon settled.
-    const isDone = own.length === 0 && !stations.some(({ lane }) => lane.isBusy && !lane.problem);
+    const isDone = own.length === 0 && !workers.some(({ sendLoop }) => sendLoop.isBusy && !sendLoop.problem);
     return isDone && foreign.some(({ question }) => watched.includes(question));
   }
   for (const delivery of foreign) {

@@ -38,11 +38,11 @@ export class LiveClients {
 
   /** Sends the newest state each time that the client has taken the last. */
   async #follow(client: Connection, id: string, signal: AbortSignal): Promise<void> {
-    const bell = new Wakeup();
-    const unwatch = this.hub.watch(({ session }) => session === id && bell.ring());
+    const wakeup = new Wakeup();
+    const unwatch = this.hub.watch(({ session }) => session === id && wakeup.ring());
     this.#followers++;
     try {
-      for (; !signal.aborted; await bell.wait(Infinity, signal)) {
+      for (; !signal.aborted; await wakeup.wait(Infinity, signal)) {
         await client.send({ draft: this.hub.draftOf(id), follows: lastSeq(this.hub.journal, id) });
       }
     } finally {

@@ -9,18 +9,18 @@ import {
   type Delivery,
   endDelivery,
   hasJustEnded,
-  letterOf,
   markSettled,
   nextPostToSettle,
   noteSend,
   noteSetback,
   openDeliveries,
   type OpenDelivery,
+  outgoingMessageOf,
   readdress,
   recordPost,
   wasJustTyped,
 } from "../decisions/deliveries.ts";
-import { awaitingProof, noteHeard, noteListening, noteLoss } from "../decisions/listener_health.ts";
+import { awaitingProof, noteListening, noteLoss, recordCaughtUp } from "../decisions/listener_health.ts";
 import { outcomeLine } from "../decisions/question_outcome.ts";
 import { readQuestion } from "../decisions/questions.ts";
 import { missingAllowList } from "../decisions/transports.ts";
@@ -65,12 +65,12 @@ export interface DaemonContext {
 
 /** One messenger in the daemon: it sends the journal's letters, settles them, and listens while one waits. */
 export class MessengerWorker {
-  readonly lane: RetryLoop;
+  readonly sendLoop: RetryLoop;
   #settings?: HumanSettings;
   #address: Address;
   #fingerprint = "";
   /** Whether the listener has said that it hears, and nothing else since. */
-  #isHearing = false;
+  #isListenerUp = false;
   /** Why an answer may be gone for good, until that is in the journal. */
   #loss?: string;
   #messenger?: Promise<Messenger>;
@@ -78,19 +78,19 @@ export class MessengerWorker {
   /** The messenger that is listening, once it is open. */
   #listener?: Messenger;
   /** Its times are by `performance.now`. */
-  #deafness?: { readonly problem: string; readonly since: number; readonly seenAt: number };
+  #listenerProblem?: { readonly problem: string; readonly since: number; readonly seenAt: number };
 
   /** `prepare` is given each messenger once it has been opened. */
   constructor(
     readonly name: MessengerName,
-    readonly premises: DaemonContext,
+    readonly context: DaemonContext,
     readonly prepare?: (messenger: Messenger) => void,
   ) {
-    this.#address = addressOf(name, undefined, premises.environment);
-    this.lane = new RetryLoop(
+    this.#address = addressOf(name, undefined, context.environment);
+    this.sendLoop = new RetryLoop(
       () => this.#step(),
-      premises.closing,
-      (problem) => premises.log.write("warn", `${name}: ${problem}`),
+      context.closing,
+      (problem) => context.log.write("warn", `${name}: ${problem}`),
     );
   }
 
@@ -98,18 +98,18 @@ export class MessengerWorker {
   configure(settings: HumanSettings): boolean {
     const fingerprint = JSON.stringify([settings[this.name], this.#tokenOrProblem(settings)]);
     this.#settings = settings;
-    this.#address = addressOf(this.name, settings, this.premises.environment);
+    this.#address = addressOf(this.name, settings, this.context.environment);
     if (fingerprint === this.#fingerprint) return false;
     this.#fingerprint = fingerprint;
-    this.#messenger = this.#deafness = undefined;
+    this.#messenger = this.#listenerProblem = undefined;
     this.#listening?.stop.abort();
-    this.lane.retryNow();
+    this.sendLoop.retryNow();
     return true;
   }
 
   #tokenOrProblem(settings: HumanSettings): string {
     try {
-      return settings[this.name] ? tokenFor(this.name, settings, this.premises.environment) : "";
+      return settings[this.name] ? tokenFor(this.name, settings, this.context.environment) : "";
     } catch (error) {
       return messageOf(error);
     }
@@ -121,13 +121,13 @@ export class MessengerWorker {
   }
 
   async #open(): Promise<Messenger> {
-    const { name, premises: { journal, environment, onChange } } = this;
+    const { name, context: { journal, environment, onChange } } = this;
     const settings = this.#settings;
     if (!settings) {
       throw new MessengerError("refused", "the daemon cannot read its settings. See: hail human doctor");
     }
     const people = name === "ntfy" ? undefined : settings[name];
-    const desk = new AnswerHandler(journal, {
+    const receiver = new AnswerHandler(journal, {
       transport: name,
       answerers: people?.answerers ?? [],
       approvers: people?.approvers ?? [],
@@ -141,46 +141,46 @@ export class MessengerWorker {
         this.#loss = problem;
         this.#record();
       },
-      noteHeard: (time) => this.#record(time),
+      recordCaughtUp: (time) => this.#record(time),
     });
     const messenger = await openMessenger(
       name,
       settings,
       settings[name] ? tokenFor(name, settings, environment) : "",
-      desk,
+      receiver,
     );
     this.prepare?.(messenger);
     return messenger;
   }
 
   #report(problem: string | undefined): void {
-    if (problem !== this.#deafness?.problem) {
-      this.premises.log.write(problem ? "warn" : "info", `${this.name}: ${problem ?? "listening again"}`);
+    if (problem !== this.#listenerProblem?.problem) {
+      this.context.log.write(problem ? "warn" : "info", `${this.name}: ${problem ?? "listening again"}`);
     }
-    this.#deafness = problem === undefined
+    this.#listenerProblem = problem === undefined
       ? undefined
-      : { problem, since: this.#deafness?.since ?? performance.now(), seenAt: performance.now() };
-    this.#isHearing = problem === undefined;
+      : { problem, since: this.#listenerProblem?.since ?? performance.now(), seenAt: performance.now() };
+    this.#isListenerUp = problem === undefined;
     this.#record();
   }
 
   /** Writes down what the listener has said. Every answer from before `heardAt` has been taken. */
-  #record(heardAt?: number): void {
-    const { name, premises: { journal, onChange } } = this;
+  #record(caughtUpAt?: number): void {
+    const { name, context: { journal, onChange } } = this;
     try {
       if (this.#loss) noteLoss(journal, name, this.#loss);
       this.#loss = undefined;
-      noteListening(journal, name, this.#deafness?.problem);
-      if (heardAt === undefined || this.#listening?.stop.signal.aborted !== false) return;
+      noteListening(journal, name, this.#listenerProblem?.problem);
+      if (caughtUpAt === undefined || this.#listening?.stop.signal.aborted !== false) return;
       const served = this.openDeliveries().filter(({ isServed }) => isServed).map(({ question }) => question);
-      if (noteHeard(journal, name, served, heardAt)) onChange();
+      if (recordCaughtUp(journal, name, served, caughtUpAt)) onChange();
     } catch {
       // The next tick tries again. Until then there is no proof, so no silence counts.
     }
   }
 
   openDeliveries(): (OpenDelivery & { readonly isServed: boolean })[] {
-    return openDeliveries(this.premises.journal, this.name).map((delivery) => ({
+    return openDeliveries(this.context.journal, this.name).map((delivery) => ({
       ...delivery,
       isServed: serves(this.#address, delivery.address),
     }));
@@ -193,31 +193,32 @@ export class MessengerWorker {
   }
 
   /** Why answers cannot be heard, once that has outlasted a retry or two. */
-  get lastingDeafness(): string | undefined {
-    return performance.now() - (this.#deafness?.since ?? Infinity) > LASTING_MS
-      ? this.#deafness?.problem
+  get lastingListenerProblem(): string | undefined {
+    return performance.now() - (this.#listenerProblem?.since ?? Infinity) > LASTING_MS
+      ? this.#listenerProblem?.problem
       : undefined;
   }
 
   get problems(): string[] {
-    const isCurrent = this.#listening || performance.now() - (this.#deafness?.seenAt ?? 0) < PROBLEM_MS;
-    return [isCurrent && this.#deafness?.problem, this.lane.problem].flatMap((problem) =>
+    const isCurrent = this.#listening ||
+      performance.now() - (this.#listenerProblem?.seenAt ?? 0) < PROBLEM_MS;
+    return [isCurrent && this.#listenerProblem?.problem, this.sendLoop.problem].flatMap((problem) =>
       problem ? `${this.name}: ${problem}` : []
     );
   }
 
   get hasSends(): boolean {
-    return (this.#nextDelivery() ?? nextPostToSettle(this.premises.journal, this.name)) !== undefined;
+    return (this.#nextDelivery() ?? nextPostToSettle(this.context.journal, this.name)) !== undefined;
   }
 
   get isBusy(): boolean {
-    return this.lane.isBusy || this.#listening !== undefined;
+    return this.sendLoop.isBusy || this.#listening !== undefined;
   }
 
   /** Starts and stops what the journal calls for. `isWatched` keeps it listening with no question open. */
-  tend(isWatched: boolean): void {
-    const { journal, closing } = this.premises;
-    if (this.hasSends) this.lane.start();
+  tick(isWatched: boolean): void {
+    const { journal, closing } = this.context;
+    if (this.hasSends) this.sendLoop.start();
     const questions = this.openDeliveries().filter(({ kind }) => kind === "question");
     // Listening only for late taps would use up those that are for another daemon.
     const awaitsInput = questions.length > 0
@@ -232,19 +233,19 @@ export class MessengerWorker {
     this.#record();
     const overdue = new Set(awaitingProof(journal, this.name));
     if (questions.some(({ question, isServed }) => isServed && overdue.has(question))) {
-      this.#listener?.checkHearing?.();
+      this.#listener?.checkConnection?.();
     }
   }
 
   #listen(): void {
     const stop = new AbortController();
-    this.#isHearing = false;
+    this.#isListenerUp = false;
     const done = this.messenger()
       .then((messenger) => (this.#listener = messenger).listen?.(stop.signal))
       .catch((error) => this.#report(messageOf(error)))
       .finally(() => {
         this.#listening = this.#listener = undefined;
-        this.#isHearing = false;
+        this.#isListenerUp = false;
       });
     this.#listening = { stop, done };
   }
@@ -252,20 +253,20 @@ export class MessengerWorker {
   async close(): Promise<void> {
     this.#listening?.stop.abort();
     if (this.#loss) this.#record();
-    await Promise.all([this.#listening?.done, this.lane.finished()]);
+    await Promise.all([this.#listening?.done, this.sendLoop.finished()]);
   }
 
   /** New questions go ahead of the tidying of old ones. */
   async #step(): Promise<boolean> {
-    const { journal, closed } = this.premises;
+    const { journal, closed } = this.context;
     // An asker may have read an edit that the daemon has not, and its question must not go where the old file said.
     const seen = new Set(this.openDeliveries().map(({ question }) => question));
-    await this.premises.followConfig();
+    await this.context.followConfig();
     const delivery = this.#nextDelivery();
     if (delivery) {
       if (!seen.has(delivery.question)) return true;
       if (hasMoved(this.#address, delivery.address)) readdress(journal, delivery, this.#address);
-      else await this.#deliver(delivery).finally(this.premises.onChange);
+      else await this.#deliver(delivery).finally(this.context.onChange);
       return true;
     }
     const post = nextPostToSettle(journal, this.name);
@@ -279,10 +280,10 @@ export class MessengerWorker {
     }
     const outcome = outcomeLine(question.outcome!, question.request);
     await this.messenger().then((messenger) =>
-      messenger.settle(post, letterOf(journal, question), outcome, closed)
+      messenger.settle(post, outgoingMessageOf(journal, question), outcome, closed)
     ).catch((error) => {
       if (!(error instanceof MessengerError) || error.kind !== "refused") throw error;
-      this.premises.log.write(
+      this.context.log.write(
         "warn",
         `${this.name}: the message of ${question.id} was not settled: ${error.message}`,
       );
@@ -293,31 +294,31 @@ export class MessengerWorker {
 
   /** Makes the delivery's next send. */
   async #deliver(delivery: Delivery): Promise<void> {
-    const { journal, closing, closed, log } = this.premises;
-    const letter = letterOf(journal, readQuestion(journal, delivery.question)!);
+    const { journal, closing, closed, log } = this.context;
+    const outgoing = outgoingMessageOf(journal, readQuestion(journal, delivery.question)!);
     const finish = (state: "sent" | "uncertain" | "failed", problem?: string): void => {
       endDelivery(journal, delivery, state, problem);
       log.write(
         problem ? "warn" : "info",
-        `${this.name}: ${letter.id} ${state}${problem ? `: ${problem}` : ""}`,
+        `${this.name}: ${outgoing.id} ${state}${problem ? `: ${problem}` : ""}`,
       );
     };
     // An edit since it was asked may have moved it to a group.
-    const unlisted = letter.isQuestion && this.#settings && missingAllowList(this.name, this.#settings);
+    const unlisted = outgoing.isQuestion && this.#settings && missingAllowList(this.name, this.#settings);
     if (unlisted) return finish("failed", unlisted);
     let isLast = true;
     try {
       const messenger = await this.messenger();
-      const sends = messenger.sendsFor(letter);
+      const sends = messenger.sendsFor(outgoing);
       isLast = delivery.sendsDone >= sends.length - 1;
-      if (isLast && letter.isQuestion && messenger.dropsEarlyTaps) {
-        await until(() => this.#isHearing || this.#deafness, orAfter(closing, CONNECTING_SECONDS));
+      if (isLast && outgoing.isQuestion && messenger.dropsEarlyTaps) {
+        await until(() => this.#isListenerUp || this.#listenerProblem, orAfter(closing, CONNECTING_SECONDS));
         if (closing.aborted || readQuestion(journal, delivery.question)?.outcome) return;
       }
       const post = await sends[Math.min(delivery.sendsDone, sends.length - 1)]!(closed);
-      await this.lane.record(() =>
+      await this.sendLoop.record(() =>
         journal.transaction(() => {
-          if (post) recordPost(journal, delivery, post, isLast && letter.isQuestion);
+          if (post) recordPost(journal, delivery, post, isLast && outgoing.isQuestion);
           noteSend(journal, delivery);
           if (isLast) finish("sent");
         })
@@ -325,7 +326,7 @@ export class MessengerWorker {
     } catch (error) {
       if (!(error instanceof MessengerError) || closed.aborted) throw error;
       if (error.kind === "uncertain") {
-        return await this.lane.record(() =>
+        return await this.sendLoop.record(() =>
           isLast ? finish("uncertain", error.message) : noteSend(journal, delivery, error.message)
         );
       }

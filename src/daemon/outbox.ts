@@ -29,7 +29,7 @@ export function hasPosts(journal: Journal): boolean {
 
 /** Posts the mirror's outbox to Telegram, in order. A row goes only once Telegram has it. */
 export class Outbox {
-  readonly lane: RetryLoop;
+  readonly sendLoop: RetryLoop;
   /** When each of the last minute's posts went, by `performance.now`. */
   #recent: number[] = [];
   /** The entry for which no topic could be had. The next one tries again. */
@@ -37,20 +37,20 @@ export class Outbox {
   /** The entry for which a deleted topic has been replaced, which is done once. */
   #withNewTopic?: number;
 
-  constructor(readonly station: MessengerWorker, readonly premises: DaemonContext) {
-    this.lane = new RetryLoop(
+  constructor(readonly worker: MessengerWorker, readonly context: DaemonContext) {
+    this.sendLoop = new RetryLoop(
       () => this.#step(),
-      premises.closing,
-      (problem) => premises.log.write("warn", `mirror: ${problem}`),
+      context.closing,
+      (problem) => context.log.write("warn", `mirror: ${problem}`),
     );
   }
 
-  tend(): void {
-    if (hasPosts(this.premises.journal)) this.lane.start();
+  tick(): void {
+    if (hasPosts(this.context.journal)) this.sendLoop.start();
   }
 
   #checkTurn(chat: string): void {
-    if (this.station.hasSends) {
+    if (this.worker.hasSends) {
       throw new MessengerError("limited", "Questions go first.", YIELD_SECONDS);
     }
     this.#recent = this.#recent.filter((time) => time > performance.now() - 60_000);
@@ -63,27 +63,27 @@ export class Outbox {
   }
 
   #setTopic(thread: string, topic: number | null): void {
-    this.premises.journal.run(
+    this.context.journal.run(
       "INSERT INTO threads (thread, created, topic_id) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET topic_id = ?3",
-      ...[thread, this.premises.journal.clock.now(), topic],
+      ...[thread, this.context.journal.clock.now(), topic],
     );
   }
 
   async #step(): Promise<boolean> {
-    const entry = this.premises.journal.get<Entry>(
+    const entry = this.context.journal.get<Entry>(
       `SELECT outbox.id, outbox.thread, heading, coalesce(outbox.text, messages.text) AS text, sends_done AS sendsDone, topic_id AS topic
        FROM outbox LEFT JOIN messages ON messages.id = message LEFT JOIN threads ON threads.thread = outbox.thread
        ORDER BY outbox.id LIMIT 1`,
     );
     if (!entry) return false;
-    const telegram = await this.station.messenger() as Telegram;
+    const telegram = await this.worker.messenger() as Telegram;
     this.#checkTurn(telegram.settings.chat);
     await this.#post(entry, telegram);
     return true;
   }
 
   async #post(entry: Entry, { bot, settings: { chat, hasTopics } }: Telegram): Promise<void> {
-    const { journal, closed, log } = this.premises;
+    const { journal, closed, log } = this.context;
     const [{ createTopic, postSends }, { says, TelegramError }] = await Promise.all([
       import("../messengers/telegram/topics.ts"),
       import("../messengers/telegram/bot.ts"),
@@ -95,7 +95,7 @@ export class Outbox {
       const name = live?.name ?? `${thread} · ${heading.replace(/^\S+ | · .*/g, "")}`;
       const made = await createTopic(bot, chat, name, closed);
       if (made === undefined) this.#withoutTopic = id;
-      else await this.lane.record(() => this.#setTopic(thread, made));
+      else await this.sendLoop.record(() => this.#setTopic(thread, made));
       return;
     }
     const topic = wantsTopic ? entry.topic! : undefined;
@@ -124,7 +124,7 @@ export class Outbox {
       log.write("warn", `mirror: a post of thread ${thread} is not sent again: ${error.message}`);
     }
     this.#recent.push(performance.now());
-    await this.lane.record(() =>
+    await this.sendLoop.record(() =>
       sendsDone + 1 < sends.length
         ? journal.run("UPDATE outbox SET sends_done = ? WHERE id = ?", sendsDone + 1, id)
         : journal.run("DELETE FROM outbox WHERE id = ?", id)

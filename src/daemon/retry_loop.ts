@@ -19,7 +19,7 @@ export class RetryLoop {
   /** Whether it waits for something that time alone will not bring. */
   isBlocked = false;
   #running?: Promise<void>;
-  readonly #bell = new Wakeup();
+  readonly #wakeup = new Wakeup();
 
   /** `step` resolves to false when nothing is left to do. No step begins after `closing` has aborted. */
   constructor(
@@ -38,7 +38,7 @@ export class RetryLoop {
 
   /** Cuts a wait short. */
   retryNow(): void {
-    this.#bell.ring();
+    this.#wakeup.ring();
   }
 
   /** For a step to note a send that it has made. Failing instead would have it made again and again. */
@@ -67,7 +67,7 @@ export class RetryLoop {
         if (kind !== "limited" || (waitSeconds > ROUTINE_LIMIT_SECONDS && !this.problem)) this.#note(error);
         this.isBlocked = kind === "refused";
         const backoff = (): number => Math.min(0.25 * 2 ** failures++, LONGEST_BACKOFF_SECONDS);
-        await this.#bell.wait(
+        await this.#wakeup.wait(
           1000 *
             (kind === "limited"
               ? Math.min(waitSeconds, LONGEST_LIMIT_WAIT_SECONDS)

@@ -9,12 +9,12 @@ import type { Services } from "../core/services.ts";
 import { journalMemory } from "../decisions/answer_handler.ts";
 import type { LiveHub } from "../live/hub.ts";
 import { listSessions, type LiveSession } from "../live/records.ts";
-import type { Remark, Steering } from "../messengers/telegram/listener.ts";
+import type { ChatInput, CommandHandler } from "../messengers/telegram/listener.ts";
 import type { Journal } from "../store/journal.ts";
 import { masked } from "../store/messages.ts";
 
 /** A command waits at Telegram for a day, until somebody polls. */
-const OLDEST_ORDER_SECONDS = 600;
+const OLDEST_COMMAND_SECONDS = 600;
 /** A session has moved on much sooner. */
 const OLDEST_PROMPT_SECONDS = 120;
 const TOO_OLD = "hail was not listening when you sent this. Send it again if you still want it.";
@@ -34,7 +34,7 @@ function readAsk(text: string): { agent?: string; mode?: string; message?: strin
 }
 
 /** What the person can do to threads from Telegram. Each acts as the person, so only `allowed_users` may. */
-export class TelegramCommands implements Steering {
+export class TelegramCommands implements CommandHandler {
   constructor(
     readonly settings: TelegramSettings,
     readonly journal: Journal,
@@ -50,22 +50,22 @@ export class TelegramCommands implements Steering {
     ) !== undefined;
   }
 
-  async take(remark: Remark): Promise<string | undefined> {
-    if (!this.settings.allowedUsers.includes(remark.userId)) return undefined;
-    const { command, text, quotation, refusal, topic } = remark;
+  async take(input: ChatInput): Promise<string | undefined> {
+    if (!this.settings.allowedUsers.includes(input.userId)) return undefined;
+    const { command, text, quotation, refusal, topic } = input;
     if (refusal && (command || topic)) return refusal;
     const whole = quotation ? `${text}\n\nIn reply to:\n${quotation}` : text;
-    const words = await this.#obey({ ...remark, text: whole })
+    const words = await this.#execute({ ...input, text: whole })
       .catch((error) => masked(`That failed: ${messageOf(error)}`));
     const dropsText = words && text && (command === "stop" || command === "resume");
     return dropsText ? `${words} The words after /${command} were not passed on.` : words;
   }
 
-  async #obey(remark: Remark): Promise<string | undefined> {
-    const { command, text, topic, sentAt, key } = remark;
+  async #execute(input: ChatInput): Promise<string | undefined> {
+    const { command, text, topic, sentAt, key } = input;
     const { journal } = this;
     const startsWork = command === "ask" || command === "resume";
-    if (startsWork && journal.clock.now() - sentAt > OLDEST_ORDER_SECONDS) return TOO_OLD;
+    if (startsWork && journal.clock.now() - sentAt > OLDEST_COMMAND_SECONDS) return TOO_OLD;
     if (command === "ask") return await this.#ask(text, key);
     if (command === "threads") return this.#listThreads();
 
@@ -78,7 +78,7 @@ export class TelegramCommands implements Steering {
       return command || this.isWatched() ? HELP : undefined;
     }
     const live = listSessions(journal).find((session) => session.thread === thread);
-    if (live) return await this.#steerLive(live, remark);
+    if (live) return await this.#promptLiveSession(live, input);
     if (command === "stop") {
       const { inFlight } = await stopThread(
         journal,
@@ -98,9 +98,9 @@ export class TelegramCommands implements Steering {
     return "Noted. Agents see it on their next call in this thread.";
   }
 
-  async #steerLive(
+  async #promptLiveSession(
     { id, name, state }: LiveSession,
-    { command, text, sentAt, key }: Remark,
+    { command, text, sentAt, key }: ChatInput,
   ): Promise<string | undefined> {
     // An update may come twice, and must not run twice. The last one that was taken is enough to tell.
     const memory = journalMemory(this.journal, "telegram");

@@ -1,5 +1,12 @@
 import type { MessengerName } from "../config/messengers.ts";
-import type { Desk, Post, Reaction, Responder, TypedMessage, Verdict } from "../messengers/messenger.ts";
+import type {
+  AnswerReceiver,
+  Post,
+  Reaction,
+  Responder,
+  TypedMessage,
+  Verdict,
+} from "../messengers/messenger.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { readMeta, writeMeta } from "../store/meta.ts";
 import { answerable, answerQuestion, CHOICES_ONLY } from "./answering.ts";
@@ -25,7 +32,10 @@ interface Candidate {
 }
 
 /** What a messenger keeps across restarts. Under another program's lock it is kept in memory, so that listening goes on. */
-export function journalMemory(journal: Journal, transport: MessengerName): Pick<Desk, "recall" | "remember"> {
+export function journalMemory(
+  journal: Journal,
+  transport: MessengerName,
+): Pick<AnswerReceiver, "recall" | "remember"> {
   const unsaved = new Map<string, string>();
   const save = (): void => {
     for (const [key, value] of unsaved) {
@@ -43,7 +53,7 @@ export function journalMemory(journal: Journal, transport: MessengerName): Pick<
   };
 }
 
-export interface DeskOptions extends Pick<Desk, "report" | "noteLoss" | "noteHeard"> {
+export interface AnswerHandlerOptions extends Pick<AnswerReceiver, "report" | "noteLoss" | "recordCaughtUp"> {
   readonly transport: MessengerName;
   readonly answerers: readonly string[];
   readonly approvers: readonly string[];
@@ -53,15 +63,15 @@ export interface DeskOptions extends Pick<Desk, "report" | "noteLoss" | "noteHea
 }
 
 /** Decides, for one messenger, who may answer and which question an answer is for. */
-export class AnswerHandler implements Desk {
-  readonly report: Desk["report"];
-  readonly noteLoss: Desk["noteLoss"];
-  readonly noteHeard: Desk["noteHeard"];
-  readonly recall: Desk["recall"];
-  readonly remember: Desk["remember"];
+export class AnswerHandler implements AnswerReceiver {
+  readonly report: AnswerReceiver["report"];
+  readonly noteLoss: AnswerReceiver["noteLoss"];
+  readonly recordCaughtUp: AnswerReceiver["recordCaughtUp"];
+  readonly recall: AnswerReceiver["recall"];
+  readonly remember: AnswerReceiver["remember"];
 
-  constructor(readonly journal: Journal, readonly options: DeskOptions) {
-    ({ report: this.report, noteLoss: this.noteLoss, noteHeard: this.noteHeard } = options);
+  constructor(readonly journal: Journal, readonly options: AnswerHandlerOptions) {
+    ({ report: this.report, noteLoss: this.noteLoss, recordCaughtUp: this.recordCaughtUp } = options);
     ({ recall: this.recall, remember: this.remember } = journalMemory(journal, options.transport));
   }
 

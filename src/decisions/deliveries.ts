@@ -57,7 +57,7 @@ export function openDeliveries(journal: Journal, transport: Delivery["transport"
 }
 
 /** Made from the journal's copy, so masked. */
-export function letterOf(journal: Journal, { id, request: stored }: Question): OutgoingMessage {
+export function outgoingMessageOf(journal: Journal, { id, request: stored }: Question): OutgoingMessage {
   const { kind, title, body, choices, allowsText, declineLabel, attachments, origin } = stored;
   return {
     id,

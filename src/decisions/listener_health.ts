@@ -41,7 +41,7 @@ export function noteLoss(journal: Journal, transport: Way, problem: string): voi
 }
 
 /** Records that every answer to `questions` that was given before `time` has been taken. True if that is news. */
-export function noteHeard(
+export function recordCaughtUp(
   journal: Journal,
   transport: Way,
   questions: readonly string[],

@@ -3,7 +3,7 @@
 
 import type { Journal } from "../store/journal.ts";
 import { endDelivery, openDeliveries } from "./deliveries.ts";
-import { noteHeard, noteListening, noteLoss } from "./listener_health.ts";
+import { noteListening, noteLoss, recordCaughtUp } from "./listener_health.ts";
 import { pageAddress } from "./page_address.ts";
 
 const PAGE_IS_OFF = "the phone page is off, or no device is paired any more. See: hail pair";
@@ -50,12 +50,12 @@ export function notePageReport(journal: Journal, { page, turn, shown, unanswered
 }
 
 /** For the daemon's every tick: records whether the page could take an answer. `problem` is why it is not served. */
-export function tendPageDeliveries(journal: Journal, problem?: string): void {
+export function tickPageDeliveries(journal: Journal, problem?: string): void {
   const open = openDeliveries(journal, "page");
   if (open.length === 0) return;
   if (pageAddress(journal) !== undefined) {
     if (problem === undefined) {
-      noteHeard(
+      recordCaughtUp(
         journal,
         "page",
         open.map(({ question }) => question),

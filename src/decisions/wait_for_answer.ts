@@ -125,7 +125,7 @@ async function watch(
         messageOf,
       );
       if (daemonProblem && !signal.aborted) warn(daemonProblem);
-      daemon.deafness.forEach(warn);
+      daemon.listenerProblems.forEach(warn);
     }
     await bell.wait(daemon ? LOOK_MS.withDaemon : LOOK_MS.alone, signal);
   }

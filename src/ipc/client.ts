@@ -82,7 +82,7 @@ export async function reachDaemon(
   signal: AbortSignal,
 ): Promise<Connection> {
   const home = hailHome(environment);
-  for (const patience = orAfter(signal, START_LIMIT_SECONDS); !patience.aborted; await pause(20, patience)) {
+  for (const deadline = orAfter(signal, START_LIMIT_SECONDS); !deadline.aborted; await pause(20, deadline)) {
     const connection = await connectToDaemon(environment, onMessage);
     if (connection) return connection;
     const turn = Deno.openSync(`${home}/daemon.start`, { write: true, create: true, mode: 0o600 });
@@ -108,7 +108,7 @@ export async function askDaemon(
   const home = hailHome(environment);
   let connection: Connection | undefined;
   // One that is just starting or ending holds the lock without listening.
-  for (const patience = AbortSignal.timeout(ANSWER_LIMIT_MS); !patience.aborted; await pause(20, patience)) {
+  for (const deadline = AbortSignal.timeout(ANSWER_LIMIT_MS); !deadline.aborted; await pause(20, deadline)) {
     if (!isDaemonRunning(home)) return undefined;
     connection = await connectToDaemon(
       environment,

@@ -2,7 +2,7 @@ import { settlesWithin } from "../base/async.ts";
 import { type JsonObject, parseObject } from "../base/text/json.ts";
 
 const MAX_FRAME_BYTES = 16 * 1024 * 1024;
-const LAST_WORDS_MS = 5000;
+const LAST_MESSAGE_MS = 5000;
 const NEWLINE = 0x0a;
 
 type OnMessage = (message: JsonObject, connection: Connection) => void;
@@ -58,7 +58,7 @@ export class Connection {
   /** Takes nothing more, and closes once the message is out. */
   sendLast(message: object): void {
     this.#isEnding = true;
-    settlesWithin(this.send(message), LAST_WORDS_MS).then(() => this.close());
+    settlesWithin(this.send(message), LAST_MESSAGE_MS).then(() => this.close());
   }
 
   close(): void {

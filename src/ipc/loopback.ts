@@ -8,7 +8,7 @@ import { sha256 } from "../base/text/sha256.ts";
 
 const LOOPBACK = "127.0.0.1";
 const SECRET_LENGTH = 64;
-const GREETING_LIMIT_MS = 5000;
+const SECRET_LIMIT_MS = 5000;
 
 interface Address {
   readonly port: number;
@@ -33,12 +33,12 @@ async function readSecret(socket: Deno.Conn): Promise<string> {
 }
 
 /** Compares hashes, so that the time taken says nothing of the secret. */
-async function hears(socket: Deno.Conn, secret: string): Promise<boolean> {
+async function receivesSecret(socket: Deno.Conn, secret: string): Promise<boolean> {
   const said = readSecret(socket).catch(() => "");
-  return await settlesWithin(said, GREETING_LIMIT_MS) && sha256(await said) === sha256(secret);
+  return await settlesWithin(said, SECRET_LIMIT_MS) && sha256(await said) === sha256(secret);
 }
 
-function says(socket: Deno.Conn, secret: string): Promise<boolean> {
+function sendsSecret(socket: Deno.Conn, secret: string): Promise<boolean> {
   return socket.write(new TextEncoder().encode(secret)).then((size) => size === SECRET_LENGTH, () => false);
 }
 
@@ -46,7 +46,7 @@ function says(socket: Deno.Conn, secret: string): Promise<boolean> {
 export async function connectOverLoopback(path: string): Promise<Deno.Conn> {
   const { port, clientSecret, daemonSecret }: Address = JSON.parse(Deno.readTextFileSync(path));
   const socket = await Deno.connect({ hostname: LOOPBACK, port });
-  if (await says(socket, clientSecret) && await hears(socket, daemonSecret)) return socket;
+  if (await sendsSecret(socket, clientSecret) && await receivesSecret(socket, daemonSecret)) return socket;
   socket.close();
   throw new Error(`port ${port} is not the daemon's`);
 }
@@ -63,13 +63,13 @@ export function listenOnLoopback(path: string): Listening {
     listener.close();
     throw error;
   }
-  const strangers = new Set<Deno.Conn>();
+  const unverified = new Set<Deno.Conn>();
   const closed = new AbortController();
   const admitted = new ReadableStream<Deno.Conn>({
     async start(queue) {
-      const greet = async (socket: Deno.Conn): Promise<void> => {
-        const isOwner = await hears(socket, clientSecret) && await says(socket, daemonSecret);
-        if (!strangers.delete(socket)) return;
+      const verify = async (socket: Deno.Conn): Promise<void> => {
+        const isOwner = await receivesSecret(socket, clientSecret) && await sendsSecret(socket, daemonSecret);
+        if (!unverified.delete(socket)) return;
         if (isOwner) queue.enqueue(socket);
         else socket.close();
       };
@@ -77,12 +77,12 @@ export function listenOnLoopback(path: string): Listening {
         // A stranger can make this fail, by resetting a connection or by opening too many.
         const socket = await listener.accept().catch(() => pause(50, closed.signal));
         if (!socket) continue;
-        strangers.add(socket);
+        unverified.add(socket);
         // Not awaited, so that a silent stranger holds nobody up.
-        greet(socket);
+        verify(socket);
       }
-      for (const socket of strangers) socket.close();
-      strangers.clear();
+      for (const socket of unverified) socket.close();
+      unverified.clear();
       queue.close();
     },
   });

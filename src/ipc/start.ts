@@ -13,8 +13,8 @@ export function daemonEnvironment(environment: Environment): Environment {
 }
 
 /** With `waits`, resolves once a daemon is listening, and throws if this one could not start. */
-export function startDaemon(around: SpawnContext, waits: boolean): Promise<void> {
-  const environment = daemonEnvironment({ ...around.environment, variables: around.env });
-  const neutral = { ...around, environment, env: environment.variables as SpawnContext["env"] };
+export function startDaemon(context: SpawnContext, waits: boolean): Promise<void> {
+  const environment = daemonEnvironment({ ...context.environment, variables: context.env });
+  const neutral = { ...context, environment, env: environment.variables as SpawnContext["env"] };
   return waits ? startWorker(["_daemon"], "", neutral) : startDetached(["_daemon"], neutral);
 }

@@ -9,7 +9,7 @@ export class Subscription {
   /** True from `hail daemon stop` until somebody starts one again. */
   isStopped = false;
   /** Why answers to the watched question cannot be heard. */
-  deafness: readonly string[] = [];
+  listenerProblems: readonly string[] = [];
   #connection?: Connection;
 
   /** `request` is sent on each connection. `onNews` is called whenever something may have changed. */
@@ -23,8 +23,8 @@ export class Subscription {
   /** Throws if a daemon is needed and cannot be started. */
   async renew(signal: AbortSignal): Promise<void> {
     if (this.#connection && !this.#connection.isClosed) return;
-    const onMessage = ({ event, deafness }: JsonObject): void => {
-      if (Array.isArray(deafness)) this.deafness = deafness.map(String);
+    const onMessage = ({ event, listenerProblems }: JsonObject): void => {
+      if (Array.isArray(listenerProblems)) this.listenerProblems = listenerProblems.map(String);
       this.isStopped ||= event === "stopped";
       this.onNews();
     };

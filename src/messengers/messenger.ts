@@ -84,7 +84,7 @@ export const EDIT_IS_IGNORED =
 export const REACTION_IS_IGNORED = "A reaction is no answer. Tap a button, or reply to the question.";
 
 /** Each call is quick and synchronous, and has been stored when it returns. */
-export interface Desk {
+export interface AnswerReceiver {
   /** Takes a tap or a submitted form. `post` is the message that bore the control. */
   react(question: string, reaction: Reaction, from: Responder, post: Post): Verdict;
   /** Why `from` could not type an answer to the question now. Undefined if they could. */
@@ -104,7 +104,7 @@ export interface Desk {
   /** Says why an answer to a question that has been posted may be gone for good. */
   noteLoss(problem: string): void;
   /** Says that every answer given before `time`, by `uptime`, has been handed over. Only a round trip shows that. */
-  noteHeard(time: number): void;
+  recordCaughtUp(time: number): void;
 }
 
 /** Its message names the cause and the next step, and holds no token. It has no `cause`, which might. */
@@ -133,13 +133,13 @@ export interface Messenger {
    * The sends that make up a letter, always the same ones in the same order. Each is made until it succeeds, perhaps
    * by a later daemon. The last is the message that has the controls.
    */
-  sendsFor(letter: OutgoingMessage): readonly ((signal: AbortSignal) => Promise<Post | undefined>)[];
+  sendsFor(outgoing: OutgoingMessage): readonly ((signal: AbortSignal) => Promise<Post | undefined>)[];
   /** Takes the controls off the last send's message, and adds `outcome`, which may hold a person's text. */
-  settle(post: Post, letter: OutgoingMessage, outcome: string, signal: AbortSignal): Promise<void>;
+  settle(post: Post, outgoing: OutgoingMessage, outcome: string, signal: AbortSignal): Promise<void>;
   /** Hears answers until `signal` aborts. It gets over failures by itself, reports them, and never throws. */
   listen?(signal: AbortSignal): Promise<void>;
   /** Has the listener make a round trip now, and call `noteHeard` if it succeeds. Repeated until it has. */
-  checkHearing?(): void;
+  checkConnection?(): void;
   /** Whether a tap is lost if it is made before the listener has connected. */
   readonly dropsEarlyTaps?: boolean;
   /** Checks the token and the destination, without posting or listening. */

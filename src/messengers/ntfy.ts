@@ -87,17 +87,17 @@ export class Ntfy implements Messenger {
       : new MessengerError("refused", `${said} Check [ntfy].`);
   }
 
-  sendsFor(letter: OutgoingMessage): ((signal: AbortSignal) => Promise<Post | undefined>)[] {
-    const parts = partsOf(textOf(letter));
+  sendsFor(outgoing: OutgoingMessage): ((signal: AbortSignal) => Promise<Post | undefined>)[] {
+    const parts = partsOf(textOf(outgoing));
     return parts.map((message, i) => async (signal) => {
-      const title = (letter.title || "hail") + (parts.length > 1 ? ` (${i + 1}/${parts.length})` : "");
+      const title = (outgoing.title || "hail") + (parts.length > 1 ? ` (${i + 1}/${parts.length})` : "");
       // As JSON to the root, because a header cannot hold every title.
       await this.#call("", {
         topic: this.settings.topic,
         title,
         message,
-        click: letter.link,
-        priority: letter.isQuestion ? 4 : 3,
+        click: outgoing.link,
+        priority: outgoing.isQuestion ? 4 : 3,
       }, signal);
       return undefined;
     });

@@ -3,7 +3,7 @@ import type { Environment } from "../config/environment.ts";
 import type { HumanSettings } from "../config/human.ts";
 import type { MessengerName } from "../config/messengers.ts";
 import { readToken } from "../config/tokens.ts";
-import { type Desk, type Messenger, MessengerError } from "./messenger.ts";
+import { type AnswerReceiver, type Messenger, MessengerError } from "./messenger.ts";
 
 /** Throws a `refused` error that says where the token was looked for. Only ntfy can do without one. */
 export function tokenFor(name: MessengerName, settings: HumanSettings, environment: Environment): string {
@@ -26,14 +26,14 @@ export async function openMessenger(
   name: MessengerName,
   settings: HumanSettings,
   token: string,
-  desk: Desk,
+  receiver: AnswerReceiver,
 ): Promise<Messenger> {
   const { telegram, discord, ntfy } = settings;
   if (name === "telegram" && telegram) {
-    return new (await import("./telegram/telegram.ts")).Telegram(telegram, token, desk);
+    return new (await import("./telegram/telegram.ts")).Telegram(telegram, token, receiver);
   }
   if (name === "discord" && discord) {
-    return (await import("./discord/discord.ts")).openDiscord(discord, token, desk);
+    return (await import("./discord/discord.ts")).openDiscord(discord, token, receiver);
   }
   if (name === "ntfy" && ntfy) return new (await import("./ntfy.ts")).Ntfy(ntfy, token || undefined);
   throw new MessengerError(

@@ -69,8 +69,8 @@ async function supervise(
   return child.exited;
 }
 
-export async function runLocally(job: Job, options: RunOptions, around: SpawnContext): Promise<Ending> {
-  const place = placeOf(job, around);
+export async function runLocally(job: Job, options: RunOptions, context: SpawnContext): Promise<Ending> {
+  const place = placeOf(job, context);
   const homeless = missingFolder(place.cwd);
   if (homeless) return homeless;
   const [name, ...args] = job.argv;
@@ -84,7 +84,7 @@ export async function runLocally(job: Job, options: RunOptions, around: SpawnCon
   let isEnforced = false;
   const limits = options.limits && { ...options.limits, onEnforced: () => isEnforced = true };
   // Armed before the start, so that there is no moment in which hail's death or silence would go unnoticed.
-  await around.watchdog.arm(tag, endFamilyCommand(undefined, tag, job.spare), { limits });
+  await context.watchdog.arm(tag, endFamilyCommand(undefined, tag, job.spare), { limits });
   try {
     try {
       const tagging = limitTagWords(tag, Boolean(place.env[RUN_TAGS]), env);
@@ -104,15 +104,15 @@ export async function runLocally(job: Job, options: RunOptions, around: SpawnCon
       };
     }
     const { pid } = child;
-    await around.watchdog.arm(tag, endFamilyCommand(pid, tag, job.spare), { root: pid, limits });
+    await context.watchdog.arm(tag, endFamilyCommand(pid, tag, job.spare), { root: pid, limits });
     feed(child, job, place.cwd, options);
 
-    const wasEnforced = (): Promise<boolean> => around.watchdog.catchUp().then(() => isEnforced);
+    const wasEnforced = (): Promise<boolean> => context.watchdog.catchUp().then(() => isEnforced);
     const code = await supervise(child, options.signal, wasEnforced, async (reach) => {
-      await around.watchdog.catchUp();
+      await context.watchdog.catchUp();
       const command = endFamilyCommand(pid, reach === "all" ? tag : "", job.spare);
-      const groups = reach === "all" ? around.watchdog.groupsOf(tag) : "";
-      return runScript(withFamilyScript(command), { env: { ...around.env, groups }, cwd: "/" });
+      const groups = reach === "all" ? context.watchdog.groupsOf(tag) : "";
+      return runScript(withFamilyScript(command), { env: { ...context.env, groups }, cwd: "/" });
     });
     if (isEnforced) options.limits?.onEnforced();
     if (typeof code !== "number") return { kind: "stopped", ...code, stderr: stderr.text };
@@ -120,6 +120,6 @@ export async function runLocally(job: Job, options: RunOptions, around: SpawnCon
     return { kind: "exited", code, stderr: stderr.text, check };
   } finally {
     await child?.release();
-    await around.watchdog.disarm(tag);
+    await context.watchdog.disarm(tag);
   }
 }

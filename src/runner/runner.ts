@@ -20,7 +20,7 @@ export class Runner {
     this.#watchdog = new Watchdog({ PATH: environment.variables.PATH ?? "" }, environment.platform);
   }
 
-  #surroundings(secretVariables: readonly string[]): SpawnContext {
+  #spawnContext(secretVariables: readonly string[]): SpawnContext {
     const env = inheritedVariables(this.#environment, secretVariables);
     return { environment: this.#environment, env, watchdog: this.#watchdog };
   }
@@ -51,23 +51,23 @@ export class Runner {
       if (changed instanceof Error) return { kind: "not_started", error: changed, isProven: true };
       job = changed;
     }
-    const around = this.#surroundings(job.secretVariables);
+    const context = this.#spawnContext(job.secretVariables);
     if (!job.remote && this.#isWindows) {
-      return await (await import("./windows/run.ts")).runOnWindows(job, options, around);
+      return await (await import("./windows/run.ts")).runOnWindows(job, options, context);
     }
-    if (!job.remote) return await runLocally(job, options, around);
+    if (!job.remote) return await runLocally(job, options, context);
     const { runOverSsh } = await import("./ssh/run.ts");
-    return await runOverSsh(job, job.remote, options, around);
+    return await runOverSsh(job, job.remote, options, context);
   }
 
   /** Goes the way that `run` would and looks for the program, but never starts it. */
   async probe(job: Job, signal: AbortSignal): Promise<Ending> {
     if (job.remote?.isPinned) {
       const { signIn } = await import("./ssh/run.ts");
-      return await signIn(job.remote, signal, this.#surroundings(job.secretVariables));
+      return await signIn(job.remote, signal, this.#spawnContext(job.secretVariables));
     }
     if (!job.remote && !job.liveSession && this.#isWindows) {
-      return (await import("./windows/run.ts")).probeOnWindows(job, this.#surroundings(job.secretVariables));
+      return (await import("./windows/run.ts")).probeOnWindows(job, this.#spawnContext(job.secretVariables));
     }
     // Exit code 127 is what makes a run look for its program.
     return await this.run({ ...job, argv: [SH, "-c", "exit 127"], input: "", script: undefined }, {
@@ -79,7 +79,7 @@ export class Runner {
   /** Runs a command on another machine with bytes on its stdin. To stop it is only to cut those short. */
   async upload(upload: Upload, options: RunOptions): Promise<Ending> {
     const { runUpload } = await import("./ssh/upload.ts");
-    return await runUpload(upload, options, this.#surroundings([]));
+    return await runUpload(upload, options, this.#spawnContext([]));
   }
 
   /** Starts `hail ARGS` to outlive this process, and gives it `input`. Throws unless it reports that it is ready. */
@@ -89,13 +89,13 @@ export class Runner {
     secretVariables: readonly string[],
   ): Promise<void> {
     const { startWorker } = await import("./worker.ts");
-    await startWorker(args, input, this.#surroundings(secretVariables));
+    await startWorker(args, input, this.#spawnContext(secretVariables));
   }
 
   /** Starts this home's daemon, which gets hail's tokens. With `waits`, throws unless one is then listening. */
   startDaemon(waits: boolean): Promise<void> {
     const starting = import("../ipc/start.ts").then(({ startDaemon }) =>
-      startDaemon(this.#surroundings([]), waits)
+      startDaemon(this.#spawnContext([]), waits)
     );
     this.#starting = starting.catch(() => {});
     return starting;

@@ -16,44 +16,50 @@ const START_LIMIT_MS = 30_000;
  */
 function launch(
   args: readonly string[],
-  around: SpawnContext,
+  context: SpawnContext,
   listeners: Pick<ChildOptions, "onStdout" | "onStderr">,
 ): Child {
   const hail: [string, ...string[]] = [...selfCommand(), ...args];
-  const detaching = [...limitUntagWords(around.env), SH, "-c", 'exec 3<&0; "$@" <&3 3<&- &', "hail-detached"];
+  const detaching = [
+    ...limitUntagWords(context.env),
+    SH,
+    "-c",
+    'exec 3<&0; "$@" <&3 3<&- &',
+    "hail-detached",
+  ];
   return new Child(
-    isWindows(around.environment) ? hail : [...detaching, ...hail] as [string, ...string[]],
+    isWindows(context.environment) ? hail : [...detaching, ...hail] as [string, ...string[]],
     {
       outlivesHail: true,
-      env: { ...untagged(around.env), ...RUNTIME_VARIABLES },
-      cwd: around.environment.cwd,
+      env: { ...untagged(context.env), ...RUNTIME_VARIABLES },
+      cwd: context.environment.cwd,
       ...listeners,
     },
   );
 }
 
-async function letGo(launched: Child, around: SpawnContext): Promise<void> {
-  if (isWindows(around.environment)) launched.protect();
+async function letGo(launched: Child, context: SpawnContext): Promise<void> {
+  if (isWindows(context.environment)) launched.protect();
   else await launched.exited;
 }
 
 /** Starts `hail ARGS` to outlive this process, without waiting for it to be ready. */
-export async function startDetached(args: readonly string[], around: SpawnContext): Promise<void> {
-  const shell = launch(args, around, {});
+export async function startDetached(args: readonly string[], context: SpawnContext): Promise<void> {
+  const shell = launch(args, context, {});
   shell.endInput();
-  await letGo(shell, around);
+  await letGo(shell, context);
 }
 
 /** A worker is ready once it prints anything on stdout. */
 export async function startWorker(
   args: readonly string[],
   input: string,
-  around: SpawnContext,
+  context: SpawnContext,
 ): Promise<void> {
   const stderr = new Tail();
   const ready = Promise.withResolvers<void>();
   let isReady = false;
-  const shell = launch(args, around, {
+  const shell = launch(args, context, {
     onStderr: stderr.push,
     onStdout() {
       isReady = true;
@@ -63,7 +69,7 @@ export async function startWorker(
   shell.send(input);
   shell.endInput();
   await settlesWithin(Promise.race([ready.promise, shell.drained]), START_LIMIT_MS);
-  await Promise.all([letGo(shell, around), shell.release()]);
+  await Promise.all([letGo(shell, context), shell.release()]);
   if (isReady) return;
   throw new HailError(
     "could_not_run",

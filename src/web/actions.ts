@@ -15,7 +15,7 @@ import type { Device } from "../live/devices.ts";
 import type { Reaction } from "../messengers/messenger.ts";
 import type { Actor } from "../store/audit.ts";
 import type { Journal } from "../store/journal.ts";
-import type { Audience } from "./audience.ts";
+import type { OpenPages } from "./open_pages.ts";
 import { requiredText } from "./body.ts";
 import type { PageContext } from "./page_context.ts";
 import { Refusal } from "./refusal.ts";
@@ -53,8 +53,8 @@ function threadOfRef(journal: Journal, ref: string): string | undefined {
   })?.subject.thread;
 }
 
-export function pageActions(premises: PageContext, audience: Audience): ReadonlyMap<string, Action> {
-  const { journal, hub, services } = premises;
+export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap<string, Action> {
+  const { journal, hub, services } = context;
   const recent = new Map<string, Promise<Result>>();
 
   /** A phone that lost the response sends the same ref again, and gets the first one's result. */
@@ -78,7 +78,7 @@ export function pageActions(premises: PageContext, audience: Audience): Readonly
   async function prompt(body: JsonObject, device: Device): Promise<void> {
     const session = sharedSession(body);
     await hub.prompt(session, requiredText(body, "text"), device.name);
-    audience.notePrompt(session, device.id);
+    pages.notePrompt(session, device.id);
   }
 
   async function ask(body: JsonObject, _: Device, ref: string): Promise<Result> {

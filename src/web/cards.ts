@@ -70,13 +70,13 @@ function approvalCard({ journal, approveVia }: PageContext, approval: Approval):
   }
 }
 
-export function listWaiting(premises: PageContext): Waiting[] {
-  const { journal } = premises;
+export function listWaiting(context: PageContext): Waiting[] {
+  const { journal } = context;
   return whatWaits(journal).map((matter) => ({
     ...matter,
     isOverdue: isOverdue(journal, matter.id),
     card: () =>
-      "question" in matter ? questionCard(journal, matter.question) : approvalCard(premises, matter.approval),
+      "question" in matter ? questionCard(journal, matter.question) : approvalCard(context, matter.approval),
   }));
 }
 

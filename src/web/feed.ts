@@ -39,11 +39,11 @@ export class Feed {
   #after?: number;
   #draft?: string;
 
-  constructor(readonly premises: PageContext, readonly focus: Focus) {
+  constructor(readonly context: PageContext, readonly focus: Focus) {
     const { session, thread, after } = focus;
     this.#after = after;
-    if (session) this.#transcript = sessionTranscript(premises, session);
-    else if (thread) this.#transcript = threadTranscript(premises.journal, thread);
+    if (session) this.#transcript = sessionTranscript(context, session);
+    else if (thread) this.#transcript = threadTranscript(context.journal, thread);
   }
 
   /** Without `session`, anything in the journal may have changed. */
@@ -64,7 +64,7 @@ export class Feed {
   }
 
   *#sessions(): Generator<Frame> {
-    const sessions = sharedSessions(this.premises.journal);
+    const sessions = sharedSessions(this.context.journal);
     const shared = new Set(sessions.map(({ id }) => id));
     for (const id of shared.difference(this.#shared)) this.#staleSessions.add(id);
     for (const id of this.#shared.difference(shared)) {
@@ -76,7 +76,7 @@ export class Feed {
   }
 
   *#waiting(): Generator<Frame> {
-    const waiting = listWaiting(this.premises);
+    const waiting = listWaiting(this.context);
     const unsent = waiting.filter(({ id }) => !this.#cards.has(id));
     for (const { id, card } of unsent.slice(0, CARDS_AT_ONCE)) {
       yield { kind: "card", card: card() };
@@ -111,19 +111,19 @@ export class Feed {
 
   /** The frames that bring the page up to date, or as far as one batch goes. */
   *read(): Generator<Frame> {
-    const { premises, focus: { session, thread, listsThreads } } = this;
+    const { context, focus: { session, thread, listsThreads } } = this;
     if (this.#isAllStale) {
       this.#isAllStale = false;
       yield* this.#sessions();
       yield* this.#waiting();
-      if (thread) yield* this.#ifNew({ kind: "thread", state: threadState(premises.journal, thread) });
-      if (listsThreads) yield* this.#ifNew({ kind: "threads", threads: recentThreads(premises.journal) });
+      if (thread) yield* this.#ifNew({ kind: "thread", state: threadState(context.journal, thread) });
+      if (listsThreads) yield* this.#ifNew({ kind: "threads", threads: recentThreads(context.journal) });
     }
     if (!this.#transcript || (session && !this.#shared.has(session))) this.#isTranscriptStale = false;
     else if (this.#isTranscriptStale) yield* this.#lines(this.#transcript);
     // Only the list shows previews, and a phone pays for every byte.
     for (const id of this.#transcript ? [] : this.#staleSessions) {
-      yield* this.#ifNew({ kind: "preview", session: id, text: previewOf(premises, id) }, `preview ${id}`);
+      yield* this.#ifNew({ kind: "preview", session: id, text: previewOf(context, id) }, `preview ${id}`);
     }
     this.#staleSessions.clear();
   }

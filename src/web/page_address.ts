@@ -11,7 +11,7 @@ import type { PageSettings } from "../live/devices.ts";
 
 const DEFAULT_PORT = 8766;
 
-export interface PageWishes {
+export interface PageOptions {
   readonly listen?: string;
   readonly port?: number;
   readonly allowTailnet?: boolean;
@@ -49,14 +49,14 @@ function checkedUrl(text: string, address: Address): string {
 }
 
 /** What is not wished for stays as it is, since paired phones know that address. Throws if it cannot be served. */
-export function choosePageSettings(wishes: PageWishes, current: PageSettings | undefined): PageSettings {
+export function choosePageSettings(options: PageOptions, current: PageSettings | undefined): PageSettings {
   const wanted = chooseAddress({
-    listen: wishes.listen ?? current?.hostname,
-    port: wishes.port ?? current?.port ?? DEFAULT_PORT,
-    allowTailnet: wishes.listen === undefined || wishes.allowTailnet,
+    listen: options.listen ?? current?.hostname,
+    port: options.port ?? current?.port ?? DEFAULT_PORT,
+    allowTailnet: options.listen === undefined || options.allowTailnet,
   });
   const isUnchanged = current !== undefined && directUrl(current) === directUrl(wanted);
-  const front = wishes.url === undefined ? undefined : checkedUrl(wishes.url, wanted);
+  const front = options.url === undefined ? undefined : checkedUrl(options.url, wanted);
   const address = isUnchanged ? wanted : tryOut(wanted);
   return { ...address, url: front ?? (isUnchanged ? current.url : directUrl(address)) };
 }

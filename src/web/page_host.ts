@@ -11,15 +11,15 @@ export class PageHost {
   problem?: string;
   #server?: PageServer;
 
-  constructor(readonly premises: PageContext) {}
+  constructor(readonly context: PageContext) {}
 
   /** Where it listens, if it does. */
   get url(): string | undefined {
     return this.#server && directUrl(this.#server.address);
   }
 
-  async tend(): Promise<void> {
-    const { journal, warn } = this.premises;
+  async tick(): Promise<void> {
+    const { journal, warn } = this.context;
     turnOffUnusedPage(journal);
     const settings = pageSettings(journal);
     this.isOn = settings !== undefined;
@@ -27,13 +27,13 @@ export class PageHost {
     let problem: string | undefined;
     try {
       // Tried at every tick, since a Tailscale address may come up later than the daemon.
-      if (settings) this.#server ??= new (await import("./server.ts")).PageServer(settings, this.premises);
+      if (settings) this.#server ??= new (await import("./server.ts")).PageServer(settings, this.context);
     } catch (error) {
       problem = cannotListen(settings!, error).message;
       if (problem !== this.problem) warn(`page: ${problem}`);
     }
     this.problem = problem;
-    this.#server?.tend();
+    this.#server?.tick();
   }
 
   async close(): Promise<void> {

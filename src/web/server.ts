@@ -5,7 +5,7 @@ import type { Address } from "../config/listen_address.ts";
 import { PERSON } from "../config/names.ts";
 import { pageActions } from "./actions.ts";
 import { pairedAsset, publicAsset } from "./assets.ts";
-import { Audience } from "./audience.ts";
+import { OpenPages } from "./open_pages.ts";
 import { readBody } from "./body.ts";
 import { attachment } from "./cards.ts";
 import { DeviceAuth } from "./device_auth.ts";
@@ -31,25 +31,25 @@ function focusIn(query: URLSearchParams): Focus {
 /** The page's listener. The constructor throws if the address cannot be bound. */
 export class PageServer {
   readonly #http: Deno.HttpServer;
-  readonly #door: DeviceAuth;
-  readonly #audience: Audience;
+  readonly #auth: DeviceAuth;
+  readonly #pages: OpenPages;
   readonly #actions: ReturnType<typeof pageActions>;
 
-  constructor(readonly address: Address, readonly premises: PageContext) {
+  constructor(readonly address: Address, readonly context: PageContext) {
     const { hostname, port } = address;
     this.#http = Deno.serve(
       { hostname, port, onListen() {} },
       async (request, { remoteAddr }) =>
         secured(await this.#answer(request, remoteAddr.hostname).catch((error) => this.#explain(error))),
     );
-    this.#door = new DeviceAuth(premises.journal);
-    this.#audience = new Audience(premises);
-    this.#actions = pageActions(premises, this.#audience);
+    this.#auth = new DeviceAuth(context.journal);
+    this.#pages = new OpenPages(context);
+    this.#actions = pageActions(context, this.#pages);
   }
 
   #explain(error: unknown): Response {
     if (error instanceof Refusal || error instanceof HailError) return errorResponse(error);
-    this.premises.warn(`page: a request failed: ${messageOf(error)}`);
+    this.context.warn(`page: a request failed: ${messageOf(error)}`);
     return errorResponse(new Refusal(500, "hail could not do that. Its daemon.log says why."));
   }
 
@@ -58,48 +58,48 @@ export class PageServer {
     const url = new URL(request.url);
     if (request.method === "GET") return publicAsset(url.pathname) ?? await this.#get(request, url);
     if (request.method === "POST") {
-      return await this.#post(request, url.pathname).finally(this.premises.onChange);
+      return await this.#post(request, url.pathname).finally(this.context.onChange);
     }
     throw new Refusal(405, "Use GET or POST.");
   }
 
   async #get(request: Request, { pathname, searchParams }: URL): Promise<Response> {
-    const device = this.#door.deviceOf(request);
-    if (pathname === "/api/stream") return this.#audience.admit(device.id, focusIn(searchParams));
+    const device = this.#auth.deviceOf(request);
+    if (pathname === "/api/stream") return this.#pages.admit(device.id, focusIn(searchParams));
     if (pathname === "/api/me") {
       const me: Me = { device: device.name, host: Deno.hostname() };
-      return Response.json(me, { headers: this.#door.cookieFor(request) });
+      return Response.json(me, { headers: this.#auth.cookieFor(request) });
     }
     if (pathname === "/api/agents") {
-      const { config, environment } = await this.premises.services();
+      const { config, environment } = await this.context.services();
       const agents = await askableAgents(config, environment, PERSON);
       return Response.json(
         agents.map(({ name, description }): AgentRow => ({ name, description })),
       );
     }
     const [, question, index] = /^\/files\/([0-9a-f]{12})\/(\d)$/.exec(pathname) ?? [];
-    if (question) return await attachment(this.premises.journal, question, Number(index));
+    if (question) return await attachment(this.context.journal, question, Number(index));
     const asset = pairedAsset(pathname);
     if (!asset) throw new Refusal(404, "There is no such page.");
     return asset;
   }
 
   async #post(request: Request, path: string): Promise<Response> {
-    if (path === "/api/pair") return this.#door.pair(request, await readBody(request));
-    this.#door.deviceOf(request);
+    if (path === "/api/pair") return this.#auth.pair(request, await readBody(request));
+    this.#auth.deviceOf(request);
     const action = this.#actions.get(path.replace(/^\/api\//, ""));
     if (!action) throw new Refusal(404, "There is no such action.");
     const body = await readBody(request);
     // Asked again, since a body can take long enough for its device to be revoked.
-    return Response.json(await action(body, this.#door.deviceOf(request)) ?? {});
+    return Response.json(await action(body, this.#auth.deviceOf(request)) ?? {});
   }
 
-  tend(): void {
-    this.#audience.tend();
+  tick(): void {
+    this.#pages.tick();
   }
 
   async close(): Promise<void> {
-    this.#audience.close();
+    this.#pages.close();
     await settlesWithin(this.#http.shutdown(), LAST_REQUESTS_MS);
   }
 }

@@ -11,7 +11,7 @@ const BEAT_MS = 10_000;
 
 /** One page's feed as server-sent events. Each event is a list of frames, which the page draws in one go. */
 export class PageStream {
-  readonly #bell = new Wakeup();
+  readonly #wakeup = new Wakeup();
   readonly #ending = new AbortController();
   #sentAt = 0;
 
@@ -19,7 +19,7 @@ export class PageStream {
 
   markStale(session?: string): void {
     this.feed.markStale(session);
-    this.#bell.ring();
+    this.#wakeup.ring();
   }
 
   end(): void {
@@ -33,9 +33,9 @@ export class PageStream {
     for (;;) {
       const silence = (): number => performance.now() - this.#sentAt;
       if (silence() < PACE_MS) await pause(PACE_MS - silence(), signal);
-      if (!this.feed.isStale) await this.#bell.wait(BEAT_MS - silence(), signal);
+      if (!this.feed.isStale) await this.#wakeup.wait(BEAT_MS - silence(), signal);
       // Looked up for each batch, so that nothing is read for a device once it is revoked.
-      if (!readDevice(this.feed.premises.journal, this.deviceId)) return [{ kind: "revoked" }];
+      if (!readDevice(this.feed.context.journal, this.deviceId)) return [{ kind: "revoked" }];
       if (signal.aborted) return undefined;
       const frames = [...this.feed.read()];
       if (frames.length > 0) return frames;
@@ -49,7 +49,7 @@ export class PageStream {
       pull: async (controller) => {
         // The page connects again, and is then told all that it lacks.
         const frames = await this.#next().catch((error) =>
-          this.feed.premises.warn(`page: ${messageOf(error)}`)
+          this.feed.context.warn(`page: ${messageOf(error)}`)
         );
         if (isCancelled) return;
         this.#sentAt = performance.now();

@@ -7,8 +7,8 @@ import { asMessengerError, BAD_TOKEN, slowDown } from "./failures.ts";
 import { RateLimits } from "./rate_limits.ts";
 
 const DEFAULT_API_BASE = "https://discord.com/api";
-const PATIENCE_MS = 15_000;
-const UPLOAD_PATIENCE_MS = 55_000;
+const REQUEST_LIMIT_MS = 15_000;
+const UPLOAD_LIMIT_MS = 55_000;
 /** A channel's usual limit is over within this. A longer wait is the caller's to plan. */
 const LONGEST_WAIT_SECONDS = 6;
 
@@ -34,7 +34,7 @@ export class Api {
       api: apiBase,
       version: "10",
       retries: 0,
-      timeout: UPLOAD_PATIENCE_MS,
+      timeout: UPLOAD_LIMIT_MS,
       hashSweepInterval: 0,
       handlerSweepInterval: 0,
       // The library's types describe undici's fetch, which takes and gives the same things.
@@ -63,7 +63,7 @@ export class Api {
     // The library never takes its listener off a signal, so it gets one that ends with the call.
     const ending = new AbortController();
     const end = (): void => ending.abort();
-    const timer = setTimeout(end, files?.length ? UPLOAD_PATIENCE_MS : PATIENCE_MS);
+    const timer = setTimeout(end, files?.length ? UPLOAD_LIMIT_MS : REQUEST_LIMIT_MS);
     signal.addEventListener("abort", end);
     try {
       signal.throwIfAborted();

@@ -37,7 +37,7 @@ export interface ConnectionPlan {
   beforeIdentify(): void;
   onEvent(name: string, data: unknown, session: Session | undefined): void;
   /** Every event from before `time`, by `uptime`, has been passed to `onEvent`. */
-  onHeard(time: number): void;
+  onCaughtUp(time: number): void;
   /** Is given, once events flow, the function that makes a round trip for `onHeard`. */
   onReady(check: () => void): void;
 }
@@ -130,27 +130,27 @@ export async function connect(plan: ConnectionPlan, signal: AbortSignal): Promis
   };
 
   const shard = new SingleUseShard(strategy, 0);
-  const impatience = setTimeout(() => shard.destroy(), READY_WITHIN_MS);
+  const readyTimer = setTimeout(() => shard.destroy(), READY_WITHIN_MS);
   // The close code says all that the error does, but an error with no listener would end the process.
   shard.on(WebSocketShardEvents.Error, () => {});
   shard.once(WebSocketShardEvents.Closed, (closedWith) => code = closedWith);
   shard.on(WebSocketShardEvents.Dispatch, ({ t, d }) => {
     guarded(() => plan.onEvent(t, d, session));
     if (t !== "READY" && t !== "RESUMED") return;
-    clearTimeout(impatience);
+    clearTimeout(readyTimer);
     isReady = true;
     plan.onReady(() => shard.check(session?.sequence));
   });
   shard.on(WebSocketShardEvents.HeartbeatComplete, () => {
     const sent = shard.heartbeats.shift();
     // The library takes a few more turns over an event that came just before the acknowledgement.
-    if (sent && isReady) setTimeout(() => guarded(() => plan.onHeard(sent.uptime)));
+    if (sent && isReady) setTimeout(() => guarded(() => plan.onCaughtUp(sent.uptime)));
   });
   shard.connect().catch(() => {});
 
   const wish = await settlesBefore(shard.ended, signal) ? await shard.ended : {};
   const closeCode = code;
-  clearTimeout(impatience);
+  clearTimeout(readyTimer);
   await shard.close();
   if (failure) throw failure.error;
 

@@ -17,56 +17,57 @@ export interface Content {
   readonly overflow?: { readonly name: string; readonly text: string };
 }
 
-function nounFor(letter: OutgoingMessage): string {
-  return letter.isQuestion ? "Question" : "Notice";
+function nounFor(outgoing: OutgoingMessage): string {
+  return outgoing.isQuestion ? "Question" : "Notice";
 }
 
-function contentOf(letter: OutgoingMessage): Content {
-  const list = needsChoiceList(letter) ? letter.choices.map(numbered).join("\n") : "";
+function contentOf(outgoing: OutgoingMessage): Content {
+  const list = needsChoiceList(outgoing) ? outgoing.choices.map(numbered).join("\n") : "";
   const paragraphs = (...texts: string[]): string => texts.filter((text) => text.trim()).join("\n\n");
-  const name = `${nounFor(letter).toLowerCase()}-${letter.id}.md`;
+  const name = `${nounFor(outgoing).toLowerCase()}-${outgoing.id}.md`;
   const pointer = `-# The whole text is in ${name}.`;
 
-  const sender = fitted(oneLine(letter.from), ROOM_FOR_SENDER, literal).markup;
-  const heading = `**${nounFor(letter)}** \`${letter.id}\``;
+  const sender = fitted(oneLine(outgoing.from), ROOM_FOR_SENDER, literal).markup;
+  const heading = `**${nounFor(outgoing)}** \`${outgoing.id}\``;
   const title = fitted(
-    oneLine(letter.title),
+    oneLine(outgoing.title),
     ROOM_FOR_TITLE,
     (text) => text && quoted(`**${escaped(text)}**`),
   );
   const top = [
     heading,
-    letter.isMasked && `-# ${MASKED_REMARK}`,
+    outgoing.isMasked && `-# ${MASKED_REMARK}`,
     sender && quoted(`-# ${sender}`),
     title.markup,
   ].filter(Boolean).join("\n");
 
-  const room = LONGEST_CONTENT - top.length - pointer.length - 2 - (letter.isQuestion ? ROOM_FOR_OUTCOME : 0);
-  const source = cleaned(paragraphs(letter.body, list)).replace(/^\n+/, "").trimEnd();
+  const room = LONGEST_CONTENT - top.length - pointer.length - 2 -
+    (outgoing.isQuestion ? ROOM_FOR_OUTCOME : 0);
+  const source = cleaned(paragraphs(outgoing.body, list)).replace(/^\n+/, "").trimEnd();
   const body = fitted(source, room, (text) => text && quoted(literal(text)));
 
   const text = [top, body.markup].filter(Boolean).join("\n");
   if (title.isWhole && body.isWhole) return { text };
-  const whole = paragraphs(letter.title && `# ${letter.title}`, letter.body, list);
+  const whole = paragraphs(outgoing.title && `# ${outgoing.title}`, outgoing.body, list);
   return { text: `${text}\n${pointer}`, overflow: { name, text: whole } };
 }
 
 /** The link stands where the outcome will. Its brackets keep Discord from fetching a preview. */
-export function openContentOf(letter: OutgoingMessage): Content {
-  const content = contentOf(letter);
-  return letter.link
-    ? { ...content, text: `${content.text}\n-# Also on your page: <${letter.link}>` }
+export function openContentOf(outgoing: OutgoingMessage): Content {
+  const content = contentOf(outgoing);
+  return outgoing.link
+    ? { ...content, text: `${content.text}\n-# Also on your page: <${outgoing.link}>` }
     : content;
 }
 
-export function settledContentOf(letter: OutgoingMessage, outcome: string): string {
-  const top = `${contentOf(letter).text}\n**Closed.** `;
+export function settledContentOf(outgoing: OutgoingMessage, outcome: string): string {
+  const top = `${contentOf(outgoing).text}\n**Closed.** `;
   return top + fitted(oneLine(outcome), LONGEST_CONTENT - top.length, literal).markup;
 }
 
-export function attachmentCaption(letter: OutgoingMessage, index: number): string {
-  const noun = nounFor(letter).toLowerCase();
-  return `-# File ${index + 1} of ${letter.attachments.length} for ${noun} \`${letter.id}\``;
+export function attachmentCaption(outgoing: OutgoingMessage, index: number): string {
+  const noun = nounFor(outgoing).toLowerCase();
+  return `-# File ${index + 1} of ${outgoing.attachments.length} for ${noun} \`${outgoing.id}\``;
 }
 
 /** hail's words to the person, which may quote a name or an answer. */

@@ -37,15 +37,15 @@ export function numbered({ label }: Choice, index: number): string {
   return `${index + 1}. ${oneLine(label)}`;
 }
 
-export function controlsFor(letter: OutgoingMessage): object[] {
-  if (!letter.isQuestion) return [];
-  const isNumbered = needsChoiceList(letter);
-  const choices = letter.choices.map((choice, index) => ({
+export function controlsFor(outgoing: OutgoingMessage): object[] {
+  if (!outgoing.isQuestion) return [];
+  const isNumbered = needsChoiceList(outgoing);
+  const choices = outgoing.choices.map((choice, index) => ({
     style: choice.style,
     label: isNumbered ? fitted(numbered(choice, index), LONGEST_LABEL).markup : oneLine(choice.label),
   }));
   const button = (action: Action, label: string, style: keyof typeof BUTTON_STYLES = "plain"): object => (
-    { type: BUTTON, custom_id: controlId(letter.id, action), label, style: BUTTON_STYLES[style] }
+    { type: BUTTON, custom_id: controlId(outgoing.id, action), label, style: BUTTON_STYLES[style] }
   );
 
   const rows: object[][] = [];
@@ -55,7 +55,7 @@ export function controlsFor(letter: OutgoingMessage): object[] {
     ));
     rows.push([{
       type: SELECT,
-      custom_id: controlId(letter.id, "menu"),
+      custom_id: controlId(outgoing.id, "menu"),
       placeholder: "Choose one",
       options,
     }]);
@@ -64,8 +64,8 @@ export function controlsFor(letter: OutgoingMessage): object[] {
     while (buttons.length) rows.push(buttons.splice(0, BUTTONS_IN_A_ROW));
   }
   rows.push([
-    ...letter.allowsText ? [button("type", "Type an answer")] : [],
-    button("decline", letter.declineLabel ?? "Decline"),
+    ...outgoing.allowsText ? [button("type", "Type an answer")] : [],
+    button("decline", outgoing.declineLabel ?? "Decline"),
   ]);
   return rows.map((components) => ({ type: ROW, components }));
 }

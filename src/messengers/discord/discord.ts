@@ -1,8 +1,8 @@
 import { orAfter } from "../../base/async.ts";
 import type { DiscordSettings } from "../../config/messengers.ts";
 import {
+  type AnswerReceiver,
   type Attachment,
-  type Desk,
   type Messenger,
   MessengerError,
   type OutgoingMessage,
@@ -19,7 +19,7 @@ import { Memory } from "./memory.ts";
 import { APPLICATION } from "./shapes.ts";
 import { TypedMessages } from "./typed_messages.ts";
 
-const PATIENCE_SECONDS = 58;
+const LIMIT_SECONDS = 58;
 
 async function fileFor({ path, filename, mediaType }: Attachment): Promise<Draft["file"]> {
   const name = oneLine(filename) || "file";
@@ -30,49 +30,49 @@ async function fileFor({ path, filename, mediaType }: Attachment): Promise<Draft
   }
 }
 
-function draftOf(letter: OutgoingMessage): Draft {
-  const { text, overflow } = openContentOf(letter);
+function draftOf(outgoing: OutgoingMessage): Draft {
+  const { text, overflow } = openContentOf(outgoing);
   return {
-    nonce: letter.id,
+    nonce: outgoing.id,
     content: text,
-    components: controlsFor(letter),
+    components: controlsFor(outgoing),
     file: overflow &&
       { name: overflow.name, contentType: "text/markdown; charset=utf-8", data: overflow.text },
   };
 }
 
-export function openDiscord(settings: DiscordSettings, token: string, desk: Desk): Messenger {
+export function openDiscord(settings: DiscordSettings, token: string, receiver: AnswerReceiver): Messenger {
   const api = new Api(token, settings.apiBase);
-  const memory = new Memory(desk, token);
+  const memory = new Memory(receiver, token);
   const chat = new Chat(settings, api, memory);
-  const typed = new TypedMessages(desk, api, chat, memory);
-  const patiently = (signal: AbortSignal): AbortSignal => orAfter(signal, PATIENCE_SECONDS);
+  const typed = new TypedMessages(receiver, api, chat, memory);
+  const withLimit = (signal: AbortSignal): AbortSignal => orAfter(signal, LIMIT_SECONDS);
   let listener: Listener | undefined;
 
   return {
     // Each file has a message of its own, which no request limit can then refuse. Only the last send rings.
-    sendsFor: (letter) => [
-      ...letter.attachments.map((attachment, index) => async (signal: AbortSignal): Promise<Post> => {
+    sendsFor: (outgoing) => [
+      ...outgoing.attachments.map((attachment, index) => async (signal: AbortSignal): Promise<Post> => {
         const draft = {
-          nonce: `${letter.id}-${index}`,
-          content: attachmentCaption(letter, index),
+          nonce: `${outgoing.id}-${index}`,
+          content: attachmentCaption(outgoing, index),
           isSilent: true,
         };
-        return await chat.post({ ...draft, file: await fileFor(attachment) }, patiently(signal));
+        return await chat.post({ ...draft, file: await fileFor(attachment) }, withLimit(signal));
       }),
       async (signal): Promise<Post> => {
-        const post = await chat.post(draftOf(letter), patiently(signal));
-        if (letter.isQuestion) typed.beginAt(post);
+        const post = await chat.post(draftOf(outgoing), withLimit(signal));
+        if (outgoing.isQuestion) typed.beginAt(post);
         return post;
       },
     ],
-    settle: (post, letter, outcome, signal) =>
-      chat.close(post, settledContentOf(letter, outcome), patiently(signal)),
+    settle: (post, outgoing, outcome, signal) =>
+      chat.close(post, settledContentOf(outgoing, outcome), withLimit(signal)),
     listen: (signal) =>
-      (listener = new Listener({ settings, token, desk, api, memory, typed }, signal)).run(),
-    checkHearing: () => listener?.checkHearing(),
+      (listener = new Listener({ settings, token, receiver, api, memory, typed }, signal)).run(),
+    checkConnection: () => listener?.checkConnection(),
     dropsEarlyTaps: true,
-    diagnose: (signal) => diagnose(settings, api, patiently(signal)),
+    diagnose: (signal) => diagnose(settings, api, withLimit(signal)),
   };
 }
 

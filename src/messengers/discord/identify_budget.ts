@@ -4,14 +4,14 @@ import type { Api } from "./api.ts";
 import type { Memory } from "./memory.ts";
 import { GATEWAY } from "./shapes.ts";
 
-const LEDGER = z.object({
+const COUNTS = z.object({
   left: z.number(),
   resetsAt: z.number(),
   lastAt: z.number(),
   /** Identifies since a session last proved sound. */
   streak: z.number(),
 });
-type Ledger = z.infer<typeof LEDGER>;
+type Counts = z.infer<typeof COUNTS>;
 
 /** Discord allows one in 5 s. The rest is for the time that the last one took to arrive. */
 const SHORTEST_GAP_MS = 5250;
@@ -43,22 +43,22 @@ export class IdentifyBudget {
       signal,
     });
     const now = Date.now();
-    const ledger = this.#ledger;
-    const { left, resetsAt } = now < ledger.resetsAt && ledger.left < told.remaining
-      ? ledger
+    const counts = this.#counts;
+    const { left, resetsAt } = now < counts.resetsAt && counts.left < told.remaining
+      ? counts
       : { left: told.remaining, resetsAt: now + told.reset_after };
     this.#update({ left, resetsAt });
     if (left <= IDENTIFIES_KEPT) {
       throw new MessengerError("limited", noIdentifiesLeft(resetsAt), (resetsAt - now) / 1000);
     }
-    const gap = Math.min(SHORTEST_GAP_MS * 2 ** Math.max(0, ledger.streak - 1), LONGEST_GAP_MS);
+    const gap = Math.min(SHORTEST_GAP_MS * 2 ** Math.max(0, counts.streak - 1), LONGEST_GAP_MS);
     // The clock may have been set back since.
-    return { url, waitMs: Math.max(0, gap - Math.abs(now - ledger.lastAt)) };
+    return { url, waitMs: Math.max(0, gap - Math.abs(now - counts.lastAt)) };
   }
 
   /** Stored before the identify is sent, so that a crash cannot lose count of it. */
   spend(): void {
-    const { left, streak } = this.#ledger;
+    const { left, streak } = this.#counts;
     this.#update({ left: left - 1, streak: streak + 1, lastAt: Date.now() });
   }
 
@@ -66,11 +66,11 @@ export class IdentifyBudget {
     this.#update({ streak: 0 });
   }
 
-  get #ledger(): Ledger {
-    return this.#memory.recall("identifies", LEDGER) ?? { left: 0, resetsAt: 0, lastAt: 0, streak: 0 };
+  get #counts(): Counts {
+    return this.#memory.recall("identifies", COUNTS) ?? { left: 0, resetsAt: 0, lastAt: 0, streak: 0 };
   }
 
-  #update(change: Partial<Ledger>): void {
-    this.#memory.remember("identifies", { ...this.#ledger, ...change });
+  #update(change: Partial<Counts>): void {
+    this.#memory.remember("identifies", { ...this.#counts, ...change });
   }
 }

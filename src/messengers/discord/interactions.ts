@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { Desk, Reaction, Verdict } from "../messenger.ts";
+import type { AnswerReceiver, Reaction, Verdict } from "../messenger.ts";
 import { type Api, attempt } from "./api.ts";
 import { remark } from "./content.ts";
 import { formFor, parseControlId } from "./controls.ts";
@@ -33,7 +33,7 @@ function relay({ isAccepted, words }: Verdict): object {
 
 function responseTo(
   { data, member, user, channel_id, message }: Interaction,
-  desk: Desk,
+  receiver: AnswerReceiver,
 ): object | undefined {
   const control = parseControlId(data.custom_id);
   const person = member?.user ?? user;
@@ -41,11 +41,11 @@ function responseTo(
   const { question, action } = control;
   const from = responderFor(person);
   const react = (reaction: Reaction): object =>
-    relay(desk.react(question, reaction, from, { chat: channel_id, message: message.id }));
+    relay(receiver.react(question, reaction, from, { chat: channel_id, message: message.id }));
 
   switch (action) {
     case "type": {
-      const objection = desk.objectionTo(question, from);
+      const objection = receiver.objectionTo(question, from);
       return objection ? relay(objection) : { type: SHOW_FORM, data: formFor(question) };
     }
     case "form":
@@ -67,12 +67,12 @@ function responseTo(
  */
 export async function takeInteraction(
   event: unknown,
-  desk: Desk,
+  receiver: AnswerReceiver,
   api: Api,
   signal: AbortSignal,
 ): Promise<void> {
   const interaction = INTERACTION.safeParse(event).data;
-  const body = interaction && responseTo(interaction, desk);
+  const body = interaction && responseTo(interaction, receiver);
   if (!body) return;
   const path = `/interactions/${interaction.id}/${interaction.token}/callback` as const;
   await attempt(() => api.call("POST", path, { body, signal }), signal);

@@ -3,7 +3,7 @@ import { delayed, pause, settlesBefore } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
 import { MASK } from "../../base/text/mask_secrets.ts";
 import type { DiscordSettings } from "../../config/messengers.ts";
-import { type Desk, LAST_RESPONSES_MS, MessengerError } from "../messenger.ts";
+import { type AnswerReceiver, LAST_RESPONSES_MS, MessengerError } from "../messenger.ts";
 import type { Api } from "./api.ts";
 import { connect, type Ending, SESSION, type Session } from "./connection.ts";
 import { BAD_TOKEN, NO_CONTENT_INTENT } from "./failures.ts";
@@ -38,7 +38,7 @@ const FINAL_CLOSE_CODES: Readonly<Record<number, string>> = {
 export interface ListenerParts {
   readonly settings: DiscordSettings;
   readonly token: string;
-  readonly desk: Desk;
+  readonly receiver: AnswerReceiver;
   readonly api: Api;
   readonly memory: Memory;
   readonly typed: TypedMessages;
@@ -51,7 +51,7 @@ export class Listener {
   /** Outlasts `#signal`. A tap that was taken never comes again, so its response must go out. */
   readonly #responseSignal: AbortSignal;
   readonly #budget: IdentifyBudget;
-  readonly #errands = new Set<Promise<void>>();
+  readonly #responses = new Set<Promise<void>>();
   /** Typed messages wait here until those that were missed have been taken. */
   #held?: unknown[];
   #hangUp = new AbortController();
@@ -67,7 +67,7 @@ export class Listener {
     this.#budget = new IdentifyBudget(parts.api, parts.memory);
   }
 
-  checkHearing(): void {
+  checkConnection(): void {
     this.#check?.();
   }
 
@@ -85,11 +85,11 @@ export class Listener {
       await pause(Math.max(waitMs, delay * (1 + Math.random() / 4)), this.#signal);
     }
     await settlesBefore(new Promise(() => {}), this.#signal);
-    while (this.#errands.size) await Promise.all(this.#errands);
+    while (this.#responses.size) await Promise.all(this.#responses);
   }
 
   async #connectOnce(): Promise<void> {
-    const { settings, token, desk, memory } = this.#parts;
+    const { settings, token, receiver, memory } = this.#parts;
     const intents = !settings.channelId
       ? DIRECT_MESSAGES
       : DIRECT_MESSAGES | SERVER_MESSAGES | (settings.hasContentIntent ? MESSAGE_CONTENT : 0);
@@ -104,7 +104,7 @@ export class Listener {
     let readyAt: number | undefined;
     const onEvent = (name: string, data: unknown, current: Session | undefined): void => {
       if (name === "INTERACTION_CREATE") {
-        this.#start(takeInteraction(data, desk, this.#parts.api, this.#responseSignal), true);
+        this.#start(takeInteraction(data, receiver, this.#parts.api, this.#responseSignal), true);
       } else if (name === "MESSAGE_CREATE") return this.#takeTyped(data);
       else if (name === "MESSAGE_UPDATE") {
         this.#start(this.#parts.typed.takeUpdate(data, this.#responseSignal));
@@ -114,9 +114,9 @@ export class Listener {
         readyAt = performance.now();
         if (name === "READY") {
           memory.remember("user", READY.safeParse(data).data?.user.id);
-          desk.noteLoss(NEW_SESSION);
+          receiver.noteLoss(NEW_SESSION);
         }
-        desk.report(undefined);
+        receiver.report(undefined);
         this.#start(this.#catchUp());
       } else return;
       memory.remember(sessionKey, current);
@@ -125,11 +125,11 @@ export class Listener {
     this.#held ??= [];
     this.#hangUp = new AbortController();
     const signal = AbortSignal.any([this.#signal, this.#hangUp.signal]);
-    const onHeard = (time: number): void => {
-      if (!this.#held && !signal.aborted) desk.noteHeard(time);
+    const onCaughtUp = (time: number): void => {
+      if (!this.#held && !signal.aborted) receiver.recordCaughtUp(time);
     };
     const onReady = (check: () => void): void => void (this.#check = check);
-    const plan = { token, intents, url, session, beforeIdentify, onEvent, onHeard, onReady };
+    const plan = { token, intents, url, session, beforeIdentify, onEvent, onCaughtUp, onReady };
     const ending = await connect(plan, signal).finally(() => this.#check = undefined);
     memory.remember(sessionKey, ending.session);
 
@@ -146,7 +146,7 @@ export class Listener {
   async #awaitTurnToIdentify(): Promise<string> {
     const { url, waitMs } = await this.#budget.check(this.#signal);
     if (waitMs > 10_000) {
-      this.#parts.desk.report(
+      this.#parts.receiver.report(
         `Discord keeps ending the bot's sessions, so the next is opened in ${Math.round(waitMs / 1000)} s. ` +
           "Answer with `hail human answer` until then.",
       );
@@ -172,20 +172,20 @@ export class Listener {
   }
 
   /** `isTap`: unlike a typed message, it cannot be fetched again. */
-  #start(errand: Promise<void>, isTap = false): void {
-    const watched = errand.catch((error) => {
-      if (isTap) this.#parts.desk.noteLoss("a tap on Discord could not be recorded.");
+  #start(response: Promise<void>, isTap = false): void {
+    const watched = response.catch((error) => {
+      if (isTap) this.#parts.receiver.noteLoss("a tap on Discord could not be recorded.");
       this.#report(error);
       // The next connection catches up on what was not taken, and withdraws the report.
       this.#hangUp.abort();
-    }).finally(() => this.#errands.delete(watched));
-    this.#errands.add(watched);
+    }).finally(() => this.#responses.delete(watched));
+    this.#responses.add(watched);
   }
 
   #report(error: unknown): void {
     if (this.#signal.aborted) return;
     try {
-      this.#parts.desk.report(messageOf(error).replaceAll(this.#parts.token, MASK));
+      this.#parts.receiver.report(messageOf(error).replaceAll(this.#parts.token, MASK));
     } catch {
       // The desk itself is failing, and there is nobody else to tell.
     }

@@ -1,6 +1,12 @@
 import * as z from "zod/mini";
 import { randomHex } from "../../base/text/short_ids.ts";
-import { type Desk, EDIT_IS_IGNORED, onlyTextCounts, type Post, REACTION_IS_IGNORED } from "../messenger.ts";
+import {
+  type AnswerReceiver,
+  EDIT_IS_IGNORED,
+  onlyTextCounts,
+  type Post,
+  REACTION_IS_IGNORED,
+} from "../messenger.ts";
 import { RecentMessages } from "../recent_messages.ts";
 import { type Api, attempt } from "./api.ts";
 import type { Chat } from "./chat.ts";
@@ -55,19 +61,19 @@ function isWrittenByPerson({ type, author, webhook_id }: Message): boolean {
  * nothing to a new session, so the chat's history fills the gap, from the last message that was taken.
  */
 export class TypedMessages {
-  readonly #desk: Desk;
+  readonly #receiver: AnswerReceiver;
   readonly #api: Api;
   readonly #chat: Chat;
   readonly #memory: Memory;
   /** The messages that concerned a question, each with the time of its last edit. */
   readonly #read: RecentMessages;
 
-  constructor(desk: Desk, api: Api, chat: Chat, memory: Memory) {
-    this.#desk = desk;
+  constructor(receiver: AnswerReceiver, api: Api, chat: Chat, memory: Memory) {
+    this.#receiver = receiver;
     this.#api = api;
     this.#chat = chat;
     this.#memory = memory;
-    this.#read = new RecentMessages(desk, "read");
+    this.#read = new RecentMessages(receiver, "read");
   }
 
   /** Nothing from before the first question in a chat is ever read. */
@@ -108,7 +114,7 @@ export class TypedMessages {
   async takeReaction(event: unknown, signal: AbortSignal): Promise<void> {
     const { data } = REACTION.safeParse(event);
     if (
-      data && this.#desk.awaitsAnswerAt({ chat: data.channel_id, message: data.message_id }, data.user_id)
+      data && this.#receiver.awaitsAnswerAt({ chat: data.channel_id, message: data.message_id }, data.user_id)
     ) {
       await this.#remarkOn(data.message_id, REACTION_IS_IGNORED, signal);
     }
@@ -131,7 +137,7 @@ export class TypedMessages {
     const replyTo = message.type === REPLY ? message.message_reference?.message_id : undefined;
     // Discord withholds all of a message's content from a bot that was not pinged.
     const refusal = refusalOf(message) ?? (text ? undefined : UNREADABLE);
-    const verdict = this.#desk.read({
+    const verdict = this.#receiver.read({
       chat: message.channel_id,
       message: message.id,
       replyTo,

@@ -1,7 +1,7 @@
 import { Api, GrammyError, HttpError } from "grammy/web";
 import { orAfter } from "../../base/async.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import { type Desk, MessengerError } from "../messenger.ts";
+import { type AnswerReceiver, MessengerError } from "../messenger.ts";
 import { networkReason, neverConnected, unpooledClient } from "../network.ts";
 
 const REQUEST_SECONDS = 20;
@@ -10,7 +10,7 @@ const PROBE_SECONDS = 5;
 /** grammY's own name for the platform's signal. */
 type ApiSignal = Parameters<Api["getMe"]>[0];
 export type Request<T> = (api: Api["raw"], signal: ApiSignal) => Promise<T>;
-export type Memory = Pick<Desk, "recall" | "remember">;
+export type Memory = Pick<AnswerReceiver, "recall" | "remember">;
 
 /** `status` is 0 where Telegram gave no answer. */
 export class TelegramError extends MessengerError {

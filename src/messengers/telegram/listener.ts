@@ -4,7 +4,7 @@ import { splitText } from "../../base/text/split_text.ts";
 import type { TelegramSettings } from "../../config/messengers.ts";
 import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
 import {
-  type Desk,
+  type AnswerReceiver,
   EDIT_IS_IGNORED,
   LAST_RESPONSES_MS,
   MessengerError,
@@ -49,7 +49,7 @@ const COMMANDS_ARE_OFF =
   "Nothing was done: commands count only in the chat of chat_id, from those in allowed_users.";
 
 /** Text in the mirror's chat that answers no question. */
-export interface Remark {
+export interface ChatInput {
   /** The same for every delivery of this message. */
   readonly key: string;
   readonly userId: string;
@@ -65,9 +65,9 @@ export interface Remark {
   readonly refusal?: string;
 }
 
-export interface Steering {
+export interface CommandHandler {
   /** Resolves to the reply, if there is one. */
-  take(remark: Remark): Promise<string | undefined>;
+  take(input: ChatInput): Promise<string | undefined>;
   /** Whether a question that was delivered before `time` is still open. */
   hasOpenQuestionFrom(time: number): boolean;
 }
@@ -75,12 +75,12 @@ export interface Steering {
 /** Polls for updates, and hands each to the desk or to the steering of threads. */
 export class Listener {
   /** Acknowledgements and replies, which must never hold up the next update. */
-  readonly #errands = new Set<Promise<unknown>>();
+  readonly #responses = new Set<Promise<unknown>>();
   #username?: string;
   /** The messages that were taken as an answer or a command, and whose edits therefore matter. */
   readonly #read: RecentMessages;
   /** Outlasts the listener's own signal. An update that was taken never comes again, so its response must go out. */
-  readonly #errandSignal: AbortSignal;
+  readonly #responseSignal: AbortSignal;
   #isContested = false;
   #isCheckWanted = false;
   /** The poll or the backoff under way, and from when, by `performance.now`, a check may cut it short. */
@@ -89,16 +89,16 @@ export class Listener {
   constructor(
     readonly bot: Bot,
     readonly settings: TelegramSettings,
-    readonly desk: Desk,
-    readonly steering: Steering,
+    readonly receiver: AnswerReceiver,
+    readonly commands: CommandHandler,
     readonly signal: AbortSignal,
   ) {
-    this.#read = new RecentMessages(desk, `read:${bot.id}`);
-    this.#errandSignal = delayed(signal, LAST_RESPONSES_MS);
+    this.#read = new RecentMessages(receiver, `read:${bot.id}`);
+    this.#responseSignal = delayed(signal, LAST_RESPONSES_MS);
   }
 
   /** A long poll on a dead link looks just like silence, so it gives way to one that returns at once. */
-  checkHearing(): void {
+  checkConnection(): void {
     if (this.#isContested) return;
     this.#isCheckWanted = true;
     if (this.#wait && performance.now() >= this.#wait.cutFrom) this.#wait.cut.abort();
@@ -111,20 +111,26 @@ export class Listener {
   }
 
   async run(): Promise<void> {
-    for (let failures = 0, isHeard = false, heardAt = SYSTEM_CLOCK.uptime(); !this.signal.aborted;) {
+    for (let failures = 0, isConnected = false, caughtUpAt = SYSTEM_CLOCK.uptime(); !this.signal.aborted;) {
       const begun = SYSTEM_CLOCK.uptime();
       // A poll that returns at once shows that answers can be heard. It would not show that of a rival poller.
       const isCheck = !this.#isContested &&
-        (!isHeard || this.#isCheckWanted || begun - heardAt > 2 * POLL_SECONDS + 5);
+        (!isConnected || this.#isCheckWanted || begun - caughtUpAt > 2 * POLL_SECONDS + 5);
       this.#isCheckWanted = false;
       const signal = this.#beginWait(isCheck ? CHECK_MS : 0);
       try {
-        const timeout = isCheck || this.#wasDeaf() ? 0 : POLL_SECONDS;
-        const count = await pollOnce(this.bot, this.desk, (update) => this.#take(update), signal, timeout);
-        this.#noteHeard();
+        const timeout = isCheck || this.#mayHaveMissedTaps() ? 0 : POLL_SECONDS;
+        const count = await pollOnce(
+          this.bot,
+          this.receiver,
+          (update) => this.#take(update),
+          signal,
+          timeout,
+        );
+        this.#recordCaughtUp();
         // Behind a poll that brought updates, more may be waiting.
-        if (count === 0) this.desk.noteHeard(heardAt = begun);
-        [failures, isHeard, this.#isContested] = [0, true, false];
+        if (count === 0) this.receiver.recordCaughtUp(caughtUpAt = begun);
+        [failures, isConnected, this.#isContested] = [0, true, false];
       } catch (error) {
         if (signal.aborted) {
           await pause(HANG_UP_MS, this.signal);
@@ -132,51 +138,51 @@ export class Listener {
         }
         this.#isContested = /terminated by other/.test(messageOf(error));
         const isLimited = error instanceof MessengerError && error.kind === "limited";
-        isHeard = false;
+        isConnected = false;
         const problem = `answers cannot be heard. ${messageOf(error)}`;
-        if (/answers 409/.test(problem)) this.desk.noteLoss(problem);
-        this.desk.report(problem);
+        if (/answers 409/.test(problem)) this.receiver.noteLoss(problem);
+        this.receiver.report(problem);
         await pause(
           1000 * (isLimited ? error.waitSeconds : Math.min(0.5 * 2 ** failures++, LONGEST_BACKOFF_SECONDS)),
           this.#beginWait(isLimited ? Infinity : 400),
         );
       }
     }
-    await Promise.all(this.#errands);
+    await Promise.all(this.#responses);
   }
 
-  #wasDeaf(): boolean {
+  #mayHaveMissedTaps(): boolean {
     const longAgo = SYSTEM_CLOCK.now() - TAP_LIFETIME_SECONDS;
-    return Number(this.desk.recall("heard") ?? 0) < longAgo && this.steering.hasOpenQuestionFrom(longAgo);
+    return Number(this.receiver.recall("heard") ?? 0) < longAgo && this.commands.hasOpenQuestionFrom(longAgo);
   }
 
-  #noteHeard(): void {
-    this.desk.report(undefined);
-    if (this.#wasDeaf()) {
+  #recordCaughtUp(): void {
+    this.receiver.report(undefined);
+    if (this.#mayHaveMissedTaps()) {
       this.#say(
         { chat: this.settings.questionChat },
         "hail could not hear taps for a while. If you tapped an open question, please tap again.",
       );
     }
-    this.desk.remember("heard", String(SYSTEM_CLOCK.now()));
+    this.receiver.remember("heard", String(SYSTEM_CLOCK.now()));
   }
 
-  #runErrand(errand: Promise<unknown>): void {
-    const done = errand.catch(() => {}).finally(() => this.#errands.delete(done));
-    this.#errands.add(done);
+  #respond(response: Promise<unknown>): void {
+    const done = response.catch(() => {}).finally(() => this.#responses.delete(done));
+    this.#responses.add(done);
   }
 
   #say(place: Place, words: string, replyTo?: number): void {
     const say = async (part: string, triesLeft: number): Promise<void> => {
-      await sendText(this.bot, place, inert(part, undefined, 80), this.#errandSignal, { replyTo }).catch(
+      await sendText(this.bot, place, inert(part, undefined, 80), this.#responseSignal, { replyTo }).catch(
         async (error) => {
           if (triesLeft === 0 || !["limited", "unavailable"].includes(error.kind)) throw error;
-          await pause(1000 * Math.max(1, error.waitSeconds), this.#errandSignal);
+          await pause(1000 * Math.max(1, error.waitSeconds), this.#responseSignal);
           await say(part, triesLeft - 1);
         },
       );
     };
-    this.#runErrand(
+    this.#respond(
       splitText(words, 4000).reduce((before, part) => before.then(() => say(part, 5)), Promise.resolve()),
     );
   }
@@ -191,7 +197,7 @@ export class Listener {
 
   #takeReaction({ chat, message_id, user, new_reaction }: NonNullable<Update["message_reaction"]>): void {
     const post = { chat: String(chat.id), message: String(message_id) };
-    if (new_reaction.length > 0 && this.desk.awaitsAnswerAt(post, String(user?.id))) {
+    if (new_reaction.length > 0 && this.receiver.awaitsAnswerAt(post, String(user?.id))) {
       this.#say(post, REACTION_IS_IGNORED, message_id);
     }
   }
@@ -217,7 +223,7 @@ export class Listener {
   #takeTap({ id, from, data, message }: Tap): void {
     const button = readButton(data);
     const verdict = button && message && this.#isChat(this.settings.questionChat, message.chat)
-      ? this.desk.react(button.question, button.reaction, responderOf(from), {
+      ? this.receiver.react(button.question, button.reaction, responderOf(from), {
         chat: String(message.chat.id),
         message: String(message.message_id),
       })
@@ -226,10 +232,10 @@ export class Listener {
         words: "This button belongs to no question here. If hail's chat was changed, answer in the new one.",
       };
     const toast = { callback_query_id: id, text: verdict.words, show_alert: !verdict.isAccepted };
-    this.#runErrand(
+    this.#respond(
       this.bot.call(
         (api, signal) => api.answerCallbackQuery(toast, signal),
-        this.#errandSignal,
+        this.#responseSignal,
         ACKNOWLEDGE_SECONDS,
       ),
     );
@@ -251,12 +257,14 @@ export class Listener {
       ? readButton(replied?.reply_markup?.inline_keyboard[0]?.[0]?.callback_data)?.question
       : undefined;
     const post = { chat: String(chat.id), message: String(replied?.message_id) };
-    if (named && refusal) return this.desk.objectionTo(named, from) ?? { isAccepted: false, words: refusal };
-    if (named) return this.desk.react(named, { text }, from, post);
+    if (named && refusal) {
+      return this.receiver.objectionTo(named, from) ?? { isAccepted: false, words: refusal };
+    }
+    if (named) return this.receiver.react(named, { text }, from, post);
     // Questions are never posted in a topic.
     if (topicOf(message) !== undefined) return undefined;
     const replyTo = replied && post.message;
-    return this.desk.read({
+    return this.receiver.read({
       chat: post.chat,
       message: String(message_id),
       replyTo,
@@ -313,7 +321,7 @@ export class Listener {
       return;
     }
     const earlier = message.quote?.text ?? (replied?.text && withMarkup(replied.text, replied.entities));
-    const words = await this.steering.take({
+    const words = await this.commands.take({
       key,
       userId,
       topic,

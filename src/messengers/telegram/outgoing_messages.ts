@@ -25,16 +25,16 @@ function instructions({ isQuestion, allowsText, choices }: OutgoingMessage): str
 }
 
 /** The message of a letter: open, or closed with `outcome`. */
-export function letterText(letter: OutgoingMessage, outcome?: string): StyledText {
-  const { id, title, body, from, isQuestion, link } = letter;
+export function outgoingText(outgoing: OutgoingMessage, outcome?: string): StyledText {
+  const { id, title, body, from, isQuestion, link } = outgoing;
   return joined([
     joined([styled(isQuestion ? "❓ " : "🔔 "), inert(from), styled(" · "), styled(id, "code")]),
     inert(title, "bold"),
     inertMarkdown(headOf(body, BODY_UNITS)),
-    styled(isTooLong(letter) ? `… The whole text is in ${longBodyName(letter)}, above.` : "", "italic"),
-    styled(letter.isMasked ? MASKED_REMARK : "", "italic"),
+    styled(isTooLong(outgoing) ? `… The whole text is in ${longBodyName(outgoing)}, above.` : "", "italic"),
+    styled(outgoing.isMasked ? MASKED_REMARK : "", "italic"),
     outcome === undefined
-      ? styled(instructions(letter), "italic")
+      ? styled(instructions(outgoing), "italic")
       : inert(clip(outcome, OUTCOME_CHARACTERS), "bold"),
     styled(link && outcome === undefined ? `Also on your page: ${link}` : ""),
   ], "\n\n");

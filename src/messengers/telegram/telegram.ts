@@ -1,7 +1,7 @@
 import { messageOf } from "../../base/errors.ts";
 import type { TelegramSettings } from "../../config/messengers.ts";
 import {
-  type Desk,
+  type AnswerReceiver,
   type Diagnosis,
   type Messenger,
   MessengerError,
@@ -10,8 +10,8 @@ import {
 } from "../messenger.ts";
 import { RecentMessages } from "../recent_messages.ts";
 import { Bot } from "./bot.ts";
-import { Listener, type Steering } from "./listener.ts";
-import { buttonsFor, isTooLong, letterText, longBodyName, replyPromptText } from "./outgoing_messages.ts";
+import { type CommandHandler, Listener } from "./listener.ts";
+import { buttonsFor, isTooLong, longBodyName, outgoingText, replyPromptText } from "./outgoing_messages.ts";
 import { isGroup, PRIVACY_ADVICE, seesOnlyReplies } from "./privacy.ts";
 import { replaceText, sendFile, sendText } from "./sending.ts";
 
@@ -30,59 +30,59 @@ export class Telegram implements Messenger {
   /** By chat and question: the message that opens a reply. */
   readonly #prompts: RecentMessages;
   /** Set by a daemon before it listens. */
-  steering?: Steering;
+  commands?: CommandHandler;
   #listener?: Listener;
 
-  constructor(readonly settings: TelegramSettings, token: string, readonly desk: Desk) {
-    this.bot = new Bot(token, settings.apiBase, desk);
-    this.#prompts = new RecentMessages(desk, `prompts:${this.bot.id}`);
+  constructor(readonly settings: TelegramSettings, token: string, readonly receiver: AnswerReceiver) {
+    this.bot = new Bot(token, settings.apiBase, receiver);
+    this.#prompts = new RecentMessages(receiver, `prompts:${this.bot.id}`);
   }
 
   /** Has the person's app turn what they type next into a reply. A message with buttons cannot do that. */
-  async #promptForReply(letter: OutgoingMessage, signal: AbortSignal): Promise<Post | undefined> {
+  async #promptForReply(outgoing: OutgoingMessage, signal: AbortSignal): Promise<Post | undefined> {
     const chat = this.settings.questionChat;
     if (!await seesOnlyReplies(this.bot, chat, signal)) return undefined;
-    const post = await sendText(this.bot, { chat }, replyPromptText(letter), signal, { opensReply: true });
-    this.#prompts.set(`${post.chat}:${letter.id}`, post.message);
+    const post = await sendText(this.bot, { chat }, replyPromptText(outgoing), signal, { opensReply: true });
+    this.#prompts.set(`${post.chat}:${outgoing.id}`, post.message);
     return post;
   }
 
-  sendsFor(letter: OutgoingMessage): Send[] {
+  sendsFor(outgoing: OutgoingMessage): Send[] {
     const { bot } = this;
     const place = { chat: this.settings.questionChat };
-    const sends = letter.attachments.map(({ path, filename, kind }): Send => (signal) =>
+    const sends = outgoing.attachments.map(({ path, filename, kind }): Send => (signal) =>
       sendFile(bot, place, { bytes: readCopy(path, filename), filename, isImage: kind === "image" }, signal)
     );
-    if (isTooLong(letter)) {
-      const bytes = new TextEncoder().encode(letter.body);
+    if (isTooLong(outgoing)) {
+      const bytes = new TextEncoder().encode(outgoing.body);
       sends.push((signal) =>
-        sendFile(bot, place, { bytes, filename: longBodyName(letter), isImage: false }, signal)
+        sendFile(bot, place, { bytes, filename: longBodyName(outgoing), isImage: false }, signal)
       );
     }
-    if (letter.isQuestion && letter.allowsText && isGroup(place.chat)) {
-      sends.push((signal) => this.#promptForReply(letter, signal));
+    if (outgoing.isQuestion && outgoing.allowsText && isGroup(place.chat)) {
+      sends.push((signal) => this.#promptForReply(outgoing, signal));
     }
-    const buttons = letter.isQuestion ? buttonsFor(letter) : undefined;
-    return [...sends, (signal) => sendText(bot, place, letterText(letter), signal, { buttons })];
+    const buttons = outgoing.isQuestion ? buttonsFor(outgoing) : undefined;
+    return [...sends, (signal) => sendText(bot, place, outgoingText(outgoing), signal, { buttons })];
   }
 
-  async settle(post: Post, letter: OutgoingMessage, outcome: string, signal: AbortSignal): Promise<void> {
+  async settle(post: Post, outgoing: OutgoingMessage, outcome: string, signal: AbortSignal): Promise<void> {
     // In an upgraded group, the same number is another message.
     if (this.bot.currentChat(post.chat) !== post.chat) return;
-    await replaceText(this.bot, post, letterText(letter, outcome), signal);
-    const prompt = this.#prompts.get(`${post.chat}:${letter.id}`);
+    await replaceText(this.bot, post, outgoingText(outgoing, outcome), signal);
+    const prompt = this.#prompts.get(`${post.chat}:${outgoing.id}`);
     if (!prompt) return;
     const target = { chat_id: post.chat, message_id: Number(prompt) };
     await this.bot.call((api, signal) => api.deleteMessage(target, signal), signal);
   }
 
   listen(signal: AbortSignal): Promise<void> {
-    this.#listener = new Listener(this.bot, this.settings, this.desk, this.steering!, signal);
+    this.#listener = new Listener(this.bot, this.settings, this.receiver, this.commands!, signal);
     return this.#listener.run();
   }
 
-  checkHearing(): void {
-    this.#listener?.checkHearing();
+  checkConnection(): void {
+    this.#listener?.checkConnection();
   }
 
   async diagnose(signal: AbortSignal): Promise<Diagnosis> {

@@ -50,18 +50,18 @@ export function sshArguments({ host, socket, flags = [], command }: SshCall): st
 /** Starts `ssh` for `use`, and afterwards ends it and reads what it had left to say. */
 export async function withSsh<T>(
   call: SshCall,
-  around: SpawnContext,
+  context: SpawnContext,
   use: (ssh: Child) => Promise<T>,
 ): Promise<T> {
-  const program = findProgram("ssh", around.environment);
+  const program = findProgram("ssh", context.environment);
   if (!program) throw new HailError("could_not_run", "ssh is not on PATH. Install the OpenSSH client.");
   // Any call with a socket may become the shared connection.
-  const untagging = call.socket ? limitUntagWords(around.env) : [];
+  const untagging = call.socket ? limitUntagWords(context.env) : [];
   const words = [...untagging, program, ...sshArguments(call)] as [string, ...string[]];
-  const ssh = new Child(words, { ...call, env: untagged(around.env) });
+  const ssh = new Child(words, { ...call, env: untagged(context.env) });
   const key = String(ssh.pid);
   try {
-    await around.watchdog.arm(key, `kill -TERM ${ssh.pid}`, { root: ssh.pid, limits: call.limits });
+    await context.watchdog.arm(key, `kill -TERM ${ssh.pid}`, { root: ssh.pid, limits: call.limits });
     return await use(ssh);
   } finally {
     ssh.kill();
@@ -70,13 +70,13 @@ export async function withSsh<T>(
     if (!isShared(call.socket)) trySignal(-ssh.pid, "SIGKILL");
     await settlesWithin(ssh.drained, LATE_OUTPUT_MS);
     await ssh.release();
-    await around.watchdog.disarm(key);
+    await context.watchdog.disarm(key);
   }
 }
 
 /** Makes the next call connect afresh. The shared connection ends after the calls that are using it. */
-export async function retireConnection(host: string, socket: string, around: SpawnContext): Promise<void> {
-  await withSsh({ host, socket, flags: ["-O", "stop"] }, around, (ssh) => {
+export async function retireConnection(host: string, socket: string, context: SpawnContext): Promise<void> {
+  await withSsh({ host, socket, flags: ["-O", "stop"] }, context, (ssh) => {
     ssh.endInput();
     return settlesWithin(ssh.exited, RETIRE_LIMIT_MS);
   });

@@ -13,7 +13,7 @@ export async function runPinned(
   job: Job,
   { host, socket }: Pick<SshCall, "host" | "socket">,
   { signal, onOutput, limits }: RunOptions,
-  around: SpawnContext,
+  context: SpawnContext,
 ): Promise<Ending | SshFailure> {
   const stderr = new Tail();
   const wasShared = isShared(socket);
@@ -38,13 +38,13 @@ export async function runPinned(
       onStdout,
       onStderr: stderr.push,
     };
-    const code = await withSsh(call, around, async (ssh) => {
+    const code = await withSsh(call, context, async (ssh) => {
       ssh.send(job.input);
       ssh.endInput();
       return await settlesBefore(ssh.exited, signal) ? ssh.exited : undefined;
     });
     if (code === undefined) {
-      if (wasShared && !hasOutput) await retireConnection(host, socket, around);
+      if (wasShared && !hasOutput) await retireConnection(host, socket, context);
       return { kind: "stopped", isConfirmed: false, stderr: stderr.text };
     }
     if (code !== SSH_FAILED || hasReply) return { kind: "exited", code, stderr: stderr.text };
@@ -71,7 +71,7 @@ export function pinnedCommandLine({ input }: Job, remote: Remote, environment: E
 export async function signInOnly(
   host: string,
   signal: AbortSignal,
-  around: SpawnContext,
+  context: SpawnContext,
 ): Promise<Ending | SshFailure> {
   const stderr = new Tail();
   const signedIn = Promise.withResolvers<number>();
@@ -80,7 +80,7 @@ export async function signInOnly(
     if (/^Authenticated to /m.test(stderr.text)) signedIn.resolve(0);
   };
   const flags = ["-N", "-o", "LogLevel=VERBOSE"];
-  const code = await withSsh({ host, flags, onStderr }, around, async (ssh) => {
+  const code = await withSsh({ host, flags, onStderr }, context, async (ssh) => {
     ssh.endInput();
     const over = Promise.race([signedIn.promise, ssh.exited]);
     return await settlesBefore(over, signal) ? over : undefined;

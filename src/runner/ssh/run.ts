@@ -26,13 +26,13 @@ export function runOverSsh(
   job: Job,
   remote: Remote,
   options: RunOptions,
-  around: SpawnContext,
+  context: SpawnContext,
 ): Promise<Ending> {
-  const target = { host: remote.host, socket: controlSocket(remote, around.environment) };
+  const target = { host: remote.host, socket: controlSocket(remote, context.environment) };
   const run = remote.isPinned ? runPinned : runSupervised;
-  return withRetries(() => run(job, target, options, around), options.signal);
+  return withRetries(() => run(job, target, options, context), options.signal);
 }
 
-export function signIn({ host }: Remote, signal: AbortSignal, around: SpawnContext): Promise<Ending> {
-  return withRetries(() => signInOnly(host, signal, around), signal);
+export function signIn({ host }: Remote, signal: AbortSignal, context: SpawnContext): Promise<Ending> {
+  return withRetries(() => signInOnly(host, signal, context), signal);
 }

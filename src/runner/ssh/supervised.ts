@@ -87,8 +87,8 @@ async function attend(ssh: Child, heard: Transcript, signal: AbortSignal): Promi
 }
 
 /** Ends a process that left the agent's group but still holds its output. */
-function endStragglers(call: SshCall, command: string, around: SpawnContext): Promise<boolean> {
-  return withSsh(call, around, (ssh) => {
+function endStragglers(call: SshCall, command: string, context: SpawnContext): Promise<boolean> {
+  return withSsh(call, context, (ssh) => {
     ssh.send(withFamilyScript(command));
     ssh.endInput();
     return settlesWithin(ssh.exited, STOP_LIMIT_MS);
@@ -116,14 +116,14 @@ export async function runSupervised(
   job: Job,
   { host, socket }: Pick<SshCall, "host" | "socket">,
   { signal, onOutput, onStart, onWaiting, limits }: RunOptions,
-  around: SpawnContext,
+  context: SpawnContext,
 ): Promise<Ending | SshFailure> {
   const heard = new Transcript();
   heard.onWaiting = onWaiting;
   const tag = randomHex(16) + REMOTE_TAG_SUFFIX;
   const call = { host, socket, command: REMOTE_SHELL };
   const wasShared = isShared(socket);
-  const sshCode = await withSsh({ ...call, limits, ...heard.listeners(onOutput) }, around, (ssh) => {
+  const sshCode = await withSsh({ ...call, limits, ...heard.listeners(onOutput) }, context, (ssh) => {
     // Not before the start, because a shell may read past the end of its script.
     heard.onStart = (cwd) =>
       onStart?.({ cwd, send: (line) => ssh.send(`${line}\n`), end: () => ssh.send(`${END_OF_INPUT}\n`) });
@@ -134,10 +134,12 @@ export async function runSupervised(
   const stderr = heard.stderr.text;
   if (heard.code !== undefined) {
     const command = `groups=${shellQuote(heard.groups)}; ${endFamilyCommand(undefined, tag, job.spare)}`;
-    if (sshCode === undefined) await endStragglers(call, command, around);
+    if (sshCode === undefined) await endStragglers(call, command, context);
     return { kind: "exited", code: heard.code, stderr, check: heard.check };
   }
-  if (wasShared && sshCode === undefined && !heard.has("ready")) await retireConnection(host, socket, around);
+  if (wasShared && sshCode === undefined && !heard.has("ready")) {
+    await retireConnection(host, socket, context);
+  }
   if (signal.aborted) return { kind: "stopped", isConfirmed: heard.has("stopped"), stderr };
   if (heard.has("no-folder")) {
     const error = new HailError(

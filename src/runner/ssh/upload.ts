@@ -57,13 +57,13 @@ async function feed(
 export function runUpload(
   upload: Upload,
   { signal, onOutput }: RunOptions,
-  around: SpawnContext,
+  context: SpawnContext,
 ): Promise<Ending> {
   const { host } = upload;
   return withRetries(async (): Promise<Ending | SshFailure> => {
     const heard = new Transcript();
     const call = { host, command: REMOTE_SHELL, ...heard.listeners(onOutput) };
-    const sshCode = await withSsh(call, around, async (ssh) => {
+    const sshCode = await withSsh(call, context, async (ssh) => {
       await feed(ssh, heard, upload, signal);
       return ssh.hasExited ? ssh.exited : undefined;
     });

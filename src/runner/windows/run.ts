@@ -15,18 +15,18 @@ const DISK: Disk = {
 };
 
 /** How the job would start, or how it has ended without starting. */
-function prepare(job: Job, around: SpawnContext): WindowsCommand | Ending {
-  const { cwd, env } = placeOf(job, around);
+function prepare(job: Job, context: SpawnContext): WindowsCommand | Ending {
+  const { cwd, env } = placeOf(job, context);
   try {
-    return missingFolder(cwd) ?? windowsCommand(job, { ...around.environment, cwd, variables: env }, DISK) ??
+    return missingFolder(cwd) ?? windowsCommand(job, { ...context.environment, cwd, variables: env }, DISK) ??
       { kind: "exited", code: NOT_FOUND, stderr: "", check: { verdict: "no-program", name: job.argv[0] } };
   } catch (error) {
     return { kind: "not_started", error: asHailError(error), isProven: true };
   }
 }
 
-export function probeOnWindows(job: Job, around: SpawnContext): Ending {
-  const command = prepare(job, around);
+export function probeOnWindows(job: Job, context: SpawnContext): Ending {
+  const command = prepare(job, context);
   if ("kind" in command) return command;
   return { kind: "exited", code: NOT_FOUND, stderr: "", check: { verdict: "found", name: command.program } };
 }
@@ -47,11 +47,11 @@ async function endTree(root: Child, { environment, env }: SpawnContext): Promise
   }
 }
 
-export async function runOnWindows(job: Job, options: RunOptions, around: SpawnContext): Promise<Ending> {
-  const command = prepare(job, around);
+export async function runOnWindows(job: Job, options: RunOptions, context: SpawnContext): Promise<Ending> {
+  const command = prepare(job, context);
   if ("kind" in command) return command;
   // Git's sh must work out its own PWD: scripts expect one that starts with a slash.
-  const { cwd, env: { PWD: _, ...env } } = placeOf(job, around);
+  const { cwd, env: { PWD: _, ...env } } = placeOf(job, context);
   const stderr = new Tail();
   let child: Child;
   try {
@@ -69,7 +69,7 @@ export async function runOnWindows(job: Job, options: RunOptions, around: SpawnC
   try {
     feed(child, job, cwd, options);
     const hasExited = await settlesBefore(child.exited, options.signal);
-    const isConfirmed = hasExited || await endTree(child, around);
+    const isConfirmed = hasExited || await endTree(child, context);
     await settlesWithin(Promise.all([child.exited, child.drained]), LATE_OUTPUT_MS);
     return hasExited
       ? { kind: "exited", code: await child.exited, stderr: stderr.text }

@@ -58,7 +58,7 @@ async function checkMessenger(
   const token = tokenFor(name, settings, environment);
   const unlisted = missingAllowList(name, settings);
   if (unlisted && settings.transports.includes(name)) return failure(unlisted);
-  const desk = new AnswerHandler(journal(), {
+  const receiver = new AnswerHandler(journal(), {
     transport: name,
     answerers: [],
     approvers: [],
@@ -66,9 +66,9 @@ async function checkMessenger(
     onChange() {},
     report() {},
     noteLoss() {},
-    noteHeard() {},
+    recordCaughtUp() {},
   });
-  const diagnosis = await (await openMessenger(name, settings, token, desk)).diagnose(
+  const diagnosis = await (await openMessenger(name, settings, token, receiver)).diagnose(
     orAfter(signal, LIMIT_SECONDS),
   );
   const risk = tokenRisk(name, settings, environment);

@@ -22,7 +22,7 @@ try {
       document.body,
       el(
         "main",
-        { className: "door" },
+        { className: "landing" },
         el("h1", {}, "hail cannot be reached"),
         el("button", { className: "primary", onclick: () => location.reload() }, "Try again"),
       ),

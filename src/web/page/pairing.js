@@ -24,7 +24,7 @@ export function showPairing(given) {
     document.body,
     el(
       "main",
-      { className: "door" },
+      { className: "landing" },
       el("img", { src: "/icon.svg", alt: "", width: 56, height: 56 }),
       el("h1", {}, "Pair with hail"),
       given

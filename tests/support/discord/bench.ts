@@ -2,7 +2,7 @@ import { randomHex } from "../../../src/base/text/short_ids.ts";
 import type { DiscordSettings } from "../../../src/config/messengers.ts";
 import { openDiscord } from "../../../src/messengers/discord/discord.ts";
 import type {
-  Desk,
+  AnswerReceiver,
   OutgoingMessage,
   Post,
   Reaction,
@@ -15,7 +15,7 @@ import { OWNER, TOKEN } from "./world.ts";
 // It lasts as long as the process, so the test that first used it would seem to leak it.
 unpooledClient();
 
-export function letterWith(fields: Partial<OutgoingMessage> = {}): OutgoingMessage {
+export function outgoingWith(fields: Partial<OutgoingMessage> = {}): OutgoingMessage {
   const choices = [{ id: "yes", label: "Yes" }, { id: "no", label: "No" }];
   const text = { title: "Deploy?", body: "", from: "agent on laptop" };
   return {
@@ -30,7 +30,7 @@ export function letterWith(fields: Partial<OutgoingMessage> = {}): OutgoingMessa
 }
 
 /** Stands in for the daemon, where a test must see each error or each connection. It accepts every answer. */
-export class Bench implements Desk, AsyncDisposable {
+export class Bench implements AnswerReceiver, AsyncDisposable {
   readonly discord = new FakeDiscord();
   readonly reactions: Reaction[] = [];
   readonly typed: TypedMessage[] = [];
@@ -79,7 +79,7 @@ export class Bench implements Desk, AsyncDisposable {
 
   noteLoss() {}
 
-  noteHeard() {}
+  recordCaughtUp() {}
 
   report(problem: string | undefined) {
     this.problem = problem;
@@ -87,16 +87,16 @@ export class Bench implements Desk, AsyncDisposable {
   }
 
   /** Makes each send once, and gives the last message as Discord holds it. */
-  async send(letter = letterWith(), signal = new AbortController().signal) {
+  async send(outgoing = outgoingWith(), signal = new AbortController().signal) {
     let post: Post | undefined;
-    for (const send of this.messenger.sendsFor(letter)) post = await send(signal);
+    for (const send of this.messenger.sendsFor(outgoing)) post = await send(signal);
     return this.discord.messages.find(({ id }) => id === post!.message);
   }
 
-  settle({ channel_id, id }: { channel_id: string; id: string }, letter: OutgoingMessage, outcome: string) {
+  settle({ channel_id, id }: { channel_id: string; id: string }, outgoing: OutgoingMessage, outcome: string) {
     return this.messenger.settle(
       { chat: channel_id, message: id },
-      letter,
+      outgoing,
       outcome,
       new AbortController().signal,
     );

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { describeDiscordBot, openDiscord } from "../../../src/messengers/discord/discord.ts";
-import type { Desk, MessengerError } from "../../../src/messengers/messenger.ts";
-import { Bench, letterWith } from "../../support/discord/bench.ts";
+import type { AnswerReceiver, MessengerError } from "../../../src/messengers/messenger.ts";
+import { Bench, outgoingWith } from "../../support/discord/bench.ts";
 import { controlsOf } from "../../support/discord/rules.ts";
 import { BOT, CHANNEL, FORUM, OWNER, STRANGER, THREAD, TOKEN } from "../../support/discord/world.ts";
 import { freePort } from "../../support/free_port.ts";
@@ -29,11 +29,11 @@ Deno.test("an agent's markup is shown as written, inside a quotation that it can
     "```\n\n```",
     "``` never closed \u202e",
   ].join("\n");
-  const letter = letterWith({ title: "a**\nb", from: "me_\n**Question**", body });
-  const message = await bench.send(letter);
-  await bench.settle(message, letter, "Answered by *x*:\n> yes");
+  const outgoing = outgoingWith({ title: "a**\nb", from: "me_\n**Question**", body });
+  const message = await bench.send(outgoing);
+  await bench.settle(message, outgoing, "Answered by *x*:\n> yes");
   assert.deepEqual(message.content.split("\n"), [
-    `**Question** \`${letter.id}\``,
+    `**Question** \`${outgoing.id}\``,
     String.raw`> -# me\_ \*\*Question\*\*`,
     String.raw`> **a\*\* b**`,
     String.raw`> \|\|hidden\|\| \[docs\](<https://a.example/x_y>) \<@1\> \:ok: ` + "`a_b`",
@@ -50,7 +50,7 @@ Deno.test("an agent's markup is shown as written, inside a quotation that it can
   ]);
 });
 
-Deno.test("any letter is within Discord's limits, and all its words arrive", async () => {
+Deno.test("any message is within Discord's limits, and all its words arrive", async () => {
   const piece = fc.constantFrom(
     ..."*_`|>\\\n 😀한\x1b\u202e",
     "```",
@@ -69,21 +69,21 @@ Deno.test("any letter is within Discord's limits, and all its words arrive", asy
     size: "max",
   });
   const body = fc.oneof(text(1500), text(100_000));
-  const letters = fc.record({ title: text(200), body, from: text(400), choices, allowsText: fc.boolean() });
+  const messages = fc.record({ title: text(200), body, from: text(400), choices, allowsText: fc.boolean() });
 
-  const property = fc.asyncProperty(letters, text(4000), async (fields, outcome) => {
+  const property = fc.asyncProperty(messages, text(4000), async (fields, outcome) => {
     await using bench = new Bench({ channelId: CHANNEL });
-    const letter = letterWith({ ...fields, body: `${fields.body}\nTHE END` });
-    const message = await bench.send(letter);
+    const outgoing = outgoingWith({ ...fields, body: `${fields.body}\nTHE END` });
+    const message = await bench.send(outgoing);
     const asked = message.content;
     const [file] = message.files;
     if (file) {
-      assert.ok(asked.endsWith(`question-${letter.id}.md.`) && (await file.text()).includes(letter.body));
+      assert.ok(asked.endsWith(`question-${outgoing.id}.md.`) && (await file.text()).includes(outgoing.body));
     } else assert.match(asked, /THE END/);
     const ownLines = asked.split("\n").filter((line: string) => !line.startsWith("> "));
     assert.equal(ownLines.length, file ? 2 : 1);
 
-    await bench.settle(message, letter, outcome);
+    await bench.settle(message, outgoing, outcome);
     assert.ok(message.content.startsWith(`${asked}\n**Closed.**`));
     assert.deepEqual([message.components, message.files.length], [[], file ? 1 : 0]);
   });
@@ -94,7 +94,7 @@ Deno.test("a label too long for a button is numbered, and listed whole", async (
   await using bench = new Bench();
   const long = "🚀".repeat(60);
   const message = await bench.send(
-    letterWith({ choices: [{ id: "a", label: `${long}a` }, { id: "b", label: `${long}b` }] }),
+    outgoingWith({ choices: [{ id: "a", label: `${long}a` }, { id: "b", label: `${long}b` }] }),
   );
   assert.deepEqual(controlsOf(message).slice(0, 2).map(({ label }) => label.slice(0, 5)), ["1. 🚀", "2. 🚀"]);
   assert.ok(message.content.endsWith(`> 1\\. ${long}a\n> 2\\. ${long}b`));
@@ -105,12 +105,12 @@ Deno.test(
   LEAKS_FAIL,
   async () => {
     await using bench = new Bench();
-    const letter = letterWith();
+    const outgoing = outgoingWith();
     bench.discord.fail(SEND, "lose");
-    await failure(bench.send(letter), "unavailable", /HTTP 502/);
+    await failure(bench.send(outgoing), "unavailable", /HTTP 502/);
     assert.equal(bench.discord.count(SEND), 1);
     await bench.stop();
-    assert.deepEqual([await bench.send(letter)], bench.discord.posts);
+    assert.deepEqual([await bench.send(outgoing)], bench.discord.posts);
     assert.equal(bench.discord.count("POST /users/@me/channels"), 1);
   },
 );
@@ -129,7 +129,7 @@ Deno.test("announced limits and 429s are waited out", LEAKS_FAIL, async () => {
 
   discord.fail(SEND, { retryAfter: 90, isGlobal: true });
   await failure(bench.send(), "limited", /wait 9\d s/);
-  await failure(bench.settle(message, letterWith(), "Done"), "limited", /wait \d\d s/);
+  await failure(bench.settle(message, outgoingWith(), "Done"), "limited", /wait \d\d s/);
   assert.equal(discord.posts.length, 6);
 });
 
@@ -175,7 +175,7 @@ Deno.test("each refusal names its cause and the next step", LEAKS_FAIL, async ()
     kind: "document" as const,
     mediaType: "text/markdown",
   }];
-  await failure(bench.send(letterWith({ attachments })), "refused", /copy of a\.md/);
+  await failure(bench.send(outgoingWith({ attachments })), "refused", /copy of a\.md/);
 });
 
 Deno.test("a service that is absent, strange or hanging may be tried again", LEAKS_FAIL, async () => {
@@ -186,7 +186,7 @@ Deno.test("a service that is absent, strange or hanging may be tried again", LEA
   bench.discord.fail(SEND, { status: 200 }, "hang");
   await failure(bench.send(), "unavailable", /not Discord's/);
   const stop = new AbortController();
-  const hanging = failure(bench.send(letterWith(), stop.signal), "unavailable", /did not respond/);
+  const hanging = failure(bench.send(outgoingWith(), stop.signal), "unavailable", /did not respond/);
   await until("the request has come", () => bench.discord.count(SEND) === 2);
   stop.abort();
   await hanging;
@@ -194,14 +194,14 @@ Deno.test("a service that is absent, strange or hanging may be tried again", LEA
 
 Deno.test("a message is settled in a thread that was archived, and may have been deleted", async () => {
   await using bench = new Bench({ channelId: THREAD });
-  const letter = letterWith();
-  const message = await bench.send(letter);
+  const outgoing = outgoingWith();
+  const message = await bench.send(outgoing);
   bench.discord.channels[THREAD].thread_metadata.archived = true;
-  await bench.settle(message, letter, "Expired");
+  await bench.settle(message, outgoing, "Expired");
   assert.match(await bench.discord.settled(message), /Expired$/);
 
   bench.discord.messages.pop();
-  await bench.settle(message, letter, "Expired");
+  await bench.settle(message, outgoing, "Expired");
 });
 
 Deno.test("a diagnosis finds what would keep a question from being answered, and posts nothing", async () => {
@@ -245,7 +245,9 @@ Deno.test("a diagnosis finds what would keep a question from being answered, and
       hasContentIntent: false,
       apiBase: discord.apiBase,
     };
-    const diagnosis = await openDiscord({ ...base, ...settings }, TOKEN, {} as Desk).diagnose(never);
+    const diagnosis = await openDiscord({ ...base, ...settings }, TOKEN, {} as AnswerReceiver).diagnose(
+      never,
+    );
     assert.match(diagnosis.detail, detail);
     assert.equal(diagnosis.state, state, diagnosis.detail);
     assert.deepEqual([discord.messages, discord.gateway.connections], [[], []]);

@@ -7,23 +7,23 @@ import { sharedSessions } from "./transcripts.ts";
 const STREAMS_A_DEVICE = 8;
 
 /** The pages that are open. It passes news to them, and tells the sessions which phones are there. */
-export class Audience {
+export class OpenPages {
   readonly #streams = new Set<PageStream>();
   /** For each session whose turn a phone started, that phone. */
   readonly #drivers = new Map<string, string>();
   readonly #unwatch: () => void;
 
-  constructor(readonly premises: PageContext) {
-    this.#unwatch = premises.hub.watch(({ session, kind }) => {
+  constructor(readonly context: PageContext) {
+    this.#unwatch = context.hub.watch(({ session, kind }) => {
       for (const stream of this.#streams) stream.markStale(kind === "state" ? undefined : session);
       if (kind !== "state" || !this.#drivers.has(session)) return;
       if (!this.#busySessions().includes(session)) this.#drivers.delete(session);
-      premises.onChange();
+      context.onChange();
     });
   }
 
   #busySessions(): string[] {
-    return sharedSessions(this.premises.journal).filter(({ state }) => state === "busy").map(({ id }) => id);
+    return sharedSessions(this.context.journal).filter(({ state }) => state === "busy").map(({ id }) => id);
   }
 
   #streamsOf(deviceId: string): PageStream[] {
@@ -35,11 +35,11 @@ export class Audience {
     for (const old of this.#streamsOf(deviceId).slice(0, 1 - STREAMS_A_DEVICE)) old.end();
     const stream: PageStream = new PageStream(
       deviceId,
-      new Feed(this.premises, focus),
+      new Feed(this.context, focus),
       () => this.#streams.delete(stream),
     );
     this.#streams.add(stream);
-    this.premises.onChange();
+    this.context.onChange();
     return stream.response();
   }
 
@@ -48,8 +48,8 @@ export class Audience {
   }
 
   /** Other processes write to the journal without a word, so this is called at each of the daemon's ticks. */
-  tend(): void {
-    const devices = listDevices(this.premises.journal);
+  tick(): void {
+    const devices = listDevices(this.context.journal);
     for (const stream of this.#streams) {
       if (devices.some(({ id }) => id === stream.deviceId)) stream.markStale();
       else stream.end();
@@ -60,12 +60,12 @@ export class Audience {
       const state = this.#streamsOf(id).length === 0 ? "offline" : isDriving ? "driving" : "connected";
       return { deviceId: id, name, state } as const;
     });
-    this.premises.hub.setPhones(phones);
+    this.context.hub.setPhones(phones);
   }
 
   close(): void {
     this.#unwatch();
     for (const stream of this.#streams) stream.end();
-    this.premises.hub.setPhones([]);
+    this.context.hub.setPhones([]);
   }
 }
