@@ -11,4 +11,4 @@ const missing = Object.entries(PROGRAMS).filter(([name]) => isWanted(name) && !l
 for (const [name, { suites, install }] of missing) {
   console.log(`Skipped for want of ${name}: ${suites}.\n  Install it with: ${install}`);
 }
-if (missing.length > 0 && Deno.args.includes("--no-skips")) Deno.exit(1);
+if (missing.some(([, { needsHistory }]) => !needsHistory) && Deno.args.includes("--no-skips")) Deno.exit(1);

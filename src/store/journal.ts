@@ -26,6 +26,8 @@ export class Journal {
   readonly home: string;
   readonly locks: ProcessLocks;
   readonly path: string;
+  /** Whether opening it took an upgrade, for which an earlier hail's daemon was ended. */
+  readonly hasEndedDaemon: boolean;
   readonly #database: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
   #deferred: (() => void)[] = [];
@@ -50,7 +52,8 @@ export class Journal {
     });
     this.#file = { inode: statOrNothing(this.path)?.ino, seenAt: performance.now() };
     try {
-      if (this.#attempt(() => this.#useWal()) !== FORMAT) upgrade(this);
+      const format = this.#attempt(() => this.#useWal());
+      this.hasEndedDaemon = format !== FORMAT && upgrade(this, format);
     } catch (error) {
       this.close();
       throw error;

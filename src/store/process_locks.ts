@@ -48,3 +48,8 @@ export class ProcessLocks {
     this.#own = undefined;
   }
 }
+
+/** A home's one daemon is the process that holds this file's lock. The file also says where its socket is. */
+export function daemonLockPath(home: string): string {
+  return `${home}/daemon.lock`;
+}

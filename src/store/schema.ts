@@ -1,5 +1,19 @@
 // The formats that users may have stored. Their steps are never edited: a change is a step of the next format.
 
+import type { ProcessLocks } from "./process_locks.ts";
+
+/** What an upgrade needs of the journal, which cannot be used otherwise until the upgrade is done. */
+export interface OldJournal {
+  readonly home: string;
+  readonly path: string;
+  readonly locks: ProcessLocks;
+  get<Row>(sql: string): Row | undefined;
+  all<Row>(sql: string): Row[];
+  run(sql: string, ...parameters: (string | number | null)[]): unknown;
+  execute(sql: string): void;
+  transaction(work: () => void): void;
+}
+
 /** One change to the schema, with the rows that it carries over. */
 export interface Step {
   readonly name: string;

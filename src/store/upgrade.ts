@@ -1,15 +1,8 @@
 import { messageOf } from "../base/errors.ts";
 import { UnfitJournal } from "./faults.ts";
 import { FORMAT_9 } from "./format_9.ts";
-import { FORMAT_7, FORMAT_8, type Step } from "./schema.ts";
-
-/** What an upgrade needs of the journal, which cannot be used otherwise until that is done. */
-interface Connection {
-  readonly path: string;
-  get<Row>(sql: string): Row | undefined;
-  execute(sql: string): void;
-  transaction(work: () => void): void;
-}
+import { FORMAT_7, FORMAT_8, type OldJournal, type Step } from "./schema.ts";
+import { checkNoOldWork, withoutOldHail } from "./upgrade_readiness.ts";
 
 /** Each `user_version` that a journal may have, with the steps that lead to it from the one before. */
 export const FORMATS: ReadonlyMap<number, readonly Step[]> = new Map([
@@ -21,7 +14,7 @@ export const FORMATS: ReadonlyMap<number, readonly Step[]> = new Map([
 export const FORMAT = 9;
 
 /** Throws for a journal that this hail cannot upgrade. */
-export function formatOf(journal: Connection): number {
+export function formatOf(journal: OldJournal): number {
   const format = journal.get<{ user_version: number }>("PRAGMA user_version")!.user_version;
   if (FORMATS.has(format)) return format;
   throw new UnfitJournal(
@@ -31,10 +24,11 @@ export function formatOf(journal: Connection): number {
   );
 }
 
-function runSteps(journal: Connection): void {
+function runSteps(journal: OldJournal): void {
   // Read again under the lock, since another hail may have been first.
   const from = formatOf(journal);
   if (from === FORMAT) return;
+  if (from > 0) checkNoOldWork(journal);
   for (const { name, sql } of [...FORMATS].flatMap(([format, steps]) => format > from ? steps : [])) {
     try {
       journal.execute(sql);
@@ -55,10 +49,18 @@ function runSteps(journal: Connection): void {
   journal.execute(`PRAGMA user_version = ${FORMAT}`);
 }
 
-/** Brings the journal to the current format in one transaction, so a kill leaves the old one whole. */
-export function upgrade(journal: Connection): void {
-  // Rebuilding a table drops it first, which must not delete the rows that refer to it.
-  journal.execute("PRAGMA foreign_keys = OFF");
-  journal.transaction(() => runSteps(journal));
-  journal.execute("PRAGMA foreign_keys = ON");
+/**
+ * Brings the journal from `format` to the current one in one transaction, so a kill leaves the old one whole. True if
+ * an earlier hail's daemon was ended for it.
+ */
+export function upgrade(journal: OldJournal, format: number): boolean {
+  const run = (): void => {
+    // Rebuilding a table drops it first, which must not delete the rows that refer to it.
+    journal.execute("PRAGMA foreign_keys = OFF");
+    journal.transaction(() => runSteps(journal));
+    journal.execute("PRAGMA foreign_keys = ON");
+  };
+  if (format > 0) return withoutOldHail(journal, () => formatOf(journal) !== FORMAT, run);
+  run();
+  return false;
 }

@@ -18,6 +18,8 @@ interface Program {
   suites: string;
   install: string;
   isSlow?: boolean;
+  /** It is built from git's history, which an archive or a shallow clone lacks. Its skip fails nothing. */
+  needsHistory?: boolean;
   /** Arguments with which it must succeed, or else it counts as missing. */
   trial?: string[];
 }
@@ -47,6 +49,11 @@ export const PROGRAMS: Record<string, Program> = {
   openclaw: { ...agent("openclaw"), isSlow: true },
   ollama: agent("ollama"),
   ntfy: agent("ntfy"),
+  released_hail: {
+    suites: "upgrading from the last release",
+    install: "scripts/install-test-programs released_hail",
+    needsHistory: true,
+  },
   skills: { suites: "the skills installer", install: "scripts/install-test-programs skills" },
   actionlint: { suites: "the lint of the workflows", install: "scripts/install-test-programs actionlint" },
   node: { suites: "hail as a child of Node", install: "scripts/install-test-programs node" },
