@@ -24,6 +24,8 @@ export class Machine implements AsyncDisposable {
   readonly root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "hail-test-" }));
   readonly home: string;
   readonly env: Record<string, string>;
+  /** The hail that is installed. */
+  program = HAIL;
   readonly #cleanUps = new AsyncDisposableStack();
 
   constructor(homeName = "home") {
@@ -131,7 +133,7 @@ export class Machine implements AsyncDisposable {
   }
 
   start(args: string[], options?: RunOptions) {
-    return this.spawn(HAIL, args, options);
+    return this.spawn(this.program, args, options);
   }
 
   hail(args: string[], options?: RunOptions) {

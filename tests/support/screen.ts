@@ -1,11 +1,11 @@
 import { shellCommand } from "../../src/base/text/shell_quote.ts";
-import { HAIL, type Machine } from "./machine.ts";
+import type { Machine } from "./machine.ts";
 import { locate } from "./programs.ts";
 import { until } from "./waiting.ts";
 
 /** Runs hail on a real terminal, in a tmux server of the machine's own. It prints `exit=CODE` when done. `before` is sh. */
 export function openScreen(machine: Machine, args: string[], before = "") {
-  return openTerminal(machine, [HAIL, ...args], "0", before);
+  return openTerminal(machine, [machine.program, ...args], "0", before);
 }
 
 /** The same for any program, in a tmux session of the given name. */
