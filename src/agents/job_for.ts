@@ -1,6 +1,6 @@
 import { countBytes } from "../base/text/characters.ts";
 import { shellPath, shellQuote } from "../base/text/shell_quote.ts";
-import type { Agent, PermissionLevel } from "../config/agent.ts";
+import { type Agent, type PermissionLevel, usesPresetCommand } from "../config/agent.ts";
 import { type ArgumentTemplate, PLACEHOLDER, placeholdersIn } from "../config/preset.ts";
 import type { Options } from "../config/profiles.ts";
 import type { Job } from "../runner/job.ts";
@@ -189,7 +189,7 @@ export function deliveryOf({ input, script }: Job): "argument" | "stdin" | "file
 
 /** The most that a prompt for `agent` can have, as far as its way to the program decides. */
 export function deliverableBytes(agent: Agent, isAdvice: boolean): number {
-  const isArgument = agent.messageVia === "argument" && !agent.forcedCommand && agent.command === undefined;
+  const isArgument = agent.messageVia === "argument" && usesPresetCommand(agent);
   // The rest of the argument is the flag that the prompt is attached to.
   return isArgument && !readsPromptFile(agent, isAdvice) ? MAX_ARGUMENT_BYTES - 100 : Infinity;
 }
@@ -197,16 +197,16 @@ export function deliverableBytes(agent: Agent, isAdvice: boolean): number {
 /** What to run for one call of `agent`. Throws a `usage` error for a prompt that it cannot be given. */
 export function jobFor(agent: Agent, call: Invocation): Job {
   const direct = commandOf(agent, call);
-  const fits = agent.forcedCommand || direct.argv.every((word) => countBytes(word) <= MAX_ARGUMENT_BYTES);
+  const { fixed, kind } = agent.target;
+  const fits = fixed || direct.argv.every((word) => countBytes(word) <= MAX_ARGUMENT_BYTES);
   const command = fits ? direct : commandWithPromptFile(agent, call);
   return {
     ...command,
-    ...(agent.forcedCommand && { input: call.prompt }),
-    ...(command.input === "" && !agent.forcedCommand && { promptInArguments: call.prompt }),
+    ...(fixed ? { input: call.prompt } : command.input === "" && { promptInArguments: call.prompt }),
     remote: agent.host === undefined
       ? undefined
-      : { host: agent.host, isPinned: agent.forcedCommand, reuseConnection: agent.sshReuse },
-    liveSession: agent.liveSession,
+      : { host: agent.host, isPinned: kind === "pinned", reuseConnection: agent.sshReuse },
+    liveSession: agent.live?.id,
     secretVariables: call.secretVariables,
     path: agent.path,
     cwd: call.cwd ?? agent.cwd,
@@ -217,9 +217,9 @@ export function jobFor(agent: Agent, call: Invocation): Job {
 }
 
 /** The job with the dollars that it may spend, if its program can stop at a budget. A lower one of the user's stays. */
-export function withBudget({ preset, forcedCommand }: Agent, job: Job, dollars: number): Job {
+export function withBudget({ preset, target }: Agent, job: Job, dollars: number): Job {
   const flag = preset.budgetFlag;
-  if (flag === undefined || forcedCommand) return job;
+  if (flag === undefined || target.fixed) return job;
   const [program, ...args] = job.argv.flatMap((word) => word.startsWith(`${flag}=`) ? word.split("=") : word);
   const own = args.flatMap((word, i) => word === flag ? Number(args[i + 1]) : []);
   const others = args.filter((word, i) => word !== flag && args[i - 1] !== flag);

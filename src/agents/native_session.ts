@@ -14,6 +14,6 @@ export function hasFixedSession({ preset: { session }, settings }: Agent, isAdvi
 
 /** Whether a thread can go on in the program's own session. */
 export function keepsSessions(agent: Agent, isAdvice: boolean): boolean {
-  if (agent.forcedCommand || hasFixedSession(agent, isAdvice)) return false;
+  if (agent.target.fixed || hasFixedSession(agent, isAdvice)) return false;
   return agent.parser === "acp" || (agent.command === undefined && agent.preset.session.resume.length > 0);
 }

@@ -66,8 +66,8 @@ function profileFor(
 }
 
 /** The options that the agent's program has a switch for. */
-export function optionsHonouredBy({ preset, forcedCommand }: Agent): OptionName[] {
-  return forcedCommand ? [] : OPTION_NAMES.filter((name) => settingsOf(preset).includes(name));
+export function optionsHonouredBy({ preset, target }: Agent): OptionName[] {
+  return target.fixed ? [] : OPTION_NAMES.filter((name) => settingsOf(preset).includes(name));
 }
 
 function checkOptions(
@@ -75,21 +75,15 @@ function checkOptions(
   { options: flags = {}, cwd }: AskRequest,
   profile: Profile | undefined,
 ): void {
-  const pinned =
-    `${agent.name} has a pinned key, so its server chooses the model, the folder and the other options.`;
-  if (agent.forcedCommand && cwd !== undefined) throw new HailError("usage", `${pinned} Leave out --cwd.`);
-  if (agent.liveSession && (cwd !== undefined || Object.keys({ ...profile?.options, ...flags }).length > 0)) {
-    throw new HailError(
-      "usage",
-      `${agent.name} is running already, with its own folder and options. Leave yours out.`,
-    );
-  }
+  const { fixed } = agent.target;
+  const ownOptions = fixed && `${agent.name} ${fixed.ownOptions}.`;
+  if (ownOptions && cwd !== undefined) throw new HailError("usage", `${ownOptions} Leave out --cwd.`);
   for (const name of OPTION_NAMES) {
     const value = flags[name] ?? profile?.options[name];
     if (value === undefined) continue;
     const spelling = SPELLINGS[name];
     if (!optionsHonouredBy(agent).includes(name)) {
-      const why = agent.forcedCommand ? pinned : `the ${agent.preset.name} preset takes no ${spelling}.`;
+      const why = ownOptions ?? `the ${agent.preset.name} preset takes no ${spelling}.`;
       const next = name in flags
         ? `Leave out --${spelling}.`
         : `Use another profile than "${profile!.name}".`;

@@ -36,9 +36,7 @@ export interface DryRun {
 /** The command line, with PROMPT where the prompt would be. */
 export function commandShown({ agent, fresh, followUp }: Plan): string {
   const { job, prompt } = followUp ?? fresh;
-  if (agent.liveSession) return "none: the session that runs in your terminal gets it as a prompt";
-  if (agent.forcedCommand) return "whatever the server has pinned to the key";
-  return shellCommand(job.argv.map((word) => word.replace(prompt, "PROMPT")));
+  return agent.target.fixed?.command ?? shellCommand(job.argv.map((word) => word.replace(prompt, "PROMPT")));
 }
 
 /** Records nothing, and spends no budget. Throws the refusal that the policy would give the call. */
@@ -57,8 +55,8 @@ export async function dryRun(request: AskRequest, services: Services): Promise<[
     mode,
     thread: origin.thread,
     hop: origin.hop,
-    command: agent.forcedCommand || agent.liveSession ? undefined : job.argv,
-    script: agent.forcedCommand ? undefined : job.script,
+    command: agent.target.fixed ? undefined : job.argv,
+    script: agent.target.fixed ? undefined : job.script,
     sandbox: job.sandbox && true,
     session: resumed?.id,
     cwd: job.cwd,

@@ -2,7 +2,7 @@
 
 import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
-import type { Agent } from "../config/agent.ts";
+import { type Agent, usesPresetCommand } from "../config/agent.ts";
 
 /** Each flag with the words that follow it. */
 function groupsOf(words: readonly string[]): string[][] {
@@ -33,8 +33,8 @@ export function extraArgumentsOf(
   given: readonly string[],
   isReadOnly: boolean,
 ): { readonly words: string[]; readonly remark?: string } {
-  const { name, preset, extraArguments: own = [] } = agent;
-  if (given.length > 0 && (preset.isShell || agent.forcedCommand)) {
+  const { name, extraArguments: own = [] } = agent;
+  if (given.length > 0 && !usesPresetCommand(agent)) {
     throw new HailError(
       "usage",
       `hail does not put together the command of ${name}. Leave out --extra-args.`,

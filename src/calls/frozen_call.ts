@@ -24,11 +24,11 @@ export interface ClearedRequest extends AskRequest {
 
 /** Changes whenever the same name would run something else. */
 export function fingerprintOf(agent: Agent): string {
-  const { host, forcedCommand, command, preset, settings, messageVia, path, cwd, permissions } = agent;
+  const { host, target, command, preset, settings, messageVia, path, cwd, permissions } = agent;
   const parts = [
-    agent.liveSession,
+    agent.live?.id,
     host,
-    forcedCommand,
+    target.kind === "pinned",
     command,
     preset,
     settings,

@@ -62,8 +62,8 @@ function setupOf(
   return shortHash(JSON.stringify([agent.host, folder, program, allowances.includes("yolo"), ...asker]));
 }
 
-function checkFolder({ agent: { host, liveSession }, terms: { cwd }, request }: Call, folder = ""): void {
-  if (cwd === undefined || host || liveSession || statOrNothing(folder)?.isDirectory) return;
+function checkFolder({ agent: { target }, terms: { cwd }, request }: Call, folder = ""): void {
+  if (cwd === undefined || target.kind !== "local" || statOrNothing(folder)?.isDirectory) return;
   const next = request.clearance
     ? "Restore it, or ask anew."
     : request.cwd === undefined
@@ -127,7 +127,7 @@ export function planCall(call: Call, services: Services): Plan {
       ownAsk: call.ownAsk,
       session: resumed,
     };
-    const history = clearance || isNewThread || agent.liveSession
+    const history = clearance || isNewThread || !agent.target.getsHistory
       ? { text: clearance?.history ?? "" }
       : readHistory(services.journal(), query, room);
     const prompt = composePrompt({ ...parts, history: history.text });

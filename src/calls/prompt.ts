@@ -35,7 +35,7 @@ function headerLines(recipient: Agent, origin: Origin, mode: Mode, maxHops: numb
     isReadOnly(mode) && !consultsInAdvice(recipient)
       ? "- You cannot consult other agents in this call."
       : `- To consult another agent, give hail thread="${thread}", from="${
-        recipient.liveSession ? "pi" : agent
+        recipient.live ? "pi" : agent
       }", hop=${hop} (hops left: ${hopsLeft}).`,
     ...INSTRUCTIONS[mode],
   ];
@@ -72,7 +72,7 @@ export interface PromptParts {
 
 /** The name of the slash command with which the person's message starts, if the agent's program knows such commands. */
 export function slashCommandIn({ agent, origin, message }: PromptParts): string | undefined {
-  if (origin.sender !== PERSON || agent.forcedCommand || !agent.preset.message.commands) return undefined;
+  if (origin.sender !== PERSON || agent.target.fixed || !agent.preset.message.commands) return undefined;
   return /^\/(\w[\w:.-]*)(?:\s|$)/.exec(message)?.[1];
 }
 

@@ -46,7 +46,7 @@ export function checkRequestSize(request: AskRequest, agent: Agent, project: Pro
 /** What a prompt has left for history, beside these parts. Throws a `usage` error if they alone are too long. */
 export function roomBeside(parts: PromptParts, projectChars = Infinity): Room {
   const { agent, mode } = parts;
-  const { name, forcedCommand, pinnedTo } = agent;
+  const { name, target, pinnedTo } = agent;
   const maxChars = Math.min(agent.maxChars ?? Infinity, projectChars);
   // A contract's size is not the caller's choice, and context has a limit of its own.
   const size = maxChars === Infinity
@@ -71,7 +71,7 @@ export function roomBeside(parts: PromptParts, projectChars = Infinity): Room {
     );
   }
   const bytes = countBytes(prompt);
-  const isCut = forcedCommand && !pinnedTo && agent.maxChars === undefined;
+  const isCut = target.kind === "pinned" && !pinnedTo && agent.maxChars === undefined;
   if (isCut && bytes > PINNED_SCRIPT_BYTES) {
     throw new HailError(
       "usage",

@@ -1,6 +1,7 @@
 import type { Pattern } from "../base/text/python_pattern.ts";
 import type { RequestMode } from "./modes.ts";
 import type { MessageRoute, ParserName, Preset } from "./preset.ts";
+import type { Target } from "./target.ts";
 
 export const COSTS = ["low", "medium", "high"] as const;
 
@@ -24,12 +25,14 @@ export function sandboxFor(
 export interface Agent {
   readonly name: string;
   readonly preset: Preset;
-  /** An SSH destination. Absent for an agent on this machine. */
+  readonly target: Target;
+  /** The SSH destination of an `ssh` or `pinned` target. */
   readonly host?: string;
-  /** For an agent that runs in the person's terminal, its session's id. hail starts no program for it. */
+  /** The session of a `live` target, and the thread that is named after it. */
+  readonly live?: { readonly id: string; readonly thread: string };
   readonly liveSession?: string;
   readonly forcedCommand: boolean;
-  /** With `forcedCommand`: the agent that `hail pin` tied the key to, which hail serves on the far side. */
+  /** Of a `pinned` target: the agent that `hail pin` tied the key to, which hail serves on the far side. */
   readonly pinnedTo?: string;
   readonly sshReuse: boolean;
   readonly command?: string;
@@ -62,18 +65,20 @@ export interface Agent {
   readonly feed?: { readonly command?: string; readonly hermesHome?: string; readonly mailbox?: string };
 }
 
+/** Whether the program's command line is its preset's, and neither the user's own nor a target's fixed one. */
+export function usesPresetCommand({ command, target }: Agent): boolean {
+  return command === undefined && !target.fixed;
+}
+
 /** Whether hail can take the program's permission prompts to the person. */
-export function passesOnPrompts({ parser, preset, forcedCommand }: Agent): boolean {
-  return !forcedCommand && (parser === "acp" || (parser === "claude" && preset.permissions.ask.length > 0));
+export function passesOnPrompts({ parser, preset, target }: Agent): boolean {
+  return !target.fixed && (parser === "acp" || (parser === "claude" && preset.permissions.ask.length > 0));
 }
 
 /** Why the agent cannot be given these permissions, if it cannot. Continues a sentence that starts with the setting. */
 export function permissionsProblem(agent: Agent, level: PermissionLevel): string | undefined {
   if (level === "inherit") return undefined;
-  if (agent.forcedCommand) {
-    return "cannot hold with a pinned key, whose server decides what runs. Set it there.";
-  }
-  if (agent.liveSession) return "cannot hold for a session that is running already. Leave it out.";
+  if (agent.target.fixed) return agent.target.fixed.ownPermissions;
   if (level === "ask" && !passesOnPrompts(agent)) {
     return 'can be "ask" only with the claude and acp presets. Use "edit", or remove it.';
   }

@@ -32,6 +32,7 @@ import {
 } from "./preset.ts";
 import type { Presets } from "./presets.ts";
 import { profileName } from "./profiles.ts";
+import { TARGETS } from "./target.ts";
 
 const LARGEST_MAX_CHARS = 8_000_000;
 const COST_PARSERS: readonly ParserName[] = ["claude", "opencode", "pi", "openclaw", "acp"];
@@ -128,6 +129,7 @@ function checkCombination(agent: Agent, at: KeyPath): void {
   const reject = (key: string, problem: string): never => {
     throw new InvalidSetting([...at, key], problem);
   };
+  const isPinned = agent.target.kind === "pinned";
   if (preset.isShell && !agent.command && !agent.pinnedTo) {
     reject(
       "command",
@@ -136,10 +138,10 @@ function checkCombination(agent: Agent, at: KeyPath): void {
         : 'is missing. Add command = "my-agent --stdin", or name a preset, as in preset = "claude".',
     );
   }
-  if (agent.forcedCommand && agent.parser === "acp") {
+  if (isPinned && agent.parser === "acp") {
     reject("forced_command", "cannot go with the Agent Client Protocol. Use a full key, or another preset.");
   }
-  if (agent.sandbox && agent.forcedCommand) {
+  if (agent.sandbox && isPinned) {
     reject(
       "sandbox",
       "cannot hold with a pinned key, whose server decides what runs. Remove it, and run bwrap there.",
@@ -156,11 +158,11 @@ function checkCombination(agent: Agent, at: KeyPath): void {
   }
   const problem = permissionsProblem(agent, agent.permissions);
   if (problem) reject("permissions", problem);
-  if (agent.extraArguments && (preset.isShell || agent.forcedCommand)) {
+  if (agent.extraArguments && (preset.isShell || isPinned)) {
     reject("extra_args", "cannot be added to a command of your own. Put them into that command.");
   }
-  if (agent.pinnedTo && !agent.forcedCommand) reject("pinned_to", "needs forced_command = true. Add it.");
-  if (agent.forcedCommand && !agent.host) reject("forced_command", 'needs a host. Add host = "my-vps".');
+  if (agent.pinnedTo && !isPinned) reject("pinned_to", "needs forced_command = true. Add it.");
+  if (isPinned && !agent.host) reject("forced_command", 'needs a host. Add host = "my-vps".');
   if (agent.adviceCommand !== undefined && agent.adviceCommand === agent.command) {
     reject("advice_command", "is the same as command. Name the read-only variant, or remove it.");
   }
@@ -213,10 +215,12 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
     if (values[key] !== undefined && !isHermes) others.push([key, values[key]]);
   }
 
+  const host = ["", "local", "localhost"].includes(values.host ?? "") ? undefined : values.host;
   const agent: Agent = {
     name,
     preset,
-    host: ["", "local", "localhost"].includes(values.host ?? "") ? undefined : values.host,
+    target: TARGETS[values.forced_command ? "pinned" : host ? "ssh" : "local"],
+    host,
     forcedCommand: values.forced_command ?? false,
     pinnedTo: values.pinned_to,
     sshReuse: values.ssh_reuse ?? defaults.sshReuse,

@@ -5,6 +5,7 @@ import type { Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import { readAgent } from "../config/read_agent.ts";
+import { TARGETS } from "../config/target.ts";
 import type { Journal } from "../store/journal.ts";
 import { listSessions, type LiveSession } from "./records.ts";
 
@@ -32,5 +33,12 @@ export async function liveAgent(name: string, journal: Journal, { presets }: Con
     sshReuse: false,
     warn() {},
   });
-  return { ...plain, name: LIVE_PREFIX + session.name, cwd: session.dir, liveSession: session.id };
+  return {
+    ...plain,
+    name: LIVE_PREFIX + session.name,
+    cwd: session.dir,
+    target: TARGETS.live,
+    live: { id: session.id, thread: session.thread },
+    liveSession: session.id,
+  };
 }

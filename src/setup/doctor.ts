@@ -25,7 +25,7 @@ export interface Checkup {
 
 function verdict(agent: Agent, ending: Ending): Omit<Checkup, "name"> {
   if (ending.kind === "not_started") return { ok: false, detail: ending.error.message };
-  if (ending.kind === "exited" && agent.forcedCommand) {
+  if (ending.kind === "exited" && agent.target.kind === "pinned") {
     const pin = agent.pinnedTo
       ? `hail pinned it to ${agent.pinnedTo}`
       : "hail cannot see what it is pinned to";
@@ -67,9 +67,11 @@ export async function checkAgent(
       await runner.probe(job, orAfter(signal, PROBE_SECONDS)),
     );
   };
+  // A live session has no program to look for, and is an agent only while it is shared.
+  if (agent.live) return { name: agent.name, ok: true, detail: "is shared. See: hail sessions" };
   try {
     const action = await check(false);
-    const advisesOtherwise = (agent.adviceCommand || agent.sandbox) && !agent.forcedCommand;
+    const advisesOtherwise = (agent.adviceCommand || agent.sandbox) && !agent.target.fixed;
     const advice = action.ok && advisesOtherwise ? await check(true) : action;
     return { name: agent.name, ...(advice.ok ? action : advice), advice: adviceEnforcement(agent) };
   } catch (error) {

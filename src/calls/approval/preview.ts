@@ -18,8 +18,7 @@ export interface Preview {
 }
 
 function permissionsOf({ agent, terms: { allowances = [] } }: Plan): string {
-  if (agent.liveSession) return "all that the session has";
-  if (agent.forcedCommand) return "whatever the server has pinned to the key";
+  if (agent.target.fixed) return agent.target.fixed.permissions;
   if (allowances.includes("full")) return "FULL: it may write anywhere and run any command, without asking";
   return [
     "it may write in its folder, and do all that its own settings allow",

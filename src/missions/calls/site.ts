@@ -23,8 +23,7 @@ export function siteOf(
 ): Site {
   const device = deviceHere(journal(), agreement);
   const root = rootOf(journal(), agreement, device, environment);
-  if (agent.forcedCommand) return { device };
-  if (agent.liveSession) return { device, root };
+  if (agent.target.fixed) return agent.target.runsScripts ? { device, root } : { device };
   const asked = request.clearance?.terms.cwd ?? request.cwd;
   if (agent.host) {
     const cwd = asked ?? agent.cwd ?? rootOf(journal(), agreement, agent.host, environment) ?? root;

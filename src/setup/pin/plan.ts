@@ -37,12 +37,8 @@ export interface Pin {
 }
 
 function checkCanBePinned(agent: Agent, names: PinNames, config: Config): void {
-  if (agent.liveSession || agent.forcedCommand) {
-    const why = agent.liveSession
-      ? "is a live session, with all its tools"
-      : "is behind a pinned key already";
-    throw new HailError("usage", `${agent.name} ${why}. Pin an agent that hail starts itself.`);
-  }
+  const { fixed } = agent.target;
+  if (fixed) throw new HailError("usage", `${agent.name} ${fixed.is}. Pin an agent that hail starts itself.`);
   checkIsEnforced(agent);
   const namesake = config.agents.get(names.entry);
   if (agent.host && namesake && namesake.pinnedTo !== agent.name) {
