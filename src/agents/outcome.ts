@@ -1,4 +1,4 @@
-import { type ErrorKind, EXIT_CODES, HailError } from "../base/errors.ts";
+import { CutoffError, type ErrorKind, EXIT_CODES, HailError } from "../base/errors.ts";
 import { clipStart, excerpt } from "../base/text/characters.ts";
 import { maskSecrets } from "../base/text/mask_secrets.ts";
 import { plainText } from "../base/text/plain_text.ts";
@@ -109,7 +109,7 @@ export function judgeExit(
     // the program may have worked for long before it printed its one line.
     const didNoWork = reading.didNoWork === true && !agent.forcedCommand && agent.command === undefined;
     return failed(
-      new HailError("temporary", `${message}\nTry again later, not in a loop.`),
+      new CutoffError("limited", "temporary", `${message}\nTry again later, not in a loop.`),
       "",
       didNoWork,
     );
@@ -155,7 +155,7 @@ export function judgeStop(
 ): Failed {
   const message = reason.message + stillRunningNote(agent, stop.isConfirmed) +
     (reason.kind === "temporary" ? quoteStderr(stop.stderr) : "");
-  return failed(new HailError(reason.kind, message), partial);
+  return failed(new HailError(reason.kind, message, { cause: reason }), partial);
 }
 
 export function judgeDisconnect(agent: Agent, partial: string, stderr: string): Outcome {

@@ -1,5 +1,5 @@
 import { settlesWithin } from "../base/async.ts";
-import { asHailError, HailError } from "../base/errors.ts";
+import { asHailError, CutoffError, HailError } from "../base/errors.ts";
 import { duration } from "../base/text/times.ts";
 import type { NativeSession } from "../base/usage.ts";
 import type { Agent } from "../config/agent.ts";
@@ -58,7 +58,8 @@ interface RunAgentOptions {
 }
 
 function timedOut({ name }: Agent, { timeoutSeconds }: Job): HailError {
-  return new HailError(
+  return new CutoffError(
+    "timed_out",
     "temporary",
     `${name} timed out after ${
       timeoutSeconds < 120 ? `${timeoutSeconds} s` : duration(timeoutSeconds)

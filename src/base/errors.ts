@@ -27,6 +27,21 @@ export class HailError extends Error {
   }
 }
 
+/** What ended a call before its agent had answered, where that is not a fault. */
+export type Cutoff = "cancelled" | "stopped" | "timed_out" | "limited";
+
+export class CutoffError extends HailError {
+  constructor(readonly cutoff: Cutoff, kind: ErrorKind, message: string) {
+    super(kind, message);
+  }
+}
+
+/** The cutoff behind an error, through any errors that wrap it. */
+export function cutoffOf(error: unknown): Cutoff | undefined {
+  if (error instanceof CutoffError) return error.cutoff;
+  return error instanceof Error ? cutoffOf(error.cause) : undefined;
+}
+
 const NO_SPACE =
   /^(?:No space left|Dis[ck] quota exceeded|There is not enough space|(?:database or )?disk is full)/;
 const UNWRITABLE = /^Read-only file system|^Permission denied.*?: (?:writefile|mkdir|rename|remove|tmp)/;

@@ -62,7 +62,7 @@ export function membersOf(journal: Journal, thread: string): string[] {
 export function runningThreads(journal: Journal): Set<string> {
   return new Set(
     journal.all<{ thread: string }>(
-      "SELECT thread FROM calls CROSS JOIN messages ON id = ask WHERE owner IS NOT NULL",
+      "SELECT thread FROM calls CROSS JOIN messages ON id = ask WHERE state != 'ended'",
     ).map(({ thread }) => thread),
   );
 }

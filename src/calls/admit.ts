@@ -93,7 +93,7 @@ function record(
   const { agent, origin, folder } = plan;
   const mode = kind === "ask" ? plan.mode : excerpt(origin.mode, 40);
   const id = addMessage(journal, { ...origin, recipient: agent.name, kind, mode, text: entry.text });
-  const owner = kind === "ask" ? journal.locks.id : null;
+  const state = kind === "refused" ? "ended" : start === "now" ? "running" : "queued";
   const isMirrored = config.mirror !== undefined;
   const by = { name: origin.sender, via: face };
   const audited = mode === "advice" || !isRequestMode(mode)
@@ -103,11 +103,15 @@ function record(
   if (kind === "ask") keepContext(journal, origin.thread, kept);
   const project = projectOf(environment.cwd);
   journal.run(
-    `INSERT INTO calls (ask, parent, owner, is_mirrored, audit, lease, host, folder, project, folder_project, choices,
-     context, runs_in, waited) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    `INSERT INTO calls (ask, parent, state, has_started, outcome, holder, is_mirrored, audit, lease, host, folder, project,
+     folder_project, choices, context, runs_in)
+     VALUES (?, (SELECT ask FROM calls WHERE ask = ?), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     id,
     origin.parent ?? null,
-    owner,
+    state,
+    Number(state === "running"),
+    kind === "refused" ? "refused" : null,
+    kind === "refused" ? null : journal.locks.id,
     Number(isMirrored),
     audited,
     plan.assignment?.lease ?? null,
@@ -118,7 +122,6 @@ function record(
     JSON.stringify(plan.terms.choices ?? {}),
     JSON.stringify(kept, ["name", "sha256", "bytes"]),
     runsIn(agent),
-    start === "now" ? 0 : null,
   );
   if (isMirrored) {
     const pair = `${origin.sender} → ${agent.name}`;

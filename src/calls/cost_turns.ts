@@ -19,7 +19,7 @@ import { LONGEST_WAIT } from "./rates.ts";
 export function isTurnTaken(journal: Journal, { name, maxCostPerDay }: Agent): boolean {
   return maxCostPerDay !== undefined && journal.get(
         `SELECT 1 FROM calls CROSS JOIN messages ON id = ask
-         WHERE owner IS NOT NULL AND waited IS NOT NULL AND recipient = ?`,
+         WHERE state = 'running' AND recipient = ?`,
         name,
       ) !== undefined;
 }
@@ -28,7 +28,7 @@ export function isTurnTaken(journal: Journal, { name, maxCostPerDay }: Agent): b
 export function isInsideTurn({ journal, config }: Services, { parent }: Origin): boolean {
   return parent !== undefined && journal().all<{ recipient: string }>(
     `WITH RECURSIVE above (ask) AS (SELECT ? UNION SELECT parent FROM calls JOIN above USING (ask))
-     SELECT recipient FROM above JOIN calls USING (ask) JOIN messages ON id = ask WHERE owner IS NOT NULL`,
+     SELECT recipient FROM above JOIN calls USING (ask) JOIN messages ON id = ask WHERE state != 'ended'`,
     parent,
   ).some(({ recipient }) => config.agents.get(recipient)?.maxCostPerDay !== undefined);
 }
@@ -50,7 +50,9 @@ export function deadlockRefusal(services: Services, origin: Origin, agent: Agent
 export function markStarted(journal: Journal, askId: number): void {
   const { time, written } = messageClock(journal, LONGEST_WAIT);
   journal.run(
-    `UPDATE calls SET waited = max(0, coalesce(? - (SELECT ${written} FROM messages WHERE id = ask), 0)) WHERE ask = ?`,
+    `UPDATE calls SET state = 'running', has_started = 1,
+       waited = max(0, coalesce(? - (SELECT ${written} FROM messages WHERE id = ask), 0))
+     WHERE ask = ? AND state = 'queued'`,
     time,
     askId,
   );

@@ -26,10 +26,10 @@ function spendingOf(journal: Journal, agent: string): Spending {
     agent,
   )!;
   const calls = journal.all<{ started: number; cost: number | null; isAnswered: number }>(
-    `SELECT ${written} + coalesce(waited, 0) AS started, cost,
-       (SELECT kind = 'reply' FROM messages WHERE id = outcome) AS isAnswered
-     ${asks} AND ts > ?2 AND started > ?3 AND owner IS NULL
-       AND (waited IS NOT NULL OR seconds IS NOT NULL) AND ending IS NOT 'not_started' ORDER BY started DESC`,
+    // A call without a time is from a journal that recorded no costs.
+    `SELECT ${written} + waited AS started, cost, outcome = 'answered' AND seconds IS NOT NULL AS isAnswered
+     ${asks} AND ts > ?2 AND started > ?3 AND state = 'ended' AND has_started AND outcome != 'not_started'
+     ORDER BY started DESC`,
     agent,
     earliest,
     time - DAY,

@@ -32,7 +32,7 @@ interface EarlierCall {
   readonly mode: string;
   readonly host: string | null;
   readonly folder: string | null;
-  readonly choices: string | null;
+  readonly choices: string;
 }
 
 /** The git work tree that holds the folder, or else the folder. */
@@ -65,7 +65,7 @@ export function lastThread(agent: string, sender: string, here: string, services
     ...values: string[]
   ): { thread: string; recipient: string } | undefined =>
     journal().get(
-      `SELECT thread, recipient FROM messages LEFT JOIN calls ON ask = id
+      `SELECT thread, recipient FROM messages CROSS JOIN calls ON ask = id
        WHERE kind = 'ask' AND sender = ? AND ${condition} ORDER BY ts DESC LIMIT 1`,
       sender,
       ...values,
@@ -99,7 +99,7 @@ function earlierCall(
   ownAsk = Number.MAX_SAFE_INTEGER,
 ): EarlierCall | undefined {
   return journal.get(
-    `SELECT recipient, mode, host, folder, choices FROM messages LEFT JOIN calls ON ask = id
+    `SELECT recipient, mode, host, folder, choices FROM messages CROSS JOIN calls ON ask = id
      WHERE thread = ? AND +kind = 'ask' AND sender = ? AND +id < ? ORDER BY recipient = ? DESC, id DESC LIMIT 1`,
     thread,
     sender,
@@ -133,7 +133,7 @@ export function inheritedBy(
     if (!isPerson || agent.liveSession) return {};
     return { cwd: agent.cwd ? undefined : cwd, mode: agent.defaultMode ? undefined : readOnlyMode };
   }
-  const { permissions, ...choices }: Choices = JSON.parse(earlier.choices ?? "{}");
+  const { permissions, ...choices }: Choices = JSON.parse(earlier.choices);
   const mayKeep = isPerson && (permissions !== "full" || !agentSign(environment.variables));
   return {
     ...request.profile === undefined && choices,

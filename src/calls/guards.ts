@@ -98,7 +98,7 @@ export function policyRefusal(policy: Policy, origin: Origin, agent: Agent): Hai
 function ratedAsks({ isRateSet }: Policy, sender: string): string {
   if (isRateSet) return "TRUE";
   if (sender !== PERSON) return `sender != '${PERSON}'`;
-  return "owner IS NOT NULL AND waited IS NOT NULL";
+  return "state = 'running'";
 }
 
 /** The agents' asks since the person last asked, answered or left a note. */

@@ -4,6 +4,7 @@ import { clip, countBytes, countCharacters } from "../base/text/characters.ts";
 import { counted } from "../base/text/amounts.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import { REQUEST_BYTES } from "../config/config.ts";
+import { type CallOutcome, wasEndedByOthers } from "../store/calls.ts";
 import type { KeptSession } from "../store/conversations.ts";
 import type { Journal } from "../store/journal.ts";
 import { type Exchange, exchangesOf } from "./exchanges.ts";
@@ -47,7 +48,9 @@ function noteLines(journal: Journal, thread: string): string[] {
 
 /** The session holds the request, and a model takes up an unanswered one unless it is told otherwise. */
 function cancelLines(journal: Journal, session: KeptSession | undefined): string[] {
-  return session && journal.get("SELECT 1 FROM calls WHERE ask = ? AND ending = 'cancelled'", session.ask)
+  const last = session &&
+    journal.get<{ outcome: CallOutcome | null }>("SELECT outcome FROM calls WHERE ask = ?", session.ask);
+  return wasEndedByOthers(last?.outcome)
     ? [
       "The last request in this conversation was cancelled. Go on with it only if the message below says so.",
     ]
@@ -60,9 +63,9 @@ function whyLastIsUntold(
   { thread, asker, session, ownAsk = Number.MAX_SAFE_INTEGER }: HistoryQuery,
 ): string | undefined {
   const last = journal.get<
-    { id: number; agent: string; ending: string | null; isOpen: number; task: string | null }
+    { id: number; agent: string; outcome: CallOutcome | null; isOpen: number; task: string | null }
   >(
-    `SELECT id, recipient AS agent, ending, owner IS NOT NULL AS isOpen, task FROM messages CROSS JOIN calls ON ask = id
+    `SELECT id, recipient AS agent, outcome, state != 'ended' AS isOpen, task FROM messages CROSS JOIN calls ON ask = id
      WHERE thread = ? AND +kind = 'ask' AND sender = ? AND +id < ? ORDER BY id DESC LIMIT 1`,
     thread,
     asker,
@@ -72,7 +75,7 @@ function whyLastIsUntold(
   if (last.isOpen) {
     return `${last.agent} has not finished${last.task ? `. See: hail status ${last.task}` : ""}`;
   }
-  return last.ending === "cancelled" ? "was cancelled. Send it again if it is still wanted" : undefined;
+  return wasEndedByOthers(last.outcome) ? "was cancelled. Send it again if it is still wanted" : undefined;
 }
 
 function nameOf({ name, sha256 }: ContextRef): string {

@@ -2,7 +2,6 @@
 
 import { titleOf } from "../base/text/plain_text.ts";
 import { PERSON } from "../config/names.ts";
-import { HAS_STARTED } from "../store/calls.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Task } from "./tasks/records.ts";
 import { openingOf } from "./thread_contents.ts";
@@ -41,9 +40,9 @@ function spentOn(
 ): Pick<Overview, "seconds" | "cost"> {
   const { seconds, cost } = journal.get<{ seconds: number | null; cost: number | null }>(
     `WITH ends AS MATERIALIZED (
-       SELECT cost, seconds, iif(owner IS NULL, (SELECT ts FROM messages WHERE id = outcome), ?2) AS finish,
-         iif(seconds IS NULL, asks.ts + coalesce(waited, 0), NULL) AS began
-       FROM ${CALLS_OF[kind]} AND ${HAS_STARTED}
+       SELECT cost, seconds, iif(state = 'ended', (SELECT ts FROM messages WHERE id = end_message), ?2) AS finish,
+         iif(seconds IS NULL, asks.ts + waited, NULL) AS began
+       FROM ${CALLS_OF[kind]} AND has_started
      ), spans AS (
        SELECT cost, finish, coalesce(began, finish - seconds) AS start FROM ends
      ), parts AS (
@@ -65,7 +64,7 @@ export function threadOverview(journal: Journal, thread: string, caller: string)
   const opening = openingOf(journal, thread);
   // What an agent asked of another on the way does not say what the thread is about.
   const latest = journal.get<Place & { agent: string }>(
-    `SELECT recipient AS agent, host, folder FROM messages LEFT JOIN calls ON ask = id
+    `SELECT recipient AS agent, host, folder FROM messages CROSS JOIN calls ON ask = id
      WHERE thread = ? AND +kind = 'ask' AND sender = ? ORDER BY id DESC LIMIT 1`,
     thread,
     opening?.sender ?? "",

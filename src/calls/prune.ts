@@ -15,18 +15,15 @@ const BATCH = 5000;
 function pruneMessages(journal: Journal, before: number): number {
   for (let deleted = 0, after = 0;;) {
     const ids = journal.all<{ id: number }>(
-      `SELECT id FROM messages WHERE id > ? AND ts < ? AND id NOT IN (SELECT ask FROM calls WHERE owner IS NOT NULL)
+      `SELECT id FROM messages WHERE id > ? AND ts < ? AND id NOT IN (SELECT ask FROM calls WHERE state != 'ended')
        ORDER BY id LIMIT ${BATCH}`,
       after,
       before,
     ).map(({ id }) => id);
     if (ids.length === 0) return deleted;
-    journal.transaction(() => {
-      journal.run("DELETE FROM calls WHERE ask IN (SELECT value FROM json_each(?))", JSON.stringify(ids));
-      deleted +=
-        journal.run("DELETE FROM messages WHERE id IN (SELECT value FROM json_each(?))", JSON.stringify(ids))
-          .changes;
-    });
+    deleted +=
+      journal.run("DELETE FROM messages WHERE id IN (SELECT value FROM json_each(?))", JSON.stringify(ids))
+        .changes;
     after = ids.at(-1)!;
   }
 }

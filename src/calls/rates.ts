@@ -36,8 +36,8 @@ export function waitForRoom(
     startingAsk === undefined ? window : window + LONGEST_WAIT,
   );
   const since = present - window;
-  const time = startingAsk === undefined ? written : `${written} + iif(runs_in IS NULL, 0, waited)`;
-  const asks = `FROM messages LEFT JOIN calls ON ask = id WHERE kind = 'ask' AND ts > ? AND ${condition}`;
+  const time = startingAsk === undefined ? written : `iif(has_started, ${written} + waited, NULL)`;
+  const asks = `FROM messages CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND ts > ? AND ${condition}`;
   // An index counts the asks, but cannot sort them by `time`, which is slow in a busy journal.
   if (!journal.get(`SELECT 1 ${asks} LIMIT 1 OFFSET ?`, earliest, ...values, limit - 1)) return undefined;
   const oldest = journal.get<{ time: number }>(

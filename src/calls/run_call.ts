@@ -3,25 +3,21 @@ import { isSessionId } from "../agents/native_session.ts";
 import { failed, type Outcome } from "../agents/outcome.ts";
 import { type Run, runAgent } from "../agents/run_agent.ts";
 import { asHailError, messageOf } from "../base/errors.ts";
-import { maskCutSecret } from "../base/text/mask_secrets.ts";
 import { addUsage, type Usage } from "../base/usage.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Services } from "../core/services.ts";
 import {
-  type CallEnding,
   callName,
   type CallResult,
-  isCancellation,
+  endCall,
+  endWithError,
+  endWithReply,
   orderToEnd,
-  recordResult,
   savePartial,
-  withPartial,
-  withProblem,
 } from "../store/calls.ts";
 import { dropSession, keepSession, type KeptSession } from "../store/conversations.ts";
 import { DisplacedJournal, isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
-import { masked } from "../store/messages.ts";
 import { dropPending, keepPending, pendingPath } from "../store/pending.ts";
 import { markWork } from "../store/work_marks.ts";
 import type { Admission } from "./admit.ts";
@@ -71,22 +67,13 @@ function sessionAfter(admission: Admission, attempt: Attempt, run: Run): KeptSes
   return isSound ? namedSession(admission, attempt, sessionId, usage) ?? resumed : undefined;
 }
 
-function endingOf({ outcome, trace }: Run): CallEnding {
-  if (outcome.kind === "answered") return outcome.problem === undefined ? "completed" : "failed";
-  if (isCancellation(outcome.error)) return "cancelled";
-  return outcome.didNoWork && trace.sessionId === undefined ? "not_started" : "failed";
-}
-
 function resultOf(admission: Admission, attempt: Attempt, run: Run, seconds: number): CallResult {
-  const { sessionKey } = admission.plan;
-  const { outcome, trace: { usage } } = run;
-  const text = masked(
-    outcome.kind === "answered"
-      ? withProblem(outcome.problem ? maskCutSecret(outcome.reply) : outcome.reply, outcome.problem)
-      : withPartial(outcome.error.message, maskCutSecret(outcome.partial)),
-  );
+  const { outcome, trace: { usage, sessionId } } = run;
+  const end = outcome.kind === "answered"
+    ? endWithReply(outcome.reply, outcome.problem)
+    : endWithError(outcome.error, !outcome.didNoWork || sessionId !== undefined, outcome.partial);
   const session = sessionAfter(admission, attempt, run);
-  return { ending: endingOf(run), text, used: { ...usage, seconds }, sessionKey, session };
+  return { ...end, used: { ...usage, seconds }, sessionKey: admission.plan.sessionKey, session };
 }
 
 /** A copy that was written over the journal in place may have another call under this one's number. */
@@ -99,7 +86,7 @@ function record(askId: number, name: string, result: CallResult, services: Servi
   const journal = services.journal();
   const write = (): void => {
     checkOwnCall(journal, askId, name);
-    recordResult(journal, askId, result);
+    endCall(journal, askId, result);
   };
   try {
     journal.waitingAtMost(SHORT_WAIT_MS, write);
@@ -143,11 +130,11 @@ function recordUnstarted(
   reason: unknown,
 ): Performed {
   const error = asHailError(reason);
-  const ending = isCancellation(error) ? "cancelled" : "not_started";
-  const isRecorded = record(askId, name, { ending, text: masked(error.message), used: {} }, services);
+  const end = endWithError(error, false);
+  const isRecorded = record(askId, name, end, services);
   services.journal().waitingAtMost(SHORT_WAIT_MS, () => plan.assignment?.release());
   wakeMirror(services);
-  return { outcome: failed(error, "", ending === "not_started"), usage: {}, isRecorded };
+  return { outcome: failed(error, "", end.outcome === "not_started"), usage: {}, isRecorded };
 }
 
 /** Runs an admitted call, in the thread's own session if there is one, and records how it ended. */

@@ -1,6 +1,5 @@
 // One thread, read a part at a time, for a face that stays open on it.
 
-import { CANCELLED, stoppedNotice } from "../store/calls.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Message } from "../store/messages.ts";
 
@@ -18,10 +17,9 @@ export interface RunningCall {
 /** Oldest first. */
 export function runningCalls(journal: Journal, thread: string): RunningCall[] {
   return journal.all(
-    `SELECT ask, recipient, ts, partial, task,
-       EXISTS (SELECT 1 FROM tasks WHERE tasks.id = task AND status = 'submitted') AS isQueued
+    `SELECT ask, recipient, ts, partial, task, state = 'queued' AS isQueued
      FROM calls INDEXED BY open_calls CROSS JOIN messages ON id = ask
-     WHERE owner IS NOT NULL AND thread = ? ORDER BY ask`,
+     WHERE state != 'ended' AND thread = ? ORDER BY ask`,
     thread,
   );
 }
@@ -33,7 +31,7 @@ export function lastAsk(
   sender?: string,
 ): { agent: string; mode: string; folder: string | null } | undefined {
   return journal.get(
-    `SELECT recipient AS agent, mode, folder FROM messages LEFT JOIN calls ON ask = id
+    `SELECT recipient AS agent, mode, folder FROM messages CROSS JOIN calls ON ask = id
      WHERE thread = ?1 AND +kind = 'ask' AND sender = coalesce(?2, sender) ORDER BY id DESC LIMIT 1`,
     ...[thread, sender ?? null],
   );
@@ -59,16 +57,10 @@ export function messageIdsAfter(journal: Journal, thread: string, after: number)
   return JSON.parse(ids);
 }
 
-/** Whether the message ends a call that was cancelled or stopped. The journal has those as errors. */
-export function isCancelNotice(
-  journal: Journal,
-  { id, thread, kind }: Pick<Message, "id" | "thread" | "kind">,
-): boolean {
-  return kind === "error" && journal.get(
-        `SELECT 1 FROM messages
-     WHERE id = ? AND 1 IN (instr(substr(text, 1, 300), ?), instr(substr(text, 1, 300), ?))`,
-        ...[id, CANCELLED, stoppedNotice(thread)],
-      ) !== undefined;
+/** Whether the message ends a call whose task was cancelled or whose thread was stopped. */
+export function endsCancelledCall(journal: Journal, message: number): boolean {
+  const sql = "SELECT 1 FROM calls WHERE end_message = ? AND outcome IN ('cancelled', 'stopped')";
+  return journal.get(sql, message) !== undefined;
 }
 
 /** Undefined once it has been pruned. */

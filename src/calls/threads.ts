@@ -56,7 +56,7 @@ export async function stopThread(
   // What the thread's agents have asked or sent in other threads is its work too.
   const inThread = `ask IN (
     WITH RECURSIVE above (open, at) AS (
-      SELECT ask, ask FROM calls WHERE owner IS NOT NULL UNION SELECT open, parent FROM above JOIN calls ON ask = at
+      SELECT ask, ask FROM calls WHERE state != 'ended' UNION SELECT open, parent FROM above JOIN calls ON ask = at
     )
     SELECT open FROM above CROSS JOIN messages ON id = at WHERE thread = ?
   )`;

@@ -1,5 +1,5 @@
 import { PERSON } from "../config/names.ts";
-import { closeAbandonedCalls, HAS_STARTED } from "../store/calls.ts";
+import { closeAbandonedCalls } from "../store/calls.ts";
 import type { Journal } from "../store/journal.ts";
 import { refusal } from "./guards.ts";
 
@@ -22,10 +22,10 @@ export interface AgentUsage extends Totals {
 
 // A call from before times were recorded took about as long as its outcome came after it.
 const TOTALS = `count(*) AS calls,
-  round(sum(coalesce(seconds, (SELECT ts FROM messages WHERE id = outcome) - asks.ts)), 3) AS seconds,
+  round(sum(coalesce(seconds, (SELECT ts FROM messages WHERE id = end_message) - asks.ts)), 3) AS seconds,
   sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens, round(sum(cost), 9) AS cost_usd,
   count(*) - count(cost) AS calls_without_cost
-  FROM messages AS asks LEFT JOIN calls ON ask = id WHERE kind = 'ask' AND ts >= ? AND ${HAS_STARTED}`;
+  FROM messages AS asks CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND ts >= ? AND has_started`;
 
 /** What the asks from `since` on have used, for each agent and its threads. Only the person may know. */
 export function usageSince(journal: Journal, since: number, caller: string): AgentUsage[] {

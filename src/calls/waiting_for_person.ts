@@ -63,8 +63,8 @@ export function timeWaitingForPerson(
      UNION ALL SELECT waiter, created, NULL FROM approvals
      WHERE status IN ('awaiting', 'approved') AND status = 'awaiting' AND expires > ?5 AND waiter IS NOT NULL
        AND sender = ?1 AND (subject ->> 'thread' = ?2 OR ?4)
-     UNION ALL SELECT owner, asking_since, NULL FROM calls CROSS JOIN messages ON id = ask
-     WHERE owner IS NOT NULL AND asking_since IS NOT NULL
+     UNION ALL SELECT holder, asking_since, NULL FROM calls CROSS JOIN messages ON id = ask
+     WHERE state = 'running' AND asking_since IS NOT NULL
        AND (thread = ?2 AND (hop > ?3 OR hop = ?3 AND recipient = ?1) OR sender = ?1 AND ?4)
      ORDER BY created`,
     agent.name,

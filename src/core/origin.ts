@@ -5,7 +5,7 @@ import { isReadOnly } from "../config/modes.ts";
 import { isName, isThreadId, NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import { ancestorProcesses } from "../runner/ancestors.ts";
 import type { Actor } from "../store/audit.ts";
-import { closeAbandonedCalls, HAS_STARTED } from "../store/calls.ts";
+import { closeAbandonedCalls } from "../store/calls.ts";
 import { findId, unknownId } from "../store/ids.ts";
 import type { Journal } from "../store/journal.ts";
 import { checkPlacement, type Placement } from "./placement.ts";
@@ -42,7 +42,7 @@ interface OpenAsk {
 type RunsIn = "child" | "command" | "gateway";
 
 interface RunningAsk extends OpenAsk {
-  readonly owner: string;
+  readonly holder: string;
   readonly runsIn: RunsIn;
 }
 
@@ -77,10 +77,9 @@ function inheritedPlace({ HAIL_THREAD: thread = "", HAIL_HOP: hop = "" }: Variab
 function openAsksTo(journal: Journal, agent: string): RunningAsk[] {
   closeAbandonedCalls(journal);
   return journal.all<RunningAsk>(
-    `SELECT id, thread, hop, mode, lease, owner, coalesce(runs_in, 'gateway') AS runsIn
+    `SELECT id, thread, hop, mode, lease, holder, runs_in AS runsIn
      FROM calls CROSS JOIN messages ON id = ask
-     WHERE owner IS NOT NULL AND recipient = ? AND ${HAS_STARTED}
-       AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.id = task AND status = 'submitted')
+     WHERE state = 'running' AND recipient = ?
      ORDER BY hop DESC, id DESC`,
     agent,
   );
@@ -105,7 +104,7 @@ function newThreadId(): string {
  */
 function byProcesses(open: readonly RunningAsk[]): { sure: RunningAsk[]; possible: RunningAsk[] } {
   const ancestors = open.length > 0 ? ancestorProcesses() : undefined;
-  const sure = open.filter(({ owner }) => ancestors?.has(parseInt(owner)));
+  const sure = open.filter(({ holder }) => ancestors?.has(parseInt(holder)));
   return {
     sure,
     possible: sure.length > 0 ? [] : open.filter(({ runsIn }) => runsIn !== "child" || !ancestors),
@@ -173,7 +172,7 @@ export function withWholeThreadId<T extends Placement>(placement: T, services: C
 function quotesHeader({ thread, hop }: Placement, { journal }: CallerServices): boolean {
   if (thread === undefined || hop === undefined) return false;
   const running =
-    "SELECT 1 FROM calls CROSS JOIN messages ON id = ask WHERE owner IS NOT NULL AND thread = ? AND hop = ?";
+    "SELECT 1 FROM calls CROSS JOIN messages ON id = ask WHERE state != 'ended' AND thread = ? AND hop = ?";
   return journal().get(running, thread, hop) !== undefined;
 }
 

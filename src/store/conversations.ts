@@ -36,7 +36,7 @@ function keyValues({ thread, agent, mode, setup }: SessionKey): string[] {
 
 export function findSession(journal: Journal, key: SessionKey): KeptSession | undefined {
   const row = journal.get<Row>(
-    `SELECT * FROM sessions WHERE ${MATCHES_KEY} AND ask NOT IN (SELECT ask FROM calls WHERE owner IS NOT NULL)`,
+    `SELECT * FROM sessions WHERE ${MATCHES_KEY} AND ask NOT IN (SELECT ask FROM calls WHERE state != 'ended')`,
     ...keyValues(key),
   );
   return row && {

@@ -2,9 +2,100 @@ import type { Step } from "./schema.ts";
 
 export const FORMAT_9: readonly Step[] = [
   {
-    name: "waits on another machine",
+    name: "a call's state and outcome",
     sql: `
-  ALTER TABLE calls ADD COLUMN asking_since REAL;   -- while its agent waits for the person on another machine
+  ALTER TABLE calls RENAME TO old_calls;
+  -- One row for each ask or refusal.
+  CREATE TABLE calls (
+    ask INTEGER PRIMARY KEY REFERENCES messages (id) ON DELETE CASCADE,
+    parent INTEGER REFERENCES calls (ask) ON DELETE SET NULL, -- the call that its sender was working on
+    task TEXT REFERENCES tasks (id) ON DELETE SET NULL,
+    audit INTEGER REFERENCES audit (id),        -- the entry of its start
+    state TEXT NOT NULL CHECK (state IN ('queued', 'running', 'ended')),
+    holder TEXT,                                -- the process that runs it, or ran it
+    has_started INTEGER NOT NULL DEFAULT 1,     -- 0 in the queue, and for a call that got no further
+    waited REAL NOT NULL DEFAULT 0,             -- seconds in the queue
+    stopping INTEGER NOT NULL DEFAULT 0,
+    asking_since REAL,                          -- while its agent waits for the person on another machine
+    partial TEXT NOT NULL DEFAULT '',
+
+    outcome TEXT,                               -- a CallOutcome
+    end_message INTEGER REFERENCES messages (id) ON DELETE SET NULL, -- the reply or error that ended it
+    reason TEXT NOT NULL DEFAULT '',            -- why it has no whole answer, masked
+    partial_reply TEXT NOT NULL DEFAULT '',     -- what its agent had said by then, masked
+    seconds REAL, input_tokens INTEGER, output_tokens INTEGER,
+    cost REAL,                                  -- US dollars. NULL is unknown, as in the three before it
+
+    host TEXT,                                  -- NULL for this machine
+    folder TEXT,                                -- NULL where the far side or a live session chose it
+    project TEXT,                               -- that of its caller
+    folder_project TEXT,                        -- that of its folder, on this machine
+    choices TEXT NOT NULL DEFAULT '{}',         -- JSON: the options, time limit and permissions that were asked for
+    context TEXT NOT NULL DEFAULT '[]',         -- JSON: the names, sizes and hashes of its context
+    runs_in TEXT NOT NULL DEFAULT 'gateway',    -- or 'child' or 'command'. The default assumes the least
+    is_mirrored INTEGER NOT NULL DEFAULT 0,
+    lease TEXT,
+    drift TEXT,                                 -- JSON
+    is_checking INTEGER NOT NULL DEFAULT 0,     -- until the check has ended, drift is what a kill leaves
+    CHECK (iif(state = 'ended', outcome IS NOT NULL, outcome IS NULL AND holder IS NOT NULL))
+  );
+
+  -- hail-agent linked nothing. An ending belongs to the latest unanswered ask between the same two at the same hop,
+  -- as a closing bracket does to an opening one, and a parent is the latest ask to the sender one hop up.
+  INSERT INTO old_calls (ask, outcome, parent)
+  WITH unlinked AS (
+    SELECT id, kind, thread, hop, sender, kind IN ('reply', 'error') AS is_end,
+      iif(kind IN ('reply', 'error'), recipient || ' ' || sender, sender || ' ' || recipient) AS pair
+    FROM messages WHERE kind IN ('ask', 'refused', 'reply', 'error') AND id NOT IN (SELECT ask FROM old_calls)
+      AND id NOT IN (SELECT outcome FROM old_calls WHERE outcome IS NOT NULL)
+  ), nested AS (
+    SELECT *, is_end + sum((kind = 'ask') - is_end) OVER (PARTITION BY thread, hop, pair ORDER BY id) AS depth
+    FROM unlinked
+  ), paired AS (
+    SELECT *, lead(iif(is_end, id, NULL)) OVER (PARTITION BY thread, hop, pair, depth, kind = 'refused' ORDER BY id) AS next
+    FROM nested
+  )
+  SELECT id, next, iif(hop > 1, (
+    SELECT id FROM messages WHERE thread = paired.thread AND id < paired.id AND +kind = 'ask'
+      AND +recipient = paired.sender AND hop = paired.hop - 1 ORDER BY id DESC LIMIT 1
+  ), NULL) FROM paired WHERE NOT is_end;
+
+  -- Earlier formats kept a cancel and the partial reply only in an error's text. A row whose ask hail-agent has
+  -- pruned describes nothing, and is left behind.
+  INSERT INTO calls
+  SELECT ask, (SELECT ask FROM old_calls JOIN messages ON id = ask WHERE ask = old.parent),
+    (SELECT id FROM tasks WHERE id = task), (SELECT id FROM audit WHERE id = old.audit),
+    CASE WHEN owner IS NULL THEN 'ended' WHEN is_started THEN 'running' ELSE 'queued' END,
+    owner, is_started, coalesce(waited, 0), stopping, NULL, partial,
+    CASE
+      WHEN owner IS NOT NULL THEN NULL
+      WHEN ask_kind = 'refused' THEN 'refused'
+      WHEN end_kind = 'reply' THEN 'answered'
+      WHEN instr(error, 'the task was cancelled.') = 1 THEN 'cancelled'
+      WHEN instr(error, 'thread ' || thread || ' was stopped.') = 1 THEN 'stopped'
+      WHEN ending = 'cancelled' THEN 'interrupted'
+      WHEN ending IN ('failed', 'not_started') THEN ending
+      ELSE 'unknown'
+    END,
+    end_id, iif(split > 0, substr(error, 1, split - 1), error), iif(split > 0, substr(error, split + 20), ''),
+    seconds, input_tokens, output_tokens, cost, host, folder, project, folder_project, coalesce(choices, '{}'),
+    coalesce(context, '[]'), coalesce(runs_in, 'gateway'), is_mirrored, lease, drift, is_checking
+  FROM (
+    SELECT old_calls.*, asks.kind AS ask_kind, asks.thread, ends.id AS end_id, ends.kind AS end_kind,
+      iif(ends.kind = 'error', ends.text, '') AS error,
+      iif(ends.kind = 'error', instr(ends.text, char(10, 10) || 'The reply so far:' || char(10)), 0) AS split,
+      asks.kind = 'ask' AND (waited IS NOT NULL OR runs_in IS NULL)
+        AND NOT EXISTS (SELECT 1 FROM tasks WHERE id = task AND status = 'submitted') AS is_started
+    FROM old_calls JOIN messages AS asks ON asks.id = ask LEFT JOIN messages AS ends ON ends.id = outcome
+  ) AS old;
+  DROP TABLE old_calls;
+
+  CREATE INDEX open_calls ON calls (holder) WHERE state != 'ended';
+  CREATE INDEX running_calls ON calls (holder) WHERE state = 'running';
+  CREATE INDEX calls_by_parent ON calls (parent) WHERE parent IS NOT NULL;
+  CREATE INDEX calls_by_task ON calls (task) WHERE task IS NOT NULL;
+  CREATE INDEX calls_by_end ON calls (end_message) WHERE end_message IS NOT NULL;
+  CREATE INDEX unfinished_checks ON calls (ask) WHERE is_checking;
   `,
   },
 ];

@@ -63,13 +63,27 @@ export async function openTui(
   return tui;
 }
 
-/** Writes a message as hail-agent does, past hail. The journal must exist. */
+/** Writes a message past hail, with the call that it begins or ends. The journal must exist. */
 export function addMessage(machine: Machine, thread: string, text: string, more = {}) {
   const { sender = "user", recipient = "fake", kind = "ask", mode = "action", ts = Date.now() / 1000 } = more;
   machine.query("INSERT OR IGNORE INTO threads (thread, created) VALUES (?, ?)", thread, ts);
   machine.query(
     "INSERT INTO messages (ts, thread, hop, sender, recipient, kind, mode, text) VALUES (?, ?, 1, ?, ?, ?, ?, ?)",
     ...[ts, thread, sender, recipient, kind, mode, text],
+  );
+  const [{ id }] = machine.query("SELECT max(id) AS id FROM messages");
+  if (kind === "ask") {
+    machine.query("INSERT INTO calls (ask, state, outcome) VALUES (?, 'ended', 'unknown')", Number(id));
+  }
+  if (kind !== "reply" && kind !== "error") return;
+  machine.query(
+    `UPDATE calls SET outcome = ?, end_message = ? WHERE end_message IS NULL AND state = 'ended' AND ask = (
+       SELECT max(id) FROM messages WHERE thread = ? AND kind = 'ask' AND recipient = ?
+     )`,
+    kind === "reply" ? "answered" : "failed",
+    Number(id),
+    thread,
+    sender,
   );
 }
 

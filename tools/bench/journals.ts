@@ -13,6 +13,6 @@ export async function fillJournal(machine: Machine, count: number): Promise<void
       printf('Message %d, %.*c', i, 150, 'x')
     FROM n;
     INSERT INTO threads (thread, created) SELECT thread, min(ts) FROM messages GROUP BY thread;
-    INSERT INTO calls (ask, outcome) SELECT id, id + 1 FROM messages WHERE kind = 'ask';
+    INSERT INTO calls (ask, state, outcome, end_message) SELECT id, 'ended', 'answered', id + 1 FROM messages WHERE kind = 'ask';
   `);
 }

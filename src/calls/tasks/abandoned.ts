@@ -1,6 +1,6 @@
 import { HailError } from "../../base/errors.ts";
 import { untrustedBlock } from "../../base/text/quoting.ts";
-import { closeAbandonedCalls, splitPartial } from "../../store/calls.ts";
+import { closeAbandonedCalls } from "../../store/calls.ts";
 import { type Journal, SHORT_WAIT_MS } from "../../store/journal.ts";
 import type { Message } from "../../store/messages.ts";
 import { markedWork } from "../../store/work_marks.ts";
@@ -19,8 +19,8 @@ interface ActiveTask {
 /** What the task's calls left in the journal. A reply that was recorded still completes it. */
 function remains(journal: Journal, { id, kind }: ActiveTask): TaskEnd {
   if (kind === null) return { status: "failed", error: "stale: its worker gave no sign for six hours." };
-  const outcomes = journal.all<Pick<Message, "sender" | "kind" | "text">>(
-    "SELECT sender, kind, text FROM calls CROSS JOIN messages ON id = outcome WHERE task = ? ORDER BY ask",
+  const outcomes = journal.all<Pick<Message, "sender" | "kind" | "text"> & { partial: string }>(
+    "SELECT sender, kind, text, partial_reply AS partial FROM calls CROSS JOIN messages ON id = end_message WHERE task = ? ORDER BY ask",
     id,
   );
   const error = `its ${
@@ -32,7 +32,7 @@ function remains(journal: Journal, { id, kind }: ActiveTask): TaskEnd {
   }
   const last = outcomes.at(-1);
   if (last?.kind === "reply") return { status: "completed", result: last.text };
-  return { status: "failed", error, result: splitPartial(last?.text ?? "")[1] };
+  return { status: "failed", error, result: last?.partial };
 }
 
 /** Ends each task whose process has died. Everything that looks at tasks calls this first. */

@@ -1,5 +1,4 @@
-import { asHailError } from "../../base/errors.ts";
-import { CANCELLED } from "../../store/calls.ts";
+import { asHailError, cutoffOf } from "../../base/errors.ts";
 import { type Answer, partialOf } from "../ask.ts";
 import type { TaskEnd } from "./records.ts";
 
@@ -10,6 +9,6 @@ export function endOfAnswer({ ok, reply: result, problem: error }: Answer): Task
 export function endOfError(thrown: unknown): TaskEnd {
   const { message: error, kind: failure } = asHailError(thrown);
   // Under another program's lock, the order to cancel is not in the journal.
-  const status = error.startsWith(CANCELLED) ? "cancelled" : "failed";
+  const status = cutoffOf(thrown) === "cancelled" ? "cancelled" : "failed";
   return { status, result: partialOf(thrown), error, failure };
 }

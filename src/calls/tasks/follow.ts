@@ -47,7 +47,7 @@ export async function waitForTask(
 /** What the task's agent has said so far, masked. */
 export function outputSoFar(journal: Journal, id: string): string {
   const open = journal.get<{ partial: string }>(
-    "SELECT partial FROM calls WHERE task = ? AND owner IS NOT NULL ORDER BY ask",
+    "SELECT partial FROM calls WHERE task = ? AND state != 'ended' ORDER BY ask",
     id,
   );
   return open?.partial ?? "";
@@ -92,7 +92,7 @@ export async function cancelTask(
     );
   }
   const openCalls = (): number[] =>
-    journal.all<{ ask: number }>("SELECT ask FROM calls WHERE task = ? AND owner IS NOT NULL", id)
+    journal.all<{ ask: number }>("SELECT ask FROM calls WHERE task = ? AND state != 'ended'", id)
       .map(({ ask }) => ask);
   const record = (): void => {
     journal.run("UPDATE task_runs SET cancelling = 1 WHERE task = ? AND owner IS NOT NULL", id);

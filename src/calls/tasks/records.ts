@@ -67,7 +67,7 @@ const SELECT_TASKS = `
   SELECT id, status, created, updated, request, result, error, kind, caller, failure,
     (SELECT ref FROM task_refs WHERE task = tasks.id) AS ref,
     (SELECT recipient FROM calls CROSS JOIN messages ON messages.id = ask WHERE task = tasks.id ORDER BY ask DESC) AS lastAgent,
-    (SELECT iif(owner IS NULL, drift, NULL) FROM calls WHERE task = tasks.id ORDER BY ask DESC) AS drift
+    (SELECT iif(state = 'ended', drift, NULL) FROM calls WHERE task = tasks.id ORDER BY ask DESC) AS drift
   FROM tasks LEFT JOIN task_runs ON task = id`;
 
 function toTask({ request: json, ref, kind, caller, failure, lastAgent, drift, ...row }: Row): Task {

@@ -1,12 +1,11 @@
 import { pause, until } from "../../base/async.ts";
-import { asHailError, HailError, messageOf } from "../../base/errors.ts";
+import { asHailError, HailError } from "../../base/errors.ts";
 import type { Agent } from "../../config/agent.ts";
 import { loadConfig } from "../../config/config.ts";
 import type { Origin } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
-import { closeAbandonedCalls, closeCall, isCancellation, orderToEnd } from "../../store/calls.ts";
+import { closeAbandonedCalls, endCall, endWithError, orderToEnd } from "../../store/calls.ts";
 import type { Journal } from "../../store/journal.ts";
-import { masked } from "../../store/messages.ts";
 import { checkAccess } from "../access.ts";
 import { type Answer, type AskOptions, runWithFallbacks } from "../ask.ts";
 import { deadlockRefusal, isInsideTurn, isTurnTaken, markStarted } from "../cost_turns.ts";
@@ -51,7 +50,7 @@ export function takeOver(journal: Journal, id: string, { askId }: WorkOrder): bo
   return journal.transaction(() =>
     awaitsWorker(journal, id) &&
     journal.run(
-        "UPDATE calls SET owner = ? WHERE ask = ? AND task = ? AND owner IS NOT NULL",
+        "UPDATE calls SET holder = ? WHERE ask = ? AND task = ? AND state != 'ended'",
         owner,
         askId,
         id,
@@ -62,8 +61,7 @@ export function takeOver(journal: Journal, id: string, { askId }: WorkOrder): bo
 
 /** Closes the task's call, if the error came before that had an outcome. */
 export function failureOf(journal: Journal, askId: number, error: unknown): TaskEnd {
-  const ending = isCancellation(asHailError(error)) ? "cancelled" : "not_started";
-  closeCall(journal, askId, ending, masked(messageOf(error)));
+  endCall(journal, askId, endWithError(asHailError(error), false));
   return endOfError(error);
 }
 
@@ -73,7 +71,7 @@ function isInsideTask(journal: Journal, askId: number): boolean {
     `WITH RECURSIVE above (ask) AS (
        SELECT parent FROM calls WHERE ask = ? UNION SELECT parent FROM calls JOIN above USING (ask)
      )
-     SELECT 1 FROM above JOIN calls USING (ask) JOIN task_runs USING (task) WHERE calls.owner IS NOT NULL AND kind = 'sent'`,
+     SELECT 1 FROM above JOIN calls USING (ask) JOIN task_runs USING (task) WHERE state != 'ended' AND kind = 'sent'`,
     askId,
   ) !== undefined;
 }

@@ -9,7 +9,7 @@ export function releaseEndedCalls(journal: Journal): void {
   recordUnfinishedChecks(journal);
   const ended = journal.all<{ id: string }>(
     `SELECT id FROM mission_leases WHERE status = 'active' AND body ->> 'thread' IS NOT NULL
-     AND id NOT IN (SELECT lease FROM calls WHERE owner IS NOT NULL AND lease IS NOT NULL)`,
+     AND id NOT IN (SELECT lease FROM calls WHERE state != 'ended' AND lease IS NOT NULL)`,
   );
   for (const { id } of ended) releaseLease(journal, id);
 }

@@ -31,7 +31,7 @@ export function recordCheck(journal: Journal, askId: number, report: DriftReport
 
 export function recordUnfinishedChecks(journal: Journal): void {
   const calls = journal.all<{ ask: number; drift: string }>(
-    "SELECT ask, drift FROM calls WHERE is_checking AND owner IS NULL",
+    "SELECT ask, drift FROM calls WHERE is_checking AND state = 'ended'",
   );
   for (const { ask, drift } of calls) recordCheck(journal, ask, JSON.parse(drift));
 }

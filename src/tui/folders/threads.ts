@@ -10,7 +10,7 @@ import {
   threadsWith,
   unreadThreads,
 } from "../../calls/activity.ts";
-import { isCancelNotice, openingOf } from "../../calls/thread_contents.ts";
+import { endsCancelledCall, openingOf } from "../../calls/thread_contents.ts";
 import { checkIsPerson } from "../../core/person_check.ts";
 import { whatWaits } from "../../decisions/approvals/waiting.ts";
 import type { Journal } from "../../store/journal.ts";
@@ -30,14 +30,14 @@ export function unreadBadge(count: number): Span | undefined {
 
 function stateOf(
   journal: Journal,
-  { thread, isStopped, kind, last }: Activity,
+  { isStopped, kind, last }: Activity,
   isRunning: boolean,
   waits: boolean,
 ): Line {
   if (isStopped) return [{ text: "■ stopped ", color: "red" }];
   if (waits) return [{ text: "? waits ", color: "yellow" }];
   if (isRunning) return [{ text: "◐ working ", color: "yellow" }];
-  if (isCancelNotice(journal, { id: last, thread, kind })) return [{ text: "cancelled · ", dim: true }];
+  if (endsCancelledCall(journal, last)) return [{ text: "cancelled · ", dim: true }];
   return kind === "error" || kind === "refused" ? [{ text: `✗ ${kind} `, color: "red" }] : [];
 }
 

@@ -2,7 +2,7 @@ import { HailError } from "../../base/errors.ts";
 import { formatDuration } from "../../base/text/times.ts";
 import { markSeen, membersOf, namedThreads } from "../../calls/activity.ts";
 import {
-  isCancelNotice,
+  endsCancelledCall,
   lastAsk,
   messageIdsAfter,
   readMessage,
@@ -111,7 +111,7 @@ export function threadPage(stage: Stage, thread: string, match?: Match): Page {
   let firstNew: number | undefined;
   const turns: Turns = new Turns((id) => {
     const message = readMessage(journal, id);
-    const paragraphs = message ? messageTurn(message, isCancelNotice(journal, message)) : [];
+    const paragraphs = message ? messageTurn(message, endsCancelledCall(journal, id)) : [];
     return [
       ...id === firstNew && id !== turns.ids[0] ? [heading("● new", { color: "green" })] : [],
       ...sought ? paragraphs.map((paragraph) => highlighted(paragraph, sought)) : paragraphs,

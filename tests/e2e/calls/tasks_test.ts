@@ -115,7 +115,8 @@ Deno.test("a dead worker is failed at the next look and leaves no agent, and its
   const owner = String(machine.query("SELECT owner FROM task_runs")[0].owner);
   const reused = owner.replace(/^\d+/, String(Deno.pid));
   Deno.renameSync(machine.path(`.hail/running/${owner}`), machine.path(`.hail/running/${reused}`));
-  for (const table of ["task_runs", "calls"]) machine.query(`UPDATE ${table} SET owner = ?`, reused);
+  machine.query("UPDATE task_runs SET owner = ?", reused);
+  machine.query("UPDATE calls SET holder = ?", reused);
 
   const { status, result, error } = await statusOf(machine, id);
   assert.deepEqual([status, result], ["failed", "first half"]);

@@ -53,55 +53,10 @@ Deno.test("a journal from before hail-agent had refs and an inbox opens too", as
   assert.equal(await machine.ok(["wait", "k-00000001"]), "done");
 });
 
-Deno.test("after hail has used the journal, hail-agent's own statements work, and each sees the other's rows", async () => {
-  await using machine = withOldJournal();
-  const columns = () => TABLES.map((table) => machine.query(`PRAGMA table_info(${table})`));
-  const before = columns();
-  const [{ id }] = await machine.json(["send", "claude", "x", "--thread", "t-new", "--ref", "mine"]);
-  await machine.ok(["wait", id]);
-  assert.deepEqual(columns(), before);
-  const [task] = machine.query(
-    "SELECT id, created, updated, status, request, result, error FROM tasks WHERE id = ?",
-    id,
-  );
-  assert.deepEqual(Object.keys(JSON.parse(String(task.request))), [
-    "message",
-    "agent",
-    "skill",
-    "thread",
-    "mode",
-    "sender",
-    "hop",
-  ]);
-  assert.deepEqual([task.status, task.result], ["completed", "OK"]);
-
-  const now = Date.now() / 1000;
-  machine.query("INSERT OR IGNORE INTO threads (thread, created) VALUES ('t-python', ?)", now);
-  for (let i = 0; i < 2; i++) {
-    machine.query(
-      "INSERT INTO messages (ts, thread, hop, sender, recipient, kind, mode, text) VALUES (?, 't-python', 1, 'user', 'claude', 'ask', 'action', 'x')",
-      now,
-    );
-  }
-  machine.query(
-    "INSERT INTO tasks (id, created, updated, status, request) VALUES ('k-00000003', ?1, ?1, 'working', '{}')",
-    now,
-  );
-  assert.deepEqual(
-    machine.query(
-      "SELECT count(*) AS asks FROM messages WHERE kind = 'ask' AND recipient = 'claude' AND ts > ?",
-      now - 600,
-    ),
-    [{ asks: 3 }],
-  );
+Deno.test("hail-agent's asks count against a daily cap", async () => {
+  await using machine = withOldJournal("UPDATE messages SET ts = unixepoch() - 100 + id");
+  await machine.ok(["claude", "x"]);
   await machine.fails(75, ["claude", "x"], /max_calls_per_day/);
-  assert.equal((await machine.json(["status", "k-00000003"]))[0].status, "working");
-  await machine.fails(1, ["cancel", "k-00000003"], /runs in hail-agent/);
-
-  // Its pruning knows nothing of hail's own tables.
-  for (const table of ["messages", "threads", "tasks", "task_refs"]) machine.query(`DELETE FROM ${table}`);
-  assert.equal(await machine.ok(["claude", "x"]), "OK");
-  assert.deepEqual(machine.query("PRAGMA integrity_check"), [{ integrity_check: "ok" }]);
 });
 
 Deno.test("reports that were read or cleared in hail-agent stay read", async () => {

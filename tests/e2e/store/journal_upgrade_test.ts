@@ -19,6 +19,14 @@ const READERS: [string[], RegExp][] = [
   [["mission", "verify", "--json"], /"ok": ?true/],
 ];
 
+/** Where today's schema has the rows of a table that it has rebuilt, in that table's columns. */
+const MOVED: Record<string, string> = {
+  calls: `SELECT ask, parent, end_message AS outcome, task, holder AS owner, stopping, '' AS partial, seconds,
+    input_tokens, output_tokens, cost, is_mirrored, audit, lease, drift, is_checking, host, folder, project,
+    folder_project, choices, context, runs_in, iif(has_started, waited, NULL) AS waited,
+    CASE outcome WHEN 'answered' THEN 'completed' WHEN 'refused' THEN NULL ELSE outcome END AS ending FROM calls`,
+};
+
 function machineWith(format: number, more = "") {
   const machine = new Machine();
   machine.agents({ a: [fakeClaude(), { preset: "claude" }] });
@@ -45,12 +53,12 @@ for (const format of [7, 8]) {
       `SELECT 'SELECT ' || group_concat(c.name) || ' FROM ' || t.name AS sql
        FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name`,
     ).map(({ sql }) => String(sql));
-    const content = () => selects.map((sql) => machine.query(sql));
-    const before = content();
+    const before = selects.map((sql) => machine.query(sql));
     assert.deepEqual(selects.filter((_, i) => before[i].length === 0), []);
 
     const messages = await machine.json(["log", "-n", "100"]);
-    assert.deepEqual(content(), before);
+    const now = (sql: string) => sql.replace(/\w+$/, (table) => MOVED[table] ? `(${MOVED[table]})` : table);
+    assert.deepEqual(selects.map((sql) => machine.query(now(sql))), before);
     assert.deepEqual(messages.map(({ text }) => ({ text })), machine.query("SELECT text FROM messages"));
     // This also fails if a step was edited after its fixture was made.
     using fresh = new DatabaseSync(":memory:");
