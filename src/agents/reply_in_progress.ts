@@ -10,12 +10,9 @@ const EXCERPT_UNITS = 256 * 1024;
 
 export const CLEAN_EXIT = { kind: "exited", code: 0, stderr: "" } as const;
 
-/** `isPlainText` is true where the reply is the program's stdout, and not a text inside its JSON. */
-type Reader = ReplyReader & { readonly isPlainText?: boolean };
-
 /** A reader whose every text comes out as it was written, less terminal escapes and its footer. */
 export class ReplyInProgress {
-  readonly #reader: Reader;
+  readonly #reader: ReplyReader;
   readonly #splitFooter: FooterSplitter;
   readonly #live = new PlainTextStream();
   /** When the last output came, until it has been looked at for a final result. */
@@ -23,7 +20,7 @@ export class ReplyInProgress {
   #hasGrown = false;
   #lastExcerpt = "";
 
-  constructor(reader: Reader, splitFooter: FooterSplitter) {
+  constructor(reader: ReplyReader, splitFooter: FooterSplitter) {
     this.#reader = reader;
     this.#splitFooter = splitFooter;
   }
@@ -39,7 +36,8 @@ export class ReplyInProgress {
   }
 
   push(piece: string, onText?: (text: string) => void): void {
-    const text = this.#reader.push(piece);
+    this.#reader.push(piece);
+    const text = this.#reader.takeEvents().map((event) => event.kind === "text" ? event.text : "").join("");
     this.#unexaminedSince = performance.now();
     this.#hasGrown = true;
     if (text !== "") onText?.(this.#live.push(text));

@@ -1,12 +1,12 @@
 import * as acp from "@agentclientprotocol/sdk";
 import { settlesWithin } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
-import { isObject, type JsonObject, stringAt, valueAt } from "../../base/text/json.ts";
+import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { growth, listedCost, type NativeSession, sumOfKnown } from "../../base/usage.ts";
 import type { Line } from "../../runner/job.ts";
 import { VERSION } from "../../runner/self.ts";
 import type { Permissions } from "../permissions.ts";
-import { isAllowed, optionOf, titleOf } from "./acp_permission.ts";
+import { changedPaths, isAllowed, optionOf, titleOf } from "./acp_permission.ts";
 import { EventFormat } from "./event_format.ts";
 import { CUT_OFF, type Dialogue, failedReading, type Reading } from "./reader.ts";
 
@@ -14,6 +14,7 @@ const { agent: AGENT, client: CLIENT } = acp.methods;
 const AUTH_REQUIRED = -32000;
 const CANCEL_LIMIT_MS = 1500;
 const MAX_OPEN_TOOL_CALLS = 32;
+const CHANGING_KINDS: readonly unknown[] = ["edit", "delete", "move"];
 
 /** What decides an agent's requests for permission. */
 export interface Rights {
@@ -66,27 +67,27 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     return event.jsonrpc === "2.0";
   }
 
-  take(event: JsonObject): string {
+  take(event: JsonObject): void {
     // Until the prompt is sent, updates replay the session's past.
     if (event.method === CLIENT.session.update) {
-      return this.#turn && !this.isOver ? this.#takeUpdate(valueAt(event, "params", "update")) : "";
+      if (this.#turn && !this.isOver) this.#takeUpdate(valueAt(event, "params", "update"));
+      return;
     }
     // The SDK would print a complaint about anything else.
     const isForSdk = typeof event.method === "string"
       ? "id" in event || event.method === acp.methods.protocol.cancelRequest
       : this.#awaitedIds.delete(event.id);
     if (isForSdk) this.#incoming?.enqueue(event as acp.AnyMessage);
-    return "";
   }
 
-  #takeUpdate(update: unknown): string {
+  #takeUpdate(update: unknown): void {
     const kind = valueAt(update, "sessionUpdate");
     if (kind === "usage_update" && valueAt(update, "cost", "currency") === "USD") {
       const total = listedCost(valueAt(update, "cost", "amount"));
       this.usage = { ...this.usage, cost: growth(total, this.#resumed?.spent.cost) };
     }
     if (isObject(update) && (kind === "tool_call" || kind === "tool_call_update")) {
-      this.#updateToolCall(update);
+      this.#reportToolCall(this.#updateToolCall(update));
     }
     if (kind === "tool_call") {
       this.#answer = "";
@@ -94,7 +95,16 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     }
     const text = kind === "agent_message_chunk" ? stringAt(update, "content", "text") ?? "" : "";
     this.#answer += text;
-    return this.live(text);
+    this.say(text);
+  }
+
+  #reportToolCall(call: JsonObject): void {
+    const id = stringAt(call, "toolCallId");
+    this.startTool(id, titleOf(call), call.rawInput);
+    if (call.status !== "completed" && call.status !== "failed") return;
+    const output = listAt(call, "content").flatMap((part) => stringAt(part, "content", "text") ?? []);
+    const files = CHANGING_KINDS.includes(call.kind) ? changedPaths(call) : [];
+    this.endTool(id, call.status === "completed", output.join("\n"), files);
   }
 
   begin(line: Line): void {
@@ -130,6 +140,7 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     withdrawn: AbortSignal,
   ): Promise<acp.RequestPermissionResponse> {
     const call = this.#updateToolCall(request.toolCall);
+    this.notePermissionRequest(titleOf(call), call.rawInput);
     const signal = AbortSignal.any([withdrawn, this.#stopped.signal]);
     const { permissions, isLocal } = this.#rights;
     const allow = optionOf(request, "allow_once");

@@ -8,7 +8,7 @@ import type { Permissions } from "../permissions.ts";
 import { toolLabel } from "./event_format.ts";
 
 /** The working folder. Its links can be followed only on this machine. */
-export interface Folder {
+interface WorkingFolder {
   readonly path: string;
   readonly isLocal: boolean;
 }
@@ -23,7 +23,7 @@ function nearestExisting(path: string): string {
   return path;
 }
 
-function liesIn(folder: Folder, path: string | undefined): boolean {
+function liesIn(folder: WorkingFolder, path: string | undefined): boolean {
   // After a link, `..` does not lead where it seems to.
   if (path === undefined || !isAbsolute(path) || ownSpelling(path).split("/").includes("..")) return false;
   if (!folder.isLocal) return isWithinRemote(folder.path, path);
@@ -35,11 +35,15 @@ function liesIn(folder: Folder, path: string | undefined): boolean {
   }
 }
 
-function isEditIn(folder: Folder, call: JsonObject): boolean {
-  const locations = listAt(call, "locations");
+/** The paths that a tool call names, as locations and in its diffs. */
+export function changedPaths(call: JsonObject): (string | undefined)[] {
   const diffs = listAt(call, "content").filter((part) => valueAt(part, "type") === "diff");
-  return call.kind === "edit" && locations.length > 0 &&
-    [...locations, ...diffs].every((place) => liesIn(folder, stringAt(place, "path")));
+  return [...listAt(call, "locations"), ...diffs].map((place) => stringAt(place, "path"));
+}
+
+function isEditIn(folder: WorkingFolder, call: JsonObject): boolean {
+  return call.kind === "edit" && listAt(call, "locations").length > 0 &&
+    changedPaths(call).every((path) => liesIn(folder, path));
 }
 
 export function titleOf(call: JsonObject): string {
@@ -49,7 +53,7 @@ export function titleOf(call: JsonObject): string {
 /** Whether a tool call may go ahead: as an edit in the working folder, or because the person says so. */
 export async function isAllowed(
   call: JsonObject,
-  folder: Folder,
+  folder: WorkingFolder,
   permissions: Permissions | undefined,
   signal: AbortSignal,
 ): Promise<boolean> {

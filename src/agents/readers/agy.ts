@@ -1,9 +1,9 @@
+import type { Event } from "../../base/event.ts";
 import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { EventFormat } from "./event_format.ts";
 import { EventStreamReader } from "./event_stream.ts";
 import { type Found, JsonDocumentReader } from "./json_document.ts";
-import { failedReading } from "./reader.ts";
-import { tokenCounts } from "./token_counts.ts";
+import { failedReading, tokenCounts } from "./reader.ts";
 
 function interpret(object: JsonObject): Found | undefined {
   const result = isObject(object.result) ? object.result : object;
@@ -29,10 +29,9 @@ class AgyLiveText extends EventFormat {
     return event.event === "init";
   }
 
-  take({ step_update: step }: JsonObject): string {
-    if (valueAt(step, "step_type") === "agent_response") return this.live(stringAt(step, "text_delta") ?? "");
-    this.startParagraph();
-    return "";
+  take({ step_update: step }: JsonObject): void {
+    if (valueAt(step, "step_type") === "agent_response") this.say(stringAt(step, "text_delta"));
+    else this.startParagraph();
   }
 }
 
@@ -45,10 +44,15 @@ export class AgyReader extends JsonDocumentReader {
     super("agy result", interpret);
   }
 
-  override push(piece: string): string {
+  override push(piece: string): void {
     super.push(piece);
-    const live = this.#stream.push(piece);
-    return this.#events.hasWorked ? live : "";
+    this.#stream.push(piece);
+    // Until the agent speaks, the stream has only log lines to give.
+    if (!this.#events.hasWorked) this.#stream.takeEvents();
+  }
+
+  override takeEvents(): Event[] {
+    return this.#stream.takeEvents();
   }
 
   override partial(): string {

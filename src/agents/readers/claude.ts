@@ -1,9 +1,10 @@
 import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { growth, sumOfKnown, type Usage } from "../../base/usage.ts";
-import { EventFormat } from "./event_format.ts";
+import { EventFormat, textOfContent } from "./event_format.ts";
 import { failureKind, type Reading } from "./reader.ts";
 
 const EVENT_TYPES: readonly unknown[] = ["system", "stream_event", "assistant", "result", "rate_limit_event"];
+const EDITING_TOOLS: readonly unknown[] = ["Edit", "MultiEdit", "NotebookEdit", "Write"];
 
 function readResult(event: JsonObject, said: string): Reading {
   const text = stringAt(event, "result") ??
@@ -60,9 +61,13 @@ export class ClaudeEvents extends EventFormat {
     return isFirst ? EVENT_TYPES.includes(event.type) : event.type === "system" && event.subtype === "init";
   }
 
-  take(event: JsonObject): string {
-    // A subagent's events carry the id of the tool call that started it.
-    if (event.parent_tool_use_id) return "";
+  take(event: JsonObject): void {
+    // A subagent's events carry the id of the tool call that started it. Of those, only its tools count.
+    if (!event.parent_tool_use_id) this.#takeOwnEvent(event);
+    for (const block of listAt(event, "message", "content")) this.#takeToolBlock(block);
+  }
+
+  #takeOwnEvent(event: JsonObject): void {
     this.sessionId = stringAt(event, "session_id") ?? this.sessionId;
     if (event.subtype === "api_retry" && event.error_status === 401) {
       this.noteRefusedSignIn("Failed to authenticate: the API answers 401.");
@@ -76,16 +81,27 @@ export class ClaudeEvents extends EventFormat {
     }
     if (event.type === "stream_event") return this.#takeStreamEvent(event.event);
     // A message with `error` is Claude Code's own note of a failure, which the result repeats.
-    if (event.type !== "assistant" || event.error) return "";
+    if (event.type !== "assistant" || event.error) return;
     this.hasWorked = true;
     const text = listAt(event, "message", "content").map((block) => stringAt(block, "text") ?? "").join("");
     this.#said = text || this.#said;
-    if (this.#hasDeltas) return "";
+    if (this.#hasDeltas) return;
     this.startParagraph();
-    return this.live(text);
+    this.say(text);
   }
 
-  #takeStreamEvent(event: unknown): string {
+  #takeToolBlock(block: unknown): void {
+    const [type, tool, input] = [stringAt(block, "type"), stringAt(block, "name"), valueAt(block, "input")];
+    if (type === "tool_use") {
+      const path = stringAt(input, "file_path") ?? stringAt(input, "notebook_path");
+      this.startTool(stringAt(block, "id"), tool, input, EDITING_TOOLS.includes(tool) ? path : undefined);
+    }
+    if (type === "tool_result") {
+      this.endTool(stringAt(block, "tool_use_id"), valueAt(block, "is_error") !== true, textOfContent(block));
+    }
+  }
+
+  #takeStreamEvent(event: unknown): void {
     const type = valueAt(event, "type");
     // A background task can start another turn after a result.
     if (type === "message_start") this.carryOn();
@@ -94,8 +110,8 @@ export class ClaudeEvents extends EventFormat {
       this.startParagraph();
     }
     const text = stringAt(event, "delta", "text");
-    if (text === undefined) return "";
+    if (text === undefined) return;
     this.#hasDeltas = true;
-    return this.live(text);
+    this.say(text);
   }
 }

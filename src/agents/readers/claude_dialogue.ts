@@ -37,12 +37,11 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
     return event.type === "control_request" || super.opens(event, isFirst);
   }
 
-  override take(event: JsonObject): string {
+  override take(event: JsonObject): void {
     if (event.type === "control_request") this.#takeRequest(event.request_id, event.request);
     if (event.type === "control_cancel_request") this.#open.get(event.request_id)?.abort();
-    const text = super.take(event);
+    super.take(event);
     this.#endInputIfDone();
-    return text;
   }
 
   #takeRequest(id: unknown, request: unknown): void {
@@ -50,6 +49,7 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
     const tool = stringAt(request, "tool_name");
     const input = valueAt(request, "input");
     if (valueAt(request, "subtype") === "can_use_tool" && tool && isObject(input)) {
+      this.notePermissionRequest(tool, input);
       void this.#askPerson(id, tool, input);
     } else this.#respond(id, { subtype: "error", error: "hail does not support this request." });
   }
@@ -71,7 +71,7 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
     this.#endInputIfDone();
   }
 
-  /** It waits for another message until its input ends. A background task may still need an answer. */
+  /** Claude Code waits for another message until its input ends. A background task may still need an answer. */
   #endInputIfDone(): void {
     if (!this.isOver || this.#open.size > 0) return;
     this.#line?.end();

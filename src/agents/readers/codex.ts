@@ -1,6 +1,6 @@
-import { type JsonObject, stringAt, valueAt } from "../../base/text/json.ts";
+import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { growth, sumOfKnown, type Usage } from "../../base/usage.ts";
-import { EventFormat } from "./event_format.ts";
+import { EventFormat, textOfContent } from "./event_format.ts";
 import { failureKind } from "./reader.ts";
 
 /** A failed item does not say why it failed. The log does, in words that depend on the approval policy. */
@@ -13,6 +13,20 @@ const LOGGED_DENIALS = {
 function hitSandbox(item: unknown): boolean {
   return valueAt(item, "status") === "failed" &&
     (stringAt(item, "aggregated_output") ?? "").includes("Read-only file system");
+}
+
+/** The tool that an item stands for, under the name that Codex gives its model, and the tool's input. */
+function toolOf(item: unknown): [tool: string, input: unknown] | undefined {
+  switch (valueAt(item, "type")) {
+    case "command_execution":
+      return ["shell", { command: valueAt(item, "command") }];
+    case "file_change":
+      return ["apply_patch", { changes: valueAt(item, "changes") }];
+    case "mcp_tool_call":
+      return [`mcp__${stringAt(item, "server")}__${stringAt(item, "tool")}`, valueAt(item, "arguments")];
+    case "web_search":
+      return ["web_search", { query: valueAt(item, "query") }];
+  }
 }
 
 /** `codex exec --json`. Its `error` events and items are retries and warnings: only `turn.failed` is final. */
@@ -30,7 +44,7 @@ export class CodexEvents extends EventFormat {
       : event.type === "thread.started";
   }
 
-  take(event: JsonObject): string {
+  take(event: JsonObject): void {
     if (event.type === "thread.started") this.sessionId = stringAt(event, "thread_id");
     if (event.type === "turn.completed") {
       this.end({ text: this.#lastMessage });
@@ -48,14 +62,27 @@ export class CodexEvents extends EventFormat {
     if (event.type === "error" && refusal) this.noteRefusedSignIn(refusal[0]);
 
     const itemType = stringAt(event, "item", "type");
-    if (itemType === undefined || itemType === "error") return "";
+    if (itemType === undefined || itemType === "error") return;
     this.hasWorked = true;
     if (!this.isOver) this.carryOn();
     if (itemType === "command_execution" && hitSandbox(event.item)) this.noteDenied("shell");
-    if (event.type !== "item.completed" || itemType !== "agent_message") return "";
+    this.#takeTool(event.item, event.type === "item.completed");
+    if (event.type !== "item.completed" || itemType !== "agent_message") return;
     this.#lastMessage = stringAt(event, "item", "text") ?? "";
     this.startParagraph();
-    return this.live(this.#lastMessage);
+    this.say(this.#lastMessage);
+  }
+
+  /** Some items are reported only once they are complete. */
+  #takeTool(item: unknown, isComplete: boolean): void {
+    const [id, tool] = [stringAt(item, "id"), toolOf(item)];
+    if (!tool) return;
+    this.startTool(id, ...tool);
+    if (!isComplete) return;
+    const output = stringAt(item, "aggregated_output") ?? stringAt(item, "error", "message") ??
+      textOfContent(valueAt(item, "result"));
+    const files = listAt(item, "changes").map((change) => stringAt(change, "path"));
+    this.endTool(id, (valueAt(item, "status") ?? "completed") === "completed", output, files);
   }
 
   override takeStderr(stderr: string): void {

@@ -1,16 +1,24 @@
-import type { JsonObject } from "../../base/text/json.ts";
+import type { Event } from "../../base/event.ts";
+import { type JsonObject, listAt, stringAt } from "../../base/text/json.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import type { Usage } from "../../base/usage.ts";
 import type { Reading, Trace } from "./reader.ts";
 
 const MAX_DENIED = 10;
+const MAX_OPEN_TOOLS = 256;
 
 /** A tool's name or title as one short line. A title can be a whole command. */
 export function toolLabel(title: string): string {
   return maskedExcerpt(title.slice(0, 2000), 80) || "a tool call";
 }
 
-/** One program's JSON events, and what they have shown so far. */
+/** The text of a tool's result, which is a string or a list of parts. */
+export function textOfContent(result: unknown): string {
+  return stringAt(result, "content") ??
+    listAt(result, "content").flatMap((part) => stringAt(part, "text") ?? []).join("\n");
+}
+
+/** Turns one program's lines of JSON into neutral events, and keeps what they have shown so far. */
 export abstract class EventFormat implements Trace {
   /** How the call has turned out, unless more events come. */
   result?: Reading;
@@ -29,6 +37,10 @@ export abstract class EventFormat implements Trace {
   readonly acceptsPlainText: boolean = true;
   /** The start of a line that may be of any size, and is of no use. */
   readonly skippable?: RegExp;
+  /** The events that the reader has yet to take. */
+  readonly events: Event[] = [];
+  /** The tools that have started and not ended, by id, with the file that each will change. */
+  readonly #openTools = new Map<string, { readonly tool: string; readonly file?: string }>();
   #hasText = false;
   #startsParagraph = false;
   #refusedRetries = 0;
@@ -36,8 +48,7 @@ export abstract class EventFormat implements Trace {
   /** Whether `event` shows that the output is an event stream. `isFirst`: no other text came before it. */
   abstract opens(event: JsonObject, isFirst: boolean): boolean;
 
-  /** Takes an event, and returns the live text that it adds. */
-  abstract take(event: JsonObject): string;
+  abstract take(event: JsonObject): void;
 
   /** For plain output, the words of a failure that the program put on stderr. */
   failureOnStderr?(stderr: string): string | undefined;
@@ -49,8 +60,32 @@ export abstract class EventFormat implements Trace {
   takeStderr?(stderr: string): void;
 
   protected noteDenied(tool: string): void {
-    const known = this.denied ?? [];
-    if (known.length < MAX_DENIED) this.denied = [...new Set([...known, toolLabel(tool)])];
+    const [known, label] = [this.denied ?? [], toolLabel(tool)];
+    if (known.length >= MAX_DENIED || known.includes(label)) return;
+    this.denied = [...known, label];
+    this.events.push({ kind: "denial", text: label });
+  }
+
+  protected notePermissionRequest(tool: string, input: unknown): void {
+    this.events.push({ kind: "permission", tool, text: JSON.stringify(input ?? {}) });
+  }
+
+  /** `file` is the one that the tool changes if it succeeds. A second start under one `id` is ignored. */
+  protected startTool(id = "", tool = "tool", input: unknown, file?: string): void {
+    if (this.#openTools.has(id)) return;
+    this.#openTools.set(id, { tool, file });
+    if (this.#openTools.size > MAX_OPEN_TOOLS) this.#openTools.delete(this.#openTools.keys().next().value!);
+    this.events.push({ kind: "tool_start", id, tool, text: JSON.stringify(input ?? {}) });
+  }
+
+  /** `files` are those that the program names only at the end. */
+  protected endTool(id = "", isOk: boolean, output = "", files: readonly (string | undefined)[] = []): void {
+    const { tool = "tool", file } = this.#openTools.get(id) ?? {};
+    this.#openTools.delete(id);
+    this.events.push({ kind: "tool_end", id, tool, isOk, text: output });
+    for (const path of new Set(isOk ? [file, ...files] : [])) {
+      if (path) this.events.push({ kind: "file", text: path });
+    }
   }
 
   protected end(result: Reading): void {
@@ -76,12 +111,12 @@ export abstract class EventFormat implements Trace {
     this.#startsParagraph = true;
   }
 
-  /** `text` as live text, set off from what came before if a paragraph was started. */
-  protected live(text: string): string {
-    if (text === "") return "";
+  /** Gives a text event, set off from the text before it if a paragraph was started. */
+  protected say(text = ""): void {
+    if (text === "") return;
     const gap = this.#hasText && this.#startsParagraph ? "\n\n" : "";
     this.#hasText = this.hasWorked = true;
     this.#startsParagraph = false;
-    return gap + text;
+    this.events.push({ kind: "text", text: gap + text });
   }
 }

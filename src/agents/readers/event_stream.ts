@@ -1,3 +1,4 @@
+import type { Event } from "../../base/event.ts";
 import { type JsonObject, parseObject } from "../../base/text/json.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import type { EventFormat } from "./event_format.ts";
@@ -18,10 +19,11 @@ const SHOWN_LINE_UNITS = 1024 * 1024;
 export class EventStreamReader implements ReplyReader {
   readonly #format: EventFormat;
   #line = new BoundedText(MAX_EVENT_BYTES);
-  /** The live text of the events or, until one has come, all the output. */
+  /** The text of the events or, until one has come, all the output. */
   #text = new BoundedText();
   /** Enough of a line that has not ended to show what the program was saying. */
   #lineStart = "";
+  #events: Event[] = [];
   #isEvents = false;
   #hasPlainText = false;
   #falseEvents = 0;
@@ -47,27 +49,51 @@ export class EventStreamReader implements ReplyReader {
     return this.#format;
   }
 
-  push(given: string): string {
-    if (this.isOverLimit || (this.#isSkippingLine && !given.includes("\n"))) return "";
+  push(given: string): void {
+    if (this.isOverLimit || (this.#isSkippingLine && !given.includes("\n"))) return;
     const piece = this.#isSkippingLine ? given.slice(given.indexOf("\n") + 1) : given;
     const end = piece.lastIndexOf("\n") + 1;
-    const live = end > 0 ? this.#takeLines(this.#line.text + piece.slice(0, end)) : "";
+    if (end > 0) this.#takeLines(this.#line.text + piece.slice(0, end));
     if (end > 0) this.#line = new BoundedText(MAX_EVENT_BYTES);
     this.#line.append(piece.slice(end));
     if (this.#line.text.length <= SHOWN_LINE_UNITS) this.#lineStart = this.#line.text;
     this.#isSkippingLine = this.#isEvents && this.#format.skippable?.test(this.#lineStart) === true;
     if (this.#isSkippingLine) this.#line = new BoundedText(MAX_EVENT_BYTES);
-    return live;
   }
 
-  #takeLines(lines: string): string {
-    // Joined once at the end: a string grown by many small pieces takes several times its size.
-    let pieces: string[] = [];
+  takeEvents(): Event[] {
+    this.#collect();
+    return this.#events.splice(0);
+  }
+
+  /** Takes the format's events over, with each run of text as one. */
+  #collect(): void {
+    // Joined once: a string grown by many small pieces takes several times its size.
+    const pieces: string[] = [];
+    for (const event of this.#format.events.splice(0)) {
+      if (event.kind === "text") pieces.push(event.text);
+      else {
+        this.#addText(pieces.splice(0).join(""));
+        this.#events.push(event);
+      }
+    }
+    this.#addText(pieces.join(""));
+  }
+
+  #addText(piece: string): void {
+    const text = this.#text.append(piece);
+    if (text !== "" && (this.#isEvents || this.#format.acceptsPlainText)) {
+      this.#events.push({ kind: "text", text });
+    }
+  }
+
+  #takeLines(lines: string): void {
+    const plain: string[] = [];
     let plainStart = 0;
     const takePlainUpTo = (end: number): void => {
       if (this.#isEvents) return;
-      pieces.push(lines.slice(plainStart, end));
-      this.#hasPlainText ||= pieces.at(-1)!.trim() !== "";
+      plain.push(lines.slice(plainStart, end));
+      this.#hasPlainText ||= plain.at(-1)!.trim() !== "";
       plainStart = end;
     };
     // Not `$` or `.`, which would also end a line at U+2028 inside a string.
@@ -76,14 +102,15 @@ export class EventStreamReader implements ReplyReader {
       const event = this.#parse(line);
       if (event && !this.#isEvents && this.#format.opens(event, !this.#hasPlainText)) {
         this.#isEvents = true;
+        // What came before was a banner.
+        if (this.#text.text !== "") this.#events.push({ kind: "text", text: "", at: 0 });
         this.#text = new BoundedText();
-        pieces = [];
       }
-      if (event && this.#isEvents) pieces.push(this.#format.take(event));
+      if (event && this.#isEvents) this.#format.take(event);
     }
     takePlainUpTo(lines.length);
-    const added = this.#text.append(pieces.join(""));
-    return this.#isEvents || this.#format.acceptsPlainText ? added : "";
+    if (this.#isEvents) this.#collect();
+    else this.#addText(plain.join(""));
   }
 
   #parse(line: string): JsonObject | undefined {

@@ -1,7 +1,6 @@
 import { type JsonObject, stringAt } from "../../base/text/json.ts";
 import { EventFormat } from "./event_format.ts";
-import { failedReading, type Reading } from "./reader.ts";
-import { tokenCounts } from "./token_counts.ts";
+import { failedReading, type Reading, tokenCounts } from "./reader.ts";
 
 /** 41 is its own code for a missing sign-in. After a failed request, it exits with the HTTP status modulo 256. */
 const EXIT_FAILURES: Record<number, Reading["failure"]> = {
@@ -12,6 +11,7 @@ const EXIT_FAILURES: Record<number, Reading["failure"]> = {
 
 /** With nobody to ask, it hides the tools that need approval, so a call to one fails as if it were made up. */
 const HIDDEN_TOOL = /^Tool "(write_file|replace|run_shell_command|web_fetch)" not found/;
+const EDITING_TOOLS: readonly unknown[] = ["write_file", "replace"];
 
 /** Gemini CLI's `-o stream-json`. The result has no text: the answer is what came after the last tool call. */
 export class GeminiEvents extends EventFormat {
@@ -22,22 +22,32 @@ export class GeminiEvents extends EventFormat {
     return event.type === "init" && "session_id" in event;
   }
 
-  take(event: JsonObject): string {
+  take(event: JsonObject): void {
     if (event.type === "init") this.sessionId = stringAt(event, "session_id");
     if (event.type === "error") this.#lastError = stringAt(event, "message") ?? "";
     if (event.type === "result") this.#takeResult(event);
-    const hidden = event.type === "tool_result" &&
-      HIDDEN_TOOL.exec(stringAt(event, "error", "message") ?? "");
-    if (hidden) this.noteDenied(hidden[1]!);
-    if (event.type === "tool_use") {
-      this.hasWorked = true;
-      this.#answer = "";
-      this.startParagraph();
-    }
-    if (event.type !== "message" || event.role !== "assistant") return "";
+    if (event.type === "tool_use") this.#takeToolUse(event);
+    if (event.type === "tool_result") this.#takeToolResult(event);
+    if (event.type !== "message" || event.role !== "assistant") return;
     const text = stringAt(event, "content") ?? "";
     this.#answer += text;
-    return this.live(text);
+    this.say(text);
+  }
+
+  #takeToolUse(event: JsonObject): void {
+    const tool = stringAt(event, "tool_name");
+    const file = EDITING_TOOLS.includes(tool) ? stringAt(event, "parameters", "file_path") : undefined;
+    this.startTool(stringAt(event, "tool_id"), tool, event.parameters, file);
+    this.hasWorked = true;
+    this.#answer = "";
+    this.startParagraph();
+  }
+
+  #takeToolResult(event: JsonObject): void {
+    const error = stringAt(event, "error", "message");
+    this.endTool(stringAt(event, "tool_id"), event.status === "success", error ?? stringAt(event, "output"));
+    const hidden = HIDDEN_TOOL.exec(error ?? "");
+    if (hidden) this.noteDenied(hidden[1]!);
   }
 
   #takeResult(event: JsonObject): void {

@@ -1,7 +1,6 @@
 import { listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { type Found, JsonDocumentReader } from "./json_document.ts";
-import { failureKind, type Reading } from "./reader.ts";
-import { tokenCounts } from "./token_counts.ts";
+import { failureKind, type Reading, tokenCounts } from "./reader.ts";
 
 function interpret(object: unknown): Found | undefined {
   const metadata = valueAt(object, "metadata");

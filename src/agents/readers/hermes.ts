@@ -56,9 +56,8 @@ function answerIn(output: string): string {
 
 export class HermesReader extends TextReader {
   /** Hermes prints its answer in one go at the end, so nothing before that is worth showing. */
-  override push(piece: string): string {
-    super.push(piece);
-    return "";
+  override push(piece: string): void {
+    this.output.append(piece);
   }
 
   override partial(): string {

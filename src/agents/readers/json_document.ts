@@ -26,9 +26,9 @@ export class JsonDocumentReader extends TextReader {
     }
   }
 
-  override push(piece: string): string {
-    super.push(piece);
-    return "";
+  /** The answer comes in one go, so there is no text to give before it. */
+  override push(piece: string): void {
+    this.output.append(piece);
   }
 
   override get isPlainText(): boolean {

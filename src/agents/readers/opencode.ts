@@ -1,4 +1,4 @@
-import { type JsonObject, stringAt, valueAt } from "../../base/text/json.ts";
+import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { duration } from "../../base/text/times.ts";
 import { addUsage, listedCost, sumOfKnown } from "../../base/usage.ts";
 import { EventFormat } from "./event_format.ts";
@@ -6,6 +6,7 @@ import { CUT_OFF, failureKind } from "./reader.ts";
 
 /** `opencode run` rejects each of its own prompts in the user's name. */
 const REJECTED = "The user rejected permission";
+const EDITING_TOOLS: readonly unknown[] = ["write", "edit", "multiedit"];
 
 function errorWords(error: unknown): string {
   const words = stringAt(error, "data", "message") ?? stringAt(error, "name") ?? "";
@@ -22,17 +23,14 @@ export class OpenCodeEvents extends EventFormat {
     return "sessionID" in event && "timestamp" in event;
   }
 
-  take(event: JsonObject): string {
+  take(event: JsonObject): void {
     this.sessionId ??= stringAt(event, "sessionID");
     if (event.type === "step_start") {
       this.carryOn();
       this.#stepTexts = [];
       this.#stepHasTools = false;
     }
-    if (event.type === "tool_use") this.hasWorked = this.#stepHasTools = true;
-    if (stringAt(event, "part", "state", "error")?.startsWith(REJECTED)) {
-      this.noteDenied(stringAt(event, "part", "tool") ?? "");
-    }
+    if (event.type === "tool_use") this.#takeTool(event.part);
     if (event.type === "step_finish") this.#finishStep(event.part);
     if (event.type === "error") {
       const reason = errorWords(event.error);
@@ -43,10 +41,23 @@ export class OpenCodeEvents extends EventFormat {
       });
     }
     const text = event.type === "text" ? stringAt(event, "part", "text") : undefined;
-    if (!text) return "";
+    if (!text) return;
     this.#stepTexts.push(text);
     this.startParagraph();
-    return this.live(text);
+    this.say(text);
+  }
+
+  /** OpenCode reports a tool only once it has ended. */
+  #takeTool(part: unknown): void {
+    const [id, tool, state] = [stringAt(part, "callID"), stringAt(part, "tool"), valueAt(part, "state")];
+    const error = stringAt(state, "error");
+    const edited = EDITING_TOOLS.includes(tool) ? stringAt(state, "input", "filePath") : undefined;
+    const patched = tool === "apply_patch" ? listAt(state, "metadata", "files") : [];
+    this.hasWorked = this.#stepHasTools = true;
+    this.startTool(id, tool, valueAt(state, "input"), edited);
+    const files = patched.map((file) => stringAt(file, "filePath"));
+    this.endTool(id, valueAt(state, "status") === "completed", error ?? stringAt(state, "output"), files);
+    if (error?.startsWith(REJECTED)) this.noteDenied(tool ?? "");
   }
 
   #finishStep(part: unknown): void {

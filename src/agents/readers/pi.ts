@@ -1,7 +1,9 @@
 import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { addUsage, listedCost, sumOfKnown, type Usage } from "../../base/usage.ts";
-import { EventFormat } from "./event_format.ts";
+import { EventFormat, textOfContent } from "./event_format.ts";
 import { CUT_OFF, failedReading } from "./reader.ts";
+
+const EDITING_TOOLS: readonly unknown[] = ["write", "edit"];
 
 /** Usage as pi writes it, and OpenClaw too. */
 export function piUsage(usage: unknown): Usage {
@@ -21,16 +23,24 @@ export class PiEvents extends EventFormat {
     return event.type === "session" && "cwd" in event;
   }
 
-  take(event: JsonObject): string {
+  take(event: JsonObject): void {
     if (event.type === "session") this.sessionId = stringAt(event, "id");
     if (event.type === "turn_start") this.carryOn();
     if (event.type === "agent_settled") this.isOver = this.result !== undefined;
     if (event.type === "message_end" && valueAt(event, "message", "role") === "assistant") {
       this.#takeMessage(event.message);
     }
+    const [id, tool] = [stringAt(event, "toolCallId"), stringAt(event, "toolName")];
+    if (event.type === "tool_execution_start") {
+      const file = EDITING_TOOLS.includes(tool) ? stringAt(event, "args", "path") : undefined;
+      this.startTool(id, tool, event.args, file);
+    }
+    if (event.type === "tool_execution_end") {
+      this.endTool(id, event.isError !== true, textOfContent(event.result));
+    }
     const update = event.assistantMessageEvent;
     if (valueAt(update, "type") === "text_start") this.startParagraph();
-    return valueAt(update, "type") === "text_delta" ? this.live(stringAt(update, "delta") ?? "") : "";
+    if (valueAt(update, "type") === "text_delta") this.say(stringAt(update, "delta"));
   }
 
   #takeMessage(message: unknown): void {

@@ -1,5 +1,7 @@
+import type { Event } from "../../base/event.ts";
 import { countBytes } from "../../base/text/characters.ts";
-import type { Usage } from "../../base/usage.ts";
+import { valueAt } from "../../base/text/json.ts";
+import { sumOfKnown, type Usage } from "../../base/usage.ts";
 import type { Line } from "../../runner/job.ts";
 
 const MIB = 1024 * 1024;
@@ -41,17 +43,20 @@ export interface Exit {
   readonly stderr: string;
 }
 
-/** Turns one program's stdout into a reply, as it arrives. No output makes it throw or crawl. */
+/** Turns one program's stdout into events and a reply, as it arrives. No output makes it throw or crawl. */
 export interface ReplyReader {
-  /** Takes the next piece, and returns the reply text that it adds. */
-  push(piece: string): string;
+  push(piece: string): void;
+  /** The events since the last call, in order. Usage is in `trace`, and the ending comes from `finish`. */
+  takeEvents(): Event[];
+  /** True where the reply is the program's stdout, and not a text inside its JSON. */
+  readonly isPlainText: boolean;
   /** True once the output has passed its limit. Further pieces are dropped. */
   readonly isOverLimit: boolean;
   /** Whether the format's own end has come, so that the program has nothing more to say. */
   isComplete(): boolean;
   /** True once the program is only retrying what cannot succeed. */
   readonly isHopeless: boolean;
-  /** Is whole after `finish`. */
+  /** Complete only after `finish`. */
   readonly trace: Trace;
   /** The reply so far. */
   partial(): string;
@@ -95,4 +100,12 @@ export function failureKind(words: string, status?: unknown): NonNullable<Readin
 /** A failure in the program's own words, after what it had answered by then. */
 export function failedReading(answer: string | undefined, reason: string, status?: unknown): Reading {
   return { text: [answer, reason].filter(Boolean).join("\n\n"), failure: failureKind(reason, status) };
+}
+
+/** Usage as Gemini CLI, agy and goose write it. */
+export function tokenCounts(counts: unknown): Usage {
+  return {
+    inputTokens: sumOfKnown(valueAt(counts, "input_tokens")),
+    outputTokens: sumOfKnown(valueAt(counts, "output_tokens")),
+  };
 }

@@ -1,3 +1,4 @@
+import type { Event } from "../../base/event.ts";
 import { BoundedText, type Exit, type Reading, type ReplyReader, type Trace } from "./reader.ts";
 
 /** All of stdout is the reply. */
@@ -5,9 +6,16 @@ export class TextReader implements ReplyReader {
   protected readonly output: BoundedText = new BoundedText();
   readonly isHopeless = false;
   trace: Trace = { usage: {} };
+  #untaken = "";
 
-  push(piece: string): string {
-    return this.output.append(piece);
+  push(piece: string): void {
+    this.#untaken += this.output.append(piece);
+  }
+
+  takeEvents(): Event[] {
+    const text = this.#untaken;
+    this.#untaken = "";
+    return text === "" ? [] : [{ kind: "text", text }];
   }
 
   get isOverLimit(): boolean {

@@ -67,6 +67,12 @@ function outputsLike(sample: string) {
 /** Finishes the reader, and checks that every field has the type that the journal will take it for. */
 function conclusion(reader, code = 0) {
   const partial = reader.partial();
+  const events = reader.takeEvents();
+  for (const { text, tool = "", id = "" } of events) {
+    assert.deepEqual([typeof text, typeof tool, typeof id], ["string", "string", "string"]);
+  }
+  const live = events.map(({ kind, text }) => kind === "text" ? text : "").join("");
+  const steps = events.filter(({ kind }) => kind !== "text");
   const reading = reader.finish({ code, stderr: "" });
   const { sessionId, usage, denied = [] } = reader.trace;
   for (const text of [partial, reading.text, reading.remark ?? "", sessionId ?? "", ...denied]) {
@@ -78,14 +84,15 @@ function conclusion(reader, code = 0) {
   }
   assert.equal({}.polluted, undefined);
   assertNoFault(`${reading.remark}\n${reading.text}`);
-  return { partial, reading, sessionId, usage, denied, isComplete: reader.isComplete() };
+  return { live, steps, partial, reading, sessionId, usage, denied, isComplete: reader.isComplete() };
 }
 
 for (const [parser, samples] of Object.entries(SAMPLES)) {
   Deno.test(`the ${parser} reader makes the same of any output, wherever its pieces break`, async () => {
     const read = (pieces: string[], code: number) => {
       const reader = readerFor(parser);
-      return { live: pieces.map((piece) => reader.push(piece)).join(""), ...conclusion(reader, code) };
+      for (const piece of pieces) reader.push(piece);
+      return conclusion(reader, code);
     };
     await fc.assert(
       fc.property(fc.oneof(...samples.map(outputsLike)), chunkings, fc.nat(1), (output, cut, code) => {

@@ -8,7 +8,8 @@ import { fixture } from "../../support/machine.ts";
 /** Feeds the output in small pieces, as a slow pipe would. */
 function read(parser, output, code = 0, stderr = "") {
   const reader = readerFor(parser);
-  const live = (output.match(/[^]{1,7}/g) ?? []).map((piece) => reader.push(piece)).join("");
+  for (const piece of output.match(/[^]{1,7}/g) ?? []) reader.push(piece);
+  const live = reader.takeEvents().map(({ kind, text }) => kind === "text" ? text : "").join("");
   const reading = reader.finish({ code, stderr });
   return { ...reading, text: plainText(reading.text).trim(), live };
 }

@@ -1,0 +1,30 @@
+import type { Usage } from "./usage.ts";
+
+/** One thing that happens in an agent's work, in the same form whatever its program. Each has a `text`. */
+export type Event =
+  /** What the agent says. With `at`, it replaces all that was said from that UTF-16 position on. */
+  | { readonly kind: "text"; readonly text: string; readonly at?: number }
+  /** `text` is the tool's input as JSON. `id` pairs the start with the end. */
+  | { readonly kind: "tool_start"; readonly text: string; readonly tool: string; readonly id: string }
+  /** `text` is the tool's output. */
+  | {
+    readonly kind: "tool_end";
+    readonly text: string;
+    readonly tool: string;
+    readonly id: string;
+    readonly isOk: boolean;
+  }
+  /** `text` is the path of a file that a tool has changed, as the program gave it. */
+  | { readonly kind: "file"; readonly text: string }
+  /** The agent asks to use a tool. `text` is the tool's input as JSON. */
+  | { readonly kind: "permission"; readonly text: string; readonly tool: string }
+  /** `text` names a tool that the agent was not allowed to use. */
+  | { readonly kind: "denial"; readonly text: string }
+  /** All that the call has spent so far. */
+  | { readonly kind: "usage"; readonly text: ""; readonly usage: Usage }
+  /** The end of a turn. `text` is the answer, or else why there is none. */
+  | { readonly kind: "ending"; readonly text: string; readonly isOk: boolean }
+  /** In a live session: what the agent was asked, and what its program remarked. */
+  | { readonly kind: "prompt" | "notice"; readonly text: string }
+  /** The call has reached its bound on text, or on the other events, and no more of those are stored. */
+  | { readonly kind: "cut"; readonly text: "text" | "steps" };
