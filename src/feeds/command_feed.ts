@@ -2,7 +2,7 @@ import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../base
 import { maskedExcerpt } from "../base/text/mask_secrets.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { SH } from "../runner/local_shell.ts";
-import type { Delivery, Feed } from "./feed.ts";
+import type { Feed, ListedReport } from "./feed.ts";
 import { isSafeId, originalId, spelledId } from "./ids.ts";
 import { feedFailure, type Reading, runFeed } from "./run_feed.ts";
 import { jobOf, lineOf, oddTime, previewOf, timeOf } from "./values.ts";
@@ -22,7 +22,9 @@ function cleanObject(object: JsonObject): JsonObject {
   );
 }
 
-function deliveryOf({ id, created, preview, job, job_name, size, failed, ...rest }: JsonObject): Delivery[] {
+function deliveryOf(
+  { id, created, preview, job, job_name, size, failed, ...rest }: JsonObject,
+): ListedReport[] {
   if ((typeof id !== "string" && typeof id !== "number") || id === "") return [];
   return [{
     id: spelledId(String(id)),

@@ -12,12 +12,14 @@ export interface ScheduledJob {
   readonly nextRun?: number;
   /** What was given for the next run, where that is no time. */
   readonly oddNextRun?: string;
+  /** It should have started before it was listed, which suggests that its scheduler is not running. */
+  readonly isOverdue?: boolean;
   readonly lastRun?: number;
   readonly lastStatus?: string;
   readonly lastError?: string;
 }
 
-export interface Delivery {
+export interface ListedReport {
   /** As `spelledId` gives it. */
   readonly id: string;
   readonly created?: number;
@@ -33,7 +35,7 @@ export interface Delivery {
   readonly extra?: JsonObject;
 }
 
-export interface InboxItem extends Delivery {
+export interface InboxItem extends ListedReport {
   readonly agent: string;
   readonly seen: boolean;
 }
@@ -47,10 +49,10 @@ export interface Seen {
 /** The newest that are unread, those and the newest that are read, or every one that is unread. */
 export type Scope = "unread" | "all" | "backlog";
 
-export interface Deliveries {
-  readonly items: readonly Delivery[];
+export interface ReportListing {
+  readonly items: readonly ListedReport[];
   /** The part of a backlog that is too old to be listed. These have no preview. */
-  readonly older?: readonly Delivery[];
+  readonly older?: readonly ListedReport[];
   /** True where there may be older reports than these. */
   readonly hasMore: boolean;
 }
@@ -59,7 +61,7 @@ export interface Deliveries {
 export interface Feed {
   jobs(all: boolean): Promise<Omit<ScheduledJob, "agent">[]>;
   /** It may give more than `scope` asks for. */
-  inbox(seen: Seen, scope: Scope): Promise<Deliveries>;
+  inbox(seen: Seen, scope: Scope): Promise<ReportListing>;
   /** Takes the id as the agent knows it. Undefined if there is no such report. */
   read(id: string): Promise<{ text: string; isCut?: boolean; revision?: number } | undefined>;
 }

@@ -6,11 +6,13 @@ import { plainText } from "../base/text/plain_text.ts";
 import { PERSON } from "../config/names.ts";
 import { callerOf } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
-import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
-import type { Delivery, Feed, InboxItem, ScheduledJob, Scope } from "./feed.ts";
+import type { Journal } from "../store/journal.ts";
+import { readMeta, writeMeta } from "../store/meta.ts";
+import { markReportRead, readReports } from "../store/read_reports.ts";
+import type { Feed, InboxItem, ListedReport, ScheduledJob, Scope, Seen } from "./feed.ts";
 import { type Coverage, feedOf, gather } from "./gather.ts";
 import { checkId, originalId, spelledId } from "./ids.ts";
-import { isSeen, markRead, raiseMark, seenOf } from "./read_marks.ts";
+import { timeOf } from "./values.ts";
 
 export type { InboxItem, ScheduledJob } from "./feed.ts";
 export type { Coverage } from "./gather.ts";
@@ -51,11 +53,11 @@ export interface ClearRequest {
   readonly shown?: readonly InboxItem[];
 }
 
-export interface Clearance extends Coverage {
+export interface ClearedInbox extends Coverage {
   readonly cleared: readonly InboxItem[];
 }
 
-export function isActive({ enabled, state = "" }: ScheduledJob): boolean {
+export function isActive({ enabled, state = "" }: Pick<ScheduledJob, "enabled" | "state">): boolean {
   return enabled && !/^(paused|completed)$/i.test(state);
 }
 
@@ -66,19 +68,20 @@ export function hasFailed({ lastStatus, lastError }: ScheduledJob): boolean {
     : /error|fail|blocked|time.*out/i.test(lastStatus);
 }
 
-/** Whether it should have started by now, which suggests that its scheduler is not running. */
-export function isOverdue(job: ScheduledJob): boolean {
+function isOverdue(job: Omit<ScheduledJob, "agent">, now: number): boolean {
   const { state = "", nextRun = Infinity } = job;
-  return isActive(job) && !/^running$/i.test(state) && nextRun < SYSTEM_CLOCK.now() - CLOCK_SLACK_SECONDS;
+  return isActive(job) && !/^running$/i.test(state) && nextRun < now - CLOCK_SLACK_SECONDS;
 }
 
 export async function listJobs(query: FeedQuery, services: Services, signal: AbortSignal): Promise<JobList> {
   const { all = false } = query;
+  const now = services.environment.clock.now();
   const { results, ...coverage } = await gather(
     query.agent,
     services,
     signal,
-    async (feed, agent) => (await feed.jobs(all)).map((job) => ({ agent, ...job })),
+    async (feed, agent) =>
+      (await feed.jobs(all)).map((job) => ({ agent, ...job, isOverdue: isOverdue(job, now) })),
   );
   const next = ({ nextRun }: ScheduledJob): number => nextRun ?? Number.MAX_VALUE;
   const jobs = results.flat().filter((job) => all || isActive(job))
@@ -95,8 +98,8 @@ async function inboxOf(
 ): Promise<{ agent: string; hasMore: boolean; items: InboxItem[]; older: InboxItem[] }> {
   const seen = seenOf(services.journal(), agent);
   const { items, older = [], hasMore } = await feed.inbox(seen, scope);
-  const wanted = (deliveries: readonly Delivery[]): InboxItem[] =>
-    [...new Map(deliveries.map((item) => [item.id, item])).values()]
+  const wanted = (reports: readonly ListedReport[]): InboxItem[] =>
+    [...new Map(reports.map((item) => [item.id, item])).values()]
       .map((item) => ({ agent, ...item, seen: isSeen(item, seen) }))
       .filter((item) => scope === "all" || !item.seen);
   return { agent, hasMore, items: wanted(items), older: wanted(older) };
@@ -144,7 +147,7 @@ export async function readReport(
       `${agent} has no report "${excerpt(id, 100)}". See: hail inbox ${agent} --all`,
     );
   }
-  if (readsForPerson(agent, services)) markRead(services.journal(), agent, id, found.revision);
+  if (readsForPerson(agent, services)) markReportRead(services.journal(), agent, original, found.revision);
   return { agent, id, text: plainText(found.text).trimEnd(), isCut: found.isCut ?? false };
 }
 
@@ -166,7 +169,7 @@ export async function clearInbox(
   { agent: named, shown }: ClearRequest,
   services: Services,
   signal: AbortSignal,
-): Promise<Clearance> {
+): Promise<ClearedInbox> {
   const listedAt = Math.floor(services.environment.clock.now());
   const { results, ...coverage } = await gather(named, services, signal, async (feed, agent) => {
     const { items, older } = await inboxOf(feed, agent, "backlog", services);
@@ -184,9 +187,30 @@ export async function clearInbox(
   const journal = services.journal();
   journal.transaction(() => {
     for (const { agent, cleared, kept } of results) {
-      for (const { id, revision } of cleared) markRead(journal, agent, id, revision);
+      for (const { id, revision } of cleared) markReportRead(journal, agent, originalId(id), revision);
       raiseMark(journal, agent, markAfter(cleared, kept, listedAt));
     }
   });
   return { cleared: results.flatMap(({ cleared }) => cleared), ...coverage };
+}
+
+/** The time up to which every report of the agent counts as read. */
+function markOf(journal: Journal, agent: string): number | undefined {
+  return timeOf(readMeta(journal, `inbox_mark:${agent}`));
+}
+
+function seenOf(journal: Journal, agent: string): Seen {
+  const rows = readReports(journal, agent);
+  return { ids: new Map(rows.map(({ item, ts }) => [spelledId(item), ts])), mark: markOf(journal, agent) };
+}
+
+function isSeen({ id, created = Infinity, revision = 0 }: ListedReport, { ids, mark = 0 }: Seen): boolean {
+  return revision <= (ids.get(id) ?? -1) || created <= mark;
+}
+
+/** Must run in a transaction, so that the mark is never lowered. */
+function raiseMark(journal: Journal, agent: string, seconds: number): void {
+  if (seconds <= (markOf(journal, agent) ?? 0)) return;
+  const time = new Date(Math.round(seconds * 1000)).toISOString().replace(/(\.000)?Z$/, "+00:00");
+  writeMeta(journal, `inbox_mark:${agent}`, time);
 }

@@ -5,19 +5,25 @@ import { clip, excerpt } from "../base/text/characters.ts";
 import type { JsonObject } from "../base/text/json.ts";
 import { shellQuote } from "../base/text/shell_quote.ts";
 import { utcTime } from "../base/text/times.ts";
-import { type InboxItem, isActive, isOverdue, type Report, type ScheduledJob } from "./feeds.ts";
+import { type InboxItem, isActive, type Report, type ScheduledJob } from "./feeds.ts";
 
-export type Clock = (seconds: number) => string;
+export type TimeFormat = (seconds: number) => string;
 
 /** Shows a time as `2026-10-27 12:00 UTC (13:00 CET)`. Without a zone, it takes this machine's. */
-export function clockIn(timeZone?: string): Clock {
+export function clockIn(timeZone?: string): TimeFormat {
   let formats: Intl.DateTimeFormat[];
   try {
     // Each locale has short names only for the zones near it.
     formats = ["en-US", "en-GB"].map((locale) =>
       new Intl.DateTimeFormat(locale, {
-        ...{ year: "numeric", month: "2-digit", day: "2-digit", hour: "2-digit", minute: "2-digit" },
-        ...{ hourCycle: "h23", timeZoneName: "short", timeZone },
+        year: "numeric",
+        month: "2-digit",
+        day: "2-digit",
+        hour: "2-digit",
+        minute: "2-digit",
+        hourCycle: "h23",
+        timeZoneName: "short",
+        timeZone,
       })
     );
   } catch (cause) {
@@ -36,20 +42,25 @@ export function clockIn(timeZone?: string): Clock {
   };
 }
 
-function nextRunOf(job: ScheduledJob, clock: Clock): string {
+function nextRunOf(job: ScheduledJob, showTime: TimeFormat): string {
   const { nextRun, oddNextRun } = job;
-  if (nextRun) return `${clock(nextRun)}${isOverdue(job) ? ", overdue" : ""}`;
+  if (nextRun) return `${showTime(nextRun)}${job.isOverdue ? ", overdue" : ""}`;
   return oddNextRun ? `unknown (${oddNextRun} is not a time)` : "not set";
 }
 
-export function jobLines(job: ScheduledJob, clock: Clock): string {
+export function jobLines(job: ScheduledJob, showTime: TimeFormat): string {
   const { agent, id, name, state, enabled, schedule, lastRun, lastStatus, lastError } = job;
-  const standing = enabled || state === "paused" || state === "completed" ? state : "disabled";
-  const last = [lastRun && clock(lastRun), lastStatus].filter(Boolean).join(", ");
+  const shownState = enabled || state === "paused" || state === "completed" ? state : "disabled";
+  const last = [lastRun && showTime(lastRun), lastStatus].filter(Boolean).join(", ");
   return [
-    [agent, name ?? id ?? "(no name)", schedule, standing && standing !== "scheduled" && `[${standing}]`]
+    [
+      agent,
+      name ?? id ?? "(no name)",
+      schedule,
+      shownState && shownState !== "scheduled" && `[${shownState}]`,
+    ]
       .filter(Boolean).join("  "),
-    isActive(job) && `    next: ${nextRunOf(job, clock)}`,
+    isActive(job) && `    next: ${nextRunOf(job, showTime)}`,
     last && `    last: ${last}`,
     lastError && `    error: ${lastError}`,
   ].filter(Boolean).join("\n");
@@ -58,9 +69,9 @@ export function jobLines(job: ScheduledJob, clock: Clock): string {
 /** The agent and id come last, as `hail inbox read` takes them. */
 export function itemLines(
   { agent, id, seen, created, jobName, failed, preview }: InboxItem,
-  clock: Clock,
+  showTime: TimeFormat,
 ): string {
-  const heading = [created ? clock(created) : "undated", jobName, failed && "[failed]"].filter(Boolean);
+  const heading = [created ? showTime(created) : "undated", jobName, failed && "[failed]"].filter(Boolean);
   const address = `${agent} ${id.startsWith("-") ? "-- " : ""}${shellQuote(id)}`;
   return `${seen ? " " : "*"} ${[...heading, address].join("  ")}${preview && `\n    ${clip(preview, 160)}`}`;
 }
@@ -74,19 +85,8 @@ export const CUT_NOTICE = "the report is cut at 2 MiB. The rest is in its file."
 const optionalTime = (seconds?: number): string | undefined => seconds ? utcTime(seconds) : undefined;
 
 export function jobFields(job: ScheduledJob): JsonObject {
-  const {
-    id,
-    name,
-    state,
-    enabled,
-    schedule,
-    nextRun,
-    lastRun,
-    lastStatus: last_status,
-    lastError: last_error,
-    agent,
-  } = job;
-  const [next_run, last_run] = [nextRun, lastRun].map(optionalTime);
+  const { id, name, state, enabled, schedule, lastStatus: last_status, lastError: last_error, agent } = job;
+  const [next_run, last_run] = [job.nextRun, job.lastRun].map(optionalTime);
   return { id, name, state, enabled, schedule, next_run, last_run, last_status, last_error, agent };
 }
 

@@ -19,17 +19,23 @@ export const PROPOSAL = "NEXT_STEP.proposed.md";
 export const PROPOSAL_PATH = `${FOLDER_NAME}/${PROPOSAL}`;
 export const LARGEST_ARTIFACT_BYTES = 1024 * 1024;
 
+const STEP_RECORDS = [
+  "EXECUTOR_HANDOFF",
+  "EXECUTION_REPORT",
+  "VALIDATION_REPORT",
+  "VERIFICATION_REPORT",
+  "LOOP_STATUS",
+  "BLOCKED_LOG",
+];
 const ARTIFACT_NAMES = [
-  ...["PROJECT_STATE.md", "PROMPT.md", "INTENT.md", "CODE_STATE.md", "BRIEFING.md", NEXT_STEP, PROPOSAL],
-  ...[
-    "EXECUTOR_HANDOFF",
-    "EXECUTION_REPORT",
-    "VALIDATION_REPORT",
-    "VERIFICATION_REPORT",
-    "LOOP_STATUS",
-    "BLOCKED_LOG",
-  ]
-    .map((kind) => `${kind}_${NEXT_STEP}`),
+  "PROJECT_STATE.md",
+  "PROMPT.md",
+  "INTENT.md",
+  "CODE_STATE.md",
+  "BRIEFING.md",
+  NEXT_STEP,
+  PROPOSAL,
+  ...STEP_RECORDS.map((kind) => `${kind}_${NEXT_STEP}`),
   "DRIFT_LOG.md",
 ];
 

@@ -1,7 +1,7 @@
-// Rules for the texts and ids that a caller gives.
+// Rules for the texts, ids and times that a caller gives.
 
 import { excerpt } from "../base/text/characters.ts";
-import { type IdPrefix, isId } from "./ids.ts";
+import { type IdPrefix, isId } from "../store/missions/hai_format.ts";
 import { Refusal } from "./refusal.ts";
 
 /** Returns the text, trimmed. */
@@ -35,4 +35,32 @@ export function requireSlug(name: string, slug: string): void {
 
 export function withoutBlanks(texts: readonly string[]): string[] {
   return texts.map((text) => text.trim()).filter(Boolean);
+}
+
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/;
+
+/** Unix seconds for an ISO 8601 date or time. One without a zone is in this machine's. */
+export function parseIsoTime(text: string): number | undefined {
+  const [, day, time = "00:00", zone = ""] = ISO_TIME.exec(text) ?? [];
+  // Date.parse would take 30 February as a day in March.
+  if (!day || !new Date(day).toJSON()?.startsWith(day)) return undefined;
+  const seconds = Date.parse(`${day}T${time}${zone}`) / 1000;
+  return Number.isNaN(seconds) ? undefined : seconds;
+}
+
+const CLOCK_SKEW_SECONDS = 60;
+
+/** Unix seconds for the argument `name`, which says when something happened. */
+export function pastTime(text: string, name: string, now: number): number {
+  const seconds = parseIsoTime(text.trim());
+  if (seconds === undefined) {
+    throw new Refusal(
+      "invalid_args",
+      `${name} is "${
+        excerpt(text, 60)
+      }", which is not a time. Write it as 2026-11-02 or 2026-11-02T14:05:00Z.`,
+    );
+  }
+  if (seconds <= now + CLOCK_SKEW_SECONDS) return Math.min(seconds, now);
+  throw new Refusal("invalid_args", `${name} is in the future. Check the time and its zone.`);
 }

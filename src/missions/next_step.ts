@@ -5,7 +5,7 @@ import { withUnixLineEnds } from "../base/text/plain_text.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import type { Environment } from "../config/environment.ts";
 import type { Services } from "../core/services.ts";
-import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
+import { canonicalJson, plannerTime, stamp } from "../store/missions/hai_format.ts";
 import {
   artifactFile,
   type ArtifactFolder,
@@ -19,10 +19,7 @@ import {
   readArtifactBytes,
   writeArtifact,
 } from "./artifacts.ts";
-import { canonicalJson } from "./canonical_json.ts";
 import { type Consent, throughGate } from "./gate/gate.ts";
-import { stamp } from "./ids.ts";
-import { deskTime } from "./planner/planner_records.ts";
 import { Refusal } from "./refusal.ts";
 
 const MARKER = /^<!-- proposed by (?:hail|hai-mcp)\b.*?-->/;
@@ -77,9 +74,8 @@ export function proposeNextStep(projectPath: string, content: string, environmen
   const body = bodyOf(content);
   if (body === "") throw new Refusal("invalid_args", "content is blank. Give the text of the next step.");
   const path = `${artifactFolder(projectPath, environment).path}/${PROPOSAL}`;
-  const marker = `<!-- proposed by hail at ${
-    deskTime(SYSTEM_CLOCK.now())
-  }; it counts only once the owner accepts it -->`;
+  const at = plannerTime(environment.clock.now());
+  const marker = `<!-- proposed by hail at ${at}; it counts only once the owner accepts it -->`;
   writeArtifact(path, `${marker}\n\n${body}`);
   return path;
 }
@@ -105,12 +101,15 @@ function freeStamp(history: string, time: number): string {
 }
 
 /** The new step is written last, so a failure before it leaves the earlier one in place. */
-function promote(folder: ArtifactFolder, body: string, given: string, gate: JsonObject): AcceptedStep {
-  const [path, history, time] = [
-    `${folder.path}/${NEXT_STEP}`,
-    confined(folder.path, "history"),
-    SYSTEM_CLOCK.now(),
-  ];
+function promote(
+  folder: ArtifactFolder,
+  body: string,
+  given: string,
+  gate: JsonObject,
+  time: number,
+): AcceptedStep {
+  const path = `${folder.path}/${NEXT_STEP}`;
+  const history = confined(folder.path, "history");
   const approval = gate.gate === "nonce" ? "owner code accepted" : "approved by the owner";
   const proof = gate.challenge_id ? `${approval} (${gate.challenge_id})` : approval;
   const reason = given || proof;
@@ -121,7 +120,7 @@ function promote(folder: ArtifactFolder, body: string, given: string, gate: Json
     if (earlier) Deno.copyFileSync(earlier, `${history}/NEXT_STEP_${free}_prev.md`);
     return `${history}/accept_${free}.json`;
   });
-  const at = deskTime(time);
+  const at = plannerTime(time);
   const record = {
     event: "accept_next_step",
     at,
@@ -170,7 +169,14 @@ export async function acceptNextStep(
   } as const;
   return await throughGate(change, consent, services, signal, (gate) => {
     // The gate may have waited, and meanwhile a link or a newer proposal may have come.
-    const accepted = promote(artifactFolder(project, environment), body, consent.reason?.trim() ?? "", gate);
+    const reason = consent.reason?.trim() ?? "";
+    const accepted = promote(
+      artifactFolder(project, environment),
+      body,
+      reason,
+      gate,
+      environment.clock.now(),
+    );
     try {
       if (proposalThen !== undefined && proposalNow() === proposalThen) {
         removeIfPresent(`${folder.path}/${PROPOSAL}`);

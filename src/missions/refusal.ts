@@ -28,7 +28,7 @@ const KINDS = {
 
 export type RefusalCode = keyof typeof KINDS;
 
-/** A no that a client can act on. Thrown inside a transaction, it undoes that transaction's events too. */
+/** An error with a code that a client can act on. Thrown inside a transaction, it undoes that transaction's events too. */
 export class Refusal extends HailError {
   constructor(readonly code: RefusalCode, message: string, readonly details: JsonObject = {}) {
     super(KINDS[code], message);

@@ -1,15 +1,15 @@
 // The mission as the person reads it, on the command line and the keyboard screen.
 
-import { excerpt } from "../base/text/characters.ts";
 import { counted } from "../base/text/amounts.ts";
+import { excerpt } from "../base/text/characters.ts";
 import { localTime } from "../base/text/times.ts";
 import type { Services } from "../core/services.ts";
-import type { Contract } from "./contracts/contract.ts";
+import type { Contract, Mission } from "../store/missions/contracts.ts";
+import type { Lease } from "../store/missions/leases.ts";
 import { activeAgreement } from "./contracts/missions.ts";
 import { rootHere } from "./contracts/projects.ts";
 import { namedPaths, skippedRemark } from "./drift/drift_line.ts";
 import { type DriftSummary, summariseDrift } from "./drift/records.ts";
-import type { Lease } from "./leases/leases.ts";
 import { readStatus, type Status } from "./planner/status.ts";
 
 export const NO_MISSION = 'No mission is active. Open one with: hail mission open "objective" --done "…"';
@@ -74,7 +74,9 @@ export function driftRows(
   ];
 }
 
-function deskLines({ active, focus_id, inbox_count, pending_owner_challenges: pending }: Status): string[] {
+function plannerLines(
+  { active, focus_id, inbox_count, pending_owner_challenges: pending }: Status,
+): string[] {
   return [
     ...section("Lanes", active.map(({ id, label = id }) => `${label}${id === focus_id ? " (focus)" : ""}`)),
     ...section("Inbox", inbox_count > 0 ? [counted(inbox_count, "note")] : []),
@@ -90,7 +92,7 @@ export function describeStatus(services: Services): { data: object; lines: strin
   const status = readStatus(services);
   const agreement = activeAgreement(journal);
   if (!agreement) {
-    return { data: status, lines: [NO_MISSION, ...deskLines(status)] };
+    return { data: status, lines: [NO_MISSION, ...plannerLines(status)] };
   }
   const { contract } = agreement;
   const drift = summariseDrift(journal, contract.mission_id);
@@ -100,14 +102,16 @@ export function describeStatus(services: Services): { data: object; lines: strin
     ...contractLines(contract, root),
     ...section(
       "Time",
-      limit ? [`${Date.parse(limit) > Date.now() ? "until" : "ran out at"} ${when(limit)}`] : [],
+      limit
+        ? [`${Date.parse(limit) / 1000 > journal.clock.now() ? "until" : "ran out at"} ${when(limit)}`]
+        : [],
     ),
     ...section("Leases", [
       `${status.leases.length} of ${contract.constraints.max_parallel_sessions} taken`,
       ...status.leases.map(leaseRow),
     ]),
     ...section("Drift", driftRows(drift)),
-    ...deskLines(status),
+    ...plannerLines(status),
   ];
   return { data: { ...status, contract, drift }, lines };
 }

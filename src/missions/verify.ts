@@ -2,11 +2,16 @@
 
 import { type JsonObject, parseObject, stringAt } from "../base/text/json.ts";
 import type { Journal } from "../store/journal.ts";
-import { fingerprint } from "./canonical_json.ts";
-import { contractHash } from "./contracts/contract.ts";
-import type { ChainHead } from "./events.ts";
+import {
+  allContractRows,
+  allMissionBodies,
+  contractHash,
+  type ContractRow,
+} from "../store/missions/contracts.ts";
+import { allEventRows, type ChainHead, chainHeads, type MissionEventRow } from "../store/missions/events.ts";
+import { fingerprint } from "../store/missions/hai_format.ts";
 
-export interface Problem {
+export interface VerificationProblem {
   readonly kind:
     | "event_altered"
     | "chain_broken"
@@ -21,18 +26,16 @@ export interface Problem {
 export interface Verification {
   readonly events: number;
   readonly contracts: number;
-  readonly problems: readonly Problem[];
+  readonly problems: readonly VerificationProblem[];
 }
 
-interface Event {
-  readonly id: string;
-  readonly seq: number;
-  readonly chain: string;
-  readonly body: JsonObject;
-}
+type ParsedEvent = Omit<MissionEventRow, "body"> & { readonly body: JsonObject };
 
-function* chainProblems(events: readonly Event[], head: ChainHead | undefined): Generator<Problem> {
-  let last: Event | undefined;
+function* chainProblems(
+  events: readonly ParsedEvent[],
+  head: ChainHead | undefined,
+): Generator<VerificationProblem> {
+  let last: ParsedEvent | undefined;
   for (const event of events) {
     const { id, seq, body } = event;
     const { event_hash, ...hashed } = body;
@@ -54,9 +57,8 @@ function* chainProblems(events: readonly Event[], head: ChainHead | undefined): 
   }
 }
 
-function* eventProblems(journal: Journal, events: readonly Event[]): Generator<Problem> {
-  const rows = journal.all<ChainHead & { chain: string }>("SELECT * FROM mission_chain_heads");
-  const heads = new Map(rows.map((head) => [head.chain, head]));
+function* eventProblems(journal: Journal, events: readonly ParsedEvent[]): Generator<VerificationProblem> {
+  const heads = chainHeads(journal);
   const chains = Map.groupBy(events, ({ chain }) => chain);
   for (const chain of new Set([...chains.keys(), ...heads.keys()])) {
     yield* chainProblems(chains.get(chain) ?? [], heads.get(chain));
@@ -71,21 +73,18 @@ function* eventProblems(journal: Journal, events: readonly Event[]): Generator<P
   }
 }
 
-interface ContractRow {
-  readonly mission: string;
-  readonly version: number;
-  readonly body: string;
-}
-
-function* contractProblems(contracts: readonly ContractRow[], events: readonly Event[]): Generator<Problem> {
-  // The events give away a contract that was rewritten together with its hash.
-  const witnesses = Map.groupBy(
+function* contractProblems(
+  contracts: readonly ContractRow[],
+  events: readonly ParsedEvent[],
+): Generator<VerificationProblem> {
+  // The hashes in the events reveal a contract that was rewritten together with its own hash.
+  const mentions = Map.groupBy(
     events.filter(({ body }) => body.contract_hash !== undefined),
     ({ body }) => `${body.mission_id} ${body.new_version ?? body.contract_version}`,
   );
   for (const { mission, version, body } of contracts) {
     const contract = parseObject(body) ?? {};
-    const records = [contract, ...(witnesses.get(`${mission} ${version}`) ?? []).map((event) => event.body)];
+    const records = [contract, ...(mentions.get(`${mission} ${version}`) ?? []).map((event) => event.body)];
     const hash = contractHash(contract);
     if (records.some((record) => record.contract_hash !== hash)) {
       const message = `version ${version} of the contract of ${mission} does not match its hash`;
@@ -97,12 +96,10 @@ function* contractProblems(contracts: readonly ContractRow[], events: readonly E
 function* missingContracts(
   journal: Journal,
   contracts: readonly ContractRow[],
-  events: readonly Event[],
-): Generator<Problem> {
+  events: readonly ParsedEvent[],
+): Generator<VerificationProblem> {
   const latest = new Map<string, number>();
-  const missions = journal.all<{ body: string }>("SELECT body FROM missions").map(({ body }) =>
-    parseObject(body)
-  );
+  const missions = allMissionBodies(journal).map(parseObject);
   for (const record of [...missions, ...events.map(({ body }) => body)]) {
     const id = stringAt(record, "mission_id");
     const version = record?.current_version ?? record?.new_version ?? record?.contract_version;
@@ -121,11 +118,8 @@ function* missingContracts(
 export function verifyMissions(journal: Journal): Verification {
   // Under the lock, so that an event written meanwhile does not look like a lost one.
   return journal.transaction(() => {
-    const events = journal.all<Omit<Event, "body"> & { body: string }>(
-      "SELECT * FROM mission_events ORDER BY chain, seq",
-    )
-      .map((row) => ({ ...row, body: parseObject(row.body) ?? {} }));
-    const contracts = journal.all<ContractRow>("SELECT mission, version, body FROM mission_contracts");
+    const events = allEventRows(journal).map((row) => ({ ...row, body: parseObject(row.body) ?? {} }));
+    const contracts = allContractRows(journal);
     const problems = [
       ...eventProblems(journal, events),
       ...contractProblems(contracts, events),

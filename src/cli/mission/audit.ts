@@ -2,7 +2,7 @@ import { EXIT_CODES } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { counted } from "../../base/text/amounts.ts";
 import type { JsonObject } from "../../base/text/json.ts";
-import { latestEvents } from "../../missions/events.ts";
+import { latestEvents } from "../../store/missions/events.ts";
 import { when } from "../../missions/status_lines.ts";
 import { verifyMissions } from "../../missions/verify.ts";
 import type { JsonFlags, ListingFlags } from "../catalog/flags.ts";

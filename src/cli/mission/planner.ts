@@ -2,20 +2,20 @@
 
 import { HailError } from "../../base/errors.ts";
 import { isInside } from "../../base/platform.ts";
-import { excerpt } from "../../base/text/characters.ts";
 import { counted } from "../../base/text/amounts.ts";
+import { excerpt } from "../../base/text/characters.ts";
 import { indented } from "../../base/text/quoting.ts";
 import { zonedTime } from "../../base/text/times.ts";
 import { NEXT_STEP } from "../../missions/artifacts.ts";
-import { activeMission, unverifiedAgreement } from "../../missions/contracts/missions.ts";
 import { rootHere } from "../../missions/contracts/projects.ts";
 import { acceptNextStep, getNextStep, getProposal, proposeNextStep } from "../../missions/next_step.ts";
+import { parkNote } from "../../missions/planner/capture.ts";
 import { makeCheckpoint, recover } from "../../missions/planner/checkpoints.ts";
 import { stopDay } from "../../missions/planner/day_stop.ts";
 import { readInbox } from "../../missions/planner/inbox.ts";
-import { parkNote } from "../../missions/planner/notes.ts";
 import { describeSkill, logSkill, rankSkills, type Skill } from "../../missions/planner/skill_log.ts";
 import { when } from "../../missions/status_lines.ts";
+import { activeMission, unverifiedAgreement } from "../../store/missions/contracts.ts";
 import type { JsonFlags, ListingFlags } from "../catalog/flags.ts";
 import { messageFrom } from "../message_input.ts";
 import type { Session } from "../session.ts";

@@ -2,7 +2,7 @@ import { decodeLossily } from "../../base/text/encoding.ts";
 import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../../base/text/json.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { SH } from "../../runner/local_shell.ts";
-import type { Delivery, Feed } from "../feed.ts";
+import type { Feed, ListedReport } from "../feed.ts";
 import { originalId, spelledId } from "../ids.ts";
 import { feedFailure, type Reading, runFeed } from "../run_feed.ts";
 import { jobOf, lineOf, oddTime, previewOf, timeOf } from "../values.ts";
@@ -27,7 +27,7 @@ interface Folder {
   revision?: number;
   hasMore: boolean;
   readonly files: ListedFile[];
-  readonly older: Delivery[];
+  readonly older: ListedReport[];
 }
 
 function warn({ agent, services }: Reading, what: string): void {
@@ -101,7 +101,7 @@ function jobsIn({ jobs: bytes }: Folder): { jobs: JsonObject[]; problem?: string
   return Array.isArray(list) ? { jobs: list.filter(isObject) } : { jobs: [], problem };
 }
 
-function deliveryOf({ id, created, size, bytes }: ListedFile, jobs: JsonObject[]): Delivery[] {
+function deliveryOf({ id, created, size, bytes }: ListedFile, jobs: JsonObject[]): ListedReport[] {
   const text = textOf(bytes, bytes.length < size);
   const job = id.split(id.includes("/") ? "/" : "_")[0];
   const known = jobs.find((entry) => entry.id === job);

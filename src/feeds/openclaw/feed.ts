@@ -3,7 +3,7 @@ import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import { shellPath } from "../../base/text/shell_quote.ts";
 import { duration } from "../../base/text/times.ts";
 import { SH } from "../../runner/local_shell.ts";
-import type { Delivery, Feed } from "../feed.ts";
+import type { Feed, ListedReport } from "../feed.ts";
 import { spelledId } from "../ids.ts";
 import { feedFailure, type Reading, runFeed } from "../run_feed.ts";
 import { isSilent, jobOf, lineOf, previewOf, timeOf } from "../values.ts";
@@ -58,7 +58,7 @@ function textOf(run: JsonObject): string {
   return [...new Set([error, stringAt(run, "summary")])].filter(Boolean).join("\n\n");
 }
 
-function deliveryOf(run: JsonObject): Delivery[] {
+function deliveryOf(run: JsonObject): ListedReport[] {
   const text = textOf(run);
   const failed = run.status === "error" || undefined;
   if (!failed && (run.status === "skipped" || isSilent(text) || text === "HEARTBEAT_OK")) return [];

@@ -8,8 +8,17 @@ import { type OpenedMission, openMission } from "../../missions/contracts/open_m
 import { recontract } from "../../missions/contracts/recontract.ts";
 import { rateHygiene } from "../../missions/git_hygiene.ts";
 import type { Tool } from "../tool.ts";
-import { defineMissionTool, flag } from "./mission_tool.ts";
-import { CONSENT, consentIn, CURRENT_CONTRACT, hygieneReport, record, text, texts } from "./shared_inputs.ts";
+import {
+  CONSENT,
+  consentIn,
+  CURRENT_CONTRACT,
+  defineMissionTool,
+  flag,
+  hygieneReport,
+  record,
+  text,
+  texts,
+} from "./mission_tool.ts";
 
 const OPENING = {
   artifact: text.describe("What will exist at the end."),

@@ -6,17 +6,19 @@ import { rootOf } from "../../missions/contracts/projects.ts";
 import { requireHygiene } from "../../missions/git_hygiene.ts";
 import { checkActivity } from "../../missions/leases/activity.ts";
 import { grantLease } from "../../missions/leases/grant_lease.ts";
-import {
-  type LeaseChange,
-  releaseLease,
-  renewLease,
-  secondsLeft,
-  validLease,
-} from "../../missions/leases/leases.ts";
-import { parkItem } from "../../missions/leases/parked_items.ts";
+import { releaseLease, renewLease, validLease } from "../../missions/leases/leases.ts";
+import { parkItem } from "../../missions/planner/capture.ts";
+import { type LeaseChange, secondsLeft } from "../../store/missions/leases.ts";
 import type { Tool } from "../tool.ts";
-import { defineMissionTool, flag } from "./mission_tool.ts";
-import { CURRENT_CONTRACT, hygieneReport, record, text, texts } from "./shared_inputs.ts";
+import {
+  CURRENT_CONTRACT,
+  defineMissionTool,
+  flag,
+  hygieneReport,
+  record,
+  text,
+  texts,
+} from "./mission_tool.ts";
 
 const minutes = z.int().describe("From now. Cut to a day, and to the mission's time limit.");
 
@@ -102,7 +104,7 @@ export const LEASE_TOOLS: readonly Tool[] = [
         done_criteria,
         non_goals,
         expires_at: lease.expires_at,
-        remaining_seconds: Math.max(0, Math.floor(secondsLeft(lease))),
+        remaining_seconds: Math.max(0, Math.floor(secondsLeft(lease, environment.clock.now()))),
         project_id: constraints.project_id,
         device_id: lease.device_id ?? null,
         mount_path: constraints.project_id &&

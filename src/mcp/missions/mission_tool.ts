@@ -2,8 +2,9 @@ import * as z from "zod";
 import { isObject, type JsonObject, parseJson, stringAt } from "../../base/text/json.ts";
 import type { Services } from "../../core/services.ts";
 import { releaseEndedCalls } from "../../missions/calls/ended_calls.ts";
-import { canonicalJson } from "../../missions/canonical_json.ts";
+import type { Consent } from "../../missions/gate/gate.ts";
 import { Refusal } from "../../missions/refusal.ts";
+import { canonicalJson } from "../../store/missions/hai_format.ts";
 import type { Tool, ToolResult } from "../tool.ts";
 import { unknownArguments } from "../unknown_arguments.ts";
 
@@ -83,4 +84,24 @@ export function defineMissionTool<Shape extends z.ZodRawShape>(
       }
     },
   };
+}
+
+// Arguments that several tools share.
+
+export const text = z.string();
+export const texts = z.array(text);
+export const record = z.record(text, z.unknown());
+
+export const hygieneReport = z.object({ uncommitted_files: texts.nullish(), override_reason: text.nullish() })
+  .optional().describe("Your own report from `git status`.");
+
+export const CURRENT_CONTRACT = { mission_id: text, contract_version: z.int() };
+
+export const CONSENT = {
+  owner_code: text.optional().describe("Only a code that the owner gave you for this very change."),
+  owner_ack: flag,
+};
+
+export function consentIn(input: { owner_code?: string; owner_ack: boolean; reason?: string }): Consent {
+  return { code: input.owner_code, isAcknowledged: input.owner_ack, reason: input.reason };
 }

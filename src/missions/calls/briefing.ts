@@ -1,5 +1,5 @@
 import { quoted } from "../../calls/prompt.ts";
-import type { Contract } from "../contracts/contract.ts";
+import type { Contract } from "../../store/missions/contracts.ts";
 
 /** The contract, as an agent is told it. An agent may have written it, so none of its text can start a line. */
 export function briefingOf(

@@ -4,7 +4,7 @@ import { isInside } from "../../base/platform.ts";
 import type { Call } from "../../calls/plan.ts";
 import { absolutePath } from "../../config/environment.ts";
 import type { Services } from "../../core/services.ts";
-import type { Agreement } from "../contracts/missions.ts";
+import type { Agreement } from "../../store/missions/contracts.ts";
 import { deviceHere, rootOf } from "../contracts/projects.ts";
 import { resolvePath } from "../project_path.ts";
 

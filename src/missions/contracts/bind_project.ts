@@ -2,15 +2,21 @@ import type { JsonObject } from "../../base/text/json.ts";
 import { utcTime } from "../../base/text/times.ts";
 import type { Services } from "../../core/services.ts";
 import type { Journal } from "../../store/journal.ts";
-import { recordEvent } from "../events.ts";
+import {
+  type Agreement,
+  hasChecks,
+  type Mount,
+  mountsOf,
+  saveContract,
+  saveMount,
+} from "../../store/missions/contracts.ts";
+import { recordEvent } from "../../store/missions/events.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
 import { requireSlug } from "../given_values.ts";
 import { projectRoot } from "../project_path.ts";
 import { Refusal } from "../refusal.ts";
-import { hasChecks } from "./contract.ts";
-import { activeAgreement, type Agreement, saveContract } from "./missions.ts";
+import { activeAgreement } from "./missions.ts";
 import { checkLines, quoted } from "./owner_text.ts";
-import { type Mount, mountsOf, saveMount } from "./projects.ts";
 
 export interface BindRequest {
   readonly project_id: string;

@@ -10,9 +10,9 @@ import { collectOutput } from "../../runner/collect_output.ts";
 import type { Ending } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
 import { plainJob } from "../../runner/plain_job.ts";
+import type { Agreement } from "../../store/missions/contracts.ts";
 import { resolvePath } from "../project_path.ts";
 import { Refusal } from "../refusal.ts";
-import type { Agreement } from "./missions.ts";
 
 const SHOWN_CHARACTERS = 2000;
 /** Far more is kept than shown, so that a secret which starts before the cut is still recognised. */

@@ -4,10 +4,9 @@ import { statOrNothing } from "../../base/files.ts";
 import { isInside } from "../../base/platform.ts";
 import { isObject, type JsonObject, stringAt, valueAt } from "../../base/text/json.ts";
 import type { Environment } from "../../config/environment.ts";
-import { relativeTo, resolveGivenPath } from "../project_path.ts";
+import type { Agreement } from "../../store/missions/contracts.ts";
+import { isAllowedPath, relativeTo, resolveGivenPath } from "../project_path.ts";
 import { Refusal } from "../refusal.ts";
-import { isAllowedPath } from "./allowed_paths.ts";
-import type { Agreement } from "./missions.ts";
 
 const DOUBTS = {
   empty: "is empty",

@@ -5,16 +5,24 @@ import { utcTime } from "../../base/text/times.ts";
 import type { Environment } from "../../config/environment.ts";
 import type { Services } from "../../core/services.ts";
 import type { Journal } from "../../store/journal.ts";
-import { recordEvent } from "../events.ts";
+import {
+  activeMission,
+  type Contract,
+  type ContractTerms,
+  hasChecks,
+  mountsOf,
+  saveContract,
+  saveMission,
+  saveMount,
+  sealContract,
+} from "../../store/missions/contracts.ts";
+import { recordEvent } from "../../store/missions/events.ts";
+import { newId } from "../../store/missions/hai_format.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
 import { type Hygiene, type HygieneReport, requireHygiene } from "../git_hygiene.ts";
 import { slugProblem } from "../given_values.ts";
-import { newId } from "../ids.ts";
 import { Refusal } from "../refusal.ts";
-import { type CallSettings, type Contract, hasChecks, sealContract } from "./contract.ts";
-import { activeMission, saveContract, saveMission } from "./missions.ts";
 import { checkLines, quoted, termsLines } from "./owner_text.ts";
-import { mountsOf, saveMount } from "./projects.ts";
 import { asText, NO_ROOT_FOR_CHECKS, reviewRoot, reviewTerms } from "./review_terms.ts";
 
 export interface MissionRequest {
@@ -36,7 +44,7 @@ export interface OpenedMission {
   readonly ownerGate?: JsonObject;
 }
 
-interface Place {
+interface MissionFolder {
   readonly root: string | null;
   /** Present with a `project_id`. */
   readonly mount?: { readonly project: string; readonly device: string; readonly path: string };
@@ -50,12 +58,12 @@ function requireNoMission(journal: Journal): void {
   });
 }
 
-function reviewPlace(
+function reviewFolder(
   given: JsonObject,
-  terms: CallSettings,
+  terms: ContractTerms,
   environment: Environment,
   issues: string[],
-): Place {
+): MissionFolder {
   const { project_id: project } = terms.constraints;
   const path = asText(given.project_path);
   const root = path ? reviewRoot(path, environment, issues) : null;
@@ -75,11 +83,11 @@ function reviewPlace(
 function review(
   request: MissionRequest,
   { journal, environment }: Services,
-): Place & { terms: CallSettings } {
+): MissionFolder & { terms: ContractTerms } {
   const constraints = { ...request.constraints, owner: request.owner };
   const { terms, issues } = reviewTerms({ ...request, constraints });
-  const place = reviewPlace(constraints, terms, environment, issues);
-  if (issues.length === 0) return { terms, ...place };
+  const folder = reviewFolder(constraints, terms, environment, issues);
+  if (issues.length === 0) return { terms, ...folder };
   const eventId = recordEvent(journal(), "mission_open_review_required", {
     objective: clip(request.objective, 1000),
     artifact: clip(request.artifact, 1000),
@@ -94,13 +102,16 @@ function review(
 }
 
 /** Every folder that the mission could be completed in. */
-function rootsOf(journal: Journal, { root, mount }: Place): string[] {
+function rootsOf(journal: Journal, { root, mount }: MissionFolder): string[] {
   if (!mount) return root ? [root] : [];
   const others = [...mountsOf(journal, mount.project)].filter(([device]) => device !== mount.device);
   return [...new Set([mount.path, ...others.map(([, { path }]) => path)])];
 }
 
-function mountProject({ project, device, path }: NonNullable<Place["mount"]>, services: Services): void {
+function mountProject(
+  { project, device, path }: NonNullable<MissionFolder["mount"]>,
+  services: Services,
+): void {
   const journal = services.journal();
   const previous = mountsOf(journal, project).get(device)?.path;
   saveMount(journal, project, device, { path, bound_at: utcTime(journal.clock.now()) });
@@ -124,25 +135,25 @@ export async function openMission(
 ): Promise<OpenedMission> {
   const journal = services.journal();
   requireNoMission(journal);
-  const { terms, ...place } = review(request, services);
+  const { terms, ...folder } = review(request, services);
   const hygiene = request.git_hygiene === "exempt"
     ? undefined
     : requireHygiene(request.git_hygiene, services.environment.variables);
-  const roots = rootsOf(journal, place);
+  const roots = rootsOf(journal, folder);
   const needsQuestion = hasChecks(terms);
 
   function open(ownerGate?: JsonObject): OpenedMission {
     requireNoMission(journal);
     const facts = {
-      mission_id: newId("M"),
+      mission_id: newId("M", journal.clock.now()),
       status: "active",
       created_at: utcTime(journal.clock.now()),
     } as const;
     const override = hygiene?.overridden && { git_hygiene: hygiene };
     const contract = sealContract({ ...terms, ...facts, contract_version: 1, ...override });
-    if (place.mount) mountProject(place.mount, services);
+    if (folder.mount) mountProject(folder.mount, services);
     saveMission(journal, { ...facts, current_version: 1, owner: terms.constraints.owner });
-    saveContract(journal, contract, { root: place.root, checkRoots: needsQuestion ? roots : [] });
+    saveContract(journal, contract, { root: folder.root, checkRoots: needsQuestion ? roots : [] });
     const eventId = recordEvent(journal, "mission_opened", {
       mission_id: contract.mission_id,
       contract_version: 1,
@@ -156,7 +167,7 @@ export async function openMission(
   if (!needsQuestion && !services.config.missions.gatesOpening) return journal.transaction(() => open());
   const change = {
     action: "open_mission",
-    binding: { terms, roots, mount: place.mount },
+    binding: { terms, roots, mount: folder.mount },
     summary: `Open the mission ${quoted(maskedExcerpt(terms.objective, 120))}`,
     text: [...checkLines(terms, roots), `Folders: ${quoted(roots)}`, ...termsLines(terms)].join("\n"),
     needsQuestion,

@@ -1,8 +1,8 @@
 // What the owner reads before approving. An agent's text is quoted, so that it cannot pass for a line of ours.
 
 import type { JsonObject } from "../../base/text/json.ts";
-import { canonicalJson } from "../canonical_json.ts";
-import type { CallSettings } from "./contract.ts";
+import { canonicalJson } from "../../store/missions/hai_format.ts";
+import type { ContractTerms } from "../../store/missions/contracts.ts";
 
 export function quoted(value: unknown): string {
   return JSON.stringify(value);
@@ -13,8 +13,10 @@ function constraintText(name: string, value: unknown): string {
 }
 
 /** Each field that differs, and of the constraints only the ones that do. */
-export function changeLines(old: CallSettings, terms: CallSettings): string[] {
-  const flat = ({ objective, artifact, done_criteria, non_goals, constraints }: CallSettings): JsonObject => (
+export function changeLines(old: ContractTerms, terms: ContractTerms): string[] {
+  const flat = (
+    { objective, artifact, done_criteria, non_goals, constraints }: ContractTerms,
+  ): JsonObject => (
     JSON.parse(canonicalJson({ objective, artifact, done_criteria, non_goals, ...constraints }))
   );
   const before = flat(old);
@@ -25,7 +27,7 @@ export function changeLines(old: CallSettings, terms: CallSettings): string[] {
 }
 
 export function termsLines(
-  { objective, artifact, done_criteria, non_goals, constraints }: CallSettings,
+  { objective, artifact, done_criteria, non_goals, constraints }: ContractTerms,
 ): string[] {
   return [
     `Objective: ${quoted(objective)}`,
@@ -39,7 +41,7 @@ export function termsLines(
 }
 
 /** These go first: a phone shows only the start of a long text, and the rest as a file. */
-export function checkLines({ done_criteria }: CallSettings, roots: readonly string[]): string[] {
+export function checkLines({ done_criteria }: ContractTerms, roots: readonly string[]): string[] {
   const checks = done_criteria.flatMap(({ id, check }) => check ? [`  ${quoted(id)}: ${quoted(check)}`] : []);
   if (checks.length === 0) return [];
   return [

@@ -4,31 +4,10 @@ import { statOrNothing } from "../../base/files.ts";
 import { pathRoot } from "../../base/platform.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
 import type { Journal } from "../../store/journal.ts";
+import { type Agreement, type Mount, mountsOf } from "../../store/missions/contracts.ts";
 import { requireSlug } from "../given_values.ts";
 import { resolvePath } from "../project_path.ts";
 import { Refusal } from "../refusal.ts";
-import type { Agreement } from "./missions.ts";
-
-export type Mount = { readonly path: string; readonly bound_at: string };
-
-export function saveMount(journal: Journal, project: string, device: string, mount: Mount): void {
-  const sql = "INSERT OR REPLACE INTO mission_mounts VALUES (?, ?, ?, ?)";
-  journal.run(sql, project, device, mount.path, mount.bound_at);
-}
-
-/** By device. */
-export function mountsOf(journal: Journal, project: string): Map<string, Mount> {
-  const rows = journal.all<Mount & { device: string }>(
-    "SELECT device, path, bound_at FROM mission_mounts WHERE project = ? ORDER BY device",
-    project,
-  );
-  return new Map(rows.map(({ device, ...mount }) => [device, mount]));
-}
-
-export function listProjects(journal: Journal): { project_id: string; device_ids: string[] }[] {
-  return journal.all<{ project: string }>("SELECT DISTINCT project FROM mission_mounts ORDER BY project")
-    .map(({ project }) => ({ project_id: project, device_ids: [...mountsOf(journal, project).keys()] }));
-}
 
 export function requireMount(journal: Journal, project: string, device: string | undefined): Mount {
   const mounts = mountsOf(journal, project);

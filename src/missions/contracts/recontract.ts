@@ -3,16 +3,25 @@ import { isObject, type JsonObject } from "../../base/text/json.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import { utcTime } from "../../base/text/times.ts";
 import type { Services } from "../../core/services.ts";
-import { canonicalJson } from "../canonical_json.ts";
-import { recordEvent } from "../events.ts";
+import {
+  type Agreement,
+  type Contract,
+  type ContractTerms,
+  hasChecks,
+  mountsOf,
+  saveContract,
+  saveMission,
+  sealContract,
+} from "../../store/missions/contracts.ts";
+import { recordEvent } from "../../store/missions/events.ts";
+import { canonicalJson } from "../../store/missions/hai_format.ts";
+import { revokeLeases } from "../../store/missions/leases.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
 import { requireCount, requireId, requireText } from "../given_values.ts";
-import { revokeLeases } from "../leases/leases.ts";
 import { Refusal } from "../refusal.ts";
-import { type CallSettings, type Contract, hasChecks, sealContract } from "./contract.ts";
-import { type Agreement, agreementOf, requireCurrent, saveContract, saveMission } from "./missions.ts";
+import { agreementOf, requireCurrent } from "./missions.ts";
 import { changeLines, checkLines, quoted } from "./owner_text.ts";
-import { mountsOf, rootOf } from "./projects.ts";
+import { rootOf } from "./projects.ts";
 import { asText, NO_ROOT_FOR_CHECKS, reviewRoot, reviewTerms } from "./review_terms.ts";
 
 const FIELDS = ["artifact", "constraints", "done_criteria", "non_goals", "objective"] as const;
@@ -40,7 +49,7 @@ export interface Recontracted {
 
 function givenConstraints(
   { constraints: given = null }: JsonObject,
-  { constraints: old }: CallSettings,
+  { constraints: old }: ContractTerms,
 ): JsonObject {
   if (given === null) return {};
   if (!isObject(given)) throw new Refusal("invalid_args", "constraints is not an object. Give one.");
@@ -61,7 +70,7 @@ function propose(
   changes: JsonObject,
   old: Agreement,
   services: Services,
-): { terms: CallSettings; root: string | null } {
+): { terms: ContractTerms; root: string | null } {
   const stray = Object.keys(changes).find((name) => !FIELDS.some((field) => field === name));
   if (stray !== undefined) {
     throw new Refusal(
@@ -89,7 +98,7 @@ function propose(
   throw new Refusal("invalid_args", `the contract was not changed: ${issues.join(" ")}`, { issues });
 }
 
-function diffOf(old: CallSettings, terms: CallSettings): Difference[] {
+function diffOf(old: ContractTerms, terms: ContractTerms): Difference[] {
   const diff = FIELDS.filter((field) => canonicalJson(old[field]) !== canonicalJson(terms[field]))
     .map((field) => ({ field, old: old[field], new: terms[field] }));
   if (diff.length > 0) return diff;

@@ -5,7 +5,7 @@ import type { Environment } from "../../config/environment.ts";
 import { slugProblem, withoutBlanks } from "../given_values.ts";
 import { projectRoot } from "../project_path.ts";
 import { Refusal } from "../refusal.ts";
-import type { CallSettings, Constraints, Criterion } from "./contract.ts";
+import type { Constraints, ContractTerms, Criterion } from "../../store/missions/contracts.ts";
 
 export const NO_ROOT_FOR_CHECKS = "a check needs a folder to run in. Give constraints.project_path.";
 
@@ -119,12 +119,12 @@ function readConstraints(given: JsonObject, issues: string[]): Constraints {
   };
 }
 
-export type DraftTerms = { readonly [Field in keyof Omit<CallSettings, "constraints">]?: unknown } & {
+export type DraftTerms = { readonly [Field in keyof Omit<ContractTerms, "constraints">]?: unknown } & {
   readonly constraints: JsonObject;
 };
 
 /** Tidies a draft, and lists all that is wrong with it. The terms hold only if there is no issue. */
-export function reviewTerms(draft: DraftTerms): { terms: CallSettings; issues: string[] } {
+export function reviewTerms(draft: DraftTerms): { terms: ContractTerms; issues: string[] } {
   const issues: string[] = [];
   const objective = readText("objective", draft.objective, issues);
   if (VAGUE_OBJECTIVES.includes(objective.toLowerCase())) {

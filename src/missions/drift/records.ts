@@ -1,6 +1,6 @@
 import type { DriftReport } from "../../calls/assignment.ts";
 import type { Journal } from "../../store/journal.ts";
-import { recordEvent } from "../events.ts";
+import { recordEvent } from "../../store/missions/events.ts";
 
 /** A check as the audit chain has it. */
 export type DriftCheck = DriftReport & {

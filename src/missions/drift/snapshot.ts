@@ -22,10 +22,10 @@ export interface Snapshot {
   readonly committed: readonly { readonly path: string; readonly hash?: string }[];
 }
 
-/** Where to look, as for the agent's own job. */
-export type Place = Pick<Job, "remote" | "path" | "secretVariables"> & { readonly cwd: string };
+/** The folder to read and its machine, as for the agent's own job. */
+export type SnapshotTarget = Pick<Job, "remote" | "path" | "secretVariables"> & { readonly cwd: string };
 
-const LOOK_SECONDS = 120;
+const SNAPSHOT_SECONDS = 120;
 /** Enough for about a million files. */
 const OUTPUT = { characters: 128_000_000, beyond: "stop" } as const;
 
@@ -83,20 +83,54 @@ function problemOf(ending: Ending): string {
 
 /** Reads the project's files and git's settings. Throws a `HailError` that says why it could not. */
 export async function takeSnapshot(
-  place: Place,
+  target: SnapshotTarget,
   earlier: Snapshot | undefined,
   { runner }: Pick<Services, "runner">,
   signal: AbortSignal,
 ): Promise<Snapshot> {
   const job = plainJob({
-    ...place,
+    ...target,
     argv: [SH, "-c", script, "hail", script],
     input: earlier ? `known\n${earlier.tips}\n` : "",
     variables: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0" },
-    timeoutSeconds: LOOK_SECONDS,
+    timeoutSeconds: SNAPSHOT_SECONDS,
   });
   const { ending, output } = await collectOutput(runner, job, signal, OUTPUT);
   const snapshot = ending.kind === "exited" && ending.code === 0 && parse(output);
   if (snapshot) return snapshot;
   throw new HailError("other", problemOf(ending));
+}
+
+function isSkippedIn({ skipped }: Snapshot, path: string): boolean {
+  const names = path.split("/");
+  return names.some((_, i) => skipped.has(names.slice(0, i + 1).join("/")));
+}
+
+/** Whether the folder that was asked about is itself too large to compare. */
+export function isHidden(snapshot: Snapshot): boolean {
+  return isSkippedIn(snapshot, snapshot.prefix);
+}
+
+/**
+ * The paths whose content differs, or that a new commit gave other content than they had. A folder that was too
+ * large at only one of the two times stands for its files, with a closing slash.
+ */
+export function changedPaths(before: Snapshot, after: Snapshot): string[] {
+  const different = [...new Set([...before.files.keys(), ...after.files.keys()])].filter((path) => {
+    const [old, current] = [before.files.get(path), after.files.get(path)];
+    return (old?.hash !== current?.hash || old?.kind !== current?.kind) &&
+      ![before, after].some((side) => !side.files.has(path) && isSkippedIn(side, path));
+  });
+  const folders = [...before.skipped.symmetricDifference(after.skipped)].map((folder) => `${folder}/`);
+  const committed = after.committed.filter(({ path, hash }) => before.files.get(path)?.hash !== hash);
+  return [...new Set([...different, ...folders, ...committed.map(({ path }) => path)])].sort();
+}
+
+/** `path` as seen from the folder that `prefix` leads to. */
+export function fromProject(prefix: string, path: string): string {
+  if (pathRoot(path)) return path;
+  const [folders, names] = [prefix.split("/").filter(Boolean), path.split("/")];
+  const apart = folders.findIndex((folder, i) => folder !== names[i]);
+  const shared = apart < 0 ? folders.length : apart;
+  return [...folders.slice(shared).fill(".."), ...names.slice(shared)].join("/");
 }

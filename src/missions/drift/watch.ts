@@ -6,16 +6,14 @@ import type { DriftReport } from "../../calls/assignment.ts";
 import type { Agent } from "../../config/agent.ts";
 import type { Services } from "../../core/services.ts";
 import { PROPOSAL_PATH } from "../artifacts.ts";
-import { isAllowedPath } from "../contracts/allowed_paths.ts";
-import type { Contract } from "../contracts/contract.ts";
-import { resolvePath } from "../project_path.ts";
-import { changedPaths, fromProject, isHidden } from "./changes.ts";
+import { isAllowedPath, resolvePath } from "../project_path.ts";
+import type { Contract } from "../../store/missions/contracts.ts";
+import { changedPaths, fromProject, isHidden, type Snapshot, takeSnapshot } from "./snapshot.ts";
 import { driftLine } from "./drift_line.ts";
 import { beginCheck, recordCheck } from "./records.ts";
-import { type Snapshot, takeSnapshot } from "./snapshot.ts";
 
-/** For the second look at a call that was told to end, and that somebody is waiting to see ended. */
-const HURRIED_LOOK_MS = 5000;
+/** The time for the second snapshot once the call was told to end, since somebody is waiting for that end. */
+const STOPPED_CALL_SNAPSHOT_MS = 5000;
 const MOST_KEPT = 100;
 
 interface Watched {
@@ -28,7 +26,7 @@ interface Watched {
 
 type Finding = Omit<DriftReport & { checked: true }, "mission_id" | "session_id">;
 
-function look(
+function snapshotOf(
   { agent, root }: Watched,
   earlier: Snapshot | undefined,
   services: Services,
@@ -38,23 +36,25 @@ function look(
   if (forcedCommand) throw new HailError("other", `${agent.name} is behind a pinned key`);
   if (root === undefined) throw new HailError("other", "the contract names no project");
   const remote = host === undefined ? undefined : { host, isPinned: false, reuseConnection };
-  const place = { remote, path, cwd: root, secretVariables: services.config.secretVariables };
-  return takeSnapshot(place, earlier, services, signal);
+  const target = { remote, path, cwd: root, secretVariables: services.config.secretVariables };
+  return takeSnapshot(target, earlier, services, signal);
 }
 
-async function lookAgain(
+async function secondSnapshot(
   watched: Watched,
   before: Snapshot,
   services: Services,
   signal: AbortSignal,
 ): Promise<Snapshot> {
-  const hurry = new AbortController();
-  const looking = look(watched, before, services, hurry.signal);
-  if (!await settlesBefore(looking, signal) && !await settlesWithin(looking, HURRIED_LOOK_MS)) hurry.abort();
-  return await looking;
+  const stop = new AbortController();
+  const taking = snapshotOf(watched, before, services, stop.signal);
+  if (!await settlesBefore(taking, signal) && !await settlesWithin(taking, STOPPED_CALL_SNAPSHOT_MS)) {
+    stop.abort();
+  }
+  return await taking;
 }
 
-/** Leave to change the whole project is none to change its hooks or remotes, unless the contract names `.git`. */
+/** Hooks and remotes may be changed only if the contract names `.git`, even where it allows the whole project. */
 function mayChange(path: string, allowed: readonly string[]): boolean {
   if (!path.startsWith(".git/")) return isAllowedPath(path, allowed);
   return allowed.some((prefix) => prefix.includes(".git") && isAllowedPath(path, [prefix]));
@@ -91,7 +91,7 @@ function compare(
   };
 }
 
-/** Looks at the project, and resolves to a function that looks again and records the difference. Neither throws. */
+/** Takes a snapshot, and resolves to a function that takes another and records the difference. Neither throws. */
 export async function watchForDrift(
   watched: Watched,
   services: Services,
@@ -101,14 +101,14 @@ export async function watchForDrift(
   const subject = { mission_id: contract.mission_id, session_id: lease };
   const before = (async () => {
     beginCheck(services.journal(), askId, subject);
-    return await look(watched, undefined, services, signal);
+    return await snapshotOf(watched, undefined, services, signal);
   })();
   await Promise.allSettled([before]);
 
   return async () => {
     const finding = await before
       .then(async (first) =>
-        compare(watched, first, await lookAgain(watched, first, services, signal), services)
+        compare(watched, first, await secondSnapshot(watched, first, services, signal), services)
       )
       .catch((error) => ({ checked: false, reason: maskSecrets(messageOf(error)) } as const));
     const report = { ...subject, ...finding };

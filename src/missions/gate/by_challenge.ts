@@ -5,7 +5,7 @@ import { HailError } from "../../base/errors.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { viaOf } from "../../decisions/approvals/approval_question.ts";
 import type { Journal } from "../../store/journal.ts";
-import { recordEvent } from "../events.ts";
+import { recordEvent } from "../../store/missions/events.ts";
 import { Refusal } from "../refusal.ts";
 import {
   amendChallenge,
@@ -20,7 +20,7 @@ import {
 import { headline } from "./change.ts";
 import { isRightCode, MAX_ATTEMPTS, newCode, parseCode } from "./code.ts";
 import { deliverCode, Undelivered } from "./code_delivery.ts";
-import { type CallSettings, issueChallenge, letGo, recordIssued } from "./issue.ts";
+import { type ContractTerms, issueChallenge, letGo, recordIssued } from "./issue.ts";
 import { settingsForAsking, startAsking } from "./owner_question.ts";
 import { denial, gateRequired, pass, type Passage } from "./passage.ts";
 import type { GateSettings } from "./settings.ts";
@@ -116,7 +116,7 @@ function judge<T>(passage: Passage<T>, gate: Gate): Verdict<T> {
 
 /** How a new challenge is made, and brought to the owner. */
 interface Approach {
-  readonly terms: Omit<CallSettings, "summary">;
+  readonly terms: Omit<ContractTerms, "summary">;
   readonly code?: string;
   readonly asksQuestion: boolean;
 }

@@ -7,8 +7,8 @@ import type { Outcome } from "../../decisions/question_outcome.ts";
 import { closeQuestion, closeStaleQuestions, readQuestion } from "../../decisions/questions.ts";
 import { followClock } from "../../store/clock.ts";
 import type { Journal } from "../../store/journal.ts";
-import { recordEvent } from "../events.ts";
-import { isId } from "../ids.ts";
+import { recordEvent } from "../../store/missions/events.ts";
+import { isId } from "../../store/missions/hai_format.ts";
 import type { CodeHash } from "./code.ts";
 
 export type ChallengeGate = "nonce" | "question" | "presence";

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../base/text/json.ts";
 import { loadHumanSettings } from "../../config/human.ts";
 import type { Services } from "../../core/services.ts";
-import { fingerprint } from "../canonical_json.ts";
+import { fingerprint } from "../../store/missions/hai_format.ts";
 import { Refusal } from "../refusal.ts";
 import { byChallenge } from "./by_challenge.ts";
 import { cancelChallenge, pendingFor, removeSpentCodeFiles } from "./challenges.ts";

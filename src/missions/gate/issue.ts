@@ -2,8 +2,8 @@ import { utcTime } from "../../base/text/times.ts";
 import { followClock } from "../../store/clock.ts";
 import type { Journal } from "../../store/journal.ts";
 import { masked } from "../../store/messages.ts";
-import { recordEvent } from "../events.ts";
-import { newId } from "../ids.ts";
+import { recordEvent } from "../../store/missions/events.ts";
+import { newId } from "../../store/missions/hai_format.ts";
 import { Refusal } from "../refusal.ts";
 import {
   type Challenge,
@@ -17,7 +17,7 @@ import type { CodeHash } from "./code.ts";
 /** With three attempts each, this also bounds the guessing. */
 const LIMIT = { challenges: 10, seconds: 900 };
 
-export interface CallSettings {
+export interface ContractTerms {
   readonly gate: ChallengeGate;
   readonly channel: string;
   readonly seconds: number;
@@ -51,12 +51,16 @@ function rateRefusal(journal: Journal): Refusal | undefined {
 }
 
 /** Records a challenge that this process must now bring to the owner, unless there have been too many. */
-export function issueChallenge(journal: Journal, subject: Subject, terms: CallSettings): Challenge | Refusal {
+export function issueChallenge(
+  journal: Journal,
+  subject: Subject,
+  terms: ContractTerms,
+): Challenge | Refusal {
   return journal.transaction(() => {
     const refusal = rateRefusal(journal);
     if (refusal) return refusal;
     const { gate, channel, seconds, summary, hash, codeFolder = null } = terms;
-    const [id, time] = [newId("C"), journal.clock.now()];
+    const [id, time] = [newId("C", journal.clock.now()), journal.clock.now()];
     const record = {
       ...{ ...subject, ...hash, challenge_id: id, gate, status: "pending", attempts: 0 },
       summary: masked(summary),

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../base/text/json.ts";
 import type { Services } from "../../core/services.ts";
 import type { Journal } from "../../store/journal.ts";
-import { recordEvent } from "../events.ts";
+import { recordEvent } from "../../store/missions/events.ts";
 import { Refusal } from "../refusal.ts";
 import { cancelChallenge, type Challenge, consumeChallenge, pendingFor, type Subject } from "./challenges.ts";
 import type { Change, Consent } from "./change.ts";

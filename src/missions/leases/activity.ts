@@ -1,4 +1,4 @@
-// Holds what an agent says it does against its contract and lease. The first rule that objects decides.
+// Checks what an agent says it does against its contract and lease. The first rule that objects decides.
 
 import { isInside } from "../../base/platform.ts";
 import { excerpt } from "../../base/text/characters.ts";
@@ -6,14 +6,13 @@ import { type JsonObject, stringAt } from "../../base/text/json.ts";
 import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import type { Environment } from "../../config/environment.ts";
 import type { Services } from "../../core/services.ts";
-import { isAllowedPath } from "../contracts/allowed_paths.ts";
+import { recordEvent } from "../../store/missions/events.ts";
+import type { Lease } from "../../store/missions/leases.ts";
 import { rootOf } from "../contracts/projects.ts";
-import { recordEvent } from "../events.ts";
 import { withoutBlanks } from "../given_values.ts";
-import { relativeTo, resolveGivenPath } from "../project_path.ts";
+import { isAllowedPath, relativeTo, resolveGivenPath } from "../project_path.ts";
 import { refusingWith } from "../refusal.ts";
-import { type Lease, type ValidLease, validLease } from "./leases.ts";
-import { neededCapabilities } from "./needed_capabilities.ts";
+import { type ValidLease, validLease } from "./leases.ts";
 
 const RECORDED_ACTIONS = 100;
 
@@ -143,4 +142,39 @@ export function checkActivity(activity: Activity, services: Services): Verdict &
     ),
   });
   return { ...result, evidence };
+}
+
+const GUARDED = ["commit", "push", "deploy", "delete", "secrets", "force_push", "rm_rf", "write"];
+const WRITING = ["edit", "write_file", "edit_file", "apply_patch"];
+/** In lower case, as actions are, so `-c` stands for `-C` too. */
+const GIT_OPTIONS_WITH_VALUE = ["-c", "--git-dir", "--work-tree"];
+
+function hasFlag(words: readonly string[], letter: string, long: string): boolean {
+  return words.some((word) =>
+    word.startsWith(`--${long}`) || (/^-[a-z]+$/.test(word) && word.includes(letter))
+  );
+}
+
+function gitCapability(words: readonly string[]): string | undefined {
+  const command = words.find((word, at) =>
+    !word.startsWith("-") && !GIT_OPTIONS_WITH_VALUE.includes(words[at - 1] ?? "")
+  );
+  if (command === "commit") return command;
+  if (command !== "push") return undefined;
+  return hasFlag(words, "f", "force") || words.some((word) => word.startsWith("+")) ? "force_push" : "push";
+}
+
+function capabilityOf(command: string): string | undefined {
+  const name = command.replace(/[\s_-]+/g, "_").replace(/^git_/, "");
+  if (GUARDED.includes(name)) return name;
+  if (WRITING.includes(name)) return "write";
+  const [program, ...words] = command.replace(/^sudo\s+/, "").split(/\s+/);
+  if (program === "git") return gitCapability(words);
+  if (program !== "rm") return undefined;
+  return hasFlag(words, "r", "recursive") && hasFlag(words, "f", "force") ? "rm_rf" : "delete";
+}
+
+/** What a reported action needs of a lease. The action is in lower case, and is a word or a command line. */
+export function neededCapabilities(action: string): string[] {
+  return action.split(/[;&|\n]/).flatMap((command) => capabilityOf(command.trim()) ?? []);
 }

@@ -1,20 +1,16 @@
 import { utcTime } from "../../base/text/times.ts";
 import { followClock } from "../../store/clock.ts";
 import type { Journal } from "../../store/journal.ts";
-import {
-  type Agreement,
-  agreementOf,
-  type Mission,
-  requireActive,
-  versionMismatch,
-} from "../contracts/missions.ts";
+import type { Agreement, Mission } from "../../store/missions/contracts.ts";
+import { recordEvent } from "../../store/missions/events.ts";
+import { newId } from "../../store/missions/hai_format.ts";
+import { type Lease, liveLeases, saveLease } from "../../store/missions/leases.ts";
+import { agreementOf, requireActive, versionMismatch } from "../contracts/missions.ts";
 import { requireMount } from "../contracts/projects.ts";
-import { recordEvent } from "../events.ts";
 import type { Hygiene } from "../git_hygiene.ts";
 import { requireCount, requireId, requireSlug, requireText, withoutBlanks } from "../given_values.ts";
-import { newId } from "../ids.ts";
 import { Refusal, refusingWith } from "../refusal.ts";
-import { expiryAfter, type Lease, liveLeases, requireTimeLeft, saveLease } from "./leases.ts";
+import { expiryAfter, requireTimeLeft } from "./leases.ts";
 
 const DENIED = { status: "denied" };
 
@@ -114,11 +110,16 @@ export function grantLease(
     checkVersion(mission, contract_version);
     const agreement = agreementOf(journal, mission);
     const scope = refusingWith(DENIED, () => {
-      requireTimeLeft(agreement);
+      requireTimeLeft(agreement, journal.clock.now());
       return scopeOf(journal, request, agreement);
     });
     const start = followClock(journal);
-    const named = { session_id: newId("S"), ...request.call, mission_id, contract_version };
+    const named = {
+      session_id: newId("S", journal.clock.now()),
+      ...request.call,
+      mission_id,
+      contract_version,
+    };
     const lease: Lease = {
       ...named,
       ...purpose,

@@ -1,110 +1,30 @@
-// A lease is one agent's right to work under one version of a contract, for a time.
+// The rules by which a lease holds, and is released or renewed on request.
 
-import type { JsonObject } from "../../base/text/json.ts";
 import { utcTime } from "../../base/text/times.ts";
-import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
-import { followClock } from "../../store/clock.ts";
 import type { Journal } from "../../store/journal.ts";
-import { canonicalJson } from "../canonical_json.ts";
-import { type Agreement, agreementOf, requireActive, timeLimitOf } from "../contracts/missions.ts";
-import { recordEvent } from "../events.ts";
+import type { Agreement } from "../../store/missions/contracts.ts";
+import { recordEvent } from "../../store/missions/events.ts";
+import {
+  endLease,
+  findLease,
+  type Lease,
+  type LeaseChange,
+  noticeExpiry,
+  saveLease,
+} from "../../store/missions/leases.ts";
+import { agreementOf, requireActive, timeLimitOf } from "../contracts/missions.ts";
 import { requireCount, requireId } from "../given_values.ts";
 import { Refusal, refusingWith } from "../refusal.ts";
 
 export const LONGEST_LEASE_MINUTES = 1440;
 
-export type Lease = {
-  readonly session_id: string;
-  readonly mission_id: string;
-  readonly contract_version: number;
-  readonly contract_hash: string;
-  readonly agent_identity: string;
-  readonly role: string;
-  readonly contribution: string;
-  readonly expected_result: string;
-  readonly criterion_ids: readonly string[];
-  readonly capabilities: readonly string[];
-  readonly granted_at: string;
-  readonly expires_at: string;
-  readonly status: "active" | "expired" | "revoked";
-  readonly device_id?: string;
-  readonly harness_id?: string;
-  /** Present where hail took the lease for a call, and releases it. */
-  readonly thread?: string;
-  readonly renewed_at?: string;
-  readonly revoked_at?: string;
-  readonly revoke_reason?: string;
-  /** Present where the lease was granted against a pause. */
-  readonly git_hygiene?: JsonObject;
-};
-
 export interface ValidLease extends Agreement {
   readonly lease: Lease;
 }
 
-export function saveLease(journal: Journal, lease: Lease): void {
-  journal.run(
-    `INSERT INTO mission_leases VALUES (?, ?, ?, ?)
-     ON CONFLICT (id) DO UPDATE SET status = excluded.status, body = excluded.body`,
-    lease.session_id,
-    lease.mission_id,
-    lease.status,
-    canonicalJson(lease),
-  );
-}
-
-function selectLeases(journal: Journal, condition: string, parameter: string): Lease[] {
-  followClock(journal);
-  const sql = `SELECT body FROM mission_leases WHERE ${condition} ORDER BY rowid`;
-  return journal.all<{ body: string }>(sql, parameter).map(({ body }) => JSON.parse(body));
-}
-
-export function findLease(journal: Journal, id: string): Lease | undefined {
-  return selectLeases(journal, "id = ?", id)[0];
-}
-
-export function secondsLeft({ expires_at }: Lease): number {
-  return Date.parse(expires_at) / 1000 - SYSTEM_CLOCK.now();
-}
-
-function hasLapsed(lease: Lease): boolean {
-  return lease.status === "active" && !(secondsLeft(lease) > 0);
-}
-
-/** Oldest first. Records no expiry, but shows a lease whose time has passed as expired. */
-export function listLeases(journal: Journal, missionId: string): Lease[] {
-  return selectLeases(journal, "mission = ?", missionId)
-    .map((lease) => hasLapsed(lease) ? { ...lease, status: "expired" } : lease);
-}
-
-/** Expiry is recorded by whoever first notices it. */
-function noticeExpiry(journal: Journal, seen: Lease): Lease {
-  if (!hasLapsed(seen)) return seen;
-  return journal.transaction(() => {
-    const lease = findLease(journal, seen.session_id) ?? seen;
-    if (!hasLapsed(lease)) return lease;
-    const expired = { ...lease, status: "expired" } as const;
-    const { session_id, mission_id, contract_version, contract_hash, expires_at } = lease;
-    saveLease(journal, expired);
-    recordEvent(journal, "lease_expired", {
-      session_id,
-      mission_id,
-      contract_version,
-      contract_hash,
-      expires_at,
-    });
-    return expired;
-  });
-}
-
-export function liveLeases(journal: Journal, missionId: string): Lease[] {
-  return selectLeases(journal, "mission = ? AND status = 'active'", missionId)
-    .map((lease) => noticeExpiry(journal, lease)).filter(({ status }) => status === "active");
-}
-
-export function requireTimeLeft(agreement: Agreement): void {
+export function requireTimeLeft(agreement: Agreement, now: number): void {
   const limit = timeLimitOf(agreement);
-  if (SYSTEM_CLOCK.now() < limit) return;
+  if (now < limit) return;
   throw new Refusal(
     "time_limit_reached",
     `the mission's time ran out at ${
@@ -138,7 +58,7 @@ export function validLease(journal: Journal, id: string): ValidLease {
       );
     }
     const lease = noticeExpiry(journal, found);
-    requireTimeLeft(agreement);
+    requireTimeLeft(agreement, journal.clock.now());
     if (lease.status === "active") return { ...agreement, lease };
     throw lease.status === "expired"
       ? new Refusal("lease_expired", `the lease ran out at ${lease.expires_at}. Take a new one.`)
@@ -157,40 +77,9 @@ export function leaseProblem(journal: Journal, id: string): Refusal | undefined 
   }
 }
 
-function revoke(journal: Journal, lease: Lease, reason: string): Lease {
-  const revoked = {
-    ...lease,
-    status: "revoked",
-    revoked_at: utcTime(journal.clock.now()),
-    revoke_reason: reason,
-  } as const;
-  saveLease(journal, revoked);
-  return revoked;
-}
-
-/** Returns the ids of the leases that it ended, for the caller's event. */
-export function revokeLeases(journal: Journal, missionId: string, reason: string): string[] {
-  return journal.transaction(() =>
-    liveLeases(journal, missionId).map((lease) => revoke(journal, lease, reason).session_id)
-  );
-}
-
-export interface LeaseChange {
-  readonly lease: Lease;
-  /** Null if nothing changed. */
-  readonly eventId: string | null;
-}
-
 /** A lease that has already ended stays as it is. */
 export function releaseLease(journal: Journal, id: string): LeaseChange {
-  return journal.transaction(() => {
-    const lease = noticeExpiry(journal, requireLease(journal, id));
-    if (lease.status !== "active") return { lease, eventId: null };
-    return {
-      lease: revoke(journal, lease, "released"),
-      eventId: recordEvent(journal, "session_released", { session_id: id, mission_id: lease.mission_id }),
-    };
-  });
+  return endLease(journal, requireLease(journal, id));
 }
 
 /** Makes a lease that still holds end `minutes` from now. */

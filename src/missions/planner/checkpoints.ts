@@ -3,13 +3,13 @@ import type { JsonObject } from "../../base/text/json.ts";
 import type { Environment } from "../../config/environment.ts";
 import type { Journal } from "../../store/journal.ts";
 import { masked } from "../../store/messages.ts";
+import { activeMission } from "../../store/missions/contracts.ts";
+import { recordEvent } from "../../store/missions/events.ts";
+import { plannerTime, stamp } from "../../store/missions/hai_format.ts";
+import { addRecord, findRecord, newestRecord, recordAddress } from "../../store/missions/planner.ts";
 import { type ArtifactFolder, artifactFolder, NEXT_STEP, PROPOSAL, readArtifact } from "../artifacts.ts";
-import { activeMission } from "../contracts/missions.ts";
-import { recordEvent } from "../events.ts";
-import { stamp } from "../ids.ts";
 import { Refusal } from "../refusal.ts";
 import { type Lanes, readLanes } from "./lanes.ts";
-import { addRecord, deskTime, findRecord, newestRecordId, recordAddress } from "./planner_records.ts";
 
 const COPIED = [NEXT_STEP, PROPOSAL, "BRIEFING.md", "PROJECT_STATE.md"];
 export const MAX_CONTEXT_CHARACTERS = 8000;
@@ -98,7 +98,7 @@ export function makeCheckpoint(
     }
     const meta = {
       ...lanes,
-      at: deskTime(seconds),
+      at: plannerTime(seconds),
       note,
       ...(folder && { project_path: folder.project, artifacts }),
     };
@@ -128,7 +128,7 @@ function resumePacket(journal: Journal, id: string, { resume_context, mission }:
 
 /** What a checkpoint recorded, by default the newest. Restores nothing. */
 export function recover(journal: Journal, checkpointId?: string): Recovery {
-  const checkpoint_id = checkpointId || newestRecordId(journal, "checkpoint");
+  const checkpoint_id = checkpointId || newestRecord(journal, "checkpoint")?.id;
   if (checkpoint_id === undefined) {
     const next_action =
       "There is no checkpoint. Look at the status, choose one focus, and read its next step.";

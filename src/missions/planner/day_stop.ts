@@ -1,12 +1,12 @@
 import { utcTime } from "../../base/text/times.ts";
 import type { Journal } from "../../store/journal.ts";
 import { masked } from "../../store/messages.ts";
-import { activeMission } from "../contracts/missions.ts";
-import { recordEvent } from "../events.ts";
+import { activeMission } from "../../store/missions/contracts.ts";
+import { recordEvent } from "../../store/missions/events.ts";
+import { newId } from "../../store/missions/hai_format.ts";
+import { revokeLeases } from "../../store/missions/leases.ts";
+import { addRecord, recordAddress } from "../../store/missions/planner.ts";
 import { requireText, withoutBlanks } from "../given_values.ts";
-import { newId } from "../ids.ts";
-import { revokeLeases } from "../leases/leases.ts";
-import { addRecord, recordAddress } from "./planner_records.ts";
 
 export interface DayAnswers {
   readonly day: string;
@@ -36,7 +36,7 @@ export function stopDay(journal: Journal, answers: DayAnswers): DayStop {
     clearer: masked(answers.clearer.trim()),
     agency_gained: masked(answers.agency_gained.trim()),
   };
-  const stop_id = newId("A");
+  const stop_id = newId("A", journal.clock.now());
   return journal.transaction(() => {
     const paused_mission = activeMission(journal)?.mission_id ?? null;
     const revoked_sessions = paused_mission ? revokeLeases(journal, paused_mission, "day_stopped") : [];

@@ -2,12 +2,12 @@ import { excerpt } from "../../base/text/characters.ts";
 import type { Environment } from "../../config/environment.ts";
 import type { Journal } from "../../store/journal.ts";
 import { masked } from "../../store/messages.ts";
-import { fingerprint } from "../canonical_json.ts";
-import { recordEvent } from "../events.ts";
+import { recordEvent } from "../../store/missions/events.ts";
+import { fingerprint, plannerTime } from "../../store/missions/hai_format.ts";
+import { findRecord, replaceRecord } from "../../store/missions/planner.ts";
 import { requireText } from "../given_values.ts";
 import { projectRoot } from "../project_path.ts";
 import { Refusal } from "../refusal.ts";
-import { deskTime, findRecord, replaceRecord } from "./planner_records.ts";
 
 export const MAX_LANES = 2;
 
@@ -47,7 +47,7 @@ export function setFocus(
       );
     }
     const lane = {
-      ...known ?? { id, label: id, activated_at: deskTime(journal.clock.now()) },
+      ...known ?? { id, label: id, activated_at: plannerTime(journal.clock.now()) },
       ...(request.label && { label: masked(request.label) }),
       ...(request.project_path && { project_path: projectRoot(request.project_path, environment) }),
     };

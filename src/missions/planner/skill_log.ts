@@ -3,15 +3,12 @@
 import { clip, excerpt } from "../../base/text/characters.ts";
 import { utcTime } from "../../base/text/times.ts";
 import type { Variables } from "../../config/environment.ts";
-import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
 import type { Journal } from "../../store/journal.ts";
 import { masked } from "../../store/messages.ts";
-import { requireText } from "../given_values.ts";
-import { newId } from "../ids.ts";
+import { newId } from "../../store/missions/hai_format.ts";
+import { addRecord, type Practice, readPractice } from "../../store/missions/planner.ts";
+import { pastTime, requireText } from "../given_values.ts";
 import { Refusal } from "../refusal.ts";
-import { pastTime } from "./past_time.ts";
-import { addRecord } from "./planner_records.ts";
-import { skillSettings, type SkillThresholds } from "./skill_settings.ts";
 
 export const MAX_LEVEL = 5;
 const MAX_HISTORY = 50;
@@ -19,8 +16,6 @@ const MAX_EVIDENCE_SHOWN = 1000;
 
 /** From the most in need of practice. */
 const RANKING = ["stale", "aging", "never", "fresh"] as const;
-
-export type Practice = { skill_id: string; level: number; evidence: string; practiced_at: string };
 
 export type Skill = {
   skill_id: string;
@@ -43,20 +38,15 @@ function checkSkillId(id: string): void {
   );
 }
 
-/** Newest first. */
-function readPractice(journal: Journal, skillId?: string): Practice[] {
-  return journal.all<{ body: string }>(
-    `SELECT body FROM desk_records WHERE kind = 'practice' AND coalesce(body ->> 'skill_id' = ?, 1)
-     ORDER BY ts DESC, seq DESC`,
-    skillId ?? null,
-  ).map(({ body }) => JSON.parse(body));
-}
-
-function summarise(entries: readonly Practice[], { fresh_days, stale_days }: SkillThresholds): Skill {
+function summarise(
+  entries: readonly Practice[],
+  { fresh_days, stale_days }: SkillThresholds,
+  now: number,
+): Skill {
   const { skill_id, level, practiced_at } = entries[0]!;
-  const days_since = Math.max(0, Math.floor((SYSTEM_CLOCK.now() - Date.parse(practiced_at) / 1000) / 86_400));
-  const currency = days_since <= fresh_days ? "fresh" : days_since <= stale_days ? "aging" : "stale";
-  const status = level === 0 ? "never" : currency;
+  const days_since = Math.max(0, Math.floor((now - Date.parse(practiced_at) / 1000) / 86_400));
+  const recency = days_since <= fresh_days ? "fresh" : days_since <= stale_days ? "aging" : "stale";
+  const status = level === 0 ? "never" : recency;
   return {
     skill_id,
     level,
@@ -79,10 +69,12 @@ export function logSkill(
     throw new Refusal("invalid_args", `the level is ${level}. Give a whole number from 0 to ${MAX_LEVEL}.`);
   }
   const evidence = masked(requireText("evidence", request.evidence));
-  const seconds = request.practiced_at ? pastTime(request.practiced_at, "practiced_at") : journal.clock.now();
+  const now = journal.clock.now();
+  const seconds = request.practiced_at ? pastTime(request.practiced_at, "practiced_at", now) : now;
   const entry = { skill_id, level, evidence, practiced_at: utcTime(seconds) };
-  addRecord(journal, "practice", newId("A"), entry, seconds);
-  return { entry, skill: summarise(readPractice(journal, skill_id), skillSettings(variables).thresholds) };
+  addRecord(journal, "practice", newId("A", now), entry, seconds);
+  const { thresholds } = skillSettings(variables);
+  return { entry, skill: summarise(readPractice(journal, skill_id), thresholds, now) };
 }
 
 /** One skill with its latest entries, newest first. */
@@ -103,17 +95,43 @@ export function describeSkill(
   const history = entries.slice(0, MAX_HISTORY).map(({ skill_id, level, evidence, practiced_at }) => (
     { skill_id, level, evidence: clip(evidence, MAX_EVIDENCE_SHOWN), practiced_at }
   ));
-  return { ...thresholds, skill: summarise(entries, thresholds), history };
+  return { ...thresholds, skill: summarise(entries, thresholds, journal.clock.now()), history };
 }
 
 /** Stale, aging, never and fresh. Within each, the one left longest comes first. */
 export function rankSkills(journal: Journal, variables: Variables): SkillThresholds & { skills: Skill[] } {
   const { thresholds } = skillSettings(variables);
   const skills = [...Map.groupBy(readPractice(journal), ({ skill_id }) => skill_id).values()]
-    .map((entries) => summarise(entries, thresholds))
+    .map((entries) => summarise(entries, thresholds, journal.clock.now()))
     .sort((a, b) =>
       RANKING.indexOf(a.status) - RANKING.indexOf(b.status) || b.days_since - a.days_since ||
       (a.skill_id < b.skill_id ? -1 : 1)
     );
   return { ...thresholds, skills };
+}
+
+const DEFAULTS = { fresh_days: 14, stale_days: 30 };
+
+export type SkillThresholds = typeof DEFAULTS;
+
+/** A bad value gives way to its default, with a warning. */
+export function skillSettings(variables: Variables): { thresholds: SkillThresholds; warnings: string[] } {
+  const warnings: string[] = [];
+  function days(name: string, fallback: number): number {
+    const given = variables[name]?.trim();
+    if (!given) return fallback;
+    if (/^[1-9]\d{0,5}$/.test(given)) return Number(given);
+    warnings.push(
+      `${name} is "${excerpt(given, 40)}", so ${fallback} is used. Set a whole number of days from 1.`,
+    );
+    return fallback;
+  }
+  const fresh_days = days("HAI_SKILL_FRESH_DAYS", DEFAULTS.fresh_days);
+  const stale_days = days("HAI_SKILL_STALE_DAYS", DEFAULTS.stale_days);
+  if (stale_days > fresh_days) return { thresholds: { fresh_days, stale_days }, warnings };
+  warnings.push(
+    `HAI_SKILL_STALE_DAYS (${stale_days}) is not above HAI_SKILL_FRESH_DAYS (${fresh_days}), so ` +
+      `${DEFAULTS.stale_days} and ${DEFAULTS.fresh_days} are used. Raise the first.`,
+  );
+  return { thresholds: DEFAULTS, warnings };
 }

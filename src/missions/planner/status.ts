@@ -1,14 +1,20 @@
+import { HailError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/text/json.ts";
 import { utcTime } from "../../base/text/times.ts";
+import { hailHome } from "../../config/environment.ts";
 import type { Services } from "../../core/services.ts";
+import { VERSION } from "../../runner/self.ts";
 import type { Journal } from "../../store/journal.ts";
+import { activeMission, type Contract, listProjects, type Mission } from "../../store/missions/contracts.ts";
+import { type Lease, listLeases } from "../../store/missions/leases.ts";
+import { countRecords } from "../../store/missions/planner.ts";
 import { artifactFile, artifactFolder, NEXT_STEP, PROPOSAL } from "../artifacts.ts";
-import type { Contract } from "../contracts/contract.ts";
-import { activeMission, intactAgreement, type Mission, timeLimitOf } from "../contracts/missions.ts";
+import { intactAgreement, timeLimitOf } from "../contracts/missions.ts";
 import { countPendingChallenges } from "../gate/challenges.ts";
 import { describeGate } from "../gate/settings.ts";
-import { type Lease, listLeases } from "../leases/leases.ts";
+import { hygieneSettings } from "../git_hygiene.ts";
 import { type Lanes, MAX_LANES, readLanes } from "./lanes.ts";
-import { countRecords } from "./planner_records.ts";
+import { skillSettings } from "./skill_log.ts";
 
 export type MissionSummary =
   & Pick<Contract, "mission_id" | "contract_version">
@@ -71,5 +77,41 @@ export function readStatus(services: Services, projectPath?: string): Status {
       has_next_step: artifactFile(folder, NEXT_STEP) !== undefined,
       has_proposed: artifactFile(folder, PROPOSAL) !== undefined,
     }),
+  };
+}
+
+/** A journal that cannot be written is something to report here, not a reason to fail. */
+function probeJournal(services: Services): { projects: JsonObject[]; problem?: string } {
+  try {
+    const journal = services.journal();
+    return { projects: journal.transaction(() => listProjects(journal)) };
+  } catch (error) {
+    if (!(error instanceof HailError)) throw error;
+    return { projects: [], problem: error.message };
+  }
+}
+
+export function readHealth(services: Services, projectPath?: string): JsonObject {
+  const { environment } = services;
+  const folder = projectPath ? artifactFolder(projectPath, environment) : undefined;
+  const { projects, problem } = probeJournal(services);
+  const gate = describeGate(services);
+  const warnings = [gate, hygieneSettings(environment.variables), skillSettings(environment.variables)]
+    .flatMap(({ warnings }) => warnings).concat(problem ?? []);
+  return {
+    server: "hail",
+    version: VERSION,
+    kernel: "contract_kernel",
+    hai_home: hailHome(environment),
+    hai_home_writable: problem === undefined,
+    max_active_lanes: MAX_LANES,
+    model_calls: false,
+    authenticated_owner: false,
+    semantic_verification: false,
+    projects,
+    owner_gate: gate.ownerGate,
+    ...(warnings.length > 0 && { config_warnings: warnings }),
+    ...(folder &&
+      { project_path: folder.project, artifact_dir: folder.path, artifact_dir_exists: folder.exists }),
   };
 }

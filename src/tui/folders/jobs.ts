@@ -1,4 +1,4 @@
-import { hasFailed, isActive, isOverdue, listJobs, type ScheduledJob } from "../../feeds/feeds.ts";
+import { hasFailed, isActive, listJobs, type ScheduledJob } from "../../feeds/feeds.ts";
 import { clockIn, jobLines } from "../../feeds/lines.ts";
 import type { Span } from "../drawing/lines.ts";
 import { heading, INDENT, prose } from "../drawing/paragraphs.ts";
@@ -8,7 +8,7 @@ import { FeedReading } from "./feed_reading.ts";
 function troublesOf(job: ScheduledJob): Span[] {
   return [
     ...hasFailed(job) ? [{ text: "✗ failed ", color: "red" } as const] : [],
-    ...isOverdue(job) ? [{ text: "! overdue ", color: "yellow" } as const] : [],
+    ...job.isOverdue ? [{ text: "! overdue ", color: "yellow" } as const] : [],
   ];
 }
 

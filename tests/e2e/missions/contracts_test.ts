@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { contractHash } from "../../../src/missions/contracts/contract.ts";
+import { contractHash } from "../../../src/store/missions/contracts.ts";
 import { verifyMissions } from "../../../src/missions/verify.ts";
 import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
 import { Journal } from "../../../src/store/journal.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
-import { sealContract } from "../../../src/missions/contracts/contract.ts";
+import { sealContract } from "../../../src/store/missions/contracts.ts";
 import { Machine } from "../../support/machine.ts";
 import { Diary, startHaiMcp } from "../../support/mission_day.ts";
 import { journalRows, verifyJournal } from "../../support/mission_journal.ts";

@@ -4,18 +4,15 @@ import { counted } from "../../../base/text/amounts.ts";
 import { absolutePath } from "../../../config/environment.ts";
 import { checkIsPerson } from "../../../core/person_check.ts";
 import type { Services } from "../../../core/services.ts";
-import { recordEvent } from "../../../missions/events.ts";
-import { type Problem, verifyMissions } from "../../../missions/verify.ts";
-import type { Journal } from "../../../store/journal.ts";
-import { bringAudit } from "./audit.ts";
-import { bringLanes } from "./lanes.ts";
-import { bringMissions } from "./missions.ts";
+import { verifyMissions } from "../../../missions/verify.ts";
+import { recordEvent } from "../../../store/missions/events.ts";
+import { importTransaction } from "../../../store/missions/imports.ts";
+import { importAudit, importOwnerRecords } from "./audit.ts";
+import { importMissions } from "./missions.ts";
 import { OldHome } from "./old_home.ts";
-import { bringOwnerRecords } from "./owner.ts";
-import { bringParkedItems } from "./parked_items.ts";
-import { bringDesk } from "./planner.ts";
-import { bringProjects } from "./projects.ts";
-import { bringSkills } from "./skills.ts";
+import { importLanes, importParkedItems, importPlanner } from "./planner.ts";
+import { importProjects } from "./projects.ts";
+import { importSkills } from "./skills.ts";
 import { Transfer } from "./transfer.ts";
 
 const SIGNS_OF_A_HOME = [
@@ -27,37 +24,19 @@ const SIGNS_OF_A_HOME = [
   "skills",
 ];
 
-// The desk comes before the missions, whose leases a later stop ends.
+// The planner comes before the missions, since an imported end of a day revokes the leases granted before it.
 const STEPS = [
-  bringLanes,
-  bringDesk,
-  bringProjects,
-  bringMissions,
-  bringParkedItems,
-  bringOwnerRecords,
-  bringSkills,
-  bringAudit,
+  importLanes,
+  importPlanner,
+  importProjects,
+  importMissions,
+  importParkedItems,
+  importOwnerRecords,
+  importSkills,
+  importAudit,
 ];
 
-function bringAll(
-  home: OldHome,
-  journal: Journal,
-  dryRun: boolean,
-): { counts: ReadonlyMap<string, number>; problems: readonly Problem[] } {
-  const transfer = new Transfer(home, journal);
-  return journal.transaction(() => {
-    journal.run("SAVEPOINT import");
-    for (const step of STEPS) step(transfer);
-    if (transfer.counts.size > 0) {
-      recordEvent(journal, "hai_imported", { from: home.root, counts: Object.fromEntries(transfer.counts) });
-    }
-    const { problems } = verifyMissions(journal);
-    if (dryRun) journal.run("ROLLBACK TO import");
-    return { counts: transfer.counts, problems };
-  });
-}
-
-/** Brings a HAI_HOME into the journal in one transaction, and only reads the home. Returns what it did. */
+/** Imports a HAI_HOME into the journal in one transaction, and only reads the home. Returns what it did. */
 export function importHai(
   { from, dryRun = false }: { from?: string; dryRun?: boolean },
   { environment, journal, warn }: Pick<Services, "environment" | "journal" | "warn">,
@@ -68,7 +47,15 @@ export function importHai(
     throw new HailError("not_found", `${folder} holds nothing of HAI-MCP's. Name its HAI_HOME with --from.`);
   }
   const home = new OldHome(realPathOf(folder));
-  const { counts, problems } = bringAll(home, journal(), dryRun);
+  const transfer = new Transfer(home, journal());
+  const { counts } = transfer;
+  const { problems } = importTransaction(journal(), dryRun, () => {
+    for (const step of STEPS) step(transfer);
+    if (counts.size > 0) {
+      recordEvent(journal(), "hai_imported", { from: home.root, counts: Object.fromEntries(counts) });
+    }
+    return verifyMissions(journal());
+  });
   const { leftOut } = home;
   for (const [name, reason] of leftOut) warn(`left out ${name}: ${reason}.`);
   if (problems[0]) {

@@ -1,16 +1,22 @@
 import * as z from "zod";
 import { HailError } from "../../../base/errors.ts";
-import { canonicalJson } from "../../../missions/canonical_json.ts";
-import { type Contract, hasChecks } from "../../../missions/contracts/contract.ts";
+import { utcTime } from "../../../base/text/times.ts";
+import type { Journal } from "../../../store/journal.ts";
 import {
   activeMission,
+  type Contract,
   findMission,
+  hasChecks,
   type Mission,
   saveContract,
   saveMission,
-} from "../../../missions/contracts/missions.ts";
-import { type Lease, revokeLeases } from "../../../missions/leases/leases.ts";
-import { addLease, endLease, LEASE } from "./leases.ts";
+  storedContract,
+  unverifiedAgreement,
+} from "../../../store/missions/contracts.ts";
+import { canonicalJson } from "../../../store/missions/hai_format.ts";
+import { recordImport, wasImported } from "../../../store/missions/imports.ts";
+import { findLease, type Lease, revokeLeases, saveLease } from "../../../store/missions/leases.ts";
+import { newestRecord } from "../../../store/missions/planner.ts";
 import type { OldFile } from "./old_home.ts";
 import { TIME, type Transfer } from "./transfer.ts";
 
@@ -59,14 +65,6 @@ interface Folder {
   readonly leases: readonly OldFile<Lease>[];
 }
 
-function storedContract(
-  { journal }: Transfer,
-  { mission_id, contract_version }: Contract,
-): string | undefined {
-  const sql = "SELECT body FROM mission_contracts WHERE mission = ? AND version = ?";
-  return journal.get<{ body: string }>(sql, mission_id, contract_version)?.body;
-}
-
 function checkNoOtherIsActive({ journal, home }: Transfer, { mission_id }: Mission): void {
   const other = activeMission(journal)?.mission_id;
   if (other === undefined || other === mission_id) return;
@@ -79,13 +77,13 @@ function checkNoOtherIsActive({ journal, home }: Transfer, { mission_id }: Missi
 
 /** Why the old home's state of the mission cannot replace hail's, if it cannot. */
 function obstacle(
-  transfer: Transfer,
+  journal: Journal,
   { mission: { content: theirs }, contracts }: Folder,
 ): string | undefined {
-  const own = findMission(transfer.journal, theirs.mission_id);
+  const own = findMission(journal, theirs.mission_id);
   if (own && own.status !== "active") return `the mission is already ${own.status} in hail`;
   const hasForked = contracts.some(({ content }) =>
-    ![undefined, canonicalJson(content)].includes(storedContract(transfer, content))
+    ![undefined, canonicalJson(content)].includes(storedContract(journal, content))
   );
   if (hasForked || (own?.current_version ?? 0) > theirs.current_version) {
     return "the mission has another contract in hail";
@@ -100,13 +98,13 @@ function obstacle(
   return undefined;
 }
 
-function bringFolder(transfer: Transfer, folder: Folder): void {
+function importFolder(transfer: Transfer, folder: Folder): void {
   const { home, journal } = transfer;
   const { name, content: theirs } = folder.mission;
   const own = findMission(journal, theirs.mission_id);
-  const reason = obstacle(transfer, folder);
-  const isUnseen = !own || !transfer.hasKept(name, theirs);
-  for (const { content } of folder.leases) endLease(transfer, content);
+  const reason = obstacle(journal, folder);
+  const isUnseen = !own || !wasImported(journal, name, theirs);
+  for (const { content } of folder.leases) importLeaseEnd(transfer, content);
 
   if (isUnseen && reason) home.leaveOut(name, reason);
   else if (isUnseen) {
@@ -116,13 +114,13 @@ function bringFolder(transfer: Transfer, folder: Folder): void {
       revokeLeases(journal, theirs.mission_id, "recontract");
     }
     saveMission(journal, theirs);
-    transfer.keep(name, theirs);
+    recordImport(journal, name, theirs);
     transfer.count("mission");
   }
 
   const reached = findMission(journal, theirs.mission_id)?.current_version ?? 0;
   for (const { name, content } of folder.contracts) {
-    const stored = storedContract(transfer, content);
+    const stored = storedContract(journal, content);
     if (stored === undefined && content.contract_version <= reached) {
       saveContract(journal, content);
       transfer.count("contract version");
@@ -132,15 +130,15 @@ function bringFolder(transfer: Transfer, folder: Folder): void {
   }
   for (const { name, content } of folder.leases) {
     if (reached === 0) home.leaveOut(name, reason!);
-    else addLease(transfer, content, !own);
+    else importLease(transfer, content, !own);
   }
 }
 
-export function bringMissions(transfer: Transfer): void {
-  const { home } = transfer;
+export function importMissions(transfer: Transfer): void {
+  const { home, journal } = transfer;
   // Each mission's own status says the same.
   for (const { name, content } of home.take(/^missions\/active_mission\.json$/, z.unknown())) {
-    transfer.keep(name, content);
+    recordImport(journal, name, content);
   }
   const missions = home.takeRecords(/^missions\/([^/]+)\/mission\.json$/, "mission_id", MISSION);
   const contracts = home.take(/^missions\/([^/]+)\/contracts\/v(\d+)\.json$/, CONTRACT).filter((file) => {
@@ -165,6 +163,58 @@ export function bringMissions(transfer: Transfer): void {
   missions.sort((a, b) => Number(a.content.status === "active") - Number(b.content.status === "active"));
   for (const mission of missions) {
     const id = mission.content.mission_id;
-    bringFolder(transfer, { mission, contracts: contractsOf.get(id) ?? [], leases: leasesOf.get(id) ?? [] });
+    importFolder(transfer, { mission, contracts: contractsOf.get(id) ?? [], leases: leasesOf.get(id) ?? [] });
   }
+}
+
+const LEASE = z.looseObject({
+  session_id: z.string(),
+  mission_id: z.string(),
+  contract_version: z.int(),
+  contract_hash: z.string(),
+  agent_identity: z.string(),
+  role: z.string(),
+  contribution: z.string(),
+  expected_result: z.string(),
+  criterion_ids: z.array(z.string()),
+  capabilities: z.array(z.string()),
+  granted_at: TIME,
+  expires_at: TIME,
+  status: z.enum(["active", "expired", "revoked"]),
+  device_id: z.string().optional(),
+  harness_id: z.string().optional(),
+});
+
+/** A lease that hail already has can only end by an import. One that hail renewed has not expired. */
+function importLeaseEnd(transfer: Transfer, lease: Lease): void {
+  const own = findLease(transfer.journal, lease.session_id);
+  if (own?.status !== "active" || lease.status === "active") return;
+  if (lease.status === "expired" && own.expires_at !== lease.expires_at) return;
+  saveLease(transfer.journal, lease);
+  transfer.count("lease");
+}
+
+/** Why hail would have revoked the lease, had it known of it. */
+function reasonToRevoke(journal: Journal, lease: Lease): string | undefined {
+  const mission = activeMission(journal);
+  if (mission?.mission_id !== lease.mission_id) return "mission_closed";
+  if (unverifiedAgreement(journal, mission)?.contract.contract_hash !== lease.contract_hash) {
+    return "recontract";
+  }
+  const granted = Date.parse(lease.granted_at) / 1000;
+  return (newestRecord(journal, "stop")?.ts ?? -Infinity) > granted ? "day_stopped" : undefined;
+}
+
+/** `isMissionNew` says that nothing can have happened to the mission in hail. */
+function importLease(transfer: Transfer, lease: Lease, isMissionNew: boolean): void {
+  const { journal } = transfer;
+  if (findLease(journal, lease.session_id)) return;
+  const revoke_reason = !isMissionNew && lease.status === "active" && reasonToRevoke(journal, lease);
+  saveLease(
+    journal,
+    revoke_reason
+      ? { ...lease, status: "revoked", revoked_at: utcTime(journal.clock.now()), revoke_reason }
+      : lease,
+  );
+  transfer.count("lease");
 }

@@ -94,7 +94,7 @@ export class OldHome {
     });
   }
 
-  /** Each file that was not brought in, with the reason. */
+  /** Each file that was not imported, with the reason. */
   get leftOut(): [name: string, reason: string][] {
     const unknown = [...this.#untaken.keys()].map((
       name,

@@ -1,9 +1,18 @@
 import * as z from "zod";
-import { canonicalJson } from "../../../missions/canonical_json.ts";
-import { parseIsoTime } from "../../../missions/planner/iso_time.ts";
-import type { Note } from "../../../missions/planner/notes.ts";
-import { addRecord, findRecord, type RecordKind } from "../../../missions/planner/planner_records.ts";
-import { LANES } from "./lanes.ts";
+import { excerpt } from "../../../base/text/characters.ts";
+import { parseIsoTime } from "../../../missions/given_values.ts";
+import type { Note } from "../../../missions/planner/capture.ts";
+import { MAX_LANES, readLanes, writeLanes } from "../../../missions/planner/lanes.ts";
+import { canonicalJson } from "../../../store/missions/hai_format.ts";
+import { recordImport, wasImported } from "../../../store/missions/imports.ts";
+import {
+  addRecord,
+  deleteRecord,
+  findRecord,
+  listParkedItems,
+  type RecordKind,
+  saveParkedItem,
+} from "../../../store/missions/planner.ts";
 import { CHANGED, TIME, type Transfer } from "./transfer.ts";
 
 const NOTE = /^# .*\n\n- created: (.*)\n- tags: (.*)\n\n([^]*)$/;
@@ -19,7 +28,7 @@ const DISTILLATION = z.looseObject({
 const STOP = z.looseObject({ stop_id: z.string(), stopped_at: TIME });
 const CHECKPOINT_META = z.looseObject({ at: TIME, note: z.string().optional() });
 
-interface Arrival {
+interface PlannerFile {
   readonly name: string;
   readonly kind: RecordKind;
   readonly id: string;
@@ -28,7 +37,7 @@ interface Arrival {
 }
 
 /** These records never change in hail. One that has in the old home is named. */
-function bring(transfer: Transfer, noun: string, { name, kind, id, body, time }: Arrival): void {
+function importRecord(transfer: Transfer, noun: string, { name, kind, id, body, time }: PlannerFile): void {
   const { journal } = transfer;
   if (addRecord(journal, kind, id, body, parseIsoTime(time))) transfer.count(noun);
   else if (canonicalJson(findRecord(journal, kind, id)) !== canonicalJson(body)) {
@@ -49,19 +58,19 @@ function parseNote(markdown: string, id: string): Note {
   return { created, tags: listed.map((tag) => tag.trim()).filter(Boolean), text: text.trimEnd() };
 }
 
-/** A checkpoint that came in without one of its two files gives way once that can be read. */
-function makeRoomFor({ journal }: Transfer, id: string, body: Record<string, object>): void {
+/** A checkpoint that was imported without one of its two files is imported again once that file can be read. */
+function dropIncompleteCheckpoint({ journal }: Transfer, id: string, body: Record<string, object>): void {
   const stored = findRecord<Record<string, object>>(journal, "checkpoint", id);
   const changed = Object.entries(stored ?? {}).map((
     [key, part],
   ) => [canonicalJson(part), canonicalJson(body[key])])
     .filter(([before, after]) => before !== after);
   if (changed.length > 0 && changed.every(([before]) => before === "{}")) {
-    journal.run("DELETE FROM desk_records WHERE kind = 'checkpoint' AND id = ?", id);
+    deleteRecord(journal, "checkpoint", id);
   }
 }
 
-function bringCheckpoints(transfer: Transfer): void {
+function importCheckpoints(transfer: Transfer): void {
   const { home } = transfer;
   const metas = home.take(/^history\/checkpoints\/([^/]+)\/meta\.json$/, CHECKPOINT_META);
   const snapshots = home.take(/^history\/checkpoints\/([^/]+)\/ACTIVE_CONTEXT\.json$/, LANES);
@@ -73,31 +82,109 @@ function bringCheckpoints(transfer: Transfer): void {
   for (const id of new Set([...metas, ...snapshots, ...copies].map(({ parts }) => parts[0]!).sort())) {
     const body = { meta: metaOf!.get(id) ?? {}, snapshot_active: snapshotOf!.get(id) ?? {} };
     const time = metas.find(({ parts }) => parts[0] === id)?.content.at ?? timeInName(id);
-    makeRoomFor(transfer, id, body);
-    bring(transfer, "checkpoint", { name: `history/checkpoints/${id}`, kind: "checkpoint", id, body, time });
+    dropIncompleteCheckpoint(transfer, id, body);
+    importRecord(transfer, "checkpoint", {
+      name: `history/checkpoints/${id}`,
+      kind: "checkpoint",
+      id,
+      body,
+      time,
+    });
   }
   for (const { name, parts, content } of copies) {
     const [id, time] = [parts.join("/"), timeInName(parts[0]!)];
-    bring(transfer, "checkpointed file", { name, kind: "copy", id, body: { content }, time });
+    importRecord(transfer, "checkpointed file", { name, kind: "copy", id, body: { content }, time });
   }
 }
 
-export function bringDesk(transfer: Transfer): void {
+export function importPlanner(transfer: Transfer): void {
   const { home } = transfer;
   for (const { name, parts: [id], content } of home.takeTexts(/^inbox\/([^/]+)\.md$/)) {
     const body = parseNote(content, id!);
-    bring(transfer, "inbox note", { name, kind: "note", id: id!, body, time: body.created });
+    importRecord(transfer, "inbox note", { name, kind: "note", id: id!, body, time: body.created });
   }
   for (const { name, content: body } of home.takeRecords(/^intake\/([^/]+)\.json$/, "intake_id", INTAKE)) {
-    bring(transfer, "intake", { name, kind: "intake", id: body.intake_id, body, time: body.captured_at });
+    importRecord(transfer, "intake", {
+      name,
+      kind: "intake",
+      id: body.intake_id,
+      body,
+      time: body.captured_at,
+    });
   }
   const distillations = home.takeRecords(/^distillations\/([^/]+)\.json$/, "distill_id", DISTILLATION);
   for (const { name, content: body } of distillations) {
     const { distill_id: id, distilled_at: time } = body;
-    bring(transfer, "distillation", { name, kind: "distillation", id, body, time });
+    importRecord(transfer, "distillation", { name, kind: "distillation", id, body, time });
   }
   for (const { name, content: body } of home.takeRecords(/^stops\/([^/]+)\.json$/, "stop_id", STOP)) {
-    bring(transfer, "stop", { name, kind: "stop", id: body.stop_id, body, time: body.stopped_at });
+    importRecord(transfer, "stop", { name, kind: "stop", id: body.stop_id, body, time: body.stopped_at });
   }
-  bringCheckpoints(transfer);
+  importCheckpoints(transfer);
+}
+
+const LANES = z.looseObject({
+  focus_id: z.string().nullable(),
+  active: z.array(z.looseObject({
+    id: z.string(),
+    label: z.string().optional(),
+    activated_at: z.string().optional(),
+    project_path: z.string().optional(),
+  })),
+});
+
+/** Each lane is imported once, so one that was dropped in hail stays dropped. */
+export function importLanes(transfer: Transfer): void {
+  const { home, journal } = transfer;
+  const [file] = home.take(/^ACTIVE_CONTEXT\.json$/, LANES);
+  if (!file) return;
+  const { name, content } = file;
+  const before = readLanes(journal);
+  const active = [...before.active];
+  const withoutRoom: string[] = [];
+  for (const lane of content.active) {
+    const mark = [`${name}#lane`, { id: lane.id, activated_at: lane.activated_at }] as const;
+    const isOpen = active.some(({ id }) => id === lane.id);
+    if (wasImported(journal, ...mark)) continue;
+    if (!isOpen && active.length >= MAX_LANES) withoutRoom.push(`"${excerpt(lane.id, 60)}"`);
+    else {
+      recordImport(journal, ...mark);
+      transfer.count("lane", !isOpen);
+      if (!isOpen) active.push(lane);
+    }
+  }
+  recordImport(journal, name, content);
+  if (withoutRoom.length > 0) {
+    home.leaveOut(
+      name,
+      `there is no room for the lane ${withoutRoom.join(" or ")} until you drop one in hail`,
+    );
+  }
+  if (active.length === before.active.length) return;
+  const theirFocus = active.find(({ id }) => id === content.focus_id)?.id ?? null;
+  writeLanes(journal, { focus_id: before.focus_id ?? theirFocus, active });
+}
+
+const PARKED_ITEM = z.looseObject({
+  parking_id: z.string(),
+  mission_id: z.string(),
+  origin_session_id: z.string(),
+  idea: z.string(),
+  trigger_event: z.string(),
+  rationale: z.string(),
+  parked_at: TIME,
+  status: z.string(),
+  actionable: z.boolean(),
+});
+
+export function importParkedItems(transfer: Transfer): void {
+  const { home, journal } = transfer;
+  const known = new Map(listParkedItems(journal).map((item) => [item.parking_id, canonicalJson(item)]));
+  for (const { name, content } of home.takeRecords(/^parking\/([^/]+)\.json$/, "parking_id", PARKED_ITEM)) {
+    const stored = known.get(content.parking_id);
+    if (stored === undefined) {
+      saveParkedItem(journal, content);
+      transfer.count("parked item");
+    } else if (stored !== canonicalJson(content)) home.leaveOut(name, CHANGED);
+  }
 }

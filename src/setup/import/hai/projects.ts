@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { type Mount, mountsOf, saveMount } from "../../../missions/contracts/projects.ts";
+import { type Mount, mountsOf, saveMount } from "../../../store/missions/contracts.ts";
+import { recordImport, wasImported } from "../../../store/missions/imports.ts";
 import type { Transfer } from "./transfer.ts";
 
 const MOUNT = z.looseObject({ path: z.string(), bound_at: z.string() });
@@ -8,7 +9,7 @@ const PROJECTS = z.looseObject({
 });
 
 /** A mount that was bound in hail stays. */
-export function bringProjects(transfer: Transfer): void {
+export function importProjects(transfer: Transfer): void {
   const { home, journal } = transfer;
   const [file] = home.take(/^core\/projects\.json$/, PROJECTS);
   if (!file) return;
@@ -18,14 +19,14 @@ export function bringProjects(transfer: Transfer): void {
     for (const [device, mount] of Object.entries(mounts)) {
       const markOf = ({ path, bound_at }: Mount): string[] => [project, device, path, bound_at];
       const own = mountsOf(journal, project).get(device);
-      if (transfer.hasKept(marks, markOf(mount))) continue;
-      if (!own || transfer.hasKept(marks, markOf(own))) {
+      if (wasImported(journal, marks, markOf(mount))) continue;
+      if (!own || wasImported(journal, marks, markOf(own))) {
         saveMount(journal, project, device, mount);
-        transfer.keep(marks, markOf(mount));
+        recordImport(journal, marks, markOf(mount));
         transfer.count("project mount");
       } else if (own.path !== mount.path) kept.push(`${project} on ${device}`);
     }
   }
-  transfer.keep(file.name, file.content);
+  recordImport(journal, file.name, file.content);
   if (kept.length > 0) home.leaveOut(file.name, `hail keeps its own folder for ${kept.join(" and ")}`);
 }

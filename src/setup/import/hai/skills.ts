@@ -3,10 +3,11 @@
 import * as z from "zod";
 import { isObject, type JsonObject, stringAt } from "../../../base/text/json.ts";
 import { utcTime } from "../../../base/text/times.ts";
-import { fingerprint } from "../../../missions/canonical_json.ts";
-import { parseIsoTime } from "../../../missions/planner/iso_time.ts";
-import { addRecord } from "../../../missions/planner/planner_records.ts";
-import { isSkillId, MAX_LEVEL, type Practice } from "../../../missions/planner/skill_log.ts";
+import { parseIsoTime } from "../../../missions/given_values.ts";
+import { isSkillId, MAX_LEVEL } from "../../../missions/planner/skill_log.ts";
+import { fingerprint } from "../../../store/missions/hai_format.ts";
+import { recordImport } from "../../../store/missions/imports.ts";
+import { addRecord, type Practice } from "../../../store/missions/planner.ts";
 import type { Transfer } from "./transfer.ts";
 
 const LEVEL = z.int().min(0).max(MAX_LEVEL);
@@ -24,7 +25,7 @@ function timeOf(entry: JsonObject): number | undefined {
 }
 
 /** Returns false if the entry has no level or no date. `seen` tells equal entries of one file apart. */
-function bringEntry(
+function importEntry(
   transfer: Transfer,
   skill_id: string,
   entry: unknown,
@@ -42,18 +43,19 @@ function bringEntry(
   return true;
 }
 
-export function bringSkills(transfer: Transfer): void {
-  for (const { name, parts: [id], content } of transfer.home.take(/^skills\/([^/]+)\.json$/, z.unknown())) {
+export function importSkills(transfer: Transfer): void {
+  const { home, journal } = transfer;
+  for (const { name, parts: [id], content } of home.take(/^skills\/([^/]+)\.json$/, z.unknown())) {
     const entries = entriesIn(content);
     if (!isSkillId(id!) || !entries) {
-      transfer.home.leaveOut(name, entries ? "its name is not a skill id" : "it has no list of entries");
+      home.leaveOut(name, entries ? "its name is not a skill id" : "it has no list of entries");
       continue;
     }
-    transfer.keep(name, content);
+    recordImport(journal, name, content);
     const seen = new Map<string, number>();
-    const unread = entries.toReversed().filter((entry) => !bringEntry(transfer, id!, entry, seen)).length;
+    const unread = entries.toReversed().filter((entry) => !importEntry(transfer, id!, entry, seen)).length;
     if (unread > 0) {
-      transfer.home.leaveOut(
+      home.leaveOut(
         name,
         `hail finds no level or no date in ${unread} of its ${entries.length} entries`,
       );

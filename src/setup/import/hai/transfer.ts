@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { canonicalJson } from "../../../missions/canonical_json.ts";
-import { parseIsoTime } from "../../../missions/planner/iso_time.ts";
+import { parseIsoTime } from "../../../missions/given_values.ts";
 import type { Journal } from "../../../store/journal.ts";
 import type { OldHome } from "./old_home.ts";
 
@@ -17,16 +16,5 @@ export class Transfer {
 
   count(noun: string, isNew = true): void {
     if (isNew) this.counts.set(noun, (this.counts.get(noun) ?? 0) + 1);
-  }
-
-  hasKept(name: string, body: unknown): boolean {
-    const sql = "SELECT 1 FROM hai_imports WHERE name = ? AND body = ?";
-    return this.journal.get(sql, name, canonicalJson(body)) !== undefined;
-  }
-
-  /** Stores `body` where no tool acts on it. Returns false if an earlier import has. */
-  keep(name: string, body: unknown): boolean {
-    const sql = "INSERT OR IGNORE INTO hai_imports (name, body) VALUES (?, ?)";
-    return this.journal.run(sql, name, canonicalJson(body)).changes > 0;
   }
 }

@@ -1,0 +1,25 @@
+// What was imported from HAI-MCP and has no other table, or must not be imported a second time.
+
+import type { Journal } from "../journal.ts";
+import { canonicalJson } from "./hai_format.ts";
+
+export function wasImported(journal: Journal, name: string, body: unknown): boolean {
+  const sql = "SELECT 1 FROM hai_imports WHERE name = ? AND body = ?";
+  return journal.get(sql, name, canonicalJson(body)) !== undefined;
+}
+
+/** Stores `body` where no tool acts on it. Returns false if an earlier import has. */
+export function recordImport(journal: Journal, name: string, body: unknown): boolean {
+  const sql = "INSERT OR IGNORE INTO hai_imports (name, body) VALUES (?, ?)";
+  return journal.run(sql, name, canonicalJson(body)).changes > 0;
+}
+
+/** Runs `work` in one transaction, whose writes a dry run undoes. */
+export function importTransaction<T>(journal: Journal, isDryRun: boolean, work: () => T): T {
+  return journal.transaction(() => {
+    journal.run("SAVEPOINT import");
+    const result = work();
+    if (isDryRun) journal.run("ROLLBACK TO import");
+    return result;
+  });
+}
