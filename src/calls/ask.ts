@@ -9,7 +9,7 @@ import { type Admission, admit } from "./admit.ts";
 import { announce } from "./announce.ts";
 import type { DriftReport } from "./assignment.ts";
 import type { ClearedRequest } from "./frozen_call.ts";
-import { planAsk } from "./routes.ts";
+import { planAsk, type Start } from "./routes.ts";
 import { perform } from "./run_call.ts";
 import { tidyJournal } from "./tidy_journal.ts";
 
@@ -90,6 +90,14 @@ export async function runWithFallbacks(
   }
   services.warn(`moving on from ${agent.name}: ${excerpt(outcome.error.message, 300)}`);
   return await runWithFallbacks(admit([next, ...others], services), services, options);
+}
+
+/** Runs the call in this process, and records its outcome. Throws a `HailError` if there is no reply. */
+export function asAsk(options: AskOptions): Start<Answer> {
+  return async (routes, services) => {
+    options.signal.throwIfAborted();
+    return await runWithFallbacks(admit(routes, services), services, options);
+  };
 }
 
 /** Asks an agent, and records the ask and its outcome. Throws a `HailError` if there is no reply. */

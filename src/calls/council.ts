@@ -9,15 +9,15 @@ import type { Services } from "../core/services.ts";
 import { withPartial, withProblem } from "../store/calls.ts";
 import { masked } from "../store/messages.ts";
 import { addToOutbox } from "../store/outbox.ts";
-import { type Admission, admit } from "./admit.ts";
-import { type Answer, type AskOptions, partialOf, runWithFallbacks } from "./ask.ts";
+import type { Admission } from "./admit.ts";
+import { type Answer, asAsk, type AskOptions, partialOf } from "./ask.ts";
 import { findAgent } from "./find_agent.ts";
 import { pairRefusal } from "./guards.ts";
 import { clipTo, HISTORY_CHARACTERS } from "./history.ts";
 import { quoted } from "./prompt.ts";
 import { type Room, roomBeside } from "./prompt_size.ts";
 import { type AskRequest, checkMessage } from "./request.ts";
-import { planRoutes } from "./routes.ts";
+import { submit } from "./submit.ts";
 import { isLongMessage } from "./thread_context.ts";
 import { tidyJournal } from "./tidy_journal.ts";
 
@@ -157,12 +157,11 @@ export async function convene(
   };
   const consult = async (
     agent: string,
-    content: Pick<AskRequest, "message" | "context" | "council">,
-    origin: Origin,
+    content: Pick<AskRequest, "message" | "context">,
+    council: NonNullable<AskRequest["council"]>,
   ): Promise<Opinion> => {
-    const call: AskRequest = { ...content, agent, thread, timeoutSeconds, mode: origin.mode };
-    const opinion = await planRoutes(call, origin, services)
-      .then((routes) => runWithFallbacks(admit(routes, services), services, { ...options, onStart }))
+    const call = { ...content, agent, thread, timeoutSeconds, mode: council.origin.mode, council };
+    const opinion = await submit(call, services, asAsk({ ...options, onStart }))
       .then(opinionOf, (error: unknown) => noOpinion(agent, error));
     options.onOpinion?.(opinion);
     return opinion;
@@ -175,7 +174,7 @@ export async function convene(
   }
   const answers = await Promise.all(
     members.map((agent) =>
-      consult(agent, { message: question, context: request.context, council: { quotedAsks: [] } }, origin)
+      consult(agent, { message: question, context: request.context }, { origin, quotedAsks: [] })
     ),
   );
   const good = answers.filter(({ ok }) => ok);
@@ -185,7 +184,7 @@ export async function convene(
   return {
     thread,
     answers,
-    synthesis: await consult(synthesizer.name, { message, council: { quotedAsks: [...asks] } }, adviceOrigin),
+    synthesis: await consult(synthesizer.name, { message }, { origin: adviceOrigin, quotedAsks: [...asks] }),
   };
 }
 

@@ -1,6 +1,7 @@
 import { HailError } from "../base/errors.ts";
 import type { PermissionLevel } from "../config/agent.ts";
 import type { Options } from "../config/profiles.ts";
+import type { Origin } from "../core/origin.ts";
 import type { Placement } from "../core/placement.ts";
 
 /** A text that goes with the message. */
@@ -26,8 +27,12 @@ export interface AskRequest extends Placement {
   readonly permissions?: PermissionLevel;
   /** For the agent's program, as they are. Only the person may give them. */
   readonly extraArguments?: readonly string[];
-  /** For a call of a council. The message quotes the exchanges of `quotedAsks`, so the history need not repeat them. */
-  readonly council?: { readonly quotedAsks: readonly number[] };
+  readonly council?: {
+    /** The council's caller, who is identified once for all its members. */
+    readonly origin: Origin;
+    /** The message quotes the exchanges of these asks, so the history need not repeat them. */
+    readonly quotedAsks: readonly number[];
+  };
   /** Skips the person's own approval of an `execute`, and the agent's approval prompts where it can. */
   readonly yolo?: boolean;
   /** Runs under the active mission, for these of its criteria or else for all. */

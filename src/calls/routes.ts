@@ -21,6 +21,9 @@ import type { AskRequest } from "./request.ts";
 /** The calls that could serve a request, best first. */
 export type Routes = readonly [Plan, ...Plan[]];
 
+/** Has the guards admit a call by one of its routes, and runs it: as an ask, as a task, or as a typed prompt. */
+export type Start<T> = (routes: Routes, services: Services) => Promise<T>;
+
 function agentsWithSkill(skill: string, origin: Origin, { config }: Services): Agent[] {
   if (!config.exists) throw missingConfig(config);
   const all = [...config.agents.values()];
@@ -124,7 +127,8 @@ function threadToContinue(request: AskRequest, services: Services): string {
 
 /** Identifies the caller and validates the request. Records nothing. */
 export function planAsk(given: ClearedRequest, services: Services): Promise<Routes> {
-  if (given.clearance) return planRoutes(given, given.clearance.origin, services);
+  const identified = given.clearance?.origin ?? given.council?.origin;
+  if (identified) return planRoutes(given, identified, services);
   const request = given.continuesThread
     ? { ...given, thread: threadToContinue(given, services) }
     : withWholeThreadId(given, services);

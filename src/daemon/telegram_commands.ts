@@ -9,6 +9,7 @@ import type { Services } from "../core/services.ts";
 import { journalMemory } from "../decisions/answer_handler.ts";
 import type { LiveHub } from "../live/hub.ts";
 import { listSessions, type LiveSession } from "../live/records.ts";
+import { submitTypedPrompt } from "../live/typed_prompt.ts";
 import type { ChatInput, CommandHandler } from "../messengers/telegram/listener.ts";
 import type { Journal } from "../store/journal.ts";
 import { masked } from "../store/messages.ts";
@@ -99,9 +100,10 @@ export class TelegramCommands implements CommandHandler {
   }
 
   async #promptLiveSession(
-    { id, name, state }: LiveSession,
+    session: LiveSession,
     { command, text, sentAt, key }: ChatInput,
   ): Promise<string | undefined> {
+    const { id, name, state } = session;
     // An update may come twice, and must not run twice. The last one that was taken is enough to tell.
     const memory = journalMemory(this.journal, "telegram");
     const [bot, update] = key.split(":");
@@ -116,7 +118,7 @@ export class TelegramCommands implements CommandHandler {
       return state === "busy" ? `Stopping ${name}.` : `${name} is not working on anything.`;
     }
     if (command) return "Here, any text is a prompt to the session, and /stop ends its turn.";
-    await this.hub.prompt(id, text, "telegram");
+    await submitTypedPrompt(this.hub, session, { message: text, device: "telegram" }, await this.services());
   }
 
   async #ask(text: string, key: string): Promise<string> {

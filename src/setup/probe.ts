@@ -1,6 +1,7 @@
 import { messageOf } from "../base/errors.ts";
 import { maskedExcerpt } from "../base/text/mask_secrets.ts";
-import { ask } from "../calls/ask.ts";
+import { asAsk } from "../calls/ask.ts";
+import { submit } from "../calls/submit.ts";
 import type { Services } from "../core/services.ts";
 
 const MESSAGE = "This is a connection test. Use no tools, and reply with only the word OK.";
@@ -13,9 +14,8 @@ export async function probe(
 ): Promise<{ readonly ok: boolean; readonly detail: string }> {
   const start = performance.now();
   try {
-    const { ok, reply, problem } = await ask({ agent, message: MESSAGE, mode: "advice" }, services, {
-      signal,
-    });
+    const request = { agent, message: MESSAGE, mode: "advice" };
+    const { ok, reply, problem } = await submit(request, services, asAsk({ signal }));
     const said = maskedExcerpt(reply, 200);
     const seconds = ((performance.now() - start) / 1000).toFixed(1);
     return { ok, detail: ok ? `answered in ${seconds} s: ${said}` : `${said}\n${problem}` };

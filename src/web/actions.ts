@@ -12,6 +12,7 @@ import { openApprovals } from "../decisions/approvals/records.ts";
 import { notePageReport } from "../decisions/page_delivery.ts";
 import { readQuestion } from "../decisions/questions.ts";
 import type { Device } from "../live/devices.ts";
+import { submitTypedPrompt } from "../live/typed_prompt.ts";
 import type { Reaction } from "../messengers/messenger.ts";
 import type { Actor } from "../store/audit.ts";
 import type { Journal } from "../store/journal.ts";
@@ -20,6 +21,7 @@ import { requiredText } from "./body.ts";
 import type { PageContext } from "./page_context.ts";
 import { Refusal } from "./refusal.ts";
 import { sharedSessions } from "./transcripts.ts";
+import type { SessionRow } from "./wire.ts";
 
 const REMEMBERED_REFS = 200;
 const NOT_BY_PHONE = "approve_via under [human] leaves out the phone, so this cannot be approved here.";
@@ -69,16 +71,18 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
     };
   }
 
-  function sharedSession(body: JsonObject): string {
-    const session = requiredText(body, "session");
-    if (sharedSessions(journal).some(({ id }) => id === session)) return session;
+  function sharedSession(body: JsonObject): SessionRow {
+    const id = requiredText(body, "session");
+    const session = sharedSessions(journal).find((shared) => shared.id === id);
+    if (session) return session;
     throw new Refusal(404, "That session is not shared. In its terminal, type: /hail connect");
   }
 
   async function prompt(body: JsonObject, device: Device): Promise<void> {
     const session = sharedSession(body);
-    await hub.prompt(session, requiredText(body, "text"), device.name);
-    pages.notePrompt(session, device.id);
+    const typed = { message: requiredText(body, "text"), device: device.name };
+    await submitTypedPrompt(hub, session, typed, await services());
+    pages.notePrompt(session.id, device.id);
   }
 
   async function ask(body: JsonObject, _: Device, ref: string): Promise<Result> {
@@ -124,7 +128,7 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
 
   return new Map(Object.entries<Action>({
     "prompt": once(prompt),
-    "stop": (body) => hub.stop(sharedSession(body)),
+    "stop": (body) => hub.stop(sharedSession(body).id),
     "ask": once(ask),
     "stop-thread": async (body, device) => {
       await stopThread(journal, requiredText(body, "thread"), actorOf(device), AbortSignal.abort());

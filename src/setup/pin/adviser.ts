@@ -1,6 +1,7 @@
 import { HailError } from "../../base/errors.ts";
 import { replaceFile } from "../../base/files.ts";
-import { type Answer, ask } from "../../calls/ask.ts";
+import { type Answer, asAsk } from "../../calls/ask.ts";
+import { submit } from "../../calls/submit.ts";
 import { adviceEnforcement } from "../../config/advice.ts";
 import type { Agent } from "../../config/agent.ts";
 import { type Config, loadConfig, parseConfig } from "../../config/config.ts";
@@ -135,7 +136,7 @@ export class PinnedAdviser {
     // Gemini CLI has no switch that stops `@path` from attaching a file of its folder.
     const message = this.agent.preset.parser === "gemini" ? text.replaceAll("@", "\\@") : text;
     const request = { agent: this.agent.name, message, mode: "advice", from: HOLDER, hop: LAST_HOP - 1 };
-    return ask(request, this.#services, { signal });
+    return submit(request, this.#services, asAsk({ signal }));
   }
 
   async close(): Promise<void> {

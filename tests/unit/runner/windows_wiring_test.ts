@@ -3,8 +3,9 @@
 
 import assert from "node:assert/strict";
 import { openFolderLock } from "../../../src/base/files.ts";
-import { ask } from "../../../src/calls/ask.ts";
+import { asAsk } from "../../../src/calls/ask.ts";
 import type { AskRequest } from "../../../src/calls/request.ts";
+import { submit } from "../../../src/calls/submit.ts";
 import { loadConfig } from "../../../src/config/config.ts";
 import { environmentOf, hailHome } from "../../../src/config/environment.ts";
 import { Endpoint } from "../../../src/daemon/endpoint.ts";
@@ -41,7 +42,7 @@ async function askOn(machine: Machine, request: Partial<AskRequest> = {}, signal
   const config = await loadConfig(environment);
   const services = { environment, config, runner, journal: () => journal, warn() {}, face: "cli" as const };
   try {
-    return await ask({ agent: "fake", message: MESSAGE, ...request }, services, { signal });
+    return await submit({ agent: "fake", message: MESSAGE, ...request }, services, asAsk({ signal }));
   } finally {
     await runner.close();
     journal.close();

@@ -1,0 +1,60 @@
+import { actorOf } from "../core/origin.ts";
+import type { Services } from "../core/services.ts";
+import { ApprovalNeeded } from "./admit.ts";
+import type { DecisionOptions } from "./approval/await_approval.ts";
+import type { Prepared } from "./approval/prepare.ts";
+import { planAsk, type Start } from "./routes.ts";
+import type { SendRequest } from "./tasks/send.ts";
+import { tidyJournal } from "./tidy_journal.ts";
+
+/** What a face does with a call that needs the person's approval. With neither part, the call is refused. */
+export interface Approving<T> {
+  /** How the face asks the person, and until when it waits. Aborting the wait rejects the approval. */
+  readonly wait?: (prepared: Prepared) => DecisionOptions | Promise<DecisionOptions>;
+  /** Gives the result for a call that is left waiting: by a face that does not wait, or by the mode request-approval. */
+  readonly leave?: (prepared: Prepared, isOnlyRequested: boolean) => T | Promise<T>;
+}
+
+async function runOnceApproved<T>(
+  prepared: Prepared,
+  services: Services,
+  start: Start<T>,
+  options: DecisionOptions,
+): Promise<T> {
+  const { runIfApproved } = await import("./approval/await_approval.ts");
+  const { lookAtApproval, rejectApproval, whyEnded } = await import("../decisions/approvals/records.ts");
+  const { approval: { id }, request } = prepared;
+  const run = async (): Promise<{ result: T }> => ({ result: await submit(request, services, start) });
+  const ran = await runIfApproved(prepared, services, options, run).catch((error) => {
+    if (options.signal.aborted) rejectApproval(services.journal(), id, actorOf(services));
+    throw error;
+  });
+  if (ran) return ran.result;
+  // Another try with the same ref has started the task, and this try is given that task.
+  if (request.ref !== undefined) return await submit(request, services, start);
+  throw whyEnded(lookAtApproval(services.journal(), id));
+}
+
+/**
+ * The one way in for a call. Identifies the caller and validates the request, and then `start` has the guards admit
+ * the call and runs it. A call that needs approval is frozen, and only that frozen copy ever runs.
+ */
+export async function submit<T>(
+  request: SendRequest,
+  services: Services,
+  start: Start<T>,
+  { wait, leave }: Approving<T> = {},
+): Promise<T> {
+  const routes = await planAsk(request, services);
+  // A council has tidied once for all its members.
+  if (!request.council) await tidyJournal(services);
+  try {
+    return await start(routes, services);
+  } catch (error) {
+    if (!(error instanceof ApprovalNeeded) || !(wait || leave)) throw error;
+    const prepared = await (await import("./approval/prepare.ts")).prepare(error, services);
+    const isOnlyRequested = error.plan.origin.mode === "request-approval";
+    if (leave && (isOnlyRequested || !wait)) return await leave(prepared, isOnlyRequested);
+    return await runOnceApproved(prepared, services, start, await wait!(prepared));
+  }
+}
