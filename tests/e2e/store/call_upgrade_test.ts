@@ -96,7 +96,7 @@ Deno.test("a call's outcome is a word, whatever its error's text says", async ()
   machine.agents({
     slow: "echo Half; sleep 30",
     liar: "echo 'the task was cancelled.'; exit 1",
-    gone: ["echo OK", { binary: "/nonexistent/agent" }],
+    gone: ["echo OK", { command: "/nonexistent/agent" }],
   });
   await Promise.all(
     [["slow", "x", "--timeout=1"], ["liar", "x"], ["gone", "x"]].map((args) => machine.hail(args)),
