@@ -5,8 +5,8 @@ import type { Start } from "../calls/routes.ts";
 import { submit } from "../calls/submit.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
-import { closeCall } from "../store/calls.ts";
-import { lastMessageId, masked } from "../store/messages.ts";
+import { endCall, endWithError, endWithReply } from "../store/calls.ts";
+import { lastMessageId } from "../store/messages.ts";
 import type { LiveHub } from "./hub.ts";
 import { PromptRefused } from "./link.ts";
 import type { LiveSession } from "./records.ts";
@@ -26,11 +26,12 @@ export function submitTypedPrompt(
     const admission = tryToAdmit(routes, entryOf(routes[0].request), services);
     if (admission instanceof HailError) throw admission;
     const error = await hub.prompt(id, message, device).catch(asHailError);
-    const ending = !error ? "completed" : error instanceof PromptRefused ? "not_started" : "failed";
-    const text = masked(error?.message ?? `(It took the prompt. For its reply: hail attach ${name})`);
+    const end = error
+      ? endWithError(error, !(error instanceof PromptRefused))
+      : endWithReply(`(It took the prompt. For its reply: hail attach ${name})`, undefined);
     const record = (): void =>
       journal.transaction(() => {
-        closeCall(journal, admission.askId, ending, text);
+        endCall(journal, admission.askId, end);
         markSeen(journal, thread, lastMessageId(journal));
       });
     try {
