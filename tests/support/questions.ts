@@ -8,32 +8,28 @@ export function startAsking(machine: Machine, title: string, flags: string[] = [
   return machine.start(["human", "ask", "-t", title, "-c", "Yes,No", ...flags], options);
 }
 
-/** Waits until the question is in the journal, and returns its id. */
-export async function idOf(machine: Machine, title: string) {
-  const find = () => {
-    try {
-      return machine.query(
-        "SELECT id FROM questions WHERE request ->> 'title' = ? AND ended IS NULL",
-        title,
-      )[0]?.id;
-    } catch {
-      // The journal is still being made.
-      return undefined;
-    }
-  };
-  return String(await until(`"${title}" is asked`, find));
+/** The open questions, oldest first. */
+export async function openQuestions(machine: Machine) {
+  return JSON.parse(await machine.ok(["human", "pending", "--json"]));
+}
+
+export async function openTitles(machine: Machine) {
+  return (await openQuestions(machine)).map(({ title }) => title);
+}
+
+/** Waits until a question is open, with this title if one is given, and returns its id. */
+export async function idOf(machine: Machine, title?: string): Promise<string> {
+  // A look costs a start of hail, and finds nothing before some asker has made the journal.
+  await until("the journal is made", () => machine.has(".hail/hail.db"));
+  const find = async () =>
+    (await openQuestions(machine)).find((open) => (title ?? open.title) === open.title);
+  return (await until(`${title ?? "a question"} is asked`, find)).id;
 }
 
 export async function endsWith(asker, code: number, stdout = "", stderr = /(?:)/) {
   const result = await asker.done;
   assert.deepEqual([result.code, result.stdout], [code, stdout], result.stderr);
   assert.match(result.stderr, stderr);
-}
-
-export function openTitles(machine: Machine) {
-  return machine.query(
-    "SELECT request ->> 'title' AS title FROM questions WHERE ended IS NULL ORDER BY created",
-  ).map(({ title }) => title);
 }
 
 /** The files in hail's home that hold `text`. */

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { questionTimes } from "../../support/journal_rows.ts";
 import { gate, jsonLines, Machine } from "../../support/machine.ts";
 import { withPhone } from "../../support/permission_prompts.ts";
 import { endsWith, openTitles } from "../../support/questions.ts";
@@ -55,7 +56,7 @@ Deno.test("waiting for the person counts neither toward the timeout nor as linge
   const message = await question();
   await until(
     "both limits have passed",
-    () => machine.query("SELECT 1 FROM questions WHERE created < unixepoch('subsec') - 3").length,
+    () => questionTimes(machine)[0].created < Date.now() / 1000 - 3,
   );
   telegram.tap(message, "Allow");
   await endsWith(hail, 0, "Done.\n");
@@ -102,7 +103,7 @@ Deno.test("an interrupt withdraws the question", async () => {
   const hail = machine.start(["peer", "x"]);
   await question();
   hail.kill("SIGINT");
-  assert.deepEqual([(await hail.done).code, openTitles(machine), responses()], [130, [], []]);
+  assert.deepEqual([(await hail.done).code, await openTitles(machine), responses()], [130, [], []]);
 });
 
 Deno.test("the report of denied tools is short and clean", async () => {

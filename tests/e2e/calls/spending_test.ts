@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { fakeClaude } from "../../support/fake_claude.ts";
+import { parentCalls } from "../../support/journal_rows.ts";
 import { gate, HAIL, Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { REAL_AGENTS, setUpRealAgent } from "../../support/real_agents.ts";
@@ -112,7 +113,7 @@ Deno.test("an onward call belongs to the running ask, and not to one that waits 
   const second = await startWaiting(machine, "x", "--thread=t1");
   machine.write("go", "");
   await Promise.all([first.done, second.done]);
-  assert.deepEqual(machine.query("SELECT parent FROM calls WHERE parent IS NOT NULL"), [{ parent: 1 }]);
+  assert.deepEqual(parentCalls(machine), [1]);
 });
 
 Deno.test("a capped agent's onward calls never wait for the call that made them", async () => {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import * as fc from "fast-check";
+import { untilPartialReplySaved } from "../../support/journal_rows.ts";
 import { gate, HAIL, jsonLines, Machine } from "../../support/machine.ts";
 import { isAlive, signal, until, untilGone } from "../../support/waiting.ts";
 
@@ -105,10 +106,7 @@ Deno.test("a dead worker is failed at the next look and leaves no agent, and its
   machine.fake(GATED);
   const { id } = await send(machine, "fake", "x", "--ref", "r");
   const [agent, worker] = [await machine.pid("agent"), machine.ownerOf(id)];
-  await until(
-    "the partial reply is saved",
-    () => machine.query("SELECT 1 FROM calls WHERE partial != ''").length,
-  );
+  await untilPartialReplySaved(machine);
   signal(worker, "SIGKILL");
   await untilGone(worker);
   // A living process that has been given the dead worker's id must not pass for it.

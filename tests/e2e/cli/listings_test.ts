@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { fakeClaude } from "../../support/fake_claude.ts";
+import { insertApproval, rewriteCalls } from "../../support/journal_rows.ts";
 import { gate, HAIL, Machine } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
 import { needs } from "../../support/programs.ts";
@@ -15,7 +16,7 @@ async function sendReview(machine: Machine, message = `\n${TITLE}\nThe second li
   machine.fake(fakeClaude(), { preset: "claude" });
   const [{ id, thread }] = await machine.json(["send", "fake", message]);
   await machine.ok(["wait", id]);
-  machine.query("UPDATE calls SET seconds = 185, folder = ? WHERE task = ?", machine.path("src/shop"), id);
+  rewriteCalls(machine, { seconds: 185, folder: machine.path("src/shop") });
   return { id, thread };
 }
 
@@ -33,7 +34,7 @@ Deno.test("threads, tasks and status give the title, agent, folder, duration and
     assert.equal((await machine.json(args, asAgent))[0].cost_usd, undefined);
     assert.doesNotMatch(await machine.ok(args, asAgent), /\$/);
   }
-  machine.query("UPDATE calls SET host = 'vps', folder = '/srv'");
+  rewriteCalls(machine, { host: "vps", folder: "/srv" });
   assert.match(await machine.ok(["threads"]), / fake +vps:\/srv /);
 });
 
@@ -42,7 +43,7 @@ Deno.test("a duration counts calls that overlap once, and a wait in the queue no
   machine.agents({ a: "echo A", b: "echo B", slow: `${gate()}; echo S` }, { tasks: { max_running: 1 } });
   await machine.ok(["council", "--agents", "a,b", "Well?"]);
   machine.query("UPDATE messages SET ts = 1000");
-  machine.query("UPDATE calls SET seconds = 60");
+  rewriteCalls(machine, { seconds: 60 });
   const [{ seconds, agents }] = await machine.json(["threads"]);
   assert.deepEqual([seconds, agents.sort()], [60, ["a", "b"]]);
 
@@ -96,11 +97,7 @@ Deno.test("an approval takes only a start that is long, and that no other has ev
   await using machine = new Machine();
   await machine.ok(["threads"]);
   for (const [id, status] of [["a-12345678", "awaiting"], ["a-1234ffff", "rejected"]]) {
-    machine.query(
-      "INSERT INTO approvals (id, created, expires, sender, subject, status) VALUES (?, 0, 9e9, 'a', '{}', ?)",
-      id,
-      status,
-    );
+    insertApproval(machine, id, status);
   }
   await machine.fails(5, ["approve", "a-1"], /no approval "a-1"/);
   await machine.fails(2, ["approve", "a-1234"], /more than one approval/);

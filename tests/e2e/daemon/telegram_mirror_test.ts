@@ -211,7 +211,7 @@ Deno.test("a note or a command in a shared group never answers a question", asyn
   const message = await telegram.post(/Open/);
   await telegram.replyTo(telegram.type("Yes", { chat: GROUP, topic }));
   await telegram.replyTo(telegram.type("/threads", { chat: GROUP, replyTo: message }));
-  assert.deepEqual([openTitles(machine), machine.kinds().at(-1)], [["Open"], "human"]);
+  assert.deepEqual([await openTitles(machine), machine.kinds().at(-1)], [["Open"], "human"]);
 });
 
 Deno.test("watch refuses to start where nobody may give commands", async () => {

@@ -76,7 +76,7 @@ Deno.test("an open question follows a change of chat_id, and its asker is told",
   const moved = await until("it is in the group", () => telegram.posts.find(({ chat }) => chat.id === GROUP));
   await until("its asker is warned", () => /posted again/.test(asker.soFar.stderr));
   assert.match(await telegram.tap(old, "Yes")(), /answer in the new one/);
-  assert.deepEqual(openTitles(machine), ["Moving"]);
+  assert.deepEqual(await openTitles(machine), ["Moving"]);
   telegram.tap(moved, "No");
   await endsWith(asker, 0, "No\n");
   assert.equal(machine.daemons().length, 1);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { userInfo } from "node:os";
+import { expireQuestions } from "../../support/journal_rows.ts";
 import { HAIL, Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { endsWith, filesHolding, idOf, startAsking } from "../../support/questions.ts";
@@ -140,7 +141,7 @@ Deno.test("an answer after the deadline does not count, even if the asker has no
   const id = await idOf(machine, "Late");
   await until("the asker is waiting", () => asker.soFar.stderr);
   asker.kill("SIGSTOP");
-  machine.query("UPDATE questions SET deadline = delivered - 1");
+  expireQuestions(machine);
   await machine.fails(1, ["human", "answer", id, "--choice=yes"], /expired/);
   asker.kill("SIGCONT");
   await endsWith(asker, 3);

@@ -1,3 +1,4 @@
+import { untilDelivered } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { endsWith, startAsking } from "../../support/questions.ts";
 import { startTelegram } from "../../support/telegram/fake.ts";
@@ -50,10 +51,8 @@ for (const [name, [disturb, reason]] of Object.entries(MIDWAY)) {
     await using machine = new Machine();
     const world = await startTelegram(machine);
     const asker = askWithDefault(machine, "4s");
-    await until(
-      "it is delivered and heard",
-      () => world.telegram.isPolled && machine.query("SELECT 1 FROM questions WHERE delivered").length,
-    );
+    await untilDelivered(machine);
+    await until("answers are heard", () => world.telegram.isPolled);
     await disturb(machine, world);
     await endsWith(asker, 1, "", new RegExp(`gone unheard: .*${reason.source}`));
   });

@@ -108,7 +108,7 @@ Deno.test("on Telegram, whatever cannot be passed on gets a reply at once, and t
   assert.match(await told("/ask fake Do it"), /Nothing was done/);
   telegram.react(message, "👍");
   await telegram.post(/A reaction is no answer/);
-  assert.deepEqual(openTitles(machine), ["Which one"]);
+  assert.deepEqual(await openTitles(machine), ["Which one"]);
 
   const answer = telegram.type("the bleu one");
   telegram.edit(answer, "the blue one");
@@ -158,7 +158,7 @@ Deno.test("on Discord, whatever cannot be passed on gets a reply at once, and th
   assert.match(await told("", { message_reference: { type: 1, message_id: "1" } }), /a forwarded message/);
   discord.react(message, "👍");
   await discord.post("A reaction is no answer");
-  assert.deepEqual(openTitles(machine), ["Which one"]);
+  assert.deepEqual(await openTitles(machine), ["Which one"]);
 
   const answer = discord.write("see https://a.example");
   await endsWith(asker, 0, "see https://a.example\n");

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { ask, askPerson, council, HailError, send, wait } from "../../../mod.ts";
 import { gate, HAIL, Machine, messageIn, ROOT } from "../../support/machine.ts";
+import { openQuestions } from "../../support/questions.ts";
 import { until, untilGone } from "../../support/waiting.ts";
 
 const LOCAL_QUESTIONS = { human: { transports: ["local"] } };
@@ -28,12 +29,11 @@ function program(machine: Machine, body: string) {
 }
 
 async function answer(machine: Machine, ...how: string[]) {
-  const [{ id }] = await until("a question is open", () => {
-    const open = machine.has(".hail/running")
-      ? machine.query("SELECT id FROM questions WHERE outcome IS NULL")
-      : [];
-    return open.length > 0 && open;
-  }, 280_000);
+  const { id } = await until(
+    "a question is open",
+    async () => machine.has(".hail/running") && (await openQuestions(machine))[0],
+    280_000,
+  );
   await machine.ok(["human", "answer", String(id), ...how]);
 }
 

@@ -1,17 +1,14 @@
 import assert from "node:assert/strict";
 import { auditTrail, startPhone } from "../../support/delegating.ts";
+import { ageTranscript, storedTranscript } from "../../support/journal_rows.ts";
 import { openWire, said, startSession } from "../../support/live_session.ts";
 import { Machine } from "../../support/machine.ts";
 import { endsWith, filesHolding, openTitles } from "../../support/questions.ts";
 import { GROUP, OWNER, STRANGER } from "../../support/telegram/fake.ts";
 import { signal, until, untilGone } from "../../support/waiting.ts";
 
-const transcript = (machine: Machine) =>
-  machine.query("SELECT role, text FROM live_entries ORDER BY seq").map(({ role, text }) =>
-    `${role}: ${text}`
-  );
 const stored = (machine: Machine, count: number) =>
-  until(`${count} entries are stored`, () => transcript(machine).length >= count);
+  until(`${count} entries are stored`, () => storedTranscript(machine).length >= count);
 const listed = async (machine: Machine, ...flags: string[]) =>
   (await machine.json(["sessions", ...flags])).map(({ name, state, shared }) => [name, state, shared]);
 
@@ -83,7 +80,7 @@ Deno.test("names are unique, a newer instance takes over, and only project/work 
   ]]);
   await machine.fails(5, ["live:my-app/zsh", "x"], /is not shared.*\/hail connect/);
   await machine.fails(5, ["attach", "shop/fxi"], /Did you mean "shop\/fix"/);
-  assert.deepEqual(transcript(machine), []);
+  assert.deepEqual(storedTranscript(machine), []);
 
   plain.send({ connection: "connect" });
   assert.equal(await plain.next("connection"), "connected");
@@ -115,7 +112,7 @@ Deno.test("the transcript is masked and has no system prompt, and after a crash 
   await session.connect();
   session.begin("Thanks");
   await stored(machine, 5);
-  assert.deepEqual(transcript(machine), [
+  assert.deepEqual(storedTranscript(machine), [
     "user: Use password=[redacted] now",
     'tool: bash {"command":"ls"}',
     "tool: bash gave:\na.txt",
@@ -124,9 +121,9 @@ Deno.test("the transcript is masked and has no system prompt, and after a crash 
   ]);
   assert.deepEqual([filesHolding(machine, "hunter2"), filesHolding(machine, "persona")], [[], []]);
 
-  machine.query("UPDATE live_entries SET ts = 0 WHERE role = 'tool'");
+  ageTranscript(machine, "tool");
   await machine.ok(["prune", "--days=1"]);
-  assert.equal(transcript(machine).length, 3);
+  assert.equal(storedTranscript(machine).length, 3);
 });
 
 Deno.test("attach shows the past and the stream, each word once, until the session ends", async () => {
@@ -239,7 +236,7 @@ Deno.test("a permission prompt has buttons, and one that is settled in the termi
   await ask("d");
   assert.match((await machine.hail(["approvals"])).stderr, /a permission prompt waits/);
   session.wire.socket.destroy();
-  await until("both are withdrawn", () => openTitles(machine).length === 0);
+  await until("both are withdrawn", async () => (await openTitles(machine)).length === 0);
   assert.match(await telegram.tap(late, "Allow")(), /does not count/);
   assert.deepEqual(await auditTrail(machine), ["approved user telegram:42", "rejected user telegram:42"]);
   assert.equal(telegram.posts.length, 4);

@@ -10,6 +10,7 @@ import {
   YES,
 } from "../../support/delegating.ts";
 import { ERAS, startServe } from "../../support/http_server.ts";
+import { expireApprovals } from "../../support/journal_rows.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { openTitles } from "../../support/questions.ts";
 import { signal, until, untilGone } from "../../support/waiting.ts";
@@ -169,7 +170,7 @@ Deno.test("a yes that comes after the expiry, or with no form before it, runs no
   machine.fake(RECORDER);
   const { call } = await connectClient(
     machine,
-    () => (machine.query("UPDATE approvals SET expires = 1"), YES),
+    () => (expireApprovals(machine), YES),
   );
   assert.match((await call("hail_ask", EXECUTE)).error, /has expired/);
 
@@ -206,7 +207,7 @@ Deno.test("hail_cancel withdraws the question on the phone, and only 32 requests
   const { task } = await call("hail_send", EXECUTE);
   const message = structuredClone(await telegram.post(/Let fake execute/));
   assert.equal((await call("hail_cancel", { task })).status, "rejected");
-  await until("the question is withdrawn", () => openTitles(machine).length === 0);
+  await until("the question is withdrawn", async () => (await openTitles(machine)).length === 0);
   assert.match(await telegram.tap(message, "Approve")(), /does not count/);
 
   const prepared = await Promise.all(Array.from({ length: 33 }, () => call("hail_prepare", REQUEST)));

@@ -75,7 +75,7 @@ for (const era of ERAS) {
     const { code, stdout, stderr } = await server.done;
     assert.deepEqual([code, stdout], [0, `${server.url}\n`]);
     assert.match(stderr, /^hail: serving MCP[^\n]*\n$/);
-    assert.deepEqual([isAlive(agent), openTitles(machine)], [false, []]);
+    assert.deepEqual([isAlive(agent), await openTitles(machine)], [false, []]);
   });
 }
 
@@ -94,10 +94,10 @@ Deno.test("a cancelled call's stream ends, and a deleted session's question is w
   const [leaving, staying] = [await server.connect(), await server.connect()];
   await leaving.call("hail_ask_human", { title: "Leaving" });
   await staying.call("hail_ask_human", { title: "Staying" });
-  assert.deepEqual(openTitles(machine), ["Leaving", "Staying"]);
+  assert.deepEqual(await openTitles(machine), ["Leaving", "Staying"]);
   await leaving.transport.terminateSession();
-  await until("one question is withdrawn", () => openTitles(machine).length < 2);
-  assert.deepEqual(openTitles(machine), ["Staying"]);
+  await until("one question is withdrawn", async () => (await openTitles(machine)).length < 2);
+  assert.deepEqual(await openTitles(machine), ["Staying"]);
 });
 
 Deno.test("even on loopback, a request needs the token, and a Host and Origin of the server's own", async () => {

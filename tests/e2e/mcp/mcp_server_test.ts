@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { untilPartialReplySaved } from "../../support/journal_rows.ts";
 import { gate, jsonLines, Machine } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
 import { isAlive, signal, until, untilGone } from "../../support/waiting.ts";
@@ -287,10 +288,7 @@ for (const name of ["SIGTERM", "SIGKILL"] as const) {
     const mcp = startMcp(machine);
     const { data: { task } } = await mcp.call("hail_ask", ASK);
     const agent = await machine.pid("fake");
-    await until(
-      "the partial reply is saved",
-      () => machine.query("SELECT 1 FROM calls WHERE partial != ''").length,
-    );
+    await untilPartialReplySaved(machine);
     mcp.kill(name);
     await mcp.done;
     await untilGone(agent);

@@ -98,8 +98,8 @@ Deno.test("a question is withdrawn by hail_cancel, by cancelling its request, an
   const requestId = mcp.startCall("hail_ask_human", { title: "Taken back" });
   await idOf(machine, "Taken back");
   mcp.post({ method: "notifications/cancelled", params: { requestId } });
-  await until("only one is left", () => openTitles(machine).join() === "Kept");
+  await until("only one is left", async () => (await openTitles(machine)).join() === "Kept");
   mcp.endInput();
   assert.equal((await mcp.done).code, 0);
-  assert.deepEqual(openTitles(machine), []);
+  assert.deepEqual(await openTitles(machine), []);
 });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { freePort } from "../../support/free_port.ts";
+import { questionTimes } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { endsWith, filesHolding, openTitles, startAsking } from "../../support/questions.ts";
 import {
@@ -56,7 +57,9 @@ Deno.test("a tap gives the whole label, and the message is settled with who chos
   assert.deepEqual(telegram.buttons(message), []);
   await until(
     "polling ends",
-    () => !telegram.isPolled && machine.query("SELECT 1 FROM questions WHERE ended < unixepoch() - 5").length,
+    () =>
+      !telegram.isPolled &&
+      questionTimes(machine).some(({ ended }) => ended && ended < Math.floor(Date.now() / 1000) - 5),
   );
 });
 
@@ -80,7 +83,7 @@ Deno.test("a tap answers the question that it names, once, and Decline exits 4 d
   const toasts = [telegram.tap(message, "Yes"), telegram.tap(message, "No")];
   assert.match(await toasts[1](), /already has its answer/);
   await endsWith(second, 0, "Yes\n");
-  assert.deepEqual(openTitles(machine), ["First"]);
+  assert.deepEqual(await openTitles(machine), ["First"]);
   telegram.tap(firstMessage, "Decline");
   await endsWith(first, 4, "", /Declined by @user42/);
 });
@@ -114,7 +117,7 @@ Deno.test("in a group, only those on the list can answer, and without a list nob
   });
   assert.match((await telegram.replyTo(anonymous)).text, /anonymously/);
   assert.match(await telegram.tap({ ...message, chat: { id: OWNER } }, "Yes")(), /no question here/);
-  assert.deepEqual(openTitles(machine), ["Open?"]);
+  assert.deepEqual(await openTitles(machine), ["Open?"]);
 
   // The list is read again without a restart.
   machine.configure({ telegram: { ...table, question_chat_id: GROUP, answerers: [STRANGER] } });
@@ -265,7 +268,7 @@ Deno.test("a question asked in an outage goes out when it ends, and its clock st
     "the daemon has tried",
     async () => /cannot be reached/.test((await machine.hail(["daemon", "status"])).stdout),
   );
-  assert.deepEqual(machine.query("SELECT deadline FROM questions"), [{ deadline: null }]);
+  assert.deepEqual(questionTimes(machine).map(({ deadline }) => deadline), [null]);
 
   await using telegram = await new FakeTelegram().start(port);
   telegram.failNext("sendMessage", "502");

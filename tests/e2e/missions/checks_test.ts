@@ -3,6 +3,7 @@ import { events, has, refused, startProject } from "../../support/contracts.ts";
 import { startPhone } from "../../support/delegating.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { startMissions } from "../../support/missions.ts";
+import { openQuestions } from "../../support/questions.ts";
 import { until, untilGone } from "../../support/waiting.ts";
 
 const ON_LAPTOP = { project_id: "parser", device_id: "laptop" };
@@ -28,7 +29,7 @@ async function startOwner(machine: Machine, missions = {}) {
     telegram.tap(post, "Approve");
     await until(
       "the tap counts",
-      () => machine.query("SELECT 1 FROM questions WHERE id = ? AND outcome IS NOT NULL", question_id)[0],
+      async () => !(await openQuestions(machine)).some(({ id }) => id === question_id),
     );
     has(await call(), { ok: true });
   };

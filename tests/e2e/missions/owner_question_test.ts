@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { startPhone } from "../../support/delegating.ts";
+import { askerOf, forgeAnswer } from "../../support/journal_rows.ts";
 import { HAIL, Machine } from "../../support/machine.ts";
 import { startMissions } from "../../support/missions.ts";
 import {
@@ -29,10 +30,6 @@ function startAccepting(machine: Machine, env = {}) {
   return { accept, server: hai.server };
 }
 
-function askerOf(machine: Machine, { question_id }) {
-  return parseInt(String(machine.query("SELECT owner FROM questions WHERE id = ?", question_id)[0].owner));
-}
-
 Deno.test("the owner's tap lets the retry pass once, though the server and the daemon have gone meanwhile", async () => {
   await using machine = new Machine();
   const { telegram, tables } = await startPhone(machine);
@@ -42,7 +39,7 @@ Deno.test("the owner's tap lets the retry pass once, though the server and the d
   const pending = refused(await first.accept(content, { owner_ack: true, reason: "trust me" }), {
     ...{ gate: "question", status: "pending_owner_answer", channel: "question" },
   });
-  const asker = askerOf(machine, pending);
+  const asker = askerOf(machine, pending.question_id);
   const message = await telegram.post(/Owner gate: Accept the next step for shop/);
   assert.deepEqual(telegram.buttons(message).map(({ text }) => text), ["Approve", "Deny"]);
   assert.match(
@@ -117,19 +114,14 @@ Deno.test("silence is no approval, an approval expires, and a lost question is a
     seen.add(pending.challenge_id);
     return pending;
   }
-  const unanswered = askerOf(machine, await askedAnew());
+  const unanswered = askerOf(machine, (await askedAnew()).question_id);
   letTimePass(machine, 901);
   await untilGone(unanswered);
-  assert.deepEqual(openTitles(machine), []);
+  assert.deepEqual(await openTitles(machine), []);
 
-  const approval = JSON.stringify({ status: "answered", choice: 0, by: { transport: "cli" } });
-  machine.query(
-    "UPDATE questions SET outcome = ?, ended = 1 WHERE id = ?",
-    approval,
-    (await askedAnew()).question_id,
-  );
+  forgeAnswer(machine, (await askedAnew()).question_id);
   letTimePass(machine, 901);
-  const killed = askerOf(machine, await askedAnew());
+  const killed = askerOf(machine, (await askedAnew()).question_id);
   signal(killed, "SIGKILL");
   // Its lock outlives its main thread by a moment.
   await until(

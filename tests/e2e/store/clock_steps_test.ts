@@ -7,6 +7,7 @@ import { Journal } from "../../../src/store/journal.ts";
 import { takeClock } from "../../support/clock.ts";
 import { startProject } from "../../support/contracts.ts";
 import { fakeClaude } from "../../support/fake_claude.ts";
+import { challengeStatuses, storedApprovals } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { startMissions } from "../../support/missions.ts";
 import { codeFor, stepOf } from "../../support/owner.ts";
@@ -91,18 +92,13 @@ Deno.test("a lease and an owner code keep the time that they had left", needs("f
   for (const seconds of [YEAR, -YEAR]) {
     setClock(seconds);
     assert.equal((await project.hai("get_contract", { session_id })).ok, true);
-    assert.deepEqual(machine.query("SELECT record ->> 'status' AS status FROM owner_challenges"), [{
-      status: "pending",
-    }]);
+    assert.deepEqual(challengeStatuses(machine), ["pending"]);
   }
   changeReading(machine, "uptime", "old - 1860");
   setClock(1860 - YEAR);
   assert.equal((await project.hai("get_contract", { session_id })).error, "lease_expired");
   assert.equal((await accept({ owner_code })).ok, false);
-  assert.equal(
-    machine.query("SELECT record ->> 'status' AS status FROM owner_challenges")[0].status,
-    "expired",
-  );
+  assert.equal(challengeStatuses(machine)[0], "expired");
 });
 
 Deno.test("a step back gives a pairing code no more time", async () => {
@@ -126,10 +122,10 @@ Deno.test("a step forward deletes no history, context, result or approval", need
   await machine.fails(7, ["fake", "--mode=execute", "act"], /was not given/);
   const kept = () => ({
     files: globSync(".hail/{spool/*,context/*/*,approvals/*}", { cwd: machine.home }).length,
-    approvals: machine.query("SELECT status FROM approvals"),
+    approvals: storedApprovals(machine).map(({ status }) => status),
     first: machine.query("SELECT min(id) AS id FROM messages")[0].id,
   });
-  const expected = { files: 3, approvals: [{ status: "awaiting" }], first: 1 };
+  const expected = { files: 3, approvals: ["awaiting"], first: 1 };
   assert.deepEqual(kept(), expected);
   machine.fake("echo OK", {}, { journal: { retention_days: 30 } });
   for (const seconds of [YEAR, 2 * YEAR, 0]) {
@@ -137,7 +133,7 @@ Deno.test("a step forward deletes no history, context, result or approval", need
     await machine.ok(["fake", "x"]);
     assert.deepEqual(kept(), expected);
   }
-  const [{ left }] = machine.query("SELECT expires - unixepoch() AS left FROM approvals");
+  const left = Number(storedApprovals(machine)[0].expires) - Math.floor(Date.now() / 1000);
   assert.ok(left > 0 && left < DAY, `the approval has ${left} s left`);
   const [{ age }] = machine.query("SELECT unixepoch() - value AS age FROM meta WHERE key = 'last_prune'");
   assert.ok(Math.abs(age) < 60, "the last prune is still dated in the future");

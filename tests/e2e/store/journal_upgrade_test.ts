@@ -67,7 +67,7 @@ for (const format of [7, 8]) {
     assert.deepEqual(definitions(machine.query(schema)), definitions(fresh.prepare(schema).all()));
 
     await Promise.all(READERS.map(async ([args, shown]) => assert.match(await machine.ok(args), shown)));
-    assert.equal(await machine.ok(["wait", String(machine.query("SELECT id FROM tasks")[0].id)]), "Reply 2");
+    assert.equal(await machine.ok(["wait", (await machine.json(["tasks"]))[0].id]), "Reply 2");
     await machine.fails(7, ["a", "More", "--thread", "t2"], /t2 was stopped/);
     await machine.ok(["a", "More", "--thread", "t3"]);
     assert.deepEqual(historySent(machine), ["[user] Four", "[a] Reply 2"]);

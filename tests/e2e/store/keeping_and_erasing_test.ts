@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { awaitedApproval, connectClient, RECORDER, YES } from "../../support/delegating.ts";
+import { ageHistory, storedTranscript } from "../../support/journal_rows.ts";
 import { largeDiff } from "../../support/large_diff.ts";
 import { startSession } from "../../support/live_session.ts";
 import { HAIL, Machine } from "../../support/machine.ts";
@@ -35,8 +36,7 @@ for (const way of ["prune", "retention_days"]) {
       });
       await machine.ok(["wait", id]);
     }
-    machine.query("UPDATE messages SET ts = ts - 3 * 86400");
-    machine.query("UPDATE tasks SET updated = updated - 3 * 86400");
+    ageHistory(machine, 3 * 86400);
     const size = () =>
       ["", "-wal"].reduce((sum, end) => sum + Deno.statSync(machine.path(`.hail/hail.db${end}`)).size, 0);
     const before = size();
@@ -77,7 +77,6 @@ Deno.test("hail_list offers no session of a daemon that was killed", async () =>
 Deno.test("a live session's message that could not be stored is stored when the session is back", async () => {
   await using machine = new Machine();
   const session = await startSession(machine);
-  const stored = () => machine.query("SELECT text FROM live_entries ORDER BY seq").map(({ text }) => text);
   machine.query(
     `CREATE TRIGGER fail BEFORE INSERT ON live_sessions WHEN EXISTS (SELECT 1 FROM live_entries WHERE text = 'One')
      BEGIN SELECT RAISE(FAIL, 'disk I/O error'); END`,
@@ -91,8 +90,8 @@ Deno.test("a live session's message that could not be stored is stored when the 
   );
   machine.query("DROP TRIGGER fail");
   await session.connect();
-  await until("it has caught up", () => stored().includes("Two"));
-  assert.deepEqual(stored(), ["One", "Two"]);
+  await until("it has caught up", () => storedTranscript(machine).includes("assistant: Two"));
+  assert.deepEqual(storedTranscript(machine), ["user: One", "assistant: Two"]);
 });
 
 Deno.test("pruning beside other writers loses none of their rows, and changes none that it keeps", async () => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { storedTranscript } from "../../support/journal_rows.ts";
 import { startSession } from "../../support/live_session.ts";
 import { Machine, ROOT } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
@@ -73,9 +74,9 @@ Deno.test("they are masked by the MCP server, the library and the daemon", async
   session.begin(text);
   const stored = await until(
     "the daemon has stored it",
-    () => machine.query("SELECT text FROM live_entries")[0],
+    () => storedTranscript(machine)[0],
   );
-  assert.equal(stored.text, masked);
+  assert.equal(stored, `user: ${masked}`);
   assertNotStored(machine, secrets);
 });
 

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { auditTrail, RECORDER } from "../../support/delegating.ts";
+import { storedApprovals } from "../../support/journal_rows.ts";
 import { startSession } from "../../support/live_session.ts";
 import { Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
@@ -13,8 +14,7 @@ const LOCAL = { human: { transports: ["local"] } };
 const SECRET = "ghp_abcdefghijklmnopqrstuvwxyz0123456789";
 const prepare = (machine: Machine, message = "Delete the cache") =>
   machine.ok(["fake", "--mode=request-approval", message]);
-const statuses = (machine: Machine) =>
-  machine.query("SELECT status FROM approvals ORDER BY created").map(({ status }) => status);
+const statuses = (machine: Machine) => storedApprovals(machine).map(({ status }) => status);
 
 Deno.test("questions are shown exactly, and answered by a choice or a text, or declined", TMUX, async () => {
   await using machine = new Machine();

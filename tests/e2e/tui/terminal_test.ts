@@ -6,6 +6,7 @@ import * as fc from "fast-check";
 import stringWidth from "string-width";
 import { cut } from "../../../src/tui/drawing/lines.ts";
 import { wrap } from "../../../src/tui/drawing/paragraphs.ts";
+import { insertApproval } from "../../support/journal_rows.ts";
 import { HAIL, Machine, ROOT } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { openScreen } from "../../support/screen.ts";
@@ -43,9 +44,7 @@ const ENDINGS = {
     /cannot use the journal[^]*exit=1/,
   ],
   "a crash": [
-    (machine) =>
-      machine.query(`INSERT INTO approvals (id, created, expires, sender, subject, status)
-        VALUES ('a-1', 0, 1e10, 'user', 'null', 'awaiting')`),
+    (machine) => insertApproval(machine, "a-1", "awaiting", "null"),
     /hail: .*null[^]*exit=1/,
   ],
 } as const;

@@ -6,6 +6,7 @@ import { Journal } from "../../../src/store/journal.ts";
 import { FakeDiscord } from "../../support/discord/fake_discord.ts";
 import { OWNER, TOKEN } from "../../support/discord/world.ts";
 import { freePort } from "../../support/free_port.ts";
+import { questionTimes } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { startNtfy } from "../../support/ntfy.ts";
 import { needs } from "../../support/programs.ts";
@@ -57,7 +58,7 @@ Deno.test("opening the page starts the clock of the questions that it was sent",
   const asker = startAsking(machine, "Seen", ["--timeout=4s", "--default=Maybe"]);
   await daemonIsUp(machine);
   page.open([]);
-  assert.deepEqual(machine.query("SELECT deadline FROM questions"), [{ deadline: null }]);
+  assert.deepEqual(questionTimes(machine).map(({ deadline }) => deadline), [null]);
   page.open();
   await endsWith(asker, 0, "Maybe\n", /this is the default/);
 });
@@ -145,7 +146,6 @@ Deno.test("an approval goes to the page only where approve_via has the phone", a
   await machine.fails(7, execute, /leaves out the phone/);
   machine.fake("echo done");
   const asker = machine.start(execute);
-  const { id } = await until("it is asked", () => machine.query("SELECT id FROM questions")[0]);
-  page.tap(String(id));
+  page.tap(await idOf(machine));
   await endsWith(asker, 0, "done\n");
 });

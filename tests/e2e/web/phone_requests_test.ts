@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { auditTrail, RECORDER } from "../../support/delegating.ts";
+import { storedTranscript } from "../../support/journal_rows.ts";
 import { said, startSession } from "../../support/live_session.ts";
 import { Machine } from "../../support/machine.ts";
 import { pairClient } from "../../support/pairing.ts";
@@ -106,7 +107,7 @@ Deno.test(
     const phone = await pairClient(machine);
     const session = await startSession(machine);
     for (let i = 1; i <= 320; i++) session.add(said("user", String(i)));
-    await until("all are stored", () => machine.query("SELECT 1 FROM live_entries").length === 320);
+    await until("all are stored", () => storedTranscript(machine).length === 320);
     const streams = [await phone.listen("session=shop/fix")];
     await until("it has the end", () => linesIn(streams[0]).at(-1)?.text === "320");
     assert.deepEqual([linesIn(streams[0])[0].text, framesOf(streams[0], "lines")[0].omitsEarlier], [

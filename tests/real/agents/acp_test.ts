@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { untilPartialReplySaved } from "../../support/journal_rows.ts";
 import { gate, jsonLines, Machine } from "../../support/machine.ts";
 import { withPhone } from "../../support/permission_prompts.ts";
 import { needs } from "../../support/programs.ts";
@@ -129,10 +130,8 @@ for (const where of ["locally", "over SSH"]) {
       const host = await place(machine, where, "peer");
       const received = scriptedAgent(host, "chunk 'So far'; take; sleep 300");
       const hail = machine.start(["peer", "x"]);
-      await until(
-        "the text is kept",
-        () => received().length === 3 && machine.query("SELECT 1 FROM calls WHERE partial != ''").length,
-      );
+      await until("the prompt has come", () => received().length === 3);
+      await untilPartialReplySaved(machine);
       hail.kill("SIGINT");
       assert.equal((await hail.done).code, 130);
       assert.deepEqual(received().at(-1), {

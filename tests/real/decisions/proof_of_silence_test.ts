@@ -3,6 +3,7 @@ import { button, follow, pairPhone } from "../../support/browser.ts";
 import { takeClock } from "../../support/clock.ts";
 import { FakeDiscord } from "../../support/discord/fake_discord.ts";
 import { OWNER as DISCORD_OWNER, TOKEN } from "../../support/discord/world.ts";
+import { questionTimes, untilDelivered } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { endsWith, idOf, openTitles, startAsking } from "../../support/questions.ts";
@@ -12,11 +13,6 @@ import { until } from "../../support/waiting.ts";
 
 const askWithDefault = (machine: Machine, title: string, seconds = 2, ...flags: string[]) =>
   startAsking(machine, title, ["--default=Yes", `--timeout=${seconds}s`, ...flags]);
-const untilDelivered = (machine: Machine, title: string) =>
-  until(`"${title}" is delivered`, async () => {
-    return machine.query("SELECT 1 FROM questions WHERE id = ? AND delivered", await idOf(machine, title))
-      .length;
-  });
 
 function configureDiscord(machine: Machine, discord: FakeDiscord) {
   const token_file = machine.write("token", TOKEN, 0o600);
@@ -47,7 +43,8 @@ sideBySide("silence needs proof from after the deadline", needs("faketime"), {
     const { telegram } = await startTelegram(machine);
     const asker = askWithDefault(machine, "Quiet");
     await endsWith(asker, 0, "Yes\n", /this is the default/);
-    const [{ late }] = machine.query("SELECT ended - deadline AS late FROM questions");
+    const [{ ended, deadline }] = questionTimes(machine);
+    const late = ended - deadline;
     assert.ok(late >= 0 && late < 4, `it ended ${late} s after its deadline`);
     assert.ok(telegram.count("getUpdates") < 10);
   },
@@ -109,14 +106,14 @@ sideBySide("silence needs proof from after the deadline", needs("faketime"), {
     const asker = askWithDefault(machine, "Asleep", 4, "--transport=local");
     await idOf(machine, "Asleep");
     await until("the asker is waiting", () => asker.soFar.stderr);
-    const deadline = () => Number(machine.query("SELECT deadline FROM questions")[0].deadline);
+    const deadline = () => Number(questionTimes(machine)[0].deadline);
     const first = deadline();
     asker.kill("SIGSTOP");
     await until("the deadline is long past", () => Date.now() / 1000 > first + 2);
     await machine.ok(["human", "pending"]);
     asker.kill("SIGCONT");
     await until("the deadline has moved", () => deadline() > first + 4);
-    assert.deepEqual(openTitles(machine), ["Asleep"]);
+    assert.deepEqual(await openTitles(machine), ["Asleep"]);
     await endsWith(asker, 0, "Yes\n", /this is the default/);
   },
 

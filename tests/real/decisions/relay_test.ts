@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { expireRelayedQuestions } from "../../support/journal_rows.ts";
 import { startLink } from "../../support/link.ts";
 import { HAIL, Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
@@ -76,7 +77,7 @@ Deno.test(
     asker.kill("SIGSTOP");
     link.cut();
     telegram.tap(message, "No");
-    await until("the answer is in", () => openTitles(far).length === 0);
+    await until("the answer is in", async () => (await openTitles(far)).length === 0);
     asker.kill("SIGCONT");
     await endsWith(asker, 0, "No\n");
     assert.equal(telegram.posts.length, 1);
@@ -97,7 +98,10 @@ Deno.test(
       Silent: () =>
         until(
           "the lease is over",
-          () => far.query("UPDATE questions SET lease = 1") && openTitles(far).length === 0,
+          async () => {
+            expireRelayedQuestions(far);
+            return (await openTitles(far)).length === 0;
+          },
         ),
     };
     for (const [title, end] of Object.entries(endings)) {
@@ -124,7 +128,7 @@ Deno.test(
     await near.fails(1, ask, /on box: no transport is set up/);
     Deno.removeSync(far.path("tools/hail"));
     await near.fails(1, ask, /box did not run "hail human relay"/);
-    assert.deepEqual(openTitles(near), []);
+    assert.deepEqual(await openTitles(near), []);
   },
 );
 
@@ -154,7 +158,7 @@ Deno.test("the relay cannot answer, or touch a question without its ticket", asy
     undefined,
     "the relay cannot r",
   ]);
-  assert.deepEqual(openTitles(machine), ["Not yours"]);
+  assert.deepEqual(await openTitles(machine), ["Not yours"]);
 });
 
 Deno.test(

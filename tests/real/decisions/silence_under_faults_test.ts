@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { takeClock } from "../../support/clock.ts";
 import { runs } from "../../support/fuzzing.ts";
+import { endedQuestions } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
 import { needs } from "../../support/programs.ts";
@@ -55,11 +56,7 @@ Deno.test(
       }, (seconds * 1000 - 200) * Math.sqrt(tapAt / 100)));
     };
 
-    const ended = () =>
-      machine.query(
-        `SELECT request ->> 'title' AS title, outcome ->> 'status' AS status, outcome ->> 'choice' AS choice
-         FROM questions WHERE ended IS NOT NULL`,
-      );
+    const ended = () => endedQuestions(machine);
     const faults = await sample(FAULT, 500);
     // A link that hangs gives no sign, unlike a cut or a large step. So the first deadlines meet only the quiet faults.
     const isQuiet = ({ link, clock }) => link !== "cut" && Math.abs(clock) <= 2;

@@ -1,6 +1,7 @@
 // Each promise about ending an agent must hold on this machine and through a real sshd.
 
 import assert from "node:assert/strict";
+import { untilPartialReplySaved } from "../../support/journal_rows.ts";
 import { gate, HAIL, Machine, ROOT } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { startSshd } from "../../support/sshd.ts";
@@ -64,10 +65,7 @@ everywhere(
     const host = agent(STUBBORN);
     const hail = machine.start(["fake", "x"]);
     const family = await familyOn(host);
-    await until(
-      "the partial reply is saved",
-      () => machine.query("SELECT 1 FROM calls WHERE partial != ''").length,
-    );
+    await untilPartialReplySaved(machine);
     signal(-hail.pid, "SIGKILL");
     await hail.done;
     await untilGone(...family);

@@ -90,7 +90,7 @@ together("a call inside a call", ON_LINUX, {
     await Promise.all([machine.pid("agent"), machine.pid("inner")]);
     await interrupt(hail);
     machine.write("go", "");
-    assert.equal(await machine.ok(["wait", String(machine.query("SELECT id FROM tasks")[0].id)]), "OK");
+    assert.equal(await machine.ok(["wait", (await machine.json(["tasks"]))[0].id]), "OK");
   },
 });
 

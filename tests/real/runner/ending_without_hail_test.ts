@@ -43,7 +43,7 @@ for (const place of ["local", "over SSH"]) {
     async "cancel ends the agent of a task"(machine) {
       const { hail, agent } = await start(machine, WORKING, ["send"]);
       await hail.done;
-      const task = String(machine.query("SELECT id FROM tasks")[0].id);
+      const task = (await machine.json(["tasks"]))[0].id;
       signal(machine.ownerOf(task), "SIGSTOP");
       assert.match(await machine.ok(["cancel", task]), /cancelled/);
       assert.ok(!isAlive(agent));

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { startPhone } from "../../support/delegating.ts";
+import { countRemoteWaits } from "../../support/journal_rows.ts";
 import { gate, HAIL, Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { idOf } from "../../support/questions.ts";
@@ -53,7 +54,7 @@ Deno.test(
     await idOf(far, "Killed");
     await until(
       "the caller knows",
-      () => machine.query("SELECT 1 FROM calls WHERE asking_since").length === 4,
+      () => countRemoteWaits(machine) === 4,
     );
     Deno.kill(await far.pid("waiter"), "SIGKILL");
     const ended = await killed.done;

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
+import { untilDelivered } from "../../support/journal_rows.ts";
 import { gate, type Machine } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
 import { endsWith, idOf, startAsking } from "../../support/questions.ts";
@@ -88,7 +89,7 @@ together("while another program holds the journal's lock", {}, {
     const { telegram } = await startTelegram(machine);
     const asker = startAsking(machine, "Go?", ["--default", "Yes"]);
     const post = await telegram.post(/Go\?/);
-    await until("it is delivered", () => machine.query("SELECT 1 FROM questions WHERE delivered").length);
+    await untilDelivered(machine);
     {
       using _ = holdLock(machine);
       telegram.tap(post, "No");

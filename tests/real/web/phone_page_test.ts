@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { button, follow, isTooWide, pairPhone, transcript } from "../../support/browser.ts";
 import { auditTrail, RECORDER } from "../../support/delegating.ts";
+import { questionTimes } from "../../support/journal_rows.ts";
 import { said, startSession } from "../../support/live_session.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
@@ -139,7 +140,7 @@ Deno.test(
     machine.fake(RECORDER);
     const page = await pairPhone(machine);
     const card = (name: string) => page.getByRole("article", { name });
-    const isDelivered = () => machine.query("SELECT 1 FROM questions WHERE delivered").length > 0;
+    const isDelivered = () => questionTimes(machine).some(({ delivered }) => delivered);
     // Headless Chromium never hides a page.
     const setHidden = (value: boolean) =>
       page.evaluate((value) => {

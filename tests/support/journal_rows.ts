@@ -1,0 +1,124 @@
+// What no command shows or does. Other tests' SQL is only about a table that is their subject.
+
+import type { Machine } from "./machine.ts";
+import { until } from "./waiting.ts";
+
+/** Waits until some of a running call's reply is in the journal, where it outlasts a kill. */
+export function untilPartialReplySaved(machine: Machine) {
+  return until(
+    "the partial reply is saved",
+    () => machine.query("SELECT 1 FROM calls WHERE partial != ''").length,
+  );
+}
+
+/** How many calls are known to wait for the person on another machine. */
+export function countRemoteWaits(machine: Machine) {
+  return machine.query("SELECT 1 FROM calls WHERE asking_since").length;
+}
+
+/** The ids of the calls that were recorded as made on behalf of another call: one parent's id for each. */
+export function parentCalls(machine: Machine) {
+  return machine.query("SELECT parent FROM calls WHERE parent IS NOT NULL").map(({ parent }) => parent);
+}
+
+/** Rewrites how long every call took, or where it ran. */
+export function rewriteCalls(machine: Machine, fields: { seconds?: number; host?: string; folder?: string }) {
+  for (const [column, value] of Object.entries(fields)) {
+    machine.query(`UPDATE calls SET ${column} = ?`, value);
+  }
+}
+
+/** Makes every message and task that much older. */
+export function ageHistory(machine: Machine, seconds: number) {
+  machine.query("UPDATE messages SET ts = ts - ?", seconds);
+  machine.query("UPDATE tasks SET updated = updated - ?", seconds);
+}
+
+/** Each question's times in Unix seconds, oldest first. A time that has not come yet is null. */
+export function questionTimes(machine: Machine) {
+  if (!machine.query("SELECT 1 FROM sqlite_schema").length) return [];
+  return machine.query(
+    "SELECT request ->> 'title' AS title, created, delivered, deadline, ended FROM questions ORDER BY created",
+  ) as {
+    title: string;
+    created: number;
+    delivered: number | null;
+    deadline: number | null;
+    ended: number | null;
+  }[];
+}
+
+/** Waits until hail knows that a question, or the one with this title, has reached the person. */
+export function untilDelivered(machine: Machine, title?: string) {
+  return until(
+    "the question is delivered",
+    () => questionTimes(machine).some((times) => times.delivered && (title ?? times.title) === times.title),
+  );
+}
+
+/** The questions that have ended. `choice` is the index of the one that was taken. */
+export function endedQuestions(machine: Machine) {
+  return machine.query(
+    `SELECT request ->> 'title' AS title, outcome ->> 'status' AS status, outcome ->> 'choice' AS choice
+     FROM questions WHERE ended IS NOT NULL`,
+  );
+}
+
+/** The id of the process that waits for a question's answer. */
+export function askerOf(machine: Machine, id: string) {
+  return parseInt(String(machine.query("SELECT owner FROM questions WHERE id = ?", id)[0].owner));
+}
+
+/** Puts every delivered question's deadline in the past. */
+export function expireQuestions(machine: Machine) {
+  machine.query("UPDATE questions SET deadline = delivered - 1");
+}
+
+/** Makes every relayed question look as if its asker had long been silent. */
+export function expireRelayedQuestions(machine: Machine) {
+  machine.query("UPDATE questions SET lease = 1");
+}
+
+/** Records the first choice as taken at a terminal, as a program that writes to the journal could. */
+export function forgeAnswer(machine: Machine, id: string) {
+  const outcome = JSON.stringify({ status: "answered", choice: 0, by: { transport: "cli" } });
+  machine.query("UPDATE questions SET outcome = ?, ended = 1 WHERE id = ?", outcome, id);
+}
+
+/** Adds an approval with a chosen id. `subject` is JSON. */
+export function insertApproval(machine: Machine, id: string, status: string, subject = "{}") {
+  machine.query(
+    "INSERT INTO approvals (id, created, expires, sender, subject, status) VALUES (?, 0, 9e9, 'a', ?, ?)",
+    id,
+    subject,
+    status,
+  );
+}
+
+/** Each approval's status and expiry as stored, oldest first. `hail approvals` would settle them first. */
+export function storedApprovals(machine: Machine) {
+  return machine.query("SELECT status, expires FROM approvals ORDER BY created");
+}
+
+export function expireApprovals(machine: Machine) {
+  machine.query("UPDATE approvals SET expires = 1");
+}
+
+/** The status of each challenge of the owner gate. */
+export function challengeStatuses(machine: Machine) {
+  return machine.query("SELECT record ->> 'status' AS status FROM owner_challenges").map(({ status }) =>
+    status
+  );
+}
+
+/** What is stored of live sessions, shared or not, as `role: text`. */
+export function storedTranscript(machine: Machine) {
+  return machine.query("SELECT role, text FROM live_entries ORDER BY seq").map(({ role, text }) =>
+    `${role}: ${text}`
+  );
+}
+
+/** Dates the live sessions' entries with this role at the start of 1970. */
+export function ageTranscript(machine: Machine, role: string) {
+  machine.query("UPDATE live_entries SET ts = 0 WHERE role = ?", role);
+}
