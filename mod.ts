@@ -100,6 +100,6 @@ export async function askPerson(
 }
 
 if (import.meta.main) {
-  const { main } = await import("./src/cli/main.ts");
-  Deno.exit(await main(Deno.args, Deno.env.toObject()));
+  const { main, thisProcess } = await import("./src/cli/main.ts");
+  Deno.exit(await main(Deno.args, thisProcess(Deno.env.toObject())));
 }

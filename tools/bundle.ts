@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { runDeno } from "./run_deno.ts";
 
 const SOURCES = ["mod.ts", "deno.json", "deno.lock", "src", "presets", "integrations", "scripts/install"];
-const ASK_PATH = ["src/cli/main.ts", "src/cli/commands/ask.ts"];
+const ASK_PATH = ["src/cli/main.ts"];
 /** undici has a stand-in. The others are never loaded, since the keyboard screen runs React in production. */
 const LEFT_OUT = ["undici", "react-devtools-core", "*.development.js"];
 const DYNAMIC_IMPORT = /\bimport\("(\.[^"]+)"\)/g;

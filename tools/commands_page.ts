@@ -2,6 +2,7 @@
 
 import { commandsPage, topicPage } from "../src/cli/help/pages.ts";
 import { allTopics, type Topic } from "../src/cli/help/topic.ts";
+import { COMMANDS } from "../src/cli/index.ts";
 
 export const COMMANDS_PAGE: URL = new URL("../docs/commands.md", import.meta.url);
 
@@ -15,11 +16,11 @@ function fenced(text: string): string {
 }
 
 export async function commandsMarkdown(): Promise<string> {
-  const topics = await allTopics();
+  const topics = await allTopics(COMMANDS);
   const blocks = [
     "# Commands",
     "This is the text of `hail help`. `deno task docs` writes it, and a test fails when it is stale.",
-    fenced(commandsPage(topics)),
+    fenced(await commandsPage(COMMANDS)),
     ...topics.flatMap((topic) => sections(topic)),
   ];
   return `${blocks.join("\n\n")}\n`;

@@ -7,8 +7,8 @@ import { contextTexts, summaryOf } from "../calls/approval/preview.ts";
 import type { SendRequest } from "../calls/tasks/send.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { type Approval, lookAtApproval, rejectApproval, whyEnded } from "../decisions/approvals/records.ts";
+import type { CliContext } from "./context.ts";
 import { jsonLine } from "./json_line.ts";
-import type { Session } from "./session.ts";
 import { canApproveHere, confirmHere } from "./typed_confirmation.ts";
 
 type Run = (request: SendRequest, signal: AbortSignal) => Promise<number>;
@@ -33,23 +33,23 @@ export function textForTerminal(prepared: Prepared): string {
 
 /** Asks the person here or on their phone. Resolves to undefined if the request ran where it was waited for. */
 export async function confirmAndRun(
-  session: Session,
+  cli: CliContext,
   prepared: Prepared,
   run: Run,
 ): Promise<number | undefined> {
   const { approval: { id, expires }, preview: { title }, request } = prepared;
-  const services = await session.services();
-  const { approveVia } = await loadHumanSettings(session.environment);
-  const isHere = await canApproveHere(approveVia, session.environment.variables);
+  const services = await cli.services();
+  const { approveVia } = await loadHumanSettings(cli.environment);
+  const isHere = await canApproveHere(approveVia, cli.environment.variables);
   const terminal: AskHere = {
     via: "terminal",
     headStartMs: 15_000,
     ask: (signal) => confirmHere(textForTerminal(prepared), title, signal),
   };
   const onPhone = (): void => {
-    if (!isHere) session.terminal.remark(`${id} needs the person's approval before ${localTime(expires)}.`);
+    if (!isHere) cli.terminal.remark(`${id} needs the person's approval before ${localTime(expires)}.`);
   };
-  return await session.interruptible((signal) =>
+  return await cli.interruptible((signal) =>
     runIfApproved(
       prepared,
       services,
@@ -61,13 +61,13 @@ export async function confirmAndRun(
 
 /** What `ask` and `send` do with a call that needs approval. */
 export async function seekApproval(
-  session: Session,
+  cli: CliContext,
   needed: ApprovalNeeded,
   asJson: boolean,
   run: Run,
 ): Promise<number> {
-  const { terminal, journal, caller } = session;
-  const prepared = await prepare(needed, await session.services());
+  const { terminal, journal, caller } = cli;
+  const prepared = await prepare(needed, await cli.services());
   const { approval } = prepared;
   if (needed.plan.origin.mode === "request-approval") {
     terminal.print(asJson ? jsonLine(approvalJson(approval)) : approval.id);
@@ -76,7 +76,7 @@ export async function seekApproval(
     }
     return 0;
   }
-  const code = await confirmAndRun(session, prepared, run).catch((error) => {
+  const code = await confirmAndRun(cli, prepared, run).catch((error) => {
     const wasInterrupted = error instanceof HailError && error.kind === "interrupted";
     if (wasInterrupted) rejectApproval(journal(), approval.id, { name: caller, via: "cli" });
     throw error;
@@ -84,7 +84,7 @@ export async function seekApproval(
   if (code !== undefined) return code;
   // Another try with the same ref has started it, and this one is given that task.
   if (prepared.request.ref !== undefined) {
-    return await session.interruptible((signal) => run(prepared.request, signal));
+    return await cli.interruptible((signal) => run(prepared.request, signal));
   }
   throw whyEnded(lookAtApproval(journal(), approval.id));
 }

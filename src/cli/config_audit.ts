@@ -4,10 +4,10 @@ import { configPath } from "../config/environment.ts";
 import { readSettingsFile } from "../config/settings_file.ts";
 import { parseToml } from "../config/toml_file.ts";
 import { audit } from "../store/audit.ts";
-import type { Session } from "./session.ts";
+import type { CliContext } from "./context.ts";
 
 /** The config as data. A missing or broken file has no settings. */
-function settingsNow({ environment }: Session): unknown {
+function settingsNow({ environment }: CliContext): unknown {
   try {
     const file = readSettingsFile(configPath(environment));
     return file && parseToml(file);
@@ -26,21 +26,21 @@ function changedKeys(before: unknown, after: unknown, at: readonly string[] = []
 
 /** Runs a command, and puts the names of the settings that it changed into the audit, even if it then fails. */
 export async function auditingConfig<T>(
-  session: Session,
+  cli: CliContext,
   command: string,
   work: () => T | Promise<T>,
 ): Promise<T> {
-  const before = settingsNow(session);
+  const before = settingsNow(cli);
   try {
     return await work();
   } finally {
-    const keys = changedKeys(before, settingsNow(session));
+    const keys = changedKeys(before, settingsNow(cli));
     try {
       if (keys.length > 0) {
-        audit(session.journal(), "config_changed", { name: session.caller, via: "cli" }, { command, keys });
+        audit(cli.journal(), "config_changed", { name: cli.caller, via: "cli" }, { command, keys });
       }
     } catch (error) {
-      session.warn(`the change is not in the audit: ${messageOf(error)}`);
+      cli.warn(`the change is not in the audit: ${messageOf(error)}`);
     }
   }
 }

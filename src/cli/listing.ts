@@ -1,11 +1,11 @@
 // How threads and tasks are listed.
 
-import { clipStart } from "../base/text/characters.ts";
 import { dollars } from "../base/text/amounts.ts";
+import { clipStart } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { duration, localTime } from "../base/text/times.ts";
 import type { Overview } from "../calls/overview.ts";
-import type { Session } from "./session.ts";
+import type { CliContext } from "./context.ts";
 
 export interface Row {
   readonly id: string;
@@ -29,7 +29,7 @@ export function overviewJson({ title, host, folder, seconds, cost }: Overview): 
 /** The folder, the duration and the cost. Each is empty where it is not known. */
 export function overviewCells(
   { host, folder = "", seconds, cost }: Overview,
-  { environment: { variables: { HOME } } }: Session,
+  { environment: { variables: { HOME } } }: CliContext,
   widestFolder = WIDEST_FOLDER,
 ): string[] {
   const isInHome = !host && HOME && `${folder}/`.startsWith(`${HOME}/`);
@@ -61,7 +61,7 @@ function fitted(text: string, width: number, measure: Measure): string {
 }
 
 /** Prints a line for each row, or two on a terminal that is too narrow for one. */
-export async function printListing({ terminal }: Session, rows: readonly Row[]): Promise<void> {
+export async function printListing({ terminal }: CliContext, rows: readonly Row[]): Promise<void> {
   if (rows.length === 0) return;
   const measure = await measureFor(rows);
   const widest = (cell: (row: Row) => string): number =>

@@ -2,9 +2,9 @@ import { HailError } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
 import type { AskRequest, ContextFile } from "../calls/request.ts";
 import { absolutePath } from "../config/environment.ts";
-import type { Session } from "./session.ts";
+import type { CliContext } from "./context.ts";
+import { namedStdin, stdinAsMessage, stdinBesideMessage } from "./stdin.ts";
 import type { Terminal } from "./terminal.ts";
-import { namedStdin, stdinAsMessage, stdinBesideMessage } from "./waiting_for_stdin.ts";
 
 /** The words as one message. With none, or with `-` alone, it is stdin. */
 export async function messageFrom(words: readonly string[], terminal: Terminal): Promise<string> {
@@ -20,18 +20,18 @@ export async function messageFrom(words: readonly string[], terminal: Terminal):
   return await stdinAsMessage(terminal);
 }
 
-async function readFiles(names: readonly string[], session: Session): Promise<ContextFile[]> {
+async function readFiles(names: readonly string[], cli: CliContext): Promise<ContextFile[]> {
   if (names.length === 0) return [];
-  return await (await import("../calls/context.ts")).readContext(names, await session.services());
+  return await (await import("../calls/context.ts")).readContext(names, await cli.services());
 }
 
 /** Stdin beside words is context. It comes after the files, unless `--context -` gives it a place among them. */
 export async function messageAndContext(
-  session: Session,
+  cli: CliContext,
   words: readonly string[],
   files: readonly string[] = [],
 ): Promise<Pick<AskRequest, "message" | "context">> {
-  const { terminal, environment, warn } = session;
+  const { terminal, environment, warn } = cli;
   const names = [...new Set(files.map((name) => name === "/dev/stdin" ? "-" : name))];
   const isStdinNamed = names.includes("-");
   const hasMessage = !["", "-"].includes(words.join(" "));
@@ -45,7 +45,7 @@ export async function messageAndContext(
     warn(`${words[0]} is taken as a word of the message. Each file needs its own --context.`);
   }
   // The files come first, so that a wrong name fails before any wait for stdin.
-  const context = await readFiles(names.filter((name) => name !== "-"), session);
+  const context = await readFiles(names.filter((name) => name !== "-"), cli);
   if (isStdinNamed) {
     const text = await namedStdin(terminal);
     if (text === "") warn("stdin is empty, so it adds no context.");

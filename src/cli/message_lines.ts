@@ -1,6 +1,6 @@
 import { excerpt } from "../base/text/characters.ts";
-import { indented } from "../base/text/quoting.ts";
 import { plainText } from "../base/text/plain_text.ts";
+import { indented } from "../base/text/quoting.ts";
 import { localTime, utcTime } from "../base/text/times.ts";
 import type { Message } from "../store/messages.ts";
 import { jsonLine } from "./json_line.ts";

@@ -1,7 +1,7 @@
 import { reachDaemon } from "../ipc/client.ts";
-import type { Session } from "./session.ts";
+import type { CliContext } from "./context.ts";
 
 /** Resolves once a daemon answers, be it one that was running already. */
-export async function startDaemon({ environment, runner }: Session, signal: AbortSignal): Promise<void> {
+export async function startDaemon({ environment, runner }: CliContext, signal: AbortSignal): Promise<void> {
   (await reachDaemon(environment, runner, () => {}, signal)).close();
 }

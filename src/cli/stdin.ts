@@ -1,45 +1,100 @@
-import { settlesWithin } from "../base/async.ts";
-import { HailError, messageOf } from "../base/errors.ts";
-import { requireText } from "../base/text/encoding.ts";
-import { readAtMost } from "../runner/read_at_most.ts";
+// Stdin may be a slow program's output, or a pipe that a parent left open and will never write to. Nothing tells
+// the two apart, so hail neither drops the input nor waits for it unseen.
 
-/** Enough for the largest message in UTF-8. */
-const MAX_INPUT_BYTES = 32_000_000;
+import { blockFor, settlesWithin } from "../base/async.ts";
+import { HailError } from "../base/errors.ts";
+import { Spinner } from "./spinner.ts";
+import type { Terminal } from "./terminal.ts";
 
-async function read(buffer: Uint8Array): Promise<number | null> {
-  try {
-    return await Deno.stdin.read(buffer);
-  } catch (cause) {
-    // `nohup` on a terminal leaves stdin open only for writing, to say that there is no input.
-    if (cause instanceof Error && "code" in cause && cause.code === "EBADF") return null;
-    throw new HailError("usage", `cannot read stdin: ${messageOf(cause)}. Pipe in text, or a file.`, {
-      cause,
-    });
-  }
-}
+/** Time for a file, /dev/null or a filled pipe to be read, without the slow import that tells stdin's kind. */
+const FIRST_LOOK_MS = 50;
+/** How long hail waits before it says so, on a terminal that it may not draw on and without one. */
+const QUIET_SECONDS = { terminal: 1, unseen: 10 };
 
-/** All of stdin as text, however long it takes to end. */
-export async function readStdin(maxBytes = MAX_INPUT_BYTES, onData?: () => void): Promise<string> {
-  const bytes = await readAtMost({ read }, maxBytes, onData);
-  if (bytes) return requireText(bytes);
-  throw new HailError("usage", `stdin holds more than ${maxBytes / 1e6} MB. Send a file's path instead.`);
-}
+/** Ctrl-C ends the writer too, and Deno acts on the signal on another thread, which the end of stdin can overtake. */
+const SIGNAL_MS = 100;
 
-export interface StdinReading {
+interface StdinReading {
   /** Settles at the first byte, or when `text` does. */
   readonly begun: Promise<unknown>;
   readonly text: Promise<string>;
 }
 
-export function startReadingStdin(maxBytes = MAX_INPUT_BYTES): StdinReading {
+function startReadingStdin(terminal: Terminal, maxBytes?: number): StdinReading {
   const { promise: begun, resolve } = Promise.withResolvers<unknown>();
-  const text = readStdin(maxBytes, () => resolve(undefined));
+  const text = terminal.readInput(maxBytes, () => resolve(undefined));
   text.then(resolve, resolve);
   return { begun, text };
 }
 
 /** Undefined if stdin stays silent for `ms`, as a pipe that a parent has merely left open does. */
-export async function readStdinIfAny(ms: number, maxBytes: number): Promise<string | undefined> {
-  const { begun, text } = startReadingStdin(maxBytes);
+export async function readStdinIfAny(
+  terminal: Terminal,
+  ms: number,
+  maxBytes: number,
+): Promise<string | undefined> {
+  const { begun, text } = startReadingStdin(terminal, maxBytes);
   return await settlesWithin(begun, ms) ? await text : undefined;
+}
+
+async function waitVisibly({ text }: StdinReading, terminal: Terminal, quietMs: number): Promise<string> {
+  if (await settlesWithin(text, FIRST_LOOK_MS)) return await text;
+  const spinner = new Spinner(terminal, (frame, elapsed) => [`${frame} waiting for stdin · ${elapsed}`]);
+  try {
+    if (!terminal.canRedraw && !await settlesWithin(text, quietMs)) {
+      terminal.remark("waiting for stdin to end.");
+    }
+    return await text;
+  } finally {
+    spinner.stop();
+    if (terminal.isErrorTerminal) blockFor(SIGNAL_MS);
+  }
+}
+
+/** With `waysOn`, a stdin that has sent nothing is given up, where no terminal shows the wait. */
+async function waitFor(reading: StdinReading, terminal: Terminal, waysOn?: string): Promise<string> {
+  const seconds = terminal.isErrorTerminal ? QUIET_SECONDS.terminal : QUIET_SECONDS.unseen;
+  if (waysOn && !terminal.isErrorTerminal && !await settlesWithin(reading.begun, seconds * 1000)) {
+    throw new HailError("usage", `stdin is open, but has sent nothing for ${seconds} s. ${waysOn}`);
+  }
+  return await waitVisibly(reading, terminal, seconds * 1000);
+}
+
+/** Stdin where the caller has named it with `-`, however long it takes. */
+export function namedStdin(terminal: Terminal): Promise<string> {
+  // A spinner would draw over what the person types.
+  return terminal.isInputTerminal ? terminal.readInput() : waitFor(startReadingStdin(terminal), terminal);
+}
+
+/** Stdin in place of a message that was not given. */
+export function stdinAsMessage(terminal: Terminal): Promise<string> {
+  const waysOn = "Give the text in quotes, or - in its place to wait for stdin.";
+  return waitFor(startReadingStdin(terminal), terminal, waysOn);
+}
+
+/** What came on stdin beside a message, which is empty for a terminal and for a silent socket. */
+export async function stdinBesideMessage(
+  terminal: Terminal,
+  warn: (message: string) => void,
+): Promise<string> {
+  if (terminal.isInputTerminal) return "";
+  const reading = startReadingStdin(terminal);
+  const hasBegun = (): Promise<boolean> => settlesWithin(reading.begun, FIRST_LOOK_MS);
+  // Node gives its children a socket, whether or not it means to write to it.
+  if (!await hasBegun() && (await terminal.streams.statStdin()).isSocket() && !await hasBegun()) {
+    reading.begun.then((text) => {
+      if (text !== "") warn("stdin came too late to be sent. To wait for it, add --context -");
+    });
+    return "";
+  }
+  const text = await waitFor(
+    reading,
+    terminal,
+    "To wait for it, add --context -. To go without it, add </dev/null",
+  );
+  // Scripts often leave stdin an empty pipe, but a person who typed one meant it to hold something.
+  if (text === "" && terminal.isErrorTerminal && (await terminal.streams.statStdin()).isFIFO()) {
+    warn("the pipe on stdin was empty, so the message goes without it.");
+  }
+  return text;
 }

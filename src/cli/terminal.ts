@@ -1,13 +1,37 @@
 import { blockFor } from "../base/async.ts";
-import { HailError } from "../base/errors.ts";
+import { HailError, messageOf } from "../base/errors.ts";
 import { clip } from "../base/text/characters.ts";
+import { requireText } from "../base/text/encoding.ts";
 import { plainText, withoutEscapes } from "../base/text/plain_text.ts";
 import type { Variables } from "../config/environment.ts";
-import { readStdin } from "./stdin.ts";
+import { readAtMost } from "../runner/read_at_most.ts";
 
-type Sink = typeof Deno.stdout;
+export type OutputStream = Pick<typeof Deno.stdout, "writeSync" | "isTerminal">;
 
-function writeAll(sink: Sink, text: string): void {
+export interface Streams {
+  readonly stdin: Pick<typeof Deno.stdin, "read" | "isTerminal">;
+  readonly stdout: OutputStream;
+  readonly stderr: OutputStream;
+  /** Slow, so it is asked only of a stdin that is silent or empty. */
+  readonly statStdin: () => Promise<{ isSocket(): boolean; isFIFO(): boolean }>;
+}
+
+/** Enough for the largest message in UTF-8. */
+const MAX_INPUT_BYTES = 32_000_000;
+
+async function readSome({ stdin }: Streams, buffer: Uint8Array): Promise<number | null> {
+  try {
+    return await stdin.read(buffer);
+  } catch (cause) {
+    // `nohup` on a terminal leaves stdin open only for writing, to say that there is no input.
+    if (cause instanceof Error && "code" in cause && cause.code === "EBADF") return null;
+    throw new HailError("usage", `cannot read stdin: ${messageOf(cause)}. Pipe in text, or a file.`, {
+      cause,
+    });
+  }
+}
+
+function writeAll(sink: OutputStream, text: string): void {
   let bytes = new TextEncoder().encode(text);
   while (bytes.length > 0) {
     try {
@@ -23,9 +47,9 @@ function writeAll(sink: Sink, text: string): void {
 
 /** The process's three streams. */
 export class Terminal {
-  readonly isInputTerminal: boolean = Deno.stdin.isTerminal();
-  readonly isOutputTerminal: boolean = Deno.stdout.isTerminal();
-  readonly isErrorTerminal: boolean = Deno.stderr.isTerminal();
+  readonly isInputTerminal: boolean;
+  readonly isOutputTerminal: boolean;
+  readonly isErrorTerminal: boolean;
   /** True once nobody reads stdout any more, which is not a failure. */
   isOutputClosed = false;
   /** Whether progress may be drawn on stderr. In a pipeline, the next program may be using the screen. */
@@ -33,7 +57,10 @@ export class Terminal {
   #linesDrawn = 0;
   #isMidLine = false;
 
-  constructor({ TERM }: Variables) {
+  constructor(readonly streams: Streams, { TERM }: Variables) {
+    this.isInputTerminal = streams.stdin.isTerminal();
+    this.isOutputTerminal = streams.stdout.isTerminal();
+    this.isErrorTerminal = streams.stderr.isTerminal();
     this.canRedraw = this.isOutputTerminal && this.isErrorTerminal && TERM !== "dumb";
   }
 
@@ -52,7 +79,7 @@ export class Terminal {
   /** Writes to stdout as it is. */
   write(text: string): void {
     try {
-      writeAll(Deno.stdout, text);
+      writeAll(this.streams.stdout, text);
     } catch (cause) {
       if (!(cause instanceof Deno.errors.BrokenPipe) && !this.isOutputTerminal) {
         throw new HailError("other", `cannot write the output: ${cause}. Replies are in: hail log`, {
@@ -77,7 +104,7 @@ export class Terminal {
   /** Writes to stderr as it is. */
   writeError(text: string): void {
     try {
-      writeAll(Deno.stderr, text);
+      writeAll(this.streams.stderr, text);
     } catch {
       // There is nowhere left to report it.
     }
@@ -103,5 +130,10 @@ export class Terminal {
     this.writeError(`hail: ${plainText(line)}\n`);
   }
 
-  readonly readInput: typeof readStdin = readStdin;
+  /** All of stdin as text, however long it takes to end. */
+  async readInput(maxBytes = MAX_INPUT_BYTES, onData?: () => void): Promise<string> {
+    const bytes = await readAtMost({ read: (buffer) => readSome(this.streams, buffer) }, maxBytes, onData);
+    if (bytes) return requireText(bytes);
+    throw new HailError("usage", `stdin holds more than ${maxBytes / 1e6} MB. Send a file's path instead.`);
+  }
 }

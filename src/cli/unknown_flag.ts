@@ -1,9 +1,12 @@
 import { HailError } from "../base/errors.ts";
 import { likelyName } from "../base/text/likely_name.ts";
 import { isRequestMode } from "../config/modes.ts";
-import { CALL_COMMANDS } from "./catalog/calls.ts";
-import type { CommandSpec } from "./catalog/command.ts";
-import { EXTRA_ARGS, type KnownFlags, knownFlags } from "./known_flags.ts";
+import type { CommandIndex } from "./command_spec.ts";
+import { type GivenFlag, type KnownFlags, knownFlags, type ScannedArguments } from "./parse.ts";
+
+const EXTRA_ARGS = "--extra-args";
+/** The commands that call an agent, which share most of their flags. */
+const CALL_COMMANDS = ["ask", "send", "council"];
 
 /** What other programs call hail's modes. */
 const MODE_SYNONYMS = new Map([["read-only", "advice"], ["readonly", "advice"], ["approve", "execute"]]);
@@ -22,34 +25,36 @@ const OWN_WAYS: readonly (readonly [flags: readonly string[], way: string])[] = 
 interface NearMiss {
   /** What follows the flag's spelling in the error. */
   readonly complaint: string;
-  readonly takesValue: boolean;
+  /** Set if the flag that was meant takes a value. */
+  readonly value?: string;
 }
 
 function longNames(flags: KnownFlags): string[] {
   return [...flags.keys()].filter((name) => name.startsWith("--")).map((name) => name.slice(2));
 }
 
-/** For the commands that call an agent, which share most of their flags. */
-function nearMissOfCall(spelling: string): NearMiss | undefined {
-  for (const [name, sister] of Object.entries(CALL_COMMANDS)) {
-    const flag = knownFlags(sister).get(spelling);
-    if (flag) {
-      return { complaint: `is a flag of another command, hail ${name}.`, takesValue: flag.takesValue };
-    }
+async function nearMissOfCall(spelling: string, commands: CommandIndex): Promise<NearMiss | undefined> {
+  for (const name of CALL_COMMANDS) {
+    const flag = knownFlags(await commands.get(name)!.load()).get(spelling);
+    if (flag) return { complaint: `is a flag of another command, hail ${name}.`, value: flag.value };
   }
   const [, way] = OWN_WAYS.find(([flags]) => flags.includes(spelling)) ?? [];
-  if (way) return { complaint: `is not a flag. ${way}`, takesValue: false };
+  if (way) return { complaint: `is not a flag. ${way}` };
   if (!spelling.startsWith("--")) return undefined;
   const bare = spelling.slice(2);
   const mode = MODE_SYNONYMS.get(bare) ?? bare;
   if (isRequestMode(mode)) {
-    return { complaint: `is not a flag. Did you mean --mode ${mode}?`, takesValue: false };
+    return { complaint: `is not a flag. Did you mean --mode ${mode}?` };
   }
 }
 
 /** What a flag that the command lacks was likely meant to do, if that is something that hail does. */
-export function nearMiss(spelling: string, flags: KnownFlags): NearMiss | undefined {
-  const ofCall = flags.has("--mode") ? nearMissOfCall(spelling) : undefined;
+async function nearMiss(
+  spelling: string,
+  flags: KnownFlags,
+  commands: CommandIndex,
+): Promise<NearMiss | undefined> {
+  const ofCall = flags.has("--mode") ? await nearMissOfCall(spelling, commands) : undefined;
   if (ofCall) return ofCall;
   const names = longNames(flags);
   const bare = spelling.replace(/^--?/, "");
@@ -57,15 +62,40 @@ export function nearMiss(spelling: string, flags: KnownFlags): NearMiss | undefi
     ? names.find((name) => name.startsWith(`${bare}-`)) ?? likelyName(bare, names)
     : names.find((name) => name === bare);
   const flag = flags.get(`--${likely}`);
-  return flag && { complaint: `is not a flag. Did you mean ${flag.name}?`, takesValue: flag.takesValue };
+  return flag && { complaint: `is not a flag. Did you mean ${flag.name}?`, value: flag.value };
 }
 
-export function unknownFlag(spelling: string, flags: KnownFlags, { takesMessage }: CommandSpec): HailError {
+function unknownFlag(
+  spelling: string,
+  miss: NearMiss | undefined,
+  { known: flags, command }: ScannedArguments,
+): HailError {
   const otherwise = flags.has(EXTRA_ARGS) && ["-p", "--print"].includes(spelling)
     ? "is not needed: hail always prints the reply."
     : flags.has(EXTRA_ARGS)
     ? `is not a flag of hail. To hand it to the agent's program, quote it with any value: ${EXTRA_ARGS} "${spelling} ...".`
     : `is not a flag. The flags are: --${longNames(flags).join(", --")}.`;
-  const asText = takesMessage ? " To send it as text, put -- before the message." : "";
-  return new HailError("usage", `${spelling} ${nearMiss(spelling, flags)?.complaint ?? otherwise}${asText}`);
+  const asText = command.takesMessage ? " To send it as text, put -- before the message." : "";
+  return new HailError("usage", `${spelling} ${miss?.complaint ?? otherwise}${asText}`);
+}
+
+/**
+ * Judges a flag that the command lacks, or that stands among the bare words of a message. Throws a `usage` error, or
+ * lets it pass as text, with a warning if it may have been meant for hail.
+ */
+export async function checkStrayFlag(
+  { spelling, attached, flag, following }: GivenFlag,
+  scanned: ScannedArguments,
+  commands: CommandIndex,
+  isFlag: (arg: string) => boolean,
+): Promise<string | void> {
+  const miss = flag ? undefined : await nearMiss(spelling, scanned.known, commands);
+  if (!following) throw unknownFlag(spelling, miss, scanned);
+  const meant = flag ?? miss;
+  // Flags are often added to the end of a line, where no word of the message follows them and their values.
+  const next = following[meant?.value !== undefined && attached === undefined ? 1 : 0];
+  if (!meant || (next !== undefined && !isFlag(next))) return;
+  // As text, `--read-only` or `--dry` would run an agent in the very way that the caller meant to prevent.
+  if (!flag) throw unknownFlag(spelling, miss, scanned);
+  return `${spelling} is taken as a word of the message. For the flag, write ${flag.name}.`;
 }

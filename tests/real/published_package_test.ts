@@ -15,7 +15,7 @@ Deno.test("the package that Deno publishes", async ({ step }) => {
     const files = filesIn(folder);
     assert.deepEqual(assets().filter((path) => !files.includes(path)), []);
     assert.deepEqual(files.filter((path) => /^(tests|tools|docs|dist|\.)/.test(path)), []);
-    assert.match(machine.read(`${folder}/src/cli/catalog/command.ts`), /from "npm:@stricli\/core@/);
+    assert.match(machine.read(`${folder}/src/config/toml_file.ts`), /from "npm:smol-toml@/);
   });
 
   Object.assign(machine.env, await startNpm(machine), { JSR_URL, DENO_NO_UPDATE_CHECK: "1", NO_COLOR: "1" });

@@ -1,14 +1,133 @@
-import { EXIT_CODES } from "../../base/errors.ts";
+import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { dollars } from "../../base/text/amounts.ts";
+import { likelyName } from "../../base/text/likely_name.ts";
+import { shellWords } from "../../base/text/shell_quote.ts";
 import { type Admission, ApprovalNeeded } from "../../calls/admit.ts";
 import { type Answer, ask } from "../../calls/ask.ts";
+import { findAgent } from "../../calls/find_agent.ts";
 import type { ClearedRequest } from "../../calls/frozen_call.ts";
-import { readAskRequest } from "../ask_request.ts";
-import type { AskFlags } from "../catalog/flags.ts";
+import { type AskRequest, missionPart } from "../../calls/request.ts";
+import { PERMISSION_LEVELS, type PermissionLevel } from "../../config/agent.ts";
+import { givenOptions } from "../../config/profiles.ts";
+import {
+  CONFIG_FLAG,
+  countFlag,
+  defineCommand,
+  type FlagsOf,
+  JSON_FLAG,
+  listFlag,
+  manyWords,
+  secondsFlag,
+  switchFlag,
+  textFlag,
+} from "../command.ts";
+import type { CliContext } from "../context.ts";
 import { jsonLine } from "../json_line.ts";
-import { dropNetUnlessNeeded } from "../permissions.ts";
+import { messageAndContext } from "../message_input.ts";
 import { ReplyView } from "../reply_view.ts";
-import type { Session } from "../session.ts";
+
+function readPermissionLevel(texts: readonly string[]): PermissionLevel {
+  const text = texts.at(-1)!;
+  const level = PERMISSION_LEVELS.find((level) => level === text);
+  if (level) return level;
+  const likely = likelyName(text, PERMISSION_LEVELS);
+  const hint = likely ? `, did you mean "${likely}"?` : "";
+  throw new HailError("usage", `Expected "${text}" to be one of (${PERMISSION_LEVELS.join("|")})${hint}`);
+}
+
+/** What every command that calls an agent takes. */
+export const CALL_FLAGS = {
+  thread: textFlag("thread", "Continue a thread, with its exchanges, folder, mode and model"),
+  mode: textFlag(
+    "mode",
+    "Read-only: advice, plan, draft. Or action (your default), execute (once approved), request-approval",
+  ),
+  context: listFlag("file", "Send this text file along, or with - what is piped in"),
+  timeout: secondsFlag("End the agent after this long: seconds, or such as 10m"),
+  from: textFlag("name", "For an agent: its own name, from the [hail] header"),
+  hop: countFlag("n", "For an agent: its hop, from the [hail] header", 0),
+  config: CONFIG_FLAG,
+  json: JSON_FLAG,
+};
+
+export const ASK_FLAGS = {
+  continue: { ...switchFlag("Continue your last thread with this agent in this project"), short: "c" },
+  skill: textFlag("name", "Name no agent, and ask the cheapest one with this skill"),
+  cwd: textFlag("folder", "Run the agent in this folder, on its own machine"),
+  profile: textFlag("profile", "Use the options of this profile. See: hail profiles"),
+  preset: { ...textFlag("name", "The same as --profile"), isHidden: true },
+  model: { ...textFlag("name", "Use this model"), short: "m" },
+  provider: textFlag("name", "Use this provider of models"),
+  maxTurns: countFlag("n", "Allow the agent this many turns"),
+  source: textFlag("name", "Label the agent's session"),
+  permissions: {
+    value: "level",
+    brief: "What it may do: inherit (its own settings), edit (files), ask (you each time) or full",
+    read: readPermissionLevel,
+  },
+  extraArgs: listFlag("words", 'Hand these to the agent\'s program, as in --extra-args "--effort high"'),
+  yolo: switchFlag("Execute without your approval, and without Hermes' own prompts"),
+  mission: switchFlag("Work under the active mission's contract, and check for drift"),
+  criterion: listFlag("id", "With --mission: work only on this done criterion"),
+  dryRun: switchFlag("Show the command and the prompt, and run nothing"),
+  ...CALL_FLAGS,
+};
+
+export const FROM_STDIN =
+  "What is piped in goes along as context, or is the message if there is none. Flags may stand anywhere before --.";
+
+function extraWords(text: string): string[] {
+  const words = shellWords(text);
+  if (words) return words;
+  throw new HailError("usage", "--extra-args has a quote that is not closed. Close it, or put \\ before it.");
+}
+
+/** The request that the flags and words of `ask` or `send` stand for. */
+export async function readAskRequest(
+  cli: CliContext,
+  flags: FlagsOf<typeof ASK_FLAGS>,
+  given: string[],
+): Promise<AskRequest> {
+  const { skill, thread, mode, from, hop, cwd, yolo, timeout: timeoutSeconds, continue: continuesThread } =
+    flags;
+  const { model, provider, source, maxTurns, preset, profile = preset } = flags;
+  const services = await cli.services();
+  // With a skill, the first word is an agent only if it is one's name and is not the whole message.
+  const isNamed = skill === undefined || (given.length > 1 && services.config.agents.has(given[0]!));
+  const agent = isNamed ? given[0] : undefined;
+  const words = isNamed ? given.slice(1) : given;
+  if (isNamed && agent === undefined) {
+    throw new HailError("usage", 'name an agent, as in: hail claude "your message"');
+  }
+  // Codex takes a setting after -c, and other programs the id of a conversation.
+  if (continuesThread && words.length > 1 && /^(?:[\w.]+=.*|t-[\da-f]{2,8})$/.test(words[0]!)) {
+    const meant = words[0]!.includes("=") ? `--extra-args "-c ${words[0]}"` : `--thread ${words[0]}`;
+    throw new HailError(
+      "usage",
+      `-c is --continue, and takes no value. Did you mean ${meant}? As text, put it in the message's quotes.`,
+    );
+  }
+  // A mistyped command must not sit waiting for stdin.
+  if (agent !== undefined) {
+    await findAgent(agent, cli.caller, { ...services, warn() {} });
+  }
+  const options = givenOptions({ model, provider, source, max_turns: maxTurns?.toString() });
+  const placement = { thread, continuesThread, mode, from, hop };
+  return {
+    agent,
+    skill,
+    ...await messageAndContext(cli, words, flags.context),
+    ...placement,
+    cwd,
+    profile,
+    options,
+    yolo,
+    permissions: flags.permissions,
+    extraArguments: flags.extraArgs?.flatMap(extraWords),
+    mission: missionPart(flags.mission, flags.criterion),
+    timeoutSeconds,
+  };
+}
 
 function answerJson({ agent, reply, ok, thread, hop, footer, mission, usage = {} }: Answer): string {
   const { inputTokens: input_tokens, outputTokens: output_tokens, cost: cost_usd } = usage;
@@ -17,19 +136,19 @@ function answerJson({ agent, reply, ok, thread, hop, footer, mission, usage = {}
 
 /** Asks, prints the reply, and returns the exit code. */
 export async function askAndShow(
-  session: Session,
+  cli: CliContext,
   request: ClearedRequest,
   asJson: boolean,
   signal: AbortSignal,
 ): Promise<number> {
-  const { terminal } = session;
+  const { terminal } = cli;
   const view = new ReplyView(terminal);
   const onStart = (admission: Admission): void => {
-    if (!request.clearance) dropNetUnlessNeeded(admission);
+    if (!request.clearance) cli.dropNetUnlessNeeded(admission);
     view.onStart(admission);
   };
   const listeners = { onStart, onText: asJson ? undefined : view.onText };
-  const answer = await ask(request, await session.services(), { signal, ...listeners }).finally(() =>
+  const answer = await ask(request, await cli.services(), { signal, ...listeners }).finally(() =>
     view.close()
   );
   if (asJson) terminal.print(answerJson(answer));
@@ -44,23 +163,34 @@ export async function askAndShow(
   return answer.ok ? 0 : EXIT_CODES.agent_error;
 }
 
-export async function run(session: Session, flags: AskFlags, ...words: string[]): Promise<number | void> {
-  const { json = false } = flags;
-  const request = await readAskRequest(session, flags, words);
-  if (flags.dryRun) {
-    return await (await import("../dry_run.ts")).showDryRun(
-      request,
-      await session.services(),
-      session.terminal,
-      json,
-    );
-  }
-  const show = (request: ClearedRequest, signal: AbortSignal): Promise<number> =>
-    askAndShow(session, request, json, signal);
-  try {
-    return await session.interruptible((signal) => show(request, signal));
-  } catch (error) {
-    if (!(error instanceof ApprovalNeeded)) throw error;
-    return await (await import("../approving.ts")).seekApproval(session, error, json, show);
-  }
-}
+export const askCommand = defineCommand({
+  synopsis: '<agent> "message"',
+  brief: "Ask an agent, and print its reply",
+  description: `Ask an agent, and print its reply. The word "ask" may be left out.\n${FROM_STDIN}`,
+  usage: ["<agent> [flags] [message...]", "--skill name [flags] [message...]"],
+  access: "work",
+  needs: "call",
+  takesMessage: true,
+  flags: ASK_FLAGS,
+  words: manyWords("word"),
+  async run(cli, flags, ...words) {
+    const { json = false } = flags;
+    const request = await readAskRequest(cli, flags, words);
+    if (flags.dryRun) {
+      return await (await import("../dry_run.ts")).showDryRun(
+        request,
+        await cli.services(),
+        cli.terminal,
+        json,
+      );
+    }
+    const show = (request: ClearedRequest, signal: AbortSignal): Promise<number> =>
+      askAndShow(cli, request, json, signal);
+    try {
+      return await cli.interruptible((signal) => show(request, signal));
+    } catch (error) {
+      if (!(error instanceof ApprovalNeeded)) throw error;
+      return await (await import("../approving.ts")).seekApproval(cli, error, json, show);
+    }
+  },
+});

@@ -4,9 +4,8 @@ import { failAbandonedTasks } from "../../calls/tasks/abandoned.ts";
 import { tidyApprovals } from "../../decisions/approvals/records.ts";
 import { type AuditEntry, readAudit } from "../../store/audit.ts";
 import { closeAbandonedCalls } from "../../store/calls.ts";
-import type { ListingFlags } from "../catalog/flags.ts";
+import { defineCommand, JSON_FLAG, limitFlag } from "../command.ts";
 import { jsonLine } from "../json_line.ts";
-import type { Session } from "../session.ts";
 
 function entryJson({ ts, event, actor, via, subject, ask, task }: AuditEntry): string {
   return jsonLine({
@@ -35,15 +34,22 @@ function entryLine({ ts, event, actor, via, subject, task }: AuditEntry): string
   );
 }
 
-export function run({ journal: open, terminal }: Session, { json, limit }: ListingFlags): void {
-  const journal = open();
-  failAbandonedTasks(journal);
-  closeAbandonedCalls(journal);
-  tidyApprovals(journal);
-  const entries = readAudit(journal, limit);
-  if (entries.length === 0 && !json) return terminal.remark("nothing has been prepared or run yet.");
-  for (const entry of entries) {
-    if (terminal.isOutputClosed) return;
-    terminal.print(json ? entryJson(entry) : entryLine(entry));
-  }
-}
+export const auditCommand = defineCommand({
+  synopsis: "audit",
+  brief: "List what was prepared, decided, run and cancelled, and by whom",
+  access: "read",
+  needs: "files",
+  flags: { limit: limitFlag("Only the latest n entries"), json: JSON_FLAG },
+  run({ journal: open, terminal }, { json, limit }) {
+    const journal = open();
+    failAbandonedTasks(journal);
+    closeAbandonedCalls(journal);
+    tidyApprovals(journal);
+    const entries = readAudit(journal, limit);
+    if (entries.length === 0 && !json) return terminal.remark("nothing has been prepared or run yet.");
+    for (const entry of entries) {
+      if (terminal.isOutputClosed) return;
+      terminal.print(json ? entryJson(entry) : entryLine(entry));
+    }
+  },
+});

@@ -4,8 +4,9 @@ import { counted } from "../../base/text/amounts.ts";
 import { loadHumanSettings } from "../../config/human.ts";
 import { askDaemon, type DaemonStatus, newSocketPath, stopDaemon } from "../../ipc/client.ts";
 import { daemonEnvironment } from "../../ipc/start.ts";
+import { defineCommand, JSON_FLAG, oneWord, switchFlag } from "../command.ts";
+import type { CliContext } from "../context.ts";
 import { jsonLine } from "../json_line.ts";
-import type { Session } from "../session.ts";
 import { startDaemon } from "../start_daemon.ts";
 
 /** For a daemon that was started in the background. One in the foreground stays, since a service manager may want it. */
@@ -31,7 +32,7 @@ function statusText(
   ].join("\n");
 }
 
-async function showStatus({ environment, terminal }: Session, flags: DaemonFlags): Promise<number> {
+async function showStatus({ environment, terminal }: CliContext, flags: DaemonFlags): Promise<number> {
   const status = await askDaemon(environment, "status");
   const show = flags.show ??
     (flags.json ? (value: unknown): void => terminal.print(jsonLine(value)) : undefined);
@@ -40,48 +41,57 @@ async function showStatus({ environment, terminal }: Session, flags: DaemonFlags
   return status && !status.problems ? 0 : EXIT_CODES.other;
 }
 
-async function start(session: Session): Promise<void> {
-  const { environment, terminal } = session;
+async function start(cli: CliContext): Promise<void> {
+  const { environment, terminal } = cli;
   // A fault in the settings is shown here, and not only in the log.
   await loadHumanSettings(environment);
-  session.journal();
-  await session.interruptible((signal) => startDaemon(session, signal));
+  cli.journal();
+  await cli.interruptible((signal) => startDaemon(cli, signal));
   terminal.print(`running as process ${(await askDaemon(environment, "status"))?.pid}`);
 }
 
-async function serve(session: Session, isInBackground: boolean): Promise<void> {
+async function serve(cli: CliContext, isInBackground: boolean): Promise<void> {
   const { runDaemon } = await import("../../daemon/daemon.ts");
-  const { terminal } = session;
-  const environment = daemonEnvironment(session.environment);
+  const { terminal } = cli;
+  const environment = daemonEnvironment(cli.environment);
   if (!isInBackground) await loadHumanSettings(environment);
-  const journal = session.journal();
+  const journal = cli.journal();
   Deno.chdir(environment.cwd);
   const manner = isInBackground
     ? { idleSeconds: IDLE_SECONDS, onReady: () => terminal.write("ready\n") }
     : { idleSeconds: 0, echo: (line: string) => terminal.writeError(line) };
-  await session.interruptible((signal) =>
-    runDaemon({ environment, journal, signal, isInBackground, ...manner })
-  );
+  await cli.interruptible((signal) => runDaemon({ environment, journal, signal, isInBackground, ...manner }));
 }
 
-export const inBackground = { run: (session: Session): Promise<void> => serve(session, true) };
+export const backgroundDaemonCommand = defineCommand({
+  synopsis: "_daemon",
+  brief: "Run the daemon that another command has started in the background",
+  access: "none",
+  needs: "network",
+  readsOwnArguments: true,
+  run: (cli) => serve(cli, true),
+});
 
-export async function run(session: Session, flags: DaemonFlags, verb: string): Promise<number | void> {
-  const { environment, terminal } = session;
-  await session.checkAccess(verb === "status" || verb === "unit" ? "read" : "all", `daemon ${verb}`);
+export async function controlDaemon(
+  cli: CliContext,
+  flags: DaemonFlags,
+  verb: string,
+): Promise<number | void> {
+  const { environment, terminal } = cli;
+  await cli.checkAccess(verb === "status" || verb === "unit" ? "read" : "all", `daemon ${verb}`);
   switch (verb) {
     case "status":
-      return await showStatus(session, flags);
+      return await showStatus(cli, flags);
     case "start":
-      return await start(session);
+      return await start(cli);
     case "restart":
       await loadHumanSettings(environment);
       await stopDaemon(environment);
-      return await start(session);
+      return await start(cli);
     case "stop":
       return terminal.print(await stopDaemon(environment) ? "stopped" : "not running");
     case "run":
-      return await serve(session, false);
+      return await serve(cli, false);
     case "unit": {
       if (PLATFORM === "windows") {
         throw new HailError(
@@ -98,3 +108,21 @@ export async function run(session: Session, flags: DaemonFlags, verb: string): P
       throw new HailError("usage", "say what to do: hail daemon start, status, restart, stop, run or unit.");
   }
 }
+
+export const daemonCommand = defineCommand({
+  synopsis: "daemon <start|status|restart|stop|run|unit>",
+  brief: "Start, stop or look at the process that holds the messengers",
+  // Each verb is checked by itself.
+  access: "none",
+  needs: "network",
+  flags: {
+    json: JSON_FLAG,
+    systemd: switchFlag("With unit: for systemd"),
+    launchd: switchFlag("With unit: for launchd"),
+  },
+  words: oneWord(
+    "verb",
+    "start, status, restart, stop, run (in the foreground) or unit (print a service file)",
+  ),
+  run: controlDaemon,
+});

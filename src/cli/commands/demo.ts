@@ -1,10 +1,11 @@
+import { HailError } from "../../base/errors.ts";
 import { shellCommand } from "../../base/text/shell_quote.ts";
+import { ask } from "../../calls/ask.ts";
 import { RUNTIME_ASSIGNMENTS, selfCommand } from "../../runner/self.ts";
 import { addAgent } from "../../setup/edit_config.ts";
-import { Session } from "../session.ts";
-import * as ask from "./ask.ts";
-import * as log from "./log.ts";
-import * as threads from "./threads.ts";
+import { defineCommand } from "../command.ts";
+import { askCommand } from "./ask.ts";
+import { logCommand, threadCommand } from "./threads.ts";
 
 const INTRODUCTION =
   `The two agents in this demo are scripted: no model, account or network. The rest is real.
@@ -19,32 +20,59 @@ const NEXT_STEPS = `That was scripted, and its throwaway home is gone. Next, wit
   hail add vps --preset hermes --host my-vps
   hail doctor                 checks every agent, at no cost`;
 
-export async function run({ environment, terminal }: Session): Promise<number | void> {
-  const home = Deno.makeTempDirSync({ prefix: "hail-demo-" });
-  const ownVariables = Object.entries(environment.variables).filter(([name]) => !name.startsWith("HAIL_"));
-  const variables = {
-    ...Object.fromEntries(ownVariables),
-    HAIL_HOME: home,
-    HAIL_CONFIG: `${home}/agents.toml`,
-  };
-  const session = new Session({ ...environment, variables }, terminal);
-  try {
-    for (const [name, peer] of [["scout", "sage"], ["sage", "scout"]] as const) {
-      await addAgent(variables.HAIL_CONFIG, name, {
-        command: shellCommand(["env", ...RUNTIME_ASSIGNMENTS, ...selfCommand(), "_demo-agent", peer]),
-      });
+export const demoCommand = defineCommand({
+  synopsis: "demo",
+  brief: "See hail at work, with no account or config",
+  access: "all",
+  needs: "programs",
+  async run(cli) {
+    const { environment, terminal } = cli;
+    const home = Deno.makeTempDirSync({ prefix: "hail-demo-" });
+    const ownVariables = Object.entries(environment.variables).filter(([name]) => !name.startsWith("HAIL_"));
+    const variables = {
+      ...Object.fromEntries(ownVariables),
+      HAIL_HOME: home,
+      HAIL_CONFIG: `${home}/agents.toml`,
+    };
+    const demo = cli.withVariables(variables);
+    try {
+      for (const [name, peer] of [["scout", "sage"], ["sage", "scout"]] as const) {
+        await addAgent(variables.HAIL_CONFIG, name, {
+          command: shellCommand(["env", ...RUNTIME_ASSIGNMENTS, ...selfCommand(), "_demo-agent", peer]),
+        });
+      }
+      terminal.print(INTRODUCTION);
+      terminal.print(`\n$ hail scout --thread ${THREAD} "${MESSAGE}"`);
+      const code = await askCommand.run(demo, { thread: THREAD }, "scout", MESSAGE);
+      terminal.print(`\n$ hail thread ${THREAD} --tree`);
+      await threadCommand.run(demo, { tree: true }, THREAD);
+      terminal.print("\n$ hail log");
+      await logCommand.run(demo, {});
+      terminal.print(`\n${NEXT_STEPS}`);
+      return code;
+    } finally {
+      await demo.close();
+      Deno.removeSync(home, { recursive: true });
     }
-    terminal.print(INTRODUCTION);
-    terminal.print(`\n$ hail scout --thread ${THREAD} "${MESSAGE}"`);
-    const code = await ask.run(session, { thread: THREAD }, "scout", MESSAGE);
-    terminal.print(`\n$ hail thread ${THREAD} --tree`);
-    threads.show(session, { tree: true }, THREAD);
-    terminal.print("\n$ hail log");
-    await log.run(session, {});
-    terminal.print(`\n${NEXT_STEPS}`);
-    return code;
-  } finally {
-    await session.close();
-    Deno.removeSync(home, { recursive: true });
-  }
-}
+  },
+});
+
+export const demoAgentCommand = defineCommand({
+  synopsis: "_demo-agent <peer>",
+  brief: "A scripted agent of hail demo, which never knows the answer and always asks its peer",
+  access: "none",
+  needs: "programs",
+  readsOwnArguments: true,
+  async run(cli, _, peer = "") {
+    await cli.terminal.readInput();
+    const services = await cli.services();
+    const request = { agent: peer, message: `${cli.caller} here. What do you make of it?` };
+    try {
+      const { reply } = await cli.interruptible((signal) => ask(request, services, { signal }));
+      cli.terminal.print(`(scripted) ${peer} says: ${reply.replace("(scripted) ", "")}`);
+    } catch (error) {
+      if (!(error instanceof HailError && error.kind === "refused")) throw error;
+      cli.terminal.print("(scripted) I may ask no further, so: the disk was full.");
+    }
+  },
+});

@@ -1,12 +1,26 @@
-import { deploy, type DeployRequest } from "../../setup/deploy/deploy.ts";
-import type { Session } from "../session.ts";
+import { deploy } from "../../setup/deploy/deploy.ts";
+import { defineCommand, oneWord, textFlag } from "../command.ts";
 
-export async function run(session: Session, flags: Omit<DeployRequest, "host">, host: string): Promise<void> {
-  const { environment, runner, terminal } = session;
-  const onUpload = (bytes: number): void =>
-    terminal.remark(`sending ${Math.ceil(bytes / 1e6)} MB to ${host}.`);
-  const said = await session.interruptible((signal) =>
-    deploy({ ...flags, host }, { environment, runner, signal, onUpload })
-  );
-  terminal.print(said.replace(/^/gm, () => `${host}: `));
-}
+export const deployCommand = defineCommand({
+  synopsis: "deploy <host>",
+  brief: "Install or upgrade hail on another machine, over SSH",
+  description: "Install or upgrade hail on another machine, over SSH.\n" +
+    "It copies this hail if the OS and CPU match, and needs no Node or Deno there.",
+  // The command itself refuses every agent, whatever cli_access says.
+  access: "none",
+  needs: "programs",
+  flags: {
+    from: textFlag("file", "Install this archive in place of the running hail"),
+    prefix: textFlag("folder", "Where bin/hail goes on that machine. The default is ~/.local"),
+  },
+  words: oneWord("host", "An SSH alias, or user@host"),
+  async run(cli, flags, host) {
+    const { environment, runner, terminal } = cli;
+    const onUpload = (bytes: number): void =>
+      terminal.remark(`sending ${Math.ceil(bytes / 1e6)} MB to ${host}.`);
+    const said = await cli.interruptible((signal) =>
+      deploy({ ...flags, host }, { environment, runner, signal, onUpload })
+    );
+    terminal.print(said.replace(/^/gm, () => `${host}: `));
+  },
+});

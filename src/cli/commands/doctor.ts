@@ -7,11 +7,11 @@ import { loadConfig } from "../../config/config.ts";
 import { checkAgent, type Checkup } from "../../setup/doctor.ts";
 import { installCheckups } from "../../setup/install/checkups.ts";
 import { probe } from "../../setup/probe.ts";
-import type { DoctorFlags } from "../catalog/flags.ts";
+import { defineCommand, JSON_FLAG, manyWords, switchFlag } from "../command.ts";
+import type { CliContext } from "../context.ts";
 import { jsonLine } from "../json_line.ts";
 import { permissionsJson, permissionsTable } from "../permissions_table.ts";
-import type { Session } from "../session.ts";
-import { listedAgents } from "./list.ts";
+import { listedAgents } from "./agents.ts";
 
 /** One for the program, one for its interpreter, and the same for a command for advice. */
 const MOST_FIXES = 4;
@@ -24,83 +24,91 @@ function findingLine({ name, ok, detail, advice, fix }: Checkup): string {
 
 /** Checks the agent, and writes each fix that the check finds. `listed` are all the agents that can be asked. */
 async function fixAndCheck(
-  session: Session,
+  cli: CliContext,
   agent: Agent,
   listed: readonly Agent[],
   signal: AbortSignal,
 ): Promise<Checkup> {
   const { changeAgent } = await import("../../setup/edit_config.ts");
   const { name } = agent;
-  let config = await session.config();
+  let config = await cli.config();
   const onPath = config.agents.size === 0 ? listed.map(({ name }) => name) : [];
   for (let fixes = 0;; fixes++) {
-    const checkup = await checkAgent(config.agents.get(name) ?? agent, config, session.runner, signal);
+    const checkup = await checkAgent(config.agents.get(name) ?? agent, config, cli.runner, signal);
     if (!checkup.fix || fixes === MOST_FIXES || signal.aborted) return checkup;
     const { agents } = await changeAgent(config.path, name, checkup.fix, onPath);
     config = { ...config, agents };
-    session.terminal.remark(`set path = ${jsonLine(checkup.fix.path)} for ${name} in ${config.path}.`);
+    cli.terminal.remark(`set path = ${jsonLine(checkup.fix.path)} for ${name} in ${config.path}.`);
   }
 }
 
-export async function run(
-  session: Session,
-  flags: DoctorFlags & { fix?: boolean },
-  ...names: string[]
-): Promise<number> {
-  if (flags.permissions) {
-    if (flags.probe || flags.fix || names.length > 0) {
-      throw new HailError("usage", "--permissions checks no agent. Give it alone, or with --json.");
+export const doctorCommand = defineCommand({
+  synopsis: "doctor [agent...]",
+  brief: "Check the agents and what is installed in them, at no cost",
+  access: "read",
+  needs: "daemon",
+  editsConfig: true,
+  flags: {
+    json: JSON_FLAG,
+    fix: switchFlag("Put the lines that it suggests into the agents file"),
+    probe: switchFlag("Also send each agent one real message, which costs a call"),
+    permissions: switchFlag("Only show which permissions each command keeps"),
+  },
+  words: manyWords("agent", "Check only these"),
+  async run(cli, flags, ...names) {
+    if (flags.permissions) {
+      if (flags.probe || flags.fix || names.length > 0) {
+        throw new HailError("usage", "--permissions checks no agent. Give it alone, or with --json.");
+      }
+      cli.terminal.print(await (flags.json ? permissionsJson : permissionsTable)(cli.commands));
+      return 0;
     }
-    session.terminal.print(flags.json ? permissionsJson() : permissionsTable());
-    return 0;
-  }
-  if (flags.fix) await session.checkAccess("all", "doctor --fix");
-  const services = await session.services();
-  const { config } = services;
-  if (flags.probe) await session.checkAccess("work", "doctor --probe");
-  const named = await Promise.all(
-    [...new Set(names)].map((name) => findAgent(name, session.caller, services)),
-  );
-  const listed = await listedAgents(session, flags.json || names.length > 0);
-  const agents = names.length > 0 ? named : listed;
-  for (const name of config.agents.keys()) session.warnIfHidesCommand(name);
-  // No ask can run without the journal, so a fault there is the first thing to report.
-  session.journal().checkPages();
-
-  return await session.interruptible(async (signal) => {
-    let code = 0;
-    function report(finding: Checkup): void {
-      if (signal.aborted) return;
-      session.terminal.print(flags.json ? jsonLine(finding) : findingLine(finding));
-      if (!finding.ok) code = EXIT_CODES.other;
-    }
-
-    const checks = agents.map((agent) =>
-      flags.fix
-        ? fixAndCheck(session, agent, listed, signal)
-        : checkAgent(agent, config, session.runner, signal)
+    if (flags.fix) await cli.checkAccess("all", "doctor --fix");
+    const services = await cli.services();
+    const { config } = services;
+    if (flags.probe) await cli.checkAccess("work", "doctor --probe");
+    const named = await Promise.all(
+      [...new Set(names)].map((name) => findAgent(name, cli.caller, services)),
     );
-    // A file that cannot be written must not leave the other checks running.
-    if (flags.fix) await Promise.allSettled(checks);
-    for (const [i, check] of checks.entries()) {
-      const checkup = await check;
-      const refusal = checkup.ok ? dailyCapRefusal(session.journal(), agents[i]!) : undefined;
-      report(refusal?.kind === "config" ? { ...checkup, ok: false, detail: refusal.message } : checkup);
-    }
-    if (names.length === 0) {
-      for await (const finding of installCheckups({ ...services, signal })) report(finding);
-      const { humanCheckups } = await import("../../setup/human/doctor.ts");
-      (await humanCheckups(services, signal)).forEach(report);
-    }
-    if (flags.probe) {
-      // No agent may ask itself.
-      const reachable = (await Promise.all(checks)).filter(({ name, ok }) => ok && name !== session.caller);
-      const current = flags.fix ? { ...services, config: await loadConfig(session.environment) } : services;
-      const probes = reachable
-        .map(async ({ name }) => ({ name: `probe:${name}`, ...await probe(name, current, signal) }));
-      for (const finding of probes) report(await finding);
-    }
-    signal.throwIfAborted();
-    return code;
-  });
-}
+    const listed = await listedAgents(cli, flags.json || names.length > 0);
+    const agents = names.length > 0 ? named : listed;
+    for (const name of config.agents.keys()) cli.warnIfHidesCommand(name);
+    // No ask can run without the journal, so a fault there is the first thing to report.
+    cli.journal().checkPages();
+
+    return await cli.interruptible(async (signal) => {
+      let code = 0;
+      function report(finding: Checkup): void {
+        if (signal.aborted) return;
+        cli.terminal.print(flags.json ? jsonLine(finding) : findingLine(finding));
+        if (!finding.ok) code = EXIT_CODES.other;
+      }
+
+      const checks = agents.map((agent) =>
+        flags.fix ? fixAndCheck(cli, agent, listed, signal) : checkAgent(agent, config, cli.runner, signal)
+      );
+      // A file that cannot be written must not leave the other checks running.
+      if (flags.fix) await Promise.allSettled(checks);
+      for (const [i, check] of checks.entries()) {
+        const checkup = await check;
+        const refusal = checkup.ok ? dailyCapRefusal(cli.journal(), agents[i]!) : undefined;
+        report(refusal?.kind === "config" ? { ...checkup, ok: false, detail: refusal.message } : checkup);
+      }
+      if (names.length === 0) {
+        for await (const finding of installCheckups({ ...services, signal })) report(finding);
+        const { humanCheckups } = await import("../../setup/human/doctor.ts");
+        (await humanCheckups(services, signal)).forEach(report);
+      }
+      if (flags.probe) {
+        // No agent may ask itself.
+        const reachable = (await Promise.all(checks)).filter(({ name, ok }) => ok && name !== cli.caller);
+        const current = flags.fix ? { ...services, config: await loadConfig(cli.environment) } : services;
+        const probes = reachable
+          .map(async ({ name }) => ({ name: `probe:${name}`, ...await probe(name, current, signal) }));
+        for (const finding of probes) report(await finding);
+      }
+      signal.throwIfAborted();
+      return code;
+    });
+  },
+});

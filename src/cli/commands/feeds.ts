@@ -10,12 +10,24 @@ import {
   jobLines,
   reportHeading,
 } from "../../feeds/lines.ts";
-import type { FeedFlags } from "../catalog/flags.ts";
+import {
+  defineCommand,
+  JSON_FLAG,
+  type JsonFlags,
+  manyWords,
+  optionalWord,
+  switchFlag,
+  textFlag,
+} from "../command.ts";
+import type { CliContext } from "../context.ts";
 import { jsonLine } from "../json_line.ts";
-import type { Session } from "../session.ts";
+
+const ZONE_FLAG = textFlag("zone", "Show local times in this zone, such as Europe/Paris");
+
+type FeedFlags = JsonFlags & { readonly all?: boolean; readonly tz?: string };
 
 /** Tells which agents were not read, and gives the exit code. */
-function conclude({ terminal }: Session, { agents, failures, skipped }: Coverage): number {
+function conclude({ terminal }: CliContext, { agents, failures, skipped }: Coverage): number {
   for (const { agent, message } of skipped) terminal.remark(`${agent} was skipped: ${message}`);
   for (const { agent, message } of failures) terminal.remark(`${agent}: ${message}`);
   if (agents.length + failures.length + skipped.length === 0) {
@@ -24,22 +36,30 @@ function conclude({ terminal }: Session, { agents, failures, skipped }: Coverage
   return failures.length > 0 ? EXIT_CODES.other : 0;
 }
 
-export async function jobs(session: Session, { all, tz, json }: FeedFlags, agent?: string): Promise<number> {
-  const clock = clockIn(tz);
-  const services = await session.services();
-  const list = await session.interruptible((signal) => listJobs({ agent, all }, services, signal));
-  for (const job of list.jobs) session.terminal.print(json ? jsonLine(jobFields(job)) : jobLines(job, clock));
-  if (list.jobs.length === 0 && list.agents.length > 0 && !json) {
-    session.terminal.remark(all ? "no jobs." : "no active jobs. For the others, add --all.");
-  }
-  return conclude(session, list);
-}
+export const jobsCommand = defineCommand({
+  synopsis: "jobs [agent]",
+  brief: "List what agents have scheduled",
+  access: "read",
+  needs: "programs",
+  flags: { all: switchFlag("Also paused, finished and built-in jobs"), tz: ZONE_FLAG, json: JSON_FLAG },
+  words: optionalWord("agent", "Only this one"),
+  async run(cli, { all, tz, json }, agent?: string) {
+    const clock = clockIn(tz);
+    const services = await cli.services();
+    const list = await cli.interruptible((signal) => listJobs({ agent, all }, services, signal));
+    for (const job of list.jobs) cli.terminal.print(json ? jsonLine(jobFields(job)) : jobLines(job, clock));
+    if (list.jobs.length === 0 && list.agents.length > 0 && !json) {
+      cli.terminal.remark(all ? "no jobs." : "no active jobs. For the others, add --all.");
+    }
+    return conclude(cli, list);
+  },
+});
 
-async function list(session: Session, { all, tz, json }: FeedFlags, agent?: string): Promise<number> {
-  const { terminal } = session;
+async function list(cli: CliContext, { all, tz, json }: FeedFlags, agent?: string): Promise<number> {
+  const { terminal } = cli;
   const clock = clockIn(tz);
-  const services = await session.services();
-  const inbox = await session.interruptible((signal) => listInbox({ agent, all }, services, signal));
+  const services = await cli.services();
+  const inbox = await cli.interruptible((signal) => listInbox({ agent, all }, services, signal));
   const { items, agents, incomplete } = inbox;
   for (const item of json ? items.toReversed() : items) {
     terminal.print(json ? jsonLine(itemFields(item)) : itemLines(item, clock));
@@ -49,48 +69,62 @@ async function list(session: Session, { all, tz, json }: FeedFlags, agent?: stri
     else terminal.remark(all ? "no reports." : "no new reports. For those that are read, add --all.");
   }
   for (const name of incomplete) terminal.remark(`${name} has older reports than these.`);
-  return conclude(session, inbox);
+  return conclude(cli, inbox);
 }
 
-async function read(session: Session, { json }: FeedFlags, agent: string, id: string): Promise<void> {
-  const services = await session.services();
-  const report = await session.interruptible((signal) => readReport(agent, id, services, signal));
+async function read(cli: CliContext, { json }: FeedFlags, agent: string, id: string): Promise<void> {
+  const services = await cli.services();
+  const report = await cli.interruptible((signal) => readReport(agent, id, services, signal));
   const { text, isCut } = report;
-  session.terminal.print(
+  cli.terminal.print(
     json
       ? jsonLine({ agent, id: report.id, text, cut: isCut || undefined })
       : `${reportHeading(report)}\n${text}`,
   );
-  if (isCut) session.terminal.remark(CUT_NOTICE);
+  if (isCut) cli.terminal.remark(CUT_NOTICE);
 }
 
-async function clear(session: Session, { json }: FeedFlags, agent?: string): Promise<number> {
-  const services = await session.services();
-  const done = await session.interruptible((signal) => clearInbox({ agent }, services, signal));
+async function clear(cli: CliContext, { json }: FeedFlags, agent?: string): Promise<number> {
+  const services = await cli.services();
+  const done = await cli.interruptible((signal) => clearInbox({ agent }, services, signal));
   const cleared = done.cleared.length;
   if (done.agents.length > 0) {
-    session.terminal.print(json ? jsonLine({ cleared }) : `marked ${counted(cleared, "report")} as read`);
+    cli.terminal.print(json ? jsonLine({ cleared }) : `marked ${counted(cleared, "report")} as read`);
   }
-  return conclude(session, done);
+  return conclude(cli, done);
 }
 
 function misuse(form: string): HailError {
   return new HailError("usage", `the form is: hail inbox ${form}. See: hail help inbox`);
 }
 
-export async function inbox(session: Session, flags: FeedFlags, ...words: string[]): Promise<number | void> {
-  const [first, agent, id] = words;
-  if (first !== "read" && first !== "clear") {
-    if (words.length > 1) throw misuse("[agent], or read <agent> <id>, or clear [agent]");
-    return await list(session, flags, first);
-  }
-  await session.checkAccess(first === "read" ? "work" : "all", `inbox ${first}`);
-  if (first === "clear") {
-    if (words.length > 2) throw misuse("clear [agent]");
-    return await clear(session, flags, agent);
-  }
-  if (agent === undefined || id === undefined || words.length > 3) {
-    throw misuse("read <agent> <id>, with quotes around an id that has spaces");
-  }
-  await read(session, flags, agent, id);
-}
+// Not `verbs`, because the first word may be an agent, and flags may stand before it.
+export const inboxCommand = defineCommand({
+  synopsis: "inbox [read|clear]",
+  brief: "List agents' new reports, read one, or clear them",
+  usage: ["[agent] [--all] [--tz zone] [--json]", "read <agent> <id>", "clear [agent]"],
+  access: "read",
+  needs: "programs",
+  flags: {
+    all: switchFlag("Also the reports that are read"),
+    tz: ZONE_FLAG,
+    json: JSON_FLAG,
+  },
+  words: manyWords("words"),
+  async run(cli, flags, ...words) {
+    const [first, agent, id] = words;
+    if (first !== "read" && first !== "clear") {
+      if (words.length > 1) throw misuse("[agent], or read <agent> <id>, or clear [agent]");
+      return await list(cli, flags, first);
+    }
+    await cli.checkAccess(first === "read" ? "work" : "all", `inbox ${first}`);
+    if (first === "clear") {
+      if (words.length > 2) throw misuse("clear [agent]");
+      return await clear(cli, flags, agent);
+    }
+    if (agent === undefined || id === undefined || words.length > 3) {
+      throw misuse("read <agent> <id>, with quotes around an id that has spaces");
+    }
+    await read(cli, flags, agent, id);
+  },
+});

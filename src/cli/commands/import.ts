@@ -3,12 +3,21 @@ import { excerpt } from "../../base/text/characters.ts";
 import { importHai } from "../../setup/import/hai/import_hai.ts";
 import { importHerdrHitl } from "../../setup/import/herdr_hitl.ts";
 import { importHermesAction } from "../../setup/import/hermes_action/import_hermes_action.ts";
-import type { ImportFlags } from "../catalog/flags.ts";
-import type { Session } from "../session.ts";
+import { defineCommand, type FlagsOf, oneWord, switchFlag, textFlag } from "../command.ts";
+import type { CliContext } from "../context.ts";
+
+const IMPORT_FLAGS = {
+  from: textFlag(
+    "path",
+    "herdr-hitl's config folder, hermes-action's file or HAI_HOME, if not the usual one",
+  ),
+  mirror: switchFlag("Also post every thread to herdr-hitl's Telegram chat"),
+  dryRun: switchFlag("Show what would be written, and write nothing"),
+};
 
 interface Importer {
   /** Returns what it did. */
-  readonly convert: (flags: ImportFlags, session: Session) => string[] | Promise<string[]>;
+  readonly convert: (flags: FlagsOf<typeof IMPORT_FLAGS>, cli: CliContext) => string[] | Promise<string[]>;
   readonly next: string;
 }
 
@@ -29,16 +38,25 @@ const TOOLS = new Map<string, Importer>([
   }],
 ]);
 
-export async function run(session: Session, flags: ImportFlags, name: string): Promise<void> {
-  const tool = TOOLS.get(name);
-  if (!tool) {
-    const known = [...TOOLS.keys()].join(", ");
-    throw new HailError("usage", `hail cannot import "${excerpt(name, 40)}". It can import: ${known}.`);
-  }
-  if (flags.mirror && name !== "herdr-hitl") {
-    throw new HailError("usage", "--mirror is only for herdr-hitl. Leave it out.");
-  }
-  const { terminal } = session;
-  for (const line of await tool.convert(flags, session)) terminal.print(line);
-  if (!flags.dryRun) terminal.print(`Next: ${tool.next}`);
-}
+export const importCommand = defineCommand({
+  synopsis: "import <herdr-hitl|hermes-action|hai>",
+  brief: "Convert the settings of herdr-hitl or hermes-action, or the state of HAI-MCP",
+  access: "all",
+  needs: "files",
+  editsConfig: true,
+  flags: IMPORT_FLAGS,
+  words: oneWord("tool", "herdr-hitl, hermes-action or hai"),
+  async run(cli, flags, name) {
+    const tool = TOOLS.get(name);
+    if (!tool) {
+      const known = [...TOOLS.keys()].join(", ");
+      throw new HailError("usage", `hail cannot import "${excerpt(name, 40)}". It can import: ${known}.`);
+    }
+    if (flags.mirror && name !== "herdr-hitl") {
+      throw new HailError("usage", "--mirror is only for herdr-hitl. Leave it out.");
+    }
+    const { terminal } = cli;
+    for (const line of await tool.convert(flags, cli)) terminal.print(line);
+    if (!flags.dryRun) terminal.print(`Next: ${tool.next}`);
+  },
+});

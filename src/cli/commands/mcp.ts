@@ -1,20 +1,135 @@
-import { serve, toolsIn } from "../../mcp/serve.ts";
-import { serverVariables } from "../../setup/install/forwarded.ts";
-import type { McpFlags } from "../catalog/flags.ts";
-import { checkIdentityFlag, runServer } from "../server_session.ts";
-import type { Session } from "../session.ts";
+// The commands that serve hail's MCP tools. Help loads this file too, so the server is imported only to be run.
 
-export async function run(session: Session, { tools: sets = "default", as }: McpFlags): Promise<void> {
-  const { environment, terminal } = session;
-  checkIdentityFlag(as);
-  const tools = await toolsIn(sets);
-  if (terminal.isInputTerminal) {
-    terminal.remark("serving MCP on stdin and stdout. An MCP client starts this for you.");
-  }
-  const variables = serverVariables(environment.variables, as);
-  await runServer(
-    session,
-    { variables, face: "mcp" },
-    (services, shutdown) => serve(tools, services, shutdown),
-  );
+import { HailError } from "../../base/errors.ts";
+import { isCallerVariable } from "../../config/agent_markers.ts";
+import { loadConfig } from "../../config/config.ts";
+import type { Variables } from "../../config/environment.ts";
+import { chooseAddress } from "../../config/listen_address.ts";
+import { agentNameProblem } from "../../config/names.ts";
+import type { Services } from "../../core/services.ts";
+import { serverVariables } from "../../setup/install/forwarded.ts";
+import { CONFIG_FLAG, countFlag, defineCommand, type FlagsOf, switchFlag, textFlag } from "../command.ts";
+import type { CliContext } from "../context.ts";
+
+function checkIdentityFlag(name: string | undefined): void {
+  const problem = name !== undefined && agentNameProblem(name);
+  if (problem) throw new HailError("usage", `--as "${name}" ${problem}`);
 }
+
+/** Runs a server with its own variables. Its services read the config anew for each call, and warn of each fault once. */
+async function runServer(
+  starter: CliContext,
+  { variables, face }: { variables: Variables; face: "mcp" | "http" },
+  serve: (services: () => Promise<Services>, shutdown: AbortSignal) => Promise<void>,
+): Promise<void> {
+  const cli = starter.withVariables(variables);
+  const { environment, runner, journal, warn } = cli;
+  const warned = new Set<string>();
+  const services = async (): Promise<Services> => {
+    const config = await loadConfig(environment);
+    for (const warning of config.warnings) if (!warned.has(warning)) warn(warning);
+    config.warnings.forEach((warning) => warned.add(warning));
+    return { environment, config, runner, journal, warn, face };
+  };
+  await cli.interruptible((shutdown) => serve(services, shutdown)).finally(() => cli.close());
+}
+
+export const mcpCommand = defineCommand({
+  synopsis: "mcp",
+  brief: "Serve hail's tools to an MCP client, over stdio",
+  // The server always starts. Each tool is checked when it is called.
+  access: "none",
+  needs: "network",
+  flags: {
+    tools: textFlag(
+      "sets",
+      "Only these, with commas: ask, tasks, council, threads, feeds, human, actions, missions, default, all",
+    ),
+    config: CONFIG_FLAG,
+    as: textFlag("name", "The agent that is calling, unless HAIL_SELF says"),
+  },
+  async run(cli, { tools: sets = "default", as }) {
+    const { environment, terminal } = cli;
+    checkIdentityFlag(as);
+    const { serve, toolsIn } = await import("../../mcp/serve.ts");
+    const tools = await toolsIn(sets);
+    if (terminal.isInputTerminal) {
+      terminal.remark("serving MCP on stdin and stdout. An MCP client starts this for you.");
+    }
+    const variables = serverVariables(environment.variables, as);
+    await runServer(
+      cli,
+      { variables, face: "mcp" },
+      (services, shutdown) => serve(tools, services, shutdown),
+    );
+  },
+});
+
+const SERVE_FLAGS = {
+  listen: textFlag("address", "A loopback or Tailscale address. The default is 127.0.0.1"),
+  port: countFlag("number", "The default is 8765, and 0 picks a free one", 0),
+  allowTailnet: switchFlag("Allow a Tailscale address, and there only peers on the tailnet"),
+  tokenEnv: textFlag("name", "The variable that holds the bearer token. Without it, hail makes one"),
+  tools: textFlag("sets", "Only these, with commas, as for hail mcp"),
+  config: CONFIG_FLAG,
+  as: textFlag("name", "The agent that every client counts as"),
+};
+
+type ServeFlags = FlagsOf<typeof SERVE_FLAGS>;
+
+/** Leaves out who started the server, and the token under any name, such as one that is set for a client. */
+function variablesForClients(given: Variables, token: string, identity: string | undefined): Variables {
+  const kept = Object.entries(given).filter(([name, value]) =>
+    !isCallerVariable(name) && !value?.includes(token)
+  );
+  return { ...Object.fromEntries(kept), HAIL_SELF: identity };
+}
+
+/** HAI-MCP's variables stand in for flags, on a server of its tools. */
+function withHaiDefaults(flags: ServeFlags, variables: Variables): ServeFlags {
+  if (!/\bmissions\b/.test(flags.tools ?? "")) return flags;
+  const { HAI_HTTP_HOST: host, HAI_HTTP_PORT: port, HAI_HTTP_TOKEN: token } = variables;
+  if (port && !/^\d+$/.test(port)) {
+    throw new HailError("usage", "HAI_HTTP_PORT is not a port. Set it to a number from 0 to 65535.");
+  }
+  return {
+    ...flags,
+    listen: flags.listen ?? (host || undefined),
+    port: flags.port ?? (port ? Number(port) : undefined),
+    tokenEnv: flags.tokenEnv ?? (token ? "HAI_HTTP_TOKEN" : undefined),
+  };
+}
+
+export const serveCommand = defineCommand({
+  synopsis: "serve",
+  brief: "Serve hail's tools to MCP clients, over HTTP",
+  access: "all",
+  needs: "network",
+  flags: SERVE_FLAGS,
+  async run(cli, given) {
+    const { environment, terminal, warn } = cli;
+    const flags = withHaiDefaults(given, environment.variables);
+    const { tools: sets = "default", as, tokenEnv } = flags;
+    checkIdentityFlag(as);
+    const [{ toolsIn }, { Hosting }, { serveHttp }, { bearerToken }] = await Promise.all([
+      import("../../mcp/serve.ts"),
+      import("../../mcp/host.ts"),
+      import("../../mcp/http/serve_http.ts"),
+      import("../../mcp/http/token.ts"),
+    ]);
+    const tools = await toolsIn(sets);
+    const address = chooseAddress(flags);
+    const token = bearerToken(tokenEnv, environment);
+    const onListen = (url: string): void => {
+      terminal.remark(`serving MCP. Clients send the bearer token in ${token.place}. Ctrl-C stops it.`);
+      terminal.print(url);
+    };
+    const variables = variablesForClients(environment.variables, token.value, as);
+    await runServer(
+      cli,
+      { variables, face: "http" },
+      (services, shutdown) =>
+        serveHttp(tools, new Hosting(services, shutdown), { address, token: token.value, warn, onListen }),
+    );
+  },
+});

@@ -1,17 +1,23 @@
 import { messageOf } from "../../base/errors.ts";
 import { answerHook } from "../../decisions/approvals/claude_hook.ts";
-import type { Session } from "../session.ts";
+import { defineCommand } from "../command.ts";
 
-/** `hail _permission-hook`. It always exits 0, since Claude Code may take another code for a decision. */
-export async function run(session: Session): Promise<void> {
-  const { environment, runner, journal, warn, terminal } = session;
-  try {
-    const input = await terminal.readInput();
-    const reply = await session.interruptible((signal) =>
-      answerHook(input, { environment, runner, journal, warn, face: "cli" }, signal)
-    );
-    if (reply) terminal.print(JSON.stringify(reply));
-  } catch (error) {
-    warn(`the prompt stays in the terminal: ${messageOf(error)}`);
-  }
-}
+export const permissionHookCommand = defineCommand({
+  synopsis: "_permission-hook",
+  brief: "Answer Claude Code's hook. Always exits 0, since another code may be taken for a decision",
+  access: "none",
+  needs: "daemon",
+  readsOwnArguments: true,
+  async run(cli) {
+    const { environment, runner, journal, warn, terminal } = cli;
+    try {
+      const input = await terminal.readInput();
+      const reply = await cli.interruptible((signal) =>
+        answerHook(input, { environment, runner, journal, warn, face: "cli" }, signal)
+      );
+      if (reply) terminal.print(JSON.stringify(reply));
+    } catch (error) {
+      warn(`the prompt stays in the terminal: ${messageOf(error)}`);
+    }
+  },
+});

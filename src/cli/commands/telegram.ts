@@ -7,11 +7,12 @@ import { askDaemon } from "../../ipc/client.ts";
 import { Subscription } from "../../ipc/subscription.ts";
 import { MessengerError } from "../../messengers/messenger.ts";
 import { tokenFor } from "../../messengers/open.ts";
-import type { Session } from "../session.ts";
+import { defineCommand, oneWord } from "../command.ts";
+import type { CliContext } from "../context.ts";
 
 const LOOK_MS = 3000;
 
-function tokenOf(settings: HumanSettings, { environment }: Session): string {
+function tokenOf(settings: HumanSettings, { environment }: CliContext): string {
   try {
     return tokenFor("telegram", settings, environment);
   } catch (error) {
@@ -20,7 +21,7 @@ function tokenOf(settings: HumanSettings, { environment }: Session): string {
 }
 
 async function test(
-  session: Session,
+  cli: CliContext,
   { chat, apiBase }: TelegramSettings,
   token: string,
   signal: AbortSignal,
@@ -29,7 +30,7 @@ async function test(
     import("../../messengers/telegram/bot.ts"),
     import("../../messengers/telegram/sending.ts"),
   ]);
-  const bot = new Bot(token, apiBase, journalMemory(session.journal(), "telegram"));
+  const bot = new Bot(token, apiBase, journalMemory(cli.journal(), "telegram"));
   await sendText(bot, { chat }, { text: "hail can post here.", entities: [] }, signal).catch((error) => {
     signal.throwIfAborted();
     throw new HailError(
@@ -37,11 +38,14 @@ async function test(
       messageOf(error),
     );
   });
-  session.terminal.print(`Posted a test message to chat ${chat}.`);
+  cli.terminal.print(`Posted a test message to chat ${chat}.`);
 }
 
 /** The daemon does the polling, for as long as this stays connected. */
-async function watch({ environment, runner, terminal, warn }: Session, signal: AbortSignal): Promise<void> {
+async function watch(
+  { environment, runner, terminal, warn }: CliContext,
+  signal: AbortSignal,
+): Promise<void> {
   const bell = new Wakeup();
   const daemon = new Subscription(environment, runner, { op: "listen" }, bell.ring);
   await daemon.renew(signal);
@@ -58,27 +62,34 @@ async function watch({ environment, runner, terminal, warn }: Session, signal: A
   daemon.close();
 }
 
-export async function run(session: Session, _flags: unknown, verb: string): Promise<void> {
-  if (verb !== "test" && verb !== "watch") {
-    throw new HailError("usage", "say what to do: hail telegram test, or hail telegram watch.");
-  }
-  const settings = await loadHumanSettings(session.environment);
-  const { telegram, path } = settings;
-  if (!telegram) {
-    throw new HailError(
-      "config",
-      `${path} has no [telegram] table with a chat_id. Run: hail human setup --mirror`,
+export const telegramCommand = defineCommand({
+  synopsis: "telegram <test|watch>",
+  brief: "Test the Telegram mirror, or take commands from it",
+  access: "all",
+  needs: "network",
+  words: oneWord("verb", "test or watch"),
+  async run(cli, _flags, verb) {
+    if (verb !== "test" && verb !== "watch") {
+      throw new HailError("usage", "say what to do: hail telegram test, or hail telegram watch.");
+    }
+    const settings = await loadHumanSettings(cli.environment);
+    const { telegram, path } = settings;
+    if (!telegram) {
+      throw new HailError(
+        "config",
+        `${path} has no [telegram] table with a chat_id. Run: hail human setup --mirror`,
+      );
+    }
+    if (verb === "watch" && telegram.allowedUsers.length === 0) {
+      throw new HailError(
+        "config",
+        `nobody may give commands. Add allowed_users = [YOUR_USER_ID] under [telegram] in ${path}.`,
+      );
+    }
+    const token = tokenOf(settings, cli);
+    cli.journal();
+    await cli.interruptible((signal) =>
+      verb === "test" ? test(cli, telegram, token, signal) : watch(cli, signal)
     );
-  }
-  if (verb === "watch" && telegram.allowedUsers.length === 0) {
-    throw new HailError(
-      "config",
-      `nobody may give commands. Add allowed_users = [YOUR_USER_ID] under [telegram] in ${path}.`,
-    );
-  }
-  const token = tokenOf(settings, session);
-  session.journal();
-  await session.interruptible((signal) =>
-    verb === "test" ? test(session, telegram, token, signal) : watch(session, signal)
-  );
-}
+  },
+});

@@ -1,8 +1,12 @@
+// The commands that read and steer threads.
+
+import { until } from "../../base/async.ts";
 import { HailError } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { callTree } from "../../calls/call_tree.ts";
 import { threadOverview } from "../../calls/overview.ts";
+import { prune } from "../../calls/prune.ts";
 import {
   addNote,
   latestThreads,
@@ -11,96 +15,193 @@ import {
   stopThread,
   threadMessages,
 } from "../../calls/threads.ts";
+import { closeAbandonedCalls } from "../../store/calls.ts";
 import { resolveId } from "../../store/ids.ts";
-import type { ListingFlags, NoFlags, ThreadFlags } from "../catalog/flags.ts";
+import { lastMessageId, latestMessages } from "../../store/messages.ts";
+import {
+  countFlag,
+  defineCommand,
+  JSON_FLAG,
+  limitFlag,
+  manyWords,
+  oneWord,
+  switchFlag,
+  textFlag,
+} from "../command.ts";
 import { jsonLine } from "../json_line.ts";
 import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";
 import { messageFrom } from "../message_input.ts";
-import { fullLines, messageJson } from "../message_lines.ts";
-import type { Session } from "../session.ts";
+import { briefLine, fullLines, messageJson } from "../message_lines.ts";
 import { markdownText, treeText } from "../thread_views.ts";
 
-export async function list(session: Session, { limit = 10, json }: ListingFlags): Promise<void> {
-  const { journal, terminal, caller } = session;
-  const threads = latestThreads(journal(), limit)
-    .map((summary) => ({ ...summary, ...threadOverview(journal(), summary.thread, caller) }));
-  if (json) {
-    // In JSON, every list is oldest first.
-    for (const row of threads.toReversed()) {
-      const { thread, started, last, messages, stopped, agent, agents } = row;
-      terminal.print(jsonLine({
-        thread,
-        started: utcTime(started),
-        last: utcTime(last),
-        messages,
-        stopped: stopped !== 0,
-        agent,
-        agents,
-        ...overviewJson(row),
-      }));
+const THREAD = oneWord("thread", "The thread's id");
+
+export const threadsCommand = defineCommand({
+  synopsis: "threads",
+  brief: "List the latest threads",
+  access: "read",
+  needs: "files",
+  flags: { limit: limitFlag("How many to show (10)"), json: JSON_FLAG },
+  async run(cli, { limit = 10, json }) {
+    const { journal, terminal, caller } = cli;
+    const threads = latestThreads(journal(), limit)
+      .map((summary) => ({ ...summary, ...threadOverview(journal(), summary.thread, caller) }));
+    if (json) {
+      // In JSON, every list is oldest first.
+      for (const row of threads.toReversed()) {
+        const { thread, started, last, messages, stopped, agent, agents } = row;
+        terminal.print(jsonLine({
+          thread,
+          started: utcTime(started),
+          last: utcTime(last),
+          messages,
+          stopped: stopped !== 0,
+          agent,
+          agents,
+          ...overviewJson(row),
+        }));
+      }
+      return;
     }
-    return;
-  }
-  if (threads.length === 0) return terminal.remark("no threads yet.");
-  await printListing(
-    session,
-    threads.map((row) => ({
-      id: row.thread,
-      title: row.title,
-      facts: [
-        listedTime(row.last),
-        row.agents.length > 2 ? `${row.agents[0]} +${row.agents.length - 1}` : row.agents.join(","),
-        ...overviewCells(row, session),
-        counted(row.messages, "message"),
-        row.stopped ? "STOPPED" : "",
-      ],
-    })),
-  );
-}
+    if (threads.length === 0) return terminal.remark("no threads yet.");
+    await printListing(
+      cli,
+      threads.map((row) => ({
+        id: row.thread,
+        title: row.title,
+        facts: [
+          listedTime(row.last),
+          row.agents.length > 2 ? `${row.agents[0]} +${row.agents.length - 1}` : row.agents.join(","),
+          ...overviewCells(row, cli),
+          counted(row.messages, "message"),
+          row.stopped ? "STOPPED" : "",
+        ],
+      })),
+    );
+  },
+});
 
-export function show(
-  { journal, terminal }: Session,
-  { json, tree, markdown }: ThreadFlags,
-  given: string,
-): void {
-  if ([json, tree, markdown].filter(Boolean).length > 1) {
-    throw new HailError("usage", "give only one of --json, --tree and --markdown.");
-  }
-  const id = resolveId(journal(), "thread", given);
-  if (tree) return terminal.print(treeText(callTree(journal(), id)));
-  const messages = threadMessages(journal(), id);
-  if (markdown) return terminal.print(markdownText(id, messages));
-  for (const message of messages) terminal.print(json ? messageJson(message) : fullLines(message));
-}
+export const threadCommand = defineCommand({
+  synopsis: "thread <thread>",
+  brief: "Show a thread, or who asked whom (--tree)",
+  access: "read",
+  needs: "files",
+  flags: {
+    tree: switchFlag("Show who asked whom, with durations and refusals"),
+    markdown: switchFlag("Print it as Markdown"),
+    json: JSON_FLAG,
+  },
+  words: THREAD,
+  run({ journal, terminal }, { json, tree, markdown }, given) {
+    if ([json, tree, markdown].filter(Boolean).length > 1) {
+      throw new HailError("usage", "give only one of --json, --tree and --markdown.");
+    }
+    const id = resolveId(journal(), "thread", given);
+    if (tree) return terminal.print(treeText(callTree(journal(), id)));
+    const messages = threadMessages(journal(), id);
+    if (markdown) return terminal.print(markdownText(id, messages));
+    for (const message of messages) terminal.print(json ? messageJson(message) : fullLines(message));
+  },
+});
 
-export async function note(
-  { journal, terminal, caller }: Session,
-  _: NoFlags,
-  ...[given = "", ...words]: string[]
-): Promise<void> {
-  const id = resolveId(journal(), "thread", given);
-  addNote(journal(), id, await messageFrom(words, terminal), caller);
-  terminal.print(`Noted. Agents see it on their next call in thread ${id}.`);
-}
+export const noteCommand = defineCommand({
+  synopsis: 'note <thread> "text"',
+  brief: "Leave a note for the agents in a thread",
+  usage: ["<thread> [text...]"],
+  access: "all",
+  needs: "files",
+  takesMessage: true,
+  words: { ...manyWords("thread"), least: 1 },
+  async run({ journal, terminal, caller }, _, ...[given = "", ...words]) {
+    const id = resolveId(journal(), "thread", given);
+    addNote(journal(), id, await messageFrom(words, terminal), caller);
+    terminal.print(`Noted. Agents see it on their next call in thread ${id}.`);
+  },
+});
 
-export async function stop(session: Session, _: NoFlags, given: string): Promise<void> {
-  const { journal, terminal, caller } = session;
-  const id = resolveId(journal(), "thread", given);
-  await session.checkMayEnd(starterOf(journal(), id), `thread ${id}`);
-  const { inFlight, stillRunning } = await session.interruptible((signal) =>
-    stopThread(journal(), id, { name: caller, via: "cli" }, signal)
-  );
-  const ended = inFlight > stillRunning ? `, and ended ${counted(inFlight - stillRunning, "call")}` : "";
-  terminal.print(`Stopped thread ${id}${ended}. To allow calls again: hail resume ${id}`);
-  if (stillRunning > 0) {
-    session.warn(`${counted(stillRunning, "call")} did not end yet. See: hail thread ${id} --tree`);
-  }
-}
+export const stopCommand = defineCommand({
+  synopsis: "stop <thread>",
+  brief: "End a thread's calls, and refuse new ones",
+  access: "work",
+  needs: "files",
+  words: THREAD,
+  async run(cli, _, given) {
+    const { journal, terminal, caller } = cli;
+    const id = resolveId(journal(), "thread", given);
+    await cli.checkMayEnd(starterOf(journal(), id), `thread ${id}`);
+    const { inFlight, stillRunning } = await cli.interruptible((signal) =>
+      stopThread(journal(), id, { name: caller, via: "cli" }, signal)
+    );
+    const ended = inFlight > stillRunning ? `, and ended ${counted(inFlight - stillRunning, "call")}` : "";
+    terminal.print(`Stopped thread ${id}${ended}. To allow calls again: hail resume ${id}`);
+    if (stillRunning > 0) {
+      cli.warn(`${counted(stillRunning, "call")} did not end yet. See: hail thread ${id} --tree`);
+    }
+  },
+});
 
-export async function resume(session: Session, _: NoFlags, given: string): Promise<void> {
-  const { journal, terminal, caller } = session;
-  const id = resolveId(journal(), "thread", given);
-  await session.checkMayEnd(starterOf(journal(), id), `thread ${id}`);
-  resumeThread(journal(), id, caller);
-  terminal.print(`Resumed thread ${id}.`);
-}
+export const resumeCommand = defineCommand({
+  synopsis: "resume <thread>",
+  brief: "Allow calls in a stopped thread again",
+  access: "work",
+  needs: "files",
+  words: THREAD,
+  async run(cli, _, given) {
+    const { journal, terminal, caller } = cli;
+    const id = resolveId(journal(), "thread", given);
+    await cli.checkMayEnd(starterOf(journal(), id), `thread ${id}`);
+    resumeThread(journal(), id, caller);
+    terminal.print(`Resumed thread ${id}.`);
+  },
+});
+
+export const logCommand = defineCommand({
+  synopsis: "log",
+  brief: "Show the latest messages",
+  access: "read",
+  needs: "files",
+  flags: {
+    limit: limitFlag("How many to show (20)"),
+    grep: textFlag("text", "Only those that hold this text"),
+    follow: { ...switchFlag("Go on showing new ones, until Ctrl-C"), short: "f" },
+    json: JSON_FLAG,
+  },
+  async run(cli, { limit = 20, grep, follow, json }) {
+    const { journal, terminal } = cli;
+    let seenUpTo = 0;
+    const showNew = (most: number): number => {
+      closeAbandonedCalls(journal());
+      const newest = lastMessageId(journal());
+      const messages = latestMessages(journal(), most, grep, seenUpTo);
+      for (const message of messages) terminal.print(json ? messageJson(message) : briefLine(message));
+      seenUpTo = Math.max(newest, messages.at(-1)?.id ?? 0);
+      return messages.length;
+    };
+
+    const count = showNew(limit);
+    if (count === 0 && !json) terminal.remark(grep ? `no message holds "${grep}".` : "no messages yet.");
+    if (!follow) return;
+    // With no agent to end, a signal may simply end the process.
+    await until(() => {
+      showNew(Number.MAX_SAFE_INTEGER);
+      return terminal.isOutputClosed || undefined;
+    }, new AbortController().signal);
+  },
+});
+
+export const pruneCommand = defineCommand({
+  synopsis: "prune --days <n>",
+  brief: "Delete old messages and finished tasks",
+  access: "all",
+  needs: "files",
+  flags: {
+    days: {
+      ...countFlag("n", "Delete what is older than this. 0 deletes all that has ended", 0),
+      isRequired: true,
+    },
+  },
+  async run({ journal, terminal, caller }, { days }) {
+    const deleted = await prune(journal(), days, { name: caller, via: "cli" });
+    terminal.print(`Deleted ${counted(deleted, "message")} older than ${counted(days, "day")}.`);
+  },
+});

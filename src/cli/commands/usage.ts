@@ -1,12 +1,12 @@
 import { HailError } from "../../base/errors.ts";
-import { excerpt } from "../../base/text/characters.ts";
 import { dollars } from "../../base/text/amounts.ts";
+import { excerpt } from "../../base/text/characters.ts";
 import { duration, DURATION_EXAMPLES, parseDuration } from "../../base/text/times.ts";
 import { type AgentUsage, type Totals, usageSince } from "../../calls/usage.ts";
 import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
 import { columns } from "../columns.ts";
+import { defineCommand, JSON_FLAG, textFlag } from "../command.ts";
 import { jsonLine } from "../json_line.ts";
-import type { Session } from "../session.ts";
 
 const THREADS_SHOWN = 10;
 
@@ -54,12 +54,16 @@ function table(agents: readonly AgentUsage[]): string {
   return columns(rows, [1, 2, 3, 4]);
 }
 
-export function run(
-  { journal, caller, terminal }: Session,
-  { since, json }: { since?: string; json?: boolean },
-): void {
-  const agents = usageSince(journal(), since === undefined ? 0 : readSince(since), caller);
-  if (json) agents.forEach((agent) => terminal.print(jsonLine(agent)));
-  else if (agents.length > 0) terminal.print(table(agents));
-  else terminal.remark(since === undefined ? "no calls yet." : "no calls in that time.");
-}
+export const usageCommand = defineCommand({
+  synopsis: "usage",
+  brief: "Show calls, time, tokens and cost, by agent and thread",
+  access: "read",
+  needs: "files",
+  flags: { since: textFlag("time", "Only from then on, as in 12h, 7d or 2026-11-02"), json: JSON_FLAG },
+  run({ journal, caller, terminal }, { since, json }) {
+    const agents = usageSince(journal(), since === undefined ? 0 : readSince(since), caller);
+    if (json) agents.forEach((agent) => terminal.print(jsonLine(agent)));
+    else if (agents.length > 0) terminal.print(table(agents));
+    else terminal.remark(since === undefined ? "no calls yet." : "no calls in that time.");
+  },
+});

@@ -2,15 +2,22 @@
 // Where hail proposes nothing, the shell completes file names.
 
 import { HailError } from "../../base/errors.ts";
-import type { Session } from "../session.ts";
+import { defineCommand, oneWord } from "../command.ts";
 import bash from "./hail.bash" with { type: "text" };
 import fish from "./hail.fish" with { type: "text" };
 import zsh from "./hail.zsh" with { type: "text" };
 
 const SCRIPTS = new Map(Object.entries({ bash, zsh, fish }));
 
-export function run({ terminal }: Session, _flags: unknown, shell: string): void {
-  const script = SCRIPTS.get(shell);
-  if (!script) throw new HailError("usage", "name your shell: hail completions bash, zsh or fish.");
-  terminal.write(script);
-}
+export const completionsCommand = defineCommand({
+  synopsis: "completions <bash|zsh|fish>",
+  brief: "Print the script that makes Tab complete hail",
+  access: "none",
+  needs: "files",
+  words: oneWord("shell", "The script's first lines say where it goes"),
+  run({ terminal }, _, shell) {
+    const script = SCRIPTS.get(shell);
+    if (!script) throw new HailError("usage", "name your shell: hail completions bash, zsh or fish.");
+    terminal.write(script);
+  },
+});

@@ -9,15 +9,14 @@ import { REQUEST_MODES } from "../../config/modes.ts";
 import { PERSON } from "../../config/names.ts";
 import { openApprovals } from "../../decisions/approvals/records.ts";
 import type { Journal } from "../../store/journal.ts";
-import { TARGETS } from "../install_request.ts";
-import type { Session } from "../session.ts";
+import type { CliContext } from "../context.ts";
 
 export interface Candidate {
   readonly word: string;
   readonly brief?: string;
 }
 
-type Source = (session: Session) => Candidate[] | Promise<Candidate[]>;
+type Source = (cli: CliContext) => Candidate[] | Promise<Candidate[]>;
 
 const LATEST = 20;
 
@@ -25,8 +24,8 @@ function plain(words: Iterable<string>): Candidate[] {
   return [...words].map((word) => ({ word }));
 }
 
-async function agents(session: Session): Promise<Candidate[]> {
-  const askable = await askableAgents(await session.config(), session.environment, session.caller);
+async function agents(cli: CliContext): Promise<Candidate[]> {
+  const askable = await askableAgents(await cli.config(), cli.environment, cli.caller);
   return askable.map(({ name, description }) => ({ word: name, brief: description }));
 }
 
@@ -36,12 +35,10 @@ function fromJournal(read: (journal: Journal) => Candidate[]): Source {
     statOrNothing(`${hailHome(environment)}/hail.db`) ? read(journal()) : [];
 }
 
-const FIXED = new Map<string, readonly string[]>([["mode", REQUEST_MODES], ["target", TARGETS]]);
-
 const STORED = new Map<string, Source>([
   ["agent", agents],
-  ["preset", async (session) => plain((await session.config()).presets.names())],
-  ["profile", async (session) => plain((await session.config()).profiles.keys())],
+  ["preset", async (cli) => plain((await cli.config()).presets.names())],
+  ["profile", async (cli) => plain((await cli.config()).profiles.keys())],
   ["thread", fromJournal((journal) => plain(latestThreads(journal, LATEST).map(({ thread }) => thread)))],
   ["approval", fromJournal((journal) => plain(openApprovals(journal).map(({ id }) => id)))],
   [
@@ -53,13 +50,14 @@ const STORED = new Map<string, Source>([
 ]);
 
 /** Never throws: a broken config is for the command itself to report. */
-export async function valuesFor(placeholder: string, session: Session): Promise<Candidate[]> {
-  const fixed = placeholder.includes("|") ? placeholder.split("|") : FIXED.get(placeholder);
-  if (fixed) return plain(fixed);
+export async function valuesFor(placeholder: string, cli: CliContext): Promise<Candidate[]> {
+  if (placeholder.includes("|")) return plain(placeholder.split("|"));
+  if (placeholder === "mode") return plain(REQUEST_MODES);
+  if (placeholder === "target") return plain((await import("../commands/install.ts")).TARGETS);
   // What an agent may see depends on the policy, and it has no use for Tab.
-  if (session.caller !== PERSON) return [];
+  if (cli.caller !== PERSON) return [];
   try {
-    return await STORED.get(placeholder)?.(session) ?? [];
+    return await STORED.get(placeholder)?.(cli) ?? [];
   } catch {
     return [];
   }

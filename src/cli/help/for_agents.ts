@@ -1,8 +1,8 @@
 import { messageOf } from "../../base/errors.ts";
 import { askableAgents } from "../../calls/askable_agents.ts";
 import { PERSON } from "../../config/names.ts";
-import { agentLine } from "../commands/list.ts";
-import type { Session } from "../session.ts";
+import { agentLine } from "../commands/agents.ts";
+import type { CliContext } from "../context.ts";
 
 const MANUAL = `hail lets you consult other AI agents, when you are stuck or want a second opinion.
 
@@ -27,13 +27,13 @@ With --json, each result is one object on one line. On a failure, stderr says wh
   6 it could not run: do not retry             7 refused: do not retry or go around it
   75 timeout, limit or unreachable: retry later, never in a loop. It may have done work`;
 
-async function agentsHere(session: Session): Promise<string> {
+async function agentsHere(cli: CliContext): Promise<string> {
   try {
-    const config = await session.config();
-    if (session.caller !== PERSON && config.policy.cliAccess === "none") {
+    const config = await cli.config();
+    if (cli.caller !== PERSON && config.policy.cliAccess === "none") {
       return "cli_access does not let you use hail here.";
     }
-    const agents = await askableAgents(config, session.environment, session.caller);
+    const agents = await askableAgents(config, cli.environment, cli.caller);
     return agents.length === 0
       ? "No agents are set up here."
       : ["Agents here:", ...agents.map(agentLine)].join("\n  ");
@@ -42,6 +42,6 @@ async function agentsHere(session: Session): Promise<string> {
   }
 }
 
-export async function manualForAgents(session: Session): Promise<string> {
-  return `${MANUAL}\n\n${await agentsHere(session)}`;
+export async function manualForAgents(cli: CliContext): Promise<string> {
+  return `${MANUAL}\n\n${await agentsHere(cli)}`;
 }

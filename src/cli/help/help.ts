@@ -1,23 +1,38 @@
 import { HailError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import { didYouMean } from "../../base/text/likely_name.ts";
-import type { Session } from "../session.ts";
-import { manualForAgents } from "./for_agents.ts";
+import { didYouMean, likelyName } from "../../base/text/likely_name.ts";
+import type { UnknownAgent } from "../../calls/find_agent.ts";
+import type { CommandIndex } from "../command_spec.ts";
+import type { CliContext } from "../context.ts";
 import { commandsPage, overviewPage, topicPage } from "./pages.ts";
-import { allTopics } from "./topic.ts";
+import { allTopics, findTopic, groupsOf } from "./topic.ts";
 
-async function helpText([name, verb]: readonly string[], session: Session): Promise<string> {
-  if (name === undefined || ["help", "version", "--help", "-h"].includes(name)) return overviewPage();
-  if (name === "agents") return await manualForAgents(session);
-  const topics = await allTopics();
-  if (name === "all") return commandsPage(topics);
-  const topic = topics.find((topic) => topic.name === name);
+/** What `hail help WORDS` prints. */
+export async function helpText([name, verb]: readonly string[], cli: CliContext): Promise<string> {
+  const { commands } = cli;
+  if (name === undefined || ["help", "version", "--help", "-h"].includes(name)) return overviewPage(commands);
+  if (name === "agents") return await (await import("./for_agents.ts")).manualForAgents(cli);
+  if (name === "all") return await commandsPage(commands);
+  const topic = await findTopic(commands, name);
   if (topic) return topicPage(topic.verbs.find((topic) => topic.name === verb) ?? topic);
-  const hint = didYouMean(name, ["agents", "all", ...topics.map((topic) => topic.name)]);
+  const hint = didYouMean(name, ["agents", "all", ...groupsOf(commands).flatMap(([, names]) => names)]);
   throw new HailError("usage", `there is no help on "${excerpt(name, 40)}".${hint} See: hail help`);
 }
 
-/** Prints what `hail help WORDS` does. */
-export async function showHelp(words: readonly string[], session: Session): Promise<void> {
-  session.terminal.print(await helpText(words, session));
+async function likelyCommand(word: string, commands: CommandIndex): Promise<string | undefined> {
+  const topics = await allTopics(commands);
+  const names = topics.map(({ name }) => name);
+  const parent = topics.find(({ verbs }) => verbs.some(({ name }) => name === word));
+  return names.find((name) => [word, `${word}s`].includes(name)) ?? (parent && `${parent.name} ${word}`) ??
+    likelyName(word, [...names, "help", "version"]);
+}
+
+/** Any first word that is no command is taken for an agent, so its error also offers the likely command. */
+export async function withLikelyCommand(error: UnknownAgent, commands: CommandIndex): Promise<HailError> {
+  const command = await likelyCommand(error.agent, commands);
+  if (!command) return error;
+  const hint = command === error.agent
+    ? `A command comes before its flags: hail ${command} …`
+    : `Did you mean the command "hail ${command}"?`;
+  return new HailError(error.kind, `${error.message}\n${hint}`);
 }

@@ -1,8 +1,8 @@
 // The text of help. Every line fits 80 columns.
 
 import { wrap } from "../../base/text/split_text.ts";
-import { GROUPS } from "../catalog/commands.ts";
-import type { Topic } from "./topic.ts";
+import type { CommandIndex } from "../command_spec.ts";
+import { allTopics, groupsOf, type Topic } from "./topic.ts";
 
 const WIDTH = 80;
 const WIDEST_TERM = 30;
@@ -24,14 +24,14 @@ function commandRows(topics: readonly Topic[], lead = ""): Row[] {
 }
 
 /** `hail --help`, which fits a screen of 80 by 24. */
-export function overviewPage(): string {
+export function overviewPage(commands: CommandIndex): string {
   return [
     "hail reaches AI agents, on this machine or over SSH, and lets them reach you.\nNew here? Try: hail demo",
     table([
       ['hail <agent> "message"', "Ask an agent, such as claude, and print its reply"],
       ["hail tui", "See and steer everything on one screen"],
     ]),
-    table(GROUPS.map(([title, names]) => [title, names.join(", ")])),
+    table(groupsOf(commands).map(([title, names]) => [title, names.join(", ")])),
     table([
       ["hail help <command>", "A command and its flags"],
       ["hail help all", "Every command, a line each"],
@@ -41,8 +41,9 @@ export function overviewPage(): string {
 }
 
 /** `hail help all`. */
-export function commandsPage(topics: readonly Topic[]): string {
-  const groups = GROUPS.map(([title, names]) => {
+export async function commandsPage(commands: CommandIndex): Promise<string> {
+  const topics = await allTopics(commands);
+  const groups = groupsOf(commands).map(([title, names]) => {
     const rows = commandRows(topics.filter(({ name }) => names.includes(name)));
     return `${title}\n${table(rows, commandRows(topics))}`;
   });

@@ -1,10 +1,7 @@
-// What help and completion know of a command, whichever parser reads its flags.
+// What help and completion show of a command.
 
-import type { Catalog, CommandSpec } from "../catalog/command.ts";
-import { COMMANDS, GROUPS } from "../catalog/commands.ts";
-import { HUMAN_COMMANDS, HUMAN_EXIT_HELP } from "../human/catalog.ts";
-import { COMMON_FLAGS, FLAG_SPECS } from "../human/flags.ts";
-import { longSpelling } from "../known_flags.ts";
+import type { CommandIndex, CommandSpec } from "../command_spec.ts";
+import { longSpelling } from "../parse.ts";
 
 export interface FlagTopic {
   /** With its dashes, as is `short`. */
@@ -29,85 +26,47 @@ export interface Topic {
   readonly footnote?: string;
 }
 
-function flagsOf({ buildParser }: CommandSpec): FlagTopic[] {
-  const { flags = {}, aliases = {} } = buildParser().parameters;
-  return Object.entries(flags).filter(([, flag]) => !flag.hidden).map(([key, flag]) => {
-    const alias = Object.entries(aliases).find(([, target]) => target === key)?.[0];
-    return {
-      name: longSpelling(key),
-      short: alias && `-${alias}`,
-      value: flag.kind === "boolean" ? undefined : flag.placeholder,
-      brief: "variadic" in flag ? `${flag.brief}. May be repeated` : flag.brief,
-    };
-  });
-}
-
-function wordsOf({ buildParser, docs }: CommandSpec): Topic["words"] {
-  const { positional } = buildParser().parameters;
-  // A list of words has parts, which the usage lines tell apart better.
-  if (!positional || (positional.kind === "array" && docs.customUsage)) return [];
-  const words = positional.kind === "array" ? [positional.parameter] : positional.parameters;
-  return words.map(({ placeholder = "word", brief }) => ({ name: placeholder, brief }));
-}
-
-function humanVerbs(): Topic[] {
-  return [...HUMAN_COMMANDS].flatMap(([name, { word, brief, flags = [], ownHelp }]) => {
-    if (!brief) return [];
-    const synopsis = ["human", name, word].filter(Boolean).join(" ");
-    return {
-      name,
-      synopsis,
-      brief,
-      description: `${brief}.`,
-      usage: [`${synopsis} [flags]`],
-      words: [],
-      flags: [...flags, ...COMMON_FLAGS].filter((flag) => flag !== "help").map((flag) => {
-        const { short, value, help } = { ...FLAG_SPECS.get(flag)!, ...ownHelp?.[flag] };
-        return { name: `--${flag}`, short: short && `-${short}`, value, brief: help };
-      }),
-      verbs: [],
-      footnote: name === "ask" ? HUMAN_EXIT_HELP : undefined,
-    };
-  });
-}
-
-function humanTopic(): Topic {
-  return {
-    name: "human",
-    synopsis: "human <command>",
-    brief: "Ask the person, answer, or set that up",
-    description: "Reach the person, on their phone or at a terminal.",
-    usage: ["human <command> [flags]"],
-    words: [],
-    flags: [],
-    verbs: humanVerbs(),
-  };
-}
-
-async function topicOf(name: string, command: CommandSpec, prefix: string): Promise<Topic> {
-  const { brief, fullDescription, customUsage } = command.docs;
-  const flags = flagsOf(command);
+async function topicOf(name: string, command: CommandSpec, prefix = ""): Promise<Topic> {
+  const { brief, description = `${brief}.`, usage, footnote } = command;
   const synopsis = prefix + command.synopsis;
-  const verbs: Catalog = await command.verbs?.() ?? {};
+  const flags = Object.entries(command.flags ?? {}).flatMap(([key, { short, value, brief, isHidden }]) =>
+    isHidden ? [] : { name: longSpelling(key), short: short && `-${short}`, value, brief }
+  );
+  const verbs = await Promise.all(
+    Object.entries(command.verbs ?? {}).map(async ([verb, load]) => {
+      const loaded = await load();
+      return loaded.isHidden ? [] : await topicOf(verb, loaded, `${name} `);
+    }),
+  );
   return {
     name,
     synopsis,
     brief,
-    description: fullDescription ?? `${brief}.`,
-    usage: customUsage?.map((line) => `${prefix}${name} ${line}`) ??
+    description,
+    usage: usage?.map((line) => `${prefix}${name} ${line}`) ??
       [flags.length > 0 ? `${synopsis} [flags]` : synopsis],
-    words: wordsOf(command),
+    words: command.words?.names.flatMap(({ name, brief }) => brief ? { name, brief } : []) ?? [],
     flags,
-    verbs: await Promise.all(
-      Object.entries(verbs).map(([verb, command]) => topicOf(verb, command, `${name} `)),
-    ),
+    verbs: verbs.flat(),
+    footnote,
   };
 }
 
-/** Every command, in the order of the overview. */
-export function allTopics(): Promise<Topic[]> {
-  const names = GROUPS.flatMap(([, names]) => names);
-  return Promise.all(
-    names.map((name) => name === "human" ? humanTopic() : topicOf(name, COMMANDS.get(name)!, "")),
+/** The names of the commands that help shows, by group and in its order. */
+export function groupsOf(commands: CommandIndex): [title: string, names: string[]][] {
+  return [...Map.groupBy(commands.keys(), (name) => commands.get(name)!.group)].flatMap(([title, names]) =>
+    title ? [[title, names] as [string, string[]]] : []
   );
+}
+
+/** Loads only that command. */
+export async function findTopic(commands: CommandIndex, name = ""): Promise<Topic | undefined> {
+  const entry = commands.get(name);
+  return entry?.group ? await topicOf(name, await entry.load()) : undefined;
+}
+
+/** Loads every command. */
+export async function allTopics(commands: CommandIndex): Promise<Topic[]> {
+  const topics = await Promise.all(commands.keys().map((name) => findTopic(commands, name)));
+  return topics.filter((topic) => topic !== undefined);
 }

@@ -1,7 +1,7 @@
 import { HailError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import { formatDuration } from "../../base/text/times.ts";
 import { plainText } from "../../base/text/plain_text.ts";
+import { formatDuration } from "../../base/text/times.ts";
 import { agentSign, checkIsPerson } from "../../core/person_check.ts";
 import { answerable, answerQuestion, withdrawQuestion } from "../../decisions/answering.ts";
 import { typeOf } from "../../decisions/attachments.ts";
@@ -18,19 +18,26 @@ import { headingOf, originLine } from "../../decisions/request.ts";
 import type { Reaction } from "../../messengers/messenger.ts";
 import { completeId } from "../../store/ids.ts";
 import { columns } from "../columns.ts";
-import type { Session } from "../session.ts";
+import { type FlagsOf, optionalWord, switchFlag, textFlag } from "../command.ts";
+import type { CliContext } from "../context.ts";
 import { PLATFORM_REMARK } from "../typed_confirmation.ts";
-import { printJson } from "./context.ts";
-import type { Arguments } from "./flags.ts";
+import { defineVerb, OUTPUT_FLAGS, wantsJson } from "./flags.ts";
+import { printJson } from "./output.ts";
+
+const ANSWER_FLAGS = {
+  choice: { ...textFlag("id", "The choice that you take"), short: "c" },
+  text: textFlag("text", "A typed answer"),
+  decline: switchFlag("Refuse to answer"),
+};
 
 /** The person gets them exact, and an agent masked. */
-function waitingQuestions(session: Session): Question[] {
-  const journal = session.journal();
+function waitingQuestions(cli: CliContext): Question[] {
+  const journal = cli.journal();
   closeStaleQuestions(journal);
   sweepQuestionFiles(journal);
   return openQuestions(journal).map((question) => ({
     ...question,
-    request: (!agentSign(session.environment.variables) && exactRequest(journal, question.id)) ||
+    request: (!agentSign(cli.environment.variables) && exactRequest(journal, question.id)) ||
       question.request,
   }));
 }
@@ -55,25 +62,32 @@ function pendingJson({ id, request, created, thread }: Question): object {
   };
 }
 
-export function pending(session: Session, args: Arguments): void {
-  const questions = waitingQuestions(session);
-  if (args.isJson) return printJson(session, questions.map(pendingJson));
-  if (questions.length === 0) return session.terminal.print("no pending questions");
-  const rows = [
-    ["ID", "AGE", "ORIGIN", "CHOICES", "TITLE"],
-    ...questions.map(({ id, created, request }) => [
-      id,
-      formatDuration(Math.max(0, Math.floor(session.environment.clock.now() - created))),
-      originLine({ ...request.origin, cwd: undefined }),
-      String(request.choices.length),
-      excerpt(plainText(headingOf(request)), 60),
-    ]),
-  ];
-  session.terminal.print(columns(rows));
-}
+export const pendingCommand = defineVerb({
+  synopsis: "pending",
+  brief: "List the open questions",
+  access: "read",
+  needs: "files",
+  flags: OUTPUT_FLAGS,
+  run(cli, flags) {
+    const questions = waitingQuestions(cli);
+    if (wantsJson(flags)) return printJson(cli, questions.map(pendingJson));
+    if (questions.length === 0) return cli.terminal.print("no pending questions");
+    const rows = [
+      ["ID", "AGE", "ORIGIN", "CHOICES", "TITLE"],
+      ...questions.map(({ id, created, request }) => [
+        id,
+        formatDuration(Math.max(0, Math.floor(cli.environment.clock.now() - created))),
+        originLine({ ...request.origin, cwd: undefined }),
+        String(request.choices.length),
+        excerpt(plainText(headingOf(request)), 60),
+      ]),
+    ];
+    cli.terminal.print(columns(rows));
+  },
+});
 
-function reactionIn(args: Arguments, { request: { choices } }: Question): Reaction {
-  const [id, text] = [args.text("choice"), args.text("text")];
+function reactionIn(flags: FlagsOf<typeof ANSWER_FLAGS>, { request: { choices } }: Question): Reaction {
+  const { choice: id, text } = flags;
   if (id === undefined) return text === undefined ? { declines: true } : { text };
   const choice = choices.findIndex((at) => at.id === id.normalize("NFC"));
   if (choice >= 0) return { choice };
@@ -82,9 +96,9 @@ function reactionIn(args: Arguments, { request: { choices } }: Question): Reacti
 }
 
 /** Throws unless the person types their yes on the controlling terminal. */
-async function confirmApproval(session: Session, { id, request }: Question): Promise<void> {
+async function confirmApproval(cli: CliContext, { id, request }: Question): Promise<void> {
   const { canApproveHere, confirmHere } = await import("../typed_confirmation.ts");
-  if (!await canApproveHere(request.approveVia ?? [], session.environment.variables)) {
+  if (!await canApproveHere(request.approveVia ?? [], cli.environment.variables)) {
     throw new HailError(
       "refused",
       "this is an approval. It needs a yes typed on a terminal, and approve_via under [human] must allow that." +
@@ -92,53 +106,67 @@ async function confirmApproval(session: Session, { id, request }: Question): Pro
     );
   }
   const [whole] = request.attachments.map((_, i) =>
-    Deno.readTextFileSync(attachmentPath(session.journal(), id, i))
+    Deno.readTextFileSync(attachmentPath(cli.journal(), id, i))
   );
   const text = plainText(whole ?? request.body);
-  if (await session.interruptible((signal) => confirmHere(text, plainText(request.title), signal))) return;
+  if (await cli.interruptible((signal) => confirmHere(text, plainText(request.title), signal))) return;
   throw new HailError(
     "refused",
     "nothing was approved, and the question stays open. To end it, use --decline.",
   );
 }
 
-export async function answer(session: Session, args: Arguments): Promise<void> {
-  const { environment: { variables }, terminal } = session;
-  checkIsPerson(variables, "answer a question");
-  const [given] = args.words;
-  const ways =
-    [args.text("choice") !== undefined, args.text("text") !== undefined, args.isOn("decline")].filter(Boolean)
+export const answerCommand = defineVerb({
+  synopsis: "answer [id]",
+  brief: "Answer a question here. With no id, pick one",
+  access: "none",
+  needs: "programs",
+  words: optionalWord("id"),
+  extraWordHint: "Give the answer with --choice or --text.",
+  flags: ANSWER_FLAGS,
+  async run(cli, flags, given?: string) {
+    const { environment: { variables }, terminal } = cli;
+    checkIsPerson(variables, "answer a question");
+    const ways = [flags.choice !== undefined, flags.text !== undefined, flags.decline].filter(Boolean)
       .length;
-  if (ways > 1 || (ways === 1 ? given === undefined : !terminal.isInteractive)) {
-    throw new HailError(
-      "usage",
-      "give a question's id and one of --choice, --text and --decline. On a terminal, give nothing, and pick.",
-    );
-  }
-  const waiting = waitingQuestions(session).filter(({ request }) => !request.relayHost);
-  if (given === undefined && waiting.length === 0) return terminal.print("no pending questions");
-  const picker = ways === 0 ? await import("./picker.ts") : undefined;
-  const id = given === undefined
-    ? await picker!.pickQuestion(waiting)
-    : completeId(session.journal(), "question", given);
-  const question = waiting.find((at) => at.id === id) ?? answerable(session.journal(), id);
-  if (typeof question === "string") throw new HailError("not_found", `${question} See: hail human pending`);
+    if (ways > 1 || (ways === 1 ? given === undefined : !terminal.isInteractive)) {
+      throw new HailError(
+        "usage",
+        "give a question's id and one of --choice, --text and --decline. On a terminal, give nothing, and pick.",
+      );
+    }
+    const waiting = waitingQuestions(cli).filter(({ request }) => !request.relayHost);
+    if (given === undefined && waiting.length === 0) return terminal.print("no pending questions");
+    const picker = ways === 0 ? await import("./picker.ts") : undefined;
+    const id = given === undefined
+      ? await picker!.pickQuestion(waiting)
+      : completeId(cli.journal(), "question", given);
+    const question = waiting.find((at) => at.id === id) ?? answerable(cli.journal(), id);
+    if (typeof question === "string") throw new HailError("not_found", `${question} See: hail human pending`);
 
-  const reaction = picker ? await picker.pickReaction(question) : reactionIn(args, question);
-  if (!("declines" in reaction) && question.request.approveVia) await confirmApproval(session, question);
-  const objection = answerQuestion(session.journal(), id, reaction, {
-    transport: "cli",
-    username: loginName(),
-  });
-  if (objection) throw new HailError("refused", objection);
-  if (terminal.isOutputTerminal) terminal.print("declines" in reaction ? "Declined." : "Answered.");
-}
+    const reaction = picker ? await picker.pickReaction(question) : reactionIn(flags, question);
+    if (!("declines" in reaction) && question.request.approveVia) await confirmApproval(cli, question);
+    const objection = answerQuestion(cli.journal(), id, reaction, {
+      transport: "cli",
+      username: loginName(),
+    });
+    if (objection) throw new HailError("refused", objection);
+    if (terminal.isOutputTerminal) terminal.print("declines" in reaction ? "Declined." : "Answered.");
+  },
+});
 
-export async function cancel(session: Session, args: Arguments): Promise<void> {
-  const [given] = args.words;
-  if (given === undefined) throw new HailError("usage", "give the question's id. See: hail human pending");
-  const journal = session.journal();
-  const id = completeId(journal, "question", given);
-  await session.checkMayEnd(readQuestion(journal, id)?.sender ?? session.caller, `question ${id}`);
-  withdrawQuestion(journal, id, args.text("reason") || undefined);
-}
+export const cancelCommand = defineVerb({
+  synopsis: "cancel <id>",
+  brief: "Withdraw a question",
+  access: "work",
+  needs: "files",
+  words: optionalWord("id"),
+  flags: { reason: textFlag("text", "Why, for the person and the thread") },
+  async run(cli, flags, given?: string) {
+    if (given === undefined) throw new HailError("usage", "give the question's id. See: hail human pending");
+    const journal = cli.journal();
+    const id = completeId(journal, "question", given);
+    await cli.checkMayEnd(readQuestion(journal, id)?.sender ?? cli.caller, `question ${id}`);
+    withdrawQuestion(journal, id, flags.reason || undefined);
+  },
+});

@@ -1,17 +1,54 @@
 import { HailError, messageOf } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
-import { withUnixLineEnds } from "../../base/text/plain_text.ts";
 import { requireText } from "../../base/text/encoding.ts";
+import { withUnixLineEnds } from "../../base/text/plain_text.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
-import { CHANNEL_POLICIES, TRANSPORTS } from "../../config/human.ts";
+import { TRANSPORTS } from "../../config/human.ts";
 import { readUpload } from "../../decisions/attachments.ts";
 import { readChoices } from "../../decisions/choices.ts";
 import { type Draft, type Ended, pose, type Posed } from "../../decisions/open_question.ts";
 import { answerText, withoutAnswer } from "../../decisions/question_outcome.ts";
-import type { Session } from "../session.ts";
+import { RESPONSE_MARK } from "../../decisions/relay/protocol.ts";
+import { relay } from "../../decisions/relay/server.ts";
+import { type FlagsOf, listFlag, switchFlag, textFlag } from "../command.ts";
+import type { CliContext } from "../context.ts";
 import { readStdinIfAny } from "../stdin.ts";
-import { HUMAN_EXIT, humanServices, printJson } from "./context.ts";
-import type { Arguments } from "./flags.ts";
+import {
+  CHANNEL_FLAG,
+  choicesFlag,
+  commaListFlag,
+  defineVerb,
+  durationFlag,
+  OUTPUT_FLAGS,
+  wantsJson,
+} from "./flags.ts";
+import { HUMAN_EXIT, humanServices, printJson } from "./output.ts";
+
+const MESSAGE_FLAGS = {
+  title: { ...textFlag("text", "A one-line summary"), short: "t" },
+  message: { ...textFlag("text", "The body, in Markdown. - reads stdin"), short: "m" },
+  messageFile: textFlag("path", "Read the body from a file"),
+  attach: { ...listFlag("path", "An image or document"), short: "a" },
+  transport: choicesFlag("names", "telegram, discord, ntfy, page, local or all", [...TRANSPORTS, "all"]),
+  channel: CHANNEL_FLAG,
+  agent: textFlag("label", "The asker's name, as the person sees it"),
+  thread: textFlag("thread", "The thread that it belongs to"),
+};
+
+const QUESTION_FLAGS = {
+  ...MESSAGE_FLAGS,
+  choice: { ...commaListFlag("id=Label", "A choice. Repeat it, or write a,b"), short: "c" },
+  primary: commaListFlag("ids", "Show these choices as the affirmative ones"),
+  danger: commaListFlag("ids", "Show these choices as destructive"),
+  free: switchFlag("Allow a typed answer. --free=false forces a choice"),
+  timeout: durationFlag("How long to wait, as in 15m. 0 waits for ever"),
+  default: textFlag("text", "Print this and exit 0 if the time runs out"),
+  ...OUTPUT_FLAGS,
+};
+
+type QuestionFlags = FlagsOf<typeof QUESTION_FLAGS>;
+
+const TITLE_HINT = "Give a title with -t, and a body with -m.";
 
 /** More than the longest body, at four bytes a character. */
 const MAX_BODY_BYTES = 1_000_000;
@@ -31,13 +68,14 @@ function readBodyFile(path: string): Uint8Array {
   }
 }
 
-async function readBody({ terminal, environment, warn }: Session, args: Arguments): Promise<string> {
-  const [file, message] = [args.text("message-file"), args.text("message")];
+async function readBody({ terminal, environment, warn }: CliContext, flags: QuestionFlags): Promise<string> {
+  const { messageFile: file, message } = flags;
   if (file && file !== "-") return requireText(readBodyFile(absolutePath(file, environment)), file);
   if (file === "-" || message === "-") return await terminal.readInput(MAX_BODY_BYTES);
   if (message !== undefined || terminal.isInputTerminal) return message ?? "";
   const piped = await readStdinIfAny(
-    args.text("title") ? SILENT_PIPE_MS : 10 * SILENT_PIPE_MS,
+    terminal,
+    flags.title ? SILENT_PIPE_MS : 10 * SILENT_PIPE_MS,
     MAX_BODY_BYTES,
   );
   if (piped === undefined) warn("stdin is open but silent, so there is no body. To wait for one, give -m -");
@@ -45,43 +83,43 @@ async function readBody({ terminal, environment, warn }: Session, args: Argument
 }
 
 /** A path with a comma in it is one file, if there is such a file. */
-function attachedPaths(args: Arguments, environment: Environment): string[] {
-  return args.all("attach").flatMap((given) =>
+function attachedPaths(flags: QuestionFlags, environment: Environment): string[] {
+  return (flags.attach ?? []).flatMap((given) =>
     statOrNothing(absolutePath(given, environment)) ? given : given.split(",")
   )
     .map((path) => absolutePath(path, environment));
 }
 
-async function readDraft(kind: Draft["kind"], session: Session, args: Arguments): Promise<Draft> {
+async function readDraft(kind: Draft["kind"], cli: CliContext, flags: QuestionFlags): Promise<Draft> {
   return {
     kind,
-    title: args.text("title") ?? "",
-    choices: readChoices(args.list("choice"), args.list("primary"), args.list("danger")),
-    allowsText: kind === "question" && args.isOn("free", true),
-    uploads: attachedPaths(args, session.environment).map(readUpload),
-    timeoutSeconds: args.seconds("timeout"),
-    transports: args.among("transport", [...TRANSPORTS, "all"]),
-    channel: args.among("channel", CHANNEL_POLICIES).at(-1),
-    label: args.text("agent"),
-    thread: args.text("thread"),
-    body: withUnixLineEnds(await readBody(session, args)).trimEnd(),
+    title: flags.title ?? "",
+    choices: readChoices(flags.choice ?? [], flags.primary ?? [], flags.danger ?? []),
+    allowsText: kind === "question" && (flags.free ?? true),
+    uploads: attachedPaths(flags, cli.environment).map(readUpload),
+    timeoutSeconds: flags.timeout,
+    transports: flags.transport ?? [],
+    channel: flags.channel?.at(-1),
+    label: flags.agent,
+    thread: flags.thread,
+    body: withUnixLineEnds(await readBody(cli, flags)).trimEnd(),
   };
 }
 
 /** Asks, and has `present` show the outcome before anything is tidied away. */
 export async function asking(
   draft: Draft,
-  session: Session,
+  cli: CliContext,
   present: (ended: Ended, posed: Posed) => number | void,
   isVerbose = false,
 ): Promise<number | void> {
-  const services = await humanServices(session);
-  return await session.interruptible(async (signal) => {
+  const services = await humanServices(cli);
+  return await cli.interruptible(async (signal) => {
     const posed = await pose(draft, services, signal);
     try {
       const isAnsweredHere = draft.kind === "question" && posed.request.transports.includes("local");
-      if (isVerbose || (isAnsweredHere && !session.isQuiet)) {
-        session.terminal.remark(
+      if (isVerbose || (isAnsweredHere && !cli.isQuiet)) {
+        cli.terminal.remark(
           `${draft.kind} ${posed.id} is in thread ${posed.thread}.${
             isAnsweredHere ? ' The person answers it with "hail human answer".' : ""
           }`,
@@ -113,23 +151,63 @@ function answerJson({ id, request }: Posed, ended: Ended, fallback: string | und
   };
 }
 
-export async function ask(session: Session, args: Arguments): Promise<number | void> {
-  const { terminal } = session;
-  const [isJson, fallback] = [args.isJson, args.text("default")];
-  return await asking(await readDraft("question", session, args), session, (ended, posed) => {
-    const isAnswered = ended.status === "answered";
-    if (!isAnswered && (ended.status !== "timeout" || fallback === undefined)) {
-      terminal.remark(withoutAnswer(ended, posed.request));
-      return ended.status === "timeout" ? HUMAN_EXIT.timeout : HUMAN_EXIT.canceled;
-    }
-    if (!isAnswered) session.warn("nobody answered, so this is the default.");
-    if (isJson) printJson(session, answerJson(posed, ended, fallback));
-    else terminal.print(isAnswered ? answerText(ended, posed.request) : fallback!);
-  }, args.isOn("verbose"));
-}
+export const askCommand = defineVerb({
+  synopsis: "ask",
+  brief: "Ask the person, and wait for the answer",
+  access: "work",
+  needs: "daemon",
+  footnote: "Exit codes: 0 answered, 1 error, 2 usage, 3 timeout, 4 declined or withdrawn,\n" +
+    "5 ask in your own interface, 6 the person is unavailable.\nOnly an answer can approve anything.",
+  extraWordHint: TITLE_HINT,
+  flags: QUESTION_FLAGS,
+  async run(cli, flags) {
+    const { terminal } = cli;
+    const [isJson, fallback] = [wantsJson(flags), flags.default];
+    return await asking(await readDraft("question", cli, flags), cli, (ended, posed) => {
+      const isAnswered = ended.status === "answered";
+      if (!isAnswered && (ended.status !== "timeout" || fallback === undefined)) {
+        terminal.remark(withoutAnswer(ended, posed.request));
+        return ended.status === "timeout" ? HUMAN_EXIT.timeout : HUMAN_EXIT.canceled;
+      }
+      if (!isAnswered) cli.warn("nobody answered, so this is the default.");
+      if (isJson) printJson(cli, answerJson(posed, ended, fallback));
+      else terminal.print(isAnswered ? answerText(ended, posed.request) : fallback!);
+    }, flags.verbose);
+  },
+});
 
-export async function notify(session: Session, args: Arguments): Promise<number | void> {
-  return await asking(await readDraft("notice", session, args), session, ({ status, reason }) => {
-    if (status !== "delivered") throw new HailError("interrupted", `the notice was withdrawn: ${reason}`);
-  }, args.isOn("verbose"));
-}
+export const notifyCommand = defineVerb({
+  synopsis: "notify",
+  brief: "Tell the person something",
+  access: "work",
+  needs: "daemon",
+  extraWordHint: TITLE_HINT,
+  flags: MESSAGE_FLAGS,
+  async run(cli, flags) {
+    return await asking(await readDraft("notice", cli, flags), cli, ({ status, reason }) => {
+      if (status !== "delivered") throw new HailError("interrupted", `the notice was withdrawn: ${reason}`);
+    }, flags.verbose);
+  },
+});
+
+/** Ten attachments of the largest size, in base64, each exact and masked. */
+const MAX_REQUEST_BYTES = 284_000_000;
+
+export const relayCommand = defineVerb({
+  synopsis: "relay",
+  brief: "Take another machine's questions, over SSH",
+  access: "all",
+  needs: "daemon",
+  async run(cli) {
+    const { terminal } = cli;
+    if (terminal.isInputTerminal) {
+      throw new HailError(
+        "usage",
+        "another machine's hail runs this over SSH. Set host under [human] there.",
+      );
+    }
+    const input = await terminal.readInput(MAX_REQUEST_BYTES);
+    const response = await cli.interruptible((signal) => relay(input, () => humanServices(cli), signal));
+    terminal.write(`\n${RESPONSE_MARK}${JSON.stringify(response)}\n`);
+  },
+});

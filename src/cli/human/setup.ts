@@ -10,11 +10,18 @@ import { journalMemory } from "../../decisions/answer_handler.ts";
 import { openQuestions } from "../../decisions/questions.ts";
 import { tableIn } from "../../setup/edit_config.ts";
 import { editTables, tokenFileFor, writeTokenFile } from "../../setup/human/config.ts";
+import { type FlagsOf, switchFlag, textFlag } from "../command.ts";
+import type { CliContext } from "../context.ts";
 import { answerTo } from "../prompts.ts";
-import type { Session } from "../session.ts";
 import { asking } from "./asking.ts";
-import { humanServices } from "./context.ts";
-import type { Arguments } from "./flags.ts";
+import { choicesFlag, defineVerb } from "./flags.ts";
+import { humanServices } from "./output.ts";
+
+const SETUP_FLAGS = {
+  transport: choicesFlag("telegram|discord", "The messenger to set up", ["telegram", "discord"]),
+  mirror: switchFlag("Also post every thread there, and take commands from you"),
+  apiBase: textFlag("url", "Another server of the messenger's API"),
+};
 
 const WAIT_SECONDS = 600;
 const BOTS = {
@@ -27,9 +34,9 @@ type Bot = keyof typeof BOTS;
 /** Gives a messenger's table as it should be, from what it is. */
 type Change = (existing: JsonObject) => JsonObject;
 
-async function chooseBot({ terminal }: Session, args: Arguments): Promise<Bot> {
-  const [named] = args.among("transport", ["telegram", "discord"]);
-  if (named || args.isOn("mirror") || !terminal.isInteractive) return named ?? "telegram";
+async function chooseBot({ terminal }: CliContext, flags: FlagsOf<typeof SETUP_FLAGS>): Promise<Bot> {
+  const [named] = flags.transport ?? [];
+  if (named || flags.mirror || !terminal.isInteractive) return named ?? "telegram";
   return await answerTo(
     select<Bot>({
       message: "Where should questions reach you?",
@@ -38,7 +45,7 @@ async function chooseBot({ terminal }: Session, args: Arguments): Promise<Bot> {
   );
 }
 
-async function askForToken({ terminal }: Session, bot: Bot): Promise<string> {
+async function askForToken({ terminal }: CliContext, bot: Bot): Promise<string> {
   terminal.print(BOTS[bot]);
   const given = terminal.isInputTerminal
     ? await answerTo(password({ message: "Paste the bot's token" }))
@@ -61,7 +68,7 @@ function listsWith(existing: JsonObject, user: number | string): JsonObject {
 }
 
 async function findTelegram(
-  session: Session,
+  cli: CliContext,
   token: string,
   apiBase: string | undefined,
   wantsMirror: boolean,
@@ -71,23 +78,23 @@ async function findTelegram(
     import("../../messengers/telegram/bot.ts"),
     import("../../setup/human/find_telegram_chat.ts"),
   ]);
-  if (openQuestions(session.journal()).some(({ request }) => request.transports.includes("telegram"))) {
+  if (openQuestions(cli.journal()).some(({ request }) => request.transports.includes("telegram"))) {
     throw new HailError(
       "other",
       "a question is open on Telegram, and setup could swallow its answer. Settle it first: hail human pending",
     );
   }
-  const memory = journalMemory(session.journal(), "telegram");
+  const memory = journalMemory(cli.journal(), "telegram");
   const bot = new Bot(token, apiBase, memory);
   const { username } = await bot.call((api, signal) => api.getMe(signal), signal);
   const code = randomHex(8);
-  session.terminal.print(
+  cli.terminal.print(
     wantsMirror
       ? `Make a group with Topics on, and add @${username} as an admin who may manage topics. Send this there:\n  /start@${username} ${code}`
       : `Open https://t.me/${username}?start=${code} and tap Start. Or, to use a group, add the bot to it as an admin, and send there:\n  /start@${username} ${code}`,
   );
-  const { chat, user, hasTopics } = await findTelegramChat(bot, memory, code, session.warn, signal);
-  session.terminal.print(`Found chat ${chat} and user ${user}.`);
+  const { chat, user, hasTopics } = await findTelegramChat(bot, memory, code, cli.warn, signal);
+  cli.terminal.print(`Found chat ${chat} and user ${user}.`);
   return (existing) => {
     if (wantsMirror) {
       // Questions stay where they were.
@@ -113,7 +120,7 @@ async function findTelegram(
 }
 
 async function findDiscord(
-  session: Session,
+  cli: CliContext,
   token: string,
   apiBase: string | undefined,
   signal: AbortSignal,
@@ -126,10 +133,10 @@ async function findDiscord(
       `Discord does not say who owns ${name}. Set user_id under [discord] by hand.`,
     );
   }
-  session.terminal.print(
+  cli.terminal.print(
     `Found user ${ownerId}, who owns ${name}. It can write to you only if you share a server, even an empty one:\n  ${inviteUrl}`,
   );
-  if (session.terminal.isInteractive) {
+  if (cli.terminal.isInteractive) {
     await answerTo(
       select({
         message: "Is the bot in a server of yours?",
@@ -144,8 +151,8 @@ async function findDiscord(
   });
 }
 
-function askTestQuestion(session: Session, bot: Bot): Promise<number | void> {
-  session.terminal.print("A test question is on its way. Tap its button.");
+function askTestQuestion(cli: CliContext, bot: Bot): Promise<number | void> {
+  cli.terminal.print("A test question is on its way. Tap its button.");
   const draft = {
     title: "Can you read this?",
     body: "This is hail's test question.",
@@ -162,7 +169,7 @@ function askTestQuestion(session: Session, bot: Bot): Promise<number | void> {
       label: "hail",
       timeoutSeconds: WAIT_SECONDS,
     },
-    session,
+    cli,
     ({ status }) => {
       if (status === "timeout") {
         throw new HailError(
@@ -176,54 +183,62 @@ function askTestQuestion(session: Session, bot: Bot): Promise<number | void> {
           "the test question was not answered. The settings are saved.",
         );
       }
-      session.terminal.print(
+      cli.terminal.print(
         'It works. Approvals now reach you there, and agents can ask you with "hail human ask" or, after "hail install all", the tool hail_ask_human.',
       );
     },
   );
 }
 
-export async function setup(session: Session, args: Arguments): Promise<number | void> {
-  checkIsPerson(session.environment.variables, "choose who answers");
-  const { settings } = await humanServices(session);
-  if (settings.host) {
-    throw new HailError(
-      "config",
-      `questions go to ${settings.host}. Run this there, or take host out of [human].`,
-    );
-  }
-  const bot = await chooseBot(session, args);
-  const wantsMirror = args.isOn("mirror");
-  if (wantsMirror && bot !== "telegram") {
-    throw new HailError("usage", "only Telegram has the mirror. Leave out --mirror.");
-  }
-  const given = args.text("api-base");
-  const api_base = given === undefined ? settings.apiBases[bot] : TELEGRAM_FIELDS.api_base.read(given);
-  if (given !== undefined && !api_base) {
-    throw new HailError("usage", `--api-base must be ${TELEGRAM_FIELDS.api_base.expected}.`);
-  }
+export const setupCommand = defineVerb({
+  synopsis: "setup",
+  brief: "Go from a bot's token to an answered question",
+  access: "none",
+  needs: "network",
+  editsConfig: true,
+  flags: SETUP_FLAGS,
+  async run(cli, flags) {
+    checkIsPerson(cli.environment.variables, "choose who answers");
+    const { settings } = await humanServices(cli);
+    if (settings.host) {
+      throw new HailError(
+        "config",
+        `questions go to ${settings.host}. Run this there, or take host out of [human].`,
+      );
+    }
+    const bot = await chooseBot(cli, flags);
+    const wantsMirror = flags.mirror ?? false;
+    if (wantsMirror && bot !== "telegram") {
+      throw new HailError("usage", "only Telegram has the mirror. Leave out --mirror.");
+    }
+    const given = flags.apiBase;
+    const api_base = given === undefined ? settings.apiBases[bot] : TELEGRAM_FIELDS.api_base.read(given);
+    if (given !== undefined && !api_base) {
+      throw new HailError("usage", `--api-base must be ${TELEGRAM_FIELDS.api_base.expected}.`);
+    }
 
-  const token = await askForToken(session, bot);
-  const change = await session.interruptible((interrupt) => {
-    const signal = orAfter(interrupt, WAIT_SECONDS);
-    return (bot === "telegram"
-      ? findTelegram(session, token, api_base, wantsMirror, signal)
-      : findDiscord(session, token, api_base, signal))
-      .catch((error) => {
-        interrupt.throwIfAborted();
-        throw signal.aborted ? new HailError("other", "no such message came. Nothing was written.") : error;
-      });
-  });
-  const path = configPath(session.environment);
-  const token_file = tokenFileFor(path, bot, token);
-  writeTokenFile(token_file, token);
-  await editTables(path, (file) => {
-    const { enabled: _, ...table } = change(tableIn(file, bot));
-    const human = tableIn(file, "human");
-    const listed = human.transports !== undefined &&
-      { human: { ...human, transports: including(listAt(human, "transports"), bot) } };
-    return { ...listed, [bot]: { ...table, token_file, ...(api_base && { api_base }) } };
-  });
-  session.terminal.print(`Saved [${bot}] in ${path}, and the token in ${token_file}.`);
-  return await askTestQuestion(session, bot);
-}
+    const token = await askForToken(cli, bot);
+    const change = await cli.interruptible((interrupt) => {
+      const signal = orAfter(interrupt, WAIT_SECONDS);
+      return (bot === "telegram"
+        ? findTelegram(cli, token, api_base, wantsMirror, signal)
+        : findDiscord(cli, token, api_base, signal))
+        .catch((error) => {
+          interrupt.throwIfAborted();
+          throw signal.aborted ? new HailError("other", "no such message came. Nothing was written.") : error;
+        });
+    });
+    const path = configPath(cli.environment);
+    const token_file = tokenFileFor(path, bot, token);
+    writeTokenFile(token_file, token);
+    await editTables(path, (file) => {
+      const { enabled: _, ...table } = change(tableIn(file, bot));
+      const human = tableIn(file, "human");
+      const listed = human.transports !== undefined &&
+        { human: { ...human, transports: including(listAt(human, "transports"), bot) } };
+      return { ...listed, [bot]: { ...table, token_file, ...(api_base && { api_base }) } };
+    });
+    cli.terminal.print(`Saved [${bot}] in ${path}, and the token in ${token_file}.`);
+    return await askTestQuestion(cli, bot);
+  },
+});

@@ -3,10 +3,12 @@ import { HailError } from "../../base/errors.ts";
 import { configPath } from "../../config/environment.ts";
 import { VERSION } from "../../runner/self.ts";
 import { effectiveSettings, writeStarterSettings } from "../../setup/human/config.ts";
-import { run as runDaemonCommand } from "../commands/daemon.ts";
-import type { Session } from "../session.ts";
-import { HUMAN_EXIT, humanServices, printJson } from "./context.ts";
-import type { Arguments } from "./flags.ts";
+import { optionalWord, switchFlag, textFlag } from "../command.ts";
+import { controlDaemon } from "../commands/daemon.ts";
+import { defineVerb, OUTPUT_FLAGS, wantsJson } from "./flags.ts";
+import { HUMAN_EXIT, humanServices, printJson } from "./output.ts";
+
+const FORCE_FLAG = switchFlag("Replace what is there");
 
 /** Under Go's names, which scripts compare with. `go` has the runtime. */
 const BUILD = {
@@ -15,59 +17,100 @@ const BUILD = {
   arch: Deno.build.arch === "x86_64" ? "amd64" : "arm64",
 };
 
-export function version(session: Session, args: Arguments): void {
-  if (args.isJson) printJson(session, { version: VERSION, commit: "unknown", date: "unknown", ...BUILD });
-  else session.terminal.print(`hail ${VERSION}`);
-}
+export const versionCommand = defineVerb({
+  synopsis: "version",
+  brief: "Show the version",
+  access: "none",
+  needs: "files",
+  flags: OUTPUT_FLAGS,
+  run(cli, flags) {
+    if (wantsJson(flags)) printJson(cli, { version: VERSION, commit: "unknown", date: "unknown", ...BUILD });
+    else cli.terminal.print(`hail ${VERSION}`);
+  },
+});
 
-export async function doctor(session: Session, args: Arguments): Promise<number | void> {
-  const { isJson } = args;
-  const { humanChecks } = await import("../../setup/human/doctor.ts");
-  const checks = await session.interruptible((signal) =>
-    humanChecks(session, () => humanServices(session), signal)
-  );
-  const ok = checks.every(({ state }) => state !== "fail");
-  if (isJson) printJson(session, { ok, version: VERSION, ...BUILD, checks });
-  else {
-    for (const { name, state, detail } of checks) {
-      session.terminal.print(
-        `${state.toUpperCase().padEnd(4)} ${name.padEnd(16)} ${detail.replaceAll("\n", "\n     ")}`,
-      );
+export const doctorCommand = defineVerb({
+  synopsis: "doctor",
+  brief: "Check that questions can reach you",
+  access: "read",
+  needs: "network",
+  flags: OUTPUT_FLAGS,
+  async run(cli, flags) {
+    const isJson = wantsJson(flags);
+    const { humanChecks } = await import("../../setup/human/doctor.ts");
+    const checks = await cli.interruptible((signal) => humanChecks(cli, () => humanServices(cli), signal));
+    const ok = checks.every(({ state }) => state !== "fail");
+    if (isJson) printJson(cli, { ok, version: VERSION, ...BUILD, checks });
+    else {
+      for (const { name, state, detail } of checks) {
+        cli.terminal.print(
+          `${state.toUpperCase().padEnd(4)} ${name.padEnd(16)} ${detail.replaceAll("\n", "\n     ")}`,
+        );
+      }
     }
-  }
-  return ok ? 0 : HUMAN_EXIT.error;
-}
+    return ok ? 0 : HUMAN_EXIT.error;
+  },
+});
 
-export async function config(session: Session, args: Arguments): Promise<void> {
-  const { environment, terminal } = session;
-  const path = configPath(environment);
-  switch (args.words[0]) {
-    case "path":
-      return terminal.print(path);
-    case "show": {
-      const settings = effectiveSettings((await humanServices(session)).settings, environment);
-      return args.isJson ? printJson(session, settings) : terminal.print(stringify(settings).trimEnd());
+export const configCommand = defineVerb({
+  synopsis: "config <path|show|init>",
+  brief: "Find, show or start the settings",
+  access: "all",
+  needs: "files",
+  editsConfig: true,
+  words: optionalWord("verb"),
+  flags: { force: FORCE_FLAG, ...OUTPUT_FLAGS },
+  async run(cli, flags, verb = "") {
+    const { environment, terminal } = cli;
+    const path = configPath(environment);
+    switch (verb) {
+      case "path":
+        return terminal.print(path);
+      case "show": {
+        const settings = effectiveSettings((await humanServices(cli)).settings, environment);
+        return wantsJson(flags) ? printJson(cli, settings) : terminal.print(stringify(settings).trimEnd());
+      }
+      case "init":
+        await writeStarterSettings(path, flags.force ?? false);
+        return terminal.print(`Wrote [human] to ${path}. To reach your phone, run: hail human setup`);
+      default:
+        throw new HailError("usage", "say what to do: hail human config path, show or init.");
     }
-    case "init":
-      await writeStarterSettings(path, args.isOn("force"));
-      return terminal.print(`Wrote [human] to ${path}. To reach your phone, run: hail human setup`);
-    default:
-      throw new HailError("usage", "say what to do: hail human config path, show or init.");
-  }
-}
+  },
+});
 
-export function daemon(session: Session, args: Arguments): Promise<number | void> {
-  const show = args.isJson ? (value: unknown): void => printJson(session, value) : undefined;
-  return runDaemonCommand(session, { show }, args.words[0] ?? "");
-}
+export const daemonCommand = defineVerb({
+  synopsis: "daemon <start|status|restart|stop>",
+  brief: "The same as hail daemon",
+  access: "none",
+  needs: "network",
+  words: optionalWord("verb"),
+  flags: OUTPUT_FLAGS,
+  run(cli, flags, verb = "") {
+    const show = wantsJson(flags) ? (value: unknown): void => printJson(cli, value) : undefined;
+    return controlDaemon(cli, { show }, verb);
+  },
+});
 
-export function serve(session: Session): Promise<number | void> {
-  return runDaemonCommand(session, {}, "run");
-}
+export const serveCommand = defineVerb({
+  synopsis: "serve",
+  brief: "herdr-hitl's name for hail daemon run",
+  access: "all",
+  needs: "network",
+  isHidden: true,
+  run(cli) {
+    return controlDaemon(cli, {}, "run");
+  },
+});
 
-export async function installCli(session: Session, args: Arguments): Promise<void> {
-  await (await import("../commands/install.ts")).run(session, {
-    dir: args.text("dir"),
-    force: args.isOn("force"),
-  }, "cli");
-}
+export const installCliCommand = defineVerb({
+  synopsis: "install-cli",
+  brief: "herdr-hitl's name for hail install cli",
+  access: "all",
+  needs: "programs",
+  isHidden: true,
+  flags: { dir: textFlag("folder", "Where to put it"), force: FORCE_FLAG },
+  async run(cli, flags) {
+    await (await import("../commands/install.ts")).installCommand.run(cli, flags, "cli");
+  },
+});

@@ -2,14 +2,15 @@ import { HailError } from "../../base/errors.ts";
 import { agentSign } from "../../core/person_check.ts";
 import type { Consent } from "../../missions/gate/gate.ts";
 import { Refusal } from "../../missions/refusal.ts";
-import type { JsonFlags } from "../catalog/flags.ts";
-import type { Session } from "../session.ts";
+import { type FlagsOf, JSON_FLAG, textFlag } from "../command.ts";
+import type { CliContext } from "../context.ts";
 import { canConfirmHere, confirmHere } from "../typed_confirmation.ts";
 
-export interface GateFlags extends JsonFlags {
-  readonly code?: string;
-  readonly ack?: string;
-}
+export const GATE_FLAGS = {
+  code: textFlag("code", "The owner's code, where there is no terminal to confirm on"),
+  ack: textFlag("reason", "Why the owner agrees, where the gate takes their word"),
+  json: JSON_FLAG,
+};
 
 const WHERE_CODES_ARE = " If you are the owner, it is in HAI_OWNER_HOME, by default ~/.hai-owner.";
 
@@ -19,20 +20,20 @@ async function confirm(text: string, signal: AbortSignal): Promise<boolean> {
 
 /** Runs work that may need the owner, who confirms on the terminal if they are at it. */
 export async function withConsent<T>(
-  session: Session,
-  { code, ack }: GateFlags,
+  cli: CliContext,
+  { code, ack }: FlagsOf<typeof GATE_FLAGS>,
   work: (consent: Consent, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const isHere = await canConfirmHere(session.environment.variables);
+  const isHere = await canConfirmHere(cli.environment.variables);
   const consent = { code, isAcknowledged: ack !== undefined, reason: ack, ...(isHere && { confirm }) };
   try {
-    return await session.interruptible((signal) => work(consent, signal));
+    return await cli.interruptible((signal) => work(consent, signal));
   } catch (error) {
     if (!(error instanceof Refusal && error.code === "owner_gate_required")) throw error;
     if (isHere && error.details.status === "denied") {
       throw new HailError("refused", "not approved, so nothing changed.");
     }
-    const isInFile = error.details.channel === "file" && !agentSign(session.environment.variables);
+    const isInFile = error.details.channel === "file" && !agentSign(cli.environment.variables);
     const message = error.message.replace(/owner_ack(?: = true and a reason)?/, '--ack "reason"')
       .replaceAll("owner_code", "--code");
     throw new HailError(error.kind, message + (isInFile ? WHERE_CODES_ARE : ""), { cause: error });

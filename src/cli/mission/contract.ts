@@ -17,30 +17,37 @@ import { requireId } from "../../missions/given_values.ts";
 import { releaseLease } from "../../missions/leases/leases.ts";
 import { contractLines, driftRows } from "../../missions/status_lines.ts";
 import { activeMission, unverifiedAgreement } from "../../store/missions/contracts.ts";
-import type { JsonFlags } from "../catalog/flags.ts";
-import type { Session } from "../session.ts";
-import { type GateFlags, withConsent } from "./consent.ts";
-import { show, tidyJournal } from "./output.ts";
+import {
+  countFlag,
+  defineCommand,
+  type FlagsOf,
+  JSON_FLAG,
+  listFlag,
+  manyWords,
+  oneWord,
+  secondsFlag,
+  switchFlag,
+  textFlag,
+} from "../command.ts";
+import type { CliContext } from "../context.ts";
+import { GATE_FLAGS, withConsent } from "./consent.ts";
+import { PROJECT_FLAG, show, tidyJournal } from "./output.ts";
 
-export interface OpenFlags extends GateFlags {
-  readonly done?: string[];
-  readonly check?: string[];
-  readonly allow?: string[];
-  readonly not?: string[];
-  readonly artifact?: string;
-  readonly readOnly?: boolean;
-  readonly parallel?: number;
-  readonly timeLimit?: number;
-  readonly project?: string;
-  readonly file?: string;
-}
+const OPEN_FLAGS = {
+  done: listFlag("text", "A criterion, to be proven with a file"),
+  check: listFlag("command", "A criterion that holds when this command passes. You must approve it"),
+  allow: listFlag("path", "What may change. The default is the whole project"),
+  not: listFlag("text", "A non-goal"),
+  artifact: textFlag("text", "What will exist at the end"),
+  readOnly: switchFlag("Allow no writing, so that calls run in advice mode"),
+  parallel: countFlag("n", "How many may hold a lease at once (1)"),
+  timeLimit: secondsFlag("Grant no lease after this long: 1h or more"),
+  project: PROJECT_FLAG,
+  file: textFlag("file", "Start from this contract, in JSON"),
+  ...GATE_FLAGS,
+};
 
-export interface CloseFlags extends GateFlags {
-  readonly evidence?: string[];
-  readonly abandon?: boolean;
-}
-
-function readDraft(name: string, { environment }: Session): JsonObject {
+function readDraft(name: string, { environment }: CliContext): JsonObject {
   const file = readSettingsFile(absolutePath(name, environment));
   if (!file) throw new HailError("usage", `there is no file ${name}. Correct --file.`);
   const { value: draft, problem } = parseJson(file.text);
@@ -60,8 +67,13 @@ function readDraft(name: string, { environment }: Session): JsonObject {
 }
 
 /** A flag adds to the file's lists, and replaces its other values. */
-function requestOf(draft: JsonObject, flags: OpenFlags, objective: string, session: Session): MissionRequest {
-  const { cwd, variables } = session.environment;
+function requestOf(
+  draft: JsonObject,
+  flags: FlagsOf<typeof OPEN_FLAGS>,
+  objective: string,
+  cli: CliContext,
+): MissionRequest {
+  const { cwd, variables } = cli.environment;
   const given = isObject(draft.constraints) ? draft.constraints : {};
   const done_criteria = [
     ...listAt(draft, "done_criteria").map((item) => isObject(item) ? item : { description: item }),
@@ -92,23 +104,31 @@ function requestOf(draft: JsonObject, flags: OpenFlags, objective: string, sessi
   };
 }
 
-export async function open(session: Session, flags: OpenFlags, ...words: string[]): Promise<void> {
-  const draft = flags.file === undefined ? {} : readDraft(flags.file, session);
-  const request = requestOf(draft, flags, words.join(" "), session);
-  const services = await session.services();
-  const { contract } = await withConsent(
-    session,
-    flags,
-    (consent, signal) => openMission(request, consent, services, signal),
-  );
-  show(session, flags, contract, contractLines(contract, contract.constraints.project_path).join("\n"));
-  if (!flags.json) session.terminal.remark('put an agent to work with: hail <agent> --mission "…"');
-}
+export const openCommand = defineCommand({
+  synopsis: 'open "objective" --done "…"',
+  brief: "Open a mission in this project",
+  access: "work",
+  needs: "network",
+  flags: OPEN_FLAGS,
+  words: manyWords("objective", "The one outcome"),
+  async run(cli, flags, ...words) {
+    const draft = flags.file === undefined ? {} : readDraft(flags.file, cli);
+    const request = requestOf(draft, flags, words.join(" "), cli);
+    const services = await cli.services();
+    const { contract } = await withConsent(
+      cli,
+      flags,
+      (consent, signal) => openMission(request, consent, services, signal),
+    );
+    show(cli, flags, contract, contractLines(contract, contract.constraints.project_path).join("\n"));
+    if (!flags.json) cli.terminal.remark('put an agent to work with: hail <agent> --mission "…"');
+  },
+});
 
 function evidenceOf(
   pairs: readonly string[],
   criteria: readonly string[],
-  { environment }: Session,
+  { environment }: CliContext,
 ): JsonObject {
   const nearest = (path: string): string => {
     const here = absolutePath(path, environment);
@@ -151,47 +171,67 @@ function closureLines(closure: Closure): string[] {
   ];
 }
 
-export async function close(session: Session, flags: CloseFlags, ...words: string[]): Promise<number> {
-  const journal = tidyJournal(session);
-  const mission = activeMission(journal);
-  if (!mission) throw new HailError("not_found", "no mission is active, so there is none to close.");
-  if (words.length === 0) {
-    throw new HailError("usage", 'say what came of it, as in: hail mission close "It parses"');
-  }
-  const agreement = unverifiedAgreement(journal, mission);
-  const request = {
-    mission_id: mission.mission_id,
-    contract_version: mission.current_version,
-    closure: flags.abandon ? "abandoned" : "completed",
-    outcome_summary: words.join(" "),
-    evidence: evidenceOf(
-      flags.evidence ?? [],
-      agreement?.contract.done_criteria.map(({ id }) => id) ?? [],
-      session,
-    ),
-    device_id: agreement && deviceHere(journal, agreement),
-  };
-  const services = await session.services();
-  const closure = await withConsent(
-    session,
-    flags,
-    (consent, signal) => closeMission(request, consent, services, signal),
-  );
-  const drift = summariseDrift(journal, mission.mission_id);
-  const ended = "revoked_sessions" in closure ? closure.revoked_sessions.length : 0;
-  const lines = [
-    ...closureLines(closure),
-    ...(ended > 0 ? [`That revoked ${counted(ended, "lease")}, and ends any call under one.`] : []),
-    ...(drift.found.length > 0
-      ? [`Drift, which hail did not revert, ${indented(driftRows(drift).join("\n"))}`]
-      : []),
-  ];
-  show(session, flags, { ...closure, drift }, lines.join("\n"));
-  return closure.status === "incomplete" ? EXIT_CODES.other : 0;
-}
+export const closeCommand = defineCommand({
+  synopsis: 'close "summary"',
+  brief: "Run the checks and complete the mission, or abandon it",
+  access: "work",
+  needs: "network",
+  flags: {
+    evidence: listFlag("id=path", "The file of the project that proves a criterion"),
+    abandon: switchFlag("Give the mission up"),
+    ...GATE_FLAGS,
+  },
+  words: manyWords("summary", "What came of it"),
+  async run(cli, flags, ...words) {
+    const journal = tidyJournal(cli);
+    const mission = activeMission(journal);
+    if (!mission) throw new HailError("not_found", "no mission is active, so there is none to close.");
+    if (words.length === 0) {
+      throw new HailError("usage", 'say what came of it, as in: hail mission close "It parses"');
+    }
+    const agreement = unverifiedAgreement(journal, mission);
+    const request = {
+      mission_id: mission.mission_id,
+      contract_version: mission.current_version,
+      closure: flags.abandon ? "abandoned" : "completed",
+      outcome_summary: words.join(" "),
+      evidence: evidenceOf(
+        flags.evidence ?? [],
+        agreement?.contract.done_criteria.map(({ id }) => id) ?? [],
+        cli,
+      ),
+      device_id: agreement && deviceHere(journal, agreement),
+    };
+    const services = await cli.services();
+    const closure = await withConsent(
+      cli,
+      flags,
+      (consent, signal) => closeMission(request, consent, services, signal),
+    );
+    const drift = summariseDrift(journal, mission.mission_id);
+    const ended = "revoked_sessions" in closure ? closure.revoked_sessions.length : 0;
+    const lines = [
+      ...closureLines(closure),
+      ...(ended > 0 ? [`That revoked ${counted(ended, "lease")}, and ends any call under one.`] : []),
+      ...(drift.found.length > 0
+        ? [`Drift, which hail did not revert, ${indented(driftRows(drift).join("\n"))}`]
+        : []),
+    ];
+    show(cli, flags, { ...closure, drift }, lines.join("\n"));
+    return closure.status === "incomplete" ? EXIT_CODES.other : 0;
+  },
+});
 
-export function release(session: Session, flags: JsonFlags, id: string): void {
-  requireId("the lease", "S", id);
-  const { lease, eventId } = releaseLease(tidyJournal(session), id);
-  show(session, flags, lease, eventId ? `${id} is released.` : `${id} had already ended.`);
-}
+export const releaseCommand = defineCommand({
+  synopsis: "release <lease>",
+  brief: "End a lease, and any call that runs under it",
+  access: "work",
+  needs: "files",
+  flags: { json: JSON_FLAG },
+  words: oneWord("lease", "An id from hail mission status"),
+  run(cli, flags, id) {
+    requireId("the lease", "S", id);
+    const { lease, eventId } = releaseLease(tidyJournal(cli), id);
+    show(cli, flags, lease, eventId ? `${id} is released.` : `${id} had already ended.`);
+  },
+});

@@ -16,24 +16,23 @@ import { readInbox } from "../../missions/planner/inbox.ts";
 import { describeSkill, logSkill, rankSkills, type Skill } from "../../missions/planner/skill_log.ts";
 import { when } from "../../missions/status_lines.ts";
 import { activeMission, unverifiedAgreement } from "../../store/missions/contracts.ts";
-import type { JsonFlags, ListingFlags } from "../catalog/flags.ts";
+import {
+  countFlag,
+  defineCommand,
+  JSON_FLAG,
+  type JsonFlags,
+  listFlag,
+  manyWords,
+  optionalWord,
+  switchFlag,
+  textFlag,
+} from "../command.ts";
+import type { CliContext } from "../context.ts";
 import { messageFrom } from "../message_input.ts";
-import type { Session } from "../session.ts";
-import { type GateFlags, withConsent } from "./consent.ts";
-import { show, tidyJournal } from "./output.ts";
+import { GATE_FLAGS, withConsent } from "./consent.ts";
+import { LISTING_FLAGS, PROJECT_FLAG, show, tidyJournal } from "./output.ts";
 
-export type ProjectFlags = JsonFlags & { readonly project?: string };
-export type NextFlags = ProjectFlags & GateFlags & { readonly accept?: boolean };
-export type PracticeFlags = JsonFlags & { readonly level?: number };
-export interface StopFlags extends JsonFlags {
-  readonly day?: string;
-  readonly closed?: boolean;
-  readonly clearer?: string;
-  readonly agency?: string;
-  readonly practice?: string[];
-}
-
-function projectOf({ journal, environment }: Session, { project }: ProjectFlags): string {
+function projectOf({ journal, environment }: CliContext, { project }: { project?: string }): string {
   if (project !== undefined) return project;
   const mission = activeMission(journal());
   const agreement = mission && unverifiedAgreement(journal(), mission);
@@ -41,112 +40,169 @@ function projectOf({ journal, environment }: Session, { project }: ProjectFlags)
   return root && isInside(root, environment.cwd) ? root : environment.cwd;
 }
 
-export async function park(
-  session: Session,
-  flags: JsonFlags & { tag?: string[] },
-  ...words: string[]
-): Promise<void> {
-  if (words.length === 0) {
-    throw new HailError("usage", 'give the thought, as in: hail mission park "Try a cache"');
-  }
-  const parked = parkNote(session.journal(), {
-    text: await messageFrom(words, session.terminal),
-    tags: flags.tag,
-  });
-  show(session, flags, parked, "Parked. See: hail mission inbox");
-}
+export const parkCommand = defineCommand({
+  synopsis: 'park "thought"',
+  brief: "Put a thought aside for later",
+  access: "work",
+  needs: "files",
+  takesMessage: true,
+  flags: { tag: listFlag("word", "A label for it"), json: JSON_FLAG },
+  words: manyWords("thought", "The text, or - for stdin"),
+  async run(cli, flags: JsonFlags & { tag?: string[] }, ...words) {
+    if (words.length === 0) {
+      throw new HailError("usage", 'give the thought, as in: hail mission park "Try a cache"');
+    }
+    const parked = parkNote(cli.journal(), {
+      text: await messageFrom(words, cli.terminal),
+      tags: flags.tag,
+    });
+    show(cli, flags, parked, "Parked. See: hail mission inbox");
+  },
+});
 
-export function inbox(session: Session, flags: ListingFlags): void {
-  const { items, total } = readInbox(session.journal(), { limit: flags.limit, max_chars: Infinity });
-  for (const item of items) {
-    const tags = item.tags?.length ? ` [${excerpt(item.tags.join(", "), 200)}]` : "";
-    show(
-      session,
-      flags,
-      item,
-      `${when(item.at)}  ${item.kind.replace("_", " ")}${tags}: ${indented(item.text)}`,
-    );
-  }
-  if (flags.json) return;
-  if (total === 0) session.terminal.remark('the inbox is empty. Add to it with: hail mission park "…"');
-  else if (total > items.length) session.terminal.remark(`${total - items.length} more with: -n ${total}`);
-}
+export const inboxCommand = defineCommand({
+  synopsis: "inbox",
+  brief: "List what was put aside, newest first",
+  access: "read",
+  needs: "files",
+  flags: LISTING_FLAGS,
+  run(cli, flags) {
+    const { items, total } = readInbox(cli.journal(), { limit: flags.limit, max_chars: Infinity });
+    for (const item of items) {
+      const tags = item.tags?.length ? ` [${excerpt(item.tags.join(", "), 200)}]` : "";
+      show(
+        cli,
+        flags,
+        item,
+        `${when(item.at)}  ${item.kind.replace("_", " ")}${tags}: ${indented(item.text)}`,
+      );
+    }
+    if (flags.json) return;
+    if (total === 0) cli.terminal.remark('the inbox is empty. Add to it with: hail mission park "…"');
+    else if (total > items.length) cli.terminal.remark(`${total - items.length} more with: -n ${total}`);
+  },
+});
 
-function showNextStep(session: Session, flags: JsonFlags, project: string): void {
-  const step = getNextStep(project, session.environment);
-  const proposal = getProposal(project, session.environment);
+function showNextStep(cli: CliContext, flags: JsonFlags, project: string): void {
+  const step = getNextStep(project, cli.environment);
+  const proposal = getProposal(project, cli.environment);
   const text = [
     step.content?.trimEnd() ?? 'There is no next step. Propose one with: hail mission next "…"',
     proposal && `Proposed, and yours to accept with --accept:\n  ${indented(proposal.trimEnd())}`,
   ];
-  show(session, flags, { ...step, proposal: proposal ?? null }, text.filter(Boolean).join("\n\n"));
+  show(cli, flags, { ...step, proposal: proposal ?? null }, text.filter(Boolean).join("\n\n"));
 }
 
-export async function next(session: Session, flags: NextFlags, ...words: string[]): Promise<void> {
-  const { environment, terminal } = session;
-  const projectPath = projectOf(session, flags);
-  if (words.length === 0 && !flags.accept) return showNextStep(session, flags, projectPath);
-  await session.checkAccess("work", "mission next");
-  const content = words.length > 0 ? await messageFrom(words, terminal) : "";
-  if (!flags.accept) {
-    const path = proposeNextStep(projectPath, content, environment);
-    return show(
-      session,
+export const nextCommand = defineCommand({
+  synopsis: 'next ["step"] [--accept]',
+  brief: "Show the project's next step, propose one, or accept one",
+  access: "read",
+  needs: "network",
+  takesMessage: true,
+  flags: {
+    accept: switchFlag("Make the given text, or else the proposal, the next step"),
+    project: PROJECT_FLAG,
+    ...GATE_FLAGS,
+  },
+  words: manyWords("step", "The text, or - for stdin"),
+  async run(cli, flags, ...words) {
+    const { environment, terminal } = cli;
+    const projectPath = projectOf(cli, flags);
+    if (words.length === 0 && !flags.accept) return showNextStep(cli, flags, projectPath);
+    await cli.checkAccess("work", "mission next");
+    const content = words.length > 0 ? await messageFrom(words, terminal) : "";
+    if (!flags.accept) {
+      const path = proposeNextStep(projectPath, content, environment);
+      return show(
+        cli,
+        flags,
+        { path, canonical: false },
+        "Proposed. Accept it with: hail mission next --accept",
+      );
+    }
+    const services = await cli.services();
+    const accepted = await withConsent(
+      cli,
       flags,
-      { path, canonical: false },
-      "Proposed. Accept it with: hail mission next --accept",
+      (consent, signal) => acceptNextStep({ projectPath, content }, consent, services, signal),
     );
-  }
-  const services = await session.services();
-  const accepted = await withConsent(
-    session,
-    flags,
-    (consent, signal) => acceptNextStep({ projectPath, content }, consent, services, signal),
-  );
-  show(session, flags, accepted, `Accepted: ${accepted.path}`);
-}
+    show(cli, flags, accepted, `Accepted: ${accepted.path}`);
+  },
+});
 
-export function checkpoint(session: Session, flags: ProjectFlags, ...words: string[]): void {
-  const request = { note: words.join(" "), project_path: projectOf(session, flags) };
-  const made = makeCheckpoint(session.journal(), request, session.environment);
-  show(session, flags, made, made.checkpoint_id);
-}
+export const checkpointCommand = defineCommand({
+  synopsis: 'checkpoint ["note"]',
+  brief: "Record the focus, and where the project stands",
+  access: "work",
+  needs: "files",
+  flags: { project: PROJECT_FLAG, json: JSON_FLAG },
+  words: manyWords("note", "For whoever resumes"),
+  run(cli, flags, ...words) {
+    const request = { note: words.join(" "), project_path: projectOf(cli, flags) };
+    const made = makeCheckpoint(cli.journal(), request, cli.environment);
+    show(cli, flags, made, made.checkpoint_id);
+  },
+});
 
-export function showRecovery(session: Session, flags: JsonFlags, id?: string): void {
-  const found = recover(session.journal(), id);
-  if (found.mode === "no_checkpoint") {
-    return show(session, flags, found, "There is no checkpoint. Make one with: hail mission checkpoint");
-  }
-  const { checkpoint_id, meta, resume_packet: { mission, resume_context, artifacts } } = found;
-  const facts = {
-    Checkpoint: checkpoint_id,
-    Note: meta.note,
-    Project: meta.project_path,
-    Focus: meta.focus_id,
-    Mission: mission?.mission_id,
-    Context: resume_context && JSON.stringify(resume_context),
-    "Next step": artifacts[NEXT_STEP]?.content.trimEnd(),
-  };
-  const lines = Object.entries(facts).flatMap(([name, fact]) => fact ? `${name}: ${indented(fact)}` : []);
-  show(session, flags, found, lines.join("\n"));
-}
+export const recoverCommand = defineCommand({
+  synopsis: "recover [id]",
+  brief: "Show what a checkpoint recorded. It restores nothing",
+  access: "read",
+  needs: "files",
+  flags: { json: JSON_FLAG },
+  words: optionalWord("id", "The default is the newest"),
+  run(cli, flags, id?: string) {
+    const found = recover(cli.journal(), id);
+    if (found.mode === "no_checkpoint") {
+      return show(cli, flags, found, "There is no checkpoint. Make one with: hail mission checkpoint");
+    }
+    const { checkpoint_id, meta, resume_packet: { mission, resume_context, artifacts } } = found;
+    const facts = {
+      Checkpoint: checkpoint_id,
+      Note: meta.note,
+      Project: meta.project_path,
+      Focus: meta.focus_id,
+      Mission: mission?.mission_id,
+      Context: resume_context && JSON.stringify(resume_context),
+      "Next step": artifacts[NEXT_STEP]?.content.trimEnd(),
+    };
+    const lines = Object.entries(facts).flatMap(([name, fact]) => fact ? `${name}: ${indented(fact)}` : []);
+    show(cli, flags, found, lines.join("\n"));
+  },
+});
 
-export function stop(session: Session, flags: StopFlags): void {
-  const stopped = stopDay(tidyJournal(session), {
-    day: flags.day ?? zonedTime(session.environment.clock.now()).slice(0, 10),
-    loop_closed: flags.closed ?? false,
-    clearer: flags.clearer ?? "",
-    agency_gained: flags.agency ?? "",
-    manual_practice: flags.practice,
-  });
-  const { paused_mission: mission, revoked_sessions: { length } } = stopped;
-  show(
-    session,
-    flags,
-    stopped,
-    `The day is over.${mission ? ` ${mission} stays active, with ${counted(length, "lease")} revoked.` : ""}`,
-  );
-}
+export const stopCommand = defineCommand({
+  synopsis: "stop",
+  brief: "End the day: revoke every lease, and keep the mission",
+  access: "work",
+  needs: "files",
+  flags: {
+    day: textFlag("label", "The default is today's date"),
+    closed: switchFlag("The day's loop is closed"),
+    clearer: textFlag("text", "What is clearer now"),
+    agency: textFlag("text", "What you can do now that you could not"),
+    practice: listFlag("text", "Something that you did by hand"),
+    json: JSON_FLAG,
+  },
+  run(cli, flags) {
+    const stopped = stopDay(tidyJournal(cli), {
+      day: flags.day ?? zonedTime(cli.environment.clock.now()).slice(0, 10),
+      loop_closed: flags.closed ?? false,
+      clearer: flags.clearer ?? "",
+      agency_gained: flags.agency ?? "",
+      manual_practice: flags.practice,
+    });
+    const { paused_mission: mission, revoked_sessions: { length } } = stopped;
+    show(
+      cli,
+      flags,
+      stopped,
+      `The day is over.${
+        mission ? ` ${mission} stays active, with ${counted(length, "lease")} revoked.` : ""
+      }`,
+    );
+  },
+});
 
 function skillLine({ skill_id, level, status, days_since }: Skill): string {
   return `${status.padEnd(5)}  level ${level}  ${skill_id}, ${
@@ -154,26 +210,35 @@ function skillLine({ skill_id, level, status, days_since }: Skill): string {
   }`;
 }
 
-export async function practice(session: Session, flags: PracticeFlags, ...words: string[]): Promise<void> {
-  const [skill_id, ...evidence] = words;
-  const [{ level }, { variables }, journal] = [flags, session.environment, session.journal()];
-  const howToLog = 'hail mission practice git.rebase --level 3 "what you did"';
-  if (level !== undefined || evidence.length > 0) {
-    if (skill_id === undefined || level === undefined || evidence.length === 0) {
-      throw new HailError("usage", `give a skill, a level and evidence, as in: ${howToLog}`);
+export const practiceCommand = defineCommand({
+  synopsis: "practice [skill]",
+  brief: "List your skills by need of practice, or log one",
+  usage: ["[skill]", '<skill> --level n "what you did"'],
+  access: "read",
+  needs: "files",
+  flags: { level: countFlag("n", "From 0 to 5", 0), json: JSON_FLAG },
+  words: manyWords("skill"),
+  async run(cli, flags, ...words) {
+    const [skill_id, ...evidence] = words;
+    const [{ level }, { variables }, journal] = [flags, cli.environment, cli.journal()];
+    const howToLog = 'hail mission practice git.rebase --level 3 "what you did"';
+    if (level !== undefined || evidence.length > 0) {
+      if (skill_id === undefined || level === undefined || evidence.length === 0) {
+        throw new HailError("usage", `give a skill, a level and evidence, as in: ${howToLog}`);
+      }
+      await cli.checkAccess("work", "mission practice --level");
+      const { skill } = logSkill(journal, { skill_id, level, evidence: evidence.join(" ") }, variables);
+      return show(cli, flags, skill, skillLine(skill));
     }
-    await session.checkAccess("work", "mission practice --level");
-    const { skill } = logSkill(journal, { skill_id, level, evidence: evidence.join(" ") }, variables);
-    return show(session, flags, skill, skillLine(skill));
-  }
-  if (skill_id !== undefined) {
-    const { skill, history } = describeSkill(journal, skill_id, variables);
-    const entries = history.map((entry) =>
-      `${when(entry.practiced_at)}  level ${entry.level}  ${indented(entry.evidence)}`
-    );
-    return show(session, flags, { ...skill, history }, [skillLine(skill), ...entries].join("\n"));
-  }
-  const { skills } = rankSkills(journal, variables);
-  for (const skill of skills) show(session, flags, skill, skillLine(skill));
-  if (skills.length === 0 && !flags.json) session.terminal.remark(`no skills yet. Log one with: ${howToLog}`);
-}
+    if (skill_id !== undefined) {
+      const { skill, history } = describeSkill(journal, skill_id, variables);
+      const entries = history.map((entry) =>
+        `${when(entry.practiced_at)}  level ${entry.level}  ${indented(entry.evidence)}`
+      );
+      return show(cli, flags, { ...skill, history }, [skillLine(skill), ...entries].join("\n"));
+    }
+    const { skills } = rankSkills(journal, variables);
+    for (const skill of skills) show(cli, flags, skill, skillLine(skill));
+    if (skills.length === 0 && !flags.json) cli.terminal.remark(`no skills yet. Log one with: ${howToLog}`);
+  },
+});

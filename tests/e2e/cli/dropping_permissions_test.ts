@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
-import { COMMANDS } from "../../../src/cli/catalog/commands.ts";
-import { HUMAN_COMMANDS } from "../../../src/cli/human/catalog.ts";
-import { INTERNAL_NAMES } from "../../../src/cli/main.ts";
+import { COMMANDS } from "../../../src/cli/index.ts";
 import { HAIL, Machine, ROOT } from "../../support/machine.ts";
 import { until } from "../../support/waiting.ts";
 
@@ -26,16 +24,12 @@ function kept(machine: Machine, args: string[], grant = AS_BUILT) {
   return allowedAfter(machine, [...grant, `${ROOT}/mod.ts`, ...args]);
 }
 
-Deno.test("every command is once in the table of src/cli/permissions.ts, and nothing else is", async () => {
+Deno.test("every command is once in the table of permissions, and nothing else is", async () => {
   await using machine = new Machine();
-  const names = [
-    "help",
-    "version",
-    ...INTERNAL_NAMES,
-    ...HUMAN_COMMANDS.keys().map((verb) => `human ${verb}`),
-  ];
-  for (const [name, { verbs }] of COMMANDS) {
-    names.push(name, ...Object.keys(await verbs?.() ?? {}).map((verb) => `${name} ${verb}`));
+  const names = ["help", "version"];
+  for (const [name, { load }] of COMMANDS) {
+    if (name !== "human") names.push(name);
+    names.push(...Object.keys((await load()).verbs ?? {}).map((verb) => `${name} ${verb}`));
   }
   const rows = await machine.json(["doctor", "--permissions"]);
   assert.deepEqual(rows.map(({ command }) => command).sort(), names.sort());

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { COMMANDS } from "../../../src/cli/catalog/commands.ts";
+import { COMMANDS } from "../../../src/cli/index.ts";
 import { COMMANDS_PAGE, commandsMarkdown } from "../../../tools/commands_page.ts";
 import { Machine } from "../../support/machine.ts";
 
@@ -10,7 +10,9 @@ Deno.test("the overview fits a screen of 80 by 24 with a prompt, and names every
   assert.ok(lines.length <= 22, `${lines.length} lines`);
   assert.deepEqual(lines.filter((line) => line.length > 80), []);
   assert.match(lines[1], /Try: hail demo$/);
-  for (const name of COMMANDS.keys()) assert.match(overview, new RegExp(` ${name}(,|$)`, "m"));
+  for (const [name, { group }] of COMMANDS) {
+    if (group) assert.match(overview, new RegExp(` ${name}(,|$)`, "m"));
+  }
 });
 
 Deno.test("the commands page is what help prints, within 80 columns. Mend it with: deno task docs", async () => {

@@ -1,16 +1,18 @@
 import assert from "node:assert/strict";
-import { sortArguments } from "../../../src/cli/arguments.ts";
-import { COMMANDS } from "../../../src/cli/catalog/commands.ts";
+import { HAIL_DIALECT } from "../../../src/cli/dialect.ts";
+import { COMMANDS } from "../../../src/cli/index.ts";
+import { readArguments, scanArguments } from "../../../src/cli/parse.ts";
 import { RECORDER } from "../../support/delegating.ts";
 import { Machine, messageIn } from "../../support/machine.ts";
 
 /** `line` is a command and its arguments, with double quotes as in a shell. */
-function sorted(line: string) {
+async function parsed(line: string) {
   const [name, ...args] = line.match(/"[^"]*"|\S+/g)!.map((arg) => arg.replaceAll('"', ""));
-  return sortArguments(args, COMMANDS.get(name)!);
+  const scanned = scanArguments(name, await COMMANDS.get(name)!.load(), args, HAIL_DIALECT);
+  return (await readArguments(scanned, HAIL_DIALECT))!;
 }
 
-Deno.test("an unknown flag before the message, or beside a quoted one, is refused with a way on", () => {
+Deno.test("an unknown flag before the message, or beside a quoted one, is refused with a way on", async () => {
   const cases: [string, RegExp][] = [
     ["ask claude --version", /^--version is not a flag.*put -- before/],
     ["ask a -la", /^-la is not a flag/],
@@ -30,10 +32,10 @@ Deno.test("an unknown flag before the message, or beside a quoted one, is refuse
     ["ask a delete the logs --mod advice", /Did you mean --mode\?/],
     ["council --agents a,b should we ship --dry-run", /flag of another command, hail ask/],
   ];
-  for (const [line, message] of cases) assert.throws(() => sorted(line), { kind: "usage", message }, line);
+  for (const [line, message] of cases) await assert.rejects(parsed(line), { kind: "usage", message }, line);
 });
 
-Deno.test("among bare words, short and unknown flags are text", () => {
+Deno.test("among bare words, short and unknown flags are text", async () => {
   for (
     const message of [
       "what does ls -la do",
@@ -47,15 +49,21 @@ Deno.test("among bare words, short and unknown flags are text", () => {
       "explain head -n5 --color=auto",
     ]
   ) {
-    const { flags, words } = sorted(`ask a --json ${message} --thread t`);
+    const { flags, words } = await parsed(`ask a --json ${message} --thread t`);
     assert.equal(words.join(" "), `a ${message}`);
-    assert.deepEqual(flags, ["--json", "--thread", "t"]);
+    assert.deepEqual(flags, { json: true, thread: "t" });
   }
-  assert.deepEqual(sorted("ask a -- --version -c").words, ["a", "--version", "-c"]);
-  assert.deepEqual(sorted("ask --skill s why does ls -la hang").words, ["why", "does", "ls", "-la", "hang"]);
+  assert.deepEqual((await parsed("ask a -- --version -c")).words, ["a", "--version", "-c"]);
+  assert.deepEqual((await parsed("ask --skill s why does ls -la hang")).words, [
+    "why",
+    "does",
+    "ls",
+    "-la",
+    "hang",
+  ]);
 });
 
-Deno.test("short flags count before the message and beside a quoted one", () => {
+Deno.test("short flags count before the message and beside a quoted one", async () => {
   for (
     const line of [
       'ask a -c -m big "go on"',
@@ -64,10 +72,10 @@ Deno.test("short flags count before the message and beside a quoted one", () => 
       "ask a go -c -m big",
     ]
   ) {
-    assert.deepEqual(sorted(line).flags, ["--continue", "--model", "big"], line);
+    assert.deepEqual((await parsed(line)).flags, { continue: true, model: "big" }, line);
   }
-  assert.match(sorted("ask a go on -m big").warnings.join(), /^-m is taken as a word.*--model/);
-  assert.deepEqual(sorted("ask a what does grep -c do").warnings, []);
+  assert.match((await parsed("ask a go on -m big")).warnings.join(), /^-m is taken as a word.*--model/);
+  assert.deepEqual((await parsed("ask a what does grep -c do")).warnings, []);
 });
 
 Deno.test("--extra-args takes one value, whatever it looks like, and is named for a flag that hail lacks", async () => {
@@ -76,8 +84,8 @@ Deno.test("--extra-args takes one value, whatever it looks like, and is named fo
   const extra = ["--extra-args", "--effort high", "--extra-args", "--dry-run", "--extra-args=--help"];
   const [{ command }] = await machine.json(["fake", "x", ...extra, "--dry-run"]);
   assert.match(command.join("\n"), /\n--effort\nhigh\n--dry-run\n--help(\n|$)/);
-  assert.throws(() => sorted('ask a --effort high "x y"'), /--extra-args "--effort \.\.\."/);
-  assert.throws(() => sorted('ask a "x y" --extra-args'), /needs a value/);
+  await assert.rejects(parsed('ask a --effort high "x y"'), /--extra-args "--effort \.\.\."/);
+  await assert.rejects(parsed('ask a "x y" --extra-args'), /needs a value/);
 });
 
 Deno.test("a refused flag runs nothing, and a short flag that became text is pointed out", async () => {

@@ -2,8 +2,9 @@ import { HailError } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
 import { endingSignals } from "../base/platform.ts";
 import { checkAccess, checkMayEnd } from "../calls/access.ts";
+import type { Admission } from "../calls/admit.ts";
 import { type Config, loadConfig } from "../config/config.ts";
-import { absolutePath, type Environment, hailHome } from "../config/environment.ts";
+import { absolutePath, type Environment, hailHome, type Variables } from "../config/environment.ts";
 import { PERSON } from "../config/names.ts";
 import { maskSecretsOf } from "../config/own_secrets.ts";
 import type { Access } from "../config/policy.ts";
@@ -11,22 +12,29 @@ import { agentInEnvironment, callerOf } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { Runner } from "../runner/runner.ts";
 import { Journal } from "../store/journal.ts";
-import type { Terminal } from "./terminal.ts";
+import type { CommandIndex, Needs } from "./command_spec.ts";
+import type { Streams, Terminal } from "./terminal.ts";
+
+/** The process that the command line runs in, or a test's stand-in for it. */
+export interface Host {
+  readonly environment: Environment;
+  readonly streams: Streams;
+  /** Gives up a permission. */
+  readonly drop: (name: "run" | "net" | "ffi") => void;
+}
 
 /** What one run of the command line has to work with. Costly things are opened on first use. */
-export class Session {
+export class CliContext {
+  readonly environment: Environment;
   readonly runner: Runner;
   isQuiet = false;
   #config?: Promise<Config>;
   #journal?: Journal;
 
-  constructor(
-    readonly environment: Environment,
-    readonly terminal: Terminal,
-    readonly commandNames: readonly string[] = [],
-  ) {
-    this.runner = new Runner(environment);
-    maskSecretsOf(environment);
+  constructor(readonly host: Host, readonly terminal: Terminal, readonly commands: CommandIndex) {
+    this.environment = host.environment;
+    this.runner = new Runner(this.environment);
+    maskSecretsOf(this.environment);
   }
 
   readonly warn = (message: string): void => {
@@ -41,7 +49,7 @@ export class Session {
     this.#journal ??= new Journal(hailHome(this.environment), this.environment.clock);
 
   warnIfHidesCommand(agent: string): void {
-    if (!this.commandNames.includes(agent)) return;
+    if (!this.commands.has(agent)) return;
     this.warn(
       `the agent "${agent}" hides the command "hail ${agent}". To use both, rename it in the agents file.`,
     );
@@ -76,9 +84,29 @@ export class Session {
     return { environment, runner, journal, warn, inform, config: await this.config(), face: "cli" };
   }
 
-  /** Runs `work` in a session that reads another agents file, as do the agents that it starts. */
-  async withConfig<T>(file: string, work: (session: Session) => T | Promise<T>): Promise<T> {
-    const { environment, terminal, commandNames } = this;
+  /** Gives up the permissions that a command with these needs has no use for. */
+  keepOnly(needs: Needs): void {
+    if (needs === "files") this.host.drop("run");
+    if (needs === "files" || needs === "programs") this.host.drop("net");
+  }
+
+  /** For a process that makes this one call, whichever of its routes takes it. */
+  readonly dropNetUnlessNeeded = ({ plan, fallbacks }: Admission): void => {
+    const mayNeedDaemon = [plan, ...fallbacks].some(({ agent, terms }) =>
+      agent.liveSession !== undefined || terms.needsApproval || terms.allowances?.includes("ask")
+    );
+    if (!mayNeedDaemon) this.host.drop("net");
+  };
+
+  /** A context with other variables, which the caller closes. */
+  withVariables(variables: Variables): CliContext {
+    const host = { ...this.host, environment: { ...this.environment, variables } };
+    return new CliContext(host, this.terminal, this.commands);
+  }
+
+  /** A context that reads another agents file, as do the agents that it starts. The caller closes it. */
+  withConfig(file: string): CliContext {
+    const { environment } = this;
     if (this.caller !== PERSON) {
       throw new HailError("refused", "only the person can use --config. Do not retry.");
     }
@@ -92,16 +120,7 @@ export class Session {
         `${file} is YAML. Convert it with: hail import hermes-action --from ${file}`,
       );
     }
-    const session = new Session(
-      { ...environment, variables: { ...environment.variables, HAIL_CONFIG } },
-      terminal,
-      commandNames,
-    );
-    try {
-      return await work(session);
-    } finally {
-      await session.close();
-    }
+    return this.withVariables({ ...environment.variables, HAIL_CONFIG });
   }
 
   /** Runs `work` with a signal that aborts on Ctrl-C or SIGTERM, so that it can end what it started. */

@@ -1,0 +1,229 @@
+// The commands that list and edit what the agents file holds.
+
+import { HailError } from "../../base/errors.ts";
+import { statOrNothing } from "../../base/files.ts";
+import type { JsonObject } from "../../base/text/json.ts";
+import { askableAgents, findInstalled, mayAskPresets } from "../../calls/askable_agents.ts";
+import { missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
+import { listProfiles, profileLine } from "../../calls/list_profiles.ts";
+import { ADVICE_REMARKS, adviceEnforcement } from "../../config/advice.ts";
+import type { Agent } from "../../config/agent.ts";
+import { parseConfig } from "../../config/config.ts";
+import { configPath } from "../../config/environment.ts";
+import { Presets } from "../../config/presets.ts";
+import { readSettingsFile } from "../../config/settings_file.ts";
+import { checkPrintable, parseSetting } from "../../setup/agent_settings.ts";
+import { addAgent, changeAgent, hasAgent, removeAgent } from "../../setup/edit_config.ts";
+import { createConfig } from "../../setup/init.ts";
+import {
+  CONFIG_FLAG,
+  defineCommand,
+  JSON_FLAG,
+  listFlag,
+  oneWord,
+  optionalWord,
+  switchFlag,
+  textFlag,
+} from "../command.ts";
+import type { CliContext } from "../context.ts";
+import { jsonLine } from "../json_line.ts";
+import type { Draft } from "../prompts.ts";
+import type { Terminal } from "../terminal.ts";
+
+const FOUND_ON_PATH = "these are on PATH, for you alone. To let agents ask them too: hail add NAME";
+
+function agentJson(agent: Agent): string {
+  return jsonLine({
+    name: agent.name,
+    preset: agent.preset.name,
+    host: agent.host,
+    description: agent.description || undefined,
+    skills: agent.skills.length > 0 ? agent.skills : undefined,
+    cost: agent.cost,
+    advice_enforced: adviceEnforcement(agent) === "enforced",
+    advice: adviceEnforcement(agent),
+    forced_command: agent.forcedCommand,
+    max_calls_per_day: agent.maxCallsPerDay,
+  });
+}
+
+export function agentLine(agent: Agent): string {
+  const facts = [
+    agent.skills.length > 0 && `skills: ${agent.skills.join(", ")}`,
+    `cost: ${agent.cost}`,
+    ADVICE_REMARKS[adviceEnforcement(agent)],
+  ].filter(Boolean);
+  const columns = [agent.name.padEnd(16), agent.preset.name.padEnd(9), (agent.host ?? "local").padEnd(16)];
+  return `${columns.join(" ")} ${agent.description.replace(/\s+/g, " ")} [${facts.join("; ")}]`;
+}
+
+/** The agents that the caller can ask. Unless `isQuiet`, it remarks if they are not from the agents file. */
+export async function listedAgents(cli: CliContext, isQuiet = false): Promise<Agent[]> {
+  const config = await cli.config();
+  const agents = await askableAgents(config, cli.environment, cli.caller);
+  if (agents.length === 0 && !config.exists) throw missingConfig(config);
+  if (config.agents.size === 0 && !isQuiet) {
+    cli.terminal.remark(agents.length === 0 ? NO_AGENTS_YET : FOUND_ON_PATH);
+  }
+  return agents;
+}
+
+export const listCommand = defineCommand({
+  synopsis: "list",
+  brief: "List the agents",
+  access: "read",
+  needs: "files",
+  flags: { json: JSON_FLAG },
+  async run(cli, { json }) {
+    for (const agent of await listedAgents(cli, json)) {
+      cli.terminal.print(json ? agentJson(agent) : agentLine(agent));
+    }
+  },
+});
+
+export const profilesCommand = defineCommand({
+  synopsis: "profiles",
+  brief: "List the sets of options that --profile chooses from",
+  access: "read",
+  needs: "files",
+  flags: { config: CONFIG_FLAG, json: JSON_FLAG },
+  async run(cli, { json }) {
+    const services = await cli.services();
+    const profiles = await listProfiles(services);
+    for (const profile of profiles) cli.terminal.print(json ? jsonLine(profile) : profileLine(profile));
+    if (profiles.length > 0 || json) return;
+    cli.terminal.remark(`no profiles yet. Add one as [profiles.NAME] in ${services.config.path}`);
+  },
+});
+
+function offer(presetNames: readonly string[], terminal: Terminal): void {
+  if (presetNames.length > 0) terminal.print("Found on this machine, and ready to add:");
+  for (const name of presetNames) terminal.print(`  hail add ${name}`);
+}
+
+async function unusedPresets(cli: CliContext): Promise<string[]> {
+  const { agents, presets } = await cli.config();
+  const used = new Set(agents.values().map(({ preset }) => preset.name));
+  const found = await findInstalled(presets, cli.environment);
+  return found.map(({ name }) => name).filter((name) => !used.has(name));
+}
+
+export const initCommand = defineCommand({
+  synopsis: "init",
+  brief: "Write the agents file, and offer the agents found here",
+  access: "all",
+  needs: "files",
+  editsConfig: true,
+  flags: { yes: { ...switchFlag("Add all the agents that are found, without asking"), short: "y" } },
+  async run(cli, { yes }) {
+    const { environment, terminal } = cli;
+    const path = configPath(environment);
+    if (statOrNothing(path)) {
+      terminal.print(`${path} is already there. Add agents to it with: hail add`);
+      // A broken file or preset is for the commands that need it to report.
+      return offer(await unusedPresets(cli).catch(() => []), terminal);
+    }
+
+    const found = await findInstalled(new Presets(path), environment);
+    const foundNames = found.map(({ name }) => name);
+    const shouldAsk = !yes && terminal.isInteractive && found.length > 0;
+    const chosen = shouldAsk
+      ? await (await import("../prompts.ts")).chooseAgents(found)
+      : yes
+      ? foundNames
+      : [];
+    await createConfig(path, chosen);
+
+    terminal.print(`Wrote ${path}${chosen.length > 0 ? ` with ${chosen.join(", ")}` : ""}.`);
+    offer(foundNames.filter((name) => !chosen.includes(name)), terminal);
+    if (chosen.length > 0) terminal.print(`Next: hail doctor, then hail ${chosen[0]} "Say hello"`);
+    if (found.length === 0) {
+      terminal.print(
+        "No agent program is on PATH. To add one on a server: hail add vps --preset hermes --host my-vps",
+      );
+    }
+  },
+});
+
+function basicsOf({ preset, host, command }: Draft): string[][] {
+  return Object.entries({ preset, host, command })
+    .flatMap(([key, value]) => value ? [[key, checkPrintable(key, value)]] : []);
+}
+
+async function change(cli: CliContext, path: string, name: string, changes: JsonObject): Promise<void> {
+  (await changeAgent(path, name, changes)).warnings.forEach(cli.warn);
+  cli.terminal.print(`Set ${Object.keys(changes).join(", ")} for ${name} in ${path}.`);
+}
+
+export const addCommand = defineCommand({
+  synopsis: "add <name>",
+  brief: "Add an agent, or change one",
+  usage: ["<name> [--preset name] [--host alias] [--command line] [--set key=value]..."],
+  description: "Add an agent. On a terminal, hail asks for what is missing.\n" +
+    "With --set and no --preset, it changes an agent that is already there.\n" +
+    "Example: hail add vps --preset hermes --host my-vps --set timeout=300 --set skills=ops,cron",
+  access: "all",
+  needs: "files",
+  editsConfig: true,
+  flags: {
+    preset: textFlag(
+      "preset",
+      "How to run it: claude, codex, hermes, command and others. The default is the preset of that name",
+    ),
+    host: textFlag("alias", "The SSH host that it runs on"),
+    command: textFlag("line", "For the command preset: a shell command that reads the message on stdin"),
+    set: listFlag("key=value", "Any other setting"),
+  },
+  words: optionalWord("name", "What to call it"),
+  async run(cli, flags, given?: string) {
+    const { environment, terminal, warn } = cli;
+    const path = configPath(environment);
+    const settings = (flags.set ?? []).map(parseSetting);
+    const file = readSettingsFile(path) ?? { path, text: "" };
+    if (given && settings.length > 0 && !flags.preset && hasAgent(file, given)) {
+      return await change(cli, path, given, Object.fromEntries([...basicsOf(flags), ...settings]));
+    }
+
+    const presets = new Presets(path);
+    const impliedPreset = flags.command ? "command" : presets.names().find((name) => name === given);
+    let draft: Draft = { ...flags, name: given, preset: flags.preset ?? impliedPreset };
+    const isComplete = draft.name && draft.preset &&
+      (!["command", "acp"].includes(draft.preset) || draft.command);
+    if (!isComplete && terminal.isInteractive) {
+      draft = await (await import("../prompts.ts")).completeAgent(draft, presets);
+    }
+
+    const { name, preset } = draft;
+    if (!name || !preset) {
+      throw new HailError("usage", "give a name and a preset, as in: hail add reviewer --preset claude");
+    }
+    const before = await parseConfig(file);
+    const onPath = mayAskPresets(before, cli.caller)
+      ? (await askableAgents(before, environment, cli.caller)).map(({ name }) => name)
+      : [];
+    const config = await addAgent(path, name, Object.fromEntries([...basicsOf(draft), ...settings]), onPath);
+    config.warnings.forEach(warn);
+    cli.warnIfHidesCommand(name);
+    terminal.print(`Added ${name} to ${path}.`);
+    const others = onPath.filter((other) => other !== name && config.agents.has(other));
+    if (others.length > 0) {
+      terminal.print(`Also added what is on PATH, so that it goes on working: ${others.join(", ")}.`);
+    }
+    terminal.print(`Next: hail doctor, then hail ${name} "Say hello"`);
+  },
+});
+
+export const removeCommand = defineCommand({
+  synopsis: "remove <agent>",
+  brief: "Remove an agent",
+  access: "all",
+  needs: "files",
+  editsConfig: true,
+  words: oneWord("agent", "Its name"),
+  async run({ environment, terminal }, _flags, name) {
+    const path = configPath(environment);
+    if (!statOrNothing(path)) throw missingConfig({ path });
+    await removeAgent(path, name);
+    terminal.print(`Removed ${name} from ${path}.`);
+  },
+});

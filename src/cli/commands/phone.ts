@@ -1,0 +1,168 @@
+// The commands that pair a phone with the page, and list or revoke the paired ones.
+
+import { renderUnicodeCompact } from "uqr";
+import { orAfter, pause, until } from "../../base/async.ts";
+import { HailError } from "../../base/errors.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
+import { localTime, utcTime } from "../../base/text/times.ts";
+import { loadHumanSettings } from "../../config/human.ts";
+import { isTailnet } from "../../config/listen_address.ts";
+import { checkIsPerson } from "../../core/person_check.ts";
+import { askForApproval } from "../../decisions/approvals/approval_question.ts";
+import { askDaemon } from "../../ipc/client.ts";
+import {
+  closePairing,
+  CODE_SECONDS,
+  type Device,
+  devicePairedBy,
+  listDevices,
+  openPairing,
+  type PageSettings,
+  pageSettings,
+  revokeDevice,
+} from "../../live/devices.ts";
+import { choosePageSettings, directUrl } from "../../web/page_address.ts";
+import { countFlag, defineCommand, JSON_FLAG, switchFlag, textFlag } from "../command.ts";
+import type { CliContext } from "../context.ts";
+import { jsonLine } from "../json_line.ts";
+import { startDaemon } from "../start_daemon.ts";
+import { canConfirmHere, confirmHere, PLATFORM_REMARK } from "../typed_confirmation.ts";
+
+/** The blocks are the code's light parts. Their colours are fixed, since some cameras cannot read a negative. */
+function qrCode(text: string, hasColours: boolean): string {
+  const code = renderUnicodeCompact(text, { border: 2 });
+  return hasColours ? code.replace(/^.+$/gm, "\x1b[97;40m$&\x1b[0m") : code;
+}
+
+const LISTENING_LIMIT_SECONDS = 15;
+
+/** A paired phone can approve, so pairing one takes what an approval takes. */
+async function isConfirmed(cli: CliContext, { url }: PageSettings, signal: AbortSignal): Promise<boolean> {
+  const { environment } = cli;
+  const title = "Pair a phone?";
+  const text = `A phone that is paired at ${url} acts as you on ${Deno.hostname()}.\n` +
+    "It reads your threads and shared sessions, prompts agents, and answers their questions.";
+  if (!(await loadHumanSettings(environment)).approveVia.includes("terminal")) {
+    cli.terminal.remark("approve_via leaves out the terminal, so confirm this on your phone.");
+    const question = { title, text, yes: "Pair", asker: "hail", thread: `t-${randomHex(8)}` };
+    return (await askForApproval(question, await cli.services(), signal)).isApproved;
+  }
+  if (await canConfirmHere(environment.variables)) return await confirmHere(text, title, signal) === true;
+  throw new HailError(
+    "refused",
+    `pairing needs a yes typed on a terminal. Run hail pair in one.${PLATFORM_REMARK}`,
+  );
+}
+
+async function untilListening(cli: CliContext, settings: PageSettings, signal: AbortSignal): Promise<void> {
+  await startDaemon(cli, signal);
+  let problem: string | undefined;
+  for (
+    const patience = orAfter(signal, LISTENING_LIMIT_SECONDS);
+    !patience.aborted;
+    await pause(50, patience)
+  ) {
+    const status = await askDaemon(cli.environment, "status");
+    if (status?.page === directUrl(settings)) return;
+    problem = status?.problems?.find((problem) => problem.startsWith("page: "));
+  }
+  signal.throwIfAborted();
+  throw new HailError(
+    "could_not_run",
+    problem ?? "the daemon does not serve the page. Run: hail daemon restart",
+  );
+}
+
+function showCode({ terminal }: CliContext, settings: PageSettings, code: string): void {
+  const link = `${settings.url}#pair=${code}`;
+  terminal.write(`\n${qrCode(link, terminal.canRedraw)}\n\n`);
+  terminal.print(link);
+  if (settings.url === directUrl(settings) && !isTailnet(settings.hostname)) {
+    terminal.remark(
+      `only this machine can open that. For a phone, run "tailscale serve --bg ${settings.port}", ` +
+        'and give the address that it prints to "hail pair --url".',
+    );
+  }
+  terminal.remark(`scan the code or open the link. It works once, within ${CODE_SECONDS / 60} minutes.`);
+}
+
+export const pairCommand = defineCommand({
+  synopsis: "pair",
+  brief: "Turn the phone page on, and show a QR code that pairs a phone",
+  access: "all",
+  needs: "network",
+  editsConfig: true,
+  flags: {
+    listen: textFlag("address", "A loopback or Tailscale address. The default is 127.0.0.1"),
+    port: countFlag("number", "The default is 8766, and 0 picks a free one", 0),
+    allowTailnet: switchFlag("Allow a Tailscale address, and there only peers on the tailnet"),
+    url: textFlag("url", "What the phone opens, where Tailscale Serve or a tunnel is in front"),
+  },
+  async run(cli, flags) {
+    checkIsPerson(cli.environment.variables, "pair a phone");
+    const journal = cli.journal();
+    const settings = choosePageSettings(flags, pageSettings(journal));
+    await cli.interruptible(async (signal) => {
+      const isYes = await isConfirmed(cli, settings, signal);
+      signal.throwIfAborted();
+      if (!isYes) throw new HailError("refused", "nothing was paired.");
+      const code = openPairing(journal, settings);
+      const expiry = orAfter(signal, CODE_SECONDS);
+      try {
+        await untilListening(cli, settings, signal);
+        showCode(cli, settings, code);
+        await until(() => devicePairedBy(journal, code), expiry);
+      } finally {
+        closePairing(journal, code);
+      }
+      const device = devicePairedBy(journal, code);
+      if (device) {
+        return cli.terminal.print(`${device.name} is paired. To undo: hail devices revoke ${device.id}`);
+      }
+      signal.throwIfAborted();
+      throw new HailError("temporary", "no phone used the code in time. For a new one, run: hail pair");
+    });
+  },
+});
+
+function deviceJson({ id, name, paired, seen }: Device): string {
+  return jsonLine({ id, name, paired: utcTime(paired), seen: utcTime(seen) });
+}
+
+function deviceLine({ id, name, paired, seen }: Device): string {
+  return `${id}  paired ${localTime(paired)}  seen ${localTime(seen)}  ${name}`;
+}
+
+function list({ terminal, journal }: CliContext, asJson: boolean): void {
+  const devices = listDevices(journal());
+  for (const device of devices) terminal.print(asJson ? deviceJson(device) : deviceLine(device));
+  if (asJson) return;
+  if (devices.length === 0) terminal.remark("no phone is paired. Pair one with: hail pair");
+  else terminal.remark(`the page is at ${pageSettings(journal())?.url}`);
+}
+
+async function revoke(cli: CliContext, id: string, asJson: boolean): Promise<void> {
+  await cli.checkAccess("all", "devices revoke");
+  const journal = cli.journal();
+  const device = revokeDevice(journal, id);
+  const rest = pageSettings(journal) ? "" : " No other is paired, so the page is off.";
+  cli.terminal.print(asJson ? deviceJson(device) : `${device.name} (${id}) is revoked.${rest}`);
+}
+
+export const devicesCommand = defineCommand({
+  synopsis: "devices [revoke <id>]",
+  brief: "List the paired phones, or revoke one",
+  access: "read",
+  needs: "files",
+  flags: { json: JSON_FLAG },
+  words: {
+    least: 0,
+    most: 2,
+    names: [{ name: "verb", brief: "revoke" }, { name: "id", brief: "An id from hail devices" }],
+  },
+  async run(cli, { json = false }, verb?: string, id?: string) {
+    if (verb === undefined) return list(cli, json);
+    if (verb === "revoke" && id !== undefined) return await revoke(cli, id, json);
+    throw new HailError("usage", "say hail devices to list them, or hail devices revoke ID.");
+  },
+});
