@@ -1,10 +1,10 @@
 import { HailError, messageOf } from "../base/errors.ts";
-import { realPathOf, statOrNothing } from "../base/files.ts";
+import { realPathOf } from "../base/files.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { encodingOf, requireText } from "../base/text/encoding.ts";
 import { LARGEST_CONTEXT_BYTES } from "../config/config.ts";
 import { absolutePath } from "../config/environment.ts";
-import { whyPrivate } from "../config/private_paths.ts";
+import { isInAllowedFolder, whyPrivate } from "../config/private_paths.ts";
 import { isServer, type Services } from "../core/services.ts";
 import { readAtMost } from "../runner/read_at_most.ts";
 import type { ContextFile } from "./request.ts";
@@ -21,17 +21,13 @@ function tooMuch(maxBytes: number): Error {
   return new Error(`it takes the context past its ${maxBytes} bytes${way}`);
 }
 
-function isInside(path: string, folder: string): boolean {
-  return statOrNothing(folder) !== undefined && path.startsWith(`${realPathOf(folder)}/`);
-}
-
 /** A tool call may be made with no prompt, so it gets only what lies in the caller's folder or a root. */
 function confined(path: string, { environment, config }: Services): string {
   const real = realPathOf(path);
   const roots = [environment.cwd, ...config.context.roots].map((root) => absolutePath(root, environment));
   const secret = whyPrivate(real, environment);
   if (secret) throw new Error(`it is ${secret}`);
-  if (roots.some((root) => isInside(real, root))) return real;
+  if (roots.some((root) => isInAllowedFolder(root, real))) return real;
   throw new Error(`it is outside ${environment.cwd}, and outside the roots under [context]`);
 }
 

@@ -1,7 +1,8 @@
 import type { JsonObject } from "../base/text/json.ts";
 import { likelyName } from "../base/text/likely_name.ts";
 import type { Agent } from "./agent.ts";
-import { configPath, type Environment, type Variables } from "./environment.ts";
+import { loadSection } from "./agents_file.ts";
+import type { Environment, Variables } from "./environment.ts";
 import {
   count,
   duration,
@@ -25,7 +26,6 @@ import { type Policy, POLICY_FIELDS, readPolicy } from "./policy.ts";
 import { Presets } from "./presets.ts";
 import { type Profile, readProfiles } from "./profiles.ts";
 import { readAgent } from "./read_agent.ts";
-import { readSettingsFile } from "./settings_file.ts";
 import { tokenSource } from "./tokens.ts";
 import { describeFindings, interpret, type TomlFile } from "./toml_file.ts";
 
@@ -89,7 +89,7 @@ const ROOT_FIELDS = {
   ssh_reuse: yesOrNo,
 };
 
-/** Whether calls are mirrored. A faulty `[telegram]` table only earns a warning: it must not stop the asks. */
+/** Whether calls are mirrored. A faulty `[telegram]` table gives only a warning: it must not stop the asks. */
 function isMirrorOn(value: unknown, warn: (finding: Finding) => void): boolean {
   try {
     const { chat_id, question_chat_id, mirror, enabled } = readClosedTable(value, TELEGRAM_FIELDS, [
@@ -187,10 +187,6 @@ export function parseConfig(file: TomlFile, variables: Variables = {}): Promise<
   return interpret(file, (root) => readConfig(file, root, variables));
 }
 
-export async function loadConfig(environment: Environment): Promise<Config> {
-  const path = configPath(environment);
-  const file = readSettingsFile(path);
-  return file
-    ? await parseConfig(file, environment.variables)
-    : { ...await parseConfig({ path, text: "" }), exists: false };
+export function loadConfig(environment: Environment): Promise<Config> {
+  return loadSection(environment, parseConfig);
 }

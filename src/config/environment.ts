@@ -7,7 +7,7 @@ export const DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
-/** The part of a process's surroundings that hail reads. Faces capture it once and pass it down. */
+/** A process's variables, folder and clock. Faces capture it once and pass it down. */
 export interface Environment {
   readonly variables: Variables;
   readonly cwd: string;

@@ -1,9 +1,10 @@
-// The settings for reaching the person. They are read apart from the agents, so a fault in one never stops the other.
+// The settings for reaching the person.
 
 import { HailError } from "../base/errors.ts";
 import { withoutBotTokens } from "../base/text/mask_secrets.ts";
 import { isObject, type JsonObject } from "../base/text/json.ts";
-import { configPath, type Environment, type Variables } from "./environment.ts";
+import { loadSection } from "./agents_file.ts";
+import type { Environment, Variables } from "./environment.ts";
 import {
   duration,
   durationOrZero,
@@ -29,7 +30,6 @@ import {
   type TelegramSettings,
 } from "./messengers.ts";
 import { AGENT_FIELDS } from "./read_agent.ts";
-import { readSettingsFile } from "./settings_file.ts";
 import { type TokenSource, tokenSource } from "./tokens.ts";
 import { interpret, type TomlFile } from "./toml_file.ts";
 
@@ -184,28 +184,28 @@ function readRoutes(tables: readonly JsonObject[]): Map<string, ChannelPolicy> {
   return routes;
 }
 
-/** `owner` is the one person in a private chat. */
+/** `privateUser` is the one person in a private chat. */
 function people(
   values: Pick<Values<typeof TELEGRAM_FIELDS>, "answerers" | "approvers" | "allowed_users" | "api_base">,
-  owner: string | undefined,
+  privateUser: string | undefined,
 ): Pick<TelegramSettings, "answerers" | "approvers" | "allowedUsers" | "apiBase"> {
   const { approvers: named, allowed_users: allowedUsers = [], api_base: apiBase } = values;
   const listed = [...new Set([...values.answerers ?? [], ...named ?? [], ...allowedUsers])];
-  const answerers = listed.length === 0 && owner ? [owner] : listed;
+  const answerers = listed.length === 0 && privateUser ? [privateUser] : listed;
   // Among several people in a group, nothing shows whose hail this is.
-  const approvers = named ?? answerers.filter((id) => id === owner || answerers.length === 1);
+  const approvers = named ?? answerers.filter((id) => id === privateUser || answerers.length === 1);
   return { answerers, approvers: [...new Set([...approvers, ...allowedUsers])], allowedUsers, apiBase };
 }
 
 function readTelegram(values: Values<typeof TELEGRAM_FIELDS>): TelegramSettings | undefined {
   const questionChat = values.question_chat_id ?? values.chat_id;
   if (questionChat === undefined || values.enabled === false) return undefined;
-  const owner = /^\d/.test(questionChat) ? questionChat : undefined;
+  const privateUser = /^\d/.test(questionChat) ? questionChat : undefined;
   return {
     chat: values.chat_id ?? questionChat,
     questionChat,
     hasTopics: values.topics ?? true,
-    ...people(values, owner),
+    ...people(values, privateUser),
   };
 }
 
@@ -215,7 +215,7 @@ function readDiscord(values: Values<typeof DISCORD_FIELDS>): DiscordSettings | u
   return { channelId, userId, hasContentIntent, ...people(values, userId) };
 }
 
-function readSettings(path: string, root: JsonObject, variables: Variables): Omit<HumanSettings, "exists"> {
+function readSettings(path: string, root: JsonObject, variables: Variables): HumanSettings {
   const human = readWithVariables("human", root, variables);
   const telegram = readWithVariables("telegram", root, variables);
   const discord = readWithVariables("discord", root, variables);
@@ -229,6 +229,7 @@ function readSettings(path: string, root: JsonObject, variables: Variables): Omi
   const transports = human.transports?.length ? human.transports : ["all" as const];
   return {
     path,
+    exists: true,
     channel: human.channel,
     isChannelForced: Boolean(variables.HITL_CHANNEL?.trim()),
     routes: readRoutes(human.workspace ?? []),
@@ -259,15 +260,10 @@ export function expandTransports(
 }
 
 /** Throws a `config` error that gives the file, line, key and fix. */
-export async function parseHumanSettings(file: TomlFile, variables: Variables): Promise<HumanSettings> {
-  return { ...await interpret(file, (root) => readSettings(file.path, root, variables)), exists: true };
+export function parseHumanSettings(file: TomlFile, variables: Variables): Promise<HumanSettings> {
+  return interpret(file, (root) => readSettings(file.path, root, variables));
 }
 
-export async function loadHumanSettings(environment: Environment): Promise<HumanSettings> {
-  const path = configPath(environment);
-  const file = readSettingsFile(path);
-  return {
-    ...await parseHumanSettings(file ?? { path, text: "" }, environment.variables),
-    exists: file !== undefined,
-  };
+export function loadHumanSettings(environment: Environment): Promise<HumanSettings> {
+  return loadSection(environment, parseHumanSettings);
 }

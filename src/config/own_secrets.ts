@@ -3,12 +3,11 @@ import { stringAt } from "../base/text/json.ts";
 import { couldBeKey, couldBePassword, looksChosen } from "../base/text/secrets/credential_values.ts";
 import { addSecretSource } from "../base/text/secrets/known_secrets.ts";
 import { hasSecretWord, secretKindOf } from "../base/text/secrets/secret_names.ts";
-import { configPath, type Environment, hailHome, userHome, type Variables } from "./environment.ts";
+import { uncheckedSettings } from "./agents_file.ts";
+import { type Environment, hailHome, userHome, type Variables } from "./environment.ts";
 import { MESSENGER_NAMES } from "./messengers.ts";
 import { OWNER_SECRET_VARIABLES } from "./missions.ts";
-import { readSettingsFile } from "./settings_file.ts";
 import { readToken, type TokenSource, tokenSource } from "./tokens.ts";
-import { parseToml } from "./toml_file.ts";
 
 /** The value is masked wherever it stands, so a word such as `postgres` does not count, whatever its name. */
 function isSecretVariable(name: string, value: string): boolean {
@@ -35,18 +34,17 @@ function unlessFaulty<T>(read: () => T): T | undefined {
 
 /** Every place counts, also one whose token another place overrides. */
 function ownTokens(environment: Environment): string[] {
-  const root = unlessFaulty(() => {
-    const file = readSettingsFile(configPath(environment));
-    return file?.text.includes("token_") ? parseToml(file) : undefined;
-  });
+  const root = uncheckedSettings(environment, "token_");
   const serveToken = `${hailHome(environment)}/serve.token`;
   const places = MESSENGER_NAMES.flatMap((name): TokenSource[] => [
-    ...tokenSource(name, root?.[name], environment.variables).variables.map((at) => ({ variables: [at] })),
+    ...tokenSource(name, root[name], environment.variables).variables.map((at) => ({ variables: [at] })),
     { variables: [], file: stringAt(root, name, "token_file") },
   ]);
   if (statOrNothing(serveToken)) places.push({ variables: [], file: serveToken });
   // The daemon looks for a relative file in the user's home.
-  const folders = root ? [environment.cwd, userHome(environment)] : [environment.cwd];
+  const folders = places.some(({ file }) => file)
+    ? [environment.cwd, userHome(environment)]
+    : [environment.cwd];
   return folders.flatMap((cwd) =>
     places.flatMap((place) => unlessFaulty(() => readToken(place, { ...environment, cwd }))?.value ?? [])
   );

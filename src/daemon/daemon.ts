@@ -4,47 +4,47 @@ import { settlesWithin, Wakeup } from "../base/async.ts";
 import { messageOf } from "../base/errors.ts";
 import { formatDuration, utcTime } from "../base/text/times.ts";
 import type { JsonObject } from "../base/text/json.ts";
+import { ConfigWatcher } from "../config/agents_file.ts";
 import { loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/environment.ts";
+import { type HumanSettings, loadHumanSettings } from "../config/human.ts";
 import { MESSENGER_NAMES } from "../config/messengers.ts";
 import type { Face, Services } from "../core/services.ts";
 import { deliveriesOf } from "../decisions/deliveries.ts";
 import { tickPageDeliveries } from "../decisions/page_delivery.ts";
 import { closeStaleQuestions, openQuestions, sweepQuestionFiles } from "../decisions/questions.ts";
-import type { DaemonStatus } from "../ipc/client.ts";
-import type { Connection } from "../ipc/connection.ts";
+import { type DaemonStatus, readDaemonRequest } from "../ipc/protocol.ts";
 import { LiveHub } from "../live/hub.ts";
 import type { Messenger } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
 import { Runner } from "../runner/runner.ts";
 import { VERSION } from "../runner/self.ts";
-import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
 import { closeAbandonedCalls } from "../store/calls.ts";
 import { type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
+import { hasPosts, outboxSize } from "../store/outbox.ts";
 import { PageHost } from "../web/page_host.ts";
-import { Endpoint } from "./endpoint.ts";
-import { FollowedSettings } from "./followed_settings.ts";
+import { type Client, Endpoint } from "./endpoint.ts";
 import { mustHandOver } from "./handover.ts";
 import { LiveClients } from "./live_clients.ts";
 import { Log } from "./log.ts";
 import { type DaemonContext, MessengerWorker } from "./messenger_worker.ts";
-import { hasPosts, Outbox, outboxSize } from "./outbox.ts";
+import { Outbox } from "./outbox.ts";
 import { listenForSessions } from "./session_socket.ts";
 import { TelegramCommands } from "./telegram_commands.ts";
 
 const TICK_MS = 500;
 /** How long a send that is under way may take to finish when the daemon ends. */
 const LAST_SENDS_MS = 3000;
-/** While it waits for another program's lock, the daemon hears nothing. */
+/** Short, because the daemon receives nothing while it waits for another program's lock on the journal. */
 const LOCK_WAIT_MS = 2000;
 
 export interface DaemonOptions {
   readonly environment: Environment;
   readonly journal: Journal;
   readonly signal: AbortSignal;
-  /** How long it may be idle if the settings do not say. 0 is for ever. */
+  /** How long the daemon may be idle if the settings do not say. 0 is for ever. */
   readonly idleSeconds: number;
-  /** One in the foreground is somebody's choice, so it never makes way for one with other settings. */
+  /** A daemon in the foreground was started on purpose, so it never hands over to one with other settings. */
   readonly isInBackground: boolean;
   /** Called once a daemon is listening, whether this or another. */
   readonly onReady?: () => void;
@@ -52,7 +52,7 @@ export interface DaemonOptions {
 }
 
 class Daemon {
-  readonly #started = SYSTEM_CLOCK.now();
+  readonly #started: number;
   readonly #wakeup = new Wakeup();
   readonly #closing = new AbortController();
   readonly #closed = new AbortController();
@@ -64,29 +64,32 @@ class Daemon {
   readonly #liveClients: LiveClients;
   readonly #page: PageHost;
   /** The question that each asker waits for, and what the asker was last told of it. */
-  readonly #askers = new Map<Connection, { readonly question: string; told: string }>();
+  readonly #askers = new Map<Client, { readonly question: string; told: string }>();
   /** The clients that run `hail telegram watch`. */
-  readonly #watchers = new Set<Connection>();
-  readonly #settings: FollowedSettings;
+  readonly #watchers = new Set<Client>();
+  readonly #settings: ConfigWatcher<HumanSettings | undefined>;
   /** By `performance.now`, as is `#sweptAt`. */
   #busyAt = performance.now();
   #sweptAt = -Infinity;
 
   constructor(readonly endpoint: Endpoint, readonly options: DaemonOptions) {
     const { environment, journal, echo } = options;
-    this.#log = new Log(`${journal.home}/daemon.log`, echo);
+    this.#started = journal.clock.now();
+    this.#log = new Log(`${journal.home}/daemon.log`, journal.clock, echo);
     this.#runner = new Runner(environment);
-    this.#settings = new FollowedSettings(environment, this.#log, (settings) => {
-      const [hasTelegramChanged] = this.#workers.map((worker) => worker.configure(settings));
-      if (hasTelegramChanged) this.#outbox.sendLoop.retryNow();
-    });
+    this.#settings = new ConfigWatcher<HumanSettings | undefined>(
+      environment,
+      undefined,
+      () => this.#loadSettings(),
+      (problem) => this.#log.write("error", problem),
+    );
     const signals = { closing: this.#closing.signal, closed: this.#closed.signal };
     const context: DaemonContext = {
       environment,
       journal,
       log: this.#log,
       onChange: this.#wakeup.ring,
-      followConfig: this.#settings.follow,
+      refreshSettings: () => this.#settings.refresh(),
       ...signals,
     };
     const telegram = new MessengerWorker("telegram", context, (messenger) => this.#addCommands(messenger));
@@ -110,6 +113,14 @@ class Daemon {
       onChange: this.#wakeup.ring,
       warn: sharedServices.warn,
     });
+  }
+
+  async #loadSettings(): Promise<HumanSettings> {
+    const settings = await loadHumanSettings(this.options.environment);
+    this.#log.level = settings.logLevel;
+    const [hasTelegramChanged] = this.#workers.map((worker) => worker.configure(settings));
+    if (hasTelegramChanged) this.#outbox.sendLoop.retryNow();
+    return settings;
   }
 
   #sharedServices(face: Face): Omit<Services, "config"> {
@@ -166,16 +177,28 @@ class Daemon {
     };
   }
 
-  #take(request: JsonObject, client: Connection): void {
-    if (this.#hub.take(request, client) || this.#liveClients.take(request, client)) return;
-    const { op, question } = request;
-    if (op === "watch" && typeof question === "string") this.#askers.set(client, { question, told: "" });
-    if (op === "listen") this.#watchers.add(client);
-    if (op === "status" || op === "stop") client.send({ status: this.#status() });
-    else this.#settings.markStale();
-    if (op === "stop") {
-      for (const each of this.endpoint.clients) each.send({ event: "stopped" });
-      this.#closing.abort();
+  #take(frame: JsonObject, client: Client): void {
+    const request = this.#hub.take(frame, client) ? undefined : readDaemonRequest(frame);
+    if (!request) return;
+    switch (request.op) {
+      case "watch":
+        this.#askers.set(client, { question: request.question, told: "" });
+        this.#settings.markStale();
+        break;
+      case "listen":
+        this.#watchers.add(client);
+        this.#settings.markStale();
+        break;
+      case "status":
+        client.send({ status: this.#status() });
+        break;
+      case "stop":
+        client.send({ status: this.#status() });
+        for (const each of this.endpoint.clients) each.send({ event: "stopped" });
+        this.#closing.abort();
+        break;
+      default:
+        return this.#liveClients.take(request, client);
     }
     this.#wakeup.ring();
   }
@@ -234,10 +257,10 @@ class Daemon {
     return limit > 0 && performance.now() - this.#busyAt > limit * 1000;
   }
 
-  /** Resolves to true if it ended for being idle, with nothing left to post. */
+  /** Resolves to true if the daemon ended for being idle, with nothing left to post. */
   async run(): Promise<boolean> {
     const stop = AbortSignal.any([this.options.signal, this.#closing.signal]);
-    await this.#settings.follow();
+    await this.#settings.refresh();
     this.endpoint.serve((request, client) => this.#take(request, client), (client) => {
       this.#askers.delete(client);
       this.#watchers.delete(client);
@@ -258,7 +281,7 @@ class Daemon {
       else if (!this.endpoint.isOwn) ending = "since its lock file was deleted";
       if (ending) break;
       try {
-        await this.#settings.follow();
+        await this.#settings.refresh();
         this.#tick();
         await this.#page.tick();
         if (await this.endpoint.restoreSocket()) {

@@ -2,6 +2,7 @@ import { pause } from "../base/async.ts";
 import { HailError, messageOf } from "../base/errors.ts";
 import {
   isPrivateFolder,
+  openLockFile,
   parentFolder,
   realPathOf,
   removeIfPresent,
@@ -14,6 +15,9 @@ import { newSocketPath, usesLoopback } from "../ipc/client.ts";
 import { Connection } from "../ipc/connection.ts";
 import { lockPath } from "../ipc/lock.ts";
 import { type Listening, listenOnLoopback } from "../ipc/loopback.ts";
+import type { DaemonMessage } from "../ipc/protocol.ts";
+
+export type Client = Connection<DaemonMessage>;
 
 /** A client that looks whether a daemon runs holds the lock for a moment too. */
 const LOCK_TRIES = 25;
@@ -42,8 +46,8 @@ function listen(path: string, environment: Environment): Listening {
 
 /** The lock that makes a process this home's one daemon, and the socket that only its owner can reach. */
 export class Endpoint {
-  readonly clients = new Set<Connection>();
-  /** Has the current listener's clients served. */
+  readonly clients = new Set<Client>();
+  /** Accepts the current listener's clients until that listener closes. */
   #accept?: () => Promise<void>;
   #accepting?: Promise<void>;
 
@@ -55,10 +59,10 @@ export class Endpoint {
     private readonly environment: Environment,
   ) {}
 
-  /** Undefined if another daemon has it. */
+  /** Undefined if another daemon holds the lock. */
   static async claim(environment: Environment, signal: AbortSignal): Promise<Endpoint | undefined> {
     const lockFile = lockPath(hailHome(environment));
-    const lock = Deno.openSync(lockFile, { write: true, create: true, mode: 0o600 });
+    const lock = openLockFile(lockFile);
     for (let tries = 1; !lock.tryLockSync(true); tries++) {
       if (tries === LOCK_TRIES || signal.aborted) return void lock.close();
       await pause(8, signal);
@@ -82,14 +86,14 @@ export class Endpoint {
     }
   }
 
-  /** Goes on until the endpoint is closed. */
+  /** Accepts clients until the endpoint is closed. A frame is passed on unchecked, since it may be a live session's. */
   serve(
-    onRequest: (request: JsonObject, client: Connection) => void,
-    onGone: (client: Connection) => void,
+    onRequest: (request: JsonObject, client: Client) => void,
+    onGone: (client: Client) => void,
   ): void {
     this.#accept = async () => {
       for await (const socket of this.listener ?? []) {
-        const client = new Connection(socket, onRequest);
+        const client: Client = new Connection(socket, onRequest);
         this.clients.add(client);
         client.closed.then(() => {
           this.clients.delete(client);

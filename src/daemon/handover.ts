@@ -10,7 +10,10 @@ export interface HandoverState {
   readonly blocker?: string;
 }
 
-/** Deals with the letters of askers that have other settings. True if the daemon should end, to make way for theirs. */
+/**
+ * True if the daemon should end, so that an asker with other settings can start its own. While the daemon cannot
+ * end, such an asker's deliveries fail.
+ */
 export function mustHandOver(
   workers: readonly MessengerWorker[],
   { watched, blocker }: HandoverState,
@@ -23,7 +26,7 @@ export function mustHandOver(
   const obstacle = blocker ??
     (own.some(({ kind }) => kind === "question") ? "another question is open" : undefined);
   if (obstacle === undefined) {
-    // Its own notices are soon sent, and its own messages soon settled.
+    // The daemon first sends its own notices and settles its own messages, which is soon done.
     const isDone = own.length === 0 && !workers.some(({ sendLoop }) => sendLoop.isBusy && !sendLoop.problem);
     return isDone && foreign.some(({ question }) => watched.includes(question));
   }

@@ -1,16 +1,18 @@
 import { orAfter, until, Wakeup } from "../base/async.ts";
 import { asHailError } from "../base/errors.ts";
-import type { JsonObject } from "../base/text/json.ts";
-import type { Connection } from "../ipc/connection.ts";
+import type { DaemonRequest } from "../ipc/protocol.ts";
 import type { LiveHub } from "../live/hub.ts";
 import { PromptRefused } from "../live/link.ts";
 import { lastSeq } from "../live/records.ts";
 import { RETURN_LIMIT_MS, Turn } from "../live/turn.ts";
+import type { Client } from "./endpoint.ts";
+
+type LiveRequest = Extract<DaemonRequest, { op: `live_${string}` }>;
 
 /** What the daemon does for `hail attach`, and for an ask of a live session. */
 export class LiveClients {
   readonly #startedAt = performance.now();
-  readonly #turns = new Map<Connection, Turn>();
+  readonly #turns = new Map<Client, Turn>();
   #followers = 0;
 
   constructor(readonly hub: LiveHub, readonly closing: AbortSignal) {}
@@ -19,25 +21,22 @@ export class LiveClients {
     return this.#turns.size + this.#followers > 0;
   }
 
-  /** False if the request is not about a live session. */
-  take({ op, session, text, after }: JsonObject, client: Connection): boolean {
-    if (op === "live_stop") this.#turns.get(client)?.stop();
-    if (typeof session !== "string") return op === "live_stop";
+  take(request: LiveRequest, client: Client): void {
+    if (request.op === "live_stop") return this.#turns.get(client)?.stop();
     const gone = new AbortController();
     client.closed.then(() => gone.abort());
     const signal = AbortSignal.any([gone.signal, this.closing]);
-    const work = op === "live_ask" && typeof text === "string"
-      ? this.#ask(client, { session, text, after: typeof after === "number" ? after : undefined }, signal)
-      : this.#follow(client, session, signal);
+    const work = request.op === "live_ask"
+      ? this.#ask(client, request, signal)
+      : this.#follow(client, request.session, signal);
     work.catch((thrown) => {
       const { message: error, kind } = asHailError(thrown);
       client.sendLast({ error, kind, isProven: thrown instanceof PromptRefused });
     });
-    return true;
   }
 
   /** Sends the newest state each time that the client has taken the last. */
-  async #follow(client: Connection, id: string, signal: AbortSignal): Promise<void> {
+  async #follow(client: Client, id: string, signal: AbortSignal): Promise<void> {
     const wakeup = new Wakeup();
     const unwatch = this.hub.watch(({ session }) => session === id && wakeup.ring());
     this.#followers++;
@@ -51,10 +50,9 @@ export class LiveClients {
     }
   }
 
-  /** With `after`, the prompt went through an earlier daemon, and is only waited for. */
   async #ask(
-    client: Connection,
-    ask: { session: string; text: string; after?: number },
+    client: Client,
+    ask: Extract<LiveRequest, { op: "live_ask" }>,
     signal: AbortSignal,
   ): Promise<void> {
     const { hub } = this;

@@ -60,16 +60,16 @@ export interface DaemonContext {
   /** To be called after any change that an asker or another part may be waiting for. */
   readonly onChange: () => void;
   /** Resolves once any edit of the config so far has been taken in. */
-  readonly followConfig: () => Promise<void>;
+  readonly refreshSettings: () => Promise<unknown>;
 }
 
-/** One messenger in the daemon: it sends the journal's letters, settles them, and listens while one waits. */
+/** One messenger in the daemon: it sends the journal's questions and notices, settles them, and listens while one waits. */
 export class MessengerWorker {
   readonly sendLoop: RetryLoop;
   #settings?: HumanSettings;
   #address: Address;
   #fingerprint = "";
-  /** Whether the listener has said that it hears, and nothing else since. */
+  /** Whether the listener last reported that it is connected. */
   #isListenerUp = false;
   /** Why an answer may be gone for good, until that is in the journal. */
   #loss?: string;
@@ -77,7 +77,7 @@ export class MessengerWorker {
   #listening?: { readonly stop: AbortController; readonly done: Promise<void> };
   /** The messenger that is listening, once it is open. */
   #listener?: Messenger;
-  /** Its times are by `performance.now`. */
+  /** Why the listener receives nothing. The times are by `performance.now`. */
   #listenerProblem?: { readonly problem: string; readonly since: number; readonly seenAt: number };
 
   /** `prepare` is given each messenger once it has been opened. */
@@ -148,6 +148,7 @@ export class MessengerWorker {
       settings,
       settings[name] ? tokenFor(name, settings, environment) : "",
       receiver,
+      journal.clock,
     );
     this.prepare?.(messenger);
     return messenger;
@@ -164,7 +165,7 @@ export class MessengerWorker {
     this.#record();
   }
 
-  /** Writes down what the listener has said. Every answer from before `heardAt` has been taken. */
+  /** Stores the listener's last report. Every answer from before `caughtUpAt` has been taken. */
   #record(caughtUpAt?: number): void {
     const { name, context: { journal, onChange } } = this;
     try {
@@ -175,7 +176,7 @@ export class MessengerWorker {
       const served = this.openDeliveries().filter(({ isServed }) => isServed).map(({ question }) => question);
       if (recordCaughtUp(journal, name, served, caughtUpAt)) onChange();
     } catch {
-      // The next tick tries again. Until then there is no proof, so no silence counts.
+      // The next tick tries again. Until then nothing proves that the listener is up, so no question times out.
     }
   }
 
@@ -192,7 +193,7 @@ export class MessengerWorker {
     );
   }
 
-  /** Why answers cannot be heard, once that has outlasted a retry or two. */
+  /** Why answers cannot be received, once that has outlasted a retry or two. */
   get lastingListenerProblem(): string | undefined {
     return performance.now() - (this.#listenerProblem?.since ?? Infinity) > LASTING_MS
       ? this.#listenerProblem?.problem
@@ -256,12 +257,12 @@ export class MessengerWorker {
     await Promise.all([this.#listening?.done, this.sendLoop.finished()]);
   }
 
-  /** New questions go ahead of the tidying of old ones. */
+  /** Makes one send. New questions go before the settling of ended ones. */
   async #step(): Promise<boolean> {
     const { journal, closed } = this.context;
     // An asker may have read an edit that the daemon has not, and its question must not go where the old file said.
     const seen = new Set(this.openDeliveries().map(({ question }) => question));
-    await this.context.followConfig();
+    await this.context.refreshSettings();
     const delivery = this.#nextDelivery();
     if (delivery) {
       if (!seen.has(delivery.question)) return true;

@@ -2,30 +2,20 @@ import { plainText } from "../base/text/plain_text.ts";
 import { listSessions } from "../live/records.ts";
 import { MessengerError } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
-import type { Journal } from "../store/journal.ts";
+import {
+  hasPosts,
+  nextPost,
+  type QueuedPost,
+  recordPostSends,
+  removePost,
+  setTopic,
+} from "../store/outbox.ts";
 import type { DaemonContext, MessengerWorker } from "./messenger_worker.ts";
 import { RetryLoop } from "./retry_loop.ts";
 
 /** A group takes about 20 messages a minute. The rest are kept free for questions. */
 const GROUP_POSTS_A_MINUTE = 15;
 const YIELD_SECONDS = 0.1;
-
-interface Entry {
-  readonly id: number;
-  readonly thread: string;
-  readonly heading: string;
-  readonly text: string | null;
-  readonly sendsDone: number;
-  readonly topic: number | null;
-}
-
-export function outboxSize(journal: Journal): number {
-  return journal.get<{ size: number }>("SELECT count(*) AS size FROM outbox")!.size;
-}
-
-export function hasPosts(journal: Journal): boolean {
-  return journal.get("SELECT 1 FROM outbox") !== undefined;
-}
 
 /** Posts the mirror's outbox to Telegram, in order. A row goes only once Telegram has it. */
 export class Outbox {
@@ -49,7 +39,8 @@ export class Outbox {
     if (hasPosts(this.context.journal)) this.sendLoop.start();
   }
 
-  #checkTurn(chat: string): void {
+  /** Throws a `limited` error while a question waits to be sent, or the minute's posts are used up. */
+  #checkRateLimit(chat: string): void {
     if (this.worker.hasSends) {
       throw new MessengerError("limited", "Questions go first.", YIELD_SECONDS);
     }
@@ -62,27 +53,16 @@ export class Outbox {
     );
   }
 
-  #setTopic(thread: string, topic: number | null): void {
-    this.context.journal.run(
-      "INSERT INTO threads (thread, created, topic_id) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET topic_id = ?3",
-      ...[thread, this.context.journal.clock.now(), topic],
-    );
-  }
-
   async #step(): Promise<boolean> {
-    const entry = this.context.journal.get<Entry>(
-      `SELECT outbox.id, outbox.thread, heading, coalesce(outbox.text, messages.text) AS text, sends_done AS sendsDone, topic_id AS topic
-       FROM outbox LEFT JOIN messages ON messages.id = message LEFT JOIN threads ON threads.thread = outbox.thread
-       ORDER BY outbox.id LIMIT 1`,
-    );
+    const entry = nextPost(this.context.journal);
     if (!entry) return false;
     const telegram = await this.worker.messenger() as Telegram;
-    this.#checkTurn(telegram.settings.chat);
+    this.#checkRateLimit(telegram.settings.chat);
     await this.#post(entry, telegram);
     return true;
   }
 
-  async #post(entry: Entry, { bot, settings: { chat, hasTopics } }: Telegram): Promise<void> {
+  async #post(entry: QueuedPost, { bot, settings: { chat, hasTopics } }: Telegram): Promise<void> {
     const { journal, closed, log } = this.context;
     const [{ createTopic, postSends }, { says, TelegramError }] = await Promise.all([
       import("../messengers/telegram/topics.ts"),
@@ -95,7 +75,7 @@ export class Outbox {
       const name = live?.name ?? `${thread} · ${heading.replace(/^\S+ | · .*/g, "")}`;
       const made = await createTopic(bot, chat, name, closed);
       if (made === undefined) this.#withoutTopic = id;
-      else await this.sendLoop.record(() => this.#setTopic(thread, made));
+      else await this.sendLoop.record(() => setTopic(journal, thread, made));
       return;
     }
     const topic = wantsTopic ? entry.topic! : undefined;
@@ -112,7 +92,7 @@ export class Outbox {
         topic && says(error, /thread not found|TOPIC_(?:DELETED|ID_INVALID)/) && this.#withNewTopic !== id
       ) {
         this.#withNewTopic = id;
-        return this.#setTopic(thread, null);
+        return setTopic(journal, thread, null);
       }
       if (topic && says(error, /thread not found|TOPIC_/)) return void (this.#withoutTopic = id);
       // A dropped response most likely hides a message that arrived. One that never came most likely does not.
@@ -125,9 +105,7 @@ export class Outbox {
     }
     this.#recent.push(performance.now());
     await this.sendLoop.record(() =>
-      sendsDone + 1 < sends.length
-        ? journal.run("UPDATE outbox SET sends_done = ? WHERE id = ?", sendsDone + 1, id)
-        : journal.run("DELETE FROM outbox WHERE id = ?", id)
+      sendsDone + 1 < sends.length ? recordPostSends(journal, id, sendsDone + 1) : removePost(journal, id)
     );
   }
 }

@@ -1,13 +1,13 @@
 import { Wakeup } from "../base/async.ts";
+import { backoffMs } from "../base/backoff.ts";
 import { messageOf } from "../base/errors.ts";
 import { MessengerError } from "../messengers/messenger.ts";
 import { untilRecorded } from "../store/until_recorded.ts";
 
-const LONGEST_BACKOFF_SECONDS = 30;
-/** For a refusal that only the user can mend. A change of the settings ends it early. */
-const REFUSED_SECONDS = 300;
-
-/** A messenger keeps to a long rate limit by itself. Stepping on meanwhile tells each new asker of it. */
+const LONGEST_BACKOFF_MS = 30_000;
+/** For a refusal that only the person can fix. A change of the settings ends the wait early. */
+const REFUSED_MS = 300_000;
+/** A messenger keeps to a long rate limit by itself. Steps go on meanwhile, to tell new askers of the limit. */
 const LONGEST_LIMIT_WAIT_SECONDS = 10;
 /** A shorter rate limit is routine, and no problem to show. */
 const ROUTINE_LIMIT_SECONDS = 60;
@@ -16,7 +16,7 @@ const ROUTINE_LIMIT_SECONDS = 60;
 export class RetryLoop {
   /** Why the last step failed, until one succeeds. */
   problem?: string;
-  /** Whether it waits for something that time alone will not bring. */
+  /** Whether the last step was refused, so that waiting alone will not help. */
   isBlocked = false;
   #running?: Promise<void>;
   readonly #wakeup = new Wakeup();
@@ -41,7 +41,7 @@ export class RetryLoop {
     this.#wakeup.ring();
   }
 
-  /** For a step to note a send that it has made. Failing instead would have it made again and again. */
+  /** Records a send that a step has made, waiting out a busy journal. A failed step would repeat the send. */
   record(write: () => unknown): Promise<void> {
     return untilRecorded(write, this.closing, (error) => this.#note(error));
   }
@@ -66,16 +66,12 @@ export class RetryLoop {
           : { kind: "unavailable", waitSeconds: 0 };
         if (kind !== "limited" || (waitSeconds > ROUTINE_LIMIT_SECONDS && !this.problem)) this.#note(error);
         this.isBlocked = kind === "refused";
-        const backoff = (): number => Math.min(0.25 * 2 ** failures++, LONGEST_BACKOFF_SECONDS);
-        await this.#wakeup.wait(
-          1000 *
-            (kind === "limited"
-              ? Math.min(waitSeconds, LONGEST_LIMIT_WAIT_SECONDS)
-              : this.isBlocked
-              ? REFUSED_SECONDS
-              : backoff()),
-          this.closing,
-        );
+        const waitMs = kind === "limited"
+          ? 1000 * Math.min(waitSeconds, LONGEST_LIMIT_WAIT_SECONDS)
+          : this.isBlocked
+          ? REFUSED_MS
+          : backoffMs(failures++, 250, LONGEST_BACKOFF_MS);
+        await this.#wakeup.wait(waitMs, this.closing);
       }
     }
   }

@@ -1,4 +1,4 @@
-// Extensions that were written for another daemon look here. Those of hail's own use its main socket.
+// The socket at which pi-hail's extension looks for its daemon. hail's own extension uses the main socket.
 
 import { messageOf } from "../base/errors.ts";
 import { isPrivateFolder, parentFolder, statOrNothing } from "../base/files.ts";

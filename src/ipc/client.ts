@@ -1,37 +1,23 @@
-import { orAfter, pause, settlesWithin, until } from "../base/async.ts";
+import { orAfter, settlesWithin, until } from "../base/async.ts";
 import { HailError, rethrowIfDropped } from "../base/errors.ts";
 import { PLATFORM } from "../base/platform.ts";
-import { shortSocketFolder } from "../base/files.ts";
+import { openLockFile, shortSocketFolder } from "../base/files.ts";
 import { countBytes } from "../base/text/characters.ts";
-import type { JsonObject } from "../base/text/json.ts";
 import { shortHash } from "../base/text/short_ids.ts";
 import { absolutePath, type Environment, hailHome } from "../config/environment.ts";
 import { Connection } from "./connection.ts";
 import { isDaemonRunning, lockPath } from "./lock.ts";
 import { addressPath, connectOverLoopback } from "./loopback.ts";
+import { type DaemonMessage, type DaemonRequest, type DaemonStatus, readDaemonMessage } from "./protocol.ts";
 
 /** macOS allows 104 bytes with the closing NUL. */
 const LONGEST_SOCKET_PATH = 103;
 const START_LIMIT_SECONDS = 40;
 const ANSWER_LIMIT_MS = 10_000;
 
-export interface DaemonStatus {
-  readonly pid: number;
-  readonly version: string;
-  readonly socket: string;
-  readonly transports: readonly string[];
-  readonly pending: number;
-  /** Mirror posts that wait to be sent. */
-  readonly outbox: number;
-  /** Where the phone page listens, if it does. */
-  readonly page?: string;
-  readonly started_at: string;
-  readonly uptime: string;
-  /** Why something cannot be sent or heard. Absent while all is well. */
-  readonly problems?: readonly string[];
-}
-
-type Listener = (message: JsonObject) => void;
+export type { DaemonStatus };
+export type DaemonConnection = Connection<DaemonRequest>;
+type OnMessage = (message: DaemonMessage) => void;
 
 export function usesLoopback({ platform = PLATFORM }: Environment): boolean {
   return platform === "windows";
@@ -52,18 +38,21 @@ export function newSocketPath(environment: Environment): string {
 /** Undefined if no daemon is listening. */
 export async function connectToDaemon(
   environment: Environment,
-  onMessage: Listener,
-): Promise<Connection | undefined> {
+  onMessage: OnMessage,
+): Promise<DaemonConnection | undefined> {
   const home = hailHome(environment);
   if (!isDaemonRunning(home)) return undefined;
   try {
     const socket = usesLoopback(environment)
       ? await connectOverLoopback(addressPath(home))
       : await Deno.connect({ transport: "unix", path: Deno.readTextFileSync(lockPath(home)) });
-    return new Connection(socket, onMessage);
+    return new Connection(socket, (json) => {
+      const message = readDaemonMessage(json);
+      if (message) onMessage(message);
+    });
   } catch (error) {
     rethrowIfDropped(error);
-    // No retry mends this, and a question can go on without the socket.
+    // No retry fixes this, and a question can go on without the socket.
     if (error instanceof Deno.errors.PermissionDenied) {
       throw new HailError(
         "other",
@@ -78,20 +67,24 @@ export async function connectToDaemon(
 export async function reachDaemon(
   environment: Environment,
   runner: { startDaemon(waits: boolean): Promise<void> },
-  onMessage: Listener,
+  onMessage: OnMessage,
   signal: AbortSignal,
-): Promise<Connection> {
+): Promise<DaemonConnection> {
   const home = hailHome(environment);
-  for (const deadline = orAfter(signal, START_LIMIT_SECONDS); !deadline.aborted; await pause(20, deadline)) {
+  const connectOrStart = async (): Promise<DaemonConnection | undefined> => {
+    signal.throwIfAborted();
     const connection = await connectToDaemon(environment, onMessage);
     if (connection) return connection;
-    const turn = Deno.openSync(`${home}/daemon.start`, { write: true, create: true, mode: 0o600 });
+    const startLock = openLockFile(`${home}/daemon.start`);
     try {
-      if (turn.tryLockSync(true) && !isDaemonRunning(home)) await runner.startDaemon(true);
+      if (startLock.tryLockSync(true) && !isDaemonRunning(home)) await runner.startDaemon(true);
     } finally {
-      turn.close();
+      startLock.close();
     }
-  }
+    return await connectToDaemon(environment, onMessage);
+  };
+  const connection = await until(connectOrStart, orAfter(signal, START_LIMIT_SECONDS));
+  if (connection) return connection;
   signal.throwIfAborted();
   throw new HailError(
     "other",
@@ -106,16 +99,13 @@ export async function askDaemon(
 ): Promise<DaemonStatus | undefined> {
   const answer = Promise.withResolvers<DaemonStatus | undefined>();
   const home = hailHome(environment);
-  let connection: Connection | undefined;
-  // One that is just starting or ending holds the lock without listening.
-  for (const deadline = AbortSignal.timeout(ANSWER_LIMIT_MS); !deadline.aborted; await pause(20, deadline)) {
-    if (!isDaemonRunning(home)) return undefined;
-    connection = await connectToDaemon(
-      environment,
-      ({ status }) => status && answer.resolve(status as DaemonStatus),
-    );
-    if (connection) break;
-  }
+  const onMessage: OnMessage = (message) => "status" in message && answer.resolve(message.status);
+  // A daemon that is just starting or ending holds the lock without listening.
+  const connection = await until(
+    () => isDaemonRunning(home) ? connectToDaemon(environment, onMessage) : null,
+    AbortSignal.timeout(ANSWER_LIMIT_MS),
+  );
+  if (connection === null) return undefined;
   try {
     connection?.send({ op });
     connection?.closed.then(() => answer.resolve(undefined));

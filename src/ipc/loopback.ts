@@ -74,11 +74,11 @@ export function listenOnLoopback(path: string): Listening {
         else socket.close();
       };
       while (!closed.signal.aborted) {
-        // A stranger can make this fail, by resetting a connection or by opening too many.
+        // Another user can make this fail, by resetting a connection or by opening too many.
         const socket = await listener.accept().catch(() => pause(50, closed.signal));
         if (!socket) continue;
         unverified.add(socket);
-        // Not awaited, so that a silent stranger holds nobody up.
+        // Not awaited, so that a silent peer holds nobody up.
         verify(socket);
       }
       for (const socket of unverified) socket.close();

@@ -4,7 +4,7 @@ import { EXIT_CODES, HailError, messageOf } from "../base/errors.ts";
 import { realPathOf } from "../base/files.ts";
 import { absolutePath } from "../config/environment.ts";
 import { loadHumanSettings } from "../config/human.ts";
-import { whyPrivate } from "../config/private_paths.ts";
+import { isInAllowedFolder, whyPrivate } from "../config/private_paths.ts";
 import type { Services } from "../core/services.ts";
 import { readUpload, type Upload } from "../decisions/attachments.ts";
 import { readChoices } from "../decisions/choices.ts";
@@ -26,7 +26,7 @@ function uploadInFolder(given: string, { environment }: Services): Upload {
   const realPath = realPathOf(upload.path);
   const secrecy = whyPrivate(realPath, environment);
   if (secrecy) throw new HailError("refused", `cannot attach ${given}: it is ${secrecy}. Leave it out.`);
-  if (realPath.startsWith(`${realPathOf(environment.cwd)}/`)) return upload;
+  if (isInAllowedFolder(environment.cwd, realPath)) return upload;
   throw new HailError(
     "usage",
     `cannot attach ${given}: it is outside ${environment.cwd}. Copy it there, or leave it out.`,

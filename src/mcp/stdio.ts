@@ -1,33 +1,10 @@
 import { type JSONRPCMessage, parseJSONRPCMessage, type Transport } from "@modelcontextprotocol/server";
+import { readLines } from "../base/bounded_read.ts";
 import { isObject, parseJson, valueAt } from "../base/text/json.ts";
 
 const MAX_FRAME_BYTES = 16 * 1024 * 1024;
-const NEWLINE = 0x0a;
 const PARSE_ERROR = -32700;
 const INVALID_REQUEST = -32600;
-
-/** The lines of stdin. One that is too long comes as undefined, and is never held in memory. */
-async function* frames(): AsyncGenerator<string | undefined> {
-  const buffer = new Uint8Array(65_536);
-  const decoder = new TextDecoder();
-  let line = "";
-  let bytes = 0;
-  const take = (part: Uint8Array, isEnd: boolean): void => {
-    bytes += part.length;
-    const text = decoder.decode(part, { stream: !isEnd });
-    line = bytes > MAX_FRAME_BYTES ? "" : line + text;
-  };
-  for (let size; (size = await Deno.stdin.read(buffer)) !== null;) {
-    let chunk = buffer.subarray(0, size);
-    for (let end; (end = chunk.indexOf(NEWLINE)) >= 0; chunk = chunk.subarray(end + 1)) {
-      take(chunk.subarray(0, end), true);
-      yield bytes > MAX_FRAME_BYTES ? undefined : line;
-      [line, bytes] = ["", 0];
-    }
-    take(chunk, false);
-  }
-  yield line;
-}
 
 /**
  * MCP over stdin and stdout. Unlike the SDK's own transport, it answers a malformed line with an error, and lets
@@ -52,13 +29,12 @@ export class StdioTransport implements Transport {
   }
 
   async #listen(): Promise<void> {
-    for await (const frame of frames()) {
-      if (frame === undefined) this.#reject(null, INVALID_REQUEST, "A message may have at most 16 MiB.");
-      else if (frame.trim() !== "") this.#receive(frame);
-    }
+    this.#receive(await readLines(Deno.stdin, MAX_FRAME_BYTES, (line) => this.#receive(line)));
   }
 
-  #receive(frame: string): void {
+  #receive(frame: string | undefined): void {
+    if (frame === undefined) return this.#reject(null, INVALID_REQUEST, "A message may have at most 16 MiB.");
+    if (frame.trim() === "") return;
     const { value, problem } = parseJson(frame);
     if (problem) return this.#reject(null, PARSE_ERROR, `This line ${problem}.`);
     let message: JSONRPCMessage;

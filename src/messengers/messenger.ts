@@ -54,7 +54,7 @@ export interface Responder {
   readonly username: string;
 }
 
-/** `choice` is an index into the letter's choices. */
+/** `choice` is an index into the message's choices. */
 export type Reaction = { readonly choice: number } | { readonly text: string } | { readonly declines: true };
 
 export interface Verdict {
@@ -83,8 +83,14 @@ export const EDIT_IS_IGNORED =
   "Your edit was not passed on: hail had read the first version. Send what you mean as a new message.";
 export const REACTION_IS_IGNORED = "A reaction is no answer. Tap a button, or reply to the question.";
 
-/** Each call is quick and synchronous, and has been stored when it returns. */
-export interface AnswerReceiver {
+/** The values that a messenger keeps across restarts. */
+export interface MessengerMemory {
+  recall(key: string): string | undefined;
+  remember(key: string, value: string): void;
+}
+
+/** Where a listener hands what the person does. Each call is quick and synchronous, and has been stored when it returns. */
+export interface AnswerReceiver extends MessengerMemory {
   /** Takes a tap or a submitted form. `post` is the message that bore the control. */
   react(question: string, reaction: Reaction, from: Responder, post: Post): Verdict;
   /** Why `from` could not type an answer to the question now. Undefined if they could. */
@@ -93,11 +99,8 @@ export interface AnswerReceiver {
   read(message: TypedMessage): Verdict | undefined;
   /** Whether `post` belongs to an open question that this user may answer. */
   awaitsAnswerAt(post: Post, userId: string): boolean;
-  /** What the messenger keeps across restarts. */
-  recall(key: string): string | undefined;
-  remember(key: string, value: string): void;
   /**
-   * Says why answers cannot be heard, or with undefined that they can, which a listener says as soon as it knows.
+   * Says why answers cannot be received, or with undefined that they can, which a listener says as soon as it knows.
    * `status` and `doctor` show it.
    */
   report(problem: string | undefined): void;
@@ -130,15 +133,15 @@ export interface Diagnosis {
 /** Its methods throw only `MessengerError`, end within a minute, and end at once when `signal` aborts. */
 export interface Messenger {
   /**
-   * The sends that make up a letter, always the same ones in the same order. Each is made until it succeeds, perhaps
+   * The sends that make up a message, always the same ones in the same order. Each is made until it succeeds, perhaps
    * by a later daemon. The last is the message that has the controls.
    */
   sendsFor(outgoing: OutgoingMessage): readonly ((signal: AbortSignal) => Promise<Post | undefined>)[];
   /** Takes the controls off the last send's message, and adds `outcome`, which may hold a person's text. */
   settle(post: Post, outgoing: OutgoingMessage, outcome: string, signal: AbortSignal): Promise<void>;
-  /** Hears answers until `signal` aborts. It gets over failures by itself, reports them, and never throws. */
+  /** Receives answers until `signal` aborts. It gets over failures by itself, reports them, and never throws. */
   listen?(signal: AbortSignal): Promise<void>;
-  /** Has the listener make a round trip now, and call `noteHeard` if it succeeds. Repeated until it has. */
+  /** Has the listener make a round trip now, and call `recordCaughtUp` if it succeeds. Repeated until it has. */
   checkConnection?(): void;
   /** Whether a tap is lost if it is made before the listener has connected. */
   readonly dropsEarlyTaps?: boolean;

@@ -42,6 +42,31 @@ function textOf(
   ].filter(Boolean).join("\n\n");
 }
 
+/** What came of a request. `wasSent` is false where the failure came before any of it had left. */
+type NtfyResult =
+  | { readonly status: number; readonly text: string }
+  | { readonly reason: string; readonly wasSent: boolean };
+
+/** Makes one request to an ntfy server, exactly once: a POST if it has a body. The result never holds the address. */
+export async function requestNtfy(
+  { url, token }: { readonly url: string; readonly token?: string },
+  path: string,
+  init: Pick<RequestInit, "signal" | "redirect"> & { body?: string; headers?: Record<string, string> },
+): Promise<NtfyResult> {
+  try {
+    const response = await fetch(`${url.replace(/\/+$/, "")}/${path}`, {
+      ...init,
+      method: init.body === undefined ? "GET" : "POST",
+      client: unpooledClient(),
+      headers: { ...init.headers, ...(token && { authorization: `Bearer ${token}` }) },
+    });
+    return { status: response.status, text: await response.text() };
+  } catch (error) {
+    const reason = networkReason(error);
+    return { reason, wasSent: !neverConnected(reason) };
+  }
+}
+
 /** Notifications only. Its messages have no sender, so an answer through it could be anybody's. */
 export class Ntfy implements Messenger {
   constructor(readonly settings: NtfySettings, private readonly token: string | undefined) {}
@@ -52,24 +77,15 @@ export class Ntfy implements Messenger {
     signal: AbortSignal,
   ): Promise<{ status: number; text: string }> {
     const { url } = this.settings;
-    try {
-      const response = await fetch(`${url}/${path}`, {
-        client: unpooledClient(),
-        signal: orAfter(signal, LIMIT_SECONDS),
-        headers: this.token ? { authorization: `Bearer ${this.token}` } : {},
-        ...(body && { method: "POST", body: JSON.stringify(body) }),
-      });
-      return { status: response.status, text: await response.text() };
-    } catch (error) {
-      const reason = networkReason(error);
-      if (neverConnected(reason) || !body) {
-        throw new MessengerError("unavailable", `ntfy at ${url} cannot be reached (${reason}).`);
-      }
-      throw new MessengerError(
+    const init = { body: body && JSON.stringify(body), signal: orAfter(signal, LIMIT_SECONDS) };
+    const result = await requestNtfy({ url, token: this.token }, path, init);
+    if ("status" in result) return result;
+    throw result.wasSent && body
+      ? new MessengerError(
         "uncertain",
-        `delivery is uncertain: ntfy did not respond (${reason}). It was not sent again.`,
-      );
-    }
+        `delivery is uncertain: ntfy did not respond (${result.reason}). It was not sent again.`,
+      )
+      : new MessengerError("unavailable", `ntfy at ${url} cannot be reached (${result.reason}).`);
   }
 
   async #call(path: string, body: object | undefined, signal: AbortSignal): Promise<string> {

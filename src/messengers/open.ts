@@ -1,3 +1,4 @@
+import type { Clock } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Environment } from "../config/environment.ts";
 import type { HumanSettings } from "../config/human.ts";
@@ -27,13 +28,14 @@ export async function openMessenger(
   settings: HumanSettings,
   token: string,
   receiver: AnswerReceiver,
+  clock: Clock,
 ): Promise<Messenger> {
   const { telegram, discord, ntfy } = settings;
   if (name === "telegram" && telegram) {
-    return new (await import("./telegram/telegram.ts")).Telegram(telegram, token, receiver);
+    return new (await import("./telegram/telegram.ts")).Telegram(telegram, token, receiver, clock);
   }
   if (name === "discord" && discord) {
-    return (await import("./discord/discord.ts")).openDiscord(discord, token, receiver);
+    return (await import("./discord/discord.ts")).openDiscord(discord, token, receiver, clock);
   }
   if (name === "ntfy" && ntfy) return new (await import("./ntfy.ts")).Ntfy(ntfy, token || undefined);
   throw new MessengerError(

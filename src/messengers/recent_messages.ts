@@ -1,10 +1,10 @@
-import type { AnswerReceiver } from "./messenger.ts";
+import type { MessengerMemory } from "./messenger.ts";
 
 const KEPT = 100;
 
 /** A value for each of the latest few keys, kept across restarts under one `name`. */
 export class RecentMessages {
-  constructor(readonly memory: Pick<AnswerReceiver, "recall" | "remember">, readonly name: string) {}
+  constructor(readonly memory: MessengerMemory, readonly name: string) {}
 
   #entries(): [string, string][] {
     return JSON.parse(this.memory.recall(this.name) || "[]");

@@ -50,7 +50,7 @@ async function keepDrawing(screen: Screen, display: Display, bell: Wakeup): Prom
   const { signal, config, browser, journal, environment } = screen;
   await settlesBefore(display.ready, signal);
   for (let isFirst = true; !signal.aborted; isFirst = false) {
-    const isReloaded = await config.look();
+    const isReloaded = await config.refresh();
     // This replaces any complaint, since that may be about the file as it was.
     if (isReloaded) screen.message = { text: "Reloaded the agents file." };
     checkAccess(

@@ -222,7 +222,8 @@ export class Screen implements Stage {
   }
 
   async #refresh(): Promise<void> {
-    await this.config.look(true);
+    this.config.markStale();
+    await this.config.refresh();
     this.browser.load(true);
     this.say("Refreshed.");
   }

@@ -1,27 +1,23 @@
-import { HailError, messageOf } from "../base/errors.ts";
-import { statOrNothing } from "../base/files.ts";
+import { HailError } from "../base/errors.ts";
 import { askableAgents } from "../calls/askable_agents.ts";
 import type { Agent } from "../config/agent.ts";
+import { ConfigWatcher } from "../config/agents_file.ts";
 import { type Config, loadConfig, parseConfig } from "../config/config.ts";
 import { configPath, type Environment } from "../config/environment.ts";
 import { callerOf } from "../core/origin.ts";
 
-/** The agents file as it last was when it could be used. */
-export class WatchedConfig {
-  /** Why the file as it is now cannot be. */
-  problem?: string;
+export class WatchedConfig extends ConfigWatcher<Config> {
   /** Those that can be asked by name. */
   agents: readonly Agent[] = [];
-  #version?: string;
-
-  private constructor(readonly environment: Environment, public current: Config) {}
 
   static async open(environment: Environment): Promise<WatchedConfig> {
-    const watched = new WatchedConfig(
-      environment,
-      await parseConfig({ path: configPath(environment), text: "" }),
-    );
-    await watched.look();
+    const empty = await parseConfig({ path: configPath(environment), text: "" });
+    const watched: WatchedConfig = new WatchedConfig(environment, empty, async () => {
+      const config = await loadConfig(environment);
+      watched.agents = await askableAgents(config, environment, callerOf({ environment, face: "tui" }));
+      return config;
+    });
+    await watched.refresh();
     return watched;
   }
 
@@ -29,23 +25,5 @@ export class WatchedConfig {
   checkCanSend(): void {
     if (this.problem === undefined) return;
     throw new HailError("config", "nothing is sent while the agents file is broken. Mend it, and try again.");
-  }
-
-  /** Reads the file if it has changed, or if `isAsked`. True if `current` is new. */
-  async look(isAsked = false): Promise<boolean> {
-    try {
-      const file = statOrNothing(configPath(this.environment));
-      const version = JSON.stringify([file?.ino, file?.size, file?.mtime, file?.ctime]);
-      if (version === this.#version && !isAsked) return false;
-      this.#version = version;
-      const { environment } = this;
-      const config = await loadConfig(environment);
-      this.agents = await askableAgents(config, environment, callerOf({ environment, face: "tui" }));
-      this.current = config;
-      this.problem = undefined;
-    } catch (error) {
-      this.problem = messageOf(error);
-    }
-    return this.problem === undefined;
   }
 }

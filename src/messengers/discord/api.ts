@@ -1,6 +1,7 @@
 import { type RawFile, type RequestMethod, REST, type RouteLike } from "@discordjs/rest";
 import type * as z from "zod/mini";
 import { pause } from "../../base/async.ts";
+import { backoffMs } from "../../base/backoff.ts";
 import { MessengerError } from "../messenger.ts";
 import { unpooledClient } from "../network.ts";
 import { asMessengerError, BAD_TOKEN, slowDown } from "./failures.ts";
@@ -12,7 +13,7 @@ const UPLOAD_LIMIT_MS = 55_000;
 /** A channel's usual limit is over within this. A longer wait is the caller's to plan. */
 const LONGEST_WAIT_SECONDS = 6;
 
-export interface Call<T> {
+export interface ApiCall<T> {
   /** What the response must look like. Without it, the response is not read. */
   readonly expects?: z.ZodMiniType<T>;
   readonly body?: object;
@@ -43,7 +44,7 @@ export class Api {
     });
   }
 
-  async call<T = void>(method: `${RequestMethod}`, path: RouteLike, call: Call<T>): Promise<T> {
+  async call<T = void>(method: `${RequestMethod}`, path: RouteLike, call: ApiCall<T>): Promise<T> {
     if (!/^[!-~]+$/.test(this.#token)) throw new MessengerError("refused", BAD_TOKEN);
     const response = await this.#request(method, path, call);
     if (!call.expects) return undefined as T;
@@ -58,7 +59,7 @@ export class Api {
   async #request(
     method: string,
     path: RouteLike,
-    { body, files, query, signal }: Call<unknown>,
+    { body, files, query, signal }: ApiCall<unknown>,
   ): Promise<unknown> {
     // The library never takes its listener off a signal, so it gets one that ends with the call.
     const ending = new AbortController();
@@ -117,7 +118,7 @@ export async function attempt<T>(call: () => Promise<T>, signal: AbortSignal): P
     } catch (error) {
       if (!(error instanceof MessengerError)) throw error;
       if (error.kind === "refused" || error.waitSeconds > 30 || tries === 3) break;
-      await pause(error.waitSeconds * 1000 || tries * 300, signal);
+      await pause(error.waitSeconds * 1000 || backoffMs(tries - 1, 300, 600), signal);
     }
   }
 }

@@ -4,13 +4,13 @@ import type { Post } from "../messenger.ts";
 import type { Api } from "./api.ts";
 import { NO_PINGS } from "./content.ts";
 import { isRefusal, THREAD_IS_ARCHIVED, UNKNOWN_MESSAGE } from "./failures.ts";
-import type { Memory } from "./memory.ts";
+import type { DiscordMemory } from "./memory.ts";
 import { HAS_ID, ID } from "./shapes.ts";
 
 const NO_LINK_PREVIEWS = 1 << 2;
 const NO_NOTIFICATION = 1 << 12;
 
-export interface Draft {
+export interface NewMessage {
   /** At most 25 characters. For a few minutes, Discord answers a repeat with the message that it already has. */
   readonly nonce: string;
   readonly content: string;
@@ -31,33 +31,29 @@ export async function openDirectChannel(
 
 /** The channel or direct conversation that questions go to. */
 export class Chat {
-  readonly #settings: DiscordSettings;
-  readonly #api: Api;
-  readonly #memory: Memory;
-
-  constructor(settings: DiscordSettings, api: Api, memory: Memory) {
-    this.#settings = settings;
-    this.#api = api;
-    this.#memory = memory;
-  }
+  constructor(
+    private readonly settings: DiscordSettings,
+    private readonly api: Api,
+    private readonly memory: DiscordMemory,
+  ) {}
 
   /** Undefined until a direct conversation has been opened. */
   get knownId(): string | undefined {
-    return this.#settings.channelId ?? this.#memory.recall(`direct/${this.#settings.userId}`, ID);
+    return this.settings.channelId ?? this.memory.recall(`direct/${this.settings.userId}`, ID);
   }
 
   /** A direct conversation is opened only once, since Discord limits how often that may be done. */
   async id(signal: AbortSignal): Promise<string> {
     const known = this.knownId;
     if (known) return known;
-    const { userId } = this.#settings;
-    const id = await openDirectChannel(this.#api, userId, signal);
-    this.#memory.remember(`direct/${userId}`, id);
+    const { userId } = this.settings;
+    const id = await openDirectChannel(this.api, userId, signal);
+    this.memory.remember(`direct/${userId}`, id);
     return id;
   }
 
   async post(
-    { nonce, content, components, file, replyTo, isSilent }: Draft,
+    { nonce, content, components, file, replyTo, isSilent }: NewMessage,
     signal: AbortSignal,
   ): Promise<Post> {
     const chat = await this.id(signal);
@@ -72,20 +68,20 @@ export class Chat {
       message_reference: replyTo && { message_id: replyTo, fail_if_not_exists: false },
     };
     const call = { body, files: file && [file], expects: HAS_ID, signal };
-    return { chat, message: (await this.#api.call("POST", `/channels/${chat}/messages`, call)).id };
+    return { chat, message: (await this.api.call("POST", `/channels/${chat}/messages`, call)).id };
   }
 
   /** Replaces the text and removes the controls. A message that has been deleted needs neither. */
   async close({ chat, message }: Post, content: string, signal: AbortSignal): Promise<void> {
     const body = { content, components: [], allowed_mentions: NO_PINGS };
     const edit = (): Promise<void> =>
-      this.#api.call("PATCH", `/channels/${chat}/messages/${message}`, { body, signal });
+      this.api.call("PATCH", `/channels/${chat}/messages/${message}`, { body, signal });
     try {
       await edit();
     } catch (error) {
       if (isRefusal(error, UNKNOWN_MESSAGE)) return;
       if (!isRefusal(error, THREAD_IS_ARCHIVED)) throw error;
-      await this.#api.call("PATCH", `/channels/${chat}`, { body: { archived: false }, signal });
+      await this.api.call("PATCH", `/channels/${chat}`, { body: { archived: false }, signal });
       await edit();
     }
   }

@@ -11,11 +11,11 @@ import {
 } from "@discordjs/ws";
 import * as z from "zod/mini";
 import { settlesBefore, settlesWithin } from "../../base/async.ts";
-import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
+import type { Clock } from "../../base/clock.ts";
 import { SOCKET_URL } from "./shapes.ts";
 
 export const SESSION = z.object({ sessionId: z.string(), resumeURL: SOCKET_URL, sequence: z.number() });
-export type Session = z.infer<typeof SESSION>;
+export type GatewaySession = z.infer<typeof SESSION>;
 
 const HEARTBEAT = 1, RESUME = 6;
 /** Any code but 1000 and 1001 leaves the session open to be resumed. */
@@ -28,25 +28,26 @@ const ANSWERED_WITHIN_MS = 4000;
 const CLOSED_WITHIN_MS = 500;
 
 export interface ConnectionPlan {
+  readonly clock: Clock;
   readonly token: string;
   readonly intents: number;
   readonly url: string;
   /** Without one, a new session is opened. */
-  readonly session?: Session;
+  readonly session?: GatewaySession;
   /** If it throws, no identify is sent. */
   beforeIdentify(): void;
-  onEvent(name: string, data: unknown, session: Session | undefined): void;
+  onEvent(name: string, data: unknown, session: GatewaySession | undefined): void;
   /** Every event from before `time`, by `uptime`, has been passed to `onEvent`. */
   onCaughtUp(time: number): void;
-  /** Is given, once events flow, the function that makes a round trip for `onHeard`. */
+  /** Is given, once events flow, the function that makes a round trip for `onCaughtUp`. */
   onReady(check: () => void): void;
 }
 
-export interface Ending {
+export interface Disconnection {
   /** Discord's close code, if it was Discord that closed. */
   readonly code?: number;
   /** What is left to resume. */
-  readonly session?: Session;
+  readonly session?: GatewaySession;
 }
 
 class SingleUseShard extends WebSocketShard {
@@ -56,6 +57,10 @@ class SingleUseShard extends WebSocketShard {
   #hasResumed = false;
   /** When each heartbeat that Discord has yet to acknowledge was sent, oldest first. */
   readonly heartbeats: { readonly uptime: number; readonly ms: number }[] = [];
+
+  constructor(strategy: IContextFetchingStrategy, private readonly clock: Clock) {
+    super(strategy, 0);
+  }
 
   /** The library calls this whenever it wants to reconnect. */
   override destroy(options: WebSocketShardDestroyOptions = {}): Promise<void> {
@@ -69,7 +74,7 @@ class SingleUseShard extends WebSocketShard {
     if (payload.op === RESUME && this.#hasResumed) await this.destroy();
     this.#hasResumed ||= payload.op === RESUME;
     if (payload.op === HEARTBEAT) {
-      this.heartbeats.push({ uptime: SYSTEM_CLOCK.uptime(), ms: performance.now() });
+      this.heartbeats.push({ uptime: this.clock.uptime(), ms: performance.now() });
     }
     if (!this.#isOver) await super.send(payload);
   }
@@ -94,7 +99,7 @@ class SingleUseShard extends WebSocketShard {
 }
 
 /** Resolves when the connection has ended for any reason, or `signal` has aborted. */
-export async function connect(plan: ConnectionPlan, signal: AbortSignal): Promise<Ending> {
+export async function connect(plan: ConnectionPlan, signal: AbortSignal): Promise<Disconnection> {
   let { session } = plan;
   let code: number | undefined;
   let isReady = false;
@@ -129,7 +134,7 @@ export async function connect(plan: ConnectionPlan, signal: AbortSignal): Promis
     waitForIdentify: () => Promise.resolve(guarded(plan.beforeIdentify)),
   };
 
-  const shard = new SingleUseShard(strategy, 0);
+  const shard = new SingleUseShard(strategy, plan.clock);
   const readyTimer = setTimeout(() => shard.destroy(), READY_WITHIN_MS);
   // The close code says all that the error does, but an error with no listener would end the process.
   shard.on(WebSocketShardEvents.Error, () => {});
@@ -148,7 +153,7 @@ export async function connect(plan: ConnectionPlan, signal: AbortSignal): Promis
   });
   shard.connect().catch(() => {});
 
-  const wish = await settlesBefore(shard.ended, signal) ? await shard.ended : {};
+  const requested = await settlesBefore(shard.ended, signal) ? await shard.ended : {};
   const closeCode = code;
   clearTimeout(readyTimer);
   await shard.close();
@@ -156,7 +161,7 @@ export async function connect(plan: ConnectionPlan, signal: AbortSignal): Promis
 
   // Without a close code, the library asks for a new session only when Discord has called this one invalid.
   const isSessionOver = closeCode === undefined
-    ? wish.recover === WebSocketShardDestroyRecovery.Reconnect
+    ? requested.recover === WebSocketShardDestroyRecovery.Reconnect
     : SESSION_IS_OVER.includes(closeCode);
   return { code: closeCode, session: isSessionOver ? undefined : session };
 }

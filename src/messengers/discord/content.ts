@@ -11,9 +11,9 @@ const ROOM_FOR_OUTCOME = 400;
 /** Every write carries this. An edit without it would allow all pings again. */
 export const NO_PINGS = { parse: [], replied_user: false } as const;
 
-export interface Content {
+export interface MessageContent {
   readonly text: string;
-  /** All of the letter, if the message cannot hold it. */
+  /** The whole text, as a file, if Discord's message cannot hold it. */
   readonly overflow?: { readonly name: string; readonly text: string };
 }
 
@@ -21,7 +21,7 @@ function nounFor(outgoing: OutgoingMessage): string {
   return outgoing.isQuestion ? "Question" : "Notice";
 }
 
-function contentOf(outgoing: OutgoingMessage): Content {
+function contentOf(outgoing: OutgoingMessage): MessageContent {
   const list = needsChoiceList(outgoing) ? outgoing.choices.map(numbered).join("\n") : "";
   const paragraphs = (...texts: string[]): string => texts.filter((text) => text.trim()).join("\n\n");
   const name = `${nounFor(outgoing).toLowerCase()}-${outgoing.id}.md`;
@@ -53,7 +53,7 @@ function contentOf(outgoing: OutgoingMessage): Content {
 }
 
 /** The link stands where the outcome will. Its brackets keep Discord from fetching a preview. */
-export function openContentOf(outgoing: OutgoingMessage): Content {
+export function openContentOf(outgoing: OutgoingMessage): MessageContent {
   const content = contentOf(outgoing);
   return outgoing.link
     ? { ...content, text: `${content.text}\n-# Also on your page: <${outgoing.link}>` }

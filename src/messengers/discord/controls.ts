@@ -13,19 +13,19 @@ const MOST_BUTTONS = 4 * BUTTONS_IN_A_ROW;
 const LONGEST_LABEL = 80;
 
 /** A number is the button for that choice. */
-type Action = number | "menu" | "type" | "form" | "decline";
+type ControlAction = number | "menu" | "type" | "form" | "decline";
 
-function controlId(question: string, action: Action): string {
+function controlId(question: string, action: ControlAction): string {
   return `hail:${question}:${action}`;
 }
 
 /** Undefined for a control that is not hail's. */
 export function parseControlId(
   id: string,
-): { readonly question: string; readonly action: Action } | undefined {
+): { readonly question: string; readonly action: ControlAction } | undefined {
   const [, question, index, name] = /^hail:([0-9a-f]{12}):(?:(\d\d?)|(menu|type|form|decline))$/.exec(id) ??
     [];
-  return question ? { question, action: index ? Number(index) : name as Action } : undefined;
+  return question ? { question, action: index ? Number(index) : name as ControlAction } : undefined;
 }
 
 /** Whether a label cannot be shown whole. The controls are then numbered, and the text lists the choices. */
@@ -44,7 +44,11 @@ export function controlsFor(outgoing: OutgoingMessage): object[] {
     style: choice.style,
     label: isNumbered ? fitted(numbered(choice, index), LONGEST_LABEL).markup : oneLine(choice.label),
   }));
-  const button = (action: Action, label: string, style: keyof typeof BUTTON_STYLES = "plain"): object => (
+  const button = (
+    action: ControlAction,
+    label: string,
+    style: keyof typeof BUTTON_STYLES = "plain",
+  ): object => (
     { type: BUTTON, custom_id: controlId(outgoing.id, action), label, style: BUTTON_STYLES[style] }
   );
 

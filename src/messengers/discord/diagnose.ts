@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { Clock } from "../../base/clock.ts";
 import type { DiscordSettings } from "../../config/messengers.ts";
 import { type Diagnosis, MessengerError } from "../messenger.ts";
 import type { Api } from "./api.ts";
@@ -64,7 +65,12 @@ async function mayShareServer(api: Api, user: string | undefined, signal: AbortS
   return false;
 }
 
-async function check(settings: DiscordSettings, api: Api, signal: AbortSignal): Promise<Diagnosis> {
+async function check(
+  settings: DiscordSettings,
+  api: Api,
+  clock: Clock,
+  signal: AbortSignal,
+): Promise<Diagnosis> {
   const application = await api.call("GET", "/applications/@me", { expects: APPLICATION, signal });
   const { name, inviteUrl } = describe(application);
   if (application.interactions_endpoint_url) {
@@ -88,7 +94,7 @@ async function check(settings: DiscordSettings, api: Api, signal: AbortSignal): 
   }
 
   const { session_start_limit: logins } = await api.call("GET", "/gateway/bot", { expects: GATEWAY, signal });
-  if (logins.remaining <= IDENTIFIES_KEPT) refuse(noIdentifiesLeft(Date.now() + logins.reset_after));
+  if (logins.remaining <= IDENTIFIES_KEPT) refuse(noIdentifiesLeft(clock.now() * 1000 + logins.reset_after));
   const detail = `${name} writes to ${destination}`;
   return logins.remaining >= FEW_IDENTIFIES ? { state: "ok", detail } : {
     state: "warn",
@@ -97,9 +103,14 @@ async function check(settings: DiscordSettings, api: Api, signal: AbortSignal): 
   };
 }
 
-export async function diagnose(settings: DiscordSettings, api: Api, signal: AbortSignal): Promise<Diagnosis> {
+export async function diagnose(
+  settings: DiscordSettings,
+  api: Api,
+  clock: Clock,
+  signal: AbortSignal,
+): Promise<Diagnosis> {
   try {
-    return await check(settings, api, signal);
+    return await check(settings, api, clock, signal);
   } catch (error) {
     if (!(error instanceof MessengerError)) throw error;
     return { state: error.kind === "limited" ? "warn" : "fail", detail: error.message };

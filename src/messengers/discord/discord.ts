@@ -1,4 +1,5 @@
 import { orAfter } from "../../base/async.ts";
+import type { Clock } from "../../base/clock.ts";
 import type { DiscordSettings } from "../../config/messengers.ts";
 import {
   type AnswerReceiver,
@@ -9,19 +10,19 @@ import {
   type Post,
 } from "../messenger.ts";
 import { Api } from "./api.ts";
-import { Chat, type Draft } from "./chat.ts";
+import { Chat, type NewMessage } from "./chat.ts";
 import { attachmentCaption, openContentOf, settledContentOf } from "./content.ts";
 import { controlsFor } from "./controls.ts";
 import { type BotDescription, describe, diagnose } from "./diagnose.ts";
-import { Listener } from "./listener.ts";
+import { DiscordListener } from "./listener.ts";
 import { oneLine } from "./markup.ts";
-import { Memory } from "./memory.ts";
+import { DiscordMemory } from "./memory.ts";
 import { APPLICATION } from "./shapes.ts";
 import { TypedMessages } from "./typed_messages.ts";
 
 const LIMIT_SECONDS = 58;
 
-async function fileFor({ path, filename, mediaType }: Attachment): Promise<Draft["file"]> {
+async function fileFor({ path, filename, mediaType }: Attachment): Promise<NewMessage["file"]> {
   const name = oneLine(filename) || "file";
   try {
     return { name, contentType: mediaType, data: await Deno.readFile(path) };
@@ -30,7 +31,7 @@ async function fileFor({ path, filename, mediaType }: Attachment): Promise<Draft
   }
 }
 
-function draftOf(outgoing: OutgoingMessage): Draft {
+function draftOf(outgoing: OutgoingMessage): NewMessage {
   const { text, overflow } = openContentOf(outgoing);
   return {
     nonce: outgoing.id,
@@ -41,16 +42,21 @@ function draftOf(outgoing: OutgoingMessage): Draft {
   };
 }
 
-export function openDiscord(settings: DiscordSettings, token: string, receiver: AnswerReceiver): Messenger {
+export function openDiscord(
+  settings: DiscordSettings,
+  token: string,
+  receiver: AnswerReceiver,
+  clock: Clock,
+): Messenger {
   const api = new Api(token, settings.apiBase);
-  const memory = new Memory(receiver, token);
+  const memory = new DiscordMemory(receiver, token);
   const chat = new Chat(settings, api, memory);
-  const typed = new TypedMessages(receiver, api, chat, memory);
+  const typed = new TypedMessages(receiver, api, chat, memory, clock);
   const withLimit = (signal: AbortSignal): AbortSignal => orAfter(signal, LIMIT_SECONDS);
-  let listener: Listener | undefined;
+  let listener: DiscordListener | undefined;
 
   return {
-    // Each file has a message of its own, which no request limit can then refuse. Only the last send rings.
+    // Each file has a message of its own, which no request limit can then refuse. Only the last send notifies.
     sendsFor: (outgoing) => [
       ...outgoing.attachments.map((attachment, index) => async (signal: AbortSignal): Promise<Post> => {
         const draft = {
@@ -69,10 +75,11 @@ export function openDiscord(settings: DiscordSettings, token: string, receiver: 
     settle: (post, outgoing, outcome, signal) =>
       chat.close(post, settledContentOf(outgoing, outcome), withLimit(signal)),
     listen: (signal) =>
-      (listener = new Listener({ settings, token, receiver, api, memory, typed }, signal)).run(),
+      (listener = new DiscordListener({ settings, token, receiver, clock, api, memory, typed }, signal))
+        .run(),
     checkConnection: () => listener?.checkConnection(),
     dropsEarlyTaps: true,
-    diagnose: (signal) => diagnose(settings, api, withLimit(signal)),
+    diagnose: (signal) => diagnose(settings, api, clock, withLimit(signal)),
   };
 }
 

@@ -40,14 +40,14 @@ const EXPLANATIONS: Readonly<Record<number, string>> = {
 };
 
 /** A refusal, with Discord's number for it. */
-class Refusal extends MessengerError {
+class DiscordRefusal extends MessengerError {
   constructor(readonly code: number, message: string) {
     super("refused", message);
   }
 }
 
 export function isRefusal(error: unknown, code: number): boolean {
-  return error instanceof Refusal && error.code === code;
+  return error instanceof DiscordRefusal && error.code === code;
 }
 
 export function slowDown(seconds: number): MessengerError {
@@ -71,11 +71,11 @@ export function asMessengerError(error: unknown, token: string): MessengerError 
   }
   const code = Number(error.code);
   if (code === OPENING_TOO_FAST) return slowDown(10);
-  if (error.status === 401) return new Refusal(code, BAD_TOKEN);
-  if (error.status === 413) return new Refusal(code, TOO_LARGE);
+  if (error.status === 401) return new DiscordRefusal(code, BAD_TOKEN);
+  if (error.status === 413) return new DiscordRefusal(code, TOO_LARGE);
   const explanation = EXPLANATIONS[code] ??
     `Discord refused the request (HTTP ${error.status}: ${
       quoted(error.message)
     }). Run \`hail human doctor\`.`;
-  return new Refusal(code, code ? `${explanation} (Discord error ${code})` : explanation);
+  return new DiscordRefusal(code, code ? `${explanation} (Discord error ${code})` : explanation);
 }

@@ -1,7 +1,9 @@
 import * as z from "zod/mini";
+import { backoffMs } from "../../base/backoff.ts";
+import type { Clock } from "../../base/clock.ts";
 import { MessengerError } from "../messenger.ts";
 import type { Api } from "./api.ts";
-import type { Memory } from "./memory.ts";
+import type { DiscordMemory } from "./memory.ts";
 import { GATEWAY } from "./shapes.ts";
 
 const COUNTS = z.object({
@@ -28,21 +30,19 @@ export function noIdentifiesLeft(resetsAt: number): string {
 
 /** Counts new sessions, by Discord's figure and by hail's own, which outlives the daemon. Resuming is free. */
 export class IdentifyBudget {
-  readonly #api: Api;
-  readonly #memory: Memory;
-
-  constructor(api: Api, memory: Memory) {
-    this.#api = api;
-    this.#memory = memory;
-  }
+  constructor(
+    private readonly api: Api,
+    private readonly memory: DiscordMemory,
+    private readonly clock: Clock,
+  ) {}
 
   /** Where to open a new session, and how long to wait first. Throws `limited` if none is left. */
   async check(signal: AbortSignal): Promise<{ readonly url: string; readonly waitMs: number }> {
-    const { url, session_start_limit: told } = await this.#api.call("GET", "/gateway/bot", {
+    const { url, session_start_limit: told } = await this.api.call("GET", "/gateway/bot", {
       expects: GATEWAY,
       signal,
     });
-    const now = Date.now();
+    const now = this.clock.now() * 1000;
     const counts = this.#counts;
     const { left, resetsAt } = now < counts.resetsAt && counts.left < told.remaining
       ? counts
@@ -51,7 +51,7 @@ export class IdentifyBudget {
     if (left <= IDENTIFIES_KEPT) {
       throw new MessengerError("limited", noIdentifiesLeft(resetsAt), (resetsAt - now) / 1000);
     }
-    const gap = Math.min(SHORTEST_GAP_MS * 2 ** Math.max(0, counts.streak - 1), LONGEST_GAP_MS);
+    const gap = backoffMs(counts.streak - 1, SHORTEST_GAP_MS, LONGEST_GAP_MS);
     // The clock may have been set back since.
     return { url, waitMs: Math.max(0, gap - Math.abs(now - counts.lastAt)) };
   }
@@ -59,7 +59,7 @@ export class IdentifyBudget {
   /** Stored before the identify is sent, so that a crash cannot lose count of it. */
   spend(): void {
     const { left, streak } = this.#counts;
-    this.#update({ left: left - 1, streak: streak + 1, lastAt: Date.now() });
+    this.#update({ left: left - 1, streak: streak + 1, lastAt: this.clock.now() * 1000 });
   }
 
   noteSoundSession(): void {
@@ -67,10 +67,10 @@ export class IdentifyBudget {
   }
 
   get #counts(): Counts {
-    return this.#memory.recall("identifies", COUNTS) ?? { left: 0, resetsAt: 0, lastAt: 0, streak: 0 };
+    return this.memory.recall("identifies", COUNTS) ?? { left: 0, resetsAt: 0, lastAt: 0, streak: 0 };
   }
 
   #update(change: Partial<Counts>): void {
-    this.#memory.remember("identifies", { ...this.#counts, ...change });
+    this.memory.remember("identifies", { ...this.#counts, ...change });
   }
 }

@@ -62,7 +62,7 @@ function responseTo(
 }
 
 /**
- * Takes a tap or a form to the desk before it first waits, and then responds. Discord allows 3 s for that, so the
+ * Hands a tap or a form to the receiver before the first `await`, and then responds. Discord allows 3 s for that, so the
  * response queues behind nothing. If it is lost or late, the answer still counts.
  */
 export async function takeInteraction(

@@ -1,15 +1,17 @@
 import * as z from "zod/mini";
 import { delayed, pause, settlesBefore } from "../../base/async.ts";
+import { backoffMs } from "../../base/backoff.ts";
+import type { Clock } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { MASK } from "../../base/text/mask_secrets.ts";
 import type { DiscordSettings } from "../../config/messengers.ts";
 import { type AnswerReceiver, LAST_RESPONSES_MS, MessengerError } from "../messenger.ts";
 import type { Api } from "./api.ts";
-import { connect, type Ending, SESSION, type Session } from "./connection.ts";
+import { connect, type Disconnection, type GatewaySession, SESSION } from "./connection.ts";
 import { BAD_TOKEN, NO_CONTENT_INTENT } from "./failures.ts";
 import { IdentifyBudget } from "./identify_budget.ts";
 import { takeInteraction } from "./interactions.ts";
-import type { Memory } from "./memory.ts";
+import type { DiscordMemory } from "./memory.ts";
 import { HAS_ID } from "./shapes.ts";
 import type { TypedMessages } from "./typed_messages.ts";
 
@@ -39,13 +41,14 @@ export interface ListenerParts {
   readonly settings: DiscordSettings;
   readonly token: string;
   readonly receiver: AnswerReceiver;
+  readonly clock: Clock;
   readonly api: Api;
-  readonly memory: Memory;
+  readonly memory: DiscordMemory;
   readonly typed: TypedMessages;
 }
 
-/** Keeps a gateway session alive, and passes on what it hears, until its signal aborts. */
-export class Listener {
+/** Keeps a gateway session alive, and passes on its events, until its signal aborts. */
+export class DiscordListener {
   readonly #parts: ListenerParts;
   readonly #signal: AbortSignal;
   /** Outlasts `#signal`. A tap that was taken never comes again, so its response must go out. */
@@ -64,7 +67,7 @@ export class Listener {
     this.#parts = parts;
     this.#signal = signal;
     this.#responseSignal = delayed(signal, LAST_RESPONSES_MS);
-    this.#budget = new IdentifyBudget(parts.api, parts.memory);
+    this.#budget = new IdentifyBudget(parts.api, parts.memory, parts.clock);
   }
 
   checkConnection(): void {
@@ -81,7 +84,7 @@ export class Listener {
         if (error instanceof MessengerError && error.kind === "refused") break;
         if (error instanceof MessengerError) waitMs = Math.min(error.waitSeconds, 3600) * 1000;
       }
-      const delay = Math.min(SHORTEST_DELAY_MS * 2 ** this.#failures++, LONGEST_DELAY_MS);
+      const delay = backoffMs(this.#failures++, SHORTEST_DELAY_MS, LONGEST_DELAY_MS);
       await pause(Math.max(waitMs, delay * (1 + Math.random() / 4)), this.#signal);
     }
     await settlesBefore(new Promise(() => {}), this.#signal);
@@ -89,7 +92,7 @@ export class Listener {
   }
 
   async #connectOnce(): Promise<void> {
-    const { settings, token, receiver, memory } = this.#parts;
+    const { settings, token, receiver, clock, memory } = this.#parts;
     const intents = !settings.channelId
       ? DIRECT_MESSAGES
       : DIRECT_MESSAGES | SERVER_MESSAGES | (settings.hasContentIntent ? MESSAGE_CONTENT : 0);
@@ -102,7 +105,7 @@ export class Listener {
     if (this.#signal.aborted) return;
 
     let readyAt: number | undefined;
-    const onEvent = (name: string, data: unknown, current: Session | undefined): void => {
+    const onEvent = (name: string, data: unknown, current: GatewaySession | undefined): void => {
       if (name === "INTERACTION_CREATE") {
         this.#start(takeInteraction(data, receiver, this.#parts.api, this.#responseSignal), true);
       } else if (name === "MESSAGE_CREATE") return this.#takeTyped(data);
@@ -129,7 +132,7 @@ export class Listener {
       if (!this.#held && !signal.aborted) receiver.recordCaughtUp(time);
     };
     const onReady = (check: () => void): void => void (this.#check = check);
-    const plan = { token, intents, url, session, beforeIdentify, onEvent, onCaughtUp, onReady };
+    const plan = { clock, token, intents, url, session, beforeIdentify, onEvent, onCaughtUp, onReady };
     const ending = await connect(plan, signal).finally(() => this.#check = undefined);
     memory.remember(sessionKey, ending.session);
 
@@ -171,7 +174,7 @@ export class Listener {
     for (const event of held.splice(0)) this.#takeTyped(event);
   }
 
-  /** `isTap`: unlike a typed message, it cannot be fetched again. */
+  /** Runs `response` without holding up events. A tap, unlike a typed message, cannot be fetched again. */
   #start(response: Promise<void>, isTap = false): void {
     const watched = response.catch((error) => {
       if (isTap) this.#parts.receiver.noteLoss("a tap on Discord could not be recorded.");
@@ -187,12 +190,12 @@ export class Listener {
     try {
       this.#parts.receiver.report(messageOf(error).replaceAll(this.#parts.token, MASK));
     } catch {
-      // The desk itself is failing, and there is nobody else to tell.
+      // The receiver itself is failing, and there is nobody else to tell.
     }
   }
 }
 
-function throwIfFailed({ code }: Ending, isRoutine: boolean): void {
+function throwIfFailed({ code }: Disconnection, isRoutine: boolean): void {
   const final = FINAL_CLOSE_CODES[code ?? 0];
   if (final) throw new MessengerError("refused", final);
   if (isRoutine) return;

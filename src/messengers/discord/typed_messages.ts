@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { Clock } from "../../base/clock.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import {
   type AnswerReceiver,
@@ -11,7 +12,7 @@ import { RecentMessages } from "../recent_messages.ts";
 import { type Api, attempt } from "./api.ts";
 import type { Chat } from "./chat.ts";
 import { remark } from "./content.ts";
-import type { Memory } from "./memory.ts";
+import type { DiscordMemory } from "./memory.ts";
 import { ID, responderFor, USER } from "./shapes.ts";
 
 const PLAIN = 0, REPLY = 19;
@@ -57,50 +58,48 @@ function isWrittenByPerson({ type, author, webhook_id }: Message): boolean {
 }
 
 /**
- * Takes what people write in the questions' chat to the desk, each message once and in order. The gateway replays
+ * Takes what people write in the questions' chat to the receiver, each message once and in order. The gateway replays
  * nothing to a new session, so the chat's history fills the gap, from the last message that was taken.
  */
 export class TypedMessages {
-  readonly #receiver: AnswerReceiver;
-  readonly #api: Api;
-  readonly #chat: Chat;
-  readonly #memory: Memory;
   /** The messages that concerned a question, each with the time of its last edit. */
   readonly #read: RecentMessages;
 
-  constructor(receiver: AnswerReceiver, api: Api, chat: Chat, memory: Memory) {
-    this.#receiver = receiver;
-    this.#api = api;
-    this.#chat = chat;
-    this.#memory = memory;
+  constructor(
+    private readonly receiver: AnswerReceiver,
+    private readonly api: Api,
+    private readonly chat: Chat,
+    private readonly memory: DiscordMemory,
+    private readonly clock: Clock,
+  ) {
     this.#read = new RecentMessages(receiver, "read");
   }
 
   /** Nothing from before the first question in a chat is ever read. */
   beginAt({ chat, message }: Post): void {
-    if (!this.#lastTaken(chat)) this.#memory.remember(`taken/${chat}`, message);
+    if (!this.#lastTaken(chat)) this.memory.remember(`taken/${chat}`, message);
   }
 
   /** The latest hundred messages, oldest first. None if the bot may not read the history. */
   async recent(signal: AbortSignal): Promise<unknown[]> {
-    const chat = this.#chat.knownId;
+    const chat = this.chat.knownId;
     if (!chat || !this.#lastTaken(chat)) return [];
     const call = { query: { limit: "100" }, expects: z.array(z.unknown()), signal };
-    const history = await attempt(() => this.#api.call("GET", `/channels/${chat}/messages`, call), signal);
+    const history = await attempt(() => this.api.call("GET", `/channels/${chat}/messages`, call), signal);
     return history?.reverse() ?? [];
   }
 
-  /** Takes `event` to the desk before it first waits, and then replies if the desk has something to say. */
+  /** Hands `event` to the receiver before the first `await`, and then replies with its verdict, if there is one. */
   async take(event: unknown, signal: AbortSignal): Promise<void> {
     const message = MESSAGE.safeParse(event).data;
-    if (!message || !isWrittenByPerson(message) || message.channel_id !== this.#chat.knownId) return;
+    if (!message || !isWrittenByPerson(message) || message.channel_id !== this.chat.knownId) return;
     if (BigInt(message.id) <= BigInt(this.#lastTaken(message.channel_id) ?? 0)) return;
     const words = this.#responseTo(message);
-    this.#memory.remember(`taken/${message.channel_id}`, message.id);
+    this.memory.remember(`taken/${message.channel_id}`, message.id);
     // Only the remark depends on the age, which a wrong clock misjudges.
-    if (!words || Date.now() - Date.parse(message.timestamp) > OLDEST_SECONDS * 1000) return;
+    if (!words || this.clock.now() - Date.parse(message.timestamp) / 1000 > OLDEST_SECONDS) return;
     const draft = { nonce: `re-${message.id}`, content: remark(words).content, replyTo: message.id };
-    await attempt(() => this.#chat.post(draft, signal), signal);
+    await attempt(() => this.chat.post(draft, signal), signal);
   }
 
   /** Discord reports a link's preview as an update too, but without a new time of editing. */
@@ -114,7 +113,7 @@ export class TypedMessages {
   async takeReaction(event: unknown, signal: AbortSignal): Promise<void> {
     const { data } = REACTION.safeParse(event);
     if (
-      data && this.#receiver.awaitsAnswerAt({ chat: data.channel_id, message: data.message_id }, data.user_id)
+      data && this.receiver.awaitsAnswerAt({ chat: data.channel_id, message: data.message_id }, data.user_id)
     ) {
       await this.#remarkOn(data.message_id, REACTION_IS_IGNORED, signal);
     }
@@ -122,22 +121,22 @@ export class TypedMessages {
 
   async #remarkOn(replyTo: string, words: string, signal: AbortSignal): Promise<void> {
     const draft = { nonce: randomHex(12), content: remark(words).content, replyTo };
-    await attempt(() => this.#chat.post(draft, signal), signal);
+    await attempt(() => this.chat.post(draft, signal), signal);
   }
 
   #lastTaken(chat: string): string | undefined {
-    return this.#memory.recall(`taken/${chat}`, ID);
+    return this.memory.recall(`taken/${chat}`, ID);
   }
 
   #responseTo(message: Message): string | undefined {
     const sentAt = Date.parse(message.timestamp) / 1000;
     const from = responderFor(message.author);
-    const bot = this.#memory.recall("user", ID);
+    const bot = this.memory.recall("user", ID);
     const text = message.content.replace(/^\s*<@!?(\d+)>/, (ping, user) => user === bot ? "" : ping).trim();
     const replyTo = message.type === REPLY ? message.message_reference?.message_id : undefined;
     // Discord withholds all of a message's content from a bot that was not pinged.
     const refusal = refusalOf(message) ?? (text ? undefined : UNREADABLE);
-    const verdict = this.#receiver.read({
+    const verdict = this.receiver.read({
       chat: message.channel_id,
       message: message.id,
       replyTo,

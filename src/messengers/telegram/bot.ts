@@ -1,7 +1,7 @@
 import { Api, GrammyError, HttpError } from "grammy/web";
 import { orAfter } from "../../base/async.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import { type AnswerReceiver, MessengerError } from "../messenger.ts";
+import { MessengerError, type MessengerMemory } from "../messenger.ts";
 import { networkReason, neverConnected, unpooledClient } from "../network.ts";
 
 const REQUEST_SECONDS = 20;
@@ -10,7 +10,6 @@ const PROBE_SECONDS = 5;
 /** grammY's own name for the platform's signal. */
 type ApiSignal = Parameters<Api["getMe"]>[0];
 export type Request<T> = (api: Api["raw"], signal: ApiSignal) => Promise<T>;
-export type Memory = Pick<AnswerReceiver, "recall" | "remember">;
 
 /** `status` is 0 where Telegram gave no answer. */
 export class TelegramError extends MessengerError {
@@ -51,13 +50,11 @@ const NEXT_STEPS: [RegExp, string][] = [
 export class Bot {
   readonly #api: Api;
   readonly #token: string;
-  readonly #memory: Memory;
   /** By chat: when a 429 ends, by `performance.now`. */
   readonly #notBefore = new Map<string, number>();
 
-  constructor(token: string, apiBase: string | undefined, memory: Memory) {
+  constructor(token: string, apiBase: string | undefined, readonly memory: MessengerMemory) {
     this.#token = token;
-    this.#memory = memory;
     this.#api = new Api(token, { apiRoot: apiBase, baseFetchConfig: { client: unpooledClient() } as object });
   }
 
@@ -68,11 +65,11 @@ export class Bot {
 
   /** A group gets a new id when it is upgraded, as by turning topics on. */
   currentChat(chat: string): string {
-    return this.#memory.recall(`moved:${chat}`) ?? chat;
+    return this.memory.recall(`moved:${chat}`) ?? chat;
   }
 
   noteMove(from: string, to: string): void {
-    if (this.currentChat(from) !== to) this.#memory.remember(`moved:${from}`, to);
+    if (this.currentChat(from) !== to) this.memory.remember(`moved:${from}`, to);
   }
 
   #describe(error: unknown): TelegramError {

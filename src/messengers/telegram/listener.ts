@@ -1,8 +1,9 @@
 import { delayed, pause } from "../../base/async.ts";
+import { backoffMs } from "../../base/backoff.ts";
+import type { Clock } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { splitText } from "../../base/text/split_text.ts";
 import type { TelegramSettings } from "../../config/messengers.ts";
-import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
 import {
   type AnswerReceiver,
   EDIT_IS_IGNORED,
@@ -31,7 +32,7 @@ import {
   type Update,
 } from "./updates.ts";
 
-const LONGEST_BACKOFF_SECONDS = 30;
+const LONGEST_BACKOFF_MS = 30_000;
 /** Telegram discards a tap that nobody has fetched after this long. */
 const TAP_LIFETIME_SECONDS = 150;
 const ACKNOWLEDGE_SECONDS = 10;
@@ -72,7 +73,7 @@ export interface CommandHandler {
   hasOpenQuestionFrom(time: number): boolean;
 }
 
-/** Polls for updates, and hands each to the desk or to the steering of threads. */
+/** Polls for updates, and hands each to the receiver of answers or to the handler of commands. */
 export class Listener {
   /** Acknowledgements and replies, which must never hold up the next update. */
   readonly #responses = new Set<Promise<unknown>>();
@@ -81,7 +82,8 @@ export class Listener {
   readonly #read: RecentMessages;
   /** Outlasts the listener's own signal. An update that was taken never comes again, so its response must go out. */
   readonly #responseSignal: AbortSignal;
-  #isContested = false;
+  /** Whether another program polls this bot. */
+  #hasRivalPoller = false;
   #isCheckWanted = false;
   /** The poll or the backoff under way, and from when, by `performance.now`, a check may cut it short. */
   #wait?: { readonly cut: AbortController; readonly cutFrom: number };
@@ -90,6 +92,7 @@ export class Listener {
     readonly bot: Bot,
     readonly settings: TelegramSettings,
     readonly receiver: AnswerReceiver,
+    readonly clock: Clock,
     readonly commands: CommandHandler,
     readonly signal: AbortSignal,
   ) {
@@ -99,7 +102,7 @@ export class Listener {
 
   /** A long poll on a dead link looks just like silence, so it gives way to one that returns at once. */
   checkConnection(): void {
-    if (this.#isContested) return;
+    if (this.#hasRivalPoller) return;
     this.#isCheckWanted = true;
     if (this.#wait && performance.now() >= this.#wait.cutFrom) this.#wait.cut.abort();
   }
@@ -111,39 +114,34 @@ export class Listener {
   }
 
   async run(): Promise<void> {
-    for (let failures = 0, isConnected = false, caughtUpAt = SYSTEM_CLOCK.uptime(); !this.signal.aborted;) {
-      const begun = SYSTEM_CLOCK.uptime();
-      // A poll that returns at once shows that answers can be heard. It would not show that of a rival poller.
-      const isCheck = !this.#isContested &&
+    const { clock } = this;
+    for (let failures = 0, isConnected = false, caughtUpAt = clock.uptime(); !this.signal.aborted;) {
+      const begun = clock.uptime();
+      // A poll that returns at once shows that the link works, unless another program polls this bot too.
+      const isCheck = !this.#hasRivalPoller &&
         (!isConnected || this.#isCheckWanted || begun - caughtUpAt > 2 * POLL_SECONDS + 5);
       this.#isCheckWanted = false;
       const signal = this.#beginWait(isCheck ? CHECK_MS : 0);
       try {
         const timeout = isCheck || this.#mayHaveMissedTaps() ? 0 : POLL_SECONDS;
-        const count = await pollOnce(
-          this.bot,
-          this.receiver,
-          (update) => this.#take(update),
-          signal,
-          timeout,
-        );
-        this.#recordCaughtUp();
+        const count = await pollOnce(this.bot, clock, (update) => this.#take(update), signal, timeout);
+        this.#reportConnected();
         // Behind a poll that brought updates, more may be waiting.
         if (count === 0) this.receiver.recordCaughtUp(caughtUpAt = begun);
-        [failures, isConnected, this.#isContested] = [0, true, false];
+        [failures, isConnected, this.#hasRivalPoller] = [0, true, false];
       } catch (error) {
         if (signal.aborted) {
           await pause(HANG_UP_MS, this.signal);
           continue;
         }
-        this.#isContested = /terminated by other/.test(messageOf(error));
+        this.#hasRivalPoller = /terminated by other/.test(messageOf(error));
         const isLimited = error instanceof MessengerError && error.kind === "limited";
         isConnected = false;
         const problem = `answers cannot be heard. ${messageOf(error)}`;
         if (/answers 409/.test(problem)) this.receiver.noteLoss(problem);
         this.receiver.report(problem);
         await pause(
-          1000 * (isLimited ? error.waitSeconds : Math.min(0.5 * 2 ** failures++, LONGEST_BACKOFF_SECONDS)),
+          isLimited ? 1000 * error.waitSeconds : backoffMs(failures++, 500, LONGEST_BACKOFF_MS),
           this.#beginWait(isLimited ? Infinity : 400),
         );
       }
@@ -152,11 +150,11 @@ export class Listener {
   }
 
   #mayHaveMissedTaps(): boolean {
-    const longAgo = SYSTEM_CLOCK.now() - TAP_LIFETIME_SECONDS;
+    const longAgo = this.clock.now() - TAP_LIFETIME_SECONDS;
     return Number(this.receiver.recall("heard") ?? 0) < longAgo && this.commands.hasOpenQuestionFrom(longAgo);
   }
 
-  #recordCaughtUp(): void {
+  #reportConnected(): void {
     this.receiver.report(undefined);
     if (this.#mayHaveMissedTaps()) {
       this.#say(
@@ -164,7 +162,7 @@ export class Listener {
         "hail could not hear taps for a while. If you tapped an open question, please tap again.",
       );
     }
-    this.receiver.remember("heard", String(SYSTEM_CLOCK.now()));
+    this.receiver.remember("heard", String(this.clock.now()));
   }
 
   #respond(response: Promise<unknown>): void {

@@ -24,7 +24,7 @@ function instructions({ isQuestion, allowsText, choices }: OutgoingMessage): str
   return choices.length > 0 ? "Tap a choice, or reply to this message." : "Reply to this message to answer.";
 }
 
-/** The message of a letter: open, or closed with `outcome`. */
+/** The text of a question or notice: open, or closed with `outcome`. */
 export function outgoingText(outgoing: OutgoingMessage, outcome?: string): StyledText {
   const { id, title, body, from, isQuestion, link } = outgoing;
   return joined([

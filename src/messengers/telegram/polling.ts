@@ -1,5 +1,5 @@
-import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
-import type { Bot, Memory } from "./bot.ts";
+import type { Clock } from "../../base/clock.ts";
+import type { Bot } from "./bot.ts";
 import { untilPartsHaveCome, withPartsJoined } from "./long_messages.ts";
 import { readUpdate, type Update } from "./updates.ts";
 
@@ -25,14 +25,15 @@ function withEditsApplied(updates: readonly (Update | undefined)[]): (Update | u
 /** Waits for updates, and gives each to `take`. One is confirmed only after it has been taken. Returns their number. */
 export async function pollOnce(
   bot: Bot,
-  memory: Memory,
+  clock: Clock,
   take: (update: Update) => void | Promise<void>,
   signal: AbortSignal,
   timeout = POLL_SECONDS,
 ): Promise<number> {
+  const { memory } = bot;
   const key = `offset:${bot.id}`;
   const [stored, storedAt = 0] = memory.recall(key)?.split(" ").map(Number) ?? [];
-  const offset = SYSTEM_CLOCK.now() - storedAt < OFFSET_LIFETIME_SECONDS ? stored : undefined;
+  const offset = clock.now() - storedAt < OFFSET_LIFETIME_SECONDS ? stored : undefined;
   // Left out, the list would be whatever another program last asked for.
   const fetchBatch = async (timeout: number): Promise<{ id: number; update?: Update }[]> => {
     const request = { offset, timeout, allowed_updates: KINDS };
@@ -43,7 +44,7 @@ export async function pollOnce(
   const updates = withPartsJoined(withEditsApplied(batch.map(({ update }) => update)));
   for (const [i, update] of updates.entries()) {
     if (update) await take(update);
-    memory.remember(key, `${batch[i]!.id + 1} ${SYSTEM_CLOCK.now()}`);
+    memory.remember(key, `${batch[i]!.id + 1} ${clock.now()}`);
   }
   return updates.length;
 }

@@ -1,3 +1,4 @@
+import type { Clock } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { TelegramSettings } from "../../config/messengers.ts";
 import {
@@ -33,7 +34,12 @@ export class Telegram implements Messenger {
   commands?: CommandHandler;
   #listener?: Listener;
 
-  constructor(readonly settings: TelegramSettings, token: string, readonly receiver: AnswerReceiver) {
+  constructor(
+    readonly settings: TelegramSettings,
+    token: string,
+    readonly receiver: AnswerReceiver,
+    readonly clock: Clock,
+  ) {
     this.bot = new Bot(token, settings.apiBase, receiver);
     this.#prompts = new RecentMessages(receiver, `prompts:${this.bot.id}`);
   }
@@ -77,7 +83,7 @@ export class Telegram implements Messenger {
   }
 
   listen(signal: AbortSignal): Promise<void> {
-    this.#listener = new Listener(this.bot, this.settings, this.receiver, this.commands!, signal);
+    this.#listener = new Listener(this.bot, this.settings, this.receiver, this.clock, this.commands!, signal);
     return this.#listener.run();
   }
 

@@ -11,7 +11,8 @@ import { routeFor } from "../../decisions/channel.ts";
 import { herdrProgram } from "../../decisions/herdr.ts";
 import type { HumanServices } from "../../decisions/services.ts";
 import { missingAllowList, transportsFor } from "../../decisions/transports.ts";
-import { askDaemon, type DaemonStatus, newSocketPath } from "../../ipc/client.ts";
+import { askDaemon, newSocketPath } from "../../ipc/client.ts";
+import type { DaemonStatus } from "../../ipc/protocol.ts";
 import type { Diagnosis } from "../../messengers/messenger.ts";
 import { openMessenger, tokenFor } from "../../messengers/open.ts";
 import { VERSION } from "../../runner/self.ts";
@@ -68,7 +69,7 @@ async function checkMessenger(
     noteLoss() {},
     recordCaughtUp() {},
   });
-  const diagnosis = await (await openMessenger(name, settings, token, receiver)).diagnose(
+  const diagnosis = await (await openMessenger(name, settings, token, receiver, environment.clock)).diagnose(
     orAfter(signal, LIMIT_SECONDS),
   );
   const risk = tokenRisk(name, settings, environment);

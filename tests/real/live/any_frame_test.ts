@@ -76,7 +76,7 @@ const SESSION_FRAMES = [
 const CLIENT_FRAMES = [
   ...["status", "listen", "live_stop"].map((op) => ({ op })),
   { op: "watch", question: "0123456789ab" },
-  { op: "follow", session: "odd" },
+  { op: "live_follow", session: "odd" },
   { op: "live_ask", session: "odd", text: "Hi", after: 0 },
   { op: "live_ask", session: "odd", text: "Hi" },
 ];

@@ -8,6 +8,7 @@ import type {
   Reaction,
   TypedMessage,
 } from "../../../src/messengers/messenger.ts";
+import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
 import { unpooledClient } from "../../../src/messengers/network.ts";
 import { FakeDiscord } from "./fake_discord.ts";
 import { OWNER, TOKEN } from "./world.ts";
@@ -52,7 +53,12 @@ export class Bench implements AnswerReceiver, AsyncDisposable {
       allowedUsers: [],
       hasContentIntent: false,
     };
-    return openDiscord({ ...settings, apiBase: this.discord.apiBase, ...this.settings }, this.token, this);
+    return openDiscord(
+      { ...settings, apiBase: this.discord.apiBase, ...this.settings },
+      this.token,
+      this,
+      SYSTEM_CLOCK,
+    );
   }
 
   react(_: string, reaction: Reaction) {

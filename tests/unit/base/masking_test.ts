@@ -129,6 +129,6 @@ Deno.test("a secret that is cut short stays out of the journal, a draft and an e
   session.begin("Go");
   session.stream(cut);
   const follower = openWire(machine, machine.path(".hail/daemon.sock"));
-  follower.send({ op: "follow", session: "shop/fix" });
+  follower.send({ op: "live_follow", session: "shop/fix" });
   assert.equal(await until("a draft comes", () => follower.next("draft")), "Use [redacted]");
 });

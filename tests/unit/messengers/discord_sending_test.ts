@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { describeDiscordBot, openDiscord } from "../../../src/messengers/discord/discord.ts";
 import type { AnswerReceiver, MessengerError } from "../../../src/messengers/messenger.ts";
+import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
 import { Bench, outgoingWith } from "../../support/discord/bench.ts";
 import { controlsOf } from "../../support/discord/rules.ts";
 import { BOT, CHANNEL, FORUM, OWNER, STRANGER, THREAD, TOKEN } from "../../support/discord/world.ts";
@@ -245,7 +246,12 @@ Deno.test("a diagnosis finds what would keep a question from being answered, and
       hasContentIntent: false,
       apiBase: discord.apiBase,
     };
-    const diagnosis = await openDiscord({ ...base, ...settings }, TOKEN, {} as AnswerReceiver).diagnose(
+    const diagnosis = await openDiscord(
+      { ...base, ...settings },
+      TOKEN,
+      {} as AnswerReceiver,
+      SYSTEM_CLOCK,
+    ).diagnose(
       never,
     );
     assert.match(diagnosis.detail, detail);

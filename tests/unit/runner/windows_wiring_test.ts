@@ -191,7 +191,7 @@ Deno.test("the daemon's loopback port serves only who has read its owner-only fi
   assert.deepEqual(await askDaemon(windowsOn(machine), "status"), { pid: 7 });
 
   Deno.removeSync(endpoint.path);
-  assert.ok(await endpoint.mend());
+  assert.ok(await endpoint.restoreSocket());
   assert.deepEqual(await askDaemon(windowsOn(machine), "status"), { pid: 7 });
   assert.deepEqual(requests, [{ op: "status" }, { op: "status" }]);
   await until("the clients have gone", () => endpoint.clients.size === 0);

@@ -1,0 +1,72 @@
+// What the daemon and its clients say to each other. Each side checks a message once, with the reader here, and
+// ignores what it does not know. A live session's frames share the socket, and are read in live/.
+
+import { type ErrorKind, EXIT_CODES } from "../base/errors.ts";
+import { isObject, type JsonObject, listAt, stringAt } from "../base/text/json.ts";
+
+export interface DaemonStatus {
+  readonly pid: number;
+  readonly version: string;
+  readonly socket: string;
+  readonly transports: readonly string[];
+  readonly pending: number;
+  /** Mirror posts that wait to be sent. */
+  readonly outbox: number;
+  /** Where the phone page listens, if it does. */
+  readonly page?: string;
+  readonly started_at: string;
+  readonly uptime: string;
+  /** Why something cannot be sent or received. Absent while all is well. */
+  readonly problems?: readonly string[];
+}
+
+export type DaemonRequest =
+  /** The first two are answered with the status. `listen` keeps Telegram polled while its client is connected. */
+  | { readonly op: "status" | "stop" | "listen" }
+  /** Asks for a `changed` event at each change of the question. */
+  | { readonly op: "watch"; readonly question: string }
+  | { readonly op: "live_follow"; readonly session: string }
+  /** With `after`, the prompt went through an earlier daemon, and is only waited for. */
+  | { readonly op: "live_ask"; readonly session: string; readonly text: string; readonly after?: number }
+  | { readonly op: "live_stop" };
+
+/** The last message for a `live_ask`. `isProven` says that the session provably did not take the prompt. */
+export type LiveAskResult =
+  | { readonly reply: string; readonly problem?: string }
+  | { readonly error: string; readonly kind: ErrorKind; readonly isProven: boolean };
+
+export type DaemonMessage =
+  | { readonly status: DaemonStatus }
+  | { readonly event: "stopped" }
+  | { readonly event: "changed"; readonly listenerProblems: readonly string[] }
+  /** The reply that is streaming, and the transcript's entry that it follows. */
+  | { readonly draft: string; readonly follows: number }
+  /** Where the transcript stands, sent before the prompt of a `live_ask` is. */
+  | { readonly after: number }
+  | LiveAskResult;
+
+export function readDaemonRequest(
+  { op, question, session, text, after }: JsonObject,
+): DaemonRequest | undefined {
+  if (op === "status" || op === "stop" || op === "listen" || op === "live_stop") return { op };
+  if (op === "watch" && typeof question === "string") return { op, question };
+  if (typeof session !== "string") return undefined;
+  if (op === "live_follow") return { op, session };
+  if (op === "live_ask" && typeof text === "string") {
+    return { op, session, text, after: typeof after === "number" ? after : undefined };
+  }
+}
+
+export function readDaemonMessage(json: JsonObject): DaemonMessage | undefined {
+  const { status, event, draft, follows, after, reply, error } = json;
+  // A status is only shown, and a daemon of another version may give other fields.
+  if (isObject(status)) return { status: status as unknown as DaemonStatus };
+  if (event === "stopped") return { event };
+  if (event === "changed") return { event, listenerProblems: listAt(json, "listenerProblems").map(String) };
+  if (typeof draft === "string" && typeof follows === "number") return { draft, follows };
+  if (typeof after === "number") return { after };
+  if (typeof reply === "string") return { reply, problem: stringAt(json, "problem") };
+  if (typeof error !== "string") return undefined;
+  const kind = Object.keys(EXIT_CODES).find((known): known is ErrorKind => known === json.kind) ?? "other";
+  return { error, kind, isProven: json.isProven === true };
+}
