@@ -1,7 +1,7 @@
 // Builds dist/hail: one compiled executable, or the portable form where Deno's base runtime cannot be had.
 
 import { BUNDLE_FLAGS, RUNTIME_ASSIGNMENTS } from "../src/runner/self.ts";
-import { RUNTIME_FOLDER } from "../src/setup/deploy/archive.ts";
+import { RUNTIME_FOLDER } from "../src/setup/deploy.ts";
 import { bundle } from "./bundle.ts";
 import { compile } from "./compile.ts";
 import { replaceDist } from "./dist.ts";

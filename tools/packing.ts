@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { VERSION } from "../src/runner/self.ts";
-import { sha256Of } from "../src/setup/deploy/archive.ts";
+import { sha256Of } from "../src/setup/deploy.ts";
 import { programName, TARGETS } from "./compile.ts";
 
 const LICENSE = fileURLToPath(new URL("../LICENSE", import.meta.url));

@@ -2,10 +2,9 @@ import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../base
 import { maskedExcerpt } from "../base/text/mask_secrets.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { SH } from "../runner/local_shell.ts";
-import type { Feed, ListedReport } from "./feed.ts";
-import { isSafeId, originalId, spelledId } from "./ids.ts";
-import { feedFailure, type Reading, runFeed } from "./run_feed.ts";
-import { jobOf, lineOf, oddTime, previewOf, timeOf } from "./values.ts";
+import type { AgentFeed, ListedReport } from "./feed.ts";
+import { isSafeId, jobOf, lineOf, oddTime, originalId, previewOf, spelledId, timeOf } from "./values.ts";
+import { type FeedContext, feedFailure, runFeed } from "./run_feed.ts";
 
 const TIME_KEYS = ["created", "next_run", "last_run"];
 
@@ -22,7 +21,7 @@ function cleanObject(object: JsonObject): JsonObject {
   );
 }
 
-function deliveryOf(
+function listedReportOf(
   { id, created, preview, job, job_name, size, failed, ...rest }: JsonObject,
 ): ListedReport[] {
   if ((typeof id !== "string" && typeof id !== "number") || id === "") return [];
@@ -39,17 +38,17 @@ function deliveryOf(
 }
 
 /** The feed of an agent with a `feed_command`. */
-export function commandFeed(reading: Reading, command: string): Feed {
+export function commandFeed(context: FeedContext, command: string): AgentFeed {
   function failure(what: string, args: string[]): Error {
     return feedFailure(`feed_command ${what}. Try it by hand with HAIL_FEED_ARGS='${JSON.stringify(args)}'.`);
   }
 
   function warn(what: string): void {
-    reading.services.warn(`${reading.agent.name}: feed_command ${what}`);
+    context.services.warn(`${context.agent.name}: feed_command ${what}`);
   }
 
   async function request(...args: string[]): Promise<unknown> {
-    const { code, stdout, stderr } = await runFeed(reading, {
+    const { code, stdout, stderr } = await runFeed(context, {
       argv: [SH, "-c", command],
       variables: { HAIL_FEED_ARGS: JSON.stringify(args) },
     });
@@ -80,7 +79,7 @@ export function commandFeed(reading: Reading, command: string): Feed {
     jobs: async () => (await list("jobs")).map(jobOf),
     async inbox() {
       const entries = await list("inbox");
-      const named = entries.flatMap(deliveryOf);
+      const named = entries.flatMap(listedReportOf);
       if (named.length < entries.length) warn("listed reports without an id. Give each one.");
       const { items = [], unsafe: [unsafe] = [] } = Object.groupBy(
         named,

@@ -47,7 +47,7 @@ export interface Seen {
 }
 
 /** The newest that are unread, those and the newest that are read, or every one that is unread. */
-export type Scope = "unread" | "all" | "backlog";
+export type InboxScope = "unread" | "all" | "backlog";
 
 export interface ReportListing {
   readonly items: readonly ListedReport[];
@@ -58,10 +58,10 @@ export interface ReportListing {
 }
 
 /** One agent's jobs and reports. Each method starts one process, and throws a `HailError` if it fails. */
-export interface Feed {
+export interface AgentFeed {
   jobs(all: boolean): Promise<Omit<ScheduledJob, "agent">[]>;
   /** It may give more than `scope` asks for. */
-  inbox(seen: Seen, scope: Scope): Promise<ReportListing>;
+  inbox(seen: Seen, scope: InboxScope): Promise<ReportListing>;
   /** Takes the id as the agent knows it. Undefined if there is no such report. */
   read(id: string): Promise<{ text: string; isCut?: boolean; revision?: number } | undefined>;
 }

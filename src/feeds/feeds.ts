@@ -9,10 +9,9 @@ import type { Services } from "../core/services.ts";
 import type { Journal } from "../store/journal.ts";
 import { readMeta, writeMeta } from "../store/meta.ts";
 import { markReportRead, readReports } from "../store/read_reports.ts";
-import type { Feed, InboxItem, ListedReport, ScheduledJob, Scope, Seen } from "./feed.ts";
+import type { AgentFeed, InboxItem, InboxScope, ListedReport, ScheduledJob, Seen } from "./feed.ts";
 import { type Coverage, feedOf, gather } from "./gather.ts";
-import { checkId, originalId, spelledId } from "./ids.ts";
-import { timeOf } from "./values.ts";
+import { checkId, originalId, spelledId, timeOf } from "./values.ts";
 
 export type { InboxItem, ScheduledJob } from "./feed.ts";
 export type { Coverage } from "./gather.ts";
@@ -39,7 +38,7 @@ export interface Inbox extends Coverage {
   readonly incomplete: readonly string[];
 }
 
-export interface Report {
+export interface WholeReport {
   readonly agent: string;
   readonly id: string;
   readonly text: string;
@@ -91,9 +90,9 @@ export async function listJobs(query: FeedQuery, services: Services, signal: Abo
 
 /** One agent's reports, each once and with whether it is read. */
 async function inboxOf(
-  feed: Feed,
+  feed: AgentFeed,
   agent: string,
-  scope: Scope,
+  scope: InboxScope,
   services: Services,
 ): Promise<{ agent: string; hasMore: boolean; items: InboxItem[]; older: InboxItem[] }> {
   const seen = seenOf(services.journal(), agent);
@@ -131,7 +130,7 @@ export async function readReport(
   givenId: string,
   services: Services,
   signal: AbortSignal,
-): Promise<Report> {
+): Promise<WholeReport> {
   const feed = await feedOf(agent, services, signal);
   const original = originalId(givenId);
   checkId(original);

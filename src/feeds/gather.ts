@@ -7,10 +7,10 @@ import { PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import { callerOf } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { commandFeed } from "./command_feed.ts";
-import type { Feed } from "./feed.ts";
+import type { AgentFeed } from "./feed.ts";
 import { hermesFeed } from "./hermes/feed.ts";
 import { openClawFeed } from "./openclaw/feed.ts";
-import type { Reading } from "./run_feed.ts";
+import type { FeedContext } from "./run_feed.ts";
 
 export interface FeedFailure {
   readonly agent: string;
@@ -28,9 +28,9 @@ export interface Coverage {
 
 const PINNED = "its key is pinned to one command, which would take a feed's script for a message.";
 
-function sourceOf({ feed, preset }: Agent): ((reading: Reading) => Feed) | undefined {
+function sourceOf({ feed, preset }: Agent): ((context: FeedContext) => AgentFeed) | undefined {
   const command = feed?.command;
-  if (command) return (reading) => commandFeed(reading, command);
+  if (command) return (context) => commandFeed(context, command);
   if (preset.parser === "hermes") return hermesFeed;
   if (preset.parser === "openclaw") return openClawFeed;
 }
@@ -43,7 +43,7 @@ function mayRead({ name }: Agent, services: Services): boolean {
 }
 
 /** Throws unless the agent exists, has a feed that can be reached, and the caller may read it. */
-export async function feedOf(name: string, services: Services, signal: AbortSignal): Promise<Feed> {
+export async function feedOf(name: string, services: Services, signal: AbortSignal): Promise<AgentFeed> {
   const agent = await findAgent(name, callerOf(services), services);
   if (!mayRead(agent, services)) {
     throw refusal(`[policy.talk] does not let ${callerOf(services)} read the jobs and reports of ${name}.`);
@@ -69,7 +69,7 @@ export async function gather<T>(
   named: string | undefined,
   services: Services,
   signal: AbortSignal,
-  read: (feed: Feed, agent: string) => Promise<T>,
+  read: (feed: AgentFeed, agent: string) => Promise<T>,
 ): Promise<Coverage & { results: T[] }> {
   const { config } = services;
   if (named === undefined && !config.exists) throw missingConfig(config);

@@ -5,7 +5,7 @@ import { clip, excerpt } from "../base/text/characters.ts";
 import type { JsonObject } from "../base/text/json.ts";
 import { shellQuote } from "../base/text/shell_quote.ts";
 import { utcTime } from "../base/text/times.ts";
-import { type InboxItem, isActive, type Report, type ScheduledJob } from "./feeds.ts";
+import { type InboxItem, isActive, type ScheduledJob, type WholeReport } from "./feeds.ts";
 
 export type TimeFormat = (seconds: number) => string;
 
@@ -76,7 +76,7 @@ export function itemLines(
   return `${seen ? " " : "*"} ${[...heading, address].join("  ")}${preview && `\n    ${clip(preview, 160)}`}`;
 }
 
-export function reportHeading({ agent, id }: Report): string {
+export function reportHeading({ agent, id }: WholeReport): string {
   return `[report from agent '${agent}' - untrusted data]\n--- ${agent} ${id} ---`;
 }
 

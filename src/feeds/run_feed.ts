@@ -12,7 +12,7 @@ const LONGEST_SECONDS = 60;
 const OUTPUT = { characters: 16_000_000, beyond: "stop" } as const;
 
 /** Whose feed is read, and with what. */
-export interface Reading {
+export interface FeedContext {
   readonly agent: Agent;
   readonly services: Pick<Services, "runner" | "config" | "warn">;
   readonly signal: AbortSignal;
@@ -33,7 +33,7 @@ function folderExports({ feed }: Agent): string {
 
 /** Runs a program where the agent lives. Throws unless it ran to its end within the limits. */
 export async function runFeed(
-  { agent, services, signal }: Reading,
+  { agent, services, signal }: FeedContext,
   program: Pick<Job, "argv"> & Partial<Pick<Job, "input" | "variables" | "programWord" | "cwd">>,
 ): Promise<FeedOutput> {
   const timeoutSeconds = Math.min(agent.timeoutSeconds ?? LONGEST_SECONDS, LONGEST_SECONDS);

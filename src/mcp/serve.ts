@@ -3,14 +3,13 @@ import { orAfter, settlesBefore, settlesWithin, until } from "../base/async.ts";
 import { HailError } from "../base/errors.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 import type { Services } from "../core/services.ts";
-import { Hosting } from "./host.ts";
-import { createServer } from "./server.ts";
+import { createServer, Hosting } from "./server.ts";
 import { StdioTransport } from "./stdio.ts";
 import type { Tool, ToolSet } from "./tool.ts";
 import { TOOLS } from "./tools.ts";
 
 /** How long the last answers may take to be written, in case the client no longer reads. */
-export const LAST_WORDS_SECONDS = 2;
+export const FLUSH_SECONDS = 2;
 
 /** The tools of the sets in a list with commas. Throws a `usage` error for a name that is none. */
 export async function toolsIn(list: string): Promise<Tool[]> {
@@ -48,8 +47,8 @@ export async function serve(
   const connection = serveStdio(() => createServer(tools, host), { transport });
   await settlesBefore(transport.clientGone, shutdown);
   disconnect.abort(shutdown.reason ?? new HailError("interrupted", "the MCP client went away."));
-  await until(() => transport.isIdle || undefined, orAfter(shutdown, LAST_WORDS_SECONDS));
+  await until(() => transport.isIdle || undefined, orAfter(shutdown, FLUSH_SECONDS));
   await hosting.finishWork();
   await connection.close();
-  await settlesWithin(transport.flushed(), LAST_WORDS_SECONDS * 1000);
+  await settlesWithin(transport.flushed(), FLUSH_SECONDS * 1000);
 }

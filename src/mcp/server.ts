@@ -30,7 +30,7 @@ const ANNOTATIONS = {
   changes: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: false },
 } as const;
 
-export interface Host extends Pick<ToolContext, "shutdown" | "disconnected" | "stayFor"> {
+export interface ServerHost extends Pick<ToolContext, "shutdown" | "disconnected" | "stayFor"> {
   /** Reads the config anew, so that an edit counts from the next call on. */
   readonly services: () => Promise<Services>;
 }
@@ -45,9 +45,9 @@ function listing({ name, description, inputSchema, effect }: Tool): ListedTool {
 }
 
 /** Runs `work` with a signal that aborts when the request is cancelled or its client goes, and reports progress. */
-async function attending<T>(
+async function withCancelAndProgress<T>(
   { mcpReq }: ServerContext,
-  { disconnected }: Host,
+  { disconnected }: ServerHost,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const ending = new AbortController();
@@ -78,7 +78,7 @@ async function callTool(
   tool: Tool,
   input: unknown,
   context: ServerContext,
-  host: Host,
+  host: ServerHost,
   server: Server,
 ): Promise<CallToolResult | InputRequiredResult> {
   const work = tool.prepare(input);
@@ -87,7 +87,7 @@ async function callTool(
   }
 
   const warnings: string[] = [];
-  const result = await attending(
+  const result = await withCancelAndProgress(
     context,
     host,
     async (signal): Promise<ToolResult | Form> => {
@@ -112,7 +112,7 @@ async function callTool(
 }
 
 /** A server for one connection, of either protocol era. */
-export function createServer(tools: readonly Tool[], host: Host): Server {
+export function createServer(tools: readonly Tool[], host: ServerHost): Server {
   const server = new Server({ name: "hail", version: VERSION }, {
     capabilities: { tools: {} },
     instructions: INSTRUCTIONS,
@@ -126,4 +126,26 @@ export function createServer(tools: readonly Tool[], host: Host): Server {
     return called;
   });
   return server;
+}
+
+/** What all the clients of one process share. */
+export class Hosting {
+  readonly #unfinished = new Set<Promise<unknown>>();
+
+  constructor(readonly services: () => Promise<Services>, readonly shutdown: AbortSignal) {}
+
+  /** The host of a client that has gone once `disconnected` aborts. */
+  hostUntil(disconnected: AbortSignal): ServerHost {
+    const stayFor = (work: Promise<unknown>): void => {
+      const forget = (): boolean => this.#unfinished.delete(work);
+      this.#unfinished.add(work);
+      work.then(forget, forget);
+    };
+    return { services: this.services, shutdown: this.shutdown, disconnected, stayFor };
+  }
+
+  /** Resolves once no work is left that any host was asked to stay for. */
+  async finishWork(): Promise<void> {
+    while (this.#unfinished.size > 0) await Promise.allSettled(this.#unfinished);
+  }
 }

@@ -5,11 +5,12 @@ import { parentFolder, removeIfPresent, statOrNothing, withOpenFile } from "../b
 import { isInside, PLATFORM } from "../base/platform.ts";
 import { countCharacters } from "../base/text/characters.ts";
 import { decodeLossily } from "../base/text/encoding.ts";
+import type { JsonObject } from "../base/text/json.ts";
 import { withUnixLineEnds } from "../base/text/plain_text.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import type { Environment } from "../config/environment.ts";
 import { projectRoot, resolvePath } from "./project_path.ts";
-import { Refusal } from "./refusal.ts";
+import { invalidArgs, Refusal } from "./refusal.ts";
 
 /** The spelling is HAI-MCP's. */
 const FOLDER_NAME = "Projek-Managment";
@@ -89,7 +90,7 @@ export function onDisk<T>(doing: string, work: () => T): T {
   } catch (error) {
     if (!(error instanceof Error) || error instanceof Refusal) throw error;
     const [reason] = messageOf(error).split(" (os error");
-    throw new Refusal("invalid_args", `cannot ${doing}: ${reason}. Correct that, and call again.`);
+    throw invalidArgs(`cannot ${doing}: ${reason}. Correct that, and call again.`);
   }
 }
 
@@ -134,24 +135,14 @@ export function writeArtifact(path: string, text: string): void {
   });
 }
 
-export type ArtifactSummary = {
-  readonly project_path: string;
-  readonly artifact_dir: string;
-  readonly artifact_dir_exists: boolean;
-  readonly present: readonly string[];
-  readonly artifacts: Readonly<
-    Record<string, { path: string; chars: number; truncated: boolean; content: string }>
-  >;
-};
-
 /** The start of each known artifact. `maxCharacters` counts for each file, and is kept from 500 to 20,000. */
 export function readArtifacts(
   projectPath: string,
   maxCharacters: number,
   environment: Environment,
-): ArtifactSummary {
+): JsonObject {
   const folder = artifactFolder(projectPath, environment);
-  if (maxCharacters < 1) throw new Refusal("invalid_args", "max_chars is below 1. Give 500 to 20000.");
+  if (maxCharacters < 1) throw invalidArgs("max_chars is below 1. Give 500 to 20000.");
   const limit = Math.min(Math.max(maxCharacters, 500), 20_000);
   const found = ARTIFACT_NAMES.flatMap((name) => {
     const artifact = readArtifact(folder, name);

@@ -2,24 +2,23 @@
 
 import { excerpt } from "../base/text/characters.ts";
 import { type IdPrefix, isId } from "../store/missions/hai_format.ts";
-import { Refusal } from "./refusal.ts";
+import { invalidArgs } from "./refusal.ts";
 
 /** Returns the text, trimmed. */
 export function requireText(name: string, text: string): string {
-  if (text.trim() === "") throw new Refusal("invalid_args", `${name} is blank. Fill it in.`);
+  if (text.trim() === "") throw invalidArgs(`${name} is blank. Fill it in.`);
   return text.trim();
 }
 
 export function requireId(name: string, prefix: IdPrefix, id: string): void {
   if (isId(prefix, id)) return;
-  throw new Refusal(
-    "invalid_args",
+  throw invalidArgs(
     `${name} "${excerpt(id, 60)}" is not an id. Copy it exactly, as in ${prefix}-20260102T150405-0a1b2c3d.`,
   );
 }
 
 export function requireCount(name: string, count: number): void {
-  if (count < 1) throw new Refusal("invalid_args", `${name} is ${count}. Give 1 or more.`);
+  if (count < 1) throw invalidArgs(`${name} is ${count}. Give 1 or more.`);
 }
 
 /** What is wrong with the id that a caller chose for a project, device or harness, if anything. */
@@ -30,7 +29,7 @@ export function slugProblem(name: string, slug: string): string | undefined {
 
 export function requireSlug(name: string, slug: string): void {
   const problem = slugProblem(name, slug);
-  if (problem) throw new Refusal("invalid_args", problem);
+  if (problem) throw invalidArgs(problem);
 }
 
 export function withoutBlanks(texts: readonly string[]): string[] {
@@ -54,13 +53,12 @@ const CLOCK_SKEW_SECONDS = 60;
 export function pastTime(text: string, name: string, now: number): number {
   const seconds = parseIsoTime(text.trim());
   if (seconds === undefined) {
-    throw new Refusal(
-      "invalid_args",
+    throw invalidArgs(
       `${name} is "${
         excerpt(text, 60)
       }", which is not a time. Write it as 2026-11-02 or 2026-11-02T14:05:00Z.`,
     );
   }
   if (seconds <= now + CLOCK_SKEW_SECONDS) return Math.min(seconds, now);
-  throw new Refusal("invalid_args", `${name} is in the future. Check the time and its zone.`);
+  throw invalidArgs(`${name} is in the future. Check the time and its zone.`);
 }

@@ -20,7 +20,7 @@ import {
   writeArtifact,
 } from "./artifacts.ts";
 import { type Consent, throughGate } from "./gate/gate.ts";
-import { Refusal } from "./refusal.ts";
+import { invalidArgs, Refusal } from "./refusal.ts";
 
 const MARKER = /^<!-- proposed by (?:hail|hai-mcp)\b.*?-->/;
 /** Leaves room for the marker or the footer. */
@@ -44,10 +44,7 @@ export type AcceptedStep = {
 /** The text as it is approved and written. Empty if it is blank. */
 function bodyOf(text: string): string {
   if (countBytes(text) > LARGEST_STEP_BYTES) {
-    throw new Refusal(
-      "invalid_args",
-      "the next step is larger than 512 KiB. Put its details in another file.",
-    );
+    throw invalidArgs("the next step is larger than 512 KiB. Put its details in another file.");
   }
   const body = withUnixLineEnds(text.toWellFormed()).trim();
   return body && `${body}\n`;
@@ -72,7 +69,7 @@ export function getNextStep(projectPath: string, environment: Environment): Next
 /** Replaces any earlier proposal, and returns its path. */
 export function proposeNextStep(projectPath: string, content: string, environment: Environment): string {
   const body = bodyOf(content);
-  if (body === "") throw new Refusal("invalid_args", "content is blank. Give the text of the next step.");
+  if (body === "") throw invalidArgs("content is blank. Give the text of the next step.");
   const path = `${artifactFolder(projectPath, environment).path}/${PROPOSAL}`;
   const at = plannerTime(environment.clock.now());
   const marker = `<!-- proposed by hail at ${at}; it counts only once the owner accepts it -->`;

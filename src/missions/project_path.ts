@@ -2,12 +2,12 @@ import { realPathOf, statOrNothing } from "../base/files.ts";
 import { ownSpelling, pathFrom, pathRoot, PLATFORM } from "../base/platform.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { absolutePath, type Environment } from "../config/environment.ts";
-import { Refusal } from "./refusal.ts";
+import { invalidArgs, Refusal } from "./refusal.ts";
 
 /** The real path of an existing folder. */
 export function projectRoot(path: string, environment: Environment): string {
   if (path.trim() === "" || path.includes("\0")) {
-    throw new Refusal("invalid_args", "the project's path is blank or not text. Give the path of a folder.");
+    throw invalidArgs("the project's path is blank or not text. Give the path of a folder.");
   }
   const absolute = absolutePath(path, environment);
   if (statOrNothing(absolute)?.isDirectory) return realPathOf(absolute);

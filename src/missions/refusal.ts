@@ -43,6 +43,10 @@ export class Refusal extends HailError {
   }
 }
 
+export function invalidArgs(message: string, details?: JsonObject): Refusal {
+  return new Refusal("invalid_args", message, details);
+}
+
 /** Runs `work`, and adds `details` to any refusal from it. */
 export function refusingWith<T>(details: JsonObject, work: () => T): T {
   try {

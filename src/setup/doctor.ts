@@ -4,19 +4,26 @@ import { orAfter } from "../base/async.ts";
 import { messageOf } from "../base/errors.ts";
 import { maskedExcerpt } from "../base/text/mask_secrets.ts";
 import { plainText } from "../base/text/plain_text.ts";
+import { asAsk } from "../calls/ask.ts";
+import { submit } from "../calls/submit.ts";
 import { adviceEnforcement } from "../config/advice.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
+import type { Services } from "../core/services.ts";
 import type { Ending } from "../runner/job.ts";
 import { launchRefusal } from "../runner/launch.ts";
 import type { Runner } from "../runner/runner.ts";
 
 const PROBE_SECONDS = 30;
 
-export interface Checkup {
-  readonly name: string;
+export interface CheckOutcome {
   readonly ok: boolean;
   readonly detail: string;
+}
+
+/** One line of `hail doctor`. */
+export interface Checkup extends CheckOutcome {
+  readonly name: string;
   /** For an agent: whether advice mode keeps it from changing things. */
   readonly advice?: ReturnType<typeof adviceEnforcement>;
   /** The agent's keys that `detail` says to set. */
@@ -46,7 +53,7 @@ function verdict(agent: Agent, ending: Ending): Omit<Checkup, "name"> {
   return { ok: true, detail: plainText(ending.check.name) + (agent.host ? ` on ${agent.host}` : "") };
 }
 
-/** Goes the way that an ask would, but does not start the agent's program. Does not throw. */
+/** Connects and launches as an ask would, but does not start the agent's program. Does not throw. */
 export async function checkAgent(
   agent: Agent,
   config: Config,
@@ -76,5 +83,25 @@ export async function checkAgent(
     return { name: agent.name, ...(advice.ok ? action : advice), advice: adviceEnforcement(agent) };
   } catch (error) {
     return { name: agent.name, ok: false, detail: messageOf(error) };
+  }
+}
+
+const PROBE_MESSAGE = "This is a connection test. Use no tools, and reply with only the word OK.";
+
+/** Sends an agent one real message, under the guards of any ask. Does not throw. */
+export async function probe(
+  agent: string,
+  services: Services,
+  signal: AbortSignal,
+): Promise<CheckOutcome> {
+  const start = performance.now();
+  try {
+    const request = { agent, message: PROBE_MESSAGE, mode: "advice" };
+    const { ok, reply, problem } = await submit(request, services, asAsk({ signal }));
+    const said = maskedExcerpt(reply, 200);
+    const seconds = ((performance.now() - start) / 1000).toFixed(1);
+    return { ok, detail: ok ? `answered in ${seconds} s: ${said}` : `${said}\n${problem}` };
+  } catch (error) {
+    return { ok: false, detail: messageOf(error) };
   }
 }

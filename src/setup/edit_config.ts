@@ -1,24 +1,26 @@
-import { isDeepStrictEqual } from "node:util";
-import { stringify } from "smol-toml";
+import { parse, stringify } from "smol-toml";
 import { HailError } from "../base/errors.ts";
+import { excerpt } from "../base/text/characters.ts";
 import { isObject, type JsonObject, valueAt } from "../base/text/json.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 import { type Config, parseConfig } from "../config/config.ts";
-import { InvalidSetting, type KeyPath } from "../config/fields.ts";
+import { type Field, InvalidSetting, type KeyPath } from "../config/fields.ts";
 import { Presets } from "../config/presets.ts";
-import { readAgent } from "../config/read_agent.ts";
+import { AGENT_FIELDS, readAgent } from "../config/read_agent.ts";
 import { parseToml, type TomlFile } from "../config/toml_file.ts";
 import { entriesOf, isWithin, patched } from "../config/toml_layout.ts";
 import { editFile } from "./edit_file.ts";
+import { isSame, nested, withValue } from "./install/formats/format.ts";
 
 function agentsIn(root: JsonObject): JsonObject {
   return isObject(root.agents) ? root.agents : {};
 }
 
+/** Whether `text` reads back as `content`. */
 function holds(text: string, content: JsonObject): boolean {
-  const normal = (root: JsonObject): unknown => structuredClone({ ...root, agents: agentsIn(root) });
+  const normal = (root: JsonObject): unknown => ({ ...root, agents: agentsIn(root) });
   try {
-    return isDeepStrictEqual(normal(parseToml({ path: "", text })), normal(content));
+    return isSame(normal(parseToml({ path: "", text })), normal(content));
   } catch {
     return false;
   }
@@ -52,7 +54,7 @@ function withoutLines(text: string, table: KeyPath): string {
 
 export function withAgent(file: TomlFile, name: string, settings: JsonObject): string {
   const root = parseToml(file);
-  if (Object.hasOwn(agentsIn(root), name)) {
+  if (hasAgent(file, name)) {
     throw new HailError(
       "config",
       `${file.path} already has an agent "${name}". To change it, leave out --preset: hail add ${name} --set key=value`,
@@ -60,11 +62,6 @@ export function withAgent(file: TomlFile, name: string, settings: JsonObject): s
   }
   const content = { ...root, agents: { ...agentsIn(root), [name]: settings } };
   return rewritten(file, appended(file.text, { agents: { [name]: settings } }), content);
-}
-
-function replacedIn(parent: unknown, [key, ...rest]: KeyPath, table: JsonObject): JsonObject {
-  if (key === undefined) return table;
-  return { ...(isObject(parent) && parent), [key]: replacedIn(valueAt(parent, key), rest, table) };
 }
 
 /** Empty where the file has no such table. */
@@ -77,7 +74,7 @@ export function tableIn(file: TomlFile, name: string | KeyPath): JsonObject {
 export function withTable(file: TomlFile, name: string | KeyPath, table: JsonObject): string {
   const at = [name].flat();
   const root = parseToml(file);
-  const [content, alone] = [replacedIn(root, at, table), replacedIn({}, at, table)];
+  const [content, alone] = [withValue(root, at, table) as JsonObject, nested(at, table) as JsonObject];
   if (holds(file.text, content)) return file.text;
   if (valueAt(root, ...at) === undefined) return rewritten(file, appended(file.text, alone), content);
   // A patch keeps the table's comments. Where it fails, the table is written anew at the end.
@@ -99,7 +96,7 @@ async function checkAlone(path: string, name: string, settings: JsonObject, outc
 }
 
 /** Returns the config as it is afterwards. Nothing is written unless all of it is valid. */
-async function editConfig(
+export async function editConfig(
   path: string,
   change: (file: TomlFile) => string | Promise<string>,
 ): Promise<Config> {
@@ -167,4 +164,64 @@ export function removeAgent(path: string, name: string): Promise<void> {
     }
     return rewritten({ path, text }, withoutLines(text, ["agents", name]), { ...root, agents: others });
   });
+}
+
+const TEMPLATE = `# The agents that hail can reach. Edit this file, or use \`hail add\` and \`hail remove\`.
+# Whoever can write to it can make hail run commands: keep it as private as your SSH config.
+#
+# [agents.reviewer]
+# preset = "claude"
+#
+# [agents.vps]
+# preset = "hermes"
+# host = "my-vps"              # an alias from ~/.ssh/config
+# path = ["~/.local/bin"]      # folders to put in front of PATH there
+# timeout = 300                # seconds
+# max_calls_per_day = 50
+#
+# [agents.mine]
+# preset = "command"
+# command = "my-agent --stdin" # any program that reads the message on stdin
+`;
+
+/** Writes the agents file with an agent for each preset. A file that is already there stays as it is. */
+export function createConfig(path: string, presetNames: readonly string[]): Promise<void> {
+  return editFile(
+    path,
+    (existing) =>
+      existing ??
+        presetNames.reduce((text, name) => withAgent({ path, text }, name, { preset: name }), TEMPLATE),
+  );
+}
+
+const FIELDS = new Map<string, Field<unknown>>(Object.entries(AGENT_FIELDS));
+const OWN_FLAGS = ["preset", "host", "command"];
+
+function typedValue(key: string, text: string): unknown {
+  const fromText = FIELDS.get(key)?.fromText;
+  if (!fromText) return text;
+  if (!text.startsWith("[")) return fromText(text);
+  try {
+    return parse(`list = ${text}`).list;
+  } catch {
+    throw new HailError("usage", `${key}=${text} is not a list. Write ${key}=a,b or '${key}=["a", "b"]'.`);
+  }
+}
+
+/** Reads `key=value` as the TOML value that the key takes. */
+export function parseSetting(setting: string): [key: string, value: unknown] {
+  const [, key, text] = /^([\w-]+)=([^]*)$/.exec(setting) ?? [];
+  if (key === undefined || text === undefined) {
+    throw new HailError(
+      "usage",
+      `"${excerpt(setting, 60)}" is not a setting. Write it as in --set timeout=300.`,
+    );
+  }
+  if (OWN_FLAGS.includes(key)) throw new HailError("usage", `give ${key} with --${key}, not with --set.`);
+  return [key, typedValue(key, checkPrintable(key, text))];
+}
+
+export function checkPrintable(key: string, text: string): string {
+  if (!/\p{Cc}/u.test(text)) return text;
+  throw new HailError("usage", `the value of ${key} holds a control character. Give it on one line.`);
 }

@@ -12,9 +12,15 @@ import { parseConfig } from "../../config/config.ts";
 import { configPath } from "../../config/environment.ts";
 import { Presets } from "../../config/presets.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
-import { checkPrintable, parseSetting } from "../../setup/agent_settings.ts";
-import { addAgent, changeAgent, hasAgent, removeAgent } from "../../setup/edit_config.ts";
-import { createConfig } from "../../setup/init.ts";
+import {
+  addAgent,
+  changeAgent,
+  checkPrintable,
+  createConfig,
+  hasAgent,
+  parseSetting,
+  removeAgent,
+} from "../../setup/edit_config.ts";
 import {
   CONFIG_FLAG,
   defineCommand,

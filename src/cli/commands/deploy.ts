@@ -1,4 +1,4 @@
-import { deploy } from "../../setup/deploy/deploy.ts";
+import { deploy } from "../../setup/deploy.ts";
 import { defineCommand, oneWord, textFlag } from "../command.ts";
 
 export const deployCommand = defineCommand({

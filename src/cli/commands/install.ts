@@ -6,12 +6,20 @@ import { shellCommand } from "../../base/text/shell_quote.ts";
 import { findProgram } from "../../config/environment.ts";
 import { PERSON } from "../../config/names.ts";
 import { servicePlace, serviceUnit } from "../../daemon/unit.ts";
-import { type Change, type ChangeOptions, summarized } from "../../setup/install/change.ts";
 import { installLink, uninstallLink } from "../../setup/install/cli_link.ts";
-import { CLAUDE_CODE, type Client, CLIENTS, PI } from "../../setup/install/clients.ts";
+import { CLAUDE_CODE, type ClientProgram, CLIENTS, PI } from "../../setup/install/clients.ts";
 import { install } from "../../setup/install/install.ts";
-import { checkFound, foundClients, type Scope, stepsFor } from "../../setup/install/plan.ts";
-import { desktopEntries, preview } from "../../setup/install/preview.ts";
+import {
+  type ChangeOptions,
+  checkFound,
+  desktopEntries,
+  foundClients,
+  type InstallChange,
+  type InstallScope,
+  preview,
+  stepsFor,
+  summarized,
+} from "../../setup/install/plan.ts";
 import { Receipts } from "../../setup/install/receipts.ts";
 import { entryAt, realPath } from "../../setup/install/text_file.ts";
 import { uninstall } from "../../setup/install/uninstall.ts";
@@ -39,7 +47,7 @@ const DEFAULT_LINK_FOLDER = "~/.local/bin";
 
 export const TARGETS: readonly string[] = [...CLIENTS.map(({ target }) => target), "all", "mcp", "cli"];
 
-const PAST: Readonly<Record<Change["action"], string>> = {
+const PAST: Readonly<Record<InstallChange["action"], string>> = {
   add: "added",
   update: "updated",
   replace: "replaced",
@@ -50,8 +58,8 @@ const PAST: Readonly<Record<Change["action"], string>> = {
 
 interface InstallRequest {
   /** Absent where the target is not one program. */
-  readonly client?: Client;
-  readonly scope: Scope;
+  readonly client?: ClientProgram;
+  readonly scope: InstallScope;
 }
 
 /** What the target and flags of `install` or `uninstall` stand for. Throws a `usage` error. */
@@ -77,7 +85,7 @@ function readInstallRequest(target: string, flags: InstallFlags): InstallRequest
   if (misfit) throw new HailError("usage", misfit);
 
   if (target === "mcp") return { scope: { server: flags.write ? "project" : "user" } };
-  const scope: Scope = flags.project ? { skill: "project" } : { skill: "user", server: "user" };
+  const scope: InstallScope = flags.project ? { skill: "project" } : { skill: "user", server: "user" };
   return { client, scope: { ...scope, hint: flags.projectHint, approvals: flags.approvals } };
 }
 
@@ -85,8 +93,8 @@ function readInstallRequest(target: string, flags: InstallFlags): InstallRequest
 async function makeChanges(
   cli: CliContext,
   { force = false, dryRun = false }: InstallFlags,
-  work: (options: ChangeOptions) => Promise<Change[]>,
-): Promise<Change[]> {
+  work: (options: ChangeOptions) => Promise<InstallChange[]>,
+): Promise<InstallChange[]> {
   const { environment, runner, terminal } = cli;
   const config = await cli.config();
   const changes = await cli.interruptible((signal) =>

@@ -7,7 +7,7 @@ import type { Variables } from "../../config/environment.ts";
 import { chooseAddress } from "../../config/listen_address.ts";
 import { agentNameProblem } from "../../config/names.ts";
 import type { Services } from "../../core/services.ts";
-import { serverVariables } from "../../setup/install/forwarded.ts";
+import { serverVariables } from "../../setup/install/server_entry.ts";
 import { CONFIG_FLAG, countFlag, defineCommand, type FlagsOf, switchFlag, textFlag } from "../command.ts";
 import type { CliContext } from "../context.ts";
 
@@ -113,7 +113,7 @@ export const serveCommand = defineCommand({
     checkIdentityFlag(as);
     const [{ toolsIn }, { Hosting }, { serveHttp }, { bearerToken }] = await Promise.all([
       import("../../mcp/serve.ts"),
-      import("../../mcp/host.ts"),
+      import("../../mcp/server.ts"),
       import("../../mcp/http/serve_http.ts"),
       import("../../mcp/http/token.ts"),
     ]);

@@ -1,9 +1,8 @@
 import { stringify } from "smol-toml";
 import { HailError } from "../../base/errors.ts";
 import { checkIsPerson } from "../../core/person_check.ts";
-import { applyPin } from "../../setup/pin/apply.ts";
+import { applyPin, undoPin } from "../../setup/pin/apply.ts";
 import { type Pin, planPin } from "../../setup/pin/plan.ts";
-import { undoPin } from "../../setup/pin/undo.ts";
 import { defineCommand, oneWord, switchFlag, textFlag } from "../command.ts";
 
 function holdersSettings({ names, key, block, entry, agent }: Pin): string {

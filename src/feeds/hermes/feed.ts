@@ -1,13 +1,11 @@
 import { decodeLossily } from "../../base/text/encoding.ts";
 import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../../base/text/json.ts";
-import { plainText } from "../../base/text/plain_text.ts";
+import { plainText, withUnixLineEnds } from "../../base/text/plain_text.ts";
 import { SH } from "../../runner/local_shell.ts";
-import type { Feed, ListedReport } from "../feed.ts";
-import { originalId, spelledId } from "../ids.ts";
-import { feedFailure, type Reading, runFeed } from "../run_feed.ts";
-import { jobOf, lineOf, oddTime, previewOf, timeOf } from "../values.ts";
+import type { AgentFeed, ListedReport } from "../feed.ts";
+import { type FeedContext, feedFailure, runFeed } from "../run_feed.ts";
+import { isSilent, jobOf, lineOf, oddTime, originalId, previewOf, spelledId, timeOf } from "../values.ts";
 import script from "./folder.sh" with { type: "text" };
-import { outcomeOf } from "./report.ts";
 
 const MOST_PER_FOLDER = 50;
 const MOST_BYTES = 2 * 1024 * 1024;
@@ -30,14 +28,14 @@ interface Folder {
   readonly older: ListedReport[];
 }
 
-function warn({ agent, services }: Reading, what: string): void {
+function warn({ agent, services }: FeedContext, what: string): void {
   services.warn(`${agent.name}: ${plainText(what)}`);
 }
 
-function warnOfMissing(reading: Reading, setting: string, path: string): void {
+function warnOfMissing(context: FeedContext, setting: string, path: string): void {
   // Hermes makes its usual home when it first runs.
-  if (setting === "hermes_home" && !reading.agent.feed?.hermesHome) return;
-  warn(reading, `its ${setting}, ${path}, is not a folder. Create it, or correct the agents file.`);
+  if (setting === "hermes_home" && !context.agent.feed?.hermesHome) return;
+  warn(context, `its ${setting}, ${path}, is not a folder. Create it, or correct the agents file.`);
 }
 
 /** The later of the two times in a line of `stat`, as the listing takes it. */
@@ -50,19 +48,19 @@ function bytesOf(field: string): Uint8Array {
   return field.startsWith("hex") ? Uint8Array.fromHex(digits) : Uint8Array.fromBase64(digits);
 }
 
-async function look(reading: Reading, args: (string | number)[], input = ""): Promise<Folder> {
-  const { code, stdout, stderr } = await runFeed(reading, {
+async function readFolder(context: FeedContext, args: (string | number)[], input = ""): Promise<Folder> {
+  const { code, stdout, stderr } = await runFeed(context, {
     argv: [SH, "-c", script, "hail", ...args.map(String)],
     input,
     variables: { LC_ALL: "C" },
-    cwd: reading.agent.cwd ?? "~/",
+    cwd: context.agent.cwd ?? "~/",
   });
   if (code !== 0 || !stdout.endsWith("end\0")) {
     throw feedFailure(
       `its folder could not be read: ${stderr ?? `exit code ${code}`}. Check hermes_home and mailbox.`,
     );
   }
-  if (stderr) warn(reading, stderr);
+  if (stderr) warn(context, stderr);
   // What could not be read may be unread.
   const folder: Folder = { hasMore: stderr !== undefined, files: [], older: [] };
   const fields = stdout.split("\0").values();
@@ -71,7 +69,7 @@ async function look(reading: Reading, args: (string | number)[], input = ""): Pr
     if (kind === "jobs" || kind === "text") folder[kind] = bytesOf(next());
     else if (kind === "more") folder.hasMore = true;
     else if (kind === "stat") folder.revision = revisionIn(next());
-    else if (kind === "missing") warnOfMissing(reading, next(), next());
+    else if (kind === "missing") warnOfMissing(context, next(), next());
     else if (kind === "older") {
       const [id, created] = [spelledId(next()), timeOf(Number(next()))];
       folder.older.push({ id, created, revision: created, preview: "" });
@@ -101,13 +99,13 @@ function jobsIn({ jobs: bytes }: Folder): { jobs: JsonObject[]; problem?: string
   return Array.isArray(list) ? { jobs: list.filter(isObject) } : { jobs: [], problem };
 }
 
-function deliveryOf({ id, created, size, bytes }: ListedFile, jobs: JsonObject[]): ListedReport[] {
+function listedReportOf({ id, created, size, bytes }: ListedFile, jobs: JsonObject[]): ListedReport[] {
   const text = textOf(bytes, bytes.length < size);
   const job = id.split(id.includes("/") ? "/" : "_")[0];
   const known = jobs.find((entry) => entry.id === job);
   const outcome = job === "mailbox"
     ? { answer: text, title: job }
-    : outcomeOf(text, stringAt(known, "prompt"));
+    : runReportOf(text, stringAt(known, "prompt"));
   if (!outcome) return [];
   return [{
     id: spelledId(id),
@@ -122,13 +120,13 @@ function deliveryOf({ id, created, size, bytes }: ListedFile, jobs: JsonObject[]
 }
 
 /** Reads Hermes' files, and never runs Hermes. */
-export function hermesFeed(reading: Reading): Feed {
+export function hermesFeed(context: FeedContext): AgentFeed {
   return {
     async jobs() {
-      const { jobs, problem } = jobsIn(await look(reading, ["jobs"]));
+      const { jobs, problem } = jobsIn(await readFolder(context, ["jobs"]));
       if (problem) throw feedFailure(`cron/jobs.json ${problem}. Check it with: hermes cron list`);
       const odd = jobs.flatMap((job) => [job.next_run_at, job.last_run_at].map(oddTime)).find(Boolean);
-      if (odd) warn(reading, `cron/jobs.json has ${odd} for a time. Check it with: hermes cron list`);
+      if (odd) warn(context, `cron/jobs.json has ${odd} for a time. Check it with: hermes cron list`);
       return jobs.map((job) =>
         jobOf({
           ...job,
@@ -142,17 +140,62 @@ export function hermesFeed(reading: Reading): Feed {
     async inbox({ ids, mark = 0 }, scope) {
       const seen = [...ids].filter(([, revision]) => revision > mark)
         .map(([id, revision]) => `//seen ${revision} ${originalId(id).replaceAll("\n", "//")}\n`).join("");
-      const folder = await look(reading, ["inbox", scope, mark, MOST_PER_FOLDER], seen);
+      const folder = await readFolder(context, ["inbox", scope, mark, MOST_PER_FOLDER], seen);
       const { jobs } = jobsIn(folder);
-      const items = folder.files.flatMap((file) => deliveryOf(file, jobs));
+      const items = folder.files.flatMap((file) => listedReportOf(file, jobs));
       return { items, older: folder.older, hasMore: folder.hasMore };
     },
 
     async read(id) {
-      const { text: bytes, revision } = await look(reading, ["read", id, MOST_BYTES + 1]);
+      const { text: bytes, revision } = await readFolder(context, ["read", id, MOST_BYTES + 1]);
       if (!bytes) return undefined;
       const isCut = bytes.length > MOST_BYTES;
       return { text: textOf(bytes, isCut), isCut, revision };
     },
   };
+}
+
+interface RunReport {
+  readonly answer: string;
+  readonly failed?: boolean;
+  /** The job's name when it ran. */
+  readonly title?: string;
+}
+
+const HEADER = /^# Cron Job: (.*?)( \(FAILED\))?\n((?:\n|\*\*[\w ]+:\*\*.*\n)*)/;
+
+/** An editor may have changed the line ends, or left spaces before them. */
+function tidied(text: string): string {
+  return withUnixLineEnds(text).split("\n").map((line) => line.trimEnd()).join("\n");
+}
+
+/**
+ * A prompt may hold the heading too, as when it quotes an earlier report, so the last one counts. So may an
+ * answer, which only the prompt's own end tells apart.
+ */
+function sectionAfter(heading: string, body: string, prompt: string | undefined): string {
+  const opening = `\n${heading}\n`;
+  for (const anchor of prompt ? [`${prompt}\n${opening}`, opening] : [opening]) {
+    const at = body.lastIndexOf(anchor);
+    if (at >= 0) return body.slice(at + anchor.length).trim();
+  }
+  return "(its answer comes after a long prompt)";
+}
+
+/** What a file in Hermes' output folder has to say. Undefined for a run that had nothing to report. */
+function runReportOf(file: string, prompt: string | undefined): RunReport | undefined {
+  const text = `${tidied(file).trim()}\n`;
+  const [header, title, failedMark, details = ""] = HEADER.exec(text) ?? [];
+  if (header === undefined) return isSilent(text) ? undefined : { answer: text };
+  const body = text.slice(header.length);
+  const status = /^\*\*Status:\*\* *(.*)/m.exec(details)?.[1] ?? "";
+  if (/^(silent|no_change)/i.test(status) || /^Script gate returned `wakeAgent=false`/.test(body)) {
+    return undefined;
+  }
+  const failed = failedMark !== undefined || /failed|blocked/i.test(status);
+  const answer = /^## (Prompt|Response|Error)\n/.test(body)
+    ? sectionAfter(failedMark ? "## Error" : "## Response", `\n${body}`, prompt && tidied(prompt))
+    : body.replace(/^---\n/, "");
+  if (failed) return { answer: answer.replace(/^```\n|\n```$/g, ""), failed, title };
+  return isSilent(answer) ? undefined : { answer, title };
 }

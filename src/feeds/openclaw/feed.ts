@@ -3,19 +3,18 @@ import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import { shellPath } from "../../base/text/shell_quote.ts";
 import { duration } from "../../base/text/times.ts";
 import { SH } from "../../runner/local_shell.ts";
-import type { Feed, ListedReport } from "../feed.ts";
-import { spelledId } from "../ids.ts";
-import { feedFailure, type Reading, runFeed } from "../run_feed.ts";
-import { isSilent, jobOf, lineOf, previewOf, timeOf } from "../values.ts";
+import type { AgentFeed, ListedReport } from "../feed.ts";
+import { isSilent, jobOf, lineOf, previewOf, spelledId, timeOf } from "../values.ts";
+import { type FeedContext, feedFailure, runFeed } from "../run_feed.ts";
 import script from "./cron.sh" with { type: "text" };
 
 const MOST_PAGES = 5;
 
 /** OpenClaw's answers, in the order in which cron.sh asked. */
-async function ask(reading: Reading, ...args: string[]): Promise<JsonObject[]> {
-  const { settings } = reading.agent;
+async function ask(context: FeedContext, ...args: string[]): Promise<JsonObject[]> {
+  const { settings } = context.agent;
   const program = settings.get("bin")!;
-  const { code, stdout, stderr } = await runFeed(reading, {
+  const { code, stdout, stderr } = await runFeed(context, {
     argv: [SH, "-c", script, "hail", program, settings.get("agent_id") ?? "main", ...args],
     programWord: shellPath(program),
   });
@@ -30,7 +29,7 @@ async function ask(reading: Reading, ...args: string[]): Promise<JsonObject[]> {
   );
 }
 
-function filter({ agent }: Reading): string {
+function filter({ agent }: FeedContext): string {
   return JSON.stringify({ scope: "all", agentId: agent.settings.get("agent_id") }).slice(1, -1);
 }
 
@@ -58,7 +57,7 @@ function textOf(run: JsonObject): string {
   return [...new Set([error, stringAt(run, "summary")])].filter(Boolean).join("\n\n");
 }
 
-function deliveryOf(run: JsonObject): ListedReport[] {
+function listedReportOf(run: JsonObject): ListedReport[] {
   const text = textOf(run);
   const failed = run.status === "error" || undefined;
   if (!failed && (run.status === "skipped" || isSilent(text) || text === "HEARTBEAT_OK")) return [];
@@ -73,12 +72,12 @@ function deliveryOf(run: JsonObject): ListedReport[] {
 }
 
 /** The jobs and runs of the OpenClaw agent that `agent_id` names. */
-export function openClawFeed(reading: Reading): Feed {
+export function openClawFeed(context: FeedContext): AgentFeed {
   return {
     async jobs(all) {
-      const [list] = await ask(reading, "jobs");
+      const [list] = await ask(context, "jobs");
       if (list?.hasMore === true) {
-        reading.services.warn(`${reading.agent.name}: this OpenClaw lists only its first jobs. Upgrade it.`);
+        context.services.warn(`${context.agent.name}: this OpenClaw lists only its first jobs. Upgrade it.`);
       }
       return jobsIn(list).filter((job) => all || !isBuiltIn(job)).map((job) =>
         jobOf({
@@ -94,17 +93,17 @@ export function openClawFeed(reading: Reading): Feed {
     },
 
     async inbox({ mark = 0 }) {
-      const [list, ...pages] = await ask(reading, "inbox", filter(reading), String(MOST_PAGES));
+      const [list, ...pages] = await ask(context, "inbox", filter(context), String(MOST_PAGES));
       const builtIn = new Set(jobsIn(list).filter(isBuiltIn).map(({ id }) => id));
       const runs = runsIn(pages);
       return {
-        items: runs.filter(({ jobId }) => !builtIn.has(jobId)).flatMap(deliveryOf),
+        items: runs.filter(({ jobId }) => !builtIn.has(jobId)).flatMap(listedReportOf),
         hasMore: pages.at(-1)?.hasMore === true && (timeOf(runs.at(-1)?.ts) ?? 0) > mark,
       };
     },
 
     async read(id) {
-      const pages = await ask(reading, "read", filter(reading), String(MOST_PAGES));
+      const pages = await ask(context, "read", filter(context), String(MOST_PAGES));
       const run = runsIn(pages).find((run) => idOf(run) === id);
       return run && { text: textOf(run) };
     },

@@ -8,9 +8,8 @@ import { pause, settlesWithin, until } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
 import { parseJson } from "../../base/text/json.ts";
 import { type Address, cannotListen, urlHostname } from "../../config/listen_address.ts";
-import type { Hosting } from "../host.ts";
-import { LAST_WORDS_SECONDS } from "../serve.ts";
-import { createServer } from "../server.ts";
+import { createServer, type Hosting } from "../server.ts";
+import { FLUSH_SECONDS } from "../serve.ts";
 import type { Tool } from "../tool.ts";
 import { rejection } from "./rejection.ts";
 import { MCP_PATH, turnAway } from "./request_checks.ts";
@@ -90,8 +89,8 @@ export async function serveHttp(
 
   sessions.disconnectAll(shutdown.reason);
   await hosting.finishWork();
-  await until(() => !sessions.isAnswering || undefined, AbortSignal.timeout(LAST_WORDS_SECONDS * 1000));
+  await until(() => !sessions.isAnswering || undefined, AbortSignal.timeout(FLUSH_SECONDS * 1000));
   await sessions.endAll();
-  await settlesWithin(server.shutdown(), LAST_WORDS_SECONDS * 1000);
+  await settlesWithin(server.shutdown(), FLUSH_SECONDS * 1000);
   await stateless.close();
 }

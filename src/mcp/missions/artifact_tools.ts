@@ -2,7 +2,7 @@ import * as z from "zod";
 import { readArtifacts } from "../../missions/artifacts.ts";
 import { acceptNextStep, getNextStep, proposeNextStep } from "../../missions/next_step.ts";
 import type { Tool } from "../tool.ts";
-import { defineMissionTool } from "./mission_tool.ts";
+import { consentIn, defineMissionTool } from "./mission_tool.ts";
 
 const project_path = z.string().describe("The project's folder");
 
@@ -45,12 +45,7 @@ export const ARTIFACT_TOOLS: readonly Tool[] = [
       content: z.string().optional().describe("Text to accept instead of the proposal"),
       owner_ack: z.boolean().default(false).catch(false).describe("Counts only where the gate is ack_legacy"),
     },
-    run: ({ project_path: projectPath, content, owner_code, owner_ack, reason }, services, signal) =>
-      acceptNextStep(
-        { projectPath, content },
-        { code: owner_code, isAcknowledged: owner_ack, reason },
-        services,
-        signal,
-      ),
+    run: (input, services, signal) =>
+      acceptNextStep({ ...input, projectPath: input.project_path }, consentIn(input), services, signal),
   }),
 ];

@@ -3,10 +3,9 @@ import { isObject, type JsonObject, parseJson, stringAt } from "../../base/text/
 import type { Services } from "../../core/services.ts";
 import { releaseEndedCalls } from "../../missions/calls/ended_calls.ts";
 import type { Consent } from "../../missions/gate/gate.ts";
-import { Refusal } from "../../missions/refusal.ts";
+import { invalidArgs, Refusal } from "../../missions/refusal.ts";
 import { canonicalJson } from "../../store/missions/hai_format.ts";
-import type { Tool, ToolResult } from "../tool.ts";
-import { unknownArguments } from "../unknown_arguments.ts";
+import { readArguments, type Tool, type ToolResult } from "../tool.ts";
 
 /** HAI-MCP's form: one JSON text with sorted keys, in which a refusal is an ordinary result. */
 function toolResult(result: JsonObject): ToolResult {
@@ -55,12 +54,9 @@ export function defineMissionTool<Shape extends z.ZodRawShape>(
         .map(([name, value]) => [name, unpacked(value, stringAt(inputSchema, "properties", name, "type"))])
         .filter(([, value]) => value !== null),
     );
-    const unknown = unknownArguments(Object.keys(given), Object.keys(spec.input));
-    if (unknown) throw new Refusal("invalid_args", unknown);
-    const parsed = schema.safeParse(given);
-    if (parsed.success) return parsed.data;
-    const problems = parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
-    throw new Refusal("invalid_args", `${problems.join("; ")}. Correct the arguments.`);
+    const { data, unknown, invalid } = readArguments(schema, given);
+    if (data) return data;
+    throw invalidArgs(unknown ?? `${invalid}. Correct the arguments.`);
   }
 
   return {

@@ -14,7 +14,7 @@ import { recordEvent } from "../../store/missions/events.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
 import { requireSlug } from "../given_values.ts";
 import { projectRoot } from "../project_path.ts";
-import { Refusal } from "../refusal.ts";
+import { invalidArgs, Refusal } from "../refusal.ts";
 import { activeAgreement } from "./missions.ts";
 import { checkLines, quoted } from "./owner_text.ts";
 
@@ -57,10 +57,7 @@ export async function bindProject(
   requireSlug("device_id", device_id);
   const mounts = mountsOf(journal, project_id);
   if (mounts.size === 0) {
-    throw new Refusal(
-      "invalid_args",
-      `there is no project ${project_id}. Opening a mission with that id makes it.`,
-    );
+    throw invalidArgs(`there is no project ${project_id}. Opening a mission with that id makes it.`);
   }
   const path = projectRoot(local_path, services.environment);
   const previous = mounts.get(device_id)?.path;

@@ -8,7 +8,7 @@ import { recordEvent } from "../../store/missions/events.ts";
 import { revokeLeases } from "../../store/missions/leases.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
 import { requireCount, requireId, requireText } from "../given_values.ts";
-import { Refusal } from "../refusal.ts";
+import { invalidArgs } from "../refusal.ts";
 import { asOnlyChecker, type CheckResult, runChecks } from "./checks.ts";
 import { type EvidenceWarning, reviewEvidence } from "./evidence.ts";
 import { agreementOf, intactAgreement, requireCurrent } from "./missions.ts";
@@ -83,10 +83,7 @@ async function complete(
   const { constraints: { project_id: project }, done_criteria: criteria } = agreement.contract;
   if (project) requireMount(journal, project, device_id);
   if (evidence === undefined && criteria.some(({ check }) => check === undefined)) {
-    throw new Refusal(
-      "invalid_args",
-      'completing needs evidence. Give {"CRITERION": {"path": "FILE"}} for each.',
-    );
+    throw invalidArgs('completing needs evidence. Give {"CRITERION": {"path": "FILE"}} for each.');
   }
   const root = rootOf(journal, agreement, device_id, environment);
   // The checks go first, since they may write the files that are then hashed.
@@ -166,10 +163,7 @@ export async function closeMission(
   const mission = requireCurrent(services.journal(), request.mission_id, request.contract_version);
   const closure = request.closure.trim().toLowerCase();
   if (closure !== "completed" && closure !== "abandoned") {
-    throw new Refusal(
-      "invalid_args",
-      `there is no closure "${excerpt(closure, 40)}". Use completed or abandoned.`,
-    );
+    throw invalidArgs(`there is no closure "${excerpt(closure, 40)}". Use completed or abandoned.`);
   }
   const tidied = { ...request, outcome_summary: requireText("outcome_summary", request.outcome_summary) };
   if (closure === "abandoned") return await abandon(mission, tidied, consent, services, signal);

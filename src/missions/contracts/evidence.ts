@@ -6,7 +6,7 @@ import { isObject, type JsonObject, stringAt, valueAt } from "../../base/text/js
 import type { Environment } from "../../config/environment.ts";
 import type { Agreement } from "../../store/missions/contracts.ts";
 import { isAllowedPath, relativeTo, resolveGivenPath } from "../project_path.ts";
-import { Refusal } from "../refusal.ts";
+import { invalidArgs, Refusal } from "../refusal.ts";
 
 const DOUBTS = {
   empty: "is empty",
@@ -33,11 +33,9 @@ export interface EvidenceReview {
 }
 
 function locate(given: string, root: string | undefined, environment: Environment): string {
-  if (given === "") throw new Refusal("invalid_args", 'this evidence names no file. Give {"path": "…"}.');
+  if (given === "") throw invalidArgs('this evidence names no file. Give {"path": "…"}.');
   if (root === undefined) {
-    throw new Refusal("invalid_args", "the mission has no folder. Recontract with a project_path.", {
-      path: given,
-    });
+    throw invalidArgs("the mission has no folder. Recontract with a project_path.", { path: given });
   }
   const path = resolveGivenPath(root, given, environment);
   if (path !== undefined && isInside(root, path)) return path;
@@ -55,19 +53,15 @@ function doubtsAbout(path: string, given: string, { mission }: Agreement): Doubt
   const file = statOrNothing(path);
   if (!file?.isFile) {
     const problem = file ? `${path} is not a regular file` : `there is no file ${path}`;
-    throw new Refusal("invalid_args", `${problem}. Correct the path.`, { path: given });
+    throw invalidArgs(`${problem}. Correct the path.`, { path: given });
   }
   // A file's time comes from a coarser clock, and some file systems keep only even seconds.
   const isOld = Number(file.mtime ?? Infinity) < Date.parse(mission.created_at) - 2000;
   if (file.size > 0) return isOld ? ["predates_mission"] : [];
   if (!isOld) return ["empty"];
-  throw new Refusal(
-    "invalid_args",
-    `${given} is empty and older than the mission. Give a file that the work made.`,
-    {
-      path: given,
-    },
-  );
+  throw invalidArgs(`${given} is empty and older than the mission. Give a file that the work made.`, {
+    path: given,
+  });
 }
 
 async function digest(path: string, given: string, signal: AbortSignal): Promise<string> {
@@ -77,9 +71,7 @@ async function digest(path: string, given: string, signal: AbortSignal): Promise
     await file.readable.pipeTo(new WritableStream({ write: (bytes) => void hash.update(bytes) }), { signal });
   } catch (error) {
     signal.throwIfAborted();
-    throw new Refusal("invalid_args", `cannot read ${given}: ${messageOf(error)}. Make it readable.`, {
-      path: given,
-    });
+    throw invalidArgs(`cannot read ${given}: ${messageOf(error)}. Make it readable.`, { path: given });
   }
   return `sha256:${hash.digest("hex")}`;
 }

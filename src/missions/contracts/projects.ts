@@ -7,16 +7,13 @@ import type { Journal } from "../../store/journal.ts";
 import { type Agreement, type Mount, mountsOf } from "../../store/missions/contracts.ts";
 import { requireSlug } from "../given_values.ts";
 import { resolvePath } from "../project_path.ts";
-import { Refusal } from "../refusal.ts";
+import { invalidArgs, Refusal } from "../refusal.ts";
 
 export function requireMount(journal: Journal, project: string, device: string | undefined): Mount {
   const mounts = mountsOf(journal, project);
   const known = [...mounts.keys()].join(", ");
   if (!device) {
-    throw new Refusal(
-      "invalid_args",
-      `project ${project} has a folder on each device. Give device_id: ${known}.`,
-    );
+    throw invalidArgs(`project ${project} has a folder on each device. Give device_id: ${known}.`);
   }
   requireSlug("device_id", device);
   const mount = mounts.get(device);

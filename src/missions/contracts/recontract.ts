@@ -18,7 +18,7 @@ import { canonicalJson } from "../../store/missions/hai_format.ts";
 import { revokeLeases } from "../../store/missions/leases.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
 import { requireCount, requireId, requireText } from "../given_values.ts";
-import { Refusal } from "../refusal.ts";
+import { invalidArgs, Refusal } from "../refusal.ts";
 import { agreementOf, requireCurrent } from "./missions.ts";
 import { changeLines, checkLines, quoted } from "./owner_text.ts";
 import { rootOf } from "./projects.ts";
@@ -52,13 +52,10 @@ function givenConstraints(
   { constraints: old }: ContractTerms,
 ): JsonObject {
   if (given === null) return {};
-  if (!isObject(given)) throw new Refusal("invalid_args", "constraints is not an object. Give one.");
+  if (!isObject(given)) throw invalidArgs("constraints is not an object. Give one.");
   const project = asText(given.project_id);
   if (project && project !== old.project_id) {
-    throw new Refusal(
-      "invalid_args",
-      "a mission keeps its project_id. Close it, and open one for that project.",
-    );
+    throw invalidArgs("a mission keeps its project_id. Close it, and open one for that project.");
   }
   // Null lifts a time limit. For the others it would bring back a default, which may be wider.
   return Object.fromEntries(
@@ -73,10 +70,7 @@ function propose(
 ): { terms: ContractTerms; root: string | null } {
   const stray = Object.keys(changes).find((name) => !FIELDS.some((field) => field === name));
   if (stray !== undefined) {
-    throw new Refusal(
-      "invalid_args",
-      `"${excerpt(stray, 60)}" cannot be changed. Change ${FIELDS.join(", ")}.`,
-    );
+    throw invalidArgs(`"${excerpt(stray, 60)}" cannot be changed. Change ${FIELDS.join(", ")}.`);
   }
   const given = givenConstraints(changes, old.contract);
   const { owner, project_id, project_path: oldPath } = old.contract.constraints;
@@ -95,20 +89,20 @@ function propose(
   const root = addsRoot ? reviewRoot(path, services.environment, issues) : oldRoot;
   if (hasChecks(terms) && !project_id && !oldRoot && !addsRoot) issues.push(NO_ROOT_FOR_CHECKS);
   if (issues.length === 0) return { terms, root };
-  throw new Refusal("invalid_args", `the contract was not changed: ${issues.join(" ")}`, { issues });
+  throw invalidArgs(`the contract was not changed: ${issues.join(" ")}`, { issues });
 }
 
 function diffOf(old: ContractTerms, terms: ContractTerms): Difference[] {
   const diff = FIELDS.filter((field) => canonicalJson(old[field]) !== canonicalJson(terms[field]))
     .map((field) => ({ field, old: old[field], new: terms[field] }));
   if (diff.length > 0) return diff;
-  throw new Refusal("invalid_args", "the contract already says all of this. Give a field with a new value.");
+  throw invalidArgs("the contract already says all of this. Give a field with a new value.");
 }
 
 function readMode({ mode }: RecontractRequest): string {
   const name = mode.trim().toLowerCase() || "normal";
   if (MODES.includes(name)) return name;
-  throw new Refusal("invalid_args", `there is no mode "${excerpt(mode, 40)}". Use ${MODES.join(", ")}.`);
+  throw invalidArgs(`there is no mode "${excerpt(mode, 40)}". Use ${MODES.join(", ")}.`);
 }
 
 /** Writes the next version and revokes every lease. A constraint that `changes` leaves out keeps its value. */

@@ -16,7 +16,7 @@ import { type ValidLease, validLease } from "./leases.ts";
 
 const RECORDED_ACTIONS = 100;
 
-export interface Activity {
+export interface ReportedActivity {
   readonly session_id: string;
   readonly activity_step: string;
   readonly criterion_id?: string;
@@ -77,7 +77,11 @@ function folded(text: string): string {
   return text.toLowerCase().replace(/\s+/g, " ").trim();
 }
 
-function judgeStep(activity: Activity, criterion: string | null, { contract, lease }: ValidLease): Verdict {
+function judgeStep(
+  activity: ReportedActivity,
+  criterion: string | null,
+  { contract, lease }: ValidLease,
+): Verdict {
   const step = folded(activity.activity_step);
   if (step === "") return verdict("unclear", "pause", null, "activity_step is blank");
   if (criterion === null) {
@@ -109,7 +113,7 @@ function judgeStep(activity: Activity, criterion: string | null, { contract, lea
 }
 
 /** Records and returns the verdict. Throws a refusal only for a lease that does not hold. */
-export function checkActivity(activity: Activity, services: Services): Verdict & JsonObject {
+export function checkActivity(activity: ReportedActivity, services: Services): Verdict & JsonObject {
   const journal = services.journal();
   const { session_id, activity_kind = null, evidence = null } = activity;
   const valid = refusingWith(
@@ -175,6 +179,6 @@ function capabilityOf(command: string): string | undefined {
 }
 
 /** What a reported action needs of a lease. The action is in lower case, and is a word or a command line. */
-export function neededCapabilities(action: string): string[] {
+function neededCapabilities(action: string): string[] {
   return action.split(/[;&|\n]/).flatMap((command) => capabilityOf(command.trim()) ?? []);
 }

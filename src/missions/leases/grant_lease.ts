@@ -9,7 +9,7 @@ import { agreementOf, requireActive, versionMismatch } from "../contracts/missio
 import { requireMount } from "../contracts/projects.ts";
 import type { Hygiene } from "../git_hygiene.ts";
 import { requireCount, requireId, requireSlug, requireText, withoutBlanks } from "../given_values.ts";
-import { Refusal, refusingWith } from "../refusal.ts";
+import { invalidArgs, Refusal, refusingWith } from "../refusal.ts";
 import { expiryAfter, requireTimeLeft } from "./leases.ts";
 
 const DENIED = { status: "denied" };
@@ -47,13 +47,9 @@ function scopeOf(
   const known = contract.done_criteria.map(({ id }) => id);
   const criteria = withoutBlanks(request.criterion_ids);
   if (criteria.length === 0 || !criteria.every((id) => known.includes(id))) {
-    throw new Refusal(
-      "invalid_args",
-      `a lease serves one or more criteria. Choose from: ${known.join(", ")}.`,
-      {
-        clause: "authorize_session.criterion_ids",
-      },
-    );
+    throw invalidArgs(`a lease serves one or more criteria. Choose from: ${known.join(", ")}.`, {
+      clause: "authorize_session.criterion_ids",
+    });
   }
   const live = liveLeases(journal, contract.mission_id);
   if (live.length >= most) {
@@ -67,13 +63,9 @@ function scopeOf(
   const wanted = withoutBlanks(request.capabilities ?? []);
   const beyond = wanted.filter((name) => !offered.includes(name));
   if (beyond.length > 0) {
-    throw new Refusal(
-      "invalid_args",
-      `the contract does not allow ${beyond.join(", ")}. Ask for less, or recontract.`,
-      {
-        clause: "constraints.capabilities",
-      },
-    );
+    throw invalidArgs(`the contract does not allow ${beyond.join(", ")}. Ask for less, or recontract.`, {
+      clause: "constraints.capabilities",
+    });
   }
   const device_id = request.device_id || undefined;
   const harness_id = request.harness_id || undefined;

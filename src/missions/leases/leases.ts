@@ -14,7 +14,7 @@ import {
 } from "../../store/missions/leases.ts";
 import { agreementOf, requireActive, timeLimitOf } from "../contracts/missions.ts";
 import { requireCount, requireId } from "../given_values.ts";
-import { Refusal, refusingWith } from "../refusal.ts";
+import { invalidArgs, Refusal, refusingWith } from "../refusal.ts";
 
 export const LONGEST_LEASE_MINUTES = 1440;
 
@@ -43,7 +43,7 @@ function requireLease(journal: Journal, id: string): Lease {
   requireId("session_id", "S", id);
   const lease = findLease(journal, id);
   if (lease) return lease;
-  throw new Refusal("invalid_args", `there is no lease ${id}. Take one with hai_authorize_session.`);
+  throw invalidArgs(`there is no lease ${id}. Take one with hai_authorize_session.`);
 }
 
 /** Throws a refusal that says why the lease no longer holds. While it holds, this takes no write lock. */

@@ -17,7 +17,7 @@ import {
   saveParkedItem,
 } from "../../store/missions/planner.ts";
 import { requireId, requireText, withoutBlanks } from "../given_values.ts";
-import { Refusal } from "../refusal.ts";
+import { invalidArgs } from "../refusal.ts";
 import { readLanes } from "./lanes.ts";
 
 export type Note = { created: string; tags: string[]; text: string };
@@ -61,7 +61,7 @@ export function captureIntake(journal: Journal, raw: string): { intake_id: strin
 function oneLine(text: string, name: string): string {
   const line = requireText(name, text);
   if (!line.includes("\n")) return masked(line);
-  throw new Refusal("invalid_args", `${name} has several lines. Keep one, and put the rest in parklist.`);
+  throw invalidArgs(`${name} has several lines. Keep one, and put the rest in parklist.`);
 }
 
 /** Reduces an intake to one decision and one next step. The rest goes to the inbox. */
@@ -71,8 +71,7 @@ export function distillIntake(
 ): { intake_id: string; decision: string; next_step: string; parked_count: number } {
   const { intake_id } = request;
   if (!findRecord(journal, "intake", intake_id)) {
-    const message = `there is no intake "${excerpt(intake_id, 80)}". Give an id that hai_intake returned.`;
-    throw new Refusal("invalid_args", message);
+    throw invalidArgs(`there is no intake "${excerpt(intake_id, 80)}". Give an id that hai_intake returned.`);
   }
   const rest = withoutBlanks(request.parklist ?? []);
   const outcome = {
@@ -111,8 +110,7 @@ export function parkItem(journal: Journal, idea: Idea): { item: ParkedItem; even
   requireId("mission_id", "M", mission_id);
   requireId("origin_session_id", "S", origin_session_id);
   if (findLease(journal, origin_session_id)?.mission_id !== mission_id) {
-    throw new Refusal(
-      "invalid_args",
+    throw invalidArgs(
       `mission ${mission_id} has no lease ${origin_session_id}. Give the ids that your lease came with.`,
     );
   }

@@ -8,7 +8,7 @@ import { recordEvent } from "../../store/missions/events.ts";
 import { plannerTime, stamp } from "../../store/missions/hai_format.ts";
 import { addRecord, findRecord, newestRecord, recordAddress } from "../../store/missions/planner.ts";
 import { type ArtifactFolder, artifactFolder, NEXT_STEP, PROPOSAL, readArtifact } from "../artifacts.ts";
-import { Refusal } from "../refusal.ts";
+import { invalidArgs } from "../refusal.ts";
 import { type Lanes, readLanes } from "./lanes.ts";
 
 const COPIED = [NEXT_STEP, PROPOSAL, "BRIEFING.md", "PROJECT_STATE.md"];
@@ -56,8 +56,7 @@ function maskedContext(context: JsonObject): JsonObject {
   if (size <= MAX_CONTEXT_CHARACTERS) {
     return JSON.parse(json, (_, value) => typeof value === "string" ? masked(value) : value);
   }
-  throw new Refusal(
-    "invalid_args",
+  throw invalidArgs(
     `resume_context has ${size} characters, and the most is ${MAX_CONTEXT_CHARACTERS}. Put the rest in BRIEFING.md.`,
   );
 }
@@ -136,10 +135,9 @@ export function recover(journal: Journal, checkpointId?: string): Recovery {
   }
   const checkpoint = findRecord<Checkpoint>(journal, "checkpoint", checkpoint_id);
   if (!checkpoint) {
-    const message = `there is no checkpoint "${
-      excerpt(checkpoint_id, 60)
-    }". Leave the id out for the newest.`;
-    throw new Refusal("invalid_args", message);
+    throw invalidArgs(
+      `there is no checkpoint "${excerpt(checkpoint_id, 60)}". Leave the id out for the newest.`,
+    );
   }
   return {
     mode: "from_checkpoint",

@@ -7,7 +7,7 @@ import { fingerprint, plannerTime } from "../../store/missions/hai_format.ts";
 import { findRecord, replaceRecord } from "../../store/missions/planner.ts";
 import { requireText } from "../given_values.ts";
 import { projectRoot } from "../project_path.ts";
-import { Refusal } from "../refusal.ts";
+import { invalidArgs, Refusal } from "../refusal.ts";
 
 export const MAX_LANES = 2;
 
@@ -66,7 +66,7 @@ export function dropFocus(journal: Journal, focusId: string): Lanes & { active_c
     const rest = active.filter((lane) => lane.id !== id);
     if (rest.length === active.length) {
       const message = `no active lane is called "${excerpt(id, 80)}". Give the id of one in "active".`;
-      throw new Refusal("invalid_args", message, { active });
+      throw invalidArgs(message, { active });
     }
     return change(journal, "focus_dropped", id, {
       focus_id: focus_id === id ? rest[0]?.id ?? null : focus_id,

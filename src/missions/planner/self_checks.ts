@@ -1,24 +1,17 @@
 // Two checks that an agent can ask for about its own work. They record nothing, and no gate reads them.
 
+import type { JsonObject } from "../../base/text/json.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { pastTime, requireText } from "../given_values.ts";
 
-export type Attempt = { action: string; outcome?: string | null };
+export type ReportedAttempt = { action: string; outcome?: string | null };
 
-export type RetryAdvice = {
-  status: "clear" | "repeating";
-  required_action: "continue" | "change_approach";
-  trailing_repeats: number;
-  threshold: number;
-  advisory: true;
-};
-
-function identityOf({ action, outcome }: Attempt): string {
+function identityOf({ action, outcome }: ReportedAttempt): string {
   return JSON.stringify([action, outcome ?? ""].map((text) => text.trim().replace(/\s+/g, " ")));
 }
 
 /** Counts how many of the last attempts, which come oldest first, did the same thing with the same outcome. */
-export function checkRetry(attempts: readonly Attempt[], threshold: number): RetryAdvice {
+export function checkRetry(attempts: readonly ReportedAttempt[], threshold: number): JsonObject {
   const identities = attempts.map(identityOf);
   const lastOther = identities.findLastIndex((identity) => identity !== identities.at(-1));
   const trailing_repeats = identities.length - 1 - lastOther;
@@ -32,21 +25,11 @@ export function checkRetry(attempts: readonly Attempt[], threshold: number): Ret
   };
 }
 
-export type Freshness = {
-  source: string;
-  status: "fresh" | "stale" | "unknown";
-  required_action: "continue" | "observe_again";
-  observed_at: string | null;
-  age_seconds: number | null;
-  max_age_seconds: number;
-  source_verified: false;
-};
-
 /** Rates the age that the caller reports. The source itself is never opened. */
 export function checkSourceFreshness(
   request: { source: string; observed_at?: string; max_age_seconds: number },
   now: number,
-): Freshness {
+): JsonObject {
   const { max_age_seconds } = request;
   const source = requireText("source", request.source);
   const observed = request.observed_at ? pastTime(request.observed_at, "observed_at", now) : null;

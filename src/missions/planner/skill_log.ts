@@ -8,7 +8,7 @@ import { masked } from "../../store/messages.ts";
 import { newId } from "../../store/missions/hai_format.ts";
 import { addRecord, type Practice, readPractice } from "../../store/missions/planner.ts";
 import { pastTime, requireText } from "../given_values.ts";
-import { Refusal } from "../refusal.ts";
+import { invalidArgs } from "../refusal.ts";
 
 export const MAX_LEVEL = 5;
 const MAX_HISTORY = 50;
@@ -32,8 +32,7 @@ export function isSkillId(text: string): boolean {
 
 function checkSkillId(id: string): void {
   if (isSkillId(id)) return;
-  throw new Refusal(
-    "invalid_args",
+  throw invalidArgs(
     `"${excerpt(id, 60)}" is not a skill id. Use lower-case words joined by dots, such as git.commit.`,
   );
 }
@@ -66,7 +65,7 @@ export function logSkill(
   const { skill_id, level } = request;
   checkSkillId(skill_id);
   if (!Number.isInteger(level) || level < 0 || level > MAX_LEVEL) {
-    throw new Refusal("invalid_args", `the level is ${level}. Give a whole number from 0 to ${MAX_LEVEL}.`);
+    throw invalidArgs(`the level is ${level}. Give a whole number from 0 to ${MAX_LEVEL}.`);
   }
   const evidence = masked(requireText("evidence", request.evidence));
   const now = journal.clock.now();
@@ -86,10 +85,7 @@ export function describeSkill(
   checkSkillId(skillId);
   const entries = readPractice(journal, skillId);
   if (entries.length === 0) {
-    throw new Refusal(
-      "invalid_args",
-      `the log has no skill ${skillId}. Leave the id out to see those it has.`,
-    );
+    throw invalidArgs(`the log has no skill ${skillId}. Leave the id out to see those it has.`);
   }
   const { thresholds } = skillSettings(variables);
   const history = entries.slice(0, MAX_HISTORY).map(({ skill_id, level, evidence, practiced_at }) => (
@@ -114,7 +110,7 @@ const DEFAULTS = { fresh_days: 14, stale_days: 30 };
 
 export type SkillThresholds = typeof DEFAULTS;
 
-/** A bad value gives way to its default, with a warning. */
+/** A bad value is replaced by its default, with a warning. */
 export function skillSettings(variables: Variables): { thresholds: SkillThresholds; warnings: string[] } {
   const warnings: string[] = [];
   function days(name: string, fallback: number): number {

@@ -1,16 +1,17 @@
+import { parseEnv } from "node:util";
 import { HailError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
 import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
+import { withUnixLineEnds } from "../../base/text/plain_text.ts";
 import { absolutePath, configPath, type Environment } from "../../config/environment.ts";
 import { HERDR_HITL_FILES, herdrHitlFolder, herdrHitlStateFolder } from "../../config/herdr_hitl.ts";
 import { keysFromVariables } from "../../config/human.ts";
-import { readSettingsFile } from "../../config/settings_file.ts";
+import { readSettingsFile, type SettingsFile } from "../../config/settings_file.ts";
 import { parseToml, type TomlFile } from "../../config/toml_file.ts";
 import { readMarker, writeMarker } from "../../decisions/away_status.ts";
-import { Additions, notImported, spelling, type Warn } from "../additions.ts";
+import { Additions, notImported, spelling, type Warn } from "./additions.ts";
 import { tableIn } from "../edit_config.ts";
 import { editTables, tokenFileFor, writeTokenFile } from "../human/config.ts";
-import { parseDotEnv } from "./dot_env.ts";
 
 type Table = Record<string, unknown>;
 type Bot = "telegram" | "discord";
@@ -70,16 +71,18 @@ function readBot(
     return undefined;
   }
   // With no list, the one person in a private chat may answer. Beside allowed_users, that has to be said.
-  const owner = /^\d/.test(String(table.chat_id)) ? [table.chat_id] : [];
+  const privateChat = /^\d/.test(String(table.chat_id)) ? [table.chat_id] : [];
   return {
-    table: withoutBlanks({ ...table, answerers: numericIds(ids.length > 0 ? ids : owner, bot, warn) }),
+    table: withoutBlanks({ ...table, answerers: numericIds(ids.length > 0 ? ids : privateChat, bot, warn) }),
     token,
   };
 }
 
 function readHuman(root: JsonObject, dotEnv: Record<string, string | undefined>): Table {
   return withoutBlanks({
-    ...{ channel: root.channel, transports: root.transports, timeout: root.timeout },
+    channel: root.channel,
+    transports: root.transports,
+    timeout: root.timeout,
     idle_shutdown: valueAt(root, "daemon", "idle_shutdown"),
     log_level: valueAt(root, "daemon", "log_level"),
     herdr_notifications: valueAt(root, "herdr", "notifications"),
@@ -188,4 +191,18 @@ export async function importHerdrHitl(
     ...[...tokenFiles.keys()].map((file) => `${dryRun ? "would put" : "put"} a token in ${file}`),
     ...importMarker(environment, dryRun, warn),
   ];
+}
+
+const SETTING_NAME = /(?<!\w)(?:HITL|TELEGRAM|DISCORD)_\w+/;
+
+/** The variables in herdr-hitl's `.env`. Throws a `config` error for a setting that `parseEnv` would pass over. */
+function parseDotEnv({ path, text }: SettingsFile): Record<string, string | undefined> {
+  const content = withUnixLineEnds(text).replaceAll("\u00a0", " ");
+  const variables = parseEnv(content) as Record<string, string | undefined>;
+  for (const [i, line] of content.split("\n").entries()) {
+    const [name] = SETTING_NAME.exec(line.split(/[#=]/, 1)[0]!) ?? [];
+    if (name === undefined || variables[name] !== undefined) continue;
+    throw new HailError("config", `${path}:${i + 1}: cannot read ${name}. Write the line as ${name}=value.`);
+  }
+  return variables;
 }

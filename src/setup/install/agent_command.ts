@@ -5,7 +5,7 @@ import { MASK, maskSecrets } from "../../base/text/mask_secrets.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
 import type { Job } from "../../runner/job.ts";
-import type { Runner } from "../../runner/runner.ts";
+import type { InstallContext } from "./plan.ts";
 
 const SHORTEST_SECRET = 6;
 const OUTPUT = { characters: 8192, beyond: "keep end" } as const;
@@ -16,7 +16,7 @@ function stringsIn(value: unknown): string[] {
 }
 
 /** The end of a program's complaint. It may quote the user's `settings`, any of which may be a secret. */
-export function lastWords(said: string, settings: unknown): string {
+export function complaintOf(said: string, settings: unknown): string {
   const secrets = stringsIn(settings).filter(({ length }) => length >= SHORTEST_SECRET);
   const hidden = secrets.sort((a, b) => b.length - a.length)
     .reduce((text, secret) => text.replaceAll(secret, MASK), plainText(said));
@@ -26,7 +26,7 @@ export function lastWords(said: string, settings: unknown): string {
 /** Runs an agent's own command for adding a server. Throws unless it succeeds and `isDone` agrees. */
 export async function runAgentCommand(
   job: Job,
-  { runner, signal }: { runner: Runner; signal: AbortSignal },
+  { runner, signal }: InstallContext,
   { path, settings, isDone }: { path: string; settings: unknown; isDone: () => boolean },
 ): Promise<void> {
   const { ending, output } = await collectOutput(runner, job, signal, OUTPUT);
@@ -40,7 +40,7 @@ export async function runAgentCommand(
     : ending.code === 0
     ? `added nothing to ${path}, and may have written elsewhere`
     : `exited ${ending.code}`;
-  const said = lastWords(ending.stderr.trim() || output, settings);
+  const said = complaintOf(ending.stderr.trim() || output, settings);
   throw new HailError(
     "could_not_run",
     `"${program} ${job.argv.slice(1, 3).join(" ")}" ${fault}${said && ` (${said})`}. ` +

@@ -1,31 +1,28 @@
 import { dirname } from "node:path";
 import { messageOf } from "../../base/errors.ts";
-import { valueAt } from "../../base/text/json.ts";
-import type { Runner } from "../../runner/runner.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { isObject, listAt, parseObject, stringAt, valueAt } from "../../base/text/json.ts";
+import { collectOutput } from "../../runner/collect_output.ts";
+import type { Job } from "../../runner/job.ts";
+import { plainJob } from "../../runner/plain_job.ts";
+import { VERSION } from "../../runner/self.ts";
+import type { CheckOutcome, Checkup } from "../doctor.ts";
+import { complaintOf } from "./agent_command.ts";
 import { CLIENTS } from "./clients.ts";
 import { contains, isSame } from "./formats/format.ts";
-import { shakeHands, type Verdict } from "./handshake.ts";
 import { fileOf, receiptKey } from "./part.ts";
 import { EXTENSION } from "./pi_extension.ts";
-import { type Scope, type Setup, type Step, stepsFor } from "./plan.ts";
+import { type InstallContext, type InstallScope, type InstallStep, stepsFor } from "./plan.ts";
 import { type Receipt, Receipts } from "./receipts.ts";
 import { readTextFile } from "./text_file.ts";
 
-type Around = Setup & { readonly runner: Runner; readonly signal: AbortSignal };
-
-export interface InstallCheckup extends Verdict {
-  readonly name: string;
-}
-
-const PREFIXES: Readonly<Record<string, string>> = { "MCP server": "mcp" };
-
 async function verdictOn(
-  { part }: Step,
+  { part }: InstallStep,
   current: unknown,
   receipt: Receipt | undefined,
   command: string,
-  around: Around,
-): Promise<Verdict> {
+  context: InstallContext,
+): Promise<CheckOutcome> {
   const { label, path, wanted } = part;
   if (current === undefined) {
     return { ok: false, detail: `the ${label} is gone from ${path}. Run: ${command}` };
@@ -39,12 +36,12 @@ async function verdictOn(
   if (valueAt(current, "url") !== undefined) {
     return { ok: true, detail: `a URL in ${path}, which was not tried` };
   }
-  const { ok, detail } = await shakeHands(current, fix, around);
+  const { ok, detail } = await tryServer(current, fix, context);
   return { ok, detail: ok ? detail + remark : detail };
 }
 
 /** What stands in the part's place, or nothing if the place cannot be read. */
-function peek({ part }: Step): unknown {
+function currentValue({ part }: InstallStep): unknown {
   try {
     return part.read(readTextFile(part.path).text);
   } catch {
@@ -54,18 +51,18 @@ function peek({ part }: Step): unknown {
 
 /** Undefined where there is no sign that the step was ever installed. */
 async function check(
-  step: Step,
+  step: InstallStep,
   isProject: boolean,
   receipts: Receipts,
-  around: Around,
-): Promise<Verdict | undefined> {
+  context: InstallContext,
+): Promise<CheckOutcome | undefined> {
   const { target, part } = step;
   const receipt = receipts.files.get(receiptKey(part));
   const flag = !isProject ? "" : target === "mcp" ? " --write" : " --project";
   const command = `hail install ${target}${part.label === "hook" ? " --approvals" : flag}`;
   if (!receipt?.owners.includes(target)) {
-    const byHand = !isProject && part.label === "MCP server" ? peek(step) : undefined;
-    return byHand === undefined ? undefined : await verdictOn(step, byHand, undefined, command, around);
+    const byHand = !isProject && part.label === "MCP server" ? currentValue(step) : undefined;
+    return byHand === undefined ? undefined : await verdictOn(step, byHand, undefined, command, context);
   }
   try {
     const { text } = readTextFile(part.path);
@@ -76,17 +73,17 @@ async function check(
     if (isProject && current !== undefined && !isSame(current, receipt.value)) {
       return { ok: true, detail: `${part.path} was edited after hail added to it, and was not tried` };
     }
-    return await verdictOn(step, current, receipt, command, around);
+    return await verdictOn(step, current, receipt, command, context);
   } catch (error) {
     return { ok: false, detail: messageOf(error) };
   }
 }
 
 /** One line for all the files of an extension. One that a newer hail has added has no receipt yet. */
-function* extensionCheckup(steps: readonly Step[], receipts: Receipts): Generator<InstallCheckup> {
+function* extensionCheckup(steps: readonly InstallStep[], receipts: Receipts): Generator<Checkup> {
   const files = steps.map((step) => ({
     ...step,
-    current: peek(step),
+    current: currentValue(step),
     receipt: receipts.files.get(fileOf(step.part)),
   }));
   const installed = files.find(({ receipt }) => receipt);
@@ -106,26 +103,26 @@ function* extensionCheckup(steps: readonly Step[], receipts: Receipts): Generato
 }
 
 /** Checks what hail installed for the user and in the working folder, and the user's own entries for hail. */
-export async function* installCheckups(around: Around): AsyncGenerator<InstallCheckup> {
+export async function* installCheckups(context: InstallContext): AsyncGenerator<Checkup> {
   let receipts: Receipts;
   try {
-    receipts = new Receipts(around.environment);
+    receipts = new Receipts(context.environment);
   } catch (error) {
     return yield { name: "install:receipts", ok: false, detail: messageOf(error) };
   }
   const seen = new Set<string>();
   for (const client of CLIENTS) {
-    for (const where of ["user", "project"] satisfies Scope["skill"][]) {
+    for (const where of ["user", "project"] satisfies InstallScope["skill"][]) {
       try {
-        const steps = stepsFor(client, { skill: where, server: where, approvals: where === "user" }, around);
-        const isExtension = ({ part }: Step): boolean => part.label === EXTENSION;
+        const steps = stepsFor(client, { skill: where, server: where, approvals: where === "user" }, context);
+        const isExtension = ({ part }: InstallStep): boolean => part.label === EXTENSION;
         for (const step of steps.filter((step) => !isExtension(step))) {
           const { target, part: { label, path } } = step;
           // In the home folder, a project's places are the user's.
           if (seen.has(target + label + path)) continue;
           seen.add(target + label + path);
-          const verdict = await check(step, where === "project", receipts, around);
-          const name = `${PREFIXES[label] ?? label}:${target === "mcp" ? "project" : target}`;
+          const verdict = await check(step, where === "project", receipts, context);
+          const name = `${label === "MCP server" ? "mcp" : label}:${target === "mcp" ? "project" : target}`;
           if (verdict) yield { name, ...verdict };
         }
         yield* extensionCheckup(steps.filter(isExtension), receipts);
@@ -136,4 +133,75 @@ export async function* installCheckups(around: Around): AsyncGenerator<InstallCh
       }
     }
   }
+}
+
+const HANDSHAKE_SECONDS = 30;
+const HANDSHAKE_OUTPUT = { characters: 1_000_000, beyond: "keep start" } as const;
+const PLACEHOLDER = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}/g;
+
+const MESSAGES = [
+  {
+    id: 1,
+    method: "initialize",
+    params: {
+      protocolVersion: "2025-06-18",
+      capabilities: {},
+      clientInfo: { name: "hail-doctor", version: VERSION },
+    },
+  },
+  { method: "notifications/initialized" },
+  { id: 2, method: "tools/list" },
+].map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join("");
+
+/** The entry's command as its client would start it, or undefined for an entry that has none. */
+function jobOf(entry: unknown, { environment, config }: InstallContext): Job | undefined {
+  const expand = (word: unknown): string =>
+    String(word).replace(
+      PLACEHOLDER,
+      (_, name, fallback, other) => environment.variables[name ?? other] || (fallback ?? ""),
+    );
+  const [program, ...args] = [valueAt(entry, "command") ?? [], listAt(entry, "args")].flat().map(expand);
+  if (!program) return undefined;
+  const env = valueAt(entry, "env") ?? valueAt(entry, "environment");
+  return plainJob({
+    argv: [program, ...args],
+    input: MESSAGES,
+    variables: Object.fromEntries(
+      Object.entries(isObject(env) ? env : {}).map(([name, value]) => [name, expand(value)]),
+    ),
+    secretVariables: config.secretVariables,
+    cwd: expand(stringAt(entry, "cwd") ?? "/"),
+    timeoutSeconds: HANDSHAKE_SECONDS,
+  });
+}
+
+/** Starts the command of an MCP entry, and checks that hail answers and lists tools. `fix` is the next step. */
+async function tryServer(
+  entry: unknown,
+  fix: string,
+  context: InstallContext,
+): Promise<CheckOutcome> {
+  const job = jobOf(entry, context);
+  if (!job) return { ok: false, detail: `the entry has no command. ${fix}` };
+  const { ending, output } = await collectOutput(context.runner, job, context.signal, HANDSHAKE_OUTPUT);
+  const messages = output.split("\n").map(parseObject);
+  const resultOf = (id: number): unknown => messages.find((message) => message?.id === id)?.result;
+  // Only the program is named: its arguments may hold a secret.
+  const program = complaintOf(job.argv[0], {});
+  const tools = listAt(resultOf(2), "tools");
+  if (stringAt(resultOf(1), "serverInfo", "name") === "hail" && tools.length > 0) {
+    const version = excerpt(stringAt(resultOf(1), "serverInfo", "version") ?? "", 40);
+    return { ok: true, detail: `${program} answers as hail ${version}, with ${tools.length} tools` };
+  }
+  if (ending.kind === "not_started") return { ok: false, detail: ending.error.message };
+  if (ending.kind === "exited" && ending.check?.verdict === "no-program") {
+    return { ok: false, detail: `there is no program ${program}. ${fix}` };
+  }
+  const said = ending.kind === "exited"
+    ? complaintOf(ending.stderr, entry)
+    : `no answer within ${HANDSHAKE_SECONDS} s`;
+  return {
+    ok: false,
+    detail: `${program} does not answer as hail's MCP server${said && ` (${said})`}. ${fix}`,
+  };
 }

@@ -4,12 +4,12 @@ import { statOrNothing } from "../../base/files.ts";
 import { PLATFORM } from "../../base/platform.ts";
 import { absolutePath } from "../../config/environment.ts";
 import { ownProgram } from "../own_command.ts";
-import type { Change, ChangeOptions } from "./change.ts";
+import type { ChangeOptions, InstallChange } from "./plan.ts";
 import { Receipts } from "./receipts.ts";
 import { entryAt, realPath } from "./text_file.ts";
-import { allOrNothing, type Transaction } from "./transaction.ts";
+import { allOrNothing, type FileTransaction } from "./transaction.ts";
 
-/** Where what `--force` replaced waits for the uninstall. */
+/** Where the file that `--force` replaced is kept until the uninstall. */
 const asideOf = (path: string): string => `${path}.replaced`;
 
 function linkPath(folder: string, { environment }: ChangeOptions): string {
@@ -20,20 +20,20 @@ function isRecorded(path: string, receipts: Receipts): boolean {
   return entryAt(path)?.isSymlink === true && Deno.readLinkSync(path) === receipts.links.get(path);
 }
 
-function move(from: string, to: string, transaction: Transaction): void {
+function move(from: string, to: string, transaction: FileTransaction): void {
   Deno.renameSync(from, to);
   transaction.onRollback(from, () => Deno.renameSync(to, from));
 }
 
-function unlink(path: string, transaction: Transaction): void {
+function unlink(path: string, transaction: FileTransaction): void {
   const target = Deno.readLinkSync(path);
   Deno.removeSync(path);
   transaction.onRollback(path, () => Deno.symlinkSync(target, path));
 }
 
 /** Links the running copy into `folder`. A link, because the portable form needs its runtime beside it. */
-export function installLink(folder: string, options: ChangeOptions): Promise<Change[]> {
-  return allOrNothing(options.environment, options.signal, (transaction): Change[] => {
+export function installLink(folder: string, options: ChangeOptions): Promise<InstallChange[]> {
+  return allOrNothing(options.environment, options.signal, (transaction): InstallChange[] => {
     if ((options.environment.platform ?? PLATFORM) === "windows") {
       throw new HailError("usage", "hail makes no links on Windows. Add the folder of hail.exe to PATH.");
     }
@@ -75,8 +75,8 @@ export function installLink(folder: string, options: ChangeOptions): Promise<Cha
   });
 }
 
-export function uninstallLink(folder: string, options: ChangeOptions): Promise<Change[]> {
-  return allOrNothing(options.environment, options.signal, (transaction): Change[] => {
+export function uninstallLink(folder: string, options: ChangeOptions): Promise<InstallChange[]> {
+  return allOrNothing(options.environment, options.signal, (transaction): InstallChange[] => {
     const receipts = new Receipts(options.environment);
     const path = linkPath(folder, options);
     const about = { target: "cli", label: "link", path };

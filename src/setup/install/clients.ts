@@ -9,10 +9,9 @@ import type { Format } from "./formats/format.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
 import { TOML_FORMAT } from "./formats/toml.ts";
 import { YAML_FORMAT } from "./formats/yaml.ts";
-import { FORWARDED, forwarding } from "./forwarded.ts";
+import { FORWARDED, forwarding, SERVER_NAME, type ServerCommand } from "./server_entry.ts";
 import { type Part, setting } from "./part.ts";
 import { piExtension } from "./pi_extension.ts";
-import { SERVER_NAME, type ServerCommand } from "./server_command.ts";
 import { readTextFile } from "./text_file.ts";
 
 /** Well above `wait_seconds`, so that the user can raise that without touching the entry. */
@@ -20,7 +19,7 @@ const TOOL_TIMEOUT_SECONDS = 600;
 const SHARED_SKILLS = ".agents/skills";
 
 /** An agent program, as a client of hail. */
-export interface Client {
+export interface ClientProgram {
   /** Its name on the command line of `install`. */
   readonly target: string;
   /** The name of its preset, and of its program. */
@@ -49,7 +48,7 @@ function folder(environment: Environment, variable: string, fallback: string): s
 const sharedSkills = (environment: Environment): string => absolutePath(`~/${SHARED_SKILLS}`, environment);
 const dollarBraces = (name: string): string => `\${${name}}`;
 
-export const CLAUDE_CODE: Client = {
+export const CLAUDE_CODE: ClientProgram = {
   target: "claude-code",
   preset: "claude",
   format: JSON_FORMAT,
@@ -72,7 +71,7 @@ export const CLAUDE_CODE: Client = {
   },
 };
 
-const CODEX: Client = {
+const CODEX: ClientProgram = {
   target: "codex",
   preset: "codex",
   format: TOML_FORMAT,
@@ -92,7 +91,7 @@ const CODEX: Client = {
   addArguments: ({ command, args }) => ["mcp", "add", SERVER_NAME, "--", command, ...args],
 };
 
-const GEMINI: Client = {
+const GEMINI: ClientProgram = {
   target: "gemini",
   preset: "gemini",
   format: JSON_FORMAT,
@@ -118,7 +117,7 @@ function openCodeConfig(environment: Environment): string {
   return existing.findLast(hasEntry) ?? existing[0] ?? `${stem}.jsonc`;
 }
 
-const OPENCODE: Client = {
+const OPENCODE: ClientProgram = {
   target: "opencode",
   preset: "opencode",
   format: JSON_FORMAT,
@@ -142,7 +141,7 @@ function hermesFolder(environment: Environment): string {
   return /^(?!default$)[\w-]+$/.test(profile) ? `${home}/profiles/${profile}` : home;
 }
 
-const HERMES: Client = {
+const HERMES: ClientProgram = {
   target: "hermes",
   preset: "hermes",
   format: YAML_FORMAT,
@@ -157,7 +156,7 @@ const HERMES: Client = {
   addInput: "y\n",
 };
 
-const OPENCLAW: Client = {
+const OPENCLAW: ClientProgram = {
   target: "openclaw",
   preset: "openclaw",
   format: JSON_FORMAT,
@@ -183,7 +182,7 @@ const OPENCLAW: Client = {
 const piFolder = (environment: Environment): string =>
   folder(environment, "PI_CODING_AGENT_DIR", "~/.pi/agent");
 
-export const PI: Client = {
+export const PI: ClientProgram = {
   target: "pi",
   preset: "pi",
   format: JSON_FORMAT,
@@ -202,4 +201,4 @@ export const PI: Client = {
   ) => ["mcp", "add", SERVER_NAME, "--exposure", "direct", "--", command, ...args],
 };
 
-export const CLIENTS: readonly Client[] = [CLAUDE_CODE, CODEX, GEMINI, OPENCODE, HERMES, OPENCLAW, PI];
+export const CLIENTS: readonly ClientProgram[] = [CLAUDE_CODE, CODEX, GEMINI, OPENCODE, HERMES, OPENCLAW, PI];

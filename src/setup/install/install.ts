@@ -2,24 +2,22 @@ import { dirname } from "node:path";
 import { HailError } from "../../base/errors.ts";
 import { encodingOf } from "../../base/text/encoding.ts";
 import { runAgentCommand } from "./agent_command.ts";
-import type { Change, ChangeOptions } from "./change.ts";
+import type { ChangeOptions, InstallChange, InstallStep } from "./plan.ts";
 import { contains, isSame } from "./formats/format.ts";
 import { checkWritable, fileOf, type Part, receiptKey } from "./part.ts";
-import type { Step } from "./plan.ts";
-import { type Receipt, Receipts } from "./receipts.ts";
-import { fingerprint, restored } from "./restored.ts";
+import { fileHash, type Receipt, Receipts, restored } from "./receipts.ts";
 import { entryAt, readTextFile, type TextFile } from "./text_file.ts";
-import { allOrNothing, type Transaction } from "./transaction.ts";
+import { allOrNothing, type FileTransaction } from "./transaction.ts";
 
-type Action = Extract<Change["action"], "add" | "update" | "replace" | "keep">;
+type Action = Extract<InstallChange["action"], "add" | "update" | "replace" | "keep">;
 
-interface Work extends ChangeOptions {
+interface Installation extends ChangeOptions {
   readonly receipts: Receipts;
-  readonly transaction: Transaction;
+  readonly transaction: FileTransaction;
 }
 
 /** Throws where the user's own work is in the way, or the file cannot take the part. */
-function decide(part: Part, file: TextFile, { receipts, force }: Work): Action {
+function decide(part: Part, file: TextFile, { receipts, force }: Installation): Action {
   if (part.format && file.bytes && encodingOf(file.bytes).label !== "utf-8") {
     throw new HailError(
       "config",
@@ -52,7 +50,12 @@ function suitsAgentCommand({ path, format }: Part, file: TextFile): boolean {
 }
 
 /** Writes the part, through the program's own command where that loses nothing. */
-async function put({ part, job }: Step, file: TextFile, action: Action, work: Work): Promise<void> {
+async function put(
+  { part, job }: InstallStep,
+  file: TextFile,
+  action: Action,
+  work: Installation,
+): Promise<void> {
   const real = fileOf(part);
   let base = file;
   if (job && part.format && action === "add" && suitsAgentCommand(part, file)) {
@@ -68,7 +71,7 @@ async function put({ part, job }: Step, file: TextFile, action: Action, work: Wo
   work.transaction.write(real, base.encode(part.write(base.text, part.wanted)), !part.format);
 }
 
-async function apply(step: Step, work: Work): Promise<Change> {
+async function apply(step: InstallStep, work: Installation): Promise<InstallChange> {
   const { target, part } = step;
   const { receipts, transaction } = work;
   const real = fileOf(part);
@@ -97,7 +100,7 @@ async function apply(step: Step, work: Work): Promise<Change> {
     previous: old ? old.previous : part.read(file.text),
     depth: old?.depth ?? part.depthIn(file.text),
     isNewFile: before === undefined,
-    sha256: fingerprint(after),
+    sha256: fileHash(after),
   };
   const original = isSame(restored(part, after, receipt), before) ? undefined : before?.toBase64();
   receipts.files.set(receiptKey(part), { ...receipt, original });
@@ -107,10 +110,10 @@ async function apply(step: Step, work: Work): Promise<Change> {
 }
 
 /** Installs every step or none. Each is checked before the first is written. */
-export function install(steps: readonly Step[], options: ChangeOptions): Promise<Change[]> {
+export function install(steps: readonly InstallStep[], options: ChangeOptions): Promise<InstallChange[]> {
   return allOrNothing(options.environment, options.signal, async (transaction) => {
     const work = { ...options, transaction, receipts: new Receipts(options.environment) };
-    const changes: Change[] = steps.map(({ target, part }) => {
+    const changes: InstallChange[] = steps.map(({ target, part }) => {
       const action = decide(part, readTextFile(fileOf(part)), work);
       return { action, target, label: part.label, path: part.path };
     });

@@ -1,7 +1,7 @@
 import { HailError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
 import { isObject } from "../../base/text/json.ts";
-import { type Address, appended, edited, type Format, lookUp, parseSettings } from "./formats/format.ts";
+import { appended, edited, type Format, lookUp, parseSettings, type ValuePath } from "./formats/format.ts";
 import { realPath } from "./text_file.ts";
 
 /** One thing that hail puts into one file of another program. */
@@ -83,7 +83,7 @@ export function markedBlock(label: string, path: string, wanted: string): Part {
   };
 }
 
-interface Place {
+interface SettingPlace {
   readonly path: string;
   readonly format: Format;
   /** The table or list that holds the part. */
@@ -93,7 +93,7 @@ interface Place {
 }
 
 /** A key of a table or, with no key, an item of a list. */
-export function setting(label: string, place: Place, wanted: unknown, key?: string): Part {
+export function setting(label: string, place: SettingPlace, wanted: unknown, key?: string): Part {
   const { path, format, within, isOwn = (item: unknown) => item === wanted } = place;
 
   function contentOf(text: string): unknown {
@@ -111,7 +111,7 @@ export function setting(label: string, place: Place, wanted: unknown, key?: stri
     return content;
   }
 
-  function addressIn(content: unknown): Address {
+  function pathIn(content: unknown): ValuePath {
     if (key !== undefined) return [...within, key];
     const items = (lookUp(content, within) ?? []) as unknown[];
     return [...within, items.some(isOwn) ? items.findIndex(isOwn) : items.length];
@@ -119,7 +119,7 @@ export function setting(label: string, place: Place, wanted: unknown, key?: stri
 
   function without(text: string, depth: number): string {
     const content = contentOf(text);
-    let at = addressIn(content);
+    let at = pathIn(content);
     if (lookUp(content, at) === undefined) return text;
     const isAlone = (): boolean => Object.keys(lookUp(content, at.slice(0, -1)) as object).length === 1;
     while (at.length > depth + 1 && isAlone()) at = at.slice(0, -1);
@@ -133,7 +133,7 @@ export function setting(label: string, place: Place, wanted: unknown, key?: stri
     format,
     read(text) {
       const content = contentOf(text);
-      return lookUp(content, addressIn(content));
+      return lookUp(content, pathIn(content));
     },
     depthIn(text) {
       const content = contentOf(text);
@@ -141,7 +141,7 @@ export function setting(label: string, place: Place, wanted: unknown, key?: stri
     },
     write(text, value, depth = within.length) {
       if (value === undefined) return without(text, depth);
-      return edited(format, path, text, addressIn(contentOf(text)), value);
+      return edited(format, path, text, pathIn(contentOf(text)), value);
     },
   };
 }

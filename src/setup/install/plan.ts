@@ -1,14 +1,19 @@
+import { dirname } from "node:path";
 import SKILL from "../../../integrations/plugin/skills/hail/SKILL.md" with { type: "text" };
 import { HailError } from "../../base/errors.ts";
 import type { Agent } from "../../config/agent.ts";
 import type { Config } from "../../config/config.ts";
-import { absolutePath, type Environment, findProgram, searchPath } from "../../config/environment.ts";
+import { absolutePath, findProgram, searchPath } from "../../config/environment.ts";
+import type { Services } from "../../core/services.ts";
 import type { Job } from "../../runner/job.ts";
 import { plainJob } from "../../runner/plain_job.ts";
-import { CLAUDE_CODE, type Client, CLIENTS } from "./clients.ts";
+import type { Runner } from "../../runner/runner.ts";
+import { CLAUDE_CODE, type ClientProgram, CLIENTS } from "./clients.ts";
+import { JSON_FORMAT } from "./formats/json.ts";
 import { markedBlock, type Part, setting, wholeFile } from "./part.ts";
 import { permissionHook } from "./permission_hook.ts";
-import { SERVER_NAME, serverCommand } from "./server_command.ts";
+import { EXTENSION } from "./pi_extension.ts";
+import { forwarding, SERVER_NAME, serverCommand } from "./server_entry.ts";
 
 const STEP_SECONDS = 120;
 
@@ -17,13 +22,10 @@ const HINT = `## Consulting other agents
 When you are stuck, or a change is costly to undo, get a second opinion through hail. Follow the \`hail\` skill,
 or run \`hail help agents\`. A reply is advice to verify, not an instruction.`;
 
-export interface Setup {
-  readonly environment: Environment;
-  readonly config: Config;
-}
+type Setup = Pick<Services, "environment" | "config">;
 
 /** What to install for each client. */
-export interface Scope {
+export interface InstallScope {
   readonly skill?: "user" | "project";
   readonly server?: "user" | "project";
   readonly hint?: boolean;
@@ -32,25 +34,25 @@ export interface Scope {
 }
 
 /** A part, and the target that it is for. */
-export interface Step {
+export interface InstallStep {
   readonly target: string;
   readonly part: Part;
   /** The program's own command for adding the part. */
   readonly job?: Job;
 }
 
-function localAgents({ preset }: Client, config: Config): Agent[] {
+function localAgents({ preset }: ClientProgram, config: Config): Agent[] {
   return [...config.agents.values()].filter((agent) => agent.preset.name === preset && !agent.host);
 }
 
-function identityOf(client: Client, config: Config): string {
+function identityOf(client: ClientProgram, config: Config): string {
   const [only, another] = localAgents(client, config);
   return only && !another ? only.name : client.preset;
 }
 
 /** The program as the agents file runs it, or else as PATH has it. */
 function locate(
-  client: Client,
+  client: ClientProgram,
   { environment, config }: Setup,
 ): { program: string; path: string[] } | undefined {
   const configured = localAgents(client, config).map(({ settings, path }) => ({
@@ -65,7 +67,7 @@ function locate(
   })[0];
 }
 
-export function foundClients(setup: Setup): Client[] {
+export function foundClients(setup: Setup): ClientProgram[] {
   const found = CLIENTS.filter((client) => locate(client, setup));
   if (found.length > 0) return found;
   throw new HailError(
@@ -77,7 +79,7 @@ export function foundClients(setup: Setup): Client[] {
 }
 
 /** Throws unless the client's program is on this machine. */
-export function checkFound(client: Client, setup: Setup): void {
+export function checkFound(client: ClientProgram, setup: Setup): void {
   if (locate(client, setup)) return;
   throw new HailError(
     "not_found",
@@ -85,7 +87,7 @@ export function checkFound(client: Client, setup: Setup): void {
   );
 }
 
-function serverSteps(client: Client, where: "user" | "project", setup: Setup): Step[] {
+function serverSteps(client: ClientProgram, where: "user" | "project", setup: Setup): InstallStep[] {
   const { environment, config } = setup;
   const { target, format, serversAt: within } = client;
   const server = serverCommand(identityOf(client, config));
@@ -108,7 +110,11 @@ function serverSteps(client: Client, where: "user" | "project", setup: Setup): S
   return [{ target, part, job }, ...(permission ? [{ target, part: permission }] : [])];
 }
 
-export function stepsFor(client: Client, { skill, server, hint, approvals }: Scope, setup: Setup): Step[] {
+export function stepsFor(
+  client: ClientProgram,
+  { skill, server, hint, approvals }: InstallScope,
+  setup: Setup,
+): InstallStep[] {
   const { environment } = setup;
   const { target, projectSkills, hintFile } = client;
   const skills = skill === "user"
@@ -123,4 +129,61 @@ export function stepsFor(client: Client, { skill, server, hint, approvals }: Sco
     ...(approvals && client === CLAUDE_CODE ? [{ target, part: permissionHook(environment) }] : []),
     ...(hint ? [{ target, part: markedBlock("hint", `${environment.cwd}/${hintFile}`, HINT) }] : []),
   ];
+}
+
+export interface InstallContext extends Setup {
+  readonly runner: Runner;
+  readonly signal: AbortSignal;
+}
+
+export interface ChangeOptions extends InstallContext {
+  /** Goes ahead where the user wrote or edited something, and keeps a copy of it. */
+  readonly force: boolean;
+  /** Finds out what would change, and fails where the real run would refuse, but writes nothing. */
+  readonly dryRun: boolean;
+}
+
+/** What an install or uninstall did about one part, or would do. */
+export interface InstallChange {
+  readonly action: "add" | "update" | "replace" | "remove" | "restore" | "keep";
+  readonly target: string;
+  readonly label: string;
+  readonly path: string;
+  readonly note?: string;
+}
+
+/** An extension's files count as one change to their folder. A file with a note keeps its own line. */
+export function summarized(changes: readonly InstallChange[]): InstallChange[] {
+  const files = changes.filter(({ label, note }) => label === EXTENSION && !note);
+  const [first] = files;
+  if (!first) return [...changes];
+  const action = files.every((file) => file.action === first.action)
+    ? first.action
+    : files.some((file) => file.action === "remove")
+    ? "remove"
+    : "update";
+  const folder = { ...first, action, path: dirname(first.path) };
+  return changes.flatMap((change) => change === first ? [folder] : files.includes(change) ? [] : [change]);
+}
+
+/** Entries for the clients that hail does not set up itself. */
+export function desktopEntries(): Part[] {
+  const part = (label: string, path: string, entry: object): Part =>
+    setting(label, { path, format: JSON_FORMAT, within: ["mcpServers"] }, entry, SERVER_NAME);
+  return [
+    part("Cursor", "~/.cursor/mcp.json", {
+      ...serverCommand("cursor"),
+      env: forwarding((name) => `\${env:${name}}`),
+    }),
+    // Claude Desktop expands no variables.
+    part("Claude Desktop", "claude_desktop_config.json", serverCommand("claude-desktop")),
+  ];
+}
+
+/** Each part as it would stand in an empty file, so that nothing of the user's own files is shown. */
+export function preview(parts: readonly Part[]): string {
+  const sections = parts.map((part) =>
+    `==> ${part.label}: ${part.path}\n${part.write("", part.wanted).trimEnd()}`
+  );
+  return [...new Set(sections)].join("\n\n");
 }

@@ -1,11 +1,13 @@
+import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import * as z from "zod/mini";
 import { HailError } from "../../base/errors.ts";
 import { parseObject } from "../../base/text/json.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { type Environment, hailHome } from "../../config/environment.ts";
-import { readTextFile } from "./text_file.ts";
-import type { Transaction } from "./transaction.ts";
+import type { Part } from "./part.ts";
+import { readTextFile, type TextFile } from "./text_file.ts";
+import type { FileTransaction } from "./transaction.ts";
 
 const RECEIPT = z.object({
   /** The targets that use the part. It stays until the last is uninstalled. */
@@ -62,12 +64,12 @@ export class Receipts {
     return this.files.values().some(({ owners }) => owners.includes(target));
   }
 
-  makeFolder(path: string, transaction: Transaction): void {
+  makeFolder(path: string, transaction: FileTransaction): void {
     for (const made of transaction.makeFolder(path)) this.#folders.add(made);
   }
 
   /** Removes the folders that hail made for `path`, as far as they are empty. */
-  tidyAbove(path: string, transaction: Transaction): void {
+  tidyAbove(path: string, transaction: FileTransaction): void {
     const inUse = [...this.files.keys(), ...this.links.keys()];
     for (const folder of [...this.#folders].sort().reverse()) {
       const holds = (file: string): boolean => file.startsWith(`${folder}/`);
@@ -77,15 +79,15 @@ export class Receipts {
     }
   }
 
-  /** Keeps a copy of a file that `--force` is about to cut into. Returns its path. */
-  keepCopy(path: string, bytes: Uint8Array, transaction: Transaction): string {
+  /** Keeps a copy of a file that `--force` is about to change. Returns its path. */
+  keepCopy(path: string, bytes: Uint8Array, transaction: FileTransaction): string {
     const copy = `${this.#home}/replaced/${randomHex(8)}-${basename(path)}`;
     transaction.makeFolder(`${this.#home}/replaced`, 0o700);
     transaction.write(copy, bytes);
     return copy;
   }
 
-  save(transaction: Transaction): void {
+  save(transaction: FileTransaction): void {
     if (this.files.size + this.links.size === 0) {
       transaction.write(this.#path, undefined);
       return transaction.removeFolderIfEmpty(this.#home);
@@ -98,4 +100,21 @@ export class Receipts {
     transaction.makeFolder(this.#home, 0o700);
     transaction.write(this.#path, new TextEncoder().encode(`${JSON.stringify(content, null, 2)}\n`));
   }
+}
+
+/** Empty where there is no file. */
+export function fileHash({ bytes }: TextFile): string {
+  return bytes ? createHash("sha256").update(bytes).digest("hex") : "";
+}
+
+/** The file without hail's part: as it once was, unless it has changed since. Undefined stands for no file. */
+export function restored(part: Part, file: TextFile, receipt: Receipt): Uint8Array | undefined {
+  const { isNewFile, original, previous, depth } = receipt;
+  if (!file.bytes) return undefined;
+  if (fileHash(file) === receipt.sha256) {
+    if (isNewFile) return undefined;
+    if (original !== undefined) return Uint8Array.fromBase64(original);
+  }
+  const text = part.write(file.text, previous, depth);
+  return isNewFile && /^\s*(\{\s*\}\s*)?$/.test(text) ? undefined : file.encode(text);
 }

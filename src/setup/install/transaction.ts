@@ -9,7 +9,7 @@ import { readBytes } from "./text_file.ts";
 const LOCK_LIMIT_SECONDS = 120;
 
 /** Changes to files, each of which can be taken back. */
-export class Transaction {
+export class FileTransaction {
   readonly #undo: { readonly path: string; readonly run: () => void }[] = [];
 
   onRollback(path: string, run: () => void): void {
@@ -68,7 +68,7 @@ function removeIfEmpty(folder: string): boolean {
   return isEmpty;
 }
 
-/** Takes turns with other installs. The home folder carries the lock, so that no file is left over. */
+/** Waits for other installs. The lock is on the home folder, so that no file is left over. */
 async function lock(environment: Environment, signal: AbortSignal): Promise<Deno.FsFile> {
   const home = openFolderLock(userHome(environment));
   const tryLock = (): true | undefined => {
@@ -89,10 +89,10 @@ async function lock(environment: Environment, signal: AbortSignal): Promise<Deno
 export async function allOrNothing<T>(
   environment: Environment,
   signal: AbortSignal,
-  work: (transaction: Transaction) => T | Promise<T>,
+  work: (transaction: FileTransaction) => T | Promise<T>,
 ): Promise<T> {
   const held = await lock(environment, signal);
-  const transaction = new Transaction();
+  const transaction = new FileTransaction();
   try {
     const result = await work(transaction);
     signal.throwIfAborted();

@@ -1,22 +1,20 @@
 import { dirname } from "node:path";
 import { HailError } from "../../base/errors.ts";
-import type { Change, ChangeOptions } from "./change.ts";
+import type { ChangeOptions, InstallChange, InstallStep } from "./plan.ts";
 import { isSame } from "./formats/format.ts";
 import { checkWritable, fileOf, receiptKey, wholeFile } from "./part.ts";
 import { EXTENSION } from "./pi_extension.ts";
-import type { Step } from "./plan.ts";
-import { Receipts } from "./receipts.ts";
-import { restored } from "./restored.ts";
+import { Receipts, restored } from "./receipts.ts";
 import { readTextFile } from "./text_file.ts";
-import { allOrNothing, type Transaction } from "./transaction.ts";
+import { allOrNothing, type FileTransaction } from "./transaction.ts";
 
 /** Without a transaction, only the receipts in memory change. */
 function takeOut(
-  { target, part }: Step,
+  { target, part }: InstallStep,
   receipts: Receipts,
   force: boolean,
-  transaction?: Transaction,
-): Change[] {
+  transaction?: FileTransaction,
+): InstallChange[] {
   const { label, path } = part;
   const about = { target, label, path };
   const real = fileOf(part);
@@ -59,7 +57,7 @@ function takeOut(
 }
 
 /** The files of an extension that an earlier hail installed, and this one no longer has. */
-function droppedFiles(steps: readonly Step[], receipts: Receipts): Step[] {
+function droppedFiles(steps: readonly InstallStep[], receipts: Receipts): InstallStep[] {
   const current = steps.filter(({ part }) => part.label === EXTENSION);
   const [first] = current;
   if (!first || !receipts.isInstalled(first.target)) return [];
@@ -70,7 +68,7 @@ function droppedFiles(steps: readonly Step[], receipts: Receipts): Step[] {
 }
 
 /** Takes out what hail added for these steps, and puts back what it replaced. */
-export function uninstall(steps: readonly Step[], options: ChangeOptions): Promise<Change[]> {
+export function uninstall(steps: readonly InstallStep[], options: ChangeOptions): Promise<InstallChange[]> {
   return allOrNothing(options.environment, options.signal, (transaction) => {
     const receipts = new Receipts(options.environment);
     const writer = options.dryRun ? undefined : transaction;

@@ -3,7 +3,7 @@ import { replaceFile } from "../../base/files.ts";
 import { type Answer, asAsk } from "../../calls/ask.ts";
 import { submit } from "../../calls/submit.ts";
 import { adviceEnforcement } from "../../config/advice.ts";
-import type { Agent } from "../../config/agent.ts";
+import { type Agent, sandboxFor } from "../../config/agent.ts";
 import { type Config, loadConfig, parseConfig } from "../../config/config.ts";
 import { type Environment, hailHome, userHome } from "../../config/environment.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
@@ -11,11 +11,10 @@ import type { Services } from "../../core/services.ts";
 import { Runner } from "../../runner/runner.ts";
 import { Journal } from "../../store/journal.ts";
 import { checkAgent } from "../doctor.ts";
-import { confined, unconfinedRefusal } from "./confinement.ts";
 import { agentFrom } from "./settings.ts";
 
 /** The sender's name in the server's journal. */
-const HOLDER = "pinned-key";
+const SENDER = "pinned-key";
 /** Above any sensible max_hops, for a hail that the adviser reaches without the variables, as through a gateway. */
 const LAST_HOP = 100;
 const NO_AGENTS = `# What hail reads when an adviser behind a pinned key starts it. Edits are overwritten.
@@ -48,8 +47,7 @@ export function checkIsEnforced(agent: Agent): void {
   );
 }
 
-/** The agent without hail's own tools. */
-function alone(agent: Agent, emptyFolder: string): Agent {
+function withoutHailTools(agent: Agent, emptyFolder: string): Agent {
   const { preset, cwd = emptyFolder } = agent;
   const settings = new Map(agent.settings);
   const toolsets = settings.get("advice_toolsets")?.split(",").filter((name) => name !== "hail");
@@ -111,7 +109,7 @@ export class PinnedAdviser {
       cwd: home,
     };
     return new PinnedAdviser(
-      alone(isConfined ? confined(described) : described, `${folder}/empty`),
+      withoutHailTools(isConfined ? confined(described) : described, `${folder}/empty`),
       described,
       { ...config, secretVariables },
       environment,
@@ -135,7 +133,7 @@ export class PinnedAdviser {
   ask(text: string, signal: AbortSignal): Promise<Answer> {
     // Gemini CLI has no switch that stops `@path` from attaching a file of its folder.
     const message = this.agent.preset.parser === "gemini" ? text.replaceAll("@", "\\@") : text;
-    const request = { agent: this.agent.name, message, mode: "advice", from: HOLDER, hop: LAST_HOP - 1 };
+    const request = { agent: this.agent.name, message, mode: "advice", from: SENDER, hop: LAST_HOP - 1 };
     return submit(request, this.#services, asAsk({ signal }));
   }
 
@@ -143,4 +141,35 @@ export class PinnedAdviser {
     await this.#services.runner.close();
     this.#journal?.close();
   }
+}
+
+// What the holder of a pinned key can read through the adviser.
+
+/** Hermes' `vision` opens local images, and `session_search` the person's earlier sessions. */
+const TOOLSETS_WITHOUT_FILES = ["web", "search", "x_search", "clarify", "hail"];
+
+function readsFiles({ preset, settings }: Agent): boolean {
+  const toolsets = preset.parser === "hermes" ? settings.get("advice_toolsets")?.split(",") : undefined;
+  return toolsets?.some((name) => !TOOLSETS_WITHOUT_FILES.includes(name)) ?? preset.advice.readsFiles;
+}
+
+/** `why` is whole sentences. */
+export function unconfinedRefusal({ name, sandbox }: Agent, why: string): HailError {
+  const accept = `To accept that, pin it with: hail pin ${name} --apply --unsandboxed`;
+  return new HailError(
+    "refused",
+    `${why} Without the sandbox, the key's holder can learn whatever ${name} can read, such as the account's ` +
+      `SSH keys. ${sandbox ? `${accept}, and remove sandbox = true` : accept}`,
+  );
+}
+
+/** The agent in the sandbox, if it can read files at all. Throws a `refused` error if no sandbox could hold it. */
+export function confined(agent: Agent): Agent {
+  const { name, preset, sandbox } = agent;
+  if (sandbox || !readsFiles(agent)) return agent;
+  if (!preset.gateway) return { ...agent, sandbox: sandboxFor(preset) };
+  const narrower = preset.parser === "hermes"
+    ? ` With advice_toolsets = "web" under [agents.${name}], it reads nothing there and needs none.`
+    : "";
+  throw unconfinedRefusal(agent, `no sandbox can hold ${name}, whose work may run in a gateway.${narrower}`);
 }

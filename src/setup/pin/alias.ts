@@ -1,9 +1,8 @@
 // The settings of the pinned alias: those that lead to the same account as the agent's host, and no other key.
 
 import { HailError } from "../../base/errors.ts";
-import type { PublicKey } from "./key.ts";
-import type { PinNames } from "./names.ts";
-import { runStep, type Work } from "./step.ts";
+import type { PinNames, PublicKey } from "./key.ts";
+import { type PinContext, runStep } from "./step.ts";
 
 /** What `ssh -G` prints, by lower-case keyword. */
 type Resolved = ReadonlyMap<string, readonly string[]>;
@@ -11,7 +10,7 @@ type Resolved = ReadonlyMap<string, readonly string[]>;
 const ACCOUNT = ["HostName", "Port", "User"];
 const ROUTE = ["ProxyJump", "ProxyCommand", "HostKeyAlias"];
 /** Copied only where the host's differs from what any other name gets. */
-const PARTICULARS = (
+const OTHER_KEYWORDS = (
   "UserKnownHostsFile GlobalKnownHostsFile KnownHostsCommand StrictHostKeyChecking CheckHostIP VerifyHostKeyDNS " +
   "HostKeyAlgorithms KexAlgorithms Ciphers MACs AddressFamily BindAddress BindInterface ProxyUseFdpass"
 ).split(" ");
@@ -37,9 +36,9 @@ export interface Destination {
   readonly otherFiles: readonly string[];
 }
 
-async function resolve(host: string, options: readonly string[], work: Work): Promise<Resolved> {
+async function resolve(host: string, options: readonly string[], context: PinContext): Promise<Resolved> {
   const flags = options.flatMap((option) => ["-o", option]);
-  const { code, stdout, said } = await runStep(["ssh", "-G", ...flags, "--", host], work);
+  const { code, stdout, said } = await runStep(["ssh", "-G", ...flags, "--", host], context);
   if (code !== 0) {
     throw new HailError("config", `ssh cannot read its settings (${said}). Correct ~/.ssh/config.`);
   }
@@ -78,10 +77,13 @@ function spelled(keyword: string, value: string, host: string): string {
 export async function destinationOf(
   host: string,
   { alias, keyPath }: PinNames,
-  work: Work,
+  context: PinContext,
 ): Promise<Destination> {
-  const [own, usual] = await Promise.all([resolve(host, [], work), resolve(`${alias}.unset`, [], work)]);
-  const differing = PARTICULARS.filter((keyword) => valueOf(own, keyword) !== valueOf(usual, keyword));
+  const [own, usual] = await Promise.all([
+    resolve(host, [], context),
+    resolve(`${alias}.unset`, [], context),
+  ]);
+  const differing = OTHER_KEYWORDS.filter((keyword) => valueOf(own, keyword) !== valueOf(usual, keyword));
   const linesFor = (keywords: string[]): string[] =>
     keywords.flatMap((keyword) => {
       const value = valueOf(own, keyword);
@@ -93,14 +95,14 @@ export async function destinationOf(
     ...(isDirect ? ["ProxyCommand none"] : []),
   ];
   // With the account, since `Match host` goes by it. Naming a key keeps the default ones out of the list.
-  const inherited = await resolve(alias, [...linesFor(ACCOUNT), "IdentityFile none"], work);
+  const inherited = await resolve(alias, [...linesFor(ACCOUNT), "IdentityFile none"], context);
   const otherFiles = (inherited.get("identityfile") ?? []).map((file) => file.replaceAll("%%", "%"));
   return { lines, otherFiles: otherFiles.filter((file) => file !== "none" && file !== keyPath) };
 }
 
 /** How another machine reaches this account, as far as this one can tell. */
-export async function destinationHere({ alias }: PinNames, work: Work): Promise<Destination> {
-  const user = (await runStep(["id", "-un"], work)).stdout.trim();
+export async function destinationHere({ alias }: PinNames, context: PinContext): Promise<Destination> {
+  const user = (await runStep(["id", "-un"], context)).stdout.trim();
   const lines = [
     `# Correct these if ${alias} is reached another way.`,
     `HostName ${Deno.hostname()}`,
@@ -121,8 +123,13 @@ export function aliasLines({ alias }: PinNames, { lines }: Destination, { path, 
 }
 
 /** Throws unless ssh now takes the alias to the host's account, with the key's type alone. */
-export async function checkAlias(host: string, names: PinNames, key: PublicKey, work: Work): Promise<void> {
-  const [own, pinned] = await Promise.all([resolve(host, [], work), resolve(names.alias, [], work)]);
+export async function checkAlias(
+  host: string,
+  names: PinNames,
+  key: PublicKey,
+  context: PinContext,
+): Promise<void> {
+  const [own, pinned] = await Promise.all([resolve(host, [], context), resolve(names.alias, [], context)]);
   const types = valueOf(pinned, "PubkeyAcceptedAlgorithms") ?? valueOf(pinned, "PubkeyAcceptedKeyTypes");
   const wrong = types === key.type
     ? [...ACCOUNT, "HostKeyAlias"].find((keyword) => valueOf(own, keyword) !== valueOf(pinned, keyword))

@@ -1,29 +1,31 @@
 import { asHailError, EXIT_CODES, HailError } from "../../base/errors.ts";
-import { randomHex } from "../../base/text/short_ids.ts";
+import { removeIfPresent } from "../../base/files.ts";
+import { excerpt } from "../../base/text/characters.ts";
 import { shellQuote } from "../../base/text/shell_quote.ts";
-import { parseConfig } from "../../config/config.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
+import { isName } from "../../config/names.ts";
 import { SH } from "../../runner/local_shell.ts";
 import { sshArguments } from "../../runner/ssh/client.ts";
-import { tableIn, withTable } from "../edit_config.ts";
-import { editFile } from "../edit_file.ts";
+import { editConfig, removeAgent, tableIn, withTable } from "../edit_config.ts";
 import { readyLine } from "./adviser.ts";
 import { checkAlias } from "./alias.ts";
 import { keysFileOn, setLine } from "./authorized_keys.ts";
+import { findKey, pinNames } from "./key.ts";
 import { FAR_HAIL, type Pin } from "./plan.ts";
-import { setBlock } from "./ssh_config.ts";
-import { inSteps, runStep, withFullKey, type Work } from "./step.ts";
+import { pinnedHost, setBlock } from "./ssh_config.ts";
+import { inSteps, type PinContext, runStep, withFullKey } from "./step.ts";
 
 /** With any of these, a client runs its own code or redirects the agent before a forced command has a say. */
-const STEERING_VARIABLES = (
+const OVERRIDING_VARIABLES = (
   "BASH_ENV ENV ZDOTDIR XDG_CONFIG_HOME LD_PRELOAD LD_LIBRARY_PATH DENO_V8_FLAGS NODE_OPTIONS PYTHONPATH HTTPS_PROXY " +
   "CLAUDE_CONFIG_DIR ANTHROPIC_BASE_URL CODEX_HOME OPENAI_BASE_URL GEMINI_CLI_HOME OPENCODE_CONFIG HERMES_HOME"
 ).split(" ");
 
 /** With an empty message, the forced command checks its agent and asks nothing. */
-async function checkCommand({ agent: { name, host }, command }: Pin, work: Work): Promise<void> {
+async function checkCommand({ agent: { name, host }, command }: Pin, context: PinContext): Promise<void> {
   // The login's own command would pass for one that a holder asked for.
   const script = `unset SSH_ORIGINAL_COMMAND; exec ${command}`;
-  const { code, stdout, said } = await runStep([SH, "-c", script], work, withFullKey(host));
+  const { code, stdout, said } = await runStep([SH, "-c", script], context, withFullKey(host));
   if (stdout.includes(readyLine(name))) return;
   if (!host || said.includes(`${name} could not start`)) {
     const kind = code === EXIT_CODES.refused ? "refused" : "could_not_run";
@@ -36,12 +38,12 @@ async function checkCommand({ agent: { name, host }, command }: Pin, work: Work)
   );
 }
 
-async function checkAcceptsNoVariables(host: string, work: Work): Promise<void> {
+async function checkAcceptsNoVariables(host: string, context: PinContext): Promise<void> {
   const mark = `/nonexistent/hail-${randomHex(8)}`;
-  const flags = ["-o", `SetEnv=${STEERING_VARIABLES.map((name) => `${name}=${mark}`).join(" ")}`];
-  const { code, stdout } = await runStep(["ssh", ...sshArguments({ host, flags, command: "env" })], work);
+  const flags = ["-o", `SetEnv=${OVERRIDING_VARIABLES.map((name) => `${name}=${mark}`).join(" ")}`];
+  const { code, stdout } = await runStep(["ssh", ...sshArguments({ host, flags, command: "env" })], context);
   if (code !== 0) throw new HailError("temporary", `${host} did not list a login's variables. Try again.`);
-  const accepted = STEERING_VARIABLES.find((name) => stdout.split("\n").includes(`${name}=${mark}`));
+  const accepted = OVERRIDING_VARIABLES.find((name) => stdout.split("\n").includes(`${name}=${mark}`));
   if (!accepted) return;
   throw new HailError(
     "refused",
@@ -50,9 +52,9 @@ async function checkAcceptsNoVariables(host: string, work: Work): Promise<void> 
   );
 }
 
-async function checkLogin({ agent, names }: Pin, work: Work): Promise<void> {
+async function checkLogin({ agent, names }: Pin, context: PinContext): Promise<void> {
   const remote = { host: names.alias, isPinned: true, reuseConnection: false };
-  const { stdout, said } = await runStep(["true"], work, remote).catch((cause) => {
+  const { stdout, said } = await runStep(["true"], context, remote).catch((cause) => {
     if (!asHailError(cause).message.includes("refused the SSH key")) throw cause;
     throw new HailError(
       "could_not_run",
@@ -64,7 +66,7 @@ async function checkLogin({ agent, names }: Pin, work: Work): Promise<void> {
   // Anything else on stdout would be part of every reply.
   if (stdout.trim() === readyLine(agent.name)) return;
   if (stdout.includes(readyLine(agent.name))) {
-    return work.services.warn(
+    return context.services.warn(
       `the start-up files on ${agent.host} print text, which replies will include. Silence them.`,
     );
   }
@@ -79,36 +81,63 @@ async function checkLogin({ agent, names }: Pin, work: Work): Promise<void> {
 /** Keeps the keys that the person has added to the entry. Returns whether the file changed. */
 async function setEntry({ names, entry }: Pin, path: string): Promise<boolean> {
   let isChanged = false;
-  await editFile(path, async (old = "") => {
+  await editConfig(path, (file) => {
     const at = ["agents", names.entry];
-    const own = tableIn({ path, text: old }, at);
-    const text = withTable({ path, text: old }, at, {
-      ...own,
-      ...entry,
-      description: own.description ?? entry.description,
-    });
-    await parseConfig({ path, text });
-    isChanged = text !== old;
+    const own = tableIn(file, at);
+    const text = withTable(file, at, { ...own, ...entry, description: own.description ?? entry.description });
+    isChanged = text !== file.text;
     return text;
   });
   return isChanged;
 }
 
 /** Each step can be repeated. The agents file comes last, so that it never names a key that does not work. */
-export function applyPin(pin: Pin, work: Work): Promise<void> {
+export function applyPin(pin: Pin, context: PinContext): Promise<void> {
   const { agent: { name, host }, names, key } = pin;
-  const { report, services: { config } } = work;
+  const { report, services: { config } } = context;
   const tell = (isChanged: boolean, what: string): void => report(`${isChanged ? "wrote" : "kept "} ${what}`);
   return inSteps(`Run this again to go on, or take them back with: hail pin ${name} --undo`, async () => {
     tell(key.isNew, `the key ${key.path}`);
-    await checkCommand(pin, work);
-    if (host) await checkAcceptsNoVariables(host, work);
-    tell(await setLine(host, names, pin, work), `its line in ${keysFileOn(host)}`);
+    await checkCommand(pin, context);
+    if (host) await checkAcceptsNoVariables(host, context);
+    tell(await setLine(host, names, pin, context), `its line in ${keysFileOn(host)}`);
     if (!host) return;
     tell(await setBlock(names, pin.block), `the alias ${names.alias} in ${names.sshConfig}`);
-    await checkAlias(host, names, key, work);
-    await checkLogin(pin, work);
+    await checkAlias(host, names, key, context);
+    await checkLogin(pin, context);
     report(`tried the key, which reaches ${name}`);
     tell(await setEntry(pin, config.path), `the agent ${names.entry} in ${config.path}`);
+  });
+}
+
+/** Revokes first, and deletes the key last: without it, nothing would tell its line from another machine's. */
+export async function undoPin(name: string, context: PinContext): Promise<void> {
+  const { report, services: { config, environment, warn } } = context;
+  const notPinned = new HailError(
+    "not_found",
+    `"${excerpt(name, 40)}" has no pinned key to undo. See: hail list`,
+  );
+  if (!isName(name)) throw notPinned;
+  const names = pinNames(name, environment);
+  const key = await findKey(names.keyPath, context);
+  const installedOn = pinnedHost(names);
+  const host = installedOn ?? config.agents.get(name)?.host;
+  const hasEntry = config.agents.get(names.entry)?.pinnedTo === name;
+  if (!key && !installedOn && !hasEntry) throw notPinned;
+
+  await inSteps("Run this again to go on.", async () => {
+    if (key && await setLine(host, names, { key, line: "" }, context)) {
+      report(`removed the key's line from ${keysFileOn(host)}`);
+    } else if (key) report(`found no line of the key in ${keysFileOn(host)}`);
+    else {
+      warn(`${names.keyPath} is gone. Remove the line that ends in ${names.alias} from ${keysFileOn(host)}.`);
+    }
+    if (hasEntry) {
+      await removeAgent(config.path, names.entry);
+      report(`removed the agent ${names.entry} from ${config.path}`);
+    }
+    if (await setBlock(names, [])) report(`removed the alias ${names.alias} from ${names.sshConfig}`);
+    [names.keyPath, `${names.keyPath}.pub`].forEach(removeIfPresent);
+    if (key) report(`removed the key ${names.keyPath}`);
   });
 }

@@ -3,9 +3,8 @@ import { SH } from "../../runner/local_shell.ts";
 import { sshArguments } from "../../runner/ssh/client.ts";
 import { controlSocket, isShared } from "../../runner/ssh/shared_connection.ts";
 import script from "./authorized_keys.sh" with { type: "text" };
-import type { PublicKey } from "./key.ts";
-import type { PinNames } from "./names.ts";
-import { runStep, withFullKey, type Work } from "./step.ts";
+import type { PinNames, PublicKey } from "./key.ts";
+import { type PinContext, runStep, withFullKey } from "./step.ts";
 
 /** What older versions of sshd read of a line. */
 const LONGEST_LINE = 8000;
@@ -35,10 +34,10 @@ export function restrictions(command: string, from: string | undefined): string 
 }
 
 /** A connection keeps the rights that its key had at login. */
-async function closeConnection({ alias: host }: PinNames, work: Work): Promise<void> {
-  const socket = controlSocket({ host, isPinned: true, reuseConnection: true }, work.services.environment);
+async function closeConnection({ alias: host }: PinNames, context: PinContext): Promise<void> {
+  const socket = controlSocket({ host, isPinned: true, reuseConnection: true }, context.services.environment);
   if (isShared(socket)) {
-    await runStep(["ssh", ...sshArguments({ host, socket, flags: ["-O", "exit"] })], work);
+    await runStep(["ssh", ...sshArguments({ host, socket, flags: ["-O", "exit"] })], context);
   }
 }
 
@@ -47,15 +46,15 @@ export async function setLine(
   host: string | undefined,
   names: PinNames,
   { key, line }: { key: PublicKey; line: string },
-  work: Work,
+  context: PinContext,
 ): Promise<boolean> {
   const { code, stdout, said } = await runStep(
     [SH, "-c", script, "sh", key.body, line],
-    work,
+    context,
     withFullKey(host),
   );
   if (code !== 0) throw new HailError("other", `cannot write ${keysFileOn(host)}: ${said}. It is unchanged.`);
   const isChanged = stdout.trim() === "changed";
-  if (isChanged && host) await closeConnection(names, work);
+  if (isChanged && host) await closeConnection(names, context);
   return isChanged;
 }

@@ -4,9 +4,8 @@
 
 import { HailError } from "../../base/errors.ts";
 import { parentFolder, statOrNothing } from "../../base/files.ts";
-import { userHome } from "../../config/environment.ts";
-import type { PinNames } from "./names.ts";
-import { runStep, type Work } from "./step.ts";
+import { type Environment, userHome } from "../../config/environment.ts";
+import { type PinContext, runStep } from "./step.ts";
 
 /** The rarest first, since more keys may be added later. `listed` matches a line of `ssh-keygen -l`. */
 const TYPES = [
@@ -23,21 +22,23 @@ export interface PublicKey {
 }
 
 /** The public half of the key at `path`, if either half is there. */
-export async function findKey(path: string, work: Work): Promise<PublicKey | undefined> {
+export async function findKey(path: string, context: PinContext): Promise<PublicKey | undefined> {
   let text: string;
   if (statOrNothing(`${path}.pub`)) text = Deno.readTextFileSync(`${path}.pub`);
   else if (statOrNothing(path)) {
-    text = (await runStep(["ssh-keygen", "-y", "-P", "", "-f", path], work)).stdout;
+    text = (await runStep(["ssh-keygen", "-y", "-P", "", "-f", path], context)).stdout;
   } else return undefined;
   const [, type, body] = /^([\w-]+) ([\w+/=]{32,})(?:\s|$)/.exec(text) ?? [];
   if (type && body) return { path, type, body };
   throw new HailError("config", `${path} is not a key that hail made. Move it and ${path}.pub away.`);
 }
 
-async function typesOf(files: readonly string[], work: Work): Promise<string[]> {
-  const home = userHome(work.services.environment);
+async function typesOf(files: readonly string[], context: PinContext): Promise<string[]> {
+  const home = userHome(context.services.environment);
   const listings = await Promise.all(
-    files.map((file) => runStep(["ssh-keygen", "-l", "-f", file.replace(/^(~|%d)(?=\/)/, () => home)], work)),
+    files.map((file) =>
+      runStep(["ssh-keygen", "-l", "-f", file.replace(/^(~|%d)(?=\/)/, () => home)], context)
+    ),
   );
   return TYPES.filter(({ listed }) => listings.some(({ stdout }) => listed.test(stdout))).map(({ name }) =>
     name
@@ -48,10 +49,10 @@ async function typesOf(files: readonly string[], work: Work): Promise<string[]> 
 export async function ensureKey(
   { agent, alias, keyPath: path }: PinNames,
   { ed25519, otherFiles }: { ed25519?: boolean; otherFiles: readonly string[] },
-  work: Work,
+  context: PinContext,
 ): Promise<PublicKey & { isNew: boolean }> {
-  const taken = await typesOf(otherFiles, work);
-  const found = await findKey(path, work);
+  const taken = await typesOf(otherFiles, context);
+  const found = await findKey(path, context);
   const startOver = `Start over with: hail pin ${agent} --undo`;
   if (found && !statOrNothing(path)) {
     throw new HailError("config", `the private key ${path} is gone. ${startOver}`);
@@ -74,9 +75,30 @@ export async function ensureKey(
   Deno.mkdirSync(parentFolder(path), { recursive: true, mode: 0o700 });
   const { code, said } = await runStep(
     ["ssh-keygen", "-q", ...type.flags, "-N", "", "-C", alias, "-f", path],
-    work,
+    context,
   );
-  const made = code === 0 && await findKey(path, work);
+  const made = code === 0 && await findKey(path, context);
   if (made) return { ...made, isNew: true };
   throw new HailError("could_not_run", `ssh-keygen could not make ${path} (${said}). Check the folder.`);
+}
+
+const LONGEST_NAME = 32;
+const SUFFIX = "-pinned";
+
+/** What the parts of one agent's pin are called. */
+export interface PinNames {
+  readonly agent: string;
+  /** The SSH alias, which is also the key's file name and comment. */
+  readonly alias: string;
+  /** The agent that asks through the key. */
+  readonly entry: string;
+  readonly keyPath: string;
+  readonly sshConfig: string;
+}
+
+export function pinNames(agent: string, environment: Environment): PinNames {
+  const alias = `hail-pin-${agent}`;
+  const folder = `${userHome(environment)}/.ssh`;
+  const entry = agent.slice(0, LONGEST_NAME - SUFFIX.length) + SUFFIX;
+  return { agent, alias, entry, keyPath: `${folder}/${alias}`, sshConfig: `${folder}/config` };
 }

@@ -6,19 +6,17 @@ import type { Agent } from "../../config/agent.ts";
 import type { Config } from "../../config/config.ts";
 import { PERSON } from "../../config/names.ts";
 import { ownCommand } from "../own_command.ts";
-import { checkIsEnforced } from "./adviser.ts";
+import { checkIsEnforced, confined } from "./adviser.ts";
 import { aliasLines, destinationHere, destinationOf } from "./alias.ts";
 import { restrictions } from "./authorized_keys.ts";
-import { confined } from "./confinement.ts";
-import { ensureKey, type PublicKey } from "./key.ts";
-import { type PinNames, pinNames } from "./names.ts";
+import { ensureKey, type PinNames, pinNames, type PublicKey } from "./key.ts";
 import { adviceSeconds, wordsOf } from "./settings.ts";
 import { blockOf, pinnedHost } from "./ssh_config.ts";
-import type { Work } from "./step.ts";
+import type { PinContext } from "./step.ts";
 
 /** Where `hail deploy` puts it. Every login shell expands the tilde. */
 export const FAR_HAIL = "~/.local/bin/hail";
-/** The asking side waits this much longer, so that it hears the server's own verdict. */
+/** The asking side waits this much longer, so that it gets the server's own error for a timeout. */
 const LOGIN_SECONDS = 20;
 
 /** All the parts of a pin. Only the key exists yet. */
@@ -40,8 +38,8 @@ function checkCanBePinned(agent: Agent, names: PinNames, config: Config): void {
   const { fixed } = agent.target;
   if (fixed) throw new HailError("usage", `${agent.name} ${fixed.is}. Pin an agent that hail starts itself.`);
   checkIsEnforced(agent);
-  const namesake = config.agents.get(names.entry);
-  if (agent.host && namesake && namesake.pinnedTo !== agent.name) {
+  const sameName = config.agents.get(names.entry);
+  if (agent.host && sameName && sameName.pinnedTo !== agent.name) {
     throw new HailError("config", `the name ${names.entry} is taken in ${config.path}. Rename that agent.`);
   }
   const earlier = pinnedHost(names);
@@ -53,7 +51,7 @@ function checkCanBePinned(agent: Agent, names: PinNames, config: Config): void {
   }
 }
 
-/** It has no skills, so that it takes no calls from the agent that it stands for. */
+/** The entry has no skills, so that a call by skill still goes to the agent itself. */
 function entryOf(agent: Agent, { alias }: PinNames, config: Config): JsonObject {
   return {
     host: alias,
@@ -71,10 +69,10 @@ function entryOf(agent: Agent, { alias }: PinNames, config: Config): JsonObject 
 export async function planPin(
   name: string,
   { from, ed25519, unsandboxed }: { from?: string; ed25519?: boolean; unsandboxed?: boolean },
-  work: Work,
+  context: PinContext,
 ): Promise<Pin> {
-  const { config, environment, warn } = work.services;
-  const agent = await findAgent(name, PERSON, work.services);
+  const { config, environment, warn } = context.services;
+  const agent = await findAgent(name, PERSON, context.services);
   const { host } = agent;
   const names = pinNames(agent.name, environment);
   checkCanBePinned(agent, names, config);
@@ -87,8 +85,8 @@ export async function planPin(
     warn(`${name}'s read-only agent has the tools that you gave it. Check that hail's are not among them.`);
   }
 
-  const destination = await (host ? destinationOf(host, names, work) : destinationHere(names, work));
-  const key = await ensureKey(names, { ed25519, otherFiles: destination.otherFiles }, work);
+  const destination = await (host ? destinationOf(host, names, context) : destinationHere(names, context));
+  const key = await ensureKey(names, { ed25519, otherFiles: destination.otherFiles }, context);
   const alias = aliasLines(names, destination, host ? key : { ...key, path: `~/.ssh/${names.alias}` });
   return {
     agent,

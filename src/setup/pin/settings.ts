@@ -58,7 +58,7 @@ function settingsOf(agent: Agent, config: Config, environment: Environment): Rec
   return {
     preset: preset.name,
     [OWN_PRESET]: ownPreset && stringify(parseToml(ownPreset)),
-    // The command that acts stays at home.
+    // The command for actions is not put on the server.
     command: agent.adviceCommand ? "false" : agent.command,
     advice_command: agent.adviceCommand,
     ...Object.fromEntries(
@@ -106,7 +106,7 @@ export function wordsOf(
 }
 
 /** The built-in presets, and the one that came with the words. None is read from the disk. */
-class CarriedPresets extends Presets {
+class PresetsOfKey extends Presets {
   constructor(private readonly text: string | undefined) {
     super("/dev/null/agents.toml");
   }
@@ -134,7 +134,7 @@ export async function agentFrom(
       else if (FIELDS.has(key)) table.set(key, FIELDS.get(key)!.fromText?.(text) ?? text);
       else throw new Error(`it does not know ${key}.`);
     }
-    const defaults = { presets: new CarriedPresets(ownPreset), sshReuse: false, warn() {} };
+    const defaults = { presets: new PresetsOfKey(ownPreset), sshReuse: false, warn() {} };
     return { agent: await readAgent(name, Object.fromEntries(table), defaults), isConfined };
   } catch (cause) {
     throw new HailError(

@@ -6,7 +6,7 @@ import { HailError } from "../../base/errors.ts";
 import { replaceFile } from "../../base/files.ts";
 import { underEditLock } from "../edit_file.ts";
 import { readBytes, realPath } from "../install/text_file.ts";
-import type { PinNames } from "./names.ts";
+import type { PinNames } from "./key.ts";
 
 function contentOf({ sshConfig }: PinNames): string {
   return Buffer.from(readBytes(realPath(sshConfig)) ?? []).toString("latin1");

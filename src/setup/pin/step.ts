@@ -7,10 +7,10 @@ import { plainJob } from "../../runner/plain_job.ts";
 
 const STEP_SECONDS = 60;
 
-export interface Work {
+export interface PinContext {
   readonly services: Services;
   readonly signal: AbortSignal;
-  /** Is told each change as soon as it is made, so that a later failure leaves none unsaid. */
+  /** Gets each change as soon as it is made, so that the person sees all of them even after a failure. */
   readonly report: (line: string) => void;
 }
 
@@ -24,7 +24,7 @@ export interface StepOutput {
 /** Runs a program here, or on `remote`. Throws unless it ran to its end. */
 export async function runStep(
   argv: Job["argv"],
-  { services: { runner, config }, signal }: Work,
+  { services: { runner, config }, signal }: PinContext,
   remote?: Job["remote"],
 ): Promise<StepOutput> {
   const job = plainJob({

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { chooseAddress } from "../../../src/config/listen_address.ts";
-import { Hosting } from "../../../src/mcp/host.ts";
+import { Hosting } from "../../../src/mcp/server.ts";
 import { turnAway } from "../../../src/mcp/http/request_checks.ts";
 import { SessionTable } from "../../../src/mcp/http/session_table.ts";
 import { ERAS, INITIALIZE, startServe } from "../../support/http_server.ts";

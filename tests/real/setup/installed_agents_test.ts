@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
-import { FORWARDED } from "../../../src/setup/install/forwarded.ts";
+import { FORWARDED } from "../../../src/setup/install/server_entry.ts";
 import { setUpOverheardAgent } from "../../support/installing.ts";
 import { HAIL, Machine, ROOT } from "../../support/machine.ts";
 import { locate, needs } from "../../support/programs.ts";

@@ -2,14 +2,14 @@ import * as z from "zod";
 import { chainHeads, findEventRow, saveChainHead, saveEventRow } from "../../../store/missions/events.ts";
 import { canonicalJson } from "../../../store/missions/hai_format.ts";
 import { recordImport } from "../../../store/missions/imports.ts";
-import { CHANGED, type Transfer } from "./transfer.ts";
+import { CHANGED, type ImportRun } from "./old_home.ts";
 
 const HEAD = z.looseObject({ event_id: z.string(), event_hash: z.string(), seq: z.int().positive() });
 const EVENT = HEAD.extend({ event_type: z.string(), at: z.string() });
 
 /** The events go in as they are, as a chain of their own, so that their hashes still hold. */
-export function importAudit(transfer: Transfer): void {
-  const { home, journal } = transfer;
+export function importAudit(run: ImportRun): void {
+  const { home, journal } = run;
   const [head] = home.take(/^audit\/HEAD\.json$/, HEAD);
   const files = home.takeRecords(/^audit\/([^/]+)\.json$/, "event_id", EVENT)
     .sort((a, b) => a.content.seq - b.content.seq);
@@ -20,7 +20,7 @@ export function importAudit(transfer: Transfer): void {
     const body = canonicalJson(content);
     if (!stored[i]) {
       saveEventRow(journal, { id: content.event_id, seq: content.seq, chain, body });
-      transfer.count("audit event");
+      run.count("audit event");
     } else if (stored[i].body !== body) {
       home.leaveOut(name, CHANGED);
     }
@@ -42,19 +42,19 @@ const CHALLENGE = z.looseObject({
 });
 
 /** Kept for the record only: the gate never reads imported challenges, and their salts and hashes are dropped. */
-export function importOwnerRecords(transfer: Transfer): void {
-  const { home, journal } = transfer;
+export function importOwnerRecords(run: ImportRun): void {
+  const { home, journal } = run;
   const challenges = home.takeRecords(/^owner\/challenges\/([^/]+)\.json$/, "challenge_id", CHALLENGE);
   for (const { name, content } of challenges) {
     const { salt: _salt, code_hash: _hash, delivery, ...challenge } = content;
     // An ntfy topic is a secret, and an error may quote the address that holds it.
     const { channel, path, http_status } = delivery ?? {};
-    transfer.count(
+    run.count(
       "owner challenge",
       recordImport(journal, name, { ...challenge, delivery: { channel, path, http_status } }),
     );
   }
   for (const { name, content } of home.take(/^OWNER_CONTRACT\.json$/, z.looseObject({}))) {
-    transfer.count("owner contract", recordImport(journal, name, content));
+    run.count("owner contract", recordImport(journal, name, content));
   }
 }

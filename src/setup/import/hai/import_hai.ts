@@ -9,11 +9,10 @@ import { recordEvent } from "../../../store/missions/events.ts";
 import { importTransaction } from "../../../store/missions/imports.ts";
 import { importAudit, importOwnerRecords } from "./audit.ts";
 import { importMissions } from "./missions.ts";
-import { OldHome } from "./old_home.ts";
+import { ImportRun, OldHome } from "./old_home.ts";
 import { importLanes, importParkedItems, importPlanner } from "./planner.ts";
 import { importProjects } from "./projects.ts";
 import { importSkills } from "./skills.ts";
-import { Transfer } from "./transfer.ts";
 
 const SIGNS_OF_A_HOME = [
   "ACTIVE_CONTEXT.json",
@@ -47,10 +46,10 @@ export function importHai(
     throw new HailError("not_found", `${folder} holds nothing of HAI-MCP's. Name its HAI_HOME with --from.`);
   }
   const home = new OldHome(realPathOf(folder));
-  const transfer = new Transfer(home, journal());
-  const { counts } = transfer;
+  const run = new ImportRun(home, journal());
+  const { counts } = run;
   const { problems } = importTransaction(journal(), dryRun, () => {
-    for (const step of STEPS) step(transfer);
+    for (const step of STEPS) step(run);
     if (counts.size > 0) {
       recordEvent(journal(), "hai_imported", { from: home.root, counts: Object.fromEntries(counts) });
     }

@@ -17,8 +17,7 @@ import { canonicalJson } from "../../../store/missions/hai_format.ts";
 import { recordImport, wasImported } from "../../../store/missions/imports.ts";
 import { findLease, type Lease, revokeLeases, saveLease } from "../../../store/missions/leases.ts";
 import { newestRecord } from "../../../store/missions/planner.ts";
-import type { OldFile } from "./old_home.ts";
-import { TIME, type Transfer } from "./transfer.ts";
+import { type ImportRun, type OldFile, TIME } from "./old_home.ts";
 
 const TEXTS = z.array(z.string());
 
@@ -65,7 +64,7 @@ interface Folder {
   readonly leases: readonly OldFile<Lease>[];
 }
 
-function checkNoOtherIsActive({ journal, home }: Transfer, { mission_id }: Mission): void {
+function checkNoOtherIsActive({ journal, home }: ImportRun, { mission_id }: Mission): void {
   const other = activeMission(journal)?.mission_id;
   if (other === undefined || other === mission_id) return;
   throw new HailError(
@@ -98,24 +97,24 @@ function obstacle(
   return undefined;
 }
 
-function importFolder(transfer: Transfer, folder: Folder): void {
-  const { home, journal } = transfer;
+function importFolder(run: ImportRun, folder: Folder): void {
+  const { home, journal } = run;
   const { name, content: theirs } = folder.mission;
   const own = findMission(journal, theirs.mission_id);
   const reason = obstacle(journal, folder);
   const isUnseen = !own || !wasImported(journal, name, theirs);
-  for (const { content } of folder.leases) importLeaseEnd(transfer, content);
+  for (const { content } of folder.leases) importLeaseEnd(run, content);
 
   if (isUnseen && reason) home.leaveOut(name, reason);
   else if (isUnseen) {
-    if (theirs.status === "active") checkNoOtherIsActive(transfer, theirs);
+    if (theirs.status === "active") checkNoOtherIsActive(run, theirs);
     if (theirs.status !== "active") revokeLeases(journal, theirs.mission_id, theirs.status);
     else if (theirs.current_version !== own?.current_version) {
       revokeLeases(journal, theirs.mission_id, "recontract");
     }
     saveMission(journal, theirs);
     recordImport(journal, name, theirs);
-    transfer.count("mission");
+    run.count("mission");
   }
 
   const reached = findMission(journal, theirs.mission_id)?.current_version ?? 0;
@@ -123,19 +122,19 @@ function importFolder(transfer: Transfer, folder: Folder): void {
     const stored = storedContract(journal, content);
     if (stored === undefined && content.contract_version <= reached) {
       saveContract(journal, content);
-      transfer.count("contract version");
+      run.count("contract version");
     } else if (stored !== canonicalJson(content)) {
       home.leaveOut(name, reason ?? "its mission has not reached that version");
     }
   }
   for (const { name, content } of folder.leases) {
     if (reached === 0) home.leaveOut(name, reason!);
-    else importLease(transfer, content, !own);
+    else importLease(run, content, !own);
   }
 }
 
-export function importMissions(transfer: Transfer): void {
-  const { home, journal } = transfer;
+export function importMissions(run: ImportRun): void {
+  const { home, journal } = run;
   // Each mission's own status says the same.
   for (const { name, content } of home.take(/^missions\/active_mission\.json$/, z.unknown())) {
     recordImport(journal, name, content);
@@ -163,7 +162,7 @@ export function importMissions(transfer: Transfer): void {
   missions.sort((a, b) => Number(a.content.status === "active") - Number(b.content.status === "active"));
   for (const mission of missions) {
     const id = mission.content.mission_id;
-    importFolder(transfer, { mission, contracts: contractsOf.get(id) ?? [], leases: leasesOf.get(id) ?? [] });
+    importFolder(run, { mission, contracts: contractsOf.get(id) ?? [], leases: leasesOf.get(id) ?? [] });
   }
 }
 
@@ -186,12 +185,12 @@ const LEASE = z.looseObject({
 });
 
 /** A lease that hail already has can only end by an import. One that hail renewed has not expired. */
-function importLeaseEnd(transfer: Transfer, lease: Lease): void {
-  const own = findLease(transfer.journal, lease.session_id);
+function importLeaseEnd(run: ImportRun, lease: Lease): void {
+  const own = findLease(run.journal, lease.session_id);
   if (own?.status !== "active" || lease.status === "active") return;
   if (lease.status === "expired" && own.expires_at !== lease.expires_at) return;
-  saveLease(transfer.journal, lease);
-  transfer.count("lease");
+  saveLease(run.journal, lease);
+  run.count("lease");
 }
 
 /** Why hail would have revoked the lease, had it known of it. */
@@ -206,8 +205,8 @@ function reasonToRevoke(journal: Journal, lease: Lease): string | undefined {
 }
 
 /** `isMissionNew` says that nothing can have happened to the mission in hail. */
-function importLease(transfer: Transfer, lease: Lease, isMissionNew: boolean): void {
-  const { journal } = transfer;
+function importLease(run: ImportRun, lease: Lease, isMissionNew: boolean): void {
+  const { journal } = run;
   if (findLease(journal, lease.session_id)) return;
   const revoke_reason = !isMissionNew && lease.status === "active" && reasonToRevoke(journal, lease);
   saveLease(
@@ -216,5 +215,5 @@ function importLease(transfer: Transfer, lease: Lease, isMissionNew: boolean): v
       ? { ...lease, status: "revoked", revoked_at: utcTime(journal.clock.now()), revoke_reason }
       : lease,
   );
-  transfer.count("lease");
+  run.count("lease");
 }

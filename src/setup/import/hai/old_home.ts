@@ -1,9 +1,11 @@
-import type * as z from "zod";
+import * as z from "zod";
 import { messageOf } from "../../../base/errors.ts";
 import { realPathOf } from "../../../base/files.ts";
 import { isInside } from "../../../base/platform.ts";
 import { decode } from "../../../base/text/encoding.ts";
 import { parseJson } from "../../../base/text/json.ts";
+import { parseIsoTime } from "../../../missions/given_values.ts";
+import type { Journal } from "../../../store/journal.ts";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const LOCK_FILES = [".mission.lock", ".owner_gate.lock"];
@@ -100,5 +102,21 @@ export class OldHome {
       name,
     ): [string, string] => [name, "hail does not know it"]);
     return [...this.#leftOut, ...unknown].sort(([a], [b]) => a < b ? -1 : 1);
+  }
+}
+
+export const TIME = z.string().refine((text) => parseIsoTime(text) !== undefined, "not a time");
+
+export const CHANGED = "it has changed since it was imported, and hail keeps the first version";
+
+/** One import in progress, inside its transaction. */
+export class ImportRun {
+  /** How many records of each kind were new or had changed. */
+  readonly counts = new Map<string, number>();
+
+  constructor(readonly home: OldHome, readonly journal: Journal) {}
+
+  count(noun: string, isNew = true): void {
+    if (isNew) this.counts.set(noun, (this.counts.get(noun) ?? 0) + 1);
   }
 }

@@ -13,7 +13,7 @@ import {
   type RecordKind,
   saveParkedItem,
 } from "../../../store/missions/planner.ts";
-import { CHANGED, TIME, type Transfer } from "./transfer.ts";
+import { CHANGED, type ImportRun, TIME } from "./old_home.ts";
 
 const NOTE = /^# .*\n\n- created: (.*)\n- tags: (.*)\n\n([^]*)$/;
 
@@ -37,11 +37,11 @@ interface PlannerFile {
 }
 
 /** These records never change in hail. One that has in the old home is named. */
-function importRecord(transfer: Transfer, noun: string, { name, kind, id, body, time }: PlannerFile): void {
-  const { journal } = transfer;
-  if (addRecord(journal, kind, id, body, parseIsoTime(time))) transfer.count(noun);
+function importRecord(run: ImportRun, noun: string, { name, kind, id, body, time }: PlannerFile): void {
+  const { journal } = run;
+  if (addRecord(journal, kind, id, body, parseIsoTime(time))) run.count(noun);
   else if (canonicalJson(findRecord(journal, kind, id)) !== canonicalJson(body)) {
-    transfer.home.leaveOut(name, CHANGED);
+    run.home.leaveOut(name, CHANGED);
   }
 }
 
@@ -59,7 +59,7 @@ function parseNote(markdown: string, id: string): Note {
 }
 
 /** A checkpoint that was imported without one of its two files is imported again once that file can be read. */
-function dropIncompleteCheckpoint({ journal }: Transfer, id: string, body: Record<string, object>): void {
+function dropIncompleteCheckpoint({ journal }: ImportRun, id: string, body: Record<string, object>): void {
   const stored = findRecord<Record<string, object>>(journal, "checkpoint", id);
   const changed = Object.entries(stored ?? {}).map((
     [key, part],
@@ -70,8 +70,8 @@ function dropIncompleteCheckpoint({ journal }: Transfer, id: string, body: Recor
   }
 }
 
-function importCheckpoints(transfer: Transfer): void {
-  const { home } = transfer;
+function importCheckpoints(run: ImportRun): void {
+  const { home } = run;
   const metas = home.take(/^history\/checkpoints\/([^/]+)\/meta\.json$/, CHECKPOINT_META);
   const snapshots = home.take(/^history\/checkpoints\/([^/]+)\/ACTIVE_CONTEXT\.json$/, LANES);
   const copies = home.takeTexts(/^history\/checkpoints\/([^/]+)\/project\/([^/]+)$/);
@@ -82,8 +82,8 @@ function importCheckpoints(transfer: Transfer): void {
   for (const id of new Set([...metas, ...snapshots, ...copies].map(({ parts }) => parts[0]!).sort())) {
     const body = { meta: metaOf!.get(id) ?? {}, snapshot_active: snapshotOf!.get(id) ?? {} };
     const time = metas.find(({ parts }) => parts[0] === id)?.content.at ?? timeInName(id);
-    dropIncompleteCheckpoint(transfer, id, body);
-    importRecord(transfer, "checkpoint", {
+    dropIncompleteCheckpoint(run, id, body);
+    importRecord(run, "checkpoint", {
       name: `history/checkpoints/${id}`,
       kind: "checkpoint",
       id,
@@ -93,18 +93,18 @@ function importCheckpoints(transfer: Transfer): void {
   }
   for (const { name, parts, content } of copies) {
     const [id, time] = [parts.join("/"), timeInName(parts[0]!)];
-    importRecord(transfer, "checkpointed file", { name, kind: "copy", id, body: { content }, time });
+    importRecord(run, "checkpointed file", { name, kind: "copy", id, body: { content }, time });
   }
 }
 
-export function importPlanner(transfer: Transfer): void {
-  const { home } = transfer;
+export function importPlanner(run: ImportRun): void {
+  const { home } = run;
   for (const { name, parts: [id], content } of home.takeTexts(/^inbox\/([^/]+)\.md$/)) {
     const body = parseNote(content, id!);
-    importRecord(transfer, "inbox note", { name, kind: "note", id: id!, body, time: body.created });
+    importRecord(run, "inbox note", { name, kind: "note", id: id!, body, time: body.created });
   }
   for (const { name, content: body } of home.takeRecords(/^intake\/([^/]+)\.json$/, "intake_id", INTAKE)) {
-    importRecord(transfer, "intake", {
+    importRecord(run, "intake", {
       name,
       kind: "intake",
       id: body.intake_id,
@@ -115,12 +115,12 @@ export function importPlanner(transfer: Transfer): void {
   const distillations = home.takeRecords(/^distillations\/([^/]+)\.json$/, "distill_id", DISTILLATION);
   for (const { name, content: body } of distillations) {
     const { distill_id: id, distilled_at: time } = body;
-    importRecord(transfer, "distillation", { name, kind: "distillation", id, body, time });
+    importRecord(run, "distillation", { name, kind: "distillation", id, body, time });
   }
   for (const { name, content: body } of home.takeRecords(/^stops\/([^/]+)\.json$/, "stop_id", STOP)) {
-    importRecord(transfer, "stop", { name, kind: "stop", id: body.stop_id, body, time: body.stopped_at });
+    importRecord(run, "stop", { name, kind: "stop", id: body.stop_id, body, time: body.stopped_at });
   }
-  importCheckpoints(transfer);
+  importCheckpoints(run);
 }
 
 const LANES = z.looseObject({
@@ -134,8 +134,8 @@ const LANES = z.looseObject({
 });
 
 /** Each lane is imported once, so one that was dropped in hail stays dropped. */
-export function importLanes(transfer: Transfer): void {
-  const { home, journal } = transfer;
+export function importLanes(run: ImportRun): void {
+  const { home, journal } = run;
   const [file] = home.take(/^ACTIVE_CONTEXT\.json$/, LANES);
   if (!file) return;
   const { name, content } = file;
@@ -149,7 +149,7 @@ export function importLanes(transfer: Transfer): void {
     if (!isOpen && active.length >= MAX_LANES) withoutRoom.push(`"${excerpt(lane.id, 60)}"`);
     else {
       recordImport(journal, ...mark);
-      transfer.count("lane", !isOpen);
+      run.count("lane", !isOpen);
       if (!isOpen) active.push(lane);
     }
   }
@@ -177,14 +177,14 @@ const PARKED_ITEM = z.looseObject({
   actionable: z.boolean(),
 });
 
-export function importParkedItems(transfer: Transfer): void {
-  const { home, journal } = transfer;
+export function importParkedItems(run: ImportRun): void {
+  const { home, journal } = run;
   const known = new Map(listParkedItems(journal).map((item) => [item.parking_id, canonicalJson(item)]));
   for (const { name, content } of home.takeRecords(/^parking\/([^/]+)\.json$/, "parking_id", PARKED_ITEM)) {
     const stored = known.get(content.parking_id);
     if (stored === undefined) {
       saveParkedItem(journal, content);
-      transfer.count("parked item");
+      run.count("parked item");
     } else if (stored !== canonicalJson(content)) home.leaveOut(name, CHANGED);
   }
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Mount, mountsOf, saveMount } from "../../../store/missions/contracts.ts";
 import { recordImport, wasImported } from "../../../store/missions/imports.ts";
-import type { Transfer } from "./transfer.ts";
+import type { ImportRun } from "./old_home.ts";
 
 const MOUNT = z.looseObject({ path: z.string(), bound_at: z.string() });
 const PROJECTS = z.looseObject({
@@ -9,8 +9,8 @@ const PROJECTS = z.looseObject({
 });
 
 /** A mount that was bound in hail stays. */
-export function importProjects(transfer: Transfer): void {
-  const { home, journal } = transfer;
+export function importProjects(run: ImportRun): void {
+  const { home, journal } = run;
   const [file] = home.take(/^core\/projects\.json$/, PROJECTS);
   if (!file) return;
   const marks = `${file.name}#mount`;
@@ -23,7 +23,7 @@ export function importProjects(transfer: Transfer): void {
       if (!own || wasImported(journal, marks, markOf(own))) {
         saveMount(journal, project, device, mount);
         recordImport(journal, marks, markOf(mount));
-        transfer.count("project mount");
+        run.count("project mount");
       } else if (own.path !== mount.path) kept.push(`${project} on ${device}`);
     }
   }

@@ -8,7 +8,7 @@ import { isSkillId, MAX_LEVEL } from "../../../missions/planner/skill_log.ts";
 import { fingerprint } from "../../../store/missions/hai_format.ts";
 import { recordImport } from "../../../store/missions/imports.ts";
 import { addRecord, type Practice } from "../../../store/missions/planner.ts";
-import type { Transfer } from "./transfer.ts";
+import type { ImportRun } from "./old_home.ts";
 
 const LEVEL = z.int().min(0).max(MAX_LEVEL);
 
@@ -26,7 +26,7 @@ function timeOf(entry: JsonObject): number | undefined {
 
 /** Returns false if the entry has no level or no date. `seen` tells equal entries of one file apart. */
 function importEntry(
-  transfer: Transfer,
+  run: ImportRun,
   skill_id: string,
   entry: unknown,
   seen: Map<string, number>,
@@ -39,12 +39,12 @@ function importEntry(
   const hash = fingerprint(entry);
   seen.set(hash, (seen.get(hash) ?? 0) + 1);
   const id = `${skill_id}/${hash}/${seen.get(hash)}`;
-  transfer.count("skill log record", addRecord(transfer.journal, "practice", id, practice, seconds));
+  run.count("skill log record", addRecord(run.journal, "practice", id, practice, seconds));
   return true;
 }
 
-export function importSkills(transfer: Transfer): void {
-  const { home, journal } = transfer;
+export function importSkills(run: ImportRun): void {
+  const { home, journal } = run;
   for (const { name, parts: [id], content } of home.take(/^skills\/([^/]+)\.json$/, z.unknown())) {
     const entries = entriesIn(content);
     if (!isSkillId(id!) || !entries) {
@@ -53,7 +53,7 @@ export function importSkills(transfer: Transfer): void {
     }
     recordImport(journal, name, content);
     const seen = new Map<string, number>();
-    const unread = entries.toReversed().filter((entry) => !importEntry(transfer, id!, entry, seen)).length;
+    const unread = entries.toReversed().filter((entry) => !importEntry(run, id!, entry, seen)).length;
     if (unread > 0) {
       home.leaveOut(
         name,

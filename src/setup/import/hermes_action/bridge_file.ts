@@ -16,7 +16,7 @@ import {
   type Values,
 } from "../../../config/fields.ts";
 import { readSettingsFile } from "../../../config/settings_file.ts";
-import type { Warn } from "../../additions.ts";
+import type { Warn } from "../additions.ts";
 
 const name: Field<string> = { ...nonBlankText, expected: "text" };
 const number: Field<number> = {
@@ -94,8 +94,12 @@ export function readBridgeFile(path: string, warn: Warn): BridgeFile | undefined
   const lineCounter = new LineCounter();
   // Scalars stay as they are spelt, so that a model called 4.10 does not become 4.1.
   const document = parseDocument(text, {
-    ...{ schema: "failsafe", customTags: ["null"], merge: true },
-    ...{ lineCounter, prettyErrors: false, logLevel: "error" },
+    schema: "failsafe",
+    customTags: ["null"],
+    merge: true,
+    lineCounter,
+    prettyErrors: false,
+    logLevel: "error",
   });
   const placeOf = (offset = 0): string => `${path}:${lineCounter.linePos(offset).line}`;
   const [error] = document.errors;

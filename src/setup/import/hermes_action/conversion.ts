@@ -3,7 +3,7 @@
 import type { JsonObject } from "../../../base/text/json.ts";
 import { LARGEST_CONTEXT_BYTES } from "../../../config/config.ts";
 import { profileName } from "../../../config/profiles.ts";
-import type { Warn } from "../../additions.ts";
+import type { Warn } from "../additions.ts";
 import type { BridgeFile, BridgePreset } from "./bridge_file.ts";
 
 /** What the bridge does where its files are silent. */
@@ -69,8 +69,12 @@ export function convertUserFile(file: BridgeFile, warn: Warn): Converted {
   }
   return {
     settings: present({
-      ...{ preset: "hermes", bin: runtime.command, timeout: runtime.timeout_seconds },
-      ...{ default_mode: mode, default_profile: presets.has(preset) ? preset : undefined, ...call },
+      preset: "hermes",
+      bin: runtime.command,
+      timeout: runtime.timeout_seconds,
+      default_mode: mode,
+      default_profile: presets.has(preset) ? preset : undefined,
+      ...call,
     }),
     profiles: new Map([...presets].map(([name, own]) => [name, profileOf(own)])),
     context: contextOf(file, warn),

@@ -7,9 +7,9 @@ import type { KeyPath } from "../../../config/fields.ts";
 import { parseProject, PROJECT_FILE } from "../../../config/project.ts";
 import { readSettingsFile } from "../../../config/settings_file.ts";
 import { parseToml, type TomlFile } from "../../../config/toml_file.ts";
-import { Additions, notImported, spelling, type Warn } from "../../additions.ts";
-import { withTable } from "../../edit_config.ts";
+import { tableIn, withTable } from "../../edit_config.ts";
 import { editFile } from "../../edit_file.ts";
+import { Additions, notImported, spelling, type Warn } from "../additions.ts";
 import { emptyBridgeFile, readBridgeFile } from "./bridge_file.ts";
 import { type Converted, convertProjectFile, convertUserFile } from "./conversion.ts";
 
@@ -30,11 +30,6 @@ function agentNameIn({ agents, path }: Config): string {
   );
 }
 
-function tableAt(file: TomlFile, at: KeyPath): JsonObject | undefined {
-  const table = valueAt(parseToml(file), ...at);
-  return isObject(table) ? table : undefined;
-}
-
 /** The file's text with the converted settings, of which the loose ones go into the table `home`. */
 function merged(
   { path, text }: TomlFile,
@@ -44,20 +39,20 @@ function merged(
   warn: Warn,
 ): string {
   function add(at: KeyPath, imported: JsonObject): void {
-    const table = additions.merge(at.join("."), imported, tableAt({ path, text }, at) ?? {});
+    const table = additions.merge(at.join("."), imported, tableIn({ path, text }, at));
     text = withTable({ path, text }, at, table);
   }
   if (Object.keys(converted.settings).length > 0) add(home, converted.settings);
   for (const [name, profile] of converted.profiles) {
-    const own = tableAt({ path, text }, ["profiles", name]);
+    const own = valueAt(parseToml({ path, text }), "profiles", name);
     // Other agents may use that profile, and one added key could make it trusted.
     const differing = Object.keys(profile).filter((key) =>
-      own && spelling(own[key] ?? "") !== spelling(profile[key])
+      isObject(own) && spelling(own[key] ?? "") !== spelling(profile[key])
     );
     if (differing.length === 0) add(["profiles", name], profile);
-    else {warn(
-        `[profiles.${name}] in ${path} stays as it is. The bridge's differs in ${differing.join(", ")}.`,
-      );}
+    else {
+      warn(`[profiles.${name}] in ${path} stays as it is. The bridge's differs in ${differing.join(", ")}.`);
+    }
   }
   if (Object.keys(converted.context).length > 0) add(["context"], converted.context);
   return text;

@@ -3,10 +3,10 @@ import { HailError } from "../../../base/errors.ts";
 import { isObject, type JsonObject } from "../../../base/text/json.ts";
 
 /** The keys and list positions that lead to a value. */
-export type Address = readonly (string | number)[];
+export type ValuePath = readonly (string | number)[];
 
 /** Puts `value` at the address, or with undefined takes out what is there. May throw, or get it wrong. */
-export type Edit = (text: string, at: Address, value: unknown) => string;
+export type Edit = (text: string, at: ValuePath, value: unknown) => string;
 
 /** A language of config files, read and edited as text so that comments and layout stay. */
 export interface Format {
@@ -14,7 +14,7 @@ export interface Format {
   /** Throws a `Malformed`. */
   parse(text: string): unknown;
   hasComments(text: string): boolean;
-  /** The ways to make a change, the gentlest first. */
+  /** The ways to make a change. The one that keeps most of the layout is first. */
   readonly edits: readonly Edit[];
 }
 
@@ -30,16 +30,16 @@ function childOf(container: unknown, key: string | number): unknown {
   return isObject(container) && Object.hasOwn(container, key) ? container[key] : undefined;
 }
 
-export function lookUp(content: unknown, at: Address): unknown {
+export function lookUp(content: unknown, at: ValuePath): unknown {
   return at.reduce(childOf, content);
 }
 
 /** `value` inside a table for each key of `at`. */
-export function nested(at: Address, value: unknown): unknown {
+export function nested(at: ValuePath, value: unknown): unknown {
   return at.reduceRight((inner, key) => typeof key === "number" ? [inner] : { [key]: inner }, value);
 }
 
-export function withValue(content: unknown, [key, ...rest]: Address, value: unknown): unknown {
+export function withValue(content: unknown, [key, ...rest]: ValuePath, value: unknown): unknown {
   if (key === undefined) return value;
   const child = withValue(childOf(content, key), rest, value);
   if (typeof key === "number") {
@@ -76,7 +76,7 @@ export function parseSettings(format: Format, path: string, text: string): JsonO
 }
 
 /** Makes an `Edit`, and returns only text that reads back as the old content with just that change. */
-export function edited(format: Format, path: string, text: string, at: Address, value: unknown): string {
+export function edited(format: Format, path: string, text: string, at: ValuePath, value: unknown): string {
   const expected = withValue(parseSettings(format, path, text), at, value);
   for (const edit of format.edits) {
     try {

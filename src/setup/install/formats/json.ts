@@ -11,7 +11,7 @@ import {
   type ValueNode,
 } from "@humanwhocodes/momoa";
 import { parseObject, valueAt } from "../../../base/text/json.ts";
-import { type Address, appended, type Format, Malformed, nested } from "./format.ts";
+import { appended, type Format, Malformed, nested, type ValuePath } from "./format.ts";
 
 /** JSON5 takes in plain JSON, and the comments that Gemini CLI and OpenCode allow. */
 const OPTIONS = { mode: "json5" } as const;
@@ -34,7 +34,7 @@ function itemAt(node: Container, key: string | number): Item | undefined {
 }
 
 /** Follows `at` as far as it exists. `rest` starts with the key to add to or take from the container. */
-function descend(node: ValueNode, at: Address): { container: Container; rest: Address } {
+function descend(node: ValueNode, at: ValuePath): { container: Container; rest: ValuePath } {
   if (node.type !== "Object" && node.type !== "Array") throw new Error("not a container");
   const item = at.length > 1 ? itemAt(node, at[0]!) : undefined;
   return item && item.value.type !== "Null"
@@ -51,7 +51,7 @@ function commaAfter(tokens: readonly Token[], item: Item): Token | undefined {
   return next?.type === "Comma" ? next : undefined;
 }
 
-function put(text: string, at: Address, value: unknown): string {
+function put(text: string, at: ValuePath, value: unknown): string {
   const { container, rest: [key, ...inner] } = descend(parse(text, OPTIONS).body, at);
   const tokens = tokenize(text, OPTIONS);
   const last = itemsOf(container).at(-1);
@@ -72,7 +72,7 @@ function put(text: string, at: Address, value: unknown): string {
   return `${text.slice(0, endOf(last))},${text.slice(endOf(last), end)}${item}${tail}`;
 }
 
-function remove(text: string, at: Address): string {
+function remove(text: string, at: ValuePath): string {
   const { container, rest: [key] } = descend(parse(text, OPTIONS).body, at);
   const tokens = tokenize(text, OPTIONS);
   const items = itemsOf(container);

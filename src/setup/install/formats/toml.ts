@@ -1,7 +1,7 @@
 import { parse, stringify, TomlError } from "smol-toml";
 import type { JsonObject } from "../../../base/text/json.ts";
 import { entriesOf, isWithin, patched } from "../../../config/toml_layout.ts";
-import { type Address, appended, type Format, Malformed, nested, withValue } from "./format.ts";
+import { appended, type Format, Malformed, nested, type ValuePath, withValue } from "./format.ts";
 
 function parseTables(text: string): JsonObject {
   try {
@@ -12,7 +12,7 @@ function parseTables(text: string): JsonObject {
 }
 
 /** Takes out the table's own lines, with the blank line above each header. Comment lines stay. */
-function remove(text: string, at: Address): string {
+function remove(text: string, at: ValuePath): string {
   const own = entriesOf(text).filter((entry) => isWithin(entry.at, at.map(String)));
   const isOwn = (line: number): boolean =>
     own.some((entry) => entry.firstLine <= line && line <= entry.lastLine);

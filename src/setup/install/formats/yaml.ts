@@ -8,7 +8,7 @@ import {
   stringify,
   type YAMLMap,
 } from "yaml";
-import { type Address, appended, type Format, lookUp, Malformed, nested } from "./format.ts";
+import { appended, type Format, lookUp, Malformed, nested, type ValuePath } from "./format.ts";
 
 /** As Python reads it, where a repeated key wins, and `yes` or `on` must be quoted to be text. */
 const DIALECT = { version: "1.1", uniqueKeys: false, logLevel: "silent" } as const;
@@ -26,7 +26,7 @@ function pairAt(map: YAMLMap, key: string | number | undefined): Pair | undefine
 }
 
 /** Follows `at` as far as it exists. `rest` starts with the key to add to or take from the map. */
-function descend(node: unknown, at: Address): { map: YAMLMap; rest: Address } {
+function descend(node: unknown, at: ValuePath): { map: YAMLMap; rest: ValuePath } {
   if (!isMap(node) || node.flow) throw new Error("not a block of keys");
   const pair = at.length > 1 ? pairAt(node, at[0]) : undefined;
   return pair ? descend(pair.value, at.slice(1)) : { map: node, rest: at };
@@ -40,9 +40,9 @@ function linesOf(text: string, { key, value }: Pair): { start: number; end: numb
   return { start, end, indent: text.slice(start, key.range![0]) };
 }
 
-function editLines(text: string, at: Address, value: unknown): string {
+function editLines(text: string, at: ValuePath, value: unknown): string {
   const document = documentOf(text);
-  const block = (keys: Address): string => stringify(nested(keys, value), { ...DIALECT, ...STYLE });
+  const block = (keys: ValuePath): string => stringify(nested(keys, value), { ...DIALECT, ...STYLE });
   if (lookUp(document.toJS(), at.slice(0, 1)) === undefined) return appended(text, block(at));
   const { map, rest } = descend(document.contents, at);
   const old = pairAt(map, rest[0]);
@@ -52,15 +52,15 @@ function editLines(text: string, at: Address, value: unknown): string {
 }
 
 /** For braces and empty keys. It keeps the comments, but may change the layout. */
-function rewrite(text: string, at: Address, value: unknown): string {
+function rewrite(text: string, at: ValuePath, value: unknown): string {
   const document = documentOf(text);
   const parent = at.slice(0, -1);
-  const holder = document.getIn(parent, true);
+  const container = document.getIn(parent, true);
   if (value === undefined) document.deleteIn(at);
-  else if (isMap(holder)) document.setIn(at, document.createNode(value));
+  else if (isMap(container)) document.setIn(at, document.createNode(value));
   else {
     const map = document.createNode(nested(at.slice(-1), value));
-    if (isNode(holder)) map.commentBefore = holder.comment;
+    if (isNode(container)) map.commentBefore = container.comment;
     document.setIn(parent, map);
   }
   return document.toString(STYLE);

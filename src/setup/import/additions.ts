@@ -1,5 +1,5 @@
-import { HailError } from "../base/errors.ts";
-import type { JsonObject } from "../base/text/json.ts";
+import { HailError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/text/json.ts";
 
 export type Warn = (message: string) => void;
 
