@@ -2,7 +2,7 @@ import { CutoffError, type ErrorKind, EXIT_CODES, HailError } from "../base/erro
 import { clipStart, excerpt } from "../base/text/characters.ts";
 import { maskSecrets } from "../base/text/mask_secrets.ts";
 import { plainText } from "../base/text/plain_text.ts";
-import type { Agent } from "../config/agent.ts";
+import { type Agent, usesPresetCommand } from "../config/agent.ts";
 import type { Ending } from "../runner/job.ts";
 import { launchRefusal } from "../runner/launch.ts";
 import type { Invocation } from "./job_for.ts";
@@ -61,7 +61,7 @@ function obstacleTo(
   exit: Ending & { kind: "exited" },
   { extraArguments = [] }: Given,
 ): string | undefined {
-  const unknown = agent.command === undefined && !agent.forcedCommand && exit.code !== 0 &&
+  const unknown = usesPresetCommand(agent) && exit.code !== 0 &&
     UNKNOWN_SWITCH.exec(exit.stderr);
   if (unknown) {
     const isUsers = extraArguments.some((word) =>
@@ -107,14 +107,14 @@ export function judgeExit(
     }`;
     // Only where hail asked for events does their absence show anything. Under somebody else's command line,
     // the program may have worked for long before it printed its one line.
-    const didNoWork = reading.didNoWork === true && !agent.forcedCommand && agent.command === undefined;
+    const didNoWork = reading.didNoWork === true && usesPresetCommand(agent);
     return failed(
       new CutoffError("limited", "temporary", `${message}\nTry again later, not in a loop.`),
       "",
       didNoWork,
     );
   }
-  if (agent.liveSession && (exit.code !== 0 || text === "")) {
+  if (agent.live && (exit.code !== 0 || text === "")) {
     const problem = `${agent.name} gave no ${text ? "whole " : ""}answer. ${exit.stderr}`.trim();
     return text
       ? { kind: "answered", reply: text, problem }
@@ -140,7 +140,7 @@ export function judgeExit(
   }
   const what = maskSecrets(plainText(remark || (footer ? "printed only its footer" : "gave no answer")));
   const next = details ||
-    (agent.forcedCommand
+    (agent.target.kind === "pinned"
       ? ` Check that ${agent.host} pins its key to a command.`
       : " Try it by hand: --dry-run shows the command.");
   return failed(new HailError("could_not_run", `${agent.name} ${what} (${describeCode(exit.code)}).${next}`));
@@ -159,7 +159,7 @@ export function judgeStop(
 }
 
 export function judgeDisconnect(agent: Agent, partial: string, stderr: string): Outcome {
-  const orExited = agent.forcedCommand ? ", or the pinned command exited 255," : "";
+  const orExited = agent.target.kind === "pinned" ? ", or the pinned command exited 255," : "";
   const problem =
     `the connection to ${agent.host} broke${orExited} while ${agent.name} was working, so it was not asked again.` +
     stillRunningNote(agent, false) + quoteStderr(stderr);
@@ -170,12 +170,12 @@ export function judgeDisconnect(agent: Agent, partial: string, stderr: string): 
 
 function stillRunningNote(agent: Agent, isConfirmed: boolean): string {
   if (agent.pinnedTo) return " Its server ends it, once it notices that the connection is gone.";
-  if (agent.forcedCommand) {
+  if (agent.target.kind === "pinned") {
     return ` It may still be running on ${agent.host}: a pinned key gives no way to stop it.`;
   }
   if (agent.preset.gateway) return " The work may still be running in its gateway, if it uses one.";
   if (isConfirmed) return "";
-  if (agent.liveSession) return " The session may still be working on it.";
+  if (agent.live) return " The session may still be working on it.";
   return agent.host
     ? ` It may still be running on ${agent.host}, until that side notices that the connection is gone.`
     : " Some of its processes may still be running.";

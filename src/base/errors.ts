@@ -70,3 +70,8 @@ export function rethrowIfDropped(error: unknown): void {
 export function asHailError(error: unknown): HailError {
   return error instanceof HailError ? error : new HailError("other", messageOf(error), { cause: error });
 }
+
+/** A guard's refusal, which no retry will change. */
+export function refusal(reason: string): HailError {
+  return new HailError("refused", `refused: ${reason} Do not retry.`);
+}

@@ -1,10 +1,10 @@
 // What an agent may do with hail. The person may do anything.
 
+import { refusal } from "../base/errors.ts";
 import { PERSON } from "../config/names.ts";
 import { type Access, ACCESS_LEVELS } from "../config/policy.ts";
 import { callerOf, isStartedByHail } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
-import { refusal } from "./guards.ts";
 
 type AccessServices = Pick<Services, "config" | "environment" | "face" | "journal">;
 

@@ -5,6 +5,7 @@ import { sha256 } from "../base/text/sha256.ts";
 import { isRequestMode } from "../config/modes.ts";
 import { runsIn } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
+import { addCall, type ContextRef, type NewCall } from "../store/asks.ts";
 import { audit, type Subject } from "../store/audit.ts";
 import { SHORT_WAIT_MS } from "../store/journal.ts";
 import { addMessage, type Masked, masked } from "../store/messages.ts";
@@ -18,7 +19,7 @@ import { wakeMirror } from "./mirror.ts";
 import type { Plan } from "./plan.ts";
 import type { AskRequest } from "./request.ts";
 import type { Routes } from "./routes.ts";
-import { type ContextRef, isLongMessage, keepContext } from "./thread_context.ts";
+import { isLongMessage, keepContext } from "./thread_context.ts";
 
 /** A call that has passed the guards and is in the journal. */
 export interface Admission {
@@ -36,9 +37,6 @@ export class ApprovalNeeded extends HailError {
     super("refused", "this needs the person's approval, which cannot be asked for here. Nothing ran.");
   }
 }
-
-/** A queued call is checked again when it starts. */
-type Start = "now" | "queued";
 
 /** What the journal keeps of a request. Made before the write lock is taken. */
 export interface Entry extends Pick<Subject, "message_sha256" | "context_sha256"> {
@@ -85,44 +83,41 @@ export function subjectOf(
 function record(
   { journal: open, config, face, environment }: Services,
   plan: Plan,
-  kind: "ask" | "refused",
+  state: NewCall["state"],
   entry: Entry,
-  start?: Start,
 ): number {
   const journal = open();
+  const kind = state === "refused" ? "refused" : "ask";
   const { agent, origin, folder } = plan;
   const mode = kind === "ask" ? plan.mode : excerpt(origin.mode, 40);
   const id = addMessage(journal, { ...origin, recipient: agent.name, kind, mode, text: entry.text });
-  const state = kind === "refused" ? "ended" : start === "now" ? "running" : "queued";
   const isMirrored = config.mirror !== undefined;
   const by = { name: origin.sender, via: face };
   const audited = mode === "advice" || !isRequestMode(mode)
-    ? null
+    ? undefined
     : audit(journal, kind === "ask" ? "started" : "refused", by, { ...subjectOf(plan, entry), mode }, id);
   const kept = kind === "ask" ? entry.kept : [];
   if (kind === "ask") keepContext(journal, origin.thread, kept);
   const project = projectOf(environment.cwd);
-  journal.run(
-    `INSERT INTO calls (ask, parent, state, has_started, outcome, holder, is_mirrored, audit, lease, host, folder, project,
-     folder_project, choices, context, runs_in)
-     VALUES (?, (SELECT ask FROM calls WHERE ask = ?), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-    id,
-    origin.parent ?? null,
+  addCall(journal, {
+    ask: id,
     state,
-    Number(state === "running"),
-    kind === "refused" ? "refused" : null,
-    kind === "refused" ? null : journal.locks.id,
-    Number(isMirrored),
-    audited,
-    plan.assignment?.lease ?? null,
-    agent.host ?? null,
-    folder ?? null,
+    parent: origin.parent,
+    isMirrored,
+    audit: audited,
+    lease: plan.assignment?.lease,
+    host: agent.host,
+    folder,
     project,
-    agent.host || !folder ? null : folder === environment.cwd ? project : projectOf(folder),
-    JSON.stringify(plan.terms.choices ?? {}),
-    JSON.stringify(kept, ["name", "sha256", "bytes"]),
-    runsIn(agent),
-  );
+    folderProject: agent.host || !folder
+      ? undefined
+      : folder === environment.cwd
+      ? project
+      : projectOf(folder),
+    choices: plan.terms.choices ?? {},
+    context: kept,
+    runsIn: runsIn(agent),
+  });
   if (isMirrored) {
     const pair = `${origin.sender} → ${agent.name}`;
     const heading = kind === "ask"
@@ -135,13 +130,14 @@ function record(
 
 /**
  * Checks the guards and records the ask or its refusal in one transaction, which keeps the budgets exact however
- * many processes ask at once. A refusal is returned, since throwing it would undo an enclosing transaction.
+ * many processes ask at once. A refusal is returned, since throwing it would undo an enclosing transaction. A
+ * queued call is checked again when it starts.
  */
 export function tryToAdmit(
   routes: Routes,
   entry: Entry,
   services: Services,
-  start: Start = "now",
+  start: "now" | "queued" = "now",
 ): Admission | HailError {
   const journal = services.journal();
   const { policy } = services.config;
@@ -166,7 +162,7 @@ export function tryToAdmit(
       return refusal;
     }
     if (awaitsApproval) return new ApprovalNeeded(plan);
-    const askId = record(services, plan, "ask", entry, awaitsTurn ? "queued" : start);
+    const askId = record(services, plan, awaitsTurn || start === "queued" ? "queued" : "running", entry);
     if (clearance) useApproval(journal, clearance.approval, askId);
     return { askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1), awaitsTurn };
   });

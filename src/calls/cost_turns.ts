@@ -13,7 +13,7 @@ import { isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal } from "../store/journal.ts";
 import { dailyCapRefusal } from "./daily_caps.ts";
 import type { Plan } from "./plan.ts";
-import { LONGEST_WAIT } from "./rates.ts";
+import { LONGEST_WAIT } from "../store/spending.ts";
 
 /** Whether the agent has a cost cap and a running call. */
 export function isTurnTaken(journal: Journal, { name, maxCostPerDay }: Agent): boolean {

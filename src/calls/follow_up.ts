@@ -11,7 +11,7 @@ import type { Options } from "../config/profiles.ts";
 import type { Origin } from "../core/origin.ts";
 import { agentSign } from "../core/person_check.ts";
 import type { Services } from "../core/services.ts";
-import type { Journal } from "../store/journal.ts";
+import { lastAsk, lastAskAnywhere } from "../store/asks.ts";
 import type { AskRequest } from "./request.ts";
 
 /** What a call was asked to use in place of its agent's settings. */
@@ -25,14 +25,6 @@ export interface Choices {
 export interface Inherited extends Choices {
   readonly mode?: string;
   readonly cwd?: string;
-}
-
-interface EarlierCall {
-  readonly recipient: string;
-  readonly mode: string;
-  readonly host: string | null;
-  readonly folder: string | null;
-  readonly choices: string;
 }
 
 /** The git work tree that holds the folder, or else the folder. */
@@ -60,26 +52,15 @@ export function folderOf(
 export function lastThread(agent: string, sender: string, here: string, services: Services): string {
   const { journal, warn, inform = warn } = services;
   const project = projectOf(here);
-  const latest = (
-    condition: string,
-    ...values: string[]
-  ): { thread: string; recipient: string } | undefined =>
-    journal().get(
-      `SELECT thread, recipient FROM messages CROSS JOIN calls ON ask = id
-       WHERE kind = 'ask' AND sender = ? AND ${condition} ORDER BY ts DESC LIMIT 1`,
-      sender,
-      ...values,
-    );
-  const inProject = "? IN (project, folder_project)";
-  const own = latest(`recipient = ? AND ${inProject}`, agent, project);
-  const newest = latest(inProject, project);
+  const own = lastAskAnywhere(journal(), sender, { agent, project });
+  const newest = lastAskAnywhere(journal(), sender, { project });
   const joining = newest && newest.thread !== own?.thread &&
-    `Your latest thread here is with ${newest.recipient}. To bring ${agent} into that one: --thread ${newest.thread}`;
+    `Your latest thread here is with ${newest.agent}. To bring ${agent} into that one: --thread ${newest.thread}`;
   if (own) {
     if (joining) inform(`continuing ${own.thread}. ${joining}`);
     return own.thread;
   }
-  const elsewhere = latest("recipient = ?", agent);
+  const elsewhere = lastAskAnywhere(journal(), sender, { agent });
   const ways = [joining, elsewhere && `To go on with your last one elsewhere: --thread ${elsewhere.thread}`];
   throw new HailError(
     "not_found",
@@ -91,26 +72,10 @@ export function lastThread(agent: string, sender: string, here: string, services
   );
 }
 
-/** The sender's last ask in the thread, of this agent if there is one. `ownAsk` is the ask at hand, if it is recorded. */
-function earlierCall(
-  journal: Journal,
-  { thread, sender }: Origin,
-  agent: string,
-  ownAsk = Number.MAX_SAFE_INTEGER,
-): EarlierCall | undefined {
-  return journal.get(
-    `SELECT recipient, mode, host, folder, choices FROM messages CROSS JOIN calls ON ask = id
-     WHERE thread = ? AND +kind = 'ask' AND sender = ? AND +id < ? ORDER BY recipient = ? DESC, id DESC LIMIT 1`,
-    thread,
-    sender,
-    ownAsk,
-    agent,
-  );
-}
-
 /**
  * The person's follow-up keeps all that their last ask of that agent had. An agent that is new to the thread joins its
  * folder and its read-only mode, unless its own settings name others. An agent's ask keeps only what narrows it.
+ * `ownAsk` is the ask at hand, if it is recorded.
  */
 export function inheritedBy(
   request: AskRequest,
@@ -120,17 +85,18 @@ export function inheritedBy(
   ownAsk?: number,
 ): Inherited {
   const isPerson = origin.sender === PERSON;
-  const earlier = isPerson && request.thread === undefined
-    ? undefined
-    : earlierCall(journal(), origin, agent.name, ownAsk);
+  if (isPerson && request.thread === undefined) return {};
+  const own = { sender: origin.sender, before: ownAsk };
+  const earlier = lastAsk(journal(), origin.thread, { ...own, agent: agent.name }) ??
+    lastAsk(journal(), origin.thread, own);
   if (!earlier) return {};
-  const canMove = !agent.forcedCommand && !agent.liveSession && earlier.host === (agent.host ?? null);
+  const canMove = !agent.target.fixed && earlier.host === (agent.host ?? null);
   const cwd = canMove ? earlier.folder ?? undefined : undefined;
   // A flag that allows writing says that the reading is over.
   const asksToAct = request.yolo || (request.permissions ?? "inherit") !== "inherit";
   const readOnlyMode = isReadOnly(earlier.mode) && !asksToAct ? earlier.mode : undefined;
-  if (earlier.recipient !== agent.name) {
-    if (!isPerson || agent.liveSession) return {};
+  if (earlier.agent !== agent.name) {
+    if (!isPerson || !agent.target.getsHistory) return {};
     return { cwd: agent.cwd ? undefined : cwd, mode: agent.defaultMode ? undefined : readOnlyMode };
   }
   const { permissions, ...choices }: Choices = JSON.parse(earlier.choices);

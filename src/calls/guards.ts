@@ -1,21 +1,18 @@
-import { HailError } from "../base/errors.ts";
+import { type HailError, refusal } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 import { adviceEnforcement } from "../config/advice.ts";
 import type { Agent } from "../config/agent.ts";
 import { isExecution, isReadOnly, isRequestMode, type Mode, REQUEST_MODES } from "../config/modes.ts";
-import { NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
+import { PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import type { Policy } from "../config/policy.ts";
 import type { Origin } from "../core/origin.ts";
+import { asksSincePerson } from "../store/asks.ts";
 import { stoppedNotice } from "../store/calls.ts";
 import type { Journal } from "../store/journal.ts";
+import { type CountedAsks, MINUTE, waitForRoom } from "../store/spending.ts";
 import { isStopped } from "../store/threads.ts";
-import { dailyCapRefusal } from "./daily_caps.ts";
-import { MINUTE, overBudget, waitForRoom } from "./rates.ts";
-
-export function refusal(reason: string): HailError {
-  return new HailError("refused", `refused: ${reason} Do not retry.`);
-}
+import { dailyCapRefusal, overBudget } from "./daily_caps.ts";
 
 /** The mode that the call runs in. Advice cannot be turned into action by passing it on. */
 export function effectiveMode({ mode, isInsideAdvice }: Origin): Mode {
@@ -60,7 +57,7 @@ function originRefusal(
 /** The refusal that this sender gets for this agent, if any. */
 export function pairRefusal(policy: Policy, origin: Origin, agent: Agent): HailError | undefined {
   const { sender, mode } = origin;
-  if (agent.liveSession && isReadOnly(effectiveMode(origin))) {
+  if (!agent.target.takesReadOnlyModes && isReadOnly(effectiveMode(origin))) {
     return refusal(
       `${agent.name} has all its tools, so it cannot be asked in a read-only mode. It takes action, and execute.`,
     );
@@ -95,23 +92,9 @@ export function policyRefusal(policy: Policy, origin: Origin, agent: Agent): Hai
  * The asks that count against the rate. By default the person's count only while they run, which lets a loop in their
  * shell go on, and still ends a ring of agents that have lost their names.
  */
-function ratedAsks({ isRateSet }: Policy, sender: string): string {
-  if (isRateSet) return "TRUE";
-  if (sender !== PERSON) return `sender != '${PERSON}'`;
-  return "state = 'running'";
-}
-
-/** The agents' asks since the person last asked, answered or left a note. */
-function asksSincePerson(journal: Journal, thread: string): number {
-  // The `+` keeps SQLite on the thread's index, away from the one that holds every ask.
-  return journal.get<{ asks: number }>(
-    `SELECT count(*) AS asks FROM messages WHERE thread = ?1 AND +kind = 'ask' AND id > coalesce((
-       SELECT max(id) FROM messages WHERE thread = ?1 AND sender IN (?2, ?3) AND +kind IN ('ask', 'answer', 'human')
-     ), 0)`,
-    thread,
-    PERSON,
-    NOTE_AUTHOR,
-  )!.asks;
+function ratedAsks({ isRateSet }: Policy, sender: string): CountedAsks {
+  if (isRateSet) return "all";
+  return sender === PERSON ? "running" : "from_agents";
 }
 
 /** The refusal that follows from what the journal holds, if any. Exact only under the write lock. */
@@ -121,10 +104,12 @@ export function budgetRefusal(
   { sender, thread }: Origin,
   agent: Agent,
 ): HailError | undefined {
-  if (isStopped(journal, thread)) {
+  // A live session's own thread stands for the session, whichever thread the call is in.
+  const stopped = [thread, agent.live?.thread].find((id) => id !== undefined && isStopped(journal, id));
+  if (stopped) {
     // An agent is not told the way around a guard.
     return refusal(
-      stoppedNotice(thread) + (sender === PERSON ? ` "hail resume ${thread}" opens it again.` : ""),
+      stoppedNotice(stopped) + (sender === PERSON ? ` "hail resume ${stopped}" opens it again.` : ""),
     );
   }
   if (sender !== PERSON && asksSincePerson(journal, thread) >= policy.maxCallsPerThread) {
@@ -142,10 +127,7 @@ export function rateRefusal(
   startingAsk?: number,
 ): HailError | undefined {
   const { ratePerMinute } = policy;
-  const wait = waitForRoom(journal, ratePerMinute, MINUTE, {
-    condition: ratedAsks(policy, sender),
-    startingAsk,
-  });
+  const wait = waitForRoom(journal, ratePerMinute, MINUTE, ratedAsks(policy, sender), startingAsk);
   return wait === undefined ? undefined : overBudget(
     `${ratePerMinute} calls were made in the last minute (rate_per_minute under [policy]).`,
     wait,

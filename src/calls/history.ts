@@ -4,14 +4,22 @@ import { clip, countBytes, countCharacters } from "../base/text/characters.ts";
 import { counted } from "../base/text/amounts.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import { REQUEST_BYTES } from "../config/config.ts";
-import { type CallOutcome, wasEndedByOthers } from "../store/calls.ts";
+import {
+  type ContextRef,
+  type Exchange,
+  exchangesOf,
+  lastAsk,
+  latestNotes,
+  readAsk,
+  startOfMessage,
+} from "../store/asks.ts";
+import { wasEndedByOthers } from "../store/calls.ts";
 import type { KeptSession } from "../store/conversations.ts";
 import type { Journal } from "../store/journal.ts";
-import { type Exchange, exchangesOf } from "./exchanges.ts";
 import { contextBlock, quoted } from "./prompt.ts";
 import type { Room } from "./prompt_size.ts";
 import type { AskRequest } from "./request.ts";
-import { type ContextRef, isLongMessage, keptContext } from "./thread_context.ts";
+import { isLongMessage, keptContext } from "./thread_context.ts";
 
 /** About a quarter of a usual model's window, which leaves room for a large diff and for the work. */
 export const HISTORY_CHARACTERS = 200_000;
@@ -39,17 +47,13 @@ export interface HistoryQuery extends Pick<AskRequest, "message" | "context" | "
 }
 
 function noteLines(journal: Journal, thread: string): string[] {
-  const notes = journal.all<{ text: string }>(
-    "SELECT text FROM messages WHERE thread = ? AND kind = 'human' ORDER BY id DESC LIMIT 3",
-    thread,
-  ).reverse().map(({ text }) => `- ${quoted(clip(text, 500))}`);
+  const notes = latestNotes(journal, thread, 3).map((text) => `- ${quoted(clip(text, 500))}`);
   return notes.length > 0 ? ["Notes from the person on this thread:", ...notes] : [];
 }
 
 /** The session holds the request, and a model takes up an unanswered one unless it is told otherwise. */
 function cancelLines(journal: Journal, session: KeptSession | undefined): string[] {
-  const last = session &&
-    journal.get<{ outcome: CallOutcome | null }>("SELECT outcome FROM calls WHERE ask = ?", session.ask);
+  const last = session && readAsk(journal, session.ask);
   return wasEndedByOthers(last?.outcome)
     ? [
       "The last request in this conversation was cancelled. Go on with it only if the message below says so.",
@@ -60,19 +64,11 @@ function cancelLines(journal: Journal, session: KeptSession | undefined): string
 /** A follow-up is most likely about the request before it, so its asker must know if that one is missing. */
 function whyLastIsUntold(
   journal: Journal,
-  { thread, asker, session, ownAsk = Number.MAX_SAFE_INTEGER }: HistoryQuery,
+  { thread, asker, session, ownAsk }: HistoryQuery,
 ): string | undefined {
-  const last = journal.get<
-    { id: number; agent: string; outcome: CallOutcome | null; isOpen: number; task: string | null }
-  >(
-    `SELECT id, recipient AS agent, outcome, state != 'ended' AS isOpen, task FROM messages CROSS JOIN calls ON ask = id
-     WHERE thread = ? AND +kind = 'ask' AND sender = ? AND +id < ? ORDER BY id DESC LIMIT 1`,
-    thread,
-    asker,
-    ownAsk,
-  );
+  const last = lastAsk(journal, thread, { sender: asker, before: ownAsk });
   if (!last || last.id === session?.ask) return undefined;
-  if (last.isOpen) {
+  if (last.state !== "ended") {
     return `${last.agent} has not finished${last.task ? `. See: hail status ${last.task}` : ""}`;
   }
   return wasEndedByOthers(last.outcome) ? "was cancelled. Send it again if it is still wanted" : undefined;
@@ -125,13 +121,7 @@ function entriesOf(
   exchange: Exchange,
   has: ReadonlySet<string>,
 ): [ask: string, outcome: string] {
-  const textOf = (id: number): string =>
-    quoted(
-      journal.get<{ text: string }>(
-        `SELECT substr(text, 1, ${HISTORY_CHARACTERS + 1}) AS text FROM messages WHERE id = ?`,
-        id,
-      )?.text ?? "",
-    );
+  const textOf = (id: number): string => quoted(startOfMessage(journal, id, HISTORY_CHARACTERS + 1));
   const long = exchange.context.find((ref) => ref.name === undefined && has.has(ref.sha256));
   return [
     `[${asker}${exchange.agent === agent ? "" : ` to ${exchange.agent}`}] ${

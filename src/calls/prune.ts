@@ -4,7 +4,7 @@ import { type Actor, audit, HAIL_ITSELF } from "../store/audit.ts";
 import type { Journal } from "../store/journal.ts";
 import { sweepPending } from "../store/pending.ts";
 import { rebuild } from "../store/rebuild.ts";
-import { DAY } from "./rates.ts";
+import { DAY } from "../store/spending.ts";
 import { failAbandonedTasks } from "./tasks/abandoned.ts";
 import { expireSpool } from "./tasks/spool.ts";
 import { dropUnusedContext, expireContext } from "./thread_context.ts";

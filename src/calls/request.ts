@@ -1,8 +1,7 @@
 import { HailError } from "../base/errors.ts";
 import type { PermissionLevel } from "../config/agent.ts";
 import type { Options } from "../config/profiles.ts";
-import type { Origin } from "../core/origin.ts";
-import type { Placement } from "../core/placement.ts";
+import type { Origin, Placement } from "../core/origin.ts";
 
 /** A text that goes with the message. */
 export interface ContextFile {

@@ -1,19 +1,12 @@
 // The exact context of a thread's asks, kept in owner-only files for the sessions that the thread may still start.
 
 import { entriesOlderThan, removeIfPresent, replaceFile, statOrNothing } from "../base/files.ts";
+import type { ContextRef } from "../store/asks.ts";
 import { cutoffForAge } from "../store/clock.ts";
 import type { Journal } from "../store/journal.ts";
 
 const KEPT_SECONDS = 7 * 86_400;
 const LONG_MESSAGE_UNITS = 8000;
-
-/** What the journal holds of a kept text. */
-export interface ContextRef {
-  /** Absent for a long message, such as a piped diff, which is kept as context is. */
-  readonly name?: string;
-  readonly sha256: string;
-  readonly bytes: number;
-}
 
 export function isLongMessage(message: string): boolean {
   return message.length > LONG_MESSAGE_UNITS;

@@ -1,11 +1,11 @@
 import { orAfter, until } from "../base/async.ts";
+import { refusal } from "../base/errors.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
 import { type Actor, auditCall } from "../store/audit.ts";
 import { closeAbandonedCalls, ENDING_LIMIT_SECONDS } from "../store/calls.ts";
 import { unknownId } from "../store/ids.ts";
 import type { Journal } from "../store/journal.ts";
 import { addMessage, masked, type Message } from "../store/messages.ts";
-import { refusal } from "./guards.ts";
 import { checkMessage } from "./request.ts";
 import { orderCallsToEnd } from "./stop_orders.ts";
 

@@ -4,7 +4,7 @@ import { tidyApprovals } from "../decisions/approvals/records.ts";
 import { HAIL_ITSELF } from "../store/audit.ts";
 import { closeAbandonedCalls } from "../store/calls.ts";
 import { cutoffForAge, renewClockReading } from "../store/clock.ts";
-import { DAY } from "./rates.ts";
+import { DAY } from "../store/spending.ts";
 import { expireSpool } from "./tasks/spool.ts";
 import { expireContext } from "./thread_context.ts";
 

@@ -1,6 +1,7 @@
 import { runsIn } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { markWaiting } from "../runner/wait_marks.ts";
+import { markRemoteWait, waitsForPerson } from "../store/asks.ts";
 import { BRIEF_WAIT_MS, type Journal } from "../store/journal.ts";
 import type { Plan } from "./plan.ts";
 
@@ -27,15 +28,7 @@ export function remoteWaitRecorder(
     if (isWaiting === recorded) return;
     try {
       const journal = services.journal();
-      journal.waitingAtMost(
-        BRIEF_WAIT_MS,
-        () =>
-          journal.run(
-            "UPDATE calls SET asking_since = ? WHERE ask = ?",
-            isWaiting ? journal.clock.now() : null,
-            askId,
-          ),
-      );
+      journal.waitingAtMost(BRIEF_WAIT_MS, () => markRemoteWait(journal, askId, isWaiting));
       recorded = isWaiting;
     } catch {
       // The next tick tries again.
@@ -53,27 +46,10 @@ export function timeWaitingForPerson(
   ms: number,
 ): number {
   // What an agent asks through its gateway may come in another thread.
-  const anyThread = Number(runsIn(agent) === "gateway");
+  const anyThread = runsIn(agent) === "gateway";
   const end = journal.clock.now();
   let countedTo = end - ms / 1000;
-  const waits = journal.all<{ waiter: string | null; created: number; ended: number | null }>(
-    `SELECT owner AS waiter, created, ended FROM questions
-     WHERE (ended IS NULL AND (owner IS NOT NULL OR lease > ?5) OR ended > ?6) AND request ->> 'kind' = 'question'
-       AND (sender = ?1 AND (thread = ?2 OR ?4) OR thread = ?2 AND hop > ?3)
-     UNION ALL SELECT waiter, created, NULL FROM approvals
-     WHERE status IN ('awaiting', 'approved') AND status = 'awaiting' AND expires > ?5 AND waiter IS NOT NULL
-       AND sender = ?1 AND (subject ->> 'thread' = ?2 OR ?4)
-     UNION ALL SELECT holder, asking_since, NULL FROM calls CROSS JOIN messages ON id = ask
-     WHERE state = 'running' AND asking_since IS NOT NULL
-       AND (thread = ?2 AND (hop > ?3 OR hop = ?3 AND recipient = ?1) OR sender = ?1 AND ?4)
-     ORDER BY created`,
-    agent.name,
-    thread,
-    hop,
-    anyThread,
-    end,
-    countedTo,
-  ).filter(({ waiter, ended }) => ended !== null || waiter === null || journal.locks.isAlive(waiter));
+  const waits = waitsForPerson(journal, { agent: agent.name, thread, hop, anyThread }, countedTo);
   if (ms < SHORT_MS) return waits.some(({ ended }) => ended === null) ? ms : 0;
   let seconds = 0;
   for (const { created, ended } of waits) {

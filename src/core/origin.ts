@@ -1,15 +1,51 @@
+import { HailError } from "../base/errors.ts";
+import { excerpt } from "../base/text/characters.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Variables } from "../config/environment.ts";
 import { isReadOnly } from "../config/modes.ts";
-import { isName, isThreadId, NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
+import { isName, isThreadId, NAME_RULE, NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import { ancestorProcesses } from "../runner/ancestors.ts";
+import { hasOpenAskAt, lastAsk, type RecordedAsk, runningAsksTo, type RunsIn } from "../store/asks.ts";
 import type { Actor } from "../store/audit.ts";
 import { closeAbandonedCalls } from "../store/calls.ts";
 import { findId, unknownId } from "../store/ids.ts";
 import type { Journal } from "../store/journal.ts";
-import { checkPlacement, type Placement } from "./placement.ts";
 import { isServer, type Services } from "./services.ts";
+
+/** Where a caller says that it stands. */
+export interface Placement {
+  /** A thread to continue, or the name for a new one. */
+  readonly thread?: string;
+  readonly mode?: string;
+  /** The caller's name, where the environment does not give one. */
+  readonly from?: string;
+  /** The hop at which the caller was asked. */
+  readonly hop?: number;
+}
+
+const MAX_DECLARED_HOP = 100;
+
+function checkThreadId(id: string): void {
+  if (isThreadId(id)) return;
+  throw new HailError(
+    "usage",
+    `"${excerpt(id, 50)}" is not a thread id. Use 1 to 40 of A-Z, a-z, 0-9, _ and -.`,
+  );
+}
+
+function checkPlacement({ thread, from, hop }: Placement): void {
+  if (thread !== undefined) checkThreadId(thread);
+  if (from !== undefined && !isName(from)) {
+    throw new HailError("usage", `"${excerpt(from, 50)}" is not a sender's name. Use ${NAME_RULE}.`);
+  }
+  if (hop !== undefined && !(Number.isInteger(hop) && hop >= 0 && hop <= MAX_DECLARED_HOP)) {
+    throw new HailError(
+      "usage",
+      `hop ${hop} is out of range. Give a whole number from 0 to ${MAX_DECLARED_HOP}.`,
+    );
+  }
+}
 
 /** Who is calling, and where in a chain of calls. Settled once, before any guard looks at it. */
 export interface Origin {
@@ -30,24 +66,8 @@ export interface Origin {
 
 type CallerServices = Pick<Services, "environment" | "face" | "journal">;
 
-interface OpenAsk {
-  readonly id: number;
-  readonly thread: string;
-  readonly hop: number;
-  readonly mode: string;
-  readonly lease?: string | null;
-}
-
-/** Where an agent's work is done: in hail's own child, by a command that may pass it on, or in a known gateway. */
-type RunsIn = "child" | "command" | "gateway";
-
-interface RunningAsk extends OpenAsk {
-  readonly holder: string;
-  readonly runsIn: RunsIn;
-}
-
-export function runsIn({ preset, forcedCommand, host }: Agent): RunsIn {
-  return preset.gateway ? "gateway" : preset.isShell || forcedCommand || host ? "command" : "child";
+export function runsIn({ preset, target }: Agent): RunsIn {
+  return preset.gateway ? "gateway" : preset.isShell || target.kind !== "local" ? "command" : "child";
 }
 
 /** The agent that the environment names, if any. A name that is malformed or lost is still not the person. */
@@ -69,29 +89,13 @@ export function contextVariables(
 }
 
 /** Unexpanded `${…}` text from an MCP config counts as absent. */
-function inheritedPlace({ HAIL_THREAD: thread = "", HAIL_HOP: hop = "" }: Variables): Partial<OpenAsk> {
+function inheritedPlace({ HAIL_THREAD: thread = "", HAIL_HOP: hop = "" }: Variables): Placement {
   return isThreadId(thread) && /^\d+$/.test(hop) ? { thread, hop: Math.min(Number(hop), 1e6) } : {};
 }
 
-/** The asks that `agent` is working on, deepest first. A queued one has not reached it yet. */
-function openAsksTo(journal: Journal, agent: string): RunningAsk[] {
+function openAsksTo(journal: Journal, agent: string): RecordedAsk[] {
   closeAbandonedCalls(journal);
-  return journal.all<RunningAsk>(
-    `SELECT id, thread, hop, mode, lease, holder, runs_in AS runsIn
-     FROM calls CROSS JOIN messages ON id = ask
-     WHERE state = 'running' AND recipient = ?
-     ORDER BY hop DESC, id DESC`,
-    agent,
-  );
-}
-
-function lastAskTo(journal: Journal, agent: string, thread: string | undefined): OpenAsk | undefined {
-  if (thread === undefined) return undefined;
-  return journal.get<OpenAsk>(
-    "SELECT id, thread, hop, mode FROM messages WHERE thread = ? AND +kind = 'ask' AND recipient = ? ORDER BY id DESC LIMIT 1",
-    thread,
-    agent,
-  );
+  return runningAsksTo(journal, agent);
 }
 
 function newThreadId(): string {
@@ -102,9 +106,9 @@ function newThreadId(): string {
  * For a caller that names no thread of an open ask to it: the asks that it is working on for sure, since their hail is
  * above it, and else those that may have reached it through a gateway. It may as well be the person's own session.
  */
-function byProcesses(open: readonly RunningAsk[]): { sure: RunningAsk[]; possible: RunningAsk[] } {
+function byProcesses(open: readonly RecordedAsk[]): { sure: RecordedAsk[]; possible: RecordedAsk[] } {
   const ancestors = open.length > 0 ? ancestorProcesses() : undefined;
-  const sure = open.filter(({ holder }) => ancestors?.has(parseInt(holder)));
+  const sure = open.filter(({ holder }) => ancestors?.has(parseInt(holder!)));
   return {
     sure,
     possible: sure.length > 0 ? [] : open.filter(({ runsIn }) => runsIn !== "child" || !ancestors),
@@ -121,22 +125,22 @@ function agentOrigin(
   const journal = services.journal();
   const inherited = agentInEnvironment(variables) ? inheritedPlace(variables) : {};
   const open = openAsksTo(journal, sender);
-  const openIn = (thread: string | undefined): RunningAsk[] => open.filter((ask) => ask.thread === thread);
+  const openIn = (thread: string | undefined): RecordedAsk[] => open.filter((ask) => ask.thread === thread);
 
   const named = [openIn(placement.thread), openIn(inherited.thread)].find((asks) => asks.length > 0);
   const { sure, possible } = named ? { sure: named, possible: [] } : byProcesses(open);
   // A gateway may keep the variables of a call that ended long ago.
   const isStale = sure.length + possible.length > 0 && openIn(inherited.thread).length === 0 &&
-    lastAskTo(journal, sender, inherited.thread) !== undefined;
+    inherited.thread !== undefined && lastAsk(journal, inherited.thread, { agent: sender }) !== undefined;
   const [parent] = sure;
   const thread = placement.thread ?? parent?.thread ?? (isStale ? undefined : inherited.thread) ??
     newThreadId();
   // An ask that is only possible lends its hop, which ends a ring, but never its thread.
-  const asked = parent ?? possible[0] ?? lastAskTo(journal, sender, thread);
+  const asked = parent ?? possible[0] ?? lastAsk(journal, thread, { agent: sender });
   const inGateway = possible.filter(({ runsIn }) => runsIn === "gateway" || isStale);
   // The person's own session comes through the same gateway, but has no header whose hop it could pass on.
   const held = [...sure, ...inGateway.filter(({ hop }) => hop === placement.hop)];
-  const isAdvice = ({ mode }: OpenAsk): boolean => isReadOnly(mode);
+  const isAdvice = ({ mode }: RecordedAsk): boolean => isReadOnly(mode);
   return {
     sender,
     isVerified: isDeclared || openIn(placement.thread).length > 0,
@@ -170,10 +174,7 @@ export function withWholeThreadId<T extends Placement>(placement: T, services: C
 
 /** Whether the thread and hop are those of a running call, as from an agent that left out only its name. */
 function quotesHeader({ thread, hop }: Placement, { journal }: CallerServices): boolean {
-  if (thread === undefined || hop === undefined) return false;
-  const running =
-    "SELECT 1 FROM calls CROSS JOIN messages ON id = ask WHERE state != 'ended' AND thread = ? AND hop = ?";
-  return journal().get(running, thread, hop) !== undefined;
+  return thread !== undefined && hop !== undefined && hasOpenAskAt(journal(), thread, hop);
 }
 
 /** Who is at the other end of this face, leaving aside any name that a request claims. */

@@ -1,7 +1,7 @@
-import { HailError, messageOf } from "../base/errors.ts";
+import { HailError, messageOf, refusal } from "../base/errors.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { findAgent, missingConfig } from "../calls/find_agent.ts";
-import { mayTalk, refusal } from "../calls/guards.ts";
+import { mayTalk } from "../calls/guards.ts";
 import type { Agent } from "../config/agent.ts";
 import { PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import { callerOf } from "../core/origin.ts";

@@ -1,5 +1,5 @@
 import { asHailError, HailError } from "../base/errors.ts";
-import { markSeen } from "../calls/activity.ts";
+import { markSeen } from "../store/thread_lists.ts";
 import { entryOf, tryToAdmit } from "../calls/admit.ts";
 import type { Start } from "../calls/routes.ts";
 import { submit } from "../calls/submit.ts";

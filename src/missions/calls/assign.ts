@@ -1,7 +1,6 @@
-import { HailError } from "../../base/errors.ts";
+import { HailError, refusal } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import type { Assignment, MissionTerms } from "../../calls/assignment.ts";
-import { refusal } from "../../calls/guards.ts";
 import type { Call } from "../../calls/plan.ts";
 import type { Services } from "../../core/services.ts";
 import type { Journal } from "../../store/journal.ts";

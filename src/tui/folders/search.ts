@@ -1,6 +1,5 @@
 import { pause } from "../../base/async.ts";
-import { namedThreads } from "../../calls/activity.ts";
-import { ThreadSearch } from "../../calls/thread_search.ts";
+import { namedThreads, ThreadSearch } from "../../store/thread_lists.ts";
 import { prose } from "../drawing/paragraphs.ts";
 import type { Folder, Stage } from "../parts.ts";
 import { threadItems } from "./threads.ts";

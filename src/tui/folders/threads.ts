@@ -9,7 +9,7 @@ import {
   stoppedThreads,
   threadsWith,
   unreadThreads,
-} from "../../calls/activity.ts";
+} from "../../store/thread_lists.ts";
 import { endsCancelledCall, openingOf } from "../../calls/thread_contents.ts";
 import { checkIsPerson } from "../../core/person_check.ts";
 import { whatWaits } from "../../decisions/approvals/waiting.ts";

@@ -1,7 +1,7 @@
-import { callsInLastDay } from "../../calls/activity.ts";
 import { missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
 import { ADVICE_REMARKS, adviceEnforcement } from "../../config/advice.ts";
 import type { Agent } from "../../config/agent.ts";
+import { callsInLastDay } from "../../store/spending.ts";
 import type { Line } from "../drawing/lines.ts";
 import { BLANK, INDENT, type Paragraph, prose } from "../drawing/paragraphs.ts";
 import { sentence } from "../drawing/sentence.ts";

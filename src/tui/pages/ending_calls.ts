@@ -3,7 +3,7 @@
 import { HailError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
-import { markErrorsSeen } from "../../calls/activity.ts";
+import { markErrorsSeen } from "../../store/thread_lists.ts";
 import { cancelTask } from "../../calls/tasks/follow.ts";
 import { isActive } from "../../calls/tasks/records.ts";
 import { readMessage, runningCalls } from "../../calls/thread_contents.ts";

@@ -1,6 +1,6 @@
 import { HailError } from "../../base/errors.ts";
 import { formatDuration } from "../../base/text/times.ts";
-import { markSeen, membersOf, namedThreads } from "../../calls/activity.ts";
+import { markSeen, membersOf, namedThreads } from "../../store/thread_lists.ts";
 import {
   endsCancelledCall,
   lastAsk,

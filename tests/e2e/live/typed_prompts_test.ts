@@ -29,6 +29,7 @@ Deno.test("a prompt from the page is audited, and a stop or a guard refuses it",
   await machine.ok(["stop", thread]);
   assert.match((await prompt("Stopped")).text, new RegExp(`hail resume ${thread}`));
   assert.equal((await auditTrail(machine)).at(-1), "refused user page");
+  await machine.fails(7, ["live:shop/fix", "From another thread"], /was stopped/);
   await machine.ok(["resume", thread]);
   await Promise.all([prompt("Resumed"), session.takePrompt()]);
   await finishTurn(machine, session, "Done too");

@@ -1,0 +1,132 @@
+// What calls have used: their number for the rates and caps, and their time, tokens and cost.
+
+import { refusal } from "../base/errors.ts";
+import { PERSON } from "../config/names.ts";
+import { closeAbandonedCalls } from "./calls.ts";
+import { messageClock } from "./clock.ts";
+import type { Journal } from "./journal.ts";
+
+export const MINUTE = 60;
+export const DAY = 86_400;
+/** Bounds the search for calls that started long after they were sent. */
+export const LONGEST_WAIT = 30 * DAY;
+
+/** The agent's recent cost is the highest of so many calls. */
+const RECENT_CALLS = 10;
+
+/** Which asks count against a limit. */
+export type CountedAsks = "all" | "from_agents" | "running" | { readonly to: string };
+
+const CONDITIONS = { all: "TRUE", from_agents: `sender != '${PERSON}'`, running: "state = 'running'" };
+
+/**
+ * Seconds until the window holds fewer than `limit` of the asks, or undefined if it does now. `startingAsk` is a call
+ * that leaves the queue: the others then count from their start, and not while they wait.
+ */
+export function waitForRoom(
+  journal: Journal,
+  limit: number,
+  window: number,
+  counted: CountedAsks,
+  startingAsk?: number,
+): number | undefined {
+  const [condition, ...values] = typeof counted === "string"
+    ? [CONDITIONS[counted]]
+    : ["recipient = ?", counted.to];
+  const { earliest, written, time: present } = messageClock(
+    journal,
+    startingAsk === undefined ? window : window + LONGEST_WAIT,
+  );
+  const since = present - window;
+  const time = startingAsk === undefined ? written : `iif(has_started, ${written} + waited, NULL)`;
+  const asks = `FROM messages CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND ts > ? AND ${condition}`;
+  // An index counts the asks, but cannot sort them by `time`, which is slow in a busy journal.
+  if (!journal.get(`SELECT 1 ${asks} LIMIT 1 OFFSET ?`, earliest, ...values, limit - 1)) return undefined;
+  const oldest = journal.get<{ time: number }>(
+    `SELECT ${time} AS time ${asks} AND time > ? ORDER BY time DESC LIMIT 1 OFFSET ?`,
+    earliest,
+    ...values,
+    since,
+    limit - 1,
+  );
+  return oldest && oldest.time - since;
+}
+
+/** The asks that count against `max_calls_per_day`. */
+export function callsInLastDay(journal: Journal, agent: string): number {
+  const { time, written, earliest } = messageClock(journal, DAY);
+  return journal.get<{ asks: number }>(
+    `SELECT count(*) AS asks FROM messages WHERE kind = 'ask' AND recipient = ?1 AND ts > ?2 AND ${written} > ?3`,
+    ...[agent, earliest, time - DAY],
+  )!.asks;
+}
+
+interface Spending {
+  /** The calls that have ended, newest first. One that was cut off before it named its cost has the recent one. */
+  readonly ended: readonly { readonly started: number; readonly cost: number }[];
+  readonly lacksCost: boolean;
+}
+
+export function spendingOf(journal: Journal, agent: string): Spending {
+  const { time, written, earliest } = messageClock(journal, DAY + LONGEST_WAIT);
+  const asks = "FROM messages CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND recipient = ?1";
+  const { recent } = journal.get<{ recent: number | null }>(
+    `SELECT max(cost) AS recent FROM (SELECT cost ${asks} AND cost > 0 ORDER BY ts DESC LIMIT ${RECENT_CALLS})`,
+    agent,
+  )!;
+  const calls = journal.all<{ started: number; cost: number | null; isAnswered: number }>(
+    // A call without a time is from a journal that recorded no costs.
+    `SELECT ${written} + waited AS started, cost, outcome = 'answered' AND seconds IS NOT NULL AS isAnswered
+     ${asks} AND ts > ?2 AND started > ?3 AND state = 'ended' AND has_started AND outcome != 'not_started'
+     ORDER BY started DESC`,
+    agent,
+    earliest,
+    time - DAY,
+  );
+  return {
+    ended: calls.map(({ started, cost }) => ({ started, cost: cost ?? recent ?? 0 })),
+    lacksCost: calls.find(({ isAnswered }) => isAnswered)?.cost === null,
+  };
+}
+
+/** A sum is null where no call reported the figure. */
+export interface Totals {
+  readonly calls: number;
+  readonly seconds: number | null;
+  readonly input_tokens: number | null;
+  readonly output_tokens: number | null;
+  readonly cost_usd: number | null;
+  /** How many of the calls `cost_usd` leaves out. */
+  readonly calls_without_cost: number;
+}
+
+export interface AgentUsage extends Totals {
+  readonly agent: string;
+  /** The latest first. */
+  readonly threads: readonly (Totals & { readonly thread: string })[];
+}
+
+// A call from before times were recorded took about as long as its outcome came after it.
+const TOTALS = `count(*) AS calls,
+  round(sum(coalesce(seconds, (SELECT ts FROM messages WHERE id = end_message) - asks.ts)), 3) AS seconds,
+  sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens, round(sum(cost), 9) AS cost_usd,
+  count(*) - count(cost) AS calls_without_cost
+  FROM messages AS asks CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND ts >= ? AND has_started`;
+
+/** What the asks from `since` on have used, for each agent and its threads. Only the person may know. */
+export function usageSince(journal: Journal, since: number, caller: string): AgentUsage[] {
+  if (caller !== PERSON) throw refusal("costs are for the person alone.");
+  closeAbandonedCalls(journal);
+  const agents = journal.all<Omit<AgentUsage, "threads">>(
+    `SELECT recipient AS agent, ${TOTALS} GROUP BY recipient ORDER BY recipient`,
+    since,
+  );
+  return agents.map((totals) => ({
+    ...totals,
+    threads: journal.all(
+      `SELECT thread, ${TOTALS} AND recipient = ? GROUP BY thread ORDER BY max(id) DESC`,
+      since,
+      totals.agent,
+    ),
+  }));
+}
