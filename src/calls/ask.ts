@@ -10,7 +10,7 @@ import { announce } from "./announce.ts";
 import type { DriftReport } from "./assignment.ts";
 import type { ClearedRequest } from "./frozen_call.ts";
 import { planAsk, type Start } from "./routes.ts";
-import { perform } from "./run_call.ts";
+import { runCall } from "./run_call.ts";
 import { tidyJournal } from "./tidy_journal.ts";
 
 /** What an agent said. */
@@ -68,7 +68,7 @@ export async function runWithFallbacks(
   const { agent, origin: { sender, thread, hop }, mode } = admission.plan;
   announce(admission.plan, services);
   options.onStart?.(admission);
-  const { outcome, usage, mission, isRecorded } = await perform(admission, services, options);
+  const { outcome, usage, mission, isRecorded } = await runCall(admission, services, options);
   if (outcome.kind === "answered") {
     const { reply, problem } = outcome;
     const forPerson = sender === PERSON && { footer: outcome.footer, usage };

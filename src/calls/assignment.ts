@@ -1,6 +1,7 @@
 // What a call knows of its mission. The rules are in ../missions/, which is loaded only for a call that has one.
 
 import type { HailError } from "../base/errors.ts";
+import type { DriftReport } from "../store/calls.ts";
 
 /** What an approval of the call is bound to. */
 export interface MissionTerms {
@@ -10,22 +11,7 @@ export interface MissionTerms {
   readonly criteria: readonly string[];
 }
 
-/** What a call really changed. The names are those of the JSON output. */
-export type DriftReport =
-  & { readonly mission_id: string; readonly session_id: string }
-  & (
-    /** `drift` holds the first of the `drift_count` paths. */
-    | {
-      readonly checked: true;
-      readonly changed: number;
-      readonly drift_count: number;
-      readonly drift: readonly string[];
-      /** The first of the `skipped_count` folders that were too large to compare. Absent if none was. */
-      readonly skipped?: readonly string[];
-      readonly skipped_count?: number;
-    }
-    | { readonly checked: false; readonly reason: string }
-  );
+export type { DriftReport };
 
 export interface Assignment {
   readonly terms: MissionTerms;

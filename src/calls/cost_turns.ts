@@ -7,30 +7,23 @@ import { duration } from "../base/text/times.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Origin } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
-import { closeAbandonedCalls, orderToEnd } from "../store/calls.ts";
-import { messageClock } from "../store/clock.ts";
+import { isAgentWorking, markStarted, openCallsAbove, orderToEnd } from "../store/calls.ts";
+import { reap } from "../store/reap.ts";
 import { isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal } from "../store/journal.ts";
 import { dailyCapRefusal } from "./daily_caps.ts";
 import type { Plan } from "./plan.ts";
-import { LONGEST_WAIT } from "../store/spending.ts";
 
 /** Whether the agent has a cost cap and a running call. */
 export function isTurnTaken(journal: Journal, { name, maxCostPerDay }: Agent): boolean {
-  return maxCostPerDay !== undefined && journal.get(
-        `SELECT 1 FROM calls CROSS JOIN messages ON id = ask
-         WHERE state = 'running' AND recipient = ?`,
-        name,
-      ) !== undefined;
+  return maxCostPerDay !== undefined && isAgentWorking(journal, name);
 }
 
 /** Whether a call comes, at any depth, from a running call to an agent with a cost cap. Others may wait for that one. */
 export function isInsideTurn({ journal, config }: Services, { parent }: Origin): boolean {
-  return parent !== undefined && journal().all<{ recipient: string }>(
-    `WITH RECURSIVE above (ask) AS (SELECT ? UNION SELECT parent FROM calls JOIN above USING (ask))
-     SELECT recipient FROM above JOIN calls USING (ask) JOIN messages ON id = ask WHERE state != 'ended'`,
-    parent,
-  ).some(({ recipient }) => config.agents.get(recipient)?.maxCostPerDay !== undefined);
+  return openCallsAbove(journal(), parent).some(({ agent }) =>
+    config.agents.get(agent)?.maxCostPerDay !== undefined
+  );
 }
 
 function oneAtATime({ name }: Agent): string {
@@ -46,18 +39,6 @@ export function deadlockRefusal(services: Services, origin: Origin, agent: Agent
   );
 }
 
-/** Records that a call which had to wait starts now. */
-export function markStarted(journal: Journal, askId: number): void {
-  const { time, written } = messageClock(journal, LONGEST_WAIT);
-  journal.run(
-    `UPDATE calls SET state = 'running', has_started = 1,
-       waited = max(0, coalesce(? - (SELECT ${written} FROM messages WHERE id = ask), 0))
-     WHERE ask = ? AND state = 'queued'`,
-    time,
-    askId,
-  );
-}
-
 /** True once the call has the turn, a refusal if it never will, and undefined while it must wait on. */
 function takeTurn(
   askId: number,
@@ -66,7 +47,7 @@ function takeTurn(
 ): true | HailError | undefined {
   const order = orderToEnd(journal, askId) ?? assignment?.orderToEnd();
   if (order) return order;
-  closeAbandonedCalls(journal);
+  reap(journal);
   // The first look takes no lock, which keeps those who wait out of the way of the running call.
   if (isTurnTaken(journal, agent)) return undefined;
   return journal.transaction(() => {

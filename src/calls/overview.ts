@@ -3,7 +3,7 @@
 import { titleOf } from "../base/text/plain_text.ts";
 import { PERSON } from "../config/names.ts";
 import type { Journal } from "../store/journal.ts";
-import type { Task } from "./tasks/records.ts";
+import type { Task } from "../store/tasks.ts";
 import { openingOf } from "./thread_contents.ts";
 
 /** A field is absent where the journal does not know it. */

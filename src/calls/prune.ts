@@ -5,7 +5,6 @@ import type { Journal } from "../store/journal.ts";
 import { sweepPending } from "../store/pending.ts";
 import { rebuild } from "../store/rebuild.ts";
 import { DAY } from "../store/spending.ts";
-import { failAbandonedTasks } from "./tasks/abandoned.ts";
 import { expireSpool } from "./tasks/spool.ts";
 import { dropUnusedContext, expireContext } from "./thread_context.ts";
 
@@ -15,7 +14,9 @@ const BATCH = 5000;
 function pruneMessages(journal: Journal, before: number): number {
   for (let deleted = 0, after = 0;;) {
     const ids = journal.all<{ id: number }>(
-      `SELECT id FROM messages WHERE id > ? AND ts < ? AND id NOT IN (SELECT ask FROM calls WHERE state != 'ended')
+      `SELECT id FROM messages WHERE id > ? AND ts < ? 
+       AND NOT EXISTS (SELECT 1 FROM calls WHERE ask = id AND (state != 'ended' OR task IS NOT NULL))
+       AND NOT EXISTS (SELECT 1 FROM calls WHERE end_message = id AND task IS NOT NULL)
        ORDER BY id LIMIT ${BATCH}`,
       after,
       before,
@@ -30,13 +31,13 @@ function pruneMessages(journal: Journal, before: number): number {
 
 /** Deletes what is older than `days` and has ended, down to the bytes on the disk. Returns how many messages went. */
 export async function prune(journal: Journal, days: number, by: Actor): Promise<number> {
-  failAbandonedTasks(journal);
   tidyApprovals(journal);
   closeStaleQuestions(journal);
   const before = journal.clock.now() - days * DAY;
   // Before their rows go, without which the files would count as those of questions being made.
   sweepQuestionFiles(journal);
   const changesBefore = journal.changes();
+  journal.run("DELETE FROM tasks WHERE updated < ? AND has_ended", before);
   const deleted = pruneMessages(journal, before);
   journal.transaction(() => {
     journal.run("DELETE FROM live_entries WHERE ts < ?", before);
@@ -55,9 +56,6 @@ export async function prune(journal: Journal, days: number, by: Actor): Promise<
       journal.run(`DELETE FROM ${table} WHERE question NOT IN (SELECT id FROM questions)`);
     }
     journal.run("DELETE FROM outbox WHERE thread NOT IN (SELECT thread FROM threads)");
-    journal.run("DELETE FROM tasks WHERE updated < ? AND status NOT IN ('submitted', 'working')", before);
-    journal.run("DELETE FROM task_refs WHERE task NOT IN (SELECT id FROM tasks)");
-    journal.run("DELETE FROM task_runs WHERE task NOT IN (SELECT id FROM tasks)");
   });
   expireSpool(journal, days * DAY);
   expireContext(journal, days * DAY);

@@ -7,7 +7,6 @@ import { isReadOnly, isRequestMode } from "../config/modes.ts";
 import { loadProject, type Project } from "../config/project.ts";
 import { identify, type Origin, withWholeThreadId } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
-import { closeAbandonedCalls } from "../store/calls.ts";
 import type { Assignment } from "./assignment.ts";
 import { callSettingsOf, defaultMode } from "./call_settings.ts";
 import { findAgent, missingConfig } from "./find_agent.ts";
@@ -96,7 +95,6 @@ export async function planRoutes(
     : [await findAgent(request.agent, origin.sender, services)];
   const project = await loadProject(services.environment, services.config);
   // A call whose hail was killed would otherwise still hold its session, and be missing from the history.
-  if (request.thread !== undefined) closeAbandonedCalls(services.journal());
   const errors: unknown[] = [];
   const [first, ...others] = agents.flatMap((agent) => {
     try {

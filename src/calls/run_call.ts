@@ -115,7 +115,7 @@ function firstAttempt({ sessionKey, followUp, fresh }: Plan, { journal }: Servic
   }
 }
 
-interface Performed {
+interface FinishedCall {
   readonly outcome: Outcome;
   readonly usage: Usage;
   readonly mission?: DriftReport;
@@ -128,7 +128,7 @@ function recordUnstarted(
   name: string,
   services: Services,
   reason: unknown,
-): Performed {
+): FinishedCall {
   const error = asHailError(reason);
   const end = endWithError(error, false);
   const isRecorded = record(askId, name, end, services);
@@ -138,11 +138,11 @@ function recordUnstarted(
 }
 
 /** Runs an admitted call, in the thread's own session if there is one, and records how it ended. */
-export async function perform(
+export async function runCall(
   admission: Admission,
   services: Services,
   listeners: Listeners,
-): Promise<Performed> {
+): Promise<FinishedCall> {
   const journal = services.journal();
   const name = callName(journal, admission.askId)!;
   const unmark = markWork(journal.home, { holder: journal.locks.id, id: name });
@@ -166,7 +166,7 @@ async function runAndRecord(
   name: string,
   services: Services,
   { signal: interrupt, onText }: Listeners,
-): Promise<Performed> {
+): Promise<FinishedCall> {
   const { askId, plan: { agent, fresh, assignment, sessionKey } } = admission;
   const journal = services.journal();
   const ordered = new AbortController();

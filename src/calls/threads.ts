@@ -2,12 +2,13 @@ import { orAfter, until } from "../base/async.ts";
 import { refusal } from "../base/errors.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
 import { type Actor, auditCall } from "../store/audit.ts";
-import { closeAbandonedCalls, ENDING_LIMIT_SECONDS } from "../store/calls.ts";
+import { ENDING_LIMIT_SECONDS } from "../store/calls.ts";
+import { reap } from "../store/reap.ts";
 import { unknownId } from "../store/ids.ts";
 import type { Journal } from "../store/journal.ts";
 import { addMessage, masked, type Message } from "../store/messages.ts";
 import { checkMessage } from "./request.ts";
-import { orderCallsToEnd } from "./stop_orders.ts";
+import { orderCallsToEnd } from "../store/stop_orders.ts";
 
 export interface ThreadSummary {
   readonly thread: string;
@@ -26,7 +27,6 @@ function isKnownAndStopped(journal: Journal, thread: string): boolean {
 
 /** Oldest first. Throws `not_found` for a thread without messages. */
 export function threadMessages(journal: Journal, thread: string): Message[] {
-  closeAbandonedCalls(journal);
   const messages = journal.all<Message>("SELECT * FROM messages WHERE thread = ? ORDER BY id", thread);
   if (messages.length === 0) throw unknownId(journal, "thread", thread);
   return messages;
@@ -34,7 +34,6 @@ export function threadMessages(journal: Journal, thread: string): Message[] {
 
 /** The most recently active first. */
 export function latestThreads(journal: Journal, limit: number): ThreadSummary[] {
-  closeAbandonedCalls(journal);
   return journal.all<ThreadSummary>(
     `SELECT thread, (SELECT ts FROM messages WHERE id = active.last) AS last,
        (SELECT ts FROM messages WHERE thread = active.thread ORDER BY id LIMIT 1) AS started,
@@ -52,7 +51,6 @@ export async function stopThread(
   by: Actor,
   signal: AbortSignal,
 ): Promise<{ inFlight: number; stillRunning: number }> {
-  closeAbandonedCalls(journal);
   // What the thread's agents have asked or sent in other threads is its work too.
   const inThread = `ask IN (
     WITH RECURSIVE above (open, at) AS (
@@ -80,7 +78,7 @@ export async function stopThread(
     signal,
   );
   const running = (): number => {
-    closeAbandonedCalls(journal);
+    reap(journal);
     return journal.all(`SELECT 1 FROM calls WHERE stopping AND ${inThread}`, thread).length;
   };
   await until(() => running() === 0 || undefined, orAfter(signal, ENDING_LIMIT_SECONDS));

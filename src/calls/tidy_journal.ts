@@ -2,7 +2,6 @@ import { messageOf } from "../base/errors.ts";
 import type { Services } from "../core/services.ts";
 import { tidyApprovals } from "../decisions/approvals/records.ts";
 import { HAIL_ITSELF } from "../store/audit.ts";
-import { closeAbandonedCalls } from "../store/calls.ts";
 import { cutoffForAge, renewClockReading } from "../store/clock.ts";
 import { DAY } from "../store/spending.ts";
 import { expireSpool } from "./tasks/spool.ts";
@@ -11,7 +10,6 @@ import { expireContext } from "./thread_context.ts";
 /** The housekeeping before a call: outcomes for abandoned asks, and `retention_days` once a day. */
 export async function tidyJournal({ journal, config: { retentionDays }, warn }: Services): Promise<void> {
   renewClockReading(journal());
-  closeAbandonedCalls(journal());
   expireSpool(journal());
   expireContext(journal());
   tidyApprovals(journal());

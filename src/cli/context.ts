@@ -12,6 +12,7 @@ import { agentInEnvironment, callerOf } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { Runner } from "../runner/runner.ts";
 import { Journal } from "../store/journal.ts";
+import { reapedOnFirstUse } from "../store/reap.ts";
 import type { CommandIndex, Needs } from "./command_spec.ts";
 import type { Streams, Terminal } from "./terminal.ts";
 
@@ -45,8 +46,9 @@ export class CliContext {
     if (!this.isQuiet) this.terminal.remark(message);
   };
 
-  readonly journal = (): Journal =>
-    this.#journal ??= new Journal(hailHome(this.environment), this.environment.clock);
+  readonly journal: () => Journal = reapedOnFirstUse(() =>
+    this.#journal ??= new Journal(hailHome(this.environment), this.environment.clock)
+  );
 
   warnIfHidesCommand(agent: string): void {
     if (!this.commands.has(agent)) return;

@@ -8,7 +8,6 @@ import { isName, isThreadId, NAME_RULE, NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } fro
 import { ancestorProcesses } from "../runner/ancestors.ts";
 import { hasOpenAskAt, lastAsk, type RecordedAsk, runningAsksTo, type RunsIn } from "../store/asks.ts";
 import type { Actor } from "../store/audit.ts";
-import { closeAbandonedCalls } from "../store/calls.ts";
 import { findId, unknownId } from "../store/ids.ts";
 import type { Journal } from "../store/journal.ts";
 import { isServer, type Services } from "./services.ts";
@@ -94,7 +93,6 @@ function inheritedPlace({ HAIL_THREAD: thread = "", HAIL_HOP: hop = "" }: Variab
 }
 
 function openAsksTo(journal: Journal, agent: string): RecordedAsk[] {
-  closeAbandonedCalls(journal);
   return runningAsksTo(journal, agent);
 }
 

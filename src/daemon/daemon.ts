@@ -19,7 +19,7 @@ import type { Messenger } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
 import { Runner } from "../runner/runner.ts";
 import { VERSION } from "../runner/self.ts";
-import { closeAbandonedCalls } from "../store/calls.ts";
+import { reap } from "../store/reap.ts";
 import { type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { hasPosts, outboxSize } from "../store/outbox.ts";
 import { PageHost } from "../web/page_host.ts";
@@ -231,7 +231,7 @@ class Daemon {
     this.#hub.tend();
     if (performance.now() - this.#sweptAt > 2000) {
       this.#sweptAt = performance.now();
-      closeAbandonedCalls(journal);
+      reap(journal);
       sweepQuestionFiles(journal);
     }
   }

@@ -13,6 +13,7 @@ import { submitTypedPrompt } from "../live/typed_prompt.ts";
 import type { ChatInput, CommandHandler } from "../messengers/telegram/listener.ts";
 import type { Journal } from "../store/journal.ts";
 import { masked } from "../store/messages.ts";
+import { taskWithRef } from "../store/tasks.ts";
 
 /** A command waits at Telegram for a day, until somebody polls. */
 const OLDEST_COMMAND_SECONDS = 600;
@@ -131,7 +132,7 @@ export class TelegramCommands implements CommandHandler {
     }
     // The ref keeps an update that comes twice from running twice, whatever became of the first task.
     const ref = `telegram:${key}`;
-    if (this.journal.get("SELECT 1 FROM task_refs WHERE ref = ?", ref)) return "This was started already.";
+    if (taskWithRef(this.journal, ref)) return "This was started already.";
     const { task } = await send({ agent: agent.toLowerCase(), message, mode, ref }, await this.services());
     return `Asking ${agent} in thread ${task.thread} (task ${task.id}).`;
   }

@@ -8,6 +8,7 @@ import { Runner } from "../runner/runner.ts";
 import { declareEmbedded } from "../runner/self.ts";
 import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
 import { Journal } from "../store/journal.ts";
+import { reapedOnFirstUse } from "../store/reap.ts";
 import type { CommonOptions } from "./types.ts";
 
 /** Opens what one call of the library needs, and closes it again, so that nothing keeps the host alive. */
@@ -22,7 +23,7 @@ export async function withServices<T>(
   const stopReadingSecrets = maskSecretsOf(environment);
   const runner = new Runner(environment);
   let opened: Journal | undefined;
-  const journal = (): Journal => opened ??= new Journal(hailHome(environment), environment.clock);
+  const journal = reapedOnFirstUse(() => opened ??= new Journal(hailHome(environment), environment.clock));
 
   const interrupt = new AbortController();
   const onAbort = (): void =>

@@ -1,11 +1,11 @@
 import { settlesWithin } from "../base/async.ts";
 import { messageOf } from "../base/errors.ts";
+import type { Admission } from "../calls/admit.ts";
 import type { AskOptions } from "../calls/ask.ts";
-import { endOfError } from "../calls/tasks/ending.ts";
+import { endOfError, endTaskWhenPossible } from "../calls/tasks/ending.ts";
 import { lookAtTask } from "../calls/tasks/follow.ts";
-import { endTaskWhenPossible } from "../calls/tasks/held.ts";
-import { Adoption } from "../calls/tasks/promote_to_task.ts";
-import { isActive, type TaskEnd } from "../calls/tasks/records.ts";
+import { callerOf } from "../core/origin.ts";
+import { createTask, isActive, linkCall, type TaskEnd } from "../store/tasks.ts";
 import { PAGE_UNITS, taskResult } from "./results.ts";
 import type { ToolContext, ToolResult } from "./tool.ts";
 
@@ -22,21 +22,32 @@ export interface LongCall<T> {
  */
 export async function runOrDetach<T>(call: LongCall<T>, context: ToolContext): Promise<ToolResult> {
   const { services, signal, shutdown, stayFor } = context;
-  const adoption = new Adoption(call.kind, services);
+  const started: Admission[] = [];
+  let taskId: string | undefined;
+  const onStart = (admission: Admission): void => {
+    started.push(admission);
+    if (taskId) linkCall(services.journal(), taskId, admission.askId);
+  };
   const ending = new AbortController();
   const onCancel = (): void => ending.abort(signal.reason);
   const onShutdown = (): void => ending.abort(shutdown.reason);
   signal.throwIfAborted();
   signal.addEventListener("abort", onCancel);
   shutdown.addEventListener("abort", onShutdown);
-  const running = call.start({ signal: ending.signal, onStart: adoption.onStart })
+  const running = call.start({ signal: ending.signal, onStart })
     .finally(() => shutdown.removeEventListener("abort", onShutdown));
   stayFor(running);
 
   // Without a task, the caller waits for the reply and gets all of it at once, which is better than losing it.
-  const adopt = (): string | undefined => {
+  const promoteToTask = (): string | undefined => {
+    if (started.length === 0) return undefined;
+    const { kind } = call;
+    const agent = kind === "council"
+      ? [...new Set(started.map(({ plan }) => plan.agent.name))].join(",")
+      : undefined;
     try {
-      return adoption.agents.length === 0 ? undefined : adoption.adopt();
+      const asks = started.map(({ askId }) => askId);
+      return taskId = createTask(services.journal(), asks, { kind, caller: callerOf(services), agent });
     } catch (error) {
       services.warn(`the call could not be made a task: ${messageOf(error)}`);
     }
@@ -46,7 +57,7 @@ export async function runOrDetach<T>(call: LongCall<T>, context: ToolContext): P
       .catch((error) => services.warn(`the end of task ${id} was not recorded: ${messageOf(error)}`));
 
   const isInTime = await settlesWithin(running, services.config.mcpWaitSeconds * 1000);
-  const slow = isInTime || signal.aborted ? undefined : adopt();
+  const slow = isInTime || signal.aborted ? undefined : promoteToTask();
   if (slow) {
     signal.removeEventListener("abort", onCancel);
     stayFor(running.then(call.toEnd, endOfError).then((ending) => end(slow, ending)));
@@ -55,7 +66,7 @@ export async function runOrDetach<T>(call: LongCall<T>, context: ToolContext): P
 
   const value = await running;
   const result = call.toResult(value);
-  const long = result.text.length > PAGE_UNITS + 1000 && adopt();
+  const long = result.text.length > PAGE_UNITS + 1000 && promoteToTask();
   if (!long) return result;
   stayFor(end(long, call.toEnd(value)));
   const task = lookAtTask(services.journal(), long);

@@ -14,6 +14,7 @@ import { VERSION } from "../runner/self.ts";
 import { clientOf, formRequest } from "./confirmation.ts";
 import { errorResult } from "./results.ts";
 import type { Form, Tool, ToolContext, ToolResult } from "./tool.ts";
+import { reapedOnFirstUse } from "../store/reap.ts";
 
 const PROGRESS_MS = 1000;
 
@@ -91,7 +92,8 @@ async function callTool(
     context,
     host,
     async (signal): Promise<ToolResult | Form> => {
-      const base = await host.services();
+      const shared = await host.services();
+      const base = { ...shared, journal: reapedOnFirstUse(shared.journal) };
       checkAccess(base, tool.effect === "read" ? "read" : "work", tool.name);
       const warn = (message: string): void => {
         warnings.push(message);

@@ -1,15 +1,19 @@
-import { type Cutoff, CutoffError, cutoffOf, HailError } from "../base/errors.ts";
+import { type Cutoff, CutoffError, cutoffOf, type HailError } from "../base/errors.ts";
 import { maskCutSecret, withoutCutSecret } from "../base/text/mask_secrets.ts";
 import type { Usage } from "../base/usage.ts";
 import { auditCall, HAIL_ITSELF } from "./audit.ts";
+import { messageClock } from "./clock.ts";
 import { dropSession, keepSession, type KeptSession, type SessionKey } from "./conversations.ts";
-import { type Journal, SHORT_WAIT_MS } from "./journal.ts";
+import type { Journal } from "./journal.ts";
 import { addMessage, type Masked, masked, type Message } from "./messages.ts";
 import { addToOutbox } from "./outbox.ts";
-import { dropPending, readPending } from "./pending.ts";
+import { readPending } from "./pending.ts";
 
 /** Longer than the slowest ending: that of an agent behind a dead SSH connection. */
 export const ENDING_LIMIT_SECONDS = 12;
+
+/** Bounds the search for calls that started long after they were sent. */
+export const LONGEST_WAIT = 30 * 86_400;
 
 export const CANCELLED = "the task was cancelled.";
 
@@ -42,6 +46,23 @@ export function wasEndedByOthers(outcome: CallOutcome | null | undefined): boole
 export function hasAgentFailed(outcome: CallOutcome | null): boolean {
   return outcome === "failed" || outcome === "timed_out" || outcome === "limited";
 }
+
+/** What a call really changed. The names are those of the JSON output. */
+export type DriftReport =
+  & { readonly mission_id: string; readonly session_id: string }
+  & (
+    /** `drift` holds the first of the `drift_count` paths. */
+    | {
+      readonly checked: true;
+      readonly changed: number;
+      readonly drift_count: number;
+      readonly drift: readonly string[];
+      /** The first of the `skipped_count` folders that were too large to compare. Absent if none was. */
+      readonly skipped?: readonly string[];
+      readonly skipped_count?: number;
+    }
+    | { readonly checked: false; readonly reason: string }
+  );
 
 export interface CallEnd {
   readonly outcome: CallOutcome;
@@ -132,6 +153,37 @@ export function withProblem(reply: string, problem: string | undefined): string 
   return problem ? `${reply}\n\n(${problem})` : reply;
 }
 
+/** Whether the agent has a running call. */
+export function isAgentWorking(journal: Journal, agent: string): boolean {
+  const sql = "SELECT 1 FROM calls CROSS JOIN messages ON id = ask WHERE state = 'running' AND recipient = ?";
+  return journal.get(sql, agent) !== undefined;
+}
+
+/** The open calls among `parent` and those that it was made from, at any depth. */
+export function openCallsAbove(
+  journal: Journal,
+  parent: number | undefined,
+): { agent: string; isSent: number }[] {
+  return parent === undefined ? [] : journal.all(
+    `WITH RECURSIVE above (ask) AS (SELECT ? UNION SELECT parent FROM calls JOIN above USING (ask))
+     SELECT recipient AS agent, EXISTS (SELECT 1 FROM tasks WHERE id = task AND kind = 'sent') AS isSent
+     FROM above CROSS JOIN calls USING (ask) CROSS JOIN messages ON id = ask WHERE state != 'ended'`,
+    parent,
+  );
+}
+
+/** Records that a queued call starts now. False if the call has ended in the queue. */
+export function markStarted(journal: Journal, askId: number): boolean {
+  const { time, written } = messageClock(journal, LONGEST_WAIT);
+  return journal.run(
+    `UPDATE calls SET state = 'running', has_started = 1,
+       waited = max(0, ? - (SELECT ${written} FROM messages WHERE id = ask))
+     WHERE ask = ? AND state = 'queued'`,
+    time,
+    askId,
+  ).changes > 0;
+}
+
 export type StopOrder = { readonly kind: "cancel" } | { readonly kind: "stop"; readonly thread: string };
 
 function errorOf(order: StopOrder): HailError {
@@ -149,53 +201,11 @@ export function orderToEnd(
   const pending = readPending<StopOrder>(journal, `${name}.stop`);
   if (pending) return errorOf(pending);
   const order = journal.get<{ thread: string; isStopped: number; isCancelled: number | null }>(
-    `SELECT thread, stopping OR stopped AS isStopped, cancelling AS isCancelled
-     FROM calls JOIN messages ON id = ask JOIN threads USING (thread) LEFT JOIN task_runs USING (task) WHERE ask = ?`,
+    `SELECT threads.thread, stopping OR stopped AS isStopped, cancelling AS isCancelled
+     FROM calls JOIN messages ON messages.id = ask JOIN threads ON threads.thread = messages.thread
+     LEFT JOIN tasks ON tasks.id = task WHERE ask = ?`,
     askId,
   );
   if (order?.isCancelled) return errorOf({ kind: "cancel" });
   if (order?.isStopped) return errorOf({ kind: "stop", thread: order.thread });
-}
-
-const KILLED = "hail was killed before the agent had answered, or could not record the answer.";
-
-/** A result that waits in a file. One from before the journal's upgrade has `ending` in the place of `outcome`. */
-function pendingResult(journal: Journal, name: string): CallResult | undefined {
-  const result = readPending<CallResult & { ending?: CallOutcome | "completed" }>(journal, name);
-  if (!result?.ending) return result;
-  return { ...result, outcome: result.ending === "completed" ? "answered" : result.ending };
-}
-
-/**
- * Ends each call whose holder could not: with the result that the holder left in a file, or else as killed.
- * Under another program's lock that is left to the next look.
- */
-export function closeAbandonedCalls(journal: Journal): void {
-  const open = journal.all<{ ask: number; holder: string }>(
-    "SELECT ask, holder FROM calls WHERE state != 'ended'",
-  );
-  for (const { ask, holder } of open) {
-    // In this order, since a process leaves its result before it exits.
-    const isAlive = journal.locks.isAlive(holder);
-    const name = `${callName(journal, ask)}.outcome`;
-    const result = pendingResult(journal, name);
-    if (isAlive && !result) continue;
-    const close = (): void => {
-      if (result) return endCall(journal, ask, result);
-      // Read again under the lock, since a worker may have taken the call over from its sender.
-      const call = journal.get<{ state: CallState; partial: string }>(
-        "SELECT state, partial FROM calls WHERE ask = ? AND holder = ?",
-        ask,
-        holder,
-      );
-      if (!call) return;
-      endCall(
-        journal,
-        ask,
-        endWithError(new HailError("other", KILLED), call.state === "running", call.partial),
-      );
-    };
-    if (!journal.unlessBusy(SHORT_WAIT_MS, () => journal.transaction(close))) return;
-    if (result) journal.afterCommit(() => dropPending(journal, name));
-  }
 }

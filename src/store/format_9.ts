@@ -98,4 +98,56 @@ export const FORMAT_9: readonly Step[] = [
   CREATE INDEX unfinished_checks ON calls (ask) WHERE is_checking;
   `,
   },
+  {
+    name: "one table of tasks",
+    sql: `
+  -- A task is a public id for one call or several: its fallbacks, or a council. Its holder is that of its last call.
+  CREATE TABLE new_tasks (
+    id TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,                   -- 'sent' to a worker, or an 'ask' or 'council' that runs in a server
+    caller TEXT NOT NULL,                 -- who collects the result
+    agent TEXT, skill TEXT,               -- as they were asked for
+    ref TEXT UNIQUE, digest TEXT,         -- the digest is of the request that the ref stands for
+    created REAL NOT NULL, updated REAL NOT NULL,
+    has_worker INTEGER NOT NULL DEFAULT 0,
+    cancelling INTEGER NOT NULL DEFAULT 0,
+    has_ended INTEGER NOT NULL DEFAULT 0,
+    failure TEXT,                         -- the kind of error that ended it
+    -- NULL where its first call has the same, and filled only for a task without calls.
+    thread TEXT, message TEXT,
+    -- NULL until it has ended, and then where its last call has the same.
+    status TEXT, result TEXT, error TEXT
+  );
+
+  -- A ref whose task is gone still refuses another request.
+  INSERT INTO tasks (rowid, id, created, updated, status, request, error)
+  SELECT -min(rowid), task, 0, 0, 'failed', '{}', 'only its ref was left in the journal.'
+  FROM task_refs WHERE task NOT IN (SELECT id FROM tasks) GROUP BY task;
+
+  -- hail-agent's tasks have no row in task_runs, and its workers can no longer record an end.
+  INSERT INTO new_tasks
+  SELECT id, coalesce(kind, 'sent'), coalesce(caller, json ->> 'sender', 'user'), json ->> 'agent', json ->> 'skill',
+    ref, digest, created, updated, coalesce(has_worker, 0), coalesce(cancelling, 0), NOT is_active OR kind IS NULL, failure,
+    iif(last_ask IS NULL, json ->> 'thread', NULL), iif(last_ask IS NULL, json ->> 'message', NULL),
+    CASE WHEN NOT is_active THEN nullif(status, iif(answer IS NULL, '', 'completed')) WHEN kind IS NULL THEN 'failed' END,
+    iif(is_active AND kind IS NOT NULL, NULL, nullif(result, answer)),
+    CASE WHEN NOT is_active THEN error WHEN kind IS NULL
+      THEN 'hail-agent had not finished it when hail took over the journal. It was not run again.' END
+  FROM (
+    SELECT *, (SELECT text FROM calls JOIN messages ON messages.id = end_message WHERE ask = last_ask AND outcome = 'answered') AS answer
+    FROM (
+      SELECT *, rowid AS place, iif(json_valid(request), request, '{}') AS json,
+        status IN ('submitted', 'working') AS is_active, (SELECT max(ask) FROM calls WHERE task = id) AS last_ask,
+        (SELECT max(ref) FROM task_refs WHERE task = id) AS last_ref
+      FROM tasks
+    )
+  ) LEFT JOIN task_runs ON task_runs.task = id LEFT JOIN task_refs ON ref = last_ref ORDER BY place;
+
+  DROP TABLE tasks;
+  DROP TABLE task_runs;
+  DROP TABLE task_refs;
+  ALTER TABLE new_tasks RENAME TO tasks;
+  CREATE INDEX active_tasks ON tasks (kind) WHERE NOT has_ended;
+  `,
+  },
 ];

@@ -2,14 +2,12 @@
 
 import { refusal } from "../base/errors.ts";
 import { PERSON } from "../config/names.ts";
-import { closeAbandonedCalls } from "./calls.ts";
+import { LONGEST_WAIT } from "./calls.ts";
 import { messageClock } from "./clock.ts";
 import type { Journal } from "./journal.ts";
 
 export const MINUTE = 60;
 export const DAY = 86_400;
-/** Bounds the search for calls that started long after they were sent. */
-export const LONGEST_WAIT = 30 * DAY;
 
 /** The agent's recent cost is the highest of so many calls. */
 const RECENT_CALLS = 10;
@@ -116,7 +114,6 @@ const TOTALS = `count(*) AS calls,
 /** What the asks from `since` on have used, for each agent and its threads. Only the person may know. */
 export function usageSince(journal: Journal, since: number, caller: string): AgentUsage[] {
   if (caller !== PERSON) throw refusal("costs are for the person alone.");
-  closeAbandonedCalls(journal);
   const agents = journal.all<Omit<AgentUsage, "threads">>(
     `SELECT recipient AS agent, ${TOTALS} GROUP BY recipient ORDER BY recipient`,
     since,

@@ -2,10 +2,9 @@
 
 import { settlesBefore, settlesWithin, Wakeup } from "../base/async.ts";
 import { checkAccess } from "../calls/access.ts";
-import { failAbandonedTasks } from "../calls/tasks/abandoned.ts";
+import { reap } from "../store/reap.ts";
 import { tidyJournal } from "../calls/tidy_journal.ts";
 import { closeStaleQuestions } from "../decisions/questions.ts";
-import { closeAbandonedCalls } from "../store/calls.ts";
 import type { Display } from "./drawing/display.ts";
 import { loadDisplay } from "./drawing/load_display.ts";
 import { layOut } from "./layout.ts";
@@ -22,8 +21,7 @@ const QUIT = Symbol("quit");
 
 /** Records what only a look can find out: that a worker or an asker has died, or a deadline has passed. */
 function tidy({ journal }: Screen): void {
-  failAbandonedTasks(journal);
-  closeAbandonedCalls(journal);
+  reap(journal);
   closeStaleQuestions(journal);
 }
 

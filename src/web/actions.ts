@@ -3,7 +3,7 @@
 import { type JsonObject, listAt, stringAt } from "../base/text/json.ts";
 import { approveAndSend, denyApproval, sendOrPrepare } from "../calls/approval/in_background.ts";
 import { readPrepared } from "../calls/approval/prepare.ts";
-import { readTask } from "../calls/tasks/records.ts";
+import { taskWithRef } from "../store/tasks.ts";
 import { resumeThread, stopThread } from "../calls/threads.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
@@ -43,8 +43,8 @@ function reactionIn({ choice, text, declines }: JsonObject): Reaction {
 
 /** The thread of what `ref` started or prepared, whatever became of it. */
 function threadOfRef(journal: Journal, ref: string): string | undefined {
-  const known = journal.get<{ task: string }>("SELECT task FROM task_refs WHERE ref = ?", ref);
-  if (known) return readTask(journal, known.task)?.thread;
+  const task = taskWithRef(journal, ref);
+  if (task) return task.thread;
   return openApprovals(journal).find(({ id }) => {
     try {
       return readPrepared(journal, id).request.ref === ref;

@@ -192,7 +192,9 @@ export class Machine implements AsyncDisposable {
 
   /** The process id of the worker or server that answers for a task. */
   ownerOf(task: string) {
-    return parseInt(String(this.query("SELECT owner FROM task_runs WHERE task = ?", task)[0].owner));
+    return parseInt(
+      String(this.query("SELECT holder FROM calls WHERE task = ? ORDER BY ask DESC", task)[0].holder),
+    );
   }
 
   /** Workers outlive their senders, so a test that fails midway would leave them running. */

@@ -1,5 +1,4 @@
 import { orAfter, until } from "../../base/async.ts";
-import { HailError } from "../../base/errors.ts";
 import { MASK } from "../../base/text/mask_secrets.ts";
 import { PERSON } from "../../config/names.ts";
 import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
@@ -7,22 +6,16 @@ import { type Actor, auditCall } from "../../store/audit.ts";
 import { ENDING_LIMIT_SECONDS } from "../../store/calls.ts";
 import { completeId, unknownId } from "../../store/ids.ts";
 import type { Journal } from "../../store/journal.ts";
-import { orderCallsToEnd } from "../stop_orders.ts";
-import { failAbandonedTasks } from "./abandoned.ts";
-import { isActive, readLatestTasks, readTask, type Task } from "./records.ts";
+import { reap } from "../../store/reap.ts";
+import { orderCallsToEnd } from "../../store/stop_orders.ts";
+import { callsOfTask, isActive, markCancelling, readTask, type Task } from "../../store/tasks.ts";
 import { expireSoon, spooledResult } from "./spool.ts";
 
 /** The task as it is now, with its result masked. Throws `not_found`. */
 export function lookAtTask(journal: Journal, id: string): Task {
-  failAbandonedTasks(journal);
   const task = readTask(journal, id);
   if (task) return task;
   throw unknownId(journal, "task", id);
-}
-
-export function latestTasks(journal: Journal, limit: number): Task[] {
-  failAbandonedTasks(journal);
-  return readLatestTasks(journal, limit);
 }
 
 /**
@@ -37,20 +30,12 @@ export async function waitForTask(
 ): Promise<Task> {
   const id = completeId(journal, "task", given);
   const ended = await until(() => {
+    reap(journal);
     const task = lookAtTask(journal, id);
     if (!isActive(task)) return task;
     onLook?.(task);
   }, signal);
   return ended ?? lookAtTask(journal, id);
-}
-
-/** What the task's agent has said so far, masked. */
-export function outputSoFar(journal: Journal, id: string): string {
-  const open = journal.get<{ partial: string }>(
-    "SELECT partial FROM calls WHERE task = ? AND state != 'ended' ORDER BY ask",
-    id,
-  );
-  return open?.partial ?? "";
 }
 
 export const MASKED_NOTICE =
@@ -62,8 +47,7 @@ export function withExactResult(
   task: Task,
   caller: string,
 ): Task & { readonly isMasked: boolean } {
-  const isEntitled = !isActive(task) && task.caller !== undefined &&
-    (caller === task.caller || caller === PERSON);
+  const isEntitled = !isActive(task) && (caller === task.caller || caller === PERSON);
   const exact = isEntitled ? spooledResult(journal, task.id) : undefined;
   return {
     ...task,
@@ -84,18 +68,11 @@ export async function cancelTask(
   by: Actor,
   signal: AbortSignal,
 ): Promise<Task> {
-  const task = lookAtTask(journal, id);
-  if (isActive(task) && task.kind === undefined) {
-    throw new HailError(
-      "other",
-      `task ${id} runs in hail-agent, which cannot cancel. End its worker by hand.`,
-    );
-  }
+  lookAtTask(journal, id);
   const openCalls = (): number[] =>
-    journal.all<{ ask: number }>("SELECT ask FROM calls WHERE task = ? AND state != 'ended'", id)
-      .map(({ ask }) => ask);
+    callsOfTask(journal, id).filter(({ isOpen }) => isOpen).map(({ ask }) => ask);
   const record = (): void => {
-    journal.run("UPDATE task_runs SET cancelling = 1 WHERE task = ? AND owner IS NOT NULL", id);
+    markCancelling(journal, id);
     for (const ask of openCalls()) auditCall(journal, "cancel_requested", by, ask);
   };
   await orderCallsToEnd(journal, { openCalls, order: { kind: "cancel" }, record }, signal);

@@ -5,6 +5,17 @@ import { sha256 } from "../../base/text/sha256.ts";
 import { callerOf } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
 import type { Journal } from "../../store/journal.ts";
+import {
+  awaitsWorker,
+  callsOfTask,
+  countSentTasks,
+  createTask,
+  hasHadWorker,
+  readTask,
+  type Task,
+  taskWithRef,
+} from "../../store/tasks.ts";
+import { markedWork } from "../../store/work_marks.ts";
 import { type Admission, entryOf, tryToAdmit } from "../admit.ts";
 import { announce } from "../announce.ts";
 import { type ClearedRequest, useApproval } from "../frozen_call.ts";
@@ -12,9 +23,8 @@ import { wakeMirror } from "../mirror.ts";
 import { warnOfLeftOut } from "../plan.ts";
 import { planAsk } from "../routes.ts";
 import { tidyJournal } from "../tidy_journal.ts";
-import { checkNoTaskIsLost, failAbandonedTasks } from "./abandoned.ts";
-import { ACTIVE, createTask, endTask, linkCall, readTask, type Task } from "./records.ts";
-import { awaitsWorker, failureOf, type WorkOrder } from "./worker.ts";
+import { endWithCall, recordTaskEnd } from "./ending.ts";
+import type { WorkOrder } from "./worker.ts";
 
 export interface SendRequest extends ClearedRequest {
   /** The same request with the same ref gives the task that it already started. */
@@ -26,7 +36,7 @@ export interface Sent {
   readonly reused: boolean;
 }
 
-/** hail-agent's digest, so that refs hold across both programs. Options that it lacks count only when given. */
+/** hail-agent's digest, so that the refs in its journal still hold. Options that it lacks count only when given. */
 export function digestOf(request: SendRequest, sender: string): string {
   const {
     agent,
@@ -58,26 +68,29 @@ export function refInUse(ref: string): HailError {
 }
 
 /** The task that the ref stands for, unless it failed and the request may be tried again. */
-function taskOfRef(journal: Journal, ref: string, digest: string): Task | undefined {
-  const known = journal.get<{ task: string; digest: string }>(
-    "SELECT task, digest FROM task_refs WHERE ref = ?",
-    ref,
-  );
-  if (known && known.digest !== digest) {
-    throw refInUse(ref);
-  }
-  const task = known && readTask(journal, known.task);
+function taskOfRef(journal: Journal, ref: string, digest: string | undefined): Task | undefined {
+  const task = taskWithRef(journal, ref);
+  if (task && task.digest !== digest) throw refInUse(ref);
   return task?.status === "failed" || task?.status === "cancelled" ? undefined : task;
 }
 
-function checkRoom(journal: Journal, { maxRunning, maxQueued }: Services["config"]["tasks"]): void {
-  const active = journal.all(
-    `SELECT 1 FROM tasks CROSS JOIN task_runs ON task = id WHERE ${ACTIVE} AND kind = 'sent'`,
+/** Throws while a task runs that the journal has lost. Its ref is lost too, so a new task could be the same one again. */
+function checkNoTaskIsLost(journal: Journal): void {
+  const lost = markedWork(journal.home).find(({ id }) => id.startsWith("k-") && !hasHadWorker(journal, id));
+  if (!lost) return;
+  throw new HailError(
+    "refused",
+    `${journal.home} was deleted or replaced while task ${lost.id} was running, and this may be the same work. ` +
+      `Wait until that has ended, or end it with: kill ${parseInt(lost.holder)}`,
   );
-  if (active.length < maxRunning + maxQueued) return;
+}
+
+function checkRoom(journal: Journal, { maxRunning, maxQueued }: Services["config"]["tasks"]): void {
+  const active = countSentTasks(journal);
+  if (active < maxRunning + maxQueued) return;
   throw new HailError(
     "temporary",
-    `${active.length} tasks are running or queued, which is the most. Do not retry until one has ended: hail tasks`,
+    `${active} tasks are running or queued, which is the most. Do not retry until one has ended: hail tasks`,
   );
 }
 
@@ -106,7 +119,7 @@ async function handOver(
     const journal = services.journal();
     const hasFailed = journal.transaction(() => {
       if (!awaitsWorker(journal, task.id)) return false;
-      endTask(journal, task.id, failureOf(journal, askId, error));
+      recordTaskEnd(journal, task.id, endWithCall(journal, askId, error));
       return true;
     });
     if (hasFailed) {
@@ -129,15 +142,15 @@ export async function send(request: SendRequest, services: Services): Promise<Se
   }
   const routes = await planAsk(request, services);
   const { origin } = routes[0];
-  const [entry, digest] = [entryOf(request), ref === undefined ? "" : digestOf(request, origin.sender)];
+  const entry = entryOf(request);
+  const digest = ref === undefined ? undefined : digestOf(request, origin.sender);
   const journal = services.journal();
   await tidyJournal(services);
-  failAbandonedTasks(journal);
 
   const recorded = journal.transaction((): HailError | { task: Task; admission?: Admission } => {
     const earlier = ref === undefined ? undefined : taskOfRef(journal, ref, digest);
     if (earlier) {
-      const first = journal.get<{ ask: number }>("SELECT ask FROM calls WHERE task = ?", earlier.id);
+      const [first] = callsOfTask(journal, earlier.id);
       // The work that it approves has been done, so it must not stay open.
       if (clearance && first) useApproval(journal, clearance.approval, first.ask);
       return { task: earlier };
@@ -147,18 +160,8 @@ export async function send(request: SendRequest, services: Services): Promise<Se
     const admission = tryToAdmit(routes, entry, services, "queued");
     if (admission instanceof HailError) return admission;
     const { agent, skill } = request;
-    const id = createTask(journal, {
-      kind: "sent",
-      caller: callerOf(services),
-      origin,
-      message: entry.text,
-      agent,
-      skill,
-    });
-    linkCall(journal, id, admission.askId);
-    if (ref !== undefined) {
-      journal.run("INSERT OR REPLACE INTO task_refs (ref, task, digest) VALUES (?, ?, ?)", ref, id, digest);
-    }
+    const task = { kind: "sent", caller: callerOf(services), agent, skill, ref, digest } as const;
+    const id = createTask(journal, [admission.askId], task);
     return { task: readTask(journal, id)!, admission };
   });
   wakeMirror(services);

@@ -1,23 +1,22 @@
 import { pause, until } from "../../base/async.ts";
-import { asHailError, HailError } from "../../base/errors.ts";
+import { HailError } from "../../base/errors.ts";
 import type { Agent } from "../../config/agent.ts";
 import { loadConfig } from "../../config/config.ts";
 import type { Origin } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
-import { closeAbandonedCalls, endCall, endWithError, orderToEnd } from "../../store/calls.ts";
+import { openCallsAbove, orderToEnd } from "../../store/calls.ts";
+import { reap } from "../../store/reap.ts";
 import type { Journal } from "../../store/journal.ts";
 import { checkAccess } from "../access.ts";
 import { type Answer, type AskOptions, runWithFallbacks } from "../ask.ts";
-import { deadlockRefusal, isInsideTurn, isTurnTaken, markStarted } from "../cost_turns.ts";
+import { deadlockRefusal, isInsideTurn, isTurnTaken } from "../cost_turns.ts";
 import { dailyCapRefusal } from "../daily_caps.ts";
 import { findAgent } from "../find_agent.ts";
 import type { ClearedRequest } from "../frozen_call.ts";
 import { policyRefusal, rateRefusal } from "../guards.ts";
 import { planRoutes } from "../routes.ts";
-import { failAbandonedTasks } from "./abandoned.ts";
-import { endOfAnswer, endOfError } from "./ending.ts";
-import { endTaskWhenPossible } from "./held.ts";
-import { ACTIVE, linkCall, type TaskEnd } from "./records.ts";
+import { endOfAnswer, endTaskWhenPossible, endWithCall } from "./ending.ts";
+import { countSentTasks, linkCall, startTask } from "../../store/tasks.ts";
 
 /** What a sender hands to its worker: a call that is already admitted. */
 export interface WorkOrder {
@@ -29,52 +28,10 @@ export interface WorkOrder {
   readonly secrets?: readonly string[];
 }
 
-/** hail-agent, sharing the journal, fails a task that has not been updated for six hours. */
-const HEARTBEAT_MS = 600_000;
 /** Looks at the queue between two checks on the workers ahead, which cost more. */
 const LOOKS_PER_CHECK = 10;
 /** How often a task whose turn has come looks at a guard that holds it back. */
 const GUARD_LOOK_MS = 250;
-
-export function awaitsWorker(journal: Journal, id: string): boolean {
-  return journal.get(
-    "SELECT 1 FROM task_runs WHERE task = ? AND kind = 'sent' AND owner IS NOT NULL AND NOT has_worker",
-    id,
-  ) !==
-    undefined;
-}
-
-/** Makes this process the task's one worker. False if it has one, or has been given up for dead. */
-export function takeOver(journal: Journal, id: string, { askId }: WorkOrder): boolean {
-  const owner = journal.locks.id;
-  return journal.transaction(() =>
-    awaitsWorker(journal, id) &&
-    journal.run(
-        "UPDATE calls SET holder = ? WHERE ask = ? AND task = ? AND state != 'ended'",
-        owner,
-        askId,
-        id,
-      ).changes > 0 &&
-    journal.run("UPDATE task_runs SET owner = ?, has_worker = 1 WHERE task = ?", owner, id).changes > 0
-  );
-}
-
-/** Closes the task's call, if the error came before that had an outcome. */
-export function failureOf(journal: Journal, askId: number, error: unknown): TaskEnd {
-  endCall(journal, askId, endWithError(asHailError(error), false));
-  return endOfError(error);
-}
-
-/** Whether the ask was made from inside a running task, which may be holding its slot to wait for this one. */
-function isInsideTask(journal: Journal, askId: number): boolean {
-  return journal.get(
-    `WITH RECURSIVE above (ask) AS (
-       SELECT parent FROM calls WHERE ask = ? UNION SELECT parent FROM calls JOIN above USING (ask)
-     )
-     SELECT 1 FROM above JOIN calls USING (ask) JOIN task_runs USING (task) WHERE state != 'ended' AND kind = 'sent'`,
-    askId,
-  ) !== undefined;
-}
 
 /** The guards as they are now. While the file is being edited and does not load, those that the task was sent under. */
 async function withCurrentGuards(services: Services, name: string): Promise<Services> {
@@ -89,14 +46,6 @@ async function withCurrentGuards(services: Services, name: string): Promise<Serv
     if (sent) agents.set(name, { ...sent, maxCallsPerDay, maxCostPerDay });
   }
   return { ...services, config: { ...config, agents, policy } };
-}
-
-function hasRoom(journal: Journal, id: string, maxRunning: number): boolean {
-  return journal.all(
-    `SELECT 1 FROM tasks CROSS JOIN task_runs ON task = id WHERE ${ACTIVE} AND kind = 'sent'
-     AND (status = 'working' OR tasks.rowid < (SELECT rowid FROM tasks WHERE id = ?))`,
-    id,
-  ).length < maxRunning;
 }
 
 /** Whether the task must wait on. Throws the refusal of a guard that waiting would not soon satisfy. */
@@ -119,18 +68,13 @@ function claimTurn(
   services: Services,
 ): boolean {
   const journal = services.journal();
-  const mayStart = (): boolean => hasRoom(journal, id, maxRunning) && !mustWait(order, agent, services);
+  const mayStart = (): boolean =>
+    countSentTasks(journal, id) < maxRunning && !mustWait(order, agent, services);
   // The first look takes no lock, which keeps a long queue out of the way of asks.
   return mayStart() && journal.transaction(() => {
     if (!mayStart()) return false;
-    const { changes } = journal.run(
-      "UPDATE tasks SET status = 'working', updated = ? WHERE id = ? AND status = 'submitted'",
-      journal.clock.now(),
-      id,
-    );
-    if (changes === 0) throw new HailError("other", "another program ended the task while it was queued.");
-    markStarted(journal, order.askId);
-    return true;
+    if (startTask(journal, id, order.askId)) return true;
+    throw new HailError("other", "another program ended the task while it was queued.");
   });
 }
 
@@ -143,7 +87,8 @@ async function waitForTurn(
 ): Promise<Services> {
   const journal = sent.journal();
   // The tasks ahead may be waiting for the call that sent this one.
-  const maxRunning = isInsideTask(journal, order.askId) || isInsideTurn(sent, order.origin)
+  const isInsideTask = openCallsAbove(journal, order.origin.parent).some(({ isSent }) => isSent);
+  const maxRunning = isInsideTask || isInsideTurn(sent, order.origin)
     ? Infinity
     : sent.config.tasks.maxRunning;
   for (let looks = 0;; await pause(GUARD_LOOK_MS, signal)) {
@@ -151,15 +96,15 @@ async function waitForTurn(
       signal.throwIfAborted();
       const end = orderToEnd(journal, order.askId);
       if (end) throw end;
-      if (++looks % LOOKS_PER_CHECK === 0) failAbandonedTasks(journal);
-      return hasRoom(journal, id, maxRunning) || undefined;
+      if (++looks % LOOKS_PER_CHECK === 0) reap(journal);
+      return countSentTasks(journal, id) < maxRunning || undefined;
     }, signal);
     signal.throwIfAborted();
     const services = await withCurrentGuards(sent, order.agent);
     const agent = await findAgent(order.agent, order.origin.sender, services);
     if (claimTurn(id, order, agent, maxRunning, services)) return services;
     // The call whose turn it is may be an ask whose hail was killed.
-    closeAbandonedCalls(journal);
+    reap(journal);
   }
 }
 
@@ -189,24 +134,16 @@ async function answer(
 }
 
 /** Runs a task that this process has taken over, and records its end whatever happens. */
-export async function work(
+export async function runTask(
   id: string,
   order: WorkOrder,
   { journal, services, ...options }: { journal: Journal; services: Promise<Services> } & AskOptions,
 ): Promise<void> {
-  const heartbeat = setInterval(() => {
-    try {
-      journal.run("UPDATE tasks SET updated = ? WHERE id = ?", journal.clock.now(), id);
-    } catch {
-      // A busy journal must not end the work. There are many more beats before it matters.
-    }
-  }, HEARTBEAT_MS);
   const end = await services
     .then((ready) => answer(id, order, ready, options))
     .then(
       (answer) => () => endOfAnswer(answer),
-      (error: unknown) => () => failureOf(journal, order.askId, error),
-    )
-    .finally(() => clearInterval(heartbeat));
+      (error: unknown) => () => endWithCall(journal, order.askId, error),
+    );
   await endTaskWhenPossible(journal, id, end, options.signal);
 }

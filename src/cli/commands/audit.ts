@@ -1,9 +1,7 @@
 import { counted } from "../../base/text/amounts.ts";
 import { localTime, utcTime } from "../../base/text/times.ts";
-import { failAbandonedTasks } from "../../calls/tasks/abandoned.ts";
 import { tidyApprovals } from "../../decisions/approvals/records.ts";
 import { type AuditEntry, readAudit } from "../../store/audit.ts";
-import { closeAbandonedCalls } from "../../store/calls.ts";
 import { defineCommand, JSON_FLAG, limitFlag } from "../command.ts";
 import { jsonLine } from "../json_line.ts";
 
@@ -42,8 +40,6 @@ export const auditCommand = defineCommand({
   flags: { limit: limitFlag("Only the latest n entries"), json: JSON_FLAG },
   run({ journal: open, terminal }, { json, limit }) {
     const journal = open();
-    failAbandonedTasks(journal);
-    closeAbandonedCalls(journal);
     tidyApprovals(journal);
     const entries = readAudit(journal, limit);
     if (entries.length === 0 && !json) return terminal.remark("nothing has been prepared or run yet.");

@@ -1,6 +1,7 @@
 import { addKnownSecret } from "../../base/text/secrets/known_secrets.ts";
-import { awaitsWorker, takeOver, work, type WorkOrder } from "../../calls/tasks/worker.ts";
+import { runTask, type WorkOrder } from "../../calls/tasks/worker.ts";
 import { markWork } from "../../store/work_marks.ts";
+import { awaitsWorker, takeOver } from "../../store/tasks.ts";
 import { defineCommand } from "../command.ts";
 
 /** JSON may spell one character of the largest message and context with six. */
@@ -18,13 +19,13 @@ export const taskWorkerCommand = defineCommand({
     const order: WorkOrder = JSON.parse(await cli.terminal.readInput(MAX_ORDER_BYTES));
     order.secrets?.forEach(addKnownSecret);
     await cli.interruptible(async (signal) => {
-      if (!takeOver(journal, id, order)) return;
+      if (!takeOver(journal, id, order.askId)) return;
       const unmark = markWork(journal.home, { holder: journal.locks.id, id });
-      // Read before the sender returns, since its next step may be to edit the file. `work` records a failure.
+      // Read before the sender returns, since its next step may be to edit the file. `runTask` records a failure.
       const services = cli.services();
       await Promise.allSettled([services]);
       cli.terminal.print("ready");
-      await work(id, order, {
+      await runTask(id, order, {
         journal,
         signal,
         services,

@@ -7,16 +7,14 @@ import { taskOverview } from "../../calls/overview.ts";
 import {
   cancelTask,
   headline,
-  latestTasks,
   lookAtTask,
   markDelivered,
   MASKED_NOTICE,
-  outputSoFar,
   waitForTask,
   withExactResult,
 } from "../../calls/tasks/follow.ts";
-import { heldNotice } from "../../calls/tasks/held.ts";
-import { isActive, type Task } from "../../calls/tasks/records.ts";
+import { heldNotice } from "../../calls/tasks/ending.ts";
+import { isActive, outputSoFar, readLatestTasks, type Task } from "../../store/tasks.ts";
 import { driftLine } from "../../missions/drift/drift_line.ts";
 import { CANCELLED } from "../../store/calls.ts";
 import { resolveId } from "../../store/ids.ts";
@@ -102,7 +100,7 @@ export const tasksCommand = defineCommand({
   flags: { limit: limitFlag("How many of the latest to show (20)"), json: JSON_FLAG },
   async run(cli, { limit = 20, json }) {
     const { journal, terminal, caller } = cli;
-    const tasks = latestTasks(journal(), limit);
+    const tasks = readLatestTasks(journal(), limit);
     if (json) return tasks.forEach((task) => terminal.print(taskJson(cli, { ...task, result: "" })));
     if (tasks.length === 0) {
       return terminal.remark('no tasks yet. Start one with: hail send <agent> "message"');

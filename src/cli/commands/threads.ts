@@ -15,7 +15,7 @@ import {
   stopThread,
   threadMessages,
 } from "../../calls/threads.ts";
-import { closeAbandonedCalls } from "../../store/calls.ts";
+import { reap } from "../../store/reap.ts";
 import { resolveId } from "../../store/ids.ts";
 import { lastMessageId, latestMessages } from "../../store/messages.ts";
 import {
@@ -170,7 +170,7 @@ export const logCommand = defineCommand({
     const { journal, terminal } = cli;
     let seenUpTo = 0;
     const showNew = (most: number): number => {
-      closeAbandonedCalls(journal());
+      reap(journal());
       const newest = lastMessageId(journal());
       const messages = latestMessages(journal(), most, grep, seenUpTo);
       for (const message of messages) terminal.print(json ? messageJson(message) : briefLine(message));

@@ -2,7 +2,7 @@
 
 import { statOrNothing } from "../../base/files.ts";
 import { askableAgents } from "../../calls/askable_agents.ts";
-import { readLatestTasks } from "../../calls/tasks/records.ts";
+import { readLatestTasks } from "../../store/tasks.ts";
 import { latestThreads } from "../../calls/threads.ts";
 import { hailHome } from "../../config/environment.ts";
 import { REQUEST_MODES } from "../../config/modes.ts";

@@ -10,6 +10,7 @@ import { readSettingsFile } from "../../config/settings_file.ts";
 import type { Services } from "../../core/services.ts";
 import { Runner } from "../../runner/runner.ts";
 import { Journal } from "../../store/journal.ts";
+import { reapedOnFirstUse } from "../../store/reap.ts";
 import { checkAgent } from "../doctor.ts";
 import { agentFrom } from "./settings.ts";
 
@@ -71,7 +72,9 @@ export class PinnedAdviser {
       environment,
       config: { ...config, agents: new Map([[agent.name, agent]]) },
       runner: new Runner(environment),
-      journal: () => this.#journal ??= new Journal(hailHome(environment), environment.clock),
+      journal: reapedOnFirstUse(() =>
+        this.#journal ??= new Journal(hailHome(environment), environment.clock)
+      ),
       face: "cli",
       // Warnings are about the server's settings, which are none of the holder's business.
       warn() {},

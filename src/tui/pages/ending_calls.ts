@@ -5,7 +5,7 @@ import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { markErrorsSeen } from "../../store/thread_lists.ts";
 import { cancelTask } from "../../calls/tasks/follow.ts";
-import { isActive } from "../../calls/tasks/records.ts";
+import { isActive } from "../../store/tasks.ts";
 import { readMessage, runningCalls } from "../../calls/thread_contents.ts";
 import { stopThread } from "../../calls/threads.ts";
 import { actorOf } from "../../core/origin.ts";

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import * as fc from "fast-check";
+import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
+import { Journal } from "../../../src/store/journal.ts";
+import { readTask } from "../../../src/store/tasks.ts";
 import { untilPartialReplySaved } from "../../support/journal_rows.ts";
 import { gate, HAIL, jsonLines, Machine } from "../../support/machine.ts";
 import { isAlive, signal, until, untilGone } from "../../support/waiting.ts";
@@ -85,7 +88,7 @@ Deno.test("twenty parallel sends with one ref start one task, with hail-agent's 
     1,
   ]);
   assert.equal(
-    machine.query("SELECT digest FROM task_refs")[0].digest,
+    machine.query("SELECT digest FROM tasks WHERE ref IS NOT NULL")[0].digest,
     "038d761856be3ba780e2e2b579d279717b65ce56171f5ac394f0efee86e6735d",
   );
   assert.ok(
@@ -110,10 +113,9 @@ Deno.test("a dead worker is failed at the next look and leaves no agent, and its
   signal(worker, "SIGKILL");
   await untilGone(worker);
   // A living process that has been given the dead worker's id must not pass for it.
-  const owner = String(machine.query("SELECT owner FROM task_runs")[0].owner);
+  const owner = String(machine.query("SELECT holder FROM calls")[0].holder);
   const reused = owner.replace(/^\d+/, String(Deno.pid));
   Deno.renameSync(machine.path(`.hail/running/${owner}`), machine.path(`.hail/running/${reused}`));
-  machine.query("UPDATE task_runs SET owner = ?", reused);
   machine.query("UPDATE calls SET holder = ?", reused);
 
   const { status, result, error } = await statusOf(machine, id);
@@ -210,7 +212,7 @@ Deno.test("killing senders and workers at 200 random moments runs nothing twice 
     else {
       const task = await until(
         "the task is recorded",
-        () => machine.query("SELECT task FROM task_refs WHERE ref = ?", `job-${i}`)[0]?.task,
+        () => machine.query("SELECT id FROM tasks WHERE ref = ?", `job-${i}`)[0]?.id,
       );
       const { stdout } = await machine.spawn("pgrep", ["-f", `_task ${task}$`]).done;
       for (const pid of stdout.split("\n").filter(Boolean)) signal(Number(pid), "SIGKILL");
@@ -227,10 +229,13 @@ Deno.test("killing senders and workers at 200 random moments runs nothing twice 
   );
   const runs = machine.lines("runs").filter(Boolean);
   assert.equal(new Set(runs).size, runs.length);
-  const tasks = machine.query("SELECT ref, status, result FROM tasks JOIN task_refs ON task = id");
+  const tasks = (await machine.json(["tasks", "-n", "300"])).filter(({ ref }) => ref);
   assert.deepEqual(new Set(tasks.map(({ status }) => status)), new Set(["completed", "failed"]));
-  for (const { ref, result } of tasks.filter(({ status }) => status === "completed")) {
-    assert.deepEqual([result, runs.includes(String(ref))], ["OK", true]);
+  // One command for each result would take a minute.
+  const journal = new Journal(machine.path(".hail"), SYSTEM_CLOCK);
+  using _ = { [Symbol.dispose]: () => journal.close() };
+  for (const { id, ref } of tasks.filter(({ status }) => status === "completed")) {
+    assert.deepEqual([readTask(journal, id)?.result, runs.includes(ref)], ["OK", true]);
   }
   assert.deepEqual(machine.query("SELECT ask FROM calls WHERE outcome IS NULL"), []);
   assert.deepEqual(machine.query("PRAGMA integrity_check"), [{ integrity_check: "ok" }]);

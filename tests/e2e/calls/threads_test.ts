@@ -143,10 +143,10 @@ Deno.test("prune deletes what is old and finished, and leaves a running task who
   }
   await machine.ok(["quick", "recent"]);
   assert.equal(await machine.ok(["prune", "--days", "30"]), "Deleted 2 messages older than 30 days.");
-  const sizes = ["threads", "tasks", "task_runs", "task_refs", "calls"].map((table) =>
+  const sizes = ["threads", "tasks", "tasks WHERE ref IS NOT NULL", "calls"].map((table) =>
     machine.query(`SELECT 1 FROM ${table}`).length
   );
-  assert.deepEqual(sizes, [2, 1, 1, 0, 2]);
+  assert.deepEqual(sizes, [2, 1, 0, 2]);
   machine.write("go", "");
   assert.equal(await machine.ok(["wait", running.id]), "late");
   await machine.fails(2, ["prune"], /--days is missing/);

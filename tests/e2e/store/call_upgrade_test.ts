@@ -83,6 +83,47 @@ Deno.test("each of hail-agent's asks becomes a call, with its ending and its par
   ]);
 });
 
+Deno.test("the upgrade keeps every task and ref, and ends those whose worker has died", async () => {
+  await using machine = await upgraded(
+    "journals/format_7.sql",
+    `${messages([101, 1, "user", "a", "ask", "Killed"])};
+    INSERT INTO tasks VALUES ('k-killed', 1, 1, 'working', '{"message":"Killed","thread":"t9"}', '', ''),
+      ('k-pruned', 2, 2, 'cancelled', '{"message":"Pruned","agent":"a","thread":"t8"}', 'Some', 'Why'),
+      ('k-broken', 3, 3, 'completed', 'not JSON', 'All', '');
+    INSERT INTO task_runs VALUES ('k-killed', 'sent', 'user', '1-dead', 1, 0, NULL),
+      ('k-pruned', 'sent', 'user', NULL, 1, 1, 'interrupted'), ('k-gone', 'sent', 'user', NULL, 1, 0, NULL);
+    INSERT INTO calls (ask, task, owner, partial) VALUES (101, 'k-killed', '1-dead', 'Half');
+    INSERT INTO task_refs VALUES ('lonely', 'k-gone', 'digest')`,
+  );
+  const shown = await Promise.all(["k-killed", "k-pruned", "k-broken"].map(async (id) => {
+    const { status, title, thread, result, error } = JSON.parse(
+      (await machine.hail(["status", id, "--json"])).stdout,
+    );
+    return [status, title || undefined, thread || undefined, result, error?.slice(0, 15)];
+  }));
+  assert.deepEqual(shown, [
+    ["failed", "Killed", "t9", "Half", "its worker died"],
+    ["cancelled", "Pruned", "t8", "Some", "Why"],
+    ["completed", undefined, undefined, "All", undefined],
+  ]);
+  await machine.fails(2, ["send", "fake", "x", "--ref=lonely"], /used for another request/);
+});
+
+Deno.test("a task stores nothing again that its call has", async () => {
+  await using machine = new Machine();
+  machine.agents({ good: "echo OK", bad: "echo Half; exit 1" });
+  const ends = await Promise.all(["good", "bad"].map(async (agent) => {
+    const [{ id }] = await machine.json(["send", agent, "x"]);
+    const { code, stdout } = await machine.hail(["wait", id]);
+    return [code, stdout];
+  }));
+  assert.deepEqual(ends, [[0, "OK\n"], [4, "Half\n"]]);
+  assert.deepEqual(
+    rows(machine, "SELECT DISTINCT coalesce(thread, message, status, result, error) FROM tasks"),
+    [[null]],
+  );
+});
+
 Deno.test("an answer that the last release left in a file is recorded after the upgrade", async () => {
   await using machine = await upgraded("journals/format_8.sql", messages([101, 1, "user", "a", "ask"]));
   machine.query("UPDATE calls SET state = 'running', outcome = NULL, holder = '1-dead' WHERE ask = 101");

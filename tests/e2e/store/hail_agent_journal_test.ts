@@ -3,7 +3,7 @@ import { DatabaseSync } from "node:sqlite";
 import { feedAgent } from "../../support/feeds.ts";
 import { fixture, jsonLines, Machine } from "../../support/machine.ts";
 
-const TABLES = ["messages", "threads", "tasks", "task_refs", "meta", "inbox_seen"];
+const TABLES = ["messages", "threads", "meta", "inbox_seen"];
 
 function withOldJournal(more = "") {
   const machine = new Machine();
@@ -39,9 +39,16 @@ Deno.test("hail-agent's journal opens whole, and its threads, stops, notes and r
   assert.deepEqual(await machine.json(["send", "claude", "job", "--ref", "nightly"]), [
     { id: "k-00000001", thread: "t-old", status: "completed", ref: "nightly", reused: true },
   ]);
+  await machine.fails(2, ["send", "claude", "other", "--ref", "nightly"], /used for another request/);
+  assert.deepEqual(
+    (await machine.json(["tasks"])).map((
+      { status, title, agent, skill, thread },
+    ) => [status, title, agent ?? skill, thread]),
+    [["completed", "job", "claude", "t-old"], ["failed", "x", "ops", "t-halted"]],
+  );
   assert.match(
     jsonLines((await machine.hail(["status", "k-00000002", "--json"])).stdout)[0].error,
-    /^stale:/,
+    /^hail-agent had not finished it/,
   );
   await machine.fails(7, ["resume", "t-halted"], /only the person/, { env: { HAIL_SELF: "a" } });
   await machine.ok(["claude", "more", "--thread", "t-old"]);

@@ -25,6 +25,13 @@ const MOVED: Record<string, string> = {
     input_tokens, output_tokens, cost, is_mirrored, audit, lease, drift, is_checking, host, folder, project,
     folder_project, choices, context, runs_in, iif(has_started, waited, NULL) AS waited,
     CASE outcome WHEN 'answered' THEN 'completed' WHEN 'refused' THEN NULL ELSE outcome END AS ending FROM calls`,
+  tasks:
+    `SELECT tasks.id, created, updated, coalesce(status, 'completed') AS status, coalesce(result, ends.text) AS result,
+    error, json_object('message', asks.text, 'agent', agent, 'skill', skill, 'thread', asks.thread, 'mode', asks.mode,
+      'sender', asks.sender, 'hop', asks.hop - 1) AS request
+    FROM tasks JOIN calls ON task = tasks.id JOIN messages asks ON asks.id = ask JOIN messages ends ON ends.id = end_message`,
+  task_runs: "SELECT id AS task, kind, caller, NULL AS owner, has_worker, cancelling, failure FROM tasks",
+  task_refs: "SELECT ref, id AS task, digest FROM tasks WHERE ref IS NOT NULL",
 };
 
 function machineWith(format: number, more = "") {

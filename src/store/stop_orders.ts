@@ -3,9 +3,9 @@
 
 import { orAfter, until } from "../base/async.ts";
 import { HailError } from "../base/errors.ts";
-import { callName, ENDING_LIMIT_SECONDS, type StopOrder } from "../store/calls.ts";
-import { type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
-import { keepPending, readPending } from "../store/pending.ts";
+import { callName, ENDING_LIMIT_SECONDS, type StopOrder } from "./calls.ts";
+import { type Journal, SHORT_WAIT_MS } from "./journal.ts";
+import { keepPending, readPending } from "./pending.ts";
 
 interface Stop {
   /** The asks that are to end, as far as they are open. */

@@ -1,0 +1,115 @@
+// Any process may be killed. Whoever looks at the journal next ends the records that the dead process held.
+
+import { HailError } from "../base/errors.ts";
+import { untrustedBlock } from "../base/text/quoting.ts";
+import {
+  callName,
+  type CallOutcome,
+  type CallResult,
+  type CallState,
+  endCall,
+  endWithError,
+} from "./calls.ts";
+import { type Journal, SHORT_WAIT_MS } from "./journal.ts";
+import type { Masked } from "./messages.ts";
+import { dropPending, readPending } from "./pending.ts";
+import { endTask, type TaskEnd, type TaskKind } from "./tasks.ts";
+
+const KILLED = "hail was killed before the agent had answered, or could not record the answer.";
+
+/** A result that waits in a file. One from before the journal's upgrade has `ending` in the place of `outcome`. */
+function pendingResult(journal: Journal, name: string): CallResult | undefined {
+  const result = readPending<CallResult & { ending?: CallOutcome | "completed" }>(journal, name);
+  if (!result?.ending) return result;
+  return { ...result, outcome: result.ending === "completed" ? "answered" : result.ending };
+}
+
+/** Ends each call whose holder could not: with the result that the holder left in a file, or else as killed. */
+function reapCalls(journal: Journal): void {
+  const open = journal.all<{ ask: number; holder: string }>(
+    "SELECT ask, holder FROM calls WHERE state != 'ended'",
+  );
+  for (const { ask, holder } of open) {
+    // In this order, since a process leaves its result before it exits.
+    const isAlive = journal.locks.isAlive(holder);
+    const name = `${callName(journal, ask)}.outcome`;
+    const result = pendingResult(journal, name);
+    if (result) {
+      endCall(journal, ask, result);
+      journal.afterCommit(() => dropPending(journal, name));
+    } else if (!isAlive) journal.transaction(() => endAsKilled(journal, ask, holder));
+  }
+}
+
+function endAsKilled(journal: Journal, ask: number, holder: string): void {
+  // Read again under the lock, since a worker may have taken the call over from its sender.
+  const call = journal.get<{ state: CallState; partial: string }>(
+    "SELECT state, partial FROM calls WHERE ask = ? AND holder = ?",
+    ask,
+    holder,
+  );
+  if (!call) return;
+  endCall(journal, ask, endWithError(new HailError("other", KILLED), call.state === "running", call.partial));
+}
+
+/** What the calls of a dead task left in the journal. A reply that was recorded still completes the task. */
+function endOfDeadTask(journal: Journal, id: string, kind: TaskKind): TaskEnd<Masked> {
+  const ends = journal.all<{ agent: string; outcome: CallOutcome; text: Masked; partial: Masked }>(
+    `SELECT sender AS agent, outcome, text, partial_reply AS partial
+     FROM calls CROSS JOIN messages ON id = end_message WHERE task = ? ORDER BY ask`,
+    id,
+  );
+  const holder = kind === "sent" ? "worker" : "server";
+  const error = `its ${holder} died before the work was done. It was not run again.` as Masked;
+  if (kind === "council") {
+    const blocks = ends.map(({ agent, outcome, text }) =>
+      untrustedBlock(agent, text, outcome === "answered")
+    );
+    return { status: "failed", error, result: blocks.join("\n\n") as Masked };
+  }
+  const last = ends.at(-1);
+  if (last?.outcome === "answered") return { status: "completed", result: last.text };
+  return { status: "failed", error, result: last?.partial };
+}
+
+function deadTasks(journal: Journal): { id: string; kind: TaskKind }[] {
+  return journal.all<{ id: string; kind: TaskKind; holder: string | null }>(
+    `SELECT id, kind, (SELECT holder FROM calls WHERE task = id ORDER BY ask DESC) AS holder
+     FROM tasks WHERE NOT has_ended`,
+  ).filter(({ holder }) => holder === null || !journal.locks.isAlive(holder));
+}
+
+function reapTasks(journal: Journal): void {
+  if (deadTasks(journal).length === 0) return;
+  journal.transaction(() => {
+    // Looked at again under the lock: a task may have ended, changed hands or lost its holder in the meantime.
+    const dead = deadTasks(journal);
+    reapCalls(journal);
+    for (const { id, kind } of dead) endTask(journal, id, endOfDeadTask(journal, id, kind));
+  });
+}
+
+/** One for each kind of record. A step reads first, and takes the write lock only if it has found something. */
+const STEPS: readonly ((journal: Journal) => void)[] = [reapCalls, reapTasks];
+
+/**
+ * Ends every record whose holder has died or whose time is up. It only reads if there is none, and under another
+ * program's lock it leaves the rest to the next look. A command or request does this as it gets its journal, so only a
+ * loop that waits for another process has to call it.
+ */
+export function reap(journal: Journal): void {
+  journal.unlessBusy(SHORT_WAIT_MS, () => STEPS.forEach((step) => step(journal)));
+}
+
+/** The journal for one command or request: as `open`, but the first use reaps. */
+export function reapedOnFirstUse(open: () => Journal): () => Journal {
+  let isReaped = false;
+  return () => {
+    const journal = open();
+    if (!isReaped) {
+      isReaped = true;
+      reap(journal);
+    }
+    return journal;
+  };
+}

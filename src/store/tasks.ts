@@ -1,0 +1,211 @@
+// A task is a public id for one call or several. What its calls hold is read from them, and not stored again.
+
+import type { ErrorKind } from "../base/errors.ts";
+import { titleOf } from "../base/text/plain_text.ts";
+import { randomHex } from "../base/text/short_ids.ts";
+import { type DriftReport, markStarted } from "./calls.ts";
+import type { Journal } from "./journal.ts";
+import type { Masked } from "./messages.ts";
+
+export type TaskStatus = "submitted" | "working" | "completed" | "failed" | "cancelled";
+/** `sent` runs in a worker of its own. The others are calls that outlasted their request to a server. */
+export type TaskKind = "sent" | "ask" | "council";
+
+export interface NewTask {
+  readonly kind: TaskKind;
+  /** Who collects the result. */
+  readonly caller: string;
+  readonly agent?: string;
+  readonly skill?: string;
+  readonly ref?: string;
+}
+
+export interface Task extends NewTask {
+  readonly id: string;
+  readonly status: TaskStatus;
+  /** The first line of its message, masked. */
+  readonly title: string;
+  readonly thread: string;
+  readonly created: number;
+  readonly updated: number;
+  /** The reply or, if the task did not complete, what there is of it. */
+  readonly result: string;
+  readonly error: string;
+  readonly failure?: ErrorKind;
+  readonly mission?: DriftReport;
+}
+
+export interface TaskEnd<Text extends string = string> {
+  readonly status: "completed" | "failed" | "cancelled";
+  readonly result?: Text;
+  readonly error?: Text;
+  readonly failure?: ErrorKind;
+}
+
+type Row =
+  & Pick<Task, "id" | "kind" | "caller" | "status" | "thread" | "created" | "updated" | "result" | "error">
+  & {
+    readonly message: string;
+    readonly agent: string | null;
+    readonly skill: string | null;
+    readonly ref: string | null;
+    readonly failure: ErrorKind | null;
+    readonly drift: string | null;
+  };
+
+/** A task's status, result and error as its last call, named `last`, tells them. */
+const STATUS_OF_LAST =
+  "CASE last.outcome WHEN 'answered' THEN 'completed' WHEN 'cancelled' THEN 'cancelled' ELSE 'failed' END";
+const RESULT_OF_LAST =
+  "iif(last.outcome = 'answered', (SELECT text FROM messages WHERE id = last.end_message), last.partial_reply)";
+const HAS_STARTED = "EXISTS (SELECT 1 FROM calls WHERE task = tasks.id AND has_started)";
+
+const SELECT_TASKS = `
+  SELECT tasks.id, tasks.kind, caller, skill, ref, created, updated, failure,
+    coalesce(agent, (SELECT recipient FROM messages WHERE id = last.ask)) AS agent,
+    coalesce(tasks.thread, first.thread, '') AS thread, substr(coalesce(message, first.text, ''), 1, 2000) AS message,
+    CASE WHEN has_ended THEN coalesce(status, ${STATUS_OF_LAST})
+      WHEN tasks.kind != 'sent' OR ${HAS_STARTED} THEN 'working' ELSE 'submitted' END AS status,
+    iif(has_ended, coalesce(result, ${RESULT_OF_LAST}, ''), '') AS result,
+    iif(has_ended, coalesce(error, last.reason, ''), '') AS error,
+    iif(last.state = 'ended', last.drift, NULL) AS drift
+  FROM tasks
+  LEFT JOIN messages AS first ON first.id = (SELECT min(ask) FROM calls WHERE task = tasks.id)
+  LEFT JOIN calls AS last ON last.ask = (SELECT max(ask) FROM calls WHERE task = tasks.id)`;
+
+function toTask({ message, agent, skill, ref, failure, drift, ...row }: Row): Task {
+  return {
+    ...row,
+    title: titleOf(message),
+    agent: agent ?? undefined,
+    skill: skill ?? undefined,
+    ref: ref ?? undefined,
+    failure: failure ?? undefined,
+    mission: drift === null ? undefined : JSON.parse(drift),
+  };
+}
+
+export function isActive({ status }: Task): boolean {
+  return status === "submitted" || status === "working";
+}
+
+export function readTask(journal: Journal, id: string): Task | undefined {
+  const row = journal.get<Row>(`${SELECT_TASKS} WHERE tasks.id = ?`, id);
+  return row && toTask(row);
+}
+
+/** The latest `limit` tasks and every unfinished one, oldest first. */
+export function readLatestTasks(journal: Journal, limit: number): Task[] {
+  return journal.all<Row>(
+    `${SELECT_TASKS} WHERE tasks.rowid IN (
+       SELECT rowid FROM tasks WHERE NOT has_ended UNION SELECT * FROM (SELECT rowid FROM tasks ORDER BY rowid DESC LIMIT ?)
+     ) ORDER BY tasks.rowid`,
+    limit,
+  ).map(toTask);
+}
+
+/** The latest task that was sent with `ref`, and the digest of its request. */
+export function taskWithRef(journal: Journal, ref: string): (Task & { readonly digest: string }) | undefined {
+  const row = journal.get<{ id: string; digest: string }>("SELECT id, digest FROM tasks WHERE ref = ?", ref);
+  const task = row && readTask(journal, row.id);
+  return task && { ...task, digest: row.digest };
+}
+
+/** The task's calls, oldest first. */
+export function callsOfTask(journal: Journal, id: string): { ask: number; isOpen: number }[] {
+  return journal.all("SELECT ask, state != 'ended' AS isOpen FROM calls WHERE task = ? ORDER BY ask", id);
+}
+
+/** What the task's agent has said so far, masked. */
+export function outputSoFar(journal: Journal, id: string): string {
+  const sql = "SELECT partial FROM calls WHERE task = ? AND state != 'ended' ORDER BY ask";
+  return journal.get<{ partial: string }>(sql, id)?.partial ?? "";
+}
+
+export function linkCall(journal: Journal, task: string, askId: number): void {
+  journal.run("UPDATE calls SET task = ? WHERE ask = ?", task, askId);
+}
+
+/** Makes a task of calls that this process holds, and returns its id. Its ref is taken from any earlier task. */
+export function createTask(
+  journal: Journal,
+  asks: readonly number[],
+  { kind, caller, agent, skill, ref, digest }: NewTask & { readonly digest?: string },
+): string {
+  return journal.transaction(() => {
+    let id: string;
+    do id = `k-${randomHex(8)}`; while (journal.get("SELECT 1 FROM tasks WHERE id = ?", id));
+    if (ref !== undefined) journal.run("UPDATE tasks SET ref = NULL, digest = NULL WHERE ref = ?", ref);
+    journal.run(
+      `INSERT INTO tasks (id, created, updated, kind, caller, agent, skill, ref, digest)
+       VALUES (?1, ?2, ?2, ?3, ?4, ?5, ?6, ?7, ?8)`,
+      id,
+      journal.clock.now(),
+      kind,
+      caller,
+      agent ?? null,
+      skill ?? null,
+      ref ?? null,
+      digest ?? null,
+    );
+    for (const ask of asks) linkCall(journal, id, ask);
+    return id;
+  });
+}
+
+export function awaitsWorker(journal: Journal, id: string): boolean {
+  const sql = "SELECT 1 FROM tasks WHERE id = ? AND kind = 'sent' AND NOT has_ended AND NOT has_worker";
+  return journal.get(sql, id) !== undefined;
+}
+
+export function hasHadWorker(journal: Journal, id: string): boolean {
+  return journal.get("SELECT 1 FROM tasks WHERE id = ? AND has_worker", id) !== undefined;
+}
+
+/** Makes this process the one worker of the task and its call. False if the task has one, or was given up for dead. */
+export function takeOver(journal: Journal, id: string, askId: number): boolean {
+  const holder = journal.locks.id;
+  const takeCall = "UPDATE calls SET holder = ? WHERE ask = ? AND task = ? AND state != 'ended'";
+  return journal.transaction(() =>
+    awaitsWorker(journal, id) && journal.run(takeCall, holder, askId, id).changes > 0 &&
+    journal.run("UPDATE tasks SET has_worker = 1 WHERE id = ?", id).changes > 0
+  );
+}
+
+/** How many sent tasks are running or queued. With `aheadOf`, only those queued before that task count. */
+export function countSentTasks(journal: Journal, aheadOf?: string): number {
+  return journal.get<{ count: number }>(
+    `SELECT count(*) AS count FROM tasks WHERE NOT has_ended AND kind = 'sent'
+     AND (?1 IS NULL OR rowid < (SELECT rowid FROM tasks WHERE id = ?1) OR ${HAS_STARTED})`,
+    aheadOf ?? null,
+  )!.count;
+}
+
+/** Takes the task and its call out of the queue. False if the call has ended there. */
+export function startTask(journal: Journal, id: string, askId: number): boolean {
+  return markStarted(journal, askId) &&
+    journal.run("UPDATE tasks SET updated = ? WHERE id = ?", journal.clock.now(), id).changes > 0;
+}
+
+/** Orders the task's calls to end, and any that it would still make. */
+export function markCancelling(journal: Journal, id: string): void {
+  journal.run("UPDATE tasks SET cancelling = 1 WHERE id = ? AND NOT has_ended", id);
+}
+
+/** Records how a task ended. A failure counts as cancelled if somebody asked for that. */
+export function endTask(journal: Journal, id: string, end: TaskEnd<Masked>): void {
+  journal.run(
+    `UPDATE tasks SET has_ended = 1, updated = ?2, failure = ?3, (status, result, error) = (
+       SELECT nullif(iif(?4 = 'failed' AND cancelling, 'cancelled', ?4), iif(last.ask, ${STATUS_OF_LAST}, NULL)),
+         nullif(?5, ${RESULT_OF_LAST}), nullif(?6, last.reason)
+       FROM (SELECT 1) LEFT JOIN calls AS last
+         ON last.ask = (SELECT max(ask) FROM calls WHERE task = ?1) AND last.state = 'ended'
+     ) WHERE id = ?1`,
+    id,
+    journal.clock.now(),
+    end.failure ?? null,
+    end.status,
+    end.result ?? "",
+    end.error ?? "",
+  );
+}
