@@ -51,8 +51,16 @@ export function isOutOfSpace(error: unknown): boolean {
   return error instanceof Error && (NO_SPACE.test(error.message) || isOutOfSpace(error.cause));
 }
 
+let errorListener: ((error: unknown) => void) | undefined;
+
+/** Every error that is reported goes through `messageOf` or `asHailError`, and both show it to `listener` first. */
+export function setErrorListener(listener: (error: unknown) => void): void {
+  errorListener = listener;
+}
+
 /** Any write can meet a full or read-only disk, so the next step for those is added here. */
 export function messageOf(error: unknown): string {
+  errorListener?.(error);
   if (!(error instanceof Error)) return String(error);
   const { message } = error;
   const remedy = NO_SPACE.test(message)
@@ -68,6 +76,7 @@ export function rethrowIfDropped(error: unknown): void {
 }
 
 export function asHailError(error: unknown): HailError {
+  errorListener?.(error);
   return error instanceof HailError ? error : new HailError("other", messageOf(error), { cause: error });
 }
 

@@ -86,6 +86,19 @@ export class CliContext {
     return { environment, runner, journal, warn, inform, config: await this.config(), face: "cli" };
   }
 
+  /** With HAIL_DEBUG=1, sends the stack trace of each error to stderr, or else to the log of that name in hail's home. */
+  async traceErrors(logName?: string): Promise<void> {
+    const { environment, terminal } = this;
+    if (environment.variables.HAIL_DEBUG !== "1") return;
+    const { traceErrors } = await import("./debug.ts");
+    if (logName === undefined) return await traceErrors((trace) => terminal.remark(`debug: ${trace}`));
+    const log = new (await import("../daemon/log.ts")).Log(
+      `${hailHome(environment)}/${logName}`,
+      environment.clock,
+    );
+    await traceErrors((trace) => trace.split("\n").forEach((line) => log.write("error", line)));
+  }
+
   /** Gives up the permissions that a command with these needs has no use for. */
   keepOnly(needs: Needs): void {
     if (needs === "files") this.host.drop("run");

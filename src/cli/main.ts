@@ -91,7 +91,7 @@ function workingFolder({ PWD }: Variables): string {
 
 /** The real process, for `main`. */
 export function thisProcess(variables: Variables): Host {
-  // No stack is ever shown, and each file that turns out not to exist would pay for one.
+  // Only HAIL_DEBUG shows a stack, and each file that turns out not to exist would pay for one.
   Error.stackTraceLimit = 0;
   const { stdin, stdout, stderr } = Deno;
   return {
@@ -106,10 +106,13 @@ export function thisProcess(variables: Variables): Host {
 export async function main(args: string[], host: Host): Promise<number> {
   const { variables } = host.environment;
   const cli = new CliContext(host, new Terminal(host.streams, variables), COMMANDS);
+  const own = ownArguments(args);
   // No command needs it, and `deno run -A` grants it.
   host.drop("ffi");
   try {
-    return await dispatch(cli, ownArguments(args)) ?? 0;
+    // The stderr of a pinned key goes to its holder, who is not to see into this machine.
+    if (own[0] !== "_pinned") await cli.traceErrors();
+    return await dispatch(cli, own) ?? 0;
   } catch (error) {
     const { kind, message: said } = asHailError(error);
     const message = withSandboxHint(said, variables);

@@ -56,6 +56,7 @@ async function serve(cli: CliContext, isInBackground: boolean): Promise<void> {
   const environment = daemonEnvironment(cli.environment);
   if (!isInBackground) await loadHumanSettings(environment);
   const journal = cli.journal();
+  await cli.traceErrors("daemon.log");
   Deno.chdir(environment.cwd);
   const manner = isInBackground
     ? { idleSeconds: IDLE_SECONDS, onReady: () => terminal.write("ready\n") }

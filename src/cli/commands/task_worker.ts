@@ -24,6 +24,8 @@ export const taskWorkerCommand = defineCommand({
       // Read before the sender returns, since its next step may be to edit the file. `runTask` records a failure.
       const services = cli.services();
       await Promise.allSettled([services]);
+      // Nobody reads stderr after the next line.
+      await cli.traceErrors("tasks.log");
       cli.terminal.print("ready");
       await runTask(id, order, {
         journal,

@@ -34,5 +34,5 @@ export async function withLikelyCommand(error: UnknownAgent, commands: CommandIn
   const hint = command === error.agent
     ? `A command comes before its flags: hail ${command} …`
     : `Did you mean the command "hail ${command}"?`;
-  return new HailError(error.kind, `${error.message}\n${hint}`);
+  return new HailError(error.kind, `${error.message}\n${hint}`, { cause: error });
 }
