@@ -1,5 +1,6 @@
 import type { Machine } from "./machine.ts";
 import { locate } from "./programs.ts";
+import { until } from "./waiting.ts";
 
 /** Gives every process that the machine starts from now on a wall clock that the test can set. It needs faketime. */
 export async function takeClock(machine: Machine) {
@@ -16,4 +17,23 @@ export async function takeClock(machine: Machine) {
   /** Sets the clock to that many seconds from the true time. */
   return (seconds: number) =>
     Deno.renameSync(machine.write("clock.next", `${seconds < 0 ? "" : "+"}${seconds}\n`), file);
+}
+
+/**
+ * Makes all clocks and timers run `factor` times as fast in every process that the machine starts from now on, so that
+ * a deadline which cannot be configured comes sooner. Without faketime the test takes longer, and shows the same.
+ */
+export async function speedUpClock(machine: Machine, factor = 4) {
+  const faketime = locate("faketime");
+  if (!faketime) return;
+  // While it runs, faketime holds the starting time that the processes share.
+  const holder = machine.spawn(faketime, ["-m", "-f", `+0 x${factor}`, "sh", "-c", "env; echo END; cat"], {
+    stdin: null,
+  });
+  machine.defer(() => holder.endInput().then(() => holder.done).then(() => {}));
+  await until("faketime runs", () => holder.soFar.stdout.endsWith("END\n"));
+  for (const [, name, value] of holder.soFar.stdout.matchAll(/^(LD_PRELOAD|FAKETIME\w*)=(.*)$/gm)) {
+    machine.env[name] = value;
+  }
+  machine.env.NO_FAKE_STAT = "1";
 }

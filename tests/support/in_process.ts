@@ -2,7 +2,13 @@ import type { Clock } from "../../src/base/clock.ts";
 import { main } from "../../src/cli/main.ts";
 import { environmentOf } from "../../src/config/environment.ts";
 import { SYSTEM_CLOCK } from "../../src/runner/system_clock.ts";
-import type { Machine } from "./machine.ts";
+import { FakeClock } from "./fake_clock.ts";
+import { Machine, type RunOptions } from "./machine.ts";
+
+interface InProcessOptions extends Pick<RunOptions, "env" | "cwd"> {
+  input?: string | Uint8Array;
+  clock?: Clock;
+}
 
 function collector() {
   const decoder = new TextDecoder();
@@ -20,9 +26,9 @@ function collector() {
 export async function runInProcess(
   machine: Machine,
   args: string[],
-  { input = "", clock = SYSTEM_CLOCK }: { input?: string; clock?: Clock } = {},
+  { input = "", clock = SYSTEM_CLOCK, env, cwd = machine.home }: InProcessOptions = {},
 ) {
-  let unread = new TextEncoder().encode(input);
+  let unread = typeof input === "string" ? new TextEncoder().encode(input) : input;
   const stdin = {
     isTerminal: () => false,
     read(buffer: Uint8Array) {
@@ -35,9 +41,27 @@ export async function runInProcess(
   const [stdout, stderr, dropped] = [collector(), collector(), new Set<string>()];
   const statStdin = () => Promise.resolve({ isSocket: () => false, isFIFO: () => true });
   const code = await main(args, {
-    environment: environmentOf(machine.env, machine.home, clock),
+    environment: environmentOf({ ...machine.env, ...env }, cwd, clock),
     streams: { stdin, stdout, stderr, statStdin },
     drop: (name) => dropped.add(name),
   });
   return { code, stdout: stdout.text, stderr: stderr.text, dropped: [...dropped].sort() };
+}
+
+/**
+ * A machine whose `hail`, `ok`, `fails` and `json` run in the test's own process, on a fake clock. It suits tables
+ * of cases. What needs signals, dropped permissions, a worker or the daemon needs a plain `Machine`.
+ */
+export class InProcessMachine extends Machine {
+  readonly clock = new FakeClock();
+
+  override async hail(args: string[], { stdin, env, cwd }: RunOptions = {}) {
+    const { dropped: _, ...result } = await runInProcess(this, args, {
+      input: stdin ?? "",
+      clock: this.clock,
+      env,
+      cwd,
+    });
+    return result;
+  }
 }

@@ -10,6 +10,8 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const HAIL = resolve(Deno.env.get("HAIL_BIN") ?? `${ROOT}/dist/hail`);
 
 const RUN_LIMIT_MS = 90_000;
+/** Deno's compiled code, which all homes share: compiling it anew would triple the cost of each first start. */
+const CODE_CACHE = `${ROOT}/.tools/code-cache`;
 
 export interface RunOptions {
   /** `null` leaves stdin open and silent. */
@@ -32,6 +34,9 @@ export class Machine implements AsyncDisposable {
     this.home = `${this.root}/${homeName}`;
     Deno.mkdirSync(`${this.home}/tools`, { recursive: true });
     Deno.mkdirSync(`${this.root}/tmp`);
+    Deno.mkdirSync(`${this.home}/.cache`);
+    Deno.mkdirSync(CODE_CACHE, { recursive: true });
+    Deno.symlinkSync(CODE_CACHE, `${this.home}/.cache/deno`);
     // The system's folders come without /usr/local/bin, where the user's own agents may be.
     this.env = {
       HOME: this.home,
@@ -207,7 +212,7 @@ export class Machine implements AsyncDisposable {
       } catch {
         return [];
       }
-    });
+    }).filter((pid) => pid !== Deno.pid);
     for (const pid of pids) signal(pid, "SIGKILL");
     await untilGone(...pids);
   }
@@ -228,9 +233,7 @@ export class Machine implements AsyncDisposable {
         return false;
       }
     };
-    const pids = this.has(".hail")
-      ? globSync("/proc/[0-9]*").filter(isOurs).map((path) => Number(path.slice(6)))
-      : [];
+    const pids = this.has(".hail") ? processIds().filter((pid) => isOurs(`/proc/${pid}`)) : [];
     for (const pid of pids) signal(pid, "SIGKILL");
     await untilGone(...pids);
   }
@@ -246,6 +249,12 @@ export class Machine implements AsyncDisposable {
       () => Deno.remove(this.root, { recursive: true }).then(() => true, () => false),
     );
   }
+}
+
+function processIds() {
+  return existsSync("/proc")
+    ? [...Deno.readDirSync("/proc")].map(({ name }) => Number(name)).filter(Boolean)
+    : [];
 }
 
 export function jsonLines(text: string) {

@@ -1,18 +1,33 @@
 import { setTimeout as delay } from "node:timers/promises";
 
-/** Polls until `look` gives something truthy, and returns that. */
+/** Polls until `look` gives something truthy, and returns that. A slow look, which starts a program, is made less often. */
 export async function until<T>(what: string, look: () => T | Promise<T>, limitMs = 30_000) {
-  for (const deadline = Date.now() + limitMs; Date.now() < deadline; await delay(20)) {
+  for (const deadline = Date.now() + limitMs; Date.now() < deadline;) {
+    const started = Date.now();
     const seen = await look();
     if (seen) return seen;
+    await delay(20 + Math.min(2 * (Date.now() - started), 150));
   }
   throw new Error(`Gave up waiting until ${what}.`);
 }
 
 /** A process that has ended but was not collected yet counts as gone. */
 export function isAlive(pid: number) {
-  const { stdout } = new Deno.Command("ps", { args: ["-o", "stat=", "-p", String(pid)] }).outputSync();
-  return /^[^Z]/.test(new TextDecoder().decode(stdout).trim());
+  return /^[^Z]/.test(stateOf(pid));
+}
+
+/** Empty if there is no such process. Polls call this, and starting ps costs a hundred times as much as /proc. */
+function stateOf(pid: number) {
+  if (Deno.build.os !== "linux") {
+    const { stdout } = new Deno.Command("ps", { args: ["-o", "stat=", "-p", String(pid)] }).outputSync();
+    return new TextDecoder().decode(stdout).trim();
+  }
+  try {
+    const stat = Deno.readTextFileSync(`/proc/${pid}/stat`);
+    return stat.slice(stat.lastIndexOf(")") + 2);
+  } catch {
+    return "";
+  }
 }
 
 export function untilGone(...pids: number[]) {
