@@ -8,9 +8,9 @@ import type { Agent } from "../config/agent.ts";
 import type { Origin } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { isAgentWorking, markStarted, openCallsAbove, orderToEnd } from "../store/calls.ts";
-import { reap } from "../store/reap.ts";
 import { isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal } from "../store/journal.ts";
+import { reap } from "../store/reap.ts";
 import { dailyCapRefusal } from "./daily_caps.ts";
 import type { Plan } from "./plan.ts";
 

@@ -5,8 +5,9 @@ import { loadConfig } from "../../config/config.ts";
 import type { Origin } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
 import { openCallsAbove, orderToEnd } from "../../store/calls.ts";
-import { reap } from "../../store/reap.ts";
 import type { Journal } from "../../store/journal.ts";
+import { reap } from "../../store/reap.ts";
+import { countSentTasks, linkCall, startTask } from "../../store/tasks.ts";
 import { checkAccess } from "../access.ts";
 import { type Answer, type AskOptions, runWithFallbacks } from "../ask.ts";
 import { deadlockRefusal, isInsideTurn, isTurnTaken } from "../cost_turns.ts";
@@ -16,7 +17,6 @@ import type { ClearedRequest } from "../frozen_call.ts";
 import { policyRefusal, rateRefusal } from "../guards.ts";
 import { planRoutes } from "../routes.ts";
 import { endOfAnswer, endTaskWhenPossible, endWithCall } from "./ending.ts";
-import { countSentTasks, linkCall, startTask } from "../../store/tasks.ts";
 
 /** What a sender hands to its worker: a call that is already admitted. */
 export interface WorkOrder {
@@ -28,12 +28,12 @@ export interface WorkOrder {
   readonly secrets?: readonly string[];
 }
 
-/** Looks at the queue between two checks on the workers ahead, which cost more. */
-const LOOKS_PER_CHECK = 10;
-/** How often a task whose turn has come looks at a guard that holds it back. */
-const GUARD_LOOK_MS = 250;
+/** A look at the queue is cheap. Checking that the workers ahead still live costs more. */
+const LOOKS_PER_REAP = 10;
+/** Slows the looks of a task that a guard holds back, since each of those reads the agents file. */
+const GUARD_PAUSE_MS = 150;
 
-/** The guards as they are now. While the file is being edited and does not load, those that the task was sent under. */
+/** The services with today's guards. While the agents file does not load, the guards of the task's sending stay. */
 async function withCurrentGuards(services: Services, name: string): Promise<Services> {
   const { config, environment } = services;
   const { policy, agents: current } = await loadConfig(environment).catch(() => config);
@@ -91,24 +91,25 @@ async function waitForTurn(
   const maxRunning = isInsideTask || isInsideTurn(sent, order.origin)
     ? Infinity
     : sent.config.tasks.maxRunning;
-  for (let looks = 0;; await pause(GUARD_LOOK_MS, signal)) {
-    await until(() => {
-      signal.throwIfAborted();
-      const end = orderToEnd(journal, order.askId);
-      if (end) throw end;
-      if (++looks % LOOKS_PER_CHECK === 0) reap(journal);
-      return countSentTasks(journal, id) < maxRunning || undefined;
-    }, signal);
+  let looks = 0;
+  const started = await until(async () => {
     signal.throwIfAborted();
+    const end = orderToEnd(journal, order.askId);
+    if (end) throw end;
+    if (++looks % LOOKS_PER_REAP === 0) reap(journal);
+    if (countSentTasks(journal, id) >= maxRunning) return undefined;
     const services = await withCurrentGuards(sent, order.agent);
     const agent = await findAgent(order.agent, order.origin.sender, services);
     if (claimTurn(id, order, agent, maxRunning, services)) return services;
-    // The call whose turn it is may be an ask whose hail was killed.
+    // The call that holds this one back may be an ask whose hail was killed.
     reap(journal);
-  }
+    await pause(GUARD_PAUSE_MS, signal);
+  }, signal);
+  if (started) return started;
+  throw signal.reason;
 }
 
-async function answer(
+async function runInTurn(
   id: string,
   order: WorkOrder,
   sent: Services,
@@ -140,7 +141,7 @@ export async function runTask(
   { journal, services, ...options }: { journal: Journal; services: Promise<Services> } & AskOptions,
 ): Promise<void> {
   const end = await services
-    .then((ready) => answer(id, order, ready, options))
+    .then((ready) => runInTurn(id, order, ready, options))
     .then(
       (answer) => () => endOfAnswer(answer),
       (error: unknown) => () => endWithCall(journal, order.askId, error),
