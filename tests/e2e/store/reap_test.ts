@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { Machine } from "../../support/machine.ts";
-import { connectClient } from "../../support/mcp.ts";
-import { signal, untilGone } from "../../support/processes.ts";
+import { connectClient } from "../../support/delegating.ts";
+import { signal, untilGone } from "../../support/waiting.ts";
 
 async function killedTask(machine: Machine): Promise<string> {
   const [{ id }] = await machine.json(["send", "fake", "x"]);
