@@ -31,7 +31,7 @@ export interface Admission {
   readonly awaitsTurn?: boolean;
 }
 
-/** The call has passed the guards, and waits only for the person. A face that cannot ask them lets this through. */
+/** The call has passed the guards, and waits only for the person. `submit` throws it only to a face that cannot ask. */
 export class ApprovalNeeded extends HailError {
   constructor(readonly plan: Plan) {
     super("refused", "this needs the person's approval, which cannot be asked for here. Nothing ran.");

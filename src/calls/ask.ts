@@ -8,10 +8,8 @@ import type { Services } from "../core/services.ts";
 import { type Admission, admit } from "./admit.ts";
 import { announce } from "./announce.ts";
 import type { DriftReport } from "./assignment.ts";
-import type { ClearedRequest } from "./frozen_call.ts";
-import { planAsk, type Start } from "./routes.ts";
+import type { Start } from "./routes.ts";
 import { runCall } from "./run_call.ts";
-import { tidyJournal } from "./tidy_journal.ts";
 
 /** What an agent said. */
 export interface Answer {
@@ -98,12 +96,4 @@ export function asAsk(options: AskOptions): Start<Answer> {
     options.signal.throwIfAborted();
     return await runWithFallbacks(admit(routes, services), services, options);
   };
-}
-
-/** Asks an agent, and records the ask and its outcome. Throws a `HailError` if there is no reply. */
-export async function ask(request: ClearedRequest, services: Services, options: AskOptions): Promise<Answer> {
-  const routes = await planAsk(request, services);
-  await tidyJournal(services);
-  options.signal.throwIfAborted();
-  return await runWithFallbacks(admit(routes, services), services, options);
 }

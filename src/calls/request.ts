@@ -17,6 +17,8 @@ export interface AskRequest extends Placement {
   /** Uses the caller's last thread with the agent in this project. */
   readonly continuesThread?: boolean;
   readonly message: string;
+  /** For a task. The same request with the same ref gives the task that it already started. */
+  readonly ref?: string;
   readonly context?: readonly ContextFile[];
   readonly profile?: string;
   /** These win over the profile's. */

@@ -1,10 +1,11 @@
 import { actorOf } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
-import { ApprovalNeeded } from "./admit.ts";
+import { ApprovalNeeded, entryOf, tryToAdmit } from "./admit.ts";
 import type { DecisionOptions } from "./approval/await_approval.ts";
 import type { Prepared } from "./approval/prepare.ts";
+import type { ClearedRequest } from "./frozen_call.ts";
+import type { AskRequest } from "./request.ts";
 import { planAsk, type Start } from "./routes.ts";
-import type { SendRequest } from "./tasks/send.ts";
 import { tidyJournal } from "./tidy_journal.ts";
 
 /** What a face does with a call that needs the person's approval. With neither part, the call is refused. */
@@ -40,7 +41,7 @@ async function runOnceApproved<T>(
  * the call and runs it. A call that needs approval is frozen, and only that frozen copy ever runs.
  */
 export async function submit<T>(
-  request: SendRequest,
+  request: ClearedRequest,
   services: Services,
   start: Start<T>,
   { wait, leave }: Approving<T> = {},
@@ -52,9 +53,16 @@ export async function submit<T>(
     return await start(routes, services);
   } catch (error) {
     if (!(error instanceof ApprovalNeeded) || !(wait || leave)) throw error;
-    const prepared = await (await import("./approval/prepare.ts")).prepare(error, services);
+    const prepared = await (await import("./approval/prepare.ts")).prepare(error.plan, services);
     const isOnlyRequested = error.plan.origin.mode === "request-approval";
     if (leave && (isOnlyRequested || !wait)) return await leave(prepared, isOnlyRequested);
     return await runOnceApproved(prepared, services, start, await wait!(prepared));
   }
+}
+
+/** Prepares `request` as an `execute`, and runs nothing. Throws what the guards would. */
+export function requestApproval(request: AskRequest, services: Services): Promise<Prepared> {
+  // In this mode nothing is ever admitted.
+  const start: Start<Prepared> = (routes) => Promise.reject(tryToAdmit(routes, entryOf(request), services));
+  return submit({ ...request, mode: "request-approval" }, services, start, { leave: (prepared) => prepared });
 }

@@ -221,7 +221,6 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
     preset,
     target: TARGETS[values.forced_command ? "pinned" : host ? "ssh" : "local"],
     host,
-    forcedCommand: values.forced_command ?? false,
     pinnedTo: values.pinned_to,
     sshReuse: values.ssh_reuse ?? defaults.sshReuse,
     command: preset.isShell ? values.command?.trim() : undefined,

@@ -1,7 +1,8 @@
 import { messageOf } from "../base/errors.ts";
 import { counted } from "../base/text/amounts.ts";
 import { localTime } from "../base/text/times.ts";
-import { send } from "../calls/tasks/send.ts";
+import { submit } from "../calls/submit.ts";
+import { asTask } from "../calls/tasks/send.ts";
 import { addNote, latestThreads, resumeThread, stopThread } from "../calls/threads.ts";
 import type { TelegramSettings } from "../config/messengers.ts";
 import { PERSON } from "../config/names.ts";
@@ -133,7 +134,8 @@ export class TelegramCommands implements CommandHandler {
     // The ref keeps an update that comes twice from running twice, whatever became of the first task.
     const ref = `telegram:${key}`;
     if (taskWithRef(this.journal, ref)) return "This was started already.";
-    const { task } = await send({ agent: agent.toLowerCase(), message, mode, ref }, await this.services());
+    const request = { agent: agent.toLowerCase(), message, mode, ref };
+    const { task } = await submit(request, await this.services(), asTask);
     return `Asking ${agent} in thread ${task.thread} (task ${task.id}).`;
   }
 

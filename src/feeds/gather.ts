@@ -55,7 +55,7 @@ export async function feedOf(name: string, services: Services, signal: AbortSign
       `${name} has no jobs or inbox. Give it a feed_command in the agents file.`,
     );
   }
-  if (agent.forcedCommand) {
+  if (!agent.target.runsScripts) {
     throw new HailError(
       "not_found",
       `${name} was skipped: ${PINNED} Add it again with a full key to read it.`,
@@ -77,7 +77,7 @@ export async function gather<T>(
     ? [...config.agents.values()].filter((agent) => sourceOf(agent) && mayRead(agent, services))
     : [];
   const names = named === undefined
-    ? candidates.filter(({ forcedCommand }) => !forcedCommand).map(({ name }) => name)
+    ? candidates.filter(({ target }) => target.runsScripts).map(({ name }) => name)
     : [named];
   const feeds = await Promise.all(names.map((name) => feedOf(name, services, signal)));
   const outcomes = await Promise.allSettled(feeds.map((feed, i) => read(feed, names[i]!)));
@@ -90,7 +90,7 @@ export async function gather<T>(
         ? [{ agent: names[i]!, message: plainText(messageOf(outcome.reason)) }]
         : []
     ),
-    skipped: candidates.filter(({ forcedCommand }) => forcedCommand).map(({ name }) => (
+    skipped: candidates.filter(({ target }) => !target.runsScripts).map(({ name }) => (
       { agent: name, message: PINNED }
     )),
   };

@@ -1,17 +1,15 @@
 import * as z from "zod";
-import { ApprovalNeeded } from "../calls/admit.ts";
-import { runIfApproved } from "../calls/approval/await_approval.ts";
-import { prepare } from "../calls/approval/prepare.ts";
-import { ask as askAgent } from "../calls/ask.ts";
+import { asAsk } from "../calls/ask.ts";
 import { readContext } from "../calls/context.ts";
 import { convene } from "../calls/council.ts";
+import type { ClearedRequest } from "../calls/frozen_call.ts";
+import { submit } from "../calls/submit.ts";
 import { markDelivered, MASKED_NOTICE, waitForTask, withExactResult } from "../calls/tasks/follow.ts";
-import { send as sendToAgent, type SendRequest } from "../calls/tasks/send.ts";
+import { asTask } from "../calls/tasks/send.ts";
 import type { Variables } from "../config/environment.ts";
 import { givenOptions } from "../config/profiles.ts";
 import { callerOf } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
-import { lookAtApproval, rejectApproval, whyEnded } from "../decisions/approvals/records.ts";
 import { ASK, checkArguments, COMMON, COUNCIL, SEND } from "./options.ts";
 import { withServices } from "./services.ts";
 import type * as Public from "./types.ts";
@@ -21,35 +19,9 @@ async function requestOf(
   message: string,
   { thread, mode, cwd, profile, model, permissions, timeoutSeconds, ref, context = [] }: Public.SendOptions,
   services: Services,
-): Promise<SendRequest> {
+): Promise<ClearedRequest> {
   const given = { agent, message, thread, mode, cwd, profile, permissions, timeoutSeconds, ref };
   return { ...given, options: givenOptions({ model }), context: await readContext(context, services) };
-}
-
-/** Runs the request, or, if it needs approval, its frozen copy once the person has given that. */
-async function withApproval<T>(
-  request: SendRequest,
-  services: Services,
-  signal: AbortSignal,
-  run: (request: SendRequest) => Promise<T>,
-): Promise<T> {
-  try {
-    return await run(request);
-  } catch (error) {
-    if (!(error instanceof ApprovalNeeded)) throw error;
-    const prepared = await prepare(error, services);
-    const { id } = prepared.approval;
-    const result = await runIfApproved(prepared, services, { signal }, () => run(prepared.request)).catch(
-      (error) => {
-        if (signal.aborted) {
-          rejectApproval(services.journal(), id, { name: callerOf(services), via: "library" });
-        }
-        throw error;
-      },
-    );
-    if (result === undefined) throw whyEnded(lookAtApproval(services.journal(), id));
-    return result;
-  }
 }
 
 function opinionOf({ agent, reply, ok, problem }: Public.Opinion): Public.Opinion {
@@ -65,12 +37,8 @@ export function ask(
   checkArguments({ agent: z.string(), message: z.string(), options: ASK }, { agent, message, options });
   return withServices(variables, "work", options, async (services, signal) => {
     const request = await requestOf(agent, message, options, services);
-    const answer = await withApproval(
-      request,
-      services,
-      signal,
-      (request) => askAgent(request, services, { signal, onText: options.onText }),
-    );
+    const start = asAsk({ signal, onText: options.onText });
+    const answer = await submit(request, services, start, { wait: () => ({ signal }) });
     const cost = answer.usage?.cost;
     return { ...opinionOf(answer), thread: answer.thread, ...cost !== undefined && { cost } };
   });
@@ -85,12 +53,7 @@ export function send(
   checkArguments({ agent: z.string(), message: z.string(), options: SEND }, { agent, message, options });
   return withServices(variables, "work", options, async (services, signal) => {
     const request = await requestOf(agent, message, options, services);
-    const { task, reused } = await withApproval(
-      request,
-      services,
-      signal,
-      (request) => sendToAgent(request, services),
-    );
+    const { task, reused } = await submit(request, services, asTask, { wait: () => ({ signal }) });
     return { id: task.id, thread: task.thread, reused };
   });
 }

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { checkMayEnd } from "../calls/access.ts";
 import { denyApproval } from "../calls/approval/in_background.ts";
-import { requestApproval } from "../calls/approval/prepare.ts";
 import { optionsHonouredBy } from "../calls/call_settings.ts";
 import { listProfiles } from "../calls/list_profiles.ts";
+import { requestApproval } from "../calls/submit.ts";
 import { adviceEnforcement } from "../config/advice.ts";
 import { PERMISSION_LEVELS } from "../config/agent.ts";
 import { loadHumanSettings } from "../config/human.ts";

@@ -3,12 +3,12 @@
 import { orAfter, settlesBefore, until } from "../base/async.ts";
 import { HailError } from "../base/errors.ts";
 import { utcTime } from "../base/text/times.ts";
-import { ApprovalNeeded } from "../calls/admit.ts";
 import { type AskHere, decide, runIfApproved } from "../calls/approval/await_approval.ts";
-import { prepare, type Prepared, readPrepared } from "../calls/approval/prepare.ts";
+import { type Prepared, readPrepared } from "../calls/approval/prepare.ts";
 import { contextTexts, summaryOf } from "../calls/approval/preview.ts";
+import { submit } from "../calls/submit.ts";
 import { waitForTask } from "../calls/tasks/follow.ts";
-import { send } from "../calls/tasks/send.ts";
+import { asTask } from "../calls/tasks/send.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
 import {
@@ -93,7 +93,7 @@ function startPursuit(
   const prepared = readPrepared(services.journal(), id);
   const cancelled = new AbortController();
   const options = { here, signal: AbortSignal.any([disconnected, cancelled.signal]) };
-  const done = runIfApproved(prepared, services, options, () => send(prepared.request, services))
+  const done = runIfApproved(prepared, services, options, () => submit(prepared.request, services, asTask))
     .finally(() => pursuits.delete(id));
   pursuits.set(id, { done, cancelled, onFormClosed });
   // With no call waiting, the failure is in the approval's record.
@@ -167,23 +167,4 @@ export async function confirm(
   const besideForm = answer && pursuits.get(id);
   besideForm?.onFormClosed?.();
   return await pursue(id, context, patience, besideForm ?? startPursuit(id, context));
-}
-
-/** Runs `start`, and takes over if what it starts needs the person's approval. */
-export async function withApproval(
-  start: () => Promise<ToolResult>,
-  context: ToolContext,
-  patience: Patience,
-): Promise<ToolResult | Form> {
-  const { client: { answer }, services } = context;
-  if (answer) return await confirm(answer.approval, context, patience);
-  try {
-    return await start();
-  } catch (error) {
-    if (!(error instanceof ApprovalNeeded)) throw error;
-    const { approval } = await prepare(error, services);
-    return error.plan.origin.mode === "request-approval"
-      ? approvalResult(approval, services.journal())
-      : await confirm(approval.id, context, patience);
-  }
 }

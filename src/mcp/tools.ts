@@ -4,13 +4,14 @@ import * as z from "zod";
 import { orAfter } from "../base/async.ts";
 import { indented } from "../base/text/quoting.ts";
 import { checkMayEnd } from "../calls/access.ts";
-import { ask } from "../calls/ask.ts";
+import { asAsk } from "../calls/ask.ts";
 import { convene } from "../calls/council.ts";
 import { missingConfig } from "../calls/find_agent.ts";
-import type { AskRequest } from "../calls/request.ts";
+import type { Start } from "../calls/routes.ts";
+import { submit } from "../calls/submit.ts";
 import { endOfAnswer } from "../calls/tasks/ending.ts";
 import { cancelTask, headline, lookAtTask, waitForTask } from "../calls/tasks/follow.ts";
-import { send } from "../calls/tasks/send.ts";
+import { asTask } from "../calls/tasks/send.ts";
 import { threadMessages } from "../calls/threads.ts";
 import { READ_ONLY_MODES } from "../config/modes.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
@@ -21,7 +22,7 @@ import { isQuestionId, readQuestion } from "../decisions/questions.ts";
 import { canBeAsked, listSessions } from "../live/records.ts";
 import { completeId } from "../store/ids.ts";
 import { ACTION_TOOLS } from "./actions.ts";
-import { approvalResult, type Patience, waitForApproval, withApproval } from "./approving.ts";
+import { approvalResult, confirm, type Patience, waitForApproval } from "./approving.ts";
 import {
   ASK,
   context_files,
@@ -78,18 +79,24 @@ const list = defineTool({
   },
 });
 
-/** Hands the request to `start`, unless it is a dry run, and takes over if it needs the person's approval. */
-function runRequest(
-  input: Parameters<typeof requestIn>[0] & { readonly dry_run?: boolean },
+/** Submits the request, unless it is a dry run. A call that brings back an approval's form goes on with that approval. */
+async function runRequest(
+  input: Parameters<typeof requestIn>[0] & { readonly dry_run?: boolean; readonly ref?: string },
   context: ToolContext,
   patience: Patience,
-  start: (request: AskRequest) => Promise<ToolResult>,
+  start: Start<ToolResult>,
 ): Promise<ToolResult | Form> {
-  const begin = async (): Promise<ToolResult> => {
-    const request = await requestIn(input, context.services);
-    return await (input.dry_run ? dryRunResult(request, context.services) : start(request));
-  };
-  return withApproval(begin, context, patience);
+  const { client: { answer }, services } = context;
+  if (answer) return await confirm(answer.approval, context, patience);
+  const request = await requestIn(input, services);
+  if (input.dry_run) return await dryRunResult(request, services);
+  return await submit<ToolResult | Form>({ ...request, ref: input.ref }, services, start, {
+    // The wait for the person outlasts the tool's call, so `confirm` begins it.
+    leave: ({ approval }, isOnlyRequested) =>
+      isOnlyRequested
+        ? approvalResult(approval, services.journal())
+        : confirm(approval.id, context, patience),
+  });
 }
 
 const askTool = defineTool({
@@ -101,10 +108,10 @@ const askTool = defineTool({
   effect: "asks",
   input: ASK,
   run: (input, context) =>
-    runRequest(input, context, "result", (request) =>
+    runRequest(input, context, "result", (routes) =>
       runOrDetach({
         kind: "ask",
-        start: (options) => ask(request, context.services, options),
+        start: (options) => asAsk(options)(routes, context.services),
         toResult: answerResult,
         toEnd: endOfAnswer,
       }, context)),
@@ -121,11 +128,8 @@ const sendTool = defineTool({
     timeout,
   },
   run: (input, context) =>
-    runRequest(input, context, "start", async (request) => {
-      const { task: { id, status, thread, ref }, reused } = await send(
-        { ...request, ref: input.ref },
-        context.services,
-      );
+    runRequest(input, context, "start", async (routes) => {
+      const { task: { id, status, thread, ref }, reused } = await asTask(routes, context.services);
       const next = `Collect it with hail_wait(task="${id}").`;
       return {
         text: `task ${id} ${reused ? `already ${status}` : "submitted"} (thread ${thread}). ${next}`,

@@ -10,25 +10,29 @@ import {
 } from "../../decisions/approvals/records.ts";
 import type { Actor } from "../../store/audit.ts";
 import type { Journal } from "../../store/journal.ts";
-import { ApprovalNeeded } from "../admit.ts";
-import { send, type SendRequest } from "../tasks/send.ts";
+import type { ClearedRequest } from "../frozen_call.ts";
+import type { Start } from "../routes.ts";
+import { submit } from "../submit.ts";
+import { asTask } from "../tasks/send.ts";
 import { decide, runIfApproved } from "./await_approval.ts";
-import { prepare, readPrepared } from "./prepare.ts";
+import { readPrepared } from "./prepare.ts";
 
 const START_MS = 30_000;
 
 /** With an `approval`, nothing has been sent, and the request waits for that. */
-export async function sendOrPrepare(
-  request: SendRequest,
+interface Placed {
+  readonly thread: string;
+  readonly approval?: Approval;
+}
+
+export function sendOrPrepare(
+  request: ClearedRequest,
   services: Services,
-): Promise<{ thread: string; approval?: Approval }> {
-  try {
-    return { thread: (await send(request, services)).task.thread };
-  } catch (error) {
-    if (!(error instanceof ApprovalNeeded)) throw error;
-    const { approval } = await prepare(error, services);
-    return { thread: approval.subject.thread, approval };
-  }
+): Promise<Placed> {
+  const start: Start<Placed> = async (routes) => ({ thread: (await asTask(routes, services)).task.thread });
+  return submit(request, services, start, {
+    leave: ({ approval }) => ({ thread: approval.subject.thread, approval }),
+  });
 }
 
 /** Records the person's yes, and sends the request unless its caller waits to run it. Returns its thread. */
@@ -40,7 +44,7 @@ export async function approveAndSend(id: string, by: Actor, services: Services):
   const approval = lookAtApproval(journal, id);
   if (approval.status !== "used" && !hasWaiter(journal, approval)) {
     const signal = AbortSignal.timeout(START_MS);
-    const run = (): Promise<unknown> => send(prepared.request, services);
+    const run = (): Promise<unknown> => submit(prepared.request, services, asTask);
     await runIfApproved({ ...prepared, approval }, services, { signal }, run);
   }
   return approval.subject.thread;

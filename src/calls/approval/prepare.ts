@@ -16,19 +16,17 @@ import {
 import { audit } from "../../store/audit.ts";
 import { followClock } from "../../store/clock.ts";
 import type { Journal } from "../../store/journal.ts";
-import { ApprovalNeeded, entryOf, subjectOf, tryToAdmit } from "../admit.ts";
-import { fingerprintOf, type Settled } from "../frozen_call.ts";
+import { entryOf, subjectOf } from "../admit.ts";
+import { type ClearedRequest, fingerprintOf, type Settled } from "../frozen_call.ts";
 import type { Plan } from "../plan.ts";
-import type { AskRequest } from "../request.ts";
-import { planAsk } from "../routes.ts";
-import { digestOf, refInUse, type SendRequest } from "../tasks/send.ts";
+import { digestOf, refInUse } from "../tasks/send.ts";
 import { type Preview, previewOf } from "./preview.ts";
 
 const MOST_OPEN = 32;
 
 /** What an approval is bound to. Its digest is in the journal. */
 interface Frozen {
-  readonly request: SendRequest;
+  readonly request: ClearedRequest;
   readonly settled: Settled;
   readonly preview: Preview;
 }
@@ -37,7 +35,7 @@ export interface Prepared {
   readonly approval: Approval;
   readonly preview: Preview;
   /** Runs once the approval is given, and not before. */
-  readonly request: SendRequest;
+  readonly request: ClearedRequest;
 }
 
 function freeze(plan: Plan): Frozen {
@@ -78,7 +76,7 @@ export function readPrepared(journal: Journal, id: string): Prepared {
 }
 
 /** The open approval of an earlier try with the request's ref. Throws if that ref is another request's. */
-function earlierTry(journal: Journal, request: SendRequest, sender: string): string | undefined {
+function earlierTry(journal: Journal, request: ClearedRequest, sender: string): string | undefined {
   const earlier = openApprovals(journal).find(({ subject: { ref } }) =>
     ref !== undefined && ref === request.ref
   );
@@ -89,12 +87,12 @@ function earlierTry(journal: Journal, request: SendRequest, sender: string): str
 }
 
 /** Records a call that has passed the guards, to be run if the person approves it. A retry shares its approval. */
-export async function prepare({ plan }: ApprovalNeeded, services: Services): Promise<Prepared> {
+export async function prepare(plan: Plan, services: Services): Promise<Prepared> {
   const { approvalSeconds } = await loadHumanSettings(services.environment);
   const journal = services.journal();
   const id = `a-${randomHex(8)}`;
   const text = JSON.stringify(freeze(plan));
-  const request: SendRequest = plan.request;
+  const { request } = plan;
   const subject = {
     ...subjectOf(plan, entryOf(request)),
     ref: request.ref,
@@ -123,13 +121,4 @@ export async function prepare({ plan }: ApprovalNeeded, services: Services): Pro
     return id;
   });
   return readPrepared(journal, open);
-}
-
-/** Prepares `request` as an `execute`, and runs nothing. Throws what the guards would. */
-export async function requestApproval(request: AskRequest, services: Services): Promise<Prepared> {
-  const routes = await planAsk({ ...request, mode: "request-approval" }, services);
-  // In this mode nothing is ever admitted.
-  const verdict = tryToAdmit(routes, entryOf(request), services);
-  if (verdict instanceof ApprovalNeeded) return await prepare(verdict, services);
-  throw verdict;
 }

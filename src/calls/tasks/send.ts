@@ -21,15 +21,9 @@ import { announce } from "../announce.ts";
 import { type ClearedRequest, useApproval } from "../frozen_call.ts";
 import { wakeMirror } from "../mirror.ts";
 import { warnOfLeftOut } from "../plan.ts";
-import { planAsk } from "../routes.ts";
-import { tidyJournal } from "../tidy_journal.ts";
+import type { Routes } from "../routes.ts";
 import { endWithCall, recordTaskEnd } from "./ending.ts";
 import type { WorkOrder } from "./worker.ts";
-
-export interface SendRequest extends ClearedRequest {
-  /** The same request with the same ref gives the task that it already started. */
-  readonly ref?: string;
-}
 
 export interface Sent {
   readonly task: Task;
@@ -37,7 +31,7 @@ export interface Sent {
 }
 
 /** hail-agent's digest, so that the refs in its journal still hold. Options that it lacks count only when given. */
-export function digestOf(request: SendRequest, sender: string): string {
+export function digestOf(request: ClearedRequest, sender: string): string {
   const {
     agent,
     skill,
@@ -129,10 +123,11 @@ async function handOver(
 }
 
 /**
- * Starts an ask in the background. It has passed every guard, and has a living worker, by the time that this
+ * Runs the call in the background. It has passed every guard, and has a living worker, by the time that this
  * resolves. Throws what an ask would throw before it starts.
  */
-export async function send(request: SendRequest, services: Services): Promise<Sent> {
+export async function asTask(routes: Routes, services: Services): Promise<Sent> {
+  const [{ request, origin }] = routes;
   const { ref, clearance } = request;
   if (ref !== undefined && !/^[\w.:-]{1,64}$/.test(ref)) {
     throw new HailError(
@@ -140,12 +135,9 @@ export async function send(request: SendRequest, services: Services): Promise<Se
       `${JSON.stringify(excerpt(ref, 70))} is not a ref. Use 1 to 64 of A-Z, a-z, 0-9 and ._:-`,
     );
   }
-  const routes = await planAsk(request, services);
-  const { origin } = routes[0];
   const entry = entryOf(request);
   const digest = ref === undefined ? undefined : digestOf(request, origin.sender);
   const journal = services.journal();
-  await tidyJournal(services);
 
   const recorded = journal.transaction((): HailError | { task: Task; admission?: Admission } => {
     const earlier = ref === undefined ? undefined : taskOfRef(journal, ref, digest);

@@ -48,7 +48,7 @@ function agentJson(agent: Agent): string {
     cost: agent.cost,
     advice_enforced: adviceEnforcement(agent) === "enforced",
     advice: adviceEnforcement(agent),
-    forced_command: agent.forcedCommand,
+    forced_command: agent.target.kind === "pinned",
     max_calls_per_day: agent.maxCallsPerDay,
   });
 }

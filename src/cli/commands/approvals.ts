@@ -1,8 +1,9 @@
 import { excerpt } from "../../base/text/characters.ts";
 import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import { localTime } from "../../base/text/times.ts";
+import { runIfApproved } from "../../calls/approval/await_approval.ts";
 import { readPrepared } from "../../calls/approval/prepare.ts";
-import type { SendRequest } from "../../calls/tasks/send.ts";
+import { submit } from "../../calls/submit.ts";
 import { agentSign, checkIsPerson } from "../../core/person_check.ts";
 import {
   lookAtApproval,
@@ -13,7 +14,7 @@ import {
 } from "../../decisions/approvals/records.ts";
 import { closeStaleQuestions, openQuestions, type Question } from "../../decisions/questions.ts";
 import { completeId } from "../../store/ids.ts";
-import { approvalJson, confirmAndRun, textForTerminal } from "../approving.ts";
+import { approvalJson, textForTerminal, waysToAsk } from "../approving.ts";
 import { CONFIG_FLAG, defineCommand, JSON_FLAG, oneWord, optionalWord, switchFlag } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { jsonLine } from "../json_line.ts";
@@ -84,11 +85,13 @@ export const approveCommand = defineCommand({
     checkIsPerson(cli.environment.variables, "approve a request");
     const journal = cli.journal();
     const id = completeId(journal, "approval", given);
-    const run = (request: SendRequest, signal: AbortSignal): Promise<number> =>
-      background || request.ref !== undefined
-        ? sendAndShow(cli, request, json)
-        : askAndShow(cli, request, json, signal);
-    const code = await confirmAndRun(cli, readPrepared(journal, id), run);
+    const [prepared, services] = [readPrepared(journal, id), await cli.services()];
+    const show = background || prepared.request.ref !== undefined ? sendAndShow : askAndShow;
+    const code = await cli.interruptible(async (signal) => {
+      const run = (): Promise<number> =>
+        submit(prepared.request, services, (routes) => show(cli, routes, json, signal));
+      return await runIfApproved(prepared, services, await waysToAsk(cli, prepared, signal), run);
+    });
     if (code !== undefined) return code;
     const approval = lookAtApproval(journal, id);
     cli.terminal.print(

@@ -2,11 +2,12 @@ import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { dollars } from "../../base/text/amounts.ts";
 import { likelyName } from "../../base/text/likely_name.ts";
 import { shellWords } from "../../base/text/shell_quote.ts";
-import { type Admission, ApprovalNeeded } from "../../calls/admit.ts";
-import { type Answer, ask } from "../../calls/ask.ts";
+import type { Admission } from "../../calls/admit.ts";
+import { type Answer, asAsk } from "../../calls/ask.ts";
 import { findAgent } from "../../calls/find_agent.ts";
-import type { ClearedRequest } from "../../calls/frozen_call.ts";
 import { type AskRequest, missionPart } from "../../calls/request.ts";
+import type { Routes } from "../../calls/routes.ts";
+import { submit } from "../../calls/submit.ts";
 import { PERMISSION_LEVELS, type PermissionLevel } from "../../config/agent.ts";
 import { givenOptions } from "../../config/profiles.ts";
 import {
@@ -134,13 +135,11 @@ function answerJson({ agent, reply, ok, thread, hop, footer, mission, usage = {}
   return jsonLine({ agent, reply, ok, thread, hop, footer, input_tokens, output_tokens, cost_usd, mission });
 }
 
-/** Asks, prints the reply, and returns the exit code. */
-export async function askAndShow(
-  cli: CliContext,
-  request: ClearedRequest,
-  asJson: boolean,
-  signal: AbortSignal,
-): Promise<number> {
+/** What a command does with a call: it runs the call, prints the result, and returns the exit code. */
+export type Show = (cli: CliContext, routes: Routes, asJson: boolean, signal: AbortSignal) => Promise<number>;
+
+export const askAndShow: Show = async (cli, routes, asJson, signal) => {
+  const [{ request }] = routes;
   const { terminal } = cli;
   const view = new ReplyView(terminal);
   const onStart = (admission: Admission): void => {
@@ -148,7 +147,7 @@ export async function askAndShow(
     view.onStart(admission);
   };
   const listeners = { onStart, onText: asJson ? undefined : view.onText };
-  const answer = await ask(request, await cli.services(), { signal, ...listeners }).finally(() =>
+  const answer = await asAsk({ signal, ...listeners })(routes, await cli.services()).finally(() =>
     view.close()
   );
   if (asJson) terminal.print(answerJson(answer));
@@ -161,6 +160,23 @@ export async function askAndShow(
     : "";
   if (!asJson) terminal.remark(`thread ${answer.thread} · hop ${answer.hop}${chosen}${cost}${drift}`);
   return answer.ok ? 0 : EXIT_CODES.agent_error;
+};
+
+/** Submits the request of `ask` or `send`, unless it is a dry run. */
+export async function submitAndShow(
+  cli: CliContext,
+  request: AskRequest,
+  { json = false, dryRun }: FlagsOf<typeof ASK_FLAGS>,
+  show: Show,
+): Promise<number | void> {
+  const services = await cli.services();
+  if (dryRun) return await (await import("../dry_run.ts")).showDryRun(request, services, cli.terminal, json);
+  return await cli.interruptible((signal) =>
+    submit(request, services, (routes) => show(cli, routes, json, signal), {
+      wait: async (prepared) => await (await import("../approving.ts")).waysToAsk(cli, prepared, signal),
+      leave: async ({ approval }) => (await import("../approving.ts")).showRequested(cli, approval, json),
+    })
+  );
 }
 
 export const askCommand = defineCommand({
@@ -174,23 +190,6 @@ export const askCommand = defineCommand({
   flags: ASK_FLAGS,
   words: manyWords("word"),
   async run(cli, flags, ...words) {
-    const { json = false } = flags;
-    const request = await readAskRequest(cli, flags, words);
-    if (flags.dryRun) {
-      return await (await import("../dry_run.ts")).showDryRun(
-        request,
-        await cli.services(),
-        cli.terminal,
-        json,
-      );
-    }
-    const show = (request: ClearedRequest, signal: AbortSignal): Promise<number> =>
-      askAndShow(cli, request, json, signal);
-    try {
-      return await cli.interruptible((signal) => show(request, signal));
-    } catch (error) {
-      if (!(error instanceof ApprovalNeeded)) throw error;
-      return await (await import("../approving.ts")).seekApproval(cli, error, json, show);
-    }
+    return await submitAndShow(cli, await readAskRequest(cli, flags, words), flags, askAndShow);
   },
 });

@@ -1,6 +1,7 @@
 import { HailError } from "../../base/errors.ts";
 import { shellCommand } from "../../base/text/shell_quote.ts";
-import { ask } from "../../calls/ask.ts";
+import { asAsk } from "../../calls/ask.ts";
+import { submit } from "../../calls/submit.ts";
 import { RUNTIME_ASSIGNMENTS, selfCommand } from "../../runner/self.ts";
 import { addAgent } from "../../setup/edit_config.ts";
 import { defineCommand } from "../command.ts";
@@ -68,7 +69,7 @@ export const demoAgentCommand = defineCommand({
     const services = await cli.services();
     const request = { agent: peer, message: `${cli.caller} here. What do you make of it?` };
     try {
-      const { reply } = await cli.interruptible((signal) => ask(request, services, { signal }));
+      const { reply } = await cli.interruptible((signal) => submit(request, services, asAsk({ signal })));
       cli.terminal.print(`(scripted) ${peer} says: ${reply.replace("(scripted) ", "")}`);
     } catch (error) {
       if (!(error instanceof HailError && error.kind === "refused")) throw error;

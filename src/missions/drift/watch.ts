@@ -32,8 +32,8 @@ function snapshotOf(
   services: Services,
   signal: AbortSignal,
 ): Promise<Snapshot> {
-  const { host, forcedCommand, sshReuse: reuseConnection, path } = agent;
-  if (forcedCommand) throw new HailError("other", `${agent.name} is behind a pinned key`);
+  const { host, sshReuse: reuseConnection, path } = agent;
+  if (!agent.target.runsScripts) throw new HailError("other", `${agent.name} is behind a pinned key`);
   if (root === undefined) throw new HailError("other", "the contract names no project");
   const remote = host === undefined ? undefined : { host, isPinned: false, reuseConnection };
   const target = { remote, path, cwd: root, secretVariables: services.config.secretVariables };
