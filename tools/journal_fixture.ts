@@ -68,7 +68,10 @@ async function liveSessions(): Promise<void> {
   const session = await startSession(machine);
   session.begin("What is left?");
   session.finish("Only the docs.");
-  await until("the turn is stored", () => machine.query("SELECT 1 FROM live_entries").length === 2);
+  await until(
+    "the turn is stored",
+    () => machine.query("SELECT 1 FROM events WHERE session IS NOT NULL").length === 2,
+  );
   await pairClient(machine);
   await startPairing(machine);
   await machine.ok(["daemon", "stop"]);

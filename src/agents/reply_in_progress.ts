@@ -1,46 +1,88 @@
+import type { Event } from "../base/event.ts";
 import { PlainTextStream, withoutEscapes } from "../base/text/plain_text.ts";
+import type { Usage } from "../base/usage.ts";
 import type { FooterSplitter } from "./footer.ts";
 import type { CleanReading } from "./outcome.ts";
-import type { ReplyReader } from "./readers/reader.ts";
+import type { Exit, ReplyReader } from "./readers/reader.ts";
 
 /** How long a program may stay after its final result. */
 const LINGER_MS = 2000;
-/** What is kept of a reply while it is not whole yet, or if it never ends. */
+/** What is kept of a reply that never ends. */
 const EXCERPT_UNITS = 256 * 1024;
 
 export const CLEAN_EXIT = { kind: "exited", code: 0, stderr: "" } as const;
 
-/** A reader whose every text comes out as it was written, less terminal escapes and its footer. */
+/** `text` as it was written, less terminal escapes and its footer. `isStdout`: it is all that a program has printed. */
+export function cleanReply(
+  text: string,
+  splitFooter: FooterSplitter,
+  isStdout: boolean,
+): ReturnType<FooterSplitter> {
+  const { body, footer } = splitFooter(withoutEscapes(text));
+  if (!/[^\s\p{Cc}]/u.test(body)) return { body: "", footer };
+  // After a single line, the newline that a program prints, or the gap before a footer, is no part of the answer.
+  const end = body.indexOf("\n");
+  const isOnlyLineEnd = end > 0 && body[end - 1] !== "\r" &&
+    (footer ? !/[^\n]/.test(body.slice(end)) : isStdout && end === body.length - 1);
+  return { body: isOnlyLineEnd ? body.slice(0, end) : body, footer };
+}
+
+/** Feeds a reader, passes its events on, and cleans the replies that it gives. */
 export class ReplyInProgress {
   readonly #reader: ReplyReader;
   readonly #splitFooter: FooterSplitter;
+  readonly #onEvent: (event: Event) => void;
   readonly #live = new PlainTextStream();
   /** When the last output came, until it has been looked at for a final result. */
   #unexaminedSince?: number;
   #hasGrown = false;
-  #lastExcerpt = "";
+  /** The length of the text that the events have given. */
+  #givenLength = 0;
+  #givenUsage: Usage;
 
-  constructor(reader: ReplyReader, splitFooter: FooterSplitter) {
+  constructor(reader: ReplyReader, splitFooter: FooterSplitter, onEvent: (event: Event) => void = () => {}) {
     this.#reader = reader;
     this.#splitFooter = splitFooter;
+    this.#onEvent = onEvent;
+    this.#givenUsage = reader.trace.usage;
   }
 
   #clean(text: string): ReturnType<FooterSplitter> {
-    const { body, footer } = this.#splitFooter(withoutEscapes(text));
-    if (!/[^\s\p{Cc}]/u.test(body)) return { body: "", footer };
-    // After a single line, the newline that a program prints, or the gap before a footer, is no part of the answer.
-    const end = body.indexOf("\n");
-    const isOnlyLineEnd = end > 0 && body[end - 1] !== "\r" &&
-      (footer ? !/[^\n]/.test(body.slice(end)) : this.#reader.isPlainText && end === body.length - 1);
-    return { body: isOnlyLineEnd ? body.slice(0, end) : body, footer };
+    return cleanReply(text, this.#splitFooter, this.#reader.isPlainText);
+  }
+
+  #give(event: Event): void {
+    if (event.kind === "text") this.#givenLength = (event.at ?? this.#givenLength) + event.text.length;
+    this.#onEvent(event);
+  }
+
+  #passEvents(onText?: (text: string) => void): void {
+    for (const event of this.#reader.takeEvents()) {
+      this.#give(event);
+      if (event.kind === "text" && event.text !== "") onText?.(this.#live.push(event.text));
+    }
+    const { usage } = this.#reader.trace;
+    if (usage !== this.#givenUsage && Object.values(usage).some((figure) => figure !== undefined)) {
+      this.#give({ kind: "usage", text: "", usage: this.#givenUsage = usage });
+    }
   }
 
   push(piece: string, onText?: (text: string) => void): void {
     this.#reader.push(piece);
-    const text = this.#reader.takeEvents().map((event) => event.kind === "text" ? event.text : "").join("");
     this.#unexaminedSince = performance.now();
     this.#hasGrown = true;
-    if (text !== "") onText?.(this.#live.push(text));
+    this.#passEvents(onText);
+  }
+
+  /**
+   * Passes on the events that no output has brought: those of a dialogue's own side, and the reply of a reader that
+   * finds it only in the whole output. That search can be costly, so it is not made for each piece.
+   */
+  catchUp(): void {
+    this.#passEvents();
+    const text = this.#hasGrown ? this.#reader.partial() : undefined;
+    this.#hasGrown = false;
+    if (text !== undefined && text.length !== this.#givenLength) this.#give({ kind: "text", text, at: 0 });
   }
 
   get isOverLimit(): boolean {
@@ -68,16 +110,9 @@ export class ReplyInProgress {
     return this.#clean(this.#reader.partial().slice(0, EXCERPT_UNITS)).body;
   }
 
-  /** The excerpt, if it has changed since the last call. */
-  newExcerpt(): string | undefined {
-    const last = this.#lastExcerpt;
-    if (this.#hasGrown) this.#lastExcerpt = this.excerpt();
-    this.#hasGrown = false;
-    return this.#lastExcerpt === last ? undefined : this.#lastExcerpt;
-  }
-
-  finish(exit: { code: number; stderr: string }): CleanReading {
+  finish(exit: Exit): CleanReading {
     const reading = this.#reader.finish(exit);
+    this.#hasGrown = true;
     const { body, footer } = this.#clean(reading.text);
     return { ...reading, text: body, footer };
   }

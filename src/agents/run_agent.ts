@@ -1,11 +1,12 @@
 import { settlesWithin } from "../base/async.ts";
 import { asHailError, CutoffError, HailError } from "../base/errors.ts";
+import type { Event } from "../base/event.ts";
 import { duration } from "../base/text/times.ts";
 import type { NativeSession } from "../base/usage.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Ending, Job, Limits } from "../runner/job.ts";
 import type { Runner } from "../runner/runner.ts";
-import { footerSplitter } from "./footer.ts";
+import type { FooterSplitter } from "./footer.ts";
 import { listenerFor } from "./listener_for.ts";
 import { OpenPrompts } from "./open_prompts.ts";
 import {
@@ -38,6 +39,7 @@ const REMOTE_WAIT_MS = 5000;
 interface RunAgentOptions {
   readonly runner: Runner;
   readonly given: Given;
+  readonly splitFooter: FooterSplitter;
   /** The session that the job resumes. */
   readonly resumed?: NativeSession;
   /** Absent in the read-only modes, where every request for permission is refused. */
@@ -47,8 +49,10 @@ interface RunAgentOptions {
   readonly signal: AbortSignal;
   /** Reply text as it arrives, cleaned. It may include talk before the answer, and the footer. */
   readonly onText?: (text: string) => void;
-  /** Called a few times a second. `partial` is the reply so far, if it has grown since the last call. */
-  readonly onTick: (partial: string | undefined, trace: Trace) => void;
+  /** Gets each event, unmasked. The last is the ending. */
+  readonly onEvent: (event: Event) => void;
+  /** Called a few times a second. */
+  readonly onTick: (trace: Trace) => void;
   /** For how many of the last `ms` the agent had a question of its own before the person. */
   readonly timeWaitingForPerson: (ms: number) => number;
   /** Told with each tick, and at the end, whether the agent waits for the person on another machine. */
@@ -114,7 +118,7 @@ function judge(
 export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions): Promise<Run> {
   const prompts = new OpenPrompts(options.permissions);
   const { reader, dialogue } = await listenerFor(agent.parser, job, options.resumed, prompts.permissions);
-  const reply = new ReplyInProgress(reader, await footerSplitter(agent.footer));
+  const reply = new ReplyInProgress(reader, options.splitFooter, options.onEvent);
   const cutShort = new AbortController();
   const stop = AbortSignal.any([options.signal, cutShort.signal]);
   let deadline = options.startedAt + job.timeoutSeconds * 1000;
@@ -162,14 +166,15 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     deadline += prompts.isWaiting ? elapsed : options.timeWaitingForPerson(elapsed);
     if (lastTick > caughtUpAt && reply.isLingering()) cutShort.abort();
     else if (lastTick > caughtUpAt && lastTick > deadline) cutShort.abort(timedOut(agent, job));
-    options.onTick(reply.newExcerpt(), reader.trace);
+    reply.catchUp();
+    options.onTick(reader.trace);
   }
   options.noteRemoteWait(false);
 
   let ending = await running;
   if (isEnforced && ending.kind !== "not_started") {
     // An order to stop, if there is one, comes before the timeout.
-    options.onTick(undefined, reader.trace);
+    options.onTick(reader.trace);
     cutShort.abort(timedOut(agent, job));
     ending = { isConfirmed: false, ...ending, kind: "stopped" };
   }
@@ -183,6 +188,10 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   const outcome = judge(agent, ending, reply, reading, stop, options.given);
   // A program that hail has ended may still have named a denial or its session on stderr.
   if (ending.kind === "stopped") reader.finish({ ...CLEAN_EXIT, stderr: ending.stderr });
+  reply.catchUp();
+  const problem = outcome.kind === "answered" ? outcome.problem : outcome.error.message;
+  const answer = outcome.kind === "answered" ? outcome.reply : "";
+  options.onEvent({ kind: "ending", isOk: problem === undefined, text: problem ?? answer });
   const isSessionLost = options.resumed !== undefined && reading !== undefined &&
     (reader.trace.isSessionLost === true ||
       (ending.kind === "exited" && saysSessionIsGone(agent, reading, ending)));

@@ -40,7 +40,7 @@ export async function prune(journal: Journal, days: number, by: Actor): Promise<
   journal.run("DELETE FROM tasks WHERE updated < ? AND has_ended", before);
   const deleted = pruneMessages(journal, before);
   journal.transaction(() => {
-    journal.run("DELETE FROM live_entries WHERE ts < ?", before);
+    journal.run("DELETE FROM events WHERE session IS NOT NULL AND ts < ?", before);
     journal.run("DELETE FROM live_sessions WHERE seen < ? AND state IN ('offline', 'ended')", before);
     // A stopped thread stays, or pruning would be a way to resume it.
     journal.run(

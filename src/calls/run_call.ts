@@ -1,3 +1,4 @@
+import { footerSplitter } from "../agents/footer.ts";
 import { withBudget } from "../agents/job_for.ts";
 import { isSessionId } from "../agents/native_session.ts";
 import { failed, type Outcome } from "../agents/outcome.ts";
@@ -13,9 +14,9 @@ import {
   endWithError,
   endWithReply,
   orderToEnd,
-  savePartial,
 } from "../store/calls.ts";
 import { dropSession, keepSession, type KeptSession } from "../store/conversations.ts";
+import { appendCallEvents } from "../store/events.ts";
 import { DisplacedJournal, isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { dropPending, keepPending, pendingPath } from "../store/pending.ts";
@@ -25,6 +26,7 @@ import type { DriftReport } from "./assignment.ts";
 import { denialWarning, permissionsOf } from "./call_permissions.ts";
 import { waitForCostTurn } from "./cost_turns.ts";
 import { remainingBudget } from "./daily_caps.ts";
+import { EventLog } from "./event_log.ts";
 import { wakeMirror } from "./mirror.ts";
 import { type Attempt, type Plan, warnOfLeftOut } from "./plan.ts";
 import { remoteWaitRecorder, timeWaitingForPerson } from "./waiting_for_person.ts";
@@ -171,19 +173,23 @@ async function runAndRecord(
   const journal = services.journal();
   const ordered = new AbortController();
   let keptId: string | undefined;
-  let unsaved: string | undefined;
-  const onTick = (partial: string | undefined, session?: KeptSession): void => {
-    unsaved = partial ?? unsaved;
+  const splitFooter = await footerSplitter(agent.footer);
+  const log = new EventLog(splitFooter);
+  const onTick = (session?: KeptSession): void => {
     try {
       const order = orderToEnd(journal, askId, name) ?? assignment?.orderToEnd();
       if (order) ordered.abort(order);
       checkOwnCall(journal, askId, name);
-      journal.waitingAtMost(BRIEF_WAIT_MS, () => {
-        if (unsaved) savePartial(journal, askId, unsaved);
-        unsaved = undefined;
-        if (sessionKey && session && session.id !== keptId) keepSession(journal, sessionKey, session);
-        keptId = session?.id;
+      const isNamedAnew = sessionKey && session && session.id !== keptId;
+      log.save((events) => {
+        if (events.length === 0 && !isNamedAnew) return;
+        journal.waitingAtMost(BRIEF_WAIT_MS, () =>
+          journal.transaction(() => {
+            appendCallEvents(journal, askId, events);
+            if (isNamedAnew) keepSession(journal, sessionKey, session);
+          }));
       });
+      keptId = session?.id;
     } catch {
       // The next tick tries again, and recording the outcome reports a lasting fault.
     }
@@ -191,7 +197,7 @@ async function runAndRecord(
   const signal = AbortSignal.any([interrupt, ordered.signal]);
   const findDrift = await assignment?.watch(askId, signal);
   // The lease may have ended while the call was queued, or while the project was read.
-  if (assignment) onTick(undefined);
+  if (assignment) onTick();
   const startedAt = performance.now();
   const permissions = permissionsOf(admission.plan, services);
   const tryOnce = (attempt: Attempt): Promise<Run> => {
@@ -203,11 +209,13 @@ async function runAndRecord(
         slashCommand: admission.plan.slashCommand,
         extraArguments: admission.plan.terms.extraArguments,
       },
+      splitFooter,
       resumed: attempt.resumed,
       startedAt,
       signal,
       onText,
-      onTick: (partial, { sessionId }) => onTick(partial, namedSession(admission, attempt, sessionId, {})),
+      onEvent: (event) => log.add(event),
+      onTick: ({ sessionId }) => onTick(namedSession(admission, attempt, sessionId, {})),
       timeWaitingForPerson(ms) {
         try {
           return timeWaitingForPerson(journal, admission.plan, ms);
@@ -224,7 +232,10 @@ async function runAndRecord(
 
   let attempt = firstAttempt(admission.plan, services);
   let run = await tryOnce(attempt);
-  if (run.isSessionLost) run = await tryOnce(attempt = fresh);
+  if (run.isSessionLost) {
+    log.add({ kind: "text", text: "", at: 0 });
+    run = await tryOnce(attempt = fresh);
+  }
   if (run.outcome.kind === "answered" && wasReplaced(agent, attempt, run)) {
     services.warn(
       `${agent.name} had lost its session, so it answered without the thread's history. The next call sends it.`,
@@ -239,9 +250,11 @@ async function runAndRecord(
   if (run.trace.denied?.length) services.warn(denialWarning(admission.plan, run.trace.denied));
   const seconds = (performance.now() - startedAt) / 1000;
   // The second look can take a while, and the answer must outlive a kill during it.
-  if (findDrift && run.outcome.kind === "answered") onTick(run.outcome.reply);
+  if (findDrift && run.outcome.kind === "answered") onTick();
   const mission = await findDrift?.();
-  const isRecorded = record(askId, name, resultOf(admission, attempt, run, seconds), services);
+  const result = resultOf(admission, attempt, run, seconds);
+  const events = log.lastBatch(result.partialReply || result.text);
+  const isRecorded = record(askId, name, { ...result, events }, services);
   journal.waitingAtMost(SHORT_WAIT_MS, () => assignment?.release());
   wakeMirror(services);
   return { outcome: run.outcome, usage: run.trace.usage, mission, isRecorded };

@@ -8,8 +8,6 @@ export interface RunningCall {
   readonly ask: number;
   readonly recipient: string;
   readonly ts: number;
-  /** The reply so far, masked. */
-  readonly partial: string;
   readonly task: string | null;
   readonly isQueued: number;
 }
@@ -17,7 +15,7 @@ export interface RunningCall {
 /** Oldest first. */
 export function runningCalls(journal: Journal, thread: string): RunningCall[] {
   return journal.all(
-    `SELECT ask, recipient, ts, partial, task, state = 'queued' AS isQueued
+    `SELECT ask, recipient, ts, task, state = 'queued' AS isQueued
      FROM calls INDEXED BY open_calls CROSS JOIN messages ON id = ask
      WHERE state != 'ended' AND thread = ? ORDER BY ask`,
     thread,

@@ -3,8 +3,8 @@ import { asHailError } from "../base/errors.ts";
 import type { DaemonRequest } from "../ipc/protocol.ts";
 import type { LiveHub } from "../live/hub.ts";
 import { PromptRefused } from "../live/link.ts";
-import { lastSeq } from "../live/records.ts";
 import { RETURN_LIMIT_MS, Turn } from "../live/turn.ts";
+import { cursorBefore } from "../store/events.ts";
 import type { Client } from "./endpoint.ts";
 
 type LiveRequest = Extract<DaemonRequest, { op: `live_${string}` }>;
@@ -42,7 +42,10 @@ export class LiveClients {
     this.#followers++;
     try {
       for (; !signal.aborted; await wakeup.wait(Infinity, signal)) {
-        await client.send({ draft: this.hub.draftOf(id), follows: lastSeq(this.hub.journal, id) });
+        await client.send({
+          draft: this.hub.draftOf(id),
+          follows: cursorBefore(this.hub.journal, { session: id }, 0),
+        });
       }
     } finally {
       this.#followers--;
@@ -63,7 +66,7 @@ export class LiveClients {
       await until(() => !hub.linkOf(session)?.isCatchingUp || undefined, signal);
     }
     if (signal.aborted) return;
-    const { after = lastSeq(hub.journal, session) } = ask;
+    const { after = cursorBefore(hub.journal, { session }, 0) } = ask;
     const turn = new Turn(hub, session, text, after);
     try {
       if (ask.after === undefined) {

@@ -9,10 +9,11 @@ import { PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
 import { journalMemory } from "../decisions/answer_handler.ts";
 import type { LiveHub } from "../live/hub.ts";
-import { listSessions, type LiveSession } from "../live/records.ts";
+import { listSessions } from "../live/records.ts";
 import { submitTypedPrompt } from "../live/typed_prompt.ts";
 import type { ChatInput, CommandHandler } from "../messengers/telegram/listener.ts";
 import type { Journal } from "../store/journal.ts";
+import type { LiveSession } from "../store/live_sessions.ts";
 import { masked } from "../store/messages.ts";
 import { taskWithRef } from "../store/tasks.ts";
 

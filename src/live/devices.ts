@@ -78,13 +78,11 @@ export function pairDevice(
     const secret = randomHex(64);
     journal.run(
       "INSERT INTO devices (id, name, secret_sha256, paired, seen) VALUES (?, ?, ?, ?, ?)",
-      ...[
-        deviceIdFor(code),
-        excerpt(plainText(name), 40) || "Phone",
-        sha256(secret),
-        journal.clock.now(),
-        journal.clock.now(),
-      ],
+      deviceIdFor(code),
+      excerpt(plainText(name), 40) || "Phone",
+      sha256(secret),
+      journal.clock.now(),
+      journal.clock.now(),
     );
     return { device: devicePairedBy(journal, code)!, secret };
   });

@@ -7,14 +7,14 @@ import type { Services } from "../core/services.ts";
 import type { Connection } from "../ipc/connection.ts";
 import { VERSION } from "../runner/self.ts";
 import type { Journal } from "../store/journal.ts";
+import { markAllOffline, readSession } from "../store/live_sessions.ts";
 import { Link, type NewsKind, PromptRefused } from "./link.ts";
 import { PermissionPrompts } from "./permission_prompts.ts";
-import { markAllOffline, readSession } from "./records.ts";
 import { readRegistration, type Registration } from "./registration.ts";
 
 const MOST_SESSIONS = 256;
 
-/** Says only where to look, so that a slow listener has nothing to queue. */
+/** Names what has changed and holds none of it, so that a slow listener has nothing to queue. */
 export interface News {
   readonly session: string;
   readonly kind: NewsKind;
@@ -101,7 +101,7 @@ export class LiveHub {
         this.services.warn(`${member.link.session.name} reports a fault in ${excerpt(where, 80)}`);
       }
     } catch (error) {
-      // It registers again, and catches up from what was stored.
+      // The session registers again, and catches up from what was stored.
       this.services.warn(`a live session was dropped: ${messageOf(error)}`);
       connection.close();
     }
@@ -137,7 +137,7 @@ export class LiveHub {
     const hostId = shortHash(Deno.hostname() + this.journal.home);
     connection.send({
       ok: true,
-      data: { hostId, daemonVersion: VERSION, accepted: true, have: link.cursor },
+      data: { hostId, daemonVersion: VERSION, accepted: true, have: link.session.cursor },
     });
     link.begin();
     if (this.#phones.length > 0) connection.send({ presence: { phones: this.#phones } });
@@ -157,7 +157,7 @@ export class LiveHub {
   }
 
   tend(): void {
-    for (const link of this.#links) link.tend();
+    for (const link of this.#links) link.tick();
   }
 
   async close(): Promise<void> {

@@ -1,15 +1,18 @@
 import { settlesWithin } from "../base/async.ts";
 import { HailError } from "../base/errors.ts";
+import type { Event } from "../base/event.ts";
 import { counted } from "../base/text/amounts.ts";
 import { type JsonObject, stringAt, valueAt } from "../base/text/json.ts";
 import { maskCutSecret, maskedExcerpt } from "../base/text/mask_secrets.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import type { Connection } from "../ipc/connection.ts";
+import { appendEvent } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
-import { piecesOf, wordsOf } from "./pi_messages.ts";
-import { type LiveSession, readSlot, saveSession } from "./records.ts";
+import { type LiveSession, readSession, saveSession } from "../store/live_sessions.ts";
+import { addToOutbox } from "../store/outbox.ts";
+import { eventsOf, wordsOf } from "./pi_messages.ts";
 import { cursorIn, type Registration, threadOf } from "./registration.ts";
-import { type Arrival, store, storedText } from "./transcript.ts";
+import { mirrorHeading, transcribed } from "./transcript.ts";
 
 const ACCEPT_LIMIT_MS = 10_000;
 const CATCH_UP_LIMIT_MS = 10_000;
@@ -25,6 +28,12 @@ export interface LinkHost {
   readonly tell: (session: string, kind: NewsKind) => void;
 }
 
+/** A finished message. One with a place in its conversation is stored once, however often it comes. */
+interface FinishedMessage {
+  readonly events: readonly Event[];
+  readonly cursor?: number;
+}
+
 /** A prompt that the session provably did not take. */
 export class PromptRefused extends HailError {}
 
@@ -33,9 +42,6 @@ export class Link {
   session: Omit<LiveSession, "seen">;
   /** The last replies as they were said, by `seq`, for an asker. The journal's are masked. */
   readonly exactReplies = new Map<number, string>();
-  readonly #conversation: string;
-  /** Up to here, nothing of the conversation is missing. */
-  #cursor: number;
   /** True once a message could not be stored. The session sends it again when it has registered anew. */
   #hasGap = false;
   #draft: { readonly words: string; shown?: string } = { words: "" };
@@ -43,7 +49,7 @@ export class Link {
   #catchUp?: {
     readonly claim: string;
     readonly since: number;
-    readonly held: [Arrival, number | undefined][];
+    readonly held: FinishedMessage[];
   };
   readonly #prompts = new Map<string, (refusal?: HailError) => void>();
 
@@ -55,42 +61,40 @@ export class Link {
   ) {
     const { id, dir, conversation, cursor = 0, since = cursor, isBusy, share, isNamedForSharing } =
       registration;
-    const slot = readSlot(host.journal, id);
-    const isShared = share ?? (slot ? slot.isShared === 1 : isNamedForSharing);
-    this.#conversation = conversation;
-    this.#cursor = Math.min(slot?.conversation === conversation ? slot.cursor : since, cursor);
-    this.session = { id, name, dir, thread: threadOf(name), state: isBusy ? "busy" : "idle", isShared };
+    const earlier = readSession(host.journal, id);
+    this.session = {
+      id,
+      name,
+      dir,
+      thread: threadOf(name),
+      state: isBusy ? "busy" : "idle",
+      isShared: share ?? earlier?.isShared ?? isNamedForSharing,
+      conversation,
+      cursor: Math.min(earlier?.conversation === conversation ? earlier.cursor : since, cursor),
+    };
     // Once for the link: a wait on `closed` for each prompt would be kept for as long as the session lasts.
     connection.closed.then(() => this.#prompts.forEach((settle) => settle(this.#unconfirmed())));
-  }
-
-  get cursor(): number {
-    return this.#cursor;
   }
 
   get isCatchingUp(): boolean {
     return this.#catchUp !== undefined;
   }
 
-  /** Masked only when somebody looks. */
+  /** The reply that is streaming. Masking waits until somebody reads it. */
   get draft(): string {
-    return this.#draft.shown ??= storedText({ role: "assistant", text: maskCutSecret(this.#draft.words) });
+    return this.#draft.shown ??= transcribed({ kind: "text", text: maskCutSecret(this.#draft.words) }).text;
   }
 
   /** To be called once the registration has had its reply. */
   begin(): void {
-    this.#share(this.session.isShared, (this.registration.cursor ?? 0) > this.#cursor);
+    this.#share(this.session.isShared, (this.registration.cursor ?? 0) > this.session.cursor);
   }
 
   change(changes: Partial<LiveSession>): void {
     this.session = { ...this.session, ...changes };
     if (this.session.state !== "busy" || !this.session.isShared) this.#setDraft("");
-    this.#save();
+    saveSession(this.host.journal, this.session);
     this.host.tell(this.session.id, "state");
-  }
-
-  #save(cursor = this.#cursor): void {
-    saveSession(this.host.journal, this.session, { conversation: this.#conversation, cursor });
   }
 
   #share(isShared: boolean, isBehind: boolean): void {
@@ -101,7 +105,7 @@ export class Link {
       : undefined;
     if (this.#catchUp) {
       this.connection.send({
-        resend: { since: this.#cursor, limit: CATCH_UP_MESSAGES, claim: this.#catchUp.claim },
+        resend: { since: this.session.cursor, limit: CATCH_UP_MESSAGES, claim: this.#catchUp.claim },
       });
     }
     this.change({ isShared });
@@ -113,33 +117,45 @@ export class Link {
     this.host.tell(this.session.id, "draft");
   }
 
-  #store(arrival: Arrival, cursor: number | undefined): void {
-    const { journal, isMirrored, tell } = this.host;
+  /** Returns the event's `seq`, unless it was stored before. */
+  #append(event: Event, key: string | null): number | undefined {
+    const [{ journal, isMirrored }, { id, name, thread }] = [this.host, this.session];
+    const stored = transcribed(event);
+    const seq = appendEvent(journal, { session: id }, stored, key);
+    const heading = seq !== undefined && isMirrored() && stored.text !== "" && mirrorHeading(event, name);
+    if (heading) addToOutbox(journal, { thread, heading, content: stored.text });
+    return seq;
+  }
+
+  #store({ events, cursor }: FinishedMessage): void {
+    const { journal, tell } = this.host;
     if (this.#hasGap) return;
-    const reached = Math.max(this.#cursor, cursor ?? 0);
+    const session = { ...this.session, cursor: Math.max(this.session.cursor, cursor ?? 0) };
     // Until the commit has held, so that nothing that comes after a failure moves the cursor past it.
     this.#hasGap = true;
-    const stored = journal.transaction(() => {
-      const stored = store(journal, this.session, arrival, isMirrored());
-      this.#save(reached);
-      return stored;
+    const seqs = journal.transaction(() => {
+      saveSession(journal, session);
+      return events.map((event, i) =>
+        this.#append(event, cursor === undefined ? null : `${session.conversation}:${cursor}:${i}`)
+      );
     });
     this.#hasGap = false;
-    this.#cursor = reached;
-    for (const [seq, { text, ending }] of stored) if (ending === "reply") this.exactReplies.set(seq, text);
+    this.session = session;
+    const [seq, last] = [seqs.at(-1), events.at(-1)];
+    if (seq !== undefined && last?.kind === "ending" && last.isOk) this.exactReplies.set(seq, last.text);
     for (const seq of [...this.exactReplies.keys()].slice(0, -EXACT_REPLIES)) this.exactReplies.delete(seq);
-    if (stored.length > 0) tell(this.session.id, "entries");
+    if (seqs.some((seq) => seq !== undefined)) tell(session.id, "entries");
   }
 
   #endCatchUp(): void {
     const held = this.#catchUp?.held ?? [];
     this.#catchUp = undefined;
-    for (const [arrival, cursor] of held) this.#store(arrival, cursor);
+    for (const message of held) this.#store(message);
     this.host.tell(this.session.id, "state");
   }
 
-  /** Gives up on a catch-up that the session does not finish. */
-  tend(): void {
+  /** Drops a session whose message could not be stored, and gives up on a catch-up that is not finished in time. */
+  tick(): void {
     if (this.#hasGap) return void this.connection.close();
     if (performance.now() - (this.#catchUp?.since ?? Infinity) > CATCH_UP_LIMIT_MS) this.#endCatchUp();
   }
@@ -154,16 +170,15 @@ export class Link {
     }
     const skipped = valueAt(event, "skipped");
     const text = `Left out: ${counted(typeof skipped === "number" ? skipped : 0, "message")}.`;
-    const pieces = type === "hail_history_trimmed"
-      ? [{ role: "notice", text, ending: null } as const]
+    const events: Event[] = type === "hail_history_trimmed"
+      ? [{ kind: "notice", text }]
       : type === "message_end"
-      ? piecesOf(message)
+      ? eventsOf(message)
       : [];
-    if (pieces.length === 0) return;
-    const cursor = cursorIn(frame);
-    const arrival = { pieces, key: cursor === undefined ? undefined : `${this.#conversation}:${cursor}` };
-    if (isReplay || !this.#catchUp) this.#store(arrival, cursor);
-    else if (this.#catchUp.held.push([arrival, cursor]) >= CATCH_UP_MESSAGES) this.#endCatchUp();
+    if (events.length === 0) return;
+    const finished = { events, cursor: cursorIn(frame) };
+    if (isReplay || !this.#catchUp) this.#store(finished);
+    else if (this.#catchUp.held.push(finished) >= CATCH_UP_MESSAGES) this.#endCatchUp();
   }
 
   #unconfirmed(): HailError {
@@ -185,7 +200,7 @@ export class Link {
     return new PromptRefused("could_not_run", `${name} did not take the prompt: ${reason}`);
   }
 
-  /** Frames that it does not know are passed over, since they may be a newer extension's. */
+  /** Unknown frames are passed over, since they may be a newer extension's. */
   take(frame: JsonObject): void {
     const { event, turn, connection, resend, claim, accepted, refused, exit } = frame;
     if (event && this.session.isShared) this.#takeEvent(frame);
@@ -197,7 +212,7 @@ export class Link {
     if (exit) this.change({ state: "ended" });
   }
 
-  /** Resolves once the session has taken it. */
+  /** Resolves once the session has taken the prompt. */
   async prompt(text: string, from: string): Promise<void> {
     if (this.session.state === "busy" || this.#prompts.size > 0) {
       throw this.#refusal({ reason: "turn_running" });

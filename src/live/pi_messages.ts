@@ -1,14 +1,8 @@
 // Only the roles named here are ever kept, so the system prompt stays out even if an extension sends it.
 
-import { clip } from "../base/text/characters.ts";
+import type { Event } from "../base/event.ts";
 import { listAt, stringAt, valueAt } from "../base/text/json.ts";
 import { maskedExcerpt } from "../base/text/mask_secrets.ts";
-import type { Entry } from "./records.ts";
-
-const TOOL_CHARACTERS = 2000;
-
-/** An entry with its exact text, before it is stored. */
-export type Piece = Pick<Entry, "role" | "text" | "ending">;
 
 /** The words of a message, without its thinking, images and tool calls. */
 export function wordsOf(message: unknown): string {
@@ -31,46 +25,41 @@ function problemOf(message: unknown): string | undefined {
   }
 }
 
-function assistantPieces(message: unknown): Piece[] {
-  const calls = listAt(message, "content").filter((part) => valueAt(part, "type") === "toolCall").map((
-    call,
-  ): Piece => ({
-    role: "tool",
-    text: `${stringAt(call, "name") ?? "tool"} ${JSON.stringify(valueAt(call, "arguments") ?? {})}`,
-    ending: null,
-  }));
+function assistantEvents(message: unknown): Event[] {
+  const calls = listAt(message, "content").filter((part) => valueAt(part, "type") === "toolCall");
   const [text, problem] = [wordsOf(message), problemOf(message)];
-  const isLast = calls.length === 0 && !problem && valueAt(message, "stopReason") !== "toolUse";
-  return [
-    ...(text || isLast ? [{ role: "assistant", text, ending: isLast ? "reply" : null } as const] : []),
-    ...calls,
-    ...(problem ? [{ role: "notice", text: problem, ending: "problem" } as const] : []),
-  ];
+  if (calls.length === 0 && !problem && valueAt(message, "stopReason") !== "toolUse") {
+    return [{ kind: "ending", text, isOk: true }];
+  }
+  const events = calls.map((call): Event => ({
+    kind: "tool_start",
+    id: stringAt(call, "id") ?? "",
+    tool: stringAt(call, "name") ?? "tool",
+    text: JSON.stringify(valueAt(call, "arguments") ?? {}),
+  }));
+  if (text) events.unshift({ kind: "text", text });
+  if (problem) events.push({ kind: "ending", text: problem, isOk: false });
+  return events;
 }
 
-/** What a finished message adds to the transcript. */
-export function piecesOf(message: unknown): Piece[] {
+/** The events of a finished message, unmasked. */
+export function eventsOf(message: unknown): Event[] {
   switch (stringAt(message, "role")) {
     case "user":
-      return [{ role: "user", text: wordsOf(message) || "(an image)", ending: null }];
+      return [{ kind: "prompt", text: wordsOf(message) || "(an image)" }];
     case "assistant":
-      return assistantPieces(message);
-    case "toolResult": {
-      const heading = `${stringAt(message, "toolName") ?? "tool"} ${
-        valueAt(message, "isError") === true ? "failed" : "gave"
-      }:`;
-      return [{ role: "tool", text: `${heading}\n${wordsOf(message)}`, ending: null }];
-    }
+      return assistantEvents(message);
+    case "toolResult":
+      return [{
+        kind: "tool_end",
+        id: stringAt(message, "toolCallId") ?? "",
+        tool: stringAt(message, "toolName") ?? "tool",
+        isOk: valueAt(message, "isError") !== true,
+        text: wordsOf(message),
+      }];
     case "custom":
-      return valueAt(message, "display") === true
-        ? [{ role: "notice", text: wordsOf(message), ending: null }]
-        : [];
+      return valueAt(message, "display") === true ? [{ kind: "notice", text: wordsOf(message) }] : [];
     default:
       return [];
   }
-}
-
-/** How much of a piece a transcript keeps. */
-export function clipped({ role }: Pick<Piece, "role">, text: string): string {
-  return clip(text, role === "tool" || role === "notice" ? TOOL_CHARACTERS : 200_000);
 }

@@ -1,39 +1,48 @@
-import { plainText } from "../base/text/plain_text.ts";
-import type { Journal } from "../store/journal.ts";
-import { type Masked, masked } from "../store/messages.ts";
-import { addToOutbox } from "../store/outbox.ts";
-import { clipped, type Piece } from "./pi_messages.ts";
-import { addEntry, type LiveSession } from "./records.ts";
+// A live session's events as the entries that a person reads.
 
-/** Cut last, since a secret that is cut in two may no longer look like one. */
-export function storedText(piece: Pick<Piece, "role" | "text">): Masked {
-  return clipped(piece, masked(plainText(piece.text.slice(0, 500_000))).trim()) as Masked;
+import type { Event } from "../base/event.ts";
+import { clip } from "../base/text/characters.ts";
+import { type MaskedEvent, maskedEvent, STEP_CHARACTERS, type StoredEvent } from "../store/events.ts";
+import type { Masked } from "../store/messages.ts";
+
+const MESSAGE_CHARACTERS = 200_000;
+
+export interface Entry {
+  readonly seq: number;
+  readonly ts: number;
+  readonly role: "user" | "assistant" | "tool" | "notice";
+  readonly text: string;
+  /** Set on the last of a turn: its answer, or why there is none. */
+  readonly ending?: "reply" | "problem";
 }
 
-/** A finished message. One with a key is stored once, however often it comes. */
-export interface Arrival {
-  readonly pieces: readonly Piece[];
-  readonly key?: string;
+function roleOf(event: Event): Entry["role"] {
+  if (event.kind === "prompt") return "user";
+  if (event.kind === "text" || (event.kind === "ending" && event.isOk)) return "assistant";
+  return "tool" in event ? "tool" : "notice";
 }
 
-function headingOf({ role, ending }: Piece, name: string): string | undefined {
-  if (role === "user") return `❓ user → ${name}`;
-  return ending === null ? undefined : `${ending === "reply" ? "💬" : "⚠️"} ${name} → user`;
+function textOf(event: Event): string {
+  if (!("tool" in event)) return event.text;
+  const link = event.kind === "tool_end" ? ` ${event.isOk ? "gave" : "failed"}:\n` : " ";
+  return clip(`${event.tool}${link}${event.text}`.trim(), STEP_CHARACTERS);
 }
 
-/** Stores the pieces that are new, and returns them by `seq`. `isMirrored` has prompts and replies posted too. */
-export function store(
-  journal: Journal,
-  { id: session, name, thread }: Pick<LiveSession, "id" | "name" | "thread">,
-  { pieces, key }: Arrival,
-  isMirrored: boolean,
-): [seq: number, piece: Piece][] {
-  return pieces.flatMap((piece, i): [number, Piece][] => {
-    const text = storedText(piece);
-    const seq = addEntry(journal, { ...piece, session }, text, key === undefined ? null : `${key}:${i}`);
-    if (seq === undefined) return [];
-    const heading = isMirrored && text !== "" && headingOf(piece, name);
-    if (heading) addToOutbox(journal, { thread, heading, content: text });
-    return [[seq, piece]];
-  });
+export function entryOf(event: StoredEvent): Entry {
+  const ending = event.kind !== "ending" ? undefined : event.isOk ? "reply" : "problem";
+  return { seq: event.seq, ts: event.ts, role: roleOf(event), text: textOf(event), ending };
+}
+
+/** The event as a transcript stores it. */
+export function transcribed(event: Event): MaskedEvent {
+  const role = roleOf(event);
+  if (role === "tool") return maskedEvent(event);
+  const stored = maskedEvent(event, role === "notice" ? STEP_CHARACTERS : MESSAGE_CHARACTERS);
+  return { ...stored, text: stored.text.trim() as Masked } as MaskedEvent;
+}
+
+/** The heading under which the Telegram mirror posts the event, if it is a prompt or a turn's end. */
+export function mirrorHeading(event: Event, name: string): string | undefined {
+  if (event.kind === "prompt") return `❓ user → ${name}`;
+  return event.kind === "ending" ? `${event.isOk ? "💬" : "⚠️"} ${name} → user` : undefined;
 }

@@ -1,11 +1,11 @@
 // A prompt's reply is found in the transcript, not on the wire, so that it survives a restart of the daemon.
 
 import { Wakeup } from "../base/async.ts";
+import { EventFollower, type StoredEvent } from "../store/events.ts";
+import { readSession } from "../store/live_sessions.ts";
 import type { LiveHub } from "./hub.ts";
-import { entriesAfter, type Entry, readSession } from "./records.ts";
-import { storedText } from "./transcript.ts";
+import { type Entry, entryOf, transcribed } from "./transcript.ts";
 
-const LOOK_MS = 250;
 /** How long a session may be idle with the turn not begun, or not ended in an answer. */
 const IDLE_LIMIT_MS = 3000;
 /** Longer than the extension's longest wait between two tries to connect. */
@@ -19,22 +19,22 @@ export interface TurnEnd {
 /** One prompt to a session, and what follows from it. */
 export class Turn {
   readonly #prompt: string;
+  readonly #events: EventFollower;
+  /** The last two entries in which the agent spoke, or the turn ended. */
   readonly #entries: Entry[] = [];
-  #seq: number;
   #hasBegun = false;
   /** Whether somebody else's prompt has come: before ours began, or after it. */
   #isOthers = false;
 
   /** `after` is the transcript's last entry before the prompt was sent. */
   constructor(readonly hub: LiveHub, readonly session: string, text: string, after: number) {
-    this.#prompt = storedText({ role: "user", text });
-    this.#seq = after;
+    this.#prompt = transcribed({ kind: "prompt", text }).text;
+    this.#events = new EventFollower(hub.journal, { session }, after);
   }
 
-  #readOn(): void {
-    for (const entry of entriesAfter(this.hub.journal, this.session, this.#seq, -1)) {
+  #take(events: readonly StoredEvent[]): void {
+    for (const entry of events.map(entryOf)) {
       if (this.#hasBegun && this.#isOthers) return;
-      this.#seq = entry.seq;
       if (entry.role === "user") {
         this.#isOthers = this.#hasBegun || entry.text !== this.#prompt;
         this.#hasBegun ||= !this.#isOthers;
@@ -48,7 +48,7 @@ export class Turn {
 
   /** Stops the session, unless it is working for somebody else. */
   stop(): void {
-    this.#readOn();
+    this.#take(this.#events.read());
     if (!this.#isOthers) this.hub.stop(this.session);
   }
 
@@ -62,32 +62,31 @@ export class Turn {
   }
 
   /** Resolves to undefined if `signal` aborts first. */
-  async ended(signal: AbortSignal): Promise<TurnEnd | undefined> {
-    const bell = new Wakeup();
+  ended(signal: AbortSignal): Promise<TurnEnd | undefined> {
+    const wakeup = new Wakeup();
     const unwatch = this.hub.watch(({ session, kind }) =>
-      session === this.session && kind !== "draft" && bell.ring()
+      session === this.session && kind !== "draft" && wakeup.ring()
     );
-    try {
-      for (let workedAt = performance.now(); !signal.aborted; await bell.wait(LOOK_MS, signal)) {
-        this.#readOn();
-        const link = this.hub.linkOf(this.session);
-        const isWorking = link && (link.isCatchingUp || link.session.state === "busy");
-        if (isWorking) workedAt = performance.now();
-        const ending = this.#entries.at(-1)?.ending;
-        if (this.#hasBegun && this.#isOthers) return this.#end("Another prompt came before its answer.");
-        if (!isWorking && (ending === "reply" || (link && ending))) return this.#end("");
-        const quietMs = performance.now() - workedAt;
-        if (link && quietMs > IDLE_LIMIT_MS) {
-          return this.#end(
-            this.#hasBegun ? "The turn ended without an answer." : "The session never began the prompt.",
-          );
-        }
-        if (quietMs > RETURN_LIMIT_MS || readSession(this.hub.journal, this.session)?.state === "ended") {
-          return this.#end("The session has gone, or is no longer shared. It may still have done the work.");
-        }
+    let workedAt = performance.now();
+    const look = (events: StoredEvent[]): TurnEnd | undefined => {
+      this.#take(events);
+      if (signal.aborted) return undefined;
+      const link = this.hub.linkOf(this.session);
+      const isWorking = link && (link.isCatchingUp || link.session.state === "busy");
+      if (isWorking) workedAt = performance.now();
+      const ending = this.#entries.at(-1)?.ending;
+      if (this.#hasBegun && this.#isOthers) return this.#end("Another prompt came before its answer.");
+      if (!isWorking && (ending === "reply" || (link && ending))) return this.#end("");
+      const quietMs = performance.now() - workedAt;
+      if (link && quietMs > IDLE_LIMIT_MS) {
+        return this.#end(
+          this.#hasBegun ? "The turn ended without an answer." : "The session never began the prompt.",
+        );
       }
-    } finally {
-      unwatch();
-    }
+      if (quietMs > RETURN_LIMIT_MS || readSession(this.hub.journal, this.session)?.state === "ended") {
+        return this.#end("The session has gone, or is no longer shared. It may still have done the work.");
+      }
+    };
+    return this.#events.follow(look, signal, wakeup).finally(unwatch);
   }
 }

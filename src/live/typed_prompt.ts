@@ -6,10 +6,10 @@ import { submit } from "../calls/submit.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
 import { endCall, endWithError, endWithReply } from "../store/calls.ts";
+import type { LiveSession } from "../store/live_sessions.ts";
 import { lastMessageId } from "../store/messages.ts";
 import type { LiveHub } from "./hub.ts";
 import { PromptRefused } from "./link.ts";
-import type { LiveSession } from "./records.ts";
 
 /**
  * Submits what the person has typed to a live session, from the page or Telegram. The session gets the words with no

@@ -1,9 +1,10 @@
 import { type Cutoff, CutoffError, cutoffOf, type HailError } from "../base/errors.ts";
-import { maskCutSecret, withoutCutSecret } from "../base/text/mask_secrets.ts";
+import { maskCutSecret } from "../base/text/mask_secrets.ts";
 import type { Usage } from "../base/usage.ts";
 import { auditCall, HAIL_ITSELF } from "./audit.ts";
 import { messageClock } from "./clock.ts";
 import { dropSession, keepSession, type KeptSession, type SessionKey } from "./conversations.ts";
+import { appendCallEvents, dropRepeatedEvents, type MaskedEvent } from "./events.ts";
 import type { Journal } from "./journal.ts";
 import { addMessage, type Masked, masked, type Message } from "./messages.ts";
 import { addToOutbox } from "./outbox.ts";
@@ -99,6 +100,8 @@ export function callName(journal: Journal, askId: number): string | undefined {
 /** All that is recorded of a call that has ended. */
 export interface CallResult extends CallEnd {
   readonly used?: Usage & { readonly seconds?: number };
+  /** The events that have not been stored yet. */
+  readonly events?: readonly MaskedEvent[];
   readonly sessionKey?: SessionKey;
   readonly session?: KeptSession;
 }
@@ -120,7 +123,7 @@ export function endCall(journal: Journal, askId: number, result: CallResult): vo
     const event = kind === "reply" ? "completed" : wasEndedByOthers(outcome) ? "cancelled" : "failed";
     auditCall(journal, event, HAIL_ITSELF, askId);
     journal.run(
-      `UPDATE calls SET state = 'ended', outcome = ?, end_message = ?, reason = ?, partial_reply = ?, partial = '',
+      `UPDATE calls SET state = 'ended', outcome = ?, end_message = ?, reason = ?, partial_reply = ?,
        seconds = ?, input_tokens = ?, output_tokens = ?, cost = ? WHERE ask = ?`,
       outcome,
       message,
@@ -132,15 +135,11 @@ export function endCall(journal: Journal, askId: number, result: CallResult): vo
       used.cost ?? null,
       askId,
     );
+    appendCallEvents(journal, askId, result.events ?? []);
+    dropRepeatedEvents(journal, askId, partialReply || text);
     if (sessionKey) dropSession(journal, sessionKey, askId);
     if (sessionKey && session) keepSession(journal, sessionKey, session);
   });
-}
-
-/** Keeps the reply so far, so that it outlives this process. */
-export function savePartial(journal: Journal, askId: number, partial: string): void {
-  const text = masked(withoutCutSecret(partial));
-  journal.run("UPDATE calls SET partial = ? WHERE ask = ? AND state != 'ended'", text, askId);
 }
 
 /** The text of an `error` row. */

@@ -150,4 +150,62 @@ export const FORMAT_9: readonly Step[] = [
   CREATE INDEX active_tasks ON tasks (kind) WHERE NOT has_ended;
   `,
   },
+  {
+    name: "events",
+    sql: `
+  -- What happens in a call or a live session, in order. See base/event.ts.
+  CREATE TABLE events (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    call INTEGER REFERENCES calls (ask) ON DELETE CASCADE,
+    session TEXT REFERENCES live_sessions (id) ON DELETE CASCADE,
+    ts REAL NOT NULL, kind TEXT NOT NULL,
+    text TEXT NOT NULL,                         -- masked
+    details TEXT NOT NULL DEFAULT '{}',         -- JSON: the other fields of its kind
+    key TEXT,                                   -- its place in a session's conversation, so that it is stored once
+    CHECK ((call IS NULL) != (session IS NULL))
+  );
+
+  -- An entry whose session was pruned gets one that has ended.
+  INSERT INTO live_sessions
+  SELECT session, session, '', '', 'ended', 0, max(ts), '', 0 FROM live_entries
+  WHERE session NOT IN (SELECT id FROM live_sessions) GROUP BY session;
+
+  -- A tool's entry was "NAME INPUT", or "NAME gave:" or "NAME failed:" with the output on the next lines.
+  INSERT INTO events (seq, session, ts, key, kind, text, details)
+  SELECT seq, session, ts, key,
+    CASE
+      WHEN role = 'user' THEN 'prompt'
+      WHEN role = 'tool' THEN iif(verb IS NULL, 'tool_start', 'tool_end')
+      WHEN ending IS NOT NULL THEN 'ending'
+      ELSE iif(role = 'assistant', 'text', 'notice')
+    END,
+    iif(role = 'tool', substr(rest, coalesce(length(verb) + 2, 1)), text),
+    CASE
+      WHEN verb IS NOT NULL THEN json_object('tool', tool, 'id', '', 'isOk', json(iif(verb = 'gave:', 'true', 'false')))
+      WHEN role = 'tool' THEN json_object('tool', tool, 'id', '')
+      WHEN ending IS NOT NULL THEN json_object('isOk', json(iif(ending = 'reply', 'true', 'false')))
+      ELSE '{}'
+    END
+  FROM (
+    SELECT *, CASE substr(rest, 1, instr(rest || char(10), char(10)) - 1) WHEN 'gave:' THEN 'gave:' WHEN 'failed:' THEN 'failed:' END AS verb
+    FROM (
+      SELECT *, substr(text, 1, instr(text || ' ', ' ') - 1) AS tool,
+        iif(role = 'tool', substr(text, instr(text || ' ', ' ') + 1), NULL) AS rest
+      FROM live_entries
+    )
+  );
+  -- A page that is still open holds a cursor, which may be past the last entry that is left.
+  DELETE FROM sqlite_sequence WHERE name = 'events';
+  UPDATE sqlite_sequence SET name = 'events' WHERE name = 'live_entries';
+  DROP TABLE live_entries;
+
+  INSERT INTO events (call, ts, kind, text)
+  SELECT ask, ts, 'text', partial FROM calls JOIN messages ON id = ask WHERE partial != '' ORDER BY ask;
+  ALTER TABLE calls DROP COLUMN partial;
+
+  CREATE INDEX events_by_call ON events (call) WHERE call IS NOT NULL;
+  CREATE INDEX events_by_session ON events (session) WHERE session IS NOT NULL;
+  CREATE UNIQUE INDEX events_by_key ON events (session, key) WHERE key IS NOT NULL;
+  `,
+  },
 ];

@@ -68,3 +68,18 @@ export function latestMessages(journal: Journal, limit: number, containing = "",
 export function lastMessageId(journal: Journal): number {
   return journal.get<{ id: number | null }>("SELECT max(id) AS id FROM messages")!.id ?? 0;
 }
+
+/** The id after which only the thread's last `count` messages are left. 0 if that is all of them. */
+export function messageIdBefore(journal: Journal, thread: string, count: number): number {
+  const sql = "SELECT id FROM messages WHERE thread = ? ORDER BY id DESC LIMIT 1 OFFSET ?";
+  return journal.get<{ id: number }>(sql, thread, count)?.id ?? 0;
+}
+
+export function messagesAfter(journal: Journal, thread: string, id: number, limit: number): Message[] {
+  return journal.all(
+    "SELECT * FROM messages WHERE thread = ? AND id > ? ORDER BY id LIMIT ?",
+    thread,
+    id,
+    limit,
+  );
+}

@@ -10,6 +10,7 @@ import {
   endCall,
   endWithError,
 } from "./calls.ts";
+import { lastWordsOf } from "./events.ts";
 import { type Journal, SHORT_WAIT_MS } from "./journal.ts";
 import type { Masked } from "./messages.ts";
 import { dropPending, readPending } from "./pending.ts";
@@ -43,13 +44,14 @@ function reapCalls(journal: Journal): void {
 
 function endAsKilled(journal: Journal, ask: number, holder: string): void {
   // Read again under the lock, since a worker may have taken the call over from its sender.
-  const call = journal.get<{ state: CallState; partial: string }>(
-    "SELECT state, partial FROM calls WHERE ask = ? AND holder = ?",
+  const call = journal.get<{ state: CallState }>(
+    "SELECT state FROM calls WHERE ask = ? AND holder = ?",
     ask,
     holder,
   );
   if (!call) return;
-  endCall(journal, ask, endWithError(new HailError("other", KILLED), call.state === "running", call.partial));
+  const error = new HailError("other", KILLED);
+  endCall(journal, ask, endWithError(error, call.state === "running", lastWordsOf(journal, ask)));
 }
 
 /** What the calls of a dead task left in the journal. A reply that was recorded still completes the task. */

@@ -116,12 +116,6 @@ export function callsOfTask(journal: Journal, id: string): { ask: number; isOpen
   return journal.all("SELECT ask, state != 'ended' AS isOpen FROM calls WHERE task = ? ORDER BY ask", id);
 }
 
-/** What the task's agent has said so far, masked. */
-export function outputSoFar(journal: Journal, id: string): string {
-  const sql = "SELECT partial FROM calls WHERE task = ? AND state != 'ended' ORDER BY ask";
-  return journal.get<{ partial: string }>(sql, id)?.partial ?? "";
-}
-
 export function linkCall(journal: Journal, task: string, askId: number): void {
   journal.run("UPDATE calls SET task = ? WHERE ask = ?", task, askId);
 }

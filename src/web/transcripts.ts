@@ -2,12 +2,15 @@
 
 import { clip, excerpt } from "../base/text/characters.ts";
 import { plainText, titleOf } from "../base/text/plain_text.ts";
+import { CallOutputs } from "../calls/call_outputs.ts";
 import { lastAsk, openingOf, runningCalls } from "../calls/thread_contents.ts";
 import { latestThreads } from "../calls/threads.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
-import { entriesAfter, type Entry, latestEntries, listSessions } from "../live/records.ts";
+import { listSessions } from "../live/records.ts";
+import { type Entry, entryOf } from "../live/transcript.ts";
+import { cursorBefore, EventFollower } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
-import type { Message, MessageKind } from "../store/messages.ts";
+import { type Message, messageIdBefore, type MessageKind, messagesAfter } from "../store/messages.ts";
 import { isStopped } from "../store/threads.ts";
 import type { PageContext } from "./page_context.ts";
 import type { Line, SessionRow, ThreadRow, ThreadState } from "./wire.ts";
@@ -39,13 +42,15 @@ export function sharedSessions(journal: Journal): SessionRow[] {
   ));
 }
 
+function entriesAfter(journal: Journal, session: string, cursor: number, limit: number): Entry[] {
+  return new EventFollower(journal, { session }, cursor).read(limit).map(entryOf);
+}
+
 export function previewOf({ journal, hub }: PageContext, session: string): string {
   const draft = hub.draftOf(session);
   if (!draft) {
-    return excerpt(
-      plainText(latestEntries(journal, session, 1)[0]?.text.slice(0, 2000) ?? ""),
-      PREVIEW_CHARACTERS,
-    );
+    const [last] = entriesAfter(journal, session, cursorBefore(journal, { session }, 1), 1);
+    return excerpt(plainText(last?.text.slice(0, 2000) ?? ""), PREVIEW_CHARACTERS);
   }
   const end = plainText(draft.slice(-2000)).replace(/\s+/g, " ");
   return end.length > TAIL_CHARACTERS ? `…${end.slice(-TAIL_CHARACTERS).replace(/^\S{0,20} /, "")}` : end;
@@ -54,10 +59,7 @@ export function previewOf({ journal, hub }: PageContext, session: string): strin
 export function sessionTranscript({ journal, hub }: PageContext, session: string): Transcript {
   const lineOf = ({ seq, ts, role, text }: Entry): Line => ({ seq, ts, role, text: shown(text) });
   return {
-    start() {
-      const entries = latestEntries(journal, session, FIRST_LINES + 1);
-      return entries.length > FIRST_LINES ? Math.min(...entries.map(({ seq }) => seq)) : 0;
-    },
+    start: () => cursorBefore(journal, { session }, FIRST_LINES),
     linesAfter: (seq, limit) => entriesAfter(journal, session, seq, limit).map(lineOf),
     draft: () => plainText(hub.draftOf(session)),
   };
@@ -81,18 +83,12 @@ function messageLine({ id, ts, sender, recipient, kind, mode, text }: Message): 
 }
 
 export function threadTranscript(journal: Journal, thread: string): Transcript {
+  const outputs = new CallOutputs(journal);
+  const latestCall = (): number[] => runningCalls(journal, thread).slice(-1).map(({ ask }) => ask);
   return {
-    start: () =>
-      journal.get<{ id: number }>(
-        "SELECT id FROM messages WHERE thread = ? ORDER BY id DESC LIMIT 1 OFFSET ?",
-        ...[thread, FIRST_LINES],
-      )?.id ?? 0,
-    linesAfter: (seq, limit) =>
-      journal.all<Message>(
-        "SELECT * FROM messages WHERE thread = ? AND id > ? ORDER BY id LIMIT ?",
-        ...[thread, seq, limit],
-      ).map(messageLine),
-    draft: () => shown(runningCalls(journal, thread).at(-1)?.partial ?? ""),
+    start: () => messageIdBefore(journal, thread, FIRST_LINES),
+    linesAfter: (seq, limit) => messagesAfter(journal, thread, seq, limit).map(messageLine),
+    draft: () => shown(outputs.readTexts(latestCall())[0] ?? ""),
   };
 }
 

@@ -1,5 +1,6 @@
 // What no command shows or does. Other tests' SQL is only about a table that is their subject.
 
+import { entryOf } from "../../src/live/transcript.ts";
 import type { Machine } from "./machine.ts";
 import { until } from "./waiting.ts";
 
@@ -7,7 +8,8 @@ import { until } from "./waiting.ts";
 export function untilPartialReplySaved(machine: Machine) {
   return until(
     "the partial reply is saved",
-    () => machine.query("SELECT 1 FROM calls WHERE partial != ''").length,
+    () =>
+      machine.query("SELECT 1 FROM events WHERE call IS NOT NULL AND kind = 'text' AND text != ''").length,
   );
 }
 
@@ -111,14 +113,19 @@ export function challengeStatuses(machine: Machine) {
   );
 }
 
+function liveEntries(machine: Machine) {
+  return machine.query("SELECT * FROM events WHERE session IS NOT NULL ORDER BY seq")
+    .map((row) => entryOf({ ...JSON.parse(String(row.details)), ...row }));
+}
+
 /** What is stored of live sessions, shared or not, as `role: text`. */
 export function storedTranscript(machine: Machine) {
-  return machine.query("SELECT role, text FROM live_entries ORDER BY seq").map(({ role, text }) =>
-    `${role}: ${text}`
-  );
+  return liveEntries(machine).map(({ role, text }) => `${role}: ${text}`);
 }
 
 /** Dates the live sessions' entries with this role at the start of 1970. */
 export function ageTranscript(machine: Machine, role: string) {
-  machine.query("UPDATE live_entries SET ts = 0 WHERE role = ?", role);
+  for (const entry of liveEntries(machine)) {
+    if (entry.role === role) machine.query("UPDATE events SET ts = 0 WHERE seq = ?", entry.seq);
+  }
 }

@@ -1,22 +1,16 @@
 // The commands that list and follow live sessions.
 
 import { Wakeup } from "../../base/async.ts";
-import type { JsonObject } from "../../base/text/json.ts";
 import { indented } from "../../base/text/quoting.ts";
 import { utcTime } from "../../base/text/times.ts";
-import { connectToDaemon, reachDaemon } from "../../ipc/client.ts";
-import type { Connection } from "../../ipc/connection.ts";
 import { isDaemonRunning } from "../../ipc/lock.ts";
-import { findSession } from "../../live/live_agent.ts";
-import {
-  entriesAfter,
-  type Entry,
-  isConnected,
-  latestEntries,
-  listSessions,
-  type LiveSession,
-} from "../../live/records.ts";
+import { Draft } from "../../live/draft.ts";
+import { findSession, isConnected, listSessions } from "../../live/records.ts";
+import { type Entry, entryOf } from "../../live/transcript.ts";
+import { cursorBefore, EventFollower, type StoredEvent } from "../../store/events.ts";
+import type { LiveSession } from "../../store/live_sessions.ts";
 import { defineCommand, JSON_FLAG, limitFlag, oneWord, switchFlag } from "../command.ts";
+import type { CliContext } from "../context.ts";
 import { jsonLine } from "../json_line.ts";
 import { startDaemon } from "../start_daemon.ts";
 import type { Terminal } from "../terminal.ts";
@@ -53,18 +47,14 @@ export const sessionsCommand = defineCommand({
   },
 });
 
-const LOOK_MS = 500;
-
 /** Prints entries, and the reply that is streaming, each word once. */
 class TranscriptView {
-  seq = 0;
   #draft = "";
 
   constructor(readonly terminal: Terminal, readonly asJson: boolean) {}
 
-  /** `follows` is the entry after which it is being written. */
-  showDraft(text: string, follows: unknown): void {
-    if (this.asJson || follows !== this.seq || text === "" || !text.startsWith(this.#draft)) return;
+  showDraft(text: string): void {
+    if (this.asJson || text === "" || !text.startsWith(this.#draft)) return;
     this.terminal.write(`${this.#draft ? "" : "assistant: "}${indented(text.slice(this.#draft.length))}`);
     this.#draft = text;
   }
@@ -76,13 +66,41 @@ class TranscriptView {
 
   showEntry({ seq, ts, role, text }: Entry): void {
     const draft = this.#draft;
-    [this.seq, this.#draft] = [seq, ""];
+    this.#draft = "";
     if (this.asJson) return this.terminal.print(jsonLine({ seq, date: utcTime(ts), role, text }));
     if (draft && role === "assistant" && text.startsWith(draft)) {
       return this.terminal.print(indented(text.slice(draft.length)));
     }
     this.terminal.print(`${draft && "\n"}${role}: ${indented(text)}`);
   }
+}
+
+/** Shows one session. Resolves to the session that has taken its name, as after /new, or else at the end. */
+async function follow(
+  { terminal, environment }: CliContext,
+  session: LiveSession,
+  events: EventFollower,
+  view: TranscriptView,
+  signal: AbortSignal,
+): Promise<LiveSession | undefined> {
+  const wakeup = new Wakeup();
+  const draft = new Draft(environment, session.id, wakeup.ring);
+  const look = (batch: StoredEvent[]): { next?: LiveSession } | undefined => {
+    const current = listSessions(events.journal).find(({ name }) => name === session.name) ?? session;
+    const isOver = current.state === "ended" || !current.isShared;
+    // A session's last events may have come since the batch was read.
+    const last = isOver || current.id !== session.id ? events.read() : [];
+    for (const event of [...batch, ...last]) view.showEntry(entryOf(event));
+    if (terminal.isOutputClosed) return {};
+    if (isOver) {
+      view.close();
+      terminal.remark(`${current.name} ${current.isShared ? "has ended" : "is no longer shared"}.`);
+      return {};
+    }
+    if (current.id !== session.id) return { next: current };
+    view.showDraft(draft.after(events.cursor));
+  };
+  return (await events.follow(look, signal, wakeup).finally(() => draft.close()))?.next;
 }
 
 export const attachCommand = defineCommand({
@@ -93,48 +111,18 @@ export const attachCommand = defineCommand({
   flags: { limit: limitFlag("How many earlier entries to show (20)"), json: JSON_FLAG },
   words: oneWord("session", "A name from hail sessions"),
   async run(cli, { json = false, limit = 20 }, name) {
-    const { terminal, environment, runner } = cli;
     const journal = cli.journal();
-    let followed: LiveSession = findSession(journal, name);
-    const view = new TranscriptView(terminal, json);
-    latestEntries(journal, followed.id, limit).forEach((entry) => view.showEntry(entry));
-
-    const bell = new Wakeup();
-    let latest: JsonObject = {};
-    const onMessage = (message: JsonObject): void => {
-      latest = message;
-      bell.ring();
-    };
-    const connect = async (reaching: Promise<Connection | undefined>): Promise<Connection | undefined> => {
-      const connection = await reaching;
-      connection?.send({ op: "live_follow", session: followed.id });
-      return connection;
-    };
+    const first = findSession(journal, name);
+    const view = new TranscriptView(cli.terminal, json);
     await cli.interruptible(async (signal) => {
-      let connection = followed.state === "ended"
-        ? undefined
-        : await connect(reachDaemon(environment, runner, onMessage, signal));
-      for (; !signal.aborted && !terminal.isOutputClosed; await bell.wait(LOOK_MS, signal)) {
-        const current = listSessions(journal).find(({ name }) => name === followed.name) ?? followed;
-        entriesAfter(journal, followed.id, view.seq, -1).forEach((entry) => view.showEntry(entry));
-        if (typeof latest.draft === "string") view.showDraft(latest.draft, latest.follows);
-        if (current.state === "ended" || !current.isShared) {
-          view.close();
-          terminal.remark(`${current.name} ${current.isShared ? "has ended" : "is no longer shared"}.`);
-          break;
-        }
-        // /new gives the name to another session.
-        if (current.id !== followed.id) {
-          connection?.close();
-          view.seq = 0;
-        }
-        followed = current;
-        if (connection?.isClosed !== false) {
-          connection = await connect(connectToDaemon(environment, onMessage));
-        }
+      const source = { session: first.id };
+      const events = new EventFollower(journal, source, cursorBefore(journal, source, limit));
+      for (const event of events.read()) view.showEntry(entryOf(event));
+      if (first.state !== "ended") await startDaemon(cli, signal);
+      for (let next = await follow(cli, first, events, view, signal); next;) {
+        next = await follow(cli, next, new EventFollower(journal, { session: next.id }), view, signal);
       }
       view.close();
-      connection?.close();
       signal.throwIfAborted();
     });
   },

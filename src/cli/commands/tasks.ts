@@ -1,8 +1,10 @@
 import { orAfter } from "../../base/async.ts";
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { clip } from "../../base/text/characters.ts";
+import { sharedStart } from "../../base/text/masked_stream.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { utcTime } from "../../base/text/times.ts";
+import { CallOutputs, CUT_NOTICE } from "../../calls/call_outputs.ts";
 import { taskOverview } from "../../calls/overview.ts";
 import {
   cancelTask,
@@ -14,7 +16,7 @@ import {
   withExactResult,
 } from "../../calls/tasks/follow.ts";
 import { heldNotice } from "../../calls/tasks/ending.ts";
-import { isActive, outputSoFar, readLatestTasks, type Task } from "../../store/tasks.ts";
+import { callsOfTask, isActive, readLatestTasks, type Task } from "../../store/tasks.ts";
 import { driftLine } from "../../missions/drift/drift_line.ts";
 import { CANCELLED } from "../../store/calls.ts";
 import { resolveId } from "../../store/ids.ts";
@@ -182,16 +184,27 @@ export const tailCommand = defineCommand({
     const show = (output: string): void => {
       const text = plainText(output);
       if (shown.startsWith(text)) return;
-      let same = 0;
-      while (same < shown.length && shown[same] === text[same]) same++;
+      const same = sharedStart(shown, text);
       // Masking can change text that was already shown. Its line is then printed again.
       terminal.write(
         same === shown.length ? text.slice(same) : `\n${text.slice(shown.lastIndexOf("\n", same) + 1)}`,
       );
       shown = text;
     };
-    const task = await untilEnded(cli, id, timeout, () => show(outputSoFar(journal(), id)))
+    const outputs = new CallOutputs(journal());
+    let call: number | undefined;
+    let last = { text: "", isCut: false };
+    const look = (): void => {
+      call = callsOfTask(journal(), id).find(({ isOpen }) => isOpen)?.ask ?? call;
+      if (call === undefined) return;
+      const { text, isCut } = outputs.read([call])[0]!;
+      if (text !== last.text) show(text);
+      if (isCut && !last.isCut) cli.warn(CUT_NOTICE);
+      last = { text, isCut };
+    };
+    const task = await untilEnded(cli, id, timeout, look)
       .then((ended) => {
+        look();
         // The final answer may be only the last part of what the agent said.
         if (!shown.includes(plainText(ended.result))) show(ended.result);
         return ended;

@@ -1,7 +1,8 @@
 import { isDaemonRunning } from "../../ipc/lock.ts";
-import { isConnected, type LiveSession } from "../../live/records.ts";
+import { isConnected, listSessions } from "../../live/records.ts";
+import type { LiveSession } from "../../store/live_sessions.ts";
 import { prose } from "../drawing/paragraphs.ts";
-import { currentSessions, sessionPage } from "../pages/session.ts";
+import { sessionPage } from "../pages/session.ts";
 import type { Folder, Row, Stage } from "../parts.ts";
 
 const NO_DAEMON = "Sessions connect to the daemon, which is not running. Run: hail daemon start";
@@ -19,7 +20,7 @@ function rowOf({ name, state, isShared, dir, seen }: LiveSession): Row {
 }
 
 export function sessionsFolder(stage: Stage): Folder {
-  const sessions = currentSessions(stage);
+  const sessions = listSessions(stage.journal);
   const connected = sessions.filter(isConnected).length;
   return {
     name: "Sessions",

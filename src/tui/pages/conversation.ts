@@ -32,6 +32,10 @@ export class Turns {
 
   constructor(readonly read: (id: number) => readonly Paragraph[]) {}
 
+  append(ids: readonly number[]): void {
+    if (ids.length > 0) this.ids = this.ids.concat(ids);
+  }
+
   followedBy(last: readonly Paragraph[]): Content {
     const { ids } = this;
     if (this.#read.size > KEPT_TURNS) this.#read.clear();

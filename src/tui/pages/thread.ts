@@ -1,5 +1,6 @@
 import { HailError } from "../../base/errors.ts";
 import { formatDuration } from "../../base/text/times.ts";
+import { CallOutputs } from "../../calls/call_outputs.ts";
 import { markSeen, membersOf, namedThreads } from "../../store/thread_lists.ts";
 import {
   endsCancelledCall,
@@ -92,12 +93,14 @@ function actionsOn(stage: Stage, thread: string): Action[] {
 }
 
 /** What follows the last message: the replies that are arriving, and what holds the thread up. */
-function present({ journal }: Stage, thread: string): Paragraph[] {
+function present({ journal }: Stage, thread: string, outputs: CallOutputs): Paragraph[] {
+  const running = runningCalls(journal, thread);
+  const texts = outputs.readTexts(running.map(({ ask }) => ask));
   const waits = whatWaits(journal).some((matter) => matter.thread === thread);
   return [
-    ...runningCalls(journal, thread).flatMap(({ recipient, ts, partial, isQueued }) => {
+    ...running.flatMap(({ recipient, ts, isQueued }, i) => {
       const elapsed = formatDuration(Math.max(0, Math.floor(journal.clock.now() - ts)));
-      return arriving(recipient, `${isQueued ? "queued" : "working"} ${elapsed}`, partial);
+      return arriving(recipient, `${isQueued ? "queued" : "working"} ${elapsed}`, texts[i]!);
     }),
     ...waits ? [heading("? This waits for you. Press w.", { color: "yellow" })] : [],
     ...isStopped(journal, thread) ? [heading("■ This thread is stopped.", { color: "red" })] : [],
@@ -108,6 +111,7 @@ export function threadPage(stage: Stage, thread: string, match?: Match): Page {
   const { journal, environment } = stage;
   const sought = match && new RegExp(`(${RegExp.escape(match.text)})`, "i");
   const firstUnread = (): number | undefined => namedThreads(journal, [thread])[0]?.unread ?? undefined;
+  const outputs = new CallOutputs(journal);
   let firstNew: number | undefined;
   const turns: Turns = new Turns((id) => {
     const message = readMessage(journal, id);
@@ -118,10 +122,7 @@ export function threadPage(stage: Stage, thread: string, match?: Match): Page {
     ];
   });
 
-  function catchUp(): void {
-    const more = messageIdsAfter(journal, thread, turns.ids.at(-1) ?? 0);
-    if (more.length > 0) turns.ids = turns.ids.concat(more);
-  }
+  const catchUp = (): void => turns.append(messageIdsAfter(journal, thread, turns.ids.at(-1) ?? 0));
 
   return {
     key: thread,
@@ -139,7 +140,7 @@ export function threadPage(stage: Stage, thread: string, match?: Match): Page {
       if (firstUnread() && !agentSign(environment.variables)) {
         stage.attempt(() => markSeen(journal, thread, turns.ids.at(-1) ?? 0));
       }
-      return turns.followedBy(present(stage, thread));
+      return turns.followedBy(present(stage, thread, outputs));
     },
     actions: () => actionsOn(stage, thread),
   };

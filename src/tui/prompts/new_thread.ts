@@ -2,8 +2,7 @@ import { HailError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
-import { canBeAsked } from "../../live/records.ts";
-import { currentSessions } from "../pages/session.ts";
+import { canBeAsked, listSessions } from "../../live/records.ts";
 import { threadPage } from "../pages/thread.ts";
 import type { Prompt, Stage } from "../parts.ts";
 import { composer } from "./composer.ts";
@@ -14,7 +13,7 @@ export function newThread(stage: Stage, likely: string): Prompt {
   const { current: config, agents } = stage.config;
   const choices = [
     ...agents.map(({ name, description, preset }) => [name, description || preset.name] as const),
-    ...currentSessions(stage).filter(canBeAsked)
+    ...listSessions(stage.journal).filter(canBeAsked)
       .map(({ name, dir }) => [LIVE_PREFIX + name, dir] as const),
   ];
   if (choices.length === 0) {

@@ -78,7 +78,7 @@ Deno.test("a live session's message that could not be stored is stored when the 
   await using machine = new Machine();
   const session = await startSession(machine);
   machine.query(
-    `CREATE TRIGGER fail BEFORE INSERT ON live_sessions WHEN EXISTS (SELECT 1 FROM live_entries WHERE text = 'One')
+    `CREATE TRIGGER fail AFTER INSERT ON events WHEN new.text = 'One'
      BEGIN SELECT RAISE(FAIL, 'disk I/O error'); END`,
   );
   session.begin("One");

@@ -4,6 +4,7 @@ import { readerFor } from "../../../src/agents/reader_for.ts";
 import { ReplyInProgress } from "../../../src/agents/reply_in_progress.ts";
 import { maskCutSecret, maskedExcerpt, maskSecrets } from "../../../src/base/text/mask_secrets.ts";
 import { chunkings, runs } from "../../support/fuzzing.ts";
+import { untilPartialReplySaved } from "../../support/journal_rows.ts";
 import { openWire, startSession } from "../../support/live_session.ts";
 import { Machine } from "../../support/machine.ts";
 import { filesHolding } from "../../support/questions.ts";
@@ -118,7 +119,7 @@ Deno.test("a secret that is cut short stays out of the journal, a draft and an e
     feeder: ["true", { feed_command: `echo '{"error": "${long}"}'` }],
   });
   const [task] = (await machine.ok(["send", "slow", "Go"])).split(/\s/);
-  await until("the start is stored", () => machine.query("SELECT 1 FROM calls WHERE partial != ''").length);
+  await untilPartialReplySaved(machine);
   await machine.ok(["cancel", task]);
   assert.match(machine.lastText(), /Use \[redacted\]$/);
   assert.doesNotMatch(await machine.fails(6, ["odd", "Go"], /only this: -+ \[redacted/), SECRET);

@@ -1,0 +1,110 @@
+import type { FooterSplitter } from "../agents/footer.ts";
+import { cleanReply } from "../agents/reply_in_progress.ts";
+import type { Event } from "../base/event.ts";
+import { countBytes } from "../base/text/characters.ts";
+import { MaskedStream } from "../base/text/masked_stream.ts";
+import { type MaskedEvent, maskedEvent } from "../store/events.ts";
+
+const MIB = 1024 * 1024;
+
+/** Text and steps are bounded apart, so that a flood of tool calls leaves room for what the agent says. */
+const BOUNDS = { text: { count: 25_000, bytes: 4 * MIB }, steps: { count: 25_000, bytes: 16 * MIB } };
+
+/** One call's events on their way to the journal: masked, bounded, and kept until a batch has been written. */
+export class EventLog {
+  readonly #room = { text: { ...BOUNDS.text }, steps: { ...BOUNDS.steps } };
+  readonly #stream: MaskedStream;
+  #unsaved: MaskedEvent[] = [];
+  #textLength = 0;
+  #hasNewText = false;
+  /** All that was said, while the call has made no event for the journal. */
+  #onlyText: string | undefined = "";
+  /** Usage goes with the next batch, so that it causes no commit of its own. */
+  #usage?: Event;
+  #ending?: Event & { kind: "ending" };
+
+  constructor(splitFooter: FooterSplitter) {
+    this.#stream = new MaskedStream((tail, isStart) => cleanReply(tail, splitFooter, isStart).body);
+  }
+
+  add(event: Event): void {
+    if (event.kind === "usage") this.#usage = event;
+    else if (event.kind === "ending") this.#ending = event;
+    else if (event.kind !== "text") {
+      this.#takeText();
+      this.#addStep(event);
+    } else if (this.#room.text.count >= 0) {
+      if (event.at === 0) this.#stream.clear();
+      this.#stream.push(event.text);
+      this.#onlyText = this.#onlyText?.slice(0, event.at).concat(event.text);
+      this.#hasNewText = true;
+    }
+  }
+
+  #keep(event: Event): void {
+    this.#onlyText = undefined;
+    this.#unsaved.push(event as MaskedEvent);
+  }
+
+  /** Marks the place, and takes no more of that kind. */
+  #cut(kind: keyof typeof BOUNDS): void {
+    this.#room[kind].count = -1;
+    this.#keep({ kind: "cut", text: kind });
+  }
+
+  #addStep(event: Event): void {
+    const room = this.#room.steps;
+    if (room.count < 0) return;
+    const step = maskedEvent(event);
+    room.bytes -= countBytes(JSON.stringify(step));
+    if (--room.count < 0 || room.bytes < 0) this.#cut("steps");
+    else this.#keep(step);
+  }
+
+  #keepText(at: number, text: string): void {
+    this.#keep({ kind: "text", text, ...at < this.#textLength && { at } });
+    this.#textLength = at + text.length;
+  }
+
+  #takeText(): void {
+    const [room, isWhole] = [this.#room.text, this.#ending?.isOk === true];
+    const change = room.count >= 0 && (this.#hasNewText || isWhole) && this.#stream.takeChange(isWhole);
+    this.#hasNewText = false;
+    if (!change) return;
+    const { at, text } = change;
+    const bytes = countBytes(text);
+    if (--room.count > 0 && bytes <= room.bytes) {
+      room.bytes -= bytes;
+      return this.#keepText(at, text);
+    }
+    // Only settled text stays, since no later event could take the start of a secret back.
+    const fitting = new TextEncoder().encodeInto(text, new Uint8Array(room.bytes)).read;
+    const end = Math.min(at + fitting, this.#stream.settledLength);
+    this.#keepText(Math.min(at, end), text.slice(0, Math.max(0, end - at)));
+    this.#cut("text");
+  }
+
+  #batch(): MaskedEvent[] {
+    this.#takeText();
+    if (this.#usage && this.#unsaved.length > 0) {
+      this.#addStep(this.#usage);
+      this.#usage = undefined;
+    }
+    return this.#unsaved;
+  }
+
+  /** Gives `write` the events that are new, perhaps none. If it throws, the next batch has them again. */
+  save(write: (events: readonly MaskedEvent[]) => void): void {
+    const batch = this.#batch();
+    write(this.#ending?.isOk ? [...batch, maskedEvent(this.#ending, Infinity)] : batch);
+    this.#unsaved = [];
+  }
+
+  /** The events to store with the call's end. None for a call that said only `reply`, and has stored nothing yet. */
+  lastBatch(reply: string): readonly MaskedEvent[] {
+    if (this.#onlyText?.trim() === reply.trim()) return [];
+    if (this.#usage) this.#addStep(this.#usage);
+    this.#usage = undefined;
+    return this.#batch();
+  }
+}

@@ -1,0 +1,151 @@
+// The events of calls and of live sessions, in one order. A reader keeps a cursor, and asks for what came after it.
+
+import { until, type Wakeup } from "../base/async.ts";
+import type { Event } from "../base/event.ts";
+import { clip } from "../base/text/characters.ts";
+import { maskCutSecret } from "../base/text/mask_secrets.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import type { Journal } from "./journal.ts";
+import { type Masked, masked } from "./messages.ts";
+
+/** How much is kept of a tool's input or output, or of a notice. */
+export const STEP_CHARACTERS = 2000;
+const NAME_CHARACTERS = 200;
+/** What is read past a limit, so that a secret which the limit would cut is still seen whole. */
+const SECRET_UNITS = 8192;
+
+/** A call by its ask, or a live session by its id. */
+export type EventSource = { readonly call: number } | { readonly session: string };
+export type MaskedEvent = Event & { readonly text: Masked };
+/** `seq` rises in the order in which events were stored, and is never given out again. */
+export type StoredEvent = MaskedEvent & { readonly seq: number; readonly ts: number };
+
+function maskedStart(text: string, limit: number): string {
+  const start = text.slice(0, 2 * limit + SECRET_UNITS);
+  return clip(masked(plainText(start === text ? text : maskCutSecret(start))), limit);
+}
+
+/** An event that has come whole, as it may be stored: plain, masked, and with at most `limit` characters of text. */
+export function maskedEvent(event: Event, limit = STEP_CHARACTERS): MaskedEvent {
+  return {
+    ...event,
+    ..."tool" in event && { tool: maskedStart(event.tool, NAME_CHARACTERS) },
+    ..."id" in event && { id: maskedStart(event.id, NAME_CHARACTERS) },
+    text: maskedStart(event.text, limit),
+  } as MaskedEvent;
+}
+
+function columnOf(source: EventSource): [column: "call" | "session", value: number | string] {
+  return "call" in source ? ["call", source.call] : ["session", source.session];
+}
+
+/** Returns the event's `seq`, or undefined if its session already has one under `key`. */
+export function appendEvent(
+  journal: Journal,
+  source: EventSource,
+  { kind, text, ...details }: MaskedEvent,
+  key: string | null = null,
+): number | undefined {
+  const [column, value] = columnOf(source);
+  const { changes, id } = journal.run(
+    `INSERT INTO events (${column}, ts, kind, text, details, key) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+    value,
+    journal.clock.now(),
+    kind,
+    text,
+    JSON.stringify(details),
+    key,
+  );
+  return changes > 0 ? id : undefined;
+}
+
+/** The rows of a call's text. Joined, they are all that it has said. */
+function textRows(journal: Journal, call: number): { seq: number; text: string }[] {
+  return journal.all("SELECT seq, text FROM events WHERE call = ? AND kind = 'text' ORDER BY seq", call);
+}
+
+/** Text that is taken back may be the start of a secret, or a footer, so it must not stay in an earlier row. */
+function eraseTextFrom(journal: Journal, call: number, position: number): void {
+  let start = 0;
+  for (const { seq, text } of textRows(journal, call)) {
+    if (start >= position) journal.run("DELETE FROM events WHERE seq = ?", seq);
+    else if (start + text.length > position) {
+      journal.run("UPDATE events SET text = ? WHERE seq = ?", text.slice(0, position - start), seq);
+    }
+    start += text.length;
+  }
+}
+
+/** Belongs in a transaction. */
+export function appendCallEvents(journal: Journal, call: number, events: readonly MaskedEvent[]): void {
+  for (const event of events) {
+    if (event.kind === "text" && event.at !== undefined) eraseTextFrom(journal, call, event.at);
+    appendEvent(journal, { call }, event);
+  }
+}
+
+/** The answer of a call whose agent got as far as giving one, or else all that the agent had said. */
+export function lastWordsOf(journal: Journal, call: number): string {
+  const answer = journal.get<{ text: string }>(
+    "SELECT text FROM events WHERE call = ? AND kind = 'ending' AND details ->> 'isOk'",
+    call,
+  );
+  return answer?.text ?? textRows(journal, call).map(({ text }) => text).join("");
+}
+
+/** For a call that has ended with `reply`: deletes its ending, and every event if they tell no more than the reply. */
+export function dropRepeatedEvents(journal: Journal, call: number, reply: string): void {
+  const kinds = journal.all<Pick<Event, "kind">>("SELECT DISTINCT kind FROM events WHERE call = ?", call);
+  if (kinds.length === 0) return;
+  journal.run("DELETE FROM events WHERE call = ? AND kind = 'ending'", call);
+  if (!kinds.every(({ kind }) => ["text", "usage", "ending", "cut"].includes(kind))) return;
+  if (!reply.trimStart().startsWith(lastWordsOf(journal, call).trim())) return;
+  journal.run("DELETE FROM events WHERE call = ?", call);
+}
+
+/** The cursor after which only the last `count` events of `source` are left. 0 if that is all of them. */
+export function cursorBefore(journal: Journal, source: EventSource, count: number): number {
+  const [column, value] = columnOf(source);
+  return journal.get<{ seq: number }>(
+    `SELECT seq FROM events WHERE ${column} = ? ORDER BY seq DESC LIMIT 1 OFFSET ?`,
+    value,
+    count,
+  )?.seq ?? 0;
+}
+
+/** The `seq` of each event of a session after `cursor`, for a screen that reads only those in view. */
+export function seqsAfter(journal: Journal, session: string, cursor: number): number[] {
+  return journal.all<{ seq: number }>(
+    "SELECT seq FROM events WHERE session = ? AND seq > ? ORDER BY seq",
+    session,
+    cursor,
+  )
+    .map(({ seq }) => seq);
+}
+
+/** Reads the events of one source in order, each once. */
+export class EventFollower {
+  constructor(readonly journal: Journal, readonly source: EventSource, public cursor = 0) {}
+
+  /** The events after the cursor, which moves past them. */
+  read(limit = -1): StoredEvent[] {
+    const [column, value] = columnOf(this.source);
+    const rows = this.journal.all<{ seq: number; details: string }>(
+      `SELECT seq, ts, kind, text, details FROM events WHERE ${column} = ? AND seq > ? ORDER BY seq LIMIT ?`,
+      value,
+      this.cursor,
+      limit,
+    );
+    this.cursor = rows.at(-1)?.seq ?? this.cursor;
+    return rows.map(({ details, ...row }) => ({ ...JSON.parse(details), ...row }));
+  }
+
+  /** Gives `look` the new events at each look, even if there are none, until it finds something or `signal` aborts. */
+  follow<T>(
+    look: (events: StoredEvent[]) => T | undefined | Promise<T | undefined>,
+    signal: AbortSignal,
+    wakeup?: Wakeup,
+  ): Promise<T | undefined> {
+    return until(() => look(this.read()), signal, wakeup);
+  }
+}
