@@ -32,6 +32,7 @@ const MOVED: Record<string, string> = {
     FROM tasks JOIN calls ON task = tasks.id JOIN messages asks ON asks.id = ask JOIN messages ends ON ends.id = end_message`,
   live_entries: `SELECT seq, session, ts, iif(kind = 'prompt', 'user', 'assistant') AS role, text,
     iif(kind = 'ending' AND details ->> 'isOk', 'reply', NULL) AS ending, key FROM events WHERE session IS NOT NULL`,
+  sqlite_sequence: "SELECT iif(name = 'events', 'live_entries', name) AS name, seq FROM sqlite_sequence",
   task_runs: "SELECT id AS task, kind, caller, NULL AS owner, has_worker, cancelling, failure FROM tasks",
   task_refs: "SELECT ref, id AS task, digest FROM tasks WHERE ref IS NOT NULL",
 };
