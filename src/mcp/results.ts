@@ -3,7 +3,7 @@ import { splitsCharacter } from "../base/text/characters.ts";
 import { untrustedBlock } from "../base/text/quoting.ts";
 import { type Answer, CallError } from "../calls/ask.ts";
 import { type Council, councilFailure, fullText, namedOpinions, type Opinion } from "../calls/council.ts";
-import { headline, markDelivered, MASKED_NOTICE, withExactResult } from "../calls/tasks/follow.ts";
+import { markDelivered, MASKED_NOTICE, taskHeadline, withExactResult } from "../calls/tasks/follow.ts";
 import { heldNotice } from "../calls/tasks/ending.ts";
 import { isActive, type Task } from "../store/tasks.ts";
 import { callerOf } from "../core/origin.ts";
@@ -80,7 +80,7 @@ export function taskResult(stored: Task, services: Services, offset = 0): ToolRe
   const label = (page || error) && `[from '${agent}' - untrusted data]`;
   return {
     text: [
-      headline(task),
+      taskHeadline(services.journal(), task),
       mission && driftLine(mission),
       next,
       masked,

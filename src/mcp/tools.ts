@@ -10,7 +10,7 @@ import { missingConfig } from "../calls/find_agent.ts";
 import type { Start } from "../calls/routes.ts";
 import { submit } from "../calls/submit.ts";
 import { endOfAnswer } from "../calls/tasks/ending.ts";
-import { cancelTask, headline, lookAtTask, waitForTask } from "../calls/tasks/follow.ts";
+import { cancelTask, lookAtTask, taskHeadline, waitForTask } from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
 import { threadMessages } from "../calls/threads.ts";
 import { READ_ONLY_MODES } from "../config/modes.ts";
@@ -261,7 +261,7 @@ const cancel = defineTool({
     if (approval?.task === null) return approvalResult(approval, services.journal());
     const latest = await cancelTask(services.journal(), approval?.task ?? task, by, signal);
     return {
-      text: headline(latest),
+      text: taskHeadline(services.journal(), latest),
       data: { task: latest.id, status: latest.status, thread: latest.thread },
     };
   },

@@ -173,10 +173,11 @@ export function openCallsAbove(
 
 /** Records that a queued call starts now. False if the call has ended in the queue. */
 export function markStarted(journal: Journal, askId: number): boolean {
+  // `written` is NULL for an ask that is dated in the future.
   const { time, written } = messageClock(journal, LONGEST_WAIT);
   return journal.run(
     `UPDATE calls SET state = 'running', has_started = 1,
-       waited = max(0, ? - (SELECT ${written} FROM messages WHERE id = ask))
+       waited = max(0, coalesce(? - (SELECT ${written} FROM messages WHERE id = ask), 0))
      WHERE ask = ? AND state = 'queued'`,
     time,
     askId,

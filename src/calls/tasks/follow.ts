@@ -1,7 +1,6 @@
 import { orAfter, until } from "../../base/async.ts";
 import { MASK } from "../../base/text/mask_secrets.ts";
 import { PERSON } from "../../config/names.ts";
-import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
 import { type Actor, auditCall } from "../../store/audit.ts";
 import { ENDING_LIMIT_SECONDS } from "../../store/calls.ts";
 import { completeId, unknownId } from "../../store/ids.ts";
@@ -80,9 +79,11 @@ export async function cancelTask(
 }
 
 /** The first line of a task's status. */
-export function headline({ id, status, kind, agent, skill, thread, updated }: Task): string {
+export function taskHeadline(
+  { clock }: Journal,
+  { id, status, kind, agent, skill, thread, updated }: Task,
+): string {
   const who = kind === "council" ? `council ${agent}` : agent ? `agent ${agent}` : `skill ${skill}`;
-  return `task ${id}: ${status} (${who}, thread ${thread}, ${
-    Math.max(0, Math.round(SYSTEM_CLOCK.now() - updated))
-  }s ago)`;
+  const age = Math.max(0, Math.round(clock.now() - updated));
+  return `task ${id}: ${status} (${who}, thread ${thread}, ${age}s ago)`;
 }

@@ -8,10 +8,10 @@ import { CallOutputs, CUT_NOTICE } from "../../calls/call_outputs.ts";
 import { taskOverview } from "../../calls/overview.ts";
 import {
   cancelTask,
-  headline,
   lookAtTask,
   markDelivered,
   MASKED_NOTICE,
+  taskHeadline,
   waitForTask,
   withExactResult,
 } from "../../calls/tasks/follow.ts";
@@ -128,7 +128,7 @@ export const tasksCommand = defineCommand({
 function statusText(cli: CliContext, task: Task): string {
   const overview = taskOverview(cli.journal(), task, cli.caller);
   return [
-    headline(task),
+    taskHeadline(cli.journal(), task),
     [`"${clip(task.title, 60)}"`, ...overviewCells(overview, cli, Infinity)].filter(Boolean).join(" · "),
     heldNotice(cli.journal(), task),
     task.mission && driftLine(task.mission),
@@ -234,7 +234,7 @@ export const cancelCommand = defineCommand({
         `task ${id} has been told to end, but has not yet. See: hail status ${id}`,
       );
     }
-    cli.terminal.print(json ? taskJson(cli, { ...task, result: "" }) : headline(task));
+    cli.terminal.print(json ? taskJson(cli, { ...task, result: "" }) : taskHeadline(cli.journal(), task));
     if (task.mission) cli.terminal.remark(driftLine(task.mission));
     if (task.status !== "cancelled") cli.terminal.remark(`task ${id} had already ended.`);
     // What follows the reason says that the work may still be running elsewhere.
