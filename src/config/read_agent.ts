@@ -1,3 +1,4 @@
+import type { JsonObject } from "../base/text/json.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 import { type Agent, COSTS, PERMISSION_LEVELS, permissionsProblem, sandboxFor } from "./agent.ts";
 import {
@@ -37,6 +38,8 @@ import { TARGETS } from "./target.ts";
 const LARGEST_MAX_CHARS = 8_000_000;
 const COST_PARSERS: readonly ParserName[] = ["claude", "opencode", "pi", "openclaw", "acp"];
 
+/** hail checks these keys, though only presets use them. */
+const ADVICE_PLACEHOLDERS = ["advice_agent_id", "advice_toolsets"];
 const READ_ONLY_TOOLSETS = "web search session_search vision video x_search stt clarify hail".split(" ");
 
 const host: Field<string> = {
@@ -58,8 +61,7 @@ const toolsets: Field<string> = {
   },
 };
 
-/** Keys that came after users could write presets. One whose preset has a placeholder of that name stays its own. */
-const LATER_FIELDS = {
+export const AGENT_FIELDS = {
   sandbox: yesOrNo,
   sandbox_readable: listOf(rootedPath, 'a list of paths that start with / or ~/, such as ["~/.aws"]'),
   sandbox_writable: listOf(rootedPath, 'a list of paths that start with / or ~/, such as ["~/.mybot/"]'),
@@ -68,10 +70,6 @@ const LATER_FIELDS = {
   default_profile: profileName,
   permissions: oneOf(...PERMISSION_LEVELS),
   pinned_to: nonBlankText,
-};
-
-export const AGENT_FIELDS = {
-  ...LATER_FIELDS,
   preset: nonBlankText,
   host,
   forced_command: yesOrNo,
@@ -101,26 +99,6 @@ export interface AgentDefaults {
   readonly presets: Presets;
   readonly sshReuse: boolean;
   readonly warn: (finding: Finding) => void;
-}
-
-function readSettings(
-  preset: Preset,
-  entries: [string, unknown][],
-  at: KeyPath,
-  warn: AgentDefaults["warn"],
-): Map<string, string> {
-  const settings = new Map(preset.defaults);
-  if (entries.length === 0) return settings;
-  const used = settingsOf(preset);
-  for (const [key, value] of entries) {
-    if (used.includes(key)) settings.set(key, readField(value, setting, [...at, key]));
-    else {
-      const known = [...Object.keys(AGENT_FIELDS), ...used].filter((name) => name !== key);
-      const hint = didYouMean(key, known) || " Remove it.";
-      warn({ at: [...at, key], problem: `is not used by the ${preset.name} preset.${hint}` });
-    }
-  }
-  return settings;
 }
 
 /** Checks what no single key shows: that the keys make sense together. */
@@ -191,31 +169,70 @@ async function presetOf(given: unknown, presets: Presets, at: KeyPath): Promise<
   throw new InvalidSetting([...at, "preset"], `is "${name}", which is not a preset.${hint}`);
 }
 
-/** Reads one `[agents.NAME]` table. Throws `InvalidSetting`. */
+/** The values of the preset's placeholders, and a finding for each key that neither hail nor the preset uses. */
+function readPlaceholders(
+  preset: Preset,
+  entries: JsonObject,
+  ownKeys: readonly string[],
+  at: KeyPath,
+): { settings: Map<string, string>; unused: Finding[] } {
+  const settings = new Map(preset.defaults);
+  const unused: Finding[] = [];
+  const placeholders = settingsOf(preset);
+  for (const [key, value] of Object.entries(entries)) {
+    if (ownKeys.includes(key) && setting.read(value) === undefined) continue;
+    if (placeholders.includes(key)) settings.set(key, readField(value, setting, [...at, key]));
+    else if (!ownKeys.includes(key)) {
+      const known = [...Object.keys(AGENT_FIELDS), ...placeholders].filter((name) => name !== key);
+      const hint = didYouMean(key, known) || " Remove it.";
+      unused.push({ at: [...at, key], problem: `is not used by the ${preset.name} preset.${hint}` });
+    }
+  }
+  return { settings, unused };
+}
+
+/**
+ * Reads one `[agents.NAME]` table. Throws `InvalidSetting`. A user's preset may have a placeholder with the name of one
+ * of hail's keys. A value there that hail cannot use, such as `sandbox = "workspace"`, is only the preset's.
+ */
 export async function readAgent(name: string, value: unknown, defaults: AgentDefaults): Promise<Agent> {
   const at = ["agents", name];
   const nameProblem = agentNameProblem(name);
   if (nameProblem) throw new InvalidSetting(at, nameProblem);
-  const entries = { ...readField(value, table, at) };
+  const entries = readField(value, table, at);
   const preset = await presetOf(entries.preset, defaults.presets, at);
-  const presetsOwn = Object.entries(entries).filter(([key]) =>
-    Object.hasOwn(LATER_FIELDS, key) && settingsOf(preset).includes(key)
-  );
-  for (const [key] of presetsOwn) delete entries[key];
-  const { values, others } = readTable(entries, AGENT_FIELDS, at);
-  others.push(...presetsOwn);
-  for (const key of ["advice_agent_id", "advice_toolsets"] as const) {
-    if (values[key] !== undefined) others.push([key, values[key]]);
+  for (const forHail = { ...entries };;) {
+    try {
+      return await agentFrom(name, preset, entries, forHail, defaults);
+    } catch (error) {
+      const key = error instanceof InvalidSetting ? error.at[2] ?? "" : "";
+      const isShared = Object.hasOwn(forHail, key) && settingsOf(preset).includes(key);
+      if (!isShared || ADVICE_PLACEHOLDERS.includes(key)) throw error;
+      delete forHail[key];
+    }
   }
-  for (const key of ["command", "advice_command"] as const) {
-    if (values[key] !== undefined && !preset.isShell) others.push([key, values[key]]);
-  }
-  const isHermes = preset.parser === "hermes";
-  for (const key of ["hermes_home", "mailbox"] as const) {
-    if (values[key] !== undefined && !isHermes) others.push([key, values[key]]);
-  }
+}
 
-  const host = ["", "local", "localhost"].includes(values.host ?? "") ? undefined : values.host;
+/** `forHail` is the part of `entries` in which hail looks for its own keys. */
+async function agentFrom(
+  name: string,
+  preset: Preset,
+  entries: JsonObject,
+  forHail: JsonObject,
+  defaults: AgentDefaults,
+): Promise<Agent> {
+  const at = ["agents", name];
+  const { values } = readTable(forHail, AGENT_FIELDS, at);
+  const isHermes = preset.parser === "hermes";
+  const notOwn = [
+    ...ADVICE_PLACEHOLDERS,
+    ...preset.isShell ? [] : ["command", "advice_command"],
+    ...isHermes ? [] : ["hermes_home", "mailbox"],
+  ];
+  const ownKeys = Object.keys(values).filter((key) => !notOwn.includes(key));
+  const checked = Object.fromEntries(Object.entries(values).filter(([key]) => notOwn.includes(key)));
+  const { settings, unused } = readPlaceholders(preset, { ...entries, ...checked }, ownKeys, at);
+
   const agent: Agent = {
     name,
     preset,
@@ -225,7 +242,7 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
     sshReuse: values.ssh_reuse ?? defaults.sshReuse,
     command: preset.isShell ? values.command?.trim() : undefined,
     adviceCommand: preset.isShell ? values.advice_command : undefined,
-    settings: readSettings(preset, others, at, defaults.warn),
+    settings,
     messageVia: values.message_via ?? preset.message.via,
     path: values.path ?? [],
     cwd: values.cwd,
@@ -252,10 +269,11 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
       ...(isHermes && { hermesHome: values.hermes_home, mailbox: values.mailbox }),
     },
   };
+  checkCombination(agent, at);
+  unused.forEach(defaults.warn);
   for (const key of ["sandbox_readable", "sandbox_writable"] as const) {
     if (!values[key] || values.sandbox !== undefined) continue;
     defaults.warn({ at: [...at, key], problem: "has no effect. Add sandbox = true." });
   }
-  checkCombination(agent, at);
   return agent;
 }
