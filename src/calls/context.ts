@@ -6,7 +6,7 @@ import { LARGEST_CONTEXT_BYTES } from "../config/config.ts";
 import { absolutePath } from "../config/environment.ts";
 import { isInAllowedFolder, whyPrivate } from "../config/private_paths.ts";
 import { isServer, type Services } from "../core/services.ts";
-import { readAtMost } from "../runner/read_at_most.ts";
+import { readAtMost } from "../base/bounded_read.ts";
 import type { ContextFile } from "./request.ts";
 
 const MOST_FILES = 256;

@@ -1,8 +1,7 @@
 import { type HailError, refusal } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
-import { adviceEnforcement } from "../config/advice.ts";
-import type { Agent } from "../config/agent.ts";
+import { adviceEnforcement, type Agent } from "../config/agent.ts";
 import { isExecution, isReadOnly, isRequestMode, type Mode, REQUEST_MODES } from "../config/modes.ts";
 import { PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import type { Policy } from "../config/policy.ts";

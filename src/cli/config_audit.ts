@@ -1,20 +1,8 @@
 import { messageOf } from "../base/errors.ts";
 import { isObject, valueAt } from "../base/text/json.ts";
-import { configPath } from "../config/environment.ts";
-import { readSettingsFile } from "../config/settings_file.ts";
-import { parseToml } from "../config/toml_file.ts";
+import { uncheckedSettings } from "../config/agents_file.ts";
 import { audit } from "../store/audit.ts";
 import type { CliContext } from "./context.ts";
-
-/** The config as data. A missing or broken file has no settings. */
-function settingsNow({ environment }: CliContext): unknown {
-  try {
-    const file = readSettingsFile(configPath(environment));
-    return file && parseToml(file);
-  } catch {
-    return undefined;
-  }
-}
 
 function changedKeys(before: unknown, after: unknown, at: readonly string[] = []): string[] {
   if (!isObject(before) && !isObject(after)) {
@@ -30,11 +18,11 @@ export async function auditingConfig<T>(
   command: string,
   work: () => T | Promise<T>,
 ): Promise<T> {
-  const before = settingsNow(cli);
+  const before = uncheckedSettings(cli.environment);
   try {
     return await work();
   } finally {
-    const keys = changedKeys(before, settingsNow(cli));
+    const keys = changedKeys(before, uncheckedSettings(cli.environment));
     try {
       if (keys.length > 0) {
         audit(cli.journal(), "config_changed", { name: cli.caller, via: "cli" }, { command, keys });

@@ -3,10 +3,9 @@ import { valueAt } from "../base/text/json.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 import { CallError } from "../calls/ask.ts";
 import { UnknownAgent } from "../calls/find_agent.ts";
-import { configPath, type Environment, environmentOf, type Variables } from "../config/environment.ts";
+import { uncheckedSettings } from "../config/agents_file.ts";
+import { type Environment, environmentOf, type Variables } from "../config/environment.ts";
 import { agentNameProblem } from "../config/names.ts";
-import { readSettingsFile } from "../config/settings_file.ts";
-import { parseToml } from "../config/toml_file.ts";
 import { ownArguments, VERSION } from "../runner/self.ts";
 import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
 import type { Command } from "./command.ts";
@@ -25,13 +24,7 @@ const HELP_WORDS = ["help", "--help", "-h"];
 /** An agent's name wins over a command that is not reserved, so that a new command never breaks a config. */
 function isShadowed(command: string, environment: Environment): boolean {
   if (agentNameProblem(command)) return false;
-  try {
-    const file = readSettingsFile(configPath(environment));
-    return file !== undefined && valueAt(parseToml(file), "agents", command) !== undefined;
-  } catch {
-    // The command reports the broken file, if it needs it.
-    return false;
-  }
+  return valueAt(uncheckedSettings(environment), "agents", command) !== undefined;
 }
 
 async function parseAndRun(

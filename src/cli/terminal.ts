@@ -4,7 +4,7 @@ import { clip } from "../base/text/characters.ts";
 import { requireText } from "../base/text/encoding.ts";
 import { plainText, withoutEscapes } from "../base/text/plain_text.ts";
 import type { Variables } from "../config/environment.ts";
-import { readAtMost } from "../runner/read_at_most.ts";
+import { readAtMost } from "../base/bounded_read.ts";
 
 export type OutputStream = Pick<typeof Deno.stdout, "writeSync" | "isTerminal">;
 

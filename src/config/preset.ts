@@ -184,8 +184,16 @@ export function placeholdersIn(templates: Iterable<ArgumentTemplate>): string[] 
   );
 }
 
+/** Many agents share a preset, and every ask reads them all. */
+const settingNames = new WeakMap<Preset, readonly string[]>();
+
 /** The settings that an agent with this preset can fill. */
-export function settingsOf({ isShell, args, env, message, session, advice, permissions }: Preset): string[] {
+export function settingsOf(preset: Preset): readonly string[] {
+  if (!settingNames.has(preset)) settingNames.set(preset, findSettings(preset));
+  return settingNames.get(preset)!;
+}
+
+function findSettings({ isShell, args, env, message, session, advice, permissions }: Preset): string[] {
   if (isShell) return [];
   const templates = [
     ...args,

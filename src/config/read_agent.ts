@@ -201,7 +201,7 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
   if (nameProblem) throw new InvalidSetting(at, nameProblem);
   const entries = readField(value, table, at);
   const preset = await presetOf(entries.preset, defaults.presets, at);
-  for (const forHail = { ...entries };;) {
+  for (const forHail: Record<string, unknown> = { ...entries };;) {
     try {
       return await agentFrom(name, preset, entries, forHail, defaults);
     } catch (error) {
@@ -233,6 +233,7 @@ async function agentFrom(
   const checked = Object.fromEntries(Object.entries(values).filter(([key]) => notOwn.includes(key)));
   const { settings, unused } = readPlaceholders(preset, { ...entries, ...checked }, ownKeys, at);
 
+  const host = ["", "local", "localhost"].includes(values.host ?? "") ? undefined : values.host;
   const agent: Agent = {
     name,
     preset,

@@ -5,7 +5,7 @@ import type { Agent } from "../config/agent.ts";
 import type { Variables } from "../config/environment.ts";
 import { isReadOnly } from "../config/modes.ts";
 import { isName, isThreadId, NAME_RULE, NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
-import { ancestorProcesses } from "../runner/ancestors.ts";
+import { ancestorProcesses } from "../runner/processes.ts";
 import { hasOpenAskAt, lastAsk, type RecordedAsk, runningAsksTo, type RunsIn } from "../store/asks.ts";
 import type { Actor } from "../store/audit.ts";
 import { findId, unknownId } from "../store/ids.ts";

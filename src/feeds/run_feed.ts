@@ -5,8 +5,7 @@ import { shellPath } from "../base/text/shell_quote.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Services } from "../core/services.ts";
 import { collectOutput } from "../runner/collect_output.ts";
-import type { Job } from "../runner/job.ts";
-import { plainJob } from "../runner/plain_job.ts";
+import { type Job, plainJob } from "../runner/job.ts";
 
 const LONGEST_SECONDS = 60;
 const OUTPUT = { characters: 16_000_000, beyond: "stop" } as const;

@@ -15,7 +15,6 @@ const LONGEST_SOCKET_PATH = 103;
 const START_LIMIT_SECONDS = 40;
 const ANSWER_LIMIT_MS = 10_000;
 
-export type { DaemonStatus };
 export type DaemonConnection = Connection<DaemonRequest>;
 type OnMessage = (message: DaemonMessage) => void;
 

@@ -1,22 +1,23 @@
 import { settlesBefore, settlesWithin } from "../base/async.ts";
-import { asHailError, type ErrorKind, EXIT_CODES, HailError } from "../base/errors.ts";
-import { type JsonObject, stringAt } from "../base/text/json.ts";
+import { asHailError, HailError } from "../base/errors.ts";
 import type { Ending, RunOptions } from "../runner/job.ts";
-import type { Connection } from "./connection.ts";
+import type { DaemonConnection } from "./client.ts";
+import type { DaemonMessage, LiveAskResult } from "./protocol.ts";
 
 const STOP_LIMIT_MS = 5000;
 
 /** Connects to the daemon, which it starts if need be. */
-export type Reach = (onMessage: (message: JsonObject) => void, signal: AbortSignal) => Promise<Connection>;
+export type Reach = (
+  onMessage: (message: DaemonMessage) => void,
+  signal: AbortSignal,
+) => Promise<DaemonConnection>;
 
-function endingOf(last: JsonObject, { signal, onOutput }: RunOptions): Ending {
-  const error = stringAt(last, "error");
-  if (error !== undefined) {
-    const kind = Object.keys(EXIT_CODES).find((known): known is ErrorKind => known === last.kind) ?? "other";
-    return { kind: "not_started", error: new HailError(kind, error), isProven: last.isProven === true };
+function endingOf(last: LiveAskResult, { signal, onOutput }: RunOptions): Ending {
+  if ("error" in last) {
+    return { kind: "not_started", error: new HailError(last.kind, last.error), isProven: last.isProven };
   }
-  onOutput(stringAt(last, "reply") ?? "");
-  const problem = stringAt(last, "problem");
+  const { reply, problem } = last;
+  onOutput(reply);
   if (problem !== undefined && signal.aborted) return { kind: "stopped", isConfirmed: true, stderr: "" };
   return { kind: "exited", code: problem === undefined ? 0 : 1, stderr: problem ?? "" };
 }
@@ -32,9 +33,9 @@ export async function runLiveTurn(
   reach: Reach,
 ): Promise<Ending> {
   const { signal } = options;
-  const last = Promise.withResolvers<JsonObject>();
-  let after: unknown;
-  const onMessage = (message: JsonObject): void => {
+  const last = Promise.withResolvers<LiveAskResult>();
+  let after: number | undefined;
+  const onMessage = (message: DaemonMessage): void => {
     if ("after" in message) after = message.after;
     if ("reply" in message || "error" in message) last.resolve(message);
   };

@@ -1,4 +1,5 @@
 import type { HailError } from "../base/errors.ts";
+import { shellPath } from "../base/text/shell_quote.ts";
 import type { Sandbox } from "../config/agent.ts";
 
 export interface Remote {
@@ -37,7 +38,7 @@ export interface Job {
   readonly timeoutSeconds: number;
 }
 
-/** The way to a running job's stdin. */
+/** A running job's stdin. */
 export interface Line {
   /** The folder that the job runs in, as an absolute path. */
   readonly cwd: string;
@@ -82,3 +83,10 @@ export type Ending =
   | { readonly kind: "disconnected"; readonly stderr: string }
   /** `isProven` is false where the job may have started although no sign of it came back. */
   | { readonly kind: "not_started"; readonly error: HailError; readonly isProven: boolean };
+
+/** A job with no input, variables or folders for PATH but those given. Its secrets must be named, even if none. */
+export function plainJob(
+  given: Pick<Job, "argv" | "secretVariables" | "timeoutSeconds"> & Partial<Job>,
+): Job {
+  return { input: "", variables: {}, path: [], programWord: shellPath(given.argv[0]), ...given };
+}

@@ -42,7 +42,7 @@ export function missingFolder(cwd: string): Ending | undefined {
   return { kind: "not_started", error, isProven: true };
 }
 
-export function feed(child: Child, job: Job, cwd: string, { onStart }: RunOptions): void {
+export function sendInput(child: Child, job: Job, cwd: string, { onStart }: RunOptions): void {
   if (onStart) return onStart({ cwd, send: (line) => child.send(`${line}\n`), end: () => child.endInput() });
   child.send(job.input);
   child.endInput();
@@ -71,8 +71,8 @@ async function supervise(
 
 export async function runLocally(job: Job, options: RunOptions, context: SpawnContext): Promise<Ending> {
   const place = placeOf(job, context);
-  const homeless = missingFolder(place.cwd);
-  if (homeless) return homeless;
+  const folderProblem = missingFolder(place.cwd);
+  if (folderProblem) return folderProblem;
   const [name, ...args] = job.argv;
   const program = findProgram(name, { variables: place.env, cwd: place.cwd });
   if (!program) return { kind: "exited", code: NOT_FOUND, stderr: "", check: await diagnose(job, place) };
@@ -105,7 +105,7 @@ export async function runLocally(job: Job, options: RunOptions, context: SpawnCo
     }
     const { pid } = child;
     await context.watchdog.arm(tag, endFamilyCommand(pid, tag, job.spare), { root: pid, limits });
-    feed(child, job, place.cwd, options);
+    sendInput(child, job, place.cwd, options);
 
     const wasEnforced = (): Promise<boolean> => context.watchdog.catchUp().then(() => isEnforced);
     const code = await supervise(child, options.signal, wasEnforced, async (reach) => {

@@ -95,7 +95,7 @@ export class Watchdog {
     this.#isBeating = false;
   }
 
-  readonly #hear = (text: string): void => {
+  readonly #onOutput = (text: string): void => {
     const lines = (this.#unfinishedLine + text).split("\n");
     this.#unfinishedLine = lines.pop()!;
     for (const [event, slot, ...details] of lines.map((line) => line.split(" "))) {
@@ -113,7 +113,7 @@ export class Watchdog {
     this.#shell?.release();
     // In a variable, because a shell reads a pipe a byte at a time.
     const env = { ...this.#env, script: withFamilyScript(watchdogScript) };
-    this.#shell = new Child(shellProgram(), { env, cwd: "/", onStdout: this.#hear });
+    this.#shell = new Child(shellProgram(), { env, cwd: "/", onStdout: this.#onOutput });
     this.#unprotect = this.#shell.protect();
     this.#shell.send('eval "$script"; unset script');
     return this.#shell;

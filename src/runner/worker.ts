@@ -38,7 +38,7 @@ function launch(
   );
 }
 
-async function letGo(launched: Child, context: SpawnContext): Promise<void> {
+async function detach(launched: Child, context: SpawnContext): Promise<void> {
   if (isWindows(context.environment)) launched.protect();
   else await launched.exited;
 }
@@ -47,7 +47,7 @@ async function letGo(launched: Child, context: SpawnContext): Promise<void> {
 export async function startDetached(args: readonly string[], context: SpawnContext): Promise<void> {
   const shell = launch(args, context, {});
   shell.endInput();
-  await letGo(shell, context);
+  await detach(shell, context);
 }
 
 /** A worker is ready once it prints anything on stdout. */
@@ -69,7 +69,7 @@ export async function startWorker(
   shell.send(input);
   shell.endInput();
   await settlesWithin(Promise.race([ready.promise, shell.drained]), START_LIMIT_MS);
-  await Promise.all([letGo(shell, context), shell.release()]);
+  await Promise.all([detach(shell, context), shell.release()]);
   if (isReady) return;
   throw new HailError(
     "could_not_run",

@@ -17,9 +17,8 @@ import type { Reaction } from "../messengers/messenger.ts";
 import type { Actor } from "../store/audit.ts";
 import type { Journal } from "../store/journal.ts";
 import type { OpenPages } from "./open_pages.ts";
-import { requiredText } from "./body.ts";
+import { Refusal, requiredText } from "./requests.ts";
 import type { PageContext } from "./page_context.ts";
-import { Refusal } from "./refusal.ts";
 import { sharedSessions } from "./transcripts.ts";
 import type { SessionRow } from "./wire.ts";
 

@@ -13,7 +13,7 @@ import { isOverdue, type Question, readQuestion } from "../decisions/questions.t
 import { originLine } from "../decisions/request.ts";
 import type { Journal } from "../store/journal.ts";
 import type { PageContext } from "./page_context.ts";
-import { Refusal } from "./refusal.ts";
+import { Refusal } from "./requests.ts";
 import type { Card } from "./wire.ts";
 
 export interface Waiting {

@@ -2,8 +2,7 @@ import { type JsonObject, stringAt } from "../base/text/json.ts";
 import { shortHash } from "../base/text/short_ids.ts";
 import { type Device, pairDevice, recogniseDevice } from "../live/devices.ts";
 import type { Journal } from "../store/journal.ts";
-import { requiredText } from "./body.ts";
-import { Refusal } from "./refusal.ts";
+import { Refusal, requiredText } from "./requests.ts";
 
 const WRONG_CODES_A_MINUTE = 10;
 /** The longest that browsers allow. Each visit starts it anew. */

@@ -30,7 +30,7 @@ export class OpenPages {
     return [...this.#streams].filter((stream) => stream.deviceId === deviceId);
   }
 
-  admit(deviceId: string, focus: Focus): Response {
+  openStream(deviceId: string, focus: Focus): Response {
     // The oldest gives way, since a phone that changed networks leaves its streams behind.
     for (const old of this.#streamsOf(deviceId).slice(0, 1 - STREAMS_A_DEVICE)) old.end();
     const stream: PageStream = new PageStream(
@@ -47,7 +47,7 @@ export class OpenPages {
     this.#drivers.set(session, deviceId);
   }
 
-  /** Other processes write to the journal without a word, so this is called at each of the daemon's ticks. */
+  /** Other processes write to the journal without telling the daemon, so this is called at each of the daemon's ticks. */
   tick(): void {
     const devices = listDevices(this.context.journal);
     for (const stream of this.#streams) {

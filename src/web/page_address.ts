@@ -1,12 +1,6 @@
 import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
-import {
-  type Address,
-  cannotListen,
-  chooseAddress,
-  isOwnHost,
-  urlHostname,
-} from "../config/listen_address.ts";
+import { type Address, cannotListen, chooseAddress, isOwnHost, urlHostname } from "../http/address.ts";
 import type { PageSettings } from "../live/devices.ts";
 
 const DEFAULT_PORT = 8766;
@@ -48,7 +42,7 @@ function checkedUrl(text: string, address: Address): string {
   );
 }
 
-/** What is not wished for stays as it is, since paired phones know that address. Throws if it cannot be served. */
+/** What `options` leaves out stays as it is, since paired phones know that address. Throws if it cannot be served. */
 export function choosePageSettings(options: PageOptions, current: PageSettings | undefined): PageSettings {
   const wanted = chooseAddress({
     listen: options.listen ?? current?.hostname,

@@ -1,4 +1,4 @@
-import { cannotListen } from "../config/listen_address.ts";
+import { cannotListen } from "../http/address.ts";
 import { pageSettings, turnOffUnusedPage } from "../live/devices.ts";
 import { directUrl } from "./page_address.ts";
 import type { PageContext } from "./page_context.ts";

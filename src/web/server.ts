@@ -1,22 +1,48 @@
 import { settlesWithin } from "../base/async.ts";
 import { HailError, messageOf } from "../base/errors.ts";
 import { askableAgents } from "../calls/askable_agents.ts";
-import type { Address } from "../config/listen_address.ts";
+import type { Address } from "../http/address.ts";
 import { PERSON } from "../config/names.ts";
 import { pageActions } from "./actions.ts";
 import { pairedAsset, publicAsset } from "./assets.ts";
 import { OpenPages } from "./open_pages.ts";
-import { readBody } from "./body.ts";
+import { checkSource, errorResponse, readBody, Refusal } from "./requests.ts";
 import { attachment } from "./cards.ts";
 import { DeviceAuth } from "./device_auth.ts";
 import type { Focus } from "./feed.ts";
 import type { PageContext } from "./page_context.ts";
-import { errorResponse, Refusal } from "./refusal.ts";
-import { checkSource, secured } from "./request_checks.ts";
 import type { AgentRow, Me } from "./wire.ts";
 
 /** How long a request that is under way may take to finish when the page goes off. */
 const LAST_REQUESTS_MS = 1000;
+
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  // With no policy allowed, the browser itself refuses to take a string for markup.
+  "require-trusted-types-for 'script'",
+  "trusted-types 'none'",
+];
+
+const HEADERS = {
+  "content-security-policy": POLICY.join("; "),
+  "cache-control": "no-store",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "same-origin",
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-resource-policy": "same-origin",
+};
+
+function secured(response: Response): Response {
+  for (const [name, value] of Object.entries(HEADERS)) response.headers.set(name, value);
+  return response;
+}
 
 function focusIn(query: URLSearchParams): Focus {
   const after = query.get("after") ?? "";
@@ -65,7 +91,7 @@ export class PageServer {
 
   async #get(request: Request, { pathname, searchParams }: URL): Promise<Response> {
     const device = this.#auth.deviceOf(request);
-    if (pathname === "/api/stream") return this.#pages.admit(device.id, focusIn(searchParams));
+    if (pathname === "/api/stream") return this.#pages.openStream(device.id, focusIn(searchParams));
     if (pathname === "/api/me") {
       const me: Me = { device: device.name, host: Deno.hostname() };
       return Response.json(me, { headers: this.#auth.cookieFor(request) });

@@ -1,8 +1,7 @@
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { dailyCapRefusal } from "../../calls/daily_caps.ts";
 import { findAgent } from "../../calls/find_agent.ts";
-import { ADVICE_REMARKS } from "../../config/advice.ts";
-import type { Agent } from "../../config/agent.ts";
+import { ADVICE_REMARKS, type Agent } from "../../config/agent.ts";
 import { loadConfig } from "../../config/config.ts";
 import { checkAgent, type Checkup, probe } from "../../setup/doctor.ts";
 import { installCheckups } from "../../setup/install/checkups.ts";

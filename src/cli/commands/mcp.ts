@@ -4,7 +4,7 @@ import { HailError } from "../../base/errors.ts";
 import { isCallerVariable } from "../../config/agent_markers.ts";
 import { loadConfig } from "../../config/config.ts";
 import type { Variables } from "../../config/environment.ts";
-import { chooseAddress } from "../../config/listen_address.ts";
+import { chooseAddress } from "../../http/address.ts";
 import { agentNameProblem } from "../../config/names.ts";
 import type { Services } from "../../core/services.ts";
 import { serverVariables } from "../../setup/install/server_entry.ts";

@@ -6,7 +6,7 @@ import { HailError } from "../../base/errors.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { localTime, utcTime } from "../../base/text/times.ts";
 import { loadHumanSettings } from "../../config/human.ts";
-import { isTailnet } from "../../config/listen_address.ts";
+import { isTailnet } from "../../http/address.ts";
 import { checkIsPerson } from "../../core/person_check.ts";
 import { askForApproval } from "../../decisions/approvals/approval_question.ts";
 import { askDaemon } from "../../ipc/client.ts";

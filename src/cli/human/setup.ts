@@ -93,7 +93,13 @@ async function findTelegram(
       ? `Make a group with Topics on, and add @${username} as an admin who may manage topics. Send this there:\n  /start@${username} ${code}`
       : `Open https://t.me/${username}?start=${code} and tap Start. Or, to use a group, add the bot to it as an admin, and send there:\n  /start@${username} ${code}`,
   );
-  const { chat, user, hasTopics } = await findTelegramChat(bot, memory, code, cli.warn, signal);
+  const { chat, user, hasTopics } = await findTelegramChat(
+    bot,
+    cli.environment.clock,
+    code,
+    cli.warn,
+    signal,
+  );
   cli.terminal.print(`Found chat ${chat} and user ${user}.`);
   return (existing) => {
     if (wantsMirror) {

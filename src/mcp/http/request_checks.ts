@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import { type Address, isOwnHost, isOwnOrigin, isWelcomePeer } from "../../config/listen_address.ts";
+import { type Address, sourceRefusal } from "../../http/address.ts";
 import { rejection } from "./rejection.ts";
 
 export const MCP_PATH = "/mcp";
@@ -14,24 +14,17 @@ function carriesToken(authorization: string, token: string): boolean {
 
 /** The answer to a request that may not come in, decided before its body is read. */
 export function turnAway(
-  { headers, method, url }: Request,
+  request: Request,
   peer: string,
   address: Address,
   token: string,
 ): Response | undefined {
-  if (!isWelcomePeer(peer, address)) {
-    return rejection(403, "Only machines on the tailnet may connect.");
-  }
-  const host = headers.get("host")?.toLowerCase() ?? "";
-  if (!isOwnHost(host, address)) {
-    return rejection(
-      421,
-      "This Host is not served. Use the address that hail serve printed, or a ts.net name.",
-    );
-  }
-  if (!isOwnOrigin(headers.get("origin"), host)) {
-    return rejection(403, "A page from another Origin may not call this server.");
-  }
+  const { headers, method, url } = request;
+  const refusal = sourceRefusal(request, peer, address, {
+    host: "This Host is not served. Use the address that hail serve printed, or a ts.net name.",
+    origin: "A page from another Origin may not call this server.",
+  });
+  if (refusal) return rejection(...refusal);
   if (URL.parse(url)?.pathname !== MCP_PATH) return rejection(404, `MCP is served at ${MCP_PATH}.`);
   if (!carriesToken(headers.get("authorization") ?? "", token)) {
     return rejection(401, "The token is missing or wrong. Send the header Authorization: Bearer TOKEN.", {

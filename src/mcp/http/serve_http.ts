@@ -7,7 +7,7 @@ import {
 import { pause, settlesWithin, until } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
 import { parseJson } from "../../base/text/json.ts";
-import { type Address, cannotListen, urlHostname } from "../../config/listen_address.ts";
+import { type Address, cannotListen, urlHostname } from "../../http/address.ts";
 import { createServer, type Hosting } from "../server.ts";
 import { FLUSH_SECONDS } from "../serve.ts";
 import type { Tool } from "../tool.ts";

@@ -3,9 +3,8 @@ import { pathFrom, pathRoot } from "../../base/platform.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import type { Services } from "../../core/services.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
-import type { Ending, Job } from "../../runner/job.ts";
+import { type Ending, type Job, plainJob } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
-import { plainJob } from "../../runner/plain_job.ts";
 import script from "./snapshot.sh" with { type: "text" };
 
 /** A git project at one moment. Paths are relative to `top`, but for those of git's settings outside it. */

@@ -4,7 +4,7 @@ import { maskedEnd } from "../../base/text/mask_secrets.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { shellQuote } from "../../base/text/shell_quote.ts";
 
-/** Why ssh ended before anything was heard from the far side. */
+/** Why ssh ended before any output came from the far side. */
 export interface SshFailure {
   readonly error: HailError;
   /** True where ssh's words show that it never logged in, so that nothing can have run. */

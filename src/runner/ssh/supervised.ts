@@ -23,7 +23,7 @@ const PINNED_HINT =
   "If its key is pinned to one command, that has run, and the agent needs:\n  forced_command = true";
 
 /** What the far side has said so far. */
-export class Transcript {
+export class RemoteOutput {
   readonly mark = newMark();
   readonly stderr = new Tail();
   readonly noise = new Tail();
@@ -61,26 +61,30 @@ export class Transcript {
     if (report.name === "exit") {
       this.code = Number(report.details[0]);
       this.groups = report.details[1] ?? "";
-      // What follows comes from the login shell's farewell, or from leftovers.
+      // What follows comes from the login shell's logout script, or from processes left behind.
       this.#seen.delete("start");
     }
     if (report.name === "exit" || report.name === "stopped") this.#end.resolve();
   }
 }
 
-/** Keeps the far side company until the run is over. Resolves to ssh's exit code, if it exited by itself. */
-async function attend(ssh: Child, heard: Transcript, signal: AbortSignal): Promise<number | undefined> {
-  const over = Promise.race([ssh.exited, heard.ended]);
+/** Sends heartbeats to the far side until the run is over. Resolves to ssh's exit code, if it exited by itself. */
+async function sendHeartbeats(
+  ssh: Child,
+  output: RemoteOutput,
+  signal: AbortSignal,
+): Promise<number | undefined> {
+  const over = Promise.race([ssh.exited, output.ended]);
   const connectDeadline = performance.now() + CONNECT_LIMIT_MS;
   const woken = settlesBefore(over, signal);
   while (!await settlesWithin(woken, HEARTBEAT_MS)) {
-    if (!heard.has("ready") && performance.now() > connectDeadline) return undefined;
+    if (!output.has("ready") && performance.now() > connectDeadline) return undefined;
     ssh.send("\n");
   }
   if (!await woken) {
     // The end of input is the order to stop, and also what the far side sees when hail is killed.
     ssh.endInput();
-    if (heard.has("ready")) await settlesWithin(over, STOP_LIMIT_MS);
+    if (output.has("ready")) await settlesWithin(over, STOP_LIMIT_MS);
     return undefined;
   }
   return await settlesWithin(ssh.exited, CLOSE_LIMIT_MS) ? ssh.exited : undefined;
@@ -95,8 +99,8 @@ function endStragglers(call: SshCall, command: string, context: SpawnContext): P
   });
 }
 
-export function unanswered(host: string, heard: Transcript, sshCode: number | undefined): Ending {
-  const said = maskedExcerpt(`${heard.noise.text} ${heard.stderr.text}`, 300);
+export function unanswered(host: string, output: RemoteOutput, sshCode: number | undefined): Ending {
+  const said = maskedExcerpt(`${output.noise.text} ${output.stderr.text}`, 300);
   const error = sshCode === undefined
     ? new HailError(
       "temporary",
@@ -118,38 +122,38 @@ export async function runSupervised(
   { signal, onOutput, onStart, onWaiting, limits }: RunOptions,
   context: SpawnContext,
 ): Promise<Ending | SshFailure> {
-  const heard = new Transcript();
-  heard.onWaiting = onWaiting;
+  const output = new RemoteOutput();
+  output.onWaiting = onWaiting;
   const tag = randomHex(16) + REMOTE_TAG_SUFFIX;
   const call = { host, socket, command: REMOTE_SHELL };
   const wasShared = isShared(socket);
-  const sshCode = await withSsh({ ...call, limits, ...heard.listeners(onOutput) }, context, (ssh) => {
+  const sshCode = await withSsh({ ...call, limits, ...output.listeners(onOutput) }, context, (ssh) => {
     // Not before the start, because a shell may read past the end of its script.
-    heard.onStart = (cwd) =>
+    output.onStart = (cwd) =>
       onStart?.({ cwd, send: (line) => ssh.send(`${line}\n`), end: () => ssh.send(`${END_OF_INPUT}\n`) });
-    ssh.send(remoteScript(job, { mark: heard.mark, tag, isDialogue: onStart !== undefined }));
-    return attend(ssh, heard, signal);
+    ssh.send(remoteScript(job, { mark: output.mark, tag, isDialogue: onStart !== undefined }));
+    return sendHeartbeats(ssh, output, signal);
   });
 
-  const stderr = heard.stderr.text;
-  if (heard.code !== undefined) {
-    const command = `groups=${shellQuote(heard.groups)}; ${endFamilyCommand(undefined, tag, job.spare)}`;
+  const stderr = output.stderr.text;
+  if (output.code !== undefined) {
+    const command = `groups=${shellQuote(output.groups)}; ${endFamilyCommand(undefined, tag, job.spare)}`;
     if (sshCode === undefined) await endStragglers(call, command, context);
-    return { kind: "exited", code: heard.code, stderr, check: heard.check };
+    return { kind: "exited", code: output.code, stderr, check: output.check };
   }
-  if (wasShared && sshCode === undefined && !heard.has("ready")) {
+  if (wasShared && sshCode === undefined && !output.has("ready")) {
     await retireConnection(host, socket, context);
   }
-  if (signal.aborted) return { kind: "stopped", isConfirmed: heard.has("stopped"), stderr };
-  if (heard.has("no-folder")) {
+  if (signal.aborted) return { kind: "stopped", isConfirmed: output.has("stopped"), stderr };
+  if (output.has("no-folder")) {
     const error = new HailError(
       "could_not_run",
       `there is no folder ${job.cwd} on ${host}. Correct --cwd or cwd.`,
     );
     return { kind: "not_started", error, isProven: true };
   }
-  if (heard.has("ready")) return { kind: "disconnected", stderr };
-  if (sshCode !== SSH_FAILED) return unanswered(host, heard, sshCode);
+  if (output.has("ready")) return { kind: "disconnected", stderr };
+  if (sshCode !== SSH_FAILED) return unanswered(host, output, sshCode);
   const failure = explainSshFailure(host, stderr);
-  return heard.noise.text === "" ? failure : { ...failure, isProven: false, attempts: 1 };
+  return output.noise.text === "" ? failure : { ...failure, isProven: false, attempts: 1 };
 }

@@ -8,7 +8,7 @@ import { SSH_FAILED, withSsh } from "./client.ts";
 import { explainSshFailure, type SshFailure } from "./failure.ts";
 import { REMOTE_SHELL } from "./remote_script.ts";
 import { withRetries } from "./run.ts";
-import { Transcript, unanswered } from "./supervised.ts";
+import { RemoteOutput, unanswered } from "./supervised.ts";
 
 const START_LIMIT_MS = 30_000;
 const CLOSE_LIMIT_MS = 1000;
@@ -37,18 +37,18 @@ exit
 
 async function feed(
   ssh: Child,
-  heard: Transcript,
+  output: RemoteOutput,
   { argv, bytes }: Upload,
   signal: AbortSignal,
 ): Promise<void> {
   const started = Promise.withResolvers<void>();
-  heard.onStart = () => {
+  output.onStart = () => {
     started.resolve();
     ssh.send(bytes);
     ssh.endInput();
   };
-  ssh.send(uploadScript(argv, heard.mark));
-  const over = settlesBefore(Promise.race([ssh.exited, heard.ended]), signal);
+  ssh.send(uploadScript(argv, output.mark));
+  const over = settlesBefore(Promise.race([ssh.exited, output.ended]), signal);
   if (!await settlesWithin(Promise.race([started.promise, over]), START_LIMIT_MS)) return;
   if (await over) await settlesWithin(ssh.exited, CLOSE_LIMIT_MS);
 }
@@ -61,16 +61,16 @@ export function runUpload(
 ): Promise<Ending> {
   const { host } = upload;
   return withRetries(async (): Promise<Ending | SshFailure> => {
-    const heard = new Transcript();
-    const call = { host, command: REMOTE_SHELL, ...heard.listeners(onOutput) };
+    const output = new RemoteOutput();
+    const call = { host, command: REMOTE_SHELL, ...output.listeners(onOutput) };
     const sshCode = await withSsh(call, context, async (ssh) => {
-      await feed(ssh, heard, upload, signal);
+      await feed(ssh, output, upload, signal);
       return ssh.hasExited ? ssh.exited : undefined;
     });
-    const stderr = heard.stderr.text;
-    if (heard.code !== undefined) return { kind: "exited", code: heard.code, stderr };
+    const stderr = output.stderr.text;
+    if (output.code !== undefined) return { kind: "exited", code: output.code, stderr };
     if (signal.aborted) return { kind: "stopped", isConfirmed: false, stderr };
-    if (heard.has("start")) return { kind: "disconnected", stderr };
-    return sshCode === SSH_FAILED ? explainSshFailure(host, stderr) : unanswered(host, heard, sshCode);
+    if (output.has("start")) return { kind: "disconnected", stderr };
+    return sshCode === SSH_FAILED ? explainSshFailure(host, stderr) : unanswered(host, output, sshCode);
   }, signal);
 }

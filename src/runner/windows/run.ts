@@ -3,7 +3,7 @@ import { asHailError, HailError, messageOf } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
 import { Child, Tail } from "../child.ts";
 import type { Ending, Job, RunOptions } from "../job.ts";
-import { feed, LATE_OUTPUT_MS, missingFolder, NOT_FOUND, placeOf } from "../local.ts";
+import { LATE_OUTPUT_MS, missingFolder, NOT_FOUND, placeOf, sendInput } from "../local.ts";
 import type { SpawnContext } from "../spawn_context.ts";
 import { type Disk, endTreeCommand, type WindowsCommand, windowsCommand } from "./command.ts";
 
@@ -67,7 +67,7 @@ export async function runOnWindows(job: Job, options: RunOptions, context: Spawn
     return { kind: "not_started", error: new HailError("could_not_run", message, { cause }), isProven: true };
   }
   try {
-    feed(child, job, cwd, options);
+    sendInput(child, job, cwd, options);
     const hasExited = await settlesBefore(child.exited, options.signal);
     const isConfirmed = hasExited || await endTree(child, context);
     await settlesWithin(Promise.all([child.exited, child.drained]), LATE_OUTPUT_MS);

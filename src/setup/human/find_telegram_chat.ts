@@ -1,9 +1,9 @@
 import { pause } from "../../base/async.ts";
+import type { Clock } from "../../base/clock.ts";
 import { MessengerError } from "../../messengers/messenger.ts";
 import type { Bot } from "../../messengers/telegram/bot.ts";
 import { pollOnce } from "../../messengers/telegram/polling.ts";
 import { isAnonymous, type Update } from "../../messengers/telegram/updates.ts";
-import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
 
 export interface FoundChat {
   readonly chat: number;
@@ -14,7 +14,7 @@ export interface FoundChat {
 /** Waits for a message with `code` in it. Anybody can write to a bot, and the code shows which one is the person. */
 export async function findTelegramChat(
   bot: Bot,
-  _memory: unknown,
+  clock: Clock,
   code: string,
   tell: (message: string) => void,
   signal: AbortSignal,
@@ -26,7 +26,7 @@ export async function findTelegramChat(
     found ??= { chat: message.chat.id, user: message.from.id, hasTopics: message.chat.is_forum === true };
   };
   while (!found) {
-    await pollOnce(bot, SYSTEM_CLOCK, take, signal).catch(async (error) => {
+    await pollOnce(bot, clock, take, signal).catch(async (error) => {
       signal.throwIfAborted();
       if (!(error instanceof MessengerError) || error.kind === "refused" || /409/.test(error.message)) {
         throw error;

@@ -2,8 +2,7 @@ import { asHailError, HailError } from "../../base/errors.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import type { Services } from "../../core/services.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
-import type { Job } from "../../runner/job.ts";
-import { plainJob } from "../../runner/plain_job.ts";
+import { type Job, plainJob } from "../../runner/job.ts";
 
 const STEP_SECONDS = 60;
 

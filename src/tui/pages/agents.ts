@@ -1,6 +1,5 @@
 import { missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
-import { ADVICE_REMARKS, adviceEnforcement } from "../../config/advice.ts";
-import type { Agent } from "../../config/agent.ts";
+import { ADVICE_REMARKS, adviceEnforcement, type Agent } from "../../config/agent.ts";
 import { callsInLastDay } from "../../store/spending.ts";
 import type { Line } from "../drawing/lines.ts";
 import { BLANK, INDENT, type Paragraph, prose } from "../drawing/paragraphs.ts";

@@ -39,8 +39,8 @@ export function start(me) {
   }
 
   /**
-   * Starts the questions' clocks, and tells hail where this page's silence is real: for a question whose time is up,
-   * and for all when the page is put away. A report that fails is made again at the next frame.
+   * Starts the questions' clocks, and tells hail which questions this page has no answer for: those whose time is
+   * up, and all of them when the page is hidden. A report that fails is made again at the next frame.
    */
   function reportShown(isAway = document.hidden) {
     const cards = state.waiting ?? [];

@@ -55,7 +55,7 @@ function cardView(card) {
     el("p", { className: "kicker" }, el("strong", {}, isApproval ? "Approval" : "Question"), time),
     title && el("h2", { dir: "auto" }, title),
     el("p", { className: "detail" }, `From ${from}`),
-    // What is approved is shown letter for letter.
+    // What is approved is shown exactly.
     body && (isApproval ? verbatim(body) : prose(body)),
     ...attachments.map(download),
     isApproval && choices.length === 0 &&

@@ -26,7 +26,7 @@ export function prose(text) {
 }
 
 /**
- * A request, letter for letter. hail marks each line of an agent's with `>`, which a narrow screen would lose where
+ * A request, exactly as written. hail marks each line of an agent's with `>`, which a narrow screen would lose where
  * the line wraps, so a bar beside those lines takes its place.
  * @param {string} text
  */

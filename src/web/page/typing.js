@@ -4,7 +4,7 @@ import { el } from "./dom.js";
 
 /**
  * A text box whose words outlive a change of screen, and a tab that the phone unloads. `send` gives `work` a ref
- * that stays the same while the words and `terms` do, so that trying again after a lost response runs nothing twice.
+ * that stays the same while the words and `settings` do, so that trying again after a lost response runs nothing twice.
  * @param {string} key
  * @param {Partial<HTMLTextAreaElement>} properties
  */
@@ -25,13 +25,13 @@ export function typingBox(key, properties) {
     fit();
   }
 
-  /** @template T @param {(text: string, ref: string) => Promise<T>} work @param {string} terms */
-  async function send(work, terms = "") {
+  /** @template T @param {(text: string, ref: string) => Promise<T>} work @param {string} settings */
+  async function send(work, settings = "") {
     const text = box.value;
     // Not `randomUUID`, which a page without https lacks.
-    const ref = kept.sent === terms + text && kept.ref ||
+    const ref = kept.sent === settings + text && kept.ref ||
       crypto.getRandomValues(new Uint32Array(3)).join("-");
-    kept = { ref, sent: terms + text };
+    kept = { ref, sent: settings + text };
     keep();
     const result = await work(text, ref);
     kept = {};

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { chooseAddress } from "../../../src/config/listen_address.ts";
+import { chooseAddress } from "../../../src/http/address.ts";
 import { Hosting } from "../../../src/mcp/server.ts";
 import { turnAway } from "../../../src/mcp/http/request_checks.ts";
 import { SessionTable } from "../../../src/mcp/http/session_table.ts";

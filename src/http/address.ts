@@ -1,3 +1,5 @@
+// Where hail's HTTP servers may listen, and whose requests they take.
+
 import { HailError, messageOf } from "../base/errors.ts";
 
 /** Where a server of hail's listens. */
@@ -33,13 +35,26 @@ export function isOwnHost(host: string, address: Address): boolean {
   return [...LOOPBACK_NAMES, urlHostname(address)].includes(name) || /^(?:[a-z0-9-]+\.)+ts\.net$/.test(name);
 }
 
-/** A request without an `Origin` does not come from another site's script. */
-export function isOwnOrigin(origin: string | null, host: string): boolean {
-  return origin === null || [`http://${host}`, `https://${host}`].includes(origin.toLowerCase());
-}
-
-export function isWelcomePeer(peer: string, address: Address): boolean {
-  return !isTailnet(address.hostname) || isTailnet(peer);
+/**
+ * The status and reason with which every server of hail's refuses a request from the wrong machine, name or site.
+ * `reasons` has the server's own words for the last two.
+ */
+export function sourceRefusal(
+  { headers }: Request,
+  peer: string,
+  address: Address,
+  reasons: { readonly host: string; readonly origin: string },
+): [status: number, reason: string] | undefined {
+  if (isTailnet(address.hostname) && !isTailnet(peer)) {
+    return [403, "Only machines on the tailnet may connect."];
+  }
+  const host = headers.get("host")?.toLowerCase() ?? "";
+  if (!isOwnHost(host, address)) return [421, reasons.host];
+  // A request without an `Origin` does not come from another site's script.
+  const origin = headers.get("origin")?.toLowerCase();
+  if (origin !== undefined && ![`http://${host}`, `https://${host}`].includes(origin)) {
+    return [403, reasons.origin];
+  }
 }
 
 /** The error for an address that could not be bound. */
