@@ -1,7 +1,6 @@
 import { plainText } from "../base/text/plain_text.ts";
 import { randomHex } from "../base/text/short_ids.ts";
-import { consultsInAdvice } from "../config/advice.ts";
-import type { Agent } from "../config/agent.ts";
+import { type Agent, consultsInAdvice } from "../config/agent.ts";
 import { isReadOnly, type Mode } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
 import type { Origin } from "../core/origin.ts";

@@ -5,13 +5,13 @@ import type { KeyPath } from "./fields.ts";
 type Block = ReturnType<typeof parseDocument>["cst"][number];
 
 /** A table's header, or a key with its value, and the lines that it takes up, counted from 1. */
-export interface Entry {
+export interface TomlEntry {
   readonly at: KeyPath;
   readonly firstLine: number;
   readonly lastLine: number;
 }
 
-function* entriesIn(blocks: readonly Block[], parent: KeyPath): Generator<Entry> {
+function* entriesIn(blocks: readonly Block[], parent: KeyPath): Generator<TomlEntry> {
   for (const block of blocks) {
     if ("items" in block) {
       const at = block.key.item.value;
@@ -26,7 +26,7 @@ function* entriesIn(blocks: readonly Block[], parent: KeyPath): Generator<Entry>
   }
 }
 
-export function entriesOf(text: string): Entry[] {
+export function entriesOf(text: string): TomlEntry[] {
   return [...entriesIn(parseDocument(text).cst, [])];
 }
 

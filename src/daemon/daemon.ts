@@ -23,7 +23,7 @@ import { reap } from "../store/reap.ts";
 import { type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { hasPosts, outboxSize } from "../store/outbox.ts";
 import { PageHost } from "../web/page_host.ts";
-import { type Client, Endpoint } from "./endpoint.ts";
+import { type DaemonClient, Endpoint } from "./endpoint.ts";
 import { mustHandOver } from "./handover.ts";
 import { LiveClients } from "./live_clients.ts";
 import { Log } from "./log.ts";
@@ -64,9 +64,9 @@ class Daemon {
   readonly #liveClients: LiveClients;
   readonly #page: PageHost;
   /** The question that each asker waits for, and what the asker was last told of it. */
-  readonly #askers = new Map<Client, { readonly question: string; told: string }>();
+  readonly #askers = new Map<DaemonClient, { readonly question: string; told: string }>();
   /** The clients that run `hail telegram watch`. */
-  readonly #watchers = new Set<Client>();
+  readonly #watchers = new Set<DaemonClient>();
   readonly #settings: ConfigWatcher<HumanSettings | undefined>;
   /** By `performance.now`, as is `#sweptAt`. */
   #busyAt = performance.now();
@@ -177,7 +177,7 @@ class Daemon {
     };
   }
 
-  #take(frame: JsonObject, client: Client): void {
+  #take(frame: JsonObject, client: DaemonClient): void {
     const request = this.#hub.take(frame, client) ? undefined : readDaemonRequest(frame);
     if (!request) return;
     switch (request.op) {
@@ -228,7 +228,7 @@ class Daemon {
     }
     tickPageDeliveries(journal, this.#page.problem);
     this.#outbox.tick();
-    this.#hub.tend();
+    this.#hub.tick();
     if (performance.now() - this.#sweptAt > 2000) {
       this.#sweptAt = performance.now();
       reap(journal);

@@ -17,7 +17,7 @@ import { lockPath } from "../ipc/lock.ts";
 import { type Listening, listenOnLoopback } from "../ipc/loopback.ts";
 import type { DaemonMessage } from "../ipc/protocol.ts";
 
-export type Client = Connection<DaemonMessage>;
+export type DaemonClient = Connection<DaemonMessage>;
 
 /** A client that looks whether a daemon runs holds the lock for a moment too. */
 const LOCK_TRIES = 25;
@@ -46,7 +46,7 @@ function listen(path: string, environment: Environment): Listening {
 
 /** The lock that makes a process this home's one daemon, and the socket that only its owner can reach. */
 export class Endpoint {
-  readonly clients = new Set<Client>();
+  readonly clients = new Set<DaemonClient>();
   /** Accepts the current listener's clients until that listener closes. */
   #accept?: () => Promise<void>;
   #accepting?: Promise<void>;
@@ -88,12 +88,12 @@ export class Endpoint {
 
   /** Accepts clients until the endpoint is closed. A frame is passed on unchecked, since it may be a live session's. */
   serve(
-    onRequest: (request: JsonObject, client: Client) => void,
-    onGone: (client: Client) => void,
+    onRequest: (request: JsonObject, client: DaemonClient) => void,
+    onGone: (client: DaemonClient) => void,
   ): void {
     this.#accept = async () => {
       for await (const socket of this.listener ?? []) {
-        const client: Client = new Connection(socket, onRequest);
+        const client: DaemonClient = new Connection(socket, onRequest);
         this.clients.add(client);
         client.closed.then(() => {
           this.clients.delete(client);

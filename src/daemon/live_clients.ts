@@ -5,14 +5,14 @@ import type { LiveHub } from "../live/hub.ts";
 import { PromptRefused } from "../live/link.ts";
 import { RETURN_LIMIT_MS, Turn } from "../live/turn.ts";
 import { cursorBefore } from "../store/events.ts";
-import type { Client } from "./endpoint.ts";
+import type { DaemonClient } from "./endpoint.ts";
 
 type LiveRequest = Extract<DaemonRequest, { op: `live_${string}` }>;
 
 /** What the daemon does for `hail attach`, and for an ask of a live session. */
 export class LiveClients {
   readonly #startedAt = performance.now();
-  readonly #turns = new Map<Client, Turn>();
+  readonly #turns = new Map<DaemonClient, Turn>();
   #followers = 0;
 
   constructor(readonly hub: LiveHub, readonly closing: AbortSignal) {}
@@ -21,7 +21,7 @@ export class LiveClients {
     return this.#turns.size + this.#followers > 0;
   }
 
-  take(request: LiveRequest, client: Client): void {
+  take(request: LiveRequest, client: DaemonClient): void {
     if (request.op === "live_stop") return this.#turns.get(client)?.stop();
     const gone = new AbortController();
     client.closed.then(() => gone.abort());
@@ -36,7 +36,7 @@ export class LiveClients {
   }
 
   /** Sends the newest state each time that the client has taken the last. */
-  async #follow(client: Client, id: string, signal: AbortSignal): Promise<void> {
+  async #follow(client: DaemonClient, id: string, signal: AbortSignal): Promise<void> {
     const wakeup = new Wakeup();
     const unwatch = this.hub.watch(({ session }) => session === id && wakeup.ring());
     this.#followers++;
@@ -54,7 +54,7 @@ export class LiveClients {
   }
 
   async #ask(
-    client: Client,
+    client: DaemonClient,
     ask: Extract<LiveRequest, { op: "live_ask" }>,
     signal: AbortSignal,
   ): Promise<void> {

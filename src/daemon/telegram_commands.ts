@@ -15,11 +15,12 @@ import type { ChatInput, CommandHandler } from "../messengers/telegram/listener.
 import type { Journal } from "../store/journal.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
 import { masked } from "../store/messages.ts";
+import { threadOfTopic } from "../store/outbox.ts";
 import { taskWithRef } from "../store/tasks.ts";
 
 /** A command waits at Telegram for a day, until somebody polls. */
 const OLDEST_COMMAND_SECONDS = 600;
-/** A session has moved on much sooner. */
+/** A prompt to a live session goes stale much sooner. */
 const OLDEST_PROMPT_SECONDS = 120;
 const TOO_OLD = "hail was not listening when you sent this. Send it again if you still want it.";
 const HELP = "Commands: /ask AGENT MESSAGE starts a thread, and /threads lists the latest. " +
@@ -73,11 +74,7 @@ export class TelegramCommands implements CommandHandler {
     if (command === "ask") return await this.#ask(text, key);
     if (command === "threads") return this.#listThreads();
 
-    const thread = topic &&
-      journal.get<{ thread: string }>(
-        "SELECT thread FROM threads WHERE topic_id = ? ORDER BY created DESC",
-        topic,
-      )?.thread;
+    const thread = topic && threadOfTopic(journal, topic);
     if (!thread || command === "help" || command === "start" || (!command && text.startsWith("/"))) {
       return command || this.isWatched() ? HELP : undefined;
     }

@@ -3,7 +3,7 @@
 import { HailError, messageOf } from "../base/errors.ts";
 
 /** Where a server of hail's listens. */
-export interface Address {
+export interface ListenAddress {
   readonly hostname: string;
   readonly port: number;
 }
@@ -25,12 +25,12 @@ export function isTailnet(ip: string): boolean {
 }
 
 /** The address as a URL spells it. */
-export function urlHostname({ hostname }: Address): string {
+export function urlHostname({ hostname }: ListenAddress): string {
   return hostname.includes(":") ? `[${hostname}]` : hostname;
 }
 
 /** Any port will do, since a tunnel changes it. Tailscale Serve passes on the machine's `ts.net` name. */
-export function isOwnHost(host: string, address: Address): boolean {
+export function isOwnHost(host: string, address: ListenAddress): boolean {
   const name = host.replace(/:\d+$/, "");
   return [...LOOPBACK_NAMES, urlHostname(address)].includes(name) || /^(?:[a-z0-9-]+\.)+ts\.net$/.test(name);
 }
@@ -42,7 +42,7 @@ export function isOwnHost(host: string, address: Address): boolean {
 export function sourceRefusal(
   { headers }: Request,
   peer: string,
-  address: Address,
+  address: ListenAddress,
   reasons: { readonly host: string; readonly origin: string },
 ): [status: number, reason: string] | undefined {
   if (isTailnet(address.hostname) && !isTailnet(peer)) {
@@ -58,7 +58,7 @@ export function sourceRefusal(
 }
 
 /** The error for an address that could not be bound. */
-export function cannotListen(address: Address, cause: unknown): HailError {
+export function cannotListen(address: ListenAddress, cause: unknown): HailError {
   const flag = cause instanceof Deno.errors.AddrNotAvailable ? "address with --listen" : "--port";
   return new HailError(
     "could_not_run",
@@ -74,7 +74,7 @@ export function chooseAddress(
     readonly port?: number;
     readonly allowTailnet?: boolean;
   },
-): Address {
+): ListenAddress {
   if (port > 65535) throw new HailError("usage", `there is no port ${port}. Give one from 0 to 65535.`);
   // The name is never looked up, since a hosts file could point it anywhere.
   if (listen === "localhost") return { hostname: "127.0.0.1", port };

@@ -5,7 +5,7 @@ import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import { sha256 } from "../base/text/sha256.ts";
-import type { Address } from "../http/address.ts";
+import type { ListenAddress } from "../http/address.ts";
 import { followClock } from "../store/clock.ts";
 import type { Journal } from "../store/journal.ts";
 import { readMeta, writeMeta } from "../store/meta.ts";
@@ -22,7 +22,7 @@ export interface Device {
   readonly seen: number;
 }
 
-export interface PageSettings extends Address {
+export interface PageSettings extends ListenAddress {
   /** What a phone opens. */
   readonly url: string;
 }

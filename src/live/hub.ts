@@ -156,7 +156,7 @@ export class LiveHub {
     await prompts.withdrawAll("the connection to its session has ended");
   }
 
-  tend(): void {
+  tick(): void {
     for (const link of this.#links) link.tick();
   }
 

@@ -39,7 +39,7 @@ export interface Job {
 }
 
 /** A running job's stdin. */
-export interface Line {
+export interface JobInput {
   /** The folder that the job runs in, as an absolute path. */
   readonly cwd: string;
   /** Sends one line of JSON. */
@@ -64,7 +64,7 @@ export interface RunOptions {
   /** Told every second while a remote job waits for the person, and once when it no longer does. */
   readonly onWaiting?: (isWaiting: boolean) => void;
   /** If given, it takes over stdin once the job has started, and `input` is not sent. */
-  readonly onStart?: (line: Line) => void;
+  readonly onStart?: (line: JobInput) => void;
 }
 
 export interface ProgramCheck {

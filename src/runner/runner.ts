@@ -4,7 +4,7 @@ import type { Ending, Job, RunOptions } from "./job.ts";
 import { runLocally } from "./local.ts";
 import { SH } from "./local_shell.ts";
 import { inheritedVariables, type SpawnContext } from "./spawn_context.ts";
-import type { Upload } from "./ssh/upload.ts";
+import type { SshUpload } from "./ssh/upload.ts";
 import { Watchdog } from "./watchdog.ts";
 
 /** Starts and ends every child process of hail, on this machine or over SSH. */
@@ -77,7 +77,7 @@ export class Runner {
   }
 
   /** Runs a command on another machine with bytes on its stdin. To stop it is only to cut those short. */
-  async upload(upload: Upload, options: RunOptions): Promise<Ending> {
+  async upload(upload: SshUpload, options: RunOptions): Promise<Ending> {
     const { runUpload } = await import("./ssh/upload.ts");
     return await runUpload(upload, options, this.#spawnContext([]));
   }

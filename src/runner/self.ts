@@ -17,7 +17,10 @@ export const ENGINE_FLAG = "--v8-flags=--no-lazy,--min-semi-space-size=4,--max-s
 
 /** The flags for running the bundle, which must not pick up a Deno project that it is called from. */
 export const BUNDLE_FLAGS: readonly string[] = [
-  ...["--no-config", "--no-lock", "--no-npm", "--no-remote"],
+  "--no-config",
+  "--no-lock",
+  "--no-npm",
+  "--no-remote",
   // Otherwise each lazy import erases the terminal's current line, to make room for a progress bar.
   "--quiet",
   ENGINE_FLAG,

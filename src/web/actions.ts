@@ -17,7 +17,7 @@ import type { Reaction } from "../messengers/messenger.ts";
 import type { Actor } from "../store/audit.ts";
 import type { Journal } from "../store/journal.ts";
 import type { OpenPages } from "./open_pages.ts";
-import { Refusal, requiredText } from "./requests.ts";
+import { HttpRefusal, requiredText } from "./requests.ts";
 import type { PageContext } from "./page_context.ts";
 import { sharedSessions } from "./transcripts.ts";
 import type { SessionRow } from "./wire.ts";
@@ -37,7 +37,7 @@ function reactionIn({ choice, text, declines }: JsonObject): Reaction {
   if (declines === true) return { declines };
   if (typeof choice === "number") return { choice };
   if (typeof text === "string") return { text };
-  throw new Refusal(400, "Give a choice or a text, or decline.");
+  throw new HttpRefusal(400, "Give a choice or a text, or decline.");
 }
 
 /** The thread of what `ref` started or prepared, whatever became of it. */
@@ -74,7 +74,7 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
     const id = requiredText(body, "session");
     const session = sharedSessions(journal).find((shared) => shared.id === id);
     if (session) return session;
-    throw new Refusal(404, "That session is not shared. In its terminal, type: /hail connect");
+    throw new HttpRefusal(404, "That session is not shared. In its terminal, type: /hail connect");
   }
 
   async function prompt(body: JsonObject, device: Device): Promise<void> {
@@ -95,17 +95,19 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
   function answer(body: JsonObject, device: Device): void {
     const [id, reaction] = [requiredText(body, "id"), reactionIn(body)];
     const ways = readQuestion(journal, id)?.request.approveVia;
-    if (ways && !ways.includes("phone") && !("declines" in reaction)) throw new Refusal(403, NOT_BY_PHONE);
+    if (ways && !ways.includes("phone") && !("declines" in reaction)) {
+      throw new HttpRefusal(403, NOT_BY_PHONE);
+    }
     const by = { transport: "page", user_id: device.id, username: device.name };
     const objection = answerQuestion(journal, id, reaction, by);
-    if (objection) throw new Refusal(409, objection);
+    if (objection) throw new HttpRefusal(409, objection);
   }
 
   async function approve(body: JsonObject, device: Device): Promise<Result> {
     const id = requiredText(body, "id");
     const given = await services();
     if (!(await loadHumanSettings(given.environment)).approveVia.includes("phone")) {
-      throw new Refusal(403, NOT_BY_PHONE);
+      throw new HttpRefusal(403, NOT_BY_PHONE);
     }
     return { thread: await approveAndSend(id, actorOf(device), given) };
   }

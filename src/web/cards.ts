@@ -13,7 +13,7 @@ import { isOverdue, type Question, readQuestion } from "../decisions/questions.t
 import { originLine } from "../decisions/request.ts";
 import type { Journal } from "../store/journal.ts";
 import type { PageContext } from "./page_context.ts";
-import { Refusal } from "./requests.ts";
+import { HttpRefusal } from "./requests.ts";
 import type { Card } from "./wire.ts";
 
 export interface Waiting {
@@ -84,7 +84,7 @@ export function listWaiting(context: PageContext): Waiting[] {
 export async function attachment(journal: Journal, id: string, index: number): Promise<Response> {
   const question = readQuestion(journal, id);
   const file = question && !question.outcome && question.request.attachments[index];
-  if (!file) throw new Refusal(404, "That file is gone, since its question has ended.");
+  if (!file) throw new HttpRefusal(404, "That file is gone, since its question has ended.");
   const name = new TextEncoder().encode(file.filename).toHex().replace(/../g, "%$&");
   return new Response((await Deno.open(attachmentPath(journal, id, index))).readable, {
     headers: {

@@ -2,7 +2,7 @@ import { type JsonObject, stringAt } from "../base/text/json.ts";
 import { shortHash } from "../base/text/short_ids.ts";
 import { type Device, pairDevice, recogniseDevice } from "../live/devices.ts";
 import type { Journal } from "../store/journal.ts";
-import { Refusal, requiredText } from "./requests.ts";
+import { HttpRefusal, requiredText } from "./requests.ts";
 
 const WRONG_CODES_A_MINUTE = 10;
 /** The longest that browsers allow. Each visit starts it anew. */
@@ -36,18 +36,18 @@ export class DeviceAuth {
   /** Throws unless the request comes from a paired device. */
   deviceOf(request: Request): Device {
     const device = recogniseDevice(this.journal, this.#secretIn(request));
-    if (!device) throw new Refusal(401, "This browser is not paired. On your computer, run: hail pair");
+    if (!device) throw new HttpRefusal(401, "This browser is not paired. On your computer, run: hail pair");
     return device;
   }
 
   pair(request: Request, body: JsonObject): Response {
     this.#wrongAt = this.#wrongAt.filter((time) => performance.now() - time < 60_000);
     if (this.#wrongAt.length >= WRONG_CODES_A_MINUTE) {
-      throw new Refusal(429, "Too many wrong codes were tried. Wait a minute.");
+      throw new HttpRefusal(429, "Too many wrong codes were tried. Wait a minute.");
     }
     const paired = pairDevice(this.journal, requiredText(body, "code"), stringAt(body, "name") ?? "");
     if (paired) return Response.json({}, { headers: this.cookieFor(request, paired.secret) });
     this.#wrongAt.push(performance.now());
-    throw new Refusal(403, "That code is wrong, used or too old. For a new one, run: hail pair");
+    throw new HttpRefusal(403, "That code is wrong, used or too old. For a new one, run: hail pair");
   }
 }

@@ -9,7 +9,7 @@ import {
   threadTranscript,
   type Transcript,
 } from "./transcripts.ts";
-import type { Frame } from "./wire.ts";
+import type { PageFrame } from "./wire.ts";
 
 const LINES_AT_ONCE = 50;
 const CARDS_AT_ONCE = 4;
@@ -57,13 +57,13 @@ export class Feed {
     return this.#isAllStale || this.#isTranscriptStale || this.#staleSessions.size > 0;
   }
 
-  *#ifNew(frame: Frame, subject: string = frame.kind): Generator<Frame> {
+  *#ifNew(frame: PageFrame, subject: string = frame.kind): Generator<PageFrame> {
     const json = JSON.stringify(frame);
     if (this.#told.get(subject) !== json) yield frame;
     this.#told.set(subject, json);
   }
 
-  *#sessions(): Generator<Frame> {
+  *#sessions(): Generator<PageFrame> {
     const sessions = sharedSessions(this.context.journal);
     const shared = new Set(sessions.map(({ id }) => id));
     for (const id of shared.difference(this.#shared)) this.#staleSessions.add(id);
@@ -75,7 +75,7 @@ export class Feed {
     yield* this.#ifNew({ kind: "sessions", sessions });
   }
 
-  *#waiting(): Generator<Frame> {
+  *#waiting(): Generator<PageFrame> {
     const waiting = listWaiting(this.context);
     const unsent = waiting.filter(({ id }) => !this.#cards.has(id));
     for (const { id, card } of unsent.slice(0, CARDS_AT_ONCE)) {
@@ -92,7 +92,7 @@ export class Feed {
     yield* this.#ifNew({ kind: "waiting", cards });
   }
 
-  *#lines(transcript: Transcript): Generator<Frame> {
+  *#lines(transcript: Transcript): Generator<PageFrame> {
     const after = this.#after ?? transcript.start();
     const lines = transcript.linesAfter(after, LINES_AT_ONCE);
     if (lines.length > 0) {
@@ -110,7 +110,7 @@ export class Feed {
   }
 
   /** The frames that bring the page up to date, or as far as one batch goes. */
-  *read(): Generator<Frame> {
+  *read(): Generator<PageFrame> {
     const { context, focus: { session, thread, listsThreads } } = this;
     if (this.#isAllStale) {
       this.#isAllStale = false;

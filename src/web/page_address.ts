@@ -1,6 +1,6 @@
 import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
-import { type Address, cannotListen, chooseAddress, isOwnHost, urlHostname } from "../http/address.ts";
+import { cannotListen, chooseAddress, isOwnHost, type ListenAddress, urlHostname } from "../http/address.ts";
 import type { PageSettings } from "../live/devices.ts";
 
 const DEFAULT_PORT = 8766;
@@ -12,12 +12,12 @@ export interface PageOptions {
   readonly url?: string;
 }
 
-export function directUrl(address: Address): string {
+export function directUrl(address: ListenAddress): string {
   return `http://${urlHostname(address)}:${address.port}/`;
 }
 
 /** Binds it for a moment, so that a taken port is refused before a working page is moved there. */
-function tryOut(address: Address): Address {
+function tryOut(address: ListenAddress): ListenAddress {
   try {
     const listener = Deno.listen(address);
     const { port } = listener.addr;
@@ -28,7 +28,7 @@ function tryOut(address: Address): Address {
   }
 }
 
-function checkedUrl(text: string, address: Address): string {
+function checkedUrl(text: string, address: ListenAddress): string {
   const url = URL.parse(text);
   if (
     url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/` && isOwnHost(url.host, address)

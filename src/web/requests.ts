@@ -3,11 +3,11 @@
 import { asHailError, type ErrorKind } from "../base/errors.ts";
 import { isObject, type JsonObject, parseJson } from "../base/text/json.ts";
 import { plainText } from "../base/text/plain_text.ts";
-import { type Address, sourceRefusal } from "../http/address.ts";
+import { type ListenAddress, sourceRefusal } from "../http/address.ts";
 import { masked } from "../store/messages.ts";
 
 /** A request that HTTP has a status for. */
-export class Refusal extends Error {
+export class HttpRefusal extends Error {
   constructor(readonly status: number, message: string) {
     super(message);
   }
@@ -18,21 +18,21 @@ const STATUSES: Partial<Record<ErrorKind, number>> = { usage: 400, not_found: 40
 /** The page shows `error` to the person. */
 export function errorResponse(error: unknown): Response {
   const { kind, message } = asHailError(error);
-  const status = error instanceof Refusal ? error.status : STATUSES[kind] ?? 409;
+  const status = error instanceof HttpRefusal ? error.status : STATUSES[kind] ?? 409;
   return Response.json({ error: masked(plainText(message)) }, { status });
 }
 
 /** Throws for a request from anywhere but hail's own page, whether or not its browser is paired. */
-export function checkSource(request: Request, peer: string, address: Address): void {
+export function checkSource(request: Request, peer: string, address: ListenAddress): void {
   const notOwnPage = "Only hail's own page may call this.";
   const refusal = sourceRefusal(request, peer, address, {
     host: "This Host is not served. Use the address that hail pair printed.",
     origin: notOwnPage,
   });
-  if (refusal) throw new Refusal(...refusal);
+  if (refusal) throw new HttpRefusal(...refusal);
   // Another port of this host is the same site, so it gets the cookie. It cannot add a header without asking first.
   const needsHeader = request.method !== "GET" || new URL(request.url).pathname.startsWith("/api/");
-  if (needsHeader && !request.headers.has("x-hail-page")) throw new Refusal(403, notOwnPage);
+  if (needsHeader && !request.headers.has("x-hail-page")) throw new HttpRefusal(403, notOwnPage);
 }
 
 const LARGEST_BODY_BYTES = 1024 * 1024;
@@ -46,16 +46,16 @@ export async function readBody(request: Request): Promise<JsonObject> {
       text += decoder.decode(bytes, { stream: true });
     }
   } catch {
-    throw new Refusal(400, "The body broke off. Send it again.");
+    throw new HttpRefusal(400, "The body broke off. Send it again.");
   }
-  if (size > LARGEST_BODY_BYTES) throw new Refusal(413, "That is over 1 MiB. Send less.");
+  if (size > LARGEST_BODY_BYTES) throw new HttpRefusal(413, "That is over 1 MiB. Send less.");
   const { value, problem = "is not a JSON object" } = parseJson(text);
-  if (!isObject(value)) throw new Refusal(400, `The body ${problem}.`);
+  if (!isObject(value)) throw new HttpRefusal(400, `The body ${problem}.`);
   return value;
 }
 
 export function requiredText(body: JsonObject, field: string): string {
   const text = body[field];
-  if (typeof text !== "string" || text.trim() === "") throw new Refusal(400, `The ${field} is missing.`);
+  if (typeof text !== "string" || text.trim() === "") throw new HttpRefusal(400, `The ${field} is missing.`);
   return text;
 }

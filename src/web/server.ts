@@ -1,12 +1,12 @@
 import { settlesWithin } from "../base/async.ts";
 import { HailError, messageOf } from "../base/errors.ts";
 import { askableAgents } from "../calls/askable_agents.ts";
-import type { Address } from "../http/address.ts";
+import type { ListenAddress } from "../http/address.ts";
 import { PERSON } from "../config/names.ts";
 import { pageActions } from "./actions.ts";
 import { pairedAsset, publicAsset } from "./assets.ts";
 import { OpenPages } from "./open_pages.ts";
-import { checkSource, errorResponse, readBody, Refusal } from "./requests.ts";
+import { checkSource, errorResponse, HttpRefusal, readBody } from "./requests.ts";
 import { attachment } from "./cards.ts";
 import { DeviceAuth } from "./device_auth.ts";
 import type { Focus } from "./feed.ts";
@@ -61,7 +61,7 @@ export class PageServer {
   readonly #pages: OpenPages;
   readonly #actions: ReturnType<typeof pageActions>;
 
-  constructor(readonly address: Address, readonly context: PageContext) {
+  constructor(readonly address: ListenAddress, readonly context: PageContext) {
     const { hostname, port } = address;
     this.#http = Deno.serve(
       { hostname, port, onListen() {} },
@@ -74,9 +74,9 @@ export class PageServer {
   }
 
   #explain(error: unknown): Response {
-    if (error instanceof Refusal || error instanceof HailError) return errorResponse(error);
+    if (error instanceof HttpRefusal || error instanceof HailError) return errorResponse(error);
     this.context.warn(`page: a request failed: ${messageOf(error)}`);
-    return errorResponse(new Refusal(500, "hail could not do that. Its daemon.log says why."));
+    return errorResponse(new HttpRefusal(500, "hail could not do that. Its daemon.log says why."));
   }
 
   async #answer(request: Request, peer: string): Promise<Response> {
@@ -86,7 +86,7 @@ export class PageServer {
     if (request.method === "POST") {
       return await this.#post(request, url.pathname).finally(this.context.onChange);
     }
-    throw new Refusal(405, "Use GET or POST.");
+    throw new HttpRefusal(405, "Use GET or POST.");
   }
 
   async #get(request: Request, { pathname, searchParams }: URL): Promise<Response> {
@@ -106,7 +106,7 @@ export class PageServer {
     const [, question, index] = /^\/files\/([0-9a-f]{12})\/(\d)$/.exec(pathname) ?? [];
     if (question) return await attachment(this.context.journal, question, Number(index));
     const asset = pairedAsset(pathname);
-    if (!asset) throw new Refusal(404, "There is no such page.");
+    if (!asset) throw new HttpRefusal(404, "There is no such page.");
     return asset;
   }
 
@@ -114,7 +114,7 @@ export class PageServer {
     if (path === "/api/pair") return this.#auth.pair(request, await readBody(request));
     this.#auth.deviceOf(request);
     const action = this.#actions.get(path.replace(/^\/api\//, ""));
-    if (!action) throw new Refusal(404, "There is no such action.");
+    if (!action) throw new HttpRefusal(404, "There is no such action.");
     const body = await readBody(request);
     // Asked again, since a body can take long enough for its device to be revoked.
     return Response.json(await action(body, this.#auth.deviceOf(request)) ?? {});

@@ -2,7 +2,7 @@ import { pause, Wakeup } from "../base/async.ts";
 import { messageOf } from "../base/errors.ts";
 import { readDevice } from "../live/devices.ts";
 import type { Feed } from "./feed.ts";
-import type { Frame } from "./wire.ts";
+import type { PageFrame } from "./wire.ts";
 
 /** News that comes within this time goes out together. */
 const PACE_MS = 15;
@@ -28,7 +28,7 @@ export class PageStream {
   }
 
   /** Undefined at the end. */
-  async #next(): Promise<Frame[] | undefined> {
+  async #next(): Promise<PageFrame[] | undefined> {
     const { signal } = this.#ending;
     for (;;) {
       const silence = (): number => performance.now() - this.#sentAt;

@@ -13,7 +13,7 @@ import type { Journal } from "../store/journal.ts";
 import { type Message, messageIdBefore, type MessageKind, messagesAfter } from "../store/messages.ts";
 import { isStopped } from "../store/threads.ts";
 import type { PageContext } from "./page_context.ts";
-import type { Line, SessionRow, ThreadRow, ThreadState } from "./wire.ts";
+import type { PageLine, SessionRow, ThreadRow, ThreadState } from "./wire.ts";
 
 const LONGEST_LINE = 100_000;
 const PREVIEW_CHARACTERS = 120;
@@ -27,7 +27,7 @@ const FIRST_LINES = 300;
 export interface Transcript {
   /** The `seq` after which a page that has nothing starts. 0 if that is all of it. */
   start(): number;
-  linesAfter(seq: number, limit: number): Line[];
+  linesAfter(seq: number, limit: number): PageLine[];
   draft(): string;
 }
 
@@ -57,7 +57,7 @@ export function previewOf({ journal, hub }: PageContext, session: string): strin
 }
 
 export function sessionTranscript({ journal, hub }: PageContext, session: string): Transcript {
-  const lineOf = ({ seq, ts, role, text }: Entry): Line => ({ seq, ts, role, text: shown(text) });
+  const lineOf = ({ seq, ts, role, text }: Entry): PageLine => ({ seq, ts, role, text: shown(text) });
   return {
     start: () => cursorBefore(journal, { session }, FIRST_LINES),
     linesAfter: (seq, limit) => entriesAfter(journal, session, seq, limit).map(lineOf),
@@ -65,13 +65,13 @@ export function sessionTranscript({ journal, hub }: PageContext, session: string
   };
 }
 
-const ROLES: Partial<Record<MessageKind, Line["role"]>> = {
+const ROLES: Partial<Record<MessageKind, PageLine["role"]>> = {
   error: "error",
   refused: "error",
   unanswered: "notice",
 };
 
-function messageLine({ id, ts, sender, recipient, kind, mode, text }: Message): Line {
+function messageLine({ id, ts, sender, recipient, kind, mode, text }: Message): PageLine {
   const isPerson = sender === PERSON || sender === NOTE_AUTHOR;
   const name = isPerson ? "You" : sender;
   const who = kind === "ask"

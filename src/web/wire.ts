@@ -39,7 +39,7 @@ export interface ThreadRow {
 }
 
 /** An entry of a session, or a message of a thread. */
-export interface Line {
+export interface PageLine {
   /** Rises. A page that reconnects gives the last that it has. */
   readonly seq: number;
   readonly ts: number;
@@ -61,7 +61,7 @@ export interface AgentRow {
   readonly description: string;
 }
 
-export type Frame =
+export type PageFrame =
   | { readonly kind: "sessions"; readonly sessions: readonly SessionRow[] }
   /** The end of what a session said last. */
   | { readonly kind: "preview"; readonly session: string; readonly text: string }
@@ -77,7 +77,7 @@ export type Frame =
     }[];
   }
   | { readonly kind: "threads"; readonly threads: readonly ThreadRow[] }
-  | { readonly kind: "lines"; readonly lines: readonly Line[]; readonly omitsEarlier: boolean }
+  | { readonly kind: "lines"; readonly lines: readonly PageLine[]; readonly omitsEarlier: boolean }
   /** The reply that is streaming: the first `keep` units of what the page has, and then `text`. */
   | { readonly kind: "draft"; readonly keep: number; readonly text: string }
   | { readonly kind: "thread"; readonly state: ThreadState }

@@ -3,7 +3,7 @@ import { settlesWithin } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { growth, listedCost, type NativeSession, sumOfKnown } from "../../base/usage.ts";
-import type { Line } from "../../runner/job.ts";
+import type { JobInput } from "../../runner/job.ts";
 import { VERSION } from "../../runner/self.ts";
 import type { Permissions } from "../permissions.ts";
 import { changedPaths, isAllowed, optionOf, titleOf } from "./acp_permission.ts";
@@ -107,7 +107,7 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     this.endTool(id, call.status === "completed", output.join("\n"), files);
   }
 
-  begin(line: Line): void {
+  begin(line: JobInput): void {
     const stream: acp.Stream = {
       readable: new ReadableStream({
         start: (controller) => void (this.#incoming = controller),

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, stringAt, valueAt } from "../../base/text/json.ts";
 import type { Usage } from "../../base/usage.ts";
-import type { Line } from "../../runner/job.ts";
+import type { JobInput } from "../../runner/job.ts";
 import { DENIAL, type Permissions } from "../permissions.ts";
 import { ClaudeEvents } from "./claude.ts";
 import { toolLabel } from "./event_format.ts";
@@ -14,7 +14,7 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
   readonly #ask: Ask;
   /** Withdraws the question for each request that is still open, by its id. */
   readonly #open = new Map<unknown, AbortController>();
-  #line?: Line;
+  #line?: JobInput;
 
   constructor(prompt: string, earlier: Usage, ask: Ask) {
     super(earlier);
@@ -22,7 +22,7 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
     this.#ask = ask;
   }
 
-  begin(line: Line): void {
+  begin(line: JobInput): void {
     this.#line = line;
     this.#send({ type: "user", message: { role: "user", content: this.#prompt } });
   }

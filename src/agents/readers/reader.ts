@@ -2,7 +2,7 @@ import type { Event } from "../../base/event.ts";
 import { countBytes } from "../../base/text/characters.ts";
 import { valueAt } from "../../base/text/json.ts";
 import { sumOfKnown, type Usage } from "../../base/usage.ts";
-import type { Line } from "../../runner/job.ts";
+import type { JobInput } from "../../runner/job.ts";
 
 const MIB = 1024 * 1024;
 const MAX_REPLY_BYTES = 8 * MIB;
@@ -65,7 +65,7 @@ export interface ReplyReader {
 
 /** hail's side of a protocol in which it must go on talking to the program. */
 export interface Dialogue {
-  begin(line: Line): void;
+  begin(line: JobInput): void;
   /** Asks the program to stop its work, and gives it a moment to. */
   cancel(): Promise<void>;
 }

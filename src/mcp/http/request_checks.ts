@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import { type Address, sourceRefusal } from "../../http/address.ts";
+import { type ListenAddress, sourceRefusal } from "../../http/address.ts";
 import { rejection } from "./rejection.ts";
 
 export const MCP_PATH = "/mcp";
@@ -16,7 +16,7 @@ function carriesToken(authorization: string, token: string): boolean {
 export function turnAway(
   request: Request,
   peer: string,
-  address: Address,
+  address: ListenAddress,
   token: string,
 ): Response | undefined {
   const { headers, method, url } = request;

@@ -7,7 +7,7 @@ import {
 import { pause, settlesWithin, until } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
 import { parseJson } from "../../base/text/json.ts";
-import { type Address, cannotListen, urlHostname } from "../../http/address.ts";
+import { cannotListen, type ListenAddress, urlHostname } from "../../http/address.ts";
 import { createServer, type Hosting } from "../server.ts";
 import { FLUSH_SECONDS } from "../serve.ts";
 import type { Tool } from "../tool.ts";
@@ -19,7 +19,7 @@ const MAX_BODY_MIB = 16;
 const SWEEP_MS = 60_000;
 
 export interface HttpOptions {
-  readonly address: Address;
+  readonly address: ListenAddress;
   readonly token: string;
   readonly onListen: (url: string) => void;
   readonly warn: (message: string) => void;

@@ -10,7 +10,7 @@ import { HAS_ID, ID } from "./shapes.ts";
 const NO_LINK_PREVIEWS = 1 << 2;
 const NO_NOTIFICATION = 1 << 12;
 
-export interface NewMessage {
+export interface MessageToPost {
   /** At most 25 characters. For a few minutes, Discord answers a repeat with the message that it already has. */
   readonly nonce: string;
   readonly content: string;
@@ -53,7 +53,7 @@ export class Chat {
   }
 
   async post(
-    { nonce, content, components, file, replyTo, isSilent }: NewMessage,
+    { nonce, content, components, file, replyTo, isSilent }: MessageToPost,
     signal: AbortSignal,
   ): Promise<Post> {
     const chat = await this.id(signal);

@@ -10,7 +10,7 @@ import {
   type Post,
 } from "../messenger.ts";
 import { Api } from "./api.ts";
-import { Chat, type NewMessage } from "./chat.ts";
+import { Chat, type MessageToPost } from "./chat.ts";
 import { attachmentCaption, openContentOf, settledContentOf } from "./content.ts";
 import { controlsFor } from "./controls.ts";
 import { type BotDescription, describe, diagnose } from "./diagnose.ts";
@@ -22,7 +22,7 @@ import { TypedMessages } from "./typed_messages.ts";
 
 const LIMIT_SECONDS = 58;
 
-async function fileFor({ path, filename, mediaType }: Attachment): Promise<NewMessage["file"]> {
+async function fileFor({ path, filename, mediaType }: Attachment): Promise<MessageToPost["file"]> {
   const name = oneLine(filename) || "file";
   try {
     return { name, contentType: mediaType, data: await Deno.readFile(path) };
@@ -31,7 +31,7 @@ async function fileFor({ path, filename, mediaType }: Attachment): Promise<NewMe
   }
 }
 
-function draftOf(outgoing: OutgoingMessage): NewMessage {
+function draftOf(outgoing: OutgoingMessage): MessageToPost {
   const { text, overflow } = openContentOf(outgoing);
   return {
     nonce: outgoing.id,

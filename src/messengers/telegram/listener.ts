@@ -24,10 +24,10 @@ import { type Place, sendText } from "./sending.ts";
 import { inert } from "./styled_text.ts";
 import {
   isAnonymous,
-  type Message,
   repliedTo,
   responderOf,
   type Tap,
+  type TelegramMessage,
   topicOf,
   type Update,
 } from "./updates.ts";
@@ -189,7 +189,7 @@ export class Listener {
     return [configured, this.bot.currentChat(configured)].includes(String(id));
   }
 
-  #reply(message: Message, words: string): void {
+  #reply(message: TelegramMessage, words: string): void {
     this.#say({ chat: String(message.chat.id), topic: topicOf(message) }, words, message.message_id);
   }
 
@@ -241,7 +241,7 @@ export class Listener {
 
   /** Undefined if the message is no concern of any question. */
   #asAnswer(
-    message: Message & Required<Pick<Message, "from">>,
+    message: TelegramMessage & Required<Pick<TelegramMessage, "from">>,
     refusal: string | undefined,
   ): Verdict | undefined {
     const { chat, date: sentAt, message_id, quote } = message;
@@ -274,7 +274,7 @@ export class Listener {
   }
 
   /** Why the message's text is not all that it means, if so. */
-  async #refusalOf(message: Message): Promise<string | undefined> {
+  async #refusalOf(message: TelegramMessage): Promise<string | undefined> {
     const part = unreadablePart(message);
     if (part) return onlyTextCounts(part);
     const isCut = mayBeCut(message.parts?.at(-1) ?? message) &&
@@ -287,7 +287,7 @@ export class Listener {
     return name.toLowerCase() === this.#username.toLowerCase();
   }
 
-  async #takeMessage(message: Message, key: string): Promise<void> {
+  async #takeMessage(message: TelegramMessage, key: string): Promise<void> {
     const { from, chat, date: sentAt } = message;
     const topic = topicOf(message);
     const text = withMarkup(message.text ?? message.caption ?? "", message.entities);

@@ -1,7 +1,7 @@
 // Telegram's apps send a long text as several messages, and nothing marks them as parts of one.
 
 import { pause } from "../../base/async.ts";
-import { type Message, topicOf, type Update } from "./updates.ts";
+import { type TelegramMessage, topicOf, type Update } from "./updates.ts";
 
 const LONGEST_UNITS = 4096;
 /** An app looks for a line's end to cut at, as far back as this. */
@@ -11,11 +11,11 @@ const QUIET_MS = 2000;
 /** The most time between two parts, by Telegram's clock. */
 const GAP_SECONDS = 10;
 
-export function mayBeCut({ text, forward_origin }: Message): boolean {
+export function mayBeCut({ text, forward_origin }: TelegramMessage): boolean {
   return (text?.length ?? 0) >= SHORTEST_PART_UNITS && forward_origin === undefined;
 }
 
-function continues(last: Message, next: Message): boolean {
+function continues(last: TelegramMessage, next: TelegramMessage): boolean {
   const replied = next.reply_to_message?.message_id;
   return mayBeCut(last) && next.text !== undefined && next.forward_origin === undefined &&
     next.date - last.date <= GAP_SECONDS && !/^\/(?:ask|stop|resume|threads)(?:[@\s]|$)/i.test(next.text) &&
@@ -23,9 +23,9 @@ function continues(last: Message, next: Message): boolean {
 }
 
 /** The messages of a batch, each as its parts. */
-function partsIn(updates: readonly (Update | undefined)[]): Message[][] {
-  const latestBySender = new Map<string, Message[]>();
-  const all: Message[][] = [];
+function partsIn(updates: readonly (Update | undefined)[]): TelegramMessage[][] {
+  const latestBySender = new Map<string, TelegramMessage[]>();
+  const all: TelegramMessage[][] = [];
   for (const message of updates.flatMap((update) => update?.message ?? [])) {
     const sender = `${message.chat.id} ${topicOf(message)} ${message.from?.id}`;
     const parts = latestBySender.get(sender);
@@ -35,7 +35,7 @@ function partsIn(updates: readonly (Update | undefined)[]): Message[][] {
   return all;
 }
 
-function joined(parts: readonly Message[]): Message {
+function joined(parts: readonly TelegramMessage[]): TelegramMessage {
   let text = "";
   const entities = parts.flatMap((part, i) => {
     // A cut before the limit was made at white space, which Telegram drops.

@@ -1,8 +1,8 @@
 // What a person's message means. Telegram takes the markup out of its text, and sends it beside the text.
 
-import type { Message } from "./updates.ts";
+import type { TelegramMessage } from "./updates.ts";
 
-type Entity = NonNullable<Message["entities"]>[number];
+type Entity = NonNullable<TelegramMessage["entities"]>[number];
 
 /** As they are typed in Telegram, so that `__init__.py` comes back as it was written. */
 const MARKS: Readonly<Record<string, readonly [string, string]>> = {
@@ -83,7 +83,7 @@ export function withMarkup(text: string, entities: readonly Entity[] = []): stri
 }
 
 /** What the message holds that hail cannot pass on, as in "a photo". */
-export function unreadablePart(message: Message): string | undefined {
+export function unreadablePart(message: TelegramMessage): string | undefined {
   const part = Object.entries(NOT_TEXT).find(([field]) => field in message)?.[1];
   return part ?? (message.external_reply && !message.quote ? "a reply to another chat" : undefined);
 }

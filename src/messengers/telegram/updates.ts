@@ -26,7 +26,7 @@ const Entity = z.object({
 const entities = z.optional(z.array(Entity));
 
 /** Its other fields are kept, since they show what it holds besides text. */
-const Message = z.looseObject({
+const TelegramMessage = z.looseObject({
   message_id: z.int(),
   date: z.number(),
   chat: Chat,
@@ -64,14 +64,16 @@ const Reaction = z.object({
 });
 const Update = z.object({
   update_id: z.int(),
-  message: z.optional(Message),
-  edited_message: z.optional(Message),
+  message: z.optional(TelegramMessage),
+  edited_message: z.optional(TelegramMessage),
   message_reaction: z.optional(Reaction),
   callback_query: z.optional(Tap),
 });
 
 /** `parts` is hail's own: the messages that this one was joined from. */
-export type Message = z.infer<typeof Message> & { readonly parts?: readonly z.infer<typeof Message>[] };
+export type TelegramMessage = z.infer<typeof TelegramMessage> & {
+  readonly parts?: readonly z.infer<typeof TelegramMessage>[];
+};
 export type Tap = z.infer<typeof Tap>;
 export type Update = z.infer<typeof Update>;
 
@@ -87,19 +89,19 @@ export function responderOf({ id, username, first_name, last_name }: z.infer<typ
   };
 }
 
-export function isAnonymous({ from, sender_chat }: Message): boolean {
+export function isAnonymous({ from, sender_chat }: TelegramMessage): boolean {
   return sender_chat !== undefined || from?.id === ANONYMOUS_USER;
 }
 
 /** Undefined for General. A reply in a group without topics has a thread id too. */
 export function topicOf(
-  { message_thread_id: topic, is_topic_message, reply_to_message: replied }: Message,
+  { message_thread_id: topic, is_topic_message, reply_to_message: replied }: TelegramMessage,
 ): number | undefined {
   return topic !== 1 && (is_topic_message || replied?.forum_topic_created) ? topic : undefined;
 }
 
 /** Plain text in a topic arrives as a reply to the message that made the topic, which is no reply. */
-export function repliedTo(message: Message): Message["reply_to_message"] {
+export function repliedTo(message: TelegramMessage): TelegramMessage["reply_to_message"] {
   const { reply_to_message: replied } = message;
   return replied?.forum_topic_created || replied?.message_id === topicOf(message) ? undefined : replied;
 }

@@ -13,7 +13,7 @@ import { RemoteOutput, unanswered } from "./supervised.ts";
 const START_LIMIT_MS = 30_000;
 const CLOSE_LIMIT_MS = 1000;
 
-export interface Upload {
+export interface SshUpload {
   readonly host: string;
   /** Runs in the far side's home, and must itself tell whole input from input that was cut short. */
   readonly argv: readonly string[];
@@ -38,7 +38,7 @@ exit
 async function feed(
   ssh: Child,
   output: RemoteOutput,
-  { argv, bytes }: Upload,
+  { argv, bytes }: SshUpload,
   signal: AbortSignal,
 ): Promise<void> {
   const started = Promise.withResolvers<void>();
@@ -55,7 +55,7 @@ async function feed(
 
 /** On a connection of its own, so that it holds up no call on the shared one, and ends when hail does. */
 export function runUpload(
-  upload: Upload,
+  upload: SshUpload,
   { signal, onOutput }: RunOptions,
   context: SpawnContext,
 ): Promise<Ending> {

@@ -1,5 +1,5 @@
 // @ts-check
-/** @import { Frame, Me } from "../wire.ts" */
+/** @import { PageFrame, Me } from "../wire.ts" */
 
 import { post } from "./api.js";
 import { askScreen } from "./ask.js";
@@ -32,7 +32,7 @@ export function start(me) {
   const page = crypto.getRandomValues(new Uint32Array(2)).join("-");
   let turn = 0;
 
-  /** @param {Frame[]} frames */
+  /** @param {PageFrame[]} frames */
   function draw(frames = []) {
     screen.draw(frames);
     around.draw(screen, isLost);

@@ -1,5 +1,5 @@
 // @ts-check
-/** @import { Frame } from "../wire.ts" */
+/** @import { PageFrame } from "../wire.ts" */
 
 import { request, Unpaired } from "./api.js";
 
@@ -10,12 +10,12 @@ const LONGEST_RETRY_MS = 3000;
 /**
  * @typedef {object} Listener
  * @property {() => Record<string, string>} focus What to follow, and from where. Asked at each connection.
- * @property {(frames: Frame[]) => void} onFrames
+ * @property {(frames: PageFrame[]) => void} onFrames
  * @property {() => void} onLost
  * @property {() => void} onRevoked
  */
 
-/** @param {Response} response @returns {AsyncGenerator<Frame[]>} */
+/** @param {Response} response @returns {AsyncGenerator<PageFrame[]>} */
 async function* eventsIn({ body }) {
   // Safari cannot iterate over a stream.
   const reader = body?.pipeThrough(new TextDecoderStream()).getReader();

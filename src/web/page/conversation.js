@@ -1,5 +1,5 @@
 // @ts-check
-/** @import { Card, Frame, Line } from "../wire.ts" */
+/** @import { Card, PageFrame, PageLine } from "../wire.ts" */
 
 import { cardList } from "./cards.js";
 import { el, fill, setText } from "./dom.js";
@@ -14,7 +14,7 @@ function toolView(text) {
   return el("details", {}, el("summary", {}, first.slice(0, 200)), el("pre", {}, text));
 }
 
-/** @param {Line} line */
+/** @param {PageLine} line */
 function lineView({ role, who, text, ts }) {
   const time = new Date(ts * 1000).toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
   return el(
@@ -54,7 +54,7 @@ export function conversation() {
   sizes.observe(element);
   sizes.observe(column);
 
-  /** @param {Frame} frame */
+  /** @param {PageFrame} frame */
   function take(frame) {
     if (frame.kind === "lines") {
       if (frame.omitsEarlier) {
@@ -74,7 +74,7 @@ export function conversation() {
     /** @returns {Record<string, string>} */
     position: () => last > 0 ? { after: String(last) } : {},
     showEnd: () => (isAtEnd = true, follow()),
-    /** @param {Frame[]} frames @param {readonly Card[]} waiting @param {string} words Stand below the last line. */
+    /** @param {PageFrame[]} frames @param {readonly Card[]} waiting @param {string} words Stand below the last line. */
     draw(frames, waiting, words) {
       frames.forEach(take);
       cards.draw(waiting);

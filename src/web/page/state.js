@@ -1,5 +1,5 @@
 // @ts-check
-/** @import { Card, Frame, SessionRow, ThreadRow } from "../wire.ts" */
+/** @import { Card, PageFrame, SessionRow, ThreadRow } from "../wire.ts" */
 
 /**
  * @typedef {object} Screen
@@ -8,7 +8,7 @@
  * @property {HTMLElement} content
  * @property {HTMLElement} [footer]
  * @property {() => Record<string, string>} [focus] What the stream is to follow.
- * @property {(frames: Frame[]) => void} draw Called after each change of the state.
+ * @property {(frames: PageFrame[]) => void} draw Called after each change of the state.
  */
 
 /** What the daemon last said. A list is undefined until it has come. */
@@ -29,7 +29,7 @@ export const state = {
 /** @type {Map<string, Card>} */
 let cards = new Map();
 
-/** @param {Frame} frame */
+/** @param {PageFrame} frame */
 export function absorb(frame) {
   if (frame.kind === "sessions") state.sessions = frame.sessions;
   if (frame.kind === "preview") state.previews.set(frame.session, frame.text);

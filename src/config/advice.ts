@@ -1,1 +1,0 @@
-export { adviceEnforcement, consultsInAdvice } from "./agent.ts";
