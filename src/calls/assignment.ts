@@ -20,7 +20,7 @@ export interface Assignment {
   /** Where the agent is to run, if hail can choose that. */
   readonly cwd?: string;
   /** The contract, as lines of the prompt. */
-  readonly briefing: readonly string[];
+  readonly missionLines: readonly string[];
   /** To be called in the transaction that records the ask. Returns why there is no lease, if there is none. */
   readonly takeLease: (thread: string) => HailError | undefined;
   /** Why the call must end, once its lease no longer holds. */

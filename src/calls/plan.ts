@@ -106,7 +106,15 @@ export function planCall(call: Call, services: Services): Plan {
   const { mode } = terms;
   const isAdvice = isReadOnly(mode);
   const isNewThread = origin.sender === PERSON && request.thread === undefined;
-  const parts = { agent, origin, mode, maxHops, message, context, briefing: call.assignment?.briefing };
+  const parts = {
+    agent,
+    origin,
+    mode,
+    maxHops,
+    message,
+    context,
+    missionLines: call.assignment?.missionLines,
+  };
   const room = roomBeside(parts, call.maxChars);
   const command = slashCommandIn(parts);
   const slashCommand = runsSlashCommands(parts) ? command : undefined;

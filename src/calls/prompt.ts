@@ -63,7 +63,7 @@ export interface PromptParts {
   readonly maxHops: number;
   readonly message: string;
   /** A mission's contract. */
-  readonly briefing?: readonly string[];
+  readonly missionLines?: readonly string[];
   /** What the session is told of its thread. */
   readonly history?: string;
   readonly context?: readonly ContextFile[];
@@ -80,8 +80,8 @@ export function runsSlashCommands({ agent, mode }: PromptParts): boolean {
 }
 
 export function composePrompt(parts: PromptParts): string {
-  const { agent, origin, mode, maxHops, message, context = [], briefing = [], history } = parts;
-  const background = history ? [...briefing, history] : briefing;
+  const { agent, origin, mode, maxHops, message, context = [], missionLines = [], history } = parts;
+  const background = history ? [...missionLines, history] : missionLines;
   const blocks = context.map(contextBlock);
   if (slashCommandIn(parts) && runsSlashCommands(parts)) {
     // All that follows a command becomes its arguments, so it gets no header. The program's switches hold it to advice.

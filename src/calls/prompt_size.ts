@@ -51,7 +51,7 @@ export function roomBeside(parts: PromptParts, projectChars = Infinity): Room {
   // A contract's size is not the caller's choice, and context has a limit of its own.
   const size = maxChars === Infinity
     ? 0
-    : countCharacters(composePrompt({ ...parts, briefing: [], context: [] }));
+    : countCharacters(composePrompt({ ...parts, missionLines: [], context: [] }));
   if (size > maxChars) {
     throw new HailError(
       "usage",

@@ -77,7 +77,7 @@ export async function planRoutes(
   ownAsk?: number,
 ): Promise<Routes> {
   const { clearance } = request;
-  const missions = request.mission || origin.lease ? await import("../missions/calls/assign.ts") : undefined;
+  const missions = request.mission || origin.lease ? await import("../missions/assign.ts") : undefined;
   const assign = (agent: Agent): Assignment | undefined =>
     missions?.assign({ request, agent, origin, ownAsk }, services);
   if (clearance) {

@@ -134,7 +134,7 @@ function recordUnstarted(
   const error = asHailError(reason);
   const end = endWithError(error, false);
   const isRecorded = record(askId, name, end, services);
-  services.journal().waitingAtMost(SHORT_WAIT_MS, () => plan.assignment?.release());
+  plan.assignment?.release();
   wakeMirror(services);
   return { outcome: failed(error, "", end.outcome === "not_started"), usage: {}, isRecorded };
 }
@@ -255,7 +255,7 @@ async function runAndRecord(
   const result = resultOf(admission, attempt, run, seconds);
   const events = log.lastBatch(result.partialReply || result.text);
   const isRecorded = record(askId, name, { ...result, events }, services);
-  journal.waitingAtMost(SHORT_WAIT_MS, () => assignment?.release());
+  assignment?.release();
   wakeMirror(services);
   return { outcome: run.outcome, usage: run.trace.usage, mission, isRecorded };
 }

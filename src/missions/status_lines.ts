@@ -4,12 +4,12 @@ import { counted } from "../base/text/amounts.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { localTime } from "../base/text/times.ts";
 import type { Services } from "../core/services.ts";
-import type { Contract, Mission } from "../store/missions/contracts.ts";
+import type { Contract } from "../store/missions/contracts.ts";
 import type { Lease } from "../store/missions/leases.ts";
 import { activeAgreement } from "./contracts/missions.ts";
 import { rootHere } from "./contracts/projects.ts";
 import { namedPaths, skippedRemark } from "./drift/drift_line.ts";
-import { type DriftSummary, summariseDrift } from "./drift/records.ts";
+import { type DriftSummary, summariseDrift } from "../store/missions/drift_checks.ts";
 import { readStatus, type Status } from "./planner/status.ts";
 
 export const NO_MISSION = 'No mission is active. Open one with: hail mission open "objective" --done "…"';

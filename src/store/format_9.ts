@@ -208,4 +208,41 @@ export const FORMAT_9: readonly Step[] = [
   CREATE UNIQUE INDEX events_by_key ON events (session, key) WHERE key IS NOT NULL;
   `,
   },
+  {
+    name: "the missions' foreign keys",
+    sql: `
+  -- A contract or lease whose mission was deleted by hand is kept, under a mission that is closed.
+  INSERT INTO missions
+    SELECT mission, 'abandoned', json_object(
+      'mission_id', mission, 'status', 'abandoned', 'current_version', max(version), 'owner', '',
+      'created_at', strftime('%Y-%m-%dT%H:%M:%SZ'), 'abandon_reason', 'its record was missing from the journal'
+    )
+    FROM (SELECT mission, version FROM mission_contracts UNION SELECT mission, 0 FROM mission_leases)
+    WHERE mission NOT IN (SELECT id FROM missions) GROUP BY mission;
+
+  CREATE TABLE new_contracts (
+    mission TEXT NOT NULL REFERENCES missions, version INTEGER NOT NULL, body TEXT NOT NULL,
+    root TEXT,                        -- project_path, resolved when it was given
+    check_roots TEXT NOT NULL,        -- JSON: the folders in which the owner allowed this version's checks
+    PRIMARY KEY (mission, version)
+  );
+  INSERT INTO new_contracts SELECT * FROM mission_contracts ORDER BY rowid;
+  DROP TABLE mission_contracts;
+  ALTER TABLE new_contracts RENAME TO mission_contracts;
+
+  CREATE TABLE new_leases (
+    id TEXT PRIMARY KEY, mission TEXT NOT NULL REFERENCES missions, status TEXT NOT NULL, body TEXT NOT NULL
+  );
+  INSERT INTO new_leases SELECT * FROM mission_leases ORDER BY rowid;
+  DROP TABLE mission_leases;
+  ALTER TABLE new_leases RENAME TO mission_leases;
+  CREATE INDEX leases_by_mission ON mission_leases (mission, status);
+  CREATE INDEX active_leases ON mission_leases (id) WHERE status = 'active';
+
+  -- Parked items and events get no such key, since HAI-MCP's are imported even if their mission cannot be.
+  ALTER TABLE desk_records RENAME TO planner_records;
+  DROP INDEX desk_records_by_time;
+  CREATE INDEX planner_records_by_time ON planner_records (kind, ts);
+  `,
+  },
 ];

@@ -13,6 +13,8 @@ import {
 import { lastWordsOf } from "./events.ts";
 import { type Journal, SHORT_WAIT_MS } from "./journal.ts";
 import type { Masked } from "./messages.ts";
+import { reapDriftChecks } from "./missions/drift_checks.ts";
+import { reapLeases } from "./missions/leases.ts";
 import { dropPending, readPending } from "./pending.ts";
 import { endTask, type TaskEnd, type TaskKind } from "./tasks.ts";
 
@@ -92,7 +94,7 @@ function reapTasks(journal: Journal): void {
 }
 
 /** One for each kind of record. A step reads first, and takes the write lock only if it has found something. */
-const STEPS: readonly ((journal: Journal) => void)[] = [reapCalls, reapTasks];
+const STEPS: readonly ((journal: Journal) => void)[] = [reapCalls, reapTasks, reapDriftChecks, reapLeases];
 
 /**
  * Ends every record whose holder has died or whose time is up. It only reads if there is none, and under another

@@ -58,7 +58,7 @@ export function previewOf(plan: Plan): Preview {
     facts: facts.flatMap(([name, value]) =>
       value ? `${name}: ${visibleText(value).replaceAll("\n", "\\n")}` : []
     ),
-    background: [...plan.assignment?.briefing ?? [], plan.fresh.history.text].join("\n").trim(),
+    background: [...plan.assignment?.missionLines ?? [], plan.fresh.history.text].join("\n").trim(),
   };
 }
 

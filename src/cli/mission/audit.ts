@@ -2,11 +2,11 @@ import { EXIT_CODES } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import type { JsonObject } from "../../base/text/json.ts";
-import { latestEvents } from "../../store/missions/events.ts";
 import { when } from "../../missions/status_lines.ts";
 import { verifyMissions } from "../../missions/verify.ts";
+import { latestEvents } from "../../store/missions/events.ts";
 import { defineCommand, JSON_FLAG } from "../command.ts";
-import { LISTING_FLAGS, show, tidyJournal } from "./output.ts";
+import { LISTING_FLAGS, show } from "./output.ts";
 
 /** What tells most about an event, in the order in which it is shown. */
 const TELLING = ["action", "agent", "classification", "drift", "outcome_summary", "reason"];
@@ -26,7 +26,7 @@ export const logCommand = defineCommand({
   needs: "files",
   flags: LISTING_FLAGS,
   run(cli, flags) {
-    const events = latestEvents(tidyJournal(cli), flags.limit ?? 20);
+    const events = latestEvents(cli.journal(), flags.limit ?? 20);
     for (const event of events) show(cli, flags, event, eventLine(event));
     if (events.length === 0 && !flags.json) {
       cli.terminal.remark("no events yet. See: hail mission open --help");

@@ -12,11 +12,11 @@ import { closeMission, type Closure } from "../../missions/contracts/close_missi
 import { type MissionRequest, openMission } from "../../missions/contracts/open_mission.ts";
 import { deviceHere } from "../../missions/contracts/projects.ts";
 import { asText, CONSTRAINT_KEYS, misspeltKeys } from "../../missions/contracts/review_terms.ts";
-import { summariseDrift } from "../../missions/drift/records.ts";
 import { requireId } from "../../missions/given_values.ts";
 import { releaseLease } from "../../missions/leases/leases.ts";
 import { contractLines, driftRows } from "../../missions/status_lines.ts";
 import { activeMission, unverifiedAgreement } from "../../store/missions/contracts.ts";
+import { summariseDrift } from "../../store/missions/drift_checks.ts";
 import {
   countFlag,
   defineCommand,
@@ -31,7 +31,7 @@ import {
 } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { GATE_FLAGS, withConsent } from "./consent.ts";
-import { PROJECT_FLAG, show, tidyJournal } from "./output.ts";
+import { PROJECT_FLAG, show } from "./output.ts";
 
 const OPEN_FLAGS = {
   done: listFlag("text", "A criterion, to be proven with a file"),
@@ -183,7 +183,7 @@ export const closeCommand = defineCommand({
   },
   words: manyWords("summary", "What came of it"),
   async run(cli, flags, ...words) {
-    const journal = tidyJournal(cli);
+    const journal = cli.journal();
     const mission = activeMission(journal);
     if (!mission) throw new HailError("not_found", "no mission is active, so there is none to close.");
     if (words.length === 0) {
@@ -231,7 +231,7 @@ export const releaseCommand = defineCommand({
   words: oneWord("lease", "An id from hail mission status"),
   run(cli, flags, id) {
     requireId("the lease", "S", id);
-    const { lease, eventId } = releaseLease(tidyJournal(cli), id);
+    const { lease, eventId } = releaseLease(cli.journal(), id);
     show(cli, flags, lease, eventId ? `${id} is released.` : `${id} had already ended.`);
   },
 });

@@ -1,6 +1,6 @@
 import { describeStatus } from "../../missions/status_lines.ts";
 import { defineCommand, JSON_FLAG } from "../command.ts";
-import { show, tidyJournal } from "./output.ts";
+import { show } from "./output.ts";
 
 const statusCommand = defineCommand({
   synopsis: "status",
@@ -9,7 +9,6 @@ const statusCommand = defineCommand({
   needs: "files",
   flags: { json: JSON_FLAG },
   async run(cli, flags) {
-    tidyJournal(cli);
     const { data, lines } = describeStatus(await cli.services());
     show(cli, flags, data, lines.join("\n"));
   },

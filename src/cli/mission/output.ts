@@ -1,17 +1,9 @@
-import { releaseEndedCalls } from "../../missions/calls/ended_calls.ts";
-import type { Journal } from "../../store/journal.ts";
 import { JSON_FLAG, type JsonFlags, limitFlag, textFlag } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { jsonLine } from "../json_line.ts";
 
 export const PROJECT_FLAG = textFlag("folder", "The project, if not this folder or the mission's around it");
 export const LISTING_FLAGS = { limit: limitFlag("How many to show (20)"), json: JSON_FLAG };
-
-/** The journal, without the leases of calls that have ended. */
-export function tidyJournal(cli: CliContext): Journal {
-  releaseEndedCalls(cli.journal());
-  return cli.journal();
-}
 
 export function show({ terminal }: CliContext, { json }: JsonFlags, data: object, text: string): void {
   terminal.print(json ? jsonLine(data) : text);

@@ -30,7 +30,7 @@ import {
 import type { CliContext } from "../context.ts";
 import { messageFrom } from "../message_input.ts";
 import { GATE_FLAGS, withConsent } from "./consent.ts";
-import { LISTING_FLAGS, PROJECT_FLAG, show, tidyJournal } from "./output.ts";
+import { LISTING_FLAGS, PROJECT_FLAG, show } from "./output.ts";
 
 function projectOf({ journal, environment }: CliContext, { project }: { project?: string }): string {
   if (project !== undefined) return project;
@@ -185,7 +185,7 @@ export const stopCommand = defineCommand({
     json: JSON_FLAG,
   },
   run(cli, flags) {
-    const stopped = stopDay(tidyJournal(cli), {
+    const stopped = stopDay(cli.journal(), {
       day: flags.day ?? zonedTime(cli.environment.clock.now()).slice(0, 10),
       loop_closed: flags.closed ?? false,
       clearer: flags.clearer ?? "",

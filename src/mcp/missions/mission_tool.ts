@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { isObject, type JsonObject, parseJson, stringAt } from "../../base/text/json.ts";
 import type { Services } from "../../core/services.ts";
-import { releaseEndedCalls } from "../../missions/calls/ended_calls.ts";
 import type { Consent } from "../../missions/gate/gate.ts";
 import { invalidArgs, Refusal } from "../../missions/refusal.ts";
 import { canonicalJson } from "../../store/missions/hai_format.ts";
@@ -22,16 +21,6 @@ function unpacked(value: unknown, type: string | undefined): unknown {
   if (value === "") return null;
   const { value: parsed, problem } = parseJson(value);
   return problem ? value : parsed;
-}
-
-/** Some tools need no journal, and one reports that it cannot be opened. */
-function tidiedAtFirstUse({ journal }: Services): Services["journal"] {
-  let isTidy = false;
-  return () => {
-    if (!isTidy) releaseEndedCalls(journal());
-    isTidy = true;
-    return journal();
-  };
 }
 
 /** `run` returns the result's fields, to which `ok: true` is added, or throws a `Refusal`. */
@@ -72,7 +61,7 @@ export function defineMissionTool<Shape extends z.ZodRawShape>(
         const warn = (message: string): void => void warnings.push(message);
         return finish({
           ok: true,
-          ...await spec.run(parse(input), { ...services, warn, journal: tidiedAtFirstUse(services) }, signal),
+          ...await spec.run(parse(input), { ...services, warn }, signal),
         });
       } catch (error) {
         if (error instanceof Refusal) return finish(error.result);

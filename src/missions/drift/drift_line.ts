@@ -1,6 +1,6 @@
 import { counted } from "../../base/text/amounts.ts";
 import { visibleText } from "../../base/text/quoting.ts";
-import type { DriftReport } from "../../calls/assignment.ts";
+import type { DriftReport } from "../../store/calls.ts";
 
 const MOST_NAMED = 10;
 

@@ -2,7 +2,7 @@ import { settlesBefore, settlesWithin } from "../../base/async.ts";
 import { HailError, messageOf } from "../../base/errors.ts";
 import { isInside, pathFrom } from "../../base/platform.ts";
 import { maskSecrets } from "../../base/text/mask_secrets.ts";
-import type { DriftReport } from "../../calls/assignment.ts";
+import type { DriftReport } from "../../store/calls.ts";
 import type { Agent } from "../../config/agent.ts";
 import type { Services } from "../../core/services.ts";
 import { PROPOSAL_PATH } from "../artifacts.ts";
@@ -10,7 +10,7 @@ import { isAllowedPath, resolvePath } from "../project_path.ts";
 import type { Contract } from "../../store/missions/contracts.ts";
 import { changedPaths, fromProject, isHidden, type Snapshot, takeSnapshot } from "./snapshot.ts";
 import { driftLine } from "./drift_line.ts";
-import { beginCheck, recordCheck } from "./records.ts";
+import { beginCheck, recordCheck } from "../../store/missions/drift_checks.ts";
 
 /** The time for the second snapshot once the call was told to end, since somebody is waiting for that end. */
 const STOPPED_CALL_SNAPSHOT_MS = 5000;

@@ -79,7 +79,7 @@ export function leaseProblem(journal: Journal, id: string): Refusal | undefined 
 
 /** A lease that has already ended stays as it is. */
 export function releaseLease(journal: Journal, id: string): LeaseChange {
-  return endLease(journal, requireLease(journal, id));
+  return endLease(journal, requireLease(journal, id).session_id);
 }
 
 /** Makes a lease that still holds end `minutes` from now. */

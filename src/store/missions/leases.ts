@@ -116,10 +116,10 @@ export interface LeaseChange {
   readonly eventId: string | null;
 }
 
-/** Releases the lease, unless it has already ended. */
-export function endLease(journal: Journal, seen: Lease): LeaseChange {
+/** Releases a lease that exists, unless it has already ended. */
+export function endLease(journal: Journal, id: string): LeaseChange {
   return journal.transaction(() => {
-    const lease = noticeExpiry(journal, findLease(journal, seen.session_id) ?? seen);
+    const lease = noticeExpiry(journal, findLease(journal, id)!);
     if (lease.status !== "active") return { lease, eventId: null };
     const { session_id, mission_id } = lease;
     return {
@@ -127,4 +127,19 @@ export function endLease(journal: Journal, seen: Lease): LeaseChange {
       eventId: recordEvent(journal, "session_released", { session_id, mission_id }),
     };
   });
+}
+
+/** The lease of the recorded call `ask`, if that went to `agent`. */
+export function leaseOfCall(journal: Journal, ask: number, agent: string): string | undefined {
+  const sql = "SELECT lease FROM calls JOIN messages ON id = ask WHERE ask = ? AND recipient = ?";
+  return journal.get<{ lease: string | null }>(sql, ask, agent)?.lease ?? undefined;
+}
+
+/** Releases each lease that hail took for a call, once no call that shares it is open, however they ended. */
+export function reapLeases(journal: Journal): void {
+  const unused = journal.all<{ id: string }>(
+    `SELECT id FROM mission_leases WHERE status = 'active' AND body ->> 'thread' IS NOT NULL
+     AND id NOT IN (SELECT lease FROM calls WHERE state != 'ended' AND lease IS NOT NULL)`,
+  );
+  for (const { id } of unused) endLease(journal, id);
 }

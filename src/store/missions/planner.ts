@@ -23,7 +23,7 @@ export function addRecord(
   seconds = journal.clock.now(),
 ): boolean {
   return journal.run(
-    "INSERT OR IGNORE INTO desk_records (kind, id, ts, body) VALUES (?, ?, ?, ?)",
+    "INSERT OR IGNORE INTO planner_records (kind, id, ts, body) VALUES (?, ?, ?, ?)",
     kind,
     id,
     seconds,
@@ -33,7 +33,7 @@ export function addRecord(
 
 export function replaceRecord(journal: Journal, kind: RecordKind, id: string, body: object): void {
   journal.run(
-    "INSERT OR REPLACE INTO desk_records (kind, id, ts, body) VALUES (?, ?, ?, ?)",
+    "INSERT OR REPLACE INTO planner_records (kind, id, ts, body) VALUES (?, ?, ?, ?)",
     kind,
     id,
     journal.clock.now(),
@@ -42,12 +42,12 @@ export function replaceRecord(journal: Journal, kind: RecordKind, id: string, bo
 }
 
 export function deleteRecord(journal: Journal, kind: RecordKind, id: string): void {
-  journal.run("DELETE FROM desk_records WHERE kind = ? AND id = ?", kind, id);
+  journal.run("DELETE FROM planner_records WHERE kind = ? AND id = ?", kind, id);
 }
 
 export function findRecord<Body>(journal: Journal, kind: RecordKind, id: string): Body | undefined {
   const row = journal.get<{ body: string }>(
-    "SELECT body FROM desk_records WHERE kind = ? AND id = ?",
+    "SELECT body FROM planner_records WHERE kind = ? AND id = ?",
     kind,
     id,
   );
@@ -56,13 +56,13 @@ export function findRecord<Body>(journal: Journal, kind: RecordKind, id: string)
 
 export function newestRecord(journal: Journal, kind: RecordKind): { id: string; ts: number } | undefined {
   return journal.get(
-    "SELECT id, ts FROM desk_records WHERE kind = ? ORDER BY ts DESC, seq DESC LIMIT 1",
+    "SELECT id, ts FROM planner_records WHERE kind = ? ORDER BY ts DESC, seq DESC LIMIT 1",
     kind,
   );
 }
 
 export function countRecords(journal: Journal, kind: RecordKind): number {
-  return journal.get<{ n: number }>("SELECT count(*) AS n FROM desk_records WHERE kind = ?", kind)!.n;
+  return journal.get<{ n: number }>("SELECT count(*) AS n FROM planner_records WHERE kind = ?", kind)!.n;
 }
 
 /** Stands where HAI-MCP gives the path of a file. */
@@ -75,7 +75,7 @@ export type Practice = { skill_id: string; level: number; evidence: string; prac
 /** Of one skill or of all, newest first. */
 export function readPractice(journal: Journal, skillId?: string): Practice[] {
   return journal.all<{ body: string }>(
-    `SELECT body FROM desk_records WHERE kind = 'practice' AND coalesce(body ->> 'skill_id' = ?, 1)
+    `SELECT body FROM planner_records WHERE kind = 'practice' AND coalesce(body ->> 'skill_id' = ?, 1)
      ORDER BY ts DESC, seq DESC`,
     skillId ?? null,
   ).map(({ body }) => JSON.parse(body));
@@ -121,7 +121,7 @@ export interface InboxRow {
 }
 
 const ITEMS = `(
-  SELECT kind, id, ts, seq, body FROM desk_records WHERE kind IN ('note', 'intake')
+  SELECT kind, id, ts, seq, body FROM planner_records WHERE kind IN ('note', 'intake')
   UNION ALL
   SELECT 'parked_item', id, unixepoch(body ->> 'parked_at'), rowid, body FROM mission_parked_items
 ) WHERE kind = coalesce(?, kind)`;
@@ -142,7 +142,7 @@ export function latestDistillation(
   intakeId: string,
 ): { decision: string; next_step: string } | undefined {
   return journal.get(
-    `SELECT body ->> 'decision' AS decision, body ->> 'next_step' AS next_step FROM desk_records
+    `SELECT body ->> 'decision' AS decision, body ->> 'next_step' AS next_step FROM planner_records
      WHERE kind = 'distillation' AND body ->> 'intake_id' = ? ORDER BY ts DESC, seq DESC LIMIT 1`,
     intakeId,
   );

@@ -1,6 +1,5 @@
 import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
-import { releaseEndedCalls } from "../../missions/calls/ended_calls.ts";
 import { activeAgreement } from "../../missions/contracts/missions.ts";
 import { describeStatus, LABEL_WIDTH, NO_MISSION } from "../../missions/status_lines.ts";
 import { labelled, prose } from "../drawing/paragraphs.ts";
@@ -13,7 +12,6 @@ function missionPage(stage: Stage): Page {
     key: KEY,
     title: "Mission",
     content() {
-      stage.attempt(() => releaseEndedCalls(stage.journal));
       return describeStatus(stage.services()).lines.map(plainText).map((line) =>
         line === NO_MISSION
           ? prose(line, { dim: true })

@@ -114,7 +114,7 @@ Deno.test("a refused note, intake or distillation stores nothing", async () => {
   await assertRefused(hai, "invalid_args", "distill", { ...good, decision: "" }, /decision is blank/);
   await assertRefused(hai, "invalid_args", "distill", { ...good, next_step: "a\nb" }, /several lines/);
   await assertRefused(hai, "invalid_args", "stop", { ...ANSWERS, day: "" }, /day is blank/);
-  assert.deepEqual(machine.query("SELECT kind FROM desk_records"), [{ kind: "intake" }]);
+  assert.deepEqual(machine.query("SELECT kind FROM planner_records"), [{ kind: "intake" }]);
 });
 
 Deno.test("status shows the mission with its leases, which the day's stop ends while the mission stays", async () => {
@@ -185,7 +185,7 @@ Deno.test("focus, inbox and stop are audited without their text, and secrets are
     "day_stopped",
   ]);
   assert.doesNotMatch(events.join(), /private/);
-  const records = JSON.stringify(machine.query("SELECT body FROM desk_records"));
+  const records = JSON.stringify(machine.query("SELECT body FROM planner_records"));
   assert.match(records, /private \[redacted\]/);
   assert.doesNotMatch(records, /sk-abc/);
 });

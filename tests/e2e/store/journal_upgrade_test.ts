@@ -21,6 +21,7 @@ const READERS: [string[], RegExp][] = [
 
 /** Where today's schema has the rows of a table that it has rebuilt, in that table's columns. */
 const MOVED: Record<string, string> = {
+  desk_records: "SELECT * FROM planner_records",
   calls: `SELECT ask, parent, end_message AS outcome, task, holder AS owner, stopping, '' AS partial, seconds,
     input_tokens, output_tokens, cost, is_mirrored, audit, lease, drift, is_checking, host, folder, project,
     folder_project, choices, context, runs_in, iif(has_started, waited, NULL) AS waited,

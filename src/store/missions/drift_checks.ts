@@ -1,6 +1,8 @@
-import type { DriftReport } from "../../calls/assignment.ts";
-import type { Journal } from "../../store/journal.ts";
-import { recordEvent } from "../../store/missions/events.ts";
+// What each call under a mission changed: on its row while it runs, and in the audit chain once that is known.
+
+import type { DriftReport } from "../calls.ts";
+import type { Journal } from "../journal.ts";
+import { recordEvent } from "./events.ts";
 
 /** A check as the audit chain has it. */
 export type DriftCheck = DriftReport & {
@@ -9,10 +11,12 @@ export type DriftCheck = DriftReport & {
   readonly at: string;
 };
 
-type Subject = Pick<DriftReport, "mission_id" | "session_id">;
-
 /** Marks a check as begun, so that it cannot vanish with its process. */
-export function beginCheck(journal: Journal, askId: number, subject: Subject): void {
+export function beginCheck(
+  journal: Journal,
+  askId: number,
+  subject: Pick<DriftReport, "mission_id" | "session_id">,
+): void {
   const report = { ...subject, checked: false, reason: "hail was killed before it could compare the files" };
   journal.run("UPDATE calls SET drift = ?, is_checking = 1 WHERE ask = ?", JSON.stringify(report), askId);
 }
@@ -29,7 +33,8 @@ export function recordCheck(journal: Journal, askId: number, report: DriftReport
   });
 }
 
-export function recordUnfinishedChecks(journal: Journal): void {
+/** Records as not made each check whose call has ended without finishing it. */
+export function reapDriftChecks(journal: Journal): void {
   const calls = journal.all<{ ask: number; drift: string }>(
     "SELECT ask, drift FROM calls WHERE is_checking AND state = 'ended'",
   );
@@ -51,7 +56,9 @@ export function summariseDrift(journal: Journal, missionId: string): DriftSummar
   const eventsWith = (key: string, value: string): { body: string }[] =>
     journal.all(
       "SELECT body FROM mission_events WHERE json_valid(body) AND body ->> 'mission_id' = ? AND body ->> ? = ? ORDER BY seq",
-      ...[missionId, key, value],
+      missionId,
+      key,
+      value,
     );
   const checks = eventsWith("event_type", "drift_checked").map(({ body }): DriftCheck => JSON.parse(body));
   const made = checks.filter((check) => check.checked);

@@ -1,0 +1,215 @@
+// Puts a call under a mission: its lease, the folder that it works in, and the contract's lines in its prompt.
+
+import { HailError, refusal } from "../base/errors.ts";
+import { statOrNothing } from "../base/files.ts";
+import { isInside } from "../base/platform.ts";
+import { excerpt } from "../base/text/characters.ts";
+import type { Assignment, MissionTerms } from "../calls/assignment.ts";
+import type { Call } from "../calls/plan.ts";
+import { quoted } from "../calls/prompt.ts";
+import { absolutePath } from "../config/environment.ts";
+import type { Services } from "../core/services.ts";
+import type { Journal } from "../store/journal.ts";
+import type { Agreement, Contract } from "../store/missions/contracts.ts";
+import { newId } from "../store/missions/hai_format.ts";
+import { leaseOfCall } from "../store/missions/leases.ts";
+import { reap } from "../store/reap.ts";
+import { activeAgreement } from "./contracts/missions.ts";
+import { deviceHere, rootOf } from "./contracts/projects.ts";
+import { watchForDrift } from "./drift/watch.ts";
+import { grantLease } from "./leases/grant_lease.ts";
+import { leaseProblem, LONGEST_LEASE_MINUTES, validLease } from "./leases/leases.ts";
+import { resolvePath } from "./project_path.ts";
+import { Refusal } from "./refusal.ts";
+
+type UnassignedCall = Omit<Call, "terms"> & {
+  /** The ask, if it is already recorded and has its lease. */
+  readonly ownAsk?: number;
+};
+
+function agreementFor(
+  journal: Journal,
+  held: string | undefined,
+): Agreement & { offered: readonly string[] } {
+  if (held !== undefined) {
+    const problem = leaseProblem(journal, held);
+    if (problem) throw leaseEnded(problem);
+    const { lease, ...agreement } = validLease(journal, held);
+    return { ...agreement, offered: lease.criterion_ids };
+  }
+  const agreement = activeAgreement(journal);
+  if (agreement) return { ...agreement, offered: agreement.contract.done_criteria.map(({ id }) => id) };
+  throw new HailError(
+    "refused",
+    "no mission is active. Open one with hail mission open, or leave out --mission.",
+  );
+}
+
+function leaseEnded({ code }: Refusal): HailError {
+  const reasons: Partial<Record<typeof code, string>> = {
+    mission_not_active: "its mission was closed",
+    contract_version_mismatch: "its mission's contract was changed",
+    contract_altered: "its mission's contract was altered outside hail",
+    time_limit_reached: "its mission's time limit was reached",
+    lease_expired: "its lease expired",
+  };
+  const reason = reasons[code] ?? "its lease was revoked";
+  return new HailError("refused", `the call cannot go on: ${reason}. Do not retry. See: hail mission status`);
+}
+
+function missionTermsOf(
+  { request }: UnassignedCall,
+  { contract }: Agreement,
+  offered: readonly string[],
+): MissionTerms {
+  const { mission_id: id, contract_version: version, objective } = contract;
+  const approved = request.clearance?.terms.mission;
+  if (approved && (approved.id !== id || approved.version !== version)) {
+    throw refusal("the mission has changed since the request was prepared, so nothing ran.");
+  }
+  const criteria = [...new Set(request.mission?.criteria)];
+  const unknown = criteria.find((name) => !offered.includes(name));
+  if (unknown === undefined) {
+    return { id, version, objective, criteria: criteria.length > 0 ? criteria : offered };
+  }
+  throw new HailError(
+    "usage",
+    `"${excerpt(unknown, 60)}" is not a criterion that this call can serve. Choose from: ${
+      offered.join(", ")
+    }.`,
+  );
+}
+
+/** Under the active mission, or under the lease of the call's parent. Records nothing. */
+export function assign(call: UnassignedCall, services: Services): Assignment {
+  const { agent, origin, ownAsk } = call;
+  const journal = services.journal();
+  // The lease that the call has already: its own, or its parent's.
+  const held = (ownAsk === undefined ? undefined : leaseOfCall(journal, ownAsk, agent.name)) ?? origin.lease;
+  const lease = held ?? newId("S", journal.clock.now());
+  const agreement = agreementFor(journal, held);
+  const { contract } = agreement;
+  const terms = missionTermsOf(call, agreement, agreement.offered);
+  const folders = foldersOf(call, agreement, services);
+
+  function orderToEnd(): HailError | undefined {
+    const problem = leaseProblem(journal, lease);
+    return problem && leaseEnded(problem);
+  }
+
+  function takeLease(thread: string): HailError | undefined {
+    reap(journal);
+    if (held !== undefined) return orderToEnd();
+    try {
+      grantLease(journal, {
+        mission_id: terms.id,
+        contract_version: terms.version,
+        agent_identity: agent.name,
+        role: "agent",
+        contribution: `a call from ${origin.sender}`,
+        expected_result: "a reply",
+        // The call has a timeout of its own, which stands still in the queue and while the person is asked.
+        duration_minutes: LONGEST_LEASE_MINUTES,
+        criterion_ids: terms.criteria,
+        device_id: folders.device,
+        call: { session_id: lease, thread },
+      });
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const reason = error.code === "parallel_session_denied"
+        ? "every lease that the contract allows is taken. Try again when one has ended."
+        : error.message;
+      return new HailError("refused", `refused: ${reason} See: hail mission status`);
+    }
+  }
+
+  return {
+    terms,
+    lease,
+    mayWrite: contract.constraints.capabilities.includes("write"),
+    cwd: folders.cwd,
+    missionLines: promptLinesOf(contract, terms.criteria, lease, folders.root),
+    takeLease,
+    orderToEnd,
+    watch: (askId, signal) =>
+      watchForDrift({ askId, lease, agent, contract, root: folders.root }, services, signal),
+    release() {
+      try {
+        reap(journal);
+      } catch {
+        // The answer matters more, and the next command that reaps releases the lease.
+      }
+    },
+  };
+}
+
+/** Where a call works. The paths are on the agent's machine. */
+interface CallFolders {
+  /** What `allowed_paths` start from. Absent where hail cannot know it. */
+  readonly root?: string;
+  readonly cwd?: string;
+  readonly device?: string;
+}
+
+function foldersOf(
+  { agent, request }: Pick<Call, "agent" | "request">,
+  agreement: Agreement,
+  { environment, journal }: Services,
+): CallFolders {
+  const device = deviceHere(journal(), agreement);
+  const root = rootOf(journal(), agreement, device, environment);
+  if (agent.target.fixed) return agent.target.runsScripts ? { device, root } : { device };
+  const asked = request.clearance?.terms.cwd ?? request.cwd;
+  if (agent.host) {
+    const cwd = asked ?? agent.cwd ?? rootOf(journal(), agreement, agent.host, environment) ?? root;
+    return { device, cwd, root: root && cwd && isInside(root, cwd) ? root : cwd ?? "~/" };
+  }
+
+  const cwd = resolvePath("/", absolutePath(asked ?? agent.cwd ?? root ?? environment.cwd, environment));
+  if (root === undefined) return { cwd, root: cwd };
+  if (!statOrNothing(root)?.isDirectory) {
+    throw new HailError(
+      "usage",
+      `the mission's project ${root} is gone. Restore it, or run: hail mission close --abandon "why"`,
+    );
+  }
+  if (cwd !== undefined && isInside(root, cwd)) return { device, root, cwd };
+  if (asked === undefined) return { device, root, cwd: root };
+  throw new HailError(
+    "usage",
+    `${asked} is outside the mission's project ${root}. Correct or leave out --cwd.`,
+  );
+}
+
+/** The contract, as an agent is told it. An agent may have written it, so none of its text can start a line. */
+function promptLinesOf(
+  contract: Contract,
+  criteria: readonly string[],
+  lease: string,
+  root: string | undefined,
+): string[] {
+  const { mission_id, contract_version, objective, artifact, done_criteria, non_goals, constraints } =
+    contract;
+  const { allowed_paths: paths, capabilities } = constraints;
+  const scope = !capabilities.includes("write")
+    ? "nothing"
+    : paths.length > 0
+    ? `only ${paths.join(", ")}`
+    : "any file of the project";
+  const facts = [
+    `Objective: ${objective}`,
+    `Artifact: ${artifact}`,
+    ...done_criteria.filter(({ id }) => criteria.includes(id)).map(({ id, description, check }) =>
+      `Done when (${id}): ${description}${check ? ` [checked with: ${check}]` : ""}`
+    ),
+    ...non_goals.map((goal) => `Not a goal: ${goal}`),
+    ...(root === undefined ? [] : [`Project: ${root}`]),
+    `You may change ${scope}. hail compares the files afterwards.`,
+    `Capabilities: ${capabilities.join(", ") || "none"}`,
+    "Do not close or change the mission: that ends this call.",
+  ];
+  return [
+    `You work under mission ${mission_id}, contract version ${contract_version}, with the lease ${lease}:`,
+    ...facts.map((fact) => `- ${quoted(fact)}`),
+  ];
+}
