@@ -1,5 +1,4 @@
-import { Wakeup } from "../base/async.ts";
-import { backoffMs } from "../base/backoff.ts";
+import { backoffMs, Wakeup } from "../base/async.ts";
 import { messageOf } from "../base/errors.ts";
 import { MessengerError } from "../messengers/messenger.ts";
 import { untilRecorded } from "../store/until_recorded.ts";

@@ -14,11 +14,9 @@ import type { Agreement, Contract } from "../store/missions/contracts.ts";
 import { newId } from "../store/missions/hai_format.ts";
 import { leaseOfCall } from "../store/missions/leases.ts";
 import { reap } from "../store/reap.ts";
-import { activeAgreement } from "./contracts/missions.ts";
-import { deviceHere, rootOf } from "./contracts/projects.ts";
+import { activeAgreement, deviceHere, rootOf } from "./contracts/agreement.ts";
 import { watchForDrift } from "./drift/watch.ts";
-import { grantLease } from "./leases/grant_lease.ts";
-import { leaseProblem, LONGEST_LEASE_MINUTES, validLease } from "./leases/leases.ts";
+import { grantLease, leaseProblem, LONGEST_LEASE_MINUTES, validLease } from "./leases.ts";
 import { resolvePath } from "./project_path.ts";
 import { Refusal } from "./refusal.ts";
 

@@ -5,7 +5,7 @@ import { type IdPrefix, isId } from "../store/missions/hai_format.ts";
 import { invalidArgs } from "./refusal.ts";
 
 /** Returns the text, trimmed. */
-export function requireText(name: string, text: string): string {
+export function requireNonBlank(name: string, text: string): string {
   if (text.trim() === "") throw invalidArgs(`${name} is blank. Fill it in.`);
   return text.trim();
 }

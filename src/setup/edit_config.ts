@@ -52,7 +52,7 @@ function withoutLines(text: string, table: KeyPath): string {
   ).join("");
 }
 
-export function withAgent(file: TomlFile, name: string, settings: JsonObject): string {
+function withAgent(file: TomlFile, name: string, settings: JsonObject): string {
   const root = parseToml(file);
   if (hasAgent(file, name)) {
     throw new HailError(

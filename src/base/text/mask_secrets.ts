@@ -3,7 +3,7 @@ import { plainText, TERMINAL_CONTROL } from "./plain_text.ts";
 import { findKnownSecrets } from "./secrets/known_secrets.ts";
 import { findNamedValues } from "./secrets/named_values.ts";
 import { findPlacedValues } from "./secrets/placed_values.ts";
-import { findPrefixedKeys } from "./secrets/prefixed_keys.ts";
+import { findPrefixedKeys } from "./secrets/key_shapes.ts";
 import { findPrivateKeys } from "./secrets/private_keys.ts";
 import {
   hasSignOfKnownSecret,
@@ -12,7 +12,7 @@ import {
   hasSignOfPrefixedKey,
   hasSignOfPrivateKey,
 } from "./secrets/signs.ts";
-import type { SecretFinder, Span } from "./secrets/span.ts";
+import type { SecretFinder, SecretSpan } from "./secrets/span.ts";
 
 export const MASK = "[redacted]";
 /** How far from the end of a text a secret that was cut short may start. */
@@ -31,7 +31,7 @@ export const FINDERS: readonly {
 ];
 
 /** Spans that overlap get one mask. */
-function withMasks(text: string, spans: Span[]): string {
+function withMasks(text: string, spans: SecretSpan[]): string {
   let [masked, position] = ["", 0];
   for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
     if (start >= position) masked += text.slice(position, start) + MASK;

@@ -1,10 +1,9 @@
 // The tools that open, change and close a mission.
 
 import * as z from "zod";
-import type { JsonObject } from "../../base/text/json.ts";
 import { bindProject } from "../../missions/contracts/bind_project.ts";
 import { closeMission } from "../../missions/contracts/close_mission.ts";
-import { type OpenedMission, openMission } from "../../missions/contracts/open_mission.ts";
+import { openMission } from "../../missions/contracts/open_mission.ts";
 import { recontract } from "../../missions/contracts/recontract.ts";
 import { rateHygiene } from "../../missions/git_hygiene.ts";
 import type { Tool } from "../tool.ts";
@@ -44,22 +43,6 @@ const CLOSING = {
 
 const evidence = record.describe('{"CRITERION": {"path": "FILE"}} for each criterion that has no check.');
 
-function contractFields({ contract }: Pick<OpenedMission, "contract">): JsonObject {
-  const { mission_id, contract_version, contract_hash } = contract;
-  return { mission_id, contract_version, contract_hash, contract };
-}
-
-function openedResult(opened: OpenedMission): JsonObject {
-  return {
-    ...contractFields(opened),
-    status: "active",
-    validation: "validated",
-    audit_event_id: opened.eventId,
-    git_hygiene: opened.hygiene,
-    owner_gate: opened.ownerGate,
-  };
-}
-
 export const CONTRACT_TOOLS: readonly Tool[] = [
   defineMissionTool({
     name: "hai_check_git_hygiene",
@@ -80,21 +63,19 @@ export const CONTRACT_TOOLS: readonly Tool[] = [
       "Only one can be active. Then take a lease with hai_authorize_session.",
     effect: "records",
     input: { objective: text, ...OPENING },
-    run: async (input, services, signal) =>
-      openedResult(await openMission(input, consentIn(input), services, signal)),
+    run: (input, services, signal) => openMission(input, consentIn(input), services, signal),
   }),
   defineMissionTool({
     name: "hai_mission_start",
     description: "As hai_open_mission, with a problem as the objective, and a time limit.",
     effect: "records",
     input: { problem: text, time_limit_hours: z.number().optional(), ...OPENING },
-    async run({ problem, time_limit_hours, ...input }, services, signal) {
+    run({ problem, time_limit_hours, ...input }, services, signal) {
       const constraints = {
         ...input.constraints,
         ...(time_limit_hours !== undefined && { time_limit_hours }),
       };
-      const request = { ...input, objective: problem, constraints };
-      return openedResult(await openMission(request, consentIn(input), services, signal));
+      return openMission({ ...input, objective: problem, constraints }, consentIn(input), services, signal);
     },
   }),
   defineMissionTool({
@@ -102,11 +83,7 @@ export const CONTRACT_TOOLS: readonly Tool[] = [
     description: "Say where a known project's folder is on a device. The owner must agree.",
     effect: "changes",
     input: { project_id: text, device_id: text, local_path: text, reason: text, ...CONSENT },
-    async run(input, services, signal) {
-      const { mount, eventId, ownerGate } = await bindProject(input, consentIn(input), services, signal);
-      const { project_id, device_id } = input;
-      return { project_id, device_id, mount, audit_event_id: eventId, owner_gate: ownerGate };
-    },
+    run: (input, services, signal) => bindProject(input, consentIn(input), services, signal),
   }),
   defineMissionTool({
     name: "hai_recontract",
@@ -124,18 +101,7 @@ export const CONTRACT_TOOLS: readonly Tool[] = [
       break_glass_marker: flag,
       ...CONSENT,
     },
-    async run(input, services, signal) {
-      const changed = await recontract(input, consentIn(input), services, signal);
-      return {
-        ...contractFields(changed),
-        status: "approved",
-        diff: changed.diff,
-        revoked_sessions: changed.revoked,
-        audit_event_id: changed.eventId,
-        audit_classification: changed.isBreakGlass ? "break_glass" : null,
-        owner_gate: changed.ownerGate,
-      };
-    },
+    run: (input, services, signal) => recontract(input, consentIn(input), services, signal),
   }),
   defineMissionTool({
     name: "hai_close_mission",

@@ -2,12 +2,11 @@
 
 import * as z from "zod";
 import type { JsonObject } from "../../base/text/json.ts";
-import { rootOf } from "../../missions/contracts/projects.ts";
+import { rootOf } from "../../missions/contracts/agreement.ts";
 import { requireHygiene } from "../../missions/git_hygiene.ts";
-import { checkActivity } from "../../missions/leases/activity.ts";
-import { grantLease } from "../../missions/leases/grant_lease.ts";
-import { releaseLease, renewLease, validLease } from "../../missions/leases/leases.ts";
-import { parkItem } from "../../missions/planner/capture.ts";
+import { checkActivity } from "../../missions/activity.ts";
+import { grantLease, releaseLease, renewLease, validLease } from "../../missions/leases.ts";
+import { parkItem } from "../../missions/planner/inbox.ts";
 import { type LeaseChange, secondsLeft } from "../../store/missions/leases.ts";
 import type { Tool } from "../tool.ts";
 import {

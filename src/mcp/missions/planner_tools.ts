@@ -1,8 +1,7 @@
 import * as z from "zod";
-import { captureIntake, distillIntake, parkNote } from "../../missions/planner/capture.ts";
+import { captureIntake, distillIntake, parkNote, readInbox } from "../../missions/planner/inbox.ts";
 import { makeCheckpoint, MAX_CONTEXT_CHARACTERS, recover } from "../../missions/planner/checkpoints.ts";
 import { stopDay } from "../../missions/planner/day_stop.ts";
-import { readInbox } from "../../missions/planner/inbox.ts";
 import { dropFocus, MAX_LANES, setFocus } from "../../missions/planner/lanes.ts";
 import { checkRetry, checkSourceFreshness } from "../../missions/planner/self_checks.ts";
 import { describeSkill, logSkill, MAX_LEVEL, rankSkills } from "../../missions/planner/skill_log.ts";

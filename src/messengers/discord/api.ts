@@ -1,7 +1,6 @@
 import { type RawFile, type RequestMethod, REST, type RouteLike } from "@discordjs/rest";
 import type * as z from "zod/mini";
-import { pause } from "../../base/async.ts";
-import { backoffMs } from "../../base/backoff.ts";
+import { backoffMs, pause } from "../../base/async.ts";
 import { MessengerError } from "../messenger.ts";
 import { unpooledClient } from "../network.ts";
 import { asMessengerError, BAD_TOKEN, slowDown } from "./failures.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { backoffMs } from "../../base/backoff.ts";
+import { backoffMs } from "../../base/async.ts";
 import type { Clock } from "../../base/clock.ts";
 import { MessengerError } from "../messenger.ts";
 import type { Api } from "./api.ts";

@@ -1,6 +1,5 @@
 import * as z from "zod/mini";
-import { delayed, pause, settlesBefore } from "../../base/async.ts";
-import { backoffMs } from "../../base/backoff.ts";
+import { backoffMs, delayed, pause, settlesBefore } from "../../base/async.ts";
 import type { Clock } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { MASK } from "../../base/text/mask_secrets.ts";

@@ -1,5 +1,4 @@
-import { delayed, pause } from "../../base/async.ts";
-import { backoffMs } from "../../base/backoff.ts";
+import { backoffMs, delayed, pause } from "../../base/async.ts";
 import type { Clock } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { splitText } from "../../base/text/split_text.ts";

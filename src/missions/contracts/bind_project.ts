@@ -5,7 +5,6 @@ import type { Journal } from "../../store/journal.ts";
 import {
   type Agreement,
   hasChecks,
-  type Mount,
   mountsOf,
   saveContract,
   saveMount,
@@ -15,19 +14,13 @@ import { type Consent, throughGate } from "../gate/gate.ts";
 import { requireSlug } from "../given_values.ts";
 import { projectRoot } from "../project_path.ts";
 import { invalidArgs, Refusal } from "../refusal.ts";
-import { activeAgreement } from "./missions.ts";
+import { activeAgreement } from "./agreement.ts";
 import { checkLines, quoted } from "./owner_text.ts";
 
 export interface BindRequest {
   readonly project_id: string;
   readonly device_id: string;
   readonly local_path: string;
-}
-
-export interface Bound {
-  readonly mount: Mount;
-  readonly eventId: string;
-  readonly ownerGate?: JsonObject;
 }
 
 function missionIn(journal: Journal, project: string): Agreement | undefined {
@@ -44,7 +37,7 @@ export async function bindProject(
   consent: Consent,
   services: Services,
   signal: AbortSignal,
-): Promise<Bound> {
+): Promise<JsonObject> {
   const journal = services.journal();
   const reason = consent.reason?.trim();
   if (!reason || !(consent.isAcknowledged || consent.code || consent.confirm)) {
@@ -66,7 +59,7 @@ export async function bindProject(
   const needsQuestion = mission !== undefined && hasChecks(mission.contract) &&
     !(previous === path && mission.checkRoots.includes(path));
 
-  function bind(ownerGate?: JsonObject): Bound {
+  function bind(owner_gate?: JsonObject): JsonObject {
     const current = missionIn(journal, project_id);
     if (
       current?.contract.contract_hash !== hash ||
@@ -82,8 +75,9 @@ export async function bindProject(
     if (current && needsQuestion) {
       saveContract(journal, current.contract, { ...current, checkRoots: [...current.checkRoots, path] });
     }
-    const facts = { project_id, device_id, path, previous_path: previous, reason, owner_gate: ownerGate };
-    return { mount, eventId: recordEvent(journal, "project_mount_bound", facts), ownerGate };
+    const facts = { project_id, device_id, path, previous_path: previous, reason, owner_gate };
+    const audit_event_id = recordEvent(journal, "project_mount_bound", facts);
+    return { project_id, device_id, mount, audit_event_id, owner_gate };
   }
 
   const movesRoot = previous === undefined ? mission !== undefined : previous !== path;

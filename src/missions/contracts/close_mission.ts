@@ -7,13 +7,12 @@ import { hasChecks, type Mission, saveMission } from "../../store/missions/contr
 import { recordEvent } from "../../store/missions/events.ts";
 import { revokeLeases } from "../../store/missions/leases.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
-import { requireCount, requireId, requireText } from "../given_values.ts";
+import { requireCount, requireId, requireNonBlank } from "../given_values.ts";
 import { invalidArgs } from "../refusal.ts";
 import { asOnlyChecker, type CheckResult, runChecks } from "./checks.ts";
 import { type EvidenceWarning, reviewEvidence } from "./evidence.ts";
-import { agreementOf, intactAgreement, requireCurrent } from "./missions.ts";
+import { agreementOf, intactAgreement, requireCurrent, requireMount, rootOf } from "./agreement.ts";
 import { quoted } from "./owner_text.ts";
-import { requireMount, rootOf } from "./projects.ts";
 
 export interface CloseRequest {
   readonly mission_id: string;
@@ -165,7 +164,7 @@ export async function closeMission(
   if (closure !== "completed" && closure !== "abandoned") {
     throw invalidArgs(`there is no closure "${excerpt(closure, 40)}". Use completed or abandoned.`);
   }
-  const tidied = { ...request, outcome_summary: requireText("outcome_summary", request.outcome_summary) };
+  const tidied = { ...request, outcome_summary: requireNonBlank("outcome_summary", request.outcome_summary) };
   if (closure === "abandoned") return await abandon(mission, tidied, consent, services, signal);
   const completion = (): Promise<Closure> =>
     complete(

@@ -7,7 +7,6 @@ import type { Services } from "../../core/services.ts";
 import type { Journal } from "../../store/journal.ts";
 import {
   activeMission,
-  type Contract,
   type ContractTerms,
   hasChecks,
   mountsOf,
@@ -19,9 +18,10 @@ import {
 import { recordEvent } from "../../store/missions/events.ts";
 import { newId } from "../../store/missions/hai_format.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
-import { type Hygiene, type HygieneReport, requireHygiene } from "../git_hygiene.ts";
+import { type HygieneReport, requireHygiene } from "../git_hygiene.ts";
 import { slugProblem } from "../given_values.ts";
 import { Refusal } from "../refusal.ts";
+import { contractFields } from "./agreement.ts";
 import { checkLines, quoted, termsLines } from "./owner_text.ts";
 import { asText, NO_ROOT_FOR_CHECKS, reviewRoot, reviewTerms } from "./review_terms.ts";
 
@@ -37,12 +37,7 @@ export interface MissionRequest {
   readonly git_hygiene?: HygieneReport | "exempt";
 }
 
-export interface OpenedMission {
-  readonly contract: Contract;
-  readonly eventId: string;
-  readonly hygiene?: Hygiene;
-  readonly ownerGate?: JsonObject;
-}
+type OpenedMission = ReturnType<typeof contractFields>;
 
 interface MissionFolder {
   readonly root: string | null;
@@ -154,14 +149,10 @@ export async function openMission(
     if (folder.mount) mountProject(folder.mount, services);
     saveMission(journal, { ...facts, current_version: 1, owner: terms.constraints.owner });
     saveContract(journal, contract, { root: folder.root, checkRoots: needsQuestion ? roots : [] });
-    const eventId = recordEvent(journal, "mission_opened", {
-      mission_id: contract.mission_id,
-      contract_version: 1,
-      contract_hash: contract.contract_hash,
-      git_hygiene: hygiene,
-      owner_gate: ownerGate,
-    });
-    return { contract, eventId, hygiene, ownerGate };
+    const { contract: _, ...version } = contractFields(contract);
+    const checks = { git_hygiene: hygiene, owner_gate: ownerGate };
+    const audit_event_id = recordEvent(journal, "mission_opened", { ...version, ...checks });
+    return { ...version, ...checks, contract, status: "active", validation: "validated", audit_event_id };
   }
 
   if (!needsQuestion && !services.config.missions.gatesOpening) return journal.transaction(() => open());

@@ -5,7 +5,6 @@ import { utcTime } from "../../base/text/times.ts";
 import type { Services } from "../../core/services.ts";
 import {
   type Agreement,
-  type Contract,
   type ContractTerms,
   hasChecks,
   mountsOf,
@@ -17,11 +16,10 @@ import { recordEvent } from "../../store/missions/events.ts";
 import { canonicalJson } from "../../store/missions/hai_format.ts";
 import { revokeLeases } from "../../store/missions/leases.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
-import { requireCount, requireId, requireText } from "../given_values.ts";
+import { requireCount, requireId, requireNonBlank } from "../given_values.ts";
 import { invalidArgs, Refusal } from "../refusal.ts";
-import { agreementOf, requireCurrent } from "./missions.ts";
+import { agreementOf, contractFields, requireCurrent, rootOf } from "./agreement.ts";
 import { changeLines, checkLines, quoted } from "./owner_text.ts";
-import { rootOf } from "./projects.ts";
 import { asText, NO_ROOT_FOR_CHECKS, reviewRoot, reviewTerms } from "./review_terms.ts";
 
 const FIELDS = ["artifact", "constraints", "done_criteria", "non_goals", "objective"] as const;
@@ -37,15 +35,6 @@ export interface RecontractRequest {
 }
 
 type Difference = { readonly field: string; readonly old: unknown; readonly new: unknown };
-
-export interface Recontracted {
-  readonly contract: Contract;
-  readonly diff: readonly Difference[];
-  readonly revoked: readonly string[];
-  readonly isBreakGlass: boolean;
-  readonly eventId: string;
-  readonly ownerGate: JsonObject;
-}
 
 function givenConstraints(
   { constraints: given = null }: JsonObject,
@@ -111,13 +100,13 @@ export async function recontract(
   consent: Consent,
   services: Services,
   signal: AbortSignal,
-): Promise<Recontracted> {
+): Promise<JsonObject> {
   const { mission_id, contract_version } = request;
   const journal = services.journal();
   requireId("mission_id", "M", mission_id);
   requireCount("contract_version", contract_version);
   const old = agreementOf(journal, requireCurrent(journal, mission_id, contract_version));
-  const reason = requireText("reason", request.reason);
+  const reason = requireNonBlank("reason", request.reason);
   const mode = readMode(request);
   const { terms, root } = propose(request.changes, old, services);
   const diff = diffOf(old.contract, terms);
@@ -146,7 +135,7 @@ export async function recontract(
     details: { diff, mode },
   } as const;
 
-  return await throughGate(change, { ...consent, reason }, services, signal, (ownerGate) => {
+  return await throughGate(change, { ...consent, reason }, services, signal, (owner_gate) => {
     const mission = requireCurrent(journal, mission_id, contract_version);
     const contract = sealContract({
       ...old.contract,
@@ -156,21 +145,27 @@ export async function recontract(
       recontract_reason: reason,
       recontract_mode: mode,
     });
-    const revoked = revokeLeases(journal, mission_id, "recontract");
+    const revoked_sessions = revokeLeases(journal, mission_id, "recontract");
     saveContract(journal, contract, { root, checkRoots: hasChecks(terms) ? roots : [] });
     saveMission(journal, { ...mission, current_version: contract.contract_version });
-    const eventId = recordEvent(journal, "mission_recontracted", {
+    const facts = { diff, revoked_sessions, owner_gate };
+    const audit_event_id = recordEvent(journal, "mission_recontracted", {
       mission_id,
       old_version: contract_version,
       new_version: contract.contract_version,
       contract_hash: contract.contract_hash,
       mode,
       reason,
-      diff,
-      revoked_sessions: revoked,
-      owner_gate: ownerGate,
+      ...facts,
       ...(isBreakGlass && { audit_classification: mode }),
     });
-    return { contract, diff, revoked, isBreakGlass, eventId, ownerGate };
+    const audit_classification = isBreakGlass ? mode : null;
+    return {
+      ...contractFields(contract),
+      ...facts,
+      status: "approved",
+      audit_event_id,
+      audit_classification,
+    };
   });
 }

@@ -6,7 +6,7 @@ import { recordEvent } from "../../store/missions/events.ts";
 import { newId } from "../../store/missions/hai_format.ts";
 import { revokeLeases } from "../../store/missions/leases.ts";
 import { addRecord, recordAddress } from "../../store/missions/planner.ts";
-import { requireText, withoutBlanks } from "../given_values.ts";
+import { requireNonBlank, withoutBlanks } from "../given_values.ts";
 
 export interface DayAnswers {
   readonly day: string;
@@ -29,7 +29,7 @@ export type DayStop = {
 
 /** Records the answers and ends every lease. The mission stays active. */
 export function stopDay(journal: Journal, answers: DayAnswers): DayStop {
-  const day = masked(requireText("day", answers.day));
+  const day = masked(requireNonBlank("day", answers.day));
   const manual_practice = withoutBlanks(answers.manual_practice ?? []).map(masked);
   const reflection = {
     loop_closed: answers.loop_closed,

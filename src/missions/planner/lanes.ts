@@ -5,7 +5,7 @@ import { masked } from "../../store/messages.ts";
 import { recordEvent } from "../../store/missions/events.ts";
 import { fingerprint, plannerTime } from "../../store/missions/hai_format.ts";
 import { findRecord, replaceRecord } from "../../store/missions/planner.ts";
-import { requireText } from "../given_values.ts";
+import { requireNonBlank } from "../given_values.ts";
 import { projectRoot } from "../project_path.ts";
 import { invalidArgs, Refusal } from "../refusal.ts";
 
@@ -35,7 +35,7 @@ export function setFocus(
   request: { focus_id: string; label?: string; project_path?: string },
   environment: Environment,
 ): Lanes & { active_count: number } {
-  const id = requireText("focus_id", request.focus_id);
+  const id = requireNonBlank("focus_id", request.focus_id);
   return journal.transaction(() => {
     const { active } = readLanes(journal);
     const known = active.find((lane) => lane.id === id);
@@ -60,7 +60,7 @@ export function setFocus(
 
 /** Ends a lane. If it had the focus, the other lane gets it. */
 export function dropFocus(journal: Journal, focusId: string): Lanes & { active_count: number } {
-  const id = requireText("focus_id", focusId);
+  const id = requireNonBlank("focus_id", focusId);
   return journal.transaction(() => {
     const { focus_id, active } = readLanes(journal);
     const rest = active.filter((lane) => lane.id !== id);

@@ -2,7 +2,7 @@
 
 import type { JsonObject } from "../../base/text/json.ts";
 import { utcTime } from "../../base/text/times.ts";
-import { pastTime, requireText } from "../given_values.ts";
+import { pastTime, requireNonBlank } from "../given_values.ts";
 
 export type ReportedAttempt = { action: string; outcome?: string | null };
 
@@ -31,7 +31,7 @@ export function checkSourceFreshness(
   now: number,
 ): JsonObject {
   const { max_age_seconds } = request;
-  const source = requireText("source", request.source);
+  const source = requireNonBlank("source", request.source);
   const observed = request.observed_at ? pastTime(request.observed_at, "observed_at", now) : null;
   const age_seconds = observed === null ? null : Math.floor(now - observed);
   const status = age_seconds === null ? "unknown" : age_seconds <= max_age_seconds ? "fresh" : "stale";

@@ -7,7 +7,7 @@ import type { Journal } from "../../store/journal.ts";
 import { masked } from "../../store/messages.ts";
 import { newId } from "../../store/missions/hai_format.ts";
 import { addRecord, type Practice, readPractice } from "../../store/missions/planner.ts";
-import { pastTime, requireText } from "../given_values.ts";
+import { pastTime, requireNonBlank } from "../given_values.ts";
 import { invalidArgs } from "../refusal.ts";
 
 export const MAX_LEVEL = 5;
@@ -67,7 +67,7 @@ export function logSkill(
   if (!Number.isInteger(level) || level < 0 || level > MAX_LEVEL) {
     throw invalidArgs(`the level is ${level}. Give a whole number from 0 to ${MAX_LEVEL}.`);
   }
-  const evidence = masked(requireText("evidence", request.evidence));
+  const evidence = masked(requireNonBlank("evidence", request.evidence));
   const now = journal.clock.now();
   const seconds = request.practiced_at ? pastTime(request.practiced_at, "practiced_at", now) : now;
   const entry = { skill_id, level, evidence, practiced_at: utcTime(seconds) };

@@ -9,7 +9,7 @@ import { activeMission, type Contract, listProjects, type Mission } from "../../
 import { type Lease, listLeases } from "../../store/missions/leases.ts";
 import { countRecords } from "../../store/missions/planner.ts";
 import { artifactFile, artifactFolder, NEXT_STEP, PROPOSAL } from "../artifacts.ts";
-import { intactAgreement, timeLimitOf } from "../contracts/missions.ts";
+import { intactAgreement, timeLimitOf } from "../contracts/agreement.ts";
 import { countPendingChallenges } from "../gate/challenges.ts";
 import { describeGate } from "../gate/settings.ts";
 import { hygieneSettings } from "../git_hygiene.ts";

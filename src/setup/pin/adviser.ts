@@ -156,7 +156,7 @@ function readsFiles({ preset, settings }: Agent): boolean {
 }
 
 /** `why` is whole sentences. */
-export function unconfinedRefusal({ name, sandbox }: Agent, why: string): HailError {
+function unconfinedRefusal({ name, sandbox }: Agent, why: string): HailError {
   const accept = `To accept that, pin it with: hail pin ${name} --apply --unsandboxed`;
   return new HailError(
     "refused",

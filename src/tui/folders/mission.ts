@@ -1,6 +1,6 @@
 import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
-import { activeAgreement } from "../../missions/contracts/missions.ts";
+import { activeAgreement } from "../../missions/contracts/agreement.ts";
 import { describeStatus, LABEL_WIDTH, NO_MISSION } from "../../missions/status_lines.ts";
 import { labelled, prose } from "../drawing/paragraphs.ts";
 import type { Folder, Page, Stage } from "../parts.ts";

@@ -2,7 +2,7 @@
 // lines around it can tell.
 
 import { couldBePassword } from "./credential_values.ts";
-import type { Span } from "./span.ts";
+import type { SecretSpan } from "./span.ts";
 
 /** How much is read on each side of a value, which keeps the search linear. */
 const REACH = 1000;
@@ -17,14 +17,14 @@ function isWordAboutPasswords(word: string): boolean {
 }
 
 /** The lines before a value and after it, without what a diff puts first. A line end may be escaped, as in JSON. */
-function linesAround(text: string, [start, end]: Span): [before: string[], after: string[]] {
+function linesAround(text: string, [start, end]: SecretSpan): [before: string[], after: string[]] {
   const linesOf = (part: string): string[] => part.split(/(?:\r?\n|(?:\\r)?\\n)[+-]?/);
   const before = linesOf(text.slice(Math.max(0, start - REACH), start));
   return [before, linesOf(text.slice(end, end + REACH))];
 }
 
 /** Whether the plain word at `span` is the whole value of a lower-case name in YAML, INI, properties or a shell. */
-export function isPasswordInConfig(text: string, span: Span): boolean {
+export function isPasswordInConfig(text: string, span: SecretSpan): boolean {
   const word = text.slice(...span);
   if (!/^[a-z]{5,}$/.test(word) || !couldBePassword(word) || isWordAboutPasswords(word)) return false;
   const [before, [rest, ...after]] = linesAround(text, span);

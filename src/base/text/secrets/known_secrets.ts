@@ -1,7 +1,7 @@
 // The exact secrets that this process knows. They belong to the process and not to a call, so that no text
 // reaches the journal or a chat by a path that was not handed them.
 
-import type { Span } from "./span.ts";
+import type { SecretSpan } from "./span.ts";
 
 /** Of a secret that is cut short, a shorter start could be that of any word. */
 const SHORTEST_START = 4;
@@ -47,9 +47,9 @@ export function knownSecrets(): string[] {
   return [...values];
 }
 
-export function findKnownSecrets(text: string, isCut: boolean): Span[] {
+export function findKnownSecrets(text: string, isCut: boolean): SecretSpan[] {
   if (!isCut && !couldHoldSecret(text)) return [];
-  const spans: Span[] = [];
+  const spans: SecretSpan[] = [];
   readSources();
   for (const secret of spellings) {
     const sought = isCut ? secret.slice(0, SHORTEST_START) : secret;

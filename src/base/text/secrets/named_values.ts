@@ -9,7 +9,7 @@ import {
   looksScrambled,
 } from "./credential_values.ts";
 import { hasSecretWord, SECRET_WORDS, type SecretKind, secretKindOf } from "./secret_names.ts";
-import { matchFrom, type Span } from "./span.ts";
+import { matchFrom, type SecretSpan } from "./span.ts";
 
 /** What may stand between a name and its value. signs.ts must know how each starts. */
 const links = (): RegExp[] => [
@@ -112,7 +112,7 @@ function isUnquotedSecret(value: string, after: string, place: Place): boolean {
 }
 
 /** The value that starts at `from`, and whether it is a secret. */
-function readValue(text: string, from: number, place: Place, isCut: boolean): [Span, boolean] {
+function readValue(text: string, from: number, place: Place, isCut: boolean): [SecretSpan, boolean] {
   // A quote may be escaped, as in JSON that is itself in a string.
   const openingQuote = /[bru]?(\\?["'`])/y;
   const restOfUnquoted = /[^\s"'`\\,;&]*/y;
@@ -147,7 +147,7 @@ function readValue(text: string, from: number, place: Place, isCut: boolean): [S
 }
 
 /** Finds the literals that are given to names such as `password` and `API_KEY`, or to flags of such names. */
-export function findNamedValues(text: string, isCut: boolean): Span[] {
+export function findNamedValues(text: string, isCut: boolean): SecretSpan[] {
   // A text without these has no link, and does not pay for compiling them.
   if (!hasSecretWord(text) || !/[:=>]|--|ENV |["'],/.test(text)) return [];
   // Looks back from the end of a name. The letter of an escaped line end is no part of it.
@@ -155,7 +155,7 @@ export function findNamedValues(text: string, isCut: boolean): Span[] {
   // The header's value has names of its own.
   const cookieHeader = /^(?:set-)?cookie$/i;
   nameEndPattern ??= compileNameEnd();
-  const spans: Span[] = [];
+  const spans: SecretSpan[] = [];
   for (let from = 0, found; (found = matchFrom(nameEndPattern, text, from));) {
     const link = found[1]!;
     from = found.index + found[0].length;

@@ -4,7 +4,7 @@
 
 import { couldBeKey, couldBePassword, isPlaceholder } from "./credential_values.ts";
 import { hasWordOf } from "./signs.ts";
-import type { Span } from "./span.ts";
+import type { SecretSpan } from "./span.ts";
 
 interface Placing {
   /** Every match has one of these, in some case. Compiling a pattern waits for a text with a sign. */
@@ -127,8 +127,8 @@ export const placings = (): Readonly<Record<string, Placing>> => ({
   },
 });
 
-export function findPlacedValues(text: string, isCut: boolean): Span[] {
-  const spans: Span[] = [];
+export function findPlacedValues(text: string, isCut: boolean): SecretSpan[] {
+  const spans: SecretSpan[] = [];
   const lowerCase = text.toLowerCase();
   for (const { signs, shortestWord, pattern, cut, isSecret } of Object.values(placings())) {
     if (!signs.some((sign) => lowerCase.includes(sign))) continue;

@@ -1,5 +1,5 @@
 import { looksGenerated } from "./credential_values.ts";
-import { matchFrom, type Span } from "./span.ts";
+import { matchFrom, type SecretSpan } from "./span.ts";
 
 /** Where the key that starts at `bodyStart` ends, or undefined if the marker has no body, as in a parser's code. */
 function endOfKey(text: string, bodyStart: number, isCut: boolean): number | undefined {
@@ -35,9 +35,9 @@ function startOfBody(text: string, floor: number, end: number): number | undefin
 }
 
 /** Finds PEM, OpenSSH and PGP private keys, whole or with either end missing. */
-export function findPrivateKeys(text: string, isCut: boolean): Span[] {
+export function findPrivateKeys(text: string, isCut: boolean): SecretSpan[] {
   const markerPattern = /-{4,5} ?(BEGIN|END) [A-Z\d ]{0,30}PRIVATE KEY[A-Z ]{0,10}-{4,5}/g;
-  const spans: Span[] = [];
+  const spans: SecretSpan[] = [];
   for (let from = 0, marker; (marker = matchFrom(markerPattern, text, from));) {
     const markerEnd = marker.index + marker[0].length;
     const [start, end] = marker[1] === "BEGIN"

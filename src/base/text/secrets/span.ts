@@ -1,8 +1,8 @@
 /** Where a secret is in a text. */
-export type Span = readonly [start: number, end: number];
+export type SecretSpan = readonly [start: number, end: number];
 
 /** With `isCut`, the text stops short, so a value that reaches its end counts whatever it looks like so far. */
-export type SecretFinder = (text: string, isCut: boolean) => Span[];
+export type SecretFinder = (text: string, isCut: boolean) => SecretSpan[];
 
 export function startsWord(text: string, at: number): boolean {
   // An escape ends in a letter or digit, but a word starts after it: in JSON, in a URL, or after a colour.

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { excerpt } from "../../../base/text/characters.ts";
 import { parseIsoTime } from "../../../missions/given_values.ts";
-import type { Note } from "../../../missions/planner/capture.ts";
+import type { Note } from "../../../missions/planner/inbox.ts";
 import { MAX_LANES, readLanes, writeLanes } from "../../../missions/planner/lanes.ts";
 import { canonicalJson } from "../../../store/missions/hai_format.ts";
 import { recordImport, wasImported } from "../../../store/missions/imports.ts";

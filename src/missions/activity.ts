@@ -1,17 +1,17 @@
 // Checks what an agent says it does against its contract and lease. The first rule that objects decides.
 
-import { isInside } from "../../base/platform.ts";
-import { excerpt } from "../../base/text/characters.ts";
-import { type JsonObject, stringAt } from "../../base/text/json.ts";
-import { maskSecrets } from "../../base/text/mask_secrets.ts";
-import type { Environment } from "../../config/environment.ts";
-import type { Services } from "../../core/services.ts";
-import { recordEvent } from "../../store/missions/events.ts";
-import type { Lease } from "../../store/missions/leases.ts";
-import { rootOf } from "../contracts/projects.ts";
-import { withoutBlanks } from "../given_values.ts";
-import { isAllowedPath, relativeTo, resolveGivenPath } from "../project_path.ts";
-import { refusingWith } from "../refusal.ts";
+import { isInside } from "../base/platform.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { type JsonObject, stringAt } from "../base/text/json.ts";
+import { maskSecrets } from "../base/text/mask_secrets.ts";
+import type { Environment } from "../config/environment.ts";
+import type { Services } from "../core/services.ts";
+import { recordEvent } from "../store/missions/events.ts";
+import type { Lease } from "../store/missions/leases.ts";
+import { rootOf } from "./contracts/agreement.ts";
+import { withoutBlanks } from "./given_values.ts";
+import { isAllowedPath, relativeTo, resolveGivenPath } from "./project_path.ts";
+import { refusingWith } from "./refusal.ts";
 import { type ValidLease, validLease } from "./leases.ts";
 
 const RECORDED_ACTIONS = 100;
