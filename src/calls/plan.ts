@@ -10,7 +10,7 @@ import { contextVariables, type Origin } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import type { Job } from "../runner/job.ts";
 import { findSession, type KeptSession, type SessionKey } from "../store/conversations.ts";
-import { lastMessageId } from "../store/messages.ts";
+import { checkMessage, lastMessageId } from "../store/messages.ts";
 import type { Assignment } from "./assignment.ts";
 import type { CallSettings } from "./call_settings.ts";
 import { folderOf, type Inherited } from "./follow_up.ts";
@@ -18,7 +18,6 @@ import type { ClearedRequest } from "./frozen_call.ts";
 import { type History, readHistory } from "./history.ts";
 import { composePrompt, runsSlashCommands, slashCommandIn } from "./prompt.ts";
 import { roomBeside } from "./prompt_size.ts";
-import { checkMessage } from "./request.ts";
 
 /** One way to put the message to the agent. */
 export interface Attempt {

@@ -49,13 +49,14 @@ export async function prune(journal: Journal, days: number, by: Actor): Promise<
        AND thread NOT IN (SELECT thread FROM live_sessions)`,
       before,
     );
-    journal.run("DELETE FROM sessions WHERE ask NOT IN (SELECT ask FROM calls)");
+    journal.run(
+      "DELETE FROM thread_activity WHERE NOT EXISTS (SELECT 1 FROM messages WHERE thread = thread_activity.thread)",
+    );
     journal.run("DELETE FROM approvals WHERE expires < ?", before);
     journal.run("DELETE FROM questions WHERE ended < ?", before);
     for (const table of ["deliveries", "posts"]) {
       journal.run(`DELETE FROM ${table} WHERE question NOT IN (SELECT id FROM questions)`);
     }
-    journal.run("DELETE FROM outbox WHERE thread NOT IN (SELECT thread FROM threads)");
   });
   expireSpool(journal, days * DAY);
   expireContext(journal, days * DAY);

@@ -1,4 +1,3 @@
-import { HailError } from "../base/errors.ts";
 import type { PermissionLevel } from "../config/agent.ts";
 import type { Options } from "../config/profiles.ts";
 import type { Origin, Placement } from "../core/origin.ts";
@@ -43,14 +42,4 @@ export interface AskRequest extends Placement {
 /** A criterion implies the mission, since dropping it would run the call without its contract. */
 export function missionPart(isWanted = false, criteria: readonly string[] = []): AskRequest["mission"] {
   return isWanted || criteria.length > 0 ? { criteria } : undefined;
-}
-
-export function checkMessage(message: string): void {
-  if (message.trim() === "") throw new HailError("usage", "the message is empty. Say what you want to ask.");
-  if (message.includes("\0")) {
-    throw new HailError(
-      "usage",
-      "the message holds a NUL byte, so it is not text. Send text, or a file's path.",
-    );
-  }
 }

@@ -4,7 +4,7 @@ import { dollars } from "../base/text/amounts.ts";
 import { clipStart } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { duration, localTime } from "../base/text/times.ts";
-import type { Overview } from "../calls/overview.ts";
+import type { Overview } from "../store/thread_contents.ts";
 import type { CliContext } from "./context.ts";
 
 export interface Row {

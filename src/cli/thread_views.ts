@@ -1,9 +1,9 @@
 import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { duration, utcTime } from "../base/text/times.ts";
-import type { CallNode } from "../calls/call_tree.ts";
 import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
 import type { Message } from "../store/messages.ts";
+import type { CallNode } from "../store/thread_contents.ts";
 
 function state({ message, outcome, isRunning }: CallNode): string {
   if (outcome) {

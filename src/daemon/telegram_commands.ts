@@ -3,7 +3,6 @@ import { counted } from "../base/text/amounts.ts";
 import { localTime } from "../base/text/times.ts";
 import { submit } from "../calls/submit.ts";
 import { asTask } from "../calls/tasks/send.ts";
-import { addNote, latestThreads, resumeThread, stopThread } from "../calls/threads.ts";
 import type { TelegramSettings } from "../config/messengers.ts";
 import { PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
@@ -16,7 +15,10 @@ import type { Journal } from "../store/journal.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
 import { masked } from "../store/messages.ts";
 import { threadOfTopic } from "../store/outbox.ts";
+import { resumeThread, stopThread } from "../store/stop_orders.ts";
 import { taskWithRef } from "../store/tasks.ts";
+import { latestThreads } from "../store/thread_lists.ts";
+import { addNote } from "../store/threads.ts";
 
 /** A command waits at Telegram for a day, until somebody polls. */
 const OLDEST_COMMAND_SECONDS = 600;

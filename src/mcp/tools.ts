@@ -12,7 +12,6 @@ import { submit } from "../calls/submit.ts";
 import { endOfAnswer } from "../calls/tasks/ending.ts";
 import { cancelTask, lookAtTask, taskHeadline, waitForTask } from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
-import { threadMessages } from "../calls/threads.ts";
 import { READ_ONLY_MODES } from "../config/modes.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import { actorOf, callerOf } from "../core/origin.ts";
@@ -21,6 +20,7 @@ import { isApprovalId, lookAtApproval, rejectApproval } from "../decisions/appro
 import { isQuestionId, readQuestion } from "../decisions/questions.ts";
 import { canBeAsked, listSessions } from "../live/records.ts";
 import { completeId } from "../store/ids.ts";
+import { threadMessages } from "../store/thread_contents.ts";
 import { ACTION_TOOLS } from "./actions.ts";
 import { approvalResult, confirm, type Patience, waitForApproval } from "./approving.ts";
 import {

@@ -22,7 +22,7 @@ export interface KeptSession extends NativeSession {
 interface Row {
   id: string;
   ask: number;
-  seen: number | null;
+  seen: number;
   input_tokens: number | null;
   output_tokens: number | null;
   cost: number | null;
@@ -36,13 +36,13 @@ function keyValues({ thread, agent, mode, setup }: SessionKey): string[] {
 
 export function findSession(journal: Journal, key: SessionKey): KeptSession | undefined {
   const row = journal.get<Row>(
-    `SELECT * FROM sessions WHERE ${MATCHES_KEY} AND ask NOT IN (SELECT ask FROM calls WHERE state != 'ended')`,
+    `SELECT * FROM conversations WHERE ${MATCHES_KEY} AND ask NOT IN (SELECT ask FROM calls WHERE state != 'ended')`,
     ...keyValues(key),
   );
   return row && {
     id: row.id,
     ask: row.ask,
-    seen: row.seen ?? row.ask,
+    seen: row.seen,
     spent: {
       inputTokens: row.input_tokens ?? undefined,
       outputTokens: row.output_tokens ?? undefined,
@@ -53,15 +53,15 @@ export function findSession(journal: Journal, key: SessionKey): KeptSession | un
 
 /** Takes the session out, if `ask` is its last. False if another call has taken it or moved it on. */
 export function dropSession(journal: Journal, key: SessionKey, ask: number): boolean {
-  return journal.run(`DELETE FROM sessions WHERE ${MATCHES_KEY} AND ask = ?`, ...keyValues(key), ask)
+  return journal.run(`DELETE FROM conversations WHERE ${MATCHES_KEY} AND ask = ?`, ...keyValues(key), ask)
     .changes > 0;
 }
 
-/** Of two calls that ran side by side, the later ask's session stays. */
+/** Of two calls that ran side by side, the later ask's session stays. One whose ask has been pruned is not kept. */
 export function keepSession(journal: Journal, key: SessionKey, { id, ask, seen, spent }: KeptSession): void {
   journal.run(
-    `INSERT INTO sessions (thread, agent, mode, setup, id, ask, seen, input_tokens, output_tokens, cost)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    `INSERT INTO conversations (thread, agent, mode, setup, id, ask, seen, input_tokens, output_tokens, cost)
+     SELECT ?, ?, ?, ?, ?, ?6, ?, ?, ?, ? WHERE EXISTS (SELECT 1 FROM calls WHERE ask = ?6)
      ON CONFLICT DO UPDATE SET (id, ask, seen, input_tokens, output_tokens, cost) =
        (excluded.id, excluded.ask, excluded.seen, excluded.input_tokens, excluded.output_tokens, excluded.cost)
      WHERE ask <= excluded.ask`,
@@ -77,5 +77,6 @@ export function keepSession(journal: Journal, key: SessionKey, { id, ask, seen, 
 
 /** Whether the agent has a session in the thread, though perhaps for another mode or setup. */
 export function hasAnySession(journal: Journal, { thread, agent }: SessionKey): boolean {
-  return journal.get("SELECT 1 FROM sessions WHERE thread = ? AND agent = ?", thread, agent) !== undefined;
+  return journal.get("SELECT 1 FROM conversations WHERE thread = ? AND agent = ?", thread, agent) !==
+    undefined;
 }

@@ -245,4 +245,69 @@ export const FORMAT_9: readonly Step[] = [
   CREATE INDEX planner_records_by_time ON planner_records (kind, ts);
   `,
   },
+  {
+    name: "what belongs to a thread",
+    sql: `
+  DROP TRIGGER note_activity;
+  DROP TRIGGER forget_activity;
+  INSERT INTO threads (thread, created)
+  SELECT thread, coalesce((SELECT ts FROM messages WHERE thread = named.thread ORDER BY id LIMIT 1), unixepoch())
+  FROM (SELECT thread FROM thread_activity UNION SELECT thread FROM outbox) AS named
+  WHERE thread NOT IN (SELECT thread FROM threads WHERE thread IS NOT NULL);
+
+  ALTER TABLE threads ADD COLUMN is_agents_stop INTEGER NOT NULL DEFAULT 0; -- any other stop is the person's
+  UPDATE threads SET is_agents_stop = 1 WHERE stopped AND thread IN (SELECT thread FROM agent_stops);
+  DROP TABLE agent_stops;
+
+  -- What the lists of threads go by. Each number is a message's id.
+  ALTER TABLE thread_activity RENAME TO old_activity;
+  ALTER TABLE thread_members RENAME TO old_members;
+  CREATE TABLE thread_activity (
+    thread TEXT PRIMARY KEY REFERENCES threads (thread) ON DELETE CASCADE,
+    last INTEGER NOT NULL,
+    unread INTEGER                    -- the first from an agent since the person saw the thread
+  ) WITHOUT ROWID;
+  CREATE TABLE thread_members (
+    thread TEXT NOT NULL REFERENCES thread_activity (thread) ON DELETE CASCADE,
+    name TEXT NOT NULL, last INTEGER NOT NULL, PRIMARY KEY (thread, name)
+  ) WITHOUT ROWID;
+  INSERT INTO thread_activity SELECT * FROM old_activity;
+  INSERT INTO thread_members SELECT * FROM old_members WHERE thread IN (SELECT thread FROM thread_activity);
+  DROP TABLE old_activity;
+  DROP TABLE old_members;
+  CREATE INDEX threads_by_activity ON thread_activity (last);
+  CREATE INDEX unread_threads ON thread_activity (last) WHERE unread IS NOT NULL;
+  CREATE INDEX threads_by_member ON thread_members (name, last);
+
+  -- The programs' own conversations, with what each has used so far. One whose last ask is gone was due to be pruned.
+  CREATE TABLE conversations (
+    thread TEXT NOT NULL, agent TEXT NOT NULL, mode TEXT NOT NULL, setup TEXT NOT NULL, id TEXT NOT NULL,
+    ask INTEGER NOT NULL REFERENCES calls (ask) ON DELETE CASCADE, -- the last that it was given
+    seen INTEGER NOT NULL,            -- the journal's last message by then
+    input_tokens INTEGER, output_tokens INTEGER, cost REAL,
+    PRIMARY KEY (thread, agent, mode, setup)
+  );
+  INSERT INTO conversations
+  SELECT thread, agent, mode, setup, id, ask, coalesce(seen, ask), input_tokens, output_tokens, cost FROM sessions
+  WHERE ask IN (SELECT ask FROM calls);
+  DROP TABLE sessions;
+  CREATE INDEX conversations_by_ask ON conversations (ask);
+
+  -- What the Telegram mirror has yet to post: a message of the journal, or else a text of its own.
+  ALTER TABLE outbox RENAME TO old_outbox;
+  CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    thread TEXT NOT NULL REFERENCES threads (thread) ON DELETE CASCADE,
+    heading TEXT NOT NULL,
+    message INTEGER REFERENCES messages (id) ON DELETE SET NULL,
+    text TEXT,
+    sends_done INTEGER NOT NULL DEFAULT 0
+  );
+  INSERT INTO outbox
+  SELECT id, thread, heading, (SELECT id FROM messages WHERE id = message), text, sends_done FROM old_outbox;
+  DROP TABLE old_outbox;
+  CREATE INDEX outbox_by_thread ON outbox (thread);
+  CREATE INDEX outbox_by_message ON outbox (message) WHERE message IS NOT NULL;
+  `,
+  },
 ];

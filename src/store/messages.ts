@@ -1,4 +1,6 @@
+import { HailError } from "../base/errors.ts";
 import { maskSecrets } from "../base/text/mask_secrets.ts";
+import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
 import type { Journal } from "./journal.ts";
 
 export type MessageKind =
@@ -34,8 +36,29 @@ export function masked(text: string): Masked {
 
 export type NewMessage = Omit<Message, "id" | "ts" | "text"> & { readonly text: Masked };
 
-function ensureThread(journal: Journal, thread: string): void {
+export function ensureThread(journal: Journal, thread: string): void {
   journal.run("INSERT OR IGNORE INTO threads (thread, created) VALUES (?, ?)", thread, journal.clock.now());
+}
+
+/** Keeps what the lists of threads go by, so that no list has to search the messages. */
+function recordActivity(journal: Journal, id: number, { thread, sender, recipient }: NewMessage): void {
+  const isAgent = (name: string): boolean => name !== PERSON && name !== NOTE_AUTHOR && name !== "";
+  journal.run(
+    `INSERT INTO thread_activity (thread, last, unread) VALUES (?, ?, ?)
+     ON CONFLICT DO UPDATE SET last = excluded.last, unread = coalesce(unread, excluded.unread)`,
+    thread,
+    id,
+    isAgent(sender) ? id : null,
+  );
+  journal.run("UPDATE thread_members SET last = ? WHERE thread = ?", id, thread);
+  for (const name of [sender, recipient].filter(isAgent)) {
+    journal.run(
+      "INSERT OR IGNORE INTO thread_members (thread, name, last) VALUES (?, ?, ?)",
+      thread,
+      name,
+      id,
+    );
+  }
 }
 
 /** Returns the new message's id. */
@@ -43,10 +66,19 @@ export function addMessage(journal: Journal, message: NewMessage): number {
   const { thread, hop, sender, recipient, kind, mode, text } = message;
   return journal.transaction(() => {
     ensureThread(journal, thread);
-    return journal.run(
+    const { id } = journal.run(
       "INSERT INTO messages (ts, thread, hop, sender, recipient, kind, mode, text) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-      ...[journal.clock.now(), thread, hop, sender, recipient, kind, mode, text],
-    ).id;
+      journal.clock.now(),
+      thread,
+      hop,
+      sender,
+      recipient,
+      kind,
+      mode,
+      text,
+    );
+    recordActivity(journal, id, message);
+    return id;
   });
 }
 
@@ -82,4 +114,15 @@ export function messagesAfter(journal: Journal, thread: string, id: number, limi
     id,
     limit,
   );
+}
+
+/** Throws a `usage` error for a text that cannot be a message. */
+export function checkMessage(message: string): void {
+  if (message.trim() === "") throw new HailError("usage", "the message is empty. Say what you want to ask.");
+  if (message.includes("\0")) {
+    throw new HailError(
+      "usage",
+      "the message holds a NUL byte, so it is not text. Send text, or a file's path.",
+    );
+  }
 }

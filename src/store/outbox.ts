@@ -1,5 +1,5 @@
 import type { Journal } from "./journal.ts";
-import type { Masked } from "./messages.ts";
+import { ensureThread, type Masked } from "./messages.ts";
 
 export interface MirrorPost {
   readonly thread: string;
@@ -10,6 +10,7 @@ export interface MirrorPost {
 
 export function addToOutbox(journal: Journal, { thread, heading, content }: MirrorPost): void {
   const [message, text] = typeof content === "number" ? [content, null] : [null, content];
+  ensureThread(journal, thread);
   journal.run(
     "INSERT INTO outbox (thread, heading, message, text) VALUES (?, ?, ?, ?)",
     thread,

@@ -2,10 +2,14 @@
 // suspended.
 
 import { orAfter, until } from "../base/async.ts";
-import { HailError } from "../base/errors.ts";
+import { HailError, refusal } from "../base/errors.ts";
+import { PERSON } from "../config/names.ts";
+import { type Actor, auditCall } from "./audit.ts";
 import { callName, ENDING_LIMIT_SECONDS, type StopOrder } from "./calls.ts";
 import { type Journal, SHORT_WAIT_MS } from "./journal.ts";
 import { keepPending, readPending } from "./pending.ts";
+import { reap } from "./reap.ts";
+import { checkThreadExists } from "./threads.ts";
 
 interface Stop {
   /** The asks that are to end, as far as they are open. */
@@ -45,4 +49,59 @@ export async function orderCallsToEnd(
     }, but another program is holding the journal, ` +
       "so that is not recorded yet. Run this again when it has let go.",
   );
+}
+
+/** Refuses further calls in the thread, and ends those in flight. Resolves when they have ended, or in a while. */
+export async function stopThread(
+  journal: Journal,
+  thread: string,
+  by: Actor,
+  signal: AbortSignal,
+): Promise<{ inFlight: number; stillRunning: number }> {
+  // What the thread's agents have asked or sent in other threads is its work too.
+  const inThread = `ask IN (
+    WITH RECURSIVE above (open, at) AS (
+      SELECT ask, ask FROM calls WHERE state != 'ended' UNION SELECT open, parent FROM above JOIN calls ON ask = at
+    )
+    SELECT open FROM above CROSS JOIN messages ON id = at WHERE thread = ?
+  )`;
+  const record = (): void => {
+    checkThreadExists(journal, thread);
+    // An agent's stop never takes the place of the person's.
+    journal.run(
+      "UPDATE threads SET stopped = 1, is_agents_stop = ? AND (is_agents_stop OR NOT stopped) WHERE thread = ?",
+      Number(by.name !== PERSON),
+      thread,
+    );
+    // Marked one by one, so that a quick resume cannot save them.
+    const marked = journal.all<{ ask: number }>(
+      `UPDATE calls SET stopping = 1 WHERE ${inThread} RETURNING ask`,
+      thread,
+    );
+    for (const { ask } of marked) auditCall(journal, "cancel_requested", by, ask);
+  };
+  const openCalls = (): number[] =>
+    journal.all<{ ask: number }>(`SELECT ask FROM calls WHERE ${inThread}`, thread).map(({ ask }) => ask);
+  const inFlight = await orderCallsToEnd(
+    journal,
+    { openCalls, order: { kind: "stop", thread }, record },
+    signal,
+  );
+  const running = (): number => {
+    reap(journal);
+    return journal.all(`SELECT 1 FROM calls WHERE stopping AND ${inThread}`, thread).length;
+  };
+  await until(() => running() === 0 || undefined, orAfter(signal, ENDING_LIMIT_SECONDS));
+  return { inFlight, stillRunning: running() };
+}
+
+export function resumeThread(journal: Journal, thread: string, caller: string): void {
+  journal.transaction(() => {
+    checkThreadExists(journal, thread);
+    const personsStop = "SELECT 1 FROM threads WHERE thread = ? AND stopped AND NOT is_agents_stop";
+    if (caller !== PERSON && journal.get(personsStop, thread)) {
+      throw refusal(`the person stopped thread ${thread}, and only the person can resume it.`);
+    }
+    journal.run("UPDATE threads SET stopped = 0, is_agents_stop = 0 WHERE thread = ?", thread);
+  });
 }

@@ -51,10 +51,25 @@ export function namedThreads(journal: Journal, threads: readonly string[]): Acti
   return list(journal, `${THREADS} WHERE ${NAMED}`, JSON.stringify(threads));
 }
 
-/** All who took part, but for the person. */
-export function membersOf(journal: Journal, thread: string): string[] {
-  return journal.all<{ name: string }>("SELECT name FROM thread_members WHERE thread = ?", thread)
-    .map(({ name }) => name);
+export interface ThreadSummary {
+  readonly thread: string;
+  readonly started: number;
+  readonly last: number;
+  readonly messages: number;
+  readonly stopped: number;
+}
+
+/** The most recently active first. */
+export function latestThreads(journal: Journal, limit: number): ThreadSummary[] {
+  return journal.all<ThreadSummary>(
+    `SELECT thread, (SELECT ts FROM messages WHERE id = active.last) AS last,
+       (SELECT ts FROM messages WHERE thread = active.thread ORDER BY id LIMIT 1) AS started,
+       (SELECT count(*) FROM messages WHERE thread = active.thread) AS messages,
+       EXISTS (SELECT 1 FROM threads WHERE thread = active.thread AND stopped) AS stopped
+     FROM thread_activity AS active
+     WHERE EXISTS (SELECT 1 FROM messages WHERE thread = active.thread) ORDER BY active.last DESC LIMIT ?`,
+    limit,
+  );
 }
 
 export function runningThreads(journal: Journal): Set<string> {

@@ -3,8 +3,8 @@
 import { type JsonObject, listAt, stringAt } from "../base/text/json.ts";
 import { approveAndSend, denyApproval, sendOrPrepare } from "../calls/approval/in_background.ts";
 import { readPrepared } from "../calls/approval/prepare.ts";
+import { resumeThread, stopThread } from "../store/stop_orders.ts";
 import { taskWithRef } from "../store/tasks.ts";
-import { resumeThread, stopThread } from "../calls/threads.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
 import { answerQuestion } from "../decisions/answering.ts";

@@ -3,14 +3,15 @@
 import { clip, excerpt } from "../base/text/characters.ts";
 import { plainText, titleOf } from "../base/text/plain_text.ts";
 import { CallOutputs } from "../calls/call_outputs.ts";
-import { lastAsk, openingOf, runningCalls } from "../calls/thread_contents.ts";
-import { latestThreads } from "../calls/threads.ts";
+import { lastAsk } from "../store/asks.ts";
+import { openingOf, runningCalls } from "../store/thread_contents.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
 import { listSessions } from "../live/records.ts";
 import { type Entry, entryOf } from "../live/transcript.ts";
 import { cursorBefore, EventFollower } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
 import { type Message, messageIdBefore, type MessageKind, messagesAfter } from "../store/messages.ts";
+import { latestThreads } from "../store/thread_lists.ts";
 import { isStopped } from "../store/threads.ts";
 import type { PageContext } from "./page_context.ts";
 import type { PageLine, SessionRow, ThreadRow, ThreadState } from "./wire.ts";
@@ -96,7 +97,7 @@ export function threadState(journal: Journal, thread: string): ThreadState {
   return {
     isStopped: isStopped(journal, thread),
     running: runningCalls(journal, thread).map(({ recipient }) => recipient),
-    lastAsk: lastAsk(journal, thread, PERSON),
+    lastAsk: lastAsk(journal, thread, { sender: PERSON }),
   };
 }
 

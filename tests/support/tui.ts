@@ -1,5 +1,6 @@
 import { HAIL, type Machine } from "./machine.ts";
 import { openTerminal } from "./screen.ts";
+import { RECORD_ACTIVITY } from "./thread_activity.ts";
 import { until } from "./waiting.ts";
 
 interface Options {
@@ -66,11 +67,11 @@ export async function openTui(
 /** Writes a message past hail, with the call that it begins or ends. The journal must exist. */
 export function addMessage(machine: Machine, thread: string, text: string, more = {}) {
   const { sender = "user", recipient = "fake", kind = "ask", mode = "action", ts = Date.now() / 1000 } = more;
-  machine.query("INSERT OR IGNORE INTO threads (thread, created) VALUES (?, ?)", thread, ts);
   machine.query(
     "INSERT INTO messages (ts, thread, hop, sender, recipient, kind, mode, text) VALUES (?, ?, 1, ?, ?, ?, ?, ?)",
     ...[ts, thread, sender, recipient, kind, mode, text],
   );
+  for (const sql of RECORD_ACTIVITY) machine.query(sql);
   const [{ id }] = machine.query("SELECT max(id) AS id FROM messages");
   if (kind === "ask") {
     machine.query("INSERT INTO calls (ask, state, outcome) VALUES (?, 'ended', 'unknown')", Number(id));

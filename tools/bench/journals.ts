@@ -1,5 +1,6 @@
 import { DatabaseSync } from "node:sqlite";
 import type { Machine } from "../../tests/support/machine.ts";
+import { RECORD_ACTIVITY } from "../../tests/support/thread_activity.ts";
 
 /** Fills the journal with `count` messages: asks and replies, ten to a thread, one a second up to now. */
 export async function fillJournal(machine: Machine, count: number): Promise<void> {
@@ -12,7 +13,7 @@ export async function fillJournal(machine: Machine, count: number): Promise<void
       iif(i % 2, 'fake', 'user'), iif(i % 2, 'user', 'fake'), iif(i % 2, 'reply', 'ask'), 'action',
       printf('Message %d, %.*c', i, 150, 'x')
     FROM n;
-    INSERT INTO threads (thread, created) SELECT thread, min(ts) FROM messages GROUP BY thread;
+    ${RECORD_ACTIVITY.join(";")};
     INSERT INTO calls (ask, state, outcome, end_message) SELECT id, 'ended', 'answered', id + 1 FROM messages WHERE kind = 'ask';
   `);
 }

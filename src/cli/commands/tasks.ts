@@ -5,7 +5,6 @@ import { sharedStart } from "../../base/text/masked_stream.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { CallOutputs, CUT_NOTICE } from "../../calls/call_outputs.ts";
-import { taskOverview } from "../../calls/overview.ts";
 import {
   cancelTask,
   lookAtTask,
@@ -20,6 +19,7 @@ import { callsOfTask, isActive, readLatestTasks, type Task } from "../../store/t
 import { driftLine } from "../../missions/drift/drift_line.ts";
 import { CANCELLED } from "../../store/calls.ts";
 import { resolveId } from "../../store/ids.ts";
+import { taskOverview } from "../../store/thread_contents.ts";
 import { defineCommand, JSON_FLAG, limitFlag, oneWord, secondsFlag } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { jsonLine } from "../json_line.ts";

@@ -4,20 +4,14 @@ import { until } from "../../base/async.ts";
 import { HailError } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { utcTime } from "../../base/text/times.ts";
-import { callTree } from "../../calls/call_tree.ts";
-import { threadOverview } from "../../calls/overview.ts";
 import { prune } from "../../calls/prune.ts";
-import {
-  addNote,
-  latestThreads,
-  resumeThread,
-  starterOf,
-  stopThread,
-  threadMessages,
-} from "../../calls/threads.ts";
 import { reap } from "../../store/reap.ts";
 import { resolveId } from "../../store/ids.ts";
 import { lastMessageId, latestMessages } from "../../store/messages.ts";
+import { resumeThread, stopThread } from "../../store/stop_orders.ts";
+import { callTree, starterOf, threadMessages, threadOverview } from "../../store/thread_contents.ts";
+import { latestThreads } from "../../store/thread_lists.ts";
+import { addNote } from "../../store/threads.ts";
 import {
   countFlag,
   defineCommand,

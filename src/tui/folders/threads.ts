@@ -1,16 +1,15 @@
 import { titleOf } from "../../base/text/plain_text.ts";
+import { endsCancelledCall, membersOf, openingOf } from "../../store/thread_contents.ts";
 import {
   type Activity,
   allThreads,
   markAllSeen,
-  membersOf,
   namedThreads,
   runningThreads,
   stoppedThreads,
   threadsWith,
   unreadThreads,
 } from "../../store/thread_lists.ts";
-import { endsCancelledCall, openingOf } from "../../calls/thread_contents.ts";
 import { checkIsPerson } from "../../core/person_check.ts";
 import { whatWaits } from "../../decisions/approvals/waiting.ts";
 import type { Journal } from "../../store/journal.ts";

@@ -1,15 +1,16 @@
 import { HailError } from "../../base/errors.ts";
 import { formatDuration } from "../../base/text/times.ts";
 import { CallOutputs } from "../../calls/call_outputs.ts";
-import { markSeen, membersOf, namedThreads } from "../../store/thread_lists.ts";
+import { lastAsk } from "../../store/asks.ts";
+import { resumeThread } from "../../store/stop_orders.ts";
 import {
   endsCancelledCall,
-  lastAsk,
+  membersOf,
   messageIdsAfter,
   readMessage,
   runningCalls,
-} from "../../calls/thread_contents.ts";
-import { resumeThread } from "../../calls/threads.ts";
+} from "../../store/thread_contents.ts";
+import { markSeen, namedThreads } from "../../store/thread_lists.ts";
 import { isReadOnly } from "../../config/modes.ts";
 import { NOTE_AUTHOR, PERSON } from "../../config/names.ts";
 import { actorOf } from "../../core/origin.ts";
@@ -71,7 +72,7 @@ function actionsOn(stage: Stage, thread: string): Action[] {
     const agent = lastAsk(journal, thread)?.agent;
     if (!agent) throw new HailError("usage", "no agent was asked in this thread. To start one, press n.");
     // A read-only conversation stays so until the person says otherwise.
-    const mode = lastAsk(journal, thread, by.name)?.mode;
+    const mode = lastAsk(journal, thread, { sender: by.name })?.mode;
     const agents = stage.config.agents.map(({ name }) => name);
     const others = [...membersOf(journal, thread).filter((name) => agents.includes(name)), ...agents];
     stage.ask(composer(stage, { agent, others, thread, mode: mode && isReadOnly(mode) ? mode : undefined }));

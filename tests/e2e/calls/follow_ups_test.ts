@@ -258,7 +258,7 @@ Deno.test("a session is kept once it is named, though its first call is killed o
     const slow = machine.start(["fake", "Slow"]);
     await until(
       "it is named",
-      () => machine.has("sessions") && machine.query("SELECT 1 FROM sessions").length,
+      () => machine.has("sessions") && machine.query("SELECT 1 FROM conversations").length,
     );
     slow.kill(signal);
     await slow.done;

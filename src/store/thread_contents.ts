@@ -1,0 +1,212 @@
+// What a face shows of one thread or task. Each query reads only that one's rows, whatever the journal's size.
+
+import { titleOf } from "../base/text/plain_text.ts";
+import { PERSON } from "../config/names.ts";
+import { lastAsk } from "./asks.ts";
+import type { CallState } from "./calls.ts";
+import { unknownId } from "./ids.ts";
+import type { Journal } from "./journal.ts";
+import type { Message } from "./messages.ts";
+import type { Task } from "./tasks.ts";
+
+export interface RunningCall {
+  /** The id of the message that it answers. */
+  readonly ask: number;
+  readonly recipient: string;
+  readonly ts: number;
+  readonly task: string | null;
+  readonly isQueued: number;
+}
+
+/** Oldest first. */
+export function runningCalls(journal: Journal, thread: string): RunningCall[] {
+  return journal.all(
+    `SELECT ask, recipient, ts, task, state = 'queued' AS isQueued
+     FROM calls INDEXED BY open_calls CROSS JOIN messages ON id = ask
+     WHERE state != 'ended' AND thread = ? ORDER BY ask`,
+    thread,
+  );
+}
+
+/** The start of the thread's first message. */
+export function openingOf(
+  journal: Journal,
+  thread: string,
+): Pick<Message, "sender" | "recipient" | "text"> | undefined {
+  return journal.get(
+    "SELECT sender, recipient, substr(text, 1, 2000) AS text FROM messages WHERE thread = ? ORDER BY id LIMIT 1",
+    thread,
+  );
+}
+
+export function messageIdsAfter(journal: Journal, thread: string, after: number): number[] {
+  // As one value, since making an object of each row would take longer than finding it.
+  const { ids } = journal.get<{ ids: string }>(
+    "SELECT json_group_array(id ORDER BY id) AS ids FROM messages WHERE thread = ? AND id > ?",
+    thread,
+    after,
+  )!;
+  return JSON.parse(ids);
+}
+
+/** Whether the message ends a call whose task was cancelled or whose thread was stopped. */
+export function endsCancelledCall(journal: Journal, message: number): boolean {
+  const sql = "SELECT 1 FROM calls WHERE end_message = ? AND outcome IN ('cancelled', 'stopped')";
+  return journal.get(sql, message) !== undefined;
+}
+
+/** Undefined once it has been pruned. */
+export function readMessage(journal: Journal, id: number): Message | undefined {
+  return journal.get("SELECT * FROM messages WHERE id = ?", id);
+}
+
+/** Oldest first. Throws `not_found` for a thread without messages. */
+export function threadMessages(journal: Journal, thread: string): Message[] {
+  const messages = journal.all<Message>("SELECT * FROM messages WHERE thread = ? ORDER BY id", thread);
+  if (messages.length === 0) throw unknownId(journal, "thread", thread);
+  return messages;
+}
+
+/** The one who has asked in the thread from outside any call, unless there are several. */
+export function starterOf(journal: Journal, thread: string): string | undefined {
+  const starters = journal.all<{ sender: string }>(
+    `SELECT DISTINCT sender FROM messages WHERE thread = ?1 AND +kind = 'ask'
+     AND hop = (SELECT min(hop) FROM messages WHERE thread = ?1 AND +kind = 'ask')`,
+    thread,
+  );
+  return starters.length === 1 ? starters[0]!.sender : undefined;
+}
+
+/** An ask, refusal or note, with the calls that its agent made while working on it. */
+export interface CallNode {
+  readonly message: Message;
+  outcome?: Message;
+  readonly isRunning: boolean;
+  readonly children: CallNode[];
+}
+
+interface Link {
+  readonly ask: number;
+  readonly parent: number | null;
+  readonly end: number | null;
+  readonly state: CallState;
+}
+
+/** Who asked whom in a thread. Where a message names no parent, names and hops stand in for it. */
+export function callTree(journal: Journal, thread: string): CallNode[] {
+  const { messages, links } = journal.transaction(() => ({
+    messages: threadMessages(journal, thread),
+    links: journal.all<Link>(
+      "SELECT ask, parent, end_message AS end, state FROM messages CROSS JOIN calls ON ask = id WHERE thread = ?",
+      thread,
+    ),
+  }));
+  const linkOf = new Map(links.flatMap((link) => [[link.ask, link], [link.end, link]] as const));
+  const nodes = new Map<number | null, CallNode>();
+  const latestAsk = (isIt: (ask: Message) => boolean): CallNode | undefined =>
+    [...nodes.values()].findLast((node) => node.message.kind === "ask" && isIt(node.message));
+
+  const roots: CallNode[] = [];
+  for (const message of messages) {
+    const { id, kind, hop, sender, recipient } = message;
+    const link = linkOf.get(id);
+    if (kind === "reply" || kind === "error") {
+      const node = link && nodes.get(link.ask);
+      if (node) node.outcome = message;
+      continue;
+    }
+    const parent = nodes.get(link?.parent ?? null) ??
+      // What passes between an agent and the person has the hop of the ask that the agent is working on.
+      latestAsk((ask) =>
+        link
+          ? ask.recipient === sender && ask.hop === hop - 1
+          : ask.hop === hop && [sender, recipient].includes(ask.recipient)
+      );
+    const node = { message, isRunning: link !== undefined && link.state !== "ended", children: [] };
+    nodes.set(id, node);
+    (parent?.children ?? roots).push(node);
+  }
+  return roots;
+}
+
+/** A field is absent where the journal does not know it. */
+export interface Overview {
+  readonly title: string;
+  /** Where the latest call ran. There is no `host` for this machine. */
+  readonly host?: string;
+  readonly folder?: string;
+  /** How long any agent was at work. Calls that overlap count once, and a wait in the queue does not count. */
+  readonly seconds?: number;
+  /** US dollars, for the person alone. */
+  readonly cost?: number;
+}
+
+export interface ThreadOverview extends Overview {
+  /** Whom the thread's opener asked last. */
+  readonly agent?: string;
+  /** All that took part, with that one first. */
+  readonly agents: readonly string[];
+}
+
+type Place = { readonly host: string | null; readonly folder: string | null };
+
+const CALLS_OF = {
+  thread: "messages AS asks CROSS JOIN calls ON ask = asks.id WHERE asks.thread = ?1",
+  task: "calls CROSS JOIN messages AS asks ON ask = asks.id WHERE task = ?1",
+};
+
+function spentOn(
+  journal: Journal,
+  kind: keyof typeof CALLS_OF,
+  id: string,
+  caller: string,
+): Pick<Overview, "seconds" | "cost"> {
+  const { seconds, cost } = journal.get<{ seconds: number | null; cost: number | null }>(
+    `WITH ends AS MATERIALIZED (
+       SELECT cost, seconds, iif(state = 'ended', (SELECT ts FROM messages WHERE id = end_message), ?2) AS finish,
+         iif(seconds IS NULL, asks.ts + waited, NULL) AS began
+       FROM ${CALLS_OF[kind]} AND has_started
+     ), spans AS (
+       SELECT cost, finish, coalesce(began, finish - seconds) AS start FROM ends
+     ), parts AS (
+       SELECT cost, finish - max(start, coalesce(max(finish) OVER earlier, 0)) AS added FROM spans
+       WINDOW earlier AS (ORDER BY start ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+     )
+     SELECT round(sum(added) FILTER (WHERE added > 0), 3) AS seconds, round(sum(cost), 9) AS cost FROM parts`,
+    id,
+    journal.clock.now(),
+  )!;
+  return { seconds: seconds ?? undefined, cost: caller === PERSON ? cost ?? undefined : undefined };
+}
+
+function placeOf(call: Place | undefined): Pick<Overview, "host" | "folder"> {
+  return { host: call?.host ?? undefined, folder: call?.folder ?? undefined };
+}
+
+export function threadOverview(journal: Journal, thread: string, caller: string): ThreadOverview {
+  const opening = openingOf(journal, thread);
+  // What an agent asked of another on the way does not say what the thread is about.
+  const latest = opening && lastAsk(journal, thread, { sender: opening.sender });
+  const others = membersOf(journal, thread).filter((name) => name !== latest?.agent);
+  return {
+    title: titleOf(opening?.text ?? ""),
+    agent: latest?.agent,
+    agents: latest ? [latest.agent, ...others] : others,
+    ...placeOf(latest),
+    ...spentOn(journal, "thread", thread, caller),
+  };
+}
+
+export function taskOverview(journal: Journal, { id, title }: Task, caller: string): Overview {
+  const latest = journal.get<Place>("SELECT host, folder FROM calls WHERE task = ? ORDER BY ask DESC", id);
+  return { title, ...placeOf(latest), ...spentOn(journal, "task", id, caller) };
+}
+
+/** All who took part, but for the person. */
+export function membersOf(journal: Journal, thread: string): string[] {
+  return journal.all<{ name: string }>(
+    "SELECT name FROM thread_members WHERE thread = ? ORDER BY name",
+    thread,
+  )
+    .map(({ name }) => name);
+}
