@@ -206,7 +206,6 @@ export function jobFor(agent: Agent, call: Invocation): Job {
     remote: agent.host === undefined
       ? undefined
       : { host: agent.host, isPinned: kind === "pinned", reuseConnection: agent.sshReuse },
-    liveSession: agent.live?.id,
     secretVariables: call.secretVariables,
     path: agent.path,
     cwd: call.cwd ?? agent.cwd,

@@ -4,7 +4,7 @@ import type { Event } from "../base/event.ts";
 import { duration } from "../base/text/times.ts";
 import type { NativeSession } from "../base/usage.ts";
 import type { Agent } from "../config/agent.ts";
-import type { Ending, Job, Limits } from "../runner/job.ts";
+import type { Ending, Job, Limits, RunOptions } from "../runner/job.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { FooterSplitter } from "./footer.ts";
 import { listenerFor } from "./listener_for.ts";
@@ -114,6 +114,13 @@ function judge(
   return judgeDisconnect(agent, reply.partial(), ending.stderr);
 }
 
+/** For a live session nothing is started: the job's input is the prompt, and the session's reply the output. */
+async function runAtTarget({ live }: Agent, job: Job, runner: Runner, options: RunOptions): Promise<Ending> {
+  if (!live || options.signal.aborted) return await runner.run(job, options);
+  const { runLiveTurn } = await import("../ipc/live_turn.ts");
+  return await runner.wakingAt(options.limits, () => runLiveTurn(live.id, job.input, options, runner));
+}
+
 /** Runs the job to its end, its timeout or `signal`, whose reason becomes the error. Does not throw. */
 export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions): Promise<Run> {
   const prompts = new OpenPrompts(options.permissions);
@@ -147,7 +154,7 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   const onWaiting = (isWaiting: boolean): void => {
     waitsUntil = isWaiting ? performance.now() + REMOTE_WAIT_MS : 0;
   };
-  const running = options.runner.run(job, {
+  const running = runAtTarget(agent, job, options.runner, {
     signal: afterCancel(stop, dialogue),
     onOutput,
     onStart,

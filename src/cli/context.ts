@@ -108,7 +108,7 @@ export class CliContext {
   /** For a process that makes this one call, whichever of its routes takes it. */
   readonly dropNetUnlessNeeded = ({ plan, fallbacks }: Admission): void => {
     const mayNeedDaemon = [plan, ...fallbacks].some(({ agent, terms }) =>
-      agent.liveSession !== undefined || terms.needsApproval || terms.allowances?.includes("ask")
+      agent.target.needsDaemon || terms.needsApproval || terms.allowances?.includes("ask")
     );
     if (!mayNeedDaemon) this.host.drop("net");
   };

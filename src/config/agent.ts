@@ -30,7 +30,6 @@ export interface Agent {
   readonly host?: string;
   /** The session of a `live` target, and the thread that is named after it. */
   readonly live?: { readonly id: string; readonly thread: string };
-  readonly liveSession?: string;
   /** Of a `pinned` target: the agent that `hail pin` tied the key to, which hail serves on the far side. */
   readonly pinnedTo?: string;
   readonly sshReuse: boolean;

@@ -5,10 +5,12 @@ import { openLockFile, shortSocketFolder } from "../base/files.ts";
 import { countBytes } from "../base/text/characters.ts";
 import { shortHash } from "../base/text/short_ids.ts";
 import { absolutePath, type Environment, hailHome } from "../config/environment.ts";
+import type { Runner } from "../runner/runner.ts";
 import { Connection } from "./connection.ts";
 import { isDaemonRunning, lockPath } from "./lock.ts";
 import { addressPath, connectOverLoopback } from "./loopback.ts";
 import { type DaemonMessage, type DaemonRequest, type DaemonStatus, readDaemonMessage } from "./protocol.ts";
+import { startDaemon } from "./start.ts";
 
 /** macOS allows 104 bytes with the closing NUL. */
 const LONGEST_SOCKET_PATH = 103;
@@ -65,7 +67,7 @@ export async function connectToDaemon(
 /** Connects, after starting a daemon if none runs. Of callers that race, one starts it while the others wait. */
 export async function reachDaemon(
   environment: Environment,
-  runner: { startDaemon(waits: boolean): Promise<void> },
+  runner: Runner,
   onMessage: OnMessage,
   signal: AbortSignal,
 ): Promise<DaemonConnection> {
@@ -76,7 +78,7 @@ export async function reachDaemon(
     if (connection) return connection;
     const startLock = openLockFile(`${home}/daemon.start`);
     try {
-      if (startLock.tryLockSync(true) && !isDaemonRunning(home)) await runner.startDaemon(true);
+      if (startLock.tryLockSync(true) && !isDaemonRunning(home)) await startDaemon(runner, true);
     } finally {
       startLock.close();
     }

@@ -1,16 +1,11 @@
 import { settlesBefore, settlesWithin } from "../base/async.ts";
 import { asHailError, HailError } from "../base/errors.ts";
 import type { Ending, RunOptions } from "../runner/job.ts";
-import type { DaemonConnection } from "./client.ts";
+import type { Runner } from "../runner/runner.ts";
+import { reachDaemon } from "./client.ts";
 import type { DaemonMessage, LiveAskResult } from "./protocol.ts";
 
 const STOP_LIMIT_MS = 5000;
-
-/** Connects to the daemon, which it starts if need be. */
-export type Reach = (
-  onMessage: (message: DaemonMessage) => void,
-  signal: AbortSignal,
-) => Promise<DaemonConnection>;
 
 function endingOf(last: LiveAskResult, { signal, onOutput }: RunOptions): Ending {
   if ("error" in last) {
@@ -30,7 +25,7 @@ export async function runLiveTurn(
   session: string,
   text: string,
   options: RunOptions,
-  reach: Reach,
+  runner: Runner,
 ): Promise<Ending> {
   const { signal } = options;
   const last = Promise.withResolvers<LiveAskResult>();
@@ -40,7 +35,7 @@ export async function runLiveTurn(
     if ("reply" in message || "error" in message) last.resolve(message);
   };
   while (!signal.aborted) {
-    const connection = await reach(onMessage, signal).catch(asHailError);
+    const connection = await reachDaemon(runner.environment, runner, onMessage, signal).catch(asHailError);
     if (connection instanceof HailError) {
       if (signal.aborted) break;
       return { kind: "not_started", error: connection, isProven: after === undefined };

@@ -1,8 +1,7 @@
 import { statOrNothing } from "../base/files.ts";
 import { isCallerVariable } from "../config/agent_markers.ts";
 import { configPath, type Environment, hailHome, userHome } from "../config/environment.ts";
-import type { SpawnContext } from "../runner/spawn_context.ts";
-import { startDetached, startWorker } from "../runner/worker.ts";
+import type { Runner } from "../runner/runner.ts";
 
 /** The same home and config, with nothing that says who started the daemon, or where. */
 export function daemonEnvironment(environment: Environment): Environment {
@@ -13,8 +12,6 @@ export function daemonEnvironment(environment: Environment): Environment {
 }
 
 /** With `waits`, resolves once a daemon is listening, and throws if this one could not start. */
-export function startDaemon(context: SpawnContext, waits: boolean): Promise<void> {
-  const environment = daemonEnvironment({ ...context.environment, variables: context.env });
-  const neutral = { ...context, environment, env: environment.variables as SpawnContext["env"] };
-  return waits ? startWorker(["_daemon"], "", neutral) : startDetached(["_daemon"], neutral);
+export function startDaemon(runner: Runner, waits: boolean): Promise<void> {
+  return runner.startService(["_daemon"], daemonEnvironment, waits);
 }

@@ -58,6 +58,5 @@ export async function liveAgent(name: string, journal: Journal, { presets }: Con
     cwd: session.dir,
     target: TARGETS.live,
     live: { id: session.id, thread: session.thread },
-    liveSession: session.id,
   };
 }

@@ -14,8 +14,6 @@ export interface Remote {
 /** One program to run. A leading `~/` in the program, `path` and `cwd` means the home where it runs. */
 export interface Job {
   readonly remote?: Remote;
-  /** With this, nothing is started: `input` is a prompt to that session, and its reply the output. */
-  readonly liveSession?: string;
   readonly argv: readonly [string, ...string[]];
   readonly input: string;
   /** The prompt, where `argv` holds it and `input` is empty. The runner keeps it out of command lines. */

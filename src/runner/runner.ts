@@ -1,6 +1,6 @@
 import { randomHex } from "../base/text/short_ids.ts";
 import { type Environment, isWindows } from "../config/environment.ts";
-import type { Ending, Job, RunOptions } from "./job.ts";
+import type { Ending, Job, Limits, RunOptions } from "./job.ts";
 import { runLocally } from "./local.ts";
 import { SH } from "./local_shell.ts";
 import { inheritedVariables, type SpawnContext } from "./spawn_context.ts";
@@ -9,42 +9,30 @@ import { Watchdog } from "./watchdog.ts";
 
 /** Starts and ends every child process of hail, on this machine or over SSH. */
 export class Runner {
-  readonly #environment: Environment;
   readonly #watchdog: Watchdog;
   readonly #isWindows: boolean;
   #starting?: Promise<void>;
 
-  constructor(environment: Environment) {
-    this.#environment = environment;
+  constructor(readonly environment: Environment) {
     this.#isWindows = isWindows(environment);
     this.#watchdog = new Watchdog({ PATH: environment.variables.PATH ?? "" }, environment.platform);
   }
 
   #spawnContext(secretVariables: readonly string[]): SpawnContext {
-    const env = inheritedVariables(this.#environment, secretVariables);
-    return { environment: this.#environment, env, watchdog: this.#watchdog };
+    const env = inheritedVariables(this.environment, secretVariables);
+    return { environment: this.environment, env, watchdog: this.#watchdog };
   }
 
-  async #runLive(session: string, prompt: string, options: RunOptions): Promise<Ending> {
-    const [{ runLiveTurn }, { reachDaemon }] = await Promise.all([
-      import("../ipc/live_turn.ts"),
-      import("../ipc/client.ts"),
-    ]);
-    // There is no process to end, so the watchdog can only wake hail.
+  /** Runs work that starts no process. If hail is suspended at a limit, the watchdog wakes it to end the work. */
+  async wakingAt<T>(limits: Limits | undefined, work: () => Promise<T>): Promise<T> {
     const key = randomHex(16);
-    await this.#watchdog.arm(key, ":", { limits: options.limits && { ...options.limits, onEnforced() {} } });
-    return await runLiveTurn(
-      session,
-      prompt,
-      options,
-      (onMessage, signal) => reachDaemon(this.#environment, this, onMessage, signal),
-    ).finally(() => this.#watchdog.disarm(key));
+    await this.#watchdog.arm(key, ":", { limits: limits && { ...limits, onEnforced() {} } });
+    return await work().finally(() => this.#watchdog.disarm(key));
   }
 
   /** Runs the job at most once. When this resolves, hail has ended whatever of it that it could. */
   async run(job: Job, options: RunOptions): Promise<Ending> {
     if (options.signal.aborted) return { kind: "stopped", isConfirmed: true, stderr: "" };
-    if (job.liveSession) return await this.#runLive(job.liveSession, job.input, options);
     if (job.promptInArguments) {
       const { withPrivatePrompt } = await import("./private_prompt.ts");
       const changed = withPrivatePrompt(job, job.promptInArguments, Boolean(job.remote) || !this.#isWindows);
@@ -66,7 +54,7 @@ export class Runner {
       const { signIn } = await import("./ssh/run.ts");
       return await signIn(job.remote, signal, this.#spawnContext(job.secretVariables));
     }
-    if (!job.remote && !job.liveSession && this.#isWindows) {
+    if (!job.remote && this.#isWindows) {
       return (await import("./windows/run.ts")).probeOnWindows(job, this.#spawnContext(job.secretVariables));
     }
     // Exit code 127 is what makes a run look for its program.
@@ -92,10 +80,23 @@ export class Runner {
     await startWorker(args, input, this.#spawnContext(secretVariables));
   }
 
-  /** Starts this home's daemon, which gets hail's tokens. With `waits`, throws unless one is then listening. */
-  startDaemon(waits: boolean): Promise<void> {
-    const starting = import("../ipc/start.ts").then(({ startDaemon }) =>
-      startDaemon(this.#spawnContext([]), waits)
+  /**
+   * Starts `hail ARGS` to outlive this process, with hail's tokens, in what `adapt` makes of a job's environment. With
+   * `waits`, throws unless it reports that it is ready.
+   */
+  startService(
+    args: readonly string[],
+    adapt: (usual: Environment) => Environment,
+    waits: boolean,
+  ): Promise<void> {
+    const environment = adapt({ ...this.environment, variables: inheritedVariables(this.environment, []) });
+    const context = {
+      environment,
+      env: environment.variables as SpawnContext["env"],
+      watchdog: this.#watchdog,
+    };
+    const starting = import("./worker.ts").then(({ startDetached, startWorker }) =>
+      waits ? startWorker(args, "", context) : startDetached(args, context)
     );
     this.#starting = starting.catch(() => {});
     return starting;
@@ -105,7 +106,7 @@ export class Runner {
   async runAtDeath(key: string, job: Job | undefined): Promise<void> {
     if (!job?.remote) return await this.#watchdog.disarm(key);
     const { pinnedCommandLine } = await import("./ssh/pinned.ts");
-    await this.#watchdog.arm(key, pinnedCommandLine(job, job.remote, this.#environment));
+    await this.#watchdog.arm(key, pinnedCommandLine(job, job.remote, this.environment));
   }
 
   async close(): Promise<void> {

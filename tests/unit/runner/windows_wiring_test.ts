@@ -10,6 +10,7 @@ import { loadConfig } from "../../../src/config/config.ts";
 import { environmentOf, hailHome } from "../../../src/config/environment.ts";
 import { Endpoint } from "../../../src/daemon/endpoint.ts";
 import { askDaemon, connectToDaemon } from "../../../src/ipc/client.ts";
+import { startDaemon } from "../../../src/ipc/start.ts";
 import { Runner } from "../../../src/runner/runner.ts";
 import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
 import { checkAgent } from "../../../src/setup/doctor.ts";
@@ -146,7 +147,7 @@ for (const works of [true, false]) {
 Deno.test("a worker is started without a shell, and is not waited for", async () => {
   await using machine = new Machine();
   const runner = new Runner(windowsOn(machine, { ...machine.env, DENO_DIR: Deno.env.get("DENO_DIR")! }));
-  await runner.startDaemon(true);
+  await startDaemon(runner, true);
   await runner.close();
   const [pid] = machine.daemons();
   assert.ok(isAlive(pid));
