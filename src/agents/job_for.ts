@@ -6,7 +6,6 @@ import type { Options } from "../config/profiles.ts";
 import type { Job } from "../runner/job.ts";
 import { SH } from "../runner/local_shell.ts";
 import { RUNTIME_ASSIGNMENTS, selfCommand } from "../runner/self.ts";
-import { hasFixedSession } from "./native_session.ts";
 import {
   checkReadsFile,
   MAX_ARGUMENT_BYTES,
@@ -34,8 +33,8 @@ export interface Invocation extends Setup {
   readonly hasContext?: boolean;
   /** The name of the person's slash command, if the prompt starts with one. */
   readonly slashCommand?: string;
-  /** The program's session to resume, or the name for a new one where hail chooses it. */
-  readonly session?: { readonly id: string; readonly isNew: boolean };
+  /** The program's conversation to resume, or the name for a new one where hail chooses it. */
+  readonly conversation?: { readonly id: string; readonly isNew: boolean };
   readonly variables: Readonly<Record<string, string>>;
   readonly secretVariables: readonly string[];
 }
@@ -43,7 +42,7 @@ export interface Invocation extends Setup {
 type Settings = ReadonlyMap<string, string>;
 type Command = Pick<Job, "argv" | "input" | "programWord" | "variables" | "script">;
 
-/** One pass, so that braces inside a value stay text. */
+/** Fills placeholders in one pass, so that braces inside a value stay text. */
 function fill(template: string, settings: Settings): string {
   return template.replace(PLACEHOLDER, (whole, name: string) => settings.get(name) ?? whole);
 }
@@ -91,11 +90,15 @@ function argvOf(command: string): Job["argv"] {
   return isPlain ? [program, ...args] : [SH, "-c", command];
 }
 
-function sessionArguments(agent: Agent, { isAdvice, session }: Invocation, settings: Settings): string[] {
+function conversationArguments(
+  agent: Agent,
+  { isAdvice, conversation }: Invocation,
+  settings: Settings,
+): string[] {
   const { fixed, start, resume } = agent.preset.session;
-  if (hasFixedSession(agent, isAdvice)) return fillArguments(fixed, settings);
-  return session
-    ? fillArguments(session.isNew ? start : resume, new Map(settings).set("session_id", session.id))
+  if (hasFixedConversation(agent, isAdvice)) return fillArguments(fixed, settings);
+  return conversation
+    ? fillArguments(conversation.isNew ? start : resume, new Map(settings).set("session_id", conversation.id))
     : [];
 }
 
@@ -109,14 +112,14 @@ function keepWider({ permissions: { wider, edit } }: Agent["preset"]): string | 
 /** Values reach a script as variables, never as its text. */
 function scriptOf(
   { preset, permissions: usual }: Agent,
-  { isAdvice, session, allowances, permissions = usual, slashCommand = "" }: Invocation,
+  { isAdvice, conversation, allowances, permissions = usual, slashCommand = "" }: Invocation,
   settings: Settings,
 ): string | undefined {
   const steps = [
     permissions !== "edit" && allowances?.includes("edit") && keepWider(preset),
     allowances?.includes("full") && preset.permissions.full_script,
-    session?.isNew === false && preset.session.script &&
-    `session_id=${shellQuote(session.id)}\n${preset.session.script}`,
+    conversation?.isNew === false && preset.session.script &&
+    `session_id=${shellQuote(conversation.id)}\n${preset.session.script}`,
     isAdvice && preset.advice.script &&
     `hail_mcp=${shellQuote(settings.get("hail_mcp")!)} hail_command=${
       shellQuote(slashCommand)
@@ -125,7 +128,7 @@ function scriptOf(
   return steps.filter(Boolean).join("\n") || undefined;
 }
 
-/** They go before the preset's first flag, so that one that takes many values ends there, and hail's own come last. */
+/** Extra arguments go before the preset's first flag, so that one that takes many values ends there, and hail's own come last. */
 function withExtraArguments(
   words: readonly string[],
   args: readonly ArgumentTemplate[],
@@ -163,7 +166,7 @@ function commandOf(
     argv: [
       program,
       ...withExtraArguments(fillArguments(templates, settings), args, call.extraArguments),
-      ...sessionArguments(agent, call, settings),
+      ...conversationArguments(agent, call, settings),
       ...fillArguments(message.args[agent.messageVia]!, settings),
     ],
     script: scriptOf(agent, call, settings),
@@ -224,4 +227,21 @@ export function withBudget({ preset, target }: Agent, job: Job, dollars: number)
   const others = args.filter((word, i) => word !== flag && args[i - 1] !== flag);
   const budget = Math.max(Math.min(dollars, ...own.filter(Boolean)), 1e-6).toFixed(6).replace(/\.?0+$/, "");
   return { ...job, argv: [program!, ...withExtraArguments(others, preset.args, [flag, budget])] };
+}
+
+/** Whether `id` is safe to use. It goes into a command line, and came out of a program's output. */
+export function isConversationId(id: string | undefined): id is string {
+  return id !== undefined && /^\w[\w.:@/+=-]{0,199}$/.test(id);
+}
+
+/** Whether the user has named one conversation for all of this agent's actions. */
+export function hasFixedConversation({ preset: { session }, settings }: Agent, isAdvice: boolean): boolean {
+  return !isAdvice && session.fixed.length > 0 &&
+    placeholdersIn(session.fixed).every((name) => settings.has(name));
+}
+
+/** Whether a thread can go on in the program's own conversation. */
+export function keepsConversations(agent: Agent, isAdvice: boolean): boolean {
+  if (agent.target.fixed || hasFixedConversation(agent, isAdvice)) return false;
+  return agent.parser === "acp" || (agent.command === undefined && agent.preset.session.resume.length > 0);
 }

@@ -15,7 +15,7 @@ import { PiEvents } from "./readers/pi.ts";
 import type { ReplyReader } from "./readers/reader.ts";
 import { TextReader } from "./readers/text.ts";
 
-/** `earlier` is what the resumed session had spent before this call. */
+/** `earlier` is what the resumed conversation had spent before this call. */
 export function readerFor(parser: Exclude<ParserName, "acp">, earlier: Usage = {}): ReplyReader {
   switch (parser) {
     case "text":

@@ -2,13 +2,12 @@ import { settlesWithin } from "../base/async.ts";
 import { asHailError, CutoffError, HailError } from "../base/errors.ts";
 import type { Event } from "../base/event.ts";
 import { duration } from "../base/text/times.ts";
-import type { NativeSession } from "../base/usage.ts";
+import type { Conversation } from "../base/usage.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Ending, Job, Limits, RunOptions } from "../runner/job.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { FooterSplitter } from "./footer.ts";
-import { listenerFor } from "./listener_for.ts";
-import { OpenPrompts } from "./open_prompts.ts";
+import { OpenPrompts, type Permissions } from "./permissions.ts";
 import {
   type CleanReading,
   failed,
@@ -18,9 +17,11 @@ import {
   judgeStop,
   type Outcome,
 } from "./outcome.ts";
-import type { Permissions } from "./permissions.ts";
-import type { Dialogue, Exit, Trace } from "./readers/reader.ts";
+import type { Dialogue, Exit, ReplyReader, Trace } from "./readers/reader.ts";
 import { CLEAN_EXIT, ReplyInProgress } from "./reply_in_progress.ts";
+import type { ParserName } from "../config/preset.ts";
+import type { EventFormat } from "./readers/event_format.ts";
+import { TextReader } from "./readers/text.ts";
 
 const TICK_MS = 250;
 /** After Ctrl-Z, an answer may be waiting to be read. It gets this long before the clock counts. */
@@ -29,8 +30,8 @@ const CATCH_UP_MS = 1000;
 export interface Run {
   readonly outcome: Outcome;
   readonly trace: Trace;
-  /** True where the session to resume was gone, and the program did nothing else. */
-  readonly isSessionLost: boolean;
+  /** True where the conversation to resume was gone, and the program did nothing else. */
+  readonly isConversationLost: boolean;
 }
 
 /** How long a report that a remote agent waits for the person holds, should the connection fall silent. */
@@ -40,11 +41,11 @@ interface RunAgentOptions {
   readonly runner: Runner;
   readonly given: Given;
   readonly splitFooter: FooterSplitter;
-  /** The session that the job resumes. */
-  readonly resumed?: NativeSession;
+  /** The conversation that the job resumes. */
+  readonly resumed?: Conversation;
   /** Absent in the read-only modes, where every request for permission is refused. */
   readonly permissions?: Permissions;
-  /** When the timeout began, by `performance.now`. It stands still while the person is being asked. */
+  /** When the timeout began, by `performance.now`. The timeout stands still while the person is being asked. */
   readonly startedAt: number;
   readonly signal: AbortSignal;
   /** Reply text as it arrives, cleaned. It may include talk before the answer, and the footer. */
@@ -84,7 +85,7 @@ function afterCancel(stop: AbortSignal, dialogue: Dialogue | undefined): AbortSi
   return cancelled.signal;
 }
 
-function saysSessionIsGone({ preset: { session } }: Agent, reading: CleanReading, exit: Exit): boolean {
+function saysConversationIsGone({ preset: { session } }: Agent, reading: CleanReading, exit: Exit): boolean {
   if (exit.code === 0 || session.lost === undefined || !(reading.didNoWork ?? reading.text === "")) {
     return false;
   }
@@ -114,7 +115,7 @@ function judge(
   return judgeDisconnect(agent, reply.partial(), ending.stderr);
 }
 
-/** For a live session nothing is started: the job's input is the prompt, and the session's reply the output. */
+/** For a live session nothing is started: the job's input is the prompt, and the conversation's reply the output. */
 async function runAtTarget({ live }: Agent, job: Job, runner: Runner, options: RunOptions): Promise<Ending> {
   if (!live || options.signal.aborted) return await runner.run(job, options);
   const { runLiveTurn } = await import("../ipc/live_turn.ts");
@@ -124,7 +125,7 @@ async function runAtTarget({ live }: Agent, job: Job, runner: Runner, options: R
 /** Runs the job to its end, its timeout or `signal`, whose reason becomes the error. Does not throw. */
 export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions): Promise<Run> {
   const prompts = new OpenPrompts(options.permissions);
-  const { reader, dialogue } = await listenerFor(agent.parser, job, options.resumed, prompts.permissions);
+  const { reader, dialogue } = await openReader(agent.parser, job, options.resumed, prompts.permissions);
   const reply = new ReplyInProgress(reader, options.splitFooter, options.onEvent);
   const cutShort = new AbortController();
   const stop = AbortSignal.any([options.signal, cutShort.signal]);
@@ -193,14 +194,33 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   // After `finish`, because a last line without its newline can still be a prompt.
   await prompts.withdraw();
   const outcome = judge(agent, ending, reply, reading, stop, options.given);
-  // A program that hail has ended may still have named a denial or its session on stderr.
+  // A program that hail has ended may still have named a denial or its conversation on stderr.
   if (ending.kind === "stopped") reader.finish({ ...CLEAN_EXIT, stderr: ending.stderr });
   reply.catchUp();
   const problem = outcome.kind === "answered" ? outcome.problem : outcome.error.message;
   const answer = outcome.kind === "answered" ? outcome.reply : "";
   options.onEvent({ kind: "ending", isOk: problem === undefined, text: problem ?? answer });
-  const isSessionLost = options.resumed !== undefined && reading !== undefined &&
-    (reader.trace.isSessionLost === true ||
-      (ending.kind === "exited" && saysSessionIsGone(agent, reading, ending)));
-  return { outcome, trace: reader.trace, isSessionLost };
+  const isConversationLost = options.resumed !== undefined && reading !== undefined &&
+    (reader.trace.isConversationLost === true ||
+      (ending.kind === "exited" && saysConversationIsGone(agent, reading, ending)));
+  return { outcome, trace: reader.trace, isConversationLost };
+}
+
+/** The reader for one run and, where the program must be talked to, hail's side of that dialogue. */
+async function openReader(
+  parser: ParserName,
+  { input, remote }: Job,
+  resumed: Conversation | undefined,
+  permissions: Permissions | undefined,
+): Promise<{ reader: ReplyReader; dialogue?: Dialogue }> {
+  if (parser === "text") return { reader: new TextReader() };
+  let dialogue: EventFormat & Dialogue;
+  if (parser === "acp") {
+    const { AcpDialogue } = await import("./readers/acp.ts");
+    dialogue = new AcpDialogue(input, resumed, { permissions, isLocal: remote === undefined });
+  } else if (parser === "claude" && permissions?.ask) {
+    const { ClaudeDialogue } = await import("./readers/claude_dialogue.ts");
+    dialogue = new ClaudeDialogue(input, resumed?.spent ?? {}, permissions.ask);
+  } else return { reader: (await import("./reader_for.ts")).readerFor(parser, resumed?.spent) };
+  return { reader: new (await import("./readers/event_stream.ts")).EventStreamReader(dialogue), dialogue };
 }

@@ -23,7 +23,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
   };
 }
 
-/** One call's share of a session's running total. A total that has shrunk was started afresh. */
+/** One call's share of a conversation's running total. A total that has shrunk was started afresh. */
 export function growth(total: number | undefined, earlier = 0): number | undefined {
   return total !== undefined && total >= earlier ? total - earlier : total;
 }
@@ -34,7 +34,7 @@ export function listedCost(cost: unknown): number | undefined {
 }
 
 /** A conversation that the agent's program keeps by itself. */
-export interface NativeSession {
+export interface Conversation {
   readonly id: string;
   /** By all its calls so far. Some programs report only this total. */
   readonly spent: Usage;

@@ -2,7 +2,7 @@ import { formatDuration } from "../base/text/times.ts";
 import { isReadOnly } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
-import { hasAnySession } from "../store/conversations.ts";
+import { hasAnyConversation } from "../store/conversations.ts";
 import { folderOf } from "./follow_up.ts";
 import type { Plan } from "./plan.ts";
 
@@ -25,13 +25,13 @@ function keptFromThread(
 
 /** Tells the caller what is special about how its call will run. */
 export function announce(plan: Plan, services: Services): void {
-  const { agent, origin: { sender, mode: wanted }, mode, remarks, request, sessionKey, followUp } = plan;
+  const { agent, origin: { sender, mode: wanted }, mode, remarks, request, conversationKey, followUp } = plan;
   const { warn, inform = warn } = services;
   const kept = keptFromThread(plan, services);
   if (kept.length > 0) inform(`as earlier in this thread, ${agent.name} runs ${kept.join(", ")}.`);
   if (
-    request.thread && sessionKey && !followUp && !request.council &&
-    hasAnySession(services.journal(), sessionKey)
+    request.thread && conversationKey && !followUp && !request.council &&
+    hasAnyConversation(services.journal(), conversationKey)
   ) {
     inform(
       `${agent.name} starts a new session, with the thread's context and replies but not its tool results.`,

@@ -1,4 +1,4 @@
-// What a session is told of its thread: the person's notes, the context and the exchanges that it has not seen.
+// What a conversation is told of its thread: the person's notes, the context and the exchanges that it has not seen.
 
 import { clip, countBytes, countCharacters } from "../base/text/characters.ts";
 import { counted } from "../base/text/amounts.ts";
@@ -14,7 +14,7 @@ import {
   startOfMessage,
 } from "../store/asks.ts";
 import { wasEndedByOthers } from "../store/calls.ts";
-import type { KeptSession } from "../store/conversations.ts";
+import type { KeptConversation } from "../store/conversations.ts";
 import type { Journal } from "../store/journal.ts";
 import { contextBlock, quoted } from "./prompt.ts";
 import type { Room } from "./prompt_size.ts";
@@ -42,8 +42,8 @@ export interface HistoryQuery extends Pick<AskRequest, "message" | "context" | "
   readonly agent: string;
   /** The ask at hand, if it is already recorded. */
   readonly ownAsk?: number;
-  /** The session that is resumed, which needs only what it has missed. */
-  readonly session?: KeptSession;
+  /** The conversation that is resumed, which needs only what it has missed. */
+  readonly conversation?: KeptConversation;
 }
 
 function noteLines(journal: Journal, thread: string): string[] {
@@ -51,9 +51,9 @@ function noteLines(journal: Journal, thread: string): string[] {
   return notes.length > 0 ? ["Notes from the person on this thread:", ...notes] : [];
 }
 
-/** The session holds the request, and a model takes up an unanswered one unless it is told otherwise. */
-function cancelLines(journal: Journal, session: KeptSession | undefined): string[] {
-  const last = session && readAsk(journal, session.ask);
+/** The conversation holds the request, and a model takes up an unanswered one unless it is told otherwise. */
+function cancelLines(journal: Journal, conversation: KeptConversation | undefined): string[] {
+  const last = conversation && readAsk(journal, conversation.ask);
   return wasEndedByOthers(last?.outcome)
     ? [
       "The last request in this conversation was cancelled. Go on with it only if the message below says so.",
@@ -64,10 +64,10 @@ function cancelLines(journal: Journal, session: KeptSession | undefined): string
 /** A follow-up is most likely about the request before it, so its asker must know if that one is missing. */
 function whyLastIsUntold(
   journal: Journal,
-  { thread, asker, session, ownAsk }: HistoryQuery,
+  { thread, asker, conversation, ownAsk }: HistoryQuery,
 ): string | undefined {
   const last = lastAsk(journal, thread, { sender: asker, before: ownAsk });
-  if (!last || last.id === session?.ask) return undefined;
+  if (!last || last.id === conversation?.ask) return undefined;
   if (last.state !== "ended") {
     return `${last.agent} has not finished${last.task ? `. See: hail status ${last.task}` : ""}`;
   }
@@ -177,15 +177,15 @@ function exchangeLines(
 
 /** `given` is the room that the prompt has left. Context does not count against its characters. */
 export function readHistory(journal: Journal, query: HistoryQuery, given: Room): History {
-  const { thread, asker, agent, session, council } = query;
-  const remarks = [...cancelLines(journal, session), ...noteLines(journal, thread)];
+  const { thread, asker, agent, conversation, council } = query;
+  const remarks = [...cancelLines(journal, conversation), ...noteLines(journal, thread)];
   const room = {
     characters: Math.min(HISTORY_CHARACTERS, given.characters - HEADINGS_SIZE - remarks.join("\n").length),
     bytes: given.bytes - HEADINGS_SIZE - countBytes(remarks.join("\n")),
   };
   const all = exchangesOf(journal, thread, asker, agent);
   const isMissed = ({ ask, outcome }: Exchange): boolean =>
-    !session || (outcome > session.seen && ask !== session.ask);
+    !conversation || (outcome > conversation.seen && ask !== conversation.ask);
   const has = new Set(all.flatMap((at) => isMissed(at) ? [] : at.context.map(({ sha256 }) => sha256)));
   const missed = all.filter(isMissed);
   const context = contextBlocks(journal, query, missed, has, room);

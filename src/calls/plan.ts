@@ -1,5 +1,4 @@
-import { type Invocation, jobFor } from "../agents/job_for.ts";
-import { keepsSessions } from "../agents/native_session.ts";
+import { type Invocation, jobFor, keepsConversations } from "../agents/job_for.ts";
 import { HailError } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
 import { randomHex, shortHash } from "../base/text/short_ids.ts";
@@ -9,7 +8,7 @@ import { PERSON } from "../config/names.ts";
 import { contextVariables, type Origin } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import type { Job } from "../runner/job.ts";
-import { findSession, type KeptSession, type SessionKey } from "../store/conversations.ts";
+import { type ConversationKey, findConversation, type KeptConversation } from "../store/conversations.ts";
 import { checkMessage, lastMessageId } from "../store/messages.ts";
 import type { Assignment } from "./assignment.ts";
 import type { CallSettings } from "./call_settings.ts";
@@ -24,9 +23,9 @@ export interface Attempt {
   readonly prompt: string;
   readonly history: History;
   readonly job: Job;
-  readonly resumed?: KeptSession;
-  /** For a program that lets hail name the session that it starts. */
-  readonly newSessionId?: string;
+  readonly resumed?: KeptConversation;
+  /** For a program that lets hail name the conversation that it starts. */
+  readonly newConversationId?: string;
 }
 
 /** A valid call that has not been recorded or started. */
@@ -39,16 +38,16 @@ export interface Plan extends Call {
   readonly slashCommand?: string;
   /** What the caller should know of how its request is applied. */
   readonly remarks: readonly string[];
-  /** Starts a session, and sends it the thread's history. */
+  /** Starts a conversation, and sends it the thread's history. */
   readonly fresh: Attempt;
-  /** Resumes the thread's session, if it has one. */
+  /** Resumes the thread's conversation, if it has one. */
   readonly followUp?: Attempt;
   /** Absent for a program that cannot resume. */
-  readonly sessionKey?: SessionKey;
+  readonly conversationKey?: ConversationKey;
 }
 
 /**
- * Some programs cannot find a session from another folder, one hangs, and most keep their options. And a session
+ * Some programs cannot find a conversation from another folder, one hangs, and most keep their options. And a conversation
  * holds its asker's exchanges, which are not another asker's to see.
  */
 function setupOf(
@@ -125,14 +124,14 @@ export function planCall(call: Call, services: Services): Plan {
   // Read before the history, so that an exchange that ends in between is told twice rather than never.
   const lastMessage = isNewThread ? 0 : lastMessageId(services.journal());
 
-  const attempt = (session: Invocation["session"], resumed?: KeptSession): Attempt => {
+  const attempt = (conversation: Invocation["conversation"], resumed?: KeptConversation): Attempt => {
     const query = {
       ...request,
       thread: origin.thread,
       asker: origin.sender,
       agent: agent.name,
       ownAsk: call.ownAsk,
-      session: resumed,
+      conversation: resumed,
     };
     const history = clearance || isNewThread || !agent.target.getsHistory
       ? { text: clearance?.history ?? "" }
@@ -145,32 +144,32 @@ export function planCall(call: Call, services: Services): Plan {
       isAdvice,
       hasContext: Boolean(context?.length || history.text),
       slashCommand,
-      session,
+      conversation,
       variables,
       secretVariables,
     });
     return { prompt, history, job, resumed };
   };
   const plan = { ...call, mode, folder, lastMessage, slashCommand, remarks };
-  if (!keepsSessions(agent, isAdvice)) return { ...plan, fresh: attempt(undefined) };
+  if (!keepsConversations(agent, isAdvice)) return { ...plan, fresh: attempt(undefined) };
 
-  const sessionKey = {
+  const conversationKey = {
     thread: origin.thread,
     agent: agent.name,
     mode: isAdvice ? "advice" : "action",
     setup: setupOf(call, folder),
   };
-  // A session holds words that the person was not shown, so an approved call starts its own.
+  // A conversation holds words that the person was not shown, so an approved call starts its own.
   const resumed = isNewThread || terms.needsApproval
     ? undefined
-    : findSession(services.journal(), sessionKey);
+    : findConversation(services.journal(), conversationKey);
   const id = `hail-${randomHex(16)}`;
   return {
     ...plan,
-    sessionKey,
+    conversationKey,
     fresh: {
       ...attempt({ id, isNew: true }),
-      newSessionId: agent.preset.session.start.length > 0 ? id : undefined,
+      newConversationId: agent.preset.session.start.length > 0 ? id : undefined,
     },
     followUp: resumed && attempt({ id: resumed.id, isNew: false }, resumed),
   };

@@ -1,6 +1,5 @@
 import { footerSplitter } from "../agents/footer.ts";
-import { withBudget } from "../agents/job_for.ts";
-import { isSessionId } from "../agents/native_session.ts";
+import { isConversationId, withBudget } from "../agents/job_for.ts";
 import { failed, type Outcome } from "../agents/outcome.ts";
 import { type Run, runAgent } from "../agents/run_agent.ts";
 import { asHailError, messageOf } from "../base/errors.ts";
@@ -15,7 +14,7 @@ import {
   endWithReply,
   orderToEnd,
 } from "../store/calls.ts";
-import { dropSession, keepSession, type KeptSession } from "../store/conversations.ts";
+import { dropConversation, keepConversation, type KeptConversation } from "../store/conversations.ts";
 import { appendCallEvents } from "../store/events.ts";
 import { DisplacedJournal, isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
@@ -36,46 +35,46 @@ interface Listeners {
   readonly onText?: (text: string) => void;
 }
 
-/** Whether a program that cannot say that a session is lost has started an empty one in its place. */
-function wasReplaced({ preset }: Agent, { resumed }: Attempt, { trace: { sessionId } }: Run): boolean {
+/** Whether a program that cannot say that a conversation is lost has started an empty one in its place. */
+function wasReplaced({ preset }: Agent, { resumed }: Attempt, { trace: { conversationId } }: Run): boolean {
   return preset.session.lost === undefined && resumed !== undefined &&
-    (sessionId ?? resumed.id) !== resumed.id;
+    (conversationId ?? resumed.id) !== resumed.id;
 }
 
-/** The session as the program has named it, with this call as its last. */
-function namedSession(
+/** The conversation as the program has named it, with this call as its last. */
+function namedConversation(
   { askId, plan }: Admission,
   { resumed }: Attempt,
   id: string | undefined,
   usage: Usage,
-): KeptSession | undefined {
-  return isSessionId(id)
+): KeptConversation | undefined {
+  return isConversationId(id)
     ? { id, ask: askId, seen: plan.lastMessage, spent: addUsage(resumed?.spent ?? {}, usage) }
     : undefined;
 }
 
-/** The session that the thread's next call may resume. */
-function sessionAfter(admission: Admission, attempt: Attempt, run: Run): KeptSession | undefined {
-  const { resumed, newSessionId } = attempt;
-  const { outcome, trace: { sessionId, usage, hasWorked } } = run;
+/** The conversation that the thread's next call may resume. */
+function conversationAfter(admission: Admission, attempt: Attempt, run: Run): KeptConversation | undefined {
+  const { resumed, newConversationId } = attempt;
+  const { outcome, trace: { conversationId, usage, hasWorked } } = run;
   if (wasReplaced(admission.plan.agent, attempt, run)) return undefined;
   if (outcome.kind === "answered" && outcome.problem === undefined) {
-    return namedSession(admission, attempt, sessionId ?? resumed?.id ?? newSessionId, usage);
+    return namedConversation(admission, attempt, conversationId ?? resumed?.id ?? newConversationId, usage);
   }
-  // A timeout, a limit or a stop says nothing against a session. One that fails before any work may be the cause, as
+  // A timeout, a limit or a stop says nothing against a conversation. One that fails before any work may be the cause, as
   // when it has grown too long, and would then fail every follow-up.
   const isSound = hasWorked ||
     (outcome.kind === "failed" && ["temporary", "interrupted", "refused"].includes(outcome.error.kind));
-  return isSound ? namedSession(admission, attempt, sessionId, usage) ?? resumed : undefined;
+  return isSound ? namedConversation(admission, attempt, conversationId, usage) ?? resumed : undefined;
 }
 
 function resultOf(admission: Admission, attempt: Attempt, run: Run, seconds: number): CallResult {
-  const { outcome, trace: { usage, sessionId } } = run;
+  const { outcome, trace: { usage, conversationId } } = run;
   const end = outcome.kind === "answered"
     ? endWithReply(outcome.reply, outcome.problem)
-    : endWithError(outcome.error, !outcome.didNoWork || sessionId !== undefined, outcome.partial);
-  const session = sessionAfter(admission, attempt, run);
-  return { ...end, used: { ...usage, seconds }, sessionKey: admission.plan.sessionKey, session };
+    : endWithError(outcome.error, !outcome.didNoWork || conversationId !== undefined, outcome.partial);
+  const session = conversationAfter(admission, attempt, run);
+  return { ...end, used: { ...usage, seconds }, sessionKey: admission.plan.conversationKey, session };
 }
 
 /** A copy that was written over the journal in place may have another call under this one's number. */
@@ -106,9 +105,10 @@ function record(askId: number, name: string, result: CallResult, services: Servi
   }
 }
 
-function firstAttempt({ sessionKey, followUp, fresh }: Plan, { journal }: Services): Attempt {
+function firstAttempt({ conversationKey, followUp, fresh }: Plan, { journal }: Services): Attempt {
   try {
-    return sessionKey && followUp?.resumed && dropSession(journal(), sessionKey, followUp.resumed.ask)
+    return conversationKey && followUp?.resumed &&
+        dropConversation(journal(), conversationKey, followUp.resumed.ask)
       ? followUp
       : fresh;
   } catch {
@@ -139,7 +139,7 @@ function recordUnstarted(
   return { outcome: failed(error, "", end.outcome === "not_started"), usage: {}, isRecorded };
 }
 
-/** Runs an admitted call, in the thread's own session if there is one, and records how it ended. */
+/** Runs an admitted call, in the thread's own conversation if there is one, and records how it ended. */
 export async function runCall(
   admission: Admission,
   services: Services,
@@ -169,27 +169,27 @@ async function runAndRecord(
   services: Services,
   { signal: interrupt, onText }: Listeners,
 ): Promise<FinishedCall> {
-  const { askId, plan: { agent, fresh, assignment, sessionKey } } = admission;
+  const { askId, plan: { agent, fresh, assignment, conversationKey } } = admission;
   const journal = services.journal();
   const ordered = new AbortController();
   let keptId: string | undefined;
   const splitFooter = await footerSplitter(agent.footer);
   const log = new EventLog(splitFooter);
-  const onTick = (session?: KeptSession): void => {
+  const onTick = (conversation?: KeptConversation): void => {
     try {
       const order = orderToEnd(journal, askId, name) ?? assignment?.orderToEnd();
       if (order) ordered.abort(order);
       checkOwnCall(journal, askId, name);
-      const isNamedAnew = sessionKey && session && session.id !== keptId;
+      const isNamedAnew = conversationKey && conversation && conversation.id !== keptId;
       log.save((events) => {
         if (events.length === 0 && !isNamedAnew) return;
         journal.waitingAtMost(BRIEF_WAIT_MS, () =>
           journal.transaction(() => {
             appendCallEvents(journal, askId, events);
-            if (isNamedAnew) keepSession(journal, sessionKey, session);
+            if (isNamedAnew) keepConversation(journal, conversationKey, conversation);
           }));
       });
-      keptId = session?.id;
+      keptId = conversation?.id;
     } catch {
       // The next tick tries again, and recording the outcome reports a lasting fault.
     }
@@ -215,7 +215,7 @@ async function runAndRecord(
       signal,
       onText,
       onEvent: (event) => log.add(event),
-      onTick: ({ sessionId }) => onTick(namedSession(admission, attempt, sessionId, {})),
+      onTick: ({ conversationId }) => onTick(namedConversation(admission, attempt, conversationId, {})),
       timeWaitingForPerson(ms) {
         try {
           return timeWaitingForPerson(journal, admission.plan, ms);
@@ -232,7 +232,7 @@ async function runAndRecord(
 
   let attempt = firstAttempt(admission.plan, services);
   let run = await tryOnce(attempt);
-  if (run.isSessionLost) {
+  if (run.isConversationLost) {
     log.add({ kind: "text", text: "", at: 0 });
     run = await tryOnce(attempt = fresh);
   }

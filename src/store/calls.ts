@@ -3,7 +3,12 @@ import { maskCutSecret } from "../base/text/mask_secrets.ts";
 import type { Usage } from "../base/usage.ts";
 import { auditCall, HAIL_ITSELF } from "./audit.ts";
 import { messageClock } from "./clock.ts";
-import { dropSession, keepSession, type KeptSession, type SessionKey } from "./conversations.ts";
+import {
+  type ConversationKey,
+  dropConversation,
+  keepConversation,
+  type KeptConversation,
+} from "./conversations.ts";
 import { appendCallEvents, dropRepeatedEvents, type MaskedEvent } from "./events.ts";
 import type { Journal } from "./journal.ts";
 import { addMessage, type Masked, masked, type Message } from "./messages.ts";
@@ -102,8 +107,9 @@ export interface CallResult extends CallEnd {
   readonly used?: Usage & { readonly seconds?: number };
   /** The events that have not been stored yet. */
   readonly events?: readonly MaskedEvent[];
-  readonly sessionKey?: SessionKey;
-  readonly session?: KeptSession;
+  /** These two keep their names, under which a pending file may have them. */
+  readonly sessionKey?: ConversationKey;
+  readonly session?: KeptConversation;
 }
 
 /** Records how a call ended. Only the first end counts. */
@@ -137,8 +143,8 @@ export function endCall(journal: Journal, askId: number, result: CallResult): vo
     );
     appendCallEvents(journal, askId, result.events ?? []);
     dropRepeatedEvents(journal, askId, partialReply || text);
-    if (sessionKey) dropSession(journal, sessionKey, askId);
-    if (sessionKey && session) keepSession(journal, sessionKey, session);
+    if (sessionKey) dropConversation(journal, sessionKey, askId);
+    if (sessionKey && session) keepConversation(journal, sessionKey, session);
   });
 }
 

@@ -1,10 +1,10 @@
-// A call takes its session out of the journal, and puts it back under its own ask once the program has named it. A
-// session whose ask is open is in use. So two calls never write to one, and a crash does not lose it.
+// A call takes its conversation out of the journal, and puts it back under its own ask once the program has named it. A
+// conversation whose ask is open is in use. So two calls never write to one, and a crash does not lose it.
 
-import type { NativeSession } from "../base/usage.ts";
+import type { Conversation } from "../base/usage.ts";
 import type { Journal } from "./journal.ts";
 
-export interface SessionKey {
+export interface ConversationKey {
   readonly thread: string;
   readonly agent: string;
   readonly mode: string;
@@ -12,7 +12,7 @@ export interface SessionKey {
   readonly setup: string;
 }
 
-export interface KeptSession extends NativeSession {
+export interface KeptConversation extends Conversation {
   /** The last ask that it was given. */
   readonly ask: number;
   /** The journal's last message by then. It has not seen the exchanges that ended later. */
@@ -30,11 +30,11 @@ interface Row {
 
 const MATCHES_KEY = "thread = ? AND agent = ? AND mode = ? AND setup = ?";
 
-function keyValues({ thread, agent, mode, setup }: SessionKey): string[] {
+function keyValues({ thread, agent, mode, setup }: ConversationKey): string[] {
   return [thread, agent, mode, setup];
 }
 
-export function findSession(journal: Journal, key: SessionKey): KeptSession | undefined {
+export function findConversation(journal: Journal, key: ConversationKey): KeptConversation | undefined {
   const row = journal.get<Row>(
     `SELECT * FROM conversations WHERE ${MATCHES_KEY} AND ask NOT IN (SELECT ask FROM calls WHERE state != 'ended')`,
     ...keyValues(key),
@@ -51,14 +51,18 @@ export function findSession(journal: Journal, key: SessionKey): KeptSession | un
   };
 }
 
-/** Takes the session out, if `ask` is its last. False if another call has taken it or moved it on. */
-export function dropSession(journal: Journal, key: SessionKey, ask: number): boolean {
+/** Takes the conversation out, if `ask` is its last. False if another call has taken it or moved it on. */
+export function dropConversation(journal: Journal, key: ConversationKey, ask: number): boolean {
   return journal.run(`DELETE FROM conversations WHERE ${MATCHES_KEY} AND ask = ?`, ...keyValues(key), ask)
     .changes > 0;
 }
 
-/** Of two calls that ran side by side, the later ask's session stays. One whose ask has been pruned is not kept. */
-export function keepSession(journal: Journal, key: SessionKey, { id, ask, seen, spent }: KeptSession): void {
+/** Of two calls that ran side by side, the later ask's conversation stays. One whose ask has been pruned is not kept. */
+export function keepConversation(
+  journal: Journal,
+  key: ConversationKey,
+  { id, ask, seen, spent }: KeptConversation,
+): void {
   journal.run(
     `INSERT INTO conversations (thread, agent, mode, setup, id, ask, seen, input_tokens, output_tokens, cost)
      SELECT ?, ?, ?, ?, ?, ?6, ?, ?, ?, ? WHERE EXISTS (SELECT 1 FROM calls WHERE ask = ?6)
@@ -75,8 +79,8 @@ export function keepSession(journal: Journal, key: SessionKey, { id, ask, seen, 
   );
 }
 
-/** Whether the agent has a session in the thread, though perhaps for another mode or setup. */
-export function hasAnySession(journal: Journal, { thread, agent }: SessionKey): boolean {
+/** Whether the agent has a conversation in the thread, though perhaps for another mode or setup. */
+export function hasAnyConversation(journal: Journal, { thread, agent }: ConversationKey): boolean {
   return journal.get("SELECT 1 FROM conversations WHERE thread = ? AND agent = ?", thread, agent) !==
     undefined;
 }

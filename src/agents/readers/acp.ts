@@ -2,7 +2,7 @@ import * as acp from "@agentclientprotocol/sdk";
 import { settlesWithin } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
-import { growth, listedCost, type NativeSession, sumOfKnown } from "../../base/usage.ts";
+import { type Conversation, growth, listedCost, sumOfKnown } from "../../base/usage.ts";
 import type { JobInput } from "../../runner/job.ts";
 import { VERSION } from "../../runner/self.ts";
 import type { Permissions } from "../permissions.ts";
@@ -44,9 +44,9 @@ function readError(error: unknown, answer: string): Reading {
 export class AcpDialogue extends EventFormat implements Dialogue {
   override readonly marker = '"jsonrpc"';
   override readonly acceptsPlainText = false;
-  isSessionLost = false;
+  isConversationLost = false;
   readonly #prompt: string;
-  readonly #resumed?: NativeSession;
+  readonly #resumed?: Conversation;
   readonly #rights: Rights;
   readonly #toolCalls = new Map<unknown, JsonObject>();
   /** Aborts when the turn is cancelled or over. */
@@ -56,7 +56,7 @@ export class AcpDialogue extends EventFormat implements Dialogue {
   #turn?: { readonly cancel: () => Promise<void>; readonly done: Promise<unknown> };
   #answer = "";
 
-  constructor(prompt: string, resumed: NativeSession | undefined, rights: Rights) {
+  constructor(prompt: string, resumed: Conversation | undefined, rights: Rights) {
     super();
     this.#prompt = prompt;
     this.#resumed = resumed;
@@ -179,16 +179,16 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     }
     const place: acp.NewSessionRequest = { cwd, mcpServers: [] };
     if (this.#resumed) {
-      this.isSessionLost = true;
+      this.isConversationLost = true;
       await agent.request(AGENT.session.load, { ...place, sessionId: this.#resumed.id });
-      this.isSessionLost = false;
+      this.isConversationLost = false;
     }
     const sessionId = this.#resumed?.id ??
       stringAt(await agent.request(AGENT.session.new, place), "sessionId");
     if (sessionId === undefined) {
       throw new Error("It gave its new session no id, which the protocol requires.");
     }
-    if (valueAt(greeting, "agentCapabilities", "loadSession")) this.sessionId = sessionId;
+    if (valueAt(greeting, "agentCapabilities", "loadSession")) this.conversationId = sessionId;
     return sessionId;
   }
 

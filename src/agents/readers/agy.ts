@@ -9,7 +9,7 @@ function interpret(object: JsonObject): Found | undefined {
   const result = isObject(object.result) ? object.result : object;
   const response = stringAt(result, "response");
   const usage = tokenCounts(result.usage);
-  const trace = { sessionId: stringAt(result, "conversation_id"), usage };
+  const trace = { conversationId: stringAt(result, "conversation_id"), usage };
   if (result.status === "ERROR") {
     const reason = stringAt(result, "error") ?? stringAt(result, "error", "message") ?? "";
     return { reading: failedReading(response, reason), trace };

@@ -11,7 +11,7 @@ function readResult(event: JsonObject, said: string): Reading {
     listAt(event, "errors").filter((e) => typeof e === "string").join("\n");
   // `subtype` says "success" even for a failed request.
   const subtype = stringAt(event, "subtype") ?? "success";
-  // Its own words name the amount, which an agent that asks is not told.
+  // Claude Code's own words name the amount, which an agent that asks is not told.
   if (subtype === "error_max_budget_usd") {
     return { text: said || "(no answer yet)", failure: "error", remark: "stopped at its budget" };
   }
@@ -35,7 +35,7 @@ function readResult(event: JsonObject, said: string): Reading {
 function readUsage({ usage, modelUsage, total_cost_usd }: JsonObject, earlier: Usage): Usage {
   const inputs = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
   const outputTokens = sumOfKnown(valueAt(usage, "output_tokens"));
-  // The cost covers what `modelUsage` does: the whole session or, in older releases, this call.
+  // The cost covers what `modelUsage` does: the whole conversation or, in older releases, this call.
   const models = isObject(modelUsage) ? Object.values(modelUsage) : [];
   const covered = sumOfKnown(...models.slice(0, 100).map((model) => valueAt(model, "outputTokens")));
   const isForSession = covered === undefined || covered >= (earlier.outputTokens ?? 0) + (outputTokens ?? 0);
@@ -52,7 +52,7 @@ export class ClaudeEvents extends EventFormat {
   /** The text of its last message that had any. */
   #said = "";
 
-  /** `earlier` is what the resumed session had spent before this call. */
+  /** `earlier` is what the resumed conversation had spent before this call. */
   constructor(readonly earlier: Usage) {
     super();
   }
@@ -68,7 +68,7 @@ export class ClaudeEvents extends EventFormat {
   }
 
   #takeOwnEvent(event: JsonObject): void {
-    this.sessionId = stringAt(event, "session_id") ?? this.sessionId;
+    this.conversationId = stringAt(event, "session_id") ?? this.conversationId;
     if (event.subtype === "api_retry" && event.error_status === 401) {
       this.noteRefusedSignIn("Failed to authenticate: the API answers 401.");
     }

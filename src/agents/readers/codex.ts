@@ -33,7 +33,7 @@ function toolOf(item: unknown): [tool: string, input: unknown] | undefined {
 export class CodexEvents extends EventFormat {
   #lastMessage = "";
 
-  /** `earlier` is what the resumed session had spent before this call, which Codex counts in. */
+  /** `earlier` is what the resumed conversation had spent before this call, which Codex counts in. */
   constructor(readonly earlier: Usage) {
     super();
   }
@@ -45,7 +45,7 @@ export class CodexEvents extends EventFormat {
   }
 
   take(event: JsonObject): void {
-    if (event.type === "thread.started") this.sessionId = stringAt(event, "thread_id");
+    if (event.type === "thread.started") this.conversationId = stringAt(event, "thread_id");
     if (event.type === "turn.completed") {
       this.end({ text: this.#lastMessage });
       const total = (key: string): number | undefined => sumOfKnown(valueAt(event, "usage", key));
@@ -89,7 +89,7 @@ export class CodexEvents extends EventFormat {
     for (const [tool, words] of Object.entries(LOGGED_DENIALS)) if (words.test(stderr)) this.noteDenied(tool);
   }
 
-  /** Its stderr also repeats the prompt, so only the closing error line counts. */
+  /** Codex's stderr also repeats the prompt, so only the closing error line counts. */
   override failureOnStderr(stderr: string): string | undefined {
     return stderr.trimEnd().split("\n").slice(-3).findLast((line) => line.startsWith("ERROR: "))?.slice(7);
   }

@@ -28,7 +28,7 @@ export abstract class EventFormat implements Trace {
   isHopeless = false;
   /** Whether the model has said or done anything. */
   hasWorked = false;
-  sessionId?: string;
+  conversationId?: string;
   usage: Usage = {};
   denied?: readonly string[];
   /** Text that every event holds. Other lines are not even parsed. */
@@ -100,7 +100,7 @@ export abstract class EventFormat implements Trace {
     this.#refusedRetries = 0;
   }
 
-  /** One refusal may be an expired token, which the program renews. A second will not pass by itself. */
+  /** One refused sign-in may be an expired token, which the program renews. A second will not pass by itself. */
   protected noteRefusedSignIn(text: string): void {
     if (++this.#refusedRetries < 2) return;
     this.end({ text, failure: "signed_out" });

@@ -2,14 +2,14 @@ import { type JsonObject, stringAt } from "../../base/text/json.ts";
 import { EventFormat } from "./event_format.ts";
 import { failedReading, type Reading, tokenCounts } from "./reader.ts";
 
-/** 41 is its own code for a missing sign-in. After a failed request, it exits with the HTTP status modulo 256. */
+/** 41 is Gemini CLI's own code for a missing sign-in. After a failed request, it exits with the HTTP status modulo 256. */
 const EXIT_FAILURES: Record<number, Reading["failure"]> = {
   41: "signed_out",
   [401 % 256]: "signed_out",
   [429 % 256]: "usage_limit",
 };
 
-/** With nobody to ask, it hides the tools that need approval, so a call to one fails as if it were made up. */
+/** With nobody to ask, Gemini CLI hides the tools that need approval, so a call to one fails as if it were made up. */
 const HIDDEN_TOOL = /^Tool "(write_file|replace|run_shell_command|web_fetch)" not found/;
 const EDITING_TOOLS: readonly unknown[] = ["write_file", "replace"];
 
@@ -23,7 +23,7 @@ export class GeminiEvents extends EventFormat {
   }
 
   take(event: JsonObject): void {
-    if (event.type === "init") this.sessionId = stringAt(event, "session_id");
+    if (event.type === "init") this.conversationId = stringAt(event, "session_id");
     if (event.type === "error") this.#lastError = stringAt(event, "message") ?? "";
     if (event.type === "result") this.#takeResult(event);
     if (event.type === "tool_use") this.#takeToolUse(event);

@@ -5,7 +5,7 @@ import { failureKind, type Reading, tokenCounts } from "./reader.ts";
 function interpret(object: unknown): Found | undefined {
   const metadata = valueAt(object, "metadata");
   if (!Array.isArray(valueAt(object, "messages")) || metadata === undefined) return undefined;
-  // A resumed session lists its earlier answers too, so only the very last message can be this one.
+  // A resumed conversation lists its earlier answers too, so only the very last message can be this one.
   const last = listAt(object, "messages").at(-1);
   const parts = valueAt(last, "role") === "assistant" ? listAt(last, "content") : [];
   const text = parts.flatMap((part) => valueAt(part, "type") === "text" ? stringAt(part, "text") ?? [] : [])

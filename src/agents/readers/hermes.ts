@@ -65,8 +65,8 @@ export class HermesReader extends TextReader {
   }
 
   override finish({ code, stderr }: Exit): Reading {
-    const sessionId = Array.from(stderr.matchAll(/^session_id: ?([\w-]+)\r?$/gm)).at(-1)?.[1];
-    this.trace = { sessionId, usage: {} };
+    const conversationId = Array.from(stderr.matchAll(/^session_id: ?([\w-]+)\r?$/gm)).at(-1)?.[1];
+    this.trace = { conversationId, usage: {} };
     const text = this.partial();
     return code === 0 && !GAVE_UP.test(text) ? { text } : { text, failure: failureKind(text) };
   }

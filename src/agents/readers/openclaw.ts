@@ -15,7 +15,7 @@ export function openClawReader(): JsonDocumentReader {
     }
 
     const meta = valueAt(result, "meta", "agentMeta");
-    const trace = { sessionId: stringAt(meta, "sessionId"), usage: piUsage(valueAt(meta, "usage")) };
+    const trace = { conversationId: stringAt(meta, "sessionId"), usage: piUsage(valueAt(meta, "usage")) };
     const hasFailed = object.ok === false || (object.status ?? "ok") !== "ok" ||
       payloads.some((payload) => valueAt(payload, "isError") === true);
     if (!hasFailed) return { reading: { text: visible || payloadText }, trace };

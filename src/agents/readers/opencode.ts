@@ -24,7 +24,7 @@ export class OpenCodeEvents extends EventFormat {
   }
 
   take(event: JsonObject): void {
-    this.sessionId ??= stringAt(event, "sessionID");
+    this.conversationId ??= stringAt(event, "sessionID");
     if (event.type === "step_start") {
       this.carryOn();
       this.#stepTexts = [];

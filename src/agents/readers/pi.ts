@@ -16,7 +16,7 @@ export function piUsage(usage: unknown): Usage {
 
 /** `pi --mode json`, which exits 0 even when the model's last message is an error. */
 export class PiEvents extends EventFormat {
-  /** These repeat a whole turn or run, with every file and image that it read. */
+  /** These two events repeat a whole turn or run, with every file and image that it read. */
   override readonly skippable = /^\{"type":"(?:agent_end|turn_end)"/;
 
   opens(event: JsonObject): boolean {
@@ -24,7 +24,7 @@ export class PiEvents extends EventFormat {
   }
 
   take(event: JsonObject): void {
-    if (event.type === "session") this.sessionId = stringAt(event, "id");
+    if (event.type === "session") this.conversationId = stringAt(event, "id");
     if (event.type === "turn_start") this.carryOn();
     if (event.type === "agent_settled") this.isOver = this.result !== undefined;
     if (event.type === "message_end" && valueAt(event, "message", "role") === "assistant") {

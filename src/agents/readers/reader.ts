@@ -28,14 +28,14 @@ export const CUT_OFF = {
 /** What the output tells besides the reply. */
 export interface Trace {
   /** The program's own name for the conversation. */
-  readonly sessionId?: string;
+  readonly conversationId?: string;
   /** Whether the model has said or done anything, where the output shows that. */
   readonly hasWorked?: boolean;
   readonly usage: Usage;
   /** The tools that the agent was not allowed to use, although the call went on. Each is one short, clean line. */
   readonly denied?: readonly string[];
-  /** True where the output shows that the session to resume is gone. */
-  readonly isSessionLost?: boolean;
+  /** True where the output shows that the conversation to resume is gone. */
+  readonly isConversationLost?: boolean;
 }
 
 export interface Exit {

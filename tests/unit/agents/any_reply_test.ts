@@ -74,8 +74,8 @@ function conclusion(reader, code = 0) {
   const live = events.map(({ kind, text }) => kind === "text" ? text : "").join("");
   const steps = events.filter(({ kind }) => kind !== "text");
   const reading = reader.finish({ code, stderr: "" });
-  const { sessionId, usage, denied = [] } = reader.trace;
-  for (const text of [partial, reading.text, reading.remark ?? "", sessionId ?? "", ...denied]) {
+  const { conversationId, usage, denied = [] } = reader.trace;
+  for (const text of [partial, reading.text, reading.remark ?? "", conversationId ?? "", ...denied]) {
     assert.equal(typeof text, "string");
   }
   assert.ok([undefined, "error", "usage_limit", "signed_out"].includes(reading.failure));
@@ -84,7 +84,7 @@ function conclusion(reader, code = 0) {
   }
   assert.equal({}.polluted, undefined);
   assertNoFault(`${reading.remark}\n${reading.text}`);
-  return { live, steps, partial, reading, sessionId, usage, denied, isComplete: reader.isComplete() };
+  return { live, steps, partial, reading, conversationId, usage, denied, isComplete: reader.isComplete() };
 }
 
 for (const [parser, samples] of Object.entries(SAMPLES)) {
