@@ -1,3 +1,5 @@
+// Long: scripts/check starts this file early.
+
 import assert from "node:assert/strict";
 import { existsSync, globSync } from "node:fs";
 import { parse } from "yaml";

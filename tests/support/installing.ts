@@ -1,4 +1,4 @@
-import { Machine } from "./machine.ts";
+import { Machine, ROOT } from "./machine.ts";
 import type { Script } from "./model_server.ts";
 import { REAL_AGENTS, type RealAgentName, setUpRealAgent } from "./real_agents.ts";
 
@@ -45,3 +45,5 @@ export function setUpOverheardAgent(name: RealAgentName, host: Machine, script: 
   for (const [path, text] of Object.entries(files)) host.write(path, text);
   return () => told;
 }
+
+export const SKILL = Deno.readTextFileSync(`${ROOT}/integrations/plugin/skills/hail/SKILL.md`);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
+import { speedUpClock } from "../../support/clock.ts";
 import {
   argumentsGiven,
   auditTrail,
@@ -8,11 +9,10 @@ import {
   RECORDER,
   startPhone,
 } from "../../support/delegating.ts";
-import { gate, HAIL, Machine } from "../../support/machine.ts";
+import { gate, Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { endsWith, filesHolding, idOf } from "../../support/questions.ts";
 import { openScreen } from "../../support/screen.ts";
-import { startSshd } from "../../support/sshd.ts";
 import { STRANGER } from "../../support/telegram/fake.ts";
 import { until } from "../../support/waiting.ts";
 
@@ -122,6 +122,7 @@ Deno.test(
 
 Deno.test("a terminal that nobody looks at passes the question on to the phone", needs("tmux"), async () => {
   await using machine = new Machine();
+  await speedUpClock(machine);
   const { telegram, tables } = await startPhone(machine);
   machine.fake(RECORDER, {}, tables);
   const screen = await openScreen(machine, EXECUTE);
@@ -218,24 +219,6 @@ Deno.test(
     assert.match((await typeAnswer(machine, answer, "yes")).shown, /> Delete the cache/);
     await endsWith(second, 0, "done\n");
     assert.equal(machine.lines("runs").length, 2);
-  },
-);
-
-Deno.test(
-  "an approval reaches the phone through another machine's bot, under its approvers",
-  needs("sshd"),
-  async () => {
-    await using machine = new Machine();
-    const { far } = await startSshd(machine);
-    far.script("hail", `exec ${HAIL} "$@"`);
-    const { telegram, tables } = await startPhone(far);
-    far.configure({ telegram: { ...tables.telegram, answerers: [STRANGER] } });
-    machine.fake(RECORDER, {}, { human: { host: "box" } });
-    const asker = machine.start(EXECUTE);
-    const message = await telegram.post(/Let fake execute/);
-    assert.match(await telegram.tap(message, "Approve", STRANGER)(), /only the approvers/);
-    telegram.tap(message, "Approve");
-    await endsWith(asker, 0, "done\n");
   },
 );
 

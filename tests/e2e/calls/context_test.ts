@@ -1,14 +1,10 @@
 import assert from "node:assert/strict";
-import { globSync } from "node:fs";
 import { encode } from "../../../src/base/text/encoding.ts";
 import { argumentsGiven, connectClient, FAKE_HERMES, RECORDER } from "../../support/delegating.ts";
+import { LINES, promptFiles } from "../../support/large_context.ts";
 import { HAIL, Machine, messageIn } from "../../support/machine.ts";
-import { needs } from "../../support/programs.ts";
-import { setUpRealAgent } from "../../support/real_agents.ts";
-import { startSshd } from "../../support/sshd.ts";
 import { until } from "../../support/waiting.ts";
 
-const LINES = Array.from({ length: 2500 }, (_, i) => `${`row ${i} `.padEnd(76, ".")} é\n`);
 const LARGE = LINES.join("");
 
 /** The name and text of each context block, as a model would part them. */
@@ -16,8 +12,6 @@ function blocksIn(prompt: string) {
   const block = /^Context (".*") is between the two (context-\w+) lines.*\n\2\n([^]*?)\2$/gm;
   return [...prompt.matchAll(block)].map(([, name, , text]) => [JSON.parse(name), text]);
 }
-
-const promptFiles = ({ root }: Machine) => globSync(`${root}/tmp/hail-prompt-*`);
 
 Deno.test("files and a pipe go with the message wherever the flags stand, and no file can pass for hail", async () => {
   await using machine = new Machine();
@@ -128,32 +122,6 @@ Deno.test("where only a tool that writes could read that file, read-only modes r
   }
   assert.deepEqual([machine.has("runs"), machine.kinds()], [false, []]);
 });
-
-for (const place of ["locally", "over SSH"]) {
-  Deno.test(`real Hermes reads all of a 200 KB context ${place}`, needs("hermes", "sshd"), async () => {
-    await using machine = new Machine();
-    const host = place === "locally" ? machine : (await startSshd(machine)).far;
-    const model = setUpRealAgent(
-      "hermes",
-      host,
-      ({ userText, toolResults: { length: pages } }) =>
-        pages * 500 > LINES.length ? { text: "Read." } : {
-          tool: "read_file",
-          input: { path: /\S+prompt\.md/.exec(userText)![0], offset: 1 + pages * 500, limit: 500 },
-        },
-    );
-    machine.configure({ agents: { h: { preset: "hermes", ...(host !== machine && { host: "box" }) } } });
-    assert.equal(
-      await machine.ok(["h", "Sum it up", "--context", machine.write("large.txt", LARGE)]),
-      "Read.",
-    );
-    const seen = new Set(
-      model.requests.flatMap(({ toolResults }) => toolResults.join().match(/row \d+ /g) ?? []),
-    );
-    assert.equal(seen.size, LINES.length);
-    await until("the file is gone", () => promptFiles(host).length === 0);
-  });
-}
 
 Deno.test("an MCP caller gets only files in its folder or a root, with links resolved", async () => {
   await using machine = new Machine();

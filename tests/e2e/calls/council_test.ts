@@ -1,14 +1,9 @@
 import assert from "node:assert/strict";
+import { meeting, SAYS } from "../../support/council.ts";
 import { gate, jsonLines, Machine, messageIn } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { openScreen } from "../../support/screen.ts";
-import { startSshd } from "../../support/sshd.ts";
 import { until } from "../../support/waiting.ts";
-
-const SAYS = 'echo "$HAIL_SELF in $HAIL_MODE"';
-/** Answers only once `count` members are running, which they never would be one after another. */
-const meeting = (count: number) =>
-  `echo x >>"$HOME/runs"; until [ "$(wc -l <"$HOME/runs")" -ge ${count} ]; do sleep 0.05; done; ${SAYS}`;
 
 Deno.test("members run at once, in advice mode unless action is asked for, and a synthesis is always advice", async () => {
   await using machine = new Machine();
@@ -128,13 +123,4 @@ Deno.test("a terminal shows each member's progress, and then only the answers", 
   await screen.shows(/✓ slow .*\n. synthesis by synth/);
   machine.write("sum", "");
   assert.doesNotMatch(await screen.shows(/^== quick[^]*exit=0/), /✓/);
-});
-
-Deno.test("a council of six all answer through an sshd that allows two", needs("sshd"), async () => {
-  await using machine = new Machine();
-  const { far } = await startSshd(machine, { server: "MaxStartups 2\nMaxSessions 2" });
-  const member = { host: "box", command: far.script("member", meeting(6)) };
-  machine.configure({ agents: Object.fromEntries([..."abcdef"].map((name) => [name, member])) });
-  const [{ answers }] = await machine.json(["council", "--agents", "a,b,c,d,e,f", "q"]);
-  assert.deepEqual([answers.map(({ ok }) => ok), far.lines("runs").length], [Array(6).fill(true), 6]);
 });

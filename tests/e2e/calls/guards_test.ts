@@ -1,21 +1,11 @@
+// Long: scripts/check starts this file early.
+
 import assert from "node:assert/strict";
 import { gate, HAIL, Machine, messageIn } from "../../support/machine.ts";
-import { needs } from "../../support/programs.ts";
-import { startSshd } from "../../support/sshd.ts";
+import { RING_OF_TWO, rows, WHERE } from "../../support/rings.ts";
 
-const WHERE = 'cat >"$HOME/prompt"; echo "$HAIL_SELF $HAIL_HOP $HAIL_MODE"';
 const COUNTED = 'echo x >>"$HOME/runs"; echo OK';
 const as = (name: string, more = {}) => ({ env: { HAIL_SELF: name, ...more } });
-const rows = (machine: Machine, kinds = "'ask', 'refused'") =>
-  machine.query(`SELECT * FROM messages WHERE kind IN (${kinds}) ORDER BY id`)
-    .map(({ hop, kind, sender, recipient, mode }) => `h${hop} ${kind} ${sender}>${recipient} ${mode}`);
-const RING_OF_TWO = [
-  "h1 ask user>a action",
-  "h2 ask a>b advice",
-  "h3 ask b>a advice",
-  "h4 refused a>b advice",
-];
-
 Deno.test("an agent's ask is advice, one hop further, and tells the callee who is asking", async () => {
   await using machine = new Machine();
   machine.agents({ b: WHERE });
@@ -151,40 +141,6 @@ Deno.test("a finished detour does not use up the hops of the agent that made it"
   const a = `[ "$HAIL_HOP" = 1 ] || exec echo deep; ${HAIL} b x >/dev/null; ${HAIL} c x`;
   machine.agents({ a, b: `${HAIL} a x`, c: WHERE });
   assert.equal(await machine.ok(["a", "x"]), "c 2 advice");
-});
-
-/** Two machines that can each reach the other, and so two journals. */
-async function twoHomes(near: Machine) {
-  const { far } = await startSshd(near);
-  await startSshd(far, { into: near });
-  return far;
-}
-const passOn = (peer: string) => ({ command: `${HAIL} ${peer} x; echo "$HAIL_SELF"` });
-
-Deno.test("a ring of two agents across two homes ends in a journalled refusal", needs("sshd"), async () => {
-  await using near = new Machine();
-  const far = await twoHomes(near);
-  near.configure({ agents: { a: passOn("b"), b: { ...passOn("a"), host: "box" } } });
-  far.configure({ agents: { a: { ...passOn("b"), host: "box" } } });
-  assert.equal(await near.ok(["a", "x", "--thread", "ring"]), "a\nb\na");
-  assert.deepEqual([rows(near), rows(far)], [RING_OF_TWO.toSpliced(2, 1), [RING_OF_TWO[2]]]);
-  assert.match(await near.ok(["thread", "ring", "--tree"]), /a → b · refused: this would be hop 4/);
-});
-
-Deno.test("a ring of three agents across two homes ends in a journalled refusal", needs("sshd"), async () => {
-  await using near = new Machine();
-  const far = await twoHomes(near);
-  const policy = { max_hops: 5 };
-  near.configure({ policy, agents: { a: passOn("b"), b: { ...passOn("c"), host: "box" } } });
-  far.configure({ policy, agents: { c: passOn("a"), a: { ...passOn("b"), host: "box" } } });
-  assert.equal(await near.ok(["a", "x"]), "b\na\nc\nb\na");
-  assert.deepEqual(rows(far), ["h3 ask b>c advice", "h4 ask c>a advice", "h6 refused b>c advice"]);
-  assert.equal(
-    new Set(
-      [near, far].flatMap((home) => home.query("SELECT thread FROM threads").map(({ thread }) => thread)),
-    ).size,
-    1,
-  );
 });
 
 Deno.test("50 parallel asks against a daily cap of 5 run exactly 5", async () => {

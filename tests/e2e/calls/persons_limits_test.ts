@@ -1,3 +1,5 @@
+// Long: scripts/check starts this file early.
+
 import assert from "node:assert/strict";
 import { argumentsGiven, FAKE_HERMES, startPhone } from "../../support/delegating.ts";
 import { largeDiff } from "../../support/large_diff.ts";

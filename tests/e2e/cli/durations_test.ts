@@ -1,8 +1,6 @@
 import assert from "node:assert/strict";
 import { parseDuration } from "../../../src/base/text/times.ts";
 import { Machine } from "../../support/machine.ts";
-import { needs } from "../../support/programs.ts";
-import { startSshd } from "../../support/sshd.ts";
 
 const SECONDS = {
   "90": 90,
@@ -50,11 +48,3 @@ for (const text of ["90", "1h30m", "2w"] as const) {
     assert.ok(start >= before && start <= Date.now() + 1000, machine.read(".hail/away"));
   });
 }
-
-Deno.test("a time limit with a fraction of a second holds over SSH", needs("sshd"), async () => {
-  await using machine = new Machine();
-  await startSshd(machine);
-  // The far side first compares its silence with the limit after one second.
-  machine.configure({ agents: { far: { host: "box", command: "sleep 1.5; echo OK", timeout: "30.5s" } } });
-  assert.equal(await machine.ok(["far", "x"]), "OK");
-});

@@ -7,45 +7,10 @@ import { toStored } from "../../../src/store/stored_text.ts";
 import { runs } from "../../support/fuzzing.ts";
 import { gate, HAIL, Machine, ROOT } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
-import { pin, setUpSage } from "../../support/pinning.ts";
+import { assertApplies, makePatch } from "../../support/patches.ts";
 import { needs } from "../../support/programs.ts";
 import { openTerminal } from "../../support/screen.ts";
 import { addReply, openTui } from "../../support/tui.ts";
-
-/** Each file before and after. The last one makes the patch end in a context line that is one space. */
-const FILES = {
-  "controls.txt": ["bell\x07 _\bu \x05\x0e\x0f\none\n", "bell\x07 _\bu \x05\x0e\x0f\n1\b\n"],
-  "decoded_twice.txt": ["â\x80\x9cmÄ\x9bstoâ\x80\x9d tÄ\x9b 1\x85\x90\n", "“město” tě 1\n"],
-  "crlf.bat": ["one\r\ntwo\r\n", "one\r\n2 \r\n"],
-  "mac.txt": ["one\rtwo\r\x1a", "one\r2\r\x1a"],
-  "pages.c": ["\f\n\tone\t\n\v\n", "\f\n\t1\t\n\v\n\n\n"],
-  "rtl.po": ["\u202bone\u202c\n", "\u202b1\u202c\n"],
-  "z.txt": ["one\n\n", "1\n\n"],
-};
-
-async function sh(machine: Machine, script: string, stdin = "") {
-  const { code, stdout, stderr } = await machine.spawn("sh", ["-ec", script, HAIL], { stdin }).done;
-  assert.equal(code, 0, stderr);
-  return stdout;
-}
-
-/** Makes a repository with the files as they were before, and returns git's own patch. */
-async function makePatch(machine: Machine) {
-  const write = (version: number) =>
-    Object.entries(FILES).forEach(([name, texts]) => machine.write(`repo/${name}`, texts[version]));
-  write(0);
-  await sh(machine, "cd repo; git init -q; git add .");
-  write(1);
-  const patch = await sh(machine, "cd repo; git diff; git checkout -q .");
-  assert.ok(patch.endsWith("\n \n"));
-  machine.write("patch", patch);
-  return patch;
-}
-
-async function assertApplies(machine: Machine, command: string) {
-  await sh(machine, `cd repo; git checkout -q .; "$0" ${command} </dev/null | git apply`);
-  for (const [name, [, after]] of Object.entries(FILES)) assert.equal(machine.read(`repo/${name}`), after);
-}
 
 const lines = (...events: object[]) => events.map((event) => `${JSON.stringify(event)}\n`).join("");
 
@@ -128,19 +93,6 @@ Deno.test("git applies a patch from an ask, a task, MCP and the library", async 
     env: { DENO_DIR: Deno.env.get("DENO_DIR")! },
   }).done;
   assert.equal(JSON.parse(stdout).reply, patch);
-});
-
-Deno.test("git applies a patch that came over SSH, or through a pinned key", needs("sshd"), async () => {
-  await using machine = new Machine();
-  const { far } = await setUpSage(machine);
-  const patch = await makePatch(machine);
-  far.write("patch", patch);
-  far.script("act", "cat ~/patch");
-  // Long enough for the far hail to check that its caller is still there.
-  far.script("advise", "sleep 1.2; cat ~/patch");
-  await assertApplies(machine, "sage x");
-  await pin(machine);
-  assert.equal((await machine.hail(["sage-pinned", "x"])).stdout, patch);
 });
 
 Deno.test("a newline is added only if it is missing, and one that only ends a single line is not in JSON", async () => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { speedUpClock } from "../../support/clock.ts";
 import { gate, HAIL, Machine, messageIn } from "../../support/machine.ts";
 import { locate, needs } from "../../support/programs.ts";
 import { openScreen, openTerminal } from "../../support/screen.ts";
@@ -66,6 +67,7 @@ Deno.test("a stdin that holds nothing adds no context and no remark", async () =
 
 Deno.test("without a terminal, an idle pipe ends the call after 10 s, unless it has begun or was named", async () => {
   await using machine = new Machine();
+  await speedUpClock(machine);
   recorders(machine, "idle", "begun", "named", "dash");
   const open = { stdin: null };
   const waiting = [["begun", "x"], ["named", "x", "--context", "-"], ["dash", "-"]]

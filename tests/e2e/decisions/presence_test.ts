@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { parse } from "smol-toml";
+import { speedUpClock } from "../../support/clock.ts";
 import { HAIL, Machine, ROOT } from "../../support/machine.ts";
 import { endsWith, idOf, startAsking } from "../../support/questions.ts";
 import { until } from "../../support/waiting.ts";
@@ -105,6 +106,7 @@ Deno.test("Herdr shows a toast and a pane token while a question is open, unless
 
 Deno.test("a Herdr that hangs does not hold back the answer", async () => {
   await using machine = new Machine();
+  await speedUpClock(machine);
   machine.script("herdr", "sleep 300");
   const asker = startAsking(machine, "x", ["--transport=local"]);
   await machine.ok(["human", "answer", await idOf(machine, "x"), "--choice=no"]);

@@ -1,3 +1,4 @@
+import { speedUpClock } from "../../support/clock.ts";
 import { untilDelivered } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { endsWith, startAsking } from "../../support/questions.ts";
@@ -25,8 +26,9 @@ const FROM_THE_START = {
 for (const [name, [arrange, reason]] of Object.entries(FROM_THE_START)) {
   Deno.test(`no default is used if ${name}`, async () => {
     await using machine = new Machine();
+    await speedUpClock(machine);
     arrange((await startTelegram(machine)).telegram);
-    await endsWith(askWithDefault(machine), 1, "", new RegExp(`gone unheard: .*${reason.source}`));
+    await endsWith(askWithDefault(machine, "8s"), 1, "", new RegExp(`gone unheard: .*${reason.source}`));
   });
 }
 
@@ -49,8 +51,9 @@ const MIDWAY = {
 for (const [name, [disturb, reason]] of Object.entries(MIDWAY)) {
   Deno.test(`no default is used if ${name} before the deadline`, async () => {
     await using machine = new Machine();
+    await speedUpClock(machine);
     const world = await startTelegram(machine);
-    const asker = askWithDefault(machine, "4s");
+    const asker = askWithDefault(machine, "16s");
     await untilDelivered(machine);
     await until("answers are heard", () => world.telegram.isPolled);
     await disturb(machine, world);

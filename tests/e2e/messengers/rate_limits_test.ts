@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
+import { speedUpClock } from "../../support/clock.ts";
 import { FakeDiscord } from "../../support/discord/fake_discord.ts";
 import { OWNER, TOKEN } from "../../support/discord/world.ts";
 import { Machine } from "../../support/machine.ts";
-import { startNtfy } from "../../support/ntfy.ts";
-import { needs } from "../../support/programs.ts";
 import { startTelegram } from "../../support/telegram/fake.ts";
 import { Refusal } from "../../support/telegram/rules.ts";
 import { until } from "../../support/waiting.ts";
@@ -11,19 +10,6 @@ import { until } from "../../support/waiting.ts";
 const NOTIFY = ["human", "notify", "-t", "Done"];
 const limitOf = (retry_after: number) =>
   new Refusal(429, `Too Many Requests: retry after ${retry_after}`, { retry_after });
-
-Deno.test(
-  "real ntfy's daily quota fails a notice at once, and the doctor shows it",
-  needs("ntfy"),
-  async () => {
-    await using machine = new Machine();
-    await startNtfy(machine, { NTFY_VISITOR_MESSAGE_DAILY_LIMIT: "1" });
-    assert.match((await machine.hail(["human", "doctor"])).stdout, /^OK +ntfy /m);
-    await machine.ok(NOTIFY);
-    await machine.fails(1, NOTIFY, /daily message quota.*midnight UTC/);
-    assert.match((await machine.hail(["human", "doctor"])).stdout, /^FAIL ntfy .*no more messages today/m);
-  },
-);
 
 Deno.test("a rate limit of an hour fails each send at once, and is not asked again", async () => {
   await using discord = new FakeDiscord();
@@ -43,6 +29,7 @@ Deno.test("a rate limit of an hour fails each send at once, and is not asked aga
 
 Deno.test("the asker is told of a rate limit that is waited out", async () => {
   await using machine = new Machine();
+  await speedUpClock(machine);
   const { telegram } = await startTelegram(machine);
   telegram.failNext("sendMessage", limitOf(50));
   const { soFar } = machine.start(NOTIFY);

@@ -1,4 +1,7 @@
+// Long: scripts/check starts this file early.
+
 import assert from "node:assert/strict";
+import { speedUpClock } from "../../support/clock.ts";
 import { freePort } from "../../support/free_port.ts";
 import { questionTimes } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
@@ -278,6 +281,7 @@ Deno.test("a question asked in an outage goes out when it ends, and its clock st
 
 Deno.test("a question that never reached the person exits 1, and its default is not used", async () => {
   await using machine = new Machine();
+  await speedUpClock(machine);
   const { table } = await startTelegram(machine);
   const ask = ["human", "ask", "-t", "x", "--default", "Yes", "--timeout", "1s"];
   const cases = [

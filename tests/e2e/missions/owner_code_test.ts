@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { Machine } from "../../support/machine.ts";
 import { startMissions } from "../../support/missions.ts";
-import { startNtfy } from "../../support/ntfy.ts";
 import {
   codeFiles,
   codeFor,
@@ -12,16 +11,12 @@ import {
   STEP_FILE,
   stepOf,
 } from "../../support/owner.ts";
-import { needs } from "../../support/programs.ts";
+import { byNtfy } from "../../support/owner_channels.ts";
 import { filesHolding } from "../../support/questions.ts";
 import { until } from "../../support/waiting.ts";
 
 const UNAVAILABLE = "owner_channel_unavailable";
 const WRONG = { owner_code: "2222-2222" };
-
-function byNtfy(url: string, topic = "alerts") {
-  return { HAI_OWNER_CHANNEL: "ntfy", HAI_OWNER_NTFY_URL: url, HAI_OWNER_NTFY_TOPIC: topic };
-}
 
 /** For the faults that a real ntfy does not show. */
 function listen(machine: Machine, respond: (request: Request) => Response | Promise<Response>) {
@@ -197,41 +192,3 @@ Deno.test("a server that is killed before its code is delivered leaves nothing p
   ]);
   assert.deepEqual(["hidden-topic", "made-up-key"].flatMap((secret) => filesHolding(machine, secret)), []);
 });
-
-Deno.test(
-  "ntfy gets the whole change, in parts if it is long, with the code last",
-  needs("ntfy"),
-  async () => {
-    await using machine = new Machine();
-    const { url, received } = await startNtfy(machine);
-    const hai = startMissions(machine, byNtfy(`${url}/`));
-    await hai("accept_next_step", stepOf(machine));
-    const [{ title, priority, tags, message }] = await received();
-    assert.deepEqual([title, priority, tags], ["HAI owner gate: accept_next_step", 4, ["lock"]]);
-    assert.match(message, /^HAI owner code: .*> Ship it\n/s);
-
-    const step = stepOf(machine, `${"ü😀".repeat(2000)}END`);
-    await hai("accept_next_step", step);
-    const parts = (await received()).slice(1).map(({ message }) => message);
-    assert.ok(parts.slice(0, -1).join("").includes(step.content));
-    assert.equal((await hai("accept_next_step", { ...step, owner_code: codeIn(parts.at(-1)) })).ok, true);
-
-    const tooLong = await hai("accept_next_step", stepOf(machine, "x".repeat(60_000)));
-    assert.match(refused(tooLong, {}, UNAVAILABLE).message, /Make it shorter/);
-    assert.equal((await received()).length, 1 + parts.length);
-  },
-);
-
-Deno.test(
-  "an agent that hail starts gets neither ntfy's topic and token nor, in a sandbox, the codes",
-  needs("bwrap"),
-  async () => {
-    await using machine = new Machine();
-    machine.fake("env | grep NTFY; cd; cat .hai-owner/* codes/* 2>/dev/null; echo done", { sandbox: true });
-    const ask = (env: Record<string, string>) => machine.ok(["fake", "--mode", "advice", "Look"], { env });
-    machine.write(".hai-owner/C.txt", "usual\n");
-    machine.write("codes/C.txt", "moved\n");
-    assert.equal(await ask({ HAI_OWNER_NTFY_TOPIC: "topic", HAI_OWNER_NTFY_TOKEN: "token" }), "moved\ndone");
-    assert.equal(await ask({ HAI_OWNER_HOME: "~/codes" }), "done");
-  },
-);

@@ -1,34 +1,18 @@
 import assert from "node:assert/strict";
 import { startPhone } from "../../support/delegating.ts";
 import { askerOf, forgeAnswer } from "../../support/journal_rows.ts";
-import { HAIL, Machine } from "../../support/machine.ts";
-import { startMissions } from "../../support/missions.ts";
-import {
-  codeFiles,
-  codeFor,
-  gateEvents,
-  letTimePass,
-  refused,
-  STEP_FILE,
-  stepOf,
-} from "../../support/owner.ts";
+import { Machine } from "../../support/machine.ts";
+import { codeFiles, codeFor, gateEvents, letTimePass, refused, STEP_FILE } from "../../support/owner.ts";
+import { startAccepting } from "../../support/owner_channels.ts";
 import { needs } from "../../support/programs.ts";
 import { filesHolding, openTitles } from "../../support/questions.ts";
 import { openScreen } from "../../support/screen.ts";
-import { startSshd } from "../../support/sshd.ts";
 import { OWNER, STRANGER } from "../../support/telegram/fake.ts";
 import { signal, until, untilGone } from "../../support/waiting.ts";
 
 const UNAVAILABLE = "owner_channel_unavailable";
 const BY_QUESTION = { missions: { gate: "question" } };
 const AT_THE_DESK = { ...BY_QUESTION, human: { transports: ["local"] } };
-
-function startAccepting(machine: Machine, env = {}) {
-  const hai = startMissions(machine, env);
-  const accept = (content?: string, more = {}) =>
-    hai("accept_next_step", { ...stepOf(machine, content), ...more });
-  return { accept, server: hai.server };
-}
 
 Deno.test("the owner's tap lets the retry pass once, though the server and the daemon have gone meanwhile", async () => {
   await using machine = new Machine();
@@ -172,32 +156,3 @@ Deno.test("with nobody to ask, a question fails clearly, and a code still goes o
   refused(await accept(undefined, { owner_code }), {}, UNAVAILABLE);
   assert.equal((await withCode(undefined, { owner_code })).ok, true);
 });
-
-Deno.test(
-  "the question goes through another machine's bot, or the retry says why it did not",
-  needs("sshd"),
-  async () => {
-    await using machine = new Machine();
-    const { far } = await startSshd(machine);
-    Deno.symlinkSync(HAIL, far.path("tools/hail"));
-    machine.configure({ ...BY_QUESTION, human: { host: "box" } });
-    const first = startAccepting(machine);
-    const once = (what: string, accept, isIt) =>
-      until(what, async () => {
-        const result = await accept();
-        return isIt(result) && result;
-      });
-    const failure = await once("it fails", first.accept, ({ error }) => error === UNAVAILABLE);
-    assert.match(failure.message, /on box: no phone is set up/);
-
-    const { telegram, tables } = await startPhone(far);
-    far.configure(tables);
-    await first.accept();
-    first.server.kill();
-    const message = await telegram.post(/> Ship it/);
-    assert.deepEqual(telegram.buttons(message).map(({ text }) => text), ["Approve", "Deny"]);
-    await telegram.tap(message, "Approve")();
-    const passed = await once("it passes", startAccepting(machine).accept, ({ ok }) => ok);
-    assert.equal(passed.owner_gate.via, "telegram:42");
-  },
-);

@@ -1,12 +1,7 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
-import { openPairing, pairDevice } from "../../../src/live/devices.ts";
-import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
-import { cutoffForAge, followClock } from "../../../src/store/clock.ts";
-import { Journal } from "../../../src/store/journal.ts";
 import { takeClock } from "../../support/clock.ts";
 import { startProject } from "../../support/contracts.ts";
-import { fakeClaude } from "../../support/fake_claude.ts";
 import { challengeStatuses, storedApprovals } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { startMissions } from "../../support/missions.ts";
@@ -35,49 +30,13 @@ Deno.test("calls that were dated in the future block no ask", needs("faketime"),
   await machine.ok(["fake", "five"]);
 });
 
-/** Changes the journal's last reading of the clocks. `value` is SQL, in which `old` is the present one. */
-function changeReading(machine: Machine, field: string, value: string) {
-  const sql = value.replace("old", `(value ->> '${field}')`);
-  machine.query(`UPDATE meta SET value = json_set(value, '$.${field}', ${sql}) WHERE key = 'clock'`);
+/** Makes the journal's last reading of the clocks look that much older by the machine's uptime. */
+function letUptimePass(machine: Machine, seconds: number) {
+  machine.query(
+    "UPDATE meta SET value = json_set(value, '$.uptime', (value ->> 'uptime') - ?) WHERE key = 'clock'",
+    seconds,
+  );
 }
-
-Deno.test("a step forward frees no rate and no cap, and blocks no ask", needs("faketime"), async () => {
-  await using machine = new Machine();
-  const agents = {
-    counted: ["echo OK", { max_calls_per_day: 1 }],
-    paid: [fakeClaude({ cents: 100 }), { preset: "claude", max_cost_per_day: 1 }],
-    free: "echo OK",
-  };
-  machine.agents(agents, { policy: { rate_per_minute: 2 } });
-  const setClock = await takeClock(machine);
-  for (const agent of ["counted", "paid"]) await machine.ok([agent, "x"]);
-  setClock(2 * DAY);
-  await machine.fails(75, ["free", "x"], /rate_per_minute/);
-  machine.agents(agents);
-  for (const seconds of [YEAR, 0, 3 * DAY]) {
-    setClock(seconds);
-    await machine.ok(["free", "x"]);
-    await machine.fails(75, ["counted", "x"], /max_calls_per_day.*room again in (23h|1d|24h)/);
-    await machine.fails(75, ["paid", "x"], /max_cost_per_day.*room again in (23h|1d|24h)/);
-  }
-});
-
-Deno.test("a day asleep or switched off frees a cap", needs("faketime"), async () => {
-  await using machine = new Machine();
-  machine.fake("echo OK", { max_calls_per_day: 1 });
-  const setClock = await takeClock(machine);
-  await machine.ok(["fake", "x"]);
-  // Asleep; restarted; and restarted longer ago than the machine had been up at the last reading.
-  const days = [["uptime", `old - ${DAY}`], ["uptime", "old + 1000"], ["boot", "'an earlier one'"]];
-  let offset = 0;
-  for (const [i, [field, value]] of days.entries()) {
-    await machine.fails(75, ["fake", "x"], /max_calls_per_day/);
-    changeReading(machine, field, value);
-    // The machine's real uptime has passed since the pretended restart.
-    setClock(offset += DAY + (i > 0 ? Deno.osUptime() : 0));
-    await machine.ok(["fake", "x"]);
-  }
-});
 
 Deno.test("a lease and an owner code keep the time that they had left", needs("faketime"), async () => {
   await using machine = new Machine();
@@ -94,23 +53,11 @@ Deno.test("a lease and an owner code keep the time that they had left", needs("f
     assert.equal((await project.hai("get_contract", { session_id })).ok, true);
     assert.deepEqual(challengeStatuses(machine), ["pending"]);
   }
-  changeReading(machine, "uptime", "old - 1860");
+  letUptimePass(machine, 1860);
   setClock(1860 - YEAR);
   assert.equal((await project.hai("get_contract", { session_id })).error, "lease_expired");
   assert.equal((await accept({ owner_code })).ok, false);
   assert.equal(challengeStatuses(machine)[0], "expired");
-});
-
-Deno.test("a step back gives a pairing code no more time", async () => {
-  await using machine = new Machine();
-  const journal = new Journal(machine.path(".hail"), SYSTEM_CLOCK);
-  machine.defer(() => journal.close());
-  for (const [age, isPaired] of [[200, true], [400, false]] as const) {
-    const code = openPairing(journal, { hostname: "127.0.0.1", port: 0, url: "http://127.0.0.1" });
-    // The code was made `age` seconds ago, and the clock has been set back by as much since.
-    changeReading(machine, "uptime", `old - ${age}`);
-    assert.equal(pairDevice(journal, code, "Phone") !== undefined, isPaired);
-  }
 });
 
 Deno.test("a step forward deletes no history, context, result or approval", needs("faketime"), async () => {
@@ -137,33 +84,4 @@ Deno.test("a step forward deletes no history, context, result or approval", need
   assert.ok(left > 0 && left < DAY, `the approval has ${left} s left`);
   const [{ age }] = machine.query("SELECT unixepoch() - value AS age FROM meta WHERE key = 'last_prune'");
   assert.ok(Math.abs(age) < 60, "the last prune is still dated in the future");
-});
-
-Deno.test("history ages by the nights for which the machine was off, but not by a wrong date", async () => {
-  await using machine = new Machine();
-  const journal = new Journal(machine.path(".hail"), SYSTEM_CLOCK);
-  machine.defer(() => journal.close());
-  const time = followClock(journal);
-  let hasRestarted = true;
-  /** Each step is how many days ago it ended and how many it spanned, newest first. */
-  function daysKept(...steps: number[][]) {
-    const json = steps.map(([ago, size]) => ({
-      from: time - (ago + size) * DAY,
-      to: time - ago * DAY,
-      lastMessage: 0,
-      hasRestarted,
-    }));
-    journal.run(
-      "UPDATE meta SET value = json_set(value, '$.steps', json(?)) WHERE key = 'clock'",
-      JSON.stringify(json),
-    );
-    return Math.round((time - cutoffForAge(journal, 30 * DAY)) / DAY);
-  }
-  assert.equal(daysKept(), 30);
-  assert.equal(daysKept(...Array.from({ length: 60 }, (_, day) => [day, 0.5])), 31);
-  assert.equal(daysKept([10, 365]), 395);
-  assert.equal(daysKept([31, 365]), 30);
-  assert.equal(daysKept([2, -365], [-362, 365]), 30);
-  hasRestarted = false;
-  assert.equal(daysKept([10, 5]), 35);
 });

@@ -1,3 +1,5 @@
+// Long: scripts/check starts this file early.
+
 import assert from "node:assert/strict";
 import { answerQuestion } from "../../../src/decisions/answering.ts";
 import { notePageOpen } from "../../../src/decisions/page_delivery.ts";

@@ -1,3 +1,5 @@
+// Long: scripts/check starts this file early.
+
 import assert from "node:assert/strict";
 import { untilPartialReplySaved } from "../../support/journal_rows.ts";
 import { gate, jsonLines, Machine } from "../../support/machine.ts";

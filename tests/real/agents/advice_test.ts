@@ -1,3 +1,5 @@
+// Long: scripts/check starts this file early.
+
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { Machine } from "../../support/machine.ts";

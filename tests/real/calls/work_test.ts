@@ -1,3 +1,4 @@
+// Long: scripts/check starts this file early.
 // What works with `claude -p` or `codex exec` works through hail, with no config.
 
 import assert from "node:assert/strict";

@@ -1,3 +1,5 @@
+// Long: scripts/check starts this file early.
+
 import assert from "node:assert/strict";
 import { VERSION } from "../../../src/runner/self.ts";
 import { installedVersion, succeeds } from "../../support/archives.ts";

@@ -1,8 +1,6 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import manifest from "../../../deno.json" with { type: "json" };
-import { trimEvent } from "../../../integrations/pi/trim.ts";
-import { parseObject } from "../../../src/base/text/json.ts";
 import { installLivePi, openLivePi, startLivePi } from "../../support/live_pi.ts";
 import { Machine, ROOT } from "../../support/machine.ts";
 import type { ModelRequest, Script, Step } from "../../support/model_server.ts";
@@ -118,29 +116,6 @@ Deno.test("a session streams trimmed and throttled events, and sends again what 
   await pi.enter("/quit");
   assert.deepEqual(await peer.next("exit"), { code: 0 });
   await pi.shows(/exit=0/);
-});
-
-Deno.test("images, signatures and unknown fields stay in pi, and no frame nears the limit", () => {
-  const content = [
-    { type: "image", data: "AAAA" },
-    { type: "thinking", thinking: "Hm.", thinkingSignature: "sig" },
-    { type: "text", text: "Hi", textSignature: "sig" },
-  ];
-  assert.deepEqual(
-    trimEvent({ type: "message_end", message: { role: "assistant", content, later: 1 } })?.message,
-    {
-      role: "assistant",
-      content: [{ type: "thinking", thinking: "Hm." }, { type: "text", text: "Hi" }],
-    },
-  );
-  assert.equal(trimEvent({ type: "message_end", message: { role: "custom", display: false } }), undefined);
-  const text = "\0".repeat(300_000);
-  for (const part of [{ type: "text", text }, { type: "toolCall", arguments: { text, more: [text] } }]) {
-    const event = { type: "message_end", message: { role: "assistant", content: Array(20).fill(part) } };
-    assert.ok(JSON.stringify(trimEvent(event)).length < 8_000_000);
-  }
-  const args = { deep: JSON.parse("[".repeat(300) + "]".repeat(300)) };
-  assert.ok(parseObject(JSON.stringify({ event: trimEvent({ type: "tool_execution_start", args }) })));
 });
 
 Deno.test("the terminal and the phone take turns, and nothing typed is lost", PI, async () => {

@@ -55,3 +55,17 @@ Deno.test("real ntfy's rate limit is waited out, and its refusal is reported", n
   });
   await guarded.fails(1, ["human", "notify", "-t", "x"], /ntfy answers 403/);
 });
+
+const NOTIFY = ["human", "notify", "-t", "Done"];
+Deno.test(
+  "real ntfy's daily quota fails a notice at once, and the doctor shows it",
+  needs("ntfy"),
+  async () => {
+    await using machine = new Machine();
+    await startNtfy(machine, { NTFY_VISITOR_MESSAGE_DAILY_LIMIT: "1" });
+    assert.match((await machine.hail(["human", "doctor"])).stdout, /^OK +ntfy /m);
+    await machine.ok(NOTIFY);
+    await machine.fails(1, NOTIFY, /daily message quota.*midnight UTC/);
+    assert.match((await machine.hail(["human", "doctor"])).stdout, /^FAIL ntfy .*no more messages today/m);
+  },
+);

@@ -1,3 +1,5 @@
+// Long: scripts/check starts this file early.
+
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { FORWARDED } from "../../../src/setup/install/server_entry.ts";

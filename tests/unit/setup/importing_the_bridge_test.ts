@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { parse } from "smol-toml";
-import { Machine, type RunOptions } from "../../support/machine.ts";
+import { InProcessMachine } from "../../support/in_process.ts";
+import type { Machine, RunOptions } from "../../support/machine.ts";
 
 const USER_FILE = ".config/hermes-action/config.yaml";
 const BUILT_IN = {
@@ -22,7 +23,7 @@ async function imports(machine: Machine, flags: string[] = [], options?: RunOpti
 }
 
 Deno.test("the bridge's settings are merged once, and the next call runs with them", async () => {
-  await using machine = new Machine();
+  await using machine = new InProcessMachine();
   const bin = machine.script("my-hermes", "echo OK");
   const mine = '# Mine\n[agents.a]\ncommand = "echo OK" # stays\n';
   machine.configure(mine);
@@ -78,7 +79,7 @@ policy: { yolo: false, require_approval_for: [delete] }
 });
 
 Deno.test("the one local Hermes is reused, and what the user wrote stays", async () => {
-  await using machine = new Machine();
+  await using machine = new InProcessMachine();
   machine.configure(`[agents.hermes]\npreset = "hermes"\nhost = "vps"\n
 # At home\n[agents.home]\npreset = "hermes"\nmax_turns = 4 # enough\n
 [profiles.act] # careful\ndescription = "Mine"\n`);
@@ -94,7 +95,7 @@ Deno.test("the one local Hermes is reused, and what the user wrote stays", async
 });
 
 Deno.test("a remote agent called hermes is left alone", async () => {
-  await using machine = new Machine();
+  await using machine = new InProcessMachine();
   const hermes = { preset: "hermes", host: "vps" };
   machine.configure({ agents: { hermes } });
   machine.write(USER_FILE, "");
@@ -103,7 +104,7 @@ Deno.test("a remote agent called hermes is left alone", async () => {
 });
 
 Deno.test("global trust goes to each profile, and whatever is not carried over is named", async () => {
-  await using machine = new Machine();
+  await using machine = new InProcessMachine();
   machine.write(
     USER_FILE,
     `runtime:\n  max_context_bytes: 99000000\n  timeout_second: 5
@@ -132,7 +133,7 @@ policy:\n  yolo: true\n  require_approval_for: []\n`,
 });
 
 Deno.test("the YAML is read however it was saved", async () => {
-  await using machine = new Machine();
+  await using machine = new InProcessMachine();
   const yaml =
     '---\npresets:\n  base: &base\n    description: Café crème\n    max_turns: "7"\n    model: ~\n  default:\n    <<: *base\n';
   const forms = [
@@ -149,7 +150,7 @@ Deno.test("the YAML is read however it was saved", async () => {
 });
 
 Deno.test("a missing or faulty file changes nothing, and the error gives its line", async () => {
-  await using machine = new Machine();
+  await using machine = new InProcessMachine();
   const command = ["import", "hermes-action"];
   await machine.fails(5, command, /config.yaml and no .*--from/);
   await machine.fails(2, [...command, "--mirror"], /only for herdr-hitl/);
@@ -180,7 +181,7 @@ policy: { yolo: true, require_approval_for: [] }
 `;
 
 Deno.test("a project's file becomes .hail.toml, without its program, providers and trust", async () => {
-  await using machine = new Machine();
+  await using machine = new InProcessMachine();
   machine.script("hermes", "echo OK");
   machine.write("project/.hermes-action.yaml", PROJECT);
   const options = { cwd: machine.path("project") };
@@ -211,7 +212,7 @@ Deno.test("a project's file becomes .hail.toml, without its program, providers a
 });
 
 Deno.test("--from makes a project's file the user's own", async () => {
-  await using machine = new Machine();
+  await using machine = new InProcessMachine();
   machine.write(".hermes-action.yaml", PROJECT);
   await imports(machine, ["--from", ".hermes-action.yaml"]);
   assert.deepEqual([tomlIn(machine).agents.hermes.bin, machine.has(".hail.toml")], ["./theirs", false]);

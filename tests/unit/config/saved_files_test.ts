@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { parse } from "smol-toml";
 import { HERMES, hermesReport, OUTPUT, previews } from "../../support/feeds.ts";
-import { Machine } from "../../support/machine.ts";
+import { InProcessMachine } from "../../support/in_process.ts";
+import type { Machine } from "../../support/machine.ts";
 
 const TOKEN = `123456789:${"Ab".repeat(18)}`;
 const ENV =
@@ -96,7 +97,7 @@ for (const entry of [...SETTINGS, ...HERMES_FILES]) {
   const [path, text, read, expected] = entry;
   Deno.test(`${path} gives the same values however it was saved`, async () => {
     for (const [form, save] of Object.entries(FORMS)) {
-      await using machine = new Machine();
+      await using machine = new InProcessMachine();
       if (HERMES_FILES.includes(entry)) machine.configure({ agents: { hermes: HERMES } });
       machine.write(path, save(text));
       assert.deepEqual(await read(machine), expected, form);
@@ -106,7 +107,7 @@ for (const entry of [...SETTINGS, ...HERMES_FILES]) {
 
 Deno.test("the encoding of settings is never guessed, and the error gives the line", async () => {
   for (const [path, text, read] of SETTINGS) {
-    await using machine = new Machine();
+    await using machine = new InProcessMachine();
     machine.write(path, Buffer.from(text, "latin1"));
     const line = text.split("\n").findIndex((line) => /[éë]/.test(line)) + 1;
     await assert.rejects(read(machine), new RegExp(`exited 3: .*${path}:${line}: this is not UTF-8`));
@@ -116,11 +117,11 @@ Deno.test("the encoding of settings is never guessed, and the error gives the li
 Deno.test("a setting in .env is imported, or named with the reason", async () => {
   const args = ["import", "herdr-hitl", "--from=old"];
   for (const ids of ["\u00a0=\u00a07, 8", "=7,\t8", "='7;8' # us"]) {
-    await using machine = new Machine();
+    await using machine = new InProcessMachine();
     machine.write("old/.env", ENV.replace("=7,8", ids));
     assert.deepEqual((await imported(machine, ...args.slice(1))).telegram.answerers, ["7", "8"], ids);
   }
-  await using machine = new Machine();
+  await using machine = new InProcessMachine();
   for (const line of ["HITL_TIMEOUT: 5m", "set HITL_TIMEOUT=5m", "$env:HITL_TIMEOUT = '5m'"]) {
     machine.write("old/.env", `${ENV}${line}\n`);
     await machine.fails(3, args, /\.env:5: cannot read HITL_TIMEOUT\. Write the line as HITL_TIMEOUT=value/);
@@ -130,7 +131,7 @@ Deno.test("a setting in .env is imported, or named with the reason", async () =>
 });
 
 Deno.test("JSON that cannot be read is refused with the reason", async () => {
-  await using machine = new Machine();
+  await using machine = new InProcessMachine();
   machine.configure({ agents: { ...FEED.agents, hermes: HERMES } });
   const faults = [
     ['{\n"a": 1,\n}', "is not valid JSON at line 3"],
@@ -145,7 +146,7 @@ Deno.test("JSON that cannot be read is refused with the reason", async () => {
 });
 
 Deno.test("a feed's values may be quoted, and one that cannot be read is named", async () => {
-  await using machine = new Machine();
+  await using machine = new InProcessMachine();
   machine.configure(FEED);
   machine.write("feed", '[{"id": 7, "created": "1793588400", "size": "12", "failed": "True"}]');
   const [{ id, created, size, failed }] = await machine.json(["inbox"]);
@@ -163,7 +164,7 @@ Deno.test("a feed's values may be quoted, and one that cannot be read is named",
 });
 
 Deno.test("spaces at the ends of a report's lines do not hide its answer", async () => {
-  await using machine = new Machine();
+  await using machine = new InProcessMachine();
   machine.configure({ agents: { hermes: HERMES } });
   machine.write(`${OUTPUT}/abc123/a.md`, hermesReport("All well").replaceAll("\n", " \n"));
   assert.deepEqual(await previews(machine), { "abc123/a.md": "All well" });
