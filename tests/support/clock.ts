@@ -1,4 +1,5 @@
-import type { Machine } from "./machine.ts";
+import assert from "node:assert/strict";
+import { type Machine, ROOT } from "./machine.ts";
 import { locate } from "./programs.ts";
 import { until } from "./waiting.ts";
 
@@ -20,20 +21,32 @@ export async function takeClock(machine: Machine) {
 }
 
 /**
- * Makes all clocks and timers run `factor` times as fast in every process that the machine starts from now on, so that
- * a deadline which cannot be configured comes sooner. Without faketime the test takes longer, and shows the same.
+ * Makes all clocks and timers run four times as fast in every process that the machine starts from now on, so that a
+ * deadline which cannot be configured comes sooner. Without faketime and cc the test takes longer, and shows the same.
  */
-export async function speedUpClock(machine: Machine, factor = 4) {
-  const faketime = locate("faketime");
-  if (!faketime) return;
+export async function speedUpClock(machine: Machine) {
+  const [faketime, cc] = [locate("faketime"), locate("cc")];
+  if (!faketime || !cc || Deno.build.os !== "linux") return;
+  const library = `${machine.root}/fast_uptime.so`;
+  const source = `${ROOT}/tests/support/fast_uptime.c`;
+  const { code, stderr } = await machine.spawn(cc, ["-shared", "-fPIC", "-o", library, source]).done;
+  assert.equal(code, 0, stderr);
+
   // While it runs, faketime holds the starting time that the processes share.
-  const holder = machine.spawn(faketime, ["-m", "-f", `+0 x${factor}`, "sh", "-c", "env; echo END; cat"], {
+  const holder = machine.spawn(faketime, ["-m", "-f", "+0 x4", "sh", "-c", "env; echo END; cat"], {
     stdin: null,
   });
-  machine.defer(() => holder.endInput().then(() => holder.done).then(() => {}));
+  machine.defer(async () => {
+    await holder.endInput();
+    await holder.done;
+  });
   await until("faketime runs", () => holder.soFar.stdout.endsWith("END\n"));
   for (const [, name, value] of holder.soFar.stdout.matchAll(/^(LD_PRELOAD|FAKETIME\w*)=(.*)$/gm)) {
     machine.env[name] = value;
   }
-  machine.env.NO_FAKE_STAT = "1";
+  Object.assign(machine.env, {
+    LD_PRELOAD: `${machine.env.LD_PRELOAD}:${library}`,
+    FAKETIME_BOOTED: String(Math.floor(Date.now() / 1000) - Deno.osUptime()),
+    NO_FAKE_STAT: "1",
+  });
 }

@@ -59,6 +59,7 @@ export const PROGRAMS: Record<string, Program> = {
   node: { suites: "hail as a child of Node", install: "scripts/install-test-programs node" },
   mcpb: { suites: "the bundle for Claude Desktop", install: "scripts/install-test-programs mcpb" },
   faketime: { suites: "calls that last for hours", install: apt("faketime") },
+  cc: { suites: "the fast clock, without which deadlines pass in real time", install: apt("gcc libc6-dev") },
   zip: { suites: "the bundle for Claude Desktop", install: apt("zip") },
   curl: { suites: "installing a release", install: apt("curl") },
   bwrap: { suites: "advice in a sandbox", install: apt("bubblewrap") },

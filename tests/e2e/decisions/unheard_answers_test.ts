@@ -28,7 +28,7 @@ for (const [name, [arrange, reason]] of Object.entries(FROM_THE_START)) {
     await using machine = new Machine();
     await speedUpClock(machine);
     arrange((await startTelegram(machine)).telegram);
-    await endsWith(askWithDefault(machine, "8s"), 1, "", new RegExp(`gone unheard: .*${reason.source}`));
+    await endsWith(askWithDefault(machine), 1, "", new RegExp(`gone unheard: .*${reason.source}`));
   });
 }
 

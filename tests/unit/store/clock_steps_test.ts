@@ -17,10 +17,12 @@ Deno.test("a step forward frees no rate and no cap, and blocks no ask", async ()
   };
   machine.agents(agents, { policy: { rate_per_minute: 2 } });
   for (const agent of ["counted", "paid"]) await machine.ok([agent, "x"]);
+  machine.clock.advance(1);
   machine.clock.step(2 * DAY);
   await machine.fails(75, ["free", "x"], /rate_per_minute/);
   machine.agents(agents);
   for (const seconds of [YEAR - 2 * DAY, -YEAR, 3 * DAY]) {
+    machine.clock.advance(1);
     machine.clock.step(seconds);
     await machine.ok(["free", "x"]);
     await machine.fails(75, ["counted", "x"], /max_calls_per_day.*room again in (23h|1d|24h)/);
