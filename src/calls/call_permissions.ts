@@ -11,7 +11,7 @@ export function permissionsOf(plan: Plan, services: Services): Permissions | und
   const folder = job.cwd ?? (host ? "its home folder" : services.environment.cwd);
   // Anything but the person's yes is a no.
   const ask: Permissions["ask"] = async (prompt, signal) => {
-    const { decidePermission } = await import("../decisions/approvals/permission.ts");
+    const { decidePermission } = await import("../decisions/approvals/approval_question.ts");
     const prompter = { agent, thread, host, folder, unanswered: "rejected" } as const;
     return await decidePermission(prompt, prompter, services, signal) === true;
   };

@@ -2,8 +2,6 @@ import { HailError } from "../base/errors.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Origin } from "../core/origin.ts";
-import { followClock } from "../store/clock.ts";
-import type { Journal } from "../store/journal.ts";
 import type { CallSettings } from "./call_settings.ts";
 import type { AskRequest } from "./request.ts";
 
@@ -54,18 +52,4 @@ export class ApprovalGone extends HailError {
   constructor(approval: string) {
     super("refused", `approval ${approval} has been used, or has ended, so nothing more runs. Do not retry.`);
   }
-}
-
-export function isUsable(journal: Journal, approval: string): boolean {
-  const usable = "SELECT 1 FROM approvals WHERE id = ? AND status = 'approved' AND expires > ?";
-  return journal.get(usable, approval, followClock(journal)) !== undefined;
-}
-
-/** To be called in the transaction that recorded the ask, or found that it has run. */
-export function useApproval(journal: Journal, approval: string, ask: number): void {
-  journal.run(
-    "UPDATE approvals SET status = 'used', waiter = NULL, ask = ? WHERE id = ? AND status = 'approved'",
-    ask,
-    approval,
-  );
 }

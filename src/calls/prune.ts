@@ -1,8 +1,8 @@
-import { tidyApprovals } from "../decisions/approvals/records.ts";
-import { closeStaleQuestions, sweepQuestionFiles } from "../decisions/questions.ts";
+import { sweepQuestionFiles } from "../decisions/question_files.ts";
 import { type Actor, audit, HAIL_ITSELF } from "../store/audit.ts";
 import type { Journal } from "../store/journal.ts";
 import { sweepPending } from "../store/pending.ts";
+import { pruneDecisions } from "../store/questions.ts";
 import { rebuild } from "../store/rebuild.ts";
 import { DAY } from "../store/spending.ts";
 import { expireSpool } from "./tasks/spool.ts";
@@ -31,8 +31,6 @@ function pruneMessages(journal: Journal, before: number): number {
 
 /** Deletes what is older than `days` and has ended, down to the bytes on the disk. Returns how many messages went. */
 export async function prune(journal: Journal, days: number, by: Actor): Promise<number> {
-  tidyApprovals(journal);
-  closeStaleQuestions(journal);
   const before = journal.clock.now() - days * DAY;
   // Before their rows go, without which the files would count as those of questions being made.
   sweepQuestionFiles(journal);
@@ -52,11 +50,7 @@ export async function prune(journal: Journal, days: number, by: Actor): Promise<
     journal.run(
       "DELETE FROM thread_activity WHERE NOT EXISTS (SELECT 1 FROM messages WHERE thread = thread_activity.thread)",
     );
-    journal.run("DELETE FROM approvals WHERE expires < ?", before);
-    journal.run("DELETE FROM questions WHERE ended < ?", before);
-    for (const table of ["deliveries", "posts"]) {
-      journal.run(`DELETE FROM ${table} WHERE question NOT IN (SELECT id FROM questions)`);
-    }
+    pruneDecisions(journal, before);
   });
   expireSpool(journal, days * DAY);
   expireContext(journal, days * DAY);

@@ -23,7 +23,7 @@ async function runOnceApproved<T>(
   options: DecisionOptions,
 ): Promise<T> {
   const { runIfApproved } = await import("./approval/await_approval.ts");
-  const { lookAtApproval, rejectApproval, whyEnded } = await import("../decisions/approvals/records.ts");
+  const { lookAtApproval, rejectApproval, whyEnded } = await import("../store/approvals.ts");
   const { approval: { id }, request } = prepared;
   const run = async (): Promise<{ result: T }> => ({ result: await submit(request, services, start) });
   const ran = await runIfApproved(prepared, services, options, run).catch((error) => {

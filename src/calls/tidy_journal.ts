@@ -1,6 +1,5 @@
 import { messageOf } from "../base/errors.ts";
 import type { Services } from "../core/services.ts";
-import { tidyApprovals } from "../decisions/approvals/records.ts";
 import { HAIL_ITSELF } from "../store/audit.ts";
 import { cutoffForAge, renewClockReading } from "../store/clock.ts";
 import { DAY } from "../store/spending.ts";
@@ -12,7 +11,6 @@ export async function tidyJournal({ journal, config: { retentionDays }, warn }: 
   renewClockReading(journal());
   expireSpool(journal());
   expireContext(journal());
-  tidyApprovals(journal());
   if (retentionDays === undefined) return;
   try {
     const last = journal().get<{ value: string }>("SELECT value FROM meta WHERE key = 'last_prune'");

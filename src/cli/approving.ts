@@ -3,12 +3,14 @@ import type { AskHere, DecisionOptions } from "../calls/approval/await_approval.
 import type { Prepared } from "../calls/approval/prepare.ts";
 import { contextTexts, summaryOf } from "../calls/approval/preview.ts";
 import { loadHumanSettings } from "../config/human.ts";
-import type { Approval } from "../decisions/approvals/records.ts";
+import type { Approval } from "../store/approvals.ts";
 import type { CliContext } from "./context.ts";
 import { jsonLine } from "./json_line.ts";
 import { canApproveHere, confirmHere } from "./typed_confirmation.ts";
 
-export function approvalJson({ id, status, sender, created, expires, subject, task }: Approval): object {
+export function approvalJson(
+  { id, state: status, sender, created, expires, subject, task }: Approval,
+): object {
   const { approval: _, ...about } = subject;
   return {
     id,

@@ -76,7 +76,6 @@ const INTERNAL: Loaders = {
   "_complete": async () => (await import("./completion/complete.ts")).completeCommand,
   "_daemon": async () => (await import("./commands/daemon.ts")).backgroundDaemonCommand,
   "_demo-agent": async () => (await import("./commands/demo.ts")).demoAgentCommand,
-  "_owner-question": async () => (await import("./commands/owner_question.ts")).ownerQuestionCommand,
   "_permission-hook": async () => (await import("./commands/permission_hook.ts")).permissionHookCommand,
   "_pinned": async () => (await import("./commands/pinned.ts")).pinnedCommand,
   "_task": async () => (await import("./commands/task_worker.ts")).taskWorkerCommand,

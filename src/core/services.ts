@@ -1,5 +1,6 @@
 import type { Config } from "../config/config.ts";
 import type { Environment } from "../config/environment.ts";
+import type { HumanSettings } from "../config/human.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { Journal } from "../store/journal.ts";
 
@@ -23,4 +24,9 @@ export interface Services {
   readonly warn: (message: string) => void;
   /** Tells the caller how the work is done, where nothing is amiss. Without it, `warn` does. */
   readonly inform?: (message: string) => void;
+}
+
+/** The outside world, for reaching the person. */
+export interface HumanServices extends Omit<Services, "config"> {
+  readonly settings: HumanSettings;
 }

@@ -2,26 +2,27 @@
 
 import { settlesWithin, Wakeup } from "../base/async.ts";
 import { messageOf } from "../base/errors.ts";
-import { formatDuration, utcTime } from "../base/text/times.ts";
 import type { JsonObject } from "../base/text/json.ts";
+import { formatDuration, utcTime } from "../base/text/times.ts";
 import { ConfigWatcher } from "../config/agents_file.ts";
 import { loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/environment.ts";
 import { type HumanSettings, loadHumanSettings } from "../config/human.ts";
 import { MESSENGER_NAMES } from "../config/messengers.ts";
 import type { Face, Services } from "../core/services.ts";
-import { deliveriesOf } from "../decisions/deliveries.ts";
-import { tickPageDeliveries } from "../decisions/page_delivery.ts";
-import { closeStaleQuestions, openQuestions, sweepQuestionFiles } from "../decisions/questions.ts";
+import { sweepQuestionFiles } from "../decisions/question_files.ts";
 import { type DaemonStatus, readDaemonRequest } from "../ipc/protocol.ts";
 import { LiveHub } from "../live/hub.ts";
 import type { Messenger } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
 import { Runner } from "../runner/runner.ts";
 import { VERSION } from "../runner/self.ts";
-import { reap } from "../store/reap.ts";
-import { type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
+import { deliveriesOf } from "../store/deliveries.ts";
+import type { Journal } from "../store/journal.ts";
 import { hasPosts, outboxSize } from "../store/outbox.ts";
+import { tickPageDeliveries } from "../store/page_delivery.ts";
+import { openQuestions, questionProgress } from "../store/questions.ts";
+import { reap } from "../store/reap.ts";
 import { PageHost } from "../web/page_host.ts";
 import { type DaemonClient, Endpoint } from "./endpoint.ts";
 import { mustHandOver } from "./handover.ts";
@@ -67,6 +68,8 @@ class Daemon {
   readonly #askers = new Map<DaemonClient, { readonly question: string; told: string }>();
   /** The clients that run `hail telegram watch`. */
   readonly #watchers = new Set<DaemonClient>();
+  /** The questions that are being passed on to another machine, by id. */
+  readonly #relays = new Map<string, Promise<void>>();
   readonly #settings: ConfigWatcher<HumanSettings | undefined>;
   /** By `performance.now`, as is `#sweptAt`. */
   #busyAt = performance.now();
@@ -211,27 +214,39 @@ class Daemon {
       const listenerProblems = deliveriesOf(this.options.journal, asker.question).flatMap(({ transport }) =>
         byTransport.get(transport) ?? []
       );
-      const state = JSON.stringify(
-        this.options.journal.get("SELECT delivered, ended FROM questions WHERE id = ?", asker.question),
-      );
+      const state = questionProgress(this.options.journal, asker.question);
       if (state + listenerProblems !== asker.told) client.send({ event: "changed", listenerProblems });
       asker.told = state + listenerProblems;
     }
   }
 
+  /** An owner gate's question has no asker, so the daemon follows it on the machine that has the bot. */
+  #passOnGateQuestions(): void {
+    for (const question of openQuestions(this.options.journal)) {
+      const { id, kind, request } = question;
+      if (kind !== "gate" || !request.relayHost || this.#relays.has(id)) continue;
+      const passing = import("../decisions/relay/client.ts")
+        .then(({ passOnForGate }) =>
+          passOnForGate(question, this.#sharedServices("cli"), this.#closing.signal)
+        )
+        .catch((error) => this.#log.write("warn", `question ${id}: ${messageOf(error)}`));
+      this.#relays.set(id, passing.finally(() => this.#relays.delete(id)));
+    }
+  }
+
   #tick(): void {
     const { journal } = this.options;
-    journal.unlessBusy(SHORT_WAIT_MS, () => closeStaleQuestions(journal));
+    reap(journal);
     this.#tellAskers();
     for (const worker of this.#workers) {
       worker.tick(worker.name === "telegram" && this.#takesCommands);
     }
+    this.#passOnGateQuestions();
     tickPageDeliveries(journal, this.#page.problem);
     this.#outbox.tick();
     this.#hub.tick();
     if (performance.now() - this.#sweptAt > 2000) {
       this.#sweptAt = performance.now();
-      reap(journal);
       sweepQuestionFiles(journal);
     }
   }
@@ -249,7 +264,8 @@ class Daemon {
   }
 
   #isIdle(): boolean {
-    const isBusy = this.#askers.size + this.#watchers.size > 0 || this.#outbox.sendLoop.isBusy ||
+    const isBusy = this.#askers.size + this.#watchers.size + this.#relays.size > 0 ||
+      this.#outbox.sendLoop.isBusy ||
       this.#hub.isSharing || this.#liveClients.isBusy || this.#page.isOn ||
       this.#workers.some(({ isBusy }) => isBusy);
     if (isBusy) this.#busyAt = performance.now();
@@ -303,6 +319,7 @@ class Daemon {
 
   async #close(): Promise<void> {
     const finished = Promise.all([
+      ...this.#relays.values(),
       ...this.#workers.map((worker) => worker.close()),
       this.#outbox.sendLoop.finished(),
     ]);

@@ -1,5 +1,5 @@
 import { configPath, type Environment } from "../config/environment.ts";
-import { endDelivery, noteDoubt } from "../decisions/deliveries.ts";
+import { endDelivery, recordDoubt } from "../store/deliveries.ts";
 import type { Journal } from "../store/journal.ts";
 import type { MessengerWorker } from "./messenger_worker.ts";
 
@@ -37,7 +37,7 @@ export function mustHandOver(
       } and the variables that it was started with. It cannot be replaced while ${obstacle}. ` +
       "Use the same settings, or try again after that.";
     if (delivery.state === "queued") endDelivery(journal, delivery, "failed", problem);
-    else if (!delivery.problem) noteDoubt(journal, delivery, problem);
+    else if (!delivery.problem) recordDoubt(journal, delivery, problem);
   }
   return false;
 }

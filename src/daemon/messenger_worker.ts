@@ -3,31 +3,33 @@ import { messageOf } from "../base/errors.ts";
 import type { Environment } from "../config/environment.ts";
 import type { HumanSettings } from "../config/human.ts";
 import type { MessengerName } from "../config/messengers.ts";
-import { type Address, addressOf, addressOn, hasMoved, serves } from "../decisions/addresses.ts";
+import { addressOf, hasMoved, serves } from "../decisions/addresses.ts";
 import { AnswerHandler } from "../decisions/answer_handler.ts";
+import { outgoingMessageOf } from "../decisions/masked_content.ts";
+import { missingAllowList } from "../decisions/transports.ts";
+import { type Messenger, MessengerError } from "../messengers/messenger.ts";
+import { openMessenger, tokenFor } from "../messengers/open.ts";
+import { followClock } from "../store/clock.ts";
 import {
+  addressOn,
   type Delivery,
   endDelivery,
   hasJustEnded,
   markSettled,
   nextPostToSettle,
-  noteSend,
-  noteSetback,
   openDeliveries,
   type OpenDelivery,
-  outgoingMessageOf,
   readdress,
   recordPost,
+  recordSend,
+  recordSetback,
   wasJustTyped,
-} from "../decisions/deliveries.ts";
-import { awaitingProof, noteListening, noteLoss, recordCaughtUp } from "../decisions/listener_health.ts";
-import { outcomeLine } from "../decisions/question_outcome.ts";
-import { readQuestion } from "../decisions/questions.ts";
-import { missingAllowList } from "../decisions/transports.ts";
-import { type Messenger, MessengerError } from "../messengers/messenger.ts";
-import { openMessenger, tokenFor } from "../messengers/open.ts";
-import { followClock } from "../store/clock.ts";
+} from "../store/deliveries.ts";
 import type { Journal } from "../store/journal.ts";
+import { awaitingProof, recordCaughtUp, recordListenerDown, recordLoss } from "../store/listener_health.ts";
+import { outcomeLine } from "../store/question_outcome.ts";
+import type { Address } from "../store/question_request.ts";
+import { readQuestion } from "../store/questions.ts";
 import type { Log } from "./log.ts";
 import { RetryLoop } from "./retry_loop.ts";
 
@@ -137,7 +139,7 @@ export class MessengerWorker {
       },
       onChange,
       report: (problem) => this.#report(problem),
-      noteLoss: (problem) => {
+      recordLoss: (problem) => {
         this.#loss = problem;
         this.#record();
       },
@@ -169,9 +171,9 @@ export class MessengerWorker {
   #record(caughtUpAt?: number): void {
     const { name, context: { journal, onChange } } = this;
     try {
-      if (this.#loss) noteLoss(journal, name, this.#loss);
+      if (this.#loss) recordLoss(journal, name, this.#loss);
       this.#loss = undefined;
-      noteListening(journal, name, this.#listenerProblem?.problem);
+      recordListenerDown(journal, name, this.#listenerProblem?.problem);
       if (caughtUpAt === undefined || this.#listening?.stop.signal.aborted !== false) return;
       const served = this.openDeliveries().filter(({ isServed }) => isServed).map(({ question }) => question);
       if (recordCaughtUp(journal, name, served, caughtUpAt)) onChange();
@@ -320,7 +322,7 @@ export class MessengerWorker {
       await this.sendLoop.record(() =>
         journal.transaction(() => {
           if (post) recordPost(journal, delivery, post, isLast && outgoing.isQuestion);
-          noteSend(journal, delivery);
+          recordSend(journal, delivery);
           if (isLast) finish("sent");
         })
       );
@@ -328,7 +330,7 @@ export class MessengerWorker {
       if (!(error instanceof MessengerError) || closed.aborted) throw error;
       if (error.kind === "uncertain") {
         return await this.sendLoop.record(() =>
-          isLast ? finish("uncertain", error.message) : noteSend(journal, delivery, error.message)
+          isLast ? finish("uncertain", error.message) : recordSend(journal, delivery, error.message)
         );
       }
       const failingSeconds = delivery.failingSince === null
@@ -338,7 +340,7 @@ export class MessengerWorker {
         ? failingSeconds + error.waitSeconds > LONGEST_LIMIT_SECONDS
         : error.kind === "refused" || failingSeconds > GIVE_UP_SECONDS;
       if (isHopeless) return finish("failed", error.message);
-      noteSetback(journal, this.name, error.message);
+      recordSetback(journal, this.name, error.message);
       throw error;
     }
   }

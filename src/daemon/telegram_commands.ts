@@ -11,6 +11,7 @@ import type { LiveHub } from "../live/hub.ts";
 import { listSessions } from "../live/records.ts";
 import { submitTypedPrompt } from "../live/typed_prompt.ts";
 import type { ChatInput, CommandHandler } from "../messengers/telegram/listener.ts";
+import { hasOpenPostBefore } from "../store/deliveries.ts";
 import type { Journal } from "../store/journal.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
 import { masked } from "../store/messages.ts";
@@ -51,10 +52,7 @@ export class TelegramCommands implements CommandHandler {
   ) {}
 
   hasOpenQuestionFrom(time: number): boolean {
-    return this.journal.get(
-      `SELECT 1 FROM questions CROSS JOIN posts ON question = id WHERE ended IS NULL AND transport = 'telegram' AND ts < ?`,
-      time,
-    ) !== undefined;
+    return hasOpenPostBefore(this.journal, "telegram", time);
   }
 
   async take(input: ChatInput): Promise<string | undefined> {

@@ -6,21 +6,7 @@ import { configPath, type Environment } from "../config/environment.ts";
 import { type HumanSettings, type Transport, VARIABLES } from "../config/human.ts";
 import { MESSENGER_NAMES, type MessengerName } from "../config/messengers.ts";
 import { readToken, type Token } from "../config/tokens.ts";
-import type { Journal } from "../store/journal.ts";
-
-/** Where a messenger takes a letter. Only hashes, since an ntfy topic is a secret. */
-export interface Address {
-  /** The config's path and the messenger's variables. Two that share it agree after any edit of the file. */
-  readonly source: string;
-  /** Absent while the messenger is not set up. */
-  readonly chat?: string;
-  readonly answerers: string;
-  /** Absent without a token, as for an agent, from which a token in a variable is kept. */
-  readonly bot?: string;
-  readonly isTokenInVariable: boolean;
-}
-
-export type Addresses = Readonly<Partial<Record<MessengerName, Address>>>;
+import type { Address, Addresses } from "../store/question_request.ts";
 
 const hash = (value: unknown): string => shortHash(JSON.stringify(value));
 
@@ -77,25 +63,15 @@ function isSameBot(own: Address, asked: Address): boolean {
   return asked.bot === undefined || asked.bot === own.bot;
 }
 
-/** Whether a daemon with the address `own` does with a letter what its asker's settings say. */
+/** Whether a daemon with the address `own` does with a question what its asker's settings say. */
 export function serves(own: Address, asked: Address): boolean {
   return own.source === asked.source
     ? isSameBot(own, asked) || !(own.isTokenInVariable || asked.isTokenInVariable)
     : isSameBot(own, asked) && own.chat === asked.chat && own.answerers === asked.answerers;
 }
 
-/** Whether an edit of the settings has given a letter that `own` serves another chat or bot. */
+/** Whether an edit of the settings has given a question that `own` serves another chat or bot. */
 export function hasMoved(own: Address, asked: Address): boolean {
   return own.chat !== undefined &&
     (own.chat !== asked.chat || (own.bot !== undefined && !isSameBot(own, asked)));
-}
-
-/** Undefined if the question was not given to that messenger. */
-export function addressOn(journal: Journal, question: string, transport: MessengerName): Address | undefined {
-  const json = journal.get<{ json: string | null }>(
-    "SELECT request -> 'addresses' -> ? AS json FROM questions WHERE id = ?",
-    transport,
-    question,
-  )?.json;
-  return json ? JSON.parse(json) : undefined;
 }

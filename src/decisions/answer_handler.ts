@@ -1,17 +1,19 @@
 import type { MessengerName } from "../config/messengers.ts";
-import type {
-  AnswerReceiver,
-  Post,
-  Reaction,
-  Responder,
-  TypedMessage,
-  Verdict,
-} from "../messengers/messenger.ts";
+import type { AnswerReceiver, Reaction, Responder, TypedMessage, Verdict } from "../messengers/messenger.ts";
+import {
+  deliveriesOf,
+  hasNoticeBetween,
+  type Post,
+  type PostedQuestion,
+  postedQuestions,
+  questionAt,
+  recordDoubt,
+  recordPost,
+} from "../store/deliveries.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { readMeta, writeMeta } from "../store/meta.ts";
-import { answerable, answerQuestion, CHOICES_ONLY } from "./answering.ts";
-import { deliveriesOf, noteDoubt, recordPost } from "./deliveries.ts";
-import { closeStaleQuestions, readQuestion } from "./questions.ts";
+import { reap } from "../store/reap.ts";
+import { answer, answerable, CHOICES_ONLY } from "./answering.ts";
 
 /** For this long after a question has ended, text that names none may still be meant for it. */
 const AFTERTHOUGHT_SECONDS = 60;
@@ -22,14 +24,6 @@ const TOO_LATE = refused("The question had already ended, so this message reache
 const NAME_ONE = refused(
   "That could be for more than one question. Reply directly to the one that you mean.",
 );
-
-interface Candidate {
-  readonly id: string;
-  readonly message: string;
-  readonly posted: number;
-  readonly ended: number | null;
-  readonly status: string | null;
-}
 
 /** What a messenger keeps across restarts. Under another program's lock it is kept in memory, so that listening goes on. */
 export function journalMemory(
@@ -53,7 +47,8 @@ export function journalMemory(
   };
 }
 
-export interface AnswerHandlerOptions extends Pick<AnswerReceiver, "report" | "noteLoss" | "recordCaughtUp"> {
+export interface AnswerHandlerOptions
+  extends Pick<AnswerReceiver, "report" | "recordLoss" | "recordCaughtUp"> {
   readonly transport: MessengerName;
   readonly answerers: readonly string[];
   readonly approvers: readonly string[];
@@ -62,16 +57,16 @@ export interface AnswerHandlerOptions extends Pick<AnswerReceiver, "report" | "n
   readonly onChange: () => void;
 }
 
-/** Decides, for one messenger, who may answer and which question an answer is for. */
+/** Decides, for one messenger, whose messages are read and which question each is for. */
 export class AnswerHandler implements AnswerReceiver {
   readonly report: AnswerReceiver["report"];
-  readonly noteLoss: AnswerReceiver["noteLoss"];
+  readonly recordLoss: AnswerReceiver["recordLoss"];
   readonly recordCaughtUp: AnswerReceiver["recordCaughtUp"];
   readonly recall: AnswerReceiver["recall"];
   readonly remember: AnswerReceiver["remember"];
 
   constructor(readonly journal: Journal, readonly options: AnswerHandlerOptions) {
-    ({ report: this.report, noteLoss: this.noteLoss, recordCaughtUp: this.recordCaughtUp } = options);
+    ({ report: this.report, recordLoss: this.recordLoss, recordCaughtUp: this.recordCaughtUp } = options);
     ({ recall: this.recall, remember: this.remember } = journalMemory(journal, options.transport));
   }
 
@@ -86,21 +81,16 @@ export class AnswerHandler implements AnswerReceiver {
   #take(id: string, reaction: Reaction, { userId, username }: Responder): Verdict {
     if (!this.options.serves(id)) {
       const delivery = { question: id, transport: this.options.transport };
-      noteDoubt(
+      recordDoubt(
         this.journal,
         delivery,
         "an answer was turned away while the daemon ran with other settings.",
       );
       return refused("hail now runs with other settings than this question's asker. Try again later.");
     }
-    const isApproval = readQuestion(this.journal, id)?.request.approveVia !== undefined;
-    if (isApproval && !this.options.approvers.includes(userId)) {
-      return refused("This is an approval, which only the approvers may give.");
-    }
-    const objection = answerQuestion(this.journal, id, reaction, {
-      transport: this.options.transport,
-      user_id: userId,
-      username,
+    const { transport, approvers } = this.options;
+    const objection = answer(this.journal, id, reaction, { transport, user_id: userId, username }, {
+      approvers,
     });
     this.options.onChange();
     return objection
@@ -114,9 +104,9 @@ export class AnswerHandler implements AnswerReceiver {
       return refused("This hail has no such question. Another machine may have asked it.");
     }
     // The message is new to hail if the response to its send was lost.
-    const notePost = (): void =>
+    const savePost = (): void =>
       recordPost(this.journal, { question: id, transport: this.options.transport }, post, true);
-    if (!this.journal.unlessBusy(SHORT_WAIT_MS, notePost)) this.journal.defer(notePost);
+    if (!this.journal.unlessBusy(SHORT_WAIT_MS, savePost)) this.journal.defer(savePost);
     return this.#take(id, reaction, from);
   }
 
@@ -128,39 +118,16 @@ export class AnswerHandler implements AnswerReceiver {
   }
 
   /** The questions that the person could see when they wrote, and that were open then or shortly before. */
-  #candidates({ chat, message, sentAt }: TypedMessage): Candidate[] {
-    this.journal.unlessBusy(BRIEF_WAIT_MS, () => closeStaleQuestions(this.journal));
-    return this.journal.all<Candidate>(
-      `SELECT id, message, max(ts) AS posted, ended, outcome ->> 'status' AS status
-       FROM questions CROSS JOIN posts ON question = id
-       WHERE (ended IS NULL OR ended > ?) AND transport = ? AND chat = ? AND request ->> 'kind' = 'question' GROUP BY id`,
-      sentAt - AFTERTHOUGHT_SECONDS,
-      this.options.transport,
-      chat,
-    ).filter((candidate) => BigInt(candidate.message) < BigInt(message));
-  }
-
-  /** Whether a notice came between a question and the text. One whose delivery is uncertain has no post. */
-  #followsNotice({ chat, message }: TypedMessage, question: Candidate): boolean {
-    return this.journal.get(
-      `SELECT 1 FROM questions CROSS JOIN deliveries ON question = id LEFT JOIN posts USING (question, transport)
-       WHERE (ended IS NULL OR ended > ?1) AND request ->> 'kind' = 'notice' AND transport = ?2 AND (state = 'uncertain' OR
-         chat = ?3 AND CAST(message AS INTEGER) BETWEEN CAST(?4 AS INTEGER) AND CAST(?5 AS INTEGER))`,
-      ...[question.posted, this.options.transport, chat, question.message, message],
-    ) !== undefined;
-  }
-
-  #questionAt({ chat, message }: Post): string | undefined {
-    return this.journal.get<{ question: string }>(
-      "SELECT question FROM posts WHERE transport = ? AND chat = ? AND message = ?",
-      this.options.transport,
-      chat,
-      message,
-    )?.question;
+  #candidates({ chat, message, sentAt }: TypedMessage): PostedQuestion[] {
+    this.journal.unlessBusy(BRIEF_WAIT_MS, () => reap(this.journal));
+    return postedQuestions(this.journal, this.options.transport, chat, sentAt - AFTERTHOUGHT_SECONDS)
+      .filter((candidate) => BigInt(candidate.message) < BigInt(message));
   }
 
   awaitsAnswerAt(post: Post, userId: string): boolean {
-    const id = this.options.answerers.includes(userId) ? this.#questionAt(post) : undefined;
+    const id = this.options.answerers.includes(userId)
+      ? questionAt(this.journal, this.options.transport, post)
+      : undefined;
     return id !== undefined && typeof answerable(this.journal, id) !== "string";
   }
 
@@ -169,7 +136,7 @@ export class AnswerHandler implements AnswerReceiver {
   }
 
   #readReply(typed: TypedMessage, replyTo: string): Verdict | undefined {
-    const id = this.#questionAt({ chat: typed.chat, message: replyTo });
+    const id = questionAt(this.journal, this.options.transport, { chat: typed.chat, message: replyTo });
     if (id) return this.#allows(typed.from) ? this.#takeTyped(id, typed) : NOT_ALLOWED;
     const candidates = this.#allows(typed.from) ? this.#candidates(typed) : [];
     if (candidates.length === 0) return undefined;
@@ -183,10 +150,10 @@ export class AnswerHandler implements AnswerReceiver {
     const candidates = this.#candidates(typed);
     const only = candidates.find(({ ended }) => ended === null);
     if (!only) return candidates.length > 0 ? TOO_LATE : undefined;
-    const isRival = ({ id, ended, status }: Candidate): boolean =>
+    const isRival = ({ id, ended, status }: PostedQuestion): boolean =>
       id !== only.id && (status !== "answered" || ended! > only.posted);
     if (candidates.some(isRival)) return NAME_ONE;
-    if (this.#followsNotice(typed, only)) {
+    if (hasNoticeBetween(this.journal, this.options.transport, only, typed.message)) {
       return refused("That could be about the notice. To answer the open question, reply directly to it.");
     }
     if (typed.text.trimStart().startsWith("/")) {

@@ -1,17 +1,20 @@
+// The one way to answer a decision, whichever face the answer comes through.
+
 import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
+import type { ApprovalWay } from "../config/human.ts";
+import { PERSON } from "../config/names.ts";
 import type { Reaction } from "../messengers/messenger.ts";
+import { type Decision, outlivesQuestion, readDecision } from "../store/decisions.ts";
 import { isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
-import type { Answerer, Outcome } from "./question_outcome.ts";
-import {
-  closeQuestion,
-  closeStaleQuestions,
-  isOverdue,
-  keepPendingAnswer,
-  type Question,
-  readQuestion,
-} from "./questions.ts";
+import { isOverdue } from "../store/listener_health.ts";
+import { masked } from "../store/messages.ts";
+import { type Answerer, type Outcome, viaOf } from "../store/question_outcome.ts";
+import { keepPendingAnswer, type Question, readQuestion } from "../store/questions.ts";
+import { reapDecision } from "../store/reap_decisions.ts";
+import { closeQuestion, type GateSubject, settle } from "../store/settle.ts";
+import { keepAnswer } from "./question_files.ts";
 
 const WHY_CLOSED: Record<Outcome["status"], string> = {
   answered: "This question already has its answer.",
@@ -21,9 +24,56 @@ const WHY_CLOSED: Record<Outcome["status"], string> = {
   delivered: "That is a notice, which takes no answer.",
 };
 
+export const CHOICES_ONLY = "This question takes only one of its choices.";
+export const NOT_BY_PHONE =
+  "approve_via under [human] leaves out the phone, so this cannot be approved here.";
+
+/** The reactions to anything that takes only a yes or a no. */
+export const YES: Reaction = { choice: 0 };
+export const NO: Reaction = { declines: true };
+
+/** What the settings say of who may approve. */
+interface ApprovalRules {
+  /** The ids of a messenger's users who may. */
+  readonly approvers?: readonly string[];
+  /** For an approval that is answered by its own id. A question has the ways that its asker gave it. */
+  readonly approveVia?: readonly ApprovalWay[];
+}
+
+/** The person at this terminal. Their name is from the system, since a variable could claim any. */
+export function personAtTerminal(): Answerer {
+  try {
+    return { transport: "cli", username: process.getBuiltinModule("node:os").userInfo().username };
+  } catch {
+    return { transport: "cli", username: `uid ${Deno.uid()}` };
+  }
+}
+
+/** `via` is as in the audit. */
+function wayOf(via: string): ApprovalWay | undefined {
+  if (via === "terminal") return via;
+  if (/^(?:page|telegram|discord)\b/.test(via)) return "phone";
+  return via.endsWith(":form") ? "client" : undefined;
+}
+
+/** Why `by` may not give this reaction to a request for approval, if so. */
+function whyNotAllowed(
+  reaction: Reaction,
+  by: Answerer,
+  { approvers = [], approveVia = [] }: ApprovalRules,
+): string | undefined {
+  const isOnMessenger = by.transport === "telegram" || by.transport === "discord";
+  if (isOnMessenger && !approvers.includes(by.user_id ?? "")) {
+    return "This is an approval, which only the approvers may give.";
+  }
+  const way = wayOf(viaOf(by));
+  if ("declines" in reaction || (way && approveVia.includes(way))) return undefined;
+  return way === "phone" ? NOT_BY_PHONE : "approve_via under [human] does not allow an approval here.";
+}
+
 /** The question, if it can be answered here and now. Otherwise why not. */
 export function answerable(journal: Journal, id: string): Question | string {
-  journal.unlessBusy(BRIEF_WAIT_MS, () => closeStaleQuestions(journal, id));
+  journal.unlessBusy(BRIEF_WAIT_MS, () => reapDecision(journal, id));
   const question = readQuestion(journal, id);
   if (!question) return `This hail has no question ${excerpt(id, 20)}.`;
   if (question.outcome) return WHY_CLOSED[question.outcome.status];
@@ -31,8 +81,6 @@ export function answerable(journal: Journal, id: string): Question | string {
   if (kind === "notice") return WHY_CLOSED.delivered;
   return relayHost ? `This question was passed on to ${relayHost}. Answer it there.` : question;
 }
-
-export const CHOICES_ONLY = "This question takes only one of its choices.";
 
 function outcomeOf(reaction: Reaction, { request }: Question, by: Answerer): Outcome | string {
   if ("declines" in reaction) return { status: "canceled", by, reason: "declined" };
@@ -46,21 +94,21 @@ function outcomeOf(reaction: Reaction, { request }: Question, by: Answerer): Out
   return text === "" ? "An empty answer does not count." : { status: "answered", text, by };
 }
 
-/** Returns why the reaction does not count, or nothing if it has closed the question. */
-export function answerQuestion(
-  journal: Journal,
-  id: string,
-  reaction: Reaction,
-  by: Answerer,
-): string | undefined {
-  const take = (keep: (outcome: Outcome) => string | undefined): string | undefined => {
+/** Keeps a typed answer as the person wrote it, if the journal's copy will differ. */
+export function keepExactAnswer(journal: Journal, id: string, { text }: Outcome): void {
+  if (text !== undefined && masked(text) !== text) keepAnswer(journal, id, text);
+}
+
+function answerQuestion(journal: Journal, id: string, reaction: Reaction, by: Answerer): string | undefined {
+  const take = (record: (outcome: Outcome) => string | undefined): string | undefined => {
     const question = answerable(journal, id);
+    if (typeof question === "string") return question;
     // An answer from elsewhere may have been given in time, and held up on its way.
-    if (typeof question !== "string" && by.transport === "cli" && isOverdue(journal, id)) {
-      return WHY_CLOSED.timeout;
-    }
-    const outcome = typeof question === "string" ? question : outcomeOf(reaction, question, by);
-    return typeof outcome === "string" ? outcome : keep(outcome);
+    if (by.transport === "cli" && isOverdue(journal, id)) return WHY_CLOSED.timeout;
+    const outcome = outcomeOf(reaction, question, by);
+    if (typeof outcome === "string") return outcome;
+    keepExactAnswer(journal, id, outcome);
+    return record(outcome);
   };
   try {
     return journal.waitingAtMost(
@@ -79,9 +127,41 @@ export function answerQuestion(
   }
 }
 
+/** The owner's code answers only a gate that sent one, and their fingerprint only a gate that asked for it. */
+function isGatesProof({ kind, subject }: Decision, { transport }: Answerer): boolean {
+  const proofs = { nonce: "code", presence: "fingerprint", question: undefined };
+  return kind === "gate" && transport !== undefined && proofs[(subject as GateSubject).gate] === transport;
+}
+
+/**
+ * Answers the decision or the question that has this id, if `by` may. The answer and its effect are one transaction.
+ * Returns why the reaction does not count, or nothing if it does.
+ */
+export function answer(
+  journal: Journal,
+  id: string,
+  reaction: Reaction,
+  by: Answerer,
+  rules: ApprovalRules = {},
+): string | undefined {
+  const decision = readDecision(journal, id);
+  if (decision?.id !== id || !outlivesQuestion(decision)) {
+    const approveVia = readQuestion(journal, id)?.request.approveVia;
+    return (approveVia && whyNotAllowed(reaction, by, { ...rules, approveVia })) ??
+      answerQuestion(journal, id, reaction, by);
+  }
+  const objection = isGatesProof(decision, by) ? undefined : whyNotAllowed(reaction, by, rules);
+  return objection ?? journal.transaction(() => {
+    reapDecision(journal, id);
+    const state = "choice" in reaction && reaction.choice === 0 ? "approved" : "rejected";
+    const isSettled = settle(journal, id, state, { by: { name: PERSON, via: viaOf(by) } });
+    return isSettled ? undefined : "This was decided already, or has expired.";
+  });
+}
+
 /** Throws `not_found` unless the question was open. */
 export function withdrawQuestion(journal: Journal, id: string, reason = "it was cancelled"): void {
-  closeStaleQuestions(journal, id);
+  reapDecision(journal, id);
   if (closeQuestion(journal, id, { status: "canceled", reason })) return;
   throw new HailError("not_found", `there is no open question ${excerpt(id, 20)}. See: hail human pending`);
 }

@@ -1,6 +1,6 @@
 import { HailError, messageOf } from "../base/errors.ts";
 import type { Attachment } from "../messengers/messenger.ts";
-import type { AttachedFile } from "./request.ts";
+import type { AttachedFile } from "../store/question_request.ts";
 
 const MAX_ATTACHMENT_BYTES = 10 * 1024 * 1024;
 

@@ -4,7 +4,7 @@ import { utcTime } from "../base/text/times.ts";
 import { absolutePath, type Environment, hailHome } from "../config/environment.ts";
 
 /** Where the person has said that they are. */
-export interface Marker {
+export interface AwayMarker {
   readonly mode: "away" | "afk";
   /** Unix seconds. Absent for a marker that stays until it is cleared. */
   readonly until?: number;
@@ -26,7 +26,7 @@ function markerText(path: string): string {
 }
 
 /** A marker that makes no sense still counts, and has no end. */
-export function readMarker(environment: Environment): Marker | undefined {
+export function readMarker(environment: Environment): AwayMarker | undefined {
   const path = markerPath(environment);
   if (!statOrNothing(path)) return undefined;
   const [, afk, time = ""] = /^(AFK[\s:]*)?([^]*)$/.exec(markerText(path).trim().toUpperCase())!;
@@ -38,7 +38,7 @@ export function isAway(environment: Environment): boolean {
   return marker?.mode === "away" && (marker.until ?? Infinity) > environment.clock.now();
 }
 
-export function writeMarker({ mode, until }: Marker, environment: Environment): void {
+export function writeMarker({ mode, until }: AwayMarker, environment: Environment): void {
   const path = markerPath(environment);
   const words = [mode === "afk" && "afk", until !== undefined && utcTime(Math.ceil(until))].filter(Boolean);
   Deno.mkdirSync(parentFolder(path), { recursive: true, mode: 0o700 });

@@ -1,8 +1,8 @@
 import { HailError } from "../base/errors.ts";
 import type { ChannelPolicy } from "../config/human.ts";
+import type { HumanServices } from "../core/services.ts";
 import { readMarker } from "./away_status.ts";
 import { workspaceLabel } from "./herdr.ts";
-import type { HumanServices } from "./services.ts";
 
 export interface Routing {
   readonly channel: "messenger" | "terminal" | "afk";

@@ -1,6 +1,6 @@
 import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
-import type { Choice } from "../messengers/messenger.ts";
+import type { Choice } from "../store/question_request.ts";
 
 function slug(label: string): string {
   const trimmed = (text: string): string => text.replace(/^-|-$/g, "");

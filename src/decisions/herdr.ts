@@ -5,11 +5,12 @@ import { excerpt } from "../base/text/characters.ts";
 import { parseObject, stringAt } from "../base/text/json.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { findProgram } from "../config/environment.ts";
+import type { HumanServices } from "../core/services.ts";
 import { collectOutput } from "../runner/collect_output.ts";
 import { plainJob } from "../runner/plain_job.ts";
 import { masked } from "../store/messages.ts";
-import { headingOf, type QuestionRequest } from "./request.ts";
-import type { HumanServices } from "./services.ts";
+import type { QuestionRequest } from "../store/question_request.ts";
+import { headingOf } from "./request.ts";
 
 const LIMIT_SECONDS = 5;
 const OUTPUT = { characters: 1_000_000, beyond: "keep start" } as const;

@@ -4,8 +4,15 @@
 import { clip } from "../base/text/characters.ts";
 import { decodeLossily, encode, encodingOf } from "../base/text/encoding.ts";
 import { maskSecrets } from "../base/text/mask_secrets.ts";
-import type { Upload } from "./attachments.ts";
-import { LIMITS, type QuestionRequest } from "./request.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import type { OutgoingMessage } from "../messengers/messenger.ts";
+import { pageLink } from "../store/deliveries.ts";
+import type { Journal } from "../store/journal.ts";
+import type { QuestionRequest } from "../store/question_request.ts";
+import type { Question } from "../store/questions.ts";
+import { typeOf, type Upload } from "./attachments.ts";
+import { maskedAttachmentPath } from "./question_files.ts";
+import { LIMITS, originLine } from "./request.ts";
 
 /** All of a question that its asker wrote. */
 export interface Content extends Pick<QuestionRequest, "title" | "body" | "choices"> {
@@ -62,4 +69,26 @@ export function hidesSomething(masked: Content, exact: Content): boolean {
   return masked.title !== exact.title || masked.body !== exact.body ||
     masked.choices.some(({ label }, i) => label !== exact.choices[i]?.label) ||
     masked.uploads.some((upload, i) => upload !== exact.uploads[i]);
+}
+
+/** What a messenger sends for a question. It is made from the journal's copy, and so masked. */
+export function outgoingMessageOf(journal: Journal, { id, request: stored }: Question): OutgoingMessage {
+  const { kind, title, body, choices, allowsText, declineLabel, attachments, origin } = stored;
+  return {
+    id,
+    isQuestion: kind === "question",
+    title: plainText(title).trim(),
+    body: plainText(body).replace(/^\n+/, "").trimEnd(),
+    from: originLine(origin),
+    link: pageLink(journal, stored),
+    isMasked: stored.isMasked,
+    choices: choices.map((choice) => ({ ...choice, label: plainText(choice.label) })),
+    allowsText,
+    declineLabel: declineLabel && plainText(declineLabel),
+    attachments: attachments.map(({ filename }, i) => ({
+      path: maskedAttachmentPath(journal, id, i),
+      filename,
+      ...typeOf(filename),
+    })),
+  };
 }

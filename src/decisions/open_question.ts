@@ -1,28 +1,31 @@
-import { messageOf } from "../base/errors.ts";
+import { HailError, messageOf } from "../base/errors.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import type { ChannelPolicy, Transport } from "../config/human.ts";
 import { isName, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import { identify } from "../core/origin.ts";
+import type { HumanServices } from "../core/services.ts";
 import { markWaiting } from "../runner/wait_marks.ts";
+import type { Subject } from "../store/audit.ts";
+import { followClock } from "../store/clock.ts";
+import { addDecision, readDecision } from "../store/decisions.ts";
+import { markDelivered } from "../store/deliveries.ts";
+import { type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
+import { addMessage, masked } from "../store/messages.ts";
+import { type Outcome, outcomeLine } from "../store/question_outcome.ts";
+import type { QuestionOrigin, QuestionRequest } from "../store/question_request.ts";
+import { type Asker, attachQuestion, forgetAsker, openQuestions, readQuestion } from "../store/questions.ts";
+import { ASKER_GONE, closeQuestion } from "../store/settle.ts";
+import { isStopped } from "../store/threads.ts";
 import { addressesFor } from "./addresses.ts";
 import type { Upload } from "./attachments.ts";
 import { checkChannel } from "./channel.ts";
 import { labelInContext, showInHerdr } from "./herdr.ts";
-import { hidesSomething, maskContent } from "./masked_content.ts";
-import { type Outcome, outcomeLine } from "./question_outcome.ts";
-import {
-  type Asker,
-  closeQuestion,
-  createQuestion,
-  exactOutcome,
-  openQuestions,
-  readQuestion,
-  releaseQuestion,
-} from "./questions.ts";
-import { checkRequest, type QuestionOrigin, type QuestionRequest } from "./request.ts";
-import type { HumanServices } from "./services.ts";
+import { type Content, hidesSomething, maskContent } from "./masked_content.ts";
+import { exactOutcome, keepRequest, sweepQuestionFiles } from "./question_files.ts";
+import type { RelayOpening } from "./relay/protocol.ts";
+import { checkRequest, threadText } from "./request.ts";
 import { transportsFor } from "./transports.ts";
-import { attend } from "./wait_for_answer.ts";
+import { waitForAnswer } from "./wait_for_answer.ts";
 
 /** What a face knows of a question. Whatever it leaves out comes from the settings. */
 export interface Draft extends
@@ -41,20 +44,24 @@ export interface Draft extends
   readonly thread?: string;
   /** Where the asker works, if that is not where this process does. */
   readonly folder?: string;
+  /** The approval or owner gate that it asks for. Without one, the question is a decision of its own. */
+  readonly decision?: string;
+  /** For a permission prompt: what the audit says that the answer was about. */
+  readonly subject?: Subject;
 }
 
-export interface Ended extends Outcome {
+export interface DatedOutcome extends Outcome {
   /** Unix seconds. */
   readonly at: number;
 }
 
 /** A question that is in the journal, and lives until it is released or this process ends. */
-export interface Posed {
+export interface HeldQuestion {
   readonly id: string;
   readonly thread: string;
   readonly request: QuestionRequest;
   /** Exact. A question whose signal aborts is withdrawn. */
-  readonly outcome: Promise<Ended>;
+  readonly outcome: Promise<DatedOutcome>;
   /** To be called once the outcome has been handed over. Never throws. */
   readonly release: () => Promise<void>;
 }
@@ -106,8 +113,80 @@ function requestOf(draft: Draft, label: string, services: HumanServices): Questi
   return request;
 }
 
-/** Records a question and sends it on its way. Throws, with nothing recorded, if it cannot be asked. */
-export async function pose(draft: Draft, services: HumanServices, signal: AbortSignal): Promise<Posed> {
+interface NewQuestion extends Pick<Draft, "uploads" | "decision" | "subject"> {
+  readonly id: string;
+  /** Exact. */
+  readonly request: QuestionRequest;
+  readonly forChats: Content;
+  readonly asker: Asker;
+  /** For an asker on another machine: how long the question stands. Without it, this process is its holder. */
+  readonly seconds?: number;
+}
+
+/** Records a question, unless its id is there already. Throws `refused` in a stopped thread. */
+export function createQuestion(journal: Journal, question: NewQuestion): void {
+  const { id, request, uploads, forChats, asker, decision, subject, seconds } = question;
+  // A notice may still tell of what became of a stopped thread's work.
+  if (request.kind === "question" && isStopped(journal, asker.thread)) {
+    throw new HailError(
+      "refused",
+      `thread ${asker.thread} was stopped, so nothing was asked. This is not an approval. Do not retry.`,
+    );
+  }
+  const { title, body, choices } = forChats;
+  const isMasked = hidesSomething(forChats, { ...request, uploads }) || undefined;
+  const shown = { ...request, title, body, choices, isMasked, relayOpening: undefined };
+  const text = masked(threadText(shown));
+  // A question that is passed on has its files kept on the other machine.
+  keepRequest(journal, id, request, request.relayHost ? [] : uploads, forChats.uploads);
+  journal.transaction(() => {
+    if (readQuestion(journal, id)) return;
+    if (decision === undefined) {
+      const created = followClock(journal);
+      const kind = request.approveVia ? "permission" : request.kind;
+      const life = seconds === undefined ? { holder: journal.locks.id } : { expires: created + seconds };
+      addDecision(journal, { id, kind, sender: asker.sender, subject, created, ...life });
+    } else {
+      const current = readDecision(journal, decision);
+      if (current?.state !== "awaiting" || current.isAsking) {
+        throw new HailError("refused", `${decision} was decided or asked meanwhile.`);
+      }
+    }
+    attachQuestion(journal, decision ?? id, { ...asker, id, request: shown });
+    addMessage(journal, { ...asker, recipient: PERSON, kind: request.kind, mode: "", text });
+    if (request.transports.includes("local")) markDelivered(journal, id);
+  });
+}
+
+/** The asker is done with the question: it is withdrawn if it is open, and an exact answer is no longer kept. */
+export function releaseQuestion(journal: Journal, id: string, reason: string): void {
+  const release = (): void =>
+    journal.transaction(() => {
+      closeQuestion(journal, id, { status: "canceled", reason });
+      forgetAsker(journal, id);
+    });
+  if (!journal.unlessBusy(SHORT_WAIT_MS, release)) journal.defer(release);
+  sweepQuestionFiles(journal);
+}
+
+/** Shows in Herdr that a question has been asked, or how it has ended. Never throws. */
+export async function reportToHerdr(
+  id: string,
+  request: QuestionRequest,
+  services: HumanServices,
+): Promise<void> {
+  if (request.kind === "notice") return;
+  const journal = services.journal();
+  const outcome = readQuestion(journal, id)?.outcome;
+  const open = (): QuestionRequest[] => openQuestions(journal).map((question) => question.request);
+  await showInHerdr(request, outcome && outcomeLine(outcome, request), open, services);
+}
+
+/** Routes, checks and masks a draft. Throws if it cannot be asked. `opening` is for a question that is passed on. */
+export async function composeQuestion(
+  draft: Draft,
+  services: HumanServices,
+): Promise<NewQuestion & { readonly opening?: RelayOpening }> {
   const { settings, environment: { variables } } = services;
   const label = draft.label || variables.HITL_AGENT || variables.HAIL_SELF || "agent";
   const checked = requestOf(draft, label, services);
@@ -120,28 +199,35 @@ export async function pose(draft: Draft, services: HumanServices, signal: AbortS
 
   const { sender, thread, hop } = identify({ thread: draft.thread }, services);
   const asker: Asker = { thread, hop: hop - 1, sender: sender === PERSON ? senderFor(label) : sender };
-  const relay = isRelayed
-    ? new (await import("./relay/client.ts")).Relay(settings.host!, services)
-    : undefined;
-  const id = relay?.id ?? randomHex(12);
-  const journal = services.journal();
-  const { uploads, maskedBody: body = request.body } = draft;
+  const { uploads, decision, subject, maskedBody: body = request.body } = draft;
   const forChats = maskContent({ ...request, body, uploads });
-  createQuestion(journal, id, request, { uploads, forChats }, asker);
+  const question = { id: randomHex(12), request, uploads, forChats, asker, decision, subject };
+  if (!isRelayed) return question;
+  const { openingOf } = await import("./relay/client.ts");
+  return { ...question, ...openingOf(request, { ...draft, forChats }, thread) };
+}
+
+/** Records a question and sends it on its way. Throws, with nothing recorded, if it cannot be asked. */
+export async function openQuestion(
+  draft: Draft,
+  services: HumanServices,
+  signal: AbortSignal,
+): Promise<HeldQuestion> {
+  const question = await composeQuestion(draft, services);
+  const { id, request, uploads, forChats, asker, opening } = question;
+  const relay = opening &&
+    new (await import("./relay/client.ts")).Relay(request.relayHost!, opening, services);
+  const journal = services.journal();
+  createQuestion(journal, question);
   if (request.kind === "notice" && hidesSomething(forChats, { ...request, uploads })) {
     services.warn("the notice holds a secret, which is masked for the chat. The person will not see it.");
   }
+  const shown = reportToHerdr(id, request, services);
+  const reason = (): string => signal.aborted ? messageOf(signal.reason) : ASKER_GONE;
 
-  const inHerdr = (ending?: string): Promise<void> =>
-    request.kind === "notice"
-      ? Promise.resolve()
-      : showInHerdr(request, ending, () => openQuestions(journal).map((open) => open.request), services);
-  const shown = inHerdr();
-  const reason = (): string => signal.aborted ? messageOf(signal.reason) : "its asker has gone";
-
-  async function awaitOutcome(): Promise<Ended> {
-    if (relay) await relay.pass(request, { ...draft, forChats }, asker, signal);
-    else await attend(id, services, signal);
+  async function awaitOutcome(): Promise<DatedOutcome> {
+    await relay?.withdrawAtDeath();
+    await (relay ? relay.pass(signal) : waitForAnswer(id, services, signal));
     closeQuestion(journal, id, { status: "canceled", reason: reason() });
     const { outcome, ended } = readQuestion(journal, id)!;
     return { ...exactOutcome(journal, id, outcome!), at: ended! };
@@ -150,12 +236,11 @@ export async function pose(draft: Draft, services: HumanServices, signal: AbortS
   async function release(): Promise<void> {
     try {
       releaseQuestion(journal, id, reason());
-      const ending = outcomeLine(readQuestion(journal, id)!.outcome!, request);
-      await Promise.all([shown.then(() => inHerdr(ending)), relay?.withdraw()]);
+      await Promise.all([shown.then(() => reportToHerdr(id, request, services)), relay?.withdraw()]);
     } catch (error) {
       services.warn(`question ${id} was not tidied away: ${messageOf(error)}`);
     }
   }
   const unmark = request.kind === "question" ? markWaiting(services.environment, asker) : undefined;
-  return { id, thread, request, outcome: awaitOutcome().finally(unmark), release };
+  return { id, thread: asker.thread, request, outcome: awaitOutcome().finally(unmark), release };
 }

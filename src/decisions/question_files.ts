@@ -2,9 +2,13 @@
 // of its own, until they have been delivered.
 
 import { entriesOlderThan, removeIfPresent, replaceFile, statOrNothing } from "../base/files.ts";
+import { readDecision } from "../store/decisions.ts";
 import type { Journal } from "../store/journal.ts";
+import type { Outcome } from "../store/question_outcome.ts";
+import type { QuestionRequest } from "../store/question_request.ts";
+import { hasMessengerWork } from "../store/questions.ts";
+import { isAwaited } from "../store/reap_decisions.ts";
 import type { Upload } from "./attachments.ts";
-import type { QuestionRequest } from "./request.ts";
 
 /** How long a folder may be without its row, which is written after it. */
 const ORPHAN_SECONDS = 600;
@@ -58,16 +62,16 @@ export function keepAnswer(journal: Journal, id: string, text: string): void {
   replaceFile(`${folderOf(journal, id)}/answer`, new TextEncoder().encode(text));
 }
 
-export function exactAnswer(journal: Journal, id: string): string | undefined {
+function exactAnswer(journal: Journal, id: string): string | undefined {
   return readIfPresent(`${folderOf(journal, id)}/answer`);
 }
 
-export function dropAnswer(journal: Journal, id: string): void {
+function dropAnswer(journal: Journal, id: string): void {
   removeIfPresent(`${folderOf(journal, id)}/answer`);
 }
 
 /** Removes the folders of the questions for which `isNeeded` is false. It gives undefined for an unknown one. */
-export function sweepFiles(journal: Journal, isNeeded: (id: string) => boolean | undefined): void {
+function sweepFiles(journal: Journal, isNeeded: (id: string) => boolean | undefined): void {
   if (!statOrNothing(folderOf(journal))) return;
   const old = new Set(entriesOlderThan(folderOf(journal), ORPHAN_SECONDS).map(({ name }) => name));
   for (const { name } of [...Deno.readDirSync(folderOf(journal))]) {
@@ -79,4 +83,22 @@ export function sweepFiles(journal: Journal, isNeeded: (id: string) => boolean |
       if (!(error instanceof Deno.errors.NotFound)) throw error;
     }
   }
+}
+
+/** The outcome with a typed answer as the person wrote it, while that is still kept. */
+export function exactOutcome(journal: Journal, id: string, outcome: Outcome): Outcome {
+  return outcome.text === undefined
+    ? outcome
+    : { ...outcome, text: exactAnswer(journal, id) ?? outcome.text };
+}
+
+/** Removes the exact text of the questions that nobody waits for, and no messenger still has to show. */
+export function sweepQuestionFiles(journal: Journal): void {
+  sweepFiles(journal, (id) => {
+    const decision = readDecision(journal, id);
+    if (!decision || decision.isAsking) return decision && true;
+    if (decision.id === id && isAwaited(journal, decision, journal.clock.now())) return true;
+    dropAnswer(journal, id);
+    return hasMessengerWork(journal, id);
+  });
 }

@@ -1,54 +1,9 @@
 import { HailError } from "../base/errors.ts";
 import { countCharacters, excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
-import type { ApprovalWay, Transport } from "../config/human.ts";
-import type { Choice } from "../messengers/messenger.ts";
-import type { Addresses } from "./addresses.ts";
+import type { QuestionOrigin, QuestionRequest } from "../store/question_request.ts";
 
 export const LIMITS = { title: 200, body: 100_000, label: 80, choices: 25, attachments: 10 } as const;
-
-/** Where a question comes from, as its asker tells it. The names are those of the JSON output. */
-export interface QuestionOrigin {
-  readonly host?: string;
-  readonly user?: string;
-  readonly cwd?: string;
-  readonly agent?: string;
-  readonly workspace_id?: string;
-  readonly workspace_label?: string;
-  readonly tab_id?: string;
-  readonly pane_id?: string;
-}
-
-export interface AttachedFile {
-  /** Where the asker had it. */
-  readonly path: string;
-  readonly filename: string;
-  readonly size: number;
-}
-
-/** A question, or a notice, which waits for no answer. */
-export interface QuestionRequest {
-  readonly kind: "question" | "notice";
-  readonly title: string;
-  readonly body: string;
-  readonly choices: readonly Choice[];
-  readonly allowsText: boolean;
-  /** What the button that declines says instead of "Decline". */
-  readonly declineLabel?: string;
-  readonly attachments: readonly AttachedFile[];
-  /** From delivery on. 0 waits for ever. */
-  readonly timeoutSeconds: number;
-  readonly transports: readonly Transport[];
-  /** Where its asker's settings send it, on each messenger. */
-  readonly addresses?: Addresses;
-  readonly origin: QuestionOrigin;
-  /** Present for an approval, which takes one of `approvers` or a typed confirmation, in one of these ways. */
-  readonly approveVia?: readonly ApprovalWay[];
-  /** Set in the journal's copy, which chats get, if masking has changed its text or a file. */
-  readonly isMasked?: boolean;
-  /** The machine that it was passed on to, which alone can take its answer. */
-  readonly relayHost?: string;
-}
 
 function checkLength(what: string, text: string, limit: number, next: string): void {
   const length = countCharacters(text);

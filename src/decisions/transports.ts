@@ -1,10 +1,9 @@
 import { HailError } from "../base/errors.ts";
 import { importAdvice } from "../config/herdr_hitl.ts";
 import { type ApprovalWay, expandTransports, type HumanSettings, type Transport } from "../config/human.ts";
-import { takesAnswers } from "./deliveries.ts";
-import { pageAddress } from "./page_address.ts";
-import type { QuestionRequest } from "./request.ts";
-import type { HumanServices } from "./services.ts";
+import type { HumanServices } from "../core/services.ts";
+import { pageAddress, takesAnswers } from "../store/deliveries.ts";
+import type { QuestionRequest } from "../store/question_request.ts";
 
 /** Why nobody could answer on this transport as it is set up, if so. */
 export function missingAllowList(name: Transport, settings: HumanSettings): string | undefined {
@@ -37,7 +36,7 @@ function forApprovals(
   throw new HailError("refused", why);
 }
 
-/** Those that are named, or else the default ones, with the page where it belongs. */
+/** The transports that are named, or else the default ones, with the page where it belongs. */
 function chosenTransports(
   kind: QuestionRequest["kind"],
   named: readonly (Transport | "all")[],

@@ -1,24 +1,19 @@
-import { Wakeup } from "../base/async.ts";
+import { until, Wakeup } from "../base/async.ts";
 import { HailError, messageOf } from "../base/errors.ts";
 import { formatDuration } from "../base/text/times.ts";
+import type { Services } from "../core/services.ts";
 import { Subscription } from "../ipc/subscription.ts";
 import { followClock } from "../store/clock.ts";
+import { deliveriesOf, type Delivery } from "../store/deliveries.ts";
 import { BRIEF_WAIT_MS } from "../store/journal.ts";
-import { deliveriesOf, type Delivery } from "./deliveries.ts";
-import {
-  closeQuestion,
-  closeStaleQuestions,
-  discountSleep,
-  type Question,
-  readQuestion,
-} from "./questions.ts";
-import type { HumanServices } from "./services.ts";
+import { discountSleep } from "../store/listener_health.ts";
+import { type Question, readQuestion } from "../store/questions.ts";
+import { reapDecision } from "../store/reap_decisions.ts";
+import { closeQuestion } from "../store/settle.ts";
 
-/** The daemon tells of a messenger's answer at once. This is for one from the terminal, and for the deadline. */
-const LOOK_MS = { alone: 100, withDaemon: 400 };
 const SHORTEST_DELIVERY_SECONDS = 15;
 const NOTICE_DELIVERY_SECONDS = 120;
-/** The asker is told why a delivery is held up for longer. */
+/** After a delivery has been held up for this long, the asker is told why. */
 const DELAY_SECONDS = 6;
 /** An open page has been sent a new question by then. */
 const OPEN_PAGE_SECONDS = 3;
@@ -28,8 +23,6 @@ const SLEEP_SECONDS = 4;
 
 /** For how long a question that is over waits for another program's lock. */
 const LOCKED_SECONDS = 10;
-
-type Enough = (question: Question) => boolean;
 
 const STOPPED = 'the daemon was stopped. Until "hail daemon start", only "hail human answer" can answer.';
 
@@ -65,15 +58,34 @@ function reasonToGiveUp(
     (problems.join(" ") || "the messenger did not take it in time. See: hail daemon status");
 }
 
-async function watch(
+/** The warnings about a question's deliveries that its asker should have had by `time`. */
+function deliveryWarnings(
+  { created, delivered }: Question,
+  deliveries: readonly Delivery[],
+  time: number,
+): string[] {
+  const isUnseen = delivered === undefined && awaitsOnlyPage(deliveries) &&
+    time - created > OPEN_PAGE_SECONDS;
+  if (delivered === undefined && !isUnseen) return [];
+  const problems = deliveries.flatMap(({ state, problem }) => problem && state !== "queued" ? problem : []);
+  return isUnseen ? [PAGE_IS_CLOSED, ...problems] : problems;
+}
+
+/**
+ * Waits until the question has an outcome, `isEnough` holds or `signal` aborts, and returns the question as it then
+ * is. Meanwhile it keeps a daemon running, unless the question waits only at the terminal.
+ */
+export async function waitForAnswer(
   id: string,
-  daemon: Subscription | undefined,
-  bell: Wakeup,
-  services: HumanServices,
+  services: Omit<Services, "config">,
   signal: AbortSignal,
-  isEnough?: Enough,
+  isEnough?: (question: Question, deliveries: readonly Delivery[]) => boolean,
 ): Promise<Question> {
   const journal = services.journal();
+  const wakeup = new Wakeup();
+  const daemon = deliveriesOf(journal, id).length > 0 || readQuestion(journal, id)!.request.relayHost
+    ? new Subscription(services.environment, services.runner, { op: "watch", question: id }, wakeup.ring)
+    : undefined;
   const warned = new Set<string>();
   const warn = (message: string): void => {
     if (!warned.has(message)) services.warn(message);
@@ -81,23 +93,18 @@ async function watch(
   };
   let daemonProblem: string | undefined;
   let hasToldOfDelay = false;
-  for (let lookedAt = journal.clock.uptime(), freeAt = lookedAt;;) {
+  let lookedAt = journal.clock.uptime();
+  let unlockedAt = lookedAt;
+
+  async function look(): Promise<Question | undefined> {
     const gap = journal.clock.uptime() - lookedAt;
     lookedAt += gap;
     if (gap >= SLEEP_SECONDS) discountSleep(journal, id, gap);
-    const isFree = journal.unlessBusy(BRIEF_WAIT_MS, () => closeStaleQuestions(journal, id, lookedAt));
-    if (isFree) freeAt = lookedAt;
+    if (journal.unlessBusy(BRIEF_WAIT_MS, () => reapDecision(journal, id, lookedAt))) unlockedAt = lookedAt;
     const time = followClock(journal);
     const question = readQuestion(journal, id)!;
-    const age = time - question.created;
-    const isDelivered = question.delivered !== undefined;
     const deliveries = deliveriesOf(journal, id);
-    const isUnseen = !isDelivered && awaitsOnlyPage(deliveries) &&
-      age > OPEN_PAGE_SECONDS;
-    if (isUnseen) warn(PAGE_IS_CLOSED);
-    for (const { state, problem } of isDelivered || isUnseen ? deliveries : []) {
-      if (problem && state !== "queued") warn(problem);
-    }
+    deliveryWarnings(question, deliveries, time).forEach(warn);
     const held = deliveries.find(({ state, failingSince }) =>
       state === "queued" && time - (failingSince ?? time) > DELAY_SECONDS
     );
@@ -109,17 +116,18 @@ async function watch(
     if (question.outcome?.status === "delivered") {
       await daemon?.renew(signal).catch((error) => warn(messageOf(error)));
     }
-    if (question.outcome || signal.aborted || isEnough?.(question)) return question;
-    if (lookedAt - freeAt > LOCKED_SECONDS) {
+    if (question.outcome || signal.aborted) return question;
+    if (lookedAt - unlockedAt > LOCKED_SECONDS) {
       throw new HailError(
         "other",
         "the question cannot be closed, since another program is holding the journal. Ask again when it has let go.",
       );
     }
 
-    const reason = isDelivered ? undefined : reasonToGiveUp(question, age, deliveries, daemonProblem);
-    if (reason) closeQuestion(journal, id, { status: "failed", reason });
-    else if (daemon) {
+    const reason = question.delivered === undefined &&
+      reasonToGiveUp(question, time - question.created, deliveries, daemonProblem);
+    if (reason) return void closeQuestion(journal, id, { status: "failed", reason });
+    if (daemon) {
       daemonProblem = await daemon.renew(signal).then(
         () => daemon.isStopped ? STOPPED : undefined,
         messageOf,
@@ -127,23 +135,12 @@ async function watch(
       if (daemonProblem && !signal.aborted) warn(daemonProblem);
       daemon.listenerProblems.forEach(warn);
     }
-    await bell.wait(daemon ? LOOK_MS.withDaemon : LOOK_MS.alone, signal);
+    return isEnough?.(question, deliveries) ? question : undefined;
   }
-}
 
-/**
- * Waits until the question has an outcome, `isEnough` holds or `signal` aborts, and returns it as it then is.
- * Meanwhile it keeps a daemon running, if a messenger or the page is involved.
- */
-export function attend(
-  id: string,
-  services: HumanServices,
-  signal: AbortSignal,
-  isEnough?: Enough,
-): Promise<Question> {
-  const bell = new Wakeup();
-  const daemon = deliveriesOf(services.journal(), id).length > 0
-    ? new Subscription(services.environment, services.runner, { op: "watch", question: id }, bell.ring)
-    : undefined;
-  return watch(id, daemon, bell, services, signal, isEnough).finally(() => daemon?.close());
+  try {
+    return await until(look, signal, wakeup) ?? readQuestion(journal, id)!;
+  } finally {
+    daemon?.close();
+  }
 }

@@ -3,8 +3,8 @@ import { HailError } from "../base/errors.ts";
 import type { Variables } from "../config/environment.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { readChoices } from "../decisions/choices.ts";
-import { type Draft, pose } from "../decisions/open_question.ts";
-import { answerText, failureKind, withoutAnswer } from "../decisions/question_outcome.ts";
+import { type Draft, openQuestion } from "../decisions/open_question.ts";
+import { answerText, failureKind, withoutAnswer } from "../store/question_outcome.ts";
 import { checkArguments, QUESTION } from "./options.ts";
 import { withServices } from "./services.ts";
 import type { PersonAnswer, QuestionOptions } from "./types.ts";
@@ -29,7 +29,7 @@ export function askPerson(
   };
   return withServices(variables, "work", options, async (services, signal) => {
     const settings = await loadHumanSettings(services.environment);
-    const { request, outcome, release } = await pose(draft, { ...services, settings }, signal);
+    const { request, outcome, release } = await openQuestion(draft, { ...services, settings }, signal);
     const ended = await outcome.finally(release);
     if (ended.status !== "answered") throw new HailError(failureKind(ended), withoutAnswer(ended, request));
     const choice = ended.choice !== undefined && { choice: request.choices[ended.choice]?.id };

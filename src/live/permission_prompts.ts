@@ -1,11 +1,10 @@
 import { HailError, messageOf } from "../base/errors.ts";
 import { type JsonObject, stringAt } from "../base/text/json.ts";
 import { maskedExcerpt } from "../base/text/mask_secrets.ts";
-import { sha256 } from "../base/text/sha256.ts";
 import { visibleQuotation, visibleText } from "../base/text/quoting.ts";
+import { sha256 } from "../base/text/sha256.ts";
 import type { Services } from "../core/services.ts";
 import { askForApproval } from "../decisions/approvals/approval_question.ts";
-import { audit } from "../store/audit.ts";
 import type { Link } from "./link.ts";
 
 const MOST_OPEN = 16;
@@ -61,10 +60,9 @@ export class PermissionPrompts {
       folder,
       timeoutSeconds: 0,
       isOnTerminalToo: true,
+      subject: { agent: `live:${name}`, mode: "permission", thread, message_sha256: sha256(details) },
     };
-    const { isApproved, by } = await askForApproval(question, this.services, signal);
-    const subject = { agent: `live:${name}`, mode: "permission", thread, message_sha256: sha256(details) };
-    audit(this.services.journal(), isApproved ? "approved" : "rejected", by, subject);
+    const isApproved = await askForApproval(question, this.services, signal);
     await this.link.connection.send({ answer: { requestId, value: isApproved ? "allow" : "deny" } });
   }
 }

@@ -10,14 +10,8 @@ import { submit } from "../calls/submit.ts";
 import { waitForTask } from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
 import { loadHumanSettings } from "../config/human.ts";
-import { PERSON } from "../config/names.ts";
-import {
-  type Approval,
-  hasWaiter,
-  isOpen,
-  lookAtApproval,
-  whyEnded,
-} from "../decisions/approvals/records.ts";
+import { type Approval, lookAtApproval, whyEnded } from "../store/approvals.ts";
+import { hasHolder, isOpen } from "../store/decisions.ts";
 import type { Journal } from "../store/journal.ts";
 import { taskResult } from "./results.ts";
 import type { Form, ToolContext, ToolResult } from "./tool.ts";
@@ -42,10 +36,10 @@ const pursuits = new Map<string, Pursuit>();
 export type Patience = "result" | "start";
 
 export function approvalResult(approval: Approval, journal: Journal): ToolResult {
-  const { id, status, subject: { agent, thread, request_sha256 }, problem } = approval;
+  const { id, state: status, subject: { agent, thread, request_sha256 }, problem } = approval;
   const next = !isOpen(approval)
     ? undefined
-    : hasWaiter(journal, approval)
+    : hasHolder(journal, approval)
     ? `The person is being asked, and silence is not approval. Do not ask again: call hail_wait(task="${id}").`
     : `Nothing has run. ${
       problem ??
@@ -67,7 +61,7 @@ export async function waitForApproval(
   { patience = "result", deadline = orAfter(signal, services.config.mcpWaitSeconds), offset = 0 } = {},
 ): Promise<ToolResult> {
   const journal = services.journal();
-  await until(() => !hasWaiter(journal, lookAtApproval(journal, id)) || undefined, deadline);
+  await until(() => !hasHolder(journal, lookAtApproval(journal, id)) || undefined, deadline);
   signal.throwIfAborted();
   const approval = lookAtApproval(journal, id);
   if (isOpen(approval)) return approvalResult(approval, journal);
@@ -148,7 +142,7 @@ export async function confirm(
     throw new HailError("refused", `the form was not about ${id}. Nothing ran.`);
   }
   const via = `${services.face}:form`;
-  if (isAtClient && !answer && lookAtApproval(journal, id).status === "awaiting") {
+  if (isAtClient && !answer && lookAtApproval(journal, id).state === "awaiting") {
     const form = formFor(readPrepared(journal, id));
     const here = { via, headStartMs: FORM_HEAD_START_MS };
     if (showForm) {
@@ -162,7 +156,7 @@ export async function confirm(
     return form;
   }
   if (isAtClient && answer?.isApproved !== undefined) {
-    decide(journal, id, answer.isApproved, { name: PERSON, via });
+    await decide(id, answer.isApproved, via, services);
   }
   const besideForm = answer && pursuits.get(id);
   besideForm?.onFormClosed?.();

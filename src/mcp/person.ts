@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { orAfter, pause, settlesBefore, until } from "../base/async.ts";
 import { EXIT_CODES, HailError, messageOf } from "../base/errors.ts";
 import { realPathOf } from "../base/files.ts";
@@ -9,10 +8,12 @@ import type { Services } from "../core/services.ts";
 import { readUpload, type Upload } from "../decisions/attachments.ts";
 import { readChoices } from "../decisions/choices.ts";
 import type { Draft } from "../decisions/open_question.ts";
-import { exactRequest } from "../decisions/question_files.ts";
-import { answerText, failureKind, withoutAnswer } from "../decisions/question_outcome.ts";
-import { closeStaleQuestions, exactOutcome, type Question, readQuestion } from "../decisions/questions.ts";
+import { exactOutcome, exactRequest } from "../decisions/question_files.ts";
+import { answerText, failureKind, withoutAnswer } from "../store/question_outcome.ts";
+import { type Question, readQuestion } from "../store/questions.ts";
+import { reapDecision } from "../store/reap_decisions.ts";
 import { defineTool, type ToolContext, type ToolResult } from "./tool.ts";
+import * as z from "zod";
 
 /** How long an exact answer stays for a caller that collects it with hail_wait. */
 const COLLECTION_MS = 3_600_000;
@@ -35,13 +36,13 @@ function uploadInFolder(given: string, { environment }: Services): Upload {
 
 /** Only the server that asked gives the exact answer. */
 function questionResult(question: Question, { journal }: Services): ToolResult {
-  const { id, thread, outcome, owner } = question;
+  const { id, thread, outcome, holder } = question;
   if (!outcome) {
     const next =
       `No answer yet, and silence is not approval. Do not ask again: call hail_wait(task="${id}").`;
     return { text: `question ${id} is open. ${next}`, data: { task: id, status: "working", thread, next } };
   }
-  const isOwn = owner === journal().locks.id;
+  const isOwn = holder === journal().locks.id;
   const request = (isOwn && exactRequest(journal(), id)) || question.request;
   const exact = isOwn ? exactOutcome(journal(), id, outcome) : outcome;
   awaitingCollection.get(id)?.abort();
@@ -72,7 +73,7 @@ export async function waitForQuestion(
   const journal = services.journal();
   if (!readQuestion(journal, id)) throw new HailError("not_found", `there is no question ${id}.`);
   await until(() => {
-    closeStaleQuestions(journal, id);
+    reapDecision(journal, id);
     return readQuestion(journal, id)?.outcome;
   }, deadline);
   signal.throwIfAborted();
@@ -82,28 +83,28 @@ export async function waitForQuestion(
 /** The question lives as long as the client does, or until its request is cancelled before it has an id. */
 async function reachPerson(draft: Draft, context: ToolContext): Promise<ToolResult> {
   const { services, signal, disconnected, stayFor } = context;
-  const { pose } = await import("../decisions/open_question.ts");
+  const { openQuestion } = await import("../decisions/open_question.ts");
   const cancelled = new AbortController();
   const collected = new AbortController();
   const gone = AbortSignal.any([disconnected, cancelled.signal]);
-  const posed = await pose(
+  const held = await openQuestion(
     draft,
     { ...services, settings: await loadHumanSettings(services.environment) },
     gone,
   );
-  awaitingCollection.set(posed.id, collected);
+  awaitingCollection.set(held.id, collected);
   stayFor(
-    posed.outcome.then(
+    held.outcome.then(
       () => pause(COLLECTION_MS, AbortSignal.any([gone, collected.signal])),
       (error) => services.warn(messageOf(error)),
     )
-      .then(posed.release).finally(() => awaitingCollection.delete(posed.id)),
+      .then(held.release).finally(() => awaitingCollection.delete(held.id)),
   );
-  const hasEnded = await settlesBefore(posed.outcome, orAfter(signal, services.config.mcpWaitSeconds));
+  const hasEnded = await settlesBefore(held.outcome, orAfter(signal, services.config.mcpWaitSeconds));
   if (signal.aborted) cancelled.abort(signal.reason);
   signal.throwIfAborted();
-  if (hasEnded) await posed.outcome;
-  return questionResult(readQuestion(services.journal(), posed.id)!, services);
+  if (hasEnded) await held.outcome;
+  return questionResult(readQuestion(services.journal(), held.id)!, services);
 }
 
 const LETTER = {

@@ -1,11 +1,8 @@
 // What the daemon needs of a messenger, and what a messenger may ask of the daemon. A messenger knows its service's
 // rules. It keeps no state that matters, and never decides who may answer or whether an answer counts.
 
-export interface Choice {
-  readonly id: string;
-  readonly label: string;
-  readonly style?: "primary" | "danger";
-}
+import type { Post } from "../store/deliveries.ts";
+import type { Choice } from "../store/question_request.ts";
 
 export interface Attachment {
   /** hail's own copy. */
@@ -42,12 +39,6 @@ export const LAST_RESPONSES_MS = 3000;
 
 export const MASKED_REMARK =
   "Secrets are masked here. While a question is open, the terminal and the page show it exactly.";
-
-/** A message that the service holds. */
-export interface Post {
-  readonly chat: string;
-  readonly message: string;
-}
 
 export interface Responder {
   readonly userId: string;
@@ -105,7 +96,7 @@ export interface AnswerReceiver extends MessengerMemory {
    */
   report(problem: string | undefined): void;
   /** Says why an answer to a question that has been posted may be gone for good. */
-  noteLoss(problem: string): void;
+  recordLoss(problem: string): void;
   /** Says that every answer given before `time`, by `uptime`, has been handed over. Only a round trip shows that. */
   recordCaughtUp(time: number): void;
 }

@@ -3,13 +3,13 @@ import { countBytes, excerpt } from "../base/text/characters.ts";
 import { parseObject, stringAt, valueAt } from "../base/text/json.ts";
 import { splitToFit } from "../base/text/split_text.ts";
 import type { NtfySettings } from "../config/messengers.ts";
+import type { Post } from "../store/deliveries.ts";
 import {
   type Diagnosis,
   MASKED_REMARK,
   type Messenger,
   MessengerError,
   type OutgoingMessage,
-  type Post,
 } from "./messenger.ts";
 import { networkReason, neverConnected, unpooledClient } from "./network.ts";
 

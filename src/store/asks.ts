@@ -194,11 +194,11 @@ export function waitsForPerson(
   since: number,
 ): { created: number; ended: number | null }[] {
   return journal.all<{ waiter: string | null; created: number; ended: number | null }>(
-    `SELECT owner AS waiter, created, ended FROM questions
-     WHERE (ended IS NULL AND (owner IS NOT NULL OR lease > ?5) OR ended > ?6) AND request ->> 'kind' = 'question'
+    `SELECT holder AS waiter, created, ended FROM questions
+     WHERE (ended IS NULL AND (holder IS NOT NULL OR expires > ?5) OR ended > ?6) AND kind != 'notice'
        AND (sender = ?1 AND (thread = ?2 OR ?4) OR thread = ?2 AND hop > ?3)
-     UNION ALL SELECT waiter, created, NULL FROM approvals
-     WHERE status IN ('awaiting', 'approved') AND status = 'awaiting' AND expires > ?5 AND waiter IS NOT NULL
+     UNION ALL SELECT holder, created, NULL FROM decisions
+     WHERE closed IS NULL AND kind = 'approval' AND state = 'awaiting' AND expires > ?5 AND holder IS NOT NULL
        AND sender = ?1 AND (subject ->> 'thread' = ?2 OR ?4)
      UNION ALL SELECT holder, asking_since, NULL FROM calls CROSS JOIN messages ON id = ask
      WHERE state = 'running' AND asking_since IS NOT NULL

@@ -57,25 +57,19 @@ function movedDate(date: string): string {
 
 function moveTimeLimits(journal: Journal, seconds: number, lastReading: number): void {
   journal.run(
-    `UPDATE questions SET created = created + ?1, delivered = delivered + ?1, deadline = deadline + ?1,
-       booted = booted + ?1, lease = lease + ?1 WHERE ended IS NULL`,
+    `UPDATE decisions SET asked = asked + ?1, delivered = delivered + ?1, deadline = deadline + ?1, booted = booted + ?1
+     WHERE question IS NOT NULL AND ended IS NULL`,
     seconds,
   );
-  journal.run("UPDATE deliveries SET failing_since = failing_since + ? WHERE state = 'queued'", seconds);
+  // An owner gate that has just closed still counts for the limit on challenges, and for a denial.
   journal.run(
-    "UPDATE approvals SET created = created + ?1, expires = expires + ?1 WHERE status IN ('awaiting', 'approved')",
-    seconds,
-  );
-  journal.run("UPDATE pairing_codes SET expires = expires + ?", seconds);
-  // Those that have just ended still count for the limit on challenges, and for a denial.
-  journal.run(
-    `UPDATE owner_challenges SET record = json_patch(record, json_object(
-       'created_ts', (record ->> 'created_ts') + ?1, 'cancelled_ts', (record ->> 'cancelled_ts') + ?1,
-       'expires_ts', (record ->> 'expires_ts') + ?1, 'expires_at', ${movedDate("record ->> 'expires_at'")}
-     )) WHERE record ->> 'expires_ts' > ?2 OR record ->> 'status' = 'pending'`,
+    `UPDATE decisions SET created = created + ?1, expires = expires + ?1, closed = closed + ?1
+     WHERE closed IS NULL OR (kind = 'gate' AND expires > ?2)`,
     seconds,
     lastReading - DAY,
   );
+  journal.run("UPDATE deliveries SET failing_since = failing_since + ? WHERE state = 'queued'", seconds);
+  journal.run("UPDATE pairing_codes SET expires = expires + ?", seconds);
   journal.run(
     `UPDATE mission_leases SET body = json_set(body, '$.expires_at', ${movedDate("body ->> 'expires_at'")})
      WHERE status = 'active'`,

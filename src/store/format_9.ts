@@ -310,4 +310,129 @@ export const FORMAT_9: readonly Step[] = [
   CREATE INDEX outbox_by_message ON outbox (message) WHERE message IS NOT NULL;
   `,
   },
+  {
+    name: "one decision",
+    sql: `
+  -- All that waits for the person. store/decisions.ts has the kinds, the states and the changes between them.
+  CREATE TABLE decisions (
+    id TEXT PRIMARY KEY,              -- a-… for an approval, C-… for an owner gate, and otherwise that of its question
+    kind TEXT NOT NULL, state TEXT NOT NULL, sender TEXT NOT NULL,
+    subject TEXT,                     -- JSON: as in audit, or for an owner gate as HAI-MCP has it
+    created REAL NOT NULL,
+    expires REAL,                     -- until when it stands without a holder
+    closed REAL,                      -- when it reached its last state
+    holder TEXT,                      -- the process that waits for it, or is still reaching the owner
+    problem TEXT,                     -- why the last holder gave up, or could not ask
+    ask INTEGER,                      -- the call that used an approval, which pruning may delete first
+    code_folder TEXT,                 -- where the file with an owner's code is, until that has been removed
+
+    -- How it was last put to the person. These are NULL for an approval or an owner gate that has not been.
+    question TEXT UNIQUE,             -- 12 hex digits, which buttons and "hail human" name it by
+    thread TEXT, hop INTEGER, asker TEXT,
+    request TEXT,                     -- JSON, masked
+    asked REAL, delivered REAL, deadline REAL,
+    booted REAL,                      -- the time at which the uptime was 0, by the clock of delivered
+    overdue INTEGER,                  -- the uptime at which it began to wait for the proof of silence
+    outcome TEXT,                     -- JSON, masked
+    ended REAL
+  );
+  CREATE INDEX open_decisions ON decisions (created) WHERE closed IS NULL;
+  CREATE INDEX gates_by_expiry ON decisions (expires) WHERE kind = 'gate';
+  CREATE INDEX gates_with_files ON decisions (id) WHERE code_folder IS NOT NULL;
+
+  INSERT INTO decisions (id, kind, state, sender, subject, created, expires, closed, holder, problem, ask)
+    SELECT id, 'approval', status, sender, subject, created, expires,
+      iif(status IN ('awaiting', 'approved'), NULL, created), waiter, problem, ask
+    FROM approvals;
+
+  -- The owner's answer to a gate's question used to take effect only at the next look.
+  INSERT INTO decisions (id, kind, state, sender, subject, created, expires, closed, holder, problem, code_folder,
+      question, thread, hop, asker, request, asked, delivered, deadline, booted, overdue, outcome, ended)
+    SELECT id, 'gate', state, coalesce(sender, 'agent'),
+      json_remove(record, '$.challenge_id', '$.status', '$.created_ts', '$.created_at', '$.expires_ts', '$.expires_at',
+        '$.cancelled_ts', '$.cancelled_at', '$.consumed_at', '$.expired_at'),
+      record ->> 'created_ts', record ->> 'expires_ts',
+      iif(state IN ('awaiting', 'approved'), NULL, coalesce(
+        record ->> 'cancelled_ts', unixepoch(record ->> 'consumed_at'), unixepoch(record ->> 'expired_at'), ended, 0
+      )),
+      issuer, problem, code_folder,
+      question_id, thread, hop, sender, request, created, delivered, deadline, booted, overdue, outcome, ended
+    FROM (
+      SELECT c.*, q.id AS question_id, thread, hop, sender, request, created, delivered, deadline, booted, overdue,
+        outcome, ended,
+        CASE
+          WHEN record ->> 'status' = 'consumed' THEN 'used'
+          WHEN record ->> 'status' = 'expired' THEN 'expired'
+          WHEN record ->> 'status' = 'cancelled' THEN iif(record ->> 'cancel_reason' = 'denied', 'rejected', 'withdrawn')
+          WHEN outcome ->> 'by' IS NULL THEN 'awaiting'
+          WHEN outcome ->> 'status' = 'answered' AND outcome ->> 'choice' = 0 THEN 'approved'
+          ELSE 'rejected'
+        END AS state
+      FROM owner_challenges c LEFT JOIN questions q
+        ON q.id = c.question AND (q.ended IS NOT NULL OR record ->> 'status' = 'pending')
+    );
+
+  -- Nothing says which approval an earlier question was for, so each stays a record of its own.
+  INSERT INTO decisions (id, kind, state, sender, created, expires, closed, holder,
+      question, thread, hop, asker, request, asked, delivered, deadline, booted, overdue, outcome, ended)
+    SELECT id, iif(request ->> 'approveVia' IS NULL, request ->> 'kind', 'permission'),
+      CASE
+        WHEN ended IS NULL THEN 'awaiting'
+        WHEN outcome ->> 'status' = 'canceled' THEN iif(outcome ->> 'by' IS NULL, 'withdrawn', 'rejected')
+        WHEN outcome ->> 'status' = 'timeout' THEN 'expired'
+        WHEN outcome ->> 'status' = 'answered' AND request ->> 'approveVia' IS NOT NULL THEN 'approved'
+        ELSE outcome ->> 'status'
+      END,
+      sender, created, lease, ended, owner,
+      id, thread, hop, sender, request, created, delivered, deadline, booted, overdue, outcome, ended
+    FROM questions WHERE id NOT IN (SELECT question FROM decisions WHERE question IS NOT NULL);
+  -- A delivery or a post whose question is missing gets an empty one, which has ended and is never sent or settled.
+  UPDATE deliveries SET state = 'dropped' WHERE state = 'queued' AND question NOT IN (SELECT id FROM questions);
+  UPDATE posts SET has_controls = 0 WHERE question NOT IN (SELECT id FROM questions);
+  INSERT INTO decisions (id, kind, state, sender, created, closed, question, thread, hop, asker, request, asked,
+      outcome, ended)
+    SELECT question, 'question', 'withdrawn', 'agent', 0, 0, question, '', 0, 'agent',
+      '{"kind":"question","title":"","body":"","choices":[],"attachments":[],"transports":[],"origin":{}}', 0,
+      '{"status":"canceled","reason":"its record was lost"}', 0
+    FROM (SELECT question FROM deliveries UNION SELECT question FROM posts EXCEPT SELECT id FROM questions);
+
+  DROP TABLE approvals;
+  DROP TABLE owner_challenges;
+  DROP TABLE questions;
+  CREATE INDEX questions_by_end ON decisions (ended) WHERE question IS NOT NULL;
+
+  CREATE TABLE new_deliveries (
+    question TEXT NOT NULL REFERENCES decisions (question) ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED,
+    transport TEXT NOT NULL, state TEXT NOT NULL DEFAULT 'queued',
+    sends_done INTEGER NOT NULL DEFAULT 0, failing_since REAL, problem TEXT,
+    heard INTEGER,                    -- every answer from before this uptime has been taken
+    pages TEXT NOT NULL DEFAULT '{}', -- JSON: the latest report of each page that showed the question
+    PRIMARY KEY (question, transport)
+  );
+  INSERT INTO new_deliveries SELECT question, transport, state, sends_done, failing_since, problem, heard, pages
+    FROM deliveries ORDER BY rowid;
+  DROP TABLE deliveries;
+  ALTER TABLE new_deliveries RENAME TO deliveries;
+  CREATE INDEX queued_deliveries ON deliveries (transport) WHERE state = 'queued';
+
+  -- The messages that a messenger holds for a question.
+  CREATE TABLE new_posts (
+    transport TEXT NOT NULL, chat TEXT NOT NULL, message TEXT NOT NULL,
+    question TEXT NOT NULL REFERENCES decisions (question) ON DELETE CASCADE DEFERRABLE INITIALLY DEFERRED,
+    has_controls INTEGER NOT NULL, ts REAL NOT NULL,
+    PRIMARY KEY (transport, chat, message)
+  );
+  INSERT INTO new_posts SELECT * FROM posts;
+  DROP TABLE posts;
+  ALTER TABLE new_posts RENAME TO posts;
+  CREATE INDEX posts_by_question ON posts (question);
+  CREATE INDEX posts_with_controls ON posts (transport) WHERE has_controls;
+
+  -- The decisions that have been put to the person, under the ids of their questions.
+  CREATE VIEW questions AS
+    SELECT question AS id, kind, thread, hop, asker AS sender, request, asked AS created, delivered, deadline, booted,
+      overdue, outcome, ended, holder, expires
+    FROM decisions WHERE question IS NOT NULL;
+  `,
+  },
 ];

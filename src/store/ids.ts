@@ -9,8 +9,18 @@ import type { Journal } from "./journal.ts";
 const KINDS = {
   thread: { table: "threads", column: "thread", mark: "t-", list: "hail threads" },
   task: { table: "tasks", column: "id", mark: "k-", list: "hail tasks" },
-  approval: { table: "approvals", column: "id", mark: "a-", list: "hail approvals" },
-  question: { table: "questions", column: "id", mark: "", list: "hail human pending" },
+  approval: {
+    table: "(SELECT rowid, id FROM decisions WHERE kind = 'approval')",
+    column: "id",
+    mark: "a-",
+    list: "hail approvals",
+  },
+  question: {
+    table: "(SELECT rowid, question FROM decisions WHERE question IS NOT NULL)",
+    column: "question",
+    mark: "",
+    list: "hail human pending",
+  },
 } as const;
 
 type Kind = keyof typeof KINDS;

@@ -16,6 +16,7 @@ import type { Masked } from "./messages.ts";
 import { reapDriftChecks } from "./missions/drift_checks.ts";
 import { reapLeases } from "./missions/leases.ts";
 import { dropPending, readPending } from "./pending.ts";
+import { reapDecisions } from "./reap_decisions.ts";
 import { endTask, type TaskEnd, type TaskKind } from "./tasks.ts";
 
 const KILLED = "hail was killed before the agent had answered, or could not record the answer.";
@@ -94,7 +95,13 @@ function reapTasks(journal: Journal): void {
 }
 
 /** One for each kind of record. A step reads first, and takes the write lock only if it has found something. */
-const STEPS: readonly ((journal: Journal) => void)[] = [reapCalls, reapTasks, reapDriftChecks, reapLeases];
+const STEPS: readonly ((journal: Journal) => void)[] = [
+  reapCalls,
+  reapTasks,
+  reapDriftChecks,
+  reapLeases,
+  reapDecisions,
+];
 
 /**
  * Ends every record whose holder has died or whose time is up. It only reads if there is none, and under another

@@ -2,9 +2,8 @@
 
 import { settlesBefore, settlesWithin, Wakeup } from "../base/async.ts";
 import { checkAccess } from "../calls/access.ts";
-import { reap } from "../store/reap.ts";
 import { tidyJournal } from "../calls/tidy_journal.ts";
-import { closeStaleQuestions } from "../decisions/questions.ts";
+import { reap } from "../store/reap.ts";
 import type { Display } from "./drawing/display.ts";
 import { loadDisplay } from "./drawing/load_display.ts";
 import { layOut } from "./layout.ts";
@@ -22,7 +21,6 @@ const QUIT = Symbol("quit");
 /** Records what only a look can find out: that a worker or an asker has died, or a deadline has passed. */
 function tidy({ journal }: Screen): void {
   reap(journal);
-  closeStaleQuestions(journal);
 }
 
 function draw(screen: Screen, display: Display): void {

@@ -3,27 +3,25 @@
 import { type JsonObject, listAt, stringAt } from "../base/text/json.ts";
 import { approveAndSend, denyApproval, sendOrPrepare } from "../calls/approval/in_background.ts";
 import { readPrepared } from "../calls/approval/prepare.ts";
-import { resumeThread, stopThread } from "../store/stop_orders.ts";
-import { taskWithRef } from "../store/tasks.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
-import { answerQuestion } from "../decisions/answering.ts";
-import { openApprovals } from "../decisions/approvals/records.ts";
-import { notePageReport } from "../decisions/page_delivery.ts";
-import { readQuestion } from "../decisions/questions.ts";
+import { answer, NOT_BY_PHONE } from "../decisions/answering.ts";
 import type { Device } from "../live/devices.ts";
 import { submitTypedPrompt } from "../live/typed_prompt.ts";
 import type { Reaction } from "../messengers/messenger.ts";
+import { openApprovals } from "../store/approvals.ts";
 import type { Actor } from "../store/audit.ts";
 import type { Journal } from "../store/journal.ts";
+import { recordPageReport } from "../store/page_delivery.ts";
+import { resumeThread, stopThread } from "../store/stop_orders.ts";
+import { taskWithRef } from "../store/tasks.ts";
 import type { OpenPages } from "./open_pages.ts";
-import { HttpRefusal, requiredText } from "./requests.ts";
 import type { PageContext } from "./page_context.ts";
+import { HttpRefusal, requiredText } from "./requests.ts";
 import { sharedSessions } from "./transcripts.ts";
 import type { SessionRow } from "./wire.ts";
 
 const REMEMBERED_REFS = 200;
-const NOT_BY_PHONE = "approve_via under [human] leaves out the phone, so this cannot be approved here.";
 
 /** `thread` is where the work can be followed. */
 type Result = { readonly thread: string } | void;
@@ -92,15 +90,11 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
     return { thread: (await sendOrPrepare(request, await services())).thread };
   }
 
-  function answer(body: JsonObject, device: Device): void {
+  function answerCard(body: JsonObject, device: Device): void {
     const [id, reaction] = [requiredText(body, "id"), reactionIn(body)];
-    const ways = readQuestion(journal, id)?.request.approveVia;
-    if (ways && !ways.includes("phone") && !("declines" in reaction)) {
-      throw new HttpRefusal(403, NOT_BY_PHONE);
-    }
     const by = { transport: "page", user_id: device.id, username: device.name };
-    const objection = answerQuestion(journal, id, reaction, by);
-    if (objection) throw new HttpRefusal(409, objection);
+    const objection = answer(journal, id, reaction, by);
+    if (objection) throw new HttpRefusal(objection === NOT_BY_PHONE ? 403 : 409, objection);
   }
 
   async function approve(body: JsonObject, device: Device): Promise<Result> {
@@ -119,7 +113,7 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
   /** The page's own word, since a stream looks open for minutes after a phone has lost its network. */
   function seen(body: JsonObject, device: Device): void {
     const idsAt = (key: string): string[] => listAt(body, key).filter((id) => typeof id === "string");
-    notePageReport(journal, {
+    recordPageReport(journal, {
       page: `${device.id} ${stringAt(body, "page")?.slice(0, 40) ?? ""}`,
       turn: typeof body.turn === "number" ? body.turn : 0,
       shown: idsAt("ids"),
@@ -135,7 +129,7 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
       await stopThread(journal, requiredText(body, "thread"), actorOf(device), AbortSignal.abort());
     },
     "resume-thread": (body) => resumeThread(journal, requiredText(body, "thread"), PERSON),
-    answer,
+    "answer": answerCard,
     approve,
     deny,
     seen,

@@ -66,51 +66,53 @@ export function endedQuestions(machine: Machine) {
   );
 }
 
-/** The id of the process that waits for a question's answer. */
-export function askerOf(machine: Machine, id: string) {
-  return parseInt(String(machine.query("SELECT owner FROM questions WHERE id = ?", id)[0].owner));
-}
-
 /** Puts every delivered question's deadline in the past. */
 export function expireQuestions(machine: Machine) {
-  machine.query("UPDATE questions SET deadline = delivered - 1");
+  machine.query("UPDATE decisions SET deadline = delivered - 1");
 }
 
 /** Makes every relayed question look as if its asker had long been silent. */
 export function expireRelayedQuestions(machine: Machine) {
-  machine.query("UPDATE questions SET lease = 1");
+  machine.query("UPDATE decisions SET expires = 1");
 }
 
 /** Records the first choice as taken at a terminal, as a program that writes to the journal could. */
 export function forgeAnswer(machine: Machine, id: string) {
   const outcome = JSON.stringify({ status: "answered", choice: 0, by: { transport: "cli" } });
-  machine.query("UPDATE questions SET outcome = ?, ended = 1 WHERE id = ?", outcome, id);
+  machine.query(
+    "UPDATE decisions SET state = 'approved', outcome = ?, ended = 1 WHERE question = ?",
+    outcome,
+    id,
+  );
 }
 
 /** Adds an approval with a chosen id. `subject` is JSON. */
 export function insertApproval(machine: Machine, id: string, status: string, subject = "{}") {
   machine.query(
-    "INSERT INTO approvals (id, created, expires, sender, subject, status) VALUES (?, 0, 9e9, 'a', ?, ?)",
+    `INSERT INTO decisions (id, kind, created, expires, sender, subject, state, closed)
+     VALUES (?, 'approval', 0, 9e9, 'a', ?, ?, ?)`,
     id,
     subject,
     status,
+    ["awaiting", "approved"].includes(status) ? null : 0,
   );
 }
 
 /** Each approval's status and expiry as stored, oldest first. `hail approvals` would settle them first. */
 export function storedApprovals(machine: Machine) {
-  return machine.query("SELECT status, expires FROM approvals ORDER BY created");
+  return machine.query(
+    "SELECT state AS status, expires FROM decisions WHERE kind = 'approval' ORDER BY created",
+  );
 }
 
 export function expireApprovals(machine: Machine) {
-  machine.query("UPDATE approvals SET expires = 1");
+  machine.query("UPDATE decisions SET expires = 1 WHERE kind = 'approval'");
 }
 
 /** The status of each challenge of the owner gate. */
 export function challengeStatuses(machine: Machine) {
-  return machine.query("SELECT record ->> 'status' AS status FROM owner_challenges").map(({ status }) =>
-    status
-  );
+  return machine.query("SELECT state FROM decisions WHERE kind = 'gate'")
+    .map(({ state }) => state === "awaiting" ? "pending" : state);
 }
 
 function liveEntries(machine: Machine) {

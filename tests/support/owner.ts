@@ -26,10 +26,10 @@ export function codeFiles(machine: Machine) {
 /** Moves every challenge into the past. */
 export function letTimePass(machine: Machine, seconds: number) {
   machine.query(
-    `UPDATE owner_challenges SET record = json_set(record,
-       '$.created_ts', (record ->> 'created_ts') - ?, '$.expires_ts', (record ->> 'expires_ts') - ?,
-       '$.cancelled_ts', (record ->> 'cancelled_ts') - ?)`,
-    ...[seconds, seconds, seconds],
+    "UPDATE decisions SET created = created - ?, expires = expires - ?, closed = closed - ? WHERE kind = 'gate'",
+    seconds,
+    seconds,
+    seconds,
   );
 }
 

@@ -2,23 +2,14 @@ import { until } from "../../base/async.ts";
 import { HailError, messageOf } from "../../base/errors.ts";
 import { loadHumanSettings } from "../../config/human.ts";
 import { PERSON } from "../../config/names.ts";
-import type { Services } from "../../core/services.ts";
+import type { HumanServices, Services } from "../../core/services.ts";
+import { answer, NO, YES } from "../../decisions/answering.ts";
 import { askForApproval } from "../../decisions/approvals/approval_question.ts";
-import {
-  claimApproval,
-  isOpen,
-  lookAtApproval,
-  recordApproval,
-  rejectApproval,
-  releaseApproval,
-  whyEnded,
-} from "../../decisions/approvals/records.ts";
 import { isAway, readMarker } from "../../decisions/away_status.ts";
 import { routeFor } from "../../decisions/channel.ts";
-import type { HumanServices } from "../../decisions/services.ts";
 import { markWaiting } from "../../runner/wait_marks.ts";
-import type { Actor } from "../../store/audit.ts";
-import type { Journal } from "../../store/journal.ts";
+import { claimApproval, lookAtApproval, releaseApproval, whyEnded } from "../../store/approvals.ts";
+import { isOpen } from "../../store/decisions.ts";
 import { masked } from "../../store/messages.ts";
 import { planAsk } from "../routes.ts";
 import type { Prepared } from "./prepare.ts";
@@ -30,7 +21,7 @@ const STALLED_MS = 5000;
 /** A way to ask whoever sits at the caller's terminal or client. */
 export interface AskHere {
   readonly via: string;
-  /** When the phone is asked too, since nobody may be looking. There is none while the person is away. */
+  /** How long until the phone is asked too, since nobody may be looking. While the person is away, it is at once. */
   readonly headStartMs: number;
   /** Resolves to undefined if no answer comes, at the latest when `signal` aborts. */
   readonly ask: (signal: AbortSignal) => Promise<boolean | undefined>;
@@ -42,25 +33,37 @@ export interface DecisionOptions {
   readonly onPhone?: () => void;
 }
 
-export function decide(journal: Journal, id: string, isApproved: boolean, by: Actor): void {
-  if (isApproved) recordApproval(journal, id, by);
-  else rejectApproval(journal, id, by);
+/** Records the person's yes or no, given by the way `via`. Too late or a second time, it does nothing. */
+export async function decide(
+  id: string,
+  isApproved: boolean,
+  via: string,
+  services: Services,
+): Promise<void> {
+  const { approveVia } = await loadHumanSettings(services.environment);
+  const journal = services.journal();
+  const objection = answer(journal, id, isApproved ? YES : NO, { transport: via }, { approveVia });
+  if (objection && lookAtApproval(journal, id).state === "awaiting") {
+    throw new HailError("refused", objection);
+  }
 }
 
 async function askOnPhone(prepared: Prepared, services: Services, options: DecisionOptions): Promise<void> {
   const { approval: { id, sender, expires, subject: { thread } }, preview: { title } } = prepared;
   const { signal, onPhone } = options;
   const journal = services.journal();
-  // Of all who wait for one approval, only the one who would run it asks.
+  // Of all the processes that wait for one approval, only its holder asks.
   await until(() => claimApproval(journal, id) || undefined, signal);
-  if (signal.aborted || lookAtApproval(journal, id).status !== "awaiting") return;
+  if (signal.aborted || lookAtApproval(journal, id).state !== "awaiting") return;
   onPhone?.();
   const timeoutSeconds = Math.max(1, Math.ceil(expires - journal.clock.now()));
   const asker = sender === PERSON ? "hail" : sender;
   const [text, summary] = [wholeText(prepared), summaryWithoutFiles(prepared)];
-  const question = { title, text, summary, yes: "Approve", asker, thread, timeoutSeconds };
-  const { isApproved, by } = await askForApproval(question, services, signal);
-  decide(journal, id, isApproved, by);
+  const question = { decision: id, title, text, summary, yes: "Approve", asker, thread, timeoutSeconds };
+  await askForApproval(question, services, signal).catch((error) => {
+    // An answer from elsewhere withdraws the question, which is no failure.
+    if (lookAtApproval(journal, id).state === "awaiting") throw error;
+  });
 }
 
 function nobodyAnswered(
@@ -104,30 +107,30 @@ async function phoneIsDue(here: AskHere, services: HumanServices, signal: AbortS
 
 /** Asks in every way that is open. Throws, when all have ended, if none got an answer. */
 async function askPerson(prepared: Prepared, services: Services, options: DecisionOptions): Promise<void> {
-  const { id, status } = prepared.approval;
-  if (status !== "awaiting") return;
+  const { id, state } = prepared.approval;
+  if (state !== "awaiting") return;
   const { here, signal } = options;
   const settings = await loadHumanSettings(services.environment);
   const endedHere = new AbortController();
-  const answer = here?.ask(signal).then((isYes) => {
-    if (isYes !== undefined) decide(services.journal(), id, isYes, { name: PERSON, via: here.via });
+  const answeredHere = here?.ask(signal).then(async (isYes) => {
+    if (isYes !== undefined) await decide(id, isYes, here.via, services);
     return isYes;
   }).finally(() => endedHere.abort());
   try {
     if (here) {
       const due = phoneIsDue(here, { ...services, settings }, AbortSignal.any([signal, endedHere.signal]));
-      if (await Promise.race([answer, due]) !== undefined) return;
+      if (await Promise.race([answeredHere, due]) !== undefined) return;
     }
     await askOnPhone(prepared, services, options);
   } catch (cause) {
-    if (await answer === undefined) {
+    if (await answeredHere === undefined) {
       throw nobodyAnswered(id, cause, options, settings.approveVia.includes("terminal"), services);
     }
   }
-  await answer;
+  await answeredHere;
 }
 
-/** True if this process is to run it, and false if another has. */
+/** True if this process is to run the approved call, and false if another has. */
 async function awaitDecision(
   prepared: Prepared,
   services: Services,
@@ -137,7 +140,6 @@ async function awaitDecision(
   const journal = services.journal();
   const over = new AbortController();
   const signal = AbortSignal.any([options.signal, over.signal]);
-  claimApproval(journal, id);
   const asking = askPerson(prepared, services, { ...options, signal }).catch((error) => over.abort(error));
   let awaitedAt = performance.now();
   const { sender, subject: { thread } } = prepared.approval;
@@ -145,16 +147,16 @@ async function awaitDecision(
   try {
     const approval = await until(() => {
       const approval = lookAtApproval(journal, id);
-      if (approval.status === "awaiting") awaitedAt = performance.now();
-      // Using it is a transaction of its own, so even two that try run it once.
-      const isMine = approval.status === "approved" &&
+      if (approval.state === "awaiting") awaitedAt = performance.now();
+      // Using an approval is a transaction of its own, so even two processes that try run the call once.
+      const isMine = approval.state === "approved" &&
         (claimApproval(journal, id) || performance.now() - awaitedAt > STALLED_MS);
       return isMine || !isOpen(approval) ? approval : undefined;
     }, signal);
     options.signal.throwIfAborted();
     if (!approval) throw over.signal.reason;
-    if (approval.status === "rejected" || approval.status === "expired") throw whyEnded(approval);
-    return approval.status === "approved";
+    if (approval.state === "rejected" || approval.state === "expired") throw whyEnded(approval);
+    return approval.state === "approved";
   } finally {
     unmark();
     over.abort(new HailError("other", "it was decided elsewhere, or has expired"));
@@ -174,6 +176,8 @@ export async function runIfApproved<T>(
 ): Promise<T | undefined> {
   let problem: string | undefined;
   try {
+    // Before any wait, so that a second request to this process finds the approval held.
+    claimApproval(services.journal(), prepared.approval.id);
     // Nobody should be asked for a yes that cannot be used.
     await planAsk(prepared.request, services);
     return await awaitDecision(prepared, services, options) ? await run() : undefined;

@@ -1,14 +1,9 @@
 // For a face that cannot wait for the work: what the person sends or approves there runs as a task.
 
 import type { Services } from "../../core/services.ts";
-import {
-  type Approval,
-  hasWaiter,
-  lookAtApproval,
-  rejectApproval,
-  whyEnded,
-} from "../../decisions/approvals/records.ts";
+import { type Approval, lookAtApproval, rejectApproval, whyEnded } from "../../store/approvals.ts";
 import type { Actor } from "../../store/audit.ts";
+import { hasHolder } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { ClearedRequest } from "../frozen_call.ts";
 import type { Start } from "../routes.ts";
@@ -40,9 +35,9 @@ export async function approveAndSend(id: string, by: Actor, services: Services):
   const journal = services.journal();
   // Read first, since nothing may be approved whose file was changed.
   const prepared = readPrepared(journal, id);
-  decide(journal, id, true, by);
+  await decide(id, true, by.via, services);
   const approval = lookAtApproval(journal, id);
-  if (approval.status !== "used" && !hasWaiter(journal, approval)) {
+  if (approval.state !== "used" && !hasHolder(journal, approval)) {
     const signal = AbortSignal.timeout(START_MS);
     const run = (): Promise<unknown> => submit(prepared.request, services, asTask);
     await runIfApproved({ ...prepared, approval }, services, { signal }, run);
@@ -53,6 +48,6 @@ export async function approveAndSend(id: string, by: Actor, services: Services):
 /** Returns it as it has ended. Throws if it is too late. */
 export function denyApproval(journal: Journal, id: string, by: Actor): Approval {
   const approval = rejectApproval(journal, id, by);
-  if (approval.status === "used") throw whyEnded(approval);
+  if (approval.state === "used") throw whyEnded(approval);
   return approval;
 }

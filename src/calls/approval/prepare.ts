@@ -1,21 +1,15 @@
 import { HailError } from "../../base/errors.ts";
 import { replaceFile, statOrNothing } from "../../base/files.ts";
-import { randomHex } from "../../base/text/short_ids.ts";
 import { sha256 } from "../../base/text/sha256.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import { loadHumanSettings } from "../../config/human.ts";
 import type { Services } from "../../core/services.ts";
-import {
-  type Approval,
-  approvalPath,
-  isOpen,
-  lookAtApproval,
-  openApprovals,
-  tidyApprovals,
-  whyEnded,
-} from "../../decisions/approvals/records.ts";
+import { type Approval, lookAtApproval, openApprovals, whyEnded } from "../../store/approvals.ts";
 import { audit } from "../../store/audit.ts";
 import { followClock } from "../../store/clock.ts";
+import { addDecision, isOpen } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
+import { approvalPath } from "../../store/reap_decisions.ts";
 import { entryOf, subjectOf } from "../admit.ts";
 import { type ClearedRequest, fingerprintOf, type Settled } from "../frozen_call.ts";
 import type { Plan } from "../plan.ts";
@@ -100,7 +94,6 @@ export async function prepare(plan: Plan, services: Services): Promise<Prepared>
     request_sha256: sha256(text),
   };
   const { sender } = plan.origin;
-  tidyApprovals(journal);
   Deno.mkdirSync(approvalPath(journal), { recursive: true, mode: 0o700 });
   const open = journal.transaction(() => {
     const time = followClock(journal);
@@ -112,10 +105,14 @@ export async function prepare(plan: Plan, services: Services): Promise<Prepared>
         `${MOST_OPEN} requests wait for approval, which is the most. Do not retry until one has ended: hail approvals`,
       );
     }
-    journal.run(
-      "INSERT INTO approvals (id, created, expires, sender, subject, status) VALUES (?, ?, ?, ?, ?, 'awaiting')",
-      ...[id, time, time + approvalSeconds, sender, JSON.stringify(subject)],
-    );
+    addDecision(journal, {
+      id,
+      kind: "approval",
+      sender,
+      subject,
+      created: time,
+      expires: time + approvalSeconds,
+    });
     audit(journal, "prepared", { name: sender, via: services.face }, subject);
     replaceFile(approvalPath(journal, id), new TextEncoder().encode(text));
     return id;

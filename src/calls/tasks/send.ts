@@ -4,6 +4,7 @@ import { knownSecrets } from "../../base/text/secrets/known_secrets.ts";
 import { sha256 } from "../../base/text/sha256.ts";
 import { callerOf } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
+import { useApproval } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
 import {
   awaitsWorker,
@@ -18,7 +19,7 @@ import {
 import { markedWork } from "../../store/work_marks.ts";
 import { type Admission, entryOf, tryToAdmit } from "../admit.ts";
 import { announce } from "../announce.ts";
-import { type ClearedRequest, useApproval } from "../frozen_call.ts";
+import type { ClearedRequest } from "../frozen_call.ts";
 import { wakeMirror } from "../mirror.ts";
 import { warnOfLeftOut } from "../plan.ts";
 import type { Routes } from "../routes.ts";

@@ -5,15 +5,9 @@ import { runIfApproved } from "../../calls/approval/await_approval.ts";
 import { readPrepared } from "../../calls/approval/prepare.ts";
 import { submit } from "../../calls/submit.ts";
 import { agentSign, checkIsPerson } from "../../core/person_check.ts";
-import {
-  lookAtApproval,
-  openApprovals,
-  rejectApproval,
-  tidyApprovals,
-  whyEnded,
-} from "../../decisions/approvals/records.ts";
-import { closeStaleQuestions, openQuestions, type Question } from "../../decisions/questions.ts";
+import { lookAtApproval, openApprovals, rejectApproval, whyEnded } from "../../store/approvals.ts";
 import { completeId } from "../../store/ids.ts";
+import { openQuestions, type Question } from "../../store/questions.ts";
 import { approvalJson, textForTerminal, waysToAsk } from "../approving.ts";
 import { CONFIG_FLAG, defineCommand, JSON_FLAG, oneWord, optionalWord, switchFlag } from "../command.ts";
 import type { CliContext } from "../context.ts";
@@ -40,12 +34,10 @@ export const approvalsCommand = defineCommand({
   run(cli, { json = false }, id?: string) {
     const { terminal, environment } = cli;
     const journal = cli.journal();
-    tidyApprovals(journal);
     if (id !== undefined) return showOne(cli, completeId(journal, "approval", id), json);
     const approvals = openApprovals(journal);
-    const isPrompt = ({ thread, request }: Question): boolean =>
-      request.approveVia !== undefined && !approvals.some(({ subject }) => subject.thread === thread);
-    closeStaleQuestions(journal);
+    const isPrompt = ({ kind, request }: Question): boolean =>
+      kind !== "approval" && request.approveVia !== undefined;
     if (openQuestions(journal).some(isPrompt)) {
       terminal.remark("a permission prompt waits. See: hail human pending");
     }
@@ -59,7 +51,7 @@ export const approvalsCommand = defineCommand({
       }
     };
     for (const approval of approvals) {
-      const { id, status, sender, expires, subject: { agent } } = approval;
+      const { id, state: status, sender, expires, subject: { agent } } = approval;
       const message = startOf(id);
       terminal.print(
         json
@@ -114,9 +106,9 @@ export const rejectCommand = defineCommand({
     const id = completeId(cli.journal(), "approval", given);
     await cli.checkMayEnd(lookAtApproval(cli.journal(), id).sender, `approval ${id}`);
     const approval = rejectApproval(cli.journal(), id, { name: cli.caller, via: "cli" });
-    if (approval.status === "used") throw whyEnded(approval);
+    if (approval.state === "used") throw whyEnded(approval);
     cli.terminal.print(
-      json ? jsonLine(approvalJson(approval)) : `${id} is ${approval.status}. Nothing ran.`,
+      json ? jsonLine(approvalJson(approval)) : `${id} is ${approval.state}. Nothing ran.`,
     );
   },
 });

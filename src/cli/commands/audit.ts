@@ -1,6 +1,5 @@
 import { counted } from "../../base/text/amounts.ts";
 import { localTime, utcTime } from "../../base/text/times.ts";
-import { tidyApprovals } from "../../decisions/approvals/records.ts";
 import { type AuditEntry, readAudit } from "../../store/audit.ts";
 import { defineCommand, JSON_FLAG, limitFlag } from "../command.ts";
 import { jsonLine } from "../json_line.ts";
@@ -40,7 +39,6 @@ export const auditCommand = defineCommand({
   flags: { limit: limitFlag("Only the latest n entries"), json: JSON_FLAG },
   run({ journal: open, terminal }, { json, limit }) {
     const journal = open();
-    tidyApprovals(journal);
     const entries = readAudit(journal, limit);
     if (entries.length === 0 && !json) return terminal.remark("nothing has been prepared or run yet.");
     for (const entry of entries) {

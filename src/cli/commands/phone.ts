@@ -6,9 +6,9 @@ import { HailError } from "../../base/errors.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { localTime, utcTime } from "../../base/text/times.ts";
 import { loadHumanSettings } from "../../config/human.ts";
-import { isTailnet } from "../../http/address.ts";
 import { checkIsPerson } from "../../core/person_check.ts";
 import { askForApproval } from "../../decisions/approvals/approval_question.ts";
+import { isTailnet } from "../../http/address.ts";
 import { askDaemon } from "../../ipc/client.ts";
 import {
   closePairing,
@@ -45,7 +45,7 @@ async function isConfirmed(cli: CliContext, { url }: PageSettings, signal: Abort
   if (!(await loadHumanSettings(environment)).approveVia.includes("terminal")) {
     cli.terminal.remark("approve_via leaves out the terminal, so confirm this on your phone.");
     const question = { title, text, yes: "Pair", asker: "hail", thread: `t-${randomHex(8)}` };
-    return (await askForApproval(question, await cli.services(), signal)).isApproved;
+    return await askForApproval(question, await cli.services(), signal);
   }
   if (await canConfirmHere(environment.variables)) return await confirmHere(text, title, signal) === true;
   throw new HailError(

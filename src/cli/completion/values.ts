@@ -2,12 +2,12 @@
 
 import { statOrNothing } from "../../base/files.ts";
 import { askableAgents } from "../../calls/askable_agents.ts";
-import { readLatestTasks } from "../../store/tasks.ts";
 import { hailHome } from "../../config/environment.ts";
 import { REQUEST_MODES } from "../../config/modes.ts";
 import { PERSON } from "../../config/names.ts";
-import { openApprovals } from "../../decisions/approvals/records.ts";
+import { openApprovals } from "../../store/approvals.ts";
 import type { Journal } from "../../store/journal.ts";
+import { readLatestTasks } from "../../store/tasks.ts";
 import { latestThreads } from "../../store/thread_lists.ts";
 import type { CliContext } from "../context.ts";
 

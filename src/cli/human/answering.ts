@@ -3,20 +3,13 @@ import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { formatDuration } from "../../base/text/times.ts";
 import { agentSign, checkIsPerson } from "../../core/person_check.ts";
-import { answerable, answerQuestion, withdrawQuestion } from "../../decisions/answering.ts";
+import { answer, answerable, personAtTerminal, withdrawQuestion } from "../../decisions/answering.ts";
 import { typeOf } from "../../decisions/attachments.ts";
-import { loginName } from "../../decisions/login_name.ts";
-import { attachmentPath, exactRequest } from "../../decisions/question_files.ts";
-import {
-  closeStaleQuestions,
-  openQuestions,
-  type Question,
-  readQuestion,
-  sweepQuestionFiles,
-} from "../../decisions/questions.ts";
+import { attachmentPath, exactRequest, sweepQuestionFiles } from "../../decisions/question_files.ts";
 import { headingOf, originLine } from "../../decisions/request.ts";
 import type { Reaction } from "../../messengers/messenger.ts";
 import { completeId } from "../../store/ids.ts";
+import { openQuestions, type Question, readQuestion } from "../../store/questions.ts";
 import { columns } from "../columns.ts";
 import { type FlagsOf, optionalWord, switchFlag, textFlag } from "../command.ts";
 import type { CliContext } from "../context.ts";
@@ -33,7 +26,6 @@ const ANSWER_FLAGS = {
 /** The person gets them exact, and an agent masked. */
 function waitingQuestions(cli: CliContext): Question[] {
   const journal = cli.journal();
-  closeStaleQuestions(journal);
   sweepQuestionFiles(journal);
   return openQuestions(journal).map((question) => ({
     ...question,
@@ -146,10 +138,7 @@ export const answerCommand = defineVerb({
 
     const reaction = picker ? await picker.pickReaction(question) : reactionIn(flags, question);
     if (!("declines" in reaction) && question.request.approveVia) await confirmApproval(cli, question);
-    const objection = answerQuestion(cli.journal(), id, reaction, {
-      transport: "cli",
-      username: loginName(),
-    });
+    const objection = answer(cli.journal(), id, reaction, personAtTerminal());
     if (objection) throw new HailError("refused", objection);
     if (terminal.isOutputTerminal) terminal.print("declines" in reaction ? "Declined." : "Answered.");
   },

@@ -6,10 +6,15 @@ import { absolutePath, type Environment } from "../../config/environment.ts";
 import { TRANSPORTS } from "../../config/human.ts";
 import { readUpload } from "../../decisions/attachments.ts";
 import { readChoices } from "../../decisions/choices.ts";
-import { type Draft, type Ended, pose, type Posed } from "../../decisions/open_question.ts";
-import { answerText, withoutAnswer } from "../../decisions/question_outcome.ts";
+import {
+  type DatedOutcome,
+  type Draft,
+  type HeldQuestion,
+  openQuestion,
+} from "../../decisions/open_question.ts";
 import { RESPONSE_MARK } from "../../decisions/relay/protocol.ts";
 import { relay } from "../../decisions/relay/server.ts";
+import { answerText, withoutAnswer } from "../../store/question_outcome.ts";
 import { type FlagsOf, listFlag, switchFlag, textFlag } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { readStdinIfAny } from "../stdin.ts";
@@ -110,33 +115,37 @@ async function readDraft(kind: Draft["kind"], cli: CliContext, flags: QuestionFl
 export async function asking(
   draft: Draft,
   cli: CliContext,
-  present: (ended: Ended, posed: Posed) => number | void,
+  present: (ended: DatedOutcome, held: HeldQuestion) => number | void,
   isVerbose = false,
 ): Promise<number | void> {
   const services = await humanServices(cli);
   return await cli.interruptible(async (signal) => {
-    const posed = await pose(draft, services, signal);
+    const held = await openQuestion(draft, services, signal);
     try {
-      const isAnsweredHere = draft.kind === "question" && posed.request.transports.includes("local");
+      const isAnsweredHere = draft.kind === "question" && held.request.transports.includes("local");
       if (isVerbose || (isAnsweredHere && !cli.isQuiet)) {
         cli.terminal.remark(
-          `${draft.kind} ${posed.id} is in thread ${posed.thread}.${
+          `${draft.kind} ${held.id} is in thread ${held.thread}.${
             isAnsweredHere ? ' The person answers it with "hail human answer".' : ""
           }`,
         );
       }
-      const ended = await posed.outcome;
+      const ended = await held.outcome;
       if (ended.status === "failed") {
         throw new HailError("other", `the ${draft.kind} failed: ${ended.reason}`);
       }
-      return present(ended, posed);
+      return present(ended, held);
     } finally {
-      await posed.release();
+      await held.release();
     }
   });
 }
 
-function answerJson({ id, request }: Posed, ended: Ended, fallback: string | undefined): object {
+function answerJson(
+  { id, request }: HeldQuestion,
+  ended: DatedOutcome,
+  fallback: string | undefined,
+): object {
   const choice = ended.choice === undefined ? undefined : request.choices[ended.choice];
   const isAnswered = ended.status === "answered";
   return {
@@ -163,15 +172,15 @@ export const askCommand = defineVerb({
   async run(cli, flags) {
     const { terminal } = cli;
     const [isJson, fallback] = [wantsJson(flags), flags.default];
-    return await asking(await readDraft("question", cli, flags), cli, (ended, posed) => {
+    return await asking(await readDraft("question", cli, flags), cli, (ended, held) => {
       const isAnswered = ended.status === "answered";
       if (!isAnswered && (ended.status !== "timeout" || fallback === undefined)) {
-        terminal.remark(withoutAnswer(ended, posed.request));
+        terminal.remark(withoutAnswer(ended, held.request));
         return ended.status === "timeout" ? HUMAN_EXIT.timeout : HUMAN_EXIT.canceled;
       }
       if (!isAnswered) cli.warn("nobody answered, so this is the default.");
-      if (isJson) printJson(cli, answerJson(posed, ended, fallback));
-      else terminal.print(isAnswered ? answerText(ended, posed.request) : fallback!);
+      if (isJson) printJson(cli, answerJson(held, ended, fallback));
+      else terminal.print(isAnswered ? answerText(ended, held.request) : fallback!);
     }, flags.verbose);
   },
 });

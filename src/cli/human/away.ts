@@ -1,5 +1,5 @@
 import { utcTime } from "../../base/text/times.ts";
-import { clearMarker, type Marker, markerPath, writeMarker } from "../../decisions/away_status.ts";
+import { type AwayMarker, clearMarker, markerPath, writeMarker } from "../../decisions/away_status.ts";
 import { routeFor } from "../../decisions/channel.ts";
 import type { CliContext } from "../context.ts";
 import { CHANNEL_FLAG, defineVerb, durationFlag, OUTPUT_FLAGS, wantsJson } from "./flags.ts";
@@ -29,7 +29,7 @@ async function report(cli: CliContext, done: string): Promise<void> {
   cli.terminal.print(`channel: ${channel} (${reason})`);
 }
 
-function declare(mode: Marker["mode"], cli: CliContext, seconds?: number): Promise<void> {
+function declare(mode: AwayMarker["mode"], cli: CliContext, seconds?: number): Promise<void> {
   const until = seconds ? Math.ceil(cli.environment.clock.now() + seconds) : undefined;
   writeMarker({ mode, until }, cli.environment);
   return report(

@@ -1,5 +1,5 @@
 import { loadHumanSettings } from "../../config/human.ts";
-import type { HumanServices } from "../../decisions/services.ts";
+import type { HumanServices } from "../../core/services.ts";
 import type { CliContext } from "../context.ts";
 import { terminalSafe } from "../json_line.ts";
 

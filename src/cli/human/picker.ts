@@ -1,9 +1,9 @@
 import { log, select, text } from "@clack/prompts";
 import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
-import type { Question } from "../../decisions/questions.ts";
 import { headingOf, originLine } from "../../decisions/request.ts";
 import type { Reaction } from "../../messengers/messenger.ts";
+import type { Question } from "../../store/questions.ts";
 import { answerTo } from "../prompts.ts";
 
 export function pickQuestion(questions: readonly Question[]): Promise<string> {

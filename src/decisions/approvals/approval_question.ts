@@ -1,20 +1,25 @@
-import { HailError } from "../../base/errors.ts";
-import { clip } from "../../base/text/characters.ts";
+// Asking the person for a yes or a no: for an approval, an owner gate or an agent's permission prompt.
+
+import type { PermissionPrompt } from "../../agents/permissions.ts";
+import { HailError, messageOf } from "../../base/errors.ts";
+import { clip, excerpt } from "../../base/text/characters.ts";
+import { visibleQuotation, visibleText } from "../../base/text/quoting.ts";
+import { sha256 } from "../../base/text/sha256.ts";
 import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
-import { PERSON } from "../../config/names.ts";
 import type { Services } from "../../core/services.ts";
-import type { Actor } from "../../store/audit.ts";
+import { audit, HAIL_ITSELF } from "../../store/audit.ts";
+import { withoutAnswer } from "../../store/question_outcome.ts";
+import { recordPendingAnswer } from "../../store/settle.ts";
 import { uploadOf } from "../attachments.ts";
 import { maskQuotedSecrets } from "../masked_content.ts";
-import { type Draft, pose, type Posed } from "../open_question.ts";
-import { type Answerer, withoutAnswer } from "../question_outcome.ts";
+import { type Draft, type HeldQuestion, openQuestion } from "../open_question.ts";
 
 /** With its heading and its outcome, this fits one message of either messenger. */
 const BODY_CHARACTERS = 1500;
 /** The attachment that holds all of a longer text. */
 export const WHOLE_TEXT_FILE = "request.txt";
 
-export interface ApprovalQuestion {
+export interface ApprovalQuestion extends Pick<Draft, "decision" | "subject"> {
   readonly title: string;
   readonly text: string;
   /** For the message and the journal, in place of a text that holds files. */
@@ -27,12 +32,12 @@ export interface ApprovalQuestion {
   readonly folder?: string;
   /** By default `[human] approval_timeout`. */
   readonly timeoutSeconds?: number;
-  /** The asker shows it too. It then waits in the journal, for the page, even where no messenger may be told. */
+  /** The asker shows the prompt too. The question then waits in the journal, for the page, even where no messenger may be told. */
   readonly isOnTerminalToo?: boolean;
 }
 
 export function approvalDraft(question: ApprovalQuestion, settings: HumanSettings): Draft {
-  const { title, text, summary = text, yes, no, asker: label, thread, folder } = question;
+  const { title, text, summary = text, yes, no, asker: label, thread, folder, decision, subject } = question;
   const isWhole = clip(summary, BODY_CHARACTERS) === text;
   const startOf = (whole: string): string =>
     `${clip(whole, BODY_CHARACTERS)}\n\nThat is only the start. All of it is in ${WHOLE_TEXT_FILE}.`;
@@ -50,31 +55,66 @@ export function approvalDraft(question: ApprovalQuestion, settings: HumanSetting
     label,
     folder,
     thread,
+    decision,
+    subject,
   };
 }
 
-/** As `telegram:42`. */
-export function viaOf({ transport, user_id }: Answerer): string {
-  return [transport === "cli" ? "terminal" : transport, user_id].filter(Boolean).join(":");
-}
-
-/** The person's own word. Throws a `HailError` if there is none: nobody to ask, no answer in time, or `signal`. */
+/**
+ * The person's own yes or no, once it is recorded with its effect. Throws a `HailError` if there is none: nobody to
+ * ask, no answer in time, or `signal`.
+ */
 export async function askForApproval(
   question: ApprovalQuestion,
   services: Omit<Services, "config">,
   signal: AbortSignal,
-): Promise<{ isApproved: boolean; by: Actor }> {
+): Promise<boolean> {
   const settings = await loadHumanSettings(services.environment);
   const draft = approvalDraft(question, settings);
-  const ask = (changes: Partial<Draft> = {}): Promise<Posed> =>
-    pose({ ...draft, ...changes }, { ...services, settings }, signal);
-  const posed = question.isOnTerminalToo
+  const ask = (changes: Partial<Draft> = {}): Promise<HeldQuestion> =>
+    openQuestion({ ...draft, ...changes }, { ...services, settings }, signal);
+  const held = question.isOnTerminalToo
     ? await ask({ transports: [...settings.transports, "local"] }).catch(() =>
       ask({ transports: ["local"], channel: "messenger" })
     )
     : await ask();
-  const outcome = await posed.outcome.finally(posed.release);
-  const { status, choice, by } = outcome;
-  if (!by) throw new HailError("refused", withoutAnswer(outcome, posed.request));
-  return { isApproved: status === "answered" && choice === 0, by: { name: PERSON, via: viaOf(by) } };
+  const outcome = await held.outcome.finally(held.release);
+  if (!outcome.by) throw new HailError("refused", withoutAnswer(outcome, held.request));
+  // An answer that came under another program's lock may not be acted on before it is in the audit.
+  recordPendingAnswer(services.journal(), held.id);
+  return outcome.status === "answered" && outcome.choice === 0;
+}
+
+/** The agent whose prompt it is. */
+export interface Prompter {
+  readonly agent: string;
+  readonly thread: string;
+  /** Absent for this machine. */
+  readonly host?: string;
+  readonly folder: string;
+  /** What the audit says where the person says nothing: `expired` if the prompt then stays open elsewhere. */
+  readonly unanswered: "rejected" | "expired";
+}
+
+/** The person's yes or no to a permission prompt, once it is in the audit. Otherwise undefined. Never throws. */
+export async function decidePermission(
+  { tool, details }: PermissionPrompt,
+  { agent, thread, host = Deno.hostname(), folder, unanswered }: Prompter,
+  services: Omit<Services, "config">,
+  signal: AbortSignal,
+): Promise<boolean | undefined> {
+  const name = excerpt(visibleText(tool), 100);
+  const text = `On ${host}, in ${visibleText(folder)}:\n${visibleQuotation(details)}`;
+  const subject = { agent, mode: "permission", thread, message_sha256: sha256(`${tool}\n${details}`) };
+  const report = (error: unknown): undefined => {
+    if (!signal.aborted) services.warn(`${agent} asked to use ${name}, and got no yes: ${messageOf(error)}`);
+  };
+  const question = { title: `Let ${agent} use ${name}?`, text, yes: "Allow", asker: agent, thread, subject };
+  const isAllowed = await askForApproval(question, services, signal).catch(report);
+  try {
+    if (isAllowed === undefined) audit(services.journal(), unanswered, HAIL_ITSELF, subject);
+  } catch (error) {
+    report(error);
+  }
+  return isAllowed;
 }

@@ -1,10 +1,11 @@
+import { type Approval, openApprovals } from "../../store/approvals.ts";
 import { followClock } from "../../store/clock.ts";
+import { hasHolder } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
+import type { QuestionRequest } from "../../store/question_request.ts";
+import { openQuestions, type Question } from "../../store/questions.ts";
 import { attachmentPath, exactRequest } from "../question_files.ts";
-import { openQuestions, type Question } from "../questions.ts";
-import type { QuestionRequest } from "../request.ts";
 import { WHOLE_TEXT_FILE } from "./approval_question.ts";
-import { type Approval, hasWaiter, openApprovals } from "./records.ts";
 
 /** A question, or a prepared request that nobody is asking about. */
 export type PendingDecision =
@@ -14,22 +15,19 @@ export type PendingDecision =
 /** All that waits for the person. Oldest first, so that a new one does not move those that are being read. */
 export function whatWaits(journal: Journal): PendingDecision[] {
   const time = followClock(journal);
-  // One that was passed on to another machine can be answered only there.
+  // A question that was passed on to another machine can be answered only there.
   const questions = openQuestions(journal).filter(({ request }) => !request.relayHost);
-  const isAsked = ({ waiter, subject }: Approval): boolean =>
-    questions.some(({ owner, thread, request }) =>
-      request.approveVia && owner === waiter && thread === subject.thread
-    );
-  // One that was approved, but then refused by a budget, can be tried again.
-  const needsPerson = (approval: Approval): boolean =>
-    approval.expires > time &&
-    (approval.status === "awaiting" ? !isAsked(approval) : !hasWaiter(journal, approval));
+  // An approval that was given, but then refused by a budget, can be tried again.
+  const approvals = openApprovals(journal).filter((approval) =>
+    approval.expires > time && !questions.some(({ id }) => id === approval.question) &&
+    (approval.state === "awaiting" || !hasHolder(journal, approval))
+  );
   return [
     ...questions.map((question) => {
       const { id, thread, created, deadline } = question;
       return { id, thread, created, deadline, question };
     }),
-    ...openApprovals(journal).filter(needsPerson).map((approval) => {
+    ...approvals.map((approval) => {
       const { id, created, expires: deadline } = approval;
       return { id, thread: approval.subject.thread, created, deadline, approval };
     }),

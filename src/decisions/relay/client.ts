@@ -4,22 +4,28 @@ import { parseObject } from "../../base/text/json.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import type { Transport } from "../../config/human.ts";
+import type { Services } from "../../core/services.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
 import type { Ending, Job } from "../../runner/job.ts";
 import { plainJob } from "../../runner/plain_job.ts";
+import { BRIEF_WAIT_MS } from "../../store/journal.ts";
+import type { Outcome } from "../../store/question_outcome.ts";
+import type { QuestionRequest } from "../../store/question_request.ts";
+import { type Question, readQuestion } from "../../store/questions.ts";
+import { reapDecision } from "../../store/reap_decisions.ts";
+import { ASKER_GONE, closeQuestion } from "../../store/settle.ts";
+import { keepExactAnswer } from "../answering.ts";
 import type { Upload } from "../attachments.ts";
 import { ChannelClosed } from "../channel.ts";
 import { type Content, hidesSomething } from "../masked_content.ts";
-import type { Outcome } from "../question_outcome.ts";
-import { type Asker, closeQuestion, closeStaleQuestions, readQuestion } from "../questions.ts";
-import type { QuestionRequest } from "../request.ts";
-import type { HumanServices } from "../services.ts";
+import { exactRequest } from "../question_files.ts";
 import {
   idOfTicket,
-  LEASE_SECONDS,
+  type RelayOpening,
   type RelayRequest,
   RelayResponse,
   RESPONSE_MARK,
+  STANDING_SECONDS,
   WAIT_SECONDS,
 } from "./protocol.ts";
 
@@ -27,7 +33,7 @@ import {
 const RELAY_COMMAND = "exec /bin/sh -c 'PATH=$PATH:$HOME/.local/bin exec hail human relay'";
 const LIMIT_SECONDS = { ask: 300, notify: 300, wait: WAIT_SECONDS + 25, withdraw: 10, ping: 30 };
 /** How long to go on trying before the question is known to be there, and past its deadline. */
-const PATIENCE_SECONDS = 30;
+const RETRY_SECONDS = 30;
 const OUTPUT = { characters: 2_000_000, beyond: "keep end" } as const;
 
 /** The wall clock may step, and the time for which this machine slept was no chance to try again. */
@@ -51,7 +57,7 @@ function jobFor(host: string, request: RelayRequest): Job {
   });
 }
 
-function silence(host: string, ending: Ending): RelayResponse {
+function withoutResponse(host: string, ending: Ending): RelayResponse {
   if (ending.kind === "not_started") {
     return { error: ending.error.message, isTemporary: ending.error.kind === "temporary" };
   }
@@ -77,7 +83,7 @@ function onHost(host: string, problem = ""): string {
 export async function callRelay(
   host: string,
   request: RelayRequest,
-  { runner }: HumanServices,
+  { runner }: Pick<Services, "runner">,
   signal: AbortSignal,
 ): Promise<RelayResponse> {
   const { ending, output } = await collectOutput(runner, jobFor(host, request), signal, OUTPUT)
@@ -89,7 +95,7 @@ export async function callRelay(
   const { data } = RelayResponse.safeParse(
     parseObject(line.slice(line.indexOf(RESPONSE_MARK) + RESPONSE_MARK.length)),
   );
-  if (!data) return silence(host, ending);
+  if (!data) return withoutResponse(host, ending);
   const { error, outcome } = data;
   if (outcome?.status === "failed") {
     return { ...data, outcome: { ...outcome, reason: onHost(host, outcome.reason) } };
@@ -97,46 +103,58 @@ export async function callRelay(
   return error === undefined ? data : { ...data, error: onHost(host, error) };
 }
 
+/** The request that passes a question on, under a new ticket, and the id that the question then has on both sides. */
+export function openingOf(
+  request: QuestionRequest,
+  { uploads, forChats, transports = [] }: Extras,
+  thread: string,
+): { id: string; opening: RelayOpening } {
+  const { kind, allowsText, declineLabel, approveVia, timeoutSeconds, origin } = request;
+  const exact = {
+    title: request.title,
+    body: request.body,
+    choices: [...request.choices],
+    files: uploads.map((upload, i) => upload === forChats.uploads[i] ? null : upload.bytes.toBase64()),
+  };
+  const opening: RelayOpening = {
+    op: kind === "question" ? "ask" : "notify",
+    ticket: randomHex(32),
+    thread,
+    title: forChats.title,
+    body: forChats.body,
+    choices: [...forChats.choices],
+    allowsText,
+    declineLabel,
+    approveVia,
+    timeoutSeconds,
+    transports: [...transports],
+    origin,
+    files: forChats.uploads.map(({ path, bytes }) => ({ path, base64: bytes.toBase64() })),
+    exact: hidesSomething(forChats, { ...request, uploads }) ? exact : undefined,
+  };
+  return { id: idOfTicket(opening.ticket), opening };
+}
+
 /** One question, passed on to the hail on another machine. */
 export class Relay {
-  readonly ticket = randomHex(32);
-  readonly id = idOfTicket(this.ticket);
+  readonly #id: string;
+  readonly #withdrawal: RelayRequest;
 
-  constructor(readonly host: string, readonly services: HumanServices) {}
-
-  #opening(
-    request: QuestionRequest,
-    { uploads, forChats, transports = [] }: Extras,
-    { thread }: Asker,
-  ): RelayRequest {
-    const { kind, allowsText, approveVia, timeoutSeconds, origin } = request;
-    const { title, body, choices } = forChats;
-    const exact = {
-      title: request.title,
-      body: request.body,
-      choices: [...request.choices],
-      files: uploads.map((upload, i) => upload === forChats.uploads[i] ? null : upload.bytes.toBase64()),
-    };
-    return {
-      ...{ ticket: this.ticket, thread, title, body, allowsText, approveVia, timeoutSeconds, origin },
-      op: kind === "question" ? "ask" : "notify",
-      choices: [...choices],
-      declineLabel: request.declineLabel,
-      transports: [...transports],
-      files: forChats.uploads.map(({ path, bytes }) => ({ path, base64: bytes.toBase64() })),
-      exact: hidesSomething(forChats, { ...request, uploads }) ? exact : undefined,
-    };
+  constructor(
+    readonly host: string,
+    readonly opening: RelayOpening,
+    readonly services: Omit<Services, "config">,
+  ) {
+    this.#id = idOfTicket(opening.ticket);
+    this.#withdrawal = { op: "withdraw", ticket: opening.ticket };
   }
 
   /** The outcome, or nothing if `signal` aborts first. Silence from the other side is a failure, never a timeout. */
-  async #follow(
-    opening: RelayRequest,
-    timeoutSeconds: number,
-    signal: AbortSignal,
-  ): Promise<Outcome | undefined> {
+  async #follow(signal: AbortSignal): Promise<Outcome | undefined> {
+    const { ticket, timeoutSeconds } = this.opening;
     const warned = new Set<string>();
-    let request = opening;
-    let giveUpAt = awakeSeconds() + PATIENCE_SECONDS;
+    let request: RelayRequest = this.opening;
+    let giveUpAt = awakeSeconds() + RETRY_SECONDS;
     let deadline: number | undefined;
     for (let failures = 0; !signal.aborted;) {
       const { outcome, isDelivered, warnings = [], error, isTemporary, isAfk } = await callRelay(
@@ -153,8 +171,8 @@ export class Relay {
       if (isAfk) throw new ChannelClosed("afk");
       if (error === undefined) {
         if (isDelivered) deadline ??= awakeSeconds() + (timeoutSeconds || Infinity);
-        giveUpAt = Math.min(awakeSeconds() + LEASE_SECONDS, (deadline ?? Infinity) + PATIENCE_SECONDS);
-        request = { op: "wait", ticket: this.ticket };
+        giveUpAt = Math.min(awakeSeconds() + STANDING_SECONDS, (deadline ?? Infinity) + RETRY_SECONDS);
+        request = { op: "wait", ticket };
         failures = 0;
       } else if (signal.aborted) return undefined;
       else if (!isTemporary || awakeSeconds() > giveUpAt) return { status: "failed", reason: error };
@@ -162,34 +180,50 @@ export class Relay {
     }
   }
 
-  /** Resolves once the question has ended in this journal too, or `signal` has aborted. */
-  async pass(request: QuestionRequest, extras: Extras, asker: Asker, signal: AbortSignal): Promise<void> {
-    const journal = this.services.journal();
-    await this.services.runner.runAtDeath(
-      this.id,
-      jobFor(this.host, { op: "withdraw", ticket: this.ticket }),
-    );
-    const over = new AbortController();
-    const stop = AbortSignal.any([signal, over.signal]);
-    // "hail human cancel" ends it here first.
-    const cancelled = until(() => {
-      closeStaleQuestions(journal, this.id);
-      return readQuestion(journal, this.id)?.outcome;
-    }, stop).finally(() => over.abort());
-    const outcome = await this.#follow(this.#opening(request, extras, asker), request.timeoutSeconds, stop)
-      .finally(() => over.abort());
-    await cancelled;
-    if (outcome) closeQuestion(journal, this.id, outcome);
+  /** Has the question withdrawn on the other machine if this process is killed. */
+  withdrawAtDeath(): Promise<void> {
+    return this.services.runner.runAtDeath(this.#id, jobFor(this.host, this.#withdrawal));
   }
 
-  /** Withdraws it there or, if it has ended, lets that side forget the exact answer. */
-  async withdraw(): Promise<void> {
-    await callRelay(
-      this.host,
-      { op: "withdraw", ticket: this.ticket },
-      this.services,
-      new AbortController().signal,
+  /** Resolves once the question has ended in this journal too, or `signal` has aborted. */
+  async pass(signal: AbortSignal): Promise<void> {
+    const journal = this.services.journal();
+    const over = new AbortController();
+    const stop = AbortSignal.any([signal, over.signal]);
+    // "hail human cancel" ends the question here first.
+    const endedHere = until(() => {
+      journal.unlessBusy(BRIEF_WAIT_MS, () => reapDecision(journal, this.#id));
+      return readQuestion(journal, this.#id)?.outcome;
+    }, stop);
+    const [outcome, wasEnded] = await Promise.all(
+      [this.#follow(stop), endedHere].map((wait) => wait.finally(() => over.abort())),
     );
-    await this.services.runner.runAtDeath(this.id, undefined);
+    if (!outcome || wasEnded) return;
+    keepExactAnswer(journal, this.#id, outcome);
+    closeQuestion(journal, this.#id, outcome);
   }
+
+  /** Withdraws the question there or, if it has ended, lets that side forget the exact answer. */
+  async withdraw(signal = new AbortController().signal): Promise<void> {
+    await callRelay(this.host, this.#withdrawal, this.services, signal);
+    await this.services.runner.runAtDeath(this.#id, undefined);
+  }
+}
+
+/** For the daemon: passes on an owner gate's question, which has no asker to do so. A later daemon can take it up. */
+export async function passOnForGate(
+  { id, request }: Question,
+  services: Omit<Services, "config">,
+  signal: AbortSignal,
+): Promise<void> {
+  const journal = services.journal();
+  const opening = exactRequest(journal, id)?.relayOpening as RelayOpening | undefined;
+  if (!opening) return void closeQuestion(journal, id, { status: "canceled", reason: ASKER_GONE });
+  const relay = new Relay(request.relayHost!, opening, services);
+  await relay.pass(signal).catch((error) => {
+    // Any other error is the journal's. The other side keeps the outcome for the next try.
+    if (!(error instanceof ChannelClosed)) throw error;
+    closeQuestion(journal, id, { status: "failed", reason: error.message });
+  });
+  if (!signal.aborted) await relay.withdraw(signal);
 }

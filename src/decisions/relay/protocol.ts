@@ -8,8 +8,8 @@ import { LIMITS } from "../request.ts";
 
 /** A login's start-up files may print too. */
 export const RESPONSE_MARK = "hail-relay ";
-/** How long a question outlives the last word from its asker, so that a lost connection can come back. */
-export const LEASE_SECONDS = 900;
+/** How long a question stands after its asker's last request, so that a lost connection can come back. */
+export const STANDING_SECONDS = 900;
 /** How long one request waits for news. */
 export const WAIT_SECONDS = 20;
 
@@ -50,6 +50,8 @@ export const RelayRequest = z.discriminatedUnion("op", [
   z.object({ op: z.literal("ping"), approveVia }),
 ]);
 export type RelayRequest = z.infer<typeof RelayRequest>;
+/** The request that passes a question on. Sending it again asks nothing twice. */
+export type RelayOpening = RelayRequest & { readonly op: "ask" | "notify" };
 
 export const RelayResponse = z.object({
   isDelivered: z.boolean().optional(),

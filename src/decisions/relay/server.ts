@@ -1,17 +1,27 @@
 import { orAfter } from "../../base/async.ts";
 import { asHailError, HailError } from "../../base/errors.ts";
 import { parseJson } from "../../base/text/json.ts";
+import type { HumanServices } from "../../core/services.ts";
+import type { QuestionRequest } from "../../store/question_request.ts";
+import { extendQuestion, readQuestion } from "../../store/questions.ts";
+import { ASKER_GONE } from "../../store/settle.ts";
 import { addressesFor } from "../addresses.ts";
 import { uploadOf } from "../attachments.ts";
 import { ChannelClosed, checkChannel } from "../channel.ts";
 import { maskContent } from "../masked_content.ts";
-import { senderFor } from "../open_question.ts";
-import { createQuestion, exactOutcome, readQuestion, releaseQuestion, renewLease } from "../questions.ts";
-import { checkRequest, type QuestionRequest } from "../request.ts";
-import type { HumanServices } from "../services.ts";
+import { createQuestion, releaseQuestion, senderFor } from "../open_question.ts";
+import { exactOutcome } from "../question_files.ts";
+import { checkRequest } from "../request.ts";
 import { transportsFor } from "../transports.ts";
-import { attend } from "../wait_for_answer.ts";
-import { idOfTicket, LEASE_SECONDS, RelayRequest, type RelayResponse, WAIT_SECONDS } from "./protocol.ts";
+import { waitForAnswer } from "../wait_for_answer.ts";
+import {
+  idOfTicket,
+  type RelayOpening,
+  RelayRequest,
+  type RelayResponse,
+  STANDING_SECONDS,
+  WAIT_SECONDS,
+} from "./protocol.ts";
 
 /** An approval can be given only in a way that both machines allow. */
 function waysOfBoth(
@@ -23,7 +33,7 @@ function waysOfBoth(
 
 async function create(
   id: string,
-  given: RelayRequest & { op: "ask" | "notify" },
+  given: RelayOpening,
   services: HumanServices,
 ): Promise<void> {
   const { allowsText, timeoutSeconds, origin, thread, exact } = given;
@@ -56,14 +66,11 @@ async function create(
   // This machine has secrets of its own, and an older asker masks nothing.
   const forChats = maskContent({ ...given, uploads: maskedUploads });
   checkRequest({ ...request, ...forChats });
-  createQuestion(services.journal(), id, request, { uploads, forChats }, {
-    thread,
-    hop: 0,
-    sender: senderFor(origin.agent),
-  }, LEASE_SECONDS);
+  const asker = { thread, hop: 0, sender: senderFor(origin.agent) };
+  createQuestion(services.journal(), { id, request, uploads, forChats, asker, seconds: STANDING_SECONDS });
 }
 
-async function runWithFallbacks(
+async function respondTo(
   request: RelayRequest,
   services: HumanServices,
   signal: AbortSignal,
@@ -79,16 +86,16 @@ async function runWithFallbacks(
   const id = idOfTicket(request.ticket);
   const isKnown = readQuestion(journal, id) !== undefined;
   if (request.op === "withdraw") {
-    if (isKnown) releaseQuestion(journal, id, "its asker has gone");
+    if (isKnown) releaseQuestion(journal, id, ASKER_GONE);
     return {};
   }
   // The same request may come twice, if the connection broke.
   if (!isKnown && "title" in request) await create(id, request, services);
   else if (!isKnown) throw new HailError("not_found", `it has no question ${id}.`);
 
-  renewLease(journal, id, LEASE_SECONDS);
+  extendQuestion(journal, id, STANDING_SECONDS);
   const isFirst = request.op !== "wait";
-  const { outcome, delivered } = await attend(
+  const { outcome, delivered } = await waitForAnswer(
     id,
     services,
     orAfter(signal, WAIT_SECONDS),
@@ -116,7 +123,7 @@ export async function relay(
       );
     }
     const services = { ...await open(), warn: (message: string) => void warnings.push(message) };
-    return { ...await runWithFallbacks(data, services, signal), warnings };
+    return { ...await respondTo(data, services, signal), warnings };
   } catch (thrown) {
     const { message, kind } = asHailError(thrown);
     return { error: message, isTemporary: kind === "temporary", isAfk: thrown instanceof ChannelClosed };

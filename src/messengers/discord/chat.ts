@@ -1,6 +1,6 @@
 import type { RawFile } from "@discordjs/rest";
 import type { DiscordSettings } from "../../config/messengers.ts";
-import type { Post } from "../messenger.ts";
+import type { Post } from "../../store/deliveries.ts";
 import type { Api } from "./api.ts";
 import { NO_PINGS } from "./content.ts";
 import { isRefusal, THREAD_IS_ARCHIVED, UNKNOWN_MESSAGE } from "./failures.ts";

@@ -1,4 +1,5 @@
-import type { Choice, OutgoingMessage } from "../messenger.ts";
+import type { Choice } from "../../store/question_request.ts";
+import type { OutgoingMessage } from "../messenger.ts";
 import { fitted, oneLine } from "./markup.ts";
 
 const ROW = 1, BUTTON = 2, SELECT = 3, TEXT_INPUT = 4, LABEL = 18;

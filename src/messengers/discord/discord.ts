@@ -1,13 +1,13 @@
 import { orAfter } from "../../base/async.ts";
 import type { Clock } from "../../base/clock.ts";
 import type { DiscordSettings } from "../../config/messengers.ts";
+import type { Post } from "../../store/deliveries.ts";
 import {
   type AnswerReceiver,
   type Attachment,
   type Messenger,
   MessengerError,
   type OutgoingMessage,
-  type Post,
 } from "../messenger.ts";
 import { Api } from "./api.ts";
 import { Chat, type MessageToPost } from "./chat.ts";

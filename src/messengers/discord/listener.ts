@@ -116,7 +116,7 @@ export class DiscordListener {
         readyAt = performance.now();
         if (name === "READY") {
           memory.remember("user", READY.safeParse(data).data?.user.id);
-          receiver.noteLoss(NEW_SESSION);
+          receiver.recordLoss(NEW_SESSION);
         }
         receiver.report(undefined);
         this.#start(this.#catchUp());
@@ -176,7 +176,7 @@ export class DiscordListener {
   /** Runs `response` without holding up events. A tap, unlike a typed message, cannot be fetched again. */
   #start(response: Promise<void>, isTap = false): void {
     const watched = response.catch((error) => {
-      if (isTap) this.#parts.receiver.noteLoss("a tap on Discord could not be recorded.");
+      if (isTap) this.#parts.receiver.recordLoss("a tap on Discord could not be recorded.");
       this.#report(error);
       // The next connection catches up on what was not taken, and withdraws the report.
       this.#hangUp.abort();

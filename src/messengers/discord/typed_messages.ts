@@ -1,13 +1,8 @@
 import * as z from "zod/mini";
 import type { Clock } from "../../base/clock.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
-import {
-  type AnswerReceiver,
-  EDIT_IS_IGNORED,
-  onlyTextCounts,
-  type Post,
-  REACTION_IS_IGNORED,
-} from "../messenger.ts";
+import type { Post } from "../../store/deliveries.ts";
+import { type AnswerReceiver, EDIT_IS_IGNORED, onlyTextCounts, REACTION_IS_IGNORED } from "../messenger.ts";
 import { RecentMessages } from "../recent_messages.ts";
 import { type Api, attempt } from "./api.ts";
 import type { Chat } from "./chat.ts";

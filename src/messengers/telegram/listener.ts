@@ -137,7 +137,7 @@ export class Listener {
         const isLimited = error instanceof MessengerError && error.kind === "limited";
         isConnected = false;
         const problem = `answers cannot be heard. ${messageOf(error)}`;
-        if (/answers 409/.test(problem)) this.receiver.noteLoss(problem);
+        if (/answers 409/.test(problem)) this.receiver.recordLoss(problem);
         this.receiver.report(problem);
         await pause(
           isLimited ? 1000 * error.waitSeconds : backoffMs(failures++, 500, LONGEST_BACKOFF_MS),

@@ -1,5 +1,5 @@
 import { InputFile } from "grammy/web";
-import type { Post } from "../messenger.ts";
+import type { Post } from "../../store/deliveries.ts";
 import { type Bot, type Request, says } from "./bot.ts";
 import { type StyledText, unstyled } from "./styled_text.ts";
 

@@ -1,13 +1,13 @@
 import type { Clock } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { TelegramSettings } from "../../config/messengers.ts";
+import type { Post } from "../../store/deliveries.ts";
 import {
   type AnswerReceiver,
   type Diagnosis,
   type Messenger,
   MessengerError,
   type OutgoingMessage,
-  type Post,
 } from "../messenger.ts";
 import { RecentMessages } from "../recent_messages.ts";
 import { Bot } from "./bot.ts";

@@ -1,28 +1,23 @@
 // The modes in which a first call reaches out to the owner and returns, and a retry brings the approval.
 
-import { pause } from "../../base/async.ts";
+import { until } from "../../base/async.ts";
 import { HailError } from "../../base/errors.ts";
-import { utcTime } from "../../base/text/times.ts";
-import { viaOf } from "../../decisions/approvals/approval_question.ts";
+import type { HumanSettings } from "../../config/human.ts";
+import type { Services } from "../../core/services.ts";
+import { answer, YES } from "../../decisions/answering.ts";
+import { cancelChallenge, type Challenge, openChallenges, recentDenial } from "../../store/challenges.ts";
+import { setHolder } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
 import { recordEvent } from "../../store/missions/events.ts";
+import { viaOf } from "../../store/question_outcome.ts";
+import { readQuestion } from "../../store/questions.ts";
+import { reapDecision } from "../../store/reap_decisions.ts";
+import { amendGate } from "../../store/settle.ts";
 import { Refusal } from "../refusal.ts";
-import {
-  amendChallenge,
-  cancelChallenge,
-  type Challenge,
-  deniedFor,
-  endStaleChallenges,
-  isApproval,
-  outcomeOf,
-  pendingFor,
-} from "./challenges.ts";
-import { headline } from "./change.ts";
-import { isRightCode, MAX_ATTEMPTS, newCode, parseCode } from "./code.ts";
-import { deliverCode, Undelivered } from "./code_delivery.ts";
-import { type ContractTerms, issueChallenge, letGo, recordIssued } from "./issue.ts";
-import { settingsForAsking, startAsking } from "./owner_question.ts";
-import { denial, gateRequired, pass, type Passage } from "./passage.ts";
+import { applyChange, denial, type GateAttempt, gateRequired } from "./change.ts";
+import { deliverCode, isRightCode, MAX_ATTEMPTS, newCode, parseCode, Undelivered } from "./code.ts";
+import { challengeFields, issueChallenge, type NewChallenge, recordIssued } from "./issue.ts";
+import { askOwner, ensureListener, settingsForAsking } from "./owner_question.ts";
 import type { GateSettings } from "./settings.ts";
 
 type Gate = "nonce" | "question";
@@ -34,13 +29,9 @@ function cannotAsk(cause: string): Refusal {
   return new Refusal("owner_channel_unavailable", `the owner could not be asked: ${cause}`);
 }
 
-function stillPending(journal: Journal, challenge: Challenge, gate: Gate): Refusal {
-  const { challenge_id, action, fingerprint, expires_ts, attempts, delivery, question } = challenge;
-  const isAsked = question !== null && !outcomeOf(journal, challenge);
-  const details = {
-    ...{ challenge_id, action, fingerprint, expires_at: utcTime(expires_ts), channel: delivery?.channel },
-    ...(isAsked && { question_id: question }),
-  };
+function stillPending(challenge: Challenge, gate: Gate): Refusal {
+  const { question, isAsking, subject: { attempts } } = challenge;
+  const details = { ...challengeFields(challenge), ...(isAsking && { question_id: question }) };
   const byQuestion =
     `question ${question} (on their phone, or with "hail human answer"), repeat this call unchanged.`;
   if (gate === "question") {
@@ -51,28 +42,30 @@ function stillPending(journal: Journal, challenge: Challenge, gate: Gate): Refus
   }
   return gateRequired(
     "this change needs the owner, who was sent a code for it. Ask them for it, and repeat this call with " +
-      `owner_code.${isAsked ? ` Or, once they have approved ${byQuestion}` : ""}`,
+      `owner_code.${isAsking ? ` Or, once they have approved ${byQuestion}` : ""}`,
     { ...details, status: "pending_owner_code", attempts_remaining: MAX_ATTEMPTS - attempts },
   );
 }
 
 function wrongCode(journal: Journal, challenge: Challenge): Refusal {
-  const { challenge_id, action } = challenge;
-  const attempts = challenge.attempts + 1;
+  const { id: challenge_id, subject: { action } } = challenge;
+  const attempts = challenge.subject.attempts + 1;
   const cancelled = attempts >= MAX_ATTEMPTS;
-  amendChallenge(journal, challenge_id, { attempts });
+  amendGate(journal, challenge_id, { attempts });
   recordEvent(journal, "owner_gate_failed", { challenge_id, action, attempts, cancelled });
   if (cancelled) cancelChallenge(journal, challenge, "too_many_attempts");
   const next = cancelled
     ? "That was the last attempt. Call without one for a new code."
     : "Ask the owner again.";
   return gateRequired(`that is not the owner's code for this change. ${next}`, {
-    ...{ challenge_id, detail: "invalid_owner_code", attempts_remaining: MAX_ATTEMPTS - attempts },
+    challenge_id,
+    detail: "invalid_owner_code",
+    attempts_remaining: MAX_ATTEMPTS - attempts,
     status: cancelled ? "cancelled" : "pending_owner_code",
   });
 }
 
-function judgeCode<T>(passage: Passage<T>, typed: string, challenge: Challenge | undefined): Verdict<T> {
+function judgeCode<T>(attempt: GateAttempt<T>, typed: string, challenge: Challenge | undefined): Verdict<T> {
   const code = parseCode(typed);
   if (!code) {
     return gateRequired("owner_code cannot be a code. Give it as the owner got it, in the form XXXX-XXXX.", {
@@ -83,31 +76,35 @@ function judgeCode<T>(passage: Passage<T>, typed: string, challenge: Challenge |
     return gateRequired(
       "no code is pending for exactly this change: it was used, has expired or was for another. " +
         "Call without owner_code for a new one.",
-      { detail: "no_pending_challenge", fingerprint: passage.subject.fingerprint },
+      { detail: "no_pending_challenge", fingerprint: attempt.key.fingerprint },
     );
   }
-  return isRightCode(code, challenge)
-    ? { passed: pass(passage, { gate: "nonce" }, challenge) }
-    : wrongCode(passage.services.journal(), challenge);
+  const journal = attempt.services.journal();
+  if (!isRightCode(code, challenge.subject)) return wrongCode(journal, challenge);
+  answer(journal, challenge.id, YES, { transport: "code" });
+  return { passed: applyChange(attempt, { gate: "nonce" }, challenge) };
 }
 
-function judge<T>(passage: Passage<T>, gate: Gate): Verdict<T> {
-  const journal = passage.services.journal();
-  endStaleChallenges(journal);
-  const denied = deniedFor(journal, passage.subject);
-  if (denied) return denial({ challenge_id: denied.challenge_id });
+function openChallenge<T>({ key, services }: GateAttempt<T>, gate: Gate): Challenge | undefined {
+  return openChallenges(services.journal(), key).find(({ subject }) => subject.gate === gate);
+}
 
-  const challenge = pendingFor(journal, passage.subject).find((at) => at.gate === gate);
-  const outcome = challenge && outcomeOf(journal, challenge);
-  if (outcome?.by && isApproval(outcome)) {
-    return { passed: pass(passage, { gate: "question", via: viaOf(outcome.by) }, challenge) };
+/** Only inside a transaction. */
+function judge<T>(attempt: GateAttempt<T>, gate: Gate): Verdict<T> {
+  const journal = attempt.services.journal();
+  for (const { id } of openChallenges(journal)) reapDecision(journal, id);
+  const denied = recentDenial(journal, attempt.key);
+  if (denied) return denial({ challenge_id: denied.id });
+
+  const challenge = openChallenge(attempt, gate);
+  const outcome = challenge?.question ? readQuestion(journal, challenge.question)!.outcome : undefined;
+  if (challenge?.state === "approved") {
+    return { passed: applyChange(attempt, { gate: "question", via: viaOf(outcome!.by!) }, challenge) };
   }
-  if (gate === "nonce" && passage.consent.code) return judgeCode(passage, passage.consent.code, challenge);
+  if (gate === "nonce" && attempt.consent.code) return judgeCode(attempt, attempt.consent.code, challenge);
   if (!challenge) return "unasked";
-  if (challenge.issuer !== null) return "being issued";
-  if (gate === "nonce" || (!outcome && challenge.problem === null)) {
-    return stillPending(journal, challenge, gate);
-  }
+  if (challenge.holder !== null) return "being issued";
+  if (gate === "nonce" || challenge.isAsking) return stillPending(challenge, gate);
 
   const problem = challenge.problem ?? (outcome?.status === "failed" ? outcome.reason : undefined);
   cancelChallenge(journal, challenge, problem && challenge.question === null ? "not_asked" : "not_answered");
@@ -115,23 +112,25 @@ function judge<T>(passage: Passage<T>, gate: Gate): Verdict<T> {
 }
 
 /** How a new challenge is made, and brought to the owner. */
-interface Approach {
-  readonly terms: Omit<ContractTerms, "summary">;
+interface Approach extends NewChallenge {
   readonly code?: string;
-  readonly asksQuestion: boolean;
+  /** Present if the owner can be asked a question. */
+  readonly human?: HumanSettings;
 }
 
-async function approachFor<T>(
-  { services }: Passage<T>,
-  gate: Gate,
-  settings: GateSettings,
-): Promise<Approach> {
+async function approachFor(services: Services, gate: Gate, settings: GateSettings): Promise<Approach> {
   const human = await settingsForAsking(services);
   if (gate === "nonce") {
-    const { code, hash } = newCode();
     const { channel, codeSeconds: seconds, folder } = settings;
-    const terms = { gate, channel, seconds, hash, codeFolder: channel === "file" ? folder : undefined };
-    return { terms, code, asksQuestion: !(human instanceof HailError) };
+    const codeFolder = channel === "file" ? folder : undefined;
+    return {
+      ...newCode(),
+      gate,
+      channel,
+      seconds,
+      codeFolder,
+      human: human instanceof HailError ? undefined : human,
+    };
   }
   if (human instanceof HailError) {
     throw cannotAsk(
@@ -139,51 +138,60 @@ async function approachFor<T>(
         'transports = ["local"] under [human] to use "hail human answer", or make it with "hail mission" at a terminal.',
     );
   }
-  return { terms: { gate, channel: "question", seconds: human.approvalSeconds }, asksQuestion: true };
+  return { gate, channel: "question", seconds: human.approvalSeconds, human };
 }
 
 async function reachOwner<T>(
-  { change, services, signal }: Passage<T>,
+  { change, services, signal }: GateAttempt<T>,
   challenge: Challenge,
-  { code, asksQuestion }: Approach,
+  { code, human }: Approach,
   settings: GateSettings,
 ): Promise<void> {
   const journal = services.journal();
   try {
     if (code) await deliverCode({ code, challenge, change }, settings, services.environment, signal);
     recordIssued(journal, challenge);
-    if (asksQuestion) await startAsking(challenge, change, services);
+    if (human) await askOwner(challenge, change, services, human);
   } catch (error) {
     const isUnsent = error instanceof Undelivered && !error.mayHaveSentSome;
     cancelChallenge(journal, challenge, isUnsent ? "delivery_failed" : "delivery_interrupted");
     if (!(error instanceof Undelivered)) throw error;
     throw new Refusal("owner_channel_unavailable", `the owner's code was not delivered: ${error.message}`);
   } finally {
-    letGo(journal, challenge);
+    setHolder(journal, challenge.id, null);
   }
 }
 
-export async function byChallenge<T>(passage: Passage<T>, gate: Gate, settings: GateSettings): Promise<T> {
-  const { change, subject, services, signal } = passage;
+export async function byChallenge<T>(
+  attempt: GateAttempt<T>,
+  gate: Gate,
+  settings: GateSettings,
+): Promise<T> {
+  const { services, signal } = attempt;
   const journal = services.journal();
   let approach: Approach | undefined;
   for (let hasIssued = false;; signal.throwIfAborted()) {
-    const verdict = journal.transaction(() => {
-      const found = judge(passage, gate);
-      if (found !== "unasked" || !approach || hasIssued) return found;
-      return issueChallenge(journal, subject, { ...approach.terms, summary: headline(change) });
-    });
-    if (verdict instanceof Refusal) throw verdict;
-    if (verdict === "being issued") await pause(50, signal);
-    else if (verdict === "unasked") {
+    const verdict = await until(() =>
+      journal.transaction(() => {
+        const found = judge(attempt, gate);
+        if (found === "being issued") return undefined;
+        return found === "unasked" && approach && !hasIssued ? issueChallenge(attempt, approach) : found;
+      }), signal);
+    if (verdict === undefined) throw signal.reason;
+    if (verdict instanceof Refusal) {
+      const pending = openChallenge(attempt, gate);
+      if (pending?.isAsking) await ensureListener(pending.question!, services, signal);
+      throw verdict;
+    }
+    if (verdict === "unasked") {
       if (hasIssued) {
         throw gateRequired("the request ended as soon as it was made. Call again.", { status: "cancelled" });
       }
-      approach = await approachFor(passage, gate, settings);
+      approach = await approachFor(services, gate, settings);
     } else if ("passed" in verdict) return verdict.passed;
     else {
       hasIssued = true;
-      await reachOwner(passage, verdict, approach!, settings);
+      await reachOwner(attempt, verdict, approach!, settings);
     }
   }
 }

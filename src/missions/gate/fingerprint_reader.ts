@@ -2,13 +2,14 @@ import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { findProgram } from "../../config/environment.ts";
 import type { Services } from "../../core/services.ts";
+import { answer, YES } from "../../decisions/answering.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
 import { plainJob } from "../../runner/plain_job.ts";
+import { cancelChallenge } from "../../store/challenges.ts";
+import { setHolder } from "../../store/decisions.ts";
 import { Refusal } from "../refusal.ts";
-import { cancelChallenge, endStaleChallenges, readChallenge } from "./challenges.ts";
-import { headline } from "./change.ts";
-import { issueChallenge, letGo, recordIssued } from "./issue.ts";
-import { gateRequired, pass, type Passage } from "./passage.ts";
+import { applyChange, type GateAttempt, gateRequired } from "./change.ts";
+import { issueChallenge, recordIssued } from "./issue.ts";
 
 const PROGRAM = "fprintd-verify";
 const TOUCH_SECONDS = 30;
@@ -47,9 +48,9 @@ async function verifyFinger(
   );
 }
 
-/** The call waits for the owner's finger. */
-export async function byPresence<T>(passage: Passage<T>): Promise<T> {
-  const { change, subject, services, signal } = passage;
+/** The mode `presence`, in which the call waits for the owner's finger. */
+export async function byFingerprint<T>(attempt: GateAttempt<T>): Promise<T> {
+  const { services, signal } = attempt;
   const program = findProgram(PROGRAM, services.environment);
   if (!program) {
     throw new Refusal(
@@ -58,29 +59,24 @@ export async function byPresence<T>(passage: Passage<T>): Promise<T> {
     );
   }
   const journal = services.journal();
-  const challenge = issueChallenge(journal, subject, {
-    ...{ gate: "presence", channel: "fprintd" },
+  const challenge = issueChallenge(attempt, {
+    gate: "presence",
+    channel: "fprintd",
     seconds: 2 * TOUCH_SECONDS,
-    summary: headline(change),
   });
   if (challenge instanceof Refusal) throw challenge;
   try {
     recordIssued(journal, challenge);
     await verifyFinger(program, services, signal);
     return journal.transaction(() => {
-      endStaleChallenges(journal);
-      if (readChallenge(journal, challenge.challenge_id)?.status === "pending") {
-        return pass(passage, { gate: "presence" }, challenge);
-      }
-      throw gateRequired("this change was settled meanwhile. Look at the present state before you retry.", {
-        detail: "no_pending_challenge",
-      });
+      answer(journal, challenge.id, YES, { transport: "fingerprint" });
+      return applyChange(attempt, { gate: "presence" }, challenge);
     });
   } catch (error) {
     const isUnavailable = error instanceof Refusal && error.code === "owner_channel_unavailable";
     cancelChallenge(journal, challenge, isUnavailable ? "not_asked" : "not_answered");
     throw error;
   } finally {
-    letGo(journal, challenge);
+    setHolder(journal, challenge.id, null);
   }
 }

@@ -1,18 +1,29 @@
 import type { JsonObject } from "../../base/text/json.ts";
 import { loadHumanSettings } from "../../config/human.ts";
 import type { Services } from "../../core/services.ts";
+import { answer, NO, personAtTerminal } from "../../decisions/answering.ts";
+import { openChallenges } from "../../store/challenges.ts";
 import { fingerprint } from "../../store/missions/hai_format.ts";
+import { removeSpentCodeFiles } from "../../store/reap_decisions.ts";
 import { Refusal } from "../refusal.ts";
 import { byChallenge } from "./by_challenge.ts";
-import { cancelChallenge, pendingFor, removeSpentCodeFiles } from "./challenges.ts";
-import { type Change, type Consent, shownToOwner } from "./change.ts";
-import { byPresence } from "./fingerprint_reader.ts";
-import { cancelOthers, denial, gateRequired, pass, type Passage } from "./passage.ts";
+import {
+  applyChange,
+  cancelOthers,
+  type Consent,
+  denial,
+  type GateAttempt,
+  type GatedChange,
+  gateRequired,
+  shownToOwner,
+} from "./change.ts";
+import { byFingerprint } from "./fingerprint_reader.ts";
+import { reportEndedQuestions } from "./owner_question.ts";
 import { gateSettings } from "./settings.ts";
 
 export type { Consent } from "./change.ts";
 
-function byAcknowledgement<T>({ change, subject, consent, services, apply }: Passage<T>): T {
+function byAcknowledgement<T>({ change, key, consent, services, apply }: GateAttempt<T>): T {
   if (!consent.isAcknowledged) {
     throw gateRequired(
       "this change needs the owner. Once they agree, repeat the call with owner_ack = true and a reason.",
@@ -24,22 +35,22 @@ function byAcknowledgement<T>({ change, subject, consent, services, apply }: Pas
   if (!consent.reason?.trim()) throw gateRequired("owner_ack needs a reason. Say why the owner agreed.");
   const journal = services.journal();
   return journal.transaction(() => {
-    cancelOthers(journal, subject);
+    cancelOthers(journal, key);
     return apply({ gate: "ack_legacy" });
   });
 }
 
-async function atTerminal<T>(passage: Passage<T>, confirm: Required<Consent>["confirm"]): Promise<T> {
-  const { change, subject, services, signal } = passage;
+async function atTerminal<T>(attempt: GateAttempt<T>, confirm: Required<Consent>["confirm"]): Promise<T> {
+  const { change, key, services, signal } = attempt;
   const isApproved = await confirm(shownToOwner(change), signal);
   signal.throwIfAborted();
-  if (isApproved) return pass(passage, { gate: "terminal" });
+  if (isApproved) return applyChange(attempt, { gate: "terminal" });
   const journal = services.journal();
-  for (const challenge of pendingFor(journal, subject)) cancelChallenge(journal, challenge, "denied");
+  for (const { id } of openChallenges(journal, key)) answer(journal, id, NO, personAtTerminal());
   throw denial();
 }
 
-async function mayConfirm({ needsQuestion }: Change, { environment }: Services): Promise<boolean> {
+async function mayConfirm({ needsQuestion }: GatedChange, { environment }: Services): Promise<boolean> {
   return !needsQuestion || (await loadHumanSettings(environment)).approveVia.includes("terminal");
 }
 
@@ -48,7 +59,7 @@ async function mayConfirm({ needsQuestion }: Change, { environment }: Services):
  * `apply` runs in the transaction that uses the approval up, so if it throws, the approval still stands.
  */
 export async function throughGate<T>(
-  change: Change,
+  change: GatedChange,
   consent: Consent,
   services: Services,
   signal: AbortSignal,
@@ -56,19 +67,21 @@ export async function throughGate<T>(
 ): Promise<T> {
   const settings = gateSettings(services);
   const gate = change.needsQuestion ? "question" : settings.mode;
-  const subject = { action: change.action, fingerprint: fingerprint(change.binding) };
-  const passage = { change, subject, consent, services, signal, apply };
+  const key = { action: change.action, fingerprint: fingerprint(change.binding) };
+  const attempt = { change, key, consent, services, signal, apply };
   const hasOtherProof = gate === "nonce" ? consent.code : gate === "ack_legacy" && consent.isAcknowledged;
+  const earlier = openChallenges(services.journal(), key);
   try {
     if (consent.confirm && !hasOtherProof && await mayConfirm(change, services)) {
-      return await atTerminal(passage, consent.confirm);
+      return await atTerminal(attempt, consent.confirm);
     }
-    if (gate === "ack_legacy") return byAcknowledgement(passage);
-    return await (gate === "presence" ? byPresence(passage) : byChallenge(passage, gate, settings));
+    if (gate === "ack_legacy") return byAcknowledgement(attempt);
+    return await (gate === "presence" ? byFingerprint(attempt) : byChallenge(attempt, gate, settings));
   } catch (error) {
     if (!(error instanceof Refusal && error.code.startsWith("owner_"))) throw error;
     throw new Refusal(error.code, error.message, { ...change.details, gate, ...error.details });
   } finally {
     removeSpentCodeFiles(services.journal());
+    await reportEndedQuestions(earlier, services);
   }
 }

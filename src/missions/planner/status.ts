@@ -4,13 +4,13 @@ import { utcTime } from "../../base/text/times.ts";
 import { hailHome } from "../../config/environment.ts";
 import type { Services } from "../../core/services.ts";
 import { VERSION } from "../../runner/self.ts";
+import { openChallenges } from "../../store/challenges.ts";
 import type { Journal } from "../../store/journal.ts";
 import { activeMission, type Contract, listProjects, type Mission } from "../../store/missions/contracts.ts";
 import { type Lease, listLeases } from "../../store/missions/leases.ts";
 import { countRecords } from "../../store/missions/planner.ts";
 import { artifactFile, artifactFolder, NEXT_STEP, PROPOSAL } from "../artifacts.ts";
 import { intactAgreement, timeLimitOf } from "../contracts/agreement.ts";
-import { countPendingChallenges } from "../gate/challenges.ts";
 import { describeGate } from "../gate/settings.ts";
 import { hygieneSettings } from "../git_hygiene.ts";
 import { type Lanes, MAX_LANES, readLanes } from "./lanes.ts";
@@ -67,7 +67,7 @@ export function readStatus(services: Services, projectPath?: string): Status {
     inbox_count: countRecords(journal, "note"),
     hai_home: journal.home,
     owner_gate: describeGate(services).ownerGate.mode,
-    pending_owner_challenges: countPendingChallenges(journal),
+    pending_owner_challenges: openChallenges(journal).length,
     mission: mission ? summarise(journal, mission) : null,
     leases: mission
       ? listLeases(journal, mission.mission_id).filter(({ status }) => status === "active")

@@ -1,5 +1,5 @@
 import { HailError } from "../../base/errors.ts";
-import type { HumanServices } from "../../decisions/services.ts";
+import type { HumanServices } from "../../core/services.ts";
 import { transportsFor } from "../../decisions/transports.ts";
 import type { Diagnosis } from "../../messengers/messenger.ts";
 

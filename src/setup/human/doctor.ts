@@ -6,10 +6,10 @@ import { importAdvice } from "../../config/herdr_hitl.ts";
 import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
 import { MESSENGER_NAMES, type MessengerName } from "../../config/messengers.ts";
 import { readToken } from "../../config/tokens.ts";
+import type { HumanServices } from "../../core/services.ts";
 import { AnswerHandler } from "../../decisions/answer_handler.ts";
 import { routeFor } from "../../decisions/channel.ts";
 import { herdrProgram } from "../../decisions/herdr.ts";
-import type { HumanServices } from "../../decisions/services.ts";
 import { missingAllowList, transportsFor } from "../../decisions/transports.ts";
 import { askDaemon, newSocketPath } from "../../ipc/client.ts";
 import type { DaemonStatus } from "../../ipc/protocol.ts";
@@ -66,7 +66,7 @@ async function checkMessenger(
     serves: () => false,
     onChange() {},
     report() {},
-    noteLoss() {},
+    recordLoss() {},
     recordCaughtUp() {},
   });
   const diagnosis = await (await openMessenger(name, settings, token, receiver, environment.clock)).diagnose(

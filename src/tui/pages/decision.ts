@@ -11,13 +11,13 @@ import { type ApprovalWay, loadHumanSettings } from "../../config/human.ts";
 import { PERSON } from "../../config/names.ts";
 import { actorOf } from "../../core/origin.ts";
 import { agentSign, checkIsPerson } from "../../core/person_check.ts";
-import { answerQuestion } from "../../decisions/answering.ts";
-import type { Approval } from "../../decisions/approvals/records.ts";
+import { answer, personAtTerminal } from "../../decisions/answering.ts";
 import { type PendingDecision, whatWaits, wholeRequest } from "../../decisions/approvals/waiting.ts";
-import { loginName } from "../../decisions/login_name.ts";
-import type { Question } from "../../decisions/questions.ts";
-import { originLine, type QuestionRequest } from "../../decisions/request.ts";
+import { originLine } from "../../decisions/request.ts";
 import type { Reaction } from "../../messengers/messenger.ts";
+import type { Approval } from "../../store/approvals.ts";
+import type { QuestionRequest } from "../../store/question_request.ts";
+import type { Question } from "../../store/questions.ts";
 import { BLANK, INDENT, labelled, type Paragraph, prose } from "../drawing/paragraphs.ts";
 import { stamp } from "../drawing/stamps.ts";
 import type { Action, Page, Stage } from "../parts.ts";
@@ -76,10 +76,7 @@ function questionCard(stage: Stage, question: Question, done: (words: string) =>
 
   function react(reaction: Reaction, words: string): void {
     checkIsPerson(variables, "answer a question");
-    const objection = answerQuestion(journal, question.id, reaction, {
-      transport: "cli",
-      username: loginName(),
-    });
+    const objection = answer(journal, question.id, reaction, personAtTerminal());
     if (objection) throw new HailError("refused", objection);
     done(words);
   }

@@ -1,13 +1,12 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
-import { askerOf } from "../../support/journal_rows.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { makeGitProject, startProjectMission } from "../../support/mission_project.ts";
 import { startMissions } from "../../support/missions.ts";
 import { needs } from "../../support/programs.ts";
 import { idOf } from "../../support/questions.ts";
 import { openScreen } from "../../support/screen.ts";
-import { until, untilGone } from "../../support/waiting.ts";
+import { until } from "../../support/waiting.ts";
 
 async function personInProject(machine: Machine) {
   await makeGitProject(machine);
@@ -129,9 +128,8 @@ Deno.test("a withdrawn gate question leaves nothing waiting, and no process", as
   await fails(7, /needs the owner/, "next", "--accept", "Ship");
   assert.match(await ok("status"), /Waiting +1 change/);
   const id = await idOf(machine);
-  const asker = askerOf(machine, id);
+  assert.deepEqual([...Deno.readDirSync(machine.path(".hail/running"))], []);
   await machine.ok(["human", "cancel", id]);
-  await untilGone(asker);
   assert.equal((await json("status")).pending_owner_challenges, 0);
 });
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { startPhone } from "../../support/delegating.ts";
-import { askerOf, forgeAnswer } from "../../support/journal_rows.ts";
+import { forgeAnswer } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { codeFiles, codeFor, gateEvents, letTimePass, refused, STEP_FILE } from "../../support/owner.ts";
 import { startAccepting } from "../../support/owner_channels.ts";
@@ -23,7 +23,6 @@ Deno.test("the owner's tap lets the retry pass once, though the server and the d
   const pending = refused(await first.accept(content, { owner_ack: true, reason: "trust me" }), {
     ...{ gate: "question", status: "pending_owner_answer", channel: "question" },
   });
-  const asker = askerOf(machine, pending.question_id);
   const message = await telegram.post(/Owner gate: Accept the next step for shop/);
   assert.deepEqual(telegram.buttons(message).map(({ text }) => text), ["Approve", "Deny"]);
   assert.match(
@@ -34,6 +33,8 @@ Deno.test("the owner's tap lets the retry pass once, though the server and the d
   await until("the post is recorded", () => machine.query("SELECT 1 FROM posts WHERE has_controls").length);
   first.server.kill();
   signal(machine.daemons()[0], "SIGKILL");
+  await untilGone(machine.daemons()[0]);
+  assert.deepEqual(await startAccepting(machine).accept(content), pending);
   await until("another daemon runs", () => machine.daemons().length === 2);
 
   assert.match(await telegram.tap(message, "Approve", STRANGER)(), /only the approvers/);
@@ -47,7 +48,6 @@ Deno.test("the owner's tap lets the retry pass once, though the server and the d
   assert.notEqual(refused(again, { status: "pending_owner_answer" }).challenge_id, pending.challenge_id);
   assert.ok(machine.read(STEP_FILE).startsWith(content));
   assert.deepEqual(codeFiles(machine), []);
-  await untilGone(asker);
 });
 
 Deno.test("with a phone, a code and a question go out together, and the first answer settles both", async () => {
@@ -87,7 +87,7 @@ Deno.test("with a phone, a code and a question go out together, and the first an
   assert.match(machine.read(STEP_FILE), /^By tap/);
 });
 
-Deno.test("silence is no approval, an approval expires, and a lost question is asked again", async () => {
+Deno.test("silence is no approval, an approval expires, and a withdrawn question is asked again", async () => {
   await using machine = new Machine();
   machine.configure(AT_THE_DESK);
   const { accept } = startAccepting(machine);
@@ -98,20 +98,12 @@ Deno.test("silence is no approval, an approval expires, and a lost question is a
     seen.add(pending.challenge_id);
     return pending;
   }
-  const unanswered = askerOf(machine, (await askedAnew()).question_id);
+  await askedAnew();
   letTimePass(machine, 901);
-  await untilGone(unanswered);
   assert.deepEqual(await openTitles(machine), []);
 
   forgeAnswer(machine, (await askedAnew()).question_id);
   letTimePass(machine, 901);
-  const killed = askerOf(machine, (await askedAnew()).question_id);
-  signal(killed, "SIGKILL");
-  // Its lock outlives its main thread by a moment.
-  await until(
-    "it is withdrawn",
-    async () => await machine.ok(["human", "pending"]) === "no pending questions",
-  );
   await machine.ok(["human", "cancel", (await askedAnew()).question_id]);
   await machine.ok(["human", "answer", (await askedAnew()).question_id, "--decline"]);
   refused(await accept(), { status: "denied" });

@@ -21,6 +21,14 @@ const READERS: [string[], RegExp][] = [
 
 /** Where today's schema has the rows of a table that it has rebuilt, in that table's columns. */
 const MOVED: Record<string, string> = {
+  // No process holds an owner gate's question any more.
+  questions: `SELECT *, expires AS lease, holder AS owner FROM questions WHERE kind != 'gate'
+    UNION ALL SELECT *, NULL, 'gone' FROM questions WHERE kind = 'gate' ORDER BY created`,
+  approvals: `SELECT *, state AS status, holder AS waiter FROM decisions WHERE kind = 'approval'`,
+  owner_challenges: `SELECT id, holder AS issuer, code_folder, question, problem, json_set(subject,
+    '$.challenge_id', id, '$.status', replace(state, 'awaiting', 'pending'), '$.created_ts', created, '$.expires_ts', expires,
+    '$.created_at', strftime('%FT%TZ', created, 'unixepoch'), '$.expires_at', strftime('%FT%TZ', expires, 'unixepoch')
+  ) AS record FROM decisions WHERE kind = 'gate'`,
   desk_records: "SELECT * FROM planner_records",
   calls: `SELECT ask, parent, end_message AS outcome, task, holder AS owner, stopping, '' AS partial, seconds,
     input_tokens, output_tokens, cost, is_mirrored, audit, lease, drift, is_checking, host, folder, project,
@@ -64,12 +72,15 @@ for (const format of [7, 8]) {
       `SELECT 'SELECT ' || group_concat(c.name) || ' FROM ' || t.name AS sql
        FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name`,
     ).map(({ sql }) => String(sql));
-    const before = selects.map((sql) => machine.query(sql));
+    machine.query("UPDATE questions SET owner = 'gone' WHERE id IN (SELECT question FROM owner_challenges)");
+    const rowsOf = (sql: string) =>
+      machine.query(sql).map((row) => row.record ? { ...row, record: JSON.parse(String(row.record)) } : row);
+    const before = selects.map(rowsOf);
     assert.deepEqual(selects.filter((_, i) => before[i].length === 0), []);
 
     const messages = await machine.json(["log", "-n", "100"]);
     const now = (sql: string) => sql.replace(/\w+$/, (table) => MOVED[table] ? `(${MOVED[table]})` : table);
-    assert.deepEqual(selects.map((sql) => machine.query(now(sql))), before);
+    assert.deepEqual(selects.map(now).map(rowsOf), before);
     assert.deepEqual(messages.map(({ text }) => ({ text })), machine.query("SELECT text FROM messages"));
     // This also fails if a step was edited after its fixture was made.
     using fresh = new DatabaseSync(":memory:");

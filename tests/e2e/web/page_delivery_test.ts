@@ -1,10 +1,10 @@
 // Long: scripts/check starts this file early.
 
 import assert from "node:assert/strict";
-import { answerQuestion } from "../../../src/decisions/answering.ts";
-import { notePageOpen } from "../../../src/decisions/page_delivery.ts";
+import { answer } from "../../../src/decisions/answering.ts";
 import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
 import { Journal } from "../../../src/store/journal.ts";
+import { recordPageOpen } from "../../../src/store/page_delivery.ts";
 import { FakeDiscord } from "../../support/discord/fake_discord.ts";
 import { OWNER, TOKEN } from "../../support/discord/world.ts";
 import { freePort } from "../../support/free_port.ts";
@@ -30,8 +30,8 @@ function pair(machine: Machine, url = LINK) {
   const settings = { url, listen: "127.0.0.1", port: freePort() };
   journal.run("INSERT INTO meta (key, value) VALUES ('page', ?)", JSON.stringify(settings));
   return {
-    open: (shown?: string[]) => notePageOpen(journal, shown),
-    tap: (id: string) => answerQuestion(journal, id, { choice: 0 }, { transport: "page", username: "Phone" }),
+    open: (shown?: string[]) => recordPageOpen(journal, shown),
+    tap: (id: string) => answer(journal, id, { choice: 0 }, { transport: "page", username: "Phone" }),
     revoke: () => journal.run("DELETE FROM devices"),
   };
 }

@@ -4,12 +4,12 @@ import { openDiscord } from "../../../src/messengers/discord/discord.ts";
 import type {
   AnswerReceiver,
   OutgoingMessage,
-  Post,
   Reaction,
   TypedMessage,
 } from "../../../src/messengers/messenger.ts";
-import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
 import { unpooledClient } from "../../../src/messengers/network.ts";
+import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
+import type { Post } from "../../../src/store/deliveries.ts";
 import { FakeDiscord } from "./fake_discord.ts";
 import { OWNER, TOKEN } from "./world.ts";
 
@@ -83,7 +83,7 @@ export class Bench implements AnswerReceiver, AsyncDisposable {
     this.kept.set(key, value);
   }
 
-  noteLoss() {}
+  recordLoss() {}
 
   recordCaughtUp() {}
 

@@ -1,27 +1,34 @@
 // Silence counts as a timeout only with proof, from after the deadline, that an answer would have been heard. The
 // daemon keeps the proof with each delivery, for whichever process looks. All times here are the machine's uptime.
 
-import { isDaemonRunning } from "../ipc/lock.ts";
-import type { Journal } from "../store/journal.ts";
-import { masked } from "../store/messages.ts";
-import { readMeta, writeMeta } from "../store/meta.ts";
+import { isLocked } from "../base/files.ts";
+import { formatDuration } from "../base/text/times.ts";
+import { followClock } from "./clock.ts";
+import type { Journal } from "./journal.ts";
+import { masked } from "./messages.ts";
+import { readMeta, writeMeta } from "./meta.ts";
+import { daemonLockPath } from "./process_locks.ts";
+import type { Outcome } from "./question_outcome.ts";
+import { readQuestion } from "./questions.ts";
 
 /** SQL for when a question's clock started. */
-export const STARTED = "round(delivered - booted)";
-/** SQL for when its time has certainly run out. Uptime comes in whole seconds, so it is rounded up, plus one. */
-export const DUE = `(${STARTED} + round(deadline - delivered + 0.499) + 1)`;
+const STARTED = "round(delivered - booted)";
+/** SQL for when a question's time has certainly run out. Uptime comes in whole seconds, so it is rounded up, plus one. */
+const DUE = `(${STARTED} + round(deadline - delivered + 0.499) + 1)`;
 
 /**
- * After this long unheard, a tap is gone. Telegram keeps one for a while, and at a page that stays dead the person
- * gives up. Discord replays a tap for as long as its session lasts, and its listener reports the end of that.
+ * For how long a listener may be down before a tap counts as lost. Telegram keeps a tap for a while, and at a dead page
+ * the person gives up. Discord replays a tap for as long as its session lasts, and its listener reports the end of that.
  */
 const GAP_SECONDS = { telegram: 150, discord: Infinity, ntfy: Infinity, page: 15 };
 /** How old a proof may grow before a newer one is stored, until the deadline. */
 const RENEWAL_SECONDS = 5;
+/** How long past its deadline a question waits for the proof that nobody has answered. */
+const PROOF_SECONDS = 10;
 
 type Way = keyof typeof GAP_SECONDS;
 
-export interface Doubt {
+interface Doubt {
   readonly reason: string;
   /** Whether the missing proof may still come. */
   readonly mayPass: boolean;
@@ -32,11 +39,12 @@ function nameOf(transport: string): string {
 }
 
 /** Marks the open questions that have been posted: an answer to them may be gone for good. */
-export function noteLoss(journal: Journal, transport: Way, problem: string): void {
+export function recordLoss(journal: Journal, transport: Way, problem: string): void {
   journal.run(
     `UPDATE deliveries SET problem = ? WHERE transport = ? AND state = 'sent' AND problem IS NULL
        AND question IN (SELECT id FROM questions WHERE ended IS NULL)`,
-    ...[masked(problem), transport],
+    masked(problem),
+    transport,
   );
 }
 
@@ -52,7 +60,9 @@ export function recordCaughtUp(
      FROM questions CROSS JOIN deliveries ON question = id
      WHERE id IN (SELECT value FROM json_each(?1)) AND transport = ?2
        AND (max(coalesce(heard, 0), ${STARTED}) < ?3 - ${RENEWAL_SECONDS} OR coalesce(heard, 0) < ${DUE} AND ${DUE} <= ?3)`,
-    ...[JSON.stringify(questions), transport, time],
+    JSON.stringify(questions),
+    transport,
+    time,
   );
   if (stale.length === 0) return false;
   const loss = `hail did not hear ${nameOf(transport)} for a while, so a tap may be lost.`;
@@ -61,7 +71,10 @@ export function recordCaughtUp(
       const isLost = state === "sent" && journal.clock.uptime() - heard > GAP_SECONDS[transport];
       journal.run(
         "UPDATE deliveries SET heard = ?, problem = coalesce(problem, ?) WHERE question = ? AND transport = ?",
-        ...[time, isLost ? loss : null, question, transport],
+        time,
+        isLost ? loss : null,
+        question,
+        transport,
       );
     }
   });
@@ -69,7 +82,7 @@ export function recordCaughtUp(
 }
 
 /** Keeps why the daemon cannot listen, or with undefined that it can, to explain a proof that never comes. */
-export function noteListening(journal: Journal, transport: Way, problem: string | undefined): void {
+export function recordListenerDown(journal: Journal, transport: Way, problem: string | undefined): void {
   const [key, text] = [`${transport}:problem`, masked(problem ?? "")];
   if (readMeta(journal, key) !== text) writeMeta(journal, key, text);
 }
@@ -80,7 +93,8 @@ export function awaitingProof(journal: Journal, transport: Way): string[] {
     `SELECT id FROM questions CROSS JOIN deliveries ON question = id
      WHERE ended IS NULL AND transport = ? AND state IN ('sent', 'uncertain')
        AND coalesce(heard, 0) < ${DUE} AND ${DUE} <= ?`,
-    ...[transport, journal.clock.uptime()],
+    transport,
+    journal.clock.uptime(),
   ).map(({ id }) => id);
 }
 
@@ -105,7 +119,7 @@ function evidenceFor(journal: Journal, question: string): Evidence[] {
 }
 
 /** Whether the question can be answered only at this machine. */
-export function isOnlyLocal(journal: Journal, question: string): boolean {
+function isOnlyLocal(journal: Journal, question: string): boolean {
   return evidenceFor(journal, question).every(({ state }) => state === "failed");
 }
 
@@ -116,7 +130,9 @@ function doubtOn(journal: Journal, evidence: Evidence, due: number): Doubt | und
   if (problem || state !== "sent") {
     return { reason: problem ?? `${transport} never confirmed the delivery.`, mayPass: false };
   }
-  if (!isDaemonRunning(journal.home)) return { reason: "the daemon was not running.", mayPass: false };
+  if (!isLocked(daemonLockPath(journal.home))) {
+    return { reason: "the daemon was not running.", mayPass: false };
+  }
   const reason = isHeard
     ? "a phone that showed the question lost its connection, or could not send its answer."
     : readMeta(journal, `${transport}:problem`) ||
@@ -125,9 +141,75 @@ function doubtOn(journal: Journal, evidence: Evidence, due: number): Doubt | und
 }
 
 /** Every reason why the person may have answered by `due` without being heard, or never have seen the question. */
-export function doubtsAbout(journal: Journal, question: string, due: number, isLocal: boolean): Doubt[] {
+function doubtsAbout(journal: Journal, question: string, due: number, isLocal: boolean): Doubt[] {
   const all = evidenceFor(journal, question);
   // Nobody can have answered a copy that certainly never came. It matters only if no other did.
   const ways = all.filter(({ state }) => state !== "failed");
   return (ways.length > 0 || isLocal ? ways : all).flatMap((way) => doubtOn(journal, way, due) ?? []);
+}
+
+/** Gives back the `seconds` for which the machine slept, if the question can be answered only there. */
+export function discountSleep(journal: Journal, id: string, seconds: number): void {
+  if (!isOnlyLocal(journal, id)) return;
+  journal.run(
+    "UPDATE decisions SET deadline = deadline + ? WHERE question = ? AND ended IS NULL",
+    seconds,
+    id,
+  );
+}
+
+/** Whether an open question's time has run out, although it may still be waiting for proof of the silence. */
+export function isOverdue(journal: Journal, id: string): boolean {
+  return journal.get(`SELECT 1 FROM questions WHERE id = ? AND ${DUE} <= ?`, id, journal.clock.uptime()) !==
+    undefined;
+}
+
+interface Timing {
+  readonly started: number;
+  /** Null for a question that waits for ever. */
+  readonly due: number | null;
+  /** When the question was first found past its deadline. */
+  readonly overdue: number | null;
+}
+
+/** Undefined until the question has been delivered. */
+function timingOf(journal: Journal, id: string): Timing | undefined {
+  const timing = journal.get<Timing>(
+    `SELECT ${STARTED} AS started, ${DUE} AS due, overdue FROM questions WHERE id = ? AND delivered IS NOT NULL`,
+    id,
+  );
+  if (timing?.started !== null) return timing;
+  // Format 7 started a question's clock without the uptime.
+  const booted = followClock(journal) - journal.clock.uptime();
+  journal.run("UPDATE decisions SET booted = ? WHERE question = ?", booted, id);
+  return timingOf(journal, id);
+}
+
+/**
+ * How an open question ends if its time is up. A timeout lets the asker use its default, so it must mean that the
+ * person really said nothing. `awakeAt` is given only by the process that waits for the question.
+ */
+export function outcomeAtDeadline(journal: Journal, id: string, awakeAt?: number): Outcome | undefined {
+  const timing = timingOf(journal, id);
+  if (!timing || timing.due === null) return undefined;
+  const { started, due, overdue } = timing;
+  const uptime = journal.clock.uptime();
+  if (started > uptime) return { status: "failed", reason: "the machine was restarted while it waited." };
+  if (due > (awakeAt ?? uptime)) return undefined;
+  const { timeoutSeconds, transports } = readQuestion(journal, id)!.request;
+  const time = formatDuration(timeoutSeconds);
+  const doubts = doubtsAbout(journal, id, due, transports.includes("local"));
+  if (doubts.length === 0) {
+    // Only the process that has watched the question knows whether the machine was awake for it.
+    if (awakeAt === undefined && isOnlyLocal(journal, id)) return undefined;
+    return { status: "timeout", reason: `no answer within ${time}` };
+  }
+  if (doubts.some(({ mayPass }) => mayPass) && uptime - (overdue ?? Infinity) < PROOF_SECONDS) {
+    if (overdue === null) journal.run("UPDATE decisions SET overdue = ? WHERE question = ?", uptime, id);
+    return undefined;
+  }
+  return {
+    status: "failed",
+    reason: `its ${time} ran out, but an answer may have gone unheard: ${doubts[0]!.reason}`,
+  };
 }

@@ -1,16 +1,22 @@
-import { plainText } from "../base/text/plain_text.ts";
+import { parseObject, stringAt } from "../base/text/json.ts";
 import type { Transport } from "../config/human.ts";
 import type { MessengerName } from "../config/messengers.ts";
-import type { OutgoingMessage, Post } from "../messengers/messenger.ts";
-import { followClock } from "../store/clock.ts";
-import type { Journal } from "../store/journal.ts";
-import { masked } from "../store/messages.ts";
-import type { Address } from "./addresses.ts";
-import { typeOf } from "./attachments.ts";
-import { pageLink } from "./page_address.ts";
-import { maskedAttachmentPath } from "./question_files.ts";
-import { closeQuestion, markDelivered, type Question, readQuestion } from "./questions.ts";
-import { originLine } from "./request.ts";
+import { followClock } from "./clock.ts";
+import type { Journal } from "./journal.ts";
+import { masked } from "./messages.ts";
+import type { Address, QuestionRequest } from "./question_request.ts";
+import { readQuestion } from "./questions.ts";
+import { closeQuestion } from "./settle.ts";
+
+/** A messenger has only this much room for a link. */
+const LONGEST_LINK = 300;
+const THIS_MACHINE = /^(?:(?:.+\.)?localhost\.?|127(?:\.\d+){3}|\[::1\])$/;
+
+/** A message that a messenger's service holds. */
+export interface Post {
+  readonly chat: string;
+  readonly message: string;
+}
 
 /** A question's way to one messenger, or to the phone page. */
 export interface Delivery {
@@ -32,6 +38,21 @@ export function takesAnswers(transport: string): boolean {
   return transport !== "ntfy";
 }
 
+/** The phone page's address, while it is on and a device is paired. */
+export function pageAddress(journal: Journal): string | undefined {
+  const row = journal.get<{ value: string }>(
+    "SELECT value FROM meta WHERE key = 'page' AND EXISTS (SELECT 1 FROM devices)",
+  );
+  return row && stringAt(parseObject(row.value), "url");
+}
+
+/** Where a phone can answer the question, if anywhere. On a phone, a loopback address would lead to the phone itself. */
+export function pageLink(journal: Journal, { kind, approveVia }: QuestionRequest): string | undefined {
+  if (kind === "notice" || approveVia?.includes("phone") === false) return undefined;
+  const url = URL.parse(pageAddress(journal) ?? "");
+  return url && !THIS_MACHINE.test(url.hostname) && url.href.length <= LONGEST_LINK ? url.href : undefined;
+}
+
 export function deliveriesOf(journal: Journal, question: string): Delivery[] {
   return journal.all(`SELECT ${COLUMNS} FROM deliveries WHERE question = ?`, question);
 }
@@ -41,7 +62,7 @@ export interface OpenDelivery extends Delivery {
   readonly address: Address;
 }
 
-/** Those that are still to be sent, or whose answer is awaited, oldest first. */
+/** The deliveries that are still to be sent, or whose answer is awaited, oldest first. */
 export function openDeliveries(journal: Journal, transport: Delivery["transport"]): OpenDelivery[] {
   return journal.all<Omit<OpenDelivery, "address"> & { address: string }>(
     `SELECT ${COLUMNS}, request ->> 'kind' AS kind, coalesce(request -> 'addresses' -> transport, '{}') AS address
@@ -56,29 +77,17 @@ export function openDeliveries(journal: Journal, transport: Delivery["transport"
   ).map((row) => ({ ...row, address: JSON.parse(row.address) }));
 }
 
-/** Made from the journal's copy, so masked. */
-export function outgoingMessageOf(journal: Journal, { id, request: stored }: Question): OutgoingMessage {
-  const { kind, title, body, choices, allowsText, declineLabel, attachments, origin } = stored;
-  return {
-    id,
-    isQuestion: kind === "question",
-    title: plainText(title).trim(),
-    body: plainText(body).replace(/^\n+/, "").trimEnd(),
-    from: originLine(origin),
-    link: pageLink(journal, stored),
-    isMasked: stored.isMasked,
-    choices: choices.map((choice) => ({ ...choice, label: plainText(choice.label) })),
-    allowsText,
-    declineLabel: declineLabel && plainText(declineLabel),
-    attachments: attachments.map(({ filename }, i) => ({
-      path: maskedAttachmentPath(journal, id, i),
-      filename,
-      ...typeOf(filename),
-    })),
-  };
+/** Undefined if the question was not given to that messenger. */
+export function addressOn(journal: Journal, question: string, transport: MessengerName): Address | undefined {
+  const json = journal.get<{ json: string | null }>(
+    "SELECT request -> 'addresses' -> ? AS json FROM questions WHERE id = ?",
+    transport,
+    question,
+  )?.json;
+  return json ? JSON.parse(json) : undefined;
 }
 
-/** Remembers whose message this is, so that a reply to it finds its question, and its controls are taken off. */
+/** Records a question's message, so that a reply to it finds the question, and its controls are taken off. */
 export function recordPost(
   journal: Journal,
   { question, transport }: Key,
@@ -87,7 +96,12 @@ export function recordPost(
 ): void {
   journal.run(
     "INSERT OR IGNORE INTO posts (transport, chat, message, question, has_controls, ts) VALUES (?, ?, ?, ?, ?, ?)",
-    ...[transport, chat, message, question, Number(hasControls), journal.clock.now()],
+    transport,
+    chat,
+    message,
+    question,
+    Number(hasControls),
+    journal.clock.now(),
   );
 }
 
@@ -127,7 +141,7 @@ function update(
 }
 
 /** `doubt` is why the send may not have arrived. It is not made again. */
-export function noteSend(journal: Journal, delivery: Delivery, doubt?: string): void {
+export function recordSend(journal: Journal, delivery: Delivery, doubt?: string): void {
   journal.run(
     "UPDATE deliveries SET failing_since = NULL, problem = NULL WHERE state = 'queued' AND transport = ? AND failing_since IS NOT NULL",
     delivery.transport,
@@ -141,7 +155,7 @@ export function noteSend(journal: Journal, delivery: Delivery, doubt?: string): 
 }
 
 /** Tells the asker why an answer may go unheard. Its silence then no longer counts as a timeout. */
-export function noteDoubt(journal: Journal, key: Key, doubt: string): void {
+export function recordDoubt(journal: Journal, key: Key, doubt: string): void {
   update(journal, key, "problem = ?", masked(doubt));
 }
 
@@ -150,8 +164,10 @@ export function readdress(journal: Journal, delivery: OpenDelivery, { chat, answ
   const { question, transport, state, address } = delivery;
   journal.transaction(() => {
     journal.run(
-      "UPDATE questions SET request = json_set(request, '$.addresses.' || ?, json(?)) WHERE id = ?",
-      ...[transport, JSON.stringify({ ...address, chat, answerers, bot }), question],
+      "UPDATE decisions SET request = json_set(request, '$.addresses.' || ?, json(?)) WHERE question = ?",
+      transport,
+      JSON.stringify({ ...address, chat, answerers, bot }),
+      question,
     );
     if (state === "queued") return update(journal, delivery, "sends_done = 0");
     if (readQuestion(journal, question)?.outcome) return;
@@ -160,7 +176,7 @@ export function readdress(journal: Journal, delivery: OpenDelivery, { chat, answ
       journal.run("DELETE FROM posts WHERE question = ? AND transport = ?", question, transport);
     }
     update(journal, delivery, "state = 'queued', sends_done = 0, failing_since = NULL");
-    noteDoubt(
+    recordDoubt(
       journal,
       delivery,
       `the ${transport} chat or bot was changed, so the question was posted again, and its first message takes no answer.`,
@@ -169,14 +185,35 @@ export function readdress(journal: Journal, delivery: OpenDelivery, { chat, answ
 }
 
 /** An outage holds up all that waits for the messenger, not only the first in line. */
-export function noteSetback(journal: Journal, transport: MessengerName, problem: string): void {
+export function recordSetback(journal: Journal, transport: MessengerName, problem: string): void {
   journal.run(
     "UPDATE deliveries SET failing_since = coalesce(failing_since, ?), problem = ? WHERE state = 'queued' AND transport = ?",
-    ...[followClock(journal), masked(problem), transport],
+    followClock(journal),
+    masked(problem),
+    transport,
   );
 }
 
-/** Starts the question's clock, or ends it if no way to the person is left. */
+/** Starts a question's clock, and ends a notice. Only the first delivery counts. */
+export function markDelivered(journal: Journal, id: string): void {
+  journal.transaction(() => {
+    const question = readQuestion(journal, id);
+    if (!question || question.delivered !== undefined || question.outcome) return;
+    const { kind, timeoutSeconds } = question.request;
+    const time = followClock(journal);
+    const deadline = kind === "question" && timeoutSeconds > 0 ? time + timeoutSeconds : null;
+    journal.run(
+      "UPDATE decisions SET delivered = ?, deadline = ?, booted = ? WHERE question = ?",
+      time,
+      deadline,
+      time - journal.clock.uptime(),
+      id,
+    );
+    if (kind === "notice") closeQuestion(journal, id, { status: "delivered" });
+  });
+}
+
+/** Starts the question's clock, or ends the question if no way to the person is left. */
 export function endDelivery(
   journal: Journal,
   key: Key,
@@ -231,9 +268,76 @@ export function hasJustEnded(journal: Journal, transport: MessengerName, seconds
   return journal.get(
     `SELECT 1 FROM questions CROSS JOIN deliveries ON question = id
      WHERE ended BETWEEN ? AND ? AND transport = ? AND state IN ('queued', 'sent', 'uncertain')
-       AND request ->> 'kind' = 'question'`,
+       AND kind != 'notice'`,
     journal.clock.now() - seconds,
     journal.clock.now(),
     transport,
+  ) !== undefined;
+}
+
+/** Whether a question that is still open was posted on this messenger before `time`. */
+export function hasOpenPostBefore(journal: Journal, transport: MessengerName, time: number): boolean {
+  return journal.get(
+    "SELECT 1 FROM questions CROSS JOIN posts ON question = id WHERE ended IS NULL AND transport = ? AND ts < ?",
+    transport,
+    time,
+  ) !== undefined;
+}
+
+/** The id of the question or notice that a message belongs to. */
+export function questionAt(
+  journal: Journal,
+  transport: MessengerName,
+  { chat, message }: Post,
+): string | undefined {
+  return journal.get<{ question: string }>(
+    "SELECT question FROM posts WHERE transport = ? AND chat = ? AND message = ?",
+    transport,
+    chat,
+    message,
+  )?.question;
+}
+
+/** A question, with its latest message in one chat. */
+export interface PostedQuestion extends Post {
+  readonly id: string;
+  readonly posted: number;
+  readonly ended: number | null;
+  readonly status: string | null;
+}
+
+/** The questions in a chat that are open, or ended after `since`. */
+export function postedQuestions(
+  journal: Journal,
+  transport: MessengerName,
+  chat: string,
+  since: number,
+): PostedQuestion[] {
+  return journal.all(
+    `SELECT id, chat, message, max(ts) AS posted, ended, outcome ->> 'status' AS status
+     FROM questions CROSS JOIN posts ON question = id
+     WHERE (ended IS NULL OR ended > ?) AND transport = ? AND chat = ? AND kind != 'notice' GROUP BY id`,
+    since,
+    transport,
+    chat,
+  );
+}
+
+/** Whether a notice came between a question and a later message. A notice whose delivery is uncertain has no post. */
+export function hasNoticeBetween(
+  journal: Journal,
+  transport: MessengerName,
+  question: PostedQuestion,
+  message: string,
+): boolean {
+  return journal.get(
+    `SELECT 1 FROM questions CROSS JOIN deliveries ON question = id LEFT JOIN posts USING (question, transport)
+     WHERE (ended IS NULL OR ended > ?1) AND kind = 'notice' AND transport = ?2 AND (state = 'uncertain' OR
+       chat = ?3 AND CAST(message AS INTEGER) BETWEEN CAST(?4 AS INTEGER) AND CAST(?5 AS INTEGER))`,
+    question.posted,
+    transport,
+    question.chat,
+    question.message,
+    message,
   ) !== undefined;
 }

@@ -1,10 +1,9 @@
 // The page cannot ring. So a question waits undelivered, with its clock stopped, until the page is looked at or an
 // alert leads to it.
 
-import type { Journal } from "../store/journal.ts";
-import { endDelivery, openDeliveries } from "./deliveries.ts";
-import { noteListening, noteLoss, recordCaughtUp } from "./listener_health.ts";
-import { pageAddress } from "./page_address.ts";
+import { endDelivery, openDeliveries, pageAddress } from "./deliveries.ts";
+import type { Journal } from "./journal.ts";
+import { recordCaughtUp, recordListenerDown, recordLoss } from "./listener_health.ts";
 
 const PAGE_IS_OFF = "the phone page is off, or no device is paired any more. See: hail pair";
 
@@ -12,7 +11,7 @@ const PAGE_IS_OFF = "the phone page is off, or no device is paired any more. See
  * To be called whenever a visible page has been sent the open questions. `shown` gives their ids, which leaves out
  * one that was asked in the meantime.
  */
-export function notePageOpen(journal: Journal, shown?: readonly string[]): void {
+export function recordPageOpen(journal: Journal, shown?: readonly string[]): void {
   for (const delivery of openDeliveries(journal, "page")) {
     if (delivery.state !== "queued" || shown?.includes(delivery.question) === false) continue;
     endDelivery(journal, delivery, "sent");
@@ -26,26 +25,24 @@ export interface PageReport {
   /** Counts the page's reports, which may arrive in any order. */
   readonly turn: number;
   readonly shown: readonly string[];
-  /** Those for which it has no answer to send, and expects none, since their time is up or it has been put away. */
+  /** The questions for which the page has no answer and expects none, since their time is up or the page is hidden. */
   readonly unanswered: readonly string[];
 }
 
-/** A tap may be stuck on a phone's link. So the silence of a page that showed a question counts only by its own word. */
-export function notePageReport(journal: Journal, { page, turn, shown, unanswered }: PageReport): void {
+/** A tap may be stuck on a phone's link. So the silence of a page that showed a question counts only once the page reports it. */
+export function recordPageReport(journal: Journal, { page, turn, shown, unanswered }: PageReport): void {
   journal.transaction(() => {
     for (const question of shown) {
       journal.run(
         `UPDATE deliveries SET pages = json_patch(pages, ?1) WHERE question = ?2 AND transport = 'page'
            AND NOT EXISTS (SELECT 1 FROM json_each(pages) WHERE key = ?3 AND value ->> 'turn' > ?4)`,
-        ...[
-          JSON.stringify({ [page]: { turn, mayAnswer: !unanswered.includes(question) } }),
-          question,
-          page,
-          turn,
-        ],
+        JSON.stringify({ [page]: { turn, mayAnswer: !unanswered.includes(question) } }),
+        question,
+        page,
+        turn,
       );
     }
-    notePageOpen(journal, shown);
+    recordPageOpen(journal, shown);
   });
 }
 
@@ -62,9 +59,9 @@ export function tickPageDeliveries(journal: Journal, problem?: string): void {
         journal.clock.uptime(),
       );
     }
-    return noteListening(journal, "page", problem);
+    return recordListenerDown(journal, "page", problem);
   }
-  noteLoss(journal, "page", PAGE_IS_OFF);
+  recordLoss(journal, "page", PAGE_IS_OFF);
   for (const delivery of open) {
     if (delivery.state === "queued") endDelivery(journal, delivery, "failed", PAGE_IS_OFF);
   }

@@ -1,7 +1,7 @@
 // How a question has ended, and the words for that.
 
 import type { ErrorKind } from "../base/errors.ts";
-import type { QuestionRequest } from "./request.ts";
+import type { QuestionRequest } from "./question_request.ts";
 
 /** Who answered. The names are those of the JSON output. */
 export interface Answerer {
@@ -21,12 +21,17 @@ export interface Outcome {
   readonly reason?: string;
 }
 
+/** The audit's name for the way that an answer came, as `telegram:42`. */
+export function viaOf({ transport, user_id }: Answerer): string {
+  return [transport === "cli" ? "terminal" : transport, user_id].filter(Boolean).join(":");
+}
+
 /** The label of the choice, or the typed text. */
 export function answerText({ choice, text = "" }: Outcome, { choices }: QuestionRequest): string {
   return choice === undefined ? text : choices[choice]?.label ?? "";
 }
 
-/** How it ended, for the person. */
+/** How a question ended, for the person. */
 export function outcomeLine(outcome: Outcome, request: QuestionRequest): string {
   const { status, by, reason = "" } = outcome;
   const who = by?.username ?? by?.user_id;
@@ -37,7 +42,7 @@ export function outcomeLine(outcome: Outcome, request: QuestionRequest): string 
   return status === "failed" ? `Given up: ${reason}` : "Delivered.";
 }
 
-/** How it ended, for an asker that got no answer. */
+/** How a question ended, for an asker that got no answer. */
 export function withoutAnswer(outcome: Outcome, request: QuestionRequest): string {
   return `${outcomeLine(outcome, request).replace(/\.?$/, ".")} This is not an approval.`;
 }
