@@ -7,7 +7,7 @@ import { plainText } from "../base/text/plain_text.ts";
 import { findProgram } from "../config/environment.ts";
 import type { HumanServices } from "../core/services.ts";
 import { collectOutput } from "../runner/collect_output.ts";
-import { plainJob } from "../runner/plain_job.ts";
+import { plainJob } from "../runner/job.ts";
 import { masked } from "../store/messages.ts";
 import type { QuestionRequest } from "../store/question_request.ts";
 import { headingOf } from "./request.ts";

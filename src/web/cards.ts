@@ -73,11 +73,13 @@ function approvalCard({ journal, approveVia }: PageContext, approval: Approval):
 
 export function listWaiting(context: PageContext): Waiting[] {
   const { journal } = context;
-  return whatWaits(journal).map((matter) => ({
-    ...matter,
-    isOverdue: isOverdue(journal, matter.id),
+  return whatWaits(journal).map((decision) => ({
+    ...decision,
+    isOverdue: isOverdue(journal, decision.id),
     card: () =>
-      "question" in matter ? questionCard(journal, matter.question) : approvalCard(context, matter.approval),
+      "question" in decision
+        ? questionCard(journal, decision.question)
+        : approvalCard(context, decision.approval),
   }));
 }
 

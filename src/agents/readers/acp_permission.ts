@@ -13,10 +13,6 @@ interface WorkingFolder {
   readonly isLocal: boolean;
 }
 
-function isWithinRemote(folder: string, path: string): boolean {
-  return [folder, path].every(posix.isAbsolute) && posix.relative(folder, path).split("/")[0] !== "..";
-}
-
 function nearestExisting(path: string): string {
   // On Windows, even the root may be missing.
   while (!lstatSync(path, { throwIfNoEntry: false }) && path !== dirname(path)) path = dirname(path);
@@ -26,7 +22,10 @@ function nearestExisting(path: string): string {
 function liesIn(folder: WorkingFolder, path: string | undefined): boolean {
   // After a link, `..` does not lead where it seems to.
   if (path === undefined || !isAbsolute(path) || ownSpelling(path).split("/").includes("..")) return false;
-  if (!folder.isLocal) return isWithinRemote(folder.path, path);
+  if (!folder.isLocal) {
+    return posix.isAbsolute(folder.path) &&
+      isInside(posix.normalize(folder.path), posix.normalize(path), "posix");
+  }
   try {
     return isInside(realPathOf(folder.path), realPathOf(nearestExisting(path)));
   } catch {

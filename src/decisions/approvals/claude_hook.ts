@@ -6,7 +6,7 @@ import { claudeFolder, HOOK_SECONDS } from "../../config/claude_code.ts";
 import type { Environment } from "../../config/environment.ts";
 import { agentInEnvironment } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
-import { processExists } from "../../runner/process_exists.ts";
+import { processExists } from "../../runner/processes.ts";
 import { isAway } from "../away_status.ts";
 import { decidePermission, type Prompter } from "./approval_question.ts";
 

@@ -1,4 +1,5 @@
 import { pause, until } from "../../base/async.ts";
+import { backoffMs } from "../../base/backoff.ts";
 import { messageOf } from "../../base/errors.ts";
 import { parseObject } from "../../base/text/json.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
@@ -6,8 +7,7 @@ import { randomHex } from "../../base/text/short_ids.ts";
 import type { Transport } from "../../config/human.ts";
 import type { Services } from "../../core/services.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
-import type { Ending, Job } from "../../runner/job.ts";
-import { plainJob } from "../../runner/plain_job.ts";
+import { type Ending, type Job, plainJob } from "../../runner/job.ts";
 import { BRIEF_WAIT_MS } from "../../store/journal.ts";
 import type { Outcome } from "../../store/question_outcome.ts";
 import type { QuestionRequest } from "../../store/question_request.ts";
@@ -176,7 +176,7 @@ export class Relay {
         failures = 0;
       } else if (signal.aborted) return undefined;
       else if (!isTemporary || awakeSeconds() > giveUpAt) return { status: "failed", reason: error };
-      else await pause(Math.min(250 * 2 ** failures++, 10_000), signal);
+      else await pause(backoffMs(failures++, 250, 10_000), signal);
     }
   }
 

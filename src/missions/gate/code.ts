@@ -9,7 +9,7 @@ import { randomHex } from "../../base/text/short_ids.ts";
 import { splitToFit } from "../../base/text/split_text.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { absolutePath, type Environment, hailHome } from "../../config/environment.ts";
-import { networkReason, neverConnected, unpooledClient } from "../../messengers/network.ts";
+import { requestNtfy } from "../../messengers/ntfy.ts";
 import type { Challenge } from "../../store/challenges.ts";
 import { codeFile, type GateSubject } from "../../store/settle.ts";
 import { resolvePath } from "../project_path.ts";
@@ -80,25 +80,19 @@ async function publish(
   }
   const next = "Try again, or have the owner check the HAI_OWNER_NTFY_ variables.";
   for (const [i, body] of messages.entries()) {
-    const response = await fetch(`${url.replace(/\/+$/, "")}/${encodeURIComponent(topic)}`, {
-      method: "POST",
+    const part = messages.length > 1 ? ` (${i + 1}/${messages.length})` : "";
+    const result = await requestNtfy({ url, token }, encodeURIComponent(topic), {
       body,
       redirect: "manual",
-      client: unpooledClient(),
       signal: orAfter(signal, NTFY.seconds),
-      headers: {
-        title: messages.length > 1 ? `${title} (${i + 1}/${messages.length})` : title,
-        priority: "high",
-        tags: "lock",
-        ...(token && { authorization: `Bearer ${token}` }),
-      },
-    }).catch((error) => {
-      const reason = networkReason(error).replaceAll(topic, "…");
-      throw new Undelivered(`ntfy did not respond (${reason}). ${next}`, i > 0 || !neverConnected(reason));
+      headers: { title: title + part, priority: "high", tags: "lock" },
     });
-    // It repeats the topic and the code.
-    await response.body?.cancel();
-    if (!response.ok) throw new Undelivered(`ntfy answers ${response.status}. ${next}`, i > 0);
+    if ("reason" in result) {
+      const reason = result.reason.replaceAll(topic, "…");
+      throw new Undelivered(`ntfy did not respond (${reason}). ${next}`, i > 0 || result.wasSent);
+    }
+    // The response's text is not shown, since it repeats the topic and the code.
+    if (result.status >= 300) throw new Undelivered(`ntfy answers ${result.status}. ${next}`, i > 0);
   }
 }
 

@@ -4,7 +4,7 @@ import { findProgram } from "../../config/environment.ts";
 import type { Services } from "../../core/services.ts";
 import { answer, YES } from "../../decisions/answering.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
-import { plainJob } from "../../runner/plain_job.ts";
+import { plainJob } from "../../runner/job.ts";
 import { cancelChallenge } from "../../store/challenges.ts";
 import { setHolder } from "../../store/decisions.ts";
 import { Refusal } from "../refusal.ts";

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import * as z from "zod/mini";
 import { HailError } from "../../base/errors.ts";
+import { isInside } from "../../base/platform.ts";
 import { parseObject } from "../../base/text/json.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { type Environment, hailHome } from "../../config/environment.ts";
@@ -72,7 +73,7 @@ export class Receipts {
   tidyAbove(path: string, transaction: FileTransaction): void {
     const inUse = [...this.files.keys(), ...this.links.keys()];
     for (const folder of [...this.#folders].sort().reverse()) {
-      const holds = (file: string): boolean => file.startsWith(`${folder}/`);
+      const holds = (file: string): boolean => file !== folder && isInside(folder, file);
       if (!holds(path) || inUse.some(holds)) continue;
       transaction.removeFolderIfEmpty(folder);
       this.#folders.delete(folder);

@@ -51,10 +51,10 @@ export function askScreen(host) {
   let wasConnected = false;
 
   async function ask() {
-    const terms = { agent: agent.value, mode: new FormData(fields).get("mode") };
+    const settings = { agent: agent.value, mode: new FormData(fields).get("mode") };
     const { thread } = await send(
-      (message, ref) => post("ask", { ...terms, message, ref }),
-      JSON.stringify(terms),
+      (message, ref) => post("ask", { ...settings, message, ref }),
+      JSON.stringify(settings),
     );
     location.hash = `#/threads/${thread}`;
   }

@@ -1,1 +1,0 @@
-export { plainJob } from "./job.ts";

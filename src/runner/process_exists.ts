@@ -1,1 +1,0 @@
-export { processExists } from "./processes.ts";
