@@ -18,7 +18,7 @@ import { type Room, roomBeside } from "./prompt_size.ts";
 import type { AskRequest } from "./request.ts";
 import { submit } from "./submit.ts";
 import { isLongMessage } from "./thread_context.ts";
-import { tidyJournal } from "./tidy_journal.ts";
+import { applyRetention } from "./retention.ts";
 
 const FEWEST_MEMBERS = 2;
 const MOST_MEMBERS = 6;
@@ -147,7 +147,7 @@ export async function convene(
   const synthesizer = synth === undefined ? undefined : await findAgent(synth, origin.sender, services);
   const refusal = synthesizer && pairRefusal(services.config.policy, adviceOrigin, synthesizer);
   if (refusal) throw refusal;
-  await tidyJournal(services);
+  await applyRetention(services);
 
   const asks: number[] = [];
   const onStart = (admission: Admission): void => {

@@ -6,7 +6,7 @@ import type { Prepared } from "./approval/prepare.ts";
 import type { ClearedRequest } from "./frozen_call.ts";
 import type { AskRequest } from "./request.ts";
 import { planAsk, type Start } from "./routes.ts";
-import { tidyJournal } from "./tidy_journal.ts";
+import { applyRetention } from "./retention.ts";
 
 /** What a face does with a call that needs the person's approval. With neither part, the call is refused. */
 export interface Approving<T> {
@@ -47,8 +47,8 @@ export async function submit<T>(
   { wait, leave }: Approving<T> = {},
 ): Promise<T> {
   const routes = await planAsk(request, services);
-  // A council has tidied once for all its members.
-  if (!request.council) await tidyJournal(services);
+  // A council has done this once for all its members.
+  if (!request.council) await applyRetention(services);
   try {
     return await start(routes, services);
   } catch (error) {

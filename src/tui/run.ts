@@ -2,7 +2,7 @@
 
 import { settlesBefore, settlesWithin, Wakeup } from "../base/async.ts";
 import { checkAccess } from "../calls/access.ts";
-import { tidyJournal } from "../calls/tidy_journal.ts";
+import { applyRetention } from "../calls/retention.ts";
 import { reap } from "../store/reap.ts";
 import type { Display } from "./drawing/display.ts";
 import { loadDisplay } from "./drawing/load_display.ts";
@@ -57,7 +57,7 @@ async function keepDrawing(screen: Screen, display: Display, bell: Wakeup): Prom
     const version = journal.dataVersion();
     draw(screen, display);
     if (isFirst || isReloaded) browser.load(false);
-    if (isFirst) screen.attempt(() => tidyJournal(screen.services()));
+    if (isFirst) screen.attempt(() => applyRetention(screen.services()));
     await awaitNews(screen, bell, version);
   }
 }

@@ -4,7 +4,7 @@ import { until } from "../../base/async.ts";
 import { HailError } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { utcTime } from "../../base/text/times.ts";
-import { prune } from "../../calls/prune.ts";
+import { pruneJournal } from "../../calls/retention.ts";
 import { reap } from "../../store/reap.ts";
 import { resolveId } from "../../store/ids.ts";
 import { lastMessageId, latestMessages } from "../../store/messages.ts";
@@ -195,7 +195,7 @@ export const pruneCommand = defineCommand({
     },
   },
   async run({ journal, terminal, caller }, { days }) {
-    const deleted = await prune(journal(), days, { name: caller, via: "cli" });
+    const deleted = await pruneJournal(journal(), days, { name: caller, via: "cli" });
     terminal.print(`Deleted ${counted(deleted, "message")} older than ${counted(days, "day")}.`);
   },
 });

@@ -1,20 +1,18 @@
-import { sweepQuestionFiles } from "../decisions/question_files.ts";
-import { type Actor, audit, HAIL_ITSELF } from "../store/audit.ts";
-import type { Journal } from "../store/journal.ts";
-import { sweepPending } from "../store/pending.ts";
-import { pruneDecisions } from "../store/questions.ts";
-import { rebuild } from "../store/rebuild.ts";
-import { DAY } from "../store/spending.ts";
-import { expireSpool } from "./tasks/spool.ts";
-import { dropUnusedContext, expireContext } from "./thread_context.ts";
+import { type Actor, audit, HAIL_ITSELF } from "./audit.ts";
+import type { Journal } from "./journal.ts";
+import { sweepPending } from "./pending.ts";
+import { pruneDecisions } from "./questions.ts";
+import { rebuild } from "./rebuild.ts";
+import { DAY } from "./spending.ts";
 
 /** Small enough that asks in other processes hardly wait for the write lock. */
 const BATCH = 5000;
 
+/** Keeps the ask of an open call, and both messages of a call whose task is kept, which are that task's result. */
 function pruneMessages(journal: Journal, before: number): number {
   for (let deleted = 0, after = 0;;) {
     const ids = journal.all<{ id: number }>(
-      `SELECT id FROM messages WHERE id > ? AND ts < ? 
+      `SELECT id FROM messages WHERE id > ? AND ts < ?
        AND NOT EXISTS (SELECT 1 FROM calls WHERE ask = id AND (state != 'ended' OR task IS NOT NULL))
        AND NOT EXISTS (SELECT 1 FROM calls WHERE end_message = id AND task IS NOT NULL)
        ORDER BY id LIMIT ${BATCH}`,
@@ -29,11 +27,19 @@ function pruneMessages(journal: Journal, before: number): number {
   }
 }
 
-/** Deletes what is older than `days` and has ended, down to the bytes on the disk. Returns how many messages went. */
-export async function prune(journal: Journal, days: number, by: Actor): Promise<number> {
+/**
+ * Deletes what is older than `days` and has ended, down to the bytes on the disk. Returns how many messages went.
+ * A row that belongs to another goes with it, by its foreign key. `sweepFiles` removes the files that rows refer to.
+ */
+export async function prune(
+  journal: Journal,
+  days: number,
+  by: Actor,
+  sweepFiles: () => void,
+): Promise<number> {
   const before = journal.clock.now() - days * DAY;
   // Before their rows go, without which the files would count as those of questions being made.
-  sweepQuestionFiles(journal);
+  sweepFiles();
   const changesBefore = journal.changes();
   journal.run("DELETE FROM tasks WHERE updated < ? AND has_ended", before);
   const deleted = pruneMessages(journal, before);
@@ -52,10 +58,7 @@ export async function prune(journal: Journal, days: number, by: Actor): Promise<
     );
     pruneDecisions(journal, before);
   });
-  expireSpool(journal, days * DAY);
-  expireContext(journal, days * DAY);
-  dropUnusedContext(journal);
-  sweepQuestionFiles(journal);
+  sweepFiles();
   journal.locks.sweep();
   sweepPending(journal);
   // The person's own prune always erases, which also finishes one that was cut short.
