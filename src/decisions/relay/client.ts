@@ -1,5 +1,4 @@
-import { pause, until } from "../../base/async.ts";
-import { backoffMs } from "../../base/backoff.ts";
+import { backoffMs, pause, until } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
 import { parseObject } from "../../base/text/json.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
