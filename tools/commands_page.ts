@@ -1,7 +1,7 @@
 // Writes docs/commands.md from the same text that `hail help` prints.
 
 import { commandsPage, topicPage } from "../src/cli/help/pages.ts";
-import { allTopics, type Topic } from "../src/cli/help/topic.ts";
+import { findTopic, listedCommands, type Topic } from "../src/cli/help/topic.ts";
 import { COMMANDS } from "../src/cli/index.ts";
 
 export const COMMANDS_PAGE: URL = new URL("../docs/commands.md", import.meta.url);
@@ -16,12 +16,14 @@ function fenced(text: string): string {
 }
 
 export async function commandsMarkdown(): Promise<string> {
-  const topics = await allTopics(COMMANDS);
+  const topics = await Promise.all(
+    (await listedCommands(COMMANDS)).map(({ name }) => findTopic(COMMANDS, name)),
+  );
   const blocks = [
     "# Commands",
     "This is the text of `hail help`. `deno task docs` writes it, and a test fails when it is stale.",
     fenced(await commandsPage(COMMANDS)),
-    ...topics.flatMap((topic) => sections(topic)),
+    ...topics.flatMap((topic) => sections(topic!)),
   ];
   return `${blocks.join("\n\n")}\n`;
 }

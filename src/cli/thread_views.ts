@@ -1,40 +1,70 @@
+// How the messages of a thread are shown: as lines, JSON, a tree of calls or Markdown.
+
 import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
-import { duration, utcTime } from "../base/text/times.ts";
-import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
+import { indented } from "../base/text/quoting.ts";
+import { duration, localTime, utcTime } from "../base/text/times.ts";
 import type { Message } from "../store/messages.ts";
 import type { CallNode } from "../store/thread_contents.ts";
+import { jsonLine } from "./json_line.ts";
 
-function state({ message, outcome, isRunning }: CallNode): string {
+function heading({ ts, thread, hop, kind, sender, recipient }: Message): string {
+  return `${localTime(ts)} ${thread} h${hop} ${kind} ${sender} → ${recipient || "-"}:`;
+}
+
+export function briefLine(message: Message): string {
+  return `${heading(message)} ${excerpt(plainText(message.text.slice(0, 4000)), 140)}`;
+}
+
+export function fullLines(message: Message): string {
+  return `${heading(message)} ${indented(message.text.trimEnd())}`;
+}
+
+export function messageJson({ id, ts, thread, hop, sender, recipient, kind, mode, text }: Message): string {
+  const date = utcTime(ts);
+  return jsonLine({
+    id,
+    date,
+    thread,
+    hop,
+    sender,
+    recipient: recipient || undefined,
+    kind,
+    mode: mode || undefined,
+    text,
+  });
+}
+
+function state({ message, outcome, isRunning }: CallNode, now: number): string {
   if (outcome) {
     return `${outcome.kind === "reply" ? "answered in" : "failed after"} ${
       duration(outcome.ts - message.ts)
     }`;
   }
-  return isRunning ? `running for ${duration(SYSTEM_CLOCK.now() - message.ts)}` : "no outcome";
+  return isRunning ? `running for ${duration(now - message.ts)}` : "no outcome";
 }
 
-function nodeLine(node: CallNode): string {
+function nodeLine(node: CallNode, now: number): string {
   const { kind, sender, recipient, mode, text } = node.message;
   const brief = (limit: number): string => excerpt(plainText(text.slice(0, 2000)), limit);
   if (kind === "human") return `note: ${brief(70)}`;
   if (kind === "refused") return `${sender} → ${recipient} · refused: ${brief(120)}`;
   if (kind !== "ask") return `${sender} → ${recipient} · ${kind} · ${brief(70)}`;
-  return `${sender} → ${recipient} · ${mode} · ${state(node)} · ${brief(50)}`;
+  return `${sender} → ${recipient} · ${mode} · ${state(node, now)} · ${brief(50)}`;
 }
 
-function branchLines(nodes: readonly CallNode[], indent: string): string[] {
+function branchLines(nodes: readonly CallNode[], indent: string, now: number): string[] {
   return nodes.flatMap((node, i) => {
     const isLast = i === nodes.length - 1;
     return [
-      `${indent}${isLast ? "└─" : "├─"} ${nodeLine(node)}`,
-      ...branchLines(node.children, indent + (isLast ? "   " : "│  ")),
+      `${indent}${isLast ? "└─" : "├─"} ${nodeLine(node, now)}`,
+      ...branchLines(node.children, indent + (isLast ? "   " : "│  "), now),
     ];
   });
 }
 
-export function treeText(roots: readonly CallNode[]): string {
-  return roots.flatMap((root) => [nodeLine(root), ...branchLines(root.children, "")]).join("\n");
+export function treeText(roots: readonly CallNode[], now: number): string {
+  return roots.flatMap((root) => [nodeLine(root, now), ...branchLines(root.children, "", now)]).join("\n");
 }
 
 /** Each text goes into a fence longer than any that it holds, so that no viewer takes it for markup. */

@@ -3,7 +3,6 @@ import { shellCommand } from "../../base/text/shell_quote.ts";
 import { asAsk } from "../../calls/ask.ts";
 import { submit } from "../../calls/submit.ts";
 import { RUNTIME_ASSIGNMENTS, selfCommand } from "../../runner/self.ts";
-import { addAgent } from "../../setup/edit_config.ts";
 import { defineCommand } from "../command.ts";
 import { askCommand } from "./ask.ts";
 import { logCommand, threadCommand } from "./threads.ts";
@@ -36,6 +35,7 @@ export const demoCommand = defineCommand({
       HAIL_CONFIG: `${home}/agents.toml`,
     };
     const demo = cli.withVariables(variables);
+    const { addAgent } = await import("../../setup/edit_config.ts");
     try {
       for (const [name, peer] of [["scout", "sage"], ["sage", "scout"]] as const) {
         await addAgent(variables.HAIL_CONFIG, name, {

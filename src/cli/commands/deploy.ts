@@ -1,4 +1,3 @@
-import { deploy } from "../../setup/deploy.ts";
 import { defineCommand, oneWord, textFlag } from "../command.ts";
 
 export const deployCommand = defineCommand({
@@ -18,6 +17,7 @@ export const deployCommand = defineCommand({
     const { environment, runner, terminal } = cli;
     const onUpload = (bytes: number): void =>
       terminal.remark(`sending ${Math.ceil(bytes / 1e6)} MB to ${host}.`);
+    const { deploy } = await import("../../setup/deploy.ts");
     const said = await cli.interruptible((signal) =>
       deploy({ ...flags, host }, { environment, runner, signal, onUpload })
     );

@@ -4,7 +4,6 @@ import { findAgent } from "../../calls/find_agent.ts";
 import { ADVICE_REMARKS, type Agent } from "../../config/agent.ts";
 import { loadConfig } from "../../config/config.ts";
 import { checkAgent, type Checkup, probe } from "../../setup/doctor.ts";
-import { installCheckups } from "../../setup/install/checkups.ts";
 import { defineCommand, JSON_FLAG, manyWords, switchFlag } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { jsonLine } from "../json_line.ts";
@@ -74,6 +73,7 @@ export const doctorCommand = defineCommand({
     // No ask can run without the journal, so a fault there is the first thing to report.
     cli.journal().checkPages();
 
+    const { installCheckups } = await import("../../setup/install/checkups.ts");
     return await cli.interruptible(async (signal) => {
       let code = 0;
       function report(finding: Checkup): void {

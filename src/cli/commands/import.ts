@@ -1,8 +1,5 @@
 import { HailError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import { importHai } from "../../setup/import/hai/import_hai.ts";
-import { importHerdrHitl } from "../../setup/import/herdr_hitl.ts";
-import { importHermesAction } from "../../setup/import/hermes_action/import_hermes_action.ts";
 import { defineCommand, type FlagsOf, oneWord, switchFlag, textFlag } from "../command.ts";
 import type { CliContext } from "../context.ts";
 
@@ -17,22 +14,29 @@ const IMPORT_FLAGS = {
 
 interface Importer {
   /** Returns what it did. */
-  readonly convert: (flags: FlagsOf<typeof IMPORT_FLAGS>, cli: CliContext) => string[] | Promise<string[]>;
+  readonly convert: (flags: FlagsOf<typeof IMPORT_FLAGS>, cli: CliContext) => Promise<string[]>;
   readonly next: string;
 }
 
 const TOOLS = new Map<string, Importer>([
   ["herdr-hitl", {
-    convert: (flags, { environment, warn }) => importHerdrHitl(flags, environment, warn),
+    convert: async (flags, { environment, warn }) =>
+      (await import("../../setup/import/herdr_hitl.ts")).importHerdrHitl(flags, environment, warn),
     next: "stop herdr-hitl's daemon, since only one program can poll a bot. Then run: hail human doctor",
   }],
   ["hermes-action", {
-    convert: (flags, { environment, warn }) => importHermesAction(flags, environment, warn),
+    convert: async (flags, { environment, warn }) =>
+      (await import("../../setup/import/hermes_action/import_hermes_action.ts")).importHermesAction(
+        flags,
+        environment,
+        warn,
+      ),
     next:
       "the bridge's skill, MCP entries and audit log were not carried over. Run: hermes-action uninstall all; hail install all; hail doctor",
   }],
   ["hai", {
-    convert: importHai,
+    convert: async (flags, cli) =>
+      (await import("../../setup/import/hai/import_hai.ts")).importHai(flags, cli),
     next:
       "in each MCP client, put `hail mcp --tools missions` in place of hai-mcp. Then run: hail mission status",
   }],

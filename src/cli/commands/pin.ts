@@ -1,8 +1,7 @@
 import { stringify } from "smol-toml";
 import { HailError } from "../../base/errors.ts";
 import { checkIsPerson } from "../../core/person_check.ts";
-import { applyPin, undoPin } from "../../setup/pin/apply.ts";
-import { type Pin, planPin } from "../../setup/pin/plan.ts";
+import type { Pin } from "../../setup/pin/plan.ts";
 import { defineCommand, oneWord, switchFlag, textFlag } from "../command.ts";
 
 function holdersSettings({ names, key, block, entry, agent }: Pin): string {
@@ -39,6 +38,8 @@ export const pinCommand = defineCommand({
       throw new HailError("usage", "--undo cannot go with other flags. Leave them out.");
     }
     const services = await cli.services();
+    const { applyPin, undoPin } = await import("../../setup/pin/apply.ts");
+    const { planPin } = await import("../../setup/pin/plan.ts");
     await cli.interruptible(async (signal) => {
       const work = { services, signal, report: (line: string) => terminal.print(line) };
       if (flags.undo) return await undoPin(name, work);

@@ -2,7 +2,6 @@ import { Wakeup } from "../../base/async.ts";
 import { HailError, messageOf } from "../../base/errors.ts";
 import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
 import type { TelegramSettings } from "../../config/messengers.ts";
-import { journalMemory } from "../../decisions/answer_handler.ts";
 import { askDaemon } from "../../ipc/client.ts";
 import { Subscription } from "../../ipc/subscription.ts";
 import { MessengerError } from "../../messengers/messenger.ts";
@@ -30,6 +29,7 @@ async function test(
     import("../../messengers/telegram/bot.ts"),
     import("../../messengers/telegram/sending.ts"),
   ]);
+  const { journalMemory } = await import("../../decisions/answer_handler.ts");
   const bot = new Bot(token, apiBase, journalMemory(cli.journal(), "telegram"));
   await sendText(bot, { chat }, { text: "hail can post here.", entities: [] }, signal).catch((error) => {
     signal.throwIfAborted();
@@ -46,11 +46,11 @@ async function watch(
   { environment, runner, terminal, warn }: CliContext,
   signal: AbortSignal,
 ): Promise<void> {
-  const bell = new Wakeup();
-  const daemon = new Subscription(environment, runner, { op: "listen" }, bell.ring);
+  const wakeup = new Wakeup();
+  const daemon = new Subscription(environment, runner, { op: "listen" }, wakeup.ring);
   await daemon.renew(signal);
   terminal.remark("taking commands from Telegram, until Ctrl-C.");
-  for (let known: readonly string[] = []; !signal.aborted; await bell.wait(LOOK_MS, signal)) {
+  for (let known: readonly string[] = []; !signal.aborted; await wakeup.wait(LOOK_MS, signal)) {
     const problems = await daemon.renew(signal).then(() => askDaemon(environment, "status")).then(
       (status) =>
         status ? status.problems ?? [] : ['the daemon was stopped. Commands wait for "hail daemon start".'],
@@ -68,7 +68,7 @@ export const telegramCommand = defineCommand({
   access: "all",
   needs: "network",
   words: oneWord("verb", "test or watch"),
-  async run(cli, _flags, verb) {
+  async run(cli, _, verb) {
     if (verb !== "test" && verb !== "watch") {
       throw new HailError("usage", "say what to do: hail telegram test, or hail telegram watch.");
     }

@@ -5,9 +5,9 @@ import { HailError } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { pruneJournal } from "../../calls/retention.ts";
-import { reap } from "../../store/reap.ts";
 import { resolveId } from "../../store/ids.ts";
 import { lastMessageId, latestMessages } from "../../store/messages.ts";
+import { reap } from "../../store/reap.ts";
 import { resumeThread, stopThread } from "../../store/stop_orders.ts";
 import { callTree, starterOf, threadMessages, threadOverview } from "../../store/thread_contents.ts";
 import { latestThreads } from "../../store/thread_lists.ts";
@@ -25,8 +25,7 @@ import {
 import { jsonLine } from "../json_line.ts";
 import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";
 import { messageFrom } from "../message_input.ts";
-import { briefLine, fullLines, messageJson } from "../message_lines.ts";
-import { markdownText, treeText } from "../thread_views.ts";
+import { briefLine, fullLines, markdownText, messageJson, treeText } from "../thread_views.ts";
 
 const THREAD = oneWord("thread", "The thread's id");
 
@@ -91,7 +90,7 @@ export const threadCommand = defineCommand({
       throw new HailError("usage", "give only one of --json, --tree and --markdown.");
     }
     const id = resolveId(journal(), "thread", given);
-    if (tree) return terminal.print(treeText(callTree(journal(), id)));
+    if (tree) return terminal.print(treeText(callTree(journal(), id), journal().clock.now()));
     const messages = threadMessages(journal(), id);
     if (markdown) return terminal.print(markdownText(id, messages));
     for (const message of messages) terminal.print(json ? messageJson(message) : fullLines(message));
@@ -106,7 +105,7 @@ export const noteCommand = defineCommand({
   needs: "files",
   takesMessage: true,
   words: { ...manyWords("thread"), least: 1 },
-  async run({ journal, terminal, caller }, _, ...[given = "", ...words]) {
+  async run({ journal, terminal, caller }, _, given, ...words) {
     const id = resolveId(journal(), "thread", given);
     addNote(journal(), id, await messageFrom(words, terminal), caller);
     terminal.print(`Noted. Agents see it on their next call in thread ${id}.`);

@@ -2,7 +2,6 @@ import { HailError } from "../../base/errors.ts";
 import { dollars } from "../../base/text/amounts.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { duration, DURATION_EXAMPLES, parseDuration } from "../../base/text/times.ts";
-import { SYSTEM_CLOCK } from "../../runner/system_clock.ts";
 import { type AgentUsage, type Totals, usageSince } from "../../store/spending.ts";
 import { columns } from "../columns.ts";
 import { defineCommand, JSON_FLAG, textFlag } from "../command.ts";
@@ -11,9 +10,9 @@ import { jsonLine } from "../json_line.ts";
 const THREADS_SHOWN = 10;
 
 /** A date or time without a zone is this machine's. */
-function readSince(text: string): number {
+function readSince(text: string, now: number): number {
   const ago = parseDuration(text);
-  if (ago !== undefined) return SYSTEM_CLOCK.now() - ago;
+  if (ago !== undefined) return now - ago;
   const [, day = "", time = "00:00"] = /^(\d{4}-\d\d-\d\d)(?:[T ](.+))?$/.exec(text) ?? [];
   const since = Date.parse(`${day}T${time}`);
   // JavaScript would take 30 February for a day in March.
@@ -61,7 +60,11 @@ export const usageCommand = defineCommand({
   needs: "files",
   flags: { since: textFlag("time", "Only from then on, as in 12h, 7d or 2026-11-02"), json: JSON_FLAG },
   run({ journal, caller, terminal }, { since, json }) {
-    const agents = usageSince(journal(), since === undefined ? 0 : readSince(since), caller);
+    const agents = usageSince(
+      journal(),
+      since === undefined ? 0 : readSince(since, journal().clock.now()),
+      caller,
+    );
     if (json) agents.forEach((agent) => terminal.print(jsonLine(agent)));
     else if (agents.length > 0) terminal.print(table(agents));
     else terminal.remark(since === undefined ? "no calls yet." : "no calls in that time.");

@@ -1,12 +1,12 @@
 import { defineCommand } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { allTopics, findTopic, type Topic } from "../help/topic.ts";
+import { findTopic, listedCommands, type Topic } from "../help/topic.ts";
 import { type Candidate, valuesFor } from "./values.ts";
 
 /** A shell puts the word on the command line, so it must need no quoting. */
 const SAFE_WORD = /^[\w.:@/=,+-]+$/;
 
-function named(topics: readonly Topic[]): Candidate[] {
+function named(topics: readonly Pick<Topic, "name" | "brief">[]): Candidate[] {
   return topics.map(({ name, brief }) => ({ word: name, brief }));
 }
 
@@ -50,10 +50,12 @@ async function candidates(before: string[], current: string, cli: CliContext): P
   const [first, ...rest] = before;
   if (first === undefined) {
     const agents = await valuesFor("agent", cli);
-    return [...agents, ...named(await allTopics(commands)), { word: "help" }, { word: "version" }];
+    return [...agents, ...named(await listedCommands(commands)), { word: "help" }, { word: "version" }];
   }
   if (first === "help") {
-    if (rest.length === 0) return [...named(await allTopics(commands)), { word: "all" }, { word: "agents" }];
+    if (rest.length === 0) {
+      return [...named(await listedCommands(commands)), { word: "all" }, { word: "agents" }];
+    }
     return rest.length === 1 ? named((await findTopic(commands, rest[0]))?.verbs ?? []) : [];
   }
   const topic = await findTopic(commands, first);

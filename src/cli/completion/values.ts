@@ -53,7 +53,7 @@ const STORED = new Map<string, Source>([
 export async function valuesFor(placeholder: string, cli: CliContext): Promise<Candidate[]> {
   if (placeholder.includes("|")) return plain(placeholder.split("|"));
   if (placeholder === "mode") return plain(REQUEST_MODES);
-  if (placeholder === "target") return plain((await import("../commands/install.ts")).TARGETS);
+  if (placeholder === "target") return plain((await import("../installing.ts")).TARGETS);
   // What an agent may see depends on the policy, and it has no use for Tab.
   if (cli.caller !== PERSON) return [];
   try {

@@ -5,7 +5,7 @@ import type { UnknownAgent } from "../../calls/find_agent.ts";
 import type { CommandIndex } from "../command_spec.ts";
 import type { CliContext } from "../context.ts";
 import { commandsPage, overviewPage, topicPage } from "./pages.ts";
-import { allTopics, findTopic, groupsOf } from "./topic.ts";
+import { findTopic, groupsOf, listedCommands } from "./topic.ts";
 
 /** What `hail help WORDS` prints. */
 export async function helpText([name, verb]: readonly string[], cli: CliContext): Promise<string> {
@@ -20,9 +20,9 @@ export async function helpText([name, verb]: readonly string[], cli: CliContext)
 }
 
 async function likelyCommand(word: string, commands: CommandIndex): Promise<string | undefined> {
-  const topics = await allTopics(commands);
+  const topics = await listedCommands(commands);
   const names = topics.map(({ name }) => name);
-  const parent = topics.find(({ verbs }) => verbs.some(({ name }) => name === word));
+  const parent = topics.find(({ verbs = {} }) => Object.hasOwn(verbs, word));
   return names.find((name) => [word, `${word}s`].includes(name)) ?? (parent && `${parent.name} ${word}`) ??
     likelyName(word, [...names, "help", "version"]);
 }

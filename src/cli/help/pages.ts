@@ -2,7 +2,7 @@
 
 import { wrap } from "../../base/text/split_text.ts";
 import type { CommandIndex } from "../command_spec.ts";
-import { allTopics, groupsOf, type Topic } from "./topic.ts";
+import { groupsOf, listedCommands, type Topic } from "./topic.ts";
 
 const WIDTH = 80;
 const WIDEST_TERM = 30;
@@ -19,7 +19,7 @@ function table(rows: readonly Row[], alignWith: readonly Row[] = rows): string {
   }).join("\n");
 }
 
-function commandRows(topics: readonly Topic[], lead = ""): Row[] {
+function commandRows(topics: readonly Pick<Topic, "synopsis" | "brief">[], lead = ""): Row[] {
   return topics.map(({ synopsis, brief }) => [synopsis.slice(lead.length), brief]);
 }
 
@@ -42,7 +42,7 @@ export function overviewPage(commands: CommandIndex): string {
 
 /** `hail help all`. */
 export async function commandsPage(commands: CommandIndex): Promise<string> {
-  const topics = await allTopics(commands);
+  const topics = await listedCommands(commands);
   const groups = groupsOf(commands).map(([title, names]) => {
     const rows = commandRows(topics.filter(({ name }) => names.includes(name)));
     return `${title}\n${table(rows, commandRows(topics))}`;

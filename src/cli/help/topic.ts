@@ -65,8 +65,8 @@ export async function findTopic(commands: CommandIndex, name = ""): Promise<Topi
   return entry?.group ? await topicOf(name, await entry.load()) : undefined;
 }
 
-/** Loads every command. */
-export async function allTopics(commands: CommandIndex): Promise<Topic[]> {
-  const topics = await Promise.all(commands.keys().map((name) => findTopic(commands, name)));
-  return topics.filter((topic) => topic !== undefined);
+/** The commands that help shows, without loading their verbs. */
+export async function listedCommands(commands: CommandIndex): Promise<(CommandSpec & { name: string })[]> {
+  const names = groupsOf(commands).flatMap(([, names]) => names);
+  return await Promise.all(names.map(async (name) => ({ ...await commands.get(name)!.load(), name })));
 }

@@ -12,8 +12,6 @@ import {
   type HeldQuestion,
   openQuestion,
 } from "../../decisions/open_question.ts";
-import { RESPONSE_MARK } from "../../decisions/relay/protocol.ts";
-import { relay } from "../../decisions/relay/server.ts";
 import { answerText, withoutAnswer } from "../../store/question_outcome.ts";
 import { type FlagsOf, listFlag, switchFlag, textFlag } from "../command.ts";
 import type { CliContext } from "../context.ts";
@@ -216,7 +214,9 @@ export const relayCommand = defineVerb({
       );
     }
     const input = await terminal.readInput(MAX_REQUEST_BYTES);
+    const { relay } = await import("../../decisions/relay/server.ts");
     const response = await cli.interruptible((signal) => relay(input, () => humanServices(cli), signal));
+    const { RESPONSE_MARK } = await import("../../decisions/relay/protocol.ts");
     terminal.write(`\n${RESPONSE_MARK}${JSON.stringify(response)}\n`);
   },
 });

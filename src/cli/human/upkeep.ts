@@ -2,7 +2,6 @@ import { stringify } from "smol-toml";
 import { HailError } from "../../base/errors.ts";
 import { configPath } from "../../config/environment.ts";
 import { VERSION } from "../../runner/self.ts";
-import { effectiveSettings, writeStarterSettings } from "../../setup/human/config.ts";
 import { optionalWord, switchFlag, textFlag } from "../command.ts";
 import { controlDaemon } from "../commands/daemon.ts";
 import { defineVerb, OUTPUT_FLAGS, wantsJson } from "./flags.ts";
@@ -63,6 +62,7 @@ export const configCommand = defineVerb({
   async run(cli, flags, verb = "") {
     const { environment, terminal } = cli;
     const path = configPath(environment);
+    const { effectiveSettings, writeStarterSettings } = await import("../../setup/human/config.ts");
     switch (verb) {
       case "path":
         return terminal.print(path);

@@ -1,4 +1,3 @@
-import { describeStatus } from "../../missions/status_lines.ts";
 import { defineCommand, JSON_FLAG } from "../command.ts";
 import { show } from "./output.ts";
 
@@ -9,6 +8,7 @@ const statusCommand = defineCommand({
   needs: "files",
   flags: { json: JSON_FLAG },
   async run(cli, flags) {
+    const { describeStatus } = await import("../../missions/status_lines.ts");
     const { data, lines } = describeStatus(await cli.services());
     show(cli, flags, data, lines.join("\n"));
   },

@@ -1,0 +1,191 @@
+// The work of `hail install` and `hail uninstall`. It stands apart because help and Tab load every command, and this
+// loads a parser for each agent's kind of config.
+
+import { dirname } from "node:path";
+import { HailError, messageOf } from "../base/errors.ts";
+import { PLATFORM } from "../base/platform.ts";
+import { didYouMean } from "../base/text/likely_name.ts";
+import { shellCommand } from "../base/text/shell_quote.ts";
+import { findProgram } from "../config/environment.ts";
+import { PERSON } from "../config/names.ts";
+import { servicePlace, serviceUnit } from "../daemon/unit.ts";
+import { installLink, uninstallLink } from "../setup/install/cli_link.ts";
+import { CLAUDE_CODE, type ClientProgram, CLIENTS, PI } from "../setup/install/clients.ts";
+import { install } from "../setup/install/install.ts";
+import {
+  type ChangeOptions,
+  checkFound,
+  desktopEntries,
+  foundClients,
+  type InstallChange,
+  type InstallScope,
+  preview,
+  stepsFor,
+  summarized,
+} from "../setup/install/plan.ts";
+import { Receipts } from "../setup/install/receipts.ts";
+import { entryAt, realPath } from "../setup/install/text_file.ts";
+import { uninstall } from "../setup/install/uninstall.ts";
+import type { CliContext } from "./context.ts";
+
+export interface InstallFlags {
+  readonly project?: boolean;
+  readonly projectHint?: boolean;
+  readonly approvals?: boolean;
+  readonly write?: boolean;
+  readonly dir?: string;
+  readonly print?: boolean;
+  readonly dryRun?: boolean;
+  readonly force?: boolean;
+}
+
+const DEFAULT_LINK_FOLDER = "~/.local/bin";
+
+export const TARGETS: readonly string[] = [...CLIENTS.map(({ target }) => target), "all", "mcp", "cli"];
+
+const PAST: Readonly<Record<InstallChange["action"], string>> = {
+  add: "added",
+  update: "updated",
+  replace: "replaced",
+  remove: "removed",
+  restore: "restored",
+  keep: "unchanged",
+};
+
+interface InstallRequest {
+  /** Absent where the target is not one program. */
+  readonly client?: ClientProgram;
+  readonly scope: InstallScope;
+}
+
+/** What the target and flags of `install` or `uninstall` stand for. Throws a `usage` error. */
+function readInstallRequest(target: string, flags: InstallFlags): InstallRequest {
+  const client = CLIENTS.find((client) => client.target === target || client.preset === target);
+  if (!client && !TARGETS.includes(target)) {
+    const hint = didYouMean(target, TARGETS) || ` Choose from: ${TARGETS.join(", ")}.`;
+    throw new HailError("usage", `"${target}" is not a target.${hint}`);
+  }
+  const isAgents = target !== "mcp" && target !== "cli";
+  const misfit = [
+    flags.project && !isAgents &&
+    "--project is for an agent's skill. For a project's .mcp.json, use: mcp --write",
+    flags.projectHint && !isAgents && "--project-hint is for an agent, or for all.",
+    flags.approvals && (client !== CLAUDE_CODE || flags.project) &&
+    "--approvals is only for the target claude-code, without --project.",
+    flags.write && target !== "mcp" && "--write is only for the target mcp.",
+    flags.dir !== undefined && target !== "cli" && "--dir is only for the target cli.",
+    flags.print && target === "cli" && "cli has nothing to print. Use --dry-run.",
+    flags.project && client && !client.projectSkills &&
+    `${target} reads no skills from a project. Leave out --project.`,
+  ].find(Boolean);
+  if (misfit) throw new HailError("usage", misfit);
+
+  if (target === "mcp") return { scope: { server: flags.write ? "project" : "user" } };
+  const scope: InstallScope = flags.project ? { skill: "project" } : { skill: "user", server: "user" };
+  return { client, scope: { ...scope, hint: flags.projectHint, approvals: flags.approvals } };
+}
+
+/** Does the work so that Ctrl-C takes it back, and prints a line for each change. */
+async function makeChanges(
+  cli: CliContext,
+  { force = false, dryRun = false }: InstallFlags,
+  work: (options: ChangeOptions) => Promise<InstallChange[]>,
+): Promise<InstallChange[]> {
+  const { environment, runner, terminal } = cli;
+  const config = await cli.config();
+  const changes = await cli.interruptible((signal) =>
+    work({ environment, config, runner, signal, force, dryRun })
+  );
+  for (const { action, target, label, path, note } of summarized(changes)) {
+    const verb = dryRun && action !== "keep" ? `would ${action}` : PAST[action];
+    terminal.print(
+      `${verb.padEnd(dryRun ? 13 : 9)} ${target.padEnd(11)} ${label.padEnd(10)} ${path}${
+        note ? ` (${note})` : ""
+      }`,
+    );
+  }
+  return changes;
+}
+
+/** Says how to keep the daemon up, which pi never starts. With `mayAsk`, a person at a terminal is offered the file. */
+async function offerService(cli: CliContext, mayAsk: boolean): Promise<void> {
+  const { environment, terminal } = cli;
+  const manager = Deno.build.os === "darwin" ? "launchd" : "systemd";
+  const { path, start } = servicePlace(manager, environment);
+  if (PLATFORM === "windows" || entryAt(path)) return;
+  terminal.print(
+    "pi reaches your phone only while the daemon runs. For a service that keeps it up: hail daemon unit",
+  );
+  if (!mayAsk || !terminal.isInteractive || cli.caller !== PERSON) return;
+
+  const { confirm } = await import("@clack/prompts");
+  if (await confirm({ message: `Write that service to ${path}?`, initialValue: false }) !== true) return;
+  try {
+    Deno.mkdirSync(dirname(path), { recursive: true });
+    Deno.writeTextFileSync(path, `${serviceUnit(manager, environment)}\n`, { createNew: true });
+  } catch (error) {
+    // The install itself is complete.
+    return cli.warn(`cannot write ${path}: ${messageOf(error)}. Save the output of: hail daemon unit`);
+  }
+  terminal.print(`Wrote it. To start it, now and at each login: ${shellCommand(start)}`);
+}
+
+async function putOnPath(cli: CliContext, flags: InstallFlags): Promise<void> {
+  const [link] = await makeChanges(
+    cli,
+    flags,
+    (options) => installLink(flags.dir ?? DEFAULT_LINK_FOLDER, options),
+  );
+  const found = findProgram("hail", cli.environment);
+  if (!link || flags.dryRun || (found && realPath(found) === realPath(link.path))) return;
+  const problem = found ? `your shell finds ${found} first` : "your shell does not look there";
+  cli.warn(`${problem}. Put ${dirname(link.path)} at the front of PATH.`);
+}
+
+export async function runInstall(cli: CliContext, flags: InstallFlags, target: string): Promise<void> {
+  const { environment, terminal } = cli;
+  const { client, scope } = readInstallRequest(target, flags);
+  if (target === "cli") return await putOnPath(cli, flags);
+  if (target === "mcp" && flags.print && !flags.write) return terminal.print(preview(desktopEntries()));
+
+  const setup = { environment, config: await cli.config() };
+  if (client && scope.server && !flags.print) checkFound(client, setup);
+  const clients = client ? [client] : flags.write ? [CLAUDE_CODE] : foundClients(setup);
+  const steps = clients.flatMap((client) => stepsFor(client, scope, setup));
+  if (flags.print) return terminal.print(preview(steps.map(({ part }) => part)));
+
+  await makeChanges(cli, flags, (options) => install(steps, options));
+  for (const { target, projectSkills } of clients) {
+    if (flags.project && !projectSkills) {
+      cli.warn(`${target} reads no skills from a project, so it got none.`);
+    }
+  }
+  if (flags.dryRun) return;
+  if (scope.skill === "user" && clients.includes(PI)) await offerService(cli, client === PI);
+  terminal.print(
+    `Next: ${setup.config.exists ? "" : "hail init, then "}hail doctor. Restart any agent that is open.`,
+  );
+}
+
+export async function runUninstall(cli: CliContext, flags: InstallFlags, target: string): Promise<void> {
+  const { client, scope } = readInstallRequest(target, flags);
+  const changes = await makeChanges(cli, flags, (options) => {
+    if (target === "cli") return uninstallLink(flags.dir ?? DEFAULT_LINK_FOLDER, options);
+    // Not only those found, because a program may have gone and left its files.
+    const clients = client ? [client] : CLIENTS;
+    // The hook would go on running hail, so it goes whether or not --approvals is repeated.
+    const whole = { ...scope, approvals: scope.skill === "user" };
+    return uninstall(clients.flatMap((client) => stepsFor(client, whole, options)), options);
+  });
+  if (changes.length > 0) return;
+  cli.terminal.print(`Nothing of hail's is installed there${target === "all" ? "" : ` for ${target}`}.`);
+  const { files, links } = new Receipts(cli.environment);
+  const elsewhere = [...target === "cli" ? links.keys() : files.keys()];
+  if (elsewhere.length === 0) return;
+  cli.terminal.print(
+    ["hail has installed these. To remove one, give the target and flags of its install:", ...elsewhere]
+      .join(
+        "\n  ",
+      ),
+  );
+}
