@@ -64,7 +64,7 @@ function unknownAgent(name: string, config: Config): HailError {
 export async function findAgent(name: string, sender: string, services: Services): Promise<Agent> {
   const { config } = services;
   if (name.startsWith(LIVE_PREFIX) && (config.exists || sender === PERSON)) {
-    return await (await import("../live/records.ts")).liveAgent(name, services.journal(), config);
+    return await (await import("../live/sessions.ts")).liveAgent(name, services.journal(), config);
   }
   if (/^[\w.-]+\/[\w.-]+$/.test(name) && !name.startsWith(".")) {
     services.warn(`to ask a live session, write ${LIVE_PREFIX}${name}`);

@@ -1,5 +1,5 @@
 import { plainText } from "../base/text/plain_text.ts";
-import { listSessions } from "../live/records.ts";
+import { listSessions } from "../live/sessions.ts";
 import { MessengerError } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
 import {

@@ -8,7 +8,7 @@ import { PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
 import { journalMemory } from "../decisions/answer_handler.ts";
 import type { LiveHub } from "../live/hub.ts";
-import { listSessions } from "../live/records.ts";
+import { listSessions } from "../live/sessions.ts";
 import { submitTypedPrompt } from "../live/typed_prompt.ts";
 import type { ChatInput, CommandHandler } from "../messengers/telegram/listener.ts";
 import { hasOpenPostBefore } from "../store/deliveries.ts";

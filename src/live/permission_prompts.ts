@@ -39,7 +39,7 @@ export class PermissionPrompts {
     this.#open.delete(requestId);
   }
 
-  /** Resolves once the journal knows. */
+  /** Resolves once each open question is recorded as withdrawn. */
   async withdrawAll(reason: string): Promise<void> {
     for (const requestId of this.#open.keys()) this.#withdraw(requestId, reason);
     await Promise.all(this.#asking);

@@ -17,7 +17,7 @@ export interface Registration {
   /** Where a transcript that is new to the daemon begins, if that is before `cursor`. */
   readonly since?: number;
   readonly isBusy: boolean;
-  /** Whether its name alone has it shared. */
+  /** Whether the session is shared by default, because its name has the form `project/work`. */
   readonly isNamedForSharing: boolean;
   /** What the person has chosen, if they have. */
   readonly share?: boolean;

@@ -1,13 +1,15 @@
-// A live session's events as the entries that a person reads.
+// A live session's events as the entries that a person reads, and the reply that is not an event yet.
 
 import type { Event } from "../base/event.ts";
 import { clip } from "../base/text/characters.ts";
 import { type MaskedEvent, maskedEvent, STEP_CHARACTERS, type StoredEvent } from "../store/events.ts";
 import type { Masked } from "../store/messages.ts";
+import type { Environment } from "../config/environment.ts";
+import { connectToDaemon, type DaemonConnection } from "../ipc/client.ts";
 
 const MESSAGE_CHARACTERS = 200_000;
 
-export interface Entry {
+export interface TranscriptEntry {
   readonly seq: number;
   readonly ts: number;
   readonly role: "user" | "assistant" | "tool" | "notice";
@@ -16,7 +18,7 @@ export interface Entry {
   readonly ending?: "reply" | "problem";
 }
 
-function roleOf(event: Event): Entry["role"] {
+function roleOf(event: Event): TranscriptEntry["role"] {
   if (event.kind === "prompt") return "user";
   if (event.kind === "text" || (event.kind === "ending" && event.isOk)) return "assistant";
   return "tool" in event ? "tool" : "notice";
@@ -28,7 +30,7 @@ function textOf(event: Event): string {
   return clip(`${event.tool}${link}${event.text}`.trim(), STEP_CHARACTERS);
 }
 
-export function entryOf(event: StoredEvent): Entry {
+export function entryOf(event: StoredEvent): TranscriptEntry {
   const ending = event.kind !== "ending" ? undefined : event.isOk ? "reply" : "problem";
   return { seq: event.seq, ts: event.ts, role: roleOf(event), text: textOf(event), ending };
 }
@@ -45,4 +47,36 @@ export function transcribed(event: Event): MaskedEvent {
 export function mirrorHeading(event: Event, name: string): string | undefined {
   if (event.kind === "prompt") return `❓ user → ${name}`;
   return event.kind === "ending" ? `${event.isOk ? "💬" : "⚠️"} ${name} → user` : undefined;
+}
+
+/** The reply that a live session is streaming. Only the daemon has it, until it is finished and becomes an event. */
+export class LiveDraft {
+  #connection?: DaemonConnection;
+  #isConnecting = false;
+  #isClosed = false;
+  #latest?: { readonly draft: string; readonly follows: number };
+
+  constructor(readonly environment: Environment, readonly session: string, readonly onChange: () => void) {}
+
+  /** What has been written since the event at `cursor`. Connects to the daemon, again if the last one has gone. */
+  after(cursor: number): string {
+    if (!this.#isConnecting && this.#connection?.isClosed !== false) this.#connect();
+    return this.#latest?.follows === cursor ? this.#latest.draft : "";
+  }
+
+  async #connect(): Promise<void> {
+    this.#isConnecting = true;
+    this.#connection = await connectToDaemon(this.environment, (message) => {
+      if ("draft" in message) this.#latest = message;
+      this.onChange();
+    });
+    this.#isConnecting = false;
+    if (this.#isClosed) this.close();
+    else this.#connection?.send({ op: "live_follow", session: this.session });
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.#connection?.close();
+  }
 }

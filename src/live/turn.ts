@@ -4,7 +4,7 @@ import { Wakeup } from "../base/async.ts";
 import { EventFollower, type StoredEvent } from "../store/events.ts";
 import { readSession } from "../store/live_sessions.ts";
 import type { LiveHub } from "./hub.ts";
-import { type Entry, entryOf, transcribed } from "./transcript.ts";
+import { entryOf, transcribed, type TranscriptEntry } from "./transcript.ts";
 
 /** How long a session may be idle with the turn not begun, or not ended in an answer. */
 const IDLE_LIMIT_MS = 3000;
@@ -21,7 +21,7 @@ export class Turn {
   readonly #prompt: string;
   readonly #events: EventFollower;
   /** The last two entries in which the agent spoke, or the turn ended. */
-  readonly #entries: Entry[] = [];
+  readonly #entries: TranscriptEntry[] = [];
   #hasBegun = false;
   /** Whether somebody else's prompt has come: before ours began, or after it. */
   #isOthers = false;

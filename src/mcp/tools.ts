@@ -16,7 +16,7 @@ import { READ_ONLY_MODES } from "../config/modes.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import { actorOf, callerOf } from "../core/origin.ts";
 import { withdrawQuestion } from "../decisions/answering.ts";
-import { canBeAsked, listSessions } from "../live/records.ts";
+import { canBeAsked, listSessions } from "../live/sessions.ts";
 import { isApprovalId, lookAtApproval, rejectApproval } from "../store/approvals.ts";
 import { completeId } from "../store/ids.ts";
 import { isQuestionId, readQuestion } from "../store/questions.ts";

@@ -6,7 +6,7 @@ import { SearchFolder } from "./folders/search.ts";
 import { sessionsFolder } from "./folders/sessions.ts";
 import { threadFolders } from "./folders/threads.ts";
 import { waitingFolder } from "./folders/waiting.ts";
-import type { Folder, Item, Stage } from "./parts.ts";
+import type { Folder, Item, ScreenContext } from "./parts.ts";
 
 /** How many items are read past the cursor. */
 const AHEAD = 100;
@@ -15,7 +15,7 @@ const AHEAD = 100;
 export class Browser {
   readonly folderCursor = new Cursor();
   itemCursor = new Cursor();
-  /** Pane 0 sets these apart. */
+  /** Pane 0 leaves a gap between two groups of folders. */
   groups: readonly (readonly Folder[])[] = [];
   items: readonly Item[] = [];
   search?: SearchFolder;
@@ -24,9 +24,9 @@ export class Browser {
   readonly #listedAsUnread = new Set<string>();
   #listed?: string;
 
-  constructor(readonly stage: Stage) {
-    this.#inbox = inboxFolder(stage);
-    this.#jobs = jobsFolder(stage);
+  constructor(readonly screen: ScreenContext) {
+    this.#inbox = inboxFolder(screen);
+    this.#jobs = jobsFolder(screen);
   }
 
   get folders(): Folder[] {
@@ -42,10 +42,10 @@ export class Browser {
   }
 
   refresh(): void {
-    const { stage } = this;
+    const { screen } = this;
     this.groups = [
-      threadFolders(stage, this.#listedAsUnread),
-      [waitingFolder(stage), this.#inbox, this.#jobs, sessionsFolder(stage), missionFolder(stage)],
+      threadFolders(screen, this.#listedAsUnread),
+      [waitingFolder(screen), this.#inbox, this.#jobs, sessionsFolder(screen), missionFolder(screen)],
       ...this.search ? [[this.search]] : [],
     ];
     this.folderCursor.settle(this.folders.map(({ name }) => name));
@@ -86,7 +86,7 @@ export class Browser {
   /** An empty text ends the search. */
   searchFor(text: string): void {
     this.search?.close();
-    this.search = text === "" ? undefined : new SearchFolder(this.stage, text);
+    this.search = text === "" ? undefined : new SearchFolder(this.screen, text);
     this.show((this.search ?? this.folders[0]!).name);
   }
 }

@@ -6,7 +6,7 @@ export class Cursor {
   #key?: string;
   #top = 0;
 
-  /** Finds its entry again. If that has gone, it takes the one that is now in its place. */
+  /** Moves to the cursor's entry in a new list or, if the entry has gone, to the one in its place. */
   settle(keys: readonly string[]): void {
     const found = this.#key === undefined ? -1 : keys.indexOf(this.#key);
     this.index = found >= 0 ? found : Math.max(0, Math.min(this.index, keys.length - 1));

@@ -1,5 +1,5 @@
 import type { Size } from "./drawing/frame.ts";
-import { type Line, spread, type Style, widthOf } from "./drawing/lines.ts";
+import { spread, type Style, type StyledLine, widthOf } from "./drawing/lines.ts";
 import { prose, wrap } from "./drawing/paragraphs.ts";
 import { WAITING } from "./folders/waiting.ts";
 import type { Prompt } from "./parts.ts";
@@ -15,13 +15,13 @@ const MODE_COLORS = {
   CONFIRM: "red",
 } as const;
 
-function hintLine(hints: Hints): Line {
+function hintLine(hints: Hints): StyledLine {
   return hints.flatMap((
     [key, label],
-  ): Line => [{ text: `  ${key}`, color: "cyan" }, { text: ` ${label}`, dim: true }]);
+  ): StyledLine => [{ text: `  ${key}`, color: "cyan" }, { text: ` ${label}`, dim: true }]);
 }
 
-/** The most useful first, since those that do not fit are left out. */
+/** The hints for keys, the most useful first, since those that do not fit are left out. */
 function usualHints(screen: Screen): Hints {
   const { focus, reader, browser: { item, search } } = screen;
   return [
@@ -35,12 +35,12 @@ function usualHints(screen: Screen): Hints {
   ];
 }
 
-function statusBar(screen: Screen, columns: number): Line {
+function statusBar(screen: Screen, columns: number): StyledLine {
   const { prompt, browser } = screen;
   const mode = prompt?.mode ?? "NORMAL";
-  const start: Line = [{ text: ` ${mode} `, color: MODE_COLORS[mode], inverse: true, bold: true }];
+  const start: StyledLine = [{ text: ` ${mode} `, color: MODE_COLORS[mode], inverse: true, bold: true }];
   const waiting = browser.folders.find(({ name }) => name === WAITING)?.badge?.();
-  const end: Line = [
+  const end: StyledLine = [
     ...waiting ? [{ ...waiting, text: `${waiting.text} waiting${prompt ? "" : " (w)"}` }] : [],
     ...prompt ? [] : hintLine([["?", "keys"]]),
     { text: " " },
@@ -51,10 +51,10 @@ function statusBar(screen: Screen, columns: number): Line {
 }
 
 /** The status bar, and above it what is wrong with the agents file and what the last key led to. */
-export function footer(screen: Screen, { columns, rows }: Size): Line[] {
+export function footer(screen: Screen, { columns, rows }: Size): StyledLine[] {
   const { message, config: { problem } } = screen;
   const margin = { text: " " };
-  const notice = (text: string, style: Style): Line[] =>
+  const notice = (text: string, style: Style): StyledLine[] =>
     prose(text, style, margin).flatMap((paragraph) => wrap(paragraph, columns)).slice(
       0,
       Math.floor(rows / 6),

@@ -4,9 +4,9 @@ import { plainText } from "../base/text/plain_text.ts";
 export interface Key {
   /** A character, or a word such as `enter`, `ctrl-d` or `paste`. */
   readonly name: string;
-  /** What it would type. */
+  /** The text that the key would type. */
   readonly text?: string;
-  /** True where it came in one piece with others: by fast typing, or a paste that the terminal did not mark. */
+  /** True where the key came in one piece with others: by fast typing, or a paste that the terminal did not mark. */
   readonly isInBurst?: boolean;
 }
 

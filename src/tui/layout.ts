@@ -1,17 +1,17 @@
 // Turns the screen's state into a frame for a terminal of any size.
 
 import type { Browser } from "./browser.ts";
-import { type Frame, inside, type Pane, type Size } from "./drawing/frame.ts";
-import { cut, type Line, type Span, spread } from "./drawing/lines.ts";
+import { inside, type Pane, type ScreenFrame, type Size } from "./drawing/frame.ts";
+import { cut, spread, type StyledLine, type StyledSpan, widthOf } from "./drawing/lines.ts";
 import { wrap } from "./drawing/paragraphs.ts";
 import { shortStamp } from "./drawing/stamps.ts";
 import { footer } from "./footer.ts";
-import { logo } from "./pages/logo.ts";
 import type { Folder, Prompt } from "./parts.ts";
 import { FOLDERS, LIST, READER, type Screen } from "./screen.ts";
+import { VERSION } from "../runner/self.ts";
 
 const SMALLEST: Size = { columns: 30, rows: 10 };
-/** Below the first, only the pane with the focus is shown. Below the second, the folders or the logo make room. */
+/** Below the first width, only the pane with the focus is shown. Below the second, the folders or the logo make room. */
 const [NARROW, ROOMY] = [70, 110];
 const ROWS_PER_ITEM = 2;
 
@@ -26,7 +26,7 @@ function paneWidths(columns: number, { focus, reader }: Screen): number[] {
   return [folders, list, columns - folders - list];
 }
 
-function pointer(isChosen: boolean, hasFocus: boolean): Span {
+function pointer(isChosen: boolean, hasFocus: boolean): StyledSpan {
   return { text: isChosen ? "▌" : " ", ...hasFocus ? { color: "cyan" } : { dim: true } };
 }
 
@@ -50,22 +50,27 @@ function listPane(
   { folder, items, itemCursor }: Browser,
   { columns, rows }: Size,
   hasFocus: boolean,
+  now: number,
 ): Filling {
   const remarks = folder.remarks(items.length === 0).flatMap((remark) => wrap(remark, columns))
     .slice(0, items.length === 0 ? rows : rows >> 1);
   const room = Math.floor((rows - remarks.length) / ROWS_PER_ITEM);
-  const entries = itemCursor.window(items, room).flatMap(([item, index]): Line[] => {
+  const entries = itemCursor.window(items, room).flatMap(([item, index]): StyledLine[] => {
     const { mark = { text: " " }, title, detail, time } = item.row();
     const isChosen = index === itemCursor.index;
     const edge = pointer(isChosen, hasFocus);
-    const name: Span = {
+    const name: StyledSpan = {
       text: ` ${title}`,
       bold: isChosen,
       color: isChosen && hasFocus ? "cyan" : undefined,
     };
     return [
       cut([edge, mark, name], columns),
-      spread([edge, { text: "  " }, ...detail], time ? [{ text: shortStamp(time), dim: true }] : [], columns),
+      spread(
+        [edge, { text: "  " }, ...detail],
+        time ? [{ text: shortStamp(time, now), dim: true }] : [],
+        columns,
+      ),
     ];
   });
   return { title: folder.name, lines: [...remarks, ...entries].slice(0, rows) };
@@ -85,7 +90,7 @@ function promptPane(prompt: Prompt, { columns, rows }: Size): Pane {
   return { size: { columns, rows: lines.length + 2 }, title: prompt.title, hasFocus: true, lines };
 }
 
-export function layOut(screen: Screen, size: Size): Frame {
+export function layOut(screen: Screen, size: Size): ScreenFrame {
   if (size.columns < SMALLEST.columns || size.rows < SMALLEST.rows) {
     const text = `hail needs ${SMALLEST.columns}×${SMALLEST.rows} or more.`;
     return { size, panes: [], footer: wrap({ spans: [{ text }] }, size.columns).slice(0, size.rows) };
@@ -99,7 +104,9 @@ export function layOut(screen: Screen, size: Size): Frame {
     const [room, hasFocus] = [inside({ columns, rows }), number === focus && !prompt];
     const filling = number === READER
       ? readerPane(screen, room)
-      : (number === LIST ? listPane : folderPane)(browser, room, hasFocus);
+      : number === LIST
+      ? listPane(browser, room, hasFocus, screen.journal.clock.now())
+      : folderPane(browser, room, hasFocus);
     return [{
       ...filling,
       title: `[${number}] ${filling.title}`.trimEnd(),
@@ -108,4 +115,28 @@ export function layOut(screen: Screen, size: Size): Frame {
     }];
   });
   return { size, panes, prompt, footer: bottom };
+}
+
+const LETTERS = [
+  "█             ▀  █",
+  "█▀▀▀▄   ▀▀▀▄  █  █",
+  "█   █  ▄▀▀▀█  █  █",
+  "▀   ▀   ▀▀▀▀  ▀  ▀",
+];
+
+/** What pane 2 shows when no page is open. */
+function logo({ columns, rows }: Size): StyledLine[] {
+  const lines: StyledLine[] = [
+    ...LETTERS.map((text): StyledLine => [{ text, color: "cyan" }]),
+    [{ text: `hail ${VERSION}`, dim: true }],
+    [],
+    [{ text: "n", color: "cyan" }, { text: " new thread   " }, { text: "?", color: "cyan" }, {
+      text: " keys",
+    }],
+  ];
+  const half = (room: number): number => Math.max(0, room >> 1);
+  return [
+    ...Array.from({ length: half(rows - lines.length) }, () => []),
+    ...lines.map((line) => cut([{ text: " ".repeat(half(columns - widthOf(line))) }, ...line], columns)),
+  ].slice(0, rows);
 }

@@ -5,14 +5,14 @@ import type { ApprovalWay } from "../config/human.ts";
 import type { Services } from "../core/services.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Size } from "./drawing/frame.ts";
-import type { Line, Span } from "./drawing/lines.ts";
+import type { StyledLine, StyledSpan } from "./drawing/lines.ts";
 import type { Paragraph } from "./drawing/paragraphs.ts";
-import type { Content } from "./drawing/viewport.ts";
+import type { PageContent } from "./drawing/viewport.ts";
 import type { Key } from "./keys.ts";
 import type { WatchedConfig } from "./watched_config.ts";
 
 export interface Action {
-  /** The first is the one that the status bar names. */
+  /** The status bar names the first key. */
   readonly keys: readonly string[];
   readonly label: string;
   /** From the list, the page is opened first, so that the person sees what they act on. */
@@ -22,44 +22,44 @@ export interface Action {
 
 export interface Folder {
   readonly name: string;
-  readonly color?: Span["color"];
+  readonly color?: StyledSpan["color"];
   /** How many of its items are new, or wait. */
-  badge?(): Span | undefined;
+  badge?(): StyledSpan | undefined;
   /** At least the first `limit`, if it has that many. */
   items(limit: number): readonly Item[];
   /** Stands above the items, or in their place. */
   remarks(isEmpty: boolean): readonly Paragraph[];
   actions?(): readonly Action[];
-  /** For one that is slow to read: called when it is chosen, and with `true` when the person asks. */
+  /** For a folder that is slow to read: called when it is chosen, and with `true` when the person asks. */
   load?(isAsked: boolean): void;
 }
 
-export interface Row {
-  readonly mark?: Span;
+export interface ItemRow {
+  readonly mark?: StyledSpan;
   readonly title: string;
-  readonly detail: Line;
+  readonly detail: StyledLine;
   readonly time?: number;
 }
 
 export interface Item {
-  /** The same as its page's. */
+  /** The same as the key of the item's page. */
   readonly key: string;
-  /** Called only while it is in view. */
-  row(): Row;
+  /** Called only while the item is in view. */
+  row(): ItemRow;
   page(): Page;
 }
 
 export interface Page {
   readonly key: string;
   readonly title: string;
-  /** True for one that is about no item, so that the folder's keys do not apply in it. */
+  /** True for a page that is about no item, so that the folder's keys do not apply in it. */
   readonly isAside?: boolean;
-  /** Whether its end stays in view once it is. */
+  /** Whether the page, once scrolled to its end, stays there as it grows. */
   readonly follows?: boolean;
-  /** Called as it is opened. Returns the block to start at. */
+  /** Called as the page is opened. Returns the block to start at. */
   open?(): number | "end";
-  /** Called for each frame that shows it. */
-  content(): Content;
+  /** Called for each frame that shows the page. */
+  content(): PageContent;
   /** Called for each frame that shows its last row. */
   sawEnd?(): void;
   actions?(): readonly Action[];
@@ -71,18 +71,18 @@ export interface Prompt {
   readonly mode: "INSERT" | "SEARCH" | "CHOOSE" | "CONFIRM";
   readonly title: string;
   readonly hints: readonly (readonly [key: string, label: string])[];
-  lines(room: Size): Line[];
-  /** Returns what is to be done once it has been closed, if the key ends it. */
+  lines(room: Size): StyledLine[];
+  /** If the key ends the prompt, returns what is to be done once the prompt has closed. */
   take(key: Key): (() => void | Promise<void>) | undefined;
 }
 
 /** What the command line hands to the screen. */
-export interface Host extends Pick<Services, "environment" | "runner" | "journal"> {
+export interface ScreenHost extends Pick<Services, "environment" | "runner" | "journal"> {
   readonly canApproveHere: (ways: readonly ApprovalWay[]) => Promise<boolean>;
 }
 
 /** What a folder or a page may use, and do to the screen. */
-export interface Stage extends Pick<Host, "canApproveHere"> {
+export interface ScreenContext extends Pick<ScreenHost, "canApproveHere"> {
   readonly environment: Environment;
   readonly journal: Journal;
   readonly config: WatchedConfig;

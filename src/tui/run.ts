@@ -1,17 +1,23 @@
 // Draws the screen after each key and each change, until something ends it.
 
-import { settlesBefore, settlesWithin, Wakeup } from "../base/async.ts";
+import { settlesBefore, settlesWithin, until, Wakeup } from "../base/async.ts";
 import { checkAccess } from "../calls/access.ts";
 import { applyRetention } from "../calls/retention.ts";
 import { reap } from "../store/reap.ts";
 import type { Display } from "./drawing/display.ts";
-import { loadDisplay } from "./drawing/load_display.ts";
 import { layOut } from "./layout.ts";
-import type { Host } from "./parts.ts";
+import type { ScreenHost } from "./parts.ts";
 import { Screen } from "./screen.ts";
 import { WatchedConfig } from "./watched_config.ts";
 
-const TICK_MS = 200;
+/** Ink and React read these variables as they load. Agents never see them, since hail took its copy earlier. */
+async function loadDisplay(): Promise<typeof Display> {
+  Object.assign(process.env, { NODE_ENV: "production", DEV: "false", FORCE_COLOR: "1" });
+  return (await import("./drawing/display.ts")).Display;
+}
+
+/** Other processes' writes cause a frame at most this often. */
+const PACE_MS = 200;
 const CLOCK_MS = 1000;
 /** Waiting for the journal's lock holds up the keys. */
 const LOCK_WAIT_MS = 1000;
@@ -29,25 +35,32 @@ function draw(screen: Screen, display: Display): void {
   display.show(layOut(screen, display.size));
 }
 
-/** Resolves at `bell`, once another process has written to the journal, or when the clocks need redrawing. */
-async function awaitNews({ journal, signal, loop }: Screen, bell: Wakeup, version: number): Promise<void> {
-  const look = setInterval(() => {
-    try {
-      if (journal.dataVersion() !== version) bell.ring();
-    } catch (error) {
-      loop.end(error);
-    }
-  }, TICK_MS);
-  await bell.wait(CLOCK_MS, signal);
-  clearInterval(look);
+/** Has a new frame drawn at once. */
+class Redraw {
+  readonly wakeup = new Wakeup();
+  isWanted = false;
+
+  readonly ask = (): void => {
+    this.isWanted = true;
+    this.wakeup.ring();
+  };
 }
 
-async function keepDrawing(screen: Screen, display: Display, bell: Wakeup): Promise<void> {
+/** Resolves once a frame is asked for, another process has written to the journal, or the clocks need redrawing. */
+async function awaitNews({ journal, signal }: Screen, redraw: Redraw, version: number): Promise<void> {
+  const since = performance.now();
+  const hasNews = (waitedMs: number): boolean =>
+    redraw.isWanted || waitedMs >= CLOCK_MS || (waitedMs >= PACE_MS && journal.dataVersion() !== version);
+  await until(() => hasNews(performance.now() - since) || undefined, signal, redraw.wakeup);
+  redraw.isWanted = false;
+}
+
+async function keepDrawing(screen: Screen, display: Display, redraw: Redraw): Promise<void> {
   const { signal, config, browser, journal, environment } = screen;
   await settlesBefore(display.ready, signal);
   for (let isFirst = true; !signal.aborted; isFirst = false) {
     const isReloaded = await config.refresh();
-    // This replaces any complaint, since that may be about the file as it was.
+    // The message replaces any error, which may be about the file as it was before.
     if (isReloaded) screen.message = { text: "Reloaded the agents file." };
     checkAccess(
       { environment, config: config.current, journal: () => journal, face: "tui" },
@@ -58,23 +71,23 @@ async function keepDrawing(screen: Screen, display: Display, bell: Wakeup): Prom
     draw(screen, display);
     if (isFirst || isReloaded) browser.load(false);
     if (isFirst) screen.attempt(() => applyRetention(screen.services()));
-    await awaitNews(screen, bell, version);
+    await awaitNews(screen, redraw, version);
   }
 }
 
 /** Resolves when the person quits, and throws whatever else ends it. Either way the terminal is as it was. */
-export async function runScreen(host: Host, interrupt: AbortSignal): Promise<void> {
+export async function runScreen(host: ScreenHost, interrupt: AbortSignal): Promise<void> {
   const [Display, config] = await Promise.all([loadDisplay(), WatchedConfig.open(host.environment)]);
   const ending = new AbortController();
   const signal = AbortSignal.any([interrupt, ending.signal]);
   const end = (reason: unknown = QUIT): void => ending.abort(reason);
-  const bell = new Wakeup();
-  const screen = new Screen(host, config, { signal, end, update: bell.ring });
+  const redraw = new Redraw();
+  const screen = new Screen(host, config, { signal, end, update: redraw.ask });
   screen.journal.limitWaiting(LOCK_WAIT_MS);
   // Keys that were typed ahead come before the first frame.
   screen.browser.refresh();
 
-  // Left to Deno, these would end the process with the terminal still raw.
+  // Left to Deno, an uncaught error would end the process with the terminal still raw.
   function onCrash(event: ErrorEvent | PromiseRejectionEvent): void {
     event.preventDefault();
     end("reason" in event ? event.reason : event.error);
@@ -85,10 +98,10 @@ export async function runScreen(host: Host, interrupt: AbortSignal): Promise<voi
   const display = new Display({
     hasColor: !host.environment.variables.NO_COLOR,
     onKey: (key) => signal.aborted || screen.press(key),
-    onResize: bell.ring,
+    onResize: redraw.ask,
     onEnd: end,
   });
-  await keepDrawing(screen, display, bell).catch(end);
+  await keepDrawing(screen, display, redraw).catch(end);
   screen.reader?.page.close?.();
   // A terminal that has gone never takes the last bytes.
   await settlesWithin(display.close(), RESTORE_LIMIT_MS);

@@ -4,15 +4,15 @@ import { HailError } from "../base/errors.ts";
 import type { Services } from "../core/services.ts";
 import { Browser } from "./browser.ts";
 import type { Style } from "./drawing/lines.ts";
-import { sentence } from "./drawing/sentence.ts";
+import { sentence } from "./drawing/paragraphs.ts";
 import { Viewport } from "./drawing/viewport.ts";
 import { WAITING } from "./folders/waiting.ts";
 import { type Key, motionOf } from "./keys.ts";
 import { agentsPage } from "./pages/agents.ts";
 import { helpPage } from "./pages/help.ts";
-import type { Action, Host, Page, Prompt, Stage } from "./parts.ts";
+import type { Action, Page, Prompt, ScreenContext, ScreenHost } from "./parts.ts";
 import { newThread } from "./prompts/new_thread.ts";
-import { searchPrompt } from "./prompts/search_prompt.ts";
+import { searchPrompt } from "./prompts/text_prompt.ts";
 import type { WatchedConfig } from "./watched_config.ts";
 
 export const FOLDERS = 0;
@@ -20,17 +20,17 @@ export const LIST = 1;
 export const READER = 2;
 
 /** What the screen needs of the loop that draws it. */
-export interface Loop extends Pick<Stage, "signal" | "update"> {
-  /** Without a reason, the person has quit. */
+export interface Loop extends Pick<ScreenContext, "signal" | "update"> {
+  /** Ends the screen. No `reason` means that the person has quit. */
   readonly end: (reason?: unknown) => void;
 }
 
-export class Screen implements Stage {
-  readonly environment: Stage["environment"];
-  readonly journal: Stage["journal"];
+export class Screen implements ScreenContext {
+  readonly environment: ScreenContext["environment"];
+  readonly journal: ScreenContext["journal"];
   readonly signal: AbortSignal;
   readonly update: () => void;
-  readonly canApproveHere: Stage["canApproveHere"];
+  readonly canApproveHere: ScreenContext["canApproveHere"];
   readonly drafts = new Map<string, string>();
   /** The work that has been started and has not ended. */
   readonly pending = new Set<Promise<void>>();
@@ -43,7 +43,7 @@ export class Screen implements Stage {
   /** The page of the item under the cursor. Making one may read a file, so it is kept between frames. */
   #unopened?: Page;
 
-  constructor(readonly host: Host, readonly config: WatchedConfig, readonly loop: Loop) {
+  constructor(readonly host: ScreenHost, readonly config: WatchedConfig, readonly loop: Loop) {
     this.environment = host.environment;
     this.journal = host.journal();
     this.canApproveHere = host.canApproveHere;
@@ -111,7 +111,7 @@ export class Screen implements Stage {
     return this.#unopened;
   }
 
-  /** What can be done here, besides what always can. */
+  /** The actions of the current folder and page, without those that always apply. */
   actions(): Action[] {
     const page = this.#target();
     const ofPage = (page?.actions?.() ?? []).map((action) => ({

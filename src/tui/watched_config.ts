@@ -7,7 +7,7 @@ import { configPath, type Environment } from "../config/environment.ts";
 import { callerOf } from "../core/origin.ts";
 
 export class WatchedConfig extends ConfigWatcher<Config> {
-  /** Those that can be asked by name. */
+  /** The agents that can be asked by name. */
   agents: readonly Agent[] = [];
 
   static async open(environment: Environment): Promise<WatchedConfig> {
@@ -21,7 +21,7 @@ export class WatchedConfig extends ConfigWatcher<Config> {
     return watched;
   }
 
-  /** A task's worker reads the file for itself, so the last good one is of no use to it. */
+  /** A task's worker reads the file for itself, so the last good config is of no use to it. */
   checkCanSend(): void {
     if (this.problem === undefined) return;
     throw new HailError("config", "nothing is sent while the agents file is broken. Mend it, and try again.");

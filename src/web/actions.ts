@@ -6,7 +6,7 @@ import { readPrepared } from "../calls/approval/prepare.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
 import { answer, NOT_BY_PHONE } from "../decisions/answering.ts";
-import type { Device } from "../live/devices.ts";
+import type { Device } from "../store/devices.ts";
 import { submitTypedPrompt } from "../live/typed_prompt.ts";
 import type { Reaction } from "../messengers/messenger.ts";
 import { openApprovals } from "../store/approvals.ts";

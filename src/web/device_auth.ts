@@ -1,6 +1,6 @@
 import { type JsonObject, stringAt } from "../base/text/json.ts";
 import { shortHash } from "../base/text/short_ids.ts";
-import { type Device, pairDevice, recogniseDevice } from "../live/devices.ts";
+import { type Device, pairDevice, recogniseDevice } from "../store/devices.ts";
 import type { Journal } from "../store/journal.ts";
 import { HttpRefusal, requiredText } from "./requests.ts";
 

@@ -1,4 +1,4 @@
-import { listDevices } from "../live/devices.ts";
+import { listDevices } from "../store/devices.ts";
 import { Feed, type Focus } from "./feed.ts";
 import type { PageContext } from "./page_context.ts";
 import { PageStream } from "./stream.ts";

@@ -1,7 +1,7 @@
 import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { cannotListen, chooseAddress, isOwnHost, type ListenAddress, urlHostname } from "../http/address.ts";
-import type { PageSettings } from "../live/devices.ts";
+import type { PageSettings } from "../store/devices.ts";
 
 const DEFAULT_PORT = 8766;
 

@@ -1,5 +1,5 @@
 import { cannotListen } from "../http/address.ts";
-import { pageSettings, turnOffUnusedPage } from "../live/devices.ts";
+import { pageSettings, turnOffUnusedPage } from "../store/devices.ts";
 import { directUrl } from "./page_address.ts";
 import type { PageContext } from "./page_context.ts";
 import type { PageServer } from "./server.ts";

@@ -1,6 +1,6 @@
 import { pause, Wakeup } from "../base/async.ts";
 import { messageOf } from "../base/errors.ts";
-import { readDevice } from "../live/devices.ts";
+import { readDevice } from "../store/devices.ts";
 import type { Feed } from "./feed.ts";
 import type { PageFrame } from "./wire.ts";
 

@@ -6,8 +6,8 @@ import { CallOutputs } from "../calls/call_outputs.ts";
 import { lastAsk } from "../store/asks.ts";
 import { openingOf, runningCalls } from "../store/thread_contents.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
-import { listSessions } from "../live/records.ts";
-import { type Entry, entryOf } from "../live/transcript.ts";
+import { listSessions } from "../live/sessions.ts";
+import { entryOf, type TranscriptEntry } from "../live/transcript.ts";
 import { cursorBefore, EventFollower } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
 import { type Message, messageIdBefore, type MessageKind, messagesAfter } from "../store/messages.ts";
@@ -43,7 +43,7 @@ export function sharedSessions(journal: Journal): SessionRow[] {
   ));
 }
 
-function entriesAfter(journal: Journal, session: string, cursor: number, limit: number): Entry[] {
+function entriesAfter(journal: Journal, session: string, cursor: number, limit: number): TranscriptEntry[] {
   return new EventFollower(journal, { session }, cursor).read(limit).map(entryOf);
 }
 
@@ -58,7 +58,12 @@ export function previewOf({ journal, hub }: PageContext, session: string): strin
 }
 
 export function sessionTranscript({ journal, hub }: PageContext, session: string): Transcript {
-  const lineOf = ({ seq, ts, role, text }: Entry): PageLine => ({ seq, ts, role, text: shown(text) });
+  const lineOf = ({ seq, ts, role, text }: TranscriptEntry): PageLine => ({
+    seq,
+    ts,
+    role,
+    text: shown(text),
+  });
   return {
     start: () => cursorBefore(journal, { session }, FIRST_LINES),
     linesAfter: (seq, limit) => entriesAfter(journal, session, seq, limit).map(lineOf),

@@ -4,9 +4,8 @@ import { Wakeup } from "../../base/async.ts";
 import { indented } from "../../base/text/quoting.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { isDaemonRunning } from "../../ipc/lock.ts";
-import { Draft } from "../../live/draft.ts";
-import { findSession, isConnected, listSessions } from "../../live/records.ts";
-import { type Entry, entryOf } from "../../live/transcript.ts";
+import { entryOf, LiveDraft, type TranscriptEntry } from "../../live/transcript.ts";
+import { findSession, isConnected, listSessions } from "../../live/sessions.ts";
 import { cursorBefore, EventFollower, type StoredEvent } from "../../store/events.ts";
 import type { LiveSession } from "../../store/live_sessions.ts";
 import { defineCommand, JSON_FLAG, limitFlag, oneWord, switchFlag } from "../command.ts";
@@ -64,7 +63,7 @@ class TranscriptView {
     this.#draft = "";
   }
 
-  showEntry({ seq, ts, role, text }: Entry): void {
+  showEntry({ seq, ts, role, text }: TranscriptEntry): void {
     const draft = this.#draft;
     this.#draft = "";
     if (this.asJson) return this.terminal.print(jsonLine({ seq, date: utcTime(ts), role, text }));
@@ -84,7 +83,7 @@ async function follow(
   signal: AbortSignal,
 ): Promise<LiveSession | undefined> {
   const wakeup = new Wakeup();
-  const draft = new Draft(environment, session.id, wakeup.ring);
+  const draft = new LiveDraft(environment, session.id, wakeup.ring);
   const look = (batch: StoredEvent[]): { next?: LiveSession } | undefined => {
     const current = listSessions(events.journal).find(({ name }) => name === session.name) ?? session;
     const isOver = current.state === "ended" || !current.isShared;

@@ -20,7 +20,7 @@ import {
   type PageSettings,
   pageSettings,
   revokeDevice,
-} from "../../live/devices.ts";
+} from "../../store/devices.ts";
 import { choosePageSettings, directUrl } from "../../web/page_address.ts";
 import { countFlag, defineCommand, JSON_FLAG, switchFlag, textFlag } from "../command.ts";
 import type { CliContext } from "../context.ts";

@@ -1,5 +1,5 @@
 import { HailError } from "../../base/errors.ts";
-import type { Host } from "../../tui/parts.ts";
+import type { ScreenHost } from "../../tui/parts.ts";
 import { defineCommand } from "../command.ts";
 import { canApproveHere } from "../typed_confirmation.ts";
 
@@ -23,7 +23,7 @@ export const tuiCommand = defineCommand({
         'the keyboard screen cannot be drawn where TERM is "dumb". Use another terminal, or: hail threads',
       );
     }
-    const host: Host = {
+    const host: ScreenHost = {
       environment,
       runner,
       journal,

@@ -4,14 +4,14 @@ import { Box, type Instance, render, Text, useInput, usePaste } from "ink";
 // @ts-types="@types/react"
 import { createElement, memo, type ReactElement, type ReactNode, useEffect } from "react";
 import { type Key, keysIn, pasteKey } from "../keys.ts";
-import type { Frame, Pane, Size } from "./frame.ts";
-import { cut, type Line, spread, type Style } from "./lines.ts";
+import type { Pane, ScreenFrame, Size } from "./frame.ts";
+import { cut, spread, type Style, type StyledLine } from "./lines.ts";
 
 export interface DisplayOptions {
   readonly hasColor: boolean;
   readonly onKey: (key: Key) => void;
   readonly onResize: () => void;
-  /** Without a reason, the terminal has gone. */
+  /** Ends the screen. No `reason` means that the terminal has gone. */
   readonly onEnd: (reason?: unknown) => void;
 }
 
@@ -25,7 +25,7 @@ function Keyboard({ onKey, onReady }: { onKey: (key: Key) => void; onReady: () =
 }
 
 /** Most rows outlast a key, and Ink measures again each one that React renders again. */
-const Row = memo(({ line, hasColor }: { line: Line; hasColor: boolean }): ReactNode => {
+const ItemRow = memo(({ line, hasColor }: { line: StyledLine; hasColor: boolean }): ReactNode => {
   const spans = line.map(({ text, color, bold, dim: dimColor, inverse }) =>
     color || bold || dimColor || inverse
       ? createElement(Text, { color: hasColor ? color : undefined, bold, dimColor, inverse }, text)
@@ -35,15 +35,16 @@ const Row = memo(({ line, hasColor }: { line: Line; hasColor: boolean }): ReactN
   return createElement(Text, null, ...line.some(({ text }) => text) ? spans : [" "]);
 }, (before, after) => JSON.stringify(before) === JSON.stringify(after));
 
-function row(line: Line, hasColor: boolean): ReactElement {
-  return createElement(Row, { line, hasColor });
+function row(line: StyledLine, hasColor: boolean): ReactElement {
+  return createElement(ItemRow, { line, hasColor });
 }
 
 /** Ink's borders take no title, so the top one is text. A heavy one shows the focus where colour cannot. */
-function topBorder({ size, title, note = [], hasFocus }: Pane): Line {
+function topBorder({ size, title, note = [], hasFocus }: Pane): StyledLine {
   const [left, rule, right] = hasFocus ? "┏━┓" : "╭─╮";
-  const edge = (text = ""): Line => [{ text, ...hasFocus ? FOCUS : { dim: true } }];
-  const padded = (line: Line): Line => line.length > 0 ? [{ text: " " }, ...line, { text: " " }] : [];
+  const edge = (text = ""): StyledLine => [{ text, ...hasFocus ? FOCUS : { dim: true } }];
+  const padded = (line: StyledLine): StyledLine =>
+    line.length > 0 ? [{ text: " " }, ...line, { text: " " }] : [];
   const name = cut([{ text: title, bold: hasFocus, ...hasFocus && FOCUS }], size.columns - 4);
   const middle = spread(padded(name), padded(note), size.columns - 2, edge(rule)[0]);
   return [...edge(left), ...middle, ...edge(right)];
@@ -99,7 +100,7 @@ export class Display {
     return { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
   }
 
-  show(frame: Frame): void {
+  show(frame: ScreenFrame): void {
     const shown = JSON.stringify(frame);
     if (shown === this.#shown) return;
     this.#shown = shown;

@@ -1,4 +1,4 @@
-import type { Line } from "./lines.ts";
+import type { StyledLine } from "./lines.ts";
 
 export interface Size {
   readonly columns: number;
@@ -6,21 +6,21 @@ export interface Size {
 }
 
 export interface Pane {
-  /** With its border. */
+  /** The size includes the border. */
   readonly size: Size;
   readonly title: string;
   /** Stands at the other end of the top border. */
-  readonly note?: Line;
+  readonly note?: StyledLine;
   readonly hasFocus: boolean;
-  readonly lines: readonly Line[];
+  readonly lines: readonly StyledLine[];
 }
 
 /** All that is on the screen, from the top. Each line fits its place. */
-export interface Frame {
+export interface ScreenFrame {
   readonly size: Size;
   readonly panes: readonly Pane[];
   readonly prompt?: Pane;
-  readonly footer: readonly Line[];
+  readonly footer: readonly StyledLine[];
 }
 
 /** What is left inside a pane's border and padding. */

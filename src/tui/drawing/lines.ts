@@ -10,11 +10,11 @@ export interface Style {
   readonly inverse?: boolean;
 }
 
-export interface Span extends Style {
+export interface StyledSpan extends Style {
   readonly text: string;
 }
 
-export type Line = readonly Span[];
+export type StyledLine = readonly StyledSpan[];
 
 /** One character as the reader sees it. */
 export interface Cell {
@@ -38,7 +38,7 @@ function measure(character: string): number {
 }
 
 /** Leaves out what a terminal would obey, and what takes no room, which would shift the rest of its row. */
-export function cellsOf(line: Line): Cell[] {
+export function cellsOf(line: StyledLine): Cell[] {
   return line.flatMap((style) => {
     if (ASCII.test(style.text)) return style.text.split("").map((text) => ({ text, width: 1, style }));
     const clean = style.text.toWellFormed().replaceAll("\t", "    ").replace(OBEYED, "");
@@ -50,7 +50,7 @@ export function cellsOf(line: Line): Cell[] {
   });
 }
 
-export function lineOf(cells: readonly Cell[]): Span[] {
+export function lineOf(cells: readonly Cell[]): StyledSpan[] {
   const spans: (Style & { text: string })[] = [];
   cells.forEach(({ text, style }, i) => {
     if (style === cells[i - 1]?.style) spans.at(-1)!.text += text;
@@ -59,12 +59,12 @@ export function lineOf(cells: readonly Cell[]): Span[] {
   return spans;
 }
 
-export function widthOf(line: Line): number {
+export function widthOf(line: StyledLine): number {
   return cellsOf(line).reduce((sum, { width }) => sum + width, 0);
 }
 
 /** Cuts the line to `columns`, ending in an ellipsis if anything was cut. */
-export function cut(line: Line, columns: number): Line {
+export function cut(line: StyledLine, columns: number): StyledLine {
   const cells = cellsOf(line);
   let used = cells.reduce((sum, { width }) => sum + width, 0);
   if (used <= columns) return lineOf(cells);
@@ -77,7 +77,12 @@ export function cut(line: Line, columns: number): Line {
 }
 
 /** Exactly `columns` wide, with `right` at its end. `left` gives way first. */
-export function spread(left: Line, right: Line, columns: number, filler: Span = { text: " " }): Line {
+export function spread(
+  left: StyledLine,
+  right: StyledLine,
+  columns: number,
+  filler: StyledSpan = { text: " " },
+): StyledLine {
   const end = cut(right, columns);
   const room = columns - widthOf(end);
   const start = cut(left, end.length > 0 ? room - 1 : room);

@@ -1,16 +1,17 @@
 import { plainText } from "../../base/text/plain_text.ts";
-import { cellsOf, type Line, lineOf, type Span, type Style, widthOf } from "./lines.ts";
+import { cellsOf, lineOf, type Style, type StyledLine, type StyledSpan, widthOf } from "./lines.ts";
+import type { Config } from "../../config/config.ts";
 
 /** Text that wraps. */
 export interface Paragraph {
-  readonly spans: Line;
+  readonly spans: StyledLine;
   /** Stands before its first row, and `hang` before each of the others. */
-  readonly lead?: Span;
-  readonly hang?: Span;
+  readonly lead?: StyledSpan;
+  readonly hang?: StyledSpan;
 }
 
 export const BLANK: Paragraph = { spans: [] };
-export const INDENT: Span = { text: "  " };
+export const INDENT: StyledSpan = { text: "  " };
 
 /** A longer line is wrapped in pieces, so that showing a part of it never costs the whole. */
 const LONGEST_LINE = 8000;
@@ -21,21 +22,26 @@ export function heading(text: string, style: Style = {}): Paragraph {
 }
 
 /** Anybody's text, as plain text. With a `margin`, no row of it can pass for a heading of hail's. */
-export function prose(text: string, style: Style = {}, margin?: Span): Paragraph[] {
+export function prose(text: string, style: Style = {}, margin?: StyledSpan): Paragraph[] {
   return plainText(text).split("\n")
     .flatMap((line) => line.length > LONGEST_LINE ? line.match(PIECE)! : line)
     .map((text) => ({ spans: [{ ...style, text }], lead: margin, hang: margin }));
 }
 
 /** A row of a table with two columns. */
-export function labelled(label: string, width: number, spans: Line, style: Style = { dim: true }): Paragraph {
+export function labelled(
+  label: string,
+  width: number,
+  spans: StyledLine,
+  style: Style = { dim: true },
+): Paragraph {
   return { lead: { ...style, text: label.padEnd(width) }, hang: { text: " ".repeat(width) }, spans };
 }
 
 /** Breaks after a space where it can. */
-export function wrap({ spans, lead, hang }: Paragraph, columns: number): Line[] {
+export function wrap({ spans, lead, hang }: Paragraph, columns: number): StyledLine[] {
   const cells = cellsOf(spans);
-  const rows: Line[] = [];
+  const rows: StyledLine[] = [];
   let start = 0;
   do {
     const given = rows.length === 0 ? lead : hang;
@@ -52,4 +58,11 @@ export function wrap({ spans, lead, hang }: Paragraph, columns: number): Line[] 
     start = end;
   } while (start < cells.length);
   return rows;
+}
+
+/** hail's messages are written to follow "hail: ". Alone, one needs a capital, unless it starts with a name. */
+export function sentence(message: string, { agents }: Pick<Config, "agents">): string {
+  const [word] = /^[a-z]+(?= )/.exec(message) ?? [];
+  if (!word || word === "hail" || agents.has(word)) return message;
+  return message[0]!.toUpperCase() + message.slice(1);
 }

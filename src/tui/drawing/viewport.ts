@@ -1,8 +1,8 @@
-import type { Line } from "./lines.ts";
+import type { StyledLine } from "./lines.ts";
 import { type Paragraph, wrap } from "./paragraphs.ts";
 
 /** Blocks of paragraphs, each asked for only when it comes into view. An array will do. */
-export interface Content {
+export interface PageContent {
   readonly length: number;
   at(block: number): readonly Paragraph[] | undefined;
 }
@@ -17,13 +17,13 @@ function isBefore(a: Place, b: Place): boolean {
 export class Viewport {
   isAtEnd = false;
   height = 1;
-  /** Undefined while it keeps to the end. */
+  /** Undefined while the viewport keeps to the end. */
   #top?: Place;
   #pendingRows = 0;
   #columns = 0;
-  #wrapped = new WeakMap<Paragraph, Line[]>();
+  #wrapped = new WeakMap<Paragraph, StyledLine[]>();
 
-  /** One that `follows` stays at the end, once it is there, as the content grows. */
+  /** A viewport that `follows` stays at the end, once it is there, as the content grows. */
   constructor(start: number | "end", readonly follows: boolean) {
     this.jump(start);
   }
@@ -38,12 +38,15 @@ export class Viewport {
     else this.jump(rows < 0 ? 0 : "end");
   }
 
-  #rowsOf(paragraph: Paragraph): Line[] {
+  #rowsOf(paragraph: Paragraph): StyledLine[] {
     if (!this.#wrapped.has(paragraph)) this.#wrapped.set(paragraph, wrap(paragraph, this.#columns));
     return this.#wrapped.get(paragraph)!;
   }
 
-  *#from(content: Content, [block, paragraph, row]: Place): Generator<{ place: Place; line: Line }> {
+  *#from(
+    content: PageContent,
+    [block, paragraph, row]: Place,
+  ): Generator<{ place: Place; line: StyledLine }> {
     for (; block < content.length; block++, paragraph = 0, row = 0) {
       for (const paragraphs = content.at(block) ?? []; paragraph < paragraphs.length; paragraph++, row = 0) {
         for (const rows = this.#rowsOf(paragraphs[paragraph]!); row < rows.length; row++) {
@@ -53,7 +56,7 @@ export class Viewport {
     }
   }
 
-  #above(content: Content, [block, paragraph, row]: Place, rows: number): Place {
+  #above(content: PageContent, [block, paragraph, row]: Place, rows: number): Place {
     for (row -= rows; row < 0;) {
       while (--paragraph < 0) {
         if (--block < 0) return [0, 0, 0];
@@ -65,7 +68,7 @@ export class Viewport {
     return [block, paragraph, row];
   }
 
-  view(content: Content, columns: number, height: number): Line[] {
+  view(content: PageContent, columns: number, height: number): StyledLine[] {
     if (columns !== this.#columns) this.#wrapped = new WeakMap();
     [this.#columns, this.height] = [columns, height];
     const last = this.#above(content, [content.length, 0, 0], height);

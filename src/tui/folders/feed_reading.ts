@@ -1,10 +1,9 @@
 import { messageOf } from "../../base/errors.ts";
 import type { Services } from "../../core/services.ts";
 import type { Coverage } from "../../feeds/feeds.ts";
-import type { Span } from "../drawing/lines.ts";
-import { type Paragraph, prose } from "../drawing/paragraphs.ts";
-import { sentence } from "../drawing/sentence.ts";
-import type { Stage } from "../parts.ts";
+import type { StyledSpan } from "../drawing/lines.ts";
+import { type Paragraph, prose, sentence } from "../drawing/paragraphs.ts";
+import type { ScreenContext } from "../parts.ts";
 
 /** Feeds start processes, often over SSH, so passing through their folder does not read them each time. */
 const FRESH_MS = 60_000;
@@ -19,21 +18,21 @@ export class FeedReading<Result extends Coverage> {
   #current?: AbortController;
 
   constructor(
-    readonly stage: Stage,
+    readonly screen: ScreenContext,
     readonly read: (services: Services, signal: AbortSignal) => Promise<Result>,
   ) {}
 
   readonly load = (isAsked: boolean): void => {
-    const { stage } = this;
-    const isFresh = Date.now() - this.#readAt < FRESH_MS && this.#config === stage.config.current;
+    const { screen } = this;
+    const isFresh = performance.now() - this.#readAt < FRESH_MS && this.#config === screen.config.current;
     if (isFresh && !isAsked) return;
-    [this.#readAt, this.#config] = [Date.now(), stage.config.current];
+    [this.#readAt, this.#config] = [performance.now(), screen.config.current];
     this.#current?.abort();
     const current = this.#current = new AbortController();
-    stage.attempt(async () => {
+    screen.attempt(async () => {
       const warnings: string[] = [];
-      const services = { ...stage.services(), warn: (text: string) => void warnings.push(text) };
-      const outcome = await this.read(services, AbortSignal.any([stage.signal, current.signal]))
+      const services = { ...screen.services(), warn: (text: string) => void warnings.push(text) };
+      const outcome = await this.read(services, AbortSignal.any([screen.signal, current.signal]))
         .then((result) => [result, undefined] as const, (error) => [undefined, messageOf(error)] as const);
       if (current.signal.aborted) return;
       [this.result, this.#problem] = outcome;
@@ -42,8 +41,8 @@ export class FeedReading<Result extends Coverage> {
   };
 
   /** The folder's badge, with a sign if a feed failed or gave a warning, since the count may then be short. */
-  badge(count?: Span): Span | undefined {
-    const sign = (text: string, color: Span["color"]): Span => (
+  badge(count?: StyledSpan): StyledSpan | undefined {
+    const sign = (text: string, color: StyledSpan["color"]): StyledSpan => (
       { text: count ? `${count.text} ${text}` : text, color }
     );
     if (this.result?.failures.length) return sign("✗", "red");
@@ -54,7 +53,7 @@ export class FeedReading<Result extends Coverage> {
   remarks(none: string | false): Paragraph[] {
     if (this.#current) return prose("Reading…", { dim: true });
     if (!this.result) {
-      return prose(sentence(this.#problem ?? "", this.stage.config.current), { color: "red" });
+      return prose(sentence(this.#problem ?? "", this.screen.config.current), { color: "red" });
     }
     const { agents, failures, skipped } = this.result;
     if (agents.length + failures.length + skipped.length === 0) {

@@ -1,11 +1,11 @@
 import { hasFailed, isActive, listJobs, type ScheduledJob } from "../../feeds/feeds.ts";
 import { clockIn, jobLines } from "../../feeds/lines.ts";
-import type { Span } from "../drawing/lines.ts";
+import type { StyledSpan } from "../drawing/lines.ts";
 import { heading, INDENT, prose } from "../drawing/paragraphs.ts";
-import type { Folder, Item, Page, Row, Stage } from "../parts.ts";
+import type { Folder, Item, ItemRow, Page, ScreenContext } from "../parts.ts";
 import { FeedReading } from "./feed_reading.ts";
 
-function troublesOf(job: ScheduledJob): Span[] {
+function troublesOf(job: ScheduledJob): StyledSpan[] {
   return [
     ...hasFailed(job) ? [{ text: "✗ failed ", color: "red" } as const] : [],
     ...job.isOverdue ? [{ text: "! overdue ", color: "yellow" } as const] : [],
@@ -15,7 +15,7 @@ function troublesOf(job: ScheduledJob): Span[] {
 function jobItem(job: ScheduledJob, index: number): Item {
   const { agent, id, schedule, nextRun } = job;
   const [key, title] = [`job ${agent} ${id ?? index}`, job.name ?? id ?? "(no name)"];
-  const row = (): Row => ({
+  const row = (): ItemRow => ({
     title,
     detail: [...troublesOf(job), {
       text: [agent, isActive(job) ? schedule : "off"].filter(Boolean).join(" · "),
@@ -31,8 +31,8 @@ function jobItem(job: ScheduledJob, index: number): Item {
   return { key, row, page };
 }
 
-export function jobsFolder(stage: Stage): Folder {
-  const reading = new FeedReading(stage, (services, signal) => listJobs({ all: true }, services, signal));
+export function jobsFolder(screen: ScreenContext): Folder {
+  const reading = new FeedReading(screen, (services, signal) => listJobs({ all: true }, services, signal));
   return {
     name: "Jobs",
     badge: () => reading.badge(),

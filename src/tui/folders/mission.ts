@@ -3,16 +3,16 @@ import { plainText } from "../../base/text/plain_text.ts";
 import { activeAgreement } from "../../missions/contracts/agreement.ts";
 import { describeStatus, LABEL_WIDTH, NO_MISSION } from "../../missions/status_lines.ts";
 import { labelled, prose } from "../drawing/paragraphs.ts";
-import type { Folder, Page, Stage } from "../parts.ts";
+import type { Folder, Page, ScreenContext } from "../parts.ts";
 
 const KEY = ":mission";
 
-function missionPage(stage: Stage): Page {
+function missionPage(screen: ScreenContext): Page {
   return {
     key: KEY,
     title: "Mission",
     content() {
-      return describeStatus(stage.services()).lines.map(plainText).map((line) =>
+      return describeStatus(screen.services()).lines.map(plainText).map((line) =>
         line === NO_MISSION
           ? prose(line, { dim: true })
           : [labelled(line.slice(0, LABEL_WIDTH), LABEL_WIDTH, [{ text: line.slice(LABEL_WIDTH) }])]
@@ -21,15 +21,15 @@ function missionPage(stage: Stage): Page {
   };
 }
 
-export function missionFolder(stage: Stage): Folder {
+export function missionFolder(screen: ScreenContext): Folder {
   return {
     name: "Mission",
     items() {
-      const contract = activeAgreement(stage.journal)?.contract;
+      const contract = activeAgreement(screen.journal)?.contract;
       if (!contract) return [];
       const title = excerpt(plainText(contract.objective), 100);
       const detail = [{ text: `active · version ${contract.contract_version}`, dim: true }];
-      return [{ key: KEY, row: () => ({ title, detail }), page: () => missionPage(stage) }];
+      return [{ key: KEY, row: () => ({ title, detail }), page: () => missionPage(screen) }];
     },
     remarks: (isEmpty) => isEmpty ? prose(NO_MISSION, { dim: true }) : [],
   };

@@ -1,14 +1,14 @@
 import { isDaemonRunning } from "../../ipc/lock.ts";
-import { isConnected, listSessions } from "../../live/records.ts";
+import { isConnected, listSessions } from "../../live/sessions.ts";
 import type { LiveSession } from "../../store/live_sessions.ts";
 import { prose } from "../drawing/paragraphs.ts";
 import { sessionPage } from "../pages/session.ts";
-import type { Folder, Row, Stage } from "../parts.ts";
+import type { Folder, ItemRow, ScreenContext } from "../parts.ts";
 
 const NO_DAEMON = "Sessions connect to the daemon, which is not running. Run: hail daemon start";
 const NONE = "No live session. A pi connects by itself after: hail install pi";
 
-function rowOf({ name, state, isShared, dir, seen }: LiveSession): Row {
+function rowOf({ name, state, isShared, dir, seen }: LiveSession): ItemRow {
   const standing = state === "busy"
     ? { text: "◐ working", color: "yellow" as const }
     : { text: state, dim: true };
@@ -19,8 +19,8 @@ function rowOf({ name, state, isShared, dir, seen }: LiveSession): Row {
   };
 }
 
-export function sessionsFolder(stage: Stage): Folder {
-  const sessions = listSessions(stage.journal);
+export function sessionsFolder(screen: ScreenContext): Folder {
+  const sessions = listSessions(screen.journal);
   const connected = sessions.filter(isConnected).length;
   return {
     name: "Sessions",
@@ -29,10 +29,10 @@ export function sessionsFolder(stage: Stage): Folder {
       sessions.map((session) => ({
         key: session.id,
         row: () => rowOf(session),
-        page: () => sessionPage(stage, session),
+        page: () => sessionPage(screen, session),
       })),
     remarks(isEmpty) {
-      const remark = !isDaemonRunning(stage.journal.home) ? NO_DAEMON : isEmpty && NONE;
+      const remark = !isDaemonRunning(screen.journal.home) ? NO_DAEMON : isEmpty && NONE;
       return remark ? prose(remark, { dim: true }) : [];
     },
   };

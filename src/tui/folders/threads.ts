@@ -13,17 +13,17 @@ import {
 import { checkIsPerson } from "../../core/person_check.ts";
 import { whatWaits } from "../../decisions/approvals/waiting.ts";
 import type { Journal } from "../../store/journal.ts";
-import type { Line, Span } from "../drawing/lines.ts";
+import type { StyledLine, StyledSpan } from "../drawing/lines.ts";
 import { prose } from "../drawing/paragraphs.ts";
 import { isToday } from "../drawing/stamps.ts";
-import { speaker } from "../pages/conversation.ts";
+import { speaker } from "../pages/turns.ts";
 import { type Match, threadPage } from "../pages/thread.ts";
-import type { Folder, Item, Row, Stage } from "../parts.ts";
+import type { Folder, Item, ItemRow, ScreenContext } from "../parts.ts";
 
-export const UNREAD: Span = { text: "●", color: "green" };
+export const UNREAD: StyledSpan = { text: "●", color: "green" };
 const MOST_COUNTED = 99;
 
-export function unreadBadge(count: number): Span | undefined {
+export function unreadBadge(count: number): StyledSpan | undefined {
   if (count > 0) return { ...UNREAD, text: count > MOST_COUNTED ? `${MOST_COUNTED}+` : String(count) };
 }
 
@@ -32,7 +32,7 @@ function stateOf(
   { isStopped, kind, last }: Activity,
   isRunning: boolean,
   waits: boolean,
-): Line {
+): StyledLine {
   if (isStopped) return [{ text: "■ stopped ", color: "red" }];
   if (waits) return [{ text: "? waits ", color: "yellow" }];
   if (isRunning) return [{ text: "◐ working ", color: "yellow" }];
@@ -41,16 +41,16 @@ function stateOf(
 }
 
 export function threadItems(
-  stage: Stage,
+  screen: ScreenContext,
   threads: readonly Activity[],
   matchIn?: (thread: string) => Match,
 ): Item[] {
-  const { journal } = stage;
+  const { journal } = screen;
   const running = runningThreads(journal);
   const waiting = new Set(whatWaits(journal).map(({ thread }) => thread));
   return threads.map((activity) => {
     const { thread, ts, unread } = activity;
-    const row = (): Row => ({
+    const row = (): ItemRow => ({
       mark: unread === null ? undefined : UNREAD,
       title: titleOf(openingOf(journal, thread)?.text ?? "") || thread,
       detail: [...stateOf(journal, activity, running.has(thread), waiting.has(thread)), {
@@ -59,14 +59,19 @@ export function threadItems(
       }],
       time: ts,
     });
-    return { key: thread, row, page: () => threadPage(stage, thread, matchIn?.(thread)) };
+    return { key: thread, row, page: () => threadPage(screen, thread, matchIn?.(thread)) };
   });
 }
 
-function threadFolder(stage: Stage, name: string, none: string, list: (limit: number) => Activity[]): Folder {
+function threadFolder(
+  screen: ScreenContext,
+  name: string,
+  none: string,
+  list: (limit: number) => Activity[],
+): Folder {
   return {
     name,
-    items: (limit) => threadItems(stage, list(limit)),
+    items: (limit) => threadItems(screen, list(limit)),
     remarks: (isEmpty) => isEmpty ? prose(none, { dim: true }) : [],
   };
 }
@@ -80,13 +85,13 @@ function unreadAndListed(journal: Journal, limit: number, listed: Set<string>): 
   return [...unread, ...others].sort((a, b) => b.last - a.last);
 }
 
-/** `listed` is what Unread has shown since it was chosen. It stays, so that reading moves nothing under the cursor. */
-export function threadFolders(stage: Stage, listed: Set<string>): Folder[] {
-  const { journal, environment, config } = stage;
+/** `listed` has the threads that Unread has shown since it was chosen. They stay, so that reading moves nothing under the cursor. */
+export function threadFolders(screen: ScreenContext, listed: Set<string>): Folder[] {
+  const { journal, environment, config } = screen;
   const unread = unreadThreads(journal, MOST_COUNTED + 1);
   function markAll(): void {
     checkIsPerson(environment.variables, "mark threads as read");
-    // No further than the frame that the person saw.
+    // Only messages up to the frame that the person saw are marked as read.
     markAllSeen(journal, unread[0]?.last ?? 0);
     listed.clear();
   }
@@ -94,18 +99,19 @@ export function threadFolders(stage: Stage, listed: Set<string>): Folder[] {
     unread.length > 0 ? [{ keys: ["m"], label: "mark all read", run: markAll }] : [];
   const ofAgent = (name: string): Folder => ({
     ...threadFolder(
-      stage,
+      screen,
       name,
       `No thread with ${name} yet. To start one, press n.`,
       (limit) => threadsWith(journal, name, limit),
     ),
     color: speaker(name).color,
   });
-  const today = (limit: number): Activity[] => allThreads(journal, limit).filter(({ ts }) => isToday(ts));
+  const today = (limit: number): Activity[] =>
+    allThreads(journal, limit).filter(({ ts }) => isToday(ts, journal.clock.now()));
   return [
     {
       ...threadFolder(
-        stage,
+        screen,
         "All",
         "No threads yet. To start one, press n.",
         (limit) => allThreads(journal, limit),
@@ -114,7 +120,7 @@ export function threadFolders(stage: Stage, listed: Set<string>): Folder[] {
     },
     {
       ...threadFolder(
-        stage,
+        screen,
         "Unread",
         "Nothing is unread.",
         (limit) => unreadAndListed(journal, limit, listed),
@@ -124,7 +130,7 @@ export function threadFolders(stage: Stage, listed: Set<string>): Folder[] {
       actions,
     },
     ...config.agents.map(({ name }) => ofAgent(name)),
-    threadFolder(stage, "Stopped", "No thread is stopped.", (limit) => stoppedThreads(journal, limit)),
-    threadFolder(stage, "Today", "Nothing was said today.", today),
+    threadFolder(screen, "Stopped", "No thread is stopped.", (limit) => stoppedThreads(journal, limit)),
+    threadFolder(screen, "Today", "Nothing was said today.", today),
   ];
 }

@@ -1,15 +1,14 @@
 import { missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
 import { ADVICE_REMARKS, adviceEnforcement, type Agent } from "../../config/agent.ts";
 import { callsInLastDay } from "../../store/spending.ts";
-import type { Line } from "../drawing/lines.ts";
-import { BLANK, INDENT, type Paragraph, prose } from "../drawing/paragraphs.ts";
-import { sentence } from "../drawing/sentence.ts";
-import type { Page, Stage } from "../parts.ts";
-import { speaker } from "./conversation.ts";
+import type { StyledLine } from "../drawing/lines.ts";
+import { BLANK, INDENT, type Paragraph, prose, sentence } from "../drawing/paragraphs.ts";
+import type { Page, ScreenContext } from "../parts.ts";
+import { speaker } from "./turns.ts";
 
 const BAR_WIDTH = 10;
 
-function usage(calls: number, cap: number | undefined): Line {
+function usage(calls: number, cap: number | undefined): StyledLine {
   if (cap === undefined) return [{ text: `calls in 24 h: ${calls}` }];
   const filled = Math.min(BAR_WIDTH, Math.ceil(BAR_WIDTH * calls / cap));
   return [
@@ -19,7 +18,7 @@ function usage(calls: number, cap: number | undefined): Line {
   ];
 }
 
-function agentBlock({ journal }: Stage, agent: Agent): Paragraph[] {
+function agentBlock({ journal }: ScreenContext, agent: Agent): Paragraph[] {
   const { name, preset, host = "local", description, maxCallsPerDay } = agent;
   const enforcement = adviceEnforcement(agent);
   return [
@@ -31,16 +30,16 @@ function agentBlock({ journal }: Stage, agent: Agent): Paragraph[] {
   ];
 }
 
-export function agentsPage(stage: Stage): Page {
+export function agentsPage(screen: ScreenContext): Page {
   return {
     key: ":agents",
     title: "Agents",
     isAside: true,
     content() {
-      const { current: config, agents } = stage.config;
+      const { current: config, agents } = screen.config;
       const none = config.exists ? NO_AGENTS_YET : missingConfig(config).message;
       return [
-        ...agents.map((agent) => agentBlock(stage, agent)),
+        ...agents.map((agent) => agentBlock(screen, agent)),
         agents.length === 0 ? prose(sentence(none, config), { dim: true }) : [],
         config.warnings.flatMap((warning) => prose(`Warning: ${warning}`, { color: "yellow" })),
       ];

@@ -20,7 +20,7 @@ import type { QuestionRequest } from "../../store/question_request.ts";
 import type { Question } from "../../store/questions.ts";
 import { BLANK, INDENT, labelled, type Paragraph, prose } from "../drawing/paragraphs.ts";
 import { stamp } from "../drawing/stamps.ts";
-import type { Action, Page, Stage } from "../parts.ts";
+import type { Action, Page, ScreenContext } from "../parts.ts";
 import { confirmation } from "../prompts/confirmation.ts";
 import { type Option, picker } from "../prompts/picker.ts";
 import { textPrompt } from "../prompts/text_prompt.ts";
@@ -68,8 +68,8 @@ function questionBody({ body, origin, choices, attachments, approveVia }: Questi
   return [from, ...files, BLANK, ...body ? [...prose(body.trimEnd(), {}, INDENT), BLANK] : [], ...options];
 }
 
-function questionCard(stage: Stage, question: Question, done: (words: string) => void): Card {
-  const { journal, environment: { variables } } = stage;
+function questionCard(screen: ScreenContext, question: Question, done: (words: string) => void): Card {
+  const { journal, environment: { variables } } = screen;
   const request = agentSign(variables) ? question.request : wholeRequest(journal, question);
   const { choices, allowsText, approveVia } = request;
   const title = approveVia ? visibleText(request.title) : oneLine(request.title) || "A question";
@@ -82,7 +82,7 @@ function questionCard(stage: Stage, question: Question, done: (words: string) =>
   }
 
   const write = (): void =>
-    stage.ask(textPrompt(stage, { title, draft: question.id }, (text) => react({ text }, "Answered.")));
+    screen.ask(textPrompt(screen, { title, draft: question.id }, (text) => react({ text }, "Answered.")));
   const options = choices.map(({ label, style }, choice): Option => ({
     label: oneLine(label),
     style: { color: style === "danger" ? "red" : undefined },
@@ -94,24 +94,24 @@ function questionCard(stage: Stage, question: Question, done: (words: string) =>
   if (!approveVia) {
     return {
       ...card,
-      answer: choices.length > 0 ? () => stage.ask(picker(title, options)) : write,
+      answer: choices.length > 0 ? () => screen.ask(picker(title, options)) : write,
     };
   }
   const approve = (): Promise<void> => Promise.try(react, { choice: 0 }, "Approved.");
   return { ...card, approval: { ways: () => Promise.resolve(approveVia), approve } };
 }
 
-function approvalCard(stage: Stage, { id }: Approval, done: (words: string) => void): Card {
-  const { journal, environment } = stage;
+function approvalCard(screen: ScreenContext, { id }: Approval, done: (words: string) => void): Card {
+  const { journal, environment } = screen;
   function decline(): void {
-    denyApproval(journal, id, actorOf(stage.services()));
+    denyApproval(journal, id, actorOf(screen.services()));
     done("Declined. Nothing ran.");
   }
   async function approve(): Promise<void> {
-    stage.config.checkCanSend();
-    const thread = await approveAndSend(id, { name: PERSON, via: "terminal" }, stage.services());
-    stage.open(threadPage(stage, thread));
-    stage.say("Approved.");
+    screen.config.checkCanSend();
+    const thread = await approveAndSend(id, { name: PERSON, via: "terminal" }, screen.services());
+    screen.open(threadPage(screen, thread));
+    screen.say("Approved.");
   }
   try {
     checkIsPerson(environment.variables, "read a whole request");
@@ -126,36 +126,36 @@ function approvalCard(stage: Stage, { id }: Approval, done: (words: string) => v
   }
 }
 
-export function matterPage(stage: Stage, matter: PendingDecision): Page {
-  const { id, deadline } = matter;
-  const isOpen = (): boolean => whatWaits(stage.journal).some((other) => other.id === id);
+export function decisionPage(screen: ScreenContext, decision: PendingDecision): Page {
+  const { id, deadline } = decision;
+  const isOpen = (): boolean => whatWaits(screen.journal).some((other) => other.id === id);
   let wasReadToEnd = false;
   let isClosed = false;
 
   function done(words: string): void {
-    stage.close(page);
-    stage.say(words);
+    screen.close(page);
+    screen.say(words);
   }
-  const { title, body, approval, answer, decline } = "question" in matter
-    ? questionCard(stage, matter.question, done)
-    : approvalCard(stage, matter.approval, done);
+  const { title, body, approval, answer, decline } = "question" in decision
+    ? questionCard(screen, decision.question, done)
+    : approvalCard(screen, decision.approval, done);
   const top = [
     ...prose(title, { bold: true, color: "yellow" }),
-    ...deadline ? [fact("Until", stamp(deadline))] : [],
+    ...deadline ? [fact("Until", stamp(deadline, screen.journal.clock.now()))] : [],
   ];
 
   const approving = approval && (async ({ isInBurst }): Promise<void> => {
-    checkIsPerson(stage.environment.variables, "approve a request");
-    if (isInBurst) return stage.say("That y came with other keys. To approve, press it alone.");
-    if (!wasReadToEnd) return stage.say("Read the request to its end, then press y again.");
-    if (!await stage.canApproveHere(await approval.ways())) {
+    checkIsPerson(screen.environment.variables, "approve a request");
+    if (isInBurst) return screen.say("That y came with other keys. To approve, press it alone.");
+    if (!wasReadToEnd) return screen.say("Read the request to its end, then press y again.");
+    if (!await screen.canApproveHere(await approval.ways())) {
       throw new HailError(
         "refused",
         "this terminal cannot approve. approve_via under [human] must allow that.",
       );
     }
     // Keys that came meanwhile may have put another request on the screen.
-    if (!isClosed) stage.ask(confirmation(title, approval.approve));
+    if (!isClosed) screen.ask(confirmation(title, approval.approve));
   }) satisfies Action["run"];
 
   const actions: Action[] = [

@@ -11,32 +11,32 @@ import { readMessage, runningCalls } from "../../store/thread_contents.ts";
 import { actorOf } from "../../core/origin.ts";
 import { agentSign } from "../../core/person_check.ts";
 import { lastMessageId } from "../../store/messages.ts";
-import type { Stage } from "../parts.ts";
+import type { ScreenContext } from "../parts.ts";
 import { type Option, picker } from "../prompts/picker.ts";
 
 /** An ended call leaves a message in its agent's name, which is no news to the person who ended it. */
-async function withoutMark<T>(stage: Stage, thread: string, end: () => Promise<T>): Promise<T> {
-  const { journal, environment } = stage;
+async function withoutMark<T>(screen: ScreenContext, thread: string, end: () => Promise<T>): Promise<T> {
+  const { journal, environment } = screen;
   const before = lastMessageId(journal);
   const result = await end();
   if (!agentSign(environment.variables)) markErrorsSeen(journal, thread, before);
   return result;
 }
 
-export async function stopCalls(stage: Stage, thread: string): Promise<void> {
+export async function stopCalls(screen: ScreenContext, thread: string): Promise<void> {
   const stop = (): ReturnType<typeof stopThread> =>
-    stopThread(stage.journal, thread, actorOf(stage.services()), stage.signal);
-  const { stillRunning } = await withoutMark(stage, thread, stop);
-  if (stillRunning > 0) stage.say(`Stopped ${thread}, but its agent has not ended yet.`);
+    stopThread(screen.journal, thread, actorOf(screen.services()), screen.signal);
+  const { stillRunning } = await withoutMark(screen, thread, stop);
+  if (stillRunning > 0) screen.say(`Stopped ${thread}, but its agent has not ended yet.`);
 }
 
 /** Cancels the thread's running task. Where it has several, it asks which. */
-export function cancelCall(stage: Stage, thread: string): void | Promise<void> {
-  const { journal, signal } = stage;
+export function cancelCall(screen: ScreenContext, thread: string): void | Promise<void> {
+  const { journal, signal } = screen;
   async function cancel(task: string): Promise<void> {
-    const by = actorOf(stage.services());
-    const ended = await withoutMark(stage, thread, () => cancelTask(journal, task, by, signal));
-    if (isActive(ended)) stage.say("The agent has been told to end, but has not yet.");
+    const by = actorOf(screen.services());
+    const ended = await withoutMark(screen, thread, () => cancelTask(journal, task, by, signal));
+    if (isActive(ended)) screen.say("The agent has been told to end, but has not yet.");
   }
   const tasks = Map.groupBy(runningCalls(journal, thread), ({ task }) => task);
   const options = [...tasks].flatMap(([task, calls]): Option[] =>
@@ -46,7 +46,7 @@ export function cancelCall(stage: Stage, thread: string): void | Promise<void> {
       choose: () => cancel(task),
     }]
   );
-  if (options.length > 1) return stage.ask(picker("Cancel the reply of", options));
+  if (options.length > 1) return screen.ask(picker("Cancel the reply of", options));
   if (options[0]) return options[0].choose();
   throw new HailError("usage", "this call runs in another terminal. To end it, stop the thread with s.");
 }

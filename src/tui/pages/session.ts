@@ -1,34 +1,33 @@
 import { LIVE_PREFIX } from "../../config/names.ts";
-import { Draft } from "../../live/draft.ts";
-import { canBeAsked, listSessions } from "../../live/records.ts";
-import { type Entry, entryOf } from "../../live/transcript.ts";
+import { entryOf, LiveDraft, type TranscriptEntry } from "../../live/transcript.ts";
+import { canBeAsked, listSessions } from "../../live/sessions.ts";
 import { EventFollower, seqsAfter } from "../../store/events.ts";
 import type { LiveSession } from "../../store/live_sessions.ts";
 import { type Paragraph, prose } from "../drawing/paragraphs.ts";
 import { stamp } from "../drawing/stamps.ts";
-import type { Page, Stage } from "../parts.ts";
+import type { Page, ScreenContext } from "../parts.ts";
 import { composer } from "../prompts/composer.ts";
-import { arriving, speaker, turn, Turns, YOU } from "./conversation.ts";
+import { arriving, speaker, turn, Turns, YOU } from "./turns.ts";
 
 const NOT_SHARED = "This session is not shared. In its terminal, type: /hail connect";
 
-function entryTurn({ ts, role, text, ending }: Entry, name: string): Paragraph[] {
-  if (role === "user") return turn([YOU], stamp(ts), text);
-  if (role === "assistant") return turn([speaker(name)], stamp(ts), text);
+function entryTurn({ ts, role, text, ending }: TranscriptEntry, name: string, now: number): Paragraph[] {
+  if (role === "user") return turn([YOU], stamp(ts, now), text);
+  if (role === "assistant") return turn([speaker(name)], stamp(ts, now), text);
   const isProblem = ending === "problem";
-  return turn([{ text: role, color: isProblem ? "red" : "blue" }], stamp(ts), text, { dim: !isProblem });
+  return turn([{ text: role, color: isProblem ? "red" : "blue" }], stamp(ts, now), text, { dim: !isProblem });
 }
 
-export function sessionPage(stage: Stage, { id, name }: LiveSession): Page {
-  const { journal } = stage;
-  const draft = new Draft(stage.environment, id, () => stage.update());
+export function sessionPage(screen: ScreenContext, { id, name }: LiveSession): Page {
+  const { journal } = screen;
+  const draft = new LiveDraft(screen.environment, id, () => screen.update());
   const current = (): LiveSession | undefined => listSessions(journal).find((session) => session.id === id);
   const turns = new Turns((seq) =>
     new EventFollower(journal, { session: id }, seq - 1).read(1).flatMap((event) =>
-      entryTurn(entryOf(event), name)
+      entryTurn(entryOf(event), name, journal.clock.now())
     )
   );
-  const prompt = (): void => stage.ask(composer(stage, { agent: LIVE_PREFIX + name }));
+  const prompt = (): void => screen.ask(composer(screen, { agent: LIVE_PREFIX + name }));
   return {
     key: id,
     title: name,

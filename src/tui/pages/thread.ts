@@ -18,12 +18,12 @@ import { agentSign } from "../../core/person_check.ts";
 import { whatWaits } from "../../decisions/approvals/waiting.ts";
 import type { Message, MessageKind } from "../../store/messages.ts";
 import { isStopped } from "../../store/threads.ts";
-import type { Span, Style } from "../drawing/lines.ts";
+import type { Style, StyledSpan } from "../drawing/lines.ts";
 import { heading, type Paragraph } from "../drawing/paragraphs.ts";
 import { stamp } from "../drawing/stamps.ts";
-import type { Action, Page, Stage } from "../parts.ts";
+import type { Action, Page, ScreenContext } from "../parts.ts";
 import { composer } from "../prompts/composer.ts";
-import { arriving, speaker, turn, Turns, YOU } from "./conversation.ts";
+import { arriving, speaker, turn, Turns, YOU } from "./turns.ts";
 import { cancelCall, stopCalls } from "./ending_calls.ts";
 
 /** A message that a search found, and what it looked for. */
@@ -42,8 +42,9 @@ const KIND_COLORS: Partial<Record<MessageKind, Style["color"]>> = {
 function messageTurn(
   { ts, sender, recipient, kind, mode, text }: Message,
   isCancelled: boolean,
+  now: number,
 ): Paragraph[] {
-  const named = (name: string): Span => name === PERSON || name === NOTE_AUTHOR ? YOU : speaker(name);
+  const named = (name: string): StyledSpan => name === PERSON || name === NOTE_AUTHOR ? YOU : speaker(name);
   const isAddressed = kind === "ask" || (recipient !== PERSON && recipient !== "");
   const label = isCancelled ? "cancelled" : kind === "ask" ? mode : kind === "human" ? "note" : kind;
   const color = isCancelled ? undefined : KIND_COLORS[kind];
@@ -52,52 +53,54 @@ function messageTurn(
     ...isAddressed ? [{ text: " → ", dim: true }, named(recipient)] : [],
     ...kind === "reply" ? [] : [{ text: `  ${label}`, color, dim: !color }],
   ];
-  return turn(who, stamp(ts), text);
+  return turn(who, stamp(ts, now), text);
 }
 
 function highlighted(paragraph: Paragraph, sought: RegExp): Paragraph {
   const spans = paragraph.spans.flatMap((span) =>
-    span.text.split(sought).map((text, i): Span =>
+    span.text.split(sought).map((text, i): StyledSpan =>
       i % 2 ? { text, color: "yellow", inverse: true } : { ...span, text }
     )
   );
   return { ...paragraph, spans };
 }
 
-function actionsOn(stage: Stage, thread: string): Action[] {
-  const { journal } = stage;
-  const by = actorOf(stage.services());
+function actionsOn(screen: ScreenContext, thread: string): Action[] {
+  const { journal } = screen;
+  const by = actorOf(screen.services());
 
   function reply(): void {
     const agent = lastAsk(journal, thread)?.agent;
     if (!agent) throw new HailError("usage", "no agent was asked in this thread. To start one, press n.");
-    // A read-only conversation stays so until the person says otherwise.
+    // A read-only thread stays so until the person says otherwise.
     const mode = lastAsk(journal, thread, { sender: by.name })?.mode;
-    const agents = stage.config.agents.map(({ name }) => name);
+    const agents = screen.config.agents.map(({ name }) => name);
     const others = [...membersOf(journal, thread).filter((name) => agents.includes(name)), ...agents];
-    stage.ask(composer(stage, { agent, others, thread, mode: mode && isReadOnly(mode) ? mode : undefined }));
+    screen.ask(
+      composer(screen, { agent, others, thread, mode: mode && isReadOnly(mode) ? mode : undefined }),
+    );
   }
 
   if (isStopped(journal, thread)) {
-    const refuse = (): void => stage.say("This thread is stopped. To resume it, press s.");
+    const refuse = (): void => screen.say("This thread is stopped. To resume it, press s.");
     return [
       { keys: ["s"], label: "resume", run: () => resumeThread(journal, thread, by.name) },
       { keys: ["r", "i"], label: "", run: refuse },
     ];
   }
-  const cancel: Action = { keys: ["x"], label: "cancel", run: () => cancelCall(stage, thread) };
+  const cancel: Action = { keys: ["x"], label: "cancel", run: () => cancelCall(screen, thread) };
   return [
     { keys: ["r", "i"], label: "reply", needsPage: true, run: reply },
     ...runningCalls(journal, thread).length > 0 ? [cancel] : [],
-    { keys: ["s"], label: "stop", run: () => stopCalls(stage, thread) },
+    { keys: ["s"], label: "stop", run: () => stopCalls(screen, thread) },
   ];
 }
 
 /** What follows the last message: the replies that are arriving, and what holds the thread up. */
-function present({ journal }: Stage, thread: string, outputs: CallOutputs): Paragraph[] {
+function present({ journal }: ScreenContext, thread: string, outputs: CallOutputs): Paragraph[] {
   const running = runningCalls(journal, thread);
   const texts = outputs.readTexts(running.map(({ ask }) => ask));
-  const waits = whatWaits(journal).some((matter) => matter.thread === thread);
+  const waits = whatWaits(journal).some((decision) => decision.thread === thread);
   return [
     ...running.flatMap(({ recipient, ts, isQueued }, i) => {
       const elapsed = formatDuration(Math.max(0, Math.floor(journal.clock.now() - ts)));
@@ -108,15 +111,17 @@ function present({ journal }: Stage, thread: string, outputs: CallOutputs): Para
   ];
 }
 
-export function threadPage(stage: Stage, thread: string, match?: Match): Page {
-  const { journal, environment } = stage;
+export function threadPage(screen: ScreenContext, thread: string, match?: Match): Page {
+  const { journal, environment } = screen;
   const sought = match && new RegExp(`(${RegExp.escape(match.text)})`, "i");
   const firstUnread = (): number | undefined => namedThreads(journal, [thread])[0]?.unread ?? undefined;
   const outputs = new CallOutputs(journal);
   let firstNew: number | undefined;
   const turns: Turns = new Turns((id) => {
     const message = readMessage(journal, id);
-    const paragraphs = message ? messageTurn(message, endsCancelledCall(journal, id)) : [];
+    const paragraphs = message
+      ? messageTurn(message, endsCancelledCall(journal, id), journal.clock.now())
+      : [];
     return [
       ...id === firstNew && id !== turns.ids[0] ? [heading("● new", { color: "green" })] : [],
       ...sought ? paragraphs.map((paragraph) => highlighted(paragraph, sought)) : paragraphs,
@@ -137,12 +142,12 @@ export function threadPage(stage: Stage, thread: string, match?: Match): Page {
     },
     content() {
       catchUp();
-      // The marks are the person's, so an agent that looks leaves them.
+      // The unread marks are the person's, so an agent that looks leaves them.
       if (firstUnread() && !agentSign(environment.variables)) {
-        stage.attempt(() => markSeen(journal, thread, turns.ids.at(-1) ?? 0));
+        screen.attempt(() => markSeen(journal, thread, turns.ids.at(-1) ?? 0));
       }
-      return turns.followedBy(present(stage, thread, outputs));
+      return turns.followedBy(present(screen, thread, outputs));
     },
-    actions: () => actionsOn(stage, thread),
+    actions: () => actionsOn(screen, thread),
   };
 }

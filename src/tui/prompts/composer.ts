@@ -1,16 +1,16 @@
 import { sendOrPrepare } from "../../calls/approval/in_background.ts";
 import { MODES } from "../../config/modes.ts";
-import { sentence } from "../drawing/sentence.ts";
-import type { Prompt, Stage } from "../parts.ts";
+import { sentence } from "../drawing/paragraphs.ts";
+import type { Prompt, ScreenContext } from "../parts.ts";
 import { textPrompt } from "./text_prompt.ts";
 
-export interface Address {
+export interface MessageAddress {
   readonly agent: string;
-  /** Whom else the person may turn to. */
+  /** The other agents that Shift-Tab offers. */
   readonly others?: readonly string[];
-  /** Without it, a new one. */
+  /** Absent for a new thread. */
   readonly thread?: string;
-  /** Without it, the agent's default. */
+  /** Absent for the agent's default mode. */
   readonly mode?: string;
 }
 
@@ -21,21 +21,25 @@ function after<T>(current: T, cycle: readonly T[]): T {
 }
 
 /** Asks for a message, and sends it as a task. `onSent` gets its thread. */
-export function composer(stage: Stage, address: Address, onSent?: (thread: string) => void): Prompt {
+export function composer(
+  screen: ScreenContext,
+  address: MessageAddress,
+  onSent?: (thread: string) => void,
+): Prompt {
   const { thread, others = [] } = address;
   let { agent, mode } = address;
   const agents = [...new Set([agent, ...others])];
   const title = thread ? "Reply to" : "New thread with";
-  const prompt = textPrompt(stage, { title, draft: thread ?? `new ${agent}` }, async (message) => {
-    stage.config.checkCanSend();
+  const prompt = textPrompt(screen, { title, draft: thread ?? `new ${agent}` }, async (message) => {
+    screen.config.checkCanSend();
     let remark = "";
     const services = {
-      ...stage.services(),
-      inform: (text: string) => void (remark ||= ` ${sentence(text, stage.config.current)}`),
+      ...screen.services(),
+      inform: (text: string) => void (remark ||= ` ${sentence(text, screen.config.current)}`),
     };
     const sent = await sendOrPrepare({ agent, thread, mode, message }, services);
     onSent?.(sent.thread);
-    stage.say(sent.approval ? "It needs your approval. To read it, press w." : `Sent to ${agent}.${remark}`);
+    screen.say(sent.approval ? "It needs your approval. To read it, press w." : `Sent to ${agent}.${remark}`);
   });
   return {
     ...prompt,

@@ -1,5 +1,5 @@
 import type { Size } from "../drawing/frame.ts";
-import { GRAPHEMES, type Line } from "../drawing/lines.ts";
+import { GRAPHEMES, type StyledLine } from "../drawing/lines.ts";
 import { wrap } from "../drawing/paragraphs.ts";
 import type { Key } from "../keys.ts";
 
@@ -57,7 +57,7 @@ export class Editor {
   }
 
   /** The rows around the cursor. */
-  lines({ columns, rows }: Size): Line[] {
+  lines({ columns, rows }: Size): StyledLine[] {
     const [at, next] = [this.#at, this.#next()];
     const under = this.text.slice(at, next).replace("\n", "");
     const above = this.text.slice(Math.max(0, at - NEARBY), at).split("\n");

@@ -2,18 +2,18 @@ import { HailError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
-import { canBeAsked, listSessions } from "../../live/records.ts";
+import { canBeAsked, listSessions } from "../../live/sessions.ts";
 import { threadPage } from "../pages/thread.ts";
-import type { Prompt, Stage } from "../parts.ts";
+import type { Prompt, ScreenContext } from "../parts.ts";
 import { composer } from "./composer.ts";
 import { picker } from "./picker.ts";
 
 /** Asks whom to write to, starting at `likely`, and then what. */
-export function newThread(stage: Stage, likely: string): Prompt {
-  const { current: config, agents } = stage.config;
+export function newThread(screen: ScreenContext, likely: string): Prompt {
+  const { current: config, agents } = screen.config;
   const choices = [
     ...agents.map(({ name, description, preset }) => [name, description || preset.name] as const),
-    ...listSessions(stage.journal).filter(canBeAsked)
+    ...listSessions(screen.journal).filter(canBeAsked)
       .map(({ name, dir }) => [LIVE_PREFIX + name, dir] as const),
   ];
   if (choices.length === 0) {
@@ -23,7 +23,8 @@ export function newThread(stage: Stage, likely: string): Prompt {
   const options = choices.map(([agent, detail]) => ({
     label: agent.padEnd(width),
     detail: excerpt(detail, 200),
-    choose: () => stage.ask(composer(stage, { agent }, (thread) => stage.open(threadPage(stage, thread)))),
+    choose: () =>
+      screen.ask(composer(screen, { agent }, (thread) => screen.open(threadPage(screen, thread)))),
   }));
   return picker("New thread with", options, choices.findIndex(([agent]) => agent === likely));
 }

@@ -15,7 +15,7 @@ export interface Option {
   readonly choose: () => void | Promise<void>;
 }
 
-/** Those in which a word starts with `typed`. One that is just that comes first, then those that start so. */
+/** The options in which a word starts with `typed`: first an exact match, then those that start with it. */
 function matching(options: readonly Option[], typed: string): readonly Option[] {
   const sought = RegExp.escape(typed.trim());
   if (sought === "") return options;

@@ -1,9 +1,9 @@
-import type { Prompt, Stage } from "../parts.ts";
+import type { Prompt, ScreenContext } from "../parts.ts";
 import { Editor } from "./editor.ts";
 
 /** Asks for a text. Until `submit` has succeeded it is kept under `draft`, so that Esc or a refusal loses nothing. */
 export function textPrompt(
-  { drafts }: Stage,
+  { drafts }: ScreenContext,
   { title, draft }: { title: string; draft: string },
   submit: (text: string) => void | Promise<void>,
 ): Prompt {
@@ -26,6 +26,20 @@ export function textPrompt(
       if (key.name === "enter") return editor.text.trim() === "" ? undefined : finish;
       editor.take(key);
       drafts.set(draft, editor.text);
+    },
+  };
+}
+
+export function searchPrompt(search: (text: string) => void): Prompt {
+  const editor = new Editor();
+  return {
+    mode: "SEARCH",
+    title: "Search every thread",
+    hints: [["enter", "search"], ["esc", "back"]],
+    lines: (room) => editor.lines(room),
+    take(key) {
+      if (key.name === "enter") return () => search(editor.text.trim());
+      editor.take(key);
     },
   };
 }

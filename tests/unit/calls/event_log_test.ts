@@ -111,3 +111,11 @@ Deno.test("large steps are cut at the bound on bytes", () => {
     events.length > 4000 && Buffer.byteLength(events.map(({ text }) => text).join("")) < 16 * 2 ** 20,
   );
 });
+
+Deno.test("a short call that said only its reply has nothing to store", () => {
+  const log = new EventLog((body) => ({ body }));
+  log.add({ kind: "text", text: "The answer.\n" });
+  log.add({ kind: "usage", text: "", usage: { cost: 1 } });
+  log.add({ kind: "ending", text: "The answer.", isOk: true });
+  assert.deepEqual(log.lastBatch("The answer."), []);
+});

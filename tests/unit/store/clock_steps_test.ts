@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { openPairing, pairDevice } from "../../../src/live/devices.ts";
+import { openPairing, pairDevice } from "../../../src/store/devices.ts";
 import { cutoffForAge, followClock } from "../../../src/store/clock.ts";
 import { Journal } from "../../../src/store/journal.ts";
 import { InProcessMachine } from "../../support/in_process.ts";

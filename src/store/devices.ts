@@ -5,10 +5,9 @@ import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import { sha256 } from "../base/text/sha256.ts";
-import type { ListenAddress } from "../http/address.ts";
-import { followClock } from "../store/clock.ts";
-import type { Journal } from "../store/journal.ts";
-import { readMeta, writeMeta } from "../store/meta.ts";
+import { followClock } from "./clock.ts";
+import type { Journal } from "./journal.ts";
+import { readMeta, writeMeta } from "./meta.ts";
 
 export const CODE_SECONDS = 300;
 /** Each write waits for the disk, so `seen` is only this exact. */
@@ -22,7 +21,10 @@ export interface Device {
   readonly seen: number;
 }
 
-export interface PageSettings extends ListenAddress {
+/** Where the page listens. */
+export interface PageSettings {
+  readonly hostname: string;
+  readonly port: number;
   /** What a phone opens. */
   readonly url: string;
 }

@@ -1,21 +1,21 @@
 // What a thread and a live session have in common: turns, each a heading and an indented text.
 
 import { clipStart } from "../../base/text/characters.ts";
-import type { Line, Span, Style } from "../drawing/lines.ts";
+import type { Style, StyledLine, StyledSpan } from "../drawing/lines.ts";
 import { BLANK, INDENT, type Paragraph, prose } from "../drawing/paragraphs.ts";
-import type { Content } from "../drawing/viewport.ts";
+import type { PageContent } from "../drawing/viewport.ts";
 
 const KEPT_TURNS = 200;
 /** A reply that is still arriving is wrapped anew as it grows, so only its end is shown. */
 const LONGEST_DRAFT = 20_000;
 
-export const YOU: Span = { text: "you", color: "cyan", bold: true };
+export const YOU: StyledSpan = { text: "you", color: "cyan", bold: true };
 
-export function speaker(name: string): Span {
+export function speaker(name: string): StyledSpan {
   return { text: name, color: "magenta", bold: true };
 }
 
-export function turn(who: Line, facts: string, text: string, style?: Style): Paragraph[] {
+export function turn(who: StyledLine, facts: string, text: string, style?: Style): Paragraph[] {
   const body = text.trim() === "" ? [] : prose(text.trimEnd(), style, INDENT);
   return [{ spans: [...who, { text: `  ${facts}`, dim: true }] }, ...body, BLANK];
 }
@@ -36,7 +36,7 @@ export class Turns {
     if (ids.length > 0) this.ids = this.ids.concat(ids);
   }
 
-  followedBy(last: readonly Paragraph[]): Content {
+  followedBy(last: readonly Paragraph[]): PageContent {
     const { ids } = this;
     if (this.#read.size > KEPT_TURNS) this.#read.clear();
     return {
