@@ -17,11 +17,11 @@ import { sendAndShow } from "./send.ts";
 
 const APPROVAL = oneWord("approval", "An id from hail approvals");
 
-function showOne(cli: CliContext, id: string, asJson: boolean): void {
-  checkIsPerson(cli.environment.variables, "read a whole request");
-  const prepared = readPrepared(cli.journal(), id);
+function showOne({ environment, journal, terminal }: CliContext, id: string, asJson: boolean): void {
+  checkIsPerson(environment.variables, "read a whole request");
+  const prepared = readPrepared(journal(), id);
   const text = textForTerminal(prepared);
-  cli.terminal.print(asJson ? jsonLine({ ...approvalJson(prepared.approval), text }) : text);
+  terminal.print(asJson ? jsonLine({ ...approvalJson(prepared.approval), text }) : text);
 }
 
 export const approvalsCommand = defineCommand({

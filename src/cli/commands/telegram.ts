@@ -20,7 +20,7 @@ function tokenOf(settings: HumanSettings, { environment }: CliContext): string {
 }
 
 async function test(
-  cli: CliContext,
+  { journal, terminal }: CliContext,
   { chat, apiBase }: TelegramSettings,
   token: string,
   signal: AbortSignal,
@@ -30,7 +30,7 @@ async function test(
     import("../../messengers/telegram/sending.ts"),
   ]);
   const { journalMemory } = await import("../../decisions/answer_handler.ts");
-  const bot = new Bot(token, apiBase, journalMemory(cli.journal(), "telegram"));
+  const bot = new Bot(token, apiBase, journalMemory(journal(), "telegram"));
   await sendText(bot, { chat }, { text: "hail can post here.", entities: [] }, signal).catch((error) => {
     signal.throwIfAborted();
     throw new HailError(
@@ -38,7 +38,7 @@ async function test(
       messageOf(error),
     );
   });
-  cli.terminal.print(`Posted a test message to chat ${chat}.`);
+  terminal.print(`Posted a test message to chat ${chat}.`);
 }
 
 /** The daemon does the polling, for as long as this stays connected. */

@@ -159,8 +159,7 @@ export const logCommand = defineCommand({
     follow: { ...switchFlag("Go on showing new ones, until Ctrl-C"), short: "f" },
     json: JSON_FLAG,
   },
-  async run(cli, { limit = 20, grep, follow, json }) {
-    const { journal, terminal } = cli;
+  async run({ journal, terminal }, { limit = 20, grep, follow, json }) {
     let seenUpTo = 0;
     const showNew = (most: number): number => {
       reap(journal());

@@ -68,7 +68,7 @@ function listsWith(existing: JsonObject, user: number | string): JsonObject {
 }
 
 async function findTelegram(
-  cli: CliContext,
+  { journal, terminal, environment, warn }: CliContext,
   token: string,
   apiBase: string | undefined,
   wantsMirror: boolean,
@@ -78,29 +78,29 @@ async function findTelegram(
     import("../../messengers/telegram/bot.ts"),
     import("../../setup/human/find_telegram_chat.ts"),
   ]);
-  if (openQuestions(cli.journal()).some(({ request }) => request.transports.includes("telegram"))) {
+  if (openQuestions(journal()).some(({ request }) => request.transports.includes("telegram"))) {
     throw new HailError(
       "other",
       "a question is open on Telegram, and setup could swallow its answer. Settle it first: hail human pending",
     );
   }
-  const memory = journalMemory(cli.journal(), "telegram");
+  const memory = journalMemory(journal(), "telegram");
   const bot = new Bot(token, apiBase, memory);
   const { username } = await bot.call((api, signal) => api.getMe(signal), signal);
   const code = randomHex(8);
-  cli.terminal.print(
+  terminal.print(
     wantsMirror
       ? `Make a group with Topics on, and add @${username} as an admin who may manage topics. Send this there:\n  /start@${username} ${code}`
       : `Open https://t.me/${username}?start=${code} and tap Start. Or, to use a group, add the bot to it as an admin, and send there:\n  /start@${username} ${code}`,
   );
   const { chat, user, hasTopics } = await findTelegramChat(
     bot,
-    cli.environment.clock,
+    environment.clock,
     code,
-    cli.warn,
+    warn,
     signal,
   );
-  cli.terminal.print(`Found chat ${chat} and user ${user}.`);
+  terminal.print(`Found chat ${chat} and user ${user}.`);
   return (existing) => {
     if (wantsMirror) {
       // Questions stay where they were.
@@ -126,7 +126,7 @@ async function findTelegram(
 }
 
 async function findDiscord(
-  cli: CliContext,
+  { terminal }: CliContext,
   token: string,
   apiBase: string | undefined,
   signal: AbortSignal,
@@ -139,10 +139,10 @@ async function findDiscord(
       `Discord does not say who owns ${name}. Set user_id under [discord] by hand.`,
     );
   }
-  cli.terminal.print(
+  terminal.print(
     `Found user ${ownerId}, who owns ${name}. It can write to you only if you share a server, even an empty one:\n  ${inviteUrl}`,
   );
-  if (cli.terminal.isInteractive) {
+  if (terminal.isInteractive) {
     await answerTo(
       select({
         message: "Is the bot in a server of yours?",
