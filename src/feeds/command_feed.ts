@@ -2,9 +2,8 @@ import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../base
 import { maskedExcerpt } from "../base/text/mask_secrets.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { SH } from "../runner/local_shell.ts";
-import type { AgentFeed, ListedReport } from "./feed.ts";
+import { type AgentFeed, type FeedContext, feedFailure, type ListedReport, runFeed } from "./feed.ts";
 import { isSafeId, jobOf, lineOf, oddTime, originalId, previewOf, spelledId, timeOf } from "./values.ts";
-import { type FeedContext, feedFailure, runFeed } from "./run_feed.ts";
 
 const TIME_KEYS = ["created", "next_run", "last_run"];
 

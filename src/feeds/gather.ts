@@ -7,10 +7,9 @@ import { PERSON, UNKNOWN_AGENT } from "../config/names.ts";
 import { callerOf } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { commandFeed } from "./command_feed.ts";
-import type { AgentFeed } from "./feed.ts";
+import type { AgentFeed, FeedContext } from "./feed.ts";
 import { hermesFeed } from "./hermes/feed.ts";
 import { openClawFeed } from "./openclaw/feed.ts";
-import type { FeedContext } from "./run_feed.ts";
 
 export interface FeedFailure {
   readonly agent: string;

@@ -22,18 +22,18 @@ const FORM_UNITS = 20_000;
 const FORM_HEAD_START_MS = 60_000;
 
 /** This server's wait for a decision, up to the start of its task. */
-interface Pursuit {
+interface ApprovalWait {
   readonly done: Promise<unknown>;
   readonly cancelled: AbortController;
-  /** Tells it that the form, which went to the client as a call's result, has come back. */
+  /** To be called when the client answers the form that it was sent as a call's result. */
   readonly onFormClosed?: () => void;
 }
 
 /** By approval. */
-const pursuits = new Map<string, Pursuit>();
+const waits = new Map<string, ApprovalWait>();
 
 /** Whether the caller waits for the task's result, or only for its start. */
-export type Patience = "result" | "start";
+export type WaitFor = "result" | "start";
 
 export function approvalResult(approval: Approval, journal: Journal): ToolResult {
   const { id, state: status, subject: { agent, thread, request_sha256 }, problem } = approval;
@@ -46,10 +46,9 @@ export function approvalResult(approval: Approval, journal: Journal): ToolResult
         `Have the person confirm it: hail_approve(approval="${id}"), or at a terminal: hail approve ${id}`
     }`;
   const expires = utcTime(approval.expires);
+  const headline = `approval ${id}: ${status} (agent ${agent}, thread ${thread}, until ${expires})`;
   return {
-    text: [`approval ${id}: ${status} (agent ${agent}, thread ${thread}, until ${expires})`, next].filter(
-      Boolean,
-    ).join("\n"),
+    text: next ? `${headline}\n${next}` : headline,
     data: { approval: id, task: approval.task ?? id, status, agent, thread, expires, request_sha256, next },
   };
 }
@@ -58,7 +57,7 @@ export function approvalResult(approval: Approval, journal: Journal): ToolResult
 export async function waitForApproval(
   id: string,
   { services, signal }: ToolContext,
-  { patience = "result", deadline = orAfter(signal, services.config.mcpWaitSeconds), offset = 0 } = {},
+  { waitFor = "result", deadline = orAfter(signal, services.config.mcpWaitSeconds), offset = 0 } = {},
 ): Promise<ToolResult> {
   const journal = services.journal();
   await until(() => !hasHolder(journal, lookAtApproval(journal, id)) || undefined, deadline);
@@ -69,46 +68,46 @@ export async function waitForApproval(
   const task = await waitForTask(
     journal,
     approval.task,
-    patience === "result" ? deadline : AbortSignal.abort(),
+    waitFor === "result" ? deadline : AbortSignal.abort(),
   );
   signal.throwIfAborted();
   const result = taskResult(task, services, offset);
   return { ...result, data: { ...result.data, approval: id } };
 }
 
-/** Goes on, after the request has had its result, for as long as the client is there. Undefined if one does already. */
-function startPursuit(
+/** Starts a wait that outlasts the tool call, for as long as the client is there. Undefined if the approval has one. */
+function startWait(
   id: string,
   { services, disconnected, stayFor }: ToolContext,
   here?: AskHere,
   onFormClosed?: () => void,
-): Pursuit | undefined {
-  if (pursuits.has(id) || !isOpen(lookAtApproval(services.journal(), id))) return undefined;
+): ApprovalWait | undefined {
+  if (waits.has(id) || !isOpen(lookAtApproval(services.journal(), id))) return undefined;
   const prepared = readPrepared(services.journal(), id);
   const cancelled = new AbortController();
   const options = { here, signal: AbortSignal.any([disconnected, cancelled.signal]) };
   const done = runIfApproved(prepared, services, options, () => submit(prepared.request, services, asTask))
-    .finally(() => pursuits.delete(id));
-  pursuits.set(id, { done, cancelled, onFormClosed });
+    .finally(() => waits.delete(id));
+  waits.set(id, { done, cancelled, onFormClosed });
   // With no call waiting, the failure is in the approval's record.
   stayFor(done.catch(() => {}));
-  return pursuits.get(id);
+  return waits.get(id);
 }
 
-async function pursue(
+async function resultAfterWait(
   id: string,
   context: ToolContext,
-  patience: Patience,
-  pursuit: Pursuit | undefined,
+  waitFor: WaitFor,
+  wait: ApprovalWait | undefined,
 ): Promise<ToolResult> {
   const { services, signal } = context;
   const deadline = orAfter(signal, services.config.mcpWaitSeconds);
-  if (pursuit) {
-    const hasEnded = await settlesBefore(pursuit.done, deadline);
-    if (signal.aborted) pursuit.cancelled.abort(signal.reason);
-    if (hasEnded) await pursuit.done;
+  if (wait) {
+    const hasEnded = await settlesBefore(wait.done, deadline);
+    if (signal.aborted) wait.cancelled.abort(signal.reason);
+    if (hasEnded) await wait.done;
   }
-  return await waitForApproval(id, context, { patience, deadline });
+  return await waitForApproval(id, context, { waitFor, deadline });
 }
 
 /** An agent that hail started has nobody at its client. */
@@ -133,7 +132,7 @@ function formFor(prepared: Prepared): Form {
 export async function confirm(
   id: string,
   context: ToolContext,
-  patience: Patience,
+  waitFor: WaitFor,
 ): Promise<ToolResult | Form> {
   const { client: { answer, showForm }, services } = context;
   const journal = services.journal();
@@ -147,18 +146,18 @@ export async function confirm(
     const here = { via, headStartMs: FORM_HEAD_START_MS };
     if (showForm) {
       const ask: AskHere["ask"] = (signal) => showForm(form.message, signal);
-      return await pursue(id, context, patience, startPursuit(id, context, { ...here, ask }));
+      return await resultAfterWait(id, context, waitFor, startWait(id, context, { ...here, ask }));
     }
     // No call is open while this form is, and the phone must be asked all the same.
     const closed = Promise.withResolvers<void>();
     const ask: AskHere["ask"] = (signal) => settlesBefore(closed.promise, signal).then(() => undefined);
-    startPursuit(id, context, { ...here, ask }, closed.resolve);
+    startWait(id, context, { ...here, ask }, closed.resolve);
     return form;
   }
   if (isAtClient && answer?.isApproved !== undefined) {
     await decide(id, answer.isApproved, via, services);
   }
-  const besideForm = answer && pursuits.get(id);
+  const besideForm = answer && waits.get(id);
   besideForm?.onFormClosed?.();
-  return await pursue(id, context, patience, besideForm ?? startPursuit(id, context));
+  return await resultAfterWait(id, context, waitFor, besideForm ?? startWait(id, context));
 }

@@ -107,15 +107,15 @@ async function reachPerson(draft: Draft, context: ToolContext): Promise<ToolResu
   return questionResult(readQuestion(services.journal(), held.id)!, services);
 }
 
-const LETTER = {
+const MESSAGE_INPUT = {
   title: z.string().describe("One line"),
   message: z.string().optional().describe("All that they need to decide, on a phone"),
   attach: z.array(z.string()).optional().describe("Files in your working folder"),
   thread: z.string().optional().describe("From your [hail] header"),
 };
 
-function letterIn(
-  { title, message = "", attach = [], thread }: z.infer<z.ZodObject<typeof LETTER>>,
+function messageIn(
+  { title, message = "", attach = [], thread }: z.infer<z.ZodObject<typeof MESSAGE_INPUT>>,
   services: Services,
 ): Pick<Draft, "title" | "body" | "uploads" | "thread"> {
   return { title, body: message, uploads: attach.map((path) => uploadInFolder(path, services)), thread };
@@ -129,15 +129,15 @@ export const askHuman = defineTool({
   sets: ["human"],
   effect: "tells",
   input: {
-    ...LETTER,
+    ...MESSAGE_INPUT,
     choices: z.array(z.string()).optional().describe("Buttons, each Label or id=Label"),
     danger: z.array(z.string()).optional().describe("The ids of destructive choices"),
     free: z.boolean().optional().describe("false allows only a choice"),
     timeout: z.int().min(1).max(1e7).optional().describe("Seconds"),
   },
-  run: ({ choices = [], danger, free = true, timeout, ...letter }, context) =>
+  run: ({ choices = [], danger, free = true, timeout, ...input }, context) =>
     reachPerson({
-      ...letterIn(letter, context.services),
+      ...messageIn(input, context.services),
       kind: "question",
       choices: readChoices(choices, [], danger),
       allowsText: free,
@@ -150,10 +150,10 @@ export const notify = defineTool({
   description: "Tell the person something that needs no answer, such as that long work has ended.",
   sets: ["human"],
   effect: "tells",
-  input: { ...LETTER, message: z.string().optional() },
-  run: (letter, context) =>
+  input: { ...MESSAGE_INPUT, message: z.string().optional() },
+  run: (input, context) =>
     reachPerson(
-      { ...letterIn(letter, context.services), kind: "notice", choices: [], allowsText: false },
+      { ...messageIn(input, context.services), kind: "notice", choices: [], allowsText: false },
       context,
     ),
 });

@@ -22,7 +22,7 @@ import { completeId } from "../store/ids.ts";
 import { isQuestionId, readQuestion } from "../store/questions.ts";
 import { threadMessages } from "../store/thread_contents.ts";
 import { ACTION_TOOLS } from "./actions.ts";
-import { approvalResult, confirm, type Patience, waitForApproval } from "./approving.ts";
+import { approvalResult, confirm, type WaitFor, waitForApproval } from "./approving.ts";
 import {
   ASK,
   context_files,
@@ -83,19 +83,17 @@ const list = defineTool({
 async function runRequest(
   input: Parameters<typeof requestIn>[0] & { readonly dry_run?: boolean; readonly ref?: string },
   context: ToolContext,
-  patience: Patience,
+  waitFor: WaitFor,
   start: Start<ToolResult>,
 ): Promise<ToolResult | Form> {
   const { client: { answer }, services } = context;
-  if (answer) return await confirm(answer.approval, context, patience);
+  if (answer) return await confirm(answer.approval, context, waitFor);
   const request = await requestIn(input, services);
   if (input.dry_run) return await dryRunResult(request, services);
   return await submit<ToolResult | Form>({ ...request, ref: input.ref }, services, start, {
     // The wait for the person outlasts the tool's call, so `confirm` begins it.
     leave: ({ approval }, isOnlyRequested) =>
-      isOnlyRequested
-        ? approvalResult(approval, services.journal())
-        : confirm(approval.id, context, patience),
+      isOnlyRequested ? approvalResult(approval, services.journal()) : confirm(approval.id, context, waitFor),
   });
 }
 
@@ -148,7 +146,7 @@ const status = defineTool({
     const task = wholeTaskId(given, context);
     if (isQuestionId(task)) return waitForQuestion(task, context, AbortSignal.abort());
     return isApprovalId(task)
-      ? waitForApproval(task, context, { patience: "start", deadline: AbortSignal.abort(), offset })
+      ? waitForApproval(task, context, { waitFor: "start", deadline: AbortSignal.abort(), offset })
       : taskResult(lookAtTask(context.services.journal(), task), context.services, offset);
   },
 });

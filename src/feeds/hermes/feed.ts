@@ -2,8 +2,7 @@ import { decodeLossily } from "../../base/text/encoding.ts";
 import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../../base/text/json.ts";
 import { plainText, withUnixLineEnds } from "../../base/text/plain_text.ts";
 import { SH } from "../../runner/local_shell.ts";
-import type { AgentFeed, ListedReport } from "../feed.ts";
-import { type FeedContext, feedFailure, runFeed } from "../run_feed.ts";
+import { type AgentFeed, type FeedContext, feedFailure, type ListedReport, runFeed } from "../feed.ts";
 import { isSilent, jobOf, lineOf, oddTime, originalId, previewOf, spelledId, timeOf } from "../values.ts";
 import script from "./folder.sh" with { type: "text" };
 

@@ -3,9 +3,8 @@ import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import { shellPath } from "../../base/text/shell_quote.ts";
 import { duration } from "../../base/text/times.ts";
 import { SH } from "../../runner/local_shell.ts";
-import type { AgentFeed, ListedReport } from "../feed.ts";
+import { type AgentFeed, type FeedContext, feedFailure, type ListedReport, runFeed } from "../feed.ts";
 import { isSilent, jobOf, lineOf, previewOf, spelledId, timeOf } from "../values.ts";
-import { type FeedContext, feedFailure, runFeed } from "../run_feed.ts";
 import script from "./cron.sh" with { type: "text" };
 
 const MOST_PAGES = 5;

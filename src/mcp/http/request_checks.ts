@@ -1,6 +1,5 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { type ListenAddress, sourceRefusal } from "../../http/address.ts";
-import { rejection } from "./rejection.ts";
 
 export const MCP_PATH = "/mcp";
 
@@ -12,8 +11,8 @@ function carriesToken(authorization: string, token: string): boolean {
   return timingSafeEqual(digest(/^Bearer +(\S+)$/i.exec(authorization)?.[1] ?? ""), digest(token));
 }
 
-/** The answer to a request that may not come in, decided before its body is read. */
-export function turnAway(
+/** The answer to a request that is not allowed, decided before its body is read. */
+export function rejectionOf(
   request: Request,
   peer: string,
   address: ListenAddress,
@@ -34,4 +33,15 @@ export function turnAway(
   if (!METHODS.includes(method)) {
     return rejection(405, `Use one of ${METHODS.join(", ")}.`, { headers: { Allow: METHODS.join(", ") } });
   }
+}
+
+const SERVER_ERROR = -32000;
+
+/** An HTTP error whose body an MCP client can show. */
+export function rejection(
+  status: number,
+  message: string,
+  { code = SERVER_ERROR, headers }: { readonly code?: number; readonly headers?: HeadersInit } = {},
+): Response {
+  return Response.json({ jsonrpc: "2.0", id: null, error: { code, message } }, { status, headers });
 }

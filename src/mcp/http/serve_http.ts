@@ -11,8 +11,7 @@ import { cannotListen, type ListenAddress, urlHostname } from "../../http/addres
 import { createServer, type Hosting } from "../server.ts";
 import { FLUSH_SECONDS } from "../serve.ts";
 import type { Tool } from "../tool.ts";
-import { rejection } from "./rejection.ts";
-import { MCP_PATH, turnAway } from "./request_checks.ts";
+import { MCP_PATH, rejection, rejectionOf } from "./request_checks.ts";
 import { SessionTable } from "./session_table.ts";
 
 const MAX_BODY_MIB = 16;
@@ -51,7 +50,8 @@ function listen(
           return rejection(500, "hail could not answer. Its own output says why.");
         },
       },
-      (request, { remoteAddr }) => turnAway(request, remoteAddr.hostname, address, token) ?? answer(request),
+      (request, { remoteAddr }) =>
+        rejectionOf(request, remoteAddr.hostname, address, token) ?? answer(request),
     );
   } catch (error) {
     throw cannotListen(address, error);

@@ -8,7 +8,7 @@ import { HailError } from "../../base/errors.ts";
 import { valueAt } from "../../base/text/json.ts";
 import { createServer, type Hosting } from "../server.ts";
 import type { Tool } from "../tool.ts";
-import { rejection } from "./rejection.ts";
+import { rejection } from "./request_checks.ts";
 
 const MOST_SESSIONS = 64;
 const IDLE_LIMIT_MS = 30 * 60_000;

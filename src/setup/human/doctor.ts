@@ -1,5 +1,5 @@
 import { orAfter } from "../../base/async.ts";
-import { messageOf } from "../../base/errors.ts";
+import { HailError, messageOf } from "../../base/errors.ts";
 import { parentFolder, statOrNothing } from "../../base/files.ts";
 import { configPath, type Environment } from "../../config/environment.ts";
 import { importAdvice } from "../../config/herdr_hitl.ts";
@@ -18,7 +18,6 @@ import { openMessenger, tokenFor } from "../../messengers/open.ts";
 import { VERSION } from "../../runner/self.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { Checkup } from "../doctor.ts";
-import { diagnoseApprovals } from "./approval_check.ts";
 
 const LIMIT_SECONDS = 15;
 
@@ -183,4 +182,41 @@ export async function humanCheckups(
   });
   if (found) checkups.push({ name: "hail:daemon", ok: found.state !== "fail", detail: found.detail });
   return checkups;
+}
+
+/** The ways by which an approval would leave this machine's terminal, or why there is none. */
+async function remoteWays(services: HumanServices, signal: AbortSignal): Promise<string[] | HailError> {
+  const { host, approveVia } = services.settings;
+  if (host) {
+    const { callRelay } = await import("../../decisions/relay/client.ts");
+    const { error } = await callRelay(host, { op: "ping", approveVia }, services, signal);
+    return error ? new HailError("refused", error) : [`the hail on ${host}`];
+  }
+  try {
+    return transportsFor({ kind: "question", approveVia }, [], services).filter((name) => name !== "ntfy");
+  } catch (error) {
+    if (error instanceof HailError) return error;
+    throw error;
+  }
+}
+
+/** Whether an approval would reach the person. It fails where the settings promise a way that does not work. */
+async function diagnoseApprovals(services: HumanServices, signal: AbortSignal): Promise<Diagnosis> {
+  const { approveVia, channel, telegram, discord, host } = services.settings;
+  const here = approveVia.filter((way) => way !== "phone");
+  if (!approveVia.includes("phone")) {
+    return here.length > 0
+      ? { state: "ok", detail: `${here.join(", ")}, as approve_via says` }
+      : { state: "fail", detail: "an approval would reach nobody: approve_via under [human] is empty." };
+  }
+  const ways = await remoteWays(services, signal);
+  if (!(ways instanceof HailError) && channel !== "terminal") {
+    return { state: "ok", detail: [...ways, ...here].join(", ") };
+  }
+  const isBroken = ways instanceof HailError && Boolean(telegram ?? discord ?? host);
+  const why = ways instanceof HailError ? ways.message : 'the channel is the terminal. Set channel = "auto".';
+  return {
+    state: isBroken || here.length === 0 ? "fail" : "warn",
+    detail: `${here.length > 0 ? "while you are away, " : ""}an approval would reach nobody: ${why}`,
+  };
 }
