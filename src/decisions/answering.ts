@@ -13,7 +13,7 @@ import { masked } from "../store/messages.ts";
 import { type Answerer, type Outcome, viaOf } from "../store/question_outcome.ts";
 import { keepPendingAnswer, type Question, readQuestion } from "../store/questions.ts";
 import { reapDecision } from "../store/reap_decisions.ts";
-import { closeQuestion, type GateSubject, settle } from "../store/settle.ts";
+import { ASKER_GONE, closeQuestion, type GateSubject, settle } from "../store/settle.ts";
 import { keepAnswer } from "./question_files.ts";
 
 const WHY_CLOSED: Record<Outcome["status"], string> = {
@@ -133,6 +133,33 @@ function isGatesProof({ kind, subject }: Decision, { transport }: Answerer): boo
   return kind === "gate" && transport !== undefined && proofs[(subject as GateSubject).gate] === transport;
 }
 
+/** Settles an approval or an owner gate otherwise than through an open question. */
+function answerDirectly(journal: Journal, id: string, reaction: Reaction, by: Answerer): string | undefined {
+  return journal.transaction(() => {
+    reapDecision(journal, id);
+    const state = "choice" in reaction && reaction.choice === 0 ? "approved" : "rejected";
+    const isSettled = settle(journal, id, state, { by: { name: PERSON, via: viaOf(by) } });
+    return isSettled ? undefined : "This was decided already, or has expired.";
+  });
+}
+
+/**
+ * A holder's death withdraws an approval's question at once, while a tap takes time to arrive. Such a tap still counts,
+ * until the approval is asked anew.
+ */
+function takeTapAfterDeath(journal: Journal, id: string, reaction: Reaction, by: Answerer): boolean {
+  const isTap = "declines" in reaction || ("choice" in reaction && reaction.choice === 0);
+  const take = (): boolean => {
+    const decision = readDecision(journal, id);
+    return decision?.kind === "approval" && decision.state === "awaiting" &&
+      readQuestion(journal, id)?.outcome?.reason === ASKER_GONE &&
+      answerDirectly(journal, decision.id, reaction, by) === undefined;
+  };
+  let isTaken = false;
+  if (isTap) journal.unlessBusy(SHORT_WAIT_MS, () => isTaken = journal.transaction(take));
+  return isTaken;
+}
+
 /**
  * Answers the decision or the question that has this id, if `by` may. The answer and its effect are one transaction.
  * Returns why the reaction does not count, or nothing if it does.
@@ -145,18 +172,17 @@ export function answer(
   rules: ApprovalRules = {},
 ): string | undefined {
   const decision = readDecision(journal, id);
-  if (decision?.id !== id || !outlivesQuestion(decision)) {
-    const approveVia = readQuestion(journal, id)?.request.approveVia;
-    return (approveVia && whyNotAllowed(reaction, by, { ...rules, approveVia })) ??
-      answerQuestion(journal, id, reaction, by);
+  if (decision?.id === id && outlivesQuestion(decision)) {
+    return (isGatesProof(decision, by) ? undefined : whyNotAllowed(reaction, by, rules)) ??
+      answerDirectly(journal, id, reaction, by);
   }
-  const objection = isGatesProof(decision, by) ? undefined : whyNotAllowed(reaction, by, rules);
-  return objection ?? journal.transaction(() => {
-    reapDecision(journal, id);
-    const state = "choice" in reaction && reaction.choice === 0 ? "approved" : "rejected";
-    const isSettled = settle(journal, id, state, { by: { name: PERSON, via: viaOf(by) } });
-    return isSettled ? undefined : "This was decided already, or has expired.";
-  });
+  const approveVia = readQuestion(journal, id)?.request.approveVia;
+  const refusal = approveVia && whyNotAllowed(reaction, by, { ...rules, approveVia });
+  if (refusal) return refusal;
+  const objection = answerQuestion(journal, id, reaction, by);
+  return objection && decision?.kind === "approval" && takeTapAfterDeath(journal, id, reaction, by)
+    ? undefined
+    : objection;
 }
 
 /** Throws `not_found` unless the question was open. */

@@ -15,10 +15,10 @@ import { reapDecision } from "../../store/reap_decisions.ts";
 import { amendGate } from "../../store/settle.ts";
 import { Refusal } from "../refusal.ts";
 import { applyChange, denial, type GateAttempt, gateRequired } from "./change.ts";
-import { deliverCode, isRightCode, MAX_ATTEMPTS, newCode, parseCode, Undelivered } from "./code.ts";
+import { deliverCode, isRightCode, newCode, parseCode, Undelivered } from "./code.ts";
 import { challengeFields, issueChallenge, type NewChallenge, recordIssued } from "./issue.ts";
 import { askOwner, ensureListener, settingsForAsking } from "./owner_question.ts";
-import type { GateSettings } from "./settings.ts";
+import { type GateSettings, MAX_ATTEMPTS } from "./settings.ts";
 
 type Gate = "nonce" | "question";
 

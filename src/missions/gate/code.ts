@@ -115,8 +115,6 @@ export async function deliverCode(
   await publish(messages, `HAI owner gate: ${change.action}`, ntfy, signal);
 }
 
-export const MAX_ATTEMPTS = 3;
-
 /** Without the characters that are easily mistaken for each other. */
 const ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ";
 const SHAPE = new RegExp(`^[${ALPHABET}]{8}$`);

@@ -3,8 +3,8 @@ import { parseDuration } from "../../base/text/times.ts";
 import type { JsonObject } from "../../base/text/json.ts";
 import { GATE_MODES, type GateMode, ownerFolder } from "../../config/missions.ts";
 import type { Services } from "../../core/services.ts";
-import { MAX_ATTEMPTS } from "./code.ts";
 
+export const MAX_ATTEMPTS = 3;
 const CODE_SECONDS = { usual: 600, least: 30, most: 7 * 86_400 };
 
 export interface GateSettings {

@@ -5,7 +5,8 @@ import { auditTrail, awaitedApproval, RECORDER, startPhone } from "../../support
 import { fixture, Machine } from "../../support/machine.ts";
 import { startMissions } from "../../support/missions.ts";
 import { codeFiles, gateEvents, refused, STEP_FILE, stepOf } from "../../support/owner.ts";
-import { endsWith, idOf, openTitles } from "../../support/questions.ts";
+import { endsWith, idOf, openTitles, startAsking } from "../../support/questions.ts";
+import { OWNER, STRANGER } from "../../support/telegram/fake.ts";
 import { until, untilGone } from "../../support/waiting.ts";
 
 const EXECUTE = ["fake", "--mode=execute", "Delete the cache"];
@@ -33,12 +34,30 @@ Deno.test("a tap approves a request and audits that, though its caller never run
   assert.equal(machine.lines("runs").length, 1);
 });
 
+Deno.test("a tap that is on its way when the caller is killed counts, but only from an approver", async () => {
+  await using machine = new Machine();
+  const { telegram, tables } = await startPhone(machine);
+  machine.fake(RECORDER, {}, { telegram: { ...tables.telegram, answerers: [OWNER, STRANGER] } });
+  // Another open question keeps the daemon listening.
+  startAsking(machine, "Other");
+  const caller = machine.start(EXECUTE);
+  const message = structuredClone(await telegram.post(/Let fake execute/));
+  caller.kill("SIGKILL");
+  await telegram.post(/Withdrawn: its asker has gone/);
+
+  assert.match(await telegram.tap(message, "Approve", STRANGER)(), /only the approvers/);
+  assert.match(await telegram.tap(message, "Approve")(), /passed on/);
+  assert.match(await telegram.tap(message, "Approve")(), /does not count/);
+  assert.deepEqual(await auditTrail(machine), ["prepared user cli", "approved user telegram:42"]);
+  assert.equal((await machine.json(["approvals"]))[0].status, "approved");
+});
+
 Deno.test("of two approvals in one thread, a tap gives only its own, and an earlier message gives none", async () => {
   await using machine = new Machine();
   const { telegram, tables } = await startPhone(machine);
   machine.fake(RECORDER, {}, tables);
   const killed = machine.start([...EXECUTE, "--thread=t"]);
-  const earlier = await idOf(machine);
+  const earlier = structuredClone(await telegram.post(/Delete the cache/));
   const id = await awaitedApproval(machine);
   const other = await machine.ok(["fake", "--mode=request-approval", "Wipe the disk", "--thread=t"]);
   await until("the post is recorded", () => machine.query("SELECT 1 FROM posts").length);
@@ -48,7 +67,7 @@ Deno.test("of two approvals in one thread, a tap gives only its own, and an earl
   const again = machine.start(["approve", id]);
   await telegram.post(/Withdrawn: its asker has gone/);
   const later = await telegram.post(new RegExp(await idOf(machine)));
-  await machine.fails(1, ["human", "answer", earlier, "--decline"], /withdrawn/);
+  assert.match(await telegram.tap(earlier, "Approve")(), /does not count/);
   await telegram.tap(later, "Approve")();
   await endsWith(again, 0, "done\n");
   const open = await machine.json(["approvals"]);

@@ -72,6 +72,10 @@ for (const format of [7, 8]) {
       `SELECT 'SELECT ' || group_concat(c.name) || ' FROM ' || t.name AS sql
        FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name`,
     ).map(({ sql }) => String(sql));
+    // The fixture's owner gate must not expire between the two looks.
+    machine.query(
+      "UPDATE owner_challenges SET record = json_set(record, '$.expires_ts', 4102444800, '$.expires_at', '2100-01-01T00:00:00Z')",
+    );
     machine.query("UPDATE questions SET owner = 'gone' WHERE id IN (SELECT question FROM owner_challenges)");
     const rowsOf = (sql: string) =>
       machine.query(sql).map((row) => row.record ? { ...row, record: JSON.parse(String(row.record)) } : row);

@@ -14,6 +14,7 @@ Deno.test("the upgrade keeps what belongs to a thread, and pruning the thread re
     using database = new DatabaseSync(machine.path(".hail/hail.db"));
     database.exec(`BEGIN; ${fixture("journals/format_7.sql")};
       INSERT INTO threads (thread, created, stopped) VALUES ('by-agent', 1, 1), ('by-person', 1, 1);
+      UPDATE owner_challenges SET record = json_set(record, '$.expires_ts', 4102444800, '$.expires_at', '2100-01-01T00:00:00Z');
       INSERT INTO agent_stops VALUES ('by-agent'), ('gone');
       INSERT INTO messages VALUES (101, 5, 'rowless', 1, 'user', 'a', 'ask', 'action', 'Hi'),
         (102, 6, 'rowless', 1, 'a', 'user', 'reply', 'action', 'Hello'),
