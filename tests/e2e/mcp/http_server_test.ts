@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { chooseAddress } from "../../../src/http/address.ts";
 import { Hosting } from "../../../src/mcp/server.ts";
-import { turnAway } from "../../../src/mcp/http/request_checks.ts";
+import { rejectionOf } from "../../../src/mcp/http/request_checks.ts";
 import { SessionTable } from "../../../src/mcp/http/session_table.ts";
 import { ERAS, INITIALIZE, startServe } from "../../support/http_server.ts";
 import { gate, Machine } from "../../support/machine.ts";
@@ -288,7 +288,7 @@ Deno.test("on a Tailscale address, only peers on the tailnet get in", () => {
   const headers = { host: "100.64.0.10:8765", authorization: `Bearer ${TOKEN}` };
   const request = new Request("http://100.64.0.10:8765/mcp", { headers });
   const statuses = ["100.101.1.2", "192.168.1.2", "127.0.0.1"].map((peer) =>
-    turnAway(request, peer, address, TOKEN)?.status
+    rejectionOf(request, peer, address, TOKEN)?.status
   );
   assert.deepEqual(statuses, [undefined, 403, 403]);
 });
