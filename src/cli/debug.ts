@@ -26,7 +26,7 @@ function chainOf(error: unknown, chain: unknown[] = []): unknown[] {
 
 /** From now on, `write` gets the masked trace of each error that hail reports or fails to catch, once. */
 export async function traceErrors(write: (trace: string) => void): Promise<void> {
-  // Imported apart, so that the bundle has a file for it alone.
+  // The table is imported apart, so that the bundle has a file for it alone.
   const { SOURCE_PLACES } = await import("./source_places.ts");
   const traced = new WeakSet<object>();
   const trace = (error: unknown): void => {
@@ -40,6 +40,6 @@ export async function traceErrors(write: (trace: string) => void): Promise<void>
   };
   Error.stackTraceLimit = 50;
   setErrorListener(trace);
-  globalThis.onerror = (event) => trace(event.error);
-  globalThis.onunhandledrejection = (event) => trace(event.reason);
+  addEventListener("error", (event) => trace(event.error));
+  addEventListener("unhandledrejection", (event) => trace(event.reason));
 }

@@ -5,7 +5,7 @@ import type { CommandIndex, Loader } from "./command_spec.ts";
 
 type Loaders = Readonly<Record<string, Loader<Command>>>;
 
-/** By what the person wants to do. */
+/** The commands that help shows, grouped by what the person wants to do. */
 const GROUPS: Readonly<Record<string, Loaders>> = {
   "Ask": {
     ask: async () => (await import("./commands/ask.ts")).askCommand,

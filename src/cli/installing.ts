@@ -85,7 +85,7 @@ function readInstallRequest(target: string, flags: InstallFlags): InstallRequest
   return { client, scope: { ...scope, hint: flags.projectHint, approvals: flags.approvals } };
 }
 
-/** Does the work so that Ctrl-C takes it back, and prints a line for each change. */
+/** Runs `work`, whose changes Ctrl-C undoes, and prints a line for each change. */
 async function makeChanges(
   cli: CliContext,
   { force = false, dryRun = false }: InstallFlags,
@@ -171,7 +171,7 @@ export async function runUninstall(cli: CliContext, flags: InstallFlags, target:
   const { client, scope } = readInstallRequest(target, flags);
   const changes = await makeChanges(cli, flags, (options) => {
     if (target === "cli") return uninstallLink(flags.dir ?? DEFAULT_LINK_FOLDER, options);
-    // Not only those found, because a program may have gone and left its files.
+    // Every program is undone, not only those found, because a program may have gone and left its files.
     const clients = client ? [client] : CLIENTS;
     // The hook would go on running hail, so it goes whether or not --approvals is repeated.
     const whole = { ...scope, approvals: scope.skill === "user" };

@@ -10,7 +10,7 @@ export function jsonLine(value: unknown): string {
   return terminalSafe(JSON.stringify(value));
 }
 
-/** These are legal in JSON, but a terminal obeys some of them and some readers end a line at others. */
+/** Escapes the controls that JSON allows, since a terminal obeys some and some readers end a line at others. */
 export function terminalSafe(json: string): string {
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return json.replace(/[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g, escape);

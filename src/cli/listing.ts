@@ -10,7 +10,7 @@ import type { CliContext } from "./context.ts";
 export interface Row {
   readonly id: string;
   readonly title: string;
-  /** Its other cells. A column that is empty in every row is left out. */
+  /** The row's other cells. A column that is empty in every row is left out. */
   readonly facts: readonly string[];
 }
 
@@ -41,7 +41,7 @@ export function overviewCells(
   ];
 }
 
-/** As `11-02 15:05`. */
+/** A time as a listing shows it: `11-02 15:05`. */
 export function listedTime(seconds: number): string {
   return localTime(seconds).slice(0, -3);
 }

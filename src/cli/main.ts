@@ -90,7 +90,7 @@ export function thisProcess(variables: Variables): Host {
   return {
     environment: environmentOf(variables, workingFolder(variables), SYSTEM_CLOCK),
     streams: { stdin, stdout, stderr, statStdin: async () => (await import("node:fs")).fstatSync(0) },
-    // For good, as hail is built. Under `deno run -A` on a terminal, Deno would ask the person before it refused.
+    // The built hail cannot get a permission back. Under `deno run -A` on a terminal, Deno would ask the person before it refused.
     drop: (name) => void Deno.permissions.revokeSync({ name }),
   };
 }
@@ -100,7 +100,7 @@ export async function main(args: string[], host: Host): Promise<number> {
   const { variables } = host.environment;
   const cli = new CliContext(host, new Terminal(host.streams, variables), COMMANDS);
   const own = ownArguments(args);
-  // No command needs it, and `deno run -A` grants it.
+  // No command needs FFI, and `deno run -A` grants it.
   host.drop("ffi");
   try {
     // The stderr of a pinned key goes to its holder, who is not to see into this machine.

@@ -10,7 +10,7 @@ export interface KnownFlag extends Pick<Flag, "value"> {
   readonly name: string;
 }
 
-/** By each spelling, long and short. */
+/** A command's flags by each of their spellings, long and short. */
 export type KnownFlags = ReadonlyMap<string, KnownFlag>;
 
 export interface SpelledFlag {
@@ -29,7 +29,7 @@ export interface GivenFlag extends SpelledFlag {
 }
 
 export interface ScannedArguments {
-  /** As it follows `hail`, such as `mission open`. */
+  /** The command's name as it follows `hail`, such as `mission open`. */
   readonly name: string;
   readonly command: CommandSpec;
   readonly known: KnownFlags;
@@ -49,7 +49,7 @@ export interface Dialect {
 }
 
 export interface ParsedArguments {
-  /** By the keys of the command's flags. */
+  /** The values, by the keys of the command's flags. */
   readonly flags: Readonly<Record<string, unknown>>;
   readonly words: readonly string[];
   readonly warnings: readonly string[];

@@ -21,7 +21,7 @@ export class ReplyView {
 
   readonly onStart = ({ plan }: Admission): void => void (this.#agent = plan.agent.name);
 
-  /** Undefined where nothing is shown early. */
+  /** Shows a piece of the reply as it arrives. Undefined in a pipe, which gets only the whole reply. */
   get onText(): ((text: string) => void) | undefined {
     if (!this.#terminal.isOutputTerminal) return undefined;
     return (piece) => {

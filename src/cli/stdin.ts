@@ -11,7 +11,7 @@ const FIRST_LOOK_MS = 50;
 /** How long hail waits before it says so, on a terminal that it may not draw on and without one. */
 const QUIET_SECONDS = { terminal: 1, unseen: 10 };
 
-/** Ctrl-C ends the writer too, and Deno acts on the signal on another thread, which the end of stdin can overtake. */
+/** Time for a Ctrl-C to arrive. It ends the writer too, and the end of stdin can overtake Deno's signal thread. */
 const SIGNAL_MS = 100;
 
 interface StdinReading {
@@ -51,11 +51,11 @@ async function waitVisibly({ text }: StdinReading, terminal: Terminal, quietMs: 
   }
 }
 
-/** With `waysOn`, a stdin that has sent nothing is given up, where no terminal shows the wait. */
-async function waitFor(reading: StdinReading, terminal: Terminal, waysOn?: string): Promise<string> {
+/** With a `remedy` to print, a silent stdin is an error where no terminal shows the wait. */
+async function waitFor(reading: StdinReading, terminal: Terminal, remedy?: string): Promise<string> {
   const seconds = terminal.isErrorTerminal ? QUIET_SECONDS.terminal : QUIET_SECONDS.unseen;
-  if (waysOn && !terminal.isErrorTerminal && !await settlesWithin(reading.begun, seconds * 1000)) {
-    throw new HailError("usage", `stdin is open, but has sent nothing for ${seconds} s. ${waysOn}`);
+  if (remedy && !terminal.isErrorTerminal && !await settlesWithin(reading.begun, seconds * 1000)) {
+    throw new HailError("usage", `stdin is open, but has sent nothing for ${seconds} s. ${remedy}`);
   }
   return await waitVisibly(reading, terminal, seconds * 1000);
 }
@@ -68,8 +68,8 @@ export function namedStdin(terminal: Terminal): Promise<string> {
 
 /** Stdin in place of a message that was not given. */
 export function stdinAsMessage(terminal: Terminal): Promise<string> {
-  const waysOn = "Give the text in quotes, or - in its place to wait for stdin.";
-  return waitFor(startReadingStdin(terminal), terminal, waysOn);
+  const remedy = "Give the text in quotes, or - in its place to wait for stdin.";
+  return waitFor(startReadingStdin(terminal), terminal, remedy);
 }
 
 /** What came on stdin beside a message, which is empty for a terminal and for a silent socket. */

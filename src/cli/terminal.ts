@@ -12,7 +12,7 @@ export interface Streams {
   readonly stdin: Pick<typeof Deno.stdin, "read" | "isTerminal">;
   readonly stdout: OutputStream;
   readonly stderr: OutputStream;
-  /** Slow, so it is asked only of a stdin that is silent or empty. */
+  /** Tells stdin's kind. The import is slow, so only a silent or empty stdin is asked. */
   readonly statStdin: () => Promise<{ isSocket(): boolean; isFIFO(): boolean }>;
 }
 
@@ -106,7 +106,7 @@ export class Terminal {
     try {
       writeAll(this.streams.stderr, text);
     } catch {
-      // There is nowhere left to report it.
+      // There is nowhere left to report a failure of stderr.
     }
   }
 

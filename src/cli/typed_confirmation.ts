@@ -10,7 +10,7 @@ import { askOnTerminal, isInBackground, showOnTerminal } from "../runner/control
 
 const TERMINAL = "/dev/tty";
 
-/** To end a refusal with. On Windows, hail cannot open the console apart from stdin. */
+/** A sentence for the end of a refusal. On Windows, hail cannot open the console apart from stdin. */
 export const PLATFORM_REMARK: string = PLATFORM === "windows"
   ? " On Windows hail takes no typed yes, so answer in a messenger."
   : "";
@@ -26,7 +26,7 @@ export async function canConfirmHere(variables: Variables): Promise<boolean> {
   }
 }
 
-/** The same, where `approve_via` must allow the terminal too. */
+/** Whether the person can confirm here, and `approve_via` allows the terminal. */
 export async function canApproveHere(ways: readonly ApprovalWay[], variables: Variables): Promise<boolean> {
   return ways.includes("terminal") && await canConfirmHere(variables);
 }

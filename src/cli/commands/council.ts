@@ -24,7 +24,7 @@ const SYNTHESIS = "synthesis by ";
 /** On a terminal, a line for each member that says whether it is still working. */
 class CouncilProgress {
   readonly #start = performance.now();
-  /** For each line, how it ended, or undefined while it is working. */
+  /** Each member's opinion, or undefined while the member is working. */
   readonly #ends: Map<string, Opinion & { seconds: number } | undefined>;
   readonly #synth?: string;
   readonly #spinner: Spinner;

@@ -10,7 +10,7 @@ import type { CliContext } from "../context.ts";
 import { jsonLine } from "../json_line.ts";
 import { startDaemon } from "../start_daemon.ts";
 
-/** For a daemon that was started in the background. One in the foreground stays, since a service manager may want it. */
+/** How long a background daemon may be idle. One in the foreground stays, since a service manager may want it. */
 const IDLE_SECONDS = 600;
 
 interface DaemonFlags {
@@ -114,7 +114,7 @@ export async function controlDaemon(
 export const daemonCommand = defineCommand({
   synopsis: "daemon <start|status|restart|stop|run|unit>",
   brief: "Start, stop or look at the process that holds the messengers",
-  // Each verb is checked by itself.
+  // Each verb checks its own access.
   access: "none",
   needs: "network",
   flags: {

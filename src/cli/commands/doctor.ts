@@ -10,7 +10,7 @@ import { jsonLine } from "../json_line.ts";
 import { permissionsJson, permissionsTable } from "../permissions_table.ts";
 import { listedAgents } from "./agents.ts";
 
-/** One for the program, one for its interpreter, and the same for a command for advice. */
+/** An agent's program and its interpreter may each need a fix, and so may those of its command for advice. */
 const MOST_FIXES = 4;
 
 function findingLine({ name, ok, detail, advice, fix }: Checkup): string {

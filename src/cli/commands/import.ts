@@ -13,7 +13,7 @@ const IMPORT_FLAGS = {
 };
 
 interface Importer {
-  /** Returns what it did. */
+  /** Returns a line for each thing that was converted. */
   readonly convert: (flags: FlagsOf<typeof IMPORT_FLAGS>, cli: CliContext) => Promise<string[]>;
   readonly next: string;
 }

@@ -29,7 +29,7 @@ import { Spinner } from "../spinner.ts";
 const TASK = oneWord("task", "The id that hail send printed");
 const TIMEOUT_FLAG = secondsFlag("Give up after this long, with exit code 75. The task goes on");
 
-/** Leaves room for the status and the thread in 80 columns. */
+/** The folder's column leaves room for the status and the thread in 80 columns. */
 const FOLDER_WIDTH = 16;
 
 function taskJson({ journal, caller }: CliContext, task: Task): string {
@@ -69,7 +69,7 @@ function deliver(
   return exitCodeOf(task);
 }
 
-/** Resolves to the ended task. Leaving early does not end it. */
+/** Resolves to the ended task. A timeout or Ctrl-C ends only the wait. */
 function untilEnded(
   cli: CliContext,
   id: string,

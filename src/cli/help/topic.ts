@@ -4,7 +4,7 @@ import type { CommandIndex, CommandSpec } from "../command_spec.ts";
 import { longSpelling } from "../parse.ts";
 
 export interface FlagTopic {
-  /** With its dashes, as is `short`. */
+  /** The spelling with its dashes, as is `short`. */
   readonly name: string;
   readonly short?: string;
   /** What its value is called. A switch has none. */

@@ -45,7 +45,7 @@ export function choicesFlag<const Choice extends string>(
   return { value, brief, read: (texts) => itemsOf(texts).flatMap((item) => item.split(/,\s+/)).map(choose) };
 }
 
-/** In seconds, and 0 is allowed. */
+/** A duration in seconds, which may be 0. */
 export function durationFlag(brief: string): Flag<number> {
   return valueFlag("time", brief, DURATION_EXAMPLES, parseDuration);
 }

@@ -120,7 +120,7 @@ async function runVerb(outer: CliContext, args: readonly string[]): Promise<numb
   const parsed = asksForHelp(scanned) ? undefined : await readArguments(scanned, HERDR_DIALECT);
   if (!parsed) return await showHelp(outer, scanned.name.split(" "));
   const common: FlagsOf<typeof COMMON_FLAGS> = parsed.flags;
-  // By the usual config, since --config-dir is the caller's choice.
+  // Access goes by the usual config, since --config-dir is the caller's choice.
   await outer.checkAccess(verb.access, scanned.name);
   const cli = outer.withVariables(variablesWith(common, outer.environment));
   cli.isQuiet = common.quiet ?? false;

@@ -19,7 +19,7 @@ export async function humanServices(
   };
 }
 
-/** Indented, as herdr-hitl prints it. */
+/** Prints indented JSON, as herdr-hitl does. */
 export function printJson({ terminal }: CliContext, value: unknown): void {
   terminal.write(`${terminalSafe(JSON.stringify(value, null, 2))}\n`);
 }

@@ -103,7 +103,7 @@ async function findTelegram(
   terminal.print(`Found chat ${chat} and user ${user}.`);
   return (existing) => {
     if (wantsMirror) {
-      // Questions stay where they were.
+      // Questions stay in the chat that they went to before the mirror.
       const question_chat_id = existing.question_chat_id ??
         (existing.mirror === false ? existing.chat_id : undefined);
       const allowed_users = including(listAt(existing, "allowed_users"), user);

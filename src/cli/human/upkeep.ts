@@ -9,7 +9,7 @@ import { HUMAN_EXIT, humanServices, printJson } from "./output.ts";
 
 const FORCE_FLAG = switchFlag("Replace what is there");
 
-/** Under Go's names, which scripts compare with. `go` has the runtime. */
+/** The build's facts, spelled as herdr-hitl's scripts expect them. The key `go` holds the runtime. */
 const BUILD = {
   go: `deno ${Deno.version.deno}`,
   os: Deno.build.os,
