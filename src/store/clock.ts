@@ -154,6 +154,6 @@ export function messageClock(journal: Journal, window: number): MessageClock {
   return {
     time,
     earliest,
-    written: `iif(${sql} <= unixepoch() + ${SMALLEST_STEP_SECONDS + 1}, ${sql}, NULL)`,
+    written: `iif(${sql} <= ${time + SMALLEST_STEP_SECONDS + 1}, ${sql}, NULL)`,
   };
 }

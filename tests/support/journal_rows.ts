@@ -30,9 +30,14 @@ export function rewriteCalls(machine: Machine, fields: { seconds?: number; host?
   }
 }
 
+/** Makes every message, or the one with this id, that much older. */
+export function ageMessages(machine: Machine, seconds: number, id = 0) {
+  machine.query("UPDATE messages SET ts = ts - ?1 WHERE ?2 IN (0, id)", seconds, id);
+}
+
 /** Makes every message and task that much older. */
 export function ageHistory(machine: Machine, seconds: number) {
-  machine.query("UPDATE messages SET ts = ts - ?", seconds);
+  ageMessages(machine, seconds);
   machine.query("UPDATE tasks SET updated = updated - ?", seconds);
 }
 
@@ -130,4 +135,17 @@ export function ageTranscript(machine: Machine, role: string) {
   for (const entry of liveEntries(machine)) {
     if (entry.role === role) machine.query("UPDATE events SET ts = 0 WHERE seq = ?", entry.seq);
   }
+}
+
+/** Replaces the id of each agent program's conversation, as if the program had lost it. */
+export function loseConversations(machine: Machine, id: string = crypto.randomUUID()) {
+  machine.query("UPDATE conversations SET id = ?", id);
+}
+
+/** Waits until hail has recorded a post in a chat, or the one with this id, and so knows a reply to it. */
+export function untilPostRecorded(machine: Machine, id: string | number = "") {
+  return until(
+    "the post is recorded",
+    () => machine.query("SELECT 1 FROM posts WHERE ? IN ('', message)", String(id)).length,
+  );
 }

@@ -165,6 +165,13 @@ export class Machine implements AsyncDisposable {
     return jsonLines(await this.ok([...args, "--json"], options));
   }
 
+  /** What `hail log` shows of every message, or of those of one kind, oldest first. */
+  async messages(kind?: string) {
+    return (await this.json(["log", "-n", "1000"])).filter((message) =>
+      (kind ?? message.kind) === message.kind
+    );
+  }
+
   /** Reads the journal without going through hail. */
   query(sql: string, ...parameters: (string | number)[]) {
     if (!this.has(".hail/hail.db")) return [];
@@ -172,7 +179,7 @@ export class Machine implements AsyncDisposable {
     return database.prepare(sql).all(...parameters).map((row) => ({ ...row }));
   }
 
-  /** The kinds of the journal's messages, in order. */
+  /** The kinds of the stored messages, in order. `hail log` might first record the end of dead work. */
   kinds() {
     return this.query("SELECT kind FROM messages ORDER BY id").map(({ kind }) => kind);
   }

@@ -279,3 +279,8 @@ export const NEWER_TOOLS = {
   skill_log: { skill_id: "git.bisect", level: 2, evidence: "Found the crash" },
   skill_status: { skill_id: "git.bisect" },
 };
+
+export async function listTools(server: Diary["server"]) {
+  const { tools } = (await server.answerTo(server.request("tools/list"))).result;
+  return new Map(tools.map((tool) => [tool.name.replace(/^hai_/, ""), tool]));
+}

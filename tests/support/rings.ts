@@ -1,9 +1,12 @@
 import type { Machine } from "./machine.ts";
 
 export const WHERE = 'cat >"$HOME/prompt"; echo "$HAIL_SELF $HAIL_HOP $HAIL_MODE"';
-export const rows = (machine: Machine, kinds = "'ask', 'refused'") =>
-  machine.query(`SELECT * FROM messages WHERE kind IN (${kinds}) ORDER BY id`)
+/** The messages of these kinds, each as its hop, kind, ends and mode. */
+export async function hops(machine: Machine, kinds = ["ask", "refused"]) {
+  return (await machine.messages()).filter(({ kind }) => kinds.includes(kind))
     .map(({ hop, kind, sender, recipient, mode }) => `h${hop} ${kind} ${sender}>${recipient} ${mode}`);
+}
+
 export const RING_OF_TWO = [
   "h1 ask user>a action",
   "h2 ask a>b advice",

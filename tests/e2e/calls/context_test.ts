@@ -24,7 +24,7 @@ Deno.test("files and a pipe go with the message wherever the flags stand, and no
   assert.match(messageIn(machine.read("prompt")), /^review this\n\nContext/);
   assert.deepEqual(blocksIn(machine.read("prompt")), [['my "notes".md', forged], ["stdin", "+a\r\n-b\n"]]);
   assert.match(
-    String(machine.query("SELECT text FROM messages")[0].text),
+    (await machine.messages())[0].text,
     /^review this\n\[context: my "notes".md, \d+ bytes\]\n\[context: stdin, 6 bytes\]$/,
   );
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { fakeClaude } from "../../support/fake_claude.ts";
+import { ageMessages } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 
 const CLAUDE = { preset: "claude" };
@@ -82,7 +83,7 @@ Deno.test("max_cost_per_day refuses once it is spent, until those calls are a da
   assert.deepEqual([machine.lines("sessions").length, machine.kinds().at(-1)], [2, "refused"]);
   assert.equal(await machine.ok(["ask", "--skill=code", "x"]), "Spare");
 
-  machine.query("UPDATE messages SET ts = ts - 86401 WHERE id = 1");
+  ageMessages(machine, 86_401, 1);
   assert.equal(await machine.ok(["paid", "x"]), "Reply 3");
 });
 

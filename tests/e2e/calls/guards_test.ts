@@ -1,8 +1,9 @@
 // Long: scripts/check starts this file early.
 
 import assert from "node:assert/strict";
+import { ageMessages } from "../../support/journal_rows.ts";
 import { gate, HAIL, Machine, messageIn } from "../../support/machine.ts";
-import { RING_OF_TWO, rows, WHERE } from "../../support/rings.ts";
+import { hops, RING_OF_TWO, WHERE } from "../../support/rings.ts";
 
 const COUNTED = 'echo x >>"$HOME/runs"; echo OK';
 const as = (name: string, more = {}) => ({ env: { HAIL_SELF: name, ...more } });
@@ -131,8 +132,8 @@ Deno.test("a ring ends at max_hops though its agents drop or freeze their variab
     for (const name of ["a", "b"]) await machine.ok([name, "x", "--thread", "old"]);
     machine.agents({ a: `${hail("a")} b x; echo a`, b: `${hail("b")} a x; echo b` });
     await machine.ok(["a", "x", "--thread", "ring"]);
-    assert.deepEqual(rows(machine).slice(2), RING_OF_TWO, kind);
-    assert.equal(machine.query("SELECT 1 FROM messages WHERE thread = 'ring'").length, 7, kind);
+    assert.deepEqual((await hops(machine)).slice(2), RING_OF_TWO, kind);
+    assert.equal((await machine.json(["thread", "ring"])).length, 7, kind);
   }
 });
 
@@ -153,7 +154,7 @@ Deno.test("50 parallel asks against a daily cap of 5 run exactly 5", async () =>
     results.find(({ code }) => code)!.stderr,
     /max_calls_per_day.*Do not retry now: there is room again in 2\dh/,
   );
-  machine.query("UPDATE messages SET ts = ts - 86400 WHERE id = 1");
+  ageMessages(machine, 86_400, 1);
   await machine.ok(["fake", "x"]);
   await machine.fails(75, ["fake", "x"], /max_calls_per_day/);
 });
@@ -171,7 +172,7 @@ Deno.test("the thread budget and the rate are exact under parallel asks", async 
       Array.from({ length: 8 }, () => machine.hail(["fake", "x", "--thread", "t1"], { env })),
     );
     assert.deepEqual(results.map((result) => result.code).sort(), [0, 0, 0, ...Array(5).fill(code)]);
-    assert.deepEqual([machine.lines("runs").length, rows(machine, "'ask'").length], [3, 3]);
+    assert.deepEqual([machine.lines("runs").length, (await machine.messages("ask")).length], [3, 3]);
   }
 });
 
@@ -249,7 +250,7 @@ Deno.test("a skill goes to the cheapest agent that the caller may ask and that i
     "mid",
     "mid",
   ]);
-  assert.deepEqual(rows(machine, "'refused'"), []);
+  assert.deepEqual(await machine.messages("refused"), []);
   await machine.fails(5, ask, /no agent that lonely may ask/, as("lonely"));
   await machine.fails(5, ["ask", "--skill", "reviw", "x"], /Did you mean "review"/);
 });
@@ -283,7 +284,7 @@ Deno.test("a relative HAIL_HOME is the same journal for an agent that runs in an
   await using machine = new Machine();
   machine.agents({ a: `${HAIL} b x`, b: "echo OK" });
   await machine.ok(["a", "x", "--cwd", "tools"], { env: { HAIL_HOME: ".hail" } });
-  assert.deepEqual(rows(machine), RING_OF_TWO.slice(0, 2));
+  assert.deepEqual(await hops(machine), RING_OF_TWO.slice(0, 2));
 });
 
 Deno.test("an agent that loses or leaves out only its name is not taken for the person", async () => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { ageMessages } from "../../support/journal_rows.ts";
 import { gate, HAIL, jsonLines, Machine } from "../../support/machine.ts";
 import { isAlive, until } from "../../support/waiting.ts";
 
@@ -157,7 +158,7 @@ Deno.test("retention_days prunes once a day", async () => {
   await using machine = new Machine();
   machine.fake("echo OK", {}, { journal: { retention_days: 7 } });
   await machine.ok(["fake", "old"]);
-  machine.query("UPDATE messages SET ts = ts - 8 * 86400");
+  ageMessages(machine, 8 * 86_400);
   await machine.ok(["fake", "x"]);
   assert.equal(machine.kinds().length, 4);
   machine.query("UPDATE meta SET value = value - 86400 WHERE key = 'last_prune'");

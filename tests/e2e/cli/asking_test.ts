@@ -9,7 +9,8 @@ Deno.test("a pipe gets the reply alone, and the journal gets the ask and the rep
   const { code, stdout, stderr } = await machine.hail(["fake", "how", "are you?"]);
   assert.deepEqual([code, stdout], [0, "\nline one\nline two\n\n"]);
   assert.match(stderr, /^hail: thread t-[0-9a-f]{8} · hop 1\n$/);
-  assert.deepEqual(machine.query("SELECT sender, recipient, kind, mode, hop, text FROM messages"), [
+  const logged = (await machine.messages()).map(({ id: _id, date: _date, thread: _thread, ...rest }) => rest);
+  assert.deepEqual(logged, [
     { sender: "user", recipient: "fake", kind: "ask", mode: "action", hop: 1, text: "how are you?" },
     {
       sender: "fake",
@@ -194,7 +195,7 @@ Deno.test("a footer goes to stderr or its own field, and never into the journal"
   assert.equal((await machine.json(["fake", "x"]))[0].footer, "cost: 1\ncost: 2");
   machine.fake("echo 'cost: 1'; exit 1", { footer: "^cost:" });
   await machine.fails(6, ["fake", "x"], /only its footer/);
-  assert.deepEqual(machine.query("SELECT text FROM messages WHERE text LIKE '%cost:%'"), []);
+  assert.deepEqual(await machine.json(["log", "--grep", "cost:"]), []);
 });
 
 Deno.test("a usage limit exits 75 with its reset time, but the same words with exit 0 are an answer", async () => {

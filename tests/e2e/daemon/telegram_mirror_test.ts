@@ -193,9 +193,10 @@ Deno.test("strangers, answerers, anonymous admins, other bots' commands and old 
     /anonymously/,
   );
   assert.match((await order("/ask a x", { date: 1_700_000_000 })).text, /not listening when you sent this/);
-  assert.deepEqual([machine.kinds(), machine.query("SELECT stopped FROM threads"), telegram.posts.length], [
+  const stopped = (await machine.json(["threads"])).map((thread) => thread.stopped);
+  assert.deepEqual([machine.kinds(), stopped, telegram.posts.length], [
     ["ask", "reply"],
-    [{ stopped: 0 }],
+    [false],
     6,
   ]);
   assert.equal(telegram.posts.filter(({ text }) => /^Nothing was done/.test(text)).length, 2);
@@ -229,7 +230,7 @@ Deno.test("/ask honours a leading --mode, and takes no other flag for text", asy
     assert.match((await order(`/ask ${text}`)).text, /^Nothing was asked/);
   }
   for (const text of ["a --mode advice one", "—mode=advice a two"]) await order(`/ask ${text}`);
-  assert.deepEqual(machine.query("SELECT mode, text FROM messages WHERE kind = 'ask' ORDER BY id"), [
+  assert.deepEqual((await machine.messages("ask")).map(({ mode, text }) => ({ mode, text })), [
     { mode: "advice", text: "one" },
     { mode: "advice", text: "two" },
   ]);

@@ -3,6 +3,7 @@ import { withMarkup } from "../../../src/messengers/telegram/message_text.ts";
 import { RECORDER } from "../../support/delegating.ts";
 import { FakeDiscord } from "../../support/discord/fake_discord.ts";
 import * as discordWorld from "../../support/discord/world.ts";
+import { untilPostRecorded } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { endsWith, openTitles, startAsking } from "../../support/questions.ts";
 import { GROUP, OWNER, startTelegram } from "../../support/telegram/fake.ts";
@@ -22,10 +23,7 @@ async function setUp(machine: Machine, settings = {}) {
   const ask = async (title: string) => {
     const asker = startAsking(machine, title);
     const message = await telegram.post(new RegExp(`${title}[^]*Tap a choice`));
-    await until(
-      "the post is recorded",
-      () => machine.query("SELECT 1 FROM posts WHERE message = ?", `${message.message_id}`).length,
-    );
+    await untilPostRecorded(machine, message.message_id);
     return { asker, message };
   };
   return { telegram, told, ask };
@@ -146,7 +144,7 @@ Deno.test("on Discord, whatever cannot be passed on gets a reply at once, and th
   machine.configure({ discord: { token_file, api_base: discord.apiBase, user_id: discordWorld.OWNER.id } });
   const asker = startAsking(machine, "Which one");
   const message = await discord.post("Which one");
-  await until("the post is recorded", () => machine.query("SELECT 1 FROM posts").length);
+  await untilPostRecorded(machine);
   await discord.untilHeard();
   const told = async (text: string, options = {}) =>
     (await discord.replyTo(discord.write(text, options))).content;

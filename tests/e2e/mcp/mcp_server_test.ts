@@ -31,9 +31,8 @@ Deno.test("a caller over MCP is never the person, and gets no footer", async () 
   const refused = await mcp.call("hail_ask", { ...ASK, from: "user", mode: "action" });
   assert.deepEqual([refused.isError, refused.data.code], [true, 7]);
   assert.match(refused.text, /^hail error: refused: .*Do not retry/);
-  assert.deepEqual(machine.query("SELECT DISTINCT sender FROM messages WHERE recipient = 'fake'"), [{
-    sender: "unknown-agent",
-  }]);
+  const sent = (await machine.messages()).filter(({ recipient }) => recipient === "fake");
+  assert.deepEqual([...new Set(sent.map(({ sender }) => sender))], ["unknown-agent"]);
 });
 
 Deno.test("wherever an agent's words appear, both halves of the result label them untrusted", async () => {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { FakeDiscord } from "../../support/discord/fake_discord.ts";
 import { controlsOf } from "../../support/discord/rules.ts";
 import { BOT, CHANNEL, DIRECT, OWNER, STRANGER, TOKEN } from "../../support/discord/world.ts";
+import { untilPostRecorded } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { filesHolding } from "../../support/questions.ts";
 import { signal, until, untilGone } from "../../support/waiting.ts";
@@ -24,10 +25,7 @@ function setUp(settings: object = { user_id: OWNER.id }) {
     async post(title: string, ...flags: string[]) {
       const { done: result } = machine.start(["human", "ask", "-t", title, ...flags], { limitMs: 30_000 });
       const message = await discord.post(title);
-      await until(
-        "hail knows the message",
-        () => machine.query("SELECT 1 FROM posts WHERE message = ?", message.id).length,
-      );
+      await untilPostRecorded(machine, message.id);
       return { result, message };
     },
     /** The same, once answers are heard. */

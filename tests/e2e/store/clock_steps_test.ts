@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { takeClock } from "../../support/clock.ts";
 import { startProject } from "../../support/contracts.ts";
-import { fakeClaude } from "../../support/fake_claude.ts";
 import { challengeStatuses, storedApprovals } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { startMissions } from "../../support/missions.ts";
@@ -85,25 +84,4 @@ Deno.test("a step forward deletes no history, context, result or approval", need
   assert.ok(left > 0 && left < DAY, `the approval has ${left} s left`);
   const [{ age }] = machine.query("SELECT unixepoch() - value AS age FROM meta WHERE key = 'last_prune'");
   assert.ok(Math.abs(age) < 60, "the last prune is still dated in the future");
-});
-
-Deno.test("a step forward frees no rate and no cap, and blocks no ask", needs("faketime"), async () => {
-  await using machine = new Machine();
-  const agents = {
-    counted: ["echo OK", { max_calls_per_day: 1 }],
-    paid: [fakeClaude({ cents: 100 }), { preset: "claude", max_cost_per_day: 1 }],
-    free: "echo OK",
-  };
-  machine.agents(agents, { policy: { rate_per_minute: 2 } });
-  const setClock = await takeClock(machine);
-  for (const agent of ["counted", "paid"]) await machine.ok([agent, "x"]);
-  setClock(2 * DAY);
-  await machine.fails(75, ["free", "x"], /rate_per_minute/);
-  machine.agents(agents);
-  for (const seconds of [YEAR, 0, 3 * DAY]) {
-    setClock(seconds);
-    await machine.ok(["free", "x"]);
-    await machine.fails(75, ["counted", "x"], /max_calls_per_day.*room again in (23h|1d|24h)/);
-    await machine.fails(75, ["paid", "x"], /max_cost_per_day.*room again in (23h|1d|24h)/);
-  }
 });

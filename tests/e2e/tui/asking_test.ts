@@ -9,9 +9,8 @@ import { signal, until, untilGone } from "../../support/waiting.ts";
 
 const TMUX = needs("tmux");
 const SLOW = `cat >/dev/null; echo $$ >"$HOME/agent.pid"; echo First half; ${gate()}; echo Second half`;
-const asks = (machine: Machine) =>
-  machine.query("SELECT recipient, mode, text FROM messages WHERE kind = 'ask' ORDER BY id")
-    .map((row) => Object.values(row).join(" "));
+const asks = async (machine: Machine) =>
+  (await machine.messages("ask")).map(({ recipient, mode, text }) => `${recipient} ${mode} ${text}`);
 
 Deno.test(
   "n starts a thread with any agent, whose reply arrives while the keys still work",
@@ -56,7 +55,7 @@ Deno.test(
     await tui.shows(/Reply to fake · action/);
     await tui.type("Four\r");
     await tui.pane(2, /Four\n\nfake.*\n  done/);
-    assert.deepEqual(asks(machine).slice(2), ["other plan Three", "fake action Four"]);
+    assert.deepEqual((await asks(machine)).slice(2), ["other plan Three", "fake action Four"]);
   },
 );
 

@@ -1,40 +1,15 @@
 // Long: scripts/check starts this file early.
 
 import assert from "node:assert/strict";
-import { answer } from "../../../src/decisions/answering.ts";
-import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
-import { Journal } from "../../../src/store/journal.ts";
-import { recordPageOpen } from "../../../src/store/page_delivery.ts";
 import { FakeDiscord } from "../../support/discord/fake_discord.ts";
 import { OWNER, TOKEN } from "../../support/discord/world.ts";
-import { freePort } from "../../support/free_port.ts";
 import { questionTimes } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
-import { startNtfy } from "../../support/ntfy.ts";
-import { needs } from "../../support/programs.ts";
+import { LINK, pair } from "../../support/paired_page.ts";
 import { endsWith, idOf, startAsking } from "../../support/questions.ts";
 import { startTelegram } from "../../support/telegram/fake.ts";
 import { Refusal } from "../../support/telegram/rules.ts";
 import { until } from "../../support/waiting.ts";
-
-const LINK = "https://laptop.example.ts.net/";
-const SOON = ["--timeout=2s", "--default=Maybe"];
-
-/** Leaves in the journal what pairing does, and returns what the page's server does with it. */
-function pair(machine: Machine, url = LINK) {
-  const journal = new Journal(machine.path(".hail"), SYSTEM_CLOCK);
-  machine.defer(() => journal.close());
-  journal.run(
-    "INSERT INTO devices (id, name, secret_sha256, paired, seen) VALUES ('d1', 'Phone', 'x', 1, 1)",
-  );
-  const settings = { url, listen: "127.0.0.1", port: freePort() };
-  journal.run("INSERT INTO meta (key, value) VALUES ('page', ?)", JSON.stringify(settings));
-  return {
-    open: (shown?: string[]) => recordPageOpen(journal, shown),
-    tap: (id: string) => answer(journal, id, { choice: 0 }, { transport: "page", username: "Phone" }),
-    revoke: () => journal.run("DELETE FROM devices"),
-  };
-}
 
 const daemonIsUp = (machine: Machine) =>
   until(
@@ -90,29 +65,6 @@ Deno.test("the page needs a paired device, and takes no notices", async () => {
   await endsWith(asker, 1, "", /no device is paired any more/);
   machine.configure({ human: { transports: ["page", "local"] } });
   await endsWith(startAsking(machine, "Still asked", ["--timeout=1s"]), 3);
-});
-
-Deno.test("an alert of real ntfy that links to the page delivers the question", needs("ntfy"), async () => {
-  await using machine = new Machine();
-  const { received } = await startNtfy(machine);
-  const page = pair(machine);
-  const asker = startAsking(machine, "Tap me", ["--transport=ntfy"]);
-  const alert = await until("the alert is there", async () => (await received())[0]);
-  assert.deepEqual([alert.click, alert.message.endsWith("Tap to answer.")], [LINK, true]);
-  page.tap(await idOf(machine, "Tap me"));
-  await endsWith(asker, 0, "Yes\n");
-  await endsWith(startAsking(machine, "Ignored", SOON), 0, "Maybe\n");
-  await machine.ok(["human", "notify", "-t", "Done"]);
-  assert.equal((await until("the notice is there", async () => (await received())[2])).click, undefined);
-});
-
-Deno.test("an alert cannot link to a page on loopback, and so delivers nothing", needs("ntfy"), async () => {
-  await using machine = new Machine();
-  const { received } = await startNtfy(machine);
-  pair(machine, "http://127.0.0.1:8787/");
-  const asker = startAsking(machine, "Near", ["--timeout=4s", "--default=Maybe"]);
-  assert.equal((await until("the alert is there", async () => (await received())[0])).click, undefined);
-  await endsWith(asker, 1, "", /not delivered/);
 });
 
 Deno.test("Telegram links to the page and delivers by itself, and the page outlasts its refusal", async () => {

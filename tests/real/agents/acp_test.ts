@@ -1,7 +1,7 @@
 // Long: scripts/check starts this file early.
 
 import assert from "node:assert/strict";
-import { untilPartialReplySaved } from "../../support/journal_rows.ts";
+import { loseConversations, untilPartialReplySaved } from "../../support/journal_rows.ts";
 import { gate, jsonLines, Machine } from "../../support/machine.ts";
 import { withPhone } from "../../support/permission_prompts.ts";
 import { needs } from "../../support/programs.ts";
@@ -77,7 +77,7 @@ for (const [name, where] of [["gemini", "locally"], ["opencode", "over SSH"]] as
       assert.match(requests[1].assistantText, /Answer 1/);
       assert.doesNotMatch(requests[1].userText, /Earlier in this thread/);
 
-      machine.query("UPDATE sessions SET id = 'ses_gone'");
+      loseConversations(machine, "ses_gone");
       assert.equal((await ask("Sure?")).reply, "Answer 3.");
       assert.match(requests[2].userText, /\[peer\] Answer 2/);
     },

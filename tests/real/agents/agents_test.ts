@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
+import { loseConversations } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import type { Step } from "../../support/model_server.ts";
 import { ALLOW_EVERYTHING } from "../../support/permissive_configs.ts";
@@ -91,7 +92,7 @@ for (const name of REAL_AGENT_NAMES) {
       assert.doesNotMatch(followUp.userText, /Earlier in this thread/);
 
       // A running gateway keeps its files open, so there the journal is given a session that never was.
-      if (!sessions) machine.query("UPDATE sessions SET id = ?", crypto.randomUUID());
+      if (!sessions) loseConversations(machine);
       for (const path of sessions ? globSync(sessions, { cwd: machine.home }) : []) {
         Deno.removeSync(machine.path(path), { recursive: true });
       }

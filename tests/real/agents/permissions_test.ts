@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
+import { loseConversations } from "../../support/journal_rows.ts";
 import { HAIL, Machine } from "../../support/machine.ts";
 import type { Step } from "../../support/model_server.ts";
 import { withPhone } from "../../support/permission_prompts.ts";
@@ -116,7 +117,7 @@ for (const where of ["locally", "over SSH"]) {
       assert.ok(!host.has("project/.claude/settings.local.json"));
 
       assert.equal(await machine.ok(["peer", "And?", "--thread=t1"]), "Done.");
-      machine.query("UPDATE sessions SET id = ?", crypto.randomUUID());
+      loseConversations(machine);
       const again = machine.start(["peer", "Again", "--thread=t1"]);
       for (const _ of [1, 2]) await answer(/Decline/);
       await endsWith(again, 0, "Done.\n");

@@ -6,7 +6,7 @@ import { assertApplies, makePatch } from "../../support/patches.ts";
 import { pin, setUpSage } from "../../support/pinning.ts";
 import { needs } from "../../support/programs.ts";
 import { endsWith } from "../../support/questions.ts";
-import { RING_OF_TWO, rows } from "../../support/rings.ts";
+import { hops, RING_OF_TWO } from "../../support/rings.ts";
 import { startSshd } from "../../support/sshd.ts";
 import { STRANGER } from "../../support/telegram/fake.ts";
 
@@ -52,7 +52,7 @@ Deno.test("a ring of two agents across two homes ends in a journalled refusal", 
   near.configure({ agents: { a: passOn("b"), b: { ...passOn("a"), host: "box" } } });
   far.configure({ agents: { a: { ...passOn("b"), host: "box" } } });
   assert.equal(await near.ok(["a", "x", "--thread", "ring"]), "a\nb\na");
-  assert.deepEqual([rows(near), rows(far)], [RING_OF_TWO.toSpliced(2, 1), [RING_OF_TWO[2]]]);
+  assert.deepEqual([await hops(near), await hops(far)], [RING_OF_TWO.toSpliced(2, 1), [RING_OF_TWO[2]]]);
   assert.match(await near.ok(["thread", "ring", "--tree"]), /a → b · refused: this would be hop 4/);
 });
 
@@ -63,13 +63,9 @@ Deno.test("a ring of three agents across two homes ends in a journalled refusal"
   near.configure({ policy, agents: { a: passOn("b"), b: { ...passOn("c"), host: "box" } } });
   far.configure({ policy, agents: { c: passOn("a"), a: { ...passOn("b"), host: "box" } } });
   assert.equal(await near.ok(["a", "x"]), "b\na\nc\nb\na");
-  assert.deepEqual(rows(far), ["h3 ask b>c advice", "h4 ask c>a advice", "h6 refused b>c advice"]);
-  assert.equal(
-    new Set(
-      [near, far].flatMap((home) => home.query("SELECT thread FROM threads").map(({ thread }) => thread)),
-    ).size,
-    1,
-  );
+  assert.deepEqual(await hops(far), ["h3 ask b>c advice", "h4 ask c>a advice", "h6 refused b>c advice"]);
+  const threads = [...await near.json(["threads"]), ...await far.json(["threads"])];
+  assert.equal(new Set(threads.map(({ thread }) => thread)).size, 1);
 });
 
 Deno.test("a time limit with a fraction of a second holds over SSH", needs("sshd"), async () => {

@@ -36,8 +36,8 @@ async function setUp(machine: Machine, commands: string[], tables = {}) {
   };
 }
 
-const audited = (machine: Machine) =>
-  machine.query("SELECT event || ' ' || actor AS line FROM audit").map(({ line }) => line);
+const audited = async (machine: Machine) =>
+  (await machine.json(["audit"])).map(({ event, by }) => `${event} ${by}`);
 
 function runHook(machine: Machine, env = {}, tool_name = "Bash", stdin?: string) {
   stdin ??= JSON.stringify({ session_id: "s", cwd: "/shop", tool_name, tool_input: { command: "ls" } });
@@ -62,7 +62,7 @@ Deno.test(
       settings,
     ]);
     assert.match(JSON.stringify(model.requests.at(-1)!.toolResults.at(-1)), /did not allow this/);
-    assert.deepEqual(audited(machine), ["approved user", "approved user", "rejected user"]);
+    assert.deepEqual(await audited(machine), ["approved user", "approved user", "rejected user"]);
   },
 );
 
@@ -85,7 +85,7 @@ Deno.test(
       "the dialog takes the key",
       async () => machine.has("two") || void await screen.press("Enter"),
     );
-    assert.deepEqual([telegram.posts.length, audited(machine)], [1, ["expired hail"]]);
+    assert.deepEqual([telegram.posts.length, await audited(machine)], [1, ["expired hail"]]);
   },
 );
 

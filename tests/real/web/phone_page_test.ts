@@ -199,8 +199,9 @@ Deno.test("an agent is asked, followed up, stopped, and approved for an execute"
   await button(page, "Send").click();
   await replies.nth(1).waitFor();
   assert.doesNotMatch((await transcript(page))[0], new RegExp(SECRET));
-  const asks = machine.query("SELECT DISTINCT thread, sender, mode FROM messages WHERE kind = 'ask'");
-  assert.deepEqual(asks.map(({ sender, mode }) => [sender, mode]), [["user", "advice"]]);
+  const asks = await machine.messages("ask");
+  const distinct = new Set(asks.map(({ thread, sender, mode }) => `${thread} ${sender} ${mode}`));
+  assert.deepEqual([...distinct], [`${asks[0].thread} user advice`]);
   await follow(page, "Back");
 
   await ask("fake", "Execute", "Wipe it");

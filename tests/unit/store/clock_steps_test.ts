@@ -2,9 +2,33 @@ import assert from "node:assert/strict";
 import { openPairing, pairDevice } from "../../../src/store/devices.ts";
 import { cutoffForAge, followClock } from "../../../src/store/clock.ts";
 import { Journal } from "../../../src/store/journal.ts";
+import { fakeClaude } from "../../support/fake_claude.ts";
 import { InProcessMachine } from "../../support/in_process.ts";
 
 const DAY = 86_400;
+const YEAR = 365 * DAY;
+
+Deno.test("a step forward frees no rate and no cap, and blocks no ask", async () => {
+  await using machine = new InProcessMachine();
+  const agents = {
+    counted: ["echo OK", { max_calls_per_day: 1 }],
+    paid: [fakeClaude({ cents: 100 }), { preset: "claude", max_cost_per_day: 1 }],
+    free: "echo OK",
+  };
+  machine.agents(agents, { policy: { rate_per_minute: 2 } });
+  for (const agent of ["counted", "paid"]) await machine.ok([agent, "x"]);
+  machine.clock.advance(1);
+  machine.clock.step(2 * DAY);
+  await machine.fails(75, ["free", "x"], /rate_per_minute/);
+  machine.agents(agents);
+  for (const seconds of [YEAR - 2 * DAY, -YEAR, 3 * DAY]) {
+    machine.clock.advance(1);
+    machine.clock.step(seconds);
+    await machine.ok(["free", "x"]);
+    await machine.fails(75, ["counted", "x"], /max_calls_per_day.*room again in (23h|1d|24h)/);
+    await machine.fails(75, ["paid", "x"], /max_cost_per_day.*room again in (23h|1d|24h)/);
+  }
+});
 
 Deno.test("a day asleep or switched off frees a cap", async () => {
   await using machine = new InProcessMachine();
