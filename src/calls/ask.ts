@@ -5,9 +5,9 @@ import type { Usage } from "../base/usage.ts";
 import type { Mode } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
+import type { DriftReport } from "../store/calls.ts";
 import { type Admission, admit } from "./admit.ts";
 import { announce } from "./announce.ts";
-import type { DriftReport } from "./assignment.ts";
 import type { Start } from "./routes.ts";
 import { runCall } from "./run_call.ts";
 

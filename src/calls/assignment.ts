@@ -11,8 +11,6 @@ export interface MissionTerms {
   readonly criteria: readonly string[];
 }
 
-export type { DriftReport };
-
 export interface Assignment {
   readonly terms: MissionTerms;
   readonly lease: string;

@@ -9,6 +9,7 @@ import type { Services } from "../core/services.ts";
 import {
   callName,
   type CallResult,
+  type DriftReport,
   endCall,
   endWithError,
   endWithReply,
@@ -21,7 +22,6 @@ import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts"
 import { dropPending, keepPending, pendingPath } from "../store/pending.ts";
 import { markWork } from "../store/work_marks.ts";
 import type { Admission } from "./admit.ts";
-import type { DriftReport } from "./assignment.ts";
 import { denialWarning, permissionsOf } from "./call_permissions.ts";
 import { waitForCostTurn } from "./cost_turns.ts";
 import { remainingBudget } from "./daily_caps.ts";

@@ -188,18 +188,21 @@ export function markCancelling(journal: Journal, id: string): void {
 
 /** Records how a task ended. A failure counts as cancelled if somebody asked for that. */
 export function endTask(journal: Journal, id: string, end: TaskEnd<Masked>): void {
-  journal.run(
-    `UPDATE tasks SET has_ended = 1, updated = ?2, failure = ?3, (status, result, error) = (
+  // A transaction first retries this process's deferred writes, so the call's end is recorded before the task's.
+  journal.transaction(() =>
+    journal.run(
+      `UPDATE tasks SET has_ended = 1, updated = ?2, failure = ?3, (status, result, error) = (
        SELECT nullif(iif(?4 = 'failed' AND cancelling, 'cancelled', ?4), iif(last.ask, ${STATUS_OF_LAST}, NULL)),
          nullif(?5, ${RESULT_OF_LAST}), nullif(?6, last.reason)
        FROM (SELECT 1) LEFT JOIN calls AS last
          ON last.ask = (SELECT max(ask) FROM calls WHERE task = ?1) AND last.state = 'ended'
      ) WHERE id = ?1`,
-    id,
-    journal.clock.now(),
-    end.failure ?? null,
-    end.status,
-    end.result ?? "",
-    end.error ?? "",
+      id,
+      journal.clock.now(),
+      end.failure ?? null,
+      end.status,
+      end.result ?? "",
+      end.error ?? "",
+    )
   );
 }
