@@ -90,3 +90,13 @@ Deno.test("the shell scripts are POSIX sh", needs("shellcheck"), async () => {
   const { success, stdout } = await new Deno.Command(locate("shellcheck")!, { args, cwd: ROOT }).output();
   assert.ok(success, new TextDecoder().decode(stdout));
 });
+
+Deno.test("help and Tab, which load every command, load no large library", () => {
+  const loaded = new Set(importsOf("cli/index.ts", /import\("(\.[^"]+)"/g));
+  for (const path of loaded) {
+    for (const target of importsOf(path, /^import (?!type)[^;]*from "(\.[^"]+)"/gm)) loaded.add(target);
+    for (const [, library] of sources.get(path)!.matchAll(/^import (?!type)[^;]*from "([^."][^"]*)"/gm)) {
+      assert.match(library, /^(?:node:|smol-toml$|@noble\/hashes\/|uqr$)/, path);
+    }
+  }
+});

@@ -12,15 +12,6 @@ import { configPath } from "../../config/environment.ts";
 import { Presets } from "../../config/presets.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
 import {
-  addAgent,
-  changeAgent,
-  checkPrintable,
-  createConfig,
-  hasAgent,
-  parseSetting,
-  removeAgent,
-} from "../../setup/edit_config.ts";
-import {
   CONFIG_FLAG,
   defineCommand,
   JSON_FLAG,
@@ -137,6 +128,7 @@ export const initCommand = defineCommand({
       : yes
       ? foundNames
       : [];
+    const { createConfig } = await import("../../setup/edit_config.ts");
     await createConfig(path, chosen);
 
     terminal.print(`Wrote ${path}${chosen.length > 0 ? ` with ${chosen.join(", ")}` : ""}.`);
@@ -150,12 +142,14 @@ export const initCommand = defineCommand({
   },
 });
 
-function basicsOf({ preset, host, command }: Draft): string[][] {
+async function basicsOf({ preset, host, command }: Draft): Promise<string[][]> {
+  const { checkPrintable } = await import("../../setup/edit_config.ts");
   return Object.entries({ preset, host, command })
     .flatMap(([key, value]) => value ? [[key, checkPrintable(key, value)]] : []);
 }
 
 async function change(cli: CliContext, path: string, name: string, changes: JsonObject): Promise<void> {
+  const { changeAgent } = await import("../../setup/edit_config.ts");
   (await changeAgent(path, name, changes)).warnings.forEach(cli.warn);
   cli.terminal.print(`Set ${Object.keys(changes).join(", ")} for ${name} in ${path}.`);
 }
@@ -183,10 +177,11 @@ export const addCommand = defineCommand({
   async run(cli, flags, given?: string) {
     const { environment, terminal, warn } = cli;
     const path = configPath(environment);
+    const { addAgent, hasAgent, parseSetting } = await import("../../setup/edit_config.ts");
     const settings = (flags.set ?? []).map(parseSetting);
     const file = readSettingsFile(path) ?? { path, text: "" };
     if (given && settings.length > 0 && !flags.preset && hasAgent(file, given)) {
-      return await change(cli, path, given, Object.fromEntries([...basicsOf(flags), ...settings]));
+      return await change(cli, path, given, Object.fromEntries([...await basicsOf(flags), ...settings]));
     }
 
     const presets = new Presets(path);
@@ -206,7 +201,12 @@ export const addCommand = defineCommand({
     const onPath = mayAskPresets(before, cli.caller)
       ? (await askableAgents(before, environment, cli.caller)).map(({ name }) => name)
       : [];
-    const config = await addAgent(path, name, Object.fromEntries([...basicsOf(draft), ...settings]), onPath);
+    const config = await addAgent(
+      path,
+      name,
+      Object.fromEntries([...await basicsOf(draft), ...settings]),
+      onPath,
+    );
     config.warnings.forEach(warn);
     cli.warnIfHidesCommand(name);
     terminal.print(`Added ${name} to ${path}.`);
@@ -228,6 +228,7 @@ export const removeCommand = defineCommand({
   async run({ environment, terminal }, _flags, name) {
     const path = configPath(environment);
     if (!statOrNothing(path)) throw missingConfig({ path });
+    const { removeAgent } = await import("../../setup/edit_config.ts");
     await removeAgent(path, name);
     terminal.print(`Removed ${name} from ${path}.`);
   },

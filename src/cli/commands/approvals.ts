@@ -1,7 +1,6 @@
 import { excerpt } from "../../base/text/characters.ts";
 import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import { localTime } from "../../base/text/times.ts";
-import { runIfApproved } from "../../calls/approval/await_approval.ts";
 import { readPrepared } from "../../calls/approval/prepare.ts";
 import { submit } from "../../calls/submit.ts";
 import { agentSign, checkIsPerson } from "../../core/person_check.ts";
@@ -79,6 +78,7 @@ export const approveCommand = defineCommand({
     const id = completeId(journal, "approval", given);
     const [prepared, services] = [readPrepared(journal, id), await cli.services()];
     const show = background || prepared.request.ref !== undefined ? sendAndShow : askAndShow;
+    const { runIfApproved } = await import("../../calls/approval/await_approval.ts");
     const code = await cli.interruptible(async (signal) => {
       const run = (): Promise<number> =>
         submit(prepared.request, services, (routes) => show(cli, routes, json, signal));

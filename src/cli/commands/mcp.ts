@@ -7,7 +7,6 @@ import type { Variables } from "../../config/environment.ts";
 import { chooseAddress } from "../../http/address.ts";
 import { agentNameProblem } from "../../config/names.ts";
 import type { Services } from "../../core/services.ts";
-import { serverVariables } from "../../setup/install/server_entry.ts";
 import { CONFIG_FLAG, countFlag, defineCommand, type FlagsOf, switchFlag, textFlag } from "../command.ts";
 import type { CliContext } from "../context.ts";
 
@@ -56,6 +55,7 @@ export const mcpCommand = defineCommand({
     if (terminal.isInputTerminal) {
       terminal.remark("serving MCP on stdin and stdout. An MCP client starts this for you.");
     }
+    const { serverVariables } = await import("../../setup/install/server_entry.ts");
     const variables = serverVariables(environment.variables, as);
     await runServer(
       cli,

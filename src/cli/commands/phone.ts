@@ -1,13 +1,12 @@
 // The commands that pair a phone with the page, and list or revoke the paired ones.
 
 import { renderUnicodeCompact } from "uqr";
-import { orAfter, pause, until } from "../../base/async.ts";
+import { orAfter, until } from "../../base/async.ts";
 import { HailError } from "../../base/errors.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { localTime, utcTime } from "../../base/text/times.ts";
 import { loadHumanSettings } from "../../config/human.ts";
 import { checkIsPerson } from "../../core/person_check.ts";
-import { askForApproval } from "../../decisions/approvals/approval_question.ts";
 import { isTailnet } from "../../http/address.ts";
 import { askDaemon } from "../../ipc/client.ts";
 import {
@@ -42,6 +41,7 @@ async function isConfirmed(cli: CliContext, { url }: PageSettings, signal: Abort
   const title = "Pair a phone?";
   const text = `A phone that is paired at ${url} acts as you on ${Deno.hostname()}.\n` +
     "It reads your threads and shared sessions, prompts agents, and answers their questions.";
+  const { askForApproval } = await import("../../decisions/approvals/approval_question.ts");
   if (!(await loadHumanSettings(environment)).approveVia.includes("terminal")) {
     cli.terminal.remark("approve_via leaves out the terminal, so confirm this on your phone.");
     const question = { title, text, yes: "Pair", asker: "hail", thread: `t-${randomHex(8)}` };
@@ -57,15 +57,12 @@ async function isConfirmed(cli: CliContext, { url }: PageSettings, signal: Abort
 async function untilListening(cli: CliContext, settings: PageSettings, signal: AbortSignal): Promise<void> {
   await startDaemon(cli, signal);
   let problem: string | undefined;
-  for (
-    const patience = orAfter(signal, LISTENING_LIMIT_SECONDS);
-    !patience.aborted;
-    await pause(50, patience)
-  ) {
+  const isListening = await until(async () => {
     const status = await askDaemon(cli.environment, "status");
-    if (status?.page === directUrl(settings)) return;
     problem = status?.problems?.find((problem) => problem.startsWith("page: "));
-  }
+    return status?.page === directUrl(settings) || undefined;
+  }, orAfter(signal, LISTENING_LIMIT_SECONDS));
+  if (isListening) return;
   signal.throwIfAborted();
   throw new HailError(
     "could_not_run",

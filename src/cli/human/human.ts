@@ -94,11 +94,15 @@ function variablesWith(
 
 /** Flags may stand before the verb, and a flag's value may be a verb's name, so each name is tried with its own flags. */
 async function findVerb(args: readonly string[]): Promise<[Command, ScannedArguments] | undefined> {
+  let withUnknownFlag: [Command, ScannedArguments] | undefined;
   for (const name of args.filter((arg) => Object.hasOwn(VERBS, arg))) {
     const verb = await VERBS[name]!();
-    const scanned = scanArguments(`human ${name}`, verb, args, HERDR_DIALECT);
-    if (scanned.words[0] === name) return [verb, { ...scanned, words: scanned.words.slice(1) }];
+    const { words, ...scanned } = scanArguments(`human ${name}`, verb, args, HERDR_DIALECT);
+    const found: [Command, ScannedArguments] = [verb, { ...scanned, words: words.slice(1) }];
+    if (scanned.given.some(({ flag }) => !flag)) withUnknownFlag ??= words.includes(name) ? found : undefined;
+    else if (words[0] === name) return found;
   }
+  return withUnknownFlag;
 }
 
 function withoutVerb(cli: CliContext, args: readonly string[]): Promise<void> {

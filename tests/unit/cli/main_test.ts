@@ -45,6 +45,8 @@ Deno.test("a command line that will not do is told what is wrong, in its own dia
     "log --grep -- x": "--grep needs a value, as in --grep VALUE.",
     "a hi --permissions ful":
       'Expected "ful" to be one of (inherit|edit|ask|full), did you mean "full"? See: hail help ask',
+    "human -t x pending": "-t is not a flag of this command. See: --help",
+    "human -t pending notify x": '"x" is one word too many. Give a title with -t, and a body with -m.',
     "human ask -t": "-t needs a value.",
     "human ask --titel x": '--titel is not a flag of this command. Did you mean "title"?',
     "human ask --free=maybe": '"maybe" will not do for --free. Give true or false.',
