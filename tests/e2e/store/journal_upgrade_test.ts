@@ -29,6 +29,8 @@ const MOVED: Record<string, string> = {
     '$.challenge_id', id, '$.status', replace(state, 'awaiting', 'pending'), '$.created_ts', created, '$.expires_ts', expires,
     '$.created_at', strftime('%FT%TZ', created, 'unixepoch'), '$.expires_at', strftime('%FT%TZ', expires, 'unixepoch')
   ) AS record FROM decisions WHERE kind = 'gate'`,
+  agent_stops: "SELECT thread FROM threads WHERE is_agents_stop",
+  sessions: "SELECT * FROM conversations",
   desk_records: "SELECT * FROM planner_records",
   calls: `SELECT ask, parent, end_message AS outcome, task, holder AS owner, stopping, '' AS partial, seconds,
     input_tokens, output_tokens, cost, is_mirrored, audit, lease, drift, is_checking, host, folder, project,
@@ -77,8 +79,11 @@ for (const format of [7, 8]) {
       "UPDATE owner_challenges SET record = json_set(record, '$.expires_ts', 4102444800, '$.expires_at', '2100-01-01T00:00:00Z')",
     );
     machine.query("UPDATE questions SET owner = 'gone' WHERE id IN (SELECT question FROM owner_challenges)");
+    // A look at an open decision takes a reading of the clock, and a rebuilt table's counter changes its place.
     const rowsOf = (sql: string) =>
-      machine.query(sql).map((row) => row.record ? { ...row, record: JSON.parse(String(row.record)) } : row);
+      machine.query(sql.includes("sqlite_sequence") ? `${sql} ORDER BY name` : sql)
+        .filter(({ key }) => key !== "clock")
+        .map((row) => row.record ? { ...row, record: JSON.parse(String(row.record)) } : row);
     const before = selects.map(rowsOf);
     assert.deepEqual(selects.filter((_, i) => before[i].length === 0), []);
 
