@@ -10,8 +10,8 @@ import {
   statOrNothing,
 } from "../base/files.ts";
 import type { JsonObject } from "../base/text/json.ts";
-import { type Environment, hailHome, isOpenToOthers } from "../config/environment.ts";
-import { newSocketPath, usesLoopback } from "../ipc/client.ts";
+import { type Environment, hailHome, isOpenToOthers, isWindows } from "../config/environment.ts";
+import { newSocketPath } from "../ipc/client.ts";
 import { Connection } from "../ipc/connection.ts";
 import { lockPath } from "../ipc/lock.ts";
 import { type Listening, listenOnLoopback } from "../ipc/loopback.ts";
@@ -37,7 +37,7 @@ export function listenPrivately(path: string): Deno.Listener {
 }
 
 function listen(path: string, environment: Environment): Listening {
-  if (!usesLoopback(environment)) return listenPrivately(path);
+  if (!isWindows(environment)) return listenPrivately(path);
   if (isOpenToOthers(realPathOf(parentFolder(path)), null, environment)) {
     throw new Error("its folder is outside your profile, so other users may be able to read its secrets");
   }
@@ -75,7 +75,7 @@ export class Endpoint {
       return new Endpoint(path, lockFile, lock, listener, environment);
     } catch (cause) {
       lock.close();
-      const fix = usesLoopback(environment)
+      const fix = isWindows(environment)
         ? "HAIL_HOME to a folder in your profile"
         : "HITL_SOCKET to another path";
       throw new HailError(

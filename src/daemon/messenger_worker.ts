@@ -145,13 +145,8 @@ export class MessengerWorker {
       },
       recordCaughtUp: (time) => this.#record(time),
     });
-    const messenger = await openMessenger(
-      name,
-      settings,
-      settings[name] ? tokenFor(name, settings, environment) : "",
-      receiver,
-      journal.clock,
-    );
+    const token = settings[name] ? tokenFor(name, settings, environment) : "";
+    const messenger = await openMessenger(name, settings, token, receiver, journal.clock);
     this.prepare?.(messenger);
     return messenger;
   }

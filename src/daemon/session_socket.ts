@@ -3,8 +3,7 @@
 import { messageOf } from "../base/errors.ts";
 import { isPrivateFolder, parentFolder, statOrNothing } from "../base/files.ts";
 import type { JsonObject } from "../base/text/json.ts";
-import { type Environment, hailHome, userHome } from "../config/environment.ts";
-import { usesLoopback } from "../ipc/client.ts";
+import { type Environment, hailHome, isWindows, userHome } from "../config/environment.ts";
 import { Connection } from "../ipc/connection.ts";
 import { listenPrivately } from "./endpoint.ts";
 
@@ -24,7 +23,7 @@ export async function listenForSessions(
   take: (frame: JsonObject, connection: Connection) => boolean,
   warn: (problem: string) => void,
 ): Promise<() => Promise<void>> {
-  if (usesLoopback(environment)) return () => Promise.resolve();
+  if (isWindows(environment)) return () => Promise.resolve();
   const { XDG_RUNTIME_DIR, TMPDIR } = environment.variables;
   const path = `${XDG_RUNTIME_DIR || TMPDIR || "/tmp"}/hail/daemon.sock`;
   const connections = new Set<Connection>();

@@ -1,10 +1,9 @@
 import { orAfter, settlesWithin, until } from "../base/async.ts";
 import { HailError, rethrowIfDropped } from "../base/errors.ts";
-import { PLATFORM } from "../base/platform.ts";
 import { openLockFile, shortSocketFolder } from "../base/files.ts";
 import { countBytes } from "../base/text/characters.ts";
 import { shortHash } from "../base/text/short_ids.ts";
-import { absolutePath, type Environment, hailHome } from "../config/environment.ts";
+import { absolutePath, type Environment, hailHome, isWindows } from "../config/environment.ts";
 import type { Runner } from "../runner/runner.ts";
 import { Connection } from "./connection.ts";
 import { isDaemonRunning, lockPath } from "./lock.ts";
@@ -20,13 +19,9 @@ const ANSWER_LIMIT_MS = 10_000;
 export type DaemonConnection = Connection<DaemonRequest>;
 type OnMessage = (message: DaemonMessage) => void;
 
-export function usesLoopback({ platform = PLATFORM }: Environment): boolean {
-  return platform === "windows";
-}
-
 /** Where a daemon started now would listen, or the file that would name its port. */
 export function newSocketPath(environment: Environment): string {
-  if (usesLoopback(environment)) return addressPath(hailHome(environment));
+  if (isWindows(environment)) return addressPath(hailHome(environment));
   const { HITL_SOCKET } = environment.variables;
   if (HITL_SOCKET) return absolutePath(HITL_SOCKET, environment);
   const home = hailHome(environment);
@@ -44,7 +39,7 @@ export async function connectToDaemon(
   const home = hailHome(environment);
   if (!isDaemonRunning(home)) return undefined;
   try {
-    const socket = usesLoopback(environment)
+    const socket = isWindows(environment)
       ? await connectOverLoopback(addressPath(home))
       : await Deno.connect({ transport: "unix", path: Deno.readTextFileSync(lockPath(home)) });
     return new Connection(socket, (json) => {

@@ -40,6 +40,9 @@ export const LAST_RESPONSES_MS = 3000;
 export const MASKED_REMARK =
   "Secrets are masked here. While a question is open, the terminal and the page show it exactly.";
 
+/** One request to the service, and the message that it made. */
+export type Send = (signal: AbortSignal) => Promise<Post | undefined>;
+
 export interface Responder {
   readonly userId: string;
   readonly username: string;
@@ -127,7 +130,7 @@ export interface Messenger {
    * The sends that make up a message, always the same ones in the same order. Each is made until it succeeds, perhaps
    * by a later daemon. The last is the message that has the controls.
    */
-  sendsFor(outgoing: OutgoingMessage): readonly ((signal: AbortSignal) => Promise<Post | undefined>)[];
+  sendsFor(outgoing: OutgoingMessage): readonly Send[];
   /** Takes the controls off the last send's message, and adds `outcome`, which may hold a person's text. */
   settle(post: Post, outgoing: OutgoingMessage, outcome: string, signal: AbortSignal): Promise<void>;
   /** Receives answers until `signal` aborts. It gets over failures by itself, reports them, and never throws. */

@@ -3,13 +3,13 @@ import { countBytes, excerpt } from "../base/text/characters.ts";
 import { parseObject, stringAt, valueAt } from "../base/text/json.ts";
 import { splitToFit } from "../base/text/split_text.ts";
 import type { NtfySettings } from "../config/messengers.ts";
-import type { Post } from "../store/deliveries.ts";
 import {
   type Diagnosis,
   MASKED_REMARK,
   type Messenger,
   MessengerError,
   type OutgoingMessage,
+  type Send,
 } from "./messenger.ts";
 import { networkReason, neverConnected, unpooledClient } from "./network.ts";
 
@@ -103,7 +103,7 @@ export class Ntfy implements Messenger {
       : new MessengerError("refused", `${said} Check [ntfy].`);
   }
 
-  sendsFor(outgoing: OutgoingMessage): ((signal: AbortSignal) => Promise<Post | undefined>)[] {
+  sendsFor(outgoing: OutgoingMessage): Send[] {
     const parts = partsOf(textOf(outgoing));
     return parts.map((message, i) => async (signal) => {
       const title = (outgoing.title || "hail") + (parts.length > 1 ? ` (${i + 1}/${parts.length})` : "");

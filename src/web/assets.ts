@@ -27,50 +27,43 @@ import typing from "./page/typing.js" with { type: "text" };
 
 type Files = Readonly<Record<string, string>>;
 
+function scripts(byName: Files): Files {
+  return Object.fromEntries(Object.entries(byName).map(([name, text]) => [`/${name}.js`, text]));
+}
+
 /** What it takes to pair. */
-const PUBLIC: Files = {
+export const PUBLIC_FILES: Files = {
   "/": index,
   "/icon.svg": icon,
   "/base.css": baseStyle,
   "/parts.css": partsStyle,
-  "/main.js": main,
-  "/api.js": api,
-  "/dom.js": dom,
-  "/pairing.js": pairing,
+  ...scripts({ main, api, dom, pairing }),
 };
 
-const PAIRED: Files = {
-  "/app.js": app,
-  "/ask.js": ask,
-  "/cards.js": cards,
-  "/composer.js": composer,
-  "/connection.js": connection,
-  "/conversation.js": conversation,
-  "/icons.js": icons,
-  "/prose.js": prose,
-  "/questions.js": questions,
-  "/rows.js": rows,
-  "/sessions.js": sessions,
-  "/shell.js": shell,
-  "/state.js": state,
-  "/threads.js": threads,
-  "/times.js": times,
-  "/typing.js": typing,
-};
+export const PAIRED_FILES = scripts({
+  app,
+  ask,
+  cards,
+  composer,
+  connection,
+  conversation,
+  icons,
+  prose,
+  questions,
+  rows,
+  sessions,
+  shell,
+  state,
+  threads,
+  times,
+  typing,
+});
 
 const MEDIA_TYPES: Files = { js: "text/javascript", css: "text/css", svg: "image/svg+xml" };
 
-function responseFrom(files: Files, path: string): Response | undefined {
+export function assetResponse(files: Files, path: string): Response | undefined {
   const type = MEDIA_TYPES[path.split(".")[1] ?? ""] ?? "text/html";
   if (files[path]) {
     return new Response(files[path], { headers: { "content-type": `${type}; charset=utf-8` } });
   }
-}
-
-export function publicAsset(path: string): Response | undefined {
-  return responseFrom(PUBLIC, path);
-}
-
-export function pairedAsset(path: string): Response | undefined {
-  return responseFrom(PAIRED, path);
 }

@@ -4,7 +4,7 @@ import { askableAgents } from "../calls/askable_agents.ts";
 import type { ListenAddress } from "../http/address.ts";
 import { PERSON } from "../config/names.ts";
 import { pageActions } from "./actions.ts";
-import { pairedAsset, publicAsset } from "./assets.ts";
+import { assetResponse, PAIRED_FILES, PUBLIC_FILES } from "./assets.ts";
 import { OpenPages } from "./open_pages.ts";
 import { checkSource, errorResponse, HttpRefusal, readBody } from "./requests.ts";
 import { attachment } from "./cards.ts";
@@ -82,7 +82,9 @@ export class PageServer {
   async #answer(request: Request, peer: string): Promise<Response> {
     checkSource(request, peer, this.address);
     const url = new URL(request.url);
-    if (request.method === "GET") return publicAsset(url.pathname) ?? await this.#get(request, url);
+    if (request.method === "GET") {
+      return assetResponse(PUBLIC_FILES, url.pathname) ?? await this.#get(request, url);
+    }
     if (request.method === "POST") {
       return await this.#post(request, url.pathname).finally(this.context.onChange);
     }
@@ -105,7 +107,7 @@ export class PageServer {
     }
     const [, question, index] = /^\/files\/([0-9a-f]{12})\/(\d)$/.exec(pathname) ?? [];
     if (question) return await attachment(this.context.journal, question, Number(index));
-    const asset = pairedAsset(pathname);
+    const asset = assetResponse(PAIRED_FILES, pathname);
     if (!asset) throw new HttpRefusal(404, "There is no such page.");
     return asset;
   }

@@ -130,13 +130,8 @@ export class Bot {
     const current = this.currentChat(chat);
     const wait = ((this.#notBefore.get(current) ?? 0) - performance.now()) / 1000;
     if (wait > 0) {
-      throw new TelegramError(
-        "limited",
-        `Telegram's rate limit lasts ${Math.ceil(wait)} s more.`,
-        429,
-        "",
-        wait,
-      );
+      const message = `Telegram's rate limit lasts ${Math.ceil(wait)} s more.`;
+      throw new TelegramError("limited", message, 429, "", wait);
     }
     const attempt = await this.#attempt(request(current), signal, seconds);
     if ("result" in attempt) return attempt.result;

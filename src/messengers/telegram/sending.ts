@@ -18,6 +18,9 @@ export interface Place {
   readonly topic?: number;
 }
 
+type TextFields = { text: string; entities: StyledText["entities"][number][]; link_preview_options: object };
+type Destination = { chat_id: string; message_thread_id?: number };
+
 interface Sent {
   readonly message_id: number;
   readonly chat: { readonly id: number };
@@ -27,7 +30,7 @@ interface Sent {
 async function post(
   bot: Bot,
   { chat, topic }: Place,
-  request: (target: { chat_id: string; message_thread_id?: number }) => Request<Sent>,
+  request: (target: Destination) => Request<Sent>,
   signal: AbortSignal,
   seconds?: number,
 ): Promise<Post> {
@@ -49,12 +52,7 @@ async function post(
 }
 
 /** Tries `write` with the styles, and once more without if Telegram refuses them. */
-function withStyles<T>(
-  content: StyledText,
-  write: (
-    fields: { text: string; entities: StyledText["entities"][number][]; link_preview_options: object },
-  ) => Promise<T>,
-): Promise<T> {
+function withStyles<T>(content: StyledText, write: (fields: TextFields) => Promise<T>): Promise<T> {
   const attempt = ({ text, entities }: StyledText): Promise<T> =>
     write({ text, entities: [...entities], link_preview_options: { is_disabled: true } });
   return attempt(content).catch((error) =>
@@ -75,16 +73,10 @@ export function sendText(
       ? undefined
       : { message_id: replyTo, allow_sending_without_reply: true },
   };
-  return withStyles(
-    content,
-    (fields) =>
-      post(
-        bot,
-        place,
-        (target) => (api, signal) => api.sendMessage({ ...target, ...fields, ...extras }, signal),
-        signal,
-      ),
-  );
+  return withStyles(content, (fields) => {
+    const message = { ...fields, ...extras };
+    return post(bot, place, (to) => (api, signal) => api.sendMessage({ ...to, ...message }, signal), signal);
+  });
 }
 
 /** Replaces a message's text, and takes its buttons off. */
@@ -95,16 +87,15 @@ export async function replaceText(
   signal: AbortSignal,
 ): Promise<void> {
   const rest = { message_id: Number(message), reply_markup: { inline_keyboard: [] } };
-  await withStyles(
-    content,
-    (fields) =>
-      bot.inChat(
-        chat,
-        (chat_id) => (api, signal) => api.editMessageText({ chat_id, ...fields, ...rest }, signal),
-        signal,
-      ),
-  )
-    .catch((error) => says(error, /message is not modified/) || Promise.reject(error));
+  const edit = (fields: TextFields): Promise<unknown> =>
+    bot.inChat(
+      chat,
+      (chat_id) => (api, signal) => api.editMessageText({ chat_id, ...fields, ...rest }, signal),
+      signal,
+    );
+  await withStyles(content, edit).catch((error) =>
+    says(error, /message is not modified/) || Promise.reject(error)
+  );
 }
 
 export async function sendFile(
@@ -115,25 +106,14 @@ export async function sendFile(
 ): Promise<Post> {
   // grammY writes the name into a header without quotes.
   const file = (): InputFile => new InputFile(bytes, filename.replace(/[\s;"\\]/g, "_"));
-  const asDocument = (): Promise<Post> =>
-    post(
-      bot,
-      place,
-      (target) => (api, signal) => api.sendDocument({ ...target, document: file() }, signal),
-      signal,
-      UPLOAD_SECONDS,
-    );
-  if (!isImage) return await asDocument();
-  return await post(
-    bot,
-    place,
-    (target) => (api, signal) => api.sendPhoto({ ...target, photo: file() }, signal),
-    signal,
-    UPLOAD_SECONDS,
-  )
-    .catch((error) =>
-      says(error, /PHOTO_|IMAGE_|too big for a photo|wrong (?:type|file)/i)
-        ? asDocument()
-        : Promise.reject(error)
-    );
+  const upload = (request: (target: Destination) => Request<Sent>): Promise<Post> =>
+    post(bot, place, request, signal, UPLOAD_SECONDS);
+  try {
+    if (isImage) {
+      return await upload((target) => (api, signal) => api.sendPhoto({ ...target, photo: file() }, signal));
+    }
+  } catch (error) {
+    if (!says(error, /PHOTO_|IMAGE_|too big for a photo|wrong (?:type|file)/i)) throw error;
+  }
+  return await upload((target) => (api, signal) => api.sendDocument({ ...target, document: file() }, signal));
 }

@@ -8,6 +8,7 @@ import {
   type Messenger,
   MessengerError,
   type OutgoingMessage,
+  type Send,
 } from "../messenger.ts";
 import { RecentMessages } from "../recent_messages.ts";
 import { Bot } from "./bot.ts";
@@ -15,8 +16,6 @@ import { type CommandHandler, Listener } from "./listener.ts";
 import { buttonsFor, isTooLong, longBodyName, outgoingText, replyPromptText } from "./outgoing_messages.ts";
 import { isGroup, PRIVACY_ADVICE, seesOnlyReplies } from "./privacy.ts";
 import { replaceText, sendFile, sendText } from "./sending.ts";
-
-type Send = (signal: AbortSignal) => Promise<Post | undefined>;
 
 function readCopy(path: string, filename: string): Uint8Array {
   try {

@@ -1,5 +1,5 @@
 import { headOf, splitText } from "../../base/text/split_text.ts";
-import { MessengerError } from "../messenger.ts";
+import { MessengerError, type Send } from "../messenger.ts";
 import type { Bot } from "./bot.ts";
 import { type Place, sendFile, sendText } from "./sending.ts";
 import { inert, inertMarkdown, joined, styled } from "./styled_text.ts";
@@ -37,8 +37,8 @@ export function postSends(
   place: Place,
   heading: string,
   text: string,
-): ((signal: AbortSignal) => Promise<unknown>)[] {
-  const message = (title: string, part: string, note = "") => (signal: AbortSignal): Promise<unknown> =>
+): Send[] {
+  const message = (title: string, part: string, note = ""): Send => (signal) =>
     sendText(
       bot,
       place,
@@ -50,14 +50,9 @@ export function postSends(
   if (parts.length <= MOST_PARTS) {
     return parts.map((part, i) => message(`${heading} (${i + 1}/${parts.length})`, part));
   }
+  const file = { bytes: new TextEncoder().encode(text), filename: "message.md", isImage: false };
   return [
     message(heading, parts[0]!, "… The whole text follows as a file."),
-    (signal) =>
-      sendFile(
-        bot,
-        place,
-        { bytes: new TextEncoder().encode(text), filename: "message.md", isImage: false },
-        signal,
-      ),
+    (signal) => sendFile(bot, place, file, signal),
   ];
 }
