@@ -119,3 +119,12 @@ Deno.test("a short call that said only its reply has nothing to store", () => {
   log.add({ kind: "ending", text: "The answer.", isOk: true });
   assert.deepEqual(log.lastBatch("The answer."), []);
 });
+
+Deno.test("a call that is killed after its agent has answered leaves the answer, not the talk before it", () => {
+  using logs = openLog();
+  const { log, save, stored } = logs.next();
+  log.add({ kind: "text", text: "Looking.\n\nThe answer." });
+  log.add({ kind: "ending", text: "The answer.", isOk: true });
+  save();
+  assert.equal(stored(), "The answer.");
+});
