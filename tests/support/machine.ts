@@ -10,8 +10,8 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const HAIL = resolve(Deno.env.get("HAIL_BIN") ?? `${ROOT}/dist/hail`);
 
 const RUN_LIMIT_MS = 90_000;
-/** Deno's compiled code, which all homes share: compiling it anew would triple the cost of each first start. */
-const CODE_CACHE = `${ROOT}/.tools/code-cache`;
+/** The folder that scripts/offline keeps in memory. */
+const HOMES = Deno.env.get("HAIL_TEST_HOMES") || undefined;
 
 export interface RunOptions {
   /** `null` leaves stdin open and silent. */
@@ -23,7 +23,7 @@ export interface RunOptions {
 
 /** A fresh home folder, with an environment that holds nothing of the real one. */
 export class Machine implements AsyncDisposable {
-  readonly root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "hail-test-" }));
+  readonly root = Deno.realPathSync(Deno.makeTempDirSync(HOMES ? { dir: HOMES } : { prefix: "hail-test-" }));
   readonly home: string;
   readonly env: Record<string, string>;
   /** The hail that is installed. */
@@ -34,9 +34,13 @@ export class Machine implements AsyncDisposable {
     this.home = `${this.root}/${homeName}`;
     Deno.mkdirSync(`${this.home}/tools`, { recursive: true });
     Deno.mkdirSync(`${this.root}/tmp`);
-    Deno.mkdirSync(`${this.home}/.cache`);
-    Deno.mkdirSync(CODE_CACHE, { recursive: true });
-    Deno.symlinkSync(CODE_CACHE, `${this.home}/.cache/deno`);
+    if (HOMES) {
+      // Compiling hail anew in each home would triple the cost of each command's first start.
+      for (const folder of [`${HOMES}/code-cache`, `${this.home}/.cache`]) {
+        Deno.mkdirSync(folder, { recursive: true });
+      }
+      Deno.symlinkSync(`${HOMES}/code-cache`, `${this.home}/.cache/deno`);
+    }
     // The system's folders come without /usr/local/bin, where the user's own agents may be.
     this.env = {
       HOME: this.home,
