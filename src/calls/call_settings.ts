@@ -13,8 +13,7 @@ import { isTrusted, OPTION_NAMES, type OptionName, type Options, type Profile } 
 import type { Project } from "../config/project.ts";
 import type { Origin } from "../core/origin.ts";
 import { agentSign, checkIsPerson } from "../core/person_check.ts";
-import { isServer, type Services } from "../core/services.ts";
-import type { MissionTerms } from "./assignment.ts";
+import { isServer, type MissionTerms, type Services } from "../core/services.ts";
 import { extraArgumentsOf } from "./extra_arguments.ts";
 import type { Choices, Inherited } from "./follow_up.ts";
 import { effectiveMode } from "./guards.ts";

@@ -3,10 +3,13 @@ import { excerpt } from "../base/text/characters.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
-import { LIVE_PREFIX, PERSON } from "../config/names.ts";
+import { type Environment, findProgram } from "../config/environment.ts";
+import { InvalidSetting } from "../config/fields.ts";
+import { agentNameProblem, LIVE_PREFIX, PERSON } from "../config/names.ts";
 import type { Preset } from "../config/preset.ts";
-import type { Services } from "../core/services.ts";
-import { agentOfPreset, isInstalled, mayAskPresets, presetNamed } from "./askable_agents.ts";
+import type { Presets } from "../config/presets.ts";
+import { readAgent } from "../config/read_agent.ts";
+import { extensionsOf, type Services } from "../core/services.ts";
 
 export const NO_AGENTS_YET = "no agents yet. Add one with: hail add";
 
@@ -40,6 +43,50 @@ function notOnPath(name: string, preset: Preset | undefined, config: Config): Ha
   );
 }
 
+/** Until the agents file names an agent, the person can ask each preset whose program is on PATH. */
+export function mayAskPresets({ agents }: Config, caller: string): boolean {
+  return agents.size === 0 && caller === PERSON;
+}
+
+/** The preset that an agent's name can stand for: one that knows which program to run. */
+export async function presetNamed(name: string, presets: Presets): Promise<Preset | undefined> {
+  const preset = agentNameProblem(name) ? undefined : await presets.get(name);
+  return preset?.isShell ? undefined : preset;
+}
+
+export function isInstalled({ defaults }: Preset, environment: Environment): boolean {
+  return findProgram(defaults.get("bin")!, environment) !== undefined;
+}
+
+/** Throws `InvalidSetting` if the preset needs a setting that has no default. */
+export function agentOfPreset({ name }: Preset, presets: Presets): Promise<Agent> {
+  return readAgent(name, { preset: name }, { presets, sshReuse: true, warn() {} });
+}
+
+/** The presets whose program is on this machine's PATH. Nothing is run. */
+export async function findInstalled(presets: Presets, environment: Environment): Promise<Preset[]> {
+  const all = await Promise.all(presets.names().map((name) => presetNamed(name, presets)));
+  return all.filter((preset): preset is Preset => preset !== undefined && isInstalled(preset, environment));
+}
+
+/** The agents that `caller` can ask by name. */
+export async function askableAgents(
+  config: Config,
+  environment: Environment,
+  caller: string,
+): Promise<Agent[]> {
+  if (!mayAskPresets(config, caller)) return [...config.agents.values()];
+  const agents: Agent[] = [];
+  for (const preset of await findInstalled(config.presets, environment)) {
+    try {
+      agents.push(await agentOfPreset(preset, config.presets));
+    } catch (error) {
+      if (!(error instanceof InvalidSetting)) throw error;
+    }
+  }
+  return agents;
+}
+
 async function agentOnPath(name: string, { config, environment, warn }: Services): Promise<Agent> {
   const preset = await presetNamed(name, config.presets);
   if (!preset || !isInstalled(preset, environment)) {
@@ -64,7 +111,7 @@ function unknownAgent(name: string, config: Config): HailError {
 export async function findAgent(name: string, sender: string, services: Services): Promise<Agent> {
   const { config } = services;
   if (name.startsWith(LIVE_PREFIX) && (config.exists || sender === PERSON)) {
-    return await (await import("../live/sessions.ts")).liveAgent(name, services.journal(), config);
+    return await extensionsOf(services).liveAgent(name, services.journal(), config);
   }
   if (/^[\w.-]+\/[\w.-]+$/.test(name) && !name.startsWith(".")) {
     services.warn(`to ask a live session, write ${LIVE_PREFIX}${name}`);

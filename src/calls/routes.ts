@@ -6,8 +6,7 @@ import { absolutePath } from "../config/environment.ts";
 import { isReadOnly, isRequestMode } from "../config/modes.ts";
 import { loadProject, type Project } from "../config/project.ts";
 import { identify, type Origin, withWholeThreadId } from "../core/origin.ts";
-import type { Services } from "../core/services.ts";
-import type { Assignment } from "./assignment.ts";
+import { type Assignment, extensionsOf, type Services } from "../core/services.ts";
 import { callSettingsOf, defaultMode } from "./call_settings.ts";
 import { findAgent, missingConfig } from "./find_agent.ts";
 import { inheritedBy, lastThread } from "./follow_up.ts";
@@ -77,9 +76,15 @@ export async function planRoutes(
   ownAsk?: number,
 ): Promise<Routes> {
   const { clearance } = request;
-  const missions = request.mission || origin.lease ? await import("../missions/assign.ts") : undefined;
+  const assignToMission = request.mission || origin.lease
+    ? await extensionsOf(services).missions()
+    : undefined;
+  const { cwd = request.cwd, mission: approved } = clearance?.terms ?? {};
   const assign = (agent: Agent): Assignment | undefined =>
-    missions?.assign({ request, agent, origin, ownAsk }, services);
+    assignToMission?.(
+      { agent, origin, ownAsk, cwd, criteria: request.mission?.criteria, approved },
+      services,
+    );
   if (clearance) {
     const agent = await findAgent(clearance.agent, origin.sender, services);
     checkIsSameAgent(agent, clearance);

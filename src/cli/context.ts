@@ -11,6 +11,7 @@ import type { Access } from "../config/policy.ts";
 import { agentInEnvironment, callerOf } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { Runner } from "../runner/runner.ts";
+import { EXTENSIONS } from "../setup/extensions.ts";
 import { Journal } from "../store/journal.ts";
 import { reapedOnFirstUse } from "../store/reap.ts";
 import type { CommandIndex, Needs } from "./command_spec.ts";
@@ -83,7 +84,16 @@ export class CliContext {
 
   async services(): Promise<Services> {
     const { environment, runner, journal, warn, inform } = this;
-    return { environment, runner, journal, warn, inform, config: await this.config(), face: "cli" };
+    return {
+      environment,
+      runner,
+      journal,
+      warn,
+      inform,
+      config: await this.config(),
+      face: "cli",
+      extensions: EXTENSIONS,
+    };
   }
 
   /** With HAIL_DEBUG=1, sends the stack trace of each error to stderr, or else to the log of that name in hail's home. */

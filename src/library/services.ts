@@ -7,6 +7,7 @@ import type { Services } from "../core/services.ts";
 import { Runner } from "../runner/runner.ts";
 import { declareEmbedded } from "../runner/self.ts";
 import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
+import { EXTENSIONS } from "../setup/extensions.ts";
 import { Journal } from "../store/journal.ts";
 import { reapedOnFirstUse } from "../store/reap.ts";
 import type { CommonOptions } from "./types.ts";
@@ -34,7 +35,15 @@ export async function withServices<T>(
     interrupt.signal.throwIfAborted();
     const config = await loadConfig(environment);
     for (const warning of config.warnings) warn(warning);
-    const services: Services = { environment, config, runner, journal, warn, face: "library" };
+    const services: Services = {
+      environment,
+      config,
+      runner,
+      journal,
+      warn,
+      face: "library",
+      extensions: EXTENSIONS,
+    };
     checkAccess(services, access, "this part of the library");
     return await work(services, interrupt.signal);
   } catch (error) {

@@ -4,11 +4,9 @@ import { HailError, refusal } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
 import { isInside } from "../base/platform.ts";
 import { excerpt } from "../base/text/characters.ts";
-import type { Assignment, MissionTerms } from "../calls/assignment.ts";
-import type { Call } from "../calls/plan.ts";
 import { quoted } from "../calls/prompt.ts";
 import { absolutePath } from "../config/environment.ts";
-import type { Services } from "../core/services.ts";
+import type { Assignment, MissionTerms, Services, UnassignedCall } from "../core/services.ts";
 import type { Journal } from "../store/journal.ts";
 import type { Agreement, Contract } from "../store/missions/contracts.ts";
 import { newId } from "../store/missions/hai_format.ts";
@@ -19,11 +17,6 @@ import { watchForDrift } from "./drift/watch.ts";
 import { grantLease, leaseProblem, LONGEST_LEASE_MINUTES, validLease } from "./leases.ts";
 import { resolvePath } from "./project_path.ts";
 import { Refusal } from "./refusal.ts";
-
-type UnassignedCall = Omit<Call, "terms"> & {
-  /** The ask, if it is already recorded and has its lease. */
-  readonly ownAsk?: number;
-};
 
 function agreementFor(
   journal: Journal,
@@ -56,16 +49,15 @@ function leaseEnded({ code }: Refusal): HailError {
 }
 
 function missionTermsOf(
-  { request }: UnassignedCall,
+  { approved, criteria: given }: UnassignedCall,
   { contract }: Agreement,
   offered: readonly string[],
 ): MissionTerms {
   const { mission_id: id, contract_version: version, objective } = contract;
-  const approved = request.clearance?.terms.mission;
   if (approved && (approved.id !== id || approved.version !== version)) {
     throw refusal("the mission has changed since the request was prepared, so nothing ran.");
   }
-  const criteria = [...new Set(request.mission?.criteria)];
+  const criteria = [...new Set(given)];
   const unknown = criteria.find((name) => !offered.includes(name));
   if (unknown === undefined) {
     return { id, version, objective, criteria: criteria.length > 0 ? criteria : offered };
@@ -150,14 +142,13 @@ interface CallFolders {
 }
 
 function foldersOf(
-  { agent, request }: Pick<Call, "agent" | "request">,
+  { agent, cwd: asked }: UnassignedCall,
   agreement: Agreement,
   { environment, journal }: Services,
 ): CallFolders {
   const device = deviceHere(journal(), agreement);
   const root = rootOf(journal(), agreement, device, environment);
   if (agent.target.fixed) return agent.target.runsScripts ? { device, root } : { device };
-  const asked = request.clearance?.terms.cwd ?? request.cwd;
   if (agent.host) {
     const cwd = asked ?? agent.cwd ?? rootOf(journal(), agreement, agent.host, environment) ?? root;
     return { device, cwd, root: root && cwd && isInside(root, cwd) ? root : cwd ?? "~/" };

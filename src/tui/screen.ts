@@ -2,6 +2,7 @@
 
 import { HailError } from "../base/errors.ts";
 import type { Services } from "../core/services.ts";
+import { EXTENSIONS } from "../setup/extensions.ts";
 import { Browser } from "./browser.ts";
 import type { Style } from "./drawing/lines.ts";
 import { sentence } from "./drawing/paragraphs.ts";
@@ -55,7 +56,15 @@ export class Screen implements ScreenContext {
   services(): Services {
     const { environment, runner, journal } = this.host;
     const warn = (text: string): void => void (this.message = { text: `Warning: ${text}`, color: "yellow" });
-    return { environment, runner, journal, warn, config: this.config.current, face: "tui" };
+    return {
+      environment,
+      runner,
+      journal,
+      warn,
+      config: this.config.current,
+      face: "tui",
+      extensions: EXTENSIONS,
+    };
   }
 
   open(page: Page): void {

@@ -1,5 +1,5 @@
 import { HailError } from "../base/errors.ts";
-import { askableAgents } from "../calls/askable_agents.ts";
+import { askableAgents } from "../calls/find_agent.ts";
 import type { Agent } from "../config/agent.ts";
 import { ConfigWatcher } from "../config/agents_file.ts";
 import { type Config, loadConfig, parseConfig } from "../config/config.ts";

@@ -1,6 +1,6 @@
 import { settlesWithin } from "../base/async.ts";
 import { HailError, messageOf } from "../base/errors.ts";
-import { askableAgents } from "../calls/askable_agents.ts";
+import { askableAgents } from "../calls/find_agent.ts";
 import type { ListenAddress } from "../http/address.ts";
 import { PERSON } from "../config/names.ts";
 import { pageActions } from "./actions.ts";

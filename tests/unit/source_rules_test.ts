@@ -24,8 +24,6 @@ const FOLDERS = [
   "config",
   "base",
 ];
-/** Imports that still point up. */
-const UPWARD = ["runner/runner.ts", "calls/find_agent.ts", "calls/routes.ts"];
 
 const sources = new Map(
   globSync("**/*.ts", { cwd: `${ROOT}/src` }).map((
@@ -43,7 +41,7 @@ Deno.test("imports, dynamic ones too, follow a strict order of folders", () => {
   for (const path of sources.keys()) {
     assert.notEqual(layerOf(path), -1, `${path} is in no layer`);
     for (const target of importsOf(path, /(?:from |import\()"(\.[^"]+)"/g)) {
-      assert.ok(layerOf(target) >= layerOf(path) || UPWARD.includes(path), `${path} imports ${target}`);
+      assert.ok(layerOf(target) >= layerOf(path), `${path} imports ${target}`);
     }
   }
 });

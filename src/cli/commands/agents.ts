@@ -3,8 +3,13 @@
 import { HailError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
 import type { JsonObject } from "../../base/text/json.ts";
-import { askableAgents, findInstalled, mayAskPresets } from "../../calls/askable_agents.ts";
-import { missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
+import {
+  askableAgents,
+  findInstalled,
+  mayAskPresets,
+  missingConfig,
+  NO_AGENTS_YET,
+} from "../../calls/find_agent.ts";
 import { listProfiles, profileLine } from "../../calls/list_profiles.ts";
 import { ADVICE_REMARKS, adviceEnforcement, type Agent } from "../../config/agent.ts";
 import { parseConfig } from "../../config/config.ts";

@@ -7,6 +7,7 @@ import type { Variables } from "../../config/environment.ts";
 import { chooseAddress } from "../../http/address.ts";
 import { agentNameProblem } from "../../config/names.ts";
 import type { Services } from "../../core/services.ts";
+import { EXTENSIONS } from "../../setup/extensions.ts";
 import { CONFIG_FLAG, countFlag, defineCommand, type FlagsOf, switchFlag, textFlag } from "../command.ts";
 import type { CliContext } from "../context.ts";
 
@@ -28,7 +29,7 @@ async function runServer(
     const config = await loadConfig(environment);
     for (const warning of config.warnings) if (!warned.has(warning)) warn(warning);
     config.warnings.forEach((warning) => warned.add(warning));
-    return { environment, config, runner, journal, warn, face };
+    return { environment, config, runner, journal, warn, face, extensions: EXTENSIONS };
   };
   await cli.interruptible((shutdown) => serve(services, shutdown)).finally(() => cli.close());
 }

@@ -1,7 +1,7 @@
 // What may stand for a placeholder of the help, such as <agent>.
 
 import { statOrNothing } from "../../base/files.ts";
-import { askableAgents } from "../../calls/askable_agents.ts";
+import { askableAgents } from "../../calls/find_agent.ts";
 import { hailHome } from "../../config/environment.ts";
 import { REQUEST_MODES } from "../../config/modes.ts";
 import { PERSON } from "../../config/names.ts";

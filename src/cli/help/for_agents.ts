@@ -1,5 +1,5 @@
 import { messageOf } from "../../base/errors.ts";
-import { askableAgents } from "../../calls/askable_agents.ts";
+import { askableAgents } from "../../calls/find_agent.ts";
 import { PERSON } from "../../config/names.ts";
 import { agentLine } from "../commands/agents.ts";
 import type { CliContext } from "../context.ts";
