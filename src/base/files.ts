@@ -33,9 +33,9 @@ export function statOrNothing(path: string): Deno.FileInfo | undefined {
   }
 }
 
-export function removeIfPresent(path: string): void {
+export function removeIfPresent(path: string, options?: Deno.RemoveOptions): void {
   try {
-    Deno.removeSync(path);
+    Deno.removeSync(path, options);
   } catch (error) {
     if (!(error instanceof Deno.errors.NotFound)) throw error;
   }

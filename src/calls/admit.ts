@@ -8,7 +8,7 @@ import type { Services } from "../core/services.ts";
 import { addCall, type ContextRef, type NewCall } from "../store/asks.ts";
 import { audit, type Subject } from "../store/audit.ts";
 import { isUsable, useApproval } from "../store/decisions.ts";
-import { SHORT_WAIT_MS } from "../store/journal.ts";
+import { type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { addMessage, type Masked, masked } from "../store/messages.ts";
 import { addToOutbox } from "../store/outbox.ts";
 import { deadlockRefusal, isTurnTaken } from "./cost_turns.ts";
@@ -18,9 +18,9 @@ import { ApprovalGone } from "./frozen_call.ts";
 import { budgetRefusal, policyRefusal } from "./guards.ts";
 import { wakeMirror } from "./mirror.ts";
 import type { Plan } from "./plan.ts";
-import type { AskRequest } from "./request.ts";
 import type { Routes } from "./routes.ts";
-import { isLongMessage, keepContext } from "./thread_context.ts";
+import { type AskRequest, isLongMessage } from "./request.ts";
+import { hasPayload, recordPayload, writePayload } from "../store/payloads.ts";
 
 /** A call that has passed the guards and is in the journal. */
 export interface Admission {
@@ -79,6 +79,15 @@ export function subjectOf(
     approval: request.clearance?.approval,
     request_sha256: request.clearance?.digest,
   };
+}
+
+/** For every ask, since a thread's context expires a week after the last one. */
+function keepContext(journal: Journal, thread: string, texts: Entry["kept"]): void {
+  const context = { kind: "context", id: thread } as const;
+  for (const { sha256: name, text } of texts) {
+    if (!hasPayload(journal, { ...context, name })) writePayload(journal, { ...context, name }, text);
+  }
+  if (hasPayload(journal, context)) recordPayload(journal, context);
 }
 
 function record(

@@ -15,9 +15,8 @@ import { pairRefusal } from "./guards.ts";
 import { clipTo, HISTORY_CHARACTERS } from "./history.ts";
 import { quoted } from "./prompt.ts";
 import { type Room, roomBeside } from "./prompt_size.ts";
-import type { AskRequest } from "./request.ts";
 import { submit } from "./submit.ts";
-import { isLongMessage } from "./thread_context.ts";
+import { type AskRequest, isLongMessage } from "./request.ts";
 import { applyRetention } from "./retention.ts";
 
 const FEWEST_MEMBERS = 2;

@@ -18,8 +18,8 @@ import type { KeptConversation } from "../store/conversations.ts";
 import type { Journal } from "../store/journal.ts";
 import { contextBlock, quoted } from "./prompt.ts";
 import type { Room } from "./prompt_size.ts";
-import type { AskRequest } from "./request.ts";
-import { isLongMessage, keptContext } from "./thread_context.ts";
+import { type AskRequest, isLongMessage } from "./request.ts";
+import { readPayload } from "../store/payloads.ts";
 
 /** About a quarter of a usual model's window, which leaves room for a large diff and for the work. */
 export const HISTORY_CHARACTERS = 200_000;
@@ -96,7 +96,9 @@ function contextBlocks(
   const [blocks, leftOut]: [string[], string[]] = [[], []];
   for (const ref of new Map(refs.toReversed().map((ref) => [ref.sha256, ref])).values()) {
     if (has.has(ref.sha256)) continue;
-    const text = ref.bytes <= left ? keptContext(journal, thread, ref) : undefined;
+    const text = ref.bytes <= left
+      ? readPayload(journal, { kind: "context", id: thread, name: ref.sha256 })
+      : undefined;
     const block = text === undefined ? undefined : contextBlock({ name: nameOf(ref), text });
     // A tenth of a tight prompt stays for the exchanges, without which the context says little.
     if (block && countBytes(block) <= room.bytes * 0.9) {

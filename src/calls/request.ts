@@ -43,3 +43,8 @@ export interface AskRequest extends Placement {
 export function missionPart(isWanted = false, criteria: readonly string[] = []): AskRequest["mission"] {
   return isWanted || criteria.length > 0 ? { criteria } : undefined;
 }
+
+/** A long message, such as a piped diff, is kept for its thread as context is. */
+export function isLongMessage(message: string): boolean {
+  return message.length > 8000;
+}

@@ -10,7 +10,6 @@ import type { Environment } from "../config/environment.ts";
 import { type HumanSettings, loadHumanSettings } from "../config/human.ts";
 import { MESSENGER_NAMES } from "../config/messengers.ts";
 import type { Face, Services } from "../core/services.ts";
-import { sweepQuestionFiles } from "../decisions/question_files.ts";
 import { type DaemonStatus, readDaemonRequest } from "../ipc/protocol.ts";
 import { LiveHub } from "../live/hub.ts";
 import type { Messenger } from "../messengers/messenger.ts";
@@ -71,9 +70,8 @@ class Daemon {
   /** The questions that are being passed on to another machine, by id. */
   readonly #relays = new Map<string, Promise<void>>();
   readonly #settings: ConfigWatcher<HumanSettings | undefined>;
-  /** By `performance.now`, as is `#sweptAt`. */
+  /** By `performance.now`. */
   #busyAt = performance.now();
-  #sweptAt = -Infinity;
 
   constructor(readonly endpoint: Endpoint, readonly options: DaemonOptions) {
     const { environment, journal, echo } = options;
@@ -245,10 +243,6 @@ class Daemon {
     tickPageDeliveries(journal, this.#page.problem);
     this.#outbox.tick();
     this.#hub.tick();
-    if (performance.now() - this.#sweptAt > 2000) {
-      this.#sweptAt = performance.now();
-      sweepQuestionFiles(journal);
-    }
   }
 
   #mustHandOver(): boolean {

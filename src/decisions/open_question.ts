@@ -21,11 +21,12 @@ import type { Upload } from "./attachments.ts";
 import { checkChannel } from "./channel.ts";
 import { labelInContext, showInHerdr } from "./herdr.ts";
 import { type Content, hidesSomething, maskContent } from "./masked_content.ts";
-import { exactOutcome, keepRequest, sweepQuestionFiles } from "./question_files.ts";
+import { exactOutcome, keepRequest } from "./question_files.ts";
 import type { RelayOpening } from "./relay/protocol.ts";
 import { checkRequest, threadText } from "./request.ts";
 import { transportsFor } from "./transports.ts";
 import { waitForAnswer } from "./wait_for_answer.ts";
+import { reapPayloads, recordPayload } from "../store/payloads.ts";
 
 /** What a face knows of a question. Whatever it leaves out comes from the settings. */
 export interface Draft extends
@@ -153,6 +154,7 @@ export function createQuestion(journal: Journal, question: NewQuestion): void {
       }
     }
     attachQuestion(journal, decision ?? id, { ...asker, id, request: shown });
+    recordPayload(journal, { kind: "question", id }, decision);
     addMessage(journal, { ...asker, recipient: PERSON, kind: request.kind, mode: "", text });
     if (request.transports.includes("local")) markDelivered(journal, id);
   });
@@ -166,7 +168,7 @@ export function releaseQuestion(journal: Journal, id: string, reason: string): v
       forgetAsker(journal, id);
     });
   if (!journal.unlessBusy(SHORT_WAIT_MS, release)) journal.defer(release);
-  sweepQuestionFiles(journal);
+  reapPayloads(journal);
 }
 
 /** Shows in Herdr that a question has been asked, or how it has ended. Never throws. */

@@ -14,8 +14,9 @@ import {
   setProblem,
 } from "./decisions.ts";
 import type { Journal } from "./journal.ts";
-import { reapDecision, removeSpentApprovalFiles } from "./reap_decisions.ts";
+import { reapDecision } from "./reap_decisions.ts";
 import { settle } from "./settle.ts";
+import { reapPayloads } from "./payloads.ts";
 
 export interface Approval extends Decision<Subject> {
   readonly state: "awaiting" | "approved" | "used" | "rejected" | "expired";
@@ -60,7 +61,7 @@ export function whyEnded({ id, state, subject, task }: Approval): HailError {
 /** Ends an approval that has not been used, and returns it as it then is. Anybody may say no. */
 export function rejectApproval(journal: Journal, id: string, by: Actor): Approval {
   settle(journal, lookAtApproval(journal, id).id, "rejected", { by });
-  removeSpentApprovalFiles(journal);
+  reapPayloads(journal);
   return lookAtApproval(journal, id);
 }
 
@@ -84,5 +85,5 @@ export function releaseApproval(journal: Journal, id: string, problem: string | 
     setHolder(journal, id, null);
     setProblem(journal, id, problem ?? null);
   });
-  removeSpentApprovalFiles(journal);
+  reapPayloads(journal);
 }

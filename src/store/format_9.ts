@@ -1,3 +1,4 @@
+import { statOrNothing } from "../base/files.ts";
 import type { Step } from "./schema.ts";
 
 export const FORMAT_9: readonly Step[] = [
@@ -434,5 +435,44 @@ export const FORMAT_9: readonly Step[] = [
       overdue, outcome, ended, holder, expires
     FROM decisions WHERE question IS NOT NULL;
   `,
+  },
+  {
+    name: "payloads",
+    sql: `
+  -- A payload whose record is gone keeps its row, with no owner, until its file has been removed.
+  CREATE TABLE payloads (
+    kind TEXT NOT NULL, id TEXT NOT NULL,
+    path TEXT NOT NULL,               -- in hail's home
+    task TEXT REFERENCES tasks (id) ON DELETE SET NULL,
+    thread TEXT REFERENCES threads (thread) ON DELETE SET NULL,
+    decision TEXT REFERENCES decisions (id) ON DELETE SET NULL,
+    kept_since REAL NOT NULL,         -- a result or a context expires a week after this
+    PRIMARY KEY (kind, id)
+  ) WITHOUT ROWID;
+  `,
+    // The files stay where they are, since moving them could not be part of the transaction.
+    carryFiles(journal, from) {
+      const folders = {
+        result: "spool",
+        approval: "approvals",
+        question: "questions",
+        ...from > 7 && { context: "context" },
+      };
+      for (const [kind, folder] of from === 0 ? [] : Object.entries(folders)) {
+        if (!statOrNothing(`${journal.home}/${folder}`)) continue;
+        for (const { name } of Deno.readDirSync(`${journal.home}/${folder}`)) {
+          if (kind !== "context" && !/^(?:[ka]-[\da-f]{8}|[\da-f]{12})\b/.test(name)) continue;
+          journal.run(
+            `INSERT INTO payloads VALUES (?1, ?2, ?3, (SELECT id FROM tasks WHERE id = ?2 AND ?1 = 'result'),
+               (SELECT thread FROM threads WHERE thread = ?2 AND ?1 = 'context'),
+               (SELECT id FROM decisions WHERE ?2 IN (id, question) AND ?1 != 'context'), ?4)`,
+            kind,
+            name,
+            `${folder}/${name}`,
+            Number(statOrNothing(`${journal.home}/${folder}/${name}`)?.mtime ?? 0) / 1000,
+          );
+        }
+      }
+    },
   },
 ];

@@ -4,6 +4,8 @@ import { sweepPending } from "./pending.ts";
 import { pruneDecisions } from "./questions.ts";
 import { rebuild } from "./rebuild.ts";
 import { DAY } from "./spending.ts";
+import { payloadPath, reapPayloads } from "./payloads.ts";
+import { removeIfPresent, statOrNothing } from "../base/files.ts";
 
 /** Small enough that asks in other processes hardly wait for the write lock. */
 const BATCH = 5000;
@@ -27,19 +29,31 @@ function pruneMessages(journal: Journal, before: number): number {
   }
 }
 
+/** For threads that go on without their first asks. It needs the lock: an ask's texts come before its row. */
+function dropUnusedContext(journal: Journal): void {
+  for (const { id } of journal.all<{ id: string }>("SELECT id FROM payloads WHERE kind = 'context'")) {
+    const used = journal.all<{ sha256: string }>(
+      `SELECT value ->> 'sha256' AS sha256 FROM messages CROSS JOIN calls ON ask = messages.id, json_each(context)
+       WHERE thread = ?`,
+      id,
+    ).map(({ sha256 }) => sha256);
+    const folder = payloadPath(journal, { kind: "context", id });
+    for (const { name } of statOrNothing(folder) ? [...Deno.readDirSync(folder)] : []) {
+      if (!used.includes(name)) removeIfPresent(`${folder}/${name}`);
+    }
+  }
+}
+
 /**
  * Deletes what is older than `days` and has ended, down to the bytes on the disk. Returns how many messages went.
- * A row that belongs to another goes with it, by its foreign key. `sweepFiles` removes the files that rows refer to.
+ * A row that belongs to another goes with it, by its foreign key.
  */
 export async function prune(
   journal: Journal,
   days: number,
   by: Actor,
-  sweepFiles: () => void,
 ): Promise<number> {
   const before = journal.clock.now() - days * DAY;
-  // Before their rows go, without which the files would count as those of questions being made.
-  sweepFiles();
   const changesBefore = journal.changes();
   journal.run("DELETE FROM tasks WHERE updated < ? AND has_ended", before);
   const deleted = pruneMessages(journal, before);
@@ -58,7 +72,8 @@ export async function prune(
     );
     pruneDecisions(journal, before);
   });
-  sweepFiles();
+  reapPayloads(journal, before);
+  journal.transaction(() => dropUnusedContext(journal));
   journal.locks.sweep();
   sweepPending(journal);
   // The person's own prune always erases, which also finishes one that was cut short.

@@ -18,6 +18,7 @@ import { reapLeases } from "./missions/leases.ts";
 import { dropPending, readPending } from "./pending.ts";
 import { reapDecisions } from "./reap_decisions.ts";
 import { endTask, type TaskEnd, type TaskKind } from "./tasks.ts";
+import { reapPayloads } from "./payloads.ts";
 
 const KILLED = "hail was killed before the agent had answered, or could not record the answer.";
 
@@ -101,6 +102,7 @@ const STEPS: readonly ((journal: Journal) => void)[] = [
   reapDriftChecks,
   reapLeases,
   reapDecisions,
+  reapPayloads,
 ];
 
 /**

@@ -1,6 +1,5 @@
 // Ends the decisions whose holder has died, whose time is up or whose thread was stopped.
 
-import { entriesOlderThan, removeIfPresent, statOrNothing } from "../base/files.ts";
 import { followClock } from "./clock.ts";
 import {
   type Decision,
@@ -15,9 +14,6 @@ import { BRIEF_WAIT_MS, type Journal } from "./journal.ts";
 import { outcomeAtDeadline } from "./listener_health.ts";
 import { pendingAnswer } from "./questions.ts";
 import { ASKER_GONE, closeQuestion, recordPendingAnswer, removeCodeFile, settle } from "./settle.ts";
-
-/** How long a frozen call's file may be without its row, which is written after it. */
-const ORPHAN_SECONDS = 600;
 
 /** Whether a process, here or on another machine, is taken to be waiting for the decision. */
 export function isAwaited(journal: Journal, decision: Decision, time: number): boolean {
@@ -74,21 +70,6 @@ export function reapDecision<About>(
   return readDecision(journal, id);
 }
 
-export function approvalPath({ home }: Journal, id = ""): string {
-  return `${home}/approvals/${id}`;
-}
-
-/** Removes the frozen calls of the approvals that have ended. */
-export function removeSpentApprovalFiles(journal: Journal): void {
-  const folder = approvalPath(journal);
-  if (!statOrNothing(folder)) return;
-  const old = new Set(entriesOlderThan(folder, ORPHAN_SECONDS).map(({ name }) => name));
-  for (const { name } of [...Deno.readDirSync(folder)].filter(({ name }) => name.startsWith("a-"))) {
-    const approval = readDecision(journal, name);
-    if (approval ? !isOpen(approval) : old.has(name)) removeIfPresent(approvalPath(journal, name));
-  }
-}
-
 /** Removes the codes' files that were written after their gate had ended, or that a killed process left. */
 export function removeSpentCodeFiles(journal: Journal): void {
   for (const gate of decisionsWhere(journal, "code_folder IS NOT NULL AND closed IS NOT NULL")) {
@@ -101,6 +82,5 @@ export function removeSpentCodeFiles(journal: Journal): void {
 
 export function reapDecisions(journal: Journal): void {
   for (const { id } of openDecisions(journal)) reapDecision(journal, id);
-  removeSpentApprovalFiles(journal);
   removeSpentCodeFiles(journal);
 }

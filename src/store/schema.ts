@@ -18,6 +18,8 @@ export interface OldJournal {
 export interface Step {
   readonly name: string;
   readonly sql: string;
+  /** For what the journal of format `from` kept beside it. */
+  carryFiles?(journal: OldJournal, from: number): void;
 }
 
 /** From an empty file, or from hail-agent's. Both have `user_version` 0. */

@@ -29,9 +29,12 @@ function runSteps(journal: OldJournal): void {
   const from = formatOf(journal);
   if (from === FORMAT) return;
   if (from > 0) checkNoOldWork(journal);
-  for (const { name, sql } of [...FORMATS].flatMap(([format, steps]) => format > from ? steps : [])) {
+  for (
+    const { name, sql, carryFiles } of [...FORMATS].flatMap(([format, steps]) => format > from ? steps : [])
+  ) {
     try {
       journal.execute(sql);
+      carryFiles?.(journal, from);
     } catch (cause) {
       if (!(cause instanceof UnfitJournal)) throw cause;
       throw new UnfitJournal(

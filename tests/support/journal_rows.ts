@@ -149,3 +149,17 @@ export function untilPostRecorded(machine: Machine, id: string | number = "") {
     () => machine.query("SELECT 1 FROM posts WHERE ? IN ('', message)", String(id)).length,
   );
 }
+
+/** Makes the payloads of a task or a thread that much older. */
+export function agePayloads(machine: Machine, id: string, seconds: number) {
+  machine.query("UPDATE payloads SET kept_since = kept_since - ? WHERE id = ?", seconds, id);
+}
+
+/** For how many more seconds a task's exact result is kept. */
+export function secondsLeftOfResult(machine: Machine, task: string) {
+  const [{ kept_since }] = machine.query(
+    "SELECT kept_since FROM payloads WHERE kind = 'result' AND id = ?",
+    task,
+  );
+  return Number(kept_since) + 7 * 86_400 - Date.now() / 1000;
+}

@@ -1,5 +1,4 @@
 import { HailError } from "../../base/errors.ts";
-import { replaceFile, statOrNothing } from "../../base/files.ts";
 import { sha256 } from "../../base/text/sha256.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { loadHumanSettings } from "../../config/human.ts";
@@ -9,12 +8,12 @@ import { audit } from "../../store/audit.ts";
 import { followClock } from "../../store/clock.ts";
 import { addDecision, isOpen } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
-import { approvalPath } from "../../store/reap_decisions.ts";
 import { entryOf, subjectOf } from "../admit.ts";
 import { type ClearedRequest, fingerprintOf, type Settled } from "../frozen_call.ts";
 import type { Plan } from "../plan.ts";
 import { digestOf, refInUse } from "../tasks/send.ts";
 import { type Preview, previewOf } from "./preview.ts";
+import { payloadPath, readPayload, recordPayload, writePayload } from "../../store/payloads.ts";
 
 const MOST_OPEN = 32;
 
@@ -51,13 +50,16 @@ function freeze(plan: Plan): Frozen {
 
 /** The open approval with all that it is bound to. Throws a refusal if it has ended, or its file was changed. */
 export function readPrepared(journal: Journal, id: string): Prepared {
-  const path = approvalPath(journal, lookAtApproval(journal, id).id);
-  const text = statOrNothing(path) ? Deno.readTextFileSync(path) : "";
+  const payload = { kind: "approval", id: lookAtApproval(journal, id).id } as const;
+  const text = readPayload(journal, payload) ?? "";
   const approval = lookAtApproval(journal, id);
   if (!isOpen(approval)) throw whyEnded(approval);
   const digest = sha256(text);
   if (digest !== approval.subject.request_sha256) {
-    throw new HailError("refused", `${path} is not as it was prepared, so it will not run. Ask anew.`);
+    throw new HailError(
+      "refused",
+      `${payloadPath(journal, payload)} is not as it was prepared, so it will not run. Ask anew.`,
+    );
   }
   const { request, settled, preview }: Frozen = JSON.parse(text);
   // A file of format 7 has the history only as the person is shown it.
@@ -94,7 +96,6 @@ export async function prepare(plan: Plan, services: Services): Promise<Prepared>
     request_sha256: sha256(text),
   };
   const { sender } = plan.origin;
-  Deno.mkdirSync(approvalPath(journal), { recursive: true, mode: 0o700 });
   const open = journal.transaction(() => {
     const time = followClock(journal);
     const earlier = earlierTry(journal, request, sender);
@@ -114,7 +115,8 @@ export async function prepare(plan: Plan, services: Services): Promise<Prepared>
       expires: time + approvalSeconds,
     });
     audit(journal, "prepared", { name: sender, via: services.face }, subject);
-    replaceFile(approvalPath(journal, id), new TextEncoder().encode(text));
+    writePayload(journal, { kind: "approval", id }, text);
+    recordPayload(journal, { kind: "approval", id });
     return id;
   });
   return readPrepared(journal, open);

@@ -7,7 +7,7 @@ import { masked } from "../../store/messages.ts";
 import { endTask, isActive, type Task, type TaskEnd } from "../../store/tasks.ts";
 import { untilRecorded } from "../../store/until_recorded.ts";
 import { type Answer, partialOf } from "../ask.ts";
-import { spoolResult } from "./spool.ts";
+import { reapPayloads, recordPayload, writePayload } from "../../store/payloads.ts";
 
 export function endOfAnswer({ ok, reply: result, problem: error }: Answer): TaskEnd {
   return ok ? { status: "completed", result } : { status: "failed", result, error, failure: "agent_error" };
@@ -30,8 +30,15 @@ export function endWithCall(journal: Journal, askId: number, error: unknown): Ta
 export function recordTaskEnd(journal: Journal, id: string, end: TaskEnd): void {
   const { status, result: exact = "", error = "" } = end;
   const result = masked(status === "completed" ? exact : maskCutSecret(exact));
-  if (result !== exact) spoolResult(journal, id, exact);
-  endTask(journal, id, { ...end, result, error: masked(error) });
+  const payload = result === exact ? undefined : { kind: "result", id } as const;
+  if (payload) writePayload(journal, payload, exact);
+  const maskedEnd = { ...end, result, error: masked(error) };
+  journal.transaction(() => {
+    if (payload) recordPayload(journal, payload);
+    endTask(journal, id, maskedEnd);
+  });
+  // A task that ends in the queue still has its order.
+  reapPayloads(journal);
 }
 
 /** An empty file, which takes no space. It tells other processes that a full disk keeps the task from ending. */

@@ -8,7 +8,7 @@ import type { Journal } from "../../store/journal.ts";
 import { reap } from "../../store/reap.ts";
 import { orderCallsToEnd } from "../../store/stop_orders.ts";
 import { callsOfTask, isActive, markCancelling, readTask, type Task } from "../../store/tasks.ts";
-import { expireSoon, spooledResult } from "./spool.ts";
+import { expirePayloadIn, readPayload } from "../../store/payloads.ts";
 
 /** The task as it is now, with its result masked. Throws `not_found`. */
 export function lookAtTask(journal: Journal, id: string): Task {
@@ -40,14 +40,14 @@ export async function waitForTask(
 export const MASKED_NOTICE =
   "This copy has its secrets masked. The exact text was collected before, or is for another caller.";
 
-/** The task with its result unmasked, if that is still spooled and is for this caller or the person. */
+/** The task with its result unmasked, if that is still kept and is for this caller or the person. */
 export function withExactResult(
   journal: Journal,
   task: Task,
   caller: string,
 ): Task & { readonly isMasked: boolean } {
   const isEntitled = !isActive(task) && (caller === task.caller || caller === PERSON);
-  const exact = isEntitled ? spooledResult(journal, task.id) : undefined;
+  const exact = isEntitled ? readPayload(journal, { kind: "result", id: task.id }) : undefined;
   return {
     ...task,
     result: exact ?? task.result,
@@ -55,9 +55,11 @@ export function withExactResult(
   };
 }
 
-/** To be called when `caller` has been given the whole result. It stays a while, since a pipe may have dropped it. */
+/** To be called when `caller` has been given the whole result. It stays ten minutes, since a pipe may have dropped it. */
 export function markDelivered(journal: Journal, task: Task, caller: string): void {
-  if (!isActive(task) && caller === task.caller) expireSoon(journal, task.id);
+  if (!isActive(task) && caller === task.caller) {
+    expirePayloadIn(journal, { kind: "result", id: task.id }, 600);
+  }
 }
 
 /** Ends the task's agent, or takes it out of the queue. A task that has ended stays as it is. */

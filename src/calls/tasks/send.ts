@@ -25,6 +25,7 @@ import { warnOfLeftOut } from "../plan.ts";
 import type { Routes } from "../routes.ts";
 import { endWithCall, recordTaskEnd } from "./ending.ts";
 import type { WorkOrder } from "./worker.ts";
+import { recordPayload, writePayload } from "../../store/payloads.ts";
 
 export interface Sent {
   readonly task: Task;
@@ -89,25 +90,24 @@ function checkRoom(journal: Journal, { maxRunning, maxQueued }: Services["config
   );
 }
 
-async function handOver(
-  task: Task,
-  request: ClearedRequest,
-  { askId, plan }: Admission,
-  services: Services,
-): Promise<void> {
+function keepOrder(journal: Journal, id: string, request: ClearedRequest, { askId, plan }: Admission): void {
   const { origin, agent } = plan;
   const order: WorkOrder = {
     request: { ...request, thread: origin.thread, mode: origin.mode },
     origin,
     agent: agent.name,
     askId,
-    secrets: knownSecrets(),
   };
+  writePayload(journal, { kind: "order", id }, JSON.stringify(order));
+  recordPayload(journal, { kind: "order", id });
+}
+
+async function handOver(task: Task, askId: number, services: Services): Promise<void> {
   try {
-    // On stdin, so that the unmasked message is in no file and no process list.
+    // The worker needs hail's own secrets for masking. They go on its stdin, since they must never reach the disk.
     await services.runner.startWorker(
       ["_task", task.id],
-      JSON.stringify(order),
+      JSON.stringify(knownSecrets()),
       services.config.secretVariables,
     );
   } catch (error) {
@@ -155,6 +155,7 @@ export async function asTask(routes: Routes, services: Services): Promise<Sent> 
     const { agent, skill } = request;
     const task = { kind: "sent", caller: callerOf(services), agent, skill, ref, digest } as const;
     const id = createTask(journal, [admission.askId], task);
+    keepOrder(journal, id, request, admission);
     return { task: readTask(journal, id)!, admission };
   });
   wakeMirror(services);
@@ -164,7 +165,7 @@ export async function asTask(routes: Routes, services: Services): Promise<Sent> 
     const { plan } = recorded.admission;
     announce(plan, services);
     warnOfLeftOut(plan.agent, plan.followUp ?? plan.fresh, services);
-    await handOver(recorded.task, request, recorded.admission, services);
+    await handOver(recorded.task, recorded.admission.askId, services);
   }
   return { task: recorded.task, reused: !recorded.admission };
 }

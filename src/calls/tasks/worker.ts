@@ -17,15 +17,14 @@ import type { ClearedRequest } from "../frozen_call.ts";
 import { policyRefusal, rateRefusal } from "../guards.ts";
 import { planRoutes } from "../routes.ts";
 import { endOfAnswer, endTaskWhenPossible, endWithCall } from "./ending.ts";
+import { reapPayloads } from "../../store/payloads.ts";
 
-/** What a sender hands to its worker: a call that is already admitted. */
+/** What a sender leaves for its worker: a call that is already admitted. */
 export interface WorkOrder {
   readonly request: ClearedRequest;
   readonly origin: Origin;
   readonly agent: string;
   readonly askId: number;
-  /** For masking alone. The worker inherits none of the variables that hold hail's tokens. */
-  readonly secrets?: readonly string[];
 }
 
 /** A look at the queue is cheap. Checking that the workers ahead still live costs more. */
@@ -117,6 +116,8 @@ async function runInTurn(
 ): Promise<Answer> {
   const { request, origin, agent, askId } = order;
   const services = await waitForTurn(id, order, sent, signal);
+  // The order is delivered, now that the task has started.
+  reapPayloads(services.journal());
   // Planned again, so that the history has the replies that came while the task was queued.
   const routes = await planRoutes(request, origin, services, askId);
   const plan = routes.find((route) => route.agent.name === agent);

@@ -3,21 +3,22 @@ import { runTask, type WorkOrder } from "../../calls/tasks/worker.ts";
 import { markWork } from "../../store/work_marks.ts";
 import { awaitsWorker, takeOver } from "../../store/tasks.ts";
 import { defineCommand } from "../command.ts";
+import { readPayload } from "../../store/payloads.ts";
 
-/** JSON may spell one character of the largest message and context with six. */
-const MAX_ORDER_BYTES = 105_000_000;
+const MAX_SECRETS_BYTES = 10_000_000;
 
 export const taskWorkerCommand = defineCommand({
   synopsis: "_task <task>",
-  brief: "Run the task whose order send has put on stdin. A second start does nothing",
+  brief: "Run a task that send has recorded. A second start does nothing",
   access: "none",
   needs: "call",
   readsOwnArguments: true,
   async run(cli, _, id = "") {
     const journal = cli.journal();
     if (!awaitsWorker(journal, id)) return;
-    const order: WorkOrder = JSON.parse(await cli.terminal.readInput(MAX_ORDER_BYTES));
-    order.secrets?.forEach(addKnownSecret);
+    const secrets: string[] = JSON.parse(await cli.terminal.readInput(MAX_SECRETS_BYTES));
+    secrets.forEach(addKnownSecret);
+    const order: WorkOrder = JSON.parse(readPayload(journal, { kind: "order", id })!);
     await cli.interruptible(async (signal) => {
       if (!takeOver(journal, id, order.askId)) return;
       const unmark = markWork(journal.home, { holder: journal.locks.id, id });

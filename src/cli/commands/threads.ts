@@ -4,13 +4,13 @@ import { until } from "../../base/async.ts";
 import { HailError } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { utcTime } from "../../base/text/times.ts";
-import { pruneJournal } from "../../calls/retention.ts";
 import { resolveId } from "../../store/ids.ts";
 import { lastMessageId, latestMessages } from "../../store/messages.ts";
 import { reap } from "../../store/reap.ts";
 import { resumeThread, stopThread } from "../../store/stop_orders.ts";
 import { callTree, starterOf, threadMessages, threadOverview } from "../../store/thread_contents.ts";
 import { latestThreads } from "../../store/thread_lists.ts";
+import { prune } from "../../store/prune.ts";
 import { addNote } from "../../store/threads.ts";
 import {
   countFlag,
@@ -193,7 +193,7 @@ export const pruneCommand = defineCommand({
     },
   },
   async run({ journal, terminal, caller }, { days }) {
-    const deleted = await pruneJournal(journal(), days, { name: caller, via: "cli" });
+    const deleted = await prune(journal(), days, { name: caller, via: "cli" });
     terminal.print(`Deleted ${counted(deleted, "message")} older than ${counted(days, "day")}.`);
   },
 });

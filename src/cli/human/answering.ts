@@ -5,7 +5,7 @@ import { formatDuration } from "../../base/text/times.ts";
 import { agentSign, checkIsPerson } from "../../core/person_check.ts";
 import { answer, answerable, personAtTerminal, withdrawQuestion } from "../../decisions/answering.ts";
 import { typeOf } from "../../decisions/attachments.ts";
-import { attachmentPath, exactRequest, sweepQuestionFiles } from "../../decisions/question_files.ts";
+import { attachmentPath, exactRequest } from "../../decisions/question_files.ts";
 import { headingOf, originLine } from "../../decisions/request.ts";
 import type { Reaction } from "../../messengers/messenger.ts";
 import { completeId } from "../../store/ids.ts";
@@ -26,7 +26,6 @@ const ANSWER_FLAGS = {
 /** The person gets them exact, and an agent masked. */
 function waitingQuestions(cli: CliContext): Question[] {
   const journal = cli.journal();
-  sweepQuestionFiles(journal);
   return openQuestions(journal).map((question) => ({
     ...question,
     request: (!agentSign(cli.environment.variables) && exactRequest(journal, question.id)) ||

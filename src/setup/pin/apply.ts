@@ -137,7 +137,7 @@ export async function undoPin(name: string, context: PinContext): Promise<void> 
       report(`removed the agent ${names.entry} from ${config.path}`);
     }
     if (await setBlock(names, [])) report(`removed the alias ${names.alias} from ${names.sshConfig}`);
-    [names.keyPath, `${names.keyPath}.pub`].forEach(removeIfPresent);
+    [names.keyPath, `${names.keyPath}.pub`].forEach((path) => removeIfPresent(path));
     if (key) report(`removed the key ${names.keyPath}`);
   });
 }

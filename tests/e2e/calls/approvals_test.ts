@@ -290,8 +290,8 @@ Deno.test(
       [1, 2, 3].map(() => prepare(machine, ["--thread=t"])),
     );
     machine.write(
-      `.hail/approvals/${edited}`,
-      machine.read(`.hail/approvals/${edited}`).replace("the cache", "it all"),
+      `.hail/payloads/approval-${edited}`,
+      machine.read(`.hail/payloads/approval-${edited}`).replace("the cache", "it all"),
     );
     await machine.fails(7, ["approve", edited], /not as it was prepared/);
 

@@ -3,6 +3,7 @@ import { globSync } from "node:fs";
 import { awaitedApproval, connectClient } from "../../support/delegating.ts";
 import { fakeClaude, historySent } from "../../support/fake_claude.ts";
 import { largeDiff } from "../../support/large_diff.ts";
+import { agePayloads } from "../../support/journal_rows.ts";
 import { gate, HAIL, Machine } from "../../support/machine.ts";
 import { until } from "../../support/waiting.ts";
 
@@ -161,7 +162,7 @@ Deno.test("a new session gets the thread's context exactly, and the exchanges th
     assert.ok(prompt.includes(`[a] ${findings.join("\n> ")}\n`));
     assert.doesNotMatch(stderr, /warning/);
   }
-  const modes = globSync(".hail/context/**", { cwd: machine.home }).map((path) =>
+  const modes = globSync(".hail/payloads/**", { cwd: machine.home }).map((path) =>
     Deno.statSync(machine.path(path)).mode & 0o77
   );
   assert.deepEqual(modes, [0, 0, 0, 0, 0]);
@@ -176,8 +177,7 @@ Deno.test("a new session gets the thread's context exactly, and the exchanges th
 Deno.test("kept context expires a week after the thread's last call, or with a prune, and hail says so", async () => {
   await using machine = new Machine();
   machine.fake(KEEPER);
-  const age = (thread: string, days: number) =>
-    Deno.utimeSync(machine.path(`.hail/context/${thread}`), 0, Date.now() / 1000 - days * 86_400);
+  const age = (thread: string, days: number) => agePayloads(machine, thread, days * 86_400);
   for (const thread of ["old", "used"]) {
     await machine.ok([
       "fake",
@@ -193,14 +193,17 @@ Deno.test("kept context expires a week after the thread's last call, or with a p
   assert.match(machine.read("prompt"), /Mind the gap/);
   age("old", 7.1);
   await machine.ok(["prune", "--days=2"]);
-  assert.deepEqual([machine.has(".hail/context/old"), machine.has(".hail/context/used")], [false, true]);
+  assert.deepEqual([machine.has(".hail/payloads/context-old"), machine.has(".hail/payloads/context-used")], [
+    false,
+    true,
+  ]);
   assert.match(
     (await machine.hail(["fake", "x", "--thread=old"])).stderr,
     /without the context \S*notes.md \(expired\)/,
   );
   age("used", 7.1);
   await machine.ok(["fake", "x"]);
-  assert.ok(!machine.has(".hail/context/used"));
+  assert.ok(!machine.has(".hail/payloads/context-used"));
 });
 
 Deno.test("history fits an agent's way in, and an agent's own ask gets only that pair's exchanges", async () => {

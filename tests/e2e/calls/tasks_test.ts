@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { untilPartialReplySaved } from "../../support/journal_rows.ts";
+import { agePayloads, untilPartialReplySaved } from "../../support/journal_rows.ts";
 import { gate, HAIL, jsonLines, Machine } from "../../support/machine.ts";
 import { send, statuses } from "../../support/tasks.ts";
 import { isAlive, signal, until, untilGone } from "../../support/waiting.ts";
@@ -169,19 +169,19 @@ Deno.test("a secret reaches the agent and its collector exactly, and is ten minu
   assert.equal(stdout, "token=[redacted]\n");
   assert.match(stderr, /This copy has its secrets masked/);
   assert.equal((await machine.json(["status", id], sender))[0].result, "token=hunter2");
-  assert.equal(Deno.statSync(machine.path(`.hail/spool/${id}`)).mode! & 0o777, 0o600);
+  assert.equal(Deno.statSync(machine.path(`.hail/payloads/result-${id}`)).mode! & 0o777, 0o600);
   assert.equal(await machine.ok(["wait", id]), "token=hunter2");
   assert.equal(await machine.ok(["wait", id], sender), "token=hunter2");
-  const spooled = machine.path(`.hail/spool/${id}`);
-  Deno.utimeSync(spooled, 0, Number(Deno.statSync(spooled).mtime) / 1000 - 601);
+  agePayloads(machine, id, 601);
   await machine.ok(["fake", "x"]);
   assert.equal((await machine.spawn("grep", ["-r", "hunter2", ".hail"]).done).code, 1);
 
   const uncollected = (await send(machine, "fake", "token=hunter2")).id;
   await machine.ok(["tail", uncollected]);
-  Deno.utimeSync(machine.path(`.hail/spool/${uncollected}`), 0, 0);
+  assert.ok(machine.has(`.hail/payloads/result-${uncollected}`));
+  agePayloads(machine, uncollected, 7 * 86_400 + 1);
   await machine.ok(["fake", "x"]);
-  assert.ok(!machine.has(`.hail/spool/${uncollected}`));
+  assert.ok(!machine.has(`.hail/payloads/result-${uncollected}`));
 });
 
 Deno.test("a task that waits for a task of its own does not block it in the queue", async () => {

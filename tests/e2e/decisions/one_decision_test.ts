@@ -110,7 +110,7 @@ Deno.test("a waiting approval, open questions and rows without a question are ca
   // The frozen call's file has had the same form since format 7.
   const env = { HAIL_HOME: current.path("home") };
   const id = await machine.ok(["fake", "--mode=request-approval", "Delete the cache"], { env });
-  const frozen = current.read(`home/approvals/${id}`);
+  const frozen = current.read(`home/payloads/approval-${id}`);
   machine.write(`.hail/approvals/${id}`, frozen);
   const subject = { agent: "fake", mode: "execute", thread: "t", approval: id };
   const digest = createHash("sha256").update(frozen).digest("hex");

@@ -35,7 +35,7 @@ Deno.test("with no transport, ask exits 1 and names both ways on, and local need
   await endsWith(asker, 0, "Yes\n");
   assert.equal(await machine.ok(["human", "pending"]), "no pending questions");
   await machine.fails(1, ["human", "answer", id, "--choice", "no"], /already has its answer/);
-  assert.deepEqual([machine.daemons(), [...Deno.readDirSync(machine.path(".hail/questions"))]], [[], []]);
+  assert.deepEqual([machine.daemons(), [...Deno.readDirSync(machine.path(".hail/payloads"))]], [[], []]);
 });
 
 Deno.test("pending and the answer have herdr-hitl's JSON, and its flags are read as Go reads them", async () => {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { untilPartialReplySaved } from "../../support/journal_rows.ts";
+import { secondsLeftOfResult, untilPartialReplySaved } from "../../support/journal_rows.ts";
 import { gate, jsonLines, Machine } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
 import { isAlive, signal, until, untilGone } from "../../support/waiting.ts";
@@ -220,8 +220,7 @@ Deno.test("a long reply comes in pages that add up to it exactly", async () => {
   }
   assert.deepEqual([pages.length, pages.every(({ result }) => result.isWellFormed())], [4, true]);
   assert.equal(pages.map(({ result }) => result).join(""), reply);
-  const { mtime } = Deno.statSync(machine.path(`.hail/spool/${pages[0].task}`));
-  assert.ok(Number(mtime) + 7 * 86_400_000 <= Date.now() + 600_000);
+  assert.ok(secondsLeftOfResult(machine, pages[0].task) <= 600);
   assert.match(
     (await mcp.call("hail_thread", { thread: "t1" })).text,
     /^There is more: call hail_thread\(thread="t1", offset=\d+\)/,

@@ -68,7 +68,7 @@ Deno.test("a step forward deletes no history, context, result or approval", need
   await machine.ok(["wait", (await machine.ok(["send", "fake", "sent"])).split(" ")[0]]);
   await machine.fails(7, ["fake", "--mode=execute", "act"], /was not given/);
   const kept = () => ({
-    files: globSync(".hail/{spool/*,context/*/*,approvals/*}", { cwd: machine.home }).length,
+    files: globSync(".hail/payloads/{result-*,context-*/*,approval-*}", { cwd: machine.home }).length,
     approvals: storedApprovals(machine).map(({ status }) => status),
     first: machine.query("SELECT min(id) AS id FROM messages")[0].id,
   });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { awaitedApproval, connectClient, RECORDER, YES } from "../../support/delegating.ts";
-import { ageHistory, storedTranscript } from "../../support/journal_rows.ts";
+import { ageHistory, secondsLeftOfResult, storedTranscript } from "../../support/journal_rows.ts";
 import { largeDiff } from "../../support/large_diff.ts";
 import { startSession } from "../../support/live_session.ts";
 import { HAIL, Machine } from "../../support/machine.ts";
@@ -18,7 +18,7 @@ Deno.test("a result that went into head can still be collected exactly", async (
     "First line\n",
   );
   assert.equal((await machine.hail(["wait", id])).stdout, result);
-  const left = Number(Deno.statSync(machine.path(`.hail/spool/${id}`)).mtime) + 7 * 86_400_000 - Date.now();
+  const left = 1000 * secondsLeftOfResult(machine, id);
   assert.ok(left > 500_000 && left <= 600_000, String(left));
 });
 

@@ -123,7 +123,7 @@ Deno.test(
     machine.fake(RECORDER);
     await tui.press("y");
     const code = await tui.code();
-    const file = `.hail/approvals/${id}`;
+    const file = `.hail/payloads/approval-${id}`;
     machine.write(file, machine.read(file).replaceAll("the cache", "everything"));
     await tui.press(code, "Enter");
     await tui.shows(/is not as it was\s+prepared/);

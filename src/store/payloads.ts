@@ -1,0 +1,157 @@
+// The journal holds only masked text. What must be delivered exactly is a payload: an owner-only file, or a folder of
+// them, with a row that ties it to its task, thread or decision.
+
+import { isOutOfSpace } from "../base/errors.ts";
+import {
+  entriesOlderThan,
+  parentFolder,
+  removeIfPresent,
+  replaceFile,
+  statOrNothing,
+} from "../base/files.ts";
+import { cutoffForAge } from "./clock.ts";
+import { isOpen, readDecision } from "./decisions.ts";
+import { BRIEF_WAIT_MS, type Journal } from "./journal.ts";
+import { hasMessengerWork } from "./questions.ts";
+import { isAwaited } from "./reap_decisions.ts";
+
+const WEEK = 7 * 86_400;
+/** How long a payload may be without its row, which is committed after it. */
+const ORPHAN_SECONDS = 600;
+
+/** Each kind of payload, and the column for the record that it belongs to. */
+const OWNER_COLUMNS = {
+  /** A task's request, until the task starts. */
+  order: "task",
+  /** A task's result, if masking changes it. */
+  result: "task",
+  /** A folder with the context of a thread's asks, each text named by its hash. */
+  context: "thread",
+  /** The frozen call that an approval is for. */
+  approval: "decision",
+  /** A folder with a question's request, its attachments and its answer. */
+  question: "decision",
+} as const;
+
+export interface Payload {
+  readonly kind: keyof typeof OWNER_COLUMNS;
+  /** That of its task, thread, approval or question. */
+  readonly id: string;
+  /** One file of a payload that is a folder. */
+  readonly name?: string;
+}
+
+/** A payload from before the upgrade stays where it was, which only its row tells. */
+export function payloadPath(journal: Journal, { kind, id, name }: Payload): string {
+  const row = journal.get<{ path: string }>("SELECT path FROM payloads WHERE kind = ? AND id = ?", kind, id);
+  return `${journal.home}/${row?.path ?? `payloads/${kind}-${id}`}${name === undefined ? "" : `/${name}`}`;
+}
+
+/** Needs no lock. A new payload lasts only if `recordPayload` follows. */
+export function writePayload(journal: Journal, payload: Payload, content: string | Uint8Array): void {
+  const path = payloadPath(journal, payload);
+  Deno.mkdirSync(parentFolder(path), { recursive: true, mode: 0o700 });
+  replaceFile(path, typeof content === "string" ? new TextEncoder().encode(content) : content);
+}
+
+/** Ties a payload to its record, in that record's transaction. Doing so again starts its week anew. */
+export function recordPayload(journal: Journal, { kind, id }: Payload, owner = id): void {
+  journal.run(
+    `INSERT INTO payloads (kind, id, path, ${OWNER_COLUMNS[kind]}, kept_since) VALUES (?1, ?2, ?3, ?4, ?5)
+     ON CONFLICT DO UPDATE SET ${OWNER_COLUMNS[kind]} = ?4, kept_since = ?5`,
+    kind,
+    id,
+    `payloads/${kind}-${id}`,
+    owner,
+    journal.clock.now(),
+  );
+}
+
+export function hasPayload(journal: Journal, payload: Payload): boolean {
+  return statOrNothing(payloadPath(journal, payload)) !== undefined;
+}
+
+/** Undefined once it has been delivered or has expired. */
+export function readPayload(journal: Journal, payload: Payload): string | undefined {
+  try {
+    return new TextDecoder("utf-8", { ignoreBOM: true }).decode(
+      Deno.readFileSync(payloadPath(journal, payload)),
+    );
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return undefined;
+    throw error;
+  }
+}
+
+/** Tidying must not cost a caller its result, so it gives way to a held lock or a full disk. */
+function tidy(journal: Journal, write: () => void): void {
+  try {
+    journal.unlessBusy(BRIEF_WAIT_MS, () => journal.transaction(write));
+  } catch (error) {
+    if (!isOutOfSpace(error)) throw error;
+  }
+}
+
+/** Cuts a payload's week down to `seconds` from now. */
+export function expirePayloadIn(journal: Journal, payload: Payload, seconds: number): void {
+  if (!hasPayload(journal, payload)) return;
+  tidy(journal, () => {
+    const since = cutoffForAge(journal, WEEK) + seconds;
+    journal.run(
+      "UPDATE payloads SET kept_since = ? WHERE kind = ? AND id = ?",
+      since,
+      payload.kind,
+      payload.id,
+    );
+  });
+}
+
+/** A question's answer is for its asker alone. The rest stays while a messenger still has to show it. */
+function isQuestionSpent(journal: Journal, id: string): boolean {
+  const decision = readDecision(journal, id);
+  if (decision?.isAsking || (decision?.id === id && isAwaited(journal, decision, journal.clock.now()))) {
+    return false;
+  }
+  removeIfPresent(payloadPath(journal, { kind: "question", id, name: "answer" }));
+  return !hasMessengerWork(journal, id);
+}
+
+function spentPayloads(journal: Journal, before: number): Payload[] {
+  return journal.all<Payload & { isSpent: number | null }>(
+    `SELECT kind, id, CASE
+       WHEN coalesce(task, thread, decision) IS NULL THEN 1
+       WHEN kind = 'order' THEN NOT EXISTS (SELECT 1 FROM calls WHERE calls.task = payloads.task AND state = 'queued')
+       WHEN decision IS NULL THEN kept_since < ?
+     END AS isSpent FROM payloads WHERE isSpent IS NOT 0`,
+    before,
+  ).filter(({ kind, id, isSpent }) =>
+    isSpent ?? (kind === "question" ? isQuestionSpent(journal, id) : !isOpen(readDecision(journal, id)!))
+  );
+}
+
+/** Removes the payloads that nobody will need: those delivered, a week old, or last kept before `before`. */
+export function reapPayloads(journal: Journal, before = -Infinity): void {
+  const paths = new Set(journal.all<{ path: string }>("SELECT path FROM payloads").map(({ path }) => path));
+  const folder = `${journal.home}/payloads`;
+  const isOrphan = ({ name }: Deno.DirEntry): boolean => !paths.has(`payloads/${name}`);
+  // The first look spares every other entry its `stat`.
+  if (statOrNothing(folder) && [...Deno.readDirSync(folder)].some(isOrphan)) {
+    for (const { name } of entriesOlderThan(folder, ORPHAN_SECONDS).filter(isOrphan)) {
+      removeIfPresent(`${folder}/${name}`, { recursive: true });
+    }
+  }
+  if (paths.size === 0) return;
+  const cutoff = Math.max(before, cutoffForAge(journal, WEEK));
+  const remove = (payload: Payload): void =>
+    removeIfPresent(payloadPath(journal, payload), { recursive: true });
+  const spent = spentPayloads(journal, cutoff);
+  if (spent.length === 0) return;
+  // A thread's context can be renewed at any moment, so only that waits for the lock.
+  spent.filter(({ kind }) => kind !== "context").forEach(remove);
+  tidy(journal, () => {
+    for (const payload of spentPayloads(journal, cutoff)) {
+      remove(payload);
+      journal.run("DELETE FROM payloads WHERE kind = ? AND id = ?", payload.kind, payload.id);
+    }
+  });
+}
