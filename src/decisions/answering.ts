@@ -10,13 +10,13 @@ import { isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { isOverdue } from "../store/listener_health.ts";
 import { masked } from "../store/messages.ts";
-import { type Answerer, type Outcome, viaOf } from "../store/question_outcome.ts";
+import { type Answerer, type QuestionOutcome, viaOf } from "../store/question_outcome.ts";
 import { keepPendingAnswer, type Question, readQuestion } from "../store/questions.ts";
 import { reapDecision } from "../store/reap_decisions.ts";
 import { ASKER_GONE, closeQuestion, type GateSubject, settle } from "../store/settle.ts";
 import { keepAnswer } from "./question_files.ts";
 
-const WHY_CLOSED: Record<Outcome["status"], string> = {
+const WHY_CLOSED: Record<QuestionOutcome["status"], string> = {
   answered: "This question already has its answer.",
   timeout: "This question has expired, so that does not count.",
   canceled: "This question was withdrawn or declined, so that does not count.",
@@ -82,7 +82,7 @@ export function answerable(journal: Journal, id: string): Question | string {
   return relayHost ? `This question was passed on to ${relayHost}. Answer it there.` : question;
 }
 
-function outcomeOf(reaction: Reaction, { request }: Question, by: Answerer): Outcome | string {
+function outcomeOf(reaction: Reaction, { request }: Question, by: Answerer): QuestionOutcome | string {
   if ("declines" in reaction) return { status: "canceled", by, reason: "declined" };
   if ("choice" in reaction) {
     return request.choices[reaction.choice]
@@ -95,12 +95,12 @@ function outcomeOf(reaction: Reaction, { request }: Question, by: Answerer): Out
 }
 
 /** Keeps a typed answer as the person wrote it, if the journal's copy will differ. */
-export function keepExactAnswer(journal: Journal, id: string, { text }: Outcome): void {
+export function keepExactAnswer(journal: Journal, id: string, { text }: QuestionOutcome): void {
   if (text !== undefined && masked(text) !== text) keepAnswer(journal, id, text);
 }
 
 function answerQuestion(journal: Journal, id: string, reaction: Reaction, by: Answerer): string | undefined {
-  const take = (record: (outcome: Outcome) => string | undefined): string | undefined => {
+  const take = (record: (outcome: QuestionOutcome) => string | undefined): string | undefined => {
     const question = answerable(journal, id);
     if (typeof question === "string") return question;
     // An answer from elsewhere may have been given in time, and held up on its way.

@@ -11,7 +11,7 @@ import { addDecision, readDecision } from "../store/decisions.ts";
 import { markDelivered } from "../store/deliveries.ts";
 import { type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { addMessage, masked } from "../store/messages.ts";
-import { type Outcome, outcomeLine } from "../store/question_outcome.ts";
+import { outcomeLine, type QuestionOutcome } from "../store/question_outcome.ts";
 import type { QuestionOrigin, QuestionRequest } from "../store/question_request.ts";
 import { type Asker, attachQuestion, forgetAsker, openQuestions, readQuestion } from "../store/questions.ts";
 import { ASKER_GONE, closeQuestion } from "../store/settle.ts";
@@ -29,7 +29,7 @@ import { waitForAnswer } from "./wait_for_answer.ts";
 import { reapPayloads, recordPayload } from "../store/payloads.ts";
 
 /** What a face knows of a question. Whatever it leaves out comes from the settings. */
-export interface Draft extends
+export interface QuestionDraft extends
   Pick<
     QuestionRequest,
     "kind" | "title" | "body" | "choices" | "allowsText" | "declineLabel" | "approveVia"
@@ -51,7 +51,7 @@ export interface Draft extends
   readonly subject?: Subject;
 }
 
-export interface DatedOutcome extends Outcome {
+export interface DatedOutcome extends QuestionOutcome {
   /** Unix seconds. */
   readonly at: number;
 }
@@ -86,7 +86,7 @@ export function senderFor(label: string | undefined): string {
   return label !== undefined && isName(label) && label !== PERSON ? label : UNKNOWN_AGENT;
 }
 
-function requestOf(draft: Draft, label: string, services: HumanServices): QuestionRequest {
+function requestOf(draft: QuestionDraft, label: string, services: HumanServices): QuestionRequest {
   const {
     kind,
     title,
@@ -114,7 +114,7 @@ function requestOf(draft: Draft, label: string, services: HumanServices): Questi
   return request;
 }
 
-interface NewQuestion extends Pick<Draft, "uploads" | "decision" | "subject"> {
+interface NewQuestion extends Pick<QuestionDraft, "uploads" | "decision" | "subject"> {
   readonly id: string;
   /** Exact. */
   readonly request: QuestionRequest;
@@ -186,7 +186,7 @@ export async function reportToHerdr(
 
 /** Routes, checks and masks a draft. Throws if it cannot be asked. `opening` is for a question that is passed on. */
 export async function composeQuestion(
-  draft: Draft,
+  draft: QuestionDraft,
   services: HumanServices,
 ): Promise<NewQuestion & { readonly opening?: RelayOpening }> {
   const { settings, environment: { variables } } = services;
@@ -211,7 +211,7 @@ export async function composeQuestion(
 
 /** Records a question and sends it on its way. Throws, with nothing recorded, if it cannot be asked. */
 export async function openQuestion(
-  draft: Draft,
+  draft: QuestionDraft,
   services: HumanServices,
   signal: AbortSignal,
 ): Promise<HeldQuestion> {

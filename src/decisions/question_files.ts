@@ -2,7 +2,7 @@
 
 import type { Journal } from "../store/journal.ts";
 import { hasPayload, type Payload, payloadPath, readPayload, writePayload } from "../store/payloads.ts";
-import type { Outcome } from "../store/question_outcome.ts";
+import type { QuestionOutcome } from "../store/question_outcome.ts";
 import type { QuestionRequest } from "../store/question_request.ts";
 import type { Upload } from "./attachments.ts";
 
@@ -45,7 +45,7 @@ export function keepAnswer(journal: Journal, id: string, text: string): void {
 }
 
 /** The outcome with a typed answer as the person wrote it, while that is still kept. */
-export function exactOutcome(journal: Journal, id: string, outcome: Outcome): Outcome {
+export function exactOutcome(journal: Journal, id: string, outcome: QuestionOutcome): QuestionOutcome {
   return outcome.text === undefined
     ? outcome
     : { ...outcome, text: readPayload(journal, fileOf(id, "answer")) ?? outcome.text };

@@ -3,7 +3,7 @@ import { HailError } from "../base/errors.ts";
 import type { Variables } from "../config/environment.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { readChoices } from "../decisions/choices.ts";
-import { type Draft, openQuestion } from "../decisions/open_question.ts";
+import { openQuestion, type QuestionDraft } from "../decisions/open_question.ts";
 import { answerText, failureKind, withoutAnswer } from "../store/question_outcome.ts";
 import { checkArguments, QUESTION } from "./options.ts";
 import { withServices } from "./services.ts";
@@ -16,7 +16,7 @@ export function askPerson(
 ): Promise<PersonAnswer> {
   checkArguments({ title: z.string(), options: QUESTION }, { title, options });
   const { message = "", choices = [], free = true, timeoutSeconds, thread, agent } = options;
-  const draft: Draft = {
+  const draft: QuestionDraft = {
     kind: "question",
     title,
     body: message,

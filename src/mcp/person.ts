@@ -7,7 +7,7 @@ import { isInAllowedFolder, whyPrivate } from "../config/private_paths.ts";
 import type { Services } from "../core/services.ts";
 import { readUpload, type Upload } from "../decisions/attachments.ts";
 import { readChoices } from "../decisions/choices.ts";
-import type { Draft } from "../decisions/open_question.ts";
+import type { QuestionDraft } from "../decisions/open_question.ts";
 import { exactOutcome, exactRequest } from "../decisions/question_files.ts";
 import { answerText, failureKind, withoutAnswer } from "../store/question_outcome.ts";
 import { type Question, readQuestion } from "../store/questions.ts";
@@ -81,7 +81,7 @@ export async function waitForQuestion(
 }
 
 /** The question lives as long as the client does, or until its request is cancelled before it has an id. */
-async function reachPerson(draft: Draft, context: ToolContext): Promise<ToolResult> {
+async function reachPerson(draft: QuestionDraft, context: ToolContext): Promise<ToolResult> {
   const { services, signal, disconnected, stayFor } = context;
   const { openQuestion } = await import("../decisions/open_question.ts");
   const cancelled = new AbortController();
@@ -117,7 +117,7 @@ const MESSAGE_INPUT = {
 function messageIn(
   { title, message = "", attach = [], thread }: z.infer<z.ZodObject<typeof MESSAGE_INPUT>>,
   services: Services,
-): Pick<Draft, "title" | "body" | "uploads" | "thread"> {
+): Pick<QuestionDraft, "title" | "body" | "uploads" | "thread"> {
   return { title, body: message, uploads: attach.map((path) => uploadInFolder(path, services)), thread };
 }
 

@@ -8,7 +8,7 @@ import type { Journal } from "./journal.ts";
 import { masked } from "./messages.ts";
 import { readMeta, writeMeta } from "./meta.ts";
 import { daemonLockPath } from "./process_locks.ts";
-import type { Outcome } from "./question_outcome.ts";
+import type { QuestionOutcome } from "./question_outcome.ts";
 import { readQuestion } from "./questions.ts";
 
 /** SQL for when a question's clock started. */
@@ -189,7 +189,11 @@ function timingOf(journal: Journal, id: string): Timing | undefined {
  * How an open question ends if its time is up. A timeout lets the asker use its default, so it must mean that the
  * person really said nothing. `awakeAt` is given only by the process that waits for the question.
  */
-export function outcomeAtDeadline(journal: Journal, id: string, awakeAt?: number): Outcome | undefined {
+export function outcomeAtDeadline(
+  journal: Journal,
+  id: string,
+  awakeAt?: number,
+): QuestionOutcome | undefined {
   const timing = timingOf(journal, id);
   if (!timing || timing.due === null) return undefined;
   const { started, due, overdue } = timing;

@@ -10,7 +10,7 @@ export interface Answerer {
   readonly username?: string;
 }
 
-export interface Outcome {
+export interface QuestionOutcome {
   /** Only a notice ends as `delivered`. `failed` means that the person was not reached, or could not be heard. */
   readonly status: "answered" | "timeout" | "canceled" | "failed" | "delivered";
   /** An index into the choices. */
@@ -27,12 +27,12 @@ export function viaOf({ transport, user_id }: Answerer): string {
 }
 
 /** The label of the choice, or the typed text. */
-export function answerText({ choice, text = "" }: Outcome, { choices }: QuestionRequest): string {
+export function answerText({ choice, text = "" }: QuestionOutcome, { choices }: QuestionRequest): string {
   return choice === undefined ? text : choices[choice]?.label ?? "";
 }
 
 /** How a question ended, for the person. */
-export function outcomeLine(outcome: Outcome, request: QuestionRequest): string {
+export function outcomeLine(outcome: QuestionOutcome, request: QuestionRequest): string {
   const { status, by, reason = "" } = outcome;
   const who = by?.username ?? by?.user_id;
   const byWhom = who ? ` by ${who}` : "";
@@ -43,12 +43,12 @@ export function outcomeLine(outcome: Outcome, request: QuestionRequest): string 
 }
 
 /** How a question ended, for an asker that got no answer. */
-export function withoutAnswer(outcome: Outcome, request: QuestionRequest): string {
+export function withoutAnswer(outcome: QuestionOutcome, request: QuestionRequest): string {
   return `${outcomeLine(outcome, request).replace(/\.?$/, ".")} This is not an approval.`;
 }
 
 /** What a caller should make of an outcome that is no answer. */
-export function failureKind({ status, by }: Outcome): ErrorKind {
+export function failureKind({ status, by }: QuestionOutcome): ErrorKind {
   if (status === "canceled") return by ? "refused" : "interrupted";
   return status === "timeout" ? "temporary" : "other";
 }

@@ -5,7 +5,7 @@ import type { DecisionKind } from "./decisions.ts";
 import type { Journal } from "./journal.ts";
 import { masked } from "./messages.ts";
 import { keepPending, readPending } from "./pending.ts";
-import type { Outcome } from "./question_outcome.ts";
+import type { QuestionOutcome } from "./question_outcome.ts";
 import type { QuestionRequest } from "./question_request.ts";
 
 /** Where in the journal a question stands. */
@@ -27,7 +27,7 @@ export interface Question extends Asker {
   readonly deadline?: number;
   readonly holder?: string;
   /** Masked. Absent while it is open. */
-  readonly outcome?: Outcome;
+  readonly outcome?: QuestionOutcome;
   readonly ended?: number;
 }
 
@@ -70,7 +70,7 @@ export function recordedQuestion(journal: Journal, id: string): Question | undef
   return row && fromRow(row);
 }
 
-export function pendingAnswer(journal: Journal, id: string): Outcome | undefined {
+export function pendingAnswer(journal: Journal, id: string): QuestionOutcome | undefined {
   return readPending(journal, `${id}.answer`);
 }
 
@@ -82,7 +82,7 @@ export function readQuestion(journal: Journal, id: string): Question | undefined
 }
 
 /** Keeps an answer that the journal is too busy to take. False if the question has ended otherwise. */
-export function keepPendingAnswer(journal: Journal, id: string, outcome: Outcome): boolean {
+export function keepPendingAnswer(journal: Journal, id: string, outcome: QuestionOutcome): boolean {
   keepPending(journal, `${id}.answer`, JSON.parse(maskedJson(outcome)));
   return JSON.stringify(readQuestion(journal, id)?.outcome) === maskedJson(outcome);
 }

@@ -16,7 +16,7 @@ import { addMessage, masked } from "./messages.ts";
 import { recordEvent } from "./missions/events.ts";
 import { isId } from "./missions/hai_format.ts";
 import { dropPending } from "./pending.ts";
-import { answerText, type Outcome, outcomeLine, viaOf } from "./question_outcome.ts";
+import { answerText, outcomeLine, type QuestionOutcome, viaOf } from "./question_outcome.ts";
 import { maskedJson, pendingAnswer, readQuestion, recordedQuestion } from "./questions.ts";
 
 /** Why an owner gate is cancelled, with what its question then says. The names are those of HAI-MCP's events. */
@@ -100,7 +100,7 @@ function enterState(
 }
 
 /** The state that a question's outcome gives its decision, if any. Only the person's first choice is a yes. */
-function stateAfter(decision: Decision, { status, choice, by }: Outcome): DecisionState | undefined {
+function stateAfter(decision: Decision, { status, choice, by }: QuestionOutcome): DecisionState | undefined {
   const isYesOrNo = decision.kind === "permission" || outlivesQuestion(decision);
   if (isYesOrNo && by) return status === "answered" && choice === 0 ? "approved" : "rejected";
   if (outlivesQuestion(decision)) {
@@ -112,7 +112,7 @@ function stateAfter(decision: Decision, { status, choice, by }: Outcome): Decisi
 }
 
 /** Writes a question's outcome, and tells its thread. False if it has one already. */
-function endQuestion(journal: Journal, id: string, outcome: Outcome): boolean {
+function endQuestion(journal: Journal, id: string, outcome: QuestionOutcome): boolean {
   const question = recordedQuestion(journal, id);
   if (!question || question.outcome) return false;
   const { status, by } = outcome;
@@ -137,7 +137,7 @@ function endQuestion(journal: Journal, id: string, outcome: Outcome): boolean {
   return true;
 }
 
-function recordOutcome(journal: Journal, id: string, outcome: Outcome): boolean {
+function recordOutcome(journal: Journal, id: string, outcome: QuestionOutcome): boolean {
   if (!endQuestion(journal, id, outcome)) return false;
   const decision = readDecision(journal, id)!;
   const state = stateAfter(decision, outcome);
@@ -158,7 +158,7 @@ export function recordPendingAnswer(journal: Journal, id: string): boolean {
 }
 
 /** Ends a question, and settles its decision accordingly. False if the question had an outcome already. */
-export function closeQuestion(journal: Journal, id: string, outcome: Outcome): boolean {
+export function closeQuestion(journal: Journal, id: string, outcome: QuestionOutcome): boolean {
   if (readQuestion(journal, id)?.outcome) {
     journal.unlessBusy(BRIEF_WAIT_MS, () => recordPendingAnswer(journal, id));
     return false;

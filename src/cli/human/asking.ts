@@ -8,9 +8,9 @@ import { readUpload } from "../../decisions/attachments.ts";
 import { readChoices } from "../../decisions/choices.ts";
 import {
   type DatedOutcome,
-  type Draft,
   type HeldQuestion,
   openQuestion,
+  type QuestionDraft,
 } from "../../decisions/open_question.ts";
 import { answerText, withoutAnswer } from "../../store/question_outcome.ts";
 import { type FlagsOf, listFlag, switchFlag, textFlag } from "../command.ts";
@@ -93,7 +93,11 @@ function attachedPaths(flags: QuestionFlags, environment: Environment): string[]
     .map((path) => absolutePath(path, environment));
 }
 
-async function readDraft(kind: Draft["kind"], cli: CliContext, flags: QuestionFlags): Promise<Draft> {
+async function readDraft(
+  kind: QuestionDraft["kind"],
+  cli: CliContext,
+  flags: QuestionFlags,
+): Promise<QuestionDraft> {
   return {
     kind,
     title: flags.title ?? "",
@@ -111,7 +115,7 @@ async function readDraft(kind: Draft["kind"], cli: CliContext, flags: QuestionFl
 
 /** Asks, and has `present` show the outcome before anything is tidied away. */
 export async function asking(
-  draft: Draft,
+  draft: QuestionDraft,
   cli: CliContext,
   present: (ended: DatedOutcome, held: HeldQuestion) => number | void,
   isVerbose = false,

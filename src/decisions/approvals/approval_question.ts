@@ -12,14 +12,14 @@ import { withoutAnswer } from "../../store/question_outcome.ts";
 import { recordPendingAnswer } from "../../store/settle.ts";
 import { uploadOf } from "../attachments.ts";
 import { maskQuotedSecrets } from "../masked_content.ts";
-import { type Draft, type HeldQuestion, openQuestion } from "../open_question.ts";
+import { type HeldQuestion, openQuestion, type QuestionDraft } from "../open_question.ts";
 
 /** With its heading and its outcome, this fits one message of either messenger. */
 const BODY_CHARACTERS = 1500;
 /** The attachment that holds all of a longer text. */
 export const WHOLE_TEXT_FILE = "request.txt";
 
-export interface ApprovalQuestion extends Pick<Draft, "decision" | "subject"> {
+export interface ApprovalQuestion extends Pick<QuestionDraft, "decision" | "subject"> {
   readonly title: string;
   readonly text: string;
   /** For the message and the journal, in place of a text that holds files. */
@@ -36,7 +36,7 @@ export interface ApprovalQuestion extends Pick<Draft, "decision" | "subject"> {
   readonly isOnTerminalToo?: boolean;
 }
 
-export function approvalDraft(question: ApprovalQuestion, settings: HumanSettings): Draft {
+export function approvalDraft(question: ApprovalQuestion, settings: HumanSettings): QuestionDraft {
   const { title, text, summary = text, yes, no, asker: label, thread, folder, decision, subject } = question;
   const isWhole = clip(summary, BODY_CHARACTERS) === text;
   const startOf = (whole: string): string =>
@@ -71,7 +71,7 @@ export async function askForApproval(
 ): Promise<boolean> {
   const settings = await loadHumanSettings(services.environment);
   const draft = approvalDraft(question, settings);
-  const ask = (changes: Partial<Draft> = {}): Promise<HeldQuestion> =>
+  const ask = (changes: Partial<QuestionDraft> = {}): Promise<HeldQuestion> =>
     openQuestion({ ...draft, ...changes }, { ...services, settings }, signal);
   const held = question.isOnTerminalToo
     ? await ask({ transports: [...settings.transports, "local"] }).catch(() =>

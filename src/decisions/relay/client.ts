@@ -8,7 +8,7 @@ import type { Services } from "../../core/services.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
 import { type Ending, type Job, plainJob } from "../../runner/job.ts";
 import { BRIEF_WAIT_MS } from "../../store/journal.ts";
-import type { Outcome } from "../../store/question_outcome.ts";
+import type { QuestionOutcome } from "../../store/question_outcome.ts";
 import type { QuestionRequest } from "../../store/question_request.ts";
 import { type Question, readQuestion } from "../../store/questions.ts";
 import { reapDecision } from "../../store/reap_decisions.ts";
@@ -149,7 +149,7 @@ export class Relay {
   }
 
   /** The outcome, or nothing if `signal` aborts first. Silence from the other side is a failure, never a timeout. */
-  async #follow(signal: AbortSignal): Promise<Outcome | undefined> {
+  async #follow(signal: AbortSignal): Promise<QuestionOutcome | undefined> {
     const { ticket, timeoutSeconds } = this.opening;
     const warned = new Set<string>();
     let request: RelayRequest = this.opening;
