@@ -77,7 +77,7 @@ export class CliContext {
     checkAccess(await this.services(), needed, `hail ${command}`);
   }
 
-  /** The same for ending work that `starter` began. */
+  /** Throws unless `cli_access` lets the caller end work that `starter` began. */
   async checkMayEnd(starter: string | undefined, what: string): Promise<void> {
     if (this.caller !== PERSON) checkMayEnd(await this.services(), starter, what);
   }
@@ -115,7 +115,7 @@ export class CliContext {
     if (needs === "files" || needs === "programs") this.host.drop("net");
   }
 
-  /** For a process that makes this one call, whichever of its routes takes it. */
+  /** Gives up the network, unless a route of this process's one call may need the daemon. */
   readonly dropNetUnlessNeeded = ({ plan, fallbacks }: Admission): void => {
     const mayNeedDaemon = [plan, ...fallbacks].some(({ agent, terms }) =>
       agent.target.needsDaemon || terms.needsApproval || terms.allowances?.includes("ask")

@@ -1,15 +1,10 @@
 import { shellPath } from "../base/text/shell_quote.ts";
 import type { Job } from "./job.ts";
 import { SH } from "./local_shell.ts";
+import { REFUSE_FUNCTION } from "./reports.ts";
 import mountsScript from "./sandbox/mounts.sh" with { type: "text" };
 import programFilesScript from "./sandbox/program_files.sh" with { type: "text" };
 import sandboxScript from "./sandbox/sandbox.sh" with { type: "text" };
-
-const REFUSED = 125;
-const REFUSAL_MARK = "hail refuses: ";
-
-export const REFUSE_FUNCTION =
-  `refuse() { printf '\\n%s%s\\n' '${REFUSAL_MARK}' "$1" >&2; exit ${REFUSED}; }`;
 
 /** A missing program must look the same with a script in front of it as without. */
 const OPENING = `${REFUSE_FUNCTION}
@@ -32,11 +27,4 @@ export function launcherOf({ script, sandbox }: Job): string[] {
     ]
     : ['exec "$@"'];
   return [SH, "-c", [OPENING, script ?? "", ...ending].join("\n"), "hail"];
-}
-
-/** Why a job's script or sandbox did not let its program start, if that is how it ended. */
-export function launchRefusal({ code, stderr }: { code: number; stderr: string }): string | undefined {
-  const at = stderr.lastIndexOf(`\n${REFUSAL_MARK}`);
-  if (code !== REFUSED || at < 0) return undefined;
-  return stderr.slice(at + 1 + REFUSAL_MARK.length).trim();
 }

@@ -6,7 +6,6 @@ import { absolutePath, findProgram, searchPath } from "../config/environment.ts"
 import { Child, type ChildOptions, Tail, trySignal } from "./child.ts";
 import diagnoseScript from "./diagnose.sh" with { type: "text" };
 import type { Ending, Job, ProgramCheck, RunOptions } from "./job.ts";
-import { launcherOf } from "./launch.ts";
 import { limitTagWords } from "./limit_tag.ts";
 import { endFamilyCommand, runScript, withFamilyScript } from "./local_shell.ts";
 import { asProgramCheck, newMark, reportFunction, reportSplitter } from "./reports.ts";
@@ -77,6 +76,7 @@ export async function runLocally(job: Job, options: RunOptions, context: SpawnCo
   const program = findProgram(name, { variables: place.env, cwd: place.cwd });
   if (!program) return { kind: "exited", code: NOT_FOUND, stderr: "", check: await diagnose(job, place) };
 
+  const launcher = job.script || job.sandbox ? (await import("./launch.ts")).launcherOf(job) : [];
   const tag = randomHex(16);
   const env = { ...place.env, [RUN_TAGS]: `${place.env[RUN_TAGS] ?? ""} ${tag}`.trim() };
   const stderr = new Tail();
@@ -88,7 +88,7 @@ export async function runLocally(job: Job, options: RunOptions, context: SpawnCo
   try {
     try {
       const tagging = limitTagWords(tag, Boolean(place.env[RUN_TAGS]), env);
-      const words = [...tagging, ...launcherOf(job), program, ...args];
+      const words = [...tagging, ...launcher, program, ...args];
       child = new Child(words as [string, ...string[]], {
         ...place,
         env,

@@ -5,8 +5,8 @@ import { HailError } from "../base/errors.ts";
 import { maskSecrets } from "../base/text/mask_secrets.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import type { Job } from "./job.ts";
-import { REFUSE_FUNCTION } from "./launch.ts";
 import { SH } from "./local_shell.ts";
+import { REFUSE_FUNCTION } from "./reports.ts";
 import python from "./private_prompt.py" with { type: "text" };
 import starter from "./private_prompt.sh" with { type: "text" };
 

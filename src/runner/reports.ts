@@ -52,3 +52,16 @@ export function reportSplitter(
     if (text.length > held.length) onText(text.slice(0, text.length - held.length));
   };
 }
+
+const REFUSED = 125;
+const REFUSAL_MARK = "hail refuses: ";
+
+export const REFUSE_FUNCTION =
+  `refuse() { printf '\\n%s%s\\n' '${REFUSAL_MARK}' "$1" >&2; exit ${REFUSED}; }`;
+
+/** Why a job's script or sandbox did not let its program start, if that is how it ended. */
+export function launchRefusal({ code, stderr }: { code: number; stderr: string }): string | undefined {
+  const at = stderr.lastIndexOf(`\n${REFUSAL_MARK}`);
+  if (code !== REFUSED || at < 0) return undefined;
+  return stderr.slice(at + 1 + REFUSAL_MARK.length).trim();
+}

@@ -10,7 +10,7 @@ import { adviceEnforcement, type Agent } from "../config/agent.ts";
 import type { Config } from "../config/config.ts";
 import type { Services } from "../core/services.ts";
 import type { Ending } from "../runner/job.ts";
-import { launchRefusal } from "../runner/launch.ts";
+import { launchRefusal } from "../runner/reports.ts";
 import type { Runner } from "../runner/runner.ts";
 
 const PROBE_SECONDS = 30;

@@ -30,7 +30,7 @@ async function agents(cli: CliContext): Promise<Candidate[]> {
 }
 
 function fromJournal(read: (journal: Journal) => Candidate[]): Source {
-  // Pressing Tab should not make one.
+  // Pressing Tab should not create a journal.
   return ({ environment, journal }) =>
     statOrNothing(`${hailHome(environment)}/hail.db`) ? read(journal()) : [];
 }
@@ -49,7 +49,7 @@ const STORED = new Map<string, Source>([
   ],
 ]);
 
-/** Never throws: a broken config is for the command itself to report. */
+/** What may stand for `placeholder`. Never throws: a broken config is for the command itself to report. */
 export async function valuesFor(placeholder: string, cli: CliContext): Promise<Candidate[]> {
   if (placeholder.includes("|")) return plain(placeholder.split("|"));
   if (placeholder === "mode") return plain(REQUEST_MODES);
