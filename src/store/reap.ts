@@ -1,6 +1,6 @@
 // Any process may be killed. Whoever looks at the journal next ends the records that the dead process held.
 
-import { HailError } from "../base/errors.ts";
+import { HailError, isOutOfSpace } from "../base/errors.ts";
 import { untrustedBlock } from "../base/text/quoting.ts";
 import {
   callName,
@@ -29,6 +29,14 @@ function pendingResult(journal: Journal, name: string): CallResult | undefined {
   return { ...result, outcome: result.ending === "completed" ? "answered" : result.ending };
 }
 
+function unlessDiskIsFull(work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    if (!isOutOfSpace(error)) throw error;
+  }
+}
+
 /** Ends each call whose holder could not: with the result that the holder left in a file, or else as killed. */
 function reapCalls(journal: Journal): void {
   const open = journal.all<{ ask: number; holder: string }>(
@@ -39,10 +47,14 @@ function reapCalls(journal: Journal): void {
     const isAlive = journal.locks.isAlive(holder);
     const name = `${callName(journal, ask)}.outcome`;
     const result = pendingResult(journal, name);
-    if (result) {
+    const record = (): void => {
+      if (!result) return journal.transaction(() => endAsKilled(journal, ask, holder));
       endCall(journal, ask, result);
       journal.afterCommit(() => dropPending(journal, name));
-    } else if (!isAlive) journal.transaction(() => endAsKilled(journal, ask, holder));
+    };
+    if (!isAlive) record();
+    // A living holder tries again by itself, so whoever waits for that holder can wait on.
+    else if (result) unlessDiskIsFull(record);
   }
 }
 
@@ -114,14 +126,14 @@ export function reap(journal: Journal): void {
   journal.unlessBusy(SHORT_WAIT_MS, () => STEPS.forEach((step) => step(journal)));
 }
 
-/** The journal for one command or request: as `open`, but the first use reaps. */
+/** The journal for one command or request: as `open`, but the first use reaps. Reading still works on a full disk. */
 export function reapedOnFirstUse(open: () => Journal): () => Journal {
   let isReaped = false;
   return () => {
     const journal = open();
     if (!isReaped) {
       isReaped = true;
-      reap(journal);
+      unlessDiskIsFull(() => reap(journal));
     }
     return journal;
   };

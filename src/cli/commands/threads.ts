@@ -162,7 +162,6 @@ export const logCommand = defineCommand({
   async run({ journal, terminal }, { limit = 20, grep, follow, json }) {
     let seenUpTo = 0;
     const showNew = (most: number): number => {
-      reap(journal());
       const newest = lastMessageId(journal());
       const messages = latestMessages(journal(), most, grep, seenUpTo);
       for (const message of messages) terminal.print(json ? messageJson(message) : briefLine(message));
@@ -175,6 +174,7 @@ export const logCommand = defineCommand({
     if (!follow) return;
     // With no agent to end, a signal may simply end the process.
     await until(() => {
+      reap(journal());
       showNew(Number.MAX_SAFE_INTEGER);
       return terminal.isOutputClosed || undefined;
     }, new AbortController().signal);

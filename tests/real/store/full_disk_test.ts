@@ -6,7 +6,7 @@ import { needs } from "../../support/programs.ts";
 import { endsWith, startAsking } from "../../support/questions.ts";
 import { FILL, SmallDisk } from "../../support/small_disk.ts";
 import { GROUP, OWNER, startTelegram } from "../../support/telegram/fake.ts";
-import { until } from "../../support/waiting.ts";
+import { signal, until, untilGone } from "../../support/waiting.ts";
 
 const ON_A_DISK = needs("unshare");
 const FREE = /Free some disk space/;
@@ -125,6 +125,28 @@ Deno.test(
     const result = await until("it ends", async () => (await server.call("hail_wait", { task })).data.result);
     assert.equal(result, "precious");
     assert.deepEqual(await texts(machine), ["One", long, "Two", "precious"]);
+  },
+);
+
+Deno.test(
+  "dead work that a full disk keeps open stops no reading, and no wait hangs on it",
+  ON_A_DISK,
+  async () => {
+    await using machine = await SmallDisk.mount();
+    machine.fake(gate());
+    // The server keeps the journal open, so that the others can read it and fail only when they write.
+    const server = startMcp(machine);
+    const { task } = (await server.call("hail_send", { agent: "fake", message: "x" })).data;
+    const worker = Number(
+      (await machine.spawn("pgrep", ["-f", `_task ${task}$`]).done).stdout.split("\n")[0],
+    );
+    machine.fill();
+    signal(worker, "SIGKILL");
+    await untilGone(worker);
+    assert.deepEqual(await texts(machine), ["x"]);
+    await machine.fails(1, ["wait", task], FREE);
+    machine.free();
+    await machine.fails(4, ["wait", task], /worker died/);
   },
 );
 
