@@ -60,7 +60,7 @@ export function isLocked(path: string): boolean {
   }
 }
 
-/** The entries of a folder, which need not exist, that have not changed for `seconds`. */
+/** The entries of a folder, which need not exist, that have not changed for `seconds`, by the system's own clock. */
 export function entriesOlderThan(folder: string, seconds: number): Deno.DirEntry[] {
   const entries = statOrNothing(folder) ? [...Deno.readDirSync(folder)] : [];
   const isOld = (time: Date | null | undefined): boolean =>

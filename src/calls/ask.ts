@@ -49,7 +49,7 @@ export function partialOf(error: unknown): string {
   return error instanceof CallError ? error.partial : "";
 }
 
-export interface AskOptions {
+export interface AskHooks {
   /** Aborting ends the agent. The reason, best a `HailError`, becomes the ask's outcome. */
   readonly signal: AbortSignal;
   readonly onText?: (text: string) => void;
@@ -61,7 +61,7 @@ export interface AskOptions {
 export async function runWithFallbacks(
   admission: Admission,
   services: Services,
-  options: AskOptions,
+  options: AskHooks,
 ): Promise<Answer> {
   const { agent, origin: { sender, thread, hop }, mode } = admission.plan;
   announce(admission.plan, services);
@@ -91,7 +91,7 @@ export async function runWithFallbacks(
 }
 
 /** Runs the call in this process, and records its outcome. Throws a `HailError` if there is no reply. */
-export function asAsk(options: AskOptions): Start<Answer> {
+export function asAsk(options: AskHooks): Start<Answer> {
   return async (routes, services) => {
     options.signal.throwIfAborted();
     return await runWithFallbacks(admit(routes, services), services, options);

@@ -9,7 +9,7 @@ import { withPartial, withProblem } from "../store/calls.ts";
 import { checkMessage, masked } from "../store/messages.ts";
 import { addToOutbox } from "../store/outbox.ts";
 import type { Admission } from "./admit.ts";
-import { type Answer, asAsk, type AskOptions, partialOf } from "./ask.ts";
+import { type Answer, asAsk, type AskHooks, partialOf } from "./ask.ts";
 import { findAgent } from "./find_agent.ts";
 import { pairRefusal } from "./guards.ts";
 import { clipTo, HISTORY_CHARACTERS } from "./history.ts";
@@ -32,7 +32,7 @@ export interface CouncilRequest extends Placement, Pick<AskRequest, "context"> {
 }
 
 /** One member's answer. Where hail could get none, `hop` is 0 and `reply` says why. */
-export interface Opinion {
+export interface MemberOpinion {
   readonly agent: string;
   readonly reply: string;
   readonly ok: boolean;
@@ -46,12 +46,12 @@ export interface Opinion {
 export interface Council {
   readonly thread: string;
   /** In the order that the members were named. */
-  readonly answers: readonly Opinion[];
-  readonly synthesis?: Opinion;
+  readonly answers: readonly MemberOpinion[];
+  readonly synthesis?: MemberOpinion;
 }
 
-export interface CouncilOptions extends Omit<AskOptions, "onText"> {
-  readonly onOpinion?: (opinion: Opinion) => void;
+export interface CouncilHooks extends Omit<AskHooks, "onText"> {
+  readonly onOpinion?: (opinion: MemberOpinion) => void;
 }
 
 /** The members, each once. Throws a `usage` error for too few or too many. */
@@ -84,7 +84,7 @@ function fitted(texts: readonly string[], room: Room): string[] {
 function synthesisRequest(
   agent: Agent,
   question: string,
-  answers: readonly Opinion[],
+  answers: readonly MemberOpinion[],
   origin: Origin,
   services: Services,
 ): string {
@@ -106,11 +106,11 @@ function synthesisRequest(
   return compose(shown);
 }
 
-function opinionOf({ agent, reply, ok, hop, footer, problem }: Answer): Opinion {
+function opinionOf({ agent, reply, ok, hop, footer, problem }: Answer): MemberOpinion {
   return { agent, reply, ok, hop, footer, problem, failure: ok ? undefined : "agent_error" };
 }
 
-function noOpinion(agent: string, error: unknown): Opinion {
+function noOpinion(agent: string, error: unknown): MemberOpinion {
   const { message, kind: failure } = asHailError(error);
   return {
     agent,
@@ -125,7 +125,7 @@ function noOpinion(agent: string, error: unknown): Opinion {
 export async function convene(
   request: CouncilRequest,
   services: Services,
-  options: CouncilOptions,
+  options: CouncilHooks,
 ): Promise<Council> {
   const { question, synth, timeoutSeconds } = request;
   const members = membersOf(request.agents);
@@ -157,7 +157,7 @@ export async function convene(
     agent: string,
     content: Pick<AskRequest, "message" | "context">,
     council: NonNullable<AskRequest["council"]>,
-  ): Promise<Opinion> => {
+  ): Promise<MemberOpinion> => {
     const call = { ...content, agent, thread, timeoutSeconds, mode: council.origin.mode, council };
     const opinion = await submit(call, services, asAsk({ ...options, onStart }))
       .then(opinionOf, (error: unknown) => noOpinion(agent, error));
@@ -193,12 +193,12 @@ export function councilFailure({ answers }: Council): ErrorKind | undefined {
   return others.length === 0 ? kind : "agent_error";
 }
 
-export function fullText({ reply, problem }: Opinion): string {
+export function fullText({ reply, problem }: MemberOpinion): string {
   return withProblem(reply, problem);
 }
 
 /** Each opinion under the name that a face gives it in a heading. */
-export function namedOpinions({ answers, synthesis }: Council): [name: string, opinion: Opinion][] {
-  const named = answers.map((opinion): [string, Opinion] => [opinion.agent, opinion]);
+export function namedOpinions({ answers, synthesis }: Council): [name: string, opinion: MemberOpinion][] {
+  const named = answers.map((opinion): [string, MemberOpinion] => [opinion.agent, opinion]);
   return synthesis ? [...named, [`synthesis by ${synthesis.agent}`, synthesis]] : named;
 }

@@ -5,7 +5,7 @@ import type { Preset } from "../config/preset.ts";
 import type { Presets } from "../config/presets.ts";
 import { AGENT_FIELDS } from "../config/read_agent.ts";
 
-export interface Draft {
+export interface AgentDraft {
   readonly name?: string;
   readonly preset?: string;
   readonly host?: string;
@@ -32,7 +32,7 @@ export function chooseAgents(found: readonly Preset[]): Promise<string[]> {
 }
 
 /** Asks for what the draft lacks. */
-export async function completeAgent(draft: Draft, presets: Presets): Promise<Draft> {
+export async function completeAgent(draft: AgentDraft, presets: Presets): Promise<AgentDraft> {
   const known = (await Promise.all(presets.names().map((name) => presets.get(name)))).filter((at) =>
     at !== undefined
   );

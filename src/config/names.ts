@@ -6,7 +6,7 @@ export const UNKNOWN_AGENT = "unknown-agent";
 export const LIVE_PREFIX = "live:";
 
 /** Commands that no agent may be named after. Never extend it: an agent's name wins over a newer command. */
-export const RESERVED_COMMANDS: readonly string[] = (
+const RESERVED_COMMANDS: readonly string[] = (
   "list init add doctor mcp help version ask send status council log thread threads stop resume " +
   "telegram jobs inbox prune tui"
 ).split(" ");

@@ -2,7 +2,13 @@ import { asHailError, EXIT_CODES, HailError } from "../base/errors.ts";
 import { splitsCharacter } from "../base/text/characters.ts";
 import { untrustedBlock } from "../base/text/quoting.ts";
 import { type Answer, CallError } from "../calls/ask.ts";
-import { type Council, councilFailure, fullText, namedOpinions, type Opinion } from "../calls/council.ts";
+import {
+  type Council,
+  councilFailure,
+  fullText,
+  type MemberOpinion,
+  namedOpinions,
+} from "../calls/council.ts";
 import { markDelivered, MASKED_NOTICE, taskHeadline, withExactResult } from "../calls/tasks/follow.ts";
 import { heldNotice } from "../calls/tasks/ending.ts";
 import { isActive, type Task } from "../store/tasks.ts";
@@ -43,7 +49,7 @@ export function councilResult(council: Council): ToolResult {
   const blocks = namedOpinions(council).map(([name, opinion]) =>
     untrustedBlock(name, fullText(opinion), opinion.ok)
   );
-  const fields = ({ agent, reply, ok, hop, problem: error, failure: kind }: Opinion): unknown => ({
+  const fields = ({ agent, reply, ok, hop, problem: error, failure: kind }: MemberOpinion): unknown => ({
     agent,
     reply,
     ok,

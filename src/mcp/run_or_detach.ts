@@ -1,7 +1,7 @@
 import { settlesWithin } from "../base/async.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Admission } from "../calls/admit.ts";
-import type { AskOptions } from "../calls/ask.ts";
+import type { AskHooks } from "../calls/ask.ts";
 import { endOfError, endTaskWhenPossible } from "../calls/tasks/ending.ts";
 import { lookAtTask } from "../calls/tasks/follow.ts";
 import { callerOf } from "../core/origin.ts";
@@ -11,7 +11,7 @@ import type { ToolContext, ToolResult } from "./tool.ts";
 
 export interface LongCall<T> {
   readonly kind: "ask" | "council";
-  readonly start: (options: AskOptions) => Promise<T>;
+  readonly start: (options: AskHooks) => Promise<T>;
   readonly toResult: (value: T) => ToolResult;
   readonly toEnd: (value: T) => TaskEnd;
 }

@@ -99,13 +99,13 @@ export class Journal {
   /** Returns the format, which is read first, since even this switch would change a newer hail's file. */
   #useWal(): number {
     // When processes race to make this switch, SQLite fails the losers at once instead of waiting.
-    for (const deadline = Date.now() + BUSY_LIMIT_MS;;) {
+    for (const deadline = performance.now() + BUSY_LIMIT_MS;;) {
       try {
         const version = formatOf(this);
         this.#database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
         return version;
       } catch (error) {
-        if (!/locked/.test(messageOf(error)) || Date.now() > deadline) throw error;
+        if (!/locked/.test(messageOf(error)) || performance.now() > deadline) throw error;
         blockFor(5 + 20 * Math.random());
       }
     }

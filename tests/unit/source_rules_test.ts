@@ -67,6 +67,52 @@ Deno.test("only faces print, nothing but the entry point exits, and only the run
   }
 });
 
+Deno.test("every source file is reached from the entry point", () => {
+  const entry = Deno.readTextFileSync(`${ROOT}/mod.ts`);
+  const reached = new Set([...entry.matchAll(/"\.\/src\/([^"]+)"/g)].map(([, path]) => path));
+  for (const path of reached) {
+    for (const target of importsOf(path, /(?:from |import\()"(\.[^"]+)"/g)) reached.add(target);
+  }
+  assert.deepEqual([...sources.keys()].filter((path) => !reached.has(path)), []);
+});
+
+Deno.test("all SQL is in store/", () => {
+  const statement = /\b[jJ]ournal(?:\(\))?\.(?:get|all|run|execute)\b|"node:sqlite"/;
+  const fragment =
+    /\b(?:SELECT|INSERT|UPDATE|DELETE FROM|WHERE|JOIN|PRAGMA|ORDER BY) [\w*($]|\bIS (?:NOT )?NULL\b/;
+  const others = [...sources].filter(([path]) => !path.startsWith("store/"));
+  assert.deepEqual(
+    others.filter(([, text]) => statement.test(text) || fragment.test(text)).map(([path]) => path),
+    [],
+  );
+});
+
+Deno.test("only the entry points read the system's clock, and everything else is handed one", () => {
+  const having = (pattern: RegExp) =>
+    [...sources].filter(([, text]) => pattern.test(text)).map(([path]) => path).sort();
+  assert.deepEqual(having(/\bSYSTEM_CLOCK\b/), [
+    "cli/main.ts",
+    "library/services.ts",
+    "runner/system_clock.ts",
+  ]);
+  // A file's age is measured by the clock that dated the file.
+  assert.deepEqual(having(/Date\.now\b|new Date\(\)|Temporal\.Now/), [
+    "base/files.ts",
+    "runner/system_clock.ts",
+  ]);
+});
+
+Deno.test("no exported type name is defined twice", () => {
+  const definitions = [...sources].flatMap(([path, text]) =>
+    [...text.matchAll(/^export (?:abstract )?(?:type|interface|class|enum) (\w+)/gm)].map(([, name]) => ({
+      name,
+      path,
+    }))
+  );
+  const byName = Map.groupBy(definitions, ({ name }) => name);
+  assert.deepEqual([...byName.values()].filter(({ length }) => length > 1), []);
+});
+
 Deno.test("no source file has a `using` declaration, whose disposal the bundle's minifier may drop", () => {
   for (const [path, text] of sources) assert.doesNotMatch(text, /^\s*(?:await )?using \w+ =/m, path);
 });

@@ -9,7 +9,7 @@ import type { Journal } from "../../store/journal.ts";
 import { reap } from "../../store/reap.ts";
 import { countSentTasks, linkCall, startTask } from "../../store/tasks.ts";
 import { checkAccess } from "../access.ts";
-import { type Answer, type AskOptions, runWithFallbacks } from "../ask.ts";
+import { type Answer, type AskHooks, runWithFallbacks } from "../ask.ts";
 import { deadlockRefusal, isInsideTurn, isTurnTaken } from "../cost_turns.ts";
 import { dailyCapRefusal } from "../daily_caps.ts";
 import { findAgent } from "../find_agent.ts";
@@ -112,7 +112,7 @@ async function runInTurn(
   id: string,
   order: WorkOrder,
   sent: Services,
-  { signal, onStart }: AskOptions,
+  { signal, onStart }: AskHooks,
 ): Promise<Answer> {
   const { request, origin, agent, askId } = order;
   const services = await waitForTurn(id, order, sent, signal);
@@ -139,7 +139,7 @@ async function runInTurn(
 export async function runTask(
   id: string,
   order: WorkOrder,
-  { journal, services, ...options }: { journal: Journal; services: Promise<Services> } & AskOptions,
+  { journal, services, ...options }: { journal: Journal; services: Promise<Services> } & AskHooks,
 ): Promise<void> {
   const end = await services
     .then((ready) => runInTurn(id, order, ready, options))

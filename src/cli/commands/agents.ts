@@ -28,7 +28,7 @@ import {
 } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { jsonLine } from "../json_line.ts";
-import type { Draft } from "../prompts.ts";
+import type { AgentDraft } from "../prompts.ts";
 import type { Terminal } from "../terminal.ts";
 
 const FOUND_ON_PATH = "these are on PATH, for you alone. To let agents ask them too: hail add NAME";
@@ -147,7 +147,7 @@ export const initCommand = defineCommand({
   },
 });
 
-async function basicsOf({ preset, host, command }: Draft): Promise<string[][]> {
+async function basicsOf({ preset, host, command }: AgentDraft): Promise<string[][]> {
   const { checkPrintable } = await import("../../setup/edit_config.ts");
   return Object.entries({ preset, host, command })
     .flatMap(([key, value]) => value ? [[key, checkPrintable(key, value)]] : []);
@@ -191,7 +191,7 @@ export const addCommand = defineCommand({
 
     const presets = new Presets(path);
     const impliedPreset = flags.command ? "command" : presets.names().find((name) => name === given);
-    let draft: Draft = { ...flags, name: given, preset: flags.preset ?? impliedPreset };
+    let draft: AgentDraft = { ...flags, name: given, preset: flags.preset ?? impliedPreset };
     const isComplete = draft.name && draft.preset &&
       (!["command", "acp"].includes(draft.preset) || draft.command);
     if (!isComplete && terminal.isInteractive) {

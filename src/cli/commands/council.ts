@@ -6,9 +6,9 @@ import {
   type Council,
   councilFailure,
   fullText,
+  type MemberOpinion,
   membersOf,
   namedOpinions,
-  type Opinion,
 } from "../../calls/council.ts";
 import { findAgent } from "../../calls/find_agent.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
@@ -25,7 +25,7 @@ const SYNTHESIS = "synthesis by ";
 class CouncilProgress {
   readonly #start = performance.now();
   /** Each member's opinion, or undefined while the member is working. */
-  readonly #ends: Map<string, Opinion & { seconds: number } | undefined>;
+  readonly #ends: Map<string, MemberOpinion & { seconds: number } | undefined>;
   readonly #synth?: string;
   readonly #spinner: Spinner;
 
@@ -39,7 +39,7 @@ class CouncilProgress {
       }));
   }
 
-  readonly onOpinion = (opinion: Opinion): void => {
+  readonly onOpinion = (opinion: MemberOpinion): void => {
     const isSynthesis = this.#ends.get(opinion.agent) !== undefined || !this.#ends.has(opinion.agent);
     if (isSynthesis) return;
     this.#ends.set(opinion.agent, { ...opinion, seconds: (performance.now() - this.#start) / 1000 });
@@ -54,7 +54,7 @@ class CouncilProgress {
 }
 
 function councilJson({ thread, answers, synthesis }: Council): string {
-  const fields = ({ agent, reply, ok, hop, footer, problem: error }: Opinion): unknown => ({
+  const fields = ({ agent, reply, ok, hop, footer, problem: error }: MemberOpinion): unknown => ({
     agent,
     reply,
     ok,
