@@ -6,7 +6,10 @@ import type { Machine } from "./machine.ts";
 /** Every row of every table, by table. */
 export function journalRows(machine: Machine) {
   const tables = machine.query("SELECT name FROM sqlite_schema WHERE type = 'table'");
-  return Object.fromEntries(tables.map(({ name }) => [name, machine.query(`SELECT * FROM ${name}`)]));
+  // Rebuilding an empty table leaves its counter at 0, which records nothing.
+  const rowsOf = (name) =>
+    machine.query(`SELECT * FROM ${name}${name === "sqlite_sequence" ? " WHERE seq > 0" : ""}`);
+  return Object.fromEntries(tables.map(({ name }) => [name, rowsOf(name)]));
 }
 
 export function verifyJournal(machine: Machine) {
