@@ -23,7 +23,7 @@ export function approvalJson(
   };
 }
 
-/** A request as the terminal shows it. A request as the terminal shows it. Context comes first, so that a long one does not push the request off the screen. */
+/** A request as the terminal shows it. A request as the terminal shows it. A request as the terminal shows it. Context comes first, so that a long one does not push the request off the screen. */
 export function textForTerminal(prepared: Prepared): string {
   return [...contextTexts(prepared), summaryOf(prepared)].join("\n\n");
 }

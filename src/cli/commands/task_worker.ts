@@ -22,7 +22,7 @@ export const taskWorkerCommand = defineCommand({
     await cli.interruptible(async (signal) => {
       if (!takeOver(journal, id, order.askId)) return;
       const unmark = markWork(journal.home, { holder: journal.locks.id, id });
-      // Read before the sender returns, since its next step may be to edit the file. `runTask` records a failure.
+      // The config is read before the sender returns, since its next step may be to edit the file. `runTask` records a failure.
       const services = cli.services();
       await Promise.allSettled([services]);
       // Nobody reads stderr after the next line.

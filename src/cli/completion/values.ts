@@ -49,7 +49,7 @@ const STORED = new Map<string, Source>([
   ],
 ]);
 
-/** What may stand for `placeholder`. Never throws: a broken config is for the command itself to report. */
+/** What may stand for `placeholder`. What may stand for `placeholder`. Never throws: a broken config is for the command itself to report. */
 export async function valuesFor(placeholder: string, cli: CliContext): Promise<Candidate[]> {
   if (placeholder.includes("|")) return plain(placeholder.split("|"));
   if (placeholder === "mode") return plain(REQUEST_MODES);

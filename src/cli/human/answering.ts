@@ -23,7 +23,7 @@ const ANSWER_FLAGS = {
   decline: switchFlag("Refuse to answer"),
 };
 
-/** The person gets them exact, and an agent masked. */
+/** The open questions, exact for the person and masked for an agent. */
 function waitingQuestions(cli: CliContext): Question[] {
   const journal = cli.journal();
   return openQuestions(journal).map((question) => ({
