@@ -1,6 +1,5 @@
 import { deliveryOf } from "../agents/job_for.ts";
 import { countBytes, countCharacters } from "../base/text/characters.ts";
-import { shellCommand } from "../base/text/shell_quote.ts";
 import type { Services } from "../core/services.ts";
 import { risksIn } from "../decisions/approvals/risks.ts";
 import { announce } from "./announce.ts";
@@ -31,12 +30,6 @@ export interface DryRun {
   readonly risks?: readonly string[];
   readonly dry_run: true;
   readonly prompt: string;
-}
-
-/** The command line, with PROMPT where the prompt would be. */
-export function commandShown({ agent, fresh, followUp }: Plan): string {
-  const { job, prompt } = followUp ?? fresh;
-  return agent.target.fixed?.command ?? shellCommand(job.argv.map((word) => word.replace(prompt, "PROMPT")));
 }
 
 /** Records nothing, and spends no budget. Throws the refusal that the policy would give the call. */

@@ -4,6 +4,7 @@ import type { Agent } from "../config/agent.ts";
 import type { Origin } from "../core/origin.ts";
 import type { CallSettings } from "./call_settings.ts";
 import type { AskRequest } from "./request.ts";
+import { visibleText } from "../base/text/quoting.ts";
 
 /** All that was settled when a request was prepared. An approved call takes these, and looks nothing up again. */
 export interface Settled {
@@ -13,6 +14,8 @@ export interface Settled {
   readonly terms: CallSettings;
   /** What the prompt tells of the thread. */
   readonly history: string;
+  /** For a call that format 7 froze, whose fingerprint covers that release's presets: the facts that it shows. */
+  readonly shown?: readonly string[];
 }
 
 /** A request that may come with the person's approval. No face can make one from its input. */
@@ -39,8 +42,13 @@ export function fingerprintOf(agent: Agent): string {
   return sha256(JSON.stringify(parts, (_, value: unknown) => value instanceof Map ? [...value] : value));
 }
 
-export function checkIsSameAgent(agent: Agent, { fingerprint }: Settled): void {
-  if (fingerprintOf(agent) === fingerprint) return;
+/** `command` is the command line that the agent would now be given. */
+export function checkIsSameAgent(agent: Agent, command: string, { fingerprint, shown }: Settled): void {
+  const isShown = (fact: string): boolean => shown!.includes(visibleText(fact).replaceAll("\n", "\\n"));
+  const isSame = shown
+    ? isShown(`Agent: ${agent.name} on ${agent.host ?? Deno.hostname()}`) && isShown(`Command: ${command}`)
+    : fingerprintOf(agent) === fingerprint;
+  if (isSame) return;
   throw new HailError(
     "refused",
     `the settings of ${agent.name} have changed since the request was prepared, so nothing ran. Ask anew.`,

@@ -2,7 +2,7 @@
 
 import { messageOf } from "../base/errors.ts";
 import type { Services } from "../core/services.ts";
-import { isDaemonRunning } from "../ipc/lock.ts";
+import { isDaemonRunning } from "../store/process_locks.ts";
 import { startDaemon } from "../ipc/start.ts";
 
 /** A daemon that runs finds new posts by itself. Without a token, they wait for a hail that has one. */

@@ -16,6 +16,7 @@ import type { ClearedRequest } from "./frozen_call.ts";
 import { type History, readHistory } from "./history.ts";
 import { composePrompt, runsSlashCommands, slashCommandIn } from "./prompt.ts";
 import { roomBeside } from "./prompt_size.ts";
+import { shellCommand } from "../base/text/shell_quote.ts";
 
 /** One way to put the message to the agent. */
 export interface Attempt {
@@ -172,4 +173,10 @@ export function planCall(call: Call, services: Services): Plan {
     },
     followUp: resumed && attempt({ id: resumed.id, isNew: false }, resumed),
   };
+}
+
+/** The command line, with PROMPT where the prompt would be. */
+export function commandShown({ agent, fresh, followUp }: Plan): string {
+  const { job, prompt } = followUp ?? fresh;
+  return agent.target.fixed?.command ?? shellCommand(job.argv.map((word) => word.replace(prompt, "PROMPT")));
 }

@@ -12,7 +12,7 @@ import { findAgent, missingConfig } from "./find_agent.ts";
 import { inheritedBy, lastThread } from "./follow_up.ts";
 import { checkIsSameAgent, type ClearedRequest } from "./frozen_call.ts";
 import { pairRefusal } from "./guards.ts";
-import { type Call, type Plan, planCall } from "./plan.ts";
+import { type Call, commandShown, type Plan, planCall } from "./plan.ts";
 import { checkRequestSize } from "./prompt_size.ts";
 import type { AskRequest } from "./request.ts";
 
@@ -87,10 +87,12 @@ export async function planRoutes(
     );
   if (clearance) {
     const agent = await findAgent(clearance.agent, origin.sender, services);
-    checkIsSameAgent(agent, clearance);
-    return [
-      planCall({ request, agent, origin, terms: clearance.terms, assignment: assign(agent) }, services),
-    ];
+    const plan = planCall(
+      { request, agent, origin, terms: clearance.terms, assignment: assign(agent) },
+      services,
+    );
+    checkIsSameAgent(agent, commandShown(plan), clearance);
+    return [plan];
   }
   if (request.agent === undefined && request.skill === undefined) {
     throw new HailError("usage", 'name an agent or a skill, as in: hail claude "your message"');

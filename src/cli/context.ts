@@ -12,10 +12,13 @@ import { agentInEnvironment, callerOf } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { Runner } from "../runner/runner.ts";
 import { EXTENSIONS } from "../setup/extensions.ts";
-import { Journal } from "../store/journal.ts";
+import type { Journal } from "../store/journal.ts";
 import { reapedOnFirstUse } from "../store/reap.ts";
 import type { CommandIndex, Needs } from "./command_spec.ts";
 import type { Streams, Terminal } from "./terminal.ts";
+import { openJournal } from "../core/open_journal.ts";
+import { isDaemonRunning } from "../store/process_locks.ts";
+import { UpgradeDelayed } from "../store/upgrade_readiness.ts";
 
 /** The process that the command line runs in, or a test's stand-in for it. */
 export interface Host {
@@ -48,7 +51,7 @@ export class CliContext {
   };
 
   readonly journal: () => Journal = reapedOnFirstUse(() =>
-    this.#journal ??= new Journal(hailHome(this.environment), this.environment.clock)
+    this.#journal ??= openJournal(this.environment, this.runner, this.warn)
   );
 
   warnIfHidesCommand(agent: string): void {
@@ -107,6 +110,16 @@ export class CliContext {
       environment.clock,
     );
     await traceErrors((trace) => trace.split("\n").forEach((line) => log.write("error", line)));
+  }
+
+  /** Whether the daemon is an earlier hail's, which this process will have to replace if it upgrades the journal. */
+  mayReplaceDaemon(): boolean {
+    try {
+      return isDaemonRunning(hailHome(this.environment)) && this.journal().hasEndedDaemon;
+    } catch (error) {
+      // The command reports any other fault, if it needs the journal.
+      return error instanceof UpgradeDelayed;
+    }
   }
 
   /** Gives up the permissions that a command with these needs has no use for. */

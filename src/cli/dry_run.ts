@@ -1,4 +1,5 @@
-import { commandShown, dryRun } from "../calls/dry_run.ts";
+import { dryRun } from "../calls/dry_run.ts";
+import { commandShown } from "../calls/plan.ts";
 import type { AskRequest } from "../calls/request.ts";
 import type { Services } from "../core/services.ts";
 import { jsonLine } from "./json_line.ts";

@@ -45,7 +45,7 @@ async function parseAndRun(
       throw new HailError("usage", `hail ${name} has no command "${verb}".${hint} See: hail help ${name}`);
     }
   }
-  cli.keepOnly(command.needs);
+  cli.keepOnly(command.needs === "files" && cli.mayReplaceDaemon() ? "programs" : command.needs);
   const parsed = readsOwnArguments
     ? { flags: {}, words: args, warnings: [] }
     : await readArguments(scanArguments(name, command, args, HAIL_DIALECT), HAIL_DIALECT);

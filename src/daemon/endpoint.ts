@@ -13,7 +13,7 @@ import type { JsonObject } from "../base/text/json.ts";
 import { type Environment, hailHome, isOpenToOthers, isWindows } from "../config/environment.ts";
 import { newSocketPath } from "../ipc/client.ts";
 import { Connection } from "../ipc/connection.ts";
-import { lockPath } from "../ipc/lock.ts";
+import { daemonLockPath } from "../store/process_locks.ts";
 import { type Listening, listenOnLoopback } from "../ipc/loopback.ts";
 import type { DaemonMessage } from "../ipc/protocol.ts";
 
@@ -61,7 +61,7 @@ export class Endpoint {
 
   /** Undefined if another daemon holds the lock. */
   static async claim(environment: Environment, signal: AbortSignal): Promise<Endpoint | undefined> {
-    const lockFile = lockPath(hailHome(environment));
+    const lockFile = daemonLockPath(hailHome(environment));
     const lock = openLockFile(lockFile);
     for (let tries = 1; !lock.tryLockSync(true); tries++) {
       if (tries === LOCK_TRIES || signal.aborted) return void lock.close();

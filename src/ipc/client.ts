@@ -6,7 +6,7 @@ import { shortHash } from "../base/text/short_ids.ts";
 import { absolutePath, type Environment, hailHome, isWindows } from "../config/environment.ts";
 import type { Runner } from "../runner/runner.ts";
 import { Connection } from "./connection.ts";
-import { isDaemonRunning, lockPath } from "./lock.ts";
+import { daemonLockPath, isDaemonRunning } from "../store/process_locks.ts";
 import { addressPath, connectOverLoopback } from "./loopback.ts";
 import { type DaemonMessage, type DaemonRequest, type DaemonStatus, readDaemonMessage } from "./protocol.ts";
 import { startDaemon } from "./start.ts";
@@ -41,7 +41,7 @@ export async function connectToDaemon(
   try {
     const socket = isWindows(environment)
       ? await connectOverLoopback(addressPath(home))
-      : await Deno.connect({ transport: "unix", path: Deno.readTextFileSync(lockPath(home)) });
+      : await Deno.connect({ transport: "unix", path: Deno.readTextFileSync(daemonLockPath(home)) });
     return new Connection(socket, (json) => {
       const message = readDaemonMessage(json);
       if (message) onMessage(message);

@@ -13,6 +13,7 @@ import type { Services } from "../core/services.ts";
 import { ASK, checkArguments, COMMON, COUNCIL, SEND } from "./options.ts";
 import { withServices } from "./services.ts";
 import type * as Public from "./types.ts";
+import { untilUpgraded } from "../core/open_journal.ts";
 
 async function requestOf(
   agent: string,
@@ -65,7 +66,7 @@ export function wait(
 ): Promise<Public.EndedTask> {
   checkArguments({ id: z.string(), options: COMMON }, { id, options });
   return withServices(variables, "read", options, async (services, signal) => {
-    const [journal, caller] = [services.journal(), callerOf(services)];
+    const [journal, caller] = [await untilUpgraded(services, signal), callerOf(services)];
     const task = await waitForTask(journal, id, signal);
     const { status, result, error, isMasked } = withExactResult(journal, task, caller);
     if (status === "submitted" || status === "working") throw signal.reason;

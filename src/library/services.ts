@@ -1,16 +1,17 @@
 import { asHailError, HailError, messageOf } from "../base/errors.ts";
 import { checkAccess } from "../calls/access.ts";
 import { loadConfig } from "../config/config.ts";
-import { environmentOf, hailHome, type Variables } from "../config/environment.ts";
+import { environmentOf, type Variables } from "../config/environment.ts";
 import { maskSecretsOf } from "../config/own_secrets.ts";
 import type { Services } from "../core/services.ts";
 import { Runner } from "../runner/runner.ts";
 import { declareEmbedded } from "../runner/self.ts";
 import { SYSTEM_CLOCK } from "../runner/system_clock.ts";
 import { EXTENSIONS } from "../setup/extensions.ts";
-import { Journal } from "../store/journal.ts";
+import type { Journal } from "../store/journal.ts";
 import { reapedOnFirstUse } from "../store/reap.ts";
 import type { CommonOptions } from "./types.ts";
+import { openJournal } from "../core/open_journal.ts";
 
 /** Opens what one call of the library needs, and closes it again, so that nothing keeps the host alive. */
 export async function withServices<T>(
@@ -24,7 +25,7 @@ export async function withServices<T>(
   const stopReadingSecrets = maskSecretsOf(environment);
   const runner = new Runner(environment);
   let opened: Journal | undefined;
-  const journal = reapedOnFirstUse(() => opened ??= new Journal(hailHome(environment), environment.clock));
+  const journal = reapedOnFirstUse(() => opened ??= openJournal(environment, runner, warn));
 
   const interrupt = new AbortController();
   const onAbort = (): void =>

@@ -6,7 +6,7 @@ import type { Config } from "../config/config.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import { readAgent } from "../config/read_agent.ts";
 import { TARGETS } from "../config/target.ts";
-import { isDaemonRunning } from "../ipc/lock.ts";
+import { isDaemonRunning } from "../store/process_locks.ts";
 import type { Journal } from "../store/journal.ts";
 import { allSessions, type LiveSession } from "../store/live_sessions.ts";
 

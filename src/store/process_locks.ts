@@ -53,3 +53,7 @@ export class ProcessLocks {
 export function daemonLockPath(home: string): string {
   return `${home}/daemon.lock`;
 }
+
+export function isDaemonRunning(home: string): boolean {
+  return isLocked(daemonLockPath(home));
+}

@@ -12,8 +12,12 @@ const MOST_NAMED = 5;
 
 /** Nothing has been changed. The same command works once the earlier hail's work has ended. */
 export class UpgradeDelayed extends HailError {
-  constructor(message: string) {
-    super("temporary", message);
+  constructor(home: string, readonly work: string) {
+    super(
+      "temporary",
+      `the earlier hail is still at work on ${work}. This one can use ${home} once that has ended. ` +
+        "Try again then, or end the work with: kill PROCESS",
+    );
   }
 }
 
@@ -36,15 +40,12 @@ export function checkNoOldWork(journal: OldJournal): void {
     `${what} (${holder === null ? "from another machine" : `process ${parseInt(holder)}`})`
   );
   const more = work.length > MOST_NAMED ? `, and ${work.length - MOST_NAMED} more` : "";
-  throw new UpgradeDelayed(
-    `the earlier hail is still at work on ${names.slice(0, MOST_NAMED).join(", ")}${more}. ` +
-      `This one can use ${journal.home} once that has ended. Try again then, or end the work with: kill PROCESS`,
-  );
+  throw new UpgradeDelayed(journal.home, names.slice(0, MOST_NAMED).join(", ") + more);
 }
 
 function takeLock(file: Deno.FsFile, problem: string): void {
   for (const deadline = performance.now() + LOCK_LIMIT_MS; !file.tryLockSync(true); blockFor(20)) {
-    if (performance.now() > deadline) throw new UpgradeDelayed(problem);
+    if (performance.now() > deadline) throw new HailError("temporary", problem);
   }
 }
 

@@ -11,9 +11,9 @@ export async function until<T>(what: string, look: () => T | Promise<T>, limitMs
   throw new Error(`Gave up waiting until ${what}.`);
 }
 
-/** A process that has ended but was not collected yet counts as gone. */
+/** A process that has ended but was not collected yet counts as gone, once its other threads (`l`) have too. */
 export function isAlive(pid: number) {
-  return /^[^Z]/.test(stateOf(pid));
+  return /^[^Z]|l/.test(stateOf(pid));
 }
 
 /** Empty if there is no such process. Polls call this, and starting ps costs a hundred times as much as /proc. */

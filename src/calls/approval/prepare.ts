@@ -62,12 +62,12 @@ export function readPrepared(journal: Journal, id: string): Prepared {
     );
   }
   const { request, settled, preview }: Frozen = JSON.parse(text);
-  // A file of format 7 has the history only as the person is shown it.
-  const history = settled.history ?? preview.background;
+  // A file of format 7 is bound to what the person is shown of it.
+  const released = settled.history === undefined && { history: preview.background, shown: preview.facts };
   return {
     approval,
     preview,
-    request: { ...request, clearance: { ...settled, history, approval: id, digest } },
+    request: { ...request, clearance: { ...settled, ...released, approval: id, digest } },
   };
 }
 

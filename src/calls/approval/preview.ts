@@ -5,8 +5,7 @@ import { sha256 } from "../../base/text/sha256.ts";
 import { visibleQuotation, visibleText } from "../../base/text/quoting.ts";
 import { PERSON } from "../../config/names.ts";
 import { risksIn } from "../../decisions/approvals/risks.ts";
-import { commandShown } from "../dry_run.ts";
-import type { Plan } from "../plan.ts";
+import { commandShown, type Plan } from "../plan.ts";
 import type { ContextFile } from "../request.ts";
 
 /** All that the person is shown of a request, but for its message and the text of its context. */

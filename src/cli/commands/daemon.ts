@@ -88,7 +88,8 @@ export async function controlDaemon(
       return await start(cli);
     case "restart":
       await loadHumanSettings(environment);
-      await stopDaemon(environment);
+      // An earlier hail's questions need its daemon, and a new one could not start before they have ended.
+      if (!cli.journal().hasEndedDaemon) await stopDaemon(environment);
       return await start(cli);
     case "stop":
       return terminal.print(await stopDaemon(environment) ? "stopped" : "not running");

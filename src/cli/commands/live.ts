@@ -3,7 +3,7 @@
 import { Wakeup } from "../../base/async.ts";
 import { indented } from "../../base/text/quoting.ts";
 import { utcTime } from "../../base/text/times.ts";
-import { isDaemonRunning } from "../../ipc/lock.ts";
+import { isDaemonRunning } from "../../store/process_locks.ts";
 import { entryOf, LiveDraft, type TranscriptEntry } from "../../live/transcript.ts";
 import { findSession, isConnected, listSessions } from "../../live/sessions.ts";
 import { cursorBefore, EventFollower, type StoredEvent } from "../../store/events.ts";

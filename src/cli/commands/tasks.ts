@@ -25,6 +25,7 @@ import type { CliContext } from "../context.ts";
 import { jsonLine } from "../json_line.ts";
 import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";
 import { Spinner } from "../spinner.ts";
+import { untilUpgraded } from "../../core/open_journal.ts";
 
 const TASK = oneWord("task", "The id that hail send printed");
 const TIMEOUT_FLAG = secondsFlag("Give up after this long, with exit code 75. The task goes on");
@@ -67,6 +68,12 @@ function deliver(
   if (exact.isMasked) warn(MASKED_NOTICE);
   if (!terminal.isOutputClosed) markDelivered(journal(), task, caller);
   return exitCodeOf(task);
+}
+
+/** The task may still be running in an earlier hail, whose work holds the journal's upgrade off. */
+async function awaitedTask(cli: CliContext, given: string, seconds: number | undefined): Promise<string> {
+  const journal = await cli.interruptible((signal) => untilUpgraded(cli, orAfter(signal, seconds)));
+  return resolveId(journal, "task", given);
 }
 
 /** Resolves to the ended task. A timeout or Ctrl-C ends only the wait. */
@@ -158,7 +165,7 @@ export const waitCommand = defineCommand({
   flags: { timeout: TIMEOUT_FLAG, json: JSON_FLAG },
   words: TASK,
   async run(cli, { timeout, json }, given) {
-    const id = resolveId(cli.journal(), "task", given);
+    const id = await awaitedTask(cli, given, timeout);
     const spinner = new Spinner(
       cli.terminal,
       (frame, elapsed) => [`${frame} waiting for ${id} · ${elapsed}`],
@@ -179,7 +186,7 @@ export const tailCommand = defineCommand({
   words: TASK,
   async run(cli, { timeout }, given) {
     const { journal, terminal } = cli;
-    const id = resolveId(journal(), "task", given);
+    const id = await awaitedTask(cli, given, timeout);
     let shown = "";
     const show = (output: string): void => {
       const text = plainText(output);

@@ -4,14 +4,15 @@ import { type Answer, asAsk } from "../../calls/ask.ts";
 import { submit } from "../../calls/submit.ts";
 import { adviceEnforcement, type Agent, sandboxFor } from "../../config/agent.ts";
 import { type Config, loadConfig, parseConfig } from "../../config/config.ts";
-import { type Environment, hailHome, userHome } from "../../config/environment.ts";
+import { type Environment, userHome } from "../../config/environment.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
 import type { Services } from "../../core/services.ts";
 import { Runner } from "../../runner/runner.ts";
-import { Journal } from "../../store/journal.ts";
+import type { Journal } from "../../store/journal.ts";
 import { reapedOnFirstUse } from "../../store/reap.ts";
 import { checkAgent } from "../doctor.ts";
 import { agentFrom } from "./settings.ts";
+import { openJournal } from "../../core/open_journal.ts";
 
 /** The sender's name in the server's journal. */
 const SENDER = "pinned-key";
@@ -67,13 +68,14 @@ export class PinnedAdviser {
     config: Config,
     environment: Environment,
   ) {
+    // A daemon that it starts is the account's, and must not get the key's agents file.
+    const { HAIL_CONFIG: _, HAIL_PINNED: __, ...variables } = environment.variables;
+    const accountRunner = new Runner({ ...environment, variables });
     this.#services = {
       environment,
       config: { ...config, agents: new Map([[agent.name, agent]]) },
       runner: new Runner(environment),
-      journal: reapedOnFirstUse(() =>
-        this.#journal ??= new Journal(hailHome(environment), environment.clock)
-      ),
+      journal: reapedOnFirstUse(() => this.#journal ??= openJournal(environment, accountRunner, () => {})),
       face: "cli",
       // Warnings are about the server's settings, which are none of the holder's business.
       warn() {},

@@ -1,4 +1,4 @@
-import { isDaemonRunning } from "../../ipc/lock.ts";
+import { isDaemonRunning } from "../../store/process_locks.ts";
 import { isConnected, listSessions } from "../../live/sessions.ts";
 import type { LiveSession } from "../../store/live_sessions.ts";
 import { prose } from "../drawing/paragraphs.ts";
