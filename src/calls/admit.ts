@@ -42,7 +42,7 @@ export class ApprovalNeeded extends HailError {
 /** What the journal keeps of a request. Made before the write lock is taken. */
 export interface Entry extends Pick<Subject, "message_sha256" | "context_sha256"> {
   readonly text: Masked;
-  /** What later sessions of the thread are given exactly. */
+  /** What later conversations of the thread are given exactly. */
   readonly kept: readonly (ContextRef & { readonly text: string })[];
 }
 
@@ -64,20 +64,20 @@ export function entryOf({ message, context = [] }: AskRequest): Entry {
 }
 
 export function subjectOf(
-  { agent, mode, origin, terms, request }: Plan,
+  { agent, mode, origin, settings, request }: Plan,
   { message_sha256, context_sha256 }: Entry,
 ): Subject {
   return {
     agent: agent.name,
     mode,
     thread: origin.thread,
-    profile: terms.profile,
+    profile: settings.profile,
     yolo: request.yolo || undefined,
-    permissions: terms.allowances?.includes("full") ? "full" : undefined,
+    permissions: settings.allowances?.includes("full") ? "full" : undefined,
     message_sha256,
     context_sha256,
-    approval: request.clearance?.approval,
-    request_sha256: request.clearance?.digest,
+    approval: request.frozen?.approval,
+    request_sha256: request.frozen?.digest,
   };
 }
 
@@ -124,7 +124,7 @@ function record(
       : folder === environment.cwd
       ? project
       : projectOf(folder),
-    choices: plan.terms.choices ?? {},
+    choices: plan.settings.choices ?? {},
     context: kept,
     runsIn: runsIn(agent),
   });
@@ -157,9 +157,9 @@ export function tryToAdmit(
       : routes.filter(({ agent }) => !dailyCapRefusal(journal, agent));
     const plan = affordable.find(({ agent }) => start === "queued" || !isTurnTaken(journal, agent)) ??
       affordable[0] ?? routes[0];
-    const { agent, origin, terms, request: { clearance } } = plan;
-    if (clearance && !isUsable(journal, clearance.approval)) return new ApprovalGone(clearance.approval);
-    const awaitsApproval = terms.needsApproval && !clearance;
+    const { agent, origin, settings, request: { frozen } } = plan;
+    if (frozen && !isUsable(journal, frozen.approval)) return new ApprovalGone(frozen.approval);
+    const awaitsApproval = settings.needsApproval && !frozen;
     const awaitsTurn = start === "now" && !awaitsApproval && isTurnTaken(journal, agent);
     const refusal = policyRefusal(policy, origin, agent) ?? budgetRefusal(journal, policy, origin, agent) ??
       (awaitsTurn ? deadlockRefusal(services, origin, agent) : undefined) ??
@@ -173,15 +173,15 @@ export function tryToAdmit(
     }
     if (awaitsApproval) return new ApprovalNeeded(plan);
     const askId = record(services, plan, awaitsTurn || start === "queued" ? "queued" : "running", entry);
-    if (clearance) useApproval(journal, clearance.approval, askId);
+    if (frozen) useApproval(journal, frozen.approval, askId);
     return { askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1), awaitsTurn };
   });
 }
 
 export function admit(routes: Routes, services: Services): Admission {
-  const [{ request, terms }] = routes;
+  const [{ request, settings }] = routes;
   const admission = services.journal().waitingAtMost(
-    Math.ceil(Math.max(SHORT_WAIT_MS, terms.timeoutSeconds * 1000)),
+    Math.ceil(Math.max(SHORT_WAIT_MS, settings.timeoutSeconds * 1000)),
     () => tryToAdmit(routes, entryOf(request), services),
   );
   wakeMirror(services);

@@ -8,7 +8,7 @@ import type { Plan } from "./plan.ts";
 
 /** What the call has from its thread, and its caller would not expect from the command alone. */
 function keptFromThread(
-  { agent, origin, request, mode, folder, terms, inherited = {} }: Plan,
+  { agent, origin, request, mode, folder, settings, inherited = {} }: Plan,
   services: Services,
 ): string[] {
   const here = agent.host ? agent.cwd : folderOf(agent, ".", services.environment);
@@ -17,9 +17,9 @@ function keptFromThread(
   return [
     !request.cwd && inherited.cwd && folder !== here && `in ${folder}`,
     !request.mode && inherited.mode && mode !== usualMode && `in ${mode} mode`,
-    !request.options?.model && options?.model && `with the model ${terms.options?.model}`,
+    !request.options?.model && options?.model && `with the model ${settings.options?.model}`,
     !request.permissions && permissions && !isReadOnly(mode) && `with ${permissions} permissions`,
-    !request.timeoutSeconds && timeoutSeconds && `for up to ${formatDuration(terms.timeoutSeconds)}`,
+    !request.timeoutSeconds && timeoutSeconds && `for up to ${formatDuration(settings.timeoutSeconds)}`,
   ].filter((phrase) => typeof phrase === "string");
 }
 

@@ -6,7 +6,7 @@ import type { Services } from "../core/services.ts";
 import type { Plan } from "./plan.ts";
 
 export function permissionsOf(plan: Plan, services: Services): Permissions | undefined {
-  const { allowances } = plan.terms;
+  const { allowances } = plan.settings;
   const { agent: { name: agent, host }, origin: { thread }, fresh: { job } } = plan;
   const folder = job.cwd ?? (host ? "its home folder" : services.environment.cwd);
   // Anything but the person's yes is a no.
@@ -26,7 +26,7 @@ export function permissionsOf(plan: Plan, services: Services): Permissions | und
 }
 
 /** The program may well exit 0 and sound done, so the caller is told what it could not do. */
-export function denialWarning({ agent, terms: { allowances } }: Plan, denied: readonly string[]): string {
+export function denialWarning({ agent, settings: { allowances } }: Plan, denied: readonly string[]): string {
   const what = `${agent.name} was denied: ${denied.join(", ")}.`;
   if (!allowances) return `${what} This mode is read-only.`;
   if (allowances.includes("ask")) return `${what} The person did not allow it.`;

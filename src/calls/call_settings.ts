@@ -11,8 +11,7 @@ import { PERSON } from "../config/names.ts";
 import { settingsOf } from "../config/preset.ts";
 import { isTrusted, OPTION_NAMES, type OptionName, type Options, type Profile } from "../config/profiles.ts";
 import type { Project } from "../config/project.ts";
-import type { Origin } from "../core/origin.ts";
-import { agentSign, checkIsPerson } from "../core/person_check.ts";
+import { agentSign, checkIsPerson, type Origin } from "../core/origin.ts";
 import { isServer, type MissionTerms, type Services } from "../core/services.ts";
 import { extraArgumentsOf } from "./extra_arguments.ts";
 import type { Choices, Inherited } from "./follow_up.ts";
@@ -229,7 +228,7 @@ export function callSettingsOf(
       (named?.timeoutSeconds ? usualSeconds : inherited.timeoutSeconds),
     permissions: request.permissions ?? inherited.permissions,
   };
-  const terms = {
+  const settings = {
     mode,
     choices,
     profile: profile?.name,
@@ -240,8 +239,12 @@ export function callSettingsOf(
     extraArguments: extra.words,
   };
   if (isReadOnly(mode)) {
-    const { options, remark } = readOnlyOptions(terms.options, agent);
-    return { ...terms, options, remark: [remark, extra.remark].filter(Boolean).join(" Also, ") || undefined };
+    const { options, remark } = readOnlyOptions(settings.options, agent);
+    return {
+      ...settings,
+      options,
+      remark: [remark, extra.remark].filter(Boolean).join(" Also, ") || undefined,
+    };
   }
   const level = choices.permissions ?? agent.permissions;
   const allowances = [
@@ -249,5 +252,5 @@ export function callSettingsOf(
     ...(level === "ask" || level === "full" ? [level] : []),
     ...(request.yolo ? ["yolo" as const] : []),
   ];
-  return { ...terms, permissions: level, allowances };
+  return { ...settings, permissions: level, allowances };
 }

@@ -65,7 +65,7 @@ export async function waitForCostTurn(
   services: Services,
   signal: AbortSignal,
 ): Promise<void> {
-  const { agent, terms: { timeoutSeconds } } = plan;
+  const { agent, settings: { timeoutSeconds } } = plan;
   const { warn, inform = warn } = services;
   const journal = services.journal();
   inform(`${oneAtATime(agent)}, so this one waits.`);

@@ -35,7 +35,7 @@ export interface DryRun {
 /** Records nothing, and spends no budget. Throws the refusal that the policy would give the call. */
 export async function dryRun(request: AskRequest, services: Services): Promise<[DryRun, Plan]> {
   const [plan] = await planAsk(request, services);
-  const { agent, origin, mode, terms, fresh, followUp } = plan;
+  const { agent, origin, mode, settings, fresh, followUp } = plan;
   const { prompt, job, resumed } = followUp ?? fresh;
   const refusal = policyRefusal(services.config.policy, origin, agent);
   if (refusal) throw refusal;
@@ -57,9 +57,9 @@ export async function dryRun(request: AskRequest, services: Services): Promise<[
     message_via: deliveryOf(job),
     characters: countCharacters(prompt),
     bytes: countBytes(prompt),
-    profile: terms.profile,
-    mission: terms.mission?.id,
-    needs_approval: terms.needsApproval || undefined,
+    profile: settings.profile,
+    mission: settings.mission?.id,
+    needs_approval: settings.needsApproval || undefined,
     risks: risks.length > 0 ? risks : undefined,
     dry_run: true,
     prompt,

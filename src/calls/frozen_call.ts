@@ -7,11 +7,14 @@ import type { AskRequest } from "./request.ts";
 import { visibleText } from "../base/text/quoting.ts";
 
 /** All that was settled when a request was prepared. An approved call takes these, and looks nothing up again. */
-export interface Settled {
+export interface FrozenCall {
+  readonly approval: string;
+  /** Of the stored request, which the approval is bound to. */
+  readonly digest: string;
   readonly agent: string;
   readonly fingerprint: string;
   readonly origin: Origin;
-  readonly terms: CallSettings;
+  readonly settings: CallSettings;
   /** What the prompt tells of the thread. */
   readonly history: string;
   /** For a call that format 7 froze, whose fingerprint covers that release's presets: the facts that it shows. */
@@ -19,8 +22,8 @@ export interface Settled {
 }
 
 /** A request that may come with the person's approval. No face can make one from its input. */
-export interface ClearedRequest extends AskRequest {
-  readonly clearance?: Settled & { readonly approval: string; readonly digest: string };
+export interface CallRequest extends AskRequest {
+  readonly frozen?: FrozenCall;
 }
 
 /** Changes whenever the same name would run something else. */
@@ -43,7 +46,7 @@ export function fingerprintOf(agent: Agent): string {
 }
 
 /** `command` is the command line that the agent would now be given. */
-export function checkIsSameAgent(agent: Agent, command: string, { fingerprint, shown }: Settled): void {
+export function checkIsSameAgent(agent: Agent, command: string, { fingerprint, shown }: FrozenCall): void {
   const isShown = (fact: string): boolean => shown!.includes(visibleText(fact).replaceAll("\n", "\\n"));
   const isSame = shown
     ? isShown(`Agent: ${agent.name} on ${agent.host ?? Deno.hostname()}`) && isShown(`Command: ${command}`)

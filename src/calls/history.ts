@@ -27,7 +27,7 @@ export const HISTORY_CHARACTERS = 200_000;
 const HEADINGS_SIZE = 300;
 const SHORTEST_CLIPPED_ENTRY = 60;
 
-export interface History {
+export interface ThreadHistory {
   /** Lines for the prompt. */
   readonly text: string;
   /** What did not fit or has expired, as a phrase for the caller. */
@@ -178,7 +178,7 @@ function exchangeLines(
 }
 
 /** `given` is the room that the prompt has left. Context does not count against its characters. */
-export function readHistory(journal: Journal, query: HistoryQuery, given: Room): History {
+export function readHistory(journal: Journal, query: HistoryQuery, given: Room): ThreadHistory {
   const { thread, asker, agent, conversation, council } = query;
   const remarks = [...cancelLines(journal, conversation), ...noteLines(journal, thread)];
   const room = {

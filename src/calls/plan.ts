@@ -12,8 +12,8 @@ import { type ConversationKey, findConversation, type KeptConversation } from ".
 import { checkMessage, lastMessageId } from "../store/messages.ts";
 import type { CallSettings } from "./call_settings.ts";
 import { folderOf, type Inherited } from "./follow_up.ts";
-import type { ClearedRequest } from "./frozen_call.ts";
-import { type History, readHistory } from "./history.ts";
+import type { CallRequest } from "./frozen_call.ts";
+import { readHistory, type ThreadHistory } from "./history.ts";
 import { composePrompt, runsSlashCommands, slashCommandIn } from "./prompt.ts";
 import { roomBeside } from "./prompt_size.ts";
 import { shellCommand } from "../base/text/shell_quote.ts";
@@ -21,7 +21,7 @@ import { shellCommand } from "../base/text/shell_quote.ts";
 /** One way to put the message to the agent. */
 export interface Attempt {
   readonly prompt: string;
-  readonly history: History;
+  readonly history: ThreadHistory;
   readonly job: Job;
   readonly resumed?: KeptConversation;
   /** For a program that lets hail name the conversation that it starts. */
@@ -51,18 +51,18 @@ export interface Plan extends Call {
  * holds its asker's exchanges, which are not another asker's to see.
  */
 function setupOf(
-  { agent, origin: { sender }, terms: { options, allowances = [] } }: Call,
+  { agent, origin: { sender }, settings: { options, allowances = [] } }: Call,
   folder?: string,
 ): string {
-  const settings = { ...Object.fromEntries(agent.settings), ...options };
-  const program = [agent.preset.name, agent.command, agent.adviceCommand, settings];
+  const values = { ...Object.fromEntries(agent.settings), ...options };
+  const program = [agent.preset.name, agent.command, agent.adviceCommand, values];
   const asker = sender === PERSON ? [] : [sender];
   return shortHash(JSON.stringify([agent.host, folder, program, allowances.includes("yolo"), ...asker]));
 }
 
-function checkFolder({ agent: { target }, terms: { cwd }, request }: Call, folder = ""): void {
+function checkFolder({ agent: { target }, settings: { cwd }, request }: Call, folder = ""): void {
   if (cwd === undefined || target.kind !== "local" || statOrNothing(folder)?.isDirectory) return;
-  const next = request.clearance
+  const next = request.frozen
     ? "Restore it, or ask anew."
     : request.cwd === undefined
     ? "The thread ran there. Name another with --cwd."
@@ -81,10 +81,10 @@ export function warnOfLeftOut(
 
 /** What planning a call starts from. */
 export interface Call {
-  readonly request: ClearedRequest;
+  readonly request: CallRequest;
   readonly agent: Agent;
   readonly origin: Origin;
-  readonly terms: CallSettings;
+  readonly settings: CallSettings;
   readonly assignment?: Assignment;
   readonly inherited?: Inherited;
   /** Its ask, where a worker plans a call that is already recorded. */
@@ -95,13 +95,13 @@ export interface Call {
 
 /** Does all the checking that can fail with a `usage` error, so that an invalid ask spends no budget. */
 export function planCall(call: Call, services: Services): Plan {
-  const { request, agent, origin, terms } = call;
-  const { message, context, clearance } = request;
+  const { request, agent, origin, settings } = call;
+  const { message, context, frozen } = request;
   const { secretVariables, policy: { maxHops } } = services.config;
-  const folder = folderOf(agent, terms.cwd, services.environment);
+  const folder = folderOf(agent, settings.cwd, services.environment);
   checkMessage(message);
   checkFolder(call, folder);
-  const { mode } = terms;
+  const { mode } = settings;
   const isAdvice = isReadOnly(mode);
   const isNewThread = origin.sender === PERSON && request.thread === undefined;
   const parts = {
@@ -117,7 +117,7 @@ export function planCall(call: Call, services: Services): Plan {
   const command = slashCommandIn(parts);
   const slashCommand = runsSlashCommands(parts) ? command : undefined;
   const remarks = [
-    terms.remark,
+    settings.remark,
     command !== slashCommand &&
     `${agent.name} runs no slash command in a read-only mode, so it gets /${command} as text.`,
   ].filter((remark) => typeof remark === "string");
@@ -133,13 +133,13 @@ export function planCall(call: Call, services: Services): Plan {
       ownAsk: call.ownAsk,
       conversation: resumed,
     };
-    const history = clearance || isNewThread || !agent.target.getsHistory
-      ? { text: clearance?.history ?? "" }
+    const history = frozen || isNewThread || !agent.target.getsHistory
+      ? { text: frozen?.history ?? "" }
       : readHistory(services.journal(), query, room);
     const prompt = composePrompt({ ...parts, history: history.text });
     const variables = contextVariables(agent.name, origin, mode);
     const job = jobFor(agent, {
-      ...terms,
+      ...settings,
       prompt,
       isAdvice,
       hasContext: Boolean(context?.length || history.text),
@@ -160,7 +160,7 @@ export function planCall(call: Call, services: Services): Plan {
     setup: setupOf(call, folder),
   };
   // A conversation holds words that the person was not shown, so an approved call starts its own.
-  const resumed = isNewThread || terms.needsApproval
+  const resumed = isNewThread || settings.needsApproval
     ? undefined
     : findConversation(services.journal(), conversationKey);
   const id = `hail-${randomHex(16)}`;

@@ -64,7 +64,7 @@ export interface PromptParts {
   readonly message: string;
   /** A mission's contract. */
   readonly missionLines?: readonly string[];
-  /** What the session is told of its thread. */
+  /** What the agent is told of its thread. */
   readonly history?: string;
   readonly context?: readonly ContextFile[];
 }

@@ -10,7 +10,7 @@ import { type Assignment, extensionsOf, type Services } from "../core/services.t
 import { callSettingsOf, defaultMode } from "./call_settings.ts";
 import { findAgent, missingConfig } from "./find_agent.ts";
 import { inheritedBy, lastThread } from "./follow_up.ts";
-import { checkIsSameAgent, type ClearedRequest } from "./frozen_call.ts";
+import { type CallRequest, checkIsSameAgent } from "./frozen_call.ts";
 import { pairRefusal } from "./guards.ts";
 import { type Call, commandShown, type Plan, planCall } from "./plan.ts";
 import { checkRequestSize } from "./prompt_size.ts";
@@ -50,9 +50,9 @@ function callTo(
   const mode = request.mode ?? inherited.mode ?? defaultMode(agent, given, project);
   const isHeldBack = assignment?.mayWrite === false && isRequestMode(mode) && !isReadOnly(mode);
   const origin = { ...given, mode: isHeldBack ? "advice" : mode };
-  const terms = callSettingsOf(request, inherited, agent, origin, project, services);
+  const settings = callSettingsOf(request, inherited, agent, origin, project, services);
   const underMission = assignment && {
-    mission: assignment.terms,
+    mission: assignment.mission,
     cwd: assignment.cwd,
     ...(isHeldBack && { remark: "the contract does not allow writing, so this call is in advice mode." }),
   };
@@ -64,34 +64,34 @@ function callTo(
     ownAsk,
     maxChars: project.maxChars,
     origin,
-    terms: { ...terms, ...underMission },
+    settings: { ...settings, ...underMission },
   };
 }
 
 /** Leaves out the agents that cannot take the request as it is, unless none can. */
 export async function planRoutes(
-  request: ClearedRequest,
+  request: CallRequest,
   origin: Origin,
   services: Services,
   ownAsk?: number,
 ): Promise<Routes> {
-  const { clearance } = request;
+  const { frozen } = request;
   const assignToMission = request.mission || origin.lease
     ? await extensionsOf(services).missions()
     : undefined;
-  const { cwd = request.cwd, mission: approved } = clearance?.terms ?? {};
+  const { cwd = request.cwd, mission: approved } = frozen?.settings ?? {};
   const assign = (agent: Agent): Assignment | undefined =>
     assignToMission?.(
       { agent, origin, ownAsk, cwd, criteria: request.mission?.criteria, approved },
       services,
     );
-  if (clearance) {
-    const agent = await findAgent(clearance.agent, origin.sender, services);
+  if (frozen) {
+    const agent = await findAgent(frozen.agent, origin.sender, services);
     const plan = planCall(
-      { request, agent, origin, terms: clearance.terms, assignment: assign(agent) },
+      { request, agent, origin, settings: frozen.settings, assignment: assign(agent) },
       services,
     );
-    checkIsSameAgent(agent, commandShown(plan), clearance);
+    checkIsSameAgent(agent, commandShown(plan), frozen);
     return [plan];
   }
   if (request.agent === undefined && request.skill === undefined) {
@@ -101,7 +101,7 @@ export async function planRoutes(
     ? agentsWithSkill(request.skill!.trim().toLowerCase(), origin, services)
     : [await findAgent(request.agent, origin.sender, services)];
   const project = await loadProject(services.environment, services.config);
-  // A call whose hail was killed would otherwise still hold its session, and be missing from the history.
+  // A call whose hail was killed would otherwise still hold its conversation, and be missing from the history.
   const errors: unknown[] = [];
   const [first, ...others] = agents.flatMap((agent) => {
     try {
@@ -113,8 +113,8 @@ export async function planRoutes(
   });
   if (!first) throw errors[0];
   // Agents can differ in their defaults, and moving on to another must not change what the call may do.
-  const isAlike = ({ mode, terms }: Plan): boolean =>
-    mode === first.mode && terms.needsApproval === first.terms.needsApproval;
+  const isAlike = ({ mode, settings }: Plan): boolean =>
+    mode === first.mode && settings.needsApproval === first.settings.needsApproval;
   return [first, ...others.filter(isAlike)];
 }
 
@@ -131,8 +131,8 @@ function threadToContinue(request: AskRequest, services: Services): string {
 }
 
 /** Identifies the caller and validates the request. Records nothing. */
-export function planAsk(given: ClearedRequest, services: Services): Promise<Routes> {
-  const identified = given.clearance?.origin ?? given.council?.origin;
+export function planAsk(given: CallRequest, services: Services): Promise<Routes> {
+  const identified = given.frozen?.origin ?? given.council?.origin;
   if (identified) return planRoutes(given, identified, services);
   const request = given.continuesThread
     ? { ...given, thread: threadToContinue(given, services) }

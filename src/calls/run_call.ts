@@ -207,7 +207,7 @@ async function runAndRecord(
       runner: services.runner,
       given: {
         slashCommand: admission.plan.slashCommand,
-        extraArguments: admission.plan.terms.extraArguments,
+        extraArguments: admission.plan.settings.extraArguments,
       },
       splitFooter,
       resumed: attempt.resumed,

@@ -3,7 +3,7 @@ import type { Services } from "../core/services.ts";
 import { ApprovalNeeded, entryOf, tryToAdmit } from "./admit.ts";
 import type { DecisionOptions } from "./approval/await_approval.ts";
 import type { Prepared } from "./approval/prepare.ts";
-import type { ClearedRequest } from "./frozen_call.ts";
+import type { CallRequest } from "./frozen_call.ts";
 import type { AskRequest } from "./request.ts";
 import { planAsk, type Start } from "./routes.ts";
 import { applyRetention } from "./retention.ts";
@@ -41,7 +41,7 @@ async function runOnceApproved<T>(
  * the call and runs it. A call that needs approval is frozen, and only that frozen copy ever runs.
  */
 export async function submit<T>(
-  request: ClearedRequest,
+  request: CallRequest,
   services: Services,
   start: Start<T>,
   { wait, leave }: Approving<T> = {},

@@ -130,8 +130,8 @@ export class CliContext {
 
   /** Gives up the network, unless a route of this process's one call may need the daemon. */
   readonly dropNetUnlessNeeded = ({ plan, fallbacks }: Admission): void => {
-    const mayNeedDaemon = [plan, ...fallbacks].some(({ agent, terms }) =>
-      agent.target.needsDaemon || terms.needsApproval || terms.allowances?.includes("ask")
+    const mayNeedDaemon = [plan, ...fallbacks].some(({ agent, settings }) =>
+      agent.target.needsDaemon || settings.needsApproval || settings.allowances?.includes("ask")
     );
     if (!mayNeedDaemon) this.host.drop("net");
   };

@@ -5,7 +5,7 @@ import { withOpenFile } from "../base/files.ts";
 import { PLATFORM } from "../base/platform.ts";
 import type { Variables } from "../config/environment.ts";
 import type { ApprovalWay } from "../config/human.ts";
-import { agentSign } from "../core/person_check.ts";
+import { agentSign } from "../core/origin.ts";
 import { askOnTerminal, isInBackground, showOnTerminal } from "../runner/controlling_terminal.ts";
 
 const TERMINAL = "/dev/tty";

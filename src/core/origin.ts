@@ -2,6 +2,7 @@ import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import type { Agent } from "../config/agent.ts";
+import { agentMarker } from "../config/agent_markers.ts";
 import type { Variables } from "../config/environment.ts";
 import { isReadOnly } from "../config/modes.ts";
 import { isName, isThreadId, NAME_RULE, NOTE_AUTHOR, PERSON, UNKNOWN_AGENT } from "../config/names.ts";
@@ -209,4 +210,20 @@ export function identify(placement: Placement, services: CallerServices): Origin
   }
   const { thread = newThreadId(), mode = "action" } = placement;
   return { sender: PERSON, isVerified: true, thread, hop: 1, mode, isInsideAdvice: false };
+}
+
+/** The variable that shows the caller to be an agent, if one does. */
+export function agentSign(variables: Variables): string | undefined {
+  return agentInEnvironment(variables) ? "HAIL_SELF or HAIL_MODE" : agentMarker(variables);
+}
+
+/** Throws unless the caller may be the person. `what` continues "only the person can". */
+export function checkIsPerson(variables: Variables, what: string): void {
+  const sign = agentSign(variables);
+  if (sign) {
+    throw new HailError(
+      "refused",
+      `only the person can ${what}, and ${sign} shows that an agent is calling. Do not retry.`,
+    );
+  }
 }

@@ -60,7 +60,7 @@ export interface UnassignedCall {
 
 /** What a call knows of its mission. */
 export interface Assignment {
-  readonly terms: MissionTerms;
+  readonly mission: MissionTerms;
   readonly lease: string;
   readonly mayWrite: boolean;
   /** Where the agent is to run, if hail can choose that. */

@@ -16,6 +16,7 @@ import type { Messenger } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
 import { Runner } from "../runner/runner.ts";
 import { VERSION } from "../runner/self.ts";
+import { EXTENSIONS } from "../setup/extensions.ts";
 import { deliveriesOf } from "../store/deliveries.ts";
 import type { Journal } from "../store/journal.ts";
 import { hasPosts, outboxSize } from "../store/outbox.ts";
@@ -127,7 +128,7 @@ class Daemon {
   #sharedServices(face: Face): Omit<Services, "config"> {
     const { environment, journal } = this.options;
     const warn = (message: string): void => this.#log.write("warn", message);
-    return { environment, runner: this.#runner, journal: () => journal, face, warn };
+    return { environment, runner: this.#runner, journal: () => journal, face, warn, extensions: EXTENSIONS };
   }
 
   /** Whether text from Telegram is wanted though no question is open. */

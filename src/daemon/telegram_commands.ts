@@ -11,7 +11,6 @@ import type { LiveHub } from "../live/hub.ts";
 import { listSessions } from "../live/sessions.ts";
 import { submitTypedPrompt } from "../live/typed_prompt.ts";
 import type { ChatInput, CommandHandler } from "../messengers/telegram/listener.ts";
-import { EXTENSIONS } from "../setup/extensions.ts";
 import { hasOpenPostBefore } from "../store/deliveries.ts";
 import type { Journal } from "../store/journal.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
@@ -119,10 +118,7 @@ export class TelegramCommands implements CommandHandler {
       return state === "busy" ? `Stopping ${name}.` : `${name} is not working on anything.`;
     }
     if (command) return "Here, any text is a prompt to the session, and /stop ends its turn.";
-    await submitTypedPrompt(this.hub, session, { message: text, device: "telegram" }, {
-      ...await this.services(),
-      extensions: EXTENSIONS,
-    });
+    await submitTypedPrompt(this.hub, session, { message: text, device: "telegram" }, await this.services());
   }
 
   async #ask(text: string, key: string): Promise<string> {
@@ -137,7 +133,7 @@ export class TelegramCommands implements CommandHandler {
     const ref = `telegram:${key}`;
     if (taskWithRef(this.journal, ref)) return "This was started already.";
     const request = { agent: agent.toLowerCase(), message, mode, ref };
-    const { task } = await submit(request, { ...await this.services(), extensions: EXTENSIONS }, asTask);
+    const { task } = await submit(request, await this.services(), asTask);
     return `Asking ${agent} in thread ${task.thread} (task ${task.id}).`;
   }
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { asAsk } from "../calls/ask.ts";
 import { readContext } from "../calls/context.ts";
 import { convene } from "../calls/council.ts";
-import type { ClearedRequest } from "../calls/frozen_call.ts";
+import type { CallRequest } from "../calls/frozen_call.ts";
 import { submit } from "../calls/submit.ts";
 import { markDelivered, MASKED_NOTICE, waitForTask, withExactResult } from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
@@ -20,7 +20,7 @@ async function requestOf(
   message: string,
   { thread, mode, cwd, profile, model, permissions, timeoutSeconds, ref, context = [] }: Public.SendOptions,
   services: Services,
-): Promise<ClearedRequest> {
+): Promise<CallRequest> {
   const given = { agent, message, thread, mode, cwd, profile, permissions, timeoutSeconds, ref };
   return { ...given, options: givenOptions({ model }), context: await readContext(context, services) };
 }

@@ -114,7 +114,7 @@ export function assign(call: UnassignedCall, services: Services): Assignment {
   }
 
   return {
-    terms,
+    mission: terms,
     lease,
     mayWrite: contract.constraints.capabilities.includes("write"),
     cwd: folders.cwd,

@@ -6,7 +6,7 @@ import { maskedEnd } from "../base/text/mask_secrets.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { absolutePath, type Environment } from "../config/environment.ts";
 import { AGENT_FIELDS } from "../config/read_agent.ts";
-import { checkIsPerson } from "../core/person_check.ts";
+import { checkIsPerson } from "../core/origin.ts";
 import { type Ending, type Job, plainJob, type RunOptions } from "../runner/job.ts";
 import { SH } from "../runner/local_shell.ts";
 import type { Runner } from "../runner/runner.ts";

@@ -5,9 +5,7 @@ import { approveAndSend, denyApproval, sendOrPrepare } from "../calls/approval/i
 import { readPrepared } from "../calls/approval/prepare.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
-import type { Services } from "../core/services.ts";
 import { answer, NOT_BY_PHONE } from "../decisions/answering.ts";
-import { EXTENSIONS } from "../setup/extensions.ts";
 import type { Device } from "../store/devices.ts";
 import { submitTypedPrompt } from "../live/typed_prompt.ts";
 import type { Reaction } from "../messengers/messenger.ts";
@@ -55,8 +53,7 @@ function threadOfRef(journal: Journal, ref: string): string | undefined {
 }
 
 export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap<string, Action> {
-  const { journal, hub } = context;
-  const services = async (): Promise<Services> => ({ ...await context.services(), extensions: EXTENSIONS });
+  const { journal, hub, services } = context;
   const recent = new Map<string, Promise<Result>>();
 
   /** A phone that lost the response sends the same ref again, and gets the first one's result. */

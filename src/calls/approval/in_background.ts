@@ -5,7 +5,7 @@ import { type Approval, lookAtApproval, rejectApproval, whyEnded } from "../../s
 import type { Actor } from "../../store/audit.ts";
 import { hasHolder } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
-import type { ClearedRequest } from "../frozen_call.ts";
+import type { CallRequest } from "../frozen_call.ts";
 import type { Start } from "../routes.ts";
 import { submit } from "../submit.ts";
 import { asTask } from "../tasks/send.ts";
@@ -21,7 +21,7 @@ interface Placed {
 }
 
 export function sendOrPrepare(
-  request: ClearedRequest,
+  request: CallRequest,
   services: Services,
 ): Promise<Placed> {
   const start: Start<Placed> = async (routes) => ({ thread: (await asTask(routes, services)).task.thread });

@@ -9,7 +9,8 @@ import { followClock } from "../../store/clock.ts";
 import { addDecision, isOpen } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
 import { entryOf, subjectOf } from "../admit.ts";
-import { type ClearedRequest, fingerprintOf, type Settled } from "../frozen_call.ts";
+import type { CallSettings } from "../call_settings.ts";
+import { type CallRequest, fingerprintOf, type FrozenCall } from "../frozen_call.ts";
 import type { Plan } from "../plan.ts";
 import { digestOf, refInUse } from "../tasks/send.ts";
 import { type Preview, previewOf } from "./preview.ts";
@@ -17,10 +18,10 @@ import { payloadPath, readPayload, recordPayload, writePayload } from "../../sto
 
 const MOST_OPEN = 32;
 
-/** What an approval is bound to. Its digest is in the journal. */
-interface Frozen {
-  readonly request: ClearedRequest;
-  readonly settled: Settled;
+/** What an approval is bound to, as it is stored. Its digest is in the journal, so its keys must not change. */
+interface StoredRequest {
+  readonly request: CallRequest;
+  readonly settled: Omit<FrozenCall, "approval" | "digest" | "settings"> & { readonly terms: CallSettings };
   readonly preview: Preview;
 }
 
@@ -28,23 +29,23 @@ export interface Prepared {
   readonly approval: Approval;
   readonly preview: Preview;
   /** Runs once the approval is given, and not before. */
-  readonly request: ClearedRequest;
+  readonly request: CallRequest;
 }
 
-function freeze(plan: Plan): Frozen {
+function freeze(plan: Plan): StoredRequest {
   const { agent, origin, request, fresh: { history } } = plan;
   // Whoever runs it may be in another folder.
-  const terms = { ...plan.terms, cwd: plan.folder };
+  const settings = { ...plan.settings, cwd: plan.folder };
   return {
     request,
     settled: {
       agent: agent.name,
       fingerprint: fingerprintOf(agent),
       origin: { ...origin, mode: "execute" },
-      terms,
+      terms: settings,
       history: history.text,
     },
-    preview: previewOf({ ...plan, terms }),
+    preview: previewOf({ ...plan, settings }),
   };
 }
 
@@ -61,18 +62,18 @@ export function readPrepared(journal: Journal, id: string): Prepared {
       `${payloadPath(journal, payload)} is not as it was prepared, so it will not run. Ask anew.`,
     );
   }
-  const { request, settled, preview }: Frozen = JSON.parse(text);
+  const { request, settled: { terms: settings, ...settled }, preview }: StoredRequest = JSON.parse(text);
   // A file of format 7 is bound to what the person is shown of it.
   const released = settled.history === undefined && { history: preview.background, shown: preview.facts };
   return {
     approval,
     preview,
-    request: { ...request, clearance: { ...settled, ...released, approval: id, digest } },
+    request: { ...request, frozen: { ...settled, ...released, settings, approval: id, digest } },
   };
 }
 
 /** The open approval of an earlier try with the request's ref. Throws if that ref is another request's. */
-function earlierTry(journal: Journal, request: ClearedRequest, sender: string): string | undefined {
+function earlierTry(journal: Journal, request: CallRequest, sender: string): string | undefined {
   const earlier = openApprovals(journal).find(({ subject: { ref } }) =>
     ref !== undefined && ref === request.ref
   );

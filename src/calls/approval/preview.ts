@@ -16,7 +16,7 @@ export interface Preview {
   readonly background: string;
 }
 
-function permissionsOf({ agent, terms: { allowances = [] } }: Plan): string {
+function permissionsOf({ agent, settings: { allowances = [] } }: Plan): string {
   if (agent.target.fixed) return agent.target.fixed.permissions;
   if (allowances.includes("full")) return "FULL: it may write anywhere and run any command, without asking";
   return [
@@ -32,22 +32,24 @@ function describeContext({ name, text }: ContextFile): string {
 }
 
 export function previewOf(plan: Plan): Preview {
-  const { agent, origin: { sender, isVerified, thread }, terms, request: { message, context = [] } } = plan;
+  const { agent, origin: { sender, isVerified, thread }, settings, request: { message, context = [] } } =
+    plan;
   const facts = [
     [
       "Asked by",
       sender === PERSON ? "a command run as you" : `${sender}${isVerified ? "" : " (not verified)"}`,
     ],
     ["Agent", `${agent.name} on ${agent.host ?? Deno.hostname()}`],
-    ["Folder", terms.cwd ?? agent.cwd],
+    ["Folder", settings.cwd ?? agent.cwd],
     ["Permissions", permissionsOf(plan)],
     ["Command", commandShown(plan)],
-    ["Profile", terms.profile],
+    ["Profile", settings.profile],
     [
       "Mission",
-      terms.mission && `${terms.mission.objective} (${terms.mission.id}, version ${terms.mission.version})`,
+      settings.mission &&
+      `${settings.mission.objective} (${settings.mission.id}, version ${settings.mission.version})`,
     ],
-    ["Time limit", formatDuration(terms.timeoutSeconds)],
+    ["Time limit", formatDuration(settings.timeoutSeconds)],
     ["Thread", thread],
     ["Words that suggest", risksIn(message).join(", ")],
     ...context.map((file) => ["Context", describeContext(file)]),

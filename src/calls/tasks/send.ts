@@ -19,7 +19,7 @@ import {
 import { markedWork } from "../../store/work_marks.ts";
 import { type Admission, entryOf, tryToAdmit } from "../admit.ts";
 import { announce } from "../announce.ts";
-import type { ClearedRequest } from "../frozen_call.ts";
+import type { CallRequest } from "../frozen_call.ts";
 import { wakeMirror } from "../mirror.ts";
 import { warnOfLeftOut } from "../plan.ts";
 import type { Routes } from "../routes.ts";
@@ -33,7 +33,7 @@ export interface Sent {
 }
 
 /** hail-agent's digest, so that the refs in its journal still hold. Options that it lacks count only when given. */
-export function digestOf(request: ClearedRequest, sender: string): string {
+export function digestOf(request: CallRequest, sender: string): string {
   const {
     agent,
     skill,
@@ -90,7 +90,7 @@ function checkRoom(journal: Journal, { maxRunning, maxQueued }: Services["config
   );
 }
 
-function keepOrder(journal: Journal, id: string, request: ClearedRequest, { askId, plan }: Admission): void {
+function keepOrder(journal: Journal, id: string, request: CallRequest, { askId, plan }: Admission): void {
   const { origin, agent } = plan;
   const order: WorkOrder = {
     request: { ...request, thread: origin.thread, mode: origin.mode },
@@ -129,7 +129,7 @@ async function handOver(task: Task, askId: number, services: Services): Promise<
  */
 export async function asTask(routes: Routes, services: Services): Promise<Sent> {
   const [{ request, origin }] = routes;
-  const { ref, clearance } = request;
+  const { ref, frozen } = request;
   if (ref !== undefined && !/^[\w.:-]{1,64}$/.test(ref)) {
     throw new HailError(
       "usage",
@@ -145,7 +145,7 @@ export async function asTask(routes: Routes, services: Services): Promise<Sent> 
     if (earlier) {
       const [first] = callsOfTask(journal, earlier.id);
       // The work that it approves has been done, so it must not stay open.
-      if (clearance && first) useApproval(journal, clearance.approval, first.ask);
+      if (frozen && first) useApproval(journal, frozen.approval, first.ask);
       return { task: earlier };
     }
     checkNoTaskIsLost(journal);

@@ -13,7 +13,7 @@ import { type Answer, type AskHooks, runWithFallbacks } from "../ask.ts";
 import { deadlockRefusal, isInsideTurn, isTurnTaken } from "../cost_turns.ts";
 import { dailyCapRefusal } from "../daily_caps.ts";
 import { findAgent } from "../find_agent.ts";
-import type { ClearedRequest } from "../frozen_call.ts";
+import type { CallRequest } from "../frozen_call.ts";
 import { policyRefusal, rateRefusal } from "../guards.ts";
 import { planRoutes } from "../routes.ts";
 import { endOfAnswer, endTaskWhenPossible, endWithCall } from "./ending.ts";
@@ -21,7 +21,7 @@ import { reapPayloads } from "../../store/payloads.ts";
 
 /** What a sender leaves for its worker: a call that is already admitted. */
 export interface WorkOrder {
-  readonly request: ClearedRequest;
+  readonly request: CallRequest;
   readonly origin: Origin;
   readonly agent: string;
   readonly askId: number;

@@ -3,7 +3,7 @@ import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import { localTime } from "../../base/text/times.ts";
 import { readPrepared } from "../../calls/approval/prepare.ts";
 import { submit } from "../../calls/submit.ts";
-import { agentSign, checkIsPerson } from "../../core/person_check.ts";
+import { agentSign, checkIsPerson } from "../../core/origin.ts";
 import { lookAtApproval, openApprovals, rejectApproval, whyEnded } from "../../store/approvals.ts";
 import { completeId } from "../../store/ids.ts";
 import { openQuestions, type Question } from "../../store/questions.ts";

@@ -143,7 +143,7 @@ export const askAndShow: Show = async (cli, routes, asJson, signal) => {
   const { terminal } = cli;
   const view = new ReplyView(terminal);
   const onStart = (admission: Admission): void => {
-    if (!request.clearance) cli.dropNetUnlessNeeded(admission);
+    if (!request.frozen) cli.dropNetUnlessNeeded(admission);
     view.onStart(admission);
   };
   const listeners = { onStart, onText: asJson ? undefined : view.onText };

@@ -6,7 +6,7 @@ import { HailError } from "../../base/errors.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { localTime, utcTime } from "../../base/text/times.ts";
 import { loadHumanSettings } from "../../config/human.ts";
-import { checkIsPerson } from "../../core/person_check.ts";
+import { checkIsPerson } from "../../core/origin.ts";
 import { isTailnet } from "../../http/address.ts";
 import { askDaemon } from "../../ipc/client.ts";
 import {

@@ -1,6 +1,6 @@
 import { stringify } from "smol-toml";
 import { HailError } from "../../base/errors.ts";
-import { checkIsPerson } from "../../core/person_check.ts";
+import { checkIsPerson } from "../../core/origin.ts";
 import type { Pin } from "../../setup/pin/plan.ts";
 import { defineCommand, oneWord, switchFlag, textFlag } from "../command.ts";
 

@@ -2,7 +2,7 @@ import { HailError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { formatDuration } from "../../base/text/times.ts";
-import { agentSign, checkIsPerson } from "../../core/person_check.ts";
+import { agentSign, checkIsPerson } from "../../core/origin.ts";
 import { answer, answerable, personAtTerminal, withdrawQuestion } from "../../decisions/answering.ts";
 import { typeOf } from "../../decisions/attachments.ts";
 import { attachmentPath, exactRequest } from "../../decisions/question_files.ts";

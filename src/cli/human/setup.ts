@@ -5,7 +5,7 @@ import { type JsonObject, listAt } from "../../base/text/json.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { configPath } from "../../config/environment.ts";
 import { TELEGRAM_FIELDS } from "../../config/messengers.ts";
-import { checkIsPerson } from "../../core/person_check.ts";
+import { checkIsPerson } from "../../core/origin.ts";
 import { journalMemory } from "../../decisions/answer_handler.ts";
 import { tableIn } from "../../setup/edit_config.ts";
 import { editTables, tokenFileFor, writeTokenFile } from "../../setup/human/config.ts";

@@ -1,5 +1,5 @@
 import { HailError } from "../../base/errors.ts";
-import { agentSign } from "../../core/person_check.ts";
+import { agentSign } from "../../core/origin.ts";
 import type { Consent } from "../../missions/gate/gate.ts";
 import { Refusal } from "../../missions/refusal.ts";
 import { type FlagsOf, JSON_FLAG, textFlag } from "../command.ts";

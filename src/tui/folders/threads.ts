@@ -1,4 +1,5 @@
 import { titleOf } from "../../base/text/plain_text.ts";
+import { checkIsPerson } from "../../core/origin.ts";
 import { endsCancelledCall, membersOf, openingOf } from "../../store/thread_contents.ts";
 import {
   type Activity,
@@ -10,7 +11,6 @@ import {
   threadsWith,
   unreadThreads,
 } from "../../store/thread_lists.ts";
-import { checkIsPerson } from "../../core/person_check.ts";
 import { whatWaits } from "../../decisions/approvals/waiting.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { StyledLine, StyledSpan } from "../drawing/lines.ts";

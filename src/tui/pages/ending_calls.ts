@@ -3,13 +3,12 @@
 import { HailError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
+import { actorOf, agentSign } from "../../core/origin.ts";
 import { stopThread } from "../../store/stop_orders.ts";
 import { markErrorsSeen } from "../../store/thread_lists.ts";
 import { cancelTask } from "../../calls/tasks/follow.ts";
 import { isActive } from "../../store/tasks.ts";
 import { readMessage, runningCalls } from "../../store/thread_contents.ts";
-import { actorOf } from "../../core/origin.ts";
-import { agentSign } from "../../core/person_check.ts";
 import { lastMessageId } from "../../store/messages.ts";
 import type { ScreenContext } from "../parts.ts";
 import { type Option, picker } from "../prompts/picker.ts";

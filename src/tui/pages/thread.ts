@@ -1,6 +1,7 @@
 import { HailError } from "../../base/errors.ts";
 import { formatDuration } from "../../base/text/times.ts";
 import { CallOutputs } from "../../calls/call_outputs.ts";
+import { actorOf, agentSign } from "../../core/origin.ts";
 import { lastAsk } from "../../store/asks.ts";
 import { resumeThread } from "../../store/stop_orders.ts";
 import {
@@ -13,8 +14,6 @@ import {
 import { markSeen, namedThreads } from "../../store/thread_lists.ts";
 import { isReadOnly } from "../../config/modes.ts";
 import { NOTE_AUTHOR, PERSON } from "../../config/names.ts";
-import { actorOf } from "../../core/origin.ts";
-import { agentSign } from "../../core/person_check.ts";
 import { whatWaits } from "../../decisions/approvals/waiting.ts";
 import type { Message, MessageKind } from "../../store/messages.ts";
 import { isStopped } from "../../store/threads.ts";

@@ -2,7 +2,7 @@ import { HailError } from "../../../base/errors.ts";
 import { realPathOf, statOrNothing } from "../../../base/files.ts";
 import { counted } from "../../../base/text/amounts.ts";
 import { absolutePath } from "../../../config/environment.ts";
-import { checkIsPerson } from "../../../core/person_check.ts";
+import { checkIsPerson } from "../../../core/origin.ts";
 import type { Services } from "../../../core/services.ts";
 import { verifyMissions } from "../../../missions/verify.ts";
 import { recordEvent } from "../../../store/missions/events.ts";
