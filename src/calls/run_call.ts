@@ -20,7 +20,7 @@ import { appendCallEvents } from "../store/events.ts";
 import { DisplacedJournal, isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { dropPending, keepPending, pendingPath } from "../store/pending.ts";
-import { markWork } from "../store/work_marks.ts";
+import { markWork } from "../store/process_locks.ts";
 import type { Admission } from "./admit.ts";
 import { denialWarning, permissionsOf } from "./call_permissions.ts";
 import { waitForCostTurn } from "./cost_turns.ts";

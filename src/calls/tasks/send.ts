@@ -16,7 +16,7 @@ import {
   type Task,
   taskWithRef,
 } from "../../store/tasks.ts";
-import { markedWork } from "../../store/work_marks.ts";
+import { markedWork } from "../../store/process_locks.ts";
 import { type Admission, entryOf, tryToAdmit } from "../admit.ts";
 import { announce } from "../announce.ts";
 import type { CallRequest } from "../frozen_call.ts";

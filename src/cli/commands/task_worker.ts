@@ -1,6 +1,6 @@
 import { addKnownSecret } from "../../base/text/secrets/known_secrets.ts";
 import { runTask, type WorkOrder } from "../../calls/tasks/worker.ts";
-import { markWork } from "../../store/work_marks.ts";
+import { markWork } from "../../store/process_locks.ts";
 import { awaitsWorker, takeOver } from "../../store/tasks.ts";
 import { defineCommand } from "../command.ts";
 import { readPayload } from "../../store/payloads.ts";
