@@ -40,10 +40,8 @@ async function calls(): Promise<void> {
   await machine.fails(7, ["a", "Three", "--thread", "t2"], /stopped/);
   const [{ id }] = await machine.json(["send", "a", "Four", "--thread", "t3", "--ref", "nightly"]);
   await machine.ok(["wait", id]);
-  // Before hail had an inbox, only hail-agent wrote this table.
-  if ((await machine.hail(["inbox", "read", "b", "r1"])).code !== 0) {
-    machine.query("INSERT INTO inbox_seen VALUES ('b', 'r1', unixepoch())");
-  }
+  await machine.ok(["inbox", "read", "b", "r1"]);
+  await machine.ok(["a", "Six", "--thread", "t5", "--context", machine.write("notes.md", "Mind the gap")]);
 }
 
 async function questions(): Promise<void> {
@@ -101,7 +99,7 @@ async function missions(): Promise<void> {
   await machine.ok(["import", "hai"], { env: { HAI_HOME: `${PROJECT}/.hai` } });
 }
 
-/** The journal as SQL, with nothing of this machine in it. Triggers come last, so that loading it fires none. */
+/** The journal as SQL, with nothing of this machine in it. */
 function dump(format: number): string {
   const objects = machine.query(
     "SELECT type, name, sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY type != 'table'",
@@ -117,7 +115,7 @@ function dump(format: number): string {
     assert.ok(rows.length > 0, `${name} is empty. Add a step that makes hail write to it.`);
     return name === "sqlite_sequence" ? [] : [definition, ...rows];
   });
-  return [...statements, `PRAGMA user_version = ${format}`, ""].join(";\n")
+  return ["PRAGMA defer_foreign_keys = ON", ...statements, `PRAGMA user_version = ${format}`, ""].join(";\n")
     .replaceAll(machine.home, "/home/sam")
     .replaceAll(`"${Deno.hostname()}"`, '"laptop"');
 }
@@ -126,9 +124,7 @@ configure();
 await calls();
 const format = Number(machine.query("PRAGMA user_version")[0]!.user_version);
 // Questions come last, since a daemon that finds their outbox reports a problem.
-for (const [since, step] of [[4, approvals], [5, liveSessions], [6, missions], [3, questions]] as const) {
-  if (format >= since) await step();
-}
+for (const step of [approvals, liveSessions, missions, questions]) await step();
 const path = `${ROOT}tests/fixtures/journals/format_${format}.sql`;
 // A fixture is never written again: it stands for the files that people have.
 Deno.writeTextFileSync(path, dump(format), { createNew: true });

@@ -144,3 +144,12 @@ Deno.test("help and Tab, which load every command, load no large library", () =>
     }
   }
 });
+
+Deno.test("the pages for contributors name only files that exist", () => {
+  for (const page of ["docs/architecture.md", "CONTRIBUTING.md"]) {
+    for (const [, path] of Deno.readTextFileSync(`${ROOT}/${page}`).matchAll(/`([\w.]+\/[a-z\d_./]*)`/g)) {
+      if (/^(?:dist|\.tools|zod|grammy)\//.test(path)) continue;
+      assert.ok(globSync([path, `src/${path}`], { cwd: ROOT }).length > 0, `${page} names ${path}`);
+    }
+  }
+});
