@@ -7,7 +7,8 @@ import { duration } from "../base/text/times.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Origin } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
-import { isAgentWorking, markStarted, openCallsAbove, orderToEnd } from "../store/calls.ts";
+import { runningAsksTo } from "../store/asks.ts";
+import { markStarted, openCallsAbove, orderToEnd } from "../store/calls.ts";
 import { isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal } from "../store/journal.ts";
 import { reap } from "../store/reap.ts";
@@ -16,7 +17,7 @@ import type { Plan } from "./plan.ts";
 
 /** Whether the agent has a cost cap and a running call. */
 export function isTurnTaken(journal: Journal, { name, maxCostPerDay }: Agent): boolean {
-  return maxCostPerDay !== undefined && isAgentWorking(journal, name);
+  return maxCostPerDay !== undefined && runningAsksTo(journal, name).length > 0;
 }
 
 /** Whether a call comes, at any depth, from a running call to an agent with a cost cap. Others may wait for that one. */

@@ -158,12 +158,6 @@ export function withProblem(reply: string, problem: string | undefined): string 
   return problem ? `${reply}\n\n(${problem})` : reply;
 }
 
-/** Whether the agent has a running call. */
-export function isAgentWorking(journal: Journal, agent: string): boolean {
-  const sql = "SELECT 1 FROM calls CROSS JOIN messages ON id = ask WHERE state = 'running' AND recipient = ?";
-  return journal.get(sql, agent) !== undefined;
-}
-
 /** The open calls among `parent` and those that it was made from, at any depth. */
 export function openCallsAbove(
   journal: Journal,

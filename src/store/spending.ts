@@ -55,7 +55,9 @@ export function callsInLastDay(journal: Journal, agent: string): number {
   const { time, written, earliest } = messageClock(journal, DAY);
   return journal.get<{ asks: number }>(
     `SELECT count(*) AS asks FROM messages WHERE kind = 'ask' AND recipient = ?1 AND ts > ?2 AND ${written} > ?3`,
-    ...[agent, earliest, time - DAY],
+    agent,
+    earliest,
+    time - DAY,
   )!.asks;
 }
 

@@ -190,17 +190,21 @@ Deno.test(
   TMUX,
   async () => {
     await using machine = new Machine();
-    machine.agents({ a: QUIET });
+    machine.agents({ codex: QUIET });
     Deno.mkdirSync(machine.path(".hail"));
     {
       using database = new DatabaseSync(machine.path(".hail/hail.db"));
-      database.exec(`${fixture("journals/format_1.sql")}; UPDATE messages SET ts = unixepoch() - 9 * 86400`);
+      database.exec(
+        `${
+          fixture("hail_agent_journal.sql")
+        }; UPDATE messages SET ts = unixepoch() - 9 * 86400; DELETE FROM tasks`,
+      );
     }
     const tui = await openTui(machine);
-    await tui.folder("a");
-    assert.doesNotMatch(await tui.pane(1, /  Four\n/), /●/);
+    await tui.folder("codex");
+    assert.doesNotMatch(await tui.pane(1, /  job\n/), /●/);
     await machine.ok(["prune", "--days", "1"]);
-    await tui.pane(1, /No thread with a yet/);
+    await tui.pane(1, /No thread with codex yet/);
   },
 );
 
