@@ -3,20 +3,15 @@ import { endDelivery, recordDoubt } from "../store/deliveries.ts";
 import type { Journal } from "../store/journal.ts";
 import type { MessengerWorker } from "./messenger_worker.ts";
 
-export interface HandoverState {
-  /** The questions whose askers are connected. Each would start a daemon of its own. */
-  readonly watched: readonly string[];
-  /** What keeps this daemon whatever is open, continuing "it cannot be replaced while". */
-  readonly blocker?: string;
-}
-
 /**
  * True if the daemon should end, so that an asker with other settings can start its own. While the daemon cannot
- * end, such an asker's deliveries fail.
+ * end, such an asker's deliveries fail. `watched` are the questions whose askers are connected, and would each start a
+ * daemon. `blocker` keeps this daemon whatever is open, and continues "it cannot be replaced while".
  */
 export function mustHandOver(
   workers: readonly MessengerWorker[],
-  { watched, blocker }: HandoverState,
+  watched: readonly string[],
+  blocker: string | undefined,
   { journal, environment }: { readonly journal: Journal; readonly environment: Environment },
 ): boolean {
   const all = workers.flatMap((worker) => worker.openDeliveries());
@@ -31,11 +26,9 @@ export function mustHandOver(
     return isDone && foreign.some(({ question }) => watched.includes(question));
   }
   for (const delivery of foreign) {
-    const problem =
-      `the running daemon has another ${delivery.transport} bot, chat or answerers than this call, from ${
-        configPath(environment)
-      } and the variables that it was started with. It cannot be replaced while ${obstacle}. ` +
-      "Use the same settings, or try again after that.";
+    const problem = `the running daemon has another ${delivery.transport} bot, chat or answerers than ` +
+      `this call, from ${configPath(environment)} and the variables that it was started with. ` +
+      `It cannot be replaced while ${obstacle}. Use the same settings, or try again after that.`;
     if (delivery.state === "queued") endDelivery(journal, delivery, "failed", problem);
     else if (!delivery.problem) recordDoubt(journal, delivery, problem);
   }

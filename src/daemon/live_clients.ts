@@ -8,6 +8,7 @@ import { cursorBefore } from "../store/events.ts";
 import type { DaemonClient } from "./endpoint.ts";
 
 type LiveRequest = Extract<DaemonRequest, { op: `live_${string}` }>;
+type LiveAsk = Extract<DaemonRequest, { op: "live_ask" }>;
 
 /** What the daemon does for `hail attach`, and for an ask of a live session. */
 export class LiveClients {
@@ -42,10 +43,8 @@ export class LiveClients {
     this.#followers++;
     try {
       for (; !signal.aborted; await wakeup.wait(Infinity, signal)) {
-        await client.send({
-          draft: this.hub.draftOf(id),
-          follows: cursorBefore(this.hub.journal, { session: id }, 0),
-        });
+        const follows = cursorBefore(this.hub.journal, { session: id }, 0);
+        await client.send({ draft: this.hub.draftOf(id), follows });
       }
     } finally {
       this.#followers--;
@@ -53,11 +52,7 @@ export class LiveClients {
     }
   }
 
-  async #ask(
-    client: DaemonClient,
-    ask: Extract<LiveRequest, { op: "live_ask" }>,
-    signal: AbortSignal,
-  ): Promise<void> {
+  async #ask(client: DaemonClient, ask: LiveAsk, signal: AbortSignal): Promise<void> {
     const { hub } = this;
     const { session, text } = ask;
     if (ask.after === undefined) {

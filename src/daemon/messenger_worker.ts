@@ -89,11 +89,7 @@ export class MessengerWorker {
     readonly prepare?: (messenger: Messenger) => void,
   ) {
     this.#address = addressOf(name, undefined, context.environment);
-    this.sendLoop = new RetryLoop(
-      () => this.#step(),
-      context.closing,
-      (problem) => context.log.write("warn", `${name}: ${problem}`),
-    );
+    this.sendLoop = new RetryLoop(name, context, () => this.#step());
   }
 
   /** True if this messenger's settings or token have changed. */
@@ -178,10 +174,8 @@ export class MessengerWorker {
   }
 
   openDeliveries(): (OpenDelivery & { readonly isServed: boolean })[] {
-    return openDeliveries(this.context.journal, this.name).map((delivery) => ({
-      ...delivery,
-      isServed: serves(this.#address, delivery.address),
-    }));
+    const all = openDeliveries(this.context.journal, this.name);
+    return all.map((delivery) => ({ ...delivery, isServed: serves(this.#address, delivery.address) }));
   }
 
   #nextDelivery(): OpenDelivery | undefined {
@@ -192,17 +186,14 @@ export class MessengerWorker {
 
   /** Why answers cannot be received, once that has outlasted a retry or two. */
   get lastingListenerProblem(): string | undefined {
-    return performance.now() - (this.#listenerProblem?.since ?? Infinity) > LASTING_MS
-      ? this.#listenerProblem?.problem
-      : undefined;
+    const { problem, since = Infinity } = this.#listenerProblem ?? {};
+    return performance.now() - since > LASTING_MS ? problem : undefined;
   }
 
   get problems(): string[] {
-    const isCurrent = this.#listening ||
-      performance.now() - (this.#listenerProblem?.seenAt ?? 0) < PROBLEM_MS;
-    return [isCurrent && this.#listenerProblem?.problem, this.sendLoop.problem].flatMap((problem) =>
-      problem ? `${this.name}: ${problem}` : []
-    );
+    const { problem, seenAt = 0 } = this.#listenerProblem ?? {};
+    const isCurrent = this.#listening || performance.now() - seenAt < PROBLEM_MS;
+    return [isCurrent && problem, this.sendLoop.problem].flatMap((at) => at ? `${this.name}: ${at}` : []);
   }
 
   get hasSends(): boolean {
@@ -223,8 +214,7 @@ export class MessengerWorker {
       ? questions.some(({ isServed }) => isServed)
       : hasJustEnded(journal, this.name, LINGER_SECONDS[this.name]) ||
         wasJustTyped(journal, this.name, CORRECTION_SECONDS);
-    const isWanted = this.name !== "ntfy" && !closing.aborted &&
-      (isWatched || awaitsInput);
+    const isWanted = this.name !== "ntfy" && !closing.aborted && (isWatched || awaitsInput);
     if (!isWanted) this.#listening?.stop.abort();
     else if (!this.#listening) this.#listen();
     if (this.name === "ntfy" || questions.length === 0) return;
@@ -256,7 +246,7 @@ export class MessengerWorker {
 
   /** Makes one send. New questions go before the settling of ended ones. */
   async #step(): Promise<boolean> {
-    const { journal, closed } = this.context;
+    const { journal, closed, log } = this.context;
     // An asker may have read an edit that the daemon has not, and its question must not go where the old file said.
     const seen = new Set(this.openDeliveries().map(({ question }) => question));
     await this.context.refreshSettings();
@@ -281,10 +271,7 @@ export class MessengerWorker {
       messenger.settle(post, outgoingMessageOf(journal, question), outcome, closed)
     ).catch((error) => {
       if (!(error instanceof MessengerError) || error.kind !== "refused") throw error;
-      this.context.log.write(
-        "warn",
-        `${this.name}: the message of ${question.id} was not settled: ${error.message}`,
-      );
+      log.write("warn", `${this.name}: the message of ${question.id} was not settled: ${error.message}`);
     });
     markSettled(journal, this.name, post);
     return true;
@@ -296,10 +283,8 @@ export class MessengerWorker {
     const outgoing = outgoingMessageOf(journal, readQuestion(journal, delivery.question)!);
     const finish = (state: "sent" | "uncertain" | "failed", problem?: string): void => {
       endDelivery(journal, delivery, state, problem);
-      log.write(
-        problem ? "warn" : "info",
-        `${this.name}: ${outgoing.id} ${state}${problem ? `: ${problem}` : ""}`,
-      );
+      if (problem) log.write("warn", `${this.name}: ${outgoing.id} ${state}: ${problem}`);
+      else log.write("info", `${this.name}: ${outgoing.id} ${state}`);
     };
     // An edit since it was asked may have moved it to a group.
     const unlisted = outgoing.isQuestion && this.#settings && missingAllowList(this.name, this.#settings);
@@ -328,9 +313,8 @@ export class MessengerWorker {
           isLast ? finish("uncertain", error.message) : recordSend(journal, delivery, error.message)
         );
       }
-      const failingSeconds = delivery.failingSince === null
-        ? 0
-        : followClock(journal) - delivery.failingSince;
+      const { failingSince } = delivery;
+      const failingSeconds = failingSince === null ? 0 : followClock(journal) - failingSince;
       const isHopeless = error.kind === "limited"
         ? failingSeconds + error.waitSeconds > LONGEST_LIMIT_SECONDS
         : error.kind === "refused" || failingSeconds > GIVE_UP_SECONDS;

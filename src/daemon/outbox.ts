@@ -2,14 +2,7 @@ import { plainText } from "../base/text/plain_text.ts";
 import { listSessions } from "../live/sessions.ts";
 import { MessengerError } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
-import {
-  hasPosts,
-  nextPost,
-  type QueuedPost,
-  recordPostSends,
-  removePost,
-  setTopic,
-} from "../store/outbox.ts";
+import { hasPosts, nextPost, recordPostSends, removePost, setTopic } from "../store/outbox.ts";
 import type { DaemonContext, MessengerWorker } from "./messenger_worker.ts";
 import { RetryLoop } from "./retry_loop.ts";
 
@@ -28,11 +21,7 @@ export class Outbox {
   #withNewTopic?: number;
 
   constructor(readonly worker: MessengerWorker, readonly context: DaemonContext) {
-    this.sendLoop = new RetryLoop(
-      () => this.#step(),
-      context.closing,
-      (problem) => context.log.write("warn", `mirror: ${problem}`),
-    );
+    this.sendLoop = new RetryLoop("mirror", context, () => this.#step());
   }
 
   tick(): void {
@@ -41,33 +30,21 @@ export class Outbox {
 
   /** Throws a `limited` error while a question waits to be sent, or the minute's posts are used up. */
   #checkRateLimit(chat: string): void {
-    if (this.worker.hasSends) {
-      throw new MessengerError("limited", "Questions go first.", YIELD_SECONDS);
-    }
+    if (this.worker.hasSends) throw new MessengerError("limited", "Questions go first.", YIELD_SECONDS);
     this.#recent = this.#recent.filter((time) => time > performance.now() - 60_000);
     if (/^\d/.test(chat) || this.#recent.length < GROUP_POSTS_A_MINUTE) return;
-    throw new MessengerError(
-      "limited",
-      "The minute's posts are made.",
-      (this.#recent[0]! + 60_000 - performance.now()) / 1000,
-    );
+    const waitSeconds = (this.#recent[0]! + 60_000 - performance.now()) / 1000;
+    throw new MessengerError("limited", "The minute's posts are made.", waitSeconds);
   }
 
   async #step(): Promise<boolean> {
-    const entry = nextPost(this.context.journal);
-    if (!entry) return false;
-    const telegram = await this.worker.messenger() as Telegram;
-    this.#checkRateLimit(telegram.settings.chat);
-    await this.#post(entry, telegram);
-    return true;
-  }
-
-  async #post(entry: QueuedPost, { bot, settings: { chat, hasTopics } }: Telegram): Promise<void> {
     const { journal, closed, log } = this.context;
-    const [{ createTopic, postSends }, { says, TelegramError }] = await Promise.all([
-      import("../messengers/telegram/topics.ts"),
-      import("../messengers/telegram/bot.ts"),
-    ]);
+    const entry = nextPost(journal);
+    if (!entry) return false;
+    const { bot, settings: { chat, hasTopics } } = await this.worker.messenger() as Telegram;
+    this.#checkRateLimit(chat);
+    const { createTopic, postSends } = await import("../messengers/telegram/topics.ts");
+    const { says, TelegramError } = await import("../messengers/telegram/bot.ts");
     const { id, thread, heading, sendsDone } = entry;
     const wantsTopic = hasTopics && this.#withoutTopic !== id;
     if (wantsTopic && entry.topic === null) {
@@ -76,25 +53,24 @@ export class Outbox {
       const made = await createTopic(bot, chat, name, closed);
       if (made === undefined) this.#withoutTopic = id;
       else await this.sendLoop.record(() => setTopic(journal, thread, made));
-      return;
+      return true;
     }
     const topic = wantsTopic ? entry.topic! : undefined;
-    const sends = postSends(
-      bot,
-      { chat, topic },
-      topic ? heading : `[${thread}] ${heading}`,
-      plainText(entry.text ?? "(pruned)"),
-    );
+    const title = topic ? heading : `[${thread}] ${heading}`;
+    const sends = postSends(bot, { chat, topic }, title, plainText(entry.text ?? "(pruned)"));
     try {
       await sends[sendsDone]?.(closed);
     } catch (error) {
-      if (
-        topic && says(error, /thread not found|TOPIC_(?:DELETED|ID_INVALID)/) && this.#withNewTopic !== id
-      ) {
+      const isTopicGone = topic && says(error, /thread not found|TOPIC_(?:DELETED|ID_INVALID)/);
+      if (isTopicGone && this.#withNewTopic !== id) {
         this.#withNewTopic = id;
-        return setTopic(journal, thread, null);
+        setTopic(journal, thread, null);
+        return true;
       }
-      if (topic && says(error, /thread not found|TOPIC_/)) return void (this.#withoutTopic = id);
+      if (topic && says(error, /thread not found|TOPIC_/)) {
+        this.#withoutTopic = id;
+        return true;
+      }
       // A dropped response most likely hides a message that arrived. One that never came most likely does not.
       const isArrived = error instanceof TelegramError && error.kind === "uncertain" &&
         !says(error, /abort|timed? ?out/i);
@@ -107,5 +83,6 @@ export class Outbox {
     await this.sendLoop.record(() =>
       sendsDone + 1 < sends.length ? recordPostSends(journal, id, sendsDone + 1) : removePost(journal, id)
     );
+    return true;
   }
 }

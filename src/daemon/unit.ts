@@ -7,12 +7,8 @@ export type ServiceManager = "systemd" | "launchd";
 /** PATH is for the agents that `/ask` starts. No token goes into a unit. */
 function variablesFor(environment: Environment): [string, string][] {
   const { PATH = "/usr/bin:/bin" } = environment.variables;
-  return Object.entries({
-    HAIL_HOME: hailHome(environment),
-    HAIL_CONFIG: configPath(environment),
-    PATH,
-    ...RUNTIME_VARIABLES,
-  });
+  const places = { HAIL_HOME: hailHome(environment), HAIL_CONFIG: configPath(environment) };
+  return Object.entries({ ...places, PATH, ...RUNTIME_VARIABLES });
 }
 
 function systemdUnit(command: readonly string[], environment: Environment): string {
@@ -58,10 +54,8 @@ function launchdUnit(command: readonly string[], environment: Environment): stri
 
 /** A service that keeps this hail's daemon running, for this home and config. */
 export function serviceUnit(manager: ServiceManager, environment: Environment): string {
-  return (manager === "systemd" ? systemdUnit : launchdUnit)(
-    [...ownCommand(), "daemon", "run"],
-    environment,
-  );
+  const command = [...ownCommand(), "daemon", "run"];
+  return manager === "systemd" ? systemdUnit(command, environment) : launchdUnit(command, environment);
 }
 
 /** Where this system looks for the user's service, and the command that then starts it. */
@@ -74,8 +68,6 @@ export function servicePlace(
     return { path, start: ["launchctl", "load", "-w", path] };
   }
   const folder = absolutePath(environment.variables.XDG_CONFIG_HOME || "~/.config", environment);
-  return {
-    path: `${folder}/systemd/user/hail.service`,
-    start: ["systemctl", "--user", "enable", "--now", "hail"],
-  };
+  const path = `${folder}/systemd/user/hail.service`;
+  return { path, start: ["systemctl", "--user", "enable", "--now", "hail"] };
 }

@@ -83,6 +83,25 @@ export interface MessengerMemory {
   remember(key: string, value: string): void;
 }
 
+const KEPT = 100;
+
+/** A value for each of the latest few keys, kept across restarts under one `name`. */
+export class RecentMessages {
+  constructor(readonly memory: MessengerMemory, readonly name: string) {}
+
+  #entries(): [string, string][] {
+    return JSON.parse(this.memory.recall(this.name) || "[]");
+  }
+
+  get(key: string): string | undefined {
+    return this.#entries().findLast(([at]) => at === key)?.[1];
+  }
+
+  set(key: string, value = ""): void {
+    this.memory.remember(this.name, JSON.stringify([...this.#entries(), [key, value]].slice(-KEPT)));
+  }
+}
+
 /** Where a listener hands what the person does. Each call is quick and synchronous, and has been stored when it returns. */
 export interface AnswerReceiver extends MessengerMemory {
   /** Takes a tap or a submitted form. `post` is the message that bore the control. */

@@ -1,5 +1,8 @@
 import { messageOf } from "../base/errors.ts";
 
+const ADDRESS_WORDS =
+  /(?:fetch failed: |error sending request )(?:from \S+ )?(?:for (?:url )?)?|\(?https?:\/\/\S+ ?/g;
+
 let client: Deno.HttpClient | undefined;
 
 /** Deno sends a POST again, unasked, if a reused connection drops. On a new connection it does not. */
@@ -10,17 +13,11 @@ export function unpooledClient(): Deno.HttpClient {
 /** The words of a failed `fetch` and its causes, without the address, which may hold a token. */
 export function networkReason(error: unknown): string {
   const words: string[] = [];
-  for (
-    let at = error;
-    at !== undefined && words.length < 5;
-    at = at instanceof Error ? at.cause : undefined
-  ) {
+  for (let at = error; at !== undefined && words.length < 5;) {
     words.push(messageOf(at));
+    at = at instanceof Error ? at.cause : undefined;
   }
-  return words.join(": ").replace(
-    /(?:fetch failed: |error sending request )(?:from \S+ )?(?:for (?:url )?)?|\(?https?:\/\/\S+ ?/g,
-    "",
-  ).trim();
+  return words.join(": ").replace(ADDRESS_WORDS, "").trim();
 }
 
 /** Whether the failure came before any of the request was sent. */

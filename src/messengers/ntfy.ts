@@ -28,9 +28,8 @@ function partsOf(text: string): string[] {
   return splitToFit(text, 4000, (part) => countBytes(JSON.stringify(part)) <= LONGEST_MESSAGE_BYTES);
 }
 
-function textOf(
-  { id, body, from, choices, attachments, isQuestion, isMasked, link }: OutgoingMessage,
-): string {
+function textOf(outgoing: OutgoingMessage): string {
+  const { id, body, from, choices, attachments, isQuestion, isMasked, link } = outgoing;
   return [
     body,
     isMasked && MASKED_REMARK,
@@ -42,10 +41,9 @@ function textOf(
   ].filter(Boolean).join("\n\n");
 }
 
+type NtfyResponse = { readonly status: number; readonly text: string };
 /** What came of a request. `wasSent` is false where the failure came before any of it had left. */
-type NtfyResult =
-  | { readonly status: number; readonly text: string }
-  | { readonly reason: string; readonly wasSent: boolean };
+type NtfyResult = NtfyResponse | { readonly reason: string; readonly wasSent: boolean };
 
 /** Makes one request to an ntfy server, exactly once: a POST if it has a body. The result never holds the address. */
 export async function requestNtfy(
@@ -71,50 +69,38 @@ export async function requestNtfy(
 export class Ntfy implements Messenger {
   constructor(readonly settings: NtfySettings, private readonly token: string | undefined) {}
 
-  async #fetch(
-    path: string,
-    body: object | undefined,
-    signal: AbortSignal,
-  ): Promise<{ status: number; text: string }> {
+  async #fetch(path: string, body: object | undefined, signal: AbortSignal): Promise<NtfyResponse> {
     const { url } = this.settings;
     const init = { body: body && JSON.stringify(body), signal: orAfter(signal, LIMIT_SECONDS) };
     const result = await requestNtfy({ url, token: this.token }, path, init);
     if ("status" in result) return result;
-    throw result.wasSent && body
-      ? new MessengerError(
-        "uncertain",
-        `delivery is uncertain: ntfy did not respond (${result.reason}). It was not sent again.`,
-      )
-      : new MessengerError("unavailable", `ntfy at ${url} cannot be reached (${result.reason}).`);
+    if (result.wasSent && body) {
+      const problem =
+        `delivery is uncertain: ntfy did not respond (${result.reason}). It was not sent again.`;
+      throw new MessengerError("uncertain", problem);
+    }
+    throw new MessengerError("unavailable", `ntfy at ${url} cannot be reached (${result.reason}).`);
   }
 
   async #call(path: string, body: object | undefined, signal: AbortSignal): Promise<string> {
     const { status, text } = await this.#fetch(path, body, signal);
     if (status === 200) return text;
-    const said = `ntfy answers ${status} (${
-      excerpt(stringAt(parseObject(text), "error") ?? "no reason", 200)
-    }).`;
-    if (QUOTA_CODES.includes(valueAt(parseObject(text), "code"))) {
-      throw new MessengerError("refused", `${said} ${QUOTA_ADVICE}`);
-    }
+    const { error, code } = parseObject(text) ?? {};
+    const said = `ntfy answers ${status} (${excerpt(stringAt(error) ?? "no reason", 200)}).`;
+    if (QUOTA_CODES.includes(code)) throw new MessengerError("refused", `${said} ${QUOTA_ADVICE}`);
     if (status === 429) throw new MessengerError("limited", said, REFILL_SECONDS);
-    throw status >= 500
-      ? new MessengerError("unavailable", said)
-      : new MessengerError("refused", `${said} Check [ntfy].`);
+    if (status >= 500) throw new MessengerError("unavailable", said);
+    throw new MessengerError("refused", `${said} Check [ntfy].`);
   }
 
   sendsFor(outgoing: OutgoingMessage): Send[] {
+    const { topic } = this.settings;
     const parts = partsOf(textOf(outgoing));
     return parts.map((message, i) => async (signal) => {
       const title = (outgoing.title || "hail") + (parts.length > 1 ? ` (${i + 1}/${parts.length})` : "");
+      const priority = outgoing.isQuestion ? 4 : 3;
       // As JSON to the root, because a header cannot hold every title.
-      await this.#call("", {
-        topic: this.settings.topic,
-        title,
-        message,
-        click: outgoing.link,
-        priority: outgoing.isQuestion ? 4 : 3,
-      }, signal);
+      await this.#call("", { topic, title, message, click: outgoing.link, priority }, signal);
       return undefined;
     });
   }

@@ -14,12 +14,8 @@ export function tokenFor(name: MessengerName, settings: HumanSettings, environme
   } catch (error) {
     throw new MessengerError("refused", messageOf(error));
   }
-  throw new MessengerError(
-    "refused",
-    `there is no ${name} token: token_file is not set under [${name}], and neither is ${
-      settings.tokens[name].variables[1]
-    }.`,
-  );
+  const unset = `token_file is not set under [${name}], and neither is ${settings.tokens[name].variables[1]}`;
+  throw new MessengerError("refused", `there is no ${name} token: ${unset}.`);
 }
 
 /** Loads the messenger's library. Connects to nothing yet. */
@@ -38,8 +34,6 @@ export async function openMessenger(
     return (await import("./discord/discord.ts")).openDiscord(discord, token, receiver, clock);
   }
   if (name === "ntfy" && ntfy) return new (await import("./ntfy.ts")).Ntfy(ntfy, token || undefined);
-  throw new MessengerError(
-    "refused",
-    `${name} is no longer set up in ${settings.path}, or has enabled = false. Put that right, or use: hail human answer`,
-  );
+  const problem = `${name} is no longer set up in ${settings.path}, or has enabled = false.`;
+  throw new MessengerError("refused", `${problem} Put that right, or use: hail human answer`);
 }

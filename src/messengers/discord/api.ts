@@ -1,18 +1,21 @@
 import { type RawFile, type RequestMethod, REST, type RouteLike } from "@discordjs/rest";
-import type * as z from "zod/mini";
+import * as z from "zod/mini";
 import { backoffMs, pause } from "../../base/async.ts";
 import { MessengerError } from "../messenger.ts";
 import { unpooledClient } from "../network.ts";
 import { asMessengerError, BAD_TOKEN, slowDown } from "./failures.ts";
-import { RateLimits } from "./rate_limits.ts";
+import { parsedAs } from "./shapes.ts";
 
 const DEFAULT_API_BASE = "https://discord.com/api";
+const NOT_DISCORD = "The response is not Discord's. Check the network, and api_base.";
 const REQUEST_LIMIT_MS = 15_000;
 const UPLOAD_LIMIT_MS = 55_000;
 /** A channel's usual limit is over within this. A longer wait is the caller's to plan. */
 const LONGEST_WAIT_SECONDS = 6;
 
-export interface ApiCall<T> {
+type LibraryResponse = Awaited<ReturnType<REST["queueRequest"]>>;
+
+interface ApiCall<T> {
   /** What the response must look like. Without it, the response is not read. */
   readonly expects?: z.ZodMiniType<T>;
   readonly body?: object;
@@ -21,15 +24,56 @@ export interface ApiCall<T> {
   readonly signal: AbortSignal;
 }
 
+const TOO_MANY = z.object({ retry_after: z.number(), global: z.optional(z.boolean()) });
+const EVERY_ROUTE = "*";
+const WAIT_WHEN_UNTOLD_SECONDS = 5;
+/** Discord rounds its figures, and a timer may fire a little early. */
+const MARGIN_MS = 50;
+
+/**
+ * When each route may be called again. The library would keep this too, but it waits on timers that no signal
+ * can end, and it repeats at once a 429 that has no `Retry-After`.
+ */
+class RateLimits {
+  readonly #opensAt = new Map<string, number>();
+
+  secondsUntilOpen(method: string, path: string): number {
+    // Responses to interactions are outside the limit on all routes.
+    const routes = path.startsWith("/interactions/") ? [] : [EVERY_ROUTE];
+    const times = [...routes, routeOf(method, path)].map((route) => this.#opensAt.get(route) ?? 0);
+    return Math.max(0, ...times.map((time) => (time - performance.now()) / 1000));
+  }
+
+  note(method: string, path: string, { status, headers }: Response, body: string): void {
+    for (const [route, time] of this.#opensAt) if (time < performance.now()) this.#opensAt.delete(route);
+    const close = (route: string, seconds: number): void => {
+      this.#opensAt.set(route, performance.now() + seconds * 1000 + MARGIN_MS);
+    };
+    if (status === 429) {
+      const told = parsedAs(TOO_MANY, body);
+      const seconds = told?.retry_after || Number(headers.get("Retry-After")) || WAIT_WHEN_UNTOLD_SECONDS;
+      // Without Discord's own body, it is the proxy in front of Discord that has blocked this address.
+      if (!told || told.global) close(EVERY_ROUTE, seconds);
+      close(routeOf(method, path), seconds);
+    } else if (headers.get("X-RateLimit-Remaining") === "0") {
+      close(routeOf(method, path), Number(headers.get("X-RateLimit-Reset-After")) || 1);
+    }
+  }
+}
+
+/** The messages of one channel share their limit. */
+function routeOf(method: string, path: string): string {
+  return `${method} ${path.replace(/\/messages\/\d+$/, "/messages/*")}`;
+}
+
 /** Discord's REST API. Each call is made once, and throws only `MessengerError`. */
 export class Api {
   readonly #token: string;
   readonly #rest: REST;
   readonly #limits = new RateLimits();
 
-  constructor(token: string, apiBase = DEFAULT_API_BASE) {
+  constructor(token: string, private readonly apiBase = DEFAULT_API_BASE) {
     this.#token = token;
-    const pathStart = new URL(`${apiBase}/v10`).pathname.length;
     this.#rest = new REST({
       api: apiBase,
       version: "10",
@@ -38,8 +82,7 @@ export class Api {
       hashSweepInterval: 0,
       handlerSweepInterval: 0,
       // The library's types describe undici's fetch, which takes and gives the same things.
-      makeRequest: (url, init) =>
-        this.#fetch(url, new URL(url).pathname.slice(pathStart), init as RequestInit),
+      makeRequest: (url, init) => this.#fetch(url, init as RequestInit),
     });
   }
 
@@ -49,17 +92,11 @@ export class Api {
     if (!call.expects) return undefined as T;
     const { success, data } = call.expects.safeParse(response);
     if (success) return data;
-    throw new MessengerError(
-      "unavailable",
-      "The response is not Discord's. Check the network, and api_base.",
-    );
+    throw new MessengerError("unavailable", NOT_DISCORD);
   }
 
-  async #request(
-    method: string,
-    path: RouteLike,
-    { body, files, query, signal }: ApiCall<unknown>,
-  ): Promise<unknown> {
+  async #request(method: string, path: RouteLike, call: ApiCall<unknown>): Promise<unknown> {
+    const { body, files, query, signal } = call;
     // The library never takes its listener off a signal, so it gets one that ends with the call.
     const ending = new AbortController();
     const end = (): void => ending.abort();
@@ -86,11 +123,8 @@ export class Api {
     }
   }
 
-  async #fetch(
-    url: string,
-    path: string,
-    init: RequestInit,
-  ): Promise<Awaited<ReturnType<REST["queueRequest"]>>> {
+  async #fetch(url: string, init: RequestInit): Promise<LibraryResponse> {
+    const path = new URL(url).pathname.slice(new URL(`${this.apiBase}/v10`).pathname.length);
     const method = init.method ?? "GET";
     // The library lets one call a route at a time get here, so each knows of the response before it.
     const wait = this.#limits.secondsUntilOpen(method, path);
@@ -105,7 +139,7 @@ export class Api {
     if (status === 429) throw slowDown(this.#limits.secondsUntilOpen(method, path));
     // The limits' headers are left out, so that the library does not wait for them as well.
     const kept = { "Content-Type": body && headers.get("Content-Type") || "text/plain" };
-    return new Response(body || null, { status, headers: kept }) as Awaited<ReturnType<REST["queueRequest"]>>;
+    return new Response(body || null, { status, headers: kept }) as LibraryResponse;
   }
 }
 

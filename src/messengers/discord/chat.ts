@@ -1,10 +1,8 @@
 import type { RawFile } from "@discordjs/rest";
-import type { DiscordSettings } from "../../config/messengers.ts";
 import type { Post } from "../../store/deliveries.ts";
-import type { Api } from "./api.ts";
 import { NO_PINGS } from "./content.ts";
 import { isRefusal, THREAD_IS_ARCHIVED, UNKNOWN_MESSAGE } from "./failures.ts";
-import type { DiscordMemory } from "./memory.ts";
+import type { DiscordContext } from "./memory.ts";
 import { HAS_ID, ID } from "./shapes.ts";
 
 const NO_LINK_PREVIEWS = 1 << 2;
@@ -20,43 +18,31 @@ export interface MessageToPost {
   readonly isSilent?: boolean;
 }
 
-export async function openDirectChannel(
-  api: Api,
-  user: string | undefined,
-  signal: AbortSignal,
-): Promise<string> {
-  const body = { recipient_id: user };
-  return (await api.call("POST", "/users/@me/channels", { body, expects: HAS_ID, signal })).id;
+export async function openDirectChannel(context: DiscordContext, signal: AbortSignal): Promise<string> {
+  const body = { recipient_id: context.settings.userId };
+  return (await context.api.call("POST", "/users/@me/channels", { body, expects: HAS_ID, signal })).id;
 }
 
 /** The channel or direct conversation that questions go to. */
 export class Chat {
-  constructor(
-    private readonly settings: DiscordSettings,
-    private readonly api: Api,
-    private readonly memory: DiscordMemory,
-  ) {}
+  constructor(private readonly context: DiscordContext) {}
 
   /** Undefined until a direct conversation has been opened. */
   get knownId(): string | undefined {
-    return this.settings.channelId ?? this.memory.recall(`direct/${this.settings.userId}`, ID);
+    const { settings, memory } = this.context;
+    return settings.channelId ?? memory.recall(`direct/${settings.userId}`, ID);
   }
 
   /** A direct conversation is opened only once, since Discord limits how often that may be done. */
-  async id(signal: AbortSignal): Promise<string> {
-    const known = this.knownId;
-    if (known) return known;
-    const { userId } = this.settings;
-    const id = await openDirectChannel(this.api, userId, signal);
-    this.memory.remember(`direct/${userId}`, id);
+  async #open(signal: AbortSignal): Promise<string> {
+    const id = await openDirectChannel(this.context, signal);
+    this.context.memory.remember(`direct/${this.context.settings.userId}`, id);
     return id;
   }
 
-  async post(
-    { nonce, content, components, file, replyTo, isSilent }: MessageToPost,
-    signal: AbortSignal,
-  ): Promise<Post> {
-    const chat = await this.id(signal);
+  async post(draft: MessageToPost, signal: AbortSignal): Promise<Post> {
+    const { nonce, content, components, file, replyTo, isSilent } = draft;
+    const chat = this.knownId ?? await this.#open(signal);
     const body = {
       content,
       components,
@@ -68,20 +54,20 @@ export class Chat {
       message_reference: replyTo && { message_id: replyTo, fail_if_not_exists: false },
     };
     const call = { body, files: file && [file], expects: HAS_ID, signal };
-    return { chat, message: (await this.api.call("POST", `/channels/${chat}/messages`, call)).id };
+    return { chat, message: (await this.context.api.call("POST", `/channels/${chat}/messages`, call)).id };
   }
 
   /** Replaces the text and removes the controls. A message that has been deleted needs neither. */
   async close({ chat, message }: Post, content: string, signal: AbortSignal): Promise<void> {
     const body = { content, components: [], allowed_mentions: NO_PINGS };
     const edit = (): Promise<void> =>
-      this.api.call("PATCH", `/channels/${chat}/messages/${message}`, { body, signal });
+      this.context.api.call("PATCH", `/channels/${chat}/messages/${message}`, { body, signal });
     try {
       await edit();
     } catch (error) {
       if (isRefusal(error, UNKNOWN_MESSAGE)) return;
       if (!isRefusal(error, THREAD_IS_ARCHIVED)) throw error;
-      await this.api.call("PATCH", `/channels/${chat}`, { body: { archived: false }, signal });
+      await this.context.api.call("PATCH", `/channels/${chat}`, { body: { archived: false }, signal });
       await edit();
     }
   }

@@ -11,7 +11,7 @@ const ROOM_FOR_OUTCOME = 400;
 /** Every write carries this. An edit without it would allow all pings again. */
 export const NO_PINGS = { parse: [], replied_user: false } as const;
 
-export interface MessageContent {
+interface MessageContent {
   readonly text: string;
   /** The whole text, as a file, if Discord's message cannot hold it. */
   readonly overflow?: { readonly name: string; readonly text: string };
@@ -29,17 +29,10 @@ function contentOf(outgoing: OutgoingMessage): MessageContent {
 
   const sender = fitted(oneLine(outgoing.from), ROOM_FOR_SENDER, literal).markup;
   const heading = `**${nounFor(outgoing)}** \`${outgoing.id}\``;
-  const title = fitted(
-    oneLine(outgoing.title),
-    ROOM_FOR_TITLE,
-    (text) => text && quoted(`**${escaped(text)}**`),
-  );
-  const top = [
-    heading,
-    outgoing.isMasked && `-# ${MASKED_REMARK}`,
-    sender && quoted(`-# ${sender}`),
-    title.markup,
-  ].filter(Boolean).join("\n");
+  const inBold = (text: string): string => text && quoted(`**${escaped(text)}**`);
+  const title = fitted(oneLine(outgoing.title), ROOM_FOR_TITLE, inBold);
+  const masking = outgoing.isMasked && `-# ${MASKED_REMARK}`;
+  const top = [heading, masking, sender && quoted(`-# ${sender}`), title.markup].filter(Boolean).join("\n");
 
   const room = LONGEST_CONTENT - top.length - pointer.length - 2 -
     (outgoing.isQuestion ? ROOM_FOR_OUTCOME : 0);
@@ -55,9 +48,8 @@ function contentOf(outgoing: OutgoingMessage): MessageContent {
 /** The link stands where the outcome will. Its brackets keep Discord from fetching a preview. */
 export function openContentOf(outgoing: OutgoingMessage): MessageContent {
   const content = contentOf(outgoing);
-  return outgoing.link
-    ? { ...content, text: `${content.text}\n-# Also on your page: <${outgoing.link}>` }
-    : content;
+  const link = outgoing.link ? `\n-# Also on your page: <${outgoing.link}>` : "";
+  return { ...content, text: content.text + link };
 }
 
 export function settledContentOf(outgoing: OutgoingMessage, outcome: string): string {

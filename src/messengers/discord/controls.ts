@@ -15,17 +15,15 @@ const LONGEST_LABEL = 80;
 
 /** A number is the button for that choice. */
 type ControlAction = number | "menu" | "type" | "form" | "decline";
+const CONTROL_ID = /^hail:([0-9a-f]{12}):(?:(\d\d?)|(menu|type|form|decline))$/;
 
 function controlId(question: string, action: ControlAction): string {
   return `hail:${question}:${action}`;
 }
 
 /** Undefined for a control that is not hail's. */
-export function parseControlId(
-  id: string,
-): { readonly question: string; readonly action: ControlAction } | undefined {
-  const [, question, index, name] = /^hail:([0-9a-f]{12}):(?:(\d\d?)|(menu|type|form|decline))$/.exec(id) ??
-    [];
+export function parseControlId(id: string): { question: string; action: ControlAction } | undefined {
+  const [, question, index, name] = CONTROL_ID.exec(id) ?? [];
   return question ? { question, action: index ? Number(index) : name as ControlAction } : undefined;
 }
 
@@ -45,12 +43,8 @@ export function controlsFor(outgoing: OutgoingMessage): object[] {
     style: choice.style,
     label: isNumbered ? fitted(numbered(choice, index), LONGEST_LABEL).markup : oneLine(choice.label),
   }));
-  const button = (
-    action: ControlAction,
-    label: string,
-    style: keyof typeof BUTTON_STYLES = "plain",
-  ): object => (
-    { type: BUTTON, custom_id: controlId(outgoing.id, action), label, style: BUTTON_STYLES[style] }
+  const button = (action: ControlAction, label: string, style?: Choice["style"]): object => (
+    { type: BUTTON, custom_id: controlId(outgoing.id, action), label, style: BUTTON_STYLES[style ?? "plain"] }
   );
 
   const rows: object[][] = [];
@@ -58,12 +52,8 @@ export function controlsFor(outgoing: OutgoingMessage): object[] {
     const options = choices.map(({ label, style }, index) => (
       { label, value: String(index), description: style && STYLE_WORDS[style] }
     ));
-    rows.push([{
-      type: SELECT,
-      custom_id: controlId(outgoing.id, "menu"),
-      placeholder: "Choose one",
-      options,
-    }]);
+    const custom_id = controlId(outgoing.id, "menu");
+    rows.push([{ type: SELECT, custom_id, placeholder: "Choose one", options }]);
   } else {
     const buttons = choices.map(({ label, style }, index) => button(index, label, style));
     while (buttons.length) rows.push(buttons.splice(0, BUTTONS_IN_A_ROW));

@@ -1,6 +1,4 @@
 import * as z from "zod/mini";
-import type { Clock } from "../../base/clock.ts";
-import type { DiscordSettings } from "../../config/messengers.ts";
 import { type Diagnosis, MessengerError } from "../messenger.ts";
 import type { Api } from "./api.ts";
 import { openDirectChannel } from "./chat.ts";
@@ -14,6 +12,7 @@ import {
 } from "./failures.ts";
 import { IDENTIFIES_KEPT, noIdentifiesLeft } from "./identify_budget.ts";
 import { oneLine } from "./markup.ts";
+import type { DiscordContext } from "./memory.ts";
 import { APPLICATION, GATEWAY, HAS_ID } from "./shapes.ts";
 
 /** View Channel, Send Messages, Attach Files, Read Message History and Send Messages in Threads. */
@@ -24,6 +23,8 @@ const MAY_READ_CONTENT = 1 << 18 | 1 << 19;
 const CHANNELS_WITHOUT_TEXT = [4, 14, 15, 16];
 const MOST_SERVERS_SEARCHED = 10;
 const FEW_IDENTIFIES = 100;
+const TAPS_GO_ELSEWHERE =
+  "Discord sends the bot's taps to a web address. Clear Interactions Endpoint URL in the Developer Portal.";
 
 const CHANNEL = z.object({
   type: z.number(),
@@ -65,54 +66,36 @@ async function mayShareServer(api: Api, user: string | undefined, signal: AbortS
   return false;
 }
 
-async function check(
-  settings: DiscordSettings,
-  api: Api,
-  clock: Clock,
-  signal: AbortSignal,
-): Promise<Diagnosis> {
+async function check(context: DiscordContext, signal: AbortSignal): Promise<Diagnosis> {
+  const { settings, api, clock } = context;
   const application = await api.call("GET", "/applications/@me", { expects: APPLICATION, signal });
   const { name, inviteUrl } = describe(application);
-  if (application.interactions_endpoint_url) {
-    refuse(
-      "Discord sends the bot's taps to a web address. Clear Interactions Endpoint URL in the Developer Portal.",
-    );
-  }
+  if (application.interactions_endpoint_url) refuse(TAPS_GO_ELSEWHERE);
 
   let destination = `user ${settings.userId} by direct message`;
   if (settings.channelId) {
     const channel = await api.call("GET", `/channels/${settings.channelId}`, { expects: CHANNEL, signal });
     if (CHANNELS_WITHOUT_TEXT.includes(channel.type)) refuse(NOT_FOR_TEXT);
     if (channel.thread_metadata?.locked) refuse(LOCKED_THREAD);
-    if (settings.hasContentIntent && !((application.flags ?? 0) & MAY_READ_CONTENT)) {
-      refuse(NO_CONTENT_INTENT);
-    }
+    const mayReadContent = (application.flags ?? 0) & MAY_READ_CONTENT;
+    if (settings.hasContentIntent && !mayReadContent) refuse(NO_CONTENT_INTENT);
     destination = `#${oneLine(channel.name ?? settings.channelId)}`;
   } else {
-    await openDirectChannel(api, settings.userId, signal);
+    await openDirectChannel(context, signal);
     if (!await mayShareServer(api, settings.userId, signal)) refuse(`${NO_SHARED_SERVER} Use ${inviteUrl}`);
   }
 
   const { session_start_limit: logins } = await api.call("GET", "/gateway/bot", { expects: GATEWAY, signal });
   if (logins.remaining <= IDENTIFIES_KEPT) refuse(noIdentifiesLeft(clock.now() * 1000 + logins.reset_after));
   const detail = `${name} writes to ${destination}`;
-  return logins.remaining >= FEW_IDENTIFIES ? { state: "ok", detail } : {
-    state: "warn",
-    detail:
-      `${detail}, but has only ${logins.remaining} logins left today. Stop any other program that uses its token.`,
-  };
+  if (logins.remaining >= FEW_IDENTIFIES) return { state: "ok", detail };
+  const warning = `only ${logins.remaining} logins left today. Stop any other program that uses its token.`;
+  return { state: "warn", detail: `${detail}, but has ${warning}` };
 }
 
-export async function diagnose(
-  settings: DiscordSettings,
-  api: Api,
-  clock: Clock,
-  signal: AbortSignal,
-): Promise<Diagnosis> {
-  try {
-    return await check(settings, api, clock, signal);
-  } catch (error) {
+export function diagnose(context: DiscordContext, signal: AbortSignal): Promise<Diagnosis> {
+  return check(context, signal).catch((error) => {
     if (!(error instanceof MessengerError)) throw error;
     return { state: error.kind === "limited" ? "warn" : "fail", detail: error.message };
-  }
+  });
 }

@@ -33,13 +33,9 @@ async function fileFor({ path, filename, mediaType }: Attachment): Promise<Messa
 
 function draftOf(outgoing: OutgoingMessage): MessageToPost {
   const { text, overflow } = openContentOf(outgoing);
-  return {
-    nonce: outgoing.id,
-    content: text,
-    components: controlsFor(outgoing),
-    file: overflow &&
-      { name: overflow.name, contentType: "text/markdown; charset=utf-8", data: overflow.text },
-  };
+  const contentType = "text/markdown; charset=utf-8";
+  const file = overflow && { name: overflow.name, contentType, data: overflow.text };
+  return { nonce: outgoing.id, content: text, components: controlsFor(outgoing), file };
 }
 
 export function openDiscord(
@@ -49,9 +45,9 @@ export function openDiscord(
   clock: Clock,
 ): Messenger {
   const api = new Api(token, settings.apiBase);
-  const memory = new DiscordMemory(receiver, token);
-  const chat = new Chat(settings, api, memory);
-  const typed = new TypedMessages(receiver, api, chat, memory, clock);
+  const context = { settings, token, receiver, clock, api, memory: new DiscordMemory(receiver, token) };
+  const chat = new Chat(context);
+  const typed = new TypedMessages(context, chat);
   const withLimit = (signal: AbortSignal): AbortSignal => orAfter(signal, LIMIT_SECONDS);
   let listener: DiscordListener | undefined;
 
@@ -59,12 +55,8 @@ export function openDiscord(
     // Each file has a message of its own, which no request limit can then refuse. Only the last send notifies.
     sendsFor: (outgoing) => [
       ...outgoing.attachments.map((attachment, index) => async (signal: AbortSignal): Promise<Post> => {
-        const draft = {
-          nonce: `${outgoing.id}-${index}`,
-          content: attachmentCaption(outgoing, index),
-          isSilent: true,
-        };
-        return await chat.post({ ...draft, file: await fileFor(attachment) }, withLimit(signal));
+        const draft = { nonce: `${outgoing.id}-${index}`, content: attachmentCaption(outgoing, index) };
+        return chat.post({ ...draft, file: await fileFor(attachment), isSilent: true }, withLimit(signal));
       }),
       async (signal): Promise<Post> => {
         const post = await chat.post(draftOf(outgoing), withLimit(signal));
@@ -74,12 +66,10 @@ export function openDiscord(
     ],
     settle: (post, outgoing, outcome, signal) =>
       chat.close(post, settledContentOf(outgoing, outcome), withLimit(signal)),
-    listen: (signal) =>
-      (listener = new DiscordListener({ settings, token, receiver, clock, api, memory, typed }, signal))
-        .run(),
+    listen: (signal) => (listener = new DiscordListener(context, typed, signal)).run(),
     checkConnection: () => listener?.checkConnection(),
     dropsEarlyTaps: true,
-    diagnose: (signal) => diagnose(settings, api, clock, withLimit(signal)),
+    diagnose: (signal) => diagnose(context, withLimit(signal)),
   };
 }
 
@@ -89,7 +79,6 @@ export async function describeDiscordBot(
   apiBase: string | undefined,
   signal: AbortSignal,
 ): Promise<BotDescription> {
-  return describe(
-    await new Api(token, apiBase).call("GET", "/applications/@me", { expects: APPLICATION, signal }),
-  );
+  const api = new Api(token, apiBase);
+  return describe(await api.call("GET", "/applications/@me", { expects: APPLICATION, signal }));
 }

@@ -64,18 +64,15 @@ export function asMessengerError(error: unknown, token: string): MessengerError 
   if (!(error instanceof DiscordAPIError)) {
     // The start of a network error is the request's address, which may hold an interaction's token.
     const cause = messageOf(error instanceof Error && error.cause || error).replace(/^.*https?:\S+\s*/s, "");
-    return new MessengerError(
-      "unavailable",
-      `Discord cannot be reached (${quoted(cause)}). Check the network.`,
-    );
+    const message = `Discord cannot be reached (${quoted(cause)}). Check the network.`;
+    return new MessengerError("unavailable", message);
   }
   const code = Number(error.code);
   if (code === OPENING_TOO_FAST) return slowDown(10);
   if (error.status === 401) return new DiscordRefusal(code, BAD_TOKEN);
   if (error.status === 413) return new DiscordRefusal(code, TOO_LARGE);
+  const said = `HTTP ${error.status}: ${quoted(error.message)}`;
   const explanation = EXPLANATIONS[code] ??
-    `Discord refused the request (HTTP ${error.status}: ${
-      quoted(error.message)
-    }). Run \`hail human doctor\`.`;
+    `Discord refused the request (${said}). Run \`hail human doctor\`.`;
   return new DiscordRefusal(code, code ? `${explanation} (Discord error ${code})` : explanation);
 }

@@ -1,9 +1,7 @@
 import * as z from "zod/mini";
 import { backoffMs } from "../../base/async.ts";
-import type { Clock } from "../../base/clock.ts";
 import { MessengerError } from "../messenger.ts";
-import type { Api } from "./api.ts";
-import type { DiscordMemory } from "./memory.ts";
+import type { DiscordContext } from "./memory.ts";
 import { GATEWAY } from "./shapes.ts";
 
 const COUNTS = z.object({
@@ -30,19 +28,13 @@ export function noIdentifiesLeft(resetsAt: number): string {
 
 /** Counts new sessions, by Discord's figure and by hail's own, which outlives the daemon. Resuming is free. */
 export class IdentifyBudget {
-  constructor(
-    private readonly api: Api,
-    private readonly memory: DiscordMemory,
-    private readonly clock: Clock,
-  ) {}
+  constructor(private readonly context: DiscordContext) {}
 
   /** Where to open a new session, and how long to wait first. Throws `limited` if none is left. */
   async check(signal: AbortSignal): Promise<{ readonly url: string; readonly waitMs: number }> {
-    const { url, session_start_limit: told } = await this.api.call("GET", "/gateway/bot", {
-      expects: GATEWAY,
-      signal,
-    });
-    const now = this.clock.now() * 1000;
+    const call = { expects: GATEWAY, signal };
+    const { url, session_start_limit: told } = await this.context.api.call("GET", "/gateway/bot", call);
+    const now = this.context.clock.now() * 1000;
     const counts = this.#counts;
     const { left, resetsAt } = now < counts.resetsAt && counts.left < told.remaining
       ? counts
@@ -59,7 +51,7 @@ export class IdentifyBudget {
   /** Stored before the identify is sent, so that a crash cannot lose count of it. */
   spend(): void {
     const { left, streak } = this.#counts;
-    this.#update({ left: left - 1, streak: streak + 1, lastAt: this.clock.now() * 1000 });
+    this.#update({ left: left - 1, streak: streak + 1, lastAt: this.context.clock.now() * 1000 });
   }
 
   noteSoundSession(): void {
@@ -67,10 +59,10 @@ export class IdentifyBudget {
   }
 
   get #counts(): Counts {
-    return this.memory.recall("identifies", COUNTS) ?? { left: 0, resetsAt: 0, lastAt: 0, streak: 0 };
+    return this.context.memory.recall("identifies", COUNTS) ?? { left: 0, resetsAt: 0, lastAt: 0, streak: 0 };
   }
 
   #update(change: Partial<Counts>): void {
-    this.memory.remember("identifies", { ...this.#counts, ...change });
+    this.context.memory.remember("identifies", { ...this.#counts, ...change });
   }
 }

@@ -1,8 +1,9 @@
 import * as z from "zod/mini";
 import type { AnswerReceiver, Reaction, Verdict } from "../messenger.ts";
-import { type Api, attempt } from "./api.ts";
+import { attempt } from "./api.ts";
 import { remark } from "./content.ts";
 import { formFor, parseControlId } from "./controls.ts";
+import type { DiscordContext } from "./memory.ts";
 import { HAS_ID, ID, responderFor, USER } from "./shapes.ts";
 
 const REPLY = 4, ACKNOWLEDGE = 6, SHOW_FORM = 9;
@@ -26,15 +27,12 @@ type Interaction = z.infer<typeof INTERACTION>;
 
 /** An accepted answer is only acknowledged: settling the question is what shows it. */
 function relay({ isAccepted, words }: Verdict): object {
-  return isAccepted
-    ? { type: ACKNOWLEDGE }
-    : { type: REPLY, data: { ...remark(words), flags: ONLY_FOR_THE_SENDER } };
+  if (isAccepted) return { type: ACKNOWLEDGE };
+  return { type: REPLY, data: { ...remark(words), flags: ONLY_FOR_THE_SENDER } };
 }
 
-function responseTo(
-  { data, member, user, channel_id, message }: Interaction,
-  receiver: AnswerReceiver,
-): object | undefined {
+function responseTo(interaction: Interaction, receiver: AnswerReceiver): object | undefined {
+  const { data, member, user, channel_id, message } = interaction;
   const control = parseControlId(data.custom_id);
   const person = member?.user ?? user;
   if (!control || !person) return undefined;
@@ -65,15 +63,10 @@ function responseTo(
  * Hands a tap or a form to the receiver before the first `await`, and then responds. Discord allows 3 s for that, so the
  * response queues behind nothing. If it is lost or late, the answer still counts.
  */
-export async function takeInteraction(
-  event: unknown,
-  receiver: AnswerReceiver,
-  api: Api,
-  signal: AbortSignal,
-): Promise<void> {
+export async function takeTap(event: unknown, context: DiscordContext, signal: AbortSignal): Promise<void> {
   const interaction = INTERACTION.safeParse(event).data;
-  const body = interaction && responseTo(interaction, receiver);
+  const body = interaction && responseTo(interaction, context.receiver);
   if (!body) return;
   const path = `/interactions/${interaction.id}/${interaction.token}/callback` as const;
-  await attempt(() => api.call("POST", path, { body, signal }), signal);
+  await attempt(() => context.api.call("POST", path, { body, signal }), signal);
 }

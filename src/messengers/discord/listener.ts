@@ -1,16 +1,13 @@
 import * as z from "zod/mini";
 import { backoffMs, delayed, pause, settlesBefore } from "../../base/async.ts";
-import type { Clock } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { MASK } from "../../base/text/mask_secrets.ts";
-import type { DiscordSettings } from "../../config/messengers.ts";
-import { type AnswerReceiver, LAST_RESPONSES_MS, MessengerError } from "../messenger.ts";
-import type { Api } from "./api.ts";
-import { connect, type Disconnection, type GatewaySession, SESSION } from "./connection.ts";
+import { LAST_RESPONSES_MS, MessengerError } from "../messenger.ts";
+import { connect, type GatewaySession, SESSION } from "./connection.ts";
 import { BAD_TOKEN, NO_CONTENT_INTENT } from "./failures.ts";
 import { IdentifyBudget } from "./identify_budget.ts";
-import { takeInteraction } from "./interactions.ts";
-import type { DiscordMemory } from "./memory.ts";
+import { takeTap } from "./interactions.ts";
+import type { DiscordContext } from "./memory.ts";
 import { HAS_ID } from "./shapes.ts";
 import type { TypedMessages } from "./typed_messages.ts";
 
@@ -36,21 +33,9 @@ const FINAL_CLOSE_CODES: Readonly<Record<number, string>> = {
   4014: NO_CONTENT_INTENT,
 };
 
-export interface ListenerParts {
-  readonly settings: DiscordSettings;
-  readonly token: string;
-  readonly receiver: AnswerReceiver;
-  readonly clock: Clock;
-  readonly api: Api;
-  readonly memory: DiscordMemory;
-  readonly typed: TypedMessages;
-}
-
 /** Keeps a gateway session alive, and passes on its events, until its signal aborts. */
 export class DiscordListener {
-  readonly #parts: ListenerParts;
-  readonly #signal: AbortSignal;
-  /** Outlasts `#signal`. A tap that was taken never comes again, so its response must go out. */
+  /** Outlasts `signal`. A tap that was taken never comes again, so its response must go out. */
   readonly #responseSignal: AbortSignal;
   readonly #budget: IdentifyBudget;
   readonly #responses = new Set<Promise<void>>();
@@ -62,11 +47,9 @@ export class DiscordListener {
   #failures = 0;
   #failedResumes = 0;
 
-  constructor(parts: ListenerParts, signal: AbortSignal) {
-    this.#parts = parts;
-    this.#signal = signal;
+  constructor(readonly context: DiscordContext, readonly typed: TypedMessages, readonly signal: AbortSignal) {
     this.#responseSignal = delayed(signal, LAST_RESPONSES_MS);
-    this.#budget = new IdentifyBudget(parts.api, parts.memory, parts.clock);
+    this.#budget = new IdentifyBudget(context);
   }
 
   checkConnection(): void {
@@ -74,7 +57,7 @@ export class DiscordListener {
   }
 
   async run(): Promise<void> {
-    while (!this.#signal.aborted) {
+    while (!this.signal.aborted) {
       let waitMs = 0;
       try {
         await this.#connectOnce();
@@ -84,14 +67,14 @@ export class DiscordListener {
         if (error instanceof MessengerError) waitMs = Math.min(error.waitSeconds, 3600) * 1000;
       }
       const delay = backoffMs(this.#failures++, SHORTEST_DELAY_MS, LONGEST_DELAY_MS);
-      await pause(Math.max(waitMs, delay * (1 + Math.random() / 4)), this.#signal);
+      await pause(Math.max(waitMs, delay * (1 + Math.random() / 4)), this.signal);
     }
-    await settlesBefore(new Promise(() => {}), this.#signal);
+    await settlesBefore(new Promise(() => {}), this.signal);
     while (this.#responses.size) await Promise.all(this.#responses);
   }
 
   async #connectOnce(): Promise<void> {
-    const { settings, token, receiver, clock, memory } = this.#parts;
+    const { settings, token, receiver, clock, memory } = this.context;
     const intents = !settings.channelId
       ? DIRECT_MESSAGES
       : DIRECT_MESSAGES | SERVER_MESSAGES | (settings.hasContentIntent ? MESSAGE_CONTENT : 0);
@@ -101,17 +84,17 @@ export class DiscordListener {
       ? memory.recall(sessionKey, SESSION)
       : undefined;
     const url = session?.resumeURL ?? await this.#awaitTurnToIdentify();
-    if (this.#signal.aborted) return;
+    if (this.signal.aborted) return;
 
     let readyAt: number | undefined;
     const onEvent = (name: string, data: unknown, current: GatewaySession | undefined): void => {
       if (name === "INTERACTION_CREATE") {
-        this.#start(takeInteraction(data, receiver, this.#parts.api, this.#responseSignal), true);
+        this.#start(takeTap(data, this.context, this.#responseSignal), true);
       } else if (name === "MESSAGE_CREATE") return this.#takeTyped(data);
       else if (name === "MESSAGE_UPDATE") {
-        this.#start(this.#parts.typed.takeUpdate(data, this.#responseSignal));
+        this.#start(this.typed.takeUpdate(data, this.#responseSignal));
       } else if (name === "MESSAGE_REACTION_ADD") {
-        this.#start(this.#parts.typed.takeReaction(data, this.#responseSignal));
+        this.#start(this.typed.takeReaction(data, this.#responseSignal));
       } else if (name === "READY" || name === "RESUMED") {
         readyAt = performance.now();
         if (name === "READY") {
@@ -126,7 +109,7 @@ export class DiscordListener {
     const beforeIdentify = (): void => this.#budget.spend();
     this.#held ??= [];
     this.#hangUp = new AbortController();
-    const signal = AbortSignal.any([this.#signal, this.#hangUp.signal]);
+    const signal = AbortSignal.any([this.signal, this.#hangUp.signal]);
     const onCaughtUp = (time: number): void => {
       if (!this.#held && !signal.aborted) receiver.recordCaughtUp(time);
     };
@@ -136,47 +119,51 @@ export class DiscordListener {
     memory.remember(sessionKey, ending.session);
 
     this.#failedResumes = session && readyAt === undefined ? this.#failedResumes + 1 : 0;
-    if (readyAt !== undefined && (this.#signal.aborted || performance.now() - readyAt > SOUND_AFTER_MS)) {
+    if (readyAt !== undefined && (this.signal.aborted || performance.now() - readyAt > SOUND_AFTER_MS)) {
       this.#failures = 0;
       this.#budget.noteSoundSession();
     }
+    const { code = 0 } = ending;
+    if (FINAL_CLOSE_CODES[code]) throw new MessengerError("refused", FINAL_CLOSE_CODES[code]);
     // Discord often asks for a reconnection, and often lets a paused session lapse. Neither is a failure yet.
-    const isRoutine = this.#failures === 0 && (readyAt !== undefined || (session && !ending.session));
-    throwIfFailed(ending, Boolean(isRoutine));
+    if (this.#failures === 0 && (readyAt !== undefined || (session && !ending.session))) return;
+    const detail = code >= 4000 ? ` (close code ${code})` : "";
+    const problem = `The connection to Discord's gateway keeps failing${detail}.`;
+    throw new MessengerError("unavailable", `${problem} hail goes on trying. Check the network.`);
   }
 
   async #awaitTurnToIdentify(): Promise<string> {
-    const { url, waitMs } = await this.#budget.check(this.#signal);
+    const { url, waitMs } = await this.#budget.check(this.signal);
     if (waitMs > 10_000) {
-      this.#parts.receiver.report(
+      this.context.receiver.report(
         `Discord keeps ending the bot's sessions, so the next is opened in ${Math.round(waitMs / 1000)} s. ` +
           "Answer with `hail human answer` until then.",
       );
     }
-    await pause(waitMs, this.#signal);
+    await pause(waitMs, this.signal);
     return url;
   }
 
   #takeTyped(event: unknown): void {
     if (this.#held) this.#held.push(event);
-    else this.#start(this.#parts.typed.take(event, this.#responseSignal));
+    else this.#start(this.typed.take(event, this.#responseSignal));
   }
 
   async #catchUp(): Promise<void> {
     const held = this.#held ??= [];
     try {
-      held.unshift(...await this.#parts.typed.recent(this.#signal));
+      held.unshift(...await this.typed.recent(this.signal));
     } finally {
       this.#held = undefined;
     }
-    if (this.#signal.aborted) return;
+    if (this.signal.aborted) return;
     for (const event of held.splice(0)) this.#takeTyped(event);
   }
 
   /** Runs `response` without holding up events. A tap, unlike a typed message, cannot be fetched again. */
   #start(response: Promise<void>, isTap = false): void {
     const watched = response.catch((error) => {
-      if (isTap) this.#parts.receiver.recordLoss("a tap on Discord could not be recorded.");
+      if (isTap) this.context.receiver.recordLoss("a tap on Discord could not be recorded.");
       this.#report(error);
       // The next connection catches up on what was not taken, and withdraws the report.
       this.#hangUp.abort();
@@ -185,22 +172,11 @@ export class DiscordListener {
   }
 
   #report(error: unknown): void {
-    if (this.#signal.aborted) return;
+    if (this.signal.aborted) return;
     try {
-      this.#parts.receiver.report(messageOf(error).replaceAll(this.#parts.token, MASK));
+      this.context.receiver.report(messageOf(error).replaceAll(this.context.token, MASK));
     } catch {
       // The receiver itself is failing, and there is nobody else to tell.
     }
   }
-}
-
-function throwIfFailed({ code }: Disconnection, isRoutine: boolean): void {
-  const final = FINAL_CLOSE_CODES[code ?? 0];
-  if (final) throw new MessengerError("refused", final);
-  if (isRoutine) return;
-  const detail = code && code >= 4000 ? ` (close code ${code})` : "";
-  throw new MessengerError(
-    "unavailable",
-    `The connection to Discord's gateway keeps failing${detail}. hail goes on trying. Check the network.`,
-  );
 }

@@ -1,13 +1,11 @@
 import * as z from "zod/mini";
-import type { Clock } from "../../base/clock.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import type { Post } from "../../store/deliveries.ts";
-import { type AnswerReceiver, EDIT_IS_IGNORED, onlyTextCounts, REACTION_IS_IGNORED } from "../messenger.ts";
-import { RecentMessages } from "../recent_messages.ts";
-import { type Api, attempt } from "./api.ts";
+import { EDIT_IS_IGNORED, onlyTextCounts, REACTION_IS_IGNORED, RecentMessages } from "../messenger.ts";
+import { attempt } from "./api.ts";
 import type { Chat } from "./chat.ts";
 import { remark } from "./content.ts";
-import type { DiscordMemory } from "./memory.ts";
+import type { DiscordContext } from "./memory.ts";
 import { ID, responderFor, USER } from "./shapes.ts";
 
 const PLAIN = 0, REPLY = 19;
@@ -60,19 +58,13 @@ export class TypedMessages {
   /** The messages that concerned a question, each with the time of its last edit. */
   readonly #read: RecentMessages;
 
-  constructor(
-    private readonly receiver: AnswerReceiver,
-    private readonly api: Api,
-    private readonly chat: Chat,
-    private readonly memory: DiscordMemory,
-    private readonly clock: Clock,
-  ) {
-    this.#read = new RecentMessages(receiver, "read");
+  constructor(private readonly context: DiscordContext, private readonly chat: Chat) {
+    this.#read = new RecentMessages(context.receiver, "read");
   }
 
   /** Nothing from before the first question in a chat is ever read. */
   beginAt({ chat, message }: Post): void {
-    if (!this.#lastTaken(chat)) this.memory.remember(`taken/${chat}`, message);
+    if (!this.#lastTaken(chat)) this.context.memory.remember(`taken/${chat}`, message);
   }
 
   /** The latest hundred messages, oldest first. None if the bot may not read the history. */
@@ -80,8 +72,9 @@ export class TypedMessages {
     const chat = this.chat.knownId;
     if (!chat || !this.#lastTaken(chat)) return [];
     const call = { query: { limit: "100" }, expects: z.array(z.unknown()), signal };
-    const history = await attempt(() => this.api.call("GET", `/channels/${chat}/messages`, call), signal);
-    return history?.reverse() ?? [];
+    const fetchHistory = (): Promise<unknown[]> =>
+      this.context.api.call("GET", `/channels/${chat}/messages`, call);
+    return (await attempt(fetchHistory, signal))?.reverse() ?? [];
   }
 
   /** Hands `event` to the receiver before the first `await`, and then replies with its verdict, if there is one. */
@@ -90,11 +83,10 @@ export class TypedMessages {
     if (!message || !isWrittenByPerson(message) || message.channel_id !== this.chat.knownId) return;
     if (BigInt(message.id) <= BigInt(this.#lastTaken(message.channel_id) ?? 0)) return;
     const words = this.#responseTo(message);
-    this.memory.remember(`taken/${message.channel_id}`, message.id);
+    this.context.memory.remember(`taken/${message.channel_id}`, message.id);
     // Only the remark depends on the age, which a wrong clock misjudges.
-    if (!words || this.clock.now() - Date.parse(message.timestamp) / 1000 > OLDEST_SECONDS) return;
-    const draft = { nonce: `re-${message.id}`, content: remark(words).content, replyTo: message.id };
-    await attempt(() => this.chat.post(draft, signal), signal);
+    if (!words || this.context.clock.now() - Date.parse(message.timestamp) / 1000 > OLDEST_SECONDS) return;
+    await this.#remarkOn(message.id, words, signal, `re-${message.id}`);
   }
 
   /** Discord reports a link's preview as an update too, but without a new time of editing. */
@@ -107,39 +99,30 @@ export class TypedMessages {
 
   async takeReaction(event: unknown, signal: AbortSignal): Promise<void> {
     const { data } = REACTION.safeParse(event);
-    if (
-      data && this.receiver.awaitsAnswerAt({ chat: data.channel_id, message: data.message_id }, data.user_id)
-    ) {
-      await this.#remarkOn(data.message_id, REACTION_IS_IGNORED, signal);
-    }
+    const post = data && { chat: data.channel_id, message: data.message_id };
+    if (!post || !this.context.receiver.awaitsAnswerAt(post, data.user_id)) return;
+    await this.#remarkOn(post.message, REACTION_IS_IGNORED, signal);
   }
 
-  async #remarkOn(replyTo: string, words: string, signal: AbortSignal): Promise<void> {
-    const draft = { nonce: randomHex(12), content: remark(words).content, replyTo };
+  async #remarkOn(replyTo: string, words: string, signal: AbortSignal, nonce = randomHex(12)): Promise<void> {
+    const draft = { nonce, content: remark(words).content, replyTo };
     await attempt(() => this.chat.post(draft, signal), signal);
   }
 
   #lastTaken(chat: string): string | undefined {
-    return this.memory.recall(`taken/${chat}`, ID);
+    return this.context.memory.recall(`taken/${chat}`, ID);
   }
 
   #responseTo(message: Message): string | undefined {
     const sentAt = Date.parse(message.timestamp) / 1000;
     const from = responderFor(message.author);
-    const bot = this.memory.recall("user", ID);
+    const bot = this.context.memory.recall("user", ID);
     const text = message.content.replace(/^\s*<@!?(\d+)>/, (ping, user) => user === bot ? "" : ping).trim();
     const replyTo = message.type === REPLY ? message.message_reference?.message_id : undefined;
     // Discord withholds all of a message's content from a bot that was not pinged.
     const refusal = refusalOf(message) ?? (text ? undefined : UNREADABLE);
-    const verdict = this.receiver.read({
-      chat: message.channel_id,
-      message: message.id,
-      replyTo,
-      text,
-      refusal,
-      sentAt,
-      from,
-    });
+    const post = { chat: message.channel_id, message: message.id };
+    const verdict = this.context.receiver.read({ ...post, replyTo, text, refusal, sentAt, from });
     if (verdict) this.#read.set(message.id, message.edited_timestamp ?? "");
     return verdict?.words;
   }

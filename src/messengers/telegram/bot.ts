@@ -9,7 +9,8 @@ const PROBE_SECONDS = 5;
 
 /** grammY's own name for the platform's signal. */
 type ApiSignal = Parameters<Api["getMe"]>[0];
-export type Request<T> = (api: Api["raw"], signal: ApiSignal) => Promise<T>;
+type Methods = Api["raw"];
+export type Request<T> = (api: Methods, signal: ApiSignal) => Promise<T>;
 
 /** `status` is 0 where Telegram gave no answer. */
 export class TelegramError extends MessengerError {
@@ -88,67 +89,74 @@ export class Bot {
       return new TelegramError("unavailable", "Telegram's address answers, but not as the Bot API.", 502);
     }
     const reason = clean(networkReason(cause));
-    return new TelegramError(
-      neverConnected(reason) ? "unavailable" : "uncertain",
-      `Telegram cannot be reached (${reason}).`,
-      0,
-      reason,
-    );
+    const kind = neverConnected(reason) ? "unavailable" : "uncertain";
+    return new TelegramError(kind, `Telegram cannot be reached (${reason}).`, 0, reason);
   }
 
-  async #attempt<T>(
-    request: Request<T>,
-    signal: AbortSignal,
-    seconds: number,
-  ): Promise<{ result: T } | { error: unknown }> {
-    // One that has aborted already would go unnoticed by grammY.
-    if (signal.aborted) return { error: new Error("the daemon is stopping (Connect)") };
-    return await request(this.#api.raw, orAfter(signal, seconds) as ApiSignal).then(
-      (result) => ({ result }),
-      (error) => ({ error }),
-    );
+  async #attempt<T>(request: Request<T>, signal: AbortSignal, seconds: number): Promise<T> {
+    // A signal that has aborted already would go unnoticed by grammY.
+    if (signal.aborted) throw new Error("the daemon is stopping (Connect)");
+    return await request(this.#api.raw, orAfter(signal, seconds) as ApiSignal);
   }
 
   /** For a request that does no harm if it is made twice. */
-  async call<T>(request: Request<T>, signal: AbortSignal, seconds = REQUEST_SECONDS): Promise<T> {
-    const attempt = await this.#attempt(request, signal, seconds);
-    if ("result" in attempt) return attempt.result;
-    const error = this.#describe(attempt.error);
-    throw error.kind === "uncertain" ? new TelegramError("unavailable", error.message) : error;
+  call<T>(request: Request<T>, signal: AbortSignal, seconds = REQUEST_SECONDS): Promise<T> {
+    return this.#attempt(request, signal, seconds).catch((thrown) => {
+      const error = this.#describe(thrown);
+      throw error.kind === "uncertain" ? new TelegramError("unavailable", error.message) : error;
+    });
   }
 
   /**
    * For a request that changes a chat. It keeps to the chat's rate limit, and follows it to a new id. Where the
    * response is lost, the request counts as `uncertain` if Telegram is otherwise up, and as not made in an outage.
    */
-  async inChat<T>(
-    chat: string,
-    request: (chat: string) => Request<T>,
+  async inChat<M extends keyof Methods>(
+    method: M,
+    payload: Parameters<Methods[M]>[0] & { chat_id: string },
     signal: AbortSignal,
     seconds = REQUEST_SECONDS,
-  ): Promise<T> {
-    const current = this.currentChat(chat);
+  ): Promise<Awaited<ReturnType<Methods[M]>>> {
+    const current = this.currentChat(payload.chat_id);
     const wait = ((this.#notBefore.get(current) ?? 0) - performance.now()) / 1000;
     if (wait > 0) {
       const message = `Telegram's rate limit lasts ${Math.ceil(wait)} s more.`;
       throw new TelegramError("limited", message, 429, "", wait);
     }
-    const attempt = await this.#attempt(request(current), signal, seconds);
-    if ("result" in attempt) return attempt.result;
-
-    const movedTo = attempt.error instanceof GrammyError
-      ? attempt.error.parameters.migrate_to_chat_id
-      : undefined;
-    if (movedTo !== undefined && String(movedTo) !== current) {
-      this.noteMove(chat, String(movedTo));
-      return await this.inChat(chat, request, signal, seconds);
-    }
-    const error = this.#describe(attempt.error);
-    if (error.kind === "limited") this.#notBefore.set(current, performance.now() + error.waitSeconds * 1000);
-    if (error.kind !== "uncertain") throw error;
-    await this.call((api, signal) => api.getMe(signal), signal, PROBE_SECONDS);
-    const message =
-      `delivery is uncertain: Telegram did not respond (${error.description}). It was not sent again.`;
-    throw new TelegramError("uncertain", message, 0, error.description);
+    const request: Request<never> = (api, signal) =>
+      Reflect.apply(api[method], api, [{ ...payload, chat_id: current }, signal]);
+    return await this.#attempt(request, signal, seconds).catch(async (thrown) => {
+      const movedTo = thrown instanceof GrammyError ? thrown.parameters.migrate_to_chat_id : undefined;
+      if (movedTo !== undefined && String(movedTo) !== current) {
+        this.noteMove(payload.chat_id, String(movedTo));
+        return await this.inChat(method, payload, signal, seconds);
+      }
+      const error = this.#describe(thrown);
+      const { kind, waitSeconds, description } = error;
+      if (kind === "limited") this.#notBefore.set(current, performance.now() + waitSeconds * 1000);
+      if (kind !== "uncertain") throw error;
+      await this.call((api, signal) => api.getMe(signal), signal, PROBE_SECONDS);
+      const message = `delivery is uncertain: Telegram did not respond (${description}).`;
+      throw new TelegramError("uncertain", `${message} It was not sent again.`, 0, description);
+    });
   }
+}
+
+export const PRIVACY_ADVICE =
+  "where privacy mode shows it only taps, replies and commands with its name. Make the bot an admin of the group";
+
+export function isGroup(chat: string): boolean {
+  return chat.startsWith("-");
+}
+
+/** Telegram's privacy mode is on by default. It hides a group's other messages from a bot that is no admin. */
+export async function seesOnlyReplies(bot: Bot, chat: string, signal: AbortSignal): Promise<boolean> {
+  if (!isGroup(chat)) return false;
+  const me = await bot.call((api, signal) => api.getMe(signal), signal);
+  if (me.can_read_all_group_messages) return false;
+  const request = { chat_id: bot.currentChat(chat), user_id: me.id };
+  // A chat that has moved or is gone refuses this. The next send deals with that.
+  const member = await bot.call((api, signal) => api.getChatMember(request, signal), signal)
+    .catch((error) => error.kind === "refused" ? undefined : Promise.reject(error));
+  return member !== undefined && member.status !== "administrator";
 }

@@ -10,22 +10,22 @@ import {
   MessengerError,
   onlyTextCounts,
   REACTION_IS_IGNORED,
+  RecentMessages,
+  type Responder,
   type Verdict,
 } from "../messenger.ts";
-import { RecentMessages } from "../recent_messages.ts";
-import type { Bot } from "./bot.ts";
+import { type Bot, type Request, seesOnlyReplies } from "./bot.ts";
 import { mayBeCut } from "./long_messages.ts";
 import { quoted, unreadablePart, withMarkup } from "./message_text.ts";
 import { readButton } from "./outgoing_messages.ts";
 import { POLL_SECONDS, pollOnce } from "./polling.ts";
-import { seesOnlyReplies } from "./privacy.ts";
 import { type Place, sendText } from "./sending.ts";
 import { inert } from "./styled_text.ts";
 import {
   isAnonymous,
+  postOf,
   repliedTo,
   responderOf,
-  type Tap,
   type TelegramMessage,
   topicOf,
   type Update,
@@ -45,6 +45,9 @@ const ANONYMOUS =
 const MAY_BE_CUT =
   "Telegram may have split that message, and in this group hail sees only replies, so nothing of it " +
   "counts. Send less than 2,000 characters, or make the bot an admin.";
+const TAP_AGAIN = "hail could not hear taps for a while. If you tapped an open question, please tap again.";
+const STRAY_BUTTON =
+  "This button belongs to no question here. If hail's chat was changed, answer in the new one.";
 const COMMANDS_ARE_OFF =
   "Nothing was done: commands count only in the chat of chat_id, from those in allowed_users.";
 
@@ -139,10 +142,8 @@ export class Listener {
         const problem = `answers cannot be heard. ${messageOf(error)}`;
         if (/answers 409/.test(problem)) this.receiver.recordLoss(problem);
         this.receiver.report(problem);
-        await pause(
-          isLimited ? 1000 * error.waitSeconds : backoffMs(failures++, 500, LONGEST_BACKOFF_MS),
-          this.#beginWait(isLimited ? Infinity : 400),
-        );
+        const waitMs = isLimited ? 1000 * error.waitSeconds : backoffMs(failures++, 500, LONGEST_BACKOFF_MS);
+        await pause(waitMs, this.#beginWait(isLimited ? Infinity : 400));
       }
     }
     await Promise.all(this.#responses);
@@ -155,12 +156,7 @@ export class Listener {
 
   #reportConnected(): void {
     this.receiver.report(undefined);
-    if (this.#mayHaveMissedTaps()) {
-      this.#say(
-        { chat: this.settings.questionChat },
-        "hail could not hear taps for a while. If you tapped an open question, please tap again.",
-      );
-    }
+    if (this.#mayHaveMissedTaps()) this.#say({ chat: this.settings.questionChat }, TAP_AGAIN);
     this.receiver.remember("heard", String(this.clock.now()));
   }
 
@@ -170,18 +166,14 @@ export class Listener {
   }
 
   #say(place: Place, words: string, replyTo?: number): void {
-    const say = async (part: string, triesLeft: number): Promise<void> => {
-      await sendText(this.bot, place, inert(part, undefined, 80), this.#responseSignal, { replyTo }).catch(
-        async (error) => {
-          if (triesLeft === 0 || !["limited", "unavailable"].includes(error.kind)) throw error;
-          await pause(1000 * Math.max(1, error.waitSeconds), this.#responseSignal);
-          await say(part, triesLeft - 1);
-        },
-      );
-    };
-    this.#respond(
-      splitText(words, 4000).reduce((before, part) => before.then(() => say(part, 5)), Promise.resolve()),
-    );
+    const signal = this.#responseSignal;
+    const say = (part: string, triesLeft: number): Promise<unknown> =>
+      sendText(this.bot, place, inert(part, undefined, 80), signal, { replyTo }).catch(async (error) => {
+        if (triesLeft === 0 || !["limited", "unavailable"].includes(error.kind)) throw error;
+        await pause(1000 * Math.max(1, error.waitSeconds), signal);
+        await say(part, triesLeft - 1);
+      });
+    this.#respond(Array.fromAsync(splitText(words, 4000), (part) => say(part, 5)));
   }
 
   #isChat(configured: string, { id }: { id: number }): boolean {
@@ -209,43 +201,27 @@ export class Listener {
     }
     if (!message) return;
     const { chat, migrate_to_chat_id: movedTo } = message;
-    for (
-      const own of [this.settings.chat, this.settings.questionChat].filter((at) => this.#isChat(at, chat))
-    ) {
+    const ownChats = [this.settings.chat, this.settings.questionChat];
+    for (const own of ownChats.filter((at) => this.#isChat(at, chat))) {
       if (movedTo === undefined) return await this.#takeMessage(message, `${this.bot.id}:${update_id}`);
       this.bot.noteMove(own, String(movedTo));
     }
   }
 
-  #takeTap({ id, from, data, message }: Tap): void {
+  #takeTap({ id, from, data, message }: NonNullable<Update["callback_query"]>): void {
     const button = readButton(data);
     const verdict = button && message && this.#isChat(this.settings.questionChat, message.chat)
-      ? this.receiver.react(button.question, button.reaction, responderOf(from), {
-        chat: String(message.chat.id),
-        message: String(message.message_id),
-      })
-      : {
-        isAccepted: false,
-        words: "This button belongs to no question here. If hail's chat was changed, answer in the new one.",
-      };
+      ? this.receiver.react(button.question, button.reaction, responderOf(from), postOf(message))
+      : { isAccepted: false, words: STRAY_BUTTON };
     const toast = { callback_query_id: id, text: verdict.words, show_alert: !verdict.isAccepted };
-    this.#respond(
-      this.bot.call(
-        (api, signal) => api.answerCallbackQuery(toast, signal),
-        this.#responseSignal,
-        ACKNOWLEDGE_SECONDS,
-      ),
-    );
+    const acknowledge: Request<true> = (api, signal) => api.answerCallbackQuery(toast, signal);
+    this.#respond(this.bot.call(acknowledge, this.#responseSignal, ACKNOWLEDGE_SECONDS));
   }
 
   /** Undefined if the message is no concern of any question. */
-  #asAnswer(
-    message: TelegramMessage & Required<Pick<TelegramMessage, "from">>,
-    refusal: string | undefined,
-  ): Verdict | undefined {
-    const { chat, date: sentAt, message_id, quote } = message;
+  #asAnswer(message: TelegramMessage, from: Responder, refusal: string | undefined): Verdict | undefined {
+    const { chat, date: sentAt, quote } = message;
     if (!this.#isChat(this.settings.questionChat, chat)) return undefined;
-    const from = responderOf(message.from);
     const own = withMarkup(message.text ?? "", message.entities);
     const text = quote ? `${quoted(quote.text)}\n\n${own}` : own;
     const replied = repliedTo(message);
@@ -261,15 +237,7 @@ export class Listener {
     // Questions are never posted in a topic.
     if (topicOf(message) !== undefined) return undefined;
     const replyTo = replied && post.message;
-    return this.receiver.read({
-      chat: post.chat,
-      message: String(message_id),
-      replyTo,
-      text,
-      refusal,
-      sentAt,
-      from,
-    });
+    return this.receiver.read({ ...postOf(message), replyTo, text, refusal, sentAt, from });
   }
 
   /** Why the message's text is not all that it means, if so. */
@@ -307,7 +275,7 @@ export class Listener {
 
     const userId = String(from.id);
     const isListed = this.settings.answerers.includes(userId);
-    const verdict = command ? undefined : this.#asAnswer({ ...message, from }, refusal);
+    const verdict = command ? undefined : this.#asAnswer(message, responderOf(from), refusal);
     const mayCommand = this.#isChat(this.settings.chat, chat) && this.settings.allowedUsers.includes(userId);
     if (verdict ? isListed : mayCommand && (command || topic)) {
       for (const { message_id } of message.parts ?? [message]) this.#read.set(`${chat.id}:${message_id}`);
@@ -318,6 +286,7 @@ export class Listener {
       return;
     }
     const earlier = message.quote?.text ?? (replied?.text && withMarkup(replied.text, replied.entities));
+    const dropsReplied = replied && !earlier && command === "ask";
     const words = await this.commands.take({
       key,
       userId,
@@ -326,10 +295,7 @@ export class Listener {
       command,
       text: command ? rest : text,
       quotation: earlier && quoted(earlier),
-      refusal: refusal ??
-        (replied && !earlier && command === "ask"
-          ? onlyTextCounts("the message that this replies to")
-          : undefined),
+      refusal: refusal ?? (dropsReplied ? onlyTextCounts("the message that this replies to") : undefined),
     });
     if (words) this.#reply(message, words);
   }

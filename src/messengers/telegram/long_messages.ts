@@ -1,13 +1,10 @@
 // Telegram's apps send a long text as several messages, and nothing marks them as parts of one.
 
-import { pause } from "../../base/async.ts";
 import { type TelegramMessage, topicOf, type Update } from "./updates.ts";
 
 const LONGEST_UNITS = 4096;
 /** An app looks for a line's end to cut at, as far back as this. */
 const SHORTEST_PART_UNITS = LONGEST_UNITS / 2;
-/** How long the next part is waited for. */
-const QUIET_MS = 2000;
 /** The most time between two parts, by Telegram's clock. */
 const GAP_SECONDS = 10;
 
@@ -57,20 +54,8 @@ export function withPartsJoined(updates: readonly (Update | undefined)[]): (Upda
   });
 }
 
-/**
- * Fetches the batch again for as long as a long message in it grows. None of it is confirmed meanwhile, so a
- * daemon that dies here loses nothing.
- */
-export async function untilPartsHaveCome<T extends { readonly update?: Update }>(
-  batch: T[],
-  fetchAgain: () => Promise<T[]>,
-  signal: AbortSignal,
-): Promise<T[]> {
-  for (let seen = 0;; batch = await fetchAgain()) {
-    const unfinished = partsIn(batch.map(({ update }) => update)).filter((parts) => mayBeCut(parts.at(-1)!));
-    const newest = Math.max(0, ...unfinished.map((parts) => parts.at(-1)!.message_id));
-    if (newest === 0 || newest === seen) return batch;
-    seen = newest;
-    await pause(QUIET_MS, signal);
-  }
+/** The id of the newest message of the batch that may have a next part, or 0. */
+export function newestUnfinished(updates: readonly (Update | undefined)[]): number {
+  const lastParts = partsIn(updates).map((parts) => parts.at(-1)!);
+  return Math.max(0, ...lastParts.filter(mayBeCut).map(({ message_id }) => message_id));
 }

@@ -1,11 +1,14 @@
+import { pause } from "../../base/async.ts";
 import type { Clock } from "../../base/clock.ts";
 import type { Bot } from "./bot.ts";
-import { untilPartsHaveCome, withPartsJoined } from "./long_messages.ts";
+import { newestUnfinished, withPartsJoined } from "./long_messages.ts";
 import { readUpdate, type Update } from "./updates.ts";
 
 export const POLL_SECONDS = 25;
 /** Telegram keeps an update for a day. After a quiet week, ids start again at random, perhaps below an old offset. */
 const OFFSET_LIFETIME_SECONDS = 2 * 86_400;
+/** How long the next part of a long message is waited for. */
+const QUIET_MS = 2000;
 const KINDS = ["message", "edited_message", "message_reaction", "callback_query"] as const;
 
 /** A message that was edited before hail read it counts as it now stands. */
@@ -40,7 +43,14 @@ export async function pollOnce(
     const batch = await bot.call((api, signal) => api.getUpdates(request, signal), signal, timeout + 15);
     return batch.map((raw) => ({ id: raw.update_id, update: readUpdate(raw) }));
   };
-  const batch = await untilPartsHaveCome(await fetchBatch(timeout), () => fetchBatch(0), signal);
+  let batch = await fetchBatch(timeout);
+  // The batch is fetched again while a long message in it grows. None of it is confirmed, so a crash loses nothing.
+  for (let seen = 0;; batch = await fetchBatch(0)) {
+    const newest = newestUnfinished(batch.map(({ update }) => update));
+    if (newest === 0 || newest === seen) break;
+    seen = newest;
+    await pause(QUIET_MS, signal);
+  }
   const updates = withPartsJoined(withEditsApplied(batch.map(({ update }) => update)));
   for (const [i, update] of updates.entries()) {
     if (update) await take(update);

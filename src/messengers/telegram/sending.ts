@@ -1,6 +1,6 @@
 import { InputFile } from "grammy/web";
 import type { Post } from "../../store/deliveries.ts";
-import { type Bot, type Request, says } from "./bot.ts";
+import { type Bot, says } from "./bot.ts";
 import { type StyledText, unstyled } from "./styled_text.ts";
 
 const UPLOAD_SECONDS = 50;
@@ -20,31 +20,17 @@ export interface Place {
 
 type TextFields = { text: string; entities: StyledText["entities"][number][]; link_preview_options: object };
 type Destination = { chat_id: string; message_thread_id?: number };
-
-interface Sent {
-  readonly message_id: number;
-  readonly chat: { readonly id: number };
-}
+type Sender = (to: Destination) => Promise<{ message_id: number; chat: { id: number } }>;
 
 /** Reopens a topic that somebody has closed, and sends again. */
-async function post(
-  bot: Bot,
-  { chat, topic }: Place,
-  request: (target: Destination) => Request<Sent>,
-  signal: AbortSignal,
-  seconds?: number,
-): Promise<Post> {
-  const send = (): Promise<Sent> =>
-    bot.inChat(chat, (chat_id) => request({ chat_id, message_thread_id: topic }), signal, seconds);
-  const reopen = (chat_id: string): Request<unknown> => (api, signal) =>
-    topic === undefined
-      ? api.reopenGeneralForumTopic({ chat_id }, signal)
-      : api.reopenForumTopic({ chat_id, message_thread_id: topic }, signal);
-  const sent = await send().catch(async (error) => {
+async function post(bot: Bot, { chat, topic }: Place, send: Sender, signal: AbortSignal): Promise<Post> {
+  const to = { chat_id: chat, message_thread_id: topic };
+  const sent = await send(to).catch(async (error) => {
     if (!says(error, /TOPIC_CLOSED/)) throw error;
+    const reopen = topic === undefined ? "reopenGeneralForumTopic" : "reopenForumTopic";
     // Whatever came of this, the second send tells whether the topic is open.
-    await bot.inChat(chat, reopen, signal).catch(() => {});
-    return await send();
+    await bot.inChat(reopen, to, signal).catch(() => {});
+    return await send(to);
   });
   // A channel may be configured by its name, but its updates come with its id.
   if (chat.startsWith("@")) bot.noteMove(chat, String(sent.chat.id));
@@ -75,25 +61,25 @@ export function sendText(
   };
   return withStyles(content, (fields) => {
     const message = { ...fields, ...extras };
-    return post(bot, place, (to) => (api, signal) => api.sendMessage({ ...to, ...message }, signal), signal);
+    return post(bot, place, (to) => bot.inChat("sendMessage", { ...to, ...message }, signal), signal);
   });
 }
 
 /** Replaces a message's text, and takes its buttons off. */
 export async function replaceText(
   bot: Bot,
-  { chat, message }: Post,
-  content: StyledText,
+  post: Post,
+  text: StyledText,
   signal: AbortSignal,
 ): Promise<void> {
-  const rest = { message_id: Number(message), reply_markup: { inline_keyboard: [] } };
+  const rest = {
+    chat_id: post.chat,
+    message_id: Number(post.message),
+    reply_markup: { inline_keyboard: [] },
+  };
   const edit = (fields: TextFields): Promise<unknown> =>
-    bot.inChat(
-      chat,
-      (chat_id) => (api, signal) => api.editMessageText({ chat_id, ...fields, ...rest }, signal),
-      signal,
-    );
-  await withStyles(content, edit).catch((error) =>
+    bot.inChat("editMessageText", { ...fields, ...rest }, signal);
+  await withStyles(text, edit).catch((error) =>
     says(error, /message is not modified/) || Promise.reject(error)
   );
 }
@@ -106,14 +92,13 @@ export async function sendFile(
 ): Promise<Post> {
   // grammY writes the name into a header without quotes.
   const file = (): InputFile => new InputFile(bytes, filename.replace(/[\s;"\\]/g, "_"));
-  const upload = (request: (target: Destination) => Request<Sent>): Promise<Post> =>
-    post(bot, place, request, signal, UPLOAD_SECONDS);
+  const asPhoto: Sender = (to) => bot.inChat("sendPhoto", { ...to, photo: file() }, signal, UPLOAD_SECONDS);
+  const asFile: Sender = (to) =>
+    bot.inChat("sendDocument", { ...to, document: file() }, signal, UPLOAD_SECONDS);
   try {
-    if (isImage) {
-      return await upload((target) => (api, signal) => api.sendPhoto({ ...target, photo: file() }, signal));
-    }
+    if (isImage) return await post(bot, place, asPhoto, signal);
   } catch (error) {
     if (!says(error, /PHOTO_|IMAGE_|too big for a photo|wrong (?:type|file)/i)) throw error;
   }
-  return await upload((target) => (api, signal) => api.sendDocument({ ...target, document: file() }, signal));
+  return await post(bot, place, asFile, signal);
 }

@@ -51,9 +51,8 @@ export function inertMarkdown(text: string): StyledText {
     i % 2 === 1 ? styled(part, "pre") : inert(part, undefined, MOST_ENTITIES)
   );
   const whole = joined(parts);
-  return whole.entities.length <= MOST_ENTITIES - 10 && whole.text.trim() !== ""
-    ? whole
-    : styled(text, "pre");
+  const fits = whole.entities.length <= MOST_ENTITIES - 10;
+  return fits && whole.text.trim() !== "" ? whole : styled(text, "pre");
 }
 
 /** For when Telegram refuses the entities. A wide @ then keeps a mention from being one. */

@@ -8,14 +8,16 @@ import {
   type Messenger,
   MessengerError,
   type OutgoingMessage,
+  RecentMessages,
   type Send,
 } from "../messenger.ts";
-import { RecentMessages } from "../recent_messages.ts";
-import { Bot } from "./bot.ts";
+import { Bot, isGroup, PRIVACY_ADVICE, seesOnlyReplies } from "./bot.ts";
 import { type CommandHandler, Listener } from "./listener.ts";
 import { buttonsFor, isTooLong, longBodyName, outgoingText, replyPromptText } from "./outgoing_messages.ts";
-import { isGroup, PRIVACY_ADVICE, seesOnlyReplies } from "./privacy.ts";
 import { replaceText, sendFile, sendText } from "./sending.ts";
+
+const WEBHOOK_ADVICE = "but a webhook takes its answers. Give hail a bot of its own";
+const CHANNEL_LIMIT = "which takes taps but no typed answers";
 
 function readCopy(path: string, filename: string): Uint8Array {
   try {
@@ -60,9 +62,8 @@ export class Telegram implements Messenger {
     );
     if (isTooLong(outgoing)) {
       const bytes = new TextEncoder().encode(outgoing.body);
-      sends.push((signal) =>
-        sendFile(bot, place, { bytes, filename: longBodyName(outgoing), isImage: false }, signal)
-      );
+      const file = { bytes, filename: longBodyName(outgoing), isImage: false };
+      sends.push((signal) => sendFile(bot, place, file, signal));
     }
     if (outgoing.isQuestion && outgoing.allowsText && isGroup(place.chat)) {
       sends.push((signal) => this.#promptForReply(outgoing, signal));
@@ -93,26 +94,13 @@ export class Telegram implements Messenger {
   async diagnose(signal: AbortSignal): Promise<Diagnosis> {
     const { bot } = this;
     const { username } = await bot.call((api, signal) => api.getMe(signal), signal);
-    const chat = await bot.inChat(
-      this.settings.questionChat,
-      (chat_id) => (api, signal) => api.getChat({ chat_id }, signal),
-      signal,
-    );
+    const chat = await bot.inChat("getChat", { chat_id: this.settings.questionChat }, signal);
     const { url } = await bot.call((api, signal) => api.getWebhookInfo(signal), signal);
-    const detail = `@${username} reaches ${
-      chat.type === "private" ? "a private chat" : `the ${chat.type} "${chat.title}"`
-    }`;
-    if (url) {
-      return {
-        state: "fail",
-        detail: `${detail}, but a webhook takes its answers. Give hail a bot of its own`,
-      };
-    }
-    if (chat.type !== "channel" && await seesOnlyReplies(bot, this.settings.questionChat, signal)) {
-      return { state: "warn", detail: `${detail}, ${PRIVACY_ADVICE}` };
-    }
-    return chat.type === "channel"
-      ? { state: "warn", detail: `${detail}, which takes taps but no typed answers` }
-      : { state: "ok", detail };
+    const place = chat.type === "private" ? "a private chat" : `the ${chat.type} "${chat.title}"`;
+    const detail = `@${username} reaches ${place}`;
+    if (url) return { state: "fail", detail: `${detail}, ${WEBHOOK_ADVICE}` };
+    if (chat.type === "channel") return { state: "warn", detail: `${detail}, ${CHANNEL_LIMIT}` };
+    const isLimited = await seesOnlyReplies(bot, this.settings.questionChat, signal);
+    return isLimited ? { state: "warn", detail: `${detail}, ${PRIVACY_ADVICE}` } : { state: "ok", detail };
   }
 }

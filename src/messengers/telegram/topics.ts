@@ -17,34 +17,19 @@ export async function createTopic(
   signal: AbortSignal,
 ): Promise<number | undefined> {
   try {
-    const made = await bot.inChat(
-      chat,
-      (chat_id) => (api, signal) => api.createForumTopic({ chat_id, name: headOf(name, 128) }, signal),
-      signal,
-    );
+    const made = await bot.inChat("createForumTopic", { chat_id: chat, name: headOf(name, 128) }, signal);
     return made.message_thread_id;
   } catch (error) {
-    if (error instanceof MessengerError && (error.kind === "refused" || error.kind === "uncertain")) {
-      return undefined;
-    }
-    throw error;
+    if (!(error instanceof MessengerError && ["refused", "uncertain"].includes(error.kind))) throw error;
   }
 }
 
 /** The sends that carry one mirror post whole. */
-export function postSends(
-  bot: Bot,
-  place: Place,
-  heading: string,
-  text: string,
-): Send[] {
-  const message = (title: string, part: string, note = ""): Send => (signal) =>
-    sendText(
-      bot,
-      place,
-      joined([inert(title, "bold"), inertMarkdown(part), styled(note, "italic")], "\n"),
-      signal,
-    );
+export function postSends(bot: Bot, place: Place, heading: string, text: string): Send[] {
+  const message = (title: string, part: string, note = ""): Send => {
+    const content = joined([inert(title, "bold"), inertMarkdown(part), styled(note, "italic")], "\n");
+    return (signal) => sendText(bot, place, content, signal);
+  };
   const parts = splitText(text.slice(0, PART_UNITS * MOST_PARTS + 1), PART_UNITS);
   if (parts.length <= 1) return [message(heading, text)];
   if (parts.length <= MOST_PARTS) {

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { Post } from "../../store/deliveries.ts";
 import type { Responder } from "../messenger.ts";
 
 /** Stands in for every anonymous admin. */
@@ -74,7 +75,6 @@ const Update = z.object({
 export type TelegramMessage = z.infer<typeof TelegramMessage> & {
   readonly parts?: readonly z.infer<typeof TelegramMessage>[];
 };
-export type Tap = z.infer<typeof Tap>;
 export type Update = z.infer<typeof Update>;
 
 /** Undefined if it is not of the shape that hail reads. */
@@ -82,11 +82,13 @@ export function readUpdate(raw: unknown): Update | undefined {
   return Update.safeParse(raw).data;
 }
 
+export function postOf({ chat, message_id }: { chat: { id: number }; message_id: number }): Post {
+  return { chat: String(chat.id), message: String(message_id) };
+}
+
 export function responderOf({ id, username, first_name, last_name }: z.infer<typeof User>): Responder {
-  return {
-    userId: String(id),
-    username: username ? `@${username}` : [first_name, last_name].filter(Boolean).join(" "),
-  };
+  const name = username ? `@${username}` : [first_name, last_name].filter(Boolean).join(" ");
+  return { userId: String(id), username: name };
 }
 
 export function isAnonymous({ from, sender_chat }: TelegramMessage): boolean {
@@ -94,9 +96,8 @@ export function isAnonymous({ from, sender_chat }: TelegramMessage): boolean {
 }
 
 /** Undefined for General. A reply in a group without topics has a thread id too. */
-export function topicOf(
-  { message_thread_id: topic, is_topic_message, reply_to_message: replied }: TelegramMessage,
-): number | undefined {
+export function topicOf(message: TelegramMessage): number | undefined {
+  const { message_thread_id: topic, is_topic_message, reply_to_message: replied } = message;
   return topic !== 1 && (is_topic_message || replied?.forum_topic_created) ? topic : undefined;
 }
 
