@@ -12,7 +12,6 @@ import { MESSENGER_NAMES } from "../config/messengers.ts";
 import type { Face, Services } from "../core/services.ts";
 import { type DaemonStatus, readDaemonRequest } from "../ipc/protocol.ts";
 import { LiveHub } from "../live/hub.ts";
-import type { Messenger } from "../messengers/messenger.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
 import { Runner } from "../runner/runner.ts";
 import { VERSION } from "../runner/self.ts";
@@ -85,27 +84,26 @@ class Daemon {
       () => this.#loadSettings(),
       (problem) => this.#log.write("error", problem),
     );
-    const signals = { closing: this.#closing.signal, closed: this.#closed.signal };
     const context: DaemonContext = {
       environment,
       journal,
       log: this.#log,
       onChange: this.#wakeup.ring,
       refreshSettings: () => this.#settings.refresh(),
-      ...signals,
+      closing: this.#closing.signal,
+      closed: this.#closed.signal,
     };
-    const telegram = new MessengerWorker("telegram", context, (messenger) => this.#addCommands(messenger));
-    this.#workers = [
-      telegram,
-      new MessengerWorker("discord", context),
-      new MessengerWorker("ntfy", context),
-    ];
-    this.#outbox = new Outbox(telegram, context);
-    this.#hub = new LiveHub(this.#sharedServices("cli"), () => this.#settings.current?.mirrors === true);
-    this.#hub.watch(({ kind }) =>
-      kind === "entries" && this.#settings.current?.mirrors && this.#wakeup.ring()
+    const telegram = new MessengerWorker(
+      "telegram",
+      context,
+      (opened) => this.#addCommands(opened as Telegram),
     );
-    this.#liveClients = new LiveClients(this.#hub, signals.closing);
+    this.#workers = [telegram, new MessengerWorker("discord", context), new MessengerWorker("ntfy", context)];
+    this.#outbox = new Outbox(telegram, context);
+    const isMirrored = (): boolean => this.#settings.current?.mirrors === true;
+    this.#hub = new LiveHub(this.#sharedServices("cli"), isMirrored);
+    this.#hub.watch(({ kind }) => kind === "entries" && isMirrored() && this.#wakeup.ring());
+    this.#liveClients = new LiveClients(this.#hub, context.closing);
     const sharedServices = this.#sharedServices("page");
     this.#page = new PageHost({
       journal,
@@ -138,33 +136,24 @@ class Daemon {
       (mirrors === true && telegram?.allowedUsers.length !== 0 && this.#hub.isSharing);
   }
 
-  #addCommands(messenger: Messenger): void {
-    const telegram = messenger as Telegram;
-    const { environment, journal } = this.options;
+  #addCommands(telegram: Telegram): void {
     const services = async (): Promise<Services> => ({
       ...this.#sharedServices("telegram"),
       // What was asked from Telegram is answered there, even with the mirror off.
-      config: { ...await loadConfig(environment), mirror: { hasToken: true } },
+      config: { ...await loadConfig(this.options.environment), mirror: { hasToken: true } },
     });
-    telegram.commands = new TelegramCommands(
-      telegram.settings,
-      journal,
-      services,
-      () => this.#watchers.size > 0,
-      this.#hub,
-    );
+    const isWatched = (): boolean => this.#watchers.size > 0;
+    telegram.commands = new TelegramCommands(telegram.settings, services, isWatched, this.#hub);
   }
 
   #status(): DaemonStatus {
     const { journal } = this.options;
-    const mirrorProblem = this.#outbox.sendLoop.problem && `mirror: ${this.#outbox.sendLoop.problem}`;
     const problems = [
       this.#settings.problem,
       ...this.#workers.flatMap(({ problems }) => problems),
-      mirrorProblem,
+      this.#outbox.sendLoop.problem && `mirror: ${this.#outbox.sendLoop.problem}`,
       this.#page.problem && `page: ${this.#page.problem}`,
-    ]
-      .flatMap((problem) => problem || []);
+    ].flatMap((problem) => problem || []);
     return {
       pid: Deno.pid,
       version: VERSION,
@@ -206,14 +195,12 @@ class Daemon {
   }
 
   #tellAskers(): void {
-    const byTransport = new Map<string, string | undefined>(
-      this.#workers.map((worker) => [worker.name, worker.lastingListenerProblem]),
-    );
+    const { journal } = this.options;
     for (const [client, asker] of this.#askers) {
-      const listenerProblems = deliveriesOf(this.options.journal, asker.question).flatMap(({ transport }) =>
-        byTransport.get(transport) ?? []
+      const listenerProblems = deliveriesOf(journal, asker.question).flatMap(({ transport }) =>
+        this.#workers.find(({ name }) => name === transport)?.lastingListenerProblem ?? []
       );
-      const state = questionProgress(this.options.journal, asker.question);
+      const state = questionProgress(journal, asker.question);
       if (state + listenerProblems !== asker.told) client.send({ event: "changed", listenerProblems });
       asker.told = state + listenerProblems;
     }
@@ -225,9 +212,7 @@ class Daemon {
       const { id, kind, request } = question;
       if (kind !== "gate" || !request.relayHost || this.#relays.has(id)) continue;
       const passing = import("../decisions/relay/client.ts")
-        .then(({ passOnForGate }) =>
-          passOnForGate(question, this.#sharedServices("cli"), this.#closing.signal)
-        )
+        .then((relay) => relay.passOnForGate(question, this.#sharedServices("cli"), this.#closing.signal))
         .catch((error) => this.#log.write("warn", `question ${id}: ${messageOf(error)}`));
       this.#relays.set(id, passing.finally(() => this.#relays.delete(id)));
     }
@@ -237,25 +222,23 @@ class Daemon {
     const { journal } = this.options;
     reap(journal);
     this.#tellAskers();
-    for (const worker of this.#workers) {
-      worker.tick(worker.name === "telegram" && this.#takesCommands);
-    }
+    for (const worker of this.#workers) worker.tick(worker.name === "telegram" && this.#takesCommands);
     this.#passOnGateQuestions();
     tickPageDeliveries(journal, this.#page.problem);
     this.#outbox.tick();
     this.#hub.tick();
   }
 
+  /** What keeps this daemon from being replaced, whatever is open. */
+  #handoverBlocker(): string | undefined {
+    if (!this.options.isInBackground) return "it runs in the foreground, or as a service";
+    if (this.#watchers.size > 0) return '"hail telegram watch" runs';
+    if (this.#hub.isSharing) return "a live session is shared";
+  }
+
   #mustHandOver(): boolean {
     const watched = [...this.#askers.values()].map(({ question }) => question);
-    const blocker = !this.options.isInBackground
-      ? "it runs in the foreground, or as a service"
-      : this.#watchers.size > 0
-      ? '"hail telegram watch" runs'
-      : this.#hub.isSharing
-      ? "a live session is shared"
-      : undefined;
-    return mustHandOver(this.#workers, { watched, blocker }, this.options);
+    return mustHandOver(this.#workers, watched, this.#handoverBlocker(), this.options);
   }
 
   #isIdle(): boolean {
@@ -278,11 +261,7 @@ class Daemon {
       this.#wakeup.ring();
     });
     const { environment, warn } = this.#sharedServices("cli");
-    const closeSessionSocket = await listenForSessions(
-      environment,
-      (frame, from) => this.#hub.take(frame, from),
-      warn,
-    );
+    const closeSessionSocket = await listenForSessions(environment, this.#hub, warn);
     this.#log.write("info", `started as process ${Deno.pid}, hail ${VERSION}`);
     this.options.onReady?.();
     let lastFault: string | undefined;

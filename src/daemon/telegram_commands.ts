@@ -12,7 +12,6 @@ import { listSessions } from "../live/sessions.ts";
 import { submitTypedPrompt } from "../live/typed_prompt.ts";
 import type { ChatInput, CommandHandler } from "../messengers/telegram/listener.ts";
 import { hasOpenPostBefore } from "../store/deliveries.ts";
-import type { Journal } from "../store/journal.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
 import { masked } from "../store/messages.ts";
 import { threadOfTopic } from "../store/outbox.ts";
@@ -45,14 +44,13 @@ function readAsk(text: string): { agent?: string; mode?: string; message?: strin
 export class TelegramCommands implements CommandHandler {
   constructor(
     readonly settings: TelegramSettings,
-    readonly journal: Journal,
     readonly services: () => Promise<Services>,
     readonly isWatched: () => boolean,
     readonly hub: LiveHub,
   ) {}
 
   hasOpenQuestionFrom(time: number): boolean {
-    return hasOpenPostBefore(this.journal, "telegram", time);
+    return hasOpenPostBefore(this.hub.journal, "telegram", time);
   }
 
   async take(input: ChatInput): Promise<string | undefined> {
@@ -68,7 +66,7 @@ export class TelegramCommands implements CommandHandler {
 
   async #execute(input: ChatInput): Promise<string | undefined> {
     const { command, text, topic, sentAt, key } = input;
-    const { journal } = this;
+    const { journal } = this.hub;
     const startsWork = command === "ask" || command === "resume";
     if (startsWork && journal.clock.now() - sentAt > OLDEST_COMMAND_SECONDS) return TOO_OLD;
     if (command === "ask") return await this.#ask(text, key);
@@ -81,15 +79,10 @@ export class TelegramCommands implements CommandHandler {
     const live = listSessions(journal).find((session) => session.thread === thread);
     if (live) return await this.#promptLiveSession(live, input);
     if (command === "stop") {
-      const { inFlight } = await stopThread(
-        journal,
-        thread,
-        { name: PERSON, via: "telegram" },
-        AbortSignal.abort(),
-      );
-      return `Thread ${thread} is stopped${
-        inFlight > 0 ? `, with ${counted(inFlight, "running call")}` : ""
-      }.`;
+      const by = { name: PERSON, via: "telegram" } as const;
+      const { inFlight } = await stopThread(journal, thread, by, AbortSignal.abort());
+      const running = inFlight > 0 ? `, with ${counted(inFlight, "running call")}` : "";
+      return `Thread ${thread} is stopped${running}.`;
     }
     if (command === "resume") {
       resumeThread(journal, thread, PERSON);
@@ -99,20 +92,16 @@ export class TelegramCommands implements CommandHandler {
     return "Noted. Agents see it on their next call in this thread.";
   }
 
-  async #promptLiveSession(
-    session: LiveSession,
-    { command, text, sentAt, key }: ChatInput,
-  ): Promise<string | undefined> {
+  async #promptLiveSession(session: LiveSession, input: ChatInput): Promise<string | undefined> {
+    const { command, text, sentAt, key } = input;
     const { id, name, state } = session;
     // An update may come twice, and must not run twice. The last one that was taken is enough to tell.
-    const memory = journalMemory(this.journal, "telegram");
+    const memory = journalMemory(this.hub.journal, "telegram");
     const [bot, update] = key.split(":");
     const [lastBot, lastUpdate, lastSentAt] = (memory.recall("prompted") ?? "").split(":");
-    if (bot === lastBot && Number(update) <= Number(lastUpdate) && sentAt <= Number(lastSentAt)) {
-      return undefined;
-    }
+    if (bot === lastBot && Number(update) <= Number(lastUpdate) && sentAt <= Number(lastSentAt)) return;
     memory.remember("prompted", `${key}:${sentAt}`);
-    if (this.journal.clock.now() - sentAt > OLDEST_PROMPT_SECONDS) return TOO_OLD;
+    if (this.hub.journal.clock.now() - sentAt > OLDEST_PROMPT_SECONDS) return TOO_OLD;
     if (command === "stop") {
       this.hub.stop(id);
       return state === "busy" ? `Stopping ${name}.` : `${name} is not working on anything.`;
@@ -131,14 +120,14 @@ export class TelegramCommands implements CommandHandler {
     }
     // The ref keeps an update that comes twice from running twice, whatever became of the first task.
     const ref = `telegram:${key}`;
-    if (taskWithRef(this.journal, ref)) return "This was started already.";
+    if (taskWithRef(this.hub.journal, ref)) return "This was started already.";
     const request = { agent: agent.toLowerCase(), message, mode, ref };
     const { task } = await submit(request, await this.services(), asTask);
     return `Asking ${agent} in thread ${task.thread} (task ${task.id}).`;
   }
 
   #listThreads(): string {
-    const lines = latestThreads(this.journal, 10).map(({ thread, last, messages, stopped }) =>
+    const lines = latestThreads(this.hub.journal, 10).map(({ thread, last, messages, stopped }) =>
       `${thread} · ${localTime(last)} · ${counted(messages, "message")}${stopped ? " · stopped" : ""}`
     );
     return lines.join("\n") || "There are no threads yet.";
