@@ -76,7 +76,9 @@ Deno.test(
     await machine.fails(7, ["reject", id], /was used already/);
     assert.deepEqual(machine.lines("runs"), [machine.path("work")]);
     // The context stays only where the thread's follow-ups take it from.
-    assert.deepEqual(filesHolding(machine, "hidden").map((path) => path.split("/")[1]), ["context"]);
+    assert.deepEqual(filesHolding(machine, "hidden").map((path) => /payloads\/\w+/.exec(path)?.[0]), [
+      "payloads/context",
+    ]);
   },
 );
 
@@ -341,6 +343,7 @@ Deno.test("the audit has hashes and no content, names who cancelled, sees a kill
   assert.deepEqual(filesHolding(machine, "private words"), []);
 
   machine.query("UPDATE messages SET ts = 0");
+  machine.query("UPDATE tasks SET updated = 0");
   await machine.ok(["prune", "--days=1"]);
   const after = await machine.json(["audit"]);
   assert.deepEqual([machine.kinds(), after.slice(0, -1), after.at(-1).event], [[], entries, "pruned"]);
