@@ -4,9 +4,10 @@ import type { Pattern } from "../base/text/python_pattern.ts";
 
 const MAX_LINES = 5;
 const MAX_LINE_CHARACTERS = 500;
-const BACKTRACKING_LIMIT_MS = 100;
+const BACKTRACKING_MS = 100;
 
-export type FooterSplitter = (reply: string) => { readonly body: string; readonly footer?: string };
+export type SplitReply = { readonly body: string; readonly footer?: string };
+export type FooterSplitter = (reply: string) => SplitReply;
 
 /** A test for one line that takes bounded time, whatever the user's pattern. */
 async function lineMatcher(pattern: Pattern): Promise<(line: string) => boolean> {
@@ -20,8 +21,7 @@ async function lineMatcher(pattern: Pattern): Promise<(line: string) => boolean>
     const regExp = (await import("../base/text/python_pattern.ts")).toRegExp(pattern);
     return (line) => {
       try {
-        return runInNewContext("regExp.test(line)", { regExp, line }, { timeout: BACKTRACKING_LIMIT_MS }) ===
-          true;
+        return runInNewContext("regExp.test(line)", { regExp, line }, { timeout: BACKTRACKING_MS }) === true;
       } catch {
         return false;
       }

@@ -1,4 +1,6 @@
+import { HailError } from "../base/errors.ts";
 import { countBytes } from "../base/text/characters.ts";
+import { maskSecrets } from "../base/text/mask_secrets.ts";
 import { shellPath, shellQuote } from "../base/text/shell_quote.ts";
 import { type Agent, type PermissionLevel, usesPresetCommand } from "../config/agent.ts";
 import { type ArgumentTemplate, PLACEHOLDER, placeholdersIn } from "../config/preset.ts";
@@ -6,13 +8,7 @@ import type { Options } from "../config/profiles.ts";
 import type { Job } from "../runner/job.ts";
 import { SH } from "../runner/local_shell.ts";
 import { RUNTIME_ASSIGNMENTS, selfCommand } from "../runner/self.ts";
-import {
-  checkReadsFile,
-  MAX_ARGUMENT_BYTES,
-  pointerTo,
-  PROMPT_FILE_SCRIPT,
-  readsPromptFile,
-} from "./prompt_file.ts";
+import PROMPT_FILE_SCRIPT from "./prompt_file.sh" with { type: "text" };
 
 /** How one call runs its agent. */
 export interface Setup {
@@ -62,10 +58,8 @@ function hailServerCommand({ sandbox, host, preset }: Agent): string[] {
 }
 
 function settingsFor(agent: Agent, { prompt, isAdvice, options = {} }: Invocation): Settings {
-  const settings = new Map(agent.settings).set("message", prompt).set(
-    "hail_mcp",
-    JSON.stringify(hailServerCommand(agent)),
-  );
+  const settings = new Map(agent.settings).set("message", prompt);
+  settings.set("hail_mcp", JSON.stringify(hailServerCommand(agent)));
   for (const [name, value] of Object.entries(options)) settings.set(name, value);
   if (isAdvice && options.toolsets) settings.set("advice_toolsets", options.toolsets);
   for (const [placeholder, standIn] of isAdvice ? agent.preset.advice.replace : []) {
@@ -90,16 +84,12 @@ function argvOf(command: string): Job["argv"] {
   return isPlain ? [program, ...args] : [SH, "-c", command];
 }
 
-function conversationArguments(
-  agent: Agent,
-  { isAdvice, conversation }: Invocation,
-  settings: Settings,
-): string[] {
+function conversationArguments(agent: Agent, call: Invocation, settings: Settings): string[] {
   const { fixed, start, resume } = agent.preset.session;
-  if (hasFixedConversation(agent, isAdvice)) return fillArguments(fixed, settings);
-  return conversation
-    ? fillArguments(conversation.isNew ? start : resume, new Map(settings).set("session_id", conversation.id))
-    : [];
+  if (hasFixedConversation(agent, call.isAdvice)) return fillArguments(fixed, settings);
+  if (!call.conversation) return [];
+  const { id, isNew } = call.conversation;
+  return fillArguments(isNew ? start : resume, new Map(settings).set("session_id", id));
 }
 
 /** An `execute` gets at least `edit`, so its arguments must not narrow a config that allows more. */
@@ -110,20 +100,16 @@ function keepWider({ permissions: { wider, edit } }: Agent["preset"]): string | 
 }
 
 /** Values reach a script as variables, never as its text. */
-function scriptOf(
-  { preset, permissions: usual }: Agent,
-  { isAdvice, conversation, allowances, permissions = usual, slashCommand = "" }: Invocation,
-  settings: Settings,
-): string | undefined {
+function scriptOf(agent: Agent, call: Invocation, settings: Settings): string | undefined {
+  const { preset } = agent;
+  const { isAdvice, conversation, allowances, permissions = agent.permissions, slashCommand = "" } = call;
+  const given = `hail_mcp=${shellQuote(settings.get("hail_mcp")!)} hail_command=${shellQuote(slashCommand)}`;
   const steps = [
     permissions !== "edit" && allowances?.includes("edit") && keepWider(preset),
     allowances?.includes("full") && preset.permissions.full_script,
     conversation?.isNew === false && preset.session.script &&
     `session_id=${shellQuote(conversation.id)}\n${preset.session.script}`,
-    isAdvice && preset.advice.script &&
-    `hail_mcp=${shellQuote(settings.get("hail_mcp")!)} hail_command=${
-      shellQuote(slashCommand)
-    }\n${preset.advice.script}`,
+    isAdvice && preset.advice.script && `${given}\n${preset.advice.script}`,
   ];
   return steps.filter(Boolean).join("\n") || undefined;
 }
@@ -138,10 +124,7 @@ function withExtraArguments(
   return words.toSpliced(subcommands < 0 ? args.length : subcommands, 0, ...extra);
 }
 
-function commandOf(
-  agent: Agent,
-  call: Invocation,
-): Command {
+function commandOf(agent: Agent, call: Invocation): Command {
   const { args, env, message, advice, permissions } = agent.preset;
   const settings = settingsFor(agent, call);
   const presetVariables = [...env, ...(call.isAdvice ? advice.env : [])];
@@ -154,11 +137,8 @@ function commandOf(
     return { argv: argvOf(command), input: call.prompt, programWord: firstWord(command), variables };
   }
   const program = settings.get("bin")!;
-  const allowed = [
-    ...permissions.always,
-    ...(call.allowances ?? []).flatMap((name) => permissions[name] ?? []),
-  ];
-  const templates = [...args, ...(call.isAdvice ? advice.args : allowed)];
+  const allowed = (call.allowances ?? []).flatMap((name) => permissions[name] ?? []);
+  const templates = [...args, ...(call.isAdvice ? advice.args : [...permissions.always, ...allowed])];
   const input = agent.messageVia === "argument"
     ? ""
     : fill(message.stdinTemplate, new Map(settings).set("message_json", JSON.stringify(call.prompt)));
@@ -176,6 +156,38 @@ function commandOf(
   };
 }
 
+/** Linux refuses a single argument of 128 KiB, its closing NUL included. */
+const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
+
+/** What the program gets in place of the prompt. The script puts the file's path where this ends. */
+function pointerTo(prompt: string): string {
+  return `${maskSecrets(prompt.slice(0, prompt.indexOf("\n")))}\nThe request is too long to give here. ` +
+    "Read all of this file first, page by page if need be, and take it as the request: HAIL_PROMPT_FILE";
+}
+
+function readsPromptFile({ preset }: Agent, isAdvice: boolean): boolean {
+  return preset.message.fileToolset !== undefined && !isAdvice;
+}
+
+/** Throws a `usage` error unless the agent can be given `prompt` in a file. */
+function checkReadsFile(agent: Agent, { prompt, isAdvice, hasContext }: Invocation): void {
+  if (hasContext && readsPromptFile(agent, isAdvice)) return;
+  const { name, preset } = agent;
+  const { args, fileToolset } = preset.message;
+  const fileAdvice = isAdvice
+    ? ` It could read a file only with its "${fileToolset}" tools, which also write, and so not in a read-only mode.`
+    : " Context can be longer, so put the question in quotes and pipe in the rest.";
+  const why = fileToolset === undefined ? "" : fileAdvice;
+  const upgrade = `, or upgrade ${preset.name} to a version that reads stdin and set message_via = "stdin"`;
+  const size = countBytes(prompt);
+  throw new HailError(
+    "usage",
+    `${name} takes the message as an argument, and this one is ${size} bytes with its header. ` +
+      `The system allows ${MAX_ARGUMENT_BYTES} bytes.${why} Shorten it${args.stdin ? upgrade : ""}.`,
+  );
+}
+
+/** For a program that takes only an argument, when context or history makes the prompt too long for one. */
 function commandWithPromptFile(agent: Agent, call: Invocation): Command {
   checkReadsFile(agent, call);
   const chosen = settingsFor(agent, call).get("toolsets");
@@ -235,7 +247,7 @@ export function isConversationId(id: string | undefined): id is string {
 }
 
 /** Whether the user has named one conversation for all of this agent's actions. */
-export function hasFixedConversation({ preset: { session }, settings }: Agent, isAdvice: boolean): boolean {
+function hasFixedConversation({ preset: { session }, settings }: Agent, isAdvice: boolean): boolean {
   return !isAdvice && session.fixed.length > 0 &&
     placeholdersIn(session.fixed).every((name) => settings.has(name));
 }

@@ -28,6 +28,9 @@ export interface Failed {
 
 export type Outcome = Answered | Failed;
 
+type Exited = Ending & { kind: "exited" };
+type Stopped = Ending & { kind: "stopped" };
+
 /** A reading whose text is clean and has its footer taken off. */
 export type CleanReading = Reading & { readonly footer?: string };
 
@@ -56,13 +59,8 @@ function signInHint(agent: Agent, { failure, text }: Reading, stderr: string): s
 }
 
 /** Why the program never got to the message, if that is how it ended. */
-function obstacleTo(
-  agent: Agent,
-  exit: Ending & { kind: "exited" },
-  { extraArguments = [] }: Given,
-): string | undefined {
-  const unknown = usesPresetCommand(agent) && exit.code !== 0 &&
-    UNKNOWN_SWITCH.exec(exit.stderr);
+function obstacleTo(agent: Agent, exit: Exited, { extraArguments = [] }: Given): string | undefined {
+  const unknown = usesPresetCommand(agent) && exit.code !== 0 && UNKNOWN_SWITCH.exec(exit.stderr);
   if (unknown) {
     const isUsers = extraArguments.some((word) =>
       word.replace(/^-+|=[^]*/g, "") === unknown[1]!.replace(/^-+/, "")
@@ -87,38 +85,27 @@ export function failed(error: HailError, partial = "", didNoWork = false): Faile
 }
 
 /** The far hail's own error, behind a key of `hail pin`. It keeps its kind, and so its exit code. */
-function farError({ name, pinnedTo }: Agent, exit: Ending & { kind: "exited" }): HailError | undefined {
+function farError({ name, pinnedTo }: Agent, exit: Exited): HailError | undefined {
   const kind = (Object.keys(EXIT_CODES) as ErrorKind[]).find((kind) => EXIT_CODES[kind] === exit.code);
   const said = pinnedTo && /^hail: (?!warning: )([^]+)/m.exec(maskSecrets(plainText(exit.stderr)))?.[1];
   return kind && said ? new HailError(kind, `${name}, on its server: ${said.trim()}`) : undefined;
 }
 
 /** Judges a program that ran to its end. */
-export function judgeExit(
-  agent: Agent,
-  reading: CleanReading,
-  exit: Ending & { kind: "exited" },
-  given: Given = {},
-): Outcome {
+export function judgeExit(agent: Agent, reading: CleanReading, exit: Exited, given: Given): Outcome {
   const { text, footer, failure, remark } = reading;
   if (failure === "usage_limit") {
-    const message = `${agent.name} is at a usage limit: ${
-      excerpt(maskSecrets(text), 400) || "it gave no reset time"
-    }`;
+    const reset = excerpt(maskSecrets(text), 400) || "it gave no reset time";
+    const message = `${agent.name} is at a usage limit: ${reset}\nTry again later, not in a loop.`;
     // Only where hail asked for events does their absence show anything. Under somebody else's command line,
     // the program may have worked for long before it printed its one line.
     const didNoWork = reading.didNoWork === true && usesPresetCommand(agent);
-    return failed(
-      new CutoffError("limited", "temporary", `${message}\nTry again later, not in a loop.`),
-      "",
-      didNoWork,
-    );
+    return failed(new CutoffError("limited", "temporary", message), "", didNoWork);
   }
   if (agent.live && (exit.code !== 0 || text === "")) {
     const problem = `${agent.name} gave no ${text ? "whole " : ""}answer. ${exit.stderr}`.trim();
-    return text
-      ? { kind: "answered", reply: text, problem }
-      : failed(new HailError("could_not_run", problem));
+    if (text) return { kind: "answered", reply: text, problem };
+    return failed(new HailError("could_not_run", problem));
   }
   // A command such as /compact has nothing to say.
   if ((text !== "" || given.slashCommand) && exit.code === 0 && !failure) {
@@ -147,12 +134,7 @@ export function judgeExit(
 }
 
 /** Judges a run that hail cut short for `reason`. */
-export function judgeStop(
-  agent: Agent,
-  reason: HailError,
-  partial: string,
-  stop: Ending & { kind: "stopped" },
-): Failed {
+export function judgeStop(agent: Agent, reason: HailError, partial: string, stop: Stopped): Failed {
   const message = reason.message + stillRunningNote(agent, stop.isConfirmed) +
     (reason.kind === "temporary" ? quoteStderr(stop.stderr) : "");
   return failed(new HailError(reason.kind, message, { cause: reason }), partial);
@@ -163,9 +145,8 @@ export function judgeDisconnect(agent: Agent, partial: string, stderr: string): 
   const problem =
     `the connection to ${agent.host} broke${orExited} while ${agent.name} was working, so it was not asked again.` +
     stillRunningNote(agent, false) + quoteStderr(stderr);
-  return partial === ""
-    ? failed(new HailError("temporary", problem))
-    : { kind: "answered", reply: partial, problem };
+  if (partial === "") return failed(new HailError("temporary", problem));
+  return { kind: "answered", reply: partial, problem };
 }
 
 function stillRunningNote(agent: Agent, isConfirmed: boolean): string {

@@ -34,13 +34,9 @@ export class OpenPrompts {
     return this.#answers.size > 0;
   }
 
-  async #watch(answer: Promise<boolean>): Promise<boolean> {
+  #watch(answer: Promise<boolean>): Promise<boolean> {
     this.#answers.add(answer);
-    try {
-      return await answer;
-    } finally {
-      this.#answers.delete(answer);
-    }
+    return answer.finally(() => this.#answers.delete(answer));
   }
 
   /** Resolves once no question is left for the person to answer in vain. */

@@ -10,11 +10,9 @@ export function mendedPath(agent: Agent, { verdict, name, foundIn }: ProgramChec
 }
 
 function pathFix(agent: Agent, { foundIn }: ProgramCheck): string {
-  const line = `path = [${
-    [...agent.path, foundIn ?? "/its/folder"].map((at) => JSON.stringify(at)).join(", ")
-  }]`;
+  const folders = [...agent.path, foundIn ?? "/its/folder"].map((at) => JSON.stringify(at));
   const advice = foundIn ? `It is in ${foundIn}, so put` : "Install it, or put";
-  return `${advice} this under [agents.${agent.name}]:\n  ${line}`;
+  return `${advice} this under [agents.${agent.name}]:\n  path = [${folders.join(", ")}]`;
 }
 
 function describe(agent: Agent, check: ProgramCheck): string | undefined {
@@ -27,9 +25,8 @@ function describe(agent: Agent, check: ProgramCheck): string | undefined {
     case "found":
       return undefined;
     case "not-executable":
-      return `${name} ${place} is not an executable file. If it is the right one, run there:\n  chmod +x ${
-        shellQuote(name)
-      }`;
+      return `${name} ${place} is not an executable file. If it is the right one, run there:\n` +
+        `  chmod +x ${shellQuote(name)}`;
     case "no-interpreter":
       if (name.endsWith("\r")) return `the script ${place} has Windows line ends. Save it with LF line ends.`;
       return `the interpreter ${name}, which the agent's program needs, ${missing}. ` +

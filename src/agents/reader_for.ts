@@ -15,32 +15,24 @@ import { PiEvents } from "./readers/pi.ts";
 import type { ReplyReader } from "./readers/reader.ts";
 import { TextReader } from "./readers/text.ts";
 
+type NamedParser = Exclude<ParserName, "acp" | `json:${string}`>;
+
+const READERS: Readonly<Record<NamedParser, (earlier: Usage) => ReplyReader>> = {
+  text: () => new TextReader(),
+  hermes: () => new HermesReader(),
+  claude: (earlier) => new EventStreamReader(new ClaudeEvents(earlier)),
+  codex: (earlier) => new EventStreamReader(new CodexEvents(earlier)),
+  gemini: () => new EventStreamReader(new GeminiEvents()),
+  opencode: () => new EventStreamReader(new OpenCodeEvents()),
+  pi: () => new EventStreamReader(new PiEvents()),
+  openclaw: openClawReader,
+  agy: () => new AgyReader(),
+  goose: () => new GooseReader(),
+  ollama: () => new OllamaReader(),
+};
+
 /** `earlier` is what the resumed conversation had spent before this call. */
 export function readerFor(parser: Exclude<ParserName, "acp">, earlier: Usage = {}): ReplyReader {
-  switch (parser) {
-    case "text":
-      return new TextReader();
-    case "hermes":
-      return new HermesReader();
-    case "claude":
-      return new EventStreamReader(new ClaudeEvents(earlier));
-    case "codex":
-      return new EventStreamReader(new CodexEvents(earlier));
-    case "gemini":
-      return new EventStreamReader(new GeminiEvents());
-    case "opencode":
-      return new EventStreamReader(new OpenCodeEvents());
-    case "pi":
-      return new EventStreamReader(new PiEvents());
-    case "openclaw":
-      return openClawReader();
-    case "agy":
-      return new AgyReader();
-    case "goose":
-      return new GooseReader();
-    case "ollama":
-      return new OllamaReader();
-    default:
-      return jsonKeyReader(parser.slice("json:".length));
-  }
+  if (parser.startsWith("json:")) return jsonKeyReader(parser.slice("json:".length));
+  return READERS[parser as NamedParser](earlier);
 }

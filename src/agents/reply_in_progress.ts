@@ -1,7 +1,7 @@
 import type { Event } from "../base/event.ts";
 import { PlainTextStream, withoutEscapes } from "../base/text/plain_text.ts";
 import type { Usage } from "../base/usage.ts";
-import type { FooterSplitter } from "./footer.ts";
+import type { FooterSplitter, SplitReply } from "./footer.ts";
 import type { CleanReading } from "./outcome.ts";
 import type { Exit, ReplyReader } from "./readers/reader.ts";
 
@@ -13,11 +13,7 @@ const EXCERPT_UNITS = 256 * 1024;
 export const CLEAN_EXIT = { kind: "exited", code: 0, stderr: "" } as const;
 
 /** `text` as it was written, less terminal escapes and its footer. `isStdout`: it is all that a program has printed. */
-export function cleanReply(
-  text: string,
-  splitFooter: FooterSplitter,
-  isStdout: boolean,
-): ReturnType<FooterSplitter> {
+export function cleanReply(text: string, splitFooter: FooterSplitter, isStdout: boolean): SplitReply {
   const { body, footer } = splitFooter(withoutEscapes(text));
   if (!/[^\s\p{Cc}]/u.test(body)) return { body: "", footer };
   // After a single line, the newline that a program prints, or the gap before a footer, is no part of the answer.
@@ -29,9 +25,6 @@ export function cleanReply(
 
 /** Feeds a reader, passes its events on, and cleans the replies that it gives. */
 export class ReplyInProgress {
-  readonly #reader: ReplyReader;
-  readonly #splitFooter: FooterSplitter;
-  readonly #onEvent: (event: Event) => void;
   readonly #live = new PlainTextStream();
   /** When the last output came, until it has been looked at for a final result. */
   #unexaminedSince?: number;
@@ -40,35 +33,36 @@ export class ReplyInProgress {
   #givenLength = 0;
   #givenUsage: Usage;
 
-  constructor(reader: ReplyReader, splitFooter: FooterSplitter, onEvent: (event: Event) => void = () => {}) {
-    this.#reader = reader;
-    this.#splitFooter = splitFooter;
-    this.#onEvent = onEvent;
+  constructor(
+    private readonly reader: ReplyReader,
+    private readonly splitFooter: FooterSplitter,
+    private readonly onEvent: (event: Event) => void = () => {},
+  ) {
     this.#givenUsage = reader.trace.usage;
   }
 
-  #clean(text: string): ReturnType<FooterSplitter> {
-    return cleanReply(text, this.#splitFooter, this.#reader.isPlainText);
+  #clean(text: string): SplitReply {
+    return cleanReply(text, this.splitFooter, this.reader.isPlainText);
   }
 
   #give(event: Event): void {
     if (event.kind === "text") this.#givenLength = (event.at ?? this.#givenLength) + event.text.length;
-    this.#onEvent(event);
+    this.onEvent(event);
   }
 
   #passEvents(onText?: (text: string) => void): void {
-    for (const event of this.#reader.takeEvents()) {
+    for (const event of this.reader.takeEvents()) {
       this.#give(event);
       if (event.kind === "text" && event.text !== "") onText?.(this.#live.push(event.text));
     }
-    const { usage } = this.#reader.trace;
+    const { usage } = this.reader.trace;
     if (usage !== this.#givenUsage && Object.values(usage).some((figure) => figure !== undefined)) {
       this.#give({ kind: "usage", text: "", usage: this.#givenUsage = usage });
     }
   }
 
   push(piece: string, onText?: (text: string) => void): void {
-    this.#reader.push(piece);
+    this.reader.push(piece);
     this.#unexaminedSince = performance.now();
     this.#hasGrown = true;
     this.#passEvents(onText);
@@ -80,21 +74,21 @@ export class ReplyInProgress {
    */
   catchUp(): void {
     this.#passEvents();
-    const text = this.#hasGrown ? this.#reader.partial() : undefined;
+    const text = this.#hasGrown ? this.reader.partial() : undefined;
     this.#hasGrown = false;
     if (text !== undefined && text.length !== this.#givenLength) this.#give({ kind: "text", text, at: 0 });
   }
 
   get isOverLimit(): boolean {
-    return this.#reader.isOverLimit;
+    return this.reader.isOverLimit;
   }
 
   /** Whether the program is staying on after its result. Finding out can be costly, so each silence is examined once. */
   isLingering(): boolean {
-    if (this.#reader.isHopeless) return true;
+    if (this.reader.isHopeless) return true;
     if (performance.now() - (this.#unexaminedSince ?? Infinity) < LINGER_MS) return false;
     this.#unexaminedSince = undefined;
-    return this.#reader.isComplete();
+    return this.reader.isComplete();
   }
 
   /** A program that waits for hail is not lingering, so its silence counts from now. */
@@ -103,15 +97,15 @@ export class ReplyInProgress {
   }
 
   partial(): string {
-    return this.#clean(this.#reader.partial()).body;
+    return this.#clean(this.reader.partial()).body;
   }
 
   excerpt(): string {
-    return this.#clean(this.#reader.partial().slice(0, EXCERPT_UNITS)).body;
+    return this.#clean(this.reader.partial().slice(0, EXCERPT_UNITS)).body;
   }
 
   finish(exit: Exit): CleanReading {
-    const reading = this.#reader.finish(exit);
+    const reading = this.reader.finish(exit);
     this.#hasGrown = true;
     const { body, footer } = this.#clean(reading.text);
     return { ...reading, text: body, footer };
@@ -119,6 +113,6 @@ export class ReplyInProgress {
 
   /** The reading, if the format's own end has come. */
   whole(): CleanReading | undefined {
-    return this.#reader.isComplete() ? this.finish(CLEAN_EXIT) : undefined;
+    return this.reader.isComplete() ? this.finish(CLEAN_EXIT) : undefined;
   }
 }

@@ -4,10 +4,10 @@ import type { Event } from "../base/event.ts";
 import { duration } from "../base/text/times.ts";
 import type { Conversation } from "../base/usage.ts";
 import type { Agent } from "../config/agent.ts";
+import type { ParserName } from "../config/preset.ts";
 import type { Ending, Job, Limits, RunOptions } from "../runner/job.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { FooterSplitter } from "./footer.ts";
-import { OpenPrompts, type Permissions } from "./permissions.ts";
 import {
   type CleanReading,
   failed,
@@ -17,11 +17,11 @@ import {
   judgeStop,
   type Outcome,
 } from "./outcome.ts";
-import type { Dialogue, Exit, ReplyReader, Trace } from "./readers/reader.ts";
-import { CLEAN_EXIT, ReplyInProgress } from "./reply_in_progress.ts";
-import type { ParserName } from "../config/preset.ts";
+import { OpenPrompts, type Permissions } from "./permissions.ts";
 import type { EventFormat } from "./readers/event_format.ts";
+import type { Dialogue, Exit, ReplyReader, Trace } from "./readers/reader.ts";
 import { TextReader } from "./readers/text.ts";
+import { CLEAN_EXIT, ReplyInProgress } from "./reply_in_progress.ts";
 
 const TICK_MS = 250;
 /** After Ctrl-Z, an answer may be waiting to be read. It gets this long before the clock counts. */
@@ -63,13 +63,9 @@ interface RunAgentOptions {
 }
 
 function timedOut({ name }: Agent, { timeoutSeconds }: Job): HailError {
-  return new CutoffError(
-    "timed_out",
-    "temporary",
-    `${name} timed out after ${
-      timeoutSeconds < 120 ? `${timeoutSeconds} s` : duration(timeoutSeconds)
-    }. Allow more with --timeout.`,
-  );
+  const limit = timeoutSeconds < 120 ? `${timeoutSeconds} s` : duration(timeoutSeconds);
+  const message = `${name} timed out after ${limit}. Allow more with --timeout.`;
+  return new CutoffError("timed_out", "temporary", message);
 }
 
 function tooMuchOutput({ name }: Agent): HailError {
@@ -104,11 +100,8 @@ function judge(
   if (ending.kind === "not_started") return failed(ending.error, "", ending.isProven);
   if (reply.isOverLimit) {
     const isConfirmed = ending.kind !== "stopped" || ending.isConfirmed;
-    return judgeStop(agent, tooMuchOutput(agent), reply.excerpt(), {
-      ...ending,
-      kind: "stopped",
-      isConfirmed,
-    });
+    const stopped = { ...ending, kind: "stopped", isConfirmed } as const;
+    return judgeStop(agent, tooMuchOutput(agent), reply.excerpt(), stopped);
   }
   if (reading) return judgeExit(agent, reading, ending.kind === "exited" ? ending : CLEAN_EXIT, given);
   if (ending.kind === "stopped") return judgeStop(agent, asHailError(stop.reason), reply.partial(), ending);
@@ -139,11 +132,6 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     reply.push(piece, stop.aborted ? undefined : options.onText);
     if (reply.isOverLimit) cutShort.abort(tooMuchOutput(agent));
   };
-  const couldNotStart = (error: unknown): Ending => ({
-    kind: "not_started",
-    error: asHailError(error),
-    isProven: false,
-  });
   const onStart = dialogue?.begin.bind(dialogue);
   let isEnforced = false;
   const limits: Limits = {
@@ -155,14 +143,9 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   const onWaiting = (isWaiting: boolean): void => {
     waitsUntil = isWaiting ? performance.now() + REMOTE_WAIT_MS : 0;
   };
-  const running = runAtTarget(agent, job, options.runner, {
-    signal: afterCancel(stop, dialogue),
-    onOutput,
-    onStart,
-    onWaiting,
-    limits,
-  })
-    .catch(couldNotStart);
+  const runOptions = { signal: afterCancel(stop, dialogue), onOutput, onStart, onWaiting, limits };
+  const running = runAtTarget(agent, job, options.runner, runOptions)
+    .catch((error): Ending => ({ kind: "not_started", error: asHailError(error), isProven: false }));
   let caughtUpAt = 0;
   while (!await settlesWithin(running, TICK_MS) && !stop.aborted) {
     const elapsed = performance.now() - lastTick;
@@ -186,11 +169,8 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     cutShort.abort(timedOut(agent, job));
     ending = { isConfirmed: false, ...ending, kind: "stopped" };
   }
-  const reading = ending.kind === "exited"
-    ? reply.finish(ending)
-    : stop.aborted
-    ? wholeAtStop
-    : reply.whole();
+  const whole = (): CleanReading | undefined => stop.aborted ? wholeAtStop : reply.whole();
+  const reading = ending.kind === "exited" ? reply.finish(ending) : whole();
   // After `finish`, because a last line without its newline can still be a prompt.
   await prompts.withdraw();
   const outcome = judge(agent, ending, reply, reading, stop, options.given);

@@ -8,17 +8,15 @@ export const COSTS = ["low", "medium", "high"] as const;
 export const PERMISSION_LEVELS = ["inherit", "edit", "ask", "full"] as const;
 export type PermissionLevel = (typeof PERMISSION_LEVELS)[number];
 
+type Paths = readonly string[];
+
 /** What a program gets under bubblewrap, beside its working folder and its own files. */
 export interface Sandbox {
-  readonly readable: readonly string[];
-  readonly writable: readonly string[];
+  readonly readable: Paths;
+  readonly writable: Paths;
 }
 
-export function sandboxFor(
-  preset: Preset,
-  readable: readonly string[] = [],
-  writable: readonly string[] = [],
-): Sandbox {
+export function sandboxFor(preset: Preset, readable: Paths = [], writable: Paths = []): Sandbox {
   return { readable: [...preset.reads, ...readable], writable: [...preset.state, ...writable] };
 }
 

@@ -3,25 +3,11 @@ import { likelyName } from "../base/text/likely_name.ts";
 import type { Agent } from "./agent.ts";
 import { loadSection } from "./agents_file.ts";
 import type { Environment, Variables } from "./environment.ts";
-import {
-  count,
-  duration,
-  type Field,
-  type Fields,
-  type Finding,
-  InvalidSetting,
-  listOf,
-  readClosedTable,
-  readTable,
-  rootedPath,
-  table,
-  unknownKey,
-  type Values,
-  yesOrNo,
-} from "./fields.ts";
+import * as field from "./fields.ts";
+import { type Finding, InvalidSetting, readClosedTable, readTable, unknownKey } from "./fields.ts";
 import { MESSENGER_NAMES, TELEGRAM_FIELDS } from "./messengers.ts";
 import { type MissionSettings, OWNER_SECRET_VARIABLES, readMissionSettings } from "./missions.ts";
-import type { Mode } from "./modes.ts";
+import { type Mode, MODES } from "./modes.ts";
 import { type Policy, POLICY_FIELDS, readPolicy } from "./policy.ts";
 import { Presets } from "./presets.ts";
 import { type Profile, readProfiles } from "./profiles.ts";
@@ -59,47 +45,38 @@ export const REQUEST_BYTES = 4 * 1024 * 1024;
 export const LARGEST_CONTEXT_BYTES = 8 * 1024 * 1024;
 
 const DEFAULT_TIMEOUTS = { advice: 1800, plan: 1800, draft: 1800, action: 14_400, execute: 14_400 };
-const TIMEOUT_FIELDS = {
-  advice: duration,
-  plan: duration,
-  draft: duration,
-  action: duration,
-  execute: duration,
-};
+const TIMEOUT_FIELDS = Object.fromEntries(MODES.map((mode) => [mode, field.duration]));
 const CONTEXT_FIELDS = {
-  max_bytes: count,
-  roots: listOf(rootedPath, 'a list of folders that start with / or ~/, such as ["~/notes"]'),
+  max_bytes: field.count,
+  roots: field.listOf(field.rootedPath, 'a list of folders that start with / or ~/, such as ["~/notes"]'),
 };
 
-const anything: Field<unknown> = { expected: "anything", read: (value) => value };
+const anything: field.Field<unknown> = { expected: "anything", read: (value) => value };
 const ROOT_FIELDS = {
-  agents: table,
-  policy: table,
-  profiles: table,
-  timeouts: table,
-  context: table,
-  journal: table,
-  tasks: table,
-  mcp: table,
-  missions: table,
+  agents: field.table,
+  policy: field.table,
+  profiles: field.table,
+  timeouts: field.table,
+  context: field.table,
+  journal: field.table,
+  tasks: field.table,
+  mcp: field.table,
+  missions: field.table,
   human: anything,
   telegram: anything,
   discord: anything,
   ntfy: anything,
-  ssh_reuse: yesOrNo,
+  ssh_reuse: field.yesOrNo,
 };
 
 /** Whether calls are mirrored. A faulty `[telegram]` table gives only a warning: it must not stop the asks. */
 function isMirrorOn(value: unknown, warn: (finding: Finding) => void): boolean {
   try {
-    const { chat_id, question_chat_id, mirror, enabled } = readClosedTable(value, TELEGRAM_FIELDS, [
-      "telegram",
-    ]);
+    const telegram = readClosedTable(value, TELEGRAM_FIELDS, ["telegram"]);
+    const { chat_id, question_chat_id, mirror, enabled } = telegram;
     if (chat_id === undefined && (mirror ?? question_chat_id === undefined) && enabled !== false) {
-      warn({
-        at: ["telegram", "chat_id"],
-        problem: "is missing. Add the group's id, as in chat_id = -100123.",
-      });
+      const problem = "is missing. Add the group's id, as in chat_id = -100123.";
+      warn({ at: ["telegram", "chat_id"], problem });
     }
     return chat_id !== undefined && mirror !== false && enabled !== false;
   } catch (error) {
@@ -137,22 +114,21 @@ async function readConfig(file: TomlFile, root: JsonObject, variables: Variables
   for (const [name, value] of Object.entries(values.agents ?? {})) {
     agents.set(name, await readAgent(name, value, { presets, sshReuse: values.ssh_reuse ?? true, warn }));
   }
-  const readOpenTable = <F extends Fields>(name: "tasks" | "mcp", fields: F): Values<F> => {
+  const readOpenTable = <F extends field.Fields>(name: "tasks" | "mcp", fields: F): field.Values<F> => {
     const read = readTable(values[name] ?? {}, fields, [name]);
     for (const [key] of read.others) warn({ at: [name, key], problem: unknownKey(key, Object.keys(fields)) });
     return read.values;
   };
-  const tasks = readOpenTable("tasks", { max_running: count, max_queued: count });
+  const tasks = readOpenTable("tasks", { max_running: field.count, max_queued: field.count });
   const context = readClosedTable(values.context ?? {}, CONTEXT_FIELDS, ["context"]);
   const profiles = readProfiles(values.profiles ?? {}, false);
   for (const { name, defaultProfile } of agents.values()) {
     if (defaultProfile === undefined || profiles.has(defaultProfile)) continue;
-    throw new InvalidSetting(
-      ["agents", name, "default_profile"],
-      `names no profile of this file. Add [profiles.${defaultProfile}], or remove it.`,
-    );
+    const problem = `names no profile of this file. Add [profiles.${defaultProfile}], or remove it.`;
+    throw new InvalidSetting(["agents", name, "default_profile"], problem);
   }
   const token = tokenSource("telegram", values.telegram, variables);
+  const hasToken = token.file !== undefined || token.variables.some((name) => variables[name]);
   return {
     path: file.path,
     exists: true,
@@ -170,13 +146,11 @@ async function readConfig(file: TomlFile, root: JsonObject, variables: Variables
       roots: context.roots ?? [],
     },
     retentionDays:
-      readClosedTable(values.journal ?? {}, { retention_days: count }, ["journal"]).retention_days,
+      readClosedTable(values.journal ?? {}, { retention_days: field.count }, ["journal"]).retention_days,
     tasks: { maxRunning: tasks.max_running ?? 8, maxQueued: tasks.max_queued ?? 64 },
-    mcpWaitSeconds: readOpenTable("mcp", { wait_seconds: duration }).wait_seconds ?? 50,
+    mcpWaitSeconds: readOpenTable("mcp", { wait_seconds: field.duration }).wait_seconds ?? 50,
     missions: readMissionSettings(values.missions ?? {}),
-    mirror: isMirrored
-      ? { hasToken: token.file !== undefined || token.variables.some((name) => variables[name]) }
-      : undefined,
+    mirror: isMirrored ? { hasToken } : undefined,
     secretVariables: [...secretVariablesOf(root, variables), ...OWNER_SECRET_VARIABLES],
     warnings: await describeFindings(file, findings.slice(0, MAX_WARNINGS)),
   };

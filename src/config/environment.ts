@@ -29,12 +29,8 @@ export function environmentOf(
   if (platform === "posix") return { variables, cwd, clock };
   // cmd.exe keeps each drive's folder under a name such as =C:, which no child can be given.
   const named = Object.entries(variables).filter(([name]) => /^[^=]/.test(name));
-  return {
-    variables: Object.fromEntries(named.map(([name, value]) => [variableName(name, platform), value])),
-    cwd: ownSpelling(cwd, platform),
-    clock,
-    platform,
-  };
+  const own = Object.fromEntries(named.map(([name, value]) => [variableName(name, platform), value]));
+  return { variables: own, cwd: ownSpelling(cwd, platform), clock, platform };
 }
 
 export function isWindows({ platform = PLATFORM }: PathContext): boolean {
@@ -47,13 +43,11 @@ export function userHome({ variables, platform }: PathContext): string {
   return ownSpelling(home || process.getBuiltinModule("node:os").homedir(), platform);
 }
 
-function expandHome(path: string, environment: PathContext): string {
-  return path === "~" || path.startsWith("~/") ? userHome(environment) + path.slice(1) : path;
-}
-
 export function absolutePath(path: string, environment: PathContext): string {
   const { cwd, platform } = environment;
-  return pathFrom(cwd, expandHome(ownSpelling(path, platform), environment), platform);
+  const own = ownSpelling(path, platform);
+  const isInHome = own === "~" || own.startsWith("~/");
+  return pathFrom(cwd, isInHome ? userHome(environment) + own.slice(1) : own, platform);
 }
 
 export function configPath(environment: Environment): string {

@@ -1,11 +1,11 @@
 // Typed reading of TOML tables. Written by hand because loading a schema library would add a quarter of an
 // empty program's start-up time to every ask.
 
-import { withoutBotTokens } from "../base/text/mask_secrets.ts";
 import { excerpt } from "../base/text/characters.ts";
-import { parseDuration } from "../base/text/times.ts";
 import { isObject, type JsonObject } from "../base/text/json.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
+import { withoutBotTokens } from "../base/text/mask_secrets.ts";
+import { parseDuration } from "../base/text/times.ts";
 
 export type KeyPath = readonly string[];
 
@@ -124,10 +124,8 @@ function describe(value: unknown): string {
 /** Throws `InvalidSetting` if `value` does not fit. */
 export function readField<T>(value: unknown, field: Field<T>, at: KeyPath): T {
   const read = field.read(value);
-  if (read === undefined) {
-    throw new InvalidSetting(at, `is ${describe(value)}. It must be ${field.expected}.`);
-  }
-  return read;
+  if (read !== undefined) return read;
+  throw new InvalidSetting(at, `is ${describe(value)}. It must be ${field.expected}.`);
 }
 
 /** Reads the keys that `fields` names, and lists the others. */
@@ -147,9 +145,8 @@ export function readTable<F extends Fields>(
 
 /** Reads a table whose keys the user chooses and whose values are all of one kind. */
 export function readMap<T>(value: JsonObject | undefined, field: Field<T>, at: KeyPath): Map<string, T> {
-  return new Map(
-    Object.entries(value ?? {}).map(([key, entry]) => [key, readField(entry, field, [...at, key])]),
-  );
+  const entries = Object.entries(value ?? {});
+  return new Map(entries.map(([key, entry]) => [key, readField(entry, field, [...at, key])]));
 }
 
 /** Continues a sentence that starts with `key`: it is none of `known`, and this is what to write. */

@@ -9,9 +9,8 @@ export function herdrHitlFolder(environment: Environment): string {
   const { HITL_CONFIG_DIR, XDG_CONFIG_HOME } = environment.variables;
   if (HITL_CONFIG_DIR) return absolutePath(HITL_CONFIG_DIR, environment);
   const home = userHome(environment);
-  return `${
-    Deno.build.os === "darwin" ? `${home}/Library/Application Support` : XDG_CONFIG_HOME || `${home}/.config`
-  }/herdr-hitl`;
+  if (Deno.build.os === "darwin") return `${home}/Library/Application Support/herdr-hitl`;
+  return `${XDG_CONFIG_HOME || `${home}/.config`}/herdr-hitl`;
 }
 
 /** The folder of its away marker, unless HITL_STATE_DIR gives both programs the same one. */

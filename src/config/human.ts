@@ -1,24 +1,12 @@
 // The settings for reaching the person.
 
 import { HailError } from "../base/errors.ts";
-import { withoutBotTokens } from "../base/text/mask_secrets.ts";
 import { isObject, type JsonObject } from "../base/text/json.ts";
+import { withoutBotTokens } from "../base/text/mask_secrets.ts";
 import { loadSection } from "./agents_file.ts";
 import type { Environment, Variables } from "./environment.ts";
-import {
-  duration,
-  durationOrZero,
-  type Field,
-  type Fields,
-  InvalidSetting,
-  listOf,
-  nonBlankText,
-  oneOf,
-  readClosedTable,
-  table,
-  type Values,
-  yesOrNo,
-} from "./fields.ts";
+import * as field from "./fields.ts";
+import { type Field, type Fields, InvalidSetting, readClosedTable, type Values } from "./fields.ts";
 import {
   DISCORD_FIELDS,
   type DiscordSettings,
@@ -74,25 +62,28 @@ export interface HumanSettings {
   readonly apiBases: { readonly telegram?: string; readonly discord?: string };
 }
 
-const channel = oneOf(...CHANNEL_POLICIES);
+const channel = field.oneOf(...CHANNEL_POLICIES);
 
 const HUMAN_FIELDS = {
   channel,
-  transports: listOf(
-    oneOf(...TRANSPORTS, "all"),
+  transports: field.listOf(
+    field.oneOf(...TRANSPORTS, "all"),
     `a list of ${TRANSPORTS.map((name) => `"${name}"`).join(", ")}`,
   ),
-  timeout: durationOrZero,
-  approve_via: listOf(oneOf(...APPROVAL_WAYS), 'a list of "client", "phone", "terminal"'),
-  approval_timeout: duration,
+  timeout: field.durationOrZero,
+  approve_via: field.listOf(field.oneOf(...APPROVAL_WAYS), 'a list of "client", "phone", "terminal"'),
+  approval_timeout: field.duration,
   host: AGENT_FIELDS.host,
-  idle_shutdown: durationOrZero,
-  log_level: oneOf(...LOG_LEVELS),
-  herdr_notifications: yesOrNo,
-  herdr_pane_tokens: yesOrNo,
-  workspace: listOf(table, "tables written as [[human.workspace]]"),
+  idle_shutdown: field.durationOrZero,
+  log_level: field.oneOf(...LOG_LEVELS),
+  herdr_notifications: field.yesOrNo,
+  herdr_pane_tokens: field.yesOrNo,
+  workspace: field.listOf(field.table, "tables written as [[human.workspace]]"),
 };
-const ROUTE_FIELDS = { labels: listOf(nonBlankText, 'a list of labels, such as ["project-a"]'), channel };
+const ROUTE_FIELDS = {
+  labels: field.listOf(field.nonBlankText, 'a list of labels, such as ["project-a"]'),
+  channel,
+};
 
 /** For each table, the variables that replace its keys. A messenger's may also go without `HITL_`. */
 export const VARIABLES = {
@@ -122,11 +113,12 @@ export const VARIABLES = {
 } as const;
 
 type TableName = keyof typeof VARIABLES;
+type Keys<N extends TableName> = Values<(typeof FIELDS)[N]>;
 const FIELDS = { human: HUMAN_FIELDS, telegram: TELEGRAM_FIELDS, discord: DISCORD_FIELDS, ntfy: NTFY_FIELDS };
 
-function tomlValue(key: string, field: Field<unknown>, text: string): unknown {
+function tomlValue(key: string, kind: Field<unknown>, text: string): unknown {
   if (key === "transports" || key === "answerers") return text.split(/[,; ]+/).filter(Boolean);
-  if (field !== yesOrNo) return text;
+  if (kind !== field.yesOrNo) return text;
   return /^(?:1|t|true|yes|on)$/i.test(text) || (/^(?:0|f|false|no|off)$/i.test(text) ? false : text);
 }
 
@@ -134,35 +126,23 @@ function tomlValue(key: string, field: Field<unknown>, text: string): unknown {
  * The keys of a table that variables set, as TOML values. Those without `HITL_` may be another program's, so they
  * count only if `takesBare`.
  */
-export function keysFromVariables(
-  name: TableName,
-  variables: Variables,
-  takesBare: boolean,
-): Record<string, unknown> {
+export function keysFromVariables(name: TableName, variables: Variables, takesBare: boolean): JsonObject {
   const keys: Record<string, unknown> = {};
   for (const [bare, key] of Object.entries<string>(VARIABLES[name])) {
-    const variable = [`HITL_${bare}`, ...(takesBare && name !== "human" ? [bare] : [])].find((at) =>
-      variables[at]?.trim()
-    );
+    const spellings = takesBare && name !== "human" ? [`HITL_${bare}`, bare] : [`HITL_${bare}`];
+    const variable = spellings.find((at) => variables[at]?.trim());
     if (!variable) continue;
-    const field = (FIELDS[name] as Fields)[key]!;
-    keys[key] = tomlValue(key, field, variables[variable]!.trim());
-    if (field.read(keys[key]) !== undefined) continue;
-    throw new HailError(
-      "config",
-      `${variable} is "${withoutBotTokens(variables[variable]!)}". It must be ${
-        field.expected.replace(/, (?:in|without) quotes/, "")
-      }.`,
-    );
+    const given = variables[variable]!;
+    const kind = (FIELDS[name] as Fields)[key]!;
+    keys[key] = tomlValue(key, kind, given.trim());
+    if (kind.read(keys[key]) !== undefined) continue;
+    const expected = kind.expected.replace(/, (?:in|without) quotes/, "");
+    throw new HailError("config", `${variable} is "${withoutBotTokens(given)}". It must be ${expected}.`);
   }
   return keys;
 }
 
-function readWithVariables<N extends TableName>(
-  name: N,
-  root: JsonObject,
-  variables: Variables,
-): Values<(typeof FIELDS)[N]> {
+function readWithVariables<N extends TableName>(name: N, root: JsonObject, variables: Variables): Keys<N> {
   const own = root[name] ?? {};
   const hasDestination = isObject(own) &&
     ["chat_id", "question_chat_id", "channel_id", "user_id"].some((key) => key in own);
@@ -186,7 +166,7 @@ function readRoutes(tables: readonly JsonObject[]): Map<string, ChannelPolicy> {
 
 /** `privateUser` is the one person in a private chat. */
 function people(
-  values: Pick<Values<typeof TELEGRAM_FIELDS>, "answerers" | "approvers" | "allowed_users" | "api_base">,
+  values: Pick<Keys<"telegram">, "answerers" | "approvers" | "allowed_users" | "api_base">,
   privateUser: string | undefined,
 ): Pick<TelegramSettings, "answerers" | "approvers" | "allowedUsers" | "apiBase"> {
   const { approvers: named, allowed_users: allowedUsers = [], api_base: apiBase } = values;
@@ -197,19 +177,15 @@ function people(
   return { answerers, approvers: [...new Set([...approvers, ...allowedUsers])], allowedUsers, apiBase };
 }
 
-function readTelegram(values: Values<typeof TELEGRAM_FIELDS>): TelegramSettings | undefined {
+function readTelegram(values: Keys<"telegram">): TelegramSettings | undefined {
   const questionChat = values.question_chat_id ?? values.chat_id;
   if (questionChat === undefined || values.enabled === false) return undefined;
   const privateUser = /^\d/.test(questionChat) ? questionChat : undefined;
-  return {
-    chat: values.chat_id ?? questionChat,
-    questionChat,
-    hasTopics: values.topics ?? true,
-    ...people(values, privateUser),
-  };
+  const { chat_id: chat = questionChat, topics: hasTopics = true } = values;
+  return { chat, questionChat, hasTopics, ...people(values, privateUser) };
 }
 
-function readDiscord(values: Values<typeof DISCORD_FIELDS>): DiscordSettings | undefined {
+function readDiscord(values: Keys<"discord">): DiscordSettings | undefined {
   const { channel_id: channelId, user_id: userId, message_content_intent: hasContentIntent = false } = values;
   if ((channelId ?? userId) === undefined || values.enabled === false) return undefined;
   return { channelId, userId, hasContentIntent, ...people(values, userId) };
@@ -254,9 +230,8 @@ export function expandTransports(
   names: readonly (Transport | "all")[],
   settings: Pick<HumanSettings, MessengerName>,
 ): Transport[] {
-  return [
-    ...new Set(names.flatMap((name) => name === "all" ? MESSENGER_NAMES.filter((at) => settings[at]) : name)),
-  ];
+  const all = MESSENGER_NAMES.filter((name) => settings[name]);
+  return [...new Set(names.flatMap((name) => name === "all" ? all : name))];
 }
 
 /** Throws a `config` error that gives the file, line, key and fix. */

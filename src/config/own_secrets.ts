@@ -42,9 +42,7 @@ function ownTokens(environment: Environment): string[] {
   ]);
   if (statOrNothing(serveToken)) places.push({ variables: [], file: serveToken });
   // The daemon looks for a relative file in the user's home.
-  const folders = places.some(({ file }) => file)
-    ? [environment.cwd, userHome(environment)]
-    : [environment.cwd];
+  const folders = [environment.cwd, ...places.some(({ file }) => file) ? [userHome(environment)] : []];
   return folders.flatMap((cwd) =>
     places.flatMap((place) => unlessFaulty(() => readToken(place, { ...environment, cwd }))?.value ?? [])
   );

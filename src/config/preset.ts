@@ -1,18 +1,6 @@
 import type { JsonObject } from "../base/text/json.ts";
-import {
-  count,
-  type Field,
-  InvalidSetting,
-  listOf,
-  nonBlankText,
-  oneOf,
-  readClosedTable,
-  readMap,
-  scalar,
-  table,
-  text,
-  yesOrNo,
-} from "./fields.ts";
+import * as field from "./fields.ts";
+import { type Field, InvalidSetting, readClosedTable, readMap } from "./fields.ts";
 
 /** One argument, or a group of them that is left out unless all its placeholders have a value. */
 export type ArgumentTemplate = string | readonly string[];
@@ -103,26 +91,25 @@ export const PLACEHOLDER = /\{([a-z_][a-z0-9_]*)\}/g;
 /** Placeholders that hail fills for each call. */
 export const CALL_PLACEHOLDERS: readonly string[] = ["message", "hail_mcp"];
 
+const namedParser = field.oneOf(...NAMED_PARSERS);
 export const parserField: Field<ParserName> = {
-  expected: `${oneOf(...NAMED_PARSERS).expected} or "json:KEY"`,
+  expected: `${namedParser.expected} or "json:KEY"`,
   read: (value) =>
-    typeof value === "string" && /^json:./.test(value)
-      ? `json:${value.slice(5)}`
-      : oneOf(...NAMED_PARSERS).read(value),
+    typeof value === "string" && /^json:./.test(value) ? `json:${value.slice(5)}` : namedParser.read(value),
 };
 
-export const messageRouteField: Field<MessageRoute> = oneOf("stdin", "argument");
+export const messageRouteField: Field<MessageRoute> = field.oneOf("stdin", "argument");
 
-const group = listOf(text, "a list of text");
-const templates = listOf<ArgumentTemplate>(
-  { expected: "text", read: (value) => text.read(value) ?? group.read(value) },
+const group = field.listOf(field.text, "a list of text");
+const templates = field.listOf<ArgumentTemplate>(
+  { expected: "text", read: (value) => field.text.read(value) ?? group.read(value) },
   'a list of arguments, such as ["run", ["--model", "{model}"]]',
 );
 
 const pattern: Field<string> = {
   expected: 'a regular expression, such as "mybot serve"',
   read(value) {
-    const source = nonBlankText.read(value);
+    const source = field.nonBlankText.read(value);
     try {
       return source && new RegExp(source) && source;
     } catch {
@@ -132,56 +119,60 @@ const pattern: Field<string> = {
 };
 
 const PRESET_FIELDS = {
-  description: text,
-  shell: yesOrNo,
+  description: field.text,
+  shell: field.yesOrNo,
   args: templates,
   parser: parserField,
   gateway: pattern,
-  budget_flag: nonBlankText,
-  sign_in: nonBlankText,
-  state: listOf(nonBlankText, 'a list of paths, such as ["~/.mybot/"]'),
-  reads: listOf(nonBlankText, 'a list of paths, such as ["~/.mybot.toml"]'),
-  session: table,
-  env: table,
-  defaults: table,
-  message: table,
-  advice: table,
-  permissions: table,
+  budget_flag: field.nonBlankText,
+  sign_in: field.nonBlankText,
+  state: field.listOf(field.nonBlankText, 'a list of paths, such as ["~/.mybot/"]'),
+  reads: field.listOf(field.nonBlankText, 'a list of paths, such as ["~/.mybot.toml"]'),
+  session: field.table,
+  env: field.table,
+  defaults: field.table,
+  message: field.table,
+  advice: field.table,
+  permissions: field.table,
 };
 const MESSAGE_FIELDS = {
   via: messageRouteField,
   stdin: templates,
   argument: templates,
-  stdin_template: text,
-  file_toolset: nonBlankText,
-  max_chars: count,
-  commands: oneOf("always", "acting"),
+  stdin_template: field.text,
+  file_toolset: field.nonBlankText,
+  max_chars: field.count,
+  commands: field.oneOf("always", "acting"),
 };
 const PERMISSION_FIELDS = {
   always: templates,
   edit: templates,
   ask: templates,
   full: templates,
-  full_script: text,
+  full_script: field.text,
   yolo: templates,
-  wider: text,
+  wider: field.text,
 };
-const SESSION_FIELDS = { start: templates, resume: templates, fixed: templates, lost: pattern, script: text };
+const SESSION_FIELDS = {
+  start: templates,
+  resume: templates,
+  fixed: templates,
+  lost: pattern,
+  script: field.text,
+};
 const ADVICE_FIELDS = {
-  enforced: yesOrNo,
-  consults: yesOrNo,
-  reads_files: yesOrNo,
+  enforced: field.yesOrNo,
+  consults: field.yesOrNo,
+  reads_files: field.yesOrNo,
   args: templates,
-  env: table,
-  replace: table,
-  extra_args: listOf(pattern, 'a list of regular expressions, such as ["--effort .+"]'),
-  script: text,
+  env: field.table,
+  replace: field.table,
+  extra_args: field.listOf(pattern, 'a list of regular expressions, such as ["--effort .+"]'),
+  script: field.text,
 };
 
 export function placeholdersIn(templates: Iterable<ArgumentTemplate>): string[] {
-  return [...templates].flat().flatMap((word) =>
-    Array.from(word.matchAll(PLACEHOLDER), (match) => match[1]!)
-  );
+  return [...templates].flat().flatMap((word) => Array.from(word.matchAll(PLACEHOLDER), (at) => at[1]!));
 }
 
 /** Many agents share a preset, and every ask reads them all. */
@@ -195,25 +186,16 @@ export function settingsOf(preset: Preset): readonly string[] {
 
 function findSettings({ isShell, args, env, message, session, advice, permissions }: Preset): string[] {
   if (isShell) return [];
-  const templates = [
-    ...args,
-    ...Object.values(message.args).flat(),
-    ...session.fixed,
-    ...advice.args,
-    ...permissions.always,
-    ...permissions.edit,
-    ...permissions.ask,
-    ...permissions.full ?? [],
-    ...permissions.yolo,
-  ];
+  const { always, edit, ask, full = [], yolo } = permissions;
+  const lists = [args, ...Object.values(message.args), session.fixed, advice.args];
+  const templates = [...lists, always, edit, ask, full, yolo].flat();
   const names = placeholdersIn([...templates, ...env.values(), ...advice.env.values()]);
-  return [...new Set(["bin", ...names, ...advice.replace.values()])].filter((name) =>
-    !CALL_PLACEHOLDERS.includes(name)
-  );
+  const all = new Set(["bin", ...names, ...advice.replace.values()]);
+  return [...all].filter((name) => !CALL_PLACEHOLDERS.includes(name));
 }
 
 function readVariables(value: JsonObject | undefined, at: string[]): Map<string, string> {
-  const variables = readMap(value, scalar, at);
+  const variables = readMap(value, field.scalar, at);
   const invalid = [...variables.keys()].find((name) => !/^[A-Za-z_]\w*$/.test(name));
   if (invalid === undefined) return variables;
   throw new InvalidSetting([...at, invalid], "is not a variable name. Use letters, digits and _.");
@@ -225,9 +207,8 @@ function readMessage(value: JsonObject | undefined, args: readonly ArgumentTempl
     placeholdersIn(words).includes("message");
   const stdinTemplate = message.stdin_template ?? "{message}";
   const { file_toolset: fileToolset, commands, max_chars: maxChars } = message;
-  if (takesMessage(args)) {
-    return { via: "argument", args: { argument: [] }, stdinTemplate, fileToolset, commands, maxChars };
-  }
+  const common = { stdinTemplate, fileToolset, commands, maxChars };
+  if (takesMessage(args)) return { ...common, via: "argument", args: { argument: [] } };
 
   const via = message.via ?? (message.argument && !message.stdin ? "argument" : "stdin");
   if ((message.argument || via === "argument") && !takesMessage(message.argument ?? [])) {
@@ -237,27 +218,22 @@ function readMessage(value: JsonObject | undefined, args: readonly ArgumentTempl
     throw new InvalidSetting(["message", "stdin_template"], "must hold {message} or {message_json}.");
   }
   const stdin = message.stdin ?? (via === "stdin" ? [] : undefined);
-  return {
-    via,
-    args: { ...(stdin && { stdin }), ...(message.argument && { argument: message.argument }) },
-    stdinTemplate,
-    fileToolset,
-    commands,
-    maxChars,
-  };
+  const routes = { ...(stdin && { stdin }), ...(message.argument && { argument: message.argument }) };
+  return { ...common, via, args: routes };
 }
 
 export function readPreset(name: string, root: JsonObject): Preset {
   const preset = readClosedTable(root, PRESET_FIELDS, []);
   const advice = readClosedTable(preset.advice ?? {}, ADVICE_FIELDS, ["advice"]);
   const session = readClosedTable(preset.session ?? {}, SESSION_FIELDS, ["session"]);
+  const permissions = readClosedTable(preset.permissions ?? {}, PERMISSION_FIELDS, ["permissions"]);
   return {
     name,
     description: preset.description ?? "",
     isShell: preset.shell ?? false,
     args: preset.args ?? [],
     env: readVariables(preset.env, ["env"]),
-    defaults: new Map([["bin", name], ...readMap(preset.defaults, scalar, ["defaults"])]),
+    defaults: new Map([["bin", name], ...readMap(preset.defaults, field.scalar, ["defaults"])]),
     parser: preset.parser ?? "text",
     gateway: preset.gateway,
     budgetFlag: preset.budget_flag,
@@ -265,13 +241,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
     state: preset.state ?? [],
     reads: preset.reads ?? [],
     session: { start: [], resume: [], fixed: [], ...session },
-    permissions: {
-      always: [],
-      edit: [],
-      ask: [],
-      yolo: [],
-      ...readClosedTable(preset.permissions ?? {}, PERMISSION_FIELDS, ["permissions"]),
-    },
+    permissions: { always: [], edit: [], ask: [], yolo: [], ...permissions },
     message: readMessage(preset.message, preset.args ?? []),
     advice: {
       isEnforced: advice.enforced ?? false,
@@ -280,7 +250,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
       script: advice.script,
       args: advice.args ?? [],
       env: readVariables(advice.env, ["advice", "env"]),
-      replace: readMap(advice.replace, nonBlankText, ["advice", "replace"]),
+      replace: readMap(advice.replace, field.nonBlankText, ["advice", "replace"]),
       extraArguments: advice.extra_args,
     },
   };

@@ -42,8 +42,8 @@ export class Presets {
   async get(name: string): Promise<Preset | undefined> {
     if (!isName(name)) return undefined;
     const own = this.#hasFolder ? readSettingsFile(`${this.folder}/${name}.toml`) : undefined;
-    const file = own ??
-      (BUILT_IN.has(name) ? { path: `presets/${name}.toml`, text: BUILT_IN.get(name)! } : undefined);
+    const builtIn = BUILT_IN.get(name);
+    const file = own ?? (builtIn && { path: `presets/${name}.toml`, text: builtIn });
     if (!file) return undefined;
     const known = lastRead.get(file.path);
     if (known?.text === file.text) return known.preset;

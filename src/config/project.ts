@@ -37,21 +37,18 @@ function notForProjects(...at: string[]): InvalidSetting {
 
 function checkProfile(profile: Profile, usersOwn: Config["profiles"]): void {
   const { name, options: { provider, model } } = profile;
+  const at = ["profiles", name];
   if (usersOwn.has(name)) {
-    throw new InvalidSetting(["profiles", name], "has the name of one of your own profiles. Rename it.");
+    throw new InvalidSetting(at, "has the name of one of your own profiles. Rename it.");
   }
-  if (provider !== undefined) throw notForProjects("profiles", name, "provider");
+  if (provider !== undefined) throw notForProjects(...at, "provider");
   if (model?.includes("/")) {
-    throw new InvalidSetting(
-      ["profiles", name, "model"],
-      "names a provider before its slash, which a project cannot. Move the profile to your agents file.",
-    );
+    const problem = "names a provider before its slash, which a project cannot.";
+    throw new InvalidSetting([...at, "model"], `${problem} Move the profile to your agents file.`);
   }
   if (isTrusted(profile)) {
-    throw new InvalidSetting(
-      ["profiles", name, "require_approval_for"],
-      "is empty, and a project cannot trust a profile. Remove it.",
-    );
+    const problem = "is empty, and a project cannot trust a profile. Remove it.";
+    throw new InvalidSetting([...at, "require_approval_for"], problem);
   }
 }
 

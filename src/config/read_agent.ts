@@ -1,32 +1,14 @@
 import type { JsonObject } from "../base/text/json.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 import { type Agent, COSTS, PERMISSION_LEVELS, permissionsProblem, sandboxFor } from "./agent.ts";
-import {
-  amount,
-  count,
-  duration,
-  type Field,
-  type Finding,
-  InvalidSetting,
-  type KeyPath,
-  listOf,
-  nonBlankText,
-  oneOf,
-  readField,
-  readTable,
-  rootedPath,
-  scalar,
-  table,
-  text,
-  yesOrNo,
-} from "./fields.ts";
+import * as field from "./fields.ts";
+import { type Field, type Finding, InvalidSetting, type KeyPath, readField, readTable } from "./fields.ts";
 import { REQUEST_MODES } from "./modes.ts";
 import { agentNameProblem } from "./names.ts";
 import {
   CALL_PLACEHOLDERS,
   messageRouteField,
   parserField,
-  type ParserName,
   placeholdersIn,
   type Preset,
   settingsOf,
@@ -36,7 +18,7 @@ import { profileName } from "./profiles.ts";
 import { TARGETS } from "./target.ts";
 
 const LARGEST_MAX_CHARS = 8_000_000;
-const COST_PARSERS: readonly ParserName[] = ["claude", "opencode", "pi", "openclaw", "acp"];
+const COST_PARSERS: readonly Agent["parser"][] = ["claude", "opencode", "pi", "openclaw", "acp"];
 
 /** hail checks these keys, though only presets use them. */
 const ADVICE_PLACEHOLDERS = ["advice_agent_id", "advice_toolsets"];
@@ -44,55 +26,60 @@ const READ_ONLY_TOOLSETS = "web search session_search vision video x_search stt 
 
 const host: Field<string> = {
   expected: 'an SSH alias or user@host, such as "my-vps". Ports and options belong in ~/.ssh/config',
-  read: (value) => /^(?!-)[\w.@:[\]-]*$/.exec(text.read(value)?.trim() ?? "-")?.[0],
+  read: (value) => /^(?!-)[\w.@:[\]-]*$/.exec(field.text.read(value)?.trim() ?? "-")?.[0],
 };
 
 /** A list stands for its items with commas between them. */
 const setting: Field<string> = {
-  expected: scalar.expected,
-  read: (value) => scalar.read(value) ?? (listOf(text, "").read(value)?.join(",") || undefined),
+  expected: field.scalar.expected,
+  read: (value) =>
+    field.scalar.read(value) ?? (field.listOf(field.text, "").read(value)?.join(",") || undefined),
 };
 
 const toolsets: Field<string> = {
   expected: `read-only toolsets separated by commas, from: ${READ_ONLY_TOOLSETS.join(", ")}`,
   read(value) {
-    const names = text.read(value)?.split(",").map((name) => name.trim());
+    const names = field.text.read(value)?.split(",").map((name) => name.trim());
     return names?.every((name) => READ_ONLY_TOOLSETS.includes(name)) ? names.join(",") : undefined;
   },
 };
 
+function pathsLike(example: string): Field<readonly string[]> {
+  return field.listOf(field.rootedPath, `a list of paths that start with / or ~/, such as ["${example}"]`);
+}
+
 export const AGENT_FIELDS = {
-  sandbox: yesOrNo,
-  sandbox_readable: listOf(rootedPath, 'a list of paths that start with / or ~/, such as ["~/.aws"]'),
-  sandbox_writable: listOf(rootedPath, 'a list of paths that start with / or ~/, such as ["~/.mybot/"]'),
-  max_cost_per_day: amount,
-  default_mode: oneOf(...REQUEST_MODES),
+  sandbox: field.yesOrNo,
+  sandbox_readable: pathsLike("~/.aws"),
+  sandbox_writable: pathsLike("~/.mybot/"),
+  max_cost_per_day: field.amount,
+  default_mode: field.oneOf(...REQUEST_MODES),
   default_profile: profileName,
-  permissions: oneOf(...PERMISSION_LEVELS),
-  pinned_to: nonBlankText,
-  preset: nonBlankText,
+  permissions: field.oneOf(...PERMISSION_LEVELS),
+  pinned_to: field.nonBlankText,
+  preset: field.nonBlankText,
   host,
-  forced_command: yesOrNo,
-  ssh_reuse: yesOrNo,
-  command: text,
-  advice_command: nonBlankText,
-  advice_agent_id: nonBlankText,
+  forced_command: field.yesOrNo,
+  ssh_reuse: field.yesOrNo,
+  command: field.text,
+  advice_command: field.nonBlankText,
+  advice_agent_id: field.nonBlankText,
   advice_toolsets: toolsets,
   message_via: messageRouteField,
-  extra_args: listOf(text, 'a list of arguments, such as ["--effort", "high"]'),
-  path: listOf(text, 'a list of folders, such as ["~/.local/bin"]'),
-  cwd: nonBlankText,
-  timeout: duration,
-  max_chars: count,
-  max_calls_per_day: count,
+  extra_args: field.listOf(field.text, 'a list of arguments, such as ["--effort", "high"]'),
+  path: field.listOf(field.text, 'a list of folders, such as ["~/.local/bin"]'),
+  cwd: field.nonBlankText,
+  timeout: field.duration,
+  max_chars: field.count,
+  max_calls_per_day: field.count,
   parser: parserField,
-  footer: text,
-  description: text,
-  skills: listOf(nonBlankText, 'a list of names, such as ["code-review"]'),
-  cost: oneOf(...COSTS),
-  feed_command: scalar,
-  hermes_home: scalar,
-  mailbox: scalar,
+  footer: field.text,
+  description: field.text,
+  skills: field.listOf(field.nonBlankText, 'a list of names, such as ["code-review"]'),
+  cost: field.oneOf(...COSTS),
+  feed_command: field.scalar,
+  hermes_home: field.scalar,
+  mailbox: field.scalar,
 };
 
 export interface AgentDefaults {
@@ -109,27 +96,23 @@ function checkCombination(agent: Agent, at: KeyPath): void {
   };
   const isPinned = agent.target.kind === "pinned";
   if (preset.isShell && !agent.command && !agent.pinnedTo) {
-    reject(
-      "command",
-      agent.parser === "acp"
-        ? 'is missing. Add the one that starts the agent, as in command = "opencode acp".'
-        : 'is missing. Add command = "my-agent --stdin", or name a preset, as in preset = "claude".',
-    );
+    const fix = agent.parser === "acp"
+      ? 'Add the one that starts the agent, as in command = "opencode acp".'
+      : 'Add command = "my-agent --stdin", or name a preset, as in preset = "claude".';
+    reject("command", `is missing. ${fix}`);
   }
   if (isPinned && agent.parser === "acp") {
     reject("forced_command", "cannot go with the Agent Client Protocol. Use a full key, or another preset.");
   }
   if (agent.sandbox && isPinned) {
-    reject(
-      "sandbox",
-      "cannot hold with a pinned key, whose server decides what runs. Remove it, and run bwrap there.",
-    );
+    const problem =
+      "cannot hold with a pinned key, whose server decides what runs. Remove it, and run bwrap there.";
+    reject("sandbox", problem);
   }
   if (agent.sandbox && preset.gateway) {
-    reject(
-      "sandbox",
-      `cannot hold ${preset.name}, whose work may run in a gateway outside the sandbox. Remove it.`,
-    );
+    const problem =
+      `cannot hold ${preset.name}, whose work may run in a gateway outside the sandbox. Remove it.`;
+    reject("sandbox", problem);
   }
   if (agent.maxCostPerDay !== undefined && !COST_PARSERS.includes(agent.parser)) {
     reject("max_cost_per_day", "cannot hold, because this agent reports no cost. Use max_calls_per_day.");
@@ -154,14 +137,12 @@ function checkCombination(agent: Agent, at: KeyPath): void {
   // Advice switches count even inside a group: a call must never run without them.
   const required = [...preset.args, ...routeArgs].filter((template) => typeof template === "string");
   const needed = [...required, ...preset.advice.args, ...preset.env.values(), ...preset.advice.env.values()];
-  const missing = placeholdersIn(needed).find((name) =>
-    !CALL_PLACEHOLDERS.includes(name) && !settings.has(name)
-  );
+  const missing = placeholdersIn(needed).find((at) => !CALL_PLACEHOLDERS.includes(at) && !settings.has(at));
   if (missing) reject(missing, `is missing, and the ${preset.name} preset needs it. Add ${missing} = "…".`);
 }
 
 async function presetOf(given: unknown, presets: Presets, at: KeyPath): Promise<Preset> {
-  const name = readField(given ?? "command", nonBlankText, [...at, "preset"]);
+  const name = readField(given ?? "command", field.nonBlankText, [...at, "preset"]);
   const preset = await presets.get(name);
   if (preset) return preset;
   const hint = didYouMean(name, presets.names()) ||
@@ -199,7 +180,7 @@ export async function readAgent(name: string, value: unknown, defaults: AgentDef
   const at = ["agents", name];
   const nameProblem = agentNameProblem(name);
   if (nameProblem) throw new InvalidSetting(at, nameProblem);
-  const entries = readField(value, table, at);
+  const entries = readField(value, field.table, at);
   const preset = await presetOf(entries.preset, defaults.presets, at);
   for (const forHail: Record<string, unknown> = { ...entries };;) {
     try {
@@ -234,6 +215,7 @@ async function agentFrom(
   const { settings, unused } = readPlaceholders(preset, { ...entries, ...checked }, ownKeys, at);
 
   const host = ["", "local", "localhost"].includes(values.host ?? "") ? undefined : values.host;
+  const { sandbox_readable: readable, sandbox_writable: writable } = values;
   const agent: Agent = {
     name,
     preset,
@@ -255,9 +237,7 @@ async function agentFrom(
     maxChars: values.max_chars && Math.min(values.max_chars, LARGEST_MAX_CHARS),
     maxCallsPerDay: values.max_calls_per_day,
     maxCostPerDay: values.max_cost_per_day,
-    sandbox: values.sandbox
-      ? sandboxFor(preset, values.sandbox_readable, values.sandbox_writable)
-      : undefined,
+    sandbox: values.sandbox ? sandboxFor(preset, readable, writable) : undefined,
     parser: values.parser ?? preset.parser,
     footer: values.footer === undefined
       ? undefined

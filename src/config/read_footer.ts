@@ -11,10 +11,8 @@ export function readFooter(python: string, at: KeyPath): Pattern {
     pattern = fromPython(python);
   } catch (error) {
     const reason = messageOf(error).split(": ").at(-1);
-    throw new InvalidSetting(
-      at,
-      `is not a valid regular expression (${reason}). Write one like '^cost: \\$'.`,
-    );
+    const problem = `is not a valid regular expression (${reason}). Write one like '^cost: \\$'.`;
+    throw new InvalidSetting(at, problem);
   }
   if (!toRegExp(pattern).test("")) return pattern;
   throw new InvalidSetting(at, "matches an empty line, and so any line. Make it stricter, like '^cost: '.");

@@ -19,44 +19,28 @@ export function readSettingsFile(path: string): SettingsFile | undefined {
   if (bytes === undefined) return undefined;
   const text = decode(bytes);
   if (text === undefined || text.includes("\0")) {
-    throw new HailError(
-      "config",
-      `${path}:${
-        firstBadLine(bytes)
-      }: this is not UTF-8, or UTF-16 with a byte order mark. Save the file as UTF-8, ` +
-        `or convert it from its own encoding, as in: ${iconvLine(bytes, path)}`,
-    );
+    const problem = `${path}:${firstBadLine(bytes)}: this is not UTF-8, or UTF-16 with a byte order mark.`;
+    const fix = `Save the file as UTF-8, or convert it from its own encoding, as in: ${
+      iconvLine(bytes, path)
+    }`;
+    throw new HailError("config", `${problem} ${fix}`);
   }
   // CRLF stays, so that an edit can keep it.
-  return {
-    path,
-    text: text.replaceAll("\r\r\n", "\r\n").replace(/\r(?!\n)/g, "\n"),
-    encoding: encodingOf(bytes),
-  };
+  const mended = text.replaceAll("\r\r\n", "\r\n").replace(/\r(?!\n)/g, "\n");
+  return { path, text: mended, encoding: encodingOf(bytes) };
 }
 
 function readBytes(path: string): Uint8Array | undefined {
   try {
     const file = Deno.statSync(path);
     if (!file.isFile) throw new Error("it is not a regular file");
-    if (file.size > MAX_BYTES) {
-      throw new HailError(
-        "config",
-        `${path} is larger than 1 MiB, which is too much for settings. Shorten it.`,
-      );
-    }
-    return Deno.readFileSync(path);
+    if (file.size <= MAX_BYTES) return Deno.readFileSync(path);
   } catch (cause) {
-    if (cause instanceof HailError) throw cause;
     if (cause instanceof Deno.errors.NotFound && !isLink(path)) return undefined;
-    throw new HailError(
-      "config",
-      `cannot read ${path}: ${messageOf(cause)}. Check the path and its permissions.`,
-      {
-        cause,
-      },
-    );
+    const problem = `cannot read ${path}: ${messageOf(cause)}. Check the path and its permissions.`;
+    throw new HailError("config", problem, { cause });
   }
+  throw new HailError("config", `${path} is larger than 1 MiB, which is too much for settings. Shorten it.`);
 }
 
 /** A link whose target is gone is a lost config, and must not pass for having none. */

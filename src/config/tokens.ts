@@ -1,9 +1,9 @@
 import { HailError, messageOf } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
 import { variableName } from "../base/platform.ts";
-import { holdsBotToken } from "../base/text/mask_secrets.ts";
 import { decode } from "../base/text/encoding.ts";
 import { stringAt } from "../base/text/json.ts";
+import { holdsBotToken } from "../base/text/mask_secrets.ts";
 import { absolutePath, type Environment, type Variables } from "./environment.ts";
 import type { MessengerName } from "./messengers.ts";
 
@@ -41,10 +41,8 @@ function readTokenFile(path: string): string {
     if (text === undefined || text.includes("\0")) throw new Error("it is not UTF-8 text");
     return text;
   } catch (error) {
-    throw new HailError(
-      "config",
-      `cannot read the token in ${path}: ${messageOf(error)}. Correct token_file.`,
-    );
+    const problem = `cannot read the token in ${path}: ${messageOf(error)}. Correct token_file.`;
+    throw new HailError("config", problem);
   }
 }
 
@@ -55,8 +53,6 @@ export function readToken({ variables, file }: TokenSource, environment: Environ
   const text = variable ? environment.variables[variable]! : readTokenFile(absolutePath(file!, environment));
   const value = text.trim().replace(/^(["'])(.*)\1$/, "$2");
   if (/^[\w.:+=-]+$/.test(value)) return { value, variable };
-  throw new HailError(
-    "config",
-    `${variable ?? file} does not hold a token. Put the token there alone, on one line.`,
-  );
+  const problem = `${variable ?? file} does not hold a token. Put the token there alone, on one line.`;
+  throw new HailError("config", problem);
 }

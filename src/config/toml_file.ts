@@ -30,11 +30,8 @@ export function parseToml({ path, text }: TomlFile): JsonObject {
     const line = text.split("\n")[cause.line - 1] ?? "";
     const key = /^\s*(\[[^\]]{0,80}\]|[\w.-]{1,80}(?=\s*[=:]))/.exec(line)?.[1];
     const reason = cause.message.split("\n")[0]!.replace("Invalid TOML document: ", "");
-    throw new HailError(
-      "config",
-      `${path}:${cause.line}: invalid TOML${key ? ` at ${key}` : ""}: ${reason}. ${syntaxHint(line, reason)}`,
-      { cause },
-    );
+    const problem = `${path}:${cause.line}: invalid TOML${key ? ` at ${key}` : ""}: ${reason}.`;
+    throw new HailError("config", `${problem} ${syntaxHint(line, reason)}`, { cause });
   }
 }
 

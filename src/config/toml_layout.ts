@@ -42,16 +42,10 @@ export function isWithin(path: KeyPath, table: KeyPath): boolean {
 /** The line of each key, or for a missing key that of its table. */
 export function linesOf(text: string, paths: readonly KeyPath[]): number[] {
   const entries = entriesOf(text);
-  return paths.map((path) =>
-    entries.reduce(
-      (best, entry) => sharedLength(path, entry.at) > sharedLength(path, best.at) ? entry : best,
-      {
-        at: [],
-        firstLine: 1,
-        lastLine: 1,
-      },
-    ).firstLine
-  );
+  return paths.map((path) => {
+    const longest = entries.reduce((most, { at }) => Math.max(most, sharedLength(path, at)), 0);
+    return entries.find(({ at }) => longest > 0 && sharedLength(path, at) === longest)?.firstLine ?? 1;
+  });
 }
 
 /** `text`, changed as little as it takes to hold `content`. */

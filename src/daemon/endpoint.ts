@@ -13,9 +13,9 @@ import type { JsonObject } from "../base/text/json.ts";
 import { type Environment, hailHome, isOpenToOthers, isWindows } from "../config/environment.ts";
 import { newSocketPath } from "../ipc/client.ts";
 import { Connection } from "../ipc/connection.ts";
-import { daemonLockPath } from "../store/process_locks.ts";
 import { type Listening, listenOnLoopback } from "../ipc/loopback.ts";
 import type { DaemonMessage } from "../ipc/protocol.ts";
+import { daemonLockPath } from "../store/process_locks.ts";
 
 export type DaemonClient = Connection<DaemonMessage>;
 
@@ -78,11 +78,8 @@ export class Endpoint {
       const fix = isWindows(environment)
         ? "HAIL_HOME to a folder in your profile"
         : "HITL_SOCKET to another path";
-      throw new HailError(
-        "other",
-        `the daemon cannot listen at ${path}: ${messageOf(cause)}. Set ${fix}.`,
-        { cause },
-      );
+      const problem = `the daemon cannot listen at ${path}: ${messageOf(cause)}.`;
+      throw new HailError("other", `${problem} Set ${fix}.`, { cause });
     }
   }
 

@@ -5,8 +5,8 @@ import { countBytes } from "../base/text/characters.ts";
 import { shortHash } from "../base/text/short_ids.ts";
 import { absolutePath, type Environment, hailHome, isWindows } from "../config/environment.ts";
 import type { Runner } from "../runner/runner.ts";
-import { Connection } from "./connection.ts";
 import { daemonLockPath, isDaemonRunning } from "../store/process_locks.ts";
+import { Connection } from "./connection.ts";
 import { addressPath, connectOverLoopback } from "./loopback.ts";
 import { type DaemonMessage, type DaemonRequest, type DaemonStatus, readDaemonMessage } from "./protocol.ts";
 import { startDaemon } from "./start.ts";
@@ -26,9 +26,8 @@ export function newSocketPath(environment: Environment): string {
   if (HITL_SOCKET) return absolutePath(HITL_SOCKET, environment);
   const home = hailHome(environment);
   const inHome = `${home}/daemon.sock`;
-  return countBytes(inHome) <= LONGEST_SOCKET_PATH
-    ? inHome
-    : `${shortSocketFolder()}/${shortHash(home)}.sock`;
+  if (countBytes(inHome) <= LONGEST_SOCKET_PATH) return inHome;
+  return `${shortSocketFolder()}/${shortHash(home)}.sock`;
 }
 
 /** Undefined if no daemon is listening. */
@@ -50,10 +49,8 @@ export async function connectToDaemon(
     rethrowIfDropped(error);
     // No retry fixes this, and a question can go on without the socket.
     if (error instanceof Deno.errors.PermissionDenied) {
-      throw new HailError(
-        "other",
-        "this process may not connect to the daemon's socket, as in an agent's sandbox.",
-      );
+      const problem = "this process may not connect to the daemon's socket, as in an agent's sandbox.";
+      throw new HailError("other", problem);
     }
     return undefined;
   }
@@ -82,10 +79,8 @@ export async function reachDaemon(
   const connection = await until(connectOrStart, orAfter(signal, START_LIMIT_SECONDS));
   if (connection) return connection;
   signal.throwIfAborted();
-  throw new HailError(
-    "other",
-    `the daemon does not answer. See ${home}/daemon.log, and run: hail daemon restart`,
-  );
+  const problem = `the daemon does not answer. See ${home}/daemon.log, and run: hail daemon restart`;
+  throw new HailError("other", problem);
 }
 
 /** Undefined if no daemon runs. Throws if one does, but does not answer. */
@@ -106,10 +101,8 @@ export async function askDaemon(
     connection?.send({ op });
     connection?.closed.then(() => answer.resolve(undefined));
     if (connection && await settlesWithin(answer.promise, ANSWER_LIMIT_MS)) return await answer.promise;
-    throw new HailError(
-      "other",
-      `the daemon is running but does not answer. Its process id is in ${home}/daemon.log.`,
-    );
+    const problem = `the daemon is running but does not answer. Its process id is in ${home}/daemon.log.`;
+    throw new HailError("other", problem);
   } finally {
     connection?.close();
   }

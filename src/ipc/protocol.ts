@@ -45,9 +45,8 @@ export type DaemonMessage =
   | { readonly after: number }
   | LiveAskResult;
 
-export function readDaemonRequest(
-  { op, question, session, text, after }: JsonObject,
-): DaemonRequest | undefined {
+export function readDaemonRequest(json: JsonObject): DaemonRequest | undefined {
+  const { op, question, session, text, after } = json;
   if (op === "status" || op === "stop" || op === "listen" || op === "live_stop") return { op };
   if (op === "watch" && typeof question === "string") return { op, question };
   if (typeof session !== "string") return undefined;

@@ -49,9 +49,8 @@ export class LiveHub {
 
   /** The session, if it is connected and shared. */
   linkOf(id: string): Link | undefined {
-    return this.#links.find(({ session }) =>
-      session.id === id && session.isShared && session.state !== "ended"
-    );
+    const link = this.#links.find(({ session }) => session.id === id);
+    return link?.session.isShared && link.session.state !== "ended" ? link : undefined;
   }
 
   /** Returns the function that ends the watch. */
@@ -71,10 +70,8 @@ export class LiveHub {
     const link = this.linkOf(session);
     if (link) return await link.prompt(text, from);
     const name = readSession(this.journal, session)?.name ?? "that session";
-    throw new PromptRefused(
-      "temporary",
-      `${name} is not connected, or not shared, so nothing was sent. See: hail sessions`,
-    );
+    const problem = `${name} is not connected, or not shared, so nothing was sent. See: hail sessions`;
+    throw new PromptRefused("temporary", problem);
   }
 
   /** Aborts the session's turn, if one runs. */
@@ -111,14 +108,10 @@ export class LiveHub {
   #freeName({ id, name }: Registration): string {
     const taken = new Set(this.#links.map(({ session }) => session.name));
     const earlier = readSession(this.journal, id)?.name;
-    const candidates = Array.from(
-      { length: MOST_SESSIONS + 1 },
-      (_, i) => i === 0 ? name : `${name}-${i + 1}`,
-    );
+    const candidates = [name, ...Array.from({ length: MOST_SESSIONS }, (_, i) => `${name}-${i + 2}`)];
     // After the daemon's restart, sessions come back in any order, and must not swap names.
-    return earlier && candidates.includes(earlier) && !taken.has(earlier)
-      ? earlier
-      : candidates.find((at) => !taken.has(at))!;
+    if (earlier && candidates.includes(earlier) && !taken.has(earlier)) return earlier;
+    return candidates.find((at) => !taken.has(at))!;
   }
 
   #register(frame: JsonObject, connection: Connection): void {
@@ -135,10 +128,8 @@ export class LiveHub {
     this.#members.set(connection, { link, prompts: new PermissionPrompts(link, this.services) });
     connection.closed.then(() => this.#drop(connection));
     const hostId = shortHash(Deno.hostname() + this.journal.home);
-    connection.send({
-      ok: true,
-      data: { hostId, daemonVersion: VERSION, accepted: true, have: link.session.cursor },
-    });
+    const data = { hostId, daemonVersion: VERSION, accepted: true, have: link.session.cursor };
+    connection.send({ ok: true, data });
     link.begin();
     if (this.#phones.length > 0) connection.send({ presence: { phones: this.#phones } });
   }
@@ -161,8 +152,6 @@ export class LiveHub {
   }
 
   async close(): Promise<void> {
-    await Promise.all(
-      [...this.#members.keys()].map((connection) => (connection.close(), this.#drop(connection))),
-    );
+    await Promise.all(this.#links.map(({ connection }) => (connection.close(), this.#drop(connection))));
   }
 }

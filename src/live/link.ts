@@ -46,11 +46,7 @@ export class Link {
   #hasGap = false;
   #draft: { readonly words: string; shown?: string } = { words: "" };
   /** While missed messages are being sent again, new ones wait, so that the transcript stays in order. */
-  #catchUp?: {
-    readonly claim: string;
-    readonly since: number;
-    readonly held: FinishedMessage[];
-  };
+  #catchUp?: { readonly claim: string; readonly since: number; readonly held: FinishedMessage[] };
   readonly #prompts = new Map<string, (refusal?: HailError) => void>();
 
   constructor(
@@ -100,13 +96,11 @@ export class Link {
   #share(isShared: boolean, isBehind: boolean): void {
     this.connection.send({ connection: isShared ? "connected" : "disconnected" });
     // What was held is sent again by the next catch-up.
-    this.#catchUp = isShared && isBehind
-      ? { claim: randomHex(12), since: performance.now(), held: [] }
-      : undefined;
-    if (this.#catchUp) {
-      this.connection.send({
-        resend: { since: this.session.cursor, limit: CATCH_UP_MESSAGES, claim: this.#catchUp.claim },
-      });
+    this.#catchUp = undefined;
+    if (isShared && isBehind) {
+      const claim = randomHex(12);
+      this.#catchUp = { claim, since: performance.now(), held: [] };
+      this.connection.send({ resend: { since: this.session.cursor, limit: CATCH_UP_MESSAGES, claim } });
     }
     this.change({ isShared });
   }
@@ -170,11 +164,8 @@ export class Link {
     }
     const skipped = valueAt(event, "skipped");
     const text = `Left out: ${counted(typeof skipped === "number" ? skipped : 0, "message")}.`;
-    const events: Event[] = type === "hail_history_trimmed"
-      ? [{ kind: "notice", text }]
-      : type === "message_end"
-      ? eventsOf(message)
-      : [];
+    const events = type === "message_end" ? eventsOf(message) : [];
+    if (type === "hail_history_trimmed") events.push({ kind: "notice", text });
     if (events.length === 0) return;
     const finished = { events, cursor: cursorIn(frame) };
     if (isReplay || !this.#catchUp) this.#store(finished);
@@ -182,19 +173,15 @@ export class Link {
   }
 
   #unconfirmed(): HailError {
-    return new HailError(
-      "temporary",
-      `${this.session.name} did not confirm the prompt. Look whether it arrived before you send it again.`,
-    );
+    const advice = "Look whether it arrived before you send it again.";
+    return new HailError("temporary", `${this.session.name} did not confirm the prompt. ${advice}`);
   }
 
   #refusal(refused: unknown): HailError {
     const { name } = this.session;
     if (valueAt(refused, "reason") === "turn_running") {
-      return new PromptRefused(
-        "temporary",
-        `${name} is in the middle of a turn, so nothing was sent. Try again after it.`,
-      );
+      const problem = `${name} is in the middle of a turn, so nothing was sent. Try again after it.`;
+      return new PromptRefused("temporary", problem);
     }
     const reason = maskedExcerpt(stringAt(refused, "error") ?? "it gave no reason", 300);
     return new PromptRefused("could_not_run", `${name} did not take the prompt: ${reason}`);

@@ -6,23 +6,16 @@ import { maskedExcerpt } from "../base/text/mask_secrets.ts";
 
 /** The words of a message, without its thinking, images and tool calls. */
 export function wordsOf(message: unknown): string {
-  return stringAt(message, "content") ??
-    listAt(message, "content").flatMap((part) =>
-      valueAt(part, "type") === "text" && stringAt(part, "text") || []
-    ).join("\n");
+  const parts = listAt(message, "content").filter((part) => valueAt(part, "type") === "text");
+  return stringAt(message, "content") ?? parts.flatMap((part) => stringAt(part, "text") || []).join("\n");
 }
 
 function problemOf(message: unknown): string | undefined {
-  switch (stringAt(message, "stopReason")) {
-    case "aborted":
-      return "The turn was stopped.";
-    case "length":
-      return "The answer reached the model's limit on output.";
-    case "error":
-      return `The model failed: ${
-        maskedExcerpt(stringAt(message, "errorMessage") ?? "it gave no reason", 500)
-      }`;
-  }
+  const stop = stringAt(message, "stopReason");
+  if (stop === "aborted") return "The turn was stopped.";
+  if (stop === "length") return "The answer reached the model's limit on output.";
+  if (stop !== "error") return undefined;
+  return `The model failed: ${maskedExcerpt(stringAt(message, "errorMessage") ?? "it gave no reason", 500)}`;
 }
 
 function assistantEvents(message: unknown): Event[] {

@@ -35,10 +35,8 @@ function isRecent(version: string): boolean {
 
 /** A part of a name that can be typed in a shell without quotes. */
 function namePart(given: string | undefined): string {
-  return given?.normalize("NFC").replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "-").replace(/^-+|-+$/g, "").slice(
-    0,
-    64,
-  ) || "pi";
+  const dashed = given?.normalize("NFC").replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "-");
+  return dashed?.replace(/^-+|-+$/g, "").slice(0, 64) || "pi";
 }
 
 /** The registration, or the refusal to send back. */

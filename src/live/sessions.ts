@@ -6,9 +6,9 @@ import type { Config } from "../config/config.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import { readAgent } from "../config/read_agent.ts";
 import { TARGETS } from "../config/target.ts";
-import { isDaemonRunning } from "../store/process_locks.ts";
 import type { Journal } from "../store/journal.ts";
 import { allSessions, type LiveSession } from "../store/live_sessions.ts";
+import { isDaemonRunning } from "../store/process_locks.ts";
 
 export function isConnected({ state }: LiveSession): boolean {
   return state === "idle" || state === "busy";
@@ -47,11 +47,8 @@ export async function liveAgent(name: string, journal: Journal, { presets }: Con
   if (session.state === "ended") {
     throw new HailError("not_found", `${session.name} has ended. See: hail sessions`);
   }
-  const plain = await readAgent("live", { command: name, parser: "text" }, {
-    presets,
-    sshReuse: false,
-    warn() {},
-  });
+  const defaults = { presets, sshReuse: false, warn() {} };
+  const plain = await readAgent("live", { command: name, parser: "text" }, defaults);
   return {
     ...plain,
     name: LIVE_PREFIX + session.name,

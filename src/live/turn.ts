@@ -79,9 +79,8 @@ export class Turn {
       if (!isWorking && (ending === "reply" || (link && ending))) return this.#end("");
       const quietMs = performance.now() - workedAt;
       if (link && quietMs > IDLE_LIMIT_MS) {
-        return this.#end(
-          this.#hasBegun ? "The turn ended without an answer." : "The session never began the prompt.",
-        );
+        if (!this.#hasBegun) return this.#end("The session never began the prompt.");
+        return this.#end("The turn ended without an answer.");
       }
       if (quietMs > RETURN_LIMIT_MS || readSession(this.hub.journal, this.session)?.state === "ended") {
         return this.#end("The session has gone, or is no longer shared. It may still have done the work.");

@@ -39,7 +39,7 @@ export class Child {
   readonly exited: Promise<number>;
   /** Resolves when all output has been read, which a descendant that holds the pipes can put off for ever. */
   readonly drained: Promise<unknown>;
-  #hasExited = false;
+  hasExited = false;
   readonly #process: Deno.ChildProcess;
   readonly #input: WritableStreamDefaultWriter<Uint8Array>;
   readonly #outputs: ReadableStreamDefaultReader<Uint8Array>[] = [];
@@ -61,7 +61,7 @@ export class Child {
     this.pid = child.pid;
     this.#input = child.stdin.getWriter();
     this.exited = child.status.then(({ code }) => {
-      this.#hasExited = true;
+      this.hasExited = true;
       return code;
     });
     this.drained = Promise.all([
@@ -82,16 +82,14 @@ export class Child {
     }
   }
 
-  get hasExited(): boolean {
-    return this.#hasExited;
-  }
-
   /** Never fails: a child is free to exit without reading. */
   send(data: string | Uint8Array): Promise<void> {
     return this.#input.write(typeof data === "string" ? new TextEncoder().encode(data) : data).catch(ignore);
   }
 
-  endInput(): void {
+  /** Closes stdin, after `last` if it is given. */
+  endInput(last?: string | Uint8Array): void {
+    if (last !== undefined) this.send(last);
     this.#input.close().catch(ignore);
   }
 
@@ -102,7 +100,7 @@ export class Child {
   }
 
   kill(): void {
-    if (!this.#hasExited) trySignal(this.pid, "SIGKILL");
+    if (!this.hasExited) trySignal(this.pid, "SIGKILL");
   }
 
   /** Lets go of the pipes, whoever still holds their other ends. */

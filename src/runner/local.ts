@@ -19,17 +19,13 @@ async function diagnose(job: Job, options: ChildOptions): Promise<ProgramCheck |
   const mark = newMark();
   let check: ProgramCheck | undefined;
   const onStdout = reportSplitter(mark, () => {}, (report) => check = asProgramCheck(report));
-  await runScript(`${reportFunction(mark)}\n${diagnoseScript}\ndiagnose ${job.programWord}\n`, {
-    ...options,
-    onStdout,
-  });
+  const script = `${reportFunction(mark)}\n${diagnoseScript}\ndiagnose ${job.programWord}\n`;
+  await runScript(script, { ...options, onStdout });
   return check;
 }
 
-export function placeOf(
-  job: Job,
-  { environment, env }: SpawnContext,
-): { env: Record<string, string>; cwd: string } {
+export function placeOf(job: Job, context: SpawnContext): { env: Record<string, string>; cwd: string } {
+  const { environment, env } = context;
   const cwd = job.cwd === undefined ? environment.cwd : absolutePath(job.cwd, environment);
   const PATH = searchPath(job.path, { ...environment, variables: env });
   return { cwd, env: { ...env, ...job.variables, PATH, ...(job.cwd !== undefined && { PWD: cwd }) } };
@@ -43,8 +39,7 @@ export function missingFolder(cwd: string): Ending | undefined {
 
 export function sendInput(child: Child, job: Job, cwd: string, { onStart }: RunOptions): void {
   if (onStart) return onStart({ cwd, send: (line) => child.send(`${line}\n`), end: () => child.endInput() });
-  child.send(job.input);
-  child.endInput();
+  child.endInput(job.input);
 }
 
 async function supervise(
@@ -88,20 +83,11 @@ export async function runLocally(job: Job, options: RunOptions, context: SpawnCo
   try {
     try {
       const tagging = limitTagWords(tag, Boolean(place.env[RUN_TAGS]), env);
-      const words = [...tagging, ...launcher, program, ...args];
-      child = new Child(words as [string, ...string[]], {
-        ...place,
-        env,
-        onStdout: options.onOutput,
-        onStderr: stderr.push,
-      });
+      const words = [...tagging, ...launcher, program, ...args] as [string, ...string[]];
+      child = new Child(words, { ...place, env, onStdout: options.onOutput, onStderr: stderr.push });
     } catch (error) {
-      return {
-        kind: "exited",
-        code: NOT_EXECUTABLE,
-        stderr: messageOf(error),
-        check: await diagnose(job, place),
-      };
+      const check = await diagnose(job, place);
+      return { kind: "exited", code: NOT_EXECUTABLE, stderr: messageOf(error), check };
     }
     const { pid } = child;
     await context.watchdog.arm(tag, endFamilyCommand(pid, tag, job.spare), { root: pid, limits });

@@ -10,8 +10,7 @@ const SCRIPT_LIMIT_MS = 15_000;
 /** Runs one of hail's own scripts to its end. True if it succeeded. */
 export async function runScript(script: string, options: ChildOptions): Promise<boolean> {
   const shell = new Child([SH], options);
-  shell.send(script);
-  shell.endInput();
+  shell.endInput(script);
   if (!await settlesWithin(Promise.all([shell.exited, shell.drained]), SCRIPT_LIMIT_MS)) shell.kill();
   // A ps that hangs stays behind in the script's group.
   if (await shell.exited !== 0) trySignal(-shell.pid, "SIGKILL");

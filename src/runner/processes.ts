@@ -3,11 +3,8 @@ import { rethrowIfDropped } from "../base/errors.ts";
 /** The ids of the processes above this one. Undefined where `ps` cannot say, as on Windows. */
 export function ancestorProcesses(): ReadonlySet<number> | undefined {
   try {
-    const { success, stdout } = new Deno.Command("ps", {
-      args: ["-A", "-o", "pid=", "-o", "ppid="],
-      stderr: "null",
-    })
-      .outputSync();
+    const args = ["-A", "-o", "pid=", "-o", "ppid="];
+    const { success, stdout } = new Deno.Command("ps", { args, stderr: "null" }).outputSync();
     const rows = new TextDecoder().decode(stdout).matchAll(/(\d+) +(\d+)/g);
     const parents = new Map(rows.map(([, pid, parent]) => [Number(pid), Number(parent)]));
     if (!success || !parents.has(Deno.pid)) return undefined;

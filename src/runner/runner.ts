@@ -58,10 +58,8 @@ export class Runner {
       return (await import("./windows/run.ts")).probeOnWindows(job, this.#spawnContext(job.secretVariables));
     }
     // Exit code 127 is what makes a run look for its program.
-    return await this.run({ ...job, argv: [SH, "-c", "exit 127"], input: "", script: undefined }, {
-      signal,
-      onOutput() {},
-    });
+    const idle: Job = { ...job, argv: [SH, "-c", "exit 127"], input: "", script: undefined };
+    return await this.run(idle, { signal, onOutput() {} });
   }
 
   /** Runs a command on another machine with bytes on its stdin. To stop it is only to cut those short. */
@@ -71,13 +69,9 @@ export class Runner {
   }
 
   /** Starts `hail ARGS` to outlive this process, and gives it `input`. Throws unless it reports that it is ready. */
-  async startWorker(
-    args: readonly string[],
-    input: string,
-    secretVariables: readonly string[],
-  ): Promise<void> {
+  async startWorker(args: readonly string[], input: string, secrets: readonly string[]): Promise<void> {
     const { startWorker } = await import("./worker.ts");
-    await startWorker(args, input, this.#spawnContext(secretVariables));
+    await startWorker(args, input, this.#spawnContext(secrets));
   }
 
   /**
@@ -90,11 +84,8 @@ export class Runner {
     waits: boolean,
   ): Promise<void> {
     const environment = adapt({ ...this.environment, variables: inheritedVariables(this.environment, []) });
-    const context = {
-      environment,
-      env: environment.variables as SpawnContext["env"],
-      watchdog: this.#watchdog,
-    };
+    const env = environment.variables as SpawnContext["env"];
+    const context = { environment, env, watchdog: this.#watchdog };
     const starting = import("./worker.ts").then(({ startDetached, startWorker }) =>
       waits ? startWorker(args, "", context) : startDetached(args, context)
     );

@@ -52,14 +52,8 @@ export function selfCommand(): [string, ...string[]] {
   if (isBundled) return [runtime, "run", ...BUNDLE_FLAGS, Deno.mainModule];
   const config = new URL("../../deno.json", import.meta.url);
   const configFlags = config.protocol === "file:" ? ["--config", pathOfFileUrl(config)] : ["--no-config"];
-  return [
-    runtime,
-    "run",
-    "--quiet",
-    ...configFlags,
-    ...PERMISSION_FLAGS,
-    new URL("../../mod.ts", import.meta.url).href,
-  ];
+  const main = new URL("../../mod.ts", import.meta.url).href;
+  return [runtime, "run", "--quiet", ...configFlags, ...PERMISSION_FLAGS, main];
 }
 
 /** What the launchers set, so that Deno neither looks for updates nor poses as Node. */

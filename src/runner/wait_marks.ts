@@ -1,7 +1,7 @@
 // A hail that called this machine over SSH cannot see its journal. So a process that waits for the person keeps
 // rewriting a file, which supervise.sh watches. Only a file that changes counts, so a killed waiter stops no clock.
 
-import { entriesOlderThan, removeIfPresent, statOrNothing } from "../base/files.ts";
+import { entriesOlderThan, removeIfPresent, statOrNothing, withOpenFile } from "../base/files.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import { type Environment, userHome } from "../config/environment.ts";
 import { RUN_TAGS } from "./spawn_context.ts";
@@ -37,13 +37,9 @@ export function markWaiting(
   const beat = (): void =>
     attempt(() => {
       if (!statOrNothing(folder)) return;
+      const line = new TextEncoder().encode(`${++beats} ${sender} ${thread} ${tags}\n`);
       // The line never gets shorter, and a file that is emptied first could be read empty.
-      const file = Deno.openSync(path, { write: true, create: true, mode: 0o600 });
-      try {
-        file.writeSync(new TextEncoder().encode(`${++beats} ${sender} ${thread} ${tags}\n`));
-      } finally {
-        file.close();
-      }
+      withOpenFile(path, { write: true, create: true, mode: 0o600 }, (file) => file.writeSync(line));
     });
   beat();
   const timer = setInterval(beat, BEAT_MS);

@@ -36,7 +36,6 @@ function shellProgram(): [string, ...string[]] {
  */
 export class Watchdog {
   readonly #orders = new Map<string, Order>();
-  readonly #env: Readonly<Record<string, string>>;
   #shell?: Child;
   #unprotect?: () => void;
   #slots = 0;
@@ -46,8 +45,7 @@ export class Watchdog {
   #caughtUp?: PromiseWithResolvers<void>;
   #unfinishedLine = "";
 
-  constructor(env: Readonly<Record<string, string>>, private readonly platform = PLATFORM) {
-    this.#env = env;
+  constructor(private readonly env: Readonly<Record<string, string>>, private readonly platform = PLATFORM) {
   }
 
   /** Sets the command to run for `key` should hail die, or be unable to keep the limits. */
@@ -112,7 +110,7 @@ export class Watchdog {
   #start(): Child {
     this.#shell?.release();
     // In a variable, because a shell reads a pipe a byte at a time.
-    const env = { ...this.#env, script: withFamilyScript(watchdogScript) };
+    const env = { ...this.env, script: withFamilyScript(watchdogScript) };
     this.#shell = new Child(shellProgram(), { env, cwd: "/", onStdout: this.#onOutput });
     this.#unprotect = this.#shell.protect();
     this.#shell.send('eval "$script"; unset script');

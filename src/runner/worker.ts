@@ -10,32 +10,19 @@ import { type SpawnContext, untagged } from "./spawn_context.ts";
 
 const START_LIMIT_MS = 30_000;
 
+type Listeners = Pick<ChildOptions, "onStdout" | "onStderr">;
+
 /**
  * The shell exits at once. hail is then in no caller's group or family, whoever cleans those up. Until then,
  * family.sh knows it by its name. Windows detaches a child by itself.
  */
-function launch(
-  args: readonly string[],
-  context: SpawnContext,
-  listeners: Pick<ChildOptions, "onStdout" | "onStderr">,
-): Child {
-  const hail: [string, ...string[]] = [...selfCommand(), ...args];
-  const detaching = [
-    ...limitUntagWords(context.env),
-    SH,
-    "-c",
-    'exec 3<&0; "$@" <&3 3<&- &',
-    "hail-detached",
-  ];
-  return new Child(
-    isWindows(context.environment) ? hail : [...detaching, ...hail] as [string, ...string[]],
-    {
-      outlivesHail: true,
-      env: { ...untagged(context.env), ...RUNTIME_VARIABLES },
-      cwd: context.environment.cwd,
-      ...listeners,
-    },
-  );
+function launch(args: readonly string[], context: SpawnContext, listeners: Listeners): Child {
+  const { environment, env: inherited } = context;
+  const detaching = [...limitUntagWords(inherited), SH, "-c", 'exec 3<&0; "$@" <&3 3<&- &', "hail-detached"];
+  const words = [...isWindows(environment) ? [] : detaching, ...selfCommand(), ...args];
+  const env = { ...untagged(inherited), ...RUNTIME_VARIABLES };
+  const options = { ...listeners, env, cwd: environment.cwd, outlivesHail: true };
+  return new Child(words as [string, ...string[]], options);
 }
 
 async function detach(launched: Child, context: SpawnContext): Promise<void> {
@@ -66,13 +53,10 @@ export async function startWorker(
       ready.resolve();
     },
   });
-  shell.send(input);
-  shell.endInput();
+  shell.endInput(input);
   await settlesWithin(Promise.race([ready.promise, shell.drained]), START_LIMIT_MS);
   await Promise.all([detach(shell, context), shell.release()]);
   if (isReady) return;
-  throw new HailError(
-    "could_not_run",
-    `its worker did not start (${maskedExcerpt(stderr.text, 300) || "it said nothing"}).`,
-  );
+  const problem = `its worker did not start (${maskedExcerpt(stderr.text, 300) || "it said nothing"}).`;
+  throw new HailError("could_not_run", problem);
 }

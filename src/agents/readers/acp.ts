@@ -6,7 +6,7 @@ import { type Conversation, growth, listedCost, sumOfKnown } from "../../base/us
 import type { JobInput } from "../../runner/job.ts";
 import { VERSION } from "../../runner/self.ts";
 import type { Permissions } from "../permissions.ts";
-import { changedPaths, isAllowed, optionOf, titleOf } from "./acp_permission.ts";
+import { changedPaths, isAllowed, titleOf } from "./acp_permission.ts";
 import { EventFormat } from "./event_format.ts";
 import { CUT_OFF, type Dialogue, failedReading, type Reading } from "./reader.ts";
 
@@ -45,9 +45,6 @@ export class AcpDialogue extends EventFormat implements Dialogue {
   override readonly marker = '"jsonrpc"';
   override readonly acceptsPlainText = false;
   isConversationLost = false;
-  readonly #prompt: string;
-  readonly #resumed?: Conversation;
-  readonly #rights: Rights;
   readonly #toolCalls = new Map<unknown, JsonObject>();
   /** Aborts when the turn is cancelled or over. */
   readonly #stopped = new AbortController();
@@ -56,11 +53,8 @@ export class AcpDialogue extends EventFormat implements Dialogue {
   #turn?: { readonly cancel: () => Promise<void>; readonly done: Promise<unknown> };
   #answer = "";
 
-  constructor(prompt: string, resumed: Conversation | undefined, rights: Rights) {
+  constructor(readonly prompt: string, readonly resumed: Conversation | undefined, readonly rights: Rights) {
     super();
-    this.#prompt = prompt;
-    this.#resumed = resumed;
-    this.#rights = rights;
   }
 
   opens(event: JsonObject): boolean {
@@ -84,7 +78,7 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     const kind = valueAt(update, "sessionUpdate");
     if (kind === "usage_update" && valueAt(update, "cost", "currency") === "USD") {
       const total = listedCost(valueAt(update, "cost", "amount"));
-      this.usage = { ...this.usage, cost: growth(total, this.#resumed?.spent.cost) };
+      this.usage = { ...this.usage, cost: growth(total, this.resumed?.spent.cost) };
     }
     if (isObject(update) && (kind === "tool_call" || kind === "tool_call_update")) {
       this.#reportToolCall(this.#updateToolCall(update));
@@ -142,13 +136,15 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     const call = this.#updateToolCall(request.toolCall);
     this.notePermissionRequest(titleOf(call), call.rawInput);
     const signal = AbortSignal.any([withdrawn, this.#stopped.signal]);
-    const { permissions, isLocal } = this.#rights;
-    const allow = optionOf(request, "allow_once");
+    const { permissions, isLocal } = this.rights;
+    const optionOf = (wanted: string): string | undefined =>
+      request.options.find(({ kind }) => kind === wanted)?.optionId;
+    const allow = optionOf("allow_once");
     const isGranted = allow !== undefined && !signal.aborted &&
       await isAllowed(call, { path: cwd, isLocal }, permissions, signal);
     if (signal.aborted) return { outcome: { outcome: "cancelled" } };
     if (!isGranted) this.noteDenied(titleOf(call));
-    const optionId = isGranted ? allow : optionOf(request, "reject_once");
+    const optionId = isGranted ? allow : optionOf("reject_once");
     return { outcome: optionId === undefined ? { outcome: "cancelled" } : { outcome: "selected", optionId } };
   }
 
@@ -178,12 +174,12 @@ export class AcpDialogue extends EventFormat implements Dialogue {
       throw new Error(`It speaks ${theirs} of the protocol, and hail ${acp.PROTOCOL_VERSION}.`);
     }
     const place: acp.NewSessionRequest = { cwd, mcpServers: [] };
-    if (this.#resumed) {
+    if (this.resumed) {
       this.isConversationLost = true;
-      await agent.request(AGENT.session.load, { ...place, sessionId: this.#resumed.id });
+      await agent.request(AGENT.session.load, { ...place, sessionId: this.resumed.id });
       this.isConversationLost = false;
     }
-    const sessionId = this.#resumed?.id ??
+    const sessionId = this.resumed?.id ??
       stringAt(await agent.request(AGENT.session.new, place), "sessionId");
     if (sessionId === undefined) {
       throw new Error("It gave its new session no id, which the protocol requires.");
@@ -196,10 +192,8 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     const sessionId = await this.#openSession(agent, cwd);
     if (this.#stopped.signal.aborted) return;
     this.hasWorked = true;
-    const done = agent.request(AGENT.session.prompt, {
-      sessionId,
-      prompt: [{ type: "text", text: this.#prompt }],
-    });
+    const prompt = [{ type: "text", text: this.prompt } as const];
+    const done = agent.request(AGENT.session.prompt, { sessionId, prompt });
     this.#turn = { done, cancel: () => agent.notify(AGENT.session.cancel, { sessionId }) };
     const response = await done;
     this.usage = {

@@ -1,4 +1,3 @@
-import type * as acp from "@agentclientprotocol/sdk";
 import { lstatSync } from "node:fs";
 import { dirname, isAbsolute, posix } from "node:path";
 import { realPathOf } from "../../base/files.ts";
@@ -61,11 +60,4 @@ export async function isAllowed(
   const { title, kind, rawInput: input, locations, content } = call;
   const details = JSON.stringify({ title, kind, input, locations, content }, null, 2);
   return await permissions?.ask?.({ tool: toolLabel(titleOf(call)), details }, signal) ?? false;
-}
-
-export function optionOf(
-  { options }: acp.RequestPermissionRequest,
-  wanted: "allow_once" | "reject_once",
-): string | undefined {
-  return options.find(({ kind }) => kind === wanted)?.optionId;
 }

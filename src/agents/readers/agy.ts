@@ -15,11 +15,10 @@ function interpret(object: JsonObject): Found | undefined {
     return { reading: failedReading(response, reason), trace };
   }
   if (response === undefined) return undefined;
-  const wasDenied = listAt(result, "denied_actions").length > 0;
-  return {
-    reading: { text: response, remark: wasDenied ? "was denied a tool that needs approval" : undefined },
-    trace,
-  };
+  const remark = listAt(result, "denied_actions").length > 0
+    ? "was denied a tool that needs approval"
+    : undefined;
+  return { reading: { text: response, remark }, trace };
 }
 
 class AgyLiveText extends EventFormat {

@@ -17,19 +17,13 @@ function readResult(event: JsonObject, said: string): Reading {
   }
   // `subtype` is "success" too for a built-in slash command that was refused its shell, and never reached the model.
   if (text.startsWith("Shell command permission check failed for pattern")) {
-    return {
-      text,
-      failure: "error",
-      remark:
-        "may not run the shell command in that slash command. It needs --mode action, and perhaps --permissions full",
-    };
+    const remark =
+      "may not run the shell command in that slash command. It needs --mode action, and perhaps --permissions full";
+    return { text, failure: "error", remark };
   }
   if (event.is_error !== true && subtype === "success") return { text };
-  return {
-    text,
-    failure: failureKind(text, event.api_error_status),
-    remark: subtype === "success" ? undefined : `ended with ${subtype}`,
-  };
+  const remark = subtype === "success" ? undefined : `ended with ${subtype}`;
+  return { text, failure: failureKind(text, event.api_error_status), remark };
 }
 
 function readUsage({ usage, modelUsage, total_cost_usd }: JsonObject, earlier: Usage): Usage {

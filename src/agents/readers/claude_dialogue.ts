@@ -10,21 +10,17 @@ type Ask = NonNullable<Permissions["ask"]>;
 
 /** Claude Code with `--input-format stream-json --permission-prompt-tool stdio`, whose prompts go to the person. */
 export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
-  readonly #prompt: string;
-  readonly #ask: Ask;
   /** Withdraws the question for each request that is still open, by its id. */
   readonly #open = new Map<unknown, AbortController>();
   #line?: JobInput;
 
-  constructor(prompt: string, earlier: Usage, ask: Ask) {
+  constructor(readonly prompt: string, earlier: Usage, readonly ask: Ask) {
     super(earlier);
-    this.#prompt = prompt;
-    this.#ask = ask;
   }
 
   begin(line: JobInput): void {
     this.#line = line;
-    this.#send({ type: "user", message: { role: "user", content: this.#prompt } });
+    this.#send({ type: "user", message: { role: "user", content: this.prompt } });
   }
 
   cancel(): Promise<void> {
@@ -58,7 +54,7 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
     const question = new AbortController();
     this.#open.set(id, question);
     const prompt = { tool: toolLabel(tool), details: JSON.stringify(input, null, 2) };
-    const isAllowed = await this.#ask(prompt, question.signal);
+    const isAllowed = await this.ask(prompt, question.signal);
     this.#open.delete(id);
     if (!question.signal.aborted) {
       if (!isAllowed) this.noteDenied(tool);

@@ -2,22 +2,14 @@ import type { Event } from "../../base/event.ts";
 import { type JsonObject, parseObject } from "../../base/text/json.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import type { EventFormat } from "./event_format.ts";
-import {
-  BoundedText,
-  type Exit,
-  failureKind,
-  MAX_EVENT_BYTES,
-  type Reading,
-  type ReplyReader,
-  type Trace,
-} from "./reader.ts";
+import { BoundedText, type Exit, failureKind, type Reading, type ReplyReader, type Trace } from "./reader.ts";
 
+const MAX_EVENT_BYTES = 16 * 1024 * 1024;
 const MAX_FALSE_EVENTS = 1000;
 const SHOWN_LINE_UNITS = 1024 * 1024;
 
 /** Reads one JSON event a line, or plain text from a script that runs the program without its event flags. */
 export class EventStreamReader implements ReplyReader {
-  readonly #format: EventFormat;
   #line = new BoundedText(MAX_EVENT_BYTES);
   /** The text of the events or, until one has come, all the output. */
   #text = new BoundedText();
@@ -29,8 +21,7 @@ export class EventStreamReader implements ReplyReader {
   #falseEvents = 0;
   #isSkippingLine = false;
 
-  constructor(format: EventFormat) {
-    this.#format = format;
+  constructor(private readonly format: EventFormat) {
   }
 
   get isOverLimit(): boolean {
@@ -38,7 +29,7 @@ export class EventStreamReader implements ReplyReader {
   }
 
   get isHopeless(): boolean {
-    return this.#format.isHopeless;
+    return this.format.isHopeless;
   }
 
   get isPlainText(): boolean {
@@ -46,7 +37,7 @@ export class EventStreamReader implements ReplyReader {
   }
 
   get trace(): Trace {
-    return this.#format;
+    return this.format;
   }
 
   push(given: string): void {
@@ -57,7 +48,7 @@ export class EventStreamReader implements ReplyReader {
     if (end > 0) this.#line = new BoundedText(MAX_EVENT_BYTES);
     this.#line.append(piece.slice(end));
     if (this.#line.text.length <= SHOWN_LINE_UNITS) this.#lineStart = this.#line.text;
-    this.#isSkippingLine = this.#isEvents && this.#format.skippable?.test(this.#lineStart) === true;
+    this.#isSkippingLine = this.#isEvents && this.format.skippable?.test(this.#lineStart) === true;
     if (this.#isSkippingLine) this.#line = new BoundedText(MAX_EVENT_BYTES);
   }
 
@@ -70,7 +61,7 @@ export class EventStreamReader implements ReplyReader {
   #collect(): void {
     // Joined once: a string grown by many small pieces takes several times its size.
     const pieces: string[] = [];
-    for (const event of this.#format.events.splice(0)) {
+    for (const event of this.format.events.splice(0)) {
       if (event.kind === "text") pieces.push(event.text);
       else {
         this.#addText(pieces.splice(0).join(""));
@@ -82,7 +73,7 @@ export class EventStreamReader implements ReplyReader {
 
   #addText(piece: string): void {
     const text = this.#text.append(piece);
-    if (text !== "" && (this.#isEvents || this.#format.acceptsPlainText)) {
+    if (text !== "" && (this.#isEvents || this.format.acceptsPlainText)) {
       this.#events.push({ kind: "text", text });
     }
   }
@@ -100,13 +91,13 @@ export class EventStreamReader implements ReplyReader {
     for (const { 0: line, index } of lines.matchAll(/(?<![^\n])\{[^\n]*/g)) {
       takePlainUpTo(index);
       const event = this.#parse(line);
-      if (event && !this.#isEvents && this.#format.opens(event, !this.#hasPlainText)) {
+      if (event && !this.#isEvents && this.format.opens(event, !this.#hasPlainText)) {
         this.#isEvents = true;
         // What came before was a banner.
         if (this.#text.text !== "") this.#events.push({ kind: "text", text: "", at: 0 });
         this.#text = new BoundedText();
       }
-      if (event && this.#isEvents) this.#format.take(event);
+      if (event && this.#isEvents) this.format.take(event);
     }
     takePlainUpTo(lines.length);
     if (this.#isEvents) this.#collect();
@@ -115,47 +106,44 @@ export class EventStreamReader implements ReplyReader {
 
   #parse(line: string): JsonObject | undefined {
     // A failed parse is slow, and a flood of lines that only look like events must not make hail crawl.
-    if (!line.includes(this.#format.marker) || this.#falseEvents > MAX_FALSE_EVENTS) return undefined;
+    if (!line.includes(this.format.marker) || this.#falseEvents > MAX_FALSE_EVENTS) return undefined;
     const event = parseObject(line);
     if (!event) this.#falseEvents++;
     return event;
   }
 
   isComplete(): boolean {
-    return this.#format.isOver;
+    return this.format.isOver;
   }
 
   partial(): string {
     if (this.#isEvents) return this.#text.text;
-    return this.#format.acceptsPlainText ? this.#text.text + this.#lineStart : "";
+    return this.format.acceptsPlainText ? this.#text.text + this.#lineStart : "";
   }
 
   finish(exit: Exit): Reading {
     if (this.#line.text !== "") this.push("\n");
-    if (this.#isEvents) this.#format.takeStderr?.(exit.stderr);
+    if (this.#isEvents) this.format.takeStderr?.(exit.stderr);
     const reading = this.#isEvents ? this.#readEvents() : this.#readPlainText(exit);
     if (reading.failure === undefined) return reading;
-    const failure = this.#format.failureOfExit?.(exit.code) ?? reading.failure;
-    return { ...reading, failure, didNoWork: !this.#format.hasWorked };
+    const failure = this.format.failureOfExit?.(exit.code) ?? reading.failure;
+    return { ...reading, failure, didNoWork: !this.format.hasWorked };
   }
 
   #readEvents(): Reading {
-    return this.#format.result ??
+    return this.format.result ??
       { text: this.#text.text, failure: "error", remark: "ended before its final result" };
   }
 
   #readPlainText({ code, stderr }: Exit): Reading {
     const text = this.#text.text;
-    if (!this.#format.acceptsPlainText) {
+    if (!this.format.acceptsPlainText) {
       const sample = maskedExcerpt(text, 300);
-      return {
-        text: "",
-        failure: "error",
-        remark: `does not speak its protocol${sample && `, and printed: ${sample}`}`,
-      };
+      const remark = `does not speak its protocol${sample && `, and printed: ${sample}`}`;
+      return { text: "", failure: "error", remark };
     }
     if (code === 0) return { text };
-    const words = text.trim() ? text : this.#format.failureOnStderr?.(stderr) ?? "";
+    const words = text.trim() ? text : this.format.failureOnStderr?.(stderr) ?? "";
     return { text: words, failure: failureKind(words) };
   }
 }

@@ -4,9 +4,7 @@ import { valueAt } from "../../base/text/json.ts";
 import { sumOfKnown, type Usage } from "../../base/usage.ts";
 import type { JobInput } from "../../runner/job.ts";
 
-const MIB = 1024 * 1024;
-const MAX_REPLY_BYTES = 8 * MIB;
-export const MAX_EVENT_BYTES = 16 * MIB;
+const MAX_REPLY_BYTES = 8 * 1024 * 1024;
 
 /** What an agent's output amounts to. */
 export interface Reading {

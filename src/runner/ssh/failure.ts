@@ -39,14 +39,12 @@ export function explainSshFailure(host: string, diagnostics: string): SshFailure
 
   if (AFTER_LOGIN.test(said)) return passing(`the connection to ${host} broke (${quote(AFTER_LOGIN)}).`, 1);
   if (CHANGED_HOST_KEY.test(said)) {
-    return lasting(
-      `the host key of ${host} has changed. If you know why, remove the old one as this shows:\n  ssh ${target} true`,
-    );
+    const fix = `If you know why, remove the old one as this shows:\n  ssh ${target} true`;
+    return lasting(`the host key of ${host} has changed. ${fix}`);
   }
   if (UNKNOWN_HOST_KEY.test(said)) {
-    return lasting(
-      `the host key of ${host} is unknown. Check its fingerprint and accept it once:\n  ssh ${target} true`,
-    );
+    const fix = `Check its fingerprint and accept it once:\n  ssh ${target} true`;
+    return lasting(`the host key of ${host} is unknown. ${fix}`);
   }
   if (REFUSED_KEY.test(said)) {
     return lasting(
@@ -62,8 +60,5 @@ export function explainSshFailure(host: string, diagnostics: string): SshFailure
   if (TURNED_AWAY.test(said)) {
     return passing(`${host} closed the connection before login (${quote(TURNED_AWAY)}).`, 7);
   }
-  return passing(
-    `the connection to ${host} failed (${maskedEnd(said, 300) || "ssh gave no reason"}).`,
-    1,
-  );
+  return passing(`the connection to ${host} failed (${maskedEnd(said, 300) || "ssh gave no reason"}).`, 1);
 }

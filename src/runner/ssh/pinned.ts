@@ -29,18 +29,10 @@ export async function runPinned(
   // ssh's own words go to a file, so that the command's stderr can never pass for a failure to log in.
   const log = Deno.makeTempFileSync({ prefix: "hail-ssh-" });
   try {
-    const call = {
-      host,
-      socket,
-      flags: ["-E", log],
-      command: job.remote?.command ?? "true",
-      limits,
-      onStdout,
-      onStderr: stderr.push,
-    };
+    const command = job.remote?.command ?? "true";
+    const call = { host, socket, flags: ["-E", log], command, limits, onStdout, onStderr: stderr.push };
     const code = await withSsh(call, context, async (ssh) => {
-      ssh.send(job.input);
-      ssh.endInput();
+      ssh.endInput(job.input);
       return await settlesBefore(ssh.exited, signal) ? ssh.exited : undefined;
     });
     if (code === undefined) {

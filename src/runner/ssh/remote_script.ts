@@ -30,6 +30,7 @@ export function remoteScript(
 ): string {
   const [program, ...args] = job.argv;
   const variables = Object.entries({ ...job.variables, [RUN_TAGS]: tag });
+  const { HAIL_SELF = "", HAIL_THREAD = "" } = job.variables;
   const enter = [
     job.cwd === undefined ? "{ cd || :; }" : `{ cd || :; } && CDPATH= cd -- ${shellPath(job.cwd)}`,
     `export PATH=${[...job.path.map(shellPath), '"$PATH"'].join(":")}`,
@@ -41,9 +42,7 @@ report ready
 ${withFamilyScript(diagnoseScript)}${superviseScript}
 hail_tag=${tag} hail_spare=${shellQuote(job.spare ?? "")} hail_silence=${silenceSeconds(job)}
 hail_marks=$HOME/${WAIT_MARKS_FOLDER}
-hail_agent=${shellQuote(job.variables.HAIL_SELF ?? "")} hail_thread=${
-    shellQuote(job.variables.HAIL_THREAD ?? "")
-  }
+hail_agent=${shellQuote(HAIL_SELF)} hail_thread=${shellQuote(HAIL_THREAD)}
 enter() { ${enter.join(" && ")}; }
 check_program() { diagnose ${job.programWord}; }
 run_agent() {

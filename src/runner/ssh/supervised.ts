@@ -1,8 +1,8 @@
 import { settlesBefore, settlesWithin } from "../../base/async.ts";
 import { HailError } from "../../base/errors.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
-import { randomHex } from "../../base/text/short_ids.ts";
 import { shellQuote } from "../../base/text/shell_quote.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import { type Child, Tail } from "../child.ts";
 import type { Ending, Job, ProgramCheck, RunOptions } from "../job.ts";
 import { endFamilyCommand, withFamilyScript } from "../local_shell.ts";
@@ -93,25 +93,20 @@ async function sendHeartbeats(
 /** Ends a process that left the agent's group but still holds its output. */
 function endStragglers(call: SshCall, command: string, context: SpawnContext): Promise<boolean> {
   return withSsh(call, context, (ssh) => {
-    ssh.send(withFamilyScript(command));
-    ssh.endInput();
+    ssh.endInput(withFamilyScript(command));
     return settlesWithin(ssh.exited, STOP_LIMIT_MS);
   });
 }
 
 export function unanswered(host: string, output: RemoteOutput, sshCode: number | undefined): Ending {
   const said = maskedExcerpt(`${output.noise.text} ${output.stderr.text}`, 300);
+  const late = `${host} did not answer in time, and the next call connects afresh.`;
+  const unrun = `${host} did not run hail's script${
+    said && `, and said: ${said}`
+  }. The account needs /bin/sh.`;
   const error = sshCode === undefined
-    ? new HailError(
-      "temporary",
-      `${host} did not answer in time, and the next call connects afresh. ${PINNED_HINT}`,
-    )
-    : new HailError(
-      "could_not_run",
-      `${host} did not run hail's script${
-        said && `, and said: ${said}`
-      }. The account needs /bin/sh. ${PINNED_HINT}`,
-    );
+    ? new HailError("temporary", `${late} ${PINNED_HINT}`)
+    : new HailError("could_not_run", `${unrun} ${PINNED_HINT}`);
   return { kind: "not_started", error, isProven: false };
 }
 
@@ -146,11 +141,8 @@ export async function runSupervised(
   }
   if (signal.aborted) return { kind: "stopped", isConfirmed: output.has("stopped"), stderr };
   if (output.has("no-folder")) {
-    const error = new HailError(
-      "could_not_run",
-      `there is no folder ${job.cwd} on ${host}. Correct --cwd or cwd.`,
-    );
-    return { kind: "not_started", error, isProven: true };
+    const problem = `there is no folder ${job.cwd} on ${host}. Correct --cwd or cwd.`;
+    return { kind: "not_started", error: new HailError("could_not_run", problem), isProven: true };
   }
   if (output.has("ready")) return { kind: "disconnected", stderr };
   if (sshCode !== SSH_FAILED) return unanswered(host, output, sshCode);

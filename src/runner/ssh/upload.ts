@@ -44,8 +44,7 @@ async function feed(
   const started = Promise.withResolvers<void>();
   output.onStart = () => {
     started.resolve();
-    ssh.send(bytes);
-    ssh.endInput();
+    ssh.endInput(bytes);
   };
   ssh.send(uploadScript(argv, output.mark));
   const over = settlesBefore(Promise.race([ssh.exited, output.ended]), signal);

@@ -40,13 +40,9 @@ function find(program: string, place: Environment, disk: Disk): string | undefin
   return programCandidates(program, place).find(disk.isFile);
 }
 
-function findExe(name: string, place: Environment, disk: Disk): string | undefined {
-  return find(`${name}.exe`, place, disk);
-}
-
 /** Never `bash`, which is usually WSL's, and so another machine. */
 function findShell(place: Environment, disk: Disk): string {
-  const git = findExe("git", place, disk);
+  const git = find("git.exe", place, disk);
   const { PROGRAMFILES } = place.variables;
   const gitFolders = [
     git && parentFolder(parentFolder(git, "windows"), "windows"),
@@ -55,18 +51,13 @@ function findShell(place: Environment, disk: Disk): string {
   // Git's bin/sh.exe puts sed, grep and the like on PATH, which its usr/bin/sh.exe does not.
   const shell =
     gitFolders.flatMap((at) => at ? absolutePath(`${at}/bin/sh.exe`, place) : []).find(disk.isFile) ??
-      findExe("sh", place, disk);
+      find("sh.exe", place, disk);
   if (shell) return shell;
   throw refusal("this needs sh, which Windows lacks. Install Git for Windows, or use an agent over SSH.");
 }
 
 /** In a variable, because Git's sh unquotes and expands its command line by rules of its own. */
-function throughShell(
-  words: readonly string[],
-  program: string,
-  place: Environment,
-  disk: Disk,
-): WindowsCommand {
+function throughShell(words: string[], program: string, place: Environment, disk: Disk): WindowsCommand {
   const shell = findShell(place, disk);
   return {
     argv: [shell, "-c", 'eval "$HAIL_COMMAND"'],
@@ -81,7 +72,7 @@ function batchCommand(program: string, args: string[], place: Environment, disk:
   if (shim) {
     const target = beside(shim.path);
     if (!shim.needsNode) return { argv: [target, ...args], program };
-    const node = [beside("node.exe")].find(disk.isFile) ?? findExe("node", place, disk);
+    const node = [beside("node.exe")].find(disk.isFile) ?? find("node.exe", place, disk);
     if (node) return { argv: [node, target, ...args], program };
     throw refusal(`${program} needs node.exe, which is not on PATH. Install Node.js.`);
   }
