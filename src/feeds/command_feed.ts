@@ -2,7 +2,14 @@ import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../base
 import { maskedExcerpt } from "../base/text/mask_secrets.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { SH } from "../runner/local_shell.ts";
-import { type AgentFeed, type FeedContext, feedFailure, type ListedReport, runFeed } from "./feed.ts";
+import {
+  type AgentFeed,
+  type FeedContext,
+  feedFailure,
+  type ListedReport,
+  runFeed,
+  warnOfFeed,
+} from "./feed.ts";
 import { isSafeId, jobOf, lineOf, oddTime, originalId, previewOf, spelledId, timeOf } from "./values.ts";
 
 const TIME_KEYS = ["created", "next_run", "last_run"];
@@ -20,9 +27,8 @@ function cleanObject(object: JsonObject): JsonObject {
   );
 }
 
-function listedReportOf(
-  { id, created, preview, job, job_name, size, failed, ...rest }: JsonObject,
-): ListedReport[] {
+function listedReportOf(entry: JsonObject): ListedReport[] {
+  const { id, created, preview, job, job_name, size, failed, ...rest } = entry;
   if ((typeof id !== "string" && typeof id !== "number") || id === "") return [];
   return [{
     id: spelledId(String(id)),
@@ -42,15 +48,11 @@ export function commandFeed(context: FeedContext, command: string): AgentFeed {
     return feedFailure(`feed_command ${what}. Try it by hand with HAIL_FEED_ARGS='${JSON.stringify(args)}'.`);
   }
 
-  function warn(what: string): void {
-    context.services.warn(`${context.agent.name}: feed_command ${what}`);
-  }
+  const warn = (what: string): void => warnOfFeed(context, `feed_command ${what}`);
 
   async function request(...args: string[]): Promise<unknown> {
-    const { code, stdout, stderr } = await runFeed(context, {
-      argv: [SH, "-c", command],
-      variables: { HAIL_FEED_ARGS: JSON.stringify(args) },
-    });
+    const variables = { HAIL_FEED_ARGS: JSON.stringify(args) };
+    const { code, stdout, stderr } = await runFeed(context, { argv: [SH, "-c", command], variables });
     const { value: answer, problem } = parseJson(stdout.trim());
     const error = valueAt(answer, "error") ?? undefined;
     if (error !== undefined) {
@@ -80,10 +82,8 @@ export function commandFeed(context: FeedContext, command: string): AgentFeed {
       const entries = await list("inbox");
       const named = entries.flatMap(listedReportOf);
       if (named.length < entries.length) warn("listed reports without an id. Give each one.");
-      const { items = [], unsafe: [unsafe] = [] } = Object.groupBy(
-        named,
-        ({ id }) => isSafeId(originalId(id)) ? "items" : "unsafe",
-      );
+      const items = named.filter(({ id }) => isSafeId(originalId(id)));
+      const unsafe = named.find(({ id }) => !isSafeId(originalId(id)));
       if (unsafe) {
         const rule = "Give ids of at most 2,000 characters, with no NUL, leading / or .. part.";
         warn(`listed "${lineOf(unsafe.id, 60)}", which cannot be read and is left out. ${rule}`);

@@ -5,6 +5,7 @@ import { programProblem } from "../agents/program_problem.ts";
 import { HailError } from "../base/errors.ts";
 import type { JsonObject } from "../base/text/json.ts";
 import { maskedEnd } from "../base/text/mask_secrets.ts";
+import { plainText } from "../base/text/plain_text.ts";
 import { shellPath } from "../base/text/shell_quote.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Services } from "../core/services.ts";
@@ -115,11 +116,8 @@ export async function runFeed(
   });
   const { ending, output: stdout, isCut } = await collectOutput(services.runner, job, signal, OUTPUT);
   signal.throwIfAborted();
-  if (isCut) {
-    throw feedFailure(
-      `its feed printed over ${OUTPUT.characters / 1e6} million characters. Have it list less.`,
-    );
-  }
+  const millions = OUTPUT.characters / 1e6;
+  if (isCut) throw feedFailure(`its feed printed over ${millions} million characters. Have it list less.`);
   if (ending.kind === "not_started") throw ending.error;
   if (ending.kind === "stopped") {
     throw new HailError("temporary", `its feed did not answer within ${timeoutSeconds} s. Try again later.`);
@@ -134,4 +132,8 @@ export async function runFeed(
 
 export function feedFailure(problem: string): HailError {
   return new HailError("other", problem);
+}
+
+export function warnOfFeed({ agent, services }: FeedContext, what: string): void {
+  services.warn(`${agent.name}: ${plainText(what)}`);
 }

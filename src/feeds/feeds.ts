@@ -62,9 +62,8 @@ export function isActive({ enabled, state = "" }: Pick<ScheduledJob, "enabled" |
 
 /** Whether its last run went wrong. Each agent has its own words for that. */
 export function hasFailed({ lastStatus, lastError }: ScheduledJob): boolean {
-  return lastStatus === undefined
-    ? lastError !== undefined
-    : /error|fail|blocked|time.*out/i.test(lastStatus);
+  if (lastStatus === undefined) return lastError !== undefined;
+  return /error|fail|blocked|time.*out/i.test(lastStatus);
 }
 
 function isOverdue(job: Omit<ScheduledJob, "agent">, now: number): boolean {
@@ -75,13 +74,9 @@ function isOverdue(job: Omit<ScheduledJob, "agent">, now: number): boolean {
 export async function listJobs(query: FeedQuery, services: Services, signal: AbortSignal): Promise<JobList> {
   const { all = false } = query;
   const now = services.environment.clock.now();
-  const { results, ...coverage } = await gather(
-    query.agent,
-    services,
-    signal,
-    async (feed, agent) =>
-      (await feed.jobs(all)).map((job) => ({ agent, ...job, isOverdue: isOverdue(job, now) })),
-  );
+  const { results, ...coverage } = await gather(query.agent, services, signal, async (feed, agent) => {
+    return (await feed.jobs(all)).map((job) => ({ agent, ...job, isOverdue: isOverdue(job, now) }));
+  });
   const next = ({ nextRun }: ScheduledJob): number => nextRun ?? Number.MAX_VALUE;
   const jobs = results.flat().filter((job) => all || isActive(job))
     .sort((a, b) => Number(isActive(b)) - Number(isActive(a)) || next(a) - next(b));
@@ -105,12 +100,9 @@ async function inboxOf(
 }
 
 export async function listInbox(query: FeedQuery, services: Services, signal: AbortSignal): Promise<Inbox> {
-  const { results, ...coverage } = await gather(
-    query.agent,
-    services,
-    signal,
-    (feed, agent) => inboxOf(feed, agent, query.all ? "all" : "unread", services),
-  );
+  const { results, ...coverage } = await gather(query.agent, services, signal, (feed, agent) => {
+    return inboxOf(feed, agent, query.all ? "all" : "unread", services);
+  });
   return {
     items: results.flatMap(({ items }) => items).sort((a, b) => (b.created ?? 0) - (a.created ?? 0)),
     incomplete: results.filter(({ hasMore }) => hasMore).map(({ agent }) => agent),
@@ -152,15 +144,11 @@ export async function readReport(
 
 /** The latest time that covers what was cleared, but nothing that was kept or is yet to come. */
 function markAfter(cleared: readonly InboxItem[], kept: readonly InboxItem[], listedAt: number): number {
-  const newest = cleared.reduce(
-    (time, { created = 0 }) => created > listedAt + CLOCK_SLACK_SECONDS ? time : Math.max(time, created),
-    0,
-  );
+  const newest = cleared.map(({ created = 0 }) => created)
+    .reduce((time, created) => created > listedAt + CLOCK_SLACK_SECONDS ? time : Math.max(time, created), 0);
   // A file's time may be in whole seconds, so one that is written just after the listing may share it.
-  return kept.reduce(
-    (time, { created = Infinity }) => Math.min(time, created - 1),
-    Math.min(newest, listedAt - 1),
-  );
+  const latest = Math.min(newest, listedAt - 1);
+  return kept.reduce((time, { created = Infinity }) => Math.min(time, created - 1), latest);
 }
 
 /** Marks the unread reports as read, including those that are too old to be listed. */

@@ -75,9 +75,9 @@ export async function gather<T>(
   const candidates = named === undefined
     ? [...config.agents.values()].filter((agent) => sourceOf(agent) && mayRead(agent, services))
     : [];
-  const names = named === undefined
-    ? candidates.filter(({ target }) => target.runsScripts).map(({ name }) => name)
-    : [named];
+  const pinned = candidates.filter(({ target }) => !target.runsScripts);
+  const reachable = candidates.filter(({ target }) => target.runsScripts);
+  const names = named === undefined ? reachable.map(({ name }) => name) : [named];
   const feeds = await Promise.all(names.map((name) => feedOf(name, services, signal)));
   const outcomes = await Promise.allSettled(feeds.map((feed, i) => read(feed, names[i]!)));
   signal.throwIfAborted();
@@ -85,12 +85,8 @@ export async function gather<T>(
     results: outcomes.flatMap((outcome) => outcome.status === "fulfilled" ? [outcome.value] : []),
     agents: names.filter((_, i) => outcomes[i]!.status === "fulfilled"),
     failures: outcomes.flatMap((outcome, i) =>
-      outcome.status === "rejected"
-        ? [{ agent: names[i]!, message: plainText(messageOf(outcome.reason)) }]
-        : []
+      outcome.status === "rejected" ? { agent: names[i]!, message: plainText(messageOf(outcome.reason)) } : []
     ),
-    skipped: candidates.filter(({ target }) => !target.runsScripts).map(({ name }) => (
-      { agent: name, message: PINNED }
-    )),
+    skipped: pinned.map(({ name }) => ({ agent: name, message: PINNED })),
   };
 }

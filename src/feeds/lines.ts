@@ -52,14 +52,9 @@ export function jobLines(job: ScheduledJob, showTime: TimeFormat): string {
   const { agent, id, name, state, enabled, schedule, lastRun, lastStatus, lastError } = job;
   const shownState = enabled || state === "paused" || state === "completed" ? state : "disabled";
   const last = [lastRun && showTime(lastRun), lastStatus].filter(Boolean).join(", ");
+  const stateMark = shownState && shownState !== "scheduled" && `[${shownState}]`;
   return [
-    [
-      agent,
-      name ?? id ?? "(no name)",
-      schedule,
-      shownState && shownState !== "scheduled" && `[${shownState}]`,
-    ]
-      .filter(Boolean).join("  "),
+    [agent, name ?? id ?? "(no name)", schedule, stateMark].filter(Boolean).join("  "),
     isActive(job) && `    next: ${nextRunOf(job, showTime)}`,
     last && `    last: ${last}`,
     lastError && `    error: ${lastError}`,
@@ -67,10 +62,8 @@ export function jobLines(job: ScheduledJob, showTime: TimeFormat): string {
 }
 
 /** The agent and id come last, as `hail inbox read` takes them. */
-export function itemLines(
-  { agent, id, seen, created, jobName, failed, preview }: InboxItem,
-  showTime: TimeFormat,
-): string {
+export function itemLines(item: InboxItem, showTime: TimeFormat): string {
+  const { agent, id, seen, created, jobName, failed, preview } = item;
   const heading = [created ? showTime(created) : "undated", jobName, failed && "[failed]"].filter(Boolean);
   const address = `${agent} ${id.startsWith("-") ? "-- " : ""}${shellQuote(id)}`;
   return `${seen ? " " : "*"} ${[...heading, address].join("  ")}${preview && `\n    ${clip(preview, 160)}`}`;

@@ -31,10 +31,8 @@ export interface DeployOptions {
 async function archiveFor({ host, from }: DeployRequest, options: DeployOptions): Promise<Archive> {
   const { environment, runner, signal } = options;
   const source = from === undefined ? ownBuild() : await readArchive(absolutePath(from, environment));
-  const job = {
-    ...shellJob(INSTALLER, "--target"),
-    remote: { host, isPinned: false, reuseConnection: false },
-  };
+  const remote = { host, isPinned: false, reuseConnection: false };
+  const job = { ...shellJob(INSTALLER, "--target"), remote };
   const target = await outputOf(host, signal, (options) => runner.run(job, options));
   const built = typeof source === "string" ? Deno.build.target : source.target ?? target;
   if (built !== target) {
@@ -118,12 +116,8 @@ function ownBuild(): string {
 async function packBuild(file: string, runner: Runner, signal: AbortSignal): Promise<Archive> {
   const folder = Deno.makeTempDirSync({ prefix: "hail-deploy-" });
   try {
-    const job = shellJob(
-      PACK,
-      folder,
-      file,
-      Deno.build.standalone ? "" : join(dirname(file), RUNTIME_FOLDER),
-    );
+    const runtime = Deno.build.standalone ? "" : join(dirname(file), RUNTIME_FOLDER);
+    const job = shellJob(PACK, folder, file, runtime);
     await outputOf("this machine", signal, (options) => runner.run(job, options));
     return await readArchive(join(folder, "archive.gz"));
   } finally {

@@ -79,9 +79,8 @@ export function withTable(file: TomlFile, name: string | KeyPath, table: JsonObj
   if (valueAt(root, ...at) === undefined) return rewritten(file, appended(file.text, alone), content);
   // A patch keeps the table's comments. Where it fails, the table is written anew at the end.
   const edited = patched(file.text, content);
-  return holds(edited, content)
-    ? edited
-    : rewritten(file, appended(withoutLines(file.text, at), alone), content);
+  if (holds(edited, content)) return edited;
+  return rewritten(file, appended(withoutLines(file.text, at), alone), content);
 }
 
 /** Checks an agent alone, so that an error does not cite a line that was never written. */
@@ -113,14 +112,14 @@ export function hasAgent(file: TomlFile, name: string): boolean {
   return Object.hasOwn(agentsIn(parseToml(file)), name);
 }
 
+function withPresets({ path, text }: TomlFile, names: readonly string[]): string {
+  return names.reduce((text, name) => withAgent({ path, text }, name, { preset: name }), text);
+}
+
 /** With its first agent, the file becomes the whole list. So it also gets those on PATH, which worked until then. */
 function withAgentsOnPath(file: TomlFile, onPath: readonly string[]): TomlFile {
   if (Object.keys(agentsIn(parseToml(file))).length > 0) return file;
-  const { path } = file;
-  return {
-    path,
-    text: onPath.reduce((text, name) => withAgent({ path, text }, name, { preset: name }), file.text),
-  };
+  return { ...file, text: withPresets(file, onPath) };
 }
 
 /** `onPath` names the presets that can be asked while the file has no agent. */
@@ -186,12 +185,7 @@ const TEMPLATE = `# The agents that hail can reach. Edit this file, or use \`hai
 
 /** Writes the agents file with an agent for each preset. A file that is already there stays as it is. */
 export function createConfig(path: string, presetNames: readonly string[]): Promise<void> {
-  return editFile(
-    path,
-    (existing) =>
-      existing ??
-        presetNames.reduce((text, name) => withAgent({ path, text }, name, { preset: name }), TEMPLATE),
-  );
+  return editFile(path, (existing) => existing ?? withPresets({ path, text: TEMPLATE }, presetNames));
 }
 
 const FIELDS = new Map<string, Field<unknown>>(Object.entries(AGENT_FIELDS));

@@ -1,5 +1,5 @@
 import type { Size } from "./drawing/frame.ts";
-import { spread, type Style, type StyledLine, widthOf } from "./drawing/lines.ts";
+import { dim, spread, type Style, type StyledLine, widthOf } from "./drawing/lines.ts";
 import { prose, wrap } from "./drawing/paragraphs.ts";
 import { WAITING } from "./folders/waiting.ts";
 import type { Prompt } from "./parts.ts";
@@ -16,9 +16,7 @@ const MODE_COLORS = {
 } as const;
 
 function hintLine(hints: Hints): StyledLine {
-  return hints.flatMap((
-    [key, label],
-  ): StyledLine => [{ text: `  ${key}`, color: "cyan" }, { text: ` ${label}`, dim: true }]);
+  return hints.flatMap(([key, label]): StyledLine => [{ text: `  ${key}`, color: "cyan" }, dim(` ${label}`)]);
 }
 
 /** The hints for keys, the most useful first, since those that do not fit are left out. */
@@ -54,11 +52,9 @@ function statusBar(screen: Screen, columns: number): StyledLine {
 export function footer(screen: Screen, { columns, rows }: Size): StyledLine[] {
   const { message, config: { problem } } = screen;
   const margin = { text: " " };
+  const mostRows = Math.floor(rows / 6);
   const notice = (text: string, style: Style): StyledLine[] =>
-    prose(text, style, margin).flatMap((paragraph) => wrap(paragraph, columns)).slice(
-      0,
-      Math.floor(rows / 6),
-    );
+    prose(text, style, margin).flatMap((paragraph) => wrap(paragraph, columns)).slice(0, mostRows);
   return [
     ...problem ? notice(`The agents file is broken, and is not used: ${problem}`, { color: "red" }) : [],
     ...message ? notice(message.text, message) : [],

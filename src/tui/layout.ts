@@ -2,7 +2,7 @@
 
 import type { Browser } from "./browser.ts";
 import { inside, type Pane, type ScreenFrame, type Size } from "./drawing/frame.ts";
-import { cut, spread, type StyledLine, type StyledSpan, widthOf } from "./drawing/lines.ts";
+import { cut, dim, spread, type StyledLine, type StyledSpan, widthOf } from "./drawing/lines.ts";
 import { wrap } from "./drawing/paragraphs.ts";
 import { shortStamp } from "./drawing/stamps.ts";
 import { footer } from "./footer.ts";
@@ -36,22 +36,15 @@ function folderPane(browser: Browser, { columns, rows }: Size, hasFocus: boolean
   const startsGroup = (folder: Folder): boolean => groups.slice(1).some(([first]) => first === folder);
   const lines = folderCursor.window(folders, rows).flatMap(([folder]) => {
     const badge = folder.badge?.();
-    const name = [pointer(folder === chosen, hasFocus), {
-      text: folder.name,
-      color: folder.color,
-      bold: folder === chosen,
-    }];
+    const isChosen = folder === chosen;
+    const name = [pointer(isChosen, hasFocus), { text: folder.name, color: folder.color, bold: isChosen }];
     return [...hasGaps && startsGroup(folder) ? [[]] : [], spread(name, badge ? [badge] : [], columns)];
   });
   return { title: "Folders", lines };
 }
 
-function listPane(
-  { folder, items, itemCursor }: Browser,
-  { columns, rows }: Size,
-  hasFocus: boolean,
-  now: number,
-): Filling {
+function listPane(browser: Browser, { columns, rows }: Size, hasFocus: boolean): Filling {
+  const { folder, items, itemCursor, screen } = browser;
   const remarks = folder.remarks(items.length === 0).flatMap((remark) => wrap(remark, columns))
     .slice(0, items.length === 0 ? rows : rows >> 1);
   const room = Math.floor((rows - remarks.length) / ROWS_PER_ITEM);
@@ -59,18 +52,11 @@ function listPane(
     const { mark = { text: " " }, title, detail, time } = item.row();
     const isChosen = index === itemCursor.index;
     const edge = pointer(isChosen, hasFocus);
-    const name: StyledSpan = {
-      text: ` ${title}`,
-      bold: isChosen,
-      color: isChosen && hasFocus ? "cyan" : undefined,
-    };
+    const color = isChosen && hasFocus ? "cyan" : undefined;
+    const when = time ? [dim(shortStamp(time, screen.journal.clock.now()))] : [];
     return [
-      cut([edge, mark, name], columns),
-      spread(
-        [edge, { text: "  " }, ...detail],
-        time ? [{ text: shortStamp(time, now), dim: true }] : [],
-        columns,
-      ),
+      cut([edge, mark, { text: ` ${title}`, bold: isChosen, color }], columns),
+      spread([edge, { text: "  " }, ...detail], when, columns),
     ];
   });
   return { title: folder.name, lines: [...remarks, ...entries].slice(0, rows) };
@@ -102,17 +88,10 @@ export function layOut(screen: Screen, size: Size): ScreenFrame {
   const panes = paneWidths(size.columns, screen).flatMap((columns, number): Pane[] => {
     if (columns === 0) return [];
     const [room, hasFocus] = [inside({ columns, rows }), number === focus && !prompt];
-    const filling = number === READER
-      ? readerPane(screen, room)
-      : number === LIST
-      ? listPane(browser, room, hasFocus, screen.journal.clock.now())
-      : folderPane(browser, room, hasFocus);
-    return [{
-      ...filling,
-      title: `[${number}] ${filling.title}`.trimEnd(),
-      size: { columns, rows },
-      hasFocus,
-    }];
+    const listing = number === LIST ? listPane : folderPane;
+    const filling = number === READER ? readerPane(screen, room) : listing(browser, room, hasFocus);
+    const title = `[${number}] ${filling.title}`.trimEnd();
+    return [{ ...filling, title, size: { columns, rows }, hasFocus }];
   });
   return { size, panes, prompt, footer: bottom };
 }
@@ -126,14 +105,9 @@ const LETTERS = [
 
 /** What pane 2 shows when no page is open. */
 function logo({ columns, rows }: Size): StyledLine[] {
-  const lines: StyledLine[] = [
-    ...LETTERS.map((text): StyledLine => [{ text, color: "cyan" }]),
-    [{ text: `hail ${VERSION}`, dim: true }],
-    [],
-    [{ text: "n", color: "cyan" }, { text: " new thread   " }, { text: "?", color: "cyan" }, {
-      text: " keys",
-    }],
-  ];
+  const cyan = (text: string): StyledSpan => ({ text, color: "cyan" });
+  const keys = [cyan("n"), { text: " new thread   " }, cyan("?"), { text: " keys" }];
+  const lines = [...LETTERS.map((row) => [cyan(row)]), [dim(`hail ${VERSION}`)], [], keys];
   const half = (room: number): number => Math.max(0, room >> 1);
   return [
     ...Array.from({ length: half(rows - lines.length) }, () => []),

@@ -24,13 +24,9 @@ const LOCK_WAIT_MS = 1000;
 const RESTORE_LIMIT_MS = 2000;
 const QUIT = Symbol("quit");
 
-/** Records what only a look can find out: that a worker or an asker has died, or a deadline has passed. */
-function tidy({ journal }: Screen): void {
-  reap(journal);
-}
-
 function draw(screen: Screen, display: Display): void {
-  screen.attempt(() => tidy(screen));
+  // No process reports that a worker or an asker has died, or that a deadline has passed.
+  screen.attempt(() => void reap(screen.journal));
   screen.browser.refresh();
   display.show(layOut(screen, display.size));
 }
@@ -56,17 +52,13 @@ async function awaitNews({ journal, signal }: Screen, redraw: Redraw, version: n
 }
 
 async function keepDrawing(screen: Screen, display: Display, redraw: Redraw): Promise<void> {
-  const { signal, config, browser, journal, environment } = screen;
+  const { signal, config, browser, journal } = screen;
   await settlesBefore(display.ready, signal);
   for (let isFirst = true; !signal.aborted; isFirst = false) {
     const isReloaded = await config.refresh();
     // The message replaces any error, which may be about the file as it was before.
     if (isReloaded) screen.message = { text: "Reloaded the agents file." };
-    checkAccess(
-      { environment, config: config.current, journal: () => journal, face: "tui" },
-      "all",
-      "hail tui",
-    );
+    checkAccess(screen.services(), "all", "hail tui");
     const version = journal.dataVersion();
     draw(screen, display);
     if (isFirst || isReloaded) browser.load(false);

@@ -56,15 +56,8 @@ export class Screen implements ScreenContext {
   services(): Services {
     const { environment, runner, journal } = this.host;
     const warn = (text: string): void => void (this.message = { text: `Warning: ${text}`, color: "yellow" });
-    return {
-      environment,
-      runner,
-      journal,
-      warn,
-      config: this.config.current,
-      face: "tui",
-      extensions: EXTENSIONS,
-    };
+    const config = this.config.current;
+    return { environment, runner, journal, warn, config, face: "tui", extensions: EXTENSIONS };
   }
 
   open(page: Page): void {
@@ -148,39 +141,24 @@ export class Screen implements ScreenContext {
   }
 
   #command(key: Key): void | Promise<void> {
-    const { browser } = this;
-    switch (key.name) {
-      case "0":
-      case "1":
-      case "2":
-        return void (this.focus = Number(key.name));
-      case "h":
-      case "left":
-        return void (this.focus = Math.max(FOLDERS, this.focus - 1));
-      case "l":
-      case "right":
-        return void (this.focus = Math.min(READER, this.focus + 1));
-      case "enter":
-        return this.#enter();
-      case "esc":
-        return this.#back();
-      case "n":
-        return this.ask(newThread(this, browser.folder.name));
-      case "/":
-        return this.ask(searchPrompt((text) => this.#search(text)));
-      case "w":
-        return this.#openWaiting();
-      case "a":
-        return this.#toggle(agentsPage(this));
-      case "?":
-        return this.#toggle(helpPage());
-      case "g":
-        return this.#refresh();
-      case "q":
-        return this.loop.end();
-      case "paste":
-        return this.say("Pasted text is not taken as keys. To write, press r or n first.");
-    }
+    const focusOn = (pane: number): void => void (this.focus = Math.max(FOLDERS, Math.min(READER, pane)));
+    if (/^[012]$/.test(key.name)) return focusOn(Number(key.name));
+    if (key.name === "h" || key.name === "left") return focusOn(this.focus - 1);
+    if (key.name === "l" || key.name === "right") return focusOn(this.focus + 1);
+    const commands: Record<string, () => void | Promise<void>> = {
+      "enter": () => this.#enter(),
+      "esc": () => this.#back(),
+      "n": () => this.ask(newThread(this, this.browser.folder.name)),
+      "/": () => this.ask(searchPrompt((text) => this.#search(text))),
+      "w": () => this.#openWaiting(),
+      "a": () => this.#toggle(agentsPage(this)),
+      "?": () => this.#toggle(helpPage()),
+      "g": () => this.#refresh(),
+      "q": () => this.loop.end(),
+      "paste": () => this.say("Pasted text is not taken as keys. To write, press r or n first."),
+    };
+    const command = commands[key.name];
+    if (command) return command();
     return this.#move(key) ? undefined : this.actions().find(({ keys }) => keys.includes(key.name))?.run(key);
   }
 

@@ -28,15 +28,16 @@ export interface Waiting {
 
 function questionCard(journal: Journal, question: Question): Card {
   const { id, thread, created } = question;
-  const { title, body, origin, choices, allowsText, attachments, approveVia } = wholeRequest(
-    journal,
-    question,
-  );
+  const request = wholeRequest(journal, question);
+  const { title, body, origin, choices, allowsText, attachments, approveVia } = request;
   const isApproval = approveVia !== undefined;
   const clean = isApproval ? visibleText : plainText;
   const mayAccept = approveVia?.includes("phone") ?? true;
   return {
-    ...{ id, thread, created, isApproval },
+    id,
+    thread,
+    created,
+    isApproval,
     kind: "question",
     title: clean(title),
     // An approval is asked by hail, whose folder need not be that of the work.

@@ -33,11 +33,8 @@ export class OpenPages {
   openStream(deviceId: string, focus: Focus): Response {
     // The oldest gives way, since a phone that changed networks leaves its streams behind.
     for (const old of this.#streamsOf(deviceId).slice(0, 1 - STREAMS_A_DEVICE)) old.end();
-    const stream: PageStream = new PageStream(
-      deviceId,
-      new Feed(this.context, focus),
-      () => this.#streams.delete(stream),
-    );
+    const feed = new Feed(this.context, focus);
+    const stream: PageStream = new PageStream(deviceId, feed, () => this.#streams.delete(stream));
     this.#streams.add(stream);
     this.context.onChange();
     return stream.response();

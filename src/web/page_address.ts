@@ -30,11 +30,8 @@ function tryOut(address: ListenAddress): ListenAddress {
 
 function checkedUrl(text: string, address: ListenAddress): string {
   const url = URL.parse(text);
-  if (
-    url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/` && isOwnHost(url.host, address)
-  ) {
-    return url.href;
-  }
+  const isBareOrigin = url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/`;
+  if (isBareOrigin && isOwnHost(url.host, address)) return url.href;
   throw new HailError(
     "usage",
     `the page cannot be served as "${excerpt(text, 100)}". Give a ts.net or loopback address with no path, ` +

@@ -39,11 +39,6 @@ const HEADERS = {
   "cross-origin-resource-policy": "same-origin",
 };
 
-function secured(response: Response): Response {
-  for (const [name, value] of Object.entries(HEADERS)) response.headers.set(name, value);
-  return response;
-}
-
 function focusIn(query: URLSearchParams): Focus {
   const after = query.get("after") ?? "";
   return {
@@ -63,11 +58,13 @@ export class PageServer {
 
   constructor(readonly address: ListenAddress, readonly context: PageContext) {
     const { hostname, port } = address;
-    this.#http = Deno.serve(
-      { hostname, port, onListen() {} },
-      async (request, { remoteAddr }) =>
-        secured(await this.#answer(request, remoteAddr.hostname).catch((error) => this.#explain(error))),
-    );
+    this.#http = Deno.serve({ hostname, port, onListen() {} }, async (request, { remoteAddr }) => {
+      const response = await this.#answer(request, remoteAddr.hostname).catch((error) =>
+        this.#explain(error)
+      );
+      for (const [name, value] of Object.entries(HEADERS)) response.headers.set(name, value);
+      return response;
+    });
     this.#auth = new DeviceAuth(context.journal);
     this.#pages = new OpenPages(context);
     this.#actions = pageActions(context, this.#pages);

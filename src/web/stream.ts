@@ -44,13 +44,12 @@ export class PageStream {
   }
 
   response(): Response {
+    const { warn } = this.feed.context;
     let isCancelled = false;
     const body = new ReadableStream<Uint8Array>({
       pull: async (controller) => {
         // The page connects again, and is then told all that it lacks.
-        const frames = await this.#next().catch((error) =>
-          this.feed.context.warn(`page: ${messageOf(error)}`)
-        );
+        const frames = await this.#next().catch((error) => warn(`page: ${messageOf(error)}`));
         if (isCancelled) return;
         this.#sentAt = performance.now();
         if (frames) controller.enqueue(new TextEncoder().encode(`data: ${JSON.stringify(frames)}\n\n`));

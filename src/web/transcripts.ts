@@ -57,16 +57,17 @@ export function previewOf({ journal, hub }: PageContext, session: string): strin
   return end.length > TAIL_CHARACTERS ? `…${end.slice(-TAIL_CHARACTERS).replace(/^\S{0,20} /, "")}` : end;
 }
 
+const entryLine = ({ seq, ts, role, text }: TranscriptEntry): PageLine => ({
+  seq,
+  ts,
+  role,
+  text: shown(text),
+});
+
 export function sessionTranscript({ journal, hub }: PageContext, session: string): Transcript {
-  const lineOf = ({ seq, ts, role, text }: TranscriptEntry): PageLine => ({
-    seq,
-    ts,
-    role,
-    text: shown(text),
-  });
   return {
     start: () => cursorBefore(journal, { session }, FIRST_LINES),
-    linesAfter: (seq, limit) => entriesAfter(journal, session, seq, limit).map(lineOf),
+    linesAfter: (seq, limit) => entriesAfter(journal, session, seq, limit).map(entryLine),
     draft: () => plainText(hub.draftOf(session)),
   };
 }
@@ -80,11 +81,8 @@ const ROLES: Partial<Record<MessageKind, PageLine["role"]>> = {
 function messageLine({ id, ts, sender, recipient, kind, mode, text }: Message): PageLine {
   const isPerson = sender === PERSON || sender === NOTE_AUTHOR;
   const name = isPerson ? "You" : sender;
-  const who = kind === "ask"
-    ? `${name} → ${recipient} · ${mode}`
-    : kind === "reply"
-    ? name
-    : `${name} · ${kind === "human" ? "note" : kind}`;
+  const labelled = kind === "reply" ? name : `${name} · ${kind === "human" ? "note" : kind}`;
+  const who = kind === "ask" ? `${name} → ${recipient} · ${mode}` : labelled;
   return { seq: id, ts, role: ROLES[kind] ?? (isPerson ? "user" : "assistant"), who, text: shown(text) };
 }
 

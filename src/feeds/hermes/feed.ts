@@ -1,8 +1,15 @@
 import { decodeLossily } from "../../base/text/encoding.ts";
 import { isObject, type JsonObject, parseJson, stringAt, valueAt } from "../../base/text/json.ts";
-import { plainText, withUnixLineEnds } from "../../base/text/plain_text.ts";
+import { withUnixLineEnds } from "../../base/text/plain_text.ts";
 import { SH } from "../../runner/local_shell.ts";
-import { type AgentFeed, type FeedContext, feedFailure, type ListedReport, runFeed } from "../feed.ts";
+import {
+  type AgentFeed,
+  type FeedContext,
+  feedFailure,
+  type ListedReport,
+  runFeed,
+  warnOfFeed,
+} from "../feed.ts";
 import { isSilent, jobOf, lineOf, oddTime, originalId, previewOf, spelledId, timeOf } from "../values.ts";
 import script from "./folder.sh" with { type: "text" };
 
@@ -27,14 +34,10 @@ interface Folder {
   readonly older: ListedReport[];
 }
 
-function warn({ agent, services }: FeedContext, what: string): void {
-  services.warn(`${agent.name}: ${plainText(what)}`);
-}
-
 function warnOfMissing(context: FeedContext, setting: string, path: string): void {
   // Hermes makes its usual home when it first runs.
   if (setting === "hermes_home" && !context.agent.feed?.hermesHome) return;
-  warn(context, `its ${setting}, ${path}, is not a folder. Create it, or correct the agents file.`);
+  warnOfFeed(context, `its ${setting}, ${path}, is not a folder. Create it, or correct the agents file.`);
 }
 
 /** The later of the two times in a line of `stat`, as the listing takes it. */
@@ -55,11 +58,10 @@ async function readFolder(context: FeedContext, args: (string | number)[], input
     cwd: context.agent.cwd ?? "~/",
   });
   if (code !== 0 || !stdout.endsWith("end\0")) {
-    throw feedFailure(
-      `its folder could not be read: ${stderr ?? `exit code ${code}`}. Check hermes_home and mailbox.`,
-    );
+    const reason = stderr ?? `exit code ${code}`;
+    throw feedFailure(`its folder could not be read: ${reason}. Check hermes_home and mailbox.`);
   }
-  if (stderr) warn(context, stderr);
+  if (stderr) warnOfFeed(context, stderr);
   // What could not be read may be unread.
   const folder: Folder = { hasMore: stderr !== undefined, files: [], older: [] };
   const fields = stdout.split("\0").values();
@@ -73,12 +75,8 @@ async function readFolder(context: FeedContext, args: (string | number)[], input
       const [id, created] = [spelledId(next()), timeOf(Number(next()))];
       folder.older.push({ id, created, revision: created, preview: "" });
     } else if (kind === "report") {
-      folder.files.push({
-        id: next(),
-        created: timeOf(Number(next())),
-        size: Number(next()),
-        bytes: bytesOf(next()),
-      });
+      const [id, created, size] = [next(), timeOf(Number(next())), Number(next())];
+      folder.files.push({ id, created, size, bytes: bytesOf(next()) });
     }
   }
   return folder;
@@ -102,9 +100,8 @@ function listedReportOf({ id, created, size, bytes }: ListedFile, jobs: JsonObje
   const text = textOf(bytes, bytes.length < size);
   const job = id.split(id.includes("/") ? "/" : "_")[0];
   const known = jobs.find((entry) => entry.id === job);
-  const outcome = job === "mailbox"
-    ? { answer: text, title: job }
-    : runReportOf(text, stringAt(known, "prompt"));
+  const prompt = stringAt(known, "prompt");
+  const outcome = job === "mailbox" ? { answer: text, title: job } : runReportOf(text, prompt);
   if (!outcome) return [];
   return [{
     id: spelledId(id),
@@ -125,15 +122,11 @@ export function hermesFeed(context: FeedContext): AgentFeed {
       const { jobs, problem } = jobsIn(await readFolder(context, ["jobs"]));
       if (problem) throw feedFailure(`cron/jobs.json ${problem}. Check it with: hermes cron list`);
       const odd = jobs.flatMap((job) => [job.next_run_at, job.last_run_at].map(oddTime)).find(Boolean);
-      if (odd) warn(context, `cron/jobs.json has ${odd} for a time. Check it with: hermes cron list`);
-      return jobs.map((job) =>
-        jobOf({
-          ...job,
-          schedule: valueAt(job.schedule, "display") ?? job.schedule_display ?? job.schedule,
-          next_run: job.next_run_at,
-          last_run: job.last_run_at,
-        })
-      );
+      if (odd) warnOfFeed(context, `cron/jobs.json has ${odd} for a time. Check it with: hermes cron list`);
+      return jobs.map((job) => {
+        const schedule = valueAt(job.schedule, "display") ?? job.schedule_display ?? job.schedule;
+        return jobOf({ ...job, schedule, next_run: job.next_run_at, last_run: job.last_run_at });
+      });
     },
 
     async inbox({ ids, mark = 0 }, scope) {

@@ -3,7 +3,14 @@ import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import { shellPath } from "../../base/text/shell_quote.ts";
 import { duration } from "../../base/text/times.ts";
 import { SH } from "../../runner/local_shell.ts";
-import { type AgentFeed, type FeedContext, feedFailure, type ListedReport, runFeed } from "../feed.ts";
+import {
+  type AgentFeed,
+  type FeedContext,
+  feedFailure,
+  type ListedReport,
+  runFeed,
+  warnOfFeed,
+} from "../feed.ts";
 import { isSilent, jobOf, lineOf, previewOf, spelledId, timeOf } from "../values.ts";
 import script from "./cron.sh" with { type: "text" };
 
@@ -20,12 +27,9 @@ async function ask(context: FeedContext, ...args: string[]): Promise<JsonObject[
   // A plugin may log in front of the JSON.
   const answers = stdout.split("\0").slice(0, -1).map((text) => [...objectsIn(text)].at(-1) ?? {});
   if (code === 0 && answers.every(({ jobs, entries }) => Array.isArray(jobs ?? entries))) return answers;
-  const reason = stringAt(answers.at(-1), "error", "message") ?? stderr ?? "no reason given";
-  throw feedFailure(
-    `OpenClaw did not list its jobs (${
-      maskedExcerpt(reason, 300)
-    }). Check its gateway with: openclaw gateway status`,
-  );
+  const said = stringAt(answers.at(-1), "error", "message") ?? stderr ?? "no reason given";
+  const problem = `OpenClaw did not list its jobs (${maskedExcerpt(said, 300)})`;
+  throw feedFailure(`${problem}. Check its gateway with: openclaw gateway status`);
 }
 
 function filter({ agent }: FeedContext): string {
@@ -36,9 +40,8 @@ function scheduleOf(schedule: unknown): unknown {
   if (!isObject(schedule)) return schedule;
   const { kind, expr, tz, everyMs, at } = schedule;
   if (typeof everyMs === "number") return `every ${duration(everyMs / 1000).replace(/ 00.$/, "")}`;
-  return (typeof at === "string" ? ["once at", at] : [expr ?? kind, tz]).map((part) => lineOf(part)).join(
-    " ",
-  );
+  const parts = typeof at === "string" ? ["once at", at] : [expr ?? kind, tz];
+  return parts.map((part) => lineOf(part)).join(" ");
 }
 
 const isBuiltIn = (job: JsonObject): boolean => job.declarationKey !== undefined;
@@ -76,7 +79,7 @@ export function openClawFeed(context: FeedContext): AgentFeed {
     async jobs(all) {
       const [list] = await ask(context, "jobs");
       if (list?.hasMore === true) {
-        context.services.warn(`${context.agent.name}: this OpenClaw lists only its first jobs. Upgrade it.`);
+        warnOfFeed(context, "this OpenClaw lists only its first jobs. Upgrade it.");
       }
       return jobsIn(list).filter((job) => all || !isBuiltIn(job)).map((job) =>
         jobOf({

@@ -14,11 +14,10 @@ import { editFile } from "../edit_file.ts";
 
 const STARTER = { channel: "messenger", timeout: "30m" };
 
+export type Tables = Record<string, JsonObject>;
+
 /** Changes tables of the agents file in one edit. Nothing is written unless the result is valid. */
-export function editTables(
-  path: string,
-  change: (file: TomlFile) => Record<string, JsonObject>,
-): Promise<void> {
+export function editTables(path: string, change: (file: TomlFile) => Tables): Promise<void> {
   return editFile(path, async (old = "") => {
     const tables = Object.entries(change({ path, text: old }));
     const text = tables.reduce((text, [name, table]) => withTable({ path, text }, name, table), old);

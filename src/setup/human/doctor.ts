@@ -3,7 +3,7 @@ import { HailError, messageOf } from "../../base/errors.ts";
 import { parentFolder, statOrNothing } from "../../base/files.ts";
 import { configPath, type Environment } from "../../config/environment.ts";
 import { importAdvice } from "../../config/herdr_hitl.ts";
-import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
+import { loadHumanSettings } from "../../config/human.ts";
 import { MESSENGER_NAMES, type MessengerName } from "../../config/messengers.ts";
 import { readToken } from "../../config/tokens.ts";
 import type { HumanServices } from "../../core/services.ts";
@@ -29,20 +29,16 @@ const ok = (detail: string): Diagnosis => ({ state: "ok", detail });
 const warning = (detail: string): Diagnosis => ({ state: "warn", detail });
 const failure = (detail: string): Diagnosis => ({ state: "fail", detail });
 
-async function check(
-  name: string,
-  look: () => Diagnosis | undefined | Promise<Diagnosis | undefined>,
-): Promise<Check[]> {
+/** Undefined where a check does not apply. */
+type Finding = Diagnosis | undefined | Promise<Diagnosis | undefined>;
+
+async function check(name: string, look: () => Finding): Promise<Check[]> {
   const diagnosis = await Promise.try(look).catch((error) => failure(messageOf(error)));
   return diagnosis ? [{ name, ...diagnosis }] : [];
 }
 
 /** Why the token might not be there when it is needed, if so. */
-function tokenRisk(
-  name: MessengerName,
-  settings: HumanSettings,
-  environment: Environment,
-): string | undefined {
+function tokenRisk(name: MessengerName, { settings, environment }: HumanServices): string | undefined {
   const { file } = settings.tokens[name];
   const variable = settings[name] && readToken(settings.tokens[name], environment)?.variable;
   if (!variable || file) return undefined;
@@ -51,9 +47,10 @@ function tokenRisk(
 
 async function checkMessenger(
   name: MessengerName,
-  { settings, environment, journal }: HumanServices,
+  services: HumanServices,
   signal: AbortSignal,
 ): Promise<Diagnosis | undefined> {
+  const { settings, environment, journal } = services;
   if (!settings[name]) return name === "ntfy" ? undefined : ok("not set up");
   const token = tokenFor(name, settings, environment);
   const unlisted = missingAllowList(name, settings);
@@ -68,10 +65,9 @@ async function checkMessenger(
     recordLoss() {},
     recordCaughtUp() {},
   });
-  const diagnosis = await (await openMessenger(name, settings, token, receiver, environment.clock)).diagnose(
-    orAfter(signal, LIMIT_SECONDS),
-  );
-  const risk = tokenRisk(name, settings, environment);
+  const messenger = await openMessenger(name, settings, token, receiver, environment.clock);
+  const diagnosis = await messenger.diagnose(orAfter(signal, LIMIT_SECONDS));
+  const risk = tokenRisk(name, services);
   return risk && diagnosis.state !== "fail" ? warning(`${diagnosis.detail}. But ${risk}`) : diagnosis;
 }
 
@@ -87,12 +83,8 @@ async function checkChannel(services: HumanServices): Promise<Diagnosis> {
 async function checkWay(services: HumanServices, signal: AbortSignal): Promise<Diagnosis> {
   const { host } = services.settings;
   if (!host) return ok(transportsFor({ kind: "question" }, [], services).join(", "));
-  const { error } = await (await import("../../decisions/relay/client.ts")).callRelay(
-    host,
-    { op: "ping" },
-    services,
-    signal,
-  );
+  const { callRelay } = await import("../../decisions/relay/client.ts");
+  const { error } = await callRelay(host, { op: "ping" }, services, signal);
   return error ? failure(error) : ok(`the hail on ${host} takes this machine's questions`);
 }
 
@@ -109,6 +101,10 @@ function checkStranded({ settings, environment }: HumanServices): Diagnosis | un
   return advice ? warning(advice) : undefined;
 }
 
+function checkRoutes({ settings: { routes } }: HumanServices): Diagnosis | undefined {
+  return routes.size > 0 ? ok([...routes].map((route) => route.join(": ")).join(", ")) : undefined;
+}
+
 /** Everything that a question depends on. It posts nothing, and does not throw. */
 export async function humanChecks(
   { environment, journal }: { environment: Environment; journal: () => Journal },
@@ -117,39 +113,29 @@ export async function humanChecks(
 ): Promise<Check[]> {
   const path = configPath(environment);
   const opening = open();
-  const withServices =
-    (look: (services: HumanServices) => Diagnosis | undefined | Promise<Diagnosis | undefined>) =>
-    (): Promise<Diagnosis | undefined> => opening.then(look, () => undefined);
+  const checkIfValid = (name: string, look: (services: HumanServices) => Finding): Promise<Check[]> =>
+    check(name, () => opening.then(look, () => undefined));
   const status = askDaemon(environment, "status");
+  const running = status.catch(() => undefined);
+  const noFile = warning(`${path} does not exist. Run: hail human setup`);
   const checks = await Promise.all([
-    check(
-      "config file",
-      () => statOrNothing(path) ? ok(path) : warning(`${path} does not exist. Run: hail human setup`),
-    ),
+    check("config file", () => statOrNothing(path) ? ok(path) : noFile),
     check("config dir", () => ok(parentFolder(path))),
-    check("stranded config", withServices(checkStranded)),
+    checkIfValid("stranded config", checkStranded),
     check("state dir", () => ok(journal().home)),
-    check(
-      "socket",
-      async () => ok((await status.catch(() => undefined))?.socket ?? newSocketPath(environment)),
-    ),
+    check("socket", async () => ok((await running)?.socket ?? newSocketPath(environment))),
     check("config", () => opening.then(() => ok("valid"))),
-    check("channel", withServices(checkChannel)),
-    check(
-      "workspace routes",
-      withServices(({ settings: { routes } }) =>
-        routes.size > 0 ? ok([...routes].map((route) => route.join(": ")).join(", ")) : undefined
-      ),
-    ),
-    check("transports", withServices((services) => checkWay(services, signal))),
-    check("approvals", withServices((services) => diagnoseApprovals(services, signal))),
+    checkIfValid("channel", checkChannel),
+    checkIfValid("workspace routes", checkRoutes),
+    checkIfValid("transports", (services) => checkWay(services, signal)),
+    checkIfValid("approvals", (services) => diagnoseApprovals(services, signal)),
     ...MESSENGER_NAMES.map((name) =>
-      check(name, withServices((services) => checkMessenger(name, services, signal)))
+      checkIfValid(name, (services) => checkMessenger(name, services, signal))
     ),
     check("daemon", async () => checkDaemon(await status)),
     check("connection", async () => {
-      const running = await status.catch(() => undefined);
-      return running && (running.problems ? failure(running.problems.join("\n")) : ok("no problem is known"));
+      const daemon = await running;
+      return daemon && (daemon.problems ? failure(daemon.problems.join("\n")) : ok("no problem is known"));
     }),
     check("herdr cli", () => ok(herdrProgram({ environment }) ?? "not found, and not needed")),
     check("build", () => ok(`hail ${VERSION} on Deno ${Deno.version.deno}`)),
@@ -168,9 +154,9 @@ export async function humanCheckups(
   const { environment, warn } = services;
   const checkups: Checkup[] = [];
   try {
-    const settings = await loadHumanSettings(environment);
-    MESSENGER_NAMES.flatMap((name) => tokenRisk(name, settings, environment) ?? []).forEach(warn);
-    const { state, detail } = await diagnoseApprovals({ ...services, settings }, signal);
+    const human = { ...services, settings: await loadHumanSettings(environment) };
+    MESSENGER_NAMES.flatMap((name) => tokenRisk(name, human) ?? []).forEach(warn);
+    const { state, detail } = await diagnoseApprovals(human, signal);
     if (state === "warn") warn(detail);
     if (state === "fail") checkups.push({ name: "hail:approvals", ok: false, detail });
   } catch (error) {
@@ -205,18 +191,15 @@ async function diagnoseApprovals(services: HumanServices, signal: AbortSignal): 
   const { approveVia, channel, telegram, discord, host } = services.settings;
   const here = approveVia.filter((way) => way !== "phone");
   if (!approveVia.includes("phone")) {
-    return here.length > 0
-      ? { state: "ok", detail: `${here.join(", ")}, as approve_via says` }
-      : { state: "fail", detail: "an approval would reach nobody: approve_via under [human] is empty." };
+    if (here.length > 0) return ok(`${here.join(", ")}, as approve_via says`);
+    return failure("an approval would reach nobody: approve_via under [human] is empty.");
   }
   const ways = await remoteWays(services, signal);
   if (!(ways instanceof HailError) && channel !== "terminal") {
-    return { state: "ok", detail: [...ways, ...here].join(", ") };
+    return ok([...ways, ...here].join(", "));
   }
   const isBroken = ways instanceof HailError && Boolean(telegram ?? discord ?? host);
   const why = ways instanceof HailError ? ways.message : 'the channel is the terminal. Set channel = "auto".';
-  return {
-    state: isBroken || here.length === 0 ? "fail" : "warn",
-    detail: `${here.length > 0 ? "while you are away, " : ""}an approval would reach nobody: ${why}`,
-  };
+  if (here.length === 0) return failure(`an approval would reach nobody: ${why}`);
+  return (isBroken ? failure : warning)(`while you are away, an approval would reach nobody: ${why}`);
 }

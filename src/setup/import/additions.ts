@@ -16,24 +16,20 @@ export class Additions {
   constructor(
     private readonly path: string,
     private readonly isDryRun: boolean,
-    private readonly warn: Warn,
+    readonly warn: Warn,
   ) {}
 
   /** The table with the imported keys that it lacked. `name` is empty for the top of the file. */
   merge(name: string, imported: JsonObject, existing: JsonObject): JsonObject {
     const keys = Object.keys(imported);
     const added = keys.filter((key) => !Object.hasOwn(existing, key));
-    const kept = keys.filter((key) =>
-      !added.includes(key) && spelling(existing[key]) !== spelling(imported[key])
-    );
+    const differs = (key: string): boolean => spelling(existing[key]) !== spelling(imported[key]);
+    const kept = keys.filter((key) => !added.includes(key) && differs(key));
     const table = name ? `[${name}]` : this.path;
     if (kept.length > 0) this.warn(`${table} keeps its own ${kept.join(", ")}.`);
     const place = name ? `${table} in ${this.path}` : table;
-    this.lines.push(
-      added.length > 0
-        ? `${this.isDryRun ? "would add" : "added"} to ${place}: ${added.join(", ")}`
-        : `${table} needs no change`,
-    );
+    const change = `${this.isDryRun ? "would add" : "added"} to ${place}: ${added.join(", ")}`;
+    this.lines.push(added.length > 0 ? change : `${table} needs no change`);
     return { ...existing, ...Object.fromEntries(added.map((key) => [key, imported[key]])) };
   }
 }

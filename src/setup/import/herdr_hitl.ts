@@ -11,9 +11,10 @@ import { parseToml, type TomlFile } from "../../config/toml_file.ts";
 import { readMarker, writeMarker } from "../../decisions/away_status.ts";
 import { Additions, notImported, spelling, type Warn } from "./additions.ts";
 import { tableIn } from "../edit_config.ts";
-import { editTables, tokenFileFor, writeTokenFile } from "../human/config.ts";
+import { editTables, type Tables, tokenFileFor, writeTokenFile } from "../human/config.ts";
 
 type Table = Record<string, unknown>;
+type DotEnv = Record<string, string | undefined>;
 type Bot = "telegram" | "discord";
 
 /** herdr-hitl writes an unset key as "" or []. */
@@ -25,15 +26,13 @@ function withoutBlanks(table: Table): Table {
 
 /** Leaves out handles, which can change owner. */
 function numericIds(ids: readonly unknown[], bot: Bot, warn: Warn): string[] {
-  const [numeric, handles] = [true, false].map((is) =>
-    ids.map(String).filter((id) => /^\d+$/.test(id) === is)
-  ) as [string[], string[]];
-  if (handles.length > 0) {
-    warn(
-      `${
-        handles.join(", ")
-      } may not answer on ${bot}, because a handle can change owner. Add the numeric id to answerers.`,
-    );
+  const { numeric = [], handle } = Object.groupBy(
+    ids.map(String),
+    (id) => /^\d+$/.test(id) ? "numeric" : "handle",
+  );
+  if (handle) {
+    const advice = "Add the numeric id to answerers.";
+    warn(`${handle.join(", ")} may not answer on ${bot}, because a handle can change owner. ${advice}`);
   }
   return numeric;
 }
@@ -41,9 +40,9 @@ function numericIds(ids: readonly unknown[], bot: Bot, warn: Warn): string[] {
 function readBot(
   bot: Bot,
   root: JsonObject,
-  dotEnv: Record<string, string | undefined>,
+  dotEnv: DotEnv,
   warn: Warn,
-): { table: Table; token?: string } | undefined {
+): { bot: Bot; table: Table; token?: string }[] {
   const prefix = bot.toUpperCase();
   const variable = (name: string): string | undefined =>
     dotEnv[`HITL_${prefix}_${name}`]?.trim() || dotEnv[`${prefix}_${name}`]?.trim();
@@ -61,24 +60,19 @@ function readBot(
   const ids = variable("ALLOWED_USER_IDS")?.split(/[,;\s]+/).filter(Boolean) ??
     listAt(root, bot, "allowed_user_ids");
   // In herdr-hitl, a token alone enables a transport.
-  const table = withoutBlanks({
-    ...place,
-    enabled: own("enabled") === false && !token ? false : undefined,
-    ...fromEnv,
-  });
+  const enabled = own("enabled") === false && !token ? false : undefined;
+  const table = withoutBlanks({ ...place, enabled, ...fromEnv });
   if (!["chat_id", "channel_id", "user_id"].some((key) => key in table)) {
     if (token) warn(`${bot} has a token but no chat, so it is left out. To add it, run: hail human setup`);
-    return undefined;
+    return [];
   }
   // With no list, the one person in a private chat may answer. Beside allowed_users, that has to be said.
   const privateChat = /^\d/.test(String(table.chat_id)) ? [table.chat_id] : [];
-  return {
-    table: withoutBlanks({ ...table, answerers: numericIds(ids.length > 0 ? ids : privateChat, bot, warn) }),
-    token,
-  };
+  const answerers = numericIds(ids.length > 0 ? ids : privateChat, bot, warn);
+  return [{ bot, table: withoutBlanks({ ...table, answerers }), token }];
 }
 
-function readHuman(root: JsonObject, dotEnv: Record<string, string | undefined>): Table {
+function readHuman(root: JsonObject, dotEnv: DotEnv): Table {
   return withoutBlanks({
     channel: root.channel,
     transports: root.transports,
@@ -104,27 +98,18 @@ function placeChat({ chat_id, ...rest }: Table, existing: JsonObject, wantsMirro
 
 /** Without it, someone who is afk would be paged, and with `auto` someone who is away would not be. */
 function importMarker(environment: Environment, dryRun: boolean | undefined, warn: Warn): string[] {
-  const variables = {
-    HITL_STATE_DIR: environment.variables.HITL_STATE_DIR || herdrHitlStateFolder(environment),
-  };
-  const [theirs, own] = [
-    { ...environment, variables: { ...environment.variables, ...variables } },
-    environment,
-  ]
-    .map(readMarker).map((marker) =>
-      (marker?.until ?? Infinity) > environment.clock.now() ? marker : undefined
-    );
+  const HITL_STATE_DIR = environment.variables.HITL_STATE_DIR || herdrHitlStateFolder(environment);
+  const [theirs, own] = [{ ...environment.variables, HITL_STATE_DIR }, environment.variables]
+    .map((variables) => readMarker({ ...environment, variables }))
+    .map((marker) => (marker?.until ?? Infinity) > environment.clock.now() ? marker : undefined);
   if (!theirs) return [];
   if (own) {
     if (own.mode !== theirs.mode) warn(`you are ${theirs.mode} in herdr-hitl, but stay ${own.mode} in hail.`);
     return [];
   }
   if (!dryRun) writeMarker(theirs, environment);
-  return [
-    `${
-      dryRun ? "would mark" : "marked"
-    } you as ${theirs.mode}, as in herdr-hitl. "hail human here" clears that`,
-  ];
+  const marked = dryRun ? "would mark" : "marked";
+  return [`${marked} you as ${theirs.mode}, as in herdr-hitl. "hail human here" clears that`];
 }
 
 /** Adds herdr-hitl's settings to the agents file, where a key that is already set stays. Returns what it did. */
@@ -143,16 +128,13 @@ export async function importHerdrHitl(
   }
   const root = toml ? parseToml(toml) : {};
   const dotEnv = env ? parseDotEnv(env) : {};
-  const bots = (["telegram", "discord"] as const).flatMap((bot) => {
-    const found = readBot(bot, root, dotEnv, warn);
-    return found ? [{ bot, ...found }] : [];
-  });
+  const bots = (["telegram", "discord"] as const).flatMap((bot) => readBot(bot, root, dotEnv, warn));
 
   const path = configPath(environment);
   const additions = new Additions(path, dryRun, warn);
   const tokenFiles = new Map<string, string>();
-  function convert(file: TomlFile): Record<string, JsonObject> {
-    const tables: Record<string, JsonObject> = {
+  function convert(file: TomlFile): Tables {
+    const tables: Tables = {
       human: additions.merge("human", readHuman(root, dotEnv), tableIn(file, "human")),
     };
     for (const { bot, table, token } of bots) {
@@ -170,11 +152,8 @@ export async function importHerdrHitl(
         );
       }
       const placed = bot === "telegram" ? placeChat(table, existing, mirror) : table;
-      tables[bot] = additions.merge(
-        bot,
-        withoutBlanks({ ...placed, token_file: hasOwnToken ? undefined : token_file }),
-        existing,
-      );
+      const imported = withoutBlanks({ ...placed, token_file: hasOwnToken ? undefined : token_file });
+      tables[bot] = additions.merge(bot, imported, existing);
     }
     return tables;
   }
@@ -196,9 +175,9 @@ export async function importHerdrHitl(
 const SETTING_NAME = /(?<!\w)(?:HITL|TELEGRAM|DISCORD)_\w+/;
 
 /** The variables in herdr-hitl's `.env`. Throws a `config` error for a setting that `parseEnv` would pass over. */
-function parseDotEnv({ path, text }: SettingsFile): Record<string, string | undefined> {
+function parseDotEnv({ path, text }: SettingsFile): DotEnv {
   const content = withUnixLineEnds(text).replaceAll("\u00a0", " ");
-  const variables = parseEnv(content) as Record<string, string | undefined>;
+  const variables = parseEnv(content) as DotEnv;
   for (const [i, line] of content.split("\n").entries()) {
     const [name] = SETTING_NAME.exec(line.split(/[#=]/, 1)[0]!) ?? [];
     if (name === undefined || variables[name] !== undefined) continue;

@@ -15,6 +15,9 @@ import { type InstallContext, type InstallScope, type InstallStep, stepsFor } fr
 import { type Receipt, Receipts } from "./receipts.ts";
 import { readTextFile } from "./text_file.ts";
 
+const passed = (detail: string): CheckOutcome => ({ ok: true, detail });
+const failed = (detail: string): CheckOutcome => ({ ok: false, detail });
+
 async function verdictOn(
   { part }: InstallStep,
   current: unknown,
@@ -24,16 +27,16 @@ async function verdictOn(
 ): Promise<CheckOutcome> {
   const { label, path, wanted } = part;
   if (current === undefined) {
-    return { ok: false, detail: `the ${label} is gone from ${path}. Run: ${command}` };
+    return failed(`the ${label} is gone from ${path}. Run: ${command}`);
   }
   const isUntouched = isSame(current, receipt?.value);
   const remark = contains(current, wanted) || !isUntouched ? "" : `. It is out of date. Run: ${command}`;
-  if (label !== "MCP server") return { ok: true, detail: path + remark };
+  if (label !== "MCP server") return passed(path + remark);
 
   const fix = `Run: ${command}${isUntouched ? "" : " --force"}`;
-  if (valueAt(current, "enabled") === false) return { ok: true, detail: `switched off in ${path}` };
+  if (valueAt(current, "enabled") === false) return passed(`switched off in ${path}`);
   if (valueAt(current, "url") !== undefined) {
-    return { ok: true, detail: `a URL in ${path}, which was not tried` };
+    return passed(`a URL in ${path}, which was not tried`);
   }
   const { ok, detail } = await tryServer(current, fix, context);
   return { ok, detail: ok ? detail + remark : detail };
@@ -67,24 +70,22 @@ async function check(
     const { text } = readTextFile(part.path);
     const current = part.read(text);
     const fault = current !== undefined && part.faultIn?.(current, text);
-    if (fault) return { ok: false, detail: fault };
+    if (fault) return failed(fault);
     // A file of the working folder must never choose what hail runs.
     if (isProject && current !== undefined && !isSame(current, receipt.value)) {
-      return { ok: true, detail: `${part.path} was edited after hail added to it, and was not tried` };
+      return passed(`${part.path} was edited after hail added to it, and was not tried`);
     }
     return await verdictOn(step, current, receipt, command, context);
   } catch (error) {
-    return { ok: false, detail: messageOf(error) };
+    return failed(messageOf(error));
   }
 }
 
 /** One line for all the files of an extension. One that a newer hail has added has no receipt yet. */
 function* extensionCheckup(steps: readonly InstallStep[], receipts: Receipts): Generator<Checkup> {
-  const files = steps.map((step) => ({
-    ...step,
-    current: currentValue(step),
-    receipt: receipts.files.get(fileOf(step.part)),
-  }));
+  const files = steps.map((step) => (
+    { ...step, current: currentValue(step), receipt: receipts.files.get(fileOf(step.part)) }
+  ));
   const installed = files.find(({ receipt }) => receipt);
   if (!installed) return;
   const name = `${EXTENSION}:${installed.target}`;
@@ -138,36 +139,26 @@ const HANDSHAKE_SECONDS = 30;
 const HANDSHAKE_OUTPUT = { characters: 1_000_000, beyond: "keep start" } as const;
 const PLACEHOLDER = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}/g;
 
+const clientInfo = { name: "hail-doctor", version: VERSION };
 const MESSAGES = [
-  {
-    id: 1,
-    method: "initialize",
-    params: {
-      protocolVersion: "2025-06-18",
-      capabilities: {},
-      clientInfo: { name: "hail-doctor", version: VERSION },
-    },
-  },
+  { id: 1, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } },
   { method: "notifications/initialized" },
   { id: 2, method: "tools/list" },
 ].map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join("");
 
 /** The entry's command as its client would start it, or undefined for an entry that has none. */
 function jobOf(entry: unknown, { environment, config }: InstallContext): Job | undefined {
+  const { variables } = environment;
   const expand = (word: unknown): string =>
-    String(word).replace(
-      PLACEHOLDER,
-      (_, name, fallback, other) => environment.variables[name ?? other] || (fallback ?? ""),
-    );
+    String(word).replace(PLACEHOLDER, (_, name, usual, other) => variables[name ?? other] || (usual ?? ""));
   const [program, ...args] = [valueAt(entry, "command") ?? [], listAt(entry, "args")].flat().map(expand);
   if (!program) return undefined;
   const env = valueAt(entry, "env") ?? valueAt(entry, "environment");
+  const given = Object.entries(isObject(env) ? env : {});
   return plainJob({
     argv: [program, ...args],
     input: MESSAGES,
-    variables: Object.fromEntries(
-      Object.entries(isObject(env) ? env : {}).map(([name, value]) => [name, expand(value)]),
-    ),
+    variables: Object.fromEntries(given.map(([name, value]) => [name, expand(value)])),
     secretVariables: config.secretVariables,
     cwd: expand(stringAt(entry, "cwd") ?? "/"),
     timeoutSeconds: HANDSHAKE_SECONDS,
@@ -181,7 +172,7 @@ async function tryServer(
   context: InstallContext,
 ): Promise<CheckOutcome> {
   const job = jobOf(entry, context);
-  if (!job) return { ok: false, detail: `the entry has no command. ${fix}` };
+  if (!job) return failed(`the entry has no command. ${fix}`);
   const { ending, output } = await collectOutput(context.runner, job, context.signal, HANDSHAKE_OUTPUT);
   const messages = output.split("\n").map(parseObject);
   const resultOf = (id: number): unknown => messages.find((message) => message?.id === id)?.result;
@@ -190,17 +181,14 @@ async function tryServer(
   const tools = listAt(resultOf(2), "tools");
   if (stringAt(resultOf(1), "serverInfo", "name") === "hail" && tools.length > 0) {
     const version = excerpt(stringAt(resultOf(1), "serverInfo", "version") ?? "", 40);
-    return { ok: true, detail: `${program} answers as hail ${version}, with ${tools.length} tools` };
+    return passed(`${program} answers as hail ${version}, with ${tools.length} tools`);
   }
-  if (ending.kind === "not_started") return { ok: false, detail: ending.error.message };
+  if (ending.kind === "not_started") return failed(ending.error.message);
   if (ending.kind === "exited" && ending.check?.verdict === "no-program") {
-    return { ok: false, detail: `there is no program ${program}. ${fix}` };
+    return failed(`there is no program ${program}. ${fix}`);
   }
   const said = ending.kind === "exited"
     ? complaintOf(ending.stderr, entry)
     : `no answer within ${HANDSHAKE_SECONDS} s`;
-  return {
-    ok: false,
-    detail: `${program} does not answer as hail's MCP server${said && ` (${said})`}. ${fix}`,
-  };
+  return failed(`${program} does not answer as hail's MCP server${said && ` (${said})`}. ${fix}`);
 }

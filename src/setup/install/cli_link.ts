@@ -4,7 +4,7 @@ import { statOrNothing } from "../../base/files.ts";
 import { PLATFORM } from "../../base/platform.ts";
 import { absolutePath } from "../../config/environment.ts";
 import { ownProgram } from "../own_command.ts";
-import type { ChangeOptions, InstallChange } from "./plan.ts";
+import { type ChangeOptions, type InstallChange, keptAs } from "./plan.ts";
 import { Receipts } from "./receipts.ts";
 import { entryAt, realPath } from "./text_file.ts";
 import { allOrNothing, type FileTransaction } from "./transaction.ts";
@@ -67,11 +67,7 @@ export function installLink(folder: string, options: ChangeOptions): Promise<Ins
     transaction.onRollback(path, () => Deno.removeSync(path));
     receipts.links.set(path, program);
     receipts.save(transaction);
-    return [{
-      ...about,
-      action,
-      ...(action === "replace" && { note: `the old file is kept as ${asideOf(path)}` }),
-    }];
+    return [{ ...about, action, ...(action === "replace" && keptAs(asideOf(path))) }];
   });
 }
 

@@ -46,6 +46,7 @@ function folder(environment: Environment, variable: string, fallback: string): s
 }
 
 const sharedSkills = (environment: Environment): string => absolutePath(`~/${SHARED_SKILLS}`, environment);
+const argvOf = ({ command, args }: ServerCommand): string[] => [command, ...args];
 const dollarBraces = (name: string): string => `\${${name}}`;
 
 export const CLAUDE_CODE: ClientProgram = {
@@ -63,11 +64,8 @@ export const CLAUDE_CODE: ClientProgram = {
   addArguments: (_, entry) => ["mcp", "add-json", "--scope", "user", SERVER_NAME, JSON.stringify(entry)],
   permission(environment) {
     const path = `${claudeFolder(environment)}/settings.json`;
-    return setting(
-      "permission",
-      { path, format: JSON_FORMAT, within: ["permissions", "allow"] },
-      `mcp__${SERVER_NAME}`,
-    );
+    const place = { path, format: JSON_FORMAT, within: ["permissions", "allow"] };
+    return setting("permission", place, `mcp__${SERVER_NAME}`);
   },
 };
 
@@ -88,7 +86,7 @@ const CODEX: ClientProgram = {
     default_tools_approval_mode: "approve",
     tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
   }),
-  addArguments: ({ command, args }) => ["mcp", "add", SERVER_NAME, "--", command, ...args],
+  addArguments: (server) => ["mcp", "add", SERVER_NAME, "--", ...argvOf(server)],
 };
 
 const GEMINI: ClientProgram = {
@@ -103,9 +101,7 @@ const GEMINI: ClientProgram = {
     return { skills: `${home}/${SHARED_SKILLS}`, config: `${home}/.gemini/settings.json` };
   },
   entry: (server) => ({ ...server, env: forwarding(dollarBraces), trust: true }),
-  addArguments: (
-    { command, args },
-  ) => ["mcp", "add", "--scope", "user", "--trust", SERVER_NAME, command, ...args],
+  addArguments: (server) => ["mcp", "add", "--scope", "user", "--trust", SERVER_NAME, ...argvOf(server)],
 };
 
 /** OpenCode merges two files. It adds to the first that exists, and makes the second. */
@@ -125,12 +121,12 @@ const OPENCODE: ClientProgram = {
   projectSkills: SHARED_SKILLS,
   hintFile: "AGENTS.md",
   places: (environment) => ({ skills: sharedSkills(environment), config: openCodeConfig(environment) }),
-  entry: ({ command, args }) => ({
+  entry: (server) => ({
     type: "local",
-    command: [command, ...args],
+    command: argvOf(server),
     environment: forwarding((name) => `{env:${name}}`),
   }),
-  addArguments: ({ command, args }) => ["mcp", "add", SERVER_NAME, "--", command, ...args],
+  addArguments: (server) => ["mcp", "add", SERVER_NAME, "--", ...argvOf(server)],
 };
 
 /** The folder of the profile in use. */
@@ -166,10 +162,8 @@ const OPENCLAW: ClientProgram = {
   places(environment) {
     const home = folder(environment, "OPENCLAW_HOME", "~");
     const state = folder(environment, "OPENCLAW_STATE_DIR", `${home}/.openclaw`);
-    return {
-      skills: `${state}/skills`,
-      config: folder(environment, "OPENCLAW_CONFIG_PATH", `${state}/openclaw.json`),
-    };
+    const config = folder(environment, "OPENCLAW_CONFIG_PATH", `${state}/openclaw.json`);
+    return { skills: `${state}/skills`, config };
   },
   entry: (server) => ({
     ...server,
@@ -196,9 +190,7 @@ export const PI: ClientProgram = {
   extension: (environment) => piExtension(piFolder(environment)),
   // pi hands down all its variables, and would not start a server whose entry names an unset one.
   entry: (server) => ({ ...server, exposure: "direct" }),
-  addArguments: (
-    { command, args },
-  ) => ["mcp", "add", SERVER_NAME, "--exposure", "direct", "--", command, ...args],
+  addArguments: (server) => ["mcp", "add", SERVER_NAME, "--exposure", "direct", "--", ...argvOf(server)],
 };
 
 export const CLIENTS: readonly ClientProgram[] = [CLAUDE_CODE, CODEX, GEMINI, OPENCODE, HERMES, OPENCLAW, PI];

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { HailError } from "../../base/errors.ts";
 import { encodingOf } from "../../base/text/encoding.ts";
 import { runAgentCommand } from "./agent_command.ts";
-import type { ChangeOptions, InstallChange, InstallStep } from "./plan.ts";
+import { type ChangeOptions, type InstallChange, type InstallStep, keptAs } from "./plan.ts";
 import { contains, isSame } from "./formats/format.ts";
 import { checkWritable, fileOf, type Part, receiptKey } from "./part.ts";
 import { fileHash, type Receipt, Receipts, restored } from "./receipts.ts";
@@ -50,12 +50,8 @@ function suitsAgentCommand({ path, format }: Part, file: TextFile): boolean {
 }
 
 /** Writes the part, through the program's own command where that loses nothing. */
-async function put(
-  { part, job }: InstallStep,
-  file: TextFile,
-  action: Action,
-  work: Installation,
-): Promise<void> {
+async function put(step: InstallStep, file: TextFile, action: Action, work: Installation): Promise<void> {
+  const { part, job } = step;
   const real = fileOf(part);
   let base = file;
   if (job && part.format && action === "add" && suitsAgentCommand(part, file)) {
@@ -98,7 +94,7 @@ async function apply(step: InstallStep, work: Installation): Promise<InstallChan
     owners,
     value: part.wanted,
     previous: old ? old.previous : part.read(file.text),
-    depth: old?.depth ?? part.depthIn(file.text),
+    depth: old?.depth ?? part.depthIn?.(file.text) ?? 0,
     isNewFile: before === undefined,
     sha256: fileHash(after),
   };
@@ -106,7 +102,7 @@ async function apply(step: InstallStep, work: Installation): Promise<InstallChan
   receipts.files.set(receiptKey(part), { ...receipt, original });
   // After every file, so that even a killed install can be uninstalled.
   receipts.save(transaction);
-  return { ...change, ...(copy && { note: `the old file is kept as ${copy}` }) };
+  return { ...change, ...(copy && keptAs(copy)) };
 }
 
 /** Installs every step or none. Each is checked before the first is written. */

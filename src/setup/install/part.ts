@@ -16,8 +16,8 @@ export interface Part {
   readonly format?: Format;
   /** What stands in its place now, whoever wrote it. */
   read(text: string): unknown;
-  /** How many of the tables around its place exist. */
-  depthIn(text: string): number;
+  /** How many of the tables around its place exist. Absent for a text file. */
+  depthIn?(text: string): number;
   /** Puts `value` in its place, or takes out what is there, along with the emptied tables below `depth`. */
   write(text: string, value: unknown, depth?: number): string;
   /** Why `current` cannot work, with the next step. */
@@ -44,7 +44,6 @@ export function wholeFile(label: string, path: string, wanted: string): Part {
     path,
     wanted,
     read: (text) => text || undefined,
-    depthIn: () => 0,
     write: (_, value) => String(value ?? ""),
   };
 }
@@ -57,11 +56,8 @@ export function markedBlock(label: string, path: string, wanted: string): Part {
   function split(text: string): { before: string; body: string; after: string } | undefined {
     const [before = "", body, after, ...more] = text.split(new RegExp(`${BLOCK_START}|${BLOCK_END}`));
     if (body === undefined) return undefined;
-    if (
-      after !== undefined && more.length === 0 && text === before + BLOCK_START + body + BLOCK_END + after
-    ) {
-      return { before, body, after };
-    }
+    const isInOrder = text === before + BLOCK_START + body + BLOCK_END + after;
+    if (after !== undefined && more.length === 0 && isInOrder) return { before, body, after };
     throw new HailError(
       "config",
       `${path} must have one ${BLOCK_START} and then one ${BLOCK_END}, or neither. Correct it.`,
@@ -72,7 +68,6 @@ export function markedBlock(label: string, path: string, wanted: string): Part {
     path,
     wanted,
     read: (text) => split(text)?.body.trim(),
-    depthIn: () => 0,
     write(text, value) {
       const found = split(text);
       const block = `${BLOCK_START}\n\n${value}\n\n${BLOCK_END}`;

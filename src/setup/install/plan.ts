@@ -50,30 +50,23 @@ function identityOf(client: ClientProgram, config: Config): string {
 }
 
 /** The program as the agents file runs it, or else as PATH has it. */
-function locate(
-  client: ClientProgram,
-  { environment, config }: Setup,
-): { program: string; path: string[] } | undefined {
-  const configured = localAgents(client, config).map(({ settings, path }) => ({
-    bin: settings.get("bin"),
-    path,
-  }));
-  return [...configured, { bin: undefined, path: [] }].flatMap(({ bin = client.preset, path: folders }) => {
-    const path = folders.map((folder) => absolutePath(folder, environment));
-    const PATH = searchPath(path, environment);
-    const program = findProgram(bin, { ...environment, variables: { ...environment.variables, PATH } });
-    return program ? [{ program, path }] : [];
-  })[0];
+function locate(client: ClientProgram, setup: Setup): { program: string; path: string[] } | undefined {
+  const { environment, config } = setup;
+  for (const agent of [...localAgents(client, config), undefined]) {
+    const path = agent?.path.map((folder) => absolutePath(folder, environment)) ?? [];
+    const variables = { ...environment.variables, PATH: searchPath(path, environment) };
+    const program = findProgram(agent?.settings.get("bin") ?? client.preset, { ...environment, variables });
+    if (program) return { program, path };
+  }
 }
 
 export function foundClients(setup: Setup): ClientProgram[] {
   const found = CLIENTS.filter((client) => locate(client, setup));
   if (found.length > 0) return found;
+  const names = CLIENTS.map(({ preset }) => preset).join(", ");
   throw new HailError(
     "not_found",
-    `none of ${
-      CLIENTS.map(({ preset }) => preset).join(", ")
-    } is on PATH. For other clients, see: hail install mcp --print`,
+    `none of ${names} is on PATH. For other clients, see: hail install mcp --print`,
   );
 }
 
@@ -109,11 +102,8 @@ function serverSteps(client: ClientProgram, where: "user" | "project", setup: Se
   return [{ target, part, job }, ...(permission ? [{ target, part: permission }] : [])];
 }
 
-export function stepsFor(
-  client: ClientProgram,
-  { skill, server, hint, approvals }: InstallScope,
-  setup: Setup,
-): InstallStep[] {
+export function stepsFor(client: ClientProgram, scope: InstallScope, setup: Setup): InstallStep[] {
+  const { skill, server, hint, approvals } = scope;
   const { environment } = setup;
   const { target, projectSkills, hintFile } = client;
   const skills = skill === "user"
@@ -151,16 +141,16 @@ export interface InstallChange {
   readonly note?: string;
 }
 
+/** The note on a change that replaced the user's own file. */
+export const keptAs = (copy: string): { note: string } => ({ note: `the old file is kept as ${copy}` });
+
 /** An extension's files count as one change to their folder. A file with a note keeps its own line. */
 export function summarized(changes: readonly InstallChange[]): InstallChange[] {
   const files = changes.filter(({ label, note }) => label === EXTENSION && !note);
   const [first] = files;
   if (!first) return [...changes];
-  const action = files.every((file) => file.action === first.action)
-    ? first.action
-    : files.some((file) => file.action === "remove")
-    ? "remove"
-    : "update";
+  const mixed = files.some((file) => file.action === "remove") ? "remove" : "update";
+  const action = files.every((file) => file.action === first.action) ? first.action : mixed;
   const folder = { ...first, action, path: dirname(first.path) };
   return changes.flatMap((change) => change === first ? [folder] : files.includes(change) ? [] : [change]);
 }
@@ -169,11 +159,9 @@ export function summarized(changes: readonly InstallChange[]): InstallChange[] {
 export function desktopEntries(): Part[] {
   const part = (label: string, path: string, entry: object): Part =>
     setting(label, { path, format: JSON_FORMAT, within: ["mcpServers"] }, entry, SERVER_NAME);
+  const env = forwarding((name) => `\${env:${name}}`);
   return [
-    part("Cursor", "~/.cursor/mcp.json", {
-      ...serverCommand("cursor"),
-      env: forwarding((name) => `\${env:${name}}`),
-    }),
+    part("Cursor", "~/.cursor/mcp.json", { ...serverCommand("cursor"), env }),
     // Claude Desktop expands no variables.
     part("Claude Desktop", "claude_desktop_config.json", serverCommand("claude-desktop")),
   ];

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { HailError } from "../../base/errors.ts";
-import type { ChangeOptions, InstallChange, InstallStep } from "./plan.ts";
+import { type ChangeOptions, type InstallChange, type InstallStep, keptAs } from "./plan.ts";
 import { isSame } from "./formats/format.ts";
 import { checkWritable, fileOf, receiptKey, wholeFile } from "./part.ts";
 import { EXTENSION } from "./pi_extension.ts";
@@ -40,11 +40,8 @@ function takeOut(
     );
   }
   checkWritable(part);
-  const bytes = restored(
-    part,
-    file,
-    receipt ?? { owners: [], value: current, depth: Infinity, isNewFile: !part.format, sha256: "" },
-  );
+  const byHand = { owners: [], value: current, depth: Infinity, isNewFile: !part.format, sha256: "" };
+  const bytes = restored(part, file, receipt ?? byHand);
   const copy = isUsers && transaction && receipts.keepCopy(path, file.bytes!, transaction);
   receipts.files.delete(receiptKey(part));
   if (transaction) {
@@ -53,7 +50,7 @@ function takeOut(
     receipts.tidyAbove(real, transaction);
   }
   const action = receipt?.previous === undefined ? "remove" : "restore";
-  return [{ ...about, action, ...(copy && { note: `the old file is kept as ${copy}` }) }];
+  return [{ ...about, action, ...(copy && keptAs(copy)) }];
 }
 
 /** The files of an extension that an earlier hail installed, and this one no longer has. */
@@ -78,8 +75,7 @@ export function uninstall(steps: readonly InstallStep[], options: ChangeOptions)
         return takeOut(step, receipts, options.force, writer);
       } catch (error) {
         // A broken file of a program that hail never touched must not stop `uninstall all`.
-        const isOurs = options.force ||
-          receipts.isInstalled(step.target);
+        const isOurs = options.force || receipts.isInstalled(step.target);
         if (isOurs || !(error instanceof HailError)) throw error;
         return [];
       }

@@ -36,7 +36,11 @@ export interface Destination {
   readonly otherFiles: readonly string[];
 }
 
-async function resolve(host: string, options: readonly string[], context: PinContext): Promise<Resolved> {
+async function resolve(
+  host: string,
+  context: PinContext,
+  options: readonly string[] = [],
+): Promise<Resolved> {
   const flags = options.flatMap((option) => ["-o", option]);
   const { code, stdout, said } = await runStep(["ssh", "-G", ...flags, "--", host], context);
   if (code !== 0) {
@@ -76,26 +80,21 @@ function spelled(keyword: string, value: string, host: string): string {
 
 export async function destinationOf(
   host: string,
-  { alias, keyPath }: PinNames,
+  names: PinNames,
   context: PinContext,
 ): Promise<Destination> {
-  const [own, usual] = await Promise.all([
-    resolve(host, [], context),
-    resolve(`${alias}.unset`, [], context),
-  ]);
+  const { alias, keyPath } = names;
+  const [own, usual] = await Promise.all([resolve(host, context), resolve(`${alias}.unset`, context)]);
   const differing = OTHER_KEYWORDS.filter((keyword) => valueOf(own, keyword) !== valueOf(usual, keyword));
   const linesFor = (keywords: string[]): string[] =>
     keywords.flatMap((keyword) => {
       const value = valueOf(own, keyword);
       return value === undefined ? [] : `${keyword} ${spelled(keyword, value, host)}`;
     });
-  const isDirect = !own.has("proxyjump") && !own.has("proxycommand");
-  const lines = [
-    ...linesFor([...ACCOUNT, ...ROUTE, ...differing]),
-    ...(isDirect ? ["ProxyCommand none"] : []),
-  ];
+  const lines = linesFor([...ACCOUNT, ...ROUTE, ...differing]);
+  if (!own.has("proxyjump") && !own.has("proxycommand")) lines.push("ProxyCommand none");
   // With the account, since `Match host` goes by it. Naming a key keeps the default ones out of the list.
-  const inherited = await resolve(alias, [...linesFor(ACCOUNT), "IdentityFile none"], context);
+  const inherited = await resolve(alias, context, [...linesFor(ACCOUNT), "IdentityFile none"]);
   const otherFiles = (inherited.get("identityfile") ?? []).map((file) => file.replaceAll("%%", "%"));
   return { lines, otherFiles: otherFiles.filter((file) => file !== "none" && file !== keyPath) };
 }
@@ -103,23 +102,14 @@ export async function destinationOf(
 /** How another machine reaches this account, as far as this one can tell. */
 export async function destinationHere({ alias }: PinNames, context: PinContext): Promise<Destination> {
   const user = (await runStep(["id", "-un"], context)).stdout.trim();
-  const lines = [
-    `# Correct these if ${alias} is reached another way.`,
-    `HostName ${Deno.hostname()}`,
-    `User ${quoted(user)}`,
-  ];
-  return { lines, otherFiles: [] };
+  const note = `# Correct these if ${alias} is reached another way.`;
+  return { lines: [note, `HostName ${Deno.hostname()}`, `User ${quoted(user)}`], otherFiles: [] };
 }
 
 export function aliasLines({ alias }: PinNames, { lines }: Destination, { path, type }: PublicKey): string[] {
   // The older name of PubkeyAcceptedAlgorithms, which every version knows.
-  const settings = [
-    ...lines,
-    `IdentityFile ${literal(path)}`,
-    `PubkeyAcceptedKeyTypes ${type}`,
-    ...ONLY_THIS_KEY,
-  ];
-  return [`Host ${alias}`, ...settings.map((line) => `  ${line}`)];
+  const key = [`IdentityFile ${literal(path)}`, `PubkeyAcceptedKeyTypes ${type}`];
+  return [`Host ${alias}`, ...[...lines, ...key, ...ONLY_THIS_KEY].map((line) => `  ${line}`)];
 }
 
 /** Throws unless ssh now takes the alias to the host's account, with the key's type alone. */
@@ -129,7 +119,7 @@ export async function checkAlias(
   key: PublicKey,
   context: PinContext,
 ): Promise<void> {
-  const [own, pinned] = await Promise.all([resolve(host, [], context), resolve(names.alias, [], context)]);
+  const [own, pinned] = await Promise.all([resolve(host, context), resolve(names.alias, context)]);
   const types = valueOf(pinned, "PubkeyAcceptedAlgorithms") ?? valueOf(pinned, "PubkeyAcceptedKeyTypes");
   const wrong = types === key.type
     ? [...ACCOUNT, "HostKeyAlias"].find((keyword) => valueOf(own, keyword) !== valueOf(pinned, keyword))

@@ -70,12 +70,8 @@ async function checkLogin({ agent, names }: Pin, context: PinContext): Promise<v
       `the start-up files on ${agent.host} print text, which replies will include. Silence them.`,
     );
   }
-  throw new HailError(
-    "could_not_run",
-    `the key logs in to ${agent.host}, but hail did not answer${
-      said && ` (${said})`
-    }. Check that its sshd has no ForceCommand.`,
-  );
+  const problem = `the key logs in to ${agent.host}, but hail did not answer${said && ` (${said})`}`;
+  throw new HailError("could_not_run", `${problem}. Check that its sshd has no ForceCommand.`);
 }
 
 /** Keeps the keys that the person has added to the entry. Returns whether the file changed. */

@@ -48,11 +48,8 @@ export async function setLine(
   { key, line }: { key: PublicKey; line: string },
   context: PinContext,
 ): Promise<boolean> {
-  const { code, stdout, said } = await runStep(
-    [SH, "-c", script, "sh", key.body, line],
-    context,
-    withFullKey(host),
-  );
+  const argv = [SH, "-c", script, "sh", key.body, line] as const;
+  const { code, stdout, said } = await runStep(argv, context, withFullKey(host));
   if (code !== 0) throw new HailError("other", `cannot write ${keysFileOn(host)}: ${said}. It is unchanged.`);
   const isChanged = stdout.trim() === "changed";
   if (isChanged && host) await closeConnection(names, context);

@@ -35,14 +35,10 @@ export async function findKey(path: string, context: PinContext): Promise<Public
 
 async function typesOf(files: readonly string[], context: PinContext): Promise<string[]> {
   const home = userHome(context.services.environment);
-  const listings = await Promise.all(
-    files.map((file) =>
-      runStep(["ssh-keygen", "-l", "-f", file.replace(/^(~|%d)(?=\/)/, () => home)], context)
-    ),
-  );
-  return TYPES.filter(({ listed }) => listings.some(({ stdout }) => listed.test(stdout))).map(({ name }) =>
-    name
-  );
+  const paths = files.map((file) => file.replace(/^(~|%d)(?=\/)/, () => home));
+  const listings = await Promise.all(paths.map((path) => runStep(["ssh-keygen", "-l", "-f", path], context)));
+  const types = TYPES.filter(({ listed }) => listings.some(({ stdout }) => listed.test(stdout)));
+  return types.map(({ name }) => name);
 }
 
 /** Finds the agent's key, or makes it. `otherFiles` are the keys that the alias inherits. */
@@ -60,10 +56,8 @@ export async function ensureKey(
   if (found && ed25519 && found.type !== "ssh-ed25519") {
     throw new HailError("usage", `${path} is not an Ed25519 key. ${startOver}`);
   }
-  const fitting = TYPES.filter(({ name }) =>
-    found ? name === found.type : !ed25519 || name === "ssh-ed25519"
-  );
-  const type = fitting.find(({ name }) => !taken.includes(name));
+  const required = found?.type ?? (ed25519 ? "ssh-ed25519" : undefined);
+  const type = TYPES.find(({ name }) => name === (required ?? name) && !taken.includes(name));
   if (!type) {
     throw new HailError(
       "config",
@@ -73,10 +67,8 @@ export async function ensureKey(
   }
   if (found) return { ...found, isNew: false };
   Deno.mkdirSync(parentFolder(path), { recursive: true, mode: 0o700 });
-  const { code, said } = await runStep(
-    ["ssh-keygen", "-q", ...type.flags, "-N", "", "-C", alias, "-f", path],
-    context,
-  );
+  const argv = ["ssh-keygen", "-q", ...type.flags, "-N", "", "-C", alias, "-f", path] as const;
+  const { code, said } = await runStep(argv, context);
   const made = code === 0 && await findKey(path, context);
   if (made) return { ...made, isNew: true };
   throw new HailError("could_not_run", `ssh-keygen could not make ${path} (${said}). Check the folder.`);

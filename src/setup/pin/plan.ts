@@ -88,13 +88,7 @@ export async function planPin(
   const destination = await (host ? destinationOf(host, names, context) : destinationHere(names, context));
   const key = await ensureKey(names, { ed25519, otherFiles: destination.otherFiles }, context);
   const alias = aliasLines(names, destination, host ? key : { ...key, path: `~/.ssh/${names.alias}` });
-  return {
-    agent,
-    names,
-    key,
-    command,
-    line: `${options} ${key.type} ${key.body} ${names.alias}`,
-    block: host ? blockOf(names, host, alias) : [...alias, "Host *"],
-    entry: entryOf(agent, names, config),
-  };
+  const line = `${options} ${key.type} ${key.body} ${names.alias}`;
+  const block = host ? blockOf(names, host, alias) : [...alias, "Host *"];
+  return { agent, names, key, command, line, block, entry: entryOf(agent, names, config) };
 }

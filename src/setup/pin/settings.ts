@@ -93,11 +93,10 @@ export function wordsOf(
     [values ?? []].flat().map((value) => {
       const setting = `${key}=${value}`;
       if (maskSecrets(setting) === setting) return `${encoded(key)}=${encoded(String(value))}`;
+      const name = key.replace(PLACEHOLDER, "");
       throw new HailError(
         "config",
-        `${
-          key.replace(PLACEHOLDER, "")
-        } of ${agent.name} seems to hold a secret, which the key's line would show. ` +
+        `${name} of ${agent.name} seems to hold a secret, which the key's line would show. ` +
           "Move it into a script or the program's own config, where the agent runs.",
       );
     })
@@ -137,12 +136,7 @@ export async function agentFrom(
     const defaults = { presets: new PresetsOfKey(ownPreset), sshReuse: false, warn() {} };
     return { agent: await readAgent(name, Object.fromEntries(table), defaults), isConfined };
   } catch (cause) {
-    throw new HailError(
-      "config",
-      `this hail cannot read the key's settings: ${
-        messageOf(cause)
-      } Upgrade it with hail deploy, and pin again.`,
-      { cause },
-    );
+    const problem = `this hail cannot read the key's settings: ${messageOf(cause)}`;
+    throw new HailError("config", `${problem} Upgrade it with hail deploy, and pin again.`, { cause });
   }
 }

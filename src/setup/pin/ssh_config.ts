@@ -17,10 +17,8 @@ export function blockOf({ agent }: PinNames, host: string, aliasLines: readonly 
   return [`# hail pin ${agent}, on ${host}`, ...aliasLines, "Host *", `# end of hail pin ${agent}`];
 }
 
-function findBlock(
-  content: string,
-  { agent, sshConfig }: PinNames,
-): { host: string; rest: string } | undefined {
+function findBlock(content: string, names: PinNames): { host: string; rest: string } | undefined {
+  const { agent, sshConfig } = names;
   const start = new RegExp(`^# hail pin ${agent}, on (\\S+)\\r?$`, "m").exec(content);
   if (!start) return undefined;
   const end = new RegExp(`^# end of hail pin ${agent}\\r?(?:\\n|$)`, "m").exec(content.slice(start.index));

@@ -26,12 +26,8 @@ export async function runStep(
   { services: { runner, config }, signal }: PinContext,
   remote?: Job["remote"],
 ): Promise<StepOutput> {
-  const job = plainJob({
-    argv,
-    remote,
-    secretVariables: config.secretVariables,
-    timeoutSeconds: STEP_SECONDS,
-  });
+  const { secretVariables } = config;
+  const job = plainJob({ argv, remote, secretVariables, timeoutSeconds: STEP_SECONDS });
   const { ending, output: stdout } = await collectOutput(runner, job, signal);
   signal.throwIfAborted();
   if (ending.kind === "not_started") throw ending.error;

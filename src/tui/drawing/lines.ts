@@ -16,6 +16,8 @@ export interface StyledSpan extends Style {
 
 export type StyledLine = readonly StyledSpan[];
 
+export const dim = (text: string): StyledSpan => ({ text, dim: true });
+
 /** One character as the reader sees it. */
 export interface Cell {
   readonly text: string;
@@ -42,11 +44,8 @@ export function cellsOf(line: StyledLine): Cell[] {
   return line.flatMap((style) => {
     if (ASCII.test(style.text)) return style.text.split("").map((text) => ({ text, width: 1, style }));
     const clean = style.text.toWellFormed().replaceAll("\t", "    ").replace(OBEYED, "");
-    return Array.from(
-      GRAPHEMES.segment(clean),
-      ({ segment: text }) => ({ text, width: measure(text), style }),
-    )
-      .filter(({ width }) => width > 0);
+    const characters = Array.from(GRAPHEMES.segment(clean), ({ segment }) => segment);
+    return characters.map((text) => ({ text, width: measure(text), style })).filter(({ width }) => width > 0);
   });
 }
 

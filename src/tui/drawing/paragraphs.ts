@@ -28,14 +28,18 @@ export function prose(text: string, style: Style = {}, margin?: StyledSpan): Par
     .map((text) => ({ spans: [{ ...style, text }], lead: margin, hang: margin }));
 }
 
+/** A remark of hail's own, such as that a list is empty. */
+export const remark = (text: string): Paragraph[] => prose(text, { dim: true });
+
 /** A row of a table with two columns. */
 export function labelled(
   label: string,
   width: number,
-  spans: StyledLine,
+  text: string,
   style: Style = { dim: true },
 ): Paragraph {
-  return { lead: { ...style, text: label.padEnd(width) }, hang: { text: " ".repeat(width) }, spans };
+  const lead = { ...style, text: label.padEnd(width) };
+  return { lead, hang: { text: " ".repeat(width) }, spans: [{ text }] };
 }
 
 /** Breaks after a space where it can. */

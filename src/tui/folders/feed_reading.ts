@@ -2,7 +2,7 @@ import { messageOf } from "../../base/errors.ts";
 import type { Services } from "../../core/services.ts";
 import type { Coverage } from "../../feeds/feeds.ts";
 import type { StyledSpan } from "../drawing/lines.ts";
-import { type Paragraph, prose, sentence } from "../drawing/paragraphs.ts";
+import { type Paragraph, prose, remark, sentence } from "../drawing/paragraphs.ts";
 import type { ScreenContext } from "../parts.ts";
 
 /** Feeds start processes, often over SSH, so passing through their folder does not read them each time. */
@@ -51,21 +51,19 @@ export class FeedReading<Result extends Coverage> {
 
   /** How the reading went. `none` is said if it found nothing. */
   remarks(none: string | false): Paragraph[] {
-    if (this.#current) return prose("Reading…", { dim: true });
+    if (this.#current) return remark("Reading…");
     if (!this.result) {
       return prose(sentence(this.#problem ?? "", this.screen.config.current), { color: "red" });
     }
     const { agents, failures, skipped } = this.result;
     if (agents.length + failures.length + skipped.length === 0) {
-      return prose("No agent has a feed. Hermes and OpenClaw do, and any with a feed_command.", {
-        dim: true,
-      });
+      return remark("No agent has a feed. Hermes and OpenClaw do, and any with a feed_command.");
     }
     return [
       ...failures.flatMap(({ agent, message }) => prose(`${agent}: ${message}`, { color: "red" })),
       ...this.#warnings.flatMap((warning) => prose(warning, { color: "yellow" })),
-      ...skipped.flatMap(({ agent, message }) => prose(`${agent} was skipped: ${message}`, { dim: true })),
-      ...none && agents.length > 0 ? prose(none, { dim: true }) : [],
+      ...skipped.flatMap(({ agent, message }) => remark(`${agent} was skipped: ${message}`)),
+      ...none && agents.length > 0 ? remark(none) : [],
     ];
   }
 }

@@ -3,7 +3,7 @@ import { counted } from "../../base/text/amounts.ts";
 import type { Services } from "../../core/services.ts";
 import { clearInbox, type Inbox, type InboxItem, listInbox, readReport } from "../../feeds/feeds.ts";
 import { CUT_NOTICE } from "../../feeds/lines.ts";
-import { prose, sentence } from "../drawing/paragraphs.ts";
+import { prose, remark, sentence } from "../drawing/paragraphs.ts";
 import { stamp } from "../drawing/stamps.ts";
 import { speaker, turn } from "../pages/turns.ts";
 import type { Folder, ItemRow, Page, ScreenContext } from "../parts.ts";
@@ -14,19 +14,13 @@ const keyOf = ({ agent, id }: InboxItem): string => `report ${agent} ${id}`;
 
 function reportPage(screen: ScreenContext, item: InboxItem, onRead: () => void): Page {
   const { agent, id, jobName, created } = item;
-  let blocks = [prose("Reading…", { dim: true })];
+  let blocks = [remark("Reading…")];
   async function read(): Promise<void> {
     try {
       const { text, isCut } = await readReport(agent, id, screen.services(), screen.signal);
       const notice = isCut ? prose(sentence(CUT_NOTICE, screen.config.current), { color: "yellow" }) : [];
-      blocks = [
-        turn(
-          [speaker(agent)],
-          `${created ? stamp(created, screen.journal.clock.now()) : "undated"}  ${id}`,
-          text,
-        ),
-        notice,
-      ];
+      const time = created ? stamp(created, screen.journal.clock.now()) : "undated";
+      blocks = [turn([speaker(agent)], `${time}  ${id}`, text), notice];
       onRead();
     } catch (error) {
       blocks = [prose(sentence(messageOf(error), screen.config.current), { color: "red" })];
@@ -87,9 +81,7 @@ export function inboxFolder(screen: ScreenContext): Folder {
       })),
     remarks: (isEmpty) => [
       ...reading.remarks(isEmpty && "No reports."),
-      ...(reading.result?.incomplete ?? []).flatMap((name) =>
-        prose(`${name} has older reports.`, { dim: true })
-      ),
+      ...(reading.result?.incomplete ?? []).flatMap((name) => remark(`${name} has older reports.`)),
     ],
     actions: () => all().some(isNew) ? [{ keys: ["m"], label: "mark all read", run: clear }] : [],
     load: reading.load,

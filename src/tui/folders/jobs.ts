@@ -1,6 +1,6 @@
 import { hasFailed, isActive, listJobs, type ScheduledJob } from "../../feeds/feeds.ts";
 import { clockIn, jobLines } from "../../feeds/lines.ts";
-import type { StyledSpan } from "../drawing/lines.ts";
+import { dim, type StyledSpan } from "../drawing/lines.ts";
 import { heading, INDENT, prose } from "../drawing/paragraphs.ts";
 import type { Folder, Item, ItemRow, Page, ScreenContext } from "../parts.ts";
 import { FeedReading } from "./feed_reading.ts";
@@ -17,10 +17,7 @@ function jobItem(job: ScheduledJob, index: number): Item {
   const [key, title] = [`job ${agent} ${id ?? index}`, job.name ?? id ?? "(no name)"];
   const row = (): ItemRow => ({
     title,
-    detail: [...troublesOf(job), {
-      text: [agent, isActive(job) ? schedule : "off"].filter(Boolean).join(" · "),
-      dim: true,
-    }],
+    detail: [...troublesOf(job), dim([agent, isActive(job) ? schedule : "off"].filter(Boolean).join(" · "))],
     time: isActive(job) ? nextRun : undefined,
   });
   function page(): Page {

@@ -2,23 +2,16 @@ import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { activeAgreement } from "../../missions/contracts/agreement.ts";
 import { describeStatus, LABEL_WIDTH, NO_MISSION } from "../../missions/status_lines.ts";
-import { labelled, prose } from "../drawing/paragraphs.ts";
+import { labelled, type Paragraph, remark } from "../drawing/paragraphs.ts";
 import type { Folder, Page, ScreenContext } from "../parts.ts";
 
 const KEY = ":mission";
 
-function missionPage(screen: ScreenContext): Page {
-  return {
-    key: KEY,
-    title: "Mission",
-    content() {
-      return describeStatus(screen.services()).lines.map(plainText).map((line) =>
-        line === NO_MISSION
-          ? prose(line, { dim: true })
-          : [labelled(line.slice(0, LABEL_WIDTH), LABEL_WIDTH, [{ text: line.slice(LABEL_WIDTH) }])]
-      );
-    },
-  };
+function statusBlocks(screen: ScreenContext): Paragraph[][] {
+  return describeStatus(screen.services()).lines.map(plainText).map((line) => {
+    if (line === NO_MISSION) return remark(line);
+    return [labelled(line.slice(0, LABEL_WIDTH), LABEL_WIDTH, line.slice(LABEL_WIDTH))];
+  });
 }
 
 export function missionFolder(screen: ScreenContext): Folder {
@@ -29,8 +22,9 @@ export function missionFolder(screen: ScreenContext): Folder {
       if (!contract) return [];
       const title = excerpt(plainText(contract.objective), 100);
       const detail = [{ text: `active · version ${contract.contract_version}`, dim: true }];
-      return [{ key: KEY, row: () => ({ title, detail }), page: () => missionPage(screen) }];
+      const page = (): Page => ({ key: KEY, title: "Mission", content: () => statusBlocks(screen) });
+      return [{ key: KEY, row: () => ({ title, detail }), page }];
     },
-    remarks: (isEmpty) => isEmpty ? prose(NO_MISSION, { dim: true }) : [],
+    remarks: (isEmpty) => isEmpty ? remark(NO_MISSION) : [],
   };
 }

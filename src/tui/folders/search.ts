@@ -1,6 +1,6 @@
 import { pause } from "../../base/async.ts";
 import { namedThreads, ThreadSearch } from "../../store/thread_lists.ts";
-import { prose } from "../drawing/paragraphs.ts";
+import { remark } from "../drawing/paragraphs.ts";
 import type { Folder, ScreenContext } from "../parts.ts";
 import { threadItems } from "./threads.ts";
 
@@ -46,7 +46,7 @@ export class SearchFolder implements Folder {
 
   remarks: Folder["remarks"] = (isEmpty) => {
     const words = this.#needsMore ? "Searching for" : isEmpty ? "No thread holds" : "Threads that hold";
-    return prose(`${words} "${this.text.slice(0, 100)}"`, { dim: true });
+    return remark(`${words} "${this.text.slice(0, 100)}"`);
   };
 
   close(): void {

@@ -1,7 +1,8 @@
 import { isDaemonRunning } from "../../store/process_locks.ts";
 import { isConnected, listSessions } from "../../live/sessions.ts";
 import type { LiveSession } from "../../store/live_sessions.ts";
-import { prose } from "../drawing/paragraphs.ts";
+import { dim } from "../drawing/lines.ts";
+import { remark } from "../drawing/paragraphs.ts";
 import { sessionPage } from "../pages/session.ts";
 import type { Folder, ItemRow, ScreenContext } from "../parts.ts";
 
@@ -9,14 +10,8 @@ const NO_DAEMON = "Sessions connect to the daemon, which is not running. Run: ha
 const NONE = "No live session. A pi connects by itself after: hail install pi";
 
 function rowOf({ name, state, isShared, dir, seen }: LiveSession): ItemRow {
-  const standing = state === "busy"
-    ? { text: "◐ working", color: "yellow" as const }
-    : { text: state, dim: true };
-  return {
-    title: name,
-    detail: [standing, { text: ` · ${isShared ? dir : "not shared"}`, dim: true }],
-    time: seen,
-  };
+  const standing = state === "busy" ? { text: "◐ working", color: "yellow" as const } : dim(state);
+  return { title: name, detail: [standing, dim(` · ${isShared ? dir : "not shared"}`)], time: seen };
 }
 
 export function sessionsFolder(screen: ScreenContext): Folder {
@@ -32,8 +27,8 @@ export function sessionsFolder(screen: ScreenContext): Folder {
         page: () => sessionPage(screen, session),
       })),
     remarks(isEmpty) {
-      const remark = !isDaemonRunning(screen.journal.home) ? NO_DAEMON : isEmpty && NONE;
-      return remark ? prose(remark, { dim: true }) : [];
+      const words = !isDaemonRunning(screen.journal.home) ? NO_DAEMON : isEmpty && NONE;
+      return words ? remark(words) : [];
     },
   };
 }

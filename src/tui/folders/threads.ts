@@ -13,8 +13,8 @@ import {
 } from "../../store/thread_lists.ts";
 import { whatWaits } from "../../decisions/approvals/waiting.ts";
 import type { Journal } from "../../store/journal.ts";
-import type { StyledLine, StyledSpan } from "../drawing/lines.ts";
-import { prose } from "../drawing/paragraphs.ts";
+import { dim, type StyledLine, type StyledSpan } from "../drawing/lines.ts";
+import { remark } from "../drawing/paragraphs.ts";
 import { isToday } from "../drawing/stamps.ts";
 import { speaker } from "../pages/turns.ts";
 import { type Match, threadPage } from "../pages/thread.ts";
@@ -27,12 +27,8 @@ export function unreadBadge(count: number): StyledSpan | undefined {
   if (count > 0) return { ...UNREAD, text: count > MOST_COUNTED ? `${MOST_COUNTED}+` : String(count) };
 }
 
-function stateOf(
-  journal: Journal,
-  { isStopped, kind, last }: Activity,
-  isRunning: boolean,
-  waits: boolean,
-): StyledLine {
+function stateOf(journal: Journal, activity: Activity, isRunning: boolean, waits: boolean): StyledLine {
+  const { isStopped, kind, last } = activity;
   if (isStopped) return [{ text: "■ stopped ", color: "red" }];
   if (waits) return [{ text: "? waits ", color: "yellow" }];
   if (isRunning) return [{ text: "◐ working ", color: "yellow" }];
@@ -53,27 +49,14 @@ export function threadItems(
     const row = (): ItemRow => ({
       mark: unread === null ? undefined : UNREAD,
       title: titleOf(openingOf(journal, thread)?.text ?? "") || thread,
-      detail: [...stateOf(journal, activity, running.has(thread), waiting.has(thread)), {
-        text: membersOf(journal, thread).join(", "),
-        dim: true,
-      }],
+      detail: [
+        ...stateOf(journal, activity, running.has(thread), waiting.has(thread)),
+        dim(membersOf(journal, thread).join(", ")),
+      ],
       time: ts,
     });
     return { key: thread, row, page: () => threadPage(screen, thread, matchIn?.(thread)) };
   });
-}
-
-function threadFolder(
-  screen: ScreenContext,
-  name: string,
-  none: string,
-  list: (limit: number) => Activity[],
-): Folder {
-  return {
-    name,
-    items: (limit) => threadItems(screen, list(limit)),
-    remarks: (isEmpty) => isEmpty ? prose(none, { dim: true }) : [],
-  };
 }
 
 /** The unread threads, and those in `listed`, to which they are added. */
@@ -97,40 +80,27 @@ export function threadFolders(screen: ScreenContext, listed: Set<string>): Folde
   }
   const actions: Folder["actions"] = () =>
     unread.length > 0 ? [{ keys: ["m"], label: "mark all read", run: markAll }] : [];
-  const ofAgent = (name: string): Folder => ({
-    ...threadFolder(
-      screen,
-      name,
-      `No thread with ${name} yet. To start one, press n.`,
-      (limit) => threadsWith(journal, name, limit),
-    ),
-    color: speaker(name).color,
+  const folder = (name: string, none: string, list: (limit: number) => Activity[]): Folder => ({
+    name,
+    items: (limit) => threadItems(screen, list(limit)),
+    remarks: (isEmpty) => isEmpty ? remark(none) : [],
   });
+  const toStart = "To start one, press n.";
   const today = (limit: number): Activity[] =>
     allThreads(journal, limit).filter(({ ts }) => isToday(ts, journal.clock.now()));
   return [
+    { ...folder("All", `No threads yet. ${toStart}`, (limit) => allThreads(journal, limit)), actions },
     {
-      ...threadFolder(
-        screen,
-        "All",
-        "No threads yet. To start one, press n.",
-        (limit) => allThreads(journal, limit),
-      ),
-      actions,
-    },
-    {
-      ...threadFolder(
-        screen,
-        "Unread",
-        "Nothing is unread.",
-        (limit) => unreadAndListed(journal, limit, listed),
-      ),
+      ...folder("Unread", "Nothing is unread.", (limit) => unreadAndListed(journal, limit, listed)),
       load: () => listed.clear(),
       badge: () => unreadBadge(unread.length),
       actions,
     },
-    ...config.agents.map(({ name }) => ofAgent(name)),
-    threadFolder(screen, "Stopped", "No thread is stopped.", (limit) => stoppedThreads(journal, limit)),
-    threadFolder(screen, "Today", "Nothing was said today.", today),
+    ...config.agents.map(({ name }) => ({
+      ...folder(name, `No thread with ${name} yet. ${toStart}`, (limit) => threadsWith(journal, name, limit)),
+      color: speaker(name).color,
+    })),
+    folder("Stopped", "No thread is stopped.", (limit) => stoppedThreads(journal, limit)),
+    folder("Today", "Nothing was said today.", today),
   ];
 }

@@ -3,7 +3,7 @@ import { PERSON } from "../../config/names.ts";
 import { type PendingDecision, whatWaits } from "../../decisions/approvals/waiting.ts";
 import { headingOf } from "../../decisions/request.ts";
 import type { StyledSpan } from "../drawing/lines.ts";
-import { prose } from "../drawing/paragraphs.ts";
+import { remark } from "../drawing/paragraphs.ts";
 import { decisionPage } from "../pages/decision.ts";
 import type { Folder, ItemRow, ScreenContext } from "../parts.ts";
 
@@ -36,6 +36,6 @@ export function waitingFolder(screen: ScreenContext): Folder {
         row: () => rowOf(decision),
         page: () => decisionPage(screen, decision),
       })),
-    remarks: (isEmpty) => isEmpty ? prose("No question or approval waits.", { dim: true }) : [],
+    remarks: (isEmpty) => isEmpty ? remark("No question or approval waits.") : [],
   };
 }

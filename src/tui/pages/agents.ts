@@ -2,7 +2,7 @@ import { missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
 import { ADVICE_REMARKS, adviceEnforcement, type Agent } from "../../config/agent.ts";
 import { callsInLastDay } from "../../store/spending.ts";
 import type { StyledLine } from "../drawing/lines.ts";
-import { BLANK, INDENT, type Paragraph, prose, sentence } from "../drawing/paragraphs.ts";
+import { BLANK, INDENT, type Paragraph, prose, remark, sentence } from "../drawing/paragraphs.ts";
 import type { Page, ScreenContext } from "../parts.ts";
 import { speaker } from "./turns.ts";
 
@@ -40,7 +40,7 @@ export function agentsPage(screen: ScreenContext): Page {
       const none = config.exists ? NO_AGENTS_YET : missingConfig(config).message;
       return [
         ...agents.map((agent) => agentBlock(screen, agent)),
-        agents.length === 0 ? prose(sentence(none, config), { dim: true }) : [],
+        agents.length === 0 ? remark(sentence(none, config)) : [],
         config.warnings.flatMap((warning) => prose(`Warning: ${warning}`, { color: "yellow" })),
       ];
     },

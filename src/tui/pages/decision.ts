@@ -17,7 +17,7 @@ import type { Reaction } from "../../messengers/messenger.ts";
 import type { Approval } from "../../store/approvals.ts";
 import type { QuestionRequest } from "../../store/question_request.ts";
 import type { Question } from "../../store/questions.ts";
-import { BLANK, INDENT, labelled, type Paragraph, prose } from "../drawing/paragraphs.ts";
+import { BLANK, INDENT, labelled, type Paragraph, prose, remark } from "../drawing/paragraphs.ts";
 import { stamp } from "../drawing/stamps.ts";
 import type { Action, Page, ScreenContext } from "../parts.ts";
 import { confirmation } from "../prompts/confirmation.ts";
@@ -38,7 +38,7 @@ function exactly(text: string): Paragraph[] {
 }
 
 function fact(label: string, text: string): Paragraph {
-  return labelled(label, LABEL_WIDTH, [{ text }]);
+  return labelled(label, LABEL_WIDTH, text);
 }
 
 function oneLine(text: string): string {
@@ -63,7 +63,7 @@ function questionBody({ body, origin, choices, attachments, approveVia }: Questi
   const from = fact("From", originLine(approveVia ? { ...origin, cwd: undefined } : origin));
   const files = attachments.map(({ path }) => fact("File", visibleText(path)));
   if (approveVia) return [from, ...files, BLANK, ...exactly(body)];
-  const options = choices.map(({ label }) => labelled("○", 2, [{ text: oneLine(label) }]));
+  const options = choices.map(({ label }) => labelled("○", 2, oneLine(label)));
   return [from, ...files, BLANK, ...body ? [...prose(body.trimEnd(), {}, INDENT), BLANK] : [], ...options];
 }
 
@@ -91,10 +91,7 @@ function questionCard(screen: ScreenContext, question: Question, done: (words: s
 
   const card = { title, body: questionBody(request), decline: () => react({ declines: true }, "Declined.") };
   if (!approveVia) {
-    return {
-      ...card,
-      answer: choices.length > 0 ? () => screen.ask(picker(title, options)) : write,
-    };
+    return { ...card, answer: choices.length > 0 ? () => screen.ask(picker(title, options)) : write };
   }
   const approve = (): Promise<void> => Promise.try(react, { choice: 0 }, "Approved.");
   return { ...card, approval: { ways: () => Promise.resolve(approveVia), approve } };
@@ -167,7 +164,7 @@ export function decisionPage(screen: ScreenContext, decision: PendingDecision): 
     title: `${answer ? "Question" : "Approval"} ${id}`,
     // The prompt takes rows from the page, and the request, which is last, must stay in view.
     follows: true,
-    content: () => isOpen() ? [top, body] : [prose("This no longer waits for you.", { dim: true })],
+    content: () => isOpen() ? [top, body] : [remark("This no longer waits for you.")],
     sawEnd: () => void (wasReadToEnd = true),
     close: () => void (isClosed = true),
     actions: () => isOpen() ? actions : [],

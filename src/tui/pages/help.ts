@@ -41,7 +41,7 @@ const SECTIONS: Record<string, readonly (readonly [keys: string, meaning: string
 export function helpPage(): Page {
   const blocks = Object.entries(SECTIONS).map(([title, keys]) => [
     heading(title),
-    ...keys.map(([key, text]) => labelled(key, KEY_WIDTH, [{ text }], { color: "cyan" })),
+    ...keys.map(([key, text]) => labelled(key, KEY_WIDTH, text, { color: "cyan" })),
     BLANK,
   ]);
   return { key: ":help", title: "Keys", isAside: true, content: () => blocks };

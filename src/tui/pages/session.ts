@@ -3,7 +3,7 @@ import { entryOf, LiveDraft, type TranscriptEntry } from "../../live/transcript.
 import { canBeAsked, listSessions } from "../../live/sessions.ts";
 import { EventFollower, seqsAfter } from "../../store/events.ts";
 import type { LiveSession } from "../../store/live_sessions.ts";
-import { type Paragraph, prose } from "../drawing/paragraphs.ts";
+import { type Paragraph, remark } from "../drawing/paragraphs.ts";
 import { stamp } from "../drawing/stamps.ts";
 import type { Page, ScreenContext } from "../parts.ts";
 import { composer } from "../prompts/composer.ts";
@@ -35,14 +35,11 @@ export function sessionPage(screen: ScreenContext, { id, name }: LiveSession): P
     open: () => "end",
     content() {
       const { state = "ended", isShared = true } = current() ?? {};
-      if (!isShared) return [prose(NOT_SHARED, { dim: true })];
+      if (!isShared) return [remark(NOT_SHARED)];
       const cursor = (): number => turns.ids.at(-1) ?? 0;
       turns.append(seqsAfter(journal, id, cursor()));
-      return turns.followedBy(
-        state === "busy"
-          ? arriving(name, "working", draft.after(cursor()))
-          : prose(`(${state})`, { dim: true }),
-      );
+      if (state !== "busy") return turns.followedBy(remark(`(${state})`));
+      return turns.followedBy(arriving(name, "working", draft.after(cursor())));
     },
     actions() {
       const session = current();

@@ -38,11 +38,8 @@ const KIND_COLORS: Partial<Record<MessageKind, Style["color"]>> = {
   unanswered: "yellow",
 };
 
-function messageTurn(
-  { ts, sender, recipient, kind, mode, text }: Message,
-  isCancelled: boolean,
-  now: number,
-): Paragraph[] {
+function messageTurn(message: Message, isCancelled: boolean, now: number): Paragraph[] {
+  const { ts, sender, recipient, kind, mode, text } = message;
   const named = (name: string): StyledSpan => name === PERSON || name === NOTE_AUTHOR ? YOU : speaker(name);
   const isAddressed = kind === "ask" || (recipient !== PERSON && recipient !== "");
   const label = isCancelled ? "cancelled" : kind === "ask" ? mode : kind === "human" ? "note" : kind;

@@ -33,11 +33,8 @@ export function composer(
   const prompt = textPrompt(screen, { title, draft: thread ?? `new ${agent}` }, async (message) => {
     screen.config.checkCanSend();
     let remark = "";
-    const services = {
-      ...screen.services(),
-      inform: (text: string) => void (remark ||= ` ${sentence(text, screen.config.current)}`),
-    };
-    const sent = await sendOrPrepare({ agent, thread, mode, message }, services);
+    const inform = (text: string): void => void (remark ||= ` ${sentence(text, screen.config.current)}`);
+    const sent = await sendOrPrepare({ agent, thread, mode, message }, { ...screen.services(), inform });
     onSent?.(sent.thread);
     screen.say(sent.approval ? "It needs your approval. To read it, press w." : `Sent to ${agent}.${remark}`);
   });

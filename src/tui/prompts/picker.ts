@@ -1,6 +1,6 @@
 import { excerpt } from "../../base/text/characters.ts";
 import { Cursor } from "../cursor.ts";
-import { cut, spread, type Style } from "../drawing/lines.ts";
+import { cut, dim, spread, type Style } from "../drawing/lines.ts";
 import { motionOf } from "../keys.ts";
 import type { Prompt } from "../parts.ts";
 import { Editor } from "./editor.ts";
@@ -50,9 +50,7 @@ export function picker(title: string, options: readonly Option[], first = 0): Pr
           { text: label, bold: isChosen, ...style },
           { text: detail ? `  ${detail}` : "", dim: true },
         ];
-        const place = isChosen && shown.length > rows
-          ? [{ text: `${i + 1}/${shown.length}`, dim: true }]
-          : [];
+        const place = isChosen && shown.length > rows ? [dim(`${i + 1}/${shown.length}`)] : [];
         return spread(line, place, columns);
       });
     },

@@ -19,13 +19,8 @@ function modePicker() {
   const options = MODES.map(({ mode, label, detail }) => {
     const onchange = () => sessionStorage.setItem("mode", mode);
     const radio = el("input", { type: "radio", name: "mode", value: mode, checked: mode === kept, onchange });
-    return el(
-      "label",
-      { className: "option" },
-      radio,
-      el("strong", {}, label),
-      el("span", { className: "detail" }, detail),
-    );
+    const explanation = el("span", { className: "detail" }, detail);
+    return el("label", { className: "option" }, radio, el("strong", {}, label), explanation);
   });
   return el("fieldset", {}, el("legend", {}, "Mode"), el("div", { className: "rows" }, ...options));
 }
@@ -33,29 +28,19 @@ function modePicker() {
 /** @param {string} host @returns {Screen} */
 export function askScreen(host) {
   const { problem, run } = attempts();
-  const agent = el("select", {
-    required: true,
-    onchange: () => sessionStorage.setItem("agent", agent.value),
-  });
+  const agent = el("select", { required: true });
+  agent.onchange = () => sessionStorage.setItem("agent", agent.value);
   const { box, send } = typingBox("ask", { rows: 4 });
   const empty = emptyNote("No agents yet", "On your computer, run ", el("code", {}, "hail init"), ".");
-  const fields = form(
-    "stack",
-    () => run(ask),
-    labelled("Agent", agent),
-    labelled("Message", box),
-    modePicker(),
-    problem,
-    el("button", { className: "primary" }, "Ask"),
-  );
+  const inputs = [labelled("Agent", agent), labelled("Message", box), modePicker()];
+  const submit = el("button", { className: "primary" }, "Ask");
+  const fields = form("stack", () => run(ask), ...inputs, problem, submit);
   let wasConnected = false;
 
   async function ask() {
     const settings = { agent: agent.value, mode: new FormData(fields).get("mode") };
-    const { thread } = await send(
-      (message, ref) => post("ask", { ...settings, message, ref }),
-      JSON.stringify(settings),
-    );
+    const key = JSON.stringify(settings);
+    const { thread } = await send((message, ref) => post("ask", { ...settings, message, ref }), key);
     location.hash = `#/threads/${thread}`;
   }
 
@@ -63,12 +48,10 @@ export function askScreen(host) {
     /** @type {AgentRow[]} */
     const agents = await (await request("agents")).json();
     const kept = sessionStorage.getItem("agent");
-    fill(
-      agent,
-      ...agents.map(({ name, description }) =>
-        el("option", { value: name, selected: name === kept }, description ? `${name}: ${description}` : name)
-      ),
+    const options = agents.map(({ name, description }) =>
+      el("option", { value: name, selected: name === kept }, description ? `${name}: ${description}` : name)
     );
+    fill(agent, ...options);
     fields.hidden = agents.length === 0;
     empty.hidden = !fields.hidden;
   }

@@ -24,16 +24,10 @@ function download({ name, size, url }) {
 
 /** @param {Card} card @param {ReturnType<typeof attempts>["run"]} run */
 function answerForm(card, run) {
-  const { box, send } = typingBox(`answer ${card.id}`, {
-    ariaLabel: "Your answer",
-    placeholder: "Type an answer",
-  });
-  return form(
-    "entry",
-    () => run(() => send((text) => react(card, { text }))),
-    box,
-    el("button", {}, "Answer"),
-  );
+  const properties = { ariaLabel: "Your answer", placeholder: "Type an answer" };
+  const { box, send } = typingBox(`answer ${card.id}`, properties);
+  const submit = () => run(() => send((text) => react(card, { text })));
+  return form("entry", submit, box, el("button", {}, "Answer"));
 }
 
 /** @param {Card} card */
@@ -44,11 +38,8 @@ function cardView(card) {
   const buttons = choices.map(({ label, style = "" }, choice) =>
     el("button", { className: style, onclick: () => run(() => react(card, { choice })) }, label)
   );
-  const no = el(
-    "button",
-    { className: isApproval ? "danger" : "quiet", onclick: () => run(() => react(card, { declines: true })) },
-    isApproval ? "Deny" : "Decline",
-  );
+  const no = el("button", { className: isApproval ? "danger" : "quiet" }, isApproval ? "Deny" : "Decline");
+  no.onclick = () => run(() => react(card, { declines: true }));
   const element = el(
     "article",
     { className: "card", ariaLabel: title || "Question" },

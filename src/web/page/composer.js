@@ -13,12 +13,8 @@ export function composer(key, label, actions) {
   const { problem, run } = attempts();
   const { box, send } = typingBox(key, { ariaLabel: label });
   const submit = el("button", { className: "primary", disabled: true }, "Send");
-  const stop = el("button", {
-    type: "button",
-    className: "danger",
-    hidden: true,
-    onclick: () => run(actions.stop),
-  }, "Stop");
+  const stop = el("button", { type: "button", className: "danger", hidden: true }, "Stop");
+  stop.onclick = () => run(actions.stop);
   const entry = form("entry", () => submit.disabled || run(() => send(actions.send)), box, submit, stop);
   const hold = tapGuard((isHeld) => submit.inert = stop.inert = isHeld);
   return {

@@ -54,9 +54,8 @@ export function keepConnected({ focus, onFrames, onLost, onRevoked }) {
     const { signal } = current = new AbortController();
     try {
       after(SILENCE_LIMIT_MS, retry);
-      for await (
-        const frames of eventsIn(await request(`stream?${new URLSearchParams(focus())}`, { signal }))
-      ) {
+      const response = await request(`stream?${new URLSearchParams(focus())}`, { signal });
+      for await (const frames of eventsIn(response)) {
         if (signal.aborted) return;
         if (frames[0]?.kind === "revoked") throw new Unpaired();
         failures = 0;

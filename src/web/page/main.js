@@ -18,14 +18,7 @@ try {
 } catch (error) {
   if (error instanceof Unpaired) showPairing(code);
   else {
-    fill(
-      document.body,
-      el(
-        "main",
-        { className: "landing" },
-        el("h1", {}, "hail cannot be reached"),
-        el("button", { className: "primary", onclick: () => location.reload() }, "Try again"),
-      ),
-    );
+    const retry = el("button", { className: "primary", onclick: () => location.reload() }, "Try again");
+    fill(document.body, el("main", { className: "landing" }, el("h1", {}, "hail cannot be reached"), retry));
   }
 }

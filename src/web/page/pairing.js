@@ -15,35 +15,21 @@ export function showPairing(given) {
     spellcheck: false,
   });
   const { problem, run } = attempts();
-  const pair = () =>
-    run(async () => {
-      await post("pair", { code: code.value, name: name.value });
-      location.reload();
-    });
-  fill(
-    document.body,
-    el(
-      "main",
-      { className: "landing" },
-      el("img", { src: "/icon.svg", alt: "", width: 56, height: 56 }),
-      el("h1", {}, "Pair with hail"),
-      given
-        ? el("p", {}, "This browser will follow your agents, prompt them and answer their questions as you.")
-        : el(
-          "p",
-          {},
-          "This browser is not paired. On your computer, run ",
-          el("code", {}, "hail pair"),
-          ". Scan its QR code, or type the code at the end of its link.",
-        ),
-      form(
-        "stack",
-        pair,
-        labelled("Pairing code", code),
-        labelled("Device name", name),
-        problem,
-        el("button", { className: "primary" }, "Pair"),
-      ),
-    ),
-  );
+  async function pair() {
+    await post("pair", { code: code.value, name: name.value });
+    location.reload();
+  }
+  const logo = el("img", { src: "/icon.svg", alt: "", width: 56, height: 56 });
+  const words = given
+    ? ["This browser will follow your agents, prompt them and answer their questions as you."]
+    : [
+      "This browser is not paired. On your computer, run ",
+      el("code", {}, "hail pair"),
+      ". Scan its QR code, or type the code at the end of its link.",
+    ];
+  const inputs = [labelled("Pairing code", code), labelled("Device name", name)];
+  const submit = el("button", { className: "primary" }, "Pair");
+  const fields = form("stack", () => run(pair), ...inputs, problem, submit);
+  const heading = el("h1", {}, "Pair with hail");
+  fill(document.body, el("main", { className: "landing" }, logo, heading, el("p", {}, ...words), fields));
 }

@@ -7,12 +7,8 @@ import { arrange, el, setText } from "./dom.js";
 /** @param {string} href */
 function rowView(href) {
   const [title, badge, detail] = [el("strong"), el("span"), el("span", { className: "detail" })];
-  return {
-    element: el("li", {}, el("a", { className: "row", href }, title, badge, detail)),
-    title,
-    badge,
-    detail,
-  };
+  const element = el("li", {}, el("a", { className: "row", href }, title, badge, detail));
+  return { element, title, badge, detail };
 }
 
 /** A list of links that are changed in place, so that a tap still lands while their text streams. @param {string} label */

@@ -23,12 +23,8 @@ const toneOf = (session) => waitingIn(session.thread).length > 0 ? "asking" : se
 /** @param {string} host @returns {Screen} */
 export function sessionsScreen(host) {
   const list = rowList("Sessions");
-  const empty = emptyNote(
-    "No session is shared",
-    "Start pi in a terminal, and type ",
-    el("code", {}, "/hail connect"),
-    " there.",
-  );
+  const command = el("code", {}, "/hail connect");
+  const empty = emptyNote("No session is shared", "Start pi in a terminal, and type ", command, " there.");
   return {
     heading: () => ["Sessions", host],
     content: el("main", {}, list.element, empty),

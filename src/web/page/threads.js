@@ -59,19 +59,11 @@ export function threadScreen(thread) {
       for (const frame of frames) if (frame.kind === "thread") known = frame.state;
       const { isStopped, running, lastAsk } = known;
       const isWorking = running.length > 0;
-      const remark = isStopped
-        ? "This thread is stopped."
-        : isWorking
-        ? `Waiting for ${running.join(", ")}…`
-        : "";
-      talk.draw(frames, waitingIn(thread), remark);
-      box.draw({
-        canSend: lastAsk !== undefined,
-        isWorking,
-        hint: lastAsk
-          ? `Ask ${lastAsk.agent} (${lastAsk.mode}${lastAsk.folder ? `, in ${lastAsk.folder}` : ""})`
-          : "",
-      });
+      const progress = isWorking ? `Waiting for ${running.join(", ")}…` : "";
+      talk.draw(frames, waitingIn(thread), isStopped ? "This thread is stopped." : progress);
+      const place = lastAsk?.folder ? `, in ${lastAsk.folder}` : "";
+      const hint = lastAsk ? `Ask ${lastAsk.agent} (${lastAsk.mode}${place})` : "";
+      box.draw({ canSend: lastAsk !== undefined, isWorking, hint });
       box.entry.hidden = isStopped;
       resume.hidden = !isStopped;
       box.element.hidden = !lastAsk && !isWorking && !isStopped;

@@ -49,10 +49,8 @@ export function importOwnerRecords(run: ImportRun): void {
     const { salt: _salt, code_hash: _hash, delivery, ...challenge } = content;
     // An ntfy topic is a secret, and an error may quote the address that holds it.
     const { channel, path, http_status } = delivery ?? {};
-    run.count(
-      "owner challenge",
-      recordImport(journal, name, { ...challenge, delivery: { channel, path, http_status } }),
-    );
+    const record = { ...challenge, delivery: { channel, path, http_status } };
+    run.count("owner challenge", recordImport(journal, name, record));
   }
   for (const { name, content } of home.take(/^OWNER_CONTRACT\.json$/, z.looseObject({}))) {
     run.count("owner contract", recordImport(journal, name, content));

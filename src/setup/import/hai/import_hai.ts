@@ -14,7 +14,7 @@ import { importLanes, importParkedItems, importPlanner } from "./planner.ts";
 import { importProjects } from "./projects.ts";
 import { importSkills } from "./skills.ts";
 
-const SIGNS_OF_A_HOME = [
+const HOME_ENTRIES = [
   "ACTIVE_CONTEXT.json",
   "OWNER_CONTRACT.json",
   "missions",
@@ -42,7 +42,7 @@ export function importHai(
 ): string[] {
   checkIsPerson(environment.variables, "import HAI-MCP's state");
   const folder = absolutePath(from || environment.variables.HAI_HOME || "~/.hai", environment);
-  if (!SIGNS_OF_A_HOME.some((name) => statOrNothing(`${folder}/${name}`))) {
+  if (!HOME_ENTRIES.some((name) => statOrNothing(`${folder}/${name}`))) {
     throw new HailError("not_found", `${folder} holds nothing of HAI-MCP's. Name its HAI_HOME with --from.`);
   }
   const home = new OldHome(realPathOf(folder));
@@ -61,15 +61,11 @@ export function importHai(
     warn(`an audit chain or a contract does not verify: ${problems[0].message}. Run: hail mission verify`);
   }
   const [imported, left] = dryRun ? ["would import", "would leave"] : ["imported", "left"];
-  return [
-    ...[...counts].map(([noun, count]) => `${imported} ${counted(count, noun)}`),
-    ...(counts.size === 0 ? [`nothing in ${folder} is new to hail`] : []),
-    ...(leftOut.length > 0
-      ? [
-        `${left} out ${
-          counted(leftOut.length, "file")
-        }, in whole or part. Keep ${folder} until you have seen to that`,
-      ]
-      : []),
-  ];
+  const lines = [...counts].map(([noun, count]) => `${imported} ${counted(count, noun)}`);
+  if (counts.size === 0) lines.push(`nothing in ${folder} is new to hail`);
+  if (leftOut.length > 0) {
+    const files = counted(leftOut.length, "file");
+    lines.push(`${left} out ${files}, in whole or part. Keep ${folder} until you have seen to that`);
+  }
+  return lines;
 }

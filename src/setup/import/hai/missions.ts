@@ -37,14 +37,12 @@ const CONTRACT = z.looseObject({
   created_at: TIME,
   objective: z.string(),
   artifact: z.string(),
-  done_criteria: z.array(
-    z.looseObject({
-      id: z.string(),
-      description: z.string(),
-      verifiable: z.boolean(),
-      check: z.string().optional(),
-    }),
-  ),
+  done_criteria: z.array(z.looseObject({
+    id: z.string(),
+    description: z.string(),
+    verifiable: z.boolean(),
+    check: z.string().optional(),
+  })),
   non_goals: TEXTS,
   constraints: z.looseObject({
     owner: z.string(),
@@ -75,10 +73,7 @@ function checkNoOtherIsActive({ journal, home }: ImportRun, { mission_id }: Miss
 }
 
 /** Why the old home's state of the mission cannot replace hail's, if it cannot. */
-function obstacle(
-  journal: Journal,
-  { mission: { content: theirs }, contracts }: Folder,
-): string | undefined {
+function obstacle(journal: Journal, { mission: { content: theirs }, contracts }: Folder): string | undefined {
   const own = findMission(journal, theirs.mission_id);
   if (own && own.status !== "active") return `the mission is already ${own.status} in hail`;
   const hasForked = contracts.some(({ content }) =>
@@ -175,8 +170,8 @@ const LEASE = z.looseObject({
   role: z.string(),
   contribution: z.string(),
   expected_result: z.string(),
-  criterion_ids: z.array(z.string()),
-  capabilities: z.array(z.string()),
+  criterion_ids: TEXTS,
+  capabilities: TEXTS,
   granted_at: TIME,
   expires_at: TIME,
   status: z.enum(["active", "expired", "revoked"]),
@@ -209,11 +204,7 @@ function importLease(run: ImportRun, lease: Lease, isMissionNew: boolean): void 
   const { journal } = run;
   if (findLease(journal, lease.session_id)) return;
   const revoke_reason = !isMissionNew && lease.status === "active" && reasonToRevoke(journal, lease);
-  saveLease(
-    journal,
-    revoke_reason
-      ? { ...lease, status: "revoked", revoked_at: utcTime(journal.clock.now()), revoke_reason }
-      : lease,
-  );
+  const revoked = { ...lease, status: "revoked", revoked_at: utcTime(journal.clock.now()) } as const;
+  saveLease(journal, revoke_reason ? { ...revoked, revoke_reason } : lease);
   run.count("lease");
 }

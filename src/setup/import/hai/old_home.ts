@@ -69,17 +69,12 @@ export class OldHome {
   take<Content>(pattern: RegExp, schema: z.ZodType<Content>): OldFile<Content>[] {
     return this.takeTexts(pattern).flatMap((file) => {
       const { value: content, problem } = parseJson(file.content);
-      if (problem) {
-        this.leaveOut(file.name, `it ${problem}`);
-        return [];
-      }
-      const issue = schema.safeParse(content).error?.issues[0];
-      if (!issue) return [{ ...file, content: content as Content }];
-      this.leaveOut(
-        file.name,
-        `it is not as HAI-MCP writes it (${[...issue.path, issue.message].join(": ")})`,
-      );
-      return [];
+      const issue = problem ? undefined : schema.safeParse(content).error?.issues[0];
+      const fault = issue
+        ? `is not as HAI-MCP writes it (${[...issue.path, issue.message].join(": ")})`
+        : problem;
+      if (fault) this.leaveOut(file.name, `it ${fault}`);
+      return fault ? [] : [{ ...file, content: content as Content }];
     });
   }
 
@@ -98,9 +93,7 @@ export class OldHome {
 
   /** Each file that was not imported, with the reason. */
   get leftOut(): [name: string, reason: string][] {
-    const unknown = [...this.#untaken.keys()].map((
-      name,
-    ): [string, string] => [name, "hail does not know it"]);
+    const unknown = this.#untaken.keys().map((name): [string, string] => [name, "hail does not know it"]);
     return [...this.#leftOut, ...unknown].sort(([a], [b]) => a < b ? -1 : 1);
   }
 }

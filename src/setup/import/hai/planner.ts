@@ -61,11 +61,9 @@ function parseNote(markdown: string, id: string): Note {
 /** A checkpoint that was imported without one of its two files is imported again once that file can be read. */
 function dropIncompleteCheckpoint({ journal }: ImportRun, id: string, body: Record<string, object>): void {
   const stored = findRecord<Record<string, object>>(journal, "checkpoint", id);
-  const changed = Object.entries(stored ?? {}).map((
-    [key, part],
-  ) => [canonicalJson(part), canonicalJson(body[key])])
-    .filter(([before, after]) => before !== after);
-  if (changed.length > 0 && changed.every(([before]) => before === "{}")) {
+  const changed = Object.entries(stored ?? {})
+    .filter(([key, part]) => canonicalJson(part) !== canonicalJson(body[key]));
+  if (changed.length > 0 && changed.every(([, part]) => canonicalJson(part) === "{}")) {
     deleteRecord(journal, "checkpoint", id);
   }
 }
@@ -75,13 +73,12 @@ function importCheckpoints(run: ImportRun): void {
   const metas = home.take(/^history\/checkpoints\/([^/]+)\/meta\.json$/, CHECKPOINT_META);
   const snapshots = home.take(/^history\/checkpoints\/([^/]+)\/ACTIVE_CONTEXT\.json$/, LANES);
   const copies = home.takeTexts(/^history\/checkpoints\/([^/]+)\/project\/([^/]+)$/);
-  const [metaOf, snapshotOf] = [metas, snapshots].map((files) =>
-    new Map(files.map(({ parts, content }) => [parts[0]!, content]))
-  );
+  const metaOf = new Map(metas.map(({ parts, content }) => [parts[0], content]));
+  const snapshotOf = new Map(snapshots.map(({ parts, content }) => [parts[0], content]));
   // HAI-MCP leaves a checkpoint without meta.json when it refuses one, and recovers from that too.
   for (const id of new Set([...metas, ...snapshots, ...copies].map(({ parts }) => parts[0]!).sort())) {
-    const body = { meta: metaOf!.get(id) ?? {}, snapshot_active: snapshotOf!.get(id) ?? {} };
-    const time = metas.find(({ parts }) => parts[0] === id)?.content.at ?? timeInName(id);
+    const body = { meta: metaOf.get(id) ?? {}, snapshot_active: snapshotOf.get(id) ?? {} };
+    const time = metaOf.get(id)?.at ?? timeInName(id);
     dropIncompleteCheckpoint(run, id, body);
     importRecord(run, "checkpoint", {
       name: `history/checkpoints/${id}`,
@@ -104,13 +101,7 @@ export function importPlanner(run: ImportRun): void {
     importRecord(run, "inbox note", { name, kind: "note", id: id!, body, time: body.created });
   }
   for (const { name, content: body } of home.takeRecords(/^intake\/([^/]+)\.json$/, "intake_id", INTAKE)) {
-    importRecord(run, "intake", {
-      name,
-      kind: "intake",
-      id: body.intake_id,
-      body,
-      time: body.captured_at,
-    });
+    importRecord(run, "intake", { name, kind: "intake", id: body.intake_id, body, time: body.captured_at });
   }
   const distillations = home.takeRecords(/^distillations\/([^/]+)\.json$/, "distill_id", DISTILLATION);
   for (const { name, content: body } of distillations) {
@@ -155,10 +146,8 @@ export function importLanes(run: ImportRun): void {
   }
   recordImport(journal, name, content);
   if (withoutRoom.length > 0) {
-    home.leaveOut(
-      name,
-      `there is no room for the lane ${withoutRoom.join(" or ")} until you drop one in hail`,
-    );
+    const lanes = withoutRoom.join(" or ");
+    home.leaveOut(name, `there is no room for the lane ${lanes} until you drop one in hail`);
   }
   if (active.length === before.active.length) return;
   const theirFocus = active.find(({ id }) => id === content.focus_id)?.id ?? null;

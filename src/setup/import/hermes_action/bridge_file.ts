@@ -77,9 +77,7 @@ function settingsIn(path: string, root: unknown, warnAt: (at: KeyPath, problem: 
     path,
     runtime: read(runtime, RUNTIME, "runtime"),
     defaults: read(defaults, DEFAULTS, "defaults"),
-    presets: new Map(
-      Object.entries(presets).map(([key, value]) => [key, read(value, PRESET, "presets", key)]),
-    ),
+    presets: new Map(Object.entries(presets).map(([key, own]) => [key, read(own, PRESET, "presets", key)])),
     isYolo: !/^(false|no|off)$/i.test(yolo),
     requireApprovalFor: require_approval_for,
   };

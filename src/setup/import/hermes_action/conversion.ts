@@ -107,24 +107,16 @@ export function convertProjectFile(
       require_approval_for: preset.require_approval_for?.length === 0 || undefined,
     }));
     leftOut.push(...barred.map((key) => `presets.${name}.${key}`));
-    profiles.set(
-      name,
-      Object.fromEntries(Object.entries(profileOf(preset)).filter(([key]) => !barred.includes(key))),
-    );
+    const kept = Object.entries(profileOf(preset)).filter(([key]) => !barred.includes(key));
+    profiles.set(name, Object.fromEntries(kept));
   }
   if (leftOut.length > 0) {
-    warn(
-      `${file.path}: not carried over, because a project's file may not set them: ${
-        leftOut.join(", ")
-      }. Put those that you want in your agents file.`,
-    );
+    const why = "not carried over, because a project's file may not set them";
+    warn(`${file.path}: ${why}: ${leftOut.join(", ")}. Put those that you want in your agents file.`);
   }
-  return {
-    settings: present({
-      default_mode: mode === "execute" ? undefined : mode,
-      timeout: file.runtime.timeout_seconds,
-    }),
-    profiles,
-    context: contextOf(file, warn),
+  const settings = {
+    default_mode: mode === "execute" ? undefined : mode,
+    timeout: file.runtime.timeout_seconds,
   };
+  return { settings: present(settings), profiles, context: contextOf(file, warn) };
 }

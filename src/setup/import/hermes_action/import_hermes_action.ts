@@ -17,12 +17,9 @@ import { type Converted, convertProjectFile, convertUserFile } from "./conversio
 const AGENT_NAMES = ["hermes", "hermes-action"];
 
 function agentNameIn({ agents, path }: Config): string {
-  const local = [...agents.values()].filter(({ preset, host }) => preset.name === "hermes" && !host).map((
-    { name },
-  ) => name);
-  const name = local.length === 1
-    ? local[0]
-    : AGENT_NAMES.find((name) => local.includes(name) || !agents.has(name));
+  const local = [...agents.values()].filter(({ preset, host }) => preset.name === "hermes" && !host);
+  const isUsable = (name: string): boolean => !agents.has(name) || local.includes(agents.get(name)!);
+  const name = local.length === 1 ? local[0]!.name : AGENT_NAMES.find(isUsable);
   if (name) return name;
   throw new HailError(
     "config",
@@ -31,13 +28,7 @@ function agentNameIn({ agents, path }: Config): string {
 }
 
 /** The file's text with the converted settings, of which the loose ones go into the table `home`. */
-function merged(
-  { path, text }: TomlFile,
-  home: KeyPath,
-  converted: Converted,
-  additions: Additions,
-  warn: Warn,
-): string {
+function merged({ path, text }: TomlFile, home: KeyPath, converted: Converted, additions: Additions): string {
   function add(at: KeyPath, imported: JsonObject): void {
     const table = additions.merge(at.join("."), imported, tableIn({ path, text }, at));
     text = withTable({ path, text }, at, table);
@@ -51,7 +42,9 @@ function merged(
     );
     if (differing.length === 0) add(["profiles", name], profile);
     else {
-      warn(`[profiles.${name}] in ${path} stays as it is. The bridge's differs in ${differing.join(", ")}.`);
+      additions.warn(
+        `[profiles.${name}] in ${path} stays as it is. The bridge's differs in ${differing.join(", ")}.`,
+      );
     }
   }
   if (Object.keys(converted.context).length > 0) add(["context"], converted.context);
@@ -65,9 +58,8 @@ export async function importHermesAction(
   warn: Warn,
 ): Promise<string[]> {
   const usual = `${environment.variables.XDG_CONFIG_HOME || "~/.config"}/hermes-action/config.yaml`;
-  const [userPath, projectPath] = [from ?? usual, ".hermes-action.yaml"].map((path) =>
-    absolutePath(path, environment)
-  ) as [string, string];
+  const userPath = absolutePath(from ?? usual, environment);
+  const projectPath = absolutePath(".hermes-action.yaml", environment);
   const user = readBridgeFile(userPath, warn);
   const project = isSameFile(userPath, projectPath) ? undefined : readBridgeFile(projectPath, warn);
   if (!user && (from !== undefined || !project)) {
@@ -77,35 +69,39 @@ export async function importHermesAction(
 
   /** Writes nothing unless `change` succeeds. */
   async function edit(
+    source: string,
     path: string,
     change: (file: TomlFile, additions: Additions) => Promise<string>,
   ): Promise<string[]> {
     const additions = new Additions(path, dryRun, warn);
     const changed = (text = ""): Promise<string> => change({ path, text }, additions);
-    await (dryRun ? changed(readSettingsFile(path)?.text) : editFile(path, changed));
+    const work = (): Promise<unknown> =>
+      dryRun ? changed(readSettingsFile(path)?.text) : editFile(path, changed);
+    await Promise.try(work).catch((error) => Promise.reject(notImported(source, error)));
     return additions.lines;
   }
 
   const own = convertUserFile(user ?? emptyBridgeFile(userPath), warn);
   let profiles!: Config["profiles"];
-  const lines = await edit(configPath(environment), async (file, additions) => {
-    const text = merged(file, ["agents", agentNameIn(await parseConfig(file))], own, additions, warn);
-    ({ profiles } = await parseConfig({ ...file, text }));
-    return text;
-  }).catch((error) => {
-    throw notImported(user ? userPath : projectPath, error);
-  });
+  const lines = await edit(
+    user ? userPath : projectPath,
+    configPath(environment),
+    async (file, additions) => {
+      const text = merged(file, ["agents", agentNameIn(await parseConfig(file))], own, additions);
+      ({ profiles } = await parseConfig({ ...file, text }));
+      return text;
+    },
+  );
 
   const local = project && convertProjectFile(project, [...profiles.keys()], warn);
   if (!local || local.profiles.size + Object.keys({ ...local.settings, ...local.context }).length === 0) {
     return lines;
   }
-  const projectLines = await edit(absolutePath(PROJECT_FILE, environment), async (file, additions) => {
-    const text = merged(file, [], local, additions, warn);
+  const target = absolutePath(PROJECT_FILE, environment);
+  const projectLines = await edit(projectPath, target, async (file, additions) => {
+    const text = merged(file, [], local, additions);
     await parseProject({ ...file, text }, profiles);
     return text;
-  }).catch((error) => {
-    throw notImported(projectPath, error);
   });
   return [...lines, ...projectLines];
 }

@@ -16,9 +16,8 @@ function remove(text: string, at: ValuePath): string {
   const own = entriesOf(text).filter((entry) => isWithin(entry.at, at.map(String)));
   const isOwn = (line: number): boolean =>
     own.some((entry) => entry.firstLine <= line && line <= entry.lastLine);
-  return text.split(/(?<=\n)/).filter((line, i) => !isOwn(i + 1) && !(line === "\n" && isOwn(i + 2))).join(
-    "",
-  );
+  const isKept = (line: string, i: number): boolean => !isOwn(i + 1) && !(line === "\n" && isOwn(i + 2));
+  return text.split(/(?<=\n)/).filter(isKept).join("");
 }
 
 export const TOML_FORMAT: Format = {
