@@ -84,3 +84,8 @@ export function asHailError(error: unknown): HailError {
 export function refusal(reason: string): HailError {
   return new HailError("refused", `refused: ${reason} Do not retry.`);
 }
+
+/** A file of the person's that has to be corrected. */
+export function configError(message: string, options?: ErrorOptions): HailError {
+  return new HailError("config", message, options);
+}

@@ -6,11 +6,18 @@ import {
   type AgentFeed,
   type FeedContext,
   feedFailure,
+  isSafeId,
+  jobOf,
+  lineOf,
   type ListedReport,
+  oddTime,
+  originalId,
+  previewOf,
   runFeed,
+  spelledId,
+  timeOf,
   warnOfFeed,
 } from "./feed.ts";
-import { isSafeId, jobOf, lineOf, oddTime, originalId, previewOf, spelledId, timeOf } from "./values.ts";
 
 const TIME_KEYS = ["created", "next_run", "last_run"];
 

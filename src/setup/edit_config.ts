@@ -1,5 +1,5 @@
 import { parse, stringify } from "smol-toml";
-import { HailError } from "../base/errors.ts";
+import { configError, HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { isObject, type JsonObject, valueAt } from "../base/text/json.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
@@ -31,10 +31,7 @@ function rewritten(file: TomlFile, plainEdit: string, content: JsonObject): stri
   if (holds(plainEdit, content)) return plainEdit;
   const text = patched(file.text, content);
   if (holds(text, content)) return text;
-  throw new HailError(
-    "config",
-    `hail cannot safely edit ${file.path} as it is laid out. Make the change by hand.`,
-  );
+  throw configError(`hail cannot safely edit ${file.path} as it is laid out. Make the change by hand.`);
 }
 
 function appended(text: string, tables: JsonObject): string {
@@ -55,8 +52,7 @@ function withoutLines(text: string, table: KeyPath): string {
 function withAgent(file: TomlFile, name: string, settings: JsonObject): string {
   const root = parseToml(file);
   if (hasAgent(file, name)) {
-    throw new HailError(
-      "config",
+    throw configError(
       `${file.path} already has an agent "${name}". To change it, leave out --preset: hail add ${name} --set key=value`,
     );
   }
@@ -87,9 +83,7 @@ export function withTable(file: TomlFile, name: string | KeyPath, table: JsonObj
 async function checkAlone(path: string, name: string, settings: JsonObject, outcome: string): Promise<void> {
   await readAgent(name, settings, { presets: new Presets(path), sshReuse: true, warn() {} }).catch(
     (cause) => {
-      throw cause instanceof InvalidSetting
-        ? new HailError("config", `${cause.message} ${outcome}`, { cause })
-        : cause;
+      throw cause instanceof InvalidSetting ? configError(`${cause.message} ${outcome}`, { cause }) : cause;
     },
   );
 }

@@ -1,4 +1,4 @@
-import { HailError } from "../base/errors.ts";
+import { configError } from "../base/errors.ts";
 import { askableAgents } from "../calls/find_agent.ts";
 import type { Agent } from "../config/agent.ts";
 import { ConfigWatcher } from "../config/agents_file.ts";
@@ -24,6 +24,6 @@ export class WatchedConfig extends ConfigWatcher<Config> {
   /** A task's worker reads the file for itself, so the last good config is of no use to it. */
   checkCanSend(): void {
     if (this.problem === undefined) return;
-    throw new HailError("config", "nothing is sent while the agents file is broken. Mend it, and try again.");
+    throw configError("nothing is sent while the agents file is broken. Mend it, and try again.");
   }
 }

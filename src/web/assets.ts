@@ -5,18 +5,15 @@ import app from "./page/app.js" with { type: "text" };
 import ask from "./page/ask.js" with { type: "text" };
 import baseStyle from "./page/base.css" with { type: "text" };
 import cards from "./page/cards.js" with { type: "text" };
-import composer from "./page/composer.js" with { type: "text" };
 import connection from "./page/connection.js" with { type: "text" };
 import conversation from "./page/conversation.js" with { type: "text" };
 import dom from "./page/dom.js" with { type: "text" };
 import icon from "./page/icon.svg" with { type: "text" };
-import icons from "./page/icons.js" with { type: "text" };
 import index from "./page/index.html" with { type: "text" };
 import main from "./page/main.js" with { type: "text" };
 import pairing from "./page/pairing.js" with { type: "text" };
 import partsStyle from "./page/parts.css" with { type: "text" };
 import prose from "./page/prose.js" with { type: "text" };
-import questions from "./page/questions.js" with { type: "text" };
 import rows from "./page/rows.js" with { type: "text" };
 import sessions from "./page/sessions.js" with { type: "text" };
 import shell from "./page/shell.js" with { type: "text" };
@@ -44,12 +41,9 @@ export const PAIRED_FILES = scripts({
   app,
   ask,
   cards,
-  composer,
   connection,
   conversation,
-  icons,
   prose,
-  questions,
   rows,
   sessions,
   shell,

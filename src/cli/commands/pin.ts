@@ -1,7 +1,7 @@
 import { stringify } from "smol-toml";
 import { HailError } from "../../base/errors.ts";
 import { checkIsPerson } from "../../core/origin.ts";
-import type { Pin } from "../../setup/pin/plan.ts";
+import type { Pin } from "../../setup/pin/pin.ts";
 import { defineCommand, oneWord, switchFlag, textFlag } from "../command.ts";
 
 function holdersSettings({ names, key, block, entry, agent }: Pin): string {
@@ -38,8 +38,7 @@ export const pinCommand = defineCommand({
       throw new HailError("usage", "--undo cannot go with other flags. Leave them out.");
     }
     const services = await cli.services();
-    const { applyPin, undoPin } = await import("../../setup/pin/apply.ts");
-    const { planPin } = await import("../../setup/pin/plan.ts");
+    const { applyPin, planPin, undoPin } = await import("../../setup/pin/pin.ts");
     await cli.interruptible(async (signal) => {
       const work = { services, signal, report: (line: string) => terminal.print(line) };
       if (flags.undo) return await undoPin(name, work);

@@ -6,11 +6,18 @@ import {
   type AgentFeed,
   type FeedContext,
   feedFailure,
+  isSilent,
+  jobOf,
+  lineOf,
   type ListedReport,
+  oddTime,
+  originalId,
+  previewOf,
   runFeed,
+  spelledId,
+  timeOf,
   warnOfFeed,
 } from "../feed.ts";
-import { isSilent, jobOf, lineOf, oddTime, originalId, previewOf, spelledId, timeOf } from "../values.ts";
 import script from "./folder.sh" with { type: "text" };
 
 const MOST_PER_FOLDER = 50;

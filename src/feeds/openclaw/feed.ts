@@ -7,11 +7,16 @@ import {
   type AgentFeed,
   type FeedContext,
   feedFailure,
+  isSilent,
+  jobOf,
+  lineOf,
   type ListedReport,
+  previewOf,
   runFeed,
+  spelledId,
+  timeOf,
   warnOfFeed,
 } from "../feed.ts";
-import { isSilent, jobOf, lineOf, previewOf, spelledId, timeOf } from "../values.ts";
 import script from "./cron.sh" with { type: "text" };
 
 const MOST_PAGES = 5;

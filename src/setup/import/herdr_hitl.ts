@@ -1,5 +1,5 @@
 import { parseEnv } from "node:util";
-import { HailError } from "../../base/errors.ts";
+import { configError, HailError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
 import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { withUnixLineEnds } from "../../base/text/plain_text.ts";
@@ -181,7 +181,7 @@ function parseDotEnv({ path, text }: SettingsFile): DotEnv {
   for (const [i, line] of content.split("\n").entries()) {
     const [name] = SETTING_NAME.exec(line.split(/[#=]/, 1)[0]!) ?? [];
     if (name === undefined || variables[name] !== undefined) continue;
-    throw new HailError("config", `${path}:${i + 1}: cannot read ${name}. Write the line as ${name}=value.`);
+    throw configError(`${path}:${i + 1}: cannot read ${name}. Write the line as ${name}=value.`);
   }
   return variables;
 }

@@ -13,7 +13,7 @@ import { fileOf, receiptKey } from "./part.ts";
 import { EXTENSION } from "./pi_extension.ts";
 import { type InstallContext, type InstallScope, type InstallStep, stepsFor } from "./plan.ts";
 import { type Receipt, Receipts } from "./receipts.ts";
-import { readTextFile } from "./text_file.ts";
+import { readTextFile } from "./files.ts";
 
 const passed = (detail: string): CheckOutcome => ({ ok: true, detail });
 const failed = (detail: string): CheckOutcome => ({ ok: false, detail });

@@ -1,13 +1,12 @@
 import { resolve } from "node:path";
-import { HailError } from "../../base/errors.ts";
+import { configError, HailError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
 import { PLATFORM } from "../../base/platform.ts";
 import { absolutePath } from "../../config/environment.ts";
 import { ownProgram } from "../own_command.ts";
 import { type ChangeOptions, type InstallChange, keptAs } from "./plan.ts";
 import { Receipts } from "./receipts.ts";
-import { entryAt, realPath } from "./text_file.ts";
-import { allOrNothing, type FileTransaction } from "./transaction.ts";
+import { allOrNothing, entryAt, type FileTransaction, realPath } from "./files.ts";
 
 /** Where the file that `--force` replaced is kept until the uninstall. */
 const asideOf = (path: string): string => `${path}.replaced`;
@@ -50,13 +49,10 @@ export function installLink(folder: string, options: ChangeOptions): Promise<Ins
     if (statOrNothing(path) && realPath(path) === realPath(program)) return [{ ...about, action: "keep" }];
     const action = !entryAt(path) ? "add" : isRecorded(path, receipts) ? "update" : "replace";
     if (action === "replace" && !options.force) {
-      throw new HailError(
-        "config",
-        `${path} is another program. --force moves it aside until you uninstall.`,
-      );
+      throw configError(`${path} is another program. --force moves it aside until you uninstall.`);
     }
     if (action === "replace" && entryAt(asideOf(path))) {
-      throw new HailError("config", `${asideOf(path)} is in the way. Move or remove it.`);
+      throw configError(`${asideOf(path)} is in the way. Move or remove it.`);
     }
     if (options.dryRun) return [{ ...about, action }];
 

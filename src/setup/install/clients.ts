@@ -2,17 +2,19 @@
 
 import { basename, dirname } from "node:path";
 import { statOrNothing } from "../../base/files.ts";
-import type { JsonObject } from "../../base/text/json.ts";
-import { claudeFolder } from "../../config/claude_code.ts";
+import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
+import { shellCommand } from "../../base/text/shell_quote.ts";
+import { claudeFolder, HOOK_COMMAND, HOOK_SECONDS } from "../../config/claude_code.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
+import { ownCommand } from "../own_command.ts";
 import type { Format } from "./formats/format.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
 import { TOML_FORMAT } from "./formats/toml.ts";
 import { YAML_FORMAT } from "./formats/yaml.ts";
-import { FORWARDED, forwarding, SERVER_NAME, type ServerCommand } from "./server_entry.ts";
 import { type Part, setting } from "./part.ts";
 import { piExtension } from "./pi_extension.ts";
-import { readTextFile } from "./text_file.ts";
+import { FORWARDED, forwarding, SERVER_NAME, type ServerCommand } from "./server_entry.ts";
+import { readTextFile } from "./files.ts";
 
 /** Well above `wait_seconds`, so that the user can raise that without touching the entry. */
 const TOOL_TIMEOUT_SECONDS = 600;
@@ -194,3 +196,36 @@ export const PI: ClientProgram = {
 };
 
 export const CLIENTS: readonly ClientProgram[] = [CLAUDE_CODE, CODEX, GEMINI, OPENCODE, HERMES, OPENCLAW, PI];
+
+/** An absolute path at the start of a command, bare or in single quotes. */
+const PROGRAM = /^(?:'(\/[^']*)'|(\/[^\s'"\\$]*)) /;
+
+function commandIn(group: unknown): string | undefined {
+  return listAt(group, "hooks").map((hook) => stringAt(hook, "command")).find((command) =>
+    command?.includes(` ${HOOK_COMMAND}`)
+  );
+}
+
+/** The entry in Claude Code's settings that runs hail at each permission prompt. */
+export function permissionHook(environment: Environment): Part {
+  const path = `${claudeFolder(environment)}/settings.json`;
+  const command = shellCommand([...ownCommand(), HOOK_COMMAND]);
+  const place = {
+    path,
+    format: JSON_FORMAT,
+    within: ["hooks", "PermissionRequest"],
+    isOwn: (group: unknown) => commandIn(group) !== undefined,
+  };
+  return {
+    ...setting("hook", place, { hooks: [{ type: "command", command, timeout: HOOK_SECONDS }] }),
+    slot: "hook",
+    faultIn(current, text) {
+      if (valueAt(JSON_FORMAT.parse(text), "disableAllHooks") === true) {
+        return `disableAllHooks in ${path} keeps it from running. Take that out.`;
+      }
+      const program = PROGRAM.exec(commandIn(current) ?? "")?.slice(1).find(Boolean);
+      if (program === undefined || statOrNothing(program)) return undefined;
+      return `there is no program ${program}. Run: hail install claude-code --approvals`;
+    },
+  };
+}

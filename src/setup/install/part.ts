@@ -1,8 +1,8 @@
-import { HailError } from "../../base/errors.ts";
+import { configError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
 import { isObject } from "../../base/text/json.ts";
 import { appended, edited, type Format, lookUp, parseSettings, type ValuePath } from "./formats/format.ts";
-import { realPath } from "./text_file.ts";
+import { realPath } from "./files.ts";
 
 /** One thing that hail puts into one file of another program. */
 export interface Part {
@@ -35,7 +35,7 @@ export function receiptKey(part: Part): string {
 
 export function checkWritable({ path }: Part): void {
   if (((statOrNothing(path)?.mode ?? 0o200) & 0o200) !== 0) return;
-  throw new HailError("config", `${path} is read-only. Make it writable, or make the change by hand.`);
+  throw configError(`${path} is read-only. Make it writable, or make the change by hand.`);
 }
 
 export function wholeFile(label: string, path: string, wanted: string): Part {
@@ -58,8 +58,7 @@ export function markedBlock(label: string, path: string, wanted: string): Part {
     if (body === undefined) return undefined;
     const isInOrder = text === before + BLOCK_START + body + BLOCK_END + after;
     if (after !== undefined && more.length === 0 && isInOrder) return { before, body, after };
-    throw new HailError(
-      "config",
+    throw configError(
       `${path} must have one ${BLOCK_START} and then one ${BLOCK_END}, or neither. Correct it.`,
     );
   }
@@ -98,10 +97,7 @@ export function setting(label: string, place: SettingPlace, wanted: unknown, key
       const isList = key === undefined && at.length === within.length;
       const found = lookUp(content, at) ?? undefined;
       if (found === undefined || (isList ? Array.isArray(found) : isObject(found))) return;
-      throw new HailError(
-        "config",
-        `${path}: ${at.join(".")} must be a ${isList ? "list" : "table"}. Correct it.`,
-      );
+      throw configError(`${path}: ${at.join(".")} must be a ${isList ? "list" : "table"}. Correct it.`);
     });
     return content;
   }

@@ -7,10 +7,9 @@ import { absolutePath, findProgram, searchPath } from "../../config/environment.
 import type { Services } from "../../core/services.ts";
 import { type Job, plainJob } from "../../runner/job.ts";
 import type { Runner } from "../../runner/runner.ts";
-import { CLAUDE_CODE, type ClientProgram, CLIENTS } from "./clients.ts";
+import { CLAUDE_CODE, type ClientProgram, CLIENTS, permissionHook } from "./clients.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
 import { markedBlock, type Part, setting, wholeFile } from "./part.ts";
-import { permissionHook } from "./permission_hook.ts";
 import { EXTENSION } from "./pi_extension.ts";
 import { forwarding, SERVER_NAME, serverCommand } from "./server_entry.ts";
 

@@ -1,14 +1,13 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import * as z from "zod/mini";
-import { HailError } from "../../base/errors.ts";
+import { configError } from "../../base/errors.ts";
 import { isInside } from "../../base/platform.ts";
 import { parseObject } from "../../base/text/json.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { type Environment, hailHome } from "../../config/environment.ts";
 import type { Part } from "./part.ts";
-import { readTextFile, type TextFile } from "./text_file.ts";
-import type { FileTransaction } from "./transaction.ts";
+import { type FileTransaction, readTextFile, type TextFile } from "./files.ts";
 
 const RECEIPT = z.object({
   /** The targets that use the part. It stays until the last is uninstalled. */
@@ -47,10 +46,7 @@ export class Receipts {
     const { bytes, text } = readTextFile(this.#path);
     const { data } = RECEIPTS.safeParse(bytes ? parseObject(text) : { files: {}, links: {}, folders: [] });
     if (!data) {
-      throw new HailError(
-        "config",
-        `${this.#path} is damaged. Remove it, and then use --force where hail asks for it.`,
-      );
+      throw configError(`${this.#path} is damaged. Remove it, and then use --force where hail asks for it.`);
     }
     this.files = new Map(Object.entries(data.files));
     this.links = new Map(Object.entries(data.links));

@@ -2,10 +2,14 @@
 // the pinned alias the full key to fall back on. The alias therefore allows one type of key only, and the pinned
 // key is of a type that none of those others has.
 
-import { HailError } from "../../base/errors.ts";
+import { configError, HailError } from "../../base/errors.ts";
 import { parentFolder, statOrNothing } from "../../base/files.ts";
 import { type Environment, userHome } from "../../config/environment.ts";
-import { type PinContext, runStep } from "./step.ts";
+import { SH } from "../../runner/local_shell.ts";
+import { sshArguments } from "../../runner/ssh/client.ts";
+import { controlSocket, isShared } from "../../runner/ssh/shared_connection.ts";
+import script from "./authorized_keys.sh" with { type: "text" };
+import { type PinContext, runStep, withFullKey } from "./step.ts";
 
 /** The rarest first, since more keys may be added later. `listed` matches a line of `ssh-keygen -l`. */
 const TYPES = [
@@ -30,7 +34,7 @@ export async function findKey(path: string, context: PinContext): Promise<Public
   } else return undefined;
   const [, type, body] = /^([\w-]+) ([\w+/=]{32,})(?:\s|$)/.exec(text) ?? [];
   if (type && body) return { path, type, body };
-  throw new HailError("config", `${path} is not a key that hail made. Move it and ${path}.pub away.`);
+  throw configError(`${path} is not a key that hail made. Move it and ${path}.pub away.`);
 }
 
 async function typesOf(files: readonly string[], context: PinContext): Promise<string[]> {
@@ -51,7 +55,7 @@ export async function ensureKey(
   const found = await findKey(path, context);
   const startOver = `Start over with: hail pin ${agent} --undo`;
   if (found && !statOrNothing(path)) {
-    throw new HailError("config", `the private key ${path} is gone. ${startOver}`);
+    throw configError(`the private key ${path} is gone. ${startOver}`);
   }
   if (found && ed25519 && found.type !== "ssh-ed25519") {
     throw new HailError("usage", `${path} is not an Ed25519 key. ${startOver}`);
@@ -59,8 +63,7 @@ export async function ensureKey(
   const required = found?.type ?? (ed25519 ? "ssh-ed25519" : undefined);
   const type = TYPES.find(({ name }) => name === (required ?? name) && !taken.includes(name));
   if (!type) {
-    throw new HailError(
-      "config",
+    throw configError(
       `your SSH config would give ${alias} another key of the same type, which ssh could offer in its place. ` +
         `Keep that IdentityFile from it, as in: Host * !${alias}`,
     );
@@ -93,4 +96,53 @@ export function pinNames(agent: string, environment: Environment): PinNames {
   const folder = `${userHome(environment)}/.ssh`;
   const entry = agent.slice(0, LONGEST_NAME - SUFFIX.length) + SUFFIX;
   return { agent, alias, entry, keyPath: `${folder}/${alias}`, sshConfig: `${folder}/config` };
+}
+
+/** What older versions of sshd read of a line. */
+const LONGEST_LINE = 8000;
+
+export function keysFileOn(host: string | undefined): string {
+  return `~/.ssh/authorized_keys on ${host ?? "this machine"}`;
+}
+
+/** The options that tie a key to `command`, a line for the login shell. */
+export function restrictions(command: string, from: string | undefined): string {
+  if (from !== undefined && !/^[\w.:*?!/,-]+$/.test(from)) {
+    throw new HailError(
+      "usage",
+      "--from takes addresses with commas between them, as in 10.0.0.7,100.64.0.0/10.",
+    );
+  }
+  if (/\p{Cc}/u.test(command)) {
+    throw configError("hail's own path holds a control character. Move hail to another folder.");
+  }
+  if (command.length > LONGEST_LINE) {
+    throw configError(
+      `the agent's settings take ${command.length} characters, and a key's line holds ${LONGEST_LINE}. Move the longest into a script.`,
+    );
+  }
+  return `restrict,${from === undefined ? "" : `from="${from}",`}command="${command.replaceAll('"', '\\"')}"`;
+}
+
+/** A connection keeps the rights that its key had at login. */
+async function closeConnection({ alias: host }: PinNames, context: PinContext): Promise<void> {
+  const socket = controlSocket({ host, isPinned: true, reuseConnection: true }, context.services.environment);
+  if (isShared(socket)) {
+    await runStep(["ssh", ...sshArguments({ host, socket, flags: ["-O", "exit"] })], context);
+  }
+}
+
+/** Makes `line` the key's only line, or with an empty one revokes the key. Returns whether the file changed. */
+export async function setLine(
+  host: string | undefined,
+  names: PinNames,
+  { key, line }: { key: PublicKey; line: string },
+  context: PinContext,
+): Promise<boolean> {
+  const argv = [SH, "-c", script, "sh", key.body, line] as const;
+  const { code, stdout, said } = await runStep(argv, context, withFullKey(host));
+  if (code !== 0) throw new HailError("other", `cannot write ${keysFileOn(host)}: ${said}. It is unchanged.`);
+  const isChanged = stdout.trim() === "changed";
+  if (isChanged && host) await closeConnection(names, context);
+  return isChanged;
 }

@@ -2,7 +2,7 @@
 // in authorized_keys, and plain text to sshd and to every login shell.
 
 import { stringify } from "smol-toml";
-import { HailError, messageOf } from "../../base/errors.ts";
+import { configError, messageOf } from "../../base/errors.ts";
 import { stringAt } from "../../base/text/json.ts";
 import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import type { Agent } from "../../config/agent.ts";
@@ -94,8 +94,7 @@ export function wordsOf(
       const setting = `${key}=${value}`;
       if (maskSecrets(setting) === setting) return `${encoded(key)}=${encoded(String(value))}`;
       const name = key.replace(PLACEHOLDER, "");
-      throw new HailError(
-        "config",
+      throw configError(
         `${name} of ${agent.name} seems to hold a secret, which the key's line would show. ` +
           "Move it into a script or the program's own config, where the agent runs.",
       );
@@ -137,6 +136,6 @@ export async function agentFrom(
     return { agent: await readAgent(name, Object.fromEntries(table), defaults), isConfined };
   } catch (cause) {
     const problem = `this hail cannot read the key's settings: ${messageOf(cause)}`;
-    throw new HailError("config", `${problem} Upgrade it with hail deploy, and pin again.`, { cause });
+    throw configError(`${problem} Upgrade it with hail deploy, and pin again.`, { cause });
   }
 }

@@ -4,8 +4,7 @@ import { Box, type Instance, render, Text, useInput, usePaste } from "ink";
 // @ts-types="@types/react"
 import { createElement, memo, type ReactElement, type ReactNode, useEffect } from "react";
 import { type Key, keysIn, pasteKey } from "../keys.ts";
-import type { Pane, ScreenFrame, Size } from "./frame.ts";
-import { cut, spread, type Style, type StyledLine } from "./lines.ts";
+import { cut, type Pane, type ScreenFrame, type Size, spread, type Style, type StyledLine } from "./lines.ts";
 
 export interface DisplayOptions {
   readonly hasColor: boolean;

@@ -17,10 +17,9 @@ import type { Reaction } from "../../messengers/messenger.ts";
 import type { Approval } from "../../store/approvals.ts";
 import type { QuestionRequest } from "../../store/question_request.ts";
 import type { Question } from "../../store/questions.ts";
-import { BLANK, INDENT, labelled, type Paragraph, prose, remark } from "../drawing/paragraphs.ts";
+import { BLANK, INDENT, labelled, type Paragraph, prose, remark, wrap } from "../drawing/paragraphs.ts";
 import { stamp } from "../drawing/stamps.ts";
-import type { Action, Page, ScreenContext } from "../parts.ts";
-import { confirmation } from "../prompts/confirmation.ts";
+import type { Action, Page, Prompt, ScreenContext } from "../parts.ts";
 import { type Option, picker } from "../prompts/picker.ts";
 import { textPrompt } from "../prompts/text_prompt.ts";
 import { threadPage } from "./thread.ts";
@@ -170,4 +169,35 @@ export function decisionPage(screen: ScreenContext, decision: PendingDecision): 
     actions: () => isOpen() ? actions : [],
   };
   return page;
+}
+
+const DIGITS = 4;
+
+/**
+ * Takes a yes only as a number that is drawn now. Keys that were typed ahead, pasted or meant for another window
+ * cannot hold it, as they could hold a word.
+ */
+function confirmation(title: string, approve: () => Promise<void>): Prompt {
+  const code = Array.from(crypto.getRandomValues(new Uint32Array(DIGITS)), (n) => n % 10).join("");
+  let typed = "";
+  function refuse(): never {
+    throw new HailError(
+      "refused",
+      "that was not the number, so nothing was approved. To try again, press y.",
+    );
+  }
+  return {
+    mode: "CONFIRM",
+    title,
+    hints: [["enter", "approve"], ["esc", "back"]],
+    lines({ columns }) {
+      const request = [{ text: "To approve, type " }, { text: code, bold: true, color: "yellow" as const }];
+      return wrap({ spans: [...request, { text: `: ${typed}` }, { text: " ", inverse: true }] }, columns);
+    },
+    take({ name }) {
+      if (name === "enter") return typed === code ? approve : refuse;
+      if (name === "backspace") typed = typed.slice(0, -1);
+      else if (name.length === 1 && typed.length <= DIGITS) typed += name;
+    },
+  };
 }

@@ -1,9 +1,17 @@
 import { HailError } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
+import { plainText } from "../../base/text/plain_text.ts";
 import { formatDuration } from "../../base/text/times.ts";
 import { CallOutputs } from "../../calls/call_outputs.ts";
+import { cancelTask } from "../../calls/tasks/follow.ts";
+import { isReadOnly } from "../../config/modes.ts";
+import { NOTE_AUTHOR, PERSON } from "../../config/names.ts";
 import { actorOf, agentSign } from "../../core/origin.ts";
+import { whatWaits } from "../../decisions/approvals/waiting.ts";
 import { lastAsk } from "../../store/asks.ts";
-import { resumeThread } from "../../store/stop_orders.ts";
+import { lastMessageId, type Message, type MessageKind } from "../../store/messages.ts";
+import { resumeThread, stopThread } from "../../store/stop_orders.ts";
+import { isActive } from "../../store/tasks.ts";
 import {
   endsCancelledCall,
   membersOf,
@@ -11,19 +19,15 @@ import {
   readMessage,
   runningCalls,
 } from "../../store/thread_contents.ts";
-import { markSeen, namedThreads } from "../../store/thread_lists.ts";
-import { isReadOnly } from "../../config/modes.ts";
-import { NOTE_AUTHOR, PERSON } from "../../config/names.ts";
-import { whatWaits } from "../../decisions/approvals/waiting.ts";
-import type { Message, MessageKind } from "../../store/messages.ts";
+import { markErrorsSeen, markSeen, namedThreads } from "../../store/thread_lists.ts";
 import { isStopped } from "../../store/threads.ts";
 import type { Style, StyledSpan } from "../drawing/lines.ts";
 import { heading, type Paragraph } from "../drawing/paragraphs.ts";
 import { stamp } from "../drawing/stamps.ts";
 import type { Action, Page, ScreenContext } from "../parts.ts";
 import { composer } from "../prompts/composer.ts";
+import { type Option, picker } from "../prompts/picker.ts";
 import { arriving, speaker, turn, Turns, YOU } from "./turns.ts";
-import { cancelCall, stopCalls } from "./ending_calls.ts";
 
 /** A message that a search found, and what it looked for. */
 export interface Match {
@@ -146,4 +150,43 @@ export function threadPage(screen: ScreenContext, thread: string, match?: Match)
     },
     actions: () => actionsOn(screen, thread),
   };
+}
+
+// What x and s do to the calls that run in a thread.
+
+/** An ended call leaves a message in its agent's name, which is no news to the person who ended it. */
+async function withoutMark<T>(screen: ScreenContext, thread: string, end: () => Promise<T>): Promise<T> {
+  const { journal, environment } = screen;
+  const before = lastMessageId(journal);
+  const result = await end();
+  if (!agentSign(environment.variables)) markErrorsSeen(journal, thread, before);
+  return result;
+}
+
+async function stopCalls(screen: ScreenContext, thread: string): Promise<void> {
+  const stop = (): ReturnType<typeof stopThread> =>
+    stopThread(screen.journal, thread, actorOf(screen.services()), screen.signal);
+  const { stillRunning } = await withoutMark(screen, thread, stop);
+  if (stillRunning > 0) screen.say(`Stopped ${thread}, but its agent has not ended yet.`);
+}
+
+/** Cancels the thread's running task. Where it has several, it asks which. */
+function cancelCall(screen: ScreenContext, thread: string): void | Promise<void> {
+  const { journal, signal } = screen;
+  async function cancel(task: string): Promise<void> {
+    const by = actorOf(screen.services());
+    const ended = await withoutMark(screen, thread, () => cancelTask(journal, task, by, signal));
+    if (isActive(ended)) screen.say("The agent has been told to end, but has not yet.");
+  }
+  const tasks = Map.groupBy(runningCalls(journal, thread), ({ task }) => task);
+  const options = [...tasks].flatMap(([task, calls]): Option[] =>
+    task === null ? [] : [{
+      label: calls.map(({ recipient }) => recipient).join(", "),
+      detail: plainText(excerpt(readMessage(journal, calls[0]!.ask)?.text ?? "", 200)),
+      choose: () => cancel(task),
+    }]
+  );
+  if (options.length > 1) return screen.ask(picker("Cancel the reply of", options));
+  if (options[0]) return options[0].choose();
+  throw new HailError("usage", "this call runs in another terminal. To end it, stop the thread with s.");
 }

@@ -1,4 +1,4 @@
-import { HailError } from "../../base/errors.ts";
+import { configError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
@@ -17,7 +17,7 @@ export function newThread(screen: ScreenContext, likely: string): Prompt {
       .map(({ name, dir }) => [LIVE_PREFIX + name, dir] as const),
   ];
   if (choices.length === 0) {
-    throw config.exists ? new HailError("config", NO_AGENTS_YET) : missingConfig(config);
+    throw config.exists ? configError(NO_AGENTS_YET) : missingConfig(config);
   }
   const width = Math.max(...choices.map(([agent]) => agent.length));
   const options = choices.map(([agent, detail]) => ({

@@ -3,7 +3,7 @@ import { Cursor } from "../cursor.ts";
 import { cut, dim, spread, type Style } from "../drawing/lines.ts";
 import { motionOf } from "../keys.ts";
 import type { Prompt } from "../parts.ts";
-import { Editor } from "./editor.ts";
+import { Editor } from "./text_prompt.ts";
 
 /** A longer paste is no name, and would make too large a pattern. */
 const LONGEST_NAME = 200;

@@ -5,7 +5,7 @@ import { post } from "./api.js";
 import { askScreen } from "./ask.js";
 import { keepConnected } from "./connection.js";
 import { showPairing } from "./pairing.js";
-import { questionsScreen } from "./questions.js";
+import { questionsScreen } from "./cards.js";
 import { sessionScreen, sessionsScreen } from "./sessions.js";
 import { shell } from "./shell.js";
 import { absorb, state } from "./state.js";

@@ -3,8 +3,7 @@
 /** @import { Screen } from "./state.js" */
 
 import { post } from "./api.js";
-import { composer } from "./composer.js";
-import { conversation } from "./conversation.js";
+import { composer, conversation } from "./conversation.js";
 import { el } from "./dom.js";
 import { emptyNote, rowList } from "./rows.js";
 import { state, waitingIn } from "./state.js";

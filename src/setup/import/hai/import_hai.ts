@@ -8,11 +8,9 @@ import { verifyMissions } from "../../../missions/verify.ts";
 import { recordEvent } from "../../../store/missions/events.ts";
 import { importTransaction } from "../../../store/missions/imports.ts";
 import { importAudit, importOwnerRecords } from "./audit.ts";
-import { importMissions } from "./missions.ts";
+import { importMissions, importProjects } from "./missions.ts";
 import { ImportRun, OldHome } from "./old_home.ts";
-import { importLanes, importParkedItems, importPlanner } from "./planner.ts";
-import { importProjects } from "./projects.ts";
-import { importSkills } from "./skills.ts";
+import { importLanes, importParkedItems, importPlanner, importSkills } from "./planner.ts";
 
 const HOME_ENTRIES = [
   "ACTIVE_CONTEXT.json",

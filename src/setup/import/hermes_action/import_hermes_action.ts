@@ -1,4 +1,4 @@
-import { HailError } from "../../../base/errors.ts";
+import { configError, HailError } from "../../../base/errors.ts";
 import { isSameFile } from "../../../base/files.ts";
 import { isObject, type JsonObject, valueAt } from "../../../base/text/json.ts";
 import { type Config, parseConfig } from "../../../config/config.ts";
@@ -10,8 +10,13 @@ import { parseToml, type TomlFile } from "../../../config/toml_file.ts";
 import { tableIn, withTable } from "../../edit_config.ts";
 import { editFile } from "../../edit_file.ts";
 import { Additions, notImported, spelling, type Warn } from "../additions.ts";
-import { emptyBridgeFile, readBridgeFile } from "./bridge_file.ts";
-import { type Converted, convertProjectFile, convertUserFile } from "./conversion.ts";
+import {
+  type Converted,
+  convertProjectFile,
+  convertUserFile,
+  emptyBridgeFile,
+  readBridgeFile,
+} from "./bridge_file.ts";
 
 /** The second is for when another agent has the first. */
 const AGENT_NAMES = ["hermes", "hermes-action"];
@@ -21,10 +26,7 @@ function agentNameIn({ agents, path }: Config): string {
   const isUsable = (name: string): boolean => !agents.has(name) || local.includes(agents.get(name)!);
   const name = local.length === 1 ? local[0]!.name : AGENT_NAMES.find(isUsable);
   if (name) return name;
-  throw new HailError(
-    "config",
-    `${AGENT_NAMES.join(" and ")} are other agents in ${path}. Rename one of them.`,
-  );
+  throw configError(`${AGENT_NAMES.join(" and ")} are other agents in ${path}. Rename one of them.`);
 }
 
 /** The file's text with the converted settings, of which the loose ones go into the table `home`. */

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { HailError } from "../../../base/errors.ts";
+import { configError } from "../../../base/errors.ts";
 import { isObject, type JsonObject } from "../../../base/text/json.ts";
 
 /** The keys and list positions that lead to a value. */
@@ -68,10 +68,7 @@ export function parseSettings(format: Format, path: string, text: string): JsonO
     throw new Malformed(1);
   } catch (cause) {
     const line = cause instanceof Malformed ? `:${cause.line}` : "";
-    throw new HailError(
-      "config",
-      `${path}${line}: these are not valid ${format.name} settings. Correct them.`,
-    );
+    throw configError(`${path}${line}: these are not valid ${format.name} settings. Correct them.`);
   }
 }
 
@@ -86,8 +83,7 @@ export function edited(format: Format, path: string, text: string, at: ValuePath
       // This layout needs one of the next ways.
     }
   }
-  throw new HailError(
-    "config",
+  throw configError(
     `hail cannot safely edit ${at.join(".")} in ${path} as it is laid out. Make the change by hand.`,
   );
 }

@@ -1,13 +1,5 @@
-import {
-  type Document,
-  isMap,
-  isNode,
-  isScalar,
-  type Pair,
-  parseDocument,
-  stringify,
-  type YAMLMap,
-} from "yaml";
+import type { Document, Pair, YAMLMap } from "yaml";
+import { isMap, isNode, isScalar, parseDocument, stringify } from "yaml";
 import { appended, type Format, lookUp, Malformed, nested, type ValuePath } from "./format.ts";
 
 /** As Python reads it, where a repeated key wins, and `yes` or `on` must be quoted to be text. */
