@@ -11,6 +11,7 @@ import { PERSON } from "../config/names.ts";
 import { servicePlace, serviceUnit } from "../daemon/unit.ts";
 import { installLink, uninstallLink } from "../setup/install/cli_link.ts";
 import { CLAUDE_CODE, type ClientProgram, CLIENTS, PI } from "../setup/install/clients.ts";
+import { entryAt, realPath } from "../setup/install/files.ts";
 import { install, uninstall } from "../setup/install/install.ts";
 import {
   type ChangeOptions,
@@ -24,7 +25,6 @@ import {
   summarized,
 } from "../setup/install/plan.ts";
 import { Receipts } from "../setup/install/receipts.ts";
-import { entryAt, realPath } from "../setup/install/files.ts";
 import type { CliContext } from "./context.ts";
 
 export interface InstallFlags {

@@ -28,10 +28,8 @@ function cleanValue(value: unknown): unknown {
 }
 
 function cleanObject(object: JsonObject): JsonObject {
-  return Object.fromEntries(
-    Object.entries(object).filter(([, value]) => value !== null)
-      .map(([key, value]) => [plainText(key), cleanValue(value)]),
-  );
+  const given = Object.entries(object).filter(([, value]) => value !== null);
+  return Object.fromEntries(given.map(([key, value]) => [plainText(key), cleanValue(value)]));
 }
 
 function listedReportOf(entry: JsonObject): ListedReport[] {

@@ -88,24 +88,20 @@ export interface FeedContext {
   readonly signal: AbortSignal;
 }
 
-export interface FeedOutput {
-  readonly code: number;
-  readonly stdout: string;
-  /** The end of it, masked and on one line. */
-  readonly stderr?: string;
-}
-
 /** Lines of sh, because only the agent's machine knows what `~` stands for. */
 function folderExports({ feed }: Agent): string {
   return Object.entries({ HERMES_HOME: feed?.hermesHome, HAIL_MAILBOX: feed?.mailbox })
     .flatMap(([name, folder]) => folder ? `export ${name}=${shellPath(folder)}` : []).join("\n");
 }
 
-/** Runs a program where the agent lives. Throws unless it ran to its end within the limits. */
+/**
+ * Runs a program where the agent lives. Throws unless it ran to its end within the limits.
+ * Of its stderr only the end is returned, masked and on one line.
+ */
 export async function runFeed(
   { agent, services, signal }: FeedContext,
   program: Pick<Job, "argv"> & Partial<Pick<Job, "input" | "variables" | "programWord" | "cwd">>,
-): Promise<FeedOutput> {
+): Promise<{ code: number; stdout: string; stderr?: string }> {
   const timeoutSeconds = Math.min(agent.timeoutSeconds ?? LONGEST_SECONDS, LONGEST_SECONDS);
   const job = plainJob({
     cwd: agent.cwd,
@@ -209,9 +205,8 @@ export function isSilent(answer: string): boolean {
 
 /** An agent's id for a report, in a form that can be printed on one line and typed back. */
 export function spelledId(id: string): string {
-  return visibleText(
-    id.replace(/[\t\n\r]|\\(?=u\{)/g, (unseen) => `\\u{${unseen.charCodeAt(0).toString(16)}}`),
-  );
+  const escape = (unseen: string): string => `\\u{${unseen.charCodeAt(0).toString(16)}}`;
+  return visibleText(id.replace(/[\t\n\r]|\\(?=u\{)/g, escape));
 }
 
 export function originalId(spelled: string): string {

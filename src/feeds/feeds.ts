@@ -67,16 +67,12 @@ async function feedOf(name: string, services: Services, signal: AbortSignal): Pr
   }
   const source = sourceOf(agent);
   if (!source) {
-    throw new HailError(
-      "not_found",
-      `${name} has no jobs or inbox. Give it a feed_command in the agents file.`,
-    );
+    const message = `${name} has no jobs or inbox. Give it a feed_command in the agents file.`;
+    throw new HailError("not_found", message);
   }
   if (!agent.target.runsScripts) {
-    throw new HailError(
-      "not_found",
-      `${name} was skipped: ${PINNED} Add it again with a full key to read it.`,
-    );
+    const message = `${name} was skipped: ${PINNED} Add it again with a full key to read it.`;
+    throw new HailError("not_found", message);
   }
   return source({ agent, services, signal });
 }
@@ -145,10 +141,6 @@ export interface ClearRequest {
   readonly agent?: string;
   /** What a screen shows. With it, a report that has arrived or changed since stays unread. */
   readonly shown?: readonly InboxItem[];
-}
-
-export interface ClearedInbox extends Coverage {
-  readonly cleared: readonly InboxItem[];
 }
 
 export function isActive({ enabled, state = "" }: Pick<ScheduledJob, "enabled" | "state">): boolean {
@@ -228,10 +220,8 @@ export async function readReport(
     throw new HailError(kind, `${agent}: ${plainText(message)}`, { cause });
   });
   if (!found) {
-    throw new HailError(
-      "other",
-      `${agent} has no report "${excerpt(id, 100)}". See: hail inbox ${agent} --all`,
-    );
+    const message = `${agent} has no report "${excerpt(id, 100)}". See: hail inbox ${agent} --all`;
+    throw new HailError("other", message);
   }
   if (readsForPerson(agent, services)) markReportRead(services.journal(), agent, original, found.revision);
   return { agent, id, text: plainText(found.text).trimEnd(), isCut: found.isCut ?? false };
@@ -251,7 +241,7 @@ export async function clearInbox(
   { agent: named, shown }: ClearRequest,
   services: Services,
   signal: AbortSignal,
-): Promise<ClearedInbox> {
+): Promise<Coverage & { readonly cleared: readonly InboxItem[] }> {
   const listedAt = Math.floor(services.environment.clock.now());
   const { results, ...coverage } = await gather(named, services, signal, async (feed, agent) => {
     const { items, older } = await inboxOf(feed, agent, "backlog", services);

@@ -94,10 +94,8 @@ async function readArchive(path: string): Promise<Archive> {
   });
   const sha256 = await sha256Of(bytes);
   if ((listedSum(path) ?? sha256) !== sha256) {
-    throw new HailError(
-      "could_not_run",
-      `${path} does not match SHA256SUMS, so it is damaged. Get it again.`,
-    );
+    const message = `${path} does not match SHA256SUMS, so it is damaged. Get it again.`;
+    throw new HailError("could_not_run", message);
   }
   return { bytes, sha256, target: /-((?:x86_64|aarch64)-[a-z-]+)\.tar\.gz$/.exec(path)?.[1] };
 }
@@ -147,8 +145,6 @@ async function outputOf(
     );
   }
   const said = maskedEnd(ending.stderr.replace(/^install: /gm, ""), 900);
-  throw new HailError(
-    "could_not_run",
-    `nothing was installed. On ${machine}: ${said || `exit code ${ending.code}`}`,
-  );
+  const message = `nothing was installed. On ${machine}: ${said || `exit code ${ending.code}`}`;
+  throw new HailError("could_not_run", message);
 }

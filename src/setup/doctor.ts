@@ -41,10 +41,8 @@ function verdict(agent: Agent, ending: Ending): Omit<Checkup, "name"> {
   if (refusal) return { ok: false, detail: plainText(refusal) };
   if (ending.kind !== "exited" || !ending.check) {
     const said = maskedExcerpt(ending.stderr, 200) || `no answer within ${PROBE_SECONDS} s`;
-    return {
-      ok: false,
-      detail: `the check on ${agent.host ?? "this machine"} did not finish (${said}). Try again.`,
-    };
+    const machine = agent.host ?? "this machine";
+    return { ok: false, detail: `the check on ${machine} did not finish (${said}). Try again.` };
   }
   const problem = programProblem(agent, ending.check);
   const path = mendedPath(agent, ending.check);
@@ -59,19 +57,10 @@ export async function checkAgent(
   runner: Runner,
   signal: AbortSignal,
 ): Promise<Checkup> {
+  const emptyAsk = { prompt: "", variables: {}, secretVariables: config.secretVariables };
   const check = async (isAdvice: boolean): Promise<Omit<Checkup, "name">> => {
-    const { secretVariables } = config;
-    const job = jobFor(agent, {
-      prompt: "",
-      isAdvice,
-      variables: {},
-      secretVariables,
-      timeoutSeconds: PROBE_SECONDS,
-    });
-    return verdict(
-      agent,
-      await runner.probe(job, orAfter(signal, PROBE_SECONDS)),
-    );
+    const job = jobFor(agent, { ...emptyAsk, isAdvice, timeoutSeconds: PROBE_SECONDS });
+    return verdict(agent, await runner.probe(job, orAfter(signal, PROBE_SECONDS)));
   };
   // A live session has no program to look for, and is an agent only while it is shared.
   if (agent.live) return { name: agent.name, ok: true, detail: "is shared. See: hail sessions" };
@@ -88,11 +77,7 @@ export async function checkAgent(
 const PROBE_MESSAGE = "This is a connection test. Use no tools, and reply with only the word OK.";
 
 /** Sends an agent one real message, under the guards of any ask. Does not throw. */
-export async function probe(
-  agent: string,
-  services: Services,
-  signal: AbortSignal,
-): Promise<CheckOutcome> {
+export async function probe(agent: string, services: Services, signal: AbortSignal): Promise<CheckOutcome> {
   const start = performance.now();
   try {
     const request = { agent, message: PROBE_MESSAGE, mode: "advice" };

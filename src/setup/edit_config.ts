@@ -9,7 +9,7 @@ import { Presets } from "../config/presets.ts";
 import { AGENT_FIELDS, readAgent } from "../config/read_agent.ts";
 import { parseToml, type TomlFile } from "../config/toml_file.ts";
 import { entriesOf, isWithin, patched } from "../config/toml_layout.ts";
-import { editFile } from "./edit_file.ts";
+import { editFile, type Rewrite } from "./edit_file.ts";
 import { isSame, nested, withValue } from "./install/formats/format.ts";
 
 function agentsIn(root: JsonObject): JsonObject {
@@ -89,10 +89,7 @@ async function checkAlone(path: string, name: string, settings: JsonObject, outc
 }
 
 /** Returns the config as it is afterwards. Nothing is written unless all of it is valid. */
-export async function editConfig(
-  path: string,
-  change: (file: TomlFile) => string | Promise<string>,
-): Promise<Config> {
+export async function editConfig(path: string, change: Rewrite<TomlFile>): Promise<Config> {
   let config!: Config;
   await editFile(path, async (old = "") => {
     const text = await change({ path, text: old });
@@ -200,10 +197,8 @@ function typedValue(key: string, text: string): unknown {
 export function parseSetting(setting: string): [key: string, value: unknown] {
   const [, key, text] = /^([\w-]+)=([^]*)$/.exec(setting) ?? [];
   if (key === undefined || text === undefined) {
-    throw new HailError(
-      "usage",
-      `"${excerpt(setting, 60)}" is not a setting. Write it as in --set timeout=300.`,
-    );
+    const message = `"${excerpt(setting, 60)}" is not a setting. Write it as in --set timeout=300.`;
+    throw new HailError("usage", message);
   }
   if (OWN_FLAGS.includes(key)) throw new HailError("usage", `give ${key} with --${key}, not with --set.`);
   return [key, typedValue(key, checkPrintable(key, text))];

@@ -15,10 +15,8 @@ export async function underEditLock<T>(path: string, edit: () => T | Promise<T>)
   try {
     Deno.mkdirSync(parentFolder(path), { recursive: true, mode: 0o700 });
     folder = openFolderLock(parentFolder(path));
-    const isLocked = await until(
-      () => folder?.tryLockSync(true) || undefined,
-      AbortSignal.timeout(LOCK_LIMIT_MS),
-    );
+    const limit = AbortSignal.timeout(LOCK_LIMIT_MS);
+    const isLocked = await until(() => folder?.tryLockSync(true) || undefined, limit);
     if (!isLocked) throw new Error("another edit is holding it");
     return await edit();
   } catch (cause) {
@@ -29,11 +27,11 @@ export async function underEditLock<T>(path: string, edit: () => T | Promise<T>)
   }
 }
 
+/** Gives a file's new text. */
+export type Rewrite<Old> = (old: Old) => string | Promise<string>;
+
 /** Changes the file's text under that lock, and keeps its encoding. `change` gets undefined for no file. */
-export function editFile(
-  path: string,
-  change: (text: string | undefined) => string | Promise<string>,
-): Promise<void> {
+export function editFile(path: string, change: Rewrite<string | undefined>): Promise<void> {
   return underEditLock(path, async () => {
     const file = readSettingsFile(path);
     const text = await change(file?.text);

@@ -2,19 +2,8 @@
 
 import { VERSION } from "../runner/self.ts";
 import type { Browser } from "./browser.ts";
-import {
-  cut,
-  dim,
-  inside,
-  type Pane,
-  type ScreenFrame,
-  type Size,
-  spread,
-  type Style,
-  type StyledLine,
-  type StyledSpan,
-  widthOf,
-} from "./drawing/lines.ts";
+import type { Pane, ScreenFrame, Size, Style, StyledLine, StyledSpan } from "./drawing/lines.ts";
+import { cut, dim, inside, spread, widthOf } from "./drawing/lines.ts";
 import { prose, wrap } from "./drawing/paragraphs.ts";
 import { shortStamp } from "./drawing/stamps.ts";
 import { WAITING } from "./folders/waiting.ts";
@@ -128,13 +117,7 @@ function logo({ columns, rows }: Size): StyledLine[] {
 
 type Hints = Prompt["hints"];
 
-const MODE_COLORS = {
-  NORMAL: "blue",
-  INSERT: "green",
-  SEARCH: "cyan",
-  CHOOSE: "cyan",
-  CONFIRM: "red",
-} as const;
+const COLORS = { NORMAL: "blue", INSERT: "green", SEARCH: "cyan", CHOOSE: "cyan", CONFIRM: "red" } as const;
 
 function hintLine(hints: Hints): StyledLine {
   return hints.flatMap(([key, label]): StyledLine => [{ text: `  ${key}`, color: "cyan" }, dim(` ${label}`)]);
@@ -157,7 +140,7 @@ function usualHints(screen: Screen): Hints {
 function statusBar(screen: Screen, columns: number): StyledLine {
   const { prompt, browser } = screen;
   const mode = prompt?.mode ?? "NORMAL";
-  const start: StyledLine = [{ text: ` ${mode} `, color: MODE_COLORS[mode], inverse: true, bold: true }];
+  const start: StyledLine = [{ text: ` ${mode} `, color: COLORS[mode], inverse: true, bold: true }];
   const waiting = browser.folders.find(({ name }) => name === WAITING)?.badge?.();
   const end: StyledLine = [
     ...waiting ? [{ ...waiting, text: `${waiting.text} waiting${prompt ? "" : " (w)"}` }] : [],

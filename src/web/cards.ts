@@ -6,25 +6,15 @@ import { visibleText } from "../base/text/quoting.ts";
 import { readPrepared } from "../calls/approval/prepare.ts";
 import { wholeText } from "../calls/approval/preview.ts";
 import { PERSON } from "../config/names.ts";
-import { whatWaits, wholeRequest } from "../decisions/approvals/waiting.ts";
+import { type PendingDecision, wholeRequest } from "../decisions/approvals/waiting.ts";
 import { attachmentPath } from "../decisions/question_files.ts";
 import { originLine } from "../decisions/request.ts";
 import type { Approval } from "../store/approvals.ts";
 import type { Journal } from "../store/journal.ts";
-import { isOverdue } from "../store/listener_health.ts";
 import { type Question, readQuestion } from "../store/questions.ts";
 import type { PageContext } from "./page_context.ts";
 import { HttpRefusal } from "./requests.ts";
 import type { Card } from "./wire.ts";
-
-export interface Waiting {
-  readonly id: string;
-  readonly created: number;
-  readonly deadline?: number;
-  readonly isOverdue: boolean;
-  /** Reads files, so it is called once for each page. */
-  readonly card: () => Card;
-}
 
 function questionCard(journal: Journal, question: Question): Card {
   const { id, thread, created } = question;
@@ -56,32 +46,21 @@ function questionCard(journal: Journal, question: Question): Card {
 function approvalCard({ journal, approveVia }: PageContext, approval: Approval): Card {
   const { id, created, sender, subject: { thread } } = approval;
   const from = sender === PERSON ? "a command run as you" : sender;
-  const card = { id, thread, created, from, isApproval: true, allowsText: false, attachments: [] };
+  const fixed = { kind: "approval", isApproval: true, allowsText: false, attachments: [] } as const;
+  const card = { id, thread, created, from, ...fixed };
   try {
     const prepared = readPrepared(journal, id);
     const choices = approveVia().includes("phone") ? [{ label: "Approve", style: "primary" } as const] : [];
-    return { ...card, kind: "approval", title: prepared.preview.title, body: wholeText(prepared), choices };
+    return { ...card, title: prepared.preview.title, body: wholeText(prepared), choices };
   } catch (error) {
-    return {
-      ...card,
-      kind: "approval",
-      title: "This cannot be approved",
-      body: messageOf(error),
-      choices: [],
-    };
+    return { ...card, title: "This cannot be approved", body: messageOf(error), choices: [] };
   }
 }
 
-export function listWaiting(context: PageContext): Waiting[] {
-  const { journal } = context;
-  return whatWaits(journal).map((decision) => ({
-    ...decision,
-    isOverdue: isOverdue(journal, decision.id),
-    card: () =>
-      "question" in decision
-        ? questionCard(journal, decision.question)
-        : approvalCard(context, decision.approval),
-  }));
+/** Reads files, so it is called once for each page. */
+export function cardOf(context: PageContext, decision: PendingDecision): Card {
+  if ("question" in decision) return questionCard(context.journal, decision.question);
+  return approvalCard(context, decision.approval);
 }
 
 /** Always a download of no known type, so that a browser never runs what an agent attached. */

@@ -1,4 +1,6 @@
-import { listWaiting } from "./cards.ts";
+import { whatWaits } from "../decisions/approvals/waiting.ts";
+import { isOverdue } from "../store/listener_health.ts";
+import { cardOf } from "./cards.ts";
 import type { PageContext } from "./page_context.ts";
 import {
   previewOf,
@@ -76,19 +78,18 @@ export class Feed {
   }
 
   *#waiting(): Generator<PageFrame> {
-    const waiting = listWaiting(this.context);
+    const { journal } = this.context;
+    const waiting = whatWaits(journal);
     const unsent = waiting.filter(({ id }) => !this.#cards.has(id));
-    for (const { id, card } of unsent.slice(0, CARDS_AT_ONCE)) {
-      yield { kind: "card", card: card() };
-      this.#cards.add(id);
+    for (const decision of unsent.slice(0, CARDS_AT_ONCE)) {
+      yield { kind: "card", card: cardOf(this.context, decision) };
+      this.#cards.add(decision.id);
     }
     if (unsent.length > CARDS_AT_ONCE) return this.markStale();
     this.#cards = new Set(waiting.map(({ id }) => id));
-    const cards = waiting.map(({ id, deadline, isOverdue }) => ({
-      id,
-      deadline,
-      ...isOverdue && { isOverdue },
-    }));
+    const cards = waiting.map(({ id, deadline }) => (
+      { id, deadline, isOverdue: isOverdue(journal, id) || undefined }
+    ));
     yield* this.#ifNew({ kind: "waiting", cards });
   }
 

@@ -1,15 +1,15 @@
 import { settlesWithin } from "../base/async.ts";
 import { HailError, messageOf } from "../base/errors.ts";
 import { askableAgents } from "../calls/find_agent.ts";
-import type { ListenAddress } from "../http/address.ts";
 import { PERSON } from "../config/names.ts";
+import type { ListenAddress } from "../http/address.ts";
 import { pageActions } from "./actions.ts";
 import { assetResponse, PAIRED_FILES, PUBLIC_FILES } from "./assets.ts";
-import { OpenPages } from "./open_pages.ts";
-import { checkSource, DeviceAuth, errorResponse, HttpRefusal, readBody } from "./requests.ts";
 import { attachment } from "./cards.ts";
 import type { Focus } from "./feed.ts";
+import { OpenPages } from "./open_pages.ts";
 import type { PageContext } from "./page_context.ts";
+import { checkSource, DeviceAuth, errorResponse, HttpRefusal, readBody } from "./requests.ts";
 import type { AgentRow, Me } from "./wire.ts";
 
 /** How long a request that is under way may take to finish when the page goes off. */
@@ -97,9 +97,7 @@ export class PageServer {
     if (pathname === "/api/agents") {
       const { config, environment } = await this.context.services();
       const agents = await askableAgents(config, environment, PERSON);
-      return Response.json(
-        agents.map(({ name, description }): AgentRow => ({ name, description })),
-      );
+      return Response.json(agents.map(({ name, description }): AgentRow => ({ name, description })));
     }
     const [, question, index] = /^\/files\/([0-9a-f]{12})\/(\d)$/.exec(pathname) ?? [];
     if (question) return await attachment(this.context.journal, question, Number(index));

@@ -3,14 +3,14 @@
 import { clip, excerpt } from "../base/text/characters.ts";
 import { plainText, titleOf } from "../base/text/plain_text.ts";
 import { CallOutputs } from "../calls/call_outputs.ts";
-import { lastAsk } from "../store/asks.ts";
-import { openingOf, runningCalls } from "../store/thread_contents.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
 import { listSessions } from "../live/sessions.ts";
 import { entryOf, type TranscriptEntry } from "../live/transcript.ts";
+import { lastAsk } from "../store/asks.ts";
 import { cursorBefore, EventFollower } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
 import { type Message, messageIdBefore, type MessageKind, messagesAfter } from "../store/messages.ts";
+import { openingOf, runningCalls } from "../store/thread_contents.ts";
 import { latestThreads } from "../store/thread_lists.ts";
 import { isStopped } from "../store/threads.ts";
 import type { PageContext } from "./page_context.ts";
@@ -57,12 +57,9 @@ export function previewOf({ journal, hub }: PageContext, session: string): strin
   return end.length > TAIL_CHARACTERS ? `…${end.slice(-TAIL_CHARACTERS).replace(/^\S{0,20} /, "")}` : end;
 }
 
-const entryLine = ({ seq, ts, role, text }: TranscriptEntry): PageLine => ({
-  seq,
-  ts,
-  role,
-  text: shown(text),
-});
+function entryLine({ seq, ts, role, text }: TranscriptEntry): PageLine {
+  return { seq, ts, role, text: shown(text) };
+}
 
 export function sessionTranscript({ journal, hub }: PageContext, session: string): Transcript {
   return {

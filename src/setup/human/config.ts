@@ -1,9 +1,9 @@
 import { HailError, messageOf } from "../../base/errors.ts";
 import { parentFolder, replaceFile, statOrNothing } from "../../base/files.ts";
-import { formatDuration } from "../../base/text/times.ts";
 import { decode } from "../../base/text/encoding.ts";
 import type { JsonObject } from "../../base/text/json.ts";
 import { MASK } from "../../base/text/mask_secrets.ts";
+import { formatDuration } from "../../base/text/times.ts";
 import type { Environment } from "../../config/environment.ts";
 import { type HumanSettings, parseHumanSettings } from "../../config/human.ts";
 import type { MessengerName } from "../../config/messengers.ts";
@@ -29,10 +29,8 @@ export function editTables(path: string, change: (file: TomlFile) => Tables): Pr
 export function writeStarterSettings(path: string, replaces: boolean): Promise<void> {
   return editTables(path, (file) => {
     if (replaces || !Object.hasOwn(parseToml(file), "human")) return { human: STARTER };
-    throw new HailError(
-      "other",
-      `${path} has a [human] table already. --force replaces that table, and nothing else.`,
-    );
+    const message = `${path} has a [human] table already. --force replaces that table, and nothing else.`;
+    throw new HailError("other", message);
   });
 }
 

@@ -13,11 +13,7 @@ export class Additions {
   /** What was done, or would be, a line for each table. */
   readonly lines: string[] = [];
 
-  constructor(
-    private readonly path: string,
-    private readonly isDryRun: boolean,
-    readonly warn: Warn,
-  ) {}
+  constructor(private readonly path: string, private readonly isDryRun: boolean, readonly warn: Warn) {}
 
   /** The table with the imported keys that it lacked. `name` is empty for the top of the file. */
   merge(name: string, imported: JsonObject, existing: JsonObject): JsonObject {

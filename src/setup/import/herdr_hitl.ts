@@ -9,9 +9,9 @@ import { keysFromVariables } from "../../config/human.ts";
 import { readSettingsFile, type SettingsFile } from "../../config/settings_file.ts";
 import { parseToml, type TomlFile } from "../../config/toml_file.ts";
 import { readMarker, writeMarker } from "../../decisions/away_status.ts";
-import { Additions, notImported, spelling, type Warn } from "./additions.ts";
 import { tableIn } from "../edit_config.ts";
 import { editTables, type Tables, tokenFileFor, writeTokenFile } from "../human/config.ts";
+import { Additions, notImported, spelling, type Warn } from "./additions.ts";
 
 type Table = Record<string, unknown>;
 type DotEnv = Record<string, string | undefined>;
@@ -19,40 +19,32 @@ type Bot = "telegram" | "discord";
 
 /** herdr-hitl writes an unset key as "" or []. */
 function withoutBlanks(table: Table): Table {
-  return Object.fromEntries(
-    Object.entries(table).filter(([, value]) => !['""', "[]"].includes(spelling(value))),
-  );
+  const set = Object.entries(table).filter(([, value]) => !['""', "[]"].includes(spelling(value)));
+  return Object.fromEntries(set);
 }
 
 /** Leaves out handles, which can change owner. */
 function numericIds(ids: readonly unknown[], bot: Bot, warn: Warn): string[] {
-  const { numeric = [], handle } = Object.groupBy(
-    ids.map(String),
-    (id) => /^\d+$/.test(id) ? "numeric" : "handle",
-  );
-  if (handle) {
+  const numeric = ids.map(String).filter((id) => /^\d+$/.test(id));
+  const handles = ids.map(String).filter((id) => !numeric.includes(id));
+  if (handles.length > 0) {
     const advice = "Add the numeric id to answerers.";
-    warn(`${handle.join(", ")} may not answer on ${bot}, because a handle can change owner. ${advice}`);
+    warn(`${handles.join(", ")} may not answer on ${bot}, because a handle can change owner. ${advice}`);
   }
   return numeric;
 }
 
-function readBot(
-  bot: Bot,
-  root: JsonObject,
-  dotEnv: DotEnv,
-  warn: Warn,
-): { bot: Bot; table: Table; token?: string }[] {
+type OldBot = { bot: Bot; table: Table; token?: string };
+
+function readBot(bot: Bot, root: JsonObject, dotEnv: DotEnv, warn: Warn): OldBot[] {
   const prefix = bot.toUpperCase();
   const variable = (name: string): string | undefined =>
     dotEnv[`HITL_${prefix}_${name}`]?.trim() || dotEnv[`${prefix}_${name}`]?.trim();
   const own = (key: string): unknown => valueAt(root, bot, key);
-  const others = Object.fromEntries(
-    Object.entries(dotEnv).filter(([name]) => !name.endsWith("ALLOWED_USER_IDS")),
-  );
-  const { question_chat_id: chatInEnv, ...fromEnv } = keysFromVariables(bot, others, true);
+  const others = Object.entries(dotEnv).filter(([name]) => !name.endsWith("ALLOWED_USER_IDS"));
+  const { question_chat_id: envChat, ...fromEnv } = keysFromVariables(bot, Object.fromEntries(others), true);
   const token = variable("BOT_TOKEN") || stringAt(root, bot, "bot_token")?.trim() || undefined;
-  const place = bot === "telegram" ? { chat_id: chatInEnv ?? own("chat_id"), api_base: own("api_base") } : {
+  const place = bot === "telegram" ? { chat_id: envChat ?? own("chat_id"), api_base: own("api_base") } : {
     channel_id: own("channel_id"),
     user_id: own("user_id"),
     message_content_intent: own("message_content_intent"),
@@ -121,10 +113,8 @@ export async function importHerdrHitl(
   const folder = from ? absolutePath(from, environment) : herdrHitlFolder(environment);
   const [toml, env] = HERDR_HITL_FILES.map((name) => readSettingsFile(`${folder}/${name}`));
   if (!toml && !env) {
-    throw new HailError(
-      "not_found",
-      `${folder} has neither config.toml nor .env. Name herdr-hitl's folder with --from.`,
-    );
+    const message = `${folder} has neither config.toml nor .env. Name herdr-hitl's folder with --from.`;
+    throw new HailError("not_found", message);
   }
   const root = toml ? parseToml(toml) : {};
   const dotEnv = env ? parseDotEnv(env) : {};
@@ -134,9 +124,8 @@ export async function importHerdrHitl(
   const additions = new Additions(path, dryRun, warn);
   const tokenFiles = new Map<string, string>();
   function convert(file: TomlFile): Tables {
-    const tables: Tables = {
-      human: additions.merge("human", readHuman(root, dotEnv), tableIn(file, "human")),
-    };
+    const tables: Tables = {};
+    tables.human = additions.merge("human", readHuman(root, dotEnv), tableIn(file, "human"));
     for (const { bot, table, token } of bots) {
       const existing = tableIn(file, bot);
       const token_file = token && tokenFileFor(path, bot, token);

@@ -8,12 +8,12 @@ import { VERSION } from "../../runner/self.ts";
 import type { CheckOutcome, Checkup } from "../doctor.ts";
 import { complaintOf } from "./agent_command.ts";
 import { CLIENTS } from "./clients.ts";
+import { readTextFile } from "./files.ts";
 import { contains, isSame } from "./formats/format.ts";
 import { fileOf, receiptKey } from "./part.ts";
 import { EXTENSION } from "./pi_extension.ts";
 import { type InstallContext, type InstallScope, type InstallStep, stepsFor } from "./plan.ts";
 import { type Receipt, Receipts } from "./receipts.ts";
-import { readTextFile } from "./files.ts";
 
 const passed = (detail: string): CheckOutcome => ({ ok: true, detail });
 const failed = (detail: string): CheckOutcome => ({ ok: false, detail });
@@ -95,11 +95,8 @@ function* extensionCheckup(steps: readonly InstallStep[], receipts: Receipts): G
   const isOld = files.some(({ part, current, receipt }) =>
     current !== part.wanted && current === receipt?.value
   );
-  yield {
-    name,
-    ok: true,
-    detail: dirname(installed.part.path) + (isOld ? `. It is out of date. ${fix}` : ""),
-  };
+  const remark = isOld ? `. It is out of date. ${fix}` : "";
+  yield { name, ...passed(dirname(installed.part.path) + remark) };
 }
 
 /** Checks what hail installed for the user and in the working folder, and the user's own entries for hail. */
@@ -166,11 +163,7 @@ function jobOf(entry: unknown, { environment, config }: InstallContext): Job | u
 }
 
 /** Starts the command of an MCP entry, and checks that hail answers and lists tools. `fix` is the next step. */
-async function tryServer(
-  entry: unknown,
-  fix: string,
-  context: InstallContext,
-): Promise<CheckOutcome> {
+async function tryServer(entry: unknown, fix: string, context: InstallContext): Promise<CheckOutcome> {
   const job = jobOf(entry, context);
   if (!job) return failed(`the entry has no command. ${fix}`);
   const { ending, output } = await collectOutput(context.runner, job, context.signal, HANDSHAKE_OUTPUT);

@@ -4,9 +4,9 @@ import { statOrNothing } from "../../base/files.ts";
 import { PLATFORM } from "../../base/platform.ts";
 import { absolutePath } from "../../config/environment.ts";
 import { ownProgram } from "../own_command.ts";
+import { allOrNothing, entryAt, type FileTransaction, realPath } from "./files.ts";
 import { type ChangeOptions, type InstallChange, keptAs } from "./plan.ts";
 import { Receipts } from "./receipts.ts";
-import { allOrNothing, entryAt, type FileTransaction, realPath } from "./files.ts";
 
 /** Where the file that `--force` replaced is kept until the uninstall. */
 const asideOf = (path: string): string => `${path}.replaced`;
@@ -38,10 +38,8 @@ export function installLink(folder: string, options: ChangeOptions): Promise<Ins
     }
     const program = ownProgram();
     if (!program) {
-      throw new HailError(
-        "could_not_run",
-        "this hail has no launcher to link to. Run the hail file of a build.",
-      );
+      const message = "this hail has no launcher to link to. Run the hail file of a build.";
+      throw new HailError("could_not_run", message);
     }
     const receipts = new Receipts(options.environment);
     const path = linkPath(folder, options);

@@ -7,6 +7,7 @@ import { shellCommand } from "../../base/text/shell_quote.ts";
 import { claudeFolder, HOOK_COMMAND, HOOK_SECONDS } from "../../config/claude_code.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
 import { ownCommand } from "../own_command.ts";
+import { readTextFile } from "./files.ts";
 import type { Format } from "./formats/format.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
 import { TOML_FORMAT } from "./formats/toml.ts";
@@ -14,7 +15,6 @@ import { YAML_FORMAT } from "./formats/yaml.ts";
 import { type Part, setting } from "./part.ts";
 import { piExtension } from "./pi_extension.ts";
 import { FORWARDED, forwarding, SERVER_NAME, type ServerCommand } from "./server_entry.ts";
-import { readTextFile } from "./files.ts";
 
 /** Well above `wait_seconds`, so that the user can raise that without touching the entry. */
 const TOOL_TIMEOUT_SECONDS = 600;
@@ -49,6 +49,7 @@ function folder(environment: Environment, variable: string, fallback: string): s
 
 const sharedSkills = (environment: Environment): string => absolutePath(`~/${SHARED_SKILLS}`, environment);
 const argvOf = ({ command, args }: ServerCommand): string[] => [command, ...args];
+const envBraces = (name: string): string => `{env:${name}}`;
 const dollarBraces = (name: string): string => `\${${name}}`;
 
 export const CLAUDE_CODE: ClientProgram = {
@@ -123,11 +124,7 @@ const OPENCODE: ClientProgram = {
   projectSkills: SHARED_SKILLS,
   hintFile: "AGENTS.md",
   places: (environment) => ({ skills: sharedSkills(environment), config: openCodeConfig(environment) }),
-  entry: (server) => ({
-    type: "local",
-    command: argvOf(server),
-    environment: forwarding((name) => `{env:${name}}`),
-  }),
+  entry: (server) => ({ type: "local", command: argvOf(server), environment: forwarding(envBraces) }),
   addArguments: (server) => ["mcp", "add", SERVER_NAME, "--", ...argvOf(server)],
 };
 
@@ -210,12 +207,8 @@ function commandIn(group: unknown): string | undefined {
 export function permissionHook(environment: Environment): Part {
   const path = `${claudeFolder(environment)}/settings.json`;
   const command = shellCommand([...ownCommand(), HOOK_COMMAND]);
-  const place = {
-    path,
-    format: JSON_FORMAT,
-    within: ["hooks", "PermissionRequest"],
-    isOwn: (group: unknown) => commandIn(group) !== undefined,
-  };
+  const isOwn = (group: unknown): boolean => commandIn(group) !== undefined;
+  const place = { path, format: JSON_FORMAT, within: ["hooks", "PermissionRequest"], isOwn };
   return {
     ...setting("hook", place, { hooks: [{ type: "command", command, timeout: HOOK_SECONDS }] }),
     slot: "hook",

@@ -2,12 +2,12 @@ import { dirname } from "node:path";
 import { configError, HailError } from "../../base/errors.ts";
 import { encodingOf } from "../../base/text/encoding.ts";
 import { runAgentCommand } from "./agent_command.ts";
+import { allOrNothing, entryAt, type FileTransaction, readTextFile, type TextFile } from "./files.ts";
 import { contains, isSame } from "./formats/format.ts";
 import { checkWritable, fileOf, type Part, receiptKey, wholeFile } from "./part.ts";
 import { EXTENSION } from "./pi_extension.ts";
 import { type ChangeOptions, type InstallChange, type InstallStep, keptAs } from "./plan.ts";
 import { fileHash, type Receipt, Receipts, restored } from "./receipts.ts";
-import { allOrNothing, entryAt, type FileTransaction, readTextFile, type TextFile } from "./files.ts";
 
 type Action = Extract<InstallChange["action"], "add" | "update" | "replace" | "keep">;
 
@@ -121,13 +121,9 @@ export function install(steps: readonly InstallStep[], options: ChangeOptions): 
   });
 }
 
-/** Without a transaction, only the receipts in memory change. */
-function takeOut(
-  { target, part }: InstallStep,
-  receipts: Receipts,
-  force: boolean,
-  transaction?: FileTransaction,
-): InstallChange[] {
+/** In a dry run, only the receipts in memory change. */
+function takeOut({ target, part }: InstallStep, work: Installation): InstallChange[] {
+  const { receipts, transaction, force, dryRun } = work;
   const { label, path } = part;
   const about = { target, label, path };
   const real = fileOf(part);
@@ -154,9 +150,9 @@ function takeOut(
   checkWritable(part);
   const byHand = { owners: [], value: current, depth: Infinity, isNewFile: !part.format, sha256: "" };
   const bytes = restored(part, file, receipt ?? byHand);
-  const copy = isUsers && transaction && receipts.keepCopy(path, file.bytes!, transaction);
+  const copy = isUsers && !dryRun && receipts.keepCopy(path, file.bytes!, transaction);
   receipts.files.delete(receiptKey(part));
-  if (transaction) {
+  if (!dryRun) {
     transaction.write(real, bytes);
     if (label === "skill" && !receipt) transaction.removeFolderIfEmpty(dirname(real));
     receipts.tidyAbove(real, transaction);
@@ -180,11 +176,10 @@ function droppedFiles(steps: readonly InstallStep[], receipts: Receipts): Instal
 export function uninstall(steps: readonly InstallStep[], options: ChangeOptions): Promise<InstallChange[]> {
   return allOrNothing(options.environment, options.signal, (transaction) => {
     const receipts = new Receipts(options.environment);
-    const writer = options.dryRun ? undefined : transaction;
     const ordered = [...steps.filter(({ part }) => part.slot), ...steps.filter(({ part }) => !part.slot)];
     const changes = [...ordered, ...droppedFiles(steps, receipts)].flatMap((step) => {
       try {
-        return takeOut(step, receipts, options.force, writer);
+        return takeOut(step, { ...options, receipts, transaction });
       } catch (error) {
         // A broken file of a program that hail never touched must not stop `uninstall all`.
         const isOurs = options.force || receipts.isInstalled(step.target);
@@ -192,7 +187,7 @@ export function uninstall(steps: readonly InstallStep[], options: ChangeOptions)
         return [];
       }
     });
-    if (writer && changes.length > 0) receipts.save(writer);
+    if (!options.dryRun && changes.length > 0) receipts.save(transaction);
     // A shared file needs one line: what became of it in the end.
     return changes.filter((change) =>
       change === changes.findLast(({ path, label }) => path === change.path && label === change.label)

@@ -1,8 +1,8 @@
 import { configError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
 import { isObject } from "../../base/text/json.ts";
-import { appended, edited, type Format, lookUp, parseSettings, type ValuePath } from "./formats/format.ts";
 import { realPath } from "./files.ts";
+import { appended, edited, type Format, lookUp, parseSettings, type ValuePath } from "./formats/format.ts";
 
 /** One thing that hail puts into one file of another program. */
 export interface Part {
@@ -39,13 +39,7 @@ export function checkWritable({ path }: Part): void {
 }
 
 export function wholeFile(label: string, path: string, wanted: string): Part {
-  return {
-    label,
-    path,
-    wanted,
-    read: (text) => text || undefined,
-    write: (_, value) => String(value ?? ""),
-  };
+  return { label, path, wanted, read: (text) => text || undefined, write: (_, value) => String(value ?? "") };
 }
 
 const BLOCK_START = "<!-- hail:start -->";

@@ -63,10 +63,8 @@ export function foundClients(setup: Setup): ClientProgram[] {
   const found = CLIENTS.filter((client) => locate(client, setup));
   if (found.length > 0) return found;
   const names = CLIENTS.map(({ preset }) => preset).join(", ");
-  throw new HailError(
-    "not_found",
-    `none of ${names} is on PATH. For other clients, see: hail install mcp --print`,
-  );
+  const message = `none of ${names} is on PATH. For other clients, see: hail install mcp --print`;
+  throw new HailError("not_found", message);
 }
 
 /** Throws unless the client's program is on this machine. */

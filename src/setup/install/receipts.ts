@@ -6,8 +6,8 @@ import { isInside } from "../../base/platform.ts";
 import { parseObject } from "../../base/text/json.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { type Environment, hailHome } from "../../config/environment.ts";
-import type { Part } from "./part.ts";
 import { type FileTransaction, readTextFile, type TextFile } from "./files.ts";
+import type { Part } from "./part.ts";
 
 const RECEIPT = z.object({
   /** The targets that use the part. It stays until the last is uninstalled. */

@@ -6,13 +6,13 @@ import { adviceEnforcement, type Agent, sandboxFor } from "../../config/agent.ts
 import { type Config, loadConfig, parseConfig } from "../../config/config.ts";
 import { type Environment, userHome } from "../../config/environment.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
+import { openJournal } from "../../core/open_journal.ts";
 import type { Services } from "../../core/services.ts";
 import { Runner } from "../../runner/runner.ts";
 import type { Journal } from "../../store/journal.ts";
 import { reapedOnFirstUse } from "../../store/reap.ts";
 import { checkAgent } from "../doctor.ts";
 import { agentFrom } from "./settings.ts";
-import { openJournal } from "../../core/open_journal.ts";
 
 /** The sender's name in the server's journal. */
 const SENDER = "pinned-key";
@@ -38,14 +38,10 @@ export function checkIsEnforced(agent: Agent): void {
       `${key} = "…" with its read-only variant`
     ),
   ];
-  throw new HailError(
-    "refused",
-    `advice is only an instruction to ${name}, so the key's holder could make it act. ${
-      ways.length > 0
-        ? `Under [agents.${name}], add ${ways.join(", or ")}.`
-        : "Give its preset an enforced [advice] table."
-    }`,
-  );
+  const problem = `advice is only an instruction to ${name}, so the key's holder could make it act.`;
+  const next = `Under [agents.${name}], add ${ways.join(", or ")}.`;
+  if (ways.length > 0) throw new HailError("refused", `${problem} ${next}`);
+  throw new HailError("refused", `${problem} Give its preset an enforced [advice] table.`);
 }
 
 function withoutHailTools(agent: Agent, emptyFolder: string): Agent {
@@ -107,11 +103,8 @@ export class PinnedAdviser {
     const config = await parseConfig({ path, text: NO_AGENTS });
     // An agents file here may name more of hail's tokens. The key works without one, and with a broken one.
     const { secretVariables } = await loadConfig({ ...login, variables, cwd: home }).catch(() => config);
-    const environment = {
-      ...login,
-      variables: { ...variables, HAIL_CONFIG: path, HAIL_PINNED: "1" },
-      cwd: home,
-    };
+    const pinned = { HAIL_CONFIG: path, HAIL_PINNED: "1" };
+    const environment = { ...login, variables: { ...variables, ...pinned }, cwd: home };
     return new PinnedAdviser(
       withoutHailTools(isConfined ? confined(described) : described, `${folder}/empty`),
       described,
@@ -147,11 +140,10 @@ export class PinnedAdviser {
   }
 }
 
-// What the holder of a pinned key can read through the adviser.
-
 /** Hermes' `vision` opens local images, and `session_search` the person's earlier sessions. */
 const TOOLSETS_WITHOUT_FILES = ["web", "search", "x_search", "clarify", "hail"];
 
+/** Whether the holder of a pinned key could read files through the adviser. */
 function readsFiles({ preset, settings }: Agent): boolean {
   const toolsets = preset.parser === "hermes" ? settings.get("advice_toolsets")?.split(",") : undefined;
   return toolsets?.some((name) => !TOOLSETS_WITHOUT_FILES.includes(name)) ?? preset.advice.readsFiles;

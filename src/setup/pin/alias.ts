@@ -3,6 +3,7 @@
 import { Buffer } from "node:buffer";
 import { configError } from "../../base/errors.ts";
 import { replaceFile } from "../../base/files.ts";
+import type { Agent } from "../../config/agent.ts";
 import { underEditLock } from "../edit_file.ts";
 import { readBytes, realPath } from "../install/files.ts";
 import type { PinNames, PublicKey } from "./key.ts";
@@ -34,17 +35,13 @@ const ONLY_THIS_KEY = [
   "ClearAllForwardings yes",
 ];
 
-export interface Destination {
+interface Destination {
   readonly lines: readonly string[];
   /** The keys that other blocks add to the alias. */
   readonly otherFiles: readonly string[];
 }
 
-async function resolve(
-  host: string,
-  context: PinContext,
-  options: readonly string[] = [],
-): Promise<Resolved> {
+async function resolve(host: string, context: PinContext, options: string[] = []): Promise<Resolved> {
   const flags = options.flatMap((option) => ["-o", option]);
   const { code, stdout, said } = await runStep(["ssh", "-G", ...flags, "--", host], context);
   if (code !== 0) {
@@ -82,11 +79,7 @@ function spelled(keyword: string, value: string, host: string): string {
   return value.split(/ (?=[/~])/).map(keyword.startsWith("User") ? literal : quoted).join(" ");
 }
 
-export async function destinationOf(
-  host: string,
-  names: PinNames,
-  context: PinContext,
-): Promise<Destination> {
+async function destinationOf(host: string, names: PinNames, context: PinContext): Promise<Destination> {
   const { alias, keyPath } = names;
   const [own, usual] = await Promise.all([resolve(host, context), resolve(`${alias}.unset`, context)]);
   const differing = OTHER_KEYWORDS.filter((keyword) => valueOf(own, keyword) !== valueOf(usual, keyword));
@@ -104,10 +97,15 @@ export async function destinationOf(
 }
 
 /** How another machine reaches this account, as far as this one can tell. */
-export async function destinationHere({ alias }: PinNames, context: PinContext): Promise<Destination> {
+async function destinationHere({ alias }: PinNames, context: PinContext): Promise<Destination> {
   const user = (await runStep(["id", "-un"], context)).stdout.trim();
   const note = `# Correct these if ${alias} is reached another way.`;
   return { lines: [note, `HostName ${Deno.hostname()}`, `User ${quoted(user)}`], otherFiles: [] };
+}
+
+/** Without a host, the key is for this machine. */
+export function destinationFor({ host }: Agent, names: PinNames, context: PinContext): Promise<Destination> {
+  return host ? destinationOf(host, names, context) : destinationHere(names, context);
 }
 
 export function aliasLines({ alias }: PinNames, { lines }: Destination, { path, type }: PublicKey): string[] {

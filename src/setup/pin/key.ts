@@ -108,10 +108,8 @@ export function keysFileOn(host: string | undefined): string {
 /** The options that tie a key to `command`, a line for the login shell. */
 export function restrictions(command: string, from: string | undefined): string {
   if (from !== undefined && !/^[\w.:*?!/,-]+$/.test(from)) {
-    throw new HailError(
-      "usage",
-      "--from takes addresses with commas between them, as in 10.0.0.7,100.64.0.0/10.",
-    );
+    const message = "--from takes addresses with commas between them, as in 10.0.0.7,100.64.0.0/10.";
+    throw new HailError("usage", message);
   }
   if (/\p{Cc}/u.test(command)) {
     throw configError("hail's own path holds a control character. Move hail to another folder.");

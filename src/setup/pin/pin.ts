@@ -13,25 +13,9 @@ import { sshArguments } from "../../runner/ssh/client.ts";
 import { editConfig, removeAgent, tableIn, withTable } from "../edit_config.ts";
 import { ownCommand } from "../own_command.ts";
 import { checkIsEnforced, confined, readyLine } from "./adviser.ts";
-import {
-  aliasLines,
-  blockOf,
-  checkAlias,
-  destinationHere,
-  destinationOf,
-  pinnedHost,
-  setBlock,
-} from "./alias.ts";
-import {
-  ensureKey,
-  findKey,
-  keysFileOn,
-  type PinNames,
-  pinNames,
-  type PublicKey,
-  restrictions,
-  setLine,
-} from "./key.ts";
+import { aliasLines, blockOf, checkAlias, destinationFor, pinnedHost, setBlock } from "./alias.ts";
+import type { PinNames, PublicKey } from "./key.ts";
+import { ensureKey, findKey, keysFileOn, pinNames, restrictions, setLine } from "./key.ts";
 import { adviceSeconds, wordsOf } from "./settings.ts";
 import { inSteps, type PinContext, runStep, withFullKey } from "./step.ts";
 
@@ -98,14 +82,14 @@ export async function planPin(
   checkCanBePinned(agent, names, config);
   // The server would refuse the same.
   if (!unsandboxed) confined(agent);
-  const words = wordsOf(agent, !unsandboxed, config, environment).join(" ");
+  const words = wordsOf(agent, !unsandboxed, context.services).join(" ");
   const command = `${host ? FAR_HAIL : shellCommand(ownCommand())} _pinned ${words}`;
   const options = restrictions(command, from);
   if (agent.preset.advice.replace.size > 0) {
     warn(`${name}'s read-only agent has the tools that you gave it. Check that hail's are not among them.`);
   }
 
-  const destination = await (host ? destinationOf(host, names, context) : destinationHere(names, context));
+  const destination = await destinationFor(agent, names, context);
   const key = await ensureKey(names, { ed25519, otherFiles: destination.otherFiles }, context);
   const alias = aliasLines(names, destination, host ? key : { ...key, path: `~/.ssh/${names.alias}` });
   const line = `${options} ${key.type} ${key.body} ${names.alias}`;
@@ -130,10 +114,8 @@ async function checkCommand({ agent: { name, host }, command }: Pin, context: Pi
     throw new HailError(kind, `on ${host ?? "this machine"}, ${said.replace(/^hail: /, "")}`);
   }
   const problem = code === 127 ? "has no hail" : `has a hail that cannot serve the key (${said})`;
-  throw new HailError(
-    "could_not_run",
-    `${host} ${problem} at ${FAR_HAIL}. Run: hail deploy ${shellQuote(host)}`,
-  );
+  const message = `${host} ${problem} at ${FAR_HAIL}. Run: hail deploy ${shellQuote(host)}`;
+  throw new HailError("could_not_run", message);
 }
 
 async function checkAcceptsNoVariables(host: string, context: PinContext): Promise<void> {
@@ -207,10 +189,8 @@ export function applyPin(pin: Pin, context: PinContext): Promise<void> {
 /** Revokes first, and deletes the key last: without it, nothing would tell its line from another machine's. */
 export async function undoPin(name: string, context: PinContext): Promise<void> {
   const { report, services: { config, environment, warn } } = context;
-  const notPinned = new HailError(
-    "not_found",
-    `"${excerpt(name, 40)}" has no pinned key to undo. See: hail list`,
-  );
+  const message = `"${excerpt(name, 40)}" has no pinned key to undo. See: hail list`;
+  const notPinned = new HailError("not_found", message);
   if (!isName(name)) throw notPinned;
   const names = pinNames(name, environment);
   const key = await findKey(names.keyPath, context);

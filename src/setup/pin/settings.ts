@@ -14,6 +14,7 @@ import { Presets } from "../../config/presets.ts";
 import { AGENT_FIELDS, readAgent } from "../../config/read_agent.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
 import { parseToml } from "../../config/toml_file.ts";
+import type { Services } from "../../core/services.ts";
 
 type Value = string | number | boolean | readonly string[] | undefined;
 
@@ -83,12 +84,7 @@ function settingsOf(agent: Agent, config: Config, environment: Environment): Rec
 }
 
 /** Throws for a setting that looks like a secret. */
-export function wordsOf(
-  agent: Agent,
-  isConfined: boolean,
-  config: Config,
-  environment: Environment,
-): string[] {
+export function wordsOf(agent: Agent, isConfined: boolean, { config, environment }: Services): string[] {
   const words = Object.entries(settingsOf(agent, config, environment)).flatMap(([key, values]) =>
     [values ?? []].flat().map((value) => {
       const setting = `${key}=${value}`;

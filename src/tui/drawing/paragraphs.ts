@@ -1,6 +1,6 @@
 import { plainText } from "../../base/text/plain_text.ts";
-import { cellsOf, lineOf, type Style, type StyledLine, type StyledSpan, widthOf } from "./lines.ts";
 import type { Config } from "../../config/config.ts";
+import { cellsOf, lineOf, type Style, type StyledLine, type StyledSpan, widthOf } from "./lines.ts";
 
 /** Text that wraps. */
 export interface Paragraph {
@@ -11,6 +11,7 @@ export interface Paragraph {
 }
 
 export const BLANK: Paragraph = { spans: [] };
+const DIM: Style = { dim: true };
 export const INDENT: StyledSpan = { text: "  " };
 
 /** A longer line is wrapped in pieces, so that showing a part of it never costs the whole. */
@@ -29,15 +30,10 @@ export function prose(text: string, style: Style = {}, margin?: StyledSpan): Par
 }
 
 /** A remark of hail's own, such as that a list is empty. */
-export const remark = (text: string): Paragraph[] => prose(text, { dim: true });
+export const remark = (text: string): Paragraph[] => prose(text, DIM);
 
 /** A row of a table with two columns. */
-export function labelled(
-  label: string,
-  width: number,
-  text: string,
-  style: Style = { dim: true },
-): Paragraph {
+export function labelled(label: string, width: number, text: string, style: Style = DIM): Paragraph {
   const lead = { ...style, text: label.padEnd(width) };
   return { lead, hang: { text: " ".repeat(width) }, spans: [{ text }] };
 }

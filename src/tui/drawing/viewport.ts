@@ -43,14 +43,11 @@ export class Viewport {
     return this.#wrapped.get(paragraph)!;
   }
 
-  *#from(
-    content: PageContent,
-    [block, paragraph, row]: Place,
-  ): Generator<{ place: Place; line: StyledLine }> {
+  *#from(content: PageContent, [block, paragraph, row]: Place): Generator<[Place, StyledLine]> {
     for (; block < content.length; block++, paragraph = 0, row = 0) {
       for (const paragraphs = content.at(block) ?? []; paragraph < paragraphs.length; paragraph++, row = 0) {
         for (const rows = this.#rowsOf(paragraphs[paragraph]!); row < rows.length; row++) {
-          yield { place: [block, paragraph, row], line: rows[row]! };
+          yield [[block, paragraph, row], rows[row]!];
         }
       }
     }
@@ -75,11 +72,11 @@ export class Viewport {
     const from = this.#top ?? last;
     const moved = this.#pendingRows < 0
       ? this.#above(content, from, -this.#pendingRows)
-      : this.#from(content, from).drop(this.#pendingRows).next().value?.place ?? last;
+      : this.#from(content, from).drop(this.#pendingRows).next().value?.[0] ?? last;
     this.isAtEnd = !isBefore(moved, last);
     const top = this.isAtEnd ? last : moved;
     this.#top = this.isAtEnd && this.follows ? undefined : top;
     this.#pendingRows = 0;
-    return this.#from(content, top).take(height).map(({ line }) => line).toArray();
+    return this.#from(content, top).take(height).map(([, line]) => line).toArray();
   }
 }

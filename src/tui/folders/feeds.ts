@@ -1,18 +1,8 @@
 import { messageOf } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import type { Services } from "../../core/services.ts";
-import {
-  clearInbox,
-  type Coverage,
-  hasFailed,
-  type Inbox,
-  type InboxItem,
-  isActive,
-  listInbox,
-  listJobs,
-  readReport,
-  type ScheduledJob,
-} from "../../feeds/feeds.ts";
+import type { Coverage, Inbox, InboxItem, ScheduledJob } from "../../feeds/feeds.ts";
+import { clearInbox, hasFailed, isActive, listInbox, listJobs, readReport } from "../../feeds/feeds.ts";
 import { clockIn, CUT_NOTICE, jobLines } from "../../feeds/lines.ts";
 import { dim, type StyledSpan } from "../drawing/lines.ts";
 import { heading, INDENT, type Paragraph, prose, remark, sentence } from "../drawing/paragraphs.ts";

@@ -38,11 +38,7 @@ function stateOf(journal: Journal, activity: Activity, isRunning: boolean, waits
   return kind === "error" || kind === "refused" ? [{ text: `✗ ${kind} `, color: "red" }] : [];
 }
 
-function threadItems(
-  screen: ScreenContext,
-  threads: readonly Activity[],
-  matchIn?: (thread: string) => Match,
-): Item[] {
+function threadItems(screen: ScreenContext, threads: Activity[], matchIn?: (id: string) => Match): Item[] {
   const { journal } = screen;
   const running = runningThreads(journal);
   const waiting = new Set(whatWaits(journal).map(({ thread }) => thread));

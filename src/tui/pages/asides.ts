@@ -4,16 +4,8 @@ import { missingConfig, NO_AGENTS_YET } from "../../calls/find_agent.ts";
 import { ADVICE_REMARKS, adviceEnforcement, type Agent } from "../../config/agent.ts";
 import { callsInLastDay } from "../../store/spending.ts";
 import type { StyledLine } from "../drawing/lines.ts";
-import {
-  BLANK,
-  heading,
-  INDENT,
-  labelled,
-  type Paragraph,
-  prose,
-  remark,
-  sentence,
-} from "../drawing/paragraphs.ts";
+import type { Paragraph } from "../drawing/paragraphs.ts";
+import { BLANK, heading, INDENT, labelled, prose, remark, sentence } from "../drawing/paragraphs.ts";
 import type { Page, ScreenContext } from "../parts.ts";
 import { speaker } from "./turns.ts";
 

@@ -144,10 +144,8 @@ export function decisionPage(screen: ScreenContext, decision: PendingDecision): 
     if (isInBurst) return screen.say("That y came with other keys. To approve, press it alone.");
     if (!wasReadToEnd) return screen.say("Read the request to its end, then press y again.");
     if (!await screen.canApproveHere(await approval.ways())) {
-      throw new HailError(
-        "refused",
-        "this terminal cannot approve. approve_via under [human] must allow that.",
-      );
+      const message = "this terminal cannot approve. approve_via under [human] must allow that.";
+      throw new HailError("refused", message);
     }
     // Keys that came meanwhile may have put another request on the screen.
     if (!isClosed) screen.ask(confirmation(title, approval.approve));
@@ -181,10 +179,8 @@ function confirmation(title: string, approve: () => Promise<void>): Prompt {
   const code = Array.from(crypto.getRandomValues(new Uint32Array(DIGITS)), (n) => n % 10).join("");
   let typed = "";
   function refuse(): never {
-    throw new HailError(
-      "refused",
-      "that was not the number, so nothing was approved. To try again, press y.",
-    );
+    const message = "that was not the number, so nothing was approved. To try again, press y.";
+    throw new HailError("refused", message);
   }
   return {
     mode: "CONFIRM",

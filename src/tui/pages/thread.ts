@@ -73,12 +73,11 @@ function actionsOn(screen: ScreenContext, thread: string): Action[] {
     const agent = lastAsk(journal, thread)?.agent;
     if (!agent) throw new HailError("usage", "no agent was asked in this thread. To start one, press n.");
     // A read-only thread stays so until the person says otherwise.
-    const mode = lastAsk(journal, thread, { sender: by.name })?.mode;
+    const before = lastAsk(journal, thread, { sender: by.name })?.mode;
+    const mode = before && isReadOnly(before) ? before : undefined;
     const agents = screen.config.agents.map(({ name }) => name);
     const others = [...membersOf(journal, thread).filter((name) => agents.includes(name)), ...agents];
-    screen.ask(
-      composer(screen, { agent, others, thread, mode: mode && isReadOnly(mode) ? mode : undefined }),
-    );
+    screen.ask(composer(screen, { agent, others, thread, mode }));
   }
 
   if (isStopped(journal, thread)) {

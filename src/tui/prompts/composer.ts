@@ -38,14 +38,13 @@ export function composer(
     onSent?.(sent.thread);
     screen.say(sent.approval ? "It needs your approval. To read it, press w." : `Sent to ${agent}.${remark}`);
   });
+  const hints = prompt.hints.toSpliced(1, 0, ["tab", "mode"]);
   return {
     ...prompt,
     get title() {
       return `${title} ${agent} · ${mode ?? (thread ? "mode as before" : "default mode")}`;
     },
-    hints: prompt.hints.toSpliced(1, 0, ["tab", "mode"]).concat(
-      agents.length > 1 ? [["shift-tab", "agent"]] : [],
-    ),
+    hints: agents.length > 1 ? [...hints, ["shift-tab", "agent"]] : hints,
     take(key) {
       if (key.name === "tab") mode = after(mode, CYCLE);
       else if (key.name === "shift-tab") agent = after(agent, agents);

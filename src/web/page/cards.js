@@ -44,7 +44,7 @@ function cardView(card) {
   no.onclick = () => run(() => react(card, { declines: true }));
   const element = el(
     "article",
-    { className: "card", ariaLabel: title || "Question" },
+    { className: "stack card", ariaLabel: title || "Question" },
     el("p", { className: "kicker" }, el("strong", {}, isApproval ? "Approval" : "Question"), time),
     title && el("h2", { dir: "auto" }, title),
     el("p", { className: "detail" }, `From ${from}`),
@@ -64,11 +64,7 @@ function cardView(card) {
 }
 
 export function cardList() {
-  const element = el("section", {
-    className: "stack cards",
-    ariaLabel: "Waiting for you",
-    ariaLive: "polite",
-  });
+  const element = el("section", { className: "stack", ariaLabel: "Waiting for you", ariaLive: "polite" });
   /** @type {Map<string, ReturnType<typeof cardView>>} */
   let views = new Map();
   const hold = tapGuard((isHeld) => {

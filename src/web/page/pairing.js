@@ -6,14 +6,9 @@ import { attempts, el, fill, form, labelled } from "./dom.js";
 /** Pairing takes a tap, so that an app that previews the link does not use the code up. @param {string} [given] */
 export function showPairing(given) {
   const model = /iPhone|iPad|Android/.exec(navigator.userAgent)?.[0] ?? "Browser";
-  const name = el("input", { value: model, maxLength: 40, required: true, autocomplete: "off" });
-  const code = el("input", {
-    value: given ?? "",
-    required: true,
-    autocomplete: "off",
-    autocapitalize: "none",
-    spellcheck: false,
-  });
+  const field = /** @type {const} */ ({ required: true, autocomplete: "off" });
+  const name = el("input", { ...field, value: model, maxLength: 40 });
+  const code = el("input", { ...field, value: given ?? "", autocapitalize: "none", spellcheck: false });
   const { problem, run } = attempts();
   async function pair() {
     await post("pair", { code: code.value, name: name.value });

@@ -84,13 +84,8 @@ function importCheckpoints(run: ImportRun): void {
     const body = { meta: metaOf.get(id) ?? {}, snapshot_active: snapshotOf.get(id) ?? {} };
     const time = metaOf.get(id)?.at ?? timeInName(id);
     dropIncompleteCheckpoint(run, id, body);
-    importRecord(run, "checkpoint", {
-      name: `history/checkpoints/${id}`,
-      kind: "checkpoint",
-      id,
-      body,
-      time,
-    });
+    const name = `history/checkpoints/${id}`;
+    importRecord(run, "checkpoint", { name, kind: "checkpoint", id, body, time });
   }
   for (const { name, parts, content } of copies) {
     const [id, time] = [parts.join("/"), timeInName(parts[0]!)];
@@ -198,12 +193,7 @@ function timeOf(entry: JsonObject): number | undefined {
 }
 
 /** Returns false if the entry has no level or no date. `seen` tells equal entries of one file apart. */
-function importEntry(
-  run: ImportRun,
-  skill_id: string,
-  entry: unknown,
-  seen: Map<string, number>,
-): boolean {
+function importEntry(run: ImportRun, skill_id: string, entry: unknown, seen: Map<string, number>): boolean {
   if (!isObject(entry)) return false;
   const [level, seconds] = [LEVEL.safeParse(entry.level).data, timeOf(entry)];
   if (level === undefined || seconds === undefined) return false;
@@ -228,10 +218,7 @@ export function importSkills(run: ImportRun): void {
     const seen = new Map<string, number>();
     const unread = entries.toReversed().filter((entry) => !importEntry(run, id!, entry, seen)).length;
     if (unread > 0) {
-      home.leaveOut(
-        name,
-        `hail finds no level or no date in ${unread} of its ${entries.length} entries`,
-      );
+      home.leaveOut(name, `hail finds no level or no date in ${unread} of its ${entries.length} entries`);
     }
   }
 }

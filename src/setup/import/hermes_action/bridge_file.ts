@@ -138,12 +138,8 @@ function present(table: JsonObject): JsonObject {
 
 /** To the bridge, an empty list of skills or toolsets asks for nothing. */
 function profileOf(preset: BridgePreset): JsonObject {
-  const { skills, toolsets } = preset;
-  return present({
-    ...preset,
-    skills: skills?.length ? skills : undefined,
-    toolsets: toolsets?.length ? toolsets : undefined,
-  });
+  const [skills, toolsets] = [preset.skills, preset.toolsets].map((list) => list?.length ? list : undefined);
+  return present({ ...preset, skills, toolsets });
 }
 
 function wellNamed({ path, presets }: BridgeFile, warn: Warn): [string, BridgePreset][] {
@@ -198,11 +194,7 @@ export function convertUserFile(file: BridgeFile, warn: Warn): Converted {
 }
 
 /** Anyone can write a project's file, so nothing that names a program or a provider, or grants trust, is kept. */
-export function convertProjectFile(
-  file: BridgeFile,
-  usersProfiles: readonly string[],
-  warn: Warn,
-): Converted {
+export function convertProjectFile(file: BridgeFile, userProfiles: readonly string[], warn: Warn): Converted {
   const { mode, ...otherDefaults } = file.defaults;
   const leftOut = [
     ...file.runtime.command === undefined ? [] : ["runtime.command"],
@@ -213,7 +205,7 @@ export function convertProjectFile(
   ];
   const profiles = new Map<string, JsonObject>();
   for (const [name, preset] of wellNamed(file, warn)) {
-    if (usersProfiles.includes(name)) {
+    if (userProfiles.includes(name)) {
       warn(`${file.path}: presets.${name} was not carried over, because you have a profile of that name.`);
       continue;
     }
@@ -230,9 +222,7 @@ export function convertProjectFile(
     const why = "not carried over, because a project's file may not set them";
     warn(`${file.path}: ${why}: ${leftOut.join(", ")}. Put those that you want in your agents file.`);
   }
-  const settings = {
-    default_mode: mode === "execute" ? undefined : mode,
-    timeout: file.runtime.timeout_seconds,
-  };
-  return { settings: present(settings), profiles, context: contextOf(file, warn) };
+  const timeout = file.runtime.timeout_seconds;
+  const settings = present({ default_mode: mode === "execute" ? undefined : mode, timeout });
+  return { settings, profiles, context: contextOf(file, warn) };
 }

@@ -10,13 +10,8 @@ import { parseToml, type TomlFile } from "../../../config/toml_file.ts";
 import { tableIn, withTable } from "../../edit_config.ts";
 import { editFile } from "../../edit_file.ts";
 import { Additions, notImported, spelling, type Warn } from "../additions.ts";
-import {
-  type Converted,
-  convertProjectFile,
-  convertUserFile,
-  emptyBridgeFile,
-  readBridgeFile,
-} from "./bridge_file.ts";
+import type { Converted } from "./bridge_file.ts";
+import { convertProjectFile, convertUserFile, emptyBridgeFile, readBridgeFile } from "./bridge_file.ts";
 
 /** The second is for when another agent has the first. */
 const AGENT_NAMES = ["hermes", "hermes-action"];
