@@ -80,6 +80,14 @@ export function asHailError(error: unknown): HailError {
   return error instanceof HailError ? error : new HailError("other", messageOf(error), { cause: error });
 }
 
+/** A command line or an argument that the caller has to correct. */
+export function usageError(message: string, options?: ErrorOptions): HailError {
+  const error = new HailError("usage", message, options);
+  // With HAIL_DEBUG, the trace starts where the fault was found.
+  Error.captureStackTrace(error, usageError);
+  return error;
+}
+
 /** A guard's refusal, which no retry will change. */
 export function refusal(reason: string): HailError {
   return new HailError("refused", `refused: ${reason} Do not retry.`);

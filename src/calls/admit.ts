@@ -1,26 +1,27 @@
-import { HailError } from "../base/errors.ts";
+import { HailError, messageOf } from "../base/errors.ts";
 import { counted } from "../base/text/amounts.ts";
 import { countBytes, excerpt } from "../base/text/characters.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import { isRequestMode } from "../config/modes.ts";
 import { runsIn } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
+import { startDaemon } from "../ipc/start.ts";
 import { addCall, type ContextRef, type NewCall } from "../store/asks.ts";
 import { audit, type Subject } from "../store/audit.ts";
 import { isUsable, useApproval } from "../store/decisions.ts";
 import { type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { addMessage, type Masked, masked } from "../store/messages.ts";
 import { addToOutbox } from "../store/outbox.ts";
+import { hasPayload, recordPayload, writePayload } from "../store/payloads.ts";
+import { isDaemonRunning } from "../store/process_locks.ts";
 import { deadlockRefusal, isTurnTaken } from "./cost_turns.ts";
 import { dailyCapRefusal } from "./daily_caps.ts";
 import { projectOf } from "./follow_up.ts";
 import { ApprovalGone } from "./frozen_call.ts";
 import { budgetRefusal, policyRefusal } from "./guards.ts";
-import { wakeMirror } from "./mirror.ts";
 import type { Plan } from "./plan.ts";
-import type { Routes } from "./routes.ts";
 import { type AskRequest, isLongMessage } from "./request.ts";
-import { hasPayload, recordPayload, writePayload } from "../store/payloads.ts";
+import type { Routes } from "./routes.ts";
 
 /** A call that has passed the guards and is in the journal. */
 export interface Admission {
@@ -63,10 +64,7 @@ export function entryOf({ message, context = [] }: AskRequest): Entry {
   };
 }
 
-export function subjectOf(
-  { agent, mode, origin, settings, request }: Plan,
-  { message_sha256, context_sha256 }: Entry,
-): Subject {
+export function subjectOf({ agent, mode, origin, settings, request }: Plan, entry: Entry): Subject {
   return {
     agent: agent.name,
     mode,
@@ -74,8 +72,8 @@ export function subjectOf(
     profile: settings.profile,
     yolo: request.yolo || undefined,
     permissions: settings.allowances?.includes("full") ? "full" : undefined,
-    message_sha256,
-    context_sha256,
+    message_sha256: entry.message_sha256,
+    context_sha256: entry.context_sha256,
     approval: request.frozen?.approval,
     request_sha256: request.frozen?.digest,
   };
@@ -90,13 +88,9 @@ function keepContext(journal: Journal, thread: string, texts: Entry["kept"]): vo
   if (hasPayload(journal, context)) recordPayload(journal, context);
 }
 
-function record(
-  { journal: open, config, face, environment }: Services,
-  plan: Plan,
-  state: NewCall["state"],
-  entry: Entry,
-): number {
-  const journal = open();
+function record(services: Services, plan: Plan, state: NewCall["state"], entry: Entry): number {
+  const { config, face, environment } = services;
+  const journal = services.journal();
   const kind = state === "refused" ? "refused" : "ask";
   const { agent, origin, folder } = plan;
   const mode = kind === "ask" ? plan.mode : excerpt(origin.mode, 40);
@@ -109,6 +103,7 @@ function record(
   const kept = kind === "ask" ? entry.kept : [];
   if (kind === "ask") keepContext(journal, origin.thread, kept);
   const project = projectOf(environment.cwd);
+  const localFolder = agent.host ? undefined : folder || undefined;
   addCall(journal, {
     ask: id,
     state,
@@ -119,11 +114,7 @@ function record(
     host: agent.host,
     folder,
     project,
-    folderProject: agent.host || !folder
-      ? undefined
-      : folder === environment.cwd
-      ? project
-      : projectOf(folder),
+    folderProject: localFolder === environment.cwd ? project : localFolder && projectOf(localFolder),
     choices: plan.settings.choices ?? {},
     context: kept,
     runsIn: runsIn(agent),
@@ -165,10 +156,8 @@ export function tryToAdmit(
       (awaitsTurn ? deadlockRefusal(services, origin, agent) : undefined) ??
       (awaitsApproval ? undefined : plan.assignment?.takeLease(origin.thread));
     if (refusal) {
-      record(services, plan, "refused", {
-        ...entry,
-        text: masked(refusal.message.replace(/^refused: /, "")),
-      });
+      const text = masked(refusal.message.replace(/^refused: /, ""));
+      record(services, plan, "refused", { ...entry, text });
       return refusal;
     }
     if (awaitsApproval) return new ApprovalNeeded(plan);
@@ -187,4 +176,13 @@ export function admit(routes: Routes, services: Services): Admission {
   wakeMirror(services);
   if (admission instanceof HailError) throw admission;
   return admission;
+}
+
+/**
+ * A call only leaves a row in the outbox, and the daemon posts it, so no call ever waits for Telegram. A daemon that runs
+ * finds new posts by itself. Without a token, they wait for a hail that has one.
+ */
+export function wakeMirror({ config, journal, runner, warn }: Services): void {
+  if (!config.mirror?.hasToken || isDaemonRunning(journal().home)) return;
+  startDaemon(runner, false).catch((error) => warn(`the Telegram mirror did not start: ${messageOf(error)}`));
 }

@@ -1,16 +1,15 @@
 import { formatDuration } from "../base/text/times.ts";
+import type { Agent } from "../config/agent.ts";
 import { isReadOnly } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
 import { hasAnyConversation } from "../store/conversations.ts";
 import { folderOf } from "./follow_up.ts";
-import type { Plan } from "./plan.ts";
+import type { Attempt, Plan } from "./plan.ts";
 
 /** What the call has from its thread, and its caller would not expect from the command alone. */
-function keptFromThread(
-  { agent, origin, request, mode, folder, settings, inherited = {} }: Plan,
-  services: Services,
-): string[] {
+function keptFromThread(plan: Plan, services: Services): string[] {
+  const { agent, origin, request, mode, folder, settings, inherited = {} } = plan;
   const here = agent.host ? agent.cwd : folderOf(agent, ".", services.environment);
   const usualMode = origin.sender === PERSON ? agent.defaultMode ?? "action" : "advice";
   const { options, timeoutSeconds, permissions } = inherited;
@@ -40,5 +39,12 @@ export function announce(plan: Plan, services: Services): void {
   remarks.forEach((remark) => warn(remark));
   if (wanted === "action" && mode !== wanted) {
     warn(`${sender} was asked for advice only, so this call is in advice mode too.`);
+  }
+}
+
+export function warnOfLeftOut({ name }: Agent, { history }: Attempt, { warn }: Services): void {
+  if (history.leftOut) warn(`${name} is told of this thread without ${history.leftOut}.`);
+  if (history.untold) {
+    warn(`${name} is not told of your last request in this thread, which ${history.untold}.`);
   }
 }

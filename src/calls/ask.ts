@@ -9,7 +9,7 @@ import type { DriftReport } from "../store/calls.ts";
 import { type Admission, admit } from "./admit.ts";
 import { announce } from "./announce.ts";
 import type { Start } from "./routes.ts";
-import { runCall } from "./run_call.ts";
+import { type CallHooks, runCall } from "./run_call.ts";
 
 /** What an agent said. */
 export interface Answer {
@@ -49,10 +49,7 @@ export function partialOf(error: unknown): string {
   return error instanceof CallError ? error.partial : "";
 }
 
-export interface AskHooks {
-  /** Aborting ends the agent. The reason, best a `HailError`, becomes the ask's outcome. */
-  readonly signal: AbortSignal;
-  readonly onText?: (text: string) => void;
+export interface AskHooks extends CallHooks {
   /** Called before each agent that the request goes to is started. */
   readonly onStart?: (admission: Admission) => void;
 }
@@ -68,19 +65,10 @@ export async function runWithFallbacks(
   options.onStart?.(admission);
   const { outcome, usage, mission, isRecorded } = await runCall(admission, services, options);
   if (outcome.kind === "answered") {
-    const { reply, problem } = outcome;
-    const forPerson = sender === PERSON && { footer: outcome.footer, usage };
-    return {
-      agent: agent.name,
-      reply,
-      ok: problem === undefined,
-      thread,
-      hop,
-      mode,
-      problem,
-      mission,
-      ...forPerson,
-    };
+    const { reply, problem, footer } = outcome;
+    const forPerson = sender === PERSON && { footer, usage };
+    const ok = problem === undefined;
+    return { agent: agent.name, reply, ok, thread, hop, mode, problem, mission, ...forPerson };
   }
   const [next, ...others] = admission.fallbacks;
   if (!next || !outcome.didNoWork || options.signal.aborted) {

@@ -1,8 +1,12 @@
-// How a call's permission prompts are answered, and what its caller is told of a denial.
+// A running call's permission prompts: how they are answered, and how its waits for the person are counted.
 
 import type { Permissions } from "../agents/permissions.ts";
 import { passesOnPrompts } from "../config/agent.ts";
+import { runsIn } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
+import { markWaiting } from "../runner/wait_marks.ts";
+import { markRemoteWait, waitsForPerson } from "../store/asks.ts";
+import { BRIEF_WAIT_MS, type Journal } from "../store/journal.ts";
 import type { Plan } from "./plan.ts";
 
 export function permissionsOf(plan: Plan, services: Services): Permissions | undefined {
@@ -15,12 +19,8 @@ export function permissionsOf(plan: Plan, services: Services): Permissions | und
     const prompter = { agent, thread, host, folder, unanswered: "rejected" } as const;
     return await decidePermission(prompt, prompter, services, signal) === true;
   };
-  if (allowances?.includes("full") && plan.agent.parser === "acp") {
-    return {
-      edits: true,
-      ask: () => Promise.resolve(true),
-    };
-  }
+  const allowsAll = allowances?.includes("full") && plan.agent.parser === "acp";
+  if (allowsAll) return { edits: true, ask: () => Promise.resolve(true) };
   return allowances &&
     { edits: allowances.includes("edit"), ask: allowances.includes("ask") ? ask : undefined };
 }
@@ -37,7 +37,58 @@ export function denialWarning({ agent, settings: { allowances } }: Plan, denied:
   }).filter(([, effect]) => effect);
   if (!effects[0] || allowances.includes("full")) return `${what} Only its own settings can allow that.`;
   const flags = effects.map(([level, effect]) => `--permissions ${level} ${effect}`);
-  return `${what} Use ${flags.join(", or ")}. For every call, set permissions = "${
-    effects[0][0]
-  }" under [agents.${agent.name}].`;
+  const setting = `permissions = "${effects[0][0]}" under [agents.${agent.name}]`;
+  return `${what} Use ${flags.join(", or ")}. For every call, set ${setting}.`;
+}
+
+/** A span that is shorter than this counts whole or not at all, so that a step of the clock cannot change it. */
+const SHORT_MS = 1000;
+
+/**
+ * Returns a function that records when the call's remote agent begins and ceases to wait for the person, so that the
+ * calls above this one stand still too, here or on the machine that called this one.
+ */
+export function remoteWaitRecorder(
+  ask: number,
+  plan: Plan,
+  services: Services,
+): (isWaiting: boolean) => void {
+  let unmark: (() => void) | undefined;
+  let recorded = false;
+  return (isWaiting) => {
+    if (isWaiting) unmark ??= markWaiting(services.environment, plan.origin);
+    else {
+      unmark?.();
+      unmark = undefined;
+    }
+    if (isWaiting === recorded) return;
+    try {
+      const journal = services.journal();
+      journal.waitingAtMost(BRIEF_WAIT_MS, () => markRemoteWait(journal, ask, isWaiting));
+      recorded = isWaiting;
+    } catch {
+      // The next tick tries again.
+    }
+  };
+}
+
+/**
+ * For how many of the last `ms` the call's agent, or one that it has asked in turn, was waiting for the person's answer
+ * or approval. The span is long after hail was suspended.
+ */
+export function timeWaitingForPerson(journal: Journal, { agent, origin }: Plan, ms: number): number {
+  const { thread, hop } = origin;
+  // What an agent asks through its gateway may come in another thread.
+  const anyThread = runsIn(agent) === "gateway";
+  const end = journal.clock.now();
+  let countedTo = end - ms / 1000;
+  const waits = waitsForPerson(journal, { agent: agent.name, thread, hop, anyThread }, countedTo);
+  if (ms < SHORT_MS) return waits.some(({ ended }) => ended === null) ? ms : 0;
+  let seconds = 0;
+  for (const { created, ended } of waits) {
+    const until = Math.min(ended ?? end, end);
+    seconds += Math.max(0, until - Math.max(created, countedTo));
+    countedTo = Math.max(countedTo, until);
+  }
+  return seconds * 1000;
 }

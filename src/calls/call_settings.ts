@@ -2,7 +2,7 @@
 // A project can only narrow.
 
 import type { Setup } from "../agents/job_for.ts";
-import { HailError } from "../base/errors.ts";
+import { HailError, usageError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 import { type Agent, type PermissionLevel, permissionsProblem } from "../config/agent.ts";
@@ -48,19 +48,11 @@ export function defaultMode(agent: Agent, { sender, mode: usual }: Origin, proje
   return isReadOnly(own) && !isReadOnly(projects) ? own : projects;
 }
 
-function profileFor(
-  request: AskRequest,
-  agent: Agent,
-  project: Project,
-  { config }: Services,
-): Profile | undefined {
-  const name = request.profile ?? agent.defaultProfile;
-  if (name === undefined) return undefined;
+function profileNamed(name: string, project: Project, { config }: Services): Profile {
   const profile = config.profiles.get(name) ?? project.profiles.get(name);
   if (profile) return profile;
-  const hint = didYouMean(name, [...config.profiles.keys(), ...project.profiles.keys()]) ||
-    " See: hail profiles";
-  throw new HailError("usage", `there is no profile "${excerpt(name, 64)}".${hint}`);
+  const hint = didYouMean(name, [...config.profiles.keys(), ...project.profiles.keys()]);
+  throw usageError(`there is no profile "${excerpt(name, 64)}".${hint || " See: hail profiles"}`);
 }
 
 /** The options that the agent's program has a switch for. */
@@ -68,14 +60,10 @@ export function optionsHonouredBy({ preset, target }: Agent): OptionName[] {
   return target.fixed ? [] : OPTION_NAMES.filter((name) => settingsOf(preset).includes(name));
 }
 
-function checkOptions(
-  agent: Agent,
-  { options: flags = {}, cwd }: AskRequest,
-  profile: Profile | undefined,
-): void {
+function checkOptions(agent: Agent, { options: flags = {}, cwd }: AskRequest, profile?: Profile): void {
   const { fixed } = agent.target;
   const ownOptions = fixed && `${agent.name} ${fixed.ownOptions}.`;
-  if (ownOptions && cwd !== undefined) throw new HailError("usage", `${ownOptions} Leave out --cwd.`);
+  if (ownOptions && cwd !== undefined) throw usageError(`${ownOptions} Leave out --cwd.`);
   for (const name of OPTION_NAMES) {
     const value = flags[name] ?? profile?.options[name];
     if (value === undefined) continue;
@@ -85,13 +73,10 @@ function checkOptions(
       const next = name in flags
         ? `Leave out --${spelling}.`
         : `Use another profile than "${profile!.name}".`;
-      throw new HailError("usage", `${why} ${next}`);
+      throw usageError(`${why} ${next}`);
     }
     if (/^[^\s-][^\0]*$/.test(value)) continue;
-    throw new HailError(
-      "usage",
-      `"${excerpt(value, 60)}" is not a ${spelling}'s name. Correct --${spelling}.`,
-    );
+    throw usageError(`"${excerpt(value, 60)}" is not a ${spelling}'s name. Correct --${spelling}.`);
   }
 }
 
@@ -99,25 +84,19 @@ function checkOptions(
 function readOnlyOptions(
   { toolsets, ...others }: Options,
   agent: Agent,
-): Pick<CallSettings, "options" | "remark"> {
+): { options: Options; remark: string } {
   const allowed = agent.settings.get("advice_toolsets")?.split(",") ?? [];
   const wanted = toolsets?.split(",") ?? [];
   const kept = wanted.filter((name) => allowed.includes(name)).join(",");
   const dropped = wanted.filter((name) => !allowed.includes(name)).join(", ");
   return {
     options: { ...others, ...(kept && { toolsets: kept }) },
-    remark: dropped
-      ? `this mode is read-only, so ${agent.name} runs without the toolsets ${dropped}.`
-      : undefined,
+    remark: dropped && `this mode is read-only, so ${agent.name} runs without the toolsets ${dropped}.`,
   };
 }
 
-function optionsOf(
-  request: AskRequest,
-  { options: earlier = {} }: Inherited,
-  agent: Agent,
-  profile: Profile | undefined,
-): Options {
+function optionsOf(request: AskRequest, inherited: Inherited, agent: Agent, profile?: Profile): Options {
+  const { options: earlier = {} } = inherited;
   const kept = optionsHonouredBy(agent).flatMap((name) => earlier[name] ? [[name, earlier[name]]] : []);
   const usersTurns = Number(agent.settings.get("max_turns") ?? Infinity);
   const { max_turns: turns, ...others } = profile?.options ?? {};
@@ -130,14 +109,8 @@ function optionsOf(
   };
 }
 
-function timeoutOf(
-  mode: Mode,
-  agent: Agent,
-  profile: Profile | undefined,
-  project: Project,
-  { config }: Services,
-): number {
-  const usual = agent.timeoutSeconds ?? config.timeouts[mode];
+/** `usual` is the timeout without a profile or project. */
+function timeoutOf(usual: number, project: Project, profile?: Profile): number {
   const profiles = profile?.timeoutSeconds ?? usual;
   return Math.min(profiles, profile?.isProjects ? usual : Infinity, project.timeoutSeconds ?? Infinity);
 }
@@ -150,10 +123,9 @@ function checkIsPersonsCall({ sender }: Origin, what: string, { environment }: S
 /** Throws where the caller may not give the call these permissions. */
 function checkPermissions(level: PermissionLevel, agent: Agent, origin: Origin, services: Services): void {
   const problem = permissionsProblem(agent, level);
-  if (problem) throw new HailError("usage", `--permissions ${problem}`);
+  if (problem) throw usageError(`--permissions ${problem}`);
   if (level !== "inherit" && isReadOnly(origin.mode)) {
-    throw new HailError(
-      "usage",
+    throw usageError(
       `--permissions ${level} cannot go with a read-only mode. Leave it out, or use --mode action.`,
     );
   }
@@ -161,14 +133,10 @@ function checkPermissions(level: PermissionLevel, agent: Agent, origin: Origin, 
   if (level === "full" && !(isServer(services.face) && isExecution(origin.mode))) {
     checkIsPersonsCall(origin, "use --permissions full", services);
   }
-  if (
-    origin.sender !== PERSON && level !== "inherit" && level !== agent.permissions &&
-    !isExecution(origin.mode)
-  ) {
-    throw new HailError(
-      "refused",
-      "an agent may choose permissions only with mode execute, which the person approves.",
-    );
+  const isChoice = level !== "inherit" && level !== agent.permissions;
+  if (origin.sender !== PERSON && isChoice && !isExecution(origin.mode)) {
+    const rule = "an agent may choose permissions only with mode execute, which the person approves.";
+    throw new HailError("refused", rule);
   }
 }
 
@@ -183,13 +151,10 @@ function needsApproval(
   const { yolo = false } = request;
   const { variables } = services.environment;
   if (yolo && isReadOnly(origin.mode)) {
-    throw new HailError(
-      "usage",
-      "yolo cannot go with a read-only mode. Leave it out, or use --mode execute.",
-    );
+    throw usageError("yolo cannot go with a read-only mode. Leave it out, or use --mode execute.");
   }
   if (isServer(services.face)) {
-    if (yolo && !isExecution(origin.mode)) throw new HailError("usage", "yolo needs the mode execute.");
+    if (yolo && !isExecution(origin.mode)) throw usageError("yolo needs the mode execute.");
     return isExecution(origin.mode);
   }
   const isModeInherited = request.mode === undefined && inherited.mode !== undefined;
@@ -212,7 +177,8 @@ export function callSettingsOf(
   services: Services,
 ): CallSettings {
   const mode = effectiveMode(origin);
-  const profile = profileFor(request, agent, project, services);
+  const name = request.profile ?? agent.defaultProfile;
+  const profile = name === undefined ? undefined : profileNamed(name, project, services);
   checkOptions(agent, request, profile);
   if (request.permissions) checkPermissions(request.permissions, agent, origin, services);
   // They can carry any of the program's own switches for skipping its prompts.
@@ -221,7 +187,7 @@ export function callSettingsOf(
   }
   const extra = extraArgumentsOf(agent, request.extraArguments ?? [], isReadOnly(mode));
   const named = request.profile === undefined ? undefined : profile;
-  const usualSeconds = timeoutOf(mode, agent, profile, project, services);
+  const usualSeconds = timeoutOf(agent.timeoutSeconds ?? services.config.timeouts[mode], project, profile);
   const choices = {
     options: optionsOf(request, inherited, agent, named),
     timeoutSeconds: request.timeoutSeconds ??
@@ -240,11 +206,8 @@ export function callSettingsOf(
   };
   if (isReadOnly(mode)) {
     const { options, remark } = readOnlyOptions(settings.options, agent);
-    return {
-      ...settings,
-      options,
-      remark: [remark, extra.remark].filter(Boolean).join(" Also, ") || undefined,
-    };
+    const remarks = [remark, extra.remark].filter(Boolean);
+    return { ...settings, options, remark: remarks.join(" Also, ") || undefined };
   }
   const level = choices.permissions ?? agent.permissions;
   const allowances = [

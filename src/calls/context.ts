@@ -1,4 +1,5 @@
-import { HailError, messageOf } from "../base/errors.ts";
+import { readAtMost } from "../base/bounded_read.ts";
+import { type HailError, messageOf, usageError } from "../base/errors.ts";
 import { realPathOf } from "../base/files.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { encodingOf, requireText } from "../base/text/encoding.ts";
@@ -6,7 +7,6 @@ import { LARGEST_CONTEXT_BYTES } from "../config/config.ts";
 import { absolutePath } from "../config/environment.ts";
 import { isInAllowedFolder, whyPrivate } from "../config/private_paths.ts";
 import { isServer, type Services } from "../core/services.ts";
-import { readAtMost } from "../base/bounded_read.ts";
 import type { ContextFile } from "./request.ts";
 
 const MOST_FILES = 256;
@@ -50,13 +50,13 @@ async function readFile(name: string, room: number, services: Services): Promise
 function unusable(name: string, cause: unknown): HailError {
   const reason = cause instanceof Deno.errors.NotFound ? "there is no such file" : messageOf(cause);
   const message = `cannot use ${excerpt(name, 300)} as context: ${reason}. Correct that, or leave it out.`;
-  return new HailError("usage", message, { cause });
+  return usageError(message, { cause });
 }
 
 /** Reads the files as they are now. Throws a `usage` error that names the file. */
 export async function readContext(names: readonly string[], services: Services): Promise<ContextFile[]> {
   if (names.length > MOST_FILES) {
-    throw new HailError("usage", `there are ${names.length} context files. Give at most ${MOST_FILES}.`);
+    throw usageError(`there are ${names.length} context files. Give at most ${MOST_FILES}.`);
   }
   const files: ContextFile[] = [];
   let room = encodedRoom(services.config.context.maxBytes);

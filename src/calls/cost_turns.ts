@@ -79,10 +79,6 @@ export async function waitForCostTurn(
     }
   }, orAfter(signal, timeoutSeconds));
   if (turn === true) return;
-  throw turn ?? new HailError(
-    "temporary",
-    `${oneAtATime(agent)}. This one did not start within ${
-      duration(timeoutSeconds)
-    }. Queue it with hail send.`,
-  );
+  const problem = `This one did not start within ${duration(timeoutSeconds)}. Queue it with hail send.`;
+  throw turn ?? new HailError("temporary", `${oneAtATime(agent)}. ${problem}`);
 }

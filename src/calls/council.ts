@@ -1,4 +1,4 @@
-import { asHailError, type ErrorKind, HailError } from "../base/errors.ts";
+import { asHailError, type ErrorKind, usageError } from "../base/errors.ts";
 import { clip, countBytes, countCharacters } from "../base/text/characters.ts";
 import type { Agent } from "../config/agent.ts";
 import { isExecution } from "../config/modes.ts";
@@ -15,9 +15,9 @@ import { pairRefusal } from "./guards.ts";
 import { clipTo, HISTORY_CHARACTERS } from "./history.ts";
 import { quoted } from "./prompt.ts";
 import { type Room, roomBeside } from "./prompt_size.ts";
-import { submit } from "./submit.ts";
 import { type AskRequest, isLongMessage } from "./request.ts";
 import { applyRetention } from "./retention.ts";
+import { submit } from "./submit.ts";
 
 const FEWEST_MEMBERS = 2;
 const MOST_MEMBERS = 6;
@@ -58,8 +58,7 @@ export interface CouncilHooks extends Omit<AskHooks, "onText"> {
 export function membersOf(agents: readonly string[]): string[] {
   const members = [...new Set(agents.map((name) => name.trim()).filter(Boolean))];
   if (members.length >= FEWEST_MEMBERS && members.length <= MOST_MEMBERS) return members;
-  throw new HailError(
-    "usage",
+  throw usageError(
     `a council has ${FEWEST_MEMBERS} to ${MOST_MEMBERS} different agents, as in --agents claude,codex.`,
   );
 }
@@ -112,13 +111,7 @@ function opinionOf({ agent, reply, ok, hop, footer, problem }: Answer): MemberOp
 
 function noOpinion(agent: string, error: unknown): MemberOpinion {
   const { message, kind: failure } = asHailError(error);
-  return {
-    agent,
-    reply: withPartial(message, partialOf(error)),
-    ok: false,
-    hop: 0,
-    failure,
-  };
+  return { agent, reply: withPartial(message, partialOf(error)), ok: false, hop: 0, failure };
 }
 
 /** Asks the members at once. A member's failure becomes its opinion, and loses nothing of the others. */
@@ -127,19 +120,14 @@ export async function convene(
   services: Services,
   options: CouncilHooks,
 ): Promise<Council> {
-  const { question, synth, timeoutSeconds } = request;
+  const { question, synth, timeoutSeconds, context } = request;
+  const mode = request.mode ?? "advice";
   const members = membersOf(request.agents);
   checkMessage(question);
-  if (isExecution(request.mode ?? "")) {
-    throw new HailError(
-      "usage",
-      "an approval is for one agent, so a council cannot execute. Ask one of them.",
-    );
+  if (isExecution(mode)) {
+    throw usageError("an approval is for one agent, so a council cannot execute. Ask one of them.");
   }
-  const origin = identify(
-    { ...withWholeThreadId(request, services), mode: request.mode ?? "advice" },
-    services,
-  );
+  const origin = identify({ ...withWholeThreadId(request, services), mode }, services);
   const { thread } = origin;
   // Always advice: the request is made of other agents' text, which must not get the caller's right to act.
   const adviceOrigin = { ...origin, mode: "advice" };
@@ -170,20 +158,19 @@ export async function convene(
     const heading = `🏛️ ${origin.sender} → council · ${members.join(", ")}`;
     addToOutbox(services.journal(), { thread, heading, content: masked(question.trim()) });
   }
+  const asked = { message: question, context };
   const answers = await Promise.all(
-    members.map((agent) =>
-      consult(agent, { message: question, context: request.context }, { origin, quotedAsks: [] })
-    ),
+    members.map((agent) => consult(agent, asked, { origin, quotedAsks: [] })),
   );
   const good = answers.filter(({ ok }) => ok);
   const wasCutShort = options.signal.aborted || answers.some(({ failure }) => failure === "interrupted");
   if (!synthesizer || good.length === 0 || wasCutShort) return { thread, answers };
   const message = synthesisRequest(synthesizer, question, good, adviceOrigin, services);
-  return {
-    thread,
-    answers,
-    synthesis: await consult(synthesizer.name, { message }, { origin: adviceOrigin, quotedAsks: [...asks] }),
-  };
+  const synthesis = await consult(synthesizer.name, { message }, {
+    origin: adviceOrigin,
+    quotedAsks: [...asks],
+  });
+  return { thread, answers, synthesis };
 }
 
 /** Undefined if any member answered. Otherwise the failure that they share, or else an agent's error. */

@@ -10,10 +10,8 @@ import { DAY, spendingOf, waitForRoom } from "../store/spending.ts";
 const MARGIN = 1e-9;
 
 export function overBudget(reason: string, secondsLeft: number): HailError {
-  return new HailError(
-    "temporary",
-    `refused: ${reason} Do not retry now: there is room again in ${duration(secondsLeft)}.`,
-  );
+  const next = `Do not retry now: there is room again in ${duration(secondsLeft)}.`;
+  return new HailError("temporary", `refused: ${reason} ${next}`);
 }
 
 function costRefusal(journal: Journal, name: string, cap: number): HailError | undefined {
@@ -27,19 +25,13 @@ function costRefusal(journal: Journal, name: string, cap: number): HailError | u
   }
   let spent = 0;
   const oldest = ended.find(({ cost }) => (spent += cost) >= cap - MARGIN);
-  return oldest &&
-    overBudget(
-      `${name} has spent its budget (max_cost_per_day).`,
-      oldest.started + DAY - journal.clock.now(),
-    );
+  const reason = `${name} has spent its budget (max_cost_per_day).`;
+  return oldest && overBudget(reason, oldest.started + DAY - journal.clock.now());
 }
 
 /** The refusal for a cap that is used up. With `startingAsk`, a call that has waited, only started calls count. */
-export function dailyCapRefusal(
-  journal: Journal,
-  { name, maxCallsPerDay, maxCostPerDay }: Agent,
-  startingAsk?: number,
-): HailError | undefined {
+export function dailyCapRefusal(journal: Journal, agent: Agent, startingAsk?: number): HailError | undefined {
+  const { name, maxCallsPerDay, maxCostPerDay } = agent;
   const wait = maxCallsPerDay && waitForRoom(journal, maxCallsPerDay, DAY, { to: name }, startingAsk);
   if (wait !== undefined) {
     return overBudget(`${name} has had its ${maxCallsPerDay} calls (max_calls_per_day).`, wait);

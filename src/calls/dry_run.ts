@@ -2,9 +2,9 @@ import { deliveryOf } from "../agents/job_for.ts";
 import { countBytes, countCharacters } from "../base/text/characters.ts";
 import type { Services } from "../core/services.ts";
 import { risksIn } from "../decisions/approvals/risks.ts";
-import { announce } from "./announce.ts";
+import { announce, warnOfLeftOut } from "./announce.ts";
 import { policyRefusal } from "./guards.ts";
-import { type Plan, warnOfLeftOut } from "./plan.ts";
+import type { Plan } from "./plan.ts";
 import type { AskRequest } from "./request.ts";
 import { planAsk } from "./routes.ts";
 

@@ -1,6 +1,6 @@
 // The arguments that the person hands to an agent's program, past hail.
 
-import { HailError } from "../base/errors.ts";
+import { usageError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { type Agent, usesPresetCommand } from "../config/agent.ts";
 
@@ -35,28 +35,20 @@ export function extraArgumentsOf(
 ): { readonly words: string[]; readonly remark?: string } {
   const { name, extraArguments: own = [] } = agent;
   if (given.length > 0 && !usesPresetCommand(agent)) {
-    throw new HailError(
-      "usage",
-      `hail does not put together the command of ${name}. Leave out --extra-args.`,
-    );
+    throw usageError(`hail does not put together the command of ${name}. Leave out --extra-args.`);
   }
   if (!isReadOnly) return { words: [...own, ...given] };
   const [refused] = unsafeGroups(agent, groupsOf(given));
   if (refused) {
-    throw new HailError(
-      "usage",
+    throw usageError(
       `hail cannot tell that "${excerpt(refused.join(" "), 60)}" keeps ${name} read-only. ` +
         "Leave it out of --extra-args, or use --mode action.",
     );
   }
   const groups = groupsOf(own);
   const dropped = unsafeGroups(agent, groups);
-  return {
-    words: [...groups.filter((group) => !dropped.includes(group)).flat(), ...given],
-    remark: dropped.length === 0
-      ? undefined
-      : `this mode is read-only, so ${name} runs without ${
-        dropped.map(([flag]) => flag).join(", ")
-      } of its extra_args.`,
-  };
+  const words = [...groups.filter((group) => !dropped.includes(group)).flat(), ...given];
+  if (dropped.length === 0) return { words };
+  const flags = dropped.map(([flag]) => flag).join(", ");
+  return { words, remark: `this mode is read-only, so ${name} runs without ${flags} of its extra_args.` };
 }

@@ -34,13 +34,8 @@ function notOnPath(name: string, preset: Preset | undefined, config: Config): Ha
     );
   }
   const hint = didYouMean(name, config.presets.names());
-  return new UnknownAgent(
-    name,
-    "config",
-    `"${
-      excerpt(name, 40)
-    }" is not an agent.${hint} Name one first, as in: hail claude "your message". See: hail list`,
-  );
+  const next = 'Name one first, as in: hail claude "your message". See: hail list';
+  return new UnknownAgent(name, "config", `"${excerpt(name, 40)}" is not an agent.${hint} ${next}`);
 }
 
 /** Until the agents file names an agent, the person can ask each preset whose program is on PATH. */
@@ -49,7 +44,7 @@ export function mayAskPresets({ agents }: Config, caller: string): boolean {
 }
 
 /** The preset that an agent's name can stand for: one that knows which program to run. */
-export async function presetNamed(name: string, presets: Presets): Promise<Preset | undefined> {
+async function presetNamed(name: string, presets: Presets): Promise<Preset | undefined> {
   const preset = agentNameProblem(name) ? undefined : await presets.get(name);
   return preset?.isShell ? undefined : preset;
 }
@@ -59,7 +54,7 @@ export function isInstalled({ defaults }: Preset, environment: Environment): boo
 }
 
 /** Throws `InvalidSetting` if the preset needs a setting that has no default. */
-export function agentOfPreset({ name }: Preset, presets: Presets): Promise<Agent> {
+function agentOfPreset({ name }: Preset, presets: Presets): Promise<Agent> {
   return readAgent(name, { preset: name }, { presets, sshReuse: true, warn() {} });
 }
 
@@ -101,11 +96,8 @@ async function agentOnPath(name: string, { config, environment, warn }: Services
 function unknownAgent(name: string, config: Config): HailError {
   const hint = didYouMean(name, config.agents.keys()) ||
     (config.presets.names().includes(name) ? ` Add it with: hail add ${name}` : " See: hail list");
-  return new UnknownAgent(
-    name,
-    "not_found",
-    `there is no agent "${excerpt(name, 40)}" in ${config.path}.${hint}`,
-  );
+  const message = `there is no agent "${excerpt(name, 40)}" in ${config.path}.${hint}`;
+  return new UnknownAgent(name, "not_found", message);
 }
 
 export async function findAgent(name: string, sender: string, services: Services): Promise<Agent> {

@@ -42,9 +42,8 @@ export function folderOf(
   environment: Environment,
 ): string | undefined {
   const chosen = cwd ?? agent.cwd;
-  return agent.host
-    ? chosen
-    : absolutePath(chosen ?? environment.cwd, environment).replace(/(?<=.)(?:\/\.?)+$/, "");
+  if (agent.host) return chosen;
+  return absolutePath(chosen ?? environment.cwd, environment).replace(/(?<=.)(?:\/\.?)+$/, "");
 }
 
 /** The thread in which `sender` last asked `agent` from this project, or had it work there. Throws `not_found`. */
@@ -60,15 +59,12 @@ export function lastThread(agent: string, sender: string, here: string, services
     return own.thread;
   }
   const elsewhere = lastAskAnywhere(journal(), sender, { agent });
-  const ways = [joining, elsewhere && `To go on with your last one elsewhere: --thread ${elsewhere.thread}`];
-  throw new HailError(
-    "not_found",
-    [
-      `you have no thread with ${excerpt(agent, 40)} to continue in ${project}. Leave out --continue.`,
-      ...ways,
-    ]
-      .filter(Boolean).join("\n"),
-  );
+  const lines = [
+    `you have no thread with ${excerpt(agent, 40)} to continue in ${project}. Leave out --continue.`,
+    joining,
+    elsewhere && `To go on with your last one elsewhere: --thread ${elsewhere.thread}`,
+  ];
+  throw new HailError("not_found", lines.filter(Boolean).join("\n"));
 }
 
 /**

@@ -1,10 +1,10 @@
 import { HailError } from "../base/errors.ts";
+import { visibleText } from "../base/text/quoting.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Origin } from "../core/origin.ts";
 import type { CallSettings } from "./call_settings.ts";
 import type { AskRequest } from "./request.ts";
-import { visibleText } from "../base/text/quoting.ts";
 
 /** All that was settled when a request was prepared. An approved call takes these, and looks nothing up again. */
 export interface FrozenCall {
@@ -29,19 +29,8 @@ export interface CallRequest extends AskRequest {
 /** Changes whenever the same name would run something else. */
 export function fingerprintOf(agent: Agent): string {
   const { host, target, command, preset, settings, messageVia, path, cwd, permissions } = agent;
-  const parts = [
-    agent.live?.id,
-    host,
-    target.kind === "pinned",
-    command,
-    preset,
-    settings,
-    messageVia,
-    path,
-    cwd,
-    permissions,
-    ...agent.extraArguments ?? [],
-  ];
+  const program = [agent.live?.id, host, target.kind === "pinned", command, preset, settings];
+  const parts = [...program, messageVia, path, cwd, permissions, ...agent.extraArguments ?? []];
   return sha256(JSON.stringify(parts, (_, value: unknown) => value instanceof Map ? [...value] : value));
 }
 

@@ -21,9 +21,10 @@ export function effectiveMode({ mode, isInsideAdvice }: Origin): Mode {
 
 export function mayTalk(
   policy: Policy,
-  { sender, isVerified }: Pick<Origin, "sender" | "isVerified">,
+  caller: Pick<Origin, "sender" | "isVerified">,
   target: string,
 ): boolean {
+  const { sender, isVerified } = caller;
   const allows = (name: string): boolean =>
     policy.talk.get(name)?.includes(target) !== false || policy.act.get(name)?.includes(target) === true;
   if (isVerified || policy.talk.has(sender)) return allows(sender);
@@ -32,10 +33,8 @@ export function mayTalk(
 }
 
 /** The refusal that a call gets whichever agent it is for, if any. */
-function originRefusal(
-  { maxHops }: Policy,
-  { sender, hop, mode, isVerified, isInsideAdvice }: Origin,
-): HailError | undefined {
+function originRefusal({ maxHops }: Policy, origin: Origin): HailError | undefined {
+  const { sender, hop, mode, isVerified, isInsideAdvice } = origin;
   if (hop > maxHops) {
     return refusal(`this would be hop ${hop}, and max_hops is ${maxHops}. Answer with what you have.`);
   }
@@ -107,9 +106,8 @@ export function budgetRefusal(
   const stopped = [thread, agent.live?.thread].find((id) => id !== undefined && isStopped(journal, id));
   if (stopped) {
     // An agent is not told the way around a guard.
-    return refusal(
-      stoppedNotice(stopped) + (sender === PERSON ? ` "hail resume ${stopped}" opens it again.` : ""),
-    );
+    const way = sender === PERSON ? ` "hail resume ${stopped}" opens it again.` : "";
+    return refusal(stoppedNotice(stopped) + way);
   }
   if (sender !== PERSON && asksSincePerson(journal, thread) >= policy.maxCallsPerThread) {
     return refusal(
@@ -127,8 +125,6 @@ export function rateRefusal(
 ): HailError | undefined {
   const { ratePerMinute } = policy;
   const wait = waitForRoom(journal, ratePerMinute, MINUTE, ratedAsks(policy, sender), startingAsk);
-  return wait === undefined ? undefined : overBudget(
-    `${ratePerMinute} calls were made in the last minute (rate_per_minute under [policy]).`,
-    wait,
-  );
+  const reason = `${ratePerMinute} calls were made in the last minute (rate_per_minute under [policy]).`;
+  return wait === undefined ? undefined : overBudget(reason, wait);
 }

@@ -1,7 +1,7 @@
 // What a conversation is told of its thread: the person's notes, the context and the exchanges that it has not seen.
 
-import { clip, countBytes, countCharacters } from "../base/text/characters.ts";
 import { counted } from "../base/text/amounts.ts";
+import { clip, countBytes, countCharacters } from "../base/text/characters.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import { REQUEST_BYTES } from "../config/config.ts";
 import {
@@ -16,10 +16,10 @@ import {
 import { wasEndedByOthers } from "../store/calls.ts";
 import type { KeptConversation } from "../store/conversations.ts";
 import type { Journal } from "../store/journal.ts";
+import { readPayload } from "../store/payloads.ts";
 import { contextBlock, quoted } from "./prompt.ts";
 import type { Room } from "./prompt_size.ts";
 import { type AskRequest, isLongMessage } from "./request.ts";
-import { readPayload } from "../store/payloads.ts";
 
 /** About a quarter of a usual model's window, which leaves room for a large diff and for the work. */
 export const HISTORY_CHARACTERS = 200_000;
@@ -54,18 +54,15 @@ function noteLines(journal: Journal, thread: string): string[] {
 /** The conversation holds the request, and a model takes up an unanswered one unless it is told otherwise. */
 function cancelLines(journal: Journal, conversation: KeptConversation | undefined): string[] {
   const last = conversation && readAsk(journal, conversation.ask);
-  return wasEndedByOthers(last?.outcome)
-    ? [
-      "The last request in this conversation was cancelled. Go on with it only if the message below says so.",
-    ]
-    : [];
+  if (!wasEndedByOthers(last?.outcome)) return [];
+  return [
+    "The last request in this conversation was cancelled. Go on with it only if the message below says so.",
+  ];
 }
 
 /** A follow-up is most likely about the request before it, so its asker must know if that one is missing. */
-function whyLastIsUntold(
-  journal: Journal,
-  { thread, asker, conversation, ownAsk }: HistoryQuery,
-): string | undefined {
+function whyLastIsUntold(journal: Journal, query: HistoryQuery): string | undefined {
+  const { thread, asker, conversation, ownAsk } = query;
   const last = lastAsk(journal, thread, { sender: asker, before: ownAsk });
   if (!last || last.id === conversation?.ask) return undefined;
   if (last.state !== "ended") {
@@ -107,11 +104,8 @@ function contextBlocks(
       left -= ref.bytes;
       room.bytes -= countBytes(block) + 1;
     } else if (ref.name !== undefined) {
-      leftOut.unshift(
-        `${ref.name} (${
-          text === undefined && ref.bytes <= left ? "expired" : `${ref.bytes} bytes, too large`
-        })`,
-      );
+      const why = text === undefined && ref.bytes <= left ? "expired" : `${ref.bytes} bytes, too large`;
+      leftOut.unshift(`${ref.name} (${why})`);
     }
   }
   return { blocks, leftOut };
@@ -125,10 +119,9 @@ function entriesOf(
 ): [ask: string, outcome: string] {
   const textOf = (id: number): string => quoted(startOfMessage(journal, id, HISTORY_CHARACTERS + 1));
   const long = exchange.context.find((ref) => ref.name === undefined && has.has(ref.sha256));
+  const asked = long ? `(the long ${nameOf(long)}, which you have in full)` : textOf(exchange.ask);
   return [
-    `[${asker}${exchange.agent === agent ? "" : ` to ${exchange.agent}`}] ${
-      long ? `(the long ${nameOf(long)}, which you have in full)` : textOf(exchange.ask)
-    }`,
+    `[${asker}${exchange.agent === agent ? "" : ` to ${exchange.agent}`}] ${asked}`,
     `[${exchange.agent}${exchange.isAnswered ? "" : ", unfinished"}] ${textOf(exchange.outcome)}`,
   ];
 }
@@ -205,9 +198,6 @@ export function readHistory(journal: Journal, query: HistoryQuery, given: Room):
     ...context.blocks,
     ...lines.length > 0 ? ["Earlier in this thread, oldest first:", ...lines] : [],
   ].join("\n");
-  return {
-    text,
-    leftOut: leftOut || undefined,
-    untold: council ? undefined : whyLastIsUntold(journal, query),
-  };
+  const untold = council ? undefined : whyLastIsUntold(journal, query);
+  return { text, leftOut: leftOut || undefined, untold };
 }

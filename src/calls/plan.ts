@@ -1,6 +1,7 @@
 import { type Invocation, jobFor, keepsConversations } from "../agents/job_for.ts";
-import { HailError } from "../base/errors.ts";
+import { usageError } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
+import { shellCommand } from "../base/text/shell_quote.ts";
 import { randomHex, shortHash } from "../base/text/short_ids.ts";
 import type { Agent } from "../config/agent.ts";
 import { isReadOnly, type Mode } from "../config/modes.ts";
@@ -16,7 +17,6 @@ import type { CallRequest } from "./frozen_call.ts";
 import { readHistory, type ThreadHistory } from "./history.ts";
 import { composePrompt, runsSlashCommands, slashCommandIn } from "./prompt.ts";
 import { roomBeside } from "./prompt_size.ts";
-import { shellCommand } from "../base/text/shell_quote.ts";
 
 /** One way to put the message to the agent. */
 export interface Attempt {
@@ -50,33 +50,20 @@ export interface Plan extends Call {
  * Some programs cannot find a conversation from another folder, one hangs, and most keep their options. And a conversation
  * holds its asker's exchanges, which are not another asker's to see.
  */
-function setupOf(
-  { agent, origin: { sender }, settings: { options, allowances = [] } }: Call,
-  folder?: string,
-): string {
+function setupOf({ agent, origin, settings: { options, allowances = [] } }: Call, folder?: string): string {
   const values = { ...Object.fromEntries(agent.settings), ...options };
   const program = [agent.preset.name, agent.command, agent.adviceCommand, values];
-  const asker = sender === PERSON ? [] : [sender];
+  const asker = origin.sender === PERSON ? [] : [origin.sender];
   return shortHash(JSON.stringify([agent.host, folder, program, allowances.includes("yolo"), ...asker]));
 }
 
 function checkFolder({ agent: { target }, settings: { cwd }, request }: Call, folder = ""): void {
   if (cwd === undefined || target.kind !== "local" || statOrNothing(folder)?.isDirectory) return;
-  const next = request.frozen
-    ? "Restore it, or ask anew."
-    : request.cwd === undefined
+  const hint = request.cwd === undefined
     ? "The thread ran there. Name another with --cwd."
     : "Correct --cwd.";
-  throw new HailError("usage", `there is no folder ${cwd} to run in. ${next}`);
-}
-
-export function warnOfLeftOut(
-  { name }: Agent,
-  { history: { leftOut, untold } }: Attempt,
-  { warn }: Services,
-): void {
-  if (leftOut) warn(`${name} is told of this thread without ${leftOut}.`);
-  if (untold) warn(`${name} is not told of your last request in this thread, which ${untold}.`);
+  const next = request.frozen ? "Restore it, or ask anew." : hint;
+  throw usageError(`there is no folder ${cwd} to run in. ${next}`);
 }
 
 /** What planning a call starts from. */
@@ -95,7 +82,8 @@ export interface Call {
 
 /** Does all the checking that can fail with a `usage` error, so that an invalid ask spends no budget. */
 export function planCall(call: Call, services: Services): Plan {
-  const { request, agent, origin, settings } = call;
+  const { request, agent, origin, settings, assignment, ownAsk } = call;
+  const { sender, thread } = origin;
   const { message, context, frozen } = request;
   const { secretVariables, policy: { maxHops } } = services.config;
   const folder = folderOf(agent, settings.cwd, services.environment);
@@ -103,16 +91,8 @@ export function planCall(call: Call, services: Services): Plan {
   checkFolder(call, folder);
   const { mode } = settings;
   const isAdvice = isReadOnly(mode);
-  const isNewThread = origin.sender === PERSON && request.thread === undefined;
-  const parts = {
-    agent,
-    origin,
-    mode,
-    maxHops,
-    message,
-    context,
-    missionLines: call.assignment?.missionLines,
-  };
+  const isNewThread = sender === PERSON && request.thread === undefined;
+  const parts = { agent, origin, mode, maxHops, message, context, missionLines: assignment?.missionLines };
   const room = roomBeside(parts, call.maxChars);
   const command = slashCommandIn(parts);
   const slashCommand = runsSlashCommands(parts) ? command : undefined;
@@ -125,14 +105,7 @@ export function planCall(call: Call, services: Services): Plan {
   const lastMessage = isNewThread ? 0 : lastMessageId(services.journal());
 
   const attempt = (conversation: Invocation["conversation"], resumed?: KeptConversation): Attempt => {
-    const query = {
-      ...request,
-      thread: origin.thread,
-      asker: origin.sender,
-      agent: agent.name,
-      ownAsk: call.ownAsk,
-      conversation: resumed,
-    };
+    const query = { ...request, thread, asker: sender, agent: agent.name, ownAsk, conversation: resumed };
     const history = frozen || isNewThread || !agent.target.getsHistory
       ? { text: frozen?.history ?? "" }
       : readHistory(services.journal(), query, room);
@@ -153,26 +126,17 @@ export function planCall(call: Call, services: Services): Plan {
   const plan = { ...call, mode, folder, lastMessage, slashCommand, remarks };
   if (!keepsConversations(agent, isAdvice)) return { ...plan, fresh: attempt(undefined) };
 
-  const conversationKey = {
-    thread: origin.thread,
-    agent: agent.name,
-    mode: isAdvice ? "advice" : "action",
-    setup: setupOf(call, folder),
-  };
+  const setup = setupOf(call, folder);
+  const conversationKey = { thread, agent: agent.name, mode: isAdvice ? "advice" : "action", setup };
   // A conversation holds words that the person was not shown, so an approved call starts its own.
   const resumed = isNewThread || settings.needsApproval
     ? undefined
     : findConversation(services.journal(), conversationKey);
   const id = `hail-${randomHex(16)}`;
-  return {
-    ...plan,
-    conversationKey,
-    fresh: {
-      ...attempt({ id, isNew: true }),
-      newConversationId: agent.preset.session.start.length > 0 ? id : undefined,
-    },
-    followUp: resumed && attempt({ id: resumed.id, isNew: false }, resumed),
-  };
+  const newConversationId = agent.preset.session.start.length > 0 ? id : undefined;
+  const fresh = { ...attempt({ id, isNew: true }), newConversationId };
+  const followUp = resumed && attempt({ id: resumed.id, isNew: false }, resumed);
+  return { ...plan, conversationKey, fresh, followUp };
 }
 
 /** The command line, with PROMPT where the prompt would be. */

@@ -1,7 +1,7 @@
 // How large a request and its prompt may be. A limit that the user has set takes the place of the default.
 
 import { deliverableBytes } from "../agents/job_for.ts";
-import { HailError } from "../base/errors.ts";
+import { usageError } from "../base/errors.ts";
 import { countBytes, countCharacters } from "../base/text/characters.ts";
 import type { Agent } from "../config/agent.ts";
 import { type Config, LARGEST_CONTEXT_BYTES, REQUEST_BYTES } from "../config/config.ts";
@@ -18,26 +18,20 @@ export interface Room {
   bytes: number;
 }
 
-function contextBytes({ context = [] }: AskRequest): number {
-  return context.reduce((sum, { text }) => sum + countBytes(text), 0);
-}
-
 /** Throws a `usage` error for a message or context that is too large for `agent`, as the user has set it up. */
 export function checkRequestSize(request: AskRequest, agent: Agent, project: Project, config: Config): void {
-  const context = contextBytes(request);
+  const context = (request.context ?? []).reduce((sum, { text }) => sum + countBytes(text), 0);
   const { maxBytes, isSet } = config.context;
   const limit = Math.min(isSet ? maxBytes : Infinity, project.maxContextBytes ?? Infinity);
   if (context > limit) {
     const where = limit < maxBytes ? `in ${PROJECT_FILE}` : `(up to ${LARGEST_CONTEXT_BYTES})`;
-    throw new HailError(
-      "usage",
+    throw usageError(
       `the context is ${context} bytes, and may be ${limit}. Send less, or raise max_bytes under [context] ${where}.`,
     );
   }
   const bytes = (isSet ? 0 : context) + (agent.maxChars === undefined ? countBytes(request.message) : 0);
   if (bytes <= REQUEST_BYTES) return;
-  throw new HailError(
-    "usage",
+  throw usageError(
     `the message and its context are ${bytes} bytes, and hail takes ${REQUEST_BYTES} (4 MiB). ` +
       "Send less, or name the files for the agent to read.",
   );
@@ -53,8 +47,7 @@ export function roomBeside(parts: PromptParts, projectChars = Infinity): Room {
     ? 0
     : countCharacters(composePrompt({ ...parts, missionLines: [], context: [] }));
   if (size > maxChars) {
-    throw new HailError(
-      "usage",
+    throw usageError(
       `the message is ${size} characters with its header, and ${name} takes ${maxChars}. Shorten it, ` +
         `or raise or remove max_chars under [agents.${name}], and in ${PROJECT_FILE} if that sets it.`,
     );
@@ -62,8 +55,7 @@ export function roomBeside(parts: PromptParts, projectChars = Infinity): Room {
   const prompt = composePrompt(parts);
   const programChars = (agent.maxChars === undefined && agent.preset.message.maxChars) || Infinity;
   if (prompt.length > programChars && countCharacters(prompt) > programChars) {
-    throw new HailError(
-      "usage",
+    throw usageError(
       `the prompt is ${
         countCharacters(prompt)
       } characters, and ${agent.preset.name} itself takes ${programChars}. ` +
@@ -73,8 +65,7 @@ export function roomBeside(parts: PromptParts, projectChars = Infinity): Room {
   const bytes = countBytes(prompt);
   const isCut = target.kind === "pinned" && !pinnedTo && agent.maxChars === undefined;
   if (isCut && bytes > PINNED_SCRIPT_BYTES) {
-    throw new HailError(
-      "usage",
+    throw usageError(
       `the prompt is ${bytes} bytes, and the script behind a pinned key usually cuts at ${PINNED_SCRIPT_BYTES}. ` +
         `Send less or, if that of ${name} takes more, set max_chars under [agents.${name}].`,
     );

@@ -6,10 +6,9 @@ import { readMeta, writeMeta } from "../store/meta.ts";
 import { DAY } from "../store/spending.ts";
 
 /** Before a call: deletes, once a day, what is older than `retention_days`. */
-export async function applyRetention(
-  { journal: open, config: { retentionDays }, warn }: Services,
-): Promise<void> {
-  const journal = open();
+export async function applyRetention(services: Services): Promise<void> {
+  const { config: { retentionDays }, warn } = services;
+  const journal = services.journal();
   renewClockReading(journal);
   if (retentionDays === undefined) return;
   try {

@@ -1,4 +1,4 @@
-import { HailError } from "../base/errors.ts";
+import { HailError, usageError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 import { type Agent, COSTS } from "../config/agent.ts";
@@ -6,7 +6,7 @@ import { absolutePath } from "../config/environment.ts";
 import { isReadOnly, isRequestMode } from "../config/modes.ts";
 import { loadProject, type Project } from "../config/project.ts";
 import { identify, type Origin, withWholeThreadId } from "../core/origin.ts";
-import { type Assignment, extensionsOf, type Services } from "../core/services.ts";
+import { extensionsOf, type Services } from "../core/services.ts";
 import { callSettingsOf, defaultMode } from "./call_settings.ts";
 import { findAgent, missingConfig } from "./find_agent.ts";
 import { inheritedBy, lastThread } from "./follow_up.ts";
@@ -36,15 +36,9 @@ function agentsWithSkill(skill: string, origin: Origin, { config }: Services): A
   return allowed.sort((a, b) => COSTS.indexOf(a.cost) - COSTS.indexOf(b.cost) || (a.name < b.name ? -1 : 1));
 }
 
-function callTo(
-  agent: Agent,
-  request: AskRequest,
-  given: Origin,
-  project: Project,
-  services: Services,
-  assignment: Assignment | undefined,
-  ownAsk: number | undefined,
-): Call {
+/** Gives a call its mode and settings. */
+function withSettings(call: Omit<Call, "settings">, project: Project, services: Services): Call {
+  const { request, agent, origin: given, assignment, ownAsk } = call;
   checkRequestSize(request, agent, project, services.config);
   const inherited = inheritedBy(request, agent, given, services, ownAsk);
   const mode = request.mode ?? inherited.mode ?? defaultMode(agent, given, project);
@@ -57,11 +51,8 @@ function callTo(
     ...(isHeldBack && { remark: "the contract does not allow writing, so this call is in advice mode." }),
   };
   return {
-    request,
-    assignment,
-    agent,
+    ...call,
     inherited,
-    ownAsk,
     maxChars: project.maxChars,
     origin,
     settings: { ...settings, ...underMission },
@@ -76,36 +67,30 @@ export async function planRoutes(
   ownAsk?: number,
 ): Promise<Routes> {
   const { frozen } = request;
-  const assignToMission = request.mission || origin.lease
-    ? await extensionsOf(services).missions()
-    : undefined;
+  const assign = request.mission || origin.lease ? await extensionsOf(services).missions() : undefined;
   const { cwd = request.cwd, mission: approved } = frozen?.settings ?? {};
-  const assign = (agent: Agent): Assignment | undefined =>
-    assignToMission?.(
-      { agent, origin, ownAsk, cwd, criteria: request.mission?.criteria, approved },
-      services,
-    );
+  const criteria = request.mission?.criteria;
+  const callTo = (agent: Agent): Omit<Call, "settings"> => {
+    const assignment = assign?.({ agent, origin, ownAsk, cwd, criteria, approved }, services);
+    return { request, agent, origin, assignment, ownAsk };
+  };
   if (frozen) {
     const agent = await findAgent(frozen.agent, origin.sender, services);
-    const plan = planCall(
-      { request, agent, origin, settings: frozen.settings, assignment: assign(agent) },
-      services,
-    );
+    const plan = planCall({ ...callTo(agent), settings: frozen.settings }, services);
     checkIsSameAgent(agent, commandShown(plan), frozen);
     return [plan];
   }
   if (request.agent === undefined && request.skill === undefined) {
-    throw new HailError("usage", 'name an agent or a skill, as in: hail claude "your message"');
+    throw usageError('name an agent or a skill, as in: hail claude "your message"');
   }
   const agents = request.agent === undefined
     ? agentsWithSkill(request.skill!.trim().toLowerCase(), origin, services)
     : [await findAgent(request.agent, origin.sender, services)];
   const project = await loadProject(services.environment, services.config);
-  // A call whose hail was killed would otherwise still hold its conversation, and be missing from the history.
   const errors: unknown[] = [];
   const [first, ...others] = agents.flatMap((agent) => {
     try {
-      return [planCall(callTo(agent, request, origin, project, services, assign(agent), ownAsk), services)];
+      return [planCall(withSettings(callTo(agent), project, services), services)];
     } catch (error) {
       errors.push(error);
       return [];
@@ -121,7 +106,7 @@ export async function planRoutes(
 function threadToContinue(request: AskRequest, services: Services): string {
   const { agent, thread, cwd } = request;
   if (agent === undefined || thread !== undefined) {
-    throw new HailError("usage", "--continue needs an agent's name, and cannot go with --thread or --skill.");
+    throw usageError("--continue needs an agent's name, and cannot go with --thread or --skill.");
   }
   const { config, environment } = services;
   const here = cwd === undefined || config.agents.get(agent)?.host

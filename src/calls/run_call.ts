@@ -21,16 +21,21 @@ import { DisplacedJournal, isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { dropPending, keepPending, pendingPath } from "../store/pending.ts";
 import { markWork } from "../store/process_locks.ts";
-import type { Admission } from "./admit.ts";
-import { denialWarning, permissionsOf } from "./call_permissions.ts";
+import { type Admission, wakeMirror } from "./admit.ts";
+import { warnOfLeftOut } from "./announce.ts";
+import {
+  denialWarning,
+  permissionsOf,
+  remoteWaitRecorder,
+  timeWaitingForPerson,
+} from "./call_permissions.ts";
 import { waitForCostTurn } from "./cost_turns.ts";
 import { remainingBudget } from "./daily_caps.ts";
 import { EventLog } from "./event_log.ts";
-import { wakeMirror } from "./mirror.ts";
-import { type Attempt, type Plan, warnOfLeftOut } from "./plan.ts";
-import { remoteWaitRecorder, timeWaitingForPerson } from "./waiting_for_person.ts";
+import type { Attempt, Plan } from "./plan.ts";
 
-interface Listeners {
+export interface CallHooks {
+  /** Aborting ends the agent. The reason, best a `HailError`, becomes the ask's outcome. */
   readonly signal: AbortSignal;
   readonly onText?: (text: string) => void;
 }
@@ -48,9 +53,8 @@ function namedConversation(
   id: string | undefined,
   usage: Usage,
 ): KeptConversation | undefined {
-  return isConversationId(id)
-    ? { id, ask: askId, seen: plan.lastMessage, spent: addUsage(resumed?.spent ?? {}, usage) }
-    : undefined;
+  if (!isConversationId(id)) return undefined;
+  return { id, ask: askId, seen: plan.lastMessage, spent: addUsage(resumed?.spent ?? {}, usage) };
 }
 
 /** The conversation that the thread's next call may resume. */
@@ -107,10 +111,8 @@ function record(askId: number, name: string, result: CallResult, services: Servi
 
 function firstAttempt({ conversationKey, followUp, fresh }: Plan, { journal }: Services): Attempt {
   try {
-    return conversationKey && followUp?.resumed &&
-        dropConversation(journal(), conversationKey, followUp.resumed.ask)
-      ? followUp
-      : fresh;
+    if (!conversationKey || !followUp?.resumed) return fresh;
+    return dropConversation(journal(), conversationKey, followUp.resumed.ask) ? followUp : fresh;
   } catch {
     // The ask is already recorded, and needs nothing from a journal that is busy.
     return fresh;
@@ -125,13 +127,13 @@ interface FinishedCall {
 }
 
 /** Ends a call that never got its turn, and so has cost nothing. */
-function recordUnstarted(
+function endUnstarted(
   { askId, plan }: Admission,
   name: string,
   services: Services,
-  reason: unknown,
+  why: unknown,
 ): FinishedCall {
-  const error = asHailError(reason);
+  const error = asHailError(why);
   const end = endWithError(error, false);
   const isRecorded = record(askId, name, end, services);
   plan.assignment?.release();
@@ -143,7 +145,7 @@ function recordUnstarted(
 export async function runCall(
   admission: Admission,
   services: Services,
-  listeners: Listeners,
+  hooks: CallHooks,
 ): Promise<FinishedCall> {
   const journal = services.journal();
   const name = callName(journal, admission.askId)!;
@@ -151,12 +153,12 @@ export async function runCall(
   try {
     if (admission.awaitsTurn) {
       try {
-        await waitForCostTurn(admission.askId, admission.plan, services, listeners.signal);
+        await waitForCostTurn(admission.askId, admission.plan, services, hooks.signal);
       } catch (error) {
-        return recordUnstarted(admission, name, services, error);
+        return endUnstarted(admission, name, services, error);
       }
     }
-    return await runAndRecord(admission, name, services, listeners);
+    return await runAndRecord(admission, name, services, hooks);
   } finally {
     unmark();
     dropPending(journal, `${name}.stop`);
@@ -167,9 +169,10 @@ async function runAndRecord(
   admission: Admission,
   name: string,
   services: Services,
-  { signal: interrupt, onText }: Listeners,
+  { signal: interrupt, onText }: CallHooks,
 ): Promise<FinishedCall> {
-  const { askId, plan: { agent, fresh, assignment, conversationKey } } = admission;
+  const { askId, plan } = admission;
+  const { agent, fresh, assignment, conversationKey } = plan;
   const journal = services.journal();
   const ordered = new AbortController();
   let keptId: string | undefined;
@@ -199,16 +202,13 @@ async function runAndRecord(
   // The lease may have ended while the call was queued, or while the project was read.
   if (assignment) onTick();
   const startedAt = performance.now();
-  const permissions = permissionsOf(admission.plan, services);
+  const permissions = permissionsOf(plan, services);
   const tryOnce = (attempt: Attempt): Promise<Run> => {
     warnOfLeftOut(agent, attempt, services);
     const budget = remainingBudget(journal, agent);
     return runAgent(agent, budget === undefined ? attempt.job : withBudget(agent, attempt.job, budget), {
       runner: services.runner,
-      given: {
-        slashCommand: admission.plan.slashCommand,
-        extraArguments: admission.plan.settings.extraArguments,
-      },
+      given: { slashCommand: plan.slashCommand, extraArguments: plan.settings.extraArguments },
       splitFooter,
       resumed: attempt.resumed,
       startedAt,
@@ -218,19 +218,19 @@ async function runAndRecord(
       onTick: ({ conversationId }) => onTick(namedConversation(admission, attempt, conversationId, {})),
       timeWaitingForPerson(ms) {
         try {
-          return timeWaitingForPerson(journal, admission.plan, ms);
+          return timeWaitingForPerson(journal, plan, ms);
         } catch {
           // Without the journal, the deadline holds.
           return 0;
         }
       },
-      noteRemoteWait: remoteWaitRecorder(askId, admission.plan, services),
+      noteRemoteWait: remoteWaitRecorder(askId, plan, services),
       stopFile: pendingPath(journal, `${name}.stop`),
       permissions,
     });
   };
 
-  let attempt = firstAttempt(admission.plan, services);
+  let attempt = firstAttempt(plan, services);
   let run = await tryOnce(attempt);
   if (run.isConversationLost) {
     log.add({ kind: "text", text: "", at: 0 });
@@ -247,7 +247,7 @@ async function runAndRecord(
   ) {
     services.warn(`${agent.name} reported no cost, so max_cost_per_day will refuse its next asks.`);
   }
-  if (run.trace.denied?.length) services.warn(denialWarning(admission.plan, run.trace.denied));
+  if (run.trace.denied?.length) services.warn(denialWarning(plan, run.trace.denied));
   const seconds = (performance.now() - startedAt) / 1000;
   // The second look can take a while, and the answer must outlive a kill during it.
   if (findDrift && run.outcome.kind === "answered") onTick();

@@ -1,4 +1,4 @@
-import { HailError } from "../base/errors.ts";
+import { HailError, usageError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import type { Agent } from "../config/agent.ts";
@@ -10,7 +10,6 @@ import { ancestorProcesses } from "../runner/processes.ts";
 import { hasOpenAskAt, lastAsk, type RecordedAsk, runningAsksTo, type RunsIn } from "../store/asks.ts";
 import type { Actor } from "../store/audit.ts";
 import { findId, unknownId } from "../store/ids.ts";
-import type { Journal } from "../store/journal.ts";
 import { isServer, type Services } from "./services.ts";
 
 /** Where a caller says that it stands. */
@@ -26,24 +25,15 @@ export interface Placement {
 
 const MAX_DECLARED_HOP = 100;
 
-function checkThreadId(id: string): void {
-  if (isThreadId(id)) return;
-  throw new HailError(
-    "usage",
-    `"${excerpt(id, 50)}" is not a thread id. Use 1 to 40 of A-Z, a-z, 0-9, _ and -.`,
-  );
-}
-
 function checkPlacement({ thread, from, hop }: Placement): void {
-  if (thread !== undefined) checkThreadId(thread);
+  if (thread !== undefined && !isThreadId(thread)) {
+    throw usageError(`"${excerpt(thread, 50)}" is not a thread id. Use 1 to 40 of A-Z, a-z, 0-9, _ and -.`);
+  }
   if (from !== undefined && !isName(from)) {
-    throw new HailError("usage", `"${excerpt(from, 50)}" is not a sender's name. Use ${NAME_RULE}.`);
+    throw usageError(`"${excerpt(from, 50)}" is not a sender's name. Use ${NAME_RULE}.`);
   }
   if (hop !== undefined && !(Number.isInteger(hop) && hop >= 0 && hop <= MAX_DECLARED_HOP)) {
-    throw new HailError(
-      "usage",
-      `hop ${hop} is out of range. Give a whole number from 0 to ${MAX_DECLARED_HOP}.`,
-    );
+    throw usageError(`hop ${hop} is out of range. Give a whole number from 0 to ${MAX_DECLARED_HOP}.`);
   }
 }
 
@@ -93,10 +83,6 @@ function inheritedPlace({ HAIL_THREAD: thread = "", HAIL_HOP: hop = "" }: Variab
   return isThreadId(thread) && /^\d+$/.test(hop) ? { thread, hop: Math.min(Number(hop), 1e6) } : {};
 }
 
-function openAsksTo(journal: Journal, agent: string): RecordedAsk[] {
-  return runningAsksTo(journal, agent);
-}
-
 function newThreadId(): string {
   return `t-${randomHex(8)}`;
 }
@@ -108,10 +94,8 @@ function newThreadId(): string {
 function byProcesses(open: readonly RecordedAsk[]): { sure: RecordedAsk[]; possible: RecordedAsk[] } {
   const ancestors = open.length > 0 ? ancestorProcesses() : undefined;
   const sure = open.filter(({ holder }) => ancestors?.has(parseInt(holder!)));
-  return {
-    sure,
-    possible: sure.length > 0 ? [] : open.filter(({ runsIn }) => runsIn !== "child" || !ancestors),
-  };
+  if (sure.length > 0) return { sure, possible: [] };
+  return { sure, possible: open.filter(({ runsIn }) => runsIn !== "child" || !ancestors) };
 }
 
 function agentOrigin(
@@ -123,7 +107,7 @@ function agentOrigin(
   const { variables } = services.environment;
   const journal = services.journal();
   const inherited = agentInEnvironment(variables) ? inheritedPlace(variables) : {};
-  const open = openAsksTo(journal, sender);
+  const open = runningAsksTo(journal, sender);
   const openIn = (thread: string | undefined): RecordedAsk[] => open.filter((ask) => ask.thread === thread);
 
   const named = [openIn(placement.thread), openIn(inherited.thread)].find((asks) => asks.length > 0);
@@ -177,9 +161,7 @@ function quotesHeader({ thread, hop }: Placement, { journal }: CallerServices): 
 }
 
 /** Who is at the other end of this face, leaving aside any name that a request claims. */
-export function callerOf(
-  { environment, face }: Pick<Services, "environment" | "face">,
-): string {
+export function callerOf({ environment, face }: Pick<Services, "environment" | "face">): string {
   return agentInEnvironment(environment.variables) ?? (isServer(face) ? UNKNOWN_AGENT : PERSON);
 }
 
@@ -188,7 +170,7 @@ export function isStartedByHail(services: CallerServices): boolean {
   const { HAIL_MODE, HAIL_THREAD = "" } = services.environment.variables;
   // A gateway has none of the call's variables.
   return HAIL_MODE === "advice" || HAIL_MODE === "action" || isThreadId(HAIL_THREAD) ||
-    openAsksTo(services.journal(), callerOf(services)).some(({ runsIn }) => runsIn !== "child");
+    runningAsksTo(services.journal(), callerOf(services)).some(({ runsIn }) => runsIn !== "child");
 }
 
 /** The same caller, as the audit names one. */
@@ -220,10 +202,7 @@ export function agentSign(variables: Variables): string | undefined {
 /** Throws unless the caller may be the person. `what` continues "only the person can". */
 export function checkIsPerson(variables: Variables, what: string): void {
   const sign = agentSign(variables);
-  if (sign) {
-    throw new HailError(
-      "refused",
-      `only the person can ${what}, and ${sign} shows that an agent is calling. Do not retry.`,
-    );
-  }
+  if (!sign) return;
+  const rule = `only the person can ${what}, and ${sign} shows that an agent is calling.`;
+  throw new HailError("refused", `${rule} Do not retry.`);
 }

@@ -4,15 +4,14 @@ import { isInside } from "../base/platform.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { type JsonObject, stringAt } from "../base/text/json.ts";
 import { maskSecrets } from "../base/text/mask_secrets.ts";
-import type { Environment } from "../config/environment.ts";
 import type { Services } from "../core/services.ts";
 import { recordEvent } from "../store/missions/events.ts";
 import type { Lease } from "../store/missions/leases.ts";
 import { rootOf } from "./contracts/agreement.ts";
 import { withoutBlanks } from "./given_values.ts";
+import { type ValidLease, validLease } from "./leases.ts";
 import { isAllowedPath, relativeTo, resolveGivenPath } from "./project_path.ts";
 import { refusingWith } from "./refusal.ts";
-import { type ValidLease, validLease } from "./leases.ts";
 
 const RECORDED_ACTIONS = 100;
 
@@ -27,110 +26,72 @@ export interface ReportedActivity {
   readonly declares_blocker: boolean;
 }
 
-type Verdict = {
-  readonly classification: "drift" | "unclear" | "park_candidate" | "blocker" | "in_scope";
-  readonly required_action: "stop" | "pause" | "request_recontract" | "park" | "continue";
-  readonly clause: string | null;
-  readonly reason: string;
-};
-
-function verdict(
-  classification: Verdict["classification"],
-  required_action: Verdict["required_action"],
+type Verdict = readonly [
+  classification: "drift" | "unclear" | "park_candidate" | "blocker" | "in_scope",
+  requiredAction: "stop" | "pause" | "request_recontract" | "park" | "continue",
   clause: string | null,
   reason: string,
-): Verdict {
-  return { classification, required_action, clause, reason };
-}
+];
 
-function pathProblem(
-  given: string,
-  root: string | undefined,
-  allowed: readonly string[],
-  environment: Environment,
-): string | undefined {
+function pathProblem(given: string, valid: ValidLease, services: Services): string | undefined {
+  const root = rootOf(services.journal(), valid, valid.lease.device_id, services.environment);
   if (root === undefined) return "the mission has no folder, so no path is in scope";
-  const path = resolveGivenPath(root, given, environment);
+  const path = resolveGivenPath(root, given, services.environment);
   if (path === undefined) return "a path holds a NUL, or its links form a circle";
   if (!isInside(root, path)) return `${excerpt(path, 300)} is outside the project, ${root}`;
+  const allowed = valid.contract.constraints.allowed_paths;
   if (isAllowedPath(relativeTo(root, path), allowed)) return undefined;
   return `${excerpt(path, 300)} is outside allowed_paths (${allowed.join(", ")})`;
 }
 
 function judgePaths(paths: readonly string[], valid: ValidLease, services: Services): Verdict | undefined {
-  const root = rootOf(services.journal(), valid, valid.lease.device_id, services.environment);
-  for (const path of paths) {
-    const problem = pathProblem(path, root, valid.contract.constraints.allowed_paths, services.environment);
-    if (problem) return verdict("drift", "stop", "constraints.allowed_paths", problem);
-  }
+  const problem = paths.values().map((path) => pathProblem(path, valid, services)).find(Boolean);
+  if (problem) return ["drift", "stop", "constraints.allowed_paths", problem];
 }
 
 function judgeActions(actions: readonly string[], { capabilities }: Lease): Verdict | undefined {
   const lacking = actions.filter((action) => !capabilities.includes(action)).flatMap(neededCapabilities)
     .find((needed) => !capabilities.includes(needed));
-  if (lacking) {
-    return verdict("drift", "stop", "constraints.capabilities", `the lease does not allow ${lacking}`);
-  }
+  if (lacking) return ["drift", "stop", "constraints.capabilities", `the lease does not allow ${lacking}`];
 }
 
 function folded(text: string): string {
   return text.toLowerCase().replace(/\s+/g, " ").trim();
 }
 
-function judgeStep(
-  activity: ReportedActivity,
-  criterion: string | null,
-  { contract, lease }: ValidLease,
-): Verdict {
+function judgeStep(activity: ReportedActivity, id: string | null, { contract, lease }: ValidLease): Verdict {
   const step = folded(activity.activity_step);
-  if (step === "") return verdict("unclear", "pause", null, "activity_step is blank");
-  if (criterion === null) {
-    return verdict("unclear", "pause", "done_criteria.reference_required", "the step names no criterion_id");
+  if (step === "") return ["unclear", "pause", null, "activity_step is blank"];
+  if (!id) return ["unclear", "pause", "done_criteria.reference_required", "the step names no criterion_id"];
+  if (!contract.done_criteria.some((criterion) => criterion.id === id)) {
+    return ["drift", "stop", "done_criteria.scope", `the contract has no criterion ${excerpt(id, 100)}`];
   }
-  if (!contract.done_criteria.some(({ id }) => id === criterion)) {
-    return verdict(
-      "drift",
-      "stop",
-      "done_criteria.scope",
-      `the contract has no criterion ${excerpt(criterion, 100)}`,
-    );
-  }
-  if (!lease.criterion_ids.includes(criterion)) {
-    return verdict(
-      "drift",
-      "request_recontract",
-      "session.criterion_ids",
-      `the lease does not cover ${criterion}`,
-    );
+  if (!lease.criterion_ids.includes(id)) {
+    return ["drift", "request_recontract", "session.criterion_ids", `the lease does not cover ${id}`];
   }
   const nonGoal = contract.non_goals.find((text) => step.includes(folded(text)));
-  if (nonGoal) {
-    return verdict("park_candidate", "park", "non_goals", `the step names the non-goal "${nonGoal}"`);
-  }
+  if (nonGoal) return ["park_candidate", "park", "non_goals", `the step names the non-goal "${nonGoal}"`];
   return activity.declares_blocker
-    ? verdict("blocker", "pause", "done_criteria.blocked", "the step says that it is blocked")
-    : verdict("in_scope", "continue", null, "nothing reported goes against the contract or the lease");
+    ? ["blocker", "pause", "done_criteria.blocked", "the step says that it is blocked"]
+    : ["in_scope", "continue", null, "nothing reported goes against the contract or the lease"];
 }
 
 /** Records and returns the verdict. Throws a refusal only for a lease that does not hold. */
-export function checkActivity(activity: ReportedActivity, services: Services): Verdict & JsonObject {
+export function checkActivity(activity: ReportedActivity, services: Services): JsonObject {
   const journal = services.journal();
-  const { session_id, activity_kind = null, evidence = null } = activity;
-  const valid = refusingWith(
-    { classification: "unclear", required_action: "pause" },
-    () => validLease(journal, session_id),
-  );
+  const { session_id, activity_kind = null, evidence = null, trace_events = [] } = activity;
+  const unclear = { classification: "unclear", required_action: "pause" };
+  const valid = refusingWith(unclear, () => validLease(journal, session_id));
   const paths = withoutBlanks(activity.affected_paths ?? []);
-  const actions = withoutBlanks(
-    (activity.trace_events ?? []).map((event) => stringAt(event, "action") ?? ""),
-  );
+  const actions = withoutBlanks(trace_events.map((event) => stringAt(event, "action") ?? ""));
   const criterion_id = activity.criterion_id?.trim() || null;
-  const found = judgePaths(paths, valid, services) ??
+  const [classification, required_action, clause, reason] = judgePaths(paths, valid, services) ??
     judgeActions(actions.map((action) => action.toLowerCase()), valid.lease) ??
     judgeStep(activity, criterion_id, valid);
 
   const { mission_id, contract_version, contract_hash } = valid.contract;
-  const result = { ...found, session_id, mission_id, contract_version, criterion_id, activity_kind };
+  const verdict = { classification, required_action, clause, reason };
+  const result = { ...verdict, session_id, mission_id, contract_version, criterion_id, activity_kind };
   recordEvent(journal, "activity_checked", {
     ...result,
     contract_hash,
@@ -154,9 +115,7 @@ const WRITING = ["edit", "write_file", "edit_file", "apply_patch"];
 const GIT_OPTIONS_WITH_VALUE = ["-c", "--git-dir", "--work-tree"];
 
 function hasFlag(words: readonly string[], letter: string, long: string): boolean {
-  return words.some((word) =>
-    word.startsWith(`--${long}`) || (/^-[a-z]+$/.test(word) && word.includes(letter))
-  );
+  return words.some((word) => /^-[a-z]+$/.test(word) ? word.includes(letter) : word.startsWith(`--${long}`));
 }
 
 function gitCapability(words: readonly string[]): string | undefined {

@@ -54,8 +54,6 @@ export interface Artifact {
   readonly text: string;
   /** False if the file goes on past `LARGEST_ARTIFACT_BYTES`. */
   readonly isWhole: boolean;
-  /** What `text` was decoded from. */
-  readonly bytes: Uint8Array;
 }
 
 function within(root: string, name: string): string | undefined {
@@ -75,6 +73,11 @@ export function artifactFolder(projectPath: string, environment: Environment): A
   const project = projectRoot(projectPath, environment);
   const path = confined(project, FOLDER_NAME);
   return { project, path, exists: statOrNothing(path)?.isDirectory ?? false };
+}
+
+/** What a result says of the folder. */
+export function folderFields({ project, path, exists }: ArtifactFolder): JsonObject {
+  return { project_path: project, artifact_dir: path, artifact_dir_exists: exists };
 }
 
 /** The real path of an artifact that is a regular file inside the folder. Reading a FIFO would wait for ever. */
@@ -114,7 +117,7 @@ export function readArtifact(folder: ArtifactFolder, name: string): Artifact | u
   const bytes = read.subarray(0, LARGEST_ARTIFACT_BYTES);
   const isWhole = bytes.length === read.length;
   const text = decodeLossily(bytes, !isWhole);
-  return { path: `${folder.path}/${name}`, text: withUnixLineEnds(text), isWhole, bytes };
+  return { path: `${folder.path}/${name}`, text: withUnixLineEnds(text), isWhole };
 }
 
 /** Readers see the old file or the new one. A link at `path` is replaced, never followed. */
@@ -135,29 +138,18 @@ export function writeArtifact(path: string, text: string): void {
   });
 }
 
-/** The start of each known artifact. `maxCharacters` counts for each file, and is kept from 500 to 20,000. */
-export function readArtifacts(
-  projectPath: string,
-  maxCharacters: number,
-  environment: Environment,
-): JsonObject {
-  const folder = artifactFolder(projectPath, environment);
-  if (maxCharacters < 1) throw invalidArgs("max_chars is below 1. Give 500 to 20000.");
-  const limit = Math.min(Math.max(maxCharacters, 500), 20_000);
-  const found = ARTIFACT_NAMES.flatMap((name) => {
+/** The start of each known artifact. `maxChars` counts for each file, and is kept from 500 to 20,000. */
+export function readArtifacts(project: string, maxChars: number, environment: Environment): JsonObject {
+  const folder = artifactFolder(project, environment);
+  if (maxChars < 1) throw invalidArgs("max_chars is below 1. Give 500 to 20000.");
+  const limit = Math.min(Math.max(maxChars, 500), 20_000);
+  const artifacts: Record<string, JsonObject> = {};
+  for (const name of ARTIFACT_NAMES) {
     const artifact = readArtifact(folder, name);
-    if (!artifact) return [];
-    const { path, text } = artifact;
-    const chars = countCharacters(text);
-    const content = Array.from(text.slice(0, 2 * limit)).slice(0, limit).join("");
-    return [[name, { path, chars, truncated: chars > limit, content }] as const];
-  });
-  const artifacts = Object.fromEntries(found);
-  return {
-    project_path: folder.project,
-    artifact_dir: folder.path,
-    artifact_dir_exists: folder.exists,
-    present: Object.keys(artifacts).sort(),
-    artifacts,
-  };
+    if (!artifact) continue;
+    const chars = countCharacters(artifact.text);
+    const content = Array.from(artifact.text.slice(0, 2 * limit)).slice(0, limit).join("");
+    artifacts[name] = { path: artifact.path, chars, truncated: chars > limit, content };
+  }
+  return { ...folderFields(folder), present: Object.keys(artifacts).sort(), artifacts };
 }

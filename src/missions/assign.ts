@@ -1,6 +1,6 @@
 // Puts a call under a mission: its lease, the folder that it works in, and the contract's lines in its prompt.
 
-import { HailError, refusal } from "../base/errors.ts";
+import { HailError, refusal, usageError } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
 import { isInside } from "../base/platform.ts";
 import { excerpt } from "../base/text/characters.ts";
@@ -18,10 +18,10 @@ import { grantLease, leaseProblem, LONGEST_LEASE_MINUTES, validLease } from "./l
 import { resolvePath } from "./project_path.ts";
 import { Refusal } from "./refusal.ts";
 
-function agreementFor(
-  journal: Journal,
-  held: string | undefined,
-): Agreement & { offered: readonly string[] } {
+/** A contract, and those of its criteria that a call may serve. */
+type Offer = Agreement & { readonly offered: readonly string[] };
+
+function offerFor(journal: Journal, held: string | undefined): Offer {
   if (held !== undefined) {
     const problem = leaseProblem(journal, held);
     if (problem) throw leaseEnded(problem);
@@ -30,10 +30,8 @@ function agreementFor(
   }
   const agreement = activeAgreement(journal);
   if (agreement) return { ...agreement, offered: agreement.contract.done_criteria.map(({ id }) => id) };
-  throw new HailError(
-    "refused",
-    "no mission is active. Open one with hail mission open, or leave out --mission.",
-  );
+  const next = "Open one with hail mission open, or leave out --mission.";
+  throw new HailError("refused", `no mission is active. ${next}`);
 }
 
 function leaseEnded({ code }: Refusal): HailError {
@@ -48,26 +46,18 @@ function leaseEnded({ code }: Refusal): HailError {
   return new HailError("refused", `the call cannot go on: ${reason}. Do not retry. See: hail mission status`);
 }
 
-function missionTermsOf(
-  { approved, criteria: given }: UnassignedCall,
-  { contract }: Agreement,
-  offered: readonly string[],
-): MissionTerms {
-  const { mission_id: id, contract_version: version, objective } = contract;
+function missionTermsOf({ approved, criteria: given }: UnassignedCall, offer: Offer): MissionTerms {
+  const { mission_id: id, contract_version: version, objective } = offer.contract;
   if (approved && (approved.id !== id || approved.version !== version)) {
     throw refusal("the mission has changed since the request was prepared, so nothing ran.");
   }
   const criteria = [...new Set(given)];
-  const unknown = criteria.find((name) => !offered.includes(name));
-  if (unknown === undefined) {
-    return { id, version, objective, criteria: criteria.length > 0 ? criteria : offered };
+  const unknown = criteria.find((name) => !offer.offered.includes(name));
+  if (unknown !== undefined) {
+    const next = `Choose from: ${offer.offered.join(", ")}.`;
+    throw usageError(`"${excerpt(unknown, 60)}" is not a criterion that this call can serve. ${next}`);
   }
-  throw new HailError(
-    "usage",
-    `"${excerpt(unknown, 60)}" is not a criterion that this call can serve. Choose from: ${
-      offered.join(", ")
-    }.`,
-  );
+  return { id, version, objective, criteria: criteria.length > 0 ? criteria : offer.offered };
 }
 
 /** Under the active mission, or under the lease of the call's parent. Records nothing. */
@@ -77,10 +67,10 @@ export function assign(call: UnassignedCall, services: Services): Assignment {
   // The lease that the call has already: its own, or its parent's.
   const held = (ownAsk === undefined ? undefined : leaseOfCall(journal, ownAsk, agent.name)) ?? origin.lease;
   const lease = held ?? newId("S", journal.clock.now());
-  const agreement = agreementFor(journal, held);
-  const { contract } = agreement;
-  const terms = missionTermsOf(call, agreement, agreement.offered);
-  const folders = foldersOf(call, agreement, services);
+  const offer = offerFor(journal, held);
+  const { contract } = offer;
+  const terms = missionTermsOf(call, offer);
+  const { device, root, cwd } = foldersOf(call, offer, services);
 
   function orderToEnd(): HailError | undefined {
     const problem = leaseProblem(journal, lease);
@@ -101,7 +91,7 @@ export function assign(call: UnassignedCall, services: Services): Assignment {
         // The call has a timeout of its own, which stands still in the queue and while the person is asked.
         duration_minutes: LONGEST_LEASE_MINUTES,
         criterion_ids: terms.criteria,
-        device_id: folders.device,
+        device_id: device,
         call: { session_id: lease, thread },
       });
     } catch (error) {
@@ -117,12 +107,11 @@ export function assign(call: UnassignedCall, services: Services): Assignment {
     mission: terms,
     lease,
     mayWrite: contract.constraints.capabilities.includes("write"),
-    cwd: folders.cwd,
-    missionLines: promptLinesOf(contract, terms.criteria, lease, folders.root),
+    cwd,
+    missionLines: promptLinesOf(contract, terms.criteria, lease, root),
     takeLease,
     orderToEnd,
-    watch: (askId, signal) =>
-      watchForDrift({ askId, lease, agent, contract, root: folders.root }, services, signal),
+    watch: (askId, signal) => watchForDrift({ askId, lease, agent, contract, root }, services, signal),
     release() {
       try {
         reap(journal);
@@ -141,11 +130,9 @@ interface CallFolders {
   readonly device?: string;
 }
 
-function foldersOf(
-  { agent, cwd: asked }: UnassignedCall,
-  agreement: Agreement,
-  { environment, journal }: Services,
-): CallFolders {
+function foldersOf(call: UnassignedCall, agreement: Agreement, services: Services): CallFolders {
+  const { agent, cwd: asked } = call;
+  const { environment, journal } = services;
   const device = deviceHere(journal(), agreement);
   const root = rootOf(journal(), agreement, device, environment);
   if (agent.target.fixed) return agent.target.runsScripts ? { device, root } : { device };
@@ -157,17 +144,13 @@ function foldersOf(
   const cwd = resolvePath("/", absolutePath(asked ?? agent.cwd ?? root ?? environment.cwd, environment));
   if (root === undefined) return { cwd, root: cwd };
   if (!statOrNothing(root)?.isDirectory) {
-    throw new HailError(
-      "usage",
+    throw usageError(
       `the mission's project ${root} is gone. Restore it, or run: hail mission close --abandon "why"`,
     );
   }
   if (cwd !== undefined && isInside(root, cwd)) return { device, root, cwd };
   if (asked === undefined) return { device, root, cwd: root };
-  throw new HailError(
-    "usage",
-    `${asked} is outside the mission's project ${root}. Correct or leave out --cwd.`,
-  );
+  throw usageError(`${asked} is outside the mission's project ${root}. Correct or leave out --cwd.`);
 }
 
 /** The contract, as an agent is told it. An agent may have written it, so none of its text can start a line. */
@@ -177,17 +160,13 @@ function promptLinesOf(
   lease: string,
   root: string | undefined,
 ): string[] {
-  const { mission_id, contract_version, objective, artifact, done_criteria, non_goals, constraints } =
-    contract;
+  const { mission_id, contract_version, done_criteria, non_goals, constraints } = contract;
   const { allowed_paths: paths, capabilities } = constraints;
-  const scope = !capabilities.includes("write")
-    ? "nothing"
-    : paths.length > 0
-    ? `only ${paths.join(", ")}`
-    : "any file of the project";
+  const writable = paths.length > 0 ? `only ${paths.join(", ")}` : "any file of the project";
+  const scope = capabilities.includes("write") ? writable : "nothing";
   const facts = [
-    `Objective: ${objective}`,
-    `Artifact: ${artifact}`,
+    `Objective: ${contract.objective}`,
+    `Artifact: ${contract.artifact}`,
     ...done_criteria.filter(({ id }) => criteria.includes(id)).map(({ id, description, check }) =>
       `Done when (${id}): ${description}${check ? ` [checked with: ${check}]` : ""}`
     ),

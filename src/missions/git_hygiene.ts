@@ -1,8 +1,8 @@
 // Rates a client's own count of its uncommitted files. Nothing here runs git.
 
-import { excerpt } from "../base/text/characters.ts";
+import type { JsonObject } from "../base/text/json.ts";
 import type { Variables } from "../config/environment.ts";
-import { withoutBlanks } from "./given_values.ts";
+import { fallbackWarning, withoutBlanks } from "./given_values.ts";
 import { Refusal } from "./refusal.ts";
 
 const MODES = ["off", "advisory", "required"] as const;
@@ -22,14 +22,9 @@ export interface HygieneReport {
   readonly override_reason?: string | null;
 }
 
-export type Hygiene = {
+export type Hygiene = JsonObject & {
   readonly status: "off" | "not_reported" | "clean" | "warn" | "pause";
-  readonly mode: HygieneSettings["mode"];
-  readonly uncommitted_count: number | null;
-  readonly warn_threshold: number;
-  readonly pause_threshold: number;
   readonly overridden: boolean;
-  readonly override_reason?: string;
 };
 
 export function hygieneSettings(variables: Variables): HygieneSettings {
@@ -37,16 +32,12 @@ export function hygieneSettings(variables: Variables): HygieneSettings {
   function threshold(name: string, fallback: number): number {
     const text = variables[name]?.trim() || String(fallback);
     if (/^\d{1,9}$/.test(text) && Number(text) > 0) return Number(text);
-    warnings.push(`${name} is "${excerpt(text, 40)}", so ${fallback} is used. Set a whole number from 1 up.`);
+    warnings.push(fallbackWarning(name, text, fallback, "a whole number from 1 up"));
     return fallback;
   }
   const named = variables.HAI_GIT_HYGIENE?.trim().toLowerCase() || "advisory";
   const mode = MODES.find((mode) => mode === named) ?? "advisory";
-  if (mode !== named) {
-    warnings.push(
-      `HAI_GIT_HYGIENE is "${excerpt(named, 40)}", so advisory is used. Set ${MODES.join(", ")}.`,
-    );
-  }
+  if (mode !== named) warnings.push(fallbackWarning("HAI_GIT_HYGIENE", named, mode, MODES.join(", ")));
   const warnAt = threshold("HAI_GIT_WARN_UNCOMMITTED", DEFAULT_WARN);
   const wantedPause = threshold("HAI_GIT_PAUSE_UNCOMMITTED", DEFAULT_PAUSE);
   const pauseAt = Math.max(wantedPause, warnAt + 1);

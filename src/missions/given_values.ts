@@ -32,6 +32,11 @@ export function requireSlug(name: string, slug: string): void {
   if (problem) throw invalidArgs(problem);
 }
 
+/** For a variable whose value cannot be used. `valid` continues "Set". */
+export function fallbackWarning(name: string, given: string, used: string | number, valid: string): string {
+  return `${name} is "${excerpt(given, 40)}", so ${used} is used. Set ${valid}.`;
+}
+
 export function withoutBlanks(texts: readonly string[]): string[] {
   return texts.map((text) => text.trim()).filter(Boolean);
 }
@@ -53,11 +58,8 @@ const CLOCK_SKEW_SECONDS = 60;
 export function pastTime(text: string, name: string, now: number): number {
   const seconds = parseIsoTime(text.trim());
   if (seconds === undefined) {
-    throw invalidArgs(
-      `${name} is "${
-        excerpt(text, 60)
-      }", which is not a time. Write it as 2026-11-02 or 2026-11-02T14:05:00Z.`,
-    );
+    const next = "Write it as 2026-11-02 or 2026-11-02T14:05:00Z.";
+    throw invalidArgs(`${name} is "${excerpt(text, 60)}", which is not a time. ${next}`);
   }
   if (seconds <= now + CLOCK_SKEW_SECONDS) return Math.min(seconds, now);
   throw invalidArgs(`${name} is in the future. Check the time and its zone.`);

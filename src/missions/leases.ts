@@ -35,13 +35,9 @@ export interface ValidLease extends Agreement {
 function requireTimeLeft(agreement: Agreement, now: number): void {
   const limit = timeLimitOf(agreement);
   if (now < limit) return;
-  throw new Refusal(
-    "time_limit_reached",
-    `the mission's time ran out at ${
-      utcTime(limit)
-    }. Close it, or recontract with a higher time_limit_hours.`,
-    { clause: "constraints.time_limit_hours" },
-  );
+  const next = "Close it, or recontract with a higher time_limit_hours.";
+  const message = `the mission's time ran out at ${utcTime(limit)}. ${next}`;
+  throw new Refusal("time_limit_reached", message, { clause: "constraints.time_limit_hours" });
 }
 
 /** When a lease ends that starts now: within a day, and within the mission's time limit. */
@@ -62,10 +58,8 @@ export function validLease(journal: Journal, id: string): ValidLease {
   return refusingWith({ required_action: "pause" }, () => {
     const agreement = agreementOf(journal, requireActive(journal, found.mission_id));
     if (found.contract_hash !== agreement.contract.contract_hash) {
-      throw new Refusal(
-        "contract_version_mismatch",
-        "the contract changed after this lease. Take a new lease.",
-      );
+      const message = "the contract changed after this lease. Take a new lease.";
+      throw new Refusal("contract_version_mismatch", message);
     }
     const lease = noticeExpiry(journal, found);
     requireTimeLeft(agreement, journal.clock.now());
@@ -80,7 +74,6 @@ export function validLease(journal: Journal, id: string): ValidLease {
 export function leaseProblem(journal: Journal, id: string): Refusal | undefined {
   try {
     validLease(journal, id);
-    return undefined;
   } catch (error) {
     if (error instanceof Refusal) return error;
     throw error;
@@ -100,17 +93,11 @@ export function renewLease(journal: Journal, id: string, minutes: number): Lease
   return journal.transaction(() => {
     const valid = validLease(journal, id);
     const start = journal.clock.now();
-    const lease = {
-      ...valid.lease,
-      renewed_at: utcTime(start),
-      expires_at: expiryAfter(minutes, valid, start),
-    };
-    const { mission_id, expires_at } = lease;
+    const expires_at = expiryAfter(minutes, valid, start);
+    const lease = { ...valid.lease, renewed_at: utcTime(start), expires_at };
     saveLease(journal, lease);
-    return {
-      lease,
-      eventId: recordEvent(journal, "session_renewed", { session_id: id, mission_id, expires_at }),
-    };
+    const renewal = { session_id: id, mission_id: lease.mission_id, expires_at };
+    return { lease, eventId: recordEvent(journal, "session_renewed", renewal) };
   });
 }
 
@@ -140,11 +127,9 @@ function checkVersion(mission: Mission, version: number): void {
   throw version < mission.current_version ? refusal.with(DENIED) : new Refusal(refusal.code, refusal.message);
 }
 
-function scopeOf(
-  journal: Journal,
-  request: LeaseRequest,
-  { contract }: Agreement,
-): Pick<Lease, "criterion_ids" | "capabilities" | "device_id" | "harness_id"> {
+type Scope = Pick<Lease, "criterion_ids" | "capabilities" | "device_id" | "harness_id">;
+
+function scopeOf(journal: Journal, request: LeaseRequest, { contract }: Agreement): Scope {
   const { max_parallel_sessions: most, capabilities: offered, project_id: project } = contract.constraints;
   const known = contract.done_criteria.map(({ id }) => id);
   const criteria = withoutBlanks(request.criterion_ids);
@@ -174,20 +159,12 @@ function scopeOf(
   if (project) requireMount(journal, project, device_id);
   if (device_id) requireSlug("device_id", device_id);
   if (harness_id) requireSlug("harness_id", harness_id);
-  return {
-    criterion_ids: criteria,
-    capabilities: wanted.length > 0 ? wanted : [...new Set(offered)].sort(),
-    device_id,
-    harness_id,
-  };
+  const capabilities = wanted.length > 0 ? wanted : [...new Set(offered)].sort();
+  return { criterion_ids: criteria, capabilities, device_id, harness_id };
 }
 
 /** May run inside a wider transaction. `hygiene` comes from `requireHygiene`, and is only recorded. */
-export function grantLease(
-  journal: Journal,
-  request: LeaseRequest,
-  hygiene?: Hygiene,
-): { lease: Lease; eventId: string } {
+export function grantLease(journal: Journal, request: LeaseRequest, hygiene?: Hygiene): LeaseChange {
   const { mission_id, contract_version, duration_minutes: minutes } = request;
   requireId("mission_id", "M", mission_id);
   requireCount("contract_version", contract_version);
@@ -208,12 +185,7 @@ export function grantLease(
       return scopeOf(journal, request, agreement);
     });
     const start = followClock(journal);
-    const named = {
-      session_id: newId("S", journal.clock.now()),
-      ...request.call,
-      mission_id,
-      contract_version,
-    };
+    const named = { session_id: newId("S", start), ...request.call, mission_id, contract_version };
     const lease: Lease = {
       ...named,
       ...purpose,

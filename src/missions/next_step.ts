@@ -26,20 +26,8 @@ const MARKER = /^<!-- proposed by (?:hail|hai-mcp)\b.*?-->/;
 /** Leaves room for the marker or the footer. */
 const LARGEST_STEP_BYTES = LARGEST_ARTIFACT_BYTES / 2;
 
-export type NextStep = {
-  readonly path: string;
-  readonly exists: boolean;
-  readonly content: string | null;
-  readonly source: "canonical" | "none";
-  readonly truncated?: true;
-};
-
-export type AcceptedStep = {
-  readonly path: string;
-  readonly canonical: true;
-  readonly reason: string;
-  readonly owner_gate: JsonObject;
-};
+type NextStep = JsonObject & { readonly content: string | null };
+type AcceptedStep = JsonObject & { readonly path: string; readonly owner_gate: JsonObject };
 
 /** The text as it is approved and written. Empty if it is blank. */
 function bodyOf(text: string): string {
@@ -55,15 +43,9 @@ export function getNextStep(projectPath: string, environment: Environment): Next
   confined(folder.path, NEXT_STEP);
   const path = `${folder.path}/${NEXT_STEP}`;
   const step = readArtifact(folder, NEXT_STEP);
-  return step
-    ? {
-      path,
-      exists: true,
-      content: step.text,
-      source: "canonical",
-      ...(!step.isWhole && { truncated: true }),
-    }
-    : { path, exists: false, content: null, source: "none" };
+  if (!step) return { path, exists: false, content: null, source: "none" };
+  const cut = !step.isWhole && { truncated: true };
+  return { path, exists: true, content: step.text, source: "canonical", ...cut };
 }
 
 /** Replaces any earlier proposal, and returns its path. */
@@ -78,10 +60,7 @@ export function proposeNextStep(projectPath: string, content: string, environmen
 }
 
 /** The proposal without its marker, or undefined if there is none. */
-export function getProposal(
-  projectPath: string,
-  environment: Environment,
-): string | undefined {
+export function getProposal(projectPath: string, environment: Environment): string | undefined {
   const folder = artifactFolder(projectPath, environment);
   confined(folder.path, PROPOSAL);
   const proposal = readArtifact(folder, PROPOSAL);
@@ -118,22 +97,14 @@ function promote(
     return `${history}/accept_${free}.json`;
   });
   const at = plannerTime(time);
-  const record = {
-    event: "accept_next_step",
-    at,
-    path,
-    project_path: folder.project,
-    reason,
-    owner_gate: gate,
-  };
+  const step = { path, reason, owner_gate: gate };
+  const record = { event: "accept_next_step", at, project_path: folder.project, ...step };
   writeArtifact(entry, `${JSON.stringify(JSON.parse(canonicalJson(record)), null, 2)}\n`);
   // Agents obey this file, and the owner who approves is not shown the caller's reason.
   const shownReason = gate.gate === "ack_legacy" ? reason : proof;
+  const footer = `---\n_Accepted via hail_\n- at: ${at}\n- reason: ${shownReason}\n- gate: ${gate.gate}\n`;
   try {
-    writeArtifact(
-      path,
-      `${body}\n---\n_Accepted via hail_\n- at: ${at}\n- reason: ${shownReason}\n- gate: ${gate.gate}\n`,
-    );
+    writeArtifact(path, `${body}\n${footer}`);
   } catch (error) {
     removeIfPresent(entry);
     throw error;
@@ -166,14 +137,8 @@ export async function acceptNextStep(
   } as const;
   return await throughGate(change, consent, services, signal, (gate) => {
     // The gate may have waited, and meanwhile a link or a newer proposal may have come.
-    const reason = consent.reason?.trim() ?? "";
-    const accepted = promote(
-      artifactFolder(project, environment),
-      body,
-      reason,
-      gate,
-      environment.clock.now(),
-    );
+    const current = artifactFolder(project, environment);
+    const accepted = promote(current, body, consent.reason?.trim() ?? "", gate, environment.clock.now());
     try {
       if (proposalThen !== undefined && proposalNow() === proposalThen) {
         removeIfPresent(`${folder.path}/${PROPOSAL}`);

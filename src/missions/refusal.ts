@@ -47,6 +47,14 @@ export function invalidArgs(message: string, details?: JsonObject): Refusal {
   return new Refusal("invalid_args", message, details);
 }
 
+export function gateRequired(message: string, details?: JsonObject): Refusal {
+  return new Refusal("owner_gate_required", message, details);
+}
+
+export function ownerUnavailable(message: string): Refusal {
+  return new Refusal("owner_channel_unavailable", message);
+}
+
 /** Runs `work`, and adds `details` to any refusal from it. */
 export function refusingWith<T>(details: JsonObject, work: () => T): T {
   try {

@@ -4,11 +4,11 @@ import { counted } from "../base/text/amounts.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { localTime } from "../base/text/times.ts";
 import type { Services } from "../core/services.ts";
-import type { Contract } from "../store/missions/contracts.ts";
+import type { Contract, Criterion } from "../store/missions/contracts.ts";
+import { type DriftSummary, summariseDrift } from "../store/missions/drift_checks.ts";
 import type { Lease } from "../store/missions/leases.ts";
 import { activeAgreement, rootHere } from "./contracts/agreement.ts";
 import { namedPaths, skippedRemark } from "./drift/drift_line.ts";
-import { type DriftSummary, summariseDrift } from "../store/missions/drift_checks.ts";
 import { readStatus, type Status } from "./planner/status.ts";
 
 export const NO_MISSION = 'No mission is active. Open one with: hail mission open "objective" --done "…"';
@@ -28,25 +28,21 @@ function section(label: string, rows: readonly string[]): string[] {
   );
 }
 
+function criterionRow({ id, description, check }: Criterion): string {
+  return `${id}  ${description}${check ? `: $ ${check}` : ""}`;
+}
+
 export function contractLines(contract: Contract, root: string | null | undefined): string[] {
-  const { mission_id, contract_version, objective, artifact, done_criteria, non_goals, constraints } =
-    contract;
-  const scope = constraints.capabilities.includes("write")
-    ? constraints.allowed_paths.join(", ") || "the whole project"
-    : "nothing";
+  const { capabilities, allowed_paths } = contract.constraints;
+  const scope = capabilities.includes("write") ? allowed_paths.join(", ") || "the whole project" : "nothing";
   return [
-    ...section("Mission", [`${mission_id}, version ${contract_version}`]),
-    ...section("Objective", [objective]),
-    ...section("Artifact", [artifact]),
+    ...section("Mission", [`${contract.mission_id}, version ${contract.contract_version}`]),
+    ...section("Objective", [contract.objective]),
+    ...section("Artifact", [contract.artifact]),
     ...section("Project", root ? [root] : []),
     ...section("May change", [scope]),
-    ...section(
-      "Done when",
-      done_criteria.map(({ id, description, check }) =>
-        `${id}  ${description}${check ? `: $ ${check}` : ""}`
-      ),
-    ),
-    ...section("Not", non_goals),
+    ...section("Done when", contract.done_criteria.map(criterionRow)),
+    ...section("Not", contract.non_goals),
   ];
 }
 
@@ -55,34 +51,27 @@ function leaseRow({ session_id, agent_identity, criterion_ids, thread, expires_a
   return `${session_id}  ${agent_identity} on ${criterion_ids.join(", ")}, ${until}`;
 }
 
-export function driftRows(
-  { checked_calls, unchecked_calls, self_reported, skipped, found }: DriftSummary,
-): string[] {
+export function driftRows(summary: DriftSummary): string[] {
+  const { checked_calls, unchecked_calls, self_reported, found } = summary;
   const counts = [
-    found.length === 0
-      ? `none in ${counted(checked_calls, "checked call")}`
-      : `in ${found.length} of ${counted(checked_calls, "checked call")}`,
+    `${found.length === 0 ? "none in" : `in ${found.length} of`} ${counted(checked_calls, "checked call")}`,
     unchecked_calls > 0 && `${unchecked_calls} not checked`,
     self_reported > 0 && `${self_reported} reported by agents`,
   ];
   return [
-    counts.filter(Boolean).join("; ") + skippedRemark({ skipped }),
+    counts.filter(Boolean).join("; ") + skippedRemark(summary),
     ...found.toReversed().map(({ at, agent, drift, drift_count }) =>
       `${when(at)}  ${agent}  ${namedPaths(drift, drift_count)}`
     ),
   ];
 }
 
-function plannerLines(
-  { active, focus_id, inbox_count, pending_owner_challenges: pending }: Status,
-): string[] {
+function plannerLines({ active, focus_id, inbox_count, pending_owner_challenges }: Status): string[] {
+  const waiting = `${counted(pending_owner_challenges, "change")} for you to approve`;
   return [
     ...section("Lanes", active.map(({ id, label = id }) => `${label}${id === focus_id ? " (focus)" : ""}`)),
     ...section("Inbox", inbox_count > 0 ? [counted(inbox_count, "note")] : []),
-    ...section(
-      "Waiting",
-      pending > 0 ? [`${counted(pending, "change")} for you to approve: hail human pending, or a code`] : [],
-    ),
+    ...section("Waiting", pending_owner_challenges > 0 ? [`${waiting}: hail human pending, or a code`] : []),
   ];
 }
 
@@ -90,21 +79,15 @@ export function describeStatus(services: Services): { data: object; lines: strin
   const journal = services.journal();
   const status = readStatus(services);
   const agreement = activeAgreement(journal);
-  if (!agreement) {
-    return { data: status, lines: [NO_MISSION, ...plannerLines(status)] };
-  }
+  if (!agreement) return { data: status, lines: [NO_MISSION, ...plannerLines(status)] };
   const { contract } = agreement;
   const drift = summariseDrift(journal, contract.mission_id);
   const root = rootHere(journal, agreement, services.environment);
-  const limit = status.mission && "time_limit_at" in status.mission && status.mission.time_limit_at;
+  const limit = status.mission?.time_limit_at;
+  const hasTimeLeft = limit && Date.parse(limit) / 1000 > journal.clock.now();
   const lines = [
     ...contractLines(contract, root),
-    ...section(
-      "Time",
-      limit
-        ? [`${Date.parse(limit) / 1000 > journal.clock.now() ? "until" : "ran out at"} ${when(limit)}`]
-        : [],
-    ),
+    ...section("Time", limit ? [`${hasTimeLeft ? "until" : "ran out at"} ${when(limit)}`] : []),
     ...section("Leases", [
       `${status.leases.length} of ${contract.constraints.max_parallel_sessions} taken`,
       ...status.leases.map(leaseRow),

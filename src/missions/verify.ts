@@ -11,13 +11,8 @@ import {
 import { allEventRows, type ChainHead, chainHeads, type MissionEventRow } from "../store/missions/events.ts";
 import { fingerprint } from "../store/missions/hai_format.ts";
 
-export interface VerificationProblem {
-  readonly kind:
-    | "event_altered"
-    | "chain_broken"
-    | "chain_truncated"
-    | "contract_altered"
-    | "contract_missing";
+interface Flaw {
+  readonly kind: `chain_${"broken" | "truncated"}` | `contract_${"altered" | "missing"}` | "event_altered";
   /** The id of the event or mission. */
   readonly subject: string;
   readonly message: string;
@@ -26,15 +21,12 @@ export interface VerificationProblem {
 export interface Verification {
   readonly events: number;
   readonly contracts: number;
-  readonly problems: readonly VerificationProblem[];
+  readonly problems: readonly Flaw[];
 }
 
 type ParsedEvent = Omit<MissionEventRow, "body"> & { readonly body: JsonObject };
 
-function* chainProblems(
-  events: readonly ParsedEvent[],
-  head: ChainHead | undefined,
-): Generator<VerificationProblem> {
+function* chainProblems(events: ParsedEvent[], head: ChainHead | undefined): Generator<Flaw> {
   let last: ParsedEvent | undefined;
   for (const event of events) {
     const { id, seq, body } = event;
@@ -57,7 +49,7 @@ function* chainProblems(
   }
 }
 
-function* eventProblems(journal: Journal, events: readonly ParsedEvent[]): Generator<VerificationProblem> {
+function* eventProblems(journal: Journal, events: ParsedEvent[]): Generator<Flaw> {
   const heads = chainHeads(journal);
   const chains = Map.groupBy(events, ({ chain }) => chain);
   for (const chain of new Set([...chains.keys(), ...heads.keys()])) {
@@ -65,18 +57,12 @@ function* eventProblems(journal: Journal, events: readonly ParsedEvent[]): Gener
   }
   const last = chains.get("")?.at(-1);
   if (last && !heads.has("")) {
-    yield {
-      kind: "chain_truncated",
-      subject: last.id,
-      message: "the record of where hail's chain ends is missing",
-    };
+    const message = "the record of where hail's chain ends is missing";
+    yield { kind: "chain_truncated", subject: last.id, message };
   }
 }
 
-function* contractProblems(
-  contracts: readonly ContractRow[],
-  events: readonly ParsedEvent[],
-): Generator<VerificationProblem> {
+function* contractProblems(contracts: ContractRow[], events: ParsedEvent[]): Generator<Flaw> {
   // The hashes in the events reveal a contract that was rewritten together with its own hash.
   const mentions = Map.groupBy(
     events.filter(({ body }) => body.contract_hash !== undefined),
@@ -93,14 +79,10 @@ function* contractProblems(
   }
 }
 
-function* missingContracts(
-  journal: Journal,
-  contracts: readonly ContractRow[],
-  events: readonly ParsedEvent[],
-): Generator<VerificationProblem> {
+/** `records` are the missions and the events, any of which may name a version. */
+function* missingContracts(contracts: ContractRow[], records: (JsonObject | undefined)[]): Generator<Flaw> {
   const latest = new Map<string, number>();
-  const missions = allMissionBodies(journal).map(parseObject);
-  for (const record of [...missions, ...events.map(({ body }) => body)]) {
+  for (const record of records) {
     const id = stringAt(record, "mission_id");
     const version = record?.current_version ?? record?.new_version ?? record?.contract_version;
     if (id && typeof version === "number") latest.set(id, Math.max(version, latest.get(id) ?? 0));
@@ -120,10 +102,11 @@ export function verifyMissions(journal: Journal): Verification {
   return journal.transaction(() => {
     const events = allEventRows(journal).map((row) => ({ ...row, body: parseObject(row.body) ?? {} }));
     const contracts = allContractRows(journal);
+    const records = [...allMissionBodies(journal).map(parseObject), ...events.map(({ body }) => body)];
     const problems = [
       ...eventProblems(journal, events),
       ...contractProblems(contracts, events),
-      ...missingContracts(journal, contracts, events),
+      ...missingContracts(contracts, records),
     ];
     return { events: events.length, contracts: contracts.length, problems };
   });

@@ -34,15 +34,10 @@ export interface DecisionOptions {
 }
 
 /** Records the person's yes or no, given by the way `via`. Too late or a second time, it does nothing. */
-export async function decide(
-  id: string,
-  isApproved: boolean,
-  via: string,
-  services: Services,
-): Promise<void> {
+export async function decide(id: string, isYes: boolean, via: string, services: Services): Promise<void> {
   const { approveVia } = await loadHumanSettings(services.environment);
   const journal = services.journal();
-  const objection = answer(journal, id, isApproved ? YES : NO, { transport: via }, { approveVia });
+  const objection = answer(journal, id, isYes ? YES : NO, { transport: via }, { approveVia });
   if (objection && lookAtApproval(journal, id).state === "awaiting") {
     throw new HailError("refused", objection);
   }
@@ -66,26 +61,12 @@ async function askOnPhone(prepared: Prepared, services: Services, options: Decis
   });
 }
 
-function nobodyAnswered(
-  id: string,
-  cause: unknown,
-  { here }: DecisionOptions,
-  takesTerminal: boolean,
-  { face }: Services,
-): HailError {
-  const notHere = here
-    ? "no answer came here, and "
-    : takesTerminal && face === "cli"
-    ? "this is not the person's terminal, and "
-    : "";
+function nobodyAnswered(id: string, cause: unknown, whyNotHere: string, takesTerminal: boolean): HailError {
   const next = takesTerminal
     ? `\nUntil it expires, the person can run this in a terminal: hail approve ${id}`
     : "";
-  return new HailError(
-    "refused",
-    `approval ${id} was not given, so nothing ran: ${notHere}${messageOf(cause)}${next}`,
-    { cause },
-  );
+  const message = `approval ${id} was not given, so nothing ran: ${whyNotHere}${messageOf(cause)}${next}`;
+  return new HailError("refused", message, { cause });
 }
 
 /** Resolves once the phone may be asked beside `here`, or `signal` aborts. The person can leave at any time. */
@@ -123,26 +104,24 @@ async function askPerson(prepared: Prepared, services: Services, options: Decisi
     }
     await askOnPhone(prepared, services, options);
   } catch (cause) {
-    if (await answeredHere === undefined) {
-      throw nobodyAnswered(id, cause, options, settings.approveVia.includes("terminal"), services);
-    }
+    if (await answeredHere !== undefined) return;
+    const takesTerminal = settings.approveVia.includes("terminal");
+    const elsewhere = takesTerminal && services.face === "cli"
+      ? "this is not the person's terminal, and "
+      : "";
+    throw nobodyAnswered(id, cause, here ? "no answer came here, and " : elsewhere, takesTerminal);
   }
   await answeredHere;
 }
 
 /** True if this process is to run the approved call, and false if another has. */
-async function awaitDecision(
-  prepared: Prepared,
-  services: Services,
-  options: DecisionOptions,
-): Promise<boolean> {
-  const { id } = prepared.approval;
+async function awaitYes(prepared: Prepared, services: Services, options: DecisionOptions): Promise<boolean> {
+  const { id, sender, subject: { thread } } = prepared.approval;
   const journal = services.journal();
   const over = new AbortController();
   const signal = AbortSignal.any([options.signal, over.signal]);
   const asking = askPerson(prepared, services, { ...options, signal }).catch((error) => over.abort(error));
   let awaitedAt = performance.now();
-  const { sender, subject: { thread } } = prepared.approval;
   const unmark = markWaiting(services.environment, { sender, thread });
   try {
     const approval = await until(() => {
@@ -180,7 +159,7 @@ export async function runIfApproved<T>(
     claimApproval(services.journal(), prepared.approval.id);
     // Nobody should be asked for a yes that cannot be used.
     await planAsk(prepared.request, services);
-    return await awaitDecision(prepared, services, options) ? await run() : undefined;
+    return await awaitYes(prepared, services, options) ? await run() : undefined;
   } catch (error) {
     problem = masked(messageOf(error));
     throw error;

@@ -20,10 +20,7 @@ interface Placed {
   readonly approval?: Approval;
 }
 
-export function sendOrPrepare(
-  request: CallRequest,
-  services: Services,
-): Promise<Placed> {
+export function sendOrPrepare(request: CallRequest, services: Services): Promise<Placed> {
   const start: Start<Placed> = async (routes) => ({ thread: (await asTask(routes, services)).task.thread });
   return submit(request, services, start, {
     leave: ({ approval }) => ({ thread: approval.subject.thread, approval }),

@@ -8,13 +8,13 @@ import { audit } from "../../store/audit.ts";
 import { followClock } from "../../store/clock.ts";
 import { addDecision, isOpen } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
+import { payloadPath, readPayload, recordPayload, writePayload } from "../../store/payloads.ts";
 import { entryOf, subjectOf } from "../admit.ts";
 import type { CallSettings } from "../call_settings.ts";
 import { type CallRequest, fingerprintOf, type FrozenCall } from "../frozen_call.ts";
 import type { Plan } from "../plan.ts";
 import { digestOf, refInUse } from "../tasks/send.ts";
 import { type Preview, previewOf } from "./preview.ts";
-import { payloadPath, readPayload, recordPayload, writePayload } from "../../store/payloads.ts";
 
 const MOST_OPEN = 32;
 
@@ -57,19 +57,14 @@ export function readPrepared(journal: Journal, id: string): Prepared {
   if (!isOpen(approval)) throw whyEnded(approval);
   const digest = sha256(text);
   if (digest !== approval.subject.request_sha256) {
-    throw new HailError(
-      "refused",
-      `${payloadPath(journal, payload)} is not as it was prepared, so it will not run. Ask anew.`,
-    );
+    const path = payloadPath(journal, payload);
+    throw new HailError("refused", `${path} is not as it was prepared, so it will not run. Ask anew.`);
   }
   const { request, settled: { terms: settings, ...settled }, preview }: StoredRequest = JSON.parse(text);
   // A file of format 7 is bound to what the person is shown of it.
   const released = settled.history === undefined && { history: preview.background, shown: preview.facts };
-  return {
-    approval,
-    preview,
-    request: { ...request, frozen: { ...settled, ...released, settings, approval: id, digest } },
-  };
+  const frozen = { ...settled, ...released, settings, approval: id, digest };
+  return { approval, preview, request: { ...request, frozen } };
 }
 
 /** The open approval of an earlier try with the request's ref. Throws if that ref is another request's. */
@@ -90,15 +85,11 @@ export async function prepare(plan: Plan, services: Services): Promise<Prepared>
   const id = `a-${randomHex(8)}`;
   const text = JSON.stringify(freeze(plan));
   const { request } = plan;
-  const subject = {
-    ...subjectOf(plan, entryOf(request)),
-    ref: request.ref,
-    approval: id,
-    request_sha256: sha256(text),
-  };
+  const binding = { ref: request.ref, approval: id, request_sha256: sha256(text) };
+  const subject = { ...subjectOf(plan, entryOf(request)), ...binding };
   const { sender } = plan.origin;
   const open = journal.transaction(() => {
-    const time = followClock(journal);
+    const created = followClock(journal);
     const earlier = earlierTry(journal, request, sender);
     if (earlier) return earlier;
     if (openApprovals(journal).length >= MOST_OPEN) {
@@ -112,8 +103,8 @@ export async function prepare(plan: Plan, services: Services): Promise<Prepared>
       kind: "approval",
       sender,
       subject,
-      created: time,
-      expires: time + approvalSeconds,
+      created,
+      expires: created + approvalSeconds,
     });
     audit(journal, "prepared", { name: sender, via: services.face }, subject);
     writePayload(journal, { kind: "approval", id }, text);

@@ -1,8 +1,8 @@
-import { countBytes } from "../../base/text/characters.ts";
 import { counted } from "../../base/text/amounts.ts";
-import { formatDuration } from "../../base/text/times.ts";
-import { sha256 } from "../../base/text/sha256.ts";
+import { countBytes } from "../../base/text/characters.ts";
 import { visibleQuotation, visibleText } from "../../base/text/quoting.ts";
+import { sha256 } from "../../base/text/sha256.ts";
+import { formatDuration } from "../../base/text/times.ts";
 import { PERSON } from "../../config/names.ts";
 import { risksIn } from "../../decisions/approvals/risks.ts";
 import { commandShown, type Plan } from "../plan.ts";
@@ -32,27 +32,23 @@ function describeContext({ name, text }: ContextFile): string {
 }
 
 export function previewOf(plan: Plan): Preview {
-  const { agent, origin: { sender, isVerified, thread }, settings, request: { message, context = [] } } =
-    plan;
+  const { agent, origin: { sender, isVerified, thread }, settings, request } = plan;
+  const { mission } = settings;
+  const asker = sender === PERSON
+    ? "a command run as you"
+    : `${sender}${isVerified ? "" : " (not verified)"}`;
   const facts = [
-    [
-      "Asked by",
-      sender === PERSON ? "a command run as you" : `${sender}${isVerified ? "" : " (not verified)"}`,
-    ],
+    ["Asked by", asker],
     ["Agent", `${agent.name} on ${agent.host ?? Deno.hostname()}`],
     ["Folder", settings.cwd ?? agent.cwd],
     ["Permissions", permissionsOf(plan)],
     ["Command", commandShown(plan)],
     ["Profile", settings.profile],
-    [
-      "Mission",
-      settings.mission &&
-      `${settings.mission.objective} (${settings.mission.id}, version ${settings.mission.version})`,
-    ],
+    ["Mission", mission && `${mission.objective} (${mission.id}, version ${mission.version})`],
     ["Time limit", formatDuration(settings.timeoutSeconds)],
     ["Thread", thread],
-    ["Words that suggest", risksIn(message).join(", ")],
-    ...context.map((file) => ["Context", describeContext(file)]),
+    ["Words that suggest", risksIn(request.message).join(", ")],
+    ...(request.context ?? []).map((file) => ["Context", describeContext(file)]),
   ];
   return {
     title: `Let ${agent.name} execute this?`,

@@ -5,10 +5,10 @@ import { type Actor, auditCall } from "../../store/audit.ts";
 import { ENDING_LIMIT_SECONDS } from "../../store/calls.ts";
 import { completeId, unknownId } from "../../store/ids.ts";
 import type { Journal } from "../../store/journal.ts";
+import { expirePayloadIn, readPayload } from "../../store/payloads.ts";
 import { reap } from "../../store/reap.ts";
 import { orderCallsToEnd } from "../../store/stop_orders.ts";
 import { callsOfTask, isActive, markCancelling, readTask, type Task } from "../../store/tasks.ts";
-import { expirePayloadIn, readPayload } from "../../store/payloads.ts";
 
 /** The task as it is now, with its result masked. Throws `not_found`. */
 export function lookAtTask(journal: Journal, id: string): Task {
@@ -41,11 +41,7 @@ export const MASKED_NOTICE =
   "This copy has its secrets masked. The exact text was collected before, or is for another caller.";
 
 /** The task with its result unmasked, if that is still kept and is for this caller or the person. */
-export function withExactResult(
-  journal: Journal,
-  task: Task,
-  caller: string,
-): Task & { readonly isMasked: boolean } {
+export function withExactResult(journal: Journal, task: Task, caller: string): Task & { isMasked: boolean } {
   const isEntitled = !isActive(task) && (caller === task.caller || caller === PERSON);
   const exact = isEntitled ? readPayload(journal, { kind: "result", id: task.id }) : undefined;
   return {
@@ -81,10 +77,8 @@ export async function cancelTask(
 }
 
 /** The first line of a task's status. */
-export function taskHeadline(
-  { clock }: Journal,
-  { id, status, kind, agent, skill, thread, updated }: Task,
-): string {
+export function taskHeadline({ clock }: Journal, task: Task): string {
+  const { id, status, kind, agent, skill, thread, updated } = task;
   const who = kind === "council" ? `council ${agent}` : agent ? `agent ${agent}` : `skill ${skill}`;
   const age = Math.max(0, Math.round(clock.now() - updated));
   return `task ${id}: ${status} (${who}, thread ${thread}, ${age}s ago)`;

@@ -1,4 +1,4 @@
-import { HailError, messageOf } from "../../base/errors.ts";
+import { HailError, messageOf, usageError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { knownSecrets } from "../../base/text/secrets/known_secrets.ts";
 import { sha256 } from "../../base/text/sha256.ts";
@@ -6,6 +6,8 @@ import { callerOf } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
 import { useApproval } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
+import { recordPayload, writePayload } from "../../store/payloads.ts";
+import { markedWork } from "../../store/process_locks.ts";
 import {
   awaitsWorker,
   callsOfTask,
@@ -16,16 +18,12 @@ import {
   type Task,
   taskWithRef,
 } from "../../store/tasks.ts";
-import { markedWork } from "../../store/process_locks.ts";
-import { type Admission, entryOf, tryToAdmit } from "../admit.ts";
-import { announce } from "../announce.ts";
+import { type Admission, entryOf, tryToAdmit, wakeMirror } from "../admit.ts";
+import { announce, warnOfLeftOut } from "../announce.ts";
 import type { CallRequest } from "../frozen_call.ts";
-import { wakeMirror } from "../mirror.ts";
-import { warnOfLeftOut } from "../plan.ts";
 import type { Routes } from "../routes.ts";
 import { endWithCall, recordTaskEnd } from "./ending.ts";
 import type { WorkOrder } from "./worker.ts";
-import { recordPayload, writePayload } from "../../store/payloads.ts";
 
 export interface Sent {
   readonly task: Task;
@@ -34,33 +32,16 @@ export interface Sent {
 
 /** hail-agent's digest, so that the refs in its journal still hold. Options that it lacks count only when given. */
 export function digestOf(request: CallRequest, sender: string): string {
-  const {
-    agent,
-    skill,
-    message,
-    mode,
-    cwd,
-    profile,
-    yolo,
-    mission,
-    permissions,
-    extraArguments,
-    context = [],
-  } = request;
+  const { agent, skill, message, mode, cwd, profile, yolo, mission, permissions, extraArguments } = request;
   const { model, ...options } = request.options ?? {};
-  const parts = [
-    ...[agent, skill, message.trim(), mode, sender],
-    ...(model || cwd ? [model, cwd] : []),
-    ...Object.entries({ ...options, profile, yolo, mission, permissions, extraArguments }).filter((
-      [, value],
-    ) => value),
-    ...context,
-  ];
+  const newer = Object.entries({ ...options, profile, yolo, mission, permissions, extraArguments });
+  const older = [agent, skill, message.trim(), mode, sender, ...(model || cwd ? [model, cwd] : [])];
+  const parts = [...older, ...newer.filter(([, value]) => value), ...request.context ?? []];
   return sha256(`[${parts.map((part) => JSON.stringify(part ?? null)).join(", ")}]`);
 }
 
 export function refInUse(ref: string): HailError {
-  return new HailError("usage", `the ref "${ref}" was used for another request. Choose a new one.`);
+  return usageError(`the ref "${ref}" was used for another request. Choose a new one.`);
 }
 
 /** The task that the ref stands for, unless it failed and the request may be tried again. */
@@ -92,12 +73,8 @@ function checkRoom(journal: Journal, { maxRunning, maxQueued }: Services["config
 
 function keepOrder(journal: Journal, id: string, request: CallRequest, { askId, plan }: Admission): void {
   const { origin, agent } = plan;
-  const order: WorkOrder = {
-    request: { ...request, thread: origin.thread, mode: origin.mode },
-    origin,
-    agent: agent.name,
-    askId,
-  };
+  const placed = { ...request, thread: origin.thread, mode: origin.mode };
+  const order: WorkOrder = { request: placed, origin, agent: agent.name, askId };
   writePayload(journal, { kind: "order", id }, JSON.stringify(order));
   recordPayload(journal, { kind: "order", id });
 }
@@ -105,11 +82,8 @@ function keepOrder(journal: Journal, id: string, request: CallRequest, { askId, 
 async function handOver(task: Task, askId: number, services: Services): Promise<void> {
   try {
     // The worker needs hail's own secrets for masking. They go on its stdin, since they must never reach the disk.
-    await services.runner.startWorker(
-      ["_task", task.id],
-      JSON.stringify(knownSecrets()),
-      services.config.secretVariables,
-    );
+    const secrets = JSON.stringify(knownSecrets());
+    await services.runner.startWorker(["_task", task.id], secrets, services.config.secretVariables);
   } catch (error) {
     const journal = services.journal();
     const hasFailed = journal.transaction(() => {
@@ -131,8 +105,7 @@ export async function asTask(routes: Routes, services: Services): Promise<Sent> 
   const [{ request, origin }] = routes;
   const { ref, frozen } = request;
   if (ref !== undefined && !/^[\w.:-]{1,64}$/.test(ref)) {
-    throw new HailError(
-      "usage",
+    throw usageError(
       `${JSON.stringify(excerpt(ref, 70))} is not a ref. Use 1 to 64 of A-Z, a-z, 0-9 and ._:-`,
     );
   }

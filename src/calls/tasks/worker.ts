@@ -6,9 +6,11 @@ import type { Origin } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
 import { openCallsAbove, orderToEnd } from "../../store/calls.ts";
 import type { Journal } from "../../store/journal.ts";
+import { reapPayloads } from "../../store/payloads.ts";
 import { reap } from "../../store/reap.ts";
 import { countSentTasks, linkCall, startTask } from "../../store/tasks.ts";
 import { checkAccess } from "../access.ts";
+import type { Admission } from "../admit.ts";
 import { type Answer, type AskHooks, runWithFallbacks } from "../ask.ts";
 import { deadlockRefusal, isInsideTurn, isTurnTaken } from "../cost_turns.ts";
 import { dailyCapRefusal } from "../daily_caps.ts";
@@ -17,7 +19,6 @@ import type { CallRequest } from "../frozen_call.ts";
 import { policyRefusal, rateRefusal } from "../guards.ts";
 import { planRoutes } from "../routes.ts";
 import { endOfAnswer, endTaskWhenPossible, endWithCall } from "./ending.ts";
-import { reapPayloads } from "../../store/payloads.ts";
 
 /** What a sender leaves for its worker: a call that is already admitted. */
 export interface WorkOrder {
@@ -58,17 +59,10 @@ function mustWait({ origin, askId }: WorkOrder, agent: Agent, services: Services
     (policy.isRateSet && rateRefusal(journal, policy, origin.sender, askId) !== undefined);
 }
 
-/** Starts the task if fewer than `maxRunning` are running or ahead of it in the queue, and the guards allow it. */
-function claimTurn(
-  id: string,
-  order: WorkOrder,
-  agent: Agent,
-  maxRunning: number,
-  services: Services,
-): boolean {
+/** Starts the task if fewer than `most` are running or ahead of it in the queue, and the guards allow it. */
+function claimTurn(id: string, order: WorkOrder, agent: Agent, most: number, services: Services): boolean {
   const journal = services.journal();
-  const mayStart = (): boolean =>
-    countSentTasks(journal, id) < maxRunning && !mustWait(order, agent, services);
+  const mayStart = (): boolean => countSentTasks(journal, id) < most && !mustWait(order, agent, services);
   // The first look takes no lock, which keeps a long queue out of the way of asks.
   return mayStart() && journal.transaction(() => {
     if (!mayStart()) return false;
@@ -108,31 +102,21 @@ async function waitForTurn(
   throw signal.reason;
 }
 
-async function runInTurn(
-  id: string,
-  order: WorkOrder,
-  sent: Services,
-  { signal, onStart }: AskHooks,
-): Promise<Answer> {
+async function runInTurn(id: string, order: WorkOrder, sent: Services, hooks: AskHooks): Promise<Answer> {
   const { request, origin, agent, askId } = order;
-  const services = await waitForTurn(id, order, sent, signal);
+  const services = await waitForTurn(id, order, sent, hooks.signal);
   // The order is delivered, now that the task has started.
   reapPayloads(services.journal());
   // Planned again, so that the history has the replies that came while the task was queued.
   const routes = await planRoutes(request, origin, services, askId);
   const plan = routes.find((route) => route.agent.name === agent);
   if (!plan) throw new HailError("not_found", `${agent} can no longer take this task. Send it again.`);
-  return await runWithFallbacks(
-    { askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1) },
-    services,
-    {
-      signal,
-      onStart(started) {
-        linkCall(services.journal(), id, started.askId);
-        onStart?.(started);
-      },
-    },
-  );
+  const admission = { askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1) };
+  const onStart = (started: Admission): void => {
+    linkCall(services.journal(), id, started.askId);
+    hooks.onStart?.(started);
+  };
+  return await runWithFallbacks(admission, services, { signal: hooks.signal, onStart });
 }
 
 /** Runs a task that this process has taken over, and records its end whatever happens. */

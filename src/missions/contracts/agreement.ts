@@ -23,9 +23,7 @@ import { invalidArgs, Refusal } from "../refusal.ts";
 /** Undefined unless the contract still has its hash. */
 export function intactAgreement(journal: Journal, mission: Mission): Agreement | undefined {
   const agreement = unverifiedAgreement(journal, mission);
-  return agreement && contractHash(agreement.contract) === agreement.contract.contract_hash
-    ? agreement
-    : undefined;
+  if (agreement && contractHash(agreement.contract) === agreement.contract.contract_hash) return agreement;
 }
 
 /** Throws `contract_altered` unless the contract still has its hash. */
@@ -120,10 +118,6 @@ export function rootOf(
 }
 
 /** The project's real folder on this machine. */
-export function rootHere(
-  journal: Journal,
-  agreement: Agreement,
-  environment: Environment,
-): string | undefined {
-  return rootOf(journal, agreement, deviceHere(journal, agreement), environment);
+export function rootHere(journal: Journal, agreed: Agreement, environment: Environment): string | undefined {
+  return rootOf(journal, agreed, deviceHere(journal, agreed), environment);
 }

@@ -13,7 +13,7 @@ import { recordEvent } from "../../store/missions/events.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
 import { requireSlug } from "../given_values.ts";
 import { projectRoot } from "../project_path.ts";
-import { invalidArgs, Refusal } from "../refusal.ts";
+import { gateRequired, invalidArgs, Refusal } from "../refusal.ts";
 import { activeAgreement } from "./agreement.ts";
 import { checkLines, quoted } from "./owner_text.ts";
 
@@ -41,10 +41,7 @@ export async function bindProject(
   const journal = services.journal();
   const reason = consent.reason?.trim();
   if (!reason || !(consent.isAcknowledged || consent.code || consent.confirm)) {
-    throw new Refusal(
-      "owner_gate_required",
-      "binding is the owner's decision. Pass owner_ack: true and a reason.",
-    );
+    throw gateRequired("binding is the owner's decision. Pass owner_ack: true and a reason.");
   }
   requireSlug("project_id", project_id);
   requireSlug("device_id", device_id);
@@ -56,27 +53,23 @@ export async function bindProject(
   const previous = mounts.get(device_id)?.path;
   const mission = missionIn(journal, project_id);
   const hash = mission?.contract.contract_hash;
+  const move = { project_id, device_id, path, previous_path: previous, reason };
   const needsQuestion = mission !== undefined && hasChecks(mission.contract) &&
     !(previous === path && mission.checkRoots.includes(path));
 
   function bind(owner_gate?: JsonObject): JsonObject {
     const current = missionIn(journal, project_id);
-    if (
-      current?.contract.contract_hash !== hash ||
-      mountsOf(journal, project_id).get(device_id)?.path !== previous
-    ) {
-      throw new Refusal(
-        "contract_version_mismatch",
-        `project ${project_id} changed meanwhile. Bind it again.`,
-      );
+    const mounted = mountsOf(journal, project_id).get(device_id)?.path;
+    if (current?.contract.contract_hash !== hash || mounted !== previous) {
+      const message = `project ${project_id} changed meanwhile. Bind it again.`;
+      throw new Refusal("contract_version_mismatch", message);
     }
     const mount = { path, bound_at: utcTime(journal.clock.now()) };
     saveMount(journal, project_id, device_id, mount);
     if (current && needsQuestion) {
       saveContract(journal, current.contract, { ...current, checkRoots: [...current.checkRoots, path] });
     }
-    const facts = { project_id, device_id, path, previous_path: previous, reason, owner_gate };
-    const audit_event_id = recordEvent(journal, "project_mount_bound", facts);
+    const audit_event_id = recordEvent(journal, "project_mount_bound", { ...move, owner_gate });
     return { project_id, device_id, mount, audit_event_id, owner_gate };
   }
 
@@ -84,7 +77,7 @@ export async function bindProject(
   if (!movesRoot && !needsQuestion) return journal.transaction(() => bind());
   const change = {
     action: "bind_project",
-    binding: { project_id, device_id, path, previous_path: previous, reason, contract_hash: hash },
+    binding: { ...move, contract_hash: hash },
     summary: `Bind project ${project_id} on ${device_id}`,
     text: [
       ...mission ? checkLines(mission.contract, [path]) : [],

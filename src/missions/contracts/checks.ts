@@ -7,7 +7,7 @@ import { plainText } from "../../base/text/plain_text.ts";
 import { identify } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
-import { type Ending, plainJob } from "../../runner/job.ts";
+import { plainJob } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
 import type { Agreement } from "../../store/missions/contracts.ts";
 import { resolvePath } from "../project_path.ts";
@@ -32,35 +32,6 @@ function shown(output: string): string {
   return text.length > SHOWN_CHARACTERS ? `…${text.slice(1 - SHOWN_CHARACTERS).toWellFormed()}` : text;
 }
 
-function remarkOf(ending: Ending): string {
-  return ending.kind === "not_started" ? ending.error.message : ending.stderr;
-}
-
-async function runCheck(
-  check: string,
-  root: string,
-  { runner, config }: Services,
-  signal: AbortSignal,
-): Promise<Omit<CheckResult, "criterion_id">> {
-  const job = plainJob({
-    argv: [SH, "-c", check],
-    script: "exec 2>&1",
-    cwd: root,
-    secretVariables: config.secretVariables,
-    timeoutSeconds: config.missions.checkSeconds,
-  });
-  const { ending, output } = await collectOutput(runner, job, signal, OUTPUT);
-  if (signal.aborted) {
-    throw new HailError("interrupted", "the checks were stopped. The mission is still active.");
-  }
-  return {
-    check,
-    exit_code: ending.kind === "exited" ? ending.code : null,
-    timed_out: ending.kind === "stopped",
-    output: shown(output + remarkOf(ending)),
-  };
-}
-
 function approvedRoot(root: string | undefined, { checkRoots }: Agreement): string {
   // A folder that has since become a link is another folder.
   if (root !== undefined && checkRoots.includes(root) && resolvePath("/", root) === root) return root;
@@ -76,10 +47,8 @@ export async function asOnlyChecker<T>({ journal }: Services, work: () => Promis
   const lock = openLockFile(`${journal().home}/checks.lock`);
   try {
     if (lock.tryLockSync(true)) return await work();
-    throw new Refusal(
-      "checks_running",
-      "somebody else is running this mission's checks. Look again when they have ended.",
-    );
+    const message = "somebody else is running this mission's checks. Look again when they have ended.";
+    throw new Refusal("checks_running", message);
   } finally {
     lock.close();
   }
@@ -101,9 +70,23 @@ export async function runChecks(
         "completing this mission runs its checks, and you were asked only for advice. Leave it to whoever asked you.",
       );
     }
+    const job = plainJob({
+      argv: [SH, "-c", check],
+      script: "exec 2>&1",
+      cwd: approvedRoot(root, agreement),
+      secretVariables: services.config.secretVariables,
+      timeoutSeconds: services.config.missions.checkSeconds,
+    });
+    const { ending, output } = await collectOutput(services.runner, job, signal, OUTPUT);
+    if (signal.aborted) {
+      throw new HailError("interrupted", "the checks were stopped. The mission is still active.");
+    }
     results.push({
       criterion_id: id,
-      ...await runCheck(check, approvedRoot(root, agreement), services, signal),
+      check,
+      exit_code: ending.kind === "exited" ? ending.code : null,
+      timed_out: ending.kind === "stopped",
+      output: shown(output + (ending.kind === "not_started" ? ending.error.message : ending.stderr)),
     });
   }
   return results;

@@ -1,18 +1,120 @@
+// Closing a mission, and the review of the files that are given as its evidence.
+
+import { createHash } from "node:crypto";
+import { messageOf } from "../../base/errors.ts";
+import { statOrNothing } from "../../base/files.ts";
+import { isInside } from "../../base/platform.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import type { JsonObject } from "../../base/text/json.ts";
+import { isObject, type JsonObject, stringAt, valueAt } from "../../base/text/json.ts";
 import { utcTime } from "../../base/text/times.ts";
+import type { Environment } from "../../config/environment.ts";
 import type { Services } from "../../core/services.ts";
 import type { Journal } from "../../store/journal.ts";
-import { hasChecks, type Mission, saveMission } from "../../store/missions/contracts.ts";
+import { type Agreement, hasChecks, type Mission, saveMission } from "../../store/missions/contracts.ts";
 import { recordEvent } from "../../store/missions/events.ts";
 import { revokeLeases } from "../../store/missions/leases.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
 import { requireCount, requireId, requireNonBlank } from "../given_values.ts";
-import { invalidArgs } from "../refusal.ts";
-import { asOnlyChecker, type CheckResult, runChecks } from "./checks.ts";
-import { type EvidenceWarning, reviewEvidence } from "./evidence.ts";
+import { isAllowedPath, relativeTo, resolveGivenPath } from "../project_path.ts";
+import { invalidArgs, Refusal } from "../refusal.ts";
 import { agreementOf, intactAgreement, requireCurrent, requireMount, rootOf } from "./agreement.ts";
+import { asOnlyChecker, type CheckResult, runChecks } from "./checks.ts";
 import { quoted } from "./owner_text.ts";
+
+const DOUBTS = {
+  empty: "is empty",
+  predates_mission: "has not changed since the mission was opened",
+  outside_allowed_paths: "is outside allowed_paths",
+  shared: "also stands for another criterion",
+} as const;
+
+type Doubt = keyof typeof DOUBTS;
+
+type EvidenceWarning = { readonly criterion_id: string; readonly warning: Doubt; readonly message: string };
+
+interface EvidenceReview {
+  /** By criterion. */
+  readonly verified: Map<string, { readonly path: string; readonly sha256: string }>;
+  readonly missing: string[];
+  readonly invalid: JsonObject[];
+  /** Weak evidence is accepted, since an empty lint log, or one test log for all criteria, is honest too. */
+  readonly warnings: EvidenceWarning[];
+}
+
+function locate(given: string, root: string | undefined, environment: Environment): string {
+  if (given === "") throw invalidArgs('this evidence names no file. Give {"path": "…"}.');
+  if (root === undefined) {
+    throw invalidArgs("the mission has no folder. Recontract with a project_path.", { path: given });
+  }
+  const path = resolveGivenPath(root, given, environment);
+  if (path !== undefined && isInside(root, path)) return path;
+  const message = `${path ?? given} is not inside ${root}. Give a file of the project.`;
+  throw new Refusal("path_outside_root", message, { path: path ?? given, root });
+}
+
+function doubtsAbout(path: string, given: string, { mission }: Agreement): Doubt[] {
+  const file = statOrNothing(path);
+  if (!file?.isFile) {
+    const problem = file ? `${path} is not a regular file` : `there is no file ${path}`;
+    throw invalidArgs(`${problem}. Correct the path.`, { path: given });
+  }
+  // A file's time comes from a coarser clock, and some file systems keep only even seconds.
+  const isOld = Number(file.mtime ?? Infinity) < Date.parse(mission.created_at) - 2000;
+  if (file.size > 0) return isOld ? ["predates_mission"] : [];
+  if (!isOld) return ["empty"];
+  const message = `${given} is empty and older than the mission. Give a file that the work made.`;
+  throw invalidArgs(message, { path: given });
+}
+
+async function digest(path: string, given: string, signal: AbortSignal): Promise<string> {
+  const hash = createHash("sha256");
+  try {
+    const file = await Deno.open(path);
+    await file.readable.pipeTo(new WritableStream({ write: (bytes) => void hash.update(bytes) }), { signal });
+  } catch (error) {
+    signal.throwIfAborted();
+    throw invalidArgs(`cannot read ${given}: ${messageOf(error)}. Make it readable.`, { path: given });
+  }
+  return `sha256:${hash.digest("hex")}`;
+}
+
+/** A criterion with a check needs no file, but one that is given must be valid. */
+async function reviewEvidence(
+  evidence: JsonObject,
+  agreement: Agreement,
+  { root, environment }: { readonly root?: string; readonly environment: Environment },
+  signal: AbortSignal,
+): Promise<EvidenceReview> {
+  const review: EvidenceReview = { verified: new Map(), missing: [], invalid: [], warnings: [] };
+  const { verified, missing, invalid, warnings } = review;
+  const { done_criteria, constraints } = agreement.contract;
+
+  for (const { id, check } of done_criteria) {
+    const record = valueAt(evidence, id);
+    const given = stringAt(record, "path")?.trim() ?? "";
+    if (check !== undefined && given === "") continue;
+    if (!isObject(record)) {
+      missing.push(id);
+      continue;
+    }
+    try {
+      const path = locate(given, root, environment);
+      const doubts = doubtsAbout(path, given, agreement);
+      if (root && !isAllowedPath(relativeTo(root, path), constraints.allowed_paths)) {
+        doubts.push("outside_allowed_paths");
+      }
+      if (verified.values().some((other) => other.path === path)) doubts.push("shared");
+      verified.set(id, { path, sha256: await digest(path, given, signal) });
+      for (const warning of doubts) {
+        warnings.push({ criterion_id: id, warning, message: `${given} ${DOUBTS[warning]}` });
+      }
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      invalid.push({ criterion_id: id, error: error.code, message: error.message, ...error.details });
+    }
+  }
+  return review;
+}
 
 export interface CloseRequest {
   readonly mission_id: string;
@@ -27,12 +129,8 @@ export interface CloseRequest {
   readonly from?: string;
 }
 
-type Closed = {
-  readonly mission_id: string;
-  readonly revoked_sessions: readonly string[];
-  readonly audit_event_id: string;
-  readonly next_mission: null;
-};
+/** A tool's result, with the fields that a command reads. */
+type Closed = JsonObject & { readonly mission_id: string; readonly revoked_sessions: readonly string[] };
 
 type Proof = {
   readonly verified_criteria: Readonly<Record<string, JsonObject>>;
@@ -46,13 +144,8 @@ type Incomplete = Proof & {
   readonly invalid_evidence: readonly JsonObject[];
   readonly failed_checks?: readonly CheckResult[];
 };
-type Completed = Closed & Proof & { readonly status: "completed"; readonly outcome_summary: string };
-type Abandoned = Closed & {
-  readonly status: "abandoned";
-  readonly reason: string;
-  readonly owner_gate: JsonObject;
-};
-
+type Completed = Closed & Proof & { readonly status: "completed" };
+type Abandoned = Closed & { readonly status: "abandoned" };
 export type Closure = Incomplete | Completed | Abandoned;
 
 function close(
@@ -70,14 +163,11 @@ function close(
   });
 }
 
-async function complete(
-  mission: Mission,
-  { evidence, device_id, from, outcome_summary }: CloseRequest,
-  services: Services,
-  signal: AbortSignal,
-): Promise<Completed | Incomplete> {
+async function complete(request: CloseRequest, services: Services, signal: AbortSignal): Promise<Closure> {
+  const { evidence, device_id, from, outcome_summary } = request;
   const { environment } = services;
   const journal = services.journal();
+  const mission = requireCurrent(journal, request.mission_id, request.contract_version);
   const agreement = agreementOf(journal, mission);
   const { constraints: { project_id: project }, done_criteria: criteria } = agreement.contract;
   if (project) requireMount(journal, project, device_id);
@@ -90,19 +180,15 @@ async function complete(
   const files = await reviewEvidence(evidence ?? {}, agreement, { root, environment }, signal);
 
   const failed = checks.filter(({ exit_code }) => exit_code !== 0);
-  const unmet = new Set([
-    ...files.missing,
-    ...[...failed, ...files.invalid].map((item) => item.criterion_id),
-  ]);
-  const verified = criteria.filter(({ id }) => !unmet.has(id))
-    .map(({ id, check }) =>
-      [id, { ...files.verified.get(id), ...(check && { check, exit_code: 0 }) }] as const
-    );
+  const faulty = [...failed, ...files.invalid].map((item) => item.criterion_id);
+  const unmet = [...new Set([...files.missing, ...faulty])];
+  const verified = criteria.filter(({ id }) => !unmet.includes(id))
+    .map(({ id, check }) => [id, { ...files.verified.get(id), ...(check && { check, exit_code: 0 }) }]);
   const proof = {
     verified_criteria: Object.fromEntries(verified),
     ...(files.warnings.length > 0 && { evidence_warnings: files.warnings }),
   };
-  if (unmet.size === 0) {
+  if (unmet.length === 0) {
     const ending = { status: "completed", outcome_summary } as const;
     return { ...ending, ...proof, ...close(journal, mission, ending, { outcome_summary, ...proof }) };
   }
@@ -113,7 +199,7 @@ async function complete(
   return {
     status: "incomplete",
     message: `the mission is still active, since these are not proven: ${
-      [...unmet].join(", ")
+      unmet.join(", ")
     }. Mend them, and try again.`,
     missing_criteria: files.missing,
     invalid_evidence: files.invalid,
@@ -128,7 +214,7 @@ async function abandon(
   consent: Consent,
   services: Services,
   signal: AbortSignal,
-): Promise<Abandoned> {
+): Promise<Closure> {
   const journal = services.journal();
   const { mission_id, current_version } = mission;
   const contract = intactAgreement(journal, mission)?.contract;
@@ -142,11 +228,9 @@ async function abandon(
       `Reason: ${quoted(reason)}`,
   } as const;
   return await throughGate(change, { ...consent, reason }, services, signal, (owner_gate) => {
-    const closed = close(journal, mission, { status: "abandoned", abandon_reason: reason }, {
-      reason,
-      owner_gate,
-    });
-    return { status: "abandoned", reason, owner_gate, ...closed };
+    const facts = { reason, owner_gate };
+    const closed = close(journal, mission, { status: "abandoned", abandon_reason: reason }, facts);
+    return { status: "abandoned", ...facts, ...closed };
   });
 }
 
@@ -166,13 +250,7 @@ export async function closeMission(
   }
   const tidied = { ...request, outcome_summary: requireNonBlank("outcome_summary", request.outcome_summary) };
   if (closure === "abandoned") return await abandon(mission, tidied, consent, services, signal);
-  const completion = (): Promise<Closure> =>
-    complete(
-      requireCurrent(services.journal(), mission.mission_id, mission.current_version),
-      tidied,
-      services,
-      signal,
-    );
+  const completion = (): Promise<Closure> => complete(tidied, services, signal);
   const isChecked = hasChecks(agreementOf(services.journal(), mission).contract);
   return await (isChecked ? asOnlyChecker(services, completion) : completion());
 }

@@ -23,7 +23,7 @@ import { slugProblem } from "../given_values.ts";
 import { Refusal } from "../refusal.ts";
 import { contractFields } from "./agreement.ts";
 import { checkLines, quoted, termsLines } from "./owner_text.ts";
-import { asText, NO_ROOT_FOR_CHECKS, reviewRoot, reviewTerms } from "./review_terms.ts";
+import { asText, NO_ROOT_FOR_CHECKS, type Review, reviewRoot, reviewTerms } from "./review_terms.ts";
 
 export interface MissionRequest {
   readonly objective: string;
@@ -39,26 +39,18 @@ export interface MissionRequest {
 
 type OpenedMission = ReturnType<typeof contractFields>;
 
-interface MissionFolder {
-  readonly root: string | null;
-  /** Present with a `project_id`. */
-  readonly mount?: { readonly project: string; readonly device: string; readonly path: string };
-}
+type ProjectMount = { readonly project: string; readonly device: string; readonly path: string };
+/** `mount` is present with a `project_id`. */
+type MissionFolder = { readonly root: string | null; readonly mount?: ProjectMount };
 
 function requireNoMission(journal: Journal): void {
   const id = activeMission(journal)?.mission_id;
   if (id === undefined) return;
-  throw new Refusal("active_mission_exists", `mission ${id} is still active. Complete or abandon it first.`, {
-    active_mission_id: id,
-  });
+  const message = `mission ${id} is still active. Complete or abandon it first.`;
+  throw new Refusal("active_mission_exists", message, { active_mission_id: id });
 }
 
-function reviewFolder(
-  given: JsonObject,
-  terms: ContractTerms,
-  environment: Environment,
-  issues: string[],
-): MissionFolder {
+function reviewFolder(given: JsonObject, { terms, issues }: Review, environment: Environment): MissionFolder {
   const { project_id: project } = terms.constraints;
   const path = asText(given.project_path);
   const root = path ? reviewRoot(path, environment, issues) : null;
@@ -67,23 +59,19 @@ function reviewFolder(
     return { root };
   }
   const device = asText(given.device_id);
-  const problem = device
-    ? slugProblem("device_id", device)
-    : "project_id needs a device_id. Name this device.";
+  const unnamed = "project_id needs a device_id. Name this device.";
+  const problem = device ? slugProblem("device_id", device) : unnamed;
   if (problem) issues.push(problem);
   if (!path) issues.push("project_id needs a project_path. Give the project's folder on this device.");
   return { root: null, ...(root && { mount: { project, device, path: root } }) };
 }
 
-function review(
-  request: MissionRequest,
-  { journal, environment }: Services,
-): MissionFolder & { terms: ContractTerms } {
+function review(request: MissionRequest, services: Services): MissionFolder & { terms: ContractTerms } {
   const constraints = { ...request.constraints, owner: request.owner };
   const { terms, issues } = reviewTerms({ ...request, constraints });
-  const folder = reviewFolder(constraints, terms, environment, issues);
+  const folder = reviewFolder(constraints, { terms, issues }, services.environment);
   if (issues.length === 0) return { terms, ...folder };
-  const eventId = recordEvent(journal(), "mission_open_review_required", {
+  const eventId = recordEvent(services.journal(), "mission_open_review_required", {
     objective: clip(request.objective, 1000),
     artifact: clip(request.artifact, 1000),
     issues,
@@ -103,21 +91,13 @@ function rootsOf(journal: Journal, { root, mount }: MissionFolder): string[] {
   return [...new Set([mount.path, ...others.map(([, { path }]) => path)])];
 }
 
-function mountProject(
-  { project, device, path }: NonNullable<MissionFolder["mount"]>,
-  services: Services,
-): void {
+function mountProject({ project, device, path }: ProjectMount, services: Services): void {
   const journal = services.journal();
   const previous = mountsOf(journal, project).get(device)?.path;
   saveMount(journal, project, device, { path, bound_at: utcTime(journal.clock.now()) });
   if (previous === undefined || previous === path) return;
-  recordEvent(journal, "project_mount_bound", {
-    project_id: project,
-    device_id: device,
-    path,
-    previous_path: previous,
-    reason: "opening a mission",
-  });
+  const move = { project_id: project, device_id: device, path, previous_path: previous };
+  recordEvent(journal, "project_mount_bound", { ...move, reason: "opening a mission" });
   services.warn(`project ${project} on ${device} moved from ${previous} to ${path}.`);
 }
 
@@ -139,11 +119,8 @@ export async function openMission(
 
   function open(ownerGate?: JsonObject): OpenedMission {
     requireNoMission(journal);
-    const facts = {
-      mission_id: newId("M", journal.clock.now()),
-      status: "active",
-      created_at: utcTime(journal.clock.now()),
-    } as const;
+    const now = journal.clock.now();
+    const facts = { mission_id: newId("M", now), status: "active", created_at: utcTime(now) } as const;
     const override = hygiene?.overridden && { git_hygiene: hygiene };
     const contract = sealContract({ ...terms, ...facts, contract_version: 1, ...override });
     if (folder.mount) mountProject(folder.mount, services);

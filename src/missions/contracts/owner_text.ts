@@ -1,8 +1,8 @@
 // What the owner reads before approving. An agent's text is quoted, so that it cannot pass for a line of ours.
 
 import type { JsonObject } from "../../base/text/json.ts";
-import { canonicalJson } from "../../store/missions/hai_format.ts";
 import type { ContractTerms } from "../../store/missions/contracts.ts";
+import { canonicalJson } from "../../store/missions/hai_format.ts";
 
 export function quoted(value: unknown): string {
   return JSON.stringify(value);
@@ -12,13 +12,12 @@ function constraintText(name: string, value: unknown): string {
   return name === "allowed_paths" && quoted(value) === "[]" ? "the whole project" : quoted(value);
 }
 
+function flat({ objective, artifact, done_criteria, non_goals, constraints }: ContractTerms): JsonObject {
+  return JSON.parse(canonicalJson({ objective, artifact, done_criteria, non_goals, ...constraints }));
+}
+
 /** Each field that differs, and of the constraints only the ones that do. */
 export function changeLines(old: ContractTerms, terms: ContractTerms): string[] {
-  const flat = (
-    { objective, artifact, done_criteria, non_goals, constraints }: ContractTerms,
-  ): JsonObject => (
-    JSON.parse(canonicalJson({ objective, artifact, done_criteria, non_goals, ...constraints }))
-  );
   const before = flat(old);
   return Object.entries(flat(terms)).flatMap(([name, value]) => {
     const [was, now] = [constraintText(name, before[name] ?? null), constraintText(name, value)];
@@ -26,17 +25,14 @@ export function changeLines(old: ContractTerms, terms: ContractTerms): string[] 
   });
 }
 
-export function termsLines(
-  { objective, artifact, done_criteria, non_goals, constraints }: ContractTerms,
-): string[] {
+export function termsLines(terms: ContractTerms): string[] {
+  const constraints = Object.entries(terms.constraints).filter(([, value]) => value !== null);
   return [
-    `Objective: ${quoted(objective)}`,
-    `Artifact: ${quoted(artifact)}`,
-    ...done_criteria.map(({ id, description }) => `Criterion ${quoted(id)}: ${quoted(description)}`),
-    `Non-goals: ${quoted(non_goals)}`,
-    ...Object.entries(constraints).filter(([, value]) => value !== null).map(([name, value]) =>
-      `${name}: ${constraintText(name, value)}`
-    ),
+    `Objective: ${quoted(terms.objective)}`,
+    `Artifact: ${quoted(terms.artifact)}`,
+    ...terms.done_criteria.map(({ id, description }) => `Criterion ${quoted(id)}: ${quoted(description)}`),
+    `Non-goals: ${quoted(terms.non_goals)}`,
+    ...constraints.map(([name, value]) => `${name}: ${constraintText(name, value)}`),
   ];
 }
 

@@ -17,7 +17,7 @@ import { canonicalJson } from "../../store/missions/hai_format.ts";
 import { revokeLeases } from "../../store/missions/leases.ts";
 import { type Consent, throughGate } from "../gate/gate.ts";
 import { requireCount, requireId, requireNonBlank } from "../given_values.ts";
-import { invalidArgs, Refusal } from "../refusal.ts";
+import { gateRequired, invalidArgs } from "../refusal.ts";
 import { agreementOf, contractFields, requireCurrent, rootOf } from "./agreement.ts";
 import { changeLines, checkLines, quoted } from "./owner_text.ts";
 import { asText, NO_ROOT_FOR_CHECKS, reviewRoot, reviewTerms } from "./review_terms.ts";
@@ -34,12 +34,7 @@ export interface RecontractRequest {
   readonly break_glass_marker: boolean;
 }
 
-type Difference = { readonly field: string; readonly old: unknown; readonly new: unknown };
-
-function givenConstraints(
-  { constraints: given = null }: JsonObject,
-  { constraints: old }: ContractTerms,
-): JsonObject {
+function givenConstraints(given: unknown, { constraints: old }: ContractTerms): JsonObject {
   if (given === null) return {};
   if (!isObject(given)) throw invalidArgs("constraints is not an object. Give one.");
   const project = asText(given.project_id);
@@ -52,46 +47,27 @@ function givenConstraints(
   );
 }
 
-function propose(
-  changes: JsonObject,
-  old: Agreement,
-  services: Services,
-): { terms: ContractTerms; root: string | null } {
+type Proposal = { terms: ContractTerms; root: string | null };
+
+function propose(changes: JsonObject, old: Agreement, { journal, environment, warn }: Services): Proposal {
   const stray = Object.keys(changes).find((name) => !FIELDS.some((field) => field === name));
   if (stray !== undefined) {
     throw invalidArgs(`"${excerpt(stray, 60)}" cannot be changed. Change ${FIELDS.join(", ")}.`);
   }
-  const given = givenConstraints(changes, old.contract);
+  const given = givenConstraints(changes.constraints ?? null, old.contract);
   const { owner, project_id, project_path: oldPath } = old.contract.constraints;
-  const oldRoot = project_id
-    ? null
-    : rootOf(services.journal(), old, undefined, services.environment) ?? null;
+  const oldRoot = project_id ? null : rootOf(journal(), old, undefined, environment) ?? null;
   const path = asText(given.project_path);
   const addsRoot = path !== "" && !project_id && !oldRoot;
-  if (path && !addsRoot && path !== oldPath) {
-    services.warn("project_path was ignored: a mission keeps its folder.");
-  }
+  if (path && !addsRoot && path !== oldPath) warn("project_path was ignored: a mission keeps its folder.");
 
   const pinned = { owner, project_id, project_path: addsRoot ? path : oldPath };
   const constraints = { ...old.contract.constraints, ...given, ...pinned };
   const { terms, issues } = reviewTerms({ ...old.contract, ...changes, constraints });
-  const root = addsRoot ? reviewRoot(path, services.environment, issues) : oldRoot;
+  const root = addsRoot ? reviewRoot(path, environment, issues) : oldRoot;
   if (hasChecks(terms) && !project_id && !oldRoot && !addsRoot) issues.push(NO_ROOT_FOR_CHECKS);
   if (issues.length === 0) return { terms, root };
   throw invalidArgs(`the contract was not changed: ${issues.join(" ")}`, { issues });
-}
-
-function diffOf(old: ContractTerms, terms: ContractTerms): Difference[] {
-  const diff = FIELDS.filter((field) => canonicalJson(old[field]) !== canonicalJson(terms[field]))
-    .map((field) => ({ field, old: old[field], new: terms[field] }));
-  if (diff.length > 0) return diff;
-  throw invalidArgs("the contract already says all of this. Give a field with a new value.");
-}
-
-function readMode({ mode }: RecontractRequest): string {
-  const name = mode.trim().toLowerCase() || "normal";
-  if (MODES.includes(name)) return name;
-  throw invalidArgs(`there is no mode "${excerpt(mode, 40)}". Use ${MODES.join(", ")}.`);
 }
 
 /** Writes the next version and revokes every lease. A constraint that `changes` leaves out keeps its value. */
@@ -107,12 +83,19 @@ export async function recontract(
   requireCount("contract_version", contract_version);
   const old = agreementOf(journal, requireCurrent(journal, mission_id, contract_version));
   const reason = requireNonBlank("reason", request.reason);
-  const mode = readMode(request);
+  const mode = request.mode.trim().toLowerCase() || "normal";
+  if (!MODES.includes(mode)) {
+    throw invalidArgs(`there is no mode "${excerpt(request.mode, 40)}". Use ${MODES.join(", ")}.`);
+  }
   const { terms, root } = propose(request.changes, old, services);
-  const diff = diffOf(old.contract, terms);
+  const diff = FIELDS.filter((field) => canonicalJson(old.contract[field]) !== canonicalJson(terms[field]))
+    .map((field) => ({ field, old: old.contract[field], new: terms[field] }));
+  if (diff.length === 0) {
+    throw invalidArgs("the contract already says all of this. Give a field with a new value.");
+  }
   const isBreakGlass = mode === "break_glass";
   if (isBreakGlass && !request.break_glass_marker) {
-    throw new Refusal("owner_gate_required", "break_glass must be marked. Pass break_glass_marker: true.", {
+    throw gateRequired("break_glass must be marked. Pass break_glass_marker: true.", {
       audit_classification: "break_glass_denied",
     });
   }
@@ -159,13 +142,7 @@ export async function recontract(
       ...facts,
       ...(isBreakGlass && { audit_classification: mode }),
     });
-    const audit_classification = isBreakGlass ? mode : null;
-    return {
-      ...contractFields(contract),
-      ...facts,
-      status: "approved",
-      audit_event_id,
-      audit_classification,
-    };
+    const outcome = { status: "approved", audit_event_id, audit_classification: isBreakGlass ? mode : null };
+    return { ...contractFields(contract), ...facts, ...outcome };
   });
 }

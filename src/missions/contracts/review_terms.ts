@@ -2,10 +2,10 @@ import { excerpt } from "../../base/text/characters.ts";
 import { isObject, type JsonObject } from "../../base/text/json.ts";
 import { didYouMean } from "../../base/text/likely_name.ts";
 import type { Environment } from "../../config/environment.ts";
+import type { Constraints, ContractTerms, Criterion } from "../../store/missions/contracts.ts";
 import { slugProblem, withoutBlanks } from "../given_values.ts";
 import { projectRoot } from "../project_path.ts";
 import { Refusal } from "../refusal.ts";
-import type { Constraints, ContractTerms, Criterion } from "../../store/missions/contracts.ts";
 
 export const NO_ROOT_FOR_CHECKS = "a check needs a folder to run in. Give constraints.project_path.";
 
@@ -83,11 +83,8 @@ function readAllowedPaths(value: unknown, issues: string[]): string[] {
     issues.push(`allowed_paths cannot hold "${excerpt(path, 200)}". Give a relative path without "..".`);
   }
   for (const path of paths.filter((path) => path.includes("*"))) {
-    issues.push(
-      `allowed_paths takes no pattern such as "${
-        excerpt(path, 200)
-      }". Name a file, or a folder for all in it.`,
-    );
+    const next = "Name a file, or a folder for all in it.";
+    issues.push(`allowed_paths takes no pattern such as "${excerpt(path, 200)}". ${next}`);
   }
   return paths;
 }
@@ -119,12 +116,13 @@ function readConstraints(given: JsonObject, issues: string[]): Constraints {
   };
 }
 
-export type DraftTerms = { readonly [Field in keyof Omit<ContractTerms, "constraints">]?: unknown } & {
-  readonly constraints: JsonObject;
-};
+type DraftTerms = Partial<Record<keyof ContractTerms, unknown>> & { readonly constraints: JsonObject };
 
-/** Tidies a draft, and lists all that is wrong with it. The terms hold only if there is no issue. */
-export function reviewTerms(draft: DraftTerms): { terms: ContractTerms; issues: string[] } {
+/** The terms hold only if there is no issue. */
+export type Review = { terms: ContractTerms; issues: string[] };
+
+/** Tidies a draft, and lists all that is wrong with it. */
+export function reviewTerms(draft: DraftTerms): Review {
   const issues: string[] = [];
   const objective = readText("objective", draft.objective, issues);
   if (VAGUE_OBJECTIVES.includes(objective.toLowerCase())) {

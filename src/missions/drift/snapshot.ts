@@ -1,9 +1,10 @@
 import { HailError } from "../../base/errors.ts";
 import { pathFrom, pathRoot } from "../../base/platform.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
+import type { Agent } from "../../config/agent.ts";
 import type { Services } from "../../core/services.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
-import { type Ending, type Job, plainJob } from "../../runner/job.ts";
+import { type Ending, plainJob } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
 import script from "./snapshot.sh" with { type: "text" };
 
@@ -20,9 +21,6 @@ export interface Snapshot {
   /** What the commits since the earlier snapshot wrote. A deletion has no hash. */
   readonly committed: readonly { readonly path: string; readonly hash?: string }[];
 }
-
-/** The folder to read and its machine, as for the agent's own job. */
-export type SnapshotTarget = Pick<Job, "remote" | "path" | "secretVariables"> & { readonly cwd: string };
 
 const SNAPSHOT_SECONDS = 120;
 /** Enough for about a million files. */
@@ -80,15 +78,21 @@ function problemOf(ending: Ending): string {
   return maskedExcerpt(ending.stderr, 200) || `git ended with code ${ending.code}`;
 }
 
-/** Reads the project's files and git's settings. Throws a `HailError` that says why it could not. */
+/** Reads the project's files and git's settings, on the agent's machine. Throws a `HailError` that says why not. */
 export async function takeSnapshot(
-  target: SnapshotTarget,
+  { agent, root }: { readonly agent: Agent; readonly root?: string },
   earlier: Snapshot | undefined,
-  { runner }: Pick<Services, "runner">,
+  { runner, config }: Services,
   signal: AbortSignal,
 ): Promise<Snapshot> {
+  const { host, sshReuse: reuseConnection, path } = agent;
+  if (!agent.target.runsScripts) throw new HailError("other", `${agent.name} is behind a pinned key`);
+  if (root === undefined) throw new HailError("other", "the contract names no project");
   const job = plainJob({
-    ...target,
+    remote: host === undefined ? undefined : { host, isPinned: false, reuseConnection },
+    path,
+    cwd: root,
+    secretVariables: config.secretVariables,
     argv: [SH, "-c", script, "hail", script],
     input: earlier ? `known\n${earlier.tips}\n` : "",
     variables: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0" },

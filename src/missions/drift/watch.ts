@@ -2,18 +2,18 @@ import { settlesBefore, settlesWithin } from "../../base/async.ts";
 import { HailError, messageOf } from "../../base/errors.ts";
 import { isInside, pathFrom } from "../../base/platform.ts";
 import { maskSecrets } from "../../base/text/mask_secrets.ts";
-import type { DriftReport } from "../../store/calls.ts";
 import type { Agent } from "../../config/agent.ts";
 import type { Services } from "../../core/services.ts";
+import type { DriftReport } from "../../store/calls.ts";
+import type { Contract } from "../../store/missions/contracts.ts";
+import { beginCheck, recordCheck } from "../../store/missions/drift_checks.ts";
 import { PROPOSAL_PATH } from "../artifacts.ts";
 import { isAllowedPath, resolvePath } from "../project_path.ts";
-import type { Contract } from "../../store/missions/contracts.ts";
-import { changedPaths, fromProject, isHidden, type Snapshot, takeSnapshot } from "./snapshot.ts";
 import { driftLine } from "./drift_line.ts";
-import { beginCheck, recordCheck } from "../../store/missions/drift_checks.ts";
+import { changedPaths, fromProject, isHidden, type Snapshot, takeSnapshot } from "./snapshot.ts";
 
 /** The time for the second snapshot once the call was told to end, since somebody is waiting for that end. */
-const STOPPED_CALL_SNAPSHOT_MS = 5000;
+const STOPPED_SNAPSHOT_MS = 5000;
 const MOST_KEPT = 100;
 
 interface Watched {
@@ -26,46 +26,13 @@ interface Watched {
 
 type Finding = Omit<DriftReport & { checked: true }, "mission_id" | "session_id">;
 
-function snapshotOf(
-  { agent, root }: Watched,
-  earlier: Snapshot | undefined,
-  services: Services,
-  signal: AbortSignal,
-): Promise<Snapshot> {
-  const { host, sshReuse: reuseConnection, path } = agent;
-  if (!agent.target.runsScripts) throw new HailError("other", `${agent.name} is behind a pinned key`);
-  if (root === undefined) throw new HailError("other", "the contract names no project");
-  const remote = host === undefined ? undefined : { host, isPinned: false, reuseConnection };
-  const target = { remote, path, cwd: root, secretVariables: services.config.secretVariables };
-  return takeSnapshot(target, earlier, services, signal);
-}
-
-async function secondSnapshot(
-  watched: Watched,
-  before: Snapshot,
-  services: Services,
-  signal: AbortSignal,
-): Promise<Snapshot> {
-  const stop = new AbortController();
-  const taking = snapshotOf(watched, before, services, stop.signal);
-  if (!await settlesBefore(taking, signal) && !await settlesWithin(taking, STOPPED_CALL_SNAPSHOT_MS)) {
-    stop.abort();
-  }
-  return await taking;
-}
-
 /** Hooks and remotes may be changed only if the contract names `.git`, even where it allows the whole project. */
 function mayChange(path: string, allowed: readonly string[]): boolean {
   if (!path.startsWith(".git/")) return isAllowedPath(path, allowed);
   return allowed.some((prefix) => prefix.includes(".git") && isAllowedPath(path, [prefix]));
 }
 
-function compare(
-  { agent, contract }: Watched,
-  before: Snapshot,
-  after: Snapshot,
-  services: Services,
-): Finding {
+function compare({ agent, contract }: Watched, before: Snapshot, after: Snapshot, home: string): Finding {
   if (after.top !== before.top) {
     throw new HailError("other", "the project's repository was moved or replaced");
   }
@@ -73,7 +40,7 @@ function compare(
     throw new HailError("other", "git ignores the project's folder, which is too large to compare");
   }
   const { allowed_paths: allowed, capabilities } = contract.constraints;
-  const ownState = agent.host ? undefined : resolvePath("/", services.journal().home);
+  const ownState = agent.host ? undefined : resolvePath("/", home);
   const inProject = (paths: readonly string[]): string[] =>
     paths.filter((path) => !ownState || !isInside(ownState, pathFrom(before.top, path)))
       .map((path) => fromProject(before.prefix, path));
@@ -101,15 +68,20 @@ export async function watchForDrift(
   const subject = { mission_id: contract.mission_id, session_id: lease };
   const before = (async () => {
     beginCheck(services.journal(), askId, subject);
-    return await snapshotOf(watched, undefined, services, signal);
+    return await takeSnapshot(watched, undefined, services, signal);
   })();
   await Promise.allSettled([before]);
 
+  async function compareWith(first: Snapshot): Promise<Finding> {
+    const stop = new AbortController();
+    const second = takeSnapshot(watched, first, services, stop.signal);
+    const isInTime = await settlesBefore(second, signal) || await settlesWithin(second, STOPPED_SNAPSHOT_MS);
+    if (!isInTime) stop.abort();
+    return compare(watched, first, await second, services.journal().home);
+  }
+
   return async () => {
-    const finding = await before
-      .then(async (first) =>
-        compare(watched, first, await secondSnapshot(watched, first, services, signal), services)
-      )
+    const finding = await before.then(compareWith)
       .catch((error) => ({ checked: false, reason: maskSecrets(messageOf(error)) } as const));
     const report = { ...subject, ...finding };
     if (!report.checked || report.drift_count > 0) services.warn(driftLine(report));

@@ -13,10 +13,17 @@ import { viaOf } from "../../store/question_outcome.ts";
 import { readQuestion } from "../../store/questions.ts";
 import { reapDecision } from "../../store/reap_decisions.ts";
 import { amendGate } from "../../store/settle.ts";
-import { Refusal } from "../refusal.ts";
-import { applyChange, denial, type GateAttempt, gateRequired } from "./change.ts";
+import { gateRequired, ownerUnavailable, Refusal } from "../refusal.ts";
+import {
+  applyChange,
+  challengeFields,
+  denial,
+  type GateAttempt,
+  issueChallenge,
+  type NewChallenge,
+  recordIssued,
+} from "./change.ts";
 import { deliverCode, isRightCode, newCode, parseCode, Undelivered } from "./code.ts";
-import { challengeFields, issueChallenge, type NewChallenge, recordIssued } from "./issue.ts";
 import { askOwner, ensureListener, settingsForAsking } from "./owner_question.ts";
 import { type GateSettings, MAX_ATTEMPTS } from "./settings.ts";
 
@@ -26,7 +33,7 @@ type Gate = "nonce" | "question";
 type Verdict<T> = { readonly passed: T } | Refusal | "unasked" | "being issued";
 
 function cannotAsk(cause: string): Refusal {
-  return new Refusal("owner_channel_unavailable", `the owner could not be asked: ${cause}`);
+  return ownerUnavailable(`the owner could not be asked: ${cause}`);
 }
 
 function stillPending(challenge: Challenge, gate: Gate): Refusal {
@@ -122,15 +129,8 @@ async function approachFor(services: Services, gate: Gate, settings: GateSetting
   const human = await settingsForAsking(services);
   if (gate === "nonce") {
     const { channel, codeSeconds: seconds, folder } = settings;
-    const codeFolder = channel === "file" ? folder : undefined;
-    return {
-      ...newCode(),
-      gate,
-      channel,
-      seconds,
-      codeFolder,
-      human: human instanceof HailError ? undefined : human,
-    };
+    const byCode = { ...newCode(), channel, seconds, codeFolder: channel === "file" ? folder : undefined };
+    return { ...byCode, gate, human: human instanceof HailError ? undefined : human };
   }
   if (human instanceof HailError) {
     throw cannotAsk(
@@ -156,17 +156,13 @@ async function reachOwner<T>(
     const isUnsent = error instanceof Undelivered && !error.mayHaveSentSome;
     cancelChallenge(journal, challenge, isUnsent ? "delivery_failed" : "delivery_interrupted");
     if (!(error instanceof Undelivered)) throw error;
-    throw new Refusal("owner_channel_unavailable", `the owner's code was not delivered: ${error.message}`);
+    throw ownerUnavailable(`the owner's code was not delivered: ${error.message}`);
   } finally {
     setHolder(journal, challenge.id, null);
   }
 }
 
-export async function byChallenge<T>(
-  attempt: GateAttempt<T>,
-  gate: Gate,
-  settings: GateSettings,
-): Promise<T> {
+export async function byChallenge<T>(attempt: GateAttempt<T>, gate: Gate, given: GateSettings): Promise<T> {
   const { services, signal } = attempt;
   const journal = services.journal();
   let approach: Approach | undefined;
@@ -187,11 +183,11 @@ export async function byChallenge<T>(
       if (hasIssued) {
         throw gateRequired("the request ended as soon as it was made. Call again.", { status: "cancelled" });
       }
-      approach = await approachFor(services, gate, settings);
+      approach = await approachFor(services, gate, given);
     } else if ("passed" in verdict) return verdict.passed;
     else {
       hasIssued = true;
-      await reachOwner(attempt, verdict, approach!, settings);
+      await reachOwner(attempt, verdict, approach!, given);
     }
   }
 }

@@ -1,12 +1,26 @@
+// A change that needs the owner: how it is shown, how a challenge is issued for it, and how it is applied.
+
 import { excerpt } from "../../base/text/characters.ts";
 import type { JsonObject } from "../../base/text/json.ts";
 import { visibleQuotation, visibleText } from "../../base/text/quoting.ts";
+import { utcTime } from "../../base/text/times.ts";
+import { callerOf } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
-import { cancelChallenge, type Challenge, type ChangeKey, openChallenges } from "../../store/challenges.ts";
+import {
+  cancelChallenge,
+  type Challenge,
+  challengesExpiringAfter,
+  type ChangeKey,
+  openChallenges,
+} from "../../store/challenges.ts";
+import { followClock } from "../../store/clock.ts";
+import { addDecision, readDecision } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
+import { masked } from "../../store/messages.ts";
 import { recordEvent } from "../../store/missions/events.ts";
-import { settle } from "../../store/settle.ts";
-import { Refusal } from "../refusal.ts";
+import { newId } from "../../store/missions/hai_format.ts";
+import { type GateSubject, settle } from "../../store/settle.ts";
+import { gateRequired, type Refusal } from "../refusal.ts";
 
 /** Something that only the owner may allow. */
 export interface GatedChange {
@@ -50,10 +64,6 @@ export interface GateAttempt<T> {
   readonly apply: (ownerGate: JsonObject) => T;
 }
 
-export function gateRequired(message: string, details: JsonObject = {}): Refusal {
-  return new Refusal("owner_gate_required", message, details);
-}
-
 export function denial(details: JsonObject = {}): Refusal {
   return gateRequired("the owner denied this change. Do not retry. Ask the owner what they want instead.", {
     status: "denied",
@@ -85,4 +95,68 @@ export function applyChange<T>(
     const payload = { ...key, ...named, ...(how.gate !== "nonce" && how) };
     return apply({ ...how, ...named, audit_event_id: recordEvent(journal, "owner_gate_passed", payload) });
   });
+}
+
+/** With three attempts each, this also bounds the guessing. */
+const LIMIT = { challenges: 10, seconds: 900 };
+
+/** All that is kept of a code. */
+export type CodeHash = Pick<GateSubject, "salt" | "code_hash">;
+
+export interface NewChallenge {
+  readonly gate: GateSubject["gate"];
+  readonly channel: string;
+  readonly seconds: number;
+  readonly hash?: CodeHash;
+  readonly codeFolder?: string;
+}
+
+/** Leaves out the challenges that the owner approved, and those that never reached them. */
+function countsAsNuisance({ state, subject }: Challenge): boolean {
+  return state !== "used" &&
+    !["approved_elsewhere", "delivery_failed", "not_asked"].includes(subject.cancel_reason ?? "");
+}
+
+function rateRefusal(journal: Journal): Refusal | undefined {
+  const since = followClock(journal) - LIMIT.seconds;
+  const times = challengesExpiringAfter(journal, since).filter(countsAsNuisance)
+    .map(({ created }) => created).filter((time) => time > since && time <= journal.clock.now())
+    .sort((a, b) => b - a);
+  const oldest = times[LIMIT.challenges - 1];
+  if (oldest === undefined) return undefined;
+  const retry_after_seconds = Math.ceil(oldest - since);
+  return gateRequired(
+    `the owner has left ${LIMIT.challenges} requests unapproved within ${LIMIT.seconds / 60} minutes, so ` +
+      `this one was not sent. Talk to the owner, or try again in ${retry_after_seconds} s.`,
+    { detail: "rate_limited", retry_after_seconds },
+  );
+}
+
+/** Records a challenge that this process must now bring to the owner, unless there have been too many. */
+export function issueChallenge<T>(
+  { change, key, services }: GateAttempt<T>,
+  { gate, channel, seconds, hash, codeFolder }: NewChallenge,
+): Challenge | Refusal {
+  const journal = services.journal();
+  return journal.transaction(() => {
+    const refusal = rateRefusal(journal);
+    if (refusal) return refusal;
+    const created = journal.clock.now();
+    const id = newId("C", created);
+    const summary = masked(headline(change));
+    const subject = { ...key, ...hash, gate, attempts: 0, summary, delivery: { channel } };
+    const term = { created, expires: created + seconds, holder: journal.locks.id };
+    addDecision(journal, { id, kind: "gate", sender: callerOf(services), subject, codeFolder, ...term });
+    return readDecision(journal, id) as Challenge;
+  });
+}
+
+/** The fields that name a challenge in its event and in a refusal. */
+export function challengeFields({ id, expires, subject }: Challenge): JsonObject {
+  const { action, fingerprint, delivery } = subject;
+  return { challenge_id: id, action, fingerprint, expires_at: utcTime(expires), channel: delivery.channel };
+}
+
+export function recordIssued(journal: Journal, challenge: Challenge): void {
+  recordEvent(journal, "owner_challenge_issued", challengeFields(challenge));
 }

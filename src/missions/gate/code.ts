@@ -1,5 +1,6 @@
 // The owner's one-time code: how it is made, checked and sent.
 
+import { randomInt, timingSafeEqual } from "node:crypto";
 import { orAfter } from "../../base/async.ts";
 import { HailError, messageOf } from "../../base/errors.ts";
 import { isInside } from "../../base/platform.ts";
@@ -11,11 +12,10 @@ import { utcTime } from "../../base/text/times.ts";
 import { absolutePath, type Environment, hailHome } from "../../config/environment.ts";
 import { requestNtfy } from "../../messengers/ntfy.ts";
 import type { Challenge } from "../../store/challenges.ts";
-import { codeFile, type GateSubject } from "../../store/settle.ts";
+import { codeFile } from "../../store/settle.ts";
 import { resolvePath } from "../project_path.ts";
-import { type GatedChange, shownToOwner } from "./change.ts";
+import { type CodeHash, type GatedChange, shownToOwner } from "./change.ts";
 import type { GateSettings } from "./settings.ts";
-import { randomInt, timingSafeEqual } from "node:crypto";
 
 /** ntfy takes a longer message for an attachment, which not every server allows. */
 const NTFY = { bytes: 4000, messages: 12, seconds: 5 };
@@ -25,15 +25,6 @@ export class Undelivered extends HailError {
   constructor(message: string, readonly mayHaveSentSome = false) {
     super("other", message);
   }
-}
-
-function closingLines(code: string, { expires }: Challenge): [string, string] {
-  return [
-    `HAI owner code: ${code}`,
-    `Expires: ${
-      utcTime(expires)
-    }\nTo approve this change, give the agent the code. To deny it, keep the code.\n`,
-  ];
 }
 
 function writeCodeFile(text: string, id: string, folder: string, environment: Environment): void {
@@ -103,7 +94,9 @@ export async function deliverCode(
   environment: Environment,
   signal: AbortSignal,
 ): Promise<void> {
-  const [codeLine, howTo] = closingLines(code, challenge);
+  const codeLine = `HAI owner code: ${code}`;
+  const howTo = `Expires: ${utcTime(challenge.expires)}\n` +
+    "To approve this change, give the agent the code. To deny it, keep the code.\n";
   const shown = shownToOwner(change);
   const whole = `${codeLine}\n${shown}\n${howTo}`;
   if (channel === "file") return writeCodeFile(whole, challenge.id, folder, environment);
@@ -118,9 +111,6 @@ export async function deliverCode(
 /** Without the characters that are easily mistaken for each other. */
 const ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ";
 const SHAPE = new RegExp(`^[${ALPHABET}]{8}$`);
-
-/** All that is kept of a code. */
-export type CodeHash = Pick<GateSubject, "salt" | "code_hash">;
 
 /** As `XXXX-XXXX`, however it was typed, or undefined if it cannot be a code. */
 export function parseCode(typed: string): string | undefined {

@@ -7,32 +7,23 @@ import { collectOutput } from "../../runner/collect_output.ts";
 import { plainJob } from "../../runner/job.ts";
 import { cancelChallenge } from "../../store/challenges.ts";
 import { setHolder } from "../../store/decisions.ts";
-import { Refusal } from "../refusal.ts";
-import { applyChange, type GateAttempt, gateRequired } from "./change.ts";
-import { issueChallenge, recordIssued } from "./issue.ts";
+import { gateRequired, ownerUnavailable, Refusal } from "../refusal.ts";
+import { applyChange, type GateAttempt, issueChallenge, recordIssued } from "./change.ts";
 
 const PROGRAM = "fprintd-verify";
 const TOUCH_SECONDS = 30;
 const OUTPUT = { characters: 10_000, beyond: "keep end" } as const;
 
 /** Throws a `Refusal` unless the reader reports the owner's finger. */
-async function verifyFinger(
-  program: string,
-  { runner, config }: Services,
-  signal: AbortSignal,
-): Promise<void> {
-  const job = plainJob({
-    argv: [program],
-    secretVariables: config.secretVariables,
-    timeoutSeconds: TOUCH_SECONDS,
-  });
+async function verifyFinger(path: string, { runner, config }: Services, signal: AbortSignal): Promise<void> {
+  const { secretVariables } = config;
+  const job = plainJob({ argv: [path], secretVariables, timeoutSeconds: TOUCH_SECONDS });
   const { ending, output } = await collectOutput(runner, job, signal, OUTPUT);
   signal.throwIfAborted();
   const again = "Ask the owner to touch the reader, and call again.";
   if (ending.kind === "stopped") {
-    throw gateRequired(`no finger was read within ${TOUCH_SECONDS} s. ${again}`, {
-      detail: "presence_timeout",
-    });
+    const message = `no finger was read within ${TOUCH_SECONDS} s. ${again}`;
+    throw gateRequired(message, { detail: "presence_timeout" });
   }
   // Older versions exit 0 whatever the result.
   const result = [...output.matchAll(/^Verify result: (\S+)/gm)].at(-1)?.[1];
@@ -41,8 +32,7 @@ async function verifyFinger(
     throw gateRequired(`the fingerprint was not accepted. ${again}`, { detail: "presence_no_match" });
   }
   const said = ending.kind === "not_started" ? ending.error.message : ending.stderr || output;
-  throw new Refusal(
-    "owner_channel_unavailable",
+  throw ownerUnavailable(
     `${PROGRAM} read no finger (${excerpt(plainText(said), 200) || "it said nothing"}). ` +
       "The owner must check the reader, or run fprintd-enroll.",
   );
@@ -53,17 +43,13 @@ export async function byFingerprint<T>(attempt: GateAttempt<T>): Promise<T> {
   const { services, signal } = attempt;
   const program = findProgram(PROGRAM, services.environment);
   if (!program) {
-    throw new Refusal(
-      "owner_channel_unavailable",
+    throw ownerUnavailable(
       `${PROGRAM} is not on PATH. The owner must install fprintd, or choose another gate under [missions].`,
     );
   }
   const journal = services.journal();
-  const challenge = issueChallenge(attempt, {
-    gate: "presence",
-    channel: "fprintd",
-    seconds: 2 * TOUCH_SECONDS,
-  });
+  const seconds = 2 * TOUCH_SECONDS;
+  const challenge = issueChallenge(attempt, { gate: "presence", channel: "fprintd", seconds });
   if (challenge instanceof Refusal) throw challenge;
   try {
     recordIssued(journal, challenge);

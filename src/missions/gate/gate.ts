@@ -5,7 +5,7 @@ import { answer, NO, personAtTerminal } from "../../decisions/answering.ts";
 import { openChallenges } from "../../store/challenges.ts";
 import { fingerprint } from "../../store/missions/hai_format.ts";
 import { removeSpentCodeFiles } from "../../store/reap_decisions.ts";
-import { Refusal } from "../refusal.ts";
+import { gateRequired, Refusal } from "../refusal.ts";
 import { byChallenge } from "./by_challenge.ts";
 import {
   applyChange,
@@ -14,7 +14,6 @@ import {
   denial,
   type GateAttempt,
   type GatedChange,
-  gateRequired,
   shownToOwner,
 } from "./change.ts";
 import { byFingerprint } from "./fingerprint_reader.ts";

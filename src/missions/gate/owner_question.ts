@@ -58,10 +58,8 @@ export async function askOwner(
       return composeQuestion({ ...draft, transports, channel: "messenger" }, services);
     });
     journal.transaction(() => {
-      createQuestion(journal, {
-        ...question,
-        request: { ...question.request, relayOpening: question.opening },
-      });
+      const request = { ...question.request, relayOpening: question.opening };
+      createQuestion(journal, { ...question, request });
       // From here on, the death of this process must not cancel the gate.
       setHolder(journal, id, null);
     });
@@ -72,14 +70,10 @@ export async function askOwner(
 }
 
 /** Sees that a daemon runs to send an open question and take its answer. One that has died is started again. */
-export async function ensureListener(
-  question: string,
-  services: Services,
-  signal: AbortSignal,
-): Promise<void> {
+export async function ensureListener(id: string, services: Services, signal: AbortSignal): Promise<void> {
   const limit = performance.now() + SENDING_MS;
   await waitForAnswer(
-    question,
+    id,
     // A warning can name the owner's chat and settings, which are not for the agent.
     { ...services, warn() {} },
     signal,
@@ -90,12 +84,9 @@ export async function ensureListener(
 }
 
 /** Clears Herdr's mark for each of these challenges that has since closed. */
-export async function reportEndedQuestions(
-  challenges: readonly Challenge[],
-  services: Services,
-): Promise<void> {
+export async function reportEndedQuestions(earlier: readonly Challenge[], services: Services): Promise<void> {
   const journal = services.journal();
-  for (const { id, question } of challenges) {
+  for (const { id, question } of earlier) {
     if (question === null || isOpen(readDecision(journal, id)!)) continue;
     const settings = await settingsForAsking(services);
     if (settings instanceof HailError) return;

@@ -1,8 +1,8 @@
-import { excerpt } from "../../base/text/characters.ts";
-import { parseDuration } from "../../base/text/times.ts";
 import type { JsonObject } from "../../base/text/json.ts";
+import { parseDuration } from "../../base/text/times.ts";
 import { GATE_MODES, type GateMode, ownerFolder } from "../../config/missions.ts";
 import type { Services } from "../../core/services.ts";
+import { fallbackWarning } from "../given_values.ts";
 
 export const MAX_ATTEMPTS = 3;
 const CODE_SECONDS = { usual: 600, least: 30, most: 7 * 86_400 };
@@ -16,10 +16,8 @@ export interface GateSettings {
   readonly warnings: readonly string[];
 }
 
-type Sources = Pick<Services, "config" | "environment">;
-
 /** A faulty variable gives the default and a warning, so a slip never opens the gate. */
-export function gateSettings({ config, environment }: Sources): GateSettings {
+export function gateSettings({ config, environment }: Services): GateSettings {
   const warnings: string[] = [];
   const given = (name: string): string | undefined => environment.variables[name]?.trim() || undefined;
 
@@ -27,11 +25,7 @@ export function gateSettings({ config, environment }: Sources): GateSettings {
     const word = given(name)?.toLowerCase().replace(/^ack$/, "ack_legacy") ?? choices[0];
     const found = choices.find((at) => at === word);
     if (found) return found;
-    warnings.push(
-      `${name} is "${excerpt(given(name)!, 40)}", so ${choices[0]} is used. Set one of: ${
-        choices.join(", ")
-      }.`,
-    );
+    warnings.push(fallbackWarning(name, given(name)!, choices[0], `one of: ${choices.join(", ")}`));
     return choices[0];
   }
 
@@ -41,10 +35,8 @@ export function gateSettings({ config, environment }: Sources): GateSettings {
     const wanted = parseDuration(text);
     const seconds = wanted === undefined ? usual : Math.min(Math.max(wanted, least), most);
     if (seconds === wanted) return Math.ceil(seconds);
-    warnings.push(
-      `HAI_OWNER_CODE_TTL is "${excerpt(text, 40)}", so ${seconds} is used. ` +
-        `Set a length of time from ${least} to ${most} seconds, such as 90 or 10m.`,
-    );
+    const valid = `a length of time from ${least} to ${most} seconds, such as 90 or 10m`;
+    warnings.push(fallbackWarning("HAI_OWNER_CODE_TTL", text, seconds, valid));
     return seconds;
   }
 
@@ -70,11 +62,8 @@ export function gateSettings({ config, environment }: Sources): GateSettings {
 }
 
 /** For an agent's eyes: it does not say where the codes go. */
-export function describeGate(
-  services: Sources,
-): { readonly ownerGate: JsonObject & { readonly mode: GateMode }; readonly warnings: readonly string[] } {
-  const { mode, channel, codeSeconds, ntfy, warnings } = gateSettings(services);
-  const ownerGate = {
+export function describeGate({ mode, channel, codeSeconds, ntfy }: GateSettings): JsonObject {
+  return {
     mode,
     max_attempts: MAX_ATTEMPTS,
     code_ttl_seconds: codeSeconds,
@@ -86,5 +75,4 @@ export function describeGate(
     ...(mode === "ack_legacy" &&
       { warning: "ack_legacy takes the client's word for the owner's approval, so it keeps nobody out." }),
   };
-  return { ownerGate, warnings };
 }

@@ -15,40 +15,25 @@ const COPIED = [NEXT_STEP, PROPOSAL, "BRIEFING.md", "PROJECT_STATE.md"];
 export const MAX_CONTEXT_CHARACTERS = 8000;
 const MAX_COPY_SHOWN = 4000;
 
-export type CheckpointMeta = Lanes & {
-  at: string;
-  note: string;
-  project_path?: string;
-  /** Where each copy is. */
-  artifacts?: Record<string, string>;
-};
-
 /** An imported one may lack any part. */
 type Checkpoint = {
-  meta: Partial<CheckpointMeta>;
-  snapshot_active: Partial<Lanes> & { version?: number };
+  meta: JsonObject & Partial<Lanes & { note: string; project_path: string }>;
+  snapshot_active: JsonObject;
   resume_context?: JsonObject;
+  /** The one that was active at the time. */
   mission?: { mission_id: string; contract_version: number };
 };
 
 type Copy = { content: string; truncated?: boolean };
 
-export type ResumePacket = {
+type ResumePacket = {
   resume_context: JsonObject | null;
-  /** The one that was active at the time. */
   mission: Required<Checkpoint>["mission"] | null;
   artifacts: Record<string, Required<Copy>>;
 };
 
-export type Recovery =
-  | Lanes & { mode: "no_checkpoint"; next_action: string }
-  | Pick<Checkpoint, "meta" | "snapshot_active"> & {
-    mode: "from_checkpoint";
-    next_action: string;
-    checkpoint_id: string;
-    path: string;
-    resume_packet: ResumePacket;
-  };
+type Recovered = Pick<Checkpoint, "meta"> & { checkpoint_id: string; resume_packet: ResumePacket };
+type Recovery = JsonObject & ({ mode: "no_checkpoint" } | { mode: "from_checkpoint" } & Recovered);
 
 function maskedContext(context: JsonObject): JsonObject {
   const json = JSON.stringify(context);
@@ -82,7 +67,7 @@ export function makeCheckpoint(
   journal: Journal,
   request: { note?: string; project_path?: string; resume_context?: JsonObject },
   environment: Environment,
-): { checkpoint_id: string; path: string; meta: CheckpointMeta } {
+): { checkpoint_id: string; path: string; meta: JsonObject } {
   const note = masked(request.note ?? "");
   const resume_context = request.resume_context && maskedContext(request.resume_context);
   const folder = request.project_path ? artifactFolder(request.project_path, environment) : undefined;
@@ -95,12 +80,8 @@ export function makeCheckpoint(
       addRecord(journal, "copy", `${checkpoint_id}/${name}`, copy);
       artifacts[name] = recordAddress(journal, "copy", `${checkpoint_id}/${name}`);
     }
-    const meta = {
-      ...lanes,
-      at: plannerTime(seconds),
-      note,
-      ...(folder && { project_path: folder.project, artifacts }),
-    };
+    const project = folder && { project_path: folder.project, artifacts };
+    const meta = { ...lanes, at: plannerTime(seconds), note, ...project };
     const mission = active && { mission_id: active.mission_id, contract_version: active.current_version };
     const checkpoint: Checkpoint = {
       meta,

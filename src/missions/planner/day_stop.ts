@@ -1,3 +1,4 @@
+import type { JsonObject } from "../../base/text/json.ts";
 import { utcTime } from "../../base/text/times.ts";
 import type { Journal } from "../../store/journal.ts";
 import { masked } from "../../store/messages.ts";
@@ -16,16 +17,7 @@ export interface DayAnswers {
   readonly manual_practice?: readonly string[];
 }
 
-export type DayStop = {
-  status: "day_stopped";
-  stop_id: string;
-  path: string;
-  day: string;
-  manual_practice: string[];
-  paused_mission: string | null;
-  revoked_sessions: string[];
-  next_mission: null;
-};
+type DayStop = JsonObject & { paused_mission: string | null; revoked_sessions: string[] };
 
 /** Records the answers and ends every lease. The mission stays active. */
 export function stopDay(journal: Journal, answers: DayAnswers): DayStop {

@@ -1,6 +1,7 @@
 // Putting a thought aside as a note, an intake or an item parked under a mission, and the one list of them all.
 
 import { clip, excerpt } from "../../base/text/characters.ts";
+import type { JsonObject } from "../../base/text/json.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { utcTime } from "../../base/text/times.ts";
 import type { Journal } from "../../store/journal.ts";
@@ -26,22 +27,10 @@ import { readLanes } from "./lanes.ts";
 
 const MAX_TAGS_SHOWN = 20;
 
-export type PlannerInboxItem = {
-  kind: InboxKind;
-  id: string;
-  at: string;
-  text: string;
-  /** Whether anything of it was cut. */
-  truncated: boolean;
-  /** Of a note. */
-  tags?: string[];
-  /** Of a parked item. */
-  mission_id?: string;
-  rationale?: string;
-  /** Of an intake, from its latest distillation. */
-  decision?: string;
-  next_step?: string;
-};
+/** The texts of an item, each cut to the query's length. Only a note has `tags`. */
+type Shown = JsonObject & { text: string; tags?: string[] };
+/** `truncated` says whether any of its texts was cut. */
+type PlannerInboxItem = Shown & { kind: InboxKind; id: string; at: string; truncated: boolean };
 
 export interface InboxQuery {
   readonly kind?: InboxKind;
@@ -50,8 +39,6 @@ export interface InboxQuery {
   /** For each text. */
   readonly max_chars?: number;
 }
-
-type Shown = Omit<PlannerInboxItem, "kind" | "id" | "at" | "truncated">;
 
 function contentOf(journal: Journal, { kind, id, body }: InboxRow, cut: (text: string) => string): Shown {
   if (kind === "note") {
@@ -64,10 +51,8 @@ function contentOf(journal: Journal, { kind, id, body }: InboxRow, cut: (text: s
   }
   const { raw }: { raw: string } = JSON.parse(body);
   const latest = latestDistillation(journal, id);
-  return {
-    text: cut(raw),
-    ...(latest && { decision: cut(latest.decision), next_step: cut(latest.next_step) }),
-  };
+  if (!latest) return { text: cut(raw) };
+  return { text: cut(raw), decision: cut(latest.decision), next_step: cut(latest.next_step) };
 }
 
 /** A page of items, newest first. */
@@ -91,10 +76,7 @@ export function readInbox(
 export type Note = { created: string; tags: string[]; text: string };
 
 /** Puts a thought in the inbox, and leaves the lanes as they are. */
-export function parkNote(
-  journal: Journal,
-  request: { text: string; tags?: readonly string[] },
-): { path: string; active_unchanged: true; active_count: number } {
+export function parkNote(journal: Journal, request: { text: string; tags?: readonly string[] }): JsonObject {
   const note: Note = {
     created: plannerTime(journal.clock.now()),
     tags: withoutBlanks(request.tags ?? []).map(masked),
@@ -113,12 +95,8 @@ export function parkNote(
 export function captureIntake(journal: Journal, raw: string): { intake_id: string; actionable: false } {
   requireNonBlank("raw", raw);
   const intake_id = newId("I", journal.clock.now());
-  const intake = {
-    intake_id,
-    raw: masked(raw),
-    captured_at: utcTime(journal.clock.now()),
-    actionable: false,
-  };
+  const captured_at = utcTime(journal.clock.now());
+  const intake = { intake_id, raw: masked(raw), captured_at, actionable: false };
   journal.transaction(() => {
     addRecord(journal, "intake", intake_id, intake);
     recordEvent(journal, "intake_captured", { intake_id });
@@ -136,7 +114,7 @@ function oneLine(text: string, name: string): string {
 export function distillIntake(
   journal: Journal,
   request: { intake_id: string; decision: string; next_step: string; parklist?: readonly string[] },
-): { intake_id: string; decision: string; next_step: string; parked_count: number } {
+): JsonObject {
   const { intake_id } = request;
   if (!findRecord(journal, "intake", intake_id)) {
     throw invalidArgs(`there is no intake "${excerpt(intake_id, 80)}". Give an id that hai_intake returned.`);
@@ -151,11 +129,8 @@ export function distillIntake(
   const distill_id = newId("A", journal.clock.now());
   journal.transaction(() => {
     for (const text of rest) parkNote(journal, { text, tags: ["distilled", intake_id] });
-    addRecord(journal, "distillation", distill_id, {
-      ...outcome,
-      distill_id,
-      distilled_at: utcTime(journal.clock.now()),
-    });
+    const distilled_at = utcTime(journal.clock.now());
+    addRecord(journal, "distillation", distill_id, { ...outcome, distill_id, distilled_at });
     recordEvent(journal, "intake_distilled", { intake_id, distill_id, parked_count: rest.length });
   });
   return outcome;
@@ -184,9 +159,7 @@ export function parkItem(journal: Journal, idea: Idea): { item: ParkedItem; even
   }
   return journal.transaction(() => {
     saveParkedItem(journal, item);
-    return {
-      item,
-      eventId: recordEvent(journal, "item_parked", { mission_id, parking_id: item.parking_id }),
-    };
+    const eventId = recordEvent(journal, "item_parked", { mission_id, parking_id: item.parking_id });
+    return { item, eventId };
   });
 }

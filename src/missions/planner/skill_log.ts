@@ -7,7 +7,7 @@ import type { Journal } from "../../store/journal.ts";
 import { masked } from "../../store/messages.ts";
 import { newId } from "../../store/missions/hai_format.ts";
 import { addRecord, type Practice, readPractice } from "../../store/missions/planner.ts";
-import { pastTime, requireNonBlank } from "../given_values.ts";
+import { fallbackWarning, pastTime, requireNonBlank } from "../given_values.ts";
 import { invalidArgs } from "../refusal.ts";
 
 export const MAX_LEVEL = 5;
@@ -37,23 +37,14 @@ function checkSkillId(id: string): void {
   );
 }
 
-function summarise(
-  entries: readonly Practice[],
-  { fresh_days, stale_days }: SkillThresholds,
-  now: number,
-): Skill {
+function summarise(entries: readonly Practice[], thresholds: SkillThresholds, now: number): Skill {
+  const { fresh_days, stale_days } = thresholds;
   const { skill_id, level, practiced_at } = entries[0]!;
   const days_since = Math.max(0, Math.floor((now - Date.parse(practiced_at) / 1000) / 86_400));
   const recency = days_since <= fresh_days ? "fresh" : days_since <= stale_days ? "aging" : "stale";
   const status = level === 0 ? "never" : recency;
-  return {
-    skill_id,
-    level,
-    status,
-    last_practiced_at: practiced_at,
-    days_since,
-    entry_count: entries.length,
-  };
+  const entry_count = entries.length;
+  return { skill_id, level, status, last_practiced_at: practiced_at, days_since, entry_count };
 }
 
 /** Adds an entry, and returns how the skill stands with it. */
@@ -117,9 +108,7 @@ export function skillSettings(variables: Variables): { thresholds: SkillThreshol
     const given = variables[name]?.trim();
     if (!given) return fallback;
     if (/^[1-9]\d{0,5}$/.test(given)) return Number(given);
-    warnings.push(
-      `${name} is "${excerpt(given, 40)}", so ${fallback} is used. Set a whole number of days from 1.`,
-    );
+    warnings.push(fallbackWarning(name, given, fallback, "a whole number of days from 1"));
     return fallback;
   }
   const fresh_days = days("HAI_SKILL_FRESH_DAYS", DEFAULTS.fresh_days);

@@ -6,36 +6,25 @@ import type { Services } from "../../core/services.ts";
 import { VERSION } from "../../runner/self.ts";
 import { openChallenges } from "../../store/challenges.ts";
 import type { Journal } from "../../store/journal.ts";
-import { activeMission, type Contract, listProjects, type Mission } from "../../store/missions/contracts.ts";
+import { activeMission, listProjects, type Mission } from "../../store/missions/contracts.ts";
 import { type Lease, listLeases } from "../../store/missions/leases.ts";
 import { countRecords } from "../../store/missions/planner.ts";
-import { artifactFile, artifactFolder, NEXT_STEP, PROPOSAL } from "../artifacts.ts";
+import { artifactFile, artifactFolder, folderFields, NEXT_STEP, PROPOSAL } from "../artifacts.ts";
 import { intactAgreement, timeLimitOf } from "../contracts/agreement.ts";
-import { describeGate } from "../gate/settings.ts";
+import { describeGate, gateSettings } from "../gate/settings.ts";
 import { hygieneSettings } from "../git_hygiene.ts";
 import { type Lanes, MAX_LANES, readLanes } from "./lanes.ts";
 import { skillSettings } from "./skill_log.ts";
 
-export type MissionSummary =
-  & Pick<Contract, "mission_id" | "contract_version">
-  & (
-    | Pick<Contract, "objective" | "artifact" | "done_criteria"> & { time_limit_at: string | null }
-    | { error: "contract_altered" }
-  );
+type MissionSummary = JsonObject & { time_limit_at?: string | null };
 
-export type Status = Lanes & {
-  active_count: number;
-  max_active_lanes: number;
+/** A tool's result, with the fields that a command reads. */
+export type Status = JsonObject & Lanes & {
   inbox_count: number;
-  hai_home: string;
-  owner_gate: string;
   pending_owner_challenges: number;
   mission: MissionSummary | null;
   /** Those that hold now. */
   leases: Lease[];
-  project_path?: string;
-  has_next_step?: boolean;
-  has_proposed?: boolean;
 };
 
 function summarise(journal: Journal, mission: Mission): MissionSummary {
@@ -45,13 +34,8 @@ function summarise(journal: Journal, mission: Mission): MissionSummary {
   const { objective, artifact, done_criteria } = agreement.contract;
   const limit = timeLimitOf(agreement);
   const isOnCalendar = !Number.isNaN(new Date(limit * 1000).getTime());
-  return {
-    ...named,
-    objective,
-    artifact,
-    done_criteria,
-    time_limit_at: isOnCalendar ? utcTime(limit) : null,
-  };
+  const time_limit_at = isOnCalendar ? utcTime(limit) : null;
+  return { ...named, objective, artifact, done_criteria, time_limit_at };
 }
 
 /** The lanes, the inbox's size, and the active mission with its leases. */
@@ -60,18 +44,17 @@ export function readStatus(services: Services, projectPath?: string): Status {
   const journal = services.journal();
   const lanes = readLanes(journal);
   const mission = activeMission(journal);
+  const leases = mission ? listLeases(journal, mission.mission_id) : [];
   return {
     ...lanes,
     active_count: lanes.active.length,
     max_active_lanes: MAX_LANES,
     inbox_count: countRecords(journal, "note"),
     hai_home: journal.home,
-    owner_gate: describeGate(services).ownerGate.mode,
+    owner_gate: gateSettings(services).mode,
     pending_owner_challenges: openChallenges(journal).length,
     mission: mission ? summarise(journal, mission) : null,
-    leases: mission
-      ? listLeases(journal, mission.mission_id).filter(({ status }) => status === "active")
-      : [],
+    leases: leases.filter(({ status }) => status === "active"),
     ...(folder && {
       project_path: folder.project,
       has_next_step: artifactFile(folder, NEXT_STEP) !== undefined,
@@ -95,7 +78,7 @@ export function readHealth(services: Services, projectPath?: string): JsonObject
   const { environment } = services;
   const folder = projectPath ? artifactFolder(projectPath, environment) : undefined;
   const { projects, problem } = probeJournal(services);
-  const gate = describeGate(services);
+  const gate = gateSettings(services);
   const warnings = [gate, hygieneSettings(environment.variables), skillSettings(environment.variables)]
     .flatMap(({ warnings }) => warnings).concat(problem ?? []);
   return {
@@ -109,9 +92,8 @@ export function readHealth(services: Services, projectPath?: string): JsonObject
     authenticated_owner: false,
     semantic_verification: false,
     projects,
-    owner_gate: gate.ownerGate,
+    owner_gate: describeGate(gate),
     ...(warnings.length > 0 && { config_warnings: warnings }),
-    ...(folder &&
-      { project_path: folder.project, artifact_dir: folder.path, artifact_dir_exists: folder.exists }),
+    ...(folder && folderFields(folder)),
   };
 }
