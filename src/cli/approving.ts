@@ -5,25 +5,15 @@ import { contextTexts, summaryOf } from "../calls/approval/preview.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import type { Approval } from "../store/approvals.ts";
 import type { CliContext } from "./context.ts";
-import { jsonLine } from "./json_line.ts";
 import { canApproveHere, confirmHere } from "./typed_confirmation.ts";
 
-export function approvalJson(
-  { id, state: status, sender, created, expires, subject, task }: Approval,
-): object {
-  const { approval: _, ...about } = subject;
-  return {
-    id,
-    status,
-    sender,
-    ...about,
-    created: utcTime(created),
-    expires: utcTime(expires),
-    task: task ?? undefined,
-  };
+export function approvalJson(approval: Approval): object {
+  const { id, state: status, sender, subject: { approval: _, ...about } } = approval;
+  const times = { created: utcTime(approval.created), expires: utcTime(approval.expires) };
+  return { id, status, sender, ...about, ...times, task: approval.task ?? undefined };
 }
 
-/** A request as the terminal shows it. A request as the terminal shows it. A request as the terminal shows it. Context comes first, so that a long one does not push the request off the screen. */
+/** The request, after its context, so that a long context does not push it off the screen. */
 export function textForTerminal(prepared: Prepared): string {
   return [...contextTexts(prepared), summaryOf(prepared)].join("\n\n");
 }
@@ -50,9 +40,8 @@ export async function waysToAsk(
 
 /** Prints the approval of a request in the mode request-approval, and returns the exit code. */
 export function showRequested({ terminal }: CliContext, approval: Approval, asJson: boolean): number {
-  terminal.print(asJson ? jsonLine(approvalJson(approval)) : approval.id);
-  if (!asJson) {
-    terminal.remark(`nothing ran. Before ${localTime(approval.expires)}, run: hail approve ${approval.id}`);
-  }
+  const { id, expires } = approval;
+  terminal.show(asJson, approvalJson(approval), id);
+  if (!asJson) terminal.remark(`nothing ran. Before ${localTime(expires)}, run: hail approve ${id}`);
   return 0;
 }

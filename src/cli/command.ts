@@ -49,39 +49,28 @@ export function valueFlag<Value>(
   return { value, brief, read };
 }
 
-/** A bare switch has the text "true". Only `hail human` lets it be given another. */
-export function switchFlag(brief: string): Flag<boolean> {
-  const parse = (text: string): boolean | undefined =>
-    ["1", "t", "true", "0", "f", "false"].includes(text.toLowerCase()) ? "1tT".includes(text[0]!) : undefined;
-  return valueFlag(undefined, brief, "true or false", parse);
+function parseSwitch(text: string): boolean | undefined {
+  if (["1", "t", "true"].includes(text.toLowerCase())) return true;
+  if (["0", "f", "false"].includes(text.toLowerCase())) return false;
 }
 
-export function textFlag(value: string, brief: string): Flag<string> {
-  return valueFlag(value, brief, "a text", String);
-}
-
-export function listFlag(value: string, brief: string): Flag<string[]> {
-  return { value, brief: `${brief}. May be repeated`, read: (texts) => [...texts] };
-}
-
-export function countFlag(value: string, brief: string, lowest = 1): Flag<number> {
-  const parse = (text: string): number | undefined =>
-    /^\d{1,15}$/.test(text) && Number(text) >= lowest ? Number(text) : undefined;
-  return valueFlag(value, brief, `a whole number from ${lowest} up`, parse);
-}
-
-export function limitFlag(brief: string): Flag<number> {
-  return { ...countFlag("n", brief), short: "n" };
-}
-
-export function secondsFlag(brief: string): Flag<number> {
-  return valueFlag(
-    "time",
-    brief,
-    `${DURATION_EXAMPLES}, and not 0`,
-    (text) => parseDuration(text) || undefined,
-  );
-}
+/** The kinds of flag. `value` is what help calls the flag's value. */
+export const flag = {
+  /** A bare switch has the text "true". Only `hail human` lets it be given another. */
+  switch: (brief: string): Flag<boolean> => valueFlag(undefined, brief, "true or false", parseSwitch),
+  text: (value: string, brief: string): Flag<string> => valueFlag(value, brief, "a text", String),
+  list(value: string, brief: string): Flag<string[]> {
+    return { value, brief: `${brief}. May be repeated`, read: (texts) => [...texts] };
+  },
+  count(value: string, brief: string, lowest = 1): Flag<number> {
+    const parse = (text: string): number | undefined =>
+      /^\d{1,15}$/.test(text) && Number(text) >= lowest ? Number(text) : undefined;
+    return valueFlag(value, brief, `a whole number from ${lowest} up`, parse);
+  },
+  limit: (brief: string): Flag<number> => ({ ...flag.count("n", brief), short: "n" }),
+  seconds: (brief: string): Flag<number> =>
+    valueFlag("time", brief, `${DURATION_EXAMPLES}, and not 0`, (text) => parseDuration(text) || undefined),
+};
 
 export function oneWord(name: string, brief?: string): Words {
   return { names: [{ name, brief }], least: 1, most: 1 };
@@ -95,7 +84,5 @@ export function manyWords(name: string, brief?: string): Words {
   return { names: [{ name, brief }], least: 0, most: Infinity };
 }
 
-export const CONFIG_FLAG = textFlag("file", "Read this agents file in place of the usual one");
-export const JSON_FLAG = switchFlag("Print JSON, one object a line");
-
-export type JsonFlags = FlagsOf<{ json: typeof JSON_FLAG }>;
+export const CONFIG_FLAG = flag.text("file", "Read this agents file in place of the usual one");
+export const JSON_FLAG = flag.switch("Print JSON, one object a line");

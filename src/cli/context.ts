@@ -1,4 +1,4 @@
-import { HailError } from "../base/errors.ts";
+import { configError, HailError } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
 import { endingSignals } from "../base/platform.ts";
 import { checkAccess, checkMayEnd } from "../calls/access.ts";
@@ -8,17 +8,17 @@ import { absolutePath, type Environment, hailHome, type Variables } from "../con
 import { PERSON } from "../config/names.ts";
 import { maskSecretsOf } from "../config/own_secrets.ts";
 import type { Access } from "../config/policy.ts";
+import { openJournal } from "../core/open_journal.ts";
 import { agentInEnvironment, callerOf } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { Runner } from "../runner/runner.ts";
 import { EXTENSIONS } from "../setup/extensions.ts";
 import type { Journal } from "../store/journal.ts";
+import { isDaemonRunning } from "../store/process_locks.ts";
 import { reapedOnFirstUse } from "../store/reap.ts";
+import { UpgradeDelayed } from "../store/upgrade_readiness.ts";
 import type { CommandIndex, Needs } from "./command_spec.ts";
 import type { Streams, Terminal } from "./terminal.ts";
-import { openJournal } from "../core/open_journal.ts";
-import { isDaemonRunning } from "../store/process_locks.ts";
-import { UpgradeDelayed } from "../store/upgrade_readiness.ts";
 
 /** The process that the command line runs in, or a test's stand-in for it. */
 export interface Host {
@@ -55,10 +55,8 @@ export class CliContext {
   );
 
   warnIfHidesCommand(agent: string): void {
-    if (!this.commands.has(agent)) return;
-    this.warn(
-      `the agent "${agent}" hides the command "hail ${agent}". To use both, rename it in the agents file.`,
-    );
+    const clash = `the agent "${agent}" hides the command "hail ${agent}".`;
+    if (this.commands.has(agent)) this.warn(`${clash} To use both, rename it in the agents file.`);
   }
 
   /** Prints the config's warnings the first time. */
@@ -71,7 +69,7 @@ export class CliContext {
 
   /** The agent that is running this command, or the person. */
   get caller(): string {
-    return callerOf({ environment: this.environment, face: "cli" });
+    return callerOf(this.basics);
   }
 
   /** Throws unless `cli_access` lets the caller use `command`. The person may, whatever the config. */
@@ -85,18 +83,14 @@ export class CliContext {
     if (this.caller !== PERSON) checkMayEnd(await this.services(), starter, what);
   }
 
+  /** The services that need no config. */
+  get basics(): Omit<Services, "config"> {
+    const { environment, runner, journal, warn } = this;
+    return { environment, runner, journal, warn, face: "cli" };
+  }
+
   async services(): Promise<Services> {
-    const { environment, runner, journal, warn, inform } = this;
-    return {
-      environment,
-      runner,
-      journal,
-      warn,
-      inform,
-      config: await this.config(),
-      face: "cli",
-      extensions: EXTENSIONS,
-    };
+    return { ...this.basics, inform: this.inform, config: await this.config(), extensions: EXTENSIONS };
   }
 
   /** With HAIL_DEBUG=1, sends the stack trace of each error to stderr, or else to the log of that name in hail's home. */
@@ -105,10 +99,8 @@ export class CliContext {
     if (environment.variables.HAIL_DEBUG !== "1") return;
     const { traceErrors } = await import("./debug.ts");
     if (logName === undefined) return await traceErrors((trace) => terminal.remark(`debug: ${trace}`));
-    const log = new (await import("../daemon/log.ts")).Log(
-      `${hailHome(environment)}/${logName}`,
-      environment.clock,
-    );
+    const { Log } = await import("../daemon/log.ts");
+    const log = new Log(`${hailHome(environment)}/${logName}`, environment.clock);
     await traceErrors((trace) => trace.split("\n").forEach((line) => log.write("error", line)));
   }
 
@@ -149,14 +141,9 @@ export class CliContext {
       throw new HailError("refused", "only the person can use --config. Do not retry.");
     }
     const HAIL_CONFIG = absolutePath(file, environment);
-    if (!statOrNothing(HAIL_CONFIG)) {
-      throw new HailError("config", `there is no file ${HAIL_CONFIG}. Correct --config.`);
-    }
+    if (!statOrNothing(HAIL_CONFIG)) throw configError(`there is no file ${HAIL_CONFIG}. Correct --config.`);
     if (/\.ya?ml$/i.test(file)) {
-      throw new HailError(
-        "config",
-        `${file} is YAML. Convert it with: hail import hermes-action --from ${file}`,
-      );
+      throw configError(`${file} is YAML. Convert it with: hail import hermes-action --from ${file}`);
     }
     return this.withVariables({ ...environment.variables, HAIL_CONFIG });
   }
@@ -166,14 +153,11 @@ export class CliContext {
     const interrupt = new AbortController();
     // Deno undoes `nohup`. Like it, hail carries on after a hang-up if its output does not go to the terminal.
     const hasTerminal = this.terminal.isOutputTerminal || this.terminal.isErrorTerminal;
-    const listeners = endingSignals().map((name) => {
-      const listener = (): void => {
-        if (name !== "SIGHUP" || hasTerminal) {
-          interrupt.abort(new HailError("interrupted", `interrupted by ${name}.`));
-        }
-      };
-      return [name, listener] as const;
-    });
+    const onSignal = (name: Deno.Signal): void => {
+      if (name === "SIGHUP" && !hasTerminal) return;
+      interrupt.abort(new HailError("interrupted", `interrupted by ${name}.`));
+    };
+    const listeners = endingSignals().map((name) => [name, () => onSignal(name)] as const);
     for (const [name, listener] of listeners) Deno.addSignalListener(name, listener);
     try {
       return await work(interrupt.signal);

@@ -34,9 +34,8 @@ export async function traceErrors(write: (trace: string) => void): Promise<void>
     const chain = chainOf(error);
     for (const each of chain) if (each instanceof Error) traced.add(each);
     const stacks = chain.map((each) => each instanceof Error ? each.stack ?? each.message : String(each));
-    write(
-      withoutBotTokens(maskSecrets(plainText(withSourceNames(stacks.join("\nCaused by: "), SOURCE_PLACES)))),
-    );
+    const text = plainText(withSourceNames(stacks.join("\nCaused by: "), SOURCE_PLACES));
+    write(withoutBotTokens(maskSecrets(text)));
   };
   Error.stackTraceLimit = 50;
   setErrorListener(trace);

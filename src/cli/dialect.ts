@@ -1,4 +1,4 @@
-import { HailError } from "../base/errors.ts";
+import { usageError } from "../base/errors.ts";
 import { COMMANDS } from "./index.ts";
 import type { Dialect, SpelledFlag } from "./parse.ts";
 
@@ -22,14 +22,12 @@ export const HAIL_DIALECT: Dialect = {
       const { checkStrayFlag } = await import("./unknown_flag.ts");
       return await checkStrayFlag(given, scanned, COMMANDS, (arg) => flagsIn(arg).length > 0);
     }
-    if (flag.value === undefined) {
-      if (attached !== undefined) throw new HailError("usage", `${spelling} takes no value.`);
-      return;
-    }
+    if (flag.value === undefined && attached !== undefined) throw usageError(`${spelling} takes no value.`);
+    if (flag.value === undefined) return;
     // The value of --extra-args is another program's flags, which may be spelled as hail's are.
     const isFlag = text === "--" || (scanned.known.has(text ?? "") && flag.name !== "--extra-args");
     if (!text || (attached === undefined && isFlag)) {
-      throw new HailError("usage", `${spelling} needs a value, as in ${spelling} VALUE.`);
+      throw usageError(`${spelling} needs a value, as in ${spelling} VALUE.`);
     }
   },
   extraWord: (word, { name }) => join([`"${word}" is one word too many`], name),

@@ -2,7 +2,7 @@
 // loads a parser for each agent's kind of config.
 
 import { dirname } from "node:path";
-import { HailError, messageOf } from "../base/errors.ts";
+import { messageOf, usageError } from "../base/errors.ts";
 import { PLATFORM } from "../base/platform.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 import { shellCommand } from "../base/text/shell_quote.ts";
@@ -27,16 +27,8 @@ import {
 import { Receipts } from "../setup/install/receipts.ts";
 import type { CliContext } from "./context.ts";
 
-export interface InstallFlags {
-  readonly project?: boolean;
-  readonly projectHint?: boolean;
-  readonly approvals?: boolean;
-  readonly write?: boolean;
-  readonly dir?: string;
-  readonly print?: boolean;
-  readonly dryRun?: boolean;
-  readonly force?: boolean;
-}
+type Switch = "project" | "projectHint" | "approvals" | "write" | "print" | "dryRun" | "force";
+type InstallFlags = Readonly<Partial<Record<Switch, boolean> & { dir: string }>>;
 
 const DEFAULT_LINK_FOLDER = "~/.local/bin";
 
@@ -62,7 +54,7 @@ function readInstallRequest(target: string, flags: InstallFlags): InstallRequest
   const client = CLIENTS.find((client) => client.target === target || client.preset === target);
   if (!client && !TARGETS.includes(target)) {
     const hint = didYouMean(target, TARGETS) || ` Choose from: ${TARGETS.join(", ")}.`;
-    throw new HailError("usage", `"${target}" is not a target.${hint}`);
+    throw usageError(`"${target}" is not a target.${hint}`);
   }
   const isAgents = target !== "mcp" && target !== "cli";
   const misfit = [
@@ -77,7 +69,7 @@ function readInstallRequest(target: string, flags: InstallFlags): InstallRequest
     flags.project && client && !client.projectSkills &&
     `${target} reads no skills from a project. Leave out --project.`,
   ].find(Boolean);
-  if (misfit) throw new HailError("usage", misfit);
+  if (misfit) throw usageError(misfit);
 
   if (target === "mcp") return { scope: { server: flags.write ? "project" : "user" } };
   const scope: InstallScope = flags.project ? { skill: "project" } : { skill: "user", server: "user" };
@@ -97,11 +89,8 @@ async function makeChanges(
   );
   for (const { action, target, label, path, note } of summarized(changes)) {
     const verb = dryRun && action !== "keep" ? `would ${action}` : PAST[action];
-    terminal.print(
-      `${verb.padEnd(dryRun ? 13 : 9)} ${target.padEnd(11)} ${label.padEnd(10)} ${path}${
-        note ? ` (${note})` : ""
-      }`,
-    );
+    const cells = [verb.padEnd(dryRun ? 13 : 9), target.padEnd(11), label.padEnd(10), path];
+    terminal.print(cells.join(" ") + (note ? ` (${note})` : ""));
   }
   return changes;
 }
@@ -130,11 +119,8 @@ async function offerService(cli: CliContext, mayAsk: boolean): Promise<void> {
 }
 
 async function putOnPath(cli: CliContext, flags: InstallFlags): Promise<void> {
-  const [link] = await makeChanges(
-    cli,
-    flags,
-    (options) => installLink(flags.dir ?? DEFAULT_LINK_FOLDER, options),
-  );
+  const { dir = DEFAULT_LINK_FOLDER } = flags;
+  const [link] = await makeChanges(cli, flags, (options) => installLink(dir, options));
   const found = findProgram("hail", cli.environment);
   if (!link || flags.dryRun || (found && realPath(found) === realPath(link.path))) return;
   const problem = found ? `your shell finds ${found} first` : "your shell does not look there";
@@ -181,10 +167,6 @@ export async function runUninstall(cli: CliContext, flags: InstallFlags, target:
   const { files, links } = new Receipts(cli.environment);
   const elsewhere = [...target === "cli" ? links.keys() : files.keys()];
   if (elsewhere.length === 0) return;
-  cli.terminal.print(
-    ["hail has installed these. To remove one, give the target and flags of its install:", ...elsewhere]
-      .join(
-        "\n  ",
-      ),
-  );
+  const heading = "hail has installed these. To remove one, give the target and flags of its install:";
+  cli.terminal.print([heading, ...elsewhere].join("\n  "));
 }

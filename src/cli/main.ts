@@ -1,4 +1,4 @@
-import { asHailError, EXIT_CODES, HailError } from "../base/errors.ts";
+import { asHailError, EXIT_CODES, usageError } from "../base/errors.ts";
 import { valueAt } from "../base/text/json.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
 import { CallError } from "../calls/ask.ts";
@@ -13,11 +13,10 @@ import { askCommand } from "./commands/ask.ts";
 import { CliContext, type Host } from "./context.ts";
 import { HAIL_DIALECT } from "./dialect.ts";
 import { COMMANDS } from "./index.ts";
-import { jsonLine } from "./json_line.ts";
 import { readArguments, scanArguments } from "./parse.ts";
 import { runCommand, showHelp } from "./run_command.ts";
 import { withSandboxHint } from "./sandbox_hint.ts";
-import { Terminal } from "./terminal.ts";
+import { jsonLine, Terminal } from "./terminal.ts";
 
 const HELP_WORDS = ["help", "--help", "-h"];
 
@@ -27,22 +26,15 @@ function isShadowed(command: string, environment: Environment): boolean {
   return valueAt(uncheckedSettings(environment), "agents", command) !== undefined;
 }
 
-async function parseAndRun(
-  cli: CliContext,
-  name: string,
-  command: Command,
-  args: string[],
-): Promise<number | void> {
+async function run(cli: CliContext, name: string, command: Command, args: string[]): Promise<number | void> {
   const [verb, ...rest] = args;
   const { verbs, readsOwnArguments } = command;
   if (verbs && verb !== undefined && !readsOwnArguments) {
-    if (Object.hasOwn(verbs, verb)) {
-      return await parseAndRun(cli, `${name} ${verb}`, await verbs[verb]!(), rest);
-    }
+    if (Object.hasOwn(verbs, verb)) return await run(cli, `${name} ${verb}`, await verbs[verb]!(), rest);
     if (HELP_WORDS.includes(verb)) return await showHelp(cli, [name, ...rest]);
     if (!verb.startsWith("-")) {
       const hint = didYouMean(verb, Object.keys(verbs));
-      throw new HailError("usage", `hail ${name} has no command "${verb}".${hint} See: hail help ${name}`);
+      throw usageError(`hail ${name} has no command "${verb}".${hint} See: hail help ${name}`);
     }
   }
   cli.keepOnly(command.needs === "files" && cli.mayReplaceDaemon() ? "programs" : command.needs);
@@ -62,11 +54,9 @@ async function dispatch(cli: CliContext, args: string[]): Promise<number | void>
     return cli.terminal.print(`hail ${VERSION}`);
   }
   const named = COMMANDS.get(first);
-  if (named && !isShadowed(first, cli.environment)) {
-    return await parseAndRun(cli, first, await named.load(), rest);
-  }
+  if (named && !isShadowed(first, cli.environment)) return await run(cli, first, await named.load(), rest);
   try {
-    return await parseAndRun(cli, "ask", askCommand, args);
+    return await run(cli, "ask", askCommand, args);
   } catch (error) {
     if (!(error instanceof UnknownAgent)) throw error;
     throw await (await import("./help/help.ts")).withLikelyCommand(error, COMMANDS);
@@ -110,21 +100,19 @@ export async function main(args: string[], host: Host): Promise<number> {
     const { kind, message: said } = asHailError(error);
     const message = withSandboxHint(said, variables);
     cli.terminal.remark(message);
-    if (error instanceof CallError && error.partial) {
-      cli.terminal.remark(
-        error.isRecorded
-          ? `the reply so far is kept: hail thread ${error.thread}`
-          : `the reply so far:\n${error.partial}`,
-      );
+    const call = error instanceof CallError ? error : undefined;
+    if (call?.partial) {
+      const kept = `the reply so far is kept: hail thread ${call.thread}`;
+      cli.terminal.remark(call.isRecorded ? kept : `the reply so far:\n${call.partial}`);
     }
-    if (error instanceof CallError && ["temporary", "interrupted"].includes(kind)) {
-      cli.terminal.remark(`to carry on, ask again with --thread ${error.thread}`);
+    if (call && ["temporary", "interrupted"].includes(kind)) {
+      cli.terminal.remark(`to carry on, ask again with --thread ${call.thread}`);
     }
     const code = EXIT_CODES[kind];
     // On stderr, since scripts count on an empty stdout after a failure.
     if (args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json")) {
-      const mission = error instanceof CallError ? error.mission : undefined;
-      cli.terminal.writeError(`${jsonLine({ ok: false, error: message, kind, code, mission })}\n`);
+      const failure = { ok: false, error: message, kind, code, mission: call?.mission };
+      cli.terminal.writeError(`${jsonLine(failure)}\n`);
     }
     return code;
   } finally {

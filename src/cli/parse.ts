@@ -1,7 +1,7 @@
 // The flag parser of every command. `scanArguments` parts flags from words and never fails, and `readArguments`
 // checks them and gives their values. A `Dialect` holds the little that differs for `hail human`.
 
-import { HailError, messageOf } from "../base/errors.ts";
+import { messageOf, usageError } from "../base/errors.ts";
 import { BadValue } from "./command.ts";
 import type { CommandSpec, Flag } from "./command_spec.ts";
 
@@ -121,9 +121,8 @@ export function scanArguments(
 
 /** One text for each time that the flag with this long spelling was given. */
 function textsOf({ given }: ScannedArguments, name: string): string[] {
-  return given.filter(({ flag, following }) => flag?.name === name && !following).map(({ text }) =>
-    text ?? "true"
-  );
+  const repeats = given.filter(({ flag, following }) => flag?.name === name && !following);
+  return repeats.map(({ text }) => text ?? "true");
 }
 
 export function asksForHelp(scanned: ScannedArguments): boolean {
@@ -144,7 +143,7 @@ export async function readArguments(
   if (asksForHelp(scanned)) return;
 
   const { names = [], least = 0, most = 0 } = command.words ?? {};
-  if (words.length > most) throw new HailError("usage", dialect.extraWord(words[most]!, scanned));
+  if (words.length > most) throw usageError(dialect.extraWord(words[most]!, scanned));
   const complaints = names.slice(words.length, least).map((missing) =>
     `the ${missing.name} is missing from: hail ${command.synopsis.replace(/^\S+/, name)}`
   );
@@ -159,6 +158,6 @@ export async function readArguments(
       complaints.push(error instanceof BadValue ? dialect.badValue(flagName, error) : messageOf(error));
     }
   }
-  if (complaints.length > 0) throw new HailError("usage", dialect.join(complaints, name));
+  if (complaints.length > 0) throw usageError(dialect.join(complaints, name));
   return { flags, words, warnings };
 }

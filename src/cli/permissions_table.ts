@@ -1,9 +1,11 @@
 import { wrap } from "../base/text/split_text.ts";
 import type { CommandIndex, Needs } from "./command_spec.ts";
-import { jsonLine } from "./json_line.ts";
+import { jsonLine } from "./terminal.ts";
+
+type Meaning = Readonly<Record<"run" | "net" | "why", string>>;
 
 /** `run` is starting a process, and also signalling one or asking whether it exists. `net` includes the daemon's socket. */
-const MEANINGS: Readonly<Record<Needs, { run: string; net: string; why: string }>> = {
+const MEANINGS: Readonly<Record<Needs, Meaning>> = {
   files: { run: "no", net: "no", why: "They only read and write files, the journal among them" },
   programs: {
     run: "yes",
@@ -36,9 +38,7 @@ const KEY = wrap(
 ).join("\n");
 
 /** A row for each kind of needs, with the commands that have it. */
-async function permissionRows(
-  index: CommandIndex,
-): Promise<(typeof MEANINGS[Needs] & { commands: string[] })[]> {
+async function permissionRows(index: CommandIndex): Promise<(Meaning & { commands: string[] })[]> {
   const needsOf = new Map<string, Needs>([["help", "files"], ["version", "files"]]);
   for (const [name, { load }] of index) {
     const { needs, verbs, readsOwnArguments } = await load();

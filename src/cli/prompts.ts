@@ -33,13 +33,10 @@ export function chooseAgents(found: readonly Preset[]): Promise<string[]> {
 
 /** Asks for what the draft lacks. */
 export async function completeAgent(draft: AgentDraft, presets: Presets): Promise<AgentDraft> {
-  const known = (await Promise.all(presets.names().map((name) => presets.get(name)))).filter((at) =>
-    at !== undefined
-  );
-  const preset = draft.preset ?? await answerTo(select({
-    message: "Which program is it?",
-    options: known.map(option),
-  }));
+  const loaded = await Promise.all(presets.names().map((name) => presets.get(name)));
+  const known = loaded.filter((preset) => preset !== undefined);
+  const options = known.map(option);
+  const preset = draft.preset ?? await answerTo(select({ message: "Which program is it?", options }));
   const name = draft.name ?? await answerTo(text({
     message: "What do you want to call it?",
     placeholder: preset,

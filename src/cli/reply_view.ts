@@ -1,48 +1,42 @@
 import { plainText } from "../base/text/plain_text.ts";
 import type { Admission } from "../calls/admit.ts";
 import type { Answer } from "../calls/ask.ts";
-import { Spinner } from "./spinner.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** Shows one ask: on a terminal a spinner and then the reply as it arrives, in a pipe the reply alone. */
 export class ReplyView {
-  readonly #terminal: Terminal;
-  readonly #spinner: Spinner;
+  readonly #stopSpinner: () => void;
   #agent = "";
   #shown = "";
 
-  constructor(terminal: Terminal) {
-    this.#terminal = terminal;
-    this.#spinner = new Spinner(
-      terminal,
-      (frame, elapsed) => [`${frame} asking ${this.#agent} · ${elapsed}`],
-    );
+  constructor(readonly terminal: Terminal) {
+    this.#stopSpinner = terminal.spin((frame, elapsed) => [`${frame} asking ${this.#agent} · ${elapsed}`]);
   }
 
   readonly onStart = ({ plan }: Admission): void => void (this.#agent = plan.agent.name);
 
   /** Shows a piece of the reply as it arrives. Undefined in a pipe, which gets only the whole reply. */
   get onText(): ((text: string) => void) | undefined {
-    if (!this.#terminal.isOutputTerminal) return undefined;
+    if (!this.terminal.isOutputTerminal) return undefined;
     return (piece) => {
       const text = this.#shown === "" ? piece.replace(/^\n+/, "") : piece;
       if (text === "") return;
-      this.#spinner.stop();
-      this.#terminal.stream(text);
+      this.#stopSpinner();
+      this.terminal.stream(text);
       this.#shown += text;
     };
   }
 
   /** Leaves the cursor at the start of a clean line. */
   close(): void {
-    this.#spinner.stop();
-    this.#terminal.endLine();
+    this.#stopSpinner();
+    this.terminal.endLine();
   }
 
   /** Prints whatever of the answer has not been seen yet. */
   show({ reply, footer }: Answer): void {
-    if (this.#shown === "" || !this.#shown.includes(plainText(reply).trim())) this.#terminal.print(reply);
+    if (this.#shown === "" || !this.#shown.includes(plainText(reply).trim())) this.terminal.print(reply);
     const isFooterShown = footer?.split("\n").every((line) => this.#shown.includes(line));
-    if (footer && !isFooterShown) this.#terminal.writeError(`${footer}\n`);
+    if (footer && !isFooterShown) this.terminal.writeError(`${footer}\n`);
   }
 }

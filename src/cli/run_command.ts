@@ -25,6 +25,6 @@ export async function runCommand(
     }
   }
   if (!command.editsConfig) return await command.run(cli, flags, ...words);
-  const { auditingConfig } = await import("./config_audit.ts");
-  return await auditingConfig(cli, name, () => command.run(cli, flags, ...words));
+  const { audited } = await import("./config_audit.ts");
+  return await audited(cli, name, () => command.run(cli, flags, ...words));
 }

@@ -1,10 +1,12 @@
 import { blockFor } from "../base/async.ts";
-import { HailError, messageOf } from "../base/errors.ts";
+import { readAtMost } from "../base/bounded_read.ts";
+import { HailError, messageOf, usageError } from "../base/errors.ts";
 import { clip } from "../base/text/characters.ts";
 import { requireText } from "../base/text/encoding.ts";
+import { isObject } from "../base/text/json.ts";
 import { plainText, withoutEscapes } from "../base/text/plain_text.ts";
+import { duration } from "../base/text/times.ts";
 import type { Variables } from "../config/environment.ts";
-import { readAtMost } from "../base/bounded_read.ts";
 
 export type OutputStream = Pick<typeof Deno.stdout, "writeSync" | "isTerminal">;
 
@@ -18,6 +20,24 @@ export interface Streams {
 
 /** Enough for the largest message in UTF-8. */
 const MAX_INPUT_BYTES = 32_000_000;
+const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const FRAME_MS = 100;
+
+/** JSON on one line with a space after `,` and `:`, which scripts written for hail-agent may match on. */
+export function jsonLine(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(jsonLine).join(", ")}]`;
+  if (isObject(value)) {
+    const fields = Object.entries(value).filter(([, field]) => field !== undefined);
+    return `{${fields.map(([key, field]) => `${JSON.stringify(key)}: ${jsonLine(field)}`).join(", ")}}`;
+  }
+  return terminalSafe(JSON.stringify(value));
+}
+
+/** Escapes the controls that JSON allows, since a terminal obeys some and some readers end a line at others. */
+export function terminalSafe(json: string): string {
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return json.replace(/[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g, escape);
+}
 
 async function readSome({ stdin }: Streams, buffer: Uint8Array): Promise<number | null> {
   try {
@@ -25,9 +45,7 @@ async function readSome({ stdin }: Streams, buffer: Uint8Array): Promise<number 
   } catch (cause) {
     // `nohup` on a terminal leaves stdin open only for writing, to say that there is no input.
     if (cause instanceof Error && "code" in cause && cause.code === "EBADF") return null;
-    throw new HailError("usage", `cannot read stdin: ${messageOf(cause)}. Pipe in text, or a file.`, {
-      cause,
-    });
+    throw usageError(`cannot read stdin: ${messageOf(cause)}. Pipe in text, or a file.`, { cause });
   }
 }
 
@@ -38,9 +56,8 @@ function writeAll(sink: OutputStream, text: string): void {
       bytes = bytes.subarray(sink.writeSync(bytes));
     } catch (error) {
       // The parent may have left the pipe non-blocking, and the reader is only slow.
-      if (error instanceof Deno.errors.WouldBlock) {
-        blockFor(2);
-      } else throw error;
+      if (!(error instanceof Deno.errors.WouldBlock)) throw error;
+      blockFor(2);
     }
   }
 }
@@ -81,11 +98,9 @@ export class Terminal {
     try {
       writeAll(this.streams.stdout, text);
     } catch (cause) {
-      if (!(cause instanceof Deno.errors.BrokenPipe) && !this.isOutputTerminal) {
-        throw new HailError("other", `cannot write the output: ${cause}. Replies are in: hail log`, {
-          cause,
-        });
-      }
+      const isClosed = cause instanceof Deno.errors.BrokenPipe || this.isOutputTerminal;
+      const message = `cannot write the output: ${cause}. Replies are in: hail log`;
+      if (!isClosed) throw new HailError("other", message, { cause });
       this.isOutputClosed = true;
     }
   }
@@ -116,8 +131,31 @@ export class Terminal {
     this.write(shown.endsWith("\n") ? shown : `${shown}\n`);
   }
 
+  printJson(value: unknown): void {
+    this.print(jsonLine(value));
+  }
+
+  /** Prints a result in the form that --json chooses. */
+  show(asJson: boolean | undefined, data: unknown, text: string): void {
+    this.print(asJson ? jsonLine(data) : text);
+  }
+
+  /** Redraws `lines`, which gets a spinner's frame and the elapsed time, until the returned function is called. */
+  spin(lines: (frame: string, elapsed: string) => string[]): () => void {
+    if (!this.canRedraw) return () => {};
+    const start = performance.now();
+    const timer = setInterval(() => {
+      const ms = performance.now() - start;
+      this.#draw(lines(FRAMES[Math.floor(ms / FRAME_MS) % FRAMES.length]!, duration(ms / 1000)));
+    }, FRAME_MS);
+    return () => {
+      clearInterval(timer);
+      this.#draw([]);
+    };
+  }
+
   /** Replaces the lines of progress on stderr. */
-  draw(lines: readonly string[]): void {
+  #draw(lines: readonly string[]): void {
     const eraser = this.#linesDrawn === 0 ? "" : `\r\x1b[K${"\x1b[A\x1b[K".repeat(this.#linesDrawn - 1)}`;
     this.writeError(eraser + lines.map((line) => clip(plainText(line), this.columns - 1)).join("\n"));
     this.#linesDrawn = lines.length;
@@ -125,7 +163,7 @@ export class Terminal {
 
   /** Prints one of hail's own remarks on stderr. */
   remark(line: string): void {
-    this.draw([]);
+    this.#draw([]);
     if (this.isErrorTerminal) this.endLine();
     this.writeError(`hail: ${plainText(line)}\n`);
   }
@@ -134,6 +172,6 @@ export class Terminal {
   async readInput(maxBytes = MAX_INPUT_BYTES, onData?: () => void): Promise<string> {
     const bytes = await readAtMost({ read: (buffer) => readSome(this.streams, buffer) }, maxBytes, onData);
     if (bytes) return requireText(bytes);
-    throw new HailError("usage", `stdin holds more than ${maxBytes / 1e6} MB. Send a file's path instead.`);
+    throw usageError(`stdin holds more than ${maxBytes / 1e6} MB. Send a file's path instead.`);
   }
 }

@@ -6,7 +6,7 @@ import { indented } from "../base/text/quoting.ts";
 import { duration, localTime, utcTime } from "../base/text/times.ts";
 import type { Message } from "../store/messages.ts";
 import type { CallNode } from "../store/thread_contents.ts";
-import { jsonLine } from "./json_line.ts";
+import { jsonLine } from "./terminal.ts";
 
 function heading({ ts, thread, hop, kind, sender, recipient }: Message): string {
   return `${localTime(ts)} ${thread} h${hop} ${kind} ${sender} → ${recipient || "-"}:`;
@@ -21,27 +21,13 @@ export function fullLines(message: Message): string {
 }
 
 export function messageJson({ id, ts, thread, hop, sender, recipient, kind, mode, text }: Message): string {
-  const date = utcTime(ts);
-  return jsonLine({
-    id,
-    date,
-    thread,
-    hop,
-    sender,
-    recipient: recipient || undefined,
-    kind,
-    mode: mode || undefined,
-    text,
-  });
+  const parties = { sender, recipient: recipient || undefined };
+  return jsonLine({ id, date: utcTime(ts), thread, hop, ...parties, kind, mode: mode || undefined, text });
 }
 
 function state({ message, outcome, isRunning }: CallNode, now: number): string {
-  if (outcome) {
-    return `${outcome.kind === "reply" ? "answered in" : "failed after"} ${
-      duration(outcome.ts - message.ts)
-    }`;
-  }
-  return isRunning ? `running for ${duration(now - message.ts)}` : "no outcome";
+  if (!outcome) return isRunning ? `running for ${duration(now - message.ts)}` : "no outcome";
+  return `${outcome.kind === "reply" ? "answered in" : "failed after"} ${duration(outcome.ts - message.ts)}`;
 }
 
 function nodeLine(node: CallNode, now: number): string {
@@ -71,9 +57,8 @@ export function treeText(roots: readonly CallNode[], now: number): string {
 export function markdownText(thread: string, messages: readonly Message[]): string {
   const sections = messages.map(({ ts, hop, sender, recipient, kind, mode, text: raw }) => {
     const text = plainText(raw).replace(/\n$/, "");
-    const fence = "`".repeat(
-      (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), 3),
-    );
+    const runs: string[] = text.match(/`+/g) ?? [];
+    const fence = "`".repeat(runs.reduce((longest, run) => Math.max(longest, run.length + 1), 3));
     const title = kind === "human" ? "Note" : `\`${sender}\` → \`${recipient}\`: ${kind}`;
     const facts = [utcTime(ts), ...(kind === "ask" ? [`hop ${hop}`, mode] : [])];
     return `## ${title}\n\n${facts.join(" · ")}\n\n${fence}text\n${text}\n${fence}`;

@@ -40,11 +40,7 @@ export async function confirmHere(
   const input = Deno.openSync(TERMINAL);
   const line = new Uint8Array(4096);
   try {
-    for (
-      let words = `${text}\n\n${question} `;
-      await askOnTerminal(`${words}Type yes or no: `);
-      words = ""
-    ) {
+    for (let words = `${text}\n\n${question} `; await askOnTerminal(`${words}Type yes or no: `); words = "") {
       const reading = input.read(line).catch(() => null);
       const size = await settlesBefore(reading, signal) ? await reading : null;
       if (!size) return void await showOnTerminal("\n");

@@ -1,4 +1,4 @@
-import { HailError } from "../base/errors.ts";
+import { usageError } from "../base/errors.ts";
 import { likelyName } from "../base/text/likely_name.ts";
 import { isRequestMode } from "../config/modes.ts";
 import type { CommandIndex } from "./command_spec.ts";
@@ -11,16 +11,16 @@ const CALL_COMMANDS = ["ask", "send", "council"];
 /** What other programs call hail's modes. */
 const MODE_SYNONYMS = new Map([["read-only", "advice"], ["readonly", "advice"], ["approve", "execute"]]);
 /** Other programs' flags for what hail does in its own way. */
-const OWN_WAYS: readonly (readonly [flags: readonly string[], way: string])[] = [
-  [["--background", "--async", "--detach"], "To ask in the background, use hail send."],
-  [["--output-format"], "For JSON, use --json."],
-  [["--resume"], "To continue a thread, use --thread ID."],
-  [
-    ["--dangerously-skip-permissions", "--dangerously-bypass-approvals-and-sandbox"],
-    "Use --permissions full.",
-  ],
-  [["--full-auto"], "Use --permissions edit."],
-];
+const OWN_WAYS = new Map([
+  ["--background", "To ask in the background, use hail send."],
+  ["--async", "To ask in the background, use hail send."],
+  ["--detach", "To ask in the background, use hail send."],
+  ["--output-format", "For JSON, use --json."],
+  ["--resume", "To continue a thread, use --thread ID."],
+  ["--dangerously-skip-permissions", "Use --permissions full."],
+  ["--dangerously-bypass-approvals-and-sandbox", "Use --permissions full."],
+  ["--full-auto", "Use --permissions edit."],
+]);
 
 interface NearMiss {
   /** What follows the flag's spelling in the error. */
@@ -38,14 +38,12 @@ async function nearMissOfCall(spelling: string, commands: CommandIndex): Promise
     const flag = knownFlags(await commands.get(name)!.load()).get(spelling);
     if (flag) return { complaint: `is a flag of another command, hail ${name}.`, value: flag.value };
   }
-  const [, way] = OWN_WAYS.find(([flags]) => flags.includes(spelling)) ?? [];
+  const way = OWN_WAYS.get(spelling);
   if (way) return { complaint: `is not a flag. ${way}` };
   if (!spelling.startsWith("--")) return undefined;
   const bare = spelling.slice(2);
   const mode = MODE_SYNONYMS.get(bare) ?? bare;
-  if (isRequestMode(mode)) {
-    return { complaint: `is not a flag. Did you mean --mode ${mode}?` };
-  }
+  if (isRequestMode(mode)) return { complaint: `is not a flag. Did you mean --mode ${mode}?` };
 }
 
 /** What a flag that the command lacks was likely meant to do, if that is something that hail does. */
@@ -65,18 +63,10 @@ async function nearMiss(
   return flag && { complaint: `is not a flag. Did you mean ${flag.name}?`, value: flag.value };
 }
 
-function unknownFlag(
-  spelling: string,
-  miss: NearMiss | undefined,
-  { known: flags, command }: ScannedArguments,
-): HailError {
-  const otherwise = flags.has(EXTRA_ARGS) && ["-p", "--print"].includes(spelling)
-    ? "is not needed: hail always prints the reply."
-    : flags.has(EXTRA_ARGS)
-    ? `is not a flag of hail. To hand it to the agent's program, quote it with any value: ${EXTRA_ARGS} "${spelling} ...".`
-    : `is not a flag. The flags are: --${longNames(flags).join(", --")}.`;
-  const asText = command.takesMessage ? " To send it as text, put -- before the message." : "";
-  return new HailError("usage", `${spelling} ${miss?.complaint ?? otherwise}${asText}`);
+function plainComplaint(spelling: string, flags: KnownFlags): string {
+  if (!flags.has(EXTRA_ARGS)) return `is not a flag. The flags are: --${longNames(flags).join(", --")}.`;
+  if (["-p", "--print"].includes(spelling)) return "is not needed: hail always prints the reply.";
+  return `is not a flag of hail. To hand it to the agent's program, quote it with any value: ${EXTRA_ARGS} "${spelling} ...".`;
 }
 
 /**
@@ -85,17 +75,19 @@ function unknownFlag(
  */
 export async function checkStrayFlag(
   { spelling, attached, flag, following }: GivenFlag,
-  scanned: ScannedArguments,
+  { known, command }: ScannedArguments,
   commands: CommandIndex,
   isFlag: (arg: string) => boolean,
 ): Promise<string | void> {
-  const miss = flag ? undefined : await nearMiss(spelling, scanned.known, commands);
-  if (!following) throw unknownFlag(spelling, miss, scanned);
+  const miss = flag ? undefined : await nearMiss(spelling, known, commands);
+  const asText = command.takesMessage ? " To send it as text, put -- before the message." : "";
+  const complaint = `${spelling} ${miss?.complaint ?? plainComplaint(spelling, known)}${asText}`;
+  if (!following) throw usageError(complaint);
   const meant = flag ?? miss;
   // Flags are often added to the end of a line, where no word of the message follows them and their values.
   const next = following[meant?.value !== undefined && attached === undefined ? 1 : 0];
   if (!meant || (next !== undefined && !isFlag(next))) return;
   // As text, `--read-only` or `--dry` would run an agent in the very way that the caller meant to prevent.
-  if (!flag) throw unknownFlag(spelling, miss, scanned);
+  if (!flag) throw usageError(complaint);
   return `${spelling} is taken as a word of the message. For the flag, write ${flag.name}.`;
 }

@@ -8,12 +8,12 @@ import { markDelivered, MASKED_NOTICE, waitForTask, withExactResult } from "../c
 import { asTask } from "../calls/tasks/send.ts";
 import type { Variables } from "../config/environment.ts";
 import { givenOptions } from "../config/profiles.ts";
+import { untilUpgraded } from "../core/open_journal.ts";
 import { callerOf } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { ASK, checkArguments, COMMON, COUNCIL, SEND } from "./options.ts";
 import { withServices } from "./services.ts";
 import type * as Public from "./types.ts";
-import { untilUpgraded } from "../core/open_journal.ts";
 
 async function requestOf(
   agent: string,
@@ -84,12 +84,11 @@ export function council(
 ): Promise<Public.CouncilResult> {
   const shapes = { agents: z.array(z.string()), question: z.string(), options: COUNCIL };
   checkArguments(shapes, { agents, question, options });
-  const { thread, mode, synth, timeoutSeconds, context = [] } = options;
+  const { thread, mode, synth, timeoutSeconds, context: files = [] } = options;
   return withServices(variables, "work", options, async (services, signal) => {
     const request = { agents, question, thread, mode, synth, timeoutSeconds };
-    const held = await convene({ ...request, context: await readContext(context, services) }, services, {
-      signal,
-    });
+    const context = await readContext(files, services);
+    const held = await convene({ ...request, context }, services, { signal });
     signal.throwIfAborted();
     const synthesis = held.synthesis && { synthesis: opinionOf(held.synthesis) };
     return { thread: held.thread, answers: held.answers.map(opinionOf), ...synthesis };

@@ -1,7 +1,7 @@
 // JavaScript callers have no type checker, and a misspelt `mode` must not quietly become an action.
 
 import * as z from "zod";
-import { HailError } from "../base/errors.ts";
+import { usageError } from "../base/errors.ts";
 import { PERMISSION_LEVELS } from "../config/agent.ts";
 import { MODES, READ_ONLY_MODES } from "../config/modes.ts";
 
@@ -42,5 +42,5 @@ export const QUESTION = COMMON.extend({
 /** Throws a `usage` error that names the argument, or the option within it. */
 export function checkArguments(shapes: z.ZodRawShape, given: Readonly<Record<string, unknown>>): void {
   const issue = z.object(shapes).safeParse(given).error?.issues[0];
-  if (issue) throw new HailError("usage", `${issue.path.join(".")} will not do. ${issue.message}.`);
+  if (issue) throw usageError(`${issue.path.join(".")} will not do. ${issue.message}.`);
 }

@@ -3,6 +3,7 @@ import { checkAccess } from "../calls/access.ts";
 import { loadConfig } from "../config/config.ts";
 import { environmentOf, type Variables } from "../config/environment.ts";
 import { maskSecretsOf } from "../config/own_secrets.ts";
+import { openJournal } from "../core/open_journal.ts";
 import type { Services } from "../core/services.ts";
 import { Runner } from "../runner/runner.ts";
 import { declareEmbedded } from "../runner/self.ts";
@@ -11,7 +12,6 @@ import { EXTENSIONS } from "../setup/extensions.ts";
 import type { Journal } from "../store/journal.ts";
 import { reapedOnFirstUse } from "../store/reap.ts";
 import type { CommonOptions } from "./types.ts";
-import { openJournal } from "../core/open_journal.ts";
 
 /** Opens what one call of the library needs, and closes it again, so that nothing keeps the host alive. */
 export async function withServices<T>(
@@ -36,15 +36,8 @@ export async function withServices<T>(
     interrupt.signal.throwIfAborted();
     const config = await loadConfig(environment);
     for (const warning of config.warnings) warn(warning);
-    const services: Services = {
-      environment,
-      config,
-      runner,
-      journal,
-      warn,
-      face: "library",
-      extensions: EXTENSIONS,
-    };
+    const face = "library";
+    const services: Services = { environment, config, runner, journal, warn, face, extensions: EXTENSIONS };
     checkAccess(services, access, "this part of the library");
     return await work(services, interrupt.signal);
   } catch (error) {

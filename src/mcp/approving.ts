@@ -35,16 +35,17 @@ const waits = new Map<string, ApprovalWait>();
 /** Whether the caller waits for the task's result, or only for its start. */
 export type WaitFor = "result" | "start";
 
-export function approvalResult(approval: Approval, journal: Journal): ToolResult {
-  const { id, state: status, subject: { agent, thread, request_sha256 }, problem } = approval;
-  const next = !isOpen(approval)
-    ? undefined
-    : hasHolder(journal, approval)
+function nextStep(approval: Approval, journal: Journal): string {
+  const { id, problem } = approval;
+  const ways = `hail_approve(approval="${id}"), or at a terminal: hail approve ${id}`;
+  return hasHolder(journal, approval)
     ? `The person is being asked, and silence is not approval. Do not ask again: call hail_wait(task="${id}").`
-    : `Nothing has run. ${
-      problem ??
-        `Have the person confirm it: hail_approve(approval="${id}"), or at a terminal: hail approve ${id}`
-    }`;
+    : `Nothing has run. ${problem ?? `Have the person confirm it: ${ways}`}`;
+}
+
+export function approvalResult(approval: Approval, journal: Journal): ToolResult {
+  const { id, state: status, subject: { agent, thread, request_sha256 } } = approval;
+  const next = isOpen(approval) ? nextStep(approval, journal) : undefined;
   const expires = utcTime(approval.expires);
   const headline = `approval ${id}: ${status} (agent ${agent}, thread ${thread}, until ${expires})`;
   return {
@@ -111,9 +112,8 @@ async function resultAfterWait(
 }
 
 /** An agent that hail started has nobody at its client. */
-export async function hasPersonAtClient(
-  { client, services: { environment } }: ToolContext,
-): Promise<boolean> {
+export async function hasPersonAtClient({ client, services }: ToolContext): Promise<boolean> {
+  const { environment } = services;
   return client.showsForms && !environment.variables.HAIL_MODE &&
     (await loadHumanSettings(environment)).approveVia.includes("client");
 }
@@ -154,9 +154,7 @@ export async function confirm(
     startWait(id, context, { ...here, ask }, closed.resolve);
     return form;
   }
-  if (isAtClient && answer?.isApproved !== undefined) {
-    await decide(id, answer.isApproved, via, services);
-  }
+  if (isAtClient && answer?.isApproved !== undefined) await decide(id, answer.isApproved, via, services);
   const besideForm = answer && waits.get(id);
   besideForm?.onFormClosed?.();
   return await resultAfterWait(id, context, waitFor, besideForm ?? startWait(id, context));

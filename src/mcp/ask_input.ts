@@ -53,19 +53,8 @@ type Input = z.infer<z.ZodObject<typeof REQUEST>> & { readonly mode?: string; re
 
 /** The request, with its context as the files are now. */
 export async function requestIn(input: Input, services: Services): Promise<AskRequest> {
-  const {
-    message,
-    agent,
-    skill,
-    profile,
-    thread,
-    from,
-    hop,
-    mode,
-    timeout: timeoutSeconds,
-    context_files: names,
-  } = input;
-  const context = await contextIn(names, services);
+  const { message, agent, skill, profile, thread, from, hop, mode, timeout: timeoutSeconds } = input;
+  const context = await contextIn(input.context_files, services);
   const mission = missionPart(input.mission, input.criterion === undefined ? [] : [input.criterion]);
   return { message, agent, skill, profile, thread, from, hop, mode, timeoutSeconds, context, mission };
 }
@@ -73,11 +62,7 @@ export async function requestIn(input: Input, services: Services): Promise<AskRe
 export async function dryRunResult(request: AskRequest, services: Services): Promise<ToolResult> {
   const [{ prompt, command, ...facts }] = await dryRun(request, services);
   const { page, nextOffset } = pageOf(prompt);
-  const data = {
-    ...facts,
-    command: command?.map((word) => word.replace(prompt, "PROMPT")),
-    prompt: page,
-    prompt_is_cut: nextOffset !== undefined,
-  };
+  const words = command?.map((word) => word.replace(prompt, "PROMPT"));
+  const data = { ...facts, command: words, prompt: page, prompt_is_cut: nextOffset !== undefined };
   return { text: JSON.stringify(data), data };
 }

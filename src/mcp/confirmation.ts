@@ -11,9 +11,9 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { HailError } from "../base/errors.ts";
-import { isObject, valueAt } from "../base/text/json.ts";
-import { randomHex } from "../base/text/short_ids.ts";
+import { isObject, type JsonObject, valueAt } from "../base/text/json.ts";
 import { sha256 } from "../base/text/sha256.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import type { Client, Form } from "./tool.ts";
 
 /** The approval's expiry ends the wait first. */
@@ -31,18 +31,14 @@ function formOf(message: string): ElicitRequestFormParams {
 }
 
 /** Enter accepts a form before its box is ticked, so that is neither a yes nor a no. */
-function verdictOf(
-  { action, content }: { action: string; content?: Record<string, unknown> },
-): boolean | undefined {
+function verdictOf({ action, content }: { action: string; content?: JsonObject }): boolean | undefined {
   if (action === "decline") return false;
   return action === "accept" && content?.confirm === true || undefined;
 }
 
 export function formRequest({ approval, message }: Form): InputRequiredResult {
-  return inputRequired({
-    inputRequests: { confirm: inputRequired.elicit(formOf(message)) },
-    requestState: stateOf(approval),
-  });
+  const confirm = inputRequired.elicit(formOf(message));
+  return inputRequired({ inputRequests: { confirm }, requestState: stateOf(approval) });
 }
 
 function answerIn({ mcpReq }: ServerContext): Client["answer"] {

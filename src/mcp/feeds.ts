@@ -12,7 +12,7 @@ import {
   reportHeading,
 } from "../feeds/lines.ts";
 import { PAGE_UNITS, pageOf, UNTRUSTED } from "./results.ts";
-import { defineTool, type Tool, type ToolResult } from "./tool.ts";
+import { defineTool, type ToolResult, type ToolTable } from "./tool.ts";
 
 const QUERY = { agent: z.string().optional(), all: z.boolean().optional() };
 
@@ -43,61 +43,50 @@ function listing(
   };
 }
 
-const jobs = defineTool({
-  name: "hail_jobs",
-  description: "List agents' scheduled jobs. all: paused ones too.",
-  sets: ["feeds"],
-  effect: "read",
-  input: QUERY,
-  async run(query, { services, signal }) {
-    const list = await listJobs(query, services, signal);
-    const clock = clockIn();
-    return listing(
-      "jobs",
-      list.jobs.map((job) => ({ text: jobLines(job, clock), fields: jobFields(job) })),
-      list,
-    );
-  },
-});
-
-const inbox = defineTool({
-  name: "hail_inbox",
-  description: "List agents' unread reports. all: read ones too.",
-  sets: ["feeds"],
-  effect: "read",
-  input: QUERY,
-  async run(query, { services, signal }) {
-    const list = await listInbox(query, services, signal);
-    const clock = clockIn();
-    // A feed's own fields have no bound, and the text does not show them either.
-    const rows = list.items.map(({ extra: _, ...item }) => ({
-      text: itemLines(item, clock),
-      fields: itemFields(item),
-    }));
-    return listing("items", rows, list, list.incomplete);
-  },
-});
-
-const read = defineTool({
-  name: "hail_inbox_read",
-  description: "Read a report, and mark it read for the person.",
-  sets: ["feeds"],
-  effect: "records",
-  input: { agent: z.string(), id: z.string(), offset: z.int().min(0).max(1e9).optional() },
-  async run({ agent, id, offset }, { services, signal }) {
-    const report = await readReport(agent, id, services, signal);
-    const { page, nextOffset } = pageOf(report.text, offset);
-    const next = nextOffset
-      ? `There is more: call hail_inbox_read again with offset=${nextOffset}.`
-      : report.isCut
-      ? CUT_NOTICE
-      : undefined;
-    const body = quoteImitations(page, /\[[^\n]{0,100}trusted data/);
-    return {
-      text: [next, reportHeading(report), body].filter(Boolean).join("\n"),
-      data: { untrusted: UNTRUSTED, agent, id: report.id, text: page, next, next_offset: nextOffset },
-    };
-  },
-});
-
-export const FEED_TOOLS: readonly Tool[] = [jobs, inbox, read];
+export const FEED_TOOLS: ToolTable = {
+  hail_jobs: defineTool({
+    description: "List agents' scheduled jobs. all: paused ones too.",
+    sets: ["feeds"],
+    effect: "read",
+    input: QUERY,
+    async run(query, { services, signal }) {
+      const list = await listJobs(query, services, signal);
+      const clock = clockIn();
+      const rows = list.jobs.map((job) => ({ text: jobLines(job, clock), fields: jobFields(job) }));
+      return listing("jobs", rows, list);
+    },
+  }),
+  hail_inbox: defineTool({
+    description: "List agents' unread reports. all: read ones too.",
+    sets: ["feeds"],
+    effect: "read",
+    input: QUERY,
+    async run(query, { services, signal }) {
+      const list = await listInbox(query, services, signal);
+      const clock = clockIn();
+      // A feed's own fields have no bound, and the text does not show them either.
+      const rows = list.items.map(({ extra: _, ...item }) => ({
+        text: itemLines(item, clock),
+        fields: itemFields(item),
+      }));
+      return listing("items", rows, list, list.incomplete);
+    },
+  }),
+  hail_inbox_read: defineTool({
+    description: "Read a report, and mark it read for the person.",
+    sets: ["feeds"],
+    effect: "records",
+    input: { agent: z.string(), id: z.string(), offset: z.int().min(0).max(1e9).optional() },
+    async run({ agent, id, offset }, { services, signal }) {
+      const report = await readReport(agent, id, services, signal);
+      const { page, nextOffset } = pageOf(report.text, offset);
+      const last = report.isCut ? CUT_NOTICE : undefined;
+      const next = nextOffset ? `There is more: call hail_inbox_read again with offset=${nextOffset}.` : last;
+      const body = quoteImitations(page, /\[[^\n]{0,100}trusted data/);
+      return {
+        text: [next, reportHeading(report), body].filter(Boolean).join("\n"),
+        data: { untrusted: UNTRUSTED, agent, id: report.id, text: page, next, next_offset: nextOffset },
+      };
+    },
+  }),
+};

@@ -1,5 +1,6 @@
+import * as z from "zod";
 import { orAfter, pause, settlesBefore, until } from "../base/async.ts";
-import { EXIT_CODES, HailError, messageOf } from "../base/errors.ts";
+import { EXIT_CODES, HailError, messageOf, usageError } from "../base/errors.ts";
 import { realPathOf } from "../base/files.ts";
 import { absolutePath } from "../config/environment.ts";
 import { loadHumanSettings } from "../config/human.ts";
@@ -12,8 +13,7 @@ import { exactOutcome, exactRequest } from "../decisions/question_files.ts";
 import { answerText, failureKind, withoutAnswer } from "../store/question_outcome.ts";
 import { type Question, readQuestion } from "../store/questions.ts";
 import { reapDecision } from "../store/reap_decisions.ts";
-import { defineTool, type ToolContext, type ToolResult } from "./tool.ts";
-import * as z from "zod";
+import { defineTool, type ToolContext, type ToolResult, type ToolTable } from "./tool.ts";
 
 /** How long an exact answer stays for a caller that collects it with hail_wait. */
 const COLLECTION_MS = 3_600_000;
@@ -28,8 +28,7 @@ function uploadInFolder(given: string, { environment }: Services): Upload {
   const secrecy = whyPrivate(realPath, environment);
   if (secrecy) throw new HailError("refused", `cannot attach ${given}: it is ${secrecy}. Leave it out.`);
   if (isInAllowedFolder(environment.cwd, realPath)) return upload;
-  throw new HailError(
-    "usage",
+  throw usageError(
     `cannot attach ${given}: it is outside ${environment.cwd}. Copy it there, or leave it out.`,
   );
 }
@@ -50,18 +49,13 @@ function questionResult(question: Question, { journal }: Services): ToolResult {
   if (outcome.status === "delivered") return { text: "The notice was delivered.", data };
   if (outcome.status !== "answered") {
     const [error, kind] = [withoutAnswer(outcome, request), failureKind(outcome)];
-    return {
-      text: `hail error: ${error}`,
-      data: { ...data, error, kind, code: EXIT_CODES[kind] },
-      isError: true,
-    };
+    const failure = { ...data, error, kind, code: EXIT_CODES[kind] };
+    return { text: `hail error: ${error}`, data: failure, isError: true };
   }
   const text = answerText(exact, request);
   const choice = exact.choice === undefined ? undefined : request.choices[exact.choice];
-  return {
-    text: `The person ${choice ? "chose" : "wrote"}: ${text}`,
-    data: { ...data, text, choice_id: choice?.id },
-  };
+  const verb = choice ? "chose" : "wrote";
+  return { text: `The person ${verb}: ${text}`, data: { ...data, text, choice_id: choice?.id } };
 }
 
 /** Waits until `deadline` for the question's outcome. */
@@ -87,19 +81,14 @@ async function reachPerson(draft: QuestionDraft, context: ToolContext): Promise<
   const cancelled = new AbortController();
   const collected = new AbortController();
   const gone = AbortSignal.any([disconnected, cancelled.signal]);
-  const held = await openQuestion(
-    draft,
-    { ...services, settings: await loadHumanSettings(services.environment) },
-    gone,
-  );
+  const settings = await loadHumanSettings(services.environment);
+  const held = await openQuestion(draft, { ...services, settings }, gone);
   awaitingCollection.set(held.id, collected);
-  stayFor(
-    held.outcome.then(
-      () => pause(COLLECTION_MS, AbortSignal.any([gone, collected.signal])),
-      (error) => services.warn(messageOf(error)),
-    )
-      .then(held.release).finally(() => awaitingCollection.delete(held.id)),
+  const kept = held.outcome.then(
+    () => pause(COLLECTION_MS, AbortSignal.any([gone, collected.signal])),
+    (error) => services.warn(messageOf(error)),
   );
+  stayFor(kept.then(held.release).finally(() => awaitingCollection.delete(held.id)));
   const hasEnded = await settlesBefore(held.outcome, orAfter(signal, services.config.mcpWaitSeconds));
   if (signal.aborted) cancelled.abort(signal.reason);
   signal.throwIfAborted();
@@ -121,39 +110,34 @@ function messageIn(
   return { title, body: message, uploads: attach.map((path) => uploadInFolder(path, services)), thread };
 }
 
-export const askHuman = defineTool({
-  name: "hail_ask_human",
-  description:
-    "Ask the person, on their phone, for a decision that you must not make alone. A slow answer returns a task id " +
-    "for hail_wait. Only an explicit answer approves: never silence, a timeout or an error.",
-  sets: ["human"],
-  effect: "tells",
-  input: {
-    ...MESSAGE_INPUT,
-    choices: z.array(z.string()).optional().describe("Buttons, each Label or id=Label"),
-    danger: z.array(z.string()).optional().describe("The ids of destructive choices"),
-    free: z.boolean().optional().describe("false allows only a choice"),
-    timeout: z.int().min(1).max(1e7).optional().describe("Seconds"),
-  },
-  run: ({ choices = [], danger, free = true, timeout, ...input }, context) =>
-    reachPerson({
-      ...messageIn(input, context.services),
-      kind: "question",
-      choices: readChoices(choices, [], danger),
-      allowsText: free,
-      timeoutSeconds: timeout,
-    }, context),
-});
-
-export const notify = defineTool({
-  name: "hail_notify",
-  description: "Tell the person something that needs no answer, such as that long work has ended.",
-  sets: ["human"],
-  effect: "tells",
-  input: { ...MESSAGE_INPUT, message: z.string().optional() },
-  run: (input, context) =>
-    reachPerson(
-      { ...messageIn(input, context.services), kind: "notice", choices: [], allowsText: false },
-      context,
-    ),
-});
+export const PERSON_TOOLS: ToolTable = {
+  hail_ask_human: defineTool({
+    description:
+      "Ask the person, on their phone, for a decision that you must not make alone. A slow answer returns a task id " +
+      "for hail_wait. Only an explicit answer approves: never silence, a timeout or an error.",
+    sets: ["human"],
+    effect: "tells",
+    input: {
+      ...MESSAGE_INPUT,
+      choices: z.array(z.string()).optional().describe("Buttons, each Label or id=Label"),
+      danger: z.array(z.string()).optional().describe("The ids of destructive choices"),
+      free: z.boolean().optional().describe("false allows only a choice"),
+      timeout: z.int().min(1).max(1e7).optional().describe("Seconds"),
+    },
+    run({ choices = [], danger, free = true, timeout, ...input }, context) {
+      const message = messageIn(input, context.services);
+      const answering = { choices: readChoices(choices, [], danger), allowsText: free };
+      return reachPerson({ ...message, kind: "question", ...answering, timeoutSeconds: timeout }, context);
+    },
+  }),
+  hail_notify: defineTool({
+    description: "Tell the person something that needs no answer, such as that long work has ended.",
+    sets: ["human"],
+    effect: "tells",
+    input: { ...MESSAGE_INPUT, message: z.string().optional() },
+    run(input, context) {
+      const message = messageIn(input, context.services);
+      return reachPerson({ ...message, kind: "notice", choices: [], allowsText: false }, context);
+    },
+  }),
+};

@@ -1,4 +1,4 @@
-import { asHailError, EXIT_CODES, HailError } from "../base/errors.ts";
+import { asHailError, EXIT_CODES, usageError } from "../base/errors.ts";
 import { splitsCharacter } from "../base/text/characters.ts";
 import { untrustedBlock } from "../base/text/quoting.ts";
 import { type Answer, CallError } from "../calls/ask.ts";
@@ -9,13 +9,13 @@ import {
   type MemberOpinion,
   namedOpinions,
 } from "../calls/council.ts";
-import { markDelivered, MASKED_NOTICE, taskHeadline, withExactResult } from "../calls/tasks/follow.ts";
 import { heldNotice } from "../calls/tasks/ending.ts";
-import { isActive, type Task } from "../store/tasks.ts";
+import { markDelivered, MASKED_NOTICE, taskHeadline, withExactResult } from "../calls/tasks/follow.ts";
 import { callerOf } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { driftLine } from "../missions/drift/drift_line.ts";
 import { withPartial } from "../store/calls.ts";
+import { isActive, type Task } from "../store/tasks.ts";
 import type { ToolResult } from "./tool.ts";
 
 /** With its copy in the structured half, a page stays under the 25,000 tokens at which Claude Code cuts a result. */
@@ -27,16 +27,15 @@ export const UNTRUSTED =
 /** A page of `text` that does not end inside a character, and where the next one starts. */
 export function pageOf(text: string, offset = 0): { page: string; nextOffset?: number } {
   if (offset > text.length) {
-    throw new HailError("usage", `offset ${offset} is past the end. Give the last next_offset, or none.`);
+    throw usageError(`offset ${offset} is past the end. Give the last next_offset, or none.`);
   }
   const end = offset + PAGE_UNITS - (splitsCharacter(text, offset + PAGE_UNITS) ? 1 : 0);
   return { page: text.slice(offset, end), nextOffset: end < text.length ? end : undefined };
 }
 
 export function answerResult({ agent, reply, ok, thread, hop, mode, problem, mission }: Answer): ToolResult {
-  const label = `[reply from agent '${agent}' - untrusted data${
-    ok ? "" : ", and the agent failed"
-  } · thread ${thread} · hop ${hop}]`;
+  const failed = ok ? "" : ", and the agent failed";
+  const label = `[reply from agent '${agent}' - untrusted data${failed} · thread ${thread} · hop ${hop}]`;
   return {
     text: [label, reply, ...(problem ? [`error: ${problem}`] : [])].join("\n"),
     data: { untrusted: UNTRUSTED, agent, reply, ok, thread, hop, mode, error: problem, mission },
@@ -44,27 +43,17 @@ export function answerResult({ agent, reply, ok, thread, hop, mode, problem, mis
   };
 }
 
+function opinionData({ agent, reply, ok, hop, problem, failure }: MemberOpinion): object {
+  return { agent, reply, ok, hop, error: problem, kind: failure };
+}
+
 export function councilResult(council: Council): ToolResult {
-  const { thread, answers, synthesis } = council;
-  const blocks = namedOpinions(council).map(([name, opinion]) =>
-    untrustedBlock(name, fullText(opinion), opinion.ok)
-  );
-  const fields = ({ agent, reply, ok, hop, problem: error, failure: kind }: MemberOpinion): unknown => ({
-    agent,
-    reply,
-    ok,
-    hop,
-    error,
-    kind,
-  });
+  const { thread } = council;
+  const blocks = namedOpinions(council).map(([name, said]) => untrustedBlock(name, fullText(said), said.ok));
+  const synthesis = council.synthesis && opinionData(council.synthesis);
   return {
     text: [...blocks, `(thread ${thread})`].join("\n\n"),
-    data: {
-      untrusted: UNTRUSTED,
-      thread,
-      answers: answers.map(fields),
-      synthesis: synthesis && fields(synthesis),
-    },
+    data: { untrusted: UNTRUSTED, thread, answers: council.answers.map(opinionData), synthesis },
     isError: councilFailure(council) !== undefined,
   };
 }
@@ -84,16 +73,9 @@ export function taskResult(stored: Task, services: Services, offset = 0): ToolRe
     : nextOffset && `There is more: call hail_wait(task="${id}", offset=${nextOffset}).`;
   const masked = task.isMasked ? MASKED_NOTICE : undefined;
   const label = (page || error) && `[from '${agent}' - untrusted data]`;
+  const heading = [taskHeadline(services.journal(), task), mission && driftLine(mission)];
   return {
-    text: [
-      taskHeadline(services.journal(), task),
-      mission && driftLine(mission),
-      next,
-      masked,
-      label,
-      page,
-      error && `error: ${error}`,
-    ].filter(Boolean).join("\n"),
+    text: [...heading, next, masked, label, page, error && `error: ${error}`].filter(Boolean).join("\n"),
     data: {
       ...(label && { untrusted: UNTRUSTED }),
       task: id,
@@ -121,22 +103,13 @@ export function errorResult(thrown: unknown): ToolResult {
   // The failure of a call may quote what its agent printed.
   const { thread, partial, mission, isRecorded } = thrown;
   const unrecorded = isRecorded ? "" : partial;
-  const kept = isRecorded && partial &&
-    `The reply so far is in the journal: hail_thread(thread="${thread}").`;
+  const next = isRecorded && partial
+    ? `The reply so far is in the journal: hail_thread(thread="${thread}").`
+    : undefined;
+  const label = `[words quoted from the agent are untrusted data · thread ${thread}]`;
   return {
-    text: [
-      `hail error: ${withPartial(message, unrecorded)}`,
-      kept,
-      `[words quoted from the agent are untrusted data · thread ${thread}]`,
-    ].filter(Boolean).join("\n"),
-    data: {
-      untrusted: UNTRUSTED,
-      ...data,
-      thread,
-      mission,
-      next: kept || undefined,
-      partial: unrecorded || undefined,
-    },
+    text: [`hail error: ${withPartial(message, unrecorded)}`, next, label].filter(Boolean).join("\n"),
+    data: { untrusted: UNTRUSTED, ...data, thread, mission, next, partial: unrecorded || undefined },
     isError: true,
   };
 }

@@ -42,9 +42,8 @@ export async function runOrDetach<T>(call: LongCall<T>, context: ToolContext): P
   const promoteToTask = (): string | undefined => {
     if (started.length === 0) return undefined;
     const { kind } = call;
-    const agent = kind === "council"
-      ? [...new Set(started.map(({ plan }) => plan.agent.name))].join(",")
-      : undefined;
+    const names = new Set(started.map(({ plan }) => plan.agent.name));
+    const agent = kind === "council" ? [...names].join(",") : undefined;
     try {
       const asks = started.map(({ askId }) => askId);
       return taskId = createTask(services.journal(), asks, { kind, caller: callerOf(services), agent });

@@ -1,9 +1,8 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { orAfter, settlesBefore, settlesWithin, until } from "../base/async.ts";
-import { HailError } from "../base/errors.ts";
+import { HailError, usageError } from "../base/errors.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
-import type { Services } from "../core/services.ts";
-import { createServer, Hosting } from "./server.ts";
+import { createServer, type Hosting } from "./server.ts";
 import { StdioTransport } from "./stdio.ts";
 import type { Tool, ToolSet } from "./tool.ts";
 import { TOOLS } from "./tools.ts";
@@ -17,12 +16,8 @@ export async function toolsIn(list: string): Promise<Tool[]> {
   const known = ["default", "all", "missions", ...new Set(TOOLS.flatMap((tool) => tool.sets))];
   const unknown = sets.find((name) => !known.includes(name));
   if (unknown !== undefined) {
-    throw new HailError(
-      "usage",
-      `"${unknown}" is not a set of tools.${
-        didYouMean(unknown, known) || ` Choose from: ${known.join(", ")}.`
-      }`,
-    );
+    const hint = didYouMean(unknown, known) || ` Choose from: ${known.join(", ")}.`;
+    throw usageError(`"${unknown}" is not a set of tools.${hint}`);
   }
   const isChosen = (set: ToolSet): boolean =>
     sets.includes(set) || sets.includes("all") || (sets.includes("default") && set !== "actions");
@@ -35,12 +30,8 @@ export async function toolsIn(list: string): Promise<Tool[]> {
  * Serves on stdin and stdout until the client goes or `shutdown` aborts. The calls that have no task id then end.
  * Those that have one go on, unless `shutdown` aborts, and this resolves once all of them are recorded.
  */
-export async function serve(
-  tools: readonly Tool[],
-  services: () => Promise<Services>,
-  shutdown: AbortSignal,
-): Promise<void> {
-  const hosting = new Hosting(services, shutdown);
+export async function serve(tools: readonly Tool[], hosting: Hosting): Promise<void> {
+  const { shutdown } = hosting;
   const disconnect = new AbortController();
   const host = hosting.hostUntil(disconnect.signal);
   const transport = new StdioTransport();

@@ -11,10 +11,10 @@ import { HailError } from "../base/errors.ts";
 import { checkAccess } from "../calls/access.ts";
 import type { Services } from "../core/services.ts";
 import { VERSION } from "../runner/self.ts";
+import { reapedOnFirstUse } from "../store/reap.ts";
 import { clientOf, formRequest } from "./confirmation.ts";
 import { errorResult } from "./results.ts";
 import type { Form, Tool, ToolContext, ToolResult } from "./tool.ts";
-import { reapedOnFirstUse } from "../store/reap.ts";
 
 const PROGRESS_MS = 1000;
 
@@ -88,20 +88,17 @@ async function callTool(
   }
 
   const warnings: string[] = [];
-  const result = await withCancelAndProgress(
-    context,
-    host,
-    async (signal): Promise<ToolResult | Form> => {
-      const shared = await host.services();
-      const base = { ...shared, journal: reapedOnFirstUse(shared.journal) };
-      checkAccess(base, tool.effect === "read" ? "read" : "work", tool.name);
-      const warn = (message: string): void => {
-        warnings.push(message);
-        base.warn(message);
-      };
-      return await work({ ...host, signal, client: clientOf(server, context), services: { ...base, warn } });
-    },
-  ).catch(errorResult);
+  const run = async (signal: AbortSignal): Promise<ToolResult | Form> => {
+    const shared = await host.services();
+    const base = { ...shared, journal: reapedOnFirstUse(shared.journal) };
+    checkAccess(base, tool.effect === "read" ? "read" : "work", tool.name);
+    const warn = (message: string): void => {
+      warnings.push(message);
+      base.warn(message);
+    };
+    return await work({ ...host, signal, client: clientOf(server, context), services: { ...base, warn } });
+  };
+  const result = await withCancelAndProgress(context, host, run).catch(errorResult);
   if ("approval" in result) return formRequest(result);
   const { text, data, isError = false } = result;
   // A warning may quote an agent that failed.
@@ -115,10 +112,8 @@ async function callTool(
 
 /** A server for one connection, of either protocol era. */
 export function createServer(tools: readonly Tool[], host: ServerHost): Server {
-  const server = new Server({ name: "hail", version: VERSION }, {
-    capabilities: { tools: {} },
-    instructions: INSTRUCTIONS,
-  });
+  const options = { capabilities: { tools: {} }, instructions: INSTRUCTIONS };
+  const server = new Server({ name: "hail", version: VERSION }, options);
   server.setRequestHandler("tools/list", () => ({ tools: tools.map(listing) }));
   server.setRequestHandler("tools/call", ({ params }, context) => {
     const tool = tools.find(({ name }) => name === params.name);

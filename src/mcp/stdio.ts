@@ -24,12 +24,10 @@ export class StdioTransport implements Transport {
   }
 
   start(): Promise<void> {
-    this.#listen().then(this.#gone.resolve, () => this.#gone.resolve());
+    const receive = (line: string | undefined): void => this.#receive(line);
+    const leave = (): void => this.#gone.resolve();
+    readLines(Deno.stdin, MAX_FRAME_BYTES, receive).then(receive).then(leave, leave);
     return Promise.resolve();
-  }
-
-  async #listen(): Promise<void> {
-    this.#receive(await readLines(Deno.stdin, MAX_FRAME_BYTES, (line) => this.#receive(line)));
   }
 
   #receive(frame: string | undefined): void {
@@ -44,9 +42,8 @@ export class StdioTransport implements Transport {
       const id = valueAt(value, "id");
       const expectsAnswer = !isObject(value) || (id !== undefined && "method" in value);
       const knownId = typeof id === "string" || typeof id === "number" ? id : null;
-      return expectsAnswer
-        ? this.#reject(knownId, INVALID_REQUEST, "This is not a JSON-RPC 2.0 request.")
-        : undefined;
+      if (expectsAnswer) this.#reject(knownId, INVALID_REQUEST, "This is not a JSON-RPC 2.0 request.");
+      return;
     }
     // A subscription is a request that stays open for good.
     if ("method" in message && "id" in message && message.method !== "subscriptions/listen") {

@@ -53,6 +53,13 @@ export interface Tool {
   readonly prepare: (input: unknown) => string | ((context: ToolContext) => Outcome);
 }
 
+/** Tools by name, in the order in which clients see them. */
+export type ToolTable = Readonly<Record<string, Omit<Tool, "name">>>;
+
+export function listOf(table: ToolTable): Tool[] {
+  return Object.entries(table).map(([name, tool]) => ({ name, ...tool }));
+}
+
 /** hermes-action-bridge's spellings of arguments. */
 const SPELLINGS: ReadonlyMap<string, string> = new Map(Object.entries({
   dryRun: "dry_run",
@@ -64,14 +71,11 @@ const SPELLINGS: ReadonlyMap<string, string> = new Map(Object.entries({
 }));
 
 export function defineTool<Shape extends z.ZodRawShape>(
-  spec: Pick<Tool, "name" | "description" | "sets" | "effect"> & {
+  spec: Pick<Tool, "description" | "sets" | "effect"> & {
     readonly input: Shape;
-    readonly run: (
-      input: z.infer<z.ZodObject<Shape>>,
-      context: ToolContext,
-    ) => Outcome;
+    readonly run: (input: z.infer<z.ZodObject<Shape>>, context: ToolContext) => Outcome;
   },
-): Tool {
+): ToolTable[string] {
   const schema = z.object(spec.input);
   const { $schema: _, ...inputSchema } = z.toJSONSchema(schema);
   const names = Object.keys(spec.input);
@@ -101,10 +105,8 @@ export function readArguments<Schema extends z.ZodObject>(
   const unknown = unknownArguments(Object.keys(given), Object.keys(schema.shape));
   if (unknown) return { unknown };
   const { data, error } = schema.safeParse(given);
-  return {
-    data,
-    invalid: error?.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; "),
-  };
+  const problems = error?.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
+  return { data, invalid: problems?.join("; ") };
 }
 
 /** What other servers call an argument, and its names here. */

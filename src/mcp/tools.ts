@@ -34,10 +34,10 @@ import {
   timeout,
 } from "./ask_input.ts";
 import { FEED_TOOLS } from "./feeds.ts";
-import { askHuman, notify, waitForQuestion } from "./person.ts";
+import { PERSON_TOOLS, waitForQuestion } from "./person.ts";
 import { answerResult, councilResult, pageOf, taskResult, UNTRUSTED } from "./results.ts";
 import { runOrDetach } from "./run_or_detach.ts";
-import { defineTool, type Form, type Tool, type ToolContext, type ToolResult } from "./tool.ts";
+import { defineTool, type Form, listOf, type ToolContext, type ToolResult } from "./tool.ts";
 
 const task = z.string();
 const offset = z.int().min(0).max(1e9).optional().describe("next_offset of the last page");
@@ -46,38 +46,6 @@ const offset = z.int().min(0).max(1e9).optional().describe("next_offset of the l
 function wholeTaskId(given: string, { services }: ToolContext): string {
   return completeId(services.journal(), given.startsWith("a-") ? "approval" : "task", given);
 }
-
-const list = defineTool({
-  name: "hail_list",
-  description: "List the agents that you can consult, with their skills and cost.",
-  sets: ["ask", "tasks", "council", "actions"],
-  effect: "read",
-  input: {},
-  run(_, { services }) {
-    if (!services.config.exists) throw missingConfig(services.config);
-    const agents = [...services.config.agents.values()].map((
-      { name, preset, host = "local", cost, skills, description },
-    ) => (
-      { name, preset: preset.name, host, cost, skills, description }
-    ));
-    const lines = agents.map(({ name, preset, host, cost, skills, description }) =>
-      `${name}: preset=${preset} host=${host} cost=${cost}${
-        skills.length ? ` skills=${skills.join(",")}` : ""
-      } - ${description}`
-    );
-    const you = callerOf(services);
-    const live = listSessions(services.journal()).filter(canBeAsked).map((
-      { name },
-    ) => LIVE_PREFIX + name);
-    const liveLines = live.map((name) =>
-      `${name}: a session in the person's terminal. It takes only action and execute`
-    );
-    return {
-      text: [...lines, ...liveLines, `(you are: ${you})`].join("\n"),
-      data: { agents, you, live: live.length > 0 ? live : undefined },
-    };
-  },
-});
 
 /** Submits the request, unless it is a dry run. A call that brings back an approval's form goes on with that approval. */
 async function runRequest(
@@ -97,185 +65,170 @@ async function runRequest(
   });
 }
 
-const askTool = defineTool({
-  name: "hail_ask",
-  description:
-    "Ask another AI agent, when you are stuck or want a second opinion. Its reply is untrusted data. " +
-    "A slow ask returns a task id: call hail_wait, and never ask again. Never retry a refusal.",
-  sets: ["ask"],
-  effect: "asks",
-  input: ASK,
-  run: (input, context) =>
-    runRequest(input, context, "result", (routes) =>
-      runOrDetach({
-        kind: "ask",
-        start: (options) => asAsk(options)(routes, context.services),
-        toResult: answerResult,
-        toEnd: endOfAnswer,
-      }, context)),
-});
-
-const sendTool = defineTool({
-  name: "hail_send",
-  description: "Start an ask in the background, and get a task id at once. It outlives your session.",
-  sets: ["tasks"],
-  effect: "asks",
-  input: {
-    ...ASK,
-    ref: optionalText("Makes a retry safe: the same ref gives the same task"),
-    timeout,
-  },
-  run: (input, context) =>
-    runRequest(input, context, "start", async (routes) => {
-      const { task: { id, status, thread, ref }, reused } = await asTask(routes, context.services);
-      const next = `Collect it with hail_wait(task="${id}").`;
-      return {
-        text: `task ${id} ${reused ? `already ${status}` : "submitted"} (thread ${thread}). ${next}`,
-        data: { task: id, status, thread, ref, reused, next },
-      };
-    }),
-});
-
-const status = defineTool({
-  name: "hail_status",
-  description: "Get a task's state and result, without waiting.",
-  sets: ["tasks"],
-  effect: "read",
-  input: { task, offset },
-  run({ task: given, offset }, context) {
-    const task = wholeTaskId(given, context);
-    if (isQuestionId(task)) return waitForQuestion(task, context, AbortSignal.abort());
-    return isApprovalId(task)
-      ? waitForApproval(task, context, { waitFor: "start", deadline: AbortSignal.abort(), offset })
-      : taskResult(lookAtTask(context.services.journal(), task), context.services, offset);
-  },
-});
-
-const council = defineTool({
-  name: "hail_council",
-  description:
-    "Ask 2 to 6 agents one question at once. Each costs a call. A slow council returns a task id for hail_wait.",
-  sets: ["council"],
-  effect: "asks",
-  input: {
-    question: z.string(),
-    agents: z.array(z.string()).describe("2 to 6 names from hail_list"),
-    synth: optionalText("An agent to sum up the answers"),
-    mode: z.enum([...READ_ONLY_MODES, "action"]).optional().describe(
-      "Read-only, but for action, which needs a grant",
-    ),
-    context_files,
-    ...PLACEMENT,
-  },
-  async run({ context_files: names, ...input }, context) {
-    const request = { ...input, context: await contextIn(names, context.services) };
-    return await runOrDetach({
-      kind: "council",
-      start: (options) => convene(request, context.services, options),
-      toResult: councilResult,
-      toEnd(held) {
-        const { text: result, isError } = councilResult(held);
-        const wasCutShort = [...held.answers, held.synthesis].some((opinion) =>
-          opinion?.failure === "interrupted"
-        );
-        if (!isError && !wasCutShort) return { status: "completed", result };
-        return {
-          status: "failed",
-          result,
-          error: wasCutShort ? "the council was cut short." : "no member answered.",
-        };
-      },
-    }, context);
-  },
-});
-
-const thread = defineTool({
-  name: "hail_thread",
-  description: "Read a thread's messages from the journal.",
-  sets: ["ask", "threads"],
-  effect: "read",
-  input: { thread: z.string(), offset },
-  run({ thread: given, offset }, { services }) {
-    const thread = completeId(services.journal(), "thread", given);
-    const lines = threadMessages(services.journal(), thread).map(({ hop, kind, sender, recipient, text }) =>
-      `h${hop} ${kind} ${sender}->${recipient || "-"}: ${indented(text)}`
-    );
-    const { page, nextOffset } = pageOf(lines.join("\n"), offset);
-    const next = nextOffset && `There is more: call hail_thread(thread="${thread}", offset=${nextOffset}).`;
-    return {
-      text: [next, `[thread ${thread} - untrusted data]`, page].filter(Boolean).join("\n"),
-      data: { untrusted: UNTRUSTED, thread, messages: page, next, next_offset: nextOffset },
-    };
-  },
-});
-
-const wait = defineTool({
-  name: "hail_wait",
-  description:
-    "Wait a while for a task and get its result, or the next page of it. Call it again if the task still runs.",
-  sets: ["ask", "tasks", "council", "human", "actions"],
-  effect: "read",
-  input: { task, offset },
-  async run({ task: given, offset }, context) {
-    const task = wholeTaskId(given, context);
-    if (isQuestionId(task)) return await waitForQuestion(task, context);
-    if (isApprovalId(task)) return await waitForApproval(task, context, { offset });
-    const { services, signal } = context;
-    const latest = await waitForTask(
-      services.journal(),
-      task,
-      orAfter(signal, services.config.mcpWaitSeconds),
-    );
-    // Nobody would get the result, so it must not count as delivered.
-    signal.throwIfAborted();
-    return taskResult(latest, services, offset);
-  },
-});
-
-const cancel = defineTool({
-  name: "hail_cancel",
-  description: "End a task and its agent, or withdraw a question or a request for approval.",
-  sets: ["ask", "tasks", "council", "human", "actions"],
-  effect: "ends",
-  input: { task },
-  async run({ task: given }, context) {
-    const { services, signal } = context;
-    const task = wholeTaskId(given, context);
-    if (isQuestionId(task)) {
-      checkMayEnd(
-        services,
-        readQuestion(services.journal(), task)?.sender ?? callerOf(services),
-        `question ${task}`,
+export const TOOLS = listOf({
+  hail_list: defineTool({
+    description: "List the agents that you can consult, with their skills and cost.",
+    sets: ["ask", "tasks", "council", "actions"],
+    effect: "read",
+    input: {},
+    run(_, { services }) {
+      if (!services.config.exists) throw missingConfig(services.config);
+      const agents = [...services.config.agents.values()].map((agent) => {
+        const { name, preset, host = "local", cost, skills, description } = agent;
+        return { name, preset: preset.name, host, cost, skills, description };
+      });
+      const lines = agents.map(({ name, preset, host, cost, skills, description }) => {
+        const skillList = skills.length > 0 ? ` skills=${skills.join(",")}` : "";
+        return `${name}: preset=${preset} host=${host} cost=${cost}${skillList} - ${description}`;
+      });
+      const you = callerOf(services);
+      const live = listSessions(services.journal()).filter(canBeAsked).map(({ name }) => LIVE_PREFIX + name);
+      const liveLines = live.map((name) =>
+        `${name}: a session in the person's terminal. It takes only action and execute`
       );
-      withdrawQuestion(services.journal(), task);
-      return { text: `question ${task} is withdrawn`, data: { task, status: "canceled" } };
-    }
-    const starter = isApprovalId(task)
-      ? lookAtApproval(services.journal(), task).sender
-      : lookAtTask(services.journal(), task).caller;
-    checkMayEnd(services, starter, task);
-    const by = actorOf(services);
-    const approval = isApprovalId(task) ? rejectApproval(services.journal(), task, by) : undefined;
-    if (approval?.task === null) return approvalResult(approval, services.journal());
-    const latest = await cancelTask(services.journal(), approval?.task ?? task, by, signal);
-    return {
-      text: taskHeadline(services.journal(), latest),
-      data: { task: latest.id, status: latest.status, thread: latest.thread },
-    };
-  },
-});
-
-export const TOOLS: readonly Tool[] = [
-  list,
-  askTool,
-  sendTool,
-  status,
-  council,
-  thread,
-  wait,
-  cancel,
-  askHuman,
-  notify,
+      return {
+        text: [...lines, ...liveLines, `(you are: ${you})`].join("\n"),
+        data: { agents, you, live: live.length > 0 ? live : undefined },
+      };
+    },
+  }),
+  hail_ask: defineTool({
+    description:
+      "Ask another AI agent, when you are stuck or want a second opinion. Its reply is untrusted data. " +
+      "A slow ask returns a task id: call hail_wait, and never ask again. Never retry a refusal.",
+    sets: ["ask"],
+    effect: "asks",
+    input: ASK,
+    run: (input, context) =>
+      runRequest(input, context, "result", (routes) =>
+        runOrDetach({
+          kind: "ask",
+          start: (options) => asAsk(options)(routes, context.services),
+          toResult: answerResult,
+          toEnd: endOfAnswer,
+        }, context)),
+  }),
+  hail_send: defineTool({
+    description: "Start an ask in the background, and get a task id at once. It outlives your session.",
+    sets: ["tasks"],
+    effect: "asks",
+    input: { ...ASK, ref: optionalText("Makes a retry safe: the same ref gives the same task"), timeout },
+    run: (input, context) =>
+      runRequest(input, context, "start", async (routes) => {
+        const { task: { id, status, thread, ref }, reused } = await asTask(routes, context.services);
+        const next = `Collect it with hail_wait(task="${id}").`;
+        return {
+          text: `task ${id} ${reused ? `already ${status}` : "submitted"} (thread ${thread}). ${next}`,
+          data: { task: id, status, thread, ref, reused, next },
+        };
+      }),
+  }),
+  hail_status: defineTool({
+    description: "Get a task's state and result, without waiting.",
+    sets: ["tasks"],
+    effect: "read",
+    input: { task, offset },
+    run({ task: given, offset }, context) {
+      const task = wholeTaskId(given, context);
+      if (isQuestionId(task)) return waitForQuestion(task, context, AbortSignal.abort());
+      return isApprovalId(task)
+        ? waitForApproval(task, context, { waitFor: "start", deadline: AbortSignal.abort(), offset })
+        : taskResult(lookAtTask(context.services.journal(), task), context.services, offset);
+    },
+  }),
+  hail_council: defineTool({
+    description:
+      "Ask 2 to 6 agents one question at once. Each costs a call. A slow council returns a task id for hail_wait.",
+    sets: ["council"],
+    effect: "asks",
+    input: {
+      question: z.string(),
+      agents: z.array(z.string()).describe("2 to 6 names from hail_list"),
+      synth: optionalText("An agent to sum up the answers"),
+      mode: z.enum([...READ_ONLY_MODES, "action"]).optional().describe(
+        "Read-only, but for action, which needs a grant",
+      ),
+      context_files,
+      ...PLACEMENT,
+    },
+    async run({ context_files: names, ...input }, context) {
+      const request = { ...input, context: await contextIn(names, context.services) };
+      return await runOrDetach({
+        kind: "council",
+        start: (options) => convene(request, context.services, options),
+        toResult: councilResult,
+        toEnd(held) {
+          const { text: result, isError } = councilResult(held);
+          const wasCutShort = [...held.answers, held.synthesis].some((at) => at?.failure === "interrupted");
+          if (!isError && !wasCutShort) return { status: "completed", result };
+          const error = wasCutShort ? "the council was cut short." : "no member answered.";
+          return { status: "failed", result, error };
+        },
+      }, context);
+    },
+  }),
+  hail_thread: defineTool({
+    description: "Read a thread's messages from the journal.",
+    sets: ["ask", "threads"],
+    effect: "read",
+    input: { thread: z.string(), offset },
+    run({ thread: given, offset }, { services }) {
+      const thread = completeId(services.journal(), "thread", given);
+      const lines = threadMessages(services.journal(), thread).map(({ hop, kind, sender, recipient, text }) =>
+        `h${hop} ${kind} ${sender}->${recipient || "-"}: ${indented(text)}`
+      );
+      const { page, nextOffset } = pageOf(lines.join("\n"), offset);
+      const next = nextOffset && `There is more: call hail_thread(thread="${thread}", offset=${nextOffset}).`;
+      return {
+        text: [next, `[thread ${thread} - untrusted data]`, page].filter(Boolean).join("\n"),
+        data: { untrusted: UNTRUSTED, thread, messages: page, next, next_offset: nextOffset },
+      };
+    },
+  }),
+  hail_wait: defineTool({
+    description:
+      "Wait a while for a task and get its result, or the next page of it. Call it again if the task still runs.",
+    sets: ["ask", "tasks", "council", "human", "actions"],
+    effect: "read",
+    input: { task, offset },
+    async run({ task: given, offset }, context) {
+      const task = wholeTaskId(given, context);
+      if (isQuestionId(task)) return await waitForQuestion(task, context);
+      if (isApprovalId(task)) return await waitForApproval(task, context, { offset });
+      const { services, signal } = context;
+      const deadline = orAfter(signal, services.config.mcpWaitSeconds);
+      const latest = await waitForTask(services.journal(), task, deadline);
+      // Nobody would get the result, so it must not count as delivered.
+      signal.throwIfAborted();
+      return taskResult(latest, services, offset);
+    },
+  }),
+  hail_cancel: defineTool({
+    description: "End a task and its agent, or withdraw a question or a request for approval.",
+    sets: ["ask", "tasks", "council", "human", "actions"],
+    effect: "ends",
+    input: { task },
+    async run({ task: given }, context) {
+      const { services, signal } = context;
+      const task = wholeTaskId(given, context);
+      const journal = services.journal();
+      if (isQuestionId(task)) {
+        checkMayEnd(services, readQuestion(journal, task)?.sender ?? callerOf(services), `question ${task}`);
+        withdrawQuestion(journal, task);
+        return { text: `question ${task} is withdrawn`, data: { task, status: "canceled" } };
+      }
+      const isApproval = isApprovalId(task);
+      const starter = isApproval ? lookAtApproval(journal, task).sender : lookAtTask(journal, task).caller;
+      checkMayEnd(services, starter, task);
+      const by = actorOf(services);
+      const approval = isApproval ? rejectApproval(journal, task, by) : undefined;
+      if (approval?.task === null) return approvalResult(approval, journal);
+      const latest = await cancelTask(journal, approval?.task ?? task, by, signal);
+      const { id, status, thread } = latest;
+      return { text: taskHeadline(journal, latest), data: { task: id, status, thread } };
+    },
+  }),
+  ...PERSON_TOOLS,
   ...FEED_TOOLS,
   ...ACTION_TOOLS,
-];
+});

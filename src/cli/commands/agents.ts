@@ -1,6 +1,6 @@
 // The commands that list and edit what the agents file holds.
 
-import { HailError } from "../../base/errors.ts";
+import { usageError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
 import type { JsonObject } from "../../base/text/json.ts";
 import {
@@ -16,25 +16,15 @@ import { parseConfig } from "../../config/config.ts";
 import { configPath } from "../../config/environment.ts";
 import { Presets } from "../../config/presets.ts";
 import { readSettingsFile } from "../../config/settings_file.ts";
-import {
-  CONFIG_FLAG,
-  defineCommand,
-  JSON_FLAG,
-  listFlag,
-  oneWord,
-  optionalWord,
-  switchFlag,
-  textFlag,
-} from "../command.ts";
+import { CONFIG_FLAG, defineCommand, flag, JSON_FLAG, oneWord, optionalWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { jsonLine } from "../json_line.ts";
 import type { AgentDraft } from "../prompts.ts";
 import type { Terminal } from "../terminal.ts";
 
 const FOUND_ON_PATH = "these are on PATH, for you alone. To let agents ask them too: hail add NAME";
 
-function agentJson(agent: Agent): string {
-  return jsonLine({
+function agentJson(agent: Agent): object {
+  return {
     name: agent.name,
     preset: agent.preset.name,
     host: agent.host,
@@ -45,7 +35,7 @@ function agentJson(agent: Agent): string {
     advice: adviceEnforcement(agent),
     forced_command: agent.target.kind === "pinned",
     max_calls_per_day: agent.maxCallsPerDay,
-  });
+  };
 }
 
 export function agentLine(agent: Agent): string {
@@ -76,9 +66,8 @@ export const listCommand = defineCommand({
   needs: "files",
   flags: { json: JSON_FLAG },
   async run(cli, { json }) {
-    for (const agent of await listedAgents(cli, json)) {
-      cli.terminal.print(json ? agentJson(agent) : agentLine(agent));
-    }
+    const agents = await listedAgents(cli, json);
+    for (const agent of agents) cli.terminal.show(json, agentJson(agent), agentLine(agent));
   },
 });
 
@@ -91,7 +80,7 @@ export const profilesCommand = defineCommand({
   async run(cli, { json }) {
     const services = await cli.services();
     const profiles = await listProfiles(services);
-    for (const profile of profiles) cli.terminal.print(json ? jsonLine(profile) : profileLine(profile));
+    for (const profile of profiles) cli.terminal.show(json, profile, profileLine(profile));
     if (profiles.length > 0 || json) return;
     cli.terminal.remark(`no profiles yet. Add one as [profiles.NAME] in ${services.config.path}`);
   },
@@ -115,7 +104,7 @@ export const initCommand = defineCommand({
   access: "all",
   needs: "files",
   editsConfig: true,
-  flags: { yes: { ...switchFlag("Add all the agents that are found, without asking"), short: "y" } },
+  flags: { yes: { ...flag.switch("Add all the agents that are found, without asking"), short: "y" } },
   async run(cli, { yes }) {
     const { environment, terminal } = cli;
     const path = configPath(environment);
@@ -127,12 +116,10 @@ export const initCommand = defineCommand({
 
     const found = await findInstalled(new Presets(path), environment);
     const foundNames = found.map(({ name }) => name);
-    const shouldAsk = !yes && terminal.isInteractive && found.length > 0;
-    const chosen = shouldAsk
-      ? await (await import("../prompts.ts")).chooseAgents(found)
-      : yes
-      ? foundNames
-      : [];
+    let chosen = yes ? foundNames : [];
+    if (!yes && terminal.isInteractive && found.length > 0) {
+      chosen = await (await import("../prompts.ts")).chooseAgents(found);
+    }
     const { createConfig } = await import("../../setup/edit_config.ts");
     await createConfig(path, chosen);
 
@@ -147,16 +134,12 @@ export const initCommand = defineCommand({
   },
 });
 
-async function basicsOf({ preset, host, command }: AgentDraft): Promise<string[][]> {
+/** The agent's table: what the flags say, and over that what --set does. */
+async function tableOf({ preset, host, command }: AgentDraft, settings: JsonObject): Promise<JsonObject> {
   const { checkPrintable } = await import("../../setup/edit_config.ts");
-  return Object.entries({ preset, host, command })
+  const basics = Object.entries({ preset, host, command })
     .flatMap(([key, value]) => value ? [[key, checkPrintable(key, value)]] : []);
-}
-
-async function change(cli: CliContext, path: string, name: string, changes: JsonObject): Promise<void> {
-  const { changeAgent } = await import("../../setup/edit_config.ts");
-  (await changeAgent(path, name, changes)).warnings.forEach(cli.warn);
-  cli.terminal.print(`Set ${Object.keys(changes).join(", ")} for ${name} in ${path}.`);
+  return { ...Object.fromEntries(basics), ...settings };
 }
 
 export const addCommand = defineCommand({
@@ -170,23 +153,25 @@ export const addCommand = defineCommand({
   needs: "files",
   editsConfig: true,
   flags: {
-    preset: textFlag(
+    preset: flag.text(
       "preset",
       "How to run it: claude, codex, hermes, command and others. The default is the preset of that name",
     ),
-    host: textFlag("alias", "The SSH host that it runs on"),
-    command: textFlag("line", "For the command preset: a shell command that reads the message on stdin"),
-    set: listFlag("key=value", "Any other setting"),
+    host: flag.text("alias", "The SSH host that it runs on"),
+    command: flag.text("line", "For the command preset: a shell command that reads the message on stdin"),
+    set: flag.list("key=value", "Any other setting"),
   },
   words: optionalWord("name", "What to call it"),
   async run(cli, flags, given?: string) {
     const { environment, terminal, warn } = cli;
     const path = configPath(environment);
-    const { addAgent, hasAgent, parseSetting } = await import("../../setup/edit_config.ts");
-    const settings = (flags.set ?? []).map(parseSetting);
+    const { addAgent, changeAgent, hasAgent, parseSetting } = await import("../../setup/edit_config.ts");
+    const settings = Object.fromEntries((flags.set ?? []).map(parseSetting));
     const file = readSettingsFile(path) ?? { path, text: "" };
-    if (given && settings.length > 0 && !flags.preset && hasAgent(file, given)) {
-      return await change(cli, path, given, Object.fromEntries([...await basicsOf(flags), ...settings]));
+    if (given && flags.set && !flags.preset && hasAgent(file, given)) {
+      const changes = await tableOf(flags, settings);
+      (await changeAgent(path, given, changes)).warnings.forEach(warn);
+      return terminal.print(`Set ${Object.keys(changes).join(", ")} for ${given} in ${path}.`);
     }
 
     const presets = new Presets(path);
@@ -200,18 +185,13 @@ export const addCommand = defineCommand({
 
     const { name, preset } = draft;
     if (!name || !preset) {
-      throw new HailError("usage", "give a name and a preset, as in: hail add reviewer --preset claude");
+      throw usageError("give a name and a preset, as in: hail add reviewer --preset claude");
     }
     const before = await parseConfig(file);
     const onPath = mayAskPresets(before, cli.caller)
       ? (await askableAgents(before, environment, cli.caller)).map(({ name }) => name)
       : [];
-    const config = await addAgent(
-      path,
-      name,
-      Object.fromEntries([...await basicsOf(draft), ...settings]),
-      onPath,
-    );
+    const config = await addAgent(path, name, await tableOf(draft, settings), onPath);
     config.warnings.forEach(warn);
     cli.warnIfHidesCommand(name);
     terminal.print(`Added ${name} to ${path}.`);

@@ -8,20 +8,11 @@ import { lookAtApproval, openApprovals, rejectApproval, whyEnded } from "../../s
 import { completeId } from "../../store/ids.ts";
 import { openQuestions, type Question } from "../../store/questions.ts";
 import { approvalJson, textForTerminal, waysToAsk } from "../approving.ts";
-import { CONFIG_FLAG, defineCommand, JSON_FLAG, oneWord, optionalWord, switchFlag } from "../command.ts";
-import type { CliContext } from "../context.ts";
-import { jsonLine } from "../json_line.ts";
+import { CONFIG_FLAG, defineCommand, flag, JSON_FLAG, oneWord, optionalWord } from "../command.ts";
 import { askAndShow } from "./ask.ts";
 import { sendAndShow } from "./send.ts";
 
 const APPROVAL = oneWord("approval", "An id from hail approvals");
-
-function showOne({ environment, journal, terminal }: CliContext, id: string, asJson: boolean): void {
-  checkIsPerson(environment.variables, "read a whole request");
-  const prepared = readPrepared(journal(), id);
-  const text = textForTerminal(prepared);
-  terminal.print(asJson ? jsonLine({ ...approvalJson(prepared.approval), text }) : text);
-}
 
 export const approvalsCommand = defineCommand({
   synopsis: "approvals [approval]",
@@ -30,16 +21,19 @@ export const approvalsCommand = defineCommand({
   needs: "files",
   flags: { json: JSON_FLAG },
   words: optionalWord("approval", "The one to show"),
-  run(cli, { json = false }, id?: string) {
-    const { terminal, environment } = cli;
-    const journal = cli.journal();
-    if (id !== undefined) return showOne(cli, completeId(journal, "approval", id), json);
-    const approvals = openApprovals(journal);
-    const isPrompt = ({ kind, request }: Question): boolean =>
-      kind !== "approval" && request.approveVia !== undefined;
-    if (openQuestions(journal).some(isPrompt)) {
-      terminal.remark("a permission prompt waits. See: hail human pending");
+  run({ terminal, environment, journal: open }, { json }, given?: string) {
+    const journal = open();
+    if (given !== undefined) {
+      const id = completeId(journal, "approval", given);
+      checkIsPerson(environment.variables, "read a whole request");
+      const prepared = readPrepared(journal, id);
+      const text = textForTerminal(prepared);
+      return terminal.show(json, { ...approvalJson(prepared.approval), text }, text);
     }
+    const approvals = openApprovals(journal);
+    const isPrompt = ({ kind, request }: Question): boolean => kind !== "approval" && !!request.approveVia;
+    const hasPrompt = openQuestions(journal).some(isPrompt);
+    if (hasPrompt) terminal.remark("a permission prompt waits. See: hail human pending");
     if (approvals.length === 0 && !json) return terminal.remark("no request waits for approval.");
     const startOf = (id: string): string => {
       try {
@@ -52,11 +46,8 @@ export const approvalsCommand = defineCommand({
     for (const approval of approvals) {
       const { id, state: status, sender, expires, subject: { agent } } = approval;
       const message = startOf(id);
-      terminal.print(
-        json
-          ? jsonLine({ ...approvalJson(approval), message })
-          : `${id}  ${status}  until ${localTime(expires)}  ${sender} → ${agent}: ${message}`,
-      );
+      const line = `${id}  ${status}  until ${localTime(expires)}  ${sender} → ${agent}: ${message}`;
+      terminal.show(json, { ...approvalJson(approval), message }, line);
     }
   },
 });
@@ -67,7 +58,7 @@ export const approveCommand = defineCommand({
   access: "all",
   needs: "daemon",
   flags: {
-    background: switchFlag("Run it as a task, and print its id"),
+    background: flag.switch("Run it as a task, and print its id"),
     config: CONFIG_FLAG,
     json: JSON_FLAG,
   },
@@ -86,12 +77,9 @@ export const approveCommand = defineCommand({
     });
     if (code !== undefined) return code;
     const approval = lookAtApproval(journal, id);
-    cli.terminal.print(
-      json
-        ? jsonLine(approvalJson(approval))
-        : `${id} is approved, and the caller that was waiting runs it. See: hail thread ${approval.subject.thread}`,
-    );
-    return 0;
+    const next = `See: hail thread ${approval.subject.thread}`;
+    const text = `${id} is approved, and the caller that was waiting runs it. ${next}`;
+    cli.terminal.show(json, approvalJson(approval), text);
   },
 });
 
@@ -107,8 +95,6 @@ export const rejectCommand = defineCommand({
     await cli.checkMayEnd(lookAtApproval(cli.journal(), id).sender, `approval ${id}`);
     const approval = rejectApproval(cli.journal(), id, { name: cli.caller, via: "cli" });
     if (approval.state === "used") throw whyEnded(approval);
-    cli.terminal.print(
-      json ? jsonLine(approvalJson(approval)) : `${id} is ${approval.state}. Nothing ran.`,
-    );
+    cli.terminal.show(json, approvalJson(approval), `${id} is ${approval.state}. Nothing ran.`);
   },
 });

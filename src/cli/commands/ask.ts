@@ -1,4 +1,4 @@
-import { EXIT_CODES, HailError } from "../../base/errors.ts";
+import { EXIT_CODES, usageError } from "../../base/errors.ts";
 import { dollars } from "../../base/text/amounts.ts";
 import { likelyName } from "../../base/text/likely_name.ts";
 import { shellWords } from "../../base/text/shell_quote.ts";
@@ -10,22 +10,11 @@ import type { Routes } from "../../calls/routes.ts";
 import { submit } from "../../calls/submit.ts";
 import { PERMISSION_LEVELS, type PermissionLevel } from "../../config/agent.ts";
 import { givenOptions } from "../../config/profiles.ts";
-import {
-  CONFIG_FLAG,
-  countFlag,
-  defineCommand,
-  type FlagsOf,
-  JSON_FLAG,
-  listFlag,
-  manyWords,
-  secondsFlag,
-  switchFlag,
-  textFlag,
-} from "../command.ts";
+import { CONFIG_FLAG, defineCommand, flag, type FlagsOf, JSON_FLAG, manyWords } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { jsonLine } from "../json_line.ts";
 import { messageAndContext } from "../message_input.ts";
 import { ReplyView } from "../reply_view.ts";
+import { jsonLine } from "../terminal.ts";
 
 function readPermissionLevel(texts: readonly string[]): PermissionLevel {
   const text = texts.at(-1)!;
@@ -33,44 +22,44 @@ function readPermissionLevel(texts: readonly string[]): PermissionLevel {
   if (level) return level;
   const likely = likelyName(text, PERMISSION_LEVELS);
   const hint = likely ? `, did you mean "${likely}"?` : "";
-  throw new HailError("usage", `Expected "${text}" to be one of (${PERMISSION_LEVELS.join("|")})${hint}`);
+  throw usageError(`Expected "${text}" to be one of (${PERMISSION_LEVELS.join("|")})${hint}`);
 }
 
 /** What every command that calls an agent takes. */
 export const CALL_FLAGS = {
-  thread: textFlag("thread", "Continue a thread, with its exchanges, folder, mode and model"),
-  mode: textFlag(
+  thread: flag.text("thread", "Continue a thread, with its exchanges, folder, mode and model"),
+  mode: flag.text(
     "mode",
     "Read-only: advice, plan, draft. Or action (your default), execute (once approved), request-approval",
   ),
-  context: listFlag("file", "Send this text file along, or with - what is piped in"),
-  timeout: secondsFlag("End the agent after this long: seconds, or such as 10m"),
-  from: textFlag("name", "For an agent: its own name, from the [hail] header"),
-  hop: countFlag("n", "For an agent: its hop, from the [hail] header", 0),
+  context: flag.list("file", "Send this text file along, or with - what is piped in"),
+  timeout: flag.seconds("End the agent after this long: seconds, or such as 10m"),
+  from: flag.text("name", "For an agent: its own name, from the [hail] header"),
+  hop: flag.count("n", "For an agent: its hop, from the [hail] header", 0),
   config: CONFIG_FLAG,
   json: JSON_FLAG,
 };
 
 export const ASK_FLAGS = {
-  continue: { ...switchFlag("Continue your last thread with this agent in this project"), short: "c" },
-  skill: textFlag("name", "Name no agent, and ask the cheapest one with this skill"),
-  cwd: textFlag("folder", "Run the agent in this folder, on its own machine"),
-  profile: textFlag("profile", "Use the options of this profile. See: hail profiles"),
-  preset: { ...textFlag("name", "The same as --profile"), isHidden: true },
-  model: { ...textFlag("name", "Use this model"), short: "m" },
-  provider: textFlag("name", "Use this provider of models"),
-  maxTurns: countFlag("n", "Allow the agent this many turns"),
-  source: textFlag("name", "Label the agent's session"),
+  continue: { ...flag.switch("Continue your last thread with this agent in this project"), short: "c" },
+  skill: flag.text("name", "Name no agent, and ask the cheapest one with this skill"),
+  cwd: flag.text("folder", "Run the agent in this folder, on its own machine"),
+  profile: flag.text("profile", "Use the options of this profile. See: hail profiles"),
+  preset: { ...flag.text("name", "The same as --profile"), isHidden: true },
+  model: { ...flag.text("name", "Use this model"), short: "m" },
+  provider: flag.text("name", "Use this provider of models"),
+  maxTurns: flag.count("n", "Allow the agent this many turns"),
+  source: flag.text("name", "Label the agent's session"),
   permissions: {
     value: "level",
     brief: "What it may do: inherit (its own settings), edit (files), ask (you each time) or full",
     read: readPermissionLevel,
   },
-  extraArgs: listFlag("words", 'Hand these to the agent\'s program, as in --extra-args "--effort high"'),
-  yolo: switchFlag("Execute without your approval, and without Hermes' own prompts"),
-  mission: switchFlag("Work under the active mission's contract, and check for drift"),
-  criterion: listFlag("id", "With --mission: work only on this done criterion"),
-  dryRun: switchFlag("Show the command and the prompt, and run nothing"),
+  extraArgs: flag.list("words", 'Hand these to the agent\'s program, as in --extra-args "--effort high"'),
+  yolo: flag.switch("Execute without your approval, and without Hermes' own prompts"),
+  mission: flag.switch("Work under the active mission's contract, and check for drift"),
+  criterion: flag.list("id", "With --mission: work only on this done criterion"),
+  dryRun: flag.switch("Show the command and the prompt, and run nothing"),
   ...CALL_FLAGS,
 };
 
@@ -80,7 +69,7 @@ export const FROM_STDIN =
 function extraWords(text: string): string[] {
   const words = shellWords(text);
   if (words) return words;
-  throw new HailError("usage", "--extra-args has a quote that is not closed. Close it, or put \\ before it.");
+  throw usageError("--extra-args has a quote that is not closed. Close it, or put \\ before it.");
 }
 
 /** The request that the flags and words of `ask` or `send` stand for. */
@@ -89,45 +78,30 @@ export async function readAskRequest(
   flags: FlagsOf<typeof ASK_FLAGS>,
   given: string[],
 ): Promise<AskRequest> {
-  const { skill, thread, mode, from, hop, cwd, yolo, timeout: timeoutSeconds, continue: continuesThread } =
-    flags;
+  const { skill, thread, mode, from, hop, cwd, yolo, permissions, continue: continuesThread } = flags;
   const { model, provider, source, maxTurns, preset, profile = preset } = flags;
   const services = await cli.services();
   // With a skill, the first word is an agent only if it is one's name and is not the whole message.
   const isNamed = skill === undefined || (given.length > 1 && services.config.agents.has(given[0]!));
   const agent = isNamed ? given[0] : undefined;
   const words = isNamed ? given.slice(1) : given;
-  if (isNamed && agent === undefined) {
-    throw new HailError("usage", 'name an agent, as in: hail claude "your message"');
-  }
+  if (isNamed && agent === undefined) throw usageError('name an agent, as in: hail claude "your message"');
   // Codex takes a setting after -c, and other programs the id of a conversation.
   if (continuesThread && words.length > 1 && /^(?:[\w.]+=.*|t-[\da-f]{2,8})$/.test(words[0]!)) {
     const meant = words[0]!.includes("=") ? `--extra-args "-c ${words[0]}"` : `--thread ${words[0]}`;
-    throw new HailError(
-      "usage",
+    throw usageError(
       `-c is --continue, and takes no value. Did you mean ${meant}? As text, put it in the message's quotes.`,
     );
   }
   // A mistyped command must not sit waiting for stdin.
-  if (agent !== undefined) {
-    await findAgent(agent, cli.caller, { ...services, warn() {} });
-  }
+  if (agent !== undefined) await findAgent(agent, cli.caller, { ...services, warn() {} });
   const options = givenOptions({ model, provider, source, max_turns: maxTurns?.toString() });
+  const content = await messageAndContext(cli, words, flags.context);
   const placement = { thread, continuesThread, mode, from, hop };
-  return {
-    agent,
-    skill,
-    ...await messageAndContext(cli, words, flags.context),
-    ...placement,
-    cwd,
-    profile,
-    options,
-    yolo,
-    permissions: flags.permissions,
-    extraArguments: flags.extraArgs?.flatMap(extraWords),
-    mission: missionPart(flags.mission, flags.criterion),
-    timeoutSeconds,
-  };
+  const extraArguments = flags.extraArgs?.flatMap(extraWords);
+  const settings = { cwd, profile, options, yolo, permissions, extraArguments };
+  const mission = missionPart(flags.mission, flags.criterion);
+  return { agent, skill, ...content, ...placement, ...settings, mission, timeoutSeconds: flags.timeout };
 }
 
 function answerJson({ agent, reply, ok, thread, hop, footer, mission, usage = {} }: Answer): string {
@@ -146,10 +120,8 @@ export const askAndShow: Show = async (cli, routes, asJson, signal) => {
     if (!request.frozen) cli.dropNetUnlessNeeded(admission);
     view.onStart(admission);
   };
-  const listeners = { onStart, onText: asJson ? undefined : view.onText };
-  const answer = await asAsk({ signal, ...listeners })(routes, await cli.services()).finally(() =>
-    view.close()
-  );
+  const ask = asAsk({ signal, onStart, onText: asJson ? undefined : view.onText });
+  const answer = await ask(routes, await cli.services()).finally(() => view.close());
   if (asJson) terminal.print(answerJson(answer));
   else view.show(answer);
   if (answer.problem) terminal.remark(answer.problem);
@@ -170,7 +142,7 @@ export async function submitAndShow(
   show: Show,
 ): Promise<number | void> {
   const services = await cli.services();
-  if (dryRun) return await (await import("../dry_run.ts")).showDryRun(request, services, cli.terminal, json);
+  if (dryRun) return await (await import("../dry_run.ts")).showDryRun(cli, request, json);
   return await cli.interruptible((signal) =>
     submit(request, services, (routes) => show(cli, routes, json, signal), {
       wait: async (prepared) => await (await import("../approving.ts")).waysToAsk(cli, prepared, signal),

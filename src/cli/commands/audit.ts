@@ -1,19 +1,12 @@
 import { counted } from "../../base/text/amounts.ts";
 import { localTime, utcTime } from "../../base/text/times.ts";
 import { type AuditEntry, readAudit } from "../../store/audit.ts";
-import { defineCommand, JSON_FLAG, limitFlag } from "../command.ts";
-import { jsonLine } from "../json_line.ts";
+import { defineCommand, flag, JSON_FLAG } from "../command.ts";
+import { jsonLine } from "../terminal.ts";
 
 function entryJson({ ts, event, actor, via, subject, ask, task }: AuditEntry): string {
-  return jsonLine({
-    time: utcTime(ts),
-    event,
-    by: actor,
-    via: via || undefined,
-    ...subject,
-    ask: ask ?? undefined,
-    task: task ?? undefined,
-  });
+  const links = { ask: ask ?? undefined, task: task ?? undefined };
+  return jsonLine({ time: utcTime(ts), event, by: actor, via: via || undefined, ...subject, ...links });
 }
 
 function entryLine({ ts, event, actor, via, subject, task }: AuditEntry): string {
@@ -36,10 +29,9 @@ export const auditCommand = defineCommand({
   brief: "List what was prepared, decided, run and cancelled, and by whom",
   access: "read",
   needs: "files",
-  flags: { limit: limitFlag("Only the latest n entries"), json: JSON_FLAG },
-  run({ journal: open, terminal }, { json, limit }) {
-    const journal = open();
-    const entries = readAudit(journal, limit);
+  flags: { limit: flag.limit("Only the latest n entries"), json: JSON_FLAG },
+  run({ journal, terminal }, { json, limit }) {
+    const entries = readAudit(journal(), limit);
     if (entries.length === 0 && !json) return terminal.remark("nothing has been prepared or run yet.");
     for (const entry of entries) {
       if (terminal.isOutputClosed) return;

@@ -1,29 +1,25 @@
-import { EXIT_CODES, HailError } from "../../base/errors.ts";
+import { EXIT_CODES, usageError } from "../../base/errors.ts";
 import { PLATFORM } from "../../base/platform.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { loadHumanSettings } from "../../config/human.ts";
-import { askDaemon, newSocketPath, stopDaemon } from "../../ipc/client.ts";
+import { askDaemon, newSocketPath, reachDaemon, stopDaemon } from "../../ipc/client.ts";
 import type { DaemonStatus } from "../../ipc/protocol.ts";
 import { daemonEnvironment } from "../../ipc/start.ts";
-import { defineCommand, JSON_FLAG, oneWord, switchFlag } from "../command.ts";
+import { defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { jsonLine } from "../json_line.ts";
-import { startDaemon } from "../start_daemon.ts";
 
 /** How long a background daemon may be idle. One in the foreground stays, since a service manager may want it. */
 const IDLE_SECONDS = 600;
 
 interface DaemonFlags {
-  readonly json?: boolean;
   readonly launchd?: boolean;
   readonly systemd?: boolean;
-  /** Prints the status as data, in place of `json`. */
+  /** Prints the status as data, in place of the text. */
   readonly show?: (value: unknown) => void;
 }
 
-function statusText(
-  { pid, version, socket, transports, pending, outbox, page, uptime, problems = [] }: DaemonStatus,
-): string {
+function statusText(status: DaemonStatus): string {
+  const { pid, version, socket, transports, pending, outbox, page, uptime, problems = [] } = status;
   return [
     `running as process ${pid} for ${uptime}, hail ${version}, at ${socket}`,
     `messengers: ${transports.join(", ") || "none"}`,
@@ -33,13 +29,16 @@ function statusText(
   ].join("\n");
 }
 
-async function showStatus({ environment, terminal }: CliContext, flags: DaemonFlags): Promise<number> {
+async function showStatus({ environment, terminal }: CliContext, { show }: DaemonFlags): Promise<number> {
   const status = await askDaemon(environment, "status");
-  const show = flags.show ??
-    (flags.json ? (value: unknown): void => terminal.print(jsonLine(value)) : undefined);
   if (show) show(status ?? { running: false, socket: newSocketPath(environment) });
   else terminal.print(status ? statusText(status) : "not running");
   return status && !status.problems ? 0 : EXIT_CODES.other;
+}
+
+/** Resolves once a daemon answers, be it one that was running already. */
+export async function startDaemon({ environment, runner }: CliContext, signal: AbortSignal): Promise<void> {
+  (await reachDaemon(environment, runner, () => {}, signal)).close();
 }
 
 async function start(cli: CliContext): Promise<void> {
@@ -97,18 +96,14 @@ export async function controlDaemon(
       return await serve(cli, false);
     case "unit": {
       if (PLATFORM === "windows") {
-        throw new HailError(
-          "usage",
-          "there is no service file for Windows. Have Task Scheduler start: hail daemon run",
-        );
+        throw usageError("there is no service file for Windows. Have Task Scheduler start: hail daemon run");
       }
       const isLaunchd = flags.launchd ?? (!flags.systemd && Deno.build.os === "darwin");
-      return terminal.print(
-        (await import("../../daemon/unit.ts")).serviceUnit(isLaunchd ? "launchd" : "systemd", environment),
-      );
+      const { serviceUnit } = await import("../../daemon/unit.ts");
+      return terminal.print(serviceUnit(isLaunchd ? "launchd" : "systemd", environment));
     }
     default:
-      throw new HailError("usage", "say what to do: hail daemon start, status, restart, stop, run or unit.");
+      throw usageError("say what to do: hail daemon start, status, restart, stop, run or unit.");
   }
 }
 
@@ -120,12 +115,15 @@ export const daemonCommand = defineCommand({
   needs: "network",
   flags: {
     json: JSON_FLAG,
-    systemd: switchFlag("With unit: for systemd"),
-    launchd: switchFlag("With unit: for launchd"),
+    systemd: flag.switch("With unit: for systemd"),
+    launchd: flag.switch("With unit: for launchd"),
   },
   words: oneWord(
     "verb",
     "start, status, restart, stop, run (in the foreground) or unit (print a service file)",
   ),
-  run: controlDaemon,
+  run(cli, flags, verb) {
+    const show = flags.json ? (value: unknown): void => cli.terminal.printJson(value) : undefined;
+    return controlDaemon(cli, { ...flags, show }, verb);
+  },
 });

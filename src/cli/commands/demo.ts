@@ -29,18 +29,13 @@ export const demoCommand = defineCommand({
     const { environment, terminal } = cli;
     const home = Deno.makeTempDirSync({ prefix: "hail-demo-" });
     const ownVariables = Object.entries(environment.variables).filter(([name]) => !name.startsWith("HAIL_"));
-    const variables = {
-      ...Object.fromEntries(ownVariables),
-      HAIL_HOME: home,
-      HAIL_CONFIG: `${home}/agents.toml`,
-    };
-    const demo = cli.withVariables(variables);
+    const HAIL_CONFIG = `${home}/agents.toml`;
+    const demo = cli.withVariables({ ...Object.fromEntries(ownVariables), HAIL_HOME: home, HAIL_CONFIG });
     const { addAgent } = await import("../../setup/edit_config.ts");
     try {
       for (const [name, peer] of [["scout", "sage"], ["sage", "scout"]] as const) {
-        await addAgent(variables.HAIL_CONFIG, name, {
-          command: shellCommand(["env", ...RUNTIME_ASSIGNMENTS, ...selfCommand(), "_demo-agent", peer]),
-        });
+        const command = shellCommand(["env", ...RUNTIME_ASSIGNMENTS, ...selfCommand(), "_demo-agent", peer]);
+        await addAgent(HAIL_CONFIG, name, { command });
       }
       terminal.print(INTRODUCTION);
       terminal.print(`\n$ hail scout --thread ${THREAD} "${MESSAGE}"`);

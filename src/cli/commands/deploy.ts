@@ -1,4 +1,4 @@
-import { defineCommand, oneWord, textFlag } from "../command.ts";
+import { defineCommand, flag, oneWord } from "../command.ts";
 
 export const deployCommand = defineCommand({
   synopsis: "deploy <host>",
@@ -9,8 +9,8 @@ export const deployCommand = defineCommand({
   access: "none",
   needs: "programs",
   flags: {
-    from: textFlag("file", "Install this archive in place of the running hail"),
-    prefix: textFlag("folder", "Where bin/hail goes on that machine. The default is ~/.local"),
+    from: flag.text("file", "Install this archive in place of the running hail"),
+    prefix: flag.text("folder", "Where bin/hail goes on that machine. The default is ~/.local"),
   },
   words: oneWord("host", "An SSH alias, or user@host"),
   async run(cli, flags, host) {

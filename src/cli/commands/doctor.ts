@@ -1,13 +1,13 @@
-import { EXIT_CODES, HailError } from "../../base/errors.ts";
+import { EXIT_CODES, usageError } from "../../base/errors.ts";
 import { dailyCapRefusal } from "../../calls/daily_caps.ts";
 import { findAgent } from "../../calls/find_agent.ts";
 import { ADVICE_REMARKS, type Agent } from "../../config/agent.ts";
 import { loadConfig } from "../../config/config.ts";
 import { checkAgent, type Checkup, probe } from "../../setup/doctor.ts";
-import { defineCommand, JSON_FLAG, manyWords, switchFlag } from "../command.ts";
+import { defineCommand, flag, JSON_FLAG, manyWords } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { jsonLine } from "../json_line.ts";
 import { permissionsJson, permissionsTable } from "../permissions_table.ts";
+import { jsonLine } from "../terminal.ts";
 import { listedAgents } from "./agents.ts";
 
 /** An agent's program and its interpreter may each need a fix, and so may those of its command for advice. */
@@ -47,26 +47,23 @@ export const doctorCommand = defineCommand({
   editsConfig: true,
   flags: {
     json: JSON_FLAG,
-    fix: switchFlag("Put the lines that it suggests into the agents file"),
-    probe: switchFlag("Also send each agent one real message, which costs a call"),
-    permissions: switchFlag("Only show which permissions each command keeps"),
+    fix: flag.switch("Put the lines that it suggests into the agents file"),
+    probe: flag.switch("Also send each agent one real message, which costs a call"),
+    permissions: flag.switch("Only show which permissions each command keeps"),
   },
   words: manyWords("agent", "Check only these"),
   async run(cli, flags, ...names) {
     if (flags.permissions) {
       if (flags.probe || flags.fix || names.length > 0) {
-        throw new HailError("usage", "--permissions checks no agent. Give it alone, or with --json.");
+        throw usageError("--permissions checks no agent. Give it alone, or with --json.");
       }
-      cli.terminal.print(await (flags.json ? permissionsJson : permissionsTable)(cli.commands));
-      return 0;
+      return cli.terminal.print(await (flags.json ? permissionsJson : permissionsTable)(cli.commands));
     }
     if (flags.fix) await cli.checkAccess("all", "doctor --fix");
     const services = await cli.services();
     const { config } = services;
     if (flags.probe) await cli.checkAccess("work", "doctor --probe");
-    const named = await Promise.all(
-      [...new Set(names)].map((name) => findAgent(name, cli.caller, services)),
-    );
+    const named = await Promise.all([...new Set(names)].map((name) => findAgent(name, cli.caller, services)));
     const listed = await listedAgents(cli, flags.json || names.length > 0);
     const agents = names.length > 0 ? named : listed;
     for (const name of config.agents.keys()) cli.warnIfHidesCommand(name);
@@ -78,7 +75,7 @@ export const doctorCommand = defineCommand({
       let code = 0;
       function report(finding: Checkup): void {
         if (signal.aborted) return;
-        cli.terminal.print(flags.json ? jsonLine(finding) : findingLine(finding));
+        cli.terminal.show(flags.json, finding, findingLine(finding));
         if (!finding.ok) code = EXIT_CODES.other;
       }
 

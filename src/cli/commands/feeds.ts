@@ -1,4 +1,4 @@
-import { EXIT_CODES, HailError } from "../../base/errors.ts";
+import { EXIT_CODES, type HailError, usageError } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { clearInbox, type Coverage, listInbox, listJobs, readReport } from "../../feeds/feeds.ts";
 import {
@@ -10,21 +10,15 @@ import {
   jobLines,
   reportHeading,
 } from "../../feeds/lines.ts";
-import {
-  defineCommand,
-  JSON_FLAG,
-  type JsonFlags,
-  manyWords,
-  optionalWord,
-  switchFlag,
-  textFlag,
-} from "../command.ts";
+import { defineCommand, flag, type FlagsOf, JSON_FLAG, manyWords, optionalWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { jsonLine } from "../json_line.ts";
+import { jsonLine } from "../terminal.ts";
 
-const ZONE_FLAG = textFlag("zone", "Show local times in this zone, such as Europe/Paris");
+const ZONE_FLAG = flag.text("zone", "Show local times in this zone, such as Europe/Paris");
 
-type FeedFlags = JsonFlags & { readonly all?: boolean; readonly tz?: string };
+const INBOX_FLAGS = { all: flag.switch("Also the reports that are read"), tz: ZONE_FLAG, json: JSON_FLAG };
+
+type FeedFlags = FlagsOf<typeof INBOX_FLAGS>;
 
 /** Tells which agents were not read, and gives the exit code. */
 function conclude({ terminal }: CliContext, { agents, failures, skipped }: Coverage): number {
@@ -41,7 +35,7 @@ export const jobsCommand = defineCommand({
   brief: "List what agents have scheduled",
   access: "read",
   needs: "programs",
-  flags: { all: switchFlag("Also paused, finished and built-in jobs"), tz: ZONE_FLAG, json: JSON_FLAG },
+  flags: { all: flag.switch("Also paused, finished and built-in jobs"), tz: ZONE_FLAG, json: JSON_FLAG },
   words: optionalWord("agent", "Only this one"),
   async run(cli, { all, tz, json }, agent?: string) {
     const clock = clockIn(tz);
@@ -76,11 +70,8 @@ async function read(cli: CliContext, { json }: FeedFlags, agent: string, id: str
   const services = await cli.services();
   const report = await cli.interruptible((signal) => readReport(agent, id, services, signal));
   const { text, isCut } = report;
-  cli.terminal.print(
-    json
-      ? jsonLine({ agent, id: report.id, text, cut: isCut || undefined })
-      : `${reportHeading(report)}\n${text}`,
-  );
+  const data = { agent, id: report.id, text, cut: isCut || undefined };
+  cli.terminal.show(json, data, `${reportHeading(report)}\n${text}`);
   if (isCut) cli.terminal.remark(CUT_NOTICE);
 }
 
@@ -89,13 +80,13 @@ async function clear(cli: CliContext, { json }: FeedFlags, agent?: string): Prom
   const done = await cli.interruptible((signal) => clearInbox({ agent }, services, signal));
   const cleared = done.cleared.length;
   if (done.agents.length > 0) {
-    cli.terminal.print(json ? jsonLine({ cleared }) : `marked ${counted(cleared, "report")} as read`);
+    cli.terminal.show(json, { cleared }, `marked ${counted(cleared, "report")} as read`);
   }
   return conclude(cli, done);
 }
 
 function misuse(form: string): HailError {
-  return new HailError("usage", `the form is: hail inbox ${form}. See: hail help inbox`);
+  return usageError(`the form is: hail inbox ${form}. See: hail help inbox`);
 }
 
 // Not `verbs`, because the first word may be an agent, and flags may stand before it.
@@ -105,11 +96,7 @@ export const inboxCommand = defineCommand({
   usage: ["[agent] [--all] [--tz zone] [--json]", "read <agent> <id>", "clear [agent]"],
   access: "read",
   needs: "programs",
-  flags: {
-    all: switchFlag("Also the reports that are read"),
-    tz: ZONE_FLAG,
-    json: JSON_FLAG,
-  },
+  flags: INBOX_FLAGS,
   words: manyWords("words"),
   async run(cli, flags, ...words) {
     const [first, agent, id] = words;

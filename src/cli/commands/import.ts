@@ -1,15 +1,15 @@
-import { HailError } from "../../base/errors.ts";
+import { usageError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import { defineCommand, type FlagsOf, oneWord, switchFlag, textFlag } from "../command.ts";
+import { defineCommand, flag, type FlagsOf, oneWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
 
 const IMPORT_FLAGS = {
-  from: textFlag(
+  from: flag.text(
     "path",
     "herdr-hitl's config folder, hermes-action's file or HAI_HOME, if not the usual one",
   ),
-  mirror: switchFlag("Also post every thread to herdr-hitl's Telegram chat"),
-  dryRun: switchFlag("Show what would be written, and write nothing"),
+  mirror: flag.switch("Also post every thread to herdr-hitl's Telegram chat"),
+  dryRun: flag.switch("Show what would be written, and write nothing"),
 };
 
 interface Importer {
@@ -54,10 +54,10 @@ export const importCommand = defineCommand({
     const tool = TOOLS.get(name);
     if (!tool) {
       const known = [...TOOLS.keys()].join(", ");
-      throw new HailError("usage", `hail cannot import "${excerpt(name, 40)}". It can import: ${known}.`);
+      throw usageError(`hail cannot import "${excerpt(name, 40)}". It can import: ${known}.`);
     }
     if (flags.mirror && name !== "herdr-hitl") {
-      throw new HailError("usage", "--mirror is only for herdr-hitl. Leave it out.");
+      throw usageError("--mirror is only for herdr-hitl. Leave it out.");
     }
     const { terminal } = cli;
     for (const line of await tool.convert(flags, cli)) terminal.print(line);

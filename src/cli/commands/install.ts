@@ -1,4 +1,4 @@
-import { defineCommand, oneWord, switchFlag, textFlag } from "../command.ts";
+import { defineCommand, flag, oneWord } from "../command.ts";
 
 const INSTALL_TARGET = oneWord(
   "target",
@@ -6,13 +6,13 @@ const INSTALL_TARGET = oneWord(
 );
 
 const INSTALL_FLAGS = {
-  project: switchFlag("Only the skill, and in this folder"),
-  projectHint: switchFlag("Also a short block in this folder's CLAUDE.md, GEMINI.md or AGENTS.md"),
-  approvals: switchFlag("For claude-code: also a hook that asks your phone while you are away"),
-  write: switchFlag("For mcp: the entry in this folder's .mcp.json"),
-  dir: textFlag("folder", "For cli: where the link is. The default is ~/.local/bin"),
-  dryRun: switchFlag("List the changes, and make none"),
-  force: switchFlag("Go ahead over what you wrote or edited. It is kept"),
+  project: flag.switch("Only the skill, and in this folder"),
+  projectHint: flag.switch("Also a short block in this folder's CLAUDE.md, GEMINI.md or AGENTS.md"),
+  approvals: flag.switch("For claude-code: also a hook that asks your phone while you are away"),
+  write: flag.switch("For mcp: the entry in this folder's .mcp.json"),
+  dir: flag.text("folder", "For cli: where the link is. The default is ~/.local/bin"),
+  dryRun: flag.switch("List the changes, and make none"),
+  force: flag.switch("Go ahead over what you wrote or edited. It is kept"),
 };
 
 export const installCommand = defineCommand({
@@ -24,7 +24,7 @@ export const installCommand = defineCommand({
   needs: "programs",
   flags: {
     ...INSTALL_FLAGS,
-    print: switchFlag("Show the text, and write nothing. For mcp: entries for Cursor and Claude Desktop"),
+    print: flag.switch("Show the text, and write nothing. For mcp: entries for Cursor and Claude Desktop"),
   },
   words: INSTALL_TARGET,
   run: async (cli, flags, target) => await (await import("../installing.ts")).runInstall(cli, flags, target),
@@ -37,9 +37,9 @@ export const uninstallCommand = defineCommand({
   needs: "files",
   flags: {
     ...INSTALL_FLAGS,
-    project: switchFlag("Only the skill in this folder"),
-    projectHint: switchFlag("Also the block in this folder's CLAUDE.md, GEMINI.md or AGENTS.md"),
-    approvals: switchFlag("Has no effect: the hook in claude-code always goes"),
+    project: flag.switch("Only the skill in this folder"),
+    projectHint: flag.switch("Also the block in this folder's CLAUDE.md, GEMINI.md or AGENTS.md"),
+    approvals: flag.switch("Has no effect: the hook in claude-code always goes"),
   },
   words: INSTALL_TARGET,
   run: async (cli, flags, target) =>

@@ -3,23 +3,22 @@
 import { Wakeup } from "../../base/async.ts";
 import { indented } from "../../base/text/quoting.ts";
 import { utcTime } from "../../base/text/times.ts";
-import { isDaemonRunning } from "../../store/process_locks.ts";
-import { entryOf, LiveDraft, type TranscriptEntry } from "../../live/transcript.ts";
 import { findSession, isConnected, listSessions } from "../../live/sessions.ts";
+import { entryOf, LiveDraft, type TranscriptEntry } from "../../live/transcript.ts";
 import { cursorBefore, EventFollower, type StoredEvent } from "../../store/events.ts";
 import type { LiveSession } from "../../store/live_sessions.ts";
-import { defineCommand, JSON_FLAG, limitFlag, oneWord, switchFlag } from "../command.ts";
+import { isDaemonRunning } from "../../store/process_locks.ts";
+import { defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { jsonLine } from "../json_line.ts";
-import { startDaemon } from "../start_daemon.ts";
 import type { Terminal } from "../terminal.ts";
+import { startDaemon } from "./daemon.ts";
 
 export const sessionsCommand = defineCommand({
   synopsis: "sessions",
   brief: "List the agents that run in your terminals. Ask one as live:NAME",
   access: "read",
   needs: "daemon",
-  flags: { all: switchFlag("Also those that have ended or are offline"), json: JSON_FLAG },
+  flags: { all: flag.switch("Also those that have ended or are offline"), json: JSON_FLAG },
   async run(cli, { json, all }) {
     const { terminal } = cli;
     const journal = cli.journal();
@@ -30,19 +29,13 @@ export const sessionsCommand = defineCommand({
     const sessions = listSessions(journal).filter((at) => all || isConnected(at));
     const width = Math.max(0, ...sessions.map(({ name }) => name.length));
     for (const { id, name, state, isShared: shared, dir, thread, seen } of sessions) {
-      terminal.print(
-        json
-          ? jsonLine({ name, state, shared, dir, thread, id, seen: utcTime(seen) })
-          : `${name.padEnd(width)}  ${state.padEnd(7)}  ${
-            (shared ? "shared" : "not shared").padEnd(10)
-          }  ${dir}`,
-      );
+      const cells = [name.padEnd(width), state.padEnd(7), (shared ? "shared" : "not shared").padEnd(10), dir];
+      terminal.show(json, { name, state, shared, dir, thread, id, seen: utcTime(seen) }, cells.join("  "));
     }
-    if (sessions.length === 0 && !json) {
-      terminal.remark(
-        "no live session is connected. A pi connects by itself once hail install pi has been run.",
-      );
-    }
+    if (sessions.length > 0 || json) return;
+    terminal.remark(
+      "no live session is connected. A pi connects by itself once hail install pi has been run.",
+    );
   },
 });
 
@@ -66,7 +59,7 @@ class TranscriptView {
   showEntry({ seq, ts, role, text }: TranscriptEntry): void {
     const draft = this.#draft;
     this.#draft = "";
-    if (this.asJson) return this.terminal.print(jsonLine({ seq, date: utcTime(ts), role, text }));
+    if (this.asJson) return this.terminal.printJson({ seq, date: utcTime(ts), role, text });
     if (draft && role === "assistant" && text.startsWith(draft)) {
       return this.terminal.print(indented(text.slice(draft.length)));
     }
@@ -107,7 +100,7 @@ export const attachCommand = defineCommand({
   brief: "Follow a live session until it ends",
   access: "read",
   needs: "daemon",
-  flags: { limit: limitFlag("How many earlier entries to show (20)"), json: JSON_FLAG },
+  flags: { limit: flag.limit("How many earlier entries to show (20)"), json: JSON_FLAG },
   words: oneWord("session", "A name from hail sessions"),
   async run(cli, { json = false, limit = 20 }, name) {
     const journal = cli.journal();

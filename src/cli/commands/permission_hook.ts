@@ -9,12 +9,10 @@ export const permissionHookCommand = defineCommand({
   needs: "daemon",
   readsOwnArguments: true,
   async run(cli) {
-    const { environment, runner, journal, warn, terminal } = cli;
+    const { basics, warn, terminal } = cli;
     try {
       const input = await terminal.readInput();
-      const reply = await cli.interruptible((signal) =>
-        answerHook(input, { environment, runner, journal, warn, face: "cli" }, signal)
-      );
+      const reply = await cli.interruptible((signal) => answerHook(input, basics, signal));
       if (reply) terminal.print(JSON.stringify(reply));
     } catch (error) {
       warn(`the prompt stays in the terminal: ${messageOf(error)}`);

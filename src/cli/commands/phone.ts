@@ -2,7 +2,7 @@
 
 import { renderUnicodeCompact } from "uqr";
 import { orAfter, until } from "../../base/async.ts";
-import { HailError } from "../../base/errors.ts";
+import { HailError, usageError } from "../../base/errors.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { localTime, utcTime } from "../../base/text/times.ts";
 import { loadHumanSettings } from "../../config/human.ts";
@@ -21,11 +21,10 @@ import {
   revokeDevice,
 } from "../../store/devices.ts";
 import { choosePageSettings, directUrl } from "../../web/page_address.ts";
-import { countFlag, defineCommand, JSON_FLAG, switchFlag, textFlag } from "../command.ts";
+import { defineCommand, flag, JSON_FLAG } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { jsonLine } from "../json_line.ts";
-import { startDaemon } from "../start_daemon.ts";
 import { canConfirmHere, confirmHere, PLATFORM_REMARK } from "../typed_confirmation.ts";
+import { startDaemon } from "./daemon.ts";
 
 /** The blocks are the code's light parts. Their colours are fixed, since some cameras cannot read a negative. */
 function qrCode(text: string, hasColours: boolean): string {
@@ -64,10 +63,8 @@ async function untilListening(cli: CliContext, settings: PageSettings, signal: A
   }, orAfter(signal, LISTENING_LIMIT_SECONDS));
   if (isListening) return;
   signal.throwIfAborted();
-  throw new HailError(
-    "could_not_run",
-    problem ?? "the daemon does not serve the page. Run: hail daemon restart",
-  );
+  problem ??= "the daemon does not serve the page. Run: hail daemon restart";
+  throw new HailError("could_not_run", problem);
 }
 
 function showCode({ terminal }: CliContext, settings: PageSettings, code: string): void {
@@ -90,10 +87,10 @@ export const pairCommand = defineCommand({
   needs: "network",
   editsConfig: true,
   flags: {
-    listen: textFlag("address", "A loopback or Tailscale address. The default is 127.0.0.1"),
-    port: countFlag("number", "The default is 8766, and 0 picks a free one", 0),
-    allowTailnet: switchFlag("Allow a Tailscale address, and there only peers on the tailnet"),
-    url: textFlag("url", "What the phone opens, where Tailscale Serve or a tunnel is in front"),
+    listen: flag.text("address", "A loopback or Tailscale address. The default is 127.0.0.1"),
+    port: flag.count("number", "The default is 8766, and 0 picks a free one", 0),
+    allowTailnet: flag.switch("Allow a Tailscale address, and there only peers on the tailnet"),
+    url: flag.text("url", "What the phone opens, where Tailscale Serve or a tunnel is in front"),
   },
   async run(cli, flags) {
     checkIsPerson(cli.environment.variables, "pair a phone");
@@ -122,8 +119,8 @@ export const pairCommand = defineCommand({
   },
 });
 
-function deviceJson({ id, name, paired, seen }: Device): string {
-  return jsonLine({ id, name, paired: utcTime(paired), seen: utcTime(seen) });
+function deviceJson({ id, name, paired, seen }: Device): object {
+  return { id, name, paired: utcTime(paired), seen: utcTime(seen) };
 }
 
 function deviceLine({ id, name, paired, seen }: Device): string {
@@ -132,18 +129,10 @@ function deviceLine({ id, name, paired, seen }: Device): string {
 
 function list({ terminal, journal }: CliContext, asJson: boolean): void {
   const devices = listDevices(journal());
-  for (const device of devices) terminal.print(asJson ? deviceJson(device) : deviceLine(device));
+  for (const device of devices) terminal.show(asJson, deviceJson(device), deviceLine(device));
   if (asJson) return;
   if (devices.length === 0) terminal.remark("no phone is paired. Pair one with: hail pair");
   else terminal.remark(`the page is at ${pageSettings(journal())?.url}`);
-}
-
-async function revoke(cli: CliContext, id: string, asJson: boolean): Promise<void> {
-  await cli.checkAccess("all", "devices revoke");
-  const journal = cli.journal();
-  const device = revokeDevice(journal, id);
-  const rest = pageSettings(journal) ? "" : " No other is paired, so the page is off.";
-  cli.terminal.print(asJson ? deviceJson(device) : `${device.name} (${id}) is revoked.${rest}`);
 }
 
 export const devicesCommand = defineCommand({
@@ -159,7 +148,12 @@ export const devicesCommand = defineCommand({
   },
   async run(cli, { json = false }, verb?: string, id?: string) {
     if (verb === undefined) return list(cli, json);
-    if (verb === "revoke" && id !== undefined) return await revoke(cli, id, json);
-    throw new HailError("usage", "say hail devices to list them, or hail devices revoke ID.");
+    if (verb !== "revoke" || id === undefined) {
+      throw usageError("say hail devices to list them, or hail devices revoke ID.");
+    }
+    await cli.checkAccess("all", "devices revoke");
+    const device = revokeDevice(cli.journal(), id);
+    const rest = pageSettings(cli.journal()) ? "" : " No other is paired, so the page is off.";
+    cli.terminal.show(json, deviceJson(device), `${device.name} (${id}) is revoked.${rest}`);
   },
 });

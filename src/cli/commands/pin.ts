@@ -1,8 +1,8 @@
 import { stringify } from "smol-toml";
-import { HailError } from "../../base/errors.ts";
+import { usageError } from "../../base/errors.ts";
 import { checkIsPerson } from "../../core/origin.ts";
 import type { Pin } from "../../setup/pin/pin.ts";
-import { defineCommand, oneWord, switchFlag, textFlag } from "../command.ts";
+import { defineCommand, flag, oneWord } from "../command.ts";
 
 function holdersSettings({ names, key, block, entry, agent }: Pin): string {
   const whose = agent.host ? "this machine" : "the machine that will ask";
@@ -22,11 +22,11 @@ export const pinCommand = defineCommand({
   needs: "programs",
   editsConfig: true,
   flags: {
-    apply: switchFlag("Install the settings and try the key. Run it again when the agent has changed"),
-    undo: switchFlag("Revoke the key, and remove what --apply installed"),
-    from: textFlag("addresses", "Accept the key only from these, with commas, as in 100.64.0.0/10"),
-    ed25519: switchFlag("Make an Ed25519 key, for a server that refuses ECDSA"),
-    unsandboxed: switchFlag(
+    apply: flag.switch("Install the settings and try the key. Run it again when the agent has changed"),
+    undo: flag.switch("Revoke the key, and remove what --apply installed"),
+    from: flag.text("addresses", "Accept the key only from these, with commas, as in 100.64.0.0/10"),
+    ed25519: flag.switch("Make an Ed25519 key, for a server that refuses ECDSA"),
+    unsandboxed: flag.switch(
       "Add no sandbox, and accept that the key's holder can read the account's files and keys",
     ),
   },
@@ -35,7 +35,7 @@ export const pinCommand = defineCommand({
     const { environment, terminal } = cli;
     checkIsPerson(environment.variables, "pin a key or revoke one");
     if (flags.undo && (flags.apply || flags.ed25519 || flags.unsandboxed || flags.from !== undefined)) {
-      throw new HailError("usage", "--undo cannot go with other flags. Leave them out.");
+      throw usageError("--undo cannot go with other flags. Leave them out.");
     }
     const services = await cli.services();
     const { applyPin, planPin, undoPin } = await import("../../setup/pin/pin.ts");

@@ -1,14 +1,13 @@
 import { asTask } from "../../calls/tasks/send.ts";
-import { defineCommand, manyWords, textFlag } from "../command.ts";
-import { jsonLine } from "../json_line.ts";
+import { defineCommand, flag, manyWords } from "../command.ts";
 import { ASK_FLAGS, FROM_STDIN, readAskRequest, type Show, submitAndShow } from "./ask.ts";
 
 /** A signal waits for the hand-over, so that a task is never left without its id being printed. */
 export const sendAndShow: Show = async (cli, routes, asJson) => {
   const { terminal } = cli;
   const { task: { id, thread, status, ref }, reused } = await asTask(routes, await cli.services());
-  if (asJson) terminal.print(jsonLine({ id, thread, status, ref, reused }));
-  else terminal.print(`${id} (thread ${thread})${reused ? ` already ${status}` : ""}`);
+  const text = `${id} (thread ${thread})${reused ? ` already ${status}` : ""}`;
+  terminal.show(asJson, { id, thread, status, ref, reused }, text);
   if (!asJson && terminal.isOutputTerminal) terminal.remark(`get the reply with: hail wait ${id}`);
   return 0;
 };
@@ -21,7 +20,7 @@ export const sendCommand = defineCommand({
   access: "work",
   needs: "daemon",
   takesMessage: true,
-  flags: { ref: textFlag("name", "Makes a retry safe: the same ref gives the same task"), ...ASK_FLAGS },
+  flags: { ref: flag.text("name", "Makes a retry safe: the same ref gives the same task"), ...ASK_FLAGS },
   words: manyWords("word"),
   async run(cli, flags, ...words) {
     const request = { ...await readAskRequest(cli, flags, words), ref: flags.ref };

@@ -1,9 +1,9 @@
 import { addKnownSecret } from "../../base/text/secrets/known_secrets.ts";
 import { runTask, type WorkOrder } from "../../calls/tasks/worker.ts";
+import { readPayload } from "../../store/payloads.ts";
 import { markWork } from "../../store/process_locks.ts";
 import { awaitsWorker, takeOver } from "../../store/tasks.ts";
 import { defineCommand } from "../command.ts";
-import { readPayload } from "../../store/payloads.ts";
 
 const MAX_SECRETS_BYTES = 10_000_000;
 

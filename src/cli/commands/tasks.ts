@@ -5,6 +5,7 @@ import { sharedStart } from "../../base/text/masked_stream.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { CallOutputs, CUT_NOTICE } from "../../calls/call_outputs.ts";
+import { heldNotice } from "../../calls/tasks/ending.ts";
 import {
   cancelTask,
   lookAtTask,
@@ -14,21 +15,20 @@ import {
   waitForTask,
   withExactResult,
 } from "../../calls/tasks/follow.ts";
-import { heldNotice } from "../../calls/tasks/ending.ts";
-import { callsOfTask, isActive, readLatestTasks, type Task } from "../../store/tasks.ts";
+import { untilUpgraded } from "../../core/open_journal.ts";
+import { actorOf } from "../../core/origin.ts";
 import { driftLine } from "../../missions/drift/drift_line.ts";
 import { CANCELLED } from "../../store/calls.ts";
 import { resolveId } from "../../store/ids.ts";
+import { callsOfTask, isActive, readLatestTasks, type Task } from "../../store/tasks.ts";
 import { taskOverview } from "../../store/thread_contents.ts";
-import { defineCommand, JSON_FLAG, limitFlag, oneWord, secondsFlag } from "../command.ts";
+import { defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { jsonLine } from "../json_line.ts";
 import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";
-import { Spinner } from "../spinner.ts";
-import { untilUpgraded } from "../../core/open_journal.ts";
+import { jsonLine } from "../terminal.ts";
 
 const TASK = oneWord("task", "The id that hail send printed");
-const TIMEOUT_FLAG = secondsFlag("Give up after this long, with exit code 75. The task goes on");
+const TIMEOUT_FLAG = flag.seconds("Give up after this long, with exit code 75. The task goes on");
 
 /** The folder's column leaves room for the status and the thread in 80 columns. */
 const FOLDER_WIDTH = 16;
@@ -36,19 +36,9 @@ const FOLDER_WIDTH = 16;
 function taskJson({ journal, caller }: CliContext, task: Task): string {
   const { id, status, agent, skill, thread, ref, created, updated, result, error, mission } = task;
   const times = { created: utcTime(created), updated: utcTime(updated) };
-  return jsonLine({
-    id,
-    status,
-    agent,
-    skill,
-    thread,
-    ref,
-    ...times,
-    result: result || undefined,
-    error: error || undefined,
-    mission,
-    ...overviewJson(taskOverview(journal(), task, caller)),
-  });
+  const end = { result: result || undefined, error: error || undefined, mission };
+  const overview = overviewJson(taskOverview(journal(), task, caller));
+  return jsonLine({ id, status, agent, skill, thread, ref, ...times, ...end, ...overview });
 }
 
 function exitCodeOf({ status }: Task): number {
@@ -56,11 +46,7 @@ function exitCodeOf({ status }: Task): number {
 }
 
 /** Prints the task with its exact result, which then counts as delivered. */
-function deliver(
-  cli: CliContext,
-  task: Task,
-  format: (cli: CliContext, task: Task) => string,
-): number {
+function deliver(cli: CliContext, task: Task, format: (cli: CliContext, task: Task) => string): number {
   const { journal, terminal, caller, warn } = cli;
   const exact = withExactResult(journal(), task, caller);
   const text = format(cli, exact);
@@ -77,12 +63,7 @@ async function awaitedTask(cli: CliContext, given: string, seconds: number | und
 }
 
 /** Resolves to the ended task. A timeout or Ctrl-C ends only the wait. */
-function untilEnded(
-  cli: CliContext,
-  id: string,
-  seconds: number | undefined,
-  onLook?: () => void,
-): Promise<Task> {
+function untilEnded(cli: CliContext, id: string, seconds?: number, onLook?: () => void): Promise<Task> {
   let held: string | undefined;
   const look = (task: Task): void => {
     onLook?.();
@@ -106,7 +87,7 @@ export const tasksCommand = defineCommand({
   brief: "List the unfinished and the latest tasks",
   access: "read",
   needs: "files",
-  flags: { limit: limitFlag("How many of the latest to show (20)"), json: JSON_FLAG },
+  flags: { limit: flag.limit("How many of the latest to show (20)"), json: JSON_FLAG },
   async run(cli, { limit = 20, json }) {
     const { journal, terminal, caller } = cli;
     const tasks = readLatestTasks(journal(), limit);
@@ -114,21 +95,13 @@ export const tasksCommand = defineCommand({
     if (tasks.length === 0) {
       return terminal.remark('no tasks yet. Start one with: hail send <agent> "message"');
     }
-    await printListing(
-      cli,
-      tasks.map((task) => ({
-        id: task.id,
-        title: task.title,
-        facts: [
-          listedTime(task.created),
-          task.status,
-          task.agent ?? task.skill ?? "",
-          ...overviewCells(taskOverview(journal(), task, caller), cli, FOLDER_WIDTH),
-          task.thread,
-          task.ref ? `ref ${task.ref}` : "",
-        ],
-      })),
-    );
+    const rows = tasks.map((task) => {
+      const { id, title, created, status, agent, skill, thread, ref } = task;
+      const cells = overviewCells(taskOverview(journal(), task, caller), cli, FOLDER_WIDTH);
+      const facts = [listedTime(created), status, agent ?? skill ?? "", ...cells, thread];
+      return { id, title, facts: [...facts, ref ? `ref ${ref}` : ""] };
+    });
+    await printListing(cli, rows);
   },
 });
 
@@ -166,11 +139,8 @@ export const waitCommand = defineCommand({
   words: TASK,
   async run(cli, { timeout, json }, given) {
     const id = await awaitedTask(cli, given, timeout);
-    const spinner = new Spinner(
-      cli.terminal,
-      (frame, elapsed) => [`${frame} waiting for ${id} · ${elapsed}`],
-    );
-    const task = await untilEnded(cli, id, timeout).finally(() => spinner.stop());
+    const stopSpinner = cli.terminal.spin((frame, elapsed) => [`${frame} waiting for ${id} · ${elapsed}`]);
+    const task = await untilEnded(cli, id, timeout).finally(stopSpinner);
     const code = deliver(cli, task, json ? taskJson : (_, { result }) => result);
     reportEnd(cli, task);
     return code;
@@ -193,9 +163,8 @@ export const tailCommand = defineCommand({
       if (shown.startsWith(text)) return;
       const same = sharedStart(shown, text);
       // Masking can change text that was already shown. Its line is then printed again.
-      terminal.write(
-        same === shown.length ? text.slice(same) : `\n${text.slice(shown.lastIndexOf("\n", same) + 1)}`,
-      );
+      if (same === shown.length) terminal.write(text.slice(same));
+      else terminal.write(`\n${text.slice(shown.lastIndexOf("\n", same) + 1)}`);
       shown = text;
     };
     const outputs = new CallOutputs(journal());
@@ -232,14 +201,11 @@ export const cancelCommand = defineCommand({
   async run(cli, { json }, given) {
     const id = resolveId(cli.journal(), "task", given);
     await cli.checkMayEnd(lookAtTask(cli.journal(), id).caller, `task ${id}`);
-    const task = await cli.interruptible((signal) =>
-      cancelTask(cli.journal(), id, { name: cli.caller, via: "cli" }, signal)
-    );
+    const by = actorOf(cli.basics);
+    const task = await cli.interruptible((signal) => cancelTask(cli.journal(), id, by, signal));
     if (isActive(task)) {
-      throw new HailError(
-        "temporary",
-        `task ${id} has been told to end, but has not yet. See: hail status ${id}`,
-      );
+      const message = `task ${id} has been told to end, but has not yet. See: hail status ${id}`;
+      throw new HailError("temporary", message);
     }
     cli.terminal.print(json ? taskJson(cli, { ...task, result: "" }) : taskHeadline(cli.journal(), task));
     if (task.mission) cli.terminal.remark(driftLine(task.mission));

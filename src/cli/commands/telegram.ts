@@ -1,5 +1,5 @@
 import { Wakeup } from "../../base/async.ts";
-import { HailError, messageOf } from "../../base/errors.ts";
+import { configError, HailError, messageOf, usageError } from "../../base/errors.ts";
 import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
 import type { TelegramSettings } from "../../config/messengers.ts";
 import { askDaemon } from "../../ipc/client.ts";
@@ -15,7 +15,7 @@ function tokenOf(settings: HumanSettings, { environment }: CliContext): string {
   try {
     return tokenFor("telegram", settings, environment);
   } catch (error) {
-    throw new HailError("config", messageOf(error));
+    throw configError(messageOf(error));
   }
 }
 
@@ -33,19 +33,15 @@ async function test(
   const bot = new Bot(token, apiBase, journalMemory(journal(), "telegram"));
   await sendText(bot, { chat }, { text: "hail can post here.", entities: [] }, signal).catch((error) => {
     signal.throwIfAborted();
-    throw new HailError(
-      error instanceof MessengerError && error.kind !== "refused" ? "temporary" : "other",
-      messageOf(error),
-    );
+    const isTemporary = error instanceof MessengerError && error.kind !== "refused";
+    throw new HailError(isTemporary ? "temporary" : "other", messageOf(error));
   });
   terminal.print(`Posted a test message to chat ${chat}.`);
 }
 
 /** The daemon does the polling, for as long as this stays connected. */
-async function watch(
-  { environment, runner, terminal, warn }: CliContext,
-  signal: AbortSignal,
-): Promise<void> {
+async function watch(cli: CliContext, signal: AbortSignal): Promise<void> {
+  const { environment, runner, terminal, warn } = cli;
   const wakeup = new Wakeup();
   const daemon = new Subscription(environment, runner, { op: "listen" }, wakeup.ring);
   await daemon.renew(signal);
@@ -70,19 +66,15 @@ export const telegramCommand = defineCommand({
   words: oneWord("verb", "test or watch"),
   async run(cli, _, verb) {
     if (verb !== "test" && verb !== "watch") {
-      throw new HailError("usage", "say what to do: hail telegram test, or hail telegram watch.");
+      throw usageError("say what to do: hail telegram test, or hail telegram watch.");
     }
     const settings = await loadHumanSettings(cli.environment);
     const { telegram, path } = settings;
     if (!telegram) {
-      throw new HailError(
-        "config",
-        `${path} has no [telegram] table with a chat_id. Run: hail human setup --mirror`,
-      );
+      throw configError(`${path} has no [telegram] table with a chat_id. Run: hail human setup --mirror`);
     }
     if (verb === "watch" && telegram.allowedUsers.length === 0) {
-      throw new HailError(
-        "config",
+      throw configError(
         `nobody may give commands. Add allowed_users = [YOUR_USER_ID] under [telegram] in ${path}.`,
       );
     }

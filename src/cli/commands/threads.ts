@@ -1,28 +1,18 @@
 // The commands that read and steer threads.
 
 import { until } from "../../base/async.ts";
-import { HailError } from "../../base/errors.ts";
+import { usageError } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { resolveId } from "../../store/ids.ts";
 import { lastMessageId, latestMessages } from "../../store/messages.ts";
+import { prune } from "../../store/prune.ts";
 import { reap } from "../../store/reap.ts";
 import { resumeThread, stopThread } from "../../store/stop_orders.ts";
 import { callTree, starterOf, threadMessages, threadOverview } from "../../store/thread_contents.ts";
 import { latestThreads } from "../../store/thread_lists.ts";
-import { prune } from "../../store/prune.ts";
 import { addNote } from "../../store/threads.ts";
-import {
-  countFlag,
-  defineCommand,
-  JSON_FLAG,
-  limitFlag,
-  manyWords,
-  oneWord,
-  switchFlag,
-  textFlag,
-} from "../command.ts";
-import { jsonLine } from "../json_line.ts";
+import { defineCommand, flag, JSON_FLAG, manyWords, oneWord } from "../command.ts";
 import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";
 import { messageFrom } from "../message_input.ts";
 import { briefLine, fullLines, markdownText, messageJson, treeText } from "../thread_views.ts";
@@ -34,7 +24,7 @@ export const threadsCommand = defineCommand({
   brief: "List the latest threads",
   access: "read",
   needs: "files",
-  flags: { limit: limitFlag("How many to show (10)"), json: JSON_FLAG },
+  flags: { limit: flag.limit("How many to show (10)"), json: JSON_FLAG },
   async run(cli, { limit = 10, json }) {
     const { journal, terminal, caller } = cli;
     const threads = latestThreads(journal(), limit)
@@ -42,35 +32,21 @@ export const threadsCommand = defineCommand({
     if (json) {
       // In JSON, every list is oldest first.
       for (const row of threads.toReversed()) {
-        const { thread, started, last, messages, stopped, agent, agents } = row;
-        terminal.print(jsonLine({
-          thread,
-          started: utcTime(started),
-          last: utcTime(last),
-          messages,
-          stopped: stopped !== 0,
-          agent,
-          agents,
-          ...overviewJson(row),
-        }));
+        const { thread, messages, agent, agents } = row;
+        const times = { started: utcTime(row.started), last: utcTime(row.last) };
+        const stopped = row.stopped !== 0;
+        terminal.printJson({ thread, ...times, messages, stopped, agent, agents, ...overviewJson(row) });
       }
       return;
     }
     if (threads.length === 0) return terminal.remark("no threads yet.");
-    await printListing(
-      cli,
-      threads.map((row) => ({
-        id: row.thread,
-        title: row.title,
-        facts: [
-          listedTime(row.last),
-          row.agents.length > 2 ? `${row.agents[0]} +${row.agents.length - 1}` : row.agents.join(","),
-          ...overviewCells(row, cli),
-          counted(row.messages, "message"),
-          row.stopped ? "STOPPED" : "",
-        ],
-      })),
-    );
+    const rows = threads.map((row) => {
+      const { thread: id, title, last, agents, messages, stopped } = row;
+      const names = agents.length > 2 ? `${agents[0]} +${agents.length - 1}` : agents.join(",");
+      const facts = [listedTime(last), names, ...overviewCells(row, cli), counted(messages, "message")];
+      return { id, title, facts: [...facts, stopped ? "STOPPED" : ""] };
+    });
+    await printListing(cli, rows);
   },
 });
 
@@ -80,14 +56,14 @@ export const threadCommand = defineCommand({
   access: "read",
   needs: "files",
   flags: {
-    tree: switchFlag("Show who asked whom, with durations and refusals"),
-    markdown: switchFlag("Print it as Markdown"),
+    tree: flag.switch("Show who asked whom, with durations and refusals"),
+    markdown: flag.switch("Print it as Markdown"),
     json: JSON_FLAG,
   },
   words: THREAD,
   run({ journal, terminal }, { json, tree, markdown }, given) {
     if ([json, tree, markdown].filter(Boolean).length > 1) {
-      throw new HailError("usage", "give only one of --json, --tree and --markdown.");
+      throw usageError("give only one of --json, --tree and --markdown.");
     }
     const id = resolveId(journal(), "thread", given);
     if (tree) return terminal.print(treeText(callTree(journal(), id), journal().clock.now()));
@@ -154,9 +130,9 @@ export const logCommand = defineCommand({
   access: "read",
   needs: "files",
   flags: {
-    limit: limitFlag("How many to show (20)"),
-    grep: textFlag("text", "Only those that hold this text"),
-    follow: { ...switchFlag("Go on showing new ones, until Ctrl-C"), short: "f" },
+    limit: flag.limit("How many to show (20)"),
+    grep: flag.text("text", "Only those that hold this text"),
+    follow: { ...flag.switch("Go on showing new ones, until Ctrl-C"), short: "f" },
     json: JSON_FLAG,
   },
   async run({ journal, terminal }, { limit = 20, grep, follow, json }) {
@@ -188,7 +164,7 @@ export const pruneCommand = defineCommand({
   needs: "files",
   flags: {
     days: {
-      ...countFlag("n", "Delete what is older than this. 0 deletes all that has ended", 0),
+      ...flag.count("n", "Delete what is older than this. 0 deletes all that has ended", 0),
       isRequired: true,
     },
   },

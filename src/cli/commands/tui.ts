@@ -1,4 +1,4 @@
-import { HailError } from "../../base/errors.ts";
+import { usageError } from "../../base/errors.ts";
 import type { ScreenHost } from "../../tui/parts.ts";
 import { defineCommand } from "../command.ts";
 import { canApproveHere } from "../typed_confirmation.ts";
@@ -12,14 +12,12 @@ export const tuiCommand = defineCommand({
     const { terminal, environment, runner, journal } = cli;
     const { variables } = environment;
     if (!terminal.isInteractive) {
-      throw new HailError(
-        "usage",
+      throw usageError(
         "the keyboard screen needs a terminal. Over SSH, use ssh -t. In a script, use: hail threads",
       );
     }
     if (variables.TERM === "dumb") {
-      throw new HailError(
-        "usage",
+      throw usageError(
         'the keyboard screen cannot be drawn where TERM is "dumb". Use another terminal, or: hail threads',
       );
     }

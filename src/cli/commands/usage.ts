@@ -1,11 +1,10 @@
-import { HailError } from "../../base/errors.ts";
+import { usageError } from "../../base/errors.ts";
 import { dollars } from "../../base/text/amounts.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { duration, DURATION_EXAMPLES, parseDuration } from "../../base/text/times.ts";
 import { type AgentUsage, type Totals, usageSince } from "../../store/spending.ts";
-import { columns } from "../columns.ts";
-import { defineCommand, JSON_FLAG, textFlag } from "../command.ts";
-import { jsonLine } from "../json_line.ts";
+import { defineCommand, flag, JSON_FLAG } from "../command.ts";
+import { columns } from "../listing.ts";
 
 const THREADS_SHOWN = 10;
 
@@ -17,8 +16,7 @@ function readSince(text: string, now: number): number {
   const since = Date.parse(`${day}T${time}`);
   // JavaScript would take 30 February for a day in March.
   if (!Number.isNaN(since) && new Date(day).toISOString().startsWith(day)) return since / 1000;
-  throw new HailError(
-    "usage",
+  throw usageError(
     `"${excerpt(text, 40)}" is not a time. Give --since a date such as 2026-11-02, or ${DURATION_EXAMPLES}.`,
   );
 }
@@ -29,16 +27,9 @@ function cost({ cost_usd, calls_without_cost }: Totals): string {
 }
 
 function row(name: string, totals: Totals): string[] {
-  const tokens = [totals.input_tokens, totals.output_tokens].map((count) =>
-    count?.toLocaleString("en") ?? "unknown"
-  );
-  return [
-    name,
-    String(totals.calls),
-    totals.seconds === null ? "unknown" : duration(totals.seconds),
-    ...tokens,
-    cost(totals),
-  ];
+  const { calls, seconds, input_tokens, output_tokens } = totals;
+  const tokens = [input_tokens, output_tokens].map((count) => count?.toLocaleString("en") ?? "unknown");
+  return [name, String(calls), seconds === null ? "unknown" : duration(seconds), ...tokens, cost(totals)];
 }
 
 function table(agents: readonly AgentUsage[]): string {
@@ -58,14 +49,11 @@ export const usageCommand = defineCommand({
   brief: "Show calls, time, tokens and cost, by agent and thread",
   access: "read",
   needs: "files",
-  flags: { since: textFlag("time", "Only from then on, as in 12h, 7d or 2026-11-02"), json: JSON_FLAG },
+  flags: { since: flag.text("time", "Only from then on, as in 12h, 7d or 2026-11-02"), json: JSON_FLAG },
   run({ journal, caller, terminal }, { since, json }) {
-    const agents = usageSince(
-      journal(),
-      since === undefined ? 0 : readSince(since, journal().clock.now()),
-      caller,
-    );
-    if (json) agents.forEach((agent) => terminal.print(jsonLine(agent)));
+    const start = since === undefined ? 0 : readSince(since, journal().clock.now());
+    const agents = usageSince(journal(), start, caller);
+    if (json) agents.forEach((agent) => terminal.printJson(agent));
     else if (agents.length > 0) terminal.print(table(agents));
     else terminal.remark(since === undefined ? "no calls yet." : "no calls in that time.");
   },

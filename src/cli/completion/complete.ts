@@ -1,30 +1,85 @@
+// What Tab offers: commands, flags, and what may stand for a placeholder of the help, such as <agent>.
+
+import { statOrNothing } from "../../base/files.ts";
+import { askableAgents } from "../../calls/find_agent.ts";
+import { hailHome } from "../../config/environment.ts";
+import { REQUEST_MODES } from "../../config/modes.ts";
+import { PERSON } from "../../config/names.ts";
+import { openApprovals } from "../../store/approvals.ts";
+import type { Journal } from "../../store/journal.ts";
+import { readLatestTasks, type Task } from "../../store/tasks.ts";
+import { latestThreads } from "../../store/thread_lists.ts";
 import { defineCommand } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { findTopic, listedCommands, type Topic } from "../help/topic.ts";
-import { type Candidate, valuesFor } from "./values.ts";
 
+interface Offer {
+  readonly word: string;
+  readonly brief?: string;
+}
+
+type Source = (cli: CliContext) => Offer[] | Promise<Offer[]>;
+
+const LATEST = 20;
 /** A shell puts the word on the command line, so it must need no quoting. */
 const SAFE_WORD = /^[\w.:@/=,+-]+$/;
 
-function named(topics: readonly Pick<Topic, "name" | "brief">[]): Candidate[] {
+function plain(words: Iterable<string>): Offer[] {
+  return [...words].map((word) => ({ word }));
+}
+
+async function agents(cli: CliContext): Promise<Offer[]> {
+  const askable = await askableAgents(await cli.config(), cli.environment, cli.caller);
+  return askable.map(({ name, description }) => ({ word: name, brief: description }));
+}
+
+function fromJournal(read: (journal: Journal) => Offer[]): Source {
+  // Pressing Tab should not create a journal.
+  return ({ environment, journal }) =>
+    statOrNothing(`${hailHome(environment)}/hail.db`) ? read(journal()) : [];
+}
+
+function taskOffer({ id, status }: Task): Offer {
+  return { word: id, brief: status };
+}
+
+const STORED = new Map<string, Source>([
+  ["agent", agents],
+  ["preset", async (cli) => plain((await cli.config()).presets.names())],
+  ["profile", async (cli) => plain((await cli.config()).profiles.keys())],
+  ["thread", fromJournal((journal) => plain(latestThreads(journal, LATEST).map(({ thread }) => thread)))],
+  ["approval", fromJournal((journal) => plain(openApprovals(journal).map(({ id }) => id)))],
+  ["task", fromJournal((journal) => readLatestTasks(journal, LATEST).map(taskOffer))],
+]);
+
+/** What may stand for `placeholder`. Never throws: a broken config is for the command itself to report. */
+async function valuesFor(placeholder: string, cli: CliContext): Promise<Offer[]> {
+  if (placeholder.includes("|")) return plain(placeholder.split("|"));
+  if (placeholder === "mode") return plain(REQUEST_MODES);
+  if (placeholder === "target") return plain((await import("../installing.ts")).TARGETS);
+  // What an agent may see depends on the policy, and it has no use for Tab.
+  if (cli.caller !== PERSON) return [];
+  try {
+    return await STORED.get(placeholder)?.(cli) ?? [];
+  } catch {
+    return [];
+  }
+}
+
+function named(topics: readonly Pick<Topic, "name" | "brief">[]): Offer[] {
   return topics.map(({ name, brief }) => ({ word: name, brief }));
 }
 
-function prefixed(prefix: string, candidates: readonly Candidate[]): Candidate[] {
-  return candidates.map(({ word, brief }) => ({ word: prefix + word, brief }));
+function prefixed(prefix: string, offers: readonly Offer[]): Offer[] {
+  return offers.map(({ word, brief }) => ({ word: prefix + word, brief }));
 }
 
-async function flagValues(placeholder: string, current: string, cli: CliContext): Promise<Candidate[]> {
+async function flagValues(placeholder: string, current: string, cli: CliContext): Promise<Offer[]> {
   if (placeholder !== "agents") return await valuesFor(placeholder, cli);
   return prefixed(current.slice(0, current.lastIndexOf(",") + 1), await valuesFor("agent", cli));
 }
 
-async function within(
-  topic: Topic,
-  before: string[],
-  current: string,
-  cli: CliContext,
-): Promise<Candidate[]> {
+async function within(topic: Topic, before: string[], current: string, cli: CliContext): Promise<Offer[]> {
   const verb = topic.verbs.find(({ name }) => name === before[0]);
   if (verb) return await within(verb, before.slice(1), current, cli);
   if (before.includes("--")) return [];
@@ -45,7 +100,7 @@ async function within(
   return placeholder ? await valuesFor(placeholder, cli) : [];
 }
 
-async function candidates(before: string[], current: string, cli: CliContext): Promise<Candidate[]> {
+async function offers(before: string[], current: string, cli: CliContext): Promise<Offer[]> {
   const { commands } = cli;
   const [first, ...rest] = before;
   if (first === undefined) {
@@ -74,7 +129,7 @@ export const completeCommand = defineCommand({
     // Bash makes three words of `--mode=plan`.
     const current = words.at(-1) === "=" ? "" : words.at(-1) ?? "";
     const before = words.slice(0, -1).filter((word) => word !== "=");
-    for (const { word, brief } of await candidates(before, current, cli)) {
+    for (const { word, brief } of await offers(before, current, cli)) {
       if (!word.startsWith(current) || !SAFE_WORD.test(word)) continue;
       cli.terminal.print(brief ? `${word}\t${brief.replace(/\s+/g, " ")}` : word);
     }

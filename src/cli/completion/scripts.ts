@@ -1,7 +1,7 @@
 // Each script only hands the words to `hail _complete`, so it stays right across upgrades and config changes.
 // Where hail proposes nothing, the shell completes file names.
 
-import { HailError } from "../../base/errors.ts";
+import { usageError } from "../../base/errors.ts";
 import { defineCommand, oneWord } from "../command.ts";
 import bash from "./hail.bash" with { type: "text" };
 import fish from "./hail.fish" with { type: "text" };
@@ -17,7 +17,7 @@ export const completionsCommand = defineCommand({
   words: oneWord("shell", "The script's first lines say where it goes"),
   run({ terminal }, _, shell) {
     const script = SCRIPTS.get(shell);
-    if (!script) throw new HailError("usage", "name your shell: hail completions bash, zsh or fish.");
+    if (!script) throw usageError("name your shell: hail completions bash, zsh or fish.");
     terminal.write(script);
   },
 });

@@ -34,9 +34,8 @@ async function agentsHere(cli: CliContext): Promise<string> {
       return "cli_access does not let you use hail here.";
     }
     const agents = await askableAgents(config, cli.environment, cli.caller);
-    return agents.length === 0
-      ? "No agents are set up here."
-      : ["Agents here:", ...agents.map(agentLine)].join("\n  ");
+    if (agents.length === 0) return "No agents are set up here.";
+    return ["Agents here:", ...agents.map(agentLine)].join("\n  ");
   } catch (error) {
     return `The agents cannot be listed: ${messageOf(error)}`;
   }

@@ -1,4 +1,4 @@
-import { HailError } from "../../base/errors.ts";
+import { HailError, usageError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { didYouMean, likelyName } from "../../base/text/likely_name.ts";
 import type { UnknownAgent } from "../../calls/find_agent.ts";
@@ -16,7 +16,7 @@ export async function helpText([name, verb]: readonly string[], cli: CliContext)
   const topic = await findTopic(commands, name);
   if (topic) return topicPage(topic.verbs.find((topic) => topic.name === verb) ?? topic);
   const hint = didYouMean(name, ["agents", "all", ...groupsOf(commands).flatMap(([, names]) => names)]);
-  throw new HailError("usage", `there is no help on "${excerpt(name, 40)}".${hint} See: hail help`);
+  throw usageError(`there is no help on "${excerpt(name, 40)}".${hint} See: hail help`);
 }
 
 async function likelyCommand(word: string, commands: CommandIndex): Promise<string | undefined> {

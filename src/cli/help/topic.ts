@@ -27,29 +27,20 @@ export interface Topic {
 }
 
 async function topicOf(name: string, command: CommandSpec, prefix = ""): Promise<Topic> {
-  const { brief, description = `${brief}.`, usage, footnote } = command;
+  const { brief, description = `${brief}.`, footnote } = command;
   const synopsis = prefix + command.synopsis;
   const flags = Object.entries(command.flags ?? {}).flatMap(([key, { short, value, brief, isHidden }]) =>
     isHidden ? [] : { name: longSpelling(key), short: short && `-${short}`, value, brief }
   );
-  const verbs = await Promise.all(
-    Object.entries(command.verbs ?? {}).map(async ([verb, load]) => {
-      const loaded = await load();
-      return loaded.isHidden ? [] : await topicOf(verb, loaded, `${name} `);
-    }),
-  );
-  return {
-    name,
-    synopsis,
-    brief,
-    description,
-    usage: usage?.map((line) => `${prefix}${name} ${line}`) ??
-      [flags.length > 0 ? `${synopsis} [flags]` : synopsis],
-    words: command.words?.names.flatMap(({ name, brief }) => brief ? { name, brief } : []) ?? [],
-    flags,
-    verbs: verbs.flat(),
-    footnote,
-  };
+  const verbs: Topic[] = [];
+  for (const [verb, load] of Object.entries(command.verbs ?? {})) {
+    const loaded = await load();
+    if (!loaded.isHidden) verbs.push(await topicOf(verb, loaded, `${name} `));
+  }
+  const usage = command.usage?.map((line) => `${prefix}${name} ${line}`) ??
+    [flags.length > 0 ? `${synopsis} [flags]` : synopsis];
+  const words = command.words?.names.flatMap(({ name, brief }) => brief ? { name, brief } : []) ?? [];
+  return { name, synopsis, brief, description, usage, words, flags, verbs, footnote };
 }
 
 /** The names of the commands that help shows, by group and in its order. */

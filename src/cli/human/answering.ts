@@ -1,4 +1,4 @@
-import { HailError } from "../../base/errors.ts";
+import { HailError, usageError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { formatDuration } from "../../base/text/times.ts";
@@ -10,27 +10,24 @@ import { headingOf, originLine } from "../../decisions/request.ts";
 import type { Reaction } from "../../messengers/messenger.ts";
 import { completeId } from "../../store/ids.ts";
 import { openQuestions, type Question, readQuestion } from "../../store/questions.ts";
-import { columns } from "../columns.ts";
-import { type FlagsOf, optionalWord, switchFlag, textFlag } from "../command.ts";
+import { flag, type FlagsOf, optionalWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { PLATFORM_REMARK } from "../typed_confirmation.ts";
-import { defineVerb, OUTPUT_FLAGS, wantsJson } from "./flags.ts";
-import { printJson } from "./output.ts";
+import { columns } from "../listing.ts";
+import { canApproveHere, confirmHere, PLATFORM_REMARK } from "../typed_confirmation.ts";
+import { defineVerb, OUTPUT_FLAGS, printJson, wantsJson } from "./verb.ts";
 
 const ANSWER_FLAGS = {
-  choice: { ...textFlag("id", "The choice that you take"), short: "c" },
-  text: textFlag("text", "A typed answer"),
-  decline: switchFlag("Refuse to answer"),
+  choice: { ...flag.text("id", "The choice that you take"), short: "c" },
+  text: flag.text("text", "A typed answer"),
+  decline: flag.switch("Refuse to answer"),
 };
 
 /** The open questions, exact for the person and masked for an agent. */
 function waitingQuestions(cli: CliContext): Question[] {
   const journal = cli.journal();
-  return openQuestions(journal).map((question) => ({
-    ...question,
-    request: (!agentSign(cli.environment.variables) && exactRequest(journal, question.id)) ||
-      question.request,
-  }));
+  const questions = openQuestions(journal);
+  if (agentSign(cli.environment.variables)) return questions;
+  return questions.map((each) => ({ ...each, request: exactRequest(journal, each.id) ?? each.request }));
 }
 
 function pendingJson({ id, request, created, thread }: Question): object {
@@ -63,17 +60,14 @@ export const pendingCommand = defineVerb({
     const questions = waitingQuestions(cli);
     if (wantsJson(flags)) return printJson(cli, questions.map(pendingJson));
     if (questions.length === 0) return cli.terminal.print("no pending questions");
-    const rows = [
-      ["ID", "AGE", "ORIGIN", "CHOICES", "TITLE"],
-      ...questions.map(({ id, created, request }) => [
-        id,
-        formatDuration(Math.max(0, Math.floor(cli.environment.clock.now() - created))),
-        originLine({ ...request.origin, cwd: undefined }),
-        String(request.choices.length),
-        excerpt(plainText(headingOf(request)), 60),
-      ]),
-    ];
-    cli.terminal.print(columns(rows));
+    const rows = questions.map(({ id, created, request }) => [
+      id,
+      formatDuration(Math.max(0, Math.floor(cli.environment.clock.now() - created))),
+      originLine({ ...request.origin, cwd: undefined }),
+      String(request.choices.length),
+      excerpt(plainText(headingOf(request)), 60),
+    ]);
+    cli.terminal.print(columns([["ID", "AGE", "ORIGIN", "CHOICES", "TITLE"], ...rows]));
   },
 });
 
@@ -83,12 +77,11 @@ function reactionIn(flags: FlagsOf<typeof ANSWER_FLAGS>, { request: { choices } 
   const choice = choices.findIndex((at) => at.id === id.normalize("NFC"));
   if (choice >= 0) return { choice };
   const next = choices.length > 0 ? `The ids are: ${choices.map((at) => at.id).join(", ")}.` : "Use --text.";
-  throw new HailError("usage", `"${excerpt(id, 40)}" is not a choice of this question. ${next}`);
+  throw usageError(`"${excerpt(id, 40)}" is not a choice of this question. ${next}`);
 }
 
 /** Throws unless the person types their yes on the controlling terminal. */
 async function confirmApproval(cli: CliContext, { id, request }: Question): Promise<void> {
-  const { canApproveHere, confirmHere } = await import("../typed_confirmation.ts");
   if (!await canApproveHere(request.approveVia ?? [], cli.environment.variables)) {
     throw new HailError(
       "refused",
@@ -118,11 +111,9 @@ export const answerCommand = defineVerb({
   async run(cli, flags, given?: string) {
     const { environment: { variables }, terminal } = cli;
     checkIsPerson(variables, "answer a question");
-    const ways = [flags.choice !== undefined, flags.text !== undefined, flags.decline].filter(Boolean)
-      .length;
+    const ways = [flags.choice !== undefined, flags.text !== undefined, flags.decline].filter(Boolean).length;
     if (ways > 1 || (ways === 1 ? given === undefined : !terminal.isInteractive)) {
-      throw new HailError(
-        "usage",
+      throw usageError(
         "give a question's id and one of --choice, --text and --decline. On a terminal, give nothing, and pick.",
       );
     }
@@ -149,9 +140,9 @@ export const cancelCommand = defineVerb({
   access: "work",
   needs: "files",
   words: optionalWord("id"),
-  flags: { reason: textFlag("text", "Why, for the person and the thread") },
+  flags: { reason: flag.text("text", "Why, for the person and the thread") },
   async run(cli, flags, given?: string) {
-    if (given === undefined) throw new HailError("usage", "give the question's id. See: hail human pending");
+    if (given === undefined) throw usageError("give the question's id. See: hail human pending");
     const journal = cli.journal();
     const id = completeId(journal, "question", given);
     await cli.checkMayEnd(readQuestion(journal, id)?.sender ?? cli.caller, `question ${id}`);

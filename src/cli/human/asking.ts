@@ -1,4 +1,4 @@
-import { HailError, messageOf } from "../../base/errors.ts";
+import { HailError, messageOf, usageError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
 import { requireText } from "../../base/text/encoding.ts";
 import { withUnixLineEnds } from "../../base/text/plain_text.ts";
@@ -13,29 +13,31 @@ import {
   type QuestionDraft,
 } from "../../decisions/open_question.ts";
 import { answerText, withoutAnswer } from "../../store/question_outcome.ts";
-import { type FlagsOf, listFlag, switchFlag, textFlag } from "../command.ts";
+import { flag, type FlagsOf } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { readStdinIfAny } from "../stdin.ts";
+import { stdinIfAny } from "../message_input.ts";
 import {
   CHANNEL_FLAG,
   choicesFlag,
   commaListFlag,
   defineVerb,
   durationFlag,
+  HUMAN_EXIT,
+  humanServices,
   OUTPUT_FLAGS,
+  printJson,
   wantsJson,
-} from "./flags.ts";
-import { HUMAN_EXIT, humanServices, printJson } from "./output.ts";
+} from "./verb.ts";
 
 const MESSAGE_FLAGS = {
-  title: { ...textFlag("text", "A one-line summary"), short: "t" },
-  message: { ...textFlag("text", "The body, in Markdown. - reads stdin"), short: "m" },
-  messageFile: textFlag("path", "Read the body from a file"),
-  attach: { ...listFlag("path", "An image or document"), short: "a" },
+  title: { ...flag.text("text", "A one-line summary"), short: "t" },
+  message: { ...flag.text("text", "The body, in Markdown. - reads stdin"), short: "m" },
+  messageFile: flag.text("path", "Read the body from a file"),
+  attach: { ...flag.list("path", "An image or document"), short: "a" },
   transport: choicesFlag("names", "telegram, discord, ntfy, page, local or all", [...TRANSPORTS, "all"]),
   channel: CHANNEL_FLAG,
-  agent: textFlag("label", "The asker's name, as the person sees it"),
-  thread: textFlag("thread", "The thread that it belongs to"),
+  agent: flag.text("label", "The asker's name, as the person sees it"),
+  thread: flag.text("thread", "The thread that it belongs to"),
 };
 
 const QUESTION_FLAGS = {
@@ -43,13 +45,14 @@ const QUESTION_FLAGS = {
   choice: { ...commaListFlag("id=Label", "A choice. Repeat it, or write a,b"), short: "c" },
   primary: commaListFlag("ids", "Show these choices as the affirmative ones"),
   danger: commaListFlag("ids", "Show these choices as destructive"),
-  free: switchFlag("Allow a typed answer. --free=false forces a choice"),
+  free: flag.switch("Allow a typed answer. --free=false forces a choice"),
   timeout: durationFlag("How long to wait, as in 15m. 0 waits for ever"),
-  default: textFlag("text", "Print this and exit 0 if the time runs out"),
+  default: flag.text("text", "Print this and exit 0 if the time runs out"),
   ...OUTPUT_FLAGS,
 };
 
 type QuestionFlags = FlagsOf<typeof QUESTION_FLAGS>;
+type Kind = QuestionDraft["kind"];
 
 const TITLE_HINT = "Give a title with -t, and a body with -m.";
 
@@ -63,11 +66,8 @@ function readBodyFile(path: string): Uint8Array {
     if ((statOrNothing(path)?.size ?? 0) > MAX_BODY_BYTES) throw new Error("it is too large for a message");
     return Deno.readFileSync(path);
   } catch (cause) {
-    throw new HailError(
-      "usage",
-      `cannot read ${path}: ${messageOf(cause)}. Correct --message-file, or attach the file.`,
-      { cause },
-    );
+    const message = `cannot read ${path}: ${messageOf(cause)}. Correct --message-file, or attach the file.`;
+    throw usageError(message, { cause });
   }
 }
 
@@ -76,28 +76,19 @@ async function readBody({ terminal, environment, warn }: CliContext, flags: Ques
   if (file && file !== "-") return requireText(readBodyFile(absolutePath(file, environment)), file);
   if (file === "-" || message === "-") return await terminal.readInput(MAX_BODY_BYTES);
   if (message !== undefined || terminal.isInputTerminal) return message ?? "";
-  const piped = await readStdinIfAny(
-    terminal,
-    flags.title ? SILENT_PIPE_MS : 10 * SILENT_PIPE_MS,
-    MAX_BODY_BYTES,
-  );
+  const silentMs = flags.title ? SILENT_PIPE_MS : 10 * SILENT_PIPE_MS;
+  const piped = await stdinIfAny(terminal, silentMs, MAX_BODY_BYTES);
   if (piped === undefined) warn("stdin is open but silent, so there is no body. To wait for one, give -m -");
   return piped ?? "";
 }
 
 /** A path with a comma in it is one file, if there is such a file. */
-function attachedPaths(flags: QuestionFlags, environment: Environment): string[] {
-  return (flags.attach ?? []).flatMap((given) =>
-    statOrNothing(absolutePath(given, environment)) ? given : given.split(",")
-  )
-    .map((path) => absolutePath(path, environment));
+function attachedPaths({ attach = [] }: QuestionFlags, environment: Environment): string[] {
+  const absolute = (path: string): string => absolutePath(path, environment);
+  return attach.flatMap((given) => statOrNothing(absolute(given)) ? given : given.split(",")).map(absolute);
 }
 
-async function readDraft(
-  kind: QuestionDraft["kind"],
-  cli: CliContext,
-  flags: QuestionFlags,
-): Promise<QuestionDraft> {
+async function readDraft(kind: Kind, cli: CliContext, flags: QuestionFlags): Promise<QuestionDraft> {
   return {
     kind,
     title: flags.title ?? "",
@@ -126,11 +117,8 @@ export async function asking(
     try {
       const isAnsweredHere = draft.kind === "question" && held.request.transports.includes("local");
       if (isVerbose || (isAnsweredHere && !cli.isQuiet)) {
-        cli.terminal.remark(
-          `${draft.kind} ${held.id} is in thread ${held.thread}.${
-            isAnsweredHere ? ' The person answers it with "hail human answer".' : ""
-          }`,
-        );
+        const how = isAnsweredHere ? ' The person answers it with "hail human answer".' : "";
+        cli.terminal.remark(`${draft.kind} ${held.id} is in thread ${held.thread}.${how}`);
       }
       const ended = await held.outcome;
       if (ended.status === "failed") {
@@ -143,11 +131,7 @@ export async function asking(
   });
 }
 
-function answerJson(
-  { id, request }: HeldQuestion,
-  ended: DatedOutcome,
-  fallback: string | undefined,
-): object {
+function answerJson({ id, request }: HeldQuestion, ended: DatedOutcome, fallback?: string): object {
   const choice = ended.choice === undefined ? undefined : request.choices[ended.choice];
   const isAnswered = ended.status === "answered";
   return {
@@ -212,10 +196,7 @@ export const relayCommand = defineVerb({
   async run(cli) {
     const { terminal } = cli;
     if (terminal.isInputTerminal) {
-      throw new HailError(
-        "usage",
-        "another machine's hail runs this over SSH. Set host under [human] there.",
-      );
+      throw usageError("another machine's hail runs this over SSH. Set host under [human] there.");
     }
     const input = await terminal.readInput(MAX_REQUEST_BYTES);
     const { relay } = await import("../../decisions/relay/server.ts");

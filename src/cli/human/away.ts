@@ -1,11 +1,17 @@
 import { utcTime } from "../../base/text/times.ts";
 import { type AwayMarker, clearMarker, markerPath, writeMarker } from "../../decisions/away_status.ts";
 import { routeFor } from "../../decisions/channel.ts";
+import type { Command } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { CHANNEL_FLAG, defineVerb, durationFlag, OUTPUT_FLAGS, wantsJson } from "./flags.ts";
-import { humanServices, printJson } from "./output.ts";
-
-const FOR_FLAG = durationFlag("Only for this long, as in 2h");
+import {
+  CHANNEL_FLAG,
+  defineVerb,
+  durationFlag,
+  humanServices,
+  OUTPUT_FLAGS,
+  printJson,
+  wantsJson,
+} from "./verb.ts";
 
 export const channelCommand = defineVerb({
   synopsis: "channel",
@@ -14,10 +20,8 @@ export const channelCommand = defineVerb({
   needs: "programs",
   flags: { channel: CHANNEL_FLAG, ...OUTPUT_FLAGS },
   async run(cli, flags) {
-    const { channel, policy, reason, until } = await routeFor(
-      flags.channel?.at(-1),
-      await humanServices(cli),
-    );
+    const services = await humanServices(cli);
+    const { channel, policy, reason, until } = await routeFor(flags.channel?.at(-1), services);
     if (wantsJson(flags)) printJson(cli, { channel, policy, reason, away_until: until && utcTime(until) });
     else cli.terminal.print(channel);
   },
@@ -29,36 +33,24 @@ async function report(cli: CliContext, done: string): Promise<void> {
   cli.terminal.print(`channel: ${channel} (${reason})`);
 }
 
-function declare(mode: AwayMarker["mode"], cli: CliContext, seconds?: number): Promise<void> {
-  const until = seconds ? Math.ceil(cli.environment.clock.now() + seconds) : undefined;
-  writeMarker({ mode, until }, cli.environment);
-  return report(
-    cli,
-    `${mode} until ${until ? utcTime(until) : "cleared"}: ${markerPath(cli.environment)}`,
-  );
+function markerCommand(mode: AwayMarker["mode"], brief: string): Command {
+  return defineVerb({
+    synopsis: mode,
+    brief,
+    access: "all",
+    needs: "programs",
+    flags: { for: durationFlag("Only for this long, as in 2h") },
+    run(cli, flags) {
+      const until = flags.for ? Math.ceil(cli.environment.clock.now() + flags.for) : undefined;
+      writeMarker({ mode, until }, cli.environment);
+      const end = until ? utcTime(until) : "cleared";
+      return report(cli, `${mode} until ${end}: ${markerPath(cli.environment)}`);
+    },
+  });
 }
 
-export const awayCommand = defineVerb({
-  synopsis: "away",
-  brief: "Say that nobody is watching the terminal",
-  access: "all",
-  needs: "programs",
-  flags: { for: FOR_FLAG },
-  run(cli, flags) {
-    return declare("away", cli, flags.for);
-  },
-});
-
-export const afkCommand = defineVerb({
-  synopsis: "afk",
-  brief: "Say that you cannot be reached at all",
-  access: "all",
-  needs: "programs",
-  flags: { for: FOR_FLAG },
-  run(cli, flags) {
-    return declare("afk", cli, flags.for);
-  },
-});
+export const awayCommand = markerCommand("away", "Say that nobody is watching the terminal");
+export const afkCommand = markerCommand("afk", "Say that you cannot be reached at all");
 
 export const hereCommand = defineVerb({
   synopsis: "here",

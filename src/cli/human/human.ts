@@ -1,5 +1,5 @@
-import { asHailError, HailError } from "../../base/errors.ts";
-import { statOrNothing } from "../../base/files.ts";
+import { asHailError, usageError } from "../../base/errors.ts";
+import { parentFolder, statOrNothing } from "../../base/files.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { didYouMean } from "../../base/text/likely_name.ts";
 import { holdsBotToken, withoutBotTokens } from "../../base/text/mask_secrets.ts";
@@ -19,8 +19,9 @@ import {
 } from "../parse.ts";
 import { runCommand, showHelp } from "../run_command.ts";
 import { withSandboxHint } from "../sandbox_hint.ts";
-import { COMMON_FLAGS } from "./flags.ts";
-import { HUMAN_EXIT } from "./output.ts";
+import { COMMON_FLAGS, HUMAN_EXIT } from "./verb.ts";
+
+type CommonFlags = FlagsOf<typeof COMMON_FLAGS>;
 
 const VERBS: Readonly<Record<string, Loader<Command>>> = {
   ask: async () => (await import("./asking.ts")).askCommand,
@@ -61,11 +62,11 @@ const HERDR_DIALECT: Dialect = {
     return [{ spelling, attached }];
   },
   checkFlag({ spelling, flag, text }, { known }) {
-    if (flag?.value && text === undefined) throw new HailError("usage", `${spelling} needs a value.`);
+    if (flag?.value && text === undefined) throw usageError(`${spelling} needs a value.`);
     if (flag) return;
     const names = known.values().map(({ name }) => name.slice(2));
     const hint = didYouMean(spelling.replace(/^--?/, ""), names) || " See: --help";
-    throw new HailError("usage", `${excerpt(spelling, 40)} is not a flag of this command.${hint}`);
+    throw usageError(`${excerpt(spelling, 40)} is not a flag of this command.${hint}`);
   },
   extraWord(word, { name, command: { extraWordHint = `See: hail ${name} --help` } }) {
     return name === "human setup" || holdsBotToken(word)
@@ -77,17 +78,13 @@ const HERDR_DIALECT: Dialect = {
   join: ([first]) => first!,
 };
 
-function variablesWith(
-  { socket, configDir }: FlagsOf<typeof COMMON_FLAGS>,
-  environment: Environment,
-): Variables {
+function variablesWith({ socket, configDir }: CommonFlags, environment: Environment): Variables {
   const variables = { ...environment.variables };
   variables.HITL_SOCKET = socket ?? variables.HITL_SOCKET;
   const folder = configDir ?? (variables.HAIL_CONFIG ? undefined : variables.HITL_CONFIG_DIR);
   const path = folder && absolutePath(`${folder}/agents.toml`, environment);
   // A script may still name herdr-hitl's folder, whose settings have been imported.
-  const isHerdrs = path && !statOrNothing(path) &&
-    statOrNothing(path.replace(/agents\.toml$/, "config.toml"));
+  const isHerdrs = path && !statOrNothing(path) && statOrNothing(`${parentFolder(path)}/config.toml`);
   if (path && !isHerdrs) variables.HAIL_CONFIG = path;
   return variables;
 }
@@ -110,8 +107,7 @@ function withoutVerb(cli: CliContext, args: readonly string[]): Promise<void> {
   const [name = "help", ...topic] = words;
   if (name === "help") return showHelp(cli, ["human", ...topic]);
   const hint = didYouMean(name, Object.keys(VERBS));
-  throw new HailError(
-    "usage",
+  throw usageError(
     `"${excerpt(withoutBotTokens(name), 40)}" is not a command of hail human.${hint} See: hail human --help`,
   );
 }
@@ -123,7 +119,7 @@ async function runVerb(outer: CliContext, args: readonly string[]): Promise<numb
   // Help is given whatever else is wrong with the line.
   const parsed = asksForHelp(scanned) ? undefined : await readArguments(scanned, HERDR_DIALECT);
   if (!parsed) return await showHelp(outer, scanned.name.split(" "));
-  const common: FlagsOf<typeof COMMON_FLAGS> = parsed.flags;
+  const common: CommonFlags = parsed.flags;
   // Access goes by the usual config, since --config-dir is the caller's choice.
   await outer.checkAccess(verb.access, scanned.name);
   const cli = outer.withVariables(variablesWith(common, outer.environment));

@@ -7,23 +7,18 @@ import type { Question } from "../../store/questions.ts";
 import { answerTo } from "../prompts.ts";
 
 export function pickQuestion(questions: readonly Question[]): Promise<string> {
-  return answerTo(select({
-    message: "Which question?",
-    options: questions.map(({ id, request }) => ({
-      value: id,
-      label: excerpt(plainText(headingOf(request)), 60),
-      hint: originLine(request.origin),
-    })),
+  const options = questions.map(({ id, request }) => ({
+    value: id,
+    label: excerpt(plainText(headingOf(request)), 60),
+    hint: originLine(request.origin),
   }));
+  return answerTo(select({ message: "Which question?", options }));
 }
 
 export async function pickReaction({ request }: Question): Promise<Reaction> {
   const { title, body, attachments, choices, allowsText } = request;
-  log.message(
-    plainText(
-      [title, body, ...attachments.map(({ path }) => `Attached: ${path}`)].filter(Boolean).join("\n"),
-    ),
-  );
+  const lines = [title, body, ...attachments.map(({ path }) => `Attached: ${path}`)];
+  log.message(plainText(lines.filter(Boolean).join("\n")));
   const picked = await answerTo(select<number | "type" | "decline">({
     message: "Your answer?",
     options: [
@@ -40,10 +35,7 @@ export async function pickReaction({ request }: Question): Promise<Reaction> {
   }));
   if (picked === "decline") return { declines: true };
   if (picked !== "type") return { choice: picked };
-  return {
-    text: await answerTo(text({
-      message: "Type it",
-      validate: (value) => value?.trim() ? undefined : "Type something, or press Esc.",
-    })),
-  };
+  const validate = (value = ""): string | undefined =>
+    value.trim() ? undefined : "Type something, or press Esc.";
+  return { text: await answerTo(text({ message: "Type it", validate })) };
 }

@@ -1,26 +1,26 @@
 import { password, select } from "@clack/prompts";
 import { orAfter } from "../../base/async.ts";
-import { HailError } from "../../base/errors.ts";
+import { configError, HailError, usageError } from "../../base/errors.ts";
 import { type JsonObject, listAt } from "../../base/text/json.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { configPath } from "../../config/environment.ts";
 import { TELEGRAM_FIELDS } from "../../config/messengers.ts";
 import { checkIsPerson } from "../../core/origin.ts";
 import { journalMemory } from "../../decisions/answer_handler.ts";
+import type { QuestionDraft } from "../../decisions/open_question.ts";
 import { tableIn } from "../../setup/edit_config.ts";
 import { editTables, tokenFileFor, writeTokenFile } from "../../setup/human/config.ts";
 import { openQuestions } from "../../store/questions.ts";
-import { type FlagsOf, switchFlag, textFlag } from "../command.ts";
+import { flag, type FlagsOf } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { answerTo } from "../prompts.ts";
 import { asking } from "./asking.ts";
-import { choicesFlag, defineVerb } from "./flags.ts";
-import { humanServices } from "./output.ts";
+import { choicesFlag, defineVerb, humanServices } from "./verb.ts";
 
 const SETUP_FLAGS = {
   transport: choicesFlag("telegram|discord", "The messenger to set up", ["telegram", "discord"]),
-  mirror: switchFlag("Also post every thread there, and take commands from you"),
-  apiBase: textFlag("url", "Another server of the messenger's API"),
+  mirror: flag.switch("Also post every thread there, and take commands from you"),
+  apiBase: flag.text("url", "Another server of the messenger's API"),
 };
 
 const WAIT_SECONDS = 600;
@@ -37,12 +37,10 @@ type Change = (existing: JsonObject) => JsonObject;
 async function chooseBot({ terminal }: CliContext, flags: FlagsOf<typeof SETUP_FLAGS>): Promise<Bot> {
   const [named] = flags.transport ?? [];
   if (named || flags.mirror || !terminal.isInteractive) return named ?? "telegram";
-  return await answerTo(
-    select<Bot>({
-      message: "Where should questions reach you?",
-      options: [{ value: "telegram", label: "Telegram" }, { value: "discord", label: "Discord" }],
-    }),
-  );
+  return await answerTo(select<Bot>({
+    message: "Where should questions reach you?",
+    options: [{ value: "telegram", label: "Telegram" }, { value: "discord", label: "Discord" }],
+  }));
 }
 
 async function askForToken({ terminal }: CliContext, bot: Bot): Promise<string> {
@@ -52,7 +50,7 @@ async function askForToken({ terminal }: CliContext, bot: Bot): Promise<string> 
     : await terminal.readInput(4096);
   const token = (given ?? "").trim();
   if (/^[\w.:-]{10,}$/.test(token)) return token;
-  throw new HailError("usage", "that is not a bot's token. Paste the token alone, or pipe it in.");
+  throw usageError("that is not a bot's token. Paste the token alone, or pipe it in.");
 }
 
 function including(list: readonly unknown[], id: number | string): unknown[] {
@@ -93,13 +91,7 @@ async function findTelegram(
       ? `Make a group with Topics on, and add @${username} as an admin who may manage topics. Send this there:\n  /start@${username} ${code}`
       : `Open https://t.me/${username}?start=${code} and tap Start. Or, to use a group, add the bot to it as an admin, and send there:\n  /start@${username} ${code}`,
   );
-  const { chat, user, hasTopics } = await findTelegramChat(
-    bot,
-    environment.clock,
-    code,
-    warn,
-    signal,
-  );
+  const { chat, user, hasTopics } = await findTelegramChat(bot, environment.clock, code, warn, signal);
   terminal.print(`Found chat ${chat} and user ${user}.`);
   return (existing) => {
     if (wantsMirror) {
@@ -107,14 +99,8 @@ async function findTelegram(
       const question_chat_id = existing.question_chat_id ??
         (existing.mirror === false ? existing.chat_id : undefined);
       const allowed_users = including(listAt(existing, "allowed_users"), user);
-      return {
-        ...existing,
-        ...(question_chat_id !== undefined && { question_chat_id }),
-        chat_id: chat,
-        mirror: true,
-        topics: hasTopics,
-        allowed_users,
-      };
+      const mirror = { chat_id: chat, mirror: true, topics: hasTopics, allowed_users };
+      return { ...existing, ...(question_chat_id !== undefined && { question_chat_id }), ...mirror };
     }
     const lists = listsWith(existing, user);
     const isMirroring = existing.chat_id !== undefined && existing.mirror !== false;
@@ -143,57 +129,37 @@ async function findDiscord(
     `Found user ${ownerId}, who owns ${name}. It can write to you only if you share a server, even an empty one:\n  ${inviteUrl}`,
   );
   if (terminal.isInteractive) {
-    await answerTo(
-      select({
-        message: "Is the bot in a server of yours?",
-        options: [{ value: true, label: "Yes, go on" }],
-      }),
-    );
+    const options = [{ value: true, label: "Yes, go on" }];
+    await answerTo(select({ message: "Is the bot in a server of yours?", options }));
   }
-  return (existing) => ({
-    ...existing,
-    user_id: ownerId,
-    ...listsWith(existing, ownerId),
-  });
+  return (existing) => ({ ...existing, user_id: ownerId, ...listsWith(existing, ownerId) });
 }
 
 function askTestQuestion(cli: CliContext, bot: Bot): Promise<number | void> {
   cli.terminal.print("A test question is on its way. Tap its button.");
-  const draft = {
+  const draft: QuestionDraft = {
+    kind: "question",
     title: "Can you read this?",
     body: "This is hail's test question.",
     choices: [{ id: "yes", label: "Yes", style: "primary" }],
-  } as const;
-  return asking(
-    {
-      ...draft,
-      kind: "question",
-      allowsText: true,
-      uploads: [],
-      transports: [bot],
-      channel: "messenger",
-      label: "hail",
-      timeoutSeconds: WAIT_SECONDS,
-    },
-    cli,
-    ({ status }) => {
-      if (status === "timeout") {
-        throw new HailError(
-          "other",
-          "no answer came. The settings are saved. See: hail human doctor",
-        );
-      }
-      if (status !== "answered") {
-        throw new HailError(
-          "interrupted",
-          "the test question was not answered. The settings are saved.",
-        );
-      }
-      cli.terminal.print(
-        'It works. Approvals now reach you there, and agents can ask you with "hail human ask" or, after "hail install all", the tool hail_ask_human.',
-      );
-    },
-  );
+    allowsText: true,
+    uploads: [],
+    transports: [bot],
+    channel: "messenger",
+    label: "hail",
+    timeoutSeconds: WAIT_SECONDS,
+  };
+  return asking(draft, cli, ({ status }) => {
+    if (status === "timeout") {
+      throw new HailError("other", "no answer came. The settings are saved. See: hail human doctor");
+    }
+    if (status !== "answered") {
+      throw new HailError("interrupted", "the test question was not answered. The settings are saved.");
+    }
+    cli.terminal.print(
+      'It works. Approvals now reach you there, and agents can ask you with "hail human ask" or, after "hail install all", the tool hail_ask_human.',
+    );
+  });
 }
 
 export const setupCommand = defineVerb({
@@ -207,32 +173,29 @@ export const setupCommand = defineVerb({
     checkIsPerson(cli.environment.variables, "choose who answers");
     const { settings } = await humanServices(cli);
     if (settings.host) {
-      throw new HailError(
-        "config",
-        `questions go to ${settings.host}. Run this there, or take host out of [human].`,
-      );
+      throw configError(`questions go to ${settings.host}. Run this there, or take host out of [human].`);
     }
     const bot = await chooseBot(cli, flags);
     const wantsMirror = flags.mirror ?? false;
     if (wantsMirror && bot !== "telegram") {
-      throw new HailError("usage", "only Telegram has the mirror. Leave out --mirror.");
+      throw usageError("only Telegram has the mirror. Leave out --mirror.");
     }
     const given = flags.apiBase;
     const api_base = given === undefined ? settings.apiBases[bot] : TELEGRAM_FIELDS.api_base.read(given);
     if (given !== undefined && !api_base) {
-      throw new HailError("usage", `--api-base must be ${TELEGRAM_FIELDS.api_base.expected}.`);
+      throw usageError(`--api-base must be ${TELEGRAM_FIELDS.api_base.expected}.`);
     }
 
     const token = await askForToken(cli, bot);
     const change = await cli.interruptible((interrupt) => {
       const signal = orAfter(interrupt, WAIT_SECONDS);
-      return (bot === "telegram"
+      const finding = bot === "telegram"
         ? findTelegram(cli, token, api_base, wantsMirror, signal)
-        : findDiscord(cli, token, api_base, signal))
-        .catch((error) => {
-          interrupt.throwIfAborted();
-          throw signal.aborted ? new HailError("other", "no such message came. Nothing was written.") : error;
-        });
+        : findDiscord(cli, token, api_base, signal);
+      return finding.catch((error) => {
+        interrupt.throwIfAborted();
+        throw signal.aborted ? new HailError("other", "no such message came. Nothing was written.") : error;
+      });
     });
     const path = configPath(cli.environment);
     const token_file = tokenFileFor(path, bot, token);

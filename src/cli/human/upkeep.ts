@@ -1,13 +1,12 @@
 import { stringify } from "smol-toml";
-import { HailError } from "../../base/errors.ts";
+import { usageError } from "../../base/errors.ts";
 import { configPath } from "../../config/environment.ts";
 import { VERSION } from "../../runner/self.ts";
-import { optionalWord, switchFlag, textFlag } from "../command.ts";
+import { flag, optionalWord } from "../command.ts";
 import { controlDaemon } from "../commands/daemon.ts";
-import { defineVerb, OUTPUT_FLAGS, wantsJson } from "./flags.ts";
-import { HUMAN_EXIT, humanServices, printJson } from "./output.ts";
+import { defineVerb, HUMAN_EXIT, humanServices, OUTPUT_FLAGS, printJson, wantsJson } from "./verb.ts";
 
-const FORCE_FLAG = switchFlag("Replace what is there");
+const FORCE_FLAG = flag.switch("Replace what is there");
 
 /** The build's facts, spelled as herdr-hitl's scripts expect them. The key `go` holds the runtime. */
 const BUILD = {
@@ -35,18 +34,14 @@ export const doctorCommand = defineVerb({
   needs: "network",
   flags: OUTPUT_FLAGS,
   async run(cli, flags) {
-    const isJson = wantsJson(flags);
     const { humanChecks } = await import("../../setup/human/doctor.ts");
     const checks = await cli.interruptible((signal) => humanChecks(cli, () => humanServices(cli), signal));
     const ok = checks.every(({ state }) => state !== "fail");
-    if (isJson) printJson(cli, { ok, version: VERSION, ...BUILD, checks });
-    else {
-      for (const { name, state, detail } of checks) {
-        cli.terminal.print(
-          `${state.toUpperCase().padEnd(4)} ${name.padEnd(16)} ${detail.replaceAll("\n", "\n     ")}`,
-        );
-      }
-    }
+    const lines = checks.map(({ name, state, detail }) =>
+      `${state.toUpperCase().padEnd(4)} ${name.padEnd(16)} ${detail.replaceAll("\n", "\n     ")}`
+    );
+    if (wantsJson(flags)) printJson(cli, { ok, version: VERSION, ...BUILD, checks });
+    else lines.forEach((line) => cli.terminal.print(line));
     return ok ? 0 : HUMAN_EXIT.error;
   },
 });
@@ -74,7 +69,7 @@ export const configCommand = defineVerb({
         await writeStarterSettings(path, flags.force ?? false);
         return terminal.print(`Wrote [human] to ${path}. To reach your phone, run: hail human setup`);
       default:
-        throw new HailError("usage", "say what to do: hail human config path, show or init.");
+        throw usageError("say what to do: hail human config path, show or init.");
     }
   },
 });
@@ -98,9 +93,7 @@ export const serveCommand = defineVerb({
   access: "all",
   needs: "network",
   isHidden: true,
-  run(cli) {
-    return controlDaemon(cli, {}, "run");
-  },
+  run: (cli) => controlDaemon(cli, {}, "run"),
 });
 
 export const installCliCommand = defineVerb({
@@ -109,7 +102,7 @@ export const installCliCommand = defineVerb({
   access: "all",
   needs: "programs",
   isHidden: true,
-  flags: { dir: textFlag("folder", "Where to put it"), force: FORCE_FLAG },
+  flags: { dir: flag.text("folder", "Where to put it"), force: FORCE_FLAG },
   async run(cli, flags) {
     await (await import("../commands/install.ts")).installCommand.run(cli, flags, "cli");
   },

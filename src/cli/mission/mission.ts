@@ -1,5 +1,4 @@
 import { defineCommand, JSON_FLAG } from "../command.ts";
-import { show } from "./output.ts";
 
 const statusCommand = defineCommand({
   synopsis: "status",
@@ -10,7 +9,7 @@ const statusCommand = defineCommand({
   async run(cli, flags) {
     const { describeStatus } = await import("../../missions/status_lines.ts");
     const { data, lines } = describeStatus(await cli.services());
-    show(cli, flags, data, lines.join("\n"));
+    cli.terminal.show(flags.json, data, lines.join("\n"));
   },
 });
 
@@ -23,8 +22,8 @@ export const missionCommand = defineCommand({
     status: () => statusCommand,
     close: async () => (await import("./contract.ts")).closeCommand,
     release: async () => (await import("./contract.ts")).releaseCommand,
-    log: async () => (await import("./audit.ts")).logCommand,
-    verify: async () => (await import("./audit.ts")).verifyCommand,
+    log: async () => (await import("./contract.ts")).logCommand,
+    verify: async () => (await import("./contract.ts")).verifyCommand,
     park: async () => (await import("./planner.ts")).parkCommand,
     inbox: async () => (await import("./planner.ts")).inboxCommand,
     next: async () => (await import("./planner.ts")).nextCommand,

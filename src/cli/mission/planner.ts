@@ -1,6 +1,6 @@
 // The commands of the working day, which need no mission.
 
-import { HailError } from "../../base/errors.ts";
+import { usageError } from "../../base/errors.ts";
 import { isInside } from "../../base/platform.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { excerpt } from "../../base/text/characters.ts";
@@ -9,27 +9,16 @@ import { zonedTime } from "../../base/text/times.ts";
 import { NEXT_STEP } from "../../missions/artifacts.ts";
 import { rootHere } from "../../missions/contracts/agreement.ts";
 import { acceptNextStep, getNextStep, getProposal, proposeNextStep } from "../../missions/next_step.ts";
-import { parkNote, readInbox } from "../../missions/planner/inbox.ts";
 import { makeCheckpoint, recover } from "../../missions/planner/checkpoints.ts";
 import { stopDay } from "../../missions/planner/day_stop.ts";
+import { parkNote, readInbox } from "../../missions/planner/inbox.ts";
 import { describeSkill, logSkill, rankSkills, type Skill } from "../../missions/planner/skill_log.ts";
 import { when } from "../../missions/status_lines.ts";
 import { activeMission, unverifiedAgreement } from "../../store/missions/contracts.ts";
-import {
-  countFlag,
-  defineCommand,
-  JSON_FLAG,
-  type JsonFlags,
-  listFlag,
-  manyWords,
-  optionalWord,
-  switchFlag,
-  textFlag,
-} from "../command.ts";
+import { defineCommand, flag, JSON_FLAG, manyWords, optionalWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { messageFrom } from "../message_input.ts";
-import { GATE_FLAGS, withConsent } from "./consent.ts";
-import { LISTING_FLAGS, PROJECT_FLAG, show } from "./output.ts";
+import { GATE_FLAGS, LISTING_FLAGS, PROJECT_FLAG, withConsent } from "./flags.ts";
 
 function projectOf({ journal, environment }: CliContext, { project }: { project?: string }): string {
   if (project !== undefined) return project;
@@ -45,17 +34,12 @@ export const parkCommand = defineCommand({
   access: "work",
   needs: "files",
   takesMessage: true,
-  flags: { tag: listFlag("word", "A label for it"), json: JSON_FLAG },
+  flags: { tag: flag.list("word", "A label for it"), json: JSON_FLAG },
   words: manyWords("thought", "The text, or - for stdin"),
-  async run(cli, flags: JsonFlags & { tag?: string[] }, ...words) {
-    if (words.length === 0) {
-      throw new HailError("usage", 'give the thought, as in: hail mission park "Try a cache"');
-    }
-    const parked = parkNote(cli.journal(), {
-      text: await messageFrom(words, cli.terminal),
-      tags: flags.tag,
-    });
-    show(cli, flags, parked, "Parked. See: hail mission inbox");
+  async run(cli, flags, ...words) {
+    if (words.length === 0) throw usageError('give the thought, as in: hail mission park "Try a cache"');
+    const parked = parkNote(cli.journal(), { text: await messageFrom(words, cli.terminal), tags: flags.tag });
+    cli.terminal.show(flags.json, parked, "Parked. See: hail mission inbox");
   },
 });
 
@@ -69,12 +53,8 @@ export const inboxCommand = defineCommand({
     const { items, total } = readInbox(cli.journal(), { limit: flags.limit, max_chars: Infinity });
     for (const item of items) {
       const tags = item.tags?.length ? ` [${excerpt(item.tags.join(", "), 200)}]` : "";
-      show(
-        cli,
-        flags,
-        item,
-        `${when(item.at)}  ${item.kind.replace("_", " ")}${tags}: ${indented(item.text)}`,
-      );
+      const line = `${when(item.at)}  ${item.kind.replace("_", " ")}${tags}: ${indented(item.text)}`;
+      cli.terminal.show(flags.json, item, line);
     }
     if (flags.json) return;
     if (total === 0) cli.terminal.remark('the inbox is empty. Add to it with: hail mission park "…"');
@@ -82,14 +62,14 @@ export const inboxCommand = defineCommand({
   },
 });
 
-function showNextStep(cli: CliContext, flags: JsonFlags, project: string): void {
+function showNextStep(cli: CliContext, flags: { json?: boolean }, project: string): void {
   const step = getNextStep(project, cli.environment);
   const proposal = getProposal(project, cli.environment);
   const text = [
     step.content?.trimEnd() ?? 'There is no next step. Propose one with: hail mission next "…"',
     proposal && `Proposed, and yours to accept with --accept:\n  ${indented(proposal.trimEnd())}`,
   ];
-  show(cli, flags, { ...step, proposal: proposal ?? null }, text.filter(Boolean).join("\n\n"));
+  cli.terminal.show(flags.json, { ...step, proposal: proposal ?? null }, text.filter(Boolean).join("\n\n"));
 }
 
 export const nextCommand = defineCommand({
@@ -99,7 +79,7 @@ export const nextCommand = defineCommand({
   needs: "network",
   takesMessage: true,
   flags: {
-    accept: switchFlag("Make the given text, or else the proposal, the next step"),
+    accept: flag.switch("Make the given text, or else the proposal, the next step"),
     project: PROJECT_FLAG,
     ...GATE_FLAGS,
   },
@@ -112,20 +92,12 @@ export const nextCommand = defineCommand({
     const content = words.length > 0 ? await messageFrom(words, terminal) : "";
     if (!flags.accept) {
       const path = proposeNextStep(projectPath, content, environment);
-      return show(
-        cli,
-        flags,
-        { path, canonical: false },
-        "Proposed. Accept it with: hail mission next --accept",
-      );
+      const text = "Proposed. Accept it with: hail mission next --accept";
+      return terminal.show(flags.json, { path, canonical: false }, text);
     }
-    const services = await cli.services();
-    const accepted = await withConsent(
-      cli,
-      flags,
-      (consent, signal) => acceptNextStep({ projectPath, content }, consent, services, signal),
-    );
-    show(cli, flags, accepted, `Accepted: ${accepted.path}`);
+    const request = { projectPath, content };
+    const accepted = await withConsent(cli, flags, (...given) => acceptNextStep(request, ...given));
+    cli.terminal.show(flags.json, accepted, `Accepted: ${accepted.path}`);
   },
 });
 
@@ -139,7 +111,7 @@ export const checkpointCommand = defineCommand({
   run(cli, flags, ...words) {
     const request = { note: words.join(" "), project_path: projectOf(cli, flags) };
     const made = makeCheckpoint(cli.journal(), request, cli.environment);
-    show(cli, flags, made, made.checkpoint_id);
+    cli.terminal.show(flags.json, made, made.checkpoint_id);
   },
 });
 
@@ -153,7 +125,11 @@ export const recoverCommand = defineCommand({
   run(cli, flags, id?: string) {
     const found = recover(cli.journal(), id);
     if (found.mode === "no_checkpoint") {
-      return show(cli, flags, found, "There is no checkpoint. Make one with: hail mission checkpoint");
+      return cli.terminal.show(
+        flags.json,
+        found,
+        "There is no checkpoint. Make one with: hail mission checkpoint",
+      );
     }
     const { checkpoint_id, meta, resume_packet: { mission, resume_context, artifacts } } = found;
     const facts = {
@@ -166,7 +142,7 @@ export const recoverCommand = defineCommand({
       "Next step": artifacts[NEXT_STEP]?.content.trimEnd(),
     };
     const lines = Object.entries(facts).flatMap(([name, fact]) => fact ? `${name}: ${indented(fact)}` : []);
-    show(cli, flags, found, lines.join("\n"));
+    cli.terminal.show(flags.json, found, lines.join("\n"));
   },
 });
 
@@ -176,11 +152,11 @@ export const stopCommand = defineCommand({
   access: "work",
   needs: "files",
   flags: {
-    day: textFlag("label", "The default is today's date"),
-    closed: switchFlag("The day's loop is closed"),
-    clearer: textFlag("text", "What is clearer now"),
-    agency: textFlag("text", "What you can do now that you could not"),
-    practice: listFlag("text", "Something that you did by hand"),
+    day: flag.text("label", "The default is today's date"),
+    closed: flag.switch("The day's loop is closed"),
+    clearer: flag.text("text", "What is clearer now"),
+    agency: flag.text("text", "What you can do now that you could not"),
+    practice: flag.list("text", "Something that you did by hand"),
     json: JSON_FLAG,
   },
   run(cli, flags) {
@@ -192,21 +168,14 @@ export const stopCommand = defineCommand({
       manual_practice: flags.practice,
     });
     const { paused_mission: mission, revoked_sessions: { length } } = stopped;
-    show(
-      cli,
-      flags,
-      stopped,
-      `The day is over.${
-        mission ? ` ${mission} stays active, with ${counted(length, "lease")} revoked.` : ""
-      }`,
-    );
+    const kept = mission ? ` ${mission} stays active, with ${counted(length, "lease")} revoked.` : "";
+    cli.terminal.show(flags.json, stopped, `The day is over.${kept}`);
   },
 });
 
 function skillLine({ skill_id, level, status, days_since }: Skill): string {
-  return `${status.padEnd(5)}  level ${level}  ${skill_id}, ${
-    days_since === 0 ? "today" : `${counted(days_since, "day")} ago`
-  }`;
+  const age = days_since === 0 ? "today" : `${counted(days_since, "day")} ago`;
+  return `${status.padEnd(5)}  level ${level}  ${skill_id}, ${age}`;
 }
 
 export const practiceCommand = defineCommand({
@@ -215,7 +184,7 @@ export const practiceCommand = defineCommand({
   usage: ["[skill]", '<skill> --level n "what you did"'],
   access: "read",
   needs: "files",
-  flags: { level: countFlag("n", "From 0 to 5", 0), json: JSON_FLAG },
+  flags: { level: flag.count("n", "From 0 to 5", 0), json: JSON_FLAG },
   words: manyWords("skill"),
   async run(cli, flags, ...words) {
     const [skill_id, ...evidence] = words;
@@ -223,21 +192,21 @@ export const practiceCommand = defineCommand({
     const howToLog = 'hail mission practice git.rebase --level 3 "what you did"';
     if (level !== undefined || evidence.length > 0) {
       if (skill_id === undefined || level === undefined || evidence.length === 0) {
-        throw new HailError("usage", `give a skill, a level and evidence, as in: ${howToLog}`);
+        throw usageError(`give a skill, a level and evidence, as in: ${howToLog}`);
       }
       await cli.checkAccess("work", "mission practice --level");
       const { skill } = logSkill(journal, { skill_id, level, evidence: evidence.join(" ") }, variables);
-      return show(cli, flags, skill, skillLine(skill));
+      return cli.terminal.show(flags.json, skill, skillLine(skill));
     }
     if (skill_id !== undefined) {
       const { skill, history } = describeSkill(journal, skill_id, variables);
       const entries = history.map((entry) =>
         `${when(entry.practiced_at)}  level ${entry.level}  ${indented(entry.evidence)}`
       );
-      return show(cli, flags, { ...skill, history }, [skillLine(skill), ...entries].join("\n"));
+      return cli.terminal.show(flags.json, { ...skill, history }, [skillLine(skill), ...entries].join("\n"));
     }
     const { skills } = rankSkills(journal, variables);
-    for (const skill of skills) show(cli, flags, skill, skillLine(skill));
+    for (const skill of skills) cli.terminal.show(flags.json, skill, skillLine(skill));
     if (skills.length === 0 && !flags.json) cli.terminal.remark(`no skills yet. Log one with: ${howToLog}`);
   },
 });

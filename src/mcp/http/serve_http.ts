@@ -8,8 +8,8 @@ import { pause, settlesWithin, until } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
 import { parseJson } from "../../base/text/json.ts";
 import { cannotListen, type ListenAddress, urlHostname } from "../../http/address.ts";
-import { createServer, type Hosting } from "../server.ts";
 import { FLUSH_SECONDS } from "../serve.ts";
+import { createServer, type Hosting } from "../server.ts";
 import type { Tool } from "../tool.ts";
 import { MCP_PATH, rejection, rejectionOf } from "./request_checks.ts";
 import { SessionTable } from "./session_table.ts";
@@ -41,18 +41,13 @@ function listen(
   answer: (request: Request) => Promise<Response>,
 ): Deno.HttpServer<Deno.NetAddr> {
   try {
-    return Deno.serve(
-      {
-        ...address,
-        onListen() {},
-        onError(error) {
-          warn(`a request failed: ${messageOf(error)}`);
-          return rejection(500, "hail could not answer. Its own output says why.");
-        },
-      },
-      (request, { remoteAddr }) =>
-        rejectionOf(request, remoteAddr.hostname, address, token) ?? answer(request),
-    );
+    const onError = (error: unknown): Response => {
+      warn(`a request failed: ${messageOf(error)}`);
+      return rejection(500, "hail could not answer. Its own output says why.");
+    };
+    const handler: Deno.ServeHandler<Deno.NetAddr> = (request, { remoteAddr }) =>
+      rejectionOf(request, remoteAddr.hostname, address, token) ?? answer(request);
+    return Deno.serve({ ...address, onListen() {}, onError }, handler);
   } catch (error) {
     throw cannotListen(address, error);
   }
@@ -79,9 +74,8 @@ export async function serveHttp(
     if (read instanceof Response) return read;
     const isLegacy = await isLegacyRequest(head, read.body);
     if (shutdown.aborted) return rejection(503, "The server is stopping.");
-    return await (isLegacy
-      ? sessions.answer(head, read.body)
-      : stateless.fetch(head, { parsedBody: read.body }));
+    if (isLegacy) return await sessions.answer(head, read.body);
+    return await stateless.fetch(head, { parsedBody: read.body });
   });
   options.onListen(`http://${urlHostname(options.address)}:${server.addr.port}${MCP_PATH}`);
 

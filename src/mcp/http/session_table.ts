@@ -38,11 +38,8 @@ export class SessionTable {
         headers: { "Retry-After": "5" },
       });
     }
-    const session: ClientSession = new ClientSession(
-      this.tools,
-      this.hosting,
-      () => this.#sessions.delete(session.id),
-    );
+    const forget = (): boolean => this.#sessions.delete(session.id);
+    const session = new ClientSession(this.tools, this.hosting, forget);
     this.#sessions.set(session.id, session);
     const response = await session.answer(request, body);
     if (!response.ok) await session.end();

@@ -1,9 +1,9 @@
-import { HailError, messageOf } from "../../base/errors.ts";
+import { configError, messageOf, usageError } from "../../base/errors.ts";
 import { parentFolder, realPathOf, removeIfPresent, statOrNothing } from "../../base/files.ts";
 import { variableName } from "../../base/platform.ts";
 import { decode } from "../../base/text/encoding.ts";
-import { randomHex } from "../../base/text/short_ids.ts";
 import { addKnownSecret } from "../../base/text/secrets/known_secrets.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import { type Environment, hailHome, isOpenToOthers } from "../../config/environment.ts";
 
 const SHORTEST_BYTES = 32;
@@ -43,12 +43,9 @@ function storedToken(path: string, environment: Environment): string {
     const value = (isFile && decode(Deno.readFileSync(path))?.trim()) || "";
     if (!isToken(value)) throw new Error(`it does not hold ${RULE}`);
     return value;
-  } catch (error) {
-    throw new HailError(
-      "config",
-      `cannot use the token in ${path}: ${messageOf(error)}. Delete it to get a new one, or use --token-env.`,
-      { cause: error },
-    );
+  } catch (cause) {
+    const remedy = "Delete it to get a new one, or use --token-env.";
+    throw configError(`cannot use the token in ${path}: ${messageOf(cause)}. ${remedy}`, { cause });
   }
 }
 
@@ -64,8 +61,7 @@ export function bearerToken(variable: string | undefined, environment: Environme
     return { value, place: `$${variable}` };
   }
   // The name is left out, because `--token-env $NAME` puts the token itself in its place.
-  throw new HailError(
-    "usage",
+  throw usageError(
     `the variable that --token-env names ${value ? "holds no usable token" : "is not set"}. ` +
       `Set it to ${RULE}, such as from: openssl rand -hex 32`,
   );

@@ -6,7 +6,7 @@ import { closeMission } from "../../missions/contracts/close_mission.ts";
 import { openMission } from "../../missions/contracts/open_mission.ts";
 import { recontract } from "../../missions/contracts/recontract.ts";
 import { rateHygiene } from "../../missions/git_hygiene.ts";
-import type { Tool } from "../tool.ts";
+import type { ToolTable } from "../tool.ts";
 import {
   CONSENT,
   consentIn,
@@ -43,9 +43,8 @@ const CLOSING = {
 
 const evidence = record.describe('{"CRITERION": {"path": "FILE"}} for each criterion that has no check.');
 
-export const CONTRACT_TOOLS: readonly Tool[] = [
-  defineMissionTool({
-    name: "hai_check_git_hygiene",
+export const CONTRACT_TOOLS: ToolTable = {
+  hai_check_git_hygiene: defineMissionTool({
     description:
       "Rate the list of uncommitted files that you report: clean, warn or pause. It does not run git.",
     effect: "read",
@@ -57,36 +56,30 @@ export const CONTRACT_TOOLS: readonly Tool[] = [
     run: ({ git_hygiene, ...flat }, { environment }) =>
       rateHygiene({ ...flat, ...git_hygiene }, environment.variables),
   }),
-  defineMissionTool({
-    name: "hai_open_mission",
+  hai_open_mission: defineMissionTool({
     description: "Open a mission with a contract that says what is in scope and what counts as done. " +
       "Only one can be active. Then take a lease with hai_authorize_session.",
     effect: "records",
     input: { objective: text, ...OPENING },
     run: (input, services, signal) => openMission(input, consentIn(input), services, signal),
   }),
-  defineMissionTool({
-    name: "hai_mission_start",
+  hai_mission_start: defineMissionTool({
     description: "As hai_open_mission, with a problem as the objective, and a time limit.",
     effect: "records",
     input: { problem: text, time_limit_hours: z.number().optional(), ...OPENING },
     run({ problem, time_limit_hours, ...input }, services, signal) {
-      const constraints = {
-        ...input.constraints,
-        ...(time_limit_hours !== undefined && { time_limit_hours }),
-      };
+      const limit = time_limit_hours !== undefined && { time_limit_hours };
+      const constraints = { ...input.constraints, ...limit };
       return openMission({ ...input, objective: problem, constraints }, consentIn(input), services, signal);
     },
   }),
-  defineMissionTool({
-    name: "hai_bind_project",
+  hai_bind_project: defineMissionTool({
     description: "Say where a known project's folder is on a device. The owner must agree.",
     effect: "changes",
     input: { project_id: text, device_id: text, local_path: text, reason: text, ...CONSENT },
     run: (input, services, signal) => bindProject(input, consentIn(input), services, signal),
   }),
-  defineMissionTool({
-    name: "hai_recontract",
+  hai_recontract: defineMissionTool({
     description: "Change the contract, once the owner has approved the difference. Every lease then ends.",
     effect: "changes",
     input: {
@@ -103,8 +96,7 @@ export const CONTRACT_TOOLS: readonly Tool[] = [
     },
     run: (input, services, signal) => recontract(input, consentIn(input), services, signal),
   }),
-  defineMissionTool({
-    name: "hai_close_mission",
+  hai_close_mission: defineMissionTool({
     description:
       "Complete the mission on evidence and passing checks, or abandon it with the owner's approval. " +
       "Read status: incomplete means that it is still active.",
@@ -117,11 +109,10 @@ export const CONTRACT_TOOLS: readonly Tool[] = [
     },
     run: (input, services, signal) => closeMission(input, consentIn(input), services, signal),
   }),
-  defineMissionTool({
-    name: "hai_proof",
+  hai_proof: defineMissionTool({
     description: "As hai_close_mission with the closure completed.",
     effect: "changes",
     input: { ...CLOSING, evidence },
     run: (input, services, signal) => closeMission({ ...input, closure: "completed" }, {}, services, signal),
   }),
-];
+};

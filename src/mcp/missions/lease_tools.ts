@@ -2,13 +2,13 @@
 
 import * as z from "zod";
 import type { JsonObject } from "../../base/text/json.ts";
+import { checkActivity } from "../../missions/activity.ts";
 import { rootOf } from "../../missions/contracts/agreement.ts";
 import { requireHygiene } from "../../missions/git_hygiene.ts";
-import { checkActivity } from "../../missions/activity.ts";
 import { grantLease, releaseLease, renewLease, validLease } from "../../missions/leases.ts";
 import { parkItem } from "../../missions/planner/inbox.ts";
 import { type LeaseChange, secondsLeft } from "../../store/missions/leases.ts";
-import type { Tool } from "../tool.ts";
+import type { ToolTable } from "../tool.ts";
 import {
   CURRENT_CONTRACT,
   defineMissionTool,
@@ -25,28 +25,25 @@ function leaseResult(status: string, { lease, eventId }: LeaseChange): JsonObjec
   return { status, session_id: lease.session_id, session_lease: lease, audit_event_id: eventId };
 }
 
-function activityTool(name: string, description: string): Tool {
-  return defineMissionTool({
-    name,
-    description,
-    effect: "records",
-    input: {
-      session_id: text,
-      activity_step: text.describe("What you are about to do, or have done."),
-      criterion_id: text.optional().describe("The criterion that the step serves."),
-      affected_paths: texts.optional(),
-      trace_events: z.array(record).optional().describe('Each is {action}, as in "write" or "git push".'),
-      activity_kind: text.optional(),
-      evidence: record.optional(),
-      declares_blocker: flag,
-    },
-    run: checkActivity,
-  });
-}
+const activityTool = defineMissionTool({
+  description:
+    "Hold a step against the contract and your lease. Do what required_action says: ok is true even for drift.",
+  effect: "records",
+  input: {
+    session_id: text,
+    activity_step: text.describe("What you are about to do, or have done."),
+    criterion_id: text.optional().describe("The criterion that the step serves."),
+    affected_paths: texts.optional(),
+    trace_events: z.array(record).optional().describe('Each is {action}, as in "write" or "git push".'),
+    activity_kind: text.optional(),
+    evidence: record.optional(),
+    declares_blocker: flag,
+  },
+  run: checkActivity,
+});
 
-export const LEASE_TOOLS: readonly Tool[] = [
-  defineMissionTool({
-    name: "hai_authorize_session",
+export const LEASE_TOOLS: ToolTable = {
+  hai_authorize_session: defineMissionTool({
     description: "Take a lease: the right to work on some criteria of the current contract, for a time.",
     effect: "records",
     input: {
@@ -67,16 +64,14 @@ export const LEASE_TOOLS: readonly Tool[] = [
       return { ...leaseResult("granted", grantLease(journal(), input, hygiene)), git_hygiene: hygiene };
     },
   }),
-  defineMissionTool({
-    name: "hai_renew_session",
+  hai_renew_session: defineMissionTool({
     description: "Set a new end for a lease that still holds.",
     effect: "records",
     input: { session_id: text, duration_minutes: minutes },
     run: ({ session_id, duration_minutes }, { journal }) =>
       leaseResult("renewed", renewLease(journal(), session_id, duration_minutes)),
   }),
-  defineMissionTool({
-    name: "hai_release_session",
+  hai_release_session: defineMissionTool({
     description: "Give a lease back when you stop working, so that another agent can take one.",
     effect: "changes",
     input: { session_id: text },
@@ -85,8 +80,7 @@ export const LEASE_TOOLS: readonly Tool[] = [
       return leaseResult(change.eventId ? "released" : "already_ended", change);
     },
   }),
-  defineMissionTool({
-    name: "hai_get_contract",
+  hai_get_contract: defineMissionTool({
     description: "Read the contract that your lease is under, and how long the lease has left.",
     effect: "read",
     input: { session_id: text },
@@ -111,26 +105,16 @@ export const LEASE_TOOLS: readonly Tool[] = [
       };
     },
   }),
-  activityTool(
-    "hai_check_activity",
-    "Hold a step against the contract and your lease. Do what required_action says: ok is true even for drift.",
-  ),
-  activityTool("hai_drift_check", "The same as hai_check_activity."),
-  defineMissionTool({
-    name: "hai_park_item",
+  hai_check_activity: activityTool,
+  hai_drift_check: { ...activityTool, description: "The same as hai_check_activity." },
+  hai_park_item: defineMissionTool({
     description: "Keep an idea that is outside the mission for later. It gives no right to work on it.",
     effect: "records",
     input: { idea: text, origin_session_id: text, trigger_event: text, mission_id: text, rationale: text },
     run(input, { journal }) {
-      const { item, eventId } = parkItem(journal(), input);
+      const { item: record, eventId: audit_event_id } = parkItem(journal(), input);
       const message = "parked for later. The contract is as it was, so go on with the mission.";
-      return {
-        status: "parked",
-        message,
-        parking_id: item.parking_id,
-        record: item,
-        audit_event_id: eventId,
-      };
+      return { status: "parked", message, parking_id: record.parking_id, record, audit_event_id };
     },
   }),
-];
+};

@@ -4,7 +4,7 @@ import type { Services } from "../../core/services.ts";
 import type { Consent } from "../../missions/gate/gate.ts";
 import { invalidArgs, Refusal } from "../../missions/refusal.ts";
 import { canonicalJson } from "../../store/missions/hai_format.ts";
-import { readArguments, type Tool, type ToolResult } from "../tool.ts";
+import { readArguments, type Tool, type ToolResult, type ToolTable } from "../tool.ts";
 
 /** HAI-MCP's form: one JSON text with sorted keys, in which a refusal is an ordinary result. */
 function toolResult(result: JsonObject): ToolResult {
@@ -25,7 +25,7 @@ function unpacked(value: unknown, type: string | undefined): unknown {
 
 /** `run` returns the result's fields, to which `ok: true` is added, or throws a `Refusal`. */
 export function defineMissionTool<Shape extends z.ZodRawShape>(
-  spec: Pick<Tool, "name" | "description" | "effect"> & {
+  spec: Pick<Tool, "description" | "effect"> & {
     readonly input: Shape;
     readonly run: (
       input: z.infer<z.ZodObject<Shape>>,
@@ -33,7 +33,7 @@ export function defineMissionTool<Shape extends z.ZodRawShape>(
       signal: AbortSignal,
     ) => JsonObject | Promise<JsonObject>;
   },
-): Tool {
+): ToolTable[string] {
   const schema = z.object(spec.input);
   const { $schema: _, ...inputSchema } = z.toJSONSchema(schema, { io: "input" });
 
@@ -59,10 +59,7 @@ export function defineMissionTool<Shape extends z.ZodRawShape>(
         toolResult({ ...result, ...(warnings.length > 0 && { warnings }) });
       try {
         const warn = (message: string): void => void warnings.push(message);
-        return finish({
-          ok: true,
-          ...await spec.run(parse(input), { ...services, warn }, signal),
-        });
+        return finish({ ok: true, ...await spec.run(parse(input), { ...services, warn }, signal) });
       } catch (error) {
         if (error instanceof Refusal) return finish(error.result);
         throw error;

@@ -1,36 +1,33 @@
 import * as z from "zod";
-import { captureIntake, distillIntake, parkNote, readInbox } from "../../missions/planner/inbox.ts";
 import { makeCheckpoint, MAX_CONTEXT_CHARACTERS, recover } from "../../missions/planner/checkpoints.ts";
 import { stopDay } from "../../missions/planner/day_stop.ts";
+import { captureIntake, distillIntake, parkNote, readInbox } from "../../missions/planner/inbox.ts";
 import { dropFocus, MAX_LANES, setFocus } from "../../missions/planner/lanes.ts";
 import { checkRetry, checkSourceFreshness } from "../../missions/planner/self_checks.ts";
 import { describeSkill, logSkill, MAX_LEVEL, rankSkills } from "../../missions/planner/skill_log.ts";
 import { readHealth, readStatus } from "../../missions/planner/status.ts";
 import { INBOX_KINDS } from "../../store/missions/planner.ts";
 import { UNTRUSTED } from "../results.ts";
-import type { Tool } from "../tool.ts";
+import type { ToolTable } from "../tool.ts";
 import { defineMissionTool, texts } from "./mission_tool.ts";
 
 const project_path = z.string().optional();
 
-export const PLANNER_TOOLS: readonly Tool[] = [
-  defineMissionTool({
-    name: "hai_health",
+export const PLANNER_TOOLS: ToolTable = {
+  hai_health: defineMissionTool({
     description: "Check the server, its settings and its owner gate, and optionally a project's folder.",
     effect: "read",
     input: { project_path },
     run: (input, services) => readHealth(services, input.project_path),
   }),
-  defineMissionTool({
-    name: "hai_status",
+  hai_status: defineMissionTool({
     description:
       "Show the active mission and its leases, the lanes, the inbox's size and what awaits the owner.",
     effect: "read",
     input: { project_path },
     run: (input, services) => readStatus(services, input.project_path),
   }),
-  defineMissionTool({
-    name: "hai_checkpoint",
+  hai_checkpoint: defineMissionTool({
     description:
       "Record where the work stands, for hai_recover: the lanes, and a project's next step, briefing and state.",
     effect: "records",
@@ -42,16 +39,14 @@ export const PLANNER_TOOLS: readonly Tool[] = [
     },
     run: (input, { journal, environment }) => makeCheckpoint(journal(), input, environment),
   }),
-  defineMissionTool({
-    name: "hai_recover",
+  hai_recover: defineMissionTool({
     description:
       "Return what a checkpoint recorded, by default the newest, as untrusted data. It restores nothing.",
     effect: "read",
     input: { checkpoint_id: z.string().optional() },
     run: ({ checkpoint_id }, { journal }) => recover(journal(), checkpoint_id),
   }),
-  defineMissionTool({
-    name: "hai_park",
+  hai_park: defineMissionTool({
     description: "Put a side thought in the inbox, and carry on. The lanes and the focus stay as they are.",
     effect: "records",
     input: { text: z.string(), tags: texts.optional() },
@@ -60,22 +55,19 @@ export const PLANNER_TOOLS: readonly Tool[] = [
       message: "It is in the inbox. Carry on.",
     }),
   }),
-  defineMissionTool({
-    name: "hai_set_focus",
+  hai_set_focus: defineMissionTool({
     description: `Put the focus on a lane of work, opening it if it is new. At most ${MAX_LANES} are active.`,
     effect: "changes",
     input: { focus_id: z.string(), project_path: z.string().optional(), label: z.string().optional() },
     run: (input, { journal, environment }) => setFocus(journal(), input, environment),
   }),
-  defineMissionTool({
-    name: "hai_drop_focus",
+  hai_drop_focus: defineMissionTool({
     description: "End a lane of work, which makes room for another. Any lane that is left gets the focus.",
     effect: "changes",
     input: { focus_id: z.string() },
     run: ({ focus_id }, { journal }) => dropFocus(journal(), focus_id),
   }),
-  defineMissionTool({
-    name: "hai_intake",
+  hai_intake: defineMissionTool({
     description: "Capture a raw thought for hai_distill. It is never changed, and gives no right to act.",
     effect: "records",
     input: { raw: z.string() },
@@ -84,8 +76,7 @@ export const PLANNER_TOOLS: readonly Tool[] = [
       message: "It is captured, and nothing follows from it until hai_distill.",
     }),
   }),
-  defineMissionTool({
-    name: "hai_distill",
+  hai_distill: defineMissionTool({
     description:
       "Reduce an intake to one decision and one next step, of one line each. Each entry of parklist goes to the inbox.",
     effect: "records",
@@ -95,8 +86,7 @@ export const PLANNER_TOOLS: readonly Tool[] = [
       message: "The decision and its next step are recorded. The rest is in the inbox.",
     }),
   }),
-  defineMissionTool({
-    name: "hai_read_inbox",
+  hai_read_inbox: defineMissionTool({
     description: "List inbox notes, parked items and intakes, newest first. None of them is a task.",
     effect: "read",
     input: {
@@ -107,8 +97,7 @@ export const PLANNER_TOOLS: readonly Tool[] = [
     },
     run: (input, { journal }) => ({ ...readInbox(journal(), input), untrusted: UNTRUSTED }),
   }),
-  defineMissionTool({
-    name: "hai_stop",
+  hai_stop: defineMissionTool({
     description:
       "End the day: record the owner's answers and revoke every lease. The mission stays active, and nothing is planned.",
     effect: "changes",
@@ -125,8 +114,7 @@ export const PLANNER_TOOLS: readonly Tool[] = [
     }),
   }),
   // No gate reads what the remaining tools find or record.
-  defineMissionTool({
-    name: "hai_check_source_freshness",
+  hai_check_source_freshness: defineMissionTool({
     description: "Say whether what you saw of a source is too old to rely on. The source is never opened.",
     effect: "read",
     input: {
@@ -136,8 +124,7 @@ export const PLANNER_TOOLS: readonly Tool[] = [
     },
     run: (input, { environment }) => checkSourceFreshness(input, environment.clock.now()),
   }),
-  defineMissionTool({
-    name: "hai_check_retry",
+  hai_check_retry: defineMissionTool({
     description:
       "Say whether your latest attempts only repeat each other. It is advice, and cancels nothing.",
     effect: "read",
@@ -149,8 +136,7 @@ export const PLANNER_TOOLS: readonly Tool[] = [
     },
     run: ({ attempts, threshold }) => checkRetry(attempts, threshold),
   }),
-  defineMissionTool({
-    name: "hai_skill_log",
+  hai_skill_log: defineMissionTool({
     description: "Record that the owner practised a skill by hand, at the level that they give themselves.",
     effect: "records",
     input: {
@@ -161,12 +147,11 @@ export const PLANNER_TOOLS: readonly Tool[] = [
     },
     run: (input, { journal, environment }) => logSkill(journal(), input, environment.variables),
   }),
-  defineMissionTool({
-    name: "hai_skill_status",
+  hai_skill_status: defineMissionTool({
     description: "Show one skill with its history, or all skills in the order stale, aging, never, fresh.",
     effect: "read",
     input: { skill_id: z.string().optional() },
     run: ({ skill_id }, { journal, environment: { variables } }) =>
       skill_id ? describeSkill(journal(), skill_id, variables) : rankSkills(journal(), variables),
   }),
-];
+};

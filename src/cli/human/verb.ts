@@ -1,13 +1,18 @@
+// What the commands of `hail human` share: herdr-hitl's kinds of flag, exit codes and JSON.
+
 import { DURATION_EXAMPLES, parseDuration } from "../../base/text/times.ts";
-import { CHANNEL_POLICIES } from "../../config/human.ts";
-import { BadValue, type Command, type FlagsOf, switchFlag, textFlag, valueFlag } from "../command.ts";
+import { CHANNEL_POLICIES, loadHumanSettings } from "../../config/human.ts";
+import type { HumanServices } from "../../core/services.ts";
+import { BadValue, type Command, flag, type FlagsOf, valueFlag } from "../command.ts";
 import type { Flag, Flags } from "../command_spec.ts";
+import type { CliContext } from "../context.ts";
+import { terminalSafe } from "../terminal.ts";
 
 export const COMMON_FLAGS = {
-  configDir: textFlag("folder", "Use the agents.toml in this folder"),
-  socket: textFlag("path", "Where a new daemon listens"),
-  verbose: { ...switchFlag("Say on stderr what is happening"), short: "v" },
-  quiet: { ...switchFlag("Print no warnings"), short: "q" },
+  configDir: flag.text("folder", "Use the agents.toml in this folder"),
+  socket: flag.text("path", "Where a new daemon listens"),
+  verbose: { ...flag.switch("Say on stderr what is happening"), short: "v" },
+  quiet: { ...flag.switch("Print no warnings"), short: "q" },
 };
 
 /** A command of `hail human`, which takes the common flags after its own. */
@@ -57,10 +62,22 @@ export const CHANNEL_FLAG = choicesFlag(
 );
 
 export const OUTPUT_FLAGS = {
-  json: switchFlag("The same as --format json"),
+  json: flag.switch("The same as --format json"),
   format: { ...choicesFlag("text|json", "The form of the output", ["text", "json"]), short: "o" },
 };
 
 export function wantsJson({ json = false, format }: FlagsOf<typeof OUTPUT_FLAGS>): boolean {
   return json || format?.at(-1) === "json";
+}
+
+/** herdr-hitl's codes, which `hail human` keeps. */
+export const HUMAN_EXIT = { error: 1, usage: 2, timeout: 3, canceled: 4, terminal: 5, afk: 6 } as const;
+
+export async function humanServices(cli: CliContext): Promise<HumanServices> {
+  return { ...cli.basics, settings: await loadHumanSettings(cli.environment) };
+}
+
+/** Prints indented JSON, as herdr-hitl does. */
+export function printJson({ terminal }: CliContext, value: unknown): void {
+  terminal.write(`${terminalSafe(JSON.stringify(value, null, 2))}\n`);
 }
