@@ -83,7 +83,7 @@ export function timeWaitingForPerson(journal: Journal, { agent, origin }: Plan, 
   const end = journal.clock.now();
   let countedTo = end - ms / 1000;
   const waits = waitsForPerson(journal, { agent: agent.name, thread, hop, anyThread }, countedTo);
-  if (ms < SHORT_MS) return waits.some(({ ended }) => ended === null) ? ms : 0;
+  if (ms < SHORT_MS) return waits.some(({ ended }) => ended === undefined) ? ms : 0;
   let seconds = 0;
   for (const { created, ended } of waits) {
     const until = Math.min(ended ?? end, end);

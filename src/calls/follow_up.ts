@@ -85,8 +85,8 @@ export function inheritedBy(
   const earlier = lastAsk(journal(), origin.thread, { ...own, agent: agent.name }) ??
     lastAsk(journal(), origin.thread, own);
   if (!earlier) return {};
-  const canMove = !agent.target.fixed && earlier.host === (agent.host ?? null);
-  const cwd = canMove ? earlier.folder ?? undefined : undefined;
+  const canMove = !agent.target.fixed && earlier.host === agent.host;
+  const cwd = canMove ? earlier.folder : undefined;
   // A flag that allows writing says that the reading is over.
   const asksToAct = request.yolo || (request.permissions ?? "inherit") !== "inherit";
   const readOnlyMode = isReadOnly(earlier.mode) && !asksToAct ? earlier.mode : undefined;

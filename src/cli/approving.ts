@@ -10,7 +10,7 @@ import { canApproveHere, confirmHere } from "./typed_confirmation.ts";
 export function approvalJson(approval: Approval): object {
   const { id, state: status, sender, subject: { approval: _, ...about } } = approval;
   const times = { created: utcTime(approval.created), expires: utcTime(approval.expires) };
-  return { id, status, sender, ...about, ...times, task: approval.task ?? undefined };
+  return { id, status, sender, ...about, ...times, task: approval.task };
 }
 
 /** The request, after its context, so that a long context does not push it off the screen. */

@@ -134,7 +134,7 @@ function agentOrigin(
     isInsideAdvice: held.some(isAdvice) ||
       (variables.HAIL_MODE === "advice" && (!isStale || possible.some(isAdvice))),
     parent: (parent ?? possible[0])?.id,
-    lease: (parent ?? inGateway[0])?.lease ?? undefined,
+    lease: (parent ?? inGateway[0])?.lease,
   };
 }
 

@@ -314,7 +314,7 @@ export class MessengerWorker {
         );
       }
       const { failingSince } = delivery;
-      const failingSeconds = failingSince === null ? 0 : followClock(journal) - failingSince;
+      const failingSeconds = failingSince === undefined ? 0 : followClock(journal) - failingSince;
       const isHopeless = error.kind === "limited"
         ? failingSeconds + error.waitSeconds > LONGEST_LIMIT_SECONDS
         : error.kind === "refused" || failingSeconds > GIVE_UP_SECONDS;

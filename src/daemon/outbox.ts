@@ -47,7 +47,7 @@ export class Outbox {
     const { says, TelegramError } = await import("../messengers/telegram/bot.ts");
     const { id, thread, heading, sendsDone } = entry;
     const wantsTopic = hasTopics && this.#withoutTopic !== id;
-    if (wantsTopic && entry.topic === null) {
+    if (wantsTopic && entry.topic === undefined) {
       const live = listSessions(journal).find((session) => session.thread === thread);
       const name = live?.name ?? `${thread} · ${heading.replace(/^\S+ | · .*/g, "")}`;
       const made = await createTopic(bot, chat, name, closed);

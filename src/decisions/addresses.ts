@@ -5,7 +5,7 @@ import { shortHash } from "../base/text/short_ids.ts";
 import { configPath, type Environment } from "../config/environment.ts";
 import { type HumanSettings, type Transport, VARIABLES } from "../config/human.ts";
 import { MESSENGER_NAMES, type MessengerName } from "../config/messengers.ts";
-import { readToken, type Token } from "../config/tokens.ts";
+import { readToken, type Token, type TokenSource } from "../config/tokens.ts";
 import type { Address, Addresses } from "../store/question_request.ts";
 
 const hash = (value: unknown): string => shortHash(JSON.stringify(value));
@@ -15,13 +15,9 @@ function chatOf(name: MessengerName, { telegram, discord, ntfy }: HumanSettings)
   return name === "discord" ? discord && [discord.apiBase, discord.channelId ?? discord.userId] : ntfy;
 }
 
-function tokenIfAny(
-  name: MessengerName,
-  settings: HumanSettings,
-  environment: Environment,
-): Token | undefined {
+function tokenIfAny(source: TokenSource, environment: Environment): Token | undefined {
   try {
-    return readToken(settings.tokens[name], environment);
+    return readToken(source, environment);
   } catch {
     // The delivery reports it.
     return undefined;
@@ -35,11 +31,10 @@ export function addressOf(
   environment: Environment,
 ): Address {
   const { variables } = environment;
-  const overrides = Object.keys(VARIABLES[name]).flatMap((
-    bare,
-  ) => [variables[`HITL_${bare}`], variables[bare]]);
+  const names = Object.keys(VARIABLES[name]);
+  const overrides = names.flatMap((bare) => [variables[`HITL_${bare}`], variables[bare]]);
   const chat = settings && chatOf(name, settings);
-  const token = settings && tokenIfAny(name, settings, environment);
+  const token = settings && tokenIfAny(settings.tokens[name], environment);
   const people = name === "ntfy" ? undefined : settings?.[name];
   return {
     source: hash([configPath(environment), overrides]),

@@ -25,11 +25,10 @@ const NAME_ONE = refused(
   "That could be for more than one question. Reply directly to the one that you mean.",
 );
 
+type Memory = Pick<AnswerReceiver, "recall" | "remember">;
+
 /** What a messenger keeps across restarts. Under another program's lock it is kept in memory, so that listening goes on. */
-export function journalMemory(
-  journal: Journal,
-  transport: MessengerName,
-): Pick<AnswerReceiver, "recall" | "remember"> {
+export function journalMemory(journal: Journal, transport: MessengerName): Memory {
   const unsaved = new Map<string, string>();
   const save = (): void => {
     for (const [key, value] of unsaved) {
@@ -70,28 +69,19 @@ export class AnswerHandler implements AnswerReceiver {
     ({ recall: this.recall, remember: this.remember } = journalMemory(journal, options.transport));
   }
 
-  #allows({ userId }: Responder): boolean {
+  #allows({ userId }: Pick<Responder, "userId">): boolean {
     return this.options.answerers.includes(userId);
   }
 
-  #wasSentHere(id: string): boolean {
-    return deliveriesOf(this.journal, id).some(({ transport }) => transport === this.options.transport);
-  }
-
   #take(id: string, reaction: Reaction, { userId, username }: Responder): Verdict {
+    const { transport, approvers } = this.options;
     if (!this.options.serves(id)) {
-      const delivery = { question: id, transport: this.options.transport };
-      recordDoubt(
-        this.journal,
-        delivery,
-        "an answer was turned away while the daemon ran with other settings.",
-      );
+      const doubt = "an answer was turned away while the daemon ran with other settings.";
+      recordDoubt(this.journal, { question: id, transport }, doubt);
       return refused("hail now runs with other settings than this question's asker. Try again later.");
     }
-    const { transport, approvers } = this.options;
-    const objection = answer(this.journal, id, reaction, { transport, user_id: userId, username }, {
-      approvers,
-    });
+    const by = { transport, user_id: userId, username };
+    const objection = answer(this.journal, id, reaction, by, { approvers });
     this.options.onChange();
     return objection
       ? refused(objection)
@@ -100,12 +90,14 @@ export class AnswerHandler implements AnswerReceiver {
 
   react(id: string, reaction: Reaction, from: Responder, post: Post): Verdict {
     if (!this.#allows(from)) return NOT_ALLOWED;
-    if (!this.#wasSentHere(id)) {
+    const delivery = deliveriesOf(this.journal, id).find(({ transport }) =>
+      transport === this.options.transport
+    );
+    if (!delivery) {
       return refused("This hail has no such question. Another machine may have asked it.");
     }
     // The message is new to hail if the response to its send was lost.
-    const savePost = (): void =>
-      recordPost(this.journal, { question: id, transport: this.options.transport }, post, true);
+    const savePost = (): void => recordPost(this.journal, delivery, post, true);
     if (!this.journal.unlessBusy(SHORT_WAIT_MS, savePost)) this.journal.defer(savePost);
     return this.#take(id, reaction, from);
   }
@@ -125,9 +117,8 @@ export class AnswerHandler implements AnswerReceiver {
   }
 
   awaitsAnswerAt(post: Post, userId: string): boolean {
-    const id = this.options.answerers.includes(userId)
-      ? questionAt(this.journal, this.options.transport, post)
-      : undefined;
+    if (!this.#allows({ userId })) return false;
+    const id = questionAt(this.journal, this.options.transport, post);
     return id !== undefined && typeof answerable(this.journal, id) !== "string";
   }
 
@@ -140,7 +131,7 @@ export class AnswerHandler implements AnswerReceiver {
     if (id) return this.#allows(typed.from) ? this.#takeTyped(id, typed) : NOT_ALLOWED;
     const candidates = this.#allows(typed.from) ? this.#candidates(typed) : [];
     if (candidates.length === 0) return undefined;
-    if (candidates.every(({ ended }) => ended !== null)) return TOO_LATE;
+    if (candidates.every(({ ended }) => ended !== undefined)) return TOO_LATE;
     return refused("That replies to a message that is no question. To answer one, reply to it.");
   }
 
@@ -148,12 +139,12 @@ export class AnswerHandler implements AnswerReceiver {
     if (typed.replyTo !== undefined) return this.#readReply(typed, typed.replyTo);
     if (!this.#allows(typed.from)) return undefined;
     const candidates = this.#candidates(typed);
-    const only = candidates.find(({ ended }) => ended === null);
+    const only = candidates.find(({ ended }) => ended === undefined);
     if (!only) return candidates.length > 0 ? TOO_LATE : undefined;
     const isRival = ({ id, ended, status }: PostedQuestion): boolean =>
       id !== only.id && (status !== "answered" || ended! > only.posted);
     if (candidates.some(isRival)) return NAME_ONE;
-    if (hasNoticeBetween(this.journal, this.options.transport, only, typed.message)) {
+    if (hasNoticeBetween(this.journal, only, typed.message)) {
       return refused("That could be about the notice. To answer the open question, reply directly to it.");
     }
     if (typed.text.trimStart().startsWith("/")) {

@@ -9,12 +9,11 @@ import { type Decision, outlivesQuestion, readDecision } from "../store/decision
 import { isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { isOverdue } from "../store/listener_health.ts";
-import { masked } from "../store/messages.ts";
 import { type Answerer, type QuestionOutcome, viaOf } from "../store/question_outcome.ts";
 import { keepPendingAnswer, type Question, readQuestion } from "../store/questions.ts";
 import { reapDecision } from "../store/reap_decisions.ts";
 import { ASKER_GONE, closeQuestion, type GateSubject, settle } from "../store/settle.ts";
-import { keepAnswer } from "./question_files.ts";
+import { keepExactAnswer } from "./question_files.ts";
 
 const WHY_CLOSED: Record<QuestionOutcome["status"], string> = {
   answered: "This question already has its answer.",
@@ -57,11 +56,8 @@ function wayOf(via: string): ApprovalWay | undefined {
 }
 
 /** Why `by` may not give this reaction to a request for approval, if so. */
-function whyNotAllowed(
-  reaction: Reaction,
-  by: Answerer,
-  { approvers = [], approveVia = [] }: ApprovalRules,
-): string | undefined {
+function whyNotAllowed(reaction: Reaction, by: Answerer, rules: ApprovalRules): string | undefined {
+  const { approvers = [], approveVia = [] } = rules;
   const isOnMessenger = by.transport === "telegram" || by.transport === "discord";
   if (isOnMessenger && !approvers.includes(by.user_id ?? "")) {
     return "This is an approval, which only the approvers may give.";
@@ -94,11 +90,6 @@ function outcomeOf(reaction: Reaction, { request }: Question, by: Answerer): Que
   return text === "" ? "An empty answer does not count." : { status: "answered", text, by };
 }
 
-/** Keeps a typed answer as the person wrote it, if the journal's copy will differ. */
-export function keepExactAnswer(journal: Journal, id: string, { text }: QuestionOutcome): void {
-  if (text !== undefined && masked(text) !== text) keepAnswer(journal, id, text);
-}
-
 function answerQuestion(journal: Journal, id: string, reaction: Reaction, by: Answerer): string | undefined {
   const take = (record: (outcome: QuestionOutcome) => string | undefined): string | undefined => {
     const question = answerable(journal, id);
@@ -110,11 +101,9 @@ function answerQuestion(journal: Journal, id: string, reaction: Reaction, by: An
     keepExactAnswer(journal, id, outcome);
     return record(outcome);
   };
+  const close = (outcome: QuestionOutcome): undefined => void closeQuestion(journal, id, outcome);
   try {
-    return journal.waitingAtMost(
-      SHORT_WAIT_MS,
-      () => journal.transaction(() => take((outcome) => void closeQuestion(journal, id, outcome))),
-    );
+    return journal.waitingAtMost(SHORT_WAIT_MS, () => journal.transaction(() => take(close)));
   } catch (error) {
     if (!isBusy(error)) throw error;
     // A tap on Discord or the page never comes again.
@@ -180,9 +169,8 @@ export function answer(
   const refusal = approveVia && whyNotAllowed(reaction, by, { ...rules, approveVia });
   if (refusal) return refusal;
   const objection = answerQuestion(journal, id, reaction, by);
-  return objection && decision?.kind === "approval" && takeTapAfterDeath(journal, id, reaction, by)
-    ? undefined
-    : objection;
+  if (objection && decision?.kind === "approval" && takeTapAfterDeath(journal, id, reaction, by)) return;
+  return objection;
 }
 
 /** Throws `not_found` unless the question was open. */

@@ -32,10 +32,8 @@ export function typeOf(filename: string): Pick<Attachment, "kind" | "mediaType">
 
 export function uploadOf(path: string, bytes: Uint8Array): Upload {
   if (bytes.length === 0 || bytes.length > MAX_ATTACHMENT_BYTES) {
-    throw new HailError(
-      "usage",
-      `cannot attach ${path}: it is ${bytes.length === 0 ? "empty" : "larger than 10 MiB"}. Leave it out.`,
-    );
+    const size = bytes.length === 0 ? "empty" : "larger than 10 MiB";
+    throw new HailError("usage", `cannot attach ${path}: it is ${size}. Leave it out.`);
   }
   const filename = path.split("/").at(-1)!.replace(/\p{Cc}/gu, "_").slice(-200) || "file";
   return { path, filename, size: bytes.length, bytes };
@@ -51,9 +49,8 @@ export function readUpload(path: string): Upload {
     bytes = Deno.readFileSync(path);
   } catch (cause) {
     const reason = cause instanceof Deno.errors.NotFound ? "there is no such file" : messageOf(cause);
-    throw new HailError("usage", `cannot attach ${path}: ${reason}. Correct the path, or leave it out.`, {
-      cause,
-    });
+    const message = `cannot attach ${path}: ${reason}. Correct the path, or leave it out.`;
+    throw new HailError("usage", message, { cause });
   }
   return uploadOf(path, bytes);
 }

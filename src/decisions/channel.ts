@@ -24,10 +24,9 @@ export class ChannelClosed extends HailError {
   }
 }
 
-async function policyFor(
-  flag: ChannelPolicy | undefined,
-  services: HumanServices,
-): Promise<[ChannelPolicy, reason: string]> {
+type Policy = [policy: ChannelPolicy, reason: string];
+
+async function policyFor(flag: ChannelPolicy | undefined, services: HumanServices): Promise<Policy> {
   const { channel, isChannelForced, routes } = services.settings;
   if (flag) return [flag, "flag"];
   const label = routes.size > 0 && !isChannelForced ? await workspaceLabel(services) : undefined;
@@ -41,15 +40,11 @@ export async function routeFor(flag: ChannelPolicy | undefined, services: HumanS
   const [policy, reason] = await policyFor(flag, services);
   const marker = readMarker(services.environment);
   const isActive = marker !== undefined && (marker.until ?? Infinity) > services.environment.clock.now();
-  if (isActive && marker.mode === "afk") {
-    return { channel: "afk", policy, reason: "afk marker", until: marker.until };
-  }
+  const until = marker?.until;
+  if (isActive && marker.mode === "afk") return { channel: "afk", policy, reason: "afk marker", until };
   if (policy !== "auto") return { channel: policy, policy, reason };
-  if (!marker) return { channel: "terminal", policy, reason: "no away marker" };
-  const { until } = marker;
-  return isActive
-    ? { channel: "messenger", policy, reason: "away marker", until }
-    : { channel: "terminal", policy, reason: "away marker expired", until };
+  if (isActive) return { channel: "messenger", policy, reason: "away marker", until };
+  return { channel: "terminal", policy, reason: marker ? "away marker expired" : "no away marker", until };
 }
 
 /** Throws `ChannelClosed` unless a question would go to the messenger. */

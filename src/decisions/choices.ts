@@ -14,10 +14,8 @@ function readChoice(text: string): Choice {
   const label = (rest ?? text).trim().replace(/\s*[\r\n]\s*/g, " ");
   const id = given ?? slug(label);
   if (id !== "") return { id, label };
-  throw new HailError(
-    "usage",
-    `the choice "${excerpt(text, 40)}" needs an id. Write it as in yes=${excerpt(label, 40) || "Yes"}.`,
-  );
+  const example = `yes=${excerpt(label, 40) || "Yes"}`;
+  throw new HailError("usage", `the choice "${excerpt(text, 40)}" needs an id. Write it as in ${example}.`);
 }
 
 /** Throws a `usage` error for a style that names no choice, or a choice with two. */
@@ -30,10 +28,8 @@ export function readChoices(
   const ids = choices.map(({ id }) => id);
   const unknown = [...primary, ...danger].find((id) => !ids.includes(id));
   if (unknown !== undefined) {
-    throw new HailError(
-      "usage",
-      `no choice has the id "${excerpt(unknown, 40)}". The ids are: ${ids.join(", ") || "none"}.`,
-    );
+    const known = ids.join(", ") || "none";
+    throw new HailError("usage", `no choice has the id "${excerpt(unknown, 40)}". The ids are: ${known}.`);
   }
   const both = primary.find((id) => danger.includes(id));
   if (both !== undefined) {

@@ -9,7 +9,9 @@ import type { HumanServices } from "../core/services.ts";
 import { collectOutput } from "../runner/collect_output.ts";
 import { plainJob } from "../runner/job.ts";
 import { masked } from "../store/messages.ts";
+import { outcomeLine } from "../store/question_outcome.ts";
 import type { QuestionRequest } from "../store/question_request.ts";
+import { openQuestions, readQuestion } from "../store/questions.ts";
 import { headingOf } from "./request.ts";
 
 const LIMIT_SECONDS = 5;
@@ -29,9 +31,8 @@ async function herdr(args: readonly string[], services: HumanServices): Promise<
     secretVariables: Object.values(services.settings.tokens).flatMap(({ variables }) => variables),
     timeoutSeconds: LIMIT_SECONDS,
   });
-  const run = await collectOutput(services.runner, job, new AbortController().signal, OUTPUT).catch(() =>
-    undefined
-  );
+  const { signal } = new AbortController();
+  const run = await collectOutput(services.runner, job, signal, OUTPUT).catch(() => undefined);
   return run?.ending.kind === "exited" && run.ending.code === 0 ? run.output : undefined;
 }
 
@@ -39,10 +40,8 @@ async function herdr(args: readonly string[], services: HumanServices): Promise<
 export function labelInContext({ environment }: Pick<HumanServices, "environment">): string | undefined {
   const context = environment.variables.HERDR_PLUGIN_CONTEXT_JSON ?? "";
   try {
-    return stringAt(
-      parseObject(statOrNothing(context)?.isFile ? Deno.readTextFileSync(context) : context),
-      "workspace_label",
-    ) || undefined;
+    const json = statOrNothing(context)?.isFile ? Deno.readTextFileSync(context) : context;
+    return stringAt(parseObject(json), "workspace_label") || undefined;
   } catch {
     return undefined;
   }
@@ -52,12 +51,8 @@ export async function workspaceLabel(services: HumanServices): Promise<string | 
   const id = services.environment.variables.HERDR_WORKSPACE_ID;
   const known = labelInContext(services);
   if (known || !id) return known;
-  return stringAt(
-    parseObject(await herdr(["workspace", "get", id], services) ?? ""),
-    "result",
-    "workspace",
-    "label",
-  );
+  const json = await herdr(["workspace", "get", id], services) ?? "";
+  return stringAt(parseObject(json), "result", "workspace", "label");
 }
 
 async function toast(title: string, body: string, sound: string, services: HumanServices): Promise<void> {
@@ -69,38 +64,27 @@ async function toast(title: string, body: string, sound: string, services: Human
 }
 
 async function paneToken(
-  { origin: { pane_id: pane }, timeoutSeconds }: QuestionRequest,
-  counts: { all: number; inPane: number },
+  { origin, timeoutSeconds }: QuestionRequest,
   services: HumanServices,
 ): Promise<void> {
-  if (!services.settings.herdr.paneTokens || !pane) return;
+  if (!services.settings.herdr.paneTokens || !origin.pane_id) return;
+  const open = openQuestions(services.journal());
   const lifetime = Math.min(Math.ceil(timeoutSeconds * 1000), LONGEST_TOKEN_MS);
-  const change = counts.inPane === 0
-    ? ["--clear-token", "hitl"]
-    : ["--token", `hitl=? ${counts.all}`, ...(lifetime > 0 ? ["--ttl-ms", String(lifetime)] : [])];
-  await herdr(["pane", "report-metadata", pane, "--source", "hail", ...change], services);
+  const change = open.some(({ request }) => request.origin.pane_id === origin.pane_id)
+    ? ["--token", `hitl=? ${open.length}`, ...(lifetime > 0 ? ["--ttl-ms", String(lifetime)] : [])]
+    : ["--clear-token", "hitl"];
+  await herdr(["pane", "report-metadata", origin.pane_id, "--source", "hail", ...change], services);
 }
 
-/** Shows in Herdr that a question has been asked or, with its `outcome`, has ended. Never throws. */
-export async function showInHerdr(
+/** Shows in Herdr that a question has been asked, or how it has ended. Never throws. */
+export async function reportToHerdr(
+  id: string,
   request: QuestionRequest,
-  outcome: string | undefined,
-  open: () => readonly QuestionRequest[],
   services: HumanServices,
 ): Promise<void> {
-  if (!herdrProgram(services)) return;
-  const all = open();
-  const counts = {
-    all: all.length,
-    inPane: all.filter(({ origin }) => origin.pane_id === request.origin.pane_id).length,
-  };
-  await Promise.all([
-    toast(
-      headingOf(request),
-      outcome ?? (request.body || "is waiting for you"),
-      outcome ? "done" : "request",
-      services,
-    ),
-    paneToken(request, counts, services),
-  ]);
+  if (request.kind === "notice" || !herdrProgram(services)) return;
+  const outcome = readQuestion(services.journal(), id)?.outcome;
+  const body = outcome ? outcomeLine(outcome, request) : request.body || "is waiting for you";
+  const sound = outcome ? "done" : "request";
+  await Promise.all([toast(headingOf(request), body, sound, services), paneToken(request, services)]);
 }

@@ -11,30 +11,25 @@ import { addDecision, readDecision } from "../store/decisions.ts";
 import { markDelivered } from "../store/deliveries.ts";
 import { type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { addMessage, masked } from "../store/messages.ts";
-import { outcomeLine, type QuestionOutcome } from "../store/question_outcome.ts";
+import { reapPayloads, recordPayload } from "../store/payloads.ts";
+import type { QuestionOutcome } from "../store/question_outcome.ts";
 import type { QuestionOrigin, QuestionRequest } from "../store/question_request.ts";
-import { type Asker, attachQuestion, forgetAsker, openQuestions, readQuestion } from "../store/questions.ts";
+import { type Asker, attachQuestion, forgetAsker, readQuestion } from "../store/questions.ts";
 import { ASKER_GONE, closeQuestion } from "../store/settle.ts";
 import { isStopped } from "../store/threads.ts";
 import { addressesFor } from "./addresses.ts";
-import type { Upload } from "./attachments.ts";
 import { checkChannel } from "./channel.ts";
-import { labelInContext, showInHerdr } from "./herdr.ts";
+import { labelInContext, reportToHerdr } from "./herdr.ts";
 import { type Content, hidesSomething, maskContent } from "./masked_content.ts";
 import { exactOutcome, keepRequest } from "./question_files.ts";
 import type { RelayOpening } from "./relay/protocol.ts";
 import { checkRequest, threadText } from "./request.ts";
 import { transportsFor } from "./transports.ts";
 import { waitForAnswer } from "./wait_for_answer.ts";
-import { reapPayloads, recordPayload } from "../store/payloads.ts";
 
 /** What a face knows of a question. Whatever it leaves out comes from the settings. */
-export interface QuestionDraft extends
-  Pick<
-    QuestionRequest,
-    "kind" | "title" | "body" | "choices" | "allowsText" | "declineLabel" | "approveVia"
-  > {
-  readonly uploads: readonly Upload[];
+export interface QuestionDraft
+  extends Content, Pick<QuestionRequest, "kind" | "allowsText" | "declineLabel" | "approveVia"> {
   /** For a body that was cut from a longer text, which has to be masked before the cut. */
   readonly maskedBody?: string;
   readonly timeoutSeconds?: number;
@@ -67,12 +62,12 @@ export interface HeldQuestion {
   readonly release: () => Promise<void>;
 }
 
-function originOf(agent: string, services: HumanServices): QuestionOrigin {
+function originOf(agent: string, folder: string | undefined, services: HumanServices): QuestionOrigin {
   const { variables, cwd } = services.environment;
   return {
     host: Deno.hostname(),
     user: variables.USER || variables.LOGNAME || undefined,
-    cwd,
+    cwd: folder || cwd,
     agent,
     workspace_id: variables.HERDR_WORKSPACE_ID || undefined,
     workspace_label: labelInContext(services),
@@ -86,30 +81,16 @@ export function senderFor(label: string | undefined): string {
   return label !== undefined && isName(label) && label !== PERSON ? label : UNKNOWN_AGENT;
 }
 
-function requestOf(draft: QuestionDraft, label: string, services: HumanServices): QuestionRequest {
-  const {
-    kind,
-    title,
-    body,
-    choices,
-    allowsText,
-    uploads,
-    timeoutSeconds = services.settings.timeoutSeconds,
-  } = draft;
+/** A request that has no way to the person yet. Throws a `usage` error for one that cannot be asked. */
+export function requestOf(
+  draft: QuestionDraft,
+  timeoutSeconds: number,
+  origin: QuestionOrigin,
+): QuestionRequest {
+  const { kind, title, body, choices, allowsText, declineLabel, approveVia, uploads } = draft;
   const attachments = uploads.map(({ path, filename, size }) => ({ path, filename, size }));
-  const request = {
-    kind,
-    title: title.trim(),
-    body,
-    choices,
-    allowsText,
-    declineLabel: draft.declineLabel,
-    approveVia: draft.approveVia,
-    attachments,
-    timeoutSeconds,
-    transports: [],
-    origin: { ...originOf(label, services), ...(draft.folder && { cwd: draft.folder }) },
-  };
+  const content = { kind, title, body, choices, allowsText, declineLabel, approveVia, attachments };
+  const request = { ...content, timeoutSeconds, transports: [], origin };
   checkRequest(request);
   return request;
 }
@@ -171,19 +152,6 @@ export function releaseQuestion(journal: Journal, id: string, reason: string): v
   reapPayloads(journal);
 }
 
-/** Shows in Herdr that a question has been asked, or how it has ended. Never throws. */
-export async function reportToHerdr(
-  id: string,
-  request: QuestionRequest,
-  services: HumanServices,
-): Promise<void> {
-  if (request.kind === "notice") return;
-  const journal = services.journal();
-  const outcome = readQuestion(journal, id)?.outcome;
-  const open = (): QuestionRequest[] => openQuestions(journal).map((question) => question.request);
-  await showInHerdr(request, outcome && outcomeLine(outcome, request), open, services);
-}
-
 /** Routes, checks and masks a draft. Throws if it cannot be asked. `opening` is for a question that is passed on. */
 export async function composeQuestion(
   draft: QuestionDraft,
@@ -191,7 +159,9 @@ export async function composeQuestion(
 ): Promise<NewQuestion & { readonly opening?: RelayOpening }> {
   const { settings, environment: { variables } } = services;
   const label = draft.label || variables.HITL_AGENT || variables.HAIL_SELF || "agent";
-  const checked = requestOf(draft, label, services);
+  const origin = originOf(label, draft.folder, services);
+  const timeoutSeconds = draft.timeoutSeconds ?? settings.timeoutSeconds;
+  const checked = requestOf({ ...draft, title: draft.title.trim() }, timeoutSeconds, origin);
   await checkChannel(draft.channel, services);
   const isRelayed = settings.host !== undefined && draft.transports?.join() !== "local";
   const transports = isRelayed ? [] : transportsFor(draft, draft.transports ?? [], services);
@@ -206,7 +176,7 @@ export async function composeQuestion(
   const question = { id: randomHex(12), request, uploads, forChats, asker, decision, subject };
   if (!isRelayed) return question;
   const { openingOf } = await import("./relay/client.ts");
-  return { ...question, ...openingOf(request, { ...draft, forChats }, thread) };
+  return { ...question, ...openingOf(request, draft, forChats, thread) };
 }
 
 /** Records a question and sends it on its way. Throws, with nothing recorded, if it cannot be asked. */

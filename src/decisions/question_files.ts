@@ -1,6 +1,7 @@
 // The files of a question's payload: its exact request, its attachments and an exact answer.
 
 import type { Journal } from "../store/journal.ts";
+import { masked } from "../store/messages.ts";
 import { hasPayload, type Payload, payloadPath, readPayload, writePayload } from "../store/payloads.ts";
 import type { QuestionOutcome } from "../store/question_outcome.ts";
 import type { QuestionRequest } from "../store/question_request.ts";
@@ -16,8 +17,8 @@ export function attachmentPath(journal: Journal, id: string, index: number): str
 
 /** The copy of an attachment that a chat may get. */
 export function maskedAttachmentPath(journal: Journal, id: string, index: number): string {
-  const masked = fileOf(id, `${index}.masked`);
-  return payloadPath(journal, hasPayload(journal, masked) ? masked : fileOf(id, index));
+  const copy = fileOf(id, `${index}.masked`);
+  return payloadPath(journal, hasPayload(journal, copy) ? copy : fileOf(id, index));
 }
 
 export function keepRequest(
@@ -28,8 +29,8 @@ export function keepRequest(
   maskedUploads: readonly Upload[],
 ): void {
   for (const [index, upload] of uploads.entries()) {
-    const masked = maskedUploads[index] ?? upload;
-    if (masked !== upload) writePayload(journal, fileOf(id, `${index}.masked`), masked.bytes);
+    const copy = maskedUploads[index] ?? upload;
+    if (copy !== upload) writePayload(journal, fileOf(id, `${index}.masked`), copy.bytes);
     writePayload(journal, fileOf(id, index), upload.bytes);
   }
   writePayload(journal, fileOf(id, "request"), JSON.stringify(request));
@@ -40,13 +41,13 @@ export function exactRequest(journal: Journal, id: string): QuestionRequest | un
   return text === undefined ? undefined : JSON.parse(text);
 }
 
-export function keepAnswer(journal: Journal, id: string, text: string): void {
-  writePayload(journal, fileOf(id, "answer"), text);
+/** Keeps a typed answer as the person wrote it, if the journal's copy will differ. */
+export function keepExactAnswer(journal: Journal, id: string, { text }: QuestionOutcome): void {
+  if (text !== undefined && masked(text) !== text) writePayload(journal, fileOf(id, "answer"), text);
 }
 
 /** The outcome with a typed answer as the person wrote it, while that is still kept. */
 export function exactOutcome(journal: Journal, id: string, outcome: QuestionOutcome): QuestionOutcome {
-  return outcome.text === undefined
-    ? outcome
-    : { ...outcome, text: readPayload(journal, fileOf(id, "answer")) ?? outcome.text };
+  if (outcome.text === undefined) return outcome;
+  return { ...outcome, text: readPayload(journal, fileOf(id, "answer")) ?? outcome.text };
 }

@@ -5,51 +5,44 @@ import type { QuestionOrigin, QuestionRequest } from "../store/question_request.
 
 export const LIMITS = { title: 200, body: 100_000, label: 80, choices: 25, attachments: 10 } as const;
 
-function checkLength(what: string, text: string, limit: number, next: string): void {
+function excess(what: string, text: string, limit: number, next: string): string | undefined {
   const length = countCharacters(text);
-  if (length > limit) {
-    throw new HailError("usage", `${what} has ${length} characters, and may have ${limit}. ${next}`);
+  return length > limit ? `${what} has ${length} characters, and may have ${limit}. ${next}` : undefined;
+}
+
+function choicesProblem({ choices, allowsText, kind }: QuestionRequest): string | undefined {
+  if (choices.length > LIMITS.choices) {
+    return `there are ${choices.length} choices. Give at most ${LIMITS.choices}.`;
+  }
+  if (kind === "question" && choices.length === 0 && !allowsText) {
+    return "without free text, nobody could answer. Add a choice, or allow free text.";
+  }
+  for (const [i, { id, label }] of choices.entries()) {
+    if (plainText(label).trim() === "") return `the choice "${id}" has no label. Write it as ${id}=Label.`;
+    const start = excerpt(label, 30);
+    const problem = excess(`the label "${start}"`, label, LIMITS.label, "Put the details in the message.");
+    if (problem) return problem;
+    const isRepeated = choices.findIndex((other) => other.id === id) < i;
+    if (isRepeated) return `two choices have the id "${id}". Give each its own, as in a=${start}.`;
   }
 }
 
-function checkChoices({ choices, allowsText, kind }: QuestionRequest): void {
-  if (choices.length > LIMITS.choices) {
-    throw new HailError("usage", `there are ${choices.length} choices. Give at most ${LIMITS.choices}.`);
-  }
-  if (kind === "question" && choices.length === 0 && !allowsText) {
-    throw new HailError("usage", "without free text, nobody could answer. Add a choice, or allow free text.");
-  }
-  for (const [i, { id, label }] of choices.entries()) {
-    if (plainText(label).trim() === "") {
-      throw new HailError("usage", `the choice "${id}" has no label. Write it as ${id}=Label.`);
-    }
-    checkLength(`the label "${excerpt(label, 30)}"`, label, LIMITS.label, "Put the details in the message.");
-    if (choices.findIndex((other) => other.id === id) === i) continue;
-    throw new HailError(
-      "usage",
-      `two choices have the id "${id}". Give each its own, as in a=${excerpt(label, 30)}.`,
-    );
-  }
+function contentProblem(
+  { title, body, attachments: { length: files } }: QuestionRequest,
+): string | undefined {
+  const text = title + body;
+  if (plainText(text).trim() === "") return "there is nothing to send. Give a title or a message.";
+  if (text.includes("\0")) return "the message holds a NUL byte, so it is not text. Attach it as a file.";
+  const tooMany = `there are ${files} attachments. Give at most ${LIMITS.attachments}.`;
+  return excess("the title", title, LIMITS.title, "Put the rest in the message.") ??
+    excess("the message", body, LIMITS.body, "Attach the rest as a file.") ??
+    (files > LIMITS.attachments ? tooMany : undefined);
 }
 
 /** Throws a `usage` error for a request that no messenger should be given. */
 export function checkRequest(request: QuestionRequest): void {
-  const { title, body, attachments } = request;
-  if (plainText(title + body).trim() === "") {
-    throw new HailError("usage", "there is nothing to send. Give a title or a message.");
-  }
-  if ((title + body).includes("\0")) {
-    throw new HailError("usage", "the message holds a NUL byte, so it is not text. Attach it as a file.");
-  }
-  checkLength("the title", title, LIMITS.title, "Put the rest in the message.");
-  checkLength("the message", body, LIMITS.body, "Attach the rest as a file.");
-  if (attachments.length > LIMITS.attachments) {
-    throw new HailError(
-      "usage",
-      `there are ${attachments.length} attachments. Give at most ${LIMITS.attachments}.`,
-    );
-  }
-  checkChoices(request);
+  const problem = contentProblem(request) ?? choicesProblem(request);
+  if (problem) throw new HailError("usage", problem);
 }
 
 export function headingOf({ title, body }: QuestionRequest): string {
@@ -65,13 +58,9 @@ export function originLine({ agent = "agent", host, cwd, workspace_label }: Ques
 
 /** The question as its thread shows it. */
 export function threadText({ title, body, choices, attachments }: QuestionRequest): string {
-  const list = (name: string, items: string[]): string =>
-    items.length > 0 ? `${name}: ${items.join(" | ")}` : "";
-  return [
-    title,
-    body,
-    list("Choices", choices.map(({ label }) => label)),
-    list("Attached", attachments.map(({ filename }) => filename)),
-  ]
-    .filter(Boolean).join("\n");
+  const labels = choices.map(({ label }) => label).join(" | ");
+  const files = attachments.map(({ filename }) => filename).join(" | ");
+  return [title, body, labels && `Choices: ${labels}`, files && `Attached: ${files}`].filter(Boolean).join(
+    "\n",
+  );
 }

@@ -8,9 +8,8 @@ import type { QuestionRequest } from "../store/question_request.ts";
 /** Why nobody could answer on this transport as it is set up, if so. */
 export function missingAllowList(name: Transport, settings: HumanSettings): string | undefined {
   if ((name !== "telegram" && name !== "discord") || settings[name]?.answerers.length !== 0) return undefined;
-  return `anyone in the ${
-    name === "telegram" ? "Telegram group" : "Discord channel"
-  } could answer for you. ` +
+  const place = name === "telegram" ? "Telegram group" : "Discord channel";
+  return `anyone in the ${place} could answer for you. ` +
     `Add answerers = [YOUR_USER_ID] under [${name}] in ${settings.path}.`;
 }
 
@@ -83,15 +82,13 @@ export function transportsFor(
   }
   if (approveVia) return forApprovals(transports, approveVia, settings);
   if (!transports.some((name) => kind === "notice" || takesAnswers(name))) {
+    const which = transports.length > 0 ? "ntfy takes no answers, and no other" : "no";
+    const page = "  hail pair             answer on a page that hail serves to your phone\n";
     throw new HailError(
       "other",
-      `${
-        transports.length > 0 ? "ntfy takes no answers, and no other" : "no"
-      } transport is set up. These are the ways on:\n` +
+      `${which} transport is set up. These are the ways on:\n` +
         "  hail human setup      reach your phone, through Telegram or Discord\n" +
-        (kind === "question"
-          ? "  hail pair             answer on a page that hail serves to your phone\n"
-          : "") +
+        (kind === "question" ? page : "") +
         '  --transport local     wait here for "hail human answer", with no account' + orImport(),
     );
   }

@@ -30,8 +30,8 @@ const PAGE_IS_CLOSED =
   "the question is not delivered until the phone page is opened, since no alert links to it.";
 
 function awaitsOnlyPage(deliveries: readonly Delivery[]): boolean {
-  return deliveries.filter(({ state }) => state === "queued").map(({ transport }) => transport).join() ===
-    "page";
+  const queued = deliveries.filter(({ state }) => state === "queued");
+  return queued.length === 1 && queued[0]!.transport === "page";
 }
 
 /** Why an undelivered question must now be given up, if it must. */
@@ -45,10 +45,9 @@ function reasonToGiveUp(
   if (!daemonProblem && awaitsOnlyPage(deliveries)) {
     if (age < (request.timeoutSeconds || Infinity)) return undefined;
     const time = formatDuration(request.timeoutSeconds);
-    return [
-      `it was not delivered: the phone page was not opened within ${time}, and no alert linked to it.`,
-      ...problems,
-    ].join(" ");
+    const reason =
+      `it was not delivered: the phone page was not opened within ${time}, and no alert linked to it.`;
+    return [reason, ...problems].join(" ");
   }
   const limit = request.kind === "notice"
     ? NOTICE_DELIVERY_SECONDS
@@ -59,11 +58,8 @@ function reasonToGiveUp(
 }
 
 /** The warnings about a question's deliveries that its asker should have had by `time`. */
-function deliveryWarnings(
-  { created, delivered }: Question,
-  deliveries: readonly Delivery[],
-  time: number,
-): string[] {
+function deliveryWarnings(question: Question, deliveries: readonly Delivery[], time: number): string[] {
+  const { created, delivered } = question;
   const isUnseen = delivered === undefined && awaitsOnlyPage(deliveries) &&
     time - created > OPEN_PAGE_SECONDS;
   if (delivered === undefined && !isUnseen) return [];

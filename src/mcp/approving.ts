@@ -65,7 +65,7 @@ export async function waitForApproval(
   signal.throwIfAborted();
   const approval = lookAtApproval(journal, id);
   if (isOpen(approval)) return approvalResult(approval, journal);
-  if (approval.task === null) throw whyEnded(approval);
+  if (approval.task === undefined) throw whyEnded(approval);
   const task = await waitForTask(
     journal,
     approval.task,

@@ -222,7 +222,7 @@ export const TOOLS = listOf({
       checkMayEnd(services, starter, task);
       const by = actorOf(services);
       const approval = isApproval ? rejectApproval(journal, task, by) : undefined;
-      if (approval?.task === null) return approvalResult(approval, journal);
+      if (approval && approval.task === undefined) return approvalResult(approval, journal);
       const latest = await cancelTask(journal, approval?.task ?? task, by, signal);
       const { id, status, thread } = latest;
       return { text: taskHeadline(journal, latest), data: { task: id, status, thread } };

@@ -4,33 +4,25 @@
 import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import type { Actor, Subject } from "./audit.ts";
-import {
-  type Decision,
-  hasHolder,
-  isOpen,
-  openDecisions,
-  readDecision,
-  setHolder,
-  setProblem,
-} from "./decisions.ts";
+import { type Decision, hasHolder, isOpen, openDecisions } from "./decisions.ts";
 import type { Journal } from "./journal.ts";
+import { reapPayloads } from "./payloads.ts";
 import { reapDecision } from "./reap_decisions.ts";
 import { settle } from "./settle.ts";
-import { reapPayloads } from "./payloads.ts";
 
 export interface Approval extends Decision<Subject> {
   readonly state: "awaiting" | "approved" | "used" | "rejected" | "expired";
   readonly expires: number;
   /** The task that it became, unless it ran in the foreground. */
-  readonly task: string | null;
+  readonly task?: string;
 }
 
 function approvalOf(journal: Journal, decision: Decision<Subject>): Approval {
-  const call = journal.get<{ task: string | null }>(
+  const task = journal.value(
     "SELECT task FROM decisions JOIN calls USING (ask) WHERE decisions.id = ?",
     decision.id,
   );
-  return { ...decision, task: call?.task ?? null } as Approval;
+  return { ...decision, task } as Approval;
 }
 
 export function isApprovalId(id: string): boolean {
@@ -73,17 +65,13 @@ export function claimApproval(journal: Journal, id: string): boolean {
   if (approval.holder === self) return true;
   return isFree(approval) && journal.transaction(() => {
     if (!isFree(lookAtApproval(journal, id))) return false;
-    setHolder(journal, id, self);
-    setProblem(journal, id, null);
+    journal.run("UPDATE decisions SET holder = ?, problem = NULL WHERE id = ?", self, id);
     return true;
   });
 }
 
 export function releaseApproval(journal: Journal, id: string, problem: string | undefined): void {
-  journal.transaction(() => {
-    if (readDecision(journal, id)?.holder !== journal.locks.id) return;
-    setHolder(journal, id, null);
-    setProblem(journal, id, problem ?? null);
-  });
+  const sql = "UPDATE decisions SET holder = NULL, problem = ? WHERE id = ? AND holder = ?";
+  journal.transaction(() => journal.run(sql, problem, id, journal.locks.id));
   reapPayloads(journal);
 }

@@ -22,6 +22,8 @@ export type Change = { readonly command: string; readonly keys: readonly string[
   readonly messages: number;
 };
 
+type About = Subject | Change;
+
 export type AuditEvent =
   | "config_changed"
   | "pruned"
@@ -50,38 +52,33 @@ export interface AuditEntry {
   readonly event: AuditEvent;
   readonly actor: string;
   readonly via: string;
-  readonly subject: Subject | Change;
-  readonly ask: number | null;
-  readonly task: string | null;
+  readonly subject: About;
+  readonly ask?: number;
+  readonly task?: string;
 }
 
 /** Returns the entry's id. */
-export function audit(
-  journal: Journal,
-  event: AuditEvent,
-  by: Actor,
-  subject: Subject | Change,
-  ask?: number,
-): number {
-  return journal.run(
-    "INSERT INTO audit (ts, event, actor, via, subject, ask) VALUES (?, ?, ?, ?, ?, ?)",
-    ...[journal.clock.now(), event, by.name, by.via, JSON.stringify(subject), ask ?? null],
-  ).id;
+export function audit(journal: Journal, event: AuditEvent, by: Actor, subject: About, ask?: number): number {
+  return journal.insert("audit", {
+    ts: journal.clock.now(),
+    event,
+    actor: by.name,
+    via: by.via,
+    subject,
+    ask,
+  }).id;
 }
 
 /** Adds an entry about a call, if its start has one. */
 export function auditCall(journal: Journal, event: AuditEvent, by: Actor, ask: number): void {
-  journal.run(
-    `INSERT INTO audit (ts, event, actor, via, subject, ask, task)
-     SELECT ?, ?, ?, ?, subject, calls.ask, calls.task FROM calls JOIN audit ON id = calls.audit WHERE calls.ask = ?`,
-    ...[journal.clock.now(), event, by.name, by.via, ask],
-  );
+  const sql = `INSERT INTO audit (ts, event, actor, via, subject, ask, task)
+    SELECT ?, ?, ?, ?, subject, calls.ask, calls.task FROM calls JOIN audit ON id = calls.audit WHERE calls.ask = ?`;
+  journal.run(sql, journal.clock.now(), event, by.name, by.via, ask);
 }
 
 /** The last `limit` entries, or all of them, oldest first. */
 export function readAudit(journal: Journal, limit = -1): AuditEntry[] {
-  return journal.all<Omit<AuditEntry, "subject"> & { subject: string }>(
-    "SELECT ts, event, actor, via, subject, ask, task FROM audit ORDER BY id DESC LIMIT ?",
-    limit,
-  ).reverse().map((row) => ({ ...row, subject: JSON.parse(row.subject) }));
+  const sql =
+    "SELECT ts, event, actor, via, subject AS subjectJson, ask, task FROM audit ORDER BY id DESC LIMIT ?";
+  return journal.all<AuditEntry>(sql, limit).reverse();
 }

@@ -44,12 +44,12 @@ export type CallOutcome =
   | Cutoff;
 
 /** Whether somebody ended the call, which did not fail by itself. */
-export function wasEndedByOthers(outcome: CallOutcome | null | undefined): boolean {
+export function wasEndedByOthers(outcome: CallOutcome | undefined): boolean {
   return outcome === "cancelled" || outcome === "stopped" || outcome === "interrupted";
 }
 
 /** Whether the agent got the message, and failed at it. */
-export function hasAgentFailed(outcome: CallOutcome | null): boolean {
+export function hasAgentFailed(outcome: CallOutcome | undefined): boolean {
   return outcome === "failed" || outcome === "timed_out" || outcome === "limited";
 }
 
@@ -116,11 +116,9 @@ export interface CallResult extends CallEnd {
 export function endCall(journal: Journal, askId: number, result: CallResult): void {
   const { outcome, text, reason = "", partialReply = "", used = {}, sessionKey, session } = result;
   journal.transaction(() => {
-    const ask = journal.get<Omit<Message, "text"> & { isMirrored: number }>(
-      `SELECT thread, hop, sender, recipient, mode, is_mirrored AS isMirrored
-       FROM calls JOIN messages ON id = ask WHERE ask = ? AND state != 'ended'`,
-      askId,
-    );
+    const open = `SELECT thread, hop, sender, recipient, mode, is_mirrored AS isMirrored
+      FROM calls JOIN messages ON id = ask WHERE ask = ? AND state != 'ended'`;
+    const ask = journal.get<Omit<Message, "text"> & { isMirrored: boolean }>(open, askId);
     if (!ask) return;
     const kind = outcome === "answered" ? "reply" : "error";
     const message = addMessage(journal, { ...ask, sender: ask.recipient, recipient: ask.sender, kind, text });
@@ -128,19 +126,11 @@ export function endCall(journal: Journal, askId: number, result: CallResult): vo
     if (ask.isMirrored) addToOutbox(journal, { thread: ask.thread, heading, content: message });
     const event = kind === "reply" ? "completed" : wasEndedByOthers(outcome) ? "cancelled" : "failed";
     auditCall(journal, event, HAIL_ITSELF, askId);
-    journal.run(
-      `UPDATE calls SET state = 'ended', outcome = ?, end_message = ?, reason = ?, partial_reply = ?,
-       seconds = ?, input_tokens = ?, output_tokens = ?, cost = ? WHERE ask = ?`,
-      outcome,
-      message,
-      reason,
-      partialReply,
-      used.seconds ?? null,
-      used.inputTokens ?? null,
-      used.outputTokens ?? null,
-      used.cost ?? null,
-      askId,
-    );
+    const sql =
+      `UPDATE calls SET state = 'ended', outcome = :outcome, end_message = :message, reason = :reason,
+      partial_reply = :partialReply, seconds = :seconds, input_tokens = :inputTokens, output_tokens = :outputTokens,
+      cost = :cost WHERE ask = :askId`;
+    journal.run(sql, { ...used, outcome, message, reason, partialReply, askId });
     appendCallEvents(journal, askId, result.events ?? []);
     dropRepeatedEvents(journal, askId, partialReply || text);
     if (sessionKey) dropConversation(journal, sessionKey, askId);
@@ -159,29 +149,20 @@ export function withProblem(reply: string, problem: string | undefined): string 
 }
 
 /** The open calls among `parent` and those that it was made from, at any depth. */
-export function openCallsAbove(
-  journal: Journal,
-  parent: number | undefined,
-): { agent: string; isSent: number }[] {
-  return parent === undefined ? [] : journal.all(
-    `WITH RECURSIVE above (ask) AS (SELECT ? UNION SELECT parent FROM calls JOIN above USING (ask))
-     SELECT recipient AS agent, EXISTS (SELECT 1 FROM tasks WHERE id = task AND kind = 'sent') AS isSent
-     FROM above CROSS JOIN calls USING (ask) CROSS JOIN messages ON id = ask WHERE state != 'ended'`,
-    parent,
-  );
+export function openCallsAbove(journal: Journal, parent?: number): { agent: string; isSent: boolean }[] {
+  const sql = `WITH RECURSIVE above (ask) AS (SELECT ? UNION SELECT parent FROM calls JOIN above USING (ask))
+    SELECT recipient AS agent, EXISTS (SELECT 1 FROM tasks WHERE id = task AND kind = 'sent') AS isSent
+    FROM above CROSS JOIN calls USING (ask) CROSS JOIN messages ON id = ask WHERE state != 'ended'`;
+  return parent === undefined ? [] : journal.all(sql, parent);
 }
 
 /** Records that a queued call starts now. False if the call has ended in the queue. */
 export function markStarted(journal: Journal, askId: number): boolean {
   // `written` is NULL for an ask that is dated in the future.
   const { time, written } = messageClock(journal, LONGEST_WAIT);
-  return journal.run(
-    `UPDATE calls SET state = 'running', has_started = 1,
-       waited = max(0, coalesce(? - (SELECT ${written} FROM messages WHERE id = ask), 0))
-     WHERE ask = ? AND state = 'queued'`,
-    time,
-    askId,
-  ).changes > 0;
+  const sql = `UPDATE calls SET state = 'running', has_started = 1,
+    waited = max(0, coalesce(? - (SELECT ${written} FROM messages WHERE id = ask), 0)) WHERE ask = ? AND state = 'queued'`;
+  return journal.run(sql, time, askId).changes > 0;
 }
 
 export type StopOrder = { readonly kind: "cancel" } | { readonly kind: "stop"; readonly thread: string };
@@ -200,12 +181,10 @@ export function orderToEnd(
 ): HailError | undefined {
   const pending = readPending<StopOrder>(journal, `${name}.stop`);
   if (pending) return errorOf(pending);
-  const order = journal.get<{ thread: string; isStopped: number; isCancelled: number | null }>(
-    `SELECT threads.thread, stopping OR stopped AS isStopped, cancelling AS isCancelled
-     FROM calls JOIN messages ON messages.id = ask JOIN threads ON threads.thread = messages.thread
-     LEFT JOIN tasks ON tasks.id = task WHERE ask = ?`,
-    askId,
-  );
+  const sql = `SELECT threads.thread, stopping OR stopped AS isStopped, cancelling AS isCancelled
+    FROM calls JOIN messages ON messages.id = ask JOIN threads ON threads.thread = messages.thread
+    LEFT JOIN tasks ON tasks.id = task WHERE ask = ?`;
+  const order = journal.get<{ thread: string; isStopped: boolean; isCancelled?: boolean }>(sql, askId);
   if (order?.isCancelled) return errorOf({ kind: "cancel" });
   if (order?.isStopped) return errorOf({ kind: "stop", thread: order.thread });
 }

@@ -3,7 +3,7 @@
 
 import type { Journal } from "./journal.ts";
 import { lastMessageId } from "./messages.ts";
-import { readMeta, writeMeta } from "./meta.ts";
+import { readMetaJson, writeMeta } from "./meta.ts";
 
 /** Uptime comes in whole seconds, so a smaller difference between the two clocks is no step. */
 const SMALLEST_STEP_SECONDS = 3;
@@ -35,8 +35,7 @@ interface ClockRecord extends Reading {
 }
 
 function recordOf(journal: Journal): ClockRecord | undefined {
-  const json = readMeta(journal, "clock");
-  return json === undefined ? undefined : JSON.parse(json);
+  return readMetaJson(journal, "clock");
 }
 
 function isRestart(last: Reading, next: Reading): boolean {
@@ -50,39 +49,27 @@ function stepBetween(last: Reading, next: Reading): number {
   return Math.abs(seconds) < SMALLEST_STEP_SECONDS ? 0 : seconds;
 }
 
-/** SQL for an ISO date plus the seconds in the first parameter. */
-function movedDate(date: string): string {
-  return `strftime('%Y-%m-%dT%H:%M:%SZ', unixepoch(${date}) + round(?1), 'unixepoch')`;
-}
-
 function moveTimeLimits(journal: Journal, seconds: number, lastReading: number): void {
-  journal.run(
-    `UPDATE decisions SET asked = asked + ?1, delivered = delivered + ?1, deadline = deadline + ?1, booted = booted + ?1
+  const updates = [
+    `decisions SET asked = asked + :by, delivered = delivered + :by, deadline = deadline + :by, booted = booted + :by
      WHERE question IS NOT NULL AND ended IS NULL`,
-    seconds,
-  );
-  // An owner gate that has just closed still counts for the limit on challenges, and for a denial.
-  journal.run(
-    `UPDATE decisions SET created = created + ?1, expires = expires + ?1, closed = closed + ?1
-     WHERE closed IS NULL OR (kind = 'gate' AND expires > ?2)`,
-    seconds,
-    lastReading - DAY,
-  );
-  journal.run("UPDATE deliveries SET failing_since = failing_since + ? WHERE state = 'queued'", seconds);
-  journal.run("UPDATE pairing_codes SET expires = expires + ?", seconds);
-  journal.run(
-    `UPDATE mission_leases SET body = json_set(body, '$.expires_at', ${movedDate("body ->> 'expires_at'")})
+    // An owner gate that has just closed still counts for the limit on challenges, and for a denial.
+    `decisions SET created = created + :by, expires = expires + :by, closed = closed + :by
+     WHERE closed IS NULL OR (kind = 'gate' AND expires > :dayBefore)`,
+    "deliveries SET failing_since = failing_since + :by WHERE state = 'queued'",
+    "pairing_codes SET expires = expires + :by",
+    `mission_leases SET body = json_set(body, '$.expires_at',
+       strftime('%Y-%m-%dT%H:%M:%SZ', unixepoch(body ->> 'expires_at') + round(:by), 'unixepoch'))
      WHERE status = 'active'`,
-    seconds,
-  );
+  ];
+  for (const update of updates) {
+    journal.run(`UPDATE ${update}`, { by: seconds, dayBefore: lastReading - DAY });
+  }
 }
 
 function recordReading(journal: Journal): number {
-  const [last, next] = [recordOf(journal), {
-    boot: journal.clock.bootId(),
-    wall: journal.clock.now(),
-    uptime: journal.clock.uptime(),
-  }];
+  const last = recordOf(journal);
+  const next = { boot: journal.clock.bootId(), wall: journal.clock.now(), uptime: journal.clock.uptime() };
   const steps = [...last?.steps ?? []];
   const seconds = last ? stepBetween(last, next) : 0;
   if (last && seconds !== 0) {
@@ -93,7 +80,7 @@ function recordReading(journal: Journal): number {
     // The hours for which the machine was off must not prolong an approval.
     if (seconds < 0 || !hasRestarted) moveTimeLimits(journal, seconds, last.wall);
   }
-  writeMeta(journal, "clock", JSON.stringify({ ...next, steps: steps.slice(0, STEPS_KEPT) }));
+  writeMeta(journal, "clock", { ...next, steps: steps.slice(0, STEPS_KEPT) });
   return next.wall;
 }
 
@@ -151,9 +138,5 @@ export function messageClock(journal: Journal, window: number): MessageClock {
     sql += ` + (id <= ${lastMessage}) * (${to - from})`;
     earliest -= Math.max(0, to - from);
   }
-  return {
-    time,
-    earliest,
-    written: `iif(${sql} <= ${time + SMALLEST_STEP_SECONDS + 1}, ${sql}, NULL)`,
-  };
+  return { time, earliest, written: `iif(${sql} <= ${time + SMALLEST_STEP_SECONDS + 1}, ${sql}, NULL)` };
 }

@@ -3,7 +3,7 @@
 // than by their question, and stay open after a yes until they are used.
 
 import { followClock } from "./clock.ts";
-import type { Journal } from "./journal.ts";
+import type { Bindings, Journal } from "./journal.ts";
 
 export type DecisionKind = "question" | "notice" | "permission" | "approval" | "gate";
 
@@ -30,27 +30,27 @@ export interface Decision<About = unknown> {
   readonly state: DecisionState;
   /** Who needs the decision. */
   readonly sender: string;
-  /** What a yes allows, in names, ids and hashes. Null where there is nothing to audit. */
+  /** What a yes allows, in names, ids and hashes. Absent where there is nothing to audit. */
   readonly subject: About;
   readonly created: number;
   /** Until when it stands without a holder. */
-  readonly expires: number | null;
-  /** When it reached its last state. Null while it is open. */
-  readonly closed: number | null;
+  readonly expires?: number;
+  /** When it reached its last state. Absent while it is open. */
+  readonly closed?: number;
   /** The process that waits for it. For an owner gate, the one that is still reaching the owner. */
-  readonly holder: string | null;
+  readonly holder?: string;
   /** Why its last holder gave up, or could not ask. */
-  readonly problem: string | null;
+  readonly problem?: string;
   /** The 12 hex digits under which it was last put to the person. */
-  readonly question: string | null;
+  readonly question?: string;
   /** Whether that question has no recorded outcome yet. */
   readonly isAsking: boolean;
   /** Where the file with an owner gate's code is, until that file has been removed. */
-  readonly codeFolder: string | null;
+  readonly codeFolder?: string;
 }
 
 export function isOpen({ closed }: Pick<Decision, "closed">): boolean {
-  return closed === null;
+  return closed === undefined;
 }
 
 export function outlivesQuestion({ kind }: Pick<Decision, "kind">): boolean {
@@ -58,21 +58,21 @@ export function outlivesQuestion({ kind }: Pick<Decision, "kind">): boolean {
 }
 
 export function hasHolder(journal: Journal, { holder }: Pick<Decision, "holder">): boolean {
-  return holder !== null && journal.locks.isAlive(holder);
+  return holder !== undefined && journal.locks.isAlive(holder);
+}
+
+/** Whether a process, here or on another machine, is taken to be waiting for the decision. */
+export function isAwaited(journal: Journal, decision: Decision, time: number): boolean {
+  const { kind, holder, expires = 0 } = decision;
+  return holder === undefined && kind !== "approval" ? expires > time : hasHolder(journal, decision);
 }
 
 /** For the store's other files. */
-export function decisionsWhere<About>(
-  journal: Journal,
-  condition: string,
-  ...values: (string | number)[]
-): Decision<About>[] {
-  return journal.all<Decision<string | null>>(
-    `SELECT id, kind, state, sender, subject, created, expires, closed, holder, problem, question,
-       question IS NOT NULL AND ended IS NULL AS isAsking, code_folder AS codeFolder
-     FROM decisions WHERE ${condition}`,
-    ...values,
-  ).map((row) => ({ ...row, subject: JSON.parse(row.subject ?? "null"), isAsking: Boolean(row.isAsking) }));
+export function decisionsWhere<T>(journal: Journal, condition: string, ...values: Bindings): Decision<T>[] {
+  const sql =
+    `SELECT id, kind, state, sender, subject AS subjectJson, created, expires, closed, holder, problem,
+    question, question IS NOT NULL AND ended IS NULL AS isAsking, code_folder AS codeFolder FROM decisions`;
+  return journal.all(`${sql} WHERE ${condition}`, ...values);
 }
 
 /** `id` is the decision's own, or that of its question. */
@@ -90,19 +90,9 @@ type NewDecision =
   & Partial<Pick<Decision, "subject" | "expires" | "holder" | "codeFolder">>;
 
 export function addDecision(journal: Journal, decision: NewDecision): void {
-  const { id, kind, sender, created, subject, expires = null, holder = null, codeFolder = null } = decision;
-  journal.run(
-    `INSERT INTO decisions (id, kind, state, sender, created, subject, expires, holder, code_folder)
-     VALUES (?, ?, 'awaiting', ?, ?, ?, ?, ?, ?)`,
-    id,
-    kind,
-    sender,
-    created,
-    subject ? JSON.stringify(subject) : null,
-    expires,
-    holder,
-    codeFolder,
-  );
+  const sql = `INSERT INTO decisions (id, kind, state, sender, created, subject, expires, holder, code_folder)
+    VALUES (:id, :kind, 'awaiting', :sender, :created, :subject, :expires, :holder, :codeFolder)`;
+  journal.run(sql, decision);
 }
 
 /** The only change of state. `decision` must have been read in the same transaction. False if it is not allowed. */

@@ -1,11 +1,10 @@
-import { parseObject, stringAt } from "../base/text/json.ts";
 import type { Transport } from "../config/human.ts";
 import type { MessengerName } from "../config/messengers.ts";
 import { followClock } from "./clock.ts";
 import type { Journal } from "./journal.ts";
 import { masked } from "./messages.ts";
 import type { Address, QuestionRequest } from "./question_request.ts";
-import { readQuestion } from "./questions.ts";
+import { readQuestion, recordedQuestion } from "./questions.ts";
 import { closeQuestion } from "./settle.ts";
 
 /** A messenger has only this much room for a link. */
@@ -23,15 +22,19 @@ export interface Delivery {
   readonly question: string;
   readonly transport: Exclude<Transport, "local">;
   /** `dropped`: the question ended first. */
-  readonly state: "queued" | "sent" | "uncertain" | "failed" | "dropped";
+  readonly state: "queued" | DeliveryEnd | "dropped";
   readonly sendsDone: number;
-  readonly failingSince: number | null;
-  readonly problem: string | null;
+  readonly failingSince?: number;
+  readonly problem?: string;
 }
 
+type DeliveryEnd = "sent" | "uncertain" | "failed";
 type Key = Pick<Delivery, "question" | "transport">;
 
 const COLUMNS = "question, transport, state, sends_done AS sendsDone, failing_since AS failingSince, problem";
+/** An empty problem leaves the one before it. */
+const KEEP_PROBLEM = "problem = coalesce(nullif(?, ''), problem)";
+const AT_POST = "transport = ? AND chat = :chat AND message = :message";
 
 /** ntfy can only tell of a question, so that alone does not count as asking it. */
 export function takesAnswers(transport: string): boolean {
@@ -40,10 +43,8 @@ export function takesAnswers(transport: string): boolean {
 
 /** The phone page's address, while it is on and a device is paired. */
 export function pageAddress(journal: Journal): string | undefined {
-  const row = journal.get<{ value: string }>(
-    "SELECT value FROM meta WHERE key = 'page' AND EXISTS (SELECT 1 FROM devices)",
-  );
-  return row && stringAt(parseObject(row.value), "url");
+  const sql = "SELECT value ->> 'url' FROM meta WHERE key = 'page' AND EXISTS (SELECT 1 FROM devices)";
+  return journal.value(sql);
 }
 
 /** Where a phone can answer the question, if anywhere. On a phone, a loopback address would lead to the phone itself. */
@@ -64,94 +65,50 @@ export interface OpenDelivery extends Delivery {
 
 /** The deliveries that are still to be sent, or whose answer is awaited, oldest first. */
 export function openDeliveries(journal: Journal, transport: Delivery["transport"]): OpenDelivery[] {
-  return journal.all<Omit<OpenDelivery, "address"> & { address: string }>(
-    `SELECT ${COLUMNS}, request ->> 'kind' AS kind, coalesce(request -> 'addresses' -> transport, '{}') AS address
-     FROM deliveries CROSS JOIN questions ON id = question
-     WHERE deliveries.rowid IN (
-       SELECT rowid FROM deliveries WHERE state = 'queued' AND transport = ?1
-       UNION SELECT deliveries.rowid FROM questions CROSS JOIN deliveries ON question = id
-       WHERE ended IS NULL AND transport = ?1 AND ?2 AND state IN ('sent', 'uncertain')
-     ) ORDER BY deliveries.rowid`,
-    transport,
-    Number(takesAnswers(transport)),
-  ).map((row) => ({ ...row, address: JSON.parse(row.address) }));
+  const sql = `SELECT ${COLUMNS}, request ->> 'kind' AS kind,
+      coalesce(request -> 'addresses' -> transport, '{}') AS addressJson
+    FROM deliveries CROSS JOIN questions ON id = question WHERE deliveries.rowid IN (
+      SELECT rowid FROM deliveries WHERE state = 'queued' AND transport = ?1
+      UNION SELECT deliveries.rowid FROM questions CROSS JOIN deliveries ON question = id
+      WHERE ended IS NULL AND transport = ?1 AND ?2 AND state IN ('sent', 'uncertain')
+    ) ORDER BY deliveries.rowid`;
+  return journal.all(sql, transport, takesAnswers(transport));
 }
 
 /** Undefined if the question was not given to that messenger. */
 export function addressOn(journal: Journal, question: string, transport: MessengerName): Address | undefined {
-  const json = journal.get<{ json: string | null }>(
-    "SELECT request -> 'addresses' -> ? AS json FROM questions WHERE id = ?",
-    transport,
-    question,
-  )?.json;
-  return json ? JSON.parse(json) : undefined;
+  return recordedQuestion(journal, question)?.request.addresses?.[transport];
 }
 
 /** Records a question's message, so that a reply to it finds the question, and its controls are taken off. */
-export function recordPost(
-  journal: Journal,
-  { question, transport }: Key,
-  { chat, message }: Post,
-  hasControls: boolean,
-): void {
-  journal.run(
-    "INSERT OR IGNORE INTO posts (transport, chat, message, question, has_controls, ts) VALUES (?, ?, ?, ?, ?, ?)",
-    transport,
-    chat,
-    message,
-    question,
-    Number(hasControls),
-    journal.clock.now(),
-  );
+export function recordPost(journal: Journal, key: Key, { chat, message }: Post, hasControls: boolean): void {
+  const sql = `INSERT OR IGNORE INTO posts (transport, question, chat, message, has_controls, ts)
+    VALUES (:transport, :question, ?, ?, ?, ?)`;
+  journal.run(sql, key, chat, message, hasControls, journal.clock.now());
 }
 
 /** A message that still has controls although its question has ended. */
-export function nextPostToSettle(
-  journal: Journal,
-  transport: MessengerName,
-): (Post & { question: string }) | undefined {
-  return journal.get(
-    `SELECT chat, message, question FROM posts CROSS JOIN questions ON id = question
-     WHERE has_controls AND transport = ? AND ended IS NOT NULL ORDER BY ended LIMIT 1`,
-    transport,
-  );
+export function nextPostToSettle(journal: Journal, transport: MessengerName): (Post & Key) | undefined {
+  const sql = `SELECT chat, message, question, transport FROM posts CROSS JOIN questions ON id = question
+    WHERE has_controls AND transport = ? AND ended IS NOT NULL ORDER BY ended LIMIT 1`;
+  return journal.get(sql, transport);
 }
 
-export function markSettled(journal: Journal, transport: MessengerName, { chat, message }: Post): void {
-  journal.run(
-    "UPDATE posts SET has_controls = 0 WHERE transport = ? AND chat = ? AND message = ?",
-    transport,
-    chat,
-    message,
-  );
+export function markSettled(journal: Journal, transport: MessengerName, post: Post): void {
+  journal.run(`UPDATE posts SET has_controls = 0 WHERE ${AT_POST}`, post, transport);
 }
 
-function update(
-  journal: Journal,
-  { question, transport }: Key,
-  changes: string,
-  ...values: (string | number | null)[]
-): void {
-  journal.run(
-    `UPDATE deliveries SET ${changes} WHERE question = ? AND transport = ?`,
-    ...values,
-    question,
-    transport,
-  );
+function update(journal: Journal, key: Key, changes: string, ...values: (string | undefined)[]): void {
+  const sql = `UPDATE deliveries SET ${changes} WHERE question = :question AND transport = :transport`;
+  journal.run(sql, key, ...values);
 }
 
 /** `doubt` is why the send may not have arrived. It is not made again. */
 export function recordSend(journal: Journal, delivery: Delivery, doubt?: string): void {
-  journal.run(
-    "UPDATE deliveries SET failing_since = NULL, problem = NULL WHERE state = 'queued' AND transport = ? AND failing_since IS NOT NULL",
-    delivery.transport,
-  );
-  update(
-    journal,
-    delivery,
-    "sends_done = sends_done + 1, problem = coalesce(?, problem)",
-    doubt ? masked(doubt) : null,
-  );
+  const sql = `UPDATE deliveries SET failing_since = NULL, problem = NULL
+    WHERE state = 'queued' AND transport = ? AND failing_since IS NOT NULL`;
+  journal.run(sql, delivery.transport);
+  update(journal, delivery, `sends_done = sends_done + 1, ${KEEP_PROBLEM}`, masked(doubt ?? ""));
 }
 
 /** Tells the asker why an answer may go unheard. Its silence then no longer counts as a timeout. */
@@ -163,12 +120,9 @@ export function recordDoubt(journal: Journal, key: Key, doubt: string): void {
 export function readdress(journal: Journal, delivery: OpenDelivery, { chat, answerers, bot }: Address): void {
   const { question, transport, state, address } = delivery;
   journal.transaction(() => {
-    journal.run(
-      "UPDATE decisions SET request = json_set(request, '$.addresses.' || ?, json(?)) WHERE question = ?",
-      transport,
-      JSON.stringify({ ...address, chat, answerers, bot }),
-      question,
-    );
+    const sql =
+      "UPDATE decisions SET request = json_set(request, '$.addresses.' || ?, json(?)) WHERE question = ?";
+    journal.run(sql, transport, JSON.stringify({ ...address, chat, answerers, bot }), question);
     if (state === "queued") return update(journal, delivery, "sends_done = 0");
     if (readQuestion(journal, question)?.outcome) return;
     // To another bot, the same numbers are other messages.
@@ -176,22 +130,17 @@ export function readdress(journal: Journal, delivery: OpenDelivery, { chat, answ
       journal.run("DELETE FROM posts WHERE question = ? AND transport = ?", question, transport);
     }
     update(journal, delivery, "state = 'queued', sends_done = 0, failing_since = NULL");
-    recordDoubt(
-      journal,
-      delivery,
-      `the ${transport} chat or bot was changed, so the question was posted again, and its first message takes no answer.`,
-    );
+    const doubt =
+      `the ${transport} chat or bot was changed, so the question was posted again, and its first message takes no answer.`;
+    recordDoubt(journal, delivery, doubt);
   });
 }
 
 /** An outage holds up all that waits for the messenger, not only the first in line. */
 export function recordSetback(journal: Journal, transport: MessengerName, problem: string): void {
-  journal.run(
-    "UPDATE deliveries SET failing_since = coalesce(failing_since, ?), problem = ? WHERE state = 'queued' AND transport = ?",
-    followClock(journal),
-    masked(problem),
-    transport,
-  );
+  const sql = `UPDATE deliveries SET failing_since = coalesce(failing_since, ?), problem = ?
+    WHERE state = 'queued' AND transport = ?`;
+  journal.run(sql, followClock(journal), masked(problem), transport);
 }
 
 /** Starts a question's clock, and ends a notice. Only the first delivery counts. */
@@ -202,40 +151,21 @@ export function markDelivered(journal: Journal, id: string): void {
     const { kind, timeoutSeconds } = question.request;
     const time = followClock(journal);
     const deadline = kind === "question" && timeoutSeconds > 0 ? time + timeoutSeconds : null;
-    journal.run(
-      "UPDATE decisions SET delivered = ?, deadline = ?, booted = ? WHERE question = ?",
-      time,
-      deadline,
-      time - journal.clock.uptime(),
-      id,
-    );
+    const sql = "UPDATE decisions SET delivered = ?, deadline = ?, booted = ? WHERE question = ?";
+    journal.run(sql, time, deadline, time - journal.clock.uptime(), id);
     if (kind === "notice") closeQuestion(journal, id, { status: "delivered" });
   });
 }
 
 /** Starts the question's clock, or ends the question if no way to the person is left. */
-export function endDelivery(
-  journal: Journal,
-  key: Key,
-  state: "sent" | "uncertain" | "failed",
-  problem?: string,
-): void {
+export function endDelivery(journal: Journal, key: Key, state: DeliveryEnd, problem = ""): void {
   journal.transaction(() => {
-    update(
-      journal,
-      key,
-      "state = ?, problem = coalesce(?, problem)",
-      state,
-      problem ? masked(problem) : null,
-    );
+    update(journal, key, `state = ?, ${KEEP_PROBLEM}`, state, masked(problem));
     const question = readQuestion(journal, key.question);
     if (!question) return;
     // An alert that opens the page has brought the question to the person, as a messenger does.
     if (key.transport === "ntfy" && state === "sent" && pageLink(journal, question.request)) {
-      journal.run(
-        "UPDATE deliveries SET state = 'sent' WHERE question = ? AND transport = 'page' AND state = 'queued'",
-        key.question,
-      );
+      update(journal, { ...key, transport: "page" }, "state = iif(state = 'queued', 'sent', state)");
     }
     if (question.delivered !== undefined) return;
     const isQuestion = question.request.kind === "question";
@@ -247,63 +177,44 @@ export function endDelivery(
       return markDelivered(journal, key.question);
     }
     if (ways.some(({ state }) => state === "queued")) return;
-    closeQuestion(journal, key.question, {
-      status: "failed",
-      reason: ways.map(({ problem }) => problem).join(" "),
-    });
+    const reason = ways.map(({ problem }) => problem).join(" ");
+    closeQuestion(journal, key.question, { status: "failed", reason });
   });
 }
 
 /** Whether an answer was typed on this messenger within the last `seconds`, so that a correction may still come. */
 export function wasJustTyped(journal: Journal, transport: MessengerName, seconds: number): boolean {
-  return journal.get(
-    "SELECT 1 FROM questions WHERE ended > ? AND outcome ->> '$.by.transport' = ? AND outcome ->> 'text' IS NOT NULL",
-    journal.clock.now() - seconds,
-    transport,
-  ) !== undefined;
+  const sql = `SELECT 1 FROM questions
+    WHERE ended > ? AND outcome ->> '$.by.transport' = ? AND outcome ->> 'text' IS NOT NULL`;
+  return journal.has(sql, journal.clock.now() - seconds, transport);
 }
 
 /** Whether a question on this messenger ended within the last `seconds`, so that a late tap may still come. */
 export function hasJustEnded(journal: Journal, transport: MessengerName, seconds: number): boolean {
-  return journal.get(
-    `SELECT 1 FROM questions CROSS JOIN deliveries ON question = id
-     WHERE ended BETWEEN ? AND ? AND transport = ? AND state IN ('queued', 'sent', 'uncertain')
-       AND kind != 'notice'`,
-    journal.clock.now() - seconds,
-    journal.clock.now(),
-    transport,
-  ) !== undefined;
+  const sql = `SELECT 1 FROM questions CROSS JOIN deliveries ON question = id
+    WHERE ended BETWEEN ? AND ? AND transport = ? AND state IN ('queued', 'sent', 'uncertain') AND kind != 'notice'`;
+  return journal.has(sql, journal.clock.now() - seconds, journal.clock.now(), transport);
 }
 
 /** Whether a question that is still open was posted on this messenger before `time`. */
 export function hasOpenPostBefore(journal: Journal, transport: MessengerName, time: number): boolean {
-  return journal.get(
-    "SELECT 1 FROM questions CROSS JOIN posts ON question = id WHERE ended IS NULL AND transport = ? AND ts < ?",
-    transport,
-    time,
-  ) !== undefined;
+  const sql = `SELECT 1 FROM questions CROSS JOIN posts ON question = id
+    WHERE ended IS NULL AND transport = ? AND ts < ?`;
+  return journal.has(sql, transport, time);
 }
 
 /** The id of the question or notice that a message belongs to. */
-export function questionAt(
-  journal: Journal,
-  transport: MessengerName,
-  { chat, message }: Post,
-): string | undefined {
-  return journal.get<{ question: string }>(
-    "SELECT question FROM posts WHERE transport = ? AND chat = ? AND message = ?",
-    transport,
-    chat,
-    message,
-  )?.question;
+export function questionAt(journal: Journal, transport: MessengerName, post: Post): string | undefined {
+  return journal.value(`SELECT question FROM posts WHERE ${AT_POST}`, post, transport);
 }
 
 /** A question, with its latest message in one chat. */
 export interface PostedQuestion extends Post {
   readonly id: string;
+  readonly transport: MessengerName;
   readonly posted: number;
-  readonly ended: number | null;
-  readonly status: string | null;
+  readonly ended?: number;
+  readonly status?: string;
 }
 
 /** The questions in a chat that are open, or ended after `since`. */
@@ -313,31 +224,17 @@ export function postedQuestions(
   chat: string,
   since: number,
 ): PostedQuestion[] {
-  return journal.all(
-    `SELECT id, chat, message, max(ts) AS posted, ended, outcome ->> 'status' AS status
-     FROM questions CROSS JOIN posts ON question = id
-     WHERE (ended IS NULL OR ended > ?) AND transport = ? AND chat = ? AND kind != 'notice' GROUP BY id`,
-    since,
-    transport,
-    chat,
-  );
+  const sql = `SELECT id, transport, chat, message, max(ts) AS posted, ended, outcome ->> 'status' AS status
+    FROM questions CROSS JOIN posts ON question = id
+    WHERE (ended IS NULL OR ended > ?) AND transport = ? AND chat = ? AND kind != 'notice' GROUP BY id`;
+  return journal.all(sql, since, transport, chat);
 }
 
 /** Whether a notice came between a question and a later message. A notice whose delivery is uncertain has no post. */
-export function hasNoticeBetween(
-  journal: Journal,
-  transport: MessengerName,
-  question: PostedQuestion,
-  message: string,
-): boolean {
-  return journal.get(
+export function hasNoticeBetween(journal: Journal, question: PostedQuestion, later: string): boolean {
+  const sql =
     `SELECT 1 FROM questions CROSS JOIN deliveries ON question = id LEFT JOIN posts USING (question, transport)
-     WHERE (ended IS NULL OR ended > ?1) AND kind = 'notice' AND transport = ?2 AND (state = 'uncertain' OR
-       chat = ?3 AND CAST(message AS INTEGER) BETWEEN CAST(?4 AS INTEGER) AND CAST(?5 AS INTEGER))`,
-    question.posted,
-    transport,
-    question.chat,
-    question.message,
-    message,
-  ) !== undefined;
+    WHERE (ended IS NULL OR ended > :posted) AND kind = 'notice' AND transport = :transport AND (state = 'uncertain' OR
+      chat = :chat AND CAST(message AS INTEGER) BETWEEN CAST(:message AS INTEGER) AND CAST(:later AS INTEGER))`;
+  return journal.has(sql, { ...question, later });
 }

@@ -7,7 +7,7 @@ import { randomHex } from "../base/text/short_ids.ts";
 import { sha256 } from "../base/text/sha256.ts";
 import { followClock } from "./clock.ts";
 import type { Journal } from "./journal.ts";
-import { readMeta, writeMeta } from "./meta.ts";
+import { readMetaJson, writeMeta } from "./meta.ts";
 
 export const CODE_SECONDS = 300;
 /** Each write waits for the disk, so `seen` is only this exact. */
@@ -31,8 +31,7 @@ export interface PageSettings {
 
 /** Undefined while the page is off. */
 export function pageSettings(journal: Journal): PageSettings | undefined {
-  const json = readMeta(journal, "page");
-  return json === undefined ? undefined : JSON.parse(json);
+  return readMetaJson(journal, "page");
 }
 
 /** A code may be typed by hand, so its case, dashes and spaces do not count. */
@@ -49,12 +48,8 @@ function deviceIdFor(code: string): string {
 export function openPairing(journal: Journal, settings: PageSettings): string {
   const code = randomHex(20).replace(/(.{4})(?!$)/g, "$1-");
   journal.transaction(() => {
-    writeMeta(journal, "page", JSON.stringify(settings));
-    journal.run(
-      "INSERT INTO pairing_codes (sha256, expires) VALUES (?, ?)",
-      digestOf(code),
-      followClock(journal) + CODE_SECONDS,
-    );
+    writeMeta(journal, "page", settings);
+    journal.insert("pairing_codes", { sha256: digestOf(code), expires: followClock(journal) + CODE_SECONDS });
   });
   return code;
 }
@@ -64,29 +59,22 @@ export function closePairing(journal: Journal, code: string): void {
   turnOffUnusedPage(journal);
 }
 
+type Pairing = { readonly device: Device; readonly secret: string };
+
 /** Uses the code up. Undefined if it is wrong, used or too old. */
-export function pairDevice(
-  journal: Journal,
-  code: string,
-  name: string,
-): { device: Device; secret: string } | undefined {
+export function pairDevice(journal: Journal, code: string, name: string): Pairing | undefined {
   return journal.transaction(() => {
-    const used = journal.run(
-      "DELETE FROM pairing_codes WHERE sha256 = ? AND expires > ?",
-      digestOf(code),
-      followClock(journal),
-    );
-    if (used.changes === 0) return undefined;
-    const secret = randomHex(64);
-    journal.run(
-      "INSERT INTO devices (id, name, secret_sha256, paired, seen) VALUES (?, ?, ?, ?, ?)",
-      deviceIdFor(code),
-      excerpt(plainText(name), 40) || "Phone",
-      sha256(secret),
-      journal.clock.now(),
-      journal.clock.now(),
-    );
-    return { device: devicePairedBy(journal, code)!, secret };
+    const sql = "DELETE FROM pairing_codes WHERE sha256 = ? AND expires > ?";
+    if (journal.run(sql, digestOf(code), followClock(journal)).changes === 0) return undefined;
+    const [secret, now] = [randomHex(64), journal.clock.now()];
+    const device = {
+      id: deviceIdFor(code),
+      name: excerpt(plainText(name), 40) || "Phone",
+      paired: now,
+      seen: now,
+    };
+    journal.insert("devices", { ...device, secret_sha256: sha256(secret) });
+    return { device, secret };
   });
 }
 
@@ -122,11 +110,8 @@ export function revokeDevice(journal: Journal, id: string): Device {
 
 /** Nothing listens unless a device is paired, or still may be. */
 export function turnOffUnusedPage(journal: Journal): void {
-  const isUnused = (): boolean =>
-    !journal.get(
-      "SELECT 1 FROM devices UNION ALL SELECT 1 FROM pairing_codes WHERE expires > ?",
-      followClock(journal),
-    );
+  const uses = "SELECT 1 FROM devices UNION ALL SELECT 1 FROM pairing_codes WHERE expires > ?";
+  const isUnused = (): boolean => !journal.has(uses, followClock(journal));
   // The first look spares the daemon the write lock at every tick.
   if (!pageSettings(journal) || !isUnused()) return;
   journal.transaction(() => {

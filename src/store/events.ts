@@ -35,8 +35,8 @@ export function maskedEvent(event: Event, limit = STEP_CHARACTERS): MaskedEvent 
   } as MaskedEvent;
 }
 
-function columnOf(source: EventSource): [column: "call" | "session", value: number | string] {
-  return "call" in source ? ["call", source.call] : ["session", source.session];
+function ofSource(source: EventSource): string {
+  return "call" in source ? "call = :call" : "session = :session";
 }
 
 /** Returns the event's `seq`, or undefined if its session already has one under `key`. */
@@ -44,18 +44,11 @@ export function appendEvent(
   journal: Journal,
   source: EventSource,
   { kind, text, ...details }: MaskedEvent,
-  key: string | null = null,
+  key?: string | null,
 ): number | undefined {
-  const [column, value] = columnOf(source);
-  const { changes, id } = journal.run(
-    `INSERT INTO events (${column}, ts, kind, text, details, key) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-    value,
-    journal.clock.now(),
-    kind,
-    text,
-    JSON.stringify(details),
-    key,
-  );
+  const sql = `INSERT INTO events (call, session, ts, kind, text, details, key)
+    VALUES (:call, :session, :ts, :kind, :text, :details, :key) ON CONFLICT DO NOTHING`;
+  const { changes, id } = journal.run(sql, { ...source, ts: journal.clock.now(), kind, text, details, key });
   return changes > 0 ? id : undefined;
 }
 
@@ -86,41 +79,29 @@ export function appendCallEvents(journal: Journal, call: number, events: readonl
 
 /** The answer of a call whose agent got as far as giving one, or else all that the agent had said. */
 export function lastWordsOf(journal: Journal, call: number): string {
-  const answer = journal.get<{ text: string }>(
-    "SELECT text FROM events WHERE call = ? AND kind = 'ending' AND details ->> 'isOk'",
-    call,
-  );
-  return answer?.text ?? textRows(journal, call).map(({ text }) => text).join("");
+  const answer = "SELECT text FROM events WHERE call = ? AND kind = 'ending' AND details ->> 'isOk'";
+  return journal.value(answer, call) ?? textRows(journal, call).map(({ text }) => text).join("");
 }
 
 /** For a call that has ended with `reply`: deletes its ending, and every event if they tell no more than the reply. */
 export function dropRepeatedEvents(journal: Journal, call: number, reply: string): void {
-  const kinds = journal.all<Pick<Event, "kind">>("SELECT DISTINCT kind FROM events WHERE call = ?", call);
+  const kinds = journal.column("SELECT DISTINCT kind FROM events WHERE call = ?", call);
   if (kinds.length === 0) return;
   journal.run("DELETE FROM events WHERE call = ? AND kind = 'ending'", call);
-  if (!kinds.every(({ kind }) => ["text", "usage", "ending", "cut"].includes(kind))) return;
+  if (!kinds.every((kind) => ["text", "usage", "ending", "cut"].includes(kind))) return;
   if (!reply.trimStart().startsWith(lastWordsOf(journal, call).trim())) return;
   journal.run("DELETE FROM events WHERE call = ?", call);
 }
 
 /** The cursor after which only the last `count` events of `source` are left. 0 if that is all of them. */
 export function cursorBefore(journal: Journal, source: EventSource, count: number): number {
-  const [column, value] = columnOf(source);
-  return journal.get<{ seq: number }>(
-    `SELECT seq FROM events WHERE ${column} = ? ORDER BY seq DESC LIMIT 1 OFFSET ?`,
-    value,
-    count,
-  )?.seq ?? 0;
+  const sql = `SELECT seq FROM events WHERE ${ofSource(source)} ORDER BY seq DESC LIMIT 1 OFFSET ?`;
+  return journal.value(sql, source, count) ?? 0;
 }
 
 /** The `seq` of each event of a session after `cursor`, for a screen that reads only those in view. */
 export function seqsAfter(journal: Journal, session: string, cursor: number): number[] {
-  return journal.all<{ seq: number }>(
-    "SELECT seq FROM events WHERE session = ? AND seq > ? ORDER BY seq",
-    session,
-    cursor,
-  )
-    .map(({ seq }) => seq);
+  return journal.column("SELECT seq FROM events WHERE session = ? AND seq > ? ORDER BY seq", session, cursor);
 }
 
 /** Reads the events of one source in order, each once. */
@@ -129,13 +110,9 @@ export class EventFollower {
 
   /** The events after the cursor, which moves past them. */
   read(limit = -1): StoredEvent[] {
-    const [column, value] = columnOf(this.source);
-    const rows = this.journal.all<{ seq: number; details: string }>(
-      `SELECT seq, ts, kind, text, details FROM events WHERE ${column} = ? AND seq > ? ORDER BY seq LIMIT ?`,
-      value,
-      this.cursor,
-      limit,
-    );
+    const sql = `SELECT seq, ts, kind, text, details FROM events
+      WHERE ${ofSource(this.source)} AND seq > ? ORDER BY seq LIMIT ?`;
+    const rows = this.journal.all<{ seq: number; details: string }>(sql, this.source, this.cursor, limit);
     this.cursor = rows.at(-1)?.seq ?? this.cursor;
     return rows.map(({ details, ...row }) => ({ ...JSON.parse(details), ...row }));
   }

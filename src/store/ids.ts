@@ -6,21 +6,14 @@ import { likelyName } from "../base/text/likely_name.ts";
 import type { Journal } from "./journal.ts";
 
 // Approvals and questions that have ended count too, so that an old id's start never comes to mean a new one.
+const APPROVALS = "(SELECT rowid, id FROM decisions WHERE kind = 'approval')";
+const QUESTIONS = "(SELECT rowid, question FROM decisions WHERE question IS NOT NULL)";
+
 const KINDS = {
   thread: { table: "threads", column: "thread", mark: "t-", list: "hail threads" },
   task: { table: "tasks", column: "id", mark: "k-", list: "hail tasks" },
-  approval: {
-    table: "(SELECT rowid, id FROM decisions WHERE kind = 'approval')",
-    column: "id",
-    mark: "a-",
-    list: "hail approvals",
-  },
-  question: {
-    table: "(SELECT rowid, question FROM decisions WHERE question IS NOT NULL)",
-    column: "question",
-    mark: "",
-    list: "hail human pending",
-  },
+  approval: { table: APPROVALS, column: "id", mark: "a-", list: "hail approvals" },
+  question: { table: QUESTIONS, column: "question", mark: "", list: "hail human pending" },
 } as const;
 
 type Kind = keyof typeof KINDS;
@@ -42,14 +35,10 @@ function withoutMark(kind: Kind, id: string): string {
  */
 export function findId(journal: Journal, kind: Kind, given: string): string | undefined {
   const { table, column, mark } = KINDS[kind];
-  const startingWith = (start: string): string[] =>
-    journal.all<{ id: string }>(
-      `SELECT ${column} AS id FROM ${table} WHERE ${column} >= ?1 AND ${column} < ?1 || char(1114111) ORDER BY 1 LIMIT ?2`,
-      start,
-      MOST_NAMED + 1,
-    ).map(({ id }) => id);
+  const sql = `SELECT ${column} FROM ${table} WHERE ${column} >= ?1 AND ${column} < ?1 || char(1114111)
+    ORDER BY 1 LIMIT ${MOST_NAMED + 1}`;
   if (given === "") return undefined;
-  const ids = [...new Set([...startingWith(given), ...startingWith(mark + given)])];
+  const ids = [...new Set([given, mark + given].flatMap((start) => journal.column(sql, start)))];
   if (ids[0] === given || ids.length <= 1) return ids[0];
   const named = ids.slice(0, MOST_NAMED).join(", ") + (ids.length > MOST_NAMED ? " and more" : "");
   throw new HailError("usage", `"${given}" starts more than one ${kind}: ${named}. Give more of it.`);
@@ -58,10 +47,7 @@ export function findId(journal: Journal, kind: Kind, given: string): string | un
 /** The recent id that `given` is a misspelling of, or of whose start it is one. */
 function likelyId(journal: Journal, kind: Kind, given: string): string | undefined {
   const { table, column } = KINDS[kind];
-  const ids = journal.all<{ id: string }>(
-    `SELECT ${column} AS id FROM ${table} ORDER BY rowid DESC LIMIT ?`,
-    MOST_COMPARED,
-  ).map(({ id }) => id);
+  const ids = journal.column(`SELECT ${column} FROM ${table} ORDER BY rowid DESC LIMIT ?`, MOST_COMPARED);
   const word = withoutMark(kind, given);
   if (word.length < DISTINCT_LENGTH) return undefined;
   const likelyBy = (length: number): string | undefined => {
@@ -76,10 +62,8 @@ function likelyId(journal: Journal, kind: Kind, given: string): string | undefin
 export function unknownId(journal: Journal, kind: Kind, given: string): HailError {
   const likely = likelyId(journal, kind, given);
   const hint = likely && likely !== given ? `Did you mean "${likely}"? ` : "";
-  return new HailError(
-    "not_found",
-    `there is no ${kind} "${excerpt(given, 50)}". ${hint}See: ${KINDS[kind].list}`,
-  );
+  const { list } = KINDS[kind];
+  return new HailError("not_found", `there is no ${kind} "${excerpt(given, 50)}". ${hint}See: ${list}`);
 }
 
 /** As `findId`, but throws `not_found` if there is none. */

@@ -1,15 +1,21 @@
-import { DatabaseSync, type StatementSync } from "node:sqlite";
+import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { blockFor } from "../base/async.ts";
 import type { Clock } from "../base/clock.ts";
 import { messageOf } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
+import { isObject } from "../base/text/json.ts";
 import { checkWal, DisplacedJournal, hasWal, isBusy, journalError, UnfitJournal } from "./faults.ts";
 import { securePrivateFiles } from "./private_files.ts";
 import { ProcessLocks } from "./process_locks.ts";
-import { fromStored, toStored } from "./stored_text.ts";
+import { fromStored, toStored } from "./stored_values.ts";
 import { FORMAT, formatOf, upgrade } from "./upgrade.ts";
 
-type Parameter = string | number | null;
+type Scalar = string | number | boolean | null | undefined;
+/** A value for each `?`. An object may come first, whose fields are the values for each `:name`. */
+export type Bindings = Scalar[] | [fields: object, ...Scalar[]];
+
+/** How many rows a statement has changed, and the rowid of the last that was inserted. */
+type Written = { readonly changes: number; readonly id: number };
 
 const BUSY_LIMIT_MS = 15_000;
 /** For a write that has another way to take effect, or comes round again. */
@@ -23,7 +29,6 @@ const SAME_FILE_MS = 100;
 
 /** The SQLite file that holds all state. Any number of processes may have it open. */
 export class Journal {
-  readonly home: string;
   readonly locks: ProcessLocks;
   readonly path: string;
   /** Whether opening it took an upgrade, for which an earlier hail's daemon was ended. */
@@ -41,8 +46,7 @@ export class Journal {
   #busyAt = -Infinity;
 
   /** Opens the journal in `home`, creating or upgrading it as needed. */
-  constructor(home: string, readonly clock: Clock) {
-    this.home = home;
+  constructor(readonly home: string, readonly clock: Clock) {
     this.locks = new ProcessLocks(home);
     this.path = `${home}/hail.db`;
     this.#database = this.#attempt(() => {
@@ -116,28 +120,61 @@ export class Journal {
     this.#attempt(() => this.#database.exec(sql));
   }
 
-  #prepare(sql: string): StatementSync {
-    const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
-    this.#statements.set(sql, statement);
-    return statement;
+  #query<T>(
+    sql: string,
+    bindings: Bindings,
+    step: (statement: StatementSync, values: SQLInputValue[]) => T,
+  ): T {
+    const values: unknown[] = bindings.map((value, i) => {
+      if (i > 0 || !isObject(value)) return toStored(value);
+      return Object.fromEntries(sql.match(/(?<=:)[a-z]\w*/g)!.map((name) => [name, toStored(value[name])]));
+    });
+    return this.#attempt(() => {
+      const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
+      this.#statements.set(sql, statement);
+      return step(statement, values as SQLInputValue[]);
+    });
   }
 
-  get<Row>(sql: string, ...parameters: Parameter[]): Row | undefined {
-    return this.#attempt(() =>
-      fromStored(this.#prepare(sql).get(...parameters.map(toStored)) as Row | undefined)
-    );
+  get<Row>(sql: string, ...bindings: Bindings): Row | undefined {
+    const row = this.#query(sql, bindings, (statement, values) => statement.get(...values));
+    return row && fromStored(row) as Row;
   }
 
-  all<Row>(sql: string, ...parameters: Parameter[]): Row[] {
-    return this.#attempt(() => this.#prepare(sql).all(...parameters.map(toStored)) as Row[]).map(fromStored);
+  all<Row>(sql: string, ...bindings: Bindings): Row[] {
+    return this.#query(sql, bindings, (statement, values) => statement.all(...values)).map(
+      fromStored,
+    ) as Row[];
   }
 
-  run(sql: string, ...parameters: Parameter[]): { changes: number; id: number } {
+  /** Whether the query finds a row. */
+  has(sql: string, ...bindings: Bindings): boolean {
+    return this.get(sql, ...bindings) !== undefined;
+  }
+
+  /** The first column of the first row. */
+  value<T>(sql: string, ...bindings: Bindings): T | undefined {
+    return Object.values(this.get<Record<string, T>>(sql, ...bindings) ?? {})[0];
+  }
+
+  /** The first column of every row. */
+  column<T = string>(sql: string, ...bindings: Bindings): T[] {
+    return this.all<Record<string, T>>(sql, ...bindings).map((row) => Object.values(row)[0]!);
+  }
+
+  run(sql: string, ...bindings: Bindings): Written {
     this.#beforeWrite();
-    const { changes, lastInsertRowid } = this.#attempt(() =>
-      this.#prepare(sql).run(...parameters.map(toStored))
+    const result = this.#query(sql, bindings, (statement, values) => statement.run(...values));
+    return { changes: Number(result.changes), id: Number(result.lastInsertRowid) };
+  }
+
+  /** Each field of `row` goes to the column of its name. */
+  insert(table: string, row: object, onConflict: "ABORT" | "IGNORE" | "REPLACE" = "ABORT"): Written {
+    const columns = Object.keys(row);
+    return this.run(
+      `INSERT OR ${onConflict} INTO ${table} (${columns}) VALUES (:${columns.join(", :")})`,
+      row,
     );
-    return { changes: Number(changes), id: Number(lastInsertRowid) };
   }
 
   /** Runs `work` under the write lock from its first read on, so that what it counts stays true. */
@@ -165,7 +202,7 @@ export class Journal {
 
   /** Changes whenever another process has written. */
   dataVersion(): number {
-    return this.get<{ data_version: number }>("PRAGMA data_version")!.data_version;
+    return this.value("PRAGMA data_version")!;
   }
 
   /**
@@ -218,14 +255,13 @@ export class Journal {
 
   /** How many rows this process has written or deleted. */
   changes(): number {
-    return this.get<{ changes: number }>("SELECT total_changes() AS changes")!.changes;
+    return this.value("SELECT total_changes()")!;
   }
 
   /** Reads every page, which takes seconds in a large journal. Throws if one is damaged. */
   checkPages(): void {
     this.#attempt(() => {
-      const { quick_check: verdict } = this.get<{ quick_check: string }>("PRAGMA quick_check(1)")!;
-      if (verdict !== "ok") throw new Error("a page of it is malformed");
+      if (this.value("PRAGMA quick_check(1)") !== "ok") throw new Error("a page of it is malformed");
     });
   }
 

@@ -40,12 +40,9 @@ function nameOf(transport: string): string {
 
 /** Marks the open questions that have been posted: an answer to them may be gone for good. */
 export function recordLoss(journal: Journal, transport: Way, problem: string): void {
-  journal.run(
-    `UPDATE deliveries SET problem = ? WHERE transport = ? AND state = 'sent' AND problem IS NULL
-       AND question IN (SELECT id FROM questions WHERE ended IS NULL)`,
-    masked(problem),
-    transport,
-  );
+  const sql = `UPDATE deliveries SET problem = ? WHERE transport = ? AND state = 'sent' AND problem IS NULL
+    AND question IN (SELECT id FROM questions WHERE ended IS NULL)`;
+  journal.run(sql, masked(problem), transport);
 }
 
 /** Records that every answer to `questions` that was given before `time` has been taken. True if that is news. */
@@ -58,24 +55,18 @@ export function recordCaughtUp(
   const stale = journal.all<{ question: string; heard: number; state: string }>(
     `SELECT question, state, max(coalesce(heard, 0), ${STARTED}) AS heard
      FROM questions CROSS JOIN deliveries ON question = id
-     WHERE id IN (SELECT value FROM json_each(?1)) AND transport = ?2
-       AND (max(coalesce(heard, 0), ${STARTED}) < ?3 - ${RENEWAL_SECONDS} OR coalesce(heard, 0) < ${DUE} AND ${DUE} <= ?3)`,
-    JSON.stringify(questions),
-    transport,
-    time,
+     WHERE id IN (SELECT value FROM json_each(:questions)) AND transport = :transport
+       AND (max(coalesce(heard, 0), ${STARTED}) < :time - ${RENEWAL_SECONDS} OR coalesce(heard, 0) < ${DUE} AND ${DUE} <= :time)`,
+    { questions, transport, time },
   );
   if (stale.length === 0) return false;
   const loss = `hail did not hear ${nameOf(transport)} for a while, so a tap may be lost.`;
   journal.transaction(() => {
     for (const { question, heard, state } of stale) {
       const isLost = state === "sent" && journal.clock.uptime() - heard > GAP_SECONDS[transport];
-      journal.run(
-        "UPDATE deliveries SET heard = ?, problem = coalesce(problem, ?) WHERE question = ? AND transport = ?",
-        time,
-        isLost ? loss : null,
-        question,
-        transport,
-      );
+      const sql =
+        "UPDATE deliveries SET heard = ?, problem = coalesce(problem, ?) WHERE question = ? AND transport = ?";
+      journal.run(sql, time, isLost ? loss : null, question, transport);
     }
   });
   return true;
@@ -89,33 +80,27 @@ export function recordListenerDown(journal: Journal, transport: Way, problem: st
 
 /** The open questions whose time has run out, and that lack this transport's proof. */
 export function awaitingProof(journal: Journal, transport: Way): string[] {
-  return journal.all<{ id: string }>(
-    `SELECT id FROM questions CROSS JOIN deliveries ON question = id
-     WHERE ended IS NULL AND transport = ? AND state IN ('sent', 'uncertain')
-       AND coalesce(heard, 0) < ${DUE} AND ${DUE} <= ?`,
-    transport,
-    journal.clock.uptime(),
-  ).map(({ id }) => id);
+  const sql = `SELECT id FROM questions CROSS JOIN deliveries ON question = id WHERE ended IS NULL
+    AND transport = ? AND state IN ('sent', 'uncertain') AND coalesce(heard, 0) < ${DUE} AND ${DUE} <= ?`;
+  return journal.column(sql, transport, journal.clock.uptime());
 }
 
 interface Evidence {
   readonly transport: string;
   readonly state: string;
-  readonly problem: string | null;
-  readonly heard: number | null;
+  readonly problem?: string;
+  readonly heard?: number;
   /** Whether an open page has yet to say that it has no answer on its way. */
   readonly awaitsPage: number;
 }
 
 /** The deliveries that may have brought the question to the person. */
 function evidenceFor(journal: Journal, question: string): Evidence[] {
-  return journal.all(
-    // A page that was never opened took no tap. The clock was started in another way.
-    `SELECT transport, state, problem, heard,
-       EXISTS (SELECT 1 FROM json_each(pages) WHERE value ->> 'mayAnswer') AS awaitsPage
-     FROM deliveries WHERE question = ? AND transport != 'ntfy' AND NOT (transport = 'page' AND state = 'queued')`,
-    question,
-  );
+  // A page that was never opened took no tap. The clock was started in another way.
+  const sql = `SELECT transport, state, problem, heard,
+      EXISTS (SELECT 1 FROM json_each(pages) WHERE value ->> 'mayAnswer') AS awaitsPage
+    FROM deliveries WHERE question = ? AND transport != 'ntfy' AND NOT (transport = 'page' AND state = 'queued')`;
+  return journal.all(sql, question);
 }
 
 /** Whether the question can be answered only at this machine. */
@@ -150,35 +135,29 @@ function doubtsAbout(journal: Journal, question: string, due: number, isLocal: b
 
 /** Gives back the `seconds` for which the machine slept, if the question can be answered only there. */
 export function discountSleep(journal: Journal, id: string, seconds: number): void {
-  if (!isOnlyLocal(journal, id)) return;
-  journal.run(
-    "UPDATE decisions SET deadline = deadline + ? WHERE question = ? AND ended IS NULL",
-    seconds,
-    id,
-  );
+  const sql = "UPDATE decisions SET deadline = deadline + ? WHERE question = ? AND ended IS NULL";
+  if (isOnlyLocal(journal, id)) journal.run(sql, seconds, id);
 }
 
 /** Whether an open question's time has run out, although it may still be waiting for proof of the silence. */
 export function isOverdue(journal: Journal, id: string): boolean {
-  return journal.get(`SELECT 1 FROM questions WHERE id = ? AND ${DUE} <= ?`, id, journal.clock.uptime()) !==
-    undefined;
+  return journal.has(`SELECT 1 FROM questions WHERE id = ? AND ${DUE} <= ?`, id, journal.clock.uptime());
 }
 
 interface Timing {
   readonly started: number;
-  /** Null for a question that waits for ever. */
-  readonly due: number | null;
+  /** Absent for a question that waits for ever. */
+  readonly due?: number;
   /** When the question was first found past its deadline. */
-  readonly overdue: number | null;
+  readonly overdue?: number;
 }
 
 /** Undefined until the question has been delivered. */
 function timingOf(journal: Journal, id: string): Timing | undefined {
-  const timing = journal.get<Timing>(
-    `SELECT ${STARTED} AS started, ${DUE} AS due, overdue FROM questions WHERE id = ? AND delivered IS NOT NULL`,
-    id,
-  );
-  if (timing?.started !== null) return timing;
+  const sql = `SELECT ${STARTED} AS started, ${DUE} AS due, overdue FROM questions
+    WHERE id = ? AND delivered IS NOT NULL`;
+  const timing = journal.get<Timing>(sql, id);
+  if (!timing || timing.started !== undefined) return timing;
   // Format 7 started a question's clock without the uptime.
   const booted = followClock(journal) - journal.clock.uptime();
   journal.run("UPDATE decisions SET booted = ? WHERE question = ?", booted, id);
@@ -195,7 +174,7 @@ export function outcomeAtDeadline(
   awakeAt?: number,
 ): QuestionOutcome | undefined {
   const timing = timingOf(journal, id);
-  if (!timing || timing.due === null) return undefined;
+  if (timing?.due === undefined) return undefined;
   const { started, due, overdue } = timing;
   const uptime = journal.clock.uptime();
   if (started > uptime) return { status: "failed", reason: "the machine was restarted while it waited." };
@@ -209,11 +188,9 @@ export function outcomeAtDeadline(
     return { status: "timeout", reason: `no answer within ${time}` };
   }
   if (doubts.some(({ mayPass }) => mayPass) && uptime - (overdue ?? Infinity) < PROOF_SECONDS) {
-    if (overdue === null) journal.run("UPDATE decisions SET overdue = ? WHERE question = ?", uptime, id);
+    if (overdue === undefined) journal.run("UPDATE decisions SET overdue = ? WHERE question = ?", uptime, id);
     return undefined;
   }
-  return {
-    status: "failed",
-    reason: `its ${time} ran out, but an answer may have gone unheard: ${doubts[0]!.reason}`,
-  };
+  const reason = `its ${time} ran out, but an answer may have gone unheard: ${doubts[0]!.reason}`;
+  return { status: "failed", reason };
 }

@@ -17,44 +17,26 @@ export interface LiveSession {
   readonly cursor: number;
 }
 
-type Row = Omit<LiveSession, "isShared"> & { readonly isShared: number };
-
 const SESSIONS =
   "SELECT id, name, dir, thread, state, is_shared AS isShared, seen, conversation, cursor FROM live_sessions";
 const CONNECTED = "state IN ('idle', 'busy')";
 
-const fromRow = (row: Row): LiveSession => ({ ...row, isShared: row.isShared === 1 });
-
 /** Those that are connected by name, and then the others, the last seen first. */
 export function allSessions(journal: Journal): LiveSession[] {
-  return journal.all<Row>(`${SESSIONS} ORDER BY ${CONNECTED} DESC, iif(${CONNECTED}, name, -seen)`).map(
-    fromRow,
-  );
+  return journal.all(`${SESSIONS} ORDER BY ${CONNECTED} DESC, iif(${CONNECTED}, name, -seen)`);
 }
 
 export function readSession(journal: Journal, id: string): LiveSession | undefined {
-  const row = journal.get<Row>(`${SESSIONS} WHERE id = ?`, id);
-  return row && fromRow(row);
+  return journal.get(`${SESSIONS} WHERE id = ?`, id);
 }
 
 export function saveSession(journal: Journal, session: Omit<LiveSession, "seen">): void {
-  const { id, name, dir, thread, state, isShared, conversation, cursor } = session;
   // Not a REPLACE, which would delete the session's events with its old row.
-  journal.run(
-    `INSERT INTO live_sessions (id, name, dir, thread, state, is_shared, seen, conversation, cursor)
-     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-     ON CONFLICT DO UPDATE SET (name, dir, thread, state, is_shared, seen, conversation, cursor) =
-       (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)`,
-    id,
-    name,
-    dir,
-    thread,
-    state,
-    Number(isShared),
-    journal.clock.now(),
-    conversation,
-    cursor,
-  );
+  const columns = "name, dir, thread, state, is_shared, seen, conversation, cursor";
+  const values = ":name, :dir, :thread, :state, :isShared, :seen, :conversation, :cursor";
+  const sql = `INSERT INTO live_sessions (id, ${columns}) VALUES (:id, ${values})
+    ON CONFLICT DO UPDATE SET (${columns}) = (${values})`;
+  journal.run(sql, { ...session, seen: journal.clock.now() });
 }
 
 /** For a daemon that starts, since the last one may have been killed. */

@@ -43,21 +43,12 @@ export function ensureThread(journal: Journal, thread: string): void {
 /** Keeps what the lists of threads go by, so that no list has to search the messages. */
 function recordActivity(journal: Journal, id: number, { thread, sender, recipient }: NewMessage): void {
   const isAgent = (name: string): boolean => name !== PERSON && name !== NOTE_AUTHOR && name !== "";
-  journal.run(
-    `INSERT INTO thread_activity (thread, last, unread) VALUES (?, ?, ?)
-     ON CONFLICT DO UPDATE SET last = excluded.last, unread = coalesce(unread, excluded.unread)`,
-    thread,
-    id,
-    isAgent(sender) ? id : null,
-  );
+  const sql = `INSERT INTO thread_activity (thread, last, unread) VALUES (?, ?, ?)
+    ON CONFLICT DO UPDATE SET last = excluded.last, unread = coalesce(unread, excluded.unread)`;
+  journal.run(sql, thread, id, isAgent(sender) ? id : null);
   journal.run("UPDATE thread_members SET last = ? WHERE thread = ?", id, thread);
   for (const name of [sender, recipient].filter(isAgent)) {
-    journal.run(
-      "INSERT OR IGNORE INTO thread_members (thread, name, last) VALUES (?, ?, ?)",
-      thread,
-      name,
-      id,
-    );
+    journal.insert("thread_members", { thread, name, last: id }, "IGNORE");
   }
 }
 
@@ -66,17 +57,8 @@ export function addMessage(journal: Journal, message: NewMessage): number {
   const { thread, hop, sender, recipient, kind, mode, text } = message;
   return journal.transaction(() => {
     ensureThread(journal, thread);
-    const { id } = journal.run(
-      "INSERT INTO messages (ts, thread, hop, sender, recipient, kind, mode, text) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-      journal.clock.now(),
-      thread,
-      hop,
-      sender,
-      recipient,
-      kind,
-      mode,
-      text,
-    );
+    const ts = journal.clock.now();
+    const { id } = journal.insert("messages", { ts, thread, hop, sender, recipient, kind, mode, text });
     recordActivity(journal, id, message);
     return id;
   });
@@ -89,40 +71,31 @@ export function patternFor(containing: string): string {
 
 /** The last `limit` messages, oldest first. `containing` is plain text, and ASCII case is ignored. */
 export function latestMessages(journal: Journal, limit: number, containing = "", afterId = 0): Message[] {
-  return journal.all<Message>(
-    "SELECT * FROM messages WHERE id > ? AND text LIKE ? ESCAPE '\\' ORDER BY id DESC LIMIT ?",
-    afterId,
-    patternFor(containing),
-    limit,
-  ).reverse();
+  const sql = "SELECT * FROM messages WHERE id > ? AND text LIKE ? ESCAPE '\\' ORDER BY id DESC LIMIT ?";
+  return journal.all<Message>(sql, afterId, patternFor(containing), limit).reverse();
 }
 
 export function lastMessageId(journal: Journal): number {
-  return journal.get<{ id: number | null }>("SELECT max(id) AS id FROM messages")!.id ?? 0;
+  return journal.value("SELECT max(id) FROM messages") ?? 0;
 }
 
 /** The id after which only the thread's last `count` messages are left. 0 if that is all of them. */
 export function messageIdBefore(journal: Journal, thread: string, count: number): number {
   const sql = "SELECT id FROM messages WHERE thread = ? ORDER BY id DESC LIMIT 1 OFFSET ?";
-  return journal.get<{ id: number }>(sql, thread, count)?.id ?? 0;
+  return journal.value(sql, thread, count) ?? 0;
 }
 
 export function messagesAfter(journal: Journal, thread: string, id: number, limit: number): Message[] {
-  return journal.all(
-    "SELECT * FROM messages WHERE thread = ? AND id > ? ORDER BY id LIMIT ?",
-    thread,
-    id,
-    limit,
-  );
+  const sql = "SELECT * FROM messages WHERE thread = ? AND id > ? ORDER BY id LIMIT ?";
+  return journal.all(sql, thread, id, limit);
 }
 
 /** Throws a `usage` error for a text that cannot be a message. */
 export function checkMessage(message: string): void {
   if (message.trim() === "") throw new HailError("usage", "the message is empty. Say what you want to ask.");
-  if (message.includes("\0")) {
-    throw new HailError(
-      "usage",
-      "the message holds a NUL byte, so it is not text. Send text, or a file's path.",
-    );
-  }
+  if (!message.includes("\0")) return;
+  throw new HailError(
+    "usage",
+    "the message holds a NUL byte, so it is not text. Send text, or a file's path.",
+  );
 }

@@ -9,34 +9,27 @@ export interface MirrorPost {
 }
 
 export function addToOutbox(journal: Journal, { thread, heading, content }: MirrorPost): void {
-  const [message, text] = typeof content === "number" ? [content, null] : [null, content];
   ensureThread(journal, thread);
-  journal.run(
-    "INSERT INTO outbox (thread, heading, message, text) VALUES (?, ?, ?, ?)",
-    thread,
-    heading,
-    message,
-    text,
-  );
+  journal.insert("outbox", { thread, heading, [typeof content === "number" ? "message" : "text"]: content });
 }
 
 export interface QueuedPost {
   readonly id: number;
   readonly thread: string;
   readonly heading: string;
-  /** Null once its message has been pruned. */
-  readonly text: string | null;
+  /** Absent once its message has been pruned. */
+  readonly text?: string;
   readonly sendsDone: number;
   /** The thread's topic in Telegram, if it has one. */
-  readonly topic: number | null;
+  readonly topic?: number;
 }
 
 export function outboxSize(journal: Journal): number {
-  return journal.get<{ size: number }>("SELECT count(*) AS size FROM outbox")!.size;
+  return journal.value("SELECT count(*) FROM outbox")!;
 }
 
 export function hasPosts(journal: Journal): boolean {
-  return journal.get("SELECT 1 FROM outbox") !== undefined;
+  return journal.has("SELECT 1 FROM outbox");
 }
 
 export function nextPost(journal: Journal): QueuedPost | undefined {
@@ -56,17 +49,11 @@ export function removePost(journal: Journal, id: number): void {
 }
 
 export function setTopic(journal: Journal, thread: string, topic: number | null): void {
-  journal.run(
-    "INSERT INTO threads (thread, created, topic_id) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET topic_id = ?3",
-    thread,
-    journal.clock.now(),
-    topic,
-  );
+  const sql =
+    "INSERT INTO threads (thread, created, topic_id) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET topic_id = ?3";
+  journal.run(sql, thread, journal.clock.now(), topic);
 }
 
 export function threadOfTopic(journal: Journal, topic: number): string | undefined {
-  return journal.get<{ thread: string }>(
-    "SELECT thread FROM threads WHERE topic_id = ? ORDER BY created DESC",
-    topic,
-  )?.thread;
+  return journal.value("SELECT thread FROM threads WHERE topic_id = ? ORDER BY created DESC", topic);
 }

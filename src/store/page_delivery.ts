@@ -31,16 +31,12 @@ export interface PageReport {
 
 /** A tap may be stuck on a phone's link. So the silence of a page that showed a question counts only once the page reports it. */
 export function recordPageReport(journal: Journal, { page, turn, shown, unanswered }: PageReport): void {
+  const sql = `UPDATE deliveries SET pages = json_patch(pages, :report) WHERE question = :question
+    AND transport = 'page' AND NOT EXISTS (SELECT 1 FROM json_each(pages) WHERE key = :page AND value ->> 'turn' > :turn)`;
   journal.transaction(() => {
     for (const question of shown) {
-      journal.run(
-        `UPDATE deliveries SET pages = json_patch(pages, ?1) WHERE question = ?2 AND transport = 'page'
-           AND NOT EXISTS (SELECT 1 FROM json_each(pages) WHERE key = ?3 AND value ->> 'turn' > ?4)`,
-        JSON.stringify({ [page]: { turn, mayAnswer: !unanswered.includes(question) } }),
-        question,
-        page,
-        turn,
-      );
+      const report = { [page]: { turn, mayAnswer: !unanswered.includes(question) } };
+      journal.run(sql, { report, question, page, turn });
     }
     recordPageOpen(journal, shown);
   });
@@ -51,14 +47,8 @@ export function tickPageDeliveries(journal: Journal, problem?: string): void {
   const open = openDeliveries(journal, "page");
   if (open.length === 0) return;
   if (pageAddress(journal) !== undefined) {
-    if (problem === undefined) {
-      recordCaughtUp(
-        journal,
-        "page",
-        open.map(({ question }) => question),
-        journal.clock.uptime(),
-      );
-    }
+    const questions = open.map(({ question }) => question);
+    if (problem === undefined) recordCaughtUp(journal, "page", questions, journal.clock.uptime());
     return recordListenerDown(journal, "page", problem);
   }
   recordLoss(journal, "page", PAGE_IS_OFF);

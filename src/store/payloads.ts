@@ -10,10 +10,9 @@ import {
   statOrNothing,
 } from "../base/files.ts";
 import { cutoffForAge } from "./clock.ts";
-import { isOpen, readDecision } from "./decisions.ts";
+import { isAwaited, isOpen, readDecision } from "./decisions.ts";
 import { BRIEF_WAIT_MS, type Journal } from "./journal.ts";
 import { hasMessengerWork } from "./questions.ts";
-import { isAwaited } from "./reap_decisions.ts";
 
 const WEEK = 7 * 86_400;
 /** How long a payload may be without its row, which is committed after it. */
@@ -43,8 +42,8 @@ export interface Payload {
 
 /** A payload from before the upgrade stays where it was, which only its row tells. */
 export function payloadPath(journal: Journal, { kind, id, name }: Payload): string {
-  const row = journal.get<{ path: string }>("SELECT path FROM payloads WHERE kind = ? AND id = ?", kind, id);
-  return `${journal.home}/${row?.path ?? `payloads/${kind}-${id}`}${name === undefined ? "" : `/${name}`}`;
+  const path = journal.value("SELECT path FROM payloads WHERE kind = ? AND id = ?", kind, id);
+  return `${journal.home}/${path ?? `payloads/${kind}-${id}`}${name === undefined ? "" : `/${name}`}`;
 }
 
 /** Needs no lock. A new payload lasts only if `recordPayload` follows. */
@@ -56,15 +55,10 @@ export function writePayload(journal: Journal, payload: Payload, content: string
 
 /** Ties a payload to its record, in that record's transaction. Doing so again starts its week anew. */
 export function recordPayload(journal: Journal, { kind, id }: Payload, owner = id): void {
-  journal.run(
-    `INSERT INTO payloads (kind, id, path, ${OWNER_COLUMNS[kind]}, kept_since) VALUES (?1, ?2, ?3, ?4, ?5)
-     ON CONFLICT DO UPDATE SET ${OWNER_COLUMNS[kind]} = ?4, kept_since = ?5`,
-    kind,
-    id,
-    `payloads/${kind}-${id}`,
-    owner,
-    journal.clock.now(),
-  );
+  const column = OWNER_COLUMNS[kind];
+  const sql = `INSERT INTO payloads (kind, id, path, ${column}, kept_since) VALUES (?1, ?2, ?3, ?4, ?5)
+    ON CONFLICT DO UPDATE SET ${column} = ?4, kept_since = ?5`;
+  journal.run(sql, kind, id, `payloads/${kind}-${id}`, owner, journal.clock.now());
 }
 
 export function hasPayload(journal: Journal, payload: Payload): boolean {
@@ -74,9 +68,8 @@ export function hasPayload(journal: Journal, payload: Payload): boolean {
 /** Undefined once it has been delivered or has expired. */
 export function readPayload(journal: Journal, payload: Payload): string | undefined {
   try {
-    return new TextDecoder("utf-8", { ignoreBOM: true }).decode(
-      Deno.readFileSync(payloadPath(journal, payload)),
-    );
+    const bytes = Deno.readFileSync(payloadPath(journal, payload));
+    return new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
   } catch (error) {
     if (error instanceof Deno.errors.NotFound) return undefined;
     throw error;
@@ -95,15 +88,8 @@ function tidy(journal: Journal, write: () => void): void {
 /** Cuts a payload's week down to `seconds` from now. */
 export function expirePayloadIn(journal: Journal, payload: Payload, seconds: number): void {
   if (!hasPayload(journal, payload)) return;
-  tidy(journal, () => {
-    const since = cutoffForAge(journal, WEEK) + seconds;
-    journal.run(
-      "UPDATE payloads SET kept_since = ? WHERE kind = ? AND id = ?",
-      since,
-      payload.kind,
-      payload.id,
-    );
-  });
+  const sql = "UPDATE payloads SET kept_since = ? WHERE kind = :kind AND id = :id";
+  tidy(journal, () => journal.run(sql, payload, cutoffForAge(journal, WEEK) + seconds));
 }
 
 /** A question's answer is for its asker alone. The rest stays while a messenger still has to show it. */
@@ -117,7 +103,7 @@ function isQuestionSpent(journal: Journal, id: string): boolean {
 }
 
 function spentPayloads(journal: Journal, before: number): Payload[] {
-  return journal.all<Payload & { isSpent: number | null }>(
+  return journal.all<Payload & { isSpent?: boolean }>(
     `SELECT kind, id, CASE
        WHEN coalesce(task, thread, decision) IS NULL THEN 1
        WHEN kind = 'order' THEN NOT EXISTS (SELECT 1 FROM calls WHERE calls.task = payloads.task AND state = 'queued')
@@ -131,7 +117,7 @@ function spentPayloads(journal: Journal, before: number): Payload[] {
 
 /** Removes the payloads that nobody will need: those delivered, a week old, or last kept before `before`. */
 export function reapPayloads(journal: Journal, before = -Infinity): void {
-  const paths = new Set(journal.all<{ path: string }>("SELECT path FROM payloads").map(({ path }) => path));
+  const paths = new Set(journal.column("SELECT path FROM payloads"));
   const folder = `${journal.home}/payloads`;
   const isOrphan = ({ name }: Deno.DirEntry): boolean => !paths.has(`payloads/${name}`);
   // The first look spares every other entry its `stat`.

@@ -13,12 +13,8 @@ export function securePrivateFiles(home: string, database: string): void {
   Deno.mkdirSync(home, { recursive: true, mode: 0o700 });
   // HAIL_HOME may name a folder that has other uses, such as /tmp, and that one keeps its mode.
   const isOpen = (Deno.statSync(home).mode! & 0o077) !== 0;
-  if (
-    isOpen &&
-    (home.endsWith("/.hail") || [...Deno.readDirSync(home)].every(({ name }) => OWN_ENTRY.test(name)))
-  ) {
-    tighten(home, 0o700);
-  }
+  const isOwn = ({ name }: Deno.DirEntry): boolean => OWN_ENTRY.test(name);
+  if (isOpen && (home.endsWith("/.hail") || [...Deno.readDirSync(home)].every(isOwn))) tighten(home, 0o700);
   try {
     // SQLite would create it readable by all, and copies its mode to the WAL files.
     Deno.openSync(database, { write: true, createNew: true, mode: 0o600 }).close();

@@ -31,29 +31,8 @@ export interface Question extends Asker {
   readonly ended?: number;
 }
 
-interface Row extends Pick<Question, keyof Asker | "id" | "kind" | "created"> {
-  request: string;
-  delivered: number | null;
-  deadline: number | null;
-  holder: string | null;
-  outcome: string | null;
-  ended: number | null;
-}
-
-const COLUMNS =
-  "id, kind, thread, hop, sender, request, created, delivered, deadline, holder, outcome, ended";
-
-function fromRow(row: Row): Question {
-  return {
-    ...row,
-    request: JSON.parse(row.request),
-    delivered: row.delivered ?? undefined,
-    deadline: row.deadline ?? undefined,
-    holder: row.holder ?? undefined,
-    outcome: row.outcome === null ? undefined : JSON.parse(row.outcome),
-    ended: row.ended ?? undefined,
-  };
-}
+const QUESTIONS = `SELECT id, kind, thread, hop, sender, request AS requestJson, created, delivered, deadline,
+  holder, outcome AS outcomeJson, ended FROM questions`;
 
 /** JSON with every text in it masked. */
 export function maskedJson(value: unknown): string {
@@ -66,8 +45,7 @@ export function isQuestionId(id: string): boolean {
 
 /** The question without a pending answer. */
 export function recordedQuestion(journal: Journal, id: string): Question | undefined {
-  const row = journal.get<Row>(`SELECT ${COLUMNS} FROM questions WHERE id = ?`, id);
-  return row && fromRow(row);
+  return journal.get(`${QUESTIONS} WHERE id = ?`, id);
 }
 
 export function pendingAnswer(journal: Journal, id: string): QuestionOutcome | undefined {
@@ -89,9 +67,7 @@ export function keepPendingAnswer(journal: Journal, id: string, outcome: Questio
 
 /** The questions that wait for an answer, oldest first. */
 export function openQuestions(journal: Journal): Question[] {
-  return journal.all<Row>(
-    `SELECT ${COLUMNS} FROM questions WHERE ended IS NULL AND kind != 'notice' ORDER BY created`,
-  ).map(fromRow);
+  return journal.all(`${QUESTIONS} WHERE ended IS NULL AND kind != 'notice' ORDER BY created`);
 }
 
 /** Differs once the question has been delivered, and again once it has ended. */
@@ -107,21 +83,16 @@ const QUESTION_FIELDS =
  * and a late tap on them is refused and cannot count for a newer question. Only inside a transaction.
  */
 function detachQuestion(journal: Journal, decision: string): void {
-  const old = journal.get<{ question: string }>(
+  const old = journal.value<string>(
     "SELECT question FROM decisions WHERE id = ? AND question != id",
     decision,
-  )?.question;
+  );
   if (old === undefined) return;
-  journal.run(
-    `INSERT INTO decisions (id, kind, state, sender, created, closed, ${QUESTION_FIELDS})
-     SELECT question, 'permission', 'withdrawn', asker, asked, ended, ${QUESTION_FIELDS} FROM decisions WHERE id = ?`,
-    decision,
-  );
-  journal.run(
-    `UPDATE decisions SET question = NULL, (${QUESTION_FIELDS}) = (${QUESTION_FIELDS.replace(/\w+/g, "NULL")})
-     WHERE id = ?`,
-    decision,
-  );
+  const copy = `INSERT INTO decisions (id, kind, state, sender, created, closed, ${QUESTION_FIELDS})
+    SELECT question, 'permission', 'withdrawn', asker, asked, ended, ${QUESTION_FIELDS} FROM decisions WHERE id = ?`;
+  journal.run(copy, decision);
+  const cleared = QUESTION_FIELDS.replace(/\w+/g, "$& = NULL");
+  journal.run(`UPDATE decisions SET question = NULL, ${cleared} WHERE id = ?`, decision);
   journal.run("UPDATE decisions SET question = id WHERE id = ?", old);
 }
 
@@ -132,16 +103,9 @@ export function attachQuestion(
   { id, thread, hop, sender, request }: Pick<Question, keyof Asker | "id" | "request">,
 ): void {
   detachQuestion(journal, decision);
-  journal.run(
-    "UPDATE decisions SET question = ?, thread = ?, hop = ?, asker = ?, request = ?, asked = ? WHERE id = ?",
-    id,
-    thread,
-    hop,
-    sender,
-    maskedJson(request),
-    followClock(journal),
-    decision,
-  );
+  const sql =
+    "UPDATE decisions SET question = ?, thread = ?, hop = ?, asker = ?, request = ?, asked = ? WHERE id = ?";
+  journal.run(sql, id, thread, hop, sender, maskedJson(request), followClock(journal), decision);
   for (const transport of request.transports.filter((name) => name !== "local")) {
     journal.run("INSERT INTO deliveries (question, transport) VALUES (?, ?)", id, transport);
   }
@@ -149,11 +113,8 @@ export function attachQuestion(
 
 /** For an asker on another machine: keeps the question standing for `seconds` more, unless it was released. */
 export function extendQuestion(journal: Journal, id: string, seconds: number): void {
-  journal.run(
-    "UPDATE decisions SET expires = ? WHERE id = ? AND expires IS NOT NULL",
-    followClock(journal) + seconds,
-    id,
-  );
+  const sql = "UPDATE decisions SET expires = ? WHERE id = ? AND expires IS NOT NULL";
+  journal.run(sql, followClock(journal) + seconds, id);
 }
 
 /** Records that nobody will collect the question's exact answer. An approval keeps its holder, who is to run it. */
@@ -163,24 +124,16 @@ export function forgetAsker(journal: Journal, id: string): void {
 
 /** Whether a messenger has yet to send the question, or to take the controls off its message. */
 export function hasMessengerWork(journal: Journal, id: string): boolean {
-  return journal.get(
-    `SELECT 1 FROM posts WHERE question = ?1 AND has_controls
-     UNION ALL SELECT 1 FROM deliveries WHERE question = ?1 AND state = 'queued'`,
-    id,
-  ) !== undefined;
+  const sql = `SELECT 1 FROM posts WHERE question = ?1 AND has_controls
+    UNION ALL SELECT 1 FROM deliveries WHERE question = ?1 AND state = 'queued'`;
+  return journal.has(sql, id);
 }
 
-/** Deletes the approvals and questions that were over by `before`. An owner gate stays, as all of a mission does. */
+/** In a transaction: deletes the approvals and questions that were over by `before`. An owner gate stays with its mission. */
 export function pruneDecisions(journal: Journal, before: number): void {
-  journal.transaction(() => {
-    const outliving = journal.all<{ id: string }>(
-      "SELECT id FROM decisions WHERE question != id AND ended < ? AND (kind != 'gate' OR closed IS NOT NULL)",
-      before,
-    );
-    for (const { id } of outliving) detachQuestion(journal, id);
-    journal.run(
-      "DELETE FROM decisions WHERE (question = id AND ended < ?1) OR (kind = 'approval' AND expires < ?1 AND question IS NULL)",
-      before,
-    );
-  });
+  const outliving = `SELECT id FROM decisions
+    WHERE question != id AND ended < ? AND (kind != 'gate' OR closed IS NOT NULL)`;
+  for (const id of journal.column(outliving, before)) detachQuestion(journal, id);
+  const over = "(question = id AND ended < ?1) OR (kind = 'approval' AND expires < ?1 AND question IS NULL)";
+  journal.run(`DELETE FROM decisions WHERE ${over}`, before);
 }

@@ -7,11 +7,6 @@ export function readReports(journal: Journal, agent: string): { item: string; ts
   return journal.all("SELECT item, ts FROM inbox_seen WHERE agent = ?", agent);
 }
 
-export function markReportRead(
-  journal: Journal,
-  agent: string,
-  id: string,
-  revision = journal.clock.now(),
-): void {
-  journal.run("INSERT OR REPLACE INTO inbox_seen (agent, item, ts) VALUES (?, ?, ?)", agent, id, revision);
+export function markReportRead(journal: Journal, agent: string, item: string, revision?: number): void {
+  journal.insert("inbox_seen", { agent, item, ts: revision ?? journal.clock.now() }, "REPLACE");
 }

@@ -2,14 +2,7 @@
 
 import { HailError, isOutOfSpace } from "../base/errors.ts";
 import { untrustedBlock } from "../base/text/quoting.ts";
-import {
-  callName,
-  type CallOutcome,
-  type CallResult,
-  type CallState,
-  endCall,
-  endWithError,
-} from "./calls.ts";
+import { callName, type CallOutcome, type CallResult, endCall, endWithError } from "./calls.ts";
 import { lastWordsOf } from "./events.ts";
 import { type Journal, SHORT_WAIT_MS } from "./journal.ts";
 import type { Masked } from "./messages.ts";
@@ -39,10 +32,8 @@ function unlessDiskIsFull(work: () => void): void {
 
 /** Ends each call whose holder could not: with the result that the holder left in a file, or else as killed. */
 function reapCalls(journal: Journal): void {
-  const open = journal.all<{ ask: number; holder: string }>(
-    "SELECT ask, holder FROM calls WHERE state != 'ended'",
-  );
-  for (const { ask, holder } of open) {
+  const open = "SELECT ask, holder FROM calls WHERE state != 'ended'";
+  for (const { ask, holder } of journal.all<{ ask: number; holder: string }>(open)) {
     // In this order, since a process leaves its result before it exits.
     const isAlive = journal.locks.isAlive(holder);
     const name = `${callName(journal, ask)}.outcome`;
@@ -60,29 +51,21 @@ function reapCalls(journal: Journal): void {
 
 function endAsKilled(journal: Journal, ask: number, holder: string): void {
   // Read again under the lock, since a worker may have taken the call over from its sender.
-  const call = journal.get<{ state: CallState }>(
-    "SELECT state FROM calls WHERE ask = ? AND holder = ?",
-    ask,
-    holder,
-  );
-  if (!call) return;
+  const state = journal.value("SELECT state FROM calls WHERE ask = ? AND holder = ?", ask, holder);
+  if (!state) return;
   const error = new HailError("other", KILLED);
-  endCall(journal, ask, endWithError(error, call.state === "running", lastWordsOf(journal, ask)));
+  endCall(journal, ask, endWithError(error, state === "running", lastWordsOf(journal, ask)));
 }
 
 /** What the calls of a dead task left in the journal. A reply that was recorded still completes the task. */
 function endOfDeadTask(journal: Journal, id: string, kind: TaskKind): TaskEnd<Masked> {
-  const ends = journal.all<{ agent: string; outcome: CallOutcome; text: Masked; partial: Masked }>(
-    `SELECT sender AS agent, outcome, text, partial_reply AS partial
-     FROM calls CROSS JOIN messages ON id = end_message WHERE task = ? ORDER BY ask`,
-    id,
-  );
+  const sql = `SELECT sender AS agent, outcome, text, partial_reply AS partial
+    FROM calls CROSS JOIN messages ON id = end_message WHERE task = ? ORDER BY ask`;
+  const ends = journal.all<{ agent: string; outcome: CallOutcome; text: Masked; partial: Masked }>(sql, id);
   const holder = kind === "sent" ? "worker" : "server";
   const error = `its ${holder} died before the work was done. It was not run again.` as Masked;
   if (kind === "council") {
-    const blocks = ends.map(({ agent, outcome, text }) =>
-      untrustedBlock(agent, text, outcome === "answered")
-    );
+    const blocks = ends.map((end) => untrustedBlock(end.agent, end.text, end.outcome === "answered"));
     return { status: "failed", error, result: blocks.join("\n\n") as Masked };
   }
   const last = ends.at(-1);
@@ -91,10 +74,10 @@ function endOfDeadTask(journal: Journal, id: string, kind: TaskKind): TaskEnd<Ma
 }
 
 function deadTasks(journal: Journal): { id: string; kind: TaskKind }[] {
-  return journal.all<{ id: string; kind: TaskKind; holder: string | null }>(
+  return journal.all<{ id: string; kind: TaskKind; holder?: string }>(
     `SELECT id, kind, (SELECT holder FROM calls WHERE task = id ORDER BY ask DESC) AS holder
      FROM tasks WHERE NOT has_ended`,
-  ).filter(({ holder }) => holder === null || !journal.locks.isAlive(holder));
+  ).filter(({ holder }) => holder === undefined || !journal.locks.isAlive(holder));
 }
 
 function reapTasks(journal: Journal): void {
@@ -108,14 +91,7 @@ function reapTasks(journal: Journal): void {
 }
 
 /** One for each kind of record. A step reads first, and takes the write lock only if it has found something. */
-const STEPS: readonly ((journal: Journal) => void)[] = [
-  reapCalls,
-  reapTasks,
-  reapDriftChecks,
-  reapLeases,
-  reapDecisions,
-  reapPayloads,
-];
+const STEPS = [reapCalls, reapTasks, reapDriftChecks, reapLeases, reapDecisions, reapPayloads];
 
 /**
  * Ends every record whose holder has died or whose time is up. It only reads if there is none, and under another

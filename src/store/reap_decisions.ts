@@ -5,6 +5,7 @@ import {
   type Decision,
   decisionsWhere,
   hasHolder,
+  isAwaited,
   isOpen,
   openDecisions,
   outlivesQuestion,
@@ -14,20 +15,6 @@ import { BRIEF_WAIT_MS, type Journal } from "./journal.ts";
 import { outcomeAtDeadline } from "./listener_health.ts";
 import { pendingAnswer } from "./questions.ts";
 import { ASKER_GONE, closeQuestion, recordPendingAnswer, removeCodeFile, settle } from "./settle.ts";
-
-/** Whether a process, here or on another machine, is taken to be waiting for the decision. */
-export function isAwaited(journal: Journal, decision: Decision, time: number): boolean {
-  const { kind, holder, expires } = decision;
-  return holder === null && kind !== "approval" ? (expires ?? 0) > time : hasHolder(journal, decision);
-}
-
-function isInStoppedThread(journal: Journal, question: string): boolean {
-  return journal.get(
-    "SELECT 1 FROM questions JOIN threads USING (thread) WHERE id = ? AND stopped",
-    question,
-  ) !==
-    undefined;
-}
 
 function reapOne(journal: Journal, decision: Decision, time: number, awakeAt?: number): void {
   const { id, kind, expires } = decision;
@@ -45,7 +32,8 @@ function reapOne(journal: Journal, decision: Decision, time: number, awakeAt?: n
   }
   if (!question) return;
   // A notice may still tell of what became of a stopped thread's work.
-  const outcome = kind !== "notice" && isInStoppedThread(journal, question)
+  const inStoppedThread = "SELECT 1 FROM questions JOIN threads USING (thread) WHERE id = ? AND stopped";
+  const outcome = kind !== "notice" && journal.has(inStoppedThread, question)
     ? { status: "canceled", reason: "its thread was stopped" } as const
     : outcomeAtDeadline(journal, question, awakeAt);
   if (outcome) closeQuestion(journal, question, outcome);
@@ -58,12 +46,8 @@ function reapOne(journal: Journal, decision: Decision, time: number, awakeAt?: n
  * Brings one decision up to date, and returns it. `awakeAt` is for the process that waits for its question: the uptime
  * up to which that process has discounted the machine's sleep.
  */
-export function reapDecision<About>(
-  journal: Journal,
-  id: string,
-  awakeAt?: number,
-): Decision<About> | undefined {
-  const found = readDecision<About>(journal, id);
+export function reapDecision<T>(journal: Journal, id: string, awakeAt?: number): Decision<T> | undefined {
+  const found = readDecision<T>(journal, id);
   if (!found || !isOpen(found)) return found;
   const time = followClock(journal);
   reapOne(journal, readDecision(journal, id)!, time, awakeAt);

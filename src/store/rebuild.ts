@@ -20,15 +20,11 @@ function pragma(database: DatabaseSync, name: string): number {
 
 /** Text goes as bytes, so that none is changed by being decoded. */
 function copyRows(source: DatabaseSync, copy: DatabaseSync, table: string): void {
-  const columns = source.prepare("SELECT name FROM pragma_table_info(?)").all(table).map(({ name }) =>
-    quoted(String(name))
-  );
-  const read = source.prepare(
-    `SELECT ${
-      columns.map((at) => `typeof(${at}) = 'text', iif(typeof(${at}) = 'text', CAST(${at} AS BLOB), ${at})`)
-    }
-     FROM ${quoted(table)} NOT INDEXED`,
-  );
+  const names = source.prepare("SELECT name FROM pragma_table_info(?)").all(table);
+  const columns = names.map(({ name }) => quoted(String(name)));
+  const asBytes = (at: string): string => `iif(typeof(${at}) = 'text', CAST(${at} AS BLOB), ${at})`;
+  const pairs = columns.map((at) => `typeof(${at}) = 'text', ${asBytes(at)}`);
+  const read = source.prepare(`SELECT ${pairs} FROM ${quoted(table)} NOT INDEXED`);
   read.setReturnArrays(true);
   read.setReadBigInts(true);
   const values = columns.map((_, i) =>

@@ -49,11 +49,7 @@ export interface GateSubject {
 }
 
 export function amendGate(journal: Journal, id: string, fields: Partial<GateSubject>): void {
-  journal.run(
-    "UPDATE decisions SET subject = json_patch(subject, ?) WHERE id = ?",
-    JSON.stringify(fields),
-    id,
-  );
+  journal.run("UPDATE decisions SET subject = json_patch(subject, :fields) WHERE id = :id", { fields, id });
 }
 
 export function codeFile(folder: string, id: string): string {
@@ -62,7 +58,7 @@ export function codeFile(folder: string, id: string): string {
 
 export function removeCodeFile({ id, codeFolder }: Decision): void {
   try {
-    if (codeFolder !== null && isId("C", id)) removeIfPresent(codeFile(codeFolder, id));
+    if (codeFolder !== undefined && isId("C", id)) removeIfPresent(codeFile(codeFolder, id));
   } catch {
     // The owner's folder may let hail add files but not remove them. The code is dead anyway.
   }
@@ -81,21 +77,18 @@ function recordGateState(journal: Journal, gate: Decision, state: DecisionState,
   journal.afterCommit(() => removeCodeFile(gate));
 }
 
+/** Who settles a decision, and why an owner gate is cancelled. */
+type Cause = { readonly by?: Actor; readonly why?: Cancellation };
+
 /** Changes the state, and records that in the audit or, for an owner gate, in the missions' events. */
-function enterState(
-  journal: Journal,
-  decision: Decision,
-  state: DecisionState,
-  by: Actor,
-  why?: Cancellation,
-): boolean {
+function enterState(journal: Journal, decision: Decision, state: DecisionState, { by, why }: Cause): boolean {
   if (!changeState(journal, decision, state)) return false;
   const { kind, subject } = decision;
   // A permission prompt's asker audits a silence, since only the asker knows what then becomes of the prompt.
   const isAudited = state === "approved" || state === "rejected" ||
     (state === "expired" && kind === "approval");
   if (kind === "gate") recordGateState(journal, decision, state, why);
-  else if (subject && isAudited) audit(journal, state, by, subject as Subject);
+  else if (subject && isAudited) audit(journal, state, by ?? HAIL_ITSELF, subject as Subject);
   return true;
 }
 
@@ -116,24 +109,14 @@ function endQuestion(journal: Journal, id: string, outcome: QuestionOutcome): bo
   const question = recordedQuestion(journal, id);
   if (!question || question.outcome) return false;
   const { status, by } = outcome;
-  journal.run(
-    "UPDATE decisions SET outcome = ?, ended = ? WHERE question = ?",
-    maskedJson(outcome),
-    journal.clock.now(),
-    id,
-  );
+  const sql = "UPDATE decisions SET outcome = ?, ended = ? WHERE question = ?";
+  journal.run(sql, maskedJson(outcome), journal.clock.now(), id);
   if (status === "delivered") return true;
   journal.run("UPDATE deliveries SET state = 'dropped' WHERE question = ? AND state = 'queued'", id);
   const { thread, hop, sender, request } = question;
-  addMessage(journal, {
-    thread,
-    hop,
-    sender: by ? PERSON : "hail",
-    recipient: sender,
-    kind: status === "answered" ? "answer" : "unanswered",
-    mode: "",
-    text: masked(status === "answered" ? answerText(outcome, request) : outcomeLine(outcome, request)),
-  });
+  const kind = status === "answered" ? "answer" : "unanswered";
+  const text = masked(kind === "answer" ? answerText(outcome, request) : outcomeLine(outcome, request));
+  addMessage(journal, { thread, hop, sender: by ? PERSON : "hail", recipient: sender, kind, mode: "", text });
   return true;
 }
 
@@ -141,8 +124,10 @@ function recordOutcome(journal: Journal, id: string, outcome: QuestionOutcome): 
   if (!endQuestion(journal, id, outcome)) return false;
   const decision = readDecision(journal, id)!;
   const state = stateAfter(decision, outcome);
-  const by = outcome.by ? { name: PERSON, via: viaOf(outcome.by) } : HAIL_ITSELF;
-  if (state) enterState(journal, decision, state, by, state === "withdrawn" ? "not_answered" : undefined);
+  const by = outcome.by && { name: PERSON, via: viaOf(outcome.by) };
+  if (state) {
+    enterState(journal, decision, state, { by, why: state === "withdrawn" ? "not_answered" : undefined });
+  }
   return true;
 }
 
@@ -176,20 +161,14 @@ function whyWithdrawn({ kind }: Decision, state: DecisionState, why?: Cancellati
  * Settles an approval or an owner gate in another way than by its question, and withdraws that question. False if the
  * decision has gone too far for `state`.
  */
-export function settle(
-  journal: Journal,
-  id: string,
-  state: DecisionState,
-  { by = HAIL_ITSELF, why }: { readonly by?: Actor; readonly why?: Cancellation } = {},
-): boolean {
+export function settle(journal: Journal, id: string, state: DecisionState, cause: Cause = {}): boolean {
   return journal.transaction(() => {
     const question = readDecision(journal, id)?.question;
     if (question) recordPendingAnswer(journal, question);
     const decision = readDecision(journal, id);
-    if (!decision || !enterState(journal, decision, state, by, why)) return false;
-    if (question) {
-      endQuestion(journal, question, { status: "canceled", reason: whyWithdrawn(decision, state, why) });
-    }
+    if (!decision || !enterState(journal, decision, state, cause)) return false;
+    const reason = whyWithdrawn(decision, state, cause.why);
+    if (question) endQuestion(journal, question, { status: "canceled", reason });
     return true;
   });
 }

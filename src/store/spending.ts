@@ -28,37 +28,29 @@ export function waitForRoom(
   counted: CountedAsks,
   startingAsk?: number,
 ): number | undefined {
-  const [condition, ...values] = typeof counted === "string"
+  const [condition, to] = typeof counted === "string"
     ? [CONDITIONS[counted]]
-    : ["recipient = ?", counted.to];
-  const { earliest, written, time: present } = messageClock(
-    journal,
-    startingAsk === undefined ? window : window + LONGEST_WAIT,
-  );
+    : ["recipient = :to", counted.to];
+  const span = startingAsk === undefined ? window : window + LONGEST_WAIT;
+  const { earliest, written, time: present } = messageClock(journal, span);
   const since = present - window;
   const time = startingAsk === undefined ? written : `iif(has_started, ${written} + waited, NULL)`;
-  const asks = `FROM messages CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND ts > ? AND ${condition}`;
+  const asks =
+    `FROM messages CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND ts > :earliest AND ${condition}`;
+  const values = { earliest, to, since, others: limit - 1 };
   // An index counts the asks, but cannot sort them by `time`, which is slow in a busy journal.
-  if (!journal.get(`SELECT 1 ${asks} LIMIT 1 OFFSET ?`, earliest, ...values, limit - 1)) return undefined;
-  const oldest = journal.get<{ time: number }>(
-    `SELECT ${time} AS time ${asks} AND time > ? ORDER BY time DESC LIMIT 1 OFFSET ?`,
-    earliest,
-    ...values,
-    since,
-    limit - 1,
-  );
+  if (!journal.has(`SELECT 1 ${asks} LIMIT 1 OFFSET :others`, values)) return undefined;
+  const sql = `SELECT ${time} AS time ${asks} AND time > :since ORDER BY time DESC LIMIT 1 OFFSET :others`;
+  const oldest = journal.get<{ time: number }>(sql, values);
   return oldest && oldest.time - since;
 }
 
 /** The asks that count against `max_calls_per_day`. */
 export function callsInLastDay(journal: Journal, agent: string): number {
   const { time, written, earliest } = messageClock(journal, DAY);
-  return journal.get<{ asks: number }>(
-    `SELECT count(*) AS asks FROM messages WHERE kind = 'ask' AND recipient = ?1 AND ts > ?2 AND ${written} > ?3`,
-    agent,
-    earliest,
-    time - DAY,
-  )!.asks;
+  const sql =
+    `SELECT count(*) FROM messages WHERE kind = 'ask' AND recipient = ? AND ts > ? AND ${written} > ?`;
+  return journal.value(sql, agent, earliest, time - DAY)!;
 }
 
 interface Spending {
@@ -70,22 +62,23 @@ interface Spending {
 export function spendingOf(journal: Journal, agent: string): Spending {
   const { time, written, earliest } = messageClock(journal, DAY + LONGEST_WAIT);
   const asks = "FROM messages CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND recipient = ?1";
-  const { recent } = journal.get<{ recent: number | null }>(
-    `SELECT max(cost) AS recent FROM (SELECT cost ${asks} AND cost > 0 ORDER BY ts DESC LIMIT ${RECENT_CALLS})`,
-    agent,
-  )!;
-  const calls = journal.all<{ started: number; cost: number | null; isAnswered: number }>(
-    // A call without a time is from a journal that recorded no costs.
+  const costs = `SELECT cost ${asks} AND cost > 0 ORDER BY ts DESC LIMIT ${RECENT_CALLS}`;
+  const recent = Math.max(0, ...journal.column<number>(costs, agent));
+  // A call without a time is from a journal that recorded no costs.
+  const sql =
     `SELECT ${written} + waited AS started, cost, outcome = 'answered' AND seconds IS NOT NULL AS isAnswered
-     ${asks} AND ts > ?2 AND started > ?3 AND state = 'ended' AND has_started AND outcome != 'not_started'
-     ORDER BY started DESC`,
+    ${asks} AND ts > ?2 AND started > ?3 AND state = 'ended' AND has_started AND outcome != 'not_started'
+    ORDER BY started DESC`;
+  const calls = journal.all<{ started: number; cost?: number; isAnswered: boolean }>(
+    sql,
     agent,
     earliest,
     time - DAY,
   );
+  const latest = calls.find(({ isAnswered }) => isAnswered);
   return {
-    ended: calls.map(({ started, cost }) => ({ started, cost: cost ?? recent ?? 0 })),
-    lacksCost: calls.find(({ isAnswered }) => isAnswered)?.cost === null,
+    ended: calls.map(({ started, cost = recent }) => ({ started, cost })),
+    lacksCost: latest !== undefined && latest.cost === undefined,
   };
 }
 
@@ -116,16 +109,13 @@ const TOTALS = `count(*) AS calls,
 /** What the asks from `since` on have used, for each agent and its threads. Only the person may know. */
 export function usageSince(journal: Journal, since: number, caller: string): AgentUsage[] {
   if (caller !== PERSON) throw refusal("costs are for the person alone.");
-  const agents = journal.all<Omit<AgentUsage, "threads">>(
-    `SELECT recipient AS agent, ${TOTALS} GROUP BY recipient ORDER BY recipient`,
-    since,
-  );
-  return agents.map((totals) => ({
+  const totalsOf = <Row>(sql: string, ...agent: string[]): Row[] =>
+    journal.all<object>(sql, since, ...agent)
+      .map((row) => Object.fromEntries(Object.entries(row).map(([name, sum]) => [name, sum ?? null])) as Row);
+  const byAgent = `SELECT recipient AS agent, ${TOTALS} GROUP BY recipient ORDER BY recipient`;
+  const byThread = `SELECT thread, ${TOTALS} AND recipient = ? GROUP BY thread ORDER BY max(id) DESC`;
+  return totalsOf<AgentUsage>(byAgent).map((totals) => ({
     ...totals,
-    threads: journal.all(
-      `SELECT thread, ${TOTALS} AND recipient = ? GROUP BY thread ORDER BY max(id) DESC`,
-      since,
-      totals.agent,
-    ),
+    threads: totalsOf(byThread, totals.agent),
   }));
 }

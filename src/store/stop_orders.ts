@@ -42,11 +42,10 @@ export async function orderCallsToEnd(
     openCalls().every((ask) => readPending(journal, `${callName(journal, ask)}.outcome`));
   await until(() => haveEnded() || undefined, orAfter(signal, ENDING_LIMIT_SECONDS));
   if (journal.unlessBusy(SHORT_WAIT_MS, () => journal.transaction(record))) return names.length;
+  const progress = haveEnded() ? "have ended" : "were told to end";
   throw new HailError(
     "temporary",
-    `the running calls ${
-      haveEnded() ? "have ended" : "were told to end"
-    }, but another program is holding the journal, ` +
+    `the running calls ${progress}, but another program is holding the journal, ` +
       "so that is not recorded yet. Run this again when it has let go.",
   );
 }
@@ -68,25 +67,18 @@ export async function stopThread(
   const record = (): void => {
     checkThreadExists(journal, thread);
     // An agent's stop never takes the place of the person's.
-    journal.run(
-      "UPDATE threads SET stopped = 1, is_agents_stop = ? AND (is_agents_stop OR NOT stopped) WHERE thread = ?",
-      Number(by.name !== PERSON),
-      thread,
-    );
+    const stop = "UPDATE threads SET stopped = 1, is_agents_stop = ? AND (is_agents_stop OR NOT stopped)";
+    journal.run(`${stop} WHERE thread = ?`, by.name !== PERSON, thread);
     // Marked one by one, so that a quick resume cannot save them.
-    const marked = journal.all<{ ask: number }>(
+    const marked = journal.column<number>(
       `UPDATE calls SET stopping = 1 WHERE ${inThread} RETURNING ask`,
       thread,
     );
-    for (const { ask } of marked) auditCall(journal, "cancel_requested", by, ask);
+    for (const ask of marked) auditCall(journal, "cancel_requested", by, ask);
   };
-  const openCalls = (): number[] =>
-    journal.all<{ ask: number }>(`SELECT ask FROM calls WHERE ${inThread}`, thread).map(({ ask }) => ask);
-  const inFlight = await orderCallsToEnd(
-    journal,
-    { openCalls, order: { kind: "stop", thread }, record },
-    signal,
-  );
+  const openCalls = (): number[] => journal.column(`SELECT ask FROM calls WHERE ${inThread}`, thread);
+  const order = { kind: "stop", thread } as const;
+  const inFlight = await orderCallsToEnd(journal, { openCalls, order, record }, signal);
   const running = (): number => {
     reap(journal);
     return journal.all(`SELECT 1 FROM calls WHERE stopping AND ${inThread}`, thread).length;
@@ -99,7 +91,7 @@ export function resumeThread(journal: Journal, thread: string, caller: string): 
   journal.transaction(() => {
     checkThreadExists(journal, thread);
     const personsStop = "SELECT 1 FROM threads WHERE thread = ? AND stopped AND NOT is_agents_stop";
-    if (caller !== PERSON && journal.get(personsStop, thread)) {
+    if (caller !== PERSON && journal.has(personsStop, thread)) {
       throw refusal(`the person stopped thread ${thread}, and only the person can resume it.`);
     }
     journal.run("UPDATE threads SET stopped = 0, is_agents_stop = 0 WHERE thread = ?", thread);

@@ -42,17 +42,6 @@ export interface TaskEnd<Text extends string = string> {
   readonly failure?: ErrorKind;
 }
 
-type Row =
-  & Pick<Task, "id" | "kind" | "caller" | "status" | "thread" | "created" | "updated" | "result" | "error">
-  & {
-    readonly message: string;
-    readonly agent: string | null;
-    readonly skill: string | null;
-    readonly ref: string | null;
-    readonly failure: ErrorKind | null;
-    readonly drift: string | null;
-  };
-
 /** A task's status, result and error as its last call, named `last`, tells them. */
 const STATUS_OF_LAST =
   "CASE last.outcome WHEN 'answered' THEN 'completed' WHEN 'cancelled' THEN 'cancelled' ELSE 'failed' END";
@@ -63,26 +52,19 @@ const HAS_STARTED = "EXISTS (SELECT 1 FROM calls WHERE task = tasks.id AND has_s
 const SELECT_TASKS = `
   SELECT tasks.id, tasks.kind, caller, skill, ref, created, updated, failure,
     coalesce(agent, (SELECT recipient FROM messages WHERE id = last.ask)) AS agent,
-    coalesce(tasks.thread, first.thread, '') AS thread, substr(coalesce(message, first.text, ''), 1, 2000) AS message,
+    coalesce(tasks.thread, first.thread, '') AS thread, substr(coalesce(message, first.text, ''), 1, 2000) AS title,
     CASE WHEN has_ended THEN coalesce(status, ${STATUS_OF_LAST})
       WHEN tasks.kind != 'sent' OR ${HAS_STARTED} THEN 'working' ELSE 'submitted' END AS status,
     iif(has_ended, coalesce(result, ${RESULT_OF_LAST}, ''), '') AS result,
     iif(has_ended, coalesce(error, last.reason, ''), '') AS error,
-    iif(last.state = 'ended', last.drift, NULL) AS drift
+    iif(last.state = 'ended', last.drift, NULL) AS missionJson
   FROM tasks
   LEFT JOIN messages AS first ON first.id = (SELECT min(ask) FROM calls WHERE task = tasks.id)
   LEFT JOIN calls AS last ON last.ask = (SELECT max(ask) FROM calls WHERE task = tasks.id)`;
 
-function toTask({ message, agent, skill, ref, failure, drift, ...row }: Row): Task {
-  return {
-    ...row,
-    title: titleOf(message),
-    agent: agent ?? undefined,
-    skill: skill ?? undefined,
-    ref: ref ?? undefined,
-    failure: failure ?? undefined,
-    mission: drift === null ? undefined : JSON.parse(drift),
-  };
+function selectTasks(journal: Journal, condition: string, value: string | number): Task[] {
+  return journal.all<Task>(`${SELECT_TASKS} WHERE ${condition}`, value)
+    .map((task) => ({ ...task, title: titleOf(task.title) }));
 }
 
 export function isActive({ status }: Task): boolean {
@@ -90,18 +72,14 @@ export function isActive({ status }: Task): boolean {
 }
 
 export function readTask(journal: Journal, id: string): Task | undefined {
-  const row = journal.get<Row>(`${SELECT_TASKS} WHERE tasks.id = ?`, id);
-  return row && toTask(row);
+  return selectTasks(journal, "tasks.id = ?", id)[0];
 }
 
 /** The latest `limit` tasks and every unfinished one, oldest first. */
 export function readLatestTasks(journal: Journal, limit: number): Task[] {
-  return journal.all<Row>(
-    `${SELECT_TASKS} WHERE tasks.rowid IN (
-       SELECT rowid FROM tasks WHERE NOT has_ended UNION SELECT * FROM (SELECT rowid FROM tasks ORDER BY rowid DESC LIMIT ?)
-     ) ORDER BY tasks.rowid`,
-    limit,
-  ).map(toTask);
+  const latest = `SELECT rowid FROM tasks WHERE NOT has_ended
+    UNION SELECT * FROM (SELECT rowid FROM tasks ORDER BY rowid DESC LIMIT ?)`;
+  return selectTasks(journal, `tasks.rowid IN (${latest}) ORDER BY tasks.rowid`, limit);
 }
 
 /** The latest task that was sent with `ref`, and the digest of its request. */
@@ -112,7 +90,7 @@ export function taskWithRef(journal: Journal, ref: string): (Task & { readonly d
 }
 
 /** The task's calls, oldest first. */
-export function callsOfTask(journal: Journal, id: string): { ask: number; isOpen: number }[] {
+export function callsOfTask(journal: Journal, id: string): { ask: number; isOpen: boolean }[] {
   return journal.all("SELECT ask, state != 'ended' AS isOpen FROM calls WHERE task = ? ORDER BY ask", id);
 }
 
@@ -128,20 +106,10 @@ export function createTask(
 ): string {
   return journal.transaction(() => {
     let id: string;
-    do id = `k-${randomHex(8)}`; while (journal.get("SELECT 1 FROM tasks WHERE id = ?", id));
+    do id = `k-${randomHex(8)}`; while (journal.has("SELECT 1 FROM tasks WHERE id = ?", id));
     if (ref !== undefined) journal.run("UPDATE tasks SET ref = NULL, digest = NULL WHERE ref = ?", ref);
-    journal.run(
-      `INSERT INTO tasks (id, created, updated, kind, caller, agent, skill, ref, digest)
-       VALUES (?1, ?2, ?2, ?3, ?4, ?5, ?6, ?7, ?8)`,
-      id,
-      journal.clock.now(),
-      kind,
-      caller,
-      agent ?? null,
-      skill ?? null,
-      ref ?? null,
-      digest ?? null,
-    );
+    const now = journal.clock.now();
+    journal.insert("tasks", { id, created: now, updated: now, kind, caller, agent, skill, ref, digest });
     for (const ask of asks) linkCall(journal, id, ask);
     return id;
   });
@@ -149,11 +117,11 @@ export function createTask(
 
 export function awaitsWorker(journal: Journal, id: string): boolean {
   const sql = "SELECT 1 FROM tasks WHERE id = ? AND kind = 'sent' AND NOT has_ended AND NOT has_worker";
-  return journal.get(sql, id) !== undefined;
+  return journal.has(sql, id);
 }
 
 export function hasHadWorker(journal: Journal, id: string): boolean {
-  return journal.get("SELECT 1 FROM tasks WHERE id = ? AND has_worker", id) !== undefined;
+  return journal.has("SELECT 1 FROM tasks WHERE id = ? AND has_worker", id);
 }
 
 /** Makes this process the one worker of the task and its call. False if the task has one, or was given up for dead. */
@@ -168,11 +136,9 @@ export function takeOver(journal: Journal, id: string, askId: number): boolean {
 
 /** How many sent tasks are running or queued. With `aheadOf`, only those queued before that task count. */
 export function countSentTasks(journal: Journal, aheadOf?: string): number {
-  return journal.get<{ count: number }>(
-    `SELECT count(*) AS count FROM tasks WHERE NOT has_ended AND kind = 'sent'
-     AND (?1 IS NULL OR rowid < (SELECT rowid FROM tasks WHERE id = ?1) OR ${HAS_STARTED})`,
-    aheadOf ?? null,
-  )!.count;
+  const sql = `SELECT count(*) FROM tasks WHERE NOT has_ended AND kind = 'sent'
+    AND (?1 IS NULL OR rowid < (SELECT rowid FROM tasks WHERE id = ?1) OR ${HAS_STARTED})`;
+  return journal.value(sql, aheadOf)!;
 }
 
 /** Takes the task and its call out of the queue. False if the call has ended there. */
@@ -188,21 +154,13 @@ export function markCancelling(journal: Journal, id: string): void {
 
 /** Records how a task ended. A failure counts as cancelled if somebody asked for that. */
 export function endTask(journal: Journal, id: string, end: TaskEnd<Masked>): void {
+  const { status, failure, result = "", error = "" } = end;
+  const sql = `UPDATE tasks SET has_ended = 1, updated = ?2, failure = ?3, (status, result, error) = (
+    SELECT nullif(iif(?4 = 'failed' AND cancelling, 'cancelled', ?4), iif(last.ask, ${STATUS_OF_LAST}, NULL)),
+      nullif(?5, ${RESULT_OF_LAST}), nullif(?6, last.reason)
+    FROM (SELECT 1) LEFT JOIN calls AS last
+      ON last.ask = (SELECT max(ask) FROM calls WHERE task = ?1) AND last.state = 'ended'
+  ) WHERE id = ?1`;
   // A transaction first retries this process's deferred writes, so the call's end is recorded before the task's.
-  journal.transaction(() =>
-    journal.run(
-      `UPDATE tasks SET has_ended = 1, updated = ?2, failure = ?3, (status, result, error) = (
-       SELECT nullif(iif(?4 = 'failed' AND cancelling, 'cancelled', ?4), iif(last.ask, ${STATUS_OF_LAST}, NULL)),
-         nullif(?5, ${RESULT_OF_LAST}), nullif(?6, last.reason)
-       FROM (SELECT 1) LEFT JOIN calls AS last
-         ON last.ask = (SELECT max(ask) FROM calls WHERE task = ?1) AND last.state = 'ended'
-     ) WHERE id = ?1`,
-      id,
-      journal.clock.now(),
-      end.failure ?? null,
-      end.status,
-      end.result ?? "",
-      end.error ?? "",
-    )
-  );
+  journal.transaction(() => journal.run(sql, id, journal.clock.now(), failure, status, result, error));
 }

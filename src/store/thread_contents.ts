@@ -14,45 +14,36 @@ export interface RunningCall {
   readonly ask: number;
   readonly recipient: string;
   readonly ts: number;
-  readonly task: string | null;
-  readonly isQueued: number;
+  readonly task?: string;
+  readonly isQueued: boolean;
 }
 
 /** Oldest first. */
 export function runningCalls(journal: Journal, thread: string): RunningCall[] {
-  return journal.all(
-    `SELECT ask, recipient, ts, task, state = 'queued' AS isQueued
-     FROM calls INDEXED BY open_calls CROSS JOIN messages ON id = ask
-     WHERE state != 'ended' AND thread = ? ORDER BY ask`,
-    thread,
-  );
+  const sql = `SELECT ask, recipient, ts, task, state = 'queued' AS isQueued
+    FROM calls INDEXED BY open_calls CROSS JOIN messages ON id = ask WHERE state != 'ended' AND thread = ? ORDER BY ask`;
+  return journal.all(sql, thread);
 }
 
+type Opening = Pick<Message, "sender" | "recipient" | "text">;
+
 /** The start of the thread's first message. */
-export function openingOf(
-  journal: Journal,
-  thread: string,
-): Pick<Message, "sender" | "recipient" | "text"> | undefined {
-  return journal.get(
-    "SELECT sender, recipient, substr(text, 1, 2000) AS text FROM messages WHERE thread = ? ORDER BY id LIMIT 1",
-    thread,
-  );
+export function openingOf(journal: Journal, thread: string): Opening | undefined {
+  const sql = `SELECT sender, recipient, substr(text, 1, 2000) AS text FROM messages
+    WHERE thread = ? ORDER BY id LIMIT 1`;
+  return journal.get(sql, thread);
 }
 
 export function messageIdsAfter(journal: Journal, thread: string, after: number): number[] {
   // As one value, since making an object of each row would take longer than finding it.
-  const { ids } = journal.get<{ ids: string }>(
-    "SELECT json_group_array(id ORDER BY id) AS ids FROM messages WHERE thread = ? AND id > ?",
-    thread,
-    after,
-  )!;
-  return JSON.parse(ids);
+  const sql = "SELECT json_group_array(id ORDER BY id) AS idsJson FROM messages WHERE thread = ? AND id > ?";
+  return journal.value(sql, thread, after)!;
 }
 
 /** Whether the message ends a call whose task was cancelled or whose thread was stopped. */
 export function endsCancelledCall(journal: Journal, message: number): boolean {
   const sql = "SELECT 1 FROM calls WHERE end_message = ? AND outcome IN ('cancelled', 'stopped')";
-  return journal.get(sql, message) !== undefined;
+  return journal.has(sql, message);
 }
 
 /** Undefined once it has been pruned. */
@@ -69,12 +60,10 @@ export function threadMessages(journal: Journal, thread: string): Message[] {
 
 /** The one who has asked in the thread from outside any call, unless there are several. */
 export function starterOf(journal: Journal, thread: string): string | undefined {
-  const starters = journal.all<{ sender: string }>(
-    `SELECT DISTINCT sender FROM messages WHERE thread = ?1 AND +kind = 'ask'
-     AND hop = (SELECT min(hop) FROM messages WHERE thread = ?1 AND +kind = 'ask')`,
-    thread,
-  );
-  return starters.length === 1 ? starters[0]!.sender : undefined;
+  const sql = `SELECT DISTINCT sender FROM messages WHERE thread = ?1 AND +kind = 'ask'
+    AND hop = (SELECT min(hop) FROM messages WHERE thread = ?1 AND +kind = 'ask')`;
+  const starters = journal.column(sql, thread);
+  return starters.length === 1 ? starters[0] : undefined;
 }
 
 /** An ask, refusal or note, with the calls that its agent made while working on it. */
@@ -87,22 +76,21 @@ export interface CallNode {
 
 interface Link {
   readonly ask: number;
-  readonly parent: number | null;
-  readonly end: number | null;
+  readonly parent?: number;
+  readonly end?: number;
   readonly state: CallState;
 }
 
 /** Who asked whom in a thread. Where a message names no parent, names and hops stand in for it. */
 export function callTree(journal: Journal, thread: string): CallNode[] {
+  const sql = `SELECT ask, parent, end_message AS end, state FROM messages CROSS JOIN calls ON ask = id
+    WHERE thread = ?`;
   const { messages, links } = journal.transaction(() => ({
     messages: threadMessages(journal, thread),
-    links: journal.all<Link>(
-      "SELECT ask, parent, end_message AS end, state FROM messages CROSS JOIN calls ON ask = id WHERE thread = ?",
-      thread,
-    ),
+    links: journal.all<Link>(sql, thread),
   }));
   const linkOf = new Map(links.flatMap((link) => [[link.ask, link], [link.end, link]] as const));
-  const nodes = new Map<number | null, CallNode>();
+  const nodes = new Map<number | undefined, CallNode>();
   const latestAsk = (isIt: (ask: Message) => boolean): CallNode | undefined =>
     [...nodes.values()].findLast((node) => node.message.kind === "ask" && isIt(node.message));
 
@@ -115,7 +103,7 @@ export function callTree(journal: Journal, thread: string): CallNode[] {
       if (node) node.outcome = message;
       continue;
     }
-    const parent = nodes.get(link?.parent ?? null) ??
+    const parent = nodes.get(link?.parent) ??
       // What passes between an agent and the person has the hop of the ask that the agent is working on.
       latestAsk((ask) =>
         link
@@ -148,8 +136,6 @@ export interface ThreadOverview extends Overview {
   readonly agents: readonly string[];
 }
 
-type Place = { readonly host: string | null; readonly folder: string | null };
-
 const CALLS_OF = {
   thread: "messages AS asks CROSS JOIN calls ON ask = asks.id WHERE asks.thread = ?1",
   task: "calls CROSS JOIN messages AS asks ON ask = asks.id WHERE task = ?1",
@@ -160,8 +146,8 @@ function spentOn(
   kind: keyof typeof CALLS_OF,
   id: string,
   caller: string,
-): Pick<Overview, "seconds" | "cost"> {
-  const { seconds, cost } = journal.get<{ seconds: number | null; cost: number | null }>(
+): Partial<Overview> {
+  const { seconds, cost } = journal.get<Overview>(
     `WITH ends AS MATERIALIZED (
        SELECT cost, seconds, iif(state = 'ended', (SELECT ts FROM messages WHERE id = end_message), ?2) AS finish,
          iif(seconds IS NULL, asks.ts + waited, NULL) AS began
@@ -176,11 +162,7 @@ function spentOn(
     id,
     journal.clock.now(),
   )!;
-  return { seconds: seconds ?? undefined, cost: caller === PERSON ? cost ?? undefined : undefined };
-}
-
-function placeOf(call: Place | undefined): Pick<Overview, "host" | "folder"> {
-  return { host: call?.host ?? undefined, folder: call?.folder ?? undefined };
+  return { seconds, cost: caller === PERSON ? cost : undefined };
 }
 
 export function threadOverview(journal: Journal, thread: string, caller: string): ThreadOverview {
@@ -188,25 +170,18 @@ export function threadOverview(journal: Journal, thread: string, caller: string)
   // What an agent asked of another on the way does not say what the thread is about.
   const latest = opening && lastAsk(journal, thread, { sender: opening.sender });
   const others = membersOf(journal, thread).filter((name) => name !== latest?.agent);
-  return {
-    title: titleOf(opening?.text ?? ""),
-    agent: latest?.agent,
-    agents: latest ? [latest.agent, ...others] : others,
-    ...placeOf(latest),
-    ...spentOn(journal, "thread", thread, caller),
-  };
+  const { agent, host, folder } = latest ?? {};
+  const agents = agent === undefined ? others : [agent, ...others];
+  const title = titleOf(opening?.text ?? "");
+  return { title, agent, agents, host, folder, ...spentOn(journal, "thread", thread, caller) };
 }
 
 export function taskOverview(journal: Journal, { id, title }: Task, caller: string): Overview {
-  const latest = journal.get<Place>("SELECT host, folder FROM calls WHERE task = ? ORDER BY ask DESC", id);
-  return { title, ...placeOf(latest), ...spentOn(journal, "task", id, caller) };
+  const latest = journal.get<object>("SELECT host, folder FROM calls WHERE task = ? ORDER BY ask DESC", id);
+  return { title, ...latest, ...spentOn(journal, "task", id, caller) };
 }
 
 /** All who took part, but for the person. */
 export function membersOf(journal: Journal, thread: string): string[] {
-  return journal.all<{ name: string }>(
-    "SELECT name FROM thread_members WHERE thread = ? ORDER BY name",
-    thread,
-  )
-    .map(({ name }) => name);
+  return journal.column("SELECT name FROM thread_members WHERE thread = ? ORDER BY name", thread);
 }

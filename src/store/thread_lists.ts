@@ -10,20 +10,17 @@ export interface Activity {
   readonly ts: number;
   readonly kind: MessageKind;
   /** The id of the first message from an agent that the person has not seen. */
-  readonly unread: number | null;
-  readonly isStopped: number;
+  readonly unread?: number;
+  readonly isStopped: boolean;
 }
 
 /** `newest` selects threads and their `last`. */
 function list(journal: Journal, newest: string, ...parameters: (string | number)[]): Activity[] {
-  return journal.all(
-    `SELECT listed.thread, listed.last, ts, kind, unread,
-       EXISTS (SELECT 1 FROM threads WHERE thread = listed.thread AND stopped) AS isStopped
-     FROM (${newest}) AS listed CROSS JOIN thread_activity USING (thread)
-     CROSS JOIN messages ON id = (SELECT max(id) FROM messages WHERE thread = listed.thread)
-     ORDER BY listed.last DESC`,
-    ...parameters,
-  );
+  const sql = `SELECT listed.thread, listed.last, ts, kind, unread,
+      EXISTS (SELECT 1 FROM threads WHERE thread = listed.thread AND stopped) AS isStopped
+    FROM (${newest}) AS listed CROSS JOIN thread_activity USING (thread)
+    CROSS JOIN messages ON id = (SELECT max(id) FROM messages WHERE thread = listed.thread) ORDER BY listed.last DESC`;
+  return journal.all(sql, ...parameters);
 }
 
 const THREADS = "SELECT thread, last FROM thread_activity";
@@ -61,34 +58,27 @@ export interface ThreadSummary {
 
 /** The most recently active first. */
 export function latestThreads(journal: Journal, limit: number): ThreadSummary[] {
-  return journal.all<ThreadSummary>(
-    `SELECT thread, (SELECT ts FROM messages WHERE id = active.last) AS last,
-       (SELECT ts FROM messages WHERE thread = active.thread ORDER BY id LIMIT 1) AS started,
-       (SELECT count(*) FROM messages WHERE thread = active.thread) AS messages,
-       EXISTS (SELECT 1 FROM threads WHERE thread = active.thread AND stopped) AS stopped
-     FROM thread_activity AS active
-     WHERE EXISTS (SELECT 1 FROM messages WHERE thread = active.thread) ORDER BY active.last DESC LIMIT ?`,
-    limit,
-  );
+  const sql = `SELECT thread, (SELECT ts FROM messages WHERE id = active.last) AS last,
+      (SELECT ts FROM messages WHERE thread = active.thread ORDER BY id LIMIT 1) AS started,
+      (SELECT count(*) FROM messages WHERE thread = active.thread) AS messages,
+      EXISTS (SELECT 1 FROM threads WHERE thread = active.thread AND stopped) AS stopped
+    FROM thread_activity AS active
+    WHERE EXISTS (SELECT 1 FROM messages WHERE thread = active.thread) ORDER BY active.last DESC LIMIT ?`;
+  return journal.all(sql, limit);
 }
 
 export function runningThreads(journal: Journal): Set<string> {
-  return new Set(
-    journal.all<{ thread: string }>(
-      "SELECT thread FROM calls CROSS JOIN messages ON id = ask WHERE state != 'ended'",
-    ).map(({ thread }) => thread),
-  );
+  const sql = "SELECT thread FROM calls CROSS JOIN messages ON id = ask WHERE state != 'ended'";
+  return new Set(journal.column(sql));
 }
+
+const FIRST_FROM_AGENT =
+  "SELECT min(id) FROM messages WHERE thread = ?1 AND id > ?2 AND sender NOT IN ('user', 'human')";
 
 /** Clears the mark as far as the message `last`. What an agent has said since then stays unread. */
 export function markSeen(journal: Journal, thread: string, last: number): void {
-  journal.run(
-    `UPDATE thread_activity SET unread = (
-       SELECT min(id) FROM messages WHERE thread = ?1 AND id > ?2 AND sender NOT IN ('user', 'human')
-     ) WHERE thread = ?1 AND unread <= ?2`,
-    thread,
-    last,
-  );
+  const sql = `UPDATE thread_activity SET unread = (${FIRST_FROM_AGENT}) WHERE thread = ?1 AND unread <= ?2`;
+  journal.run(sql, thread, last);
 }
 
 /** The same for every thread that has had nothing since that message. */
@@ -98,15 +88,12 @@ export function markAllSeen(journal: Journal, last: number): void {
 
 /** Takes back the mark that errors after the message `after` have set. A reply since then keeps it. */
 export function markErrorsSeen(journal: Journal, thread: string, after: number): void {
-  journal.run(
-    `UPDATE thread_activity SET unread = (
-       SELECT min(id) FROM messages
-       WHERE thread = ?1 AND id > ?2 AND sender NOT IN ('user', 'human') AND kind != 'error'
-     ) WHERE thread = ?1 AND unread > ?2`,
-    thread,
-    after,
-  );
+  const sql = `UPDATE thread_activity SET unread = (${FIRST_FROM_AGENT} AND kind != 'error')
+    WHERE thread = ?1 AND unread > ?2`;
+  journal.run(sql, thread, after);
 }
+
+type Match = { readonly thread: string; readonly id: number };
 
 const STEP_MESSAGES = 2000;
 const STEP_BYTES = 1_000_000;
@@ -127,29 +114,20 @@ export class ThreadSearch {
   }
 
   #bytesAfter(id: number): number {
-    return this.journal.get<{ bytes: number }>(
-      "SELECT total(octet_length(text)) AS bytes FROM messages WHERE id > ? AND id <= ?",
-      id,
-      this.#next,
-    )!.bytes;
+    const sql = "SELECT total(octet_length(text)) FROM messages WHERE id > ? AND id <= ?";
+    return this.journal.value(sql, id, this.#next)!;
   }
 
   step(): void {
     let span = STEP_MESSAGES;
     while (span > 1 && this.#bytesAfter(this.#next - span) > STEP_BYTES) span >>= 1;
     const after = this.#next - span;
-    const matches = this.journal.all<{ thread: string; id: number }>(
-      `SELECT thread, max(id) AS id FROM messages NOT INDEXED
-       WHERE id > ?1 AND id <= ?2 AND (thread LIKE ?3 ESCAPE '\\' OR text LIKE ?3 ESCAPE '\\')
-       GROUP BY thread ORDER BY 2 DESC`,
-      after,
-      this.#next,
-      patternFor(this.text),
-    );
+    const sql = `SELECT thread, max(id) AS id FROM messages NOT INDEXED
+      WHERE id > ?1 AND id <= ?2 AND (thread LIKE ?3 ESCAPE '\\' OR text LIKE ?3 ESCAPE '\\')
+      GROUP BY thread ORDER BY 2 DESC`;
+    const matches = this.journal.all<Match>(sql, after, this.#next, patternFor(this.text));
     for (const { thread, id } of matches) if (!this.found.has(thread)) this.found.set(thread, id);
     // Pruning leaves gaps, which need no steps.
-    this.#next =
-      this.journal.get<{ id: number | null }>("SELECT max(id) AS id FROM messages WHERE id <= ?", after)!
-        .id ?? 0;
+    this.#next = this.journal.value("SELECT max(id) FROM messages WHERE id <= ?", after) ?? 0;
   }
 }

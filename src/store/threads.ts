@@ -5,12 +5,12 @@ import type { Journal } from "./journal.ts";
 import { addMessage, checkMessage, masked } from "./messages.ts";
 
 export function isStopped(journal: Journal, thread: string): boolean {
-  return journal.get("SELECT 1 FROM threads WHERE thread = ? AND stopped", thread) !== undefined;
+  return journal.has("SELECT 1 FROM threads WHERE thread = ? AND stopped", thread);
 }
 
 /** Throws `not_found` if there is no such thread. */
 export function checkThreadExists(journal: Journal, thread: string): void {
-  if (!journal.get("SELECT 1 FROM threads WHERE thread = ?", thread)) {
+  if (!journal.has("SELECT 1 FROM threads WHERE thread = ?", thread)) {
     throw unknownId(journal, "thread", thread);
   }
 }

@@ -29,9 +29,8 @@ function runSteps(journal: OldJournal): void {
   const from = formatOf(journal);
   if (from === FORMAT) return;
   if (from > 0) checkNoOldWork(journal);
-  for (
-    const { name, sql, carryFiles } of [...FORMATS].flatMap(([format, steps]) => format > from ? steps : [])
-  ) {
+  const steps = [...FORMATS].flatMap(([format, steps]) => format > from ? steps : []);
+  for (const { name, sql, carryFiles } of steps) {
     try {
       journal.execute(sql);
       carryFiles?.(journal, from);

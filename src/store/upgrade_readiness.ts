@@ -33,11 +33,11 @@ const HELD_RECORDS = `
 
 /** Throws `UpgradeDelayed` while an earlier hail works on a record. Exact only under the write lock. */
 export function checkNoOldWork(journal: OldJournal): void {
-  const work = journal.all<{ what: string; holder: string | null }>(HELD_RECORDS)
-    .filter(({ holder }) => holder === null || journal.locks.isAlive(holder));
+  const work = journal.all<{ what: string; holder?: string }>(HELD_RECORDS)
+    .filter(({ holder }) => holder === undefined || journal.locks.isAlive(holder));
   if (work.length === 0) return;
   const names = work.map(({ what, holder }) =>
-    `${what} (${holder === null ? "from another machine" : `process ${parseInt(holder)}`})`
+    `${what} (${holder === undefined ? "from another machine" : `process ${parseInt(holder)}`})`
   );
   const more = work.length > MOST_NAMED ? `, and ${work.length - MOST_NAMED} more` : "";
   throw new UpgradeDelayed(journal.home, names.slice(0, MOST_NAMED).join(", ") + more);

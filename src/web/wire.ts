@@ -53,7 +53,7 @@ export interface ThreadState {
   /** The agents that are at work in it. */
   readonly running: readonly string[];
   /** Whom the person asked last, and how. */
-  readonly lastAsk?: { readonly agent: string; readonly mode: string; readonly folder: string | null };
+  readonly lastAsk?: { readonly agent: string; readonly mode: string; readonly folder?: string };
 }
 
 export interface AgentRow {

@@ -5,8 +5,7 @@ import { defineCommand, flag, JSON_FLAG } from "../command.ts";
 import { jsonLine } from "../terminal.ts";
 
 function entryJson({ ts, event, actor, via, subject, ask, task }: AuditEntry): string {
-  const links = { ask: ask ?? undefined, task: task ?? undefined };
-  return jsonLine({ time: utcTime(ts), event, by: actor, via: via || undefined, ...subject, ...links });
+  return jsonLine({ time: utcTime(ts), event, by: actor, via: via || undefined, ...subject, ask, task });
 }
 
 function entryLine({ ts, event, actor, via, subject, task }: AuditEntry): string {

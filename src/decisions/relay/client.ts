@@ -3,7 +3,6 @@ import { messageOf } from "../../base/errors.ts";
 import { parseObject } from "../../base/text/json.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
-import type { Transport } from "../../config/human.ts";
 import type { Services } from "../../core/services.ts";
 import { collectOutput } from "../../runner/collect_output.ts";
 import { type Ending, type Job, plainJob } from "../../runner/job.ts";
@@ -13,11 +12,9 @@ import type { QuestionRequest } from "../../store/question_request.ts";
 import { type Question, readQuestion } from "../../store/questions.ts";
 import { reapDecision } from "../../store/reap_decisions.ts";
 import { ASKER_GONE, closeQuestion } from "../../store/settle.ts";
-import { keepExactAnswer } from "../answering.ts";
-import type { Upload } from "../attachments.ts";
 import { ChannelClosed } from "../channel.ts";
 import { type Content, hidesSomething } from "../masked_content.ts";
-import { exactRequest } from "../question_files.ts";
+import { exactRequest, keepExactAnswer } from "../question_files.ts";
 import {
   idOfTicket,
   type RelayOpening,
@@ -40,12 +37,6 @@ function awakeSeconds(): number {
   return performance.now() / 1000;
 }
 
-interface Extras {
-  readonly uploads: readonly Upload[];
-  readonly forChats: Content;
-  readonly transports?: readonly (Transport | "all")[];
-}
-
 function jobFor(host: string, request: RelayRequest): Job {
   return plainJob({
     remote: { host, isPinned: true, reuseConnection: true, command: RELAY_COMMAND },
@@ -65,17 +56,14 @@ function withoutResponse(host: string, ending: Ending): RelayResponse {
     return { error: `the connection to ${host} broke.`, isTemporary: true };
   }
   const said = maskedExcerpt(ending.stderr, 200) || `exit code ${ending.code}`;
-  return {
-    error:
-      `${host} did not run "hail human relay" (${said}). Put hail on its PATH or in ~/.local/bin, or pin the key to that command.`,
-  };
+  const advice = "Put hail on its PATH or in ~/.local/bin, or pin the key to that command.";
+  return { error: `${host} did not run "hail human relay" (${said}). ${advice}` };
 }
 
 /** The other side's advice would otherwise be followed here. */
 function onHost(host: string, problem = ""): string {
-  return `on ${host}: ${problem}${
-    /hail human setup/.test(problem) ? `\nRun "hail human setup" on ${host}, not here.` : ""
-  }`;
+  const advice = /hail human setup/.test(problem) ? `\nRun "hail human setup" on ${host}, not here.` : "";
+  return `on ${host}: ${problem}${advice}`;
 }
 
 /** One request. Does not throw. */
@@ -91,9 +79,8 @@ export async function callRelay(
       output: "",
     }));
   const line = output.split("\n").findLast((at) => at.includes(RESPONSE_MARK)) ?? "";
-  const { data } = RelayResponse.safeParse(
-    parseObject(line.slice(line.indexOf(RESPONSE_MARK) + RESPONSE_MARK.length)),
-  );
+  const json = line.slice(line.indexOf(RESPONSE_MARK) + RESPONSE_MARK.length);
+  const { data } = RelayResponse.safeParse(parseObject(json));
   if (!data) return withoutResponse(host, ending);
   const { error, outcome } = data;
   if (outcome?.status === "failed") {
@@ -105,7 +92,8 @@ export async function callRelay(
 /** The request that passes a question on, under a new ticket, and the id that the question then has on both sides. */
 export function openingOf(
   request: QuestionRequest,
-  { uploads, forChats, transports = [] }: Extras,
+  { uploads, transports = [] }: Content & { readonly transports?: Readonly<RelayOpening["transports"]> },
+  forChats: Content,
   thread: string,
 ): { id: string; opening: RelayOpening } {
   const { kind, allowsText, declineLabel, approveVia, timeoutSeconds, origin } = request;
@@ -156,14 +144,10 @@ export class Relay {
     let giveUpAt = awakeSeconds() + RETRY_SECONDS;
     let deadline: number | undefined;
     for (let failures = 0; !signal.aborted;) {
-      const { outcome, isDelivered, warnings = [], error, isTemporary, isAfk } = await callRelay(
-        this.host,
-        request,
-        this.services,
-        signal,
-      );
-      for (const warning of warnings.filter((at) => !warned.has(at))) {
-        this.services.warn(`on ${this.host}: ${warning}`);
+      const response = await callRelay(this.host, request, this.services, signal);
+      const { outcome, isDelivered, warnings = [], error, isTemporary, isAfk } = response;
+      for (const warning of warnings) {
+        if (!warned.has(warning)) this.services.warn(`on ${this.host}: ${warning}`);
       }
       warnings.forEach((warning) => warned.add(warning));
       if (outcome) return outcome;

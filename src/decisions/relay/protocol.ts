@@ -17,17 +17,9 @@ export const WAIT_SECONDS = 20;
 const ticket = z.string().regex(/^[0-9a-f]{32}$/);
 const short = z.string().max(4096).optional();
 const approveVia = z.array(z.enum(APPROVAL_WAYS)).readonly().optional();
-const TEXTS = {
-  title: z.string(),
-  body: z.string(),
-  choices: z.array(
-    z.object({
-      id: z.string().min(1).max(64),
-      label: z.string(),
-      style: z.enum(["primary", "danger"]).optional(),
-    }),
-  ),
-};
+const style = z.enum(["primary", "danger"]).optional();
+const choice = z.object({ id: z.string().min(1).max(64), label: z.string(), style });
+const TEXTS = { title: z.string(), body: z.string(), choices: z.array(choice) };
 
 export const RelayRequest = z.discriminatedUnion("op", [
   z.object({

@@ -3,13 +3,13 @@ import { asHailError, HailError } from "../../base/errors.ts";
 import { parseJson } from "../../base/text/json.ts";
 import type { HumanServices } from "../../core/services.ts";
 import type { QuestionRequest } from "../../store/question_request.ts";
-import { extendQuestion, readQuestion } from "../../store/questions.ts";
+import { extendQuestion, type Question, readQuestion } from "../../store/questions.ts";
 import { ASKER_GONE } from "../../store/settle.ts";
 import { addressesFor } from "../addresses.ts";
 import { uploadOf } from "../attachments.ts";
 import { ChannelClosed, checkChannel } from "../channel.ts";
 import { maskContent } from "../masked_content.ts";
-import { createQuestion, releaseQuestion, senderFor } from "../open_question.ts";
+import { createQuestion, releaseQuestion, requestOf, senderFor } from "../open_question.ts";
 import { exactOutcome } from "../question_files.ts";
 import { checkRequest } from "../request.ts";
 import { transportsFor } from "../transports.ts";
@@ -23,46 +23,26 @@ import {
   WAIT_SECONDS,
 } from "./protocol.ts";
 
+type Ways = QuestionRequest["approveVia"];
+
 /** An approval can be given only in a way that both machines allow. */
-function waysOfBoth(
-  asked: QuestionRequest["approveVia"],
-  { settings }: HumanServices,
-): QuestionRequest["approveVia"] {
+function waysOfBoth(asked: Ways, { settings }: HumanServices): Ways {
   return asked?.filter((way) => settings.approveVia.includes(way));
 }
 
-async function create(
-  id: string,
-  given: RelayOpening,
-  services: HumanServices,
-): Promise<void> {
-  const { allowsText, timeoutSeconds, origin, thread, exact } = given;
-  const { title, body, choices } = exact ?? given;
+async function create(id: string, given: RelayOpening, services: HumanServices): Promise<void> {
+  const { timeoutSeconds, origin, thread, exact } = given;
   const kind = given.op === "ask" ? "question" : "notice";
   const maskedUploads = given.files.map(({ path, base64 }) => uploadOf(path, Uint8Array.fromBase64(base64)));
   const uploads = maskedUploads.map((upload, i) =>
     exact?.files[i] ? uploadOf(upload.path, Uint8Array.fromBase64(exact.files[i])) : upload
   );
-  const attachments = uploads.map(({ path, filename, size }) => ({ path, filename, size }));
   // The asker's own machine has chosen the messenger, so only afk counts here.
   await checkChannel("messenger", services);
   const approveVia = waysOfBoth(given.approveVia, services);
   const transports = transportsFor({ kind, approveVia }, given.transports, services);
-  const request: QuestionRequest = {
-    kind,
-    title,
-    body,
-    choices,
-    allowsText,
-    declineLabel: given.declineLabel,
-    approveVia,
-    attachments,
-    timeoutSeconds,
-    transports,
-    addresses: addressesFor(transports, services),
-    origin,
-  };
-  checkRequest(request);
+  const checked = requestOf({ ...given, ...exact, kind, approveVia, uploads }, timeoutSeconds, origin);
+  const request = { ...checked, transports, addresses: addressesFor(transports, services) };
   // This machine has secrets of its own, and an older asker masks nothing.
   const forChats = maskContent({ ...given, uploads: maskedUploads });
   checkRequest({ ...request, ...forChats });
@@ -94,13 +74,8 @@ async function respondTo(
   else if (!isKnown) throw new HailError("not_found", `it has no question ${id}.`);
 
   extendQuestion(journal, id, STANDING_SECONDS);
-  const isFirst = request.op !== "wait";
-  const { outcome, delivered } = await waitForAnswer(
-    id,
-    services,
-    orAfter(signal, WAIT_SECONDS),
-    (question) => isFirst && question.delivered !== undefined,
-  );
+  const isNews = ({ delivered }: Question): boolean => request.op !== "wait" && delivered !== undefined;
+  const { outcome, delivered } = await waitForAnswer(id, services, orAfter(signal, WAIT_SECONDS), isNews);
   return { isDelivered: delivered !== undefined, outcome: outcome && exactOutcome(journal, id, outcome) };
 }
 
@@ -115,11 +90,10 @@ export async function relay(
     const { value, problem = "is not a JSON object" } = parseJson(input);
     const { data, error } = RelayRequest.safeParse(value);
     if (!data) {
+      const fault = error.issues[0]?.path.join(".") || `it ${problem}`;
       throw new HailError(
         "usage",
-        `the relay cannot read the request (${
-          error.issues[0]?.path.join(".") || `it ${problem}`
-        }). Run the same hail on both sides.`,
+        `the relay cannot read the request (${fault}). Run the same hail on both sides.`,
       );
     }
     const services = { ...await open(), warn: (message: string) => void warnings.push(message) };

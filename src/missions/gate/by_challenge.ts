@@ -110,11 +110,15 @@ function judge<T>(attempt: GateAttempt<T>, gate: Gate): Verdict<T> {
   }
   if (gate === "nonce" && attempt.consent.code) return judgeCode(attempt, attempt.consent.code, challenge);
   if (!challenge) return "unasked";
-  if (challenge.holder !== null) return "being issued";
+  if (challenge.holder !== undefined) return "being issued";
   if (gate === "nonce" || challenge.isAsking) return stillPending(challenge, gate);
 
   const problem = challenge.problem ?? (outcome?.status === "failed" ? outcome.reason : undefined);
-  cancelChallenge(journal, challenge, problem && challenge.question === null ? "not_asked" : "not_answered");
+  cancelChallenge(
+    journal,
+    challenge,
+    problem && challenge.question === undefined ? "not_asked" : "not_answered",
+  );
   return problem ? cannotAsk(problem) : "unasked";
 }
 

@@ -7,7 +7,8 @@ import { PERSON, UNKNOWN_AGENT } from "../../config/names.ts";
 import type { Services } from "../../core/services.ts";
 import { approvalDraft } from "../../decisions/approvals/approval_question.ts";
 import { ChannelClosed } from "../../decisions/channel.ts";
-import { composeQuestion, createQuestion, reportToHerdr } from "../../decisions/open_question.ts";
+import { reportToHerdr } from "../../decisions/herdr.ts";
+import { composeQuestion, createQuestion } from "../../decisions/open_question.ts";
 import { transportsFor } from "../../decisions/transports.ts";
 import { waitForAnswer } from "../../decisions/wait_for_answer.ts";
 import type { Challenge } from "../../store/challenges.ts";
@@ -87,7 +88,7 @@ export async function ensureListener(id: string, services: Services, signal: Abo
 export async function reportEndedQuestions(earlier: readonly Challenge[], services: Services): Promise<void> {
   const journal = services.journal();
   for (const { id, question } of earlier) {
-    if (question === null || isOpen(readDecision(journal, id)!)) continue;
+    if (question === undefined || isOpen(readDecision(journal, id)!)) continue;
     const settings = await settingsForAsking(services);
     if (settings instanceof HailError) return;
     await reportToHerdr(question, readQuestion(journal, question)!.request, { ...services, settings });

@@ -85,57 +85,40 @@ export interface Agreement extends ContractFolders {
 }
 
 export function saveMission(journal: Journal, mission: Mission): void {
-  journal.run(
-    "INSERT INTO missions VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET status = excluded.status, body = excluded.body",
-    mission.mission_id,
-    mission.status,
-    canonicalJson(mission),
-  );
+  const sql =
+    "INSERT INTO missions VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET status = ?2, body = ?3";
+  journal.run(sql, mission.mission_id, mission.status, canonicalJson(mission));
 }
 
 /** Without `checkRoots`, as for an import, none of the contract's checks will run. */
 export function saveContract(
   journal: Journal,
   contract: Contract,
-  { root = null, checkRoots = [] }: Partial<ContractFolders> = {},
+  folders: Partial<ContractFolders> = {},
 ): void {
-  journal.run(
-    "INSERT OR REPLACE INTO mission_contracts VALUES (?, ?, ?, ?, ?)",
-    contract.mission_id,
-    contract.contract_version,
-    canonicalJson(contract),
-    root,
-    JSON.stringify(checkRoots),
-  );
-}
-
-function missionWhere(journal: Journal, condition: string, ...parameters: string[]): Mission | undefined {
-  const row = journal.get<{ body: string }>(`SELECT body FROM missions WHERE ${condition}`, ...parameters);
-  return row && JSON.parse(row.body);
+  const sql = "INSERT OR REPLACE INTO mission_contracts VALUES (:mission_id, :contract_version, ?, ?, ?)";
+  journal.run(sql, contract, canonicalJson(contract), folders.root, JSON.stringify(folders.checkRoots ?? []));
 }
 
 /** Unparsed, since one may be damaged. */
 export function allMissionBodies(journal: Journal): string[] {
-  return journal.all<{ body: string }>("SELECT body FROM missions").map(({ body }) => body);
+  return journal.column("SELECT body FROM missions");
 }
 
 export function findMission(journal: Journal, id: string): Mission | undefined {
-  return missionWhere(journal, "id = ?", id);
+  return journal.value("SELECT body AS missionJson FROM missions WHERE id = ?", id);
 }
 
 export function activeMission(journal: Journal): Mission | undefined {
-  return missionWhere(journal, "status = 'active'");
+  return journal.value("SELECT body AS missionJson FROM missions WHERE status = 'active'");
 }
 
 /** The contract as it is stored, even if it was altered. */
 export function unverifiedAgreement(journal: Journal, mission: Mission): Agreement | undefined {
-  const row = journal.get<{ body: string; root: string | null; check_roots: string }>(
-    "SELECT body, root, check_roots FROM mission_contracts WHERE mission = ? AND version = ? AND json_valid(body)",
-    mission.mission_id,
-    mission.current_version,
-  );
-  return row &&
-    { mission, contract: JSON.parse(row.body), root: row.root, checkRoots: JSON.parse(row.check_roots) };
+  const sql = `SELECT body AS contractJson, root, check_roots AS checkRootsJson FROM mission_contracts
+    WHERE mission = :mission_id AND version = :current_version AND json_valid(body)`;
+  const row = journal.get<Omit<Agreement, "mission">>(sql, mission);
+  return row && { mission, ...row, root: row.root ?? null };
 }
 
 export interface ContractRow {
@@ -151,7 +134,7 @@ export function allContractRows(journal: Journal): ContractRow[] {
 /** The JSON that is stored for the same version of the same mission as `contract`. */
 export function storedContract(journal: Journal, contract: Contract): string | undefined {
   const sql = "SELECT body FROM mission_contracts WHERE mission = ? AND version = ?";
-  return journal.get<{ body: string }>(sql, contract.mission_id, contract.contract_version)?.body;
+  return journal.value(sql, contract.mission_id, contract.contract_version);
 }
 
 /** A project's folder on one device. */
@@ -164,14 +147,12 @@ export function saveMount(journal: Journal, project: string, device: string, mou
 
 /** By device. */
 export function mountsOf(journal: Journal, project: string): Map<string, Mount> {
-  const rows = journal.all<Mount & { device: string }>(
-    "SELECT device, path, bound_at FROM mission_mounts WHERE project = ? ORDER BY device",
-    project,
-  );
+  const sql = "SELECT device, path, bound_at FROM mission_mounts WHERE project = ? ORDER BY device";
+  const rows = journal.all<Mount & { device: string }>(sql, project);
   return new Map(rows.map(({ device, ...mount }) => [device, mount]));
 }
 
 export function listProjects(journal: Journal): { project_id: string; device_ids: string[] }[] {
-  return journal.all<{ project: string }>("SELECT DISTINCT project FROM mission_mounts ORDER BY project")
-    .map(({ project }) => ({ project_id: project, device_ids: [...mountsOf(journal, project).keys()] }));
+  return journal.column("SELECT DISTINCT project FROM mission_mounts ORDER BY project")
+    .map((project) => ({ project_id: project, device_ids: [...mountsOf(journal, project).keys()] }));
 }

@@ -23,10 +23,9 @@ export function beginCheck(
 
 export function recordCheck(journal: Journal, askId: number, report: DriftReport): void {
   journal.transaction(() => {
-    const call = journal.get<{ agent: string; thread: string }>(
-      "SELECT recipient AS agent, thread FROM calls JOIN messages ON id = ask WHERE ask = ? AND is_checking",
-      askId,
-    );
+    const sql =
+      "SELECT recipient AS agent, thread FROM calls JOIN messages ON id = ask WHERE ask = ? AND is_checking";
+    const call = journal.get<{ agent: string; thread: string }>(sql, askId);
     if (!call) return;
     journal.run("UPDATE calls SET drift = ?, is_checking = 0 WHERE ask = ?", JSON.stringify(report), askId);
     recordEvent(journal, "drift_checked", { ...report, ...call });
@@ -35,10 +34,10 @@ export function recordCheck(journal: Journal, askId: number, report: DriftReport
 
 /** Records as not made each check whose call has ended without finishing it. */
 export function reapDriftChecks(journal: Journal): void {
-  const calls = journal.all<{ ask: number; drift: string }>(
-    "SELECT ask, drift FROM calls WHERE is_checking AND state = 'ended'",
-  );
-  for (const { ask, drift } of calls) recordCheck(journal, ask, JSON.parse(drift));
+  const sql = "SELECT ask, drift AS reportJson FROM calls WHERE is_checking AND state = 'ended'";
+  for (const call of journal.all<{ ask: number; report: DriftReport }>(sql)) {
+    recordCheck(journal, call.ask, call.report);
+  }
 }
 
 export interface DriftSummary {
@@ -53,19 +52,14 @@ export interface DriftSummary {
 }
 
 export function summariseDrift(journal: Journal, missionId: string): DriftSummary {
-  const eventsWith = (key: string, value: string): { body: string }[] =>
-    journal.all(
-      "SELECT body FROM mission_events WHERE json_valid(body) AND body ->> 'mission_id' = ? AND body ->> ? = ? ORDER BY seq",
-      missionId,
-      key,
-      value,
-    );
-  const checks = eventsWith("event_type", "drift_checked").map(({ body }): DriftCheck => JSON.parse(body));
+  const eventsWith = `SELECT body AS eventJson FROM mission_events
+    WHERE json_valid(body) AND body ->> 'mission_id' = ? AND body ->> ? = ? ORDER BY seq`;
+  const checks = journal.column<DriftCheck>(eventsWith, missionId, "event_type", "drift_checked");
   const made = checks.filter((check) => check.checked);
   return {
     checked_calls: made.length,
     unchecked_calls: checks.length - made.length,
-    self_reported: eventsWith("classification", "drift").length,
+    self_reported: journal.all(eventsWith, missionId, "classification", "drift").length,
     skipped: [...new Set(made.flatMap(({ skipped = [] }) => skipped))],
     found: made.filter(({ drift_count }) => drift_count > 0),
   };

@@ -63,8 +63,7 @@ export function recordEvent(journal: Journal, type: string, payload: JsonObject)
 
 /** Of every chain, oldest first. */
 export function latestEvents(journal: Journal, limit: number): JsonObject[] {
-  return journal.all<{ body: string }>(
-    "SELECT body FROM mission_events WHERE json_valid(body) ORDER BY body ->> 'at' DESC, seq DESC LIMIT ?",
-    limit,
-  ).map(({ body }) => JSON.parse(body)).reverse();
+  const sql = `SELECT body AS eventJson FROM mission_events WHERE json_valid(body)
+    ORDER BY body ->> 'at' DESC, seq DESC LIMIT ?`;
+  return journal.column<JsonObject>(sql, limit).reverse();
 }

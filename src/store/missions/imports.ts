@@ -4,14 +4,12 @@ import type { Journal } from "../journal.ts";
 import { canonicalJson } from "./hai_format.ts";
 
 export function wasImported(journal: Journal, name: string, body: unknown): boolean {
-  const sql = "SELECT 1 FROM hai_imports WHERE name = ? AND body = ?";
-  return journal.get(sql, name, canonicalJson(body)) !== undefined;
+  return journal.has("SELECT 1 FROM hai_imports WHERE name = ? AND body = ?", name, canonicalJson(body));
 }
 
 /** Stores `body` where no tool acts on it. Returns false if an earlier import has. */
 export function recordImport(journal: Journal, name: string, body: unknown): boolean {
-  const sql = "INSERT OR IGNORE INTO hai_imports (name, body) VALUES (?, ?)";
-  return journal.run(sql, name, canonicalJson(body)).changes > 0;
+  return journal.insert("hai_imports", { name, body: canonicalJson(body) }, "IGNORE").changes > 0;
 }
 
 /** Runs `work` in one transaction, whose writes a dry run undoes. */

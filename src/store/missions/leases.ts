@@ -33,20 +33,15 @@ export type Lease = {
 };
 
 export function saveLease(journal: Journal, lease: Lease): void {
-  journal.run(
-    `INSERT INTO mission_leases VALUES (?, ?, ?, ?)
-     ON CONFLICT (id) DO UPDATE SET status = excluded.status, body = excluded.body`,
-    lease.session_id,
-    lease.mission_id,
-    lease.status,
-    canonicalJson(lease),
-  );
+  const sql = `INSERT INTO mission_leases VALUES (?1, ?2, ?3, ?4)
+    ON CONFLICT (id) DO UPDATE SET status = ?3, body = ?4`;
+  journal.run(sql, lease.session_id, lease.mission_id, lease.status, canonicalJson(lease));
 }
 
 function selectLeases(journal: Journal, condition: string, parameter: string): Lease[] {
   followClock(journal);
-  const sql = `SELECT body FROM mission_leases WHERE ${condition} ORDER BY rowid`;
-  return journal.all<{ body: string }>(sql, parameter).map(({ body }) => JSON.parse(body));
+  const sql = `SELECT body AS leaseJson FROM mission_leases WHERE ${condition} ORDER BY rowid`;
+  return journal.column(sql, parameter);
 }
 
 export function findLease(journal: Journal, id: string): Lease | undefined {
@@ -76,13 +71,8 @@ export function noticeExpiry(journal: Journal, seen: Lease): Lease {
     const expired = { ...lease, status: "expired" } as const;
     const { session_id, mission_id, contract_version, contract_hash, expires_at } = lease;
     saveLease(journal, expired);
-    recordEvent(journal, "lease_expired", {
-      session_id,
-      mission_id,
-      contract_version,
-      contract_hash,
-      expires_at,
-    });
+    const event = { session_id, mission_id, contract_version, contract_hash, expires_at };
+    recordEvent(journal, "lease_expired", event);
     return expired;
   });
 }
@@ -93,12 +83,8 @@ export function liveLeases(journal: Journal, missionId: string): Lease[] {
 }
 
 function revoke(journal: Journal, lease: Lease, reason: string): Lease {
-  const revoked = {
-    ...lease,
-    status: "revoked",
-    revoked_at: utcTime(journal.clock.now()),
-    revoke_reason: reason,
-  } as const;
+  const revoked_at = utcTime(journal.clock.now());
+  const revoked = { ...lease, status: "revoked", revoked_at, revoke_reason: reason } as const;
   saveLease(journal, revoked);
   return revoked;
 }
@@ -132,14 +118,12 @@ export function endLease(journal: Journal, id: string): LeaseChange {
 /** The lease of the recorded call `ask`, if that went to `agent`. */
 export function leaseOfCall(journal: Journal, ask: number, agent: string): string | undefined {
   const sql = "SELECT lease FROM calls JOIN messages ON id = ask WHERE ask = ? AND recipient = ?";
-  return journal.get<{ lease: string | null }>(sql, ask, agent)?.lease ?? undefined;
+  return journal.value(sql, ask, agent);
 }
 
 /** Releases each lease that hail took for a call, once no call that shares it is open, however they ended. */
 export function reapLeases(journal: Journal): void {
-  const unused = journal.all<{ id: string }>(
-    `SELECT id FROM mission_leases WHERE status = 'active' AND body ->> 'thread' IS NOT NULL
-     AND id NOT IN (SELECT lease FROM calls WHERE state != 'ended' AND lease IS NOT NULL)`,
-  );
-  for (const { id } of unused) endLease(journal, id);
+  const unused = `SELECT id FROM mission_leases WHERE status = 'active' AND body ->> 'thread' IS NOT NULL
+    AND id NOT IN (SELECT lease FROM calls WHERE state != 'ended' AND lease IS NOT NULL)`;
+  for (const id of journal.column(unused)) endLease(journal, id);
 }

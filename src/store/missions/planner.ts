@@ -14,31 +14,23 @@ export type RecordKind =
   | "copy"
   | "practice";
 
+const NEWEST_FIRST = "ORDER BY ts DESC, seq DESC";
+
 /** Returns false, and changes nothing, if the id is taken. `seconds` is when the record was made. */
 export function addRecord(
   journal: Journal,
   kind: RecordKind,
   id: string,
   body: object,
-  seconds = journal.clock.now(),
+  seconds?: number,
 ): boolean {
-  return journal.run(
-    "INSERT OR IGNORE INTO planner_records (kind, id, ts, body) VALUES (?, ?, ?, ?)",
-    kind,
-    id,
-    seconds,
-    canonicalJson(body),
-  ).changes > 0;
+  const row = { kind, id, ts: seconds ?? journal.clock.now(), body: canonicalJson(body) };
+  return journal.insert("planner_records", row, "IGNORE").changes > 0;
 }
 
 export function replaceRecord(journal: Journal, kind: RecordKind, id: string, body: object): void {
-  journal.run(
-    "INSERT OR REPLACE INTO planner_records (kind, id, ts, body) VALUES (?, ?, ?, ?)",
-    kind,
-    id,
-    journal.clock.now(),
-    canonicalJson(body),
-  );
+  const row = { kind, id, ts: journal.clock.now(), body: canonicalJson(body) };
+  journal.insert("planner_records", row, "REPLACE");
 }
 
 export function deleteRecord(journal: Journal, kind: RecordKind, id: string): void {
@@ -46,23 +38,15 @@ export function deleteRecord(journal: Journal, kind: RecordKind, id: string): vo
 }
 
 export function findRecord<Body>(journal: Journal, kind: RecordKind, id: string): Body | undefined {
-  const row = journal.get<{ body: string }>(
-    "SELECT body FROM planner_records WHERE kind = ? AND id = ?",
-    kind,
-    id,
-  );
-  return row && JSON.parse(row.body);
+  return journal.value("SELECT body AS bodyJson FROM planner_records WHERE kind = ? AND id = ?", kind, id);
 }
 
 export function newestRecord(journal: Journal, kind: RecordKind): { id: string; ts: number } | undefined {
-  return journal.get(
-    "SELECT id, ts FROM planner_records WHERE kind = ? ORDER BY ts DESC, seq DESC LIMIT 1",
-    kind,
-  );
+  return journal.get(`SELECT id, ts FROM planner_records WHERE kind = ? ${NEWEST_FIRST} LIMIT 1`, kind);
 }
 
 export function countRecords(journal: Journal, kind: RecordKind): number {
-  return journal.get<{ n: number }>("SELECT count(*) AS n FROM planner_records WHERE kind = ?", kind)!.n;
+  return journal.value("SELECT count(*) FROM planner_records WHERE kind = ?", kind)!;
 }
 
 /** Stands where HAI-MCP gives the path of a file. */
@@ -74,11 +58,9 @@ export type Practice = { skill_id: string; level: number; evidence: string; prac
 
 /** Of one skill or of all, newest first. */
 export function readPractice(journal: Journal, skillId?: string): Practice[] {
-  return journal.all<{ body: string }>(
-    `SELECT body FROM planner_records WHERE kind = 'practice' AND coalesce(body ->> 'skill_id' = ?, 1)
-     ORDER BY ts DESC, seq DESC`,
-    skillId ?? null,
-  ).map(({ body }) => JSON.parse(body));
+  const sql = `SELECT body AS bodyJson FROM planner_records
+    WHERE kind = 'practice' AND coalesce(body ->> 'skill_id' = ?, 1) ${NEWEST_FIRST}`;
+  return journal.column(sql, skillId);
 }
 
 /** An idea that came up during a mission. Parking it gives nobody the right to work on it. */
@@ -104,10 +86,9 @@ export function saveParkedItem(journal: Journal, item: ParkedItem): void {
 
 /** Of one mission or of all, oldest first. */
 export function listParkedItems(journal: Journal, missionId?: string): ParkedItem[] {
-  return journal.all<{ body: string }>(
-    "SELECT body FROM mission_parked_items WHERE mission = coalesce(?, mission) ORDER BY body ->> 'parked_at', rowid",
-    missionId ?? null,
-  ).map(({ body }) => JSON.parse(body));
+  const sql = `SELECT body AS bodyJson FROM mission_parked_items WHERE mission = coalesce(?, mission)
+    ORDER BY body ->> 'parked_at', rowid`;
+  return journal.column(sql, missionId);
 }
 
 export const INBOX_KINDS = ["note", "parked_item", "intake"] as const;
@@ -132,18 +113,19 @@ export function inboxRows(
   kind: InboxKind | undefined,
   { limit, offset }: { readonly limit: number; readonly offset: number },
 ): { rows: InboxRow[]; total: number } {
-  const page = `SELECT * FROM ${ITEMS} ORDER BY ts DESC, seq DESC LIMIT ? OFFSET ?`;
-  const rows = journal.all<InboxRow>(page, kind ?? null, limit, offset);
-  return { rows, ...journal.get<{ total: number }>(`SELECT count(*) AS total FROM ${ITEMS}`, kind ?? null)! };
+  const rows = journal.all<InboxRow>(
+    `SELECT * FROM ${ITEMS} ${NEWEST_FIRST} LIMIT ? OFFSET ?`,
+    kind,
+    limit,
+    offset,
+  );
+  return { rows, total: journal.value(`SELECT count(*) FROM ${ITEMS}`, kind)! };
 }
 
-export function latestDistillation(
-  journal: Journal,
-  intakeId: string,
-): { decision: string; next_step: string } | undefined {
-  return journal.get(
-    `SELECT body ->> 'decision' AS decision, body ->> 'next_step' AS next_step FROM planner_records
-     WHERE kind = 'distillation' AND body ->> 'intake_id' = ? ORDER BY ts DESC, seq DESC LIMIT 1`,
-    intakeId,
-  );
+type Distillation = { readonly decision: string; readonly next_step: string };
+
+export function latestDistillation(journal: Journal, intakeId: string): Distillation | undefined {
+  const sql = `SELECT body ->> 'decision' AS decision, body ->> 'next_step' AS next_step FROM planner_records
+    WHERE kind = 'distillation' AND body ->> 'intake_id' = ? ${NEWEST_FIRST} LIMIT 1`;
+  return journal.get(sql, intakeId);
 }

@@ -45,7 +45,7 @@ function threadItems(screen: ScreenContext, threads: Activity[], matchIn?: (id: 
   return threads.map((activity) => {
     const { thread, ts, unread } = activity;
     const row = (): ItemRow => ({
-      mark: unread === null ? undefined : UNREAD,
+      mark: unread === undefined ? undefined : UNREAD,
       title: titleOf(openingOf(journal, thread)?.text ?? "") || thread,
       detail: [
         ...stateOf(journal, activity, running.has(thread), waiting.has(thread)),

@@ -113,7 +113,7 @@ function present({ journal }: ScreenContext, thread: string, outputs: CallOutput
 export function threadPage(screen: ScreenContext, thread: string, match?: Match): Page {
   const { journal, environment } = screen;
   const sought = match && new RegExp(`(${RegExp.escape(match.text)})`, "i");
-  const firstUnread = (): number | undefined => namedThreads(journal, [thread])[0]?.unread ?? undefined;
+  const firstUnread = (): number | undefined => namedThreads(journal, [thread])[0]?.unread;
   const outputs = new CallOutputs(journal);
   let firstNew: number | undefined;
   const turns: Turns = new Turns((id) => {
@@ -179,7 +179,7 @@ function cancelCall(screen: ScreenContext, thread: string): void | Promise<void>
   }
   const tasks = Map.groupBy(runningCalls(journal, thread), ({ task }) => task);
   const options = [...tasks].flatMap(([task, calls]): Option[] =>
-    task === null ? [] : [{
+    task === undefined ? [] : [{
       label: calls.map(({ recipient }) => recipient).join(", "),
       detail: plainText(excerpt(readMessage(journal, calls[0]!.ask)?.text ?? "", 200)),
       choose: () => cancel(task),

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { plainText, withoutEscapes } from "../../../src/base/text/plain_text.ts";
-import { toStored } from "../../../src/store/stored_text.ts";
+import { toStored } from "../../../src/store/stored_values.ts";
 import { runs } from "../../support/fuzzing.ts";
 import { gate, HAIL, Machine, ROOT } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
