@@ -104,6 +104,8 @@ function dump(format: number): string {
   const objects = machine.query(
     "SELECT type, name, sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY type != 'table'",
   );
+  // Rows come last, since a foreign key may name a later table.
+  const isRow = (statement: string): boolean => statement.startsWith("INSERT");
   const statements = objects.flatMap(({ type, name, sql }) => {
     const definition = String(sql).replace(/--.*/g, "").replace(/\s+/g, " ");
     if (type !== "table") return [definition];
@@ -115,7 +117,12 @@ function dump(format: number): string {
     assert.ok(rows.length > 0, `${name} is empty. Add a step that makes hail write to it.`);
     return name === "sqlite_sequence" ? [] : [definition, ...rows];
   });
-  return ["PRAGMA defer_foreign_keys = ON", ...statements, `PRAGMA user_version = ${format}`, ""].join(";\n")
+  return [
+    "PRAGMA defer_foreign_keys = ON",
+    ...statements.toSorted((a, b) => Number(isRow(a)) - Number(isRow(b))),
+    `PRAGMA user_version = ${format}`,
+    "",
+  ].join(";\n")
     .replaceAll(machine.home, "/home/sam")
     .replaceAll(`"${Deno.hostname()}"`, '"laptop"');
 }

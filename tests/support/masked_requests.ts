@@ -26,7 +26,7 @@ export async function declinesMaskedRequest(machine: Machine, withBot: Machine, 
   assert.doesNotMatch(sentTo(telegram), SECRETS);
   assert.match(await withBot.ok(["human", "pending", "--json"]), new RegExp(`Deploy with ${KEY}`));
   // The terminal and the page show this copy.
-  const [exact] = filesHolding(withBot, KEY_LINE).filter((path) => path.includes("questions/"));
+  const [exact] = filesHolding(withBot, KEY_LINE).filter((path) => path.includes("payloads/question-"));
   assert.ok(withBot.read(exact).endsWith(visibleQuotation(ENV_FILE)));
 
   telegram.tap(message, "Decline");

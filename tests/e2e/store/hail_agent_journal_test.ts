@@ -16,7 +16,11 @@ function withOldJournal(more = "") {
 
 Deno.test("hail-agent's journal opens whole, and its threads, stops, notes and refs carry on", async () => {
   await using machine = withOldJournal();
-  const content = () => TABLES.map((table) => machine.query(`SELECT * FROM ${table}`));
+  const selects = TABLES.map((table) => {
+    const columns = machine.query("SELECT name FROM pragma_table_info(?)", table).map(({ name }) => name);
+    return `SELECT ${columns.join(", ")} FROM ${table}`;
+  });
+  const content = () => selects.map((sql) => machine.query(sql));
   const before = content();
   const messages = await machine.json(["log"]);
   assert.deepEqual(content(), before);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
-import { FORMATS } from "../../../src/store/upgrade.ts";
+import { FORMAT, FORMATS } from "../../../src/store/upgrade.ts";
 import { fakeClaude, historySent } from "../../support/fake_claude.ts";
 import { fixture, Machine } from "../../support/machine.ts";
 
@@ -66,7 +66,32 @@ function definitions(rows: Record<string, unknown>[]) {
   return rows.map(({ sql }) => String(sql).replace(/--.*|\s/g, "")).sort();
 }
 
-for (const format of [7, 8]) {
+async function carriesOn(machine: Machine) {
+  await Promise.all(READERS.map(async ([args, shown]) => assert.match(await machine.ok(args), shown)));
+  // This also fails if a step was edited after its fixture was made.
+  using fresh = new DatabaseSync(":memory:");
+  fresh.exec([...FORMATS.values()].flat().map(({ sql }) => sql).join(";"));
+  const schema = "SELECT sql FROM sqlite_schema";
+  assert.deepEqual(definitions(machine.query(schema)), definitions(fresh.prepare(schema).all()));
+
+  assert.equal(await machine.ok(["wait", (await machine.json(["tasks"]))[0].id]), "Reply 2");
+  await machine.fails(7, ["a", "More", "--thread", "t2"], /t2 was stopped/);
+  await machine.ok(["a", "More", "--thread", "t3"]);
+  assert.deepEqual(historySent(machine), ["[user] Four", "[a] Reply 2"]);
+}
+
+Deno.test("a journal of the current format is as its fixture has it", async () => {
+  await using machine = machineWith(FORMAT);
+  await carriesOn(machine);
+});
+
+Deno.test("a journal of a format that was never released is left as it is, with the way on", async () => {
+  await using machine = machineWith(7, "PRAGMA user_version = 6");
+  await machine.fails(1, ["log"], /format 6, which no release wrote. Open it once with hail 0.8/);
+  assert.deepEqual(machine.query("PRAGMA user_version"), [{ user_version: 6 }]);
+});
+
+for (const format of [...FORMATS.keys()].slice(1, -1)) {
   Deno.test(`a journal of format ${format} opens whole, and its threads, stops and tasks carry on`, async () => {
     await using machine = machineWith(format);
     assert.deepEqual(machine.query("PRAGMA user_version"), [{ user_version: format }]);
@@ -91,17 +116,7 @@ for (const format of [7, 8]) {
     const now = (sql: string) => sql.replace(/\w+$/, (table) => MOVED[table] ? `(${MOVED[table]})` : table);
     assert.deepEqual(selects.map(now).map(rowsOf), before);
     assert.deepEqual(messages.map(({ text }) => ({ text })), machine.query("SELECT text FROM messages"));
-    // This also fails if a step was edited after its fixture was made.
-    using fresh = new DatabaseSync(":memory:");
-    fresh.exec([...FORMATS.values()].flat().map(({ sql }) => sql).join(";"));
-    const schema = "SELECT sql FROM sqlite_schema";
-    assert.deepEqual(definitions(machine.query(schema)), definitions(fresh.prepare(schema).all()));
-
-    await Promise.all(READERS.map(async ([args, shown]) => assert.match(await machine.ok(args), shown)));
-    assert.equal(await machine.ok(["wait", (await machine.json(["tasks"]))[0].id]), "Reply 2");
-    await machine.fails(7, ["a", "More", "--thread", "t2"], /t2 was stopped/);
-    await machine.ok(["a", "More", "--thread", "t3"]);
-    assert.deepEqual(historySent(machine), ["[user] Four", "[a] Reply 2"]);
+    await carriesOn(machine);
   });
 }
 
