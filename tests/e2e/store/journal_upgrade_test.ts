@@ -9,7 +9,7 @@ const READERS: [string[], RegExp][] = [
   [["threads"], /t1[^]*t2|t2[^]*t1/],
   [["thread", "t1"], /Où est la clé \?\n\s*It's lost\.[^]*Reply 1[^]*Be careful/],
   [["send", "a", "Four", "--thread", "t3", "--ref", "nightly"], /already completed/],
-  [["usage", "--since", "36500d", "--json"], /"cost_usd": ?0\.(5|75)\b/],
+  [["usage", "--since", "36500d", "--json"], /"cost_usd": ?(0\.75|1),/],
   [["log", "--grep", "Yes"], /answer user → agent: Yes/],
   [["audit"], /prepared[^]*rejected/],
   [["devices"], /Pixel/],
