@@ -5,8 +5,8 @@ import type { DecisionOptions } from "./approval/await_approval.ts";
 import type { Prepared } from "./approval/prepare.ts";
 import type { CallRequest } from "./frozen_call.ts";
 import type { AskRequest } from "./request.ts";
-import { planAsk, type Start } from "./routes.ts";
 import { applyRetention } from "./retention.ts";
+import { planAsk, type Start } from "./routes.ts";
 
 /** What a face does with a call that needs the person's approval. With neither part, the call is refused. */
 export interface Approving<T> {

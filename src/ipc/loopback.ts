@@ -3,8 +3,8 @@
 
 import { pause, settlesWithin } from "../base/async.ts";
 import { removeIfPresent, replaceFile } from "../base/files.ts";
-import { randomHex } from "../base/text/short_ids.ts";
 import { sha256 } from "../base/text/sha256.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 
 const LOOPBACK = "127.0.0.1";
 const SECRET_LENGTH = 64;

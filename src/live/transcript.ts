@@ -2,10 +2,10 @@
 
 import type { Event } from "../base/event.ts";
 import { clip } from "../base/text/characters.ts";
-import { type MaskedEvent, maskedEvent, STEP_CHARACTERS, type StoredEvent } from "../store/events.ts";
-import type { Masked } from "../store/messages.ts";
 import type { Environment } from "../config/environment.ts";
 import { connectToDaemon, type DaemonConnection } from "../ipc/client.ts";
+import { type MaskedEvent, maskedEvent, STEP_CHARACTERS, type StoredEvent } from "../store/events.ts";
+import type { Masked } from "../store/messages.ts";
 
 const MESSAGE_CHARACTERS = 200_000;
 

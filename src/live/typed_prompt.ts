@@ -1,5 +1,4 @@
 import { asHailError, HailError } from "../base/errors.ts";
-import { markSeen } from "../store/thread_lists.ts";
 import { entryOf, tryToAdmit } from "../calls/admit.ts";
 import type { Start } from "../calls/routes.ts";
 import { submit } from "../calls/submit.ts";
@@ -8,6 +7,7 @@ import type { Services } from "../core/services.ts";
 import { endCall, endWithError, endWithReply } from "../store/calls.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
 import { lastMessageId } from "../store/messages.ts";
+import { markSeen } from "../store/thread_lists.ts";
 import type { LiveHub } from "./hub.ts";
 import { PromptRefused } from "./link.ts";
 

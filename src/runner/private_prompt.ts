@@ -6,9 +6,9 @@ import { maskSecrets } from "../base/text/mask_secrets.ts";
 import { randomHex } from "../base/text/short_ids.ts";
 import type { Job } from "./job.ts";
 import { SH } from "./local_shell.ts";
-import { REFUSE_FUNCTION } from "./reports.ts";
 import python from "./private_prompt.py" with { type: "text" };
 import starter from "./private_prompt.sh" with { type: "text" };
+import { REFUSE_FUNCTION } from "./reports.ts";
 
 const REFUSAL = "the prompt seems to hold a secret, and this program would get it in a command line, " +
   "which every account on its machine can read. Nothing was sent. Take the secret out of the message or its " +

@@ -3,8 +3,8 @@
 import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
-import { randomHex } from "../base/text/short_ids.ts";
 import { sha256 } from "../base/text/sha256.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 import { followClock } from "./clock.ts";
 import type { Journal } from "./journal.ts";
 import { readMetaJson, writeMeta } from "./meta.ts";

@@ -1,11 +1,11 @@
 import { removeIfPresent, statOrNothing } from "../base/files.ts";
 import { type Actor, audit, HAIL_ITSELF } from "./audit.ts";
 import type { Journal } from "./journal.ts";
+import { payloadPath, reapPayloads } from "./payloads.ts";
 import { sweepPending } from "./pending.ts";
 import { pruneDecisions } from "./questions.ts";
 import { rebuild } from "./rebuild.ts";
 import { DAY } from "./spending.ts";
-import { payloadPath, reapPayloads } from "./payloads.ts";
 
 /** Small enough that asks in other processes hardly wait for the write lock. */
 const BATCH = 5000;

@@ -8,10 +8,10 @@ import { type Journal, SHORT_WAIT_MS } from "./journal.ts";
 import type { Masked } from "./messages.ts";
 import { reapDriftChecks } from "./missions/drift_checks.ts";
 import { reapLeases } from "./missions/leases.ts";
+import { reapPayloads } from "./payloads.ts";
 import { dropPending, readPending } from "./pending.ts";
 import { reapDecisions } from "./reap_decisions.ts";
 import { endTask, type TaskEnd, type TaskKind } from "./tasks.ts";
-import { reapPayloads } from "./payloads.ts";
 
 const KILLED = "hail was killed before the agent had answered, or could not record the answer.";
 

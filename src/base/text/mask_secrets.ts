@@ -1,9 +1,9 @@
 import { excerpt } from "./characters.ts";
 import { plainText, TERMINAL_CONTROL } from "./plain_text.ts";
+import { findPrefixedKeys } from "./secrets/key_shapes.ts";
 import { findKnownSecrets } from "./secrets/known_secrets.ts";
 import { findNamedValues } from "./secrets/named_values.ts";
 import { findPlacedValues } from "./secrets/placed_values.ts";
-import { findPrefixedKeys } from "./secrets/key_shapes.ts";
 import { findPrivateKeys } from "./secrets/private_keys.ts";
 import {
   hasSignOfKnownSecret,

@@ -4,10 +4,10 @@ import { maskCutSecret } from "../../base/text/mask_secrets.ts";
 import { endCall, endWithError } from "../../store/calls.ts";
 import type { Journal } from "../../store/journal.ts";
 import { masked } from "../../store/messages.ts";
+import { reapPayloads, recordPayload, writePayload } from "../../store/payloads.ts";
 import { endTask, isActive, type Task, type TaskEnd } from "../../store/tasks.ts";
 import { untilRecorded } from "../../store/until_recorded.ts";
 import { type Answer, partialOf } from "../ask.ts";
-import { reapPayloads, recordPayload, writePayload } from "../../store/payloads.ts";
 
 export function endOfAnswer({ ok, reply: result, problem: error }: Answer): TaskEnd {
   return ok ? { status: "completed", result } : { status: "failed", result, error, failure: "agent_error" };

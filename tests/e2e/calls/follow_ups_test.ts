@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { awaitedApproval, connectClient } from "../../support/delegating.ts";
 import { fakeClaude, historySent } from "../../support/fake_claude.ts";
-import { largeDiff } from "../../support/large_diff.ts";
 import { agePayloads } from "../../support/journal_rows.ts";
+import { largeDiff } from "../../support/large_diff.ts";
 import { gate, HAIL, Machine } from "../../support/machine.ts";
 import { until } from "../../support/waiting.ts";
 

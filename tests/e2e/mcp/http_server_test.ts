@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { chooseAddress } from "../../../src/http/address.ts";
-import { Hosting } from "../../../src/mcp/server.ts";
 import { rejectionOf } from "../../../src/mcp/http/request_checks.ts";
 import { SessionTable } from "../../../src/mcp/http/session_table.ts";
+import { Hosting } from "../../../src/mcp/server.ts";
 import { ERAS, INITIALIZE, startServe } from "../../support/http_server.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { filesHolding, idOf, openTitles } from "../../support/questions.ts";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { contractHash } from "../../../src/store/missions/contracts.ts";
 import { verifyMissions } from "../../../src/missions/verify.ts";
 import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
 import { Journal } from "../../../src/store/journal.ts";
+import { contractHash } from "../../../src/store/missions/contracts.ts";
 import { events, has, NO_MISSION, refused, startProject } from "../../support/contracts.ts";
 import { Machine } from "../../support/machine.ts";
 import { codeFor } from "../../support/owner.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
-import { Machine } from "../../support/machine.ts";
 import { connectClient } from "../../support/delegating.ts";
+import { Machine } from "../../support/machine.ts";
 import { signal, untilGone } from "../../support/waiting.ts";
 
 async function killedTask(machine: Machine): Promise<string> {

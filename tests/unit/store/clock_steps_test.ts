@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { openPairing, pairDevice } from "../../../src/store/devices.ts";
 import { cutoffForAge, followClock } from "../../../src/store/clock.ts";
+import { openPairing, pairDevice } from "../../../src/store/devices.ts";
 import { Journal } from "../../../src/store/journal.ts";
 import { fakeClaude } from "../../support/fake_claude.ts";
 import { InProcessMachine } from "../../support/in_process.ts";
