@@ -110,9 +110,12 @@ function spentPayloads(journal: Journal, before: number): Payload[] {
        WHEN decision IS NULL THEN kept_since < ?
      END AS isSpent FROM payloads WHERE isSpent IS NOT 0`,
     before,
-  ).filter(({ kind, id, isSpent }) =>
-    isSpent ?? (kind === "question" ? isQuestionSpent(journal, id) : !isOpen(readDecision(journal, id)!))
-  );
+  ).filter(({ kind, id, isSpent }) => {
+    if (isSpent) return true;
+    if (kind === "question") return isQuestionSpent(journal, id);
+    const approval = readDecision(journal, id);
+    return !approval || !isOpen(approval);
+  });
 }
 
 /** Removes the payloads that nobody will need: those delivered, a week old, or last kept before `before`. */
