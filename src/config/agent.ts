@@ -26,7 +26,7 @@ export interface Agent {
   readonly target: Target;
   /** The SSH destination of an `ssh` or `pinned` target. */
   readonly host?: string;
-  /** The session of a `live` target, and the thread that is named after it. */
+  /** The live session of a `live` target, and the thread that is named after it. */
   readonly live?: { readonly id: string; readonly thread: string };
   /** Of a `pinned` target: the agent that `hail pin` tied the key to, which hail serves on the far side. */
   readonly pinnedTo?: string;

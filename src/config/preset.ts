@@ -42,13 +42,14 @@ export interface Preset {
   readonly state: readonly string[];
   /** What else it must be able to read there, to sign in. */
   readonly reads: readonly string[];
+  /** The table `[session]`, which says how to start and resume a conversation. */
   readonly session: {
-    /** Arguments that start a session under a `{session_id}` of hail's choosing. */
+    /** Arguments that start a conversation under a `{session_id}` of hail's choosing. */
     readonly start: readonly ArgumentTemplate[];
     readonly resume: readonly ArgumentTemplate[];
     /** Used for all actions in place of the two above, where its placeholders have values. */
     readonly fixed: readonly ArgumentTemplate[];
-    /** Matches the program's words when the session to resume is gone. */
+    /** Matches the program's words when the conversation to resume is gone. */
     readonly lost?: string;
     readonly script?: string;
   };

@@ -20,10 +20,8 @@ export function readSettingsFile(path: string): SettingsFile | undefined {
   const text = decode(bytes);
   if (text === undefined || text.includes("\0")) {
     const problem = `${path}:${firstBadLine(bytes)}: this is not UTF-8, or UTF-16 with a byte order mark.`;
-    const fix = `Save the file as UTF-8, or convert it from its own encoding, as in: ${
-      iconvLine(bytes, path)
-    }`;
-    throw new HailError("config", `${problem} ${fix}`);
+    const fix = "Save the file as UTF-8, or convert it from its own encoding";
+    throw new HailError("config", `${problem} ${fix}, as in: ${iconvLine(bytes, path)}`);
   }
   // CRLF stays, so that an edit can keep it.
   const mended = text.replaceAll("\r\r\n", "\r\n").replace(/\r(?!\n)/g, "\n");

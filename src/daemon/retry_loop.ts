@@ -62,7 +62,9 @@ export class RetryLoop {
         [this.problem, this.isBlocked, failures] = [undefined, false, 0];
         if (!hasMore) return;
       } catch (error) {
-        const { kind, waitSeconds } = error instanceof MessengerError ? error : { kind: "", waitSeconds: 0 };
+        const { kind, waitSeconds } = error instanceof MessengerError
+          ? error
+          : { kind: "unavailable", waitSeconds: 0 };
         if (kind !== "limited" || (waitSeconds > ROUTINE_LIMIT_SECONDS && !this.problem)) this.#note(error);
         this.isBlocked = kind === "refused";
         let waitMs = REFUSED_MS;

@@ -12,7 +12,12 @@ import { allEventRows, type ChainHead, chainHeads, type MissionEventRow } from "
 import { fingerprint } from "../store/missions/hai_format.ts";
 
 interface Flaw {
-  readonly kind: `chain_${"broken" | "truncated"}` | `contract_${"altered" | "missing"}` | "event_altered";
+  readonly kind:
+    | "event_altered"
+    | "chain_broken"
+    | "chain_truncated"
+    | "contract_altered"
+    | "contract_missing";
   /** The id of the event or mission. */
   readonly subject: string;
   readonly message: string;

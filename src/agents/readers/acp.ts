@@ -62,7 +62,7 @@ export class AcpDialogue extends EventFormat implements Dialogue {
   }
 
   take(event: JsonObject): void {
-    // Until the prompt is sent, updates replay the session's past.
+    // Until the prompt is sent, updates replay the conversation's past.
     if (event.method === CLIENT.session.update) {
       if (this.#turn && !this.isOver) this.#takeUpdate(valueAt(event, "params", "update"));
       return;

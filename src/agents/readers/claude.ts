@@ -32,11 +32,12 @@ function readUsage({ usage, modelUsage, total_cost_usd }: JsonObject, earlier: U
   // The cost covers what `modelUsage` does: the whole conversation or, in older releases, this call.
   const models = isObject(modelUsage) ? Object.values(modelUsage) : [];
   const covered = sumOfKnown(...models.slice(0, 100).map((model) => valueAt(model, "outputTokens")));
-  const isForSession = covered === undefined || covered >= (earlier.outputTokens ?? 0) + (outputTokens ?? 0);
+  const isForConversation = covered === undefined ||
+    covered >= (earlier.outputTokens ?? 0) + (outputTokens ?? 0);
   return {
     inputTokens: sumOfKnown(...inputs.map((key) => valueAt(usage, key))),
     outputTokens,
-    cost: growth(sumOfKnown(total_cost_usd), isForSession ? earlier.cost : 0),
+    cost: growth(sumOfKnown(total_cost_usd), isForConversation ? earlier.cost : 0),
   };
 }
 

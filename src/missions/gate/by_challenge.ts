@@ -166,7 +166,11 @@ async function reachOwner<T>(
   }
 }
 
-export async function byChallenge<T>(attempt: GateAttempt<T>, gate: Gate, given: GateSettings): Promise<T> {
+export async function byChallenge<T>(
+  attempt: GateAttempt<T>,
+  gate: Gate,
+  settings: GateSettings,
+): Promise<T> {
   const { services, signal } = attempt;
   const journal = services.journal();
   let approach: Approach | undefined;
@@ -187,11 +191,11 @@ export async function byChallenge<T>(attempt: GateAttempt<T>, gate: Gate, given:
       if (hasIssued) {
         throw gateRequired("the request ended as soon as it was made. Call again.", { status: "cancelled" });
       }
-      approach = await approachFor(services, gate, given);
+      approach = await approachFor(services, gate, settings);
     } else if ("passed" in verdict) return verdict.passed;
     else {
       hasIssued = true;
-      await reachOwner(attempt, verdict, approach!, given);
+      await reachOwner(attempt, verdict, approach!, settings);
     }
   }
 }

@@ -101,12 +101,10 @@ function endStragglers(call: SshCall, command: string, context: SpawnContext): P
 export function unanswered(host: string, output: RemoteOutput, sshCode: number | undefined): Ending {
   const said = maskedExcerpt(`${output.noise.text} ${output.stderr.text}`, 300);
   const late = `${host} did not answer in time, and the next call connects afresh.`;
-  const unrun = `${host} did not run hail's script${
-    said && `, and said: ${said}`
-  }. The account needs /bin/sh.`;
+  const notRun = `${host} did not run hail's script${said && `, and said: ${said}`}.`;
   const error = sshCode === undefined
     ? new HailError("temporary", `${late} ${PINNED_HINT}`)
-    : new HailError("could_not_run", `${unrun} ${PINNED_HINT}`);
+    : new HailError("could_not_run", `${notRun} The account needs /bin/sh. ${PINNED_HINT}`);
   return { kind: "not_started", error, isProven: false };
 }
 

@@ -39,9 +39,10 @@ export function checkIsEnforced(agent: Agent): void {
     ),
   ];
   const problem = `advice is only an instruction to ${name}, so the key's holder could make it act.`;
-  const next = `Under [agents.${name}], add ${ways.join(", or ")}.`;
-  if (ways.length > 0) throw new HailError("refused", `${problem} ${next}`);
-  throw new HailError("refused", `${problem} Give its preset an enforced [advice] table.`);
+  const next = ways.length > 0
+    ? `Under [agents.${name}], add ${ways.join(", or ")}.`
+    : "Give its preset an enforced [advice] table.";
+  throw new HailError("refused", `${problem} ${next}`);
 }
 
 function withoutHailTools(agent: Agent, emptyFolder: string): Agent {
@@ -140,7 +141,7 @@ export class PinnedAdviser {
   }
 }
 
-/** Hermes' `vision` opens local images, and `session_search` the person's earlier sessions. */
+/** Hermes' `vision` opens local images, and `session_search` the person's earlier conversations. */
 const TOOLSETS_WITHOUT_FILES = ["web", "search", "x_search", "clarify", "hail"];
 
 /** Whether the holder of a pinned key could read files through the adviser. */

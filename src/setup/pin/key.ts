@@ -61,7 +61,8 @@ export async function ensureKey(
     throw new HailError("usage", `${path} is not an Ed25519 key. ${startOver}`);
   }
   const required = found?.type ?? (ed25519 ? "ssh-ed25519" : undefined);
-  const type = TYPES.find(({ name }) => name === (required ?? name) && !taken.includes(name));
+  const fitting = required ? TYPES.filter(({ name }) => name === required) : TYPES;
+  const type = fitting.find(({ name }) => !taken.includes(name));
   if (!type) {
     throw configError(
       `your SSH config would give ${alias} another key of the same type, which ssh could offer in its place. ` +
