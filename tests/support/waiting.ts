@@ -24,7 +24,8 @@ function stateOf(pid: number) {
   }
   try {
     const stat = Deno.readTextFileSync(`/proc/${pid}/stat`);
-    return stat.slice(stat.lastIndexOf(")") + 2);
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return fields[0] + (Number(fields[17]) > 1 ? "l" : "");
   } catch {
     return "";
   }
