@@ -58,7 +58,7 @@ function setupOf({ agent, origin, settings: { options, allowances = [] } }: Call
 }
 
 function checkFolder({ agent: { target }, settings: { cwd }, request }: Call, folder = ""): void {
-  if (cwd === undefined || target.kind !== "local" || statOrNothing(folder)?.isDirectory) return;
+  if (cwd === undefined || !target.startsHere || statOrNothing(folder)?.isDirectory) return;
   const hint = request.cwd === undefined
     ? "The thread ran there. Name another with --cwd."
     : "Correct --cwd.";

@@ -10,9 +10,6 @@ import { type Project, PROJECT_FILE } from "../config/project.ts";
 import { composePrompt, type PromptParts } from "./prompt.ts";
 import type { AskRequest } from "./request.ts";
 
-/** The scripts that users pin a key to cut the prompt there, without a word. */
-const PINNED_SCRIPT_BYTES = 100_000;
-
 export interface Room {
   characters: number;
   bytes: number;
@@ -63,14 +60,14 @@ export function roomBeside(parts: PromptParts, projectChars = Infinity): Room {
     );
   }
   const bytes = countBytes(prompt);
-  const isCut = target.kind === "pinned" && !pinnedTo && agent.maxChars === undefined;
-  if (isCut && bytes > PINNED_SCRIPT_BYTES) {
+  const cutAt = pinnedTo || agent.maxChars !== undefined ? undefined : target.cutsAtBytes;
+  if (cutAt !== undefined && bytes > cutAt) {
     throw usageError(
-      `the prompt is ${bytes} bytes, and the script behind a pinned key usually cuts at ${PINNED_SCRIPT_BYTES}. ` +
+      `the prompt is ${bytes} bytes, and the script behind a pinned key usually cuts at ${cutAt}. ` +
         `Send less or, if that of ${name} takes more, set max_chars under [agents.${name}].`,
     );
   }
-  const pinnedBytes = isCut ? PINNED_SCRIPT_BYTES : pinnedTo ? REQUEST_BYTES : Infinity;
+  const pinnedBytes = cutAt ?? (pinnedTo ? REQUEST_BYTES : Infinity);
   return {
     characters: maxChars - size,
     bytes: Math.min(deliverableBytes(agent, isReadOnly(mode)), pinnedBytes, programChars) - bytes,

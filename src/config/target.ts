@@ -16,6 +16,10 @@ export interface Target {
   readonly kind: "local" | "ssh" | "pinned" | "live";
   /** Absent where hail puts the command together, and so chooses its folder, options, permissions and conversation. */
   readonly fixed?: FixedCommand;
+  /** Whether hail starts the agent's program on this machine, as its own child. */
+  readonly startsHere: boolean;
+  /** Where a prompt is cut without a word, unless hail itself is at the other end. */
+  readonly cutsAtBytes?: number;
   /** Whether hail can run its own scripts on the agent's machine, to read feeds and to find drift. */
   readonly runsScripts: boolean;
   readonly takesReadOnlyModes: boolean;
@@ -24,15 +28,23 @@ export interface Target {
   readonly needsDaemon: boolean;
 }
 
-const USUAL = { runsScripts: true, takesReadOnlyModes: true, getsHistory: true, needsDaemon: false };
+const USUAL = {
+  startsHere: false,
+  runsScripts: true,
+  takesReadOnlyModes: true,
+  getsHistory: true,
+  needsDaemon: false,
+};
 
 export const TARGETS: Readonly<Record<Target["kind"], Target>> = {
-  local: { ...USUAL, kind: "local" },
+  local: { ...USUAL, kind: "local", startsHere: true },
   ssh: { ...USUAL, kind: "ssh" },
   pinned: {
     ...USUAL,
     kind: "pinned",
     runsScripts: false,
+    // That of the scripts that users pin a key to.
+    cutsAtBytes: 100_000,
     fixed: {
       is: "is behind a pinned key already",
       ownOptions: "has a pinned key, so its server chooses the model, the folder and the other options",

@@ -57,7 +57,7 @@ export interface Origin {
 type CallerServices = Pick<Services, "environment" | "face" | "journal">;
 
 export function runsIn({ preset, target }: Agent): RunsIn {
-  return preset.gateway ? "gateway" : preset.isShell || target.kind !== "local" ? "command" : "child";
+  return preset.gateway ? "gateway" : preset.isShell || !target.startsHere ? "command" : "child";
 }
 
 /** The agent that the environment names, if any. A name that is malformed or lost is still not the person. */

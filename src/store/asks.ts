@@ -154,8 +154,8 @@ export function waitsForPerson(
   call: { agent: string; thread: string; hop: number; anyThread: boolean },
   since: number,
 ): { created: number; ended?: number }[] {
-  return journal.all<{ waiter?: string; created: number; ended?: number }>(
-    `SELECT holder AS waiter, created, ended FROM questions
+  return journal.all<{ holder?: string; created: number; ended?: number }>(
+    `SELECT holder, created, ended FROM questions
      WHERE (ended IS NULL AND (holder IS NOT NULL OR expires > :now) OR ended > :since) AND kind != 'notice'
        AND (sender = :agent AND (thread = :thread OR :anyThread) OR thread = :thread AND hop > :hop)
      UNION ALL SELECT holder, created, NULL FROM decisions
@@ -166,7 +166,7 @@ export function waitsForPerson(
        AND (thread = :thread AND (hop > :hop OR hop = :hop AND recipient = :agent) OR sender = :agent AND :anyThread)
      ORDER BY created`,
     { ...call, now: journal.clock.now(), since },
-  ).filter(({ waiter, ended }) => ended !== undefined || !waiter || journal.locks.isAlive(waiter));
+  ).filter(({ holder, ended }) => ended !== undefined || !holder || journal.locks.isAlive(holder));
 }
 
 /** Empty once the message has been pruned. */
