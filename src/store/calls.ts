@@ -161,8 +161,9 @@ export function markStarted(journal: Journal, askId: number): boolean {
   // `written` is NULL for an ask that is dated in the future.
   const { time, written } = messageClock(journal, LONGEST_WAIT);
   const sql = `UPDATE calls SET state = 'running', has_started = 1,
-    waited = max(0, coalesce(? - (SELECT ${written} FROM messages WHERE id = ask), 0)) WHERE ask = ? AND state = 'queued'`;
-  return journal.run(sql, time, askId).changes > 0;
+    waited = max(0, coalesce(:time - (SELECT ${written} FROM messages WHERE id = ask), 0))
+    WHERE ask = :askId AND state = 'queued'`;
+  return journal.run(sql, { time, askId }).changes > 0;
 }
 
 export type StopOrder = { readonly kind: "cancel" } | { readonly kind: "stop"; readonly thread: string };

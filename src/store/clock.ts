@@ -117,6 +117,7 @@ export function cutoffForAge(journal: Journal, seconds: number): number {
 /** The time now, and SQL for when a row of `messages` was written, by that same clock. */
 export interface MessageClock {
   readonly time: number;
+  /** Needs `time` bound to `:time`. As part of the text, it would have the journal keep a new statement for each query. */
   readonly written: string;
   /** No row within the window has a `ts` before this, which lets a query use an index. */
   readonly earliest: number;
@@ -138,5 +139,5 @@ export function messageClock(journal: Journal, window: number): MessageClock {
     sql += ` + (id <= ${lastMessage}) * (${to - from})`;
     earliest -= Math.max(0, to - from);
   }
-  return { time, earliest, written: `iif(${sql} <= ${time + SMALLEST_STEP_SECONDS + 1}, ${sql}, NULL)` };
+  return { time, earliest, written: `iif(${sql} <= :time + ${SMALLEST_STEP_SECONDS + 1}, ${sql}, NULL)` };
 }

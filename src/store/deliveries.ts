@@ -82,8 +82,9 @@ export function addressOn(journal: Journal, question: string, transport: Messeng
 
 /** Records a question's message, so that a reply to it finds the question, and its controls are taken off. */
 export function recordPost(journal: Journal, key: Key, { chat, message }: Post, hasControls: boolean): void {
+  // The question may have ended and been pruned while its message was on the way.
   const sql = `INSERT OR IGNORE INTO posts (transport, question, chat, message, has_controls, ts)
-    VALUES (:transport, :question, ?, ?, ?, ?)`;
+    SELECT :transport, id, ?, ?, ?, ? FROM questions WHERE id = :question`;
   journal.run(sql, key, chat, message, hasControls, journal.clock.now());
 }
 

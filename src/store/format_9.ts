@@ -439,7 +439,7 @@ export const FORMAT_9: readonly Step[] = [
   {
     name: "payloads",
     sql: `
-  -- A payload whose record is gone keeps its row, with no owner, until its file has been removed.
+  -- A payload whose record is gone keeps its row until its file has been removed.
   CREATE TABLE payloads (
     kind TEXT NOT NULL, id TEXT NOT NULL,
     path TEXT NOT NULL,               -- in hail's home
@@ -449,6 +449,9 @@ export const FORMAT_9: readonly Step[] = [
     kept_since REAL NOT NULL,         -- a result or a context expires a week after this
     PRIMARY KEY (kind, id)
   ) WITHOUT ROWID;
+  CREATE INDEX payloads_by_task ON payloads (task) WHERE task IS NOT NULL;
+  CREATE INDEX payloads_by_thread ON payloads (thread) WHERE thread IS NOT NULL;
+  CREATE INDEX payloads_by_decision ON payloads (decision) WHERE decision IS NOT NULL;
   `,
     // The files stay where they are, since moving them could not be part of the transaction.
     carryFiles(journal, from) {

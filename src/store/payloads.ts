@@ -19,7 +19,7 @@ const WEEK = 7 * 86_400;
 const ORPHAN_SECONDS = 600;
 
 /** Each kind of payload, and the column for the record that it belongs to. */
-const OWNER_COLUMNS = {
+const RECORD_COLUMNS = {
   /** A task's request, until the task starts. */
   order: "task",
   /** A task's result, if masking changes it. */
@@ -33,7 +33,7 @@ const OWNER_COLUMNS = {
 } as const;
 
 export interface Payload {
-  readonly kind: keyof typeof OWNER_COLUMNS;
+  readonly kind: keyof typeof RECORD_COLUMNS;
   /** That of its task, thread, approval or question. */
   readonly id: string;
   /** One file of a payload that is a folder. */
@@ -54,11 +54,11 @@ export function writePayload(journal: Journal, payload: Payload, content: string
 }
 
 /** Ties a payload to its record, in that record's transaction. Doing so again starts its week anew. */
-export function recordPayload(journal: Journal, { kind, id }: Payload, owner = id): void {
-  const column = OWNER_COLUMNS[kind];
+export function recordPayload(journal: Journal, { kind, id }: Payload, record = id): void {
+  const column = RECORD_COLUMNS[kind];
   const sql = `INSERT INTO payloads (kind, id, path, ${column}, kept_since) VALUES (?1, ?2, ?3, ?4, ?5)
     ON CONFLICT DO UPDATE SET ${column} = ?4, kept_since = ?5`;
-  journal.run(sql, kind, id, `payloads/${kind}-${id}`, owner, journal.clock.now());
+  journal.run(sql, kind, id, `payloads/${kind}-${id}`, record, journal.clock.now());
 }
 
 export function hasPayload(journal: Journal, payload: Payload): boolean {
@@ -76,12 +76,13 @@ export function readPayload(journal: Journal, payload: Payload): string | undefi
   }
 }
 
-/** Tidying must not cost a caller its result, so it gives way to a held lock or a full disk. */
-function tidy(journal: Journal, write: () => void): void {
+/** Tidying must not cost a caller its result, so it gives way to a held lock or a full disk, and returns false. */
+function tidy(journal: Journal, write: () => void): boolean {
   try {
-    journal.unlessBusy(BRIEF_WAIT_MS, () => journal.transaction(write));
+    return journal.unlessBusy(BRIEF_WAIT_MS, () => journal.transaction(write));
   } catch (error) {
     if (!isOutOfSpace(error)) throw error;
+    return false;
   }
 }
 
@@ -89,7 +90,8 @@ function tidy(journal: Journal, write: () => void): void {
 export function expirePayloadIn(journal: Journal, payload: Payload, seconds: number): void {
   if (!hasPayload(journal, payload)) return;
   const sql = "UPDATE payloads SET kept_since = ? WHERE kind = :kind AND id = :id";
-  tidy(journal, () => journal.run(sql, payload, cutoffForAge(journal, WEEK) + seconds));
+  const expire = (): void => void journal.run(sql, payload, cutoffForAge(journal, WEEK) + seconds);
+  if (!tidy(journal, expire)) journal.defer(expire);
 }
 
 /** A question's answer is for its asker alone. The rest stays while a messenger still has to show it. */

@@ -32,25 +32,26 @@ export function waitForRoom(
     ? [CONDITIONS[counted]]
     : ["recipient = :to", counted.to];
   const span = startingAsk === undefined ? window : window + LONGEST_WAIT;
-  const { earliest, written, time: present } = messageClock(journal, span);
-  const since = present - window;
-  const time = startingAsk === undefined ? written : `iif(has_started, ${written} + waited, NULL)`;
+  const { earliest, written, time } = messageClock(journal, span);
+  const since = time - window;
+  const start = startingAsk === undefined ? written : `iif(has_started, ${written} + waited, NULL)`;
   const asks =
     `FROM messages CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND ts > :earliest AND ${condition}`;
-  const values = { earliest, to, since, others: limit - 1 };
-  // An index counts the asks, but cannot sort them by `time`, which is slow in a busy journal.
+  const values = { time, earliest, to, since, others: limit - 1 };
+  // An index counts the asks, but cannot sort them by `start`, which is slow in a busy journal.
   if (!journal.has(`SELECT 1 ${asks} LIMIT 1 OFFSET :others`, values)) return undefined;
-  const sql = `SELECT ${time} AS time ${asks} AND time > :since ORDER BY time DESC LIMIT 1 OFFSET :others`;
-  const oldest = journal.get<{ time: number }>(sql, values);
-  return oldest && oldest.time - since;
+  const sql =
+    `SELECT ${start} AS start ${asks} AND start > :since ORDER BY start DESC LIMIT 1 OFFSET :others`;
+  const oldest = journal.get<{ start: number }>(sql, values);
+  return oldest && oldest.start - since;
 }
 
 /** The asks that count against `max_calls_per_day`. */
 export function callsInLastDay(journal: Journal, agent: string): number {
   const { time, written, earliest } = messageClock(journal, DAY);
-  const sql =
-    `SELECT count(*) FROM messages WHERE kind = 'ask' AND recipient = ? AND ts > ? AND ${written} > ?`;
-  return journal.value(sql, agent, earliest, time - DAY)!;
+  const sql = `SELECT count(*) FROM messages
+    WHERE kind = 'ask' AND recipient = :agent AND ts > :earliest AND ${written} > :time - ${DAY}`;
+  return journal.value(sql, { agent, earliest, time })!;
 }
 
 interface Spending {
@@ -61,20 +62,16 @@ interface Spending {
 
 export function spendingOf(journal: Journal, agent: string): Spending {
   const { time, written, earliest } = messageClock(journal, DAY + LONGEST_WAIT);
-  const asks = "FROM messages CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND recipient = ?1";
+  const asks = "FROM messages CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND recipient = :agent";
   const costs = `SELECT cost ${asks} AND cost > 0 ORDER BY ts DESC LIMIT ${RECENT_CALLS}`;
-  const recent = Math.max(0, ...journal.column<number>(costs, agent));
+  const recent = Math.max(0, ...journal.column<number>(costs, { agent }));
   // A call without a time is from a journal that recorded no costs.
   const sql =
     `SELECT ${written} + waited AS started, cost, outcome = 'answered' AND seconds IS NOT NULL AS isAnswered
-    ${asks} AND ts > ?2 AND started > ?3 AND state = 'ended' AND has_started AND outcome != 'not_started'
-    ORDER BY started DESC`;
-  const calls = journal.all<{ started: number; cost?: number; isAnswered: boolean }>(
-    sql,
-    agent,
-    earliest,
-    time - DAY,
-  );
+    ${asks} AND ts > :earliest AND started > :since AND state = 'ended' AND has_started
+    AND outcome != 'not_started' ORDER BY started DESC`;
+  const values = { agent, time, earliest, since: time - DAY };
+  const calls = journal.all<{ started: number; cost?: number; isAnswered: boolean }>(sql, values);
   const latest = calls.find(({ isAnswered }) => isAnswered);
   return {
     ended: calls.map(({ started, cost = recent }) => ({ started, cost })),

@@ -78,7 +78,7 @@ export function readTask(journal: Journal, id: string): Task | undefined {
 /** The latest `limit` tasks and every unfinished one, oldest first. */
 export function readLatestTasks(journal: Journal, limit: number): Task[] {
   const latest = `SELECT rowid FROM tasks WHERE NOT has_ended
-    UNION SELECT * FROM (SELECT rowid FROM tasks ORDER BY rowid DESC LIMIT ?)`;
+    UNION ALL SELECT * FROM (SELECT rowid FROM tasks ORDER BY rowid DESC LIMIT ?)`;
   return selectTasks(journal, `tasks.rowid IN (${latest}) ORDER BY tasks.rowid`, limit);
 }
 
