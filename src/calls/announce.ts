@@ -28,6 +28,11 @@ export function announce(plan: Plan, services: Services): void {
   const { warn, inform = warn } = services;
   const kept = keptFromThread(plan, services);
   if (kept.length > 0) inform(`as earlier in this thread, ${agent.name} runs ${kept.join(", ")}.`);
+  if (plan.inherited?.hasLostFolder && !request.cwd && !agent.cwd) {
+    inform(
+      `this thread is from before hail recorded folders, so ${agent.name} runs in ${plan.folder}. For another: --cwd`,
+    );
+  }
   if (
     request.thread && conversationKey && !followUp && !request.council &&
     hasAnyConversation(services.journal(), conversationKey)

@@ -24,6 +24,8 @@ export interface Choices {
 export interface Inherited extends Choices {
   readonly mode?: string;
   readonly cwd?: string;
+  /** True in a thread of format 7, which recorded no folder to keep. */
+  readonly hasLostFolder?: boolean;
 }
 
 /** The git work tree that holds the folder, or else the folder. */
@@ -59,10 +61,11 @@ export function lastThread(agent: string, sender: string, here: string, services
     return own.thread;
   }
   const elsewhere = lastAskAnywhere(journal(), sender, { agent });
+  const where = elsewhere?.project ? " elsewhere" : ", which is from before hail recorded folders";
   const lines = [
     `you have no thread with ${excerpt(agent, 40)} to continue in ${project}. Leave out --continue.`,
     joining,
-    elsewhere && `To go on with your last one elsewhere: --thread ${elsewhere.thread}`,
+    elsewhere && `To go on with your last one${where}: --thread ${elsewhere.thread}`,
   ];
   throw new HailError("not_found", lines.filter(Boolean).join("\n"));
 }
@@ -99,6 +102,7 @@ export function inheritedBy(
   return {
     ...request.profile === undefined && choices,
     cwd,
+    hasLostFolder: canMove && !agent.host && cwd === undefined,
     mode: isPerson && !isReadOnly(earlier.mode) ? earlier.mode : readOnlyMode,
     permissions: mayKeep ? permissions : undefined,
   };

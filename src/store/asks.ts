@@ -59,6 +59,8 @@ export interface RecordedAsk {
   readonly lease?: string;
   readonly host?: string;
   readonly folder?: string;
+  /** Its caller's. Format 7 recorded none. */
+  readonly project?: string;
   /** JSON. */
   readonly choices: string;
   readonly runsIn: RunsIn;
@@ -66,7 +68,7 @@ export interface RecordedAsk {
 
 const RECORDED_ASK =
   `SELECT id, thread, hop, mode, recipient AS agent, state, outcome, holder, task, lease, host, folder,
-  choices, runs_in AS runsIn`;
+  project, choices, runs_in AS runsIn`;
 
 export function readAsk(journal: Journal, id: number): RecordedAsk | undefined {
   return journal.get(`${RECORDED_ASK} FROM messages CROSS JOIN calls ON ask = id WHERE id = ?`, id);

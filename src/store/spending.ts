@@ -35,13 +35,14 @@ export function waitForRoom(
   const { earliest, written, time } = messageClock(journal, span);
   const since = time - window;
   const start = startingAsk === undefined ? written : `iif(has_started, ${written} + waited, NULL)`;
-  const asks =
-    `FROM messages CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND ts > :earliest AND ${condition}`;
+  const asks = `WHERE kind = 'ask' AND ts > :earliest AND ${condition}`;
+  const withCalls = `messages CROSS JOIN calls ON ask = id ${asks}`;
   const values = { time, earliest, to, since, others: limit - 1 };
-  // An index counts the asks, but cannot sort them by `start`, which is slow in a busy journal.
-  if (!journal.has(`SELECT 1 ${asks} LIMIT 1 OFFSET :others`, values)) return undefined;
+  // An index alone counts the asks. Reading their calls, or sorting them by `start`, is slow in a busy journal.
+  const counting = counted === "running" ? withCalls : `messages ${asks}`;
+  if (!journal.has(`SELECT 1 FROM ${counting} LIMIT 1 OFFSET :others`, values)) return undefined;
   const sql =
-    `SELECT ${start} AS start ${asks} AND start > :since ORDER BY start DESC LIMIT 1 OFFSET :others`;
+    `SELECT ${start} AS start FROM ${withCalls} AND start > :since ORDER BY start DESC LIMIT 1 OFFSET :others`;
   const oldest = journal.get<{ start: number }>(sql, values);
   return oldest && oldest.start - since;
 }

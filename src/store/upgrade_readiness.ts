@@ -16,7 +16,7 @@ export class UpgradeDelayed extends HailError {
     super(
       "temporary",
       `the earlier hail is still at work on ${work}. This one can use ${home} once that has ended. ` +
-        "Try again then, or end the work with: kill PROCESS",
+        'Until then, "hail wait" still follows a task, and killing a process ends its work.',
     );
   }
 }

@@ -92,6 +92,16 @@ Deno.test("a home of the last release opens whole", needs("released_hail", "tmux
     id: done.id,
     reused: true,
   });
+  await machine.fails(
+    5,
+    ["a", "-c", "More"],
+    new RegExp(`from before hail recorded folders: --thread ${done.thread}`),
+  );
+  for (const isTold of [true, false]) {
+    const { stdout, stderr } = await machine.hail(["a", "More", "--thread", done.thread]);
+    assert.match(stdout, /^Reply/);
+    assert.equal(stderr.includes(`before hail recorded folders, so a runs in ${machine.home}.`), isTold);
+  }
   await machine.fails(7, ["a", "More", "--thread", "t1"], /t1 was stopped/);
   assert.equal((await machine.json(["mission", "verify"]))[0].ok, true);
 
