@@ -47,3 +47,26 @@ cat "$HOME/${name}.\${request%%\\"*}"`,
 export async function previews(machine: Machine, ...args: string[]) {
   return Object.fromEntries((await machine.json(["inbox", ...args])).map(({ id, preview }) => [id, preview]));
 }
+
+export function addHermes(machine: Machine) {
+  machine.configure({ agents: { hermes: HERMES } });
+}
+
+/** Gives the machine one agent, `bot`, whose feed lists these reports. */
+export function addBot(machine: Machine, inbox: object[], tables = {}) {
+  const bot = feedAgent(machine, "bot", { inbox, read: { text: "All fine" } });
+  machine.configure({ agents: { bot }, ...tables });
+}
+
+export const unread = async (machine: Machine) => Object.keys(await previews(machine));
+
+export const BACKUPS = {
+  id: "abc123",
+  name: "Backups",
+  state: "scheduled",
+  enabled: true,
+  schedule: { kind: "cron", expr: "0 3 * * *", display: "daily at 3" },
+  next_run_at: "2099-10-27T13:00:00+01:00",
+  last_run_at: "2026-10-26T23:30:00.123456",
+  last_status: "ok",
+};

@@ -1,9 +1,11 @@
+import assert from "node:assert/strict";
+import { settlesWithin } from "../../src/base/async.ts";
 import type { Clock } from "../../src/base/clock.ts";
 import { main } from "../../src/cli/main.ts";
 import { environmentOf } from "../../src/config/environment.ts";
 import { SYSTEM_CLOCK } from "../../src/runner/system_clock.ts";
 import { FakeClock } from "./fake_clock.ts";
-import { Machine, type RunOptions } from "./machine.ts";
+import { Machine, RUN_LIMIT_MS, type RunOptions } from "./machine.ts";
 
 interface InProcessOptions extends Pick<RunOptions, "env" | "cwd"> {
   input?: string | Uint8Array;
@@ -56,12 +58,12 @@ export class InProcessMachine extends Machine {
   readonly clock = new FakeClock();
 
   override async hail(args: string[], { stdin, env, cwd }: RunOptions = {}) {
-    const { dropped: _, ...result } = await runInProcess(this, args, {
-      input: stdin ?? "",
-      clock: this.clock,
-      env,
-      cwd,
-    });
+    const run = runInProcess(this, args, { input: stdin ?? "", clock: this.clock, env, cwd });
+    assert.ok(
+      await settlesWithin(run, RUN_LIMIT_MS),
+      `hail ${args.join(" ").slice(0, 200)} did not end. Does it wait for the clock, which stands still?`,
+    );
+    const { dropped: _, ...result } = await run;
     return result;
   }
 }

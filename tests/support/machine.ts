@@ -9,7 +9,7 @@ import { isAlive, signal, until, untilGone } from "./waiting.ts";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const HAIL = resolve(Deno.env.get("HAIL_BIN") ?? `${ROOT}/dist/hail`);
 
-const RUN_LIMIT_MS = 90_000;
+export const RUN_LIMIT_MS = 90_000;
 /** The folder that scripts/offline keeps in memory. */
 const HOMES = Deno.env.get("HAIL_TEST_HOMES") || undefined;
 

@@ -39,3 +39,15 @@ export async function startProjectMission(machine: Machine, constraints: object 
     );
   return { hai, mission, leases };
 }
+
+export async function personInProject(machine: Machine) {
+  await makeGitProject(machine);
+  const cwd = machine.path("project");
+  return {
+    ok: (...args: string[]) => machine.ok(["mission", ...args], { cwd }),
+    json: async (...args: string[]) => (await machine.json(["mission", ...args], { cwd }))[0],
+    run: (...args: string[]) => machine.hail(["mission", ...args], { cwd }),
+    fails: (code: number, reason: RegExp, ...args: string[]) =>
+      machine.fails(code, ["mission", ...args], reason, { cwd }),
+  };
+}

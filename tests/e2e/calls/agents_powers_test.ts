@@ -6,10 +6,14 @@ import { until } from "../../support/waiting.ts";
 
 /** An agent that runs the hail command in its message, and says how that exited. */
 const RUNNER = `eval "${HAIL} $(tail -n 1)" </dev/null >"$HOME/said" 2>&1; echo $?`;
+/** The same for each line of the file `lines`, in one call. */
+const RUNS_EACH = `i=0; while read -r line; do
+  eval "${HAIL} $line" </dev/null >"$HOME/said$i" 2>&1; echo $?; i=$((i + 1))
+done <"$HOME/lines"`;
 
 Deno.test("an agent that hail started may consult, read and end its own work, and nothing else", async () => {
   await using machine = new Machine();
-  machine.agents({ a: [RUNNER, { max_calls_per_day: 99 }], b: "echo OK", slow: gate() }, {
+  machine.agents({ a: [RUNNER, { max_calls_per_day: 99 }], each: RUNS_EACH, b: "echo OK", slow: gate() }, {
     human: { transports: ["local"], channel: "messenger" },
   });
   const config = machine.read(machine.configPath);
@@ -31,9 +35,11 @@ Deno.test("an agent that hail started may consult, read and end its own work, an
     ...["human afk", "human away", "human here", "human config init", `human cancel ${question}`],
     ...[`cancel ${theirs.id}`, `stop ${theirs.thread}`, "stop $HAIL_THREAD", `reject ${approval}`],
   ];
-  for (const line of refused) {
-    assert.notEqual(await exitOf(line), "0", line);
-    assert.match(machine.read("said"), /an agent that hail started may not/, line);
+  machine.write("lines", `${refused.join("\n")}\n`);
+  const exits = (await machine.ok(["each", "x", "--mode=advice"])).split("\n");
+  for (const [i, line] of refused.entries()) {
+    assert.match(exits[i], /^[1-9]\d*$/, line);
+    assert.match(machine.read(`said${i}`), /an agent that hail started may not/, line);
   }
   assert.equal(machine.read(machine.configPath), config);
 
