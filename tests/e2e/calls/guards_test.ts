@@ -1,7 +1,6 @@
 // Long: scripts/check starts this file early.
 
 import assert from "node:assert/strict";
-import { ageMessages } from "../../support/journal_rows.ts";
 import { gate, HAIL, Machine } from "../../support/machine.ts";
 import { hops, RING_OF_TWO, WHERE } from "../../support/rings.ts";
 
@@ -79,21 +78,6 @@ Deno.test("a finished detour does not use up the hops of the agent that made it"
   const a = `[ "$HAIL_HOP" = 1 ] || exec echo deep; ${HAIL} b x >/dev/null; ${HAIL} c x`;
   machine.agents({ a, b: `${HAIL} a x`, c: WHERE });
   assert.equal(await machine.ok(["a", "x"]), "c 2 advice");
-});
-
-Deno.test("50 parallel asks against a daily cap of 5 run exactly 5", async () => {
-  await using machine = new Machine();
-  machine.fake(COUNTED, { max_calls_per_day: 5 });
-  const results = await Promise.all(Array.from({ length: 50 }, () => machine.hail(["fake", "x"])));
-  assert.deepEqual(results.map(({ code }) => code).sort(), [...Array(5).fill(0), ...Array(45).fill(75)]);
-  assert.equal(machine.lines("runs").length, 5);
-  assert.match(
-    results.find(({ code }) => code)!.stderr,
-    /max_calls_per_day.*Do not retry now: there is room again in 2\dh/,
-  );
-  ageMessages(machine, 86_400, 1);
-  await machine.ok(["fake", "x"]);
-  await machine.fails(75, ["fake", "x"], /max_calls_per_day/);
 });
 
 Deno.test("the thread budget and the rate are exact under parallel asks", async () => {

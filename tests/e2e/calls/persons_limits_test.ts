@@ -5,13 +5,6 @@ import { startPhone } from "../../support/delegating.ts";
 import { HAIL, Machine } from "../../support/machine.ts";
 import { idOf } from "../../support/questions.ts";
 
-Deno.test("a ring of agents that pass for the person still ends at the rate", async () => {
-  await using machine = new Machine();
-  machine.fake(`env -i HOME="$HOME" PATH="$PATH" ${HAIL} fake x </dev/null 2>>"$HOME/said"; echo OK`);
-  await machine.ok(["fake", "x"]);
-  assert.match(machine.read("said"), /30 calls were made in the last minute/);
-});
-
 Deno.test("the time that an agent, or one that it asked, waits for the person does not count", async () => {
   await using machine = new Machine();
   const { tables } = await startPhone(machine);

@@ -15,18 +15,18 @@ const send = async (machine: Machine, message: string, agent = "a", options = {}
 const endings = (machine: Machine, ids: string[]) =>
   Promise.all(ids.map(async (id) => JSON.parse((await machine.hail(["wait", id, "--json"])).stdout)));
 
-Deno.test("of ten queued $1 tasks, two run under a cap of $2", async () => {
+Deno.test("of thirty queued $1 tasks, two run under a cap of $2", async () => {
   await using machine = new Machine();
   machine.agents({ a: paid(2) });
   const ids = [];
-  for (let i = 0; i < 10; i++) ids.push(await send(machine, "Held"));
+  for (let i = 0; i < 30; i++) ids.push(await send(machine, "Held"));
   machine.write("go", "");
   await endings(machine, ids.slice(-2));
   const tasks = await until("all have ended", async () => {
-    const tasks = await machine.json(["tasks", "-n", "10"]);
+    const tasks = await machine.json(["tasks", "-n", "30"]);
     return tasks.every(({ status }) => ["completed", "failed"].includes(status)) && tasks;
   });
-  assert.equal(tasks.filter(({ error }) => /spent its budget/.test(error)).length, 8);
+  assert.equal(tasks.filter(({ error }) => /spent its budget/.test(error)).length, 28);
   assert.deepEqual([
     budgets(machine),
     (await machine.json(["usage"])).map(({ calls, cost_usd }) => [calls, cost_usd]),
