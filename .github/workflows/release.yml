@@ -50,7 +50,7 @@ jobs:
       # The suites that need no agent program, and nothing that only Linux has.
       - run: >-
           scripts/check tests/e2e/config/config_test.ts tests/e2e/calls/council_test.ts tests/e2e/cli/help_test.ts tests/e2e/store/journal_test.ts
-          tests/e2e/mcp/mcp_server_test.ts tests/e2e/calls/threads_test.ts tests/real/setup/upgrading_test.ts
+          tests/e2e/mcp/mcp_server_test.ts tests/e2e/calls/threads_test.ts tests/unit/calls/threads_test.ts tests/real/setup/upgrading_test.ts
 
   # The tests' agents are shell scripts, so this shows only that the executable starts and loads its chunks.
   start-on-windows:
