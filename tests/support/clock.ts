@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { SYSTEM_CLOCK } from "../../src/runner/system_clock.ts";
+import { isQuestionOverdue } from "./journal_rows.ts";
 import { type Machine, ROOT } from "./machine.ts";
 import { locate } from "./programs.ts";
 import { until } from "./waiting.ts";
@@ -20,20 +22,66 @@ export async function takeClock(machine: Machine) {
     Deno.renameSync(machine.write("clock.next", `${seconds < 0 ? "" : "+"}${seconds}\n`), file);
 }
 
+/** The library that makes the uptime follow faketime's clock, where the machine has the programs for both. */
+async function buildUptimeLibrary(machine: Machine) {
+  const cc = locate("cc");
+  if (!locate("faketime") || !cc || Deno.build.os !== "linux") return undefined;
+  const library = `${machine.root}/fast_uptime.so`;
+  const source = `${ROOT}/tests/support/fast_uptime.c`;
+  const { code, stderr } = await machine.spawn(cc, ["-shared", "-fPIC", "-o", library, source]).done;
+  assert.equal(code, 0, stderr);
+  return library;
+}
+
+/**
+ * Gives every process that the machine starts from now on clocks that run at the true speed, and that `advance` moves
+ * ahead together. So a test keeps its margins, and skips only the wait. A process notices when it next wakes.
+ * Without faketime and cc `advance` does nothing: the test takes longer, and shows the same.
+ */
+export async function skippingClock(machine: Machine) {
+  const library = await buildUptimeLibrary(machine);
+  if (!library) return { ...SYSTEM_CLOCK, advance(_seconds: number) {} };
+  const setClock = await takeClock(machine);
+  const booted = Math.floor(Date.now() / 1000) - Deno.osUptime();
+  Object.assign(machine.env, {
+    LD_PRELOAD: `${machine.env.LD_PRELOAD}:${library}`,
+    FAKETIME_BOOTED: String(booted),
+    FAKETIME_DONT_FAKE_MONOTONIC: "0",
+  });
+  let skipped = 0;
+  const now = () => Date.now() / 1000 + skipped;
+  return {
+    ...SYSTEM_CLOCK,
+    now,
+    uptime: () => Math.floor(now()) - booted,
+    advance: (seconds: number) => setClock(skipped += seconds),
+  };
+}
+
+/**
+ * Passes the timeout of the machine's only question, and then most of the 10 s for which it waits for proof of the
+ * silence. The rest is left to real time, so that a daemon which gives a false proof is still caught at it.
+ */
+export async function skipWaitForProof(
+  machine: Machine,
+  clock: { advance(seconds: number): void },
+  timeoutSeconds: number,
+) {
+  clock.advance(timeoutSeconds + 1);
+  await until("the question is past its deadline", () => isQuestionOverdue(machine));
+  clock.advance(8);
+}
+
 /**
  * Makes all clocks and timers run four times as fast in every process that the machine starts from now on, so that a
  * deadline which cannot be configured comes sooner. Without faketime and cc the test takes longer, and shows the same.
  */
 export async function speedUpClock(machine: Machine) {
-  const [faketime, cc] = [locate("faketime"), locate("cc")];
-  if (!faketime || !cc || Deno.build.os !== "linux") return;
-  const library = `${machine.root}/fast_uptime.so`;
-  const source = `${ROOT}/tests/support/fast_uptime.c`;
-  const { code, stderr } = await machine.spawn(cc, ["-shared", "-fPIC", "-o", library, source]).done;
-  assert.equal(code, 0, stderr);
+  const library = await buildUptimeLibrary(machine);
+  if (!library) return;
 
   // While it runs, faketime holds the starting time that the processes share.
-  const holder = machine.spawn(faketime, ["-m", "-f", "+0 x4", "sh", "-c", "env; echo END; cat"], {
+  const holder = machine.spawn(locate("faketime")!, ["-m", "-f", "+0 x4", "sh", "-c", "env; echo END; cat"], {
     stdin: null,
   });
   machine.defer(async () => {

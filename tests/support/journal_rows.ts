@@ -163,3 +163,14 @@ export function secondsLeftOfResult(machine: Machine, task: string) {
   );
   return Number(kept_since) + 7 * 86_400 - Date.now() / 1000;
 }
+
+/** Whether a question has ended, or has been found past its deadline and waits for proof of the silence. */
+export function isQuestionOverdue(machine: Machine) {
+  return machine.query("SELECT 1 FROM questions WHERE coalesce(overdue, ended) IS NOT NULL").length > 0;
+}
+
+/** What the daemon has found wrong with deliveries so far, which an asker is told only later. */
+export function deliveryProblems(machine: Machine) {
+  return machine.query("SELECT problem FROM deliveries WHERE problem IS NOT NULL")
+    .map(({ problem }) => String(problem));
+}

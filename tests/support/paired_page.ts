@@ -7,8 +7,8 @@ import type { Machine } from "./machine.ts";
 
 export const LINK = "https://laptop.example.ts.net/";
 /** Leaves in the journal what pairing does, and returns what the page's server does with it. */
-export function pair(machine: Machine, url = LINK) {
-  const journal = new Journal(machine.path(".hail"), SYSTEM_CLOCK);
+export function pair(machine: Machine, { url = LINK, clock = SYSTEM_CLOCK } = {}) {
+  const journal = new Journal(machine.path(".hail"), clock);
   machine.defer(() => journal.close());
   journal.run(
     "INSERT INTO devices (id, name, secret_sha256, paired, seen) VALUES ('d1', 'Phone', 'x', 1, 1)",

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { skippingClock, speedUpClock } from "../../support/clock.ts";
 import { questionTimes } from "../../support/journal_rows.ts";
 import { gate, jsonLines, Machine } from "../../support/machine.ts";
 import { withPhone } from "../../support/permission_prompts.ts";
@@ -69,9 +70,12 @@ Deno.test("waiting for the person counts neither toward the timeout nor as linge
 
 Deno.test("the clock runs again after the answer", async () => {
   await using machine = new Machine();
-  const { answer } = await scriptedClaude(machine, [prompt("a"), "take", "take"]);
+  const clock = await skippingClock(machine);
+  const { answer, responses } = await scriptedClaude(machine, [prompt("a"), "take", "take"]);
   const hail = machine.start(["peer", "x", "--timeout=2"]);
   await answer(/Allow/);
+  await until("the agent has its answer", () => responses().length);
+  clock.advance(2);
   await endsWith(hail, 75, "", /timed out after 2 s/);
 });
 
@@ -120,6 +124,7 @@ Deno.test("the report of denied tools is short and clean", async () => {
 
 Deno.test("a denial on stderr is reported though the program stays after its result", async () => {
   await using machine = new Machine();
+  await speedUpClock(machine);
   const item = { type: "agent_message", text: "Done." };
   const events = [{ type: "thread.started" }, { type: "item.completed", item }, { type: "turn.completed" }];
   const log = "echo '12:00 ERROR codex_core: error=patch rejected' >&2";

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { skippingClock } from "../../support/clock.ts";
 import { HAIL, Machine } from "../../support/machine.ts";
 import { endsWith, idOf, startAsking } from "../../support/questions.ts";
 import { BOT_TOKEN, OWNER, startTelegram } from "../../support/telegram/fake.ts";
@@ -81,6 +82,7 @@ Deno.test("twenty askers that race start one daemon", async () => {
 
 Deno.test("it ends when idle, but not while a question is open", async () => {
   await using machine = new Machine();
+  const clock = await skippingClock(machine);
   const { telegram, table } = await startTelegram(machine);
   machine.configure({ telegram: table, human: { idle_shutdown: "100ms" } });
   const asker = startAsking(machine, "Wait");
@@ -91,6 +93,8 @@ Deno.test("it ends when idle, but not while a question is open", async () => {
   );
   telegram.tap(message, "Yes");
   await endsWith(asker, 0, "Yes\n");
+  // It listens for late taps for this long.
+  clock.advance(5);
   await untilGone(...machine.daemons());
   assert.deepEqual([machine.daemons().length, telegram.buttons(message)], [1, []]);
 });

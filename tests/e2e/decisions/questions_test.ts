@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { userInfo } from "node:os";
-import { expireQuestions } from "../../support/journal_rows.ts";
+import { skippingClock } from "../../support/clock.ts";
+import { expireQuestions, questionTimes } from "../../support/journal_rows.ts";
 import { HAIL, Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { endsWith, filesHolding, idOf, startAsking } from "../../support/questions.ts";
@@ -112,12 +113,22 @@ Deno.test("pending and the answer have herdr-hitl's JSON, and its flags are read
 
 Deno.test("a timeout exits 3 with nothing on stdout, or 0 with the default, and a cancel exits 4 either way", async () => {
   await using machine = withLocalTransport();
+  const clock = await skippingClock(machine);
+  /** A deadline is rounded up to whole seconds, so even the shortest takes up to two. */
+  const expiring = async <T>(asking: Promise<T>) => {
+    const count = questionTimes(machine).length;
+    await Promise.race([asking, until("it is asked", () => questionTimes(machine)[count]?.deadline)]);
+    clock.advance(2);
+    return await asking;
+  };
   const ask = ["human", "ask", "-t", "x", "--timeout", "50ms"];
-  await machine.fails(3, [...ask, "-o", "json"], /not an approval/);
-  await machine.fails(3, ["human", "ask", "-t", "x"], /Expired/, { env: { HITL_TIMEOUT: "0.05s" } });
-  assert.deepEqual((await machine.hail([...ask, "--default", ""])).stdout, "\n");
+  await expiring(machine.fails(3, [...ask, "-o", "json"], /not an approval/));
+  await expiring(
+    machine.fails(3, ["human", "ask", "-t", "x"], /Expired/, { env: { HITL_TIMEOUT: "0.05s" } }),
+  );
+  assert.deepEqual((await expiring(machine.hail([...ask, "--default", ""]))).stdout, "\n");
   const { request_id: _, ...answer } = JSON.parse(
-    await machine.ok([...ask, "--default", "No", "-o", "json"]),
+    await expiring(machine.ok([...ask, "--default", "No", "-o", "json"])),
   );
   assert.deepEqual(answer, {
     status: "timeout",

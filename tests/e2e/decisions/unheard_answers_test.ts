@@ -1,4 +1,4 @@
-import { speedUpClock } from "../../support/clock.ts";
+import { skippingClock, skipWaitForProof, speedUpClock } from "../../support/clock.ts";
 import { untilDelivered } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { endsWith, startAsking } from "../../support/questions.ts";
@@ -12,14 +12,29 @@ const askWithDefault = (machine: Machine, timeout = "2s") =>
 
 Deno.test("the default is used when hail listened and nobody answered", async () => {
   await using machine = new Machine();
+  const clock = await skippingClock(machine);
   await startTelegram(machine);
-  await endsWith(askWithDefault(machine), 0, "Yes\n", /this is the default/);
+  const asker = askWithDefault(machine);
+  await untilDelivered(machine);
+  clock.advance(3);
+  await endsWith(asker, 0, "Yes\n", /this is the default/);
+});
+
+Deno.test("no default is used if every poll hangs", async () => {
+  await using machine = new Machine();
+  const clock = await skippingClock(machine);
+  const { telegram } = await startTelegram(machine);
+  telegram.failNext("getUpdates", "hang", Infinity);
+  const asker = askWithDefault(machine);
+  await untilDelivered(machine);
+  await until("a poll hangs", () => telegram.count("getUpdates"));
+  await skipWaitForProof(machine, clock, 2);
+  await endsWith(asker, 1, "", /gone unheard: .*not listening/);
 });
 
 const FROM_THE_START = {
   "every poll meets a 409": [(telegram) => telegram.failNext("getUpdates", CONFLICT, Infinity), /409/],
   "a webhook is set": [(telegram) => telegram.webhook = "https://example.com/hook", /webhook/],
-  "every poll hangs": [(telegram) => telegram.failNext("getUpdates", "hang", Infinity), /not listening/],
   "delivery is uncertain": [(telegram) => telegram.failNext("sendMessage", "cut"), /uncertain/],
 } as const;
 
@@ -35,28 +50,40 @@ for (const [name, [arrange, reason]] of Object.entries(FROM_THE_START)) {
 const MIDWAY = {
   "the daemon is stopped": [(machine) => machine.ok(["daemon", "stop"]), /daemon was not/],
   "the messenger is turned off": [
-    (machine, { table }) => machine.configure({ telegram: { ...table, enabled: false } }),
+    async (machine, { table, telegram }) => {
+      machine.configure({ telegram: { ...table, enabled: false } });
+      await until("the daemon has noticed", () => !telegram.isPolled);
+    },
     /enabled = false. Put that right/,
   ],
-  "another program had the updates for a while": [async (_, { telegram }) => {
-    telegram.failNext(
-      "getUpdates",
-      new Refusal(409, "Conflict: can't use getUpdates method while webhook is active"),
-    );
-    telegram.type("/start");
-    await telegram.caughtUp();
-  }, /webhook/],
 } as const;
 
 for (const [name, [disturb, reason]] of Object.entries(MIDWAY)) {
   Deno.test(`no default is used if ${name} before the deadline`, async () => {
     await using machine = new Machine();
-    await speedUpClock(machine);
+    const clock = await skippingClock(machine);
     const world = await startTelegram(machine);
     const asker = askWithDefault(machine, "16s");
     await untilDelivered(machine);
     await until("answers are heard", () => world.telegram.isPolled);
     await disturb(machine, world);
+    await skipWaitForProof(machine, clock, 16);
     await endsWith(asker, 1, "", new RegExp(`gone unheard: .*${reason.source}`));
   });
 }
+
+Deno.test("no default is used if another program had the updates for a while before the deadline", async () => {
+  await using machine = new Machine();
+  await speedUpClock(machine);
+  const { telegram } = await startTelegram(machine);
+  const asker = askWithDefault(machine, "16s");
+  await untilDelivered(machine);
+  await until("answers are heard", () => telegram.isPolled);
+  telegram.failNext(
+    "getUpdates",
+    new Refusal(409, "Conflict: can't use getUpdates method while webhook is active"),
+  );
+  telegram.type("/start");
+  await telegram.caughtUp();
+  await endsWith(asker, 1, "", /gone unheard: .*webhook/);
+});

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { skippingClock } from "../../support/clock.ts";
 import { auditTrail, startPhone } from "../../support/delegating.ts";
 import { ageTranscript, storedTranscript } from "../../support/journal_rows.ts";
 import { openWire, said, startSession } from "../../support/live_session.ts";
@@ -272,12 +273,16 @@ Deno.test("with the mirror on, a shared session has a topic, and text there is a
 
 Deno.test("the daemon stays while a session is shared, and no longer", async () => {
   await using machine = new Machine();
+  const clock = await skippingClock(machine);
   machine.configure({ human: { idle_shutdown: "2s" } });
   const session = await startSession(machine);
+  clock.advance(2);
   await until(
     "its idle time is over",
     async () => /^[4-9]s$/.test((await machine.json(["daemon", "status"]))[0].uptime),
   );
   session.send({ connection: "disconnect" });
+  await until("it is not shared", async () => !(await listed(machine)).some(([, , shared]) => shared));
+  clock.advance(2);
   await untilGone(...machine.daemons());
 });

@@ -1,9 +1,9 @@
 // Long: scripts/check starts this file early.
 
 import assert from "node:assert/strict";
-import { speedUpClock } from "../../support/clock.ts";
+import { skippingClock } from "../../support/clock.ts";
 import { freePort } from "../../support/free_port.ts";
-import { questionTimes } from "../../support/journal_rows.ts";
+import { deliveryProblems, questionTimes } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { endsWith, filesHolding, openTitles, startAsking } from "../../support/questions.ts";
 import {
@@ -22,6 +22,7 @@ const PNG = Uint8Array.of(0x89, 0x50, 0x4e, 0x47, 0, 0xff, 13, 10);
 
 Deno.test("a tap gives the whole label, and the message is settled with who chose it", async () => {
   await using machine = new Machine();
+  const clock = await skippingClock(machine);
   const { telegram } = await startTelegram(machine);
   const label = "배".repeat(30);
   const flags = [
@@ -58,11 +59,12 @@ Deno.test("a tap gives the whole label, and the message is settled with who chos
   assert.ok(message.text.includes(request_id) && Date.now() - Date.parse(answered_at) < 60_000);
   await telegram.post(new RegExp(`Answered by @user42: ${label}$`));
   assert.deepEqual(telegram.buttons(message), []);
+  clock.advance(6);
   await until(
     "polling ends",
     () =>
       !telegram.isPolled &&
-      questionTimes(machine).some(({ ended }) => ended && ended < Math.floor(Date.now() / 1000) - 5),
+      questionTimes(machine).some(({ ended }) => ended && ended < Math.floor(clock.now()) - 5),
   );
 });
 
@@ -281,7 +283,7 @@ Deno.test("a question asked in an outage goes out when it ends, and its clock st
 
 Deno.test("a question that never reached the person exits 1, and its default is not used", async () => {
   await using machine = new Machine();
-  await speedUpClock(machine);
+  const clock = await skippingClock(machine);
   const { table } = await startTelegram(machine);
   const ask = ["human", "ask", "-t", "x", "--default", "Yes", "--timeout", "1s"];
   const cases = [
@@ -289,12 +291,18 @@ Deno.test("a question that never reached the person exits 1, and its default is 
     [{ chat_id: 99 }, /chat not found.*Correct the chat's id/],
     [{ token_file: machine.write("wrong.token", "1:wrong") }, /401.*token is wrong/],
     [{ token_file: "~/missing" }, /cannot read the token in .*missing/],
-    [{ api_base: `http://127.0.0.1:${freePort()}` }, /cannot be reached/],
   ] as const;
   for (const [change, reason] of cases) {
     machine.configure({ telegram: { ...table, ...change } });
     await machine.fails(1, ask, reason);
   }
+
+  // An outage may pass, so hail goes on trying for 15 s.
+  machine.configure({ telegram: { ...table, api_base: `http://127.0.0.1:${freePort()}` } });
+  const asker = machine.start(ask);
+  await until("the daemon has tried", () => /cannot be reached/.test(deliveryProblems(machine).join()));
+  clock.advance(15);
+  await endsWith(asker, 1, "", /cannot be reached/);
 });
 
 Deno.test("one 409 is survived, and lasting ones fail status and doctor", async () => {

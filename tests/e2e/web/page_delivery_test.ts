@@ -1,9 +1,8 @@
-// Long: scripts/check starts this file early.
-
 import assert from "node:assert/strict";
+import { skippingClock, skipWaitForProof } from "../../support/clock.ts";
 import { FakeDiscord } from "../../support/discord/fake_discord.ts";
 import { OWNER, TOKEN } from "../../support/discord/world.ts";
-import { questionTimes } from "../../support/journal_rows.ts";
+import { deliveryProblems, questionTimes, untilDelivered } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { LINK, pair } from "../../support/paired_page.ts";
 import { endsWith, idOf, startAsking } from "../../support/questions.ts";
@@ -19,8 +18,11 @@ const daemonIsUp = (machine: Machine) =>
 
 Deno.test("a closed page delivers nothing, so the asker gets no timeout and no default", async () => {
   await using machine = new Machine();
-  pair(machine);
+  const clock = await skippingClock(machine);
+  pair(machine, { clock });
   const asker = startAsking(machine, "Unseen", ["--timeout=4s", "--default=Maybe"]);
+  await daemonIsUp(machine);
+  clock.advance(4);
   await endsWith(
     asker,
     1,
@@ -31,24 +33,31 @@ Deno.test("a closed page delivers nothing, so the asker gets no timeout and no d
 
 Deno.test("opening the page starts the clock of the questions that it was sent", async () => {
   await using machine = new Machine();
-  const page = pair(machine);
+  const clock = await skippingClock(machine);
+  const page = pair(machine, { clock });
   const asker = startAsking(machine, "Seen", ["--timeout=4s", "--default=Maybe"]);
   await daemonIsUp(machine);
   page.open([]);
   assert.deepEqual(questionTimes(machine).map(({ deadline }) => deadline), [null]);
   page.open();
+  clock.advance(5);
   await endsWith(asker, 0, "Maybe\n", /this is the default/);
 });
 
 Deno.test("silence at an open page does not count once the daemon is stopped or the device revoked", async () => {
   for (const reason of [/daemon was not running/, /no device is paired any more/]) {
     await using machine = new Machine();
-    const page = pair(machine);
+    const clock = await skippingClock(machine);
+    const page = pair(machine, { clock });
     const asker = startAsking(machine, "Cut off", ["--timeout=4s", "--default=Maybe"]);
     await daemonIsUp(machine);
     page.open();
     if (/daemon/.test(reason.source)) await machine.ok(["daemon", "stop"]);
-    else page.revoke();
+    else {
+      page.revoke();
+      await until("the daemon has noticed", () => reason.test(deliveryProblems(machine).join()));
+    }
+    await skipWaitForProof(machine, clock, 4);
     await endsWith(asker, 1, "", reason);
   }
 });
@@ -70,9 +79,12 @@ Deno.test("the page needs a paired device, and takes no notices", async () => {
 Deno.test("Telegram links to the page and delivers by itself, and the page outlasts its refusal", async () => {
   await using machine = new Machine();
   const { telegram } = await startTelegram(machine);
-  const page = pair(machine);
+  const clock = await skippingClock(machine);
+  const page = pair(machine, { clock });
   const ignored = startAsking(machine, "Linked", ["--timeout=3s"]);
   await telegram.post(new RegExp(`Linked[^]*Also on your page: ${LINK}$`));
+  await untilDelivered(machine, "Linked");
+  clock.advance(4);
   await endsWith(ignored, 3);
 
   telegram.failNext("sendMessage", new Refusal(403, "Forbidden: bot was blocked by the user"));

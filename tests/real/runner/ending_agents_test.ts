@@ -1,6 +1,7 @@
 // Each promise about ending an agent must hold on this machine and through a real sshd.
 
 import assert from "node:assert/strict";
+import { skippingClock } from "../../support/clock.ts";
 import { untilPartialReplySaved } from "../../support/journal_rows.ts";
 import { gate, HAIL, Machine, ROOT } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
@@ -39,7 +40,11 @@ type Install = (body: string, settings?: Record<string, unknown>) => Machine;
 
 everywhere("a timeout ends every descendant and keeps the partial reply", async (machine, agent) => {
   const host = agent(STUBBORN, { timeout: 3 });
-  const stderr = await machine.fails(75, ["fake", "x"], /timed out after 3 s/);
+  const clock = await skippingClock(machine);
+  const failing = machine.fails(75, ["fake", "x"], /timed out after 3 s/);
+  await Promise.race([failing, familyOn(host)]);
+  clock.advance(3);
+  const stderr = await failing;
   assert.doesNotMatch(stderr, /may still be running/);
   assert.deepEqual((await familyOn(host)).filter(isAlive), []);
   assert.deepEqual(machine.kinds(), ["ask", "error"]);

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { settlesWithin } from "../../../src/base/async.ts";
+import { skippingClock } from "../../support/clock.ts";
 import { startLink } from "../../support/link.ts";
 import { jsonLines, Machine, messageIn } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
@@ -128,13 +130,20 @@ Deno.test(
   async () => {
     await using machine = new Machine();
     const { masters, far: host } = await startSshd(machine);
+    const clock = await skippingClock(machine);
     machine.configure(far('echo x >>"$HOME/runs"; echo OK'));
     await machine.ok(["far", "x"]);
     const [master] = await masters();
     machine.write("master.pid", `${master}\n`);
     signal(master, "SIGSTOP");
+    const clients = () => machine.lines("../sockets").length;
+    const before = clients();
+    const hail = machine.start(["far", "x"]);
+    await until("ssh has started", () => clients() > before);
+    // Nothing shows when hail starts to count, so a skip may come too early.
+    for (let i = 0; i < 3 && !await settlesWithin(hail.done, 1000); i++) clock.advance(15);
     // Clients from 9.4 on notice by themselves, and connect afresh.
-    const { code, stderr } = await machine.hail(["far", "x"]);
+    const { code, stderr } = await hail.done;
     assert.ok(code === 0 || (code === 75 && /did not answer in time/.test(stderr)), stderr);
     assert.equal(await machine.ok(["far", "x"]), "OK");
     assert.equal(host.lines("runs").length, code === 0 ? 3 : 2);

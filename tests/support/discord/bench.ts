@@ -41,7 +41,12 @@ export class Bench implements AnswerReceiver, AsyncDisposable {
   messenger;
   #stopListening = () => Promise.resolve();
 
-  constructor(readonly settings: Partial<DiscordSettings> = {}, readonly token = TOKEN) {
+  constructor(
+    readonly settings: Partial<DiscordSettings> = {},
+    readonly token = TOKEN,
+    readonly clock = SYSTEM_CLOCK,
+  ) {
+    this.discord.gateway.nowMs = () => Math.round(clock.now() * 1000);
     this.messenger = this.#open();
   }
 
@@ -57,7 +62,7 @@ export class Bench implements AnswerReceiver, AsyncDisposable {
       { ...settings, apiBase: this.discord.apiBase, ...this.settings },
       this.token,
       this,
-      SYSTEM_CLOCK,
+      this.clock,
     );
   }
 

@@ -25,6 +25,7 @@ export class FakeGateway {
   heartbeats = 0;
   intents = 0;
 
+  nowMs = () => Date.now();
   identifiesLeft = 1000;
   heartbeatMs = 41_250;
   acknowledgesHeartbeats = true;
@@ -64,7 +65,7 @@ export class FakeGateway {
 
   accept(request: Request): Response | undefined {
     const url = new URL(request.url);
-    this.connections.push(Date.now());
+    this.connections.push(this.nowMs());
     if (this.state === "stalled") return undefined;
     if (this.state === "down") return new Response(null, { status: 502 });
     const { socket, response } = Deno.upgradeWebSocket(request);
@@ -81,9 +82,9 @@ export class FakeGateway {
       this.#detach(socket, code);
     };
     socket.onmessage = ({ data }) => {
-      sentAt.push(Date.now());
+      sentAt.push(this.nowMs());
       if (new Blob([data]).size > 4096) return this.#reject(socket, 4002, "a payload is over 4096 bytes");
-      if (Date.now() - sentAt.at(-121)! < 60_000) {
+      if (this.nowMs() - sentAt.at(-121)! < 60_000) {
         return this.#reject(socket, 4008, "over 120 sends in a minute");
       }
       const { op, d } = JSON.parse(data);
@@ -107,8 +108,8 @@ export class FakeGateway {
   }
 
   #identify(socket: WebSocket, { intents, properties }: Json, resumeUrl: string) {
-    if (Date.now() - this.identifies.at(-1)! < 5000) this.complain("two identifies within 5 s");
-    this.identifies.push(Date.now());
+    if (this.nowMs() - this.identifies.at(-1)! < 5000) this.complain("two identifies within 5 s");
+    this.identifies.push(this.nowMs());
     this.intents = intents;
     if (--this.identifiesLeft < 0) {
       return this.#reject(socket, 4004, "too many identifies: the token is reset");
@@ -136,7 +137,7 @@ export class FakeGateway {
     const session = this.#sessions.get(session_id);
     if (!session) return send(socket, { op: 9, d: false });
     if (!(seq <= session.events.length)) return this.#reject(socket, 4007, `a resume from sequence ${seq}`);
-    this.resumes.push(Date.now());
+    this.resumes.push(this.nowMs());
     session.socket = socket;
     for (const event of session.events.slice(seq)) if (event.t !== "RESUMED") send(socket, event);
     this.#emit(session, "RESUMED", {});

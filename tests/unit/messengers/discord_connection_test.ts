@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Bench } from "../../support/discord/bench.ts";
-import { CHANNEL } from "../../support/discord/world.ts";
+import { CHANNEL, TOKEN } from "../../support/discord/world.ts";
+import { Pauses } from "../../support/pauses.ts";
 import { until } from "../../support/waiting.ts";
 
 const LEAKS_FAIL = { sanitizeOps: true, sanitizeResources: true };
@@ -16,7 +17,18 @@ function gapsBetween(times: number[]) {
   return times.slice(1).map((time, index) => time - times[index]);
 }
 
-/** Discord allows one new session in 5 s, so the cases that need a second one wait side by side. */
+/** Discord allows one new session in 5 s, so the cases that need a second one skip the wait. */
+function inTurn(name: string, cases: Record<string, (bench: Bench, pauses: Pauses) => Promise<void>>) {
+  Deno.test(name, LEAKS_FAIL, async () => {
+    for (const [name, run] of Object.entries(cases)) {
+      using pauses = new Pauses();
+      await using bench = new Bench({}, TOKEN, pauses.clock);
+      await run(bench, pauses).catch((cause) => Promise.reject(new Error(name, { cause })));
+    }
+  });
+}
+
+/** Runs cases that wait in real time side by side. */
 function together(name: string, cases: Record<string, (bench: Bench) => Promise<void>>) {
   Deno.test(name, LEAKS_FAIL, async () => {
     const outcomes = await Promise.allSettled(
@@ -56,7 +68,8 @@ together("a broken connection is resumed, which costs no login", {
 });
 
 Deno.test("an outage is reported and waited out ever longer, and loses no answer", LEAKS_FAIL, async () => {
-  await using bench = new Bench();
+  using pauses = new Pauses();
+  await using bench = new Bench({}, TOKEN, pauses.clock);
   const { discord, discord: { gateway } } = bench;
   const message = await listening(bench);
   gateway.state = "down";
@@ -64,10 +77,10 @@ Deno.test("an outage is reported and waited out ever longer, and loses no answer
   discord.startTap(message, "Yes");
   discord.write("during the outage");
 
-  await until("three tries have failed", () => gateway.connections.length === 4);
+  await pauses.skipUntil("three tries have failed", () => gateway.connections.length === 4);
   assert.match(bench.problem!, /gateway keeps failing/);
   gateway.state = "up";
-  await until("the answers are heard", () => bench.reactions.length && bench.typed.length);
+  await pauses.skipUntil("the answers are heard", () => bench.reactions.length && bench.typed.length);
   const gaps = gapsBetween(gateway.connections.slice(1));
   assert.ok(gaps[0] >= 500 && gaps[1] >= 1000 && gaps[2] >= 2000, String(gaps));
   assert.equal(bench.problem, undefined);
@@ -95,14 +108,14 @@ Deno.test("a session outlives the listener, and nothing is heard twice", LEAKS_F
 });
 
 function startsAnewAfter(end: (gateway: Bench["discord"]["gateway"]) => void) {
-  return async (bench: Bench) => {
+  return async (bench: Bench, pauses: Pauses) => {
     const { discord, discord: { gateway } } = bench;
     discord.write("before any question");
     const message = await listening(bench);
     await until("the history has been read", () => discord.count("GET /channels/*/messages"));
     end(gateway);
     discord.write("between the sessions", { replyTo: message });
-    await until("the reply is read", () => bench.typed.length);
+    await pauses.skipUntil("the reply is read", () => bench.typed.length);
     assert.deepEqual(bench.typed.map(({ text, replyTo }) => [text, replyTo]), [[
       "between the sessions",
       message.id,
@@ -111,7 +124,7 @@ function startsAnewAfter(end: (gateway: Bench["discord"]["gateway"]) => void) {
   };
 }
 
-together("new sessions are opened when needed, and rationed across restarts", {
+inTurn("new sessions are opened when needed, and rationed across restarts", {
   4007: startsAnewAfter((gateway) => gateway.closeAll(4007)),
   4009: startsAnewAfter((gateway) => gateway.closeAll(4009)),
   "a session that has lapsed": startsAnewAfter((gateway) => {
@@ -119,13 +132,13 @@ together("new sessions are opened when needed, and rationed across restarts", {
     gateway.closeAll(4000);
   }),
 
-  async "the gaps grow, and the last login is never used"(bench) {
+  async "the gaps grow, and the last login is never used"(bench, pauses) {
     const { gateway } = bench.discord;
     gateway.identifiesLeft = 4;
     gateway.failsIdentifyWith = "invalid session";
     for (const count of [1, 2, 3]) {
       bench.listen();
-      await until(`login ${count}`, () => gateway.identifies.length === count);
+      await pauses.skipUntil(`login ${count}`, () => gateway.identifies.length === count);
       await bench.stop();
     }
     bench.listen();
@@ -145,8 +158,11 @@ together("new sessions are opened when needed, and rationed across restarts", {
     await until("it gives up", () => bench.problem?.includes("used up the day's logins"));
     assert.equal(gateway.identifies.length, 1);
   },
+});
 
-  ...Object.fromEntries(
+together(
+  "a refusal that no retry can mend is reported, and not tried again",
+  Object.fromEntries(
     Object.entries({ 4004: /token/, 4010: /Update hail/, 4011: /too many servers/, 4013: /Update hail/ }).map(
       (
         [code, advice],
@@ -158,7 +174,7 @@ together("new sessions are opened when needed, and rationed across restarts", {
       }],
     ),
   ),
-});
+);
 
 Deno.test(
   "the content intent is asked for only when set, and its refusal is explained",
