@@ -1,4 +1,5 @@
 import { CutoffError, type ErrorKind, EXIT_CODES, HailError } from "../base/errors.ts";
+import type { Shortfall } from "../base/outcome.ts";
 import { clipStart, excerpt } from "../base/text/characters.ts";
 import { maskSecrets } from "../base/text/mask_secrets.ts";
 import { plainText } from "../base/text/plain_text.ts";
@@ -15,6 +16,8 @@ export interface Answered {
   readonly reply: string;
   readonly footer?: string;
   readonly problem?: string;
+  /** The kind of problem, unless it is the agent's failure. The reply may then be empty. */
+  readonly shortfall?: Shortfall;
 }
 
 export interface Failed {
@@ -31,8 +34,8 @@ export type Outcome = Answered | Failed;
 type Exited = Ending & { kind: "exited" };
 type Stopped = Ending & { kind: "stopped" };
 
-/** A reading whose text is clean and has its footer taken off. */
-export type CleanReading = Reading & { readonly footer?: string };
+/** A reading whose text is clean and has its footer taken off. `said` is the text of all its events. */
+export type CleanReading = Reading & { readonly footer?: string; readonly said: string };
 
 /** What the person put into the call for the program itself. */
 export type Given = Pick<Invocation, "slashCommand" | "extraArguments">;
@@ -93,14 +96,21 @@ function farError({ name, pinnedTo }: Agent, exit: Exited): HailError | undefine
 
 /** Judges a program that ran to its end. */
 export function judgeExit(agent: Agent, reading: CleanReading, exit: Exited, given: Given): Outcome {
-  const { text, footer, failure, remark } = reading;
-  if (failure === "usage_limit") {
-    const reset = excerpt(maskSecrets(text), 400) || "it gave no reset time";
-    const message = `${agent.name} is at a usage limit: ${reset}\nTry again later, not in a loop.`;
+  const { text, footer, failure, remark, said } = reading;
+  if (failure === "usage_limit" || failure === "overloaded") {
+    const words = excerpt(maskSecrets(text.replace(said, "")) || maskSecrets(text), 400);
+    const what = failure === "overloaded"
+      ? `could not reach its model, which is overloaded: ${words}`
+      : `is at a usage limit: ${words || "it gave no reset time"}`;
+    const message = `${agent.name} ${what}\nTry again later, not in a loop.`;
     // Only where hail asked for events does their absence show anything. Under somebody else's command line,
     // the program may have worked for long before it printed its one line.
     const didNoWork = reading.didNoWork === true && usesPresetCommand(agent);
-    return failed(new CutoffError("limited", "temporary", message), "", didNoWork);
+    return failed(new CutoffError("limited", "temporary", message), said, didNoWork);
+  }
+  if (failure === "cut" || failure === "out_of_turns") {
+    const problem = `${agent.name} ${remark ?? "stopped early"}.`;
+    return { kind: "answered", reply: text || said, footer, problem, shortfall: failure };
   }
   if (agent.live && (exit.code !== 0 || text === "")) {
     const problem = `${agent.name} gave no ${text ? "whole " : ""}answer. ${exit.stderr}`.trim();
@@ -130,7 +140,10 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Exited, giv
     (agent.target.kind === "pinned"
       ? ` Check that ${agent.host} pins its key to a command.`
       : " Try it by hand: --dry-run shows the command.");
-  return failed(new HailError("could_not_run", `${agent.name} ${what} (${describeCode(exit.code)}).${next}`));
+  return failed(
+    new HailError("could_not_run", `${agent.name} ${what} (${describeCode(exit.code)}).${next}`),
+    said,
+  );
 }
 
 /** Judges a run that hail cut short for `reason`. */

@@ -31,8 +31,8 @@ const READERS: Readonly<Record<NamedParser, (earlier: Usage) => ReplyReader>> = 
   ollama: () => new OllamaReader(),
 };
 
-/** `earlier` is what the resumed conversation had spent before this call. */
-export function readerFor(parser: Exclude<ParserName, "acp">, earlier: Usage = {}): ReplyReader {
+/** Not for `acp`, which is always a dialogue. `earlier` is what the resumed conversation had spent before this call. */
+export function readerFor(parser: ParserName, earlier: Usage = {}): ReplyReader {
   if (parser.startsWith("json:")) return jsonKeyReader(parser.slice("json:".length));
   return READERS[parser as NamedParser](earlier);
 }

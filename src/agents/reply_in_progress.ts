@@ -10,6 +10,11 @@ const LINGER_MS = 2000;
 /** What is kept of a reply that never ends. */
 const EXCERPT_UNITS = 256 * 1024;
 
+const NO_CLOSING_MESSAGE = {
+  failure: "cut",
+  remark: "ended without a closing message, so this is what it said on the way",
+} as const;
+
 export const CLEAN_EXIT = { kind: "exited", code: 0, stderr: "" } as const;
 
 /** `text` as it was written, less terminal escapes and its footer. `isStdout`: it is all that a program has printed. */
@@ -32,6 +37,10 @@ export class ReplyInProgress {
   /** The length of the text that the events have given. */
   #givenLength = 0;
   #givenUsage: Usage;
+  /** Where the text stood when the last tool started. */
+  #lastStepAt = 0;
+  /** The length of the longest stretch of text that a tool call has followed. */
+  longestEarlierText = 0;
 
   constructor(
     private readonly reader: ReplyReader,
@@ -47,6 +56,10 @@ export class ReplyInProgress {
 
   #give(event: Event): void {
     if (event.kind === "text") this.#givenLength = (event.at ?? this.#givenLength) + event.text.length;
+    if (event.kind === "tool_start") {
+      this.longestEarlierText = Math.max(this.longestEarlierText, this.#givenLength - this.#lastStepAt);
+      this.#lastStepAt = this.#givenLength;
+    }
     this.onEvent(event);
   }
 
@@ -107,8 +120,15 @@ export class ReplyInProgress {
   finish(exit: Exit): CleanReading {
     const reading = this.reader.finish(exit);
     this.#hasGrown = true;
+    this.#passEvents();
     const { body, footer } = this.#clean(reading.text);
-    return { ...reading, text: body, footer };
+    const said = this.reader.isPlainText ? "" : this.partial();
+    if (body !== "" || said === "" || reading.failure) return { ...reading, text: body, footer, said };
+    // The last message is empty. Text that a tool call followed may be the answer, or may only announce the work.
+    const closing = this.#clean(this.reader.partial().slice(this.#lastStepAt)).body.trim();
+    return closing
+      ? { ...reading, text: closing, said }
+      : { ...reading, ...NO_CLOSING_MESSAGE, text: said, said };
   }
 
   /** The reading, if the format's own end has come. */

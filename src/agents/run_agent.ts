@@ -4,10 +4,10 @@ import type { Event } from "../base/event.ts";
 import { duration } from "../base/text/times.ts";
 import type { Conversation } from "../base/usage.ts";
 import type { Agent } from "../config/agent.ts";
-import type { ParserName } from "../config/preset.ts";
 import type { Ending, Job, Limits, RunOptions } from "../runner/job.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { FooterSplitter } from "./footer.ts";
+import { openReader } from "./open_reader.ts";
 import {
   type CleanReading,
   failed,
@@ -18,9 +18,7 @@ import {
   type Outcome,
 } from "./outcome.ts";
 import { OpenPrompts, type Permissions } from "./permissions.ts";
-import type { EventFormat } from "./readers/event_format.ts";
-import type { Dialogue, Exit, ReplyReader, Trace } from "./readers/reader.ts";
-import { TextReader } from "./readers/text.ts";
+import type { Dialogue, Exit, Trace, Turn } from "./readers/reader.ts";
 import { CLEAN_EXIT, ReplyInProgress } from "./reply_in_progress.ts";
 
 const TICK_MS = 250;
@@ -32,12 +30,19 @@ export interface Run {
   readonly trace: Trace;
   /** True where the conversation to resume was gone, and the program did nothing else. */
   readonly isConversationLost: boolean;
+  /** Those of the denied tools to which the person said no. */
+  readonly declined: ReadonlySet<string>;
+  /** True where the agent wrote more in one piece, before a tool call, than its reply holds. */
+  readonly hasLongerEarlierText: boolean;
 }
 
 /** How long a report that a remote agent waits for the person holds, should the connection fall silent. */
 const REMOTE_WAIT_MS = 5000;
 
-interface RunAgentOptions {
+/** Text before a tool call that is shorter than this only says what the agent is about to do. */
+const NARRATION_UNITS = 300;
+
+interface RunAgentOptions extends Partial<Pick<Turn, "attachments" | "schema">> {
   readonly runner: Runner;
   readonly given: Given;
   readonly splitFooter: FooterSplitter;
@@ -118,7 +123,10 @@ async function runAtTarget({ live }: Agent, job: Job, runner: Runner, options: R
 /** Runs the job to its end, its timeout or `signal`, whose reason becomes the error. Does not throw. */
 export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions): Promise<Run> {
   const prompts = new OpenPrompts(options.permissions);
-  const { reader, dialogue } = await openReader(agent.parser, job, options.resumed, prompts.permissions);
+  const { attachments = [], schema, resumed } = options;
+  const { permissions } = prompts;
+  const turn = { prompt: job.input, attachments, schema, resumed, permissions, isLocal: !job.remote };
+  const { reader, dialogue } = await openReader(agent, turn);
   const reply = new ReplyInProgress(reader, options.splitFooter, options.onEvent);
   const cutShort = new AbortController();
   const stop = AbortSignal.any([options.signal, cutShort.signal]);
@@ -183,24 +191,12 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   const isConversationLost = options.resumed !== undefined && reading !== undefined &&
     (reader.trace.isConversationLost === true ||
       (ending.kind === "exited" && saysConversationIsGone(agent, reading, ending)));
-  return { outcome, trace: reader.trace, isConversationLost };
-}
-
-/** The reader for one run and, where the program must be talked to, hail's side of that dialogue. */
-async function openReader(
-  parser: ParserName,
-  { input, remote }: Job,
-  resumed: Conversation | undefined,
-  permissions: Permissions | undefined,
-): Promise<{ reader: ReplyReader; dialogue?: Dialogue }> {
-  if (parser === "text") return { reader: new TextReader() };
-  let dialogue: EventFormat & Dialogue;
-  if (parser === "acp") {
-    const { AcpDialogue } = await import("./readers/acp.ts");
-    dialogue = new AcpDialogue(input, resumed, { permissions, isLocal: remote === undefined });
-  } else if (parser === "claude" && permissions?.ask) {
-    const { ClaudeDialogue } = await import("./readers/claude_dialogue.ts");
-    dialogue = new ClaudeDialogue(input, resumed?.spent ?? {}, permissions.ask);
-  } else return { reader: (await import("./reader_for.ts")).readerFor(parser, resumed?.spent) };
-  return { reader: new (await import("./readers/event_stream.ts")).EventStreamReader(dialogue), dialogue };
+  const hasLongerEarlierText = reply.longestEarlierText > Math.max(answer.length, NARRATION_UNITS);
+  return {
+    outcome,
+    trace: reader.trace,
+    isConversationLost,
+    declined: prompts.declined,
+    hasLongerEarlierText,
+  };
 }

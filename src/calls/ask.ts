@@ -1,5 +1,6 @@
 import type { Failed } from "../agents/outcome.ts";
 import { HailError } from "../base/errors.ts";
+import type { OutcomeName } from "../base/outcome.ts";
 import { excerpt } from "../base/text/characters.ts";
 import type { Usage } from "../base/usage.ts";
 import type { Mode } from "../config/modes.ts";
@@ -9,7 +10,7 @@ import type { DriftReport } from "../store/calls.ts";
 import { type Admission, admit } from "./admit.ts";
 import { announce } from "./announce.ts";
 import type { Start } from "./routes.ts";
-import { type CallHooks, runCall } from "./run_call.ts";
+import { type CallHooks, type FinishedCall, runCall } from "./run_call.ts";
 
 /** What an agent said. */
 export interface Answer {
@@ -17,6 +18,8 @@ export interface Answer {
   readonly reply: string;
   /** False where the reply is the agent's own error, or is not whole. `problem` then says which. */
   readonly ok: boolean;
+  readonly outcome: OutcomeName;
+  readonly warnings: readonly string[];
   readonly thread: string;
   readonly hop: number;
   /** The mode that it ran in, which is advice inside an advice call whatever was asked for. */
@@ -32,21 +35,28 @@ export interface Answer {
 /** The failure of a call that was admitted. Unless `isRecorded`, `partial` is nowhere else. */
 export class CallError extends HailError {
   readonly partial: string;
+  readonly outcome: OutcomeName;
+  readonly isRecorded: boolean;
+  readonly mission?: DriftReport;
 
-  constructor(
-    { error, partial }: Failed,
-    readonly thread: string,
-    readonly isRecorded: boolean,
-    readonly mission?: DriftReport,
-  ) {
+  constructor({ error, partial }: Failed, readonly thread: string, call: FinishedCall) {
     super(error.kind, error.message, { cause: error });
     this.partial = partial;
+    this.outcome = call.outcomeName;
+    this.isRecorded = call.isRecorded;
+    this.mission = call.mission;
   }
 }
 
 /** What the agent had said before `error`, if that is the failure of a call. */
 export function partialOf(error: unknown): string {
   return error instanceof CallError ? error.partial : "";
+}
+
+/** The outcome of a request that ended with `error`, also where no call came of it. */
+export function outcomeOfError(error: unknown): OutcomeName {
+  if (error instanceof CallError) return error.outcome;
+  return error instanceof HailError && error.kind === "interrupted" ? "cancelled" : "failed";
 }
 
 export interface AskHooks extends CallHooks {
@@ -63,17 +73,16 @@ export async function runWithFallbacks(
   const { agent, origin: { sender, thread, hop }, mode } = admission.plan;
   announce(admission.plan, services);
   options.onStart?.(admission);
-  const { outcome, usage, mission, isRecorded } = await runCall(admission, services, options);
+  const call = await runCall(admission, services, options);
+  const { outcome, outcomeName, warnings, usage, mission } = call;
   if (outcome.kind === "answered") {
     const { reply, problem, footer } = outcome;
     const forPerson = sender === PERSON && { footer, usage };
-    const ok = problem === undefined;
-    return { agent: agent.name, reply, ok, thread, hop, mode, problem, mission, ...forPerson };
+    const end = { ok: problem === undefined, outcome: outcomeName, problem, warnings };
+    return { agent: agent.name, reply, ...end, thread, hop, mode, mission, ...forPerson };
   }
   const [next, ...others] = admission.fallbacks;
-  if (!next || !outcome.didNoWork || options.signal.aborted) {
-    throw new CallError(outcome, thread, isRecorded, mission);
-  }
+  if (!next || !outcome.didNoWork || options.signal.aborted) throw new CallError(outcome, thread, call);
   services.warn(`moving on from ${agent.name}: ${excerpt(outcome.error.message, 300)}`);
   return await runWithFallbacks(admit([next, ...others], services), services, options);
 }

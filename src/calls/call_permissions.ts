@@ -1,6 +1,8 @@
 // A running call's permission prompts: how they are answered, and how its waits for the person are counted.
 
+import type { Outcome } from "../agents/outcome.ts";
 import type { Permissions } from "../agents/permissions.ts";
+import type { Run } from "../agents/run_agent.ts";
 import { passesOnPrompts } from "../config/agent.ts";
 import { runsIn } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
@@ -13,11 +15,10 @@ export function permissionsOf(plan: Plan, services: Services): Permissions | und
   const { allowances } = plan.settings;
   const { agent: { name: agent, host }, origin: { thread }, fresh: { job } } = plan;
   const folder = job.cwd ?? (host ? "its home folder" : services.environment.cwd);
-  // Anything but the person's yes is a no.
   const ask: Permissions["ask"] = async (prompt, signal) => {
     const { decidePermission } = await import("../decisions/approvals/approval_question.ts");
     const prompter = { agent, thread, host, folder, unanswered: "rejected" } as const;
-    return await decidePermission(prompt, prompter, services, signal) === true;
+    return await decidePermission(prompt, prompter, services, signal);
   };
   const allowsAll = allowances?.includes("full") && plan.agent.parser === "acp";
   if (allowsAll) return { edits: true, ask: () => Promise.resolve(true) };
@@ -25,11 +26,12 @@ export function permissionsOf(plan: Plan, services: Services): Permissions | und
     { edits: allowances.includes("edit"), ask: allowances.includes("ask") ? ask : undefined };
 }
 
-/** The program may well exit 0 and sound done, so the caller is told what it could not do. */
-export function denialWarning({ agent, settings: { allowances } }: Plan, denied: readonly string[]): string {
-  const what = `${agent.name} was denied: ${denied.join(", ")}.`;
-  if (!allowances) return `${what} This mode is read-only.`;
-  if (allowances.includes("ask")) return `${what} The person did not allow it.`;
+/** Why tools were denied that the person did not decline, and what would allow them. */
+function blockedReason({ agent, settings: { allowances = [] } }: Plan, denied: readonly string[]): string {
+  const what = `${agent.name} was blocked. It was denied: ${denied.join(", ")}.`;
+  if (allowances.includes("ask")) {
+    return `${what} The person did not answer its prompt, or its own settings forbid that.`;
+  }
   const effects = Object.entries({
     edit: !allowances.includes("edit") && "to write in its folder",
     ask: passesOnPrompts(agent) && "to ask you each time",
@@ -39,6 +41,30 @@ export function denialWarning({ agent, settings: { allowances } }: Plan, denied:
   const flags = effects.map(([level, effect]) => `--permissions ${level} ${effect}`);
   const setting = `permissions = "${effects[0][0]}" under [agents.${agent.name}]`;
   return `${what} Use ${flags.join(", or ")}. For every call, set ${setting}.`;
+}
+
+/**
+ * The run's outcome in the light of its denials, since the program may well exit 0 and sound done. A denial that the
+ * caller or the person meant is only a warning.
+ */
+export function judgeDenials(plan: Plan, { outcome, trace, declined }: Run, { warn }: Services): Outcome {
+  const { denied = [] } = trace;
+  const isReadOnly = plan.settings.allowances === undefined;
+  const meant = denied.filter((tool) => isReadOnly || declined.has(tool));
+  const why = isReadOnly ? "This mode is read-only." : "The person did not allow it.";
+  if (meant.length > 0) warn(`${plan.agent.name} was denied: ${meant.join(", ")}. ${why}`);
+  if (meant.length === denied.length) return outcome;
+  const problem = blockedReason(plan, denied.filter((tool) => !meant.includes(tool)));
+  const blocked = { kind: "answered", problem, shortfall: "blocked" } as const;
+  // Some programs end their turn at a denial, so that the reply is missing or cut short.
+  if (outcome.kind === "failed" && outcome.error.kind === "could_not_run") {
+    return { ...blocked, reply: outcome.partial };
+  }
+  if (outcome.kind === "answered" && (!outcome.problem || outcome.shortfall === "cut")) {
+    return { ...outcome, ...blocked, problem: [problem, outcome.problem].join(" ").trim() };
+  }
+  warn(problem);
+  return outcome;
 }
 
 /** A span that is shorter than this counts whole or not at all, so that a step of the clock cannot change it. */

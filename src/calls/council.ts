@@ -1,4 +1,5 @@
 import { asHailError, type ErrorKind, usageError } from "../base/errors.ts";
+import type { OutcomeName } from "../base/outcome.ts";
 import { clip, countBytes, countCharacters } from "../base/text/characters.ts";
 import type { Agent } from "../config/agent.ts";
 import { isExecution } from "../config/modes.ts";
@@ -9,7 +10,7 @@ import { withPartial, withProblem } from "../store/calls.ts";
 import { checkMessage, masked } from "../store/messages.ts";
 import { addToOutbox } from "../store/outbox.ts";
 import type { Admission } from "./admit.ts";
-import { type Answer, asAsk, type AskHooks, partialOf } from "./ask.ts";
+import { type Answer, asAsk, type AskHooks, outcomeOfError, partialOf } from "./ask.ts";
 import { findAgent } from "./find_agent.ts";
 import { pairRefusal } from "./guards.ts";
 import { clipTo, HISTORY_CHARACTERS } from "./history.ts";
@@ -36,6 +37,7 @@ export interface MemberOpinion {
   readonly agent: string;
   readonly reply: string;
   readonly ok: boolean;
+  readonly outcome: OutcomeName;
   readonly hop: number;
   readonly footer?: string;
   /** Why a reply that the agent did give is not ok. */
@@ -105,13 +107,14 @@ function synthesisRequest(
   return compose(shown);
 }
 
-function opinionOf({ agent, reply, ok, hop, footer, problem }: Answer): MemberOpinion {
-  return { agent, reply, ok, hop, footer, problem, failure: ok ? undefined : "agent_error" };
+function opinionOf({ agent, reply, ok, outcome, hop, footer, problem }: Answer): MemberOpinion {
+  return { agent, reply, ok, outcome, hop, footer, problem, failure: ok ? undefined : "agent_error" };
 }
 
 function noOpinion(agent: string, error: unknown): MemberOpinion {
   const { message, kind: failure } = asHailError(error);
-  return { agent, reply: withPartial(message, partialOf(error)), ok: false, hop: 0, failure };
+  const reply = withPartial(message, partialOf(error));
+  return { agent, reply, ok: false, outcome: outcomeOfError(error), hop: 0, failure };
 }
 
 /** Asks the members at once. A member's failure becomes its opinion, and loses nothing of the others. */

@@ -3,6 +3,7 @@ import { isConversationId, withBudget } from "../agents/job_for.ts";
 import { failed, type Outcome } from "../agents/outcome.ts";
 import { type Run, runAgent } from "../agents/run_agent.ts";
 import { asHailError, messageOf } from "../base/errors.ts";
+import type { OutcomeName } from "../base/outcome.ts";
 import { addUsage, type Usage } from "../base/usage.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Services } from "../core/services.ts";
@@ -14,21 +15,18 @@ import {
   endWithError,
   endWithReply,
   orderToEnd,
+  outcomeName,
 } from "../store/calls.ts";
 import { dropConversation, keepConversation, type KeptConversation } from "../store/conversations.ts";
 import { appendCallEvents } from "../store/events.ts";
 import { DisplacedJournal, isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
+import { masked } from "../store/messages.ts";
 import { dropPending, keepPending, pendingPath } from "../store/pending.ts";
 import { markWork } from "../store/process_locks.ts";
 import { type Admission, wakeMirror } from "./admit.ts";
-import { warnOfLeftOut } from "./announce.ts";
-import {
-  denialWarning,
-  permissionsOf,
-  remoteWaitRecorder,
-  timeWaitingForPerson,
-} from "./call_permissions.ts";
+import { warningsOf, warnOfLeftOut } from "./announce.ts";
+import { judgeDenials, permissionsOf, remoteWaitRecorder, timeWaitingForPerson } from "./call_permissions.ts";
 import { waitForCostTurn } from "./cost_turns.ts";
 import { remainingBudget } from "./daily_caps.ts";
 import { EventLog } from "./event_log.ts";
@@ -62,7 +60,7 @@ function conversationAfter(admission: Admission, attempt: Attempt, run: Run): Ke
   const { resumed, newConversationId } = attempt;
   const { outcome, trace: { conversationId, usage, hasWorked } } = run;
   if (wasReplaced(admission.plan.agent, attempt, run)) return undefined;
-  if (outcome.kind === "answered" && outcome.problem === undefined) {
+  if (outcome.kind === "answered" && (outcome.problem === undefined || outcome.shortfall)) {
     return namedConversation(admission, attempt, conversationId ?? resumed?.id ?? newConversationId, usage);
   }
   // A timeout, a limit or a stop says nothing against a conversation. One that fails before any work may be the cause, as
@@ -75,7 +73,7 @@ function conversationAfter(admission: Admission, attempt: Attempt, run: Run): Ke
 function resultOf(admission: Admission, attempt: Attempt, run: Run, seconds: number): CallResult {
   const { outcome, trace: { usage, conversationId } } = run;
   const end = outcome.kind === "answered"
-    ? endWithReply(outcome.reply, outcome.problem)
+    ? endWithReply(outcome.reply, outcome.problem, outcome.shortfall)
     : endWithError(outcome.error, !outcome.didNoWork || conversationId !== undefined, outcome.partial);
   const session = conversationAfter(admission, attempt, run);
   return { ...end, used: { ...usage, seconds }, sessionKey: admission.plan.conversationKey, session };
@@ -119,8 +117,10 @@ function firstAttempt({ conversationKey, followUp, fresh }: Plan, { journal }: S
   }
 }
 
-interface FinishedCall {
+export interface FinishedCall {
   readonly outcome: Outcome;
+  readonly outcomeName: OutcomeName;
+  readonly warnings: readonly string[];
   readonly usage: Usage;
   readonly mission?: DriftReport;
   readonly isRecorded: boolean;
@@ -138,7 +138,8 @@ function endUnstarted(
   const isRecorded = record(askId, name, end, services);
   plan.assignment?.release();
   wakeMirror(services);
-  return { outcome: failed(error, "", end.outcome === "not_started"), usage: {}, isRecorded };
+  const outcome = failed(error, "", end.outcome === "not_started");
+  return { outcome, outcomeName: outcomeName(end.outcome), warnings: [], usage: {}, isRecorded };
 }
 
 /** Runs an admitted call, in the thread's own conversation if there is one, and records how it ended. */
@@ -168,10 +169,16 @@ export async function runCall(
 async function runAndRecord(
   admission: Admission,
   name: string,
-  services: Services,
+  given: Services,
   { signal: interrupt, onText }: CallHooks,
 ): Promise<FinishedCall> {
   const { askId, plan } = admission;
+  const warnings = warningsOf(plan);
+  const warn = (warning: string): void => {
+    warnings.push(warning);
+    given.warn(warning);
+  };
+  const services = { ...given, warn };
   const { agent, fresh, assignment, conversationKey } = plan;
   const journal = services.journal();
   const ordered = new AbortController();
@@ -247,15 +254,21 @@ async function runAndRecord(
   ) {
     services.warn(`${agent.name} reported no cost, so max_cost_per_day will refuse its next asks.`);
   }
-  if (run.trace.denied?.length) services.warn(denialWarning(plan, run.trace.denied));
+  run = { ...run, outcome: judgeDenials(plan, run, services) };
+  if (run.outcome.kind === "answered" && run.hasLongerEarlierText) {
+    warn(
+      `${agent.name} wrote more before its last message. Read it with: hail thread ${plan.origin.thread} --steps`,
+    );
+  }
   const seconds = (performance.now() - startedAt) / 1000;
   // The second look can take a while, and the answer must outlive a kill during it.
   if (findDrift && run.outcome.kind === "answered") onTick();
   const mission = await findDrift?.();
   const result = resultOf(admission, attempt, run, seconds);
   const events = log.lastBatch(result.partialReply || result.text);
-  const isRecorded = record(askId, name, { ...result, events }, services);
+  const isRecorded = record(askId, name, { ...result, events, warnings: warnings.map(masked) }, services);
   assignment?.release();
   wakeMirror(services);
-  return { outcome: run.outcome, usage: run.trace.usage, mission, isRecorded };
+  const { outcome, trace: { usage } } = run;
+  return { outcome, outcomeName: outcomeName(result.outcome), warnings, usage, mission, isRecorded };
 }

@@ -111,7 +111,8 @@ export async function main(args: string[], host: Host): Promise<number> {
     const code = EXIT_CODES[kind];
     // On stderr, since scripts count on an empty stdout after a failure.
     if (args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json")) {
-      const failure = { ok: false, error: message, kind, code, mission: call?.mission };
+      const { outcome, thread, mission } = call ?? {};
+      const failure = { ok: false, outcome, error: message, kind, code, thread, mission };
       cli.terminal.writeError(`${jsonLine(failure)}\n`);
     }
     return code;

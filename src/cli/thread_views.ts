@@ -1,5 +1,6 @@
 // How the messages of a thread are shown: as lines, JSON, a tree of calls or Markdown.
 
+import { outcomeWords } from "../base/outcome.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { indented } from "../base/text/quoting.ts";
@@ -25,9 +26,11 @@ export function messageJson({ id, ts, thread, hop, sender, recipient, kind, mode
   return jsonLine({ id, date: utcTime(ts), thread, hop, ...parties, kind, mode: mode || undefined, text });
 }
 
-function state({ message, outcome, isRunning }: CallNode, now: number): string {
-  if (!outcome) return isRunning ? `running for ${duration(now - message.ts)}` : "no outcome";
-  return `${outcome.kind === "reply" ? "answered in" : "failed after"} ${duration(outcome.ts - message.ts)}`;
+function state({ message, end, outcome = "failed", isRunning }: CallNode, now: number): string {
+  if (!end) return isRunning ? `running for ${duration(now - message.ts)}` : "no outcome";
+  return `${outcomeWords(outcome)} ${outcome === "answered" ? "in" : "after"} ${
+    duration(end.ts - message.ts)
+  }`;
 }
 
 function nodeLine(node: CallNode, now: number): string {

@@ -32,6 +32,8 @@ export interface Preset {
   readonly env: ReadonlyMap<string, string>;
   readonly defaults: ReadonlyMap<string, string>;
   readonly parser: ParserName;
+  /** True where `args` start the program in a two-way protocol, in which hail talks to it while it works. */
+  readonly isDialogue: boolean;
   /** Matches the command line of a server that outlives calls and may carry on with their work. */
   readonly gateway?: string;
   /** The flag with which the program stops once a call has cost so many dollars. */
@@ -124,6 +126,7 @@ const PRESET_FIELDS = {
   shell: field.yesOrNo,
   args: templates,
   parser: parserField,
+  dialogue: field.yesOrNo,
   gateway: pattern,
   budget_flag: field.nonBlankText,
   sign_in: field.nonBlankText,
@@ -236,6 +239,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
     env: readVariables(preset.env, ["env"]),
     defaults: new Map([["bin", name], ...readMap(preset.defaults, field.scalar, ["defaults"])]),
     parser: preset.parser ?? "text",
+    isDialogue: preset.dialogue ?? false,
     gateway: preset.gateway,
     budgetFlag: preset.budget_flag,
     signIn: preset.sign_in,

@@ -25,8 +25,8 @@ async function requestOf(
   return { ...given, options: givenOptions({ model }), context: await readContext(context, services) };
 }
 
-function opinionOf({ agent, reply, ok, problem }: Public.Opinion): Public.Opinion {
-  return { agent, reply, ok, ...problem !== undefined && { problem } };
+function opinionOf({ agent, reply, ok, outcome, problem }: Public.Opinion): Public.Opinion {
+  return { agent, reply, ok, outcome, ...problem !== undefined && { problem } };
 }
 
 export function ask(
@@ -68,11 +68,12 @@ export function wait(
   return withServices(variables, "read", options, async (services, signal) => {
     const [journal, caller] = [await untilUpgraded(services, signal), callerOf(services)];
     const task = await waitForTask(journal, id, signal);
-    const { status, result, error, isMasked } = withExactResult(journal, task, caller);
-    if (status === "submitted" || status === "working") throw signal.reason;
+    const { status, outcome, warnings, result, error, isMasked } = withExactResult(journal, task, caller);
+    if (status === "submitted" || status === "working" || !outcome) throw signal.reason;
+    warnings.forEach((warning) => services.warn(warning));
     if (isMasked) services.warn(MASKED_NOTICE);
     markDelivered(journal, task, caller);
-    return { status, reply: result, ...error && { error } };
+    return { status, outcome, reply: result, ...error && { error } };
   });
 }
 

@@ -70,6 +70,17 @@ export interface QuestionOptions extends CommonOptions {
   readonly agent?: string;
 }
 
+/** How a call ended. Only `answered` means that the work is done, and its reply whole. */
+export type OutcomeOfCall =
+  | "answered"
+  | "blocked"
+  | "cut"
+  | "out_of_turns"
+  | "failed"
+  | "limited"
+  | "timed_out"
+  | "cancelled";
+
 /** What one agent said. It is untrusted text. */
 export interface Opinion {
   /** The agent's name. */
@@ -78,6 +89,8 @@ export interface Opinion {
   readonly reply: string;
   /** `false` where the reply is an error, or is not whole. */
   readonly ok: boolean;
+  /** How the call ended. */
+  readonly outcome: OutcomeOfCall;
   /** Why a reply that the agent did give is not ok. */
   readonly problem?: string;
 }
@@ -114,6 +127,8 @@ export interface SentTask {
 export interface EndedTask {
   /** How it ended. */
   readonly status: "completed" | "failed" | "cancelled";
+  /** The same, more exactly. */
+  readonly outcome: OutcomeOfCall;
   /** The agent's reply, or as much as there is of it. */
   readonly reply: string;
   /** Why it did not complete. */

@@ -1,4 +1,5 @@
 import { type Cutoff, CutoffError, cutoffOf, type HailError } from "../base/errors.ts";
+import type { OutcomeName, Shortfall } from "../base/outcome.ts";
 import { maskCutSecret } from "../base/text/mask_secrets.ts";
 import type { Usage } from "../base/usage.ts";
 import { auditCall, HAIL_ITSELF } from "./audit.ts";
@@ -41,7 +42,13 @@ export type CallOutcome =
   | "refused"
   | "interrupted"
   | "unknown"
+  | Shortfall
   | Cutoff;
+
+export function outcomeName(outcome: CallOutcome): OutcomeName {
+  if (outcome === "stopped" || outcome === "interrupted") return "cancelled";
+  return outcome === "not_started" || outcome === "refused" || outcome === "unknown" ? "failed" : outcome;
+}
 
 /** Whether somebody ended the call, which did not fail by itself. */
 export function wasEndedByOthers(outcome: CallOutcome | undefined): boolean {
@@ -50,7 +57,7 @@ export function wasEndedByOthers(outcome: CallOutcome | undefined): boolean {
 
 /** Whether the agent got the message, and failed at it. */
 export function hasAgentFailed(outcome: CallOutcome | undefined): boolean {
-  return outcome === "failed" || outcome === "timed_out" || outcome === "limited";
+  return ["failed", "timed_out", "limited", "blocked", "cut", "out_of_turns"].includes(outcome ?? "");
 }
 
 /** What a call really changed. The names are those of the JSON output. */
@@ -80,17 +87,23 @@ export interface CallEnd {
 }
 
 /** The end of a call whose agent replied. With a `problem`, the reply is an error or is not whole. */
-export function endWithReply(reply: string, problem: string | undefined): CallEnd {
+export function endWithReply(reply: string, problem: string | undefined, shortfall?: Shortfall): CallEnd {
   if (problem === undefined) return { outcome: "answered", text: masked(reply) };
   const [reason, partialReply] = [masked(problem), masked(maskCutSecret(reply))];
-  return { outcome: "failed", text: withProblem(partialReply, reason) as Masked, reason, partialReply };
+  return {
+    outcome: shortfall ?? "failed",
+    text: withProblem(partialReply, reason) as Masked,
+    reason,
+    partialReply,
+  };
 }
 
 /** The end of a call that failed with `error`. `hasReachedAgent` is false only where that is certain. */
 export function endWithError(error: HailError, hasReachedAgent: boolean, partial = ""): CallEnd {
   const isByOthers = error.kind === "interrupted" || error.kind === "refused";
-  const outcome = isByOthers || hasReachedAgent
-    ? cutoffOf(error) ?? (isByOthers ? "interrupted" : "failed")
+  const cutoff = cutoffOf(error);
+  const outcome = isByOthers || hasReachedAgent || cutoff === "limited"
+    ? cutoff ?? (isByOthers ? "interrupted" : "failed")
     : "not_started";
   const [reason, partialReply] = [masked(error.message), masked(maskCutSecret(partial))];
   return { outcome, text: withPartial(reason, partialReply) as Masked, reason, partialReply };
@@ -105,6 +118,8 @@ export function callName(journal: Journal, askId: number): string | undefined {
 /** All that is recorded of a call that has ended. */
 export interface CallResult extends CallEnd {
   readonly used?: Usage & { readonly seconds?: number };
+  /** What its caller was warned of. */
+  readonly warnings?: readonly Masked[];
   /** The events that have not been stored yet. */
   readonly events?: readonly MaskedEvent[];
   /** These two keep their names, under which a pending file may have them. */
@@ -114,7 +129,8 @@ export interface CallResult extends CallEnd {
 
 /** Records how a call ended. Only the first end counts. */
 export function endCall(journal: Journal, askId: number, result: CallResult): void {
-  const { outcome, text, reason = "", partialReply = "", used = {}, sessionKey, session } = result;
+  const { outcome, text, reason = "", partialReply = "", used = {}, warnings = [], sessionKey, session } =
+    result;
   journal.transaction(() => {
     const open = `SELECT thread, hop, sender, recipient, mode, is_mirrored AS isMirrored
       FROM calls JOIN messages ON id = ask WHERE ask = ? AND state != 'ended'`;
@@ -129,8 +145,8 @@ export function endCall(journal: Journal, askId: number, result: CallResult): vo
     const sql =
       `UPDATE calls SET state = 'ended', outcome = :outcome, end_message = :message, reason = :reason,
       partial_reply = :partialReply, seconds = :seconds, input_tokens = :inputTokens, output_tokens = :outputTokens,
-      cost = :cost WHERE ask = :askId`;
-    journal.run(sql, { ...used, outcome, message, reason, partialReply, askId });
+      cost = :cost, warnings = :warnings WHERE ask = :askId`;
+    journal.run(sql, { ...used, outcome, message, reason, partialReply, warnings, askId });
     appendCallEvents(journal, askId, result.events ?? []);
     dropRepeatedEvents(journal, askId, partialReply || text);
     if (sessionKey) dropConversation(journal, sessionKey, askId);
@@ -145,7 +161,7 @@ export function withPartial(reason: string, partial: string): string {
 
 /** A reply, and why it is not ok if it is not. */
 export function withProblem(reply: string, problem: string | undefined): string {
-  return problem ? `${reply}\n\n(${problem})` : reply;
+  return problem ? `${reply && `${reply}\n\n`}(${problem})` : reply;
 }
 
 /** The open calls among `parent` and those that it was made from, at any depth. */

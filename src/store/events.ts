@@ -5,6 +5,7 @@ import type { Event } from "../base/event.ts";
 import { clip } from "../base/text/characters.ts";
 import { maskCutSecret } from "../base/text/mask_secrets.ts";
 import { plainText } from "../base/text/plain_text.ts";
+import type { Usage } from "../base/usage.ts";
 import type { Journal } from "./journal.ts";
 import { type Masked, masked } from "./messages.ts";
 
@@ -81,6 +82,13 @@ export function appendCallEvents(journal: Journal, call: number, events: readonl
 export function lastWordsOf(journal: Journal, call: number): string {
   const answer = "SELECT text FROM events WHERE call = ? AND kind = 'ending' AND details ->> 'isOk'";
   return journal.value(answer, call) ?? textRows(journal, call).map(({ text }) => text).join("");
+}
+
+/** What the call had spent when its last usage was stored. */
+export function lastUsageOf(journal: Journal, call: number): Usage | undefined {
+  const sql =
+    "SELECT details -> 'usage' AS usageJson FROM events WHERE call = ? AND kind = 'usage' ORDER BY seq DESC";
+  return journal.value(sql, call);
 }
 
 /** For a call that has ended with `reply`: deletes its ending, and every event if they tell no more than the reply. */

@@ -478,4 +478,8 @@ export const FORMAT_9: readonly Step[] = [
       }
     },
   },
+  {
+    name: "a call's warnings",
+    sql: "ALTER TABLE calls ADD COLUMN warnings TEXT NOT NULL DEFAULT '[]'; -- JSON, masked",
+  },
 ];

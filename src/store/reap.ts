@@ -3,7 +3,7 @@
 import { HailError, isOutOfSpace } from "../base/errors.ts";
 import { untrustedBlock } from "../base/text/quoting.ts";
 import { callName, type CallOutcome, type CallResult, endCall, endWithError } from "./calls.ts";
-import { lastWordsOf } from "./events.ts";
+import { lastUsageOf, lastWordsOf } from "./events.ts";
 import { type Journal, SHORT_WAIT_MS } from "./journal.ts";
 import type { Masked } from "./messages.ts";
 import { reapDriftChecks } from "./missions/drift_checks.ts";
@@ -54,7 +54,8 @@ function endAsKilled(journal: Journal, ask: number, holder: string): void {
   const state = journal.value("SELECT state FROM calls WHERE ask = ? AND holder = ?", ask, holder);
   if (!state) return;
   const error = new HailError("other", KILLED);
-  endCall(journal, ask, endWithError(error, state === "running", lastWordsOf(journal, ask)));
+  const end = endWithError(error, state === "running", lastWordsOf(journal, ask));
+  endCall(journal, ask, { ...end, used: lastUsageOf(journal, ask) });
 }
 
 /** What the calls of a dead task left in the journal. A reply that was recorded still completes the task. */

@@ -1,9 +1,10 @@
 // A task is a public id for one call or several. What its calls hold is read from them, and not stored again.
 
 import type { ErrorKind } from "../base/errors.ts";
+import type { OutcomeName } from "../base/outcome.ts";
 import { titleOf } from "../base/text/plain_text.ts";
 import { randomHex } from "../base/text/short_ids.ts";
-import { type DriftReport, markStarted } from "./calls.ts";
+import { type CallOutcome, type DriftReport, markStarted, outcomeName } from "./calls.ts";
 import type { Journal } from "./journal.ts";
 import type { Masked } from "./messages.ts";
 
@@ -23,6 +24,10 @@ export interface NewTask {
 export interface Task extends NewTask {
   readonly id: string;
   readonly status: TaskStatus;
+  /** Present once it has ended. */
+  readonly outcome?: OutcomeName;
+  /** Those of all its calls, masked. */
+  readonly warnings: readonly string[];
   /** The first line of its message, masked. */
   readonly title: string;
   readonly thread: string;
@@ -57,14 +62,26 @@ const SELECT_TASKS = `
       WHEN tasks.kind != 'sent' OR ${HAS_STARTED} THEN 'working' ELSE 'submitted' END AS status,
     iif(has_ended, coalesce(result, ${RESULT_OF_LAST}, ''), '') AS result,
     iif(has_ended, coalesce(error, last.reason, ''), '') AS error,
-    iif(last.state = 'ended', last.drift, NULL) AS missionJson
+    iif(last.state = 'ended', last.drift, NULL) AS missionJson, last.outcome AS lastOutcome,
+    (SELECT json_group_array(DISTINCT value) FROM calls, json_each(calls.warnings) WHERE task = tasks.id) AS warningsJson
   FROM tasks
   LEFT JOIN messages AS first ON first.id = (SELECT min(ask) FROM calls WHERE task = tasks.id)
   LEFT JOIN calls AS last ON last.ask = (SELECT max(ask) FROM calls WHERE task = tasks.id)`;
 
+/** A task can end apart from its last call: a council has several, and a worker can die between two. */
+function outcomeOfTask({ status, kind }: Task, last: CallOutcome | undefined): OutcomeName | undefined {
+  if (status === "completed") return "answered";
+  if (status !== "failed") return status === "cancelled" ? status : undefined;
+  return kind === "council" || last === undefined || last === "answered" ? "failed" : outcomeName(last);
+}
+
 function selectTasks(journal: Journal, condition: string, value: string | number): Task[] {
-  return journal.all<Task>(`${SELECT_TASKS} WHERE ${condition}`, value)
-    .map((task) => ({ ...task, title: titleOf(task.title) }));
+  return journal.all<Task & { lastOutcome?: CallOutcome }>(`${SELECT_TASKS} WHERE ${condition}`, value)
+    .map(({ lastOutcome, ...task }) => ({
+      ...task,
+      title: titleOf(task.title),
+      outcome: outcomeOfTask(task, lastOutcome),
+    }));
 }
 
 export function isActive({ status }: Task): boolean {

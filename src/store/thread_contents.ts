@@ -1,9 +1,10 @@
 // What a face shows of one thread or task. Each query reads only that one's rows, whatever the journal's size.
 
+import type { OutcomeName } from "../base/outcome.ts";
 import { titleOf } from "../base/text/plain_text.ts";
 import { PERSON } from "../config/names.ts";
 import { lastAsk } from "./asks.ts";
-import type { CallState } from "./calls.ts";
+import { type CallOutcome, type CallState, outcomeName } from "./calls.ts";
 import { unknownId } from "./ids.ts";
 import type { Journal } from "./journal.ts";
 import type { Message } from "./messages.ts";
@@ -40,10 +41,10 @@ export function messageIdsAfter(journal: Journal, thread: string, after: number)
   return journal.value(sql, thread, after)!;
 }
 
-/** Whether the message ends a call whose task was cancelled or whose thread was stopped. */
-export function endsCancelledCall(journal: Journal, message: number): boolean {
-  const sql = "SELECT 1 FROM calls WHERE end_message = ? AND outcome IN ('cancelled', 'stopped')";
-  return journal.has(sql, message);
+/** The outcome of the call that the message ends, if it ends one. */
+export function outcomeEndedBy(journal: Journal, message: number): OutcomeName | undefined {
+  const outcome = journal.value<CallOutcome>("SELECT outcome FROM calls WHERE end_message = ?", message);
+  return outcome && outcomeName(outcome);
 }
 
 /** Undefined once it has been pruned. */
@@ -69,7 +70,9 @@ export function starterOf(journal: Journal, thread: string): string | undefined 
 /** An ask, refusal or note, with the calls that its agent made while working on it. */
 export interface CallNode {
   readonly message: Message;
-  outcome?: Message;
+  /** The reply or error that ended it. */
+  end?: Message;
+  readonly outcome?: OutcomeName;
   readonly isRunning: boolean;
   readonly children: CallNode[];
 }
@@ -79,11 +82,13 @@ interface Link {
   readonly parent?: number;
   readonly end?: number;
   readonly state: CallState;
+  readonly outcome?: CallOutcome;
 }
 
 /** Who asked whom in a thread. Where a message names no parent, names and hops stand in for it. */
 export function callTree(journal: Journal, thread: string): CallNode[] {
-  const sql = `SELECT ask, parent, end_message AS end, state FROM messages CROSS JOIN calls ON ask = id
+  const sql =
+    `SELECT ask, parent, end_message AS end, state, outcome FROM messages CROSS JOIN calls ON ask = id
     WHERE thread = ?`;
   const { messages, links } = journal.transaction(() => ({
     messages: threadMessages(journal, thread),
@@ -100,7 +105,7 @@ export function callTree(journal: Journal, thread: string): CallNode[] {
     const link = linkOf.get(id);
     if (kind === "reply" || kind === "error") {
       const node = link && nodes.get(link.ask);
-      if (node) node.outcome = message;
+      if (node) node.end = message;
       continue;
     }
     const parent = nodes.get(link?.parent) ??
@@ -110,7 +115,8 @@ export function callTree(journal: Journal, thread: string): CallNode[] {
           ? ask.recipient === sender && ask.hop === hop - 1
           : ask.hop === hop && [sender, recipient].includes(ask.recipient)
       );
-    const node = { message, isRunning: link !== undefined && link.state !== "ended", children: [] };
+    const isRunning = link !== undefined && link.state !== "ended";
+    const node = { message, isRunning, outcome: link?.outcome && outcomeName(link.outcome), children: [] };
     nodes.set(id, node);
     (parent?.children ?? roots).push(node);
   }

@@ -72,7 +72,7 @@ export function startModelServer(script: Script): ModelServer {
     }
     // A tool that is not on offer may be called too: that is how a test shows the agent refuses it.
     if ("tool" in step) return eventStream(exchange.streamToolCall(step));
-    return eventStream(exchange.streamText(deltasOf(step), step.reasoning));
+    return eventStream(exchange.streamText(deltasOf(step), step));
   }
 
   function eventStream(events: Iterable<string> | AsyncIterable<string>): Response {

@@ -2,13 +2,12 @@ import * as acp from "@agentclientprotocol/sdk";
 import { settlesWithin } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
-import { type Conversation, growth, listedCost, sumOfKnown } from "../../base/usage.ts";
+import { growth, listedCost, sumOfKnown } from "../../base/usage.ts";
 import type { JobInput } from "../../runner/job.ts";
 import { VERSION } from "../../runner/self.ts";
-import type { Permissions } from "../permissions.ts";
 import { changedPaths, isAllowed, titleOf } from "./acp_permission.ts";
 import { EventFormat } from "./event_format.ts";
-import { CUT_OFF, type Dialogue, failedReading, type Reading } from "./reader.ts";
+import { CUT_OFF, type Dialogue, failedReading, OUT_OF_TURNS, type Reading, type Turn } from "./reader.ts";
 
 const { agent: AGENT, client: CLIENT } = acp.methods;
 const AUTH_REQUIRED = -32000;
@@ -16,18 +15,11 @@ const CANCEL_LIMIT_MS = 1500;
 const MAX_OPEN_TOOL_CALLS = 32;
 const CHANGING_KINDS: readonly unknown[] = ["edit", "delete", "move"];
 
-/** What decides an agent's requests for permission. */
-export interface Rights {
-  readonly permissions?: Permissions;
-  /** Whether the agent's files are on this machine. */
-  readonly isLocal: boolean;
-}
-
-const EARLY_STOPS = new Map<unknown, string>([
-  ["max_tokens", CUT_OFF.remark],
-  ["max_turn_requests", "reached its limit on model requests"],
-  ["refusal", "refused the request"],
-  ["cancelled", "was cancelled"],
+const EARLY_STOPS = new Map<unknown, Omit<Reading, "text">>([
+  ["max_tokens", CUT_OFF],
+  ["max_turn_requests", OUT_OF_TURNS],
+  ["refusal", { failure: "error", remark: "refused the request" }],
+  ["cancelled", { failure: "error", remark: "was cancelled" }],
 ]);
 
 function readError(error: unknown, answer: string): Reading {
@@ -53,7 +45,7 @@ export class AcpDialogue extends EventFormat implements Dialogue {
   #turn?: { readonly cancel: () => Promise<void>; readonly done: Promise<unknown> };
   #answer = "";
 
-  constructor(readonly prompt: string, readonly resumed: Conversation | undefined, readonly rights: Rights) {
+  constructor(readonly given: Turn) {
     super();
   }
 
@@ -78,7 +70,7 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     const kind = valueAt(update, "sessionUpdate");
     if (kind === "usage_update" && valueAt(update, "cost", "currency") === "USD") {
       const total = listedCost(valueAt(update, "cost", "amount"));
-      this.usage = { ...this.usage, cost: growth(total, this.resumed?.spent.cost) };
+      this.usage = { ...this.usage, cost: growth(total, this.given.resumed?.spent.cost) };
     }
     if (isObject(update) && (kind === "tool_call" || kind === "tool_call_update")) {
       this.#reportToolCall(this.#updateToolCall(update));
@@ -136,7 +128,7 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     const call = this.#updateToolCall(request.toolCall);
     this.notePermissionRequest(titleOf(call), call.rawInput);
     const signal = AbortSignal.any([withdrawn, this.#stopped.signal]);
-    const { permissions, isLocal } = this.rights;
+    const { permissions, isLocal } = this.given;
     const optionOf = (wanted: string): string | undefined =>
       request.options.find(({ kind }) => kind === wanted)?.optionId;
     const allow = optionOf("allow_once");
@@ -174,12 +166,12 @@ export class AcpDialogue extends EventFormat implements Dialogue {
       throw new Error(`It speaks ${theirs} of the protocol, and hail ${acp.PROTOCOL_VERSION}.`);
     }
     const place: acp.NewSessionRequest = { cwd, mcpServers: [] };
-    if (this.resumed) {
+    if (this.given.resumed) {
       this.isConversationLost = true;
-      await agent.request(AGENT.session.load, { ...place, sessionId: this.resumed.id });
+      await agent.request(AGENT.session.load, { ...place, sessionId: this.given.resumed.id });
       this.isConversationLost = false;
     }
-    const sessionId = this.resumed?.id ??
+    const sessionId = this.given.resumed?.id ??
       stringAt(await agent.request(AGENT.session.new, place), "sessionId");
     if (sessionId === undefined) {
       throw new Error("It gave its new session no id, which the protocol requires.");
@@ -192,7 +184,7 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     const sessionId = await this.#openSession(agent, cwd);
     if (this.#stopped.signal.aborted) return;
     this.hasWorked = true;
-    const prompt = [{ type: "text", text: this.prompt } as const];
+    const prompt = [{ type: "text", text: this.given.prompt } as const];
     const done = agent.request(AGENT.session.prompt, { sessionId, prompt });
     this.#turn = { done, cancel: () => agent.notify(AGENT.session.cancel, { sessionId }) };
     const response = await done;
@@ -202,8 +194,8 @@ export class AcpDialogue extends EventFormat implements Dialogue {
       outputTokens: sumOfKnown(valueAt(response, "usage", "outputTokens")),
     };
     const stop = valueAt(response, "stopReason");
-    const remark = stop === "end_turn" ? undefined : EARLY_STOPS.get(stop) ?? "stopped early";
-    this.end({ text: this.#answer, ...(remark && { failure: "error", remark }) });
+    const early = EARLY_STOPS.get(stop) ?? { failure: "error", remark: "stopped early" };
+    this.end({ text: this.#answer, ...(stop !== "end_turn" && early) });
   }
 
   async cancel(): Promise<void> {

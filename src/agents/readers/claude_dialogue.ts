@@ -1,12 +1,9 @@
 import { isObject, type JsonObject, stringAt, valueAt } from "../../base/text/json.ts";
-import type { Usage } from "../../base/usage.ts";
 import type { JobInput } from "../../runner/job.ts";
-import { DENIAL, type Permissions } from "../permissions.ts";
+import { DENIAL } from "../permissions.ts";
 import { ClaudeEvents } from "./claude.ts";
 import { toolLabel } from "./event_format.ts";
-import type { Dialogue } from "./reader.ts";
-
-type Ask = NonNullable<Permissions["ask"]>;
+import type { Dialogue, Turn } from "./reader.ts";
 
 /** Claude Code with `--input-format stream-json --permission-prompt-tool stdio`, whose prompts go to the person. */
 export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
@@ -14,13 +11,13 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
   readonly #open = new Map<unknown, AbortController>();
   #line?: JobInput;
 
-  constructor(readonly prompt: string, earlier: Usage, readonly ask: Ask) {
-    super(earlier);
+  constructor(readonly turn: Turn) {
+    super(turn.resumed?.spent ?? {});
   }
 
   begin(line: JobInput): void {
     this.#line = line;
-    this.#send({ type: "user", message: { role: "user", content: this.prompt } });
+    this.#send({ type: "user", message: { role: "user", content: this.turn.prompt } });
   }
 
   cancel(): Promise<void> {
@@ -54,7 +51,7 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
     const question = new AbortController();
     this.#open.set(id, question);
     const prompt = { tool: toolLabel(tool), details: JSON.stringify(input, null, 2) };
-    const isAllowed = await this.ask(prompt, question.signal);
+    const isAllowed = await this.turn.permissions?.ask?.(prompt, question.signal);
     this.#open.delete(id);
     if (!question.signal.aborted) {
       if (!isAllowed) this.noteDenied(tool);

@@ -1,8 +1,10 @@
+import type { Attachment } from "../../base/attachment.ts";
 import type { Event } from "../../base/event.ts";
 import { countBytes } from "../../base/text/characters.ts";
-import { valueAt } from "../../base/text/json.ts";
-import { sumOfKnown, type Usage } from "../../base/usage.ts";
+import { type JsonObject, valueAt } from "../../base/text/json.ts";
+import { type Conversation, sumOfKnown, type Usage } from "../../base/usage.ts";
 import type { JobInput } from "../../runner/job.ts";
+import type { Permissions } from "../permissions.ts";
 
 const MAX_REPLY_BYTES = 8 * 1024 * 1024;
 
@@ -11,7 +13,7 @@ export interface Reading {
   /** The answer, or the agent's words about its failure. Empty if there is neither. */
   readonly text: string;
   /** Set where the output itself shows a failure, whatever the exit code. */
-  readonly failure?: "error" | "usage_limit" | "signed_out";
+  readonly failure?: "error" | "usage_limit" | "overloaded" | "signed_out" | "cut" | "out_of_turns";
   /** Why there is no text, or why it is not whole. Continues a sentence that starts with the agent's name. */
   readonly remark?: string;
   /** True where the output shows that the agent failed before it did anything. */
@@ -19,8 +21,13 @@ export interface Reading {
 }
 
 export const CUT_OFF = {
-  failure: "error",
+  failure: "cut",
   remark: "reached its limit on output, so the answer is cut off",
+} as const;
+
+export const OUT_OF_TURNS = {
+  failure: "out_of_turns",
+  remark: "reached its limit on turns before the work was done",
 } as const;
 
 /** What the output tells besides the reply. */
@@ -61,11 +68,29 @@ export interface ReplyReader {
   finish(exit: Exit): Reading;
 }
 
+/** What a dialogue puts to its program. */
+export interface Turn {
+  readonly prompt: string;
+  readonly attachments: readonly Attachment[];
+  /** The JSON Schema that the reply is to fit. */
+  readonly schema?: JsonObject;
+  readonly resumed?: Conversation;
+  /** Absent in the read-only modes, where every request for permission is refused. */
+  readonly permissions?: Permissions;
+  /** Whether the agent's files are on this machine. */
+  readonly isLocal: boolean;
+}
+
 /** hail's side of a protocol in which it must go on talking to the program. */
 export interface Dialogue {
   begin(line: JobInput): void;
   /** Asks the program to stop its work, and gives it a moment to. */
   cancel(): Promise<void>;
+  /**
+   * Gives the working agent another message, for its next step. The run then lasts until the agent has dealt with it.
+   * False if the program has certainly not taken it, as when its turn is over or has not begun. Never rejects.
+   */
+  steer?(text: string): Promise<boolean>;
 }
 
 /** Text that stops growing at a limit in bytes. */
@@ -89,10 +114,13 @@ export class BoundedText {
 const USAGE_LIMIT =
   /(?:hit|reached|exhausted|exceeded) your .{0,40}(?:limit|quota)|(?:usage|rate|hour|weekly)[ _]limit|quota exceeded|resource_exhausted|(?:\(|HTTP |status:? |Error: )429\b/i;
 
+const OVERLOADED = /\boverloaded|(?:\(|HTTP |status:? |Error: )(?:50[234]|529)\b/i;
+
 /** Sorts a failure by its HTTP status or its words. Only for failures: an answer may well speak of limits. */
 export function failureKind(words: string, status?: unknown): NonNullable<Reading["failure"]> {
   if (status === 401) return "signed_out";
-  return status === 429 || USAGE_LIMIT.test(words.slice(-500)) ? "usage_limit" : "error";
+  if (status === 429 || USAGE_LIMIT.test(words.slice(-500))) return "usage_limit";
+  return OVERLOADED.test(`${words.slice(-500)} HTTP ${Number(status)}`) ? "overloaded" : "error";
 }
 
 /** A failure in the program's own words, after what it had answered by then. */

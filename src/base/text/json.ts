@@ -94,3 +94,8 @@ export function* objectsIn(text: string): Generator<JsonObject> {
     opening.lastIndex = object || rescanAllowance < 0 ? end : match.index + 1;
   }
 }
+
+/** For output, which leaves an empty list out. */
+export function orAbsent<Item>(list: readonly Item[]): readonly Item[] | undefined {
+  return list.length > 0 ? list : undefined;
+}

@@ -1,4 +1,5 @@
 import { orAfter, until } from "../../base/async.ts";
+import { outcomeWords } from "../../base/outcome.ts";
 import { MASK } from "../../base/text/mask_secrets.ts";
 import { PERSON } from "../../config/names.ts";
 import { type Actor, auditCall } from "../../store/audit.ts";
@@ -76,10 +77,15 @@ export async function cancelTask(
   return await waitForTask(journal, id, orAfter(signal, ENDING_LIMIT_SECONDS));
 }
 
+/** The task's status and, where that is "failed", the outcome that says more, as in "failed, blocked". */
+export function stateWords({ status, outcome = "failed" }: Pick<Task, "status" | "outcome">): string {
+  return status === "failed" && outcome !== "failed" ? `failed, ${outcomeWords(outcome)}` : status;
+}
+
 /** The first line of a task's status. */
 export function taskHeadline({ clock }: Journal, task: Task): string {
-  const { id, status, kind, agent, skill, thread, updated } = task;
+  const { id, kind, agent, skill, thread, updated } = task;
   const who = kind === "council" ? `council ${agent}` : agent ? `agent ${agent}` : `skill ${skill}`;
   const age = Math.max(0, Math.round(clock.now() - updated));
-  return `task ${id}: ${status} (${who}, thread ${thread}, ${age}s ago)`;
+  return `task ${id}: ${stateWords(task)} (${who}, thread ${thread}, ${age}s ago)`;
 }

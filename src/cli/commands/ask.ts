@@ -1,5 +1,6 @@
 import { EXIT_CODES, usageError } from "../../base/errors.ts";
 import { dollars } from "../../base/text/amounts.ts";
+import { orAbsent } from "../../base/text/json.ts";
 import { likelyName } from "../../base/text/likely_name.ts";
 import { shellWords } from "../../base/text/shell_quote.ts";
 import type { Admission } from "../../calls/admit.ts";
@@ -104,9 +105,22 @@ export async function readAskRequest(
   return { agent, skill, ...content, ...placement, ...settings, mission, timeoutSeconds: flags.timeout };
 }
 
-function answerJson({ agent, reply, ok, thread, hop, footer, mission, usage = {} }: Answer): string {
-  const { inputTokens: input_tokens, outputTokens: output_tokens, cost: cost_usd } = usage;
-  return jsonLine({ agent, reply, ok, thread, hop, footer, input_tokens, output_tokens, cost_usd, mission });
+function answerJson(answer: Answer): string {
+  const { agent, reply, ok, outcome, problem: error, warnings, thread, hop, footer, mission } = answer;
+  const { inputTokens: input_tokens, outputTokens: output_tokens, cost: cost_usd } = answer.usage ?? {};
+  const end = { ok, outcome, error, warnings: orAbsent(warnings) };
+  return jsonLine({
+    agent,
+    reply,
+    ...end,
+    thread,
+    hop,
+    footer,
+    input_tokens,
+    output_tokens,
+    cost_usd,
+    mission,
+  });
 }
 
 /** What a command does with a call: it runs the call, prints the result, and returns the exit code. */

@@ -1,4 +1,5 @@
 import { EXIT_CODES } from "../../base/errors.ts";
+import { outcomeWords } from "../../base/outcome.ts";
 import { quoteImitations } from "../../base/text/quoting.ts";
 import { duration } from "../../base/text/times.ts";
 import {
@@ -27,10 +28,10 @@ function showProgress(terminal: Terminal, members: readonly string[], synth: str
   const start = performance.now();
   /** The line that says how each member ended. */
   const ends = new Map<string, string>();
-  const onOpinion = ({ agent, ok }: MemberOpinion): void => {
+  const onOpinion = ({ agent, ok, outcome }: MemberOpinion): void => {
     const isSynthesis = ends.has(agent) || !members.includes(agent);
     if (isSynthesis) return;
-    const how = ok ? `✓ ${agent} answered in` : `✗ ${agent} failed after`;
+    const how = ok ? `✓ ${agent} answered in` : `✗ ${agent} ${outcomeWords(outcome)} after`;
     ends.set(agent, `${how} ${duration((performance.now() - start) / 1000)}`);
   };
   const stop = terminal.spin((frame, elapsed) => {
@@ -40,8 +41,8 @@ function showProgress(terminal: Terminal, members: readonly string[], synth: str
   return { onOpinion, stop };
 }
 
-function opinionJson({ agent, reply, ok, hop, footer, problem }: MemberOpinion): object {
-  return { agent, reply, ok, hop, footer, error: problem };
+function opinionJson({ agent, reply, ok, outcome, hop, footer, problem }: MemberOpinion): object {
+  return { agent, reply, ok, outcome, hop, footer, error: problem };
 }
 
 function councilJson({ thread, answers, synthesis }: Council): object {
@@ -50,8 +51,8 @@ function councilJson({ thread, answers, synthesis }: Council): object {
 
 function printBlocks(council: Council, terminal: Terminal): void {
   for (const [i, [name, opinion]] of namedOpinions(council).entries()) {
-    const { ok, footer } = opinion;
-    const heading = `${i > 0 ? "\n" : ""}== ${name}${ok ? "" : " (failed)"}`;
+    const { ok, outcome, footer } = opinion;
+    const heading = `${i > 0 ? "\n" : ""}== ${name}${ok ? "" : ` (${outcomeWords(outcome)})`}`;
     terminal.print(`${heading}\n${quoteImitations(fullText(opinion), /== /)}`);
     if (footer) terminal.writeError(`${footer}\n`);
   }

@@ -2,6 +2,7 @@ import { orAfter } from "../../base/async.ts";
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { clip } from "../../base/text/characters.ts";
 import { sharedStart } from "../../base/text/masked_stream.ts";
+import { orAbsent } from "../../base/text/json.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { CallOutputs, CUT_NOTICE } from "../../calls/call_outputs.ts";
@@ -11,6 +12,7 @@ import {
   lookAtTask,
   markDelivered,
   MASKED_NOTICE,
+  stateWords,
   taskHeadline,
   waitForTask,
   withExactResult,
@@ -34,11 +36,30 @@ const TIMEOUT_FLAG = flag.seconds("Give up after this long, with exit code 75. T
 const FOLDER_WIDTH = 16;
 
 function taskJson({ journal, caller }: CliContext, task: Task): string {
-  const { id, status, agent, skill, thread, ref, created, updated, result, error, mission } = task;
+  const {
+    id,
+    status,
+    outcome,
+    warnings,
+    agent,
+    skill,
+    thread,
+    ref,
+    created,
+    updated,
+    result,
+    error,
+    mission,
+  } = task;
   const times = { created: utcTime(created), updated: utcTime(updated) };
-  const end = { result: result || undefined, error: error || undefined, mission };
+  const end = {
+    result: result || undefined,
+    error: error || undefined,
+    warnings: orAbsent(warnings),
+    mission,
+  };
   const overview = overviewJson(taskOverview(journal(), task, caller));
-  return jsonLine({ id, status, agent, skill, thread, ref, ...times, ...end, ...overview });
+  return jsonLine({ id, status, outcome, agent, skill, thread, ref, ...times, ...end, ...overview });
 }
 
 function exitCodeOf({ status }: Task): number {
@@ -77,9 +98,14 @@ function untilEnded(cli: CliContext, id: string, seconds?: number, onLook?: () =
   });
 }
 
-function reportEnd({ terminal }: CliContext, { id, status, error, mission }: Task): void {
+function reportEnd(
+  { terminal, warn }: CliContext,
+  { id, status, outcome, warnings, error, mission }: Task,
+): void {
+  warnings.forEach((warning) => warn(warning));
   if (mission) terminal.remark(driftLine(mission));
-  if (error) terminal.remark(status === "cancelled" ? error : `task ${id} failed: ${error}`);
+  if (!error || !outcome) return;
+  terminal.remark(status === "cancelled" ? error : `task ${id} ${stateWords({ status, outcome })}: ${error}`);
 }
 
 export const tasksCommand = defineCommand({
@@ -96,9 +122,9 @@ export const tasksCommand = defineCommand({
       return terminal.remark('no tasks yet. Start one with: hail send <agent> "message"');
     }
     const rows = tasks.map((task) => {
-      const { id, title, created, status, agent, skill, thread, ref } = task;
+      const { id, title, created, agent, skill, thread, ref } = task;
       const cells = overviewCells(taskOverview(journal(), task, caller), cli, FOLDER_WIDTH);
-      const facts = [listedTime(created), status, agent ?? skill ?? "", ...cells, thread];
+      const facts = [listedTime(created), stateWords(task), agent ?? skill ?? "", ...cells, thread];
       return { id, title, facts: [...facts, ref ? `ref ${ref}` : ""] };
     });
     await printListing(cli, rows);
@@ -112,6 +138,7 @@ function statusText(cli: CliContext, task: Task): string {
     [`"${clip(task.title, 60)}"`, ...overviewCells(overview, cli, Infinity)].filter(Boolean).join(" · "),
     heldNotice(cli.journal(), task),
     task.mission && driftLine(task.mission),
+    ...task.warnings.map((warning) => `warning: ${warning}`),
     task.result,
     task.error && `error: ${task.error}`,
   ].filter(Boolean).join("\n");

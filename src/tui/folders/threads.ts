@@ -1,9 +1,10 @@
+import { outcomeWords } from "../../base/outcome.ts";
 import { pause } from "../../base/async.ts";
 import { titleOf } from "../../base/text/plain_text.ts";
 import { checkIsPerson } from "../../core/origin.ts";
 import { whatWaits } from "../../decisions/approvals/waiting.ts";
 import type { Journal } from "../../store/journal.ts";
-import { endsCancelledCall, membersOf, openingOf } from "../../store/thread_contents.ts";
+import { membersOf, openingOf, outcomeEndedBy } from "../../store/thread_contents.ts";
 import {
   type Activity,
   allThreads,
@@ -34,8 +35,10 @@ function stateOf(journal: Journal, activity: Activity, isRunning: boolean, waits
   if (isStopped) return [{ text: "■ stopped ", color: "red" }];
   if (waits) return [{ text: "? waits ", color: "yellow" }];
   if (isRunning) return [{ text: "◐ working ", color: "yellow" }];
-  if (endsCancelledCall(journal, last)) return [{ text: "cancelled · ", dim: true }];
-  return kind === "error" || kind === "refused" ? [{ text: `✗ ${kind} `, color: "red" }] : [];
+  if (kind !== "error" && kind !== "refused") return [];
+  const outcome = outcomeEndedBy(journal, last) ?? "failed";
+  if (outcome === "cancelled") return [{ text: "cancelled · ", dim: true }];
+  return [{ text: `✗ ${outcome === "failed" ? kind : outcomeWords(outcome)} `, color: "red" }];
 }
 
 function threadItems(screen: ScreenContext, threads: Activity[], matchIn?: (id: string) => Match): Item[] {

@@ -1,4 +1,5 @@
 import { HailError } from "../../base/errors.ts";
+import { type OutcomeName, outcomeWords } from "../../base/outcome.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { formatDuration } from "../../base/text/times.ts";
@@ -13,9 +14,9 @@ import { lastMessageId, type Message, type MessageKind } from "../../store/messa
 import { resumeThread, stopThread } from "../../store/stop_orders.ts";
 import { isActive } from "../../store/tasks.ts";
 import {
-  endsCancelledCall,
   membersOf,
   messageIdsAfter,
+  outcomeEndedBy,
   readMessage,
   runningCalls,
 } from "../../store/thread_contents.ts";
@@ -42,12 +43,13 @@ const KIND_COLORS: Partial<Record<MessageKind, Style["color"]>> = {
   unanswered: "yellow",
 };
 
-function messageTurn(message: Message, isCancelled: boolean, now: number): Paragraph[] {
+function messageTurn(message: Message, outcome: OutcomeName | undefined, now: number): Paragraph[] {
   const { ts, sender, recipient, kind, mode, text } = message;
   const named = (name: string): StyledSpan => name === PERSON || name === NOTE_AUTHOR ? YOU : speaker(name);
   const isAddressed = kind === "ask" || (recipient !== PERSON && recipient !== "");
-  const label = isCancelled ? "cancelled" : kind === "ask" ? mode : kind === "human" ? "note" : kind;
-  const color = isCancelled ? undefined : KIND_COLORS[kind];
+  const what = kind === "ask" ? mode : kind === "human" ? "note" : kind;
+  const label = outcome && outcome !== "failed" ? outcomeWords(outcome) : what;
+  const color = outcome === "cancelled" ? undefined : KIND_COLORS[kind];
   const who = [
     named(sender),
     ...isAddressed ? [{ text: " → ", dim: true }, named(recipient)] : [],
@@ -118,9 +120,7 @@ export function threadPage(screen: ScreenContext, thread: string, match?: Match)
   let firstNew: number | undefined;
   const turns: Turns = new Turns((id) => {
     const message = readMessage(journal, id);
-    const paragraphs = message
-      ? messageTurn(message, endsCancelledCall(journal, id), journal.clock.now())
-      : [];
+    const paragraphs = message ? messageTurn(message, outcomeEndedBy(journal, id), journal.clock.now()) : [];
     return [
       ...id === firstNew && id !== turns.ids[0] ? [heading("● new", { color: "green" })] : [],
       ...sought ? paragraphs.map((paragraph) => highlighted(paragraph, sought)) : paragraphs,

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Content, textOf } from "./content.ts";
 import { errorBody, keyOf } from "./openai.ts";
 import { dataEvent } from "./server_sent_events.ts";
-import type { ToolStep, WireFormat } from "./wire_format.ts";
+import type { TextStep, ToolStep, WireFormat } from "./wire_format.ts";
 
 const Body = z.object({
   model: z.string().min(1),
@@ -34,7 +34,7 @@ export const chatApi: WireFormat = {
         tools: tools.map((tool) => tool.function.name),
         toolResults: textsFrom("tool"),
       },
-      streamText: (deltas, reasoning) => streamText(completion(model), deltas, reasoning),
+      streamText: (deltas, step) => streamText(completion(model), deltas, step),
       streamToolCall: (step) => streamToolCall(completion(model), step),
       wholeText: stream ? undefined : (content) => wholeText(completion(model), content),
     };
@@ -42,11 +42,15 @@ export const chatApi: WireFormat = {
   errorBody,
 };
 
-async function* streamText(completion: object, deltas: AsyncIterable<string>, reasoning?: string) {
+async function* streamText(
+  completion: object,
+  deltas: AsyncIterable<string>,
+  { reasoning, endsBy }: Partial<TextStep> = {},
+) {
   yield chunk(completion, { role: "assistant", content: "" });
   if (reasoning !== undefined) yield chunk(completion, { reasoning_content: reasoning });
   for await (const content of deltas) yield chunk(completion, { content });
-  yield* finish(completion, "stop");
+  if (endsBy !== "break") yield* finish(completion, endsBy === "cap" ? "length" : "stop");
 }
 
 function wholeText(completion: object, content: string): object {
@@ -54,7 +58,8 @@ function wholeText(completion: object, content: string): object {
   return { ...completion, object: "chat.completion", choices, usage: USAGE };
 }
 
-function* streamToolCall(completion: object, { tool, input }: ToolStep) {
+function* streamToolCall(completion: object, { tool, input, said }: ToolStep) {
+  if (said) yield chunk(completion, { role: "assistant", content: said });
   const call = { name: tool, arguments: JSON.stringify(input) };
   yield chunk(completion, {
     role: "assistant",

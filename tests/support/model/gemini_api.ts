@@ -36,12 +36,14 @@ export const geminiApi: WireFormat = {
           functionResponse ? [JSON.stringify(functionResponse.response)] : []
         ),
       },
-      async *streamText(deltas, reasoning) {
+      async *streamText(deltas, { reasoning, endsBy } = {}) {
         if (reasoning !== undefined) yield chunk({ text: reasoning, thought: true });
         for await (const text of deltas) yield chunk({ text });
-        yield lastChunk({ text: "" });
+        if (endsBy !== "break") yield lastChunk({ text: "" }, endsBy === "cap" ? "MAX_TOKENS" : "STOP");
       },
-      streamToolCall: ({ tool, input }) => [lastChunk({ functionCall: { name: tool, args: input } })],
+      streamToolCall: (
+        { tool, input, said },
+      ) => [...said ? [chunk({ text: said })] : [], lastChunk({ functionCall: { name: tool, args: input } })],
     };
   },
   errorBody: (code, message) => ({ error: { code, message, status: STATUS_NAMES[code] ?? "INTERNAL" } }),
@@ -51,9 +53,9 @@ function chunk(part: object): string {
   return dataEvent(JSON.stringify({ candidates: [{ content: { role: "model", parts: [part] } }] }));
 }
 
-function lastChunk(part: object): string {
+function lastChunk(part: object, finishReason = "STOP"): string {
   return dataEvent(JSON.stringify({
-    candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }],
+    candidates: [{ content: { role: "model", parts: [part] }, finishReason }],
     usageMetadata: { promptTokenCount: 10, candidatesTokenCount: 5, totalTokenCount: 15 },
   }));
 }

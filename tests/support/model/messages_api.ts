@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Content, textOf } from "./content.ts";
 import { namedEvent } from "./server_sent_events.ts";
-import type { ToolStep, WireFormat } from "./wire_format.ts";
+import type { TextStep, ToolStep, WireFormat } from "./wire_format.ts";
 
 const Block = z.object({ type: z.string(), text: z.string().optional(), content: Content.optional() });
 
@@ -46,7 +46,7 @@ export const messagesApi: WireFormat = {
           .filter(({ type }) => type === "tool_result")
           .map(({ content }) => textOf(content ?? "")),
       },
-      streamText: (deltas, reasoning) => streamText(model, deltas, reasoning),
+      streamText: (deltas, step) => streamText(model, deltas, step),
       streamToolCall: (step) => streamToolCall(model, step),
     };
   },
@@ -56,7 +56,11 @@ export const messagesApi: WireFormat = {
   },
 };
 
-async function* streamText(model: string, deltas: AsyncIterable<string>, reasoning?: string) {
+async function* streamText(
+  model: string,
+  deltas: AsyncIterable<string>,
+  { reasoning, endsBy }: Partial<TextStep> = {},
+) {
   yield messageStart(model);
   let index = 0;
   if (reasoning !== undefined) {
@@ -67,15 +71,22 @@ async function* streamText(model: string, deltas: AsyncIterable<string>, reasoni
   }
   yield blockStart(index, { type: "text", text: "" });
   for await (const text of deltas) yield blockDelta(index, { type: "text_delta", text });
+  if (endsBy === "break") return;
   yield blockStop(index);
-  yield* messageEnd("end_turn");
+  yield* messageEnd(endsBy === "cap" ? "max_tokens" : "end_turn");
 }
 
-function* streamToolCall(model: string, { tool, input }: ToolStep) {
+function* streamToolCall(model: string, { tool, input, said }: ToolStep) {
   yield messageStart(model);
-  yield blockStart(0, { type: "tool_use", id: `toolu_${crypto.randomUUID()}`, name: tool, input: {} });
-  yield blockDelta(0, { type: "input_json_delta", partial_json: JSON.stringify(input) });
-  yield blockStop(0);
+  const index = said ? 1 : 0;
+  if (said) {
+    yield blockStart(0, { type: "text", text: "" });
+    yield blockDelta(0, { type: "text_delta", text: said });
+    yield blockStop(0);
+  }
+  yield blockStart(index, { type: "tool_use", id: `toolu_${crypto.randomUUID()}`, name: tool, input: {} });
+  yield blockDelta(index, { type: "input_json_delta", partial_json: JSON.stringify(input) });
+  yield blockStop(index);
   yield* messageEnd("tool_use");
 }
 

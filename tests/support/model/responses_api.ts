@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Content, textOf } from "./content.ts";
 import { errorBody, keyOf } from "./openai.ts";
 import { namedEvent } from "./server_sent_events.ts";
-import type { WireFormat } from "./wire_format.ts";
+import type { TextStep, ToolStep, WireFormat } from "./wire_format.ts";
 
 const Item = z.discriminatedUnion("type", [
   z.object({
@@ -54,7 +54,7 @@ export const responsesApi: WireFormat = {
         toolResults: input.flatMap((item) => item.type === "function_call_output" ? textOf(item.output) : []),
       },
       streamText,
-      streamToolCall: (step) => streamToolCall(addresses.get(step.tool) ?? { name: step.tool }, step.input),
+      streamToolCall: (step) => streamToolCall(addresses.get(step.tool) ?? { name: step.tool }, step),
     };
   },
   errorBody,
@@ -66,7 +66,7 @@ function addressesOf({ type, name = type, tools }: z.infer<typeof Tool>): [strin
   return tools.map((tool) => [`${name}__${tool.name}`, { namespace: name, name: tool.name }]);
 }
 
-async function* streamText(deltas: AsyncIterable<string>, reasoning?: string) {
+async function* streamText(deltas: AsyncIterable<string>, { reasoning, endsBy }: Partial<TextStep> = {}) {
   const id = crypto.randomUUID();
   const output: object[] = [];
   yield created(id);
@@ -74,7 +74,7 @@ async function* streamText(deltas: AsyncIterable<string>, reasoning?: string) {
     const summary = [{ type: "summary_text", text: reasoning }];
     const thought = { type: "reasoning", id: `rs_${id}`, summary };
     output.push(thought);
-    yield* firstItem(thought);
+    yield* wholeItem(thought);
   }
   const message = { type: "message", id: `msg_${id}`, role: "assistant" };
   const output_index = output.length;
@@ -89,12 +89,13 @@ async function* streamText(deltas: AsyncIterable<string>, reasoning?: string) {
       delta,
     });
   }
+  if (endsBy === "break") return;
   const item = { ...message, content: [{ type: "output_text", text, annotations: [] }] };
   yield namedEvent("response.output_item.done", { output_index, item });
-  yield completed(id, [...output, item]);
+  yield endsBy === "cap" ? incomplete(id, [...output, item]) : completed(id, [...output, item]);
 }
 
-function* streamToolCall(address: ToolAddress, input: object) {
+function* streamToolCall(address: ToolAddress, { input, said }: ToolStep) {
   const id = crypto.randomUUID();
   const call = {
     type: "function_call",
@@ -104,13 +105,22 @@ function* streamToolCall(address: ToolAddress, input: object) {
     arguments: JSON.stringify(input),
   };
   yield created(id);
-  yield* firstItem(call);
-  yield completed(id, [call]);
+  const content = [{ type: "output_text", text: said, annotations: [] }];
+  const output = [...said ? [{ type: "message", id: `msg_${id}`, role: "assistant", content }] : [], call];
+  for (const [index, item] of output.entries()) yield* wholeItem(item, index);
+  yield completed(id, output);
 }
 
-function* firstItem(item: object) {
-  yield namedEvent("response.output_item.added", { output_index: 0, item });
-  yield namedEvent("response.output_item.done", { output_index: 0, item });
+function* wholeItem(item: object, output_index = 0) {
+  yield namedEvent("response.output_item.added", { output_index, item });
+  yield namedEvent("response.output_item.done", { output_index, item });
+}
+
+function incomplete(id: string, output: object[]): string {
+  const incomplete_details = { reason: "max_output_tokens" };
+  return namedEvent("response.incomplete", {
+    response: { id: `resp_${id}`, status: "incomplete", incomplete_details, output },
+  });
 }
 
 function created(id: string): string {

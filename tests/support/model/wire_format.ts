@@ -18,12 +18,16 @@ export interface TextStep {
   text: string | AsyncIterable<string>;
   /** Thinking sent ahead of the answer, which must not be mistaken for it. */
   reasoning?: string;
+  /** `cap`: the model stops at its limit on output. `break`: the stream ends without its closing events. */
+  endsBy?: "cap" | "break";
 }
 
 /** A call to one of `ModelRequest.tools`. */
 export interface ToolStep {
   tool: string;
   input: object;
+  /** What the model says first, in the same message. */
+  said?: string;
 }
 
 /** An HTTP error. `body` replaces the API's usual error body. */
@@ -40,7 +44,7 @@ export type Step = TextStep | ToolStep | ErrorStep | { hang: true };
 /** A well-formed request, and the server-sent events that answer it. */
 export interface Exchange {
   request: ModelRequest;
-  streamText(deltas: AsyncIterable<string>, reasoning?: string): AsyncIterable<string>;
+  streamText(deltas: AsyncIterable<string>, step?: Omit<TextStep, "text">): AsyncIterable<string>;
   streamToolCall(step: ToolStep): Iterable<string>;
   /** Present where the request wants one JSON body, as those of Hermes' cron jobs do. */
   wholeText?(text: string): object;

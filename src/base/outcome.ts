@@ -1,0 +1,12 @@
+// How a call ended, in the words that every face shows.
+
+/** Why a reply is not the whole work, although the agent's program did not fail. */
+export type Shortfall = "blocked" | "cut" | "out_of_turns";
+
+/** Only `answered` means that the work is done, and its reply whole. */
+export type OutcomeName = "answered" | Shortfall | "failed" | "limited" | "timed_out" | "cancelled";
+
+/** The outcome as a person reads it, such as "timed out". */
+export function outcomeWords(outcome: OutcomeName): string {
+  return outcome.replaceAll("_", " ");
+}
