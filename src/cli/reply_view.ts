@@ -5,12 +5,31 @@ import type { Terminal } from "./terminal.ts";
 
 /** Shows one ask: on a terminal a spinner and then the reply as it arrives, in a pipe the reply alone. */
 export class ReplyView {
-  readonly #stopSpinner: () => void;
+  #stopSpinner: () => void;
   #agent = "";
   #shown = "";
+  /** The text that came while the view was paused. */
+  #held?: string[];
 
   constructor(readonly terminal: Terminal) {
-    this.#stopSpinner = terminal.spin((frame, elapsed) => [`${frame} asking ${this.#agent} · ${elapsed}`]);
+    this.#stopSpinner = this.#spin();
+  }
+
+  #spin(): () => void {
+    return this.terminal.spin((frame, elapsed) => [`${frame} asking ${this.#agent} · ${elapsed}`]);
+  }
+
+  /** Leaves the terminal to `work`, such as a prompt: the spinner is cleared, and output is held back meanwhile. */
+  async whilePaused<T>(work: () => Promise<T>): Promise<T> {
+    this.close();
+    const held = this.#held = [];
+    try {
+      return await work();
+    } finally {
+      this.#held = undefined;
+      if (this.#shown === "") this.#stopSpinner = this.#spin();
+      this.onText?.(held.join(""));
+    }
   }
 
   readonly onStart = ({ plan }: Admission): void => void (this.#agent = plan.agent.name);
@@ -19,6 +38,7 @@ export class ReplyView {
   get onText(): ((text: string) => void) | undefined {
     if (!this.terminal.isOutputTerminal) return undefined;
     return (piece) => {
+      if (this.#held) return void this.#held.push(piece);
       const text = this.#shown === "" ? piece.replace(/^\n+/, "") : piece;
       if (text === "") return;
       this.#stopSpinner();
