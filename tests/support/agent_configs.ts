@@ -2,6 +2,7 @@
 
 import { stringify as stringifyToml } from "smol-toml";
 import { freePort } from "./free_port.ts";
+import { fixture } from "./machine.ts";
 import { MODEL_KEY } from "./model_server.ts";
 
 /** File contents by path within the home folder. */
@@ -67,6 +68,9 @@ security:
     // No setting turns off the update check or the download of model metadata, but a fresh cache does.
     ".hermes/.update_check": JSON.stringify({ ts: Date.now() / 1000, behind: 0, rev: null, ver: "0.19.0" }),
     ".hermes/models_dev_cache.json": JSON.stringify({ scripted: { models: {} } }),
+    // A quarter of a start goes to collecting garbage, and to reading the system's certificates 14 times.
+    ".hermes/python/sitecustomize.py": "import gc\ngc.set_threshold(500_000)\n",
+    ".hermes/authority.pem": fixture("unused_authority.pem"),
   };
 }
 
@@ -96,6 +100,12 @@ export function openCodeConfig(modelUrl: string): Files {
       model: "scripted/scripted-model",
       share: "disabled",
       provider: { scripted },
+    }),
+    // Half of a start goes to its built-in list of models, and to an attempt to install its library for plugins.
+    ".cache/opencode/models.json": "{}",
+    ".config/opencode/node_modules/.keep": "",
+    ".config/opencode/package-lock.json": json({
+      packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } },
     }),
   };
 }

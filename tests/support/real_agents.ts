@@ -1,5 +1,5 @@
 import * as configs from "./agent_configs.ts";
-import type { Machine } from "./machine.ts";
+import { type Machine, ROOT } from "./machine.ts";
 import { type Script, startModelServer, type Step } from "./model_server.ts";
 import { locate } from "./programs.ts";
 import { signal, until } from "./waiting.ts";
@@ -7,7 +7,7 @@ import { signal, until } from "./waiting.ts";
 /** How to set up one agent program, and how its model calls the tools. */
 interface RealAgent {
   config(modelUrl: string): configs.Files;
-  /** Variables that no config file can stand in for. */
+  /** Variables that no config file can stand in for. Each value is a word of sh. */
   env?: Record<string, string>;
   shell(command: string): Step;
   write(path: string, content: string): Step;
@@ -19,6 +19,9 @@ const prefixedMcp = (server: string, tool: string, input: object) => ({
   tool: `mcp__${server}__${tool}`,
   input,
 });
+
+/** Node would compile a program anew in each fresh home. */
+const NODE_CACHE = { NODE_COMPILE_CACHE: `'${ROOT}/.tools/node-cache'` };
 
 export const REAL_AGENTS = {
   claude: {
@@ -40,6 +43,7 @@ export const REAL_AGENTS = {
   },
   gemini: {
     config: configs.geminiConfig,
+    env: NODE_CACHE,
     shell: (command) => ({ tool: "run_shell_command", input: { command } }),
     write: (file_path, content) => ({ tool: "write_file", input: { file_path, content } }),
     mcp: (server, tool, input) => ({ tool: `mcp_${server}_${tool}`, input }),
@@ -52,6 +56,10 @@ export const REAL_AGENTS = {
       OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
       OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
       npm_config_offline: "true",
+      // A run is too short to earn back what Bun's optimizing compilers cost.
+      BUN_JSC_useFTLJIT: "0",
+      BUN_JSC_thresholdForOptimizeAfterWarmUp: "20000",
+      BUN_JSC_thresholdForOptimizeSoon: "20000",
     },
     shell: (command) => ({ tool: "bash", input: { command, description: "A command" } }),
     write: (filePath, content) => ({ tool: "write", input: { filePath, content } }),
@@ -59,13 +67,14 @@ export const REAL_AGENTS = {
   },
   pi: {
     config: configs.piConfig,
-    env: { PI_OFFLINE: "1" },
+    env: { PI_OFFLINE: "1", ...NODE_CACHE },
     shell: (command) => ({ tool: "bash", input: { command } }),
     write: (path, content) => ({ tool: "write", input: { path, content } }),
     mcp: prefixedMcp,
   },
   hermes: {
     config: configs.hermesConfig,
+    env: { PYTHONPATH: '"$HOME/.hermes/python"', SSL_CERT_FILE: '"$HOME/.hermes/authority.pem"' },
     shell: (command) => ({ tool: "terminal", input: { command } }),
     write: (path, content) => ({ tool: "write_file", input: { path, content } }),
     mcp: prefixedMcp,
