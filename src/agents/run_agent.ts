@@ -59,6 +59,8 @@ interface RunAgentOptions extends Partial<Pick<Turn, "attachments" | "schema">> 
   readonly onEvent: (event: Event) => void;
   /** Called a few times a second. */
   readonly onTick: (trace: Trace) => void;
+  /** Called with each tick, if the program can take a message while it works. */
+  readonly offerSteering: (steer: NonNullable<Dialogue["steer"]>) => void;
   /** For how many of the last `ms` the agent had a question of its own before the person. */
   readonly timeWaitingForPerson: (ms: number) => number;
   /** Told with each tick, and at the end, whether the agent waits for the person on another machine. */
@@ -162,6 +164,7 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     if (elapsed > 2 * TICK_MS && caughtUpAt < deadline + CATCH_UP_MS) caughtUpAt = lastTick + CATCH_UP_MS;
     if (prompts.isWaiting) reply.excuseSilence();
     options.noteRemoteWait(lastTick < waitsUntil);
+    if (dialogue?.steer) options.offerSteering(dialogue.steer.bind(dialogue));
     deadline += prompts.isWaiting ? elapsed : options.timeWaitingForPerson(elapsed);
     if (lastTick > caughtUpAt && reply.isLingering()) cutShort.abort();
     else if (lastTick > caughtUpAt && lastTick > deadline) cutShort.abort(timedOut(agent, job));

@@ -24,7 +24,7 @@ export type Event =
   | { readonly kind: "usage"; readonly text: ""; readonly usage: Usage }
   /** The end of a turn. `text` is the answer, or else why there is none. */
   | { readonly kind: "ending"; readonly text: string; readonly isOk: boolean }
-  /** In a live session: what the agent was asked, and what its program remarked. */
+  /** What the agent was told while it worked, or asked in a live session, and what its program remarked. */
   | { readonly kind: "prompt" | "notice"; readonly text: string }
   /** The call has reached its bound on text, or on the other events, and no more of those are stored. */
   | { readonly kind: "cut"; readonly text: "text" | "steps" };

@@ -22,6 +22,7 @@ import { budgetRefusal, policyRefusal } from "./guards.ts";
 import type { Plan } from "./plan.ts";
 import { type AskRequest, isLongMessage } from "./request.ts";
 import type { Routes } from "./routes.ts";
+import { followsOpenCall } from "./turns.ts";
 
 /** A call that has passed the guards and is in the journal. */
 export interface Admission {
@@ -29,7 +30,7 @@ export interface Admission {
   readonly plan: Plan;
   /** The routes to try if this agent turns out to be out of reach. */
   readonly fallbacks: readonly Plan[];
-  /** The agent has a cost cap, and was working on another call. */
+  /** The agent was working on another call: in this thread, or under a cost cap. */
   readonly awaitsTurn?: boolean;
 }
 
@@ -88,10 +89,15 @@ function keepContext(journal: Journal, thread: string, texts: Entry["kept"]): vo
   if (hasPayload(journal, context)) recordPayload(journal, context);
 }
 
-function record(services: Services, plan: Plan, state: NewCall["state"], entry: Entry): number {
+function record(
+  services: Services,
+  plan: Plan,
+  life: Pick<NewCall, "state" | "waitsInThread">,
+  entry: Entry,
+): number {
   const { config, face, environment } = services;
   const journal = services.journal();
-  const kind = state === "refused" ? "refused" : "ask";
+  const kind = life.state === "refused" ? "refused" : "ask";
   const { agent, origin, folder } = plan;
   const mode = kind === "ask" ? plan.mode : excerpt(origin.mode, 40);
   const id = addMessage(journal, { ...origin, recipient: agent.name, kind, mode, text: entry.text });
@@ -106,7 +112,7 @@ function record(services: Services, plan: Plan, state: NewCall["state"], entry: 
   const localFolder = agent.host ? undefined : folder || undefined;
   addCall(journal, {
     ask: id,
-    state,
+    ...life,
     parent: origin.parent,
     isMirrored,
     audit: audited,
@@ -151,17 +157,20 @@ export function tryToAdmit(
     const { agent, origin, settings, request: { frozen } } = plan;
     if (frozen && !isUsable(journal, frozen.approval)) return new ApprovalGone(frozen.approval);
     const awaitsApproval = settings.needsApproval && !frozen;
-    const awaitsTurn = start === "now" && !awaitsApproval && isTurnTaken(journal, agent);
+    const awaitsCostTurn = start === "now" && !awaitsApproval && isTurnTaken(journal, agent);
     const refusal = policyRefusal(policy, origin, agent) ?? budgetRefusal(journal, policy, origin, agent) ??
-      (awaitsTurn ? deadlockRefusal(services, origin, agent) : undefined) ??
+      (awaitsCostTurn ? deadlockRefusal(services, origin, agent) : undefined) ??
       (awaitsApproval ? undefined : plan.assignment?.takeLease(origin.thread));
     if (refusal) {
       const text = masked(refusal.message.replace(/^refused: /, ""));
-      record(services, plan, "refused", { ...entry, text });
+      record(services, plan, { state: "refused" }, { ...entry, text });
       return refusal;
     }
     if (awaitsApproval) return new ApprovalNeeded(plan);
-    const askId = record(services, plan, awaitsTurn || start === "queued" ? "queued" : "running", entry);
+    const waitsInThread = followsOpenCall(journal, plan);
+    const awaitsTurn = awaitsCostTurn || waitsInThread;
+    const state = awaitsTurn || start === "queued" ? "queued" : "running";
+    const askId = record(services, plan, { state, waitsInThread }, entry);
     if (frozen) useApproval(journal, frozen.approval, askId);
     return { askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1), awaitsTurn };
   });

@@ -22,15 +22,9 @@ function keptFromThread(plan: Plan, services: Services): string[] {
   ].filter((phrase) => typeof phrase === "string");
 }
 
-/** Where the call will not run as its caller has asked. */
-export function warningsOf({ origin: { sender, mode: wanted }, mode, remarks }: Plan): string[] {
-  if (wanted !== "action" || mode === wanted) return [...remarks];
-  return [...remarks, `${sender} was asked for advice only, so this call is in advice mode too.`];
-}
-
 /** Tells the caller what is special about how its call will run. */
 export function announce(plan: Plan, services: Services): void {
-  const { agent, request, conversationKey, followUp } = plan;
+  const { agent, origin: { sender, mode: wanted }, mode, remarks, request, conversationKey, followUp } = plan;
   const { warn, inform = warn } = services;
   const kept = keptFromThread(plan, services);
   if (kept.length > 0) inform(`as earlier in this thread, ${agent.name} runs ${kept.join(", ")}.`);
@@ -47,7 +41,10 @@ export function announce(plan: Plan, services: Services): void {
       `${agent.name} starts a new session, with the thread's context and replies but not its tool results.`,
     );
   }
-  warningsOf(plan).forEach((warning) => warn(warning));
+  remarks.forEach((remark) => warn(remark));
+  if (wanted === "action" && mode !== wanted) {
+    warn(`${sender} was asked for advice only, so this call is in advice mode too.`);
+  }
 }
 
 export function warnOfLeftOut({ name }: Agent, { history }: Attempt, { warn }: Services): void {

@@ -8,7 +8,6 @@ import { PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
 import type { DriftReport } from "../store/calls.ts";
 import { type Admission, admit } from "./admit.ts";
-import { announce } from "./announce.ts";
 import type { Start } from "./routes.ts";
 import { type CallHooks, type FinishedCall, runCall } from "./run_call.ts";
 
@@ -71,7 +70,6 @@ export async function runWithFallbacks(
   options: AskHooks,
 ): Promise<Answer> {
   const { agent, origin: { sender, thread, hop }, mode } = admission.plan;
-  announce(admission.plan, services);
   options.onStart?.(admission);
   const call = await runCall(admission, services, options);
   const { outcome, outcomeName, warnings, usage, mission } = call;

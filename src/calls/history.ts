@@ -17,6 +17,7 @@ import { wasEndedByOthers } from "../store/calls.ts";
 import type { KeptConversation } from "../store/conversations.ts";
 import type { Journal } from "../store/journal.ts";
 import { readPayload } from "../store/payloads.ts";
+import { steersOf } from "../store/steers.ts";
 import { contextBlock, quoted } from "./prompt.ts";
 import type { Room } from "./prompt_size.ts";
 import { type AskRequest, isLongMessage } from "./request.ts";
@@ -120,8 +121,9 @@ function entriesOf(
   const textOf = (id: number): string => quoted(startOfMessage(journal, id, HISTORY_CHARACTERS + 1));
   const long = exchange.context.find((ref) => ref.name === undefined && has.has(ref.sha256));
   const asked = long ? `(the long ${nameOf(long)}, which you have in full)` : textOf(exchange.ask);
+  const steers = steersOf(journal, exchange.ask).map((id) => `\n[added meanwhile] ${textOf(id)}`).join("");
   return [
-    `[${asker}${exchange.agent === agent ? "" : ` to ${exchange.agent}`}] ${asked}`,
+    `[${asker}${exchange.agent === agent ? "" : ` to ${exchange.agent}`}] ${asked}${steers}`,
     `[${exchange.agent}${exchange.isAnswered ? "" : ", unfinished"}] ${textOf(exchange.outcome)}`,
   ];
 }

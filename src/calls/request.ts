@@ -15,6 +15,8 @@ export interface AskRequest extends Placement {
   readonly skill?: string;
   /** Uses the caller's last thread with the agent in this project. */
   readonly continuesThread?: boolean;
+  /** Waits for the agent's open calls in the thread, even where it comes from inside a call. */
+  readonly isNextTurn?: boolean;
   readonly message: string;
   /** For a task. The same request with the same ref gives the task that it already started. */
   readonly ref?: string;

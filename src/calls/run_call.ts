@@ -25,12 +25,13 @@ import { masked } from "../store/messages.ts";
 import { dropPending, keepPending, pendingPath } from "../store/pending.ts";
 import { markWork } from "../store/process_locks.ts";
 import { type Admission, wakeMirror } from "./admit.ts";
-import { warningsOf, warnOfLeftOut } from "./announce.ts";
+import { announce, warnOfLeftOut } from "./announce.ts";
 import { judgeDenials, permissionsOf, remoteWaitRecorder, timeWaitingForPerson } from "./call_permissions.ts";
-import { waitForCostTurn } from "./cost_turns.ts";
 import { remainingBudget } from "./daily_caps.ts";
 import { EventLog } from "./event_log.ts";
 import type { Attempt, Plan } from "./plan.ts";
+import { SteerDelivery } from "./steer_delivery.ts";
+import { waitForTurn } from "./turns.ts";
 
 export interface CallHooks {
   /** Aborting ends the agent. The reason, best a `HailError`, becomes the ask's outcome. */
@@ -154,7 +155,7 @@ export async function runCall(
   try {
     if (admission.awaitsTurn) {
       try {
-        await waitForCostTurn(admission.askId, admission.plan, services, hooks.signal);
+        admission = await waitForTurn(admission, services, hooks.signal);
       } catch (error) {
         return endUnstarted(admission, name, services, error);
       }
@@ -173,12 +174,13 @@ async function runAndRecord(
   { signal: interrupt, onText }: CallHooks,
 ): Promise<FinishedCall> {
   const { askId, plan } = admission;
-  const warnings = warningsOf(plan);
+  const warnings: string[] = [];
   const warn = (warning: string): void => {
     warnings.push(warning);
     given.warn(warning);
   };
-  const services = { ...given, warn };
+  const services = { inform: given.warn, ...given, warn };
+  announce(plan, services);
   const { agent, fresh, assignment, conversationKey } = plan;
   const journal = services.journal();
   const ordered = new AbortController();
@@ -210,6 +212,7 @@ async function runAndRecord(
   if (assignment) onTick();
   const startedAt = performance.now();
   const permissions = permissionsOf(plan, services);
+  const steers = new SteerDelivery(journal, askId, (event) => log.add(event));
   const tryOnce = (attempt: Attempt): Promise<Run> => {
     warnOfLeftOut(agent, attempt, services);
     const budget = remainingBudget(journal, agent);
@@ -223,6 +226,7 @@ async function runAndRecord(
       onText,
       onEvent: (event) => log.add(event),
       onTick: ({ conversationId }) => onTick(namedConversation(admission, attempt, conversationId, {})),
+      offerSteering: (steer) => steers.deliverNext(steer),
       timeWaitingForPerson(ms) {
         try {
           return timeWaitingForPerson(journal, plan, ms);
@@ -254,6 +258,7 @@ async function runAndRecord(
   ) {
     services.warn(`${agent.name} reported no cost, so max_cost_per_day will refuse its next asks.`);
   }
+  await steers.finish();
   run = { ...run, outcome: judgeDenials(plan, run, services) };
   if (run.outcome.kind === "answered" && run.hasLongerEarlierText) {
     warn(

@@ -18,6 +18,7 @@ const GROUPS: Readonly<Record<string, Loaders>> = {
     status: async () => (await import("./commands/tasks.ts")).statusCommand,
     wait: async () => (await import("./commands/tasks.ts")).waitCommand,
     tail: async () => (await import("./commands/tasks.ts")).tailCommand,
+    steer: async () => (await import("./commands/steer.ts")).steerCommand,
     cancel: async () => (await import("./commands/tasks.ts")).cancelCommand,
   },
   "Catch up": {

@@ -71,6 +71,11 @@ export function passesOnPrompts({ parser, preset, target }: Agent): boolean {
   return !target.fixed && (parser === "acp" || (parser === "claude" && preset.permissions.ask.length > 0));
 }
 
+/** Whether the program takes a message while it works. */
+export function canBeSteered(agent: Agent): boolean {
+  return agent.preset.isDialogue && usesPresetCommand(agent) && ["claude", "codex"].includes(agent.parser);
+}
+
 /** Why the agent cannot be given these permissions, if it cannot. Continues a sentence that starts with the setting. */
 export function permissionsProblem(agent: Agent, level: PermissionLevel): string | undefined {
   if (level === "inherit") return undefined;

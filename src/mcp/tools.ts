@@ -203,6 +203,16 @@ export const TOOLS = listOf({
       return taskResult(latest, services, offset);
     },
   }),
+  hail_steer: defineTool({
+    description: "Tell the agent that works on your task or thread something, at its next step or turn.",
+    sets: ["tasks"],
+    effect: "asks",
+    input: { task, message: z.string() },
+    async run({ task: target, message }, { services, signal }) {
+      const steered = await (await import("../calls/steer.ts")).steer({ target, message }, services, signal);
+      return { text: steered.map(({ text }) => text).join("\n"), data: { steered } };
+    },
+  }),
   hail_cancel: defineTool({
     description: "End a task and its agent, or withdraw a question or a request for approval.",
     sets: ["ask", "tasks", "council", "human", "actions"],

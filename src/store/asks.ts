@@ -18,6 +18,7 @@ export interface NewCall {
   /** The id of its message. */
   readonly ask: number;
   readonly state: "queued" | "running" | "refused";
+  readonly waitsInThread?: boolean;
   readonly parent?: number;
   readonly isMirrored: boolean;
   readonly audit?: number;
@@ -36,9 +37,9 @@ export interface NewCall {
 export function addCall(journal: Journal, call: NewCall): void {
   const sql =
     `INSERT INTO calls (ask, parent, state, has_started, outcome, holder, is_mirrored, audit, lease, host,
-      folder, project, folder_project, choices, context, runs_in)
+      folder, project, folder_project, choices, context, runs_in, waits_in_thread)
     VALUES (:ask, (SELECT ask FROM calls WHERE ask = :parent), :state, :state = 'running', :outcome, :holder,
-      :isMirrored, :audit, :lease, :host, :folder, :project, :folderProject, :choices, :context, :runsIn)`;
+      :isMirrored, :audit, :lease, :host, :folder, :project, :folderProject, :choices, :context, :runsIn, coalesce(:waitsInThread, 0))`;
   const life = call.state === "refused"
     ? { state: "ended", outcome: "refused" }
     : { holder: journal.locks.id };
@@ -51,6 +52,7 @@ export interface RecordedAsk {
   readonly thread: string;
   readonly hop: number;
   readonly mode: string;
+  readonly sender: string;
   readonly agent: string;
   readonly state: CallState;
   readonly outcome?: CallOutcome;
@@ -67,7 +69,7 @@ export interface RecordedAsk {
 }
 
 const RECORDED_ASK =
-  `SELECT id, thread, hop, mode, recipient AS agent, state, outcome, holder, task, lease, host, folder,
+  `SELECT id, thread, hop, mode, sender, recipient AS agent, state, outcome, holder, task, lease, host, folder,
   project, choices, runs_in AS runsIn`;
 
 export function readAsk(journal: Journal, id: number): RecordedAsk | undefined {
@@ -104,6 +106,13 @@ export function runningAsksTo(journal: Journal, agent: string): RecordedAsk[] {
   const sql = `${RECORDED_ASK} FROM calls CROSS JOIN messages ON id = ask
     WHERE state = 'running' AND recipient = ? ORDER BY hop DESC, id DESC`;
   return journal.all(sql, agent);
+}
+
+/** The thread's asks that have not ended, oldest first. */
+export function openAsksIn(journal: Journal, thread: string): RecordedAsk[] {
+  const sql = `${RECORDED_ASK} FROM calls INDEXED BY open_calls CROSS JOIN messages ON id = ask
+    WHERE state != 'ended' AND thread = ? ORDER BY id`;
+  return journal.all(sql, thread);
 }
 
 export function hasOpenAskAt(journal: Journal, thread: string, hop: number): boolean {

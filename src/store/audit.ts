@@ -33,6 +33,7 @@ export type AuditEvent =
   | "expired"
   | "started"
   | "refused"
+  | "steered"
   | "cancel_requested"
   | "completed"
   | "failed"

@@ -482,4 +482,19 @@ export const FORMAT_9: readonly Step[] = [
     name: "a call's warnings",
     sql: "ALTER TABLE calls ADD COLUMN warnings TEXT NOT NULL DEFAULT '[]'; -- JSON, masked",
   },
+  {
+    name: "steering, and follow-ups that wait",
+    sql: `
+  ALTER TABLE calls ADD COLUMN waits_in_thread INTEGER NOT NULL DEFAULT 0; -- for earlier calls to its agent
+  -- Messages for an agent that is working. The exact text of one that waits is a payload.
+  CREATE TABLE steers (
+    id TEXT PRIMARY KEY,
+    call INTEGER NOT NULL REFERENCES calls (ask) ON DELETE CASCADE,
+    state TEXT NOT NULL CHECK (state IN ('waiting', 'sending', 'taken')),
+    message INTEGER REFERENCES messages (id) ON DELETE SET NULL -- once it is taken
+  );
+  CREATE INDEX steers_by_call ON steers (call);
+  CREATE INDEX steers_by_message ON steers (message) WHERE message IS NOT NULL;
+  `,
+  },
 ];

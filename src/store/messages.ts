@@ -5,6 +5,7 @@ import type { Journal } from "./journal.ts";
 
 export type MessageKind =
   | "ask"
+  | "steer"
   | "reply"
   | "error"
   | "refused"

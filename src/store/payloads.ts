@@ -26,6 +26,8 @@ const RECORD_COLUMNS = {
   result: "task",
   /** A folder with the context of a thread's asks, each text named by its hash. */
   context: "thread",
+  /** A message for a working agent, until the agent has taken it. */
+  steer: "thread",
   /** The frozen call that an approval is for. */
   approval: "decision",
   /** A folder with a question's request, its attachments and its answer. */
@@ -34,7 +36,7 @@ const RECORD_COLUMNS = {
 
 export interface Payload {
   readonly kind: keyof typeof RECORD_COLUMNS;
-  /** That of its task, thread, approval or question. */
+  /** That of its task, thread, steer, approval or question. */
   readonly id: string;
   /** One file of a payload that is a folder. */
   readonly name?: string;
@@ -109,6 +111,8 @@ function spentPayloads(journal: Journal, before: number): Payload[] {
     `SELECT kind, id, CASE
        WHEN coalesce(task, thread, decision) IS NULL THEN 1
        WHEN kind = 'order' THEN NOT EXISTS (SELECT 1 FROM calls WHERE calls.task = payloads.task AND state = 'queued')
+       WHEN kind = 'steer' THEN NOT EXISTS (SELECT 1 FROM steers JOIN calls ON ask = call
+         WHERE steers.id = payloads.id AND steers.state != 'taken' AND calls.state != 'ended')
        WHEN decision IS NULL THEN kept_since < ?
      END AS isSpent FROM payloads WHERE isSpent IS NOT 0`,
     before,

@@ -7,6 +7,7 @@ import { randomHex } from "../base/text/short_ids.ts";
 import { type CallOutcome, type DriftReport, markStarted, outcomeName } from "./calls.ts";
 import type { Journal } from "./journal.ts";
 import type { Masked } from "./messages.ts";
+import { WAITS_IN_THREAD } from "./thread_turns.ts";
 
 export type TaskStatus = "submitted" | "working" | "completed" | "failed" | "cancelled";
 /** `sent` runs in a worker of its own. The others are calls that outlasted their request to a server. */
@@ -151,10 +152,11 @@ export function takeOver(journal: Journal, id: string, askId: number): boolean {
   );
 }
 
-/** How many sent tasks are running or queued. With `aheadOf`, only those queued before that task count. */
+/** How many sent tasks are running or queued. With `aheadOf`, only those that would start before it count. */
 export function countSentTasks(journal: Journal, aheadOf?: string): number {
   const sql = `SELECT count(*) FROM tasks WHERE NOT has_ended AND kind = 'sent'
-    AND (?1 IS NULL OR rowid < (SELECT rowid FROM tasks WHERE id = ?1) OR ${HAS_STARTED})`;
+    AND (?1 IS NULL OR ${HAS_STARTED} OR rowid < (SELECT rowid FROM tasks WHERE id = ?1)
+      AND NOT EXISTS (SELECT 1 FROM calls WHERE task = tasks.id AND ${WAITS_IN_THREAD}))`;
   return journal.value(sql, aheadOf)!;
 }
 

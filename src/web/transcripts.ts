@@ -1,3 +1,4 @@
+import { outcomeWords } from "../base/outcome.ts";
 // Sessions and threads, as the page shows them. All that an agent wrote is cleaned here.
 
 import { clip, excerpt } from "../base/text/characters.ts";
@@ -10,7 +11,7 @@ import { lastAsk } from "../store/asks.ts";
 import { cursorBefore, EventFollower } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
 import { type Message, messageIdBefore, type MessageKind, messagesAfter } from "../store/messages.ts";
-import { openingOf, runningCalls } from "../store/thread_contents.ts";
+import { openingOf, outcomeEndedBy, runningCalls } from "../store/thread_contents.ts";
 import { latestThreads } from "../store/thread_lists.ts";
 import { isStopped } from "../store/threads.ts";
 import type { PageContext } from "./page_context.ts";
@@ -75,10 +76,12 @@ const ROLES: Partial<Record<MessageKind, PageLine["role"]>> = {
   unanswered: "notice",
 };
 
-function messageLine({ id, ts, sender, recipient, kind, mode, text }: Message): PageLine {
+function messageLine(journal: Journal, { id, ts, sender, recipient, kind, mode, text }: Message): PageLine {
   const isPerson = sender === PERSON || sender === NOTE_AUTHOR;
   const name = isPerson ? "You" : sender;
-  const labelled = kind === "reply" ? name : `${name} · ${kind === "human" ? "note" : kind}`;
+  const outcome = kind === "error" ? outcomeEndedBy(journal, id) : undefined;
+  const label = outcome && outcome !== "failed" ? outcomeWords(outcome) : kind === "human" ? "note" : kind;
+  const labelled = kind === "reply" ? name : `${name} · ${label}`;
   const who = kind === "ask" ? `${name} → ${recipient} · ${mode}` : labelled;
   return { seq: id, ts, role: ROLES[kind] ?? (isPerson ? "user" : "assistant"), who, text: shown(text) };
 }
@@ -88,7 +91,8 @@ export function threadTranscript(journal: Journal, thread: string): Transcript {
   const latestCall = (): number[] => runningCalls(journal, thread).slice(-1).map(({ ask }) => ask);
   return {
     start: () => messageIdBefore(journal, thread, FIRST_LINES),
-    linesAfter: (seq, limit) => messagesAfter(journal, thread, seq, limit).map(messageLine),
+    linesAfter: (seq, limit) =>
+      messagesAfter(journal, thread, seq, limit).map((message) => messageLine(journal, message)),
     draft: () => shown(outputs.readTexts(latestCall())[0] ?? ""),
   };
 }

@@ -22,6 +22,7 @@ import { type Admission, entryOf, tryToAdmit, wakeMirror } from "../admit.ts";
 import { announce, warnOfLeftOut } from "../announce.ts";
 import type { CallRequest } from "../frozen_call.ts";
 import type { Routes } from "../routes.ts";
+import { threadWait } from "../turns.ts";
 import { endWithCall, recordTaskEnd } from "./ending.ts";
 import type { WorkOrder } from "./worker.ts";
 
@@ -79,6 +80,16 @@ function keepOrder(journal: Journal, id: string, request: CallRequest, { askId, 
   recordPayload(journal, { kind: "order", id });
 }
 
+/** The worker has nobody to tell. How a task that waits in its thread will run is known only when it starts. */
+function announceTask(admission: Admission, services: Services): void {
+  const { plan } = admission;
+  const { warn, inform = warn } = services;
+  const wait = threadWait(services.journal(), admission);
+  if (wait) return plan.request.isNextTurn ? undefined : inform(`${wait}, so this one waits.`);
+  announce(plan, services);
+  warnOfLeftOut(plan.agent, plan.followUp ?? plan.fresh, services);
+}
+
 async function handOver(task: Task, askId: number, services: Services): Promise<void> {
   try {
     // The worker needs hail's own secrets for masking. They go on its stdin, since they must never reach the disk.
@@ -134,10 +145,7 @@ export async function asTask(routes: Routes, services: Services): Promise<Sent> 
   wakeMirror(services);
   if (recorded instanceof HailError) throw recorded;
   if (recorded.admission) {
-    // The worker has nobody to tell.
-    const { plan } = recorded.admission;
-    announce(plan, services);
-    warnOfLeftOut(plan.agent, plan.followUp ?? plan.fresh, services);
+    announceTask(recorded.admission, services);
     await handOver(recorded.task, recorded.admission.askId, services);
   }
   return { task: recorded.task, reused: !recorded.admission };

@@ -9,6 +9,7 @@ import type { Journal } from "../../store/journal.ts";
 import { reapPayloads } from "../../store/payloads.ts";
 import { reap } from "../../store/reap.ts";
 import { countSentTasks, linkCall, startTask } from "../../store/tasks.ts";
+import { waitsInThread } from "../../store/thread_turns.ts";
 import { checkAccess } from "../access.ts";
 import type { Admission } from "../admit.ts";
 import { type Answer, type AskHooks, runWithFallbacks } from "../ask.ts";
@@ -72,7 +73,7 @@ function claimTurn(id: string, order: WorkOrder, agent: Agent, most: number, ser
 }
 
 /** Resolves, once the task has started, to the services with the guards under which it did. */
-async function waitForTurn(
+async function waitInQueue(
   id: string,
   order: WorkOrder,
   sent: Services,
@@ -90,7 +91,7 @@ async function waitForTurn(
     const end = orderToEnd(journal, order.askId);
     if (end) throw end;
     if (++looks % LOOKS_PER_REAP === 0) reap(journal);
-    if (countSentTasks(journal, id) >= maxRunning) return undefined;
+    if (waitsInThread(journal, order.askId) || countSentTasks(journal, id) >= maxRunning) return undefined;
     const services = await withCurrentGuards(sent, order.agent);
     const agent = await findAgent(order.agent, order.origin.sender, services);
     if (claimTurn(id, order, agent, maxRunning, services)) return services;
@@ -104,7 +105,7 @@ async function waitForTurn(
 
 async function runInTurn(id: string, order: WorkOrder, sent: Services, hooks: AskHooks): Promise<Answer> {
   const { request, origin, agent, askId } = order;
-  const services = await waitForTurn(id, order, sent, hooks.signal);
+  const services = await waitInQueue(id, order, sent, hooks.signal);
   // The order is delivered, now that the task has started.
   reapPayloads(services.journal());
   // Planned again, so that the history has the replies that came while the task was queued.

@@ -4,6 +4,7 @@ import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { formatDuration } from "../../base/text/times.ts";
 import { CallOutputs } from "../../calls/call_outputs.ts";
+import { steer } from "../../calls/steer.ts";
 import { cancelTask } from "../../calls/tasks/follow.ts";
 import { isReadOnly } from "../../config/modes.ts";
 import { NOTE_AUTHOR, PERSON } from "../../config/names.ts";
@@ -28,6 +29,7 @@ import { stamp } from "../drawing/stamps.ts";
 import type { Action, Page, ScreenContext } from "../parts.ts";
 import { composer } from "../prompts/composer.ts";
 import { type Option, picker } from "../prompts/picker.ts";
+import { textPrompt } from "../prompts/text_prompt.ts";
 import { arriving, speaker, turn, Turns, YOU } from "./turns.ts";
 
 /** A message that a search found, and what it looked for. */
@@ -89,10 +91,16 @@ function actionsOn(screen: ScreenContext, thread: string): Action[] {
       { keys: ["r", "i"], label: "", run: refuse },
     ];
   }
+  const steering: Action = {
+    keys: ["t"],
+    label: "steer",
+    needsPage: true,
+    run: () => steerIn(screen, thread),
+  };
   const cancel: Action = { keys: ["x"], label: "cancel", run: () => cancelCall(screen, thread) };
   return [
     { keys: ["r", "i"], label: "reply", needsPage: true, run: reply },
-    ...runningCalls(journal, thread).length > 0 ? [cancel] : [],
+    ...runningCalls(journal, thread).length > 0 ? [steering, cancel] : [],
     { keys: ["s"], label: "stop", run: () => stopCalls(screen, thread) },
   ];
 }
@@ -151,7 +159,17 @@ export function threadPage(screen: ScreenContext, thread: string, match?: Match)
   };
 }
 
-// What x and s do to the calls that run in a thread.
+// What t, x and s do to the calls that run in a thread.
+
+function steerIn(screen: ScreenContext, thread: string): void {
+  screen.ask(
+    textPrompt(screen, { title: "Steer the working agent", draft: `steer ${thread}` }, async (message) => {
+      screen.config.checkCanSend();
+      const steered = await steer({ target: thread, message }, screen.services(), screen.signal);
+      screen.say(steered.map(({ text }) => text).join(" "));
+    }),
+  );
+}
 
 /** An ended call leaves a message in its agent's name, which is no news to the person who ended it. */
 async function withoutMark<T>(screen: ScreenContext, thread: string, end: () => Promise<T>): Promise<T> {

@@ -1,0 +1,89 @@
+// An ask that must wait for another call: a follow-up whose agent is still working, or one under a cost cap.
+
+import { orAfter, until } from "../base/async.ts";
+import { HailError } from "../base/errors.ts";
+import { duration } from "../base/text/times.ts";
+import type { Services } from "../core/services.ts";
+import { ancestorProcesses } from "../runner/processes.ts";
+import { markStarted, orderToEnd } from "../store/calls.ts";
+import { isBusy } from "../store/faults.ts";
+import { BRIEF_WAIT_MS, type Journal } from "../store/journal.ts";
+import { reap } from "../store/reap.ts";
+import { holdersAhead, waitsInThread } from "../store/thread_turns.ts";
+import type { Admission } from "./admit.ts";
+import { isTurnTaken, oneAtATime } from "./cost_turns.ts";
+import { dailyCapRefusal } from "./daily_caps.ts";
+import type { Plan } from "./plan.ts";
+import { planRoutes } from "./routes.ts";
+
+/**
+ * Whether the call is a follow-up to an agent that is still working in the thread. An agent inside a call has that call's
+ * thread for all its asks, so those are not follow-ups, and run side by side.
+ */
+export function followsOpenCall(journal: Journal, { agent, origin, request }: Plan): boolean {
+  const isFollowUp = request.isNextTurn || (request.thread !== undefined && origin.parent === undefined);
+  if (!isFollowUp || agent.live) return false;
+  const holders = holdersAhead(journal, { ...origin, recipient: agent.name });
+  // A caller that has lost its variables may be that very agent, and would wait for itself.
+  const above = holders.length > 0 && !request.isNextTurn ? ancestorProcesses() : undefined;
+  return holders.length > 0 &&
+    !holders.some((holder) => parseInt(holder) !== Deno.pid && above?.has(parseInt(holder)));
+}
+
+/** What the call waits for, if it waits in its thread. */
+export function threadWait(
+  journal: Journal,
+  { askId, plan: { agent, origin } }: Admission,
+): string | undefined {
+  return waitsInThread(journal, askId)
+    ? `${agent.name} is still working in thread ${origin.thread}`
+    : undefined;
+}
+
+/** True once the call has the turn, a refusal if it never will, and undefined while it must wait on. */
+function takeTurn(
+  { askId, plan: { agent, assignment } }: Admission,
+  journal: Journal,
+): true | HailError | undefined {
+  const order = orderToEnd(journal, askId) ?? assignment?.orderToEnd();
+  if (order) return order;
+  reap(journal);
+  const mustWait = (): boolean => isTurnTaken(journal, agent) || waitsInThread(journal, askId);
+  // The first look takes no lock, which keeps those who wait out of the way of the running call.
+  if (mustWait()) return undefined;
+  return journal.transaction(() => {
+    if (mustWait()) return undefined;
+    const refusal = dailyCapRefusal(journal, agent, askId);
+    if (!refusal) markStarted(journal, askId);
+    return refusal ?? true;
+  });
+}
+
+/**
+ * Waits for at most the call's timeout, and gives the call with what its thread has gained meanwhile. Throws the reason
+ * why the call will not start, if it will not.
+ */
+export async function waitForTurn(
+  admission: Admission,
+  services: Services,
+  signal: AbortSignal,
+): Promise<Admission> {
+  const { askId, plan: { agent, origin, request, settings: { timeoutSeconds } } } = admission;
+  const { warn, inform = warn } = services;
+  const journal = services.journal();
+  const why = threadWait(journal, admission) ?? (isTurnTaken(journal, agent) ? oneAtATime(agent) : undefined);
+  if (why) inform(`${why}, so this one waits.`);
+  const turn = await until(() => {
+    signal.throwIfAborted();
+    try {
+      return journal.waitingAtMost(BRIEF_WAIT_MS, () => takeTurn(admission, journal));
+    } catch (error) {
+      if (!isBusy(error)) throw error;
+    }
+  }, orAfter(signal, timeoutSeconds));
+  const problem = `This one did not start within ${duration(timeoutSeconds)}. Queue it with hail send.`;
+  if (turn !== true) throw turn ?? new HailError("temporary", `${why ?? oneAtATime(agent)}. ${problem}`);
+  if (request.thread === undefined || request.frozen) return admission;
+  const [plan] = await planRoutes({ ...request, agent: agent.name }, origin, services, askId);
+  return { ...admission, plan: { ...plan, request } };
+}
