@@ -6,35 +6,60 @@ import type { Run } from "../agents/run_agent.ts";
 import { passesOnPrompts } from "../config/agent.ts";
 import { runsIn } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
+import type { CallPrompts, PersonsTerminal } from "../decisions/call_prompts.ts";
 import { markWaiting } from "../runner/wait_marks.ts";
 import { markRemoteWait, waitsForPerson } from "../store/asks.ts";
 import { BRIEF_WAIT_MS, type Journal } from "../store/journal.ts";
 import type { Plan } from "./plan.ts";
 
-export function permissionsOf(plan: Plan, services: Services): Permissions | undefined {
-  const { allowances } = plan.settings;
-  const { agent: { name: agent, host }, origin: { thread }, fresh: { job } } = plan;
+export function permissionsOf(
+  plan: Plan,
+  services: Services,
+  openTerminal?: () => Promise<PersonsTerminal>,
+): Permissions | undefined {
+  const { allowances, permissions: level } = plan.settings;
+  const { agent: { name: agent, host, parser }, origin: { thread }, fresh: { job } } = plan;
+  if (!allowances) return undefined;
+  if (allowances.includes("full") && parser === "acp") {
+    return {
+      edits: true,
+      ask: () => Promise.resolve(true),
+    };
+  }
+  const edits = allowances.includes("edit");
+  if (!allowances.includes("ask")) return { edits };
   const folder = job.cwd ?? (host ? "its home folder" : services.environment.cwd);
-  const ask: Permissions["ask"] = async (prompt, signal) => {
-    const { decidePermission } = await import("../decisions/approvals/approval_question.ts");
-    const prompter = { agent, thread, host, folder, unanswered: "rejected" } as const;
-    return await decidePermission(prompt, prompter, services, signal);
+  const prompter = {
+    agent,
+    thread,
+    host,
+    folder,
+    unanswered: "rejected",
+    isChosen: level === "ask",
+  } as const;
+  let loaded: Promise<CallPrompts> | undefined;
+  const prompts = (): Promise<CallPrompts> =>
+    loaded ??= Promise.all([import("../decisions/call_prompts.ts"), openTerminal?.()])
+      .then(([{ CallPrompts }, terminal]) => new CallPrompts({ ...prompter, terminal }, services));
+  return {
+    edits,
+    ask: async (prompt, signal) => await (await prompts()).permission(prompt, signal),
+    askQuestion: async (question, signal) => await (await prompts()).question(question, signal),
   };
-  const allowsAll = allowances?.includes("full") && plan.agent.parser === "acp";
-  if (allowsAll) return { edits: true, ask: () => Promise.resolve(true) };
-  return allowances &&
-    { edits: allowances.includes("edit"), ask: allowances.includes("ask") ? ask : undefined };
 }
 
 /** Why tools were denied that the person did not decline, and what would allow them. */
-function blockedReason({ agent, settings: { allowances = [] } }: Plan, denied: readonly string[]): string {
+function blockedReason(
+  { agent, settings: { allowances = [], permissions } }: Plan,
+  denied: readonly string[],
+): string {
   const what = `${agent.name} was blocked. It was denied: ${denied.join(", ")}.`;
-  if (allowances.includes("ask")) {
+  if (permissions === "ask") {
     return `${what} The person did not answer its prompt, or its own settings forbid that.`;
   }
   const effects = Object.entries({
     edit: !allowances.includes("edit") && "to write in its folder",
-    ask: passesOnPrompts(agent) && "to ask you each time",
+    ask: passesOnPrompts(agent) && !allowances.includes("ask") && "to ask you each time",
     full: (agent.preset.permissions.full || agent.parser === "acp") && "to do anything",
   }).filter(([, effect]) => effect);
   if (!effects[0] || allowances.includes("full")) return `${what} Only its own settings can allow that.`;

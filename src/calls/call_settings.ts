@@ -5,7 +5,13 @@ import type { Setup } from "../agents/job_for.ts";
 import { HailError, usageError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
-import { type Agent, type PermissionLevel, permissionsProblem } from "../config/agent.ts";
+import {
+  type Agent,
+  passesOnPrompts,
+  type PermissionLevel,
+  permissionsProblem,
+  usesPresetCommand,
+} from "../config/agent.ts";
 import { isExecution, isReadOnly, type Mode } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
 import { settingsOf } from "../config/preset.ts";
@@ -210,9 +216,11 @@ export function callSettingsOf(
     return { ...settings, options, remark: remarks.join(" Also, ") || undefined };
   }
   const level = choices.permissions ?? agent.permissions;
+  const isAttended = request.isFromTerminal && origin.sender === PERSON && passesOnPrompts(agent) &&
+    usesPresetCommand(agent);
   const allowances = [
     ...(level === "edit" || (mode === "execute" && level !== "full") ? ["edit" as const] : []),
-    ...(level === "ask" || level === "full" ? [level] : []),
+    ...(level === "ask" || level === "full" ? [level] : isAttended ? ["ask" as const] : []),
     ...(request.yolo ? ["yolo" as const] : []),
   ];
   return { ...settings, permissions: level, allowances };

@@ -27,6 +27,8 @@ export interface AskRequest extends Placement {
   readonly cwd?: string;
   readonly timeoutSeconds?: number;
   readonly permissions?: PermissionLevel;
+  /** The person waits at a terminal, and can answer the agent's prompts there. */
+  readonly isFromTerminal?: boolean;
   /** For the agent's program, as they are. Only the person may give them. */
   readonly extraArguments?: readonly string[];
   readonly council?: {

@@ -7,6 +7,7 @@ import type { OutcomeName } from "../base/outcome.ts";
 import { addUsage, type Usage } from "../base/usage.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Services } from "../core/services.ts";
+import type { PersonsTerminal } from "../decisions/call_prompts.ts";
 import {
   callName,
   type CallResult,
@@ -36,6 +37,8 @@ import { waitForTurn } from "./turns.ts";
 export interface CallHooks {
   /** Aborting ends the agent. The reason, best a `HailError`, becomes the ask's outcome. */
   readonly signal: AbortSignal;
+  /** For the agent's prompts, where the caller may be at a terminal. */
+  readonly openTerminal?: () => Promise<PersonsTerminal>;
   readonly onText?: (text: string) => void;
 }
 
@@ -171,7 +174,7 @@ async function runAndRecord(
   admission: Admission,
   name: string,
   given: Services,
-  { signal: interrupt, onText }: CallHooks,
+  { signal: interrupt, openTerminal, onText }: CallHooks,
 ): Promise<FinishedCall> {
   const { askId, plan } = admission;
   const warnings: string[] = [];
@@ -211,7 +214,7 @@ async function runAndRecord(
   // The lease may have ended while the call was queued, or while the project was read.
   if (assignment) onTick();
   const startedAt = performance.now();
-  const permissions = permissionsOf(plan, services);
+  const permissions = permissionsOf(plan, services, openTerminal);
   const steers = new SteerDelivery(journal, askId, (event) => log.add(event));
   const tryOnce = (attempt: Attempt): Promise<Run> => {
     warnOfLeftOut(agent, attempt, services);

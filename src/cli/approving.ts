@@ -3,6 +3,7 @@ import type { AskHere, DecisionOptions } from "../calls/approval/await_approval.
 import type { Prepared } from "../calls/approval/prepare.ts";
 import { contextTexts, summaryOf } from "../calls/approval/preview.ts";
 import { loadHumanSettings } from "../config/human.ts";
+import { TERMINAL_HEAD_START_MS } from "../decisions/follow_presence.ts";
 import type { Approval } from "../store/approvals.ts";
 import type { CliContext } from "./context.ts";
 import { canApproveHere, confirmHere } from "./typed_confirmation.ts";
@@ -29,7 +30,7 @@ export async function waysToAsk(
   const isHere = await canApproveHere(approveVia, cli.environment.variables);
   const terminal: AskHere = {
     via: "terminal",
-    headStartMs: 15_000,
+    headStartMs: TERMINAL_HEAD_START_MS,
     ask: (signal) => confirmHere(textForTerminal(prepared), title, signal),
   };
   const onPhone = (): void => {

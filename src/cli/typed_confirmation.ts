@@ -1,12 +1,16 @@
 // An approval is typed on the controlling terminal, never read from stdin, which whoever started hail can fill.
 
-import { settlesBefore } from "../base/async.ts";
 import { withOpenFile } from "../base/files.ts";
 import { PLATFORM } from "../base/platform.ts";
 import type { Variables } from "../config/environment.ts";
 import type { ApprovalWay } from "../config/human.ts";
 import { agentSign } from "../core/origin.ts";
-import { askOnTerminal, isInBackground, showOnTerminal } from "../runner/controlling_terminal.ts";
+import {
+  askOnTerminal,
+  isInBackground,
+  readTerminalLine,
+  showOnTerminal,
+} from "../runner/controlling_terminal.ts";
 
 const TERMINAL = "/dev/tty";
 
@@ -31,23 +35,30 @@ export async function canApproveHere(ways: readonly ApprovalWay[], variables: Va
   return ways.includes("terminal") && await canConfirmHere(variables);
 }
 
-/** Shows `text`, which must be clean, and asks. Undefined if the input ends or `signal` aborts first. */
-export async function confirmHere(
+/**
+ * Shows `text`, which must be clean, and repeats `question` until `parse` takes a line. Undefined if the input ends or
+ * `signal` aborts first.
+ */
+export async function askHere<T>(
+  text: string,
+  question: string,
+  parse: (line: string) => T | undefined,
+  signal: AbortSignal,
+): Promise<T | undefined> {
+  for (let words = text; await askOnTerminal(words + question); words = "") {
+    const line = await readTerminalLine(signal);
+    if (line === undefined) return void await showOnTerminal("\n");
+    const answer = parse(line);
+    if (answer !== undefined) return answer;
+  }
+}
+
+export function confirmHere(
   text: string,
   question: string,
   signal: AbortSignal,
 ): Promise<boolean | undefined> {
-  const input = Deno.openSync(TERMINAL);
-  const line = new Uint8Array(4096);
-  try {
-    for (let words = `${text}\n\n${question} `; await askOnTerminal(`${words}Type yes or no: `); words = "") {
-      const reading = input.read(line).catch(() => null);
-      const size = await settlesBefore(reading, signal) ? await reading : null;
-      if (!size) return void await showOnTerminal("\n");
-      const word = new TextDecoder().decode(line.subarray(0, size)).trim().toLowerCase();
-      if (["yes", "y", "no", "n"].includes(word)) return word.startsWith("y");
-    }
-  } finally {
-    input.close();
-  }
+  const parse = (line: string): boolean | undefined =>
+    /^(?:y|yes|no?)$/i.test(line) ? /^y/i.test(line) : undefined;
+  return askHere(`${text}\n\n${question} `, "Type yes or no: ", parse, signal);
 }

@@ -39,6 +39,17 @@ export function dropPending(journal: Journal, name: string): void {
   if (statOrNothing(pendingPath(journal, name))) removeIfPresent(pendingPath(journal, name));
 }
 
+/** A file that processes lock to take turns. It is swept with the rest, a day after it was last opened. */
+export function openLockFile(journal: Journal, name: string): Deno.FsFile {
+  Deno.mkdirSync(pendingPath(journal, ""), { recursive: true, mode: 0o700 });
+  return Deno.openSync(pendingPath(journal, name), {
+    create: true,
+    write: true,
+    truncate: true,
+    mode: 0o600,
+  });
+}
+
 /** Removes what has no record left to belong to. */
 export function sweepPending(journal: Journal): void {
   for (const { name } of entriesOlderThan(pendingPath(journal, ""), KEPT_SECONDS)) dropPending(journal, name);

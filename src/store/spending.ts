@@ -104,16 +104,21 @@ const TOTALS = `count(*) AS calls,
   count(*) - count(cost) AS calls_without_cost
   FROM messages AS asks CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND ts >= ? AND has_started`;
 
-/** What the asks from `since` on have used, for each agent and its threads. Only the person may know. */
-export function usageSince(journal: Journal, since: number, caller: string): AgentUsage[] {
+/** What the asks from `since` on have used, in all, and for each agent and its threads. Only the person may know. */
+export function usageSince(
+  journal: Journal,
+  since: number,
+  caller: string,
+): { agents: AgentUsage[]; total: Totals } {
   if (caller !== PERSON) throw refusal("costs are for the person alone.");
   const totalsOf = <Row>(sql: string, ...agent: string[]): Row[] =>
     journal.all<object>(sql, since, ...agent)
       .map((row) => Object.fromEntries(Object.entries(row).map(([name, sum]) => [name, sum ?? null])) as Row);
   const byAgent = `SELECT recipient AS agent, ${TOTALS} GROUP BY recipient ORDER BY recipient`;
   const byThread = `SELECT thread, ${TOTALS} AND recipient = ? GROUP BY thread ORDER BY max(id) DESC`;
-  return totalsOf<AgentUsage>(byAgent).map((totals) => ({
+  const agents: AgentUsage[] = totalsOf<AgentUsage>(byAgent).map((totals) => ({
     ...totals,
     threads: totalsOf(byThread, totals.agent),
   }));
+  return { agents, total: totalsOf<Totals>(`SELECT ${TOTALS}`)[0]! };
 }

@@ -2,11 +2,10 @@ import { until } from "../../base/async.ts";
 import { HailError, messageOf } from "../../base/errors.ts";
 import { loadHumanSettings } from "../../config/human.ts";
 import { PERSON } from "../../config/names.ts";
-import type { HumanServices, Services } from "../../core/services.ts";
+import type { Services } from "../../core/services.ts";
 import { answer, NO, YES } from "../../decisions/answering.ts";
 import { askForApproval } from "../../decisions/approvals/approval_question.ts";
-import { isAway, readMarker } from "../../decisions/away_status.ts";
-import { routeFor } from "../../decisions/channel.ts";
+import { phoneIsDue } from "../../decisions/follow_presence.ts";
 import { markWaiting } from "../../runner/wait_marks.ts";
 import { claimApproval, lookAtApproval, releaseApproval, whyEnded } from "../../store/approvals.ts";
 import { isOpen } from "../../store/decisions.ts";
@@ -69,23 +68,6 @@ function nobodyAnswered(id: string, cause: unknown, whyNotHere: string, takesTer
   return new HailError("refused", message, { cause });
 }
 
-/** Resolves once the phone may be asked beside `here`, or `signal` aborts. The person can leave at any time. */
-async function phoneIsDue(here: AskHere, services: HumanServices, signal: AbortSignal): Promise<void> {
-  const { environment } = services;
-  const dueAt = performance.now() + here.headStartMs;
-  // Finding the channel may start Herdr, so it is done again only after the marker has changed.
-  let closedAt: string | undefined;
-  const newMarker = (): string | undefined => {
-    if (!isAway(environment) && performance.now() < dueAt) return undefined;
-    const marker = readMarker(environment);
-    const state = JSON.stringify([marker, (marker?.until ?? Infinity) > environment.clock.now()]);
-    return state === closedAt ? undefined : state;
-  };
-  do closedAt = await until(newMarker, signal); while (
-    !signal.aborted && (await routeFor(undefined, services)).channel !== "messenger"
-  );
-}
-
 /** Asks in every way that is open. Throws, when all have ended, if none got an answer. */
 async function askPerson(prepared: Prepared, services: Services, options: DecisionOptions): Promise<void> {
   const { id, state } = prepared.approval;
@@ -99,7 +81,11 @@ async function askPerson(prepared: Prepared, services: Services, options: Decisi
   }).finally(() => endedHere.abort());
   try {
     if (here) {
-      const due = phoneIsDue(here, { ...services, settings }, AbortSignal.any([signal, endedHere.signal]));
+      const due = phoneIsDue(
+        here.headStartMs,
+        { ...services, settings },
+        AbortSignal.any([signal, endedHere.signal]),
+      );
       if (await Promise.race([answeredHere, due]) !== undefined) return;
     }
     await askOnPhone(prepared, services, options);

@@ -4,13 +4,14 @@ import { orAbsent } from "../../base/text/json.ts";
 import { likelyName } from "../../base/text/likely_name.ts";
 import { shellWords } from "../../base/text/shell_quote.ts";
 import type { Admission } from "../../calls/admit.ts";
-import { type Answer, asAsk } from "../../calls/ask.ts";
+import { type Answer, asAsk, type AskHooks } from "../../calls/ask.ts";
 import { findAgent } from "../../calls/find_agent.ts";
 import { type AskRequest, missionPart } from "../../calls/request.ts";
 import type { Routes } from "../../calls/routes.ts";
 import { submit } from "../../calls/submit.ts";
 import { PERMISSION_LEVELS, type PermissionLevel } from "../../config/agent.ts";
 import { givenOptions } from "../../config/profiles.ts";
+import { agentSign } from "../../core/origin.ts";
 import { CONFIG_FLAG, defineCommand, flag, type FlagsOf, JSON_FLAG, manyWords } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { messageAndContext } from "../message_input.ts";
@@ -134,7 +135,9 @@ export const askAndShow: Show = async (cli, routes, asJson, signal) => {
     if (!request.frozen) cli.dropNetUnlessNeeded(admission);
     view.onStart(admission);
   };
-  const ask = asAsk({ signal, onStart, onText: asJson ? undefined : view.onText });
+  const openTerminal: AskHooks["openTerminal"] = async () =>
+    (await import("../agent_prompts.ts")).personsTerminal(cli, (work) => view.whilePaused(work));
+  const ask = asAsk({ signal, onStart, openTerminal, onText: asJson ? undefined : view.onText });
   const answer = await ask(routes, await cli.services()).finally(() => view.close());
   if (asJson) terminal.print(answerJson(answer));
   else view.show(answer);
@@ -176,6 +179,8 @@ export const askCommand = defineCommand({
   flags: ASK_FLAGS,
   words: manyWords("word"),
   async run(cli, flags, ...words) {
-    return await submitAndShow(cli, await readAskRequest(cli, flags, words), flags, askAndShow);
+    const isFromTerminal = cli.terminal.isErrorTerminal && !agentSign(cli.environment.variables) || undefined;
+    const request = { ...await readAskRequest(cli, flags, words), isFromTerminal };
+    return await submitAndShow(cli, request, flags, askAndShow);
   },
 });

@@ -32,7 +32,7 @@ function row(name: string, totals: Totals): string[] {
   return [name, String(calls), seconds === null ? "unknown" : duration(seconds), ...tokens, cost(totals)];
 }
 
-function table(agents: readonly AgentUsage[]): string {
+function table(agents: readonly AgentUsage[], total: Totals): string {
   const rows = [
     ["agent and thread", "calls", "time", "tokens in", "tokens out", "cost"],
     ...agents.flatMap(({ agent, threads, ...totals }) => [
@@ -40,6 +40,7 @@ function table(agents: readonly AgentUsage[]): string {
       ...threads.slice(0, THREADS_SHOWN).map((each) => row(`  ${each.thread}`, each)),
       ...(threads.length > THREADS_SHOWN ? [[`  and ${threads.length - THREADS_SHOWN} more in --json`]] : []),
     ]),
+    row("total", total),
   ];
   return columns(rows, [1, 2, 3, 4]);
 }
@@ -52,9 +53,9 @@ export const usageCommand = defineCommand({
   flags: { since: flag.text("time", "Only from then on, as in 12h, 7d or 2026-11-02"), json: JSON_FLAG },
   run({ journal, caller, terminal }, { since, json }) {
     const start = since === undefined ? 0 : readSince(since, journal().clock.now());
-    const agents = usageSince(journal(), start, caller);
+    const { agents, total } = usageSince(journal(), start, caller);
     if (json) agents.forEach((agent) => terminal.printJson(agent));
-    else if (agents.length > 0) terminal.print(table(agents));
+    else if (agents.length > 0) terminal.print(table(agents, total));
     else terminal.remark(since === undefined ? "no calls yet." : "no calls in that time.");
   },
 });

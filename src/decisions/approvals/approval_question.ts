@@ -7,7 +7,7 @@ import { visibleQuotation, visibleText } from "../../base/text/quoting.ts";
 import { sha256 } from "../../base/text/sha256.ts";
 import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
 import type { Services } from "../../core/services.ts";
-import { audit, HAIL_ITSELF } from "../../store/audit.ts";
+import { audit, HAIL_ITSELF, type Subject } from "../../store/audit.ts";
 import { withoutAnswer } from "../../store/question_outcome.ts";
 import { recordPendingAnswer } from "../../store/settle.ts";
 import { uploadOf } from "../attachments.ts";
@@ -34,6 +34,8 @@ export interface ApprovalQuestion extends Pick<QuestionDraft, "decision" | "subj
   readonly timeoutSeconds?: number;
   /** The asker shows the prompt too. The question then waits in the journal, for the page, even where no messenger may be told. */
   readonly isOnTerminalToo?: boolean;
+  /** Takes the question to the person, in place of the usual ways. */
+  readonly open?: typeof openQuestion;
 }
 
 export function approvalDraft(question: ApprovalQuestion, settings: HumanSettings): QuestionDraft {
@@ -72,7 +74,7 @@ export async function askForApproval(
   const settings = await loadHumanSettings(services.environment);
   const draft = approvalDraft(question, settings);
   const ask = (changes: Partial<QuestionDraft> = {}): Promise<HeldQuestion> =>
-    openQuestion({ ...draft, ...changes }, { ...services, settings }, signal);
+    (question.open ?? openQuestion)({ ...draft, ...changes }, { ...services, settings }, signal);
   const held = question.isOnTerminalToo
     ? await ask({ transports: [...settings.transports, "local"] }).catch(() =>
       ask({ transports: ["local"], channel: "messenger" })
@@ -86,7 +88,7 @@ export async function askForApproval(
 }
 
 /** The agent whose prompt it is. */
-export interface Prompter {
+export interface Prompter extends Pick<ApprovalQuestion, "open"> {
   readonly agent: string;
   readonly thread: string;
   /** Absent for this machine. */
@@ -96,20 +98,34 @@ export interface Prompter {
   readonly unanswered: "rejected" | "expired";
 }
 
+/** What the audit says of a permission prompt. */
+export function permissionSubject({ tool, details }: PermissionPrompt, { agent, thread }: Prompter): Subject {
+  return { agent, mode: "permission", thread, message_sha256: sha256(`${tool}\n${details}`) };
+}
+
 /** The person's yes or no to a permission prompt, once it is in the audit. Otherwise undefined. Never throws. */
 export async function decidePermission(
-  { tool, details }: PermissionPrompt,
-  { agent, thread, host = Deno.hostname(), folder, unanswered }: Prompter,
+  prompt: PermissionPrompt,
+  prompter: Prompter,
   services: Omit<Services, "config">,
   signal: AbortSignal,
 ): Promise<boolean | undefined> {
-  const name = excerpt(visibleText(tool), 100);
-  const text = `On ${host}, in ${visibleText(folder)}:\n${visibleQuotation(details)}`;
-  const subject = { agent, mode: "permission", thread, message_sha256: sha256(`${tool}\n${details}`) };
+  const { agent, thread, host = Deno.hostname(), folder, unanswered, open } = prompter;
+  const name = excerpt(visibleText(prompt.tool), 100);
+  const text = `On ${host}, in ${visibleText(folder)}:\n${visibleQuotation(prompt.details)}`;
+  const subject = permissionSubject(prompt, prompter);
   const report = (error: unknown): undefined => {
     if (!signal.aborted) services.warn(`${agent} asked to use ${name}, and got no yes: ${messageOf(error)}`);
   };
-  const question = { title: `Let ${agent} use ${name}?`, text, yes: "Allow", asker: agent, thread, subject };
+  const question = {
+    title: `Let ${agent} use ${name}?`,
+    text,
+    yes: "Allow",
+    asker: agent,
+    thread,
+    subject,
+    open,
+  };
   const isAllowed = await askForApproval(question, services, signal).catch(report);
   try {
     if (isAllowed === undefined) audit(services.journal(), unanswered, HAIL_ITSELF, subject);

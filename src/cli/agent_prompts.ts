@@ -1,0 +1,28 @@
+// Putting a running agent's prompts to the person, at the terminal that they asked from.
+
+import { until } from "../base/async.ts";
+import type { PersonsTerminal } from "../decisions/call_prompts.ts";
+import { terminalGroups } from "../runner/controlling_terminal.ts";
+import { openLockFile } from "../store/pending.ts";
+import type { CliContext } from "./context.ts";
+import { askHere, canConfirmHere } from "./typed_confirmation.ts";
+
+/** Leaves the screen to `work`. */
+export type Pause = <T>(work: () => Promise<T>) => Promise<T>;
+
+export function personsTerminal(cli: CliContext, pause: Pause): PersonsTerminal {
+  return {
+    canAsk: () => canConfirmHere(cli.environment.variables),
+    async ask(text, question, parse, signal) {
+      // The hails of one job, as under `xargs -P`, take turns, so that a yes for one is never read by another.
+      const [group] = await terminalGroups();
+      const lock = openLockFile(cli.journal(), `terminal-${group}`);
+      try {
+        if (!await until(() => lock.tryLockSync(true) || undefined, signal)) return undefined;
+        return await pause(() => askHere(`\n${text}\n`, question, parse, signal));
+      } finally {
+        lock.close();
+      }
+    },
+  };
+}
