@@ -8,7 +8,8 @@ import { locate } from "./programs.ts";
 export async function openPhone(machine: Machine): Promise<Page> {
   const browser = await chromium.launch({
     executablePath: locate("chromium"),
-    env: { ...machine.env, HOME: `${machine.root}/browser` },
+    // A phone has a clock of its own.
+    env: { ...machine.env, HOME: `${machine.root}/browser`, LD_PRELOAD: "" },
     args: ["--disable-gpu", "--disable-quic"],
   });
   const faults: string[] = [];

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { settlesWithin } from "../../src/base/async.ts";
 import { SYSTEM_CLOCK } from "../../src/runner/system_clock.ts";
 import { isQuestionOverdue } from "./journal_rows.ts";
 import { type Machine, ROOT } from "./machine.ts";
@@ -56,6 +57,15 @@ export async function skippingClock(machine: Machine) {
     uptime: () => Math.floor(now()) - booted,
     advance: (seconds: number) => setClock(skipped += seconds),
   };
+}
+
+/**
+ * Moves the clock ahead ten times as fast until `work` has settled. It is for a deadline whose start nothing shows,
+ * once passing that deadline is all that is left to happen.
+ */
+export async function fastForward<T>(clock: { advance(seconds: number): void }, work: Promise<T>) {
+  while (!await settlesWithin(work, 100)) clock.advance(1);
+  return await work;
 }
 
 /**

@@ -165,8 +165,10 @@ export function secondsLeftOfResult(machine: Machine, task: string) {
 }
 
 /** Whether a question has ended, or has been found past its deadline and waits for proof of the silence. */
-export function isQuestionOverdue(machine: Machine) {
-  return machine.query("SELECT 1 FROM questions WHERE coalesce(overdue, ended) IS NOT NULL").length > 0;
+export function isQuestionOverdue(machine: Machine, title = "%") {
+  const sql =
+    "SELECT 1 FROM questions WHERE coalesce(overdue, ended) IS NOT NULL AND request ->> 'title' LIKE ?";
+  return machine.query(sql, title).length > 0;
 }
 
 /** What the daemon has found wrong with deliveries so far, which an asker is told only later. */

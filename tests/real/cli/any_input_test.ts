@@ -40,8 +40,8 @@ for (const isRemote of [false, true]) {
 }
 
 Deno.test("no repeated pattern makes a reader, the cleaning or the masking crawl", async () => {
-  // Not a speed goal: at this size linear work takes milliseconds, and quadratic work would take hours.
-  const size = 1_000_000;
+  // Not a speed goal: at this size linear work takes about a second at most, and quadratic work many minutes.
+  const size = 500_000;
   const units = [
     ...[
       "{",
@@ -95,6 +95,6 @@ Deno.test("no repeated pattern makes a reader, the cleaning or the masking crawl
     const start = Deno.cpuUsage().user;
     maskSecrets(maskCutSecret(text));
     for (const parser of PARSERS) readAll(parser, text.match(/[^]{1,4096}/g));
-    assert.ok(Deno.cpuUsage().user - start < 30e6, JSON.stringify(unit));
+    assert.ok(Deno.cpuUsage().user - start < 7.5e6, JSON.stringify(unit));
   }
 });

@@ -1,8 +1,10 @@
 // Long: scripts/check starts this file early.
 
 import assert from "node:assert/strict";
+import { shellCommand } from "../../../src/base/text/shell_quote.ts";
 import { VERSION } from "../../../src/runner/self.ts";
 import { installedVersion, succeeds } from "../../support/archives.ts";
+import { skippingClock } from "../../support/clock.ts";
 import { HAIL, Machine, ROOT } from "../../support/machine.ts";
 import { COMMIT, inProject } from "../../support/mission_project.ts";
 import type { Step } from "../../support/model_server.ts";
@@ -95,6 +97,24 @@ async function openShell(machine: Machine) {
     async output() {
       const screen = (await shows(/\[status 0\]/)).trim();
       return screen.slice(screen.indexOf("\n") + 1);
+    },
+  };
+}
+
+/** Until it is disposed of, the `hail` that the shell finds has a clock that can be moved ahead. */
+async function lendClock(machine: Machine) {
+  const lender = new Machine();
+  machine.defer(() => lender[Symbol.asyncDispose]());
+  const clock = await skippingClock(lender);
+  const variables = Object.entries(lender.env).filter(([name]) => !(name in machine.env));
+  const link = machine.path("tools/hail");
+  Deno.removeSync(link);
+  machine.script("hail", `exec env ${shellCommand([...variables.map((pair) => pair.join("=")), HAIL])} "$@"`);
+  return {
+    ...clock,
+    [Symbol.dispose]() {
+      Deno.removeSync(link);
+      Deno.symlinkSync(HAIL, link);
     },
   };
 }
@@ -237,15 +257,18 @@ const EXPECTATIONS: Record<string, (stop: Stop) => Promise<void>> = {
     assert.match((await phone.call("/api/agents")).text, /"vps"/);
   },
 
-  async 'hail vps --mode execute "Rotate the logs"'({ hermes, far, phone, shell, telegram, start }) {
+  async 'hail vps --mode execute "Rotate the logs"'(stop) {
+    const { hermes, far, machine, phone, shell, telegram, start } = stop;
+    using clock = await lendClock(machine);
     hermes.will(hermes.shell(`echo once >>${far.path("rotated")}`), "Rotated 3 logs.");
     const { frames } = await phone.listen();
     await start();
     await shell.shows(/\n.*Rotate the logs[^]*Type yes or no/);
+    // The terminal has a head start.
+    clock.advance(15);
     const { card } = await until("the page is asked", () => frames.find(({ card }) => card));
     assert.match(card.body, /Rotate the logs/);
     const asked = () => telegram.posts.find(({ text }) => /Rotate the logs/.test(text ?? ""));
-    // The terminal has a head start of 15 s.
     const message = await until("Telegram is asked", asked, LINE_LIMIT_MS);
     assert.equal(hermes.requests().length, 0);
     telegram.tap(message, "Approve");

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { button, follow, pairPhone } from "../../support/browser.ts";
-import { takeClock } from "../../support/clock.ts";
+import { skippingClock, takeClock } from "../../support/clock.ts";
 import { FakeDiscord } from "../../support/discord/fake_discord.ts";
 import { OWNER as DISCORD_OWNER, TOKEN } from "../../support/discord/world.ts";
-import { questionTimes, untilDelivered } from "../../support/journal_rows.ts";
+import { isQuestionOverdue, questionTimes, untilDelivered } from "../../support/journal_rows.ts";
 import { Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { endsWith, idOf, openTitles, startAsking } from "../../support/questions.ts";
@@ -14,9 +14,13 @@ import { until } from "../../support/waiting.ts";
 const askWithDefault = (machine: Machine, title: string, seconds = 2, ...flags: string[]) =>
   startAsking(machine, title, ["--default=Yes", `--timeout=${seconds}s`, ...flags]);
 
-function configureDiscord(machine: Machine, discord: FakeDiscord) {
+/** Returns the clock that hail and the fake share. */
+async function configureDiscord(machine: Machine, discord: FakeDiscord) {
+  const clock = await skippingClock(machine);
+  discord.gateway.nowMs = () => clock.now() * 1000;
   const token_file = machine.write("token", TOKEN, 0o600);
   machine.configure({ discord: { token_file, api_base: discord.apiBase, user_id: DISCORD_OWNER.id } });
+  return clock;
 }
 
 /** Each mostly waits for a deadline, so they run side by side. */
@@ -52,35 +56,42 @@ sideBySide("silence needs proof from after the deadline", needs("faketime"), {
   async "a tap behind a poll that hangs is fetched, and wins over the default"(machine) {
     const { telegram, table } = await startTelegram(machine);
     const link = await startUnsteadyLink(machine, telegram.url);
+    const clock = await skippingClock(machine);
     machine.configure({ telegram: { ...table, api_base: link.url } });
     const asker = askWithDefault(machine, "Hung", 4);
     const message = await telegram.post(/Hung/);
+    await untilDelivered(machine);
     await until("it is polled", () => telegram.isPolled);
     link.set("hung");
     link.set("sound");
     telegram.tap(message, "No");
+    clock.advance(4);
     await endsWith(asker, 0, "No\n");
   },
 
   async "a tap that a hung Discord connection swallowed is replayed, and wins"(machine) {
     await using discord = new FakeDiscord();
-    configureDiscord(machine, discord);
+    const clock = await configureDiscord(machine, discord);
     const asker = askWithDefault(machine, "Hung", 4);
     const message = await discord.post("Hung");
     for (const socket of discord.gateway.sockets) socket.send = () => {};
     discord.startTap(message, "No");
+    await untilDelivered(machine);
+    clock.advance(4);
     await endsWith(asker, 0, "No\n");
     await endsWith(askWithDefault(machine, "Quiet", 1), 0, "Yes\n", /this is the default/);
   },
 
   async "a Discord session that was lost, with a tap in it, leaves no default"(machine) {
     await using discord = new FakeDiscord();
-    configureDiscord(machine, discord);
+    const clock = await configureDiscord(machine, discord);
     const asker = askWithDefault(machine, "Lost", 4);
     const message = await discord.post("Lost");
     discord.gateway.expireSessions();
     discord.startTap(message, "No");
     discord.gateway.closeAll(4009);
+    await untilDelivered(machine);
+    clock.advance(4);
     await endsWith(asker, 1, "", /gone unheard/);
   },
 
@@ -103,17 +114,21 @@ sideBySide("silence needs proof from after the deadline", needs("faketime"), {
   },
 
   async "at the terminal, the time for which the machine slept is given back"(machine) {
+    const clock = await skippingClock(machine);
     const asker = askWithDefault(machine, "Asleep", 4, "--transport=local");
     await idOf(machine, "Asleep");
     await until("the asker is waiting", () => asker.soFar.stderr);
     const deadline = () => Number(questionTimes(machine)[0].deadline);
     const first = deadline();
     asker.kill("SIGSTOP");
-    await until("the deadline is long past", () => Date.now() / 1000 > first + 2);
+    clock.advance(6);
+    await until("the deadline is long past", () => clock.now() > first + 2);
     await machine.ok(["human", "pending"]);
     asker.kill("SIGCONT");
     await until("the deadline has moved", () => deadline() > first + 4);
     assert.deepEqual(await openTitles(machine), ["Asleep"]);
+    // A longer skip would count as sleep too.
+    clock.advance(2);
     await endsWith(asker, 0, "Yes\n", /this is the default/);
   },
 
@@ -155,6 +170,7 @@ sideBySide("silence needs proof from after the deadline", needs("faketime"), {
 
 Deno.test("a page's silence counts only by its own word", needs("chromium", "tmux"), async () => {
   await using machine = new Machine();
+  const clock = await skippingClock(machine);
   const page = await pairPhone(machine);
   await follow(page, "Questions");
   const card = (title: string) => page.getByRole("article").filter({ hasText: title });
@@ -167,5 +183,7 @@ Deno.test("a page's silence counts only by its own word", needs("chromium", "tmu
   await untilDelivered(machine, "Put away");
   await page.goto("about:blank");
   await endsWith(putAway, 0, "Yes\n", /this is the default/);
+  await until("the stuck one waits for proof", () => isQuestionOverdue(machine, "Stuck"));
+  clock.advance(8);
   await endsWith(stuck, 1, "", /gone unheard: a phone that showed the question/);
 });

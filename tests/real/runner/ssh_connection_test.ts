@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { settlesWithin } from "../../../src/base/async.ts";
-import { skippingClock } from "../../support/clock.ts";
+import { fastForward, skippingClock } from "../../support/clock.ts";
 import { startLink } from "../../support/link.ts";
 import { jsonLines, Machine, messageIn } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
@@ -116,12 +115,16 @@ Deno.test("a connection that falls silent ends the agent too", SSHD, async () =>
   const { far: host, port, configure } = await startSshd(machine);
   await using link = await startLink(port);
   configure("", link.port);
+  const clock = await skippingClock(machine);
+  // The far side counts the silence in sleeps of a second.
+  host.script("sleep", '[ "$1" = 1 ] && [ -e "$HOME/silent" ] && set -- 0.1; exec /bin/sleep "$@"');
   machine.configure(far(WORKING, { timeout: 3 }));
   const hail = machine.start(["far", "x"]);
   const agent = await host.pid("agent");
   link.fallSilent();
+  host.write("silent", "");
   await untilGone(agent);
-  assert.match((await hail.done).stderr, /timed out.*may still be running on box/);
+  assert.match((await fastForward(clock, hail.done)).stderr, /timed out.*may still be running on box/);
 });
 
 Deno.test(
@@ -140,10 +143,8 @@ Deno.test(
     const before = clients();
     const hail = machine.start(["far", "x"]);
     await until("ssh has started", () => clients() > before);
-    // Nothing shows when hail starts to count, so a skip may come too early.
-    for (let i = 0; i < 3 && !await settlesWithin(hail.done, 1000); i++) clock.advance(15);
     // Clients from 9.4 on notice by themselves, and connect afresh.
-    const { code, stderr } = await hail.done;
+    const { code, stderr } = await fastForward(clock, hail.done);
     assert.ok(code === 0 || (code === 75 && /did not answer in time/.test(stderr)), stderr);
     assert.equal(await machine.ok(["far", "x"]), "OK");
     assert.equal(host.lines("runs").length, code === 0 ? 3 : 2);

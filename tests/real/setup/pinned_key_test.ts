@@ -113,6 +113,7 @@ Deno.test("the server keeps the agent's limits, and its errors keep their exit c
   const { far, configureSage, ssh } = await setUpSage(machine);
   configureSage({ timeout: 5, max_calls_per_day: 3, footer: "^balance: " });
   await pin(machine);
+  const endless = ssh([ALIAS], { stdin: null });
   far.script("advise", "echo Advice.; echo balance: 5; echo chatter >&2");
   const { stdout, stderr } = await ssh([ALIAS], { stdin: "x" }).done;
   assert.deepEqual([stdout, stderr.trim()], ["Advice.\n", ""]);
@@ -124,7 +125,7 @@ Deno.test("the server keeps the agent's limits, and its errors keep their exit c
   await untilGone(await far.pid("agent"));
   await machine.fails(75, ["sage-pinned", "x"], /has had its 3 calls/);
   assert.equal((await ssh([ALIAS], { stdin: "x".repeat(4_300_000) }).done).code, 2);
-  assert.match((await ssh([ALIAS], { stdin: null }).done).stderr, /did not end in time/);
+  assert.match((await endless.done).stderr, /did not end in time/);
 });
 
 Deno.test("the agent ends when its asker does, on a shared connection or its own", SSHD, async () => {
