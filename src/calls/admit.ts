@@ -22,7 +22,7 @@ import { budgetRefusal, policyRefusal } from "./guards.ts";
 import type { Plan } from "./plan.ts";
 import { type AskRequest, isLongMessage } from "./request.ts";
 import type { Routes } from "./routes.ts";
-import { followsOpenCall } from "./turns.ts";
+import { followsOpenCall } from "./thread_turns.ts";
 
 /** A call that has passed the guards and is in the journal. */
 export interface Admission {

@@ -4,41 +4,16 @@ import { orAfter, until } from "../base/async.ts";
 import { HailError } from "../base/errors.ts";
 import { duration } from "../base/text/times.ts";
 import type { Services } from "../core/services.ts";
-import { ancestorProcesses } from "../runner/processes.ts";
 import { markStarted, orderToEnd } from "../store/calls.ts";
 import { isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal } from "../store/journal.ts";
 import { reap } from "../store/reap.ts";
-import { holdersAhead, waitsInThread } from "../store/thread_turns.ts";
+import { waitsInThread } from "../store/thread_turns.ts";
 import type { Admission } from "./admit.ts";
 import { isTurnTaken, oneAtATime } from "./cost_turns.ts";
 import { dailyCapRefusal } from "./daily_caps.ts";
-import type { Plan } from "./plan.ts";
 import { planRoutes } from "./routes.ts";
-
-/**
- * Whether the call is a follow-up to an agent that is still working in the thread. An agent inside a call has that call's
- * thread for all its asks, so those are not follow-ups, and run side by side.
- */
-export function followsOpenCall(journal: Journal, { agent, origin, request }: Plan): boolean {
-  const isFollowUp = request.isNextTurn || (request.thread !== undefined && origin.parent === undefined);
-  if (!isFollowUp || agent.live) return false;
-  const holders = holdersAhead(journal, { ...origin, recipient: agent.name });
-  // A caller that has lost its variables may be that very agent, and would wait for itself.
-  const above = holders.length > 0 && !request.isNextTurn ? ancestorProcesses() : undefined;
-  return holders.length > 0 &&
-    !holders.some((holder) => parseInt(holder) !== Deno.pid && above?.has(parseInt(holder)));
-}
-
-/** What the call waits for, if it waits in its thread. */
-export function threadWait(
-  journal: Journal,
-  { askId, plan: { agent, origin } }: Admission,
-): string | undefined {
-  return waitsInThread(journal, askId)
-    ? `${agent.name} is still working in thread ${origin.thread}`
-    : undefined;
-}
+import { threadWait } from "./thread_turns.ts";
 
 /** True once the call has the turn, a refusal if it never will, and undefined while it must wait on. */
 function takeTurn(
@@ -71,7 +46,8 @@ export async function waitForTurn(
   const { askId, plan: { agent, origin, request, settings: { timeoutSeconds } } } = admission;
   const { warn, inform = warn } = services;
   const journal = services.journal();
-  const why = threadWait(journal, admission) ?? (isTurnTaken(journal, agent) ? oneAtATime(agent) : undefined);
+  const why = threadWait(journal, askId, admission.plan) ??
+    (isTurnTaken(journal, agent) ? oneAtATime(agent) : undefined);
   if (why) inform(`${why}, so this one waits.`);
   const turn = await until(() => {
     signal.throwIfAborted();

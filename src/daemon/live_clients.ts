@@ -3,7 +3,7 @@ import { asHailError } from "../base/errors.ts";
 import type { DaemonRequest } from "../ipc/protocol.ts";
 import type { LiveHub } from "../live/hub.ts";
 import { PromptRefused } from "../live/link.ts";
-import { RETURN_LIMIT_MS, Turn } from "../live/turn.ts";
+import { LiveTurn, RETURN_LIMIT_MS } from "../live/turn.ts";
 import { cursorBefore } from "../store/events.ts";
 import type { DaemonClient } from "./endpoint.ts";
 
@@ -13,7 +13,7 @@ type LiveAsk = Extract<DaemonRequest, { op: "live_ask" }>;
 /** What the daemon does for `hail attach`, and for an ask of a live session. */
 export class LiveClients {
   readonly #startedAt = performance.now();
-  readonly #turns = new Map<DaemonClient, Turn>();
+  readonly #turns = new Map<DaemonClient, LiveTurn>();
   #followers = 0;
 
   constructor(readonly hub: LiveHub, readonly closing: AbortSignal) {}
@@ -62,7 +62,7 @@ export class LiveClients {
     }
     if (signal.aborted) return;
     const { after = cursorBefore(hub.journal, { session }, 0) } = ask;
-    const turn = new Turn(hub, session, text, after);
+    const turn = new LiveTurn(hub, session, text, after);
     try {
       if (ask.after === undefined) {
         await client.send({ after });

@@ -1,5 +1,5 @@
 import { HailError, messageOf } from "../base/errors.ts";
-import type { Attachment } from "../messengers/messenger.ts";
+import type { OutgoingFile } from "../messengers/messenger.ts";
 import type { AttachedFile } from "../store/question_request.ts";
 
 const MAX_ATTACHMENT_BYTES = 10 * 1024 * 1024;
@@ -24,7 +24,7 @@ export interface Upload extends AttachedFile {
   readonly bytes: Uint8Array;
 }
 
-export function typeOf(filename: string): Pick<Attachment, "kind" | "mediaType"> {
+export function typeOf(filename: string): Pick<OutgoingFile, "kind" | "mediaType"> {
   const mediaType = MEDIA_TYPES.get(filename.toLowerCase().split(".").slice(1).at(-1) ?? "") ??
     "application/octet-stream";
   return { kind: mediaType.startsWith("image/") ? "image" : "document", mediaType };

@@ -17,7 +17,7 @@ export interface TurnEnd {
 }
 
 /** One prompt to a session, and what follows from it. */
-export class Turn {
+export class LiveTurn {
   readonly #prompt: string;
   readonly #events: EventFollower;
   /** The last two entries in which the agent spoke, or the turn ended. */

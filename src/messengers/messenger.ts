@@ -4,7 +4,7 @@
 import type { Post } from "../store/deliveries.ts";
 import type { Choice } from "../store/question_request.ts";
 
-export interface Attachment {
+export interface OutgoingFile {
   /** hail's own copy. */
   readonly path: string;
   readonly filename: string;
@@ -31,7 +31,7 @@ export interface OutgoingMessage {
   readonly choices: readonly Choice[];
   readonly allowsText: boolean;
   readonly declineLabel?: string;
-  readonly attachments: readonly Attachment[];
+  readonly attachments: readonly OutgoingFile[];
 }
 
 /** How long a listener that is stopped goes on responding to what it has taken already. */

@@ -22,7 +22,7 @@ import { type Admission, entryOf, tryToAdmit, wakeMirror } from "../admit.ts";
 import { announce, warnOfLeftOut } from "../announce.ts";
 import type { CallRequest } from "../frozen_call.ts";
 import type { Routes } from "../routes.ts";
-import { threadWait } from "../turns.ts";
+import { threadWait } from "../thread_turns.ts";
 import { endWithCall, recordTaskEnd } from "./ending.ts";
 import type { WorkOrder } from "./worker.ts";
 
@@ -81,10 +81,9 @@ function keepOrder(journal: Journal, id: string, request: CallRequest, { askId, 
 }
 
 /** The worker has nobody to tell. How a task that waits in its thread will run is known only when it starts. */
-function announceTask(admission: Admission, services: Services): void {
-  const { plan } = admission;
+function announceTask({ askId, plan }: Admission, services: Services): void {
   const { warn, inform = warn } = services;
-  const wait = threadWait(services.journal(), admission);
+  const wait = threadWait(services.journal(), askId, plan);
   if (wait) return plan.request.isNextTurn ? undefined : inform(`${wait}, so this one waits.`);
   announce(plan, services);
   warnOfLeftOut(plan.agent, plan.followUp ?? plan.fresh, services);

@@ -52,7 +52,8 @@ function councilJson({ thread, answers, synthesis }: Council): object {
 function printBlocks(council: Council, terminal: Terminal): void {
   for (const [i, [name, opinion]] of namedOpinions(council).entries()) {
     const { ok, outcome, footer } = opinion;
-    const heading = `${i > 0 ? "\n" : ""}== ${name}${ok ? "" : ` (${outcomeWords(outcome)})`}`;
+    const how = ok || outcome === "failed" ? "" : ` · ${outcomeWords(outcome)}`;
+    const heading = `${i > 0 ? "\n" : ""}== ${name}${ok ? "" : " (failed)"}${how}`;
     terminal.print(`${heading}\n${quoteImitations(fullText(opinion), /== /)}`);
     if (footer) terminal.writeError(`${footer}\n`);
   }

@@ -4,9 +4,9 @@ import type { DiscordSettings } from "../../config/messengers.ts";
 import type { Post } from "../../store/deliveries.ts";
 import {
   type AnswerReceiver,
-  type Attachment,
   type Messenger,
   MessengerError,
+  type OutgoingFile,
   type OutgoingMessage,
 } from "../messenger.ts";
 import { Api } from "./api.ts";
@@ -22,7 +22,7 @@ import { TypedMessages } from "./typed_messages.ts";
 
 const LIMIT_SECONDS = 58;
 
-async function fileFor({ path, filename, mediaType }: Attachment): Promise<MessageToPost["file"]> {
+async function fileFor({ path, filename, mediaType }: OutgoingFile): Promise<MessageToPost["file"]> {
   const name = oneLine(filename) || "file";
   try {
     return { name, contentType: mediaType, data: await Deno.readFile(path) };

@@ -40,7 +40,12 @@ Deno.test("a prompt that nobody answers is denied", async () => {
   const { responses } = await scriptedClaude(machine, [prompt("a"), "take", RESULT], {
     human: { approval_timeout: "1s" },
   });
-  await endsWith(machine.start(["peer", "x"]), 0, "Done.\n", /denied: Bash/);
+  await endsWith(
+    machine.start(["peer", "x"]),
+    4,
+    "Done.\n",
+    /blocked. It was denied: Bash. The person did not answer/,
+  );
   assert.equal(responses()[0].response.behavior, "deny");
 });
 
@@ -129,5 +134,5 @@ Deno.test("a denial on stderr is reported though the program stays after its res
   const events = [{ type: "thread.started" }, { type: "item.completed", item }, { type: "turn.completed" }];
   const log = "echo '12:00 ERROR codex_core: error=patch rejected' >&2";
   machine.fake([log, ...events.map(say), "sleep 300"].join("\n"), { preset: "codex" });
-  await endsWith(machine.start(["fake", "x"]), 0, "Done.\n", /denied: apply_patch/);
+  await endsWith(machine.start(["fake", "x"]), 4, "Done.\n", /denied: apply_patch/);
 });

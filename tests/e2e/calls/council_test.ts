@@ -16,13 +16,14 @@ Deno.test("members run at once, in advice mode unless action is asked for, and a
     await machine.json(["council", "why?", "--agents=a,b", "--synth=c", "--mode=action", "--thread=t1"]),
     [{
       thread: "t1",
-      answers: [{ agent: "a", reply: "a in action", ok: true, hop: 1 }, {
+      answers: [{ agent: "a", reply: "a in action", ok: true, outcome: "answered", hop: 1 }, {
         agent: "b",
         reply: "b in action",
         ok: true,
+        outcome: "answered",
         hop: 1,
       }],
-      synthesis: { agent: "c", reply: "c in advice", ok: true, hop: 1 },
+      synthesis: { agent: "c", reply: "c in advice", ok: true, outcome: "answered", hop: 1 },
     }],
   );
 });
@@ -45,7 +46,7 @@ Deno.test("a failure loses nothing of the rest, and has no place in the synthesi
   ]);
   assert.match(output, /nonsense\n\n\(broken ended with exit code 1/);
   assert.deepEqual(output.match(/^== .*/gm), [
-    "== limited (failed)",
+    "== limited (failed) · limited",
     "== good",
     "== ghost (failed)",
     "== broken (failed)",

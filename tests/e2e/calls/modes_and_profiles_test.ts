@@ -69,5 +69,11 @@ Deno.test("with --json a failure is also one object, on stderr, and a signal is 
   const stderr = await machine.fails(6, ["fake", "x", "--json"], /^hail: .*SIGKILL/);
   const [{ error, ...rest }] = jsonLines(stderr.slice(stderr.indexOf("\n{")));
   assert.match(error, /SIGKILL/);
-  assert.deepEqual(rest, { ok: false, kind: "could_not_run", code: 6 });
+  assert.deepEqual(rest, {
+    ok: false,
+    outcome: "failed",
+    kind: "could_not_run",
+    code: 6,
+    thread: (await machine.messages())[0].thread,
+  });
 });

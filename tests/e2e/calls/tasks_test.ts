@@ -29,6 +29,7 @@ Deno.test("send returns an id while the agent works, and status, tail and wait f
   assert.deepEqual(Object.keys(await statusOf(machine, id)), [
     "id",
     "status",
+    "outcome",
     "agent",
     "thread",
     "created",

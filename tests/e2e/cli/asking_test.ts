@@ -28,7 +28,8 @@ Deno.test("--json prints one object in hail-agent's spelling, and nothing on std
   machine.fake("echo 'café'");
   assert.deepEqual(await machine.hail(["ask", "fake", "hi", "--json", "--thread=t1"]), {
     code: 0,
-    stdout: '{"agent": "fake", "reply": "café", "ok": true, "thread": "t1", "hop": 1}\n',
+    stdout:
+      '{"agent": "fake", "reply": "café", "ok": true, "outcome": "answered", "thread": "t1", "hop": 1}\n',
     stderr: "",
   });
 });
