@@ -35,6 +35,8 @@ export async function driveEveryTool(machine: Machine, client) {
   assert.equal((await call("hail_wait", { task })).result, "from b");
   assert.equal((await call("hail_status", { task })).ref, "r");
   const slow = await call("hail_send", { agent: "slow", message: "x" });
+  const [next] = (await call("hail_steer", { task: slow.task, message: "y" })).steered;
+  assert.equal((await call("hail_cancel", { task: next.task })).status, "cancelled");
   assert.equal((await call("hail_cancel", { task: slow.task })).status, "cancelled");
   assert.equal((await call("hail_notify", { title: "Done" })).status, "delivered");
   const asked = call("hail_ask_human", { title: "Go?", choices: ["Yes", "No"] });

@@ -136,6 +136,7 @@ Deno.test("the config is read for each call, and cli_access holds for each tool"
     hail_ask: ASK,
     hail_send: ASK,
     hail_council: { question: "x", agents: ["a", "b"] },
+    hail_steer: { task: "k", message: "x" },
     hail_cancel: { task: "k" },
   };
   for (const [name, input] of Object.entries(writers)) {

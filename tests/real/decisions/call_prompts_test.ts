@@ -14,7 +14,11 @@ const promptFor = (file: string) => new RegExp(`> command: touch ${file}\\n[^]*n
 /** Real Claude Code, whose model makes each of the files with a command of its own. Returns those that exist. */
 function touching(machine: Machine, ...files: string[]) {
   machine.write("project/file", "");
-  setUpRealAgent("claude", machine, inTurn(...files.map((file) => REAL_AGENTS.claude.shell(`touch ${file}`))));
+  setUpRealAgent(
+    "claude",
+    machine,
+    inTurn(...files.map((file) => REAL_AGENTS.claude.shell(`touch ${file}`))),
+  );
   return () => files.filter((file) => machine.has(`project/${file}`));
 }
 
