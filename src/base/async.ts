@@ -37,15 +37,16 @@ export async function pause(ms: number, signal: AbortSignal): Promise<void> {
 }
 
 /**
- * The one way to wait for a change that another process makes. Looks ten times a second, and at once when `wakeup` is
+ * The one way to wait for a change that another process makes. Looks every `lookMs`, and at once when `wakeup` is
  * rung, until `look` finds something. Resolves to undefined if `signal` aborts first.
  */
 export async function until<T>(
   look: () => T | undefined | Promise<T | undefined>,
   signal: AbortSignal,
   wakeup: Wakeup = new Wakeup(),
+  lookMs = LOOK_MS,
 ): Promise<T | undefined> {
-  for (;; await wakeup.wait(LOOK_MS, signal)) {
+  for (;; await wakeup.wait(lookMs, signal)) {
     const found = await look();
     if (found !== undefined || signal.aborted) return found;
   }

@@ -4,16 +4,37 @@ import type { Event } from "../base/event.ts";
 import { countBytes } from "../base/text/characters.ts";
 import { MaskedStream } from "../base/text/masked_stream.ts";
 import { type MaskedEvent, maskedEvent } from "../store/events.ts";
+import { maskedStep } from "./masked_step.ts";
+import { Pacer } from "./pacer.ts";
 
 const MIB = 1024 * 1024;
 
 /** Text and steps are bounded apart, so that a flood of tool calls leaves room for what the agent says. */
-const BOUNDS = { text: { count: 25_000, bytes: 4 * MIB }, steps: { count: 25_000, bytes: 16 * MIB } };
+const BOUNDS = { text: { count: 200_000, bytes: 4 * MIB }, steps: { count: 50_000, bytes: 64 * MIB } };
+
+/**
+ * How much is kept of each text of a step, until steps of its kind have used up `bytes`. An input is what the agent
+ * wrote, such as a whole file, so output cannot crowd it out.
+ */
+const LONG_STEPS = {
+  input: { units: 1_000_000, bytes: 32 * MIB },
+  output: { units: 20_000, bytes: 16 * MIB },
+};
+const SHORT_STEP_UNITS = 400;
+
+export interface EventLogHooks {
+  /** Called soon after an event has come, to have the log saved. It must not throw. */
+  readonly onDue?: () => void;
+  /** Gets each event but text, masked, as it comes. */
+  readonly onStep?: (event: MaskedEvent) => void;
+}
 
 /** One call's events on their way to the journal: masked, bounded, and kept until a batch has been written. */
 export class EventLog {
   readonly #room = { text: { ...BOUNDS.text }, steps: { ...BOUNDS.steps } };
+  readonly #longBytesLeft = { input: LONG_STEPS.input.bytes, output: LONG_STEPS.output.bytes };
   readonly #stream: MaskedStream;
+  readonly #pacer?: Pacer;
   #unsaved: MaskedEvent[] = [];
   #textLength = 0;
   #hasNewText = false;
@@ -23,14 +44,16 @@ export class EventLog {
   #usage?: Event;
   #ending?: Event & { kind: "ending" };
 
-  constructor(splitFooter: FooterSplitter) {
+  constructor(splitFooter: FooterSplitter, private readonly hooks: EventLogHooks = {}) {
+    this.#pacer = hooks.onDue && new Pacer(hooks.onDue);
     this.#stream = new MaskedStream((tail, isStart) => cleanReply(tail, splitFooter, isStart).body);
   }
 
   add(event: Event): void {
-    if (event.kind === "usage") this.#usage = event;
-    else if (event.kind === "ending") this.#ending = event;
-    else if (event.kind !== "text") {
+    if (event.kind === "usage") return void (this.#usage = event);
+    if (event.kind === "ending") return void (this.#ending = event);
+    this.#pacer?.ask();
+    if (event.kind !== "text") {
       this.#takeText();
       this.#addStep(event);
     } else if (this.#room.text.count >= 0) {
@@ -55,10 +78,14 @@ export class EventLog {
   #addStep(event: Event): void {
     const room = this.#room.steps;
     if (room.count < 0) return;
-    const step = maskedEvent(event);
-    room.bytes -= countBytes(JSON.stringify(step));
-    if (--room.count < 0 || room.bytes < 0) this.#cut("steps");
-    else this.#keep(step);
+    const kind = event.kind === "tool_end" ? "output" : "input";
+    const step = maskedStep(event, this.#longBytesLeft[kind] > 0 ? LONG_STEPS[kind].units : SHORT_STEP_UNITS);
+    const bytes = countBytes(step.text);
+    this.#longBytesLeft[kind] -= bytes;
+    room.bytes -= bytes;
+    if (--room.count < 0 || room.bytes < 0) return this.#cut("steps");
+    this.#keep(step);
+    this.hooks.onStep?.(step);
   }
 
   #keepText(at: number, text: string): void {
@@ -102,6 +129,7 @@ export class EventLog {
 
   /** The events to store with the call's end. None for a call that said only `reply`, and has stored nothing yet. */
   lastBatch(reply: string): readonly MaskedEvent[] {
+    this.#pacer?.stop();
     if (this.#onlyText?.trim() === reply.trim()) return [];
     if (this.#usage) this.#addStep(this.#usage);
     this.#usage = undefined;

@@ -1,61 +1,114 @@
+import type { Event } from "../base/event.ts";
+import type { StepNews } from "../base/steps.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import type { Admission } from "../calls/admit.ts";
 import type { Answer } from "../calls/ask.ts";
 import type { Terminal } from "./terminal.ts";
+import type { WorkView } from "./watching/work_view.ts";
 
-/** Shows one ask: on a terminal a spinner and then the reply as it arrives, in a pipe the reply alone. */
+/** Shows one ask: on a terminal a spinner, each step, and the reply as it arrives. A pipe gets the reply alone. */
 export class ReplyView {
-  #stopSpinner: () => void;
+  /** Absent without a terminal, and until its code has loaded, which the agent does not wait for. */
+  #work?: WorkView;
+  readonly #loading?: Promise<void>;
+  /** What is still to be shown. */
+  readonly #waiting: ((work: WorkView) => void)[] = [];
+  #pauses = 0;
+  #stopSpinner?: () => void;
+  #isClosed = false;
+  readonly #startedAt = performance.now();
   #agent = "";
+  #steps?: StepNews;
   #shown = "";
-  /** The text that came while the view was paused. */
-  #held?: string[];
 
   constructor(readonly terminal: Terminal) {
-    this.#stopSpinner = this.#spin();
+    this.#spin();
+    if (terminal.isOutputTerminal || terminal.isErrorTerminal) this.#loading = this.#load();
   }
 
-  #spin(): () => void {
-    return this.terminal.spin((frame, elapsed) => [`${frame} asking ${this.#agent} · ${elapsed}`]);
+  async #load(): Promise<void> {
+    this.#work = await (await import("./watching/work_view.ts")).WorkView.open(this.terminal);
+    this.#catchUp();
+  }
+
+  #spin(): void {
+    if (this.#isClosed || this.#pauses > 0) return;
+    const lines = (
+      frame: string,
+      elapsed: string,
+    ): string[] => [`${frame} asking ${this.#agent} · ${elapsed}`];
+    this.#stopSpinner ??= this.terminal.spin(lines, this.#startedAt);
+  }
+
+  #clearSpinner(): void {
+    this.#stopSpinner?.();
+    this.#stopSpinner = undefined;
+  }
+
+  #inTurn(show: (work: WorkView) => void): void {
+    if (!this.#loading) return;
+    this.#waiting.push(show);
+    this.#catchUp();
+  }
+
+  #catchUp(): void {
+    if (this.#work && this.#pauses === 0) { for (const show of this.#waiting.splice(0)) show(this.#work); }
   }
 
   /** Leaves the terminal to `work`, such as a prompt: the spinner is cleared, and output is held back meanwhile. */
   async whilePaused<T>(work: () => Promise<T>): Promise<T> {
-    this.close();
-    const held = this.#held = [];
+    await this.#loading;
+    this.#clearSpinner();
+    if (this.#pauses++ === 0) this.#work?.endText();
     try {
       return await work();
     } finally {
-      this.#held = undefined;
-      if (this.#shown === "") this.#stopSpinner = this.#spin();
-      this.onText?.(held.join(""));
+      this.#pauses--;
+      this.#spin();
+      this.#catchUp();
     }
   }
 
-  readonly onStart = ({ plan }: Admission): void => void (this.#agent = plan.agent.name);
+  readonly onStart = ({ plan }: Admission): void => {
+    this.#agent = plan.agent.name;
+    this.#inTurn((work) => this.#steps = work.stepsIn(plan.folder));
+  };
+
+  /** Shows the tool call that a masked event tells of, where stderr is a terminal. */
+  readonly onStep = (event: Event): void => {
+    if (!this.terminal.isErrorTerminal) return;
+    this.#inTurn((work) => {
+      const step = this.#steps?.take(event);
+      if (!step) return;
+      work.showStep(step);
+      this.#spin();
+    });
+  };
 
   /** Shows a piece of the reply as it arrives. Undefined in a pipe, which gets only the whole reply. */
   get onText(): ((text: string) => void) | undefined {
     if (!this.terminal.isOutputTerminal) return undefined;
-    return (piece) => {
-      if (this.#held) return void this.#held.push(piece);
-      const text = this.#shown === "" ? piece.replace(/^\n+/, "") : piece;
-      if (text === "") return;
-      this.#stopSpinner();
-      this.terminal.stream(text);
-      this.#shown += text;
-    };
+    return (piece) =>
+      this.#inTurn((work) => {
+        if (piece === "") return;
+        this.#clearSpinner();
+        work.say(piece);
+        this.#shown += piece;
+      });
   }
 
   /** Leaves the cursor at the start of a clean line. */
-  close(): void {
-    this.#stopSpinner();
-    this.terminal.endLine();
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#clearSpinner();
+    await this.#loading;
+    this.#inTurn((work) => work.endText());
   }
 
-  /** Prints whatever of the answer has not been seen yet. */
+  /** Once the view is closed, prints whatever of the answer has not been seen yet. */
   show({ reply, footer }: Answer): void {
-    if (this.#shown === "" || !this.#shown.includes(plainText(reply).trim())) this.terminal.print(reply);
+    if (!this.terminal.isOutputTerminal) this.terminal.print(reply);
+    else if (!this.#shown.includes(plainText(reply).trim())) this.#work!.print(reply);
     const isFooterShown = footer?.split("\n").every((line) => this.#shown.includes(line));
     if (footer && !isFooterShown) this.terminal.writeError(`${footer}\n`);
   }

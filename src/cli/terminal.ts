@@ -71,14 +71,17 @@ export class Terminal {
   isOutputClosed = false;
   /** Whether progress may be drawn on stderr. In a pipeline, the next program may be using the screen. */
   readonly canRedraw: boolean;
+  /** Whether text on a terminal may be bold or coloured. */
+  readonly hasStyles: boolean;
   #linesDrawn = 0;
   #isMidLine = false;
 
-  constructor(readonly streams: Streams, { TERM }: Variables) {
+  constructor(readonly streams: Streams, { TERM, NO_COLOR }: Variables) {
     this.isInputTerminal = streams.stdin.isTerminal();
     this.isOutputTerminal = streams.stdout.isTerminal();
     this.isErrorTerminal = streams.stderr.isTerminal();
     this.canRedraw = this.isOutputTerminal && this.isErrorTerminal && TERM !== "dumb";
+    this.hasStyles = !NO_COLOR && TERM !== "dumb";
   }
 
   get isInteractive(): boolean {
@@ -107,8 +110,14 @@ export class Terminal {
 
   /** Writes a piece of a reply that is still arriving, which may stop within a line. */
   stream(piece: string): void {
+    if (piece === "") return;
     this.write(piece);
     this.#isMidLine = !piece.endsWith("\n");
+  }
+
+  /** Whether `stream` has left a line open. */
+  get isMidLine(): boolean {
+    return this.#isMidLine;
   }
 
   /** Ends the line that `stream` has left open, if any. */
@@ -141,9 +150,8 @@ export class Terminal {
   }
 
   /** Redraws `lines`, which gets a spinner's frame and the elapsed time, until the returned function is called. */
-  spin(lines: (frame: string, elapsed: string) => string[]): () => void {
+  spin(lines: (frame: string, elapsed: string) => string[], start = performance.now()): () => void {
     if (!this.canRedraw) return () => {};
-    const start = performance.now();
     const timer = setInterval(() => {
       const ms = performance.now() - start;
       this.#draw(lines(FRAMES[Math.floor(ms / FRAME_MS) % FRAMES.length]!, duration(ms / 1000)));
@@ -157,15 +165,22 @@ export class Terminal {
   /** Replaces the lines of progress on stderr. */
   #draw(lines: readonly string[]): void {
     const eraser = this.#linesDrawn === 0 ? "" : `\r\x1b[K${"\x1b[A\x1b[K".repeat(this.#linesDrawn - 1)}`;
-    this.writeError(eraser + lines.map((line) => clip(plainText(line), this.columns - 1)).join("\n"));
+    const text = lines.map((line) => clip(plainText(line), this.columns - 1)).join("\n");
+    // Wide characters could make a line wrap, and the eraser miss a row, so wrapping is off meanwhile.
+    this.writeError(eraser + (text && `\x1b[?7l${text}\x1b[?7h`));
     this.#linesDrawn = lines.length;
+  }
+
+  /** Writes a line to stderr as it is, in the place of any progress. */
+  note(line: string): void {
+    this.#draw([]);
+    if (this.isErrorTerminal && this.isOutputTerminal) this.endLine();
+    this.writeError(`${line}\n`);
   }
 
   /** Prints one of hail's own remarks on stderr. */
   remark(line: string): void {
-    this.#draw([]);
-    if (this.isErrorTerminal) this.endLine();
-    this.writeError(`hail: ${plainText(line)}\n`);
+    this.note(`hail: ${plainText(line)}`);
   }
 
   /** All of stdin as text, however long it takes to end. */

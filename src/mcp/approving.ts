@@ -57,7 +57,7 @@ export function approvalResult(approval: Approval, journal: Journal): ToolResult
 /** Waits, until `deadline`, while somebody is asking the person, and then for the task that the approval became. */
 export async function waitForApproval(
   id: string,
-  { services, signal }: ToolContext,
+  { services, signal, watch }: ToolContext,
   { waitFor = "result", deadline = orAfter(signal, services.config.mcpWaitSeconds), offset = 0 } = {},
 ): Promise<ToolResult> {
   const journal = services.journal();
@@ -66,6 +66,7 @@ export async function waitForApproval(
   const approval = lookAtApproval(journal, id);
   if (isOpen(approval)) return approvalResult(approval, journal);
   if (approval.task === undefined) throw whyEnded(approval);
+  watch(journal, { task: approval.task });
   const task = await waitForTask(
     journal,
     approval.task,

@@ -26,6 +26,7 @@ export async function runOrDetach<T>(call: LongCall<T>, context: ToolContext): P
   let taskId: string | undefined;
   const onStart = (admission: Admission): void => {
     started.push(admission);
+    context.watch(services.journal(), { ask: admission.askId });
     if (taskId) linkCall(services.journal(), taskId, admission.askId);
   };
   const ending = new AbortController();

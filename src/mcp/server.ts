@@ -13,6 +13,7 @@ import type { Services } from "../core/services.ts";
 import { VERSION } from "../runner/self.ts";
 import { reapedOnFirstUse } from "../store/reap.ts";
 import { clientOf, formRequest } from "./confirmation.ts";
+import { Progress } from "./progress.ts";
 import { errorResult } from "./results.ts";
 import type { Form, Tool, ToolContext, ToolResult } from "./tool.ts";
 
@@ -49,7 +50,7 @@ function listing({ name, description, inputSchema, effect }: Tool): ListedTool {
 async function withCancelAndProgress<T>(
   { mcpReq }: ServerContext,
   { disconnected }: ServerHost,
-  work: (signal: AbortSignal) => Promise<T>,
+  work: (signal: AbortSignal, watch: Progress["watch"]) => Promise<T>,
 ): Promise<T> {
   const ending = new AbortController();
   const onCancel = (): void =>
@@ -61,14 +62,17 @@ async function withCancelAndProgress<T>(
   if (disconnected.aborted) onDisconnect();
 
   const progressToken = mcpReq._meta?.progressToken;
-  let progress = 0;
+  const watched = new Progress();
+  let [progress, seconds] = [0, 0];
   const timer = progressToken === undefined ? undefined : setInterval(() => {
     if (ending.signal.aborted) return;
-    const params = { progressToken, progress: ++progress, message: `Waiting for ${progress} s` };
-    mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
+    for (const message of watched.takeMessages(++seconds)) {
+      const params = { progressToken, progress: ++progress, message };
+      mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
+    }
   }, PROGRESS_MS);
   try {
-    return await work(ending.signal);
+    return await work(ending.signal, watched.watch);
   } finally {
     clearInterval(timer);
     disconnected.removeEventListener("abort", onDisconnect);
@@ -88,7 +92,7 @@ async function callTool(
   }
 
   const warnings: string[] = [];
-  const run = async (signal: AbortSignal): Promise<ToolResult | Form> => {
+  const run = async (signal: AbortSignal, watch: Progress["watch"]): Promise<ToolResult | Form> => {
     const shared = await host.services();
     const base = { ...shared, journal: reapedOnFirstUse(shared.journal) };
     checkAccess(base, tool.effect === "read" ? "read" : "work", tool.name);
@@ -96,7 +100,13 @@ async function callTool(
       warnings.push(message);
       base.warn(message);
     };
-    return await work({ ...host, signal, client: clientOf(server, context), services: { ...base, warn } });
+    return await work({
+      ...host,
+      signal,
+      watch,
+      client: clientOf(server, context),
+      services: { ...base, warn },
+    });
   };
   const result = await withCancelAndProgress(context, host, run).catch(errorResult);
   if ("approval" in result) return formRequest(result);

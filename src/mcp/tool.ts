@@ -3,6 +3,7 @@ import { excerpt } from "../base/text/characters.ts";
 import { isObject, type JsonObject } from "../base/text/json.ts";
 import { likelyName } from "../base/text/likely_name.ts";
 import type { Services } from "../core/services.ts";
+import type { Progress } from "./progress.ts";
 
 /** The same result for two kinds of client: some show the model only the text, and some only the data. */
 export interface ToolResult {
@@ -36,6 +37,8 @@ export interface ToolContext {
   readonly shutdown: AbortSignal;
   /** Aborts when the client has gone. */
   readonly disconnected: AbortSignal;
+  /** Has the steps of some calls reported to a client that asked for progress. */
+  readonly watch: Progress["watch"];
   /** Keeps the server from exiting until `work` has settled. */
   readonly stayFor: (work: Promise<unknown>) => void;
 }

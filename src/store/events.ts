@@ -6,14 +6,14 @@ import { clip } from "../base/text/characters.ts";
 import { maskCutSecret } from "../base/text/mask_secrets.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import type { Usage } from "../base/usage.ts";
-import type { Journal } from "./journal.ts";
+import type { Bindings, Journal } from "./journal.ts";
 import { type Masked, masked } from "./messages.ts";
 
-/** How much is kept of a tool's input or output, or of a notice. */
+/** How much a live session's transcript keeps of a tool's input or output, or of a notice. */
 export const STEP_CHARACTERS = 2000;
 const NAME_CHARACTERS = 200;
 /** What is read past a limit, so that a secret which the limit would cut is still seen whole. */
-const SECRET_UNITS = 8192;
+export const SECRET_UNITS = 8192;
 
 /** A call by its ask, or a live session by its id. */
 export type EventSource = { readonly call: number } | { readonly session: string };
@@ -112,6 +112,32 @@ export function seqsAfter(journal: Journal, session: string, cursor: number): nu
   return journal.column("SELECT seq FROM events WHERE session = ? AND seq > ? ORDER BY seq", session, cursor);
 }
 
+const STEP_KINDS = "('tool_start', 'tool_end', 'denial')";
+
+function storedEvents(journal: Journal, sql: string, ...bindings: Bindings): StoredEvent[] {
+  return journal.all<{ details: string }>(sql, ...bindings)
+    .map(({ details, ...row }) => ({ ...JSON.parse(details), ...row }));
+}
+
+/** The last `limit` events after `cursor` that tell of a call's steps, without the tools' output. */
+export function latestStepEvents(
+  journal: Journal,
+  call: number,
+  cursor: number,
+  limit: number,
+): StoredEvent[] {
+  const sql = `SELECT seq, ts, kind, iif(kind = 'tool_end', '', text) AS text, details FROM events
+    WHERE call = ? AND seq > ? AND kind IN ${STEP_KINDS} ORDER BY seq DESC LIMIT ?`;
+  return storedEvents(journal, sql, call, cursor, limit).reverse();
+}
+
+export function lastEventOf(journal: Journal, call: number): Pick<StoredEvent, "kind" | "ts"> | undefined {
+  return journal.get(
+    "SELECT kind, ts FROM events WHERE call = ? AND kind != 'usage' ORDER BY seq DESC",
+    call,
+  );
+}
+
 /** Reads the events of one source in order, each once. */
 export class EventFollower {
   constructor(readonly journal: Journal, readonly source: EventSource, public cursor = 0) {}
@@ -120,9 +146,9 @@ export class EventFollower {
   read(limit = -1): StoredEvent[] {
     const sql = `SELECT seq, ts, kind, text, details FROM events
       WHERE ${ofSource(this.source)} AND seq > ? ORDER BY seq LIMIT ?`;
-    const rows = this.journal.all<{ seq: number; details: string }>(sql, this.source, this.cursor, limit);
-    this.cursor = rows.at(-1)?.seq ?? this.cursor;
-    return rows.map(({ details, ...row }) => ({ ...JSON.parse(details), ...row }));
+    const events = storedEvents(this.journal, sql, this.source, this.cursor, limit);
+    this.cursor = events.at(-1)?.seq ?? this.cursor;
+    return events;
   }
 
   /** Gives `look` the new events at each look, even if there are none, until it finds something or `signal` aborts. */

@@ -1,5 +1,6 @@
 // What a thread and a live session have in common: turns, each a heading and an indented text.
 
+import { signedStep, type ToolStep } from "../../base/steps.ts";
 import { clipStart } from "../../base/text/characters.ts";
 import type { Style, StyledLine, StyledSpan } from "../drawing/lines.ts";
 import { BLANK, INDENT, type Paragraph, prose } from "../drawing/paragraphs.ts";
@@ -7,7 +8,7 @@ import type { PageContent } from "../drawing/viewport.ts";
 
 const KEPT_TURNS = 200;
 /** A reply that is still arriving is wrapped anew as it grows, so only its end is shown. */
-const LONGEST_DRAFT = 20_000;
+export const LONGEST_DRAFT = 20_000;
 
 export const YOU: StyledSpan = { text: "you", color: "cyan", bold: true };
 
@@ -20,9 +21,21 @@ export function turn(who: StyledLine, facts: string, text: string, style?: Style
   return [{ spans: [...who, { text: `  ${facts}`, dim: true }] }, ...body, BLANK];
 }
 
-export function arriving(name: string, state: string, text: string): Paragraph[] {
-  const end = clipStart(text, LONGEST_DRAFT);
-  return turn([speaker(name), { text: `  ◐ ${state}`, color: "yellow" }], "", end);
+const STEP_STYLES: Record<ToolStep["state"], Style> = {
+  running: { color: "yellow" },
+  done: { dim: true },
+  failed: { color: "red" },
+  denied: { color: "red" },
+};
+
+/** A turn that goes on: what its agent has said, with any steps in between. */
+export function arriving(name: string, state: string, ...work: readonly (string | ToolStep)[]): Paragraph[] {
+  const [title] = turn([speaker(name), { text: `  ◐ ${state}`, color: "yellow" }], "", "");
+  const body = work.flatMap((part) => {
+    if (typeof part !== "string") return prose(signedStep(part), STEP_STYLES[part.state], INDENT);
+    return part.trim() === "" ? [] : prose(clipStart(part, LONGEST_DRAFT).trimEnd(), {}, INDENT);
+  });
+  return [title!, ...body, BLANK];
 }
 
 /** Finished turns, by their ids. Each is read when it comes into view. */

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { generateKeyPairSync } from "node:crypto";
 import { DatabaseSync } from "node:sqlite";
+import { claudeEnds, claudeSays, claudeUses, inParts } from "../../support/claude_stream.ts";
 import { fixture, gate, jsonLines, Machine } from "../../support/machine.ts";
 import { filesHolding } from "../../support/questions.ts";
 import { signal, until, untilGone } from "../../support/waiting.ts";
@@ -13,22 +14,9 @@ const stored = (machine: Machine) =>
   machine.query("SELECT kind, text FROM events ORDER BY seq").map(({ kind, text }) => `${kind}: ${text}`);
 const numberedLines = (bytes: number) =>
   Array.from({ length: bytes / 32 }, (_, i) => `This is line ${i} of it.`.padEnd(31, ".") + "\n").join("");
-const line = (event: object) => `${JSON.stringify(event)}\n`;
-const claudeSays = (text: string) =>
-  line({ type: "assistant", message: { content: [{ type: "text", text }] } });
-const claudeUses = (id: string, command: string, content: string) =>
-  line({
-    type: "assistant",
-    message: { content: [{ type: "tool_use", id, name: "Bash", input: { command } }] },
-  }) +
-  line({ type: "user", message: { content: [{ type: "tool_result", tool_use_id: id, content }] } });
-const claudeEnds = (result: string) => claudeSays(result) + line({ type: "result", result });
 
-/** An agent that prints the first part at once, and each further one when the test writes `go1`, `go2` and so on. */
 function printsInParts(machine: Machine, parts: string[], settings = {}) {
-  parts.forEach((part, i) => machine.write(`part${i}`, part));
-  const steps = parts.map((_, i) => `${i > 0 ? gate(`go${i}`) : ":"}; cat "$HOME/part${i}"`);
-  machine.fake(steps.join("; "), settings);
+  machine.fake(inParts(machine, parts), settings);
 }
 
 Deno.test("tail follows several megabytes while the agent runs, and the reply is then stored once", async () => {
@@ -87,7 +75,7 @@ Deno.test("steps are stored in order, masked and without the footer, and are pru
   assert.deepEqual(stored(machine), [
     "text: Looking.",
     'tool_start: {"command":"login [redacted]"}',
-    `tool_end: ${"x".repeat(1990)} [redacte…`,
+    `tool_end: ${"x".repeat(1990)} [redacted] and more`,
     "text: \n\nDone.\n\n",
   ]);
   await machine.ok(["prune", "--days=1"]);
@@ -112,11 +100,11 @@ Deno.test("a call without steps keeps no events, and one with steps keeps its us
 
 Deno.test("a flood of tool calls is cut at its bound, and leaves room for the answer", async () => {
   await using machine = new Machine();
-  const flood = Array.from({ length: 13_000 }, (_, i) => claudeUses(`t${i}`, "true", "")).join("");
+  const flood = Array.from({ length: 26_000 }, (_, i) => claudeUses(`t${i}`, "true", "")).join("");
   printsInParts(machine, [flood + claudeEnds("Done.")], { parser: "claude" });
   assert.equal(await machine.ok(["fake", "Go"]), "Done.");
   const events = stored(machine);
-  assert.deepEqual([events.length, ...events.slice(-2)], [25_002, "cut: steps", "text: Done."]);
+  assert.deepEqual([events.length, ...events.slice(-2)], [50_002, "cut: steps", "text: Done."]);
 });
 
 Deno.test("what is said under another program's lock is stored afterwards, and outlives a kill", async () => {

@@ -5,6 +5,7 @@ import { maskSecrets } from "../../../src/base/text/mask_secrets.ts";
 import { withoutEscapes } from "../../../src/base/text/plain_text.ts";
 import { CallOutputs } from "../../../src/calls/call_outputs.ts";
 import { EventLog } from "../../../src/calls/event_log.ts";
+import { maskedStep } from "../../../src/calls/masked_step.ts";
 import { SYSTEM_CLOCK } from "../../../src/runner/system_clock.ts";
 import { appendCallEvents, lastWordsOf } from "../../../src/store/events.ts";
 import { Journal } from "../../../src/store/journal.ts";
@@ -101,15 +102,34 @@ Deno.test("a batch that could not be written comes again, and usage or silence m
   assert.deepEqual(batch(), []);
 });
 
-Deno.test("large steps are cut at the bound on bytes", () => {
+Deno.test("once output has used up its room only its ends are kept, and what the agent writes is still whole", () => {
   const log = new EventLog((body) => ({ body }));
-  const text = "語 ".repeat(1000);
-  for (let i = 0; i < 4500; i++) log.add({ kind: "tool_end", id: "a", tool: "Read", isOk: true, text });
-  const events = log.lastBatch("Done.");
-  assert.deepEqual(events.at(-1), { kind: "cut", text: "steps" });
-  assert.ok(
-    events.length > 4000 && Buffer.byteLength(events.map(({ text }) => text).join("")) < 16 * 2 ** 20,
-  );
+  const text = `Start ${"語 ".repeat(9000)}end`;
+  for (let i = 0; i < 600; i++) log.add({ kind: "tool_end", id: "a", tool: "Read", isOk: true, text });
+  log.add({ kind: "tool_start", id: "b", tool: "Write", text: JSON.stringify({ content: text }) });
+  const texts = log.lastBatch("Done.").map(({ text }) => text);
+  assert.ok(texts[0] === text && JSON.parse(texts[600]).content === text);
+  assert.match(texts[599], /^Start .{194}\n\[hail left out 17609 characters\]\n.{197}end$/);
+  assert.ok(Buffer.byteLength(texts.join("")) < 17 * 2 ** 20);
+});
+
+Deno.test("a step that is cut keeps no part of a secret, and a cut input is still JSON", () => {
+  const key = `ghp_${"a1B2c3D4".repeat(5)}`;
+  const words = (units: number) => "some words ".repeat(units).slice(0, units);
+  // The key lies across each place where a text is cut, or its reading begins or ends.
+  for (const gap of [180, 16_560]) {
+    for (const middle of [300, 40_000]) {
+      const text = `${words(gap)} ${key} ${words(middle)} ${key} ${words(gap)}`;
+      const output = maskedStep({ kind: "tool_end", id: "", tool: "Bash", isOk: false, text }, 400).text;
+      const json = JSON.stringify({ content: text, path: "a.txt", password: "hunter2hunter2" });
+      const input = maskedStep({ kind: "tool_start", id: "", tool: "Write", text: json }, 400).text;
+      assert.doesNotMatch(output + input, /a1B2|c3D4|hunter2/);
+      assert.ok(output.length < 450 && input.length < 550 && JSON.parse(input).path === "a.txt");
+    }
+  }
+  const parted = JSON.stringify({ command: `login ${key.slice(0, 9)}\x1b[0m${key.slice(9)}` });
+  const { text } = maskedStep({ kind: "tool_start", id: "", tool: "Bash", text: parted }, 400);
+  assert.equal(text, '{"command":"login [redacted]"}');
 });
 
 Deno.test("a short call that said only its reply has nothing to store", () => {

@@ -1,0 +1,95 @@
+// Reads the Markdown in an agent's text, for the emitters that show it. Agents write paths, globs and expressions
+// outside code too, so a mark counts only where it cannot be a part of one. All else stays text, as it was written:
+// `_`, `~`, a single `*`, backslashes, entities and HTML.
+
+import { Lexer, type MarkedToken, type Token } from "marked";
+
+/** A part of a line. Joined, the `raw` of the spans is the line. */
+export type Span =
+  & { readonly raw: string }
+  & (
+    | { readonly kind: "text" }
+    | { readonly kind: "code"; readonly text: string }
+    | { readonly kind: "strong"; readonly spans: readonly Span[] }
+    | { readonly kind: "link"; readonly spans: readonly Span[]; readonly target: string }
+  );
+
+/** A mark that follows one of these is inside a word, a path or an expression. */
+const JOINED_BEFORE = /[\w/\\*.)\]$]$/;
+const JOINED_AFTER = /^(?:[\w/\\*(]|\.\w)/;
+const STRONG = /^(\*{2,3})(?![/\\.,*])(.*[^/\\*])\1$/s;
+const LINK = /^\[(.+)\]\((?:<([^<>]+)>|([^\s<>]+))\)$/s;
+/** What tells a link's target from a function's argument, as in `[a, b](c)`. */
+const TARGET_SIGN = /[:/.#]/;
+
+/** Whether a mark may open a span after the text `before`. */
+export function mayOpenAfter(before: string): boolean {
+  return !JOINED_BEFORE.test(before);
+}
+
+function spansOfToken(token: MarkedToken, before: string, after: string): Span[] {
+  const { type, raw } = token;
+  if (type === "codespan") return [{ kind: "code", raw, text: token.text }];
+  const [, , strong] = (type === "strong" || type === "em") && STRONG.exec(raw) || [];
+  if (strong && /[\p{L}\p{N}]/u.test(strong) && mayOpenAfter(before) && !JOINED_AFTER.test(after)) {
+    return [{ kind: "strong", raw, spans: lexSpans(strong) }];
+  }
+  const link = type === "link" ? LINK.exec(raw) : null;
+  const [label, target] = [link?.[1], link?.[2] ?? link?.[3]];
+  if (label && target && TARGET_SIGN.test(target) && mayOpenAfter(before)) {
+    return [{ kind: "link", raw, spans: lexSpans(label), target }];
+  }
+  if (type !== "strong" && type !== "em" && type !== "del") return [{ kind: "text", raw }];
+  const marks = raw.slice(0, (raw.length - token.text.length) / 2);
+  const kept: Span = { kind: "text", raw: marks };
+  return [kept, ...lexSpans(raw.slice(marks.length, raw.length - marks.length), marks), kept];
+}
+
+/** The spans of one line, or of the rest of one after the text `before`. */
+export function lexSpans(text: string, before = ""): Span[] {
+  const tokens: Token[] = /[`*[]/.test(text) ? Lexer.lexInline(text, { gfm: true }) : [];
+  let at = 0;
+  const spans = tokens.flatMap((token) => {
+    const start = at;
+    at += token.raw.length;
+    return spansOfToken(token as MarkedToken, text[start - 1] ?? before, text.slice(at, at + 2));
+  });
+  return spans.map(({ raw }) => raw).join("") === text ? spans : [{ kind: "text", raw: text }];
+}
+
+export interface Table {
+  readonly alignments: readonly ("left" | "center" | "right" | null)[];
+  /** The source of each cell. The first row is the head. */
+  readonly rows: readonly (readonly string[])[];
+}
+
+/** Undefined unless the lines are one table, whose cells hold all that they say. A `|` in code would part a cell. */
+export function lexTable(lines: readonly string[]): Table | undefined {
+  const [table, ...others] = Lexer.lex(lines.join("\n"), { gfm: true }) as MarkedToken[];
+  if (table?.type !== "table" || others.length > 0) return undefined;
+  const fits = (line: string): boolean =>
+    line.trim().replace(/^\||\|$/g, "").split(/(?<!\\)\|/).length === table.header.length;
+  const rows = [table.header, ...table.rows].map((cells) => cells.map(({ text }) => text));
+  return lines.every(fits) ? { alignments: table.align, rows } : undefined;
+}
+
+/** The line that opens a block of code. */
+export interface Fence {
+  /** Each line of the code is indented by as much, which is no part of it. */
+  readonly indent: number;
+  readonly marks: string;
+  readonly language: string;
+}
+
+/** At any depth, since a fence inside a list is indented with its item. */
+export function lexFence(line: string): Fence | undefined {
+  const text = line.trimStart();
+  const [token] = /^(?:```|~~~)/.test(text) ? Lexer.lex(text, { gfm: true }) as MarkedToken[] : [];
+  if (token?.type !== "code") return undefined;
+  return { indent: line.length - text.length, marks: /^(.)\1*/.exec(text)![0], language: token.lang ?? "" };
+}
+
+export function closesFence({ indent, marks }: Fence, line: string): boolean {
+  const text = line.trim();
+  return line.search(/\S/) < indent + 4 && text.startsWith(marks) && text.replaceAll(marks[0]!, "") === "";
+}

@@ -1,0 +1,70 @@
+// What a running call's agent is doing, from its latest events.
+
+import { StepNews, stepWords, type ToolStep } from "../base/steps.ts";
+import { duration } from "../base/text/times.ts";
+import { lastEventOf, latestStepEvents } from "../store/events.ts";
+import type { Journal } from "../store/journal.ts";
+import { type CallScope, type WatchedCall, watchedCalls } from "../store/watched_calls.ts";
+
+/** A step that began before so many later events is no longer known to be running. */
+const MOST_EVENTS = 200;
+/** Text that has paused for longer is no longer being written. */
+const WRITING_SECONDS = 5;
+
+export interface AgentActivity {
+  /** The step that is running, "writing", or else "working" with the last step. */
+  readonly doing: string;
+  /** Since the agent last said or did something that hail can see. */
+  readonly silentSeconds: number;
+}
+
+/** Follows the steps of one call. Each look reads only what is new. */
+export class CallActivity {
+  readonly #news: StepNews;
+  #cursor = 0;
+
+  constructor(readonly journal: Journal, readonly call: WatchedCall) {
+    this.#news = new StepNews(call.folder);
+  }
+
+  /** The steps that have started or gone badly since the last look, each as it was then. */
+  readNews(): ToolStep[] {
+    const events = latestStepEvents(this.journal, this.call.ask, this.#cursor, MOST_EVENTS);
+    this.#cursor = events.at(-1)?.seq ?? this.#cursor;
+    return events.flatMap((event) => {
+      const step = this.#news.take(event);
+      return step ? [{ ...step }] : [];
+    });
+  }
+
+  now(): AgentActivity {
+    this.readNews();
+    const last = lastEventOf(this.journal, this.call.ask);
+    const silentSeconds = Math.max(0, this.journal.clock.now() - (last?.ts ?? this.call.started));
+    const { running, latest } = this.#news.steps;
+    const isWriting = last?.kind === "text" && silentSeconds < WRITING_SECONDS;
+    const otherwise = isWriting ? "writing" : latest ? `working, after ${stepWords(latest)}` : "working";
+    return { doing: running?.line ?? otherwise, silentSeconds };
+  }
+}
+
+/** Of the calls in `scope` that are running, if any is. Where several are, each is named. */
+export function activityOf(journal: Journal, scope: CallScope): AgentActivity | undefined {
+  const calls = watchedCalls(journal, scope).filter(({ state }) => state === "running");
+  const all = calls.map((call) => new CallActivity(journal, call).now());
+  if (all.length <= 1) return all[0];
+  return {
+    doing: all.map(({ doing }, i) => `${calls[i]!.agent}: ${doing}`).join("; "),
+    silentSeconds: Math.min(...all.map(({ silentSeconds }) => silentSeconds)),
+  };
+}
+
+export function activityLine({ doing, silentSeconds }: AgentActivity): string {
+  return `now: ${doing} · silent for ${duration(silentSeconds)}`;
+}
+
+export function activityJson(
+  activity: AgentActivity | undefined,
+): { doing?: string; silent_seconds?: number } {
+  return activity ? { doing: activity.doing, silent_seconds: Math.floor(activity.silentSeconds) } : {};
+}

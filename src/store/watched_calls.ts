@@ -1,0 +1,64 @@
+// The calls whose work a face shows.
+
+import type { OutcomeName } from "../base/outcome.ts";
+import { type CallOutcome, type CallState, outcomeName } from "./calls.ts";
+import type { Journal } from "./journal.ts";
+
+export interface WatchedCall {
+  readonly ask: number;
+  /** The call from inside which it was made. */
+  readonly parent?: number;
+  readonly agent: string;
+  readonly thread: string;
+  readonly folder?: string;
+  readonly state: CallState;
+  /** When it left the queue, or else when it was asked. */
+  readonly started: number;
+}
+
+/** A task's calls, a thread's from the ask `from` on, or one call. */
+export type CallScope =
+  | { readonly task: string }
+  | { readonly thread: string; readonly from: number }
+  | { readonly ask: number };
+
+function conditionOf(scope: CallScope): string {
+  if ("task" in scope) return "calls CROSS JOIN messages ON id = ask WHERE task = :task";
+  if ("ask" in scope) return "calls CROSS JOIN messages ON id = ask WHERE ask = :ask";
+  return "messages CROSS JOIN calls ON ask = id WHERE thread = :thread AND id >= :from AND kind = 'ask'";
+}
+
+/** Oldest first. */
+export function watchedCalls(journal: Journal, scope: CallScope): WatchedCall[] {
+  const sql =
+    `SELECT ask, parent, recipient AS agent, thread, folder, state, ts + coalesce(waited, 0) AS started
+    FROM ${conditionOf(scope)} ORDER BY ask`;
+  return journal.all(sql, scope);
+}
+
+export interface WatchedEnd {
+  readonly outcome: OutcomeName;
+  readonly ts: number;
+  /** The reply, or what there is of it. */
+  readonly reply: string;
+  /** Empty for a call that was answered. */
+  readonly reason: string;
+  readonly warnings: readonly string[];
+}
+
+/** Undefined while the call is open, and once it has been pruned. */
+export function endOfCall(journal: Journal, ask: number): WatchedEnd | undefined {
+  const sql = `SELECT outcome, ts, iif(outcome = 'answered', text, partial_reply) AS reply, reason,
+      warnings AS warningsJson
+    FROM calls CROSS JOIN messages ON id = end_message WHERE ask = ?`;
+  const end = journal.get<Omit<WatchedEnd, "outcome"> & { outcome: CallOutcome }>(sql, ask);
+  return end && { ...end, outcome: outcomeName(end.outcome) };
+}
+
+/** The oldest open call of the thread, or else the last that was not made from inside another of the thread's. */
+export function firstCallToWatch(journal: Journal, thread: string): number {
+  const sql = `SELECT coalesce(min(ask) FILTER (WHERE state != 'ended'), max(ask) FILTER (
+      WHERE NOT EXISTS (SELECT 1 FROM messages AS above WHERE above.id = parent AND above.thread = ?1)), 0)
+    FROM messages CROSS JOIN calls ON ask = id WHERE thread = ?1`;
+  return journal.value(sql, thread)!;
+}
