@@ -44,6 +44,7 @@ const NARRATION_UNITS = 300;
 
 interface RunAgentOptions extends Partial<Pick<Turn, "attachments" | "schema">> {
   readonly runner: Runner;
+  readonly survey?: RunOptions["survey"];
   readonly given: Given;
   readonly splitFooter: FooterSplitter;
   /** The conversation that the job resumes. */
@@ -153,7 +154,14 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   const onWaiting = (isWaiting: boolean): void => {
     waitsUntil = isWaiting ? performance.now() + REMOTE_WAIT_MS : 0;
   };
-  const runOptions = { signal: afterCancel(stop, dialogue), onOutput, onStart, onWaiting, limits };
+  const runOptions = {
+    signal: afterCancel(stop, dialogue),
+    onOutput,
+    onStart,
+    onWaiting,
+    limits,
+    survey: options.survey,
+  };
   const running = runAtTarget(agent, job, options.runner, runOptions)
     .catch((error): Ending => ({ kind: "not_started", error: asHailError(error), isProven: false }));
   let caughtUpAt = 0;

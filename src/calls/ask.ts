@@ -1,4 +1,5 @@
 import type { Failed } from "../agents/outcome.ts";
+import type { Changes } from "../base/changes.ts";
 import { HailError } from "../base/errors.ts";
 import type { OutcomeName } from "../base/outcome.ts";
 import { excerpt } from "../base/text/characters.ts";
@@ -29,6 +30,7 @@ export interface Answer {
   readonly usage?: Usage;
   readonly problem?: string;
   readonly mission?: DriftReport;
+  readonly changes?: Changes;
 }
 
 /** The failure of a call that was admitted. Unless `isRecorded`, `partial` is nowhere else. */
@@ -37,6 +39,7 @@ export class CallError extends HailError {
   readonly outcome: OutcomeName;
   readonly isRecorded: boolean;
   readonly mission?: DriftReport;
+  readonly changes?: Changes;
 
   constructor({ error, partial }: Failed, readonly thread: string, call: FinishedCall) {
     super(error.kind, error.message, { cause: error });
@@ -44,6 +47,7 @@ export class CallError extends HailError {
     this.outcome = call.outcomeName;
     this.isRecorded = call.isRecorded;
     this.mission = call.mission;
+    this.changes = call.changes;
   }
 }
 
@@ -72,12 +76,12 @@ export async function runWithFallbacks(
   const { agent, origin: { sender, thread, hop }, mode } = admission.plan;
   options.onStart?.(admission);
   const call = await runCall(admission, services, options);
-  const { outcome, outcomeName, warnings, usage, mission } = call;
+  const { outcome, outcomeName, warnings, usage, mission, changes } = call;
   if (outcome.kind === "answered") {
     const { reply, problem, footer } = outcome;
     const forPerson = sender === PERSON && { footer, usage };
     const end = { ok: problem === undefined, outcome: outcomeName, problem, warnings };
-    return { agent: agent.name, reply, ...end, thread, hop, mode, mission, ...forPerson };
+    return { agent: agent.name, reply, ...end, thread, hop, mode, mission, changes, ...forPerson };
   }
   const [next, ...others] = admission.fallbacks;
   if (!next || !outcome.didNoWork || options.signal.aborted) throw new CallError(outcome, thread, call);

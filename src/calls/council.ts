@@ -1,3 +1,4 @@
+import type { Changes } from "../base/changes.ts";
 import { asHailError, type ErrorKind, usageError } from "../base/errors.ts";
 import type { OutcomeName } from "../base/outcome.ts";
 import { clip, countBytes, countCharacters } from "../base/text/characters.ts";
@@ -10,7 +11,7 @@ import { withPartial, withProblem } from "../store/calls.ts";
 import { checkMessage, masked } from "../store/messages.ts";
 import { addToOutbox } from "../store/outbox.ts";
 import type { Admission } from "./admit.ts";
-import { type Answer, asAsk, type AskHooks, outcomeOfError, partialOf } from "./ask.ts";
+import { type Answer, asAsk, type AskHooks, CallError, outcomeOfError, partialOf } from "./ask.ts";
 import { findAgent } from "./find_agent.ts";
 import { pairRefusal } from "./guards.ts";
 import { clipTo, HISTORY_CHARACTERS } from "./history.ts";
@@ -40,6 +41,7 @@ export interface MemberOpinion {
   readonly outcome: OutcomeName;
   readonly hop: number;
   readonly footer?: string;
+  readonly changes?: Changes;
   /** Why a reply that the agent did give is not ok. */
   readonly problem?: string;
   readonly failure?: ErrorKind;
@@ -107,14 +109,25 @@ function synthesisRequest(
   return compose(shown);
 }
 
-function opinionOf({ agent, reply, ok, outcome, hop, footer, problem }: Answer): MemberOpinion {
-  return { agent, reply, ok, outcome, hop, footer, problem, failure: ok ? undefined : "agent_error" };
+function opinionOf({ agent, reply, ok, outcome, hop, footer, problem, changes }: Answer): MemberOpinion {
+  return {
+    agent,
+    reply,
+    ok,
+    outcome,
+    hop,
+    footer,
+    problem,
+    changes,
+    failure: ok ? undefined : "agent_error",
+  };
 }
 
 function noOpinion(agent: string, error: unknown): MemberOpinion {
   const { message, kind: failure } = asHailError(error);
   const reply = withPartial(message, partialOf(error));
-  return { agent, reply, ok: false, outcome: outcomeOfError(error), hop: 0, failure };
+  const changes = error instanceof CallError ? error.changes : undefined;
+  return { agent, reply, ok: false, outcome: outcomeOfError(error), hop: 0, changes, failure };
 }
 
 /** Asks the members at once. A member's failure becomes its opinion, and loses nothing of the others. */

@@ -2,6 +2,7 @@ import { footerSplitter } from "../agents/footer.ts";
 import { isConversationId, withBudget } from "../agents/job_for.ts";
 import { failed, type Outcome } from "../agents/outcome.ts";
 import { type Run, runAgent } from "../agents/run_agent.ts";
+import type { Changes } from "../base/changes.ts";
 import { asHailError, messageOf } from "../base/errors.ts";
 import type { OutcomeName } from "../base/outcome.ts";
 import { addUsage, type Usage } from "../base/usage.ts";
@@ -33,6 +34,7 @@ import { EventLog } from "./event_log.ts";
 import type { Attempt, Plan } from "./plan.ts";
 import { SteerDelivery } from "./steer_delivery.ts";
 import { waitForTurn } from "./turns.ts";
+import { changeWatchFor } from "./workspace/watch_for.ts";
 
 export interface CallHooks {
   /** Aborting ends the agent. The reason, best a `HailError`, becomes the ask's outcome. */
@@ -127,6 +129,7 @@ export interface FinishedCall {
   readonly warnings: readonly string[];
   readonly usage: Usage;
   readonly mission?: DriftReport;
+  readonly changes?: Changes;
   readonly isRecorded: boolean;
 }
 
@@ -216,11 +219,13 @@ async function runAndRecord(
   const startedAt = performance.now();
   const permissions = permissionsOf(plan, services, openTerminal);
   const steers = new SteerDelivery(journal, askId, (event) => log.add(event));
+  const survey = await changeWatchFor(plan);
   const tryOnce = (attempt: Attempt): Promise<Run> => {
     warnOfLeftOut(agent, attempt, services);
     const budget = remainingBudget(journal, agent);
     return runAgent(agent, budget === undefined ? attempt.job : withBudget(agent, attempt.job, budget), {
       runner: services.runner,
+      survey,
       given: { slashCommand: plan.slashCommand, extraArguments: plan.settings.extraArguments },
       splitFooter,
       resumed: attempt.resumed,
@@ -273,10 +278,16 @@ async function runAndRecord(
   if (findDrift && run.outcome.kind === "answered") onTick();
   const mission = await findDrift?.();
   const result = resultOf(admission, attempt, run, seconds);
+  const changes = survey?.changes;
   const events = log.lastBatch(result.partialReply || result.text);
-  const isRecorded = record(askId, name, { ...result, events, warnings: warnings.map(masked) }, services);
+  const isRecorded = record(
+    askId,
+    name,
+    { ...result, events, changes, warnings: warnings.map(masked) },
+    services,
+  );
   assignment?.release();
   wakeMirror(services);
   const { outcome, trace: { usage } } = run;
-  return { outcome, outcomeName: outcomeName(result.outcome), warnings, usage, mission, isRecorded };
+  return { outcome, outcomeName: outcomeName(result.outcome), warnings, usage, mission, changes, isRecorded };
 }

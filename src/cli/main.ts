@@ -16,6 +16,7 @@ import { COMMANDS } from "./index.ts";
 import { readArguments, scanArguments } from "./parse.ts";
 import { runCommand, showHelp } from "./run_command.ts";
 import { withSandboxHint } from "./sandbox_hint.ts";
+import { showChanges } from "./show_changes.ts";
 import { jsonLine, Terminal } from "./terminal.ts";
 
 const HELP_WORDS = ["help", "--help", "-h"];
@@ -101,6 +102,7 @@ export async function main(args: string[], host: Host): Promise<number> {
     const message = withSandboxHint(said, variables);
     cli.terminal.remark(message);
     const call = error instanceof CallError ? error : undefined;
+    showChanges(cli.terminal, call?.changes);
     if (call?.partial) {
       const kept = `the reply so far is kept: hail thread ${call.thread}`;
       cli.terminal.remark(call.isRecorded ? kept : `the reply so far:\n${call.partial}`);
@@ -111,8 +113,8 @@ export async function main(args: string[], host: Host): Promise<number> {
     const code = EXIT_CODES[kind];
     // On stderr, since scripts count on an empty stdout after a failure.
     if (args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json")) {
-      const { outcome, thread, mission } = call ?? {};
-      const failure = { ok: false, outcome, error: message, kind, code, thread, mission };
+      const { outcome, thread, mission, changes } = call ?? {};
+      const failure = { ok: false, outcome, error: message, kind, code, thread, mission, changes };
       cli.terminal.writeError(`${jsonLine(failure)}\n`);
     }
     return code;

@@ -1,10 +1,12 @@
 // How the messages of a thread are shown: as lines, JSON, a tree of calls or Markdown.
 
+import { changesText } from "../base/changes.ts";
 import { outcomeWords } from "../base/outcome.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { indented } from "../base/text/quoting.ts";
 import { duration, localTime, utcTime } from "../base/text/times.ts";
+import type { MessageWithChanges } from "../store/changes.ts";
 import type { Message } from "../store/messages.ts";
 import type { CallNode } from "../store/thread_contents.ts";
 import { jsonLine } from "./terminal.ts";
@@ -17,13 +19,25 @@ export function briefLine(message: Message): string {
   return `${heading(message)} ${excerpt(plainText(message.text.slice(0, 4000)), 140)}`;
 }
 
-export function fullLines(message: Message): string {
-  return `${heading(message)} ${indented(message.text.trimEnd())}`;
+export function fullLines(message: MessageWithChanges): string {
+  const said = `${heading(message)} ${indented(message.text.trimEnd())}`;
+  return [said, changesText(message.changes, Infinity)].filter(Boolean).join("\n");
 }
 
-export function messageJson({ id, ts, thread, hop, sender, recipient, kind, mode, text }: Message): string {
+export function messageJson(message: MessageWithChanges): string {
+  const { id, ts, thread, hop, sender, recipient, kind, mode, text, changes } = message;
   const parties = { sender, recipient: recipient || undefined };
-  return jsonLine({ id, date: utcTime(ts), thread, hop, ...parties, kind, mode: mode || undefined, text });
+  return jsonLine({
+    id,
+    date: utcTime(ts),
+    thread,
+    hop,
+    ...parties,
+    kind,
+    mode: mode || undefined,
+    text,
+    changes,
+  });
 }
 
 function state({ message, end, outcome = "failed", isRunning }: CallNode, now: number): string {
@@ -56,15 +70,20 @@ export function treeText(roots: readonly CallNode[], now: number): string {
   return roots.flatMap((root) => [nodeLine(root, now), ...branchLines(root.children, "", now)]).join("\n");
 }
 
-/** Each text goes into a fence longer than any that it holds, so that no viewer takes it for markup. */
-export function markdownText(thread: string, messages: readonly Message[]): string {
-  const sections = messages.map(({ ts, hop, sender, recipient, kind, mode, text: raw }) => {
-    const text = plainText(raw).replace(/\n$/, "");
-    const runs: string[] = text.match(/`+/g) ?? [];
-    const fence = "`".repeat(runs.reduce((longest, run) => Math.max(longest, run.length + 1), 3));
+/** The text in a fence longer than any that it holds, so that no viewer takes it for markup. */
+function fenced(raw: string): string {
+  const text = plainText(raw).replace(/\n$/, "");
+  const runs: string[] = text.match(/`+/g) ?? [];
+  const fence = "`".repeat(runs.reduce((longest, run) => Math.max(longest, run.length + 1), 3));
+  return `${fence}text\n${text}\n${fence}`;
+}
+
+export function markdownText(thread: string, messages: readonly MessageWithChanges[]): string {
+  const sections = messages.map(({ ts, hop, sender, recipient, kind, mode, text, changes }) => {
+    const changed = changesText(changes, Infinity);
     const title = kind === "human" ? "Note" : `\`${sender}\` → \`${recipient}\`: ${kind}`;
     const facts = [utcTime(ts), ...(kind === "ask" ? [`hop ${hop}`, mode] : [])];
-    return `## ${title}\n\n${facts.join(" · ")}\n\n${fence}text\n${text}\n${fence}`;
+    return `## ${title}\n\n${facts.join(" · ")}\n\n${fenced(text)}${changed && `\n\n${fenced(changed)}`}`;
   });
   return [`# Thread \`${thread}\``, ...sections].join("\n\n");
 }

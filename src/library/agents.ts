@@ -25,8 +25,8 @@ async function requestOf(
   return { ...given, options: givenOptions({ model }), context: await readContext(context, services) };
 }
 
-function opinionOf({ agent, reply, ok, outcome, problem }: Public.Opinion): Public.Opinion {
-  return { agent, reply, ok, outcome, ...problem !== undefined && { problem } };
+function opinionOf({ agent, reply, ok, outcome, problem, changes }: Public.Opinion): Public.Opinion {
+  return { agent, reply, ok, outcome, ...problem !== undefined && { problem }, ...changes && { changes } };
 }
 
 export function ask(
@@ -73,7 +73,13 @@ export function wait(
     warnings.forEach((warning) => services.warn(warning));
     if (isMasked) services.warn(MASKED_NOTICE);
     markDelivered(journal, task, caller);
-    return { status, outcome, reply: result, ...error && { error } };
+    return {
+      status,
+      outcome,
+      reply: result,
+      ...error && { error },
+      ...task.changes && { changes: task.changes },
+    };
   });
 }
 

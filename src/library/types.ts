@@ -81,6 +81,45 @@ export type OutcomeOfCall =
   | "timed_out"
   | "cancelled";
 
+/** One file that a call changed. */
+export interface FileChange {
+  /** From the top of the git project. That of a folder, whose files are not listed, ends in a slash. */
+  readonly path: string;
+  /** What became of it. */
+  readonly change: "added" | "modified" | "deleted" | "renamed";
+  /** The earlier path of a renamed file. */
+  readonly from?: string;
+  /** Lines added. Absent for a file that is binary or was not read. */
+  readonly added?: number;
+  /** Lines removed, likewise. */
+  readonly removed?: number;
+  /** Present for a binary file. */
+  readonly binary?: true;
+  /** Present where this has changed, or a new file is executable. */
+  readonly executable?: boolean;
+  /** Present where the change is only in a commit, on a branch that is no longer checked out. */
+  readonly other_branch?: true;
+}
+
+/** What changed in a git project while a call ran, or why hail could not tell. */
+export type ChangesOfCall =
+  | {
+    readonly checked: true;
+    /** The top of the project, on the agent's machine. */
+    readonly root: string;
+    /** How many files changed. */
+    readonly count: number;
+    /** Lines added in all of them. */
+    readonly added: number;
+    /** Lines removed from all of them. */
+    readonly removed: number;
+    /** The first 500. */
+    readonly files: readonly FileChange[];
+    /** The first of the folders that were not compared. */
+    readonly skipped?: readonly string[];
+  }
+  | { readonly checked: false; readonly reason: string };
+
 /** What one agent said. It is untrusted text. */
 export interface Opinion {
   /** The agent's name. */
@@ -93,6 +132,8 @@ export interface Opinion {
   readonly outcome: OutcomeOfCall;
   /** Why a reply that the agent did give is not ok. */
   readonly problem?: string;
+  /** Present after a call that may write in a git project. */
+  readonly changes?: ChangesOfCall;
 }
 
 /** The result of {@link ask}. */
@@ -131,6 +172,8 @@ export interface EndedTask {
   readonly outcome: OutcomeOfCall;
   /** The agent's reply, or as much as there is of it. */
   readonly reply: string;
+  /** Present after a call that may write in a git project. */
+  readonly changes?: ChangesOfCall;
   /** Why it did not complete. */
   readonly error?: string;
 }

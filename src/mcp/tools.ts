@@ -2,6 +2,7 @@
 
 import * as z from "zod";
 import { orAfter } from "../base/async.ts";
+import { changesText } from "../base/changes.ts";
 import { indented } from "../base/text/quoting.ts";
 import { checkMayEnd } from "../calls/access.ts";
 import { asAsk } from "../calls/ask.ts";
@@ -18,6 +19,7 @@ import { actorOf, callerOf } from "../core/origin.ts";
 import { withdrawQuestion } from "../decisions/answering.ts";
 import { canBeAsked, listSessions } from "../live/sessions.ts";
 import { isApprovalId, lookAtApproval, rejectApproval } from "../store/approvals.ts";
+import { withChanges } from "../store/changes.ts";
 import { completeId } from "../store/ids.ts";
 import { isQuestionId, readQuestion } from "../store/questions.ts";
 import { threadMessages } from "../store/thread_contents.ts";
@@ -174,9 +176,10 @@ export const TOOLS = listOf({
     input: { thread: z.string(), offset },
     run({ thread: given, offset }, { services }) {
       const thread = completeId(services.journal(), "thread", given);
-      const lines = threadMessages(services.journal(), thread).map(({ hop, kind, sender, recipient, text }) =>
-        `h${hop} ${kind} ${sender}->${recipient || "-"}: ${indented(text)}`
-      );
+      const lines = threadMessages(services.journal(), thread).flatMap((message) => {
+        const { hop, kind, sender, recipient, text, changes } = withChanges(services.journal(), message);
+        return [`h${hop} ${kind} ${sender}->${recipient || "-"}: ${indented(text)}`, changesText(changes)];
+      }).filter(Boolean);
       const { page, nextOffset } = pageOf(lines.join("\n"), offset);
       const next = nextOffset && `There is more: call hail_thread(thread="${thread}", offset=${nextOffset}).`;
       return {

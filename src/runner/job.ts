@@ -54,7 +54,23 @@ export interface Limits {
   readonly onEnforced: () => void;
 }
 
+/**
+ * A script of sh that runs on a job's machine before it, in its folder, and again after it, however it ended. It gets
+ * "before" or "after", and the path of a folder to make for itself, which the runner removes. The second step runs only
+ * if the first succeeded. Neither can fail the job. There is none on Windows, or behind a pinned key.
+ */
+export interface Survey {
+  readonly script: string;
+  /** A test in sh, without a process, for whether the far side should run the script at all. */
+  readonly condition: string;
+  onLine(line: string): void;
+}
+
+/** A step of a survey is ended after this long. */
+export const SURVEY_STEP_SECONDS = 5;
+
 export interface RunOptions {
+  readonly survey?: Survey;
   readonly limits?: Limits;
   /** Aborting ends the job and its descendants. The run still resolves, as `stopped`. */
   readonly signal: AbortSignal;

@@ -43,6 +43,9 @@ export class Runner {
     if (!job.remote && this.#isWindows) {
       return await (await import("./windows/run.ts")).runOnWindows(job, options, context);
     }
+    if (!job.remote && options.survey) {
+      return await (await import("./survey.ts")).runSurveyed(job, options.survey, options, context);
+    }
     if (!job.remote) return await runLocally(job, options, context);
     const { runOverSsh } = await import("./ssh/run.ts");
     return await runOverSsh(job, job.remote, options, context);

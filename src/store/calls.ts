@@ -1,3 +1,4 @@
+import type { Changes } from "../base/changes.ts";
 import { type Cutoff, CutoffError, cutoffOf, type HailError } from "../base/errors.ts";
 import type { OutcomeName, Shortfall } from "../base/outcome.ts";
 import { maskCutSecret } from "../base/text/mask_secrets.ts";
@@ -120,6 +121,8 @@ export interface CallResult extends CallEnd {
   readonly used?: Usage & { readonly seconds?: number };
   /** What its caller was warned of. */
   readonly warnings?: readonly Masked[];
+  /** With its paths masked. */
+  readonly changes?: Changes;
   /** The events that have not been stored yet. */
   readonly events?: readonly MaskedEvent[];
   /** These two keep their names, under which a pending file may have them. */
@@ -145,8 +148,17 @@ export function endCall(journal: Journal, askId: number, result: CallResult): vo
     const sql =
       `UPDATE calls SET state = 'ended', outcome = :outcome, end_message = :message, reason = :reason,
       partial_reply = :partialReply, seconds = :seconds, input_tokens = :inputTokens, output_tokens = :outputTokens,
-      cost = :cost, warnings = :warnings WHERE ask = :askId`;
-    journal.run(sql, { ...used, outcome, message, reason, partialReply, warnings, askId });
+      cost = :cost, warnings = :warnings, changes = :changes WHERE ask = :askId`;
+    journal.run(sql, {
+      ...used,
+      outcome,
+      message,
+      reason,
+      partialReply,
+      warnings,
+      changes: result.changes,
+      askId,
+    });
     appendCallEvents(journal, askId, result.events ?? []);
     dropRepeatedEvents(journal, askId, partialReply || text);
     if (sessionKey) dropConversation(journal, sessionKey, askId);

@@ -497,4 +497,8 @@ export const FORMAT_9: readonly Step[] = [
   CREATE INDEX steers_by_message ON steers (message) WHERE message IS NOT NULL;
   `,
   },
+  {
+    name: "the files that a call changed",
+    sql: "ALTER TABLE calls ADD COLUMN changes TEXT; -- JSON, masked. NULL where hail did not look",
+  },
 ];

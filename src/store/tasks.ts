@@ -1,5 +1,6 @@
 // A task is a public id for one call or several. What its calls hold is read from them, and not stored again.
 
+import type { Changes } from "../base/changes.ts";
 import type { ErrorKind } from "../base/errors.ts";
 import type { OutcomeName } from "../base/outcome.ts";
 import { titleOf } from "../base/text/plain_text.ts";
@@ -39,6 +40,8 @@ export interface Task extends NewTask {
   readonly error: string;
   readonly failure?: ErrorKind;
   readonly mission?: DriftReport;
+  /** Those of its last call. A council has its members' in its thread. */
+  readonly changes?: Changes;
 }
 
 export interface TaskEnd<Text extends string = string> {
@@ -64,6 +67,7 @@ const SELECT_TASKS = `
     iif(has_ended, coalesce(result, ${RESULT_OF_LAST}, ''), '') AS result,
     iif(has_ended, coalesce(error, last.reason, ''), '') AS error,
     iif(last.state = 'ended', last.drift, NULL) AS missionJson, last.outcome AS lastOutcome,
+    iif(tasks.kind = 'council', NULL, last.changes) AS changesJson,
     (SELECT json_group_array(DISTINCT value) FROM calls, json_each(calls.warnings) WHERE task = tasks.id) AS warningsJson
   FROM tasks
   LEFT JOIN messages AS first ON first.id = (SELECT min(ask) FROM calls WHERE task = tasks.id)

@@ -1,6 +1,7 @@
-import { outcomeWords } from "../base/outcome.ts";
 // Sessions and threads, as the page shows them. All that an agent wrote is cleaned here.
 
+import { changesText } from "../base/changes.ts";
+import { outcomeWords } from "../base/outcome.ts";
 import { clip, excerpt } from "../base/text/characters.ts";
 import { plainText, titleOf } from "../base/text/plain_text.ts";
 import { CallOutputs } from "../calls/call_outputs.ts";
@@ -8,6 +9,7 @@ import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
 import { listSessions } from "../live/sessions.ts";
 import { entryOf, type TranscriptEntry } from "../live/transcript.ts";
 import { lastAsk } from "../store/asks.ts";
+import { withChanges } from "../store/changes.ts";
 import { cursorBefore, EventFollower } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
 import { type Message, messageIdBefore, type MessageKind, messagesAfter } from "../store/messages.ts";
@@ -76,14 +78,16 @@ const ROLES: Partial<Record<MessageKind, PageLine["role"]>> = {
   unanswered: "notice",
 };
 
-function messageLine(journal: Journal, { id, ts, sender, recipient, kind, mode, text }: Message): PageLine {
+function messageLine(journal: Journal, message: Message): PageLine {
+  const { id, ts, sender, recipient, kind, mode, text, changes } = withChanges(journal, message);
   const isPerson = sender === PERSON || sender === NOTE_AUTHOR;
   const name = isPerson ? "You" : sender;
   const outcome = kind === "error" ? outcomeEndedBy(journal, id) : undefined;
   const label = outcome && outcome !== "failed" ? outcomeWords(outcome) : kind === "human" ? "note" : kind;
   const labelled = kind === "reply" ? name : `${name} · ${label}`;
   const who = kind === "ask" ? `${name} → ${recipient} · ${mode}` : labelled;
-  return { seq: id, ts, role: ROLES[kind] ?? (isPerson ? "user" : "assistant"), who, text: shown(text) };
+  const role = ROLES[kind] ?? (isPerson ? "user" : "assistant");
+  return { seq: id, ts, role, who, text: shown(text), changes: changesText(changes, Infinity) || undefined };
 }
 
 export function threadTranscript(journal: Journal, thread: string): Transcript {

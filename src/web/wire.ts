@@ -46,6 +46,8 @@ export interface PageLine {
   readonly role: "user" | "assistant" | "tool" | "notice" | "error";
   readonly who?: string;
   readonly text: string;
+  /** For the end of a call: a heading, and a line for each file that changed. */
+  readonly changes?: string;
 }
 
 export interface ThreadState {

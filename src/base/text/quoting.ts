@@ -32,7 +32,12 @@ export function visibleText(text: string): string {
   );
 }
 
-/** The same with every line marked, so that none can pass for hail's own. */
+/** An agent chooses its files' names, so one that could pass for several, or for hail's words, is quoted. */
+export function shownPath(path: string): string {
+  return /^[\p{L}\p{N}_./@+-]+$/u.test(path) ? path : visibleText(JSON.stringify(path));
+}
+
+/** `visibleText` with every line marked, so that none can pass for hail's own. */
 export function visibleQuotation(text: string): string {
   return `> ${visibleText(text).replace(/\n$/, "").replaceAll("\n", "\n> ")}`;
 }

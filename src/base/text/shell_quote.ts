@@ -26,3 +26,8 @@ export function shellWords(text: string): string[] | undefined {
     )
   );
 }
+
+/** One of hail's own scripts without its comments and indentation, since it travels with every call over SSH. */
+export function compactScript(script: string): string {
+  return script.replace(/^ *#.*\n|^ +/gm, "");
+}

@@ -1,3 +1,4 @@
+import { changesText } from "../../base/changes.ts";
 import { EXIT_CODES, usageError } from "../../base/errors.ts";
 import { dollars } from "../../base/text/amounts.ts";
 import { orAbsent } from "../../base/text/json.ts";
@@ -16,6 +17,7 @@ import { CONFIG_FLAG, defineCommand, flag, type FlagsOf, JSON_FLAG, manyWords } 
 import type { CliContext } from "../context.ts";
 import { messageAndContext } from "../message_input.ts";
 import { ReplyView } from "../reply_view.ts";
+import { showChanges } from "../show_changes.ts";
 import { jsonLine } from "../terminal.ts";
 
 function readPermissionLevel(texts: readonly string[]): PermissionLevel {
@@ -121,6 +123,7 @@ function answerJson(answer: Answer): string {
     output_tokens,
     cost_usd,
     mission,
+    changes: answer.changes,
   });
 }
 
@@ -147,7 +150,11 @@ export const askAndShow: Show = async (cli, routes, asJson, signal) => {
   const drift = answer.mission?.checked && answer.mission.drift_count === 0
     ? ` · no drift${(await import("../../missions/drift/drift_line.ts")).skippedRemark(answer.mission)}`
     : "";
-  if (!asJson) terminal.remark(`thread ${answer.thread} · hop ${answer.hop}${chosen}${cost}${drift}`);
+  const unchanged = answer.changes && changesText(answer.changes) === "" ? " · no files changed" : "";
+  if (!asJson) showChanges(terminal, answer.changes);
+  if (!asJson) {
+    terminal.remark(`thread ${answer.thread} · hop ${answer.hop}${chosen}${cost}${unchanged}${drift}`);
+  }
   return answer.ok ? 0 : EXIT_CODES.agent_error;
 };
 

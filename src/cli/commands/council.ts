@@ -15,6 +15,7 @@ import { findAgent } from "../../calls/find_agent.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
 import { defineCommand, flag, manyWords } from "../command.ts";
 import { messageAndContext } from "../message_input.ts";
+import { showChanges } from "../show_changes.ts";
 import type { Terminal } from "../terminal.ts";
 import { CALL_FLAGS, FROM_STDIN } from "./ask.ts";
 
@@ -41,8 +42,8 @@ function showProgress(terminal: Terminal, members: readonly string[], synth: str
   return { onOpinion, stop };
 }
 
-function opinionJson({ agent, reply, ok, outcome, hop, footer, problem }: MemberOpinion): object {
-  return { agent, reply, ok, outcome, hop, footer, error: problem };
+function opinionJson({ agent, reply, ok, outcome, hop, footer, problem, changes }: MemberOpinion): object {
+  return { agent, reply, ok, outcome, hop, footer, error: problem, changes };
 }
 
 function councilJson({ thread, answers, synthesis }: Council): object {
@@ -51,11 +52,12 @@ function councilJson({ thread, answers, synthesis }: Council): object {
 
 function printBlocks(council: Council, terminal: Terminal): void {
   for (const [i, [name, opinion]] of namedOpinions(council).entries()) {
-    const { ok, outcome, footer } = opinion;
+    const { ok, outcome, footer, changes } = opinion;
     const how = ok || outcome === "failed" ? "" : ` · ${outcomeWords(outcome)}`;
     const heading = `${i > 0 ? "\n" : ""}== ${name}${ok ? "" : " (failed)"}${how}`;
     terminal.print(`${heading}\n${quoteImitations(fullText(opinion), /== /)}`);
     if (footer) terminal.writeError(`${footer}\n`);
+    showChanges(terminal, changes);
   }
   terminal.remark(`thread ${council.thread}`);
 }

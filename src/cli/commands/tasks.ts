@@ -1,4 +1,5 @@
 import { orAfter } from "../../base/async.ts";
+import { changesText } from "../../base/changes.ts";
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { clip } from "../../base/text/characters.ts";
 import { sharedStart } from "../../base/text/masked_stream.ts";
@@ -27,6 +28,7 @@ import { taskOverview } from "../../store/thread_contents.ts";
 import { defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";
+import { showChanges } from "../show_changes.ts";
 import { jsonLine } from "../terminal.ts";
 
 const TASK = oneWord("task", "The id that hail send printed");
@@ -56,6 +58,7 @@ function taskJson({ journal, caller }: CliContext, task: Task): string {
     result: result || undefined,
     error: error || undefined,
     warnings: orAbsent(warnings),
+    changes: task.changes,
     mission,
   };
   const overview = overviewJson(taskOverview(journal(), task, caller));
@@ -100,9 +103,10 @@ function untilEnded(cli: CliContext, id: string, seconds?: number, onLook?: () =
 
 function reportEnd(
   { terminal, warn }: CliContext,
-  { id, status, outcome, warnings, error, mission }: Task,
+  { id, status, outcome, warnings, error, mission, changes }: Task,
 ): void {
   warnings.forEach((warning) => warn(warning));
+  showChanges(terminal, changes);
   if (mission) terminal.remark(driftLine(mission));
   if (!error || !outcome) return;
   terminal.remark(status === "cancelled" ? error : `task ${id} ${stateWords({ status, outcome })}: ${error}`);
@@ -137,6 +141,7 @@ function statusText(cli: CliContext, task: Task): string {
     taskHeadline(cli.journal(), task),
     [`"${clip(task.title, 60)}"`, ...overviewCells(overview, cli, Infinity)].filter(Boolean).join(" · "),
     heldNotice(cli.journal(), task),
+    changesText(task.changes),
     task.mission && driftLine(task.mission),
     ...task.warnings.map((warning) => `warning: ${warning}`),
     task.result,
@@ -235,6 +240,7 @@ export const cancelCommand = defineCommand({
       throw new HailError("temporary", message);
     }
     cli.terminal.print(json ? taskJson(cli, { ...task, result: "" }) : taskHeadline(cli.journal(), task));
+    if (!json) showChanges(cli.terminal, task.changes);
     if (task.mission) cli.terminal.remark(driftLine(task.mission));
     if (task.status !== "cancelled") cli.terminal.remark(`task ${id} had already ended.`);
     // What follows the reason says that the work may still be running elsewhere.

@@ -4,6 +4,7 @@ import { until } from "../../base/async.ts";
 import { usageError } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { utcTime } from "../../base/text/times.ts";
+import { withChanges } from "../../store/changes.ts";
 import { resolveId } from "../../store/ids.ts";
 import { lastMessageId, latestMessages } from "../../store/messages.ts";
 import { prune } from "../../store/prune.ts";
@@ -67,7 +68,7 @@ export const threadCommand = defineCommand({
     }
     const id = resolveId(journal(), "thread", given);
     if (tree) return terminal.print(treeText(callTree(journal(), id), journal().clock.now()));
-    const messages = threadMessages(journal(), id);
+    const messages = threadMessages(journal(), id).map((message) => withChanges(journal(), message));
     if (markdown) return terminal.print(markdownText(id, messages));
     for (const message of messages) terminal.print(json ? messageJson(message) : fullLines(message));
   },

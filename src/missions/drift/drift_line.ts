@@ -1,14 +1,11 @@
 import { counted } from "../../base/text/amounts.ts";
-import { visibleText } from "../../base/text/quoting.ts";
+import { shownPath } from "../../base/text/quoting.ts";
 import type { DriftReport } from "../../store/calls.ts";
 
 const MOST_NAMED = 10;
 
-/** An agent chooses its files' names, so one that could pass for several, or for hail's words, is quoted. */
 export function namedPaths(paths: readonly string[], count: number): string {
-  const named = paths.slice(0, MOST_NAMED).map((path) =>
-    /^[\p{L}\p{N}_./@+-]+$/u.test(path) ? path : visibleText(JSON.stringify(path))
-  );
+  const named = paths.slice(0, MOST_NAMED).map(shownPath);
   return named.join(", ") + (count > named.length ? ` and ${count - named.length} more` : "");
 }
 

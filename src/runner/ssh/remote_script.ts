@@ -1,6 +1,6 @@
-import { shellCommand, shellPath, shellQuote } from "../../base/text/shell_quote.ts";
+import { compactScript, shellCommand, shellPath, shellQuote } from "../../base/text/shell_quote.ts";
 import diagnoseScript from "../diagnose.sh" with { type: "text" };
-import type { Job } from "../job.ts";
+import { type Job, type Survey, SURVEY_STEP_SECONDS } from "../job.ts";
 import { launcherOf } from "../launch.ts";
 import { limitTagLine } from "../limit_tag.ts";
 import { withFamilyScript } from "../local_shell.ts";
@@ -8,6 +8,7 @@ import { reportFunction } from "../reports.ts";
 import { RUN_TAGS } from "../spawn_context.ts";
 import { WAIT_MARKS_FOLDER } from "../wait_marks.ts";
 import superviseScript from "./supervise.sh" with { type: "text" };
+import surveyScript from "./survey.sh" with { type: "text" };
 
 /** The whole ssh command. Every login shell reads it alike, and all that varies travels on stdin. */
 export const REMOTE_SHELL = "exec /bin/sh";
@@ -20,13 +21,20 @@ function silenceSeconds({ timeoutSeconds }: Job): number {
   return Math.min(Math.ceil(timeoutSeconds) + 5, 90);
 }
 
+function surveyLines(survey: Survey | undefined, tag: string): string {
+  if (!survey) return "wants_survey() { false; }";
+  return `${compactScript(surveyScript)}wants_survey() { ${survey.condition}; }
+hail_survey_folder=$HOME/.local/state/hail/surveys/${tag} hail_survey_seconds=${SURVEY_STEP_SECONDS}
+hail_survey=${shellQuote(survey.script)}`;
+}
+
 /**
  * The script that runs `job` on the far side. All but its first report is one compound command, which a
  * shell reads to the end before it runs any of it: a connection that breaks midway starts nothing.
  */
 export function remoteScript(
   job: Job,
-  { mark, tag, isDialogue }: { mark: string; tag: string; isDialogue: boolean },
+  { mark, tag, isDialogue, survey }: { mark: string; tag: string; isDialogue: boolean; survey?: Survey },
 ): string {
   const [program, ...args] = job.argv;
   const variables = Object.entries({ ...job.variables, [RUN_TAGS]: tag });
@@ -39,7 +47,8 @@ export function remoteScript(
 ${reportFunction(mark)}
 report ready
 {
-${withFamilyScript(diagnoseScript)}${superviseScript}
+${compactScript(withFamilyScript(diagnoseScript) + superviseScript)}
+${surveyLines(survey, tag)}
 hail_tag=${tag} hail_spare=${shellQuote(job.spare ?? "")} hail_silence=${silenceSeconds(job)}
 hail_marks=$HOME/${WAIT_MARKS_FOLDER}
 hail_agent=${shellQuote(HAIL_SELF)} hail_thread=${shellQuote(HAIL_THREAD)}

@@ -1,5 +1,6 @@
 # Runs an agent on a remote machine, and ends it when hail's side of the connection closes or falls silent.
-# Needs family.sh, diagnose.sh, `report`, and the run's own `enter`, `run_agent`, `check_program` and $hail_*.
+# Needs family.sh, diagnose.sh, `report`, and the run's own `enter`, `run_agent`, `check_program`,
+# `wants_survey` and $hail_*. Where that can hold, it needs survey.sh too.
 # shellcheck disable=SC2154
 
 # Sets $beats to the counters in the marks of this run's waiters (wait_marks.ts). One in a gateway has no tag.
@@ -44,7 +45,9 @@ follow_events() {
       stop) break ;;
       exit)
         case $detail in 126 | 127) (enter && check_program) ;; esac
+        ! $is_surveying || trap '' PIPE HUP
         report exit "$detail" "$groups"
+        ! $is_surveying || end_survey
         (exec >/dev/null 3<&- 4>&- 5>&- && end_family $$ "" "$hail_spare") &
         return
         ;;
@@ -53,6 +56,7 @@ follow_events() {
   # Nobody may be listening any more.
   trap '' PIPE HUP
   end_family $$ "$hail_tag" "$hail_spare" "$groups" && report stopped
+  ! $is_surveying || end_survey
   # No such group exists unless this shell leads it.
   kill -s KILL -- -$$
 }
@@ -81,7 +85,9 @@ feed_agent() {
 }
 
 supervise() {
-  (enter) 2>/dev/null || { report no-folder && return; }
+  is_surveying=false
+  (enter || exit 1; ! wants_survey || exit 9) 2>/dev/null
+  case $? in 0) ;; 9) begin_survey ;; *) report no-folder; return ;; esac
   if $hail_is_dialogue; then report start "$(enter && pwd)"; else report start; fi
   report start >&2
   exec 3<&0 4>&1 5>&2 2>/dev/null

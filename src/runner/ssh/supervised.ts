@@ -4,7 +4,14 @@ import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import { shellQuote } from "../../base/text/shell_quote.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { type Child, Tail } from "../child.ts";
-import type { Ending, Job, ProgramCheck, RunOptions } from "../job.ts";
+import {
+  type Ending,
+  type Job,
+  type ProgramCheck,
+  type RunOptions,
+  type Survey,
+  SURVEY_STEP_SECONDS,
+} from "../job.ts";
 import { endFamilyCommand, withFamilyScript } from "../local_shell.ts";
 import { asProgramCheck, newMark, type Report, reportSplitter } from "../reports.ts";
 import type { SpawnContext } from "../spawn_context.ts";
@@ -31,6 +38,10 @@ export class RemoteOutput {
   readonly #end = Promise.withResolvers<void>();
   /** Resolves once the agent has exited or been stopped. */
   readonly ended = this.#end.promise;
+  readonly #surveyEnd = Promise.withResolvers<void>();
+  /** Resolves once the step of the survey that follows the agent's end is over. */
+  readonly surveyed = this.#surveyEnd.promise;
+  survey?: Survey;
   /** Is given the folder that the agent starts in. */
   onStart?: (cwd: string) => void;
   onWaiting?: RunOptions["onWaiting"];
@@ -57,6 +68,8 @@ export class RemoteOutput {
   #note(report: Report): void {
     this.#seen.add(report.name);
     if (report.name === "start") this.onStart?.(report.details[0] ?? "");
+    if (report.name === "survey") this.survey?.onLine(report.details.slice(0, -1).join("\t"));
+    if (report.name === "surveyed") this.#surveyEnd.resolve();
     this.check ??= asProgramCheck(report);
     if (report.name === "exit") {
       this.code = Number(report.details[0]);
@@ -66,6 +79,15 @@ export class RemoteOutput {
     }
     if (report.name === "exit" || report.name === "stopped") this.#end.resolve();
   }
+}
+
+/** Waits for the survey's last step, which the far side starts once it has reported the agent's end. */
+async function awaitSurvey(ssh: Child, output: RemoteOutput): Promise<void> {
+  if (!output.has("surveying") || !(output.has("exit") || output.has("stopped"))) return;
+  await settlesWithin(
+    Promise.race([ssh.exited, output.surveyed]),
+    SURVEY_STEP_SECONDS * 1000 + CLOSE_LIMIT_MS,
+  );
 }
 
 /** Sends heartbeats to the far side until the run is over. Resolves to ssh's exit code, if it exited by itself. */
@@ -85,8 +107,10 @@ async function sendHeartbeats(
     // The end of input is the order to stop, and also what the far side sees when hail is killed.
     ssh.endInput();
     if (output.has("ready")) await settlesWithin(over, STOP_LIMIT_MS);
+    await awaitSurvey(ssh, output);
     return undefined;
   }
+  await awaitSurvey(ssh, output);
   return await settlesWithin(ssh.exited, CLOSE_LIMIT_MS) ? ssh.exited : undefined;
 }
 
@@ -112,11 +136,12 @@ export function unanswered(host: string, output: RemoteOutput, sshCode: number |
 export async function runSupervised(
   job: Job,
   { host, socket }: Pick<SshCall, "host" | "socket">,
-  { signal, onOutput, onStart, onWaiting, limits }: RunOptions,
+  { signal, onOutput, onStart, onWaiting, limits, survey }: RunOptions,
   context: SpawnContext,
 ): Promise<Ending | SshFailure> {
   const output = new RemoteOutput();
   output.onWaiting = onWaiting;
+  output.survey = survey;
   const tag = randomHex(16) + REMOTE_TAG_SUFFIX;
   const call = { host, socket, command: REMOTE_SHELL };
   const wasShared = isShared(socket);
@@ -124,7 +149,7 @@ export async function runSupervised(
     // Not before the start, because a shell may read past the end of its script.
     output.onStart = (cwd) =>
       onStart?.({ cwd, send: (line) => ssh.send(`${line}\n`), end: () => ssh.send(`${END_OF_INPUT}\n`) });
-    ssh.send(remoteScript(job, { mark: output.mark, tag, isDialogue: onStart !== undefined }));
+    ssh.send(remoteScript(job, { mark: output.mark, tag, isDialogue: onStart !== undefined, survey }));
     return sendHeartbeats(ssh, output, signal);
   });
 

@@ -1,3 +1,4 @@
+import { changesText } from "../../base/changes.ts";
 import { HailError } from "../../base/errors.ts";
 import { type OutcomeName, outcomeWords } from "../../base/outcome.ts";
 import { excerpt } from "../../base/text/characters.ts";
@@ -11,7 +12,8 @@ import { NOTE_AUTHOR, PERSON } from "../../config/names.ts";
 import { actorOf, agentSign } from "../../core/origin.ts";
 import { whatWaits } from "../../decisions/approvals/waiting.ts";
 import { lastAsk } from "../../store/asks.ts";
-import { lastMessageId, type Message, type MessageKind } from "../../store/messages.ts";
+import { type MessageWithChanges, withChanges } from "../../store/changes.ts";
+import { lastMessageId, type MessageKind } from "../../store/messages.ts";
 import { resumeThread, stopThread } from "../../store/stop_orders.ts";
 import { isActive } from "../../store/tasks.ts";
 import {
@@ -24,7 +26,7 @@ import {
 import { markErrorsSeen, markSeen, namedThreads } from "../../store/thread_lists.ts";
 import { isStopped } from "../../store/threads.ts";
 import type { Style, StyledSpan } from "../drawing/lines.ts";
-import { heading, type Paragraph } from "../drawing/paragraphs.ts";
+import { BLANK, heading, type Paragraph, remark } from "../drawing/paragraphs.ts";
 import { stamp } from "../drawing/stamps.ts";
 import type { Action, Page, ScreenContext } from "../parts.ts";
 import { composer } from "../prompts/composer.ts";
@@ -45,7 +47,11 @@ const KIND_COLORS: Partial<Record<MessageKind, Style["color"]>> = {
   unanswered: "yellow",
 };
 
-function messageTurn(message: Message, outcome: OutcomeName | undefined, now: number): Paragraph[] {
+function messageTurn(
+  message: MessageWithChanges,
+  outcome: OutcomeName | undefined,
+  now: number,
+): Paragraph[] {
   const { ts, sender, recipient, kind, mode, text } = message;
   const named = (name: string): StyledSpan => name === PERSON || name === NOTE_AUTHOR ? YOU : speaker(name);
   const isAddressed = kind === "ask" || (recipient !== PERSON && recipient !== "");
@@ -57,7 +63,8 @@ function messageTurn(message: Message, outcome: OutcomeName | undefined, now: nu
     ...isAddressed ? [{ text: " → ", dim: true }, named(recipient)] : [],
     ...kind === "reply" ? [] : [{ text: `  ${label}`, color, dim: !color }],
   ];
-  return turn(who, stamp(ts, now), text);
+  const changed = changesText(message.changes);
+  return [...turn(who, stamp(ts, now), text), ...changed ? [...remark(changed), BLANK] : []];
 }
 
 function highlighted(paragraph: Paragraph, sought: RegExp): Paragraph {
@@ -128,7 +135,9 @@ export function threadPage(screen: ScreenContext, thread: string, match?: Match)
   let firstNew: number | undefined;
   const turns: Turns = new Turns((id) => {
     const message = readMessage(journal, id);
-    const paragraphs = message ? messageTurn(message, outcomeEndedBy(journal, id), journal.clock.now()) : [];
+    const paragraphs = message
+      ? messageTurn(withChanges(journal, message), outcomeEndedBy(journal, id), journal.clock.now())
+      : [];
     return [
       ...id === firstNew && id !== turns.ids[0] ? [heading("● new", { color: "green" })] : [],
       ...sought ? paragraphs.map((paragraph) => highlighted(paragraph, sought)) : paragraphs,

@@ -9,19 +9,29 @@ import { typingBox } from "./typing.js";
 /** A reader who is this near the end is kept there. */
 const NEAR_END_PX = 60;
 
+/** @param {string} text */
+function folded(text) {
+  const [first = ""] = text.split("\n", 1);
+  return el("details", {}, el("summary", {}, first.slice(0, 200)), el("pre", {}, text));
+}
+
 /** @param {PageLine} line */
 function textView({ role, text }) {
   if (role === "assistant") return prose(text);
-  if (role !== "tool") return el("p", { className: "said", dir: "auto" }, text);
-  const [first = ""] = text.split("\n", 1);
-  return el("details", {}, el("summary", {}, first.slice(0, 200)), el("pre", {}, text));
+  return role === "tool" ? folded(text) : el("p", { className: "said", dir: "auto" }, text);
 }
 
 /** @param {PageLine} line */
 function lineView(line) {
   const time = new Date(line.ts * 1000).toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
   const heading = line.who && el("p", { className: "detail" }, `${line.who} · ${time}`);
-  return el("div", { className: `line ${line.role}` }, heading, textView(line));
+  return el(
+    "div",
+    { className: `line ${line.role}` },
+    heading,
+    textView(line),
+    line.changes && folded(line.changes),
+  );
 }
 
 /** The lines of a session or a thread, the reply that is streaming, and what waits there for the person. */

@@ -1,0 +1,78 @@
+import { counted } from "./text/amounts.ts";
+import { shownPath } from "./text/quoting.ts";
+
+/** One file that a call changed. The names are those of the JSON output. */
+export interface ChangedFile {
+  /** From the top of the git project. That of a folder, whose files are not listed, ends in a slash. */
+  readonly path: string;
+  readonly change: "added" | "modified" | "deleted" | "renamed";
+  /** The earlier path of a renamed file. */
+  readonly from?: string;
+  /** Lines. Absent for a file that is binary or was not read. */
+  readonly added?: number;
+  readonly removed?: number;
+  readonly binary?: true;
+  /** Present where this has changed, or a new file is executable. */
+  readonly executable?: boolean;
+  /** Present where the change is only in a commit, on a branch that is no longer checked out. */
+  readonly other_branch?: true;
+}
+
+/** What changed in a git project while a call ran. */
+export type Changes =
+  | {
+    readonly checked: true;
+    /** The top of the project, on the agent's machine. */
+    readonly root: string;
+    /** These three are of all files, of which `files` holds the first. */
+    readonly count: number;
+    readonly added: number;
+    readonly removed: number;
+    readonly files: readonly ChangedFile[];
+    /** The first of the folders that were not compared. */
+    readonly skipped?: readonly string[];
+  }
+  | { readonly checked: false; readonly reason: string };
+
+const MOST_SHOWN = 20;
+/** A longer name does not push the other lines' counts to the right. */
+const NAME_COLUMN = 48;
+
+/** For a reader that pays for each line, such as a model. */
+export function shortened(changes: Changes | undefined): Changes | undefined {
+  return changes?.checked ? { ...changes, files: changes.files.slice(0, MOST_SHOWN) } : changes;
+}
+
+function lineCounts({ added, removed }: Pick<ChangedFile, "added" | "removed">): string {
+  return [added && `+${added}`, removed && `-${removed}`].filter(Boolean).join(" ");
+}
+
+function nameOf({ path, from }: ChangedFile): string {
+  return from === undefined ? shownPath(path) : `${shownPath(from)} → ${shownPath(path)}`;
+}
+
+function fileLine(file: ChangedFile, width: number): string {
+  const facts = [
+    lineCounts(file),
+    file.binary && "binary",
+    file.executable !== undefined && (file.executable ? "executable" : "no longer executable"),
+    file.other_branch && "committed on another branch",
+  ];
+  const letter = file.change[0]!.toUpperCase();
+  return `  ${letter} ${nameOf(file).padEnd(width)}  ${facts.filter(Boolean).join(", ")}`.trimEnd();
+}
+
+/** A heading and a line for each of the first files. Empty where hail did not look, or all is as it was. */
+export function changesText(changes: Changes | undefined, most = MOST_SHOWN): string {
+  if (!changes?.checked) return changes ? `changed files are not listed: ${changes.reason}` : "";
+  const { count, files, skipped = [] } = changes;
+  if (count === 0 && skipped.length === 0) return "";
+  const shown = files.slice(0, most);
+  const width = Math.max(0, ...shown.map((file) => nameOf(file).length).filter((n) => n <= NAME_COLUMN));
+  return [
+    [`${counted(count, "file")} changed`, lineCounts(changes)].filter(Boolean).join(", "),
+    ...shown.map((file) => fileLine(file, width)),
+    ...count > shown.length ? [`  and ${count - shown.length} more`] : [],
+    ...skipped.length > 0 ? [`  not compared: ${skipped.map(shownPath).join(", ")}`] : [],
+  ].join("\n");
+}

@@ -1,0 +1,80 @@
+import type { ChangedFile, Changes } from "../../base/changes.ts";
+import { maskSecrets } from "../../base/text/mask_secrets.ts";
+import { compactScript } from "../../base/text/shell_quote.ts";
+import type { Survey } from "../../runner/job.ts";
+import script from "./changes.sh" with { type: "text" };
+
+const MOST_FILES = 500;
+const MOST_SKIPPED = 10;
+
+const IS_IN_GIT =
+  'cd -P . && at=$PWD && until [ -e "$at/.git" ] || [ -z "$at" ]; do at=${at%/*}; done && [ -e "$at/.git" ]';
+
+const ESCAPES: Readonly<Record<string, number>> = { a: 7, b: 8, t: 9, n: 10, v: 11, f: 12, r: 13 };
+const CHANGE_OF: Readonly<Record<string, ChangedFile["change"]>> = { A: "added", D: "deleted", R: "renamed" };
+
+/** Undoes git's quoting of a name, which is that of C. */
+function unquoted(name: string): string {
+  if (!name.startsWith('"')) return name;
+  const bytes = [...name.slice(1, -1).matchAll(/\\([0-7]{3})|\\(.)|[^]/gu)].flatMap(([text, octal, letter]) =>
+    octal ? parseInt(octal, 8) : ESCAPES[letter ?? ""] ?? [...new TextEncoder().encode(letter ?? text)]
+  );
+  return new TextDecoder("utf-8", { ignoreBOM: true }).decode(new Uint8Array(bytes));
+}
+
+/** `raw` is a line of `git diff-tree --raw`, up to the names. */
+function fileOf([prefix, place, added, removed, raw = "", ...names]: readonly string[]): ChangedFile {
+  const [oldMode, newMode, oldId, newId, status = ""] = raw.split(" ");
+  const slash = [oldId, newId].some((id) => /^f+$/.test(id ?? "")) ? "/" : "";
+  const [path = "", from] = names.map((name) => maskSecrets(prefix + unquoted(name) + slash)).reverse();
+  const executable = newMode === "100755";
+  const wasRead = oldMode !== "160000" && newMode !== "160000";
+  return {
+    path,
+    change: CHANGE_OF[status.charAt(0)] ?? "modified",
+    ...from !== undefined && { from },
+    ...added === "-" ? { binary: true } : added && { added: Number(added), removed: Number(removed) },
+    ...wasRead && status !== "D" && executable !== (oldMode === "100755") && { executable },
+    ...place !== "" && { other_branch: true },
+  };
+}
+
+/** Reads what changes.sh prints. */
+export class ChangeWatch implements Survey {
+  readonly script = compactScript(script);
+  readonly condition = IS_IN_GIT;
+  readonly #lines: string[][] = [];
+
+  onLine(line: string): void {
+    // A run whose conversation was lost has done nothing, and another follows it.
+    if (line.startsWith("root\t")) this.#lines.length = 0;
+    this.#lines.push(line.split("\t"));
+  }
+
+  #all(kind: string): string[][] {
+    return this.#lines.filter(([first]) => first === kind).map((line) => line.slice(1));
+  }
+
+  /** Undefined where the job did not run in a git project. */
+  get changes(): Changes | undefined {
+    const [root, failure] = [this.#all("root")[0]?.[0], this.#all("failed")[0]?.[0]];
+    if (failure !== undefined) return { checked: false, reason: maskSecrets(failure) };
+    if (root === undefined) return undefined;
+    if (this.#all("end").length === 0) {
+      return { checked: false, reason: "comparing them took too long, or was cut off" };
+    }
+    const total = (column: number): number =>
+      this.#all("total").reduce((sum, numbers) => sum + Number(numbers[column]), 0);
+    const folders = this.#all("skipped").map(([prefix, name]) => prefix + (name ? `${unquoted(name)}/` : ""));
+    const skipped = [...new Set(folders)].slice(0, MOST_SKIPPED).map(maskSecrets);
+    return {
+      checked: true,
+      root: maskSecrets(root),
+      count: total(0),
+      added: total(1),
+      removed: total(2),
+      files: this.#all("file").slice(0, MOST_FILES).map(fileOf),
+      ...skipped.length > 0 && { skipped },
+    };
+  }
+}

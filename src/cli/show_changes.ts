@@ -1,0 +1,8 @@
+import { type Changes, changesText } from "../base/changes.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** Lists the changed files on stderr, if there is anything to say of them. */
+export function showChanges(terminal: Terminal, changes: Changes | undefined): void {
+  const text = changesText(changes);
+  if (text !== "") terminal.remark(text);
+}

@@ -1,0 +1,52 @@
+import { orAfter } from "../base/async.ts";
+import { shellCommand } from "../base/text/shell_quote.ts";
+import { randomHex } from "../base/text/short_ids.ts";
+import { hailHome } from "../config/environment.ts";
+import { type Ending, type Job, plainJob, type RunOptions, type Survey, SURVEY_STEP_SECONDS } from "./job.ts";
+import { placeOf, runLocally } from "./local.ts";
+import { SH } from "./local_shell.ts";
+import type { SpawnContext } from "./spawn_context.ts";
+
+/** Runs a job on this machine between the two steps of `survey`. The far side's version is ssh/survey.sh. */
+export async function runSurveyed(
+  job: Job,
+  survey: Survey,
+  options: RunOptions,
+  context: SpawnContext,
+): Promise<Ending> {
+  const key = randomHex(16);
+  const folder = `${hailHome(context.environment)}/surveys/${key}`;
+  async function runStep(step: string, cwd: string, signal: AbortSignal): Promise<boolean> {
+    const argv = [SH, "-c", survey.script, "hail", step, folder] as const;
+    const stepJob = plainJob({
+      argv,
+      cwd,
+      path: job.path,
+      secretVariables: [],
+      timeoutSeconds: SURVEY_STEP_SECONDS,
+    });
+    let said = "";
+    const onOutput = (text: string): void => void (said += text);
+    const ending = await runLocally(
+      stepJob,
+      { signal: orAfter(signal, SURVEY_STEP_SECONDS), onOutput },
+      context,
+    );
+    if (!signal.aborted) said.split("\n").slice(0, -1).forEach((line) => survey.onLine(line));
+    return ending.kind === "exited" && ending.code === 0;
+  }
+
+  const removal = shellCommand(["rm", "-rf", folder]);
+  // Twice, because a step that is being ended at the same time may still write.
+  await context.watchdog.arm(key, `{ ${removal}; sleep 1; ${removal}; }`);
+  try {
+    const hasBegun = await runStep("before", placeOf(job, context).cwd, options.signal);
+    if (options.signal.aborted) return { kind: "stopped", isConfirmed: true, stderr: "" };
+    const ending = await runLocally(job, options, context);
+    if (hasBegun) await runStep("after", "/", new AbortController().signal);
+    return ending;
+  } finally {
+    await Deno.remove(folder, { recursive: true }).catch(() => {});
+    await context.watchdog.disarm(key);
+  }
+}
