@@ -36,7 +36,7 @@ export interface Invocation extends Setup {
 }
 
 type Settings = ReadonlyMap<string, string>;
-type Command = Pick<Job, "argv" | "input" | "programWord" | "variables" | "script">;
+type Command = Pick<Job, "argv" | "input" | "programWord" | "variables" | "script" | "wrapper">;
 
 /** Fills placeholders in one pass, so that braces inside a value stay text. */
 function fill(template: string, settings: Settings): string {
@@ -150,6 +150,7 @@ function commandOf(agent: Agent, call: Invocation): Command {
       ...fillArguments(message.args[agent.messageVia]!, settings),
     ],
     script: scriptOf(agent, call, settings),
+    wrapper: agent.preset.wrapper,
     input,
     programWord: shellPath(program),
     variables,

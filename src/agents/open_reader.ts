@@ -19,6 +19,10 @@ export async function openReader(
 ): Promise<{ reader: ReplyReader; dialogue?: Dialogue }> {
   const { parser } = agent;
   if (parser === "text") return { reader: new TextReader() };
+  if (parser === "ollama") {
+    const isVerbose = usesPresetCommand(agent) && agent.preset.args.includes("--verbose");
+    return { reader: new (await import("./readers/ollama.ts")).OllamaReader(isVerbose) };
+  }
   const dialogue = await dialogueFor(agent, turn);
   if (!dialogue) return { reader: (await import("./reader_for.ts")).readerFor(parser, turn.resumed?.spent) };
   return { reader: new (await import("./readers/event_stream.ts")).EventStreamReader(dialogue), dialogue };

@@ -117,8 +117,9 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Exited, giv
     if (text) return { kind: "answered", reply: text, problem };
     return failed(new HailError("could_not_run", problem));
   }
+  const isCleanExit = exit.code === 0 || exit.code === reading.excusesExitCode;
   // A command such as /compact has nothing to say.
-  if ((text !== "" || given.slashCommand) && exit.code === 0 && !failure) {
+  if ((text !== "" || given.slashCommand) && isCleanExit && !failure) {
     return { kind: "answered", reply: text, footer };
   }
   const far = farError(agent, exit);

@@ -99,7 +99,8 @@ export class ReplyInProgress {
   /** Whether the program is staying on after its result. Finding out can be costly, so each silence is examined once. */
   isLingering(): boolean {
     if (this.reader.isHopeless) return true;
-    if (performance.now() - (this.#unexaminedSince ?? Infinity) < LINGER_MS) return false;
+    const silence = performance.now() - (this.#unexaminedSince ?? Infinity);
+    if (silence < (this.reader.lingerMs ?? LINGER_MS)) return false;
     this.#unexaminedSince = undefined;
     return this.reader.isComplete();
   }

@@ -34,6 +34,8 @@ export interface Preset {
   readonly parser: ParserName;
   /** True where `args` start the program in a two-way protocol, in which hail talks to it while it works. */
   readonly isDialogue: boolean;
+  /** Lines of sh that start the program themselves, to change what goes in or add to what comes out. */
+  readonly wrapper?: string;
   /** Matches the command line of a server that outlives calls and may carry on with their work. */
   readonly gateway?: string;
   /** The flag with which the program stops once a call has cost so many dollars. */
@@ -127,6 +129,7 @@ const PRESET_FIELDS = {
   args: templates,
   parser: parserField,
   dialogue: field.yesOrNo,
+  wrapper: field.text,
   gateway: pattern,
   budget_flag: field.nonBlankText,
   sign_in: field.nonBlankText,
@@ -240,6 +243,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
     defaults: new Map([["bin", name], ...readMap(preset.defaults, field.scalar, ["defaults"])]),
     parser: preset.parser ?? "text",
     isDialogue: preset.dialogue ?? false,
+    wrapper: preset.wrapper,
     gateway: preset.gateway,
     budgetFlag: preset.budget_flag,
     signIn: preset.sign_in,

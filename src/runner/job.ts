@@ -20,6 +20,8 @@ export interface Job {
   readonly promptInArguments?: string;
   /** Lines of sh that run first, where the program does. They may change `"$@"`, which is `argv`, or `refuse`. */
   readonly script?: string;
+  /** Lines of sh that run after `script`, and start the program with `launch "$@"`. Left out on Windows. */
+  readonly wrapper?: string;
   /** Runs the program under bubblewrap, with most of the home hidden. */
   readonly sandbox?: Sandbox;
   readonly variables: Readonly<Record<string, string>>;

@@ -16,8 +16,8 @@ function pathWords(paths: readonly string[]): string {
 }
 
 /** The words that go before the job's own, so that its script runs first and its sandbox holds it. */
-export function launcherOf({ script, sandbox }: Job): string[] {
-  if (!script && !sandbox) return [];
+export function launcherOf({ script, wrapper, sandbox }: Job): string[] {
+  if (!script && !wrapper && !sandbox) return [];
   const ending = sandbox
     ? [
       mountsScript,
@@ -26,5 +26,6 @@ export function launcherOf({ script, sandbox }: Job): string[] {
       `sandbox ${pathWords(sandbox.readable)} -- ${pathWords(sandbox.writable)} -- "$@"`,
     ]
     : ['exec "$@"'];
-  return [SH, "-c", [OPENING, script ?? "", ...ending].join("\n"), "hail"];
+  const start = wrapper ? ["launch() (", ...ending, ")", wrapper] : ending;
+  return [SH, "-c", [OPENING, script ?? "", ...start].join("\n"), "hail"];
 }

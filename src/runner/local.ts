@@ -71,7 +71,8 @@ export async function runLocally(job: Job, options: RunOptions, context: SpawnCo
   const program = findProgram(name, { variables: place.env, cwd: place.cwd });
   if (!program) return { kind: "exited", code: NOT_FOUND, stderr: "", check: await diagnose(job, place) };
 
-  const launcher = job.script || job.sandbox ? (await import("./launch.ts")).launcherOf(job) : [];
+  const needsLauncher = job.script || job.wrapper || job.sandbox;
+  const launcher = needsLauncher ? (await import("./launch.ts")).launcherOf(job) : [];
   const tag = randomHex(16);
   const env = { ...place.env, [RUN_TAGS]: `${place.env[RUN_TAGS] ?? ""} ${tag}`.trim() };
   const stderr = new Tail();

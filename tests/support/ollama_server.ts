@@ -3,7 +3,12 @@ import { z } from "zod";
 const Show = z.object({ model: z.string(), name: z.string().optional() });
 const Generate = z.object({ model: z.string().min(1), prompt: z.string().min(1) });
 
-export type OllamaStep = { thinking?: string; pieces: string[] } | { status: number; error: string };
+const FIGURES = { total_duration: 1e9, prompt_eval_count: 10, eval_count: 5 };
+
+export type OllamaStep = { thinking?: string; pieces: string[]; breaks?: true } | {
+  status: number;
+  error: string;
+};
 
 /** A scripted Ollama server on loopback, which has every model. Disposal throws if a request was malformed. */
 export function startOllamaServer(script: () => OllamaStep) {
@@ -24,7 +29,7 @@ export function startOllamaServer(script: () => OllamaStep) {
     const events = [
       { thinking: step.thinking },
       ...step.pieces.map((response) => ({ response })),
-      { done: true, done_reason: "stop" },
+      ...step.breaks ? [] : [{ done: true, done_reason: "stop", ...FIGURES }],
     ];
     const body = events.map((event) => `${JSON.stringify(event)}\n`).join("");
     return new Response(body, { headers: { "content-type": "application/x-ndjson" } });

@@ -2,11 +2,12 @@ import * as acp from "@agentclientprotocol/sdk";
 import { settlesWithin } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
-import { growth, listedCost, sumOfKnown } from "../../base/usage.ts";
+import { growth, listedCost, sumOfKnown, type Usage } from "../../base/usage.ts";
 import type { JobInput } from "../../runner/job.ts";
 import { VERSION } from "../../runner/self.ts";
 import { changedPaths, isAllowed, titleOf } from "./acp_permission.ts";
 import { EventFormat } from "./event_format.ts";
+import { toolDeniedByOpenCode } from "./opencode.ts";
 import { CUT_OFF, type Dialogue, failedReading, OUT_OF_TURNS, type Reading, type Turn } from "./reader.ts";
 
 const { agent: AGENT, client: CLIENT } = acp.methods;
@@ -14,6 +15,9 @@ const AUTH_REQUIRED = -32000;
 const CANCEL_LIMIT_MS = 1500;
 const MAX_OPEN_TOOL_CALLS = 32;
 const CHANGING_KINDS: readonly unknown[] = ["edit", "delete", "move"];
+
+/** Gemini CLI reports a change of its mode as if the model had said it. */
+const MODE_NOTICE = /^\[MODE_UPDATE\] \w+$/;
 
 const EARLY_STOPS = new Map<unknown, Omit<Reading, "text">>([
   ["max_tokens", CUT_OFF],
@@ -29,6 +33,17 @@ function readError(error: unknown, answer: string): Reading {
   return failedReading(answer, reason, code === AUTH_REQUIRED ? 401 : code);
 }
 
+/** Agents differ in whether cached and thought tokens are part of the other two counts. Their total tells. */
+function tokensOf(usage: unknown): Usage {
+  const sum = (...keys: string[]): number | undefined =>
+    sumOfKnown(...keys.map((key) => valueAt(usage, key)));
+  const areApart = (sum("totalTokens") ?? 0) > (sum("inputTokens", "outputTokens") ?? 0);
+  return {
+    inputTokens: areApart ? sum("inputTokens", "cachedReadTokens", "cachedWriteTokens") : sum("inputTokens"),
+    outputTokens: areApart ? sum("outputTokens", "thoughtTokens") : sum("outputTokens"),
+  };
+}
+
 /**
  * One prompt to an Agent Client Protocol agent. The SDK makes the requests and answers the agent's. Updates are
  * read here, as they arrive, so that none can be overtaken by the response that follows it.
@@ -42,8 +57,15 @@ export class AcpDialogue extends EventFormat implements Dialogue {
   readonly #stopped = new AbortController();
   readonly #awaitedIds = new Set<unknown>();
   #incoming?: ReadableStreamDefaultController<acp.AnyMessage>;
-  #turn?: { readonly cancel: () => Promise<void>; readonly done: Promise<unknown> };
+  #turn?: {
+    readonly sessionId: string;
+    readonly cancel: () => Promise<void>;
+    readonly done: Promise<unknown>;
+  };
   #answer = "";
+  #messageId?: string;
+  /** The tool calls that hail itself has refused, and noted as denied. */
+  readonly #refusedIds = new Set<unknown>();
 
   constructor(readonly given: Turn) {
     super();
@@ -56,7 +78,9 @@ export class AcpDialogue extends EventFormat implements Dialogue {
   take(event: JsonObject): void {
     // Until the prompt is sent, updates replay the conversation's past.
     if (event.method === CLIENT.session.update) {
-      if (this.#turn && !this.isOver) this.#takeUpdate(valueAt(event, "params", "update"));
+      const isOfTurn = this.#turn !== undefined &&
+        valueAt(event, "params", "sessionId") === this.#turn.sessionId;
+      if (isOfTurn && !this.isOver) this.#takeUpdate(valueAt(event, "params", "update"));
       return;
     }
     // The SDK would print a complaint about anything else.
@@ -79,18 +103,37 @@ export class AcpDialogue extends EventFormat implements Dialogue {
       this.#answer = "";
       this.startParagraph();
     }
-    const text = kind === "agent_message_chunk" ? stringAt(update, "content", "text") ?? "" : "";
+    if (kind === "agent_message_chunk") this.#takeChunk(update);
+  }
+
+  #takeChunk(chunk: unknown): void {
+    const [text, id] = [stringAt(chunk, "content", "text"), stringAt(chunk, "messageId") ?? this.#messageId];
+    if (!text || MODE_NOTICE.test(text)) return;
+    // Gemini CLI marks where it starts afresh after a broken stream.
+    const isRetry = valueAt(chunk, "_meta", "reset") === true;
+    if (isRetry) this.#answer = "";
+    if (isRetry || id !== this.#messageId) {
+      this.startParagraph();
+      this.#answer &&= `${this.#answer}\n\n`;
+    }
+    this.#messageId = id;
     this.#answer += text;
     this.say(text);
   }
 
   #reportToolCall(call: JsonObject): void {
     const id = stringAt(call, "toolCallId");
+    // OpenCode announces a call while the model is still writing its input.
+    const lacksInput = isObject(call.rawInput) && Object.keys(call.rawInput).every((key) => key === "cwd");
+    if (call.status === "pending" && lacksInput) return;
     this.startTool(id, titleOf(call), call.rawInput);
     if (call.status !== "completed" && call.status !== "failed") return;
     const output = listAt(call, "content").flatMap((part) => stringAt(part, "content", "text") ?? []);
     const files = CHANGING_KINDS.includes(call.kind) ? changedPaths(call) : [];
-    this.endTool(id, call.status === "completed", output.join("\n"), files);
+    const [isOk, text] = [call.status === "completed", output.join("\n")];
+    this.endTool(id, isOk, text, files);
+    const denied = this.#refusedIds.delete(id) ? undefined : toolDeniedByOpenCode(titleOf(call), isOk, text);
+    if (denied !== undefined) this.noteDenied(denied);
   }
 
   begin(line: JobInput): void {
@@ -135,7 +178,10 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     const isGranted = allow !== undefined && !signal.aborted &&
       await isAllowed(call, { path: cwd, isLocal }, permissions, signal);
     if (signal.aborted) return { outcome: { outcome: "cancelled" } };
-    if (!isGranted) this.noteDenied(titleOf(call));
+    if (!isGranted) {
+      this.noteDenied(titleOf(call));
+      this.#refusedIds.add(call.toolCallId);
+    }
     const optionId = isGranted ? allow : optionOf("reject_once");
     return { outcome: optionId === undefined ? { outcome: "cancelled" } : { outcome: "selected", optionId } };
   }
@@ -186,13 +232,9 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     this.hasWorked = true;
     const prompt = [{ type: "text", text: this.given.prompt } as const];
     const done = agent.request(AGENT.session.prompt, { sessionId, prompt });
-    this.#turn = { done, cancel: () => agent.notify(AGENT.session.cancel, { sessionId }) };
+    this.#turn = { sessionId, done, cancel: () => agent.notify(AGENT.session.cancel, { sessionId }) };
     const response = await done;
-    this.usage = {
-      ...this.usage,
-      inputTokens: sumOfKnown(valueAt(response, "usage", "inputTokens")),
-      outputTokens: sumOfKnown(valueAt(response, "usage", "outputTokens")),
-    };
+    this.usage = { ...this.usage, ...tokensOf(valueAt(response, "usage")) };
     const stop = valueAt(response, "stopReason");
     const early = EARLY_STOPS.get(stop) ?? { failure: "error", remark: "stopped early" };
     this.end({ text: this.#answer, ...(stop !== "end_turn" && early) });

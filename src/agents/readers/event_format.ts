@@ -37,6 +37,7 @@ export abstract class EventFormat implements Trace {
   readonly acceptsPlainText: boolean = true;
   /** The start of a line that may be of any size, and is of no use. */
   readonly skippable?: RegExp;
+  readonly lingerMs?: number;
   /** The events that the reader has yet to take. */
   readonly events: Event[] = [];
   /** The tools that have started and not ended, by id, with the file that each will change. */
@@ -76,6 +77,11 @@ export abstract class EventFormat implements Trace {
     this.#openTools.set(id, { tool, file });
     if (this.#openTools.size > MAX_OPEN_TOOLS) this.#openTools.delete(this.#openTools.keys().next().value!);
     this.events.push({ kind: "tool_start", id, tool, text: JSON.stringify(input ?? {}) });
+  }
+
+  /** The name of a tool that has started and not ended. */
+  protected toolOf(id = ""): string {
+    return this.#openTools.get(id)?.tool ?? "";
   }
 
   /** `files` are those that the program names only at the end. */

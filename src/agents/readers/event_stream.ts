@@ -32,6 +32,10 @@ export class EventStreamReader implements ReplyReader {
     return this.format.isHopeless;
   }
 
+  get lingerMs(): number | undefined {
+    return this.format.lingerMs;
+  }
+
   get isPlainText(): boolean {
     return !this.#isEvents;
   }

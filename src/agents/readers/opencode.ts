@@ -2,11 +2,25 @@ import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json
 import { duration } from "../../base/text/times.ts";
 import { addUsage, listedCost, sumOfKnown } from "../../base/usage.ts";
 import { EventFormat } from "./event_format.ts";
-import { CUT_OFF, failureKind } from "./reader.ts";
+import { BROKE_OFF, CUT_OFF, failedReading, FILTERED, IN_A_LOOP, type Reading } from "./reader.ts";
 
-/** `opencode run` rejects each of its own prompts in the user's name. */
-const REJECTED = "The user rejected permission";
+/** `opencode run` rejects each of its own prompts in the user's name. A subagent's failure is quoted after a prefix. */
+const DENIED =
+  /^(?:Subagent failed \([^)]*\): )?The user (?:rejected permission|has specified a rule which prevents you)/;
+/** A tool that its settings deny outright is hidden, so a call to it fails as if it were made up. */
+const HIDDEN_TOOL = /Model tried to call unavailable tool '(bash|write|edit|read|webfetch|task)'/;
 const EDITING_TOOLS: readonly unknown[] = ["write", "edit", "multiedit"];
+
+const EARLY_STOPS = new Map<unknown, Omit<Reading, "text">>([
+  ["length", CUT_OFF],
+  ["content-filter", FILTERED],
+]);
+
+/** The name of the tool that was denied, if that is what the result of a call to `tool` says. */
+export function toolDeniedByOpenCode(tool: string, isOk: boolean, output: string): string | undefined {
+  if (/^invalid(?: tool)?$/i.test(tool)) return HIDDEN_TOOL.exec(output)?.[1];
+  return !isOk && DENIED.test(output) ? tool : undefined;
+}
 
 function errorWords(error: unknown): string {
   const words = stringAt(error, "data", "message") ?? stringAt(error, "name") ?? "";
@@ -14,10 +28,20 @@ function errorWords(error: unknown): string {
   return wait > 0 ? `${words} (retry in ${duration(wait)})` : words;
 }
 
-/** `opencode run --format json`. It has no closing event: the last step is one that calls no tool. */
+/**
+ * `opencode run --format json`. It has no closing event: the last step is one that calls no tool. When the context is
+ * full, a step that looks just the same summarizes it, and OpenCode then prompts itself to go on.
+ */
 export class OpenCodeEvents extends EventFormat {
+  /** Time for the model to begin a summary after the last step. */
+  override readonly lingerMs = 30_000;
+  /** The texts of the steps that called no tool. */
+  readonly #closingTexts: string[] = [];
   #stepTexts: string[] = [];
   #stepHasTools = false;
+  #lastStepWasClosing = false;
+  #awaitsSummary = false;
+  #hasOverflowed = false;
 
   opens(event: JsonObject): boolean {
     return "sessionID" in event && "timestamp" in event;
@@ -26,38 +50,58 @@ export class OpenCodeEvents extends EventFormat {
   take(event: JsonObject): void {
     this.conversationId ??= stringAt(event, "sessionID");
     if (event.type === "step_start") {
+      // The text of a step that never finished is that of a failed attempt.
       this.carryOn();
       this.#stepTexts = [];
-      this.#stepHasTools = false;
+      this.#stepHasTools = this.#lastStepWasClosing = false;
     }
     if (event.type === "tool_use") this.#takeTool(event.part);
     if (event.type === "step_finish") this.#finishStep(event.part);
-    if (event.type === "error") {
-      const reason = errorWords(event.error);
-      const isSignIn = valueAt(event.error, "name") === "ProviderAuthError";
-      this.end({
-        text: [...this.#stepTexts, reason].join("\n\n"),
-        failure: failureKind(reason, isSignIn ? 401 : valueAt(event.error, "data", "statusCode")),
-      });
+    if (event.type === "error") this.#takeError(event.error);
+    if (event.type === "text") this.#takeText(event.part);
+  }
+
+  #takeText(part: unknown): void {
+    if (valueAt(part, "metadata", "compaction_continue")) {
+      if (this.#lastStepWasClosing) this.#closingTexts.pop();
+      this.#lastStepWasClosing = false;
+      this.carryOn();
     }
-    const text = event.type === "text" ? stringAt(event, "part", "text") : undefined;
-    if (!text) return;
+    const text = stringAt(part, "text");
+    if (!text || valueAt(part, "synthetic")) return;
     this.#stepTexts.push(text);
     this.startParagraph();
     this.say(text);
   }
 
+  #answer(): string {
+    return [...this.#closingTexts, ...this.#stepTexts].filter(Boolean).join("\n\n");
+  }
+
+  #takeError(error: unknown): void {
+    const [name, reason, text] = [valueAt(error, "name"), errorWords(error), this.#answer()];
+    if (name === "ContentFilterError") return this.end({ text, ...FILTERED });
+    // The one prompt that no tool raises is whether to repeat a call for the third time.
+    if (DENIED.test(reason)) return this.end({ text, ...IN_A_LOOP });
+    const status = name === "ProviderAuthError" ? 401 : valueAt(error, "data", "statusCode");
+    this.end(failedReading(text, reason, status));
+    if (name !== "ContextOverflowError") return;
+    this.isOver = false;
+    this.#awaitsSummary = this.#hasOverflowed = true;
+  }
+
   /** OpenCode reports a tool only once it has ended. */
   #takeTool(part: unknown): void {
     const [id, tool, state] = [stringAt(part, "callID"), stringAt(part, "tool"), valueAt(part, "state")];
-    const error = stringAt(state, "error");
+    const output = stringAt(state, "error") ?? stringAt(state, "output") ?? "";
+    const isOk = valueAt(state, "status") === "completed";
     const edited = EDITING_TOOLS.includes(tool) ? stringAt(state, "input", "filePath") : undefined;
     const patched = tool === "apply_patch" ? listAt(state, "metadata", "files") : [];
     this.hasWorked = this.#stepHasTools = true;
     this.startTool(id, tool, valueAt(state, "input"), edited);
-    const files = patched.map((file) => stringAt(file, "filePath"));
-    this.endTool(id, valueAt(state, "status") === "completed", error ?? stringAt(state, "output"), files);
-    if (error?.startsWith(REJECTED)) this.noteDenied(tool ?? "");
+    this.endTool(id, isOk && tool !== "invalid", output, patched.map((file) => stringAt(file, "filePath")));
+    const denied = toolDeniedByOpenCode(tool ?? "", isOk, output);
+    if (denied !== undefined) this.noteDenied(denied);
   }
 
   #finishStep(part: unknown): void {
@@ -67,9 +111,20 @@ export class OpenCodeEvents extends EventFormat {
       outputTokens: sumOfKnown(tokens("output"), tokens("reasoning")),
       cost: listedCost(valueAt(part, "cost")),
     });
-    const reason = valueAt(part, "reason");
-    if (this.#stepHasTools || reason === "tool-calls" || this.result?.failure) return;
-    this.result = { text: this.#stepTexts.join("\n\n"), ...(reason === "length" && CUT_OFF) };
+    const [reason, text] = [valueAt(part, "reason"), this.#stepTexts.splice(0).join("\n\n")];
+    const isSummary = this.#awaitsSummary;
+    this.#awaitsSummary = false;
+    if (isSummary || this.result?.failure) return;
+    if (this.#stepHasTools || reason === "tool-calls") {
+      // A rejected prompt ends the run, with exit 0.
+      if (this.denied) this.result = { text: this.#answer() };
+      return;
+    }
+    this.#closingTexts.push(text);
+    this.#lastStepWasClosing = true;
+    const early = reason === "stop" ? undefined : EARLY_STOPS.get(reason) ?? BROKE_OFF;
+    // OpenCode exits 1 after an overflow, even one that it got over.
+    this.result = { text: this.#answer(), ...early, ...(this.#hasOverflowed && { excusesExitCode: 1 }) };
     this.isOver = reason === "stop";
   }
 }

@@ -18,6 +18,8 @@ export interface Reading {
   readonly remark?: string;
   /** True where the output shows that the agent failed before it did anything. */
   readonly didNoWork?: boolean;
+  /** An exit code that the program gives for a failure which it got over. */
+  readonly excusesExitCode?: number;
 }
 
 export const CUT_OFF = {
@@ -28,6 +30,21 @@ export const CUT_OFF = {
 export const OUT_OF_TURNS = {
   failure: "out_of_turns",
   remark: "reached its limit on turns before the work was done",
+} as const;
+
+export const FILTERED = {
+  failure: "cut",
+  remark: "was stopped by its provider's content filter",
+} as const;
+
+export const BROKE_OFF = {
+  failure: "cut",
+  remark: "lost its model's answer midway, so it is cut off",
+} as const;
+
+export const IN_A_LOOP = {
+  failure: "out_of_turns",
+  remark: "kept repeating itself, and was stopped before the work was done",
 } as const;
 
 /** What the output tells besides the reply. */
@@ -59,6 +76,8 @@ export interface ReplyReader {
   readonly isOverLimit: boolean;
   /** Whether the format's own end has come, so that the program has nothing more to say. */
   isComplete(): boolean;
+  /** For a program that may need longer than most, after that end, before it exits or goes on. */
+  readonly lingerMs?: number;
   /** True once the program is only retrying what cannot succeed. */
   readonly isHopeless: boolean;
   /** Complete only after `finish`. */

@@ -95,7 +95,8 @@ function batchCommand(program: string, args: string[], place: Environment, disk:
 
 function commandFor(job: Job, place: Environment, disk: Disk): WindowsCommand | undefined {
   const [name, ...args] = job.argv;
-  const launcher = launcherOf(job);
+  // A plain ask must work without Git's sh.
+  const launcher = launcherOf({ ...job, wrapper: undefined });
   if (name === SH) return throughShell([...launcher, ...job.argv], SH, place, disk);
   const program = find(name, place, disk);
   if (!program) {

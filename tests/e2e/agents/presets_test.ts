@@ -32,7 +32,7 @@ Deno.test("each preset runs its program's command line, with the message on stdi
       `${goose} --name hail-ID --instructions -`,
       `${goose} --no-profile --name hail-ID --instructions -`,
     ],
-    ollama: ["run llama3.2 --nowordwrap --hidethinking"],
+    ollama: ["run llama3.2 --nowordwrap --hidethinking --verbose"],
     pi: ["-p --mode json", "-p --mode json --tools read,grep,find,ls,mcp__hail__* -ne -e builtin:mcp -na"],
   };
   await using machine = new Machine();

@@ -17,7 +17,9 @@ Deno.test(
         words.join(""),
       );
     }
-    assert.deepEqual(server.requests.map(({ model }) => model), ["llama3.2", "small"]);
+    const [{ input_tokens, output_tokens }] = await machine.json(["llama", "x"], server);
+    assert.deepEqual([input_tokens, output_tokens], [10, 5]);
+    assert.deepEqual(server.requests.slice(0, 2).map(({ model }) => model), ["llama3.2", "small"]);
     assert.equal(messageIn(server.requests[0].prompt), "/bye 'now'");
     assert.match(server.requests[1].prompt, /\[llama\] word0 word1/);
   },
@@ -32,6 +34,14 @@ Deno.test("real Ollama's failures are failures, even the one with exit 0", needs
   assert.doesNotMatch(await machine.fails(6, ["llama", "x"], /out of memory/, server), /\[\?25l|⠋/);
   step = { status: 429, error: "you've reached your hourly usage limit" };
   await machine.fails(75, ["llama", "x"], /is at a usage limit.*hourly/, server);
+  step = { status: 503, error: "server busy, please try again.  maximum pending requests exceeded" };
+  await machine.fails(75, ["llama", "x"], /overloaded.*server busy/, server);
+  step = { pieces: [] };
+  await machine.fails(6, ["llama", "x"], /gave no answer/, server);
+  step = { pieces: ["PART ONE,"], breaks: true };
+  const broken = await machine.hail(["llama", "x", "--json"], server);
+  const { outcome, reply } = JSON.parse(broken.stdout);
+  assert.deepEqual([broken.code, outcome, reply], [4, "cut", "PART ONE,"]);
   step = { status: 401, error: "unauthorized" };
   const { code, stdout, stderr } = await machine.hail(["llama", "x"], server);
   assert.equal(code, 4, stdout + stderr);

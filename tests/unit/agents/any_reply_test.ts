@@ -78,7 +78,8 @@ function conclusion(reader, code = 0) {
   for (const text of [partial, reading.text, reading.remark ?? "", conversationId ?? "", ...denied]) {
     assert.equal(typeof text, "string");
   }
-  assert.ok([undefined, "error", "usage_limit", "signed_out"].includes(reading.failure));
+  const failures = ["error", "usage_limit", "overloaded", "signed_out", "cut", "out_of_turns"];
+  assert.ok([undefined, ...failures].includes(reading.failure));
   for (const figure of Object.values(usage)) {
     assert.ok(figure === undefined || (figure >= 0 && figure < 1e16));
   }
