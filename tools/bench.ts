@@ -8,12 +8,16 @@ import { acpx } from "./bench/peers.ts";
 import { idle, mirror, tap } from "./bench/questions.ts";
 import { soak } from "./bench/soak.ts";
 import { tui } from "./bench/tui.ts";
+import { agents, steps, tail } from "./bench/watching.ts";
 
 const GOALS: Record<string, Goal> = {
   local,
   ssh,
   journal,
   flood,
+  agents,
+  tail,
+  steps,
   mcp,
   council,
   reading,

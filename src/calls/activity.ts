@@ -48,15 +48,33 @@ export class CallActivity {
   }
 }
 
-/** Of the calls in `scope` that are running, if any is. Where several are, each is named. */
+/** The same for a face that looks at several calls, again and again. */
+export class Activities {
+  readonly #followed = new Map<number, CallActivity>();
+
+  constructor(readonly journal: Journal) {}
+
+  running(scope: CallScope): CallActivity[] {
+    return watchedCalls(this.journal, scope).filter(({ state }) => state === "running").map((call) => {
+      if (!this.#followed.has(call.ask)) this.#followed.set(call.ask, new CallActivity(this.journal, call));
+      return this.#followed.get(call.ask)!;
+    });
+  }
+
+  /** Undefined unless a call in `scope` is running. Where several are, each is named. */
+  of(scope: CallScope): AgentActivity | undefined {
+    const running = this.running(scope);
+    const all = running.map((activity) => activity.now());
+    if (all.length <= 1) return all[0];
+    return {
+      doing: all.map(({ doing }, i) => `${running[i]!.call.agent}: ${doing}`).join("; "),
+      silentSeconds: Math.min(...all.map(({ silentSeconds }) => silentSeconds)),
+    };
+  }
+}
+
 export function activityOf(journal: Journal, scope: CallScope): AgentActivity | undefined {
-  const calls = watchedCalls(journal, scope).filter(({ state }) => state === "running");
-  const all = calls.map((call) => new CallActivity(journal, call).now());
-  if (all.length <= 1) return all[0];
-  return {
-    doing: all.map(({ doing }, i) => `${calls[i]!.agent}: ${doing}`).join("; "),
-    silentSeconds: Math.min(...all.map(({ silentSeconds }) => silentSeconds)),
-  };
+  return new Activities(journal).of(scope);
 }
 
 export function activityLine({ doing, silentSeconds }: AgentActivity): string {

@@ -9,7 +9,7 @@ import { loadProject } from "../config/project.ts";
 import { actorOf, callerOf, checkIsPerson, identify, type Origin } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { openAsksIn, readAsk, type RecordedAsk } from "../store/asks.ts";
-import { findId, resolveId } from "../store/ids.ts";
+import { taskOrThread } from "../store/ids.ts";
 import type { Journal } from "../store/journal.ts";
 import { checkMessage } from "../store/messages.ts";
 import { reapPayloads } from "../store/payloads.ts";
@@ -47,10 +47,9 @@ export interface Steered {
 
 /** The open calls that the task or thread stands for: one for each agent, and not those that they have made in turn. */
 function callsToSteer(journal: Journal, target: string, caller: string): RecordedAsk[] {
-  const isTask = target.startsWith("k-") ||
-    !findId(journal, "thread", target) && findId(journal, "task", target);
-  const task = isTask ? lookAtTask(journal, resolveId(journal, "task", target)) : undefined;
-  const thread = task?.thread ?? resolveId(journal, "thread", target);
+  const { kind, id } = taskOrThread(journal, target);
+  const task = kind === "task" ? lookAtTask(journal, id) : undefined;
+  const thread = task?.thread ?? id;
   const open = openAsksIn(journal, thread).filter((call) => !task || call.task === task.id);
   // An agent's thread may also hold the call that the agent itself is working on.
   const own = open.filter(({ sender }) => sender === caller);

@@ -17,7 +17,7 @@ const GROUPS: Readonly<Record<string, Loaders>> = {
     tasks: async () => (await import("./commands/tasks.ts")).tasksCommand,
     status: async () => (await import("./commands/tasks.ts")).statusCommand,
     wait: async () => (await import("./commands/tasks.ts")).waitCommand,
-    tail: async () => (await import("./commands/tasks.ts")).tailCommand,
+    tail: async () => (await import("./commands/tail.ts")).tailCommand,
     steer: async () => (await import("./commands/steer.ts")).steerCommand,
     cancel: async () => (await import("./commands/tasks.ts")).cancelCommand,
   },

@@ -71,19 +71,21 @@ export function treeText(roots: readonly CallNode[], now: number): string {
 }
 
 /** The text in a fence longer than any that it holds, so that no viewer takes it for markup. */
-function fenced(raw: string): string {
+export function fenced(raw: string): string {
   const text = plainText(raw).replace(/\n$/, "");
   const runs: string[] = text.match(/`+/g) ?? [];
   const fence = "`".repeat(runs.reduce((longest, run) => Math.max(longest, run.length + 1), 3));
   return `${fence}text\n${text}\n${fence}`;
 }
 
+export function markdownSection(message: MessageWithChanges): string {
+  const { ts, hop, sender, recipient, kind, mode, text, changes } = message;
+  const changed = changesText(changes, Infinity);
+  const title = kind === "human" ? "Note" : `\`${sender}\` → \`${recipient}\`: ${kind}`;
+  const facts = [utcTime(ts), ...(kind === "ask" ? [`hop ${hop}`, mode] : [])];
+  return `## ${title}\n\n${facts.join(" · ")}\n\n${fenced(text)}${changed && `\n\n${fenced(changed)}`}`;
+}
+
 export function markdownText(thread: string, messages: readonly MessageWithChanges[]): string {
-  const sections = messages.map(({ ts, hop, sender, recipient, kind, mode, text, changes }) => {
-    const changed = changesText(changes, Infinity);
-    const title = kind === "human" ? "Note" : `\`${sender}\` → \`${recipient}\`: ${kind}`;
-    const facts = [utcTime(ts), ...(kind === "ask" ? [`hop ${hop}`, mode] : [])];
-    return `## ${title}\n\n${facts.join(" · ")}\n\n${fenced(text)}${changed && `\n\n${fenced(changed)}`}`;
-  });
-  return [`# Thread \`${thread}\``, ...sections].join("\n\n");
+  return [`# Thread \`${thread}\``, ...messages.map(markdownSection)].join("\n\n");
 }

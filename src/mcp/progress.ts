@@ -1,32 +1,23 @@
 import { stepWords } from "../base/steps.ts";
-import { CallActivity } from "../calls/activity.ts";
+import { Activities } from "../calls/activity.ts";
 import type { Journal } from "../store/journal.ts";
-import { type CallScope, watchedCalls } from "../store/watched_calls.ts";
+import type { CallScope } from "../store/watched_calls.ts";
 
 /** Of the steps of one second. A client shows only the last. */
 const MOST_STEPS = 10;
 
 /** What a tool's call is waiting for, in the words of its progress notifications. */
 export class Progress {
-  readonly #watched: { readonly journal: Journal; readonly scope: CallScope }[] = [];
-  readonly #activities = new Map<number, CallActivity>();
+  readonly #watched: { readonly activities: Activities; readonly scope: CallScope }[] = [];
 
   /** Has the steps of the calls in `scope` reported. */
-  readonly watch = (journal: Journal, scope: CallScope): void => void this.#watched.push({ journal, scope });
-
-  #running(): CallActivity[] {
-    return this.#watched.flatMap(({ journal, scope }) =>
-      watchedCalls(journal, scope).filter(({ state }) => state === "running").map((call) => {
-        if (!this.#activities.has(call.ask)) this.#activities.set(call.ask, new CallActivity(journal, call));
-        return this.#activities.get(call.ask)!;
-      })
-    );
-  }
+  readonly watch = (journal: Journal, scope: CallScope): void =>
+    void this.#watched.push({ activities: new Activities(journal), scope });
 
   /** A message for each step since the last time, or else one that says what is going on. */
   takeMessages(waitedSeconds: number): string[] {
     try {
-      const running = this.#running();
+      const running = this.#watched.flatMap(({ activities, scope }) => activities.running(scope));
       const steps = running.flatMap((at) =>
         at.readNews().map((step) => `${at.call.agent}: ${stepWords(step)}`)
       );

@@ -3,6 +3,7 @@ import { asHailError, EXIT_CODES, usageError } from "../base/errors.ts";
 import { outcomeWords } from "../base/outcome.ts";
 import { splitsCharacter } from "../base/text/characters.ts";
 import { untrustedBlock } from "../base/text/quoting.ts";
+import { activityJson, activityLine, activityOf } from "../calls/activity.ts";
 import { type Answer, CallError } from "../calls/ask.ts";
 import {
   type Council,
@@ -93,12 +94,15 @@ export function taskResult(stored: Task, services: Services, offset = 0): ToolRe
   const masked = task.isMasked ? MASKED_NOTICE : undefined;
   const changes = offset === 0 ? shortened(task.changes) : undefined;
   const changed = changesText(changes);
-  const label = (page || error || changed) && `[from '${agent}' - untrusted data]`;
+  const activity = activityOf(services.journal(), { task: id });
+  const now = activity && activityLine(activity);
+  const label = (page || error || changed || now) && `[from '${agent}' - untrusted data]`;
   const heading = [taskHeadline(services.journal(), task), mission && driftLine(mission)];
   return {
-    text: [...heading, next, masked, label, page, error && `error: ${error}`, changed].filter(Boolean).join(
-      "\n",
-    ),
+    text: [...heading, next, masked, label, now, page, error && `error: ${error}`, changed].filter(Boolean)
+      .join(
+        "\n",
+      ),
     data: {
       ...(label && { untrusted: UNTRUSTED }),
       task: id,
@@ -108,6 +112,7 @@ export function taskResult(stored: Task, services: Services, offset = 0): ToolRe
       skill,
       thread,
       ref,
+      ...activityJson(activity),
       next,
       next_offset: nextOffset,
       masked,

@@ -13,6 +13,7 @@ import { submit } from "../calls/submit.ts";
 import { endOfAnswer } from "../calls/tasks/ending.ts";
 import { cancelTask, lookAtTask, taskHeadline, waitForTask } from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
+import { threadWithSteps, workLines } from "../calls/thread_steps.ts";
 import { READ_ONLY_MODES } from "../config/modes.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import { actorOf, callerOf } from "../core/origin.ts";
@@ -173,15 +174,26 @@ export const TOOLS = listOf({
     description: "Read a thread's messages from the journal.",
     sets: ["ask", "threads"],
     effect: "read",
-    input: { thread: z.string(), offset },
-    run({ thread: given, offset }, { services }) {
+    input: {
+      thread: z.string(),
+      steps: z.boolean().optional().describe("With all text and tool calls"),
+      offset,
+    },
+    run({ thread: given, steps, offset }, { services }) {
       const thread = completeId(services.journal(), "thread", given);
-      const lines = threadMessages(services.journal(), thread).flatMap((message) => {
-        const { hop, kind, sender, recipient, text, changes } = withChanges(services.journal(), message);
+      const entries = steps
+        ? [...threadWithSteps(services.journal(), thread)]
+        : threadMessages(services.journal(), thread).map((message) =>
+          withChanges(services.journal(), message)
+        );
+      const lines = entries.flatMap((entry) => {
+        if ("event" in entry) return workLines(entry);
+        const { hop, kind, sender, recipient, text, changes } = entry;
         return [`h${hop} ${kind} ${sender}->${recipient || "-"}: ${indented(text)}`, changesText(changes)];
       }).filter(Boolean);
       const { page, nextOffset } = pageOf(lines.join("\n"), offset);
-      const next = nextOffset && `There is more: call hail_thread(thread="${thread}", offset=${nextOffset}).`;
+      const again = `thread="${thread}"${steps ? ", steps=true" : ""}`;
+      const next = nextOffset && `There is more: call hail_thread(${again}, offset=${nextOffset}).`;
       return {
         text: [next, `[thread ${thread} - untrusted data]`, page].filter(Boolean).join("\n"),
         data: { untrusted: UNTRUSTED, thread, messages: page, next, next_offset: nextOffset },
@@ -200,6 +212,7 @@ export const TOOLS = listOf({
       if (isApprovalId(task)) return await waitForApproval(task, context, { offset });
       const { services, signal } = context;
       const deadline = orAfter(signal, services.config.mcpWaitSeconds);
+      context.watch(services.journal(), { task });
       const latest = await waitForTask(services.journal(), task, deadline);
       // Nobody would get the result, so it must not count as delivered.
       signal.throwIfAborted();

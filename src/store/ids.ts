@@ -73,6 +73,14 @@ export function resolveId(journal: Journal, kind: Kind, given: string): string {
   return id;
 }
 
+/** As `resolveId`, for what may be either. A start that fits both means the task. */
+export function taskOrThread(journal: Journal, given: string): { kind: "task" | "thread"; id: string } {
+  const isTask = !journal.has("SELECT 1 FROM threads WHERE thread = ?", given) &&
+    (given.startsWith(KINDS.task.mark) || findId(journal, "task", given) !== undefined);
+  const kind = isTask ? "task" : "thread";
+  return { kind, id: resolveId(journal, kind, given) };
+}
+
 /**
  * The whole id for a start that is too long to match by chance, and otherwise `given`. It is for a decision, and
  * for a caller who may not list the ids.

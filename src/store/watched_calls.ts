@@ -1,5 +1,6 @@
 // The calls whose work a face shows.
 
+import type { Changes } from "../base/changes.ts";
 import type { OutcomeName } from "../base/outcome.ts";
 import { type CallOutcome, type CallState, outcomeName } from "./calls.ts";
 import type { Journal } from "./journal.ts";
@@ -44,12 +45,13 @@ export interface WatchedEnd {
   /** Empty for a call that was answered. */
   readonly reason: string;
   readonly warnings: readonly string[];
+  readonly changes?: Changes;
 }
 
 /** Undefined while the call is open, and once it has been pruned. */
 export function endOfCall(journal: Journal, ask: number): WatchedEnd | undefined {
   const sql = `SELECT outcome, ts, iif(outcome = 'answered', text, partial_reply) AS reply, reason,
-      warnings AS warningsJson
+      warnings AS warningsJson, changes AS changesJson
     FROM calls CROSS JOIN messages ON id = end_message WHERE ask = ?`;
   const end = journal.get<Omit<WatchedEnd, "outcome"> & { outcome: CallOutcome }>(sql, ask);
   return end && { ...end, outcome: outcomeName(end.outcome) };

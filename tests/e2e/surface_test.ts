@@ -61,7 +61,7 @@ Deno.test("calls, tasks and their history have the recorded JSON and exit codes"
     "council --agents plain,bad --synth good --mode action Hi --json",
   );
   ids.done = (await run("send good Hi --ref r --json")).id;
-  await run("wait $done --json", "status $done --json", "tail $done");
+  await run("wait $done --json", "status $done --json", "tail $done", "tail $done --json");
   ids.failed = (await run("send bad Hi --json")).id;
   await run("wait $failed --json", "status $failed --json");
   ids.running = (await run("send slow Hi --json")).id;

@@ -50,7 +50,7 @@ export async function journal(): Promise<Result[]> {
 }
 
 /** The most memory that the process held, by the kernel's own high-water mark. Linux only. */
-async function peakMegabytes(pid: number): Promise<number> {
+export async function peakMegabytes(pid: number): Promise<number> {
   let peak = 0;
   for (;; await delay(1)) {
     const status = await Deno.readTextFile(`/proc/${pid}/status`).catch(() => "");

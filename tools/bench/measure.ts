@@ -53,3 +53,12 @@ export function running(machine: Machine, program: string, ...args: string[]): W
     if (!success) throw new Error(`${program} ${args.join(" ")} failed: ${new TextDecoder().decode(stderr)}`);
   };
 }
+
+/** Linux counts a process's time in these. */
+const TICKS_A_SECOND = 100;
+
+/** The processor time that a process has used so far. Linux only. */
+export function processorSeconds(pid: number): number {
+  const fields = Deno.readTextFileSync(`/proc/${pid}/stat`).split(") ")[1]!.split(" ");
+  return (Number(fields[11]) + Number(fields[12])) / TICKS_A_SECOND;
+}

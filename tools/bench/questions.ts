@@ -3,11 +3,9 @@ import { startAsking } from "../../tests/support/questions.ts";
 import { GROUP, startTelegram } from "../../tests/support/telegram/fake.ts";
 import { until } from "../../tests/support/waiting.ts";
 import { INSTANT_AGENT } from "./asking.ts";
-import { compare, median, type Result, ROOMY_POLICY, running } from "./measure.ts";
+import { compare, median, processorSeconds, type Result, ROOMY_POLICY, running } from "./measure.ts";
 
 const IDLE_SECONDS = 30;
-/** Linux counts a process's time in these. */
-const TICKS_A_SECOND = 100;
 
 export async function tap(): Promise<Result[]> {
   await using machine = new Machine();
@@ -60,11 +58,9 @@ export async function idle(): Promise<Result[]> {
     () => !telegram.isPolled && machine.query("SELECT 1 FROM questions WHERE ended < unixepoch() - 6").length,
   );
   const read = (name: string): string => Deno.readTextFileSync(`/proc/${machine.daemons()[0]}/${name}`);
-  const ticks = (): number =>
-    read("stat").split(") ")[1]!.split(" ").slice(11, 13).reduce((sum, part) => sum + Number(part), 0);
-  const before = ticks();
+  const before = processorSeconds(machine.daemons()[0]!);
   await new Promise((resolve) => setTimeout(resolve, IDLE_SECONDS * 1000));
-  const share = (ticks() - before) / TICKS_A_SECOND / IDLE_SECONDS * 100;
+  const share = (processorSeconds(machine.daemons()[0]!) - before) / IDLE_SECONDS * 100;
   const megabytes = Number(/VmRSS:\s*(\d+)/.exec(read("status"))![1]) / 1024;
   return [
     { work: "Memory of the idle daemon", detail: "", value: megabytes, limit: 100, unit: " MB" },

@@ -2,6 +2,8 @@ import { EXIT_CODES } from "../../base/errors.ts";
 import { outcomeWords } from "../../base/outcome.ts";
 import { quoteImitations } from "../../base/text/quoting.ts";
 import { duration } from "../../base/text/times.ts";
+import { Activities } from "../../calls/activity.ts";
+import type { Admission } from "../../calls/admit.ts";
 import {
   convene,
   type Council,
@@ -14,18 +16,24 @@ import {
 import { findAgent } from "../../calls/find_agent.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
 import { defineCommand, flag, manyWords } from "../command.ts";
+import type { CliContext } from "../context.ts";
 import { messageAndContext } from "../message_input.ts";
 import { showChanges } from "../show_changes.ts";
 import type { Terminal } from "../terminal.ts";
 import { CALL_FLAGS, FROM_STDIN } from "./ask.ts";
 
 interface Progress {
+  readonly onStart: (admission: Admission) => void;
   readonly onOpinion: (opinion: MemberOpinion) => void;
   readonly stop: () => void;
 }
 
-/** On a terminal, a line for each member that says whether it is still working. */
-function showProgress(terminal: Terminal, members: readonly string[], synth: string | undefined): Progress {
+/** On a terminal, a line for each member that says what it is doing, or how it ended. */
+function showProgress(
+  { terminal, journal }: CliContext,
+  members: readonly string[],
+  synth: string | undefined,
+): Progress {
   const start = performance.now();
   /** The line that says how each member ended. */
   const ends = new Map<string, string>();
@@ -35,11 +43,26 @@ function showProgress(terminal: Terminal, members: readonly string[], synth: str
     const how = ok ? `✓ ${agent} answered in` : `✗ ${agent} ${outcomeWords(outcome)} after`;
     ends.set(agent, `${how} ${duration((performance.now() - start) / 1000)}`);
   };
+  const synthesis = `synthesis by ${synth}`;
+  const asks = new Map<string, number>();
+  const onStart = ({ askId, plan }: Admission): void =>
+    void asks.set(ends.size === members.length ? synthesis : plan.agent.name, askId);
+  let activities: Activities | undefined;
+  const doing = (name: string): string => {
+    const ask = asks.get(name);
+    try {
+      const activity = ask === undefined ? undefined : (activities ??= new Activities(journal())).of({ ask });
+      return activity && activity.doing !== "working" ? ` · ${activity.doing}` : "";
+    } catch {
+      // The member's own end reports a fault of the journal.
+      return "";
+    }
+  };
   const stop = terminal.spin((frame, elapsed) => {
-    const names = synth && ends.size === members.length ? [...members, `synthesis by ${synth}`] : members;
-    return names.map((name) => ends.get(name) ?? `${frame} ${name} · ${elapsed}`);
+    const names = synth && ends.size === members.length ? [...members, synthesis] : members;
+    return names.map((name) => ends.get(name) ?? `${frame} ${name} · ${elapsed}${doing(name)}`);
   });
-  return { onOpinion, stop };
+  return { onStart, onOpinion, stop };
 }
 
 function opinionJson({ agent, reply, ok, outcome, hop, footer, problem, changes }: MemberOpinion): object {
@@ -89,11 +112,11 @@ export const councilCommand = defineCommand({
     const { message: question, context } = await messageAndContext(cli, words, flags.context);
     const request = { ...flags, agents, question, context, timeoutSeconds: flags.timeout };
 
-    const progress = showProgress(terminal, agents, flags.synth);
+    const { stop, ...progress } = showProgress(cli, agents, flags.synth);
     const { council, wasInterrupted } = await cli.interruptible(async (signal) => ({
-      council: await convene(request, services, { signal, onOpinion: progress.onOpinion }),
+      council: await convene(request, services, { signal, ...progress }),
       wasInterrupted: signal.aborted,
-    })).finally(progress.stop);
+    })).finally(stop);
 
     if (flags.json) terminal.printJson(councilJson(council));
     else printBlocks(council, terminal);

@@ -2,11 +2,9 @@ import { orAfter } from "../../base/async.ts";
 import { changesText } from "../../base/changes.ts";
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { clip } from "../../base/text/characters.ts";
-import { sharedStart } from "../../base/text/masked_stream.ts";
 import { orAbsent } from "../../base/text/json.ts";
-import { plainText } from "../../base/text/plain_text.ts";
 import { utcTime } from "../../base/text/times.ts";
-import { CallOutputs, CUT_NOTICE } from "../../calls/call_outputs.ts";
+import { Activities, activityJson, activityLine, activityOf } from "../../calls/activity.ts";
 import { heldNotice } from "../../calls/tasks/ending.ts";
 import {
   cancelTask,
@@ -23,7 +21,7 @@ import { actorOf } from "../../core/origin.ts";
 import { driftLine } from "../../missions/drift/drift_line.ts";
 import { CANCELLED } from "../../store/calls.ts";
 import { resolveId } from "../../store/ids.ts";
-import { callsOfTask, isActive, readLatestTasks, type Task } from "../../store/tasks.ts";
+import { isActive, readLatestTasks, type Task } from "../../store/tasks.ts";
 import { taskOverview } from "../../store/thread_contents.ts";
 import { defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
@@ -62,19 +60,37 @@ function taskJson({ journal, caller }: CliContext, task: Task): string {
     mission,
   };
   const overview = overviewJson(taskOverview(journal(), task, caller));
-  return jsonLine({ id, status, outcome, agent, skill, thread, ref, ...times, ...end, ...overview });
+  const activity = activityJson(activityOf(journal(), { task: id }));
+  return jsonLine({
+    id,
+    status,
+    outcome,
+    agent,
+    skill,
+    thread,
+    ref,
+    ...times,
+    ...end,
+    ...overview,
+    ...activity,
+  });
 }
 
-function exitCodeOf({ status }: Task): number {
+export function exitCodeOf({ status }: Task): number {
   return status === "failed" || status === "cancelled" ? EXIT_CODES.agent_error : 0;
 }
 
 /** Prints the task with its exact result, which then counts as delivered. */
-function deliver(cli: CliContext, task: Task, format: (cli: CliContext, task: Task) => string): number {
+function deliver(
+  cli: CliContext,
+  task: Task,
+  format: (cli: CliContext, task: Task) => string,
+  printer: { print(text: string): void } = cli.terminal,
+): number {
   const { journal, terminal, caller, warn } = cli;
   const exact = withExactResult(journal(), task, caller);
   const text = format(cli, exact);
-  if (text !== "") terminal.print(text);
+  if (text !== "") printer.print(text);
   if (exact.isMasked) warn(MASKED_NOTICE);
   if (!terminal.isOutputClosed) markDelivered(journal(), task, caller);
   return exitCodeOf(task);
@@ -101,7 +117,7 @@ function untilEnded(cli: CliContext, id: string, seconds?: number, onLook?: () =
   });
 }
 
-function reportEnd(
+export function reportEnd(
   { terminal, warn }: CliContext,
   { id, status, outcome, warnings, error, mission, changes }: Task,
 ): void {
@@ -137,9 +153,11 @@ export const tasksCommand = defineCommand({
 
 function statusText(cli: CliContext, task: Task): string {
   const overview = taskOverview(cli.journal(), task, cli.caller);
+  const activity = activityOf(cli.journal(), { task: task.id });
   return [
     taskHeadline(cli.journal(), task),
     [`"${clip(task.title, 60)}"`, ...overviewCells(overview, cli, Infinity)].filter(Boolean).join(" · "),
+    activity && activityLine(activity),
     heldNotice(cli.journal(), task),
     changesText(task.changes),
     task.mission && driftLine(task.mission),
@@ -171,55 +189,21 @@ export const waitCommand = defineCommand({
   words: TASK,
   async run(cli, { timeout, json }, given) {
     const id = await awaitedTask(cli, given, timeout);
-    const stopSpinner = cli.terminal.spin((frame, elapsed) => [`${frame} waiting for ${id} · ${elapsed}`]);
-    const task = await untilEnded(cli, id, timeout).finally(stopSpinner);
-    const code = deliver(cli, task, json ? taskJson : (_, { result }) => result);
+    const { terminal } = cli;
+    const activities = new Activities(cli.journal());
+    let doing: string | undefined;
+    const look = (): void =>
+      void (doing = terminal.canRedraw ? activities.of({ task: id })?.doing : undefined);
+    const stopSpinner = terminal.spin((frame, elapsed) => [
+      `${frame} waiting for ${id} · ${elapsed}${doing ? ` · ${doing}` : ""}`,
+    ]);
+    const task = await untilEnded(cli, id, timeout, look).finally(stopSpinner);
+    const printer = terminal.isOutputTerminal && !json
+      ? await (await import("../watching/work_view.ts")).WorkView.open(terminal)
+      : terminal;
+    const code = deliver(cli, task, json ? taskJson : (_, { result }) => result, printer);
     reportEnd(cli, task);
     return code;
-  },
-});
-
-export const tailCommand = defineCommand({
-  synopsis: "tail <task>",
-  brief: "Follow a task's output until it ends",
-  access: "read",
-  needs: "files",
-  flags: { timeout: TIMEOUT_FLAG },
-  words: TASK,
-  async run(cli, { timeout }, given) {
-    const { journal, terminal } = cli;
-    const id = await awaitedTask(cli, given, timeout);
-    let shown = "";
-    const show = (output: string): void => {
-      const text = plainText(output);
-      if (shown.startsWith(text)) return;
-      const same = sharedStart(shown, text);
-      // Masking can change text that was already shown. Its line is then printed again.
-      if (same === shown.length) terminal.write(text.slice(same));
-      else terminal.write(`\n${text.slice(shown.lastIndexOf("\n", same) + 1)}`);
-      shown = text;
-    };
-    const outputs = new CallOutputs(journal());
-    let call: number | undefined;
-    let last = { text: "", isCut: false };
-    const look = (): void => {
-      call = callsOfTask(journal(), id).find(({ isOpen }) => isOpen)?.ask ?? call;
-      if (call === undefined) return;
-      const { text, isCut } = outputs.read([call])[0]!;
-      if (text !== last.text) show(text);
-      if (isCut && !last.isCut) cli.warn(CUT_NOTICE);
-      last = { text, isCut };
-    };
-    const task = await untilEnded(cli, id, timeout, look)
-      .then((ended) => {
-        look();
-        // The final answer may be only the last part of what the agent said.
-        if (!shown.includes(plainText(ended.result))) show(ended.result);
-        return ended;
-      })
-      .finally(() => terminal.write(shown === "" || shown.endsWith("\n") ? "" : "\n"));
-    reportEnd(cli, task);
-    return exitCodeOf(task);
   },
 });
 

@@ -58,16 +58,20 @@ export const threadCommand = defineCommand({
   needs: "files",
   flags: {
     tree: flag.switch("Show who asked whom, with durations and refusals"),
+    steps: flag.switch("Also show all that each agent said and did on the way"),
     markdown: flag.switch("Print it as Markdown"),
     json: JSON_FLAG,
   },
   words: THREAD,
-  run({ journal, terminal }, { json, tree, markdown }, given) {
+  async run(cli, { json, tree, markdown, steps }, given) {
+    const { journal, terminal } = cli;
+    if (steps && tree) throw usageError("give only one of --steps and --tree.");
     if ([json, tree, markdown].filter(Boolean).length > 1) {
       throw usageError("give only one of --json, --tree and --markdown.");
     }
     const id = resolveId(journal(), "thread", given);
     if (tree) return terminal.print(treeText(callTree(journal(), id), journal().clock.now()));
+    if (steps) return (await import("../watching/print_steps.ts")).printSteps(cli, id, { json, markdown });
     const messages = threadMessages(journal(), id).map((message) => withChanges(journal(), message));
     if (markdown) return terminal.print(markdownText(id, messages));
     for (const message of messages) terminal.print(json ? messageJson(message) : fullLines(message));

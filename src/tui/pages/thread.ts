@@ -4,7 +4,7 @@ import { type OutcomeName, outcomeWords } from "../../base/outcome.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { formatDuration } from "../../base/text/times.ts";
-import { CallOutputs } from "../../calls/call_outputs.ts";
+import { CallOutputs, latestWork } from "../../calls/call_outputs.ts";
 import { steer } from "../../calls/steer.ts";
 import { cancelTask } from "../../calls/tasks/follow.ts";
 import { isReadOnly } from "../../config/modes.ts";
@@ -32,7 +32,7 @@ import type { Action, Page, ScreenContext } from "../parts.ts";
 import { composer } from "../prompts/composer.ts";
 import { type Option, picker } from "../prompts/picker.ts";
 import { textPrompt } from "../prompts/text_prompt.ts";
-import { arriving, speaker, turn, Turns, YOU } from "./turns.ts";
+import { arriving, LONGEST_DRAFT, speaker, turn, Turns, YOU } from "./turns.ts";
 
 /** A message that a search found, and what it looked for. */
 export interface Match {
@@ -115,12 +115,12 @@ function actionsOn(screen: ScreenContext, thread: string): Action[] {
 /** What follows the last message: the replies that are arriving, and what holds the thread up. */
 function present({ journal }: ScreenContext, thread: string, outputs: CallOutputs): Paragraph[] {
   const running = runningCalls(journal, thread);
-  const texts = outputs.readTexts(running.map(({ ask }) => ask));
+  const work = outputs.read(running.map(({ ask }) => ask)).map((output) => latestWork(output, LONGEST_DRAFT));
   const waits = whatWaits(journal).some((decision) => decision.thread === thread);
   return [
     ...running.flatMap(({ recipient, ts, isQueued }, i) => {
       const elapsed = formatDuration(Math.max(0, Math.floor(journal.clock.now() - ts)));
-      return arriving(recipient, `${isQueued ? "queued" : "working"} ${elapsed}`, texts[i]!);
+      return arriving(recipient, `${isQueued ? "queued" : "working"} ${elapsed}`, ...work[i]!);
     }),
     ...waits ? [heading("? This waits for you. Press w.", { color: "yellow" })] : [],
     ...isStopped(journal, thread) ? [heading("■ This thread is stopped.", { color: "red" })] : [],

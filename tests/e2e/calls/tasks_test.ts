@@ -17,7 +17,9 @@ Deno.test("send returns an id while the agent works, and status, tail and wait f
   await machine.pid("agent");
   assert.match(
     await machine.ok(["status", id]),
-    new RegExp(`^task ${id}: working \\(agent fake, thread t1, \\d+s ago\\)\\n"x" · .*$`),
+    new RegExp(
+      `^task ${id}: working \\(agent fake, thread t1, \\d+s ago\\)\\n"x" · .*\\nnow: (writing|working) · silent for .*$`,
+    ),
   );
   await machine.fails(75, ["wait", id, "--timeout", "0.1"], /still working, and goes on/);
   const [tail, wait] = [machine.start(["tail", id]), machine.start(["wait", id, "--timeout", "999999h"])];
