@@ -27,7 +27,7 @@ const READERS: Readonly<Record<NamedParser, (earlier: Usage) => ReplyReader>> = 
   pi: () => new EventStreamReader(new PiEvents()),
   openclaw: openClawReader,
   agy: () => new AgyReader(),
-  goose: () => new GooseReader(),
+  goose: (earlier) => new GooseReader(earlier),
   ollama: () => new OllamaReader(),
 };
 

@@ -77,3 +77,69 @@ Deno.test("goose resumes the session that hail named, and gives advice in chat m
   );
   assert.match(machine.read("prompt"), /You cannot consult/);
 });
+
+Deno.test("goose's running totals count once, and its own words in the model's place are no answer", async () => {
+  await using machine = new InProcessMachine();
+  machine.fake("cat >/dev/null; cat output", { preset: "goose" });
+  const text = (role: string, text: string) => ({ role, content: [{ type: "text", text }] });
+  const call = { status: "success", value: { name: "shell", arguments: { command: "ls" } } };
+  const result = { status: "success", value: { content: [{ type: "text", text: "cart.ts" }] } };
+  const work = [
+    {
+      role: "assistant",
+      content: [{ type: "text", text: "Looking." }, { type: "toolRequest", id: "a", toolCall: call }],
+    },
+    { role: "user", content: [{ type: "toolResponse", id: "a", toolResult: result }] },
+  ];
+  const messages: object[] = [];
+  const turn = async (added: object[], metadata: object = { status: "completed" }) => {
+    messages.push(text("user", "Go"), ...added);
+    machine.write("output", JSON.stringify({ messages, metadata }, null, 2));
+    const { code, stdout, stderr } = await machine.hail(["fake", "Go", "--thread=t1", "--json"]);
+    return { code, ...JSON.parse(stdout || stderr.trim().split("\n").at(-1)!) };
+  };
+  for (const n of [1, 2, 3]) {
+    const totals = { status: "completed", input_tokens: n * 900, output_tokens: n * 100, cost_usd: n * 0.25 };
+    const { reply, input_tokens, output_tokens, cost_usd } = await turn(
+      [...work, text("assistant", "Honk")],
+      totals,
+    );
+    assert.deepEqual([reply, input_tokens, output_tokens, cost_usd], ["Honk", 900, 100, 0.25]);
+  }
+  assert.equal(machine.query("SELECT 1 FROM events WHERE kind = 'tool_end' AND text = 'cart.ts'").length, 3);
+
+  const own = (words: string) => [text("assistant", words)];
+  const error = [{
+    role: "assistant",
+    content: [{ type: "error", kind: "other", message: "Rate limit exceeded" }],
+  }];
+  const limit =
+    "I've reached the maximum number of actions I can do without user input. Would you like me to continue?";
+  const endings = [
+    await turn(own("Ran into this error: Request failed: no such model.")),
+    await turn(own("Ran into this error: Rate limit exceeded: slow down.")),
+    await turn(error, { status: "error" }),
+    await turn(own("The model returned an empty response. Please resend your message to continue.")),
+    await turn([...work, ...own(limit)]),
+  ];
+  assert.deepEqual(
+    endings.map(({ code, outcome }) => `${code} ${outcome}`),
+    ["4 failed", "75 limited", "75 limited", "6 failed", "4 out_of_turns"],
+  );
+  assert.equal(endings.at(-1).reply, "Looking.");
+});
+
+Deno.test("agy's SUCCESS is none after its own time limit, or with a denied tool", async () => {
+  await using machine = new InProcessMachine();
+  const cases = {
+    cut: [{}, "[agy] print timeout after 5m0s with turn in progress; returning partial output", /5m0s/],
+    blocked: [{ denied_actions: [{ action: "command", display_name: "RunCommand" }] }, "", /RunCommand/],
+  } as const;
+  for (const [outcome, [more, stderr, says]] of Object.entries(cases)) {
+    const result = JSON.stringify({ status: "SUCCESS", response: "Half", ...more });
+    machine.fake(`cat >/dev/null; echo '${result}'; echo '${stderr}' >&2`, { preset: "agy" });
+    const { code, stdout } = await machine.hail(["fake", "x", "--json"]);
+    assert.deepEqual([code, JSON.parse(stdout).outcome, JSON.parse(stdout).reply], [4, outcome, "Half"]);
+    assert.match(stdout, says);
+  }
+});
