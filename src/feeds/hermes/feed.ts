@@ -181,6 +181,19 @@ function sectionAfter(heading: string, body: string, prompt: string | undefined)
   return "(its answer comes after a long prompt)";
 }
 
+/** Newer reports give the prompt's length in code points, which says where it ends whatever either text holds. */
+function sectionByLength(file: string): string | undefined {
+  const text = withUnixLineEnds(file);
+  const frame = /^\*\*Prompt Characters:\*\* (\d+)\n## Prompt\n\n/m.exec(text);
+  if (!frame) return undefined;
+  let at = frame.index + frame[0].length;
+  for (let left = Number(frame[1]); left > 0 && at < text.length; left--) {
+    at += text.codePointAt(at)! > 0xffff ? 2 : 1;
+  }
+  const opening = /^\n\n(?:\*\*Response Characters:\*\* \d+\n## Response|## Error)\n/.exec(text.slice(at));
+  return opening ? tidied(text.slice(at + opening[0].length)).trim() : undefined;
+}
+
 /** What a file in Hermes' output folder has to say. Undefined for a run that had nothing to report. */
 function runReportOf(file: string, prompt: string | undefined): RunReport | undefined {
   const text = `${tidied(file).trim()}\n`;
@@ -192,8 +205,11 @@ function runReportOf(file: string, prompt: string | undefined): RunReport | unde
     return undefined;
   }
   const failed = failedMark !== undefined || /failed|blocked/i.test(status);
+  // Masking can change a prompt's length. The answer's own frame is then the best mark.
+  const frame = body.match(/^\*\*Response Characters:\*\* \d+\n## Response$/gm)?.at(-1);
+  const heading = failedMark ? "## Error" : frame ?? "## Response";
   const answer = /^## (Prompt|Response|Error)\n/.test(body)
-    ? sectionAfter(failedMark ? "## Error" : "## Response", `\n${body}`, prompt && tidied(prompt))
+    ? sectionByLength(file) ?? sectionAfter(heading, `\n${body}`, prompt && tidied(prompt))
     : body.replace(/^---\n/, "");
   if (failed) return { answer: answer.replace(/^```\n|\n```$/g, ""), failed, title };
   return isSilent(answer) ? undefined : { answer, title };

@@ -53,7 +53,15 @@ Deno.test("a preview is a run's answer or its error, and silent runs stay out", 
   const quoting = "Answer like this:\n\n## Response\n\nan example";
   writeHermesJobs(machine, [{ id: "job", name: "Renamed", prompt: "Check the backups" }]);
   const head = "# Cron Job: Disk\n\n**Job ID:** j\n**Run Time:** now\n";
+  const framed = (answer: string, prompt: string, length = [...prompt].length) =>
+    `${head}\n**Prompt Characters:** ${length}\n## Prompt\n\n${prompt}\n\n` +
+    `**Response Characters:** ${[...answer].length}\n## Response\n\n${answer}\n`;
   const files = {
+    framed: framed(
+      `Last time:\n${"**Response Characters:** 3\n## Response\n\nOld"}`,
+      `🦉 Go on from  \n${framed("Old", "p")}`,
+    ),
+    masked: framed("It said:\n\n## Response\n\nno", "key ***", 40),
     plain: hermesReport("All\n\nfine"),
     quoted: hermesReport("The real one", quoting),
     quoting: hermesReport("It said:\n\n## Response\n\n[SILENT] twice"),
@@ -72,6 +80,8 @@ Deno.test("a preview is a run's answer or its error, and silent runs stay out", 
   };
   for (const [name, text] of Object.entries(files)) machine.write(`${OUTPUT}/job/${name}`, text);
   assert.deepEqual(await previews(machine), {
+    "job/framed": "Last time: **Response Characters:** 3 ## Response Old",
+    "job/masked": "It said: ## Response no",
     "job/plain": "All fine",
     "job/quoted": "The real one",
     "job/quoting": "It said: ## Response [SILENT] twice",
