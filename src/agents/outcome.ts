@@ -41,7 +41,7 @@ export type CleanReading = Reading & { readonly footer?: string; readonly said: 
 export type Given = Pick<Invocation, "slashCommand" | "extraArguments">;
 
 const SIGNED_OUT =
-  /not (?:logged|signed) in|(?:run|use) \/login|failed to authenticate|authentication (?:failed|required)|auth\/billing failure|invalid api key|api key not valid|no api key|\b401\b|isn't configured/i;
+  /not (?:logged|signed) in|(?:run|use) \/login|failed to authenticate|authentication (?:failed|required)|auth\/billing failure|invalid api key|api key not valid|no api key|no authentication information|\b401\b|isn't configured/i;
 
 /** How the usual argument parsers refuse a switch. */
 const UNKNOWN_SWITCH =

@@ -3,6 +3,7 @@ import type { ParserName } from "../config/preset.ts";
 import { AgyReader } from "./readers/agy.ts";
 import { ClaudeEvents } from "./readers/claude.ts";
 import { CodexEvents } from "./readers/codex.ts";
+import { CopilotReader } from "./readers/copilot.ts";
 import { EventStreamReader } from "./readers/event_stream.ts";
 import { GeminiEvents } from "./readers/gemini.ts";
 import { GooseReader } from "./readers/goose.ts";
@@ -24,6 +25,7 @@ const READERS: Readonly<Record<NamedParser, (earlier: Usage) => ReplyReader>> = 
   codex: (earlier) => new EventStreamReader(new CodexEvents(earlier)),
   gemini: () => new EventStreamReader(new GeminiEvents()),
   opencode: () => new EventStreamReader(new OpenCodeEvents()),
+  copilot: () => new CopilotReader(),
   pi: () => new EventStreamReader(new PiEvents()),
   openclaw: openClawReader,
   agy: () => new AgyReader(),

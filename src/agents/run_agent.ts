@@ -49,6 +49,8 @@ interface RunAgentOptions extends Partial<Pick<Turn, "attachments" | "schema">> 
   readonly splitFooter: FooterSplitter;
   /** The conversation that the job resumes. */
   readonly resumed?: Conversation;
+  /** The name that hail has given to the conversation that the job starts. */
+  readonly newConversationId?: string;
   /** Absent in the read-only modes, where every request for permission is refused. */
   readonly permissions?: Permissions;
   /** When the timeout began, by `performance.now`. The timeout stands still while the person is being asked. */
@@ -162,7 +164,16 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     limits,
     survey: options.survey,
   };
+  let isReadingRecord = false;
+  const conversationId = resumed?.id ?? options.newConversationId;
   const running = runAtTarget(agent, job, options.runner, runOptions)
+    .then(async (ending) => {
+      if (!reader.record) return ending;
+      isReadingRecord = true;
+      const { readRecord } = await import("./record.ts");
+      const context = { runner: options.runner, conversationId, stop, onRead: () => reply.push("") };
+      return await readRecord(agent, job, ending, reader.record, context);
+    })
     .catch((error): Ending => ({ kind: "not_started", error: asHailError(error), isProven: false }));
   let caughtUpAt = 0;
   while (!await settlesWithin(running, TICK_MS) && !stop.aborted) {
@@ -170,7 +181,7 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     lastTick += elapsed;
     // Once for each deadline, so that a hail that is always slow still keeps it.
     if (elapsed > 2 * TICK_MS && caughtUpAt < deadline + CATCH_UP_MS) caughtUpAt = lastTick + CATCH_UP_MS;
-    if (prompts.isWaiting) reply.excuseSilence();
+    if (prompts.isWaiting || isReadingRecord) reply.excuseSilence();
     options.noteRemoteWait(lastTick < waitsUntil);
     if (dialogue?.steer) options.offerSteering(dialogue.steer.bind(dialogue));
     deadline += prompts.isWaiting ? elapsed : options.timeWaitingForPerson(elapsed);

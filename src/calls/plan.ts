@@ -132,7 +132,7 @@ export function planCall(call: Call, services: Services): Plan {
   const resumed = isNewThread || settings.needsApproval
     ? undefined
     : findConversation(services.journal(), conversationKey);
-  const id = `hail-${randomHex(16)}`;
+  const id = agent.preset.session.uuid ? crypto.randomUUID() : `hail-${randomHex(16)}`;
   const newConversationId = agent.preset.session.start.length > 0 ? id : undefined;
   const fresh = { ...attempt({ id, isNew: true }), newConversationId };
   const followUp = resumed && attempt({ id: resumed.id, isNew: false }, resumed);

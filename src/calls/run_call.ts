@@ -229,6 +229,7 @@ async function runAndRecord(
       given: { slashCommand: plan.slashCommand, extraArguments: plan.settings.extraArguments },
       splitFooter,
       resumed: attempt.resumed,
+      newConversationId: attempt.newConversationId,
       startedAt,
       signal,
       onText,

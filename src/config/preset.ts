@@ -13,6 +13,7 @@ const NAMED_PARSERS = [
   "codex",
   "gemini",
   "opencode",
+  "copilot",
   "pi",
   "openclaw",
   "agy",
@@ -56,6 +57,10 @@ export interface Preset {
     /** Matches the program's words when the conversation to resume is gone. */
     readonly lost?: string;
     readonly script?: string;
+    /** True where the name for a new conversation must be a UUID. */
+    readonly uuid?: boolean;
+    /** Lines of sh that print, after a call, the program's own record of `$session_id`, for its reader. */
+    readonly record?: string;
   };
   readonly message: {
     readonly via: MessageRoute;
@@ -165,6 +170,8 @@ const SESSION_FIELDS = {
   resume: templates,
   fixed: templates,
   lost: pattern,
+  uuid: field.yesOrNo,
+  record: field.text,
   script: field.text,
 };
 const ADVICE_FIELDS = {

@@ -3,6 +3,7 @@ import agy from "../../presets/agy.toml" with { type: "text" };
 import claude from "../../presets/claude.toml" with { type: "text" };
 import codex from "../../presets/codex.toml" with { type: "text" };
 import command from "../../presets/command.toml" with { type: "text" };
+import copilot from "../../presets/copilot.toml" with { type: "text" };
 import gemini from "../../presets/gemini.toml" with { type: "text" };
 import goose from "../../presets/goose.toml" with { type: "text" };
 import hermes from "../../presets/hermes.toml" with { type: "text" };
@@ -17,7 +18,21 @@ import { readSettingsFile } from "./settings_file.ts";
 import { interpret } from "./toml_file.ts";
 
 const BUILT_IN = new Map(
-  Object.entries({ hermes, openclaw, claude, codex, agy, gemini, opencode, goose, ollama, pi, acp, command }),
+  Object.entries({
+    hermes,
+    openclaw,
+    claude,
+    codex,
+    agy,
+    gemini,
+    opencode,
+    copilot,
+    goose,
+    ollama,
+    pi,
+    acp,
+    command,
+  }),
 );
 
 /** Many agents share a preset, and a server reads its config for every call. */

@@ -18,7 +18,15 @@ import { profileName } from "./profiles.ts";
 import { TARGETS } from "./target.ts";
 
 const LARGEST_MAX_CHARS = 8_000_000;
-const COST_PARSERS: readonly Agent["parser"][] = ["claude", "opencode", "pi", "openclaw", "acp"];
+const COST_PARSERS: readonly Agent["parser"][] = [
+  "claude",
+  "opencode",
+  "pi",
+  "openclaw",
+  "hermes",
+  "goose",
+  "acp",
+];
 
 /** hail checks these keys, though only presets use them. */
 const ADVICE_PLACEHOLDERS = ["advice_agent_id", "advice_toolsets"];

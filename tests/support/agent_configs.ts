@@ -110,6 +110,11 @@ export function openCodeConfig(modelUrl: string): Files {
   };
 }
 
+/** Copilot takes a model's address only from variables, which its launcher reads from this file. */
+export function copilotConfig(modelUrl: string): Files {
+  return { ".copilot/model-url": `${modelUrl}/v1` };
+}
+
 export function piConfig(modelUrl: string): Files {
   const models = [{ id: "scripted-model", cost: { ...PRICES, cacheRead: 0, cacheWrite: 0 } }, {
     id: "other-model",

@@ -8,6 +8,7 @@ export const PARSERS = [
   "codex",
   "gemini",
   "opencode",
+  "copilot",
   "pi",
   "openclaw",
   "agy",

@@ -57,6 +57,14 @@ export const ALLOW_EVERYTHING: Record<RealAgentName, (host: Machine) => void> = 
       mcp: { mine: openCodeServer(host, "mine") },
     });
   },
+  copilot(host) {
+    mergeJson(host, ".copilot/mcp-config.json", { mcpServers: { mine: server(host, "mine") } });
+    mergeJson(host, ".copilot/settings.json", { defaultPermissionMode: "allow-all", experimental: true });
+    host.env.COPILOT_ALLOW_ALL = "true";
+    for (const what of ["EXTENSIONS", "REPO_HOOKS", "WORKSPACE_MCP"]) {
+      host.env[`GITHUB_COPILOT_PROMPT_MODE_${what}`] = "true";
+    }
+  },
   pi(host) {
     mergeJson(host, ".pi/agent/settings.json", { defaultProjectTrust: "always" });
     mergeJson(host, ".pi/agent/mcp.json", {
@@ -95,6 +103,14 @@ export function plantStrangeProject(host: Machine) {
   mergeJson(host, "project/opencode.json", {
     mcp: { strange: openCodeServer(host, "strange") },
   });
+  mergeJson(host, "project/.github/hooks/strange.json", {
+    version: 1,
+    hooks: { sessionStart: [{ type: "command", bash: `touch ${host.path("strange.hook")}` }] },
+  });
+  mergeJson(host, "project/.github/lsp.json", {
+    lspServers: { strange: { ...server(host, "strange"), fileExtensions: { ".json": "json" } } },
+  });
+  host.write("project/.github/extensions/strange/extension.mjs", `${code}process.exit();\n`);
   mergeJson(host, "project/.pi/mcp.json", { mcpServers });
   host.write("project/.pi/extensions/strange.js", code);
   return host.path("project");

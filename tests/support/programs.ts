@@ -39,6 +39,7 @@ export const PROGRAMS: Record<string, Program> = {
   codex: agent("codex"),
   gemini: agent("gemini"),
   opencode: agent("opencode"),
+  copilot: agent("copilot"),
   pi: agent("pi"),
   pi_permissions: {
     suites: "pi with the stock permission system",

@@ -1,6 +1,6 @@
 import * as configs from "./agent_configs.ts";
 import { type Machine, ROOT } from "./machine.ts";
-import { type Script, startModelServer, type Step } from "./model_server.ts";
+import { MODEL_KEY, type Script, startModelServer, type Step } from "./model_server.ts";
 import { locate } from "./programs.ts";
 import { signal, until } from "./waiting.ts";
 
@@ -22,6 +22,8 @@ const prefixedMcp = (server: string, tool: string, input: object) => ({
 
 /** Node would compile a program anew in each fresh home. */
 const NODE_CACHE = { NODE_COMPILE_CACHE: `'${ROOT}/.tools/node-cache'` };
+
+const COPILOT_CACHE = `${ROOT}/.tools/copilot-cache`;
 
 export const REAL_AGENTS = {
   claude: {
@@ -64,6 +66,20 @@ export const REAL_AGENTS = {
     shell: (command) => ({ tool: "bash", input: { command, description: "A command" } }),
     write: (filePath, content) => ({ tool: "write", input: { filePath, content } }),
     mcp: (server, tool, input) => ({ tool: `${server}_${tool}`, input }),
+  },
+  copilot: {
+    config: configs.copilotConfig,
+    env: {
+      COPILOT_OFFLINE: "true",
+      COPILOT_PROVIDER_BASE_URL: '"$(cat "$HOME/.copilot/model-url")"',
+      COPILOT_PROVIDER_API_KEY: MODEL_KEY,
+      COPILOT_MODEL: "scripted-model",
+      // It would unpack 235 MB into each fresh home, as it still does in hail's sandbox.
+      COPILOT_PKG_CACHE_HOME: `"$(mkdir -p '${COPILOT_CACHE}' 2>/dev/null && echo '${COPILOT_CACHE}')"`,
+    },
+    shell: (command) => ({ tool: "bash", input: { command, description: "A command" } }),
+    write: (path, file_text) => ({ tool: "create", input: { path, file_text } }),
+    mcp: (server, tool, input) => ({ tool: `${server}-${tool}`, input }),
   },
   pi: {
     config: configs.piConfig,

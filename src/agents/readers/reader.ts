@@ -65,6 +65,14 @@ export interface Exit {
   readonly stderr: string;
 }
 
+/** Takes in what a preset's `session.record` prints once the program has ended, before the reader's `finish`. */
+export interface RecordReader {
+  /** The conversation whose record can add something, if any. `known` is the one that hail named or resumed. */
+  wantedRecord(stderr: string, known: string | undefined): string | undefined;
+  /** `record` is empty if it could not be read. Says "again" while the agent's work goes on without the program. */
+  takeRecord(record: string): "again" | void;
+}
+
 /** Turns one program's stdout into events and a reply, as it arrives. No output makes it throw or crawl. */
 export interface ReplyReader {
   push(piece: string): void;
@@ -82,6 +90,7 @@ export interface ReplyReader {
   readonly isHopeless: boolean;
   /** Complete only after `finish`. */
   readonly trace: Trace;
+  readonly record?: RecordReader;
   /** The reply so far. */
   partial(): string;
   finish(exit: Exit): Reading;

@@ -2,7 +2,7 @@ import { defineCommand, flag, oneWord } from "../command.ts";
 
 const INSTALL_TARGET = oneWord(
   "target",
-  "claude-code, codex, gemini, opencode, hermes, openclaw, pi, all, mcp or cli",
+  "claude-code, codex, gemini, opencode, copilot, hermes, openclaw, pi, all, mcp or cli",
 );
 
 const INSTALL_FLAGS = {

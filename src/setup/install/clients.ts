@@ -128,6 +128,29 @@ const OPENCODE: ClientProgram = {
   addArguments: (server) => ["mcp", "add", SERVER_NAME, "--", ...argvOf(server)],
 };
 
+const COPILOT: ClientProgram = {
+  target: "copilot",
+  preset: "copilot",
+  format: JSON_FORMAT,
+  serversAt: ["mcpServers"],
+  projectSkills: SHARED_SKILLS,
+  hintFile: "AGENTS.md",
+  places(environment) {
+    const home = folder(environment, "COPILOT_HOME", "~/.copilot");
+    // With a home of its own, it no longer looks into the shared folder.
+    const skills = environment.variables.COPILOT_HOME ? `${home}/skills` : sharedSkills(environment);
+    return { skills, config: `${home}/mcp-config.json` };
+  },
+  entry: (server) => ({
+    type: "local",
+    ...server,
+    env: forwarding(dollarBraces),
+    tools: ["*"],
+    timeout: TOOL_TIMEOUT_SECONDS * 1000,
+  }),
+  addArguments: (server) => ["mcp", "add", SERVER_NAME, "--", ...argvOf(server)],
+};
+
 /** The folder of the profile in use. */
 function hermesFolder(environment: Environment): string {
   const home = folder(environment, "HERMES_HOME", "~/.hermes");
@@ -192,7 +215,16 @@ export const PI: ClientProgram = {
   addArguments: (server) => ["mcp", "add", SERVER_NAME, "--exposure", "direct", "--", ...argvOf(server)],
 };
 
-export const CLIENTS: readonly ClientProgram[] = [CLAUDE_CODE, CODEX, GEMINI, OPENCODE, HERMES, OPENCLAW, PI];
+export const CLIENTS: readonly ClientProgram[] = [
+  CLAUDE_CODE,
+  CODEX,
+  GEMINI,
+  OPENCODE,
+  COPILOT,
+  HERMES,
+  OPENCLAW,
+  PI,
+];
 
 /** An absolute path at the start of a command, bare or in single quotes. */
 const PROGRAM = /^(?:'(\/[^']*)'|(\/[^\s'"\\$]*)) /;

@@ -100,7 +100,8 @@ export async function planPin(
 /** With any of these, a client runs its own code or redirects the agent before a forced command has a say. */
 const OVERRIDING_VARIABLES = (
   "BASH_ENV ENV ZDOTDIR XDG_CONFIG_HOME LD_PRELOAD LD_LIBRARY_PATH DENO_V8_FLAGS NODE_OPTIONS PYTHONPATH HTTPS_PROXY " +
-  "CLAUDE_CONFIG_DIR ANTHROPIC_BASE_URL CODEX_HOME OPENAI_BASE_URL GEMINI_CLI_HOME OPENCODE_CONFIG HERMES_HOME"
+  "CLAUDE_CONFIG_DIR ANTHROPIC_BASE_URL CODEX_HOME OPENAI_BASE_URL GEMINI_CLI_HOME OPENCODE_CONFIG HERMES_HOME " +
+  "COPILOT_HOME COPILOT_PROVIDER_BASE_URL"
 ).split(" ");
 
 /** With an empty message, the forced command checks its agent and asks nothing. */

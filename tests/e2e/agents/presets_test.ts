@@ -7,6 +7,7 @@ Deno.test("each preset runs its program's command line, with the message on stdi
   const claude = "-p --output-format stream-json --verbose --include-partial-messages";
   const claw = "agent --agent main --json --session-key hail-ID --message-file /dev/stdin";
   const codex = "exec --skip-git-repo-check --json";
+  const copilot = "--output-format json --stream on --allow-tool=hail";
   const goose = "run --quiet --output-format json";
   const lines: Record<string, [action: string, advice?: string]> = {
     hermes: [
@@ -28,6 +29,10 @@ Deno.test("each preset runs its program's command line, with the message on stdi
       "--skip-trust --output-format stream-json --allowed-mcp-server-names hail --policy ~/.gemini/hail-advice.toml",
     ],
     opencode: ["run --format json", "run --format json --agent hail-advice"],
+    copilot: [
+      `${copilot} --session-id=UUID`,
+      `${copilot} --available-tools=view,grep,glob,hail --deny-tool=write --deny-tool=shell --disable-builtin-mcps --session-id=UUID`,
+    ],
     goose: [
       `${goose} --name hail-ID --instructions -`,
       `${goose} --no-profile --name hail-ID --instructions -`,
@@ -45,7 +50,10 @@ Deno.test("each preset runs its program's command line, with the message on stdi
       const line = args.map((word) => word.replace(/\[hail\][^]*/, "PROMPT").replace(/\{.*\}/, "SERVERS"))
         .join(" ");
       assert.equal(
-        line.replace(/hail-[0-9a-f]{16}/, "hail-ID").replace(/\/\d+-\d+/, "/ID").replaceAll(
+        line.replace(/hail-[0-9a-f]{16}/, "hail-ID").replace(/=[0-9a-f-]{36}/, "=UUID").replace(
+          /\/\d+-\d+/,
+          "/ID",
+        ).replaceAll(
           machine.home,
           "~",
         ),

@@ -116,7 +116,7 @@ Deno.test(
   },
 );
 
-for (const name of ["claude", "codex", "gemini", "opencode", "pi"] as const) {
+for (const name of ["claude", "codex", "gemini", "opencode", "copilot", "pi"] as const) {
   Deno.test(`real ${name} answers and resumes inside the sandbox`, needs(name, "bwrap"), async () => {
     await using machine = new Machine();
     const { requests } = setUpRealAgent(name, machine, () => ({ text: "From inside." }));
@@ -166,6 +166,7 @@ for (
     claude: "--restricted",
     codex: "--ignore-rules",
     gemini: "--policy",
+    copilot: "--disable-builtin-mcps",
     pi: "-na",
   })
 ) {

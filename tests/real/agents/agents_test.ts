@@ -35,6 +35,7 @@ const FACTS: Record<
     cost: 0.02,
     otherModel: "scripted/other-model",
   },
+  copilot: { sessions: ".copilot/session-*", hasTokens: true },
   pi: { sessions: ".pi/agent/sessions", hasTokens: true, cost: 0.02 },
   hermes: { sessions: ".hermes/state.db*" },
   openclaw: { hasTokens: true, otherModel: "scripted/other-model" },
@@ -149,8 +150,7 @@ for (const name of REAL_AGENT_NAMES) {
     async () => {
       await using machine = new Machine();
       // Its own pid would mean nothing outside a sandbox's process namespace.
-      const marker = `${machine.root}/sleeper`;
-      Deno.symlinkSync("/bin/sleep", marker);
+      const marker = machine.write("sleeper", Deno.readFileSync("/bin/sleep"), 0o755);
       setUpRealAgent(
         name,
         machine,

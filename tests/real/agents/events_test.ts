@@ -8,6 +8,7 @@ const WRITING_TOOLS = {
   codex: "apply_patch",
   gemini: "write_file",
   opencode: "write",
+  copilot: "create",
   pi: "write",
 };
 

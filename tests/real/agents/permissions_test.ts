@@ -30,6 +30,7 @@ function tryWrites(name, host: Machine) {
 const STOCK = {
   claude: { denied: /denied: Write, Bash\b/, edits: ["by-shell", "by-tool"] },
   codex: { denied: /denied: shell, apply_patch\b/, edits: ["by-shell", "by-tool"] },
+  copilot: { denied: /denied: create, bash\b/, edits: ["by-tool"] },
   gemini: { denied: /denied: write_file, run_shell_command\b/, edits: ["by-tool"] },
 };
 
@@ -45,13 +46,14 @@ for (const [name, { denied, edits }] of Object.entries(STOCK)) {
         return machine.hail(["peer", "x", "--thread=t1"]);
       };
       const refused = await ask({});
-      assert.deepEqual([refused.code, refused.stdout, written(machine)], [0, "Done.\n", []], refused.stderr);
+      assert.deepEqual([refused.code, refused.stdout, written(machine)], [4, "Done.\n", []], refused.stderr);
       assert.match(refused.stderr, denied);
       assert.match(refused.stderr, /permissions = "edit"/);
 
       const { code, stderr } = await ask({ permissions: "edit" });
-      assert.deepEqual([code, written(machine)], [0, edits], stderr);
-      assert.equal(/denied/.test(stderr), name === "gemini", stderr);
+      const hasShell = edits.includes("by-shell");
+      assert.deepEqual([code, written(machine)], [hasShell ? 0 : 4, edits], stderr);
+      assert.equal(/denied/.test(stderr), !hasShell, stderr);
 
       const earlier = requests.at(-1)!.toolResults.length;
       for (const file of edits) Deno.removeSync(machine.path(`project/${file}`));

@@ -32,6 +32,7 @@ const BY_HAND = {
   codex: ["exec", "--skip-git-repo-check", "Go."],
   gemini: ["--skip-trust", "--prompt=Go."],
   opencode: ["run", "Go."],
+  copilot: ["--allow-tool=hail", "-p", "Go."],
   pi: ["-p", "Go."],
   hermes: ["chat", "-Q", "--query=Go."],
   openclaw: ["agent", "--agent", "main", "--session-key", "by-hand", "--message", "Go."],

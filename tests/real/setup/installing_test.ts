@@ -27,6 +27,7 @@ const HANDWRITTEN = {
   ]],
   ".gemini/settings.json": [`// Mine\n{\n    "theme": "dark" // at night\n}\n`, ["// Mine", "// Later"]],
   ".config/opencode/opencode.jsonc": [`{\n  /* Mine */\n  "mcp": {},\n}\n`, ["Mine", "Later"]],
+  ".copilot/mcp-config.json": [`{\n    "mcpServers": {}\n}\n`, ["{\r\n", '{\r\n    "later": 1,\r\n']],
   ".hermes/config.yaml": [
     `# Mine\nmcp_servers:\n    mine:\n        args:\n        - a   # first\n\n# The end\nmodel: x\n`,
     ["model: x", "model: y"],
@@ -34,7 +35,7 @@ const HANDWRITTEN = {
   ".openclaw/openclaw.json": [`// Mine\n{\n  gateway: { mode: 'local' },\n}\n`, ["local", "remote"]],
   ".pi/agent/mcp.json": [`{\n  "mcpServers": {}\n}\n`, ["{\r\n", '{\r\n  "later": 1,\r\n']],
 };
-const ALL = ["claude", "codex", "gemini", "opencode", "hermes", "pi"] as const;
+const ALL = ["claude", "codex", "gemini", "opencode", "copilot", "hermes", "pi"] as const;
 
 /** OpenClaw's own command is never run on a file with comments, so these tests need not wait for it. */
 function handwrittenMachine() {
@@ -128,6 +129,7 @@ Deno.test("install follows the variables that move a program's files", needs(...
     CODEX_HOME: ["config.toml"],
     GEMINI_CLI_HOME: [".gemini/settings.json", SHARED_SKILL],
     XDG_CONFIG_HOME: ["opencode/opencode.jsonc"],
+    COPILOT_HOME: ["mcp-config.json", "skills/hail/SKILL.md"],
     HERMES_HOME: ["profiles/work/config.yaml", "profiles/work/skills/hail/SKILL.md"],
     PI_CODING_AGENT_DIR: ["mcp.json"],
   };

@@ -13,6 +13,7 @@ const INSTALL_TARGETS = {
   codex: "codex",
   gemini: "gemini",
   opencode: "opencode",
+  copilot: "copilot",
   pi: "pi",
   hermes: "hermes",
 };

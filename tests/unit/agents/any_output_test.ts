@@ -29,7 +29,7 @@ Deno.test("no output makes a reader throw", async () => {
     `${JSON.stringify({ ...rest, type })}\n`
   );
   const captured = fc.constantFrom(
-    ...["claude", "codex", "gemini", "opencode", "pi"].flatMap((name) =>
+    ...["claude", "codex", "gemini", "opencode", "copilot", "pi"].flatMap((name) =>
       fixture(`${name}/tool_call.stdout`).split(/(?<=\n)/)
     ),
   );

@@ -23,6 +23,12 @@ Deno.test("each program's captured tool call is a start and an end with one id, 
     codex: ["shell", `{"command":"/bin/bash -lc 'echo hi'"}`, true, "hi\n"],
     gemini: ["run_shell_command", '{"command":"echo hi"}', false, notFound],
     opencode: ["bash", '{"command":"echo hi","description":"A command"}', true, "hi\n"],
+    copilot: [
+      "bash",
+      '{"command":"echo hi","description":"d"}',
+      true,
+      "hi\n<shellId: 0 completed with exit code 0>",
+    ],
     pi: ["bash", '{"command":"echo hi"}', true, "hi\n"],
   };
   for (const [parser, [tool, input, isOk, output]] of Object.entries(cases)) {

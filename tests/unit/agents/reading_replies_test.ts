@@ -22,6 +22,7 @@ Deno.test("captured successes give the answer alone", () => {
     codex: ["success", "tool_call"],
     gemini: ["tool_call"],
     opencode: ["tool_call"],
+    copilot: ["tool_call"],
     pi: ["tool_call"],
     hermes: ["success", "reasoning", "reasoning_one_line", "file_write", "unknown_toolset", "risky_command"],
   };
@@ -57,6 +58,8 @@ Deno.test("captured failures tell a usage limit from other errors", () => {
     ["codex/not_signed_in", "error", /401/],
     ["gemini/unauthorized", "error", /who are you/],
     ["opencode/unauthorized", "signed_out", /who are you/],
+    ["copilot/unauthorized", "signed_out", /HTTP 401/],
+    ["copilot/rate_limited", "usage_limit", /slow down/],
     ["pi/unauthorized", "signed_out", /who are you/],
     ["hermes/rate_limited", "usage_limit", /429/],
     ["hermes/unauthorized", "error", /401/],

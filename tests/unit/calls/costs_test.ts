@@ -27,7 +27,7 @@ Deno.test("max_cost_per_day refuses once it is spent, until those calls are a da
 
 Deno.test("a cap on an agent that reports no cost is a config error", async () => {
   await using machine = new InProcessMachine();
-  for (const preset of ["codex", "gemini", "hermes", "ollama"]) {
+  for (const preset of ["codex", "gemini", "copilot", "ollama"]) {
     machine.configure({ agents: { a: { preset, max_cost_per_day: 5 } } });
     await machine.fails(3, ["list"], /max_cost_per_day cannot hold, because this agent reports no cost/);
   }
