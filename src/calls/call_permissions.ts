@@ -58,7 +58,9 @@ function blockedReason(
     return `${what} The person did not answer its prompt, or its own settings forbid that.`;
   }
   const effects = Object.entries({
-    edit: !allowances.includes("edit") && "to write in its folder",
+    edit: (agent.preset.permissions.edit.length > 0 || passesOnPrompts(agent)) &&
+      !allowances.includes("edit") &&
+      "to write in its folder",
     ask: passesOnPrompts(agent) && !allowances.includes("ask") && "to ask you each time",
     full: (agent.preset.permissions.full || agent.parser === "acp") && "to do anything",
   }).filter(([, effect]) => effect);

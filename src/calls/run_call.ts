@@ -269,6 +269,7 @@ async function runAndRecord(
   }
   await steers.finish();
   run = { ...run, outcome: judgeDenials(plan, run, services) };
+  if (run.trace.warning) warn(`${agent.name} ${run.trace.warning}.`);
   if (run.outcome.kind === "answered" && run.hasLongerEarlierText) {
     warn(
       `${agent.name} wrote more before its last message. Read it with: hail thread ${plan.origin.thread} --steps`,

@@ -2,6 +2,7 @@
 // HAIL_TEST_ENDING, a regular expression, runs only the rows that it matches.
 
 import assert from "node:assert/strict";
+import { GEMINI_OPENCODE_PI_ENDINGS } from "./gemini_opencode_pi_endings.ts";
 import { jsonLines, Machine } from "./machine.ts";
 import type { ModelRequest, Script } from "./model_server.ts";
 import { needs } from "./programs.ts";
@@ -12,6 +13,7 @@ import {
   setUpRealAgent,
   startOpenClawGateway,
 } from "./real_agents.ts";
+import { until } from "./waiting.ts";
 
 interface Expected {
   outcome: string;
@@ -24,7 +26,7 @@ interface Expected {
   check?(machine: Machine, requests: readonly ModelRequest[], thread: string): void | Promise<void>;
 }
 
-interface Ending extends Expected {
+export interface Ending extends Expected {
   when: string;
   /** What the model does. `count` is how many requests of this call came before. */
   model(
@@ -33,14 +35,21 @@ interface Ending extends Expected {
   ): (request: ModelRequest, count: number) => ReturnType<Script>;
   message?: string;
   flags?: string[];
+  /** Files in the home, for this row only. An object is laid over the keys of a JSON file. */
+  files?: Partial<Record<RealAgentName, Record<string, string | object>>>;
+  /** hail gets Ctrl-C once this file exists. */
+  cancelsAt?: string;
   /** For what only some programs can do. */
   only?: RealAgentName[];
   /** Where a program differs. */
   but?: Partial<Record<RealAgentName, Partial<Ending>>>;
 }
 
-const REVIEW = "THE REVIEW. " + "The loop in cart.ts reads one item past the end. ".repeat(12).trim();
+/** Its sentences differ, since Gemini CLI takes a repeated one for a loop. */
+const REVIEW = "THE REVIEW." +
+  Array.from({ length: 12 }, (_, i) => ` The loop in line ${i} reads one item past the end.`).join("");
 const FULL = ["--permissions", "full"];
+const STAYS_CUT = { outcome: "cut", reply: /^PART ONE,\s*$/ };
 
 const ENDINGS: Ending[] = [
   {
@@ -48,6 +57,7 @@ const ENDINGS: Ending[] = [
     model: () => (_, count) => count === 0 ? { text: "PART ONE, ", endsBy: "cap" } : { text: "PART TWO." },
     outcome: "answered",
     reply: /PART ONE,\s*PART TWO\./,
+    but: { gemini: STAYS_CUT, opencode: STAYS_CUT, pi: STAYS_CUT },
   },
   {
     when: "every answer stops at the cap",
@@ -83,15 +93,34 @@ const ENDINGS: Ending[] = [
     outcome: "failed",
     reply: /malformed/,
   },
+  ...GEMINI_OPENCODE_PI_ENDINGS,
 ];
 
 const EXIT_CODES = { answered: 0, limited: 75, timed_out: 75 };
 
+/** Writes a row's files, until disposal. */
+function layFiles(machine: Machine, files: Record<string, string | object> = {}) {
+  const undo = new DisposableStack();
+  for (const [path, content] of Object.entries(files)) {
+    const old = machine.has(path) ? machine.read(path) : undefined;
+    undo.defer(() => old === undefined ? Deno.removeSync(machine.path(path)) : void machine.write(path, old));
+    const isText = typeof content === "string";
+    machine.write(path, isText ? content : JSON.stringify({ ...JSON.parse(old ?? "{}"), ...content }));
+  }
+  return undo;
+}
+
 async function runEnding(name: RealAgentName, ending: Ending, machine: Machine, model) {
+  using _files = layFiles(machine, ending.files?.[name]);
   const [before, act] = [model.requests.length, ending.model(REAL_AGENTS[name], machine)];
   model.next = (request) => act(request, model.requests.length - before - 1);
   const args = ["peer", "--json", ...ending.flags ?? [], "--", ending.message ?? "Do the work"];
-  const { code, stdout, stderr } = await machine.hail(args, { limitMs: 300_000 });
+  const asking = machine.start(args, { limitMs: 300_000 });
+  if (ending.cancelsAt) {
+    await until("the agent is at work", () => machine.has(ending.cancelsAt!), 120_000);
+    asking.kill("SIGINT");
+  }
+  const { code, stdout, stderr } = await asking.done;
   const [end] = jsonLines(stdout || stderr.split("\n").findLast((line) => line.startsWith("{")) || "{}");
   const seen = `${stdout}${stderr}`;
   assert.equal(end.outcome, ending.outcome, seen);

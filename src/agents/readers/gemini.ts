@@ -27,11 +27,18 @@ const HIDDEN_TOOL = /^(?:write_file|replace|run_shell_command|web_fetch|activate
 /** By a hook, or for want of somebody to ask. */
 const REFUSED_CALL = /^Tool execution (?:blocked: |for ".*" requires user confirmation)/;
 const REFUSED_SUBAGENT_CALL = /Blocked call: Unauthorized tool call: '([^'\n]+)'/g;
+const BACKGROUNDED = /^(?:Command moved to background|Background process started)/;
 const DENIAL_TYPES: readonly unknown[] = ["policy_violation", "path_not_in_workspace"];
 const EDITING_TOOLS: readonly unknown[] = ["write_file", "replace"];
 const HOOK_OBJECTION = "Agent execution blocked: ";
 
 const FINISH_REASONS = new Map<unknown, Verdict>([["length", CUT_OFF], ["content_filter", FILTERED]]);
+
+const NEVER_ASKED: Reading = {
+  text: "",
+  failure: "error",
+  remark: "never asked its model: the prompt is too long for it, or a hook stopped the run",
+};
 
 /** A sentence of the program's as the end of a remark. */
 function clause(words: string): string {
@@ -45,6 +52,7 @@ function clause(words: string): string {
 export class GeminiEvents extends EventFormat {
   /** Time to write the log out and pass it on. */
   override readonly lingerMs = 10_000;
+  warning?: string;
   readonly #answer = new GeminiAnswer();
   #lastError = "";
   /** Why the run has stopped early, unless the model goes on. */
@@ -56,7 +64,11 @@ export class GeminiEvents extends EventFormat {
   }
 
   take(event: JsonObject): void {
-    if (event.type === "init") this.conversationId = stringAt(event, "session_id");
+    if (event.type === "init") {
+      this.conversationId = stringAt(event, "session_id");
+      // Gemini CLI repeats the prompt next. At one that is too long, it exits before it has written all that out.
+      this.result = NEVER_ASKED;
+    } else if (this.result === NEVER_ASKED && !this.isOver) this.carryOn();
     if (event.type === "error") this.#takeError(stringAt(event, "message") ?? "", event);
     if (event.type === "tool_use") this.#takeToolUse(event);
     if (event.type === "tool_result") this.#takeToolResult(event);
@@ -107,6 +119,10 @@ export class GeminiEvents extends EventFormat {
     this.endTool(id, event.status === "success", error ?? stringAt(event, "output"));
     const isHidden = type === "tool_not_registered" && HIDDEN_TOOL.test(tool);
     if (isHidden || DENIAL_TYPES.includes(type) || REFUSED_CALL.test(error ?? "")) this.noteDenied(tool);
+    if (tool === "run_shell_command" && BACKGROUNDED.test(stringAt(event, "output") ?? "")) {
+      this.warning =
+        "ran a command in the background, and ends such a command when it exits. It may not have finished";
+    }
     if (type !== "stop_execution") return;
     this.#interruption = this.#stopped(`was stopped by a hook: ${error?.replace(/^.*? by hook: /, "")}`);
   }
@@ -132,9 +148,7 @@ export class GeminiEvents extends EventFormat {
     if (result.status !== "success") {
       return { text, ...this.#stopped(`got no whole answer from its model: ${this.#lastError}`) };
     }
-    if (this.hasWorked || this.usage.inputTokens !== 0) return { text };
-    const remark = "never asked its model: the prompt is too long for it, or a hook stopped the run";
-    return { text, remark };
+    return this.hasWorked || this.usage.inputTokens !== 0 ? { text } : NEVER_ASKED;
   }
 
   override takeStderr(stderr: string): void {

@@ -38,6 +38,7 @@ export class OpenCodeEvents extends EventFormat {
   /** The texts of the steps that called no tool. */
   readonly #closingTexts: string[] = [];
   #stepTexts: string[] = [];
+  #brokenText = "";
   #stepHasTools = false;
   #lastStepWasClosing = false;
   #awaitsSummary = false;
@@ -120,6 +121,9 @@ export class OpenCodeEvents extends EventFormat {
       if (this.denied) this.result = { text: this.#answer() };
       return;
     }
+    // After a stream that ends without a reason, the model sees its own start. It may go on from there, or repeat it.
+    if (this.#brokenText && text.startsWith(this.#brokenText)) this.#closingTexts.pop();
+    this.#brokenText = reason === "unknown" ? text : "";
     this.#closingTexts.push(text);
     this.#lastStepWasClosing = true;
     const early = reason === "stop" ? undefined : EARLY_STOPS.get(reason) ?? BROKE_OFF;

@@ -1,7 +1,7 @@
 import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { addUsage, listedCost, sumOfKnown, type Usage } from "../../base/usage.ts";
 import { EventFormat, textOfContent } from "./event_format.ts";
-import { CUT_OFF, failedReading, FILTERED, type Reading } from "./reader.ts";
+import { CUT_OFF, failedReading, FILTERED } from "./reader.ts";
 
 const EDITING_TOOLS: readonly unknown[] = ["write", "edit"];
 /** One of pi's own tools, which its flags or settings have turned off. */
@@ -48,7 +48,7 @@ export class PiEvents extends EventFormat {
       this.#hasRun = true;
       this.carryOn();
     }
-    if (event.type === "agent_settled") this.end(this.result ?? this.#readUnfinishedRun(event));
+    if (event.type === "agent_settled") this.#settle(event);
     if (event.type === "message_update") this.#takeUpdate(event);
     if (event.type === "message_end") this.#takeMessage(event.message);
     if (event.type === "compaction_end") {
@@ -73,10 +73,10 @@ export class PiEvents extends EventFormat {
     return [...this.#closingTexts, ...more].filter(Boolean).join("\n\n");
   }
 
-  /** A tool or an extension has ended the run before the model did. */
-  #readUnfinishedRun(settled: JsonObject): Reading {
-    const text = this.#answer();
-    return settled.aborted ? { text, failure: "cut", remark: "was stopped by an extension" } : { text };
+  #settle({ aborted }: JsonObject): void {
+    // Without a result, a tool has ended the run before the model did.
+    if (!aborted) return this.end(this.result ?? { text: this.#answer() });
+    this.end({ text: "", failure: "cut", remark: "was stopped by an extension" });
   }
 
   #spend(usage: unknown): void {

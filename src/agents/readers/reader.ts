@@ -56,6 +56,8 @@ export interface Trace {
   readonly usage: Usage;
   /** The tools that the agent was not allowed to use, although the call went on. Each is one short, clean line. */
   readonly denied?: readonly string[];
+  /** What the caller should know of an answer that is whole. Continues a sentence that starts with the agent's name. */
+  readonly warning?: string;
   /** True where the output shows that the conversation to resume is gone. */
   readonly isConversationLost?: boolean;
 }

@@ -16,6 +16,7 @@ const Body = z.object({
 });
 
 const USAGE = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 };
+const FINISH_REASONS = { cap: "length", refusal: "content_filter" };
 
 /** OpenAI's Chat Completions API, which Hermes, OpenClaw, OpenCode and pi speak. */
 export const chatApi: WireFormat = {
@@ -45,12 +46,12 @@ export const chatApi: WireFormat = {
 async function* streamText(
   completion: object,
   deltas: AsyncIterable<string>,
-  { reasoning, endsBy }: Partial<TextStep> = {},
+  { reasoning, endsBy, inputTokens }: Partial<TextStep> = {},
 ) {
   yield chunk(completion, { role: "assistant", content: "" });
   if (reasoning !== undefined) yield chunk(completion, { reasoning_content: reasoning });
   for await (const content of deltas) yield chunk(completion, { content });
-  if (endsBy !== "break") yield* finish(completion, endsBy === "cap" ? "length" : "stop");
+  if (endsBy !== "break") yield* finish(completion, FINISH_REASONS[endsBy!] ?? "stop", inputTokens);
 }
 
 function wholeText(completion: object, content: string): object {
@@ -77,8 +78,9 @@ function chunk(completion: object, delta: object, finishReason: string | null = 
   return dataEvent(JSON.stringify({ ...completion, choices }));
 }
 
-function* finish(completion: object, reason: string) {
+function* finish(completion: object, reason: string, prompt_tokens = USAGE.prompt_tokens) {
+  const usage = { ...USAGE, prompt_tokens, total_tokens: prompt_tokens + USAGE.completion_tokens };
   yield chunk(completion, {}, reason);
-  yield dataEvent(JSON.stringify({ ...completion, choices: [], usage: USAGE }));
+  yield dataEvent(JSON.stringify({ ...completion, choices: [], usage }));
   yield dataEvent("[DONE]");
 }

@@ -15,6 +15,7 @@ const Body = z.object({
 
 const PATH = /^\/v1beta\/models\/([\w.-]+):streamGenerateContent$/;
 const STATUS_NAMES: Record<number, string> = { 401: "UNAUTHENTICATED", 429: "RESOURCE_EXHAUSTED" };
+const FINISH_REASONS = { cap: "MAX_TOKENS", refusal: "SAFETY" };
 
 /** Google's Gemini API. */
 export const geminiApi: WireFormat = {
@@ -39,7 +40,7 @@ export const geminiApi: WireFormat = {
       async *streamText(deltas, { reasoning, endsBy } = {}) {
         if (reasoning !== undefined) yield chunk({ text: reasoning, thought: true });
         for await (const text of deltas) yield chunk({ text });
-        if (endsBy !== "break") yield lastChunk({ text: "" }, endsBy === "cap" ? "MAX_TOKENS" : "STOP");
+        if (endsBy !== "break") yield lastChunk({ text: "" }, FINISH_REASONS[endsBy!]);
       },
       streamToolCall: (
         { tool, input, said },

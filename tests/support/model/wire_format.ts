@@ -19,7 +19,9 @@ export interface TextStep {
   /** Thinking sent ahead of the answer, which must not be mistaken for it. */
   reasoning?: string;
   /** `cap`: the model stops at its limit on output. `break`: the stream ends without its closing events. */
-  endsBy?: "cap" | "break";
+  endsBy?: "cap" | "break" | "refusal";
+  /** For Chat Completions: how full the model says that its context is. */
+  inputTokens?: number;
 }
 
 /** A call to one of `ModelRequest.tools`. */
