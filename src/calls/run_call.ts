@@ -30,13 +30,13 @@ import { type Admission, wakeMirror } from "./admit.ts";
 import { announce, warnOfLeftOut } from "./announce.ts";
 import { judgeDenials, permissionsOf, remoteWaitRecorder, timeWaitingForPerson } from "./call_permissions.ts";
 import { remainingBudget } from "./daily_caps.ts";
-import { EventLog } from "./event_log.ts";
+import { EventLog, type EventLogHooks } from "./event_log.ts";
 import type { Attempt, Plan } from "./plan.ts";
 import { SteerDelivery } from "./steer_delivery.ts";
 import { waitForTurn } from "./turns.ts";
 import { changeWatchFor } from "./workspace/watch_for.ts";
 
-export interface CallHooks {
+export interface CallHooks extends Pick<EventLogHooks, "onStep"> {
   /** Aborting ends the agent. The reason, best a `HailError`, becomes the ask's outcome. */
   readonly signal: AbortSignal;
   /** For the agent's prompts, where the caller may be at a terminal. */
@@ -177,7 +177,7 @@ async function runAndRecord(
   admission: Admission,
   name: string,
   given: Services,
-  { signal: interrupt, openTerminal, onText }: CallHooks,
+  { signal: interrupt, openTerminal, onStep, onText }: CallHooks,
 ): Promise<FinishedCall> {
   const { askId, plan } = admission;
   const warnings: string[] = [];
@@ -192,7 +192,7 @@ async function runAndRecord(
   const ordered = new AbortController();
   let keptId: string | undefined;
   const splitFooter = await footerSplitter(agent.footer);
-  const log = new EventLog(splitFooter);
+  const log = new EventLog(splitFooter, { onStep, onDue: () => onTick() });
   const onTick = (conversation?: KeptConversation): void => {
     try {
       const order = orderToEnd(journal, askId, name) ?? assignment?.orderToEnd();
@@ -207,7 +207,7 @@ async function runAndRecord(
             if (isNamedAnew) keepConversation(journal, conversationKey, conversation);
           }));
       });
-      keptId = conversation?.id;
+      keptId = conversation?.id ?? keptId;
     } catch {
       // The next tick tries again, and recording the outcome reports a lasting fault.
     }

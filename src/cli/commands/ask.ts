@@ -140,7 +140,13 @@ export const askAndShow: Show = async (cli, routes, asJson, signal) => {
   };
   const openTerminal: AskHooks["openTerminal"] = async () =>
     (await import("../agent_prompts.ts")).personsTerminal(cli, (work) => view.whilePaused(work));
-  const ask = asAsk({ signal, onStart, openTerminal, onText: asJson ? undefined : view.onText });
+  const ask = asAsk({
+    signal,
+    onStart,
+    openTerminal,
+    onStep: view.onStep,
+    onText: asJson ? undefined : view.onText,
+  });
   const answer = await ask(routes, await cli.services()).finally(() => view.close());
   if (asJson) terminal.print(answerJson(answer));
   else view.show(answer);
