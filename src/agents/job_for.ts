@@ -1,3 +1,4 @@
+import type { Attachment } from "../base/attachment.ts";
 import { HailError } from "../base/errors.ts";
 import { countBytes } from "../base/text/characters.ts";
 import { maskSecrets } from "../base/text/mask_secrets.ts";
@@ -5,8 +6,9 @@ import { shellPath, shellQuote } from "../base/text/shell_quote.ts";
 import { type Agent, type PermissionLevel, usesPresetCommand } from "../config/agent.ts";
 import { type ArgumentTemplate, PLACEHOLDER, placeholdersIn } from "../config/preset.ts";
 import type { Options } from "../config/profiles.ts";
-import type { Job } from "../runner/job.ts";
+import { type Job, JOB_FILES } from "../runner/job.ts";
 import { SH } from "../runner/local_shell.ts";
+import FOLDER_SCRIPT from "../runner/private_folder.sh" with { type: "text" };
 import { RUNTIME_ASSIGNMENTS, selfCommand } from "../runner/self.ts";
 import PROMPT_FILE_SCRIPT from "./prompt_file.sh" with { type: "text" };
 
@@ -24,6 +26,7 @@ export interface Setup {
 
 export interface Invocation extends Setup {
   readonly prompt: string;
+  readonly attachments?: readonly Attachment[];
   readonly isAdvice: boolean;
   /** Whether the prompt holds context or history, which may be left for the agent to read from a file. */
   readonly hasContext?: boolean;
@@ -36,7 +39,10 @@ export interface Invocation extends Setup {
 }
 
 type Settings = ReadonlyMap<string, string>;
-type Command = Pick<Job, "argv" | "input" | "programWord" | "variables" | "script" | "wrapper">;
+type Command = Pick<
+  Job,
+  "argv" | "input" | "programWord" | "variables" | "script" | "wrapper" | "files" | "python"
+>;
 
 /** Fills placeholders in one pass, so that braces inside a value stay text. */
 function fill(template: string, settings: Settings): string {
@@ -99,6 +105,15 @@ function keepWider({ permissions: { wider, edit } }: Agent["preset"]): string | 
     `if ${wider.trim()}; then for word; do shift; case $word in ${words}) ;; *) set -- "$@" "$word" ;; esac; done; fi`;
 }
 
+/** For a program that takes paths. Some tell a file's type by its name, so the name gets the ending of that type. */
+function filesOf({ preset }: Agent, { attachments = [] }: Invocation): Job["files"] {
+  if (attachments.length === 0 || preset.attachments.args.length === 0) return undefined;
+  return attachments.map(({ name, mediaType, base64 }, i) => {
+    const stem = name.replace(/^.*[\\/]|\.\w*$/gs, "").replace(/\W+/g, "-").slice(0, 40);
+    return { name: `${i + 1}-${stem}.${mediaType.split("/")[1]}`, base64 };
+  });
+}
+
 /** Values reach a script as variables, never as its text. */
 function scriptOf(agent: Agent, call: Invocation, settings: Settings): string | undefined {
   const { preset } = agent;
@@ -110,6 +125,7 @@ function scriptOf(agent: Agent, call: Invocation, settings: Settings): string | 
     conversation?.isNew === false && preset.session.script &&
     `session_id=${shellQuote(conversation.id)}\n${preset.session.script}`,
     isAdvice && preset.advice.script && `${given}\n${preset.advice.script}`,
+    filesOf(agent, call) && preset.attachments.script,
   ];
   return steps.filter(Boolean).join("\n") || undefined;
 }
@@ -125,7 +141,7 @@ function withExtraArguments(
 }
 
 function commandOf(agent: Agent, call: Invocation): Command {
-  const { args, env, message, advice, permissions } = agent.preset;
+  const { args, env, message, attachments, advice, permissions } = agent.preset;
   const settings = settingsFor(agent, call);
   const presetVariables = [...env, ...(call.isAdvice ? advice.env : [])];
   const variables = {
@@ -142,11 +158,17 @@ function commandOf(agent: Agent, call: Invocation): Command {
   const input = agent.messageVia === "argument"
     ? ""
     : fill(message.stdinTemplate, new Map(settings).set("message_json", JSON.stringify(call.prompt)));
+  const files = filesOf(agent, call);
+  const fileArguments = (files ?? []).flatMap(({ name }) =>
+    fillArguments(attachments.args, new Map(settings).set("file", `${JOB_FILES}/${name}`))
+  );
   return {
+    ...files && { files, python: attachments.python },
     argv: [
       program,
       ...withExtraArguments(fillArguments(templates, settings), args, call.extraArguments),
       ...conversationArguments(agent, call, settings),
+      ...fileArguments,
       ...fillArguments(message.args[agent.messageVia]!, settings),
     ],
     script: scriptOf(agent, call, settings),
@@ -195,7 +217,11 @@ function commandWithPromptFile(agent: Agent, call: Invocation): Command {
   const toolsets = chosen && [...new Set([...chosen.split(","), agent.preset.message.fileToolset])].join(",");
   const options = { ...call.options, ...(toolsets && { toolsets }) };
   const command = commandOf(agent, { ...call, options, prompt: pointerTo(call.prompt) });
-  return { ...command, input: call.prompt, script: `${command.script ?? ""}\n${PROMPT_FILE_SCRIPT}` };
+  return {
+    ...command,
+    input: call.prompt,
+    script: [command.script ?? "", FOLDER_SCRIPT, PROMPT_FILE_SCRIPT].join("\n"),
+  };
 }
 
 /** How the prompt reaches the program. */
@@ -231,14 +257,21 @@ export function jobFor(agent: Agent, call: Invocation): Job {
   };
 }
 
-/** The job with the dollars that it may spend, if its program can stop at a budget. A lower one of the user's stays. */
-export function withBudget({ preset, target }: Agent, job: Job, dollars: number): Job {
+/**
+ * The job with the dollars that it may spend, if its program can stop at a budget. A lower one of the user's stays. What
+ * the call has `spent` in an earlier run comes off either.
+ */
+export function withBudget({ preset, target }: Agent, job: Job, dollars = Infinity, spent = 0): Job {
   const flag = preset.budgetFlag;
   if (flag === undefined || target.fixed) return job;
   const [program, ...args] = job.argv.flatMap((word) => word.startsWith(`${flag}=`) ? word.split("=") : word);
   const own = args.flatMap((word, i) => word === flag ? Number(args[i + 1]) : []);
   const others = args.filter((word, i) => word !== flag && args[i - 1] !== flag);
-  const budget = Math.max(Math.min(dollars, ...own.filter(Boolean)), 1e-6).toFixed(6).replace(/\.?0+$/, "");
+  if (dollars === Infinity && (spent === 0 || !own.some(Boolean))) return job;
+  const budget = Math.max(Math.min(dollars, ...own.filter(Boolean)) - spent, 1e-6).toFixed(6).replace(
+    /\.?0+$/,
+    "",
+  );
   return { ...job, argv: [program!, ...withExtraArguments(others, preset.args, [flag, budget])] };
 }
 
@@ -248,7 +281,7 @@ export function isConversationId(id: string | undefined): id is string {
 }
 
 /** Whether the user has named one conversation for all of this agent's actions. */
-function hasFixedConversation({ preset: { session }, settings }: Agent, isAdvice: boolean): boolean {
+export function hasFixedConversation({ preset: { session }, settings }: Agent, isAdvice: boolean): boolean {
   return !isAdvice && session.fixed.length > 0 &&
     placeholdersIn(session.fixed).every((name) => settings.has(name));
 }

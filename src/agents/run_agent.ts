@@ -5,6 +5,7 @@ import { duration } from "../base/text/times.ts";
 import type { Conversation } from "../base/usage.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Ending, Job, Limits, RunOptions } from "../runner/job.ts";
+import { launchRefusal } from "../runner/reports.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { FooterSplitter } from "./footer.ts";
 import { openReader } from "./open_reader.ts";
@@ -34,6 +35,8 @@ export interface Run {
   readonly declined: ReadonlySet<string>;
   /** True where the agent wrote more in one piece, before a tool call, than its reply holds. */
   readonly hasLongerEarlierText: boolean;
+  /** `startedAt`, moved on by the time for which the timeout stood still. Another run of the call starts from it. */
+  readonly clockStartedAt: number;
 }
 
 /** How long a report that a remote agent waits for the person holds, should the connection fall silent. */
@@ -216,9 +219,13 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   const hasLongerEarlierText = reply.longestEarlierText > Math.max(answer.length, NARRATION_UNITS);
   return {
     outcome,
-    trace: reader.trace,
+    // A program that refuses an attachment from the inside may have named a conversation, but has not begun it.
+    trace: ending.kind === "exited" && launchRefusal(ending) && !reader.trace.hasWorked
+      ? { usage: {} }
+      : reader.trace,
     isConversationLost,
     declined: prompts.declined,
     hasLongerEarlierText,
+    clockStartedAt: deadline - job.timeoutSeconds * 1000,
   };
 }

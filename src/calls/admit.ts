@@ -48,19 +48,24 @@ export interface Entry extends Pick<Subject, "message_sha256" | "context_sha256"
   readonly kept: readonly (ContextRef & { readonly text: string })[];
 }
 
-export function entryOf({ message, context = [] }: AskRequest): Entry {
-  const names = context.map(({ name, text }) =>
-    `[context: ${excerpt(name, 200)}, ${counted(countBytes(text), "byte")}]`
+export function entryOf({ message, context = [], attachments = [] }: AskRequest): Entry {
+  const withHash = (text: string): Entry["kept"][number] => ({
+    text,
+    sha256: sha256(text),
+    bytes: countBytes(text),
+  });
+  const own = withHash(message);
+  const files = [
+    ...context.map(({ name, text }) => ({ name, ...withHash(text) })),
+    ...attachments.map(({ base64, ...file }) => ({ ...file, text: base64 })),
+  ];
+  const names = files.map(({ name, mediaType, bytes }) =>
+    `[context: ${[excerpt(name, 200), mediaType, counted(bytes, "byte")].filter(Boolean).join(", ")}]`
   );
-  const [own, ...files] = [{ text: message }, ...context].map((file) => ({
-    ...file,
-    sha256: sha256(file.text),
-    bytes: countBytes(file.text),
-  }));
   return {
     text: masked([message.trim(), ...names].join("\n")),
-    kept: isLongMessage(message) ? [own!, ...files] : files,
-    message_sha256: own!.sha256,
+    kept: isLongMessage(message) ? [own, ...files] : files,
+    message_sha256: own.sha256,
     context_sha256: files.length > 0 ? files.map((file) => file.sha256) : undefined,
   };
 }
@@ -123,6 +128,7 @@ function record(
     folderProject: localFolder === environment.cwd ? project : localFolder && projectOf(localFolder),
     choices: plan.settings.choices ?? {},
     context: kept,
+    hasSchema: plan.request.schema !== undefined,
     runsIn: runsIn(agent),
   });
   if (isMirrored) {

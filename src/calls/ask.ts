@@ -16,6 +16,8 @@ import { type CallHooks, type FinishedCall, runCall } from "./run_call.ts";
 export interface Answer {
   readonly agent: string;
   readonly reply: string;
+  /** True where the reply is bare JSON that fits the request's schema. */
+  readonly isJson: boolean;
   /** False where the reply is the agent's own error, or is not whole. `problem` then says which. */
   readonly ok: boolean;
   readonly outcome: OutcomeName;
@@ -81,7 +83,8 @@ export async function runWithFallbacks(
     const { reply, problem, footer } = outcome;
     const forPerson = sender === PERSON && { footer, usage };
     const end = { ok: problem === undefined, outcome: outcomeName, problem, warnings };
-    return { agent: agent.name, reply, ...end, thread, hop, mode, mission, changes, ...forPerson };
+    const isJson = end.ok && admission.plan.request.schema !== undefined;
+    return { agent: agent.name, reply, isJson, ...end, thread, hop, mode, mission, changes, ...forPerson };
   }
   const [next, ...others] = admission.fallbacks;
   if (!next || !outcome.didNoWork || options.signal.aborted) throw new CallError(outcome, thread, call);

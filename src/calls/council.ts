@@ -17,7 +17,7 @@ import { pairRefusal } from "./guards.ts";
 import { clipTo, HISTORY_CHARACTERS } from "./history.ts";
 import { quoted } from "./prompt.ts";
 import { type Room, roomBeside } from "./prompt_size.ts";
-import { type AskRequest, isLongMessage } from "./request.ts";
+import { type AskRequest, type Inputs, isLongMessage } from "./request.ts";
 import { applyRetention } from "./retention.ts";
 import { submit } from "./submit.ts";
 
@@ -25,7 +25,7 @@ const FEWEST_MEMBERS = 2;
 const MOST_MEMBERS = 6;
 const SYNTHESIS_CHARACTERS = 2 * HISTORY_CHARACTERS;
 
-export interface CouncilRequest extends Placement, Pick<AskRequest, "context"> {
+export interface CouncilRequest extends Placement, Inputs {
   readonly question: string;
   readonly agents: readonly string[];
   /** The agent that sums up the answers. */
@@ -37,6 +37,7 @@ export interface CouncilRequest extends Placement, Pick<AskRequest, "context"> {
 export interface MemberOpinion {
   readonly agent: string;
   readonly reply: string;
+  readonly isJson?: boolean;
   readonly ok: boolean;
   readonly outcome: OutcomeName;
   readonly hop: number;
@@ -89,6 +90,7 @@ function synthesisRequest(
   question: string,
   answers: readonly MemberOpinion[],
   origin: Origin,
+  schema: Inputs["schema"],
   services: Services,
 ): string {
   const task =
@@ -102,17 +104,27 @@ function synthesisRequest(
   const texts = [asked, ...answers.map(({ reply }) => reply)].map((text) => quoted(text.trim()));
   const { maxHops } = services.config.policy;
   // With room for the fence that an answer may make necessary.
-  const room = roomBeside({ agent, origin, mode: "advice", maxHops, message: `[hail]${compose([])}` });
+  const room = roomBeside({
+    agent,
+    origin,
+    mode: "advice",
+    maxHops,
+    schema,
+    message: `[hail]${compose([])}`,
+  });
   const shown = fitted(texts, { ...room, characters: Math.min(room.characters, SYNTHESIS_CHARACTERS) });
   const cut = answers.filter((_, i) => shown[i + 1] !== texts[i + 1]).map(({ agent }) => agent);
   if (cut.length > 0) services.warn(`${agent.name} gets only the start of the answers of ${cut.join(", ")}.`);
   return compose(shown);
 }
 
-function opinionOf({ agent, reply, ok, outcome, hop, footer, problem, changes }: Answer): MemberOpinion {
+function opinionOf(
+  { agent, reply, isJson, ok, outcome, hop, footer, problem, changes }: Answer,
+): MemberOpinion {
   return {
     agent,
     reply,
+    isJson,
     ok,
     outcome,
     hop,
@@ -136,7 +148,7 @@ export async function convene(
   services: Services,
   options: CouncilHooks,
 ): Promise<Council> {
-  const { question, synth, timeoutSeconds, context } = request;
+  const { question, synth, timeoutSeconds, context, attachments, schema } = request;
   const mode = request.mode ?? "advice";
   const members = membersOf(request.agents);
   checkMessage(question);
@@ -159,10 +171,10 @@ export async function convene(
   };
   const consult = async (
     agent: string,
-    content: Pick<AskRequest, "message" | "context">,
+    content: Inputs & Pick<AskRequest, "message">,
     council: NonNullable<AskRequest["council"]>,
   ): Promise<MemberOpinion> => {
-    const call = { ...content, agent, thread, timeoutSeconds, mode: council.origin.mode, council };
+    const call = { ...content, schema, agent, thread, timeoutSeconds, mode: council.origin.mode, council };
     const opinion = await submit(call, services, asAsk({ ...options, onStart }))
       .then(opinionOf, (error: unknown) => noOpinion(agent, error));
     options.onOpinion?.(opinion);
@@ -174,14 +186,14 @@ export async function convene(
     const heading = `🏛️ ${origin.sender} → council · ${members.join(", ")}`;
     addToOutbox(services.journal(), { thread, heading, content: masked(question.trim()) });
   }
-  const asked = { message: question, context };
+  const asked = { message: question, context, attachments };
   const answers = await Promise.all(
     members.map((agent) => consult(agent, asked, { origin, quotedAsks: [] })),
   );
   const good = answers.filter(({ ok }) => ok);
   const wasCutShort = options.signal.aborted || answers.some(({ failure }) => failure === "interrupted");
   if (!synthesizer || good.length === 0 || wasCutShort) return { thread, answers };
-  const message = synthesisRequest(synthesizer, question, good, adviceOrigin, services);
+  const message = synthesisRequest(synthesizer, question, good, adviceOrigin, schema, services);
   const synthesis = await consult(synthesizer.name, { message }, {
     origin: adviceOrigin,
     quotedAsks: [...asks],

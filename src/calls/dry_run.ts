@@ -1,5 +1,6 @@
 import { deliveryOf } from "../agents/job_for.ts";
 import { countBytes, countCharacters } from "../base/text/characters.ts";
+import { type JsonObject, orAbsent } from "../base/text/json.ts";
 import type { Services } from "../core/services.ts";
 import { risksIn } from "../decisions/approvals/risks.ts";
 import { announce, warnOfLeftOut } from "./announce.ts";
@@ -24,6 +25,8 @@ export interface DryRun {
   readonly message_via: "argument" | "stdin" | "file";
   readonly characters: number;
   readonly bytes: number;
+  readonly attachments?: readonly { name: string; media_type: string; bytes: number; sha256: string }[];
+  readonly schema?: JsonObject;
   readonly profile?: string;
   readonly mission?: string;
   readonly needs_approval?: true;
@@ -36,7 +39,7 @@ export interface DryRun {
 export async function dryRun(request: AskRequest, services: Services): Promise<[DryRun, Plan]> {
   const [plan] = await planAsk(request, services);
   const { agent, origin, mode, settings, fresh, followUp } = plan;
-  const { prompt, job, resumed } = followUp ?? fresh;
+  const { prompt, job, resumed, attachments } = followUp ?? fresh;
   const refusal = policyRefusal(services.config.policy, origin, agent);
   if (refusal) throw refusal;
   announce(plan, services);
@@ -57,6 +60,15 @@ export async function dryRun(request: AskRequest, services: Services): Promise<[
     message_via: deliveryOf(job),
     characters: countCharacters(prompt),
     bytes: countBytes(prompt),
+    attachments: orAbsent(
+      attachments.map(({ name, mediaType, bytes, sha256 }) => ({
+        name,
+        media_type: mediaType,
+        bytes,
+        sha256,
+      })),
+    ),
+    schema: request.schema,
     profile: settings.profile,
     mission: settings.mission?.id,
     needs_approval: settings.needsApproval || undefined,

@@ -1,3 +1,4 @@
+import type { HashedAttachment } from "../base/attachment.ts";
 import { HailError } from "../base/errors.ts";
 import { visibleText } from "../base/text/quoting.ts";
 import { sha256 } from "../base/text/sha256.ts";
@@ -17,6 +18,7 @@ export interface FrozenCall {
   readonly settings: CallSettings;
   /** What the prompt tells of the thread. */
   readonly history: string;
+  readonly historyAttachments?: readonly HashedAttachment[];
   /** For a call that format 7 froze, whose fingerprint covers that release's presets: the facts that it shows. */
   readonly shown?: readonly string[];
 }

@@ -1,8 +1,10 @@
 // What a conversation is told of its thread: the person's notes, the context and the exchanges that it has not seen.
 
+import type { HashedAttachment } from "../base/attachment.ts";
 import { counted } from "../base/text/amounts.ts";
 import { clip, countBytes, countCharacters } from "../base/text/characters.ts";
 import { sha256 } from "../base/text/sha256.ts";
+import type { Agent } from "../config/agent.ts";
 import { REQUEST_BYTES } from "../config/config.ts";
 import {
   type ContextRef,
@@ -18,6 +20,7 @@ import type { KeptConversation } from "../store/conversations.ts";
 import type { Journal } from "../store/journal.ts";
 import { readPayload } from "../store/payloads.ts";
 import { steersOf } from "../store/steers.ts";
+import { earlierAttachments } from "./attachments.ts";
 import { contextBlock, quoted } from "./prompt.ts";
 import type { Room } from "./prompt_size.ts";
 import { type AskRequest, isLongMessage } from "./request.ts";
@@ -31,16 +34,18 @@ const SHORTEST_CLIPPED_ENTRY = 60;
 export interface ThreadHistory {
   /** Lines for the prompt. */
   readonly text: string;
+  /** The thread's images and PDFs that go along again. */
+  readonly attachments?: readonly HashedAttachment[];
   /** What did not fit or has expired, as a phrase for the caller. */
   readonly leftOut?: string;
   /** Why the asker's last request is no part of it. Continues "which". */
   readonly untold?: string;
 }
 
-export interface HistoryQuery extends Pick<AskRequest, "message" | "context" | "council"> {
+export interface HistoryQuery extends Pick<AskRequest, "message" | "context" | "attachments" | "council"> {
   readonly thread: string;
   readonly asker: string;
-  readonly agent: string;
+  readonly agent: Agent;
   /** The ask at hand, if it is already recorded. */
   readonly ownAsk?: number;
   /** The conversation that is resumed, which needs only what it has missed. */
@@ -84,11 +89,12 @@ function contextBlocks(
   has: Set<string>,
   room: Room,
 ): { blocks: string[]; leftOut: string[] } {
-  const refs = missed.flatMap((exchange) => exchange.context).filter((ref) => !has.has(ref.sha256));
+  const texts = missed.map((exchange) => exchange.context.filter((ref) => ref.mediaType === undefined));
+  const refs = texts.flat().filter((ref) => !has.has(ref.sha256));
   if (refs.length === 0) return { blocks: [], leftOut: [] };
   const own = [message, ...context.map(({ text }) => text)];
   for (const text of own) has.add(sha256(text));
-  const sizes = missed.map((exchange) => exchange.context.reduce((sum, { bytes }) => sum + bytes, 0));
+  const sizes = texts.map((ofExchange) => ofExchange.reduce((sum, { bytes }) => sum + bytes, 0));
   const ownBytes = context.length > 0 || isLongMessage(message) ? countBytes(own.join("")) : 0;
   let left = sizes.reduce((a, b) => Math.max(a, b), REQUEST_BYTES) - ownBytes;
   const [blocks, leftOut]: [string[], string[]] = [[], []];
@@ -123,7 +129,7 @@ function entriesOf(
   const asked = long ? `(the long ${nameOf(long)}, which you have in full)` : textOf(exchange.ask);
   const steers = steersOf(journal, exchange.ask).map((id) => `\n[added meanwhile] ${textOf(id)}`).join("");
   return [
-    `[${asker}${exchange.agent === agent ? "" : ` to ${exchange.agent}`}] ${asked}${steers}`,
+    `[${asker}${exchange.agent === agent.name ? "" : ` to ${exchange.agent}`}] ${asked}${steers}`,
     `[${exchange.agent}${exchange.isAnswered ? "" : ", unfinished"}] ${textOf(exchange.outcome)}`,
   ];
 }
@@ -180,17 +186,21 @@ export function readHistory(journal: Journal, query: HistoryQuery, given: Room):
     characters: Math.min(HISTORY_CHARACTERS, given.characters - HEADINGS_SIZE - remarks.join("\n").length),
     bytes: given.bytes - HEADINGS_SIZE - countBytes(remarks.join("\n")),
   };
-  const all = exchangesOf(journal, thread, asker, agent);
+  const all = exchangesOf(journal, thread, asker, agent.name);
   const isMissed = ({ ask, outcome }: Exchange): boolean =>
     !conversation || (outcome > conversation.seen && ask !== conversation.ask);
   const has = new Set(all.flatMap((at) => isMissed(at) ? [] : at.context.map(({ sha256 }) => sha256)));
   const missed = all.filter(isMissed);
+  const unseen = all.flatMap(({ context }) => context)
+    .filter(({ sha256 }) => agent.preset.attachments.isForgotten || !has.has(sha256));
+  const attached = earlierAttachments(journal, { thread, agent, own: query.attachments ?? [] }, unseen);
   const context = contextBlocks(journal, query, missed, has, room);
   const told = missed.filter(({ ask }) => !council?.quotedAsks.includes(ask));
   const { lines, whole } = exchangeLines(told, (exchange) => entriesOf(journal, query, exchange, has), room);
   const leftOut = [
     whole < told.length && `all or part of the ${counted(told.length - whole, "oldest exchange")}`,
     context.leftOut.length > 0 && clip(`the context ${context.leftOut.join(", ")}`, 150),
+    attached.leftOut.length > 0 && clip(attached.leftOut.join(", "), 100),
   ].filter(Boolean).join(", and ");
   const text = [
     ...remarks,
@@ -201,5 +211,5 @@ export function readHistory(journal: Journal, query: HistoryQuery, given: Room):
     ...lines.length > 0 ? ["Earlier in this thread, oldest first:", ...lines] : [],
   ].join("\n");
   const untold = council ? undefined : whyLastIsUntold(journal, query);
-  return { text, leftOut: leftOut || undefined, untold };
+  return { text, attachments: attached.files, leftOut: leftOut || undefined, untold };
 }

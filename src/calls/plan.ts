@@ -1,4 +1,5 @@
 import { type Invocation, jobFor, keepsConversations } from "../agents/job_for.ts";
+import type { HashedAttachment } from "../base/attachment.ts";
 import { usageError } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
 import { shellCommand } from "../base/text/shell_quote.ts";
@@ -11,6 +12,7 @@ import type { Assignment, Services } from "../core/services.ts";
 import type { Job } from "../runner/job.ts";
 import { type ConversationKey, findConversation, type KeptConversation } from "../store/conversations.ts";
 import { checkMessage, lastMessageId } from "../store/messages.ts";
+import { checkAttachments } from "./attachments.ts";
 import type { CallSettings } from "./call_settings.ts";
 import { folderOf, type Inherited } from "./follow_up.ts";
 import type { CallRequest } from "./frozen_call.ts";
@@ -22,7 +24,11 @@ import { roomBeside } from "./prompt_size.ts";
 export interface Attempt {
   readonly prompt: string;
   readonly history: ThreadHistory;
+  /** The history's, and then the request's own. */
+  readonly attachments: readonly HashedAttachment[];
   readonly job: Job;
+  /** True for a correction that may not do what its call may. */
+  readonly isReadOnly?: boolean;
   readonly resumed?: KeptConversation;
   /** For a program that lets hail name the conversation that it starts. */
   readonly newConversationId?: string;
@@ -84,16 +90,26 @@ export interface Call {
 export function planCall(call: Call, services: Services): Plan {
   const { request, agent, origin, settings, assignment, ownAsk } = call;
   const { sender, thread } = origin;
-  const { message, context, frozen } = request;
+  const { message, context, attachments: own = [], schema, frozen } = request;
   const { secretVariables, policy: { maxHops } } = services.config;
   const folder = folderOf(agent, settings.cwd, services.environment);
   checkMessage(message);
   checkFolder(call, folder);
+  checkAttachments(agent, own, services.config.agents);
   const { mode } = settings;
   const isAdvice = isReadOnly(mode);
   const isNewThread = sender === PERSON && request.thread === undefined;
-  const parts = { agent, origin, mode, maxHops, message, context, missionLines: assignment?.missionLines };
-  const room = roomBeside(parts, call.maxChars);
+  const parts = {
+    agent,
+    origin,
+    mode,
+    maxHops,
+    message,
+    context,
+    schema,
+    missionLines: assignment?.missionLines,
+  };
+  const room = roomBeside({ ...parts, attachments: own }, call.maxChars);
   const command = slashCommandIn(parts);
   const slashCommand = runsSlashCommands(parts) ? command : undefined;
   const remarks = [
@@ -105,15 +121,17 @@ export function planCall(call: Call, services: Services): Plan {
   const lastMessage = isNewThread ? 0 : lastMessageId(services.journal());
 
   const attempt = (conversation: Invocation["conversation"], resumed?: KeptConversation): Attempt => {
-    const query = { ...request, thread, asker: sender, agent: agent.name, ownAsk, conversation: resumed };
+    const query = { ...request, thread, asker: sender, agent, ownAsk, conversation: resumed };
     const history = frozen || isNewThread || !agent.target.getsHistory
-      ? { text: frozen?.history ?? "" }
+      ? { text: frozen?.history ?? "", attachments: frozen?.historyAttachments }
       : readHistory(services.journal(), query, room);
-    const prompt = composePrompt({ ...parts, history: history.text });
+    const attachments = [...history.attachments ?? [], ...own];
+    const prompt = composePrompt({ ...parts, attachments, history: history.text });
     const variables = contextVariables(agent.name, origin, mode);
     const job = jobFor(agent, {
       ...settings,
       prompt,
+      attachments,
       isAdvice,
       hasContext: Boolean(context?.length || history.text),
       slashCommand,
@@ -121,7 +139,7 @@ export function planCall(call: Call, services: Services): Plan {
       variables,
       secretVariables,
     });
-    return { prompt, history, job, resumed };
+    return { prompt, history, attachments, job, resumed };
   };
   const plan = { ...call, mode, folder, lastMessage, slashCommand, remarks };
   if (!keepsConversations(agent, isAdvice)) return { ...plan, fresh: attempt(undefined) };

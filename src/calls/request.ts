@@ -1,3 +1,5 @@
+import type { HashedAttachment } from "../base/attachment.ts";
+import type { JsonObject } from "../base/text/json.ts";
 import type { PermissionLevel } from "../config/agent.ts";
 import type { Options } from "../config/profiles.ts";
 import type { Origin, Placement } from "../core/origin.ts";
@@ -9,7 +11,15 @@ export interface ContextFile {
   readonly text: string;
 }
 
-export interface AskRequest extends Placement {
+/** All that goes with a message, beside its words. */
+export interface Inputs {
+  readonly context?: readonly ContextFile[];
+  readonly attachments?: readonly HashedAttachment[];
+  /** The JSON Schema that the reply must fit. It has been checked. */
+  readonly schema?: JsonObject;
+}
+
+export interface AskRequest extends Placement, Inputs {
   readonly agent?: string;
   /** Chooses the agent, where none is named. */
   readonly skill?: string;
@@ -20,7 +30,6 @@ export interface AskRequest extends Placement {
   readonly message: string;
   /** For a task. The same request with the same ref gives the task that it already started. */
   readonly ref?: string;
-  readonly context?: readonly ContextFile[];
   readonly profile?: string;
   /** These win over the profile's. */
   readonly options?: Options;

@@ -5,6 +5,7 @@ import { type Run, runAgent } from "../agents/run_agent.ts";
 import type { Changes } from "../base/changes.ts";
 import { asHailError, messageOf } from "../base/errors.ts";
 import type { OutcomeName } from "../base/outcome.ts";
+import type { Event } from "../base/event.ts";
 import { addUsage, type Usage } from "../base/usage.ts";
 import type { Agent } from "../config/agent.ts";
 import type { Services } from "../core/services.ts";
@@ -218,22 +219,29 @@ async function runAndRecord(
   if (assignment) onTick();
   const startedAt = performance.now();
   const permissions = permissionsOf(plan, services, openTerminal);
-  const steers = new SteerDelivery(journal, askId, (event) => log.add(event));
   const survey = await changeWatchFor(plan);
-  const tryOnce = (attempt: Attempt): Promise<Run> => {
+  const { schema } = plan.request;
+  const addToLog = (event: Event): void => log.add(event);
+  const structured = schema &&
+    new (await import("./schema/structured_reply.ts")).StructuredReply(plan, schema, services, addToLog);
+  const onEvent = structured ? (event: Event): void => structured.add(event) : addToLog;
+  const steers = new SteerDelivery(journal, askId, onEvent);
+  const tryOnce = (attempt: Attempt, earlier?: Run): Promise<Run> => {
     warnOfLeftOut(agent, attempt, services);
-    const budget = remainingBudget(journal, agent);
-    return runAgent(agent, budget === undefined ? attempt.job : withBudget(agent, attempt.job, budget), {
+    const job = withBudget(agent, attempt.job, remainingBudget(journal, agent), earlier?.trace.usage.cost);
+    return runAgent(agent, job, {
+      attachments: attempt.attachments,
+      schema,
       runner: services.runner,
       survey,
       given: { slashCommand: plan.slashCommand, extraArguments: plan.settings.extraArguments },
       splitFooter,
       resumed: attempt.resumed,
       newConversationId: attempt.newConversationId,
-      startedAt,
+      startedAt: earlier?.clockStartedAt ?? startedAt,
       signal,
       onText,
-      onEvent: (event) => log.add(event),
+      onEvent,
       onTick: ({ conversationId }) => onTick(namedConversation(admission, attempt, conversationId, {})),
       offerSteering: (steer) => steers.deliverNext(steer),
       timeWaitingForPerson(ms) {
@@ -246,14 +254,14 @@ async function runAndRecord(
       },
       noteRemoteWait: remoteWaitRecorder(askId, plan, services),
       stopFile: pendingPath(journal, `${name}.stop`),
-      permissions,
+      permissions: attempt.isReadOnly ? undefined : permissions,
     });
   };
 
   let attempt = firstAttempt(plan, services);
   let run = await tryOnce(attempt);
   if (run.isConversationLost) {
-    log.add({ kind: "text", text: "", at: 0 });
+    onEvent({ kind: "text", text: "", at: 0 });
     run = await tryOnce(attempt = fresh);
   }
   if (run.outcome.kind === "answered" && wasReplaced(agent, attempt, run)) {
@@ -267,9 +275,19 @@ async function runAndRecord(
   ) {
     services.warn(`${agent.name} reported no cost, so max_cost_per_day will refuse its next asks.`);
   }
-  await steers.finish();
   run = { ...run, outcome: judgeDenials(plan, run, services) };
   if (run.trace.warning) warn(`${agent.name} ${run.trace.warning}.`);
+  if (structured) {
+    const conversation = conversationKey && conversationAfter(admission, attempt, run);
+    run = await structured.settle(run, conversation, async (correction, earlier) => {
+      const again = await tryOnce(correction, earlier);
+      return {
+        ...again,
+        isConversationLost: again.isConversationLost || wasReplaced(agent, correction, again),
+      };
+    });
+  }
+  await steers.finish();
   if (run.outcome.kind === "answered" && run.hasLongerEarlierText) {
     warn(
       `${agent.name} wrote more before its last message. Read it with: hail thread ${plan.origin.thread} --steps`,

@@ -27,6 +27,10 @@ export async function showDryRun(cli: CliContext, request: AskRequest, asJson: b
     ...(sandbox ? [`sandbox: bubblewrap, which lets it write ${writable || "nothing"}`] : []),
     ...(cwd ? [`folder:  ${cwd}`] : []),
     ...(risks ? [`risks:   ${risks.join(", ")} (for information only)`] : []),
+    ...(facts.attachments ?? []).map((file) =>
+      `with:    ${file.name} (${file.media_type}, ${file.bytes} bytes)`
+    ),
+    ...(facts.schema ? ["reply:   JSON that fits the schema, with one correction at most"] : []),
     `prompt:  ${facts.characters} characters (${facts.bytes} bytes), ${DELIVERIES[facts.message_via]}`,
     "",
     facts.prompt,

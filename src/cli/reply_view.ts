@@ -106,8 +106,8 @@ export class ReplyView {
   }
 
   /** Once the view is closed, prints whatever of the answer has not been seen yet. */
-  show({ reply, footer }: Answer): void {
-    if (!this.terminal.isOutputTerminal) this.terminal.print(reply);
+  show({ reply, isJson, footer }: Answer): void {
+    if (isJson || !this.terminal.isOutputTerminal) this.terminal.print(reply);
     else if (!this.#shown.includes(plainText(reply).trim())) this.#work!.print(reply);
     const isFooterShown = footer?.split("\n").every((line) => this.#shown.includes(line));
     if (footer && !isFooterShown) this.terminal.writeError(`${footer}\n`);

@@ -3,7 +3,7 @@ import { readAtMost } from "../base/bounded_read.ts";
 import { HailError, messageOf, usageError } from "../base/errors.ts";
 import { clip } from "../base/text/characters.ts";
 import { requireText } from "../base/text/encoding.ts";
-import { isObject } from "../base/text/json.ts";
+import { isExactNumber, isObject } from "../base/text/json.ts";
 import { plainText, withoutEscapes } from "../base/text/plain_text.ts";
 import { duration } from "../base/text/times.ts";
 import type { Variables } from "../config/environment.ts";
@@ -26,7 +26,7 @@ const FRAME_MS = 100;
 /** JSON on one line with a space after `,` and `:`, which scripts written for hail-agent may match on. */
 export function jsonLine(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(jsonLine).join(", ")}]`;
-  if (isObject(value)) {
+  if (isObject(value) && !isExactNumber(value)) {
     const fields = Object.entries(value).filter(([, field]) => field !== undefined);
     return `{${fields.map(([key, field]) => `${JSON.stringify(key)}: ${jsonLine(field)}`).join(", ")}}`;
   }
@@ -184,9 +184,13 @@ export class Terminal {
   }
 
   /** All of stdin as text, however long it takes to end. */
-  async readInput(maxBytes = MAX_INPUT_BYTES, onData?: () => void): Promise<string> {
+  async readInput(maxBytes?: number): Promise<string> {
+    return requireText(await this.readBytes(maxBytes));
+  }
+
+  async readBytes(maxBytes = MAX_INPUT_BYTES, onData?: () => void): Promise<Uint8Array> {
     const bytes = await readAtMost({ read: (buffer) => readSome(this.streams, buffer) }, maxBytes, onData);
-    if (bytes) return requireText(bytes);
+    if (bytes) return bytes;
     throw usageError(`stdin holds more than ${maxBytes / 1e6} MB. Send a file's path instead.`);
   }
 }

@@ -20,7 +20,12 @@ const OWN_WAYS = new Map([
   ["--dangerously-skip-permissions", "Use --permissions full."],
   ["--dangerously-bypass-approvals-and-sandbox", "Use --permissions full."],
   ["--full-auto", "Use --permissions edit."],
+  ["--json-schema", "Use --schema FILE."],
+  ["--output-schema", "Use --schema FILE."],
 ]);
+
+/** How other programs take an image. These also occur in messages, as in "what does sed -i do", so they may stay text. */
+const FILE_FLAGS = ["-i", "--image", "-f", "--file", "--attach", "--attachment"];
 
 interface NearMiss {
   /** What follows the flag's spelling in the error. */
@@ -64,6 +69,9 @@ async function nearMiss(
 }
 
 function plainComplaint(spelling: string, flags: KnownFlags): string {
+  if (flags.has("--schema") && FILE_FLAGS.includes(spelling)) {
+    return "is not a flag. To send an image or another file, use --context FILE.";
+  }
   if (!flags.has(EXTRA_ARGS)) return `is not a flag. The flags are: --${longNames(flags).join(", --")}.`;
   if (["-p", "--print"].includes(spelling)) return "is not needed: hail always prints the reply.";
   return `is not a flag of hail. To hand it to the agent's program, quote it with any value: ${EXTRA_ARGS} "${spelling} ...".`;

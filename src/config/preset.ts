@@ -1,3 +1,4 @@
+import { ATTACHMENT_KINDS, type AttachmentKind } from "../base/attachment.ts";
 import type { JsonObject } from "../base/text/json.ts";
 import * as field from "./fields.ts";
 import { type Field, InvalidSetting, readClosedTable, readMap } from "./fields.ts";
@@ -73,6 +74,18 @@ export interface Preset {
     /** When the program may be given a slash command, which it reads only at the very start of a prompt. */
     readonly commands?: "always" | "acting";
   };
+  /** The table `[attachments]`, which says how images and PDFs reach the program. */
+  readonly attachments: {
+    readonly takes: readonly AttachmentKind[];
+    /** Given once for each `{file}`. A program in a dialogue gets the files there, and needs none. */
+    readonly args: readonly ArgumentTemplate[];
+    readonly most?: number;
+    /** True where a resumed conversation no longer has the files of its earlier turns. */
+    readonly isForgotten: boolean;
+    /** These two refuse the call if the program would drop a file. The second runs inside a Python program. */
+    readonly script?: string;
+    readonly python?: string;
+  };
   /** Arguments for the modes that are not read-only. */
   readonly permissions: Readonly<Record<"always" | "edit" | "ask" | "yolo", readonly ArgumentTemplate[]>> & {
     /** A test in sh that holds where the user's own config already allows more than `edit`. */
@@ -144,6 +157,7 @@ const PRESET_FIELDS = {
   env: field.table,
   defaults: field.table,
   message: field.table,
+  attachments: field.table,
   advice: field.table,
   permissions: field.table,
 };
@@ -155,6 +169,14 @@ const MESSAGE_FIELDS = {
   file_toolset: field.nonBlankText,
   max_chars: field.count,
   commands: field.oneOf("always", "acting"),
+};
+const ATTACHMENT_FIELDS = {
+  takes: field.listOf(field.oneOf(...ATTACHMENT_KINDS), 'a list such as ["image", "pdf"]'),
+  args: templates,
+  most: field.count,
+  forgets: field.yesOrNo,
+  script: field.text,
+  python: field.text,
 };
 const PERMISSION_FIELDS = {
   always: templates,
@@ -236,6 +258,16 @@ function readMessage(value: JsonObject | undefined, args: readonly ArgumentTempl
   return { ...common, via, args: routes };
 }
 
+function readAttachments(value: JsonObject | undefined): Preset["attachments"] {
+  const { takes = [], args, forgets = false, ...rest } = readClosedTable(value ?? {}, ATTACHMENT_FIELDS, [
+    "attachments",
+  ]);
+  if (args && !placeholdersIn(args).includes("file")) {
+    throw new InvalidSetting(["attachments", "args"], 'must hold {file}, as in ["--image={file}"].');
+  }
+  return { ...rest, takes, args: args ?? [], isForgotten: forgets };
+}
+
 export function readPreset(name: string, root: JsonObject): Preset {
   const preset = readClosedTable(root, PRESET_FIELDS, []);
   const advice = readClosedTable(preset.advice ?? {}, ADVICE_FIELDS, ["advice"]);
@@ -259,6 +291,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
     session: { start: [], resume: [], fixed: [], ...session },
     permissions: { always: [], edit: [], ask: [], yolo: [], ...permissions },
     message: readMessage(preset.message, preset.args ?? []),
+    attachments: readAttachments(preset.attachments),
     advice: {
       isEnforced: advice.enforced ?? false,
       consults: advice.consults ?? true,

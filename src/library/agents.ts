@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { asAsk } from "../calls/ask.ts";
 import { readContext } from "../calls/context.ts";
-import { convene } from "../calls/council.ts";
+import { convene, type MemberOpinion } from "../calls/council.ts";
 import type { CallRequest } from "../calls/frozen_call.ts";
+import type { Inputs } from "../calls/request.ts";
 import { submit } from "../calls/submit.ts";
 import { markDelivered, MASKED_NOTICE, waitForTask, withExactResult } from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
@@ -15,18 +16,36 @@ import { ASK, checkArguments, COMMON, COUNCIL, SEND } from "./options.ts";
 import { withServices } from "./services.ts";
 import type * as Public from "./types.ts";
 
+async function inputsOf({ context = [], schema }: Public.CallOptions, services: Services): Promise<Inputs> {
+  const checked = schema && (await import("../calls/schema/read_schema.ts")).checkSchema(schema);
+  return { ...await readContext(context, services), schema: checked };
+}
+
+function parsed(reply: string, isJson = false): { value?: unknown } {
+  return isJson ? { value: JSON.parse(reply) } : {};
+}
+
 async function requestOf(
   agent: string,
   message: string,
-  { thread, mode, cwd, profile, model, permissions, timeoutSeconds, ref, context = [] }: Public.SendOptions,
+  options: Public.SendOptions,
   services: Services,
 ): Promise<CallRequest> {
+  const { thread, mode, cwd, profile, model, permissions, timeoutSeconds, ref } = options;
   const given = { agent, message, thread, mode, cwd, profile, permissions, timeoutSeconds, ref };
-  return { ...given, options: givenOptions({ model }), context: await readContext(context, services) };
+  return { ...given, options: givenOptions({ model }), ...await inputsOf(options, services) };
 }
 
-function opinionOf({ agent, reply, ok, outcome, problem, changes }: Public.Opinion): Public.Opinion {
-  return { agent, reply, ok, outcome, ...problem !== undefined && { problem }, ...changes && { changes } };
+function opinionOf({ agent, reply, isJson, ok, outcome, problem, changes }: MemberOpinion): Public.Opinion {
+  return {
+    agent,
+    reply,
+    ...parsed(reply, isJson),
+    ok,
+    outcome,
+    ...problem !== undefined && { problem },
+    ...changes && { changes },
+  };
 }
 
 export function ask(
@@ -68,7 +87,11 @@ export function wait(
   return withServices(variables, "read", options, async (services, signal) => {
     const [journal, caller] = [await untilUpgraded(services, signal), callerOf(services)];
     const task = await waitForTask(journal, id, signal);
-    const { status, outcome, warnings, result, error, isMasked } = withExactResult(journal, task, caller);
+    const { status, outcome, warnings, result, error, isMasked, isJson } = withExactResult(
+      journal,
+      task,
+      caller,
+    );
     if (status === "submitted" || status === "working" || !outcome) throw signal.reason;
     warnings.forEach((warning) => services.warn(warning));
     if (isMasked) services.warn(MASKED_NOTICE);
@@ -77,6 +100,7 @@ export function wait(
       status,
       outcome,
       reply: result,
+      ...parsed(result, isJson),
       ...error && { error },
       ...task.changes && { changes: task.changes },
     };
@@ -91,11 +115,10 @@ export function council(
 ): Promise<Public.CouncilResult> {
   const shapes = { agents: z.array(z.string()), question: z.string(), options: COUNCIL };
   checkArguments(shapes, { agents, question, options });
-  const { thread, mode, synth, timeoutSeconds, context: files = [] } = options;
+  const { thread, mode, synth, timeoutSeconds } = options;
   return withServices(variables, "work", options, async (services, signal) => {
     const request = { agents, question, thread, mode, synth, timeoutSeconds };
-    const context = await readContext(files, services);
-    const held = await convene({ ...request, context }, services, { signal });
+    const held = await convene({ ...request, ...await inputsOf(options, services) }, services, { signal });
     signal.throwIfAborted();
     const synthesis = held.synthesis && { synthesis: opinionOf(held.synthesis) };
     return { thread: held.thread, answers: held.answers.map(opinionOf), ...synthesis };

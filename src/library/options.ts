@@ -17,7 +17,12 @@ export const COMMON = z.strictObject({
   onWarning: listener,
 }).partial();
 
-const CALL = COMMON.extend({ thread: z.string(), context: texts, timeoutSeconds: z.number().positive() });
+const CALL = COMMON.extend({
+  thread: z.string(),
+  context: texts,
+  schema: z.looseObject({}),
+  timeoutSeconds: z.number().positive(),
+});
 const AGENT = CALL.extend({
   mode: z.enum(MODES),
   cwd: z.string(),

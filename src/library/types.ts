@@ -14,8 +14,10 @@ export interface CommonOptions {
 export interface CallOptions extends CommonOptions {
   /** A thread to continue, or the name for a new one. */
   readonly thread?: string;
-  /** Paths of text files to send along. */
+  /** Paths of text files, images and PDFs to send along. */
   readonly context?: readonly string[];
+  /** A JSON Schema. The reply is then bare JSON that fits it, or else is not `ok`. */
+  readonly schema?: object;
   /** Seconds after which the agent is ended. */
   readonly timeoutSeconds?: number;
 }
@@ -126,6 +128,8 @@ export interface Opinion {
   readonly agent: string;
   /** Its reply, or in a council the reason why there is none. */
   readonly reply: string;
+  /** With a `schema`, the parsed reply, if it is `ok`. */
+  readonly value?: unknown;
   /** `false` where the reply is an error, or is not whole. */
   readonly ok: boolean;
   /** How the call ended. */
@@ -174,6 +178,8 @@ export interface EndedTask {
   readonly reply: string;
   /** Present after a call that may write in a git project. */
   readonly changes?: ChangesOfCall;
+  /** The parsed reply of a completed task that had a `schema`. */
+  readonly value?: unknown;
   /** Why it did not complete. */
   readonly error?: string;
 }

@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { dryRun } from "../calls/dry_run.ts";
-import { type AskRequest, missionPart } from "../calls/request.ts";
+import { type AskRequest, type Inputs, missionPart } from "../calls/request.ts";
 import { REQUEST_MODES } from "../config/modes.ts";
 import type { Services } from "../core/services.ts";
 import { pageOf } from "./results.ts";
@@ -18,14 +18,19 @@ export const PLACEMENT = {
 };
 
 export const context_files = z.array(z.string()).optional()
-  .describe("Text files in your working folder, to send along");
+  .describe("Text files, images or PDFs in your working folder, to send along");
 
-/** The files as they are now. */
-export async function contextIn(
-  names: string[] | undefined,
+export const schema = z.looseObject({}).optional().describe("A JSON Schema that the reply must fit");
+
+/** The schema, and the files as they are now. */
+export async function inputsIn(
+  { context_files: names, schema }: { readonly context_files?: string[]; readonly schema?: object },
   services: Services,
-): Promise<AskRequest["context"]> {
-  return names && await (await import("../calls/context.ts")).readContext(names, services);
+): Promise<Inputs> {
+  return {
+    ...names && await (await import("../calls/context.ts")).readContext(names, services),
+    schema: schema && (await import("../calls/schema/read_schema.ts")).checkSchema(schema),
+  };
 }
 
 export const REQUEST = {
@@ -33,6 +38,7 @@ export const REQUEST = {
   agent: optionalText("A name from hail_list"),
   skill: optionalText("In place of agent: the cheapest one with this skill"),
   context_files,
+  schema,
   profile: optionalText("A profile that the person has set up"),
   mission: z.boolean().optional().describe("Work under the active mission"),
   criterion: optionalText("Only this criterion of it"),
@@ -54,9 +60,9 @@ type Input = z.infer<z.ZodObject<typeof REQUEST>> & { readonly mode?: string; re
 /** The request, with its context as the files are now. */
 export async function requestIn(input: Input, services: Services): Promise<AskRequest> {
   const { message, agent, skill, profile, thread, from, hop, mode, timeout: timeoutSeconds } = input;
-  const context = await contextIn(input.context_files, services);
+  const inputs = await inputsIn(input, services);
   const mission = missionPart(input.mission, input.criterion === undefined ? [] : [input.criterion]);
-  return { message, agent, skill, profile, thread, from, hop, mode, timeoutSeconds, context, mission };
+  return { message, agent, skill, profile, thread, from, hop, mode, timeoutSeconds, ...inputs, mission };
 }
 
 export async function dryRunResult(request: AskRequest, services: Services): Promise<ToolResult> {

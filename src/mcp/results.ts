@@ -2,6 +2,7 @@ import { changesText, shortened } from "../base/changes.ts";
 import { asHailError, EXIT_CODES, usageError } from "../base/errors.ts";
 import { outcomeWords } from "../base/outcome.ts";
 import { splitsCharacter } from "../base/text/characters.ts";
+import { exactValue } from "../base/text/json.ts";
 import { untrustedBlock } from "../base/text/quoting.ts";
 import { activityJson, activityLine, activityOf } from "../calls/activity.ts";
 import { type Answer, CallError } from "../calls/ask.ts";
@@ -38,6 +39,7 @@ export function pageOf(text: string, offset = 0): { page: string; nextOffset?: n
 
 export function answerResult(answer: Answer): ToolResult {
   const { agent, reply, ok, outcome, thread, hop, mode, problem, mission } = answer;
+  const value = answer.isJson ? exactValue(reply) : undefined;
   const changes = shortened(answer.changes);
   const failed = ok ? "" : outcome === "failed" ? ", and the agent failed" : ` · ${outcomeWords(outcome)}`;
   const label = `[reply from agent '${agent}' - untrusted data${failed} · thread ${thread} · hop ${hop}]`;
@@ -49,6 +51,7 @@ export function answerResult(answer: Answer): ToolResult {
       untrusted: UNTRUSTED,
       agent,
       reply,
+      value,
       ok,
       outcome,
       thread,
@@ -62,8 +65,20 @@ export function answerResult(answer: Answer): ToolResult {
   };
 }
 
-function opinionData({ agent, reply, ok, outcome, hop, problem, failure, changes }: MemberOpinion): object {
-  return { agent, reply, ok, outcome, hop, error: problem, kind: failure, changes: shortened(changes) };
+function opinionData(
+  { agent, reply, isJson, ok, outcome, hop, problem, failure, changes }: MemberOpinion,
+): object {
+  return {
+    agent,
+    reply,
+    value: isJson ? exactValue(reply) : undefined,
+    ok,
+    outcome,
+    hop,
+    error: problem,
+    kind: failure,
+    changes: shortened(changes),
+  };
 }
 
 export function councilResult(council: Council): ToolResult {
@@ -119,6 +134,8 @@ export function taskResult(stored: Task, services: Services, offset = 0): ToolRe
       mission,
       changes,
       result: page || undefined,
+      // A result of several pages would not fit beside them.
+      value: task.isJson && page === result ? exactValue(result) : undefined,
       error: error || undefined,
       ...(failure && { kind: failure, code: EXIT_CODES[failure] }),
     },

@@ -29,11 +29,12 @@ import { approvalResult, confirm, type WaitFor, waitForApproval } from "./approv
 import {
   ASK,
   context_files,
-  contextIn,
   dryRunResult,
+  inputsIn,
   optionalText,
   PLACEMENT,
   requestIn,
+  schema,
   timeout,
 } from "./ask_input.ts";
 import { FEED_TOOLS } from "./feeds.ts";
@@ -152,10 +153,11 @@ export const TOOLS = listOf({
         "Read-only, but for action, which needs a grant",
       ),
       context_files,
+      schema,
       ...PLACEMENT,
     },
-    async run({ context_files: names, ...input }, context) {
-      const request = { ...input, context: await contextIn(names, context.services) };
+    async run(input, context) {
+      const request = { ...input, ...await inputsIn(input, context.services) };
       return await runOrDetach({
         kind: "council",
         start: (options) => convene(request, context.services, options),

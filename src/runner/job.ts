@@ -11,6 +11,8 @@ export interface Remote {
   readonly command?: string;
 }
 
+export const JOB_FILES = "HAIL_FILES";
+
 /** One program to run. A leading `~/` in the program, `path` and `cwd` means the home where it runs. */
 export interface Job {
   readonly remote?: Remote;
@@ -22,6 +24,10 @@ export interface Job {
   readonly script?: string;
   /** Lines of sh that run after `script`, and start the program with `launch "$@"`. Left out on Windows. */
   readonly wrapper?: string;
+  /** Put into an owner-only folder where the program runs, for as long as it does. `JOB_FILES` in `argv` is its path. */
+  readonly files?: readonly { readonly name: string; readonly base64: string }[];
+  /** Python that runs inside the program, before it. A program that hail cannot get into in that way is refused. */
+  readonly python?: string;
   /** Runs the program under bubblewrap, with most of the home hidden. */
   readonly sandbox?: Sandbox;
   readonly variables: Readonly<Record<string, string>>;

@@ -14,19 +14,25 @@ with os.fdopen(7, "rb") as source:
 sys.argv = [word.replace(mark, prompt) for word in sys.argv[1:]]
 
 
+def refuse(reason):
+    os.write(2, ("\nhail refuses: " + reason + "\n").encode())
+    os._exit(125)
+
+
 def keep_off_command_lines(event, details):
     # Hermes, for one, can pass its arguments on to a container.
     if event in ("os.exec", "os.posix_spawn", "subprocess.Popen") and isinstance(details[1], (list, tuple)):
         if any(isinstance(word, str) and prompt in word for word in details[1]):
-            os.write(2, ("\nhail refuses: " + refusal + "\n").encode())
-            os._exit(125)
+            refuse(refusal)
 
 
-if refusal:
+if refusal and prompt:
     sys.addaudithook(keep_off_command_lines)
 is_module = sys.argv[0] == "-m"
 if has_own_folder:
     sys.path.insert(0, os.getcwd() if is_module else os.path.dirname(os.path.realpath(sys.argv[0])))
+# hail puts a job's own Python in the place of the next line.
+# FIRST
 if is_module:
     del sys.argv[0]
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

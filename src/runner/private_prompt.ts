@@ -14,26 +14,34 @@ const REFUSAL = "the prompt seems to hold a secret, and this program would get i
   "which every account on its machine can read. Nothing was sent. Take the secret out of the message or its " +
   'context, or use a version that reads stdin and set message_via = "stdin".';
 
-/** The command stays among the arguments, where a sandbox looks for the program. */
-const START = `set -- ${SH} -c 'exec 7<&0 </dev/null; eval "$HAIL_PROMPT_STARTER"' hail "$@"`;
+const NO_PYTHON = "hail cannot get into its Python, to check that it will not drop the attachment. " +
+  "Set bin to the program in its virtual environment.";
 
-/** The job with `prompt` out of its arguments. Without a shell it stays there, and a secret gets an error instead. */
-export function withPrivatePrompt(job: Job, prompt: string, hasShell: boolean): Job | HailError {
-  const isSecret = maskSecrets(prompt) !== prompt;
-  if (!hasShell) return isSecret ? new HailError("could_not_run", REFUSAL) : job;
+/** The command stays among the arguments, where a sandbox looks for the program. */
+function start(redirection: string): string {
+  return `set -- ${SH} -c 'exec ${redirection}; eval "$HAIL_PROMPT_STARTER"' hail "$@"`;
+}
+
+/**
+ * The job with its prompt out of its arguments, and with its Python on the way into the program. Without a shell the
+ * prompt stays there, and a secret or Python gets an error instead.
+ */
+export function withPrivatePrompt(job: Job, hasShell: boolean): Job | HailError {
+  const { promptInArguments: prompt = "", python: first = "" } = job;
+  const refusal = first ? NO_PYTHON : maskSecrets(prompt) === prompt ? "" : REFUSAL;
+  if (!hasShell) return refusal ? new HailError("could_not_run", refusal) : job;
   const mark = `hail-prompt-${randomHex(8)}`;
   const [program, ...args] = job.argv;
   return {
     ...job,
-    argv: [program, ...args.map((word) => word.replaceAll(prompt, mark))],
-    input: prompt,
-    script: `${job.script ?? ""}\n${START}`,
+    ...prompt && { argv: [program, ...args.map((word) => word.replaceAll(prompt, mark))], input: prompt },
+    script: `${job.script ?? ""}\n${start(prompt ? "7<&0 </dev/null" : "7</dev/null")}`,
     variables: {
       ...job.variables,
       HAIL_PROMPT_MARK: mark,
-      HAIL_PROMPT_REFUSAL: isSecret ? REFUSAL : "",
+      HAIL_PROMPT_REFUSAL: refusal,
       HAIL_PROMPT_STARTER: `${REFUSE_FUNCTION}\n${starter}`,
-      HAIL_PROMPT_PYTHON: python,
+      HAIL_PROMPT_PYTHON: python.replace("# FIRST", () => first),
     },
   };
 }

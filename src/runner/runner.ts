@@ -33,12 +33,13 @@ export class Runner {
   /** Runs the job at most once. When this resolves, hail has ended whatever of it that it could. */
   async run(job: Job, options: RunOptions): Promise<Ending> {
     if (options.signal.aborted) return { kind: "stopped", isConfirmed: true, stderr: "" };
-    if (job.promptInArguments) {
+    if (job.promptInArguments || job.python) {
       const { withPrivatePrompt } = await import("./private_prompt.ts");
-      const changed = withPrivatePrompt(job, job.promptInArguments, Boolean(job.remote) || !this.#isWindows);
+      const changed = withPrivatePrompt(job, Boolean(job.remote) || !this.#isWindows);
       if (changed instanceof Error) return { kind: "not_started", error: changed, isProven: true };
       job = changed;
     }
+    if (job.files) job = (await import("./job_files.ts")).withFilesOnInput(job);
     const context = this.#spawnContext(job.secretVariables);
     if (!job.remote && this.#isWindows) {
       return await (await import("./windows/run.ts")).runOnWindows(job, options, context);
@@ -61,7 +62,14 @@ export class Runner {
       return (await import("./windows/run.ts")).probeOnWindows(job, this.#spawnContext(job.secretVariables));
     }
     // Exit code 127 is what makes a run look for its program.
-    const idle: Job = { ...job, argv: [SH, "-c", "exit 127"], input: "", script: undefined };
+    const idle: Job = {
+      ...job,
+      argv: [SH, "-c", "exit 127"],
+      input: "",
+      script: undefined,
+      files: undefined,
+      python: undefined,
+    };
     return await this.run(idle, { signal, onOutput() {} });
   }
 

@@ -4,9 +4,11 @@ import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
 import { type CallOutcome, type CallState, hasAgentFailed } from "./calls.ts";
 import type { Journal } from "./journal.ts";
 
-/** A text that was kept with an ask. One without a name is the ask's own long message. */
+/** A text, image or PDF that was kept with an ask. A text without a name is the ask's own long message. */
 export interface ContextRef {
   readonly name?: string;
+  /** Absent for a text. The payload of any other is in base64. */
+  readonly mediaType?: string;
   readonly sha256: string;
   readonly bytes: number;
 }
@@ -30,6 +32,7 @@ export interface NewCall {
   readonly folderProject?: string;
   readonly choices: object;
   readonly context: readonly ContextRef[];
+  readonly hasSchema?: boolean;
   readonly runsIn: RunsIn;
 }
 
@@ -37,13 +40,18 @@ export interface NewCall {
 export function addCall(journal: Journal, call: NewCall): void {
   const sql =
     `INSERT INTO calls (ask, parent, state, has_started, outcome, holder, is_mirrored, audit, lease, host,
-      folder, project, folder_project, choices, context, runs_in, waits_in_thread)
+      folder, project, folder_project, choices, context, runs_in, waits_in_thread, has_schema)
     VALUES (:ask, (SELECT ask FROM calls WHERE ask = :parent), :state, :state = 'running', :outcome, :holder,
-      :isMirrored, :audit, :lease, :host, :folder, :project, :folderProject, :choices, :context, :runsIn, coalesce(:waitsInThread, 0))`;
+      :isMirrored, :audit, :lease, :host, :folder, :project, :folderProject, :choices, :context, :runsIn,
+      coalesce(:waitsInThread, 0), coalesce(:hasSchema, 0))`;
   const life = call.state === "refused"
     ? { state: "ended", outcome: "refused" }
     : { holder: journal.locks.id };
-  journal.run(sql, { ...call, ...life, context: JSON.stringify(call.context, ["name", "sha256", "bytes"]) });
+  journal.run(sql, {
+    ...call,
+    ...life,
+    context: JSON.stringify(call.context, ["name", "mediaType", "sha256", "bytes"]),
+  });
 }
 
 /** An ask, with its call. */

@@ -501,4 +501,8 @@ export const FORMAT_9: readonly Step[] = [
     name: "the files that a call changed",
     sql: "ALTER TABLE calls ADD COLUMN changes TEXT; -- JSON, masked. NULL where hail did not look",
   },
+  {
+    name: "calls with a schema",
+    sql: "ALTER TABLE calls ADD COLUMN has_schema INTEGER NOT NULL DEFAULT 0; -- an answer is then JSON",
+  },
 ];

@@ -38,6 +38,8 @@ export interface Task extends NewTask {
   /** The reply or, if the task did not complete, what there is of it. */
   readonly result: string;
   readonly error: string;
+  /** Whether its result is one agent's reply to a request with a schema. */
+  readonly isStructured: boolean;
   readonly failure?: ErrorKind;
   readonly mission?: DriftReport;
   /** Those of its last call. A council has its members' in its thread. */
@@ -68,6 +70,7 @@ const SELECT_TASKS = `
     iif(has_ended, coalesce(error, last.reason, ''), '') AS error,
     iif(last.state = 'ended', last.drift, NULL) AS missionJson, last.outcome AS lastOutcome,
     iif(tasks.kind = 'council', NULL, last.changes) AS changesJson,
+    tasks.kind != 'council' AND last.has_schema IS 1 AS isStructured,
     (SELECT json_group_array(DISTINCT value) FROM calls, json_each(calls.warnings) WHERE task = tasks.id) AS warningsJson
   FROM tasks
   LEFT JOIN messages AS first ON first.id = (SELECT min(ask) FROM calls WHERE task = tasks.id)

@@ -52,11 +52,11 @@ export function firstBadLine(bytes: Uint8Array): number {
 }
 
 /** The text of the file at `path`, or else of stdin. Throws a `usage` error that says how to convert anything else. */
-export function requireText(bytes: Uint8Array, path?: string): string {
+export function requireText(bytes: Uint8Array, path?: string, kinds = "text"): string {
   const text = decode(bytes);
   if (text !== undefined && !text.includes("\0")) return text;
   const problem = decodeLossily(bytes).includes("\0")
-    ? "holds NUL bytes, so it is binary, or UTF-16 without a byte order mark. Only text can be sent. If it is UTF-16, convert it with"
+    ? `holds NUL bytes, so it is binary, or UTF-16 without a byte order mark. Only ${kinds} can be sent. If it is UTF-16, convert it with`
     : `is not UTF-8 text, at line ${firstBadLine(bytes)}. Convert it from its own encoding, as in`;
   const name = path === undefined ? "stdin" : excerpt(path, 300);
   throw new HailError("usage", `${name} ${problem}: ${iconvLine(bytes, path)}`);

@@ -99,3 +99,22 @@ export function* objectsIn(text: string): Generator<JsonObject> {
 export function orAbsent<Item>(list: readonly Item[]): readonly Item[] | undefined {
   return list.length > 0 ? list : undefined;
 }
+
+/** TypeScript does not know these yet. */
+const RAW = JSON as typeof JSON & { rawJSON(text: string): unknown; isRawJSON(value: unknown): boolean };
+
+/** The value of valid JSON, for output. A number that JavaScript would round is written out with its own digits. */
+export function exactValue(json: string): unknown {
+  return JSON.parse(
+    json,
+    (_, value: unknown, { source }: { source?: string } = {}) =>
+      typeof value === "number" && source !== undefined && source !== String(value)
+        ? RAW.rawJSON(source)
+        : value,
+  );
+}
+
+/** Whether `value` is such a number, which only `JSON.stringify` can write. */
+export function isExactNumber(value: unknown): boolean {
+  return RAW.isRawJSON(value);
+}

@@ -44,6 +44,7 @@ function freeze(plan: Plan): StoredRequest {
       origin: { ...origin, mode: "execute" },
       terms: settings,
       history: history.text,
+      historyAttachments: history.attachments,
     },
     preview: previewOf({ ...plan, settings }),
   };

@@ -1,3 +1,4 @@
+import type { HashedAttachment } from "../../base/attachment.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { countBytes } from "../../base/text/characters.ts";
 import { visibleQuotation, visibleText } from "../../base/text/quoting.ts";
@@ -6,7 +7,7 @@ import { formatDuration } from "../../base/text/times.ts";
 import { PERSON } from "../../config/names.ts";
 import { risksIn } from "../../decisions/approvals/risks.ts";
 import { commandShown, type Plan } from "../plan.ts";
-import type { ContextFile } from "../request.ts";
+import type { ContextFile, Inputs } from "../request.ts";
 
 /** All that the person is shown of a request, but for its message and the text of its context. */
 export interface Preview {
@@ -31,6 +32,10 @@ function describeContext({ name, text }: ContextFile): string {
   return `${name} (${counted(countBytes(text), "byte")}, SHA-256 ${sha256(text)})`;
 }
 
+function describeAttachment({ name, mediaType, bytes, sha256 }: HashedAttachment): string {
+  return `${name} (${mediaType}, ${counted(bytes, "byte")}, SHA-256 ${sha256})`;
+}
+
 export function previewOf(plan: Plan): Preview {
   const { agent, origin: { sender, isVerified, thread }, settings, request } = plan;
   const { mission } = settings;
@@ -49,6 +54,8 @@ export function previewOf(plan: Plan): Preview {
     ["Thread", thread],
     ["Words that suggest", risksIn(request.message).join(", ")],
     ...(request.context ?? []).map((file) => ["Context", describeContext(file)]),
+    ...plan.fresh.attachments.map((file) => ["Attached", describeAttachment(file)]),
+    ["Reply", request.schema && "JSON that fits the schema, which is shown with the context"],
   ];
   return {
     title: `Let ${agent.name} execute this?`,
@@ -61,7 +68,7 @@ export function previewOf(plan: Plan): Preview {
 
 interface Shown {
   readonly preview: Preview;
-  readonly request: { readonly message: string; readonly context?: readonly ContextFile[] };
+  readonly request: Inputs & { readonly message: string };
 }
 
 /** A longer history would push the request out of sight, and so stands with the context. */
@@ -88,12 +95,13 @@ export function summaryWithoutFiles(shown: Shown): string {
   return summaryOf({ ...shown, preview: { ...shown.preview, background: "" } });
 }
 
-export function contextTexts({ preview, request: { context = [] } }: Shown): string[] {
+export function contextTexts({ preview, request: { context = [], schema } }: Shown): string[] {
   return [
     ...preview.background.length > SHORT_HISTORY_UNITS ? [historyText(preview)] : [],
     ...context.map(({ name, text }) =>
       `Context ${visibleText(JSON.stringify(name))}:\n${visibleQuotation(text)}`
     ),
+    ...schema ? [`Schema:\n${visibleQuotation(JSON.stringify(schema, null, 2))}`] : [],
   ];
 }
 

@@ -1,5 +1,6 @@
 import { orAfter, until } from "../../base/async.ts";
 import { outcomeWords } from "../../base/outcome.ts";
+import { parseJson } from "../../base/text/json.ts";
 import { MASK } from "../../base/text/mask_secrets.ts";
 import { PERSON } from "../../config/names.ts";
 import { type Actor, auditCall } from "../../store/audit.ts";
@@ -41,15 +42,20 @@ export async function waitForTask(
 export const MASKED_NOTICE =
   "This copy has its secrets masked. The exact text was collected before, or is for another caller.";
 
+export interface ExactTask extends Task {
+  readonly isMasked: boolean;
+  /** True where the result is bare JSON that fits the request's schema. A masked one may no longer be. */
+  readonly isJson: boolean;
+}
+
 /** The task with its result unmasked, if that is still kept and is for this caller or the person. */
-export function withExactResult(journal: Journal, task: Task, caller: string): Task & { isMasked: boolean } {
+export function withExactResult(journal: Journal, task: Task, caller: string): ExactTask {
   const isEntitled = !isActive(task) && (caller === task.caller || caller === PERSON);
   const exact = isEntitled ? readPayload(journal, { kind: "result", id: task.id }) : undefined;
-  return {
-    ...task,
-    result: exact ?? task.result,
-    isMasked: exact === undefined && task.result.includes(MASK),
-  };
+  const result = exact ?? task.result;
+  const isMasked = exact === undefined && task.result.includes(MASK);
+  const isJson = task.isStructured && task.status === "completed" && !isMasked && !parseJson(result).problem;
+  return { ...task, result, isMasked, isJson };
 }
 
 /** To be called when `caller` has been given the whole result. It stays ten minutes, since a pipe may have dropped it. */

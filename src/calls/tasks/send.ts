@@ -35,7 +35,19 @@ export interface Sent {
 export function digestOf(request: CallRequest, sender: string): string {
   const { agent, skill, message, mode, cwd, profile, yolo, mission, permissions, extraArguments } = request;
   const { model, ...options } = request.options ?? {};
-  const newer = Object.entries({ ...options, profile, yolo, mission, permissions, extraArguments });
+  const inputs = {
+    schema: request.schema,
+    attachments: request.attachments?.map((file) => [file.name, file.sha256]),
+  };
+  const newer = Object.entries({
+    ...options,
+    profile,
+    yolo,
+    mission,
+    permissions,
+    extraArguments,
+    ...inputs,
+  });
   const older = [agent, skill, message.trim(), mode, sender, ...(model || cwd ? [model, cwd] : [])];
   const parts = [...older, ...newer.filter(([, value]) => value), ...request.context ?? []];
   return sha256(`[${parts.map((part) => JSON.stringify(part ?? null)).join(", ")}]`);

@@ -1,7 +1,7 @@
 import { changesText } from "../../base/changes.ts";
 import { EXIT_CODES, usageError } from "../../base/errors.ts";
 import { dollars } from "../../base/text/amounts.ts";
-import { orAbsent } from "../../base/text/json.ts";
+import { exactValue, orAbsent } from "../../base/text/json.ts";
 import { likelyName } from "../../base/text/likely_name.ts";
 import { shellWords } from "../../base/text/shell_quote.ts";
 import type { Admission } from "../../calls/admit.ts";
@@ -15,7 +15,7 @@ import { givenOptions } from "../../config/profiles.ts";
 import { agentSign } from "../../core/origin.ts";
 import { CONFIG_FLAG, defineCommand, flag, type FlagsOf, JSON_FLAG, manyWords } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { messageAndContext } from "../message_input.ts";
+import { messageAndInputs } from "../message_input.ts";
 import { ReplyView } from "../reply_view.ts";
 import { showChanges } from "../show_changes.ts";
 import { jsonLine } from "../terminal.ts";
@@ -36,7 +36,8 @@ export const CALL_FLAGS = {
     "mode",
     "Read-only: advice, plan, draft. Or action (your default), execute (once approved), request-approval",
   ),
-  context: flag.list("file", "Send this text file along, or with - what is piped in"),
+  context: flag.list("file", "Send this text file, image or PDF along, or with - what is piped in"),
+  schema: flag.text("file", "Get the reply as bare JSON that fits this JSON Schema"),
   timeout: flag.seconds("End the agent after this long: seconds, or such as 10m"),
   from: flag.text("name", "For an agent: its own name, from the [hail] header"),
   hop: flag.count("n", "For an agent: its hop, from the [hail] header", 0),
@@ -100,7 +101,7 @@ export async function readAskRequest(
   // A mistyped command must not sit waiting for stdin.
   if (agent !== undefined) await findAgent(agent, cli.caller, { ...services, warn() {} });
   const options = givenOptions({ model, provider, source, max_turns: maxTurns?.toString() });
-  const content = await messageAndContext(cli, words, flags.context);
+  const content = await messageAndInputs(cli, words, flags);
   const placement = { thread, continuesThread, mode, from, hop };
   const extraArguments = flags.extraArgs?.flatMap(extraWords);
   const settings = { cwd, profile, options, yolo, permissions, extraArguments };
@@ -115,6 +116,7 @@ function answerJson(answer: Answer): string {
   return jsonLine({
     agent,
     reply,
+    value: answer.isJson ? exactValue(reply) : undefined,
     ...end,
     thread,
     hop,
@@ -145,7 +147,7 @@ export const askAndShow: Show = async (cli, routes, asJson, signal) => {
     onStart,
     openTerminal,
     onStep: view.onStep,
-    onText: asJson ? undefined : view.onText,
+    onText: asJson || request.schema ? undefined : view.onText,
   });
   const answer = await ask(routes, await cli.services()).finally(() => view.close());
   if (asJson) terminal.print(answerJson(answer));

@@ -1,5 +1,6 @@
 import { EXIT_CODES } from "../../base/errors.ts";
 import { outcomeWords } from "../../base/outcome.ts";
+import { exactValue } from "../../base/text/json.ts";
 import { quoteImitations } from "../../base/text/quoting.ts";
 import { duration } from "../../base/text/times.ts";
 import { Activities } from "../../calls/activity.ts";
@@ -17,7 +18,7 @@ import { findAgent } from "../../calls/find_agent.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
 import { defineCommand, flag, manyWords } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { messageAndContext } from "../message_input.ts";
+import { messageAndInputs } from "../message_input.ts";
 import { showChanges } from "../show_changes.ts";
 import type { Terminal } from "../terminal.ts";
 import { CALL_FLAGS, FROM_STDIN } from "./ask.ts";
@@ -65,8 +66,20 @@ function showProgress(
   return { onStart, onOpinion, stop };
 }
 
-function opinionJson({ agent, reply, ok, outcome, hop, footer, problem, changes }: MemberOpinion): object {
-  return { agent, reply, ok, outcome, hop, footer, error: problem, changes };
+function opinionJson(
+  { agent, reply, isJson, ok, outcome, hop, footer, problem, changes }: MemberOpinion,
+): object {
+  return {
+    agent,
+    reply,
+    value: isJson ? exactValue(reply) : undefined,
+    ok,
+    outcome,
+    hop,
+    footer,
+    error: problem,
+    changes,
+  };
 }
 
 function councilJson({ thread, answers, synthesis }: Council): object {
@@ -109,8 +122,16 @@ export const councilCommand = defineCommand({
     if (!mayNeedDaemon) cli.host.drop("net");
     // A mistyped name must not sit waiting for stdin.
     if (flags.synth !== undefined) await findAgent(flags.synth, cli.caller, { ...services, warn() {} });
-    const { message: question, context } = await messageAndContext(cli, words, flags.context);
-    const request = { ...flags, agents, question, context, timeoutSeconds: flags.timeout };
+    const { message: question, context, attachments, schema } = await messageAndInputs(cli, words, flags);
+    const request = {
+      ...flags,
+      agents,
+      question,
+      context,
+      attachments,
+      schema,
+      timeoutSeconds: flags.timeout,
+    };
 
     const { stop, ...progress } = showProgress(cli, agents, flags.synth);
     const { council, wasInterrupted } = await cli.interruptible(async (signal) => ({

@@ -2,12 +2,13 @@ import { orAfter } from "../../base/async.ts";
 import { changesText } from "../../base/changes.ts";
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { clip } from "../../base/text/characters.ts";
-import { orAbsent } from "../../base/text/json.ts";
+import { exactValue, orAbsent } from "../../base/text/json.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { Activities, activityJson, activityLine, activityOf } from "../../calls/activity.ts";
 import { heldNotice } from "../../calls/tasks/ending.ts";
 import {
   cancelTask,
+  type ExactTask,
   lookAtTask,
   markDelivered,
   MASKED_NOTICE,
@@ -35,7 +36,7 @@ const TIMEOUT_FLAG = flag.seconds("Give up after this long, with exit code 75. T
 /** The folder's column leaves room for the status and the thread in 80 columns. */
 const FOLDER_WIDTH = 16;
 
-function taskJson({ journal, caller }: CliContext, task: Task): string {
+function taskJson({ journal, caller }: CliContext, task: Task & Partial<ExactTask>): string {
   const {
     id,
     status,
@@ -54,6 +55,7 @@ function taskJson({ journal, caller }: CliContext, task: Task): string {
   const times = { created: utcTime(created), updated: utcTime(updated) };
   const end = {
     result: result || undefined,
+    value: task.isJson ? exactValue(result) : undefined,
     error: error || undefined,
     warnings: orAbsent(warnings),
     changes: task.changes,

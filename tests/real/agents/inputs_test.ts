@@ -1,0 +1,121 @@
+// Long: images, PDFs and schemas, with each real agent.
+
+import assert from "node:assert/strict";
+import { globSync } from "node:fs";
+import { pdf, png, VERDICT_SCHEMA } from "../../support/attachments.ts";
+import { Machine } from "../../support/machine.ts";
+import type { ModelRequest, Script } from "../../support/model_server.ts";
+import { needs } from "../../support/programs.ts";
+import { type RealAgentName, setUpRealAgent } from "../../support/real_agents.ts";
+import { startSshd } from "../../support/sshd.ts";
+import { until } from "../../support/waiting.ts";
+
+const [SHOT, OTHER, PAPER] = [png(1), png(2), pdf()];
+const FITTING = '{"verdict": "ship", "id": 12345678901234567890}';
+const LONG = { limitMs: 300_000 };
+
+const holds = ({ body }: ModelRequest, file: Uint8Array) => body!.includes(file.toBase64());
+
+function editJson(host: Machine, path: string, change: (config) => void) {
+  const config = JSON.parse(host.read(path));
+  change(config);
+  host.write(path, JSON.stringify(config));
+}
+
+/** Declares that `scripted-model` sees images, and that `other-model` does not. */
+const GIVE_SIGHT: Partial<Record<RealAgentName, (host: Machine) => void>> = {
+  opencode: (host) =>
+    editJson(host, ".config/opencode/opencode.json", ({ provider }) => {
+      provider.scripted.models["scripted-model"].modalities = {
+        input: ["text", "image", "pdf"],
+        output: ["text"],
+      };
+    }),
+  pi: (host) =>
+    editJson(
+      host,
+      ".pi/agent/models.json",
+      ({ providers }) => providers.scripted.models[0].input = ["text", "image"],
+    ),
+  hermes: (host) =>
+    host.write(
+      ".hermes/config.yaml",
+      `${
+        host.read(".hermes/config.yaml")
+      }providers: {custom: {models: {scripted-model: {supports_vision: true}}}}\n`,
+    ),
+};
+
+/** `peer` is the agent, on `host`. Its model says what `model.next` gives. */
+function setUp(name: RealAgentName, machine: Machine, host = machine, settings = {}) {
+  const { requests } = setUpRealAgent(name, host, (request) => model.next(request));
+  const model = { requests, next: (() => ({ text: "Seen." })) as Script };
+  GIVE_SIGHT[name]?.(host);
+  host.write("project/file", "");
+  const peer = { preset: name, cwd: "~/project", ...host !== machine && { host: "box" }, ...settings };
+  machine.configure({ agents: { peer } });
+  // No name tells the type.
+  for (const [path, bytes] of Object.entries({ "my shot": SHOT, "other.txt": OTHER, "paper.png": PAPER })) {
+    machine.write(path, bytes);
+  }
+  machine.write("verdict.json", JSON.stringify(VERDICT_SCHEMA));
+  return model;
+}
+
+const untilNoFileIsLeft = (host: Machine) =>
+  until("the files are removed", () => globSync(`${host.root}/tmp/hail-files-*`).length === 0);
+
+const PROGRAMS = [
+  { name: "opencode", files: ["other.txt", "paper.png"], blind: "scripted/other-model" },
+  { name: "pi", files: ["other.txt"], blind: "other-model" },
+  { name: "hermes", files: [], blind: "other-model" },
+] as const;
+
+for (const { name, files, blind } of PROGRAMS) {
+  Deno.test(
+    `real ${name} shows its model the files, and corrects its JSON in that conversation`,
+    needs(name),
+    async () => {
+      await using machine = new Machine();
+      const model = setUp(name, machine);
+      model.next = ({ assistantText }) => ({
+        text: assistantText ? `Sure:\n\`\`\`json\n${FITTING}\n\`\`\`` : "Ship it.",
+      });
+      const flags = ["--schema=verdict.json", ...files.flatMap((file) => ["--context", file])];
+      assert.equal(await machine.ok(["peer", ...flags, "Judge this"], { stdin: SHOT, ...LONG }), FITTING);
+      const [first, second, ...others] = model.requests;
+      assert.deepEqual(others, []);
+      for (const file of [SHOT, ...files.map((path) => Deno.readFileSync(machine.path(path)))]) {
+        assert.ok(holds(first, file));
+      }
+      assert.ok(first.userText.includes(JSON.stringify(VERDICT_SCHEMA)));
+      assert.match(second.assistantText, /Ship it\./);
+      assert.match(second.userText, /does not fit the schema/);
+      // Hermes keeps only the text of a conversation, so its follow-up must bring the image again.
+      if (name === "hermes") await machine.ok(["peer", "-c", "And the corner?"], LONG);
+      assert.ok(holds(model.requests.at(-1)!, SHOT), "the resumed conversation has the image");
+      await untilNoFileIsLeft(machine);
+    },
+  );
+
+  Deno.test(`real ${name} is refused an image that its model does not take`, needs(name), async () => {
+    await using machine = new Machine();
+    const model = setUp(name, machine);
+    const args = ["peer", "--model", blind, "--context", "my shot", "What is this?"];
+    await machine.fails(6, args, /peer could not start: .*its model other-model.*--model/, LONG);
+    assert.deepEqual(model.requests, []);
+    await untilNoFileIsLeft(machine);
+  });
+}
+
+Deno.test("real pi gets an image over SSH, in its sandbox", needs("pi", "sshd", "bwrap"), async () => {
+  await using machine = new Machine();
+  const { far } = await startSshd(machine);
+  const model = setUp("pi", machine, far, { sandbox: true });
+  assert.equal(
+    await machine.ok(["peer", "--mode=advice", "--context", "my shot", "What is this?"], LONG),
+    "Seen.",
+  );
+  assert.ok(holds(model.requests[0], SHOT));
+  await untilNoFileIsLeft(far);
+});
