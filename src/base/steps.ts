@@ -68,9 +68,9 @@ export class Steps {
   /** `label` is the tool's name, or the start of its title. */
   #deny(label: string): ToolStep {
     const isNamed = ({ tool }: TrackedStep): boolean => tool.startsWith(label.replace(/…$/, ""));
-    const open = [...this.#open.values()].filter(({ state }) => state === "running");
-    const failed = this.#justEnded?.state === "failed" ? [this.#justEnded] : [];
-    const step = [...open, ...failed].find(isNamed);
+    const ended = this.#justEnded && this.#justEnded.state !== "done" ? [this.#justEnded] : [];
+    const named = [...ended, ...this.#open.values()].filter(isNamed);
+    const step = named.find(({ state }) => state === "running") ?? named[0];
     if (!step) return { line: stepLine(label, "{}", this.folder), state: "denied" };
     step.state = "denied";
     return step;

@@ -1,7 +1,7 @@
 import { settlesWithin } from "../base/async.ts";
 
 /** Longer than an instant agent runs, whose call then needs no batch at all. */
-const DELAY_MS = 40;
+const DELAY_MS = 30;
 /** A commit stops the process until the disk has it. On a slow disk, commits take at most a quarter of the time. */
 const REST_PER_WORK = 3;
 const LONGEST_DELAY_MS = 250;

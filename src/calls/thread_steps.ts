@@ -55,14 +55,18 @@ export function* threadWithSteps(
   }
 }
 
-/** A tool's input with a line for each field, and each string as it was written. */
+/** A line for each value in `fields`, under its path, with each string as it was written. */
+function fieldLines(fields: object, path = ""): string[] {
+  return Object.entries(fields).flatMap(([key, value]: [string, unknown]) => {
+    if (typeof value === "object" && value !== null) return fieldLines(value, `${path}${key}.`);
+    const text = String(value);
+    return `${path}${key}:${text.includes("\n") ? `\n${text.replace(/\n$/, "")}` : ` ${text}`}`;
+  });
+}
+
 function inputText(json: string): string {
   const fields = parseObject(json);
-  if (!fields) return json;
-  return Object.entries(fields).map(([key, value]) => {
-    if (typeof value !== "string") return `${key}: ${JSON.stringify(value)}`;
-    return value.includes("\n") ? `${key}:\n${value.replace(/\n$/, "")}` : `${key}: ${value}`;
-  }).join("\n");
+  return fields ? fieldLines(fields).join("\n") : json;
 }
 
 /** The entry for a person or a model to read: a title of one line, and the text under it. */

@@ -76,6 +76,9 @@ Deno.test("a step is news when it starts, and once more if it fails or is denied
     "Bash b",
     "Bash a (failed)",
   ]);
-  assert.deepEqual(told(start("a"), denial("Bash"), end("a", false)), ["Bash a", "Bash a (denied)"]);
+  assert.deepEqual(told(start("a"), denial("Bash"), end("a", false), denial("Bash")), [
+    "Bash a",
+    "Bash a (denied)",
+  ]);
   assert.deepEqual(told(start("a"), end("a", true), denial("apply_patch")), ["Bash a", "Edit (denied)"]);
 });
