@@ -143,7 +143,11 @@ function withExtraArguments(
 function commandOf(agent: Agent, call: Invocation): Command {
   const { args, env, message, attachments, advice, permissions } = agent.preset;
   const settings = settingsFor(agent, call);
-  const presetVariables = [...env, ...(call.isAdvice ? advice.env : [])];
+  const presetVariables = [
+    ...env,
+    ...(call.slashCommand ? [] : message.plainEnv),
+    ...(call.isAdvice ? advice.env : []),
+  ];
   const variables = {
     ...Object.fromEntries(presetVariables.map(([name, template]) => [name, fill(template, settings)])),
     ...call.variables,

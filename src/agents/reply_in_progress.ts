@@ -66,7 +66,9 @@ export class ReplyInProgress {
   #passEvents(onText?: (text: string) => void): void {
     for (const event of this.reader.takeEvents()) {
       this.#give(event);
-      if (event.kind === "text" && event.text !== "") onText?.(this.#live.push(event.text));
+      if (event.kind === "text" && event.text !== "" && event.at === undefined) {
+        onText?.(this.#live.push(event.text));
+      }
     }
     const { usage } = this.reader.trace;
     if (usage !== this.#givenUsage && Object.values(usage).some((figure) => figure !== undefined)) {
@@ -130,6 +132,13 @@ export class ReplyInProgress {
     return closing
       ? { ...reading, text: closing, said }
       : { ...reading, ...NO_CLOSING_MESSAGE, text: said, said };
+  }
+
+  /** Like `whole`, but background work that never ends, such as a server, does not cost the caller the answer. */
+  atTimeLimit(): CleanReading | undefined {
+    if (!this.reader.isWaitingForOwnWork) return this.whole();
+    const reading = this.finish(CLEAN_EXIT);
+    return { ...reading, remark: reading.remark && `reached its time limit, and ${reading.remark}` };
   }
 
   /** The reading, if the format's own end has come. */

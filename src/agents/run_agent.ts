@@ -1,5 +1,5 @@
 import { settlesWithin } from "../base/async.ts";
-import { asHailError, CutoffError, HailError } from "../base/errors.ts";
+import { asHailError, CutoffError, cutoffOf, HailError } from "../base/errors.ts";
 import type { Event } from "../base/event.ts";
 import { duration } from "../base/text/times.ts";
 import type { Conversation } from "../base/usage.ts";
@@ -142,7 +142,9 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   let lastTick = performance.now();
   // Taken before the program is ended, because it may then report the interruption as its result.
   let wholeAtStop: CleanReading | undefined;
-  stop.addEventListener("abort", () => wholeAtStop = reply.whole());
+  stop.addEventListener("abort", () => {
+    wholeAtStop = cutoffOf(stop.reason) === "timed_out" ? reply.atTimeLimit() : reply.whole();
+  });
 
   const onOutput = (piece: string): void => {
     reply.push(piece, stop.aborted ? undefined : options.onText);
@@ -201,6 +203,10 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     options.onTick(reader.trace);
     cutShort.abort(timedOut(agent, job));
     ending = { isConfirmed: false, ...ending, kind: "stopped" };
+  }
+  // A program that was asked to stop may exit before it is ended.
+  if (dialogue && stop.aborted && ending.kind === "exited") {
+    ending = { ...ending, kind: "stopped", isConfirmed: true };
   }
   const whole = (): CleanReading | undefined => stop.aborted ? wholeAtStop : reply.whole();
   const reading = ending.kind === "exited" ? reply.finish(ending) : whole();

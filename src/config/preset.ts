@@ -73,6 +73,8 @@ export interface Preset {
     readonly maxChars?: number;
     /** When the program may be given a slash command, which it reads only at the very start of a prompt. */
     readonly commands?: "always" | "acting";
+    /** Variables for every message but a slash command. */
+    readonly plainEnv: ReadonlyMap<string, string>;
   };
   /** The table `[attachments]`, which says how images and PDFs reach the program. */
   readonly attachments: {
@@ -169,6 +171,7 @@ const MESSAGE_FIELDS = {
   file_toolset: field.nonBlankText,
   max_chars: field.count,
   commands: field.oneOf("always", "acting"),
+  plain_env: field.table,
 };
 const ATTACHMENT_FIELDS = {
   takes: field.listOf(field.oneOf(...ATTACHMENT_KINDS), 'a list such as ["image", "pdf"]'),
@@ -243,7 +246,8 @@ function readMessage(value: JsonObject | undefined, args: readonly ArgumentTempl
     placeholdersIn(words).includes("message");
   const stdinTemplate = message.stdin_template ?? "{message}";
   const { file_toolset: fileToolset, commands, max_chars: maxChars } = message;
-  const common = { stdinTemplate, fileToolset, commands, maxChars };
+  const plainEnv = readVariables(message.plain_env, ["message", "plain_env"]);
+  const common = { stdinTemplate, fileToolset, commands, plainEnv, maxChars };
   if (takesMessage(args)) return { ...common, via: "argument", args: { argument: [] } };
 
   const via = message.via ?? (message.argument && !message.stdin ? "argument" : "stdin");

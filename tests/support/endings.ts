@@ -2,6 +2,7 @@
 // HAIL_TEST_ENDING, a regular expression, runs only the rows that it matches.
 
 import assert from "node:assert/strict";
+import { CLAUDE_ENDINGS } from "./claude_endings.ts";
 import { GEMINI_OPENCODE_PI_ENDINGS } from "./gemini_opencode_pi_endings.ts";
 import { jsonLines, Machine } from "./machine.ts";
 import type { ModelRequest, Script } from "./model_server.ts";
@@ -93,6 +94,7 @@ const ENDINGS: Ending[] = [
     outcome: "failed",
     reply: /malformed/,
   },
+  ...CLAUDE_ENDINGS,
   ...GEMINI_OPENCODE_PI_ENDINGS,
 ];
 

@@ -1,55 +1,46 @@
 import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
-import { growth, sumOfKnown, type Usage } from "../../base/usage.ts";
-import { EventFormat, textOfContent } from "./event_format.ts";
-import { failureKind, type Reading } from "./reader.ts";
+import type { Usage } from "../../base/usage.ts";
+import { ClaudeAnswers } from "./claude_answers.ts";
+import { failureOfTurn, isForOtherSession, type TurnFailure } from "./claude_result.ts";
+import { ClaudeUsage } from "./claude_usage.ts";
+import { EventFormat, textOfContent, toolLabel } from "./event_format.ts";
+import type { Reading } from "./reader.ts";
 
 const EVENT_TYPES: readonly unknown[] = ["system", "stream_event", "assistant", "result", "rate_limit_event"];
 const EDITING_TOOLS: readonly unknown[] = ["Edit", "MultiEdit", "NotebookEdit", "Write"];
+const MAX_TASKS = 100;
 
-function readResult(event: JsonObject, said: string): Reading {
-  const text = stringAt(event, "result") ??
-    listAt(event, "errors").filter((e) => typeof e === "string").join("\n");
-  // `subtype` says "success" even for a failed request.
-  const subtype = stringAt(event, "subtype") ?? "success";
-  // Claude Code's own words name the amount, which an agent that asks is not told.
-  if (subtype === "error_max_budget_usd") {
-    return { text: said || "(no answer yet)", failure: "error", remark: "stopped at its budget" };
-  }
-  // `subtype` is "success" too for a built-in slash command that was refused its shell, and never reached the model.
-  if (text.startsWith("Shell command permission check failed for pattern")) {
-    const remark =
-      "may not run the shell command in that slash command. It needs --mode action, and perhaps --permissions full";
-    return { text, failure: "error", remark };
-  }
-  if (event.is_error !== true && subtype === "success") return { text };
-  const remark = subtype === "success" ? undefined : `ended with ${subtype}`;
-  return { text, failure: failureKind(text, event.api_error_status), remark };
+export interface BackgroundTask {
+  readonly id: string;
+  readonly label: string;
+  /** A shell command or a monitor. Unlike a subagent, it need never end. */
+  readonly isCommand: boolean;
 }
 
-function readUsage({ usage, modelUsage, total_cost_usd }: JsonObject, earlier: Usage): Usage {
-  const inputs = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-  const outputTokens = sumOfKnown(valueAt(usage, "output_tokens"));
-  // The cost covers what `modelUsage` does: the whole conversation or, in older releases, this call.
-  const models = isObject(modelUsage) ? Object.values(modelUsage) : [];
-  const covered = sumOfKnown(...models.slice(0, 100).map((model) => valueAt(model, "outputTokens")));
-  const isForConversation = covered === undefined ||
-    covered >= (earlier.outputTokens ?? 0) + (outputTokens ?? 0);
-  return {
-    inputTokens: sumOfKnown(...inputs.map((key) => valueAt(usage, key))),
-    outputTokens,
-    cost: growth(sumOfKnown(total_cost_usd), isForConversation ? earlier.cost : 0),
-  };
-}
-
-/** Claude Code's `--output-format stream-json`. */
+/** Claude Code's `--output-format stream-json`. One call can have many turns, each with a `result`. */
 export class ClaudeEvents extends EventFormat {
-  #hasDeltas = false;
-  /** The text of its last message that had any. */
-  #said = "";
+  /** False from a turn's result until the next turn begins. */
+  protected isInTurn = true;
+  /** Whether it has a turn or a subagent to run, by its own word. Older releases do not say. */
+  protected isBusy = false;
+  /** Each gives the model another turn when it ends. */
+  protected tasks: readonly BackgroundTask[] = [];
+  readonly #answers = new ClaudeAnswers();
+  readonly #spent: ClaudeUsage;
+  #hasResult = false;
+  #failure?: TurnFailure;
+  #structuredOutput?: string;
+  /** The text of the model's last message that had any. */
+  #lastText = "";
+  /** The text that has streamed, until its whole message confirms it, and where it began. */
+  #streamed?: { text: string; readonly at: number };
+  /** Set where the model's next text takes up a message that was cut off. */
+  #isContinuing = false;
 
   /** `earlier` is what the resumed conversation had spent before this call. */
-  constructor(readonly earlier: Usage) {
+  constructor(earlier: Usage) {
     super();
+    this.#spent = new ClaudeUsage(earlier);
   }
 
   opens(event: JsonObject, isFirst: boolean): boolean {
@@ -60,29 +51,139 @@ export class ClaudeEvents extends EventFormat {
     // A subagent's events carry the id of the tool call that started it. Of those, only its tools count.
     if (!event.parent_tool_use_id) this.#takeOwnEvent(event);
     for (const block of listAt(event, "message", "content")) this.#takeToolBlock(block);
+    this.#spent.take(event);
+    this.usage = this.#spent.total;
+    this.settle();
+  }
+
+  /** Whether hail has put something to Claude Code, or it to the person, that is still open. */
+  protected isAwaited(): boolean {
+    return false;
+  }
+
+  /** Whether the tool call with this id was turned down by an answer, which is no denial. */
+  protected wasAnswered(_toolUseId: unknown): boolean {
+    return false;
+  }
+
+  /** Works out whether the call is over. */
+  protected settle(): void {
+    if (this.isHopeless) return;
+    this.isOver = !this.isInTurn && this.tasks.length === 0 && !this.isAwaited();
+    this.isWaitingForOwnWork = !this.isInTurn && this.tasks.length > 0;
+    this.result = this.isInTurn ? undefined : this.#reading();
+  }
+
+  #reading(): Reading {
+    const text = this.#structuredOutput ?? this.#answers.text;
+    if (this.#failure) {
+      const { text: words, failure } = this.#failure;
+      const soFar = text || (failure === "error" && !words ? this.#lastText || "(no answer yet)" : "");
+      return { ...this.#failure, text: soFar && words ? `${soFar}\n\n${words}` : soFar || words };
+    }
+    if (this.tasks.length === 0) return { text };
+    return { text, failure: "cut", remark: `did not finish its background work: ${this.taskLabels}` };
+  }
+
+  protected get taskLabels(): string {
+    return this.tasks.slice(0, 5).map(({ label }) => label).join("; ");
   }
 
   #takeOwnEvent(event: JsonObject): void {
     this.conversationId = stringAt(event, "session_id") ?? this.conversationId;
-    if (event.subtype === "api_retry" && event.error_status === 401) {
+    if (event.type === "system") this.#takeSystemEvent(event);
+    if (event.type === "stream_event") this.#takeStreamEvent(event.event);
+    if (event.type === "result") this.#takeResult(event);
+    // A message with `error` is Claude Code's own note of a failure, which the result repeats.
+    if (event.type === "assistant" && !event.error) this.#takeMessage(event);
+    if (event.type === "user" && event.isSynthetic === true) this.#takeOwnPrompt(event);
+  }
+
+  #beginTurn(): void {
+    this.isInTurn = true;
+    this.carryOn();
+  }
+
+  #takeSystemEvent(event: JsonObject): void {
+    const { subtype } = event;
+    if (subtype === "init") this.#answers.commit();
+    if (subtype === "init") this.#beginTurn();
+    if (subtype === "session_state_changed") this.#takeState(event.state !== "idle");
+    if (subtype === "permission_denied") this.noteDenied(stringAt(event, "tool_name") ?? "");
+    if (subtype === "api_retry") this.#dropStreamed();
+    if (subtype === "api_retry" && event.error_status === 401) {
       this.noteRefusedSignIn("Failed to authenticate: the API answers 401.");
     }
-    if (event.type === "result") {
-      this.end(readResult(event, this.#said));
-      this.usage = readUsage(event, this.earlier);
-      for (const denial of listAt(event, "permission_denials")) {
-        this.noteDenied(stringAt(denial, "tool_name") ?? "");
-      }
-    }
-    if (event.type === "stream_event") return this.#takeStreamEvent(event.event);
-    // A message with `error` is Claude Code's own note of a failure, which the result repeats.
-    if (event.type !== "assistant" || event.error) return;
+    if (subtype !== "background_tasks_changed") return;
+    this.tasks = listAt(event, "tasks").slice(0, MAX_TASKS).filter(isObject)
+      .filter(({ ambient }) => ambient !== true)
+      .map((task) => ({
+        id: stringAt(task, "task_id") ?? "",
+        label: toolLabel(stringAt(task, "description") ?? ""),
+        isCommand: task.task_type === "local_bash" || /monitor/.test(stringAt(task, "task_type") ?? ""),
+      }));
+  }
+
+  /** A turn's hooks run before its `init`, so the state is the first sign of it. */
+  #takeState(isBusy: boolean): void {
+    if (isBusy && !this.isBusy) this.#beginTurn();
+    if (!isBusy && this.#hasResult) this.isInTurn = false;
+    this.isBusy = isBusy;
+  }
+
+  /** Claude Code itself tells the model to go on: after a hook's objection, a compaction, or a message cut off. */
+  #takeOwnPrompt(event: JsonObject): void {
+    const words = textOfContent(event.message);
+    if (words.startsWith("Output token limit hit")) this.#isContinuing = true;
+    if (isObject(event.hook_feedback) || words.startsWith("Stop hook feedback")) this.#answers.commit();
+  }
+
+  #takeMessage(event: JsonObject): void {
+    const blocks = listAt(event, "message", "content");
+    const text = blocks.map((block) => stringAt(block, "text") ?? "").join("");
     this.hasWorked = true;
-    const text = listAt(event, "message", "content").map((block) => stringAt(block, "text") ?? "").join("");
-    this.#said = text || this.#said;
-    if (this.#hasDeltas) return;
-    this.startParagraph();
-    this.say(text);
+    // A fallback model answers anew what the first one refused.
+    if (listAt(event, "supersedes").length > 0) this.#answers.dropDraft();
+    if (text !== "") {
+      // After a stream has broken, the message may come whole and without deltas.
+      if (this.#streamed?.text !== text) {
+        this.#dropStreamed();
+        if (!this.#isContinuing) this.startParagraph();
+        this.say(text);
+      }
+      this.#answers.add(text, this.#isContinuing);
+      this.#lastText = text;
+      this.#streamed = undefined;
+      this.#isContinuing = event.aborted === true;
+    }
+    if (!blocks.some((block) => valueAt(block, "type") === "tool_use")) return;
+    this.#answers.dropDraft();
+    this.#streamed = undefined;
+    this.#isContinuing = false;
+  }
+
+  #dropStreamed(): void {
+    if (this.#streamed) this.takeBack(this.#streamed.at);
+    this.#streamed = undefined;
+  }
+
+  #takeResult(event: JsonObject): void {
+    this.isInTurn = this.#isContinuing = this.isHopeless = false;
+    this.#hasResult = true;
+    this.#streamed = undefined;
+    for (const denial of [...listAt(event, "permission_denials"), event.deferred_tool_use]) {
+      if (!isObject(denial) || this.wasAnswered(denial.tool_use_id)) continue;
+      this.noteDenied(stringAt(denial, "tool_name") ?? stringAt(denial, "name") ?? "");
+    }
+    if (isForOtherSession(event)) return this.#answers.dropDraft();
+    const failure = failureOfTurn(event);
+    this.#answers.commit(failure ? "" : stringAt(event, "result"));
+    if (event.structured_output !== undefined) {
+      this.#structuredOutput = JSON.stringify(event.structured_output);
+    }
+    // A later turn shows that the model can be reached again, but not that the work of an earlier one got done.
+    const hasPassed = this.#failure?.failure === "overloaded" || this.#failure?.failure === "usage_limit";
+    if (!this.#failure || hasPassed) this.#failure = failure;
   }
 
   #takeToolBlock(block: unknown): void {
@@ -98,15 +199,15 @@ export class ClaudeEvents extends EventFormat {
 
   #takeStreamEvent(event: unknown): void {
     const type = valueAt(event, "type");
-    // A background task can start another turn after a result.
-    if (type === "message_start") this.carryOn();
+    if (type === "message_start") this.#beginTurn();
     if (type === "content_block_start") {
       this.hasWorked = true;
-      this.startParagraph();
+      if (!this.#isContinuing) this.startParagraph();
     }
     const text = stringAt(event, "delta", "text");
-    if (text === undefined) return;
-    this.#hasDeltas = true;
+    if (!text) return;
+    this.#streamed ??= { text: "", at: this.saidLength };
+    this.#streamed.text += text;
     this.say(text);
   }
 }

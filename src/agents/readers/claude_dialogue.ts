@@ -1,40 +1,124 @@
-import { isObject, type JsonObject, stringAt, valueAt } from "../../base/text/json.ts";
+import { settlesWithin } from "../../base/async.ts";
+import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import type { JobInput } from "../../runner/job.ts";
-import { DENIAL } from "../permissions.ts";
 import { ClaudeEvents } from "./claude.ts";
-import { toolLabel } from "./event_format.ts";
+import { decideRequest } from "./claude_requests.ts";
 import type { Dialogue, Turn } from "./reader.ts";
 
-/** Claude Code with `--input-format stream-json --permission-prompt-tool stdio`, whose prompts go to the person. */
+const WAITS = {
+  /** For the first event. A wrapper script may read its stdin to the end before it starts Claude Code. */
+  firstEventMs: 10_000,
+  /** For the result of an interrupted turn, which alone tells its cost. */
+  interruptMs: 1000,
+  /** For a background command to end, before the model is asked whether it ever will. */
+  commandMs: 30_000,
+};
+
+const REMINDER = "[hail] Your caller gets your answer only once your background commands have ended. " +
+  "If one never ends by itself, such as a server or a watcher, and you no longer need it, stop it now. " +
+  "If you are waiting for one, leave it running. Reply in one line. Still running: ";
+
+/** The text comes last, since Claude Code looks for a slash command only in the last block. */
+function contentOf({ prompt, attachments }: Turn): string | JsonObject[] {
+  const blocks = attachments.map(({ mediaType, base64 }) => ({
+    type: mediaType.startsWith("image/") ? "image" : "document",
+    source: { type: "base64", media_type: mediaType, data: base64 },
+  }));
+  return blocks.length === 0 ? prompt : [...blocks, { type: "text", text: prompt }];
+}
+
+/** Claude Code with `--input-format stream-json`. It waits for another message until its input ends. */
 export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
   /** Withdraws the question for each request that is still open, by its id. */
   readonly #open = new Map<unknown, AbortController>();
+  /** The uuids of hail's messages that no turn has taken yet. */
+  readonly #unread = new Set<unknown>();
+  readonly #answeredTools = new Set<unknown>();
+  /** The ids of the background commands that the model has been asked about. */
+  readonly #reminded = new Set<string>();
+  readonly #firstEvent = Promise.withResolvers<void>();
+  /** Resolves when a turn next begins or ends. */
+  #turnChange = Promise.withResolvers<void>();
+  #hasEvents = false;
   #line?: JobInput;
 
-  constructor(readonly turn: Turn) {
+  constructor(readonly turn: Turn, readonly waits = WAITS) {
     super(turn.resumed?.spent ?? {});
   }
 
   begin(line: JobInput): void {
     this.#line = line;
-    this.#send({ type: "user", message: { role: "user", content: this.turn.prompt } });
+    this.#sendMessage(contentOf(this.turn));
+    settlesWithin(this.#firstEvent.promise, this.waits.firstEventMs).then((came) => came || this.#endInput());
   }
 
-  cancel(): Promise<void> {
+  steer(text: string): Promise<boolean> {
+    const isListening = this.#line !== undefined && this.#hasEvents && !this.isHopeless;
+    if (isListening) this.#sendMessage(text);
+    return Promise.resolve(isListening);
+  }
+
+  async cancel(): Promise<void> {
+    const isWorking = this.#line !== undefined && this.#hasEvents && this.isInTurn;
+    const request = { subtype: "interrupt", cancel_queued: true };
+    if (isWorking) this.#send({ type: "control_request", request_id: crypto.randomUUID(), request });
+    // Its input stays open, or it would exit by itself, and so seem to have failed.
     this.#line = undefined;
     for (const question of this.#open.values()) question.abort();
-    return Promise.resolve();
+    if (isWorking) await settlesWithin(this.#turnChange.promise, this.waits.interruptMs);
   }
 
   override opens(event: JsonObject, isFirst: boolean): boolean {
-    return event.type === "control_request" || super.opens(event, isFirst);
+    return event.type === "control_request" || event.type === "command_lifecycle" ||
+      super.opens(event, isFirst);
   }
 
   override take(event: JsonObject): void {
+    const wasInTurn = this.isInTurn;
+    this.#hasEvents = true;
+    this.#firstEvent.resolve();
     if (event.type === "control_request") this.#takeRequest(event.request_id, event.request);
     if (event.type === "control_cancel_request") this.#open.get(event.request_id)?.abort();
+    this.#noteRead(event);
     super.take(event);
-    this.#endInputIfDone();
+    if (this.isInTurn !== wasInTurn) this.#takeTurnChange();
+    // Not when the last background task ends, since the turn that reports on it may need the person.
+    if (event.type === "result" || event.state === "idle") this.#endInputIfDone();
+  }
+
+  protected override isAwaited(): boolean {
+    return this.#line !== undefined && this.#unread.size > 0;
+  }
+
+  protected override wasAnswered(toolUseId: unknown): boolean {
+    return this.#answeredTools.has(toolUseId);
+  }
+
+  #noteRead(event: JsonObject): void {
+    if (event.type === "command_lifecycle" && event.state !== "queued" && event.state !== "started") {
+      this.#unread.delete(event.command_uuid);
+    }
+    if (event.type !== "result") return;
+    const uuids = listAt(event, "user_message_uuids");
+    for (const uuid of uuids) this.#unread.delete(uuid);
+    // Older releases name no messages. They too run those that are left, even after their input has ended.
+    if (uuids.length === 0 && event.origin === undefined) this.#unread.clear();
+  }
+
+  #takeTurnChange(): void {
+    this.#turnChange.resolve();
+    this.#turnChange = Promise.withResolvers();
+    if (!this.isWaitingForOwnWork || !this.#line) return;
+    this.events.push({ kind: "notice", text: `Waiting for its background work: ${this.taskLabels}` });
+    settlesWithin(this.#turnChange.promise, this.waits.commandMs).then((came) => came || this.#remind());
+  }
+
+  /** Claude Code waits for a forgotten server as it does for a build. Only the model can tell them apart. */
+  #remind(): void {
+    const isNew = this.tasks.some(({ id }) => !this.#reminded.has(id));
+    if (!this.#line || !isNew || !this.tasks.every(({ isCommand }) => isCommand)) return;
+    for (const { id } of this.tasks) this.#reminded.add(id);
+    this.#sendMessage(REMINDER + this.tasks.map(({ id, label }) => `${label} (task ${id})`).join("; "));
   }
 
   #takeRequest(id: unknown, request: unknown): void {
@@ -43,32 +127,37 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
     const input = valueAt(request, "input");
     if (valueAt(request, "subtype") === "can_use_tool" && tool && isObject(input)) {
       this.notePermissionRequest(tool, input);
-      void this.#askPerson(id, tool, input);
+      void this.#askPerson(id, tool, input, stringAt(request, "tool_use_id"));
     } else this.#respond(id, { subtype: "error", error: "hail does not support this request." });
   }
 
-  async #askPerson(id: unknown, tool: string, input: JsonObject): Promise<void> {
+  async #askPerson(id: unknown, tool: string, input: JsonObject, toolUseId?: string): Promise<void> {
     const question = new AbortController();
     this.#open.set(id, question);
-    const prompt = { tool: toolLabel(tool), details: JSON.stringify(input, null, 2) };
-    const isAllowed = await this.turn.permissions?.ask?.(prompt, question.signal);
+    const { response, isDenial } = await decideRequest(tool, input, this.turn.permissions, question.signal);
     this.#open.delete(id);
     if (!question.signal.aborted) {
-      if (!isAllowed) this.noteDenied(tool);
-      // The request's suggestions are not sent back, since they would save a rule.
-      const response = isAllowed
-        ? { behavior: "allow", updatedInput: input }
-        : { behavior: "deny", message: DENIAL };
+      if (isDenial) this.noteDenied(tool);
+      else if (toolUseId && response.behavior === "deny") this.#answeredTools.add(toolUseId);
       this.#respond(id, { subtype: "success", response });
     }
     this.#endInputIfDone();
   }
 
-  /** Claude Code waits for another message until its input ends. A background task may still need an answer. */
   #endInputIfDone(): void {
-    if (!this.isOver || this.#open.size > 0) return;
+    if (this.isOver && !this.isBusy && this.#open.size === 0) this.#endInput();
+  }
+
+  #endInput(): void {
     this.#line?.end();
     this.#line = undefined;
+  }
+
+  #sendMessage(content: string | JsonObject[]): void {
+    const uuid = crypto.randomUUID();
+    this.#unread.add(uuid);
+    this.#send({ type: "user", uuid, message: { role: "user", content } });
+    this.settle();
   }
 
   #respond(id: unknown, response: JsonObject): void {

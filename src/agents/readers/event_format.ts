@@ -6,6 +6,8 @@ import type { Reading, Trace } from "./reader.ts";
 
 const MAX_DENIED = 10;
 const MAX_OPEN_TOOLS = 256;
+/** Each costs a copy of all the text so far. */
+const MAX_TAKEN_BACK = 100;
 
 /** A tool's name or title as one short line. A title can be a whole command. */
 export function toolLabel(title: string): string {
@@ -24,6 +26,8 @@ export abstract class EventFormat implements Trace {
   result?: Reading;
   /** Set while the last event seen is the program's last. */
   isOver = false;
+  /** Set while the program has answered, and stays only for work that it has left in the background. */
+  isWaitingForOwnWork = false;
   /** Set when the program goes on retrying something that cannot succeed. */
   isHopeless = false;
   /** Whether the model has said or done anything. */
@@ -42,9 +46,10 @@ export abstract class EventFormat implements Trace {
   readonly events: Event[] = [];
   /** The tools that have started and not ended, by id, with the file that each will change. */
   readonly #openTools = new Map<string, { readonly tool: string; readonly file?: string }>();
-  #hasText = false;
+  #saidLength = 0;
   #startsParagraph = false;
   #refusedRetries = 0;
+  #takenBack = 0;
 
   /** Whether `event` shows that the output is an event stream. `isFirst`: no other text came before it. */
   abstract opens(event: JsonObject, isFirst: boolean): boolean;
@@ -117,11 +122,24 @@ export abstract class EventFormat implements Trace {
     this.#startsParagraph = true;
   }
 
+  protected get saidLength(): number {
+    return this.#saidLength;
+  }
+
+  /** Takes back what was said since `saidLength` was `at`, for a message that the program asks for again. */
+  protected takeBack(at: number): void {
+    if (at >= this.#saidLength || ++this.#takenBack > MAX_TAKEN_BACK) return;
+    this.#saidLength = at;
+    this.#startsParagraph = true;
+    this.events.push({ kind: "text", text: "", at });
+  }
+
   /** Gives a text event, set off from the text before it if a paragraph was started. */
   protected say(text = ""): void {
     if (text === "") return;
-    const gap = this.#hasText && this.#startsParagraph ? "\n\n" : "";
-    this.#hasText = this.hasWorked = true;
+    const gap = this.#saidLength > 0 && this.#startsParagraph ? "\n\n" : "";
+    this.#saidLength += gap.length + text.length;
+    this.hasWorked = true;
     this.#startsParagraph = false;
     this.events.push({ kind: "text", text: gap + text });
   }

@@ -36,6 +36,10 @@ export class EventStreamReader implements ReplyReader {
     return this.format.lingerMs;
   }
 
+  get isWaitingForOwnWork(): boolean {
+    return this.format.isWaitingForOwnWork;
+  }
+
   get isPlainText(): boolean {
     return !this.#isEvents;
   }
@@ -66,13 +70,21 @@ export class EventStreamReader implements ReplyReader {
     // Joined once: a string grown by many small pieces takes several times its size.
     const pieces: string[] = [];
     for (const event of this.format.events.splice(0)) {
-      if (event.kind === "text") pieces.push(event.text);
+      if (event.kind === "text" && event.at === undefined) pieces.push(event.text);
       else {
         this.#addText(pieces.splice(0).join(""));
-        this.#events.push(event);
+        this.#events.push(event.kind === "text" ? this.#cutBack(event.at!) : event);
       }
     }
     this.#addText(pieces.join(""));
+  }
+
+  /** Gives the text again from its start, since masking moves every other position. */
+  #cutBack(at: number): Event {
+    if (this.#text.isOverLimit) return { kind: "text", text: "" };
+    const kept = this.#text.text.slice(0, at);
+    this.#text = new BoundedText();
+    return { kind: "text", text: this.#text.append(kept), at: 0 };
   }
 
   #addText(piece: string): void {

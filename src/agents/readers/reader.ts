@@ -88,6 +88,8 @@ export interface ReplyReader {
   isComplete(): boolean;
   /** For a program that may need longer than most, after that end, before it exits or goes on. */
   readonly lingerMs?: number;
+  /** True while the program has answered, and stays only for work that it has left in the background. */
+  readonly isWaitingForOwnWork?: boolean;
   /** True once the program is only retrying what cannot succeed. */
   readonly isHopeless: boolean;
   /** Complete only after `finish`. */

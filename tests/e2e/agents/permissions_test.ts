@@ -108,11 +108,12 @@ Deno.test("a question is withdrawn when the program takes its prompt back, or en
 
 Deno.test("an interrupt withdraws the question", async () => {
   await using machine = new Machine();
-  const { question, responses } = await scriptedClaude(machine, [prompt("a"), "take"]);
+  const { question } = await scriptedClaude(machine, [prompt("a"), "take"]);
   const hail = machine.start(["peer", "x"]);
   await question();
   hail.kill("SIGINT");
-  assert.deepEqual([(await hail.done).code, await openTitles(machine), responses()], [130, [], []]);
+  assert.deepEqual([(await hail.done).code, await openTitles(machine)], [130, []]);
+  assert.deepEqual(jsonLines(machine.read("received")).map(({ request }) => request.subtype), ["interrupt"]);
 });
 
 Deno.test("the report of denied tools is short and clean", async () => {

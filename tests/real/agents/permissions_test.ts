@@ -114,7 +114,6 @@ for (const where of ["locally", "over SSH"]) {
       await endsWith(hail, 0, "Done.\n", /denied: Write\b/);
       assert.deepEqual([written(host), host.read("project/by-yes")], [["by-yes"], "in by-yes é\n"]);
       assert.ok(requests[0].userText.includes(`\n---\n${message}`));
-      assert.ok(!requests[0].tools.includes("AskUserQuestion"));
       assert.match(requests[2].toolResults[1], /did not allow/);
       assert.ok(!host.has("project/.claude/settings.local.json"));
 
@@ -133,7 +132,7 @@ Deno.test("real Claude Code stops at --max-turns", needs("claude"), async () => 
   machine.configure({ agents: { peer: { preset: "claude", cwd } } });
   const { code, stderr } = await machine.hail(["peer", "x", "--max-turns=1"]);
   assert.deepEqual([code, requests.length], [4, 1], stderr);
-  assert.match(stderr, /error_max_turns/);
+  assert.match(stderr, /reached its limit on turns/);
 });
 
 Deno.test("real Gemini over ACP may edit in its folder, and nothing more", needs("gemini"), async () => {

@@ -8,7 +8,7 @@ const Block = z.object({ type: z.string(), text: z.string().optional(), content:
 const Body = z.object({
   model: z.string().min(1),
   max_tokens: z.int().positive(),
-  stream: z.literal(true),
+  stream: z.boolean().optional(),
   messages: z.array(z.object({
     role: z.enum(["user", "assistant", "system"]),
     content: z.union([z.string(), z.array(Block)]),
@@ -30,7 +30,7 @@ export const messagesApi: WireFormat = {
   // A subscription's token comes as a bearer token.
   keyOf: (headers) => headers.get("x-api-key") ?? headers.get("authorization")?.match(/^Bearer (.+)$/)?.[1],
   parse(body) {
-    const { model, messages, tools } = Body.parse(body);
+    const { model, messages, tools, stream } = Body.parse(body);
     const contentFrom = (from: string) =>
       messages.filter(({ role }) => role === from).map(({ content }) => content);
     const userContent = contentFrom("user");
@@ -48,6 +48,12 @@ export const messagesApi: WireFormat = {
       },
       streamText: (deltas, step) => streamText(model, deltas, step),
       streamToolCall: (step) => streamToolCall(model, step),
+      // Claude Code asks so once a stream has broken and its retries are used up.
+      wholeText: stream ? undefined : (text) => ({
+        ...emptyMessage(model),
+        content: [{ type: "text", text }],
+        stop_reason: "end_turn",
+      }),
     };
   },
   errorBody(status, message) {
@@ -73,7 +79,7 @@ async function* streamText(
   for await (const text of deltas) yield blockDelta(index, { type: "text_delta", text });
   if (endsBy === "break") return;
   yield blockStop(index);
-  yield* messageEnd(endsBy === "cap" ? "max_tokens" : "end_turn");
+  yield* messageEnd(endsBy === "cap" ? "max_tokens" : endsBy === "refusal" ? "refusal" : "end_turn");
 }
 
 function* streamToolCall(model: string, { tool, input, said }: ToolStep) {
@@ -90,19 +96,21 @@ function* streamToolCall(model: string, { tool, input, said }: ToolStep) {
   yield* messageEnd("tool_use");
 }
 
+function emptyMessage(model: string) {
+  return {
+    id: `msg_${crypto.randomUUID()}`,
+    type: "message",
+    role: "assistant",
+    model,
+    content: [],
+    stop_reason: null,
+    stop_sequence: null,
+    usage: { input_tokens: 10, output_tokens: 1 },
+  };
+}
+
 function messageStart(model: string): string {
-  return namedEvent("message_start", {
-    message: {
-      id: `msg_${crypto.randomUUID()}`,
-      type: "message",
-      role: "assistant",
-      model,
-      content: [],
-      stop_reason: null,
-      stop_sequence: null,
-      usage: { input_tokens: 10, output_tokens: 1 },
-    },
-  });
+  return namedEvent("message_start", { message: emptyMessage(model) });
 }
 
 function blockStart(index: number, block: object): string {

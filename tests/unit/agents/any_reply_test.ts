@@ -129,7 +129,7 @@ async function converse(open, lines: string[], cut) {
   if (lines.join().includes('"yes","name":"Yes","kind":"allow_once"')) {
     assert.doesNotMatch(sent.join(), /"selected","optionId":"yes"/);
   }
-  return { sent, ...conclusion(reader) };
+  return { sent: sent.map((line) => line.replace(/"uuid":"[^"]+"/, "")), ...conclusion(reader) };
 }
 
 const update = (update) => ({ jsonrpc: "2.0", method: "session/update", params: { sessionId: "s", update } });
@@ -186,7 +186,7 @@ const DIALOGUES = {
     ],
   },
   "Claude Code": {
-    open: (ask) => new ClaudeDialogue("Go", {}, ask),
+    open: (ask) => new ClaudeDialogue({ prompt: "Go", attachments: [], permissions: { edits: true, ask } }),
     scripts: [CLAUDE],
     findings: [CLAUDE.map((event) => JSON.stringify(event).replace('"ls"', nested(100_000)))],
   },

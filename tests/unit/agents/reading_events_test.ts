@@ -107,7 +107,7 @@ Deno.test("an ACP agent's tool calls, changed files and requests for permission 
 
 Deno.test("Claude Code's request for permission, and the no to it, are events", async () => {
   const request = { subtype: "can_use_tool", tool_name: "Bash", input: { command: "ls" } };
-  const dialogue = new ClaudeDialogue("Go", {}, () => Promise.resolve(false));
+  const dialogue = new ClaudeDialogue({ prompt: "Go", attachments: [] });
   assert.deepEqual(await converse(dialogue, { type: "control_request", request_id: "r", request }), [
     ["permission", "Bash", '{"command":"ls"}'],
     ["denial", "Bash"],

@@ -87,7 +87,7 @@ Deno.test("a message as an argument is refused for a batch file, and arrives who
 Deno.test("advice that needs a preset's script runs nothing without sh, and with Git's has all its switches", async () => {
   await using machine = new Machine();
   machine.write("My Tools/claude.cmd", fixture("npm_shims/script.cmd"));
-  machine.script("My Tools/claude", RECORDER);
+  machine.script("My Tools/claude", RECORDER.replace("/bin/cat", "/usr/bin/head -n 1"));
   machine.write(".claude/settings.json", "{}");
   machine.configure({ agents: { fake: { preset: "claude" } } });
   await assert.rejects(askOn(machine, { mode: "advice" }), {
