@@ -67,9 +67,12 @@ export abstract class EventFormat implements Trace {
 
   protected noteDenied(tool: string): void {
     const [known, label] = [this.denied ?? [], toolLabel(tool)];
-    if (known.length >= MAX_DENIED || known.includes(label)) return;
-    this.denied = [...known, label];
-    this.events.push({ kind: "denial", text: label });
+    const isNew = known.length < MAX_DENIED && !known.includes(label);
+    if (isNew) this.denied = [...known, label];
+    // Each step that is denied needs its event, but a program's closing list of denials only repeats them.
+    const last = this.events.at(-1);
+    const steps = [...this.#openTools.values(), ...last?.kind === "tool_end" && !last.isOk ? [last] : []];
+    if (isNew || steps.some((step) => step.tool === tool)) this.events.push({ kind: "denial", text: label });
   }
 
   protected notePermissionRequest(tool: string, input: unknown): void {

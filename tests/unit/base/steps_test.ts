@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { ClaudeEvents } from "../../../src/agents/readers/claude.ts";
+import { EventStreamReader } from "../../../src/agents/readers/event_stream.ts";
 import type { Event } from "../../../src/base/event.ts";
 import { stepLine } from "../../../src/base/step_line.ts";
 import { StepNews, stepWords } from "../../../src/base/steps.ts";
+import { claudeGets, claudeStarts } from "../../support/claude_stream.ts";
 import { damaged, oddText, reshapedJson, runs } from "../../support/fuzzing.ts";
 
 const KEY = `sk-ant-${"q7Zx".repeat(12)}`;
@@ -81,4 +84,20 @@ Deno.test("a step is news when it starts, and once more if it fails or is denied
     "Bash a (denied)",
   ]);
   assert.deepEqual(told(start("a"), end("a", true), denial("apply_patch")), ["Bash a", "Edit (denied)"]);
+});
+
+Deno.test("a tool that is denied twice is marked both times", () => {
+  const reader = new EventStreamReader(new ClaudeEvents({}));
+  const denied = `${JSON.stringify({ type: "system", subtype: "permission_denied", tool_name: "Bash" })}\n`;
+  for (const id of ["a", "b"]) {
+    reader.push(claudeStarts(id, "Bash", { command: id }) + denied + claudeGets(id, "No.", true));
+  }
+  reader.push(
+    `${JSON.stringify({ type: "result", result: "", permission_denials: [{ tool_name: "Bash" }] })}\n`,
+  );
+  const news = new StepNews();
+  assert.deepEqual(
+    reader.takeEvents().flatMap((event) => [news.take(event)].flatMap((step) => step ? stepWords(step) : [])),
+    ["Bash a", "Bash a (denied)", "Bash b", "Bash b (denied)"],
+  );
 });
