@@ -293,5 +293,6 @@ export function hasFixedConversation({ preset: { session }, settings }: Agent, i
 /** Whether a thread can go on in the program's own conversation. */
 export function keepsConversations(agent: Agent, isAdvice: boolean): boolean {
   if (agent.target.fixed || hasFixedConversation(agent, isAdvice)) return false;
-  return agent.parser === "acp" || (agent.command === undefined && agent.preset.session.resume.length > 0);
+  const { isDialogue, session } = agent.preset;
+  return agent.parser === "acp" || (agent.command === undefined && (isDialogue || session.resume.length > 0));
 }

@@ -7,6 +7,9 @@ async function dialogueFor(agent: Agent, turn: Turn): Promise<EventFormat & Dial
   const { parser, preset } = agent;
   const isDialogue = preset.isDialogue && usesPresetCommand(agent);
   if (parser === "acp") return new (await import("./readers/acp.ts")).AcpDialogue(turn);
+  if (parser === "codex" && isDialogue) {
+    return new (await import("./readers/codex_dialogue.ts")).CodexDialogue(turn);
+  }
   if (parser === "claude" && (isDialogue || turn.permissions?.ask)) {
     return new (await import("./readers/claude_dialogue.ts")).ClaudeDialogue(turn);
   }

@@ -14,14 +14,23 @@ function groupsOf(words: readonly string[]): string[][] {
   return groups;
 }
 
-/** The groups that the preset does not know to be harmless. Any other flag might open a read-only mode. */
-function unsafeGroups({ preset }: Agent, groups: readonly string[][]): string[][] {
+function unmatchedGroups(groups: readonly string[][], patterns: readonly string[] = []): string[][] {
   return groups.filter((group) => {
     const parts = group.length === 1 ? /^(--[\w-]+)=([^]*)$/.exec(group[0]!)?.slice(1) ?? group : group;
     // A flag with a space in it would match as a flag and its value.
     return parts.length > 2 || /\s/.test(parts[0]!) ||
-      !preset.advice.extraArguments?.some((safe) => new RegExp(`^(?:${safe})$`, "s").test(parts.join(" ")));
+      !patterns.some((pattern) => new RegExp(`^(?:${pattern})$`, "s").test(parts.join(" ")));
   });
+}
+
+/** The groups that the preset does not know to be harmless. Any other flag might open a read-only mode. */
+function unsafeGroups({ preset }: Agent, groups: readonly string[][]): string[][] {
+  return unmatchedGroups(groups, preset.advice.extraArguments);
+}
+
+/** The first flag among `words` that, with its value, matches none of the patterns. */
+export function unmatchedFlag(words: readonly string[], patterns: readonly string[]): string | undefined {
+  return unmatchedGroups(groupsOf(words), patterns)[0]?.[0]?.replace(/=[^]*/, "");
 }
 
 /**

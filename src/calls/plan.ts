@@ -17,6 +17,7 @@ import type { CallSettings } from "./call_settings.ts";
 import { folderOf, type Inherited } from "./follow_up.ts";
 import type { CallRequest } from "./frozen_call.ts";
 import { readHistory, type ThreadHistory } from "./history.ts";
+import { agentAsRun } from "./one_way.ts";
 import { composePrompt, runsSlashCommands, slashCommandIn } from "./prompt.ts";
 import { roomBeside } from "./prompt_size.ts";
 
@@ -87,7 +88,8 @@ export interface Call {
 }
 
 /** Does all the checking that can fail with a `usage` error, so that an invalid ask spends no budget. */
-export function planCall(call: Call, services: Services): Plan {
+export function planCall(given: Call, services: Services): Plan {
+  const call = { ...given, agent: agentAsRun(given, services.environment.variables) };
   const { request, agent, origin, settings, assignment, ownAsk } = call;
   const { sender, thread } = origin;
   const { message, context, attachments: own = [], schema, frozen } = request;

@@ -77,7 +77,7 @@ export async function planRoutes(
   if (frozen) {
     const agent = await findAgent(frozen.agent, origin.sender, services);
     const plan = planCall({ ...callTo(agent), settings: frozen.settings }, services);
-    checkIsSameAgent(agent, commandShown(plan), frozen);
+    checkIsSameAgent(plan.agent, commandShown(plan), frozen);
     return [plan];
   }
   if (request.agent === undefined && request.skill === undefined) {

@@ -67,7 +67,9 @@ export function usesPresetCommand({ command, target }: Agent): boolean {
 }
 
 /** Whether hail can take the program's permission prompts to the person. */
-export function passesOnPrompts({ parser, preset, target }: Agent): boolean {
+export function passesOnPrompts(agent: Agent): boolean {
+  const { parser, preset, target } = agent;
+  if (parser === "codex") return canBeSteered(agent);
   return !target.fixed && (parser === "acp" || (parser === "claude" && preset.permissions.ask.length > 0));
 }
 
@@ -81,7 +83,7 @@ export function permissionsProblem(agent: Agent, level: PermissionLevel): string
   if (level === "inherit") return undefined;
   if (agent.target.fixed) return agent.target.fixed.ownPermissions;
   if (level === "ask" && !passesOnPrompts(agent)) {
-    return 'can be "ask" only with the claude and acp presets. Use "edit", or remove it.';
+    return 'can be "ask" only with the claude, codex and acp presets. Use "edit", or remove it.';
   }
 }
 

@@ -1,5 +1,5 @@
 import { ATTACHMENT_KINDS, type AttachmentKind } from "../base/attachment.ts";
-import type { JsonObject } from "../base/text/json.ts";
+import { isObject, type JsonObject } from "../base/text/json.ts";
 import * as field from "./fields.ts";
 import { type Field, InvalidSetting, readClosedTable, readMap } from "./fields.ts";
 
@@ -36,6 +36,14 @@ export interface Preset {
   readonly parser: ParserName;
   /** True where `args` start the program in a two-way protocol, in which hail talks to it while it works. */
   readonly isDialogue: boolean;
+  /** The table `[one_way]`: the same program without the dialogue, for the calls that the dialogue cannot serve. */
+  readonly oneWay?: {
+    readonly preset: Preset;
+    /** Patterns for the extra arguments that the dialogue's command line takes, each a flag with its value. */
+    readonly dialogueArguments: readonly string[];
+    /** Variables that the program reads only without the dialogue. */
+    readonly variables: readonly string[];
+  };
   /** Lines of sh that start the program themselves, to change what goes in or add to what comes out. */
   readonly wrapper?: string;
   /** Matches the command line of a server that outlives calls and may carry on with their work. */
@@ -149,6 +157,7 @@ const PRESET_FIELDS = {
   args: templates,
   parser: parserField,
   dialogue: field.yesOrNo,
+  one_way: field.table,
   wrapper: field.text,
   gateway: pattern,
   budget_flag: field.nonBlankText,
@@ -198,6 +207,10 @@ const SESSION_FIELDS = {
   uuid: field.yesOrNo,
   record: field.text,
   script: field.text,
+};
+const ONE_WAY_FIELDS = {
+  dialogue_args: field.listOf(pattern, 'a list of regular expressions, such as ["--config .+"]'),
+  variables: field.listOf(field.nonBlankText, 'a list of names, such as ["MYBOT_KEY"]'),
 };
 const ADVICE_FIELDS = {
   enforced: field.yesOrNo,
@@ -272,6 +285,22 @@ function readAttachments(value: JsonObject | undefined): Preset["attachments"] {
   return { ...rest, takes, args: args ?? [], isForgotten: forgets };
 }
 
+/** Its other keys take the place of the preset's own, inside a table too. */
+function readOneWay(name: string, { one_way: table, ...root }: JsonObject): Preset["oneWay"] {
+  if (!isObject(table)) return undefined;
+  const { dialogue_args, variables, ...changes } = table;
+  const own = readClosedTable({ dialogue_args, variables }, ONE_WAY_FIELDS, ["one_way"]);
+  const changed = Object.entries(changes).map(([key, value]) => {
+    const before = root[key];
+    return [key, isObject(before) && isObject(value) ? { ...before, ...value } : value];
+  });
+  return {
+    preset: readPreset(name, { ...root, ...Object.fromEntries(changed), dialogue: false }),
+    dialogueArguments: own.dialogue_args ?? [],
+    variables: own.variables ?? [],
+  };
+}
+
 export function readPreset(name: string, root: JsonObject): Preset {
   const preset = readClosedTable(root, PRESET_FIELDS, []);
   const advice = readClosedTable(preset.advice ?? {}, ADVICE_FIELDS, ["advice"]);
@@ -286,6 +315,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
     defaults: new Map([["bin", name], ...readMap(preset.defaults, field.scalar, ["defaults"])]),
     parser: preset.parser ?? "text",
     isDialogue: preset.dialogue ?? false,
+    oneWay: readOneWay(name, root),
     wrapper: preset.wrapper,
     gateway: preset.gateway,
     budgetFlag: preset.budget_flag,

@@ -1,13 +1,18 @@
 import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { growth, sumOfKnown, type Usage } from "../../base/usage.ts";
+import { readFailure } from "./codex_items.ts";
 import { EventFormat, textOfContent } from "./event_format.ts";
-import { failureKind } from "./reader.ts";
 
 /** A failed item does not say why it failed. The log does, in words that depend on the approval policy. */
 const LOGGED_DENIALS = {
   apply_patch: /^\S+ ERROR codex_.*(?:file change approval is not supported|error=patch rejected)/m,
-  shell: /^\S+ ERROR codex_.*(?:Rejected\(\\?"approval request failed|error=approval policy is Never)/m,
+  shell: /^\S+ ERROR codex_.*(?:Rejected\(\\?"(?:approval re|`.*` rejected)|error=approval policy is Never)/m,
 };
+
+/** The tools that Codex's log says were denied. */
+export function loggedDenials(stderr: string): string[] {
+  return Object.entries(LOGGED_DENIALS).flatMap(([tool, words]) => words.test(stderr) ? tool : []);
+}
 
 /** The sandbox leaves no mark of its own on a command that it stops. */
 function hitSandbox(item: unknown): boolean {
@@ -56,7 +61,7 @@ export class CodexEvents extends EventFormat {
     }
     if (event.type === "turn.failed") {
       const text = stringAt(event, "error", "message") ?? "";
-      this.end({ text, failure: failureKind(text) });
+      this.end(readFailure({ message: text }, this.#lastMessage));
     }
     const refusal = /unexpected status 401[^)]*/.exec(stringAt(event, "message") ?? "");
     if (event.type === "error" && refusal) this.noteRefusedSignIn(refusal[0]);
@@ -86,7 +91,7 @@ export class CodexEvents extends EventFormat {
   }
 
   override takeStderr(stderr: string): void {
-    for (const [tool, words] of Object.entries(LOGGED_DENIALS)) if (words.test(stderr)) this.noteDenied(tool);
+    for (const tool of loggedDenials(stderr)) this.noteDenied(tool);
   }
 
   /** Codex's stderr also repeats the prompt, so only the closing error line counts. */

@@ -134,6 +134,6 @@ Deno.test("a denial on stderr is reported though the program stays after its res
   const item = { type: "agent_message", text: "Done." };
   const events = [{ type: "thread.started" }, { type: "item.completed", item }, { type: "turn.completed" }];
   const log = "echo '12:00 ERROR codex_core: error=patch rejected' >&2";
-  machine.fake([log, ...events.map(say), "sleep 300"].join("\n"), { preset: "codex" });
+  machine.fake([log, ...events.map(say), "sleep 300"].join("\n"), { parser: "codex" });
   await endsWith(machine.start(["fake", "x"]), 4, "Done.\n", /denied: apply_patch/);
 });

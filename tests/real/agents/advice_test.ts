@@ -164,7 +164,7 @@ Deno.test(
 for (
   const [name, flag] of Object.entries({
     claude: "--restricted",
-    codex: "--ignore-rules",
+    codex: "--listen",
     gemini: "--policy",
     copilot: "--disable-builtin-mcps",
     pi: "-na",

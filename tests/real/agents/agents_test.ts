@@ -151,7 +151,7 @@ for (const name of REAL_AGENT_NAMES) {
       await using machine = new Machine();
       // Its own pid would mean nothing outside a sandbox's process namespace.
       const marker = machine.write("sleeper", Deno.readFileSync("/bin/sleep"), 0o755);
-      setUpRealAgent(
+      const { requests } = setUpRealAgent(
         name,
         machine,
         ({ toolResults }) => toolResults.length ? { hang: true } : REAL_AGENTS[name].shell(`${marker} 300`),
@@ -169,6 +169,8 @@ for (const name of REAL_AGENT_NAMES) {
               .stdout,
           ),
       );
+      // Codex begins only once hail has answered its greeting.
+      if (name === "codex") await until("the model is asked", () => requests.length > 0);
       const hold = (name: Deno.Signal) => [-watchdog, hail.pid].forEach((pid) => signal(pid, name));
       hold("SIGSTOP");
       const find = async () => Number((await machine.spawn("pgrep", ["-f", `^${marker}`]).done).stdout);

@@ -17,10 +17,9 @@ const written = (host: Machine) => globSync("by-*", { cwd: host.path("project") 
 function tryWrites(name, host: Machine) {
   host.write("project/file", "");
   const { write, shell } = REAL_AGENTS[name];
-  // Codex reports a command that its sandbox stops only if it ran for a moment.
   const steps: Step[] = [
     write(host.path("project/by-tool"), "x"),
-    shell(`${name === "codex" ? "sleep 0.5; " : ""}touch by-shell`),
+    shell("touch by-shell"),
     { text: "Done." },
   ];
   let turn = 0;
@@ -29,7 +28,7 @@ function tryWrites(name, host: Machine) {
 
 const STOCK = {
   claude: { denied: /denied: Write, Bash\b/, edits: ["by-shell", "by-tool"] },
-  codex: { denied: /denied: shell, apply_patch\b/, edits: ["by-shell", "by-tool"] },
+  codex: { denied: /denied: apply_patch, shell\b/, edits: ["by-shell", "by-tool"] },
   copilot: { denied: /denied: create, bash\b/, edits: ["by-tool"] },
   gemini: { denied: /denied: write_file, run_shell_command\b/, edits: ["by-tool"] },
 };
@@ -90,7 +89,7 @@ Deno.test("an execute never gets less than the user's own config gives", async (
   machine.write(".codex/config.toml", 'sandbox_mode = "danger-full-access"\n');
   machine.write(".claude/settings.json", '{"permissions": {"defaultMode": "bypassPermissions"}}');
   assert.deepEqual([await isHeldToEdits("claude"), await isHeldToEdits("codex")], [false, false]);
-  assert.equal(machine.read("arguments"), "exec --skip-git-repo-check --json -\n");
+  assert.equal(machine.read("arguments"), "app-server --listen stdio://\n");
 });
 
 for (const where of ["locally", "over SSH"]) {
@@ -167,7 +166,7 @@ Deno.test(
     );
     machine.configure({ telegram: table });
     await machine.ok(["daemon", "start"]);
-    await machine.ok(["codex", "x"]);
+    await endsWith(machine.start(["codex", "x"]), 4, "Done.\n", /denied: shell/);
     assert.match(requests.at(-1)!.toolResults[0], /Codex's sandbox .* hail install codex/);
     // Its working folder holds hail's, which it may therefore write. It still may not open a socket.
     const asking = machine.ok(["codex", "x", "--permissions=edit"]);

@@ -341,9 +341,9 @@ for (
     async () => {
       await using machine = new Machine();
       const file = machine.path("shop/by-tool");
-      const { direct, hail } = setUp(name, machine, inTurn(REAL_AGENTS[name].write(file, "x")));
+      const { cwd, direct, hail } = setUp(name, machine, inTurn(REAL_AGENTS[name].write(file, "x")));
       machine.configure({ agents: { [name]: { preset: name, permissions: "full" } } });
-      await hail(["x", "--permissions=inherit"]);
+      assert.equal((await machine.hail([name, "x", "--permissions=inherit"], { cwd })).code, 4);
       assert.ok(!machine.has(file));
       const own = await direct([...flags, "x"]);
       Deno.removeSync(file);

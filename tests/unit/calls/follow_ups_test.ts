@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { awaitedApproval } from "../../support/delegating.ts";
 import { fakeClaude, historySent } from "../../support/fake_claude.ts";
+import { FAKE_CODEX } from "../../support/fake_codex.ts";
 import { CLAUDE, KEEPER, settingsOf, twoAgents } from "../../support/follow_ups.ts";
 import { InProcessMachine } from "../../support/in_process.ts";
 import { agePayloads } from "../../support/journal_rows.ts";
@@ -188,16 +189,16 @@ Deno.test("a council's synthesiser gets every answer whole, and the context once
 
 Deno.test("all of a thread's diffs reach a new session, as far as its program takes them", async () => {
   await using machine = new InProcessMachine();
-  machine.agents({ plain: KEEPER, codex: [KEEPER, { preset: "codex" }] });
+  machine.agents({ plain: KEEPER, codex: [FAKE_CODEX, { preset: "codex" }] });
   const diffs = [largeDiff(900_000, "old"), largeDiff(300_000, "new")];
   for (const stdin of diffs) await machine.ok(["plain", "Review", "--thread=t1"], { stdin });
-  const holds = () => diffs.map((diff) => machine.read("prompt").includes(diff));
+  const holds = (prompt = machine.read("prompt")) => diffs.map((diff) => prompt.includes(diff));
   await machine.ok(["plain", "Fix both", "--thread=t1"]);
   assert.deepEqual(holds(), [true, true]);
   assert.match(
     (await machine.hail(["codex", "Check", "--thread=t1"])).stderr,
     /without the context stdin \(90\d+ bytes/,
   );
-  assert.deepEqual(holds(), [false, true]);
+  assert.deepEqual(holds(JSON.parse(machine.read("prompt")).params.input[0].text), [false, true]);
   await machine.fails(2, ["codex", "x"], /codex itself takes 1048576/, { stdin: diffs.join("") });
 });

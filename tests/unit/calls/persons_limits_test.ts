@@ -71,7 +71,7 @@ Deno.test("permissions of a call are the person's to give, and full is guarded a
     ["h", "x", "--mode=advice", "--permissions=full"],
     /cannot go with a read-only mode/,
   );
-  await machine.fails(2, ["h", "x", "--permissions=ask"], /only with the claude and acp presets/);
+  await machine.fails(2, ["h", "x", "--permissions=ask"], /only with the claude, codex and acp presets/);
   await machine.fails(2, ["h", "x", "--permissions=all"], /inherit.*edit.*ask.*full/);
   const id = await machine.ok(["h", "x", "--mode=request-approval", "--permissions=full"]);
   assert.match(await machine.ok(["approvals", id]), /Permissions: FULL/);

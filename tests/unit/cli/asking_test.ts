@@ -87,7 +87,7 @@ Deno.test("--help and --dry-run never reach the agent or the journal", async () 
   assert.match(await machine.ok(["fake", "-h"]), /^Usage$/m);
   assert.match(
     await machine.ok(["fake", "hi", "--dry-run", "--mode", "advice", "--model", "m1"]),
-    /fake-agent exec --skip-git-repo-check --json --model m1 --sandbox read-only --ignore-rules -\nfirst: [^]*on stdin[^]*---\nhi$/,
+    /fake-agent app-server --listen stdio:\/\/ --config 'model="m1"' '--config=sandbox_mode=read-only'\nfirst: [^]*on stdin[^]*---\nhi$/,
   );
   assert.deepEqual([machine.has("prompt"), machine.kinds()], [false, []]);
 });
