@@ -22,7 +22,7 @@ export interface Job {
   readonly promptInArguments?: string;
   /** Lines of sh that run first, where the program does. They may change `"$@"`, which is `argv`, or `refuse`. */
   readonly script?: string;
-  /** Lines of sh that run after `script`, and start the program with `launch "$@"`. Left out on Windows. */
+  /** Lines of sh after `script`, in which `launch "$@"` replaces its shell with the program. Left out on Windows. */
   readonly wrapper?: string;
   /** Put into an owner-only folder where the program runs, for as long as it does. `JOB_FILES` in `argv` is its path. */
   readonly files?: readonly { readonly name: string; readonly base64: string }[];

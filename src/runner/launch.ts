@@ -26,6 +26,6 @@ export function launcherOf({ script, wrapper, sandbox }: Job): string[] {
       `sandbox ${pathWords(sandbox.readable)} -- ${pathWords(sandbox.writable)} -- "$@"`,
     ]
     : ['exec "$@"'];
-  const start = wrapper ? ["launch() (", ...ending, ")", wrapper] : ending;
+  const start = wrapper ? ["launch() {", ...ending, "}", wrapper] : ending;
   return [SH, "-c", [OPENING, script ?? "", ...start].join("\n"), "hail"];
 }

@@ -1,7 +1,9 @@
 // The rows of the table of endings that come from the source of Gemini CLI, OpenCode and pi.
 
 import assert from "node:assert/strict";
+import { globSync } from "node:fs";
 import type { Ending } from "./endings.ts";
+import type { Machine } from "./machine.ts";
 import type { ModelRequest, Step } from "./model_server.ts";
 import { inTurn, type RealAgentName } from "./real_agents.ts";
 
@@ -24,7 +26,11 @@ const RETRYING = {
   gemini: { [GEMINI]: { general: { enableAutoUpdate: false, maxAttempts: 2 } } },
   pi: { [PI]: { retry: { enabled: true, baseDelayMs: 1 } } },
 };
+/** Gemini CLI writes its log about once a second. */
+const UNTIL_CANCELLED = '[ -z "$GEMINI_TELEMETRY_OUTFILE" ] || ' +
+  'until grep -q input_token_count "$GEMINI_TELEMETRY_OUTFILE"; do sleep 0.1; done; touch running; sleep 300';
 
+const lastCall = (machine: Machine) => machine.query("SELECT * FROM calls ORDER BY ask DESC LIMIT 1")[0];
 const piExtension = (body: string) => `export default (pi) => { ${body} };`;
 const geminiHook = (event: string, command: string) => ({
   [GEMINI]: { hooks: { [event]: [{ hooks: [{ type: "command", command }] }] } },
@@ -96,6 +102,7 @@ export const GEMINI_OPENCODE_PI_ENDINGS: Ending[] = [
     model: ({ shell }) => inOrder(OPENCODE_SUBAGENT, shell("touch denied")),
     outcome: "blocked",
     says: /denied: (run_shell_command|task)\..*--permissions full/,
+    check: (machine, requests) => assert.equal(lastCall(machine).input_tokens, 10 * requests.length),
     but: {
       gemini: {
         model: ({ shell }) =>
@@ -187,11 +194,15 @@ export const GEMINI_OPENCODE_PI_ENDINGS: Ending[] = [
   },
   {
     when: "the program's own limit on turns is reached",
-    only: ["gemini"],
-    files: { gemini: { [GEMINI]: { model: { name: "gemini-2.5-pro", maxSessionTurns: 1 } } } },
+    only: ["gemini", "opencode"],
+    files: {
+      gemini: { [GEMINI]: { model: { name: "gemini-2.5-pro", maxSessionTurns: 1 } } },
+      opencode: { [OPENCODE]: { agent: { build: { steps: 2 } } } },
+    },
     model: () => () => ({ ...GEMINI_LISTING, said: "I will look." }),
     outcome: "out_of_turns",
     reply: "I will look.",
+    but: { opencode: { model: ({ shell }) => inTurn(shell("true"), { text: "So far." }), reply: "So far." } },
   },
   {
     when: "the model repeats one call until the program stops it",
@@ -220,6 +231,17 @@ export const GEMINI_OPENCODE_PI_ENDINGS: Ending[] = [
     },
   },
   {
+    when: "a hook puts its own text before a prompt with an @",
+    only: ["gemini"],
+    files: {
+      gemini: geminiHook("SessionStart", `echo '{"hookSpecificOutput": {"additionalContext": "Be kind."}}'`),
+    },
+    message: LOOKALIKES,
+    model: () => inOrder(),
+    outcome: "answered",
+    says: /an @ in the prompt may have pulled in a file/,
+  },
+  {
     when: "a command is still running in the background at the last message",
     only: ["gemini"],
     model: () =>
@@ -232,14 +254,18 @@ export const GEMINI_OPENCODE_PI_ENDINGS: Ending[] = [
   {
     when: "the call is cancelled while a command runs",
     only: ALL,
-    model: ({ shell }, machine) =>
-      inTurn(shell("true"), { ...shell(`touch ${machine.path("running")}; sleep 300`), said: "Building." }),
+    model: ({ shell }) => inTurn(shell("true"), { ...shell(UNTIL_CANCELLED), said: "Building." }),
     flags: FULL,
-    cancelsAt: "running",
+    cancelsAt: "project/running",
     outcome: "cancelled",
     code: 130,
     reply: /Building\./,
-    check: (machine) =>
-      assert.ok(machine.query("SELECT input_tokens FROM calls ORDER BY ask DESC")[0].input_tokens >= 10),
+    check(machine) {
+      const { ask, input_tokens } = lastCall(machine);
+      assert.ok(input_tokens >= 10, "The tokens so far are kept.");
+      const starts = machine.query("SELECT text FROM events WHERE call = ? AND kind = 'tool_start'", ask);
+      assert.match(starts.at(-1).text, /sleep 300/);
+      assert.deepEqual(globSync(machine.path(".gemini/hail-log-*")), []);
+    },
   },
 ];

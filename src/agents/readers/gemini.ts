@@ -28,6 +28,8 @@ const HIDDEN_TOOL = /^(?:write_file|replace|run_shell_command|web_fetch|activate
 const REFUSED_CALL = /^Tool execution (?:blocked: |for ".*" requires user confirmation)/;
 const REFUSED_SUBAGENT_CALL = /Blocked call: Unauthorized tool call: '([^'\n]+)'/g;
 const BACKGROUNDED = /^(?:Command moved to background|Background process started)/;
+/** The wrapper's command, which keeps each @ as text, counts only at the very start of the prompt. */
+const DISPLACED_COMMAND = /^<hook_context>[^]*?<\/hook_context>\n\n\/hail-text\n/;
 const DENIAL_TYPES: readonly unknown[] = ["policy_violation", "path_not_in_workspace"];
 const EDITING_TOOLS: readonly unknown[] = ["write_file", "replace"];
 const HOOK_OBJECTION = "Agent execution blocked: ";
@@ -79,6 +81,10 @@ export class GeminiEvents extends EventFormat {
     }
     if ((event.type === "result" || event.type === "log_end") && this.#resultEvent) {
       this.end(this.#read(this.#resultEvent));
+    }
+    if (event.role === "user" && DISPLACED_COMMAND.test(stringAt(event, "content") ?? "")) {
+      this.warning =
+        "has a SessionStart hook that adds context, so an @ in the prompt may have pulled in a file";
     }
     const text = event.type === "message" && event.role === "assistant" && stringAt(event, "content");
     if (!text) return;

@@ -2,7 +2,15 @@ import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json
 import { duration } from "../../base/text/times.ts";
 import { addUsage, listedCost, sumOfKnown } from "../../base/usage.ts";
 import { EventFormat } from "./event_format.ts";
-import { BROKE_OFF, CUT_OFF, failedReading, FILTERED, IN_A_LOOP, type Reading } from "./reader.ts";
+import {
+  BROKE_OFF,
+  CUT_OFF,
+  failedReading,
+  FILTERED,
+  IN_A_LOOP,
+  OUT_OF_TURNS,
+  type Reading,
+} from "./reader.ts";
 
 /** `opencode run` rejects each of its own prompts in the user's name. A subagent's failure is quoted after a prefix. */
 const DENIED =
@@ -30,7 +38,8 @@ function errorWords(error: unknown): string {
 
 /**
  * `opencode run --format json`. It has no closing event: the last step is one that calls no tool. When the context is
- * full, a step that looks just the same summarizes it, and OpenCode then prompts itself to go on.
+ * full, a step that looks just the same summarizes it, and OpenCode then prompts itself to go on. The events of the
+ * preset's plugin may be missing, and come a little ahead of the others.
  */
 export class OpenCodeEvents extends EventFormat {
   /** Time for the model to begin a summary after the last step. */
@@ -43,6 +52,9 @@ export class OpenCodeEvents extends EventFormat {
   #lastStepWasClosing = false;
   #awaitsSummary = false;
   #hasOverflowed = false;
+  #isOutOfSteps = false;
+  /** How much of each text has come ahead of the whole, by its id. */
+  readonly #streamed = new Map<unknown, number>();
 
   opens(event: JsonObject): boolean {
     return "sessionID" in event && "timestamp" in event;
@@ -60,6 +72,18 @@ export class OpenCodeEvents extends EventFormat {
     if (event.type === "step_finish") this.#finishStep(event.part);
     if (event.type === "error") this.#takeError(event.error);
     if (event.type === "text") this.#takeText(event.part);
+    if (event.type === "text_delta") this.#sayMore(event.part, stringAt(event.part, "text") ?? "");
+    if (event.type === "tool_start") this.#startCall(event.part);
+    if (event.type === "subagent_tool") this.#endCall(event.part);
+    if (event.type === "subagent_step") this.#spend(event.part);
+    if (event.type === "last_step") this.#isOutOfSteps = true;
+  }
+
+  #sayMore(part: unknown, text: string): void {
+    const id = valueAt(part, "id");
+    if (!this.#streamed.has(id)) this.startParagraph();
+    this.#streamed.set(id, (this.#streamed.get(id) ?? 0) + text.length);
+    this.say(text);
   }
 
   #takeText(part: unknown): void {
@@ -71,8 +95,8 @@ export class OpenCodeEvents extends EventFormat {
     const text = stringAt(part, "text");
     if (!text || valueAt(part, "synthetic")) return;
     this.#stepTexts.push(text);
-    this.startParagraph();
-    this.say(text);
+    this.#sayMore(part, text.slice(this.#streamed.get(valueAt(part, "id"))));
+    this.#streamed.delete(valueAt(part, "id"));
   }
 
   #answer(): string {
@@ -91,27 +115,42 @@ export class OpenCodeEvents extends EventFormat {
     this.#awaitsSummary = this.#hasOverflowed = true;
   }
 
-  /** OpenCode reports a tool only once it has ended. */
-  #takeTool(part: unknown): void {
-    const [id, tool, state] = [stringAt(part, "callID"), stringAt(part, "tool"), valueAt(part, "state")];
+  #startCall(part: unknown): void {
+    const [tool, input] = [stringAt(part, "tool"), valueAt(part, "state", "input")];
+    const edited = EDITING_TOOLS.includes(tool) ? stringAt(input, "filePath") : undefined;
+    this.hasWorked = true;
+    this.startTool(stringAt(part, "callID"), tool, input, edited);
+  }
+
+  /** Returns the name of the tool that was denied, if one was. */
+  #endCall(part: unknown): string | undefined {
+    const [tool, state] = [stringAt(part, "tool") ?? "", valueAt(part, "state")];
     const output = stringAt(state, "error") ?? stringAt(state, "output") ?? "";
     const isOk = valueAt(state, "status") === "completed";
-    const edited = EDITING_TOOLS.includes(tool) ? stringAt(state, "input", "filePath") : undefined;
     const patched = tool === "apply_patch" ? listAt(state, "metadata", "files") : [];
-    this.hasWorked = this.#stepHasTools = true;
-    this.startTool(id, tool, valueAt(state, "input"), edited);
-    this.endTool(id, isOk && tool !== "invalid", output, patched.map((file) => stringAt(file, "filePath")));
-    const denied = toolDeniedByOpenCode(tool ?? "", isOk, output);
+    const files = patched.map((file) => stringAt(file, "filePath"));
+    this.#startCall(part);
+    this.endTool(stringAt(part, "callID"), isOk && tool !== "invalid", output, files);
+    return toolDeniedByOpenCode(tool, isOk, output);
+  }
+
+  #takeTool(part: unknown): void {
+    this.#stepHasTools = true;
+    const denied = this.#endCall(part);
     if (denied !== undefined) this.noteDenied(denied);
   }
 
-  #finishStep(part: unknown): void {
-    const tokens = (...keys: string[]): unknown => valueAt(part, "tokens", ...keys);
+  #spend(step: unknown): void {
+    const tokens = (...keys: string[]): unknown => valueAt(step, "tokens", ...keys);
     this.usage = addUsage(this.usage, {
       inputTokens: sumOfKnown(tokens("input"), tokens("cache", "read"), tokens("cache", "write")),
       outputTokens: sumOfKnown(tokens("output"), tokens("reasoning")),
-      cost: listedCost(valueAt(part, "cost")),
+      cost: listedCost(valueAt(step, "cost")),
     });
+  }
+
+  #finishStep(part: unknown): void {
+    this.#spend(part);
     const [reason, text] = [valueAt(part, "reason"), this.#stepTexts.splice(0).join("\n\n")];
     const isSummary = this.#awaitsSummary;
     this.#awaitsSummary = false;
@@ -126,7 +165,9 @@ export class OpenCodeEvents extends EventFormat {
     this.#brokenText = reason === "unknown" ? text : "";
     this.#closingTexts.push(text);
     this.#lastStepWasClosing = true;
-    const early = reason === "stop" ? undefined : EARLY_STOPS.get(reason) ?? BROKE_OFF;
+    const early = reason === "stop"
+      ? this.#isOutOfSteps && OUT_OF_TURNS
+      : EARLY_STOPS.get(reason) ?? BROKE_OFF;
     // OpenCode exits 1 after an overflow, even one that it got over.
     this.result = { text: this.#answer(), ...early, ...(this.#hasOverflowed && { excusesExitCode: 1 }) };
     this.isOver = reason === "stop";

@@ -93,8 +93,8 @@ Deno.test(
     setUpRealAgent("gemini", machine, inTurn(REAL_AGENTS.gemini.shell("touch written")));
     for (const mode of ["advice", "action"]) {
       const { code, stderr } = await machine.hail(["peer", "x", "--mode", mode]);
-      assert.equal(code, 0);
-      assert.match(stderr, /peer was denied: touch written/);
+      assert.equal(code, mode === "advice" ? 0 : 4);
+      assert.match(stderr, /was denied: touch written/);
     }
     assert.ok(!machine.has("written"));
   },
@@ -239,7 +239,7 @@ for (const where of ["locally", "over SSH"]) {
     );
     const all = (calls: object, choice: string) =>
       Object.fromEntries(Object.keys(calls).map((id) => [id, choice]));
-    await machine.ok(["peer", "x"]);
+    await machine.fails(4, ["peer", "x"], /peer was blocked/);
     assert.deepEqual(choicesIn(received()), {
       ...all(allowed, "allow_once"),
       ...all(refused, "reject_once"),
@@ -284,4 +284,55 @@ Deno.test("with ask, an ACP agent's requests go to the person until it takes the
   assert.equal(code, 0);
   assert.match(stderr, /peer was denied: Edit file\./);
   assert.deepEqual(choicesIn(received()), { yes: "allow_once", no: "reject_once", back: "cancelled" });
+});
+
+Deno.test("real gemini's broken stream is not doubled over ACP", needs("gemini"), async () => {
+  await using machine = new Machine();
+  await place(machine, "locally", COMMANDS.gemini);
+  const { requests } = setUpRealAgent(
+    "gemini",
+    machine,
+    () => requests.length === 1 ? { text: "THE ANS", endsBy: "break" } : { text: "THE ANSWER." },
+  );
+  const settings = ".gemini/settings.json";
+  machine.write(settings, machine.read(settings).replace(/("maxAttempts": *)1/, "$12"));
+  assert.equal(await machine.ok(["peer", "x"]), "THE ANSWER.");
+});
+
+Deno.test(
+  "real opencode is blocked over ACP by a rule for which it never asks",
+  needs("opencode"),
+  async () => {
+    await using machine = new Machine();
+    await place(machine, "locally", COMMANDS.opencode);
+    setUpRealAgent("opencode", machine, inTurn(REAL_AGENTS.opencode.shell("touch written")));
+    machine.write("opencode.json", JSON.stringify({ permission: { bash: { "touch *": "deny" } } }));
+    const [{ outcome, error, thread }] = jsonLines((await machine.hail(["peer", "x", "--json"])).stdout);
+    assert.equal(outcome, "blocked");
+    assert.match(error, /denied: touch written/);
+    assert.match(await machine.ok(["thread", thread, "--steps"]), /touch written/);
+  },
+);
+
+Deno.test("an ACP agent's reply has its own messages alone, and its tokens include the cached", async () => {
+  await using machine = new Machine();
+  await place(machine, "locally", "peer");
+  const chunk = (sessionId: string, messageId: string, text: string) => {
+    const update = { sessionUpdate: "agent_message_chunk", messageId, content: { type: "text", text } };
+    return `say '"method":"session/update","params":${JSON.stringify({ sessionId, update })}'`;
+  };
+  const usage = { inputTokens: 1, cachedReadTokens: 20, outputTokens: 3, thoughtTokens: 40, totalTokens: 64 };
+  scriptedAgent(
+    machine,
+    [
+      chunk("s", "a", "[MODE_UPDATE] plan"),
+      chunk("s", "a", "The re"),
+      chunk("subagent", "z", "An aside."),
+      chunk("s", "a", "view."),
+      chunk("s", "b", "That is all."),
+      `say '"id":2,"result":${JSON.stringify({ stopReason: "end_turn", usage })}'`,
+    ].join("\n"),
+  );
+  const [{ reply, input_tokens, output_tokens }] = await machine.json(["peer", "x"]);
+  assert.deepEqual([reply, input_tokens, output_tokens], ["The review.\n\nThat is all.", 21, 43]);
 });
