@@ -20,7 +20,11 @@ export function startOllamaServer(script: () => OllamaStep) {
     if (route === "HEAD /") return new Response();
     if (route === "POST /api/show") {
       Show.parse(await request.json());
-      return Response.json({ capabilities: ["completion", "thinking"], details: {}, model_info: {} });
+      return Response.json({
+        capabilities: ["completion", "thinking", "vision"],
+        details: {},
+        model_info: {},
+      });
     }
     if (route !== "POST /api/generate") throw new Error(`Unknown route: ${route}`);
     requests.push(Generate.parse(await request.json()));

@@ -22,7 +22,10 @@ export class OllamaReader extends TextReader {
       inputTokens: count(/^prompt eval count: +(\d+)/m),
       outputTokens: count(/^eval count: +(\d+)/m),
     };
-    this.trace = { usage };
+    const warning = /Added image '/.test(report)
+      ? "took a path out of the prompt, and gave its model that image instead"
+      : undefined;
+    this.trace = { usage, warning };
     if (code === 0) {
       const hasEnded = !this.isVerbose || text === "" || /total duration:|eval count:/.test(report);
       return hasEnded ? { text } : { text, ...BROKE_OFF };

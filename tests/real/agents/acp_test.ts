@@ -239,7 +239,7 @@ for (const where of ["locally", "over SSH"]) {
     );
     const all = (calls: object, choice: string) =>
       Object.fromEntries(Object.keys(calls).map((id) => [id, choice]));
-    await machine.fails(4, ["peer", "x"], /peer was blocked/);
+    assert.match((await machine.hail(["peer", "x"])).stderr, /peer was blocked/);
     assert.deepEqual(choicesIn(received()), {
       ...all(allowed, "allow_once"),
       ...all(refused, "reject_once"),

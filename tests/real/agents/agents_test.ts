@@ -116,7 +116,9 @@ for (const name of REAL_AGENT_NAMES) {
       await machine.ok(["add", name, "--preset", name, "--host", "box"]);
       assert.match(await machine.ok(["doctor"]), /^ok /);
       assert.equal(model.requests.length, 0);
-      assert.equal(await machine.ok([name, MESSAGE, "--model", otherModel]), "From afar.");
+      // Gemini CLI runs no command at all without leave.
+      const flags = ["--model", otherModel, ...name === "gemini" ? ["--permissions", "full"] : []];
+      assert.equal(await machine.ok([name, MESSAGE, ...flags]), "From afar.");
       assert.equal(model.last().model, "other-model");
       assert.ok(model.last().userText.includes(`\n---\n${MESSAGE}`));
     },

@@ -17,7 +17,12 @@ Deno.test(
         words.join(""),
       );
     }
-    const [{ input_tokens, output_tokens }] = await machine.json(["llama", "x"], server);
+    machine.write("logo.png", new Uint8Array([137, 80, 78, 71, 13, 10, 26, 10, ...new Uint8Array(600)]));
+    const [{ input_tokens, output_tokens, warnings }] = await machine.json(
+      ["llama", "Move ./logo.png"],
+      server,
+    );
+    assert.match(warnings[0], /took a path out of the prompt/);
     assert.deepEqual([input_tokens, output_tokens], [10, 5]);
     assert.deepEqual(server.requests.slice(0, 2).map(({ model }) => model), ["llama3.2", "small"]);
     assert.equal(messageIn(server.requests[0].prompt), "/bye 'now'");
