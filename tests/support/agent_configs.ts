@@ -68,8 +68,9 @@ security:
     // No setting turns off the update check or the download of model metadata, but a fresh cache does.
     ".hermes/.update_check": JSON.stringify({ ts: Date.now() / 1000, behind: 0, rev: null, ver: "0.19.0" }),
     ".hermes/models_dev_cache.json": JSON.stringify({ scripted: { models: {} } }),
-    // A quarter of a start goes to collecting garbage, and to reading the system's certificates 14 times.
-    ".hermes/python/sitecustomize.py": "import gc\ngc.set_threshold(500_000)\n",
+    // A third of a run goes to collecting garbage, and to reading the system's certificates 14 times.
+    ".hermes/python/sitecustomize.py":
+      "import atexit, gc\ngc.set_threshold(500_000)\natexit.register(gc.freeze)\n",
     ".hermes/authority.pem": fixture("unused_authority.pem"),
   };
 }

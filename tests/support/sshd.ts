@@ -58,6 +58,8 @@ export async function startSshd(near: Machine, options: SshdOptions = {}) {
 HostKey ${far.path(".ssh/host_key")}
 AuthorizedKeysFile ${far.path(".ssh/authorized_keys")}
 SetEnv ${Object.entries(far.env).map(([name, value]) => `${name}=${value}`).join(" ")}
+# The default, a post-quantum exchange, makes a login cost seven times as much.
+KexAlgorithms curve25519-sha256
 PidFile none
 StrictModes no
 UsePAM no

@@ -155,7 +155,8 @@ for (const place of ["local", "on the far side"]) {
       assert.ok(machine.has("warned"));
     },
     async "with ps refused, still happens when hail is killed"(machine) {
-      install(machine, DEAF);
+      // The message comes once the watchdog knows the agent's group, which nothing else can tell it here.
+      install(machine, `cat >/dev/null; ${DEAF}`);
       const hail = startWithoutProc(machine, "exit 126", ["fake", "x"]);
       const agent = await machine.pid("agent");
       hail.kill("SIGKILL");

@@ -1,3 +1,5 @@
+// Long: scripts/check starts this file early.
+
 import assert from "node:assert/strict";
 import { button, follow, isTooWide, pairPhone, transcript } from "../../support/browser.ts";
 import { auditTrail, RECORDER } from "../../support/delegating.ts";
