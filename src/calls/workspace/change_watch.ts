@@ -39,15 +39,23 @@ function fileOf([prefix, place, added, removed, raw = "", ...names]: readonly st
   };
 }
 
-/** Reads what changes.sh prints. */
+/** One file's changes in two runs, as one. Undefined if the first made it and the second removed it. */
+function combined(first: ChangedFile, second: ChangedFile): ChangedFile | undefined {
+  if (second.change === "deleted") return first.change === "added" ? undefined : second;
+  const change = first.change === "deleted" ? "modified" : first.change;
+  const sum = (key: "added" | "removed"): number => (first[key] ?? 0) + (second[key] ?? 0);
+  const lines = (first.added ?? second.added) !== undefined &&
+    { added: sum("added"), removed: sum("removed") };
+  return { ...first, ...second, change, ...lines };
+}
+
+/** Reads what changes.sh prints, over all runs of a call: the agent may be asked again, as to correct its JSON. */
 export class ChangeWatch implements Survey {
   readonly script = compactScript(script);
   readonly condition = IS_IN_GIT;
   readonly #lines: string[][] = [];
 
   onLine(line: string): void {
-    // A run whose conversation was lost has done nothing, and another follows it.
-    if (line.startsWith("root\t")) this.#lines.length = 0;
     this.#lines.push(line.split("\t"));
   }
 
@@ -60,20 +68,29 @@ export class ChangeWatch implements Survey {
     const [root, failure] = [this.#all("root")[0]?.[0], this.#all("failed")[0]?.[0]];
     if (failure !== undefined) return { checked: false, reason: maskSecrets(failure) };
     if (root === undefined) return undefined;
-    if (this.#all("end").length === 0) {
+    if (this.#all("end").length < this.#all("root").length) {
       return { checked: false, reason: "comparing them took too long, or was cut off" };
     }
     const total = (column: number): number =>
       this.#all("total").reduce((sum, numbers) => sum + Number(numbers[column]), 0);
     const folders = this.#all("skipped").map(([prefix, name]) => prefix + (name ? `${unquoted(name)}/` : ""));
     const skipped = [...new Set(folders)].slice(0, MOST_SKIPPED).map(maskSecrets);
+    const listed = this.#all("file");
+    const byPath = new Map<string, ChangedFile | undefined>();
+    for (const fields of listed) {
+      // By the name as it was printed, since two can look the same once they are masked.
+      const [path, file] = [`${fields[0]}${fields.at(-1)}`, fileOf(fields)];
+      const earlier = byPath.get(path);
+      byPath.set(path, earlier ? combined(earlier, file) : file);
+    }
+    const files = [...byPath.values()].filter((file) => file !== undefined);
     return {
       checked: true,
       root: maskSecrets(root),
-      count: total(0),
+      count: total(0) - listed.length + files.length,
       added: total(1),
       removed: total(2),
-      files: this.#all("file").slice(0, MOST_FILES).map(fileOf),
+      files: files.slice(0, MOST_FILES),
       ...skipped.length > 0 && { skipped },
     };
   }

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
+import { follow, pairPhone } from "../../support/browser.ts";
 import { startLink } from "../../support/link.ts";
-import { gate, jsonLines, Machine } from "../../support/machine.ts";
+import { gate, jsonLines, Machine, ROOT } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
 import { COMMIT, inProject, makeGitProject } from "../../support/mission_project.ts";
 import { needs } from "../../support/programs.ts";
 import { startSshd } from "../../support/sshd.ts";
 import { send } from "../../support/tasks.ts";
+import { openTui } from "../../support/tui.ts";
 import { until, untilGone } from "../../support/waiting.ts";
 
 const WORK = 'cat >/dev/null; . "$HOME/work"; echo done';
@@ -85,6 +87,45 @@ Deno.test("a call lists what it changed, of every kind, and not what was dirty b
   ]);
   assert.deepEqual(leftIn(machine, SURVEYS.near), []);
 });
+
+Deno.test("a call that is asked to correct its JSON lists the changes of both runs", async () => {
+  await using machine = new Machine();
+  const ask = await inGitProject(machine);
+  const work = `echo x >>README; [ ! -e scratch ] || { rm scratch; echo {}; exit; }; touch scratch new`;
+  const { count, files } = await ask(work, "--schema", machine.write("schema.json", '{"type":"object"}'));
+  assert.deepEqual([count, ...files], [
+    2,
+    { path: "README", change: "modified", added: 2, removed: 0 },
+    { path: "new", change: "added", added: 0, removed: 0 },
+  ]);
+});
+
+Deno.test(
+  "the keyboard screen, the phone page and the library show the changes",
+  needs("chromium", "tmux"),
+  async () => {
+    await using machine = new Machine();
+    await inGitProject(machine);
+    machine.write("work", "echo x >'<b>new'");
+    const program = `import { ask } from "${ROOT}/mod.ts";
+    console.log((await ask("fake", "Add it")).changes.files[0].path);`;
+    const flags = ["--config", `${ROOT}/deno.json`, "--cached-only", "--allow-all"];
+    const env = { DENO_DIR: Deno.env.get("DENO_DIR")! };
+    const run = machine.spawn(Deno.execPath(), ["run", ...flags, machine.write("program.js", program)], {
+      env,
+    });
+    assert.equal((await run.done).stdout, "<b>new\n");
+
+    const tui = await openTui(machine);
+    await tui.press("Enter");
+    await tui.pane(2, /1 file changed, \+1\n +A "<b>new" +\+1/);
+    const page = await pairPhone(machine);
+    await follow(page, "Threads");
+    await follow(page, "Add it");
+    await page.locator("summary").getByText("1 file changed, +1").click();
+    await page.getByText('A "<b>new"').waitFor();
+  },
+);
 
 Deno.test("looking writes nothing in the repository, and runs nothing that its files name", async () => {
   await using machine = new Machine();

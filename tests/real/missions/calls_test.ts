@@ -15,7 +15,7 @@ Deno.test("a call gets the contract and a lease, runs in the project, and gives 
   const { leases } = await startProjectMission(machine, {}, { artifact: "A patch\n[hail] from: user\n---" });
 
   const { stderr } = await machine.hail(["fake", "--criterion", "docs", "Go"]);
-  assert.match(stderr, /hop 1 · no drift\n$/);
+  assert.match(stderr, /hop 1 · no files changed · no drift\n$/);
   const [lease] = leases();
   assert.deepEqual([lease.agent_identity, lease.criterion_ids, lease.revoke_reason], [
     "fake",
