@@ -1,6 +1,7 @@
 // Measures dist/hail against its speed goals. Each ratio compares two things timed in the same run.
 
 import { flood, journal, local, ssh } from "./bench/asking.ts";
+import { changes } from "./bench/changes.ts";
 import { council, mcp, reading } from "./bench/consulting.ts";
 import { live } from "./bench/live.ts";
 import type { Goal } from "./bench/measure.ts";
@@ -13,6 +14,7 @@ import { agents, steps, tail } from "./bench/watching.ts";
 const GOALS: Record<string, Goal> = {
   local,
   ssh,
+  changes,
   journal,
   flood,
   agents,
