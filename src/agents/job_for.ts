@@ -6,10 +6,11 @@ import { shellPath, shellQuote } from "../base/text/shell_quote.ts";
 import { type Agent, type PermissionLevel, usesPresetCommand } from "../config/agent.ts";
 import { type ArgumentTemplate, PLACEHOLDER, placeholdersIn } from "../config/preset.ts";
 import type { Options } from "../config/profiles.ts";
-import { type Job, JOB_FILES } from "../runner/job.ts";
+import { type Job, JOB_FILES, plainJob } from "../runner/job.ts";
 import { SH } from "../runner/local_shell.ts";
 import FOLDER_SCRIPT from "../runner/private_folder.sh" with { type: "text" };
 import { RUNTIME_ASSIGNMENTS, selfCommand } from "../runner/self.ts";
+import { refuseIfOpen } from "./open_in_terminal.ts";
 import PROMPT_FILE_SCRIPT from "./prompt_file.sh" with { type: "text" };
 
 /** How one call runs its agent. */
@@ -120,6 +121,7 @@ function scriptOf(agent: Agent, call: Invocation, settings: Settings): string | 
   const { isAdvice, conversation, allowances, permissions = agent.permissions, slashCommand = "" } = call;
   const given = `hail_mcp=${shellQuote(settings.get("hail_mcp")!)} hail_command=${shellQuote(slashCommand)}`;
   const steps = [
+    conversation?.isNew === false && refuseIfOpen(agent, conversation.id),
     permissions !== "edit" && allowances?.includes("edit") && keepWider(preset),
     allowances?.includes("full") && preset.permissions.full_script,
     conversation?.isNew === false && preset.session.script &&
@@ -240,18 +242,41 @@ export function deliverableBytes(agent: Agent, isAdvice: boolean): number {
   return isArgument && !readsPromptFile(agent, isAdvice) ? MAX_ARGUMENT_BYTES - 100 : Infinity;
 }
 
+function remoteOf({ host, target, sshReuse }: Agent): Job["remote"] {
+  return host === undefined
+    ? undefined
+    : { host, isPinned: target.kind === "pinned", reuseConnection: sshReuse };
+}
+
+/** What to run to continue the conversation `id` in the program's own interface, where the person sets all else. */
+export function terminalJobFor(
+  agent: Agent,
+  id: string,
+  { cwd, options = {} }: Pick<Setup, "cwd" | "options">,
+  secretVariables: readonly string[],
+): Job {
+  const settings = new Map([...agent.settings, ...Object.entries(options), ["session_id", id]]);
+  const argv = [settings.get("bin")!, ...fillArguments(agent.preset.session.open, settings)] as const;
+  return plainJob({
+    argv,
+    cwd,
+    path: agent.path,
+    remote: remoteOf(agent),
+    secretVariables,
+    timeoutSeconds: Infinity,
+  });
+}
+
 /** What to run for one call of `agent`. Throws a `usage` error for a prompt that it cannot be given. */
 export function jobFor(agent: Agent, call: Invocation): Job {
   const direct = commandOf(agent, call);
-  const { fixed, kind } = agent.target;
+  const { fixed } = agent.target;
   const fits = fixed || direct.argv.every((word) => countBytes(word) <= MAX_ARGUMENT_BYTES);
   const command = fits ? direct : commandWithPromptFile(agent, call);
   return {
     ...command,
     ...(fixed ? { input: call.prompt } : command.input === "" && { promptInArguments: call.prompt }),
-    remote: agent.host === undefined
-      ? undefined
-      : { host: agent.host, isPinned: kind === "pinned", reuseConnection: agent.sshReuse },
+    remote: remoteOf(agent),
     secretVariables: call.secretVariables,
     path: agent.path,
     cwd: call.cwd ?? agent.cwd,

@@ -8,6 +8,7 @@ import type { Ending, Job, Limits, RunOptions } from "../runner/job.ts";
 import { launchRefusal } from "../runner/reports.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { FooterSplitter } from "./footer.ts";
+import { refusalAsOpen } from "./open_in_terminal.ts";
 import { openReader } from "./open_reader.ts";
 import {
   type CleanReading,
@@ -212,21 +213,27 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   const reading = ending.kind === "exited" ? reply.finish(ending) : whole();
   // After `finish`, because a last line without its newline can still be a prompt.
   await prompts.withdraw();
-  const outcome = judge(agent, ending, reply, reading, stop, options.given);
+  const mayBeRefused = resumed && !reader.trace.hasWorked &&
+    (!reading?.text || reading.failure !== undefined);
+  const asOpen = mayBeRefused && ending.kind !== "not_started" &&
+    refusalAsOpen(agent, `${reading?.text.slice(0, 1000)}\n${ending.stderr}`);
+  const outcome = asOpen
+    ? failed(asOpen, "", true)
+    : judge(agent, ending, reply, reading, stop, options.given);
   // A program that hail has ended may still have named a denial or its conversation on stderr.
   if (ending.kind === "stopped") reader.finish({ ...CLEAN_EXIT, stderr: ending.stderr });
   reply.catchUp();
   const problem = outcome.kind === "answered" ? outcome.problem : outcome.error.message;
   const answer = outcome.kind === "answered" ? outcome.reply : "";
   options.onEvent({ kind: "ending", isOk: problem === undefined, text: problem ?? answer });
-  const isConversationLost = options.resumed !== undefined && reading !== undefined &&
+  const isConversationLost = options.resumed !== undefined && !asOpen && reading !== undefined &&
     (reader.trace.isConversationLost === true ||
       (ending.kind === "exited" && saysConversationIsGone(agent, reading, ending)));
   const hasLongerEarlierText = reply.longestEarlierText > Math.max(answer.length, NARRATION_UNITS);
   return {
     outcome,
-    // A program that refuses an attachment from the inside may have named a conversation, but has not begun it.
-    trace: ending.kind === "exited" && launchRefusal(ending) && !reader.trace.hasWorked
+    // A program that refuses an attachment or an open conversation may have named a conversation, but has not begun.
+    trace: asOpen || (ending.kind === "exited" && launchRefusal(ending) && !reader.trace.hasWorked)
       ? { usage: {} }
       : reader.trace,
     isConversationLost,

@@ -1,4 +1,5 @@
 import { type Invocation, jobFor, keepsConversations } from "../agents/job_for.ts";
+import { openInTerminalError } from "../agents/open_in_terminal.ts";
 import type { HashedAttachment } from "../base/attachment.ts";
 import { usageError } from "../base/errors.ts";
 import { statOrNothing } from "../base/files.ts";
@@ -12,6 +13,7 @@ import type { Assignment, Services } from "../core/services.ts";
 import type { Job } from "../runner/job.ts";
 import { type ConversationKey, findConversation, type KeptConversation } from "../store/conversations.ts";
 import { checkMessage, lastMessageId } from "../store/messages.ts";
+import { isHeldOpen } from "../store/open_conversations.ts";
 import { checkAttachments } from "./attachments.ts";
 import type { CallSettings } from "./call_settings.ts";
 import { folderOf, type Inherited } from "./follow_up.ts";
@@ -152,6 +154,7 @@ export function planCall(given: Call, services: Services): Plan {
   const resumed = isNewThread || settings.needsApproval
     ? undefined
     : findConversation(services.journal(), conversationKey);
+  if (resumed && isHeldOpen(services.journal(), resumed.id)) throw openInTerminalError(agent);
   const id = agent.preset.session.uuid ? crypto.randomUUID() : `hail-${randomHex(16)}`;
   const newConversationId = agent.preset.session.start.length > 0 ? id : undefined;
   const fresh = { ...attempt({ id, isNew: true }), newConversationId };

@@ -1,5 +1,6 @@
 import { footerSplitter } from "../agents/footer.ts";
 import { isConversationId, withBudget } from "../agents/job_for.ts";
+import { openInTerminalError } from "../agents/open_in_terminal.ts";
 import { failed, type Outcome } from "../agents/outcome.ts";
 import { type Run, runAgent } from "../agents/run_agent.ts";
 import type { Changes } from "../base/changes.ts";
@@ -25,6 +26,7 @@ import { appendCallEvents } from "../store/events.ts";
 import { DisplacedJournal, isBusy } from "../store/faults.ts";
 import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { masked } from "../store/messages.ts";
+import { isHeldOpen } from "../store/open_conversations.ts";
 import { dropPending, keepPending, pendingPath } from "../store/pending.ts";
 import { markWork } from "../store/process_locks.ts";
 import { type Admission, wakeMirror } from "./admit.ts";
@@ -166,6 +168,11 @@ export async function runCall(
       } catch (error) {
         return endUnstarted(admission, name, services, error);
       }
+    }
+    const { agent, followUp } = admission.plan;
+    // The person may have opened it since the call was planned.
+    if (followUp?.resumed && isHeldOpen(journal, followUp.resumed.id)) {
+      return endUnstarted(admission, name, services, openInTerminalError(agent));
     }
     return await runAndRecord(admission, name, services, hooks);
   } finally {

@@ -32,6 +32,7 @@ const GROUPS: Readonly<Record<string, Loaders>> = {
     log: async () => (await import("./commands/threads.ts")).logCommand,
     threads: async () => (await import("./commands/threads.ts")).threadsCommand,
     thread: async () => (await import("./commands/threads.ts")).threadCommand,
+    open: async () => (await import("./commands/open.ts")).openCommand,
     usage: async () => (await import("./commands/usage.ts")).usageCommand,
     note: async () => (await import("./commands/threads.ts")).noteCommand,
     stop: async () => (await import("./commands/threads.ts")).stopCommand,

@@ -65,6 +65,12 @@ export interface Preset {
     readonly fixed: readonly ArgumentTemplate[];
     /** Matches the program's words when the conversation to resume is gone. */
     readonly lost?: string;
+    /** In place of `args`: those that continue the conversation in the program's own terminal interface. */
+    readonly open: readonly ArgumentTemplate[];
+    /** A test in sh that holds while the conversation is open there. */
+    readonly open_test?: string;
+    /** Matches the words of a program that itself refuses to resume such a conversation. */
+    readonly open_error?: string;
     readonly script?: string;
     /** True where the name for a new conversation must be a UUID. */
     readonly uuid?: boolean;
@@ -204,6 +210,9 @@ const SESSION_FIELDS = {
   resume: templates,
   fixed: templates,
   lost: pattern,
+  open: templates,
+  open_test: field.nonBlankText,
+  open_error: pattern,
   uuid: field.yesOrNo,
   record: field.text,
   script: field.text,
@@ -322,7 +331,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
     signIn: preset.sign_in,
     state: preset.state ?? [],
     reads: preset.reads ?? [],
-    session: { start: [], resume: [], fixed: [], ...session },
+    session: { start: [], resume: [], fixed: [], open: [], ...session },
     permissions: { always: [], edit: [], ask: [], yolo: [], ...permissions },
     message: readMessage(preset.message, preset.args ?? []),
     attachments: readAttachments(preset.attachments),

@@ -52,6 +52,12 @@ export class Runner {
     return await runOverSsh(job, job.remote, options, context);
   }
 
+  /** Gives hail's terminal to the job until it ends, and resolves to its exit code. */
+  async runOnTerminal(job: Job): Promise<number> {
+    const { runOnTerminal } = await import("./on_terminal.ts");
+    return await runOnTerminal(job, this.#spawnContext(job.secretVariables));
+  }
+
   /** Goes the way that `run` would and looks for the program, but never starts it. */
   async probe(job: Job, signal: AbortSignal): Promise<Ending> {
     if (job.remote?.isPinned) {

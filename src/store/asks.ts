@@ -96,6 +96,13 @@ export function lastAsk(
   return journal.get(sql, thread, only.sender, only.agent, only.before ?? Number.MAX_SAFE_INTEGER);
 }
 
+export function agentsAskedIn(journal: Journal, thread: string): string[] {
+  return journal.column(
+    "SELECT DISTINCT recipient FROM messages WHERE thread = ? AND +kind = 'ask' ORDER BY 1",
+    thread,
+  );
+}
+
 /** The sender's last ask in any thread: of `agent`, and from or in `project`, as far as those are given. */
 export function lastAskAnywhere(
   journal: Journal,

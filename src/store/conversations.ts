@@ -50,3 +50,16 @@ export function keepConversation(journal: Journal, key: ConversationKey, kept: K
 export function hasAnyConversation(journal: Journal, { thread, agent }: ConversationKey): boolean {
   return journal.has("SELECT 1 FROM conversations WHERE thread = ? AND agent = ?", thread, agent);
 }
+
+/** All of the agent's conversations in the thread, the one that was used last first. */
+export function conversationsOf(
+  journal: Journal,
+  thread: string,
+  agent: string,
+): { id: string; ask: number }[] {
+  return journal.all(
+    "SELECT id, ask FROM conversations WHERE thread = ? AND agent = ? ORDER BY ask DESC",
+    thread,
+    agent,
+  );
+}

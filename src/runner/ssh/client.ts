@@ -1,7 +1,7 @@
 import { settlesWithin } from "../../base/async.ts";
 import { HailError } from "../../base/errors.ts";
 import { removeIfPresent } from "../../base/files.ts";
-import { findProgram } from "../../config/environment.ts";
+import { type Environment, findProgram } from "../../config/environment.ts";
 import { Child, type ChildOptions, trySignal } from "../child.ts";
 import type { Limits } from "../job.ts";
 import { limitUntagWords } from "../limit_tag.ts";
@@ -47,14 +47,19 @@ export function sshArguments({ host, socket, flags = [], command }: SshCall): st
   return [...flags, ...options, "--", host, ...(command === undefined ? [] : [command])];
 }
 
+export function sshProgram(environment: Environment): string {
+  const program = findProgram("ssh", environment);
+  if (program) return program;
+  throw new HailError("could_not_run", "ssh is not on PATH. Install the OpenSSH client.");
+}
+
 /** Starts `ssh` for `use`, and afterwards ends it and reads what it had left to say. */
 export async function withSsh<T>(
   call: SshCall,
   context: SpawnContext,
   use: (ssh: Child) => Promise<T>,
 ): Promise<T> {
-  const program = findProgram("ssh", context.environment);
-  if (!program) throw new HailError("could_not_run", "ssh is not on PATH. Install the OpenSSH client.");
+  const program = sshProgram(context.environment);
   // Any call with a socket may become the shared connection.
   const untagging = call.socket ? limitUntagWords(context.env) : [];
   const words = [...untagging, program, ...sshArguments(call)] as [string, ...string[]];
