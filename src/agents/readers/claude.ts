@@ -33,7 +33,7 @@ export class ClaudeEvents extends EventFormat {
   /** The text of the model's last message that had any. */
   #lastText = "";
   /** The text that has streamed, until its whole message confirms it, and where it began. */
-  #streamed?: { text: string; readonly at: number };
+  #streamed?: { text: string; readonly pieces: string[]; readonly at: number };
   /** Set where the model's next text takes up a message that was cut off. */
   #isContinuing = false;
 
@@ -146,7 +146,7 @@ export class ClaudeEvents extends EventFormat {
     if (listAt(event, "supersedes").length > 0) this.#answers.dropDraft();
     if (text !== "") {
       // After a stream has broken, the message may come whole and without deltas.
-      if (this.#streamed?.text !== text) {
+      if (this.#streamed?.text.concat(...this.#streamed.pieces) !== text) {
         this.#dropStreamed();
         if (!this.#isContinuing) this.startParagraph();
         this.say(text);
@@ -206,8 +206,10 @@ export class ClaudeEvents extends EventFormat {
     }
     const text = stringAt(event, "delta", "text");
     if (!text) return;
-    this.#streamed ??= { text: "", at: this.saidLength };
-    this.#streamed.text += text;
+    this.#streamed ??= { text: "", pieces: [], at: this.saidLength };
+    // A string that is grown by many small pieces takes several times its size.
+    const { pieces } = this.#streamed;
+    if (pieces.push(text) === 1000) this.#streamed.text += pieces.splice(0).join("");
     this.say(text);
   }
 }
