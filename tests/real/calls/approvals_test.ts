@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { speedUpClock } from "../../support/clock.ts";
+import { skippingClock, speedUpClock } from "../../support/clock.ts";
 import {
   argumentsGiven,
   auditTrail,
@@ -9,6 +9,7 @@ import {
   RECORDER,
   startPhone,
 } from "../../support/delegating.ts";
+import { storedApprovals } from "../../support/journal_rows.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { endsWith, filesHolding, idOf } from "../../support/questions.ts";
@@ -110,12 +111,20 @@ Deno.test(
   needs("tmux"),
   async () => {
     await using machine = new Machine();
+    const clock = await skippingClock(machine);
     machine.fake(RECORDER, {}, { human: { transports: ["local"] } });
     const waiter = machine.start(EXECUTE, AS_AGENT);
     await idOf(machine, "Let fake execute this?");
     const id = await awaitedApproval(machine);
     waiter.kill("SIGSTOP");
-    assert.match((await typeAnswer(machine, ["approve", id], "yes")).after, /done\n[^]*exit=0/);
+    const approving = typeAnswer(machine, ["approve", id], "yes");
+    await Promise.race([
+      approving,
+      until("it is approved", () => storedApprovals(machine)[0].status !== "awaiting"),
+    ]);
+    // The caller has this long to run it.
+    clock.advance(5);
+    assert.match((await approving).after, /done\n[^]*exit=0/);
     waiter.kill("SIGCONT");
     await endsWith(waiter, 7, "", /was used already, in thread/);
     assert.equal(machine.lines("runs").length, 1);

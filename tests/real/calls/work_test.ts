@@ -3,6 +3,7 @@
 
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
+import { skippingClock } from "../../support/clock.ts";
 import { largeDiff } from "../../support/large_diff.ts";
 import { HAIL, Machine } from "../../support/machine.ts";
 import { locate, needs } from "../../support/programs.ts";
@@ -29,6 +30,11 @@ function setUp(name: keyof typeof DIRECT, machine: Machine, script = inTurn()) {
     direct: (args: string[], options = {}) => run(name, [...DIRECT[name], ...args], options),
     hail: (args: string[], options = {}) => run(HAIL, [name, ...args], options),
   };
+}
+
+/** Leaves a clock that the test changes to hail alone. */
+function keepTrueClock(name: string, machine: Machine) {
+  machine.script(name, machine.read(`tools/${name}`).replace("exec ", "unset LD_PRELOAD; exec "));
 }
 
 for (const [name, other] of [["claude", "codex"], ["codex", "claude"]] as const) {
@@ -119,8 +125,7 @@ for (const [name, other] of [["claude", "codex"], ["codex", "claude"]] as const)
         shell("sleep 5; sh -c 'echo ran' >../by-shell"),
       );
       const { direct, cwd } = setUp(name, machine, steps);
-      // Only hail's clock runs fast.
-      machine.script(name, machine.read(`tools/${name}`).replace("exec ", "unset LD_PRELOAD; exec "));
+      keepTrueClock(name, machine);
       const fast = (...args: string[]) =>
         machine.spawn(locate("faketime")!, ["-f", "+0 x50", HAIL, name, "Fix it", ...args], { cwd }).done;
       const takeWritten = () =>
@@ -146,13 +151,15 @@ for (const [name, other] of [["claude", "codex"], ["codex", "claude"]] as const)
     needs(name),
     async () => {
       await using machine = new Machine();
+      const clock = await skippingClock(machine);
       const { hail, requests, cwd } = setUp(name, machine, ({ userText, toolResults }) => {
         if (userText.includes("Carry on")) return { text: "Done." };
         if (toolResults.length === 0) return REAL_AGENTS[name].shell("cat file");
-        return userText.includes("Slow")
-          ? { hang: true }
-          : { status: 429, message: "You have hit your usage limit." };
+        if (!userText.includes("Slow")) return { status: 429, message: "You have hit your usage limit." };
+        clock.advance(8);
+        return { hang: true };
       });
+      keepTrueClock(name, machine);
       machine.write("shop/file", "What the tool found");
       for (const [task, flags] of [["Slow job", ["--timeout=8"]], ["Costly job", []]] as const) {
         await machine.fails(75, [name, task, ...flags], /timed out|usage limit/, { cwd });

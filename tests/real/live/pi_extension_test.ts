@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import manifest from "../../../deno.json" with { type: "json" };
+import { skippingClock } from "../../support/clock.ts";
 import { installLivePi, openLivePi, startLivePi } from "../../support/live_pi.ts";
 import { Machine, ROOT } from "../../support/machine.ts";
 import type { ModelRequest, Script, Step } from "../../support/model_server.ts";
@@ -434,6 +435,7 @@ Deno.test("through the real daemon, pi is listed and asked, and catches up after
 
 Deno.test("a phone prompt that pi never starts gives the terminal back, with what was held", PI, async () => {
   await using machine = new Machine();
+  const clock = await skippingClock(machine);
   const swallower = machine.write(
     "swallower.ts",
     `export default (pi) => pi.on("input", ({ text }) => text === "lost" ? { action: "handled" } : undefined);`,
@@ -442,7 +444,12 @@ Deno.test("a phone prompt that pi never starts gives the terminal back, with wha
   peer.send(prompt("lost"));
   await peer.upTo("accepted");
   await pi.enter("mine");
-  assert.match((await peer.next("refused")).error, /did not start/);
+  const refused = peer.next("refused");
+  await Promise.race([refused, pi.shows(/held until/).catch(() => {})]);
+  clock.advance(5);
+  // An idle pi sleeps until its timer, unless a key wakes it.
+  await pi.press("End");
+  assert.match((await refused).error, /did not start/);
   await pi.shows(/─\s+mine\s+─|Echo: mine/);
   await pi.press("Enter");
   await pi.shows(/Echo: mine/);
