@@ -160,7 +160,12 @@ function commandOf(agent: Agent, call: Invocation): Command {
   }
   const program = settings.get("bin")!;
   const allowed = (call.allowances ?? []).flatMap((name) => permissions[name] ?? []);
-  const templates = [...args, ...(call.isAdvice ? advice.args : [...permissions.always, ...allowed])];
+  const dialogueArgs = agent.parser === agent.preset.parser ? agent.preset.dialogueArgs : [];
+  const templates = [
+    ...args,
+    ...dialogueArgs,
+    ...(call.isAdvice ? advice.args : [...permissions.always, ...allowed]),
+  ];
   const input = agent.messageVia === "argument"
     ? ""
     : fill(message.stdinTemplate, new Map(settings).set("message_json", JSON.stringify(call.prompt)));

@@ -59,7 +59,9 @@ export class OpenPrompts {
     return (subject, signal) => {
       const answer = ask(subject, AbortSignal.any([signal, this.#closed.signal]));
       this.#answers.add(answer);
-      return answer.finally(() => this.#answers.delete(answer));
+      // Once the run is over, a withdrawal must not reach its dialogue, which would take it for a denial.
+      return answer.finally(() => this.#answers.delete(answer))
+        .then((reply) => this.#closed.signal.aborted ? new Promise<never>(() => {}) : reply);
     };
   }
 

@@ -36,6 +36,8 @@ export interface Preset {
   readonly parser: ParserName;
   /** True where `args` start the program in a two-way protocol, in which hail talks to it while it works. */
   readonly isDialogue: boolean;
+  /** For a program that also works one-way: what opens the dialogue. Left out under another parser than the preset's. */
+  readonly dialogueArgs: readonly ArgumentTemplate[];
   /** The table `[one_way]`: the same program without the dialogue, for the calls that the dialogue cannot serve. */
   readonly oneWay?: {
     readonly preset: Preset;
@@ -163,6 +165,7 @@ const PRESET_FIELDS = {
   args: templates,
   parser: parserField,
   dialogue: field.yesOrNo,
+  dialogue_args: templates,
   one_way: field.table,
   wrapper: field.text,
   gateway: pattern,
@@ -324,6 +327,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
     defaults: new Map([["bin", name], ...readMap(preset.defaults, field.scalar, ["defaults"])]),
     parser: preset.parser ?? "text",
     isDialogue: preset.dialogue ?? false,
+    dialogueArgs: preset.dialogue_args ?? [],
     oneWay: readOneWay(name, root),
     wrapper: preset.wrapper,
     gateway: preset.gateway,

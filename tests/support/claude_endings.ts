@@ -14,8 +14,8 @@ const bash = (command: string, more = {}) => ({ tool: "Bash", input: { command, 
 const inBackground = (command: string) => bash(command, { run_in_background: true });
 const steps = (...all: Step[]) => () => (_, count: number) => all[count] ?? { text: "ONE TOO MANY" };
 const settings = (value: object) => ["--extra-args", `--settings '${JSON.stringify(value)}'`];
-const hook = (event: string, command: string) =>
-  settings({ hooks: { [event]: [{ hooks: [{ type: "command", command }] }] } });
+const hook = (event: string, command: string, more = {}) =>
+  settings({ hooks: { [event]: [{ hooks: [{ type: "command", command, ...more }] }] } });
 /** A command of sh that prints `value`, with no single quote in it. */
 const printing = (value: object) => `echo ${JSON.stringify(JSON.stringify(value))}`;
 
@@ -120,6 +120,15 @@ const ROWS: Ending[] = [
     flags: hook("Stop", "[ -e ~/stopped ] || { touch ~/stopped; echo Run the tests >&2; exit 2; }"),
     outcome: "answered",
     reply: "THE REVIEW\n\nThe tests pass.",
+  },
+  {
+    when: "a hook in the background wakes the model after its answer",
+    model: steps({ text: "THE REVIEW" }, { text: "I fixed the lint." }),
+    flags: hook("Stop", "[ -e ~/woken ] || { touch ~/woken; sleep 0.5; echo Lint >&2; exit 2; }", {
+      asyncRewake: true,
+    }),
+    outcome: "answered",
+    reply: "THE REVIEW\n\nI fixed the lint.",
   },
   {
     when: "a hook refuses the prompt",

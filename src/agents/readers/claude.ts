@@ -70,7 +70,7 @@ export class ClaudeEvents extends EventFormat {
   protected settle(): void {
     if (this.isHopeless) return;
     this.isOver = !this.isInTurn && this.tasks.length === 0 && !this.isAwaited();
-    this.isWaitingForOwnWork = !this.isInTurn && this.tasks.length > 0;
+    this.isWaitingForOwnWork = !this.isInTurn && !this.isOver;
     this.result = this.isInTurn ? undefined : this.#reading();
   }
 

@@ -12,7 +12,15 @@ const WAITS = {
   interruptMs: 1000,
   /** For a background command to end, before the model is asked whether it ever will. */
   commandMs: 30_000,
+  /** For a hook in the background. This is a hook's own default limit. */
+  hookMs: 600_000,
 };
+
+/** A slow line carries so much of the first message in a millisecond, during which no event can come. */
+const UNITS_PER_MS = 100;
+/** A hook for one of these may run in the background, and then wake the model by exit code 2. */
+const WAKING_HOOKS: readonly unknown[] = ["Stop", "PostToolUse", "PostToolUseFailure"];
+const MAX_HOOKS = 256;
 
 const REMINDER = "[hail] Your caller gets your answer only once your background commands have ended. " +
   "If one never ends by itself, such as a server or a watcher, and you no longer need it, stop it now. " +
@@ -36,6 +44,8 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
   readonly #answeredTools = new Set<unknown>();
   /** The ids of the background commands that the model has been asked about. */
   readonly #reminded = new Set<string>();
+  /** The ids of the running hooks that may wake the model. It is not woken once its input has ended. */
+  readonly #hooks = new Set<unknown>();
   readonly #firstEvent = Promise.withResolvers<void>();
   /** Resolves when a turn next begins or ends. */
   #turnChange = Promise.withResolvers<void>();
@@ -49,7 +59,12 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
   begin(line: JobInput): void {
     this.#line = line;
     this.#sendMessage(contentOf(this.turn));
-    settlesWithin(this.#firstEvent.promise, this.waits.firstEventMs).then((came) => came || this.#endInput());
+    const size = this.turn.attachments.reduce(
+      (sum, { base64 }) => sum + base64.length,
+      this.turn.prompt.length,
+    );
+    const waitMs = this.waits.firstEventMs + size / UNITS_PER_MS;
+    settlesWithin(this.#firstEvent.promise, waitMs).then((came) => came || this.#endInput());
   }
 
   steer(text: string): Promise<boolean> {
@@ -79,15 +94,24 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
     this.#firstEvent.resolve();
     if (event.type === "control_request") this.#takeRequest(event.request_id, event.request);
     if (event.type === "control_cancel_request") this.#open.get(event.request_id)?.abort();
+    if (
+      event.subtype === "hook_started" && WAKING_HOOKS.includes(event.hook_event) &&
+      this.#hooks.size < MAX_HOOKS
+    ) {
+      this.#hooks.add(event.hook_id);
+    }
+    const endsHook = event.subtype === "hook_response" && this.#hooks.delete(event.hook_id);
     this.#noteRead(event);
     super.take(event);
     if (this.isInTurn !== wasInTurn) this.#takeTurnChange();
     // Not when the last background task ends, since the turn that reports on it may need the person.
-    if (event.type === "result" || event.state === "idle") this.#endInputIfDone();
+    if (event.type === "result" || event.state === "idle" || (endsHook && event.exit_code !== 2)) {
+      this.#endInputIfDone();
+    }
   }
 
   protected override isAwaited(): boolean {
-    return this.#line !== undefined && this.#unread.size > 0;
+    return this.#line !== undefined && this.#unread.size + this.#hooks.size > 0;
   }
 
   protected override wasAnswered(toolUseId: unknown): boolean {
@@ -108,9 +132,21 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
   #takeTurnChange(): void {
     this.#turnChange.resolve();
     this.#turnChange = Promise.withResolvers();
-    if (!this.isWaitingForOwnWork || !this.#line) return;
+    if (this.isInTurn || !this.#line) return;
+    if (this.#hooks.size > 0) this.#unlessTurnWithin(this.waits.hookMs, () => this.#giveUpOnHooks());
+    if (this.tasks.length === 0) return;
     this.events.push({ kind: "notice", text: `Waiting for its background work: ${this.taskLabels}` });
-    settlesWithin(this.#turnChange.promise, this.waits.commandMs).then((came) => came || this.#remind());
+    this.#unlessTurnWithin(this.waits.commandMs, () => this.#remind());
+  }
+
+  #unlessTurnWithin(ms: number, act: () => void): void {
+    settlesWithin(this.#turnChange.promise, ms).then((came) => came || act());
+  }
+
+  #giveUpOnHooks(): void {
+    this.#hooks.clear();
+    this.settle();
+    this.#endInputIfDone();
   }
 
   /** Claude Code waits for a forgotten server as it does for a build. Only the model can tell them apart. */

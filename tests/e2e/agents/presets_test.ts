@@ -4,8 +4,7 @@ import { Machine, messageIn } from "../../support/machine.ts";
 const RECORD = `printf '%s\\0' "$@" >"$HOME/args"; cat >"$HOME/stdin"`;
 
 Deno.test("each preset runs its program's command line, with the message on stdin where it can go there", async () => {
-  const claude =
-    "-p --input-format stream-json --output-format stream-json --verbose --include-partial-messages";
+  const claude = "-p --output-format stream-json --verbose --include-partial-messages";
   const claw = "agent --agent main --json --session-key hail-ID --message-file /dev/stdin";
   const codex = "exec --skip-git-repo-check --json";
   const copilot = "--output-format json --stream on --allow-tool=hail";

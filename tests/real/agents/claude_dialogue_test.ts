@@ -10,7 +10,7 @@ import { startSshd } from "../../support/sshd.ts";
 import { isAlive, until } from "../../support/waiting.ts";
 
 const { shell, write } = REAL_AGENTS.claude;
-const WAITS = { firstEventMs: 60_000, interruptMs: 60_000, commandMs: 60_000 };
+const WAITS = { firstEventMs: 60_000, interruptMs: 60_000, commandMs: 60_000, hookMs: 60_000 };
 
 /** Talks to real Claude Code with no hail around the dialogue, so that the test is the person. */
 function converse(machine: Machine, script: Script, permissions = {}, waits = {}) {

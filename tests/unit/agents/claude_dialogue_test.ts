@@ -10,8 +10,14 @@ const INIT = { type: "system", subtype: "init" };
 const result = (text: string, more = {}) => ({ type: "result", subtype: "success", result: text, ...more });
 const state = (state: string) => ({ type: "system", subtype: "session_state_changed", state });
 
-function begin(turn = {}, firstEventMs = 60_000) {
-  const waits = { firstEventMs, interruptMs: 60_000, commandMs: 60_000 };
+function begin(turn = {}, shortened = {}) {
+  const waits = {
+    firstEventMs: 60_000,
+    interruptMs: 60_000,
+    commandMs: 60_000,
+    hookMs: 60_000,
+    ...shortened,
+  };
   const dialogue = new ClaudeDialogue({ prompt: "Go", attachments: [], isLocal: true, ...turn }, waits);
   const reader = new EventStreamReader(dialogue);
   const input = { sent: [], hasEnded: false };
@@ -56,9 +62,16 @@ Deno.test("a later turn does not make up for one that ran out of turns", () => {
 });
 
 Deno.test("a wrapper that reads all its input before it starts Claude Code is given the end of it", async () => {
-  const { input } = begin({}, 1);
+  const { input } = begin({}, { firstEventMs: 1 });
   await until("the input ends", () => input.hasEnded);
   assert.equal(input.sent.length, 1);
+});
+
+Deno.test("a hook of Claude Code's that never reports its end does not hold the call", async () => {
+  const { reader, input, hear } = begin({}, { hookMs: 1 });
+  hear(INIT, { type: "system", subtype: "hook_started", hook_id: "h", hook_event: "Stop" }, result("One"));
+  assert.deepEqual([reader.isComplete(), input.hasEnded], [false, false]);
+  await until("the input ends", () => input.hasEnded && reader.isComplete());
 });
 
 Deno.test("Claude Code gets attachments before the text, and its structured output is the reply", () => {
