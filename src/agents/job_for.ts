@@ -108,7 +108,7 @@ function keepWider({ permissions: { wider, edit } }: Agent["preset"]): string | 
 
 /** For a program that takes paths. Some tell a file's type by its name, so the name gets the ending of that type. */
 function filesOf({ preset }: Agent, { attachments = [] }: Invocation): Job["files"] {
-  if (attachments.length === 0 || preset.attachments.args.length === 0) return undefined;
+  if (attachments.length === 0 || preset.isDialogue || preset.attachments.args.length === 0) return undefined;
   return attachments.map(({ name, mediaType, base64 }, i) => {
     const stem = name.replace(/^.*[\\/]|\.\w*$/gs, "").replace(/\W+/g, "-").slice(0, 40);
     return { name: `${i + 1}-${stem}.${mediaType.split("/")[1]}`, base64 };
@@ -170,7 +170,8 @@ function commandOf(agent: Agent, call: Invocation): Command {
     ? ""
     : fill(message.stdinTemplate, new Map(settings).set("message_json", JSON.stringify(call.prompt)));
   const files = filesOf(agent, call);
-  const fileArguments = (files ?? []).flatMap(({ name }) =>
+  const onceArguments = call.attachments?.length ? fillArguments(attachments.args, settings) : [];
+  const fileArguments = files?.flatMap(({ name }) =>
     fillArguments(attachments.args, new Map(settings).set("file", `${JOB_FILES}/${name}`))
   );
   return {
@@ -179,7 +180,7 @@ function commandOf(agent: Agent, call: Invocation): Command {
       program,
       ...withExtraArguments(fillArguments(templates, settings), args, call.extraArguments),
       ...conversationArguments(agent, call, settings),
-      ...fileArguments,
+      ...fileArguments ?? onceArguments,
       ...fillArguments(message.args[agent.messageVia]!, settings),
     ],
     script: scriptOf(agent, call, settings),

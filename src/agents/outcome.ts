@@ -96,7 +96,14 @@ function farError({ name, pinnedTo }: Agent, exit: Exited): HailError | undefine
 
 /** Judges a program that ran to its end. */
 export function judgeExit(agent: Agent, reading: CleanReading, exit: Exited, given: Given): Outcome {
-  const { text, footer, failure, remark, said } = reading;
+  const { text, footer, failure, remark, refusal, said } = reading;
+  if (refusal) {
+    return failed(
+      new HailError("could_not_run", `${agent.name} could not start: ${refusal}`),
+      said,
+      reading.didNoWork,
+    );
+  }
   if (failure === "usage_limit" || failure === "overloaded") {
     const words = excerpt(maskSecrets(text.replace(said, "")) || maskSecrets(text), 400);
     const what = failure === "overloaded"

@@ -229,13 +229,12 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   const isConversationLost = options.resumed !== undefined && !asOpen && reading !== undefined &&
     (reader.trace.isConversationLost === true ||
       (ending.kind === "exited" && saysConversationIsGone(agent, reading, ending)));
+  const isRefused = reading?.refusal ?? (ending.kind === "exited" && launchRefusal(ending));
   const hasLongerEarlierText = reply.longestEarlierText > Math.max(answer.length, NARRATION_UNITS);
   return {
     outcome,
     // A program that refuses an attachment or an open conversation may have named a conversation, but has not begun.
-    trace: asOpen || (ending.kind === "exited" && launchRefusal(ending) && !reader.trace.hasWorked)
-      ? { usage: {} }
-      : reader.trace,
+    trace: asOpen || (isRefused && !reader.trace.hasWorked) ? { usage: {} } : reader.trace,
     isConversationLost,
     declined: prompts.declined,
     hasLongerEarlierText,

@@ -1,3 +1,4 @@
+import { excerpt } from "../base/text/characters.ts";
 import { formatDuration } from "../base/text/times.ts";
 import type { Agent } from "../config/agent.ts";
 import { isReadOnly } from "../config/modes.ts";
@@ -47,7 +48,13 @@ export function announce(plan: Plan, services: Services): void {
   }
 }
 
-export function warnOfLeftOut({ name }: Agent, { history }: Attempt, { warn }: Services): void {
+export function warnOfLeftOut(
+  { name }: Agent,
+  { history }: Attempt,
+  { warn, inform = warn }: Services,
+): void {
+  const again = history.attachments?.map((file) => excerpt(file.name, 60)).join(", ");
+  if (again) inform(`${name} also gets this thread's ${again}.`);
   if (history.leftOut) warn(`${name} is told of this thread without ${history.leftOut}.`);
   if (history.untold) {
     warn(`${name} is not told of your last request in this thread, which ${history.untold}.`);

@@ -95,7 +95,7 @@ export interface Preset {
   /** The table `[attachments]`, which says how images and PDFs reach the program. */
   readonly attachments: {
     readonly takes: readonly AttachmentKind[];
-    /** Given once for each `{file}`. A program in a dialogue gets the files there, and needs none. */
+    /** Given for each `{file}`. A program in a dialogue gets the files there, and these only once. */
     readonly args: readonly ArgumentTemplate[];
     readonly most?: number;
     /** True where a resumed conversation no longer has the files of its earlier turns. */
@@ -287,11 +287,11 @@ function readMessage(value: JsonObject | undefined, args: readonly ArgumentTempl
   return { ...common, via, args: routes };
 }
 
-function readAttachments(value: JsonObject | undefined): Preset["attachments"] {
+function readAttachments(value: JsonObject | undefined, isDialogue: boolean): Preset["attachments"] {
   const { takes = [], args, forgets = false, ...rest } = readClosedTable(value ?? {}, ATTACHMENT_FIELDS, [
     "attachments",
   ]);
-  if (args && !placeholdersIn(args).includes("file")) {
+  if (args && !isDialogue && !placeholdersIn(args).includes("file")) {
     throw new InvalidSetting(["attachments", "args"], 'must hold {file}, as in ["--image={file}"].');
   }
   return { ...rest, takes, args: args ?? [], isForgotten: forgets };
@@ -338,7 +338,7 @@ export function readPreset(name: string, root: JsonObject): Preset {
     session: { start: [], resume: [], fixed: [], open: [], ...session },
     permissions: { always: [], edit: [], ask: [], yolo: [], ...permissions },
     message: readMessage(preset.message, preset.args ?? []),
-    attachments: readAttachments(preset.attachments),
+    attachments: readAttachments(preset.attachments, preset.dialogue ?? false),
     advice: {
       isEnforced: advice.enforced ?? false,
       consults: advice.consults ?? true,

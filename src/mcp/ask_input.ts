@@ -18,18 +18,23 @@ export const PLACEMENT = {
 };
 
 export const context_files = z.array(z.string()).optional()
-  .describe("Text files, images or PDFs in your working folder, to send along");
+  .describe("Text, image or PDF files in your working folder");
 
-export const schema = z.looseObject({}).optional().describe("A JSON Schema that the reply must fit");
+export const schema = z.unknown().optional().meta({
+  type: "object",
+  description: "JSON Schema for the reply",
+});
 
 /** The schema, and the files as they are now. */
 export async function inputsIn(
-  { context_files: names, schema }: { readonly context_files?: string[]; readonly schema?: object },
+  { context_files: names, schema }: { readonly context_files?: string[]; readonly schema?: unknown },
   services: Services,
 ): Promise<Inputs> {
   return {
     ...names && await (await import("../calls/context.ts")).readContext(names, services),
-    schema: schema && (await import("../calls/schema/read_schema.ts")).checkSchema(schema),
+    schema: schema === undefined
+      ? undefined
+      : (await import("../calls/schema/read_schema.ts")).checkSchema(schema),
   };
 }
 

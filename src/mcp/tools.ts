@@ -156,8 +156,8 @@ export const TOOLS = listOf({
       schema,
       ...PLACEMENT,
     },
-    async run(input, context) {
-      const request = { ...input, ...await inputsIn(input, context.services) };
+    async run({ context_files, schema, ...input }, context) {
+      const request = { ...input, ...await inputsIn({ context_files, schema }, context.services) };
       return await runOrDetach({
         kind: "council",
         start: (options) => convene(request, context.services, options),

@@ -199,7 +199,8 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     return call;
   }
 
-  async #openSession(agent: acp.ClientContext, cwd: string): Promise<string> {
+  /** Undefined where the agent cannot take the turn, which has then ended. */
+  async #openSession(agent: acp.ClientContext, cwd: string): Promise<string | undefined> {
     // The SDK checks the agent's requests, but hands its results over unchecked.
     const greeting: unknown = await agent.request(AGENT.initialize, {
       protocolVersion: acp.PROTOCOL_VERSION,
@@ -210,6 +211,11 @@ export class AcpDialogue extends EventFormat implements Dialogue {
     if (version !== acp.PROTOCOL_VERSION) {
       const theirs = typeof version === "number" ? `version ${version}` : "an unknown version";
       throw new Error(`It speaks ${theirs} of the protocol, and hail ${acp.PROTOCOL_VERSION}.`);
+    }
+    const takesImages = valueAt(greeting, "agentCapabilities", "promptCapabilities", "image") === true;
+    if (this.given.attachments.length > 0 && !takesImages) {
+      const refusal = "it does not say that it takes images. Ask another agent.";
+      return void this.end({ text: "", failure: "error", refusal });
     }
     const place: acp.NewSessionRequest = { cwd, mcpServers: [] };
     if (this.given.resumed) {
@@ -228,9 +234,16 @@ export class AcpDialogue extends EventFormat implements Dialogue {
 
   async #converse(agent: acp.ClientContext, cwd: string): Promise<void> {
     const sessionId = await this.#openSession(agent, cwd);
-    if (this.#stopped.signal.aborted) return;
+    if (sessionId === undefined || this.#stopped.signal.aborted) return;
     this.hasWorked = true;
-    const prompt = [{ type: "text", text: this.given.prompt } as const];
+    const prompt: acp.ContentBlock[] = [
+      { type: "text", text: this.given.prompt },
+      ...this.given.attachments.map(({ mediaType, base64 }) => ({
+        type: "image" as const,
+        mimeType: mediaType,
+        data: base64,
+      })),
+    ];
     const done = agent.request(AGENT.session.prompt, { sessionId, prompt });
     this.#turn = { sessionId, done, cancel: () => agent.notify(AGENT.session.cancel, { sessionId }) };
     const response = await done;

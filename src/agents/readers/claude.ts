@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import type { Usage } from "../../base/usage.ts";
 import { ClaudeAnswers } from "./claude_answers.ts";
+import { StructuredOutput } from "./claude_inputs.ts";
 import { failureOfTurn, isForOtherSession, type TurnFailure } from "./claude_result.ts";
 import { ClaudeUsage } from "./claude_usage.ts";
 import { EventFormat, textOfContent, toolLabel } from "./event_format.ts";
@@ -25,9 +26,13 @@ export class ClaudeEvents extends EventFormat {
   protected isBusy = false;
   /** Each gives the model another turn when it ends. */
   protected tasks: readonly BackgroundTask[] = [];
+  /** Whether hail checks the reply against a schema itself. */
+  protected hasSchema = false;
   readonly #answers = new ClaudeAnswers();
+  readonly #structured = new StructuredOutput();
   readonly #spent: ClaudeUsage;
   #hasResult = false;
+  #isLastTry = false;
   #failure?: TurnFailure;
   #structuredOutput?: string;
   /** The text of the model's last message that had any. */
@@ -81,7 +86,8 @@ export class ClaudeEvents extends EventFormat {
       const soFar = text || (failure === "error" && !words ? this.#lastText || "(no answer yet)" : "");
       return { ...this.#failure, text: soFar && words ? `${soFar}\n\n${words}` : soFar || words };
     }
-    if (this.tasks.length === 0) return { text };
+    // Claude Code exits 1 where it has given up on a schema.
+    if (this.tasks.length === 0) return { text, ...this.#isLastTry && { excusesExitCode: 1 } };
     return { text, failure: "cut", remark: `did not finish its background work: ${this.taskLabels}` };
   }
 
@@ -176,11 +182,11 @@ export class ClaudeEvents extends EventFormat {
       this.noteDenied(stringAt(denial, "tool_name") ?? stringAt(denial, "name") ?? "");
     }
     if (isForOtherSession(event)) return this.#answers.dropDraft();
-    const failure = failureOfTurn(event);
+    const structured = this.#structured.replyOf(event);
+    this.#isLastTry = this.hasSchema && structured !== undefined && event.structured_output === undefined;
+    const failure = this.#isLastTry ? undefined : failureOfTurn(event);
     this.#answers.commit(failure ? "" : stringAt(event, "result"));
-    if (event.structured_output !== undefined) {
-      this.#structuredOutput = JSON.stringify(event.structured_output);
-    }
+    this.#structuredOutput = structured ?? this.#structuredOutput;
     // A later turn shows that the model can be reached again, but not that the work of an earlier one got done.
     const hasPassed = this.#failure?.failure === "overloaded" || this.#failure?.failure === "usage_limit";
     if (!this.#failure || hasPassed) this.#failure = failure;
@@ -199,6 +205,7 @@ export class ClaudeEvents extends EventFormat {
 
   #takeStreamEvent(event: unknown): void {
     const type = valueAt(event, "type");
+    this.#structured.takeStreamEvent(event);
     if (type === "message_start") this.#beginTurn();
     if (type === "content_block_start") {
       this.hasWorked = true;

@@ -2,6 +2,7 @@ import { settlesWithin } from "../../base/async.ts";
 import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import type { JobInput } from "../../runner/job.ts";
 import { ClaudeEvents } from "./claude.ts";
+import { contentOf, droppedAttachment, toolSchema } from "./claude_inputs.ts";
 import { decideRequest } from "./claude_requests.ts";
 import type { Dialogue, Turn } from "./reader.ts";
 
@@ -26,15 +27,6 @@ const REMINDER = "[hail] Your caller gets your answer only once your background 
   "If one never ends by itself, such as a server or a watcher, and you no longer need it, stop it now. " +
   "If you are waiting for one, leave it running. Reply in one line. Still running: ";
 
-/** The text comes last, since Claude Code looks for a slash command only in the last block. */
-function contentOf({ prompt, attachments }: Turn): string | JsonObject[] {
-  const blocks = attachments.map(({ mediaType, base64 }) => ({
-    type: mediaType.startsWith("image/") ? "image" : "document",
-    source: { type: "base64", media_type: mediaType, data: base64 },
-  }));
-  return blocks.length === 0 ? prompt : [...blocks, { type: "text", text: prompt }];
-}
-
 /** Claude Code with `--input-format stream-json`. It waits for another message until its input ends. */
 export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
   /** Withdraws the question for each request that is still open, by its id. */
@@ -54,10 +46,14 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
 
   constructor(readonly turn: Turn, readonly waits = WAITS) {
     super(turn.resumed?.spent ?? {});
+    this.hasSchema = turn.schema !== undefined;
   }
 
   begin(line: JobInput): void {
     this.#line = line;
+    const jsonSchema = this.turn.schema && toolSchema(this.turn.schema);
+    const request = { subtype: "initialize", jsonSchema };
+    if (jsonSchema) this.#send({ type: "control_request", request_id: crypto.randomUUID(), request });
     this.#sendMessage(contentOf(this.turn));
     const size = this.turn.attachments.reduce(
       (sum, { base64 }) => sum + base64.length,
@@ -89,6 +85,9 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
   }
 
   override take(event: JsonObject): void {
+    if (this.result?.refusal) return;
+    const refusal = this.turn.attachments.length > 0 && droppedAttachment(event, this.hasWorked);
+    if (refusal) return this.#refuse(refusal);
     const wasInTurn = this.isInTurn;
     this.#hasEvents = true;
     this.#firstEvent.resolve();
@@ -116,6 +115,13 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
 
   protected override wasAnswered(toolUseId: unknown): boolean {
     return this.#answeredTools.has(toolUseId);
+  }
+
+  /** Claude Code is going on without the attachment, so it is stopped at once. */
+  #refuse(refusal: string): void {
+    void this.cancel();
+    this.end({ text: "", failure: "error", refusal });
+    this.isHopeless = true;
   }
 
   #noteRead(event: JsonObject): void {

@@ -16,6 +16,8 @@ export interface Reading {
   readonly failure?: "error" | "usage_limit" | "overloaded" | "signed_out" | "cut" | "out_of_turns";
   /** Why there is no text, or why it is not whole. Continues a sentence that starts with the agent's name. */
   readonly remark?: string;
+  /** Why hail has not let the program take the message, as a sentence. It goes with the failure `error`. */
+  readonly refusal?: string;
   /** True where the output shows that the agent failed before it did anything. */
   readonly didNoWork?: boolean;
   /** An exit code that the program gives for a failure which it got over. */

@@ -120,7 +120,7 @@ export async function readSchemaFile(path: string, services: Services): Promise<
 }
 
 /** A schema that a program has handed over as a value. */
-export function checkSchema(schema: object): JsonObject {
+export function checkSchema(schema: unknown): JsonObject {
   let text: string;
   try {
     text = JSON.stringify(schema);

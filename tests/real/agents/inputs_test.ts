@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
+import { exactValue } from "../../../src/base/text/json.ts";
 import { pdf, png, VERDICT_SCHEMA } from "../../support/attachments.ts";
 import { Machine } from "../../support/machine.ts";
 import type { ModelRequest, Script } from "../../support/model_server.ts";
@@ -119,3 +120,103 @@ Deno.test("real pi gets an image over SSH, in its sandbox", needs("pi", "sshd", 
   assert.ok(holds(model.requests[0], SHOT));
   await untilNoFileIsLeft(far);
 });
+
+Deno.test(
+  "real copilot gets an image in advice, and keeps it for the correction",
+  needs("copilot"),
+  async () => {
+    await using machine = new Machine();
+    const model = setUp("copilot", machine);
+    model.next = ({ assistantText }) => ({ text: assistantText ? FITTING : "Ship it." });
+    const args = ["peer", "--mode=advice", "--schema=verdict.json", "Judge this"];
+    assert.equal(await machine.ok(args, { stdin: SHOT, ...LONG }), FITTING);
+    assert.deepEqual(model.requests.map((request) => holds(request, SHOT)), [true, true]);
+    await machine.fails(2, ["peer", "--context=paper.png", "Read this"], /is a PDF, and hail has no way/);
+    await untilNoFileIsLeft(machine);
+  },
+);
+
+Deno.test(
+  "real gemini is refused an image by its own preset, and gets it over ACP",
+  needs("gemini"),
+  async () => {
+    await using machine = new Machine();
+    const model = setUp("gemini", machine);
+    const acp = { preset: "acp", command: "gemini --acp --skip-trust", cwd: "~/project" };
+    machine.configure({ agents: { peer: { preset: "gemini" }, acp } });
+    await machine.fails(2, ["peer", "What is this?"], /Ask an agent that can take it: acp$/m, {
+      stdin: SHOT,
+    });
+    model.next = () => ({ text: `\`\`\`json\n${FITTING}\n\`\`\`` });
+    assert.equal(
+      await machine.ok(["acp", "--schema=verdict.json", "Judge this"], { stdin: SHOT, ...LONG }),
+      FITTING,
+    );
+    assert.deepEqual(model.requests.map((request) => holds(request, SHOT)), [true]);
+  },
+);
+
+/** An answer by Claude Code's own switch. */
+const structured = (json: string) => ({ tool: "StructuredOutput", input: exactValue(json) as object });
+
+for (const where of ["locally", "over SSH"]) {
+  Deno.test(`real claude gets an image, a PDF and a schema ${where}`, needs("claude", "sshd"), async () => {
+    await using machine = new Machine();
+    const model = setUp("claude", machine, where === "locally" ? machine : (await startSshd(machine)).far);
+    // Claude Code asks for the tool once by itself, before hail corrects it.
+    model.next = () => model.requests.length < 3 ? { text: "Ship it." } : structured(FITTING);
+    const flags = [
+      "--schema=verdict.json",
+      "--context=paper.png",
+      ...where === "locally" ? ["--mode=advice"] : [],
+    ];
+    // A photo's size, which Claude Code scales down.
+    machine.write("photo", png(3, 1700));
+    const reply = await machine.ok(["peer", ...flags, "--context=photo", "Judge this"], {
+      stdin: SHOT,
+      ...LONG,
+    });
+    assert.equal(reply, FITTING.replaceAll(" ", ""));
+    assert.equal(model.requests.length, 3);
+    assert.match(model.requests[2].userText, /does not fit the schema/);
+    for (const request of model.requests) {
+      assert.ok(holds(request, SHOT) && holds(request, PAPER) && request.tools.includes("StructuredOutput"));
+      assert.equal(request.body!.match(/"type":"image"/g)!.length, 2);
+    }
+  });
+}
+
+Deno.test(
+  "real claude is stopped where it would go on without a file, and its last misfit is printed",
+  needs("claude"),
+  async () => {
+    await using machine = new Machine();
+    const model = setUp("claude", machine);
+    const message =
+      "messages.0.content.0.pdf.source.base64.data: A maximum of 100 PDF pages may be provided.";
+    model.next = () => holds(model.requests.at(-1)!, PAPER) ? { status: 400, message } : { text: "Seen." };
+    await machine.fails(
+      6,
+      ["peer", "--thread=t", "--context=paper.png", "Read this"],
+      /has refused the PDF/,
+      LONG,
+    );
+    const broken = png(4).fill(7, 12, 5000);
+    await machine.fails(6, ["peer", "--thread=t", "What is this?"], /cannot read the image/, {
+      stdin: broken,
+      ...LONG,
+    });
+
+    // The refused files are no part of the thread.
+    model.next = () => structured('{"verdict":"maybe"}');
+    const { code, stdout, stderr } = await machine.hail([
+      "peer",
+      "--thread=t",
+      "--schema=verdict.json",
+      "Judge",
+    ], LONG);
+    assert.deepEqual([code, stdout], [4, '{"verdict":"maybe"}\n']);
+    assert.match(stderr, /the reply of peer does not fit the schema:[^]*\/verdict: [^]*second try/);
+    assert.doesNotMatch(stderr, /also gets/);
+  },
+);

@@ -13,7 +13,8 @@ const HERMES_REVIEW_PROMPT = "You are a security reviewer";
 
 /** Whether a real agent is known to try this route and to carry on after a 404. */
 export function isProbe(route: string): boolean {
-  return HERMES_PROBES.has(route);
+  // Gemini CLI would have the tokens of an image counted, and otherwise estimates them.
+  return HERMES_PROBES.has(route) || route.endsWith(":countTokens");
 }
 
 /** OpenCode has the model name each new session. */

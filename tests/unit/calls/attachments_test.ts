@@ -126,7 +126,10 @@ Deno.test("a follow-up without a conversation gets the thread's image again, or 
   machine.write("shot", SHOT);
   await machine.ok(["viewer", "--thread=t", "--context=shot", "Look"]);
   machine.write("shot", "It has changed since.");
-  assert.doesNotMatch((await follow("viewer", OTHER)).stderr, /warning/);
+  assert.match(
+    (await follow("viewer", OTHER)).stderr,
+    /^hail: viewer also gets this thread's shot\.\nhail: thread/,
+  );
   assert.deepEqual(seen().map((line) => line.split(" ").at(-1)), [hash(SHOT), hash(OTHER)]);
 
   assert.match((await follow("single")).stderr, /single is told of this thread without shot \(no room\)/);
@@ -150,4 +153,15 @@ Deno.test("--dry-run names each file, and leaves its bytes out", async () => {
   }]);
   assert.equal(command.at(-1), "--see=HAIL_FILES/1-stdin.png");
   assert.ok(printed.length < 3000);
+});
+
+Deno.test("an ACP agent that does not say that it takes images gets no prompt", async () => {
+  await using machine = new InProcessMachine();
+  const greeting = '{"jsonrpc":"2.0","id":0,"result":{"protocolVersion":1,"agentCapabilities":{}}}';
+  const command = machine.script("peer", `read -r line; echo '${greeting}'; cat >"$HOME/received"`);
+  machine.configure({ agents: { peer: { preset: "acp", command } } });
+  await machine.fails(6, ["peer", "Look"], /could not start: it does not say that it takes images/, {
+    stdin: SHOT,
+  });
+  assert.equal(machine.read("received"), "");
 });
