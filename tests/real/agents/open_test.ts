@@ -30,13 +30,16 @@ const BY_HAND = { claude: ["--resume"], codex: ["resume", "--no-daemon"] };
 /** Keeps the terminal from closing at an Enter after the program's end. */
 const STAY = "read() { sleep 600; };";
 
-/** An Enter that comes with the text is taken for part of a paste, so it is pressed until it has its effect. */
+/** Keys in quick succession are taken for a paste, so Enter is pressed at a person's pace until it has its effect. */
 async function say(screen: Screen, text: string, effect: RegExp) {
   await screen.press("-l", text);
   await screen.shows(new RegExp(text));
+  let pressedAt = performance.now();
   await until(`the screen shows ${effect}`, async () => {
     if (effect.test(await screen.text())) return true;
+    if (performance.now() - pressedAt < 400) return;
     await screen.press("Enter");
+    pressedAt = performance.now();
   }).catch(async (cause) => Promise.reject(new Error(await screen.text(), { cause })));
 }
 
