@@ -74,6 +74,8 @@ for (const [name, where] of [["claude", "over SSH"], ["codex", "here"]] as const
       await machine.fails(75, [...followUp, "word-refused"], /open in a terminal.*close that and ask again/);
       await say(byHand, "/exit", /exit=0/);
 
+      // What a killed Claude Code leaves, once its number has gone to another process.
+      host.write(`.claude/sessions/${Deno.pid}.json`, JSON.stringify({ sessionId: id, procStart: "1" }));
       const [last] = await machine.json([...followUp, "word-three"]);
       assert.match(model.requests.at(-1)!.assistantText, /Heard word-one\.\s+Heard word-two\./);
       assert.ok(model.requests.every(({ userText }) => !userText.includes("word-refused")));

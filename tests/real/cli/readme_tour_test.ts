@@ -289,7 +289,10 @@ const EXPECTATIONS: Record<string, (stop: Stop) => Promise<void>> = {
     const output = await run();
     holds(codex.requests()[0].userText, "Fix the parser", "make test");
     assert.equal(machine.read("project/src/parser.c"), "// fixed\n");
-    assert.match(output, /^It parses\.\nhail: warning: drift: 1 file .*: NOTES\nhail: thread /m);
+    assert.match(
+      output,
+      /^It parses\.\nhail: warning: drift: 1 file .*: NOTES\nhail: 2 files changed, \+2\n/m,
+    );
   },
 
   async "hail deploy my-vps"({ far, run }) {
