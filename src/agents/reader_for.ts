@@ -10,7 +10,7 @@ import { GooseReader } from "./readers/goose.ts";
 import { HermesReader } from "./readers/hermes.ts";
 import { jsonKeyReader } from "./readers/json_document.ts";
 import { OllamaReader } from "./readers/ollama.ts";
-import { openClawReader } from "./readers/openclaw.ts";
+import { OpenClawReader } from "./readers/openclaw.ts";
 import { OpenCodeEvents } from "./readers/opencode.ts";
 import { PiEvents } from "./readers/pi.ts";
 import type { ReplyReader } from "./readers/reader.ts";
@@ -20,14 +20,14 @@ type NamedParser = Exclude<ParserName, "acp" | `json:${string}`>;
 
 const READERS: Readonly<Record<NamedParser, (earlier: Usage) => ReplyReader>> = {
   text: () => new TextReader(),
-  hermes: () => new HermesReader(),
+  hermes: (earlier) => new HermesReader(earlier),
   claude: (earlier) => new EventStreamReader(new ClaudeEvents(earlier)),
   codex: (earlier) => new EventStreamReader(new CodexEvents(earlier)),
   gemini: () => new EventStreamReader(new GeminiEvents()),
   opencode: () => new EventStreamReader(new OpenCodeEvents()),
   copilot: () => new CopilotReader(),
   pi: () => new EventStreamReader(new PiEvents()),
-  openclaw: openClawReader,
+  openclaw: () => new OpenClawReader(),
   agy: () => new AgyReader(),
   goose: (earlier) => new GooseReader(earlier),
   ollama: () => new OllamaReader(),

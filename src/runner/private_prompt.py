@@ -31,6 +31,8 @@ if refusal and prompt:
 is_module = sys.argv[0] == "-m"
 if has_own_folder:
     sys.path.insert(0, os.getcwd() if is_module else os.path.dirname(os.path.realpath(sys.argv[0])))
+# A preset's lines for every call. Unlike the job's own, the program may also run without them.
+exec(os.environ.pop("HAIL_PROMPT_PRELUDE", ""), {"sys": sys})
 # hail puts a job's own Python in the place of the next line.
 # FIRST
 if is_module:

@@ -5,13 +5,14 @@ import { globSync } from "node:fs";
 import type { Ending } from "./endings.ts";
 import type { Machine } from "./machine.ts";
 import type { ModelRequest, Step } from "./model_server.ts";
-import { inTurn, type RealAgentName } from "./real_agents.ts";
+import { inTurn, REAL_AGENT_NAMES, type RealAgentName } from "./real_agents.ts";
 
 const ALL: RealAgentName[] = ["gemini", "opencode", "pi"];
 const FULL = ["--permissions", "full"];
 const OBJECTION = '{"decision": "deny", "reason": "Check again."}';
+const BLOCK = OBJECTION.replace("deny", "block");
 const LOOKALIKES = "-  uses: checkout@v7\n+ * @param x\n\n@param.md @{param.md} {{args}} $ARGUMENTS\n" +
-  "!touch ran\n!`touch ran` !{touch ran}\n/init";
+  "!touch ran\n!`touch ran` !{touch ran}\n/init\n@file:param.md @diff /think high";
 
 const GEMINI = ".gemini/settings.json";
 const GEMINI_LISTING = { tool: "list_directory", input: { dir_path: "." } };
@@ -36,36 +37,43 @@ const geminiHook = (event: string, command: string) => ({
   [GEMINI]: { hooks: { [event]: [{ hooks: [{ type: "command", command }] }] } },
 });
 
+const copilotHook = (event: string, bash: string) => ({
+  ".copilot/hooks/row.json": { version: 1, hooks: { [event]: [{ type: "command", bash }] } },
+});
+
 /** Takes `steps` one for each request, whoever makes it, and then says "Done." */
 const inOrder = (...steps: Step[]) => (_: ModelRequest, count: number) => steps[count] ?? { text: "Done." };
 
 export const GEMINI_OPENCODE_PI_ENDINGS: Ending[] = [
   {
     when: "a stream breaks, and the next one is whole",
-    only: ALL,
+    only: [...ALL, "copilot", "hermes", "openclaw"],
     files: RETRYING,
     model: () => (_, count) => count === 0 ? { text: "THE ANS", endsBy: "break" } : { text: "THE ANSWER." },
     outcome: "answered",
     reply: "THE ANSWER.",
+    // It has the model continue, where the others start again.
+    but: { hermes: { model: () => inOrder({ text: "THE ANS", endsBy: "break" }, { text: "WER." }) } },
   },
   {
     when: "a content filter stops the answer",
-    only: ALL,
+    only: [...ALL, "copilot", "hermes", "openclaw"],
     model: () => () => ({ text: "PART ONE,", endsBy: "refusal" }),
     outcome: "cut",
     reply: "PART ONE,",
     says: /content filter/,
+    but: { openclaw: { reply: "" } },
   },
   {
     when: "the model stays overloaded",
-    only: ALL,
+    only: [...ALL, "copilot", "hermes"],
     model: () => () => ({ status: 503, message: "Try later.", headers: { "retry-after-ms": "1" } }),
     outcome: "limited",
     says: /overloaded.*Try later/,
   },
   {
     when: "the program denies a command",
-    only: ALL,
+    only: [...ALL, "copilot", "hermes", "openclaw"],
     files: {
       opencode: { [OPENCODE]: { permission: { bash: "ask" } } },
       pi: {
@@ -75,9 +83,18 @@ export const GEMINI_OPENCODE_PI_ENDINGS: Ending[] = [
     model: ({ shell }) => inTurn({ ...shell("touch denied"), said: "I will run it." }),
     outcome: "blocked",
     reply: "Done.",
-    says: /denied: (run_shell_command|bash)\..*--permissions full/,
+    says: /denied: (run_shell_command|bash|terminal)\..*--permissions full/,
     check: (machine) => assert.ok(!machine.has("project/denied")),
-    but: { opencode: { reply: "I will run it." }, pi: { says: /denied: bash\. Only its own settings/ } },
+    but: {
+      hermes: { model: ({ shell }) => inTurn(shell("rm -rf ./build; touch denied")) },
+      openclaw: {
+        model: () =>
+          inTurn({ tool: "exec", input: { command: "touch denied", host: "gateway", ask: "always" } }),
+        says: /denied: exec\. Only its own settings/,
+      },
+      opencode: { reply: "I will run it." },
+      pi: { says: /denied: bash\. Only its own settings/ },
+    },
   },
   {
     when: "its own settings forbid a command",
@@ -116,8 +133,9 @@ export const GEMINI_OPENCODE_PI_ENDINGS: Ending[] = [
   },
   {
     when: "a hook or an extension makes the model go on after its answer",
-    only: ["gemini", "pi"],
+    only: ["gemini", "pi", "copilot"],
     files: {
+      copilot: copilotHook("agentStop", `mkdir "$HOME/objected" && echo '${BLOCK}'; true`),
       gemini: geminiHook("AfterAgent", `grep -q 'stop_hook_active":false' && echo '${OBJECTION}'; true`),
       pi: {
         [PI_EXTENSION]: piExtension(`let runs = 0;
@@ -130,8 +148,9 @@ export const GEMINI_OPENCODE_PI_ENDINGS: Ending[] = [
   },
   {
     when: "a hook or an extension keeps the prompt from the model",
-    only: ["gemini", "pi"],
+    only: ["gemini", "pi", "copilot"],
     files: {
+      copilot: copilotHook("userPromptSubmitted", `echo '${BLOCK}'`),
       gemini: geminiHook("BeforeAgent", `echo '${OBJECTION}'`),
       pi: { [PI_EXTENSION]: piExtension(`pi.on("input", () => ({ action: "handled" }))`) },
     },
@@ -213,8 +232,8 @@ export const GEMINI_OPENCODE_PI_ENDINGS: Ending[] = [
   },
   {
     when: "the prompt holds what looks like a file to attach or a command to run",
-    only: ALL,
-    files: Object.fromEntries(ALL.map((name) => [name, { "project/param.md": "PULLED" }])),
+    only: [...ALL, "copilot", "hermes", "openclaw"],
+    files: Object.fromEntries(REAL_AGENT_NAMES.map((name) => [name, { "project/param.md": "PULLED" }])),
     message: LOOKALIKES,
     model: () => ({ userText }) => ({
       text: userText.includes(LOOKALIKES) && !userText.includes("PULLED") ? "As written." : userText,
@@ -253,7 +272,7 @@ export const GEMINI_OPENCODE_PI_ENDINGS: Ending[] = [
   },
   {
     when: "the call is cancelled while a command runs",
-    only: ALL,
+    only: [...ALL, "copilot", "hermes"],
     model: ({ shell }) => inTurn(shell("true"), { ...shell(UNTIL_CANCELLED), said: "Building." }),
     flags: FULL,
     cancelsAt: "project/running",

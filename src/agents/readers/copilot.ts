@@ -1,13 +1,21 @@
 import { type JsonObject, listAt, objectsIn, stringAt, valueAt } from "../../base/text/json.ts";
+import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import { addUsage, sumOfKnown } from "../../base/usage.ts";
 import { EventFormat } from "./event_format.ts";
 import { EventStreamReader } from "./event_stream.ts";
-import { CUT_OFF, failedReading, FILTERED, OUT_OF_TURNS, type Reading, type RecordReader } from "./reader.ts";
+import {
+  CUT_OFF,
+  failedReading,
+  FILTERED,
+  LEFT_WORK,
+  OUT_OF_TURNS,
+  type Reading,
+  type RecordReader,
+} from "./reader.ts";
 
 const EMPTY_ANSWER = "No response was returned";
 const LIMITS: readonly unknown[] = ["quota", "rate_limit"];
 const OUT_OF_CREDITS = { ...OUT_OF_TURNS, remark: "reached its limit on AI credits" } as const;
-const LEFT_WORK = { failure: "cut", remark: "stopped waiting for its background work" } as const;
 
 /** `copilot --output-format json`. A turn there is one request to the model, with the tools that it calls. */
 class CopilotEvents extends EventFormat implements RecordReader {
@@ -18,6 +26,8 @@ class CopilotEvents extends EventFormat implements RecordReader {
   /** The start of an answer that the next turn continues. */
   #capped = "";
   #turnText = "";
+  /** How much had been said when the turn began. */
+  #turnStart = 0;
   #turnHasTools = false;
   #lastRequest?: string;
   #wasPrompted = false;
@@ -60,8 +70,14 @@ class CopilotEvents extends EventFormat implements RecordReader {
       case "user.message":
         this.#wasPrompted = true;
         break;
-      case "assistant.turn_start":
       case "assistant.turn_retry":
+        this.takeBack(this.#turnStart);
+        this.#streamed = "";
+        break;
+      case "assistant.turn_start":
+        this.carryOn();
+        this.isWaitingForOwnWork = false;
+        this.#turnStart = this.saidLength;
         this.#streamed = this.#turnText = "";
         this.#turnHasTools = false;
         if (this.#capped === "") this.startParagraph();
@@ -108,7 +124,17 @@ class CopilotEvents extends EventFormat implements RecordReader {
       this.#shortfall ??= OUT_OF_TURNS;
     }
     if (type === "abort") this.#shortfall ??= { failure: "error", remark: "was interrupted" };
+    if (type === "session.warning" && valueAt(data, "warningType") === "policy_blocked") {
+      const reason = maskedExcerpt(stringAt(data, "message") ?? "", 300);
+      this.#shortfall = { failure: "error", remark: `was stopped by a hook: ${reason}` };
+    }
+    if (type === "assistant.idle" && this.#error === undefined) {
+      // The result follows at once, unless work is left in the background.
+      this.isWaitingForOwnWork = true;
+      this.result = { ...LEFT_WORK, ...this.#reading(false) };
+    }
     if (type !== "result") return;
+    this.isWaitingForOwnWork = false;
     if (event.outcome === "blocked") this.noteDenied(stringAt(event.blocker, "reason") ?? "");
     this.conversationId = stringAt(event, "sessionId");
     this.end(this.#reading(event.exitCode !== 0));

@@ -1,12 +1,36 @@
-import { type Exit, failureKind, type Reading } from "./reader.ts";
+import type { Event } from "../../base/event.ts";
+import { objectsIn } from "../../base/text/json.ts";
+import type { Usage } from "../../base/usage.ts";
+import { HermesMessages } from "./hermes_messages.ts";
+import {
+  BROKE_OFF,
+  CUT_OFF,
+  type Exit,
+  failureKind,
+  FILTERED,
+  IN_A_LOOP,
+  LEFT_WORK,
+  OUT_OF_TURNS,
+  type Reading,
+  type RecordReader,
+} from "./reader.ts";
 import { TextReader } from "./text.ts";
 
 const NOTICE =
   /^(?:session_id: ?[\w-]+|Warning: Unknown toolsets.*|↪ restored workspace dir: .*|\S+ \[[▰▱]+\].*)$/;
-const DISPLAY_START = /^\s{0,16}(?:┌─|┊|⏱)/;
+const DISPLAY_START = /^\s{0,16}(?:┌─|┊|⏱|↩ Background|\[subagent-\d)/;
 /** What Hermes prints in place of an answer, with exit 0, when it gives up on a turn. */
 const GAVE_UP =
-  /^\s*(?:Model generated invalid tool call: .*|Response truncated due to output length limit|Incomplete REASONING_SCRATCHPAD .*|Codex response remained incomplete .*)\s*$/;
+  /^\s*(?:Model generated invalid tool call: .*|Stream repeatedly dropped mid tool-call .*|I apologize, but I encountered (?:an error while processing the model response|repeated errors): [^]*|Incomplete REASONING_SCRATCHPAD .*|Codex response remained incomplete .*)\s*$/;
+const ONLY_CUT_OFF =
+  /^(?:Response truncated due to output length limit\s*$|⚠️ \*\*Thinking Budget Exhausted)/;
+const DECLINED =
+  /^⚠️ +The model declined to respond[^\n]*\n\n(?:Model's explanation: ([^]*)\n\nTry rephrasing)?/;
+const GUARDRAIL = /^I stopped retrying \S+ because it hit the tool-call guardrail/;
+const TURN_LIMIT = /^⚠️ +Reached maximum iterations \(\d+\)\. Requesting summary\.\.\.\r?(?:\n|$)/;
+const NO_SUMMARY = /^I reached the (?:iteration limit and|maximum iterations \(\d+\) but) couldn't/;
+/** Hermes' word on a turn that ended badly: in place of the answer, or after what there is of it. */
+const CLOSING_NOTE = /(?:^|\n\n)(⚠️ No reply: [^\n]{1,300})$/;
 const MAX_NOTICE_LINES = 20;
 /** How far from either end notices are looked for. */
 const EDGE_UNITS = 64 * 1024;
@@ -54,20 +78,69 @@ function answerIn(output: string): string {
   return output.endsWith(answer) ? answer.replace(/\r?\n$/, "") : answer;
 }
 
-export class HermesReader extends TextReader {
+/** What the printed text amounts to, where Hermes exits 0. */
+function readingOf(printed: string): Reading {
+  const summary = printed.replace(TURN_LIMIT, "");
+  const [, note = ""] = CLOSING_NOTE.exec(summary.slice(-EDGE_UNITS)) ?? [];
+  const text = note ? summary.slice(0, -note.length).trimEnd() : summary;
+  if (summary !== printed) return { text: NO_SUMMARY.test(text) ? "" : text, ...OUT_OF_TURNS };
+  if (text === "(empty)" || note.includes("returned empty content")) return { text: "" };
+  if (note.includes("recovered prior context")) return { text };
+  if (/streaming stopped|interrupted mid-call/.test(note)) return { text, ...BROKE_OFF };
+  if (/limit was reached|budget was exhausted/.test(note)) return { text, ...OUT_OF_TURNS };
+  if (ONLY_CUT_OFF.test(text)) return { text: "", ...CUT_OFF };
+  if (GUARDRAIL.test(text)) return { text, ...IN_A_LOOP };
+  return note || GAVE_UP.test(text) ? { text: printed, failure: failureKind(printed) } : { text };
+}
+
+function sessionIn(stderr: string): string | undefined {
+  return Array.from(stderr.matchAll(/^session_id: ?([\w-]+)\r?$/gm)).at(-1)?.[1];
+}
+
+export class HermesReader extends TextReader implements RecordReader {
+  readonly record: RecordReader = this;
+  readonly #steps: HermesMessages;
+
+  /** `earlier` is what the resumed conversation had spent before this call. */
+  constructor(earlier: Usage) {
+    super();
+    this.trace = this.#steps = new HermesMessages(earlier);
+  }
+
   /** Hermes prints its answer in one go at the end, so nothing before that is worth showing. */
   override push(piece: string): void {
     this.output.append(piece);
   }
 
+  wantedRecord(stderr: string): string | undefined {
+    return sessionIn(stderr);
+  }
+
+  takeRecord(record: string): void {
+    if (record !== "") this.#steps.takeAll([...objectsIn(record)]);
+  }
+
+  override takeEvents(): Event[] {
+    return this.#steps.events.splice(0);
+  }
+
+  override get isPlainText(): boolean {
+    return this.#steps.said === "";
+  }
+
   override partial(): string {
-    return answerIn(this.output.text);
+    return this.#steps.said || readingOf(answerIn(this.output.text)).text;
   }
 
   override finish({ code, stderr }: Exit): Reading {
-    const conversationId = Array.from(stderr.matchAll(/^session_id: ?([\w-]+)\r?$/gm)).at(-1)?.[1];
-    this.trace = { conversationId, usage: {} };
-    const text = this.partial();
-    return code === 0 && !GAVE_UP.test(text) ? { text } : { text, failure: failureKind(text) };
+    this.#steps.conversationId = sessionIn(stderr);
+    const text = answerIn(this.output.text);
+    const declined = DECLINED.exec(text);
+    if (code !== 0 && declined) return { text: declined[1] ?? "", ...FILTERED };
+    if (code !== 0) return { text, failure: failureKind(text) };
+    const reading = readingOf(text);
+    if (reading.failure) return reading;
+    if (this.#steps.finishReason === "length") return { ...reading, ...CUT_OFF };
+    return this.#steps.hasLeftWork ? { ...reading, ...LEFT_WORK } : reading;
   }
 }

@@ -44,6 +44,11 @@ export const BROKE_OFF = {
   remark: "lost its model's answer midway, so it is cut off",
 } as const;
 
+export const LEFT_WORK = {
+  failure: "cut",
+  remark: "did not finish its background work",
+} as const;
+
 export const IN_A_LOOP = {
   failure: "out_of_turns",
   remark: "kept repeating itself, and was stopped before the work was done",

@@ -4,6 +4,21 @@ import { EventFormat } from "./event_format.ts";
 export abstract class StoredMessages extends EventFormat {
   /** All the text of the events. */
   said = "";
+  warning?: string;
+
+  /** The background commands and subagents that it has not seen end, each with whether it expects their result. */
+  protected readonly backgroundWork = new Map<string, boolean>();
+
+  /** Whether it has answered ahead of a result. A command that has none to give, such as a server, is a warning. */
+  get hasLeftWork(): boolean {
+    return [...this.backgroundWork.values()].includes(true);
+  }
+
+  /** For after the last message. */
+  protected noteLeftCommands(): void {
+    const isLeft = this.backgroundWork.size > 0 && !this.hasLeftWork;
+    this.warning = isLeft ? "left a command running in the background. It may not have finished" : undefined;
+  }
 
   opens(): boolean {
     return true;

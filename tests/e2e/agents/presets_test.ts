@@ -5,7 +5,7 @@ const RECORD = `printf '%s\\0' "$@" >"$HOME/args"; cat >"$HOME/stdin"`;
 
 Deno.test("each preset runs its program's command line, with the message on stdin where it can go there", async () => {
   const claude = "-p --output-format stream-json --verbose --include-partial-messages";
-  const claw = "agent --agent main --json --session-key hail-ID --message-file /dev/stdin";
+  const claw = "agent --agent main --json --timeout 0 --session-key hail-ID --message-file /dev/stdin";
   const codex = "exec --skip-git-repo-check --json";
   const copilot = "--output-format json --stream on --allow-tool=hail";
   const goose = "run --quiet --output-format json";

@@ -37,7 +37,7 @@ const FACTS: Record<
   },
   copilot: { sessions: ".copilot/session-*", hasTokens: true },
   pi: { sessions: ".pi/agent/sessions", hasTokens: true, cost: 0.02 },
-  hermes: { sessions: ".hermes/state.db*" },
+  hermes: { sessions: ".hermes/state.db*", hasTokens: true },
   openclaw: { hasTokens: true, otherModel: "scripted/other-model" },
 };
 

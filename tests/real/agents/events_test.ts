@@ -10,6 +10,7 @@ const WRITING_TOOLS = {
   opencode: "write",
   copilot: "create",
   pi: "write",
+  hermes: "write_file",
 };
 
 for (const [name, tool] of Object.entries(WRITING_TOOLS)) {
@@ -25,7 +26,7 @@ for (const [name, tool] of Object.entries(WRITING_TOOLS)) {
       assert.equal(await machine.ok(["peer", "Write it"]), "Done.");
       assert.deepEqual(
         machine.query(
-          "SELECT kind, coalesce(details ->> 'tool', text) AS subject FROM events WHERE kind != 'usage' ORDER BY seq",
+          "SELECT kind, coalesce(details ->> 'tool', text) AS subject FROM events WHERE kind != 'usage' AND subject != '' ORDER BY seq",
         ).map(({ kind, subject }) => [kind, subject]),
         [["tool_start", tool], ["tool_end", tool], ["file", path], ["text", "Done."]],
       );

@@ -13,8 +13,11 @@ Deno.test("settings fill a preset, and advice uses the read-only variant", async
   });
   const command = async (...args: string[]) =>
     (await machine.json([...args, "x", "--dry-run"]))[0].command.join(" ");
-  assert.match(await command("claw"), /--agent boss --json --session-key 7 /);
-  assert.match(await command("claw", "--mode=advice"), /--agent advisor --json --session-key hail-/);
+  assert.match(await command("claw"), /--agent boss --json --timeout 0 --session-key 7 /);
+  assert.match(
+    await command("claw", "--mode=advice"),
+    /--agent advisor --json --timeout 0 --session-key hail-/,
+  );
   assert.equal(await command("newer"), "hermes chat -Q --model small --query-file -");
   assert.match(await command("newer", "--model", "big"), /--model big /);
   assert.equal(await command("own", "--mode=advice"), "/bin/sh -c limited");
@@ -56,7 +59,7 @@ Deno.test("chatter is never passed off as an answer", async () => {
 
 Deno.test("a failure that a program reports with exit 0 is a failure", async () => {
   await using machine = new InProcessMachine();
-  machine.write("output", fixture("openclaw/no_reply.stdout"));
+  machine.write("output", fixture("openclaw/timeout.stdout"));
   machine.fake("cat output", { preset: "openclaw" });
   assert.equal((await machine.hail(["fake", "x"])).code, 4);
 });

@@ -65,7 +65,7 @@ Deno.test("captured failures tell a usage limit from other errors", () => {
     ["hermes/unauthorized", "error", /401/],
     ["hermes/not_signed_in", "error", /isn't configured/],
     ["openclaw/timeout", "error", /^tick0.*\n\nRequest timed out/],
-    ["openclaw/no_reply", "error", /couldn't generate/],
+    ["openclaw/no_reply", undefined, /^$/],
     ["openclaw/gateway_down", "error", /Gateway not reachable/],
   ];
   for (const [name, kind, words] of cases) {
