@@ -1,5 +1,6 @@
 import type { Event } from "../base/event.ts";
 import type { StepNews } from "../base/steps.ts";
+import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import type { Admission } from "../calls/admit.ts";
 import type { Answer } from "../calls/ask.ts";
@@ -79,8 +80,9 @@ export class ReplyView {
     if (!this.terminal.isErrorTerminal) return;
     this.#inTurn((work) => {
       const step = this.#steps?.take(event);
-      if (!step) return;
-      work.showStep(step);
+      if (step) work.showStep(step);
+      else if (event.kind === "notice") work.showNote(`» ${excerpt(event.text, 200)}`);
+      else return;
       this.#spin();
     });
   };

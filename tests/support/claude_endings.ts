@@ -163,7 +163,13 @@ const ROWS: Ending[] = [
     flags: FULL,
     outcome: "answered",
     reply: "Build started.\n\nBUILD PASSED",
-    check: (machine) => assert.ok(machine.has("project/built")),
+    async check(machine, _, thread) {
+      assert.ok(machine.has("project/built"));
+      assert.match(
+        await machine.ok(["thread", thread, "--steps"]),
+        /Waiting for its background work: sleep 3/,
+      );
+    },
   },
   {
     when: "a background command ends during the answer, and the model adds an aside",

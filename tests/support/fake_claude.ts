@@ -25,7 +25,8 @@ ${READ_PROMPT}
 printf %s "$prompt" >"$HOME/prompt"
 echo "$id" >>"$HOME/sessions"
 echo '{"type":"system","subtype":"init","session_id":"'$id'"}'
-${before}
+{ ${before}
+} </dev/null
 echo >>"$HOME/$id.turns"
 cost=$(($(wc -l <"$HOME/$id.turns") * ${cents}))e-2
 echo '{"type":"result","result":"Reply '$(wc -l <"$HOME/sessions")'","total_cost_usd":'$cost',"usage":{"input_tokens":40,"cache_read_input_tokens":60,"output_tokens":10}}'

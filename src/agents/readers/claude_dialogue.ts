@@ -160,7 +160,9 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
     const isNew = this.tasks.some(({ id }) => !this.#reminded.has(id));
     if (!this.#line || !isNew || !this.tasks.every(({ isCommand }) => isCommand)) return;
     for (const { id } of this.tasks) this.#reminded.add(id);
-    this.#sendMessage(REMINDER + this.tasks.map(({ id, label }) => `${label} (task ${id})`).join("; "));
+    const text = REMINDER + this.tasks.map(({ id, label }) => `${label} (task ${id})`).join("; ");
+    this.events.push({ kind: "prompt", text });
+    this.#sendMessage(text);
   }
 
   #takeRequest(id: unknown, request: unknown): void {

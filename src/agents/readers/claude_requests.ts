@@ -4,7 +4,7 @@ import { isObject, type JsonObject, listAt, stringAt } from "../../base/text/jso
 import { type AgentQuestion, DENIAL, NO_ANSWER, type Permissions } from "../permissions.ts";
 import { toolLabel } from "./event_format.ts";
 
-export interface Verdict {
+export interface PersonsReply {
   /** The request's suggestions are never sent back, since they would save a rule. */
   readonly response:
     | { readonly behavior: "allow"; readonly updatedInput: JsonObject }
@@ -18,16 +18,16 @@ type AskQuestion = (question: AgentQuestion) => Promise<string | undefined> | un
 const APPROVE = { label: "Approve", description: "It starts on the work" };
 const REJECT = { label: "Reject", description: "It stops. Or write what it should change" };
 
-const allow = (updatedInput: JsonObject): Verdict => ({
+const allow = (updatedInput: JsonObject): PersonsReply => ({
   response: { behavior: "allow", updatedInput },
   isDenial: false,
 });
-const deny = (message: string, isDenial = true): Verdict => ({
+const deny = (message: string, isDenial = true): PersonsReply => ({
   response: { behavior: "deny", message },
   isDenial,
 });
 
-async function answerQuestions(input: JsonObject, ask: AskQuestion): Promise<Verdict> {
+async function answerQuestions(input: JsonObject, ask: AskQuestion): Promise<PersonsReply> {
   const answers: [string, string][] = [];
   for (const question of listAt(input, "questions").filter(isObject)) {
     const title = stringAt(question, "question") ?? "";
@@ -45,7 +45,7 @@ async function answerQuestions(input: JsonObject, ask: AskQuestion): Promise<Ver
   return answers.length > 0 ? allow({ ...input, answers: Object.fromEntries(answers) }) : deny(NO_ANSWER);
 }
 
-async function reviewPlan(input: JsonObject, ask: AskQuestion): Promise<Verdict> {
+async function reviewPlan(input: JsonObject, ask: AskQuestion): Promise<PersonsReply> {
   const body = stringAt(input, "plan");
   const answer = await ask({ title: "Go ahead with this plan?", body, options: [APPROVE, REJECT] });
   if (!answer?.trim()) return deny(NO_ANSWER);
@@ -60,7 +60,7 @@ export async function decideRequest(
   input: JsonObject,
   permissions: Permissions | undefined,
   signal: AbortSignal,
-): Promise<Verdict> {
+): Promise<PersonsReply> {
   const ask: AskQuestion = (question) =>
     signal.aborted ? undefined : permissions?.askQuestion?.(question, signal);
   if (tool === "AskUserQuestion") return await answerQuestions(input, ask);

@@ -68,6 +68,7 @@ export class TailView implements CallListener {
     const isAlone = this.#speakerCount === 1 && this.#speakers[0]?.call.ask === ask;
     if (step) this.view.showStep(step, isAlone ? undefined : agent);
     if (event.kind === "prompt") this.view.showNote(`» told ${agent}: ${excerpt(event.text, 200)}`);
+    if (event.kind === "notice") this.view.showNote(`» ${excerpt(event.text, 200)}`);
     if (event.kind === "cut") this.warn(event.text === "text" ? CUT_NOTICE : STEPS_CUT_NOTICE);
   }
 
