@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { startSession } from "../../support/live_session.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
 import { openScreen, openTerminal } from "../../support/screen.ts";
@@ -127,6 +128,12 @@ Deno.test("hail open says why it cannot open a conversation, and what to do", ne
   );
   machine.write("go", "");
   await machine.ok(["wait", id]);
+
+  const session = await startSession(machine);
+  const asker = machine.start(["live:shop/fix", "--thread", "shared", "x"]);
+  await session.takePrompt();
+  await refused(machine, 2, /is a live session.*hail attach/, "shared");
+  asker.kill();
 
   machine.configure({ agents: { bot: { preset: "bot", host: "box", forced_command: true } } });
   await refused(machine, 2, /behind a pinned key/, id);
