@@ -6,7 +6,7 @@ import { startProject } from "../tests/support/contracts.ts";
 import { fakeClaude } from "../tests/support/fake_claude.ts";
 import { feedAgent } from "../tests/support/feeds.ts";
 import { startSession } from "../tests/support/live_session.ts";
-import { Machine, ROOT } from "../tests/support/machine.ts";
+import { gate, Machine, ROOT } from "../tests/support/machine.ts";
 import { startMcp } from "../tests/support/mcp.ts";
 import { startMissions } from "../tests/support/missions.ts";
 import { pairClient, startPairing } from "../tests/support/pairing.ts";
@@ -42,6 +42,15 @@ async function calls(): Promise<void> {
   await machine.ok(["wait", id]);
   await machine.ok(["inbox", "read", "b", "r1"]);
   await machine.ok(["a", "Six", "--thread", "t5", "--context", machine.write("notes.md", "Mind the gap")]);
+}
+
+async function steering(): Promise<void> {
+  machine.agents({ a: [fakeClaude({ before: gate() }), { preset: "claude" }] }, { journal: { retention_days: 90 } });
+  const [{ id }] = await machine.json(["send", "a", "Seven", "--thread", "t6"]);
+  await machine.ok(["steer", id, "Faster"]);
+  machine.write("go", "");
+  await machine.ok(["wait", id]);
+  configure();
 }
 
 async function questions(): Promise<void> {
@@ -131,7 +140,7 @@ configure();
 await calls();
 const format = Number(machine.query("PRAGMA user_version")[0]!.user_version);
 // Questions come last, since a daemon that finds their outbox reports a problem.
-for (const step of [approvals, liveSessions, missions, questions]) await step();
+for (const step of [steering, approvals, liveSessions, missions, questions]) await step();
 const path = `${ROOT}tests/fixtures/journals/format_${format}.sql`;
 // A fixture is never written again: it stands for the files that people have.
 Deno.writeTextFileSync(path, dump(format), { createNew: true });

@@ -48,6 +48,9 @@ export function permissionsOf(
   };
 }
 
+/** The tools that write files, and Codex's shell, whose sandbox then opens the folder. */
+const ALLOWED_BY_EDIT = /edit|writ|patch|replace|create|^shell$/i;
+
 /** Why tools were denied that the person did not decline, and what would allow them. */
 function blockedReason(
   { agent, settings: { allowances = [], permissions } }: Plan,
@@ -59,7 +62,7 @@ function blockedReason(
   }
   const effects = Object.entries({
     edit: (agent.preset.permissions.edit.length > 0 || passesOnPrompts(agent)) &&
-      !allowances.includes("edit") &&
+      !allowances.includes("edit") && denied.some((tool) => ALLOWED_BY_EDIT.test(tool)) &&
       "to write in its folder",
     ask: passesOnPrompts(agent) && !allowances.includes("ask") && "to ask you each time",
     full: (agent.preset.permissions.full || agent.parser === "acp") && "to do anything",

@@ -255,7 +255,7 @@ Deno.test("at the end of stdin, the server answers what it can at once, and exit
   assert.equal(
     jsonLines(await machine.ok(["mcp"], { stdin: '{"jsonrpc":"2.0","id":1,"method":"tools/list"}' }))[0]
       .result.tools.length,
-    13,
+    14,
   );
 });
 
