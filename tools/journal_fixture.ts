@@ -45,7 +45,9 @@ async function calls(): Promise<void> {
 }
 
 async function steering(): Promise<void> {
-  machine.agents({ a: [fakeClaude({ before: gate() }), { preset: "claude" }] }, { journal: { retention_days: 90 } });
+  machine.agents({ a: [fakeClaude({ before: gate() }), { preset: "claude" }] }, {
+    journal: { retention_days: 90 },
+  });
   const [{ id }] = await machine.json(["send", "a", "Seven", "--thread", "t6"]);
   await machine.ok(["steer", id, "Faster"]);
   machine.write("go", "");

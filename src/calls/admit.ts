@@ -2,6 +2,7 @@ import { HailError, messageOf } from "../base/errors.ts";
 import { counted } from "../base/text/amounts.ts";
 import { countBytes, excerpt } from "../base/text/characters.ts";
 import { sha256 } from "../base/text/sha256.ts";
+import { canBeSteered } from "../config/agent.ts";
 import { isRequestMode } from "../config/modes.ts";
 import { runsIn } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
@@ -130,6 +131,7 @@ function record(
     context: kept,
     hasSchema: plan.request.schema !== undefined,
     runsIn: runsIn(agent),
+    isSteerable: canBeSteered(agent),
   });
   if (isMirrored) {
     const pair = `${origin.sender} → ${agent.name}`;

@@ -2,7 +2,7 @@
 
 import { orAfter, until } from "../base/async.ts";
 import { HailError, refusal } from "../base/errors.ts";
-import { type Agent, canBeSteered } from "../config/agent.ts";
+import type { Agent } from "../config/agent.ts";
 import { isExecution, isReadOnly } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
 import { loadProject } from "../config/project.ts";
@@ -139,14 +139,13 @@ function queueAsNextTurn(
 
 async function steerCall(
   call: RecordedAsk,
-  agent: Agent,
   request: SteerRequest,
   services: Services,
   signal: AbortSignal,
 ): Promise<Steered> {
-  const { name } = agent;
+  const { agent: name } = call;
   const queue = (why: string): Promise<Steered> => queueAsNextTurn(call, why, request, services);
-  if (!canBeSteered(agent)) return await queue(`${name} cannot be steered while it works`);
+  if (!call.isSteerable) return await queue(`${name} cannot be steered while it works`);
   if (await deliver(call, request.message, services, signal)) {
     const { thread, task } = call;
     return { agent: name, thread, status: "delivered", task, text: `${name} gets this at its next step.` };
@@ -169,10 +168,10 @@ export async function steer(
       const agent = await findAgent(call.agent, origin.sender, services);
       checkMaySteer(call, agent, origin, services);
       checkRequestSize(request, agent, project, services.config);
-      return { call, agent };
+      return call;
     }),
   );
   return await Promise.all(
-    targets.map(({ call, agent }) => steerCall(call, agent, request, services, signal)),
+    targets.map((call) => steerCall(call, request, services, signal)),
   );
 }

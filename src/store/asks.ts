@@ -21,6 +21,7 @@ export interface NewCall {
   readonly ask: number;
   readonly state: "queued" | "running" | "refused";
   readonly waitsInThread?: boolean;
+  readonly isSteerable: boolean;
   readonly parent?: number;
   readonly isMirrored: boolean;
   readonly audit?: number;
@@ -40,10 +41,10 @@ export interface NewCall {
 export function addCall(journal: Journal, call: NewCall): void {
   const sql =
     `INSERT INTO calls (ask, parent, state, has_started, outcome, holder, is_mirrored, audit, lease, host,
-      folder, project, folder_project, choices, context, runs_in, waits_in_thread, has_schema)
+      folder, project, folder_project, choices, context, runs_in, is_steerable, waits_in_thread, has_schema)
     VALUES (:ask, (SELECT ask FROM calls WHERE ask = :parent), :state, :state = 'running', :outcome, :holder,
       :isMirrored, :audit, :lease, :host, :folder, :project, :folderProject, :choices, :context, :runsIn,
-      coalesce(:waitsInThread, 0), coalesce(:hasSchema, 0))`;
+      :isSteerable, coalesce(:waitsInThread, 0), coalesce(:hasSchema, 0))`;
   const life = call.state === "refused"
     ? { state: "ended", outcome: "refused" }
     : { holder: journal.locks.id };
@@ -73,12 +74,14 @@ export interface RecordedAsk {
   readonly project?: string;
   /** JSON. */
   readonly choices: string;
+  /** Whether its program takes a message while it works. */
+  readonly isSteerable: boolean;
   readonly runsIn: RunsIn;
 }
 
 const RECORDED_ASK =
   `SELECT id, thread, hop, mode, sender, recipient AS agent, state, outcome, holder, task, lease, host, folder,
-  project, choices, runs_in AS runsIn`;
+  project, choices, is_steerable AS isSteerable, runs_in AS runsIn`;
 
 export function readAsk(journal: Journal, id: number): RecordedAsk | undefined {
   return journal.get(`${RECORDED_ASK} FROM messages CROSS JOIN calls ON ask = id WHERE id = ?`, id);

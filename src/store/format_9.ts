@@ -486,6 +486,7 @@ export const FORMAT_9: readonly Step[] = [
     name: "steering, and follow-ups that wait",
     sql: `
   ALTER TABLE calls ADD COLUMN waits_in_thread INTEGER NOT NULL DEFAULT 0; -- for earlier calls to its agent
+  ALTER TABLE calls ADD COLUMN is_steerable INTEGER NOT NULL DEFAULT 0;
   -- Messages for an agent that is working. The exact text of one that waits is a payload.
   CREATE TABLE steers (
     id TEXT PRIMARY KEY,

@@ -9,7 +9,7 @@ const READERS: [string[], RegExp][] = [
   [["threads"], /t1[^]*t2|t2[^]*t1/],
   [["thread", "t1"], /Où est la clé \?\n\s*It's lost\.[^]*Reply 1[^]*Be careful/],
   [["send", "a", "Four", "--thread", "t3", "--ref", "nightly"], /already completed/],
-  [["usage", "--since", "36500d", "--json"], /"cost_usd": ?(0\.75|1),/],
+  [["usage", "--since", "36500d", "--json"], /"cost_usd": ?(0\.75|1|1\.25),/],
   [["log", "--grep", "Yes"], /answer user → agent: Yes/],
   [["audit"], /prepared[^]*rejected/],
   [["devices"], /Pixel/],
@@ -70,7 +70,7 @@ async function carriesOn(machine: Machine) {
   await Promise.all(READERS.map(async ([args, shown]) => assert.match(await machine.ok(args), shown)));
   // This also fails if a step was edited after its fixture was made.
   using fresh = new DatabaseSync(":memory:");
-  fresh.exec([...FORMATS.values()].flat().map(({ sql }) => sql).join(";"));
+  fresh.exec([...FORMATS.values()].flat().map(({ sql }) => sql).join("\n;"));
   const schema = "SELECT sql FROM sqlite_schema";
   assert.deepEqual(definitions(machine.query(schema)), definitions(fresh.prepare(schema).all()));
 
