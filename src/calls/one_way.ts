@@ -5,10 +5,13 @@ import { type Agent, usesPresetCommand } from "../config/agent.ts";
 import type { Environment } from "../config/environment.ts";
 import { isReadOnly } from "../config/modes.ts";
 import { unmatchedFlag } from "./extra_arguments.ts";
-import type { Call } from "./plan.ts";
+import type { CallSettings } from "./call_settings.ts";
 
 /** The agent, with its preset's `[one_way]` applied if the dialogue cannot serve this call. Throws a `usage` error. */
-export function agentAsRun({ agent, settings }: Call, variables: Environment["variables"]): Agent {
+export function agentAsRun(
+  { agent, settings }: { agent: Agent; settings: CallSettings },
+  variables: Environment["variables"],
+): Agent {
   const { oneWay, parser } = agent.preset;
   if (!oneWay || !usesPresetCommand(agent)) return agent;
   const isLocal = agent.host === undefined;

@@ -3,7 +3,7 @@
 import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { type AgentQuestion, NO_ANSWER, type Permissions } from "../permissions.ts";
 
-export interface Approval {
+export interface CodexApproval {
   readonly tool: string;
   readonly input: unknown;
   /** For the person. By default the input. */
@@ -25,7 +25,7 @@ function describeChange(change: unknown): string {
 }
 
 /** The approval that a request asks for, if any. `item` is the one that it names, which alone has a change's diff. */
-export function approvalOf(method: string, params: unknown, item: unknown): Approval | undefined {
+export function approvalOf(method: string, params: unknown, item: unknown): CodexApproval | undefined {
   switch (method) {
     case "item/commandExecution/requestApproval": {
       const input = pick(
