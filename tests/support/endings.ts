@@ -4,6 +4,7 @@
 import assert from "node:assert/strict";
 import { CLAUDE_ENDINGS } from "./claude_endings.ts";
 import { COPILOT_HERMES_OPENCLAW_ENDINGS } from "./copilot_hermes_openclaw_endings.ts";
+import { CODEX_ENDINGS } from "./codex_endings.ts";
 import { GEMINI_OPENCODE_PI_ENDINGS } from "./gemini_opencode_pi_endings.ts";
 import { jsonLines, Machine } from "./machine.ts";
 import type { ModelRequest, Script } from "./model_server.ts";
@@ -59,7 +60,7 @@ const ENDINGS: Ending[] = [
     model: () => (_, count) => count === 0 ? { text: "PART ONE, ", endsBy: "cap" } : { text: "PART TWO." },
     outcome: "answered",
     reply: /PART ONE,\s*PART TWO\./,
-    but: { gemini: STAYS_CUT, opencode: STAYS_CUT, pi: STAYS_CUT, openclaw: STAYS_CUT },
+    but: { codex: STAYS_CUT, gemini: STAYS_CUT, opencode: STAYS_CUT, pi: STAYS_CUT, openclaw: STAYS_CUT },
   },
   {
     when: "every answer stops at the cap",
@@ -97,6 +98,7 @@ const ENDINGS: Ending[] = [
     but: { openclaw: { reply: /provider rejected the request/ } },
   },
   ...CLAUDE_ENDINGS,
+  ...CODEX_ENDINGS,
   ...GEMINI_OPENCODE_PI_ENDINGS,
   ...COPILOT_HERMES_OPENCLAW_ENDINGS,
 ];

@@ -11,7 +11,7 @@ export class CodexAnswer {
     if (text.trim() === "") return;
     this.hasOnlyCommentary = phase === "commentary" && this.parts.length === 0 && this.#candidate === "";
     if (phase === "commentary") return;
-    if (typeof phase === "string") this.parts.push(text);
+    if (typeof phase === "string") this.#addPart(text);
     this.#candidate = typeof phase === "string" ? "" : text;
   }
 
@@ -22,7 +22,12 @@ export class CodexAnswer {
 
   /** For when the model had finished, and something prompts it again. */
   keep(): void {
-    if (this.#candidate !== "") this.parts.push(this.#candidate);
+    if (this.#candidate !== "") this.#addPart(this.#candidate);
     this.#candidate = "";
+  }
+
+  /** A model that is prompted again may only repeat itself. */
+  #addPart(text: string): void {
+    if (text !== this.parts.at(-1)) this.parts.push(text);
   }
 }

@@ -1,6 +1,5 @@
 import { settlesWithin } from "../../base/async.ts";
 import { messageOf } from "../../base/errors.ts";
-import { excerpt } from "../../base/text/characters.ts";
 import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
 import { maskedExcerpt } from "../../base/text/mask_secrets.ts";
 import type { JobInput } from "../../runner/job.ts";
@@ -16,8 +15,12 @@ const CANCEL_LIMIT_MS = 1500;
 const STEER_LIMIT_MS = 5000;
 /** How long Codex gets to start a turn of its own, for a goal or a queued message. */
 const NEXT_TURN_MS = 5000;
-/** How long a command may run on that the model has knowingly left behind, such as a server. */
-const LEFT_COMMAND_MS = 10_000;
+
+/** Codex does not wake its model when background work ends, and only the model can tell a build from a server. */
+const REMINDER =
+  "[hail] Your caller gets your answer only once your background work has ended, and nothing " +
+  "outlives this call. Wait for what the task needs, and say briefly how it ended. Stop what never ends by itself, " +
+  "such as a server, by writing Ctrl-C (\\u0003) to its session. Still running: ";
 
 const LOST = /no rollout found|thread not found|invalid (?:session|thread) id|is archived/;
 const TOO_OLD = /unknown variant|unknown field|method not found/i;
@@ -124,13 +127,7 @@ export class CodexDialogue extends CodexNotifications implements Dialogue {
 
   /** Resolves once Codex has nothing more to do. */
   async #followTurns(): Promise<void> {
-    let wasReminded = false;
-    const resumesWithin = async (ms: number, isOver = (): boolean => false): Promise<boolean> => {
-      const ended = this.#endedTurns.size;
-      const hasResumed = (): boolean => this.#isWorking || this.#endedTurns.size > ended;
-      await settlesWithin(this.#until(() => hasResumed() || isOver()), ms);
-      return hasResumed();
-    };
+    const reminded = new Set<string>();
     while (true) {
       await this.#until(() => !this.#isWorking);
       if (this.#isCancelled || valueAt(this.lastTurn, "status") !== "completed") return;
@@ -138,28 +135,31 @@ export class CodexDialogue extends CodexNotifications implements Dialogue {
       if (this.#unread.length > 0 || (this.#wasSteered && this.owesAnswer)) {
         this.#wasSteered = false;
         await this.#startTurn(this.#unread.splice(0).map(textInput));
-      } else if ((this.goal === "active" || this.#hasQueue) && await resumesWithin(NEXT_TURN_MS)) continue;
-      else if (this.#backgroundWork().length === 0) return;
-      else if (!wasReminded) {
-        wasReminded = true;
-        await this.#startTurn([textInput(this.#reminder())]);
-      } else if (this.turns.size > 0) await this.#until(() => this.turns.size === 0 || this.#isWorking);
-      else if (!await resumesWithin(LEFT_COMMAND_MS, () => this.#backgroundWork().length === 0)) return;
+        continue;
+      }
+      const ended = this.#endedTurns.size;
+      const hasResumed = (): boolean => this.#isWorking || this.#endedTurns.size > ended;
+      if (this.goal === "active" || this.#hasQueue) {
+        await settlesWithin(this.#until(hasResumed), NEXT_TURN_MS);
+      }
+      if (hasResumed()) continue;
+      const work = this.backgroundWork();
+      if (work.size === 0) return;
+      const names = [...work.values()].join("; ");
+      if ([...work.keys()].every((id) => reminded.has(id))) await this.#awaitWork(names, hasResumed);
+      else await this.#startTurn([textInput(REMINDER + names)]);
+      for (const id of work.keys()) reminded.add(id);
     }
   }
 
-  #backgroundWork(): string[] {
-    const commands = [...this.openItems.values()].flatMap(({ item }) => stringAt(item, "command") ?? []);
-    return [
-      ...commands.map((command) => `the command ${JSON.stringify(excerpt(command, 200))}`),
-      ...[...this.turns.keys()].map((id) => `the subagent ${id}`),
-    ];
-  }
-
-  /** Codex does not wake its model when background work ends, and only the model can tell a build from a server. */
-  #reminder(): string {
-    return `[hail] Still running: ${this.#backgroundWork().join(", ")}. Nothing outlives this call. ` +
-      "Wait for what the task needs, and report how it ended. Name what you leave running, since it will be stopped.";
+  async #awaitWork(names: string, hasResumed: () => boolean): Promise<void> {
+    const { text } = this.reading(this.turn.schema !== undefined);
+    this.result = { text, failure: "cut", remark: `did not finish its background work: ${names}` };
+    this.isWaitingForOwnWork = true;
+    this.events.push({ kind: "notice", text: `Waiting for its background work: ${names}` });
+    await this.#until(() => hasResumed() || this.backgroundWork().size === 0);
+    this.isWaitingForOwnWork = false;
+    this.carryOn();
   }
 
   async steer(text: string): Promise<boolean> {

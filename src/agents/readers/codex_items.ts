@@ -21,6 +21,8 @@ export function toolOfItem(item: unknown): [tool: string, input: unknown] | unde
       return ["web_search", { query: at("query") }];
     case "imageView":
       return ["view_image", { path: at("path") }];
+    case "sleep":
+      return ["sleep", { duration_ms: at("durationMs") }];
     case "imageGeneration":
       return ["image_generation", {}];
     case "collabAgentToolCall": {

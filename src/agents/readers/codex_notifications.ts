@@ -25,9 +25,9 @@ const NO_FINAL_ANSWER = {
 export abstract class CodexNotifications extends EventFormat {
   override readonly marker = '":';
   override readonly acceptsPlainText = false;
-  /** Codex repeats each image that it is given or makes. */
+  /** Codex repeats each image that its model is given. */
   override readonly skippable =
-    /^\{"method":"[\w/]+","params":\{[^\n]{0,600}?"(?:data:image\/|type":"input_image")/;
+    /^\{"method":"(?:item\/.{0,200}"type":"userMessage".{0,200}"type":"image"|rawResponse.{0,600}"type":"input_image")/;
 
   /** The conversation that is followed, and its `SandboxPolicy`. Any other conversation is a subagent's. */
   protected thread?: { readonly id: string; readonly sandbox?: unknown };
@@ -126,7 +126,10 @@ export abstract class CodexNotifications extends EventFormat {
   #takeRetry(error: unknown): void {
     if (this.#streaming) this.takeBack(this.#streaming.at);
     this.#streaming = undefined;
-    if (httpStatusOf(error) === 401) this.noteRefusedSignIn(stringAt(error, "additionalDetails") ?? "");
+    const reason = stringAt(error, "additionalDetails") ?? "";
+    // Without a network, it goes on trying until the time limit.
+    this.events.push({ kind: "notice", text: `${stringAt(error, "message")} ${reason}` });
+    if (httpStatusOf(error) === 401) this.noteRefusedSignIn(reason);
   }
 
   #takeItem(threadId: string, item: unknown, isComplete: boolean): void {
@@ -141,14 +144,14 @@ export abstract class CodexNotifications extends EventFormat {
     }
     this.hasWorked = true;
     if (isOwn && !isComplete) this.owesAnswer = false;
-    if (type !== "agentMessage") return this.#takeTool(threadId, item, isComplete);
+    if (type !== "agentMessage" && type !== "plan") return this.#takeTool(threadId, item, isComplete);
     if (!isComplete) return;
     const [id, text] = [valueAt(item, "id"), stringAt(item, "text") ?? ""];
     if (!isOwn) return void this.#reports.get(threadId)?.push(text);
     const streamed = this.#streaming && this.#streaming.id === id ? this.#streaming.text : "";
     if (text.startsWith(streamed)) this.#stream(id, text.slice(streamed.length));
     this.#streaming = undefined;
-    this.#answer.add(text, valueAt(item, "phase"));
+    this.#answer.add(text, type === "plan" ? "final_answer" : valueAt(item, "phase"));
   }
 
   #takeTool(threadId: string, item: unknown, isComplete: boolean): void {
@@ -207,6 +210,17 @@ export abstract class CodexNotifications extends EventFormat {
     else if (isOwn && event !== "stop" && (status === "stopped" || event === "userPromptSubmit")) {
       this.#hookObjection = maskedExcerpt(reason, 300) || "it gave no reason";
     }
+  }
+
+  /** The commands and subagents that are running, as a name for each id. */
+  protected backgroundWork(): Map<string, string> {
+    const work = new Map<string, string>();
+    for (const [id, { item }] of this.openItems) {
+      const [command, session] = [stringAt(item, "command"), stringAt(item, "processId")];
+      if (command && session) work.set(id, `${maskedExcerpt(command, 200)} (session ${session})`);
+    }
+    for (const id of this.turns.keys()) if (id !== this.thread?.id) work.set(id, `subagent ${id}`);
+    return work;
   }
 
   /** What the turns so far amount to. `isOneValue`: an answer replaces those before it, as it must to fit a schema. */

@@ -11,7 +11,13 @@ const Item = z.discriminatedUnion("type", [
     content: Content,
   }),
   z.object({ type: z.literal("function_call"), call_id: z.string(), name: z.string() }),
-  z.object({ type: z.literal("function_call_output"), call_id: z.string(), output: Content }),
+  // One that answers no call, as Codex sends for a goal, has a name instead.
+  z.object({
+    type: z.literal("function_call_output"),
+    call_id: z.string().optional(),
+    name: z.string().optional(),
+    output: Content,
+  }).refine(({ call_id, name }) => call_id ?? name),
   z.object({ type: z.literal("reasoning") }),
 ]);
 
@@ -66,7 +72,10 @@ function addressesOf({ type, name = type, tools }: z.infer<typeof Tool>): [strin
   return tools.map((tool) => [`${name}__${tool.name}`, { namespace: name, name: tool.name }]);
 }
 
-async function* streamText(deltas: AsyncIterable<string>, { reasoning, endsBy }: Partial<TextStep> = {}) {
+async function* streamText(
+  deltas: AsyncIterable<string>,
+  { reasoning, endsBy, phase }: Partial<TextStep> = {},
+) {
   const id = crypto.randomUUID();
   const output: object[] = [];
   yield created(id);
@@ -76,7 +85,7 @@ async function* streamText(deltas: AsyncIterable<string>, { reasoning, endsBy }:
     output.push(thought);
     yield* wholeItem(thought);
   }
-  const message = { type: "message", id: `msg_${id}`, role: "assistant" };
+  const message = { type: "message", id: `msg_${id}`, role: "assistant", phase };
   const output_index = output.length;
   yield namedEvent("response.output_item.added", { output_index, item: { ...message, content: [] } });
   let text = "";
@@ -92,10 +101,10 @@ async function* streamText(deltas: AsyncIterable<string>, { reasoning, endsBy }:
   if (endsBy === "break") return;
   const item = { ...message, content: [{ type: "output_text", text, annotations: [] }] };
   yield namedEvent("response.output_item.done", { output_index, item });
-  yield endsBy === "cap" ? incomplete(id, [...output, item]) : completed(id, [...output, item]);
+  yield endsBy ? incomplete(id, [...output, item], endsBy) : completed(id, [...output, item]);
 }
 
-function* streamToolCall(address: ToolAddress, { input, said }: ToolStep) {
+function* streamToolCall(address: ToolAddress, { input, said, phase }: ToolStep) {
   const id = crypto.randomUUID();
   const call = {
     type: "function_call",
@@ -106,7 +115,10 @@ function* streamToolCall(address: ToolAddress, { input, said }: ToolStep) {
   };
   yield created(id);
   const content = [{ type: "output_text", text: said, annotations: [] }];
-  const output = [...said ? [{ type: "message", id: `msg_${id}`, role: "assistant", content }] : [], call];
+  const output = [
+    ...said ? [{ type: "message", id: `msg_${id}`, role: "assistant", content, phase }] : [],
+    call,
+  ];
   for (const [index, item] of output.entries()) yield* wholeItem(item, index);
   yield completed(id, output);
 }
@@ -116,8 +128,8 @@ function* wholeItem(item: object, output_index = 0) {
   yield namedEvent("response.output_item.done", { output_index, item });
 }
 
-function incomplete(id: string, output: object[]): string {
-  const incomplete_details = { reason: "max_output_tokens" };
+function incomplete(id: string, output: object[], endsBy: TextStep["endsBy"]): string {
+  const incomplete_details = { reason: endsBy === "cap" ? "max_output_tokens" : "content_filter" };
   return namedEvent("response.incomplete", {
     response: { id: `resp_${id}`, status: "incomplete", incomplete_details, output },
   });

@@ -20,6 +20,8 @@ export interface TextStep {
   reasoning?: string;
   /** `cap`: the model stops at its limit on output. `break`: the stream ends without its closing events. */
   endsBy?: "cap" | "break" | "refusal";
+  /** For the Responses API: what the message is to the model. */
+  phase?: "commentary" | "final_answer";
   /** For Chat Completions: how full the model says that its context is. */
   inputTokens?: number;
 }
@@ -30,6 +32,7 @@ export interface ToolStep {
   input: object;
   /** What the model says first, in the same message. */
   said?: string;
+  phase?: TextStep["phase"];
 }
 
 /** An HTTP error. `body` replaces the API's usual error body. */

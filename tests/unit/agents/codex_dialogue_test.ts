@@ -2,10 +2,12 @@
 
 import assert from "node:assert/strict";
 import { setImmediate } from "node:timers/promises";
+import * as fc from "fast-check";
 import { CodexDialogue } from "../../../src/agents/readers/codex_dialogue.ts";
 import { strictSchema } from "../../../src/agents/readers/codex_schema.ts";
 import { EventStreamReader } from "../../../src/agents/readers/event_stream.ts";
 import type { Turn } from "../../../src/agents/readers/reader.ts";
+import { runs } from "../../support/fuzzing.ts";
 
 const GREETING = { userAgent: "hail/0.177.3 (Debian)", codexHome: "/codex" };
 
@@ -184,4 +186,35 @@ Deno.test("a schema that the API's strict mode would refuse is not given to Code
       withTags({ type: "number", enum: Array.from({ length: 1001 }, (_, i) => i) }),
     ]
   ) assert.equal(strictSchema(schema), undefined, JSON.stringify(schema).slice(0, 200));
+});
+
+Deno.test("no message of Codex's makes the dialogue throw", async () => {
+  const methods = fc.constantFrom(
+    ...("turn/started turn/completed item/started item/completed item/agentMessage/delta rawResponseItem/completed error " +
+      "thread/tokenUsage/updated hook/completed item/fileChange/requestApproval item/tool/requestUserInput")
+      .split(" "),
+  );
+  const keys = fc.constantFrom(
+    ..."item type id text status turn error changes questions run entries receiverThreadIds codexErrorInfo"
+      .split(" "),
+  );
+  const words = fc.constantFrom(
+    ..."agentMessage fileChange commandExecution userMessage failed completed 1".split(" "),
+  );
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof({ maxDepth: 3 }, words, fc.jsonValue({ maxDepth: 1 }), fc.dictionary(keys, tie("value"))),
+  }));
+  const message = fc.tuple(methods, fc.constantFrom("t", "child"), fc.dictionary(keys, value), fc.boolean());
+  await fc.assert(
+    fc.asyncProperty(fc.array(message), async (messages) => {
+      const codex = connect();
+      await codex.open();
+      for (const [id, [method, threadId, params, isRequest]] of messages.entries()) {
+        codex.give({ method, params: { ...params, threadId }, ...isRequest && { id } });
+      }
+      await setImmediate();
+      assert.equal(typeof codex.reader.finish({ code: 0, stderr: "" }).text, "string");
+    }),
+    runs(100),
+  );
 });
