@@ -49,7 +49,7 @@ export function pdf() {
 
 export const VERDICT_SCHEMA = {
   type: "object",
-  properties: { verdict: { enum: ["ship", "hold"] }, id: { type: "integer" } },
+  properties: { verdict: { type: "string", enum: ["ship", "hold"] }, id: { type: "integer" } },
   required: ["verdict", "id"],
   additionalProperties: false,
 };

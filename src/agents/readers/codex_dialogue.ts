@@ -6,6 +6,7 @@ import type { JobInput } from "../../runner/job.ts";
 import { CodexNotifications } from "./codex_notifications.ts";
 import { answerOther, approvalOf } from "./codex_requests.ts";
 import { CodexError, CodexRpc } from "./codex_rpc.ts";
+import { isBlind, recordShowsOmittedImage, SAVE_AGAIN, showsOmittedImage } from "./codex_images.ts";
 import { strictSchema } from "./codex_schema.ts";
 import { openThread, recordShowsSandbox } from "./codex_thread.ts";
 import { toolLabel } from "./event_format.ts";
@@ -63,6 +64,9 @@ export class CodexDialogue extends CodexNotifications implements Dialogue {
     const { method, params } = message;
     super.take(message);
     this.#rpc.take(message);
+    if (this.turn.attachments.length > 0 && !this.hasWorked && showsOmittedImage(message)) {
+      this.#refuse(`it cannot read the image. ${SAVE_AGAIN}.`);
+    }
     if (method === "turn/completed") this.#endedTurns.add(valueAt(params, "turn", "id"));
     const review = method === "item/autoApprovalReview/completed" && valueAt(params, "review", "status");
     if (review === "approved") this.#noteAllowed();
@@ -97,6 +101,11 @@ export class CodexDialogue extends CodexNotifications implements Dialogue {
     const thread = this.thread = await openThread(this.#rpc, this.turn, cwd);
     // Codex would go on without any of its rules, those that forbid a command included.
     if (this.#configProblem && permissions) throw new Error(this.#configProblem);
+    if (attachments.length > 0 && await isBlind(this.#rpc, thread.model)) {
+      this.#refuse(
+        `its model ${maskedExcerpt(thread.model ?? "", 80)} takes no images. Choose another with --model.`,
+      );
+    }
     if (this.#isCancelled) return;
     this.conversationId = thread.id;
     this.#turnSettings = {
@@ -111,7 +120,10 @@ export class CodexDialogue extends CodexNotifications implements Dialogue {
     await this.#startTurn([...images, textInput(prompt)]);
     await this.#followTurns();
     if (this.#isCancelled || this.isHopeless) return;
-    this.end(this.reading(schema !== undefined));
+    const lacksImage = resumed && attachments.length > 0 &&
+      await recordShowsOmittedImage(this.#rpc, thread, [...this.#endedTurns]);
+    const remark = `could not read the image, and went on without it. ${SAVE_AGAIN}`;
+    this.end({ ...lacksImage && { failure: "error", remark }, ...this.reading(schema !== undefined) });
     const needsRecord = resumed && permissions && !this.#wasAllowed;
     if (needsRecord && await recordShowsSandbox(this.#rpc, thread, [...this.#endedTurns])) {
       this.noteDenied("shell");
@@ -212,7 +224,13 @@ export class CodexDialogue extends CodexNotifications implements Dialogue {
     this.#line = undefined;
   }
 
+  #refuse(refusal: string): void {
+    void this.cancel();
+    this.end({ text: "", failure: "error", refusal });
+  }
+
   #fail(error: unknown): void {
+    if (this.result?.refusal) return;
     const words = maskedExcerpt(messageOf(error), 500);
     const method = error instanceof CodexError ? error.method : undefined;
     this.isConversationLost = method === "thread/resume" && LOST.test(words);

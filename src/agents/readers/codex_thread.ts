@@ -30,6 +30,7 @@ export interface OpenThread {
   /** The protocol's `SandboxPolicy`. */
   readonly sandbox: unknown;
   readonly effort: unknown;
+  readonly model?: string;
   /** The file in which Codex records the conversation. */
   readonly path?: string;
 }
@@ -118,7 +119,13 @@ export async function openThread(
   if (readOnly) checkIsReadOnly(thread, readOnly);
   const id = stringAt(thread, "thread", "id");
   if (id === undefined) throw new Error("it gave the conversation no id");
-  return { id, sandbox: valueAt(thread, "sandbox"), effort, path: stringAt(thread, "thread", "path") };
+  return {
+    id,
+    sandbox: valueAt(thread, "sandbox"),
+    effort,
+    model: stringAt(thread, "model"),
+    path: stringAt(thread, "thread", "path"),
+  };
 }
 
 /**

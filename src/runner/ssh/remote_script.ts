@@ -16,6 +16,13 @@ export const HEARTBEAT_MS = 2000;
 /** In a dialogue, the line that closes the agent's stdin. The end of the real one is the order to stop. */
 export const END_OF_INPUT = ".";
 
+/** A line of a dialogue as it is sent. Each piece counts as a heartbeat, so an image on a slow link is not taken for silence. */
+export function inPieces(line: string): string {
+  const pieces = line.match(/[^]{1,16384}/gu) ?? [];
+  if (pieces.length < 2) return `${line}\n`;
+  return pieces.map((piece, i) => `${i < pieces.length - 1 ? "+" : "="}${piece}\n`).join("");
+}
+
 /** How long the far side lets the agent run on without a heartbeat. Its shell counts in whole numbers. */
 function silenceSeconds({ timeoutSeconds }: Job): number {
   return Math.min(Math.ceil(timeoutSeconds) + 5, 90);

@@ -62,11 +62,18 @@ follow_events() {
 }
 
 # Passes hail's lines on to the agent, and tells of each on descriptor 6. An empty one is only a heartbeat.
+# A long one comes in pieces, each after a + and the last after a =.
 relay_lines() {
   trap '' PIPE
   while IFS= read -r line; do
     echo beat >&6
-    case $line in '') ;; .) exec >/dev/null ;; *) printf '%s\n' "$line" ;; esac
+    case $line in
+      '') ;;
+      .) exec >/dev/null ;;
+      +*) printf %s "${line#?}" ;;
+      =*) printf '%s\n' "${line#?}" ;;
+      *) printf '%s\n' "$line" ;;
+    esac
   done
   echo stop >&6
 }

@@ -18,7 +18,7 @@ import type { SpawnContext } from "../spawn_context.ts";
 import { REMOTE_TAG_SUFFIX } from "../wait_marks.ts";
 import { retireConnection, SSH_FAILED, type SshCall, withSsh } from "./client.ts";
 import { explainSshFailure, type SshFailure } from "./failure.ts";
-import { END_OF_INPUT, HEARTBEAT_MS, REMOTE_SHELL, remoteScript } from "./remote_script.ts";
+import { END_OF_INPUT, HEARTBEAT_MS, inPieces, REMOTE_SHELL, remoteScript } from "./remote_script.ts";
 import { isShared } from "./shared_connection.ts";
 
 /** Longer than ssh's own limit, which covers neither a frozen shared connection nor a stuck login. */
@@ -148,7 +148,7 @@ export async function runSupervised(
   const sshCode = await withSsh({ ...call, limits, ...output.listeners(onOutput) }, context, (ssh) => {
     // Not before the start, because a shell may read past the end of its script.
     output.onStart = (cwd) =>
-      onStart?.({ cwd, send: (line) => ssh.send(`${line}\n`), end: () => ssh.send(`${END_OF_INPUT}\n`) });
+      onStart?.({ cwd, send: (line) => ssh.send(inPieces(line)), end: () => ssh.send(`${END_OF_INPUT}\n`) });
     ssh.send(remoteScript(job, { mark: output.mark, tag, isDialogue: onStart !== undefined, survey }));
     return sendHeartbeats(ssh, output, signal);
   });

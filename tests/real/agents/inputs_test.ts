@@ -220,3 +220,54 @@ Deno.test(
     assert.doesNotMatch(stderr, /also gets/);
   },
 );
+
+for (const where of ["locally", "over SSH"]) {
+  Deno.test(`real codex gets images and a schema ${where}`, needs("codex", "sshd"), async () => {
+    await using machine = new Machine();
+    const model = setUp("codex", machine, where === "locally" ? machine : (await startSshd(machine)).far);
+    model.next = ({ assistantText }) => ({ text: assistantText ? FITTING : "Ship it." });
+    const mode = where === "locally" ? "action" : "advice";
+    const message = `Judge this ${"+ 😀 \\ é= ".repeat(10_000)}end`;
+    machine.write("photo", png(3, 1700));
+    const args = ["peer", `--mode=${mode}`, "--schema=verdict.json", "--context=photo", "--context=my shot"];
+    assert.equal(await machine.ok(args, { stdin: message, ...LONG }), FITTING);
+    assert.equal(model.requests.length, 2);
+    for (const request of model.requests) {
+      assert.ok(holds(request, SHOT) && request.userText.includes(message));
+      assert.equal(request.body!.match(/"type":"input_image"/g)!.length, 2);
+      assert.deepEqual(JSON.parse(request.body!).text.format.schema, VERDICT_SCHEMA);
+    }
+  });
+}
+
+Deno.test("real codex never goes on without a file unseen", needs("codex"), async () => {
+  await using machine = new Machine();
+  const model = setUp("codex", machine);
+  const broken = { stdin: png(4).fill(7, 12, 5000), ...LONG };
+  await machine.fails(2, ["peer", "--context=paper.png", "Read this"], /is a PDF, and hail has no way/);
+  model.next = () => ({ hang: true });
+  await machine.fails(6, ["peer", "--thread=t", "What is this?"], /cannot read the image/, broken);
+
+  // A resumed conversation shows it only afterwards, in its record.
+  model.next = () => ({ text: "Seen." });
+  await machine.ok(["peer", "--thread=t", "Then go without"], LONG);
+  const { code, stdout, stderr } = await machine.hail(["peer", "--thread=t", "And this?"], broken);
+  assert.deepEqual([code, stdout], [4, "Seen.\n"]);
+  assert.match(stderr, /could not read the image, and went on without it/);
+  await machine.ok(["peer", "--thread=t", "Now?"], { stdin: SHOT, ...LONG });
+  assert.ok(holds(model.requests.at(-1)!, SHOT));
+
+  const [known] = JSON.parse((await machine.spawn("codex", ["debug", "models"]).done).stdout).models;
+  const models = [{ ...known, slug: "scripted-model", input_modalities: ["text"] }];
+  const catalog = machine.write("models.json", JSON.stringify({ models }));
+  machine.write(
+    ".codex/config.toml",
+    `model_catalog_json = "${catalog}"\n${machine.read(".codex/config.toml")}`,
+  );
+  const before = model.requests.length;
+  await machine.fails(6, ["peer", "What is this?"], /scripted-model takes no images/, {
+    stdin: SHOT,
+    ...LONG,
+  });
+  assert.equal(model.requests.length, before);
+});
