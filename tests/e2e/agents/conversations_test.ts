@@ -30,14 +30,22 @@ Deno.test("a dry run shows the resumption and leaves the session, which a task t
 
 Deno.test("two calls at once never share a session, and the later one's stays", async () => {
   await using machine = new Machine();
-  machine.fake(fakeClaude({ before: `case $prompt in *Slow) ${gate()} ;; esac` }), CLAUDE);
-  await ask(machine, "One");
-  const slow = machine.start(["fake", "Slow", "--thread=t1"]);
+  machine.agents({
+    fake: [fakeClaude({ before: `case $prompt in *Slow) ${gate()} ;; esac` }), CLAUDE],
+    lead: `echo $$ >"$HOME/lead.pid"; ${gate("never")}`,
+  }, { policy: { act: { lead: ["fake"] } } });
+  // Only what an agent asks from inside a call runs side by side.
+  machine.start(["lead", "Work", "--thread=t1"]);
+  await machine.pid("lead");
+  const start = (message: string) =>
+    machine.start(["fake", message, "--thread=t1", "--mode=action"], { env: { HAIL_SELF: "lead" } });
+  await start("One").done;
+  const slow = start("Slow");
   await until("the slow call runs", () => machine.lines("sessions").length === 2);
-  await ask(machine, "Quick");
-  assert.deepEqual(historySent(machine), ["[user] One", "[fake] Reply 1"]);
+  await start("Quick").done;
+  assert.deepEqual(historySent(machine), ["[lead] One", "[fake] Reply 1"]);
   slow.kill();
   await slow.done;
-  await ask(machine, "Next");
+  await start("Next").done;
   assert.deepEqual(sessionsUsed(machine), [1, 1, 2, 2]);
 });

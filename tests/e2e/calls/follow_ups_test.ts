@@ -38,7 +38,9 @@ Deno.test("history holds only what happened, each reply after its ask", async ()
   await using machine = new Machine();
   const body = `prompt=$(cat); word=\${prompt##*[!A-Za-z]}; printf %s "$prompt" >"$HOME/$word"
 case $word in Slow) ${gate()} ;; Doomed | Late) echo Half; sleep 300 ;; esac; echo "$word done"`;
-  machine.agents({ a: body, gone: ["", { command: "no-such-program" }] }, { tasks: { max_running: 1 } });
+  machine.agents({ a: body, b: body, gone: ["", { command: "no-such-program" }] }, {
+    tasks: { max_running: 1 },
+  });
   const send = async (word: string) => (await machine.json(["send", "a", word, "--thread=t1"]))[0].id;
   const doomed = await send("Doomed");
   const [slow, withdrawn, queued] = [await send("Slow"), await send("Withdrawn"), await send("Queued")];
@@ -47,12 +49,17 @@ case $word in Slow) ${gate()} ;; Doomed | Late) echo Half; sleep 300 ;; esac; ec
   await machine.ok(["cancel", doomed]);
   await until("the slow one runs", () => machine.has("Slow"));
   await machine.fails(6, ["gone", "Unheard", "--thread=t1"], /could not start/);
-  await machine.ok(["a", "Quick", "--thread=t1"]);
+  await machine.ok(["b", "Quick", "--thread=t1"]);
   machine.write("go", "");
   await Promise.all([slow, queued].map((id) => machine.ok(["wait", id])));
   const history = (word: string) => machine.read(word).split("\n").filter((line) => /^\[(?!hail)/.test(line));
   assert.deepEqual([history("Slow"), history("Quick")], [[], []]);
-  assert.deepEqual(history("Queued"), ["[user] Quick", "[a] Quick done", "[user] Slow", "[a] Slow done"]);
+  assert.deepEqual(history("Queued"), [
+    "[user to b] Quick",
+    "[b] Quick done",
+    "[user] Slow",
+    "[a] Slow done",
+  ]);
 
   await machine.fails(75, ["a", "Late", "--thread=t2", "--timeout=1"], /timed out/);
   await machine.ok(["a", "Onward", "--thread=t2", "--timeout=1m"]);
