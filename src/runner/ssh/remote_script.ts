@@ -31,8 +31,15 @@ function silenceSeconds({ timeoutSeconds }: Job): number {
 function surveyLines(survey: Survey | undefined, tag: string): string {
   if (!survey) return "wants_survey() { false; }";
   return `${compactScript(surveyScript)}wants_survey() { ${survey.condition}; }
-hail_survey_folder=$HOME/.local/state/hail/surveys/${tag} hail_survey_seconds=${SURVEY_STEP_SECONDS}
-hail_survey=${shellQuote(survey.script)}`;
+hail_survey_folder=$HOME/.local/state/hail/surveys/${tag} hail_survey_seconds=${SURVEY_STEP_SECONDS}`;
+}
+
+/**
+ * A survey's script as one line for `printf %b`. It is sent only when the far side asks, because with it a call's first
+ * message would outgrow TCP's first window, and so cost every call a round trip.
+ */
+export function surveyScriptLine({ script }: Survey): string {
+  return `${script.replaceAll("\\", "\\\\").replaceAll("\n", "\\n")}\n`;
 }
 
 /**

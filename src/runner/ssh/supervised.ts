@@ -18,7 +18,14 @@ import type { SpawnContext } from "../spawn_context.ts";
 import { REMOTE_TAG_SUFFIX } from "../wait_marks.ts";
 import { retireConnection, SSH_FAILED, type SshCall, withSsh } from "./client.ts";
 import { explainSshFailure, type SshFailure } from "./failure.ts";
-import { END_OF_INPUT, HEARTBEAT_MS, inPieces, REMOTE_SHELL, remoteScript } from "./remote_script.ts";
+import {
+  END_OF_INPUT,
+  HEARTBEAT_MS,
+  inPieces,
+  REMOTE_SHELL,
+  remoteScript,
+  surveyScriptLine,
+} from "./remote_script.ts";
 import { isShared } from "./shared_connection.ts";
 
 /** Longer than ssh's own limit, which covers neither a frozen shared connection nor a stuck login. */
@@ -42,6 +49,7 @@ export class RemoteOutput {
   /** Resolves once the step of the survey that follows the agent's end is over. */
   readonly surveyed = this.#surveyEnd.promise;
   survey?: Survey;
+  onSurveyWanted?: () => void;
   /** Is given the folder that the agent starts in. */
   onStart?: (cwd: string) => void;
   onWaiting?: RunOptions["onWaiting"];
@@ -68,6 +76,7 @@ export class RemoteOutput {
   #note(report: Report): void {
     this.#seen.add(report.name);
     if (report.name === "start") this.onStart?.(report.details[0] ?? "");
+    if (report.name === "survey-wanted") this.onSurveyWanted?.();
     if (report.name === "survey") this.survey?.onLine(report.details.slice(0, -1).join("\t"));
     if (report.name === "surveyed") this.#surveyEnd.resolve();
     this.check ??= asProgramCheck(report);
@@ -149,6 +158,7 @@ export async function runSupervised(
     // Not before the start, because a shell may read past the end of its script.
     output.onStart = (cwd) =>
       onStart?.({ cwd, send: (line) => ssh.send(inPieces(line)), end: () => ssh.send(`${END_OF_INPUT}\n`) });
+    output.onSurveyWanted = () => survey && ssh.send(surveyScriptLine(survey));
     ssh.send(remoteScript(job, { mark: output.mark, tag, isDialogue: onStart !== undefined, survey }));
     return sendHeartbeats(ssh, output, signal);
   });

@@ -20,6 +20,11 @@ survey_step() {
 # Sets $is_surveying. The folder must go even if nobody is listening any more. Unlike an ignored signal, a trapped one
 # is back to its default in the agent.
 begin_survey() {
+  report survey-wanted
+  # An empty line is a heartbeat, and the end of input the order to stop.
+  line=
+  while [ -z "$line" ]; do IFS= read -r line || { report stopped; exit; }; done
+  hail_survey=$(printf %b "$line")
   trap 'rm -rf "$hail_survey_folder"; exit' HUP PIPE
   if survey_step before && report surveying; then is_surveying=true; else rm -rf "$hail_survey_folder"; fi
 } 2>/dev/null
