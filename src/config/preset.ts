@@ -221,7 +221,7 @@ const SESSION_FIELDS = {
   script: field.text,
 };
 const ONE_WAY_FIELDS = {
-  dialogue_args: field.listOf(pattern, 'a list of regular expressions, such as ["--config .+"]'),
+  unless_args: field.listOf(pattern, 'a list of regular expressions, such as ["--config .+"]'),
   variables: field.listOf(field.nonBlankText, 'a list of names, such as ["MYBOT_KEY"]'),
 };
 const ADVICE_FIELDS = {
@@ -300,15 +300,15 @@ function readAttachments(value: JsonObject | undefined, isDialogue: boolean): Pr
 /** Its other keys take the place of the preset's own, inside a table too. */
 function readOneWay(name: string, { one_way: table, ...root }: JsonObject): Preset["oneWay"] {
   if (!isObject(table)) return undefined;
-  const { dialogue_args, variables, ...changes } = table;
-  const own = readClosedTable({ dialogue_args, variables }, ONE_WAY_FIELDS, ["one_way"]);
+  const { unless_args, variables, ...changes } = table;
+  const own = readClosedTable({ unless_args, variables }, ONE_WAY_FIELDS, ["one_way"]);
   const changed = Object.entries(changes).map(([key, value]) => {
     const before = root[key];
     return [key, isObject(before) && isObject(value) ? { ...before, ...value } : value];
   });
   return {
     preset: readPreset(name, { ...root, ...Object.fromEntries(changed), dialogue: false }),
-    dialogueArguments: own.dialogue_args ?? [],
+    dialogueArguments: own.unless_args ?? [],
     variables: own.variables ?? [],
   };
 }
