@@ -245,3 +245,12 @@ Deno.test("each member of a council, and its synthesis, is held to the schema", 
   assert.deepEqual([answers[0].value.verdict, synthesis.value.verdict], ["ship", "ship"]);
   assert.deepEqual([answers[1].ok, answers[1].reply, answers[1].value], [false, "Never.", undefined]);
 });
+
+Deno.test("the files that the work changed are still listed after a correction", async () => {
+  await using machine = new InProcessMachine();
+  machine.write("shop/cart.ts", "");
+  assert.equal((await machine.spawn("git", ["init", "-q", "shop"]).done).code, 0);
+  machine.fake(`[ "$HAIL_MODE" = advice ] || echo new >>cart.ts; ${replying(machine, "Done.", FITTING)}`);
+  const [{ reply, changes }] = await machine.json(["fake", SCHEMA, "--cwd=shop", "Fix the cart"]);
+  assert.deepEqual([reply, changes.files.map(({ path }) => path)], [FITTING, ["cart.ts"]]);
+});
