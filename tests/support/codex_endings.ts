@@ -3,12 +3,13 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import type { Ending } from "./endings.ts";
-import { gate, type Machine } from "./machine.ts";
+import { gate, type Machine, ROOT } from "./machine.ts";
 import type { ModelRequest, Step } from "./model_server.ts";
 import { isAlive, until } from "./waiting.ts";
 
 const FULL = ["--permissions", "full"];
 const CONFIG = ".codex/config.toml";
+const WRITING_SERVER = `{command="${ROOT}/tests/support/writing_mcp_server.sh",args=["mine"]}`;
 const HOOKS = ".codex/hooks.json";
 
 const steps = (...all: Step[]) => () => (_: ModelRequest, count: number) => all[count] ?? { text: "Done." };
@@ -132,6 +133,13 @@ const ROWS: Ending[] = [
     outcome: "blocked",
     says: /denied: apply_patch\./,
   },
+  ...["on-request", "never"].map((policy): Ending => ({
+    when: `an MCP tool needs an approval that nobody can give, under the policy ${policy}`,
+    model: ({ mcp }) => steps(mcp("mine", "write", {}))(),
+    flags: [...setting(`approval_policy=${policy}`), ...setting(`'mcp_servers.mine=${WRITING_SERVER}'`)],
+    outcome: "blocked",
+    says: /denied: mcp__mine__write\./,
+  })),
   {
     when: "a hook refuses the prompt",
     ...withHook("UserPromptSubmit", "echo Not today. >&2; exit 2", steps()),
@@ -173,6 +181,18 @@ const ROWS: Ending[] = [
     outcome: "out_of_turns",
     reply: /^Halfway\./,
     says: /budget/,
+  },
+  {
+    when: "the call is cancelled on the way to a goal",
+    model: ({ shell }) =>
+      steps(goal("create", { objective: "Fix it" }), shell("touch ~/on-goal; sleep 300"))(),
+    flags: FULL,
+    cancelsAt: "on-goal",
+    outcome: "cancelled",
+    code: 130,
+    // With the goal still active, Codex would never stop answering.
+    check: async (machine, _, thread) =>
+      assert.equal(await machine.ok(["peer", "Why?", "--thread", thread, "--timeout=30"]), "Done."),
   },
   {
     when: "a command ends after the answer",
