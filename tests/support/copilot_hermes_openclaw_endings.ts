@@ -111,6 +111,15 @@ export const COPILOT_HERMES_OPENCLAW_ENDINGS: Ending[] = [
       ),
   },
   {
+    when: "the model is sent back to check the code that it has changed",
+    only: ["hermes"],
+    files: { hermes: { "project/pyproject.toml": "[tool.pytest.ini_options]\n" } },
+    model: ({ write }, machine) =>
+      inOrder(write(machine.path("project/cart.py"), "x = 1\n"), { text: "THE REVIEW." }),
+    outcome: "answered",
+    reply: "THE REVIEW.\n\nDone.",
+  },
+  {
     when: "autopilot prompts the model until it says that the task is complete",
     only: ["copilot"],
     model: () => inOrder({ text: "THE REVIEW." }, { tool: "task_complete", input: { summary: "Reviewed." } }),

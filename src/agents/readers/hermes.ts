@@ -138,7 +138,9 @@ export class HermesReader extends TextReader implements RecordReader {
     const declined = DECLINED.exec(text);
     if (code !== 0 && declined) return { text: declined[1] ?? "", ...FILTERED };
     if (code !== 0) return { text, failure: failureKind(text) };
-    const reading = readingOf(text);
+    const last = readingOf(text);
+    const earlier = this.#steps.earlierAnswers.filter((answer) => answer !== last.text);
+    const reading = { ...last, text: [...new Set(earlier), last.text].filter(Boolean).join("\n\n") };
     if (reading.failure) return reading;
     if (this.#steps.finishReason === "length") return { ...reading, ...CUT_OFF };
     return this.#steps.hasLeftWork ? { ...reading, ...LEFT_WORK } : reading;

@@ -5,12 +5,17 @@ import { StoredMessages } from "./stored_messages.ts";
 /** Hermes also says BLOCKED to a model that reads one file over and over. */
 const DENIED = /^(?:BLOCKED(?!: You have)|Command denied)/;
 const NO_APPROVAL: readonly unknown[] = ["pending_approval", "approval_required"];
+/** Hermes has the model go on after such an answer, by default if it changed code and ran no check. */
+const SENT_BACK = /^(?:verification_required|verify_hook_continue|kanban_terminal_required)$/;
 const PROCESS_ENDED: readonly unknown[] = ["exited", "already_exited", "killed", "not_found"];
 
 /** The rows of Hermes' state.db that its preset prints: those of `messages` from the prompt on, then the session's. */
 export class HermesMessages extends StoredMessages {
   /** Why the model ended its last message. */
   finishReason?: string;
+  /** The answers that it gave before the one that Hermes prints. */
+  readonly earlierAnswers: string[] = [];
+  #hasAsked = false;
   /** The input of each tool call that has no result yet. */
   readonly #inputs = new Map<string | undefined, JsonObject | undefined>();
 
@@ -23,6 +28,9 @@ export class HermesMessages extends StoredMessages {
     this.takeBackAnswer();
     for (const row of rows) this.take(row);
     this.noteLeftCommands();
+    if (this.#hasAsked) {
+      this.warning = "asked a question that nobody could see, and went on without an answer";
+    }
   }
 
   take(row: JsonObject): void {
@@ -34,11 +42,13 @@ export class HermesMessages extends StoredMessages {
 
   #takeMessage(row: JsonObject, content: string): void {
     this.finishReason = stringAt(row, "finish_reason");
+    if (SENT_BACK.test(this.finishReason ?? "")) this.earlierAnswers.push(content);
     if (content !== "(empty)" && !content.startsWith("⚠️ No reply: ")) this.sayMessage(content);
     for (const call of listAt(parseJson(stringAt(row, "tool_calls") ?? "").value)) {
       const [id, tool] = [stringAt(call, "id"), stringAt(call, "function", "name")];
       const input = parseObject(stringAt(call, "function", "arguments") ?? "");
       this.#inputs.set(id, input);
+      this.#hasAsked ||= tool === "clarify";
       this.hasWorked = true;
       this.startTool(id, tool, input);
     }

@@ -41,6 +41,13 @@ Deno.test("a subagent that Hermes ends at its exit leaves the reply cut", () => 
   assert.deepEqual([text, failure], ["Started.", "cut"]);
 });
 
+Deno.test("the caller is told of a question that Hermes put to nobody", () => {
+  const reader = readerFor("hermes");
+  const tool_calls = JSON.stringify([{ id: "a", function: { name: "clarify", arguments: "{}" } }]);
+  reader.record!.takeRecord(JSON.stringify({ role: "assistant", content: "", tool_calls }));
+  assert.match(reader.trace.warning!, /went on without an answer/);
+});
+
 Deno.test("Copilot's answer is kept when its background work outlasts the time limit", async () => {
   await using machine = new InProcessMachine();
   machine.write("output", fixture("copilot/tool_call.stdout").replace(/^\{"type":"result".*\n/m, ""));
