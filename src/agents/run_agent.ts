@@ -32,6 +32,8 @@ export interface Run {
   readonly trace: Trace;
   /** True where the conversation to resume was gone, and the program did nothing else. */
   readonly isConversationLost: boolean;
+  /** The tools that were denied, without one whose prompt was still open when the run was stopped. */
+  readonly denied: readonly string[];
   /** Those of the denied tools to which the person said no. */
   readonly declined: ReadonlySet<string>;
   /** True where the agent wrote more in one piece, before a tool call, than its reply holds. */
@@ -136,7 +138,11 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   const { permissions } = prompts;
   const turn = { prompt: job.input, attachments, schema, resumed, permissions, isLocal: !job.remote };
   const { reader, dialogue } = await openReader(agent, turn);
-  const reply = new ReplyInProgress(reader, options.splitFooter, options.onEvent);
+  // A program reports the prompt that was open when it was stopped as denied, though nobody has refused it.
+  let atStopInPrompt: Pick<Trace, "denied"> | undefined;
+  const reply = new ReplyInProgress(reader, options.splitFooter, (event) => {
+    if (!atStopInPrompt || event.kind !== "denial") options.onEvent(event);
+  });
   const cutShort = new AbortController();
   const stop = AbortSignal.any([options.signal, cutShort.signal]);
   let deadline = options.startedAt + job.timeoutSeconds * 1000;
@@ -144,6 +150,7 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   // Taken before the program is ended, because it may then report the interruption as its result.
   let wholeAtStop: CleanReading | undefined;
   stop.addEventListener("abort", () => {
+    if (prompts.isWaiting) atStopInPrompt = { denied: reader.trace.denied };
     wholeAtStop = cutoffOf(stop.reason) === "timed_out" ? reply.atTimeLimit() : reply.whole();
   });
 
@@ -236,6 +243,7 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     // A program that refuses an attachment or an open conversation may have named a conversation, but has not begun.
     trace: asOpen || (isRefused && !reader.trace.hasWorked) ? { usage: {} } : reader.trace,
     isConversationLost,
+    denied: (atStopInPrompt ?? reader.trace).denied ?? [],
     declined: prompts.declined,
     hasLongerEarlierText,
     clockStartedAt: deadline - job.timeoutSeconds * 1000,

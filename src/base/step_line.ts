@@ -17,6 +17,11 @@ const VERBS: readonly (readonly [RegExp, string])[] = [
   [/^glob$/i, "Glob"],
 ];
 
+/** The name under which a person sees the tool. */
+export function toolName(tool: string): string {
+  return VERBS.find(([names]) => names.test(tool))?.[1] ?? tool;
+}
+
 const PATH_KEYS = ["file_path", "filePath", "notebook_path", "absolute_path", "dir_path", "path"];
 const OTHER_KEYS = ["url", "description", "skill"];
 const SHELL_WRAPPER = /^(?:\S*\/)?(?:ba|z|da)?sh -l?c (.+)/s;
@@ -90,8 +95,7 @@ function firstLine(text: string): string {
  * and `folder` is the call's.
  */
 export function stepLine(tool: string, input: string, folder?: string): string {
-  const name = VERBS.find(([names]) => names.test(tool))?.[1] ??
-    relative(firstLine(tool), folder).replace(/^mcp__(.+?)__/, "$1.");
+  const name = relative(firstLine(toolName(tool)), folder).replace(/^mcp__(.+?)__/, "$1.");
   const subject = relative(firstLine(subjectOf(fieldsOf(input))), folder);
   // Over ACP the name is a title, which may already say what the tool is used on.
   const isNamed = name === subject || (/[\s`]/.test(name) && name.includes(subject.replace(/ …$/, "")));

@@ -3,6 +3,7 @@
 import type { Outcome } from "../agents/outcome.ts";
 import type { Permissions } from "../agents/permissions.ts";
 import type { Run } from "../agents/run_agent.ts";
+import { toolName } from "../base/step_line.ts";
 import { passesOnPrompts } from "../config/agent.ts";
 import { runsIn } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
@@ -60,16 +61,19 @@ function blockedReason(
   if (permissions === "ask") {
     return `${what} The person did not answer its prompt, or its own settings forbid that.`;
   }
+  const edits = denied.filter((tool) => ALLOWED_BY_EDIT.test(tool));
+  const isEditEnough = edits.length === denied.length;
   const effects = Object.entries({
     edit: (agent.preset.permissions.edit.length > 0 || passesOnPrompts(agent)) &&
-      !allowances.includes("edit") && denied.some((tool) => ALLOWED_BY_EDIT.test(tool)) &&
-      "to write in its folder",
+      !allowances.includes("edit") && edits.length > 0 &&
+      (isEditEnough ? "to write in its folder" : `to allow only ${edits.join(" and ")}`),
     ask: passesOnPrompts(agent) && !allowances.includes("ask") && "to ask you each time",
     full: (agent.preset.permissions.full || agent.parser === "acp") && "to do anything",
   }).filter(([, effect]) => effect);
   if (!effects[0] || allowances.includes("full")) return `${what} Only its own settings can allow that.`;
   const flags = effects.map(([level, effect]) => `--permissions ${level} ${effect}`);
-  const setting = `permissions = "${effects[0][0]}" under [agents.${agent.name}]`;
+  const [enough] = effects.find(([level]) => level !== "edit" || isEditEnough) ?? effects[0];
+  const setting = `permissions = "${enough}" under [agents.${agent.name}]`;
   return `${what} Use ${flags.join(", or ")}. For every call, set ${setting}.`;
 }
 
@@ -77,12 +81,13 @@ function blockedReason(
  * The run's outcome in the light of its denials, since the program may well exit 0 and sound done. A denial that the
  * caller or the person meant is only a warning.
  */
-export function judgeDenials(plan: Plan, { outcome, trace, declined }: Run, { warn }: Services): Outcome {
-  const { denied = [] } = trace;
+export function judgeDenials(plan: Plan, { outcome, denied, declined }: Run, { warn }: Services): Outcome {
   const isReadOnly = plan.settings.allowances === undefined;
   const meant = denied.filter((tool) => isReadOnly || declined.has(tool));
-  const why = isReadOnly ? "This mode is read-only." : "The person did not allow it.";
-  if (meant.length > 0) warn(`${plan.agent.name} was denied: ${meant.join(", ")}. ${why}`);
+  const [names, why] = isReadOnly
+    ? [meant, "This mode is read-only."]
+    : [meant.map(toolName), "Its prompt was answered with no."];
+  if (meant.length > 0) warn(`${plan.agent.name} was denied: ${names.join(", ")}. ${why}`);
   if (meant.length === denied.length) return outcome;
   const problem = blockedReason(plan, denied.filter((tool) => !meant.includes(tool)));
   const blocked = { kind: "answered", problem, shortfall: "blocked" } as const;

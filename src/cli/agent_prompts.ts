@@ -6,12 +6,24 @@ import { terminalGroups } from "../runner/controlling_terminal.ts";
 import { openLockFile } from "../store/pending.ts";
 import type { CliContext } from "./context.ts";
 import { askHere, canConfirmHere } from "./typed_confirmation.ts";
+import { MarkdownStream } from "./watching/markdown_stream.ts";
+import { ADDED, FAILURE, styled } from "./watching/styles.ts";
 
 /** Leaves the screen to `work`. */
 export type Pause = <T>(work: () => Promise<T>) => Promise<T>;
 
 export function personsTerminal(cli: CliContext, pause: Pause): PersonsTerminal {
+  const { terminal } = cli;
   return {
+    styleDiff: (quotation) =>
+      terminal.hasStyles
+        ? quotation.replace(/(?<=^> )[-+].*/gm, (line) => styled(line, [line[0] === "+" ? ADDED : FAILURE]))
+        : quotation,
+    renderMarkdown(text) {
+      if (!terminal.hasStyles) return text;
+      const markdown = new MarkdownStream(() => terminal.columns);
+      return markdown.push(text) + markdown.flush();
+    },
     canAsk: () => canConfirmHere(cli.environment.variables),
     async ask(text, question, parse, signal) {
       // The hails of one job, as under `xargs -P`, take turns, so that a yes for one is never read by another.

@@ -3,9 +3,8 @@
 import type { AgentQuestion, PermissionPrompt } from "../agents/permissions.ts";
 import { messageOf } from "../base/errors.ts";
 import { clip, excerpt } from "../base/text/characters.ts";
-import { parseObject } from "../base/text/json.ts";
 import { plainText } from "../base/text/plain_text.ts";
-import { visibleQuotation, visibleText } from "../base/text/quoting.ts";
+import { visibleText } from "../base/text/quoting.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
@@ -16,12 +15,16 @@ import { NO, YES } from "./answering.ts";
 import { decidePermission, permissionSubject, type Prompter } from "./approvals/approval_question.ts";
 import { type AskTerminal, askWherePersonIs } from "./follow_presence.ts";
 import type { QuestionDraft } from "./open_question.ts";
+import { promptText, scopeOf } from "./prompt_text.ts";
 import { LIMITS } from "./request.ts";
 
 /** The terminal that the person asked from. */
 export interface PersonsTerminal {
   /** False while hail is a background job. */
   readonly canAsk: () => Promise<boolean>;
+  /** Colours the added and removed lines of a quoted diff. */
+  readonly styleDiff: (quotation: string) => string;
+  readonly renderMarkdown: (text: string) => string;
   /** Shows `text`, and repeats `question` until `parse` takes a line. Undefined if the input ends or `signal` aborts. */
   readonly ask: <T>(
     text: string,
@@ -37,15 +40,7 @@ export interface CallPrompter extends Prompter {
   readonly isChosen: boolean;
 }
 
-/** A tool's input with each text as it is, since a command is hard to read as JSON. */
-function readable(details: string): string {
-  const input = parseObject(details);
-  if (!input) return details;
-  return Object.entries(input).map(([name, value]) => {
-    const text = typeof value === "string" ? value : JSON.stringify(value, null, 2);
-    return text.includes("\n") ? `${name}:\n  ${text.replaceAll("\n", "\n  ")}` : `${name}: ${text}`;
-  }).join("\n");
-}
+const NO_WITH_REASON = /^no?(?:[\s,.:;!]+(.*))?$/i;
 
 function optionLine({ label, description }: AgentQuestion["options"][number]): string {
   return description ? `${label}: ${description}` : label;
@@ -89,7 +84,7 @@ function draftOf(question: AgentQuestion, { agent, thread, folder }: Prompter): 
 }
 
 export class CallPrompts {
-  /** The tools that the person has allowed for the rest of the call. */
+  /** What the person has allowed for the rest of the call. */
   readonly #allowed = new Set<string>();
   #last: Promise<unknown> = Promise.resolve();
   /** Set once a prompt at the terminal has got no answer. Each further one would hold the agent up as long. */
@@ -121,8 +116,9 @@ export class CallPrompts {
 
   permission(prompt: PermissionPrompt, signal: AbortSignal): Promise<boolean | undefined> {
     const { prompter, services } = this;
+    const scope = scopeOf(prompt);
     return this.#inTurn(async (given) => {
-      if (this.#allowed.has(prompt.tool)) {
+      if (this.#allowed.has(scope)) {
         audit(
           services.journal(),
           "approved",
@@ -134,23 +130,24 @@ export class CallPrompts {
       const { approveVia } = await loadHumanSettings(services.environment);
       const terminal = approveVia.includes("terminal") ? given : undefined;
       if (this.#isUnattended || (!terminal && !prompter.isChosen)) return undefined;
-      const tool = visibleText(prompt.tool);
-      const where = `${prompter.host ? `on ${prompter.host} ` : ""}in ${visibleText(prompter.folder)}`;
-      const text = `${prompter.agent} wants to use ${tool}, ${where}:\n${
-        visibleQuotation(readable(prompt.details))
-      }`;
       let isForRest = false;
+      let reason: string | undefined;
       const parse = (line: string): Reaction | undefined => {
         isForRest = /^a(?:ll|lways)?$/i.test(line);
-        return isForRest || /^y(?:es)?$/i.test(line) ? YES : /^no?$/i.test(line) ? NO : undefined;
+        const no = (prompt.passOnReason ? NO_WITH_REASON : /^no?$/i).exec(line);
+        reason = no?.[1];
+        return isForRest || /^y(?:es)?$/i.test(line) ? YES : no ? NO : undefined;
       };
-      const question = `Allow? y = once, a = ${tool} for the rest of this call, n = no: `;
+      const question = `Allow? y = once, a = ${visibleText(scope)} for the rest of this call, n${
+        prompt.passOnReason ? " [reason]" : ""
+      } = no: `;
       const askTerminal: AskTerminal | undefined = terminal &&
-        ((signal) => terminal.ask(text, question, parse, signal));
+        ((signal) => terminal.ask(promptText(prompt, prompter, terminal.styleDiff), question, parse, signal));
       const open: Prompter["open"] = (draft, human, signal) =>
         askWherePersonIs(draft, human, signal, askTerminal);
       const isAllowed = await decidePermission(prompt, { ...prompter, open }, services, signal);
-      if (isAllowed && isForRest) this.#allowed.add(prompt.tool);
+      if (isAllowed && isForRest) this.#allowed.add(scope);
+      if (isAllowed === false && reason) prompt.passOnReason?.(reason);
       return isAllowed;
     }, signal);
   }
@@ -159,13 +156,14 @@ export class CallPrompts {
     const { prompter, services } = this;
     const { title, body, options, allowsSeveral } = asked;
     const lines = options.map((option, i) => `  ${i + 1}. ${excerpt(optionLine(option), 500)}`);
-    const text = plainText([body, `${prompter.agent} asks: ${title}`, ...lines].filter(Boolean).join("\n"));
+    const text = plainText([`${prompter.agent} asks: ${title}`, ...lines].join("\n"));
     const numbers = options.length === 0 ? "" : allowsSeveral ? "numbers, or " : "a number, or ";
     const parse = (line: string): Reaction | undefined => reactionTo(asked, line);
     return this.#inTurn(async (terminal) => {
       if (this.#isUnattended) return undefined;
+      const above = terminal && body ? `${terminal.renderMarkdown(plainText(body)).trimEnd()}\n\n` : "";
       const askTerminal: AskTerminal | undefined = terminal &&
-        ((signal) => terminal.ask(text, `Type ${numbers}your answer: `, parse, signal));
+        ((signal) => terminal.ask(above + text, `Type ${numbers}your answer: `, parse, signal));
       const human = { ...services, settings: await loadHumanSettings(services.environment) };
       const held = await askWherePersonIs(draftOf(asked, prompter), human, signal, askTerminal);
       const outcome = await held.outcome.finally(held.release);

@@ -45,9 +45,9 @@ export function askOnTerminal(question: string): Promise<boolean> {
   return runOnTerminal(`(${DISCARD_KEYS}) && exec cat >/dev/tty`, question);
 }
 
-/** Ends when its stdin does, which is also when hail dies. */
+/** Ends when its stdin does, which is also when hail dies. Ctrl-C is left to hail, or it would look like no answer. */
 const READ_LINE =
-  `exec 3<&0; { read -r _ <&3; kill $$; } >/dev/null & IFS= read -r line </dev/tty && printf '%s\\n' "$line"; kill $!`;
+  `trap '' INT; exec 3<&0; { read -r _ <&3; kill $$; } >/dev/null & IFS= read -r line </dev/tty && printf '%s\\n' "$line"; kill $!`;
 
 /**
  * The next line that is typed. Undefined if the input ends or `signal` aborts first. A shell reads it, because a read of

@@ -65,6 +65,11 @@ export async function decideRequest(
     signal.aborted ? undefined : permissions?.askQuestion?.(question, signal);
   if (tool === "AskUserQuestion") return await answerQuestions(input, ask);
   if (tool === "ExitPlanMode") return await reviewPlan(input, ask);
-  const prompt = { tool: toolLabel(tool), details: JSON.stringify(input, null, 2) };
-  return await permissions?.ask?.(prompt, signal) ? allow(input) : deny(DENIAL);
+  let denial = DENIAL;
+  const prompt = {
+    tool: toolLabel(tool),
+    details: JSON.stringify(input, null, 2),
+    passOnReason: (reason: string) => denial = `The user did not allow this, and says: ${reason}`,
+  };
+  return await permissions?.ask?.(prompt, signal) ? allow(input) : deny(denial);
 }

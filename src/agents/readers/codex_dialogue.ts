@@ -254,7 +254,11 @@ export class CodexDialogue extends CodexNotifications implements Dialogue {
     if (!approval) return await answerOther(method, params, permissions, signal);
     const { tool, input, details = JSON.stringify(input, null, 2) } = approval;
     this.notePermissionRequest(tool, input);
-    const isAllowed = await permissions?.ask?.({ tool: toolLabel(tool), details }, signal);
+    let reason: string | undefined;
+    const passOnReason = (given: string): void => void (reason = given);
+    const isAllowed = await permissions?.ask?.({ tool: toolLabel(tool), details, passOnReason }, signal);
+    // A decision has no room for words. Sent ahead of it, they reach the model together with the refusal.
+    if (reason && await this.steer(reason)) this.events.push({ kind: "prompt", text: reason });
     if (isAllowed) this.#noteAllowed();
     else if (!signal.aborted) this.noteDenied(tool);
     return isAllowed ? approval.yes : approval.no;

@@ -20,8 +20,11 @@ function pick(params: unknown, ...keys: string[]): JsonObject {
 
 function describeChange(change: unknown): string {
   const target = stringAt(change, "kind", "move_path");
-  const heading = `${stringAt(change, "kind", "type")} ${stringAt(change, "path")}`;
-  return `${heading}${target ? `, moved to ${target}` : ""}\n${stringAt(change, "diff") ?? ""}`;
+  const [type, diff = ""] = [stringAt(change, "kind", "type"), stringAt(change, "diff")];
+  // For a whole file, Codex gives the bare content.
+  const sign = type === "add" ? "+" : type === "delete" ? "-" : "";
+  const lines = diff.replace(/[^\n]*\n|[^\n]+/g, (line) => sign + line);
+  return `${type} ${stringAt(change, "path")}${target ? `, moved to ${target}` : ""}\n${lines}`;
 }
 
 /** The approval that a request asks for, if any. `item` is the one that it names, which alone has a change's diff. */

@@ -4,6 +4,7 @@ export const BOLD = 1;
 export const DIM = 2;
 export const UNDERLINED = 4;
 export const FAILURE = 31;
+export const ADDED = 32;
 export const CODE = 36;
 
 /** No style outlasts the text, so that whatever is written next, or an end at any moment, leaves the terminal plain. */

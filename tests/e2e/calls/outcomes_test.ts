@@ -8,6 +8,16 @@ const say = (event: object) => `echo '${JSON.stringify(event)}'`;
 const INIT = say({ type: "system", subtype: "init", session_id: "s1" });
 const DENIED = say({ type: "result", result: "Fixed it.", permission_denials: [{ tool_name: "Edit" }] });
 
+Deno.test("a blocked call recommends a setting that would have let all of the work through", async () => {
+  await using machine = new Machine();
+  const permission_denials = ["Bash", "Edit", "Write"].map((tool_name) => ({ tool_name }));
+  machine.fake(`${INIT}\n${say({ type: "result", result: "Fixed it.", permission_denials })}`, {
+    preset: "claude",
+  });
+  const { stderr } = await machine.hail(["fake", "Fix it"]);
+  assert.match(stderr, /--permissions edit to allow only Edit and Write, .* set permissions = "ask" /);
+});
+
 Deno.test("a call whose tools were denied is blocked on every face, unless its mode is read-only", async () => {
   await using machine = new Machine();
   machine.fake(`${INIT}\n${DENIED}`, { preset: "claude" }, { policy: { act: { lead: ["fake"] } } });

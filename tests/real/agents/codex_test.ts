@@ -131,13 +131,13 @@ Deno.test("real Codex puts its prompts and questions to the person", needs("code
   );
   const hail = machine.start(["peer", "x"]);
   assert.match(await answer(/Allow/), /shell[^]*touch by-shell[^]*It must write/);
-  assert.match(await answer(/Decline/), /apply_patch[^]*project\/by-no\n> the new line/);
+  assert.match(await answer(/Decline/), /apply_patch[^]*project\/by-no\n> \+the new line/);
   assert.match(await answer(/Allow/), /mcp__mine__write[^]*a note/);
   assert.match(await answer(/Blue/), /Which colour\?/);
   assert.match(await answer(/Allow/), /request_permissions[^]*project/);
   const { code, stdout, stderr } = await hail.done;
   assert.deepEqual([code, stdout], [0, "Done.\n"], stderr);
-  assert.match(stderr, /denied: apply_patch\. The person/);
+  assert.match(stderr, /denied: Edit\. Its prompt was answered with no/);
   assert.deepEqual([written(), machine.has("mine.called")], [["by-grant", "by-shell"], true]);
   assert.match(last().toolResults[4], /Blue/);
   assert.deepEqual([machine.read(CONFIG), machine.has(".codex/rules")], [config, false]);

@@ -82,9 +82,11 @@ for (const name of ["claude", "codex"] as const) {
               ...files.map((file) => outsideSandbox(name, `touch ${file} && chmod 600 ${file}`)),
             );
             const screen = await openScreen(machine, ["peer", "Write them"]);
-            for (const [file, key] of [["no", "n"], ["once", "y"], ["rest", "a"]]) {
+            for (const [file, key] of [["no", "no, use TABS"], ["once", "y"], ["rest", "a"]]) {
               await screen.shows(
-                new RegExp(`> command: .*touch ${file} [^]*for the rest of this call, n = no: \\s*$`),
+                new RegExp(
+                  `> command: .*touch ${file} [^]*for the rest of this call, n .reason. = no: \\s*$`,
+                ),
               );
               await screen.press(key, "Enter");
             }
@@ -94,8 +96,19 @@ for (const name of ["claude", "codex"] as const) {
               "rest",
               "unasked",
             ]);
+            assert.match(requests.at(-4)!.body!, /use TABS/);
           },
         );
+
+        if (where !== "here") return;
+        await t.step("Ctrl-C at a prompt is no denial", async () => {
+          model.script = inTurn(outsideSandbox(name, "touch never && chmod 600 never"));
+          const screen = await openScreen(machine, ["peer", "Write it"]);
+          await screen.shows(/wants to use Bash[^]*= no: /);
+          await screen.press("C-c");
+          assert.doesNotMatch(await screen.shows(/exit=130/), /denied|blocked/);
+          assert.ok(!host.has("project/never"));
+        });
       },
     );
   }

@@ -9,7 +9,7 @@ import { send } from "../../support/tasks.ts";
 import { until } from "../../support/waiting.ts";
 
 const PEER = { preset: "claude", cwd: "~/project" };
-const promptFor = (file: string) => new RegExp(`> command: touch ${file}\\n[^]*n = no: \\s*$`);
+const promptFor = (file: string) => new RegExp(`> command: touch ${file}\\n[^]*= no: \\s*$`);
 
 /** Real Claude Code, whose model makes each of the files with a command of its own. Returns those that exist. */
 function touching(machine: Machine, ...files: string[]) {
@@ -41,7 +41,7 @@ Deno.test(
     await until("its buttons are gone", () => telegram.buttons(message).length === 0);
     await screen.shows(promptFor("third"));
     await screen.press("y", "Enter");
-    assert.match(await screen.shows(/exit=/), /The person did not allow it[^]*exit=0/);
+    assert.match(await screen.shows(/exit=/), /Its prompt was answered with no[^]*exit=0/);
     assert.deepEqual(made(), ["first", "third"]);
     const decided = (await machine.json(["audit"])).filter(({ mode }) => mode === "permission");
     assert.deepEqual(decided.map(({ event, via }) => `${event} ${via.replace(/:.*/, "")}`), [
@@ -94,13 +94,45 @@ Deno.test("two asks on one terminal take turns with their prompts", needs("claud
   const both = `for file in left right; do "$0" peer "Make $file" >/dev/null & done; wait`;
   const screen = await openTerminal(machine, ["sh", "-c", both, machine.program]);
   await until("both prompts are open", async () => (await openTitles(machine)).length === 2);
-  const shown = await screen.shows(/n = no: /);
+  const shown = await screen.shows(/= no: /);
   const [[, first], ...others] = shown.matchAll(/> command: touch (\w+)/g);
   assert.deepEqual(others, []);
   await screen.press("y", "Enter");
   const second = first === "left" ? "right" : "left";
-  await screen.shows(new RegExp(`> command: touch ${second}\\n[^]*n = no: `));
+  await screen.shows(new RegExp(`> command: touch ${second}\\n[^]*= no: `));
   await screen.press("n", "Enter");
   await screen.shows(/exit=0/);
   assert.deepEqual([machine.has(`project/${first}`), machine.has(`project/${second}`)], [true, false]);
 });
+
+Deno.test(
+  "an edit is shown as a diff, and a yes to all edits covers a new file but no command",
+  needs("claude", "tmux"),
+  async () => {
+    await using machine = new Machine();
+    const file_path = machine.write("project/cart", "one\ntwo\nthree\n");
+    const { shell, write } = REAL_AGENTS.claude;
+    setUpRealAgent(
+      "claude",
+      machine,
+      inTurn(
+        { tool: "Read", input: { file_path } },
+        { tool: "Edit", input: { file_path, old_string: "one\ntwo\n", new_string: "one\n2\n" } },
+        write(machine.path("project/notes"), "New"),
+        shell("touch ran"),
+      ),
+    );
+    machine.configure({ agents: { peer: PEER } });
+    const screen = await openScreen(machine, ["peer", "Fix it"]);
+    await screen.shows(/project\/cart\n> {2}one\n> -two\n> \+2\nAllow\? y = once, a = all edits .*= no: /);
+    await screen.press("a", "Enter");
+    await screen.shows(promptFor("ran"));
+    await screen.press("n", "Enter");
+    await screen.shows(/exit=0/);
+    assert.deepEqual([
+      machine.read("project/cart"),
+      machine.read("project/notes"),
+      machine.has("project/ran"),
+    ], ["one\n2\nthree\n", "New", false]);
+  },
+);

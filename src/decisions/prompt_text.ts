@@ -1,0 +1,69 @@
+// A permission prompt as the person reads it at the terminal. Nothing that the tool would do is left out.
+
+import type { PermissionPrompt } from "../agents/permissions.ts";
+import { stepLine, toolName } from "../base/step_line.ts";
+import { type JsonObject, parseObject } from "../base/text/json.ts";
+import { visibleQuotation, visibleText } from "../base/text/quoting.ts";
+import type { Prompter } from "./approvals/approval_question.ts";
+
+/** More lines than this may push the prompt's start off the screen. */
+const SCREEN_LINES = 20;
+
+/** The lines between what both texts start and end with are shown as removed and added. */
+function diffLines(before: string, after: string): string[] {
+  const hasLastNewline = before.endsWith("\n") && after.endsWith("\n");
+  const linesOf = (text: string): string[] =>
+    text === "" ? [] : text.split("\n").slice(0, hasLastNewline ? -1 : undefined);
+  const [old, now] = [linesOf(before), linesOf(after)];
+  const shared = Math.min(old.length, now.length);
+  let [head, tail] = [0, 0];
+  while (head < shared && old[head] === now[head]) head++;
+  while (head + tail < shared && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
+  return [
+    ...old.slice(0, head).map((line) => ` ${line}`),
+    ...old.slice(head, old.length - tail).map((line) => `-${line}`),
+    ...now.slice(head, now.length - tail).map((line) => `+${line}`),
+    ...old.slice(old.length - tail).map((line) => ` ${line}`),
+  ];
+}
+
+/** Each text as it is, since a command is hard to read as JSON. */
+function fieldLines(input: JsonObject): string[] {
+  return Object.entries(input).map(([name, value]) => {
+    const text = typeof value === "string" ? value : JSON.stringify(value, null, 2);
+    if (!text.includes("\n")) return `${name}: ${text}`;
+    return `${name}:\n  ${text.replace(/\n$/, "").replaceAll("\n", "\n  ")}`;
+  });
+}
+
+function readable({ tool, details }: PermissionPrompt, folder: string): string {
+  const given = parseObject(details);
+  if (!given) return details;
+  const isImplied = ([name, value]: [string, unknown]): boolean =>
+    (name === "cwd" && value === folder) || (name === "replace_all" && value === false);
+  const input = Object.fromEntries(Object.entries(given).filter((field) => !isImplied(field)));
+  const { old_string: before, new_string: after, ...others } = input;
+  const isEdit = tool === "Edit" && typeof before === "string" && typeof after === "string";
+  return (isEdit ? [...fieldLines(others), ...diffLines(before, after)] : fieldLines(input)).join("\n");
+}
+
+/** What "for the rest of this call" covers. As in the programs' own interfaces, the tools that edit files are one. */
+export function scopeOf({ tool }: PermissionPrompt): string {
+  const name = toolName(tool);
+  return /^(?:Edit|Write|NotebookEdit)$/.test(name) ? "all edits" : name;
+}
+
+/** The prompt's heading and its quoted input, which `style` may colour. */
+export function promptText(
+  prompt: PermissionPrompt,
+  { agent, host, folder }: Pick<Prompter, "agent" | "host" | "folder">,
+  style: (quotation: string) => string,
+): string {
+  const where = `${host ? `on ${host} ` : ""}in ${visibleText(folder)}`;
+  const quotation = visibleQuotation(readable(prompt, folder));
+  const isLong = quotation.split("\n", SCREEN_LINES + 1).length > SCREEN_LINES;
+  const reminder = isLong ? `\nThat is all of: ${stepLine(prompt.tool, prompt.details, folder)}` : "";
+  return `${agent} wants to use ${visibleText(toolName(prompt.tool))}, ${where}:\n${
+    style(quotation)
+  }${reminder}`;
+}
