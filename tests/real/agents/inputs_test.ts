@@ -109,6 +109,20 @@ for (const { name, files, blind } of PROGRAMS) {
   });
 }
 
+Deno.test(
+  "real pi is refused an image that it cannot read, or is set to keep back",
+  needs("pi"),
+  async () => {
+    await using machine = new Machine();
+    const model = setUp("pi", machine);
+    const broken = png(4).fill(7, 40, 5000);
+    await machine.fails(6, ["peer", "What is this?"], /cannot read the image/, { stdin: broken, ...LONG });
+    editJson(machine, ".pi/agent/settings.json", (settings) => settings.images = { blockImages: true });
+    await machine.fails(6, ["peer", "What is this?"], /blockImages/, { stdin: SHOT, ...LONG });
+    assert.deepEqual(model.requests, []);
+  },
+);
+
 Deno.test("real pi gets an image over SSH, in its sandbox", needs("pi", "sshd", "bwrap"), async () => {
   await using machine = new Machine();
   const { far } = await startSshd(machine);
