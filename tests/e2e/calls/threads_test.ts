@@ -43,14 +43,13 @@ Deno.test("log --follow shows each new message once", async () => {
 
 Deno.test("stop ends the thread's calls in flight, queued ones too, and refuses new ones until resume", async () => {
   await using machine = new Machine();
-  machine.fake(`echo partial; echo $$ >"$HOME/$(tail -n 1).pid"; ${gate()}`, {}, {
-    tasks: { max_running: 1 },
-  });
+  const body = `echo partial; echo $$ >"$HOME/$(tail -n 1).pid"; ${gate()}`;
+  machine.agents({ fake: body, second: body }, { tasks: { max_running: 1 } });
   const [asked, other] = [
     machine.start(["fake", "asked", "--thread", "t1"]),
     machine.start(["fake", "other"]),
   ];
-  for (const name of ["sent", "queued"]) await machine.ok(["send", "fake", name, "--thread", "t1"]);
+  for (const name of ["sent", "queued"]) await machine.ok(["send", "second", name, "--thread", "t1"]);
   const agents = await Promise.all(["asked", "sent", "other"].map((name) => machine.pid(name)));
   assert.match(await machine.ok(["stop", "t1"]), /ended 3 calls/);
   assert.deepEqual([agents.map(isAlive), machine.has("queued.pid")], [[false, false, true], false]);

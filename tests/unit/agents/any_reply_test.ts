@@ -176,7 +176,8 @@ const withResult = (i: number, result: unknown) =>
   ACP.with(i, { ...ACP[i], result }).map((at) => JSON.stringify(at));
 const DIALOGUES = {
   "an ACP agent": {
-    open: (ask) => new AcpDialogue("Go", undefined, { permissions: { edits: true, ask }, isLocal: false }),
+    open: (ask) =>
+      new AcpDialogue({ prompt: "Go", attachments: [], permissions: { edits: true, ask }, isLocal: false }),
     scripts: [ACP, ACP.with(-1, ACP_ERROR)],
     findings: [
       ...[0, 1, 7].map((i) => withResult(i, null)),

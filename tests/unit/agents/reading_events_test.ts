@@ -85,7 +85,7 @@ Deno.test("an ACP agent's tool calls, changed files and requests for permission 
   const content = [{ type: "diff", path: "/project/a.ts" }, { type: "content", content: { text: "Saved" } }];
   const toolCall = { toolCallId: "r", title: "rm x", kind: "execute", rawInput: { command: "rm x" } };
   const events = await converse(
-    new AcpDialogue("Go", undefined, { isLocal: false }),
+    new AcpDialogue({ prompt: "Go", attachments: [], isLocal: false }),
     rpc({ id: 0, result: { protocolVersion: 1 } }),
     rpc({ id: 1, result: { sessionId: "s" } }),
     update({ sessionUpdate: "tool_call", ...edit }),
