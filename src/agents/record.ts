@@ -21,6 +21,8 @@ interface RecordContext {
   readonly runner: Runner;
   /** The conversation that hail named or resumed. */
   readonly conversationId?: string;
+  /** When the call began, by `performance.now`. */
+  readonly startedAt: number;
   /** Aborts when the call is to end. */
   readonly stop: AbortSignal;
   readonly onRead: () => void;
@@ -35,7 +37,7 @@ export async function readRecord(
   { remote, variables, secretVariables, path, argv: [program] }: Job,
   ending: Ending,
   reader: RecordReader,
-  { runner, conversationId, stop, onRead }: RecordContext,
+  { runner, conversationId, startedAt, stop, onRead }: RecordContext,
 ): Promise<Ending> {
   const script = agent.preset.session.record;
   const hasEnded = ending.kind === "exited" || (ending.kind === "stopped" && ending.isConfirmed);
@@ -43,7 +45,10 @@ export async function readRecord(
   const id = reader.wantedRecord(ending.stderr, conversationId);
   if (!isConversationId(id)) return ending;
 
-  const opening = `session_id=${shellQuote(id)}\ncase $1 in '~/'*) set -- "$HOME/\${1#??}" ;; esac`;
+  const seconds = ((performance.now() - startedAt) / 1000).toFixed(3);
+  const opening = `session_id=${
+    shellQuote(id)
+  } seconds=${seconds}\ncase $1 in '~/'*) set -- "$HOME/\${1#??}" ;; esac`;
   const argv = [SH, "-c", `${opening}\n${script}`, "hail", program] as const;
   const timeoutSeconds = stop.aborted ? LATE_RECORD_SECONDS : RECORD_SECONDS;
   const job = plainJob({ argv, remote, variables, secretVariables, path, timeoutSeconds });

@@ -184,7 +184,13 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
       if (!reader.record) return ending;
       isReadingRecord = true;
       const { readRecord } = await import("./record.ts");
-      const context = { runner: options.runner, conversationId, stop, onRead: () => reply.push("") };
+      const context = {
+        runner: options.runner,
+        conversationId,
+        startedAt: options.startedAt,
+        stop,
+        onRead: () => reply.push(""),
+      };
       return await readRecord(agent, job, ending, reader.record, context);
     })
     .catch((error): Ending => ({ kind: "not_started", error: asHailError(error), isProven: false }));
