@@ -28,7 +28,7 @@ export class HailError extends Error {
 }
 
 /** What ended a call before its agent had answered, where that is not a fault. */
-export type Cutoff = "cancelled" | "stopped" | "timed_out" | "limited";
+export type Cutoff = "cancelled" | "stopped" | "timed_out" | "limited" | "interrupted";
 
 export class CutoffError extends HailError {
   constructor(readonly cutoff: Cutoff, kind: ErrorKind, message: string) {

@@ -3,8 +3,18 @@
 /** Why a reply is not the whole work, although the agent's program did not fail. */
 export type Shortfall = "blocked" | "cut" | "out_of_turns";
 
-/** Only `answered` means that the work is done, and its reply whole. */
-export type OutcomeName = "answered" | Shortfall | "failed" | "limited" | "timed_out" | "cancelled";
+/**
+ * Only `answered` means that the work is done, and its reply whole. `cancelled` is somebody's wish, as with Ctrl-C.
+ * `interrupted` is nobody's: the process that ran the call died, or its machine went down.
+ */
+export type OutcomeName =
+  | "answered"
+  | Shortfall
+  | "failed"
+  | "limited"
+  | "timed_out"
+  | "cancelled"
+  | "interrupted";
 
 /** The outcome as a person reads it, such as "timed out". */
 export function outcomeWords(outcome: OutcomeName): string {

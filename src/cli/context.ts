@@ -149,13 +149,16 @@ export class CliContext {
   }
 
   /** Runs `work` with a signal that aborts on Ctrl-C or SIGTERM, so that it can end what it started. */
-  async interruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  async interruptible<T>(
+    work: (signal: AbortSignal) => Promise<T>,
+    reasonFor = (name: Deno.Signal) => new HailError("interrupted", `interrupted by ${name}.`),
+  ): Promise<T> {
     const interrupt = new AbortController();
     // Deno undoes `nohup`. Like it, hail carries on after a hang-up if its output does not go to the terminal.
     const hasTerminal = this.terminal.isOutputTerminal || this.terminal.isErrorTerminal;
     const onSignal = (name: Deno.Signal): void => {
       if (name === "SIGHUP" && !hasTerminal) return;
-      interrupt.abort(new HailError("interrupted", `interrupted by ${name}.`));
+      interrupt.abort(reasonFor(name));
     };
     const listeners = endingSignals().map((name) => [name, () => onSignal(name)] as const);
     for (const [name, listener] of listeners) Deno.addSignalListener(name, listener);

@@ -81,7 +81,8 @@ export type OutcomeOfCall =
   | "failed"
   | "limited"
   | "timed_out"
-  | "cancelled";
+  | "cancelled"
+  | "interrupted";
 
 /** One file that a call changed. */
 export interface FileChange {

@@ -33,32 +33,35 @@ export type CallState = "queued" | "running" | "ended";
 
 /**
  * How a call ended. `refused` is a guard's refusal, and `not_started` any other failure in which the message never
- * reached the agent. `cancelled` is by its task, `stopped` by its thread, and `interrupted` by anything else outside
- * the agent, such as Ctrl-C. `unknown` is a call without a reply from a journal that did not record why.
+ * reached the agent. `cancelled` is by its task, `stopped` by its thread, and `aborted` by any other order, such as
+ * Ctrl-C. `interrupted` is the end of its holder or machine. `unknown` is a call without a reply from a journal that did
+ * not record why.
  */
 export type CallOutcome =
   | "answered"
   | "failed"
   | "not_started"
   | "refused"
-  | "interrupted"
+  | "aborted"
   | "unknown"
   | Shortfall
   | Cutoff;
 
 export function outcomeName(outcome: CallOutcome): OutcomeName {
-  if (outcome === "stopped" || outcome === "interrupted") return "cancelled";
+  if (outcome === "stopped" || outcome === "aborted") return "cancelled";
   return outcome === "not_started" || outcome === "refused" || outcome === "unknown" ? "failed" : outcome;
 }
 
 /** Whether somebody ended the call, which did not fail by itself. */
 export function wasEndedByOthers(outcome: CallOutcome | undefined): boolean {
-  return outcome === "cancelled" || outcome === "stopped" || outcome === "interrupted";
+  return outcome === "cancelled" || outcome === "stopped" || outcome === "aborted";
 }
 
 /** Whether the agent got the message, and failed at it. */
 export function hasAgentFailed(outcome: CallOutcome | undefined): boolean {
-  return ["failed", "timed_out", "limited", "blocked", "cut", "out_of_turns"].includes(outcome ?? "");
+  return ["failed", "timed_out", "limited", "blocked", "cut", "out_of_turns", "interrupted"].includes(
+    outcome ?? "",
+  );
 }
 
 /** What a call really changed. The names are those of the JSON output. */
@@ -101,10 +104,10 @@ export function endWithReply(reply: string, problem: string | undefined, shortfa
 
 /** The end of a call that failed with `error`. `hasReachedAgent` is false only where that is certain. */
 export function endWithError(error: HailError, hasReachedAgent: boolean, partial = ""): CallEnd {
-  const isByOthers = error.kind === "interrupted" || error.kind === "refused";
   const cutoff = cutoffOf(error);
+  const isByOthers = cutoff !== "interrupted" && (error.kind === "interrupted" || error.kind === "refused");
   const outcome = isByOthers || hasReachedAgent || cutoff === "limited"
-    ? cutoff ?? (isByOthers ? "interrupted" : "failed")
+    ? cutoff ?? (isByOthers ? "aborted" : "failed")
     : "not_started";
   const [reason, partialReply] = [masked(error.message), masked(maskCutSecret(partial))];
   return { outcome, text: withPartial(reason, partialReply) as Masked, reason, partialReply };

@@ -74,7 +74,7 @@ export const FORMAT_9: readonly Step[] = [
       WHEN end_kind = 'reply' THEN 'answered'
       WHEN instr(error, 'the task was cancelled.') = 1 THEN 'cancelled'
       WHEN instr(error, 'thread ' || thread || ' was stopped.') = 1 THEN 'stopped'
-      WHEN ending = 'cancelled' THEN 'interrupted'
+      WHEN ending = 'cancelled' THEN 'aborted'
       WHEN ending IN ('failed', 'not_started') THEN ending
       ELSE 'unknown'
     END,

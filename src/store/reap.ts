@@ -1,6 +1,6 @@
 // Any process may be killed. Whoever looks at the journal next ends the records that the dead process held.
 
-import { HailError, isOutOfSpace } from "../base/errors.ts";
+import { CutoffError, isOutOfSpace } from "../base/errors.ts";
 import { untrustedBlock } from "../base/text/quoting.ts";
 import { callName, type CallOutcome, type CallResult, endCall, endWithError } from "./calls.ts";
 import { lastUsageOf, lastWordsOf } from "./events.ts";
@@ -53,7 +53,7 @@ function endAsKilled(journal: Journal, ask: number, holder: string): void {
   // Read again under the lock, since a worker may have taken the call over from its sender.
   const state = journal.value("SELECT state FROM calls WHERE ask = ? AND holder = ?", ask, holder);
   if (!state) return;
-  const error = new HailError("other", KILLED);
+  const error = new CutoffError("interrupted", "other", KILLED);
   const end = endWithError(error, state === "running", lastWordsOf(journal, ask));
   endCall(journal, ask, { ...end, used: lastUsageOf(journal, ask) });
 }

@@ -80,6 +80,7 @@ const SELECT_TASKS = `
 function outcomeOfTask({ status, kind }: Task, last: CallOutcome | undefined): OutcomeName | undefined {
   if (status === "completed") return "answered";
   if (status !== "failed") return status === "cancelled" ? status : undefined;
+  if (last === "interrupted") return last;
   return kind === "council" || last === undefined || last === "answered" ? "failed" : outcomeName(last);
 }
 

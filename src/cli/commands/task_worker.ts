@@ -1,3 +1,4 @@
+import { CutoffError } from "../../base/errors.ts";
 import { addKnownSecret } from "../../base/text/secrets/known_secrets.ts";
 import { runTask, type WorkOrder } from "../../calls/tasks/worker.ts";
 import { readPayload } from "../../store/payloads.ts";
@@ -6,6 +7,11 @@ import { awaitsWorker, takeOver } from "../../store/tasks.ts";
 import { defineCommand } from "../command.ts";
 
 const MAX_SECRETS_BYTES = 10_000_000;
+
+/** A cancel reaches a worker through the journal, so a signal is most likely the machine's shutdown. */
+function interruptionBy(name: Deno.Signal): CutoffError {
+  return new CutoffError("interrupted", "interrupted", `its worker was ended by ${name}, as at a shutdown.`);
+}
 
 export const taskWorkerCommand = defineCommand({
   synopsis: "_task <task>",
@@ -34,6 +40,6 @@ export const taskWorkerCommand = defineCommand({
         services,
         onStart: cli.dropNetUnlessNeeded,
       }).finally(unmark);
-    });
+    }, interruptionBy);
   },
 });

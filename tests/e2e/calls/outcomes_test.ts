@@ -69,7 +69,7 @@ Deno.test("a call that is timed out, cancelled or killed keeps its tokens and co
   for (const id of [slow.id, killed]) assert.equal((await machine.hail(["wait", id])).code, 4);
   assert.deepEqual(
     (await machine.json(["tasks"])).map(({ outcome, cost_usd }) => [outcome, cost_usd]),
-    [["timed_out", 0.25], ["cancelled", 0.25], ["failed", 0.25]],
+    [["timed_out", 0.25], ["cancelled", 0.25], ["interrupted", 0.25]],
   );
   assert.match(await machine.ok(["usage"]), /\ntotal +3 .* 300 +30 +\$0\.75$/);
 });

@@ -97,7 +97,7 @@ Deno.test("twenty parallel sends with one ref start one task, with hail-agent's 
   assert.deepEqual([machine.lines("runs").length, machine.kinds()], [1, ["ask", "reply"]]);
 });
 
-Deno.test("a dead worker is failed at the next look and leaves no agent, and its ref may try again", async () => {
+Deno.test("a dead worker's task is interrupted at the next look and leaves no agent, and its ref may try again", async () => {
   await using machine = new Machine();
   machine.fake(GATED);
   const { id } = await send(machine, "fake", "x", "--ref", "r");
@@ -111,12 +111,23 @@ Deno.test("a dead worker is failed at the next look and leaves no agent, and its
   Deno.renameSync(machine.path(`.hail/running/${owner}`), machine.path(`.hail/running/${reused}`));
   machine.query("UPDATE calls SET holder = ?", reused);
 
-  const { status, result, error } = await statusOf(machine, id);
-  assert.deepEqual([status, result], ["failed", "first half"]);
+  const { status, outcome, result, error } = await statusOf(machine, id);
+  assert.deepEqual([status, outcome, result], ["failed", "interrupted", "first half"]);
   assert.match(error, /worker died/);
   await untilGone(agent);
   const again = await send(machine, "fake", "x", "--ref", "r");
   assert.deepEqual([again.reused, again.id === id], [false, false]);
+});
+
+Deno.test("a task whose worker is ended by a shutdown is interrupted, and not cancelled", async () => {
+  await using machine = new Machine();
+  machine.fake(GATED);
+  const { id } = await send(machine, "fake", "x");
+  await untilPartialReplySaved(machine);
+  signal(machine.ownerOf(id), "SIGTERM");
+  const { code, stdout, stderr } = await machine.hail(["wait", id]);
+  assert.deepEqual([code, stdout], [4, "first half\n"]);
+  assert.match(stderr, /failed, interrupted: its worker was ended by SIGTERM/);
 });
 
 Deno.test("a task survives the end of the agent that sent it, and keeps its place in the chain", async () => {

@@ -54,7 +54,7 @@ Deno.test("the upgrade reads each call's outcome, reason and partial reply out o
     ["ended", "stopped", "thread t9 was stopped. Do not retry.", ""],
     ["ended", "unknown", "It said: the task was cancelled.", ""],
   ]);
-  assert.deepEqual(killed.toSpliced(2, 1), ["ended", "failed", "Half"]);
+  assert.deepEqual(killed.toSpliced(2, 1), ["ended", "interrupted", "Half"]);
   assert.deepEqual(machine.query("PRAGMA foreign_key_check"), []);
 });
 
