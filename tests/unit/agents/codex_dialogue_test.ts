@@ -45,6 +45,7 @@ function connect(turn: Partial<Turn> = {}) {
     async open() {
       await greet();
       await expect("thread/start", () => ({ result: { thread: { id: "t" } } }));
+      if (dialogue.turn.attachments.length > 0) await expect("model/list", () => ({ result: { data: [] } }));
       const params = await startTurn("1");
       await setImmediate();
       return params;
