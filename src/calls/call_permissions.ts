@@ -73,8 +73,9 @@ function blockedReason(
   if (!effects[0] || allowances.includes("full")) return `${what} Only its own settings can allow that.`;
   const flags = effects.map(([level, effect]) => `--permissions ${level} ${effect}`);
   const [enough] = effects.find(([level]) => level !== "edit" || isEditEnough) ?? effects[0];
-  const setting = `permissions = "${enough}" under [agents.${agent.name}]`;
-  return `${what} Use ${flags.join(", or ")}. For every call, set ${setting}.`;
+  // A command, since a table that is written by hand would need its preset, and would hide the other agents on PATH.
+  const command = `hail add ${agent.name} --set permissions=${enough}`;
+  return `${what} Use ${flags.join(", or ")}. For every call: ${command}`;
 }
 
 /**

@@ -8,14 +8,16 @@ const say = (event: object) => `echo '${JSON.stringify(event)}'`;
 const INIT = say({ type: "system", subtype: "init", session_id: "s1" });
 const DENIED = say({ type: "result", result: "Fixed it.", permission_denials: [{ tool_name: "Edit" }] });
 
-Deno.test("a blocked call recommends a setting that would have let all of the work through", async () => {
+Deno.test("a blocked call recommends a command that lets all of the work through, also with no agents file", async () => {
   await using machine = new Machine();
   const permission_denials = ["Bash", "Edit", "Write"].map((tool_name) => ({ tool_name }));
-  machine.fake(`${INIT}\n${say({ type: "result", result: "Fixed it.", permission_denials })}`, {
-    preset: "claude",
-  });
-  const { stderr } = await machine.hail(["fake", "Fix it"]);
-  assert.match(stderr, /--permissions edit to allow only Edit and Write, .* set permissions = "ask" /);
+  machine.script("claude", `${INIT}\n${say({ type: "result", result: "Fixed it.", permission_denials })}`);
+  machine.script("codex", "exit 1");
+  const { stderr } = await machine.hail(["claude", "Fix it"]);
+  assert.match(stderr, /--permissions edit to allow only Edit and Write, /);
+  await machine.ok(/For every call: hail (.+)/.exec(stderr)![1].split(" "));
+  assert.match(machine.read(machine.configPath), /permissions = "ask"/);
+  assert.match(await machine.ok(["list"]), /^claude [^]*^codex /m);
 });
 
 Deno.test("a call whose tools were denied is blocked on every face, unless its mode is read-only", async () => {
