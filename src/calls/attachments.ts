@@ -50,7 +50,7 @@ function obstacle(agent: Agent, files: readonly Attachment[]): string {
 export function checkAttachments(
   agent: Agent,
   files: readonly HashedAttachment[],
-  agents: ReadonlyMap<string, Agent>,
+  agents: readonly Agent[],
 ): void {
   const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
   if (bytes > ATTACHMENT_BYTES || files.length > MOST_ATTACHMENTS) {
@@ -60,7 +60,7 @@ export function checkAttachments(
     );
   }
   if (takesAll(agent, files)) return;
-  const able = [...agents.values()].filter((other) => takesAll(other, files)).map(({ name }) => name);
+  const able = agents.filter((other) => takesAll(other, files)).map(({ name }) => name);
   const next = able.length > 0
     ? `Ask an agent that can take it: ${able.join(", ")}`
     : "None of your agents can take it. One with the claude preset could.";

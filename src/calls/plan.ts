@@ -81,6 +81,8 @@ export interface Call {
   readonly agent: Agent;
   readonly origin: Origin;
   readonly settings: CallSettings;
+  /** The agents to name if this one cannot take the attachments. */
+  readonly askable?: readonly Agent[];
   readonly assignment?: Assignment;
   readonly inherited?: Inherited;
   /** Its ask, where a worker plans a call that is already recorded. */
@@ -99,7 +101,7 @@ export function planCall(given: Call, services: Services): Plan {
   const folder = folderOf(agent, settings.cwd, services.environment);
   checkMessage(message);
   checkFolder(call, folder);
-  checkAttachments(agent, own, services.config.agents);
+  checkAttachments(agent, own, call.askable ?? []);
   const { mode } = settings;
   const isAdvice = isReadOnly(mode);
   const isNewThread = sender === PERSON && request.thread === undefined;

@@ -8,7 +8,7 @@ import { loadProject, type Project } from "../config/project.ts";
 import { identify, type Origin, withWholeThreadId } from "../core/origin.ts";
 import { extensionsOf, type Services } from "../core/services.ts";
 import { callSettingsOf, defaultMode } from "./call_settings.ts";
-import { findAgent, missingConfig } from "./find_agent.ts";
+import { askableAgents, findAgent, missingConfig } from "./find_agent.ts";
 import { inheritedBy, lastThread } from "./follow_up.ts";
 import { type CallRequest, checkIsSameAgent } from "./frozen_call.ts";
 import { pairRefusal } from "./guards.ts";
@@ -70,9 +70,12 @@ export async function planRoutes(
   const assign = request.mission || origin.lease ? await extensionsOf(services).missions() : undefined;
   const { cwd = request.cwd, mission: approved } = frozen?.settings ?? {};
   const criteria = request.mission?.criteria;
+  const askable = request.attachments?.length
+    ? await askableAgents(services.config, services.environment, origin.sender)
+    : [];
   const callTo = (agent: Agent): Omit<Call, "settings"> => {
     const assignment = assign?.({ agent, origin, ownAsk, cwd, criteria, approved }, services);
-    return { request, agent, origin, assignment, ownAsk };
+    return { request, agent, origin, askable, assignment, ownAsk };
   };
   if (frozen) {
     const agent = await findAgent(frozen.agent, origin.sender, services);

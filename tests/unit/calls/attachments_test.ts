@@ -165,3 +165,10 @@ Deno.test("an ACP agent that does not say that it takes images gets no prompt", 
   });
   assert.equal(machine.read("received"), "");
 });
+
+Deno.test("with no agents file, a refusal names the agent on PATH that can take the file", async () => {
+  await using machine = new InProcessMachine();
+  for (const name of ["claude", "codex"]) machine.script(name, "exit 1");
+  machine.write("paper", pdf());
+  await machine.fails(2, ["codex", "--context=paper", "Read it"], /can take it: claude$/m);
+});
