@@ -139,7 +139,8 @@ export const councilCommand = defineCommand({
       wasInterrupted: signal.aborted,
     })).finally(stop);
 
-    if (flags.json) terminal.printJson(councilJson(council));
+    // Whoever gives a schema expects JSON in a pipe.
+    if (flags.json || (schema && !terminal.isOutputTerminal)) terminal.printJson(councilJson(council));
     else printBlocks(council, terminal);
     const failure = wasInterrupted ? "interrupted" : councilFailure(council);
     return failure ? EXIT_CODES[failure] : 0;

@@ -235,13 +235,8 @@ Deno.test("each member of a council, and its synthesis, is held to the schema", 
   await using machine = new InProcessMachine();
   replying(machine);
   machine.agents({ a: `cat >>a; echo 'So: ${FITTING}'`, b: "echo Never." });
-  const [{ answers, synthesis }] = await machine.json([
-    "council",
-    "--agents=a,b",
-    "--synth=a",
-    SCHEMA,
-    "Ship?",
-  ]);
+  const piped = await machine.ok(["council", "--agents=a,b", "--synth=a", SCHEMA, "Ship?"]);
+  const { answers, synthesis } = JSON.parse(piped);
   assert.deepEqual([answers[0].value.verdict, synthesis.value.verdict], ["ship", "ship"]);
   assert.deepEqual([answers[1].ok, answers[1].reply, answers[1].value], [false, "Never.", undefined]);
 });
