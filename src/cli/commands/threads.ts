@@ -5,11 +5,13 @@ import { usageError } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { withChanges } from "../../store/changes.ts";
-import { resolveId } from "../../store/ids.ts";
+import { findId, resolveId, taskOrThread } from "../../store/ids.ts";
+import type { Journal } from "../../store/journal.ts";
 import { lastMessageId, latestMessages } from "../../store/messages.ts";
 import { prune } from "../../store/prune.ts";
 import { reap } from "../../store/reap.ts";
 import { resumeThread, stopThread } from "../../store/stop_orders.ts";
+import { readTask } from "../../store/tasks.ts";
 import { callTree, starterOf, threadMessages, threadOverview } from "../../store/thread_contents.ts";
 import { latestThreads } from "../../store/thread_lists.ts";
 import { addNote } from "../../store/threads.ts";
@@ -19,6 +21,14 @@ import { messageFrom } from "../message_input.ts";
 import { briefLine, fullLines, markdownText, messageJson, treeText } from "../thread_views.ts";
 
 const THREAD = oneWord("thread", "The thread's id");
+
+/** The thread that `given` names, or else that of the task that it names. */
+function threadOf(journal: Journal, given: string): string {
+  const thread = findId(journal, "thread", given);
+  if (thread !== undefined) return thread;
+  const { kind, id } = taskOrThread(journal, given);
+  return kind === "task" ? readTask(journal, id)!.thread : id;
+}
 
 export const threadsCommand = defineCommand({
   synopsis: "threads",
@@ -62,14 +72,14 @@ export const threadCommand = defineCommand({
     markdown: flag.switch("Print it as Markdown"),
     json: JSON_FLAG,
   },
-  words: THREAD,
+  words: oneWord("thread", "The id of the thread, or of one of its tasks"),
   async run(cli, { json, tree, markdown, steps }, given) {
     const { journal, terminal } = cli;
     if (steps && tree) throw usageError("give only one of --steps and --tree.");
     if ([json, tree, markdown].filter(Boolean).length > 1) {
       throw usageError("give only one of --json, --tree and --markdown.");
     }
-    const id = resolveId(journal(), "thread", given);
+    const id = threadOf(journal(), given);
     if (tree) return terminal.print(treeText(callTree(journal(), id), journal().clock.now()));
     if (steps) return (await import("../watching/print_steps.ts")).printSteps(cli, id, { json, markdown });
     const messages = threadMessages(journal(), id).map((message) => withChanges(journal(), message));

@@ -17,7 +17,7 @@ Deno.test("a blocked call recommends a command that lets all of the work through
   assert.match(stderr, /--permissions edit to allow only Edit and Write, /);
   await machine.ok(/For every call: hail (.+)/.exec(stderr)![1].split(" "));
   assert.match(machine.read(machine.configPath), /permissions = "ask"/);
-  assert.match(await machine.ok(["list"]), /^claude [^]*^codex /m);
+  assert.match(await machine.ok(["list"]), /^codex [^]*^claude /m);
 });
 
 Deno.test("a call whose tools were denied is blocked on every face, unless its mode is read-only", async () => {
@@ -34,6 +34,7 @@ Deno.test("a call whose tools were denied is blocked on every face, unless its m
   const wait = await machine.hail(["wait", id]);
   assert.deepEqual([wait.code, wait.stdout], [4, "Fixed it.\n"]);
   assert.match(wait.stderr, reason);
+  assert.match(await machine.ok(["thread", id, "--steps"]), /Fix it\n +denied: Edit\n/);
   assert.match((await machine.hail(["status", id])).stdout, /^task \S+ failed, blocked /);
   assert.deepEqual((await machine.json(["tasks"])).map(({ status, outcome }) => [status, outcome]), [[
     "failed",
