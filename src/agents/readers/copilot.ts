@@ -31,6 +31,7 @@ class CopilotEvents extends EventFormat implements RecordReader {
   #turnHasTools = false;
   #lastRequest?: string;
   #wasPrompted = false;
+  #hasAttachments = false;
   #error?: unknown;
   #shortfall?: Omit<Reading, "text">;
 
@@ -40,6 +41,7 @@ class CopilotEvents extends EventFormat implements RecordReader {
 
   take(event: JsonObject): void {
     const { type, data } = event;
+    if (this.#refusesImage(type, data)) return;
     if (type === "tool.execution_start") {
       this.hasWorked = true;
       this.startTool(stringAt(data, "toolCallId"), stringAt(data, "toolName"), valueAt(data, "arguments"));
@@ -53,6 +55,20 @@ class CopilotEvents extends EventFormat implements RecordReader {
       const text = stringAt(data, "content");
       if (text) this.events.push({ kind: "notice", text });
     }
+  }
+
+  /** Copilot asks again without an image that its model has turned down. After a tool call, that may be the tool's. */
+  #refusesImage(type: unknown, data: unknown): boolean {
+    this.#hasAttachments ||= type === "user.message" && listAt(data, "attachments").length > 0;
+    if (this.#hasAttachments && !this.hasWorked && valueAt(data, "warningType") === "image_error") {
+      this.end({
+        text: "",
+        failure: "error",
+        refusal: "its model has refused the image. Choose another with --model.",
+      });
+      this.isHopeless = true;
+    }
+    return this.result?.refusal !== undefined;
   }
 
   #takeToolResult(data: unknown): void {

@@ -170,6 +170,23 @@ Deno.test(
   },
 );
 
+for (const name of ["hermes", "copilot"] as const) {
+  Deno.test(
+    `real ${name} does not go on without an image that its model turns down`,
+    needs(name),
+    async () => {
+      await using machine = new Machine();
+      const model = setUp(name, machine);
+      const message = "Could not process image. This model does not support image input.";
+      model.next = () => holds(model.requests.at(-1)!, SHOT) ? { status: 400, message } : { text: "Seen." };
+      await machine.fails(6, ["peer", "What is this?"], /its model has refused the image/, {
+        stdin: SHOT,
+        ...LONG,
+      });
+    },
+  );
+}
+
 /** An answer by Claude Code's own switch. */
 const structured = (json: string) => ({ tool: "StructuredOutput", input: exactValue(json) as object });
 
