@@ -47,7 +47,7 @@ for (const [name, { denied, edits }] of Object.entries(STOCK)) {
       const refused = await ask({});
       assert.deepEqual([refused.code, refused.stdout, written(machine)], [4, "Done.\n", []], refused.stderr);
       assert.match(refused.stderr, denied);
-      assert.match(refused.stderr, /permissions = "edit"/);
+      assert.match(refused.stderr, /--permissions edit/);
 
       const { code, stderr } = await ask({ permissions: "edit" });
       const hasShell = edits.includes("by-shell");

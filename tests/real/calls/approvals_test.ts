@@ -245,6 +245,7 @@ Deno.test("the person skips the approval with yolo or a trusted profile, and no 
       { HAIL_SELF: "helper" },
       { CLAUDECODE: "1" },
       { CODEX_THREAD_ID: "t" },
+      { COPILOT_CLI: "1" },
       { GEMINI_CLI: "1" },
       { HAIL_SELF: "user", OPENCODE: "1" },
     ]
