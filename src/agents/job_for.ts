@@ -64,9 +64,13 @@ function hailServerCommand({ sandbox, host, preset }: Agent): string[] {
   return ["env", ...RUNTIME_ASSIGNMENTS, ...selfCommand(), "mcp"];
 }
 
-function settingsFor(agent: Agent, { prompt, isAdvice, options = {} }: Invocation): Settings {
+/** A program's own time limit only stands in for hail's, whose clock stops while the person is being asked. */
+const SPARE_SECONDS = 600;
+
+function settingsFor(agent: Agent, { prompt, isAdvice, timeoutSeconds, options = {} }: Invocation): Settings {
   const settings = new Map(agent.settings).set("message", prompt);
   settings.set("hail_mcp", JSON.stringify(hailServerCommand(agent)));
+  settings.set("hail_seconds", String(Math.ceil(timeoutSeconds) + SPARE_SECONDS));
   for (const [name, value] of Object.entries(options)) settings.set(name, value);
   if (isAdvice && options.toolsets) settings.set("advice_toolsets", options.toolsets);
   for (const [placeholder, standIn] of isAdvice ? agent.preset.advice.replace : []) {

@@ -130,7 +130,7 @@ export interface Preset {
 export const PLACEHOLDER = /\{([a-z_][a-z0-9_]*)\}/g;
 
 /** Placeholders that hail fills for each call. */
-export const CALL_PLACEHOLDERS: readonly string[] = ["message", "hail_mcp"];
+export const CALL_PLACEHOLDERS: readonly string[] = ["message", "hail_mcp", "hail_seconds"];
 
 const namedParser = field.oneOf(...NAMED_PARSERS);
 export const parserField: Field<ParserName> = {

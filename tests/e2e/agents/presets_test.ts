@@ -5,7 +5,7 @@ const RECORD = `printf '%s\\0' "$@" >"$HOME/args"; cat >"$HOME/stdin"`;
 
 Deno.test("each preset runs its program's command line, with the message on stdin where it can go there", async () => {
   const claude = "-p --output-format stream-json --verbose --include-partial-messages";
-  const claw = "agent --agent main --json --timeout 0 --session-key hail-ID --message-file /dev/stdin";
+  const claw = "agent --agent main --json --timeout 690 --session-key hail-ID --message-file /dev/stdin";
   const codex = "exec --skip-git-repo-check --json";
   const copilot = "--output-format json --stream on --allow-tool=hail";
   const goose = "run --quiet --output-format json";
@@ -45,7 +45,7 @@ Deno.test("each preset runs its program's command line, with the message on stdi
   for (const [preset, [action, advice = action]] of Object.entries(lines)) {
     machine.fake(`${RECORD}; echo OK`, { preset, parser: "text" });
     for (const [mode, expected] of Object.entries({ action, advice })) {
-      await machine.ok(["fake", message, "--mode", mode]);
+      await machine.ok(["fake", message, "--mode", mode, "--timeout=90"]);
       const args = machine.read("args").split("\0").slice(0, -1);
       const line = args.map((word) => word.replace(/\[hail\][^]*/, "PROMPT").replace(/\{.*\}/, "SERVERS"))
         .join(" ");

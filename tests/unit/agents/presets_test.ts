@@ -13,10 +13,10 @@ Deno.test("settings fill a preset, and advice uses the read-only variant", async
   });
   const command = async (...args: string[]) =>
     (await machine.json([...args, "x", "--dry-run"]))[0].command.join(" ");
-  assert.match(await command("claw"), /--agent boss --json --timeout 0 --session-key 7 /);
+  assert.match(await command("claw"), /--agent boss --json --timeout 15000 --session-key 7 /);
   assert.match(
     await command("claw", "--mode=advice"),
-    /--agent advisor --json --timeout 0 --session-key hail-/,
+    /--agent advisor --json --timeout 2400 --session-key hail-/,
   );
   assert.equal(await command("newer"), "hermes chat -Q --model small --query-file -");
   assert.match(await command("newer", "--model", "big"), /--model big /);
