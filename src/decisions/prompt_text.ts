@@ -1,10 +1,9 @@
-// A permission prompt as the person reads it at the terminal. Nothing that the tool would do is left out.
+// A permission prompt as the person reads it. Nothing that the tool would do is left out.
 
 import type { PermissionPrompt } from "../agents/permissions.ts";
 import { stepLine, toolName } from "../base/step_line.ts";
 import { type JsonObject, parseObject } from "../base/text/json.ts";
 import { visibleQuotation, visibleText } from "../base/text/quoting.ts";
-import type { Prompter } from "./approvals/approval_question.ts";
 
 /** More lines than this may push the prompt's start off the screen. */
 const SCREEN_LINES = 20;
@@ -47,16 +46,25 @@ function readable({ tool, details }: PermissionPrompt, folder: string): string {
   return (isEdit ? [...fieldLines(others), ...diffLines(before, after)] : fieldLines(input)).join("\n");
 }
 
+/**
+ * The quoted input for the journal and the phone. That of other tools than the shell and the editors stays JSON, where
+ * masking can tell a secret by its key.
+ */
+export function storedQuotation(prompt: PermissionPrompt, folder: string): string {
+  const isText = /^(?:Bash|Edit|Write)$/.test(toolName(prompt.tool));
+  return visibleQuotation(isText ? readable(prompt, folder) : prompt.details);
+}
+
 /** What "for the rest of this call" covers. As in the programs' own interfaces, the tools that edit files are one. */
 export function scopeOf({ tool }: PermissionPrompt): string {
   const name = toolName(tool);
   return /^(?:Edit|Write|NotebookEdit)$/.test(name) ? "all edits" : name;
 }
 
-/** The prompt's heading and its quoted input, which `style` may colour. */
+/** For the terminal: the prompt's heading and its quoted input, which `style` may colour. */
 export function promptText(
   prompt: PermissionPrompt,
-  { agent, host, folder }: Pick<Prompter, "agent" | "host" | "folder">,
+  { agent, host, folder }: { agent: string; host?: string; folder: string },
   style: (quotation: string) => string,
 ): string {
   const where = `${host ? `on ${host} ` : ""}in ${visibleText(folder)}`;

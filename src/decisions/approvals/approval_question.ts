@@ -3,7 +3,7 @@
 import type { PermissionPrompt } from "../../agents/permissions.ts";
 import { HailError, messageOf } from "../../base/errors.ts";
 import { clip, excerpt } from "../../base/text/characters.ts";
-import { visibleQuotation, visibleText } from "../../base/text/quoting.ts";
+import { visibleText } from "../../base/text/quoting.ts";
 import { sha256 } from "../../base/text/sha256.ts";
 import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
 import type { Services } from "../../core/services.ts";
@@ -13,6 +13,7 @@ import { recordPendingAnswer } from "../../store/settle.ts";
 import { uploadOf } from "../attachments.ts";
 import { maskQuotedSecrets } from "../masked_content.ts";
 import { type HeldQuestion, openQuestion, type QuestionDraft } from "../open_question.ts";
+import { storedQuotation } from "../prompt_text.ts";
 
 /** With its heading and its outcome, this fits one message of either messenger. */
 const BODY_CHARACTERS = 1500;
@@ -112,7 +113,7 @@ export async function decidePermission(
 ): Promise<boolean | undefined> {
   const { agent, thread, host = Deno.hostname(), folder, unanswered, open } = prompter;
   const name = excerpt(visibleText(prompt.tool), 100);
-  const text = `On ${host}, in ${visibleText(folder)}:\n${visibleQuotation(prompt.details)}`;
+  const text = `On ${host}, in ${visibleText(folder)}:\n${storedQuotation(prompt, folder)}`;
   const subject = permissionSubject(prompt, prompter);
   const report = (error: unknown): undefined => {
     if (!signal.aborted) services.warn(`${agent} asked to use ${name}, and got no yes: ${messageOf(error)}`);

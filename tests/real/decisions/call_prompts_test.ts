@@ -125,6 +125,7 @@ Deno.test(
     machine.configure({ agents: { peer: PEER } });
     const screen = await openScreen(machine, ["peer", "Fix it"]);
     await screen.shows(/project\/cart\n> {2}one\n> -two\n> \+2\nAllow\? y = once, a = all edits .*= no: /);
+    assert.match((await machine.messages("question"))[0].text, /> -two\n> \+2/);
     await screen.press("a", "Enter");
     await screen.shows(promptFor("ran"));
     await screen.press("n", "Enter");

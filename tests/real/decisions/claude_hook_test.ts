@@ -52,7 +52,7 @@ Deno.test(
     const { answer, open, model } = await setUp(machine, ["touch one", "touch one", "touch two"]);
     const settings = machine.read(SETTINGS);
     const screen = await open();
-    assert.match(await answer(/Allow/), /Let claude use Bash\?[^]*"command": "touch one"/);
+    assert.match(await answer(/Allow/), /Let claude use Bash\?[^]*> command: touch one/);
     assert.match(await answer(/Allow/), /touch one/);
     assert.match(await answer(/Decline/), /touch two/);
     await screen.shows(/Done\./);
