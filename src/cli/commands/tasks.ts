@@ -127,6 +127,8 @@ export function reportEnd(
   showChanges(terminal, changes);
   if (mission) terminal.remark(driftLine(mission));
   if (!error || !outcome) return;
+  // The reply of a blocked agent may well say that the work is done.
+  if (changes && changesText(changes) === "") terminal.remark("no files changed");
   terminal.remark(status === "cancelled" ? error : `task ${id} ${stateWords({ status, outcome })}: ${error}`);
 }
 

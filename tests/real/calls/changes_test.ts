@@ -80,6 +80,9 @@ Deno.test("a call lists what it changed, of every kind, and not what was dirty b
 
   machine.write("work", "");
   assert.match((await machine.hail(["fake", "x"])).stderr, /^hail: thread \S+ · hop 1 · no files changed\n$/);
+  machine.write("work", "echo Fixed it.; exit 1");
+  const failed = await send(machine, "fake", "x");
+  assert.match((await machine.hail(["wait", failed.id])).stderr, /^hail: no files changed$/m);
   const onBranch =
     `git checkout -qb side; seq 3 >aside; git add aside; ${COMMIT} -m Aside aside; git checkout -q main`;
   assert.deepEqual((await ask(onBranch)).files, [
