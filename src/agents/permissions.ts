@@ -36,6 +36,8 @@ export class OpenPrompts {
   readonly permissions?: Permissions;
   /** The tools to which the person said no. */
   readonly declined = new Set<string>();
+  /** The tools whose prompt got no answer. */
+  readonly unanswered = new Set<string>();
   readonly #answers = new Set<Promise<unknown>>();
   readonly #closed = new AbortController();
 
@@ -44,6 +46,7 @@ export class OpenPrompts {
     const askAndNote: Permissions["ask"] = ask && (async (prompt, signal) => {
       const isAllowed = await ask(prompt, signal);
       if (isAllowed === false) this.declined.add(prompt.tool);
+      if (isAllowed === undefined) this.unanswered.add(prompt.tool);
       return isAllowed;
     });
     this.permissions = given && {

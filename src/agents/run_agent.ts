@@ -36,6 +36,8 @@ export interface Run {
   readonly denied: readonly string[];
   /** Those of the denied tools to which the person said no. */
   readonly declined: ReadonlySet<string>;
+  /** Those whose prompt got no answer. */
+  readonly unanswered: ReadonlySet<string>;
   /** True where the agent wrote more in one piece, before a tool call, than its reply holds. */
   readonly hasLongerEarlierText: boolean;
   /** `startedAt`, moved on by the time for which the timeout stood still. Another run of the call starts from it. */
@@ -251,6 +253,7 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     isConversationLost,
     denied: (atStopInPrompt ?? reader.trace).denied ?? [],
     declined: prompts.declined,
+    unanswered: prompts.unanswered,
     hasLongerEarlierText,
     clockStartedAt: deadline - job.timeoutSeconds * 1000,
   };

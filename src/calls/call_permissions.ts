@@ -54,12 +54,16 @@ const ALLOWED_BY_EDIT = /edit|writ|patch|replace|create|^shell$/i;
 
 /** Why tools were denied that the person did not decline, and what would allow them. */
 function blockedReason(
-  { agent, settings: { allowances = [], permissions } }: Plan,
+  { agent, origin, settings: { allowances = [], permissions } }: Plan,
   denied: readonly string[],
+  unanswered: ReadonlySet<string>,
 ): string {
   const what = `${agent.name} was blocked. It was denied: ${denied.join(", ")}.`;
   if (permissions === "ask") {
     return `${what} The person did not answer its prompt, or its own settings forbid that.`;
+  }
+  if (denied.every((tool) => unanswered.has(tool))) {
+    return `${what} Its prompt got no answer. To carry on, ask again with --thread ${origin.thread}.`;
   }
   const edits = denied.filter((tool) => ALLOWED_BY_EDIT.test(tool));
   const isEditEnough = edits.length === denied.length;
@@ -82,7 +86,11 @@ function blockedReason(
  * The run's outcome in the light of its denials, since the program may well exit 0 and sound done. A denial that the
  * caller or the person meant is only a warning.
  */
-export function judgeDenials(plan: Plan, { outcome, denied, declined }: Run, { warn }: Services): Outcome {
+export function judgeDenials(
+  plan: Plan,
+  { outcome, denied, declined, unanswered }: Run,
+  { warn }: Services,
+): Outcome {
   const isReadOnly = plan.settings.allowances === undefined;
   const meant = denied.filter((tool) => isReadOnly || declined.has(tool));
   const [names, why] = isReadOnly
@@ -90,7 +98,7 @@ export function judgeDenials(plan: Plan, { outcome, denied, declined }: Run, { w
     : [meant.map(toolName), "Its prompt was answered with no."];
   if (meant.length > 0) warn(`${plan.agent.name} was denied: ${names.join(", ")}. ${why}`);
   if (meant.length === denied.length) return outcome;
-  const problem = blockedReason(plan, denied.filter((tool) => !meant.includes(tool)));
+  const problem = blockedReason(plan, denied.filter((tool) => !meant.includes(tool)), unanswered);
   const blocked = { kind: "answered", problem, shortfall: "blocked" } as const;
   // Some programs end their turn at a denial, so that the reply is missing or cut short.
   if (outcome.kind === "failed" && outcome.error.kind === "could_not_run") {

@@ -78,7 +78,10 @@ Deno.test(
     machine.configure({ agents: { peer: PEER }, human: { approval_timeout: "1s" } });
     const screen = await openScreen(machine, ["peer", "Make them"]);
     const shown = await screen.shows(/exit=/);
-    assert.match(shown, /peer was blocked\. It was denied: Bash\. Use --permissions full [^]*exit=4/);
+    assert.match(
+      shown,
+      /peer was blocked\. It was denied: Bash\. Its prompt got no answer\. .*--thread t-[^]*exit=4/,
+    );
     assert.deepEqual([made(), (await machine.messages("question")).length], [[], 1]);
   },
 );
