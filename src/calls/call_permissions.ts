@@ -76,9 +76,10 @@ function blockedReason(
   }).filter(([, effect]) => effect);
   if (!effects[0] || allowances.includes("full")) return `${what} Only its own settings can allow that.`;
   const flags = effects.map(([level, effect]) => `--permissions ${level} ${effect}`);
-  const [enough] = effects.find(([level]) => level !== "edit" || isEditEnough) ?? effects[0];
+  // For every call, "full" is named only where nothing less would help.
+  const [level] = (!isEditEnough && effects.find(([level]) => level === "ask")) || effects[0];
   // A command, since a table that is written by hand would need its preset, and would hide the other agents on PATH.
-  const command = `hail add ${agent.name} --set permissions=${enough}`;
+  const command = `hail add ${agent.name} --set permissions=${level}`;
   return `${what} Use ${flags.join(", or ")}. For every call: ${command}`;
 }
 

@@ -139,7 +139,7 @@ Deno.test("real Gemini over ACP may edit in its folder, and nothing more", needs
   tryWrites("gemini", machine);
   const command = "gemini --acp --skip-trust";
   machine.configure({ agents: { peer: { preset: "acp", command, cwd, permissions: "edit" } } });
-  await endsWith(machine.start(["peer", "x"]), 0, "Done.\n", /denied: touch by-shell/);
+  await endsWith(machine.start(["peer", "x"]), 4, "Done.\n", /denied: touch by-shell/);
   assert.deepEqual(written(machine), ["by-tool"]);
 });
 
