@@ -47,7 +47,7 @@ for (const [name, { denied, edits }] of Object.entries(STOCK)) {
       const refused = await ask({});
       assert.deepEqual([refused.code, refused.stdout, written(machine)], [4, "Done.\n", []], refused.stderr);
       assert.match(refused.stderr, denied);
-      assert.match(refused.stderr, /permissions = "edit"/);
+      assert.match(refused.stderr, /--permissions edit/);
 
       const { code, stderr } = await ask({ permissions: "edit" });
       const hasShell = edits.includes("by-shell");
@@ -139,7 +139,7 @@ Deno.test("real Gemini over ACP may edit in its folder, and nothing more", needs
   tryWrites("gemini", machine);
   const command = "gemini --acp --skip-trust";
   machine.configure({ agents: { peer: { preset: "acp", command, cwd, permissions: "edit" } } });
-  await endsWith(machine.start(["peer", "x"]), 0, "Done.\n", /denied: touch by-shell/);
+  await endsWith(machine.start(["peer", "x"]), 4, "Done.\n", /denied: touch by-shell/);
   assert.deepEqual(written(machine), ["by-tool"]);
 });
 

@@ -78,7 +78,10 @@ Deno.test(
     machine.configure({ agents: { peer: PEER }, human: { approval_timeout: "1s" } });
     const screen = await openScreen(machine, ["peer", "Make them"]);
     const shown = await screen.shows(/exit=/);
-    assert.match(shown, /peer was blocked\. It was denied: Bash\. Use --permissions full [^]*exit=4/);
+    assert.match(
+      shown,
+      /peer was blocked\. It was denied: Bash\. Its prompt got no answer\. .*--thread t-[^]*exit=4/,
+    );
     assert.deepEqual([made(), (await machine.messages("question")).length], [[], 1]);
   },
 );
@@ -125,6 +128,7 @@ Deno.test(
     machine.configure({ agents: { peer: PEER } });
     const screen = await openScreen(machine, ["peer", "Fix it"]);
     await screen.shows(/project\/cart\n> {2}one\n> -two\n> \+2\nAllow\? y = once, a = all edits .*= no: /);
+    assert.match((await machine.messages("question"))[0].text, /> -two\n> \+2/);
     await screen.press("a", "Enter");
     await screen.shows(promptFor("ran"));
     await screen.press("n", "Enter");
