@@ -1,7 +1,7 @@
 // How a call ended, in the words that every face shows.
 
 /** Why a reply is not the whole work, although the agent's program did not fail. */
-export type Shortfall = "blocked" | "cut" | "out_of_turns";
+export type Shortfall = "blocked" | "cut" | "out_of_turns" | "check_failed";
 
 /**
  * Only `answered` means that the work is done, and its reply whole. `cancelled` is somebody's wish, as with Ctrl-C.

@@ -19,6 +19,7 @@ function keptFromThread(plan: Plan, services: Services): string[] {
     !request.mode && inherited.mode && mode !== usualMode && `in ${mode} mode`,
     !request.options?.model && options?.model && `with the model ${settings.options?.model}`,
     !request.permissions && permissions && !isReadOnly(mode) && `with ${permissions} permissions`,
+    !request.check && settings.check && `with the check "${excerpt(settings.check, 60)}"`,
     !request.timeoutSeconds && timeoutSeconds && `for up to ${formatDuration(settings.timeoutSeconds)}`,
   ].filter((phrase) => typeof phrase === "string");
 }

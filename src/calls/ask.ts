@@ -1,5 +1,6 @@
 import type { Failed } from "../agents/outcome.ts";
 import type { Changes } from "../base/changes.ts";
+import type { CheckReport } from "../base/check.ts";
 import { HailError } from "../base/errors.ts";
 import type { OutcomeName } from "../base/outcome.ts";
 import { excerpt } from "../base/text/characters.ts";
@@ -33,6 +34,7 @@ export interface Answer {
   readonly problem?: string;
   readonly mission?: DriftReport;
   readonly changes?: Changes;
+  readonly check?: CheckReport;
 }
 
 /** The failure of a call that was admitted. Unless `isRecorded`, `partial` is nowhere else. */
@@ -78,11 +80,11 @@ export async function runWithFallbacks(
   const { agent, origin: { sender, thread, hop }, mode } = admission.plan;
   options.onStart?.(admission);
   const call = await runCall(admission, services, options);
-  const { outcome, outcomeName, warnings, usage, mission, changes } = call;
+  const { outcome, outcomeName, warnings, usage, mission, changes, check } = call;
   if (outcome.kind === "answered") {
     const { reply, problem, footer } = outcome;
     const forPerson = sender === PERSON && { footer, usage };
-    const end = { ok: problem === undefined, outcome: outcomeName, problem, warnings };
+    const end = { ok: problem === undefined, outcome: outcomeName, problem, warnings, check };
     const isJson = end.ok && admission.plan.request.schema !== undefined;
     return { agent: agent.name, reply, isJson, ...end, thread, hop, mode, mission, changes, ...forPerson };
   }

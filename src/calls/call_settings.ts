@@ -19,6 +19,7 @@ import { isTrusted, OPTION_NAMES, type OptionName, type Options, type Profile } 
 import type { Project } from "../config/project.ts";
 import { agentSign, checkIsPerson, type Origin } from "../core/origin.ts";
 import { isServer, type MissionTerms, type Services } from "../core/services.ts";
+import { chooseCheck } from "./check/choose_check.ts";
 import { extraArgumentsOf } from "./extra_arguments.ts";
 import type { Choices, Inherited } from "./follow_up.ts";
 import { effectiveMode } from "./guards.ts";
@@ -30,6 +31,8 @@ export interface CallSettings extends Setup {
   readonly profile?: string;
   readonly needsApproval: boolean;
   readonly mission?: MissionTerms;
+  /** The command that runs once the agent has answered. */
+  readonly check?: string;
   /** What its follow-ups keep. */
   readonly choices?: Choices;
   /** What the caller should know of how its options were applied. */
@@ -194,7 +197,13 @@ export function callSettingsOf(
   const extra = extraArgumentsOf(agent, request.extraArguments ?? [], isReadOnly(mode));
   const named = request.profile === undefined ? undefined : profile;
   const usualSeconds = timeoutOf(agent.timeoutSeconds ?? services.config.timeouts[mode], project, profile);
+  const check = chooseCheck(
+    { given: request.check, kept: inherited.check },
+    { agent, origin, mode },
+    services,
+  );
   const choices = {
+    check: check.kept,
     options: optionsOf(request, inherited, agent, named),
     timeoutSeconds: request.timeoutSeconds ??
       (named?.timeoutSeconds ? usualSeconds : inherited.timeoutSeconds),
@@ -223,5 +232,5 @@ export function callSettingsOf(
     ...(level === "ask" || level === "full" ? [level] : isAttended ? ["ask" as const] : []),
     ...(request.yolo ? ["yolo" as const] : []),
   ];
-  return { ...settings, permissions: level, allowances };
+  return { ...settings, permissions: level, allowances, check: check.command, remark: check.remark };
 }

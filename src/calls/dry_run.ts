@@ -27,6 +27,7 @@ export interface DryRun {
   readonly bytes: number;
   readonly attachments?: readonly { name: string; media_type: string; bytes: number; sha256: string }[];
   readonly schema?: JsonObject;
+  readonly check?: string;
   readonly profile?: string;
   readonly mission?: string;
   readonly needs_approval?: true;
@@ -69,6 +70,7 @@ export async function dryRun(request: AskRequest, services: Services): Promise<[
       })),
     ),
     schema: request.schema,
+    check: settings.check,
     profile: settings.profile,
     mission: settings.mission?.id,
     needs_approval: settings.needsApproval || undefined,

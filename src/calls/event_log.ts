@@ -43,6 +43,7 @@ export class EventLog {
   /** Usage goes with the next batch, so that it causes no commit of its own. */
   #usage?: Event;
   #ending?: Event & { kind: "ending" };
+  #savedEnding?: Event;
 
   constructor(splitFooter: FooterSplitter, private readonly hooks: EventLogHooks = {}) {
     this.#pacer = hooks.onDue && new Pacer(hooks.onDue);
@@ -123,7 +124,9 @@ export class EventLog {
   /** Gives `write` the events that are new, perhaps none. If it throws, the next batch has them again. */
   save(write: (events: readonly MaskedEvent[]) => void): void {
     const batch = this.#batch();
-    write(this.#ending?.isOk ? [...batch, maskedEvent(this.#ending, Infinity)] : batch);
+    const ending = this.#ending;
+    write(ending?.isOk && ending !== this.#savedEnding ? [...batch, maskedEvent(ending, Infinity)] : batch);
+    this.#savedEnding = ending;
     this.#unsaved = [];
   }
 

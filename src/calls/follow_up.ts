@@ -18,6 +18,8 @@ export interface Choices {
   readonly options?: Options;
   readonly timeoutSeconds?: number;
   readonly permissions?: PermissionLevel;
+  /** Masked. */
+  readonly check?: string;
 }
 
 /** What stands in for the parts that a request leaves open. */
@@ -93,15 +95,17 @@ export function inheritedBy(
   // A flag that allows writing says that the reading is over.
   const asksToAct = request.yolo || (request.permissions ?? "inherit") !== "inherit";
   const readOnlyMode = isReadOnly(earlier.mode) && !asksToAct ? earlier.mode : undefined;
+  const { permissions, check, ...choices }: Choices = JSON.parse(earlier.choices);
   if (earlier.agent !== agent.name) {
     if (!isPerson || !agent.target.getsHistory) return {};
-    return { cwd: agent.cwd ? undefined : cwd, mode: agent.defaultMode ? undefined : readOnlyMode };
+    const place = canMove && !agent.cwd && { cwd, check };
+    return { ...place, mode: agent.defaultMode ? undefined : readOnlyMode };
   }
-  const { permissions, ...choices }: Choices = JSON.parse(earlier.choices);
   const mayKeep = isPerson && (permissions !== "full" || !agentSign(environment.variables));
   return {
     ...request.profile === undefined && choices,
     cwd,
+    check: canMove ? check : undefined,
     hasLostFolder: canMove && !agent.host && cwd === undefined,
     mode: isPerson && !isReadOnly(earlier.mode) ? earlier.mode : readOnlyMode,
     permissions: mayKeep ? permissions : undefined,

@@ -1,6 +1,7 @@
 // What a conversation is told of its thread: the person's notes, the context and the exchanges that it has not seen.
 
 import type { HashedAttachment } from "../base/attachment.ts";
+import { checkFailureText } from "../base/check.ts";
 import { counted } from "../base/text/amounts.ts";
 import { clip, countBytes, countCharacters } from "../base/text/characters.ts";
 import { sha256 } from "../base/text/sha256.ts";
@@ -20,6 +21,7 @@ import type { KeptConversation } from "../store/conversations.ts";
 import type { Journal } from "../store/journal.ts";
 import { readPayload } from "../store/payloads.ts";
 import { steersOf } from "../store/steers.ts";
+import { endOfCall } from "../store/watched_calls.ts";
 import { earlierAttachments } from "./attachments.ts";
 import { contextBlock, quoted } from "./prompt.ts";
 import type { Room } from "./prompt_size.ts";
@@ -64,6 +66,12 @@ function cancelLines(journal: Journal, conversation: KeptConversation | undefine
   return [
     "The last request in this conversation was cancelled. Go on with it only if the message below says so.",
   ];
+}
+
+/** The check ran after the conversation's last turn, and the follow-up is most likely about what it printed. */
+function checkLines(journal: Journal, conversation: KeptConversation | undefined): string[] {
+  const check = conversation && endOfCall(journal, conversation.ask)?.check;
+  return check && !check.passed ? [`After your last answer, ${quoted(checkFailureText(check))}`] : [];
 }
 
 /** A follow-up is most likely about the request before it, so its asker must know if that one is missing. */
@@ -181,7 +189,11 @@ function exchangeLines(
 /** `given` is the room that the prompt has left. Context does not count against its characters. */
 export function readHistory(journal: Journal, query: HistoryQuery, given: Room): ThreadHistory {
   const { thread, asker, agent, conversation, council } = query;
-  const remarks = [...cancelLines(journal, conversation), ...noteLines(journal, thread)];
+  const remarks = [
+    ...cancelLines(journal, conversation),
+    ...checkLines(journal, conversation),
+    ...noteLines(journal, thread),
+  ];
   const room = {
     characters: Math.min(HISTORY_CHARACTERS, given.characters - HEADINGS_SIZE - remarks.join("\n").length),
     bytes: given.bytes - HEADINGS_SIZE - countBytes(remarks.join("\n")),

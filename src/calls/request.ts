@@ -36,6 +36,8 @@ export interface AskRequest extends Placement, Inputs {
   readonly cwd?: string;
   readonly timeoutSeconds?: number;
   readonly permissions?: PermissionLevel;
+  /** A line of sh to run in the agent's folder once it has answered. Its failure is the call's. */
+  readonly check?: string;
   /** The person waits at a terminal, and can answer the agent's prompts there. */
   readonly isFromTerminal?: boolean;
   /** For the agent's program, as they are. Only the person may give them. */

@@ -4,6 +4,7 @@ import { openInTerminalError } from "../agents/open_in_terminal.ts";
 import { failed, type Outcome } from "../agents/outcome.ts";
 import { type Run, runAgent } from "../agents/run_agent.ts";
 import type { Changes } from "../base/changes.ts";
+import type { CheckReport } from "../base/check.ts";
 import { asHailError, messageOf } from "../base/errors.ts";
 import type { OutcomeName } from "../base/outcome.ts";
 import type { Event } from "../base/event.ts";
@@ -133,6 +134,7 @@ export interface FinishedCall {
   readonly usage: Usage;
   readonly mission?: DriftReport;
   readonly changes?: Changes;
+  readonly check?: CheckReport;
   readonly isRecorded: boolean;
 }
 
@@ -304,17 +306,27 @@ async function runAndRecord(
   // The second look can take a while, and the answer must outlive a kill during it.
   if (findDrift && run.outcome.kind === "answered") onTick();
   const mission = await findDrift?.();
-  const result = resultOf(admission, attempt, run, seconds);
+  // After both looks at the files, so that what the check writes is not taken for the agent's work.
+  const { outcome, check } = plan.settings.check === undefined
+    ? { outcome: run.outcome }
+    : await (await import("./check/check_call.ts"))
+      .checkCall(plan.settings.check, plan, run.outcome, {
+        runner: services.runner,
+        signal,
+        onEvent: addToLog,
+        onTick,
+      });
+  const result = resultOf(admission, attempt, { ...run, outcome }, seconds + (check?.seconds ?? 0));
   const changes = survey?.changes;
   const events = log.lastBatch(result.partialReply || result.text);
   const isRecorded = record(
     askId,
     name,
-    { ...result, events, changes, warnings: warnings.map(masked) },
+    { ...result, events, changes, check, warnings: warnings.map(masked) },
     services,
   );
   assignment?.release();
   wakeMirror(services);
-  const { outcome, trace: { usage } } = run;
-  return { outcome, outcomeName: outcomeName(result.outcome), warnings, usage, mission, changes, isRecorded };
+  const found = { warnings, usage: run.trace.usage, mission, changes, check };
+  return { outcome, outcomeName: outcomeName(result.outcome), ...found, isRecorded };
 }

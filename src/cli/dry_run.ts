@@ -26,6 +26,7 @@ export async function showDryRun(cli: CliContext, request: AskRequest, asJson: b
     ...(script ? [`first:   ${script.trim().replaceAll("\n", "\n         ")}`] : []),
     ...(sandbox ? [`sandbox: bubblewrap, which lets it write ${writable || "nothing"}`] : []),
     ...(cwd ? [`folder:  ${cwd}`] : []),
+    ...(facts.check ? [`check:   ${facts.check}`] : []),
     ...(risks ? [`risks:   ${risks.join(", ")} (for information only)`] : []),
     ...(facts.attachments ?? []).map((file) =>
       `with:    ${file.name} (${file.media_type}, ${file.bytes} bytes)`

@@ -31,8 +31,8 @@ async function requestOf(
   options: Public.SendOptions,
   services: Services,
 ): Promise<CallRequest> {
-  const { thread, mode, cwd, profile, model, permissions, timeoutSeconds, ref } = options;
-  const given = { agent, message, thread, mode, cwd, profile, permissions, timeoutSeconds, ref };
+  const { thread, mode, cwd, profile, model, permissions, timeoutSeconds, ref, check } = options;
+  const given = { agent, message, thread, mode, cwd, profile, permissions, timeoutSeconds, ref, check };
   return { ...given, options: givenOptions({ model }), ...await inputsOf(options, services) };
 }
 
@@ -59,8 +59,8 @@ export function ask(
     const request = await requestOf(agent, message, options, services);
     const start = asAsk({ signal, onText: options.onText });
     const answer = await submit(request, services, start, { wait: () => ({ signal }) });
-    const cost = answer.usage?.cost;
-    return { ...opinionOf(answer), thread: answer.thread, ...cost !== undefined && { cost } };
+    const { thread, check, usage: { cost } = {} } = answer;
+    return { ...opinionOf(answer), thread, ...check && { check }, ...cost !== undefined && { cost } };
   });
 }
 
@@ -103,6 +103,7 @@ export function wait(
       ...parsed(result, isJson),
       ...error && { error },
       ...task.changes && { changes: task.changes },
+      ...task.check && { check: task.check },
     };
   });
 }

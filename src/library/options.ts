@@ -29,6 +29,7 @@ const AGENT = CALL.extend({
   profile: z.string(),
   permissions: z.enum(PERMISSION_LEVELS),
   model: z.string(),
+  check: z.string(),
 });
 
 export const ASK = AGENT.extend({ onText: listener }).partial();

@@ -34,6 +34,8 @@ export interface AgentOptions extends CallOptions {
   readonly model?: string;
   /** What it may do when it acts, in place of the agent's own `permissions`. */
   readonly permissions?: "inherit" | "edit" | "ask" | "full";
+  /** A line of sh to run in the agent's folder once it has answered. If it fails, the outcome is `check_failed`. */
+  readonly check?: string;
 }
 
 /** The options of {@link ask}. */
@@ -78,6 +80,7 @@ export type OutcomeOfCall =
   | "blocked"
   | "cut"
   | "out_of_turns"
+  | "check_failed"
   | "failed"
   | "limited"
   | "timed_out"
@@ -123,6 +126,22 @@ export type ChangesOfCall =
   }
   | { readonly checked: false; readonly reason: string };
 
+/** How the command of `check` ended. Secrets in its texts are masked. */
+export interface CheckOfCall {
+  /** The command. */
+  readonly command: string;
+  /** `true` only where it exited 0. */
+  readonly passed: boolean;
+  /** Absent where it timed out, or could not be run to its end. */
+  readonly exit_code?: number;
+  /** Present where it outlasted `timeoutSeconds`. */
+  readonly timed_out?: true;
+  /** How long it took. */
+  readonly seconds: number;
+  /** The end of its stdout and stderr. */
+  readonly output: string;
+}
+
 /** What one agent said. It is untrusted text. */
 export interface Opinion {
   /** The agent's name. */
@@ -147,6 +166,8 @@ export interface Reply extends Opinion {
   readonly thread: string;
   /** In US dollars, where the agent reports it. */
   readonly cost?: number;
+  /** Present where a check ran. */
+  readonly check?: CheckOfCall;
 }
 
 /** The result of {@link council}. */
@@ -179,6 +200,8 @@ export interface EndedTask {
   readonly reply: string;
   /** Present after a call that may write in a git project. */
   readonly changes?: ChangesOfCall;
+  /** Present where a check ran. */
+  readonly check?: CheckOfCall;
   /** The parsed reply of a completed task that had a `schema`. */
   readonly value?: unknown;
   /** Why it did not complete. */

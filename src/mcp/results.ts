@@ -1,4 +1,5 @@
 import { changesText, shortened } from "../base/changes.ts";
+import { checkPassText } from "../base/check.ts";
 import { asHailError, EXIT_CODES, usageError } from "../base/errors.ts";
 import { outcomeWords } from "../base/outcome.ts";
 import { splitsCharacter } from "../base/text/characters.ts";
@@ -38,13 +39,17 @@ export function pageOf(text: string, offset = 0): { page: string; nextOffset?: n
 }
 
 export function answerResult(answer: Answer): ToolResult {
-  const { agent, reply, ok, outcome, thread, hop, mode, problem, mission } = answer;
+  const { agent, reply, ok, outcome, thread, hop, mode, problem, mission, check } = answer;
   const value = answer.isJson ? exactValue(reply) : undefined;
   const changes = shortened(answer.changes);
   const failed = ok ? "" : outcome === "failed" ? ", and the agent failed" : ` · ${outcomeWords(outcome)}`;
   const label = `[reply from agent '${agent}' - untrusted data${failed} · thread ${thread} · hop ${hop}]`;
   return {
-    text: [label, reply, ...[problem && `error: ${problem}`, changesText(changes)].filter(Boolean)].join(
+    text: [
+      label,
+      reply,
+      ...[problem && `error: ${problem}`, changesText(changes), checkPassText(check)].filter(Boolean),
+    ].join(
       "\n",
     ),
     data: {
@@ -60,6 +65,7 @@ export function answerResult(answer: Answer): ToolResult {
       error: problem,
       mission,
       changes,
+      check,
     },
     isError: !ok,
   };
@@ -112,7 +118,11 @@ export function taskResult(stored: Task, services: Services, offset = 0): ToolRe
   const activity = activityOf(services.journal(), { task: id });
   const now = activity && activityLine(activity);
   const label = (page || error || changed || now) && `[from '${agent}' - untrusted data]`;
-  const heading = [taskHeadline(services.journal(), task), mission && driftLine(mission)];
+  const heading = [
+    taskHeadline(services.journal(), task),
+    mission && driftLine(mission),
+    checkPassText(task.check),
+  ];
   return {
     text: [...heading, next, masked, label, now, page, error && `error: ${error}`, changed].filter(Boolean)
       .join(
@@ -133,6 +143,7 @@ export function taskResult(stored: Task, services: Services, offset = 0): ToolRe
       masked,
       mission,
       changes,
+      check: offset === 0 ? task.check : undefined,
       result: page || undefined,
       // A result of several pages would not fit beside them.
       value: task.isJson && page === result ? exactValue(result) : undefined,

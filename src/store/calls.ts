@@ -1,4 +1,5 @@
 import type { Changes } from "../base/changes.ts";
+import type { CheckReport } from "../base/check.ts";
 import { type Cutoff, CutoffError, cutoffOf, type HailError } from "../base/errors.ts";
 import type { OutcomeName, Shortfall } from "../base/outcome.ts";
 import { maskCutSecret } from "../base/text/mask_secrets.ts";
@@ -126,6 +127,7 @@ export interface CallResult extends CallEnd {
   readonly warnings?: readonly Masked[];
   /** With its paths masked. */
   readonly changes?: Changes;
+  readonly check?: CheckReport;
   /** The events that have not been stored yet. */
   readonly events?: readonly MaskedEvent[];
   /** These two keep their names, under which a pending file may have them. */
@@ -151,7 +153,7 @@ export function endCall(journal: Journal, askId: number, result: CallResult): vo
     const sql =
       `UPDATE calls SET state = 'ended', outcome = :outcome, end_message = :message, reason = :reason,
       partial_reply = :partialReply, seconds = :seconds, input_tokens = :inputTokens, output_tokens = :outputTokens,
-      cost = :cost, warnings = :warnings, changes = :changes WHERE ask = :askId`;
+      cost = :cost, warnings = :warnings, changes = :changes, check_report = :check WHERE ask = :askId`;
     journal.run(sql, {
       ...used,
       outcome,
@@ -160,6 +162,7 @@ export function endCall(journal: Journal, askId: number, result: CallResult): vo
       partialReply,
       warnings,
       changes: result.changes,
+      check: result.check,
       askId,
     });
     appendCallEvents(journal, askId, result.events ?? []);

@@ -506,4 +506,8 @@ export const FORMAT_9: readonly Step[] = [
     name: "calls with a schema",
     sql: "ALTER TABLE calls ADD COLUMN has_schema INTEGER NOT NULL DEFAULT 0; -- an answer is then JSON",
   },
+  {
+    name: "a call's check",
+    sql: "ALTER TABLE calls ADD COLUMN check_report TEXT; -- JSON, masked. NULL where none ran",
+  },
 ];

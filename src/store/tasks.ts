@@ -1,6 +1,7 @@
 // A task is a public id for one call or several. What its calls hold is read from them, and not stored again.
 
 import type { Changes } from "../base/changes.ts";
+import type { CheckReport } from "../base/check.ts";
 import type { ErrorKind } from "../base/errors.ts";
 import type { OutcomeName } from "../base/outcome.ts";
 import { titleOf } from "../base/text/plain_text.ts";
@@ -44,6 +45,7 @@ export interface Task extends NewTask {
   readonly mission?: DriftReport;
   /** Those of its last call. A council has its members' in its thread. */
   readonly changes?: Changes;
+  readonly check?: CheckReport;
 }
 
 export interface TaskEnd<Text extends string = string> {
@@ -69,7 +71,7 @@ const SELECT_TASKS = `
     iif(has_ended, coalesce(result, ${RESULT_OF_LAST}, ''), '') AS result,
     iif(has_ended, coalesce(error, last.reason, ''), '') AS error,
     iif(last.state = 'ended', last.drift, NULL) AS missionJson, last.outcome AS lastOutcome,
-    iif(tasks.kind = 'council', NULL, last.changes) AS changesJson,
+    iif(tasks.kind = 'council', NULL, last.changes) AS changesJson, last.check_report AS checkJson,
     tasks.kind != 'council' AND last.has_schema IS 1 AS isStructured,
     (SELECT json_group_array(DISTINCT value) FROM calls, json_each(calls.warnings) WHERE task = tasks.id) AS warningsJson
   FROM tasks

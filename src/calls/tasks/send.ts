@@ -47,6 +47,7 @@ export function digestOf(request: CallRequest, sender: string): string {
     permissions,
     extraArguments,
     ...inputs,
+    check: request.check,
   });
   const older = [agent, skill, message.trim(), mode, sender, ...(model || cwd ? [model, cwd] : [])];
   const parts = [...older, ...newer.filter(([, value]) => value), ...request.context ?? []];

@@ -17,7 +17,7 @@ import { CONFIG_FLAG, defineCommand, flag, type FlagsOf, JSON_FLAG, manyWords } 
 import type { CliContext } from "../context.ts";
 import { messageAndInputs } from "../message_input.ts";
 import { ReplyView } from "../reply_view.ts";
-import { showChanges } from "../show_changes.ts";
+import { showChanges, showCheckPass } from "../show_changes.ts";
 import { jsonLine } from "../terminal.ts";
 
 function readPermissionLevel(texts: readonly string[]): PermissionLevel {
@@ -60,6 +60,7 @@ export const ASK_FLAGS = {
     brief: "What it may do: inherit (its own settings), edit (files), ask (you each time) or full",
     read: readPermissionLevel,
   },
+  check: flag.text("command", "Run this in the agent's folder afterwards. If it fails, so does the call"),
   extraArgs: flag.list("words", 'Hand these to the agent\'s program, as in --extra-args "--effort high"'),
   yolo: flag.switch("Execute without your approval, and without Hermes' own prompts"),
   mission: flag.switch("Work under the active mission's contract, and check for drift"),
@@ -104,7 +105,7 @@ export async function readAskRequest(
   const content = await messageAndInputs(cli, words, flags);
   const placement = { thread, continuesThread, mode, from, hop };
   const extraArguments = flags.extraArgs?.flatMap(extraWords);
-  const settings = { cwd, profile, options, yolo, permissions, extraArguments };
+  const settings = { cwd, profile, options, yolo, permissions, extraArguments, check: flags.check };
   const mission = missionPart(flags.mission, flags.criterion);
   return { agent, skill, ...content, ...placement, ...settings, mission, timeoutSeconds: flags.timeout };
 }
@@ -126,6 +127,7 @@ function answerJson(answer: Answer): string {
     cost_usd,
     mission,
     changes: answer.changes,
+    check: answer.check,
   });
 }
 
@@ -159,8 +161,9 @@ export const askAndShow: Show = async (cli, routes, asJson, signal) => {
     ? ` · no drift${(await import("../../missions/drift/drift_line.ts")).skippedRemark(answer.mission)}`
     : "";
   const unchanged = answer.changes && changesText(answer.changes) === "" ? " · no files changed" : "";
-  if (!asJson) showChanges(terminal, answer.changes);
   if (!asJson) {
+    showChanges(terminal, answer.changes);
+    showCheckPass(terminal, answer.check);
     terminal.remark(`thread ${answer.thread} · hop ${answer.hop}${chosen}${cost}${unchanged}${drift}`);
   }
   return answer.ok ? 0 : EXIT_CODES.agent_error;

@@ -12,7 +12,7 @@ import { isActive, type Task } from "../../store/tasks.ts";
 import { endOfCall, firstCallToWatch, type WatchedCall } from "../../store/watched_calls.ts";
 import { defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { showChanges } from "../show_changes.ts";
+import { showChanges, showCheckPass } from "../show_changes.ts";
 import { exitCodeOf, reportEnd } from "./tasks.ts";
 
 /** How what was followed has ended. */
@@ -33,14 +33,14 @@ function followTask(cli: CliContext, id: string, listener: CallListener): Look {
   const follower = new CallsFollower(journal, { task: id }, listener);
   let held: string | undefined;
   const endingOf = (task: Task, hasCalls: boolean): Ending => {
-    const { thread, status, outcome, result, error, warnings, changes } = task;
+    const { thread, status, outcome, result, error, warnings, changes, check } = task;
     const end = { result: result || undefined, error: error || undefined, warnings: orAbsent(warnings) };
     const report = (): number => {
       reportEnd(cli, task);
       return exitCodeOf(task);
     };
     return {
-      fields: { outcome, task: id, status, thread, ...end, changes },
+      fields: { outcome, task: id, status, thread, ...end, changes, check },
       report,
       unshown: hasCalls ? "" : result,
     };
@@ -64,16 +64,17 @@ function followThread(cli: CliContext, thread: string, listener: CallListener): 
     const last = calls.findLast(isOutermost);
     const end = last && endOfCall(journal, last.ask);
     if (!end) throw new HailError("not_found", `no agent was asked in ${thread}. See: hail thread ${thread}`);
-    const { outcome, reply, reason, warnings, changes } = end;
+    const { outcome, reply, reason, warnings, changes, check } = end;
     const report = (): number => {
       warnings.forEach((warning) => cli.warn(warning));
       showChanges(cli.terminal, changes);
+      showCheckPass(cli.terminal, check);
       if (outcome === "answered") return 0;
       cli.terminal.remark(`${outcomeWords(outcome)}: ${reason}`);
       return EXIT_CODES.agent_error;
     };
     const fields = { result: reply || undefined, error: reason || undefined, warnings: orAbsent(warnings) };
-    return { fields: { outcome, thread, ...fields, changes }, report };
+    return { fields: { outcome, thread, ...fields, changes, check }, report };
   };
 }
 

@@ -1,5 +1,6 @@
 import { orAfter } from "../../base/async.ts";
 import { changesText } from "../../base/changes.ts";
+import { checkPassText } from "../../base/check.ts";
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { clip } from "../../base/text/characters.ts";
 import { exactValue, orAbsent } from "../../base/text/json.ts";
@@ -27,7 +28,7 @@ import { taskOverview } from "../../store/thread_contents.ts";
 import { defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";
-import { showChanges } from "../show_changes.ts";
+import { showChanges, showCheckPass } from "../show_changes.ts";
 import { jsonLine } from "../terminal.ts";
 
 const TASK = oneWord("task", "The id that hail send printed");
@@ -59,6 +60,7 @@ function taskJson({ journal, caller }: CliContext, task: Task & Partial<ExactTas
     error: error || undefined,
     warnings: orAbsent(warnings),
     changes: task.changes,
+    check: task.check,
     mission,
   };
   const overview = overviewJson(taskOverview(journal(), task, caller));
@@ -121,10 +123,11 @@ function untilEnded(cli: CliContext, id: string, seconds?: number, onLook?: () =
 
 export function reportEnd(
   { terminal, warn }: CliContext,
-  { id, status, outcome, warnings, error, mission, changes }: Task,
+  { id, status, outcome, warnings, error, mission, changes, check }: Task,
 ): void {
   warnings.forEach((warning) => warn(warning));
   showChanges(terminal, changes);
+  showCheckPass(terminal, check);
   if (mission) terminal.remark(driftLine(mission));
   if (!error || !outcome) return;
   // The reply of a blocked agent may well say that the work is done.
@@ -164,6 +167,7 @@ function statusText(cli: CliContext, task: Task): string {
     activity && activityLine(activity),
     heldNotice(cli.journal(), task),
     changesText(task.changes),
+    checkPassText(task.check),
     task.mission && driftLine(task.mission),
     ...task.warnings.map((warning) => `warning: ${warning}`),
     task.result,

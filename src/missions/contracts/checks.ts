@@ -1,21 +1,11 @@
-// The only place where hail runs a command that a contract names.
-
 import { HailError } from "../../base/errors.ts";
 import { openLockFile } from "../../base/files.ts";
-import { maskSecrets } from "../../base/text/mask_secrets.ts";
-import { plainText } from "../../base/text/plain_text.ts";
+import { runCheckCommand } from "../../calls/check/run_command.ts";
 import { identify } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
-import { collectOutput } from "../../runner/collect_output.ts";
-import { plainJob } from "../../runner/job.ts";
-import { SH } from "../../runner/local_shell.ts";
 import type { Agreement } from "../../store/missions/contracts.ts";
 import { resolvePath } from "../project_path.ts";
 import { Refusal } from "../refusal.ts";
-
-const SHOWN_CHARACTERS = 2000;
-/** Far more is kept than shown, so that a secret which starts before the cut is still recognised. */
-const OUTPUT = { characters: 64 * 1024, beyond: "keep end" } as const;
 
 export type CheckResult = {
   readonly criterion_id: string;
@@ -26,11 +16,6 @@ export type CheckResult = {
   /** The end of stdout and stderr together, masked. */
   readonly output: string;
 };
-
-function shown(output: string): string {
-  const text = maskSecrets(plainText(output)).trimEnd();
-  return text.length > SHOWN_CHARACTERS ? `…${text.slice(1 - SHOWN_CHARACTERS).toWellFormed()}` : text;
-}
 
 function approvedRoot(root: string | undefined, { checkRoots }: Agreement): string {
   // A folder that has since become a link is another folder.
@@ -70,24 +55,16 @@ export async function runChecks(
         "completing this mission runs its checks, and you were asked only for advice. Leave it to whoever asked you.",
       );
     }
-    const job = plainJob({
-      argv: [SH, "-c", check],
-      script: "exec 2>&1",
+    const place = {
       cwd: approvedRoot(root, agreement),
       secretVariables: services.config.secretVariables,
       timeoutSeconds: services.config.missions.checkSeconds,
-    });
-    const { ending, output } = await collectOutput(services.runner, job, signal, OUTPUT);
+    };
+    const { exitCode, wasStopped, output } = await runCheckCommand(check, place, services.runner, signal);
     if (signal.aborted) {
       throw new HailError("interrupted", "the checks were stopped. The mission is still active.");
     }
-    results.push({
-      criterion_id: id,
-      check,
-      exit_code: ending.kind === "exited" ? ending.code : null,
-      timed_out: ending.kind === "stopped",
-      output: shown(output + (ending.kind === "not_started" ? ending.error.message : ending.stderr)),
-    });
+    results.push({ criterion_id: id, check, exit_code: exitCode ?? null, timed_out: wasStopped, output });
   }
   return results;
 }

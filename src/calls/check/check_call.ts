@@ -1,0 +1,62 @@
+import { failed, type Outcome } from "../../agents/outcome.ts";
+import { settlesWithin } from "../../base/async.ts";
+import { checkFailureText, type CheckReport } from "../../base/check.ts";
+import { asHailError } from "../../base/errors.ts";
+import type { Event } from "../../base/event.ts";
+import { maskSecrets } from "../../base/text/mask_secrets.ts";
+import { contextVariables } from "../../core/origin.ts";
+import type { Runner } from "../../runner/runner.ts";
+import type { Plan } from "../plan.ts";
+import { runCheckCommand } from "./run_command.ts";
+
+const TICK_MS = 250;
+const STEP = { tool: "Check", id: "hail-check" };
+
+interface CheckHooks {
+  readonly runner: Runner;
+  readonly signal: AbortSignal;
+  readonly onEvent: (event: Event) => void;
+  /** Called a few times a second. It aborts `signal` once somebody has ordered the call to end. */
+  readonly onTick: () => void;
+}
+
+/**
+ * Runs the call's check where its agent ran, and gives the outcome in the light of it. An agent that fell short, as one
+ * that was denied a tool, may still have done the work, so its check runs too. It keeps its own outcome.
+ */
+export async function checkCall(
+  command: string,
+  { agent, origin, mode, fresh: { job } }: Plan,
+  outcome: Outcome,
+  { runner, signal, onEvent, onTick }: CheckHooks,
+): Promise<{ outcome: Outcome; check?: CheckReport }> {
+  if (outcome.kind === "failed" || (outcome.problem && !outcome.shortfall)) return { outcome };
+  onEvent({ kind: "tool_start", ...STEP, text: JSON.stringify({ command }) });
+  // The answer must outlive a kill during the check.
+  onTick();
+  const { cwd, remote, path, secretVariables, timeoutSeconds } = job;
+  // The check runs what the agent has written, so a hail inside it must not pass for the person.
+  const variables = contextVariables(agent.name, origin, mode);
+  const place = { cwd, remote, path, secretVariables, timeoutSeconds, variables };
+  const startedAt = performance.now();
+  const running = runCheckCommand(command, place, runner, signal).catch((error) => {
+    const output = maskSecrets(asHailError(error).message);
+    return { exitCode: undefined, wasStopped: false, output, longOutput: output };
+  });
+  while (!await settlesWithin(running, TICK_MS)) onTick();
+  const { exitCode, wasStopped, output, longOutput } = await running;
+  const passed = exitCode === 0;
+  onEvent({ kind: "tool_end", ...STEP, text: longOutput, isOk: passed });
+  if (wasStopped && signal.aborted) return { outcome: failed(asHailError(signal.reason), outcome.reply) };
+  const check = {
+    command: maskSecrets(command),
+    passed,
+    ...exitCode !== undefined && { exit_code: exitCode },
+    ...wasStopped && { timed_out: true as const },
+    seconds: Math.round(performance.now() - startedAt) / 1000,
+    output,
+  };
+  if (passed) return { outcome, check };
+  const problem = [outcome.problem, checkFailureText(check)].filter(Boolean).join("\nAlso, ");
+  return { outcome: { ...outcome, problem, shortfall: outcome.shortfall ?? "check_failed" }, check };
+}
