@@ -16,7 +16,7 @@ const GROUPS: Readonly<Record<string, Loaders>> = {
   "Follow tasks": {
     tasks: async () => (await import("./commands/tasks.ts")).tasksCommand,
     status: async () => (await import("./commands/tasks.ts")).statusCommand,
-    wait: async () => (await import("./commands/tasks.ts")).waitCommand,
+    wait: async () => (await import("./commands/wait.ts")).waitCommand,
     tail: async () => (await import("./commands/tail.ts")).tailCommand,
     steer: async () => (await import("./commands/steer.ts")).steerCommand,
     cancel: async () => (await import("./commands/tasks.ts")).cancelCommand,

@@ -60,9 +60,8 @@ export function wasEndedByOthers(outcome: CallOutcome | undefined): boolean {
 
 /** Whether the agent got the message, and failed at it. */
 export function hasAgentFailed(outcome: CallOutcome | undefined): boolean {
-  return ["failed", "timed_out", "limited", "blocked", "cut", "out_of_turns", "interrupted"].includes(
-    outcome ?? "",
-  );
+  return ["failed", "timed_out", "limited", "blocked", "cut", "out_of_turns", "check_failed", "interrupted"]
+    .includes(outcome ?? "");
 }
 
 /** What a call really changed. The names are those of the JSON output. */

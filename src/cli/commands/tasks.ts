@@ -1,11 +1,10 @@
-import { orAfter } from "../../base/async.ts";
 import { changesText } from "../../base/changes.ts";
 import { checkPassText } from "../../base/check.ts";
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { clip } from "../../base/text/characters.ts";
 import { exactValue, orAbsent } from "../../base/text/json.ts";
 import { utcTime } from "../../base/text/times.ts";
-import { Activities, activityJson, activityLine, activityOf } from "../../calls/activity.ts";
+import { activityJson, activityLine, activityOf } from "../../calls/activity.ts";
 import { heldNotice } from "../../calls/tasks/ending.ts";
 import {
   cancelTask,
@@ -15,10 +14,8 @@ import {
   MASKED_NOTICE,
   stateWords,
   taskHeadline,
-  waitForTask,
   withExactResult,
 } from "../../calls/tasks/follow.ts";
-import { untilUpgraded } from "../../core/open_journal.ts";
 import { actorOf } from "../../core/origin.ts";
 import { driftLine } from "../../missions/drift/drift_line.ts";
 import { CANCELLED } from "../../store/calls.ts";
@@ -32,12 +29,11 @@ import { showChanges, showCheckPass } from "../show_changes.ts";
 import { jsonLine } from "../terminal.ts";
 
 const TASK = oneWord("task", "The id that hail send printed");
-const TIMEOUT_FLAG = flag.seconds("Give up after this long, with exit code 75. The task goes on");
 
 /** The folder's column leaves room for the status and the thread in 80 columns. */
 const FOLDER_WIDTH = 16;
 
-function taskJson({ journal, caller }: CliContext, task: Task & Partial<ExactTask>): string {
+export function taskJson({ journal, caller }: CliContext, task: Task & Partial<ExactTask>): string {
   const {
     id,
     status,
@@ -85,7 +81,7 @@ export function exitCodeOf({ status }: Task): number {
 }
 
 /** Prints the task with its exact result, which then counts as delivered. */
-function deliver(
+export function deliver(
   cli: CliContext,
   task: Task,
   format: (cli: CliContext, task: Task) => string,
@@ -98,27 +94,6 @@ function deliver(
   if (exact.isMasked) warn(MASKED_NOTICE);
   if (!terminal.isOutputClosed) markDelivered(journal(), task, caller);
   return exitCodeOf(task);
-}
-
-/** The task may still be running in an earlier hail, whose work holds the journal's upgrade off. */
-async function awaitedTask(cli: CliContext, given: string, seconds: number | undefined): Promise<string> {
-  const journal = await cli.interruptible((signal) => untilUpgraded(cli, orAfter(signal, seconds)));
-  return resolveId(journal, "task", given);
-}
-
-/** Resolves to the ended task. A timeout or Ctrl-C ends only the wait. */
-function untilEnded(cli: CliContext, id: string, seconds?: number, onLook?: () => void): Promise<Task> {
-  let held: string | undefined;
-  const look = (task: Task): void => {
-    onLook?.();
-    if (!held && (held = heldNotice(cli.journal(), task))) cli.warn(held);
-  };
-  return cli.interruptible(async (signal) => {
-    const latest = await waitForTask(cli.journal(), id, orAfter(signal, seconds), look);
-    if (!isActive(latest)) return latest;
-    const message = `task ${id} is still ${latest.status}, and goes on. Get its reply with: hail wait ${id}`;
-    throw new HailError(signal.aborted ? "interrupted" : "temporary", message);
-  });
 }
 
 export function reportEnd(
@@ -185,33 +160,6 @@ export const statusCommand = defineCommand({
   run(cli, { json }, given) {
     const task = lookAtTask(cli.journal(), resolveId(cli.journal(), "task", given));
     return deliver(cli, task, json ? taskJson : statusText);
-  },
-});
-
-export const waitCommand = defineCommand({
-  synopsis: "wait <task>",
-  brief: "Wait for a task, and print its reply",
-  access: "read",
-  needs: "files",
-  flags: { timeout: TIMEOUT_FLAG, json: JSON_FLAG },
-  words: TASK,
-  async run(cli, { timeout, json }, given) {
-    const id = await awaitedTask(cli, given, timeout);
-    const { terminal } = cli;
-    const activities = new Activities(cli.journal());
-    let doing: string | undefined;
-    const look = (): void =>
-      void (doing = terminal.canRedraw ? activities.of({ task: id })?.doing : undefined);
-    const stopSpinner = terminal.spin((frame, elapsed) => [
-      `${frame} waiting for ${id} · ${elapsed}${doing ? ` · ${doing}` : ""}`,
-    ]);
-    const task = await untilEnded(cli, id, timeout, look).finally(stopSpinner);
-    const printer = terminal.isOutputTerminal && !json
-      ? await (await import("../watching/work_view.ts")).WorkView.open(terminal)
-      : terminal;
-    const code = deliver(cli, task, json ? taskJson : (_, { result }) => result, printer);
-    reportEnd(cli, task);
-    return code;
   },
 });
 

@@ -96,7 +96,8 @@ async function within(topic: Topic, before: string[], current: string, cli: CliC
 
   const position = before.filter((word, at) => !word.startsWith("-") && !valueOf(before[at - 1])).length;
   if (position === 0 && topic.verbs.length > 0) return named(topic.verbs);
-  const placeholder = topic.synopsis.match(/(?<=[<[])[\w|-]+/g)?.[position];
+  const isRepeated = topic.synopsis.endsWith("<task>...");
+  const placeholder = topic.synopsis.match(/(?<=[<[])[\w|-]+/g)?.[isRepeated ? 0 : position];
   return placeholder ? await valuesFor(placeholder, cli) : [];
 }
 

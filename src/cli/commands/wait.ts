@@ -1,0 +1,87 @@
+import { orAfter } from "../../base/async.ts";
+import { HailError } from "../../base/errors.ts";
+import { quoteImitations } from "../../base/text/quoting.ts";
+import { Activities } from "../../calls/activity.ts";
+import { heldNotice } from "../../calls/tasks/ending.ts";
+import { stateWords, waitForTask } from "../../calls/tasks/follow.ts";
+import { untilUpgraded } from "../../core/open_journal.ts";
+import { resolveId } from "../../store/ids.ts";
+import { isActive, type Task } from "../../store/tasks.ts";
+import { defineCommand, flag, JSON_FLAG, manyWords } from "../command.ts";
+import type { CliContext } from "../context.ts";
+import { deliver, exitCodeOf, reportEnd, taskJson } from "./tasks.ts";
+
+/** The task once it has ended, or as it is when `signal` aborts. A terminal shows what it does meanwhile. */
+function watchTask(cli: CliContext, id: string, signal: AbortSignal): Promise<Task> {
+  const { terminal, journal } = cli;
+  const activities = new Activities(journal());
+  let doing: string | undefined;
+  let held: string | undefined;
+  const look = (task: Task): void => {
+    doing = terminal.canRedraw ? activities.of({ task: id })?.doing : undefined;
+    if (!held && (held = heldNotice(journal(), task))) cli.warn(held);
+  };
+  const stopSpinner = terminal.spin((frame, elapsed) => [
+    `${frame} waiting for ${id} · ${elapsed}${doing ? ` · ${doing}` : ""}`,
+  ]);
+  return waitForTask(journal(), id, signal, look).finally(stopSpinner);
+}
+
+async function printEnd(cli: CliContext, task: Task, asJson: boolean, heading?: string): Promise<void> {
+  const { terminal } = cli;
+  const printer = terminal.isOutputTerminal && !asJson
+    ? await (await import("../watching/work_view.ts")).WorkView.open(terminal)
+    : terminal;
+  if (heading && !asJson) terminal.print(heading);
+  const reply = (_: CliContext, { result }: Task): string =>
+    heading ? quoteImitations(result, /== /) : result;
+  deliver(cli, task, asJson ? taskJson : reply, printer);
+  reportEnd(cli, task);
+}
+
+function headingOf(task: Task): string {
+  const { id, agent, skill, status } = task;
+  return `== ${id} · ${agent ?? skill}${status === "completed" ? "" : ` · ${stateWords(task)}`}`;
+}
+
+function stillGoing(tasks: readonly Task[]): string {
+  const ids = tasks.map(({ id }) => id).join(" ");
+  return tasks.length === 1
+    ? `task ${ids} is still ${tasks[0]!.status}, and goes on. Get its reply with: hail wait ${ids}`
+    : `${tasks.length} tasks have not ended, and go on. Get their replies with: hail wait ${ids}`;
+}
+
+export const waitCommand = defineCommand({
+  synopsis: "wait <task>...",
+  brief: "Wait for tasks, and print their replies",
+  access: "read",
+  needs: "files",
+  flags: {
+    timeout: flag.seconds("Give up after this long, with exit code 75. The tasks go on"),
+    json: JSON_FLAG,
+  },
+  words: { ...manyWords("task", "An id that hail send printed"), least: 1 },
+  async run(cli, { timeout, json = false }, ...given) {
+    // A timeout or Ctrl-C ends only the wait.
+    const giveUp = new AbortController();
+    const signal = orAfter(giveUp.signal, timeout);
+    const waiting = <T>(work: () => Promise<T>): Promise<T> =>
+      cli.interruptible((interrupt) => {
+        interrupt.addEventListener("abort", () => giveUp.abort(interrupt.reason));
+        return work();
+      });
+    // A task may still be running in an earlier hail, whose work holds the journal's upgrade off.
+    const journal = await waiting(() => untilUpgraded(cli, signal));
+    const ids = new Set(given.map((word) => resolveId(journal, "task", word)));
+    const tasks: Task[] = [];
+    for (const id of ids) {
+      const task = await waiting(() => watchTask(cli, id, signal));
+      const heading = (tasks.every(isActive) ? "" : "\n") + headingOf(task);
+      tasks.push(task);
+      if (!isActive(task)) await printEnd(cli, task, json, given.length > 1 ? heading : undefined);
+    }
+    const active = tasks.filter(isActive);
+    if (active.length === 0) return Math.max(...tasks.map(exitCodeOf));
+    throw new HailError(giveUp.signal.aborted ? "interrupted" : "temporary", stillGoing(active));
+  },
+});
