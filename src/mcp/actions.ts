@@ -31,11 +31,12 @@ export const ACTION_TOOLS: ToolTable = {
       max_turns: z.int().min(1).max(1e6).optional(),
       timeout,
       permissions: z.enum(PERMISSION_LEVELS).optional(),
+      check: z.string().optional().describe("A shell command that must pass afterwards"),
       yolo: z.boolean().optional().describe("Skip the agent's own prompts, if the person approves that too"),
     },
-    async run({ model, provider, max_turns: turns, yolo, permissions, ...input }, { services }) {
+    async run({ model, provider, max_turns: turns, yolo, permissions, check, ...input }, { services }) {
       const options = givenOptions({ model, provider, max_turns: turns?.toString() });
-      const request = { ...await requestIn(input, services), options, yolo, permissions };
+      const request = { ...await requestIn(input, services), options, yolo, permissions, check };
       const { approval, preview: { facts } } = await requestApproval(request, services);
       const { text, data } = approvalResult(approval, services.journal());
       const risks = risksIn(input.message);

@@ -45,7 +45,6 @@ export const REQUEST = {
   context_files,
   schema,
   profile: optionalText("A profile that the person has set up"),
-  check: optionalText("A shell command that must pass afterwards. Needs execute"),
   mission: z.boolean().optional().describe("Work under the active mission"),
   criterion: optionalText("Only this criterion of it"),
   ...PLACEMENT,
@@ -68,20 +67,7 @@ export async function requestIn(input: Input, services: Services): Promise<AskRe
   const { message, agent, skill, profile, thread, from, hop, mode, timeout: timeoutSeconds } = input;
   const inputs = await inputsIn(input, services);
   const mission = missionPart(input.mission, input.criterion === undefined ? [] : [input.criterion]);
-  return {
-    message,
-    agent,
-    skill,
-    profile,
-    thread,
-    from,
-    hop,
-    mode,
-    timeoutSeconds,
-    ...inputs,
-    mission,
-    check: input.check,
-  };
+  return { message, agent, skill, profile, thread, from, hop, mode, timeoutSeconds, ...inputs, mission };
 }
 
 export async function dryRunResult(request: AskRequest, services: Services): Promise<ToolResult> {

@@ -8,6 +8,7 @@ import { type Ending, type Job, plainJob } from "../../runner/job.ts";
 import { SH } from "../../runner/local_shell.ts";
 import type { Runner } from "../../runner/runner.ts";
 
+/** With the ellipsis. */
 const SHOWN_CHARACTERS = 2000;
 const STEP_CHARACTERS = 16_000;
 /** Far more is kept than shown, so that a secret which starts before the cut is still recognised. */
@@ -46,7 +47,7 @@ export async function runCheckCommand(
   return {
     exitCode: ending.kind === "exited" ? ending.code : undefined,
     wasStopped: ending.kind === "stopped",
-    output: clipStart(text, SHOWN_CHARACTERS),
+    output: clipStart(text, SHOWN_CHARACTERS - 1),
     longOutput: clipStart(text, STEP_CHARACTERS),
   };
 }

@@ -26,10 +26,10 @@ Deno.test("a task's check shows while it runs, ends with a cancel, and is no pas
     ["interrupted", "Done", undefined],
     ["check_failed", "Done", false],
   ]);
-  const mcp = startMcp(machine);
+  const mcp = startMcp(machine, {}, ["--tools=all"]);
   assert.match((await mcp.call("hail_wait", { task: failed.id })).text, /check failed[^]*Done[^]*1 failed/);
-  const asked = await mcp.call("hail_send", { agent: "fake", message: "x", mode: "action", check: "true" });
-  assert.match(asked.text, /only with mode execute/);
+  const prepared = await mcp.call("hail_prepare", { agent: "fake", message: "x", check: "make test" });
+  assert.match(prepared.text, /Then runs, as its check: make test/);
 });
 
 Deno.test("wait takes several tasks, prints each under its heading, and exits 0 only if all succeeded", async () => {
