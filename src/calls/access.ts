@@ -11,6 +11,11 @@ type AccessServices = Pick<Services, "config" | "environment" | "face" | "journa
 /** Why the caller lacks that level, if it does. Continues with what it may not do. */
 function whyLacking(needed: Access, services: AccessServices): string | undefined {
   if (callerOf(services) === PERSON) return undefined;
+  // --on brings the level that the caller has on its own machine. It can only take rights away.
+  const brought = ACCESS_LEVELS.findIndex((level) => level === services.environment.variables.HAIL_ACCESS);
+  if (brought >= 0 && brought < ACCESS_LEVELS.indexOf(needed)) {
+    return `an agent with the access "${ACCESS_LEVELS[brought]}" on its own machine may not`;
+  }
   const { cliAccess } = services.config.policy;
   if (cliAccess === undefined) {
     return needed === "all" && isStartedByHail(services) ? "an agent that hail started may not" : undefined;
@@ -18,6 +23,11 @@ function whyLacking(needed: Access, services: AccessServices): string | undefine
   return ACCESS_LEVELS.indexOf(cliAccess) < ACCESS_LEVELS.indexOf(needed)
     ? `cli_access is "${cliAccess}", so an agent may not`
     : undefined;
+}
+
+/** The highest level that the caller has. */
+export function accessOf(services: AccessServices): Access {
+  return ACCESS_LEVELS.findLast((level) => !whyLacking(level, services)) ?? "none";
 }
 
 /** Throws unless the caller may use `what`, which needs the given level. */

@@ -58,6 +58,8 @@ export interface CommandSpec {
   readonly extraWordHint?: string;
   /** Whether every argument reaches it as a word, with no flags read and no verb chosen. */
   readonly readsOwnArguments?: boolean;
+  /** Whether `run` gets --on, in place of the whole command line going to that host. */
+  readonly readsOtherHosts?: boolean;
   /** Its subcommands. With none named, the command itself runs. */
   readonly verbs?: Readonly<Record<string, Loader<CommandSpec>>>;
 }

@@ -2,6 +2,7 @@
 
 import type { Command } from "./command.ts";
 import type { CommandIndex, Loader } from "./command_spec.ts";
+import { RELAYED_COMMANDS, withOnFlag } from "./relayed.ts";
 
 type Loaders = Readonly<Record<string, Loader<Command>>>;
 
@@ -22,6 +23,7 @@ const GROUPS: Readonly<Record<string, Loaders>> = {
     cancel: async () => (await import("./commands/tasks.ts")).cancelCommand,
   },
   "Catch up": {
+    recap: async () => (await import("./commands/recap.ts")).recapCommand,
     jobs: async () => (await import("./commands/feeds.ts")).jobsCommand,
     inbox: async () => (await import("./commands/feeds.ts")).inboxCommand,
     sessions: async () => (await import("./commands/live.ts")).sessionsCommand,
@@ -85,6 +87,11 @@ const INTERNAL: Loaders = {
 
 export const COMMANDS: CommandIndex<Command> = new Map(
   [...Object.entries(GROUPS), [undefined, INTERNAL] as const].flatMap(([group, loaders]) =>
-    Object.entries(loaders).map(([name, load]) => [name, { group, load }] as const)
+    Object.entries(loaders).map(([name, load]) =>
+      [name, {
+        group,
+        load: RELAYED_COMMANDS.has(name) ? async () => withOnFlag(await load()) : load,
+      }] as const
+    )
   ),
 );

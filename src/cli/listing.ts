@@ -14,7 +14,7 @@ export interface Row {
   readonly facts: readonly string[];
 }
 
-type Measure = (text: string) => number;
+export type Measure = (text: string) => number;
 
 const GAP = "  ";
 const WIDEST_TITLE = 60;
@@ -47,13 +47,13 @@ export function listedTime(seconds: number): string {
 }
 
 /** The tables of wide characters are slow to load, and most listings have no use for them. */
-async function measureFor(rows: readonly Row[]): Promise<Measure> {
+export async function measureFor(rows: readonly Row[]): Promise<Measure> {
   const isNarrow = rows.every(({ title, facts }) => /^[ -~…]*$/.test(title + facts.join("")));
   return isNarrow ? (text) => text.length : (await import("string-width")).default;
 }
 
 /** `text` in exactly `width` cells. */
-function fitted(text: string, width: number, measure: Measure): string {
+export function fitted(text: string, width: number, measure: Measure): string {
   const characters = Array.from(text);
   let shown = text;
   while (measure(shown) > width && characters.pop()) shown = `${characters.join("")}…`;

@@ -13,7 +13,8 @@ import { askCommand } from "./commands/ask.ts";
 import { CliContext, type Host } from "./context.ts";
 import { HAIL_DIALECT } from "./dialect.ts";
 import { COMMANDS } from "./index.ts";
-import { readArguments, scanArguments } from "./parse.ts";
+import { type ParsedArguments, readArguments, scanArguments } from "./parse.ts";
+import { RELAY_COMMAND } from "./relayed.ts";
 import { runCommand, showHelp } from "./run_command.ts";
 import { withSandboxHint } from "./sandbox_hint.ts";
 import { showChanges } from "./show_changes.ts";
@@ -38,12 +39,21 @@ async function run(cli: CliContext, name: string, command: Command, args: string
       throw usageError(`hail ${name} has no command "${verb}".${hint} See: hail help ${name}`);
     }
   }
-  cli.keepOnly(command.needs === "files" && cli.mayReplaceDaemon() ? "programs" : command.needs);
-  const parsed = readsOwnArguments
+  const scanned = scanArguments(name, command, readsOwnArguments ? [] : args, HAIL_DIALECT);
+  const startsSsh = scanned.given.some(({ flag }) => flag?.name === "--on" || flag?.name === "--everywhere");
+  cli.keepOnly(
+    startsSsh || (command.needs === "files" && cli.mayReplaceDaemon()) ? "programs" : command.needs,
+  );
+  const parsed: ParsedArguments | undefined = readsOwnArguments
     ? { flags: {}, words: args, warnings: [] }
-    : await readArguments(scanArguments(name, command, args, HAIL_DIALECT), HAIL_DIALECT);
+    : await readArguments(scanned, HAIL_DIALECT);
   if (!parsed) return await showHelp(cli, name.split(" "));
   await cli.checkAccess(command.access, name);
+  const { on, everywhere } = parsed.flags;
+  if (on && everywhere) throw usageError("give either --on or --everywhere.");
+  if (typeof on === "string" && !command.readsOtherHosts) {
+    return await (await import("./hosts/run_on.ts")).runOn(cli, on, scanned);
+  }
   return await runCommand(cli, name, command, parsed);
 }
 
@@ -54,6 +64,7 @@ async function dispatch(cli: CliContext, args: string[]): Promise<number | void>
     cli.keepOnly("files");
     return cli.terminal.print(`hail ${VERSION}`);
   }
+  if (first === RELAY_COMMAND) return await runRelayed(cli);
   const named = COMMANDS.get(first);
   if (named && !isShadowed(first, cli.environment)) return await run(cli, first, await named.load(), rest);
   try {
@@ -86,8 +97,23 @@ export function thisProcess(variables: Variables): Host {
   };
 }
 
+/** `hail _on`, the far side of --on. The name is a command's even where an agent has it, so no agent is ever asked. */
+async function runRelayed(cli: CliContext): Promise<number> {
+  const { acceptRequest } = await import("./hosts/far_side.ts");
+  const { args, host } = await acceptRequest(cli.host, cli.terminal);
+  return await reportingErrors(
+    args,
+    host,
+    async (cli, [name, ...rest]) => await run(cli, name!, await COMMANDS.get(name!)!.load(), rest),
+  );
+}
+
 /** Runs the command line, and returns the exit code. */
-export async function main(args: string[], host: Host): Promise<number> {
+export function main(args: string[], host: Host): Promise<number> {
+  return reportingErrors(args, host, dispatch);
+}
+
+async function reportingErrors(args: string[], host: Host, work: typeof dispatch): Promise<number> {
   const { variables } = host.environment;
   const cli = new CliContext(host, new Terminal(host.streams, variables), COMMANDS);
   const own = ownArguments(args);
@@ -96,7 +122,7 @@ export async function main(args: string[], host: Host): Promise<number> {
   try {
     // The stderr of a pinned key goes to its holder, who is not to see into this machine.
     if (own[0] !== "_pinned") await cli.traceErrors();
-    return await dispatch(cli, own) ?? 0;
+    return await work(cli, own) ?? 0;
   } catch (error) {
     const { kind, message: said } = asHailError(error);
     const message = withSandboxHint(said, variables);

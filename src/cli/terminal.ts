@@ -14,6 +14,8 @@ export interface Streams {
   readonly stdin: Pick<typeof Deno.stdin, "read" | "isTerminal">;
   readonly stdout: OutputStream;
   readonly stderr: OutputStream;
+  /** The width of a terminal that is not this process's own. */
+  readonly columns?: number;
   /** Tells stdin's kind. The import is slow, so only a silent or empty stdin is asked. */
   readonly statStdin: () => Promise<{ isSocket(): boolean; isFIFO(): boolean }>;
 }
@@ -90,7 +92,7 @@ export class Terminal {
 
   get columns(): number {
     try {
-      return Deno.consoleSize().columns || 80;
+      return (this.streams.columns ?? Deno.consoleSize().columns) || 80;
     } catch {
       return 80;
     }

@@ -15,7 +15,7 @@ const AGENT_MARKERS = [
 ];
 
 const ABOUT_THE_CALLER =
-  /^(?:HAIL_(?:SELF|THREAD|HOP|MODE|RUN_TAGS)|HITL_(?:AGENT|CHANNEL|TIMEOUT|TRANSPORTS)|HERDR_\w+|CLAUDE_(?:CODE_SESSION_ID|PROJECT_DIR)|OPENCODE_PID|COPILOT_(?:AGENT_SESSION_ID|LOADER_PID)|OLDPWD)$/;
+  /^(?:HAIL_(?:SELF|THREAD|HOP|MODE|ACCESS|RUN_TAGS)|HITL_(?:AGENT|CHANNEL|TIMEOUT|TRANSPORTS)|HERDR_\w+|CLAUDE_(?:CODE_SESSION_ID|PROJECT_DIR)|OPENCODE_PID|COPILOT_(?:AGENT_SESSION_ID|LOADER_PID)|OLDPWD)$/;
 
 /** The variable that shows that an agent's program is running this command, if one does. */
 export function agentMarker(variables: Variables): string | undefined {

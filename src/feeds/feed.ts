@@ -86,6 +86,7 @@ export interface FeedContext {
   readonly agent: Agent;
   readonly services: Pick<Services, "runner" | "config" | "warn">;
   readonly signal: AbortSignal;
+  readonly seconds?: number;
 }
 
 /** Lines of sh, because only the agent's machine knows what `~` stands for. */
@@ -99,10 +100,10 @@ function folderExports({ feed }: Agent): string {
  * Of its stderr only the end is returned, masked and on one line.
  */
 export async function runFeed(
-  { agent, services, signal }: FeedContext,
+  { agent, services, signal, seconds = LONGEST_SECONDS }: FeedContext,
   program: Pick<Job, "argv"> & Partial<Pick<Job, "input" | "variables" | "programWord" | "cwd">>,
 ): Promise<{ code: number; stdout: string; stderr?: string }> {
-  const timeoutSeconds = Math.min(agent.timeoutSeconds ?? LONGEST_SECONDS, LONGEST_SECONDS);
+  const timeoutSeconds = Math.min(agent.timeoutSeconds ?? seconds, seconds);
   const job = plainJob({
     cwd: agent.cwd,
     ...program,

@@ -60,7 +60,12 @@ function mayRead({ name }: Agent, services: Services): boolean {
 }
 
 /** Throws unless the agent exists, has a feed that can be reached, and the caller may read it. */
-async function feedOf(name: string, services: Services, signal: AbortSignal): Promise<AgentFeed> {
+async function feedOf(
+  name: string,
+  services: Services,
+  signal: AbortSignal,
+  seconds?: number,
+): Promise<AgentFeed> {
   const agent = await findAgent(name, callerOf(services), services);
   if (!mayRead(agent, services)) {
     throw refusal(`[policy.talk] does not let ${callerOf(services)} read the jobs and reports of ${name}.`);
@@ -74,12 +79,12 @@ async function feedOf(name: string, services: Services, signal: AbortSignal): Pr
     const message = `${name} was skipped: ${PINNED} Add it again with a full key to read it.`;
     throw new HailError("not_found", message);
   }
-  return source({ agent, services, signal });
+  return source({ agent, services, signal, seconds });
 }
 
 /** Runs `read` for the named agent, or at once for all that have a feed. One's failure spares the others. */
 async function gather<T>(
-  named: string | undefined,
+  { agent: named, seconds }: FeedQuery,
   services: Services,
   signal: AbortSignal,
   read: (feed: AgentFeed, agent: string) => Promise<T>,
@@ -92,7 +97,7 @@ async function gather<T>(
   const pinned = candidates.filter(({ target }) => !target.runsScripts);
   const reachable = candidates.filter(({ target }) => target.runsScripts);
   const names = named === undefined ? reachable.map(({ name }) => name) : [named];
-  const feeds = await Promise.all(names.map((name) => feedOf(name, services, signal)));
+  const feeds = await Promise.all(names.map((name) => feedOf(name, services, signal, seconds)));
   const outcomes = await Promise.allSettled(feeds.map((feed, i) => read(feed, names[i]!)));
   signal.throwIfAborted();
   return {
@@ -115,6 +120,8 @@ export interface FeedQuery {
   readonly agent?: string;
   /** Also the jobs that will not run, and the reports that are read. */
   readonly all?: boolean;
+  /** How long a feed has to answer, where that is less than usual. */
+  readonly seconds?: number;
 }
 
 export interface JobList extends Coverage {
@@ -161,7 +168,7 @@ function isOverdue(job: Omit<ScheduledJob, "agent">, now: number): boolean {
 export async function listJobs(query: FeedQuery, services: Services, signal: AbortSignal): Promise<JobList> {
   const { all = false } = query;
   const now = services.environment.clock.now();
-  const { results, ...coverage } = await gather(query.agent, services, signal, async (feed, agent) => {
+  const { results, ...coverage } = await gather(query, services, signal, async (feed, agent) => {
     return (await feed.jobs(all)).map((job) => ({ agent, ...job, isOverdue: isOverdue(job, now) }));
   });
   const next = ({ nextRun }: ScheduledJob): number => nextRun ?? Number.MAX_VALUE;
@@ -187,7 +194,7 @@ async function inboxOf(
 }
 
 export async function listInbox(query: FeedQuery, services: Services, signal: AbortSignal): Promise<Inbox> {
-  const { results, ...coverage } = await gather(query.agent, services, signal, (feed, agent) => {
+  const { results, ...coverage } = await gather(query, services, signal, (feed, agent) => {
     return inboxOf(feed, agent, query.all ? "all" : "unread", services);
   });
   return {
@@ -243,7 +250,7 @@ export async function clearInbox(
   signal: AbortSignal,
 ): Promise<Coverage & { readonly cleared: readonly InboxItem[] }> {
   const listedAt = Math.floor(services.environment.clock.now());
-  const { results, ...coverage } = await gather(named, services, signal, async (feed, agent) => {
+  const { results, ...coverage } = await gather({ agent: named }, services, signal, async (feed, agent) => {
     const { items, older } = await inboxOf(feed, agent, "backlog", services);
     const own = shown?.filter((item) => item.agent === agent);
     const wasShown = ({ id, revision }: InboxItem): boolean =>

@@ -510,4 +510,8 @@ export const FORMAT_9: readonly Step[] = [
     name: "a call's check",
     sql: "ALTER TABLE calls ADD COLUMN check_report TEXT; -- JSON, masked. NULL where none ran",
   },
+  {
+    name: "tasks by their end",
+    sql: "CREATE INDEX ended_tasks ON tasks (updated) WHERE has_ended;",
+  },
 ];

@@ -104,21 +104,30 @@ const TOTALS = `count(*) AS calls,
   count(*) - count(cost) AS calls_without_cost
   FROM messages AS asks CROSS JOIN calls ON ask = id WHERE kind = 'ask' AND ts >= ? AND has_started`;
 
-/** What the asks from `since` on have used, in all, and for each agent and its threads. Only the person may know. */
+function withNulls<Row>(row: object): Row {
+  return Object.fromEntries(Object.entries(row).map(([name, sum]) => [name, sum ?? null])) as Row;
+}
+
+/** What the asks from `since` on have used. Only the person may know. */
+export function totalsSince(journal: Journal, since: number, caller: string): Totals {
+  if (caller !== PERSON) throw refusal("costs are for the person alone.");
+  return withNulls(journal.get<object>(`SELECT ${TOTALS}`, since)!);
+}
+
+/** The same, also for each agent and its threads. */
 export function usageSince(
   journal: Journal,
   since: number,
   caller: string,
 ): { agents: AgentUsage[]; total: Totals } {
-  if (caller !== PERSON) throw refusal("costs are for the person alone.");
+  const total = totalsSince(journal, since, caller);
   const totalsOf = <Row>(sql: string, ...agent: string[]): Row[] =>
-    journal.all<object>(sql, since, ...agent)
-      .map((row) => Object.fromEntries(Object.entries(row).map(([name, sum]) => [name, sum ?? null])) as Row);
+    journal.all<object>(sql, since, ...agent).map(withNulls<Row>);
   const byAgent = `SELECT recipient AS agent, ${TOTALS} GROUP BY recipient ORDER BY recipient`;
   const byThread = `SELECT thread, ${TOTALS} AND recipient = ? GROUP BY thread ORDER BY max(id) DESC`;
   const agents: AgentUsage[] = totalsOf<AgentUsage>(byAgent).map((totals) => ({
     ...totals,
     threads: totalsOf(byThread, totals.agent),
   }));
-  return { agents, total: totalsOf<Totals>(`SELECT ${TOTALS}`)[0]! };
+  return { agents, total };
 }

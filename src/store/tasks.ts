@@ -110,6 +110,13 @@ export function readLatestTasks(journal: Journal, limit: number): Task[] {
   return selectTasks(journal, `tasks.rowid IN (${latest}) ORDER BY tasks.rowid`, limit);
 }
 
+/** Every unfinished task, and those that ended from `since` on, oldest first. */
+export function readTasksSince(journal: Journal, since: number): Task[] {
+  const wanted = `SELECT rowid FROM tasks WHERE NOT has_ended
+    UNION ALL SELECT rowid FROM tasks INDEXED BY ended_tasks WHERE has_ended AND updated >= ?`;
+  return selectTasks(journal, `tasks.rowid IN (${wanted}) ORDER BY tasks.rowid`, since);
+}
+
 /** The latest task that was sent with `ref`, and the digest of its request. */
 export function taskWithRef(journal: Journal, ref: string): (Task & { readonly digest: string }) | undefined {
   const row = journal.get<{ id: string; digest: string }>("SELECT id, digest FROM tasks WHERE ref = ?", ref);

@@ -73,6 +73,7 @@ Deno.test("calls, tasks and their history have the recorded JSON and exit codes"
     "wait $running --json # once cancelled",
     "status k-000000 --json",
     "tasks --json",
+    "recap --json",
     "slow Hi --timeout 1 --json",
     "note t Careful",
     "stop t",

@@ -25,6 +25,7 @@ import { taskOverview } from "../../store/thread_contents.ts";
 import { defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";
+import { EVERYWHERE_FLAG } from "../relayed.ts";
 import { showChanges, showCheckPass } from "../show_changes.ts";
 import { jsonLine } from "../terminal.ts";
 
@@ -110,26 +111,35 @@ export function reportEnd(
   terminal.remark(status === "cancelled" ? error : `task ${id} ${stateWords({ status, outcome })}: ${error}`);
 }
 
+async function printTasks(cli: CliContext, limit: number, json: boolean | undefined): Promise<void> {
+  const { journal, terminal, caller } = cli;
+  const tasks = readLatestTasks(journal(), limit);
+  if (json) return tasks.forEach((task) => terminal.print(taskJson(cli, { ...task, result: "" })));
+  if (tasks.length === 0) {
+    return terminal.remark('no tasks yet. Start one with: hail send <agent> "message"');
+  }
+  const rows = tasks.map((task) => {
+    const { id, title, created, agent, skill, thread, ref } = task;
+    const cells = overviewCells(taskOverview(journal(), task, caller), cli, FOLDER_WIDTH);
+    const facts = [listedTime(created), stateWords(task), agent ?? skill ?? "", ...cells, thread];
+    return { id, title, facts: [...facts, ref ? `ref ${ref}` : ""] };
+  });
+  await printListing(cli, rows);
+}
+
 export const tasksCommand = defineCommand({
   synopsis: "tasks",
   brief: "List the unfinished and the latest tasks",
   access: "read",
   needs: "files",
-  flags: { limit: flag.limit("How many of the latest to show (20)"), json: JSON_FLAG },
-  async run(cli, { limit = 20, json }) {
-    const { journal, terminal, caller } = cli;
-    const tasks = readLatestTasks(journal(), limit);
-    if (json) return tasks.forEach((task) => terminal.print(taskJson(cli, { ...task, result: "" })));
-    if (tasks.length === 0) {
-      return terminal.remark('no tasks yet. Start one with: hail send <agent> "message"');
-    }
-    const rows = tasks.map((task) => {
-      const { id, title, created, agent, skill, thread, ref } = task;
-      const cells = overviewCells(taskOverview(journal(), task, caller), cli, FOLDER_WIDTH);
-      const facts = [listedTime(created), stateWords(task), agent ?? skill ?? "", ...cells, thread];
-      return { id, title, facts: [...facts, ref ? `ref ${ref}` : ""] };
-    });
-    await printListing(cli, rows);
+  flags: {
+    limit: flag.limit("How many of the latest to show (20)"),
+    everywhere: EVERYWHERE_FLAG,
+    json: JSON_FLAG,
+  },
+  async run(cli, { limit = 20, everywhere, json }) {
+    await printTasks(cli, limit, json);
+    if (everywhere) await (await import("../hosts/listings.ts")).printHostsTasks(cli, limit, json);
   },
 });
 

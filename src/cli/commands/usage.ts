@@ -1,15 +1,17 @@
 import { usageError } from "../../base/errors.ts";
-import { dollars } from "../../base/text/amounts.ts";
+import { counted, dollars } from "../../base/text/amounts.ts";
 import { excerpt } from "../../base/text/characters.ts";
+import { shellCommand } from "../../base/text/shell_quote.ts";
 import { duration, DURATION_EXAMPLES, parseDuration } from "../../base/text/times.ts";
 import { type AgentUsage, type Totals, usageSince } from "../../store/spending.ts";
 import { defineCommand, flag, JSON_FLAG } from "../command.ts";
 import { columns } from "../listing.ts";
+import { EVERYWHERE_FLAG } from "../relayed.ts";
 
 const THREADS_SHOWN = 10;
 
 /** A date or time without a zone is this machine's. */
-function readSince(text: string, now: number): number {
+export function readSince(text: string, now: number): number {
   const ago = parseDuration(text);
   if (ago !== undefined) return now - ago;
   const [, day = "", time = "00:00"] = /^(\d{4}-\d\d-\d\d)(?:[T ](.+))?$/.exec(text) ?? [];
@@ -45,17 +47,54 @@ function table(agents: readonly AgentUsage[], total: Totals): string {
   return columns(rows, [1, 2, 3, 4]);
 }
 
+function sumOf(parts: readonly Totals[]): Totals {
+  const sum = (name: keyof Totals): number | null =>
+    parts.some((part) => part[name] !== null)
+      ? parts.reduce((sum, part) => sum + (part[name] ?? 0), 0)
+      : null;
+  return {
+    calls: sum("calls") ?? 0,
+    seconds: sum("seconds"),
+    input_tokens: sum("input_tokens"),
+    output_tokens: sum("output_tokens"),
+    cost_usd: sum("cost_usd"),
+    calls_without_cost: sum("calls_without_cost") ?? 0,
+  };
+}
+
 export const usageCommand = defineCommand({
   synopsis: "usage",
   brief: "Show calls, time, tokens and cost, by agent and thread",
   access: "read",
   needs: "files",
-  flags: { since: flag.text("time", "Only from then on, as in 12h, 7d or 2026-11-02"), json: JSON_FLAG },
-  run({ journal, caller, terminal }, { since, json }) {
+  flags: {
+    since: flag.text("time", "Only from then on, as in 12h, 7d or 2026-11-02"),
+    everywhere: EVERYWHERE_FLAG,
+    json: JSON_FLAG,
+  },
+  async run(cli, { since, everywhere, json }) {
+    const { journal, caller, terminal } = cli;
     const start = since === undefined ? 0 : readSince(since, journal().clock.now());
     const { agents, total } = usageSince(journal(), start, caller);
     if (json) agents.forEach((agent) => terminal.printJson(agent));
     else if (agents.length > 0) terminal.print(table(agents, total));
     else terminal.remark(since === undefined ? "no calls yet." : "no calls in that time.");
+    if (!everywhere) return;
+
+    const { readHostsUsage } = await import("../hosts/listings.ts");
+    const all = [total];
+    await readHostsUsage(
+      cli,
+      since === undefined ? undefined : journal().clock.now() - start,
+      (on, agents) => {
+        all.push(...agents);
+        if (json) return agents.forEach((agent) => terminal.printJson({ ...agent, on }));
+        if (agents.length === 0) return terminal.print(`\nOn ${on}: no calls`);
+        const next = shellCommand(["hail", "thread", "ID", "--on", on]);
+        terminal.print(`\nOn ${on} (${next}):\n${table(agents, sumOf(agents))}`);
+      },
+    );
+    const sum = sumOf(all);
+    if (!json) terminal.print(`\nEverywhere: ${counted(sum.calls, "call")}, cost ${cost(sum)}`);
   },
 });

@@ -1,0 +1,26 @@
+// How the terminal and the keyboard screen word a recap.
+
+import { counted, dollars } from "../../base/text/amounts.ts";
+import { localTime } from "../../base/text/times.ts";
+import type { Recap, RecapEntry } from "./recap.ts";
+
+/** These say no more than the heading that they stand under. */
+const PLAIN_STATES = ["finished", "running", "queued", "report", "host", "feed"];
+
+export function stateWorthSaying({ state }: RecapEntry): string | undefined {
+  return PLAIN_STATES.includes(state) ? undefined : state;
+}
+
+export function entryFacts({ files, cost_usd: cost }: RecapEntry): string[] {
+  return [files ? counted(files, "file") : "", cost === undefined ? "" : dollars(cost)];
+}
+
+/** As `Since 11-02 08:00 · 12 files changed, +310 -42 · $4.12`. */
+export function recapSummary(recap: Recap, since: number): string {
+  const { files, added, removed, cost_usd: cost, calls_without_cost: unknown } = recap;
+  return [
+    `Since ${localTime(since).slice(0, -3)}`,
+    files > 0 && `${counted(files, "file")} changed, +${added} -${removed}`,
+    cost !== undefined && dollars(cost) + (unknown ? ` + ${unknown} unknown` : ""),
+  ].filter(Boolean).join(" · ");
+}
