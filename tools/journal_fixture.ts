@@ -8,6 +8,7 @@ import { feedAgent } from "../tests/support/feeds.ts";
 import { startSession } from "../tests/support/live_session.ts";
 import { gate, Machine, ROOT } from "../tests/support/machine.ts";
 import { startMcp } from "../tests/support/mcp.ts";
+import { makeGitProject } from "../tests/support/mission_project.ts";
 import { startMissions } from "../tests/support/missions.ts";
 import { pairClient, startPairing } from "../tests/support/pairing.ts";
 import { endsWith, startAsking } from "../tests/support/questions.ts";
@@ -52,6 +53,13 @@ async function steering(): Promise<void> {
   await machine.ok(["steer", id, "Faster"]);
   machine.write("go", "");
   await machine.ok(["wait", id]);
+  configure();
+}
+
+async function worktrees(): Promise<void> {
+  await makeGitProject(machine);
+  machine.fake("echo more >>README; echo done");
+  await machine.ok(["fake", "Eight", "--thread", "t7", "--worktree"], { cwd: machine.path("project") });
   configure();
 }
 
@@ -142,7 +150,7 @@ configure();
 await calls();
 const format = Number(machine.query("PRAGMA user_version")[0]!.user_version);
 // Questions come last, since a daemon that finds their outbox reports a problem.
-for (const step of [steering, approvals, liveSessions, missions, questions]) await step();
+for (const step of [steering, worktrees, approvals, liveSessions, missions, questions]) await step();
 const path = `${ROOT}tests/fixtures/journals/format_${format}.sql`;
 // A fixture is never written again: it stands for the files that people have.
 Deno.writeTextFileSync(path, dump(format), { createNew: true });

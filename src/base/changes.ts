@@ -19,7 +19,17 @@ export interface ChangedFile {
 }
 
 /** What changed in a git project while a call ran. */
-export type Changes =
+export type Changes = ChangesSeen & { readonly worktree?: WaitingWork };
+
+/** The worktree in which a call has left work that is not applied. */
+export interface WaitingWork {
+  /** What `hail diff`, `apply` and `discard` take. */
+  readonly id: string;
+  readonly branch: string;
+  readonly host?: string;
+}
+
+type ChangesSeen =
   | {
     readonly checked: true;
     /** The top of the project, on the agent's machine. */
@@ -64,6 +74,15 @@ function fileLine(file: ChangedFile, width: number): string {
 
 /** A heading and a line for each of the first files. Empty where hail did not look, or all is as it was. */
 export function changesText(changes: Changes | undefined, most = MOST_SHOWN): string {
+  const { id, host } = changes?.worktree ?? {};
+  const next = id &&
+    `in a worktree${
+      host ? ` on ${host}` : ""
+    }. Next: hail diff ${id}, hail apply ${id} or hail discard ${id}`;
+  return [filesText(changes, most), next].filter(Boolean).join("\n");
+}
+
+function filesText(changes: Changes | undefined, most: number): string {
   if (!changes?.checked) return changes ? `changed files are not listed: ${changes.reason}` : "";
   const { count, files, skipped = [] } = changes;
   if (count === 0 && skipped.length === 0) return "";

@@ -125,6 +125,7 @@ function record(
     lease: plan.assignment?.lease,
     host: agent.host,
     folder,
+    worktree: plan.settings.worktree,
     project,
     folderProject: localFolder === environment.cwd ? project : localFolder && projectOf(localFolder),
     choices: plan.settings.choices ?? {},

@@ -15,7 +15,9 @@ function keptFromThread(plan: Plan, services: Services): string[] {
   const usualMode = origin.sender === PERSON ? agent.defaultMode ?? "action" : "advice";
   const { options, timeoutSeconds, permissions } = inherited;
   return [
-    !request.cwd && inherited.cwd && folder !== here && `in ${folder}`,
+    settings.worktree
+      ? inherited.worktree && "in the worktree"
+      : !request.cwd && inherited.cwd && folder !== here && `in ${folder}`,
     !request.mode && inherited.mode && mode !== usualMode && `in ${mode} mode`,
     !request.options?.model && options?.model && `with the model ${settings.options?.model}`,
     !request.permissions && permissions && !isReadOnly(mode) && `with ${permissions} permissions`,

@@ -33,6 +33,8 @@ export interface CallSettings extends Setup {
   readonly mission?: MissionTerms;
   /** The command that runs once the agent has answered. */
   readonly check?: string;
+  /** The name of the worktree that stands in for `cwd`. */
+  readonly worktree?: string;
   /** What its follow-ups keep. */
   readonly choices?: Choices;
   /** What the caller should know of how its options were applied. */
@@ -227,8 +229,13 @@ export function callSettingsOf(
   const level = choices.permissions ?? agent.permissions;
   const isAttended = request.isFromTerminal && origin.sender === PERSON && passesOnPrompts(agent) &&
     usesPresetCommand(agent);
+  // A worktree is asked for in order to be changed, and its changes reach the project only by `apply`.
+  const editsWorktree = Boolean(request.worktree || inherited.worktree) && origin.sender === PERSON &&
+    level === "inherit" && choices.permissions === undefined;
   const allowances = [
-    ...(level === "edit" || (mode === "execute" && level !== "full") ? ["edit" as const] : []),
+    ...(level === "edit" || editsWorktree || (mode === "execute" && level !== "full")
+      ? ["edit" as const]
+      : []),
     ...(level === "ask" || level === "full" ? [level] : isAttended ? ["ask" as const] : []),
     ...(request.yolo ? ["yolo" as const] : []),
   ];

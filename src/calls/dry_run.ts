@@ -21,6 +21,7 @@ export interface DryRun {
   readonly sandbox?: true;
   readonly session?: string;
   readonly cwd?: string;
+  readonly worktree?: true;
   readonly timeout: number;
   readonly message_via: "argument" | "stdin" | "file";
   readonly characters: number;
@@ -57,6 +58,7 @@ export async function dryRun(request: AskRequest, services: Services): Promise<[
     sandbox: job.sandbox && true,
     session: resumed?.id,
     cwd: job.cwd,
+    worktree: settings.worktree ? true : undefined,
     timeout: job.timeoutSeconds,
     message_via: deliveryOf(job),
     characters: countCharacters(prompt),

@@ -26,6 +26,7 @@ export interface Choices {
 export interface Inherited extends Choices {
   readonly mode?: string;
   readonly cwd?: string;
+  readonly worktree?: string;
   /** True in a thread of format 7, which recorded no folder to keep. */
   readonly hasLostFolder?: boolean;
 }
@@ -92,6 +93,7 @@ export function inheritedBy(
   if (!earlier) return {};
   const canMove = !agent.target.fixed && earlier.host === agent.host;
   const cwd = canMove ? earlier.folder : undefined;
+  const worktree = canMove ? earlier.worktree : undefined;
   // A flag that allows writing says that the reading is over.
   const asksToAct = request.yolo || (request.permissions ?? "inherit") !== "inherit";
   const readOnlyMode = isReadOnly(earlier.mode) && !asksToAct ? earlier.mode : undefined;
@@ -99,13 +101,17 @@ export function inheritedBy(
   if (earlier.agent !== agent.name) {
     if (!isPerson || !agent.target.getsHistory) return {};
     const place = canMove && !agent.cwd && { cwd, check };
-    return { ...place, mode: agent.defaultMode ? undefined : readOnlyMode };
+    const isThere = !agent.cwd || folderOf(agent, undefined, environment) === cwd;
+    // With --worktree, it gets one of its own, as in a race.
+    const joined = isThere && !request.worktree ? worktree : undefined;
+    return { ...place, worktree: joined, mode: agent.defaultMode ? undefined : readOnlyMode };
   }
   const mayKeep = isPerson && (permissions !== "full" || !agentSign(environment.variables));
   return {
     ...request.profile === undefined && choices,
     cwd,
     check: canMove ? check : undefined,
+    worktree,
     hasLostFolder: canMove && !agent.host && cwd === undefined,
     mode: isPerson && !isReadOnly(earlier.mode) ? earlier.mode : readOnlyMode,
     permissions: mayKeep ? permissions : undefined,

@@ -125,9 +125,13 @@ export async function openConversation(request: OpenRequest, services: Services)
     // Again, since a call may have begun before the lock was taken.
     checkIsIdle(journal, asked);
     const { options }: Choices = JSON.parse(last.choices);
-    const job = terminalJobFor(agent, id, { cwd: last.folder, options }, services.config.secretVariables);
     const refusal = `echo ${shellQuote(`hail: ${inUse}`)} >&2; exit ${EXIT_CODES.temporary}`;
-    return await services.runner.runOnTerminal({ ...job, script: ifOpenInTerminal(agent, id, refusal) });
+    const runIn = (cwd?: string): Promise<number> => {
+      const job = terminalJobFor(agent, id, { cwd, options }, services.config.secretVariables);
+      return services.runner.runOnTerminal({ ...job, script: ifOpenInTerminal(agent, id, refusal) });
+    };
+    if (last.worktree === undefined) return await runIn(last.folder);
+    return await (await import("./workspace/worktree_life.ts")).visitWorktree(last, runIn, services);
   } finally {
     release();
   }

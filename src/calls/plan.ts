@@ -22,6 +22,7 @@ import { readHistory, type ThreadHistory } from "./history.ts";
 import { agentAsRun } from "./one_way.ts";
 import { composePrompt, runsSlashCommands, slashCommandIn } from "./prompt.ts";
 import { roomBeside } from "./prompt_size.ts";
+import { checkHasProject } from "./workspace/choose_worktree.ts";
 
 /** One way to put the message to the agent. */
 export interface Attempt {
@@ -59,11 +60,16 @@ export interface Plan extends Call {
  * Some programs cannot find a conversation from another folder, one hangs, and most keep their options. And a conversation
  * holds its asker's exchanges, which are not another asker's to see.
  */
-function setupOf({ agent, origin, settings: { options, allowances = [] } }: Call, folder?: string): string {
+function setupOf(
+  { agent, origin, settings: { options, allowances = [], worktree } }: Call,
+  folder?: string,
+): string {
   const values = { ...Object.fromEntries(agent.settings), ...options };
   const program = [agent.preset.name, agent.command, agent.adviceCommand, values];
   const asker = origin.sender === PERSON ? [] : [origin.sender];
-  return shortHash(JSON.stringify([agent.host, folder, program, allowances.includes("yolo"), ...asker]));
+  return shortHash(
+    JSON.stringify([agent.host, worktree ?? folder, program, allowances.includes("yolo"), ...asker]),
+  );
 }
 
 function checkFolder({ agent: { target }, settings: { cwd }, request }: Call, folder = ""): void {
@@ -101,6 +107,7 @@ export function planCall(given: Call, services: Services): Plan {
   const folder = folderOf(agent, settings.cwd, services.environment);
   checkMessage(message);
   checkFolder(call, folder);
+  checkHasProject(call, folder);
   checkAttachments(agent, own, call.askable ?? []);
   const { mode } = settings;
   const isAdvice = isReadOnly(mode);
@@ -114,6 +121,7 @@ export function planCall(given: Call, services: Services): Plan {
     context,
     schema,
     missionLines: assignment?.missionLines,
+    isInWorktree: settings.worktree !== undefined,
   };
   const room = roomBeside({ ...parts, attachments: own }, call.maxChars);
   const command = slashCommandIn(parts);

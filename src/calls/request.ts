@@ -34,6 +34,8 @@ export interface AskRequest extends Placement, Inputs {
   /** These win over the profile's. */
   readonly options?: Options;
   readonly cwd?: string;
+  /** Runs in a git worktree of its own. A follow-up stays in its worktree without this. */
+  readonly worktree?: boolean;
   readonly timeoutSeconds?: number;
   readonly permissions?: PermissionLevel;
   /** A line of sh to run in the agent's folder once it has answered. Its failure is the call's. */

@@ -15,6 +15,7 @@ import { pairRefusal } from "./guards.ts";
 import { type Call, commandShown, type Plan, planCall } from "./plan.ts";
 import { checkRequestSize } from "./prompt_size.ts";
 import type { AskRequest } from "./request.ts";
+import { chooseWorktree, type ChosenWorktree } from "./workspace/choose_worktree.ts";
 
 /** The calls that could serve a request, best first. */
 export type Routes = readonly [Plan, ...Plan[]];
@@ -37,10 +38,14 @@ function agentsWithSkill(skill: string, origin: Origin, { config }: Services): A
 }
 
 /** Gives a call its mode and settings. */
-function withSettings(call: Omit<Call, "settings">, project: Project, services: Services): Call {
-  const { request, agent, origin: given, assignment, ownAsk } = call;
+function withSettings(
+  call: Omit<Call, "settings">,
+  project: Project,
+  services: Services,
+  worktree?: ChosenWorktree,
+): Call {
+  const { request, agent, origin: given, assignment, inherited = {} } = call;
   checkRequestSize(request, agent, project, services.config);
-  const inherited = inheritedBy(request, agent, given, services, ownAsk);
   const mode = request.mode ?? inherited.mode ?? defaultMode(agent, given, project);
   const isHeldBack = assignment?.mayWrite === false && isRequestMode(mode) && !isReadOnly(mode);
   const origin = { ...given, mode: isHeldBack ? "advice" : mode };
@@ -55,7 +60,11 @@ function withSettings(call: Omit<Call, "settings">, project: Project, services: 
     inherited,
     maxChars: project.maxChars,
     origin,
-    settings: { ...settings, ...underMission },
+    settings: {
+      ...settings,
+      ...worktree && { worktree: worktree.name, cwd: worktree.cwd ?? settings.cwd },
+      ...underMission,
+    },
   };
 }
 
@@ -73,13 +82,17 @@ export async function planRoutes(
   const askable = request.attachments?.length
     ? await askableAgents(services.config, services.environment, origin.sender)
     : [];
-  const callTo = (agent: Agent): Omit<Call, "settings"> => {
-    const assignment = assign?.({ agent, origin, ownAsk, cwd, criteria, approved }, services);
+  const callTo = (agent: Agent, worktree?: { readonly cwd?: string }): Omit<Call, "settings"> => {
+    const place = { cwd: worktree?.cwd ?? cwd, isInWorktree: worktree !== undefined };
+    const assignment = assign?.({ agent, origin, ownAsk, ...place, criteria, approved }, services);
     return { request, agent, origin, askable, assignment, ownAsk };
   };
   if (frozen) {
     const agent = await findAgent(frozen.agent, origin.sender, services);
-    const plan = planCall({ ...callTo(agent), settings: frozen.settings }, services);
+    const plan = planCall({
+      ...callTo(agent, frozen.settings.worktree ? frozen.settings : undefined),
+      settings: frozen.settings,
+    }, services);
     checkIsSameAgent(plan.agent, commandShown(plan), frozen);
     return [plan];
   }
@@ -93,7 +106,14 @@ export async function planRoutes(
   const errors: unknown[] = [];
   const [first, ...others] = agents.flatMap((agent) => {
     try {
-      return [planCall(withSettings(callTo(agent), project, services), services)];
+      const inherited = inheritedBy(request, agent, origin, services, ownAsk);
+      const worktree = chooseWorktree({ request, agent, origin, ownAsk }, inherited, services);
+      return [
+        planCall(
+          withSettings({ ...callTo(agent, worktree), inherited }, project, services, worktree),
+          services,
+        ),
+      ];
     } catch (error) {
       errors.push(error);
       return [];

@@ -176,6 +176,14 @@ export async function runCall(
     if (followUp?.resumed && isHeldOpen(journal, followUp.resumed.id)) {
       return endUnstarted(admission, name, services, openInTerminalError(agent));
     }
+    if (admission.plan.settings.worktree) {
+      const { enterWorktree } = await import("./workspace/worktree_life.ts");
+      try {
+        admission = await enterWorktree(admission, services, hooks.signal);
+      } catch (error) {
+        return endUnstarted(admission, name, services, error);
+      }
+    }
     return await runAndRecord(admission, name, services, hooks);
   } finally {
     unmark();
@@ -223,7 +231,7 @@ async function runAndRecord(
     }
   };
   const signal = AbortSignal.any([interrupt, ordered.signal]);
-  const findDrift = await assignment?.watch(askId, signal);
+  const findDrift = await assignment?.watch(askId, signal, plan.folder);
   // The lease may have ended while the call was queued, or while the project was read.
   if (assignment) onTick();
   const startedAt = performance.now();
@@ -304,7 +312,7 @@ async function runAndRecord(
   }
   const seconds = (performance.now() - startedAt) / 1000;
   // The second look can take a while, and the answer must outlive a kill during it.
-  if (findDrift && run.outcome.kind === "answered") onTick();
+  if ((findDrift || plan.settings.worktree) && run.outcome.kind === "answered") onTick();
   const mission = await findDrift?.();
   // After both looks at the files, so that what the check writes is not taken for the agent's work.
   const { outcome, check } = plan.settings.check === undefined
@@ -316,8 +324,15 @@ async function runAndRecord(
         onEvent: addToLog,
         onTick,
       });
+  const ending = {
+    changes: survey?.changes,
+    isAnswered: run.outcome.kind === "answered",
+    isStopped: signal.aborted,
+  };
+  const changes = plan.settings.worktree
+    ? await (await import("./workspace/worktree_life.ts")).leaveWorktree(admission, ending, services)
+    : ending.changes;
   const result = resultOf(admission, attempt, { ...run, outcome }, seconds + (check?.seconds ?? 0));
-  const changes = survey?.changes;
   const events = log.lastBatch(result.partialReply || result.text);
   const isRecorded = record(
     askId,

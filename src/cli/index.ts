@@ -22,6 +22,11 @@ const GROUPS: Readonly<Record<string, Loaders>> = {
     steer: async () => (await import("./commands/steer.ts")).steerCommand,
     cancel: async () => (await import("./commands/tasks.ts")).cancelCommand,
   },
+  "Take work from a worktree": {
+    diff: async () => (await import("./commands/worktrees.ts")).diffCommand,
+    apply: async () => (await import("./commands/worktrees.ts")).applyCommand,
+    discard: async () => (await import("./commands/worktrees.ts")).discardCommand,
+  },
   "Catch up": {
     recap: async () => (await import("./commands/recap.ts")).recapCommand,
     jobs: async () => (await import("./commands/feeds.ts")).jobsCommand,

@@ -14,6 +14,7 @@ import { type Profile, readProfiles } from "./profiles.ts";
 import { readAgent } from "./read_agent.ts";
 import { tokenSource } from "./tokens.ts";
 import { describeFindings, interpret, type TomlFile } from "./toml_file.ts";
+import { readWorktreeSettings, type WorktreeSettings } from "./worktree.ts";
 
 export interface Config {
   readonly path: string;
@@ -32,6 +33,7 @@ export interface Config {
   /** How long an MCP call waits before it returns a task id. */
   readonly mcpWaitSeconds: number;
   readonly missions: MissionSettings;
+  readonly worktree: WorktreeSettings;
   /** Present where calls are posted to Telegram. */
   readonly mirror?: { readonly hasToken: boolean };
   /** Variables that hold hail's own tokens, which no child process may inherit. */
@@ -62,6 +64,7 @@ const ROOT_FIELDS = {
   tasks: field.table,
   mcp: field.table,
   missions: field.table,
+  worktree: field.table,
   human: anything,
   telegram: anything,
   discord: anything,
@@ -150,6 +153,7 @@ async function readConfig(file: TomlFile, root: JsonObject, variables: Variables
     tasks: { maxRunning: tasks.max_running ?? 8, maxQueued: tasks.max_queued ?? 64 },
     mcpWaitSeconds: readOpenTable("mcp", { wait_seconds: field.duration }).wait_seconds ?? 50,
     missions: readMissionSettings(values.missions ?? {}),
+    worktree: readWorktreeSettings(values.worktree ?? {}),
     mirror: isMirrored ? { hasToken } : undefined,
     secretVariables: [...secretVariablesOf(root, variables), ...OWNER_SECRET_VARIABLES],
     warnings: await describeFindings(file, findings.slice(0, MAX_WARNINGS)),

@@ -52,6 +52,8 @@ export interface UnassignedCall {
   /** Its ask, if that is already recorded and has its lease. */
   readonly ownAsk?: number;
   readonly cwd?: string;
+  /** Whether a worktree stands in for `cwd`. */
+  readonly isInWorktree?: boolean;
   /** Without any, it serves all that it may. */
   readonly criteria?: readonly string[];
   /** For an approved call, the mission as the person was shown it. */
@@ -71,8 +73,15 @@ export interface Assignment {
   readonly takeLease: (thread: string) => HailError | undefined;
   /** Why the call must end, once its lease no longer holds. */
   readonly orderToEnd: () => HailError | undefined;
-  /** Looks at the project. The function that it resolves to looks again, and records the difference. Neither throws. */
-  readonly watch: (askId: number, signal: AbortSignal) => Promise<() => Promise<DriftReport>>;
+  /**
+   * Looks at the project, or at the worktree that holds `folder`. The function that it resolves to looks again, and
+   * records the difference. Neither throws.
+   */
+  readonly watch: (
+    askId: number,
+    signal: AbortSignal,
+    folder?: string,
+  ) => Promise<() => Promise<DriftReport>>;
   /** To be called once the call is closed. A lease that this misses is released when somebody next looks. */
   readonly release: () => void;
 }

@@ -31,8 +31,20 @@ async function requestOf(
   options: Public.SendOptions,
   services: Services,
 ): Promise<CallRequest> {
-  const { thread, mode, cwd, profile, model, permissions, timeoutSeconds, ref, check } = options;
-  const given = { agent, message, thread, mode, cwd, profile, permissions, timeoutSeconds, ref, check };
+  const { thread, mode, cwd, worktree, profile, model, permissions, timeoutSeconds, ref, check } = options;
+  const given = {
+    agent,
+    message,
+    thread,
+    mode,
+    cwd,
+    worktree,
+    profile,
+    permissions,
+    timeoutSeconds,
+    ref,
+    check,
+  };
   return { ...given, options: givenOptions({ model }), ...await inputsOf(options, services) };
 }
 

@@ -26,6 +26,7 @@ const CALL = COMMON.extend({
 const AGENT = CALL.extend({
   mode: z.enum(MODES),
   cwd: z.string(),
+  worktree: z.boolean(),
   profile: z.string(),
   permissions: z.enum(PERMISSION_LEVELS),
   model: z.string(),

@@ -30,6 +30,8 @@ export interface AgentOptions extends CallOptions {
   readonly cwd?: string;
   /** A profile from the agents file. */
   readonly profile?: string;
+  /** Runs it in a git worktree of its own, whose work waits for `hail apply`. */
+  readonly worktree?: boolean;
   /** The model that the agent is to use. */
   readonly model?: string;
   /** What it may do when it acts, in place of the agent's own `permissions`. */
@@ -108,7 +110,13 @@ export interface FileChange {
 }
 
 /** What changed in a git project while a call ran, or why hail could not tell. */
-export type ChangesOfCall =
+export type ChangesOfCall = ComparedFiles & {
+  /** Present where work waits in a worktree. `id` is what `hail diff`, `apply` and `discard` take. */
+  readonly worktree?: { readonly id: string; readonly branch: string; readonly host?: string };
+};
+
+/** The files of `ChangesOfCall`. */
+export type ComparedFiles =
   | {
     readonly checked: true;
     /** The top of the project, on the agent's machine. */

@@ -45,6 +45,7 @@ export const REQUEST = {
   context_files,
   schema,
   profile: optionalText("A profile that the person has set up"),
+  worktree: z.boolean().optional(),
   mission: z.boolean().optional().describe("Work under the active mission"),
   criterion: optionalText("Only this criterion of it"),
   ...PLACEMENT,
@@ -64,10 +65,24 @@ type Input = z.infer<z.ZodObject<typeof REQUEST>> & { readonly mode?: string; re
 
 /** The request, with its context as the files are now. */
 export async function requestIn(input: Input, services: Services): Promise<AskRequest> {
-  const { message, agent, skill, profile, thread, from, hop, mode, timeout: timeoutSeconds } = input;
+  const { message, agent, skill, profile, thread, from, hop, mode, worktree, timeout: timeoutSeconds } =
+    input;
   const inputs = await inputsIn(input, services);
   const mission = missionPart(input.mission, input.criterion === undefined ? [] : [input.criterion]);
-  return { message, agent, skill, profile, thread, from, hop, mode, timeoutSeconds, ...inputs, mission };
+  return {
+    message,
+    agent,
+    skill,
+    profile,
+    thread,
+    from,
+    hop,
+    mode,
+    worktree,
+    timeoutSeconds,
+    ...inputs,
+    mission,
+  };
 }
 
 export async function dryRunResult(request: AskRequest, services: Services): Promise<ToolResult> {

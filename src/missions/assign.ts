@@ -71,6 +71,8 @@ export function assign(call: UnassignedCall, services: Services): Assignment {
   const { contract } = offer;
   const terms = missionTermsOf(call, offer);
   const { device, root, cwd } = foldersOf(call, offer, services);
+  const { isInWorktree } = call;
+  const up = wayUp(root, cwd);
 
   function orderToEnd(): HailError | undefined {
     const problem = leaseProblem(journal, lease);
@@ -108,10 +110,18 @@ export function assign(call: UnassignedCall, services: Services): Assignment {
     lease,
     mayWrite: contract.constraints.capabilities.includes("write"),
     cwd,
-    missionLines: promptLinesOf(contract, terms.criteria, lease, root),
+    missionLines: promptLinesOf(
+      contract,
+      terms.criteria,
+      lease,
+      isInWorktree ? `${up} from your working folder` : root,
+    ),
     takeLease,
     orderToEnd,
-    watch: (askId, signal) => watchForDrift({ askId, lease, agent, contract, root }, services, signal),
+    watch(askId, signal, folder) {
+      const place = { root: isInWorktree ? `${folder}/${up}` : root, isInWorktree };
+      return watchForDrift({ askId, lease, agent, contract, ...place }, services, signal);
+    },
     release() {
       try {
         reap(journal);
@@ -120,6 +130,13 @@ export function assign(call: UnassignedCall, services: Services): Assignment {
       }
     },
   };
+}
+
+/** The relative path from `cwd` to the `root` around it, which is the same in a worktree. */
+function wayUp(root = "", cwd = root): string {
+  const depth = (path: string): number =>
+    path.split("/").filter((name) => name !== "" && name !== ".").length;
+  return "../".repeat(Math.max(0, depth(cwd) - depth(root))) || "./";
 }
 
 /** Where a call works. The paths are on the agent's machine. */

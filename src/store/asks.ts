@@ -28,6 +28,7 @@ export interface NewCall {
   readonly lease?: string;
   readonly host?: string;
   readonly folder?: string;
+  readonly worktree?: string;
   /** The project of its caller, and that of its folder if the folder is on this machine. */
   readonly project: string;
   readonly folderProject?: string;
@@ -41,9 +42,9 @@ export interface NewCall {
 export function addCall(journal: Journal, call: NewCall): void {
   const sql =
     `INSERT INTO calls (ask, parent, state, has_started, outcome, holder, is_mirrored, audit, lease, host,
-      folder, project, folder_project, choices, context, runs_in, is_steerable, waits_in_thread, has_schema)
+      folder, worktree, project, folder_project, choices, context, runs_in, is_steerable, waits_in_thread, has_schema)
     VALUES (:ask, (SELECT ask FROM calls WHERE ask = :parent), :state, :state = 'running', :outcome, :holder,
-      :isMirrored, :audit, :lease, :host, :folder, :project, :folderProject, :choices, :context, :runsIn,
+      :isMirrored, :audit, :lease, :host, :folder, :worktree, :project, :folderProject, :choices, :context, :runsIn,
       :isSteerable, coalesce(:waitsInThread, 0), coalesce(:hasSchema, 0))`;
   const life = call.state === "refused"
     ? { state: "ended", outcome: "refused" }
@@ -70,6 +71,8 @@ export interface RecordedAsk {
   readonly lease?: string;
   readonly host?: string;
   readonly folder?: string;
+  /** The name of the worktree that stood in for its folder. */
+  readonly worktree?: string;
   /** Its caller's. Format 7 recorded none. */
   readonly project?: string;
   /** JSON. */
@@ -81,7 +84,7 @@ export interface RecordedAsk {
 
 const RECORDED_ASK =
   `SELECT id, thread, hop, mode, sender, recipient AS agent, state, outcome, holder, task, lease, host, folder,
-  project, choices, is_steerable AS isSteerable, runs_in AS runsIn`;
+  worktree, project, choices, is_steerable AS isSteerable, runs_in AS runsIn`;
 
 export function readAsk(journal: Journal, id: number): RecordedAsk | undefined {
   return journal.get(`${RECORDED_ASK} FROM messages CROSS JOIN calls ON ask = id WHERE id = ?`, id);

@@ -514,4 +514,28 @@ export const FORMAT_9: readonly Step[] = [
     name: "tasks by their end",
     sql: "CREATE INDEX ended_tasks ON tasks (updated) WHERE has_ended;",
   },
+  {
+    name: "worktrees",
+    sql: `
+  ALTER TABLE calls ADD COLUMN worktree TEXT; -- the name of the one that stood in for its folder
+  -- Without foreign keys, since work that was never applied outlives its thread and task.
+  CREATE TABLE worktrees (
+    name TEXT PRIMARY KEY,
+    thread TEXT NOT NULL,
+    task TEXT,
+    sender TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    host TEXT,
+    source TEXT NOT NULL,
+    repository TEXT,
+    top TEXT,
+    folder TEXT,
+    is_present INTEGER NOT NULL DEFAULT 0,
+    is_unapplied INTEGER NOT NULL DEFAULT 0,
+    changes TEXT, -- JSON, masked
+    holder TEXT, -- the process that makes, applies or removes it
+    updated REAL NOT NULL
+  );
+  `,
+  },
 ];

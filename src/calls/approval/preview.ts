@@ -46,6 +46,7 @@ export function previewOf(plan: Plan): Preview {
     ["Asked by", asker],
     ["Agent", `${agent.name} on ${agent.host ?? Deno.hostname()}`],
     ["Folder", settings.cwd ?? agent.cwd],
+    ["Worktree", settings.worktree && "a copy of that folder, whose changes wait for hail apply"],
     ["Permissions", permissionsOf(plan)],
     ["Command", commandShown(plan)],
     ["Then runs, as its check", settings.check],

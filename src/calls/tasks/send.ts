@@ -46,6 +46,7 @@ export function digestOf(request: CallRequest, sender: string): string {
     mission,
     permissions,
     extraArguments,
+    worktree: request.worktree,
     ...inputs,
     check: request.check,
   });

@@ -4,7 +4,7 @@ import { compactScript } from "../../base/text/shell_quote.ts";
 import type { Survey } from "../../runner/job.ts";
 import script from "./changes.sh" with { type: "text" };
 
-const MOST_FILES = 500;
+export const MOST_FILES = 500;
 const MOST_SKIPPED = 10;
 
 const IS_IN_GIT =
@@ -14,7 +14,7 @@ const ESCAPES: Readonly<Record<string, number>> = { a: 7, b: 8, t: 9, n: 10, v: 
 const CHANGE_OF: Readonly<Record<string, ChangedFile["change"]>> = { A: "added", D: "deleted", R: "renamed" };
 
 /** Undoes git's quoting of a name, which is that of C. */
-function unquoted(name: string): string {
+export function unquoted(name: string): string {
   if (!name.startsWith('"')) return name;
   const bytes = [...name.slice(1, -1).matchAll(/\\([0-7]{3})|\\(.)|[^]/gu)].flatMap(([text, octal, letter]) =>
     octal ? parseInt(octal, 8) : ESCAPES[letter ?? ""] ?? [...new TextEncoder().encode(letter ?? text)]
@@ -23,7 +23,7 @@ function unquoted(name: string): string {
 }
 
 /** `raw` is a line of `git diff-tree --raw`, up to the names. */
-function fileOf([prefix, place, added, removed, raw = "", ...names]: readonly string[]): ChangedFile {
+export function fileOf([prefix, place, added, removed, raw = "", ...names]: readonly string[]): ChangedFile {
   const [oldMode, newMode, oldId, newId, status = ""] = raw.split(" ");
   const slash = [oldId, newId].some((id) => /^f+$/.test(id ?? "")) ? "/" : "";
   const [path = "", from] = names.map((name) => maskSecrets(prefix + unquoted(name) + slash)).reverse();

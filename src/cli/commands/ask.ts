@@ -49,6 +49,7 @@ export const ASK_FLAGS = {
   continue: { ...flag.switch("Continue your last thread with this agent in this project"), short: "c" },
   skill: flag.text("name", "Name no agent, and ask the cheapest one with this skill"),
   cwd: flag.text("folder", "Run the agent in this folder, on its own machine"),
+  worktree: flag.switch("Let it edit a git worktree of its own, for hail diff and hail apply"),
   profile: flag.text("profile", "Use the options of this profile. See: hail profiles"),
   preset: { ...flag.text("name", "The same as --profile"), isHidden: true },
   model: { ...flag.text("name", "Use this model"), short: "m" },
@@ -105,7 +106,16 @@ export async function readAskRequest(
   const content = await messageAndInputs(cli, words, flags);
   const placement = { thread, continuesThread, mode, from, hop };
   const extraArguments = flags.extraArgs?.flatMap(extraWords);
-  const settings = { cwd, profile, options, yolo, permissions, extraArguments, check: flags.check };
+  const settings = {
+    cwd,
+    worktree: flags.worktree,
+    profile,
+    options,
+    yolo,
+    permissions,
+    extraArguments,
+    check: flags.check,
+  };
   const mission = missionPart(flags.mission, flags.criterion);
   return { agent, skill, ...content, ...placement, ...settings, mission, timeoutSeconds: flags.timeout };
 }

@@ -15,6 +15,7 @@ import { readTask } from "../../store/tasks.ts";
 import { callTree, starterOf, threadMessages, threadOverview } from "../../store/thread_contents.ts";
 import { latestThreads } from "../../store/thread_lists.ts";
 import { addNote } from "../../store/threads.ts";
+import { idleWorktrees, unappliedWorktrees } from "../../store/worktrees.ts";
 import { defineCommand, flag, JSON_FLAG, manyWords, oneWord } from "../command.ts";
 import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";
 import { messageFrom } from "../message_input.ts";
@@ -176,15 +177,25 @@ export const pruneCommand = defineCommand({
   synopsis: "prune --days <n>",
   brief: "Delete old messages and finished tasks",
   access: "all",
-  needs: "files",
+  needs: "programs",
   flags: {
     days: {
       ...flag.count("n", "Delete what is older than this. 0 deletes all that has ended", 0),
       isRequired: true,
     },
   },
-  async run({ journal, terminal, caller }, { days }) {
+  async run(cli, { days }) {
+    const { journal, terminal, caller } = cli;
     const deleted = await prune(journal(), days, { name: caller, via: "cli" });
     terminal.print(`Deleted ${counted(deleted, "message")} older than ${counted(days, "day")}.`);
+    if (idleWorktrees(journal(), journal().clock.now()).length > 0) {
+      const { sweepWorktrees } = await import("../../calls/workspace/worktree_life.ts");
+      const services = await cli.services();
+      await cli.interruptible((signal) => sweepWorktrees(days, services, signal));
+    }
+    const kept = unappliedWorktrees(journal()).length;
+    if (kept > 0) {
+      terminal.remark(`kept ${counted(kept, "worktree")} with work that was never applied. See: hail diff`);
+    }
   },
 });

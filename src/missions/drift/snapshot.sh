@@ -1,6 +1,7 @@
 # Prints the content of the git project around this folder, as fields that each end with a NUL. POSIX sh only.
 # It writes nothing, and uses no command that would run a hook or a filter, since the agent can set those.
 # $1 is this script. stdin holds the commits that were known before the call, if this is the look after it.
+# With $hail_in_worktree, the other branches and worktrees are left out: the person and other agents work in those.
 # A path is absolute, or starts at the top folder.
 
 # What git does not list is compared too, but for a folder with more entries than this.
@@ -99,8 +100,8 @@ describe_settings() (
   # The hooks' folders may be links. The second is the first, unless core.hooksPath is set.
   describe_unlisted "$common/hooks/." "$(git_path "$1" --git-path hooks)/." || exit
   describe_batch "$common/config" "$own/config.worktree" "$own/commondir" "$common/info/exclude" \
-    "$common/info/attributes" "$common/info/grafts" "$own/info/sparse-checkout" "$common/objects/info/alternates" \
-    "$common"/worktrees/*/gitdir "$common"/worktrees/*/config.worktree
+    "$common/info/attributes" "$common/info/grafts" "$own/info/sparse-checkout" "$common/objects/info/alternates"
+  [ -n "${hail_in_worktree-}" ] || describe_batch "$common"/worktrees/*/gitdir "$common"/worktrees/*/config.worktree
   # The user's own config, and each file that a config includes.
   git -C "$1" config -z --list --show-origin --name-only | tr '\0' '\n' | sed -n 's/^file://p' | sort -u |
     while IFS= read -r file; do
@@ -137,7 +138,7 @@ unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 top=$(git rev-parse --show-toplevel) || exit
 printf 'place\0%s\0%s\0' "$top" "$(git rev-parse --show-prefix)"
 cd "$top" || exit
-tips=$(git rev-parse --quiet --verify HEAD; git rev-parse --branches)
+tips=$(git rev-parse --quiet --verify HEAD; [ -n "${hail_in_worktree-}" ] || git rev-parse --branches)
 printf 'tips\0%s\0' "$tips"
 
 if read -r _; then

@@ -80,7 +80,11 @@ function problemOf(ending: Ending): string {
 
 /** Reads the project's files and git's settings, on the agent's machine. Throws a `HailError` that says why not. */
 export async function takeSnapshot(
-  { agent, root }: { readonly agent: Agent; readonly root?: string },
+  { agent, root, isInWorktree }: {
+    readonly agent: Agent;
+    readonly root?: string;
+    readonly isInWorktree?: boolean;
+  },
   earlier: Snapshot | undefined,
   { runner, config }: Services,
   signal: AbortSignal,
@@ -95,7 +99,7 @@ export async function takeSnapshot(
     secretVariables: config.secretVariables,
     argv: [SH, "-c", script, "hail", script],
     input: earlier ? `known\n${earlier.tips}\n` : "",
-    variables: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0" },
+    variables: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", hail_in_worktree: isInWorktree ? "true" : "" },
     timeoutSeconds: SNAPSHOT_SECONDS,
   });
   const { ending, output } = await collectOutput(runner, job, signal, OUTPUT);

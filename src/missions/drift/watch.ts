@@ -22,6 +22,7 @@ interface Watched {
   readonly agent: Agent;
   readonly contract: Contract;
   readonly root?: string;
+  readonly isInWorktree?: boolean;
 }
 
 type Finding = Omit<DriftReport & { checked: true }, "mission_id" | "session_id">;

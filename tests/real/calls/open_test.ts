@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { startSession } from "../../support/live_session.ts";
 import { gate, Machine } from "../../support/machine.ts";
+import { makeGitProject } from "../../support/mission_project.ts";
 import { needs } from "../../support/programs.ts";
 import { openScreen, openTerminal } from "../../support/screen.ts";
 import { startSshd } from "../../support/sshd.ts";
@@ -138,3 +139,22 @@ Deno.test("hail open says why it cannot open a conversation, and what to do", ne
   machine.configure({ agents: { bot: { preset: "bot", host: "box", forced_command: true } } });
   await refused(machine, 2, /behind a pinned key/, id);
 });
+
+Deno.test(
+  "hail open stays in the thread's worktree, and what is done there waits to be applied",
+  needs("tmux"),
+  async () => {
+    await using machine = new Machine();
+    await makeGitProject(machine);
+    withBot(machine, machine, { bot: { preset: "bot", cwd: "~/project/src" } });
+    await machine.ok(["bot", "--worktree", "--thread=t1", "x"]);
+    const screen = await opened(machine, machine, "t1");
+    const folder = Deno.readLinkSync(`/proc/${screen.bot}/cwd`);
+    assert.match(folder, /\/worktrees\/bot-\w+\/src$/);
+    machine.write(`${folder}/by-hand`, "x\n");
+    await machine.fails(75, ["discard", "t1"], /open in a terminal/);
+    await screen.press("0", "Enter");
+    await untilGone(screen.hail);
+    assert.equal((await machine.json(["diff"]))[0].changes.files[0].path, "src/by-hand");
+  },
+);

@@ -1,0 +1,152 @@
+import { changesText } from "../../base/changes.ts";
+import { EXIT_CODES } from "../../base/errors.ts";
+import { counted } from "../../base/text/amounts.ts";
+import { shownPath } from "../../base/text/quoting.ts";
+import { utcTime } from "../../base/text/times.ts";
+import { branchOf, openCallsIn, unappliedWorktrees, type Worktree } from "../../store/worktrees.ts";
+import { defineCommand, flag, JSON_FLAG, oneWord, optionalWord } from "../command.ts";
+import type { CliContext } from "../context.ts";
+import { listedTime, printListing } from "../listing.ts";
+import { jsonLine } from "../terminal.ts";
+
+const TARGET = "A task or thread that ran with --worktree";
+
+const loadWorktrees = (): Promise<typeof import("../../calls/workspace/worktrees.ts")> =>
+  import("../../calls/workspace/worktrees.ts");
+
+function worktreeJson({ name, task, thread, agent, host, top, isPresent }: Worktree): object {
+  return { task, thread, agent, host, ...isPresent && { branch: branchOf(name), folder: top } };
+}
+
+async function listUnapplied(cli: CliContext, asJson = false): Promise<void> {
+  const { targetOf } = await loadWorktrees();
+  const journal = cli.journal();
+  const worktrees = unappliedWorktrees(journal);
+  if (worktrees.length === 0 && !asJson) return cli.terminal.remark("no worktree has work to apply.");
+  const rows = worktrees.map((worktree) => {
+    const { agent, host, source, changes, updated } = worktree;
+    const id = targetOf(journal, worktree);
+    const working = openCallsIn(journal, worktree).length > 0;
+    const files = working ? "working" : changes?.checked ? counted(changes.count, "file") : "";
+    const json = { id, ...worktreeJson(worktree), source, working, updated: utcTime(updated), changes };
+    return {
+      id,
+      title: `${host ? `${host}:` : ""}${shownPath(source)}`,
+      facts: [listedTime(updated), agent, files],
+      json,
+    };
+  });
+  if (asJson) return rows.forEach(({ json }) => cli.terminal.print(jsonLine(json)));
+  await printListing(cli, rows);
+}
+
+export const diffCommand = defineCommand({
+  synopsis: "diff [task]",
+  brief: "Show what a task changed in its worktree",
+  description: "Show what a task or thread changed in its worktree, with its commits.\n" +
+    "With neither, list the worktrees whose work has not been applied.",
+  access: "read",
+  needs: "programs",
+  flags: { stat: flag.switch("List only the files, with their counts of lines"), json: JSON_FLAG },
+  words: optionalWord("task", TARGET),
+  async run(cli, { stat, json }, given) {
+    if (given === undefined) return await listUnapplied(cli, json);
+    const { diffWorktree, findWorktree, NoWorktree } = await loadWorktrees();
+    const { terminal } = cli;
+    let worktree: Worktree;
+    try {
+      worktree = findWorktree(cli.journal(), given);
+    } catch (error) {
+      if (!(error instanceof NoWorktree) || error.hadOne) throw error;
+      const listed = error.changes.map((changes) => changesText(changes, Infinity)).filter(Boolean);
+      if (json) error.changes.forEach((changes) => terminal.print(jsonLine({ changes })));
+      else listed.forEach((text) => terminal.print(text));
+      const rest = listed.length > 0
+        ? "hail keeps only their names. For the lines, run git diff there."
+        : "hail saw none.";
+      return terminal.remark(`${error.message} ${rest}`);
+    }
+    const services = await cli.services();
+    const { changes, isUnapplied, patch } = await cli.interruptible((signal) =>
+      diffWorktree(worktree, { withPatch: !stat, signal }, services)
+    );
+    if (json) {
+      return terminal.print(jsonLine({ ...worktreeJson(worktree), unapplied: isUnapplied, changes, patch }));
+    }
+    if (changes.count === 0 && !changes.skipped) return terminal.remark("no files changed.");
+    if (patch === undefined) terminal.print(changesText(changes, Infinity));
+    else if (terminal.isOutputTerminal) terminal.print(patch.replace(/\n$/, ""));
+    else terminal.write(patch);
+    if (patch !== undefined && changes.skipped) cli.warn(nestedNotice(changes.skipped, worktree));
+    if (!isUnapplied) terminal.remark("all of this has been applied.");
+  },
+});
+
+function nestedNotice(folders: readonly string[], { host, top }: Worktree): string {
+  const names = folders.map(shownPath).join(", ");
+  return `the work in ${names} is left out, since that is a repository of its own. It stays in ${
+    host ? `${host}:` : ""
+  }${top}.`;
+}
+
+export const applyCommand = defineCommand({
+  synopsis: "apply <task>",
+  brief: "Bring a worktree's work into this folder",
+  description: "Bring a worktree's work into the files of this git project, also from another machine.\n" +
+    "Nothing is staged or committed. A conflict changes no file.",
+  access: "work",
+  needs: "programs",
+  flags: {
+    markers: flag.switch("Write conflicts into the files, with git's markers"),
+    again: flag.switch("Also bring what was applied here before"),
+    json: JSON_FLAG,
+  },
+  words: oneWord("task", TARGET),
+  async run(cli, { markers, again, json }, given) {
+    const { findWorktree, targetOf } = await loadWorktrees();
+    const { applyWorktree } = await import("../../calls/workspace/apply.ts");
+    const [{ terminal }, services] = [cli, await cli.services()];
+    const worktree = findWorktree(cli.journal(), given);
+    const target = targetOf(cli.journal(), worktree);
+    const { changes, conflicts } = await cli.interruptible((signal) =>
+      applyWorktree(worktree, { markers, again, signal }, services)
+    );
+    const { skipped, ...brought } = changes;
+    if (json) terminal.print(jsonLine({ task: worktree.task, thread: worktree.thread, changes, conflicts }));
+    else if (changes.count > 0) terminal.print(changesText(brought));
+    else if (conflicts.length === 0) {
+      const hint = again ? "" : ` If you have undone it since: hail apply ${target} --again`;
+      terminal.remark(`nothing to apply: this folder has had all of that work.${hint}`);
+    }
+    if (skipped) cli.warn(nestedNotice(skipped, worktree));
+    if (conflicts.length === 0) return;
+    terminal.remark(
+      `resolve the conflicts in ${
+        conflicts.map(shownPath).join(", ")
+      }. The worktree stays until: hail discard ${target}`,
+    );
+    return EXIT_CODES.other;
+  },
+});
+
+export const discardCommand = defineCommand({
+  synopsis: "discard <task>",
+  brief: "Remove a worktree, with its branch and its work",
+  access: "work",
+  needs: "programs",
+  flags: { json: JSON_FLAG },
+  words: oneWord("task", TARGET),
+  async run(cli, { json = false }, given) {
+    const { discardWorktree, findWorktree } = await loadWorktrees();
+    const services = await cli.services();
+    const worktree = findWorktree(cli.journal(), given);
+    const { task, thread, agent } = await cli.interruptible((signal) =>
+      discardWorktree(worktree, services, signal)
+    );
+    cli.terminal.show(
+      json,
+      { task, thread, agent, discarded: true },
+      `Discarded ${agent}'s worktree of ${task ?? thread}.`,
+    );
+  },
+});
