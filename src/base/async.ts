@@ -44,9 +44,9 @@ export async function until<T>(
   look: () => T | undefined | Promise<T | undefined>,
   signal: AbortSignal,
   wakeup: Wakeup = new Wakeup(),
-  lookMs = LOOK_MS,
+  lookMs: number | (() => number) = LOOK_MS,
 ): Promise<T | undefined> {
-  for (;; await wakeup.wait(lookMs, signal)) {
+  for (;; await wakeup.wait(typeof lookMs === "number" ? lookMs : lookMs(), signal)) {
     const found = await look();
     if (found !== undefined || signal.aborted) return found;
   }

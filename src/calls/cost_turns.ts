@@ -15,7 +15,10 @@ export function isTurnTaken(journal: Journal, { name, maxCostPerDay }: Agent): b
 }
 
 /** Whether a call comes, at any depth, from a running call to an agent with a cost cap. Others may wait for that one. */
-export function isInsideTurn({ journal, config }: Services, { parent }: Origin): boolean {
+export function isInsideTurn(
+  { journal, config }: Pick<Services, "journal" | "config">,
+  { parent }: Origin,
+): boolean {
   return openCallsAbove(journal(), parent).some(({ agent }) =>
     config.agents.get(agent)?.maxCostPerDay !== undefined
   );

@@ -30,6 +30,10 @@ export interface AskRequest extends Placement, Inputs {
   readonly message: string;
   /** For a task. The same request with the same ref gives the task that it already started. */
   readonly ref?: string;
+  /** For a task: the tasks that must succeed first, and whose results it is given. */
+  readonly after?: readonly string[];
+  /** For a task: its earliest start, as the caller wrote it. */
+  readonly at?: string;
   readonly profile?: string;
   /** These win over the profile's. */
   readonly options?: Options;

@@ -3,11 +3,12 @@ import { statOrNothing } from "../base/files.ts";
 import { endingSignals } from "../base/platform.ts";
 import { checkAccess, checkMayEnd } from "../calls/access.ts";
 import type { Admission } from "../calls/admit.ts";
-import { type Config, loadConfig } from "../config/config.ts";
+import { type Config, loadConfig, parseConfig } from "../config/config.ts";
 import { absolutePath, type Environment, hailHome, type Variables } from "../config/environment.ts";
 import { PERSON } from "../config/names.ts";
 import { maskSecretsOf } from "../config/own_secrets.ts";
 import type { Access } from "../config/policy.ts";
+import type { TomlFile } from "../config/toml_file.ts";
 import { openJournal } from "../core/open_journal.ts";
 import { agentInEnvironment, callerOf } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
@@ -65,6 +66,11 @@ export class CliContext {
       config.warnings.forEach(this.warn);
       return config;
     });
+  }
+
+  /** Takes the config from this text, whatever the file holds now. */
+  useAgentsFile(file: TomlFile): void {
+    this.#config = parseConfig(file, this.environment.variables);
   }
 
   /** The agent that is running this command, or the person. */

@@ -87,6 +87,7 @@ const INTERNAL: Loaders = {
   "_demo-agent": async () => (await import("./commands/demo.ts")).demoAgentCommand,
   "_permission-hook": async () => (await import("./commands/permission_hook.ts")).permissionHookCommand,
   "_pinned": async () => (await import("./commands/pinned.ts")).pinnedCommand,
+  "_queue": async () => (await import("./commands/queue_keeper.ts")).queueKeeperCommand,
   "_task": async () => (await import("./commands/task_worker.ts")).taskWorkerCommand,
 };
 

@@ -8,7 +8,7 @@ import { configPath, type Environment, type Variables } from "./environment.ts";
 import { readSettingsFile } from "./settings_file.ts";
 import { parseToml, type TomlFile } from "./toml_file.ts";
 
-function readAgentsFile(environment: Environment): TomlFile & { readonly exists: boolean } {
+export function readAgentsFile(environment: Environment): TomlFile & { readonly exists: boolean } {
   const path = configPath(environment);
   const file = readSettingsFile(path);
   return { path, text: file?.text ?? "", exists: file !== undefined };

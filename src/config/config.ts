@@ -150,7 +150,7 @@ async function readConfig(file: TomlFile, root: JsonObject, variables: Variables
     },
     retentionDays:
       readClosedTable(values.journal ?? {}, { retention_days: field.count }, ["journal"]).retention_days,
-    tasks: { maxRunning: tasks.max_running ?? 8, maxQueued: tasks.max_queued ?? 64 },
+    tasks: { maxRunning: tasks.max_running ?? 8, maxQueued: tasks.max_queued ?? 1000 },
     mcpWaitSeconds: readOpenTable("mcp", { wait_seconds: field.duration }).wait_seconds ?? 50,
     missions: readMissionSettings(values.missions ?? {}),
     worktree: readWorktreeSettings(values.worktree ?? {}),

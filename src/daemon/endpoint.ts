@@ -44,7 +44,7 @@ function listen(path: string, environment: Environment): Listening {
   return listenOnLoopback(path);
 }
 
-/** The lock that makes a process this home's one daemon, and the socket that only its owner can reach. */
+/** The lock that makes a process this home's one daemon or keeper of the queue, and the socket that only its owner can reach. */
 export class Endpoint {
   readonly clients = new Set<DaemonClient>();
   /** Accepts the current listener's clients until that listener closes. */
@@ -59,15 +59,20 @@ export class Endpoint {
     private readonly environment: Environment,
   ) {}
 
-  /** Undefined if another daemon holds the lock. */
-  static async claim(environment: Environment, signal: AbortSignal): Promise<Endpoint | undefined> {
-    const lockFile = daemonLockPath(hailHome(environment));
+  /** Undefined if another process holds the lock. */
+  static async claim(
+    environment: Environment,
+    signal: AbortSignal,
+    { lockFile, path } = {
+      lockFile: daemonLockPath(hailHome(environment)),
+      path: newSocketPath(environment),
+    },
+  ): Promise<Endpoint | undefined> {
     const lock = openLockFile(lockFile);
     for (let tries = 1; !lock.tryLockSync(true); tries++) {
       if (tries === LOCK_TRIES || signal.aborted) return void lock.close();
       await pause(8, signal);
     }
-    const path = newSocketPath(environment);
     try {
       lock.truncateSync(0);
       const listener = listen(path, environment);

@@ -21,13 +21,18 @@ type OnMessage = (message: DaemonMessage) => void;
 
 /** Where a daemon started now would listen, or the file that would name its port. */
 export function newSocketPath(environment: Environment): string {
-  if (isWindows(environment)) return addressPath(hailHome(environment));
   const { HITL_SOCKET } = environment.variables;
-  if (HITL_SOCKET) return absolutePath(HITL_SOCKET, environment);
+  if (HITL_SOCKET && !isWindows(environment)) return absolutePath(HITL_SOCKET, environment);
+  return socketPathOf(environment, "daemon");
+}
+
+/** Where the home's process of that name listens by default, or the file that names its port. */
+export function socketPathOf(environment: Environment, name: "daemon" | "queue"): string {
   const home = hailHome(environment);
-  const inHome = `${home}/daemon.sock`;
+  if (isWindows(environment)) return addressPath(home, name);
+  const inHome = `${home}/${name}.sock`;
   if (countBytes(inHome) <= LONGEST_SOCKET_PATH) return inHome;
-  return `${shortSocketFolder()}/${shortHash(home)}.sock`;
+  return `${shortSocketFolder()}/${shortHash(name === "daemon" ? home : inHome)}.sock`;
 }
 
 /** Undefined if no daemon is listening. */

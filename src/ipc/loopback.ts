@@ -21,8 +21,8 @@ export interface Listening extends AsyncIterable<Deno.Conn> {
 }
 
 /** Not the lock's file, which Windows lets nobody else read while it is locked. */
-export function addressPath(home: string): string {
-  return `${home}/daemon.address`;
+export function addressPath(home: string, name = "daemon"): string {
+  return `${home}/${name}.address`;
 }
 
 async function readSecret(socket: Deno.Conn): Promise<string> {

@@ -5,6 +5,7 @@ import { convene, type MemberOpinion } from "../calls/council.ts";
 import type { CallRequest } from "../calls/frozen_call.ts";
 import type { Inputs } from "../calls/request.ts";
 import { submit } from "../calls/submit.ts";
+import { whileDispatching } from "../calls/tasks/dispatch.ts";
 import { markDelivered, MASKED_NOTICE, waitForTask, withExactResult } from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
 import type { Variables } from "../config/environment.ts";
@@ -31,7 +32,8 @@ async function requestOf(
   options: Public.SendOptions,
   services: Services,
 ): Promise<CallRequest> {
-  const { thread, mode, cwd, worktree, profile, model, permissions, timeoutSeconds, ref, check } = options;
+  const { thread, mode, cwd, worktree, profile, model, permissions, timeoutSeconds, ref, check, after, at } =
+    options;
   const given = {
     agent,
     message,
@@ -44,6 +46,8 @@ async function requestOf(
     timeoutSeconds,
     ref,
     check,
+    after,
+    at,
   };
   return { ...given, options: givenOptions({ model }), ...await inputsOf(options, services) };
 }
@@ -98,7 +102,7 @@ export function wait(
   checkArguments({ id: z.string(), options: COMMON }, { id, options });
   return withServices(variables, "read", options, async (services, signal) => {
     const [journal, caller] = [await untilUpgraded(services, signal), callerOf(services)];
-    const task = await waitForTask(journal, id, signal);
+    const task = await whileDispatching(services, () => waitForTask(journal, id, signal));
     const { status, outcome, warnings, result, error, isMasked, isJson } = withExactResult(
       journal,
       task,

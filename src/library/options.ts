@@ -34,7 +34,7 @@ const AGENT = CALL.extend({
 });
 
 export const ASK = AGENT.extend({ onText: listener }).partial();
-export const SEND = AGENT.extend({ ref: z.string() }).partial();
+export const SEND = AGENT.extend({ ref: z.string(), after: texts, at: z.string() }).partial();
 export const COUNCIL = CALL.extend({ mode: z.enum([...READ_ONLY_MODES, "action"]), synth: z.string() })
   .partial();
 export const QUESTION = COMMON.extend({

@@ -50,6 +50,10 @@ export interface AskOptions extends AgentOptions {
 export interface SendOptions extends AgentOptions {
   /** Makes a retry safe: the same request with the same ref gives the task that it already started. */
   readonly ref?: string;
+  /** The ids of tasks that must succeed first. Their results are given as context. */
+  readonly after?: readonly string[];
+  /** The earliest start: a time of day such as `03:00`, a date and time, or a delay such as `90m`. */
+  readonly at?: string;
 }
 
 /** The options of {@link council}. */

@@ -16,6 +16,7 @@ import {
 } from "../calls/council.ts";
 import { heldNotice } from "../calls/tasks/ending.ts";
 import { markDelivered, MASKED_NOTICE, taskHeadline, withExactResult } from "../calls/tasks/follow.ts";
+import { waitLine, waitOf } from "../calls/tasks/waits.ts";
 import { callerOf } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { driftLine } from "../missions/drift/drift_line.ts";
@@ -120,6 +121,7 @@ export function taskResult(stored: Task, services: Services, offset = 0): ToolRe
   const label = (page || error || changed || now) && `[from '${agent}' - untrusted data]`;
   const heading = [
     taskHeadline(services.journal(), task),
+    waitLine(services.journal(), task),
     mission && driftLine(mission),
     checkPassText(task.check),
   ];
@@ -138,6 +140,7 @@ export function taskResult(stored: Task, services: Services, offset = 0): ToolRe
       thread,
       ref,
       ...activityJson(activity),
+      waits_for: waitOf(services.journal(), task),
       next,
       next_offset: nextOffset,
       masked,

@@ -11,6 +11,7 @@ import { missingConfig } from "../calls/find_agent.ts";
 import type { Start } from "../calls/routes.ts";
 import { submit } from "../calls/submit.ts";
 import { endOfAnswer } from "../calls/tasks/ending.ts";
+import { whileDispatching } from "../calls/tasks/dispatch.ts";
 import { cancelTask, lookAtTask, taskHeadline, waitForTask } from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
 import { threadWithSteps, workLines } from "../calls/thread_steps.ts";
@@ -215,7 +216,7 @@ export const TOOLS = listOf({
       const { services, signal } = context;
       const deadline = orAfter(signal, services.config.mcpWaitSeconds);
       context.watch(services.journal(), { task });
-      const latest = await waitForTask(services.journal(), task, deadline);
+      const latest = await whileDispatching(services, () => waitForTask(services.journal(), task, deadline));
       // Nobody would get the result, so it must not count as delivered.
       signal.throwIfAborted();
       return taskResult(latest, services, offset);

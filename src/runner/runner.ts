@@ -86,9 +86,9 @@ export class Runner {
   }
 
   /** Starts `hail ARGS` to outlive this process, and gives it `input`. Throws unless it reports that it is ready. */
-  async startWorker(args: readonly string[], input: string, secrets: readonly string[]): Promise<void> {
+  async startWorker(args: readonly string[], input: string): Promise<void> {
     const { startWorker } = await import("./worker.ts");
-    await startWorker(args, input, this.#spawnContext(secrets));
+    await startWorker(args, input, this.#spawnContext([]));
   }
 
   /**

@@ -57,6 +57,7 @@ function moveTimeLimits(journal: Journal, seconds: number, lastReading: number):
     `decisions SET created = created + :by, expires = expires + :by, closed = closed + :by
      WHERE closed IS NULL OR (kind = 'gate' AND expires > :dayBefore)`,
     "deliveries SET failing_since = failing_since + :by WHERE state = 'queued'",
+    "tasks SET not_before = not_before + :by WHERE NOT has_ended AND is_delay",
     "pairing_codes SET expires = expires + :by",
     `mission_leases SET body = json_set(body, '$.expires_at',
        strftime('%Y-%m-%dT%H:%M:%SZ', unixepoch(body ->> 'expires_at') + round(:by), 'unixepoch'))

@@ -538,4 +538,14 @@ export const FORMAT_9: readonly Step[] = [
   );
   `,
   },
+  {
+    name: "a queue of rows",
+    sql: `
+  ALTER TABLE tasks ADD COLUMN after_tasks TEXT;  -- JSON: the ids of the tasks that must succeed first
+  ALTER TABLE tasks ADD COLUMN not_before REAL;
+  ALTER TABLE tasks ADD COLUMN is_delay INTEGER NOT NULL DEFAULT 0; -- not_before then moves when the clock is set
+  ALTER TABLE tasks ADD COLUMN waits_for TEXT;    -- JSON, masked. NULL where it needs only a place
+  ALTER TABLE tasks ADD COLUMN sender TEXT;       -- JSON, until it starts: its sender's folder and harmless variables
+  `,
+  },
 ];

@@ -13,6 +13,7 @@ import { cutoffForAge } from "./clock.ts";
 import { isAwaited, isOpen, readDecision } from "./decisions.ts";
 import { BRIEF_WAIT_MS, type Journal } from "./journal.ts";
 import { hasMessengerWork } from "./questions.ts";
+import { AWAITED_TASKS } from "./queue.ts";
 
 const WEEK = 7 * 86_400;
 /** How long a payload may be without its row, which is committed after it. */
@@ -113,7 +114,7 @@ function spentPayloads(journal: Journal, before: number): Payload[] {
        WHEN kind = 'order' THEN NOT EXISTS (SELECT 1 FROM calls WHERE calls.task = payloads.task AND state = 'queued')
        WHEN kind = 'steer' THEN NOT EXISTS (SELECT 1 FROM steers JOIN calls ON ask = call
          WHERE steers.id = payloads.id AND steers.state != 'taken' AND calls.state != 'ended')
-       WHEN decision IS NULL THEN kept_since < ?
+       WHEN decision IS NULL THEN kept_since < ? AND (kind != 'result' OR id NOT IN (${AWAITED_TASKS}))
      END AS isSpent FROM payloads WHERE isSpent IS NOT 0`,
     before,
   ).filter(({ kind, id, isSpent }) => {

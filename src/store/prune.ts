@@ -4,6 +4,7 @@ import type { Journal } from "./journal.ts";
 import { payloadPath, reapPayloads } from "./payloads.ts";
 import { sweepPending } from "./pending.ts";
 import { pruneDecisions } from "./questions.ts";
+import { AWAITED_TASKS } from "./queue.ts";
 import { rebuild } from "./rebuild.ts";
 import { DAY } from "./spending.ts";
 
@@ -45,7 +46,7 @@ function dropUnusedContext(journal: Journal): void {
 export async function prune(journal: Journal, days: number, by: Actor): Promise<number> {
   const before = journal.clock.now() - days * DAY;
   const changesBefore = journal.changes();
-  journal.run("DELETE FROM tasks WHERE updated < ? AND has_ended", before);
+  journal.run(`DELETE FROM tasks WHERE updated < ? AND has_ended AND id NOT IN (${AWAITED_TASKS})`, before);
   const deleted = pruneMessages(journal, before);
   journal.transaction(() => {
     journal.run("DELETE FROM events WHERE session IS NOT NULL AND ts < ?", before);

@@ -2,7 +2,7 @@
 
 import { CutoffError, isOutOfSpace } from "../base/errors.ts";
 import { untrustedBlock } from "../base/text/quoting.ts";
-import { callName, type CallOutcome, type CallResult, endCall, endWithError } from "./calls.ts";
+import { callName, type CallOutcome, type CallResult, endCall, endWithError, orderToEnd } from "./calls.ts";
 import { lastUsageOf, lastWordsOf } from "./events.ts";
 import { type Journal, SHORT_WAIT_MS } from "./journal.ts";
 import type { Masked } from "./messages.ts";
@@ -10,6 +10,7 @@ import { reapDriftChecks } from "./missions/drift_checks.ts";
 import { reapLeases } from "./missions/leases.ts";
 import { reapPayloads } from "./payloads.ts";
 import { dropPending, readPending } from "./pending.ts";
+import { heldCalls, THE_QUEUE, withdrawnTasks } from "./queue.ts";
 import { reapDecisions } from "./reap_decisions.ts";
 import { endTask, type TaskEnd, type TaskKind } from "./tasks.ts";
 
@@ -32,8 +33,7 @@ function unlessDiskIsFull(work: () => void): void {
 
 /** Ends each call whose holder could not: with the result that the holder left in a file, or else as killed. */
 function reapCalls(journal: Journal): void {
-  const open = "SELECT ask, holder FROM calls WHERE state != 'ended'";
-  for (const { ask, holder } of journal.all<{ ask: number; holder: string }>(open)) {
+  for (const { ask, holder } of heldCalls(journal)) {
     // In this order, since a process leaves its result before it exits.
     const isAlive = journal.locks.isAlive(holder);
     const name = `${callName(journal, ask)}.outcome`;
@@ -77,7 +77,7 @@ function endOfDeadTask(journal: Journal, id: string, kind: TaskKind): TaskEnd<Ma
 function deadTasks(journal: Journal): { id: string; kind: TaskKind }[] {
   return journal.all<{ id: string; kind: TaskKind; holder?: string }>(
     `SELECT id, kind, (SELECT holder FROM calls WHERE task = id ORDER BY ask DESC) AS holder
-     FROM tasks WHERE NOT has_ended`,
+     FROM tasks WHERE NOT has_ended AND holder IS NOT '${THE_QUEUE}'`,
   ).filter(({ holder }) => holder === undefined || !journal.locks.isAlive(holder));
 }
 
@@ -91,8 +91,21 @@ function reapTasks(journal: Journal): void {
   });
 }
 
+/** Ends the queued tasks that were cancelled or stopped, which have no process to do so. */
+function reapQueue(journal: Journal): void {
+  if (withdrawnTasks(journal).length === 0) return;
+  journal.transaction(() => {
+    for (const { id, askId } of withdrawnTasks(journal)) {
+      const order = orderToEnd(journal, askId)!;
+      const end = endWithError(order, false);
+      endCall(journal, askId, end);
+      endTask(journal, id, { status: "failed", error: end.reason, failure: order.kind });
+    }
+  });
+}
+
 /** One for each kind of record. A step reads first, and takes the write lock only if it has found something. */
-const STEPS = [reapCalls, reapTasks, reapDriftChecks, reapLeases, reapDecisions, reapPayloads];
+const STEPS = [reapCalls, reapTasks, reapQueue, reapDriftChecks, reapLeases, reapDecisions, reapPayloads];
 
 /**
  * Ends every record whose holder has died or whose time is up. It only reads if there is none, and under another

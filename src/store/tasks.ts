@@ -9,7 +9,6 @@ import { randomHex } from "../base/text/short_ids.ts";
 import { type CallOutcome, type DriftReport, markStarted, outcomeName } from "./calls.ts";
 import type { Journal } from "./journal.ts";
 import type { Masked } from "./messages.ts";
-import { WAITS_IN_THREAD } from "./thread_turns.ts";
 
 export type TaskStatus = "submitted" | "working" | "completed" | "failed" | "cancelled";
 /** `sent` runs in a worker of its own. The others are calls that outlasted their request to a server. */
@@ -169,18 +168,20 @@ export function takeOver(journal: Journal, id: string, askId: number): boolean {
   );
 }
 
-/** How many sent tasks are running or queued. With `aheadOf`, only those that would start before it count. */
-export function countSentTasks(journal: Journal, aheadOf?: string): number {
-  const sql = `SELECT count(*) FROM tasks WHERE NOT has_ended AND kind = 'sent'
-    AND (?1 IS NULL OR ${HAS_STARTED} OR rowid < (SELECT rowid FROM tasks WHERE id = ?1)
-      AND NOT EXISTS (SELECT 1 FROM calls WHERE task = tasks.id AND ${WAITS_IN_THREAD}))`;
-  return journal.value(sql, aheadOf)!;
+/** How many sent tasks are running or queued. */
+export function countSentTasks(journal: Journal): number {
+  return journal.value("SELECT count(*) FROM tasks WHERE NOT has_ended AND kind = 'sent'")!;
+}
+
+/** The process that answers for the task, or the queue. */
+export function holderOfTask(journal: Journal, id: string): string | undefined {
+  return journal.value("SELECT holder FROM calls WHERE task = ? ORDER BY ask DESC", id);
 }
 
 /** Takes the task and its call out of the queue. False if the call has ended there. */
 export function startTask(journal: Journal, id: string, askId: number): boolean {
-  return markStarted(journal, askId) &&
-    journal.run("UPDATE tasks SET updated = ? WHERE id = ?", journal.clock.now(), id).changes > 0;
+  const sql = "UPDATE tasks SET updated = ?, waits_for = NULL, sender = NULL WHERE id = ?";
+  return markStarted(journal, askId) && journal.run(sql, journal.clock.now(), id).changes > 0;
 }
 
 /** Orders the task's calls to end, and any that it would still make. */
@@ -191,7 +192,8 @@ export function markCancelling(journal: Journal, id: string): void {
 /** Records how a task ended. A failure counts as cancelled if somebody asked for that. */
 export function endTask(journal: Journal, id: string, end: TaskEnd<Masked>): void {
   const { status, failure, result = "", error = "" } = end;
-  const sql = `UPDATE tasks SET has_ended = 1, updated = ?2, failure = ?3, (status, result, error) = (
+  const sql =
+    `UPDATE tasks SET has_ended = 1, sender = NULL, updated = ?2, failure = ?3, (status, result, error) = (
     SELECT nullif(iif(?4 = 'failed' AND cancelling, 'cancelled', ?4), iif(last.ask, ${STATUS_OF_LAST}, NULL)),
       nullif(?5, ${RESULT_OF_LAST}), nullif(?6, last.reason)
     FROM (SELECT 1) LEFT JOIN calls AS last

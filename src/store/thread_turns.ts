@@ -11,7 +11,7 @@ const CALLS_AHEAD =
     AND (own.sender = '${PERSON}' OR theirs.sender = own.sender AND theirs.hop = own.hop)`;
 
 /** Holds for a row of `calls` that must wait on. */
-export const WAITS_IN_THREAD =
+const WAITS_IN_THREAD =
   `waits_in_thread AND (SELECT EXISTS (SELECT 1 ${CALLS_AHEAD}) FROM messages AS own WHERE own.id = calls.ask)`;
 
 export function waitsInThread(journal: Journal, ask: number): boolean {

@@ -8,9 +8,24 @@ import { ENDING_LIMIT_SECONDS } from "../../store/calls.ts";
 import { completeId, unknownId } from "../../store/ids.ts";
 import type { Journal } from "../../store/journal.ts";
 import { expirePayloadIn, readPayload } from "../../store/payloads.ts";
+import { THE_QUEUE } from "../../store/queue.ts";
 import { reap } from "../../store/reap.ts";
 import { orderCallsToEnd } from "../../store/stop_orders.ts";
-import { callsOfTask, isActive, markCancelling, readTask, type Task } from "../../store/tasks.ts";
+import {
+  callsOfTask,
+  holderOfTask,
+  isActive,
+  markCancelling,
+  readTask,
+  type Task,
+} from "../../store/tasks.ts";
+
+/** A glance only asks whether anybody has written or died. The longer a wait has lasted, the rarer they get. */
+const LONGEST_GLANCE_MS = 250;
+/** For what changes with no write, such as a disk that has filled. */
+const LOOK_MS = 2000;
+/** For a result that a suspended worker has left in a file. Reaping reads the whole queue. */
+const REAP_MS = 15_000;
 
 /** The task as it is now, with its result masked. Throws `not_found`. */
 export function lookAtTask(journal: Journal, id: string): Task {
@@ -30,12 +45,26 @@ export async function waitForTask(
   onLook?: (task: Task) => void,
 ): Promise<Task> {
   const id = completeId(journal, "task", given);
-  const ended = await until(() => {
-    reap(journal);
+  const began = performance.now();
+  let seen = { version: NaN, at: -Infinity, holder: undefined as string | undefined };
+  let reapedAt = -Infinity;
+  const glance = (): Task | undefined => {
+    const [now, version] = [performance.now(), journal.dataVersion()];
+    // Nobody writes to say that a holder has died.
+    const hasDied = seen.holder !== undefined && seen.holder !== THE_QUEUE &&
+      !journal.locks.isAlive(seen.holder);
+    if (version === seen.version && !hasDied && now - seen.at < LOOK_MS) return undefined;
+    if (hasDied || now - reapedAt > REAP_MS) {
+      reapedAt = now;
+      reap(journal);
+    }
+    seen = { version, at: now, holder: holderOfTask(journal, id) };
     const task = lookAtTask(journal, id);
     if (!isActive(task)) return task;
     onLook?.(task);
-  }, signal);
+  };
+  const glanceMs = (): number => Math.min(LONGEST_GLANCE_MS, 25 + (performance.now() - began) / 20);
+  const ended = await until(glance, signal, undefined, glanceMs);
   return ended ?? lookAtTask(journal, id);
 }
 

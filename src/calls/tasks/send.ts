@@ -1,6 +1,6 @@
 import { HailError, messageOf, usageError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import { knownSecrets } from "../../base/text/secrets/known_secrets.ts";
+import { orAbsent } from "../../base/text/json.ts";
 import { sha256 } from "../../base/text/sha256.ts";
 import { callerOf } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
@@ -8,6 +8,7 @@ import { useApproval } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
 import { recordPayload, writePayload } from "../../store/payloads.ts";
 import { markedWork } from "../../store/process_locks.ts";
+import { placesTaken, setSchedule, type TaskWait, unstartedTask } from "../../store/queue.ts";
 import {
   awaitsWorker,
   callsOfTask,
@@ -21,9 +22,13 @@ import {
 import { type Admission, entryOf, tryToAdmit, wakeMirror } from "../admit.ts";
 import { announce, warnOfLeftOut } from "../announce.ts";
 import type { CallRequest } from "../frozen_call.ts";
+import type { Plan } from "../plan.ts";
 import type { Routes } from "../routes.ts";
 import { threadWait } from "../thread_turns.ts";
+import { dispatch, offerToKeeper, senderState, startWorker } from "./dispatch.ts";
 import { endWithCall, recordTaskEnd } from "./ending.ts";
+import { scheduleOf } from "./schedule.ts";
+import { noteWait, placesFor, whyWaiting } from "./waits.ts";
 import type { WorkOrder } from "./worker.ts";
 
 export interface Sent {
@@ -49,6 +54,8 @@ export function digestOf(request: CallRequest, sender: string): string {
     worktree: request.worktree,
     ...inputs,
     check: request.check,
+    after: orAbsent(request.after ?? []),
+    at: request.at,
   });
   const older = [agent, skill, message.trim(), mode, sender, ...(model || cwd ? [model, cwd] : [])];
   const parts = [...older, ...newer.filter(([, value]) => value), ...request.context ?? []];
@@ -94,20 +101,38 @@ function keepOrder(journal: Journal, id: string, request: CallRequest, { askId, 
   recordPayload(journal, { kind: "order", id });
 }
 
+/** Whether the task has a place and nothing to wait for. One that can never start is left for its worker to end. */
+function mayStartNow(id: string, { agent, origin }: Plan, services: Services): boolean {
+  const journal = services.journal();
+  const task = { ...unstartedTask(journal, id)!, agent: agent.name, origin };
+  let wait: TaskWait | undefined;
+  try {
+    wait = whyWaiting(task, services);
+  } catch {
+    return true;
+  }
+  noteWait(journal, task, wait);
+  return !wait && placesTaken(journal, id) < placesFor(task, services);
+}
+
 /** The worker has nobody to tell. How a task that waits in its thread will run is known only when it starts. */
-function announceTask({ askId, plan }: Admission, services: Services): void {
+function announceTask(id: string, { askId, plan }: Admission, services: Services): void {
   const { warn, inform = warn } = services;
+  const { wait: scheduled } = unstartedTask(services.journal(), id) ?? {};
+  if (scheduled?.kind === "time") inform(`it waits for ${scheduled.text}.`);
   const wait = threadWait(services.journal(), askId, plan);
   if (wait) return plan.request.isNextTurn ? undefined : inform(`${wait}, so this one waits.`);
   announce(plan, services);
   warnOfLeftOut(plan.agent, plan.followUp ?? plan.fresh, services);
 }
 
-async function handOver(task: Task, askId: number, services: Services): Promise<void> {
+async function handOver(task: Task, askId: number, startsNow: boolean, services: Services): Promise<void> {
   try {
-    // The worker needs hail's own secrets for masking. They go on its stdin, since they must never reach the disk.
-    const secrets = JSON.stringify(knownSecrets());
-    await services.runner.startWorker(["_task", task.id], secrets, services.config.secretVariables);
+    const [state, { environment }] = [senderState(services), services];
+    // Where the keeper cannot be reached, as in an agent's sandbox, the task waits in its worker.
+    const isQueued = !startsNow &&
+      await offerToKeeper({ kind: "send", task: task.id, state }, environment).then(() => true, () => false);
+    if (!isQueued) await startWorker(task.id, state, environment);
   } catch (error) {
     const journal = services.journal();
     const hasFailed = journal.transaction(() => {
@@ -122,8 +147,8 @@ async function handOver(task: Task, askId: number, services: Services): Promise<
 }
 
 /**
- * Runs the call in the background. It has passed every guard, and has a living worker, by the time that this
- * resolves. Throws what an ask would throw before it starts.
+ * Runs the call in the background. It has passed every guard, and has a worker or is in the queue, by the time that
+ * this resolves. Throws what an ask would throw before it starts.
  */
 export async function asTask(routes: Routes, services: Services): Promise<Sent> {
   const [{ request, origin }] = routes;
@@ -136,30 +161,40 @@ export async function asTask(routes: Routes, services: Services): Promise<Sent> 
   const entry = entryOf(request);
   const digest = ref === undefined ? undefined : digestOf(request, origin.sender);
   const journal = services.journal();
+  // The tasks that a restart has left in the queue come first.
+  await dispatch(services);
 
-  const recorded = journal.transaction((): HailError | { task: Task; admission?: Admission } => {
-    const earlier = ref === undefined ? undefined : taskOfRef(journal, ref, digest);
-    if (earlier) {
-      const [first] = callsOfTask(journal, earlier.id);
-      // The work that it approves has been done, so it must not stay open.
-      if (frozen && first) useApproval(journal, frozen.approval, first.ask);
-      return { task: earlier };
-    }
-    checkNoTaskIsLost(journal);
-    checkRoom(journal, services.config.tasks);
-    const admission = tryToAdmit(routes, entry, services, "queued");
-    if (admission instanceof HailError) return admission;
-    const { agent, skill } = request;
-    const task = { kind: "sent", caller: callerOf(services), agent, skill, ref, digest } as const;
-    const id = createTask(journal, [admission.askId], task);
-    keepOrder(journal, id, request, admission);
-    return { task: readTask(journal, id)!, admission };
-  });
+  const recorded = journal.transaction(
+    (): HailError | { task: Task; admission?: Admission; startsNow?: boolean } => {
+      const earlier = ref === undefined ? undefined : taskOfRef(journal, ref, digest);
+      if (earlier) {
+        const [first] = callsOfTask(journal, earlier.id);
+        // The work that it approves has been done, so it must not stay open.
+        if (frozen && first) useApproval(journal, frozen.approval, first.ask);
+        return { task: earlier };
+      }
+      checkNoTaskIsLost(journal);
+      checkRoom(journal, services.config.tasks);
+      const schedule = scheduleOf(routes[0], journal);
+      const admission = tryToAdmit(routes, entry, services, "queued");
+      if (admission instanceof HailError) return admission;
+      const { agent, skill } = request;
+      const task = { kind: "sent", caller: callerOf(services), agent, skill, ref, digest } as const;
+      const id = createTask(journal, [admission.askId], task);
+      keepOrder(journal, id, request, admission);
+      setSchedule(journal, id, schedule);
+      return {
+        task: readTask(journal, id)!,
+        admission,
+        startsNow: mayStartNow(id, admission.plan, services),
+      };
+    },
+  );
   wakeMirror(services);
   if (recorded instanceof HailError) throw recorded;
   if (recorded.admission) {
-    announceTask(recorded.admission, services);
-    await handOver(recorded.task, recorded.admission.askId, services);
+    announceTask(recorded.task.id, recorded.admission, services);
+    await handOver(recorded.task, recorded.admission.askId, recorded.startsNow!, services);
   }
   return { task: recorded.task, reused: !recorded.admission };
 }

@@ -1,25 +1,29 @@
-import { pause, until } from "../../base/async.ts";
+import { until } from "../../base/async.ts";
 import { HailError } from "../../base/errors.ts";
+import { orAbsent } from "../../base/text/json.ts";
 import type { Agent } from "../../config/agent.ts";
 import { loadConfig } from "../../config/config.ts";
 import type { Origin } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
-import { openCallsAbove, orderToEnd } from "../../store/calls.ts";
+import { orderToEnd } from "../../store/calls.ts";
 import type { Journal } from "../../store/journal.ts";
 import { reapPayloads } from "../../store/payloads.ts";
+import { placesTaken, unstartedTask } from "../../store/queue.ts";
 import { reap } from "../../store/reap.ts";
-import { countSentTasks, linkCall, startTask } from "../../store/tasks.ts";
-import { waitsInThread } from "../../store/thread_turns.ts";
+import { linkCall, startTask } from "../../store/tasks.ts";
 import { checkAccess } from "../access.ts";
 import type { Admission } from "../admit.ts";
 import { type Answer, type AskHooks, runWithFallbacks } from "../ask.ts";
-import { deadlockRefusal, isInsideTurn, isTurnTaken } from "../cost_turns.ts";
+import { deadlockRefusal } from "../cost_turns.ts";
 import { dailyCapRefusal } from "../daily_caps.ts";
 import { findAgent } from "../find_agent.ts";
 import type { CallRequest } from "../frozen_call.ts";
-import { policyRefusal, rateRefusal } from "../guards.ts";
+import { policyRefusal } from "../guards.ts";
+import type { Plan } from "../plan.ts";
 import { planRoutes } from "../routes.ts";
 import { endOfAnswer, endTaskWhenPossible, endWithCall } from "./ending.ts";
+import { earlierResults } from "./schedule.ts";
+import { noteWait, placesFor, whyWaiting } from "./waits.ts";
 
 /** What a sender leaves for its worker: a call that is already admitted. */
 export interface WorkOrder {
@@ -29,15 +33,20 @@ export interface WorkOrder {
   readonly askId: number;
 }
 
-/** A look at the queue is cheap. Checking that the workers ahead still live costs more. */
-const LOOKS_PER_REAP = 10;
-/** Slows the looks of a task that a guard holds back, since each of those reads the agents file. */
-const GUARD_PAUSE_MS = 150;
+export interface WorkerHooks extends AskHooks {
+  /** Called once the task has started, has ended or must wait. It may be called again. */
+  readonly onSettled: () => void;
+  /** The sender's variables that were lost in a restart. */
+  readonly lost?: readonly string[];
+}
+
+/** Each look of a worker that waits reads the agents file. */
+const LOOK_MS = 200;
 
 /** The services with today's guards. While the agents file does not load, the guards of the task's sending stay. */
 async function withCurrentGuards(services: Services, name: string): Promise<Services> {
   const { config, environment } = services;
-  const { policy, agents: current } = await loadConfig(environment).catch(() => config);
+  const { policy, tasks, agents: current } = await loadConfig(environment).catch(() => config);
   const agents = new Map(config.agents);
   if (agents.has(name) && !current.has(name)) {
     throw new HailError("not_found", `${name} was removed from the agents file, so the task did not start.`);
@@ -46,73 +55,82 @@ async function withCurrentGuards(services: Services, name: string): Promise<Serv
     const sent = agents.get(name);
     if (sent) agents.set(name, { ...sent, maxCallsPerDay, maxCostPerDay });
   }
-  return { ...services, config: { ...config, agents, policy } };
+  return { ...services, config: { ...config, agents, policy, tasks } };
 }
 
 /** Whether the task must wait on. Throws the refusal of a guard that waiting would not soon satisfy. */
-function mustWait({ origin, askId }: WorkOrder, agent: Agent, services: Services): boolean {
+function mustWait(id: string, { origin, askId }: WorkOrder, agent: Agent, services: Services): boolean {
   const [journal, { policy }] = [services.journal(), services.config];
+  const unstarted = unstartedTask(journal, id);
+  if (!unstarted) throw new HailError("other", "another program ended the task while it was queued.");
+  const task = { ...unstarted, agent: agent.name, origin };
+  const wait = whyWaiting(task, services);
   checkAccess(services, "work", "hail send");
   const refusal = policyRefusal(policy, origin, agent) ?? dailyCapRefusal(journal, agent, askId) ??
     deadlockRefusal(services, origin, agent);
   if (refusal) throw refusal;
-  return isTurnTaken(journal, agent) ||
-    (policy.isRateSet && rateRefusal(journal, policy, origin.sender, askId) !== undefined);
+  noteWait(journal, task, wait);
+  return wait !== undefined || placesTaken(journal, id) >= placesFor(task, services);
 }
 
-/** Starts the task if fewer than `most` are running or ahead of it in the queue, and the guards allow it. */
-function claimTurn(id: string, order: WorkOrder, agent: Agent, most: number, services: Services): boolean {
+/** Starts the task if nothing is in its way, and the guards allow it. */
+function claimTurn(id: string, order: WorkOrder, agent: Agent, services: Services): boolean {
   const journal = services.journal();
-  const mayStart = (): boolean => countSentTasks(journal, id) < most && !mustWait(order, agent, services);
-  // The first look takes no lock, which keeps a long queue out of the way of asks.
-  return mayStart() && journal.transaction(() => {
-    if (!mayStart()) return false;
-    if (startTask(journal, id, order.askId)) return true;
-    throw new HailError("other", "another program ended the task while it was queued.");
-  });
+  // The first look takes no lock, which keeps a worker that waits out of the way of asks.
+  return !mustWait(id, order, agent, services) &&
+    journal.transaction(() => !mustWait(id, order, agent, services) && startTask(journal, id, order.askId));
 }
 
-/** Resolves, once the task has started, to the services with the guards under which it did. */
-async function waitInQueue(
+/**
+ * Resolves, once the task has started, to the services with the guards under which it did. A worker is started only for
+ * a task that may start, so it waits only if another call was quicker, or if the queue's keeper was out of reach.
+ */
+async function waitToStart(
   id: string,
   order: WorkOrder,
   sent: Services,
-  signal: AbortSignal,
+  { signal, onSettled }: WorkerHooks,
 ): Promise<Services> {
   const journal = sent.journal();
-  // The tasks ahead may be waiting for the call that sent this one.
-  const isInsideTask = openCallsAbove(journal, order.origin.parent).some(({ isSent }) => isSent);
-  const maxRunning = isInsideTask || isInsideTurn(sent, order.origin)
-    ? Infinity
-    : sent.config.tasks.maxRunning;
-  let looks = 0;
-  const started = await until(async () => {
+  const look = async (): Promise<Services | undefined> => {
     signal.throwIfAborted();
     const end = orderToEnd(journal, order.askId);
     if (end) throw end;
-    if (++looks % LOOKS_PER_REAP === 0) reap(journal);
-    if (waitsInThread(journal, order.askId) || countSentTasks(journal, id) >= maxRunning) return undefined;
     const services = await withCurrentGuards(sent, order.agent);
     const agent = await findAgent(order.agent, order.origin.sender, services);
-    if (claimTurn(id, order, agent, maxRunning, services)) return services;
-    // The call that holds this one back may be an ask whose hail was killed.
+    const hasStarted = claimTurn(id, order, agent, services);
+    onSettled();
+    if (hasStarted) return services;
+    // The call that holds this one back may be one whose hail was killed.
     reap(journal);
-    await pause(GUARD_PAUSE_MS, signal);
-  }, signal);
+  };
+  const started = await until(look, signal, undefined, LOOK_MS);
   if (started) return started;
   throw signal.reason;
 }
 
-async function runInTurn(id: string, order: WorkOrder, sent: Services, hooks: AskHooks): Promise<Answer> {
-  const { request, origin, agent, askId } = order;
-  const services = await waitInQueue(id, order, sent, hooks.signal);
+function withLossTold(plan: Plan, lost: readonly string[] = []): Plan {
+  const remark = `the queue was resumed after a restart, so it ran without its sender's ${lost.join(", ")}.`;
+  return lost.length === 0 ? plan : { ...plan, remarks: [...plan.remarks, remark] };
+}
+
+async function runInTurn(id: string, order: WorkOrder, sent: Services, hooks: WorkerHooks): Promise<Answer> {
+  const { origin, agent, askId } = order;
+  const unstarted = unstartedTask(sent.journal(), id);
+  const services = await waitToStart(id, order, sent, hooks);
+  const results = earlierResults(services.journal(), unstarted!);
+  const request = { ...order.request, context: orAbsent([...order.request.context ?? [], ...results]) };
   // The order is delivered, now that the task has started.
   reapPayloads(services.journal());
   // Planned again, so that the history has the replies that came while the task was queued.
   const routes = await planRoutes(request, origin, services, askId);
   const plan = routes.find((route) => route.agent.name === agent);
   if (!plan) throw new HailError("not_found", `${agent} can no longer take this task. Send it again.`);
-  const admission = { askId, plan, fallbacks: routes.slice(routes.indexOf(plan) + 1) };
+  const admission = {
+    askId,
+    plan: withLossTold(plan, hooks.lost),
+    fallbacks: routes.slice(routes.indexOf(plan) + 1),
+  };
   const onStart = (started: Admission): void => {
     linkCall(services.journal(), id, started.askId);
     hooks.onStart?.(started);
@@ -124,7 +142,7 @@ async function runInTurn(id: string, order: WorkOrder, sent: Services, hooks: As
 export async function runTask(
   id: string,
   order: WorkOrder,
-  { journal, services, ...options }: { journal: Journal; services: Promise<Services> } & AskHooks,
+  { journal, services, ...options }: { journal: Journal; services: Promise<Services> } & WorkerHooks,
 ): Promise<void> {
   const end = await services
     .then((ready) => runInTurn(id, order, ready, options))
@@ -132,5 +150,6 @@ export async function runTask(
       (answer) => () => endOfAnswer(answer),
       (error: unknown) => () => endWithCall(journal, order.askId, error),
     );
+  options.onSettled();
   await endTaskWhenPossible(journal, id, end, options.signal);
 }

@@ -61,7 +61,13 @@ async function serve(cli: CliContext, isInBackground: boolean): Promise<void> {
   const manner = isInBackground
     ? { idleSeconds: IDLE_SECONDS, onReady: () => terminal.write("ready\n") }
     : { idleSeconds: 0, echo: (line: string) => terminal.writeError(line) };
-  await cli.interruptible((signal) => runDaemon({ environment, journal, signal, isInBackground, ...manner }));
+  const { whileDispatching } = await import("../../calls/tasks/dispatch.ts");
+  await cli.interruptible((signal) =>
+    whileDispatching(
+      { ...cli.basics, environment },
+      () => runDaemon({ environment, journal, signal, isInBackground, ...manner }),
+    )
+  );
 }
 
 export const backgroundDaemonCommand = defineCommand({

@@ -20,10 +20,20 @@ export const sendCommand = defineCommand({
   access: "work",
   needs: "daemon",
   takesMessage: true,
-  flags: { ref: flag.text("name", "Makes a retry safe: the same ref gives the same task"), ...ASK_FLAGS },
+  flags: {
+    ref: flag.text("name", "Makes a retry safe: the same ref gives the same task"),
+    after: flag.list("task", "Start once that task has succeeded, with its result as context"),
+    at: flag.text("time", 'Start no earlier: 03:00, "2027-01-31 03:00", or in 90m'),
+    ...ASK_FLAGS,
+  },
   words: manyWords("word"),
   async run(cli, flags, ...words) {
-    const request = { ...await readAskRequest(cli, flags, words), ref: flags.ref };
+    const request = {
+      ...await readAskRequest(cli, flags, words),
+      ref: flags.ref,
+      after: flags.after,
+      at: flags.at,
+    };
     return await submitAndShow(cli, request, flags, sendAndShow);
   },
 });

@@ -3,6 +3,7 @@ import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { outcomeWords } from "../../base/outcome.ts";
 import { orAbsent } from "../../base/text/json.ts";
 import { type CallListener, CallsFollower, untilWritten } from "../../calls/follow_calls.ts";
+import { whileDispatching } from "../../calls/tasks/dispatch.ts";
 import { heldNotice } from "../../calls/tasks/ending.ts";
 import { lookAtTask } from "../../calls/tasks/follow.ts";
 import { PERSON } from "../../config/names.ts";
@@ -83,7 +84,7 @@ export const tailCommand = defineCommand({
   brief: "Follow a task's or a thread's text and steps until it ends",
   usage: ["<task or thread> [flags]"],
   access: "read",
-  needs: "files",
+  needs: "programs",
   flags: {
     timeout: flag.seconds("Give up after this long, with exit code 75. The work goes on"),
     json: { ...JSON_FLAG, brief: "Print each event as a line of JSON, and then the outcome" },
@@ -100,11 +101,12 @@ export const tailCommand = defineCommand({
       const journal = await untilUpgraded(cli, signal);
       const { kind, id } = taskOrThread(journal, given);
       const look = (kind === "task" ? followTask : followThread)(cli, id, listener);
-      const found = await untilWritten(
-        journal,
-        () => look() ?? (terminal.isOutputClosed ? null : undefined),
-        signal,
-      );
+      const found = await whileDispatching(cli.basics, () =>
+        untilWritten(
+          journal,
+          () => look() ?? (terminal.isOutputClosed ? null : undefined),
+          signal,
+        ));
       if (found !== undefined) return found;
       const message = kind === "task"
         ? `task ${id} is still ${

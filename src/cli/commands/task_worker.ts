@@ -1,12 +1,14 @@
 import { CutoffError } from "../../base/errors.ts";
 import { addKnownSecret } from "../../base/text/secrets/known_secrets.ts";
+import { dispatch } from "../../calls/tasks/dispatch.ts";
+import type { WorkerInput } from "../../calls/tasks/sender.ts";
 import { runTask, type WorkOrder } from "../../calls/tasks/worker.ts";
 import { readPayload } from "../../store/payloads.ts";
 import { markWork } from "../../store/process_locks.ts";
 import { awaitsWorker, takeOver } from "../../store/tasks.ts";
 import { defineCommand } from "../command.ts";
 
-const MAX_SECRETS_BYTES = 10_000_000;
+export const MAX_INPUT_BYTES = 10_000_000;
 
 /** A cancel reaches a worker through the journal, so a signal is most likely the machine's shutdown. */
 function interruptionBy(name: Deno.Signal): CutoffError {
@@ -22,24 +24,28 @@ export const taskWorkerCommand = defineCommand({
   async run(cli, _, id = "") {
     const journal = cli.journal();
     if (!awaitsWorker(journal, id)) return;
-    const secrets: string[] = JSON.parse(await cli.terminal.readInput(MAX_SECRETS_BYTES));
+    const { secrets, agentsFile, lost }: WorkerInput = JSON.parse(
+      await cli.terminal.readInput(MAX_INPUT_BYTES),
+    );
     secrets.forEach(addKnownSecret);
     const order: WorkOrder = JSON.parse(readPayload(journal, { kind: "order", id })!);
     await cli.interruptible(async (signal) => {
       if (!takeOver(journal, id, order.askId)) return;
       const unmark = markWork(journal.home, { holder: journal.locks.id, id });
-      // The config is read before the sender returns, since its next step may be to edit the file. `runTask` records a failure.
-      const services = cli.services();
-      await Promise.allSettled([services]);
-      // Nobody reads stderr after the next line.
+      // Nobody reads stderr once the worker is ready.
       await cli.traceErrors("tasks.log");
-      cli.terminal.print("ready");
+      if (agentsFile) cli.useAgentsFile(agentsFile);
+      const ready = Promise.withResolvers<void>();
+      ready.promise.then(() => cli.terminal.print("ready"));
       await runTask(id, order, {
         journal,
         signal,
-        services,
+        services: cli.services(),
+        lost,
+        onSettled: ready.resolve,
         onStart: cli.dropNetUnlessNeeded,
       }).finally(unmark);
+      if (!signal.aborted) await dispatch(cli.basics);
     }, interruptionBy);
   },
 });

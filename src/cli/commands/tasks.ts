@@ -16,6 +16,7 @@ import {
   taskHeadline,
   withExactResult,
 } from "../../calls/tasks/follow.ts";
+import { waitLine, waitOf } from "../../calls/tasks/waits.ts";
 import { actorOf } from "../../core/origin.ts";
 import { driftLine } from "../../missions/drift/drift_line.ts";
 import { CANCELLED } from "../../store/calls.ts";
@@ -74,6 +75,7 @@ export function taskJson({ journal, caller }: CliContext, task: Task & Partial<E
     ...end,
     ...overview,
     ...activity,
+    waits_for: waitOf(journal(), task),
   });
 }
 
@@ -122,7 +124,8 @@ async function printTasks(cli: CliContext, limit: number, json: boolean | undefi
     const { id, title, created, agent, skill, thread, ref } = task;
     const cells = overviewCells(taskOverview(journal(), task, caller), cli, FOLDER_WIDTH);
     const facts = [listedTime(created), stateWords(task), agent ?? skill ?? "", ...cells, thread];
-    return { id, title, facts: [...facts, ref ? `ref ${ref}` : ""] };
+    const notes = [ref && `ref ${ref}`, waitLine(journal(), task)?.split(". ")[0]];
+    return { id, title, facts: [...facts, notes.filter(Boolean).join(", ")] };
   });
   await printListing(cli, rows);
 }
@@ -150,6 +153,7 @@ function statusText(cli: CliContext, task: Task): string {
     taskHeadline(cli.journal(), task),
     [`"${clip(task.title, 60)}"`, ...overviewCells(overview, cli, Infinity)].filter(Boolean).join(" · "),
     activity && activityLine(activity),
+    waitLine(cli.journal(), task),
     heldNotice(cli.journal(), task),
     changesText(task.changes),
     checkPassText(task.check),

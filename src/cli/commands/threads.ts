@@ -128,11 +128,20 @@ export const stopCommand = defineCommand({
 export const resumeCommand = defineCommand({
   synopsis: "resume <thread>",
   brief: "Allow calls in a stopped thread again",
+  description: "Allow calls in a stopped thread again.\n" +
+    "For a queued task whose sender's keys were lost in a restart, use this shell's.",
+  usage: ["<thread or task>"],
   access: "work",
-  needs: "files",
+  needs: "programs",
   words: THREAD,
   async run(cli, _, given) {
     const { journal, terminal, caller } = cli;
+    if (given.startsWith("k-") && taskOrThread(journal(), given).kind === "task") {
+      const { resumeWithOwnVariables } = await import("../../calls/tasks/dispatch.ts");
+      const task = resolveId(journal(), "task", given);
+      await resumeWithOwnVariables(task, await cli.services());
+      return terminal.print(`Resumed task ${task}, with this shell's variables.`);
+    }
     const id = resolveId(journal(), "thread", given);
     await cli.checkMayEnd(starterOf(journal(), id), `thread ${id}`);
     resumeThread(journal(), id, caller);

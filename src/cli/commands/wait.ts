@@ -2,8 +2,10 @@ import { orAfter } from "../../base/async.ts";
 import { HailError } from "../../base/errors.ts";
 import { quoteImitations } from "../../base/text/quoting.ts";
 import { Activities } from "../../calls/activity.ts";
+import { whileDispatching } from "../../calls/tasks/dispatch.ts";
 import { heldNotice } from "../../calls/tasks/ending.ts";
 import { stateWords, waitForTask } from "../../calls/tasks/follow.ts";
+import { keysNotice } from "../../calls/tasks/waits.ts";
 import { untilUpgraded } from "../../core/open_journal.ts";
 import { resolveId } from "../../store/ids.ts";
 import { isActive, type Task } from "../../store/tasks.ts";
@@ -16,15 +18,16 @@ function watchTask(cli: CliContext, id: string, signal: AbortSignal): Promise<Ta
   const { terminal, journal } = cli;
   const activities = new Activities(journal());
   let doing: string | undefined;
-  let held: string | undefined;
+  let told: string | undefined;
   const look = (task: Task): void => {
     doing = terminal.canRedraw ? activities.of({ task: id })?.doing : undefined;
-    if (!held && (held = heldNotice(journal(), task))) cli.warn(held);
+    const notice = heldNotice(journal(), task) ?? keysNotice(journal(), task);
+    if (notice && notice !== told) cli.warn(told = notice);
   };
   const stopSpinner = terminal.spin((frame, elapsed) => [
     `${frame} waiting for ${id} · ${elapsed}${doing ? ` · ${doing}` : ""}`,
   ]);
-  return waitForTask(journal(), id, signal, look).finally(stopSpinner);
+  return whileDispatching(cli.basics, () => waitForTask(journal(), id, signal, look)).finally(stopSpinner);
 }
 
 async function printEnd(cli: CliContext, task: Task, asJson: boolean, heading?: string): Promise<void> {
@@ -55,7 +58,7 @@ export const waitCommand = defineCommand({
   synopsis: "wait <task>...",
   brief: "Wait for tasks, and print their replies",
   access: "read",
-  needs: "files",
+  needs: "programs",
   flags: {
     timeout: flag.seconds("Give up after this long, with exit code 75. The tasks go on"),
     json: JSON_FLAG,

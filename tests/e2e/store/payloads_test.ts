@@ -3,11 +3,11 @@ import { gate, Machine } from "../../support/machine.ts";
 import { filesHolding } from "../../support/questions.ts";
 import { secretMaker } from "../../support/secrets.ts";
 import { send } from "../../support/tasks.ts";
-import { signal, until, untilGone } from "../../support/waiting.ts";
+import { until } from "../../support/waiting.ts";
 
 const makeSecret = secretMaker();
 
-Deno.test("a queued task's request is one owner-only file, until it starts, is cancelled or loses its worker", async () => {
+Deno.test("a queued task's request is one owner-only file, until it starts, is cancelled or is stopped", async () => {
   await using machine = new Machine();
   const token = machine.env.SHOP_API_KEY = makeSecret("~a32");
   machine.fake(`cat >>"$HOME/prompts"; ${gate()}; echo OK`, {}, { tasks: { max_running: 1 } });
@@ -25,9 +25,7 @@ Deno.test("a queued task's request is one owner-only file, until it starts, is c
   assert.deepEqual(filesHolding(machine, token), []);
 
   await machine.ok(["cancel", ids[1]]);
-  const worker = machine.ownerOf(ids[2]);
-  signal(worker, "SIGKILL");
-  await untilGone(worker);
+  await machine.ok(["stop", (await machine.json(["status", ids[2]]))[0].thread]);
   machine.write("go", "");
   assert.equal(await machine.ok(["wait", ids[3]]), "OK");
   assert.deepEqual(keys.map((key) => machine.read("prompts").includes(key)), [true, false, false, true]);

@@ -1,0 +1,106 @@
+// Gets each task a process: a worker if it may start, and otherwise the queue's keeper, which starts one when it may.
+
+import { pause } from "../../base/async.ts";
+import { messageOf, usageError } from "../../base/errors.ts";
+import { statOrNothing } from "../../base/files.ts";
+import { knownSecrets } from "../../base/text/secrets/known_secrets.ts";
+import { readAgentsFile } from "../../config/agents_file.ts";
+import { type Environment, hailHome, userHome } from "../../config/environment.ts";
+import { callerOf, checkIsPerson } from "../../core/origin.ts";
+import type { Services } from "../../core/services.ts";
+import { Runner } from "../../runner/runner.ts";
+import { inheritedVariables } from "../../runner/spawn_context.ts";
+import type { Journal } from "../../store/journal.ts";
+import { isQueueKept, LACKS_VARIABLES, queueMark, THE_QUEUE, unstartedTask } from "../../store/queue.ts";
+import type { SenderState } from "./sender.ts";
+
+/** How often a process that stays looks whether a keeper has been killed. */
+const DISPATCH_MS = 5000;
+
+type DispatchServices = Pick<Services, "environment" | "face" | "journal" | "warn">;
+
+/** A process's state, for the keeper to run tasks with. */
+export type QueueOffer =
+  & { readonly state: SenderState }
+  & (
+    /** For a task that this process has just sent. */
+    | { readonly kind: "send"; readonly task: string }
+    /** For the queued tasks whose senders had the same keys. */
+    | { readonly kind: "resume"; readonly caller: string }
+    /** For one of those tasks, whatever its sender had. */
+    | { readonly kind: "replace"; readonly task: string }
+  );
+
+function stateOf(environment: Environment, secretVariables: readonly string[] = []): SenderState {
+  const variables = inheritedVariables(environment, secretVariables);
+  return { cwd: environment.cwd, variables, secrets: knownSecrets() };
+}
+
+export function senderState({ environment, config }: Pick<Services, "environment" | "config">): SenderState {
+  return { ...stateOf(environment, config.secretVariables), agentsFile: readAgentsFile(environment) };
+}
+
+/** Resolves once the worker has taken the task over, and has started it if it may. Of several, only one does. */
+export function startWorker(id: string, state: SenderState, { clock, platform }: Environment): Promise<void> {
+  const { cwd, variables, ...input } = state;
+  return new Runner({ cwd, variables, clock, platform }).startWorker(["_task", id], JSON.stringify(input));
+}
+
+/** The process that this starts becomes the keeper, or else passes the offer on. So no caller needs the network. */
+export function offerToKeeper(offer: QueueOffer, environment: Environment): Promise<void> {
+  const variables = { ...environment.variables, HAIL_HOME: hailHome(environment) };
+  const cwd = [userHome(environment)].find(statOrNothing) ?? "/";
+  return new Runner({ ...environment, variables, cwd }).startWorker(["_queue"], JSON.stringify(offer));
+}
+
+/** The tasks that this process has offered its variables for in vain. */
+const unhelped = new WeakMap<Journal, string | undefined>();
+
+async function resumeQueue(services: DispatchServices): Promise<void> {
+  const [journal, { environment }] = [services.journal(), services];
+  const unkept = queueMark(journal, isQueueKept(journal.home) ? LACKS_VARIABLES : undefined);
+  if (unkept === undefined || unkept === unhelped.get(journal)) return;
+  unhelped.set(journal, unkept);
+  await offerToKeeper(
+    { kind: "resume", caller: callerOf(services), state: stateOf(environment) },
+    environment,
+  );
+  unhelped.set(journal, queueMark(journal, LACKS_VARIABLES));
+}
+
+/** One for each kind of task that can be left without a process. A step reads first, and mostly finds nothing. */
+const STEPS: readonly ((services: DispatchServices) => Promise<void>)[] = [resumeQueue];
+
+/** Starts a process for each task that needs one, as after a reboot. Any number may do this at once. It never throws. */
+export async function dispatch(services: DispatchServices): Promise<void> {
+  for (const step of STEPS) {
+    await step(services).catch((error) => services.warn(`the queue did not go on: ${messageOf(error)}`));
+  }
+}
+
+/** Dispatches now, and again every few seconds until `work` has ended. */
+export async function whileDispatching<T>(services: DispatchServices, work: () => Promise<T>): Promise<T> {
+  await dispatch(services);
+  const ended = new AbortController();
+  const dispatching = (async () => {
+    while (await pause(DISPATCH_MS, ended.signal), !ended.signal.aborted) await dispatch(services);
+  })();
+  try {
+    return await work();
+  } finally {
+    ended.abort();
+    await dispatching;
+  }
+}
+
+/** Lets a task whose sender's keys are lost run with those of the person. */
+export async function resumeWithOwnVariables(task: string, services: Services): Promise<void> {
+  const [{ environment, config }, journal] = [services, services.journal()];
+  checkIsPerson(environment.variables, "give a task other keys");
+  const queued = unstartedTask(journal, task);
+  if (queued?.holder !== THE_QUEUE || (isQueueKept(journal.home) && queued.wait?.kind !== LACKS_VARIABLES)) {
+    throw usageError(`task ${task} is not waiting for keys. See: hail status ${task}`);
+  }
+  const state = stateOf(environment, config.secretVariables);
+  await offerToKeeper({ kind: "replace", task, state }, environment);
+}

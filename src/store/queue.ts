@@ -1,0 +1,122 @@
+// A queued task is its rows and its order. No process holds it, so none can take it down by dying.
+
+import { isLocked } from "../base/files.ts";
+import type { Journal } from "./journal.ts";
+import type { Masked } from "./messages.ts";
+
+/** The holder of a call that is in the queue. A process's name starts with a digit. */
+export const THE_QUEUE = "queue";
+
+/** Why a task does not start, other than that every place is taken. */
+export interface TaskWait<Text extends string = string> {
+  readonly kind: string;
+  /** It completes "waits for". */
+  readonly text: Text;
+}
+
+/** The kind of wait of a task whose sender's variables were lost with the queue's keeper. */
+export const LACKS_VARIABLES = "variables";
+
+/** What a task's sender has set as the earliest start. */
+export interface Schedule {
+  /** The tasks that must succeed first. */
+  readonly after?: readonly string[];
+  readonly notBefore?: number;
+  /** Whether `notBefore` was given as a length of time, and so moves when the clock is set. */
+  readonly isDelay?: boolean;
+}
+
+/** A sent task that has not started. */
+export interface UnstartedTask extends Schedule {
+  readonly id: string;
+  readonly askId: number;
+  readonly caller: string;
+  readonly holder: string;
+  readonly isFollowUp: boolean;
+  readonly wait?: TaskWait;
+}
+
+const UNSTARTED = "FROM calls INDEXED BY open_calls CROSS JOIN tasks ON id = task WHERE state != 'ended'";
+const IN_QUEUE = `${UNSTARTED} AND holder = '${THE_QUEUE}'`;
+const COLUMNS = `id, ask AS askId, caller, holder, waits_in_thread AS isFollowUp, waits_for AS waitJson,
+  after_tasks AS afterJson, not_before AS notBefore`;
+
+/** The ids of the tasks whose results an unfinished task is still to be given. */
+export const AWAITED_TASKS = "SELECT value FROM tasks, json_each(after_tasks) WHERE NOT has_ended";
+
+/** A home's one keeper is the process that holds this file's lock. The file also says where its socket is. */
+export function keeperLockPath(home: string): string {
+  return `${home}/queue.lock`;
+}
+
+export function isQueueKept(home: string): boolean {
+  return isLocked(keeperLockPath(home));
+}
+
+/** Oldest first. */
+export function queuedTasks(journal: Journal): UnstartedTask[] {
+  return journal.all(`SELECT ${COLUMNS} ${IN_QUEUE} ORDER BY ask`);
+}
+
+export function unstartedTask(journal: Journal, id: string): UnstartedTask | undefined {
+  const sql = `SELECT ${COLUMNS} FROM tasks CROSS JOIN calls ON task = id
+    WHERE id = ? AND kind = 'sent' AND state = 'queued'`;
+  return journal.get(sql, id);
+}
+
+/** Stands for the queued tasks, or for those that wait for one `kind` of thing. Undefined if there are none. */
+export function queueMark(journal: Journal, kind?: string): string | undefined {
+  const which = kind === undefined
+    ? `FROM calls WHERE state != 'ended' AND holder = '${THE_QUEUE}' AND ?1 IS NULL`
+    : `FROM tasks CROSS JOIN calls ON task = id WHERE NOT has_ended AND waits_for ->> 'kind' = ?1`;
+  return journal.value(`SELECT count(*) || ' ' || sum(ask) ${which}`, kind);
+}
+
+/** The open calls that a process holds. Without the queue's, they are few. */
+export function heldCalls(journal: Journal): { ask: number; holder: string; state: string }[] {
+  return journal.all(
+    `SELECT ask, holder, state FROM calls WHERE state != 'ended' AND holder < '${THE_QUEUE}'`,
+  );
+}
+
+/** The queued tasks that somebody has cancelled or stopped. */
+export function withdrawnTasks(journal: Journal): { id: string; askId: number }[] {
+  return journal.all(`SELECT id, ask AS askId ${IN_QUEUE} AND (stopping OR cancelling)`);
+}
+
+/** How many places under `max_running` are not for this task: those of started tasks, and of earlier ones that want one. */
+export function placesTaken(journal: Journal, id: string): number {
+  const sql = `SELECT count(*) FROM tasks WHERE NOT has_ended AND kind = 'sent' AND (
+    waits_for IS NULL AND rowid < (SELECT rowid FROM tasks WHERE id = ?)
+    OR EXISTS (SELECT 1 FROM calls WHERE task = tasks.id AND has_started))`;
+  return journal.value(sql, id)!;
+}
+
+export function setSchedule(
+  journal: Journal,
+  id: string,
+  { after, notBefore, isDelay = false }: Schedule,
+): void {
+  const sql =
+    "UPDATE tasks SET after_tasks = :after, not_before = :notBefore, is_delay = :isDelay WHERE id = :id";
+  journal.run(sql, { after, notBefore, isDelay, id });
+}
+
+export function setWait(journal: Journal, id: string, wait: TaskWait<Masked> | undefined): void {
+  journal.run("UPDATE tasks SET waits_for = :wait WHERE id = :id", { wait, id });
+}
+
+/** Takes a task that has no worker from its sender. `sender` must hold no secret. False if it is too late for that. */
+export function putInQueue(journal: Journal, id: string, sender: object): boolean {
+  const release = `UPDATE calls SET holder = '${THE_QUEUE}' WHERE task = ?1 AND state = 'queued'
+    AND NOT (SELECT has_worker FROM tasks WHERE id = ?1)`;
+  return journal.transaction(() =>
+    journal.run(release, id).changes > 0 &&
+    journal.run("UPDATE tasks SET sender = :sender WHERE id = :id", { sender, id }).changes > 0
+  );
+}
+
+/** What `putInQueue` was given. */
+export function senderOf<T>(journal: Journal, id: string): T | undefined {
+  return journal.value("SELECT sender AS senderJson FROM tasks WHERE id = ?", id);
+}
