@@ -7,6 +7,7 @@ import { live } from "./bench/live.ts";
 import type { Goal } from "./bench/measure.ts";
 import { acpx } from "./bench/peers.ts";
 import { idle, mirror, tap } from "./bench/questions.ts";
+import { search } from "./bench/search.ts";
 import { soak } from "./bench/soak.ts";
 import { tui } from "./bench/tui.ts";
 import { agents, steps, tail } from "./bench/watching.ts";
@@ -28,6 +29,7 @@ const GOALS: Record<string, Goal> = {
   idle,
   live,
   tui,
+  search,
   soak,
   acpx,
 };
@@ -38,8 +40,8 @@ if (unknown) {
   Deno.exit(2);
 }
 for (const [name, goal] of Object.entries(GOALS)) {
-  // The soak takes minutes, so it runs only by name.
-  if (Deno.args.length > 0 ? !Deno.args.includes(name) : goal === soak) continue;
+  // These take minutes, so they run only by name.
+  if (Deno.args.length > 0 ? !Deno.args.includes(name) : goal === soak || goal === search) continue;
   for (const { work, detail, value, limit, unit } of await goal()) {
     const figure = `${value.toFixed(unit === "×" || unit === "%" ? 2 : 0)}${unit} (at most ${limit}${unit})`;
     console.log(`${value <= limit ? "ok  " : "MISS"} ${work.padEnd(48)} ${figure.padEnd(24)} ${detail}`);

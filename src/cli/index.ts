@@ -37,6 +37,7 @@ const GROUPS: Readonly<Record<string, Loaders>> = {
   "Read and steer": {
     tui: async () => (await import("./commands/tui.ts")).tuiCommand,
     log: async () => (await import("./commands/threads.ts")).logCommand,
+    search: async () => (await import("./commands/search.ts")).searchCommand,
     threads: async () => (await import("./commands/threads.ts")).threadsCommand,
     thread: async () => (await import("./commands/threads.ts")).threadCommand,
     open: async () => (await import("./commands/open.ts")).openCommand,

@@ -22,6 +22,7 @@ import { hasPosts, outboxSize } from "../store/outbox.ts";
 import { tickPageDeliveries } from "../store/page_delivery.ts";
 import { openQuestions, questionProgress } from "../store/questions.ts";
 import { reap } from "../store/reap.ts";
+import { indexUpkeep } from "../store/search/index_upkeep.ts";
 import { PageHost } from "../web/page_host.ts";
 import { type DaemonClient, Endpoint } from "./endpoint.ts";
 import { mustHandOver } from "./handover.ts";
@@ -63,6 +64,7 @@ class Daemon {
   readonly #hub: LiveHub;
   readonly #liveClients: LiveClients;
   readonly #page: PageHost;
+  readonly #keepIndex: () => void;
   /** The question that each asker waits for, and what the asker was last told of it. */
   readonly #askers = new Map<DaemonClient, { readonly question: string; told: string }>();
   /** The clients that run `hail telegram watch`. */
@@ -78,6 +80,7 @@ class Daemon {
     this.#started = journal.clock.now();
     this.#log = new Log(`${journal.home}/daemon.log`, journal.clock, echo);
     this.#runner = new Runner(environment);
+    this.#keepIndex = indexUpkeep(journal, (problem) => this.#log.write("warn", problem));
     this.#settings = new ConfigWatcher<HumanSettings | undefined>(
       environment,
       undefined,
@@ -227,6 +230,7 @@ class Daemon {
     tickPageDeliveries(journal, this.#page.problem);
     this.#outbox.tick();
     this.#hub.tick();
+    this.#keepIndex();
   }
 
   /** What keeps this daemon from being replaced, whatever is open. */

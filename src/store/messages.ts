@@ -66,7 +66,7 @@ export function addMessage(journal: Journal, message: NewMessage): number {
 }
 
 /** For `LIKE ? ESCAPE '\'`. */
-export function patternFor(containing: string): string {
+function patternFor(containing: string): string {
   return `%${containing.replace(/[\\%_]/g, "\\$&")}%`;
 }
 

@@ -6,6 +6,7 @@ import { sweepPending } from "./pending.ts";
 import { pruneDecisions } from "./questions.ts";
 import { AWAITED_TASKS } from "./queue.ts";
 import { rebuild } from "./rebuild.ts";
+import { eraseIndex } from "./search/index_file.ts";
 import { DAY } from "./spending.ts";
 
 /** Small enough that asks in other processes hardly wait for the write lock. */
@@ -66,6 +67,7 @@ export async function prune(journal: Journal, days: number, by: Actor): Promise<
   // The person's own prune always erases, which also finishes one that was cut short.
   if (by === HAIL_ITSELF && journal.changes() === changesBefore) return deleted;
   audit(journal, "pruned", by, { days, messages: deleted });
+  await eraseIndex(journal.home);
   await rebuild(journal);
   return deleted;
 }

@@ -1,7 +1,7 @@
-// Lists of threads, newest first, their unread marks, and a search. No one query's cost grows with the journal.
+// Lists of threads, newest first, and their unread marks. No one query's cost grows with the journal.
 
 import type { Journal } from "./journal.ts";
-import { lastMessageId, type MessageKind, patternFor } from "./messages.ts";
+import type { MessageKind } from "./messages.ts";
 
 export interface Activity {
   readonly thread: string;
@@ -91,43 +91,4 @@ export function markErrorsSeen(journal: Journal, thread: string, after: number):
   const sql = `UPDATE thread_activity SET unread = (${FIRST_FROM_AGENT} AND kind != 'error')
     WHERE thread = ?1 AND unread > ?2`;
   journal.run(sql, thread, after);
-}
-
-type Match = { readonly thread: string; readonly id: number };
-
-const STEP_MESSAGES = 2000;
-const STEP_BYTES = 1_000_000;
-
-/** Finds the threads that hold a text, or have it in their id. It reads back from the newest, in short steps. */
-export class ThreadSearch {
-  /** The newest matching message of each thread. */
-  readonly found = new Map<string, number>();
-  #next: number;
-
-  /** ASCII case is ignored. */
-  constructor(readonly journal: Journal, readonly text: string) {
-    this.#next = lastMessageId(journal);
-  }
-
-  get isDone(): boolean {
-    return this.#next <= 0;
-  }
-
-  #bytesAfter(id: number): number {
-    const sql = "SELECT total(octet_length(text)) FROM messages WHERE id > ? AND id <= ?";
-    return this.journal.value(sql, id, this.#next)!;
-  }
-
-  step(): void {
-    let span = STEP_MESSAGES;
-    while (span > 1 && this.#bytesAfter(this.#next - span) > STEP_BYTES) span >>= 1;
-    const after = this.#next - span;
-    const sql = `SELECT thread, max(id) AS id FROM messages NOT INDEXED
-      WHERE id > ?1 AND id <= ?2 AND (thread LIKE ?3 ESCAPE '\\' OR text LIKE ?3 ESCAPE '\\')
-      GROUP BY thread ORDER BY 2 DESC`;
-    const matches = this.journal.all<Match>(sql, after, this.#next, patternFor(this.text));
-    for (const { thread, id } of matches) if (!this.found.has(thread)) this.found.set(thread, id);
-    // Pruning leaves gaps, which need no steps.
-    this.#next = this.journal.value("SELECT max(id) FROM messages WHERE id <= ?", after) ?? 0;
-  }
 }

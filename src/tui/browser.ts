@@ -2,7 +2,8 @@ import { Cursor } from "./cursor.ts";
 import { inboxFolder, jobsFolder } from "./folders/feeds.ts";
 import { missionFolder } from "./folders/mission.ts";
 import { sessionsFolder } from "./folders/sessions.ts";
-import { SearchFolder, threadFolders } from "./folders/threads.ts";
+import { SearchFolder } from "./folders/search.ts";
+import { threadFolders } from "./folders/threads.ts";
 import { waitingFolder } from "./folders/waiting.ts";
 import type { Folder, Item, ScreenContext } from "./parts.ts";
 

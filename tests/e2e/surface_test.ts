@@ -80,6 +80,7 @@ Deno.test("calls, tasks and their history have the recorded JSON and exit codes"
     "good Hi --thread t --json # once stopped",
     "resume t",
     "log -n 100 --json",
+    "search Careful --json",
     "threads --json",
     "thread t --json",
     "thread t --tree",

@@ -12,7 +12,7 @@ const BETWEEN_KEYS_MS = 60;
 
 const times = (count: number, ...keys: string[]): string[] => Array(count).fill(keys).flat();
 
-/** Each changes the screen. The search is for a text that no message has, so it goes on under the later keys. */
+/** Each changes the screen. The search has the whole journal to index, so it goes on under the later keys. */
 const KEYS = [
   ...times(30, "j"),
   ...times(10, "NPage"),

@@ -1,3 +1,4 @@
+import { type SearchWord, splitAtWords } from "../../base/text/search_words.ts";
 import { changesText } from "../../base/changes.ts";
 import { HailError } from "../../base/errors.ts";
 import { type OutcomeName, outcomeWords } from "../../base/outcome.ts";
@@ -37,7 +38,7 @@ import { arriving, LONGEST_DRAFT, speaker, turn, Turns, YOU } from "./turns.ts";
 /** A message that a search found, and what it looked for. */
 export interface Match {
   readonly id: number;
-  readonly text: string;
+  readonly words: readonly SearchWord[];
 }
 
 const KIND_COLORS: Partial<Record<MessageKind, Style["color"]>> = {
@@ -67,9 +68,9 @@ function messageTurn(
   return [...turn(who, stamp(ts, now), text), ...changed ? [...remark(changed), BLANK] : []];
 }
 
-function highlighted(paragraph: Paragraph, sought: RegExp): Paragraph {
+function highlighted(paragraph: Paragraph, { words }: Match): Paragraph {
   const spans = paragraph.spans.flatMap((span) =>
-    span.text.split(sought).map((text, i): StyledSpan =>
+    splitAtWords(span.text, words).map((text, i): StyledSpan =>
       i % 2 ? { text, color: "yellow", inverse: true } : { ...span, text }
     )
   );
@@ -129,7 +130,6 @@ function present({ journal }: ScreenContext, thread: string, outputs: CallOutput
 
 export function threadPage(screen: ScreenContext, thread: string, match?: Match): Page {
   const { journal, environment } = screen;
-  const sought = match && new RegExp(`(${RegExp.escape(match.text)})`, "i");
   const firstUnread = (): number | undefined => namedThreads(journal, [thread])[0]?.unread;
   const outputs = new CallOutputs(journal);
   let firstNew: number | undefined;
@@ -140,7 +140,7 @@ export function threadPage(screen: ScreenContext, thread: string, match?: Match)
       : [];
     return [
       ...id === firstNew && id !== turns.ids[0] ? [heading("● new", { color: "green" })] : [],
-      ...sought ? paragraphs.map((paragraph) => highlighted(paragraph, sought)) : paragraphs,
+      ...match ? paragraphs.map((paragraph) => highlighted(paragraph, match)) : paragraphs,
     ];
   });
 

@@ -1,0 +1,30 @@
+import { messageOf } from "../../base/errors.ts";
+import type { Journal } from "../journal.ts";
+import { lastMessageId } from "../messages.ts";
+import { hasIndex } from "./index_file.ts";
+import { withWordIndex } from "./word_index.ts";
+
+/** The daemon hears nothing while it indexes. So it does little at a time, and leaves a huge message to a search. */
+const BATCH_BYTES = 200_000;
+const LARGEST_MESSAGE = 2_000_000;
+const REST_MS = 5000;
+
+/** Returns the daemon's step that keeps the index up with the journal, once a search has made one. */
+export function indexUpkeep(journal: Journal, warn: (problem: string) => void): () => void {
+  let restsUntil = 0;
+  let lastProblem: string | undefined;
+  return () => {
+    if (performance.now() < restsUntil) return;
+    restsUntil = performance.now() + REST_MS;
+    if (!hasIndex(journal.home)) return;
+    try {
+      withWordIndex(journal, (index) => {
+        const { last } = index;
+        if (last < lastMessageId(journal)) index.extend(BATCH_BYTES, LARGEST_MESSAGE);
+        if (index.last > last) restsUntil = 0;
+      });
+    } catch (error) {
+      if (lastProblem !== messageOf(error)) warn(lastProblem = messageOf(error));
+    }
+  };
+}

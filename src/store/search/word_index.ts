@@ -1,0 +1,141 @@
+// Which messages have which terms, in SQLite's FTS5. It only narrows a search down: the journal's text decides.
+
+import { DatabaseSync } from "node:sqlite";
+import { HailError, messageOf } from "../../base/errors.ts";
+import { FoldedText, type SearchWord } from "../../base/text/search_words.ts";
+import { isBusy, journalError, UnfitJournal } from "../faults.ts";
+import { BRIEF_WAIT_MS, type Journal } from "../journal.ts";
+import type { Message } from "../messages.ts";
+import { ensureIndexFile, indexPath, removeIndex } from "./index_file.ts";
+
+const SCHEMA = `
+  CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (terms, content = '', detail = none, columnsize = 0, tokenize = ascii);
+  CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab (words, instance);
+  -- The last message of each batch, and the latest time of any message up to it.
+  CREATE TABLE IF NOT EXISTS batches (id INTEGER PRIMARY KEY, ts REAL NOT NULL, thread TEXT NOT NULL, latest REAL NOT NULL);`;
+
+/** What a message counts for in a batch, beyond its text. */
+const ROW_BYTES = 200;
+/** FTS5 reads every entry of a prefix before it gives the first. So up to this many terms are named in its place. */
+const MOST_COMPLETIONS = 64;
+
+type Batch = Pick<Message, "id" | "ts" | "thread"> & { readonly latest: number };
+
+/** A thread is also found by its id. */
+export function searchedText({ text, thread }: Pick<Message, "text" | "thread">): FoldedText {
+  return FoldedText.of(`${text}\n${thread}`);
+}
+
+/** No text has such a term, since `§` is not a letter. */
+function agentTerm(name: string): string {
+  return `§${name.replace(/[^a-z\d]/gi, "§")}`;
+}
+
+export class WordIndex {
+  constructor(private readonly database: DatabaseSync, private readonly journal: Journal) {}
+
+  #lastBatch(): Batch | undefined {
+    return this.database.prepare("SELECT * FROM batches ORDER BY id DESC LIMIT 1").get() as Batch | undefined;
+  }
+
+  /** The id of the last message that it has. */
+  get last(): number {
+    return this.#lastBatch()?.id ?? 0;
+  }
+
+  /** False once the journal has been replaced, or put back from a copy, so that an id may mean another message. */
+  get fitsJournal(): boolean {
+    const batch = this.#lastBatch();
+    const sql = "SELECT 1 FROM messages WHERE id = :id AND ts = :ts AND thread = :thread";
+    return !batch || this.journal.has(sql, { ...batch });
+  }
+
+  /** Adds the next messages, about `bytes` of them. It stops before one that is larger than `largest`. */
+  extend(bytes: number, largest = Infinity): void {
+    const { database, journal } = this;
+    database.exec("BEGIN IMMEDIATE");
+    let { id, latest } = this.#lastBatch() ?? { id: 0, latest: 0 };
+    let last: Message | undefined;
+    const insert = database.prepare("INSERT INTO words (rowid, terms) VALUES (?, ?)");
+    const sql =
+      "SELECT * FROM messages WHERE id = (SELECT min(id) FROM messages WHERE id > ?) AND octet_length(text) <= ?";
+    for (let left = bytes; left > 0;) {
+      const message = journal.get<Message>(sql, id, largest);
+      if (!message) break;
+      const { sender, recipient, text, ts } = last = message;
+      id = message.id;
+      insert.run(BigInt(id), `${searchedText(message).terms()} ${agentTerm(sender)} ${agentTerm(recipient)}`);
+      latest = Math.max(latest, ts);
+      left -= text.length + ROW_BYTES;
+    }
+    if (last) {
+      database.prepare("INSERT INTO batches VALUES (?, ?, ?, ?)").run(id, last.ts, last.thread, latest);
+    }
+    database.exec("COMMIT");
+  }
+
+  #completions(prefix: string): string {
+    const next = this.database.prepare("SELECT term FROM vocabulary WHERE term >= ? LIMIT 1");
+    const terms = new Set([prefix]);
+    for (let from = prefix; terms.size <= MOST_COMPLETIONS;) {
+      const term = String(next.get(from)?.term ?? "");
+      if (!term.startsWith(prefix)) return `("${[...terms].join('" OR "')}")`;
+      terms.add(term);
+      from = `${term}!`;
+    }
+    return `"${prefix}"*`;
+  }
+
+  /** The FTS5 query for the messages that may hold the words. A term has no quote in it, so quoting keeps it text. */
+  queryFor(terms: SearchWord["terms"], agent?: string): string {
+    return [
+      ...terms.map(({ text, isPrefix }) => isPrefix ? this.#completions(text) : `"${text}"`),
+      ...agent === undefined ? [] : [`"${agentTerm(agent)}"`],
+    ].join(" AND ");
+  }
+
+  /** An id up to which every message is older than `time`. */
+  idBefore(time: number): number {
+    return Number(this.database.prepare("SELECT max(id) AS id FROM batches WHERE latest < ?").get(time)!.id);
+  }
+
+  /** Newest first, with ids above `after` and up to `upTo`. */
+  candidates(query: string, after: number, upTo: number, limit: number): number[] {
+    const sql = "SELECT rowid FROM words(?) WHERE rowid > ? AND rowid <= ? ORDER BY rowid DESC LIMIT ?";
+    // FTS5 skips ahead only to a bound that is an integer, and a number is bound as a real.
+    return this.database.prepare(sql).all(query, BigInt(after), BigInt(upTo), limit).map(({ rowid }) =>
+      Number(rowid)
+    );
+  }
+}
+
+/**
+ * Opens the index for one short piece of work, so that nobody keeps an erased one. Undefined if the work is to be tried
+ * again: another process is writing the index, or it was unfit and has been removed.
+ */
+export function withWordIndex<T>(journal: Journal, work: (index: WordIndex) => T): T | undefined {
+  const path = indexPath(journal.home);
+  let database: DatabaseSync | undefined;
+  try {
+    ensureIndexFile(journal.home);
+    database = new DatabaseSync(path, { timeout: BRIEF_WAIT_MS });
+    database.exec(`PRAGMA synchronous = NORMAL; BEGIN; ${SCHEMA} COMMIT`);
+    const index = new WordIndex(database, journal);
+    if (index.fitsJournal) return work(index);
+  } catch (cause) {
+    if (cause instanceof HailError) throw cause;
+    const error = journalError(path, cause);
+    if (isBusy(error) || isMoved(cause)) return undefined;
+    if (!(error instanceof UnfitJournal) && !/corrupt|vtable constructor/.test(messageOf(cause))) {
+      throw new HailError("other", error.message.replace("the journal", "the search index"), { cause });
+    }
+  } finally {
+    database?.close();
+  }
+  removeIndex(journal.home);
+}
+
+/** SQLITE_READONLY_DBMOVED and SQLITE_IOERR_DELETE_NOENT, which a write gets when a prune has just erased the file. */
+function isMoved(cause: unknown): boolean {
+  return cause instanceof Error && "errcode" in cause && [1032, 5898].includes(Number(cause.errcode));
+}
