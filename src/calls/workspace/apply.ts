@@ -31,10 +31,13 @@ export interface Applied {
   readonly changes: Changes & { readonly checked: true };
   /** The files that got markers. */
   readonly conflicts: readonly string[];
+  /** The first of the ignored files that were written in the worktree, for whose sake it stays a while. */
+  readonly ignored: readonly string[];
 }
 
 const FAILURE = "nothing was applied";
 const MOST_NAMED = 20;
+const TIDY_SECONDS = 120;
 const OBJECT_ID = /^(?:[\da-f]{40}|[\da-f]{64})$/;
 const ENTRY =
   /^(000000|100644|100755|120000) (000000|100644|100755|120000) ([\da-f]{40,64}) ([\da-f]{40,64}) [ADMT]$/;
@@ -161,20 +164,18 @@ export function applyWorktree(
     if (conflicts.length > 0 && !markers) {
       throw conflictError(conflicts, targetOf(services.journal(), worktree), worktree);
     }
+    let ignored: string[] = [];
     if (conflicts.length === 0) {
       const failure = "the work is applied, but its worktree still counts as unapplied";
       const first = merged ? `mark_applied ${key} ${state}` : "";
-      await tidyWorktree(worktree, "folder", {
-        failure,
-        first,
-        signal: new AbortController().signal,
-        timeoutSeconds: 120,
-      }, services)
+      const run = { failure, first, signal: new AbortController().signal, timeoutSeconds: TIDY_SECONDS };
+      const left = await tidyWorktree(worktree, "folder", run, services)
         .catch((error) => services.warn(messageOf(error)));
+      ignored = left?.paths("ignored") ?? [];
     }
     const { skipped } = work.changes(top);
     const changes = merged?.changes(top) ??
       { checked: true, root: top, count: 0, added: 0, removed: 0, files: [] };
-    return { changes: { ...changes, ...skipped && { skipped } }, conflicts };
+    return { changes: { ...changes, ...skipped && { skipped } }, conflicts, ignored };
   });
 }

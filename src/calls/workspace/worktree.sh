@@ -106,7 +106,7 @@ open_worktree() {
     # After the set-up, so that what that changes is not taken for the agent's work.
     state=$(inside record_state) && in_repository update-ref "$refs/tip" "$state" || exit
     commit_of "$refs/start" >/dev/null || in_repository update-ref "$refs/start" "$state" || exit
-    rm "$unfinished" || exit
+    : >"$repository/worktrees/$name/hail-started" && rm "$unfinished" || exit
   fi
   find_repository
   prefix=$(cat "$repository/worktrees/$name/hail-prefix") && mkdir -p "$folder/$prefix" && cd -P "$folder" || exit
@@ -127,6 +127,14 @@ list_nested() {
   done
 }
 
+# Prints the ignored files and folders in which something was written after the set-up.
+list_written_ignored() {
+  git -c core.quotepath=false ls-files --others --ignored --exclude-standard --directory | while IFS= read -r path; do
+    # A name in quotes is taken to be new.
+    [ -z "$(find "./$path" -newer "$GIT_DIR/hail-started" 2>&1 | head -n 1)" ] || printf '%s\n' "$path"
+  done
+}
+
 # Says what has changed since the start, and sets $is_unapplied.
 describe() {
   find_state
@@ -138,6 +146,8 @@ describe() {
   [ ! -s "$scratch/nested" ] || { is_unapplied=true; awk '{ print "nested\t" $0 }' "$scratch/nested"; }
   settled=$(commit_of "$refs/applied" || commit_of "$refs/start")
   [ "$(in_repository rev-parse "$state^{tree}")" = "$(in_repository rev-parse "$settled^{tree}")" ] || is_unapplied=true
+  # Commits are work even where they change no file, as when the agent commits what was uncommitted.
+  in_repository merge-base --is-ancestor "$state^" "$settled^" || is_unapplied=true
   [ -z "$is_unapplied" ] || say unapplied
 }
 
@@ -149,7 +159,7 @@ print_patch() {
 # Describes the worktree, and removes of it what $1 allows, unless it has work that was not applied:
 #   nothing
 #   empty    the folder, unless it has ignored files, which may be a slow set-up's or what the agent was to build
-#   folder   the folder
+#   folder   the folder, unless ignored files were written in it, which no state has
 #   all      the applied states too
 tidy() {
   describe
@@ -158,6 +168,8 @@ tidy() {
     ! is_present || say present
   elif [ "$1" = empty ] && is_present && [ -n "$(inside git ls-files --others --ignored --exclude-standard --directory)" ]; then
     say present
+  elif [ "$1" = folder ] && is_present && inside list_written_ignored >"$scratch/ignored" && [ -s "$scratch/ignored" ]; then
+    say present && awk 'NR <= 5 { print "ignored\t" $0 }' "$scratch/ignored"
   else
     remove_folder
     if [ -z "$state" ] || in_repository merge-base --is-ancestor "refs/heads/$branch" "$state" 2>/dev/null; then remove_branch; fi

@@ -3,7 +3,13 @@ import { EXIT_CODES } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { shownPath } from "../../base/text/quoting.ts";
 import { utcTime } from "../../base/text/times.ts";
-import { branchOf, openCallsIn, unappliedWorktrees, type Worktree } from "../../store/worktrees.ts";
+import {
+  branchOf,
+  openCallsIn,
+  readWorktree,
+  unappliedWorktrees,
+  type Worktree,
+} from "../../store/worktrees.ts";
 import { defineCommand, flag, JSON_FLAG, oneWord, optionalWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { listedTime, printListing } from "../listing.ts";
@@ -82,11 +88,15 @@ export const diffCommand = defineCommand({
   },
 });
 
-function nestedNotice(folders: readonly string[], { host, top }: Worktree): string {
+function placeOf({ host, top = "" }: Worktree): string {
+  return `${host ? `${host}:` : ""}${shownPath(top)}`;
+}
+
+function nestedNotice(folders: readonly string[], worktree: Worktree): string {
   const names = folders.map(shownPath).join(", ");
   return `the work in ${names} is left out, since that is a repository of its own. It stays in ${
-    host ? `${host}:` : ""
-  }${top}.`;
+    placeOf(worktree)
+  }.`;
 }
 
 export const applyCommand = defineCommand({
@@ -108,7 +118,7 @@ export const applyCommand = defineCommand({
     const [{ terminal }, services] = [cli, await cli.services()];
     const worktree = findWorktree(cli.journal(), given);
     const target = targetOf(cli.journal(), worktree);
-    const { changes, conflicts } = await cli.interruptible((signal) =>
+    const { changes, conflicts, ignored } = await cli.interruptible((signal) =>
       applyWorktree(worktree, { markers, again, signal }, services)
     );
     const { skipped, ...brought } = changes;
@@ -119,6 +129,17 @@ export const applyCommand = defineCommand({
       terminal.remark(`nothing to apply: this folder has had all of that work.${hint}`);
     }
     if (skipped) cli.warn(nestedNotice(skipped, worktree));
+    if (ignored.length > 0) {
+      terminal.remark(
+        `ignored files, such as ${ignored.map(shownPath).join(", ")}, are not applied. ` +
+          `They stay in ${placeOf(worktree)} for a week, or until: hail discard ${target}`,
+      );
+    }
+    if (!skipped && conflicts.length === 0 && readWorktree(cli.journal(), worktree.name)?.isUnapplied) {
+      terminal.remark(
+        `its newest work stays in ${placeOf(worktree)}, with its commits, until: hail discard ${target}`,
+      );
+    }
     if (conflicts.length === 0) return;
     terminal.remark(
       `resolve the conflicts in ${

@@ -112,9 +112,16 @@ Deno.test("apply merges every kind of change into a folder that has moved on, on
   await inProject(machine, "sed -i 1s/.*/mine/ edited; rm empty");
   assert.match((await machine.hail(["apply", thread], at)).stderr, /nothing to apply/);
   assert.deepEqual(await machine.json(["diff"]), []);
-  const { reply } = await ask("git log -1 --format=%s; sed -i 15s/.*/later/ edited", "--thread", thread);
+  const { reply } = await ask(
+    "git log -1 --format=%s; sed -i 15s/.*/later/ edited; echo x >notes.log",
+    "--thread",
+    thread,
+  );
   assert.equal(reply, "Third\ndone\n");
-  assert.equal(await machine.ok(["apply", thread], at), "1 file changed, +1 -1\n  M edited  +1 -1");
+  const { stdout, stderr } = await machine.hail(["apply", thread], at);
+  assert.equal(stdout, "1 file changed, +1 -1\n  M edited  +1 -1\n");
+  assert.match(stderr, /such as notes.log, are not applied/);
+  assert.ok(machine.has(`${FOLDER}/${worktreesOf(machine)}/notes.log`));
   assert.equal(await inProject(machine, "grep -v edited edited"), "mine\nlater\nperson\n");
   await inProject(machine, "git checkout edited");
   await machine.ok(["apply", thread, "--again"], at);
@@ -198,6 +205,13 @@ Deno.test("a worktree without work goes, one with a repository inside stays, and
   await ask("echo x >>README", "--thread=plain");
   assert.equal(await machine.ok(["diff", "plain"]), "1 file changed, +1\n  M README  +1");
   await machine.fails(5, ["apply", "plain"], /ran without --worktree/, at);
+
+  const committing = await ask(`${COMMIT} -am Tidy`);
+  assert.match((await machine.hail(["apply", committing.thread], at)).stderr, /stays in .* with its commits/);
+  assert.equal(
+    await inProject(machine, `git log -1 --format=%s ${committing.changes.worktree.branch}`),
+    "Tidy\n",
+  );
 });
 
 Deno.test("work from another machine may name no file outside the project or in .git", () => {
