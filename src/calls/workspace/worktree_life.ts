@@ -203,7 +203,7 @@ export async function leaveWorktree(
   let waiting: Worktree | undefined;
   try {
     const worktree = waiting = readWorktree(journal, name)!;
-    await holding(journal, name, () => {
+    const tidy = (): Promise<ScriptOutput> => {
       // A far agent whose call has failed may still be running.
       const isIdle = (isAnswered || !agent.host) &&
         openCallsIn(journal, worktree).every(({ ask }) => ask === askId);
@@ -212,7 +212,9 @@ export async function leaveWorktree(
         signal: new AbortController().signal,
         timeoutSeconds: isStopped ? STOPPED_LEAVING_SECONDS : LEAVING_SECONDS,
       }, services);
-    });
+    };
+    // Another agent of the thread may be entering or leaving it.
+    await until(() => holding(journal, name, tidy), AbortSignal.timeout(STOPPED_LEAVING_SECONDS * 1000));
     updateWorktree(journal, name, { updated: journal.clock.now() });
     waiting = readWorktree(journal, name);
   } catch (error) {
