@@ -7,6 +7,7 @@ import { live } from "./bench/live.ts";
 import type { Goal } from "./bench/measure.ts";
 import { acpx } from "./bench/peers.ts";
 import { idle, mirror, tap } from "./bench/questions.ts";
+import { queue } from "./bench/queue.ts";
 import { search } from "./bench/search.ts";
 import { soak } from "./bench/soak.ts";
 import { tui } from "./bench/tui.ts";
@@ -27,6 +28,7 @@ const GOALS: Record<string, Goal> = {
   tap,
   mirror,
   idle,
+  queue,
   live,
   tui,
   search,

@@ -22,6 +22,14 @@ export function agentMarker(variables: Variables): string | undefined {
   return AGENT_MARKERS.find((name) => variables[name]);
 }
 
+/** Whether Codex, Claude Code or Gemini CLI says that this process runs in its sandbox. */
+export function isInAgentSandbox(variables: Variables): boolean {
+  return ["CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "SANDBOX_RUNTIME"].some((name) =>
+    variables[name]
+  ) ||
+    Boolean(variables.GEMINI_CLI && variables.SANDBOX);
+}
+
 export function isCallerVariable(name: string): boolean {
   return AGENT_MARKERS.includes(name) || ABOUT_THE_CALLER.test(name);
 }

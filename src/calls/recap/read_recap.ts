@@ -8,6 +8,7 @@ import type { Journal } from "../../store/journal.ts";
 import { totalsSince } from "../../store/spending.ts";
 import { isActive, readTasksSince, type Task } from "../../store/tasks.ts";
 import { taskOverview } from "../../store/thread_contents.ts";
+import { keysNotice } from "../tasks/waits.ts";
 import { mergedRecap, type Recap, type RecapEntry, type RecapSection } from "./recap.ts";
 
 function decisionEntry(decision: PendingDecision): RecapEntry {
@@ -33,7 +34,9 @@ function placeOf({ status, outcome = "failed" }: Task): [RecapSection, state: st
 
 function taskPart(journal: Journal, task: Task, caller: string): Partial<Recap> {
   const { id, title, agent = task.skill, changes, updated } = task;
-  const [section, state, command] = placeOf(task);
+  const [section, state, command] = keysNotice(journal, task)
+    ? ["queued", "lacks a key", "status"]
+    : placeOf(task);
   const counts = changes?.checked && changes.count > 0 && !isActive(task)
     ? { files: changes.count, added: changes.added, removed: changes.removed }
     : {};

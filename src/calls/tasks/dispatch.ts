@@ -1,9 +1,10 @@
 // Gets each task a process: a worker if it may start, and otherwise the queue's keeper, which starts one when it may.
 
 import { pause } from "../../base/async.ts";
-import { messageOf, usageError } from "../../base/errors.ts";
+import { messageOf, refusal, usageError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
 import { knownSecrets } from "../../base/text/secrets/known_secrets.ts";
+import { isInAgentSandbox } from "../../config/agent_markers.ts";
 import { readAgentsFile } from "../../config/agents_file.ts";
 import { type Environment, hailHome, userHome } from "../../config/environment.ts";
 import { callerOf, checkIsPerson } from "../../core/origin.ts";
@@ -46,11 +47,17 @@ export function startWorker(id: string, state: SenderState, { clock, platform }:
   return new Runner({ cwd, variables, clock, platform }).startWorker(["_task", id], JSON.stringify(input));
 }
 
-/** The process that this starts becomes the keeper, or else passes the offer on. So no caller needs the network. */
-export function offerToKeeper(offer: QueueOffer, environment: Environment): Promise<void> {
+/**
+ * The process that this starts becomes the keeper, or else passes the offer on. So no caller needs the network. Rejects
+ * in a sandbox, which a keeper would either impose on others' tasks or lift from this one.
+ */
+export async function offerToKeeper(offer: QueueOffer, environment: Environment): Promise<void> {
+  if (isInAgentSandbox(environment.variables)) {
+    throw refusal("the queue cannot be reached from an agent's sandbox.");
+  }
   const variables = { ...environment.variables, HAIL_HOME: hailHome(environment) };
   const cwd = [userHome(environment)].find(statOrNothing) ?? "/";
-  return new Runner({ ...environment, variables, cwd }).startWorker(["_queue"], JSON.stringify(offer));
+  await new Runner({ ...environment, variables, cwd }).startWorker(["_queue"], JSON.stringify(offer));
 }
 
 /** The tasks that this process has offered its variables for in vain. */
@@ -59,7 +66,9 @@ const unhelped = new WeakMap<Journal, string | undefined>();
 async function resumeQueue(services: DispatchServices): Promise<void> {
   const [journal, { environment }] = [services.journal(), services];
   const unkept = queueMark(journal, isQueueKept(journal.home) ? LACKS_VARIABLES : undefined);
-  if (unkept === undefined || unkept === unhelped.get(journal)) return;
+  if (unkept === undefined || unkept === unhelped.get(journal) || isInAgentSandbox(environment.variables)) {
+    return;
+  }
   unhelped.set(journal, unkept);
   await offerToKeeper(
     { kind: "resume", caller: callerOf(services), state: stateOf(environment) },

@@ -72,6 +72,7 @@ Deno.test("after a reboot the queue goes on, and a task runs with its own key or
     (await statusOf(machine, keyed)).waits_for,
     /^its sender's ANTHROPIC_API_KEY, .* "hail resume k-/,
   );
+  assert.match(await machine.ok(["recap"]), /lacks a key/);
   await machine.ok(["daemon", "start"], { env });
   await until("the daemon has brought the key", () => machine.lines("runs").length === 2);
   await machine.fails(7, ["resume", rotated], /only the person/, { env: { HAIL_SELF: "a" } });
@@ -118,4 +119,26 @@ Deno.test("--at starts a task when its time has come, and until then it takes no
   assert.deepEqual([name, Number(time) >= earliest, others], ["soon", true, []]);
   await machine.ok(["cancel", later]);
   await until("no process is left", () => hailProcesses(machine).length === 0);
+});
+
+Deno.test("a killed keeper loses no task and repeats none, and a task from a sandbox waits in its own worker", async () => {
+  await using machine = new Machine();
+  machine.agents({ first: gate(), show: 'echo "$(tail -n 1)" >>"$HOME/runs"; echo OK' }, ONE_AT_A_TIME);
+  const first = (await send(machine, "first", "x")).id;
+  const confined = await sendWith(machine, { CODEX_SANDBOX: "seatbelt" }, "show", "confined");
+  const workers = [first, confined].map((id) => machine.ownerOf(id));
+  assert.deepEqual(hailProcesses(machine).sort(), workers.toSorted());
+  const ids = [];
+  for (const name of "abc") ids.push((await send(machine, "show", name)).id);
+  const [keeper] = await until("one keeper is left", () => {
+    const others = hailProcesses(machine).filter((pid) => !workers.includes(pid));
+    return others.length === 1 && others;
+  });
+  signal(keeper, "SIGKILL");
+  await untilGone(keeper);
+
+  // Nobody looks at the tasks here: a worker that ends must start another keeper.
+  machine.write("go", "");
+  await until("all have run", () => machine.lines("runs").length >= 4 && hailProcesses(machine).length === 0);
+  assert.deepEqual(machine.lines("runs"), ["confined", "a", "b", "c"]);
 });
