@@ -17,6 +17,7 @@ import { hasPayload, recordPayload, writePayload } from "../store/payloads.ts";
 import { isDaemonRunning } from "../store/process_locks.ts";
 import { deadlockRefusal, isTurnTaken } from "./cost_turns.ts";
 import { dailyCapRefusal } from "./daily_caps.ts";
+import { repeatRefusal } from "./earlier_try.ts";
 import { projectOf } from "./follow_up.ts";
 import { ApprovalGone } from "./frozen_call.ts";
 import { budgetRefusal, policyRefusal } from "./guards.ts";
@@ -130,6 +131,7 @@ function record(
     folderProject: localFolder === environment.cwd ? project : localFolder && projectOf(localFolder),
     choices: plan.settings.choices ?? {},
     context: kept,
+    earlierTry: kind === "ask" ? plan.request.earlierTry?.ask : undefined,
     hasSchema: plan.request.schema !== undefined,
     runsIn: runsIn(agent),
     isSteerable: canBeSteered(agent),
@@ -165,6 +167,8 @@ export function tryToAdmit(
       affordable[0] ?? routes[0];
     const { agent, origin, settings, request: { frozen } } = plan;
     if (frozen && !isUsable(journal, frozen.approval)) return new ApprovalGone(frozen.approval);
+    const repeat = repeatRefusal(journal, plan.request.earlierTry?.ask);
+    if (repeat) return repeat;
     const awaitsApproval = settings.needsApproval && !frozen;
     const awaitsCostTurn = start === "now" && !awaitsApproval && isTurnTaken(journal, agent);
     const refusal = policyRefusal(policy, origin, agent) ?? budgetRefusal(journal, policy, origin, agent) ??

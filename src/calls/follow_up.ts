@@ -10,7 +10,7 @@ import { PERSON } from "../config/names.ts";
 import type { Options } from "../config/profiles.ts";
 import { agentSign, type Origin } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
-import { lastAsk, lastAskAnywhere } from "../store/asks.ts";
+import { lastAsk, lastAskAnywhere, readAsk } from "../store/asks.ts";
 import type { AskRequest } from "./request.ts";
 
 /** What a call was asked to use in place of its agent's settings. */
@@ -85,6 +85,11 @@ export function inheritedBy(
   { journal, environment }: Services,
   ownAsk?: number,
 ): Inherited {
+  if (request.earlierTry) {
+    // Later asks may have changed the thread's settings, so a new try names its own. A check is only kept masked.
+    const { check }: Choices = JSON.parse(readAsk(journal(), request.earlierTry.ask)?.choices ?? "{}");
+    return { check };
+  }
   const isPerson = origin.sender === PERSON;
   if (isPerson && request.thread === undefined) return {};
   const own = { sender: origin.sender, before: ownAsk };

@@ -44,7 +44,8 @@ export interface ThreadHistory {
   readonly untold?: string;
 }
 
-export interface HistoryQuery extends Pick<AskRequest, "message" | "context" | "attachments" | "council"> {
+export interface HistoryQuery
+  extends Pick<AskRequest, "message" | "context" | "attachments" | "council" | "earlierTry"> {
   readonly thread: string;
   readonly asker: string;
   readonly agent: Agent;
@@ -78,7 +79,7 @@ function checkLines(journal: Journal, conversation: KeptConversation | undefined
 function whyLastIsUntold(journal: Journal, query: HistoryQuery): string | undefined {
   const { thread, asker, conversation, ownAsk } = query;
   const last = lastAsk(journal, thread, { sender: asker, before: ownAsk });
-  if (!last || last.id === conversation?.ask) return undefined;
+  if (!last || last.id === conversation?.ask || last.id === query.earlierTry?.ask) return undefined;
   if (last.state !== "ended") {
     return `${last.agent} has not finished${last.task ? `. See: hail status ${last.task}` : ""}`;
   }

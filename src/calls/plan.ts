@@ -16,6 +16,7 @@ import { checkMessage, lastMessageId } from "../store/messages.ts";
 import { isHeldOpen } from "../store/open_conversations.ts";
 import { checkAttachments } from "./attachments.ts";
 import type { CallSettings } from "./call_settings.ts";
+import { tryWords } from "./earlier_try.ts";
 import { folderOf, type Inherited } from "./follow_up.ts";
 import type { CallRequest } from "./frozen_call.ts";
 import { readHistory, type ThreadHistory } from "./history.ts";
@@ -139,8 +140,13 @@ export function planCall(given: Call, services: Services): Plan {
     const history = frozen || isNewThread || !agent.target.getsHistory
       ? { text: frozen?.history ?? "", attachments: frozen?.historyAttachments }
       : readHistory(services.journal(), query, room);
-    const attachments = [...history.attachments ?? [], ...own];
-    const prompt = composePrompt({ ...parts, attachments, history: history.text });
+    const { lines: tryLines, carryOn } = request.earlierTry
+      ? tryWords(services.journal(), request.earlierTry.ask, resumed)
+      : { lines: [] };
+    const hasOwn = carryOn !== undefined && !agent.preset.attachments.isForgotten;
+    const attachments = [...history.attachments ?? [], ...hasOwn ? [] : own];
+    const words = carryOn === undefined ? { tryLines } : { message: carryOn, context: [] };
+    const prompt = composePrompt({ ...parts, ...words, attachments, history: history.text });
     const variables = contextVariables(agent.name, origin, mode);
     const job = jobFor(agent, {
       ...settings,
@@ -148,7 +154,7 @@ export function planCall(given: Call, services: Services): Plan {
       attachments,
       isAdvice,
       hasContext: Boolean(context?.length || history.text),
-      slashCommand,
+      slashCommand: carryOn === undefined ? slashCommand : undefined,
       conversation,
       variables,
       secretVariables,

@@ -95,6 +95,8 @@ export interface PromptParts {
   /** A mission's contract. */
   readonly missionLines?: readonly string[];
   readonly isInWorktree?: boolean;
+  /** What became of an earlier try at the request. */
+  readonly tryLines?: readonly string[];
   /** What the agent is told of its thread. */
   readonly history?: string;
   readonly context?: readonly ContextFile[];
@@ -118,6 +120,7 @@ export function composePrompt(parts: PromptParts): string {
   const background = [
     ...inputs,
     ...parts.isInWorktree ? [IN_WORKTREE] : [],
+    ...parts.tryLines ?? [],
     ...missionLines,
     ...history ? [history] : [],
   ];

@@ -54,6 +54,8 @@ export interface AskRequest extends Placement, Inputs {
     /** The message quotes the exchanges of these asks, so the history need not repeat them. */
     readonly quotedAsks: readonly number[];
   };
+  /** The call whose request this tries again, and its caller if that is kept. Nothing is taken from other calls. */
+  readonly earlierTry?: { readonly ask: number; readonly origin?: Origin };
   /** Skips the person's own approval of an `execute`, and the agent's approval prompts where it can. */
   readonly yolo?: boolean;
   /** Runs under the active mission, for these of its criteria or else for all. */

@@ -140,7 +140,7 @@ function threadToContinue(request: AskRequest, services: Services): string {
 
 /** Identifies the caller and validates the request. Records nothing. */
 export function planAsk(given: CallRequest, services: Services): Promise<Routes> {
-  const identified = given.frozen?.origin ?? given.council?.origin;
+  const identified = given.frozen?.origin ?? given.earlierTry?.origin ?? given.council?.origin;
   if (identified) return planRoutes(given, identified, services);
   const request = given.continuesThread
     ? { ...given, thread: threadToContinue(given, services) }

@@ -20,6 +20,7 @@ const GROUPS: Readonly<Record<string, Loaders>> = {
     wait: async () => (await import("./commands/wait.ts")).waitCommand,
     tail: async () => (await import("./commands/tail.ts")).tailCommand,
     steer: async () => (await import("./commands/steer.ts")).steerCommand,
+    retry: async () => (await import("./commands/retry.ts")).retryCommand,
     cancel: async () => (await import("./commands/tasks.ts")).cancelCommand,
   },
   "Take work from a worktree": {

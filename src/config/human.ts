@@ -52,6 +52,8 @@ export interface HumanSettings {
   /** 0 stays for ever. */
   readonly idleSeconds?: number;
   readonly logLevel: LogLevel;
+  /** Whether the person gets a notice when a task of theirs ends unseen. */
+  readonly tellsOfTasks: boolean;
   readonly herdr: { readonly notifications: boolean; readonly paneTokens: boolean };
   readonly telegram?: TelegramSettings;
   readonly mirrors: boolean;
@@ -76,6 +78,7 @@ const HUMAN_FIELDS = {
   host: AGENT_FIELDS.host,
   idle_shutdown: field.durationOrZero,
   log_level: field.oneOf(...LOG_LEVELS),
+  task_notices: field.yesOrNo,
   herdr_notifications: field.yesOrNo,
   herdr_pane_tokens: field.yesOrNo,
   workspace: field.listOf(field.table, "tables written as [[human.workspace]]"),
@@ -217,6 +220,7 @@ function readSettings(path: string, root: JsonObject, variables: Variables): Hum
     host: human.host || undefined,
     idleSeconds: human.idle_shutdown,
     logLevel: human.log_level ?? "info",
+    tellsOfTasks: human.task_notices ?? true,
     herdr: { notifications: human.herdr_notifications ?? true, paneTokens: human.herdr_pane_tokens ?? true },
     ...messengers,
     mirrors: messengers.telegram !== undefined && telegram.chat_id !== undefined && telegram.mirror !== false,

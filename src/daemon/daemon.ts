@@ -23,6 +23,7 @@ import { tickPageDeliveries } from "../store/page_delivery.ts";
 import { openQuestions, questionProgress } from "../store/questions.ts";
 import { reap } from "../store/reap.ts";
 import { indexUpkeep } from "../store/search/index_upkeep.ts";
+import { isNoticeOwed } from "../store/task_notices.ts";
 import { PageHost } from "../web/page_host.ts";
 import { type DaemonClient, Endpoint } from "./endpoint.ts";
 import { mustHandOver } from "./handover.ts";
@@ -71,6 +72,8 @@ class Daemon {
   readonly #watchers = new Set<DaemonClient>();
   /** The questions that are being passed on to another machine, by id. */
   readonly #relays = new Map<string, Promise<void>>();
+  /** The notice of ended tasks that is on its way. */
+  #telling?: Promise<void>;
   readonly #settings: ConfigWatcher<HumanSettings | undefined>;
   /** By `performance.now`. */
   #busyAt = performance.now();
@@ -221,12 +224,24 @@ class Daemon {
     }
   }
 
+  #tellOfTasks(): void {
+    const settings = this.#settings.current;
+    if (this.#telling || !settings || !isNoticeOwed(this.options.journal, true)) return;
+    this.#telling = import("./tell_of_tasks.ts")
+      .then(({ tellOfTasks }) =>
+        tellOfTasks({ ...this.#sharedServices("cli"), settings }, this.#closing.signal)
+      )
+      .catch((error) => this.#log.write("warn", `a notice of ended tasks: ${messageOf(error)}`))
+      .finally(() => this.#telling = undefined);
+  }
+
   #tick(): void {
     const { journal } = this.options;
     reap(journal);
     this.#tellAskers();
     for (const worker of this.#workers) worker.tick(worker.name === "telegram" && this.#takesCommands);
     this.#passOnGateQuestions();
+    this.#tellOfTasks();
     tickPageDeliveries(journal, this.#page.problem);
     this.#outbox.tick();
     this.#hub.tick();
@@ -247,7 +262,7 @@ class Daemon {
 
   #isIdle(): boolean {
     const isBusy = this.#askers.size + this.#watchers.size + this.#relays.size > 0 ||
-      this.#outbox.sendLoop.isBusy ||
+      this.#outbox.sendLoop.isBusy || this.#telling !== undefined || isNoticeOwed(this.options.journal) ||
       this.#hub.isSharing || this.#liveClients.isBusy || this.#page.isOn ||
       this.#workers.some(({ isBusy }) => isBusy);
     if (isBusy) this.#busyAt = performance.now();
@@ -298,6 +313,7 @@ class Daemon {
   async #close(): Promise<void> {
     const finished = Promise.all([
       ...this.#relays.values(),
+      this.#telling,
       ...this.#workers.map((worker) => worker.close()),
       this.#outbox.sendLoop.finished(),
     ]);
@@ -314,7 +330,8 @@ export async function runDaemon(options: DaemonOptions): Promise<void> {
   for (;;) {
     const endpoint = await Endpoint.claim(options.environment, options.signal);
     if (!endpoint) return options.onReady?.();
-    // A call that saw the lock still held has left its post for this process to find.
-    if (!await new Daemon(endpoint, options).run() || !hasPosts(options.journal)) return;
+    // A call that saw the lock still held has left its post, or its task, for this process to find.
+    if (!await new Daemon(endpoint, options).run()) return;
+    if (!hasPosts(options.journal) && !isNoticeOwed(options.journal)) return;
   }
 }

@@ -35,6 +35,8 @@ export interface NewCall {
   readonly choices: object;
   readonly context: readonly ContextRef[];
   readonly hasSchema?: boolean;
+  /** The ask of the call whose request it tries again. */
+  readonly earlierTry?: number;
   readonly runsIn: RunsIn;
 }
 
@@ -42,10 +44,12 @@ export interface NewCall {
 export function addCall(journal: Journal, call: NewCall): void {
   const sql =
     `INSERT INTO calls (ask, parent, state, has_started, outcome, holder, is_mirrored, audit, lease, host,
-      folder, worktree, project, folder_project, choices, context, runs_in, is_steerable, waits_in_thread, has_schema)
+      folder, worktree, project, folder_project, choices, context, runs_in, is_steerable, waits_in_thread, has_schema,
+      earlier_try)
     VALUES (:ask, (SELECT ask FROM calls WHERE ask = :parent), :state, :state = 'running', :outcome, :holder,
       :isMirrored, :audit, :lease, :host, :folder, :worktree, :project, :folderProject, :choices, :context, :runsIn,
-      :isSteerable, coalesce(:waitsInThread, 0), coalesce(:hasSchema, 0))`;
+      :isSteerable, coalesce(:waitsInThread, 0), coalesce(:hasSchema, 0),
+      (SELECT ask FROM calls WHERE ask = :earlierTry))`;
   const life = call.state === "refused"
     ? { state: "ended", outcome: "refused" }
     : { holder: journal.locks.id };

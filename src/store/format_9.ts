@@ -548,4 +548,18 @@ export const FORMAT_9: readonly Step[] = [
   ALTER TABLE tasks ADD COLUMN sender TEXT;       -- JSON, until it starts: its sender's folder and harmless variables
   `,
   },
+  {
+    name: "calls that try again",
+    sql: `
+  ALTER TABLE calls ADD COLUMN earlier_try INTEGER REFERENCES calls (ask) ON DELETE SET NULL;
+  CREATE UNIQUE INDEX calls_by_earlier_try ON calls (earlier_try) WHERE earlier_try IS NOT NULL;
+  `,
+  },
+  {
+    name: "notices of ended tasks",
+    sql: `
+  ALTER TABLE tasks ADD COLUMN owes_notice INTEGER NOT NULL DEFAULT 0; -- until its end has been seen or told
+  CREATE INDEX tasks_owing_notices ON tasks (has_ended) WHERE owes_notice;
+  `,
+  },
 ];

@@ -21,7 +21,7 @@ const ORPHAN_SECONDS = 600;
 
 /** Each kind of payload, and the column for the record that it belongs to. */
 const RECORD_COLUMNS = {
-  /** A task's request, until the task starts. */
+  /** A task's request, until the task has succeeded or been retried, or for a week after it has ended otherwise. */
   order: "task",
   /** A task's result, if masking changes it. */
   result: "task",
@@ -111,10 +111,14 @@ function spentPayloads(journal: Journal, before: number): Payload[] {
   return journal.all<Payload & { isSpent?: boolean }>(
     `SELECT kind, id, CASE
        WHEN coalesce(task, thread, decision) IS NULL THEN 1
-       WHEN kind = 'order' THEN NOT EXISTS (SELECT 1 FROM calls WHERE calls.task = payloads.task AND state = 'queued')
+       WHEN kind = 'order' THEN EXISTS (SELECT 1 FROM tasks WHERE tasks.id = payloads.task AND has_ended
+         AND (updated < ?1 OR EXISTS (SELECT 1 FROM calls AS last
+           WHERE ask = (SELECT max(ask) FROM calls WHERE calls.task = tasks.id) AND (
+             coalesce(status, outcome) IN ('completed', 'answered')
+             OR EXISTS (SELECT 1 FROM calls WHERE earlier_try = last.ask)))))
        WHEN kind = 'steer' THEN NOT EXISTS (SELECT 1 FROM steers JOIN calls ON ask = call
          WHERE steers.id = payloads.id AND steers.state != 'taken' AND calls.state != 'ended')
-       WHEN decision IS NULL THEN kept_since < ? AND (kind != 'result' OR id NOT IN (${AWAITED_TASKS}))
+       WHEN decision IS NULL THEN kept_since < ?1 AND (kind != 'result' OR id NOT IN (${AWAITED_TASKS}))
      END AS isSpent FROM payloads WHERE isSpent IS NOT 0`,
     before,
   ).filter(({ kind, id, isSpent }) => {

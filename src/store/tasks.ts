@@ -41,6 +41,8 @@ export interface Task extends NewTask {
   /** Whether its result is one agent's reply to a request with a schema. */
   readonly isStructured: boolean;
   readonly failure?: ErrorKind;
+  /** The task that has tried it again. */
+  readonly retriedAs?: string;
   readonly mission?: DriftReport;
   /** Those of its last call. A council has its members' in its thread. */
   readonly changes?: Changes;
@@ -71,6 +73,7 @@ const SELECT_TASKS = `
     iif(has_ended, coalesce(error, last.reason, ''), '') AS error,
     iif(last.state = 'ended', last.drift, NULL) AS missionJson, last.outcome AS lastOutcome,
     iif(tasks.kind = 'council', NULL, last.changes) AS changesJson, last.check_report AS checkJson,
+    (SELECT task FROM calls WHERE earlier_try = last.ask) AS retriedAs,
     tasks.kind != 'council' AND last.has_schema IS 1 AS isStructured,
     (SELECT json_group_array(DISTINCT value) FROM calls, json_each(calls.warnings) WHERE task = tasks.id) AS warningsJson
   FROM tasks
@@ -85,12 +88,20 @@ function outcomeOfTask({ status, kind }: Task, last: CallOutcome | undefined): O
   return kind === "council" || last === undefined || last === "answered" ? "failed" : outcomeName(last);
 }
 
+/** The task's error, with what became of it or can. It is added here, so that every face has it. */
+function withWayOn({ id, kind, status, error, retriedAs }: Task, last: CallOutcome | undefined): string {
+  if (retriedAs) return `${error}\nIt was retried as ${retriedAs}.`;
+  const canCarryOn = kind === "sent" && status === "failed" && last === "interrupted";
+  return canCarryOn ? `${error} To carry on: hail retry ${id}` : error;
+}
+
 function selectTasks(journal: Journal, condition: string, value: string | number): Task[] {
   return journal.all<Task & { lastOutcome?: CallOutcome }>(`${SELECT_TASKS} WHERE ${condition}`, value)
     .map(({ lastOutcome, ...task }) => ({
       ...task,
       title: titleOf(task.title),
       outcome: outcomeOfTask(task, lastOutcome),
+      error: withWayOn(task, lastOutcome),
     }));
 }
 
@@ -116,11 +127,18 @@ export function readTasksSince(journal: Journal, since: number): Task[] {
   return selectTasks(journal, `tasks.rowid IN (${wanted}) ORDER BY tasks.rowid`, since);
 }
 
-/** The latest task that was sent with `ref`, and the digest of its request. */
+/** The task or, if it was retried, the last of its retries. */
+export function latestTry(journal: Journal, id: string): Task | undefined {
+  let task = readTask(journal, id);
+  while (task?.retriedAs) task = readTask(journal, task.retriedAs);
+  return task;
+}
+
+/** The latest task that was sent with `ref`, or its latest retry, and the digest of its request. */
 export function taskWithRef(journal: Journal, ref: string): (Task & { readonly digest: string }) | undefined {
   const row = journal.get<{ id: string; digest: string }>("SELECT id, digest FROM tasks WHERE ref = ?", ref);
-  const task = row && readTask(journal, row.id);
-  return task && { ...task, digest: row.digest };
+  const task = row && latestTry(journal, row.id);
+  return row && task && { ...task, ref, digest: row.digest };
 }
 
 /** The task's calls, oldest first. */
@@ -132,6 +150,14 @@ export function linkCall(journal: Journal, task: string, askId: number): void {
   journal.run("UPDATE calls SET task = ? WHERE ask = ?", task, askId);
 }
 
+/** The call `ask` is then the next try of the task that had the ref, which can no longer be retried. */
+function takeRef(journal: Journal, ref: string, ask: number): void {
+  const sql =
+    "UPDATE OR IGNORE calls SET earlier_try = (SELECT max(ask) FROM calls WHERE task = ?) WHERE ask = ?";
+  journal.run(sql, taskWithRef(journal, ref)?.id, ask);
+  journal.run("UPDATE tasks SET ref = NULL, digest = NULL WHERE ref = ?", ref);
+}
+
 /** Makes a task of calls that this process holds, and returns its id. Its ref is taken from any earlier task. */
 export function createTask(
   journal: Journal,
@@ -141,7 +167,7 @@ export function createTask(
   return journal.transaction(() => {
     let id: string;
     do id = `k-${randomHex(8)}`; while (journal.has("SELECT 1 FROM tasks WHERE id = ?", id));
-    if (ref !== undefined) journal.run("UPDATE tasks SET ref = NULL, digest = NULL WHERE ref = ?", ref);
+    if (ref !== undefined) takeRef(journal, ref, asks[0]!);
     const now = journal.clock.now();
     journal.insert("tasks", { id, created: now, updated: now, kind, caller, agent, skill, ref, digest });
     for (const ask of asks) linkCall(journal, id, ask);

@@ -93,10 +93,11 @@ function checkRoom(journal: Journal, { maxRunning, maxQueued }: Services["config
   );
 }
 
-function keepOrder(journal: Journal, id: string, request: CallRequest, { askId, plan }: Admission): void {
+function keepOrder(id: string, request: CallRequest, { askId, plan }: Admission, services: Services): void {
+  const [journal, sentFrom] = [services.journal(), services.environment.cwd];
   const { origin, agent } = plan;
   const placed = { ...request, thread: origin.thread, mode: origin.mode };
-  const order: WorkOrder = { request: placed, origin, agent: agent.name, askId };
+  const order: WorkOrder = { request: placed, origin, agent: agent.name, askId, sentFrom };
   writePayload(journal, { kind: "order", id }, JSON.stringify(order));
   recordPayload(journal, { kind: "order", id });
 }
@@ -181,7 +182,7 @@ export async function asTask(routes: Routes, services: Services): Promise<Sent> 
       const { agent, skill } = request;
       const task = { kind: "sent", caller: callerOf(services), agent, skill, ref, digest } as const;
       const id = createTask(journal, [admission.askId], task);
-      keepOrder(journal, id, request, admission);
+      keepOrder(id, request, admission, services);
       setSchedule(journal, id, schedule);
       return {
         task: readTask(journal, id)!,
@@ -195,6 +196,7 @@ export async function asTask(routes: Routes, services: Services): Promise<Sent> 
   if (recorded.admission) {
     announceTask(recorded.task.id, recorded.admission, services);
     await handOver(recorded.task, recorded.admission.askId, recorded.startsNow!, services);
+    await (await import("./end_notice.ts")).arrangeEndNotice(recorded.task, origin.sender, services);
   }
   return { task: recorded.task, reused: !recorded.admission };
 }

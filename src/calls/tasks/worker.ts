@@ -31,6 +31,8 @@ export interface WorkOrder {
   readonly origin: Origin;
   readonly agent: string;
   readonly askId: number;
+  /** The sender's own folder. */
+  readonly sentFrom: string;
 }
 
 export interface WorkerHooks extends AskHooks {

@@ -8,7 +8,9 @@ import { heldNotice } from "../../calls/tasks/ending.ts";
 import { lookAtTask } from "../../calls/tasks/follow.ts";
 import { PERSON } from "../../config/names.ts";
 import { untilUpgraded } from "../../core/open_journal.ts";
+import { readAsk } from "../../store/asks.ts";
 import { taskOrThread } from "../../store/ids.ts";
+import { waiveNotice } from "../../store/task_notices.ts";
 import { isActive, type Task } from "../../store/tasks.ts";
 import { endOfCall, firstCallToWatch, type WatchedCall } from "../../store/watched_calls.ts";
 import { defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
@@ -36,6 +38,7 @@ function followTask(cli: CliContext, id: string, listener: CallListener): Look {
   const endingOf = (task: Task, hasCalls: boolean): Ending => {
     const { thread, status, outcome, result, error, warnings, changes, check } = task;
     const end = { result: result || undefined, error: error || undefined, warnings: orAbsent(warnings) };
+    waiveNotice(journal, id);
     const report = (): number => {
       reportEnd(cli, task);
       return exitCodeOf(task);
@@ -61,6 +64,10 @@ function followThread(cli: CliContext, thread: string, listener: CallListener): 
   return () => {
     const calls = follower.look();
     if (calls.some(({ state }) => state !== "ended")) return undefined;
+    for (const { ask } of calls) {
+      const { task } = readAsk(journal, ask) ?? {};
+      if (task) waiveNotice(journal, task);
+    }
     const isOutermost = ({ parent }: WatchedCall): boolean => !calls.some(({ ask }) => ask === parent);
     const last = calls.findLast(isOutermost);
     const end = last && endOfCall(journal, last.ask);

@@ -71,6 +71,7 @@ export function taskJson({ journal, caller }: CliContext, task: Task & Partial<E
     skill,
     thread,
     ref,
+    retried_as: task.retriedAs,
     ...times,
     ...end,
     ...overview,

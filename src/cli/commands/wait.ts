@@ -8,18 +8,21 @@ import { stateWords, waitForTask } from "../../calls/tasks/follow.ts";
 import { keysNotice } from "../../calls/tasks/waits.ts";
 import { untilUpgraded } from "../../core/open_journal.ts";
 import { resolveId } from "../../store/ids.ts";
+import { endsToTell, waiveNotice } from "../../store/task_notices.ts";
 import { isActive, type Task } from "../../store/tasks.ts";
 import { defineCommand, flag, JSON_FLAG, manyWords } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { deliver, exitCodeOf, reportEnd, taskJson } from "./tasks.ts";
 
 /** The task once it has ended, or as it is when `signal` aborts. A terminal shows what it does meanwhile. */
-function watchTask(cli: CliContext, id: string, signal: AbortSignal): Promise<Task> {
+function watchTask(cli: CliContext, id: string, all: ReadonlySet<string>, signal: AbortSignal): Promise<Task> {
   const { terminal, journal } = cli;
   const activities = new Activities(journal());
   let doing: string | undefined;
   let told: string | undefined;
   const look = (task: Task): void => {
+    // The others are printed later, but are waited for already.
+    for (const ended of endsToTell(journal())) if (all.has(ended.id)) waiveNotice(journal(), ended.id);
     doing = terminal.canRedraw ? activities.of({ task: id })?.doing : undefined;
     const notice = heldNotice(journal(), task) ?? keysNotice(journal(), task);
     if (notice && notice !== told) cli.warn(told = notice);
@@ -78,7 +81,7 @@ export const waitCommand = defineCommand({
     const ids = new Set(given.map((word) => resolveId(journal, "task", word)));
     const tasks: Task[] = [];
     for (const id of ids) {
-      const task = await waiting(() => watchTask(cli, id, signal));
+      const task = await waiting(() => watchTask(cli, id, ids, signal));
       const heading = (tasks.every(isActive) ? "" : "\n") + headingOf(task);
       tasks.push(task);
       if (!isActive(task)) await printEnd(cli, task, json, given.length > 1 ? heading : undefined);

@@ -68,6 +68,7 @@ export function effectiveSettings(settings: HumanSettings, environment: Environm
       host: settings.host,
       idle_shutdown: idleSeconds === undefined ? undefined : formatDuration(idleSeconds),
       log_level: settings.logLevel,
+      task_notices: settings.tellsOfTasks,
       herdr_notifications: settings.herdr.notifications,
       herdr_pane_tokens: settings.herdr.paneTokens,
       workspace: [...settings.routes].map(([label, channel]) => ({ labels: [label], channel })),

@@ -7,7 +7,7 @@ import { until } from "../../support/waiting.ts";
 
 const makeSecret = secretMaker();
 
-Deno.test("a queued task's request is one owner-only file, until it starts, is cancelled or is stopped", async () => {
+Deno.test("a queued task's request is one owner-only file, until it has succeeded or is pruned", async () => {
   await using machine = new Machine();
   const token = machine.env.SHOP_API_KEY = makeSecret("~a32");
   machine.fake(`cat >>"$HOME/prompts"; ${gate()}; echo OK`, {}, { tasks: { max_running: 1 } });
@@ -15,13 +15,9 @@ Deno.test("a queued task's request is one owner-only file, until it starts, is c
   const ids = [];
   for (const key of keys) ids.push((await send(machine, "fake", `Use ${key}`)).id);
   await until("the first has started", () => machine.has("prompts"));
-  const orders = ids.slice(1).map((id) => `.hail/payloads/order-${id}`);
+  const orders = ids.map((id) => `.hail/payloads/order-${id}`);
   assert.deepEqual(keys.flatMap((key) => filesHolding(machine, key)), orders);
-  assert.deepEqual(orders.map((path) => Deno.statSync(machine.path(path)).mode! & 0o777), [
-    0o600,
-    0o600,
-    0o600,
-  ]);
+  assert.deepEqual(orders.map((path) => Deno.statSync(machine.path(path)).mode! & 0o777), Array(4).fill(0o600));
   assert.deepEqual(filesHolding(machine, token), []);
 
   await machine.ok(["cancel", ids[1]]);
@@ -29,6 +25,9 @@ Deno.test("a queued task's request is one owner-only file, until it starts, is c
   machine.write("go", "");
   assert.equal(await machine.ok(["wait", ids[3]]), "OK");
   assert.deepEqual(keys.map((key) => machine.read("prompts").includes(key)), [true, false, false, true]);
+  assert.deepEqual(keys.flatMap((key) => filesHolding(machine, key)), orders.slice(1, 3));
+  machine.query("UPDATE tasks SET updated = updated - 2 * 86400");
+  await machine.ok(["prune", "--days=1"]);
   assert.deepEqual(keys.flatMap((key) => filesHolding(machine, key)), []);
 });
 

@@ -1,0 +1,64 @@
+import assert from "node:assert/strict";
+import { fastForward, skippingClock } from "../../support/clock.ts";
+import { gate, Machine } from "../../support/machine.ts";
+import { pair } from "../../support/paired_page.ts";
+import { send } from "../../support/tasks.ts";
+import { startTelegram } from "../../support/telegram/fake.ts";
+import { signal, until } from "../../support/waiting.ts";
+
+const AGENTS = { quick: "echo The secret plan", slow: `echo $$ >"$HOME/slow.pid"; ${gate()}; echo Done` };
+
+const owed = (machine: Machine) => machine.query("SELECT id FROM tasks WHERE owes_notice").map(({ id }) => id);
+const untilSettled = (machine: Machine) => until("no notice is owed", () => owed(machine).length === 0);
+
+Deno.test("the person is told of an unseen end, also an interruption, and of none that they waited for or cancelled", async () => {
+  await using machine = new Machine();
+  const clock = await skippingClock(machine);
+  const { telegram, table } = await startTelegram(machine);
+  machine.agents(AGENTS, { telegram: table });
+  const killed = await send(machine, "slow", "Migrate the tables");
+  await machine.pid("slow");
+  const [waited, tailed, cancelled] = await Promise.all([1, 2, 3].map(() => send(machine, "slow", "Seen")));
+  await machine.ok(["cancel", cancelled.id]);
+  await machine.ok(["send", "quick", "Of an agent"], { env: { HAIL_SELF: "helper" } });
+  signal(machine.ownerOf(killed.id), "SIGKILL");
+  const first = await fastForward(clock, telegram.post(/A task has ended/));
+  assert.match(first.text, RegExp(`Migrate the tables\nslow · interrupted · hail retry ${killed.id}$`));
+
+  const early = await send(machine, "quick", "Seen, though it ends first");
+  const watching = [machine.ok(["wait", waited.id, early.id]), machine.ok(["tail", tailed.id])];
+  await until("the wait has seen it", () => !owed(machine).includes(early.id));
+  machine.write("go", "");
+  await Promise.all(watching);
+  const { id } = await send(machine, "quick", "Make a plan");
+  clock.advance(55);
+  const second = await fastForward(clock, telegram.post(/Make a plan/));
+  assert.match(second.text, RegExp(`A task has ended\n+Make a plan\nquick · answered · hail wait ${id}$`));
+  await untilSettled(machine);
+  assert.equal(telegram.posts.length, 2);
+});
+
+Deno.test("the page lists a notice where it is the only way, and none is made while the person is afk", async () => {
+  await using machine = new Machine();
+  const clock = await skippingClock(machine);
+  machine.agents(AGENTS);
+  await machine.ok(["wait", (await send(machine, "quick", "Nothing is set up")).id]);
+  assert.deepEqual(machine.daemons(), []);
+
+  pair(machine);
+  await machine.ok(["human", "afk"]);
+  await send(machine, "quick", "While afk");
+  await fastForward(clock, untilSettled(machine));
+  await machine.ok(["human", "here"]);
+  await send(machine, "quick", "On the page");
+  clock.advance(60);
+  await fastForward(clock, until("the notice is made", () => machine.kinds().includes("notice")));
+  const notices = await machine.messages("notice");
+  assert.deepEqual(notices.map(({ thread, text }) => [thread, text.split("\n")[1]]), [
+    ["ended-tasks", "On the page"],
+  ]);
+
+  machine.agents(AGENTS, { human: { task_notices: false } });
+  await send(machine, "slow", "Turned off");
+  assert.deepEqual(owed(machine), []);
+});
