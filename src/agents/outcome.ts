@@ -1,4 +1,4 @@
-import { CutoffError, type ErrorKind, EXIT_CODES, HailError } from "../base/errors.ts";
+import { type ErrorKind, EXIT_CODES, HailError, LimitError } from "../base/errors.ts";
 import type { Shortfall } from "../base/outcome.ts";
 import { clipStart, excerpt } from "../base/text/characters.ts";
 import { maskSecrets } from "../base/text/mask_secrets.ts";
@@ -113,7 +113,7 @@ export function judgeExit(agent: Agent, reading: CleanReading, exit: Exited, giv
     // Only where hail asked for events does their absence show anything. Under somebody else's command line,
     // the program may have worked for long before it printed its one line.
     const didNoWork = reading.didNoWork === true && usesPresetCommand(agent);
-    return failed(new CutoffError("limited", "temporary", message), said, didNoWork);
+    return failed(new LimitError(message, reading.resetsAt), said, didNoWork);
   }
   if (failure === "cut" || failure === "out_of_turns") {
     const problem = `${agent.name} ${remark ?? "stopped early"}.`;

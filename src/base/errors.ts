@@ -36,6 +36,19 @@ export class CutoffError extends HailError {
   }
 }
 
+/** A usage limit, or an overloaded model. `resetsAt` is in Unix seconds, where the program gives it as a number. */
+export class LimitError extends CutoffError {
+  constructor(message: string, readonly resetsAt?: number) {
+    super("limited", "temporary", message);
+  }
+}
+
+/** The limit behind an error, through any errors that wrap it. */
+export function limitOf(error: unknown): LimitError | undefined {
+  if (error instanceof LimitError) return error;
+  return error instanceof Error ? limitOf(error.cause) : undefined;
+}
+
 /** The cutoff behind an error, through any errors that wrap it. */
 export function cutoffOf(error: unknown): Cutoff | undefined {
   if (error instanceof CutoffError) return error.cutoff;

@@ -174,7 +174,7 @@ function needsApproval(
     checkIsPersonsCall(origin, yolo ? "use --yolo" : "use a trusted profile", services);
   }
   // What spared the earlier try an approval, or was given for it, does not cover running it again.
-  if (request.earlierTry && origin.mode === "execute") return true;
+  if (request.earlierTry && !request.earlierTry.limitWaits && origin.mode === "execute") return true;
   const isPerson = origin.sender === PERSON && !agentSign(variables);
   return origin.mode === "request-approval" ||
     (origin.mode === "execute" && !yolo && !(usesTrust && isPerson));

@@ -34,6 +34,8 @@ export interface AskRequest extends Placement, Inputs {
   readonly after?: readonly string[];
   /** For a task: its earliest start, as the caller wrote it. */
   readonly at?: string;
+  /** For a task: carries on after a usage limit, once that has reset. */
+  readonly waitsForLimit?: boolean;
   readonly profile?: string;
   /** These win over the profile's. */
   readonly options?: Options;
@@ -55,7 +57,12 @@ export interface AskRequest extends Placement, Inputs {
     readonly quotedAsks: readonly number[];
   };
   /** The call whose request this tries again, and its caller if that is kept. Nothing is taken from other calls. */
-  readonly earlierTry?: { readonly ask: number; readonly origin?: Origin };
+  readonly earlierTry?: {
+    readonly ask: number;
+    readonly origin?: Origin;
+    /** Within one task: how often that has waited for a usage limit. Absent for a retry. */
+    readonly limitWaits?: number;
+  };
   /** Skips the person's own approval of an `execute`, and the agent's approval prompts where it can. */
   readonly yolo?: boolean;
   /** Runs under the active mission, for these of its criteria or else for all. */

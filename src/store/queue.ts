@@ -3,6 +3,7 @@
 import { isLocked } from "../base/files.ts";
 import type { Journal } from "./journal.ts";
 import type { Masked } from "./messages.ts";
+import { HAS_STARTED } from "./tries.ts";
 
 /** The holder of a call that is in the queue. A process's name starts with a digit. */
 export const THE_QUEUE = "queue";
@@ -33,13 +34,16 @@ export interface UnstartedTask extends Schedule {
   readonly caller: string;
   readonly holder: string;
   readonly isFollowUp: boolean;
+  /** Whether it has run before, until a usage limit. */
+  readonly wasLimited: boolean;
   readonly wait?: TaskWait;
 }
 
 const UNSTARTED = "FROM calls INDEXED BY open_calls CROSS JOIN tasks ON id = task WHERE state != 'ended'";
 const IN_QUEUE = `${UNSTARTED} AND holder = '${THE_QUEUE}'`;
 const COLUMNS = `id, ask AS askId, caller, holder, waits_in_thread AS isFollowUp, waits_for AS waitJson,
-  after_tasks AS afterJson, not_before AS notBefore`;
+  after_tasks AS afterJson, not_before AS notBefore,
+  EXISTS (SELECT 1 FROM calls AS tried WHERE tried.ask = calls.earlier_try AND tried.task = id) AS wasLimited`;
 
 /** The ids of the tasks whose results an unfinished task is still to be given. */
 export const AWAITED_TASKS = "SELECT value FROM tasks, json_each(after_tasks) WHERE NOT has_ended";
@@ -88,7 +92,7 @@ export function withdrawnTasks(journal: Journal): { id: string; askId: number }[
 export function placesTaken(journal: Journal, id: string): number {
   const sql = `SELECT count(*) FROM tasks WHERE NOT has_ended AND kind = 'sent' AND (
     waits_for IS NULL AND rowid < (SELECT rowid FROM tasks WHERE id = ?)
-    OR EXISTS (SELECT 1 FROM calls WHERE task = tasks.id AND has_started))`;
+    OR ${HAS_STARTED})`;
   return journal.value(sql, id)!;
 }
 
@@ -100,6 +104,12 @@ export function setSchedule(
   const sql =
     "UPDATE tasks SET after_tasks = :after, not_before = :notBefore, is_delay = :isDelay WHERE id = :id";
   journal.run(sql, { after, notBefore, isDelay, id });
+}
+
+/** For a worker that gives its task up until `notBefore`, when another may take it over. */
+export function deferTask(journal: Journal, id: string, notBefore: number): void {
+  const sql = "UPDATE tasks SET has_worker = 0, not_before = ?, is_delay = 0, updated = ? WHERE id = ?";
+  journal.run(sql, notBefore, journal.clock.now(), id);
 }
 
 export function setWait(journal: Journal, id: string, wait: TaskWait<Masked> | undefined): void {

@@ -9,6 +9,7 @@ import { randomHex } from "../base/text/short_ids.ts";
 import { type CallOutcome, type DriftReport, markStarted, outcomeName } from "./calls.ts";
 import type { Journal } from "./journal.ts";
 import type { Masked } from "./messages.ts";
+import { HAS_STARTED } from "./tries.ts";
 
 export type TaskStatus = "submitted" | "working" | "completed" | "failed" | "cancelled";
 /** `sent` runs in a worker of its own. The others are calls that outlasted their request to a server. */
@@ -61,7 +62,6 @@ const STATUS_OF_LAST =
   "CASE last.outcome WHEN 'answered' THEN 'completed' WHEN 'cancelled' THEN 'cancelled' ELSE 'failed' END";
 const RESULT_OF_LAST =
   "iif(last.outcome = 'answered', (SELECT text FROM messages WHERE id = last.end_message), last.partial_reply)";
-const HAS_STARTED = "EXISTS (SELECT 1 FROM calls WHERE task = tasks.id AND has_started)";
 
 const SELECT_TASKS = `
   SELECT tasks.id, tasks.kind, caller, skill, ref, created, updated, failure,
@@ -180,8 +180,11 @@ export function awaitsWorker(journal: Journal, id: string): boolean {
   return journal.has(sql, id);
 }
 
+/** Also true of a task whose worker has given it back to the queue. */
 export function hasHadWorker(journal: Journal, id: string): boolean {
-  return journal.has("SELECT 1 FROM tasks WHERE id = ? AND has_worker", id);
+  const sql = `SELECT 1 FROM tasks WHERE id = ?
+    AND (has_worker OR EXISTS (SELECT 1 FROM calls WHERE task = id AND has_started))`;
+  return journal.has(sql, id);
 }
 
 /** Makes this process the one worker of the task and its call. False if the task has one, or was given up for dead. */

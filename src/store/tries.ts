@@ -3,6 +3,10 @@
 import type { CallOutcome } from "./calls.ts";
 import type { Journal } from "./journal.ts";
 
+/** Whether a row of `tasks` has started. One that has waited for a usage limit must start anew. */
+export const HAS_STARTED = `EXISTS (SELECT 1 FROM calls WHERE task = tasks.id AND has_started
+  AND ask >= (SELECT coalesce(max(ask), 0) FROM calls WHERE task = tasks.id AND earlier_try IS NOT NULL))`;
+
 /** The call that has tried again what `ask` did not get done. */
 export function nextTryOf(journal: Journal, ask: number): { task?: string; thread: string } | undefined {
   return journal.get(
@@ -19,8 +23,12 @@ export function hasShownWork(journal: Journal, ask: number): boolean {
 }
 
 /** The last of `ask` and the tries before it that may have reached an agent. */
-export function lastTryThatRan(journal: Journal, ask: number): { ask: number; outcome: CallOutcome } | undefined {
-  const sql = `WITH RECURSIVE tries (ask) AS (SELECT ? UNION SELECT earlier_try FROM calls JOIN tries USING (ask))
+export function lastTryThatRan(
+  journal: Journal,
+  ask: number,
+): { ask: number; outcome: CallOutcome } | undefined {
+  const sql =
+    `WITH RECURSIVE tries (ask) AS (SELECT ? UNION SELECT earlier_try FROM calls JOIN tries USING (ask))
     SELECT ask, outcome FROM tries CROSS JOIN calls USING (ask) WHERE has_started AND outcome != 'not_started'
     ORDER BY ask DESC`;
   return journal.get(sql, ask);

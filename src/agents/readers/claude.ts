@@ -34,6 +34,7 @@ export class ClaudeEvents extends EventFormat {
   #hasResult = false;
   #isLastTry = false;
   #failure?: TurnFailure;
+  #resetsAt?: number;
   #structuredOutput?: string;
   /** The text of the model's last message that had any. */
   #lastText = "";
@@ -84,7 +85,8 @@ export class ClaudeEvents extends EventFormat {
     if (this.#failure) {
       const { text: words, failure } = this.#failure;
       const soFar = text || (failure === "error" && !words ? this.#lastText || "(no answer yet)" : "");
-      return { ...this.#failure, text: soFar && words ? `${soFar}\n\n${words}` : soFar || words };
+      const reset = failure === "usage_limit" && this.#resetsAt !== undefined && { resetsAt: this.#resetsAt };
+      return { ...this.#failure, ...reset, text: soFar && words ? `${soFar}\n\n${words}` : soFar || words };
     }
     // Claude Code exits 1 where it has given up on a schema.
     if (this.tasks.length === 0) return { text, ...this.#isLastTry && { excusesExitCode: 1 } };
@@ -99,10 +101,17 @@ export class ClaudeEvents extends EventFormat {
     this.conversationId = stringAt(event, "session_id") ?? this.conversationId;
     if (event.type === "system") this.#takeSystemEvent(event);
     if (event.type === "stream_event") this.#takeStreamEvent(event.event);
+    if (event.type === "rate_limit_event") this.#takeLimit(event.rate_limit_info);
     if (event.type === "result") this.#takeResult(event);
     // A message with `error` is Claude Code's own note of a failure, which the result repeats.
     if (event.type === "assistant" && !event.error) this.#takeMessage(event);
     if (event.type === "user" && event.isSynthetic === true) this.#takeOwnPrompt(event);
+  }
+
+  /** The event also tells of a limit that is only near. */
+  #takeLimit(limit: unknown): void {
+    const time = valueAt(limit, "resetsAt");
+    this.#resetsAt = valueAt(limit, "status") === "rejected" && typeof time === "number" ? time : undefined;
   }
 
   #beginTurn(): void {

@@ -14,6 +14,8 @@ export interface Reading {
   readonly text: string;
   /** Set where the output itself shows a failure, whatever the exit code. */
   readonly failure?: "error" | "usage_limit" | "overloaded" | "signed_out" | "cut" | "out_of_turns";
+  /** When the usage limit resets, in Unix seconds. */
+  readonly resetsAt?: number;
   /** Why there is no text, or why it is not whole. Continues a sentence that starts with the agent's name. */
   readonly remark?: string;
   /** Why hail has not let the program take the message, as a sentence. It goes with the failure `error`. */

@@ -26,7 +26,7 @@ import { asTask } from "./send.ts";
 import type { WorkOrder } from "./worker.ts";
 
 /** What a retry may do otherwise than its task did. */
-export type RetryChanges = Pick<AskRequest, "agent" | "permissions" | "timeoutSeconds">;
+export type RetryChanges = Pick<AskRequest, "agent" | "permissions" | "timeoutSeconds" | "waitsForLimit">;
 
 /** The task's last call and its order. Throws unless the task can be tried again. */
 function keptOrder(journal: Journal, task: Task): { last: RecordedAsk; order: WorkOrder } {
@@ -58,6 +58,32 @@ function inFolder(cwd: string, environment: Environment): Environment {
   return { ...environment, cwd, variables: { ...variables, ...Object.fromEntries(paths) } };
 }
 
+/** The request with all that was settled for its call `last`, and without what holds for a first try only. */
+export async function settledRequest(
+  sent: CallRequest,
+  last: RecordedAsk,
+  changes: RetryChanges,
+  services: Services,
+): Promise<CallRequest> {
+  const { mode, folder, host } = last;
+  const choices: Choices = JSON.parse(last.choices);
+  const agent = await findAgent(changes.agent ?? last.agent, last.sender, { ...services, warn() {} });
+  // One program's models and switches mean nothing to another.
+  const ofProgram = agent.name === last.agent
+    ? { options: choices.options }
+    : { options: undefined, profile: undefined, extraArguments: undefined };
+  const { skill: _skill, continuesThread: _continues, ref: _ref, at: _at, frozen: _frozen, ...kept } = sent;
+  return {
+    ...kept,
+    ...ofProgram,
+    agent: agent.name,
+    mode,
+    cwd: agent.host === host && !agent.target.fixed ? folder : undefined,
+    timeoutSeconds: changes.timeoutSeconds ?? choices.timeoutSeconds,
+    permissions: changes.permissions ?? (isReadOnly(mode) ? undefined : choices.permissions),
+  };
+}
+
 /** The request that tries the task again, and the services to `submit` it with. Throws why there is none. */
 export async function retryOf(
   id: string,
@@ -72,30 +98,16 @@ export async function retryOf(
     throw refusal(`an agent may not retry task ${id}, which is not its own. Ask the person.`);
   }
   const { last, order: { request: sent, origin, sentFrom } } = keptOrder(journal, task);
-  const { mode, folder, host } = last;
-  const choices: Choices = JSON.parse(last.choices);
-  const agent = await findAgent(changes.agent ?? last.agent, origin.sender, { ...services, warn() {} });
-  // One program's models and switches mean nothing to another.
-  const ofProgram = agent.name === last.agent
-    ? { options: choices.options }
-    : { options: undefined, profile: undefined, extraArguments: undefined };
   // An agent's words stay an agent's, with that agent's rights, also where the person has them tried again.
   const isForOther = caller === PERSON && origin.sender !== PERSON;
   const request: CallRequest = {
-    ...sent,
-    ...ofProgram,
-    agent: agent.name,
-    mode,
-    cwd: agent.host === host && !agent.target.fixed ? folder : undefined,
-    timeoutSeconds: changes.timeoutSeconds ?? choices.timeoutSeconds,
-    permissions: changes.permissions ?? (isReadOnly(mode) ? undefined : choices.permissions),
+    ...await settledRequest(sent, last, changes, services),
     after: sent.after?.map((given) => latestTry(journal, completeId(journal, "task", given))?.id ?? given),
-    at: undefined,
-    skill: undefined,
-    continuesThread: undefined,
-    ref: undefined,
-    frozen: undefined,
-    earlierTry: { ask: last.id, origin: isForOther ? { ...origin, mode, parent: undefined } : undefined },
+    waitsForLimit: changes.waitsForLimit ?? (sent.waitsForLimit && last.mode !== "execute"),
+    earlierTry: {
+      ask: last.id,
+      origin: isForOther ? { ...origin, mode: last.mode, parent: undefined } : undefined,
+    },
   };
   return { request, services: { ...services, environment: inFolder(sentFrom, services.environment) } };
 }

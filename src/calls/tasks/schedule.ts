@@ -61,12 +61,17 @@ export function parseStart(given: string, now: number): Pick<Schedule, "notBefor
 
 /** Throws for a task that is not there, and for a time that is none. */
 export function scheduleOf(
-  { request: { after = [], at }, origin, settings }: Plan,
+  { request: { after = [], at, waitsForLimit }, origin, settings }: Plan,
   journal: Journal,
 ): Schedule {
   if (settings.needsApproval && (after.length > 0 || at !== undefined)) {
     throw usageError(
       "a call that needs approval runs as it was shown, at once. Send it when its time has come.",
+    );
+  }
+  if (settings.needsApproval && waitsForLimit) {
+    throw usageError(
+      "an approval is for one run, so this call cannot resume by itself. Leave out --wait-for-limit.",
     );
   }
   const whole = (given: string): string =>

@@ -93,7 +93,12 @@ function checkRoom(journal: Journal, { maxRunning, maxQueued }: Services["config
   );
 }
 
-function keepOrder(id: string, request: CallRequest, { askId, plan }: Admission, services: Services): void {
+export function keepOrder(
+  id: string,
+  request: CallRequest,
+  { askId, plan }: Admission,
+  services: Services,
+): void {
   const [journal, sentFrom] = [services.journal(), services.environment.cwd];
   const { origin, agent } = plan;
   const placed = { ...request, thread: origin.thread, mode: origin.mode };
@@ -103,7 +108,7 @@ function keepOrder(id: string, request: CallRequest, { askId, plan }: Admission,
 }
 
 /** Whether the task has a place and nothing to wait for. One that can never start is left for its worker to end. */
-function mayStartNow(id: string, { agent, origin }: Plan, services: Services): boolean {
+export function mayStartNow(id: string, { agent, origin }: Plan, services: Services): boolean {
   const journal = services.journal();
   const task = { ...unstartedTask(journal, id)!, agent: agent.name, origin };
   let wait: TaskWait | undefined;
@@ -127,7 +132,12 @@ function announceTask(id: string, { askId, plan }: Admission, services: Services
   warnOfLeftOut(plan.agent, plan.followUp ?? plan.fresh, services);
 }
 
-async function handOver(task: Task, askId: number, startsNow: boolean, services: Services): Promise<void> {
+export async function handOver(
+  task: Task,
+  askId: number,
+  startsNow: boolean,
+  services: Services,
+): Promise<void> {
   try {
     const [state, { environment }] = [senderState(services), services];
     // Where the keeper cannot be reached, as in an agent's sandbox, the task waits in its worker.

@@ -49,9 +49,13 @@ function earlierTasks({ after = [] }: WaitingTask, { journal }: QueueServices): 
   return open.length > 0 ? `${open.length > 1 ? "tasks" : "task"} ${open.join(", ")} to succeed` : undefined;
 }
 
-function itsTime({ notBefore }: WaitingTask, { journal }: QueueServices): string | undefined {
+function itsTime(
+  { notBefore, wasLimited, agent }: WaitingTask,
+  { journal }: QueueServices,
+): string | undefined {
   if (notBefore === undefined || journal().clock.now() >= notBefore) return undefined;
-  return `its time, ${zonedTime(notBefore).slice(0, 19).replace("T", " ")}`;
+  const what = wasLimited ? `${agent}'s usage limit, until` : "its time,";
+  return `${what} ${zonedTime(notBefore).slice(0, 19).replace("T", " ")}`;
 }
 
 function threadTurn(task: WaitingTask, { journal }: QueueServices): string | undefined {

@@ -38,6 +38,8 @@ export interface WorkOrder {
 export interface WorkerHooks extends AskHooks {
   /** Called once the task has started, has ended or must wait. It may be called again. */
   readonly onSettled: () => void;
+  /** Is given the error that would end the task. True if the task goes on later, in another process. */
+  readonly putOff?: (error: unknown) => Promise<boolean>;
   /** The sender's variables that were lost in a restart. */
   readonly lost?: readonly string[];
 }
@@ -150,8 +152,11 @@ export async function runTask(
     .then((ready) => runInTurn(id, order, ready, options))
     .then(
       (answer) => () => endOfAnswer(answer),
-      (error: unknown) => () => endWithCall(journal, order.askId, error),
+      async (error: unknown) =>
+        await options.putOff?.(error).catch(() => false)
+          ? undefined
+          : () => endWithCall(journal, order.askId, error),
     );
   options.onSettled();
-  await endTaskWhenPossible(journal, id, end, options.signal);
+  if (end) await endTaskWhenPossible(journal, id, end, options.signal);
 }

@@ -2,7 +2,7 @@ import { resolveId } from "../../store/ids.ts";
 import { CONFIG_FLAG, defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
 import { CliContext } from "../context.ts";
 import { ASK_FLAGS, submitAndShow } from "./ask.ts";
-import { sendAndShow } from "./send.ts";
+import { sendAndShow, WAIT_FOR_LIMIT } from "./send.ts";
 
 export const retryCommand = defineCommand({
   synopsis: "retry <task>",
@@ -15,14 +15,15 @@ export const retryCommand = defineCommand({
     agent: flag.text("name", "Give the request to this agent instead"),
     permissions: ASK_FLAGS.permissions,
     timeout: ASK_FLAGS.timeout,
+    waitForLimit: WAIT_FOR_LIMIT,
     config: CONFIG_FLAG,
     json: JSON_FLAG,
   },
   words: oneWord("task", "The id that hail send printed"),
-  async run(cli, { agent, permissions, timeout: timeoutSeconds, json }, given) {
+  async run(cli, { agent, permissions, timeout: timeoutSeconds, waitForLimit: waitsForLimit, json }, given) {
     const { retryOf } = await import("../../calls/tasks/retry.ts");
     const id = resolveId(cli.journal(), "task", given);
-    const changes = { agent, permissions, timeoutSeconds };
+    const changes = { agent, permissions, timeoutSeconds, waitsForLimit };
     const { request, services: { environment } } = await retryOf(id, changes, await cli.services());
     const sender = new CliContext({ ...cli.host, environment }, cli.terminal, cli.commands);
     return await submitAndShow(sender, request, { json }, sendAndShow).finally(() => sender.close());

@@ -12,6 +12,8 @@ export const sendAndShow: Show = async (cli, routes, asJson) => {
   return 0;
 };
 
+export const WAIT_FOR_LIMIT = flag.switch("At a usage limit, wait for its reset and then carry on");
+
 export const sendCommand = defineCommand({
   synopsis: 'send <agent> "message"',
   brief: "Ask in the background, and print a task id",
@@ -24,6 +26,7 @@ export const sendCommand = defineCommand({
     ref: flag.text("name", "Makes a retry safe: the same ref gives the same task"),
     after: flag.list("task", "Start once that task has succeeded, with its result as context"),
     at: flag.text("time", 'Start no earlier: 03:00, "2027-01-31 03:00", or in 90m'),
+    waitForLimit: WAIT_FOR_LIMIT,
     ...ASK_FLAGS,
   },
   words: manyWords("word"),
@@ -33,6 +36,7 @@ export const sendCommand = defineCommand({
       ref: flags.ref,
       after: flags.after,
       at: flags.at,
+      waitsForLimit: flags.waitForLimit,
     };
     return await submitAndShow(cli, request, flags, sendAndShow);
   },

@@ -42,6 +42,14 @@ export const taskWorkerCommand = defineCommand({
         signal,
         services: cli.services(),
         lost,
+        putOff: async (error) =>
+          order.request.waitsForLimit === true && !signal.aborted &&
+          await (await import("../../calls/tasks/limit_wait.ts")).waitForLimit(
+            id,
+            order,
+            error,
+            await cli.services(),
+          ),
         onSettled: ready.resolve,
         onStart: cli.dropNetUnlessNeeded,
       }).finally(unmark);

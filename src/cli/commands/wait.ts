@@ -15,7 +15,12 @@ import type { CliContext } from "../context.ts";
 import { deliver, exitCodeOf, reportEnd, taskJson } from "./tasks.ts";
 
 /** The task once it has ended, or as it is when `signal` aborts. A terminal shows what it does meanwhile. */
-function watchTask(cli: CliContext, id: string, all: ReadonlySet<string>, signal: AbortSignal): Promise<Task> {
+function watchTask(
+  cli: CliContext,
+  id: string,
+  all: ReadonlySet<string>,
+  signal: AbortSignal,
+): Promise<Task> {
   const { terminal, journal } = cli;
   const activities = new Activities(journal());
   let doing: string | undefined;

@@ -8,7 +8,8 @@ import { signal, until } from "../../support/waiting.ts";
 
 const AGENTS = { quick: "echo The secret plan", slow: `echo $$ >"$HOME/slow.pid"; ${gate()}; echo Done` };
 
-const owed = (machine: Machine) => machine.query("SELECT id FROM tasks WHERE owes_notice").map(({ id }) => id);
+const owed = (machine: Machine) =>
+  machine.query("SELECT id FROM tasks WHERE owes_notice").map(({ id }) => id);
 const untilSettled = (machine: Machine) => until("no notice is owed", () => owed(machine).length === 0);
 
 Deno.test("the person is told of an unseen end, also an interruption, and of none that they waited for or cancelled", async () => {

@@ -17,7 +17,10 @@ Deno.test("a queued task's request is one owner-only file, until it has succeede
   await until("the first has started", () => machine.has("prompts"));
   const orders = ids.map((id) => `.hail/payloads/order-${id}`);
   assert.deepEqual(keys.flatMap((key) => filesHolding(machine, key)), orders);
-  assert.deepEqual(orders.map((path) => Deno.statSync(machine.path(path)).mode! & 0o777), Array(4).fill(0o600));
+  assert.deepEqual(
+    orders.map((path) => Deno.statSync(machine.path(path)).mode! & 0o777),
+    Array(4).fill(0o600),
+  );
   assert.deepEqual(filesHolding(machine, token), []);
 
   await machine.ok(["cancel", ids[1]]);
