@@ -86,9 +86,11 @@ export function inheritedBy(
   ownAsk?: number,
 ): Inherited {
   if (request.earlierTry) {
-    // Later asks may have changed the thread's settings, so a new try names its own. A check is only kept masked.
-    const { check }: Choices = JSON.parse(readAsk(journal(), request.earlierTry.ask)?.choices ?? "{}");
-    return { check };
+    // Later asks may have changed the thread's settings, so a new try has all that a request can name.
+    const tried = readAsk(journal(), request.earlierTry.ask);
+    const { check }: Choices = JSON.parse(tried?.choices ?? "{}");
+    const isThere = tried && !agent.target.fixed && tried.host === agent.host;
+    return { check, ...isThere && { worktree: tried.worktree, cwd: tried.folder } };
   }
   const isPerson = origin.sender === PERSON;
   if (isPerson && request.thread === undefined) return {};

@@ -79,6 +79,8 @@ export async function settledRequest(
     agent: agent.name,
     mode,
     cwd: agent.host === host && !agent.target.fixed ? folder : undefined,
+    // An agent on another machine gets a worktree of its own.
+    worktree: last.worktree !== undefined || undefined,
     timeoutSeconds: changes.timeoutSeconds ?? choices.timeoutSeconds,
     permissions: changes.permissions ?? (isReadOnly(mode) ? undefined : choices.permissions),
   };

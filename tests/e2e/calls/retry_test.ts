@@ -3,6 +3,7 @@ import { fakeClaude } from "../../support/fake_claude.ts";
 import { CLAUDE } from "../../support/follow_ups.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { untilPartialReplySaved } from "../../support/journal_rows.ts";
+import { makeGitProject } from "../../support/mission_project.ts";
 import { filesHolding } from "../../support/questions.ts";
 import { secretMaker } from "../../support/secrets.ts";
 import { send } from "../../support/tasks.ts";
@@ -90,6 +91,18 @@ Deno.test("a retry has the thread's check, its project's profile, and follows th
   await machine.ok(["wait", (await retry(machine, [second])).id]);
   assert.match(machine.read("prompt"), RegExp(`---\ny\n+Context "the result of task ${id}`));
   assert.deepEqual(machine.lines("checks"), ["ran"]);
+});
+
+Deno.test("a retry goes on in its task's worktree, also with another agent", async () => {
+  await using machine = new Machine();
+  await makeGitProject(machine);
+  machine.agents({ a: "echo half >work; echo Half; exit 1", b: "echo rest >>work; echo Done" });
+  const at = { cwd: machine.path("project") };
+  const { id } = await retry(machine, [await failedTask(machine, ["a", "x", "--worktree"], at), "--agent=b"]);
+  await machine.ok(["wait", id]);
+  assert.equal(machine.has("project/work"), false);
+  await machine.ok(["apply", id], at);
+  assert.equal(machine.read("project/work"), "half\nrest\n");
 });
 
 Deno.test("a retry meets the guards, and is refused after a week, or once its ref has tried again", async () => {
