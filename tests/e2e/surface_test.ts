@@ -64,6 +64,12 @@ Deno.test("calls, tasks and their history have the recorded JSON and exit codes"
   await run("wait $done --json", "status $done --json", "tail $done", "tail $done --json");
   ids.failed = (await run("send bad Hi --json")).id;
   await run("wait $failed --json", "status $failed --json");
+  ids.retry = (await run("retry $failed --json")).id;
+  await run(
+    "wait $retry --json",
+    "retry $failed --json # once retried",
+    "status $failed --json # once retried",
+  );
   ids.running = (await run("send slow Hi --json")).id;
   await machine.pid("slow");
   await run(
