@@ -66,7 +66,7 @@ export class ThreadSearch {
 
   /** Undefined while the index is behind. */
   #fromIndex(index: WordIndex, terms: SearchWord["terms"]): number[] | undefined {
-    const { journal, request: { agent, since = -Infinity, stepBytes } } = this;
+    const { journal, request: { agent, since, stepBytes } } = this;
     const isBehind = (): boolean =>
       journal.has("SELECT 1 FROM messages WHERE id > ? AND id <= ?", index.last, this.#next);
     if (isBehind()) {
@@ -78,7 +78,8 @@ export class ThreadSearch {
       if (isBehind()) return undefined;
     }
     this.indexedShare = undefined;
-    return index.candidates(index.queryFor(terms, agent), index.idBefore(since), this.#next, ROUND);
+    const after = since === undefined ? 0 : index.idBefore(since);
+    return index.candidates(index.queryFor(terms, agent), after, this.#next, ROUND);
   }
 
   #nextCandidates(): number[] | undefined {
