@@ -67,7 +67,7 @@ export async function prune(journal: Journal, days: number, by: Actor): Promise<
   // The person's own prune always erases, which also finishes one that was cut short.
   if (by === HAIL_ITSELF && journal.changes() === changesBefore) return deleted;
   audit(journal, "pruned", by, { days, messages: deleted });
-  await eraseIndex(journal.home);
+  await eraseIndex(journal);
   await rebuild(journal);
   return deleted;
 }

@@ -54,7 +54,7 @@ export async function search(): Promise<Result[]> {
     const start = performance.now();
     assert.equal((await machine.json(["search", RARE], { limitMs: 3_600_000 })).length, 1);
     const seconds = (performance.now() - start) / 1000;
-    const [journal, index] = ["hail.db", "search.db"].map((name) =>
+    const [journal, index] = ["hail.db", "search-index/first.db"].map((name) =>
       Math.round(Deno.statSync(`${home}/${name}`).size / 1e6)
     );
     if (machine === large) {

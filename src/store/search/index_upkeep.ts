@@ -16,7 +16,7 @@ export function indexUpkeep(journal: Journal, warn: (problem: string) => void): 
   return () => {
     if (performance.now() < restsUntil) return;
     restsUntil = performance.now() + REST_MS;
-    if (!hasIndex(journal.home)) return;
+    if (!hasIndex(journal)) return;
     try {
       withWordIndex(journal, (index) => {
         const { last } = index;

@@ -96,7 +96,7 @@ export class ThreadSearch {
     if (this.#stalledSince === undefined || journal.clock.now() - this.#stalledSince < STALL_SECONDS) {
       return step?.ids;
     }
-    const what = `another hail is holding ${indexPath(journal.home)}, and may be suspended`;
+    const what = `another hail is holding ${indexPath(journal)}, and may be suspended`;
     throw new HailError("temporary", `${what}. Let it go on or end it, or use: hail log --grep TEXT`);
   }
 

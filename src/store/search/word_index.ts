@@ -6,7 +6,7 @@ import { FoldedText, type SearchWord } from "../../base/text/search_words.ts";
 import { isBusy, journalError, UnfitJournal } from "../faults.ts";
 import { BRIEF_WAIT_MS, type Journal } from "../journal.ts";
 import type { Message } from "../messages.ts";
-import { ensureIndexFile, indexPath, removeIndex } from "./index_file.ts";
+import { abandonIndex, ensureIndexFile, indexPath } from "./index_file.ts";
 
 const SCHEMA = `
   CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (terms, content = '', detail = none, columnsize = 0, tokenize = ascii);
@@ -111,13 +111,13 @@ export class WordIndex {
 
 /**
  * Opens the index for one short piece of work, so that nobody keeps an erased one. Undefined if the work is to be tried
- * again: another process is writing the index, or it was unfit and has been removed.
+ * again: another process is writing the index or has erased it, or it was unfit.
  */
 export function withWordIndex<T>(journal: Journal, work: (index: WordIndex) => T): T | undefined {
-  const path = indexPath(journal.home);
+  const path = indexPath(journal);
   let database: DatabaseSync | undefined;
   try {
-    ensureIndexFile(journal.home);
+    ensureIndexFile(journal, path);
     database = new DatabaseSync(path, { timeout: BRIEF_WAIT_MS });
     database.exec(`PRAGMA synchronous = NORMAL; BEGIN; ${SCHEMA} COMMIT`);
     const index = new WordIndex(database, journal);
@@ -125,17 +125,12 @@ export function withWordIndex<T>(journal: Journal, work: (index: WordIndex) => T
   } catch (cause) {
     if (cause instanceof HailError) throw cause;
     const error = journalError(path, cause);
-    if (isBusy(error) || isMoved(cause)) return undefined;
+    if (isBusy(error) || indexPath(journal) !== path) return undefined;
     if (!(error instanceof UnfitJournal) && !/corrupt|vtable constructor/.test(messageOf(cause))) {
       throw new HailError("other", error.message.replace("the journal", "the search index"), { cause });
     }
   } finally {
     database?.close();
   }
-  removeIndex(journal.home);
-}
-
-/** SQLITE_READONLY_DBMOVED and SQLITE_IOERR_DELETE_NOENT, which a write gets when a prune has just erased the file. */
-function isMoved(cause: unknown): boolean {
-  return cause instanceof Error && "errcode" in cause && [1032, 5898].includes(Number(cause.errcode));
+  if (indexPath(journal) === path) abandonIndex(journal);
 }

@@ -11,7 +11,7 @@ Deno.test("a slow search shows its progress and holds up no ask, and the daemon 
   assert.match(await machine.ok(["search", "apple"]), /^t1 {2}An apple /);
   await machine.ok(["fake", "A pear", "--thread=t2"]);
   {
-    using holder = new DatabaseSync(machine.path(".hail/search.db"));
+    using holder = new DatabaseSync(machine.path(".hail/search-index/first.db"));
     holder.exec("BEGIN IMMEDIATE");
     const search = machine.start(["search", "pear"]);
     await until("it shows progress", () => search.soFar.stderr.includes("indexing the journal: 50%"));

@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
+import { globSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
 import { searchWords } from "../../../src/base/text/search_words.ts";
 import { Journal } from "../../../src/store/journal.ts";
 import { addMessage, masked } from "../../../src/store/messages.ts";
+import { eraseIndex } from "../../../src/store/search/index_file.ts";
 import { ThreadSearch } from "../../../src/store/search/thread_search.ts";
-import { searchedText } from "../../../src/store/search/word_index.ts";
+import { searchedText, withWordIndex } from "../../../src/store/search/word_index.ts";
 import { runs } from "../../support/fuzzing.ts";
 import { InProcessMachine } from "../../support/in_process.ts";
 import { filesHolding } from "../../support/questions.ts";
@@ -187,8 +189,10 @@ Deno.test("a search is right when the index is behind, damaged, or of another jo
   await using machine = new InProcessMachine();
   say(machine, { first: "apple" });
   const copy = Deno.readFileSync(machine.path(".hail/hail.db"));
-  assert.deepEqual([machine.has(".hail/search.db"), await found(machine, "apple")], [false, ["first"]]);
-  assert.equal(Deno.statSync(machine.path(".hail/search.db")).mode! & 0o777, 0o600);
+  assert.deepEqual([machine.has(".hail/search-index/first.db"), await found(machine, "apple")], [false, [
+    "first",
+  ]]);
+  assert.equal(Deno.statSync(machine.path(".hail/search-index/first.db")).mode! & 0o777, 0o600);
   say(machine, { second: "apple" });
   assert.deepEqual(await found(machine, "apple"), ["second", "first"]);
 
@@ -197,7 +201,9 @@ Deno.test("a search is right when the index is behind, damaged, or of another jo
   assert.deepEqual(await found(machine, "pear"), ["third"]);
 
   for (const from of [0, 4096]) {
-    machine.write(".hail/search.db", Deno.readFileSync(machine.path(".hail/search.db")).fill(7, from));
+    const [file, ...others] = globSync(machine.path(".hail/search-index/*"));
+    assert.deepEqual(others, []);
+    machine.write(file, Deno.readFileSync(file).fill(7, from));
     assert.deepEqual(await found(machine, "apple"), ["first"]);
   }
 });
@@ -215,12 +221,37 @@ Deno.test("indexing needs no lock on the journal, goes on where it stopped, and 
   });
   assert.deepEqual(shares, [0, 0.1, 0.2]);
 
-  using holder = new DatabaseSync(machine.path(".hail/search.db"));
+  using holder = new DatabaseSync(machine.path(".hail/search-index/first.db"));
   holder.exec("BEGIN IMMEDIATE");
   const search = new ThreadSearch(journal, { text: "straw", stepBytes: 20_000 });
   search.step();
   machine.clock.advance(16);
-  assert.throws(() => search.step(), /another hail is holding .*search\.db/);
+  assert.throws(() => search.step(), /another hail is holding .*search-index/);
+});
+
+Deno.test("a batch whose index is erased at any moment of it is tried again, and leaves no word behind", async () => {
+  await using machine = new InProcessMachine();
+  say(machine, many(3, "Zanzibar"));
+  using journal = openJournal(machine);
+  const read = journal.get.bind(journal);
+  for (const moment of [1, 2, 3, 4]) {
+    let erased;
+    withWordIndex(journal, (index) => {
+      let reads = 0;
+      journal.get = (...query) => {
+        if (++reads === moment) {
+          erased = eraseIndex(journal);
+          assert.equal(withWordIndex(journal, (next) => next.last), 0);
+        }
+        return read(...query);
+      };
+      index.extend(Infinity);
+    });
+    journal.get = read;
+    await erased;
+    assert.deepEqual(filesHolding(machine, "zanzibar"), []);
+  }
+  assert.equal((await found(machine, "zanzibar")).length, 3);
 });
 
 for (const way of ["prune", "retention_days"]) {
@@ -233,7 +264,7 @@ for (const way of ["prune", "retention_days"]) {
     using journal = openJournal(machine);
     const search = new ThreadSearch(journal, { text: "apple", stepBytes: 1 });
     search.step();
-    assert.deepEqual(filesHolding(machine, "zanzibar"), [".hail/search.db"]);
+    assert.deepEqual(filesHolding(machine, "zanzibar"), [".hail/search-index/first.db"]);
     await machine.ok(way === "prune" ? ["prune", "--days=2"] : ["fake", "x"]);
     while (!search.isDone) search.step();
     assert.deepEqual([[...search.found.keys()], await found(machine, "zanzibar")], [["kept"], []]);
