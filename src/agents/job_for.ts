@@ -252,7 +252,7 @@ export function deliverableBytes(agent: Agent, isAdvice: boolean): number {
   return isArgument && !readsPromptFile(agent, isAdvice) ? MAX_ARGUMENT_BYTES - 100 : Infinity;
 }
 
-function remoteOf({ host, target, sshReuse }: Agent): Job["remote"] {
+export function remoteOf({ host, target, sshReuse }: Agent): Job["remote"] {
   return host === undefined
     ? undefined
     : { host, isPinned: target.kind === "pinned", reuseConnection: sshReuse };

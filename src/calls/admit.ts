@@ -25,6 +25,7 @@ import type { Plan } from "./plan.ts";
 import { type AskRequest, isLongMessage } from "./request.ts";
 import type { Routes } from "./routes.ts";
 import { followsOpenCall } from "./thread_turns.ts";
+import { workTreeOf } from "./workspace/tree_turns.ts";
 
 /** A call that has passed the guards and is in the journal. */
 export interface Admission {
@@ -127,6 +128,7 @@ function record(
     host: agent.host,
     folder,
     worktree: plan.settings.worktree,
+    workTree: kind === "ask" ? workTreeOf(plan, services) : undefined,
     project,
     folderProject: localFolder === environment.cwd ? project : localFolder && projectOf(localFolder),
     choices: plan.settings.choices ?? {},

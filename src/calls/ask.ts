@@ -12,6 +12,7 @@ import type { DriftReport } from "../store/calls.ts";
 import { type Admission, admit } from "./admit.ts";
 import type { Start } from "./routes.ts";
 import { type CallHooks, type FinishedCall, runCall } from "./run_call.ts";
+import { warnOfOtherAtWork } from "./workspace/tree_turns.ts";
 
 /** What an agent said. */
 export interface Answer {
@@ -98,6 +99,10 @@ export async function runWithFallbacks(
 export function asAsk(options: AskHooks): Start<Answer> {
   return async (routes, services) => {
     options.signal.throwIfAborted();
-    return await runWithFallbacks(admit(routes, services), services, options);
+    const admission = admit(routes, services);
+    const { askId, plan, awaitsTurn } = admission;
+    // It is only a warning, and the admitted call must be run or ended.
+    if (!awaitsTurn) await warnOfOtherAtWork(askId, plan, services, options.signal).catch(() => {});
+    return await runWithFallbacks(admission, services, options);
   };
 }

@@ -318,8 +318,7 @@ async function runAndRecord(
   const { outcome, check } = plan.settings.check === undefined
     ? { outcome: run.outcome }
     : await (await import("./check/check_call.ts"))
-      .checkCall(plan.settings.check, plan, run.outcome, {
-        runner: services.runner,
+      .checkCall(plan.settings.check, admission, run.outcome, services, {
         signal,
         onEvent: addToLog,
         onTick,

@@ -29,7 +29,7 @@ export interface Config {
   /** Unless `isSet`, `maxBytes` is shared with the message. `roots` are the folders, besides its own, from which an MCP caller may take files. */
   readonly context: { readonly maxBytes: number; readonly isSet: boolean; readonly roots: readonly string[] };
   readonly retentionDays?: number;
-  readonly tasks: { readonly maxRunning: number; readonly maxQueued: number };
+  readonly tasks: { readonly maxRunning: number; readonly maxQueued: number; readonly takeTurns: boolean };
   /** How long an MCP call waits before it returns a task id. */
   readonly mcpWaitSeconds: number;
   readonly missions: MissionSettings;
@@ -122,7 +122,11 @@ async function readConfig(file: TomlFile, root: JsonObject, variables: Variables
     for (const [key] of read.others) warn({ at: [name, key], problem: unknownKey(key, Object.keys(fields)) });
     return read.values;
   };
-  const tasks = readOpenTable("tasks", { max_running: field.count, max_queued: field.count });
+  const tasks = readOpenTable("tasks", {
+    max_running: field.count,
+    max_queued: field.count,
+    take_turns: field.yesOrNo,
+  });
   const context = readClosedTable(values.context ?? {}, CONTEXT_FIELDS, ["context"]);
   const profiles = readProfiles(values.profiles ?? {}, false);
   for (const { name, defaultProfile } of agents.values()) {
@@ -150,7 +154,11 @@ async function readConfig(file: TomlFile, root: JsonObject, variables: Variables
     },
     retentionDays:
       readClosedTable(values.journal ?? {}, { retention_days: field.count }, ["journal"]).retention_days,
-    tasks: { maxRunning: tasks.max_running ?? 8, maxQueued: tasks.max_queued ?? 1000 },
+    tasks: {
+      maxRunning: tasks.max_running ?? 8,
+      maxQueued: tasks.max_queued ?? 1000,
+      takeTurns: tasks.take_turns ?? true,
+    },
     mcpWaitSeconds: readOpenTable("mcp", { wait_seconds: field.duration }).wait_seconds ?? 50,
     missions: readMissionSettings(values.missions ?? {}),
     worktree: readWorktreeSettings(values.worktree ?? {}),

@@ -29,6 +29,8 @@ export interface NewCall {
   readonly host?: string;
   readonly folder?: string;
   readonly worktree?: string;
+  /** The git work tree that it may write in, and where it takes turns. */
+  readonly workTree?: string;
   /** The project of its caller, and that of its folder if the folder is on this machine. */
   readonly project: string;
   readonly folderProject?: string;
@@ -45,10 +47,10 @@ export function addCall(journal: Journal, call: NewCall): void {
   const sql =
     `INSERT INTO calls (ask, parent, state, has_started, outcome, holder, is_mirrored, audit, lease, host,
       folder, worktree, project, folder_project, choices, context, runs_in, is_steerable, waits_in_thread, has_schema,
-      earlier_try)
+      work_tree, earlier_try)
     VALUES (:ask, (SELECT ask FROM calls WHERE ask = :parent), :state, :state = 'running', :outcome, :holder,
       :isMirrored, :audit, :lease, :host, :folder, :worktree, :project, :folderProject, :choices, :context, :runsIn,
-      :isSteerable, coalesce(:waitsInThread, 0), coalesce(:hasSchema, 0),
+      :isSteerable, coalesce(:waitsInThread, 0), coalesce(:hasSchema, 0), :workTree,
       (SELECT ask FROM calls WHERE ask = :earlierTry))`;
   const life = call.state === "refused"
     ? { state: "ended", outcome: "refused" }

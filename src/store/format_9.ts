@@ -562,4 +562,13 @@ export const FORMAT_9: readonly Step[] = [
   CREATE INDEX tasks_owing_notices ON tasks (has_ended) WHERE owes_notice;
   `,
   },
+  {
+    name: "races, and turns in a work tree",
+    sql: `
+  ALTER TABLE tasks ADD COLUMN race TEXT;
+  CREATE INDEX tasks_by_race ON tasks (race) WHERE race IS NOT NULL;
+  ALTER TABLE calls ADD COLUMN work_tree TEXT;    -- that it may write in. Empty on a host where hail has not looked
+  CREATE INDEX open_calls_by_tree ON calls (work_tree, state) WHERE state != 'ended' AND work_tree IS NOT NULL;
+  `,
+  },
 ];

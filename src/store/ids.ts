@@ -8,10 +8,12 @@ import type { Journal } from "./journal.ts";
 // Approvals and questions that have ended count too, so that an old id's start never comes to mean a new one.
 const APPROVALS = "(SELECT rowid, id FROM decisions WHERE kind = 'approval')";
 const QUESTIONS = "(SELECT rowid, question FROM decisions WHERE question IS NOT NULL)";
+const RACES = "(SELECT max(rowid) AS rowid, race FROM tasks WHERE race IS NOT NULL GROUP BY race)";
 
 const KINDS = {
   thread: { table: "threads", column: "thread", mark: "t-", list: "hail threads" },
   task: { table: "tasks", column: "id", mark: "k-", list: "hail tasks" },
+  race: { table: RACES, column: "race", mark: "r-", list: "hail tasks" },
   approval: { table: APPROVALS, column: "id", mark: "a-", list: "hail approvals" },
   question: { table: QUESTIONS, column: "question", mark: "", list: "hail human pending" },
 } as const;
@@ -60,6 +62,12 @@ function likelyId(journal: Journal, kind: Kind, given: string): string | undefin
 
 /** The `not_found` error for an id, which offers the likely one. */
 export function unknownId(journal: Journal, kind: Kind, given: string): HailError {
+  if (journal.has("SELECT 1 FROM tasks WHERE race = ?", given)) {
+    return new HailError(
+      "usage",
+      `${given} is a race. Name one of its tasks, which this lists: hail status ${given}`,
+    );
+  }
   const likely = likelyId(journal, kind, given);
   const hint = likely && likely !== given ? `Did you mean "${likely}"? ` : "";
   const { list } = KINDS[kind];

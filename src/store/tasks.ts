@@ -48,6 +48,8 @@ export interface Task extends NewTask {
   /** Those of its last call. A council has its members' in its thread. */
   readonly changes?: Changes;
   readonly check?: CheckReport;
+  /** The id of the race that it runs in. */
+  readonly race?: string;
 }
 
 export interface TaskEnd<Text extends string = string> {
@@ -64,7 +66,7 @@ const RESULT_OF_LAST =
   "iif(last.outcome = 'answered', (SELECT text FROM messages WHERE id = last.end_message), last.partial_reply)";
 
 const SELECT_TASKS = `
-  SELECT tasks.id, tasks.kind, caller, skill, ref, created, updated, failure,
+  SELECT tasks.id, tasks.kind, caller, skill, ref, race, created, updated, failure,
     coalesce(agent, (SELECT recipient FROM messages WHERE id = last.ask)) AS agent,
     coalesce(tasks.thread, first.thread, '') AS thread, substr(coalesce(message, first.text, ''), 1, 2000) AS title,
     CASE WHEN has_ended THEN coalesce(status, ${STATUS_OF_LAST})

@@ -5,15 +5,14 @@ import { asHailError } from "../../base/errors.ts";
 import type { Event } from "../../base/event.ts";
 import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import { contextVariables } from "../../core/origin.ts";
-import type { Runner } from "../../runner/runner.ts";
-import type { Plan } from "../plan.ts";
-import { runCheckCommand } from "./run_command.ts";
+import type { Services } from "../../core/services.ts";
+import type { Admission } from "../admit.ts";
+import { type CheckRun, runCheckCommand } from "./run_command.ts";
 
 const TICK_MS = 250;
 const STEP = { tool: "Check", id: "hail-check" };
 
 interface CheckHooks {
-  readonly runner: Runner;
   readonly signal: AbortSignal;
   readonly onEvent: (event: Event) => void;
   /** Called a few times a second. It aborts `signal` once somebody has ordered the call to end. */
@@ -26,23 +25,29 @@ interface CheckHooks {
  */
 export async function checkCall(
   command: string,
-  { agent, origin, mode, fresh: { job } }: Plan,
+  admission: Admission,
   outcome: Outcome,
-  { runner, signal, onEvent, onTick }: CheckHooks,
+  services: Services,
+  { signal, onEvent, onTick }: CheckHooks,
 ): Promise<{ outcome: Outcome; check?: CheckReport }> {
   if (outcome.kind === "failed" || (outcome.problem && !outcome.shortfall)) return { outcome };
   onEvent({ kind: "tool_start", ...STEP, text: JSON.stringify({ command }) });
   // The answer must outlive a kill during the check.
   onTick();
+  const { agent, origin, mode, settings, fresh: { job } } = admission.plan;
   const { cwd, remote, path, secretVariables, timeoutSeconds } = job;
   // The check runs what the agent has written, so a hail inside it must not pass for the person.
   const variables = contextVariables(agent.name, origin, mode);
   const place = { cwd, remote, path, secretVariables, timeoutSeconds, variables };
   const startedAt = performance.now();
-  const running = runCheckCommand(command, place, runner, signal).catch((error) => {
-    const output = maskSecrets(asHailError(error).message);
-    return { exitCode: undefined, wasStopped: false, output, longOutput: output };
-  });
+  const run = (): Promise<CheckRun> =>
+    runCheckCommand(command, place, services.runner, signal).catch((error) => {
+      const output = maskSecrets(asHailError(error).message);
+      return { exitCode: undefined, wasStopped: false, output, longOutput: output };
+    });
+  const running = settings.worktree
+    ? (await import("../workspace/without_traces.ts")).withoutTraces(admission, services, signal, run)
+    : run();
   while (!await settlesWithin(running, TICK_MS)) onTick();
   const { exitCode, wasStopped, output, longOutput } = await running;
   const passed = exitCode === 0;

@@ -41,7 +41,7 @@ function taskPart(journal: Journal, task: Task, caller: string): Partial<Recap> 
     ? { files: changes.count, added: changes.added, removed: changes.removed }
     : {};
   const cost_usd = section === "queued" ? undefined : taskOverview(journal, task, caller).cost;
-  const [time, next] = [utcTime(updated), `hail ${command} ${id}`];
+  const [time, next] = [utcTime(updated), task.race ? `hail status ${task.race}` : `hail ${command} ${id}`];
   return { [section]: [{ id, state, agent, title, time, ...counts, cost_usd, next }], ...counts };
 }
 

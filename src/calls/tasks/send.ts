@@ -19,12 +19,14 @@ import {
   type Task,
   taskWithRef,
 } from "../../store/tasks.ts";
+import { TREE_WAIT } from "../../store/tree_turns.ts";
 import { type Admission, entryOf, tryToAdmit, wakeMirror } from "../admit.ts";
 import { announce, warnOfLeftOut } from "../announce.ts";
 import type { CallRequest } from "../frozen_call.ts";
 import type { Plan } from "../plan.ts";
 import type { Routes } from "../routes.ts";
 import { threadWait } from "../thread_turns.ts";
+import { otherAtWork } from "../workspace/tree_turns.ts";
 import { dispatch, offerToKeeper, senderState, startWorker } from "./dispatch.ts";
 import { endWithCall, recordTaskEnd } from "./ending.ts";
 import { scheduleOf } from "./schedule.ts";
@@ -128,6 +130,8 @@ function announceTask(id: string, { askId, plan }: Admission, services: Services
   if (scheduled?.kind === "time") inform(`it waits for ${scheduled.text}.`);
   const wait = threadWait(services.journal(), askId, plan);
   if (wait) return plan.request.isNextTurn ? undefined : inform(`${wait}, so this one waits.`);
+  const other = scheduled?.kind === TREE_WAIT && otherAtWork(services.journal(), askId);
+  if (other) inform(`${other}, so this one waits. With --worktree, a task runs beside it.`);
   announce(plan, services);
   warnOfLeftOut(plan.agent, plan.followUp ?? plan.fresh, services);
 }
@@ -157,11 +161,15 @@ export async function handOver(
   }
 }
 
-/**
- * Runs the call in the background. It has passed every guard, and has a worker or is in the queue, by the time that
- * this resolves. Throws what an ask would throw before it starts.
- */
-export async function asTask(routes: Routes, services: Services): Promise<Sent> {
+interface RecordedTask {
+  readonly task: Task;
+  /** Absent for a task that its ref has given again. */
+  readonly admission?: Admission;
+  readonly startsNow?: boolean;
+}
+
+/** Does what needs no lock, and returns the rest, which belongs in a transaction. That returns a guard's refusal. */
+function recorderOf(routes: Routes, services: Services): () => RecordedTask | HailError {
   const [{ request, origin }] = routes;
   const { ref, frozen } = request;
   if (ref !== undefined && !/^[\w.:-]{1,64}$/.test(ref)) {
@@ -172,41 +180,80 @@ export async function asTask(routes: Routes, services: Services): Promise<Sent> 
   const entry = entryOf(request);
   const digest = ref === undefined ? undefined : digestOf(request, origin.sender);
   const journal = services.journal();
+  return () => {
+    const earlier = ref === undefined ? undefined : taskOfRef(journal, ref, digest);
+    if (earlier) {
+      const [first] = callsOfTask(journal, earlier.id);
+      // The work that it approves has been done, so it must not stay open.
+      if (frozen && first) useApproval(journal, frozen.approval, first.ask);
+      return { task: earlier };
+    }
+    checkNoTaskIsLost(journal);
+    checkRoom(journal, services.config.tasks);
+    const schedule = scheduleOf(routes[0], journal);
+    const admission = tryToAdmit(routes, entry, services, "queued");
+    if (admission instanceof HailError) return admission;
+    const { agent, skill } = request;
+    const task = { kind: "sent", caller: callerOf(services), agent, skill, ref, digest } as const;
+    const id = createTask(journal, [admission.askId], task);
+    keepOrder(id, request, admission, services);
+    setSchedule(journal, id, schedule);
+    return {
+      task: readTask(journal, id)!,
+      admission,
+      startsNow: mayStartNow(id, admission.plan, services),
+    };
+  };
+}
+
+async function launch(
+  { task, admission, startsNow = false }: RecordedTask,
+  services: Services,
+): Promise<Sent> {
+  if (!admission) return { task, reused: true };
+  announceTask(task.id, admission, services);
+  await handOver(task, admission.askId, startsNow, services);
+  await (await import("./end_notice.ts")).arrangeEndNotice(task, admission.plan.origin.sender, services);
+  return { task, reused: false };
+}
+
+/**
+ * Runs the call in the background. It has passed every guard, and has a worker or is in the queue, by the time that
+ * this resolves. Throws what an ask would throw before it starts.
+ */
+export async function asTask(routes: Routes, services: Services): Promise<Sent> {
+  const record = recorderOf(routes, services);
   // The tasks that a restart has left in the queue come first.
   await dispatch(services);
-
-  const recorded = journal.transaction(
-    (): HailError | { task: Task; admission?: Admission; startsNow?: boolean } => {
-      const earlier = ref === undefined ? undefined : taskOfRef(journal, ref, digest);
-      if (earlier) {
-        const [first] = callsOfTask(journal, earlier.id);
-        // The work that it approves has been done, so it must not stay open.
-        if (frozen && first) useApproval(journal, frozen.approval, first.ask);
-        return { task: earlier };
-      }
-      checkNoTaskIsLost(journal);
-      checkRoom(journal, services.config.tasks);
-      const schedule = scheduleOf(routes[0], journal);
-      const admission = tryToAdmit(routes, entry, services, "queued");
-      if (admission instanceof HailError) return admission;
-      const { agent, skill } = request;
-      const task = { kind: "sent", caller: callerOf(services), agent, skill, ref, digest } as const;
-      const id = createTask(journal, [admission.askId], task);
-      keepOrder(id, request, admission, services);
-      setSchedule(journal, id, schedule);
-      return {
-        task: readTask(journal, id)!,
-        admission,
-        startsNow: mayStartNow(id, admission.plan, services),
-      };
-    },
-  );
+  const recorded = services.journal().transaction(record);
   wakeMirror(services);
   if (recorded instanceof HailError) throw recorded;
-  if (recorded.admission) {
-    announceTask(recorded.task.id, recorded.admission, services);
-    await handOver(recorded.task, recorded.admission.askId, recorded.startsNow!, services);
-    await (await import("./end_notice.ts")).arrangeEndNotice(recorded.task, origin.sender, services);
-  }
-  return { task: recorded.task, reused: !recorded.admission };
+  return await launch(recorded, services);
+}
+
+/** As `asTask` for several calls, of which the guards admit all or none. `join` gets their ids in that transaction. */
+export async function asTasks(
+  calls: readonly Routes[],
+  services: Services,
+  join: (tasks: readonly string[]) => void,
+): Promise<Sent[]> {
+  const recorders = calls.map((routes) => recorderOf(routes, services));
+  await dispatch(services);
+  const all = services.journal().transaction(() => {
+    const admitted = recorders.map((record) => {
+      const recorded = record();
+      if (recorded instanceof HailError) throw recorded;
+      return recorded;
+    });
+    join(admitted.map(({ task }) => task.id));
+    return admitted;
+  });
+  wakeMirror(services);
+  return await Promise.all(all.map((recorded) =>
+    launch(recorded, services).catch((error) => {
+      // The others have started, so their caller still needs the ids.
+      services.warn(messageOf(error));
+      return { task: recorded.task, reused: false };
+    })
+  ));
 }

@@ -19,8 +19,10 @@ import {
 } from "../../store/queue.ts";
 import { isActive, readTask, type Task } from "../../store/tasks.ts";
 import { waitsInThread } from "../../store/thread_turns.ts";
+import { TREE_WAIT } from "../../store/tree_turns.ts";
 import { isInsideTurn, isTurnTaken } from "../cost_turns.ts";
 import { rateRefusal } from "../guards.ts";
+import { treeWait } from "../workspace/tree_turns.ts";
 import { stateWords } from "./follow.ts";
 
 /** A task that has not started, with the part of its order that its waits depend on. */
@@ -63,6 +65,10 @@ function threadTurn(task: WaitingTask, { journal }: QueueServices): string | und
   return `${task.agent}'s earlier work in thread ${task.origin.thread}`;
 }
 
+function treeTurn({ askId }: WaitingTask, { journal, config }: QueueServices): string | undefined {
+  return config.tasks.takeTurns ? treeWait(journal(), askId) : undefined;
+}
+
 function costTurn({ agent: name }: WaitingTask, { journal, config }: QueueServices): string | undefined {
   const agent = config.agents.get(name);
   return agent && isTurnTaken(journal(), agent)
@@ -83,6 +89,7 @@ const REASONS: readonly WaitReason[] = [
   { kind: "task", check: earlierTasks },
   { kind: "time", check: itsTime },
   { kind: "thread", check: threadTurn },
+  { kind: TREE_WAIT, check: treeTurn },
   { kind: "cost", check: costTurn },
   { kind: "rate", check: rate, isPolled: true },
 ];

@@ -21,6 +21,8 @@ import type { CallRequest } from "../frozen_call.ts";
 import { policyRefusal } from "../guards.ts";
 import type { Plan } from "../plan.ts";
 import { planRoutes } from "../routes.ts";
+import { lookUpTrees } from "../workspace/far_trees.ts";
+import { needsLookUp } from "../workspace/tree_turns.ts";
 import { endOfAnswer, endTaskWhenPossible, endWithCall } from "./ending.ts";
 import { earlierResults } from "./schedule.ts";
 import { noteWait, placesFor, whyWaiting } from "./waits.ts";
@@ -74,7 +76,8 @@ function mustWait(id: string, { origin, askId }: WorkOrder, agent: Agent, servic
     deadlockRefusal(services, origin, agent);
   if (refusal) throw refusal;
   noteWait(journal, task, wait);
-  return wait !== undefined || placesTaken(journal, id) >= placesFor(task, services);
+  return wait !== undefined || needsLookUp(journal, askId) ||
+    placesTaken(journal, id) >= placesFor(task, services);
 }
 
 /** Starts the task if nothing is in its way, and the guards allow it. */
@@ -105,6 +108,7 @@ async function waitToStart(
     const hasStarted = claimTurn(id, order, agent, services);
     onSettled();
     if (hasStarted) return services;
+    if (needsLookUp(journal, order.askId)) await lookUpTrees(order.askId, agent, services, signal);
     // The call that holds this one back may be one whose hail was killed.
     reap(journal);
   };

@@ -196,6 +196,14 @@ export_work() {
   if command -v base64 >/dev/null; then say base64 && base64; else say hex && od -An -v -tx1; fi <"$scratch/pack"
 }
 
+# Puts the files back as the state $1 has them. What they were stays under `checked`, in case it was somebody's work.
+undo_since() {
+  find_state
+  is_present && in_repository update-ref "$refs/checked" "$state" || exit
+  inside read_files "$1" || exit
+}
+read_files() { GIT_INDEX_FILE=$scratch/index && export GIT_INDEX_FILE && git read-tree --reset -u "$1"; }
+
 mark_applied() { in_repository update-ref "$refs/into-$1" "$2" && in_repository update-ref "$refs/applied" "$2" || exit; }
 
 discard() {

@@ -84,6 +84,7 @@ export async function readAskRequest(
   cli: CliContext,
   flags: FlagsOf<typeof ASK_FLAGS>,
   given: string[],
+  mayRace = false,
 ): Promise<AskRequest> {
   const { skill, thread, mode, from, hop, cwd, yolo, permissions, continue: continuesThread } = flags;
   const { model, provider, source, maxTurns, preset, profile = preset } = flags;
@@ -100,8 +101,14 @@ export async function readAskRequest(
       `-c is --continue, and takes no value. Did you mean ${meant}? As text, put it in the message's quotes.`,
     );
   }
+  const names = agent?.split(",") ?? [];
+  if (names.length > 1 && !mayRace) {
+    throw usageError(
+      `an ask has one agent. To race them: hail send ${agent}. For opinions: hail council --agents ${agent}`,
+    );
+  }
   // A mistyped command must not sit waiting for stdin.
-  if (agent !== undefined) await findAgent(agent, cli.caller, { ...services, warn() {} });
+  for (const name of names.filter(Boolean)) await findAgent(name, cli.caller, { ...services, warn() {} });
   const options = givenOptions({ model, provider, source, max_turns: maxTurns?.toString() });
   const content = await messageAndInputs(cli, words, flags);
   const placement = { thread, continuesThread, mode, from, hop };

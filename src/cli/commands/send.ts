@@ -1,5 +1,8 @@
+import type { AskRequest } from "../../calls/request.ts";
+import { isRace, raceRequests, startRace } from "../../calls/tasks/race.ts";
 import { asTask } from "../../calls/tasks/send.ts";
 import { defineCommand, flag, manyWords } from "../command.ts";
+import type { CliContext } from "../context.ts";
 import { ASK_FLAGS, FROM_STDIN, readAskRequest, type Show, submitAndShow } from "./ask.ts";
 
 /** A signal waits for the hand-over, so that a task is never left without its id being printed. */
@@ -14,11 +17,32 @@ export const sendAndShow: Show = async (cli, routes, asJson) => {
 
 export const WAIT_FOR_LIMIT = flag.switch("At a usage limit, wait for its reset and then carry on");
 
+async function raceAndShow(cli: CliContext, requests: readonly AskRequest[], asJson = false): Promise<void> {
+  const { terminal } = cli;
+  const services = await cli.services();
+  const { id, sent } = await cli.interruptible(() => startRace(requests, services));
+  const tasks = sent.map(({ task: { id, agent, thread, status, ref }, reused }) => ({
+    id,
+    agent,
+    thread,
+    status,
+    ref,
+    reused,
+  }));
+  terminal.show(
+    asJson,
+    { id, tasks },
+    `${id} (${tasks.map(({ id, agent }) => `${agent} ${id}`).join(", ")})`,
+  );
+  if (!asJson && terminal.isOutputTerminal) terminal.remark(`see who wins with: hail wait ${id}`);
+}
+
 export const sendCommand = defineCommand({
   synopsis: 'send <agent> "message"',
   brief: "Ask in the background, and print a task id",
-  description: `Ask in the background, and print a task id for hail wait.\n${FROM_STDIN}`,
-  usage: ["<agent> [flags] [message...]"],
+  description:
+    `Ask in the background, and print a task id for hail wait.\nSeveral agents, with commas, race: each gets a worktree of its own.\n${FROM_STDIN}`,
+  usage: ["<agent> [flags] [message...]", "<agent>,<agent> [--check command] [flags] [message...]"],
   access: "work",
   needs: "daemon",
   takesMessage: true,
@@ -32,12 +56,14 @@ export const sendCommand = defineCommand({
   words: manyWords("word"),
   async run(cli, flags, ...words) {
     const request = {
-      ...await readAskRequest(cli, flags, words),
+      ...await readAskRequest(cli, flags, words, true),
       ref: flags.ref,
       after: flags.after,
       at: flags.at,
       waitsForLimit: flags.waitForLimit,
     };
-    return await submitAndShow(cli, request, flags, sendAndShow);
+    if (!isRace(request)) return await submitAndShow(cli, request, flags, sendAndShow);
+    if (!flags.dryRun) return await raceAndShow(cli, raceRequests(request), flags.json);
+    for (const racer of raceRequests(request)) await submitAndShow(cli, racer, flags, sendAndShow);
   },
 });

@@ -16,17 +16,20 @@ import {
   taskHeadline,
   withExactResult,
 } from "../../calls/tasks/follow.ts";
+import { isLost } from "../../calls/tasks/race.ts";
 import { waitLine, waitOf } from "../../calls/tasks/waits.ts";
 import { actorOf } from "../../core/origin.ts";
 import { driftLine } from "../../missions/drift/drift_line.ts";
 import { CANCELLED } from "../../store/calls.ts";
 import { resolveId } from "../../store/ids.ts";
+import { isRaceId, tasksCalled } from "../../store/races.ts";
 import { isActive, readLatestTasks, type Task } from "../../store/tasks.ts";
 import { taskOverview } from "../../store/thread_contents.ts";
 import { defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";
 import { EVERYWHERE_FLAG } from "../relayed.ts";
+import { raceTable } from "../race_table.ts";
 import { showChanges, showCheckPass } from "../show_changes.ts";
 import { jsonLine } from "../terminal.ts";
 
@@ -59,6 +62,7 @@ export function taskJson({ journal, caller }: CliContext, task: Task & Partial<E
     warnings: orAbsent(warnings),
     changes: task.changes,
     check: task.check,
+    race: task.race,
     mission,
   };
   const overview = overviewJson(taskOverview(journal(), task, caller));
@@ -125,7 +129,11 @@ async function printTasks(cli: CliContext, limit: number, json: boolean | undefi
     const { id, title, created, agent, skill, thread, ref } = task;
     const cells = overviewCells(taskOverview(journal(), task, caller), cli, FOLDER_WIDTH);
     const facts = [listedTime(created), stateWords(task), agent ?? skill ?? "", ...cells, thread];
-    const notes = [ref && `ref ${ref}`, waitLine(journal(), task)?.split(". ")[0]];
+    const notes = [
+      task.race && `race ${task.race}`,
+      ref && `ref ${ref}`,
+      waitLine(journal(), task)?.split(". ")[0],
+    ];
     return { id, title, facts: [...facts, notes.filter(Boolean).join(", ")] };
   });
   await printListing(cli, rows);
@@ -165,6 +173,31 @@ function statusText(cli: CliContext, task: Task): string {
   ].filter(Boolean).join("\n");
 }
 
+/** Prints the race's table, or a line of JSON for each task, and gives its exit code. */
+function showRace(cli: CliContext, given: string, asJson = false): number {
+  const racers = tasksCalled(cli.journal(), given).tasks.map((id) => lookAtTask(cli.journal(), id));
+  const lines = asJson
+    ? racers.map((task) => taskJson(cli, { ...task, result: "" }))
+    : [raceTable(cli, racers)];
+  cli.terminal.print(lines.join("\n"));
+  return isLost(racers) ? EXIT_CODES.agent_error : 0;
+}
+
+async function cancelRace(cli: CliContext, given: string, asJson = false): Promise<void> {
+  const { id, tasks } = tasksCalled(cli.journal(), given);
+  await cli.checkMayEnd(lookAtTask(cli.journal(), tasks[0]!).caller, `race ${id}`);
+  const by = actorOf(cli.basics);
+  const racers = await cli.interruptible((signal) =>
+    Promise.all(tasks.map((task) => cancelTask(cli.journal(), task, by, signal)))
+  );
+  showRace(cli, id, asJson);
+  if (!racers.some(isActive)) return;
+  throw new HailError(
+    "temporary",
+    `race ${id} has been told to end, but has not yet. See: hail status ${id}`,
+  );
+}
+
 export const statusCommand = defineCommand({
   synopsis: "status <task>",
   brief: "Show a task's state and result",
@@ -173,6 +206,7 @@ export const statusCommand = defineCommand({
   flags: { json: JSON_FLAG },
   words: TASK,
   run(cli, { json }, given) {
+    if (isRaceId(given)) return showRace(cli, given, json);
     const task = lookAtTask(cli.journal(), resolveId(cli.journal(), "task", given));
     return deliver(cli, task, json ? taskJson : statusText);
   },
@@ -186,6 +220,7 @@ export const cancelCommand = defineCommand({
   flags: { json: JSON_FLAG },
   words: TASK,
   async run(cli, { json }, given) {
+    if (isRaceId(given)) return await cancelRace(cli, given, json);
     const id = resolveId(cli.journal(), "task", given);
     await cli.checkMayEnd(lookAtTask(cli.journal(), id).caller, `task ${id}`);
     const by = actorOf(cli.basics);

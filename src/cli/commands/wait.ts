@@ -1,17 +1,19 @@
 import { orAfter } from "../../base/async.ts";
-import { HailError } from "../../base/errors.ts";
+import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { quoteImitations } from "../../base/text/quoting.ts";
 import { Activities } from "../../calls/activity.ts";
 import { whileDispatching } from "../../calls/tasks/dispatch.ts";
 import { heldNotice } from "../../calls/tasks/ending.ts";
 import { stateWords, waitForTask } from "../../calls/tasks/follow.ts";
+import { isLost } from "../../calls/tasks/race.ts";
 import { keysNotice } from "../../calls/tasks/waits.ts";
 import { untilUpgraded } from "../../core/open_journal.ts";
-import { resolveId } from "../../store/ids.ts";
+import { isRaceId, tasksCalled } from "../../store/races.ts";
 import { endsToTell, waiveNotice } from "../../store/task_notices.ts";
 import { isActive, type Task } from "../../store/tasks.ts";
 import { defineCommand, flag, JSON_FLAG, manyWords } from "../command.ts";
 import type { CliContext } from "../context.ts";
+import { raceTable } from "../race_table.ts";
 import { deliver, exitCodeOf, reportEnd, taskJson } from "./tasks.ts";
 
 /** The task once it has ended, or as it is when `signal` aborts. A terminal shows what it does meanwhile. */
@@ -55,16 +57,28 @@ function headingOf(task: Task): string {
   return `== ${id} · ${agent ?? skill}${status === "completed" ? "" : ` · ${stateWords(task)}`}`;
 }
 
-function stillGoing(tasks: readonly Task[]): string {
-  const ids = tasks.map(({ id }) => id).join(" ");
+/** A task or a race, as the caller named it. */
+interface Awaited {
+  readonly id: string;
+  readonly tasks: readonly Task[];
+}
+
+function stillGoing(awaited: readonly Awaited[]): string {
+  const ids = awaited.map(({ id }) => id).join(" ");
+  const tasks = awaited.flatMap(({ tasks }) => tasks.filter(isActive));
   return tasks.length === 1
-    ? `task ${ids} is still ${tasks[0]!.status}, and goes on. Get its reply with: hail wait ${ids}`
+    ? `task ${tasks[0]!.id} is still ${tasks[0]!.status}, and goes on. Get its reply with: hail wait ${ids}`
     : `${tasks.length} tasks have not ended, and go on. Get their replies with: hail wait ${ids}`;
+}
+
+/** A race has succeeded if one of its tasks has. */
+function exitCodeOfAwaited({ id, tasks }: Awaited): number {
+  return isRaceId(id) ? isLost(tasks) ? EXIT_CODES.agent_error : 0 : exitCodeOf(tasks[0]!);
 }
 
 export const waitCommand = defineCommand({
   synopsis: "wait <task>...",
-  brief: "Wait for tasks, and print their replies",
+  brief: "Wait for tasks or a race, and print the replies",
   access: "read",
   needs: "programs",
   flags: {
@@ -83,16 +97,25 @@ export const waitCommand = defineCommand({
       });
     // A task may still be running in an earlier hail, whose work holds the journal's upgrade off.
     const journal = await waiting(() => untilUpgraded(cli, signal));
-    const ids = new Set(given.map((word) => resolveId(journal, "task", word)));
+    const named = given.map((word) => tasksCalled(journal, word));
+    const ids = new Set(named.flatMap(({ tasks }) => tasks));
+    const hasHeadings = given.length > 1 || isRaceId(named[0]!.id);
     const tasks: Task[] = [];
     for (const id of ids) {
       const task = await waiting(() => watchTask(cli, id, ids, signal));
       const heading = (tasks.every(isActive) ? "" : "\n") + headingOf(task);
       tasks.push(task);
-      if (!isActive(task)) await printEnd(cli, task, json, given.length > 1 ? heading : undefined);
+      if (!isActive(task)) await printEnd(cli, task, json, hasHeadings ? heading : undefined);
     }
-    const active = tasks.filter(isActive);
-    if (active.length === 0) return Math.max(...tasks.map(exitCodeOf));
+    const awaited = named.map(({ id, tasks: own }) => ({
+      id,
+      tasks: tasks.filter((task) => own.includes(task.id)),
+    }));
+    for (const { id, tasks: racers } of awaited) {
+      if (isRaceId(id) && !json) cli.terminal.print(`\n${raceTable(cli, racers)}`);
+    }
+    const active = awaited.filter(({ tasks }) => tasks.some(isActive));
+    if (active.length === 0) return Math.max(...awaited.map(exitCodeOfAwaited));
     throw new HailError(giveUp.signal.aborted ? "interrupted" : "temporary", stillGoing(active));
   },
 });

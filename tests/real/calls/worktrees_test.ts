@@ -8,7 +8,8 @@ import { COMMIT, inProject, makeGitProject, startProjectMission } from "../../su
 import { needs } from "../../support/programs.ts";
 import { inTurn, REAL_AGENTS, setUpRealAgent } from "../../support/real_agents.ts";
 import { startSshd } from "../../support/sshd.ts";
-import { untilGone } from "../../support/waiting.ts";
+import { send } from "../../support/tasks.ts";
+import { until, untilGone } from "../../support/waiting.ts";
 
 const WORK = 'cat >"$HOME/prompt"; . "$HOME/work"';
 const FOLDER = ".local/state/hail/worktrees";
@@ -285,7 +286,7 @@ Deno.test("a mission's paths hold inside a worktree, and the person's commits me
 });
 
 Deno.test(
-  "real Claude Code here and real Codex over SSH edit a worktree with their stock settings",
+  "real Claude Code here and real Codex over SSH race with their stock settings, and the winner is applied",
   needs("sshd", "claude", "codex"),
   async () => {
     await using machine = new Machine();
@@ -300,14 +301,51 @@ Deno.test(
     const at = { cwd: machine.path("project") };
     await inProject(machine, `cp -a . ../expected; cd ../expected; ${EVERY_KIND}; printf x >by-claude`);
     const before = await inProject(far, FILES);
-    const answers = await Promise.all(
-      ["claude", "codex"].map((name) => machine.json([name, "--worktree", "x"], at)),
+    const check = "test -x script && test -e docs/moved && echo passed >report";
+    const [{ id, tasks: [loser, winner] }] = await machine.json([
+      "send",
+      "claude,codex",
+      "--check",
+      check,
+      "x",
+    ], at);
+    const table = await machine.ok(["wait", id]);
+    assert.match(table, new RegExp(`\n${loser.id} +claude +check failed +failed \\(1\\) +1 +\\+1 -0 .*\\$`));
+    assert.match(
+      table,
+      new RegExp(`\n${winner.id} +codex +answered +passed +\\d\\d [^]*hail apply ${winner.id}`),
     );
     assert.equal(machine.has("project/by-claude"), false);
-    for (const [{ thread }] of answers) await machine.ok(["apply", thread], at);
+    for (const task of [winner, loser]) await machine.ok(["apply", task.id], at);
     assert.equal(await inProject(machine, FILES), await inProject(machine, `cd ../expected; ${FILES}`));
     assert.equal(await inProject(far, FILES), before);
-    await machine.ok(["discard", answers[1][0].thread]);
+    await machine.ok(["discard", winner.thread]);
     await assertNothingLeft(far);
+  },
+);
+
+Deno.test(
+  "tasks on one host take turns in a work tree, whichever of its folders they name",
+  needs("sshd"),
+  async () => {
+    await using machine = new Machine();
+    const { far } = await startSshd(machine);
+    await makeGitProject(far);
+    await inProject(far, "git worktree add -q src/linked");
+    const noter =
+      `word=$(tail -n 1); echo "$word" >>"$HOME/started"; [ "$word" != hold ] || ${gate()}; echo Done`;
+    machine.configure({ agents: { far: { host: "box", command: far.script("agent", noter) } } });
+    const sendIn = (folder: string, word: string) => send(machine, "far", `--cwd=${folder}`, word);
+    await sendIn("~/project/src", "hold");
+    const second = await sendIn(far.path("project/docs"), "second");
+    await machine.ok(["wait", (await sendIn("project/src/linked", "linked")).id]);
+    const waitOf = async () => (await machine.json(["status", second.id]))[0].waits_for;
+    await until(
+      "it says why it waits",
+      async () => await waitOf() === `its turn in box:${far.path("project")}`,
+    );
+    assert.ok(!far.lines("started").includes("second"));
+    far.write("go", "");
+    await machine.ok(["wait", second.id]);
   },
 );

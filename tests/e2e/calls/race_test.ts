@@ -1,0 +1,56 @@
+import assert from "node:assert/strict";
+import { InProcessMachine } from "../../support/in_process.ts";
+import { gate, jsonLines, Machine } from "../../support/machine.ts";
+import { inProject, makeGitProject } from "../../support/mission_project.ts";
+
+const writes = (text: string) => `cat >/dev/null; echo ${text} >>README; echo Did it`;
+
+Deno.test("a race starts all of its agents or none", async () => {
+  await using machine = new InProcessMachine();
+  await makeGitProject(machine);
+  const far = [writes("far"), { host: "box" }] as [string, Record<string, unknown>];
+  machine.agents({ a: writes("a"), capped: [writes("c"), { max_calls_per_day: 1 }], far });
+  const at = { cwd: machine.path("project") };
+  await machine.fails(5, ["send", "a,absent", "x"], /no agent "absent"/, at);
+  await machine.fails(2, ["send", "a,far", "x"], /far has no project on box/, at);
+  await machine.fails(2, ["send", "a,a", "--mode=advice", "x"], /hail council/, at);
+  await machine.fails(2, ["a,a", "x"], /hail send a,a/, at);
+  await machine.fails(75, ["send", "a,capped,capped", "x"], /max_calls_per_day/, at);
+  assert.deepEqual(await machine.json(["tasks"]), []);
+});
+
+Deno.test("a race is waited for by one id, ends with a table, and its winner is applied without the check's files", async () => {
+  await using machine = new Machine();
+  await makeGitProject(machine);
+  machine.agents({ good: writes("right"), bad: writes("wrong"), slow: `${gate()}; echo Late` });
+  const at = { cwd: machine.path("project") };
+  const race = [
+    "send",
+    "bad,good,slow",
+    "--ref=r1",
+    "--check=touch report; echo x >>docs/guide; grep right README",
+    "x",
+  ];
+  const [{ id, tasks: [bad, good, slow] }] = await machine.json(race, at);
+  assert.equal(new Set([bad.thread, good.thread, slow.thread]).size, 3);
+  await machine.hail(["wait", bad.id, good.id]);
+  assert.match(await machine.ok(["status", id]), /slow +working/);
+  assert.match(await machine.ok(["recap"]), new RegExp(id));
+  await machine.fails(2, ["apply", id], /is a race.*hail status r-/, at);
+  await machine.ok(["cancel", id]);
+
+  const table = (await machine.ok(["wait", id.slice(0, 6)])).split("\n").slice(-6).map((line) =>
+    line.replace(/ +/g, " ")
+  );
+  assert.equal(table[0], "task agent outcome check files lines time cost");
+  assert.match(table[1], new RegExp(`^${bad.id} bad check failed failed \\(1\\) 1 \\+1 -0 \\d`));
+  assert.match(table[2], new RegExp(`^${good.id} good answered passed 1 \\+1 -0 \\d`));
+  assert.match(table[3], new RegExp(`^${slow.id} slow cancelled - `));
+  assert.ok(table[5].includes(`hail diff ${good.id}, then hail apply ${good.id}`));
+  await machine.ok(["apply", good.id], at);
+  assert.equal(await inProject(machine, "git status --short; cat README"), " M README\nREADME\nright\n");
+
+  const lost = (await machine.ok(["send", "bad,bad", "--check=false", "x"], at)).split(" ")[0];
+  const { code, stdout } = await machine.hail(["wait", lost, "--json"]);
+  assert.deepEqual([code, ...jsonLines(stdout).map(({ race }) => race)], [4, lost, lost]);
+});
