@@ -19,7 +19,7 @@ Deno.test("an unknown flag before the message, or beside a quoted one, is refuse
     ['ask a --effort high "x"', /^--effort is not a flag/],
     ["ask --effort high a fix the bug", /^--effort is not a flag/],
     ['ask a "x y" -i one.png two.png', /^-i is not a flag/],
-    ['send a "deploy" --at 03:00', /^--at is not a flag/],
+    ['send a "deploy" --when 03:00', /^--when is not a flag/],
     ["ask a hi --thread t --color=auto", /^--color is not a flag/],
     ["council --agents a,b --fast is it so", /^--fast is not a flag/],
     ['note t1 "do it" --now', /^--now is not a flag/],
