@@ -4,10 +4,11 @@ import type { Event } from "../base/event.ts";
 import { duration } from "../base/text/times.ts";
 import type { Conversation } from "../base/usage.ts";
 import type { Agent } from "../config/agent.ts";
-import type { Ending, Job, Limits, RunOptions } from "../runner/job.ts";
+import type { Ending, Job, Keeping, Limits, RunOptions } from "../runner/job.ts";
 import { launchRefusal } from "../runner/reports.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { FooterSplitter } from "./footer.ts";
+import type { KeptRun } from "./kept_run.ts";
 import { refusalAsOpen } from "./open_in_terminal.ts";
 import { openReader } from "./open_reader.ts";
 import {
@@ -53,6 +54,8 @@ const NARRATION_UNITS = 300;
 interface RunAgentOptions extends Partial<Pick<Turn, "attachments" | "schema">> {
   readonly runner: Runner;
   readonly survey?: RunOptions["survey"];
+  /** For a job that is to live on its machine. */
+  readonly keeping?: Keeping;
   readonly given: Given;
   readonly splitFooter: FooterSplitter;
   /** The conversation that the job resumes. */
@@ -71,7 +74,7 @@ interface RunAgentOptions extends Partial<Pick<Turn, "attachments" | "schema">> 
   /** Called a few times a second. */
   readonly onTick: (trace: Trace) => void;
   /** Called with each tick, if the program can take a message while it works. */
-  readonly offerSteering: (steer: NonNullable<Dialogue["steer"]>) => void;
+  readonly offerSteering: (steer: (text: string, id: string) => Promise<boolean>) => void;
   /** For how many of the last `ms` the agent had a question of its own before the person. */
   readonly timeWaitingForPerson: (ms: number) => number;
   /** Told with each tick, and at the end, whether the agent waits for the person on another machine. */
@@ -123,30 +126,41 @@ function judge(
   }
   if (reading) return judgeExit(agent, reading, ending.kind === "exited" ? ending : CLEAN_EXIT, given);
   if (ending.kind === "stopped") return judgeStop(agent, asHailError(stop.reason), reply.partial(), ending);
+  if (ending.kind === "disconnected" && ending.error) return failed(ending.error, reply.partial());
   return judgeDisconnect(agent, reply.partial(), ending.stderr);
 }
 
 /** For a live session nothing is started: the job's input is the prompt, and the conversation's reply the output. */
-async function runAtTarget({ live }: Agent, job: Job, runner: Runner, options: RunOptions): Promise<Ending> {
-  if (!live || options.signal.aborted) return await runner.run(job, options);
+async function runAtTarget(
+  { live }: Agent,
+  job: Job,
+  runner: Runner,
+  options: RunOptions,
+  kept?: KeptRun,
+): Promise<Ending> {
+  if (!live || options.signal.aborted) return await runner.run(job, options, kept);
   const { runLiveTurn } = await import("../ipc/live_turn.ts");
   return await runner.wakingAt(options.limits, () => runLiveTurn(live.id, job.input, options, runner));
 }
 
 /** Runs the job to its end, its timeout or `signal`, whose reason becomes the error. Does not throw. */
 export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions): Promise<Run> {
-  const prompts = new OpenPrompts(options.permissions);
+  const kept = options.keeping &&
+    new (await import("./kept_run.ts")).KeptRun(options.keeping, options.signal, options.runner);
+  const prompts = new OpenPrompts(kept ? kept.remembering(options.permissions) : options.permissions);
   const { attachments = [], schema, resumed } = options;
   const { permissions } = prompts;
   const turn = { prompt: job.input, attachments, schema, resumed, permissions, isLocal: !job.remote };
-  const { reader, dialogue } = await openReader(agent, turn);
+  const { reader, dialogue } = await openReader(agent, { ...turn, newId: kept?.newId });
   // A program reports the prompt that was open when it was stopped as denied, though nobody has refused it.
   let atStopInPrompt: Pick<Trace, "denied"> | undefined;
   const reply = new ReplyInProgress(reader, options.splitFooter, (event) => {
     if (!atStopInPrompt || event.kind !== "denial") options.onEvent(event);
   });
   const cutShort = new AbortController();
-  const stop = AbortSignal.any([options.signal, cutShort.signal]);
+  const stop = AbortSignal.any([kept?.signal ?? options.signal, cutShort.signal]);
+  kept?.follow(dialogue, stop);
+  const steer = dialogue?.steer && (kept?.steer ?? ((text: string) => dialogue.steer!(text)));
   let deadline = options.startedAt + job.timeoutSeconds * 1000;
   let lastTick = performance.now();
   // Taken before the program is ended, because it may then report the interruption as its result.
@@ -181,8 +195,14 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   };
   let isReadingRecord = false;
   const conversationId = resumed?.id ?? options.newConversationId;
-  const running = runAtTarget(agent, job, options.runner, runOptions)
+  const takeFarClock = (): void => {
+    const seconds = kept?.streams.takeSecondsLeft();
+    if (seconds !== undefined) deadline = performance.now() + seconds * 1000;
+  };
+  const running = runAtTarget(agent, job, options.runner, runOptions, kept)
     .then(async (ending) => {
+      takeFarClock();
+      if (ending.kind === "stopped") kept?.look();
       if (!reader.record) return ending;
       isReadingRecord = true;
       const { readRecord } = await import("./record.ts");
@@ -200,16 +220,24 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   while (!await settlesWithin(running, TICK_MS) && !stop.aborted) {
     const elapsed = performance.now() - lastTick;
     lastTick += elapsed;
+    if (kept?.isInTouch === false) {
+      reply.excuseSilence();
+      reply.catchUp();
+      options.onTick(reader.trace);
+      continue;
+    }
+    takeFarClock();
     // Once for each deadline, so that a hail that is always slow still keeps it.
     if (elapsed > 2 * TICK_MS && caughtUpAt < deadline + CATCH_UP_MS) caughtUpAt = lastTick + CATCH_UP_MS;
     if (prompts.isWaiting || isReadingRecord) reply.excuseSilence();
     options.noteRemoteWait(lastTick < waitsUntil);
-    if (dialogue?.steer) options.offerSteering(dialogue.steer.bind(dialogue));
+    if (steer && kept?.streams.isCurrent !== false) options.offerSteering(steer);
     deadline += prompts.isWaiting ? elapsed : options.timeWaitingForPerson(elapsed);
     if (lastTick > caughtUpAt && reply.isLingering()) cutShort.abort();
     else if (lastTick > caughtUpAt && lastTick > deadline) cutShort.abort(timedOut(agent, job));
     reply.catchUp();
     options.onTick(reader.trace);
+    kept?.look();
   }
   options.noteRemoteWait(false);
 
@@ -217,6 +245,7 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   if (isEnforced && ending.kind !== "not_started") {
     // An order to stop, if there is one, comes before the timeout.
     options.onTick(reader.trace);
+    kept?.look();
     cutShort.abort(timedOut(agent, job));
     ending = { isConfirmed: false, ...ending, kind: "stopped" };
   }

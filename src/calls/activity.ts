@@ -4,6 +4,7 @@ import { StepNews, stepWords, type ToolStep } from "../base/steps.ts";
 import { duration } from "../base/text/times.ts";
 import { lastEventOf, latestStepEvents } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
+import { awayReason } from "../store/kept_calls.ts";
 import { type CallScope, type WatchedCall, watchedCalls } from "../store/watched_calls.ts";
 
 /** A step that began before so many later events is no longer known to be running. */
@@ -12,7 +13,7 @@ const MOST_EVENTS = 200;
 const WRITING_SECONDS = 5;
 
 export interface AgentActivity {
-  /** The step that is running, "writing", or else "working" with the last step. */
+  /** The step that is running, "writing", "out of reach" with the reason, or else "working" with the last step. */
   readonly doing: string;
   /** Since the agent last said or did something that hail can see. */
   readonly silentSeconds: number;
@@ -41,6 +42,8 @@ export class CallActivity {
     this.readNews();
     const last = lastEventOf(this.journal, this.call.ask);
     const silentSeconds = Math.max(0, this.journal.clock.now() - (last?.ts ?? this.call.started));
+    const away = awayReason(this.journal, this.call.ask);
+    if (away !== undefined) return { doing: `out of reach: ${away.replace(/\.$/, "")}`, silentSeconds };
     const { running, latest } = this.#news.steps;
     const isWriting = last?.kind === "text" && silentSeconds < WRITING_SECONDS;
     const otherwise = isWriting ? "writing" : latest ? `working, after ${stepWords(latest)}` : "working";

@@ -35,6 +35,8 @@ export interface Admission {
   readonly fallbacks: readonly Plan[];
   /** The agent was working on another call: in this thread, or under a cost cap. */
   readonly awaitsTurn?: boolean;
+  /** The call has started already, under a holder that has died. */
+  readonly isTakenOver?: boolean;
 }
 
 /** The call has passed the guards, and waits only for the person. `submit` throws it only to a face that cannot ask. */

@@ -6,6 +6,7 @@ import { MaskedStream } from "../base/text/masked_stream.ts";
 import { type MaskedEvent, maskedEvent } from "../store/events.ts";
 import { maskedStep } from "./masked_step.ts";
 import { Pacer } from "./pacer.ts";
+import type { StoredEvents } from "./stored_events.ts";
 
 const MIB = 1024 * 1024;
 
@@ -27,6 +28,8 @@ export interface EventLogHooks {
   readonly onDue?: () => void;
   /** Gets each event but text, masked, as it comes. */
   readonly onStep?: (event: MaskedEvent) => void;
+  /** For a call that was taken over, whose output is read again from its start. */
+  readonly stored?: Pick<StoredEvents, "newPartOf">;
 }
 
 /** One call's events on their way to the journal: masked, bounded, and kept until a batch has been written. */
@@ -46,6 +49,7 @@ export class EventLog {
   #savedEnding?: Event;
 
   constructor(splitFooter: FooterSplitter, private readonly hooks: EventLogHooks = {}) {
+    if (hooks.stored) this.#onlyText = undefined;
     this.#pacer = hooks.onDue && new Pacer(hooks.onDue);
     this.#stream = new MaskedStream((tail, isStart) => cleanReply(tail, splitFooter, isStart).body);
   }
@@ -67,7 +71,9 @@ export class EventLog {
 
   #keep(event: Event): void {
     this.#onlyText = undefined;
-    this.#unsaved.push(event as MaskedEvent);
+    const { stored } = this.hooks;
+    const news = stored ? stored.newPartOf(event) : event;
+    if (news) this.#unsaved.push(news as MaskedEvent);
   }
 
   /** Marks the place, and takes no more of that kind. */

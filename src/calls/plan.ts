@@ -178,6 +178,13 @@ export function planCall(given: Call, services: Services): Plan {
   return { ...plan, conversationKey, fresh, followUp };
 }
 
+/** The same call in another folder. */
+export function movedTo(plan: Plan, folder: string): Plan {
+  const moved = (attempt: Attempt): Attempt => ({ ...attempt, job: { ...attempt.job, cwd: folder } });
+  const attempts = { fresh: moved(plan.fresh), followUp: plan.followUp && moved(plan.followUp) };
+  return { ...plan, ...attempts, folder, settings: { ...plan.settings, cwd: folder } };
+}
+
 /** The command line, with PROMPT where the prompt would be. */
 export function commandShown({ agent, fresh, followUp }: Plan): string {
   const { job, prompt } = followUp ?? fresh;

@@ -46,6 +46,8 @@ export interface CallHooks extends Pick<EventLogHooks, "onStep"> {
   /** For the agent's prompts, where the caller may be at a terminal. */
   readonly openTerminal?: () => Promise<PersonsTerminal>;
   readonly onText?: (text: string) => void;
+  /** For a task. Over SSH its call is then kept on the host, and `signal` only makes this process let go of it. */
+  readonly outlivesHail?: boolean;
 }
 
 /** Whether a program that cannot say that a conversation is lost has started an empty one in its place. */
@@ -164,6 +166,7 @@ export async function runCall(
   const name = callName(journal, admission.askId)!;
   const unmark = markWork(journal.home, { holder: journal.locks.id, id: name });
   try {
+    if (admission.isTakenOver) return await runAndRecord(admission, name, services, hooks);
     if (admission.awaitsTurn) {
       try {
         admission = await waitForTurn(admission, services, hooks.signal);
@@ -195,7 +198,7 @@ async function runAndRecord(
   admission: Admission,
   name: string,
   given: Services,
-  { signal: interrupt, openTerminal, onStep, onText }: CallHooks,
+  { signal: interrupt, openTerminal, onStep, onText, outlivesHail }: CallHooks,
 ): Promise<FinishedCall> {
   const { askId, plan } = admission;
   const warnings: string[] = [];
@@ -210,8 +213,12 @@ async function runAndRecord(
   const ordered = new AbortController();
   let keptId: string | undefined;
   const splitFooter = await footerSplitter(agent.footer);
-  const log = new EventLog(splitFooter, { onStep, onDue: () => onTick() });
+  const kept = outlivesHail && agent.target.kind === "ssh"
+    ? new (await import("./kept_call.ts")).KeptCall(admission, services, interrupt, ordered.signal)
+    : undefined;
+  const log = new EventLog(splitFooter, { onStep, stored: kept?.stored, onDue: () => onTick() });
   const onTick = (conversation?: KeptConversation): void => {
+    if (kept?.hasLeft) return;
     try {
       const order = orderToEnd(journal, askId, name) ?? assignment?.orderToEnd();
       if (order) ordered.abort(order);
@@ -230,11 +237,12 @@ async function runAndRecord(
       // The next tick tries again, and recording the outcome reports a lasting fault.
     }
   };
-  const signal = AbortSignal.any([interrupt, ordered.signal]);
-  const findDrift = await assignment?.watch(askId, signal, plan.folder);
+  const signal = kept ? ordered.signal : AbortSignal.any([interrupt, ordered.signal]);
+  // What the project was like before is lost with the first holder, so its check stays recorded as not made.
+  const findDrift = kept?.stored ? undefined : await assignment?.watch(askId, signal, plan.folder);
   // The lease may have ended while the call was queued, or while the project was read.
-  if (assignment) onTick();
-  const startedAt = performance.now();
+  if (assignment || kept?.stored) onTick();
+  const startedAt = kept?.earlierStart ?? performance.now();
   const permissions = permissionsOf(plan, services, openTerminal);
   const survey = await changeWatchFor(plan);
   const { schema } = plan.request;
@@ -242,11 +250,16 @@ async function runAndRecord(
   const structured = schema &&
     new (await import("./schema/structured_reply.ts")).StructuredReply(plan, schema, services, addToLog);
   const onEvent = structured ? (event: Event): void => structured.add(event) : addToLog;
-  const steers = new SteerDelivery(journal, askId, onEvent);
-  const tryOnce = (attempt: Attempt, earlier?: Run): Promise<Run> => {
+  const steers = new SteerDelivery(journal, askId, (event) => {
+    kept?.stored?.forgetPrompts();
+    onEvent(event);
+  });
+  const settled = (attempt: Attempt): Attempt => kept?.nextAttempt(attempt) ?? attempt;
+  const tryOnce = async (attempt: Attempt, earlier?: Run): Promise<Run> => {
     warnOfLeftOut(agent, attempt, services);
     const job = withBudget(agent, attempt.job, remainingBudget(journal, agent), earlier?.trace.usage.cost);
-    return runAgent(agent, job, {
+    const run = await runAgent(agent, job, {
+      keeping: kept?.keeping,
       attachments: attempt.attachments,
       schema,
       runner: services.runner,
@@ -273,13 +286,15 @@ async function runAndRecord(
       stopFile: pendingPath(journal, `${name}.stop`),
       permissions: attempt.isReadOnly ? undefined : permissions,
     });
+    kept?.checkIsHeld();
+    return run;
   };
 
-  let attempt = firstAttempt(plan, services);
+  let attempt = settled(kept?.stored ? fresh : firstAttempt(plan, services));
   let run = await tryOnce(attempt);
   if (run.isConversationLost) {
     onEvent({ kind: "text", text: "", at: 0 });
-    run = await tryOnce(attempt = fresh);
+    run = await tryOnce(attempt = settled(fresh));
   }
   if (run.outcome.kind === "answered" && wasReplaced(agent, attempt, run)) {
     services.warn(
@@ -297,7 +312,7 @@ async function runAndRecord(
   if (structured) {
     const conversation = conversationKey && conversationAfter(admission, attempt, run);
     run = await structured.settle(run, conversation, async (correction, earlier) => {
-      const again = await tryOnce(correction, earlier);
+      const again = await tryOnce(settled(correction), earlier);
       return {
         ...again,
         isConversationLost: again.isConversationLost || wasReplaced(agent, correction, again),
@@ -305,12 +320,14 @@ async function runAndRecord(
     });
   }
   await steers.finish();
+  const steerWarning = kept?.steerWarning;
+  if (steerWarning) warn(steerWarning);
   if (run.outcome.kind === "answered" && run.hasLongerEarlierText) {
     warn(
       `${agent.name} wrote more before its last message. Read it with: hail thread ${plan.origin.thread} --steps`,
     );
   }
-  const seconds = (performance.now() - startedAt) / 1000;
+  const seconds = (performance.now() - (kept?.wasAway ? run.clockStartedAt : startedAt)) / 1000;
   // The second look can take a while, and the answer must outlive a kill during it.
   if ((findDrift || plan.settings.worktree) && run.outcome.kind === "answered") onTick();
   const mission = await findDrift?.();
@@ -319,10 +336,12 @@ async function runAndRecord(
     ? { outcome: run.outcome }
     : await (await import("./check/check_call.ts"))
       .checkCall(plan.settings.check, admission, run.outcome, services, {
+        runner: kept?.runner,
         signal,
         onEvent: addToLog,
         onTick,
       });
+  kept?.checkIsHeld();
   const ending = {
     changes: survey?.changes,
     isAnswered: run.outcome.kind === "answered",

@@ -11,6 +11,7 @@ import type { Services } from "../core/services.ts";
 import { openAsksIn, readAsk, type RecordedAsk } from "../store/asks.ts";
 import { taskOrThread } from "../store/ids.ts";
 import type { Journal } from "../store/journal.ts";
+import { awayReason } from "../store/kept_calls.ts";
 import { checkMessage } from "../store/messages.ts";
 import { reapPayloads } from "../store/payloads.ts";
 import { reap } from "../store/reap.ts";
@@ -21,6 +22,7 @@ import { effectiveMode, policyRefusal } from "./guards.ts";
 import { checkRequestSize } from "./prompt_size.ts";
 import type { Start } from "./routes.ts";
 import { submit } from "./submit.ts";
+import { catchUpWithHosts } from "./tasks/dispatch.ts";
 import { lookAtTask } from "./tasks/follow.ts";
 import { asTask } from "./tasks/send.ts";
 
@@ -85,26 +87,28 @@ function checkMaySteer(call: RecordedAsk, agent: Agent, origin: Origin, services
   }
 }
 
-/** True once the agent has the message, and false if it certainly has not. Throws where that is unknown. */
+/** `missed`: the agent certainly has not got it. `kept`: it waits for an agent that is out of reach. Throws if unknown. */
 async function deliver(
   call: RecordedAsk,
   text: string,
   services: Services,
   signal: AbortSignal,
-): Promise<boolean> {
+): Promise<"taken" | "missed" | "kept"> {
   const journal = services.journal();
   const id = addSteer(journal, call, { by: actorOf(services), text });
   const deadline = orAfter(signal, DELIVERY_SECONDS);
+  const isKept = (): boolean => awayReason(journal, call.id) !== undefined;
   await until(() => {
     reap(journal);
     const isOver = readAsk(journal, call.id)?.state === "ended";
-    return isOver || steerState(journal, id) === "taken" || undefined;
+    return isOver || steerState(journal, id) === "taken" || isKept() || undefined;
   }, deadline);
+  if (steerState(journal, id) !== "taken" && isKept()) return "kept";
   const isWithdrawn = withdrawSteer(journal, id);
   reapPayloads(journal);
-  if (steerState(journal, id) === "taken") return true;
+  if (steerState(journal, id) === "taken") return "taken";
   signal.throwIfAborted();
-  if (isWithdrawn) return false;
+  if (isWithdrawn) return "missed";
   const next = `It was not sent again. See: hail thread ${call.thread} --steps`;
   throw new HailError("temporary", `${call.agent} was given the message, but has not confirmed it. ${next}`);
 }
@@ -146,8 +150,13 @@ async function steerCall(
   const { agent: name } = call;
   const queue = (why: string): Promise<Steered> => queueAsNextTurn(call, why, request, services);
   if (!call.isSteerable) return await queue(`${name} cannot be steered while it works`);
-  if (await deliver(call, request.message, services, signal)) {
-    const { thread, task } = call;
+  const { thread, task } = call;
+  const fate = await deliver(call, request.message, services, signal);
+  if (fate === "kept") {
+    const text = `${name} is out of reach, so this is kept until it can be delivered.`;
+    return { agent: name, thread, status: "queued", task, text };
+  }
+  if (fate === "taken") {
     return { agent: name, thread, status: "delivered", task, text: `${name} gets this at its next step.` };
   }
   const state = readAsk(services.journal(), call.id)?.state;
@@ -161,6 +170,7 @@ export async function steer(
   signal: AbortSignal,
 ): Promise<Steered[]> {
   checkMessage(request.message);
+  await catchUpWithHosts(services);
   const project = await loadProject(services.environment, services.config);
   const targets = await Promise.all(
     callsToSteer(services.journal(), request.target, callerOf(services)).map(async (call) => {

@@ -14,17 +14,17 @@ export class SteerDelivery {
   constructor(readonly journal: Journal, readonly call: number, readonly onEvent: (event: Event) => void) {}
 
   /** Called a few times a second. `send` resolves to whether the program has taken the text. Does not throw. */
-  deliverNext(send: (text: string) => Promise<boolean>): void {
+  deliverNext(send: (text: string, id: string) => Promise<boolean>): void {
     this.#sending ??= this.#deliver(send).catch(() => {
       // The journal is busy, and the steer still waits there.
     }).finally(() => this.#sending = undefined);
   }
 
-  async #deliver(send: (text: string) => Promise<boolean>): Promise<void> {
+  async #deliver(send: (text: string, id: string) => Promise<boolean>): Promise<void> {
     const { journal, call } = this;
     const steer = journal.waitingAtMost(BRIEF_WAIT_MS, () => claimSteer(journal, call));
     if (!steer) return;
-    const isTaken = await send(steerPrompt(steer.by.name, steer.text));
+    const isTaken = await send(steerPrompt(steer.by.name, steer.text), steer.id);
     if (isTaken) this.onEvent({ kind: "prompt", text: steer.text });
     const record = (): void =>
       isTaken ? recordSteerTaken(journal, call, steer) : releaseSteer(journal, steer.id);

@@ -11,8 +11,14 @@ import { missingConfig } from "../calls/find_agent.ts";
 import type { Start } from "../calls/routes.ts";
 import { submit } from "../calls/submit.ts";
 import { endOfAnswer } from "../calls/tasks/ending.ts";
-import { whileDispatching } from "../calls/tasks/dispatch.ts";
-import { cancelTask, lookAtTask, taskHeadline, waitForTask } from "../calls/tasks/follow.ts";
+import { catchUpWithHosts, whileDispatching } from "../calls/tasks/dispatch.ts";
+import {
+  cancelTask,
+  lookAtTask,
+  pendingCancelNotice,
+  taskHeadline,
+  waitForTask,
+} from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
 import { threadWithSteps, workLines } from "../calls/thread_steps.ts";
 import { READ_ONLY_MODES } from "../config/modes.ts";
@@ -252,9 +258,11 @@ export const TOOLS = listOf({
       const by = actorOf(services);
       const approval = isApproval ? rejectApproval(journal, task, by) : undefined;
       if (approval && approval.task === undefined) return approvalResult(approval, journal);
+      await catchUpWithHosts(services);
       const latest = await cancelTask(journal, approval?.task ?? task, by, signal);
       const { id, status, thread } = latest;
-      return { text: taskHeadline(journal, latest), data: { task: id, status, thread } };
+      const kept = latest.isOutOfReach ? `\n${pendingCancelNotice(latest)}` : "";
+      return { text: taskHeadline(journal, latest) + kept, data: { task: id, status, thread } };
     },
   }),
   ...PERSON_TOOLS,

@@ -10,6 +10,8 @@ export interface ChildOptions {
   /** On Windows, any other child ends with hail. One that does not has no console, and nor have its children. */
   readonly outlivesHail?: boolean;
   readonly onStdout?: (text: string) => void;
+  /** In place of `onStdout`. */
+  readonly onStdoutBytes?: (bytes: Uint8Array) => void;
   readonly onStderr?: (text: string) => void;
 }
 
@@ -45,7 +47,7 @@ export class Child {
   readonly #outputs: ReadableStreamDefaultReader<Uint8Array>[] = [];
 
   constructor([program, ...args]: readonly [string, ...string[]], options: ChildOptions) {
-    const { env, cwd, isVerbatim, outlivesHail = false, onStdout, onStderr } = options;
+    const { env, cwd, isVerbatim, outlivesHail = false, onStdout, onStdoutBytes, onStderr } = options;
     const child = new Deno.Command(SETSID ?? program, {
       args: SETSID ? [program, ...args] : args,
       cwd,
@@ -54,7 +56,7 @@ export class Child {
       detached: PLATFORM === "windows" ? outlivesHail : !SETSID,
       windowsRawArguments: isVerbatim ?? false,
       stdin: "piped",
-      stdout: onStdout ? "piped" : "null",
+      stdout: onStdout || onStdoutBytes ? "piped" : "null",
       stderr: onStderr ? "piped" : "null",
     }).spawn();
     this.#process = child;
@@ -65,21 +67,26 @@ export class Child {
       return code;
     });
     this.drained = Promise.all([
-      onStdout && this.#read(child.stdout, onStdout),
-      onStderr && this.#read(child.stderr, onStderr),
+      onStdout && this.#readText(child.stdout, onStdout),
+      onStdoutBytes && this.#read(child.stdout, onStdoutBytes),
+      onStderr && this.#readText(child.stderr, onStderr),
     ]);
   }
 
-  async #read(stream: ReadableStream<Uint8Array>, onText: (text: string) => void): Promise<void> {
+  async #read(stream: ReadableStream<Uint8Array>, onBytes: (bytes: Uint8Array) => void): Promise<void> {
     const reader = stream.getReader();
     this.#outputs.push(reader);
+    for (let next; !(next = await reader.read()).done;) onBytes(next.value);
+  }
+
+  async #readText(stream: ReadableStream<Uint8Array>, onText: (text: string) => void): Promise<void> {
     const decoder = new TextDecoder();
-    for (let done = false; !done;) {
-      const next = await reader.read();
-      done = next.done;
-      const text = decoder.decode(next.value, { stream: !done });
+    const decode = (bytes?: Uint8Array): void => {
+      const text = decoder.decode(bytes, { stream: bytes !== undefined });
       if (text !== "") onText(text);
-    }
+    };
+    await this.#read(stream, decode);
+    decode();
   }
 
   /** Never fails: a child is free to exit without reading. */

@@ -18,7 +18,7 @@ const NO_LIMIT: OutputLimit = { characters: Infinity, beyond: "keep start" };
 
 /** Runs a job for what it prints. It is stopped after its `timeoutSeconds`, or when `signal` aborts. */
 export async function collectOutput(
-  runner: Runner,
+  runner: Pick<Runner, "run">,
   job: Job,
   signal: AbortSignal,
   { characters, beyond }: OutputLimit = NO_LIMIT,

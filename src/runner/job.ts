@@ -51,6 +51,29 @@ export interface JobInput {
   /** Sends one line of JSON. */
   readonly send: (line: string) => void;
   readonly end: () => void;
+  /** For a kept job, whose silence may only be the link's: resolves once hail has read all that it has said. */
+  readonly untilCurrent?: () => Promise<unknown>;
+}
+
+/** A kept job's files are removed once they have not changed for so long. */
+export const KEPT_DAYS = 7;
+
+/** What hail remembers of a job that is kept on its machine, and so outlives the connection and hail itself. */
+export interface Keeping {
+  /** The same for all runs of one call, which `run` counts from 1. */
+  readonly name: string;
+  readonly run: number;
+  /** `ordered`: the start may have reached the host. `started`: it has, so a job that is not there is lost. */
+  progress(): "none" | "ordered" | "started";
+  /** Records the order before it is sent, or throws. */
+  beforeStart(): void;
+  /** Whether a job that has not started is no longer wanted. */
+  isCalledOff(): boolean;
+  onAttached(isEnding: boolean): void;
+  /** Told after each connection that has failed. False gives the job up. */
+  onAway(why: HailError): boolean;
+  /** Aborting leaves the job running, for another hail to go on with. */
+  readonly leave: AbortSignal;
 }
 
 /** When the caller will stop a job. The watchdog sees to it if the caller cannot. */
@@ -101,8 +124,8 @@ export type Ending =
   | { readonly kind: "exited"; readonly code: number; readonly stderr: string; readonly check?: ProgramCheck }
   /** `isConfirmed` is false where hail could not see the job end. */
   | { readonly kind: "stopped"; readonly isConfirmed: boolean; readonly stderr: string }
-  /** The connection broke while the job ran. */
-  | { readonly kind: "disconnected"; readonly stderr: string }
+  /** The connection broke while the job ran. A kept job has been lost in another way, which `error` tells. */
+  | { readonly kind: "disconnected"; readonly stderr: string; readonly error?: HailError }
   /** `isProven` is false where the job may have started although no sign of it came back. */
   | { readonly kind: "not_started"; readonly error: HailError; readonly isProven: boolean };
 

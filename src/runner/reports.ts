@@ -31,6 +31,7 @@ export function reportSplitter(
   mark: string,
   onText: (text: string) => void,
   onReport: (report: Report) => void,
+  longest = LONGEST_REPORT,
 ): (piece: string) => void {
   const opening = `\x1e${mark}`;
   let held = "";
@@ -40,7 +41,7 @@ export function reportSplitter(
       if (start > 0) onText(text.slice(0, start));
       const end = text.indexOf("\n", start);
       if (end < 0) {
-        held = text.slice(start, start + LONGEST_REPORT);
+        held = text.slice(start, start + longest);
         return;
       }
       const [name = "", ...details] = text.slice(start + opening.length, end).split("\t");

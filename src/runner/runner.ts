@@ -1,9 +1,10 @@
 import { randomHex } from "../base/text/short_ids.ts";
 import { type Environment, isWindows } from "../config/environment.ts";
-import type { Ending, Job, Limits, RunOptions } from "./job.ts";
+import type { Ending, Job, Keeping, Limits, Remote, RunOptions } from "./job.ts";
 import { runLocally } from "./local.ts";
 import { SH } from "./local_shell.ts";
 import { inheritedVariables, type SpawnContext } from "./spawn_context.ts";
+import type { KeptStreams } from "./ssh/kept/streams.ts";
 import type { SshUpload } from "./ssh/upload.ts";
 import { Watchdog } from "./watchdog.ts";
 
@@ -30,8 +31,12 @@ export class Runner {
     return await work().finally(() => this.#watchdog.disarm(key));
   }
 
-  /** Runs the job at most once. When this resolves, hail has ended whatever of it that it could. */
-  async run(job: Job, options: RunOptions): Promise<Ending> {
+  /** Runs the job at most once. When this resolves, hail has ended whatever of it that it could, unless it has left a `kept` one. */
+  async run(
+    job: Job,
+    options: RunOptions,
+    kept?: { keeping: Keeping; streams: KeptStreams },
+  ): Promise<Ending> {
     if (options.signal.aborted) return { kind: "stopped", isConfirmed: true, stderr: "" };
     if (job.promptInArguments || job.python) {
       const { withPrivatePrompt } = await import("./private_prompt.ts");
@@ -48,8 +53,17 @@ export class Runner {
       return await (await import("./survey.ts")).runSurveyed(job, options.survey, options, context);
     }
     if (!job.remote) return await runLocally(job, options, context);
+    if (kept) {
+      return await (await import("./ssh/kept/run.ts")).runKept(job, job.remote, kept, options, context);
+    }
     const { runOverSsh } = await import("./ssh/run.ts");
     return await runOverSsh(job, job.remote, options, context);
+  }
+
+  /** Ends and removes kept jobs. True once their host has confirmed that. */
+  async discardKept(remote: Remote, names: readonly string[], secrets: readonly string[]): Promise<boolean> {
+    const { discardKept } = await import("./ssh/kept/run.ts");
+    return await discardKept(remote, names, this.#spawnContext(secrets));
   }
 
   /** Gives hail's terminal to the job until it ends, and resolves to its exit code. */

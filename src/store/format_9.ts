@@ -571,4 +571,14 @@ export const FORMAT_9: readonly Step[] = [
   CREATE INDEX open_calls_by_tree ON calls (work_tree, state) WHERE state != 'ended' AND work_tree IS NOT NULL;
   `,
   },
+  {
+    name: "calls that are kept on their hosts",
+    sql: `
+  ALTER TABLE calls ADD COLUMN kept_job TEXT;    -- its folder on the host, until that has been removed
+  ALTER TABLE calls ADD COLUMN kept_progress INTEGER NOT NULL DEFAULT 0; -- for each run: ordered, then started
+  ALTER TABLE calls ADD COLUMN away_since REAL;  -- while hail is not in touch with it
+  ALTER TABLE calls ADD COLUMN away_reason TEXT; -- masked
+  CREATE INDEX kept_calls ON calls (kept_job) WHERE kept_job IS NOT NULL;
+  `,
+  },
 ];

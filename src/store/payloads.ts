@@ -29,6 +29,8 @@ const RECORD_COLUMNS = {
   context: "thread",
   /** A message for a working agent, until the agent has taken it. */
   steer: "thread",
+  /** A folder with what another worker needs to take over a call that is kept on its host, until that call ends. */
+  kept: "task",
   /** The frozen call that an approval is for. */
   approval: "decision",
   /** A folder with a question's request, its attachments and its answer. */
@@ -116,6 +118,7 @@ function spentPayloads(journal: Journal, before: number): Payload[] {
            WHERE ask = (SELECT max(ask) FROM calls WHERE calls.task = tasks.id) AND (
              coalesce(status, outcome) IN ('completed', 'answered')
              OR EXISTS (SELECT 1 FROM calls WHERE earlier_try = last.ask)))))
+       WHEN kind = 'kept' THEN NOT EXISTS (SELECT 1 FROM calls WHERE kept_job = payloads.id AND state != 'ended')
        WHEN kind = 'steer' THEN NOT EXISTS (SELECT 1 FROM steers JOIN calls ON ask = call
          WHERE steers.id = payloads.id AND steers.state != 'taken' AND calls.state != 'ended')
        WHEN decision IS NULL THEN kept_since < ?1 AND (kind != 'result' OR id NOT IN (${AWAITED_TASKS}))

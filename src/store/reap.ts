@@ -5,6 +5,7 @@ import { untrustedBlock } from "../base/text/quoting.ts";
 import { callName, type CallOutcome, type CallResult, endCall, endWithError, orderToEnd } from "./calls.ts";
 import { lastUsageOf, lastWordsOf } from "./events.ts";
 import { type Journal, SHORT_WAIT_MS } from "./journal.ts";
+import { markAway, openKeptCall, UNHELD, unheldKeptCalls } from "./kept_calls.ts";
 import type { Masked } from "./messages.ts";
 import { reapDriftChecks } from "./missions/drift_checks.ts";
 import { reapLeases } from "./missions/leases.ts";
@@ -12,7 +13,7 @@ import { reapPayloads } from "./payloads.ts";
 import { dropPending, readPending } from "./pending.ts";
 import { heldCalls, THE_QUEUE, withdrawnTasks } from "./queue.ts";
 import { reapDecisions } from "./reap_decisions.ts";
-import { endTask, type TaskEnd, type TaskKind } from "./tasks.ts";
+import { callsOfTask, endTask, type TaskEnd, type TaskKind } from "./tasks.ts";
 
 const KILLED = "hail was killed before the agent had answered, or could not record the answer.";
 
@@ -43,7 +44,7 @@ function reapCalls(journal: Journal): void {
       endCall(journal, ask, result);
       journal.afterCommit(() => dropPending(journal, name));
     };
-    if (!isAlive) record();
+    if (!isAlive && (result || !openKeptCall(journal, ask))) record();
     // A living holder tries again by itself, so whoever waits for that holder can wait on.
     else if (result) unlessDiskIsFull(record);
   }
@@ -52,7 +53,7 @@ function reapCalls(journal: Journal): void {
 function endAsKilled(journal: Journal, ask: number, holder: string): void {
   // Read again under the lock, since a worker may have taken the call over from its sender.
   const state = journal.value("SELECT state FROM calls WHERE ask = ? AND holder = ?", ask, holder);
-  if (!state) return;
+  if (!state || openKeptCall(journal, ask)) return;
   const error = new CutoffError("interrupted", "other", KILLED);
   const end = endWithError(error, state === "running", lastWordsOf(journal, ask));
   endCall(journal, ask, { ...end, used: lastUsageOf(journal, ask) });
@@ -78,7 +79,16 @@ function deadTasks(journal: Journal): { id: string; kind: TaskKind }[] {
   return journal.all<{ id: string; kind: TaskKind; holder?: string }>(
     `SELECT id, kind, (SELECT holder FROM calls WHERE task = id ORDER BY ask DESC) AS holder
      FROM tasks WHERE NOT has_ended AND holder IS NOT '${THE_QUEUE}'`,
-  ).filter(({ holder }) => holder === undefined || !journal.locks.isAlive(holder));
+  ).filter(({ holder }) => holder === undefined || !journal.locks.isAlive(holder))
+    .filter(({ id }) => !callsOfTask(journal, id).some(({ ask }) => openKeptCall(journal, ask)));
+}
+
+/** A call that is kept on its host goes on without its holder, and is out of reach until it has another. */
+function reapKeptCalls(journal: Journal): void {
+  const unnoticed = (): number[] =>
+    unheldKeptCalls(journal).filter(({ awaySince }) => awaySince === undefined).map(({ ask }) => ask);
+  if (unnoticed().length === 0) return;
+  journal.transaction(() => unnoticed().forEach((ask) => markAway(journal, ask, UNHELD)));
 }
 
 function reapTasks(journal: Journal): void {
@@ -105,7 +115,16 @@ function reapQueue(journal: Journal): void {
 }
 
 /** One for each kind of record. A step reads first, and takes the write lock only if it has found something. */
-const STEPS = [reapCalls, reapTasks, reapQueue, reapDriftChecks, reapLeases, reapDecisions, reapPayloads];
+const STEPS = [
+  reapCalls,
+  reapKeptCalls,
+  reapTasks,
+  reapQueue,
+  reapDriftChecks,
+  reapLeases,
+  reapDecisions,
+  reapPayloads,
+];
 
 /**
  * Ends every record whose holder has died or whose time is up. It only reads if there is none, and under another

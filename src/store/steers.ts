@@ -76,6 +76,10 @@ export function recordSteerTaken(
   });
 }
 
+export function hasUntakenSteers(journal: Journal, call: number): boolean {
+  return journal.has("SELECT 1 FROM steers WHERE call = ? AND state != 'taken'", call);
+}
+
 /** The messages of the steers that the call's agent has taken, oldest first. */
 export function steersOf(journal: Journal, call: number): number[] {
   return journal.column(

@@ -41,6 +41,8 @@ export interface Task extends NewTask {
   readonly error: string;
   /** Whether its result is one agent's reply to a request with a schema. */
   readonly isStructured: boolean;
+  /** True while it works on a host with which hail is not in touch. */
+  readonly isOutOfReach: boolean;
   readonly failure?: ErrorKind;
   /** The task that has tried it again. */
   readonly retriedAs?: string;
@@ -77,6 +79,7 @@ const SELECT_TASKS = `
     iif(tasks.kind = 'council', NULL, last.changes) AS changesJson, last.check_report AS checkJson,
     (SELECT task FROM calls WHERE earlier_try = last.ask) AS retriedAs,
     tasks.kind != 'council' AND last.has_schema IS 1 AS isStructured,
+    last.state IS 'running' AND last.away_since IS NOT NULL AS isOutOfReach,
     (SELECT json_group_array(DISTINCT value) FROM calls, json_each(calls.warnings) WHERE task = tasks.id) AS warningsJson
   FROM tasks
   LEFT JOIN messages AS first ON first.id = (SELECT min(ask) FROM calls WHERE task = tasks.id)

@@ -4,9 +4,13 @@ import { connect, createServer, type Socket } from "node:net";
 export async function startLink(toPort: number, roundTripMs = 0) {
   const sockets = new Set<Socket>();
   let isSilent = false;
+  let isDown = false;
+  /** What a frozen link has been given, and delivers once it thaws. */
+  let held: (() => void)[] | undefined;
 
   function relay(from: Socket, to: Socket) {
-    const later = (act: () => void) => isSilent || (roundTripMs ? setTimeout(act, roundTripMs / 2) : act());
+    const later = (act: () => void) =>
+      isSilent || held?.push(act) || (roundTripMs ? setTimeout(act, roundTripMs / 2) : act());
     sockets.add(from.setNoDelay());
     from.on("data", (data) => later(() => to.write(data)));
     from.on("close", () => later(() => to.end()));
@@ -14,6 +18,7 @@ export async function startLink(toPort: number, roundTripMs = 0) {
   }
 
   const server = createServer((client) => {
+    if (isDown) return void client.destroy();
     const upstream = connect(toPort, "127.0.0.1");
     relay(client, upstream);
     relay(upstream, client);
@@ -23,6 +28,17 @@ export async function startLink(toPort: number, roundTripMs = 0) {
   return {
     port: (server.address() as { port: number }).port,
     cut,
+    /** Cuts the link, and turns new connections away until `restore`. */
+    takeDown() {
+      isDown = true;
+      cut();
+    },
+    freeze: () => void (held ??= []),
+    restore() {
+      const late = held ?? [];
+      [isDown, held] = [false, undefined];
+      late.forEach((act) => act());
+    },
     fallSilent: () => void (isSilent = true),
     async [Symbol.asyncDispose]() {
       cut();

@@ -53,14 +53,21 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
     this.#line = line;
     const jsonSchema = this.turn.schema && toolSchema(this.turn.schema);
     const request = { subtype: "initialize", jsonSchema };
-    if (jsonSchema) this.#send({ type: "control_request", request_id: crypto.randomUUID(), request });
+    if (jsonSchema) this.#send({ type: "control_request", request_id: this.#newId(), request });
     this.#sendMessage(contentOf(this.turn));
     const size = this.turn.attachments.reduce(
       (sum, { base64 }) => sum + base64.length,
       this.turn.prompt.length,
     );
     const waitMs = this.waits.firstEventMs + size / UNITS_PER_MS;
-    settlesWithin(this.#firstEvent.promise, waitMs).then((came) => came || this.#endInput());
+    settlesWithin(this.#firstEvent.promise, waitMs).then(async (came) => {
+      if (!came) await line.untilCurrent?.();
+      if (!this.#hasEvents) this.#endInput();
+    });
+  }
+
+  #newId(): string {
+    return this.turn.newId?.() ?? crypto.randomUUID();
   }
 
   steer(text: string): Promise<boolean> {
@@ -72,7 +79,7 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
   async cancel(): Promise<void> {
     const isWorking = this.#line !== undefined && this.#hasEvents && this.isInTurn;
     const request = { subtype: "interrupt", cancel_queued: true };
-    if (isWorking) this.#send({ type: "control_request", request_id: crypto.randomUUID(), request });
+    if (isWorking) this.#send({ type: "control_request", request_id: this.#newId(), request });
     // Its input stays open, or it would exit by itself, and so seem to have failed.
     this.#line = undefined;
     for (const question of this.#open.values()) question.abort();
@@ -198,7 +205,7 @@ export class ClaudeDialogue extends ClaudeEvents implements Dialogue {
   }
 
   #sendMessage(content: string | JsonObject[]): void {
-    const uuid = crypto.randomUUID();
+    const uuid = this.#newId();
     this.#unread.add(uuid);
     this.#send({ type: "user", uuid, message: { role: "user", content } });
     this.settle();

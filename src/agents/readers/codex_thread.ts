@@ -49,12 +49,15 @@ async function greet(rpc: CodexRpc): Promise<unknown> {
  * under a profile that denies some read, so this one denies a file that is not there. No config can add to a profile
  * whose name it cannot know.
  */
-function readOnlySettings(greeting: unknown): JsonObject & { readonly config: JsonObject } {
+function readOnlySettings(
+  greeting: unknown,
+  id = randomHex(12),
+): JsonObject & { readonly config: JsonObject } {
   const [, major, minor] = /\/(\d+)\.(\d+)\./.exec(stringAt(greeting, "userAgent") ?? "") ?? [];
   if (!(Number(major) > 0 || Number(minor) >= OLDEST_ADVISER)) {
     throw new Error(`before version 0.${OLDEST_ADVISER}, hail cannot keep it read-only. Upgrade it`);
   }
-  const name = `hail-advice-${randomHex(12)}`;
+  const name = `hail-advice-${id.slice(-12)}`;
   const filesystem = { [`${stringAt(greeting, "codexHome")}/hail-advice-denied`]: "deny" };
   return {
     approvalPolicy: "never",
@@ -103,11 +106,11 @@ async function configuredSettings(rpc: CodexRpc, cwd: string): Promise<JsonObjec
 /** Throws a `CodexError`, or an error whose message says why the conversation must not be used. */
 export async function openThread(
   rpc: CodexRpc,
-  { prompt, resumed, permissions }: Turn,
+  { prompt, resumed, permissions, newId }: Turn,
   cwd: string,
 ): Promise<OpenThread> {
   const greeting = await greet(rpc);
-  const readOnly = permissions ? undefined : readOnlySettings(greeting);
+  const readOnly = permissions ? undefined : readOnlySettings(greeting, newId?.());
   const { reasoningEffort: effort, ...configured } = resumed ? await configuredSettings(rpc, cwd) : {};
   const skillsOff = namesOnlyInContext(prompt).map((name) => ({ name, enabled: false }));
   const config = { ...readOnly?.config, ...skillsOff.length > 0 && { "skills.config": skillsOff } };

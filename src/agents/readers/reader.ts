@@ -120,6 +120,8 @@ export interface Turn {
   readonly permissions?: Permissions;
   /** Whether the agent's files are on this machine. */
   readonly isLocal: boolean;
+  /** Gives the UUIDs of hail's messages, where those must be the same in a replay. */
+  readonly newId?: () => string;
 }
 
 /** hail's side of a protocol in which it must go on talking to the program. */

@@ -38,7 +38,7 @@ function lastWords(ending: Ending): string {
 export async function runCheckCommand(
   command: string,
   place: CheckPlace,
-  runner: Runner,
+  runner: Pick<Runner, "run">,
   signal: AbortSignal,
 ): Promise<CheckRun> {
   const job = plainJob({ ...place, argv: [SH, "-c", command], script: "exec 2>&1" });

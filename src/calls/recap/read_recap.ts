@@ -25,9 +25,11 @@ function decisionEntry(decision: PendingDecision): RecapEntry {
   return { id, state, agent, title, time, next: `hail human answer ${id}` };
 }
 
-function placeOf({ status, outcome = "failed" }: Task): [RecapSection, state: string, command: string] {
+function placeOf(
+  { status, outcome = "failed", isOutOfReach }: Task,
+): [RecapSection, state: string, command: string] {
   if (status === "submitted") return ["queued", "queued", "wait"];
-  if (status === "working") return ["running", "running", "tail"];
+  if (status === "working") return ["running", isOutOfReach ? "out of reach" : "running", "tail"];
   if (status === "completed") return ["finished", "finished", "status"];
   return ["failed", outcomeWords(outcome), "status"];
 }

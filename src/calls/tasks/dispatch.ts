@@ -1,22 +1,34 @@
 // Gets each task a process: a worker if it may start, and otherwise the queue's keeper, which starts one when it may.
 
-import { pause } from "../../base/async.ts";
+import { pause, until } from "../../base/async.ts";
 import { messageOf, refusal, usageError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
 import { knownSecrets } from "../../base/text/secrets/known_secrets.ts";
 import { isInAgentSandbox } from "../../config/agent_markers.ts";
 import { readAgentsFile } from "../../config/agents_file.ts";
 import { type Environment, hailHome, userHome } from "../../config/environment.ts";
+import { PERSON } from "../../config/names.ts";
 import { callerOf, checkIsPerson } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
 import { Runner } from "../../runner/runner.ts";
 import { inheritedVariables } from "../../runner/spawn_context.ts";
 import type { Journal } from "../../store/journal.ts";
+import {
+  awayReason,
+  type KeptCallRow,
+  keptFile,
+  openKeptCall,
+  UNHELD,
+  unheldKeptCalls,
+} from "../../store/kept_calls.ts";
+import { readPayload } from "../../store/payloads.ts";
 import { isQueueKept, LACKS_VARIABLES, queueMark, THE_QUEUE, unstartedTask } from "../../store/queue.ts";
+import { isActive, readTask } from "../../store/tasks.ts";
 import type { SenderState } from "./sender.ts";
 
 /** How often a process that stays looks whether a keeper has been killed. */
 const DISPATCH_MS = 5000;
+const CATCH_UP_MS = 3000;
 
 type DispatchServices = Pick<Services, "environment" | "face" | "journal" | "warn">;
 
@@ -77,8 +89,44 @@ async function resumeQueue(services: DispatchServices): Promise<void> {
   unhelped.set(journal, queueMark(journal, LACKS_VARIABLES));
 }
 
+/** The remote tasks without a worker that this process may give one. A worker has its environment, and its sandbox. */
+function unfollowedCalls(services: DispatchServices): KeptCallRow[] {
+  const journal = services.journal();
+  if (isInAgentSandbox(services.environment.variables)) return [];
+  return unheldKeptCalls(journal)
+    .filter(({ task }) => [PERSON, readTask(journal, task)?.caller].includes(callerOf(services)));
+}
+
+/** Starts a worker for each remote task whose own has died. It needs none of the sender's variables. */
+async function reattach(services: DispatchServices): Promise<void> {
+  const [journal, { environment }] = [services.journal(), services];
+  await Promise.all(
+    unfollowedCalls(services).map(async ({ task, ask, name, holder }) => {
+      const cwd = [readPayload(journal, keptFile(name, "cwd")), userHome(environment)]
+        .find((folder) => folder && statOrNothing(folder)) ?? "/";
+      await startWorker(task, { ...stateOf(environment), cwd }, environment).catch((error) => {
+        // A worker says nothing if another was quicker.
+        if (openKeptCall(journal, ask)?.holder === holder) throw error;
+      });
+    }),
+  );
+}
+
+/** For a face that shows or steers tasks: has the remote ones followed again, and gives their hosts a moment to answer. */
+export async function catchUpWithHosts(services: DispatchServices): Promise<void> {
+  const journal = services.journal();
+  const calls = unfollowedCalls(services);
+  if (calls.length === 0) return;
+  await reattach(services).catch((error) =>
+    services.warn(`a remote task is not followed: ${messageOf(error)}`)
+  );
+  const isUnheard = ({ ask, task }: KeptCallRow): boolean =>
+    openKeptCall(journal, ask) ? awayReason(journal, ask) === UNHELD : isActive(readTask(journal, task)!);
+  await until(() => !calls.some(isUnheard) || undefined, AbortSignal.timeout(CATCH_UP_MS));
+}
+
 /** One for each kind of task that can be left without a process. A step reads first, and mostly finds nothing. */
-const STEPS: readonly ((services: DispatchServices) => Promise<void>)[] = [resumeQueue];
+const STEPS: readonly ((services: DispatchServices) => Promise<void>)[] = [resumeQueue, reattach];
 
 /** Starts a process for each task that needs one, as after a reboot. Any number may do this at once. It never throws. */
 export async function dispatch(services: DispatchServices): Promise<void> {

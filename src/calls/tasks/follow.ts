@@ -28,6 +28,9 @@ const LOOK_MS = 2000;
 /** For a result that a suspended worker has left in a file. Reaping reads the whole queue. */
 const REAP_MS = 15_000;
 
+/** How long a cancel waits for a host that is out of reach. */
+const AWAY_SECONDS = 3;
+
 /** The task as it is now, with its result masked. Throws `not_found`. */
 export function lookAtTask(journal: Journal, id: string): Task {
   const task = readTask(journal, id);
@@ -112,11 +115,23 @@ export async function cancelTask(
     for (const ask of openCalls()) auditCall(journal, "cancel_requested", by, ask);
   };
   await orderCallsToEnd(journal, { openCalls, order: { kind: "cancel" }, record }, signal);
-  return await waitForTask(journal, id, orAfter(signal, ENDING_LIMIT_SECONDS));
+  const seconds = lookAtTask(journal, id).isOutOfReach ? AWAY_SECONDS : ENDING_LIMIT_SECONDS;
+  return await waitForTask(journal, id, orAfter(signal, seconds));
+}
+
+/** For a task that is still active after `cancelTask`. */
+export function pendingCancelNotice({ id, isOutOfReach }: Task): string {
+  return isOutOfReach
+    ? `task ${id} is out of reach, so the cancel is kept until it can be delivered. ` +
+      `If its host will not come back: hail cancel --force ${id}`
+    : `task ${id} has been told to end, but has not yet. See: hail status ${id}`;
 }
 
 /** The task's status and, where that is "failed", the outcome that says more, as in "failed, blocked". */
-export function stateWords({ status, outcome = "failed" }: Pick<Task, "status" | "outcome">): string {
+export function stateWords(
+  { status, outcome = "failed", isOutOfReach }: Pick<Task, "status" | "outcome"> & Partial<Task>,
+): string {
+  if (isOutOfReach) return `${status}, out of reach`;
   return status === "failed" && outcome !== "failed" ? `failed, ${outcomeWords(outcome)}` : status;
 }
 

@@ -128,6 +128,11 @@ function announceTask(id: string, { askId, plan }: Admission, services: Services
   const { warn, inform = warn } = services;
   const { wait: scheduled } = unstartedTask(services.journal(), id) ?? {};
   if (scheduled?.kind === "time") inform(`it waits for ${scheduled.text}.`);
+  if (plan.agent.target.kind === "pinned") {
+    inform(
+      `${plan.agent.name} is behind a pinned key, which cannot detach. The task ends if its connection does.`,
+    );
+  }
   const wait = threadWait(services.journal(), askId, plan);
   if (wait) return plan.request.isNextTurn ? undefined : inform(`${wait}, so this one waits.`);
   const other = scheduled?.kind === TREE_WAIT && otherAtWork(services.journal(), askId);

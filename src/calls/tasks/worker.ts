@@ -7,6 +7,7 @@ import type { Origin } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
 import { orderToEnd } from "../../store/calls.ts";
 import type { Journal } from "../../store/journal.ts";
+import type { KeptCallRow } from "../../store/kept_calls.ts";
 import { reapPayloads } from "../../store/payloads.ts";
 import { placesTaken, unstartedTask } from "../../store/queue.ts";
 import { reap } from "../../store/reap.ts";
@@ -24,6 +25,7 @@ import { planRoutes } from "../routes.ts";
 import { lookUpTrees } from "../workspace/far_trees.ts";
 import { needsLookUp } from "../workspace/tree_turns.ts";
 import { endOfAnswer, endTaskWhenPossible, endWithCall } from "./ending.ts";
+import { isLeftRunning, readmit } from "./remote.ts";
 import { earlierResults } from "./schedule.ts";
 import { noteWait, placesFor, whyWaiting } from "./waits.ts";
 
@@ -143,24 +145,39 @@ async function runInTurn(id: string, order: WorkOrder, sent: Services, hooks: Wo
     linkCall(services.journal(), id, started.askId);
     hooks.onStart?.(started);
   };
-  return await runWithFallbacks(admission, services, { signal: hooks.signal, onStart });
+  return await runWithFallbacks(admission, services, { signal: hooks.signal, onStart, outlivesHail: true });
 }
 
-/** Runs a task that this process has taken over, and records its end whatever happens. */
+async function goOnWith(
+  call: KeptCallRow,
+  journal: Journal,
+  services: Promise<Services>,
+  hooks: WorkerHooks,
+): Promise<Answer> {
+  hooks.onSettled();
+  const admission = await readmit(journal, call, services);
+  return await runWithFallbacks(admission, await services, { ...hooks, outlivesHail: true });
+}
+
+/**
+ * Runs a task that this process has taken over, from its sender or from a worker that has died. It records the task's
+ * end whatever happens, unless the task goes on without it, on its host.
+ */
 export async function runTask(
   id: string,
-  order: WorkOrder,
+  order: WorkOrder | KeptCallRow,
   { journal, services, ...options }: { journal: Journal; services: Promise<Services> } & WorkerHooks,
 ): Promise<void> {
-  const end = await services
-    .then((ready) => runInTurn(id, order, ready, options))
-    .then(
-      (answer) => () => endOfAnswer(answer),
-      async (error: unknown) =>
-        await options.putOff?.(error).catch(() => false)
-          ? undefined
-          : () => endWithCall(journal, order.askId, error),
-    );
+  const [askId, running] = "askId" in order
+    ? [order.askId, services.then((ready) => runInTurn(id, order, ready, options))]
+    : [order.ask, goOnWith(order, journal, services, options)];
+  const end = await running.then(
+    (answer) => () => endOfAnswer(answer),
+    async (error: unknown) =>
+      await isLeftRunning(error, options.signal) || await options.putOff?.(error).catch(() => false)
+        ? undefined
+        : () => endWithCall(journal, askId, error),
+  );
   options.onSettled();
   if (end) await endTaskWhenPossible(journal, id, end, options.signal);
 }

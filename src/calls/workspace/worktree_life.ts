@@ -24,7 +24,7 @@ import {
   worktreesOfThread,
 } from "../../store/worktrees.ts";
 import type { Admission } from "../admit.ts";
-import type { Attempt } from "../plan.ts";
+import { movedTo } from "../plan.ts";
 import {
   type GitServices,
   runOnWorktree,
@@ -179,9 +179,7 @@ export async function enterWorktree(
     const onThisHost = (idle: Worktree[]): Worktree[] =>
       idle.filter((old) => old.host === host).slice(0, MOST_SWEPT);
     if (isNew) await sweepWorktrees(IDLE_DAYS, services, signal, onThisHost);
-    const moved = (attempt: Attempt): Attempt => ({ ...attempt, job: { ...attempt.job, cwd: folder } });
-    const attempts = { fresh: moved(plan.fresh), followUp: plan.followUp && moved(plan.followUp) };
-    return { ...admission, plan: { ...plan, ...attempts, folder, settings: { ...settings, cwd: folder } } };
+    return { ...admission, plan: movedTo(plan, folder) };
   } finally {
     stop.abort();
     await watching;

@@ -72,6 +72,7 @@ export const recapCommand = defineCommand({
       }
       const { readRecap } = await import("../../calls/recap/read_recap.ts");
       const { recapReports } = await import("../../feeds/recap_reports.ts");
+      await (await import("../../calls/tasks/dispatch.ts")).catchUpWithHosts(services);
       const here = readRecap(cli.journal(), since, cli.caller);
       const reports = recapReports(services, signal);
       if (!hosts) return await show(cli, flags, since, here, reports);

@@ -1,11 +1,14 @@
 import { CutoffError } from "../../base/errors.ts";
 import { addKnownSecret } from "../../base/text/secrets/known_secrets.ts";
+import type { Plan } from "../../calls/plan.ts";
 import { dispatch } from "../../calls/tasks/dispatch.ts";
+import { tidyHost } from "../../calls/tasks/remote.ts";
 import type { WorkerInput } from "../../calls/tasks/sender.ts";
 import { runTask, type WorkOrder } from "../../calls/tasks/worker.ts";
+import { openKeptCall, takeOverKeptCall } from "../../store/kept_calls.ts";
 import { readPayload } from "../../store/payloads.ts";
 import { markWork } from "../../store/process_locks.ts";
-import { awaitsWorker, takeOver } from "../../store/tasks.ts";
+import { awaitsWorker, callsOfTask, takeOver } from "../../store/tasks.ts";
 import { defineCommand } from "../command.ts";
 
 export const MAX_INPUT_BYTES = 10_000_000;
@@ -23,21 +26,24 @@ export const taskWorkerCommand = defineCommand({
   readsOwnArguments: true,
   async run(cli, _, id = "") {
     const journal = cli.journal();
-    if (!awaitsWorker(journal, id)) return;
+    const isKept = callsOfTask(journal, id).some(({ ask }) => openKeptCall(journal, ask));
+    if (!isKept && !awaitsWorker(journal, id)) return;
     const { secrets, agentsFile, lost }: WorkerInput = JSON.parse(
       await cli.terminal.readInput(MAX_INPUT_BYTES),
     );
     secrets.forEach(addKnownSecret);
     const order: WorkOrder = JSON.parse(readPayload(journal, { kind: "order", id })!);
     await cli.interruptible(async (signal) => {
-      if (!takeOver(journal, id, order.askId)) return;
+      const work = isKept ? takeOverKeptCall(journal, id) : takeOver(journal, id, order.askId) && order;
+      if (!work) return;
       const unmark = markWork(journal.home, { holder: journal.locks.id, id });
       // Nobody reads stderr once the worker is ready.
       await cli.traceErrors("tasks.log");
       if (agentsFile) cli.useAgentsFile(agentsFile);
       const ready = Promise.withResolvers<void>();
       ready.promise.then(() => cli.terminal.print("ready"));
-      await runTask(id, order, {
+      const plans: Plan[] = [];
+      await runTask(id, work, {
         journal,
         signal,
         services: cli.services(),
@@ -51,9 +57,13 @@ export const taskWorkerCommand = defineCommand({
             await cli.services(),
           ),
         onSettled: ready.resolve,
-        onStart: cli.dropNetUnlessNeeded,
+        onStart(admission) {
+          plans.push(admission.plan);
+          cli.dropNetUnlessNeeded(admission);
+        },
       }).finally(unmark);
       if (!signal.aborted) await dispatch(cli.basics);
+      for (const plan of plans) await tidyHost(plan, await cli.services(), signal);
     }, interruptionBy);
   },
 });

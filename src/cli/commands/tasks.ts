@@ -5,6 +5,7 @@ import { clip } from "../../base/text/characters.ts";
 import { exactValue, orAbsent } from "../../base/text/json.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { activityJson, activityLine, activityOf } from "../../calls/activity.ts";
+import { catchUpWithHosts } from "../../calls/tasks/dispatch.ts";
 import { heldNotice } from "../../calls/tasks/ending.ts";
 import {
   cancelTask,
@@ -12,6 +13,7 @@ import {
   lookAtTask,
   markDelivered,
   MASKED_NOTICE,
+  pendingCancelNotice,
   stateWords,
   taskHeadline,
   withExactResult,
@@ -192,6 +194,8 @@ async function cancelRace(cli: CliContext, given: string, asJson = false): Promi
   );
   showRace(cli, id, asJson);
   if (!racers.some(isActive)) return;
+  const away = racers.filter(({ isOutOfReach }) => isOutOfReach);
+  if (away.length > 0) throw new HailError("temporary", away.map(pendingCancelNotice).join("\n"));
   throw new HailError(
     "temporary",
     `race ${id} has been told to end, but has not yet. See: hail status ${id}`,
@@ -202,10 +206,11 @@ export const statusCommand = defineCommand({
   synopsis: "status <task>",
   brief: "Show a task's state and result",
   access: "read",
-  needs: "files",
+  needs: "programs",
   flags: { json: JSON_FLAG },
   words: TASK,
-  run(cli, { json }, given) {
+  async run(cli, { json }, given) {
+    await catchUpWithHosts(cli.basics);
     if (isRaceId(given)) return showRace(cli, given, json);
     const task = lookAtTask(cli.journal(), resolveId(cli.journal(), "task", given));
     return deliver(cli, task, json ? taskJson : statusText);
@@ -216,19 +221,24 @@ export const cancelCommand = defineCommand({
   synopsis: "cancel <task>",
   brief: "End a task and its agent",
   access: "work",
-  needs: "files",
-  flags: { json: JSON_FLAG },
+  needs: "programs",
+  flags: {
+    force: flag.switch("End a task that is out of reach without word from its host"),
+    json: JSON_FLAG,
+  },
   words: TASK,
-  async run(cli, { json }, given) {
+  async run(cli, { force, json }, given) {
+    await catchUpWithHosts(cli.basics);
     if (isRaceId(given)) return await cancelRace(cli, given, json);
     const id = resolveId(cli.journal(), "task", given);
     await cli.checkMayEnd(lookAtTask(cli.journal(), id).caller, `task ${id}`);
     const by = actorOf(cli.basics);
-    const task = await cli.interruptible((signal) => cancelTask(cli.journal(), id, by, signal));
-    if (isActive(task)) {
-      const message = `task ${id} has been told to end, but has not yet. See: hail status ${id}`;
-      throw new HailError("temporary", message);
+    let task = await cli.interruptible((signal) => cancelTask(cli.journal(), id, by, signal));
+    if (force && task.isOutOfReach) {
+      (await import("../../calls/tasks/remote.ts")).giveUp(cli.journal(), id);
+      task = lookAtTask(cli.journal(), id);
     }
+    if (isActive(task)) throw new HailError("temporary", pendingCancelNotice(task));
     cli.terminal.print(json ? taskJson(cli, { ...task, result: "" }) : taskHeadline(cli.journal(), task));
     if (!json) showChanges(cli.terminal, task.changes);
     if (task.mission) cli.terminal.remark(driftLine(task.mission));

@@ -108,12 +108,13 @@ export const stopCommand = defineCommand({
   synopsis: "stop <thread>",
   brief: "End a thread's calls, and refuse new ones",
   access: "work",
-  needs: "files",
+  needs: "programs",
   words: THREAD,
   async run(cli, _, given) {
     const { journal, terminal, caller } = cli;
     const id = resolveId(journal(), "thread", given);
     await cli.checkMayEnd(starterOf(journal(), id), `thread ${id}`);
+    await (await import("../../calls/tasks/dispatch.ts")).catchUpWithHosts(cli.basics);
     const { inFlight, stillRunning } = await cli.interruptible((signal) =>
       stopThread(journal(), id, { name: caller, via: "cli" }, signal)
     );

@@ -30,7 +30,7 @@ const FIXED_OPTIONS = [
   "LogLevel=INFO",
 ];
 
-export interface SshCall extends Pick<ChildOptions, "onStdout" | "onStderr"> {
+export interface SshCall extends Pick<ChildOptions, "onStdout" | "onStdoutBytes" | "onStderr"> {
   readonly host: string;
   readonly socket?: string;
   /** Arguments that go before the fixed options, and so win over them. */

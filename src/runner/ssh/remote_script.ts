@@ -28,10 +28,10 @@ function silenceSeconds({ timeoutSeconds }: Job): number {
   return Math.min(Math.ceil(timeoutSeconds) + 5, 90);
 }
 
-function surveyLines(survey: Survey | undefined, tag: string): string {
+export function surveyLines(survey: Survey | undefined, folder: string): string {
   if (!survey) return "wants_survey() { false; }";
   return `${compactScript(surveyScript)}wants_survey() { ${survey.condition}; }
-hail_survey_folder=$HOME/.local/state/hail/surveys/${tag} hail_survey_seconds=${SURVEY_STEP_SECONDS}`;
+hail_survey_folder=${folder} hail_survey_seconds=${SURVEY_STEP_SECONDS}`;
 }
 
 /**
@@ -42,29 +42,17 @@ export function surveyScriptLine({ script }: Survey): string {
   return `${script.replaceAll("\\", "\\\\").replaceAll("\n", "\\n")}\n`;
 }
 
-/**
- * The script that runs `job` on the far side. All but its first report is one compound command, which a
- * shell reads to the end before it runs any of it: a connection that breaks midway starts nothing.
- */
-export function remoteScript(
-  job: Job,
-  { mark, tag, isDialogue, survey }: { mark: string; tag: string; isDialogue: boolean; survey?: Survey },
-): string {
+/** The functions and variables through which a script knows its job. `prelude` runs each time that it enters the job's folder. */
+export function jobLines(job: Job, tag: string, isDialogue: boolean, prelude?: string): string {
   const [program, ...args] = job.argv;
   const variables = Object.entries({ ...job.variables, [RUN_TAGS]: tag });
   const { HAIL_SELF = "", HAIL_THREAD = "" } = job.variables;
   const enter = [
+    ...prelude ? [prelude] : [],
     job.cwd === undefined ? "{ cd || :; }" : `{ cd || :; } && CDPATH= cd -- ${shellPath(job.cwd)}`,
     `export PATH=${[...job.path.map(shellPath), '"$PATH"'].join(":")}`,
   ];
-  return `
-${reportFunction(mark)}
-report ready
-{
-${compactScript(withFamilyScript(diagnoseScript) + superviseScript)}
-${surveyLines(survey, tag)}
-hail_tag=${tag} hail_spare=${shellQuote(job.spare ?? "")} hail_silence=${silenceSeconds(job)}
-hail_marks=$HOME/${WAIT_MARKS_FOLDER}
+  return `hail_marks=$HOME/${WAIT_MARKS_FOLDER}
 hail_agent=${shellQuote(HAIL_SELF)} hail_thread=${shellQuote(HAIL_THREAD)}
 enter() { ${enter.join(" && ")}; }
 check_program() { diagnose ${job.programWord}; }
@@ -73,7 +61,25 @@ run_agent() {
   export ${shellCommand(variables.map(([name, value]) => `${name}=${value}`))}
   exec ${shellCommand(launcherOf(job))} ${shellPath(program)} ${shellCommand(args)}
 }
-hail_is_dialogue=${isDialogue} hail_input=${shellQuote(isDialogue ? "" : job.input)}
+hail_is_dialogue=${isDialogue} hail_input=${shellQuote(isDialogue ? "" : job.input)}`;
+}
+
+/**
+ * The script that runs `job` on the far side. All but its first report is one compound command, which a
+ * shell reads to the end before it runs any of it: a connection that breaks midway starts nothing.
+ */
+export function remoteScript(
+  job: Job,
+  { mark, tag, isDialogue, survey }: { mark: string; tag: string; isDialogue: boolean; survey?: Survey },
+): string {
+  return `
+${reportFunction(mark)}
+report ready
+{
+${compactScript(withFamilyScript(diagnoseScript) + superviseScript)}
+${surveyLines(survey, `$HOME/.local/state/hail/surveys/${tag}`)}
+hail_tag=${tag} hail_spare=${shellQuote(job.spare ?? "")} hail_silence=${silenceSeconds(job)}
+${jobLines(job, tag, isDialogue)}
 supervise
 exit
 }

@@ -131,7 +131,16 @@ function endStragglers(call: SshCall, command: string, context: SpawnContext): P
   });
 }
 
-export function unanswered(host: string, output: RemoteOutput, sshCode: number | undefined): Ending {
+export function noFolder({ cwd }: Job, host: string): Ending {
+  const problem = `there is no folder ${cwd} on ${host}. Correct --cwd or cwd.`;
+  return { kind: "not_started", error: new HailError("could_not_run", problem), isProven: true };
+}
+
+export function unanswered(
+  host: string,
+  output: Pick<RemoteOutput, "noise" | "stderr">,
+  sshCode: number | undefined,
+): Ending & { kind: "not_started" } {
   const said = maskedExcerpt(`${output.noise.text} ${output.stderr.text}`, 300);
   const late = `${host} did not answer in time, and the next call connects afresh.`;
   const notRun = `${host} did not run hail's script${said && `, and said: ${said}`}.`;
@@ -173,10 +182,7 @@ export async function runSupervised(
     await retireConnection(host, socket, context);
   }
   if (signal.aborted) return { kind: "stopped", isConfirmed: output.has("stopped"), stderr };
-  if (output.has("no-folder")) {
-    const problem = `there is no folder ${job.cwd} on ${host}. Correct --cwd or cwd.`;
-    return { kind: "not_started", error: new HailError("could_not_run", problem), isProven: true };
-  }
+  if (output.has("no-folder")) return noFolder(job, host);
   if (output.has("ready")) return { kind: "disconnected", stderr };
   if (sshCode !== SSH_FAILED) return unanswered(host, output, sshCode);
   const failure = explainSshFailure(host, stderr);

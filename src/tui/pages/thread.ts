@@ -202,7 +202,9 @@ function cancelCall(screen: ScreenContext, thread: string): void | Promise<void>
   async function cancel(task: string): Promise<void> {
     const by = actorOf(screen.services());
     const ended = await withoutMark(screen, thread, () => cancelTask(journal, task, by, signal));
-    if (isActive(ended)) screen.say("The agent has been told to end, but has not yet.");
+    if (ended.isOutOfReach) {
+      screen.say("The agent is out of reach. The cancel is kept until it can be delivered.");
+    } else if (isActive(ended)) screen.say("The agent has been told to end, but has not yet.");
   }
   const tasks = Map.groupBy(runningCalls(journal, thread), ({ task }) => task);
   const options = [...tasks].flatMap(([task, calls]): Option[] =>

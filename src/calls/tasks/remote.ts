@@ -1,0 +1,87 @@
+// The life of a remote task beyond its call: going on with one whose worker has died, giving one up, and tidying up.
+
+import { backoffMs, pause } from "../../base/async.ts";
+import { CutoffError, HailError, messageOf } from "../../base/errors.ts";
+import type { Services } from "../../core/services.ts";
+import { CANCELLED, endCall, endWithError } from "../../store/calls.ts";
+import { lastUsageOf, lastWordsOf } from "../../store/events.ts";
+import type { Journal } from "../../store/journal.ts";
+import {
+  awayReason,
+  forgetKeptJobs,
+  type KeptCallRow,
+  keptFile,
+  spentKeptJobs,
+} from "../../store/kept_calls.ts";
+import { readPayload, reapPayloads } from "../../store/payloads.ts";
+import { callsOfTask, endTask } from "../../store/tasks.ts";
+import type { Admission } from "../admit.ts";
+import { type KeptOrder, LeftRunning, noteAway } from "../kept_call.ts";
+import { movedTo, type Plan } from "../plan.ts";
+import { planRoutes } from "../routes.ts";
+
+const DISCARD_TRIES = 6;
+/** After a fault that only the person can mend, such as a refused key, no worker tries again for this long. */
+const REST_MS = 60_000;
+
+/** Whether `error` says that the task goes on without this process. Resolves once another may take it over. */
+export async function isLeftRunning(error: unknown, signal: AbortSignal): Promise<boolean> {
+  if (error instanceof LeftRunning && error.needsRest) await pause(REST_MS, signal);
+  return error instanceof LeftRunning;
+}
+
+/** Plans a call that was taken over. If that cannot be done now, its work on the host must not be lost over it. */
+export async function readmit(
+  journal: Journal,
+  { ask, name }: KeptCallRow,
+  services: Promise<Services>,
+): Promise<Admission> {
+  try {
+    const kept = readPayload(journal, keptFile(name, "order"));
+    if (!kept) throw new HailError("other", "its request is gone from hail's folder.");
+    const { request, origin, agent, lastMessage, worktreeFolder }: KeptOrder = JSON.parse(kept);
+    const routes = await planRoutes(request, origin, await services, ask);
+    const plan = routes.find((route) => route.agent.name === agent && route.agent.target.kind === "ssh");
+    if (!plan) throw new HailError("not_found", `${agent} is no longer an agent with a host.`);
+    const placed = worktreeFolder ? movedTo(plan, worktreeFolder) : plan;
+    // Another agent might run here, and this process lacks the sender's keys.
+    return { askId: ask, plan: { ...placed, lastMessage }, fallbacks: [], isTakenOver: true };
+  } catch (error) {
+    noteAway(journal, ask, messageOf(error));
+    throw new LeftRunning(true);
+  }
+}
+
+/** Removes the files of every ended task from the plan's host, if it has one. What is left after a few tries goes with the next task. */
+export async function tidyHost(
+  { fresh: { job } }: Plan,
+  { journal: open, runner }: Pick<Services, "journal" | "runner">,
+  signal: AbortSignal,
+): Promise<void> {
+  const [journal, { remote, secretVariables }] = [open(), job];
+  for (let tries = 0; remote && tries < DISCARD_TRIES && !signal.aborted; tries++) {
+    const jobs = spentKeptJobs(journal, remote.host);
+    if (jobs.length === 0) return;
+    const names = jobs.map(({ name }) => name);
+    const hasFiles = jobs.some(({ isOrdered }) => isOrdered);
+    if (!hasFiles || await runner.discardKept(remote, names, secretVariables)) {
+      return forgetKeptJobs(journal, names);
+    }
+    await pause(backoffMs(tries, 500, 8000), signal);
+  }
+}
+
+/** Ends a cancelled task that is out of reach, without word from its host. */
+export function giveUp(journal: Journal, id: string): void {
+  const message =
+    `${CANCELLED} It may still be running on its host, until its timeout or hail's next task there.`;
+  const error = new CutoffError("cancelled", "interrupted", message);
+  journal.transaction(() => {
+    const call = callsOfTask(journal, id).find(({ ask }) => awayReason(journal, ask) !== undefined);
+    if (!call) return;
+    const end = endWithError(error, true, lastWordsOf(journal, call.ask));
+    endCall(journal, call.ask, { ...end, used: lastUsageOf(journal, call.ask) });
+    endTask(journal, id, { status: "cancelled", result: end.partialReply, error: end.reason });
+  });
+  reapPayloads(journal);
+}

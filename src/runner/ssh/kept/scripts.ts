@@ -1,0 +1,70 @@
+// What hail sends to the far side's shell for a kept job. Each piece is one compound command, which a shell reads to
+// the end before it runs any of it.
+
+import { compactScript, shellCommand, shellQuote } from "../../../base/text/shell_quote.ts";
+import diagnoseScript from "../../diagnose.sh" with { type: "text" };
+import { type Job, KEPT_DAYS, type Survey } from "../../job.ts";
+import { withFamilyScript } from "../../local_shell.ts";
+import { reportFunction } from "../../reports.ts";
+import { REMOTE_TAG_SUFFIX } from "../../wait_marks.ts";
+import { jobLines, surveyLines } from "../remote_script.ts";
+import superviseScript from "../supervise.sh" with { type: "text" };
+import keeperScript from "./keeper.sh" with { type: "text" };
+import sessionScript from "./session.sh" with { type: "text" };
+
+/** In blocks of 512 bytes: 256 MiB. */
+const OUTPUT_BLOCKS = 524_288;
+/** While hail is in touch, it gets to stop the agent first, in the way that the agent's program prefers. */
+const GRACE_SECONDS = 5;
+
+/** A kept job's folder is `name/run`. */
+export interface JobPlace {
+  readonly name: string;
+  readonly run: number;
+}
+
+function tagOf({ name, run }: JobPlace): string {
+  return `${name}.${run}${REMOTE_TAG_SUFFIX}`;
+}
+
+export function commandLine(...words: (string | number)[]): string {
+  return `{ ${shellCommand(words.map(String))}; }\n`;
+}
+
+function opening(mark: string, lines: string): string {
+  return `
+${reportFunction(mark)}
+{
+hail_root=$HOME/.local/state/hail/tasks
+${compactScript(withFamilyScript(sessionScript))}
+${lines}
+}
+`;
+}
+
+/** Reports are marked with the job's name, since its keeper writes some for a later connection to send. */
+export function attachScript(job: Job, place: JobPlace, id: string, inputs: number, bytes: number): string {
+  const folder = `hail_dir=$hail_root/${place.name}/${place.run}`;
+  const family = `hail_tag=${tagOf(place)} hail_spare=${shellQuote(job.spare ?? "")}`;
+  return opening(place.name, `${folder} ${family}\ntell ready\nattach ${id} ${inputs} ${bytes}`);
+}
+
+export function startScript(
+  job: Job,
+  place: JobPlace,
+  { seconds, isDialogue, survey }: { seconds: number; isDialogue: boolean; survey?: Survey },
+): string {
+  return `{
+${compactScript(diagnoseScript + superviseScript + keeperScript)}
+${surveyLines(survey, "$hail_dir/survey")}
+hail_survey=${shellQuote(survey?.script ?? "")}
+hail_seconds=${seconds} hail_grace=${GRACE_SECONDS} hail_blocks=${OUTPUT_BLOCKS}
+${jobLines(job, tagOf(place), isDialogue, 'umask "$hail_umask" && PATH=$hail_path')}
+start_job
+}
+`;
+}
+
+export function discardScript(mark: string, names: readonly string[]): string {
+  return opening(mark, `${shellCommand(["discard", String(KEPT_DAYS), ...names])}\nexit`);
+}
