@@ -117,7 +117,9 @@ export function reportEnd(
   if (!error || !outcome) return;
   // The reply of a blocked agent may well say that the work is done.
   if (changes && changesText(changes) === "") terminal.remark("no files changed");
-  terminal.remark(status === "cancelled" ? error : `task ${id} ${stateWords({ status, outcome })}: ${error}`);
+  // The error of a check says what failed.
+  const state = outcome === "check_failed" ? status : stateWords({ status, outcome });
+  terminal.remark(status === "cancelled" ? error : `task ${id} ${state}: ${error}`);
 }
 
 async function printTasks(cli: CliContext, limit: number, json: boolean | undefined): Promise<void> {

@@ -1,10 +1,11 @@
 import { orAfter } from "../../base/async.ts";
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
+import { outcomeWords } from "../../base/outcome.ts";
 import { quoteImitations } from "../../base/text/quoting.ts";
 import { Activities } from "../../calls/activity.ts";
 import { whileDispatching } from "../../calls/tasks/dispatch.ts";
 import { heldNotice } from "../../calls/tasks/ending.ts";
-import { stateWords, waitForTask } from "../../calls/tasks/follow.ts";
+import { waitForTask } from "../../calls/tasks/follow.ts";
 import { isLost } from "../../calls/tasks/race.ts";
 import { keysNotice } from "../../calls/tasks/waits.ts";
 import { untilUpgraded } from "../../core/open_journal.ts";
@@ -52,9 +53,8 @@ async function printEnd(cli: CliContext, task: Task, asJson: boolean, heading?: 
   reportEnd(cli, task);
 }
 
-function headingOf(task: Task): string {
-  const { id, agent, skill, status } = task;
-  return `== ${id} · ${agent ?? skill}${status === "completed" ? "" : ` · ${stateWords(task)}`}`;
+function headingOf({ id, agent, skill, outcome = "answered" }: Task): string {
+  return `== ${id} · ${agent ?? skill}${outcome === "answered" ? "" : ` · ${outcomeWords(outcome)}`}`;
 }
 
 /** A task or a race, as the caller named it. */
