@@ -27,7 +27,8 @@ const SHARES: Partial<Record<RecapSection, number>> = { waiting: 3, unreached: 3
 const WHOLE_TITLES: RecapSection = "unreached";
 
 function titleText(entry: RecapEntry): string {
-  return [stateWorthSaying(entry), entry.title].filter(Boolean).join(": ");
+  const wait = entry.waits_for ? ` · waits for ${entry.waits_for}` : "";
+  return [stateWorthSaying(entry), entry.title].filter(Boolean).join(": ") + wait;
 }
 
 /** The lines of each entry. The columns are those of the whole section, whichever of its rows are shown. */

@@ -581,4 +581,8 @@ export const FORMAT_9: readonly Step[] = [
   CREATE INDEX kept_calls ON calls (kept_job) WHERE kept_job IS NOT NULL;
   `,
   },
+  {
+    name: "unapplied worktrees",
+    sql: "CREATE INDEX unapplied_worktrees ON worktrees (updated) WHERE is_unapplied;",
+  },
 ];

@@ -1,6 +1,7 @@
 import { Cursor } from "./cursor.ts";
 import { inboxFolder, jobsFolder } from "./folders/feeds.ts";
 import { missionFolder } from "./folders/mission.ts";
+import { recapFolder } from "./folders/recap.ts";
 import { sessionsFolder } from "./folders/sessions.ts";
 import { SearchFolder } from "./folders/search.ts";
 import { threadFolders } from "./folders/threads.ts";
@@ -20,12 +21,14 @@ export class Browser {
   search?: SearchFolder;
   readonly #inbox: Folder;
   readonly #jobs: Folder;
+  readonly #recap: Folder;
   readonly #listedAsUnread = new Set<string>();
   #listed?: string;
 
   constructor(readonly screen: ScreenContext) {
     this.#inbox = inboxFolder(screen);
     this.#jobs = jobsFolder(screen);
+    this.#recap = recapFolder(screen, this.#inbox);
   }
 
   get folders(): Folder[] {
@@ -44,7 +47,14 @@ export class Browser {
     const { screen } = this;
     this.groups = [
       threadFolders(screen, this.#listedAsUnread),
-      [waitingFolder(screen), this.#inbox, this.#jobs, sessionsFolder(screen), missionFolder(screen)],
+      [
+        this.#recap,
+        waitingFolder(screen),
+        this.#inbox,
+        this.#jobs,
+        sessionsFolder(screen),
+        missionFolder(screen),
+      ],
       ...this.search ? [[this.search]] : [],
     ];
     this.folderCursor.settle(this.folders.map(({ name }) => name));

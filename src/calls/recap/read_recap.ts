@@ -1,14 +1,18 @@
-import { outcomeWords } from "../../base/outcome.ts";
+import type { Changes } from "../../base/changes.ts";
+import { type OutcomeName, outcomeWords } from "../../base/outcome.ts";
 import { titleOf } from "../../base/text/plain_text.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { PERSON } from "../../config/names.ts";
 import { type PendingDecision, whatWaits } from "../../decisions/approvals/waiting.ts";
 import { headingOf } from "../../decisions/request.ts";
 import type { Journal } from "../../store/journal.ts";
+import { hasPayload } from "../../store/payloads.ts";
 import { totalsSince } from "../../store/spending.ts";
-import { isActive, readTasksSince, type Task } from "../../store/tasks.ts";
-import { taskOverview } from "../../store/thread_contents.ts";
-import { keysNotice } from "../tasks/waits.ts";
+import { isActive, readTask, readTasksSince, type Task } from "../../store/tasks.ts";
+import { openingOf, taskOverview } from "../../store/thread_contents.ts";
+import { openCallsIn, unappliedWorktrees, type Worktree } from "../../store/worktrees.ts";
+import { keysNotice, waitOf } from "../tasks/waits.ts";
+import { targetOf } from "../workspace/worktree_life.ts";
 import { mergedRecap, type Recap, type RecapEntry, type RecapSection } from "./recap.ts";
 
 function decisionEntry(decision: PendingDecision): RecapEntry {
@@ -25,37 +29,78 @@ function decisionEntry(decision: PendingDecision): RecapEntry {
   return { id, state, agent, title, time, next: `hail human answer ${id}` };
 }
 
-function placeOf(
-  { status, outcome = "failed", isOutOfReach }: Task,
-): [RecapSection, state: string, command: string] {
-  if (status === "submitted") return ["queued", "queued", "wait"];
-  if (status === "working") return ["running", isOutOfReach ? "out of reach" : "running", "tail"];
-  if (status === "completed") return ["finished", "finished", "status"];
-  return ["failed", outcomeWords(outcome), "status"];
+/** Another try is likely to get further. After any other outcome, the error is to be read first. */
+const WORTH_RETRYING: readonly OutcomeName[] = ["interrupted", "timed_out", "limited", "cut", "out_of_turns"];
+
+export function canRetry(journal: Journal, { id, status, retriedAs }: Task): boolean {
+  return (status === "failed" || status === "cancelled") && !retriedAs &&
+    hasPayload(journal, { kind: "order", id });
+}
+
+function placeOf(journal: Journal, task: Task): [RecapSection, state: string, next: string] {
+  const { id, status, outcome = "failed", retriedAs, race } = task;
+  // A race's table says more than any one of its tasks.
+  const look = (command: string): string => race ? `status ${race}` : `${command} ${id}`;
+  if (keysNotice(journal, task)) return ["waiting", "lacks a key", `status ${id}`];
+  if (status === "submitted") return ["queued", "queued", look("wait")];
+  if (status === "working") return ["running", task.isOutOfReach ? "out of reach" : "running", look("tail")];
+  if (status === "completed") return ["finished", "finished", look("status")];
+  if (retriedAs) return ["failed", "retried", `status ${retriedAs}`];
+  const next = WORTH_RETRYING.includes(outcome) && canRetry(journal, task) ? `retry ${id}` : look("status");
+  return ["failed", outcomeWords(outcome), next];
+}
+
+function countsOf(changes: Changes | undefined): Pick<RecapEntry, "files" | "added" | "removed"> {
+  return changes?.checked && changes.count > 0
+    ? { files: changes.count, added: changes.added, removed: changes.removed }
+    : {};
 }
 
 function taskPart(journal: Journal, task: Task, caller: string): Partial<Recap> {
-  const { id, title, agent = task.skill, changes, updated } = task;
-  const [section, state, command] = keysNotice(journal, task)
-    ? ["queued", "lacks a key", "status"]
-    : placeOf(task);
-  const counts = changes?.checked && changes.count > 0 && !isActive(task)
-    ? { files: changes.count, added: changes.added, removed: changes.removed }
-    : {};
-  const cost_usd = section === "queued" ? undefined : taskOverview(journal, task, caller).cost;
-  const [time, next] = [utcTime(updated), task.race ? `hail status ${task.race}` : `hail ${command} ${id}`];
-  return { [section]: [{ id, state, agent, title, time, ...counts, cost_usd, next }], ...counts };
+  const { id, title, agent = task.skill, changes, updated, check } = task;
+  const [section, state, command] = placeOf(journal, task);
+  const counts = isActive(task) ? {} : countsOf(changes);
+  const entry: RecapEntry = {
+    id,
+    state,
+    agent,
+    title,
+    time: utcTime(updated),
+    ...counts,
+    check_passed: check?.passed,
+    waits_for: waitOf(journal, task),
+    cost_usd: task.status === "submitted" ? undefined : taskOverview(journal, task, caller).cost,
+    next: `hail ${command}`,
+  };
+  return { [section]: [entry], ...counts };
+}
+
+function unappliedEntry(journal: Journal, worktree: Worktree): RecapEntry {
+  const { agent, thread, changes, updated } = worktree;
+  const id = targetOf(journal, worktree);
+  const task = readTask(journal, id);
+  // The work outlives the pruning of its thread.
+  const title = task?.title ?? titleOf(openingOf(journal, thread)?.text ?? worktree.source);
+  const facts = { time: utcTime(updated), ...countsOf(changes), check_passed: task?.check?.passed };
+  return { id, state: "unapplied", agent, title, ...facts, next: `hail diff ${id}` };
+}
+
+/** False for a question, an approval or a permission prompt. */
+export function isAboutWork({ state }: RecapEntry): boolean {
+  return !["question", "approval", "permission"].includes(state);
 }
 
 /** All of a recap that the journal holds: what is open now, and what has ended since `since`. */
 export function readRecap(journal: Journal, since: number, caller: string): Recap {
   const totals = caller === PERSON ? totalsSince(journal, since, caller) : undefined;
+  const idle = unappliedWorktrees(journal).filter((worktree) => openCallsIn(journal, worktree).length === 0);
   return mergedRecap([
     {
       waiting: whatWaits(journal).map(decisionEntry).filter(({ state }) => state !== "notice"),
       cost_usd: totals?.cost_usd ?? undefined,
       calls_without_cost: totals?.calls_without_cost,
     },
+    { waiting: idle.reverse().map((worktree) => unappliedEntry(journal, worktree)) },
     ...readTasksSince(journal, since).map((task) => taskPart(journal, task, caller)),
   ]);
 }

@@ -36,6 +36,10 @@ export interface RecapEntry {
   /** Lines. */
   readonly added?: number;
   readonly removed?: number;
+  /** Absent for a task without a check. */
+  readonly check_passed?: boolean;
+  /** Why a queued task has not started. */
+  readonly waits_for?: string;
   readonly cost_usd?: number;
   /** The host whose hail has it, unless this one does. */
   readonly on?: string;

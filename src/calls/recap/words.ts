@@ -7,8 +7,12 @@ import type { Recap, RecapEntry } from "./recap.ts";
 /** These say no more than the heading that they stand under. */
 const PLAIN_STATES = ["finished", "running", "queued", "report", "host", "feed"];
 
-export function stateWorthSaying({ state }: RecapEntry): string | undefined {
-  return PLAIN_STATES.includes(state) ? undefined : state;
+export const NOTHING_TO_RECAP = "No task has ended since then, none runs, and nothing waits for you.";
+
+/** Empty where the heading says it all. */
+export function stateWorthSaying({ state, check_passed: passed }: RecapEntry): string {
+  const check = passed === undefined ? "" : passed ? "check passed" : "check failed";
+  return [...new Set([PLAIN_STATES.includes(state) ? "" : state, check])].filter(Boolean).join(", ");
 }
 
 export function entryFacts({ files, cost_usd: cost }: RecapEntry): string[] {

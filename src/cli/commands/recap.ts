@@ -2,7 +2,8 @@ import { settlesWithin } from "../../base/async.ts";
 import { shellCommand } from "../../base/text/shell_quote.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { mergedRecap, type Recap, usualRecapStart } from "../../calls/recap/recap.ts";
-import { recapSummary } from "../../calls/recap/words.ts";
+import { NOTHING_TO_RECAP, recapSummary } from "../../calls/recap/words.ts";
+import { catchUpWithHosts, dispatch } from "../../calls/tasks/dispatch.ts";
 import { defineCommand, flag, type FlagsOf } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { recapLines } from "../recap_page.ts";
@@ -45,8 +46,7 @@ async function show(
   const isWhole = await settlesWithin(late, FEEDS_MS);
   const recap = isWhole ? mergedRecap([early, await late]) : early;
   const first = await recapLines(recap, { ...room, lines: isWhole ? lines : lines - LATE_LINES });
-  const none = "No task has ended since then, none runs, and nothing waits for you.";
-  terminal.print([recapSummary(recap, since), ...first.length > 0 ? first : [none]].join("\n"));
+  terminal.print([recapSummary(recap, since), ...first.length > 0 ? first : [NOTHING_TO_RECAP]].join("\n"));
   if (isWhole) return;
   const stopSpinner = terminal.spin((frame) => [`${frame} reading the agents' reports`]);
   const rest = mergedRecap([await late.finally(stopSpinner)]);
@@ -72,7 +72,8 @@ export const recapCommand = defineCommand({
       }
       const { readRecap } = await import("../../calls/recap/read_recap.ts");
       const { recapReports } = await import("../../feeds/recap_reports.ts");
-      await (await import("../../calls/tasks/dispatch.ts")).catchUpWithHosts(services);
+      await catchUpWithHosts(services);
+      await dispatch(services);
       const here = readRecap(cli.journal(), since, cli.caller);
       const reports = recapReports(services, signal);
       if (!hosts) return await show(cli, flags, since, here, reports);

@@ -22,6 +22,8 @@ const ENTRIES = z.array(z.object({
   files: COUNT,
   added: COUNT,
   removed: COUNT,
+  check_passed: z.optional(z.boolean()),
+  waits_for: z.optional(LINE),
   cost_usd: COUNT,
   next: z.string().check(z.refine((next) => shellWords(next)?.[0] === "hail")),
 }));

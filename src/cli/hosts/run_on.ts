@@ -39,8 +39,10 @@ export async function runOn(
   const unread = new AbortController();
   const withHost = (suggestion: string, name: string): string =>
     RELAYED_COMMANDS.has(name) ? `${suggestion} --on ${shellQuote(host)}` : suggestion;
+  // A patch in a pipe must be exact, as it is without --on.
+  const forPipe = scanned.name === "diff" ? String : withoutEscapes;
   function onFrame({ stdout, stderr }: RelayFrame): void {
-    if (stdout) terminal.write(terminal.isOutputTerminal ? plainText(stdout) : withoutEscapes(stdout));
+    if (stdout) terminal.write(terminal.isOutputTerminal ? plainText(stdout) : forPipe(stdout));
     if (stderr) terminal.writeError(plainText(stderr).replace(SUGGESTION, withHost));
     if (terminal.isOutputClosed) unread.abort();
   }

@@ -68,6 +68,7 @@ const SECTIONS: Record<string, readonly (readonly [keys: string, meaning: string
     ["x", "cancel a running reply"],
     ["s", "stop or resume"],
     ["m", "mark all as read"],
+    ["d A R", "in Recap: diff, apply, retry"],
   ],
   "Questions and approvals": [
     ["w", "open the next one"],

@@ -67,6 +67,9 @@ Deno.test("a recap has what waits, ended and runs, with files, reports, cost and
     assert.doesNotMatch(await recap(machine, args, { HAIL_SELF: "good" }), /\$|cost/);
   }
 
+  await runInProcess(machine, ["bad", "Delete it", "--mode", "request-approval"]);
+  assert.match(await recap(machine), /approval: Execute on bad +hail approve a-[\da-f]{8}\n/);
+
   // What is open stays, however old it is.
   ageHistory(machine, 4 * DAY);
   const later = JSON.parse(await recap(machine, ["--json"]));

@@ -36,6 +36,7 @@ Deno.test(
     const notes = jsonLines((await hail(["log", "-n2", "--json", "--on", "box"])).stdout);
     assert.deepEqual(notes.map(({ text }) => text), [text, "From stdin"]);
     assert.match((await hail(["tasks", "--on", "box"])).stdout, new RegExp(`^${id} +Take your time`));
+    assert.match((await hail(["search", "stdin", "--on", "box"])).stdout, new RegExp(thread));
     assert.ok(!far.has("ran") && !far.has("asked"));
 
     const tail = near.start(["tail", id, "--on", "box"]);
@@ -64,6 +65,9 @@ Deno.test(
     }
     assert.ok(isAlive(agent));
     assert.match((await hail(["cancel", id, "--on", "box"])).stdout, /cancelled/);
+    far.write("go", "");
+    const retried = await hail(["retry", id, "--json", "--on", "box"]);
+    assert.equal(await far.ok(["wait", jsonLines(retried.stdout)[0].id]), "Begun");
 
     // Whatever answers there, its escapes do not reach this side.
     const hello = JSON.stringify({ hello: { home: "h", program: "hail" } });
@@ -71,6 +75,11 @@ Deno.test(
     far.script(".local/bin/hail", `printf '%s\\n' '${hello}' '${frame}'; exit 4`);
     const { code, stdout, stderr } = await hail(["log", "--on", "box"]);
     assert.deepEqual([code, stdout, stderr], [4, "ab\n", "cd\n"]);
+    assert.equal(
+      (await hail(["diff", id, "--on", "box"])).stdout,
+      "a\x1b]0;title\x07b\n",
+      "a piped patch is exact",
+    );
   },
 );
 

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
+import { readRecap } from "../../../src/calls/recap/read_recap.ts";
 import { createQuestion, requestOf } from "../../../src/decisions/open_question.ts";
 import { markStarted } from "../../../src/store/calls.ts";
 import { followClock } from "../../../src/store/clock.ts";
@@ -119,4 +120,12 @@ Deno.test("an exact text that is collected under another program's lock still ex
     return hasPayload(journal, payload);
   };
   assert.deepEqual([isKeptAfter(599), isKeptAfter(2)], [true, false]);
+});
+
+Deno.test("a recap scans no table", async () => {
+  await using machine = new InProcessMachine();
+  using journal = openJournal(machine);
+  const statements = preparedBy(() => readRecap(journal, 0, "user")).filter((sql) => /^\s*SELECT/.test(sql));
+  assert.ok(statements.some((sql) => sql.includes("ended_tasks")));
+  for (const sql of statements) assert.deepEqual(scansOf(journal, sql.replace(/\?\d*|:\w+/g, "1")), [], sql);
 });
