@@ -86,7 +86,6 @@ const GROUPS: Readonly<Record<string, Loaders>> = {
 const INTERNAL: Loaders = {
   "_complete": async () => (await import("./completion/complete.ts")).completeCommand,
   "_daemon": async () => (await import("./commands/daemon.ts")).backgroundDaemonCommand,
-  "_demo-agent": async () => (await import("./commands/demo.ts")).demoAgentCommand,
   "_permission-hook": async () => (await import("./commands/permission_hook.ts")).permissionHookCommand,
   "_pinned": async () => (await import("./commands/pinned.ts")).pinnedCommand,
   "_queue": async () => (await import("./commands/queue_keeper.ts")).queueKeeperCommand,

@@ -27,7 +27,7 @@ Deno.test("the package that Deno publishes", async ({ step }) => {
   machine.fake("echo pong");
 
   await step("runs the demo, and a task in a worker, from its URL", async () => {
-    assert.match(await hail("demo"), /hail thread backup --tree[^]*That was scripted/);
+    assert.match(await hail("demo"), /hail recap[^]*ok: 10% off[^]*That was scripted/);
     const [task] = (await hail("send", "fake", "ping")).split(" ");
     assert.equal(await hail("wait", task), "pong");
   });

@@ -51,7 +51,7 @@ Deno.test(
     setUpRealAgent("claude", machine, inTurn({ text: "It is 42." }));
     for (const prefix of ["archive", "git"]) {
       const hail = (...args: string[]) => succeeds(machine.spawn(machine.path(`${prefix}/bin/hail`), args));
-      assert.match(await hail("demo"), /hail thread backup --tree[^]*That was scripted/);
+      assert.match(await hail("demo"), /hail recap[^]*ok: 10% off[^]*That was scripted/);
       assert.equal(await hail("claude", "What is 6 × 7?"), "It is 42.");
       assert.ok((await hail("install", "pi", "--print")).includes("name: hail"));
     }

@@ -4,6 +4,7 @@ import { Machine, ROOT } from "../../tests/support/machine.ts";
 
 const [COLUMN_WIDTH, LINE_HEIGHT, MARGIN] = [7.85, 18, 16];
 const [PARAGRAPH_SECONDS, HOLD_SECONDS] = [1.5, 15];
+const COLORS = [[/^\$/, "#7ee787"], [/^#/, "#8b949e"], [/check failed/, "#ffa657"]] as const;
 
 interface Line {
   readonly text: string;
@@ -28,7 +29,7 @@ function svgOf(lines: readonly Line[]): string {
     `${(100 * at / seconds).toFixed(1)}% { transform: translateY(${(row + 1) * LINE_HEIGHT}px) }`
   );
   const texts = lines.map(({ text }, row) => {
-    const fill = text.startsWith("$") ? "#7ee787" : text.includes("refused") ? "#ffa657" : "#d0d7de";
+    const fill = COLORS.find(([pattern]) => pattern.test(text))?.[1] ?? "#d0d7de";
     const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
     return `<text x="${MARGIN}" y="${MARGIN + row * LINE_HEIGHT + 13}" fill="${fill}">${escaped}</text>`;
   });

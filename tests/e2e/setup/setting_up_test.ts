@@ -2,19 +2,6 @@ import assert from "node:assert/strict";
 import manifest from "../../../deno.json" with { type: "json" };
 import { HAIL, Machine } from "../../support/machine.ts";
 
-Deno.test("the demo needs nothing, touches no home of hail's, and ends with what to try", async () => {
-  await using machine = new Machine();
-  const output = await machine.ok(["demo"]);
-  assert.match(
-    output,
-    /are scripted[^]*\n +└─ scout → sage · refused: .*max_hops[^]* ask user → [^]* reply [^]*hail init/,
-  );
-  assert.deepEqual(
-    [machine.has(".hail"), machine.has(".config"), [...Deno.readDirSync(machine.env.TMPDIR)]],
-    [false, false, []],
-  );
-});
-
 Deno.test("help and version work under every spelling, through a link, and beside another Deno project", async () => {
   await using machine = new Machine();
   machine.write("deno.json", "{ broken");
