@@ -117,6 +117,16 @@ export class KeptCall {
     });
   }
 
+  /** What `find` gave the first holder that asked, for something that the work changes afterwards. */
+  async once(name: "before-check", find: () => Promise<string>): Promise<string> {
+    const file = keptFile(this.#name, name);
+    const earlier = readPayload(this.#journal, file);
+    if (earlier !== undefined) return earlier;
+    const found = await find();
+    writePayload(this.#journal, file, found);
+    return found;
+  }
+
   /** Runs a further job of the call, such as its check, so that it too outlives hail. */
   get runner(): Pick<Runner, "run"> {
     return keptRunner(this.services.runner, () => this.#nextRun());

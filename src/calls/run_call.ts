@@ -336,7 +336,7 @@ async function runAndRecord(
     ? { outcome: run.outcome }
     : await (await import("./check/check_call.ts"))
       .checkCall(plan.settings.check, admission, run.outcome, services, {
-        runner: kept?.runner,
+        kept,
         signal,
         onEvent: addToLog,
         onTick,

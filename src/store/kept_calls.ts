@@ -8,7 +8,7 @@ import type { Payload } from "./payloads.ts";
 export const UNHELD = "hail was ended here, and has yet to connect again." as Masked;
 
 /** The files of a kept call's payload. `cwd` is its sender's folder, and a number is the attempt of that run. */
-export function keptFile(id: string, name: "order" | "cwd" | number): Payload {
+export function keptFile(id: string, name: "order" | "cwd" | "before-check" | number): Payload {
   return { kind: "kept", id, name: String(name) };
 }
 

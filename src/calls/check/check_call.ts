@@ -6,16 +6,16 @@ import type { Event } from "../../base/event.ts";
 import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import { contextVariables } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
-import type { Runner } from "../../runner/runner.ts";
 import type { Admission } from "../admit.ts";
+import type { KeptCall } from "../kept_call.ts";
 import { type CheckRun, runCheckCommand } from "./run_command.ts";
 
 const TICK_MS = 250;
 const STEP = { tool: "Check", id: "hail-check" };
 
 interface CheckHooks {
-  /** In place of the usual one, for a call that is kept on its host. */
-  readonly runner?: Pick<Runner, "run">;
+  /** For a call that is kept on its host, as its check then is. */
+  readonly kept?: KeptCall;
   readonly signal: AbortSignal;
   readonly onEvent: (event: Event) => void;
   /** Called a few times a second. It aborts `signal` once somebody has ordered the call to end. */
@@ -31,7 +31,7 @@ export async function checkCall(
   admission: Admission,
   outcome: Outcome,
   services: Services,
-  { runner = services.runner, signal, onEvent, onTick }: CheckHooks,
+  { kept, signal, onEvent, onTick }: CheckHooks,
 ): Promise<{ outcome: Outcome; check?: CheckReport }> {
   if (outcome.kind === "failed" || (outcome.problem && !outcome.shortfall)) return { outcome };
   onEvent({ kind: "tool_start", ...STEP, text: JSON.stringify({ command }) });
@@ -44,12 +44,12 @@ export async function checkCall(
   const place = { cwd, remote, path, secretVariables, timeoutSeconds, variables };
   const startedAt = performance.now();
   const run = (): Promise<CheckRun> =>
-    runCheckCommand(command, place, runner, signal).catch((error) => {
+    runCheckCommand(command, place, kept?.runner ?? services.runner, signal).catch((error) => {
       const output = maskSecrets(asHailError(error).message);
       return { exitCode: undefined, wasStopped: false, output, longOutput: output };
     });
   const running = settings.worktree
-    ? (await import("../workspace/without_traces.ts")).withoutTraces(admission, services, signal, run)
+    ? (await import("../workspace/without_traces.ts")).withoutTraces(admission, services, signal, run, kept)
     : run();
   while (!await settlesWithin(running, TICK_MS)) onTick();
   const { exitCode, wasStopped, output, longOutput } = await running;

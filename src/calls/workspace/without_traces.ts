@@ -3,6 +3,7 @@ import { shellCommand } from "../../base/text/shell_quote.ts";
 import { readAsk } from "../../store/asks.ts";
 import { openCallsIn, readWorktree } from "../../store/worktrees.ts";
 import type { Admission } from "../admit.ts";
+import type { KeptCall } from "../kept_call.ts";
 import { type GitServices, runOnWorktree, type ScriptOutput } from "./git_script.ts";
 
 const UNDO_SECONDS = 120;
@@ -18,6 +19,7 @@ export async function withoutTraces<T>(
   services: GitServices,
   signal: AbortSignal,
   check: () => Promise<T>,
+  kept?: KeptCall,
 ): Promise<T> {
   const journal = services.journal();
   const failure = "what the check wrote stays in the worktree";
@@ -33,8 +35,12 @@ export async function withoutTraces<T>(
       if (!stop.aborted) services.warn(messageOf(error));
     }
   }
-  const state = (await ifAlone('find_state; say state "$state"', signal))?.value("state");
+  const findState = async (): Promise<string> =>
+    (await ifAlone('find_state; say state "$state"', signal))?.value("state") ?? "";
+  const state = await (kept ? kept.once("before-check", findState) : findState());
   const result = await check();
-  if (state) await ifAlone(shellCommand(["undo_since", state]), new AbortController().signal);
+  if (state && !kept?.hasLeft) {
+    await ifAlone(shellCommand(["undo_since", state]), new AbortController().signal);
+  }
   return result;
 }

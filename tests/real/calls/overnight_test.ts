@@ -35,7 +35,7 @@ Deno.test(
         near: { command: machine.script("agent", AGENT) },
         far: { host: "box", command: far.script("agent", AGENT) },
       },
-      tasks: { max_running: 6 },
+      tasks: { max_running: 6, take_turns: false },
     });
     const draw = <T>(values: fc.Arbitrary<T>, numRuns: number) =>
       fc.sample(values, { ...runs(1), numRuns, unbiased: true });

@@ -62,7 +62,7 @@ together("a remote task", needs("sshd"), {
     await far.spawn("sh", ["-c", `git init -q project && cd project && ${commit}`]).done;
     const command = far.script("agent", `${WORK}; echo new >made.txt`);
     machine.configure({ agents: { far: { host: "box", command, cwd: "~/project" } } });
-    const check = `echo x >>"$HOME/checks"; ${gate("pass")}; test -e made.txt`;
+    const check = `touch by-check; echo x >>"$HOME/checks"; ${gate("pass")}; test -e made.txt`;
     const env = { ANTHROPIC_API_KEY: "made-up-variable-of-the-sender" };
     const [{ id }] = await machine.json([
       "send",
@@ -88,6 +88,7 @@ together("a remote task", needs("sshd"), {
     const [task] = await machine.json(["wait", id]);
     assert.deepEqual([task.outcome, task.result], ["answered", "first half\nsecond half\n"]);
     assert.deepEqual([task.changes.files.map(({ path }) => path), task.check.passed], [["made.txt"], true]);
+    assert.doesNotMatch(await machine.ok(["diff", id]), /by-check/);
     assert.deepEqual([far.lines("runs").length, far.lines("checks").length], [1, 1]);
     await untilNothingIsLeft(far);
   },
