@@ -20,7 +20,7 @@ import { type KeptOrder, LeftRunning, noteAway } from "../kept_call.ts";
 import { movedTo, type Plan } from "../plan.ts";
 import { planRoutes } from "../routes.ts";
 
-const DISCARD_TRIES = 6;
+const DISCARD_TRIES = 5;
 /** After a fault that only the person can mend, such as a refused key, no worker tries again for this long. */
 const REST_MS = 60_000;
 
@@ -67,7 +67,7 @@ export async function tidyHost(
     if (!hasFiles || await runner.discardKept(remote, names, secretVariables)) {
       return forgetKeptJobs(journal, names);
     }
-    await pause(backoffMs(tries, 500, 8000), signal);
+    if (tries < DISCARD_TRIES - 1) await pause(backoffMs(tries, 500, 4000), signal);
   }
 }
 
