@@ -1,5 +1,6 @@
 // A recap within so many lines and columns. Each section gets a row in turn, so that none crowds another out.
 
+import { clip } from "../base/text/characters.ts";
 import {
   type Recap,
   RECAP_HEADINGS,
@@ -21,14 +22,18 @@ const GAP = "  ";
 const WIDEST_AGENT = 12;
 /** With less room than this for a title, its command gets a line of its own. */
 const NARROWEST_TITLE = 22;
+const TITLE_BEFORE_WAIT = 16;
 /** The rows that a section gets in each turn, where that is not one. */
 const SHARES: Partial<Record<RecapSection, number>> = { waiting: 3, unreached: 3, failed: 2, finished: 2 };
 /** A section whose titles are worth more than a line saved. */
 const WHOLE_TITLES: RecapSection = "unreached";
 
 function titleText(entry: RecapEntry): string {
-  const wait = entry.waits_for ? ` · waits for ${entry.waits_for}` : "";
-  return [stateWorthSaying(entry), entry.title].filter(Boolean).join(": ") + wait;
+  const { title, waits_for: wait } = entry;
+  const text = wait && entry.state === "queued"
+    ? `${clip(title, TITLE_BEFORE_WAIT)} · waits for ${wait}`
+    : title;
+  return [stateWorthSaying(entry), text].filter(Boolean).join(": ");
 }
 
 /** The lines of each entry. The columns are those of the whole section, whichever of its rows are shown. */
