@@ -72,7 +72,13 @@ Deno.test("a program's calls are in the journal, keep its permissions, and leave
     show(await wait(task.id));
     show(["run", "net", "write"].map((name) => Deno.permissions.querySync({ name }).state));`,
   ).shown();
-  assert.deepEqual({ ...reply, reply: "" }, { agent: "echo", reply: "", ok: true, thread: "t1" });
+  assert.deepEqual({ ...reply, reply: "" }, {
+    agent: "echo",
+    reply: "",
+    ok: true,
+    outcome: "answered",
+    thread: "t1",
+  });
   assert.match(reply.reply, /from: user[^]*the notes/);
   assert.equal(heard.trim(), reply.reply);
   assert.deepEqual(held.answers.map(({ agent, ok }) => [agent, ok]), [["echo", true], ["broken", false]]);
