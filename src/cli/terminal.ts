@@ -24,6 +24,8 @@ export interface Streams {
 const MAX_INPUT_BYTES = 32_000_000;
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
+/** After this long a spinner moves only once a second, since it may go on all night. */
+const LIVELY_MS = 60_000;
 
 /** JSON on one line with a space after `,` and `:`, which scripts written for hail-agent may match on. */
 export function jsonLine(value: unknown): string {
@@ -154,12 +156,15 @@ export class Terminal {
   /** Redraws `lines`, which gets a spinner's frame and the elapsed time, until the returned function is called. */
   spin(lines: (frame: string, elapsed: string) => string[], start = performance.now()): () => void {
     if (!this.canRedraw) return () => {};
-    const timer = setInterval(() => {
+    let frames = 0;
+    const draw = (): void => {
       const ms = performance.now() - start;
-      this.#draw(lines(FRAMES[Math.floor(ms / FRAME_MS) % FRAMES.length]!, duration(ms / 1000)));
-    }, FRAME_MS);
+      timer = setTimeout(draw, ms < LIVELY_MS ? FRAME_MS : 1000);
+      this.#draw(lines(FRAMES[++frames % FRAMES.length]!, duration(ms / 1000)));
+    };
+    let timer = setTimeout(draw, FRAME_MS);
     return () => {
-      clearInterval(timer);
+      clearTimeout(timer);
       this.#draw([]);
     };
   }

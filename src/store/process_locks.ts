@@ -102,6 +102,15 @@ export class ProcessLocks {
     return false;
   }
 
+  /**
+   * Resolves the moment that the process ends. Until then it takes a thread, and cannot be called off, so it is only for
+   * a process that leaves by `Deno.exit`.
+   */
+  async untilEnded(id: string): Promise<void> {
+    const file = Deno.openSync(`${this.#folder}/${id}`);
+    await file.lock(false).finally(() => file.close());
+  }
+
   /** Clears away the files of processes that were killed while they had no work. */
   sweep(): void {
     for (const { name } of entriesOlderThan(this.#folder, 60)) this.isAlive(name);

@@ -207,9 +207,11 @@ export function countSentTasks(journal: Journal): number {
   return journal.value("SELECT count(*) FROM tasks WHERE NOT has_ended AND kind = 'sent'")!;
 }
 
-/** The process that answers for the task, or the queue. */
+/** The process that answers for the task, or the queue. Undefined once the task has ended. */
 export function holderOfTask(journal: Journal, id: string): string | undefined {
-  return journal.value("SELECT holder FROM calls WHERE task = ? ORDER BY ask DESC", id);
+  const sql =
+    "SELECT holder FROM tasks JOIN calls ON task = id WHERE id = ? AND NOT has_ended ORDER BY ask DESC";
+  return journal.value(sql, id);
 }
 
 /** Takes the task and its call out of the queue. False if the call has ended there. */

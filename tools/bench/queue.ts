@@ -4,12 +4,13 @@ import { signal, until } from "../../tests/support/waiting.ts";
 import { median, processorSeconds, type Result, running } from "./measure.ts";
 
 const QUEUED = 1000;
-const IDLE_SECONDS = 30;
+const IDLE_SECONDS = 60;
 const ROUNDS = 9;
 
-/** Notes the time of its start, and talks until a line comes down its pipe. */
+/** Notes the time of its start, and works until a line comes down its pipe. The first one talks meanwhile. */
 const AGENT = `name=$(tail -n 1); mkfifo "$HOME/$name.end"; date +%s%3N >"$HOME/$name.started"
-  (while sleep 1; do echo more; done) & read -r _ <"$HOME/$name.end"; kill $!; echo OK`;
+  while [ "$name" = job0 ] && [ ! -e "$HOME/measured" ]; do echo more; sleep 1; done
+  read -r _ <"$HOME/$name.end"; echo OK`;
 
 async function coreShares(pids: number[]): Promise<number[]> {
   const before = pids.map(processorSeconds);
@@ -31,12 +32,14 @@ export async function queue(): Promise<Result[]> {
 
   const wait = machine.start(["wait", ids[0]!]);
   // A wait looks more often in its first seconds.
-  await new Promise((resolve) => setTimeout(resolve, 6000));
+  await new Promise((resolve) => setTimeout(resolve, 15_000));
   const [keeper, ...others] = hailProcesses(machine).filter((pid) => pid !== machine.ownerOf(ids[0]!));
   if (others.length > 0) throw new Error(`the queue has ${others.length + 1} processes`);
   const [keeperShare, waitShare] = await coreShares([keeper!, wait.pid]);
   const megabytes = Number(/VmRSS:\s*(\d+)/.exec(Deno.readTextFileSync(`/proc/${keeper}/status`))![1]) / 1024;
 
+  machine.write("measured", "");
+  await new Promise((resolve) => setTimeout(resolve, 1000));
   const delays: [ended: number[], killed: number[]] = [[], []];
   for (let i = 0; i < 2 * ROUNDS; i++) {
     const worker = machine.ownerOf(ids[i]!);

@@ -21,12 +21,12 @@ import {
   type Task,
 } from "../../store/tasks.ts";
 
-/** A glance only asks whether anybody has written or died. The longer a wait has lasted, the rarer they get. */
-const LONGEST_GLANCE_MS = 250;
-/** For what changes with no write, such as a disk that has filled. */
-const LOOK_MS = 2000;
+/** A glance only asks whether the task has ended or its holder died. The longer a wait has lasted, the rarer they get. */
+const LONGEST_GLANCE_MS = 500;
+/** A look reads the whole task, for whoever shows its progress. */
+const GLANCES_PER_LOOK = 4;
 /** For a result that a suspended worker has left in a file. Reaping reads the whole queue. */
-const REAP_MS = 15_000;
+const REAP_MS = 30_000;
 
 /** How long a cancel waits for a host that is out of reach. */
 const AWAY_SECONDS = 3;
@@ -50,24 +50,20 @@ export async function waitForTask(
 ): Promise<Task> {
   const id = completeId(journal, "task", given);
   const began = performance.now();
-  let seen = { version: NaN, at: -Infinity, holder: undefined as string | undefined };
-  let reapedAt = -Infinity;
+  let [glances, reapedAt] = [0, -Infinity];
   const glance = (): Task | undefined => {
-    const [now, version] = [performance.now(), journal.dataVersion()];
-    // Nobody writes to say that a holder has died.
-    const hasDied = seen.holder !== undefined && seen.holder !== THE_QUEUE &&
-      !journal.locks.isAlive(seen.holder);
-    if (version === seen.version && !hasDied && now - seen.at < LOOK_MS) return undefined;
-    if (hasDied || now - reapedAt > REAP_MS) {
-      reapedAt = now;
+    const holder = holderOfTask(journal, id);
+    const hasDied = holder !== undefined && holder !== THE_QUEUE && !journal.locks.isAlive(holder);
+    if (glances++ % GLANCES_PER_LOOK > 0 && holder !== undefined && !hasDied) return undefined;
+    if (hasDied || performance.now() - reapedAt > REAP_MS) {
+      reapedAt = performance.now();
       reap(journal);
     }
-    seen = { version, at: now, holder: holderOfTask(journal, id) };
     const task = lookAtTask(journal, id);
     if (!isActive(task)) return task;
     onLook?.(task);
   };
-  const glanceMs = (): number => Math.min(LONGEST_GLANCE_MS, 25 + (performance.now() - began) / 20);
+  const glanceMs = (): number => Math.min(LONGEST_GLANCE_MS, 25 + (performance.now() - began) / 30);
   const ended = await until(glance, signal, undefined, glanceMs);
   if (ended) waiveNotice(journal, id);
   return ended ?? lookAtTask(journal, id);

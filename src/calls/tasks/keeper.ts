@@ -32,9 +32,11 @@ import { isPolled, noteWait, placesFor, type WaitingTask, whyWaiting } from "./w
 import type { WorkOrder } from "./worker.ts";
 
 /** A glance costs the same for any length of queue. */
-const GLANCE_MS = 100;
+const GLANCE_MS = 150;
+/** The end of so many holders wakes the keeper at once. Each takes a thread. */
+const MOST_WATCHED = 16;
 /** A pass reads every queued task. With nothing else to prompt one, it finds an edit of the config or a step of the clock. */
-const PASS_MS = 20_000;
+const PASS_MS = 30_000;
 const POLLED_PASS_MS = 1000;
 
 const BROKEN_CONFIG = { kind: "config", text: "its agents file to be mended. See: hail doctor" };
@@ -54,6 +56,7 @@ export class QueueKeeper {
   /** Tasks in a row mostly have one sender, and then share its state. */
   #lastSender?: { readonly json: string; readonly state: SenderState; readonly saved: SavedSender };
   #holders: readonly string[] = [];
+  readonly #watched = new Set<string>();
   #seen = { version: NaN, calls: "" };
   /** When the next pass is due, by `performance.now` and by the wall clock. */
   #due = { at: 0, wall: Infinity };
@@ -184,6 +187,16 @@ export class QueueKeeper {
     }
   }
 
+  #wakeAtEnd(holder: string): void {
+    if (this.#watched.has(holder) || this.#watched.size >= MOST_WATCHED) return;
+    // One that has ended already is left to the next glance, or a reap that fails would be tried without a pause.
+    if (!this.journal.locks.isAlive(holder)) return;
+    this.#watched.add(holder);
+    this.journal.locks.untilEnded(holder).then(this.#wakeup.ring, () => {}).then(() =>
+      this.#watched.delete(holder)
+    );
+  }
+
   /** Whether a call or a task has come, started or ended. The events that running agents write are no such change. */
   #hasChanged(): boolean {
     const { journal } = this;
@@ -197,6 +210,7 @@ export class QueueKeeper {
     const hasChanged = hasDied || calls !== this.#seen.calls;
     // A worker ends its call before its task, and can die between the two.
     this.#holders = [...new Set([...held.map(({ holder }) => holder), ...living])];
+    this.#holders.forEach((holder) => this.#wakeAtEnd(holder));
     this.#seen = { version, calls };
     return hasChanged;
   }
