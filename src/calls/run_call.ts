@@ -253,7 +253,7 @@ async function runAndRecord(
   const steers = new SteerDelivery(journal, askId, (event) => {
     kept?.stored?.forgetPrompts();
     onEvent(event);
-  });
+  }, onTick);
   const settled = (attempt: Attempt): Attempt => kept?.nextAttempt(attempt) ?? attempt;
   const tryOnce = async (attempt: Attempt, earlier?: Run): Promise<Run> => {
     warnOfLeftOut(agent, attempt, services);

@@ -11,7 +11,13 @@ const LAST_WORD_MS = 100;
 export class SteerDelivery {
   #sending?: Promise<void>;
 
-  constructor(readonly journal: Journal, readonly call: number, readonly onEvent: (event: Event) => void) {}
+  /** `saveEvents` writes those that `onEvent` has been given. */
+  constructor(
+    readonly journal: Journal,
+    readonly call: number,
+    readonly onEvent: (event: Event) => void,
+    readonly saveEvents: () => void,
+  ) {}
 
   /** Called a few times a second. `send` resolves to whether the program has taken the text. Does not throw. */
   deliverNext(send: (text: string, id: string) => Promise<boolean>): void {
@@ -28,7 +34,13 @@ export class SteerDelivery {
     if (isTaken) this.onEvent({ kind: "prompt", text: steer.text });
     const record = (): void =>
       isTaken ? recordSteerTaken(journal, call, steer) : releaseSteer(journal, steer.id);
-    if (!journal.unlessBusy(SHORT_WAIT_MS, record)) journal.defer(record);
+    // Together, since a worker that takes the call over tells again of a steer only if it is not recorded as taken.
+    const recordWithEvent = (): void =>
+      journal.transaction(() => {
+        this.saveEvents();
+        record();
+      });
+    if (!journal.unlessBusy(SHORT_WAIT_MS, recordWithEvent)) journal.defer(record);
     else if (isTaken) reapPayloads(journal);
   }
 
