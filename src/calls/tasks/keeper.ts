@@ -25,7 +25,7 @@ import {
 } from "../../store/queue.ts";
 import { reap } from "../../store/reap.ts";
 import { awaitsWorker, countSentTasks } from "../../store/tasks.ts";
-import { type QueueOffer, startWorker } from "./dispatch.ts";
+import { dispatch, type QueueOffer, startWorker } from "./dispatch.ts";
 import { endWithCall, recordTaskEnd } from "./ending.ts";
 import { replaceSender, restoreSender, type SavedSender, saveSender, type SenderState } from "./sender.ts";
 import { isPolled, noteWait, placesFor, type WaitingTask, whyWaiting } from "./waits.ts";
@@ -38,6 +38,7 @@ const MOST_WATCHED = 16;
 /** A pass reads every queued task. With nothing else to prompt one, it finds an edit of the config or a step of the clock. */
 const PASS_MS = 30_000;
 const POLLED_PASS_MS = 1000;
+const RETRY_MS = 5000;
 
 const BROKEN_CONFIG = { kind: "config", text: "its agents file to be mended. See: hail doctor" };
 
@@ -148,11 +149,22 @@ export class QueueKeeper {
     await startWorker(id, sender, this.environment);
   }
 
+  /** A remote task outlives its worker, and would keep its place all night if nobody gave it another. */
+  async #replaceDeadHolders(): Promise<void> {
+    const { journal, environment } = this;
+    const hasDeadHolder = (): boolean =>
+      heldCalls(journal).some(({ holder }) => !journal.locks.isAlive(holder));
+    reap(journal);
+    if (!hasDeadHolder()) return;
+    await dispatch({ environment, face: "cli", journal: () => journal, warn() {} });
+    if (hasDeadHolder()) this.#due.at = Math.min(this.#due.at, performance.now() + RETRY_MS);
+  }
+
   /** Starts what may start, one task at a time: each start can give the next task a reason to wait. */
   async #pass(signal: AbortSignal): Promise<void> {
     const { journal } = this;
     this.#due = { at: performance.now() + PASS_MS, wall: Infinity };
-    reap(journal);
+    await this.#replaceDeadHolders();
     const now = followClock(journal);
     const queue = queuedTasks(journal);
     const ids = new Set(queue.map(({ id }) => id));
@@ -209,7 +221,8 @@ export class QueueKeeper {
     const calls = JSON.stringify([held, lastMessageId(journal), countSentTasks(journal)]);
     const hasChanged = hasDied || calls !== this.#seen.calls;
     // A worker ends its call before its task, and can die between the two.
-    this.#holders = [...new Set([...held.map(({ holder }) => holder), ...living])];
+    this.#holders = [...new Set([...held.map(({ holder }) => holder), ...living])]
+      .filter((holder) => living.includes(holder) || journal.locks.isAlive(holder));
     this.#holders.forEach((holder) => this.#wakeAtEnd(holder));
     this.#seen = { version, calls };
     return hasChanged;

@@ -54,6 +54,16 @@ together("a remote task", needs("sshd"), {
     await untilNothingIsLeft(far);
   },
 
+  async "whose worker is killed gives its place to the queue, with nobody looking"(machine) {
+    const { far, id } = await start(machine, WORK);
+    machine.configure(`${machine.read(machine.configPath)}\n[tasks]\nmax_running = 1\n`);
+    await send(machine, "far", "next");
+    signal(machine.ownerOf(id), "SIGKILL");
+    far.write("go", "");
+    await until("the queued task has run", () => far.lines("runs").length === 2);
+    assert.equal(await machine.ok(["wait", id]), "first half\nsecond half");
+  },
+
   async "that finished while hail was dead is answered after its deadline, with its files and its check"(
     machine,
   ) {
