@@ -6,7 +6,7 @@ import { plainText } from "../base/text/plain_text.ts";
 import { type Agent, usesPresetCommand } from "../config/agent.ts";
 import type { Ending } from "../runner/job.ts";
 import { launchRefusal } from "../runner/reports.ts";
-import type { Invocation } from "./job_for.ts";
+import type { Invocation } from "./invocation.ts";
 import { programProblem } from "./program_problem.ts";
 import type { Reading } from "./readers/reader.ts";
 

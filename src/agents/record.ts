@@ -8,7 +8,7 @@ import { collectOutput } from "../runner/collect_output.ts";
 import { type Ending, type Job, plainJob } from "../runner/job.ts";
 import { SH } from "../runner/local_shell.ts";
 import type { Runner } from "../runner/runner.ts";
-import { isConversationId } from "./job_for.ts";
+import { isConversationId } from "./conversations.ts";
 import type { RecordReader } from "./readers/reader.ts";
 
 const RECORD_SECONDS = 60;

@@ -1,5 +1,5 @@
 import { settlesWithin } from "../base/async.ts";
-import { asHailError, CutoffError, cutoffOf, HailError } from "../base/errors.ts";
+import { asHailError, CutoffError, cutoffOf, type HailError } from "../base/errors.ts";
 import type { Event } from "../base/event.ts";
 import { duration } from "../base/text/times.ts";
 import type { Conversation } from "../base/usage.ts";
@@ -8,23 +8,17 @@ import type { Ending, Job, Keeping, Limits, RunOptions } from "../runner/job.ts"
 import { launchRefusal } from "../runner/reports.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { FooterSplitter } from "./footer.ts";
+import { judgeRun, saysConversationIsGone, tooMuchOutput } from "./judge_run.ts";
 import type { KeptRun } from "./kept_run.ts";
 import { refusalAsOpen } from "./open_in_terminal.ts";
 import { openReader } from "./open_reader.ts";
-import {
-  type CleanReading,
-  failed,
-  type Given,
-  judgeDisconnect,
-  judgeExit,
-  judgeStop,
-  type Outcome,
-} from "./outcome.ts";
+import { type CleanReading, failed, type Given, type Outcome } from "./outcome.ts";
 import { OpenPrompts, type Permissions } from "./permissions.ts";
-import type { Dialogue, Exit, Trace, Turn } from "./readers/reader.ts";
+import type { Dialogue, Trace, Turn } from "./readers/reader.ts";
 import { CLEAN_EXIT, ReplyInProgress } from "./reply_in_progress.ts";
 
-const TICK_MS = 250;
+/** How often a running call saves its progress and looks for an order to end. */
+export const TICK_MS = 250;
 /** After Ctrl-Z, an answer may be waiting to be read. It gets this long before the clock counts. */
 const CATCH_UP_MS = 1000;
 
@@ -51,7 +45,7 @@ const REMOTE_WAIT_MS = 5000;
 /** Text before a tool call that is shorter than this only says what the agent is about to do. */
 const NARRATION_UNITS = 300;
 
-interface RunAgentOptions extends Partial<Pick<Turn, "attachments" | "schema">> {
+export interface RunAgentOptions extends Partial<Pick<Turn, "attachments" | "schema">> {
   readonly runner: Runner;
   readonly survey?: RunOptions["survey"];
   /** For a job that is to live on its machine. */
@@ -89,45 +83,12 @@ function timedOut({ name }: Agent, { timeoutSeconds }: Job): HailError {
   return new CutoffError("timed_out", "temporary", message);
 }
 
-function tooMuchOutput({ name }: Agent): HailError {
-  const next = "Have it write large results to a file.";
-  return new HailError("could_not_run", `${name} was stopped because it printed more than 8 MiB. ${next}`);
-}
-
 /** A signal that follows `stop`, once a program in a dialogue has had the chance to stop its work itself. */
 function afterCancel(stop: AbortSignal, dialogue: Dialogue | undefined): AbortSignal {
   if (!dialogue || stop.aborted) return stop;
   const cancelled = new AbortController();
   stop.addEventListener("abort", () => dialogue.cancel().finally(() => cancelled.abort()));
   return cancelled.signal;
-}
-
-function saysConversationIsGone({ preset: { session } }: Agent, reading: CleanReading, exit: Exit): boolean {
-  if (exit.code === 0 || session.lost === undefined || !(reading.didNoWork ?? reading.text === "")) {
-    return false;
-  }
-  return new RegExp(session.lost).test(`${reading.text.slice(0, 1000)}\n${exit.stderr}`);
-}
-
-/** `reading` is there if the program ran to its end, or its answer came whole whatever happened afterwards. */
-function judge(
-  agent: Agent,
-  ending: Ending,
-  reply: ReplyInProgress,
-  reading: CleanReading | undefined,
-  stop: AbortSignal,
-  given: Given,
-): Outcome {
-  if (ending.kind === "not_started") return failed(ending.error, "", ending.isProven);
-  if (reply.isOverLimit) {
-    const isConfirmed = ending.kind !== "stopped" || ending.isConfirmed;
-    const stopped = { ...ending, kind: "stopped", isConfirmed } as const;
-    return judgeStop(agent, tooMuchOutput(agent), reply.excerpt(), stopped);
-  }
-  if (reading) return judgeExit(agent, reading, ending.kind === "exited" ? ending : CLEAN_EXIT, given);
-  if (ending.kind === "stopped") return judgeStop(agent, asHailError(stop.reason), reply.partial(), ending);
-  if (ending.kind === "disconnected" && ending.error) return failed(ending.error, reply.partial());
-  return judgeDisconnect(agent, reply.partial(), ending.stderr);
 }
 
 /** For a live session nothing is started: the job's input is the prompt, and the conversation's reply the output. */
@@ -263,7 +224,7 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     refusalAsOpen(agent, `${reading?.text.slice(0, 1000)}\n${ending.stderr}`);
   const outcome = asOpen
     ? failed(asOpen, "", true)
-    : judge(agent, ending, reply, reading, stop, options.given);
+    : judgeRun(agent, ending, reply, reading, stop, options.given);
   // A program that hail has ended may still have named a denial or its conversation on stderr.
   if (ending.kind === "stopped") reader.finish({ ...CLEAN_EXIT, stderr: ending.stderr });
   reply.catchUp();

@@ -20,7 +20,7 @@ export interface AgentActivity {
 }
 
 /** Follows the steps of one call. Each look reads only what is new. */
-export class CallActivity {
+class CallActivity {
   readonly #news: StepNews;
   #cursor = 0;
 

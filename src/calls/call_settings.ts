@@ -1,7 +1,7 @@
 // A flag wins over the profile that it names, that over what the thread has used, and that over the agent's settings.
 // A project can only narrow.
 
-import type { Setup } from "../agents/job_for.ts";
+import type { Setup } from "../agents/invocation.ts";
 import { HailError, usageError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { didYouMean } from "../base/text/likely_name.ts";

@@ -1,4 +1,4 @@
-import { deliveryOf } from "../agents/job_for.ts";
+import { deliveryOf } from "../agents/prompt_delivery.ts";
 import { countBytes, countCharacters } from "../base/text/characters.ts";
 import { type JsonObject, orAbsent } from "../base/text/json.ts";
 import type { Services } from "../core/services.ts";

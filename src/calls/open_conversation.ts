@@ -1,6 +1,7 @@
 // Continuing a thread's conversation in its agent's own terminal interface.
 
-import { keepsConversations, terminalJobFor } from "../agents/job_for.ts";
+import { keepsConversations } from "../agents/conversations.ts";
+import { terminalJobFor } from "../agents/job_for.ts";
 import { ifOpenInTerminal } from "../agents/open_in_terminal.ts";
 import { EXIT_CODES, HailError, usageError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";

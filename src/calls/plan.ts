@@ -1,4 +1,6 @@
-import { type Invocation, jobFor, keepsConversations } from "../agents/job_for.ts";
+import { keepsConversations } from "../agents/conversations.ts";
+import type { Invocation } from "../agents/invocation.ts";
+import { jobFor } from "../agents/job_for.ts";
 import { openInTerminalError } from "../agents/open_in_terminal.ts";
 import type { HashedAttachment } from "../base/attachment.ts";
 import { usageError } from "../base/errors.ts";

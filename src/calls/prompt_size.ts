@@ -1,6 +1,6 @@
 // How large a request and its prompt may be. A limit that the user has set takes the place of the default.
 
-import { deliverableBytes } from "../agents/job_for.ts";
+import { deliverableBytes } from "../agents/prompt_delivery.ts";
 import { usageError } from "../base/errors.ts";
 import { countBytes, countCharacters } from "../base/text/characters.ts";
 import type { Agent } from "../config/agent.ts";

@@ -13,7 +13,8 @@ import opencode from "../../presets/opencode.toml" with { type: "text" };
 import pi from "../../presets/pi.toml" with { type: "text" };
 import { parentFolder, statOrNothing } from "../base/files.ts";
 import { isName } from "./names.ts";
-import { type Preset, readPreset } from "./preset.ts";
+import type { Preset } from "./preset.ts";
+import { readPreset } from "./read_preset.ts";
 import { readSettingsFile } from "./settings_file.ts";
 import { interpret } from "./toml_file.ts";
 

@@ -5,16 +5,10 @@ import * as field from "./fields.ts";
 import { type Field, type Finding, InvalidSetting, type KeyPath, readField, readTable } from "./fields.ts";
 import { REQUEST_MODES } from "./modes.ts";
 import { agentNameProblem } from "./names.ts";
-import {
-  CALL_PLACEHOLDERS,
-  messageRouteField,
-  parserField,
-  placeholdersIn,
-  type Preset,
-  settingsOf,
-} from "./preset.ts";
+import { CALL_PLACEHOLDERS, placeholdersIn, type Preset, settingsOf } from "./preset.ts";
 import type { Presets } from "./presets.ts";
 import { profileName } from "./profiles.ts";
+import { messageRouteField, parserField } from "./read_preset.ts";
 import { TARGETS } from "./target.ts";
 
 const LARGEST_MAX_CHARS = 8_000_000;

@@ -8,7 +8,7 @@ import { type InboxItem, listInbox } from "./feeds.ts";
 /** `hail inbox` waits longer. */
 const FEED_SECONDS = 3;
 
-export function reportEntry({ agent, id, preview, jobName, failed, created }: InboxItem): RecapEntry {
+function reportEntry({ agent, id, preview, jobName, failed, created }: InboxItem): RecapEntry {
   return {
     id,
     state: failed ? "failed" : "report",

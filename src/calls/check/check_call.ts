@@ -1,4 +1,5 @@
 import { failed, type Outcome } from "../../agents/outcome.ts";
+import { TICK_MS } from "../../agents/run_agent.ts";
 import { settlesWithin } from "../../base/async.ts";
 import { checkFailureText, type CheckReport } from "../../base/check.ts";
 import { asHailError } from "../../base/errors.ts";
@@ -10,7 +11,6 @@ import type { Admission } from "../admit.ts";
 import type { KeptCall } from "../kept_call.ts";
 import { type CheckRun, runCheckCommand } from "./run_command.ts";
 
-const TICK_MS = 250;
 const STEP = { tool: "Check", id: "hail-check" };
 
 interface CheckHooks {

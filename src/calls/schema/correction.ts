@@ -1,4 +1,5 @@
-import { hasFixedConversation, jobFor } from "../../agents/job_for.ts";
+import { hasFixedConversation } from "../../agents/conversations.ts";
+import { jobFor } from "../../agents/job_for.ts";
 import { isReadOnly } from "../../config/modes.ts";
 import { contextVariables } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";

@@ -16,7 +16,7 @@ import { endOfCall, firstCallToWatch, type WatchedCall } from "../../store/watch
 import { defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { showChanges, showCheckPass } from "../show_changes.ts";
-import { exitCodeOf, reportEnd } from "./tasks.ts";
+import { exitCodeOf, reportEnd } from "../show_task.ts";
 
 /** How what was followed has ended. */
 interface Ending {

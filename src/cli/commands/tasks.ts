@@ -1,126 +1,33 @@
-import { changesText } from "../../base/changes.ts";
-import { checkPassText } from "../../base/check.ts";
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
-import { clip } from "../../base/text/characters.ts";
-import { exactValue, orAbsent } from "../../base/text/json.ts";
-import { utcTime } from "../../base/text/times.ts";
-import { activityJson, activityLine, activityOf } from "../../calls/activity.ts";
 import { catchUpWithHosts } from "../../calls/tasks/dispatch.ts";
-import { heldNotice } from "../../calls/tasks/ending.ts";
 import {
   cancelTask,
-  type ExactTask,
   lookAtTask,
-  markDelivered,
-  MASKED_NOTICE,
   pendingCancelNotice,
   stateWords,
   taskHeadline,
-  withExactResult,
 } from "../../calls/tasks/follow.ts";
 import { isLost } from "../../calls/tasks/race.ts";
-import { waitLine, waitOf } from "../../calls/tasks/waits.ts";
+import { waitLine } from "../../calls/tasks/waits.ts";
 import { actorOf } from "../../core/origin.ts";
 import { driftLine } from "../../missions/drift/drift_line.ts";
 import { CANCELLED } from "../../store/calls.ts";
 import { resolveId } from "../../store/ids.ts";
 import { isRaceId, tasksCalled } from "../../store/races.ts";
-import { isActive, readLatestTasks, type Task } from "../../store/tasks.ts";
+import { isActive, readLatestTasks } from "../../store/tasks.ts";
 import { taskOverview } from "../../store/thread_contents.ts";
 import { defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
 import type { CliContext } from "../context.ts";
-import { listedTime, overviewCells, overviewJson, printListing } from "../listing.ts";
-import { EVERYWHERE_FLAG } from "../relayed.ts";
+import { listedTime, overviewCells, printListing } from "../listing.ts";
 import { raceTable } from "../race_table.ts";
-import { showChanges, showCheckPass } from "../show_changes.ts";
-import { jsonLine } from "../terminal.ts";
+import { EVERYWHERE_FLAG } from "../relayed.ts";
+import { showChanges } from "../show_changes.ts";
+import { deliver, statusText, taskJson } from "../show_task.ts";
 
 const TASK = oneWord("task", "The id that hail send printed");
 
 /** The folder's column leaves room for the status and the thread in 80 columns. */
 const FOLDER_WIDTH = 16;
-
-export function taskJson({ journal, caller }: CliContext, task: Task & Partial<ExactTask>): string {
-  const {
-    id,
-    status,
-    outcome,
-    warnings,
-    agent,
-    skill,
-    thread,
-    ref,
-    created,
-    updated,
-    result,
-    error,
-    mission,
-  } = task;
-  const times = { created: utcTime(created), updated: utcTime(updated) };
-  const end = {
-    result: result || undefined,
-    value: task.isJson ? exactValue(result) : undefined,
-    error: error || undefined,
-    warnings: orAbsent(warnings),
-    changes: task.changes,
-    check: task.check,
-    race: task.race,
-    mission,
-  };
-  const overview = overviewJson(taskOverview(journal(), task, caller));
-  const activity = activityJson(activityOf(journal(), { task: id }));
-  return jsonLine({
-    id,
-    status,
-    outcome,
-    agent,
-    skill,
-    thread,
-    ref,
-    retried_as: task.retriedAs,
-    ...times,
-    ...end,
-    ...overview,
-    ...activity,
-    waits_for: waitOf(journal(), task),
-  });
-}
-
-export function exitCodeOf({ status }: Task): number {
-  return status === "failed" || status === "cancelled" ? EXIT_CODES.agent_error : 0;
-}
-
-/** Prints the task with its exact result, which then counts as delivered. */
-export function deliver(
-  cli: CliContext,
-  task: Task,
-  format: (cli: CliContext, task: Task) => string,
-  printer: { print(text: string): void } = cli.terminal,
-): number {
-  const { journal, terminal, caller, warn } = cli;
-  const exact = withExactResult(journal(), task, caller);
-  const text = format(cli, exact);
-  if (text !== "") printer.print(text);
-  if (exact.isMasked) warn(MASKED_NOTICE);
-  if (!terminal.isOutputClosed) markDelivered(journal(), task, caller);
-  return exitCodeOf(task);
-}
-
-export function reportEnd(
-  { terminal, warn }: CliContext,
-  { id, status, outcome, warnings, error, mission, changes, check }: Task,
-): void {
-  warnings.forEach((warning) => warn(warning));
-  showChanges(terminal, changes);
-  showCheckPass(terminal, check);
-  if (mission) terminal.remark(driftLine(mission));
-  if (!error || !outcome) return;
-  // The reply of a blocked agent may well say that the work is done.
-  if (changes && changesText(changes) === "") terminal.remark("no files changed");
-  // The error of a check says what failed.
-  const state = outcome === "check_failed" ? status : stateWords({ status, outcome });
-  terminal.remark(status === "cancelled" ? error : `task ${id} ${state}: ${error}`);
-}
 
 async function printTasks(cli: CliContext, limit: number, json: boolean | undefined): Promise<void> {
   const { journal, terminal, caller } = cli;
@@ -158,24 +65,6 @@ export const tasksCommand = defineCommand({
     if (everywhere) await (await import("../hosts/listings.ts")).printHostsTasks(cli, limit, json);
   },
 });
-
-function statusText(cli: CliContext, task: Task): string {
-  const overview = taskOverview(cli.journal(), task, cli.caller);
-  const activity = activityOf(cli.journal(), { task: task.id });
-  return [
-    taskHeadline(cli.journal(), task),
-    [`"${clip(task.title, 60)}"`, ...overviewCells(overview, cli, Infinity)].filter(Boolean).join(" · "),
-    activity && activityLine(activity),
-    waitLine(cli.journal(), task),
-    heldNotice(cli.journal(), task),
-    changesText(task.changes),
-    checkPassText(task.check),
-    task.mission && driftLine(task.mission),
-    ...task.warnings.map((warning) => `warning: ${warning}`),
-    task.result,
-    task.error && `error: ${task.error}`,
-  ].filter(Boolean).join("\n");
-}
 
 /** Prints the race's table, or a line of JSON for each task, and gives its exit code. */
 function showRace(cli: CliContext, given: string, asJson = false): number {

@@ -15,7 +15,7 @@ import { isActive, type Task } from "../../store/tasks.ts";
 import { defineCommand, flag, JSON_FLAG, manyWords } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { raceTable } from "../race_table.ts";
-import { deliver, exitCodeOf, reportEnd, taskJson } from "./tasks.ts";
+import { deliver, exitCodeOf, reportEnd, taskJson } from "../show_task.ts";
 
 /** The task once it has ended, or as it is when `signal` aborts. A terminal shows what it does meanwhile. */
 function watchTask(

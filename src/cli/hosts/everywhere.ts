@@ -13,7 +13,7 @@ import { NotDeployed, runOnHost } from "./other_hail.ts";
 import type { HostHello, RelayFrame } from "./protocol.ts";
 
 /** A host whose hail has not started by then counts as down. */
-export const GREETING_SECONDS = 5;
+const GREETING_SECONDS = 5;
 const ANSWER_SECONDS = 30;
 const LONGEST_ANSWER = 32_000_000;
 
