@@ -104,7 +104,7 @@ export class ProcessLocks {
 
   /**
    * Resolves the moment that the process ends. Until then it takes a thread, and cannot be called off, so it is only for
-   * a process that leaves by `Deno.exit`.
+   * a process that exits without waiting for its pending work.
    */
   async untilEnded(id: string): Promise<void> {
     const file = Deno.openSync(`${this.#folder}/${id}`);
