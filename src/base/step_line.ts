@@ -2,25 +2,11 @@ import { isObject, type JsonObject, listAt, parseJson, parseObject, stringAt } f
 import { maskedExcerpt } from "./text/mask_secrets.ts";
 import { plainText } from "./text/plain_text.ts";
 import { shellCommand, shellWords } from "./text/shell_quote.ts";
+import { toolName } from "./tool_name.ts";
 
 const LINE_CHARACTERS = 160;
 /** Read past the line's end, so that a secret which the end would cut is still seen whole. */
 const READ_UNITS = 9000;
-
-/** One word for the tools that the programs each name in their own way. */
-const VERBS: readonly (readonly [RegExp, string])[] = [
-  [/^(?:bash|shell|exec|exec_command|run_shell_command|terminal)$/i, "Bash"],
-  [/^(?:edit|multiedit|replace|patch|apply_patch)$/i, "Edit"],
-  [/^write(?:_file)?$/i, "Write"],
-  [/^read(?:_file)?$/i, "Read"],
-  [/^(?:grep|grep_search|search_file_content)$/i, "Grep"],
-  [/^glob$/i, "Glob"],
-];
-
-/** The name under which a person sees the tool. */
-export function toolName(tool: string): string {
-  return VERBS.find(([names]) => names.test(tool))?.[1] ?? tool;
-}
 
 const PATH_KEYS = ["file_path", "filePath", "notebook_path", "absolute_path", "dir_path", "path"];
 const OTHER_KEYS = ["url", "description", "skill"];

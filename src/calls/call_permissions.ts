@@ -3,7 +3,7 @@
 import type { Outcome } from "../agents/outcome.ts";
 import type { Permissions } from "../agents/permissions.ts";
 import type { Run } from "../agents/run_agent.ts";
-import { toolName } from "../base/step_line.ts";
+import { toolName } from "../base/tool_name.ts";
 import { passesOnPrompts } from "../config/agent.ts";
 import { runsIn } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";

@@ -1,9 +1,10 @@
 // A permission prompt as the person reads it. Nothing that the tool would do is left out.
 
 import type { PermissionPrompt } from "../agents/permissions.ts";
-import { stepLine, toolName } from "../base/step_line.ts";
+import { stepLine } from "../base/step_line.ts";
 import { type JsonObject, parseObject } from "../base/text/json.ts";
 import { visibleQuotation, visibleText } from "../base/text/quoting.ts";
+import { toolName } from "../base/tool_name.ts";
 
 /** More lines than this may push the prompt's start off the screen. */
 const SCREEN_LINES = 20;
