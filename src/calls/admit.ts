@@ -15,7 +15,7 @@ import { addMessage, type Masked, masked } from "../store/messages.ts";
 import { addToOutbox } from "../store/outbox.ts";
 import { hasPayload, recordPayload, writePayload } from "../store/payloads.ts";
 import { isDaemonRunning } from "../store/process_locks.ts";
-import { deadlockRefusal, isTurnTaken } from "./cost_turns.ts";
+import { deadlockRefusal, isTurnTaken } from "./turns/cost_turns.ts";
 import { dailyCapRefusal } from "./daily_caps.ts";
 import { repeatRefusal } from "./earlier_try.ts";
 import { projectOf } from "./follow_up.ts";
@@ -24,7 +24,7 @@ import { budgetRefusal, policyRefusal } from "./guards.ts";
 import type { Plan } from "./plan.ts";
 import { type AskRequest, isLongMessage } from "./request.ts";
 import type { Routes } from "./routes.ts";
-import { followsOpenCall } from "./thread_turns.ts";
+import { followsOpenCall } from "./turns/thread_turns.ts";
 import { workTreeOf } from "./workspace/tree_turns.ts";
 
 /** A call that has passed the guards and is in the journal. */

@@ -22,7 +22,7 @@ import { hasUntakenSteers } from "../store/steers.ts";
 import type { Admission } from "./admit.ts";
 import type { CallRequest } from "./frozen_call.ts";
 import type { Attempt } from "./plan.ts";
-import { StoredEvents } from "./stored_events.ts";
+import { StoredEvents } from "./events/stored_events.ts";
 
 const KEPT_SECONDS = KEPT_DAYS * 86_400;
 

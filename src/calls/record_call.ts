@@ -18,7 +18,7 @@ import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts"
 import { dropPending, keepPending } from "../store/pending.ts";
 import type { Admission } from "./admit.ts";
 import { conversationAfter } from "./call_conversation.ts";
-import type { EventLog } from "./event_log.ts";
+import type { EventLog } from "./events/event_log.ts";
 import type { KeptCall } from "./kept_call.ts";
 import type { Attempt } from "./plan.ts";
 

@@ -11,7 +11,7 @@ import { judgeDenials, remoteWaitRecorder, timeWaitingForPerson } from "./call_p
 import { remainingBudget } from "./daily_caps.ts";
 import type { KeptCall } from "./kept_call.ts";
 import type { Attempt } from "./plan.ts";
-import { SteerDelivery } from "./steer_delivery.ts";
+import { SteerDelivery } from "./steering/steer_delivery.ts";
 
 interface AttemptOptions extends
   Pick<

@@ -17,7 +17,7 @@ import { markWork } from "../store/process_locks.ts";
 import { type Admission, wakeMirror } from "./admit.ts";
 import { announce } from "./announce.ts";
 import { permissionsOf } from "./call_permissions.ts";
-import { EventLog, type EventLogHooks } from "./event_log.ts";
+import { EventLog, type EventLogHooks } from "./events/event_log.ts";
 import { recordEnd, resultOf, tickHandler } from "./record_call.ts";
 import { runAttempts } from "./run_attempts.ts";
 import { changeWatchFor } from "./workspace/watch_for.ts";
@@ -72,7 +72,7 @@ export async function runCall(
     if (admission.isTakenOver) return await runAndRecord(admission, name, services, hooks);
     if (admission.awaitsTurn) {
       try {
-        const { waitForTurn } = await import("./turns.ts");
+        const { waitForTurn } = await import("./turns/wait_for_turn.ts");
         admission = await waitForTurn(admission, services, hooks.signal);
       } catch (error) {
         return endUnstarted(admission, name, services, error);

@@ -6,7 +6,7 @@ import { EXIT_CODES } from "../base/errors.ts";
 import { clip } from "../base/text/characters.ts";
 import { exactValue, orAbsent } from "../base/text/json.ts";
 import { utcTime } from "../base/text/times.ts";
-import { activityJson, activityLine, activityOf } from "../calls/activity.ts";
+import { activityJson, activityLine, activityOf } from "../calls/watching/activity.ts";
 import { heldNotice } from "../calls/tasks/ending.ts";
 import {
   type ExactTask,

@@ -1,5 +1,5 @@
 import { stepWords } from "../base/steps.ts";
-import { Activities } from "../calls/activity.ts";
+import { Activities } from "../calls/watching/activity.ts";
 import type { Journal } from "../store/journal.ts";
 import type { CallScope } from "../store/watched_calls.ts";
 

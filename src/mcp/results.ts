@@ -5,7 +5,7 @@ import { outcomeWords } from "../base/outcome.ts";
 import { splitsCharacter } from "../base/text/characters.ts";
 import { exactValue } from "../base/text/json.ts";
 import { untrustedBlock } from "../base/text/quoting.ts";
-import { activityJson, activityLine, activityOf } from "../calls/activity.ts";
+import { activityJson, activityLine, activityOf } from "../calls/watching/activity.ts";
 import { type Answer, CallError } from "../calls/ask.ts";
 import {
   type Council,

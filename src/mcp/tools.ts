@@ -20,7 +20,7 @@ import {
   waitForTask,
 } from "../calls/tasks/follow.ts";
 import { asTask } from "../calls/tasks/send.ts";
-import { threadWithSteps, workLines } from "../calls/thread_steps.ts";
+import { threadWithSteps, workLines } from "../calls/watching/thread_steps.ts";
 import { READ_ONLY_MODES } from "../config/modes.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
 import { actorOf, callerOf } from "../core/origin.ts";
@@ -234,7 +234,11 @@ export const TOOLS = listOf({
     effect: "asks",
     input: { task, message: z.string() },
     async run({ task: target, message }, { services, signal }) {
-      const steered = await (await import("../calls/steer.ts")).steer({ target, message }, services, signal);
+      const steered = await (await import("../calls/steering/steer.ts")).steer(
+        { target, message },
+        services,
+        signal,
+      );
       return { text: steered.map(({ text }) => text).join("\n"), data: { steered } };
     },
   }),

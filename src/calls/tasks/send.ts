@@ -25,7 +25,7 @@ import { announce, warnOfLeftOut } from "../announce.ts";
 import type { CallRequest } from "../frozen_call.ts";
 import type { Plan } from "../plan.ts";
 import type { Routes } from "../routes.ts";
-import { threadWait } from "../thread_turns.ts";
+import { threadWait } from "../turns/thread_turns.ts";
 import { otherAtWork } from "../workspace/tree_turns.ts";
 import { dispatch, offerToKeeper, senderState, startWorker } from "./dispatch.ts";
 import { endWithCall, recordTaskEnd } from "./ending.ts";

@@ -20,7 +20,7 @@ import {
 import { isActive, readTask, type Task } from "../../store/tasks.ts";
 import { waitsInThread } from "../../store/thread_turns.ts";
 import { TREE_WAIT } from "../../store/tree_turns.ts";
-import { isInsideTurn, isTurnTaken } from "../cost_turns.ts";
+import { isInsideTurn, isTurnTaken } from "../turns/cost_turns.ts";
 import { rateRefusal } from "../guards.ts";
 import { treeWait } from "../workspace/tree_turns.ts";
 import { stateWords } from "./follow.ts";

@@ -15,7 +15,7 @@ import { linkCall, startTask } from "../../store/tasks.ts";
 import { checkAccess } from "../access.ts";
 import type { Admission } from "../admit.ts";
 import { type Answer, type AskHooks, runWithFallbacks } from "../ask.ts";
-import { deadlockRefusal } from "../cost_turns.ts";
+import { deadlockRefusal } from "../turns/cost_turns.ts";
 import { dailyCapRefusal } from "../daily_caps.ts";
 import { findAgent } from "../find_agent.ts";
 import type { CallRequest } from "../frozen_call.ts";

@@ -3,7 +3,7 @@ import { outcomeWords } from "../../base/outcome.ts";
 import { exactValue } from "../../base/text/json.ts";
 import { quoteImitations } from "../../base/text/quoting.ts";
 import { duration } from "../../base/text/times.ts";
-import { Activities } from "../../calls/activity.ts";
+import { Activities } from "../../calls/watching/activity.ts";
 import type { Admission } from "../../calls/admit.ts";
 import {
   convene,

@@ -13,7 +13,7 @@ export const steerCommand = defineCommand({
   flags: { json: JSON_FLAG },
   words: { ...manyWords("task"), least: 1 },
   async run(cli, { json }, target, ...words) {
-    const { steer } = await import("../../calls/steer.ts");
+    const { steer } = await import("../../calls/steering/steer.ts");
     const request = { target, message: await messageFrom(words, cli.terminal) };
     const services = await cli.services();
     for (

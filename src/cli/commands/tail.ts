@@ -2,7 +2,7 @@ import { orAfter } from "../../base/async.ts";
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { outcomeWords } from "../../base/outcome.ts";
 import { orAbsent } from "../../base/text/json.ts";
-import { type CallListener, CallsFollower, untilWritten } from "../../calls/follow_calls.ts";
+import { type CallListener, CallsFollower, untilWritten } from "../../calls/watching/follow_calls.ts";
 import { whileDispatching } from "../../calls/tasks/dispatch.ts";
 import { heldNotice } from "../../calls/tasks/ending.ts";
 import { lookAtTask } from "../../calls/tasks/follow.ts";

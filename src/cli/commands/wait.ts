@@ -2,7 +2,7 @@ import { orAfter } from "../../base/async.ts";
 import { EXIT_CODES, HailError } from "../../base/errors.ts";
 import { outcomeWords } from "../../base/outcome.ts";
 import { quoteImitations } from "../../base/text/quoting.ts";
-import { Activities } from "../../calls/activity.ts";
+import { Activities } from "../../calls/watching/activity.ts";
 import { whileDispatching } from "../../calls/tasks/dispatch.ts";
 import { heldNotice } from "../../calls/tasks/ending.ts";
 import { waitForTask } from "../../calls/tasks/follow.ts";

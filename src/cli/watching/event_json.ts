@@ -3,7 +3,7 @@
 import { Steps } from "../../base/steps.ts";
 import { parseJson } from "../../base/text/json.ts";
 import { utcTime } from "../../base/text/times.ts";
-import type { TimedEvent } from "../../calls/follow_calls.ts";
+import type { TimedEvent } from "../../calls/watching/follow_calls.ts";
 import type { WatchedCall } from "../../store/watched_calls.ts";
 
 /** A tool's input is JSON, unless it was too large to be kept as that. */

@@ -1,4 +1,4 @@
-import { threadWithSteps, type WorkEntry, workLines, workWords } from "../../calls/thread_steps.ts";
+import { threadWithSteps, type WorkEntry, workLines, workWords } from "../../calls/watching/thread_steps.ts";
 import type { CliContext } from "../context.ts";
 import { fenced, fullLines, markdownSection, markdownText, messageJson } from "../thread_views.ts";
 import { EventJson } from "./event_json.ts";

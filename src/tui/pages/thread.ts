@@ -6,7 +6,7 @@ import { excerpt } from "../../base/text/characters.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { formatDuration } from "../../base/text/times.ts";
 import { CallOutputs, latestWork } from "../../calls/call_outputs.ts";
-import { steer } from "../../calls/steer.ts";
+import { steer } from "../../calls/steering/steer.ts";
 import { cancelTask } from "../../calls/tasks/follow.ts";
 import { isReadOnly } from "../../config/modes.ts";
 import { NOTE_AUTHOR, PERSON } from "../../config/names.ts";

@@ -1,11 +1,11 @@
 // What a running call's agent is doing, from its latest events.
 
-import { StepNews, stepWords, type ToolStep } from "../base/steps.ts";
-import { duration } from "../base/text/times.ts";
-import { lastEventOf, latestStepEvents } from "../store/events.ts";
-import type { Journal } from "../store/journal.ts";
-import { awayReason } from "../store/kept_calls.ts";
-import { type CallScope, type WatchedCall, watchedCalls } from "../store/watched_calls.ts";
+import { StepNews, stepWords, type ToolStep } from "../../base/steps.ts";
+import { duration } from "../../base/text/times.ts";
+import { lastEventOf, latestStepEvents } from "../../store/events.ts";
+import type { Journal } from "../../store/journal.ts";
+import { awayReason } from "../../store/kept_calls.ts";
+import { type CallScope, type WatchedCall, watchedCalls } from "../../store/watched_calls.ts";
 
 /** A step that began before so many later events is no longer known to be running. */
 const MOST_EVENTS = 200;

@@ -1,9 +1,9 @@
-import type { FooterSplitter } from "../agents/footer.ts";
-import { cleanReply } from "../agents/reply_in_progress.ts";
-import type { Event } from "../base/event.ts";
-import { countBytes } from "../base/text/characters.ts";
-import { MaskedStream } from "../base/text/masked_stream.ts";
-import { type MaskedEvent, maskedEvent } from "../store/events.ts";
+import type { FooterSplitter } from "../../agents/footer.ts";
+import { cleanReply } from "../../agents/reply_in_progress.ts";
+import type { Event } from "../../base/event.ts";
+import { countBytes } from "../../base/text/characters.ts";
+import { MaskedStream } from "../../base/text/masked_stream.ts";
+import { type MaskedEvent, maskedEvent } from "../../store/events.ts";
 import { maskedStep } from "./masked_step.ts";
 import { Pacer } from "./pacer.ts";
 import type { StoredEvents } from "./stored_events.ts";

@@ -1,18 +1,18 @@
 // An ask that must wait for another call: a follow-up whose agent is still working, or one under a cost cap.
 
-import { orAfter, until } from "../base/async.ts";
-import { HailError } from "../base/errors.ts";
-import { duration } from "../base/text/times.ts";
-import type { Services } from "../core/services.ts";
-import { markStarted, orderToEnd } from "../store/calls.ts";
-import { isBusy } from "../store/faults.ts";
-import { BRIEF_WAIT_MS, type Journal } from "../store/journal.ts";
-import { reap } from "../store/reap.ts";
-import { waitsInThread } from "../store/thread_turns.ts";
-import type { Admission } from "./admit.ts";
+import { orAfter, until } from "../../base/async.ts";
+import { HailError } from "../../base/errors.ts";
+import { duration } from "../../base/text/times.ts";
+import type { Services } from "../../core/services.ts";
+import { markStarted, orderToEnd } from "../../store/calls.ts";
+import { isBusy } from "../../store/faults.ts";
+import { BRIEF_WAIT_MS, type Journal } from "../../store/journal.ts";
+import { reap } from "../../store/reap.ts";
+import { waitsInThread } from "../../store/thread_turns.ts";
+import type { Admission } from "../admit.ts";
 import { isTurnTaken, oneAtATime } from "./cost_turns.ts";
-import { dailyCapRefusal } from "./daily_caps.ts";
-import { planRoutes } from "./routes.ts";
+import { dailyCapRefusal } from "../daily_caps.ts";
+import { planRoutes } from "../routes.ts";
 import { threadWait } from "./thread_turns.ts";
 
 /** True once the call has the turn, a refusal if it never will, and undefined while it must wait on. */

@@ -1,8 +1,8 @@
-import type { Event } from "../base/event.ts";
-import { sharedStart } from "../base/text/masked_stream.ts";
-import { sha256 } from "../base/text/sha256.ts";
-import { EventFollower } from "../store/events.ts";
-import type { Journal } from "../store/journal.ts";
+import type { Event } from "../../base/event.ts";
+import { sharedStart } from "../../base/text/masked_stream.ts";
+import { sha256 } from "../../base/text/sha256.ts";
+import { EventFollower } from "../../store/events.ts";
+import type { Journal } from "../../store/journal.ts";
 
 const PAGE = 200;
 

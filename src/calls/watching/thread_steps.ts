@@ -1,12 +1,12 @@
 // All that was said and done in a thread: its messages, and after each ask the work of its agent.
 
-import { Steps, stepWords, type ToolStep } from "../base/steps.ts";
-import { parseObject } from "../base/text/json.ts";
-import { indented } from "../base/text/quoting.ts";
-import { type MessageWithChanges, withChanges } from "../store/changes.ts";
-import type { Journal } from "../store/journal.ts";
-import { threadMessages } from "../store/thread_contents.ts";
-import { endOfCall, type WatchedCall, watchedCalls } from "../store/watched_calls.ts";
+import { Steps, stepWords, type ToolStep } from "../../base/steps.ts";
+import { parseObject } from "../../base/text/json.ts";
+import { indented } from "../../base/text/quoting.ts";
+import { type MessageWithChanges, withChanges } from "../../store/changes.ts";
+import type { Journal } from "../../store/journal.ts";
+import { threadMessages } from "../../store/thread_contents.ts";
+import { endOfCall, type WatchedCall, watchedCalls } from "../../store/watched_calls.ts";
 import { CallEvents, type TimedEvent } from "./follow_calls.ts";
 
 export const STEPS_CUT_NOTICE = "the call made too many steps, and the rest were not stored.";

@@ -1,13 +1,13 @@
 // Under max_cost_per_day, an agent's calls take turns. No call's cost is known before it ends: even a program that
 // stops at a budget finishes the model request that passes it. So two calls side by side could both pass the cap.
 
-import { HailError } from "../base/errors.ts";
-import type { Agent } from "../config/agent.ts";
-import type { Origin } from "../core/origin.ts";
-import type { Services } from "../core/services.ts";
-import { runningAsksTo } from "../store/asks.ts";
-import { openCallsAbove } from "../store/calls.ts";
-import type { Journal } from "../store/journal.ts";
+import { HailError } from "../../base/errors.ts";
+import type { Agent } from "../../config/agent.ts";
+import type { Origin } from "../../core/origin.ts";
+import type { Services } from "../../core/services.ts";
+import { runningAsksTo } from "../../store/asks.ts";
+import { openCallsAbove } from "../../store/calls.ts";
+import type { Journal } from "../../store/journal.ts";
 
 /** Whether the agent has a cost cap and a running call. */
 export function isTurnTaken(journal: Journal, { name, maxCostPerDay }: Agent): boolean {

@@ -1,7 +1,7 @@
-import { ancestorProcesses } from "../runner/processes.ts";
-import type { Journal } from "../store/journal.ts";
-import { holdersAhead, waitsInThread } from "../store/thread_turns.ts";
-import type { Plan } from "./plan.ts";
+import { ancestorProcesses } from "../../runner/processes.ts";
+import type { Journal } from "../../store/journal.ts";
+import { holdersAhead, waitsInThread } from "../../store/thread_turns.ts";
+import type { Plan } from "../plan.ts";
 
 /**
  * Whether the call is a follow-up to an agent that is still working in the thread. An agent inside a call has that call's

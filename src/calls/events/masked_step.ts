@@ -1,12 +1,12 @@
 // A tool's input and output as the journal keeps them: masked, and with the middle of a long text left out.
 
-import type { Event } from "../base/event.ts";
-import { splitsCharacter } from "../base/text/characters.ts";
-import { parseJson } from "../base/text/json.ts";
-import { maskCutSecret } from "../base/text/mask_secrets.ts";
-import { plainText } from "../base/text/plain_text.ts";
-import { type MaskedEvent, maskedEvent, SECRET_UNITS } from "../store/events.ts";
-import { masked } from "../store/messages.ts";
+import type { Event } from "../../base/event.ts";
+import { splitsCharacter } from "../../base/text/characters.ts";
+import { parseJson } from "../../base/text/json.ts";
+import { maskCutSecret } from "../../base/text/mask_secrets.ts";
+import { plainText } from "../../base/text/plain_text.ts";
+import { type MaskedEvent, maskedEvent, SECRET_UNITS } from "../../store/events.ts";
+import { masked } from "../../store/messages.ts";
 
 /** The start and the end, between which a line says that about `leftOut` characters are missing. */
 function joinedEnds(start: string, end: string, leftOut: number): string {

@@ -1,30 +1,30 @@
 // Changing the course of an agent that is working.
 
-import { orAfter, until } from "../base/async.ts";
-import { HailError, refusal } from "../base/errors.ts";
-import type { Agent } from "../config/agent.ts";
-import { isExecution, isReadOnly } from "../config/modes.ts";
-import { PERSON } from "../config/names.ts";
-import { loadProject } from "../config/project.ts";
-import { actorOf, callerOf, checkIsPerson, identify, type Origin } from "../core/origin.ts";
-import type { Services } from "../core/services.ts";
-import { openAsksIn, readAsk, type RecordedAsk } from "../store/asks.ts";
-import { taskOrThread } from "../store/ids.ts";
-import type { Journal } from "../store/journal.ts";
-import { awayReason } from "../store/kept_calls.ts";
-import { checkMessage } from "../store/messages.ts";
-import { reapPayloads } from "../store/payloads.ts";
-import { reap } from "../store/reap.ts";
-import { addSteer, steersOf, steerState, withdrawSteer } from "../store/steers.ts";
-import { findAgent } from "./find_agent.ts";
-import type { Choices } from "./follow_up.ts";
-import { effectiveMode, policyRefusal } from "./guards.ts";
-import { checkRequestSize } from "./prompt_size.ts";
-import type { Start } from "./routes.ts";
-import { submit } from "./submit.ts";
-import { catchUpWithHosts } from "./tasks/dispatch.ts";
-import { lookAtTask } from "./tasks/follow.ts";
-import { asTask } from "./tasks/send.ts";
+import { orAfter, until } from "../../base/async.ts";
+import { HailError, refusal } from "../../base/errors.ts";
+import type { Agent } from "../../config/agent.ts";
+import { isExecution, isReadOnly } from "../../config/modes.ts";
+import { PERSON } from "../../config/names.ts";
+import { loadProject } from "../../config/project.ts";
+import { actorOf, callerOf, checkIsPerson, identify, type Origin } from "../../core/origin.ts";
+import type { Services } from "../../core/services.ts";
+import { openAsksIn, readAsk, type RecordedAsk } from "../../store/asks.ts";
+import { taskOrThread } from "../../store/ids.ts";
+import type { Journal } from "../../store/journal.ts";
+import { awayReason } from "../../store/kept_calls.ts";
+import { checkMessage } from "../../store/messages.ts";
+import { reapPayloads } from "../../store/payloads.ts";
+import { reap } from "../../store/reap.ts";
+import { addSteer, steersOf, steerState, withdrawSteer } from "../../store/steers.ts";
+import { findAgent } from "../find_agent.ts";
+import type { Choices } from "../follow_up.ts";
+import { effectiveMode, policyRefusal } from "../guards.ts";
+import { checkRequestSize } from "../prompt_size.ts";
+import type { Start } from "../routes.ts";
+import { submit } from "../submit.ts";
+import { catchUpWithHosts } from "../tasks/dispatch.ts";
+import { lookAtTask } from "../tasks/follow.ts";
+import { asTask } from "../tasks/send.ts";
 
 /** Time for a task that was just sent to start, and for its program to begin its turn. */
 const DELIVERY_SECONDS = 15;

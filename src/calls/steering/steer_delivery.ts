@@ -1,9 +1,9 @@
-import { pause } from "../base/async.ts";
-import type { Event } from "../base/event.ts";
-import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
-import { reapPayloads } from "../store/payloads.ts";
-import { claimSteer, recordSteerTaken, releaseSteer } from "../store/steers.ts";
-import { steerPrompt } from "./prompt.ts";
+import { pause } from "../../base/async.ts";
+import type { Event } from "../../base/event.ts";
+import { BRIEF_WAIT_MS, type Journal, SHORT_WAIT_MS } from "../../store/journal.ts";
+import { reapPayloads } from "../../store/payloads.ts";
+import { claimSteer, recordSteerTaken, releaseSteer } from "../../store/steers.ts";
+import { steerPrompt } from "../prompt.ts";
 
 const LAST_WORD_MS = 100;
 

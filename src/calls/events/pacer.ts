@@ -1,4 +1,4 @@
-import { settlesWithin } from "../base/async.ts";
+import { settlesWithin } from "../../base/async.ts";
 
 /** Longer than an instant agent runs, whose call then needs no batch at all. */
 const DELAY_MS = 30;

@@ -1,18 +1,18 @@
 // All that the agents of some calls say and do, in order, for a face that shows it as it happens.
 
-import { until } from "../base/async.ts";
-import type { Event } from "../base/event.ts";
-import { sharedStart } from "../base/text/masked_stream.ts";
-import { EventFollower } from "../store/events.ts";
-import type { Journal } from "../store/journal.ts";
-import { reap } from "../store/reap.ts";
+import { until } from "../../base/async.ts";
+import type { Event } from "../../base/event.ts";
+import { sharedStart } from "../../base/text/masked_stream.ts";
+import { EventFollower } from "../../store/events.ts";
+import type { Journal } from "../../store/journal.ts";
+import { reap } from "../../store/reap.ts";
 import {
   type CallScope,
   endOfCall,
   type WatchedCall,
   watchedCalls,
   type WatchedEnd,
-} from "../store/watched_calls.ts";
+} from "../../store/watched_calls.ts";
 
 /** So many events are in memory at a time. */
 const PAGE = 200;
