@@ -300,6 +300,14 @@ const EXPECTATIONS: Record<string, (stop: Stop) => Promise<void>> = {
     assert.equal(await installedVersion(far), `hail ${VERSION}`);
   },
 
+  async "hail recap"({ run }) {
+    assert.match(await run(), /^Finished \(1\)\n +vps +Fix the nightly scraper /m);
+  },
+
+  async "hail search missing bounds"({ run }) {
+    assert.match(await run(), /^t-\w+ +Review this .*\n +The missing bounds\./m);
+  },
+
   async "hail threads"({ run }) {
     const output = await run();
     assert.match(output, /Review this .* claude +~\/project .* \$0\.\d+ +6 messages/);
