@@ -135,6 +135,7 @@ function dump(format: number): string {
     "",
   ].join(";\n")
     .replaceAll(machine.home, "/home/sam")
+    .replace(/"boot":"[^"]*"/, '"boot":"first"')
     .replaceAll(`"${Deno.hostname()}"`, '"laptop"');
 }
 

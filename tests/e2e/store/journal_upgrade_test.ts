@@ -58,6 +58,8 @@ function machineWith(format: number, more = "") {
       fixture(`journals/format_${format}.sql`).replaceAll("'/home/sam'", `'${machine.home}'`)
     }; ${more}; COMMIT`,
   );
+  // The reading is of another machine, beside whose uptime this one's would look like a step of the clock.
+  database.exec("DELETE FROM meta WHERE key = 'clock'");
   return machine;
 }
 
