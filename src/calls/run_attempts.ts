@@ -116,8 +116,6 @@ export async function runAttempts(
     });
   }
   await steers.finish();
-  const steerWarning = kept?.steerWarning;
-  if (steerWarning) services.warn(steerWarning);
   if (run.outcome.kind === "answered" && run.hasLongerEarlierText) {
     services.warn(
       `${agent.name} wrote more before its last message. Read it with: hail thread ${plan.origin.thread} --steps`,

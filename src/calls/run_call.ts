@@ -30,6 +30,8 @@ export interface CallHooks extends Pick<EventLogHooks, "onStep"> {
   readonly onText?: (text: string) => void;
   /** For a task. Over SSH its call is then kept on the host, and `signal` only makes this process let go of it. */
   readonly outlivesHail?: boolean;
+  /** Called before the end of a kept call that was answered without the steers that waited for it. */
+  readonly onSteersLeft?: (askId: number, services: Services) => Promise<void>;
 }
 
 export interface FinishedCall {
@@ -102,7 +104,7 @@ async function runAndRecord(
   admission: Admission,
   name: string,
   given: Services,
-  { signal: interrupt, openTerminal, onStep, onText, outlivesHail }: CallHooks,
+  { signal: interrupt, openTerminal, onStep, onText, outlivesHail, onSteersLeft }: CallHooks,
 ): Promise<FinishedCall> {
   const { askId, plan } = admission;
   const warnings: string[] = [];
@@ -157,6 +159,10 @@ async function runAndRecord(
         onTick,
       });
   kept?.checkIsHeld();
+  if (kept?.steerWarning && run.outcome.kind === "answered" && !signal.aborted) {
+    await onSteersLeft?.(askId, services);
+  }
+  if (kept?.steerWarning) warn(kept.steerWarning);
   const ending = {
     changes: survey?.changes,
     isAnswered: run.outcome.kind === "answered",

@@ -62,10 +62,11 @@ function likelyId(journal: Journal, kind: Kind, given: string): string | undefin
 
 /** The `not_found` error for an id, which offers the likely one. */
 export function unknownId(journal: Journal, kind: Kind, given: string): HailError {
-  if (journal.has("SELECT 1 FROM tasks WHERE race = ?", given)) {
+  const race = kind !== "race" && given.startsWith(KINDS.race.mark) && findId(journal, "race", given);
+  if (race) {
     return new HailError(
       "usage",
-      `${given} is a race. Name one of its tasks, which this lists: hail status ${given}`,
+      `${race} is a race. Name one of its tasks, which this lists: hail status ${race}`,
     );
   }
   const likely = likelyId(journal, kind, given);

@@ -76,6 +76,16 @@ export function recordSteerTaken(
   });
 }
 
+/** Withdraws the steers of one sender that the call's program has not been given, and returns their texts in order. */
+export function withdrawSteersOf(journal: Journal, call: number, sender: string): string[] {
+  const sql = "SELECT id FROM steers WHERE call = ? AND state = 'waiting' ORDER BY rowid";
+  return journal.column(sql, call).flatMap((id) => {
+    const kept = readPayload(journal, { kind: "steer", id });
+    const steer: Steer | undefined = kept && JSON.parse(kept);
+    return steer?.by.name === sender && withdrawSteer(journal, id) ? [steer.text] : [];
+  });
+}
+
 export function hasUntakenSteers(journal: Journal, call: number): boolean {
   return journal.has("SELECT 1 FROM steers WHERE call = ? AND state != 'taken'", call);
 }

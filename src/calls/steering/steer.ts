@@ -1,7 +1,8 @@
 // Changing the course of an agent that is working.
 
 import { orAfter, until } from "../../base/async.ts";
-import { HailError, refusal } from "../../base/errors.ts";
+import { HailError, messageOf, refusal } from "../../base/errors.ts";
+import { excerpt } from "../../base/text/characters.ts";
 import type { Agent } from "../../config/agent.ts";
 import { isExecution, isReadOnly } from "../../config/modes.ts";
 import { PERSON } from "../../config/names.ts";
@@ -15,7 +16,7 @@ import { awayReason } from "../../store/kept_calls.ts";
 import { checkMessage } from "../../store/messages.ts";
 import { reapPayloads } from "../../store/payloads.ts";
 import { reap } from "../../store/reap.ts";
-import { addSteer, steersOf, steerState, withdrawSteer } from "../../store/steers.ts";
+import { addSteer, steersOf, steerState, withdrawSteer, withdrawSteersOf } from "../../store/steers.ts";
 import { findAgent } from "../find_agent.ts";
 import type { Choices } from "../follow_up.ts";
 import { effectiveMode, policyRefusal } from "../guards.ts";
@@ -109,6 +110,8 @@ async function deliver(
   if (steerState(journal, id) === "taken") return "taken";
   signal.throwIfAborted();
   if (isWithdrawn) return "missed";
+  // The worker has withdrawn it, to make it the next turn.
+  if (steerState(journal, id) === undefined) return "kept";
   const next = `It was not sent again. See: hail thread ${call.thread} --steps`;
   throw new HailError("temporary", `${call.agent} was given the message, but has not confirmed it. ${next}`);
 }
@@ -139,6 +142,26 @@ function queueAsNextTurn(
       return { agent, thread, status: "needs_approval", approval: id, text };
     },
   });
+}
+
+/**
+ * For the steers that were kept for an agent which had finished by the time it was in reach again. Their sender has long
+ * gone, so the task's worker queues them, and it can do so only in its own name. Does not throw.
+ */
+export async function queueKeptSteers(askId: number, services: Services): Promise<void> {
+  const journal = services.journal();
+  let message = "";
+  try {
+    const call = readAsk(journal, askId)!;
+    message = withdrawSteersOf(journal, askId, callerOf(services)).join("\n\n");
+    if (message === "") return;
+    const why = `${call.agent} had finished before a steer could reach it`;
+    services.warn((await queueAsNextTurn(call, why, { target: call.thread, message }, services)).text);
+  } catch (error) {
+    services.warn(
+      `the steer "${excerpt(message, 200)}" came too late, and was not sent: ${messageOf(error)}`,
+    );
+  }
 }
 
 async function steerCall(

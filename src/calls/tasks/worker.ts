@@ -24,6 +24,7 @@ import type { Plan } from "../plan.ts";
 import { planRoutes } from "../routes.ts";
 import { lookUpTrees } from "../workspace/far_trees.ts";
 import { needsLookUp } from "../workspace/tree_turns.ts";
+import { earlierWork } from "./earlier_work.ts";
 import { endOfAnswer, endTaskWhenPossible, endWithCall } from "./ending.ts";
 import { isLeftRunning, readmit } from "./remote.ts";
 import { earlierResults } from "./schedule.ts";
@@ -128,7 +129,10 @@ async function runInTurn(id: string, order: WorkOrder, sent: Services, hooks: Wo
   const { origin, agent, askId } = order;
   const unstarted = unstartedTask(sent.journal(), id);
   const services = await waitToStart(id, order, sent, hooks);
-  const results = earlierResults(services.journal(), unstarted!);
+  const results = [
+    ...earlierResults(services.journal(), unstarted!),
+    ...await earlierWork(unstarted!, services, hooks.signal),
+  ];
   const request = { ...order.request, context: orAbsent([...order.request.context ?? [], ...results]) };
   // The order is delivered, now that the task has started.
   reapPayloads(services.journal());
@@ -145,7 +149,8 @@ async function runInTurn(id: string, order: WorkOrder, sent: Services, hooks: Wo
     linkCall(services.journal(), id, started.askId);
     hooks.onStart?.(started);
   };
-  return await runWithFallbacks(admission, services, { signal: hooks.signal, onStart, outlivesHail: true });
+  const { signal, onSteersLeft } = hooks;
+  return await runWithFallbacks(admission, services, { signal, onStart, onSteersLeft, outlivesHail: true });
 }
 
 async function goOnWith(

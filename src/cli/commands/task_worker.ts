@@ -56,6 +56,8 @@ export const taskWorkerCommand = defineCommand({
             error,
             await cli.services(),
           ),
+        onSteersLeft: async (askId, services) =>
+          (await import("../../calls/steering/steer.ts")).queueKeptSteers(askId, services),
         onSettled: ready.resolve,
         onStart(admission) {
           plans.push(admission.plan);

@@ -36,7 +36,7 @@ Deno.test("a race is waited for by one id, ends with a table, and its winner is 
   await machine.hail(["wait", bad.id, good.id]);
   assert.match(await machine.ok(["status", id]), /slow +working/);
   assert.match(await machine.ok(["recap"]), new RegExp(id));
-  await machine.fails(2, ["apply", id], /is a race.*hail status r-/, at);
+  await machine.fails(2, ["apply", id.slice(0, 6)], /is a race.*hail status r-/, at);
   await machine.ok(["cancel", id]);
 
   const table = (await machine.ok(["wait", id.slice(0, 6)])).split("\n").slice(-6).map((line) =>
@@ -53,4 +53,15 @@ Deno.test("a race is waited for by one id, ends with a table, and its winner is 
   const lost = (await machine.ok(["send", "bad,bad", "--check=false", "x"], at)).split(" ")[0];
   const { code, stdout } = await machine.hail(["wait", lost, "--json"]);
   assert.deepEqual([code, ...jsonLines(stdout).map(({ race }) => race)], [4, lost, lost]);
+});
+
+Deno.test("a task that follows one with a worktree is given its patch", async () => {
+  await using machine = new Machine();
+  await makeGitProject(machine);
+  machine.agents({ author: writes("fresh"), reviewer: 'cat >"$HOME/prompt"; echo Fine' });
+  const at = { cwd: machine.path("project") };
+  const [first] = await machine.json(["send", "author", "--worktree", "x"], at);
+  const [second] = await machine.json(["send", "reviewer", "--after", first.id, "Review that"], at);
+  await machine.ok(["wait", second.id]);
+  assert.match(machine.read("prompt"), /Did it[^]*in the git worktree \/.*not applied[^]*\n\+fresh\n/);
 });

@@ -64,6 +64,24 @@ for (const name of ["claude", "codex"] as const) {
       },
     );
 
+    await t.step("a kept steer that comes too late for its turn is still given, once", async () => {
+      model.script = inTurn(REAL_AGENTS[name].shell(`touch waits; ${gate("go3")}`));
+      const { id } = await send(machine, "peer", "Paint it", "--permissions=full");
+      await until("the command runs", () => far.has("project/waits"));
+      link.takeDown();
+      await killEverything(machine);
+      assert.match(await machine.ok(["steer", id, "Use BLUE."]), /out of reach, so this is kept/);
+      far.write("go3", "");
+      const out = `${KEPT_FOLDER}/${keptFolders(far)[0]}/1/out`;
+      await until("the turn is over", () => /"type":"result"|"turn\/completed"/.test(far.read(out)));
+      link.restore();
+      const [{ warnings }] = await machine.json(["wait", id]);
+      const [, next] = /queued as its next turn: task (k-\w+)$/.exec(warnings.join("\n"))!;
+      assert.equal(await machine.ok(["wait", next]), "Done.");
+      assert.equal(requests.at(-1)!.body!.split("Use BLUE.").length, 2);
+      await untilNothingIsLeft(far);
+    });
+
     await t.step("a turn that ends while hail is dead is answered after the deadline", async () => {
       model.script = inTurn(REAL_AGENTS[name].shell(`touch begun; ${gate("go2")}`));
       const { id } = await send(machine, "peer", "Go on", "--permissions=full");
