@@ -25,8 +25,8 @@ const NARROWEST_TITLE = 22;
 const TITLE_BEFORE_WAIT = 16;
 /** The rows that a section gets in each turn, where that is not one. */
 const SHARES: Partial<Record<RecapSection, number>> = { waiting: 3, unreached: 3, failed: 2, finished: 2 };
-/** A section whose titles are worth more than a line saved. */
-const WHOLE_TITLES: RecapSection = "unreached";
+/** The sections whose titles end in a reason or a time, which is worth more than a line saved. */
+const WHOLE_TITLES: readonly RecapSection[] = ["queued", "unreached"];
 
 function titleText(entry: RecapEntry): string {
   const { title, waits_for: wait } = entry;
@@ -48,17 +48,19 @@ function rowsOf(
   const agentWidth = Math.min(WIDEST_AGENT, widest(({ agent = "" }) => agent));
   const factWidths = [0, 1].map((i) => widest((entry) => entryFacts(entry)[i]!));
   const titleWidth = widest(titleText);
-  const least = section === WHOLE_TITLES ? titleWidth : Math.min(titleWidth, NARROWEST_TITLE);
+  const least = WHOLE_TITLES.includes(section) ? titleWidth : Math.min(titleWidth, NARROWEST_TITLE);
+  const factsWidth = factWidths.reduce((sum, width) => sum + (width && GAP.length + width), 0);
+  const room = columns - GAP.length - (agentWidth && agentWidth + GAP.length) - factsWidth;
+  const fitsBeside = ({ next }: RecapEntry): boolean => room - GAP.length - measure(next) >= least;
+  const beside = room - GAP.length - widest((entry) => fitsBeside(entry) ? entry.next : "");
   return entries.map((entry) => {
     const start = GAP + (agentWidth ? fitted(entry.agent ?? "", agentWidth, measure) + GAP : "");
     const facts = entryFacts(entry).map((fact, i) => factWidths[i] ? GAP + fact.padStart(factWidths[i]) : "")
       .join("");
-    const room = columns - measure(start) - facts.length;
     const line = (width: number): string =>
       start + fitted(titleText(entry), Math.max(1, Math.min(width, titleWidth)), measure) + facts;
-    const beside = room - GAP.length - measure(entry.next);
     // A command is never cut, so a very long one is left for the terminal to wrap.
-    return beside >= least
+    return fitsBeside(entry)
       ? [line(beside) + GAP + entry.next]
       : [line(room).trimEnd(), GAP + GAP + entry.next];
   });

@@ -25,6 +25,6 @@ export function recapSummary(recap: Recap, since: number): string {
   return [
     `Since ${localTime(since).slice(0, -3)}`,
     files > 0 && `${counted(files, "file")} changed, +${added} -${removed}`,
-    cost !== undefined && dollars(cost) + (unknown ? ` + ${unknown} unknown` : ""),
+    cost !== undefined && dollars(cost) + (unknown ? ` + ${counted(unknown, "call")} of unknown cost` : ""),
   ].filter(Boolean).join(" · ");
 }

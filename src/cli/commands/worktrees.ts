@@ -69,7 +69,9 @@ export const diffCommand = defineCommand({
       else listed.forEach((text) => terminal.print(text));
       const rest = listed.length > 0
         ? "hail keeps only their names. For the lines, run git diff there."
-        : "hail saw none.";
+        : error.changes.some(({ checked }) => checked)
+        ? "hail saw none."
+        : "hail has no list of them. Run git status there.";
       return terminal.remark(`${error.message} ${rest}`);
     }
     const services = await cli.services();

@@ -71,7 +71,10 @@ Deno.test("a recap has what waits, ended and runs, with files, reports, cost and
   assert.match(await recap(machine), /approval: Execute on bad +hail approve a-[\da-f]{8}\n/);
 
   await machine.ok(["send", "bad", "--after", slow, "Follow up on all that it has found"]);
-  assert.match(await recap(machine), /Queued \(1\)\n +bad +Follow up.*… · waits for task k-.* hail wait k-/);
+  assert.match(
+    await recap(machine),
+    /Queued \(1\)\n +bad +Follow up.*… · waits for task k-\w{8} to succeed\s+hail wait k-/,
+  );
 
   // What is open stays, however old it is.
   ageHistory(machine, 4 * DAY);
