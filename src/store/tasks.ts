@@ -96,8 +96,10 @@ function outcomeOfTask({ status, kind }: Task, last: CallOutcome | undefined): O
 /** The task's error, with what became of it or can. It is added here, so that every face has it. */
 function withWayOn({ id, kind, status, error, retriedAs }: Task, last: CallOutcome | undefined): string {
   if (retriedAs) return `${error}\nIt was retried as ${retriedAs}.`;
-  const canCarryOn = kind === "sent" && status === "failed" && last === "interrupted";
-  return canCarryOn ? `${error} To carry on: hail retry ${id}` : error;
+  if (kind !== "sent" || status !== "failed") return error;
+  if (last === "interrupted") return `${error} To carry on: hail retry ${id}`;
+  const needsFlag = last === "blocked" || last === "timed_out";
+  return needsFlag ? `${error}\nTo carry on, with other flags: hail retry ${id}` : error;
 }
 
 function selectTasks(journal: Journal, condition: string, value: string | number): Task[] {
