@@ -86,3 +86,4 @@ export function manyWords(name: string, brief?: string): Words {
 
 export const CONFIG_FLAG = flag.text("file", "Read this agents file in place of the usual one");
 export const JSON_FLAG = flag.switch("Print JSON, one object a line");
+export const SINCE_FLAG = flag.text("time", "Only from then on, as in 12h, 7d or 2026-11-02");

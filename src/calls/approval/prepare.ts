@@ -13,7 +13,7 @@ import { entryOf, subjectOf } from "../admit.ts";
 import type { CallSettings } from "../call_settings.ts";
 import { type CallRequest, fingerprintOf, type FrozenCall } from "../frozen_call.ts";
 import type { Plan } from "../plan.ts";
-import { digestOf, refInUse } from "../tasks/send.ts";
+import { digestOf, refInUse } from "../tasks/refs.ts";
 import { type Preview, previewOf } from "./preview.ts";
 
 const MOST_OPEN = 32;

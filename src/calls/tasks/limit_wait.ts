@@ -3,14 +3,14 @@
 import { resetTimeIn } from "../../agents/limit_reset.ts";
 import { HailError, limitOf } from "../../base/errors.ts";
 import type { Services } from "../../core/services.ts";
+import { readAsk } from "../../store/asks.ts";
 import { followClock } from "../../store/clock.ts";
 import { deferTask } from "../../store/queue.ts";
 import { callsOfTask, linkCall, readTask } from "../../store/tasks.ts";
-import { readAsk } from "../../store/asks.ts";
 import { entryOf, tryToAdmit } from "../admit.ts";
 import { planRoutes } from "../routes.ts";
+import { handOver, keepOrder, mayStartNow } from "./hand_over.ts";
 import { settledRequest } from "./retry.ts";
-import { handOver, keepOrder, mayStartNow } from "./send.ts";
 import type { WorkOrder } from "./worker.ts";
 
 /** One for each wait. Together they outlast the five hours of the usual limit. */

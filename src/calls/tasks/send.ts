@@ -1,78 +1,33 @@
 import { HailError, messageOf, usageError } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
-import { orAbsent } from "../../base/text/json.ts";
-import { sha256 } from "../../base/text/sha256.ts";
 import { callerOf } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
 import { useApproval } from "../../store/decisions.ts";
 import type { Journal } from "../../store/journal.ts";
-import { recordPayload, writePayload } from "../../store/payloads.ts";
 import { markedWork } from "../../store/process_locks.ts";
-import { placesTaken, setSchedule, type TaskWait, unstartedTask } from "../../store/queue.ts";
+import { setSchedule, unstartedTask } from "../../store/queue.ts";
 import {
-  awaitsWorker,
   callsOfTask,
   countSentTasks,
   createTask,
   hasHadWorker,
   readTask,
   type Task,
-  taskWithRef,
 } from "../../store/tasks.ts";
 import { TREE_WAIT } from "../../store/tree_turns.ts";
 import { type Admission, entryOf, tryToAdmit, wakeMirror } from "../admit.ts";
 import { announce, warnOfLeftOut } from "../announce.ts";
-import type { CallRequest } from "../frozen_call.ts";
-import type { Plan } from "../plan.ts";
 import type { Routes } from "../routes.ts";
 import { threadWait } from "../turns/thread_turns.ts";
 import { otherAtWork } from "../workspace/tree_turns.ts";
-import { dispatch, offerToKeeper, senderState, startWorker } from "./dispatch.ts";
-import { endWithCall, recordTaskEnd } from "./ending.ts";
+import { dispatch } from "./dispatch.ts";
+import { handOver, keepOrder, mayStartNow } from "./hand_over.ts";
+import { digestOf, taskOfRef } from "./refs.ts";
 import { scheduleOf } from "./schedule.ts";
-import { noteWait, placesFor, whyWaiting } from "./waits.ts";
-import type { WorkOrder } from "./worker.ts";
 
 export interface Sent {
   readonly task: Task;
   readonly reused: boolean;
-}
-
-/** hail-agent's digest, so that the refs in its journal still hold. Options that it lacks count only when given. */
-export function digestOf(request: CallRequest, sender: string): string {
-  const { agent, skill, message, mode, cwd, profile, yolo, mission, permissions, extraArguments } = request;
-  const { model, ...options } = request.options ?? {};
-  const inputs = {
-    schema: request.schema,
-    attachments: request.attachments?.map((file) => [file.name, file.sha256]),
-  };
-  const newer = Object.entries({
-    ...options,
-    profile,
-    yolo,
-    mission,
-    permissions,
-    extraArguments,
-    worktree: request.worktree,
-    ...inputs,
-    check: request.check,
-    after: orAbsent(request.after ?? []),
-    at: request.at,
-  });
-  const older = [agent, skill, message.trim(), mode, sender, ...(model || cwd ? [model, cwd] : [])];
-  const parts = [...older, ...newer.filter(([, value]) => value), ...request.context ?? []];
-  return sha256(`[${parts.map((part) => JSON.stringify(part ?? null)).join(", ")}]`);
-}
-
-export function refInUse(ref: string): HailError {
-  return usageError(`the ref "${ref}" was used for another request. Choose a new one.`);
-}
-
-/** The task that the ref stands for, unless it failed and the request may be tried again. */
-function taskOfRef(journal: Journal, ref: string, digest: string | undefined): Task | undefined {
-  const task = taskWithRef(journal, ref);
-  if (task && task.digest !== digest) throw refInUse(ref);
-  return task?.status === "failed" || task?.status === "cancelled" ? undefined : task;
 }
 
 /** Throws while a task runs that the journal has lost. Its ref is lost too, so a new task could be the same one again. */
@@ -95,34 +50,6 @@ function checkRoom(journal: Journal, { maxRunning, maxQueued }: Services["config
   );
 }
 
-export function keepOrder(
-  id: string,
-  request: CallRequest,
-  { askId, plan }: Admission,
-  services: Services,
-): void {
-  const [journal, sentFrom] = [services.journal(), services.environment.cwd];
-  const { origin, agent } = plan;
-  const placed = { ...request, thread: origin.thread, mode: origin.mode };
-  const order: WorkOrder = { request: placed, origin, agent: agent.name, askId, sentFrom };
-  writePayload(journal, { kind: "order", id }, JSON.stringify(order));
-  recordPayload(journal, { kind: "order", id });
-}
-
-/** Whether the task has a place and nothing to wait for. One that can never start is left for its worker to end. */
-export function mayStartNow(id: string, { agent, origin }: Plan, services: Services): boolean {
-  const journal = services.journal();
-  const task = { ...unstartedTask(journal, id)!, agent: agent.name, origin };
-  let wait: TaskWait | undefined;
-  try {
-    wait = whyWaiting(task, services);
-  } catch {
-    return true;
-  }
-  noteWait(journal, task, wait);
-  return !wait && placesTaken(journal, id) < placesFor(task, services);
-}
-
 /** The worker has nobody to tell. How a task that waits in its thread will run is known only when it starts. */
 function announceTask(id: string, { askId, plan }: Admission, services: Services): void {
   const { warn, inform = warn } = services;
@@ -139,31 +66,6 @@ function announceTask(id: string, { askId, plan }: Admission, services: Services
   if (other) inform(`${other}, so this one waits. With --worktree, a task runs beside it.`);
   announce(plan, services);
   warnOfLeftOut(plan.agent, plan.followUp ?? plan.fresh, services);
-}
-
-export async function handOver(
-  task: Task,
-  askId: number,
-  startsNow: boolean,
-  services: Services,
-): Promise<void> {
-  try {
-    const [state, { environment }] = [senderState(services), services];
-    // Where the keeper cannot be reached, as in an agent's sandbox, the task waits in its worker.
-    const isQueued = !startsNow &&
-      await offerToKeeper({ kind: "send", task: task.id, state }, environment).then(() => true, () => false);
-    if (!isQueued) await startWorker(task.id, state, environment);
-  } catch (error) {
-    const journal = services.journal();
-    const hasFailed = journal.transaction(() => {
-      if (!awaitsWorker(journal, task.id)) return false;
-      recordTaskEnd(journal, task.id, endWithCall(journal, askId, error));
-      return true;
-    });
-    if (hasFailed) {
-      throw new HailError("could_not_run", `task ${task.id} failed: ${messageOf(error)}`, { cause: error });
-    }
-  }
 }
 
 interface RecordedTask {

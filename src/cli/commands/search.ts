@@ -5,7 +5,7 @@ import { plainText } from "../../base/text/plain_text.ts";
 import { utcTime } from "../../base/text/times.ts";
 import type { ThreadSearch } from "../../store/search/thread_search.ts";
 import { readMessage, threadOverview } from "../../store/thread_contents.ts";
-import { defineCommand, flag, JSON_FLAG, manyWords } from "../command.ts";
+import { defineCommand, flag, JSON_FLAG, manyWords, SINCE_FLAG } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { listedTime, overviewJson } from "../listing.ts";
 import { BOLD, DIM, styled } from "../watching/styles.ts";
@@ -49,7 +49,7 @@ export const searchCommand = defineCommand({
   needs: "files",
   flags: {
     agent: flag.text("name", "Only in messages to or from this agent"),
-    since: flag.text("time", "Only from then on, as in 12h, 7d or 2026-11-02"),
+    since: SINCE_FLAG,
     limit: flag.limit("How many threads to show (10)"),
     json: JSON_FLAG,
   },

@@ -4,7 +4,7 @@ import { excerpt } from "../../base/text/characters.ts";
 import { shellCommand } from "../../base/text/shell_quote.ts";
 import { duration, DURATION_EXAMPLES, parseDuration } from "../../base/text/times.ts";
 import { type AgentUsage, type Totals, usageSince } from "../../store/spending.ts";
-import { defineCommand, flag, JSON_FLAG } from "../command.ts";
+import { defineCommand, JSON_FLAG, SINCE_FLAG } from "../command.ts";
 import { columns } from "../listing.ts";
 import { EVERYWHERE_FLAG } from "../relayed.ts";
 
@@ -68,7 +68,7 @@ export const usageCommand = defineCommand({
   access: "read",
   needs: "files",
   flags: {
-    since: flag.text("time", "Only from then on, as in 12h, 7d or 2026-11-02"),
+    since: SINCE_FLAG,
     everywhere: EVERYWHERE_FLAG,
     json: JSON_FLAG,
   },

@@ -37,7 +37,7 @@ async function listUnapplied(cli: CliContext, asJson = false): Promise<void> {
     const json = { id, ...worktreeJson(worktree), source, working, updated: utcTime(updated), changes };
     return {
       id,
-      title: `${host ? `${host}:` : ""}${shownPath(source)}`,
+      title: placeOf({ host, top: source }),
       facts: [listedTime(updated), agent, files],
       json,
     };
@@ -90,7 +90,7 @@ export const diffCommand = defineCommand({
   },
 });
 
-function placeOf({ host, top = "" }: Worktree): string {
+function placeOf({ host, top = "" }: Pick<Worktree, "host" | "top">): string {
   return `${host ? `${host}:` : ""}${shownPath(top)}`;
 }
 

@@ -1,0 +1,67 @@
+// How an admitted task leaves this process, for a worker or for the queue.
+
+import { HailError, messageOf } from "../../base/errors.ts";
+import type { Services } from "../../core/services.ts";
+import { recordPayload, writePayload } from "../../store/payloads.ts";
+import { placesTaken, type TaskWait, unstartedTask } from "../../store/queue.ts";
+import { awaitsWorker, type Task } from "../../store/tasks.ts";
+import type { Admission } from "../admit.ts";
+import type { CallRequest } from "../frozen_call.ts";
+import type { Plan } from "../plan.ts";
+import { offerToKeeper, senderState, startWorker } from "./dispatch.ts";
+import { endWithCall, recordTaskEnd } from "./ending.ts";
+import { noteWait, placesFor, whyWaiting } from "./waits.ts";
+import type { WorkOrder } from "./worker.ts";
+
+export function keepOrder(
+  id: string,
+  request: CallRequest,
+  { askId, plan }: Admission,
+  services: Services,
+): void {
+  const [journal, sentFrom] = [services.journal(), services.environment.cwd];
+  const { origin, agent } = plan;
+  const placed = { ...request, thread: origin.thread, mode: origin.mode };
+  const order: WorkOrder = { request: placed, origin, agent: agent.name, askId, sentFrom };
+  writePayload(journal, { kind: "order", id }, JSON.stringify(order));
+  recordPayload(journal, { kind: "order", id });
+}
+
+/** Whether the task has a place and nothing to wait for. One that can never start is left for its worker to end. */
+export function mayStartNow(id: string, { agent, origin }: Plan, services: Services): boolean {
+  const journal = services.journal();
+  const task = { ...unstartedTask(journal, id)!, agent: agent.name, origin };
+  let wait: TaskWait | undefined;
+  try {
+    wait = whyWaiting(task, services);
+  } catch {
+    return true;
+  }
+  noteWait(journal, task, wait);
+  return !wait && placesTaken(journal, id) < placesFor(task, services);
+}
+
+export async function handOver(
+  task: Task,
+  askId: number,
+  startsNow: boolean,
+  services: Services,
+): Promise<void> {
+  try {
+    const [state, { environment }] = [senderState(services), services];
+    // Where the keeper cannot be reached, as in an agent's sandbox, the task waits in its worker.
+    const isQueued = !startsNow &&
+      await offerToKeeper({ kind: "send", task: task.id, state }, environment).then(() => true, () => false);
+    if (!isQueued) await startWorker(task.id, state, environment);
+  } catch (error) {
+    const journal = services.journal();
+    const hasFailed = journal.transaction(() => {
+      if (!awaitsWorker(journal, task.id)) return false;
+      recordTaskEnd(journal, task.id, endWithCall(journal, askId, error));
+      return true;
+    });
+    if (hasFailed) {
+      throw new HailError("could_not_run", `task ${task.id} failed: ${messageOf(error)}`, { cause: error });
+    }
+  }
+}
