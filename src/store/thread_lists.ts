@@ -67,9 +67,11 @@ export function latestThreads(journal: Journal, limit: number): ThreadSummary[] 
   return journal.all(sql, limit);
 }
 
-export function runningThreads(journal: Journal): Set<string> {
-  const sql = "SELECT thread FROM calls CROSS JOIN messages ON id = ask WHERE state != 'ended'";
-  return new Set(journal.column(sql));
+export function runningThreads(journal: Journal): Map<string, "working" | "queued"> {
+  const sql = `SELECT thread, iif(max(state = 'running'), 'working', 'queued') AS work
+    FROM calls INDEXED BY open_calls CROSS JOIN messages ON id = ask WHERE state != 'ended' GROUP BY thread`;
+  const rows = journal.all<{ thread: string; work: "working" | "queued" }>(sql);
+  return new Map(rows.map(({ thread, work }) => [thread, work]));
 }
 
 const FIRST_FROM_AGENT =

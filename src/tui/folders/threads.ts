@@ -28,11 +28,11 @@ export function unreadBadge(count: number): StyledSpan | undefined {
   if (count > 0) return { ...UNREAD, text: count > MOST_COUNTED ? `${MOST_COUNTED}+` : String(count) };
 }
 
-function stateOf(journal: Journal, activity: Activity, isRunning: boolean, waits: boolean): StyledLine {
+function stateOf(journal: Journal, activity: Activity, work: string | undefined, waits: boolean): StyledLine {
   const { isStopped, kind, last } = activity;
   if (isStopped) return [{ text: "■ stopped ", color: "red" }];
   if (waits) return [{ text: "? waits ", color: "yellow" }];
-  if (isRunning) return [{ text: "◐ working ", color: "yellow" }];
+  if (work) return [{ text: `◐ ${work} `, color: "yellow" }];
   if (kind !== "error" && kind !== "refused") return [];
   const outcome = outcomeEndedBy(journal, last) ?? "failed";
   if (outcome === "cancelled") return [{ text: "cancelled · ", dim: true }];
@@ -53,7 +53,7 @@ export function threadItems(
       mark: unread === undefined ? undefined : UNREAD,
       title: titleOf(openingOf(journal, thread)?.text ?? "") || thread,
       detail: [
-        ...stateOf(journal, activity, running.has(thread), waiting.has(thread)),
+        ...stateOf(journal, activity, running.get(thread), waiting.has(thread)),
         dim(membersOf(journal, thread).join(", ")),
       ],
       time: ts,

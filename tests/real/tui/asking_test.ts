@@ -197,6 +197,14 @@ Deno.test(
   },
 );
 
+Deno.test("a task that starts later is listed as queued", TMUX, async () => {
+  await using machine = new Machine();
+  machine.fake(SLOW);
+  const [{ id }] = await machine.json(["send", "fake", "Later", "--at=8h"]);
+  await (await openTui(machine)).pane(1, /◐ queued fake/);
+  await machine.ok(["cancel", id]);
+});
+
 Deno.test("a reply whose worker is killed does not stay working", TMUX, async () => {
   await using machine = new Machine();
   machine.fake(SLOW);
