@@ -37,8 +37,9 @@ export class SteerDelivery {
     // Together, since a worker that takes the call over tells again of a steer only if it is not recorded as taken.
     const recordWithEvent = (): void =>
       journal.transaction(() => {
-        this.saveEvents();
         record();
+        // Last, since saved events are not written again if the transaction fails.
+        this.saveEvents();
       });
     if (!journal.unlessBusy(SHORT_WAIT_MS, recordWithEvent)) journal.defer(record);
     else if (isTaken) reapPayloads(journal);
