@@ -64,7 +64,7 @@ export interface RunAgentOptions extends Partial<Pick<Turn, "attachments" | "sch
   /** Reply text as it arrives, cleaned. It may include talk before the answer, and the footer. */
   readonly onText?: (text: string) => void;
   /** Gets each event, unmasked. The last is the ending. */
-  readonly onEvent: (event: Event) => void;
+  readonly onEvent: (event: Event, trace: Trace) => void;
   /** Called a few times a second. */
   readonly onTick: (trace: Trace) => void;
   /** Called with each tick, if the program can take a message while it works. */
@@ -116,7 +116,7 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   // A program reports the prompt that was open when it was stopped as denied, though nobody has refused it.
   let atStopInPrompt: Pick<Trace, "denied"> | undefined;
   const reply = new ReplyInProgress(reader, options.splitFooter, (event) => {
-    if (!atStopInPrompt || event.kind !== "denial") options.onEvent(event);
+    if (!atStopInPrompt || event.kind !== "denial") options.onEvent(event, reader.trace);
   });
   const cutShort = new AbortController();
   const stop = AbortSignal.any([kept?.signal ?? options.signal, cutShort.signal]);
@@ -230,7 +230,7 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
   reply.catchUp();
   const problem = outcome.kind === "answered" ? outcome.problem : outcome.error.message;
   const answer = outcome.kind === "answered" ? outcome.reply : "";
-  options.onEvent({ kind: "ending", isOk: problem === undefined, text: problem ?? answer });
+  options.onEvent({ kind: "ending", isOk: problem === undefined, text: problem ?? answer }, reader.trace);
   const isConversationLost = options.resumed !== undefined && !asOpen && reading !== undefined &&
     (reader.trace.isConversationLost === true ||
       (ending.kind === "exited" && saysConversationIsGone(agent, reading, ending)));

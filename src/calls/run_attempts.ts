@@ -1,4 +1,5 @@
 import { withBudget } from "../agents/job_for.ts";
+import type { Trace } from "../agents/readers/reader.ts";
 import { type Run, runAgent, type RunAgentOptions } from "../agents/run_agent.ts";
 import type { Event } from "../base/event.ts";
 import type { Agent } from "../config/agent.ts";
@@ -20,7 +21,9 @@ interface AttemptOptions extends
   > {
   readonly kept?: KeptCall;
   readonly addToLog: (event: Event) => void;
-  readonly onTick: (conversation?: KeptConversation) => void;
+  /** Told of the conversation as the program has named it so far. */
+  readonly onConversation: (conversation: KeptConversation | undefined) => void;
+  readonly onTick: () => void;
 }
 
 /** Warns of an answer that was given without the thread's history, or without the cost that a daily cap needs. */
@@ -51,6 +54,7 @@ export async function runAttempts(
   const { agent, fresh, conversationKey } = plan;
   const { kept, permissions, survey, splitFooter, startedAt, signal, stopFile, onText, addToLog, onTick } =
     options;
+  const { onConversation } = options;
   const journal = services.journal();
   const { schema } = plan.request;
   const structured = schema &&
@@ -64,6 +68,8 @@ export async function runAttempts(
   const tryOnce = async (attempt: Attempt, earlier?: Run): Promise<Run> => {
     warnOfLeftOut(agent, attempt, services);
     const job = withBudget(agent, attempt.job, remainingBudget(journal, agent), earlier?.trace.usage.cost);
+    const noteName = ({ conversationId }: Trace): void =>
+      onConversation(namedConversation(admission, attempt, conversationId, {}));
     const run = await runAgent(agent, job, {
       keeping: kept?.keeping,
       attachments: attempt.attachments,
@@ -77,8 +83,14 @@ export async function runAttempts(
       startedAt: earlier?.clockStartedAt ?? startedAt,
       signal,
       onText,
-      onEvent,
-      onTick: ({ conversationId }) => onTick(namedConversation(admission, attempt, conversationId, {})),
+      onEvent(event, trace) {
+        noteName(trace);
+        onEvent(event);
+      },
+      onTick(trace) {
+        noteName(trace);
+        onTick();
+      },
       offerSteering: (steer) => steers.deliverNext(steer),
       timeWaitingForPerson(ms) {
         try {

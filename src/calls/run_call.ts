@@ -10,6 +10,7 @@ import type { Usage } from "../base/usage.ts";
 import type { Services } from "../core/services.ts";
 import type { PersonsTerminal } from "../decisions/call_prompts.ts";
 import { callName, type DriftReport, endWithError, outcomeName } from "../store/calls.ts";
+import type { KeptConversation } from "../store/conversations.ts";
 import { masked } from "../store/messages.ts";
 import { isHeldOpen } from "../store/open_conversations.ts";
 import { dropPending, pendingPath } from "../store/pending.ts";
@@ -122,7 +123,10 @@ async function runAndRecord(
     ? new (await import("./kept_call.ts")).KeptCall(admission, services, interrupt, ordered.signal)
     : undefined;
   const log = new EventLog(splitFooter, { onStep, stored: kept?.stored, onDue: () => onTick() });
-  const onTick = tickHandler(admission, name, journal, { log, ordered, kept });
+  // Saved with the first events, so that work which a kill leaves in the journal can be carried on.
+  let conversation: KeptConversation | undefined;
+  const tick = tickHandler(admission, name, journal, { log, ordered, kept });
+  const onTick = (): void => tick(conversation);
   const signal = kept ? ordered.signal : AbortSignal.any([interrupt, ordered.signal]);
   // What the project was like before is lost with the first holder, so its check stays recorded as not made.
   const findDrift = kept?.stored ? undefined : await assignment?.watch(askId, signal, plan.folder);
@@ -141,6 +145,7 @@ async function runAndRecord(
     signal,
     onText,
     addToLog,
+    onConversation: (named) => conversation = named,
     onTick,
     stopFile: pendingPath(journal, `${name}.stop`),
   });
