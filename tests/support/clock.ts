@@ -6,9 +6,15 @@ import { type Machine, ROOT } from "./machine.ts";
 import { locate } from "./programs.ts";
 import { until } from "./waiting.ts";
 
+/** faketime names a semaphore after its process id, and fails if a dead process with that id has left one. */
+export function startFaketime(machine: Machine, args: string[], options?: RunOptions) {
+  const script = 'rm -f /dev/shm/sem.faketime_sem_$$ /dev/shm/faketime_shm_$$; exec "$@"';
+  return machine.spawn("sh", ["-c", script, "sh", locate("faketime")!, ...args], options);
+}
+
 /** Gives every process that the machine starts from now on a wall clock that the test can set. It needs faketime. */
 export async function takeClock(machine: Machine) {
-  const { stdout } = await machine.spawn(locate("faketime")!, ["-m", "-f", "+0", "printenv", "LD_PRELOAD"])
+  const { stdout } = await startFaketime(machine, ["-m", "-f", "+0", "printenv", "LD_PRELOAD"])
     .done;
   const file = machine.write("clock", "+0\n");
   Object.assign(machine.env, {
@@ -91,7 +97,7 @@ export async function speedUpClock(machine: Machine) {
   if (!library) return;
 
   // While it runs, faketime holds the starting time that the processes share.
-  const holder = machine.spawn(locate("faketime")!, ["-m", "-f", "+0 x4", "sh", "-c", "env; echo END; cat"], {
+  const holder = startFaketime(machine, ["-m", "-f", "+0 x4", "sh", "-c", "env; echo END; cat"], {
     stdin: null,
   });
   machine.defer(async () => {

@@ -109,7 +109,11 @@ Deno.test(
       "only the shared connection is left",
       () => processesOf(machine).every(({ command }) => /ssh/.test(command)),
     );
-    assert.deepEqual(globSync(".hail/payloads/kept-*", { cwd: machine.home }), []);
+    // A worker that was killed before it recorded its payload has left it to a look ten minutes later.
+    const payloads = () => globSync(machine.path(".hail/payloads/kept-*"));
+    for (const path of payloads()) Deno.utimeSync(path, Date.now() / 1000 - 601, Date.now() / 1000 - 601);
+    await machine.ok(["tasks"]);
+    assert.deepEqual(payloads(), []);
     assert.equal(count("calls WHERE kept_job IS NOT NULL OR state != 'ended'"), 0);
   },
 );

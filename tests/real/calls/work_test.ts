@@ -3,10 +3,10 @@
 
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
-import { skippingClock } from "../../support/clock.ts";
+import { skippingClock, startFaketime } from "../../support/clock.ts";
 import { largeDiff } from "../../support/large_diff.ts";
 import { HAIL, Machine } from "../../support/machine.ts";
-import { locate, needs } from "../../support/programs.ts";
+import { needs } from "../../support/programs.ts";
 import { inTurn, REAL_AGENTS, setUpRealAgent } from "../../support/real_agents.ts";
 
 const DIRECT = { claude: ["-p"], codex: ["exec", "--skip-git-repo-check"] };
@@ -127,7 +127,7 @@ for (const [name, other] of [["claude", "codex"], ["codex", "claude"]] as const)
       const { direct, cwd } = setUp(name, machine, steps);
       keepTrueClock(name, machine);
       const fast = (...args: string[]) =>
-        machine.spawn(locate("faketime")!, ["-f", "+0 x50", HAIL, name, "Fix it", ...args], { cwd }).done;
+        startFaketime(machine, ["-f", "+0 x50", HAIL, name, "Fix it", ...args], { cwd }).done;
       const takeWritten = () =>
         ["shop/by-tool", "by-shell"].map((file) =>
           [machine.read(file), Deno.removeSync(machine.path(file))][0]
