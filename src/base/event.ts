@@ -24,7 +24,17 @@ export type Event =
   | { readonly kind: "usage"; readonly text: ""; readonly usage: Usage }
   /** The end of a turn. `text` is the answer, or else why there is none. */
   | { readonly kind: "ending"; readonly text: string; readonly isOk: boolean }
-  /** What the agent was told while it worked, or asked in a live session, and what its program remarked. */
-  | { readonly kind: "prompt" | "notice"; readonly text: string }
+  /**
+   * What the agent was told while it worked, or asked in a live session. There, `request` is the id of a prompt that
+   * came through hail, and `joinsTurn` marks one that began no turn of its own.
+   */
+  | {
+    readonly kind: "prompt";
+    readonly text: string;
+    readonly request?: string;
+    readonly joinsTurn?: boolean;
+  }
+  /** What the agent's program remarked. */
+  | { readonly kind: "notice"; readonly text: string }
   /** The call has reached its bound on text, or on the other events, and no more of those are stored. */
   | { readonly kind: "cut"; readonly text: "text" | "steps" };

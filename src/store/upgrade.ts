@@ -1,6 +1,7 @@
 import { messageOf } from "../base/errors.ts";
 import { UnfitJournal } from "./faults.ts";
 import { FORMAT_9 } from "./format_9.ts";
+import { FORMAT_10 } from "./format_10.ts";
 import { FORMAT_7, FORMAT_8, type OldJournal, type Step } from "./schema.ts";
 import { checkNoOldWork, withoutOldHail } from "./upgrade_readiness.ts";
 
@@ -10,8 +11,9 @@ export const FORMATS: ReadonlyMap<number, readonly Step[]> = new Map([
   [7, FORMAT_7],
   [8, FORMAT_8],
   [9, FORMAT_9],
+  [10, FORMAT_10],
 ]);
-export const FORMAT = 9;
+export const FORMAT = 10;
 
 /** Throws for a journal that this hail cannot upgrade. */
 export function formatOf(journal: OldJournal): number {
@@ -28,7 +30,7 @@ function runSteps(journal: OldJournal): void {
   // Read again under the lock, since another hail may have been first.
   const from = formatOf(journal);
   if (from === FORMAT) return;
-  if (from > 0) checkNoOldWork(journal);
+  if (from > 0) checkNoOldWork(journal, from);
   const steps = [...FORMATS].flatMap(([format, steps]) => format > from ? steps : []);
   for (const { name, sql, carryFiles } of steps) {
     try {
@@ -62,7 +64,7 @@ export function upgrade(journal: OldJournal, format: number): boolean {
     journal.transaction(() => runSteps(journal));
     journal.execute("PRAGMA foreign_keys = ON");
   };
-  if (format > 0) return withoutOldHail(journal, () => formatOf(journal) !== FORMAT, run);
+  if (format > 0) return withoutOldHail(journal, format, () => formatOf(journal) !== FORMAT, run);
   run();
   return false;
 }

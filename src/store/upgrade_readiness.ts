@@ -22,7 +22,7 @@ export class UpgradeDelayed extends HailError {
 }
 
 /** Every record of formats 7 and 8 that names a holder. A relayed question has a time limit in its place. */
-const HELD_RECORDS = `
+const OWNED_RECORDS = `
   SELECT 'task ' || task AS what, owner AS holder FROM task_runs WHERE owner IS NOT NULL
   UNION ALL SELECT 'a call to ' || recipient, owner FROM calls CROSS JOIN messages ON id = ask
     WHERE owner IS NOT NULL AND task IS NULL
@@ -31,9 +31,15 @@ const HELD_RECORDS = `
     WHERE owner IS NOT NULL OR (ended IS NULL AND lease > unixepoch())
   UNION ALL SELECT 'a request to the owner', issuer FROM owner_challenges WHERE issuer IS NOT NULL`;
 
+/** The same from format 9 on. */
+const HELD_RECORDS = `
+  SELECT coalesce('task ' || task, 'a call to ' || recipient) AS what, holder
+    FROM calls CROSS JOIN messages ON id = ask WHERE state = 'running'
+  UNION ALL SELECT kind || ' ' || id, holder FROM decisions WHERE closed IS NULL AND holder IS NOT NULL`;
+
 /** Throws `UpgradeDelayed` while an earlier hail works on a record. Exact only under the write lock. */
-export function checkNoOldWork(journal: OldJournal): void {
-  const work = journal.all<{ what: string; holder?: string }>(HELD_RECORDS)
+export function checkNoOldWork(journal: OldJournal, format: number): void {
+  const work = journal.all<{ what: string; holder?: string }>(format < 9 ? OWNED_RECORDS : HELD_RECORDS)
     .filter(({ holder }) => holder === undefined || journal.locks.isAlive(holder));
   if (work.length === 0) return;
   const names = work.map(({ what, holder }) =>
@@ -64,12 +70,17 @@ function endOldDaemon(home: string): boolean {
  * Runs `upgrade` with the earlier hail out of the way, unless another process has done so and `isOld` is false. True if
  * a daemon was ended for it. Upgrades take turns, or a late one would end the daemon that the first has started.
  */
-export function withoutOldHail(journal: OldJournal, isOld: () => boolean, upgrade: () => void): boolean {
+export function withoutOldHail(
+  journal: OldJournal,
+  format: number,
+  isOld: () => boolean,
+  upgrade: () => void,
+): boolean {
   const turn = openLockFile(`${journal.home}/upgrade.lock`);
   try {
     takeLock(turn, "another hail is upgrading the journal. Try again when that has ended.");
     if (!isOld()) return false;
-    checkNoOldWork(journal);
+    checkNoOldWork(journal, format);
     const hadDaemon = endOldDaemon(journal.home);
     upgrade();
     return hadDaemon;

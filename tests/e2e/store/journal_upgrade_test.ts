@@ -19,7 +19,7 @@ const READERS: [string[], RegExp][] = [
   [["mission", "verify", "--json"], /"ok": ?true/],
 ];
 
-/** Where today's schema has the rows of a table that it has rebuilt, in that table's columns. */
+/** Where today's schema has the rows of a table that format 9 rebuilt, in that table's columns. */
 const MOVED: Record<string, string> = {
   // No process holds an owner gate's question any more.
   questions: `SELECT *, expires AS lease, holder AS owner FROM questions WHERE kind != 'gate'
@@ -102,10 +102,17 @@ for (const format of [...FORMATS.keys()].slice(1, -1)) {
        FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name`,
     ).map(({ sql }) => String(sql));
     // The fixture's owner gate must not expire between the two looks.
-    machine.query(
-      "UPDATE owner_challenges SET record = json_set(record, '$.expires_ts', 4102444800, '$.expires_at', '2100-01-01T00:00:00Z')",
-    );
-    machine.query("UPDATE questions SET owner = 'gone' WHERE id IN (SELECT question FROM owner_challenges)");
+    const isRebuilt = format < 9;
+    if (isRebuilt) {
+      machine.query(
+        "UPDATE owner_challenges SET record = json_set(record, '$.expires_ts', 4102444800, '$.expires_at', '2100-01-01T00:00:00Z')",
+      );
+      machine.query(
+        "UPDATE questions SET owner = 'gone' WHERE id IN (SELECT question FROM owner_challenges)",
+      );
+    } else {machine.query(
+        "UPDATE decisions SET expires = 4102444800, deadline = 4102444800 WHERE kind = 'gate'",
+      );}
     // A look at an open decision takes a reading of the clock, and a rebuilt table's counter changes its place.
     const rowsOf = (sql: string) =>
       machine.query(sql.includes("sqlite_sequence") ? `${sql} ORDER BY name` : sql)
@@ -115,7 +122,8 @@ for (const format of [...FORMATS.keys()].slice(1, -1)) {
     assert.deepEqual(selects.filter((_, i) => before[i].length === 0), []);
 
     const messages = await machine.json(["log", "-n", "100"]);
-    const now = (sql: string) => sql.replace(/\w+$/, (table) => MOVED[table] ? `(${MOVED[table]})` : table);
+    const now = (sql: string) =>
+      sql.replace(/\w+$/, (table) => isRebuilt && MOVED[table] ? `(${MOVED[table]})` : table);
     assert.deepEqual(selects.map(now).map(rowsOf), before);
     assert.deepEqual(messages.map(({ text }) => ({ text })), machine.query("SELECT text FROM messages"));
     await carriesOn(machine);

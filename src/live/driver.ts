@@ -1,0 +1,91 @@
+// All that hail knows of the programs whose sessions it follows. Each has a driver in live/drivers/, which finds its
+// sessions, hands each to `SessionHost.join`, and from then on translates in both directions.
+
+import type { AgentQuestion, PermissionPrompt } from "../agents/permissions.ts";
+import type { Event } from "../base/event.ts";
+
+/** What may be known of a session that is not shared. It holds nothing that was said. */
+export interface FoundSession {
+  /** The same after a restart of the daemon. A new conversation is a new session. */
+  readonly id: string;
+  /** The running program. A session that joins with the same one takes over its name and the choice to share. */
+  readonly instance: string;
+  /** The name of the program's preset, such as `claude`. */
+  readonly program: string;
+  readonly dir: string;
+  /** The name of its tmux session and window, where it runs in one. */
+  readonly tmux?: { readonly session: string; readonly window?: string };
+  readonly status: SessionStatus;
+  /** What the person has chosen inside the program, if they have. */
+  readonly share?: boolean;
+  /** Where a transcript that is new to hail begins. A cursor is the driver's own count within the conversation. */
+  readonly since: number;
+}
+
+/** `waiting` is for a permission, a question or a plan. `failed` is idle, after a turn that failed. */
+export type SessionStatus = "idle" | "busy" | "waiting" | "failed";
+
+export interface SessionPrompt {
+  /** Comes back as `request` in the prompt's event. A driver delivers each id at most once. */
+  readonly id: string;
+  readonly text: string;
+  /** During a turn, `steer` joins it, `queue` waits for its end, and `refuse` sends nothing. Idle, all start one. */
+  readonly ifBusy: "steer" | "queue" | "refuse";
+  /** False for another agent's words, which the model must not be given as the person's. */
+  readonly isPersons: boolean;
+}
+
+/** Why a prompt provably did not reach the model. */
+export interface PromptRefusal {
+  readonly isBusy: boolean;
+  readonly reason: string;
+}
+
+/** What hail does to a session. */
+export interface SessionDriver {
+  /**
+   * Called after joining, and at each change. Once shared, the driver reports the messages after `cursor` and the open
+   * dialogs, calls `caughtUp`, and goes on with what is new. Otherwise nothing that is said may leave the program.
+   */
+  share(isShared: boolean, cursor: number): void;
+  /** Resolves once the program has taken or refused it. Throws if that is not known. */
+  prompt(prompt: SessionPrompt): Promise<PromptRefusal | undefined>;
+  /** Ends the turn that runs, if one does, and its shell command. */
+  stop(): void;
+  /** hail has let go of the session. The program goes on, and its driver may join it again. */
+  close(): void;
+}
+
+/** What a driver reports. What is said while the session is not shared is dropped. */
+export interface SessionReports {
+  /** As the person types it after `live:`. */
+  readonly name: string;
+  readonly isShared: boolean;
+  status(status: SessionStatus): void;
+  title(title: string): void;
+  /** The person's `/hail connect` or `/hail disconnect`. */
+  choose(isShared: boolean): void;
+  /** All of the message that is streaming. */
+  draft(text: string): void;
+  /**
+   * The unmasked events of one finished message, in the conversation's order. Those at a `cursor` are stored once,
+   * however often they come. A turn begins with a `prompt`, and has one `ending`, whose text is not in a `text` too.
+   */
+  message(events: readonly Event[], cursor?: number): void;
+  caughtUp(): void;
+  /** A prompt that the program had taken, and then did not run. */
+  promptFailed(id: string, reason: string): void;
+  /**
+   * Each mirrors a dialog that stays open in the terminal. Abort `signal` when it closes there. Undefined, where the
+   * person has not answered through hail, must leave the dialog as it is. Neither throws.
+   */
+  askPermission(prompt: PermissionPrompt, signal: AbortSignal): Promise<boolean | undefined>;
+  askQuestion(question: AgentQuestion, signal: AbortSignal): Promise<string | undefined>;
+  /** The last report. `offline` is a lost connection, after which the session may join again. */
+  leave(how: "ended" | "offline"): void;
+}
+
+export interface SessionHost {
+  /** Throws a `HailError` if the session is not taken. `driver.share` is first called once this has returned. */
+  join(session: FoundSession, driver: SessionDriver): SessionReports;
+}
