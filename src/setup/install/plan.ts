@@ -49,7 +49,7 @@ function identityOf(client: ClientProgram, config: Config): string {
 }
 
 /** The program as the agents file runs it, or else as PATH has it. */
-function locate(client: ClientProgram, setup: Setup): { program: string; path: string[] } | undefined {
+export function locate(client: ClientProgram, setup: Setup): { program: string; path: string[] } | undefined {
   const { environment, config } = setup;
   for (const agent of [...localAgents(client, config), undefined]) {
     const path = agent?.path.map((folder) => absolutePath(folder, environment)) ?? [];
