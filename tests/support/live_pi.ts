@@ -33,7 +33,9 @@ export async function openLivePi(
   const argv = ["env", ...variables, "sh", "-c", `echo $$ >"$0.pid"; exec pi "$@"`, pidFile, ...args];
   const screen = await openTerminal(machine, argv, name);
   const pid = await machine.pid(pidFile);
-  await screen.shows(/\[Extensions\][^]*scripted-model/);
+  await screen.shows(
+    machine.has(".pi/agent/extensions/hail") ? /\[Extensions\][^]*scripted-model/ : /scripted-model/,
+  );
   return {
     ...screen,
     pid,

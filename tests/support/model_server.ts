@@ -59,8 +59,9 @@ export function startModelServer(script: Script): ModelServer {
   async function play(format: WireFormat, body: string, path: string): Promise<Response> {
     const exchange = format.parse(JSON.parse(body), path);
     if (isTitleRequest(body)) return eventStream(exchange.streamText(deltasOf({ text: "A title" })));
-    requests.push({ ...exchange.request, body });
-    const step = await Promise.race([script(exchange.request), disposed]);
+    const request = { ...exchange.request, body };
+    requests.push(request);
+    const step = await Promise.race([script(request), disposed]);
     if (!step || "hang" in step) return disposed.then(unanswered);
     if ("status" in step) {
       const { status, message, headers } = step;

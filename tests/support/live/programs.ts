@@ -1,0 +1,6 @@
+import { pi } from "./pi.ts";
+import type { LiveProgram } from "./program.ts";
+
+export const LIVE_PROGRAMS: readonly LiveProgram[] = [
+  pi,
+];
