@@ -35,13 +35,13 @@ export class KeptRun {
 
   /** Whether what hail has read is all that there is. Otherwise, neither silence nor the clock says anything. */
   get isInTouch(): boolean {
-    const { streams, keeping } = this;
-    return streams.isCurrent || streams.isClosed || (keeping.run === 1 && keeping.progress() === "none");
+    return this.streams.isCurrent || this.streams.isClosed;
   }
 
   /** To be called a few times a second. */
   look(): void {
-    if (this.isInTouch && this.ordered.aborted) this.#order.abort(this.ordered.reason);
+    const isUnstarted = this.keeping.run === 1 && this.keeping.progress() === "none";
+    if ((this.isInTouch || isUnstarted) && this.ordered.aborted) this.#order.abort(this.ordered.reason);
   }
 
   readonly newId = (): string => {

@@ -185,6 +185,7 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
       reply.excuseSilence();
       reply.catchUp();
       options.onTick(reader.trace);
+      kept.look();
       continue;
     }
     takeFarClock();

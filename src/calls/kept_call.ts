@@ -16,11 +16,13 @@ import {
   openKeptCall,
   recordProgress,
 } from "../store/kept_calls.ts";
-import { masked } from "../store/messages.ts";
+import { type Masked, masked } from "../store/messages.ts";
 import { readPayload, recordPayload, writePayload } from "../store/payloads.ts";
+import { forgetSender } from "../store/queue.ts";
 import { hasUntakenSteers } from "../store/steers.ts";
 import type { Admission } from "./admit.ts";
 import type { CallRequest } from "./frozen_call.ts";
+import { HostAway } from "./host_away.ts";
 import type { Attempt } from "./plan.ts";
 import { StoredEvents } from "./events/stored_events.ts";
 
@@ -44,8 +46,13 @@ export class LeftRunning extends Error {
   }
 }
 
+/** An error's message without its advice. */
+export function awayWords(message: string): Masked {
+  return masked(excerpt(message.split(/ Check the connection|, and the next call|\n/)[0]!, 200));
+}
+
 export function noteAway(journal: Journal, ask: number, reason: string): void {
-  markAway(journal, ask, masked(excerpt(reason.split(/ Check the connection|\n/)[0]!, 200)));
+  markAway(journal, ask, awayWords(reason));
 }
 
 /** hail's side of a call that lives on its host. It is new, or else taken over from a holder that has died. */
@@ -64,6 +71,7 @@ export class KeptCall {
   #progress = 0;
   #runs = 0;
   #needsRest = false;
+  #hostAway?: HostAway;
 
   /** A signal to the process leaves the call running, and only `ordered` ends it. */
   constructor(
@@ -71,6 +79,7 @@ export class KeptCall {
     private readonly services: Services,
     private readonly interrupt: AbortSignal,
     private readonly ordered: AbortSignal,
+    private readonly mayAwaitHost: () => boolean,
   ) {
     const journal = this.#journal = services.journal();
     const row = openKeptCall(journal, admission.askId);
@@ -113,6 +122,7 @@ export class KeptCall {
     writePayload(journal, keptFile(name, "cwd"), this.services.environment.cwd);
     journal.transaction(() => {
       markKept(journal, askId, name);
+      forgetSender(journal, askId);
       recordPayload(journal, { kind: "kept", id: name }, readAsk(journal, askId)!.task);
     });
   }
@@ -141,7 +151,10 @@ export class KeptCall {
       leave: AbortSignal.any([this.interrupt, this.#leaving.signal]),
       progress: () => this.#progress >= started ? "started" : this.#progress === ordered ? "ordered" : "none",
       beforeStart: () => {
-        recordProgress(journal, askId, ordered);
+        journal.transaction(() => {
+          recordProgress(journal, askId, ordered);
+          markInReach(journal, askId);
+        });
         this.#progress = ordered;
       },
       isCalledOff: () => this.ordered.aborted,
@@ -154,6 +167,13 @@ export class KeptCall {
         });
       },
       onAway: (why) => this.#noteAway(why),
+      // The host has the work of an earlier run, and a worker that has taken over cannot stand in for the sender.
+      waitsForFirstContact: run > 1 || this.stored !== undefined,
+      onUnreached: (why) => {
+        if (this.#progress > 0 || this.ordered.aborted || !this.mayAwaitHost()) return;
+        this.#hostAway = new HostAway(this.admission, why);
+        this.#leaving.abort();
+      },
     };
   }
 
@@ -185,7 +205,7 @@ export class KeptCall {
 
   /** To be called after each run, before anything is made of it. */
   checkIsHeld(): void {
-    if (this.hasLeft) throw new LeftRunning(this.#needsRest);
+    if (this.hasLeft) throw this.#hostAway ?? new LeftRunning(this.#needsRest);
   }
 
   /** Warns of a steer that was kept for the agent in vain. */

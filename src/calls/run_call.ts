@@ -19,6 +19,7 @@ import { type Admission, wakeMirror } from "./admit.ts";
 import { announce } from "./announce.ts";
 import { permissionsOf } from "./call_permissions.ts";
 import { EventLog, type EventLogHooks } from "./events/event_log.ts";
+import { HostAway, isUnreached } from "./host_away.ts";
 import { recordEnd, resultOf, tickHandler } from "./record_call.ts";
 import { runAttempts } from "./run_attempts.ts";
 import { changeWatchFor } from "./workspace/watch_for.ts";
@@ -31,6 +32,8 @@ export interface CallHooks extends Pick<EventLogHooks, "onStep"> {
   readonly onText?: (text: string) => void;
   /** For a task. Over SSH its call is then kept on the host, and `signal` only makes this process let go of it. */
   readonly outlivesHail?: boolean;
+  /** Whether a call whose host is out of reach before its start may throw `HostAway`, and stay open. */
+  readonly mayAwaitHost?: (admission: Admission) => boolean;
   /** Called before the end of a kept call that was answered without the steers that waited for it. */
   readonly onSteersLeft?: (askId: number, services: Services) => Promise<void>;
 }
@@ -91,6 +94,12 @@ export async function runCall(
       try {
         admission = await enterWorktree(admission, services, hooks.signal);
       } catch (error) {
+        const { ScriptNotStarted } = await import("./workspace/git_script.ts");
+        if (
+          error instanceof ScriptNotStarted && error.kind === "temporary" && hooks.mayAwaitHost?.(admission)
+        ) {
+          throw new HostAway(admission, error);
+        }
         return endUnstarted(admission, name, services, error);
       }
     }
@@ -105,7 +114,7 @@ async function runAndRecord(
   admission: Admission,
   name: string,
   given: Services,
-  { signal: interrupt, openTerminal, onStep, onText, outlivesHail, onSteersLeft }: CallHooks,
+  { signal: interrupt, openTerminal, onStep, onText, outlivesHail, mayAwaitHost, onSteersLeft }: CallHooks,
 ): Promise<FinishedCall> {
   const { askId, plan } = admission;
   const warnings: string[] = [];
@@ -120,13 +129,21 @@ async function runAndRecord(
   const ordered = new AbortController();
   const splitFooter = await footerSplitter(agent.footer);
   const kept = outlivesHail && agent.target.kind === "ssh"
-    ? new (await import("./kept_call.ts")).KeptCall(admission, services, interrupt, ordered.signal)
+    ? new (await import("./kept_call.ts")).KeptCall(
+      admission,
+      services,
+      interrupt,
+      ordered.signal,
+      () => mayAwaitHost?.(admission) === true,
+    )
     : undefined;
   const log = new EventLog(splitFooter, { onStep, stored: kept?.stored, onDue: () => onTick() });
   // Saved with the first events, so that work which a kill leaves in the journal can be carried on.
   let conversation: KeptConversation | undefined;
   const tick = tickHandler(admission, name, journal, { log, ordered, kept });
-  const onTick = (): void => tick(conversation);
+  // The failure of a try that is put off is no event of the call.
+  let isPutOff = false;
+  const onTick = (): void => isPutOff ? undefined : tick(conversation);
   const signal = kept ? ordered.signal : AbortSignal.any([interrupt, ordered.signal]);
   // What the project was like before is lost with the first holder, so its check stays recorded as not made.
   const findDrift = kept?.stored ? undefined : await assignment?.watch(askId, signal, plan.folder);
@@ -149,6 +166,12 @@ async function runAndRecord(
     onTick,
     stopFile: pendingPath(journal, `${name}.stop`),
   });
+  if (
+    agent.target.kind === "pinned" && !signal.aborted && isUnreached(run.outcome) && mayAwaitHost?.(admission)
+  ) {
+    isPutOff = true;
+    throw new HostAway(admission, run.outcome.error);
+  }
   const seconds = (performance.now() - (kept?.wasAway ? run.clockStartedAt : startedAt)) / 1000;
   // The second look can take a while, and the answer must outlive a kill during it.
   if ((findDrift || plan.settings.worktree) && run.outcome.kind === "answered") onTick();

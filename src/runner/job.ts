@@ -72,6 +72,10 @@ export interface Keeping {
   onAttached(isEnding: boolean): void;
   /** Told after each connection that has failed. False gives the job up. */
   onAway(why: HailError): boolean;
+  /** Whether the job waits in this process even for a host on which nothing has been started. */
+  readonly waitsForFirstContact: boolean;
+  /** Told if the job ends unstarted, for a reason that may pass. */
+  onUnreached(why: HailError): void;
   /** Aborting leaves the job running, for another hail to go on with. */
   readonly leave: AbortSignal;
 }

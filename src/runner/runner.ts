@@ -72,12 +72,15 @@ export class Runner {
     return await runOnTerminal(job, this.#spawnContext(job.secretVariables));
   }
 
+  /** Logs in over a new connection, and runs nothing, not even a pinned command. */
+  async signIn(host: string, secrets: readonly string[], signal: AbortSignal): Promise<Ending> {
+    const { signIn } = await import("./ssh/run.ts");
+    return await signIn(host, signal, this.#spawnContext(secrets));
+  }
+
   /** Goes the way that `run` would and looks for the program, but never starts it. */
   async probe(job: Job, signal: AbortSignal): Promise<Ending> {
-    if (job.remote?.isPinned) {
-      const { signIn } = await import("./ssh/run.ts");
-      return await signIn(job.remote, signal, this.#spawnContext(job.secretVariables));
-    }
+    if (job.remote?.isPinned) return await this.signIn(job.remote.host, job.secretVariables, signal);
     if (!job.remote && this.#isWindows) {
       return (await import("./windows/run.ts")).probeOnWindows(job, this.#spawnContext(job.secretVariables));
     }

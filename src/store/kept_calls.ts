@@ -25,8 +25,8 @@ export interface KeptCallRow {
   readonly awaySince?: number;
 }
 
-const OPEN_KEPT =
-  `SELECT ask, task, holder, kept_job AS name, kept_progress AS progress, away_since AS awaySince,
+const OPEN_KEPT = `SELECT ask, task, holder, kept_job AS name, kept_progress AS progress,
+    iif(away_reason IS NULL, NULL, away_since) AS awaySince,
     (SELECT ts FROM messages WHERE id = ask) + coalesce(waited, 0) AS started
   FROM calls INDEXED BY kept_calls WHERE kept_job IS NOT NULL AND state != 'ended'`;
 
@@ -57,9 +57,9 @@ export function markInReach(journal: Journal, ask: number): void {
   journal.run("UPDATE calls SET away_since = NULL, away_reason = NULL WHERE ask = ?", ask);
 }
 
-/** Why hail is not in touch with an open call, if it is not. */
+/** Why hail is not in touch with a running call, if it is not. */
 export function awayReason(journal: Journal, ask: number): string | undefined {
-  return journal.value("SELECT away_reason FROM calls WHERE ask = ? AND state != 'ended'", ask);
+  return journal.value("SELECT away_reason FROM calls WHERE ask = ? AND state = 'running'", ask);
 }
 
 /** Makes this process the holder of the task's kept call, unless a living one is. */
@@ -81,6 +81,13 @@ export function spentKeptJobs(journal: Journal, host: string): { name: string; i
   const sql = `SELECT kept_job AS name, kept_progress > 0 AS isOrdered FROM calls INDEXED BY kept_calls
     WHERE kept_job IS NOT NULL AND state = 'ended' AND host = ?`;
   return journal.all(sql, host);
+}
+
+/** The hosts that have not confirmed the removal of every ended job. */
+export function hostsWithSpentJobs(journal: Journal): string[] {
+  return journal.column(
+    "SELECT DISTINCT host FROM calls INDEXED BY kept_calls WHERE kept_job IS NOT NULL AND state = 'ended'",
+  );
 }
 
 export function forgetKeptJobs(journal: Journal, names: readonly string[]): void {

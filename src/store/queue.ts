@@ -37,12 +37,16 @@ export interface UnstartedTask extends Schedule {
   /** Whether it has run before, until a usage limit. */
   readonly wasLimited: boolean;
   readonly wait?: TaskWait;
+  readonly host?: string;
+  /** Present while it waits for its host. */
+  readonly awayReason?: string;
+  readonly awaySince?: number;
 }
 
 const UNSTARTED = "FROM calls INDEXED BY open_calls CROSS JOIN tasks ON id = task WHERE state != 'ended'";
 const IN_QUEUE = `${UNSTARTED} AND holder = '${THE_QUEUE}'`;
 const COLUMNS = `id, ask AS askId, caller, holder, waits_in_thread AS isFollowUp, waits_for AS waitJson,
-  after_tasks AS afterJson, not_before AS notBefore,
+  after_tasks AS afterJson, not_before AS notBefore, host, away_reason AS awayReason, away_since AS awaySince,
   EXISTS (SELECT 1 FROM calls AS tried WHERE tried.ask = calls.earlier_try AND tried.task = id) AS wasLimited`;
 
 /** The ids of the tasks whose results an unfinished task is still to be given. */
@@ -129,4 +133,23 @@ export function putInQueue(journal: Journal, id: string, sender: object): boolea
 /** What `putInQueue` was given. */
 export function senderOf<T>(journal: Journal, id: string): T | undefined {
   return journal.value("SELECT sender AS senderJson FROM tasks WHERE id = ?", id);
+}
+
+/** To be called before a task does anything that must not be done twice. Until then, its worker's death only requeues it. */
+export function forgetSender(journal: Journal, ask: number): void {
+  const sql =
+    "UPDATE tasks SET sender = NULL WHERE id = (SELECT task FROM calls WHERE ask = ?) AND sender IS NOT NULL";
+  journal.run(sql, ask);
+}
+
+/** Gives the queue back the call of a dead worker. False unless it came from there, and has done nothing yet. */
+export function returnToQueue(journal: Journal, ask: number): boolean {
+  const sql = `UPDATE tasks SET has_worker = 0
+    WHERE id = (SELECT task FROM calls WHERE ask = ? AND state != 'ended') AND sender IS NOT NULL`;
+  if (journal.run(sql, ask).changes === 0) return false;
+  journal.run(
+    `UPDATE calls SET holder = '${THE_QUEUE}', state = 'queued', has_started = 0 WHERE ask = ?`,
+    ask,
+  );
+  return true;
 }

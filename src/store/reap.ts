@@ -11,9 +11,9 @@ import { reapDriftChecks } from "./missions/drift_checks.ts";
 import { reapLeases } from "./missions/leases.ts";
 import { reapPayloads } from "./payloads.ts";
 import { dropPending, readPending } from "./pending.ts";
-import { heldCalls, THE_QUEUE, withdrawnTasks } from "./queue.ts";
+import { heldCalls, returnToQueue, THE_QUEUE, withdrawnTasks } from "./queue.ts";
 import { reapDecisions } from "./reap_decisions.ts";
-import { callsOfTask, endTask, type TaskEnd, type TaskKind } from "./tasks.ts";
+import { callsOfTask, endTask, holderOfTask, type TaskEnd, type TaskKind } from "./tasks.ts";
 
 const KILLED = "hail was killed before the agent had answered, or could not record the answer.";
 
@@ -53,7 +53,7 @@ function reapCalls(journal: Journal): void {
 function endAsKilled(journal: Journal, ask: number, holder: string): void {
   // Read again under the lock, since a worker may have taken the call over from its sender.
   const state = journal.value("SELECT state FROM calls WHERE ask = ? AND holder = ?", ask, holder);
-  if (!state || openKeptCall(journal, ask)) return;
+  if (!state || openKeptCall(journal, ask) || returnToQueue(journal, ask)) return;
   const error = new CutoffError("interrupted", "other", KILLED);
   const end = endWithError(error, state === "running", lastWordsOf(journal, ask));
   endCall(journal, ask, { ...end, used: lastUsageOf(journal, ask) });
@@ -97,7 +97,9 @@ function reapTasks(journal: Journal): void {
     // Looked at again under the lock: a task may have ended, changed hands or lost its holder in the meantime.
     const dead = deadTasks(journal);
     reapCalls(journal);
-    for (const { id, kind } of dead) endTask(journal, id, endOfDeadTask(journal, id, kind));
+    for (const { id, kind } of dead) {
+      if (holderOfTask(journal, id) !== THE_QUEUE) endTask(journal, id, endOfDeadTask(journal, id, kind));
+    }
   });
 }
 

@@ -79,7 +79,7 @@ const SELECT_TASKS = `
     iif(tasks.kind = 'council', NULL, last.changes) AS changesJson, last.check_report AS checkJson,
     (SELECT task FROM calls WHERE earlier_try = last.ask) AS retriedAs,
     tasks.kind != 'council' AND last.has_schema IS 1 AS isStructured,
-    last.state IS 'running' AND last.away_since IS NOT NULL AS isOutOfReach,
+    last.state IS 'running' AND last.away_reason IS NOT NULL AS isOutOfReach,
     (SELECT json_group_array(DISTINCT value) FROM calls, json_each(calls.warnings) WHERE task = tasks.id) AS warningsJson
   FROM tasks
   LEFT JOIN messages AS first ON first.id = (SELECT min(ask) FROM calls WHERE task = tasks.id)
@@ -218,7 +218,7 @@ export function holderOfTask(journal: Journal, id: string): string | undefined {
 
 /** Takes the task and its call out of the queue. False if the call has ended there. */
 export function startTask(journal: Journal, id: string, askId: number): boolean {
-  const sql = "UPDATE tasks SET updated = ?, waits_for = NULL, sender = NULL WHERE id = ?";
+  const sql = "UPDATE tasks SET updated = ?, waits_for = NULL WHERE id = ?";
   return markStarted(journal, askId) && journal.run(sql, journal.clock.now(), id).changes > 0;
 }
 

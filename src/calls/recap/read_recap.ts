@@ -11,7 +11,7 @@ import { totalsSince } from "../../store/spending.ts";
 import { isActive, readTask, readTasksSince, type Task } from "../../store/tasks.ts";
 import { openingOf, taskOverview } from "../../store/thread_contents.ts";
 import { openCallsIn, unappliedWorktrees, type Worktree } from "../../store/worktrees.ts";
-import { keysNotice, waitOf } from "../tasks/waits.ts";
+import { hostNotice, keysNotice, waitOf } from "../tasks/waits.ts";
 import { targetOf } from "../workspace/worktree_life.ts";
 import { mergedRecap, type Recap, type RecapEntry, type RecapSection } from "./recap.ts";
 
@@ -42,7 +42,9 @@ function placeOf(journal: Journal, task: Task): [RecapSection, state: string, ne
   // A race's table says more than any one of its tasks.
   const look = (command: string): string => race ? `status ${race}` : `${command} ${id}`;
   if (keysNotice(journal, task)) return ["waiting", "lacks a key", `status ${id}`];
-  if (status === "submitted") return ["queued", "queued", look("wait")];
+  if (status === "submitted") {
+    return ["queued", hostNotice(journal, task) ? "out of reach" : "queued", look("wait")];
+  }
   if (status === "working") return ["running", task.isOutOfReach ? "out of reach" : "running", look("tail")];
   if (status === "completed") return ["finished", "finished", look("status")];
   if (retriedAs) return ["failed", "retried", `status ${retriedAs}`];

@@ -9,8 +9,10 @@ import { ConfigWatcher } from "../../config/agents_file.ts";
 import { type Config, loadConfig, parseConfig } from "../../config/config.ts";
 import { configPath, type Environment } from "../../config/environment.ts";
 import { PERSON } from "../../config/names.ts";
+import { Runner } from "../../runner/runner.ts";
 import { followClock } from "../../store/clock.ts";
 import { isBusy } from "../../store/faults.ts";
+import { HOST_WAIT } from "../../store/host_waits.ts";
 import type { Journal } from "../../store/journal.ts";
 import { lastMessageId } from "../../store/messages.ts";
 import { readPayload } from "../../store/payloads.ts";
@@ -27,6 +29,7 @@ import { reap } from "../../store/reap.ts";
 import { awaitsWorker, countSentTasks } from "../../store/tasks.ts";
 import { dispatch, type QueueOffer, startWorker } from "./dispatch.ts";
 import { endWithCall, recordTaskEnd } from "./ending.ts";
+import { HostProbes } from "./host_probes.ts";
 import { replaceSender, restoreSender, type SavedSender, saveSender, type SenderState } from "./sender.ts";
 import { isPolled, noteWait, placesFor, type WaitingTask, whyWaiting } from "./waits.ts";
 import type { WorkOrder } from "./worker.ts";
@@ -64,6 +67,11 @@ export class QueueKeeper {
 
   constructor(readonly journal: Journal, readonly environment: Environment) {}
 
+  #passSoon(): void {
+    this.#due.at = 0;
+    this.#wakeup.ring();
+  }
+
   /** Throws if the journal cannot record it. */
   take(offer: QueueOffer): void {
     offer.state.secrets.forEach(addKnownSecret);
@@ -71,8 +79,7 @@ export class QueueKeeper {
     else {this.journal.transaction(() =>
         queuedTasks(this.journal).forEach((task) => this.#resume(task, offer))
       );}
-    this.#due.at = 0;
-    this.#wakeup.ring();
+    this.#passSoon();
   }
 
   #takeSent(id: string, state: SenderState): void {
@@ -161,7 +168,7 @@ export class QueueKeeper {
   }
 
   /** Starts what may start, one task at a time: each start can give the next task a reason to wait. */
-  async #pass(signal: AbortSignal): Promise<void> {
+  async #pass(probes: HostProbes, signal: AbortSignal): Promise<void> {
     const { journal } = this;
     this.#due = { at: performance.now() + PASS_MS, wall: Infinity };
     await this.#replaceDeadHolders();
@@ -187,6 +194,11 @@ export class QueueKeeper {
         const wait = services ? whyWaiting(waiting, services) : BROKEN_CONFIG;
         noteWait(journal, task, wait);
         if (wait && isPolled(wait)) this.#due.at = Math.min(this.#due.at, performance.now() + POLLED_PASS_MS);
+        if (config && wait?.kind === HOST_WAIT) {
+          const { variables } = kept.sender;
+          const openRunner = (): Runner => new Runner({ ...this.environment, variables });
+          this.#due.at = Math.min(this.#due.at, probes.look(task, openRunner, config.secretVariables));
+        }
         if (!services || wait || taken >= placesFor(waiting, services)) continue;
         taken = placesTaken(journal, task.id);
         if (taken >= placesFor(waiting, services)) continue;
@@ -230,6 +242,11 @@ export class QueueKeeper {
 
   /** Resolves when no task is left that this process could start, or when `isWanted` is false. */
   async run(signal: AbortSignal, isWanted: () => Promise<boolean>): Promise<void> {
+    const probes = new HostProbes(this.journal, () => this.#passSoon());
+    await this.#keep(probes, signal, isWanted).finally(() => probes.close());
+  }
+
+  async #keep(probes: HostProbes, signal: AbortSignal, isWanted: () => Promise<boolean>): Promise<void> {
     for (let checkedAt = 0; !signal.aborted; await this.#wakeup.wait(GLANCE_MS, signal)) {
       if (performance.now() - checkedAt > POLLED_PASS_MS) {
         if (this.journal.isDisplaced || !await isWanted()) return;
@@ -237,7 +254,7 @@ export class QueueKeeper {
       }
       try {
         const isDue = performance.now() >= this.#due.at || this.journal.clock.now() >= this.#due.wall;
-        if (this.#hasChanged() || isDue) await this.#pass(signal);
+        if (this.#hasChanged() || isDue) await this.#pass(probes, signal);
         if (this.#kept.size === 0) return;
       } catch {
         // The journal is held by another program, or the disk is full. The senders' keys must outlast that.

@@ -3,12 +3,14 @@
 import { backoffMs, pause } from "../../base/async.ts";
 import { CutoffError, HailError, messageOf } from "../../base/errors.ts";
 import type { Services } from "../../core/services.ts";
+import type { Remote } from "../../runner/job.ts";
 import { CANCELLED, endCall, endWithError } from "../../store/calls.ts";
 import { lastUsageOf, lastWordsOf } from "../../store/events.ts";
 import type { Journal } from "../../store/journal.ts";
 import {
   awayReason,
   forgetKeptJobs,
+  hostsWithSpentJobs,
   type KeptCallRow,
   keptFile,
   spentKeptJobs,
@@ -17,7 +19,7 @@ import { readPayload, reapPayloads } from "../../store/payloads.ts";
 import { callsOfTask, endTask } from "../../store/tasks.ts";
 import type { Admission } from "../admit.ts";
 import { type KeptOrder, LeftRunning, noteAway } from "../kept_call.ts";
-import { movedTo, type Plan } from "../plan.ts";
+import { movedTo } from "../plan.ts";
 import { planRoutes } from "../routes.ts";
 
 const DISCARD_TRIES = 5;
@@ -52,23 +54,37 @@ export async function readmit(
   }
 }
 
-/** Removes the files of every ended task from the plan's host, if it has one. What is left after a few tries goes with the next task. */
+/** Removes the files of every ended task from the host, and all that have expired. False if it did not answer. */
 export async function tidyHost(
-  { fresh: { job } }: Plan,
-  { journal: open, runner }: Pick<Services, "journal" | "runner">,
+  remote: Remote,
+  { journal: open, runner, config: { secretVariables } }: Pick<Services, "journal" | "runner" | "config">,
   signal: AbortSignal,
-): Promise<void> {
-  const [journal, { remote, secretVariables }] = [open(), job];
-  for (let tries = 0; remote && tries < DISCARD_TRIES && !signal.aborted; tries++) {
+  mostTries = DISCARD_TRIES,
+): Promise<boolean> {
+  const journal = open();
+  for (let tries = 0; tries < mostTries && !signal.aborted; tries++) {
     const jobs = spentKeptJobs(journal, remote.host);
-    if (jobs.length === 0) return;
+    if (jobs.length === 0) return true;
     const names = jobs.map(({ name }) => name);
     const hasFiles = jobs.some(({ isOrdered }) => isOrdered);
     if (!hasFiles || await runner.discardKept(remote, names, secretVariables)) {
-      return forgetKeptJobs(journal, names);
+      forgetKeptJobs(journal, names);
+      return true;
     }
-    if (tries < DISCARD_TRIES - 1) await pause(backoffMs(tries, 500, 4000), signal);
+    if (tries < mostTries - 1) await pause(backoffMs(tries, 500, 4000), signal);
   }
+  return false;
+}
+
+/** Tidies every host that may still have the files of an ended task, and warns of one that does not answer. */
+export async function tidyHosts(services: Services, signal: AbortSignal): Promise<void> {
+  await Promise.all(
+    hostsWithSpentJobs(services.journal()).map(async (host) => {
+      const remote = { host, isPinned: false, reuseConnection: false };
+      if (await tidyHost(remote, services, signal, 1).catch(() => false)) return;
+      services.warn(`${host} did not answer, so the files of ended tasks stay there until they expire.`);
+    }),
+  );
 }
 
 /** Ends a cancelled task that is out of reach, without word from its host. */

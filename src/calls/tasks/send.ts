@@ -3,6 +3,7 @@ import { excerpt } from "../../base/text/characters.ts";
 import { callerOf } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
 import { useApproval } from "../../store/decisions.ts";
+import { wasHostReached } from "../../store/host_waits.ts";
 import type { Journal } from "../../store/journal.ts";
 import { markedWork } from "../../store/process_locks.ts";
 import { setSchedule, unstartedTask } from "../../store/queue.ts";
@@ -113,6 +114,19 @@ function recorderOf(routes: Routes, services: Services): () => RecordedTask | Ha
   };
 }
 
+const FIRST_CONTACT_SECONDS = 5;
+
+/** A queued task would wait for a mistyped host as for one that is down, and by then its sender has left. */
+async function warnOfUnknownHost({ plan: { agent } }: Admission, services: Services): Promise<void> {
+  const { host } = agent;
+  if (host === undefined || wasHostReached(services.journal(), host)) return;
+  const { connectionError } = await import("./host_probes.ts");
+  const { runner, config: { secretVariables } } = services;
+  const limit = AbortSignal.timeout(FIRST_CONTACT_SECONDS * 1000);
+  const error = await connectionError(host, runner, secretVariables, limit).catch(() => undefined);
+  if (error) services.warn(`the task is queued, but hail has never reached its host: ${error.message}`);
+}
+
 async function launch(
   { task, admission, startsNow = false }: RecordedTask,
   services: Services,
@@ -120,6 +134,7 @@ async function launch(
   if (!admission) return { task, reused: true };
   announceTask(task.id, admission, services);
   await handOver(task, admission.askId, startsNow, services);
+  if (!startsNow) await warnOfUnknownHost(admission, services);
   await (await import("./end_notice.ts")).arrangeEndNotice(task, admission.plan.origin.sender, services);
   return { task, reused: false };
 }

@@ -6,6 +6,7 @@ import { zonedTime } from "../../base/text/times.ts";
 import type { Origin } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
 import { openCallsAbove } from "../../store/calls.ts";
+import { HOST_WAIT, HOST_WAIT_SECONDS } from "../../store/host_waits.ts";
 import type { Journal } from "../../store/journal.ts";
 import { masked } from "../../store/messages.ts";
 import {
@@ -65,6 +66,14 @@ function threadTurn(task: WaitingTask, { journal }: QueueServices): string | und
   return `${task.agent}'s earlier work in thread ${task.origin.thread}`;
 }
 
+function itsHost(
+  { host, awayReason, awaySince = 0 }: WaitingTask,
+  { journal }: QueueServices,
+): string | undefined {
+  if (awayReason === undefined || journal().clock.now() - awaySince > HOST_WAIT_SECONDS) return undefined;
+  return `${host}, which is out of reach: ${awayReason.replace(/\.$/, "")}`;
+}
+
 function treeTurn({ askId }: WaitingTask, { journal, config }: QueueServices): string | undefined {
   return config.tasks.takeTurns ? treeWait(journal(), askId) : undefined;
 }
@@ -89,6 +98,7 @@ const REASONS: readonly WaitReason[] = [
   { kind: "task", check: earlierTasks },
   { kind: "time", check: itsTime },
   { kind: "thread", check: threadTurn },
+  { kind: HOST_WAIT, check: itsHost },
   { kind: TREE_WAIT, check: treeTurn },
   { kind: "cost", check: costTurn },
   { kind: "rate", check: rate, isPolled: true },
@@ -132,8 +142,17 @@ export function waitLine(journal: Journal, task: Task): string | undefined {
   return wait && `waits for ${wait}`;
 }
 
-/** For whoever waits for a task that cannot start until the person acts. */
-export function keysNotice(journal: Journal, { id, status }: Task): string | undefined {
+function noticeOf(kind: string, journal: Journal, { id, status }: Task): string | undefined {
   const wait = status === "submitted" ? unstartedTask(journal, id)?.wait : undefined;
-  return wait?.kind === LACKS_VARIABLES ? `task ${id} waits for ${wait.text}.` : undefined;
+  return wait?.kind === kind ? `task ${id} waits for ${wait.text}.` : undefined;
+}
+
+/** For whoever waits for a task that cannot start until the person acts. */
+export function keysNotice(journal: Journal, task: Task): string | undefined {
+  return noticeOf(LACKS_VARIABLES, journal, task);
+}
+
+/** For whoever waits for a task that cannot start until its host is back. */
+export function hostNotice(journal: Journal, task: Task): string | undefined {
+  return noticeOf(HOST_WAIT, journal, task);
 }

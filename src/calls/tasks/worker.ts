@@ -5,11 +5,13 @@ import type { Agent } from "../../config/agent.ts";
 import { loadConfig } from "../../config/config.ts";
 import type { Origin } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
+import { Runner } from "../../runner/runner.ts";
 import { orderToEnd } from "../../store/calls.ts";
+import { awaySince, HOST_WAIT, HOST_WAIT_SECONDS, wasHostReached } from "../../store/host_waits.ts";
 import type { Journal } from "../../store/journal.ts";
 import type { KeptCallRow } from "../../store/kept_calls.ts";
 import { reapPayloads } from "../../store/payloads.ts";
-import { placesTaken, unstartedTask } from "../../store/queue.ts";
+import { forgetSender, placesTaken, senderOf, unstartedTask } from "../../store/queue.ts";
 import { reap } from "../../store/reap.ts";
 import { linkCall, startTask } from "../../store/tasks.ts";
 import { checkAccess } from "../access.ts";
@@ -20,12 +22,14 @@ import { dailyCapRefusal } from "../daily_caps.ts";
 import { findAgent } from "../find_agent.ts";
 import type { CallRequest } from "../frozen_call.ts";
 import { policyRefusal } from "../guards.ts";
+import { HostAway } from "../host_away.ts";
 import type { Plan } from "../plan.ts";
 import { planRoutes } from "../routes.ts";
 import { lookUpTrees } from "../workspace/far_trees.ts";
 import { needsLookUp } from "../workspace/tree_turns.ts";
 import { earlierWork } from "./earlier_work.ts";
 import { endOfAnswer, endTaskWhenPossible, endWithCall } from "./ending.ts";
+import { HostProbes } from "./host_probes.ts";
 import { isLeftRunning, readmit } from "./remote.ts";
 import { earlierResults } from "./schedule.ts";
 import { noteWait, placesFor, whyWaiting } from "./waits.ts";
@@ -102,6 +106,7 @@ async function waitToStart(
   { signal, onSettled }: WorkerHooks,
 ): Promise<Services> {
   const journal = sent.journal();
+  const probes = new HostProbes(journal);
   const look = async (): Promise<Services | undefined> => {
     signal.throwIfAborted();
     const end = orderToEnd(journal, order.askId);
@@ -111,11 +116,14 @@ async function waitToStart(
     const hasStarted = claimTurn(id, order, agent, services);
     onSettled();
     if (hasStarted) return services;
-    if (needsLookUp(journal, order.askId)) await lookUpTrees(order.askId, agent, services, signal);
+    const task = unstartedTask(journal, id);
+    if (task?.wait?.kind === HOST_WAIT) {
+      probes.look(task, () => new Runner(services.environment), services.config.secretVariables);
+    } else if (needsLookUp(journal, order.askId)) await lookUpTrees(order.askId, agent, services, signal);
     // The call that holds this one back may be one whose hail was killed.
     reap(journal);
   };
-  const started = await until(look, signal, undefined, LOOK_MS);
+  const started = await until(look, signal, undefined, LOOK_MS).finally(() => probes.close());
   if (started) return started;
   throw signal.reason;
 }
@@ -125,9 +133,19 @@ function withLossTold(plan: Plan, lost: readonly string[] = []): Plan {
   return lost.length === 0 ? plan : { ...plan, remarks: [...plan.remarks, remark] };
 }
 
+/** A task that starts straight from its `send`, on a host never reached, fails instead: the name is most likely a slip. */
+function mayAwaitHost({ askId, plan, fallbacks }: Admission, wasQueued: boolean, journal: Journal): boolean {
+  const { host } = plan.agent;
+  if (host === undefined || fallbacks.length > 0) return false;
+  const since = awaySince(journal, askId);
+  if (since !== undefined) return journal.clock.now() - since <= HOST_WAIT_SECONDS;
+  return wasQueued || wasHostReached(journal, host);
+}
+
 async function runInTurn(id: string, order: WorkOrder, sent: Services, hooks: WorkerHooks): Promise<Answer> {
   const { origin, agent, askId } = order;
   const unstarted = unstartedTask(sent.journal(), id);
+  const wasQueued = senderOf(sent.journal(), id) !== undefined;
   const services = await waitToStart(id, order, sent, hooks);
   const results = [
     ...earlierResults(services.journal(), unstarted!),
@@ -147,10 +165,21 @@ async function runInTurn(id: string, order: WorkOrder, sent: Services, hooks: Wo
   };
   const onStart = (started: Admission): void => {
     linkCall(services.journal(), id, started.askId);
+    const { agent: { target }, settings } = started.plan;
+    // A call over SSH has done nothing until it is kept, unless it sets up a worktree first.
+    if (started.askId !== askId || target.kind !== "ssh" || settings.worktree) {
+      forgetSender(services.journal(), started.askId);
+    }
     hooks.onStart?.(started);
   };
   const { signal, onSteersLeft } = hooks;
-  return await runWithFallbacks(admission, services, { signal, onStart, onSteersLeft, outlivesHail: true });
+  return await runWithFallbacks(admission, services, {
+    signal,
+    onStart,
+    onSteersLeft,
+    outlivesHail: true,
+    mayAwaitHost: (started) => mayAwaitHost(started, wasQueued, services.journal()),
+  });
 }
 
 async function goOnWith(
@@ -181,7 +210,7 @@ export async function runTask(
     async (error: unknown) =>
       await isLeftRunning(error, options.signal) || await options.putOff?.(error).catch(() => false)
         ? undefined
-        : () => endWithCall(journal, askId, error),
+        : () => endWithCall(journal, error instanceof HostAway ? error.admission.askId : askId, error),
   );
   options.onSettled();
   if (end) await endTaskWhenPossible(journal, id, end, options.signal);

@@ -1,5 +1,6 @@
 import { CutoffError } from "../../base/errors.ts";
 import { addKnownSecret } from "../../base/text/secrets/known_secrets.ts";
+import { HostAway } from "../../calls/host_away.ts";
 import type { Plan } from "../../calls/plan.ts";
 import { dispatch } from "../../calls/tasks/dispatch.ts";
 import { tidyHost } from "../../calls/tasks/remote.ts";
@@ -48,14 +49,17 @@ export const taskWorkerCommand = defineCommand({
         signal,
         services: cli.services(),
         lost,
-        putOff: async (error) =>
-          order.request.waitsForLimit === true && !signal.aborted &&
-          await (await import("../../calls/tasks/limit_wait.ts")).waitForLimit(
-            id,
-            order,
-            error,
-            await cli.services(),
-          ),
+        async putOff(error) {
+          if (error instanceof HostAway) {
+            const { waitForHost } = await import("../../calls/tasks/host_wait.ts");
+            await waitForHost(id, order, error, await cli.services());
+            plans.pop();
+            return true;
+          }
+          if (!order.request.waitsForLimit || signal.aborted) return false;
+          const { waitForLimit } = await import("../../calls/tasks/limit_wait.ts");
+          return await waitForLimit(id, order, error, await cli.services());
+        },
         onSteersLeft: async (askId, services) =>
           (await import("../../calls/steering/steer.ts")).queueKeptSteers(askId, services),
         onSettled: ready.resolve,
@@ -65,7 +69,9 @@ export const taskWorkerCommand = defineCommand({
         },
       }).finally(unmark);
       if (!signal.aborted) await dispatch(cli.basics);
-      for (const plan of plans) await tidyHost(plan, await cli.services(), signal);
+      for (const { fresh: { job } } of plans) {
+        if (job.remote) await tidyHost(job.remote, await cli.services(), signal);
+      }
     }, interruptionBy);
   },
 });

@@ -1,12 +1,13 @@
 // The commands that read and steer threads.
 
 import { until } from "../../base/async.ts";
-import { usageError } from "../../base/errors.ts";
+import { messageOf, usageError } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { utcTime } from "../../base/text/times.ts";
 import { withChanges } from "../../store/changes.ts";
 import { findId, resolveId, taskOrThread } from "../../store/ids.ts";
 import type { Journal } from "../../store/journal.ts";
+import { hostsWithSpentJobs } from "../../store/kept_calls.ts";
 import { lastMessageId, latestMessages } from "../../store/messages.ts";
 import { prune } from "../../store/prune.ts";
 import { reap } from "../../store/reap.ts";
@@ -196,6 +197,14 @@ export const pruneCommand = defineCommand({
   },
   async run(cli, { days }) {
     const { journal, terminal, caller } = cli;
+    // First, since the calls that go hold the names of their files.
+    if (hostsWithSpentJobs(journal()).length > 0) {
+      const { tidyHosts } = await import("../../calls/tasks/remote.ts");
+      await cli.services().then(
+        (services) => cli.interruptible((signal) => tidyHosts(services, signal)),
+        (error) => cli.warn(`the files of ended tasks stay on their hosts: ${messageOf(error)}`),
+      );
+    }
     const deleted = await prune(journal(), days, { name: caller, via: "cli" });
     terminal.print(`Deleted ${counted(deleted, "message")} older than ${counted(days, "day")}.`);
     if (idleWorktrees(journal(), journal().clock.now()).length > 0) {

@@ -7,7 +7,7 @@ import { whileDispatching } from "../../calls/tasks/dispatch.ts";
 import { heldNotice } from "../../calls/tasks/ending.ts";
 import { waitForTask } from "../../calls/tasks/follow.ts";
 import { isLost } from "../../calls/tasks/race.ts";
-import { keysNotice } from "../../calls/tasks/waits.ts";
+import { hostNotice, keysNotice } from "../../calls/tasks/waits.ts";
 import { untilUpgraded } from "../../core/open_journal.ts";
 import { isRaceId, tasksCalled } from "../../store/races.ts";
 import { endsToTell, waiveNotice } from "../../store/task_notices.ts";
@@ -32,7 +32,7 @@ function watchTask(
     // The others are printed later, but are waited for already.
     for (const ended of endsToTell(journal())) if (all.has(ended.id)) waiveNotice(journal(), ended.id);
     doing = terminal.canRedraw ? activities.of({ task: id })?.doing : undefined;
-    const notice = heldNotice(journal(), task) ?? keysNotice(journal(), task);
+    const notice = heldNotice(journal(), task) ?? keysNotice(journal(), task) ?? hostNotice(journal(), task);
     if (notice && notice !== told) cli.warn(told = notice);
   };
   const stopSpinner = terminal.spin((frame, elapsed) => [

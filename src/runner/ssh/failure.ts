@@ -17,7 +17,8 @@ const AFTER_LOGIN = /^.*(?:client_loop|Read from remote host|Connection to \S+ c
 const CHANGED_HOST_KEY = /HOST IDENTIFICATION HAS CHANGED|Host key for .* has changed/i;
 const UNKNOWN_HOST_KEY = /Host key verification failed/i;
 const REFUSED_KEY = /^.*(?:Permission denied \(|Permission denied\.?$|Too many authentication failures).*/im;
-const BAD_CONFIG = /^.*(?:Bad configuration option|Bad owner or permissions|Unable to negotiate).*/im;
+const BAD_CONFIG =
+  /^.*(?:Bad configuration option|Bad owner or permissions|Unable to negotiate|Can't open user config|percent_(?:dollar_)?expand|contains invalid characters|exec: .*not found).*/im;
 const UNREACHABLE =
   /^.*(?:ssh: connect to host|could not resolve hostname|connection refused|(?:connection|operation) timed out|no route to host|network is unreachable).*/im;
 const TURNED_AWAY = /^.*(?:(?:kex|ssh)_exchange_identification|^Connection closed by \S+ port).*/im;

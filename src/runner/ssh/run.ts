@@ -33,6 +33,6 @@ export function runOverSsh(
   return withRetries(() => run(job, target, options, context), options.signal);
 }
 
-export function signIn({ host }: Remote, signal: AbortSignal, context: SpawnContext): Promise<Ending> {
+export function signIn(host: string, signal: AbortSignal, context: SpawnContext): Promise<Ending> {
   return withRetries(() => signInOnly(host, signal, context), signal);
 }

@@ -48,7 +48,18 @@ for (const name of ["claude", "codex"] as const) {
         await until("the kept steer is delivered", () => count("steers WHERE state = 'taken'") === 2);
         tail.kill();
         await killEverything(machine);
+        const clock = far.path(`${KEPT_FOLDER}/${keptFolders(far)[0]}/1/left`);
+        const nextTick = async () => {
+          const written = () => Deno.statSync(clock).mtime!.getTime();
+          const before = written();
+          await until("the host's clock ticks", () => written() !== before);
+          return parseInt(Deno.readTextFileSync(clock));
+        };
+        // The timeout runs on while the agent works, and stands still at a prompt that no hail is there to answer.
+        for (let i = 0; i < 3; i++) await nextTick();
+        assert.ok(await nextTick() > await nextTick());
         far.write("go", "");
+        await until("the clock stands still", async () => await nextTick() === await nextTick());
         const waiting = machine.start(["wait", id, "--json"]);
         assert.match(await answer(/Allow/), /echo 2/);
         link.cut();

@@ -11,7 +11,8 @@ import { send } from "../../support/tasks.ts";
 import { until } from "../../support/waiting.ts";
 
 const TASKS = 200;
-const FAULTS = ["cut", "freeze", "kill", "freeze and kill"] as const;
+const PLACES = 6;
+const FAULTS = ["cut", "down", "freeze", "kill", "freeze and kill"] as const;
 
 /** Its message is its number and the length of its reply, whose second half comes after a while. */
 const AGENT = `set -- $(tail -n 1)
@@ -35,7 +36,7 @@ Deno.test(
         near: { command: machine.script("agent", AGENT) },
         far: { host: "box", command: far.script("agent", AGENT) },
       },
-      tasks: { max_running: 6, take_turns: false },
+      tasks: { max_running: PLACES, take_turns: false },
     });
     const draw = <T>(values: fc.Arbitrary<T>, numRuns: number) =>
       fc.sample(values, { ...runs(1), numRuns, unbiased: true });
@@ -61,13 +62,22 @@ Deno.test(
     for (const [i, fault] of faults.entries()) {
       await untilEnded(Math.floor((i + 0.5) * TASKS / (faults.length + 1)));
       if (fault === "cut") link.cut();
+      if (fault === "down") {
+        link.takeDown();
+        await until(
+          "tasks find the host away",
+          () =>
+            count("calls WHERE state != 'ended' AND away_reason IS NOT NULL") > 0 ||
+            count("calls WHERE state != 'ended' AND host IS NOT NULL") === 0,
+        );
+      }
       if (fault.includes("freeze")) {
         link.freeze();
         // Until every place is taken by a task that hangs on the link, in whatever part of its life.
         const hanging = "calls WHERE state = 'running' AND kept_job IS NOT NULL";
         await until(
           "the link holds work up",
-          () => count(hanging) >= 4 || count("calls WHERE state = 'queued'") === 0,
+          () => count(hanging) >= 4 || count("calls WHERE state = 'queued' AND away_reason IS NULL") === 0,
         );
       }
       if (fault.includes("kill")) {
@@ -89,18 +99,13 @@ Deno.test(
     const ends = new Map(machine.query(sql).map((row) => [row.task, row]));
     for (const { id, number, lines, isRemote } of tasks) {
       const { outcome, text } = ends.get(id)!;
-      if (outcome === "answered") {
-        assert.ok(
-          String(text).trim() === replyOf(number, lines),
-          `${id} is not whole`,
-        );
-      } else {
-        assert.ok(!isRemote || !ran.has(number), `${id} ran on its host, but ended as ${outcome}: ${text}`);
-        assert.match(`${outcome}: ${text}`, /^interrupted|^not_started: (?:.*box|hail was killed)/);
-      }
+      // A local task ends with its worker.
+      if (!isRemote && outcome === "interrupted") continue;
+      assert.equal(outcome, "answered", `${id}: ${String(text).slice(0, 300)}`);
+      assert.ok(String(text).trim() === replyOf(number, lines), `${id} is not whole`);
     }
-    const answered = count("calls WHERE outcome = 'answered'");
-    assert.ok(answered >= 0.75 * TASKS, `only ${answered} were answered`);
+    const kills = faults.filter((fault) => fault.includes("kill")).length;
+    assert.ok(count("calls WHERE outcome = 'interrupted'") <= kills * PLACES);
 
     // A worker that was killed after its task's end has left the tidying to the next.
     await machine.ok(["wait", (await send(machine, "far", `${TASKS} 1`)).id]);

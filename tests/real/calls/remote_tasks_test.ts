@@ -173,6 +173,54 @@ together("a remote task", needs("sshd"), {
     await until("the agent has ended", () => processesOf(far).length === 0);
   },
 
+  async "that nobody collects is removed by its host after 7 days, and not before"(machine) {
+    const { far, agent } = await start(machine, WORK);
+    await killEverything(machine);
+    far.write("go", "");
+    await untilGone(agent);
+    await until(
+      "its removal is due",
+      () => processesOf(far).some(({ command }) => /^sleep 3600/.test(command)),
+    );
+    const job = far.path(`${KEPT_FOLDER}/${keptFolders(far)[0]}`);
+    await until(
+      "its keeper has gone",
+      () => !processesOf(far).some(({ command }) => /^(sleep 1|tail) /.test(command)),
+    );
+    // As the hourly look would, after so many days.
+    const lookAfter = async (days: number) => {
+      const then = new Date(Date.now() - days * 86_400_000);
+      for (const path of globSync(`${job}{,/**}`)) Deno.utimeSync(path, then, then);
+      await far.spawn("sh", ["-c", `echo look 1<>"${job}/1/events"`]).done;
+    };
+    await lookAfter(6.99);
+    // More than a pipe holds, so this returns only once the look above is over.
+    await far.spawn("sh", ["-c", `head -c 70000 /dev/zero | tr '\\0' x 1<>"${job}/1/events"`]).done;
+    assert.match(Deno.readTextFileSync(`${job}/1/out`), /second half/);
+    await lookAfter(7.01);
+    await untilNothingIsLeft(far);
+  },
+
+  async "sweeps what has expired when it connects, and prune ends and removes one that was given up"(
+    machine,
+  ) {
+    const { far, link, id } = await start(machine, WORK);
+    const old = new Date(Date.now() - 8 * 86_400_000);
+    far.write(`${KEPT_FOLDER}/old/1/out`, "never collected");
+    for (const path of ["old/1/out", "old/1", "old"]) {
+      Deno.utimeSync(far.path(`${KEPT_FOLDER}/${path}`), old, old);
+    }
+    link.cut();
+    await until("it is swept", () => !keptFolders(far).includes("old"));
+    link.takeDown();
+    await untilAway(machine);
+    await machine.hail(["cancel", id, "--force"]);
+    await until("its worker has gone", () => processesOf(machine).length === 0);
+    link.restore();
+    await machine.ok(["prune", "--days=0"]);
+    await untilNothingIsLeft(far);
+  },
+
   async "connects afresh when its link falls silent"(machine) {
     const { far, link, id } = await start(machine, WORK);
     link.freeze();
@@ -184,7 +232,7 @@ together("a remote task", needs("sshd"), {
   },
 
   async "fails at once where it cannot start, and a pinned key's says that it cannot detach"(machine) {
-    const { far, link } = await startFarHost(machine);
+    const { far } = await startFarHost(machine);
     far.script("pinned-command", "echo OK");
     machine.configure({
       agents: {
@@ -199,8 +247,6 @@ together("a remote task", needs("sshd"), {
     assert.match(await endOf("missing"), /no-such-program/);
     assert.match((await machine.hail(["send", "pinned", "x"])).stderr, /pinned key.*cannot detach/);
     await untilNothingIsLeft(far);
-    link.takeDown();
-    assert.match(await endOf("missing"), /box/);
   },
 });
 

@@ -16,13 +16,32 @@ feed_kept_input() {
   done
 }
 
-# Counts a second off $left, unless the agent waits for the person. A waiter may miss one tick.
+# Whether a dialogue's agent can only wait for hail: for its message, or for the answer to a prompt.
+needs_hail() {
+  cat "$hail_dir"/in/* | grep -Eq "$hail_turn_sign" || return 0
+  [ "$(grep -Ec "$hail_prompt_sign" "$hail_dir/out")" -gt "$(cat "$hail_dir"/in/* | grep -Ec "$hail_answer_sign")" ]
+}
+
+# As needs_hail, while hail is away, for $hail_days in all. It reads the files once each time that they come to rest.
+is_held_up() {
+  $hail_is_dialogue && [ $((unheard += 1)) -gt 2 ] && [ "$held" -lt $((hail_days * 86400)) ] || return
+  set -- "$hail_dir"/in/*
+  last_sizes=$sizes sizes="$(size_of "$hail_dir/out") $# $1"
+  if [ "$sizes" = "$last_sizes" ] && [ "$sizes" != "$judged_sizes" ]; then
+    judged_sizes=$sizes is_needy=false
+    if needs_hail; then is_needy=true; fi
+  fi
+  $is_needy && held=$((held + 1))
+}
+
+# Counts a second off $left, unless the agent waits for the person or for hail. A waiter may miss one tick.
 count_down() {
   last_beats=$beats
   read_marks
   if [ -n "$beats" ] && [ "$beats" != "$last_beats" ]; then ticks_left=2
   elif [ "$ticks_left" -gt 0 ]; then ticks_left=$((ticks_left - 1)); fi
-  if [ "$ticks_left" -gt 0 ]; then state=waiting; else state='' left=$((left - 1)); fi
+  state=
+  if [ "$ticks_left" -gt 0 ]; then state=waiting; elif ! is_held_up; then left=$((left - 1)); fi
   # Over the old line, since a file that is emptied first could be read empty.
   printf '%-30s\n' "$left $state" 1<>"$hail_dir/left"
 }
@@ -36,6 +55,12 @@ is_drained() {
   return 1
 }
 
+# Outside this group, which is about to be killed. macOS has no setsid, but its sh has job control without a terminal.
+start_expiry() {
+  if command -v setsid >/dev/null; then setsid /bin/sh -c "$hail_expiry" hail "$hail_dir" "$hail_days"
+  else /bin/sh -c "set -m; $hail_expiry" hail "$hail_dir" "$hail_days"; fi
+}
+
 # Reads "tick GROUPS", "left SECONDS", "stop", "full" and "exit CODE" lines until the job is over. What this shell
 # starts is spared when it ends the job's family.
 oversee() {
@@ -46,10 +71,11 @@ oversee() {
   (exec >&7 7>&- 9>&- && groups= && while sleep 1; do note_groups "$keeper" 2; echo "tick $groups"; done) &
   ticker=$!
   groups='' beats='' ticks_left=0 left=$hail_seconds
+  unheard=0 held=0 sizes='' judged_sizes='' is_needy=false
   while read -r event detail <&7; do
     case $event in
       tick) groups=$detail && count_down; [ "$left" -gt "-$hail_grace" ] || break ;;
-      left) left=$detail ;;
+      left) left=$detail unheard=0 judged_sizes='' is_needy=false ;;
       stop | full | exit) break ;;
     esac
   done
@@ -69,6 +95,7 @@ oversee() {
     is_drained
   fi
   ! $is_surveying || end_survey
+  start_expiry
   kill -s KILL -- $output_copier $error_copier -$$
 }
 

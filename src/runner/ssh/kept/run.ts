@@ -77,7 +77,7 @@ function failureOf(connection: KeptConnection, host: string, sshCode: number | u
   }
   // Whatever ssh says, nothing has been started over this connection.
   if (sshCode === SSH_FAILED) return { ...explainSshFailure(host, connection.stderr.text), isProven: true };
-  return { error: unanswered(host, connection, sshCode).error, isProven: false, attempts: 1 };
+  return { error: unanswered(host, connection, sshCode).error, isProven: true, attempts: 1 };
 }
 
 /** Runs the job at most once, or goes on with the one that an earlier hail has started. */
@@ -118,8 +118,7 @@ export async function runKept(
     if (connection.find("no-room") && (connection.hasOrderedStart || progress === "none")) {
       return { kind: "not_started", ...failure };
     }
-    // A later run of the call waits for the host, which has the work of the first.
-    if (progress === "none" && keeping.run === 1) return failure;
+    if (progress === "none" && !keeping.waitsForFirstContact) return failure;
     if (connection.find("attached")) failures = 0;
     // A start ends its own connection.
     if (connection.hasOrderedStart && starts++ === 0) return undefined;
@@ -146,7 +145,9 @@ export async function runKept(
       if (result) return result;
     }
   };
-  return await withRetries(untilSettled, options.signal).finally(() => streams.close());
+  const ending = await withRetries(untilSettled, options.signal).finally(() => streams.close());
+  if (ending.kind === "not_started" && ending.error.kind === "temporary") keeping.onUnreached(ending.error);
+  return ending;
 }
 
 /** Ends and removes the jobs of these names, and any that have expired. True once the host has confirmed that. */

@@ -9,6 +9,7 @@ import { reportFunction } from "../../reports.ts";
 import { REMOTE_TAG_SUFFIX } from "../../wait_marks.ts";
 import { jobLines, surveyLines } from "../remote_script.ts";
 import superviseScript from "../supervise.sh" with { type: "text" };
+import expiryScript from "./expiry.sh" with { type: "text" };
 import keeperScript from "./keeper.sh" with { type: "text" };
 import sessionScript from "./session.sh" with { type: "text" };
 
@@ -16,6 +17,20 @@ import sessionScript from "./session.sh" with { type: "text" };
 const OUTPUT_BLOCKS = 524_288;
 /** While hail is in touch, it gets to stop the agent first, in the way that the agent's program prefers. */
 const GRACE_SECONDS = 5;
+
+/** `is_expired FOLDER DAYS`: whether nothing in it has changed for so long. A look writes to a pipe, so those do not count. */
+const IS_EXPIRED = `is_expired() { young=$(find "$1" ! -type p -mtime "-$2") && [ -z "$young" ]; }\n`;
+
+/**
+ * Patterns by which the keeper follows a dialogue with Claude Code, Codex or an ACP agent: hail's line that starts the
+ * turn, the agent's prompt, and hail's answer. Text within a JSON string has its quotes escaped, and so matches none.
+ */
+const DIALOGUE_SIGNS = {
+  turn: '"type":"user"|"method":"(turn/start|session/prompt)"',
+  prompt:
+    '"type": ?"control_request"|"method": ?"[^"]*/(requestApproval|requestUserInput|request_permission|elicitation/request)"',
+  answer: '"type":"control_response"|"id":[^,]*,"result":',
+};
 
 /** A kept job's folder is `name/run`. */
 export interface JobPlace {
@@ -35,8 +50,8 @@ function opening(mark: string, lines: string): string {
   return `
 ${reportFunction(mark)}
 {
-hail_root=$HOME/.local/state/hail/tasks
-${compactScript(withFamilyScript(sessionScript))}
+hail_root=$HOME/.local/state/hail/tasks hail_days=${KEPT_DAYS}
+${IS_EXPIRED}${compactScript(withFamilyScript(sessionScript))}
 ${lines}
 }
 `;
@@ -58,6 +73,8 @@ export function startScript(
 ${compactScript(diagnoseScript + superviseScript + keeperScript)}
 ${surveyLines(survey, "$hail_dir/survey")}
 hail_survey=${shellQuote(survey?.script ?? "")}
+hail_expiry=${shellQuote(IS_EXPIRED + compactScript(expiryScript))}
+${Object.entries(DIALOGUE_SIGNS).map(([name, sign]) => `hail_${name}_sign=${shellQuote(sign)}`).join(" ")}
 hail_seconds=${seconds} hail_grace=${GRACE_SECONDS} hail_blocks=${OUTPUT_BLOCKS}
 ${jobLines(job, tagOf(place), isDialogue, 'umask "$hail_umask" && PATH=$hail_path')}
 start_job
@@ -66,5 +83,5 @@ start_job
 }
 
 export function discardScript(mark: string, names: readonly string[]): string {
-  return opening(mark, `${shellCommand(["discard", String(KEPT_DAYS), ...names])}\nexit`);
+  return opening(mark, `${shellCommand(["discard", ...names])}\nexit`);
 }

@@ -1,5 +1,6 @@
 # One connection's dealings with a kept job. hail calls these functions by sending more of the script, and gets the job's
-# output on stdout and all reports on stderr. Needs family.sh, `report`, $hail_root, $hail_dir, $hail_tag and $hail_spare.
+# output on stdout and all reports on stderr. Needs family.sh, `report`, $hail_root, $hail_dir, $hail_tag, $hail_spare,
+# $hail_days and `is_expired`.
 #
 # The job's folder holds:
 #   started/     made once, by the one connection that may start the job
@@ -9,7 +10,7 @@
 #   reports      the keeper's, such as the exit code
 #   left         the seconds until the deadline
 #   alive        a pipe that the keeper holds open. It reads as empty once the keeper has gone, as after a reboot
-#   events       a pipe to the keeper, and `bell` one to the agent's input
+#   events       a pipe to the keeper or, after it, to expiry.sh, and `bell` one to the agent's input
 # shellcheck disable=SC2154,SC2034,SC2086,SC2094
 
 hail_umask=$(umask) hail_path=$PATH helpers=
@@ -49,6 +50,7 @@ attach() {
   if [ -d "$hail_dir/started" ]; then follow_job "$2" "$3"; else tell absent; fi
   send_beats &
   helpers="$helpers $!"
+  (sweep) </dev/null >/dev/null 2>&1
 }
 
 follow_job() {
@@ -77,6 +79,7 @@ put() {
 # For a job whose keeper has gone. One that was killed may have left its agent running.
 collect() {
   true >"$session/quiet"
+  signal_keeper release
   [ -e "$hail_dir/ending" ] || (end_family none "$hail_tag" "$hail_spare" </dev/null >/dev/null 2>&1; :)
   cat "$hail_dir/reports" >&2
   tell errors
@@ -84,18 +87,27 @@ collect() {
   tell collected "$(size_of "$hail_dir/out")"
 }
 
-# discard DAYS NAME…: ends and removes those jobs, and all whose files have not changed for so many days.
-discard() {
-  days=$1
-  shift
-  cd "$hail_root" 2>/dev/null || { tell discarded && return; }
-  for name; do
-    for hail_dir in "$name"/*; do [ ! -p "$hail_dir/alive" ] || { signal_keeper stop && await_keeper; }; done
-    rm -rf "$name" || return
+# remove NAME: in $hail_root, ends and removes that job.
+remove() {
+  for hail_dir in "$1"/*; do
+    [ ! -p "$hail_dir/alive" ] || { signal_keeper stop && await_keeper; signal_keeper release; }
   done
+  rm -rf "$1"
+}
+
+# Removes the jobs that have expired, and whose expiry.sh was lost, as in a reboot.
+sweep() {
+  cd "$hail_root" || return
   # shellcheck disable=SC2044
-  for old in $(find . ! -name . -prune -mtime "+$((days - 1))"); do
-    [ -n "$(find "$old" -mtime "-$days")" ] || rm -rf "$old"
+  for old in $(find . ! -name . -prune -mtime "+$((hail_days - 1))"); do
+    if is_expired "$old" "$hail_days"; then remove "$old"; fi
   done
+}
+
+# discard NAME…: ends and removes those jobs, and sweeps.
+discard() {
+  cd "$hail_root" 2>/dev/null || { tell discarded && return; }
+  for name; do remove "$name" || return; done
+  sweep
   tell discarded
 }
