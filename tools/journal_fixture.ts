@@ -89,7 +89,11 @@ async function liveSessions(): Promise<void> {
     "the turn is stored",
     () => machine.query("SELECT 1 FROM events WHERE session IS NOT NULL").length === 2,
   );
-  await pairClient(machine);
+  const phone = await pairClient(machine);
+  await Promise.all([
+    phone.post("prompt", { session: "shop/fix", text: "Write them", ref: "r" }),
+    session.takePrompt(),
+  ]);
   await startPairing(machine);
   await machine.ok(["daemon", "stop"]);
 }

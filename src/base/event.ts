@@ -34,7 +34,7 @@ export type Event =
     readonly request?: string;
     readonly joinsTurn?: boolean;
   }
-  /** What the agent's program remarked. */
-  | { readonly kind: "notice"; readonly text: string }
+  /** What the agent's program remarked. With `request`, why a live session did not run that prompt. */
+  | { readonly kind: "notice"; readonly text: string; readonly request?: string }
   /** The call has reached its bound on text, or on the other events, and no more of those are stored. */
   | { readonly kind: "cut"; readonly text: "text" | "steps" };

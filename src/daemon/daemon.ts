@@ -11,6 +11,7 @@ import { type HumanSettings, loadHumanSettings } from "../config/human.ts";
 import { MESSENGER_NAMES } from "../config/messengers.ts";
 import type { Face, Services } from "../core/services.ts";
 import { type DaemonStatus, readDaemonRequest } from "../ipc/protocol.ts";
+import { startDrivers } from "../live/drivers/drivers.ts";
 import { LiveHub } from "../live/hub.ts";
 import type { Telegram } from "../messengers/telegram/telegram.ts";
 import { Runner } from "../runner/runner.ts";
@@ -31,7 +32,6 @@ import { LiveClients } from "./live_clients.ts";
 import { Log } from "./log.ts";
 import { type DaemonContext, MessengerWorker } from "./messenger_worker.ts";
 import { Outbox } from "./outbox.ts";
-import { listenForSessions } from "./session_socket.ts";
 import { TelegramCommands } from "./telegram_commands.ts";
 
 const TICK_MS = 500;
@@ -107,7 +107,7 @@ class Daemon {
     this.#workers = [telegram, new MessengerWorker("discord", context), new MessengerWorker("ntfy", context)];
     this.#outbox = new Outbox(telegram, context);
     const isMirrored = (): boolean => this.#settings.current?.mirrors === true;
-    this.#hub = new LiveHub(this.#sharedServices("cli"), isMirrored);
+    this.#hub = new LiveHub(this.#sharedServices("cli"), { isMirrored, sharesFolder: () => false });
     this.#hub.watch(({ kind }) => kind === "entries" && isMirrored() && this.#wakeup.ring());
     this.#liveClients = new LiveClients(this.#hub, context.closing);
     const sharedServices = this.#sharedServices("page");
@@ -175,7 +175,7 @@ class Daemon {
   }
 
   #take(frame: JsonObject, client: DaemonClient): void {
-    const request = this.#hub.take(frame, client) ? undefined : readDaemonRequest(frame);
+    const request = readDaemonRequest(frame);
     if (!request) return;
     switch (request.op) {
       case "watch":
@@ -274,13 +274,16 @@ class Daemon {
   async run(): Promise<boolean> {
     const stop = AbortSignal.any([this.options.signal, this.#closing.signal]);
     await this.#settings.refresh();
-    this.endpoint.serve((request, client) => this.#take(request, client), (client) => {
-      this.#askers.delete(client);
-      this.#watchers.delete(client);
-      this.#wakeup.ring();
-    });
     const { environment, warn } = this.#sharedServices("cli");
-    const closeSessionSocket = await listenForSessions(environment, this.#hub, warn);
+    const drivers = await startDrivers({ host: this.#hub, environment, warn });
+    this.endpoint.serve(
+      (frame, client) => drivers.take(frame, client) || this.#take(frame, client),
+      (client) => {
+        this.#askers.delete(client);
+        this.#watchers.delete(client);
+        this.#wakeup.ring();
+      },
+    );
     this.#log.write("info", `started as process ${Deno.pid}, hail ${VERSION}`);
     this.options.onReady?.();
     let lastFault: string | undefined;
@@ -305,7 +308,7 @@ class Daemon {
     const isDrained = !stop.aborted && !ending && !this.#outbox.sendLoop.isBlocked;
     this.#log.write("info", stop.aborted ? "stopped" : `stopped, ${ending ?? "being idle"}`);
     this.#closing.abort();
-    await Promise.all([this.#page.close(), this.#hub.close(), closeSessionSocket()]);
+    await Promise.all([this.#page.close(), this.#hub.close(), drivers.close()]);
     await this.#close();
     return isDrained;
   }

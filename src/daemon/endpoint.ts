@@ -1,19 +1,12 @@
 import { pause } from "../base/async.ts";
 import { HailError, messageOf } from "../base/errors.ts";
-import {
-  isPrivateFolder,
-  openLockFile,
-  parentFolder,
-  realPathOf,
-  removeIfPresent,
-  shortSocketFolder,
-  statOrNothing,
-} from "../base/files.ts";
+import { openLockFile, parentFolder, realPathOf, removeIfPresent, statOrNothing } from "../base/files.ts";
 import type { JsonObject } from "../base/text/json.ts";
 import { type Environment, hailHome, isOpenToOthers, isWindows } from "../config/environment.ts";
 import { newSocketPath } from "../ipc/client.ts";
 import { Connection } from "../ipc/connection.ts";
 import { type Listening, listenOnLoopback } from "../ipc/loopback.ts";
+import { listenPrivately } from "../ipc/private_socket.ts";
 import type { DaemonMessage } from "../ipc/protocol.ts";
 import { daemonLockPath } from "../store/process_locks.ts";
 
@@ -21,20 +14,6 @@ export type DaemonClient = Connection<DaemonMessage>;
 
 /** A client that looks whether a daemon runs holds the lock for a moment too. */
 const LOCK_TRIES = 25;
-
-export function listenPrivately(path: string): Deno.Listener {
-  const folder = parentFolder(path);
-  if (folder === shortSocketFolder() && !isPrivateFolder(folder)) {
-    throw new Error("its folder is open to other users");
-  }
-  if (statOrNothing(path)?.isSocket) removeIfPresent(path);
-  const usual = Deno.umask(0o177);
-  try {
-    return Deno.listen({ transport: "unix", path });
-  } finally {
-    Deno.umask(usual);
-  }
-}
 
 function listen(path: string, environment: Environment): Listening {
   if (!isWindows(environment)) return listenPrivately(path);

@@ -1,16 +1,17 @@
 import { orAfter, until, Wakeup } from "../base/async.ts";
-import { asHailError } from "../base/errors.ts";
+import { asHailError, HailError } from "../base/errors.ts";
 import type { DaemonRequest } from "../ipc/protocol.ts";
 import type { LiveHub } from "../live/hub.ts";
-import { PromptRefused } from "../live/link.ts";
+import { PromptRefused } from "../live/prompts.ts";
 import { LiveTurn, RETURN_LIMIT_MS } from "../live/turn.ts";
 import { cursorBefore } from "../store/events.ts";
 import type { DaemonClient } from "./endpoint.ts";
 
 type LiveRequest = Extract<DaemonRequest, { op: `live_${string}` }>;
+type LiveControl = Extract<DaemonRequest, { op: "live_prompt" | "live_stop_turn" | "live_share" }>;
 type LiveAsk = Extract<DaemonRequest, { op: "live_ask" }>;
 
-/** What the daemon does for `hail attach`, and for an ask of a live session. */
+/** What the daemon does for the commands that follow, ask or control a live session. */
 export class LiveClients {
   readonly #startedAt = performance.now();
   readonly #turns = new Map<DaemonClient, LiveTurn>();
@@ -29,7 +30,9 @@ export class LiveClients {
     const signal = AbortSignal.any([gone.signal, this.closing]);
     const work = request.op === "live_ask"
       ? this.#ask(client, request, signal)
-      : this.#follow(client, request.session, signal);
+      : request.op === "live_follow"
+      ? this.#follow(client, request.session, signal)
+      : this.#control(client, request, signal);
     work.catch((thrown) => {
       const { message: error, kind } = asHailError(thrown);
       client.sendLast({ error, kind, isProven: thrown instanceof PromptRefused });
@@ -52,21 +55,41 @@ export class LiveClients {
     }
   }
 
+  /** Gives a session the time to come back to a daemon that has just started, and to catch up. */
+  async #awaitSession(session: string, signal: AbortSignal): Promise<void> {
+    const { hub } = this;
+    const secondsToReturn = Math.max(0, this.#startedAt + RETURN_LIMIT_MS - performance.now()) / 1000;
+    await until(() => hub.linkOf(session), orAfter(signal, secondsToReturn));
+    await until(() => !hub.linkOf(session)?.isCatchingUp || undefined, signal);
+  }
+
+  async #control(client: DaemonClient, request: LiveControl, signal: AbortSignal): Promise<void> {
+    const { hub } = this;
+    if (request.op !== "live_share") await this.#awaitSession(request.session, signal);
+    if (signal.aborted) return;
+    if (request.op === "live_share") hub.share(request.session, request.isShared);
+    else if (request.op === "live_prompt") {
+      const { op: _, session, ...prompt } = request;
+      await hub.prompt(session, prompt);
+    } else if (hub.linkOf(request.session)) hub.stop(request.session);
+    else {throw new HailError(
+        "temporary",
+        "that session is not connected, so it was not stopped. See: hail sessions",
+      );}
+    client.sendLast({ done: true });
+  }
+
   async #ask(client: DaemonClient, ask: LiveAsk, signal: AbortSignal): Promise<void> {
     const { hub } = this;
     const { session, text } = ask;
-    if (ask.after === undefined) {
-      const secondsToReturn = Math.max(0, this.#startedAt + RETURN_LIMIT_MS - performance.now()) / 1000;
-      await until(() => hub.linkOf(session), orAfter(signal, secondsToReturn));
-      await until(() => !hub.linkOf(session)?.isCatchingUp || undefined, signal);
-    }
+    if (ask.after === undefined) await this.#awaitSession(session, signal);
     if (signal.aborted) return;
     const { after = cursorBefore(hub.journal, { session }, 0) } = ask;
     const turn = new LiveTurn(hub, session, text, after);
     try {
       if (ask.after === undefined) {
         await client.send({ after });
-        await hub.prompt(session, text, "hail");
+        await hub.prompt(session, { text, ifBusy: "refuse", isPersons: false });
       }
       this.#turns.set(client, turn);
       const end = await turn.ended(signal);

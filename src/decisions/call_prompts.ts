@@ -2,7 +2,7 @@
 
 import type { AgentQuestion, PermissionPrompt } from "../agents/permissions.ts";
 import { messageOf } from "../base/errors.ts";
-import { clip, excerpt } from "../base/text/characters.ts";
+import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import { visibleText } from "../base/text/quoting.ts";
 import { loadHumanSettings } from "../config/human.ts";
@@ -10,13 +10,11 @@ import { PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
 import type { Reaction } from "../messengers/messenger.ts";
 import { audit } from "../store/audit.ts";
-import { withoutAnswer } from "../store/question_outcome.ts";
+import { answerTo, optionLine, questionDraft } from "./agent_question.ts";
 import { NO, YES } from "./answering.ts";
 import { decidePermission, permissionSubject, type Prompter } from "./approvals/approval_question.ts";
 import { type AskTerminal, askWherePersonIs } from "./follow_presence.ts";
-import type { QuestionDraft } from "./open_question.ts";
 import { promptText, scopeOf } from "./prompt_text.ts";
-import { LIMITS } from "./request.ts";
 
 /** The terminal that the person asked from. */
 export interface PersonsTerminal {
@@ -42,10 +40,6 @@ export interface CallPrompter extends Prompter {
 
 const NO_WITH_REASON = /^no?(?:[\s,.:;!]+(.*))?$/i;
 
-function optionLine({ label, description }: AgentQuestion["options"][number]): string {
-  return description ? `${label}: ${description}` : label;
-}
-
 /** A number chooses that option, and other words are the answer. */
 function reactionTo({ options, allowsSeveral }: AgentQuestion, line: string): Reaction | undefined {
   if (!/^\d+(?:[\s,]+\d+)*$/.test(line)) return line === "" ? undefined : { text: line };
@@ -53,34 +47,6 @@ function reactionTo({ options, allowsSeveral }: AgentQuestion, line: string): Re
   if (!picks.every((pick) => options[pick])) return { text: line };
   if (picks.length === 1) return { choice: picks[0]! };
   return allowsSeveral ? { text: picks.map((pick) => options[pick]!.label).join(", ") } : undefined;
-}
-
-function draftOf(question: AgentQuestion, { agent, thread, folder }: Prompter): QuestionDraft {
-  const { title, body, options, allowsSeveral } = question;
-  const shortTitle = excerpt(title, LIMITS.title);
-  const list = options.some((option) => option.description || option.label.length > LIMITS.label)
-    ? options.map((option) => `- ${optionLine(option)}`).join("\n")
-    : "";
-  const parts = [
-    shortTitle !== title && title,
-    body,
-    list,
-    allowsSeveral && "For several, type them with commas.",
-  ];
-  return {
-    kind: "question",
-    title: shortTitle,
-    body: clip(parts.filter(Boolean).join("\n\n"), LIMITS.body),
-    choices: options.slice(0, LIMITS.choices).map(({ label }, i) => ({
-      id: String(i + 1),
-      label: excerpt(plainText(label), LIMITS.label) || String(i + 1),
-    })),
-    allowsText: true,
-    uploads: [],
-    label: agent,
-    thread,
-    folder,
-  };
 }
 
 export class CallPrompts {
@@ -165,10 +131,10 @@ export class CallPrompts {
       const askTerminal: AskTerminal | undefined = terminal &&
         ((signal) => terminal.ask(above + text, `Type ${numbers}your answer: `, parse, signal));
       const human = { ...services, settings: await loadHumanSettings(services.environment) };
-      const held = await askWherePersonIs(draftOf(asked, prompter), human, signal, askTerminal);
-      const outcome = await held.outcome.finally(held.release);
-      if (outcome.status !== "answered") throw new Error(withoutAnswer(outcome, held.request));
-      return outcome.choice === undefined ? outcome.text : options[outcome.choice]?.label;
+      return await answerTo(
+        asked,
+        await askWherePersonIs(questionDraft(asked, prompter), human, signal, askTerminal),
+      );
     }, signal);
   }
 }

@@ -28,7 +28,20 @@ export type DaemonRequest =
   | { readonly op: "live_follow"; readonly session: string }
   /** With `after`, the prompt went through an earlier daemon, and is only waited for. */
   | { readonly op: "live_ask"; readonly session: string; readonly text: string; readonly after?: number }
-  | { readonly op: "live_stop" };
+  /** Stops the turn of this connection's `live_ask`. */
+  | { readonly op: "live_stop" }
+  /** These three are answered with `done`, or with an error. */
+  | {
+    readonly op: "live_prompt";
+    readonly session: string;
+    readonly text: string;
+    readonly ifBusy: "steer" | "queue" | "refuse";
+    readonly isPersons: boolean;
+    readonly from?: string;
+    readonly ref?: string;
+  }
+  | { readonly op: "live_stop_turn"; readonly session: string }
+  | { readonly op: "live_share"; readonly session: string; readonly isShared: boolean };
 
 /** The last message for a `live_ask`. `isProven` says that the session provably did not take the prompt. */
 export type LiveAskResult =
@@ -37,6 +50,7 @@ export type LiveAskResult =
 
 export type DaemonMessage =
   | { readonly status: DaemonStatus }
+  | { readonly done: true }
   | { readonly event: "stopped" }
   | { readonly event: "changed"; readonly listenerProblems: readonly string[] }
   /** The reply that is streaming, and the transcript's entry that it follows. */
@@ -50,7 +64,13 @@ export function readDaemonRequest(json: JsonObject): DaemonRequest | undefined {
   if (op === "status" || op === "stop" || op === "listen" || op === "live_stop") return { op };
   if (op === "watch" && typeof question === "string") return { op, question };
   if (typeof session !== "string") return undefined;
-  if (op === "live_follow") return { op, session };
+  if (op === "live_follow" || op === "live_stop_turn") return { op, session };
+  if (op === "live_share") return { op, session, isShared: json.isShared === true };
+  const isPersons = json.isPersons === true;
+  if (op === "live_prompt" && typeof text === "string") {
+    const ifBusy = json.ifBusy === "steer" || json.ifBusy === "queue" ? json.ifBusy : "refuse";
+    return { op, session, text, ifBusy, isPersons, from: stringAt(json, "from"), ref: stringAt(json, "ref") };
+  }
   if (op === "live_ask" && typeof text === "string") {
     return { op, session, text, after: typeof after === "number" ? after : undefined };
   }
@@ -60,6 +80,7 @@ export function readDaemonMessage(json: JsonObject): DaemonMessage | undefined {
   const { status, event, draft, follows, after, reply, error } = json;
   // A status is only shown, and a daemon of another version may give other fields.
   if (isObject(status)) return { status: status as unknown as DaemonStatus };
+  if (json.done === true) return { done: true };
   if (event === "stopped") return { event };
   if (event === "changed") return { event, listenerProblems: listAt(json, "listenerProblems").map(String) };
   if (typeof draft === "string" && typeof follows === "number") return { draft, follows };

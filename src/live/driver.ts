@@ -3,6 +3,9 @@
 
 import type { AgentQuestion, PermissionPrompt } from "../agents/permissions.ts";
 import type { Event } from "../base/event.ts";
+import type { JsonObject } from "../base/text/json.ts";
+import type { Environment } from "../config/environment.ts";
+import type { Connection } from "../ipc/connection.ts";
 
 /** What may be known of a session that is not shared. It holds nothing that was said. */
 export interface FoundSession {
@@ -13,10 +16,17 @@ export interface FoundSession {
   /** The name of the program's preset, such as `claude`. */
   readonly program: string;
   readonly dir: string;
+  /** The program's process. Once that has gone, a session that is offline has ended. */
+  readonly pid?: number;
+  /** In place of `folder/program`, where the program's protocol names its sessions. */
+  readonly name?: string;
   /** The name of its tmux session and window, where it runs in one. */
   readonly tmux?: { readonly session: string; readonly window?: string };
   readonly status: SessionStatus;
-  /** What the person has chosen inside the program, if they have. */
+  /**
+   * What the person has last chosen inside the program, if they have. One that hail has heard before does not undo a
+   * later `hail sessions share` or `unshare`. So give a choice that hail has missed to `choose` too, just after joining.
+   */
   readonly share?: boolean;
   /** Where a transcript that is new to hail begins. A cursor is the driver's own count within the conversation. */
   readonly since: number;
@@ -33,6 +43,14 @@ export interface SessionPrompt {
   readonly ifBusy: "steer" | "queue" | "refuse";
   /** False for another agent's words, which the model must not be given as the person's. */
   readonly isPersons: boolean;
+  /** The device on which the person typed it. */
+  readonly from?: string;
+}
+
+export interface Phone {
+  readonly deviceId: string;
+  readonly name: string;
+  readonly state: "connected" | "driving" | "offline";
 }
 
 /** Why a prompt provably did not reach the model. */
@@ -52,8 +70,10 @@ export interface SessionDriver {
   prompt(prompt: SessionPrompt): Promise<PromptRefusal | undefined>;
   /** Ends the turn that runs, if one does, and its shell command. */
   stop(): void;
-  /** hail has let go of the session. The program goes on, and its driver may join it again. */
-  close(): void;
+  /** hail has let go of the session. The program goes on, and its driver may join it again, unless another has. */
+  close(isReplaced?: boolean): void;
+  /** Who has the page open, for a program that can show it. */
+  showPhones?(phones: readonly Phone[]): void;
 }
 
 /** What a driver reports. What is said while the session is not shared is dropped. */
@@ -61,6 +81,8 @@ export interface SessionReports {
   /** As the person types it after `live:`. */
   readonly name: string;
   readonly isShared: boolean;
+  /** Up to here, the transcript has no gap. */
+  readonly cursor: number;
   status(status: SessionStatus): void;
   title(title: string): void;
   /** The person's `/hail connect` or `/hail disconnect`. */
@@ -89,3 +111,20 @@ export interface SessionHost {
   /** Throws a `HailError` if the session is not taken. `driver.share` is first called once this has returned. */
   join(session: FoundSession, driver: SessionDriver): SessionReports;
 }
+
+export interface DriverContext {
+  readonly host: SessionHost;
+  readonly environment: Environment;
+  /** Writes to the daemon's log. */
+  readonly warn: (problem: string) => void;
+}
+
+export interface RunningDriver {
+  /** Is offered each frame on the daemon's own socket. True if it was one of this driver's. */
+  take?(frame: JsonObject, connection: Connection): boolean;
+  /** Called as the daemon ends, once each session's `close` has been. */
+  close(): void | Promise<void>;
+}
+
+/** The daemon's start waits for it, so it must not wait for the program. */
+export type StartDriver = (context: DriverContext) => RunningDriver | Promise<RunningDriver>;

@@ -1,16 +1,20 @@
-import { messageOf } from "../base/errors.ts";
+import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
-import { type JsonObject, stringAt } from "../base/text/json.ts";
-import { shortHash } from "../base/text/short_ids.ts";
+import { plainText } from "../base/text/plain_text.ts";
 import type { Services } from "../core/services.ts";
-import type { Connection } from "../ipc/connection.ts";
-import { VERSION } from "../runner/self.ts";
 import type { Journal } from "../store/journal.ts";
-import { markAllOffline, readSession } from "../store/live_sessions.ts";
+import {
+  lastSessionOf,
+  type LiveSession,
+  markAllOffline,
+  readSession,
+  saveSession,
+} from "../store/live_sessions.ts";
 import { checkMessage } from "../store/messages.ts";
-import { Link, type NewsKind, PromptRefused } from "./link.ts";
-import { PermissionPrompts } from "./permission_prompts.ts";
-import { readRegistration, type Registration } from "./registration.ts";
+import type { FoundSession, Phone, SessionDriver, SessionHost, SessionReports } from "./driver.ts";
+import { Link, type LinkHost, type NewsKind } from "./link.ts";
+import { freeName, sharingName, threadOf } from "./names.ts";
+import { type LivePrompt, PromptRefused } from "./prompts.ts";
 
 const MOST_SESSIONS = 256;
 
@@ -20,37 +24,60 @@ export interface News {
   readonly kind: NewsKind;
 }
 
-export interface Phone {
-  readonly deviceId: string;
-  readonly name: string;
-  readonly state: "connected" | "driving" | "offline";
+/** What the person's settings say, which may change at any time. */
+export interface HubSettings {
+  /** Whether prompts and replies are to be posted to Telegram. */
+  readonly isMirrored: () => boolean;
+  /** Whether a session in this folder is shared, where the person has made no choice for it. */
+  readonly sharesFolder: (dir: string) => boolean;
+}
+
+/** What the person can do to a session: the hub itself inside the daemon, and a `RemoteHub` elsewhere. */
+export interface SessionControls {
+  /** Resolves once the session has taken the prompt. Throws a `PromptRefused` if it provably has not. */
+  prompt(session: string, prompt: LivePrompt): Promise<void>;
+  /** Ends the session's turn, if one runs. */
+  stop(session: string): void | Promise<void>;
+  /** The person's choice, which the caller must have made sure of. */
+  share(session: string, isShared: boolean): void | Promise<void>;
 }
 
 /** The sessions that are connected to this daemon. */
-export class LiveHub {
+export class LiveHub implements SessionHost, SessionControls {
   readonly journal: Journal;
-  readonly #members = new Map<Connection, { readonly link: Link; readonly prompts: PermissionPrompts }>();
+  readonly #links = new Map<string, Link>();
+  /** The sessions that their tmux session's name shares. */
+  readonly #named = new WeakSet<Link>();
   readonly #listeners = new Set<(news: News) => void>();
+  readonly #withdrawals = new Set<Promise<void>>();
+  readonly #host: LinkHost;
   #phones: readonly Phone[] = [];
+  #isClosed = false;
 
-  /** `isMirrored` says whether prompts and replies are to be posted to Telegram. */
-  constructor(readonly services: Omit<Services, "config">, readonly isMirrored: () => boolean) {
+  constructor(readonly services: Omit<Services, "config">, readonly settings: HubSettings) {
     this.journal = services.journal();
+    this.#host = {
+      journal: this.journal,
+      services,
+      isMirrored: settings.isMirrored,
+      tell: (session, kind) => this.#listeners.forEach((listener) => listener({ session, kind })),
+      onLeft: ({ session }, withdrawn) => {
+        this.#links.delete(session.id);
+        this.#withdrawals.add(withdrawn);
+        withdrawn.then(() => this.#withdrawals.delete(withdrawn));
+      },
+    };
     markAllOffline(this.journal);
   }
 
-  get #links(): Link[] {
-    return [...this.#members.values()].map(({ link }) => link);
-  }
-
   get isSharing(): boolean {
-    return this.#links.some(({ session }) => session.isShared);
+    return this.#links.values().some(({ isShared }) => isShared);
   }
 
   /** The session, if it is connected and shared. */
   linkOf(id: string): Link | undefined {
-    const link = this.#links.find(({ session }) => session.id === id);
-    return link?.session.isShared && link.session.state !== "ended" ? link : undefined;
+    const link = this.#links.get(id);
+    return link?.isShared ? link : undefined;
   }
 
   /** Returns the function that ends the watch. */
@@ -61,97 +88,110 @@ export class LiveHub {
 
   /** The reply that is streaming, masked. */
   draftOf(session: string): string {
-    return this.linkOf(session)?.draft ?? "";
+    return this.linkOf(session)?.shownDraft ?? "";
   }
 
-  /** Resolves once the session has taken the prompt. Throws a `HailError` if it has not. */
-  async prompt(session: string, text: string, from: string): Promise<void> {
-    checkMessage(text);
+  async prompt(session: string, prompt: LivePrompt): Promise<void> {
+    checkMessage(prompt.text);
     const link = this.linkOf(session);
-    if (link) return await link.prompt(text, from);
+    if (link) return await link.prompts.send(prompt);
     const name = readSession(this.journal, session)?.name ?? "that session";
     const problem = `${name} is not connected, or not shared, so nothing was sent. See: hail sessions`;
     throw new PromptRefused("temporary", problem);
   }
 
-  /** Aborts the session's turn, if one runs. */
   stop(session: string): void {
-    this.linkOf(session)?.connection.send({ ctl: "stop" });
+    this.linkOf(session)?.driver.stop();
+  }
+
+  share(id: string, isShared: boolean): void {
+    const choice = isShared ? "share" : "unshare";
+    const link = this.#links.get(id);
+    if (link) return link.setShared(isShared, { choice });
+    const session = readSession(this.journal, id);
+    if (!session) throw new HailError("not_found", "there is no such live session. See: hail sessions");
+    this.#save({ ...session, choice, isShared, title: isShared ? session.title : "" });
   }
 
   setPhones(phones: readonly Phone[]): void {
     if (JSON.stringify(phones) === JSON.stringify(this.#phones)) return;
     this.#phones = phones;
-    for (const { connection } of this.#links) connection.send({ presence: { phones } });
+    for (const { driver } of this.#links.values()) driver.showPhones?.(phones);
   }
 
-  /** False if the frame is neither a session's, nor one that would make its connection a session. */
-  take(frame: JsonObject, connection: Connection): boolean {
-    const member = this.#members.get(connection);
-    if (!member && !("cmd" in frame)) return false;
-    try {
-      if (!member) this.#register(frame, connection);
-      member?.link.take(frame);
-      member?.prompts.take(frame);
-      const where = stringAt(frame, "diag", "where");
-      if (member && where) {
-        this.services.warn(`${member.link.session.name} reports a fault in ${excerpt(where, 80)}`);
-      }
-    } catch (error) {
-      // The session registers again, and catches up from what was stored.
-      this.services.warn(`a live session was dropped: ${messageOf(error)}`);
-      connection.close();
+  #save(session: LiveSession): void {
+    saveSession(this.journal, session);
+    this.#host.tell(session.id, "state");
+  }
+
+  /** Ends the conversation that the program has left for this one, and returns it. It may also be this one. */
+  #takeOver({ id, program, instance }: FoundSession): LiveSession | undefined {
+    const same = this.#links.get(id);
+    same?.drop("offline", true);
+    const last = lastSessionOf(this.journal, program, instance);
+    if (!last || last.id === id) return last;
+    if (this.#links.has(last.id)) this.#links.get(last.id)?.drop("ended");
+    else if (last.state !== "ended") this.#save({ ...last, state: "ended" });
+    return last;
+  }
+
+  join(found: FoundSession, driver: SessionDriver): SessionReports {
+    if (this.#isClosed) throw new HailError("temporary", "the daemon is stopping");
+    const { id, program, instance, pid, status, share } = found;
+    const last = this.#takeOver(found);
+    if (this.#links.size >= MOST_SESSIONS) {
+      throw new HailError("refused", `${MOST_SESSIONS} live sessions are connected already`);
     }
-    return true;
+    const earlier = readSession(this.journal, id);
+    const taken = new Set(this.#links.values().map(({ name }) => name));
+    const name = freeName(found, taken, (last ?? earlier)?.name);
+    const dir = excerpt(plainText(found.dir), 1000);
+    const choiceInside = share === undefined ? last?.choiceInside : share ? "share" : "unshare";
+    const choice = choiceInside !== last?.choiceInside ? choiceInside : last?.choice ?? earlier?.choice;
+    const isNamed = sharingName(found) !== undefined;
+    const isShared = choice ? choice === "share" : isNamed || this.settings.sharesFolder(dir);
+    const now = this.journal.clock.now();
+    const session: LiveSession = {
+      id,
+      name,
+      program,
+      dir,
+      thread: threadOf(name),
+      state: status,
+      isShared,
+      title: isShared ? earlier?.title ?? "" : "",
+      started: earlier?.started ?? now,
+      seen: now,
+      instance,
+      pid,
+      choice,
+      choiceInside,
+      cursor: earlier?.cursor ?? found.since,
+    };
+    saveSession(this.journal, session);
+    const link = new Link(session, status, driver, this.#host);
+    this.#links.set(id, link);
+    if (isNamed) this.#named.add(link);
+    this.#host.tell(id, "state");
+    queueMicrotask(() => {
+      link.begin();
+      if (this.#phones.length > 0) driver.showPhones?.(this.#phones);
+    });
+    return link;
   }
 
-  #freeName({ id, name }: Registration): string {
-    const taken = new Set(this.#links.map(({ session }) => session.name));
-    const earlier = readSession(this.journal, id)?.name;
-    const candidates = [name, ...Array.from({ length: MOST_SESSIONS }, (_, i) => `${name}-${i + 2}`)];
-    // After the daemon's restart, sessions come back in any order, and must not swap names.
-    if (earlier && candidates.includes(earlier) && !taken.has(earlier)) return earlier;
-    return candidates.find((at) => !taken.has(at))!;
-  }
-
-  #register(frame: JsonObject, connection: Connection): void {
-    const registration = this.#members.size < MOST_SESSIONS ? readRegistration(frame) : "too_many_sessions";
-    if (typeof registration === "string") return connection.sendLast({ ok: false, error: registration });
-    const older = this.#links.find(({ session }) => session.id === registration.id)?.connection;
-    older?.sendLast({ superseded: true });
-    if (older) this.#drop(older);
-
-    const tell = (session: string, kind: NewsKind): void =>
-      this.#listeners.forEach((listener) => listener({ session, kind }));
-    const host = { journal: this.journal, isMirrored: this.isMirrored, tell };
-    const link = new Link(connection, registration, this.#freeName(registration), host);
-    this.#members.set(connection, { link, prompts: new PermissionPrompts(link, this.services) });
-    connection.closed.then(() => this.#drop(connection));
-    const hostId = shortHash(Deno.hostname() + this.journal.home);
-    const data = { hostId, daemonVersion: VERSION, accepted: true, have: link.session.cursor };
-    connection.send({ ok: true, data });
-    link.begin();
-    if (this.#phones.length > 0) connection.send({ presence: { phones: this.#phones } });
-  }
-
-  async #drop(connection: Connection): Promise<void> {
-    const member = this.#members.get(connection);
-    if (!member) return;
-    this.#members.delete(connection);
-    const { link, prompts } = member;
-    try {
-      link.change({ state: link.session.state === "ended" ? "ended" : "offline" });
-    } catch (error) {
-      this.services.warn(`the end of a live session was not recorded: ${messageOf(error)}`);
-    }
-    await prompts.withdrawAll("the connection to its session has ended");
-  }
-
+  /** Follows the settings. */
   tick(): void {
-    for (const link of this.#links) link.tick();
+    for (const link of this.#links.values()) {
+      const { choice, dir, isShared } = link.session;
+      if (choice || this.#named.has(link)) continue;
+      if (this.settings.sharesFolder(dir) !== isShared) link.setShared(!isShared);
+    }
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#links.map(({ connection }) => (connection.close(), this.#drop(connection))));
+    this.#isClosed = true;
+    for (const link of this.#links.values()) link.drop("offline");
+    await Promise.all(this.#withdrawals);
   }
 }

@@ -1,22 +1,19 @@
-import { settlesWithin } from "../base/async.ts";
-import { HailError } from "../base/errors.ts";
+import type { AgentQuestion, PermissionPrompt } from "../agents/permissions.ts";
+import { messageOf } from "../base/errors.ts";
 import type { Event } from "../base/event.ts";
-import { counted } from "../base/text/amounts.ts";
-import { type JsonObject, stringAt, valueAt } from "../base/text/json.ts";
 import { maskCutSecret, maskedExcerpt } from "../base/text/mask_secrets.ts";
-import { randomHex } from "../base/text/short_ids.ts";
-import type { Connection } from "../ipc/connection.ts";
+import type { Services } from "../core/services.ts";
 import { appendEvent } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
-import { type LiveSession, readSession, saveSession } from "../store/live_sessions.ts";
+import { type LiveSession, saveSession } from "../store/live_sessions.ts";
 import { addToOutbox } from "../store/outbox.ts";
-import { eventsOf, wordsOf } from "./pi_messages.ts";
-import { cursorIn, type Registration, threadOf } from "./registration.ts";
-import { mirrorHeading, transcribed } from "./transcript.ts";
+import { Dialogs } from "./dialogs.ts";
+import type { SessionDriver, SessionReports, SessionStatus } from "./driver.ts";
+import { Prompts } from "./prompts.ts";
+import { firstTitle, mirrorHeading, sessionTitle, transcribed } from "./transcript.ts";
 
-const ACCEPT_LIMIT_MS = 10_000;
-const CATCH_UP_LIMIT_MS = 10_000;
-const CATCH_UP_MESSAGES = 500;
+/** After this, a driver that has not caught up no longer holds up an ask. */
+const CATCH_UP_LIMIT_MS = 12_000;
 const DRAFT_UNITS = 100_000;
 const EXACT_REPLIES = 4;
 
@@ -24,85 +21,142 @@ export type NewsKind = "state" | "entries" | "draft";
 
 export interface LinkHost {
   readonly journal: Journal;
+  readonly services: Omit<Services, "config">;
   readonly isMirrored: () => boolean;
   readonly tell: (session: string, kind: NewsKind) => void;
+  /** `withdrawn` resolves once the session's open decisions are recorded as withdrawn. */
+  readonly onLeft: (link: Link, withdrawn: Promise<void>) => void;
 }
 
-/** A finished message. One with a place in its conversation is stored once, however often it comes. */
-interface FinishedMessage {
-  readonly events: readonly Event[];
-  readonly cursor?: number;
-}
-
-/** A prompt that the session provably did not take. */
-export class PromptRefused extends HailError {}
-
-/** One connected session: what it sends goes into the journal, and prompts go to it. */
-export class Link {
-  session: Omit<LiveSession, "seen">;
+/** One connected session: what its driver reports goes into the journal. No report throws. */
+export class Link implements SessionReports {
+  readonly journal: Journal;
+  readonly prompts: Prompts = new Prompts(this);
   /** The last replies as they were said, by `seq`, for an asker. The journal's are masked. */
   readonly exactReplies = new Map<number, string>();
-  /** True once a message could not be stored. The session sends it again when it has registered anew. */
-  #hasGap = false;
+  readonly #dialogs: Dialogs;
+  #status: SessionStatus;
+  #openDialogs = 0;
+  #asksPerson = false;
+  #hasBegun = false;
+  #hasLeft = false;
+  /** As the program gave it, kept for when the session is shared. */
+  #title = "";
   #draft: { readonly words: string; shown?: string } = { words: "" };
-  /** While missed messages are being sent again, new ones wait, so that the transcript stays in order. */
-  #catchUp?: { readonly claim: string; readonly since: number; readonly held: FinishedMessage[] };
-  readonly #prompts = new Map<string, (refusal?: HailError) => void>();
+  /** By `performance.now`. */
+  #catchUpEnds = Infinity;
 
   constructor(
-    readonly connection: Connection,
-    readonly registration: Registration,
-    name: string,
+    public session: LiveSession,
+    status: SessionStatus,
+    readonly driver: SessionDriver,
     readonly host: LinkHost,
   ) {
-    const { id, dir, conversation, cursor = 0, since = cursor, isBusy, share, isNamedForSharing } =
-      registration;
-    const earlier = readSession(host.journal, id);
-    this.session = {
-      id,
-      name,
-      dir,
-      thread: threadOf(name),
-      state: isBusy ? "busy" : "idle",
-      isShared: share ?? earlier?.isShared ?? isNamedForSharing,
-      conversation,
-      cursor: Math.min(earlier?.conversation === conversation ? earlier.cursor : since, cursor),
-    };
-    // Once for the link: a wait on `closed` for each prompt would be kept for as long as the session lasts.
-    connection.closed.then(() => this.#prompts.forEach((settle) => settle(this.#unconfirmed())));
+    this.journal = host.journal;
+    this.#status = status;
+    this.#dialogs = new Dialogs(session, host.services);
+  }
+
+  get name(): string {
+    return this.session.name;
+  }
+
+  get isShared(): boolean {
+    return this.session.isShared && !this.#hasLeft;
+  }
+
+  get cursor(): number {
+    return this.session.cursor;
+  }
+
+  get isWorking(): boolean {
+    return this.#status === "busy" || this.#status === "waiting";
   }
 
   get isCatchingUp(): boolean {
-    return this.#catchUp !== undefined;
+    return performance.now() < this.#catchUpEnds;
   }
 
   /** The reply that is streaming. Masking waits until somebody reads it. */
-  get draft(): string {
+  get shownDraft(): string {
     return this.#draft.shown ??= transcribed({ kind: "text", text: maskCutSecret(this.#draft.words) }).text;
   }
 
-  /** To be called once the registration has had its reply. */
-  begin(): void {
-    this.#share(this.session.isShared, (this.registration.cursor ?? 0) > this.session.cursor);
+  /** After a fault the session is dropped, so that nothing moves the cursor past a gap. It joins again, and catches up. */
+  #guarded(work: () => void): void {
+    if (this.#hasLeft) return;
+    try {
+      work();
+    } catch (error) {
+      this.host.services.warn(`a live session was dropped: ${messageOf(error)}`);
+      this.drop("offline");
+    }
   }
 
-  change(changes: Partial<LiveSession>): void {
-    this.session = { ...this.session, ...changes };
-    if (this.session.state !== "busy" || !this.session.isShared) this.#setDraft("");
-    saveSession(this.host.journal, this.session);
+  #save(changes: Partial<LiveSession>): void {
+    this.session = { ...this.session, ...changes, seen: this.journal.clock.now() };
+    saveSession(this.journal, this.session);
     this.host.tell(this.session.id, "state");
   }
 
-  #share(isShared: boolean, isBehind: boolean): void {
-    this.connection.send({ connection: isShared ? "connected" : "disconnected" });
-    // What was held is sent again by the next catch-up.
-    this.#catchUp = undefined;
-    if (isShared && isBehind) {
-      const claim = randomHex(12);
-      this.#catchUp = { claim, since: performance.now(), held: [] };
-      this.connection.send({ resend: { since: this.session.cursor, limit: CATCH_UP_MESSAGES, claim } });
+  #showState(): void {
+    this.#guarded(() => {
+      const state = this.#openDialogs > 0 || this.#asksPerson ? "waiting" : this.#status;
+      if (state !== this.session.state) this.#save({ state });
+    });
+  }
+
+  #tellDriver(): void {
+    const { isShared, cursor } = this.session;
+    this.#catchUpEnds = isShared ? performance.now() + CATCH_UP_LIMIT_MS : 0;
+    if (this.#hasBegun) this.driver.share(isShared, cursor);
+  }
+
+  /** To be called once `join` has returned. */
+  begin(): void {
+    this.#hasBegun = true;
+    this.#guarded(() => this.#tellDriver());
+  }
+
+  /** Throws if the change cannot be recorded. An end to sharing holds even then. */
+  setShared(isShared: boolean, choices: Pick<LiveSession, "choice" | "choiceInside"> = {}): void {
+    const title = isShared
+      ? this.#title || this.session.title || firstTitle(this.journal, this.session.id)
+      : "";
+    if (!isShared) {
+      this.#setDraft("");
+      this.#dialogs.withdrawAll("its session is no longer shared");
     }
-    this.change({ isShared });
+    try {
+      this.#save({ ...choices, isShared, title });
+    } finally {
+      this.#tellDriver();
+    }
+  }
+
+  /** Whether a question that the agent has put through hail's own tools waits for the person. */
+  setAsksPerson(asksPerson: boolean): void {
+    this.#asksPerson = asksPerson;
+    this.#showState();
+  }
+
+  choose(isShared: boolean): void {
+    const choice = isShared ? "share" : "unshare";
+    this.#guarded(() => this.setShared(isShared, { choice, choiceInside: choice }));
+  }
+
+  status(status: SessionStatus): void {
+    this.#status = status;
+    if (!this.isWorking) {
+      this.#asksPerson = false;
+      this.#setDraft("");
+    }
+    this.#showState();
+  }
+
+  title(given: string): void {
+    const title = this.#title = sessionTitle(given);
+    if (this.isShared && title && title !== this.session.title) this.#guarded(() => this.#save({ title }));
   }
 
   #setDraft(words: string): void {
@@ -111,107 +165,94 @@ export class Link {
     this.host.tell(this.session.id, "draft");
   }
 
+  draft(text: string): void {
+    if (this.isShared) this.#setDraft(text.slice(0, DRAFT_UNITS));
+  }
+
   /** Returns the event's `seq`, unless it was stored before. */
   #append(event: Event, key: string | null): number | undefined {
-    const [{ journal, isMirrored }, { id, name, thread }] = [this.host, this.session];
+    const { id, name, thread } = this.session;
     const stored = transcribed(event);
-    const seq = appendEvent(journal, { session: id }, stored, key);
-    const heading = seq !== undefined && isMirrored() && stored.text !== "" && mirrorHeading(event, name);
-    if (heading) addToOutbox(journal, { thread, heading, content: stored.text });
+    const seq = appendEvent(this.journal, { session: id }, stored, key);
+    const heading = seq !== undefined && this.host.isMirrored() && stored.text !== "" &&
+      mirrorHeading(event, name);
+    if (heading) addToOutbox(this.journal, { thread, heading, content: stored.text });
     return seq;
   }
 
-  #store({ events, cursor }: FinishedMessage): void {
-    const { journal, tell } = this.host;
-    if (this.#hasGap) return;
-    const session = { ...this.session, cursor: Math.max(this.session.cursor, cursor ?? 0) };
-    // Until the commit has held, so that nothing that comes after a failure moves the cursor past it.
-    this.#hasGap = true;
+  #store(events: readonly Event[], cursor?: number): void {
+    const { journal, session: before } = this;
+    const session = {
+      ...before,
+      title: before.title || sessionTitle(events.find(({ kind }) => kind === "prompt")?.text ?? ""),
+      cursor: Math.max(before.cursor, cursor ?? 0),
+      seen: journal.clock.now(),
+    };
     const seqs = journal.transaction(() => {
       saveSession(journal, session);
-      return events.map((event, i) =>
-        this.#append(event, cursor === undefined ? null : `${session.conversation}:${cursor}:${i}`)
-      );
+      return events.map((event, i) => this.#append(event, cursor === undefined ? null : `${cursor}:${i}`));
     });
-    this.#hasGap = false;
     this.session = session;
-    const [seq, last] = [seqs.at(-1), events.at(-1)];
-    if (seq !== undefined && last?.kind === "ending" && last.isOk) this.exactReplies.set(seq, last.text);
+    for (const [i, event] of events.entries()) {
+      const seq = seqs[i];
+      if (seq === undefined) continue;
+      if (event.kind === "prompt" && event.request) this.prompts.arrived(event.request);
+      if (event.kind === "text" || event.kind === "ending") this.#setDraft("");
+      if (event.kind === "ending" && event.isOk) this.exactReplies.set(seq, event.text);
+    }
     for (const seq of [...this.exactReplies.keys()].slice(0, -EXACT_REPLIES)) this.exactReplies.delete(seq);
-    if (seqs.some((seq) => seq !== undefined)) tell(session.id, "entries");
+    if (session.title !== before.title) this.host.tell(session.id, "state");
+    if (seqs.some((seq) => seq !== undefined)) this.host.tell(session.id, "entries");
   }
 
-  #endCatchUp(): void {
-    const held = this.#catchUp?.held ?? [];
-    this.#catchUp = undefined;
-    for (const message of held) this.#store(message);
+  message(events: readonly Event[], cursor?: number): void {
+    if (this.isShared) this.#guarded(() => this.#store(events, cursor));
+  }
+
+  caughtUp(): void {
+    this.#catchUpEnds = 0;
     this.host.tell(this.session.id, "state");
   }
 
-  /** Drops a session whose message could not be stored, and gives up on a catch-up that is not finished in time. */
-  tick(): void {
-    if (this.#hasGap) return void this.connection.close();
-    if (performance.now() - (this.#catchUp?.since ?? Infinity) > CATCH_UP_LIMIT_MS) this.#endCatchUp();
+  promptFailed(request: string, reason: string): void {
+    this.#guarded(() => {
+      const prompt = this.prompts.fail(request);
+      const problem = `${this.name} did not run the prompt: ${maskedExcerpt(reason, 300)}`;
+      this.message([{ kind: "notice", request, text: prompt ? `${problem}\n\n${prompt}` : problem }]);
+    });
   }
 
-  #takeEvent(frame: JsonObject): void {
-    const { event } = frame;
-    const [type, message] = [valueAt(event, "type"), valueAt(event, "message")];
-    const isReplay = frame.replay === true || type === "hail_history_trimmed";
-    if (isReplay && frame.claim !== this.#catchUp?.claim) return;
-    if (!isReplay && valueAt(message, "role") === "assistant") {
-      this.#setDraft(type === "message_end" ? "" : wordsOf(message).slice(0, DRAFT_UNITS));
+  async #asking<T>(ask: () => Promise<T | undefined>): Promise<T | undefined> {
+    if (!this.isShared) return undefined;
+    const answer = ask();
+    this.#openDialogs++;
+    this.#showState();
+    return await answer.finally(() => (this.#openDialogs--, this.#showState()));
+  }
+
+  askPermission(prompt: PermissionPrompt, signal: AbortSignal): Promise<boolean | undefined> {
+    return this.#asking(() => this.#dialogs.permission(prompt, signal));
+  }
+
+  askQuestion(question: AgentQuestion, signal: AbortSignal): Promise<string | undefined> {
+    return this.#asking(() => this.#dialogs.question(question, signal));
+  }
+
+  leave(state: "ended" | "offline"): void {
+    if (this.#hasLeft) return;
+    this.#hasLeft = true;
+    this.host.onLeft(this, this.#dialogs.withdrawAll("the connection to its session has ended"));
+    try {
+      this.#save({ state });
+    } catch (error) {
+      this.host.services.warn(`the end of a live session was not recorded: ${messageOf(error)}`);
     }
-    const skipped = valueAt(event, "skipped");
-    const text = `Left out: ${counted(typeof skipped === "number" ? skipped : 0, "message")}.`;
-    const events = type === "message_end" ? eventsOf(message) : [];
-    if (type === "hail_history_trimmed") events.push({ kind: "notice", text });
-    if (events.length === 0) return;
-    const finished = { events, cursor: cursorIn(frame) };
-    if (isReplay || !this.#catchUp) this.#store(finished);
-    else if (this.#catchUp.held.push(finished) >= CATCH_UP_MESSAGES) this.#endCatchUp();
   }
 
-  #unconfirmed(): HailError {
-    const advice = "Look whether it arrived before you send it again.";
-    return new HailError("temporary", `${this.session.name} did not confirm the prompt. ${advice}`);
-  }
-
-  #refusal(refused: unknown): HailError {
-    const { name } = this.session;
-    if (valueAt(refused, "reason") === "turn_running") {
-      const problem = `${name} is in the middle of a turn, so nothing was sent. Try again after it.`;
-      return new PromptRefused("temporary", problem);
-    }
-    const reason = maskedExcerpt(stringAt(refused, "error") ?? "it gave no reason", 300);
-    return new PromptRefused("could_not_run", `${name} did not take the prompt: ${reason}`);
-  }
-
-  /** Unknown frames are passed over, since they may be a newer extension's. */
-  take(frame: JsonObject): void {
-    const { event, turn, connection, resend, claim, accepted, refused, exit } = frame;
-    if (event && this.session.isShared) this.#takeEvent(frame);
-    if (turn === "start" || turn === "end") this.change({ state: turn === "start" ? "busy" : "idle" });
-    if (connection === "connect" || connection === "disconnect") this.#share(connection === "connect", true);
-    if (resend === "done" && claim === this.#catchUp?.claim) this.#endCatchUp();
-    if (accepted) this.#prompts.get(stringAt(accepted, "requestId") ?? "")?.();
-    if (refused) this.#prompts.get(stringAt(refused, "requestId") ?? "")?.(this.#refusal(refused));
-    if (exit) this.change({ state: "ended" });
-  }
-
-  /** Resolves once the session has taken the prompt. */
-  async prompt(text: string, from: string): Promise<void> {
-    if (this.session.state === "busy" || this.#prompts.size > 0) {
-      throw this.#refusal({ reason: "turn_running" });
-    }
-    const requestId = randomHex(16);
-    const verdict = Promise.withResolvers<HailError | undefined>();
-    this.#prompts.set(requestId, verdict.resolve);
-    this.connection.send({ prompt: { text, from, requestId } });
-    const refusal = await settlesWithin(verdict.promise, ACCEPT_LIMIT_MS)
-      ? await verdict.promise
-      : this.#unconfirmed();
-    this.#prompts.delete(requestId);
-    if (refusal) throw refusal;
+  /** hail lets go of the session. `isReplaced` says that another program has joined with the same conversation. */
+  drop(state: "ended" | "offline", isReplaced = false): void {
+    if (this.#hasLeft) return;
+    this.leave(state);
+    this.driver.close(isReplaced);
   }
 }

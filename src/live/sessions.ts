@@ -7,38 +7,56 @@ import { LIVE_PREFIX } from "../config/names.ts";
 import { readAgent } from "../config/read_agent.ts";
 import { TARGETS } from "../config/target.ts";
 import type { Journal } from "../store/journal.ts";
-import { allSessions, type LiveSession } from "../store/live_sessions.ts";
+import { allSessions, type LiveSession, readSession } from "../store/live_sessions.ts";
 import { isDaemonRunning } from "../store/process_locks.ts";
 
-export function isConnected({ state }: LiveSession): boolean {
-  return state === "idle" || state === "busy";
+const SHORTEST_ID = 6;
+
+export function isConnected({ state }: Pick<LiveSession, "state">): boolean {
+  return state !== "offline" && state !== "ended";
+}
+
+/** Whether it is in the middle of a turn. */
+export function isInTurn({ state }: Pick<LiveSession, "state">): boolean {
+  return state === "busy" || state === "waiting";
 }
 
 export function canBeAsked(session: LiveSession): boolean {
   return session.isShared && isConnected(session);
 }
 
-/** For each name, the session that has it or last had it. Those that are connected come first. */
+/**
+ * Those that are connected, and then the others, the last seen first. So the first with a name is the one that the name
+ * means. One that has lost its name is left out unless it is shared, since it has nothing to read.
+ */
 export function listSessions(journal: Journal): LiveSession[] {
   const all = allSessions(journal);
   const names = new Set<string>();
   // A daemon that was killed has left its sessions marked as connected.
   const isUnserved = all.some(isConnected) && !isDaemonRunning(journal.home);
-  return all.filter(({ name }) => !names.has(name) && names.add(name))
+  return all.filter(({ name, isShared }) => (!names.has(name) && names.add(name)) || isShared)
     .map((session) => isUnserved && isConnected(session) ? { ...session, state: "offline" } : session);
 }
 
-/** The session that has or last had the name, with or without `live:`. Throws `not_found` unless it is shared. */
-export function findSession(journal: Journal, given: string): LiveSession {
+/** The session that has or last had the name, with or without `live:`, or else has the id, of which the start will do. */
+export function findAnySession(journal: Journal, given: string): LiveSession {
   const name = (given.startsWith(LIVE_PREFIX) ? given.slice(LIVE_PREFIX.length) : given).normalize("NFC");
   const all = listSessions(journal);
-  const session = all.find((at) => at.name === name);
-  if (session?.isShared) return session;
-  if (session) {
-    throw new HailError("not_found", `${name} is not shared. The person can type in it: /hail connect`);
-  }
-  const hint = didYouMean(name, all.map((at) => at.name)) || " See: hail sessions";
+  const started = name.length < SHORTEST_ID ? [] : all.filter(({ id }) => id.startsWith(name));
+  const session = all.find((at) => at.name === name) ?? readSession(journal, name) ??
+    (started.length === 1 && !name.includes("/") ? started[0] : undefined);
+  if (session) return all.find(({ id }) => id === session.id) ?? session;
+  const hint = didYouMean(name, [...new Set(all.map((at) => at.name))]) || " See: hail sessions";
   throw new HailError("not_found", `there is no live session "${excerpt(name, 140)}".${hint}`);
+}
+
+/** As `findAnySession`, but throws `not_found` unless it is shared. */
+export function findSession(journal: Journal, given: string): LiveSession {
+  const session = findAnySession(journal, given);
+  if (session.isShared) return session;
+  const { name } = session;
+  const ways = `The person can type in it: /hail connect, or run: hail sessions share ${name}`;
+  throw new HailError("not_found", `${name} is not shared. ${ways}`);
 }
 
 /** `live:NAME` as an agent. */

@@ -2,12 +2,22 @@
 
 import type { Event } from "../base/event.ts";
 import { clip } from "../base/text/characters.ts";
+import { maskedExcerpt } from "../base/text/mask_secrets.ts";
+import { plainText } from "../base/text/plain_text.ts";
 import type { Environment } from "../config/environment.ts";
 import { connectToDaemon, type DaemonConnection } from "../ipc/client.ts";
-import { type MaskedEvent, maskedEvent, STEP_CHARACTERS, type StoredEvent } from "../store/events.ts";
+import {
+  EventFollower,
+  type MaskedEvent,
+  maskedEvent,
+  STEP_CHARACTERS,
+  type StoredEvent,
+} from "../store/events.ts";
+import type { Journal } from "../store/journal.ts";
 import type { Masked } from "../store/messages.ts";
 
 const MESSAGE_CHARACTERS = 200_000;
+const TITLE_CHARACTERS = 80;
 
 export interface TranscriptEntry {
   readonly seq: number;
@@ -35,17 +45,37 @@ export function entryOf(event: StoredEvent): TranscriptEntry {
   return { seq: event.seq, ts: event.ts, role: roleOf(event), text: textOf(event), ending };
 }
 
+function isFailedPrompt(event: Event): boolean {
+  return event.kind === "notice" && event.request !== undefined;
+}
+
+/** A program's own title or a first prompt, as a title. hail's header is left out. */
+export function sessionTitle(text: string): string {
+  const words = text.replace(/^\[hail\] from: [^]*?\n---\n/, "");
+  return maskedExcerpt(plainText(words.slice(0, MESSAGE_CHARACTERS)), TITLE_CHARACTERS);
+}
+
+/** The title that a stored transcript's start gives. */
+export function firstTitle(journal: Journal, session: string): string {
+  const events = new EventFollower(journal, { session }).read(20);
+  return sessionTitle(events.find(({ kind }) => kind === "prompt")?.text ?? "");
+}
+
 /** The event as a transcript stores it. */
 export function transcribed(event: Event): MaskedEvent {
   const role = roleOf(event);
   if (role === "tool") return maskedEvent(event);
-  const stored = maskedEvent(event, role === "notice" ? STEP_CHARACTERS : MESSAGE_CHARACTERS);
+  const stored = maskedEvent(
+    event,
+    role === "notice" && !isFailedPrompt(event) ? STEP_CHARACTERS : MESSAGE_CHARACTERS,
+  );
   return { ...stored, text: stored.text.trim() as Masked } as MaskedEvent;
 }
 
 /** The heading under which the Telegram mirror posts the event, if it is a prompt or a turn's end. */
 export function mirrorHeading(event: Event, name: string): string | undefined {
   if (event.kind === "prompt") return `❓ user → ${name}`;
+  if (isFailedPrompt(event)) return `⚠️ ${name} → user`;
   return event.kind === "ending" ? `${event.isOk ? "💬" : "⚠️"} ${name} → user` : undefined;
 }
 

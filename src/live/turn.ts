@@ -72,7 +72,7 @@ export class LiveTurn {
       this.#take(events);
       if (signal.aborted) return undefined;
       const link = this.hub.linkOf(this.session);
-      const isWorking = link && (link.isCatchingUp || link.session.state === "busy");
+      const isWorking = link && (link.isCatchingUp || link.isWorking);
       if (isWorking) workedAt = performance.now();
       const ending = this.#entries.at(-1)?.ending;
       if (this.#hasBegun && this.#isOthers) return this.#end("Another prompt came before its answer.");

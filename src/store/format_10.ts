@@ -9,4 +9,21 @@ export const FORMAT_10: readonly Step[] = [
   ALTER TABLE live_sessions ADD COLUMN started REAL;                   -- NULL where that was not recorded
   `,
   },
+  {
+    name: "choices and prompts of live sessions",
+    sql: `
+  ALTER TABLE live_sessions RENAME COLUMN conversation TO instance;
+  ALTER TABLE live_sessions ADD COLUMN pid INTEGER;
+  ALTER TABLE live_sessions ADD COLUMN choice TEXT;        -- the person's last: 'share' or 'unshare'
+  ALTER TABLE live_sessions ADD COLUMN choice_inside TEXT; -- their last inside the program
+  UPDATE live_sessions SET choice = iif(is_shared, 'share', 'unshare');
+
+  -- The prompts that were sent with a ref, so that none is sent twice.
+  CREATE TABLE live_prompts (
+    ref TEXT PRIMARY KEY, session TEXT NOT NULL REFERENCES live_sessions (id) ON DELETE CASCADE,
+    is_taken INTEGER NOT NULL
+  );
+  CREATE INDEX prompts_by_session ON live_prompts (session);
+  `,
+  },
 ];

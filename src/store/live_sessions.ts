@@ -1,45 +1,89 @@
 import type { Journal } from "./journal.ts";
 
-/** An agent that the person runs in a terminal, as the daemon last knew it. */
+/** One conversation of an agent that the person runs in a terminal, as the daemon last knew it. */
 export interface LiveSession {
   readonly id: string;
-  /** As `project/work`. No two that are connected share one. */
+  /** As `project/work` or `folder/program`. No two that are connected share one. */
   readonly name: string;
+  /** The name of its preset, such as `claude`. */
+  readonly program: string;
   readonly dir: string;
   /** Holds its questions and its Telegram topic. The thread's id is made from the name. */
   readonly thread: string;
-  readonly state: "idle" | "busy" | "offline" | "ended";
+  /** `waiting` is "needs you". `failed` is idle, after a turn that failed. An `offline` session may come back. */
+  readonly state: "idle" | "busy" | "waiting" | "failed" | "offline" | "ended";
   readonly isShared: boolean;
+  /** Masked. Empty while the session is not shared. */
+  readonly title: string;
+  /** When hail first saw it. */
+  readonly started: number;
+  /** When it last changed. */
   readonly seen: number;
-  /** The conversation that its transcript follows. */
-  readonly conversation: string;
+  /** The running program, which may go on to other conversations. */
+  readonly instance: string;
+  readonly pid?: number;
+  /** Whether the person has last chosen to share it, wherever they did. */
+  readonly choice?: "share" | "unshare";
+  /** Their last choice inside the program, which repeats it each time that it joins. */
+  readonly choiceInside?: "share" | "unshare";
   /** Up to this message of the conversation, the transcript has no gap. */
   readonly cursor: number;
 }
 
-const SESSIONS =
-  "SELECT id, name, dir, thread, state, is_shared AS isShared, seen, conversation, cursor FROM live_sessions";
-const CONNECTED = "state IN ('idle', 'busy')";
+const SESSIONS = `SELECT id, name, program, dir, thread, state, is_shared AS isShared, title,
+  coalesce(started, seen) AS started, seen, instance, pid, choice, choice_inside AS choiceInside, cursor
+  FROM live_sessions`;
+const CONNECTED = "state NOT IN ('offline', 'ended')";
 
 /** Those that are connected by name, and then the others, the last seen first. */
 export function allSessions(journal: Journal): LiveSession[] {
-  return journal.all(`${SESSIONS} ORDER BY ${CONNECTED} DESC, iif(${CONNECTED}, name, -seen)`);
+  return journal.all(`${SESSIONS} ORDER BY ${CONNECTED} DESC, iif(${CONNECTED}, name, -seen), rowid DESC`);
 }
 
 export function readSession(journal: Journal, id: string): LiveSession | undefined {
   return journal.get(`${SESSIONS} WHERE id = ?`, id);
 }
 
-export function saveSession(journal: Journal, session: Omit<LiveSession, "seen">): void {
+/** The conversation that a running program was last in. */
+export function lastSessionOf(journal: Journal, program: string, instance: string): LiveSession | undefined {
+  const order = "ORDER BY state = 'ended', seen DESC, rowid DESC";
+  return journal.get(`${SESSIONS} WHERE program = ? AND instance = ? ${order}`, program, instance);
+}
+
+export function offlineSessions(journal: Journal): LiveSession[] {
+  return journal.all(`${SESSIONS} WHERE state = 'offline'`);
+}
+
+export function saveSession(journal: Journal, session: LiveSession): void {
   // Not a REPLACE, which would delete the session's events with its old row.
-  const columns = "name, dir, thread, state, is_shared, seen, conversation, cursor";
-  const values = ":name, :dir, :thread, :state, :isShared, :seen, :conversation, :cursor";
+  const columns = `name, program, dir, thread, state, is_shared, title, started, seen, instance, pid, choice,
+    choice_inside, cursor`;
+  const values = `:name, :program, :dir, :thread, :state, :isShared, :title, :started, :seen, :instance, :pid,
+    :choice, :choiceInside, :cursor`;
   const sql = `INSERT INTO live_sessions (id, ${columns}) VALUES (:id, ${values})
     ON CONFLICT DO UPDATE SET (${columns}) = (${values})`;
-  journal.run(sql, { ...session, seen: journal.clock.now() });
+  journal.run(sql, { ...session });
 }
 
 /** For a daemon that starts, since the last one may have been killed. */
 export function markAllOffline(journal: Journal): void {
   journal.run(`UPDATE live_sessions SET state = 'offline' WHERE ${CONNECTED}`);
+}
+
+/** Undefined if no prompt with this ref has been sent, or the session provably did not run it. */
+export function sentPrompt(journal: Journal, ref: string): { readonly isTaken: boolean } | undefined {
+  return journal.get("SELECT is_taken AS isTaken FROM live_prompts WHERE ref = ?", ref);
+}
+
+/** To be called before the prompt is sent. */
+export function recordPrompt(journal: Journal, ref: string, session: string): void {
+  journal.run("INSERT INTO live_prompts (ref, session, is_taken) VALUES (?, ?, 0)", ref, session);
+}
+
+export function confirmPrompt(journal: Journal, ref: string): void {
+  journal.run("UPDATE live_prompts SET is_taken = 1 WHERE ref = ?", ref);
+}
+
+export function forgetPrompt(journal: Journal, ref: string): void {
+  journal.run("DELETE FROM live_prompts WHERE ref = ?", ref);
 }

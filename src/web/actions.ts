@@ -75,9 +75,9 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
     throw new HttpRefusal(404, "That session is not shared. In its terminal, type: /hail connect");
   }
 
-  async function prompt(body: JsonObject, device: Device): Promise<void> {
+  async function prompt(body: JsonObject, device: Device, ref: string): Promise<void> {
     const session = sharedSession(body);
-    const typed = { message: requiredText(body, "text"), device: device.name };
+    const typed = { message: requiredText(body, "text"), device: device.name, ref };
     await submitTypedPrompt(hub, session, typed, await services());
     pages.notePrompt(session.id, device.id);
   }

@@ -10,7 +10,7 @@ export interface SessionRow {
   readonly name: string;
   readonly dir: string;
   readonly thread: string;
-  readonly state: "idle" | "busy" | "offline" | "ended";
+  readonly state: "idle" | "busy" | "waiting" | "failed" | "offline" | "ended";
 }
 
 /** Something that waits for the person: a question, or a prepared request that nobody is asking about. */

@@ -6,7 +6,7 @@ import { clip, excerpt } from "../../base/text/characters.ts";
 import { visibleText } from "../../base/text/quoting.ts";
 import { sha256 } from "../../base/text/sha256.ts";
 import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
-import type { Services } from "../../core/services.ts";
+import type { HumanServices, Services } from "../../core/services.ts";
 import { audit, HAIL_ITSELF, type Subject } from "../../store/audit.ts";
 import { withoutAnswer } from "../../store/question_outcome.ts";
 import { recordPendingAnswer } from "../../store/settle.ts";
@@ -33,8 +33,6 @@ export interface ApprovalQuestion extends Pick<QuestionDraft, "decision" | "subj
   readonly folder?: string;
   /** By default `[human] approval_timeout`. */
   readonly timeoutSeconds?: number;
-  /** The asker shows the prompt too. The question then waits in the journal, for the page, even where no messenger may be told. */
-  readonly isOnTerminalToo?: boolean;
   /** Takes the question to the person, in place of the usual ways. */
   readonly open?: typeof openQuestion;
 }
@@ -63,6 +61,16 @@ export function approvalDraft(question: ApprovalQuestion, settings: HumanSetting
   };
 }
 
+/** For a question that its asker shows too. It waits in the journal, for the page, even where no messenger may be told. */
+export function openBesideTerminal(
+  draft: QuestionDraft,
+  services: HumanServices,
+  signal: AbortSignal,
+): Promise<HeldQuestion> {
+  return openQuestion({ ...draft, transports: [...services.settings.transports, "local"] }, services, signal)
+    .catch(() => openQuestion({ ...draft, transports: ["local"], channel: "messenger" }, services, signal));
+}
+
 /**
  * The person's own yes or no, once it is recorded with its effect. Throws a `HailError` if there is none: nobody to
  * ask, no answer in time, or `signal`.
@@ -74,13 +82,7 @@ export async function askForApproval(
 ): Promise<boolean> {
   const settings = await loadHumanSettings(services.environment);
   const draft = approvalDraft(question, settings);
-  const ask = (changes: Partial<QuestionDraft> = {}): Promise<HeldQuestion> =>
-    (question.open ?? openQuestion)({ ...draft, ...changes }, { ...services, settings }, signal);
-  const held = question.isOnTerminalToo
-    ? await ask({ transports: [...settings.transports, "local"] }).catch(() =>
-      ask({ transports: ["local"], channel: "messenger" })
-    )
-    : await ask();
+  const held = await (question.open ?? openQuestion)(draft, { ...services, settings }, signal);
   const outcome = await held.outcome.finally(held.release);
   if (!outcome.by) throw new HailError("refused", withoutAnswer(outcome, held.request));
   // An answer that came under another program's lock may not be acted on before it is in the audit.
@@ -100,7 +102,10 @@ export interface Prompter extends Pick<ApprovalQuestion, "open"> {
 }
 
 /** What the audit says of a permission prompt. */
-export function permissionSubject({ tool, details }: PermissionPrompt, { agent, thread }: Prompter): Subject {
+export function permissionSubject(
+  { tool, details }: PermissionPrompt,
+  { agent, thread }: Pick<Prompter, "agent" | "thread">,
+): Subject {
   return { agent, mode: "permission", thread, message_sha256: sha256(`${tool}\n${details}`) };
 }
 

@@ -226,7 +226,7 @@ Deno.test("a permission prompt has buttons, and one that is settled in the termi
   const session = await startSession(machine, "shop/fix", { dir: "/srv/shop" });
   const ask = (requestId: string) => {
     session.send({ ask: { requestId, title: "Run bash?", message: `rm ${requestId}`, toolName: "bash" } });
-    return telegram.post(new RegExp(`in /srv/shop\\b[^]*shop/fix: Run bash\\?[^]*> rm ${requestId}`));
+    return telegram.post(new RegExp(`in /srv/shop\\b[^]*shop/fix: Allow bash\\?[^]*> rm ${requestId}`));
   };
   telegram.tap(await ask("a"), "Allow");
   assert.deepEqual(await session.next("answer"), { requestId: "a", value: "allow" });

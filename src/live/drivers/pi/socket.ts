@@ -1,11 +1,11 @@
 // The socket at which pi-hail's extension looks for its daemon. hail's own extension uses the main socket.
 
-import { messageOf } from "../base/errors.ts";
-import { isPrivateFolder, parentFolder, statOrNothing } from "../base/files.ts";
-import { type Environment, hailHome, isWindows, userHome } from "../config/environment.ts";
-import { Connection } from "../ipc/connection.ts";
-import type { LiveHub } from "../live/hub.ts";
-import { listenPrivately } from "./endpoint.ts";
+import { messageOf } from "../../../base/errors.ts";
+import { isPrivateFolder, parentFolder, statOrNothing } from "../../../base/files.ts";
+import type { JsonObject } from "../../../base/text/json.ts";
+import { type Environment, hailHome, isWindows, userHome } from "../../../config/environment.ts";
+import { Connection } from "../../../ipc/connection.ts";
+import { listenPrivately } from "../../../ipc/private_socket.ts";
 
 function isAnswering(path: string): Promise<boolean> {
   return Deno.connect({ transport: "unix", path }).then((socket) => (socket.close(), true), () => false);
@@ -20,7 +20,7 @@ function secure(folder: string): void {
 /** Takes sessions at their usual path, if this is the default home. Returns the function that ends it. */
 export async function listenForSessions(
   environment: Environment,
-  hub: LiveHub,
+  take: (frame: JsonObject, connection: Connection) => boolean,
   warn: (problem: string) => void,
 ): Promise<() => Promise<void>> {
   if (isWindows(environment)) return () => Promise.resolve();
@@ -39,7 +39,7 @@ export async function listenForSessions(
   }
   const accepting = (async () => {
     for await (const socket of listener ?? []) {
-      const connection = new Connection(socket, (frame, from) => hub.take(frame, from) || from.close());
+      const connection = new Connection(socket, (frame, from) => take(frame, from) || from.close());
       connections.add(connection);
       connection.closed.then(() => connections.delete(connection));
     }

@@ -1,8 +1,8 @@
 // Only the roles named here are ever kept, so the system prompt stays out even if an extension sends it.
 
-import type { Event } from "../base/event.ts";
-import { listAt, stringAt, valueAt } from "../base/text/json.ts";
-import { maskedExcerpt } from "../base/text/mask_secrets.ts";
+import type { Event } from "../../../base/event.ts";
+import { listAt, stringAt, valueAt } from "../../../base/text/json.ts";
+import { maskedExcerpt } from "../../../base/text/mask_secrets.ts";
 
 /** The words of a message, without its thinking, images and tool calls. */
 export function wordsOf(message: unknown): string {
@@ -16,6 +16,11 @@ function problemOf(message: unknown): string | undefined {
   if (stop === "length") return "The answer reached the model's limit on output.";
   if (stop !== "error") return undefined;
   return `The model failed: ${maskedExcerpt(stringAt(message, "errorMessage") ?? "it gave no reason", 500)}`;
+}
+
+/** A turn that the person stopped has not failed. */
+export function hasFailed(message: unknown): boolean {
+  return problemOf(message) !== undefined && stringAt(message, "stopReason") !== "aborted";
 }
 
 function assistantEvents(message: unknown): Event[] {

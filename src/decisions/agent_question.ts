@@ -1,0 +1,51 @@
+// A question or a plan of an agent's own, as a decision.
+
+import type { AgentQuestion } from "../agents/permissions.ts";
+import { clip, excerpt } from "../base/text/characters.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import { withoutAnswer } from "../store/question_outcome.ts";
+import type { Prompter } from "./approvals/approval_question.ts";
+import type { HeldQuestion, QuestionDraft } from "./open_question.ts";
+import { LIMITS } from "./request.ts";
+
+export function optionLine({ label, description }: AgentQuestion["options"][number]): string {
+  return description ? `${label}: ${description}` : label;
+}
+
+export function questionDraft(
+  question: AgentQuestion,
+  { agent, thread, folder }: Pick<Prompter, "agent" | "thread" | "folder">,
+): QuestionDraft {
+  const { title, body, options, allowsSeveral } = question;
+  const shortTitle = excerpt(title, LIMITS.title);
+  const list = options.some((option) => option.description || option.label.length > LIMITS.label)
+    ? options.map((option) => `- ${optionLine(option)}`).join("\n")
+    : "";
+  const parts = [
+    shortTitle !== title && title,
+    body,
+    list,
+    allowsSeveral && "For several, type them with commas.",
+  ];
+  return {
+    kind: "question",
+    title: shortTitle,
+    body: clip(parts.filter(Boolean).join("\n\n"), LIMITS.body),
+    choices: options.slice(0, LIMITS.choices).map(({ label }, i) => ({
+      id: String(i + 1),
+      label: excerpt(plainText(label), LIMITS.label) || String(i + 1),
+    })),
+    allowsText: true,
+    uploads: [],
+    label: agent,
+    thread,
+    folder,
+  };
+}
+
+/** The label that the person chose, or the words that they typed. Throws if they gave no answer. */
+export async function answerTo({ options }: AgentQuestion, held: HeldQuestion): Promise<string | undefined> {
+  const outcome = await held.outcome.finally(held.release);
+  if (outcome.status !== "answered") throw new Error(withoutAnswer(outcome, held.request));
+  return outcome.choice === undefined ? outcome.text : options[outcome.choice]?.label;
+}

@@ -1,0 +1,82 @@
+import type { AgentQuestion, PermissionPrompt } from "../agents/permissions.ts";
+import { HailError, messageOf } from "../base/errors.ts";
+import { maskedExcerpt } from "../base/text/mask_secrets.ts";
+import { visibleText } from "../base/text/quoting.ts";
+import { loadHumanSettings } from "../config/human.ts";
+import { LIVE_PREFIX } from "../config/names.ts";
+import type { Services } from "../core/services.ts";
+import { answerTo, questionDraft } from "../decisions/agent_question.ts";
+import {
+  askForApproval,
+  openBesideTerminal,
+  permissionSubject,
+} from "../decisions/approvals/approval_question.ts";
+import { storedQuotation } from "../decisions/prompt_text.ts";
+import type { LiveSession } from "../store/live_sessions.ts";
+
+const MOST_OPEN = 16;
+
+/**
+ * Mirrors one session's permission prompts, questions and plans as decisions. Each stays in its terminal, so it has no
+ * deadline, and where the person gives no answer, none is sent.
+ */
+export class Dialogs {
+  readonly #open = new Map<AbortController, Promise<unknown>>();
+
+  constructor(
+    readonly session: Pick<LiveSession, "name" | "program" | "thread" | "dir">,
+    readonly services: Omit<Services, "config">,
+  ) {}
+
+  /** Resolves once each open decision is recorded as withdrawn. */
+  async withdrawAll(reason: string): Promise<void> {
+    for (const withdrawal of this.#open.keys()) withdrawal.abort(new HailError("interrupted", reason));
+    await Promise.all(this.#open.values());
+  }
+
+  #mirror<T>(ask: (signal: AbortSignal) => Promise<T>, closed: AbortSignal): Promise<T | undefined> {
+    if (closed.aborted || this.#open.size >= MOST_OPEN) return Promise.resolve(undefined);
+    const withdrawal = new AbortController();
+    const { signal } = withdrawal;
+    const onClosed = (): void =>
+      withdrawal.abort(new HailError("interrupted", "it was settled in the terminal"));
+    closed.addEventListener("abort", onClosed, { signal });
+    const answer = ask(signal)
+      // An answer that crossed the dialog's closing must not reach the next dialog.
+      .then((given) => signal.aborted ? undefined : given)
+      .catch((error) => {
+        if (!signal.aborted) this.services.warn(`a prompt stays in its terminal: ${messageOf(error)}`);
+        return undefined;
+      })
+      .finally(() => (this.#open.delete(withdrawal), closed.removeEventListener("abort", onClosed)));
+    this.#open.set(withdrawal, answer);
+    return answer;
+  }
+
+  permission(prompt: PermissionPrompt, closed: AbortSignal): Promise<boolean | undefined> {
+    const { name, program, thread, dir: folder } = this.session;
+    return this.#mirror(async (signal) => {
+      const question = {
+        title: `${name}: Allow ${maskedExcerpt(visibleText(prompt.tool), 60)}?`,
+        text: storedQuotation(prompt, folder),
+        yes: "Allow",
+        asker: program,
+        thread,
+        folder,
+        timeoutSeconds: 0,
+        open: openBesideTerminal,
+        subject: permissionSubject(prompt, { agent: LIVE_PREFIX + name, thread }),
+      };
+      return await askForApproval(question, this.services, signal);
+    }, closed);
+  }
+
+  question(asked: AgentQuestion, closed: AbortSignal): Promise<string | undefined> {
+    const { name, program: agent, thread, dir: folder } = this.session;
+    return this.#mirror(async (signal) => {
+      const draft = questionDraft({ ...asked, title: `${name}: ${asked.title}` }, { agent, thread, folder });
+      const human = { ...this.services, settings: await loadHumanSettings(this.services.environment) };
+      return await answerTo(asked, await openBesideTerminal({ ...draft, timeoutSeconds: 0 }, human, signal));
+    }, closed);
+  }
+}

@@ -1,0 +1,178 @@
+import type { Event } from "../../../base/event.ts";
+import { counted } from "../../../base/text/amounts.ts";
+import { excerpt } from "../../../base/text/characters.ts";
+import { type JsonObject, stringAt, valueAt } from "../../../base/text/json.ts";
+import { randomHex, shortHash } from "../../../base/text/short_ids.ts";
+import { hailHome } from "../../../config/environment.ts";
+import type { Connection } from "../../../ipc/connection.ts";
+import { VERSION } from "../../../runner/self.ts";
+import type {
+  DriverContext,
+  Phone,
+  PromptRefusal,
+  SessionDriver,
+  SessionPrompt,
+  SessionReports,
+} from "../../driver.ts";
+import { eventsOf, hasFailed, wordsOf } from "./messages.ts";
+import { cursorIn, type Registration } from "./registration.ts";
+
+const CATCH_UP_LIMIT_MS = 10_000;
+const CATCH_UP_MESSAGES = 500;
+
+interface FinishedMessage {
+  readonly events: readonly Event[];
+  readonly cursor?: number;
+}
+
+/** One connection of the extension. */
+export class PiSession implements SessionDriver {
+  readonly #reports: SessionReports;
+  /** The conversation's length, known only until the first `share`. */
+  #length?: number;
+  #hasFailed = false;
+  /** While missed messages are being sent again, new ones wait, so that the transcript stays in order. */
+  #catchUp?: {
+    readonly claim: string;
+    readonly held: FinishedMessage[];
+    readonly limit: ReturnType<typeof setTimeout>;
+  };
+  /** The prompts that pi has neither taken nor refused yet. */
+  readonly #verdicts = new Map<string, PromiseWithResolvers<PromptRefusal | undefined>>();
+  readonly #asks = new Map<string, AbortController>();
+
+  constructor(readonly connection: Connection, registration: Registration, readonly context: DriverContext) {
+    this.#length = registration.length;
+    this.#reports = context.host.join(registration.found, this);
+    const hostId = shortHash(Deno.hostname() + hailHome(context.environment));
+    const have = Math.min(this.#reports.cursor, registration.length);
+    connection.send({ ok: true, data: { hostId, daemonVersion: VERSION, accepted: true, have } });
+    connection.closed.then(() => {
+      this.#forgetCatchUp();
+      for (const { reject } of this.#verdicts.values()) reject(new Error("its connection has ended"));
+      this.#reports.leave("offline");
+    });
+  }
+
+  share(isShared: boolean, cursor: number): void {
+    const isBehind = (this.#length ?? Infinity) > cursor;
+    this.#length = undefined;
+    this.connection.send({ connection: isShared ? "connected" : "disconnected", name: this.#reports.name });
+    // What was held is sent again by the next catch-up.
+    this.#forgetCatchUp();
+    if (!isShared) return this.#asks.clear();
+    if (!isBehind) return this.#reports.caughtUp();
+    const claim = randomHex(12);
+    this.#catchUp = { claim, held: [], limit: setTimeout(() => this.#endCatchUp(), CATCH_UP_LIMIT_MS) };
+    this.connection.send({ resend: { since: cursor, limit: CATCH_UP_MESSAGES, claim } });
+  }
+
+  prompt({ id: requestId, text, from = "hail" }: SessionPrompt): Promise<PromptRefusal | undefined> {
+    const verdict = Promise.withResolvers<PromptRefusal | undefined>();
+    this.#verdicts.set(requestId, verdict);
+    this.connection.send({ prompt: { text, from, requestId } });
+    return verdict.promise;
+  }
+
+  stop(): void {
+    this.connection.send({ ctl: "stop" });
+  }
+
+  showPhones(phones: readonly Phone[]): void {
+    this.connection.send({ presence: { phones } });
+  }
+
+  close(isReplaced?: boolean): void {
+    if (isReplaced) this.connection.sendLast({ superseded: true });
+    else this.connection.close();
+  }
+
+  #forgetCatchUp(): void {
+    clearTimeout(this.#catchUp?.limit);
+    this.#catchUp = undefined;
+  }
+
+  #endCatchUp(): void {
+    const held = this.#catchUp?.held ?? [];
+    this.#forgetCatchUp();
+    for (const { events, cursor } of held) this.#reports.message(events, cursor);
+    this.#reports.caughtUp();
+  }
+
+  #takeEvent(frame: JsonObject): void {
+    const { event } = frame;
+    const [type, message] = [valueAt(event, "type"), valueAt(event, "message")];
+    const isReplay = frame.replay === true || type === "hail_history_trimmed";
+    if (isReplay && frame.claim !== this.#catchUp?.claim) return;
+    if (!isReplay && valueAt(message, "role") === "assistant") {
+      this.#reports.draft(type === "message_end" ? "" : wordsOf(message));
+      this.#hasFailed = hasFailed(message);
+    }
+    const skipped = valueAt(event, "skipped");
+    const text = `Left out: ${counted(typeof skipped === "number" ? skipped : 0, "message")}.`;
+    const events = type === "message_end" ? eventsOf(message) : [];
+    if (type === "hail_history_trimmed") events.push({ kind: "notice", text });
+    if (events.length === 0) return;
+    const cursor = cursorIn(frame);
+    if (isReplay || !this.#catchUp) this.#reports.message(events, cursor);
+    else if (this.#catchUp.held.push({ events, cursor }) >= CATCH_UP_MESSAGES) this.#endCatchUp();
+  }
+
+  #takeTurn(isStart: boolean): void {
+    this.#reports.status(isStart ? "busy" : this.#hasFailed ? "failed" : "idle");
+    this.#hasFailed = false;
+  }
+
+  /** A refusal may follow an acceptance, since pi does not say at once that it cannot start a prompt. */
+  #takeVerdict(verdict: unknown, isAccepted: boolean): void {
+    const id = stringAt(verdict, "requestId") ?? "";
+    const isBusy = valueAt(verdict, "reason") === "turn_running";
+    const reason = stringAt(verdict, "error") ?? (isBusy ? "a turn was running" : "it gave no reason");
+    const waiting = this.#verdicts.get(id);
+    this.#verdicts.delete(id);
+    if (waiting) waiting.resolve(isAccepted ? undefined : { isBusy, reason });
+    else if (!isAccepted) this.#reports.promptFailed(id, reason);
+  }
+
+  async #mirror(ask: unknown): Promise<void> {
+    const [requestId, title, message = "", toolName, surface, value = ""] = [
+      "requestId",
+      "title",
+      "message",
+      "toolName",
+      "surface",
+      "value",
+    ].map((key) => stringAt(ask, key));
+    if (requestId === undefined || this.#asks.has(requestId) || !this.#reports.isShared) return;
+    const settled = new AbortController();
+    this.#asks.set(requestId, settled);
+    const tool = toolName ?? surface;
+    const details = [!tool && title, message, !message.includes(value) && value].filter(Boolean).join("\n");
+    const isAllowed = await this.#reports.askPermission({ tool: tool ?? "this", details }, settled.signal);
+    if (isAllowed === undefined) return;
+    await this.connection.send({ answer: { requestId, value: isAllowed ? "allow" : "deny" } });
+  }
+
+  #withdraw(requestId: string): void {
+    this.#asks.get(requestId)?.abort();
+    this.#asks.delete(requestId);
+  }
+
+  /** Unknown frames are passed over, since they may be a newer extension's. */
+  take(frame: JsonObject): void {
+    const { event, turn, connection, resend, claim, accepted, refused, ask, askDone, exit } = frame;
+    if (event && this.#reports.isShared) this.#takeEvent(frame);
+    if (turn === "start" || turn === "end") this.#takeTurn(turn === "start");
+    if (connection === "connect" || connection === "disconnect") {
+      this.#reports.choose(connection === "connect");
+    }
+    if (resend === "done" && claim === this.#catchUp?.claim) this.#endCatchUp();
+    if (accepted) this.#takeVerdict(accepted, true);
+    if (refused) this.#takeVerdict(refused, false);
+    if (askDone) this.#withdraw(stringAt(askDone, "requestId") ?? "");
+    if (ask) this.#mirror(ask);
+    const where = stringAt(frame, "diag", "where");
+    if (where) this.context.warn(`${this.#reports.name} reports a fault in ${excerpt(where, 80)}`);
+    if (exit) this.#reports.leave("ended");
+  }
+}
