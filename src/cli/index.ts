@@ -32,8 +32,8 @@ const GROUPS: Readonly<Record<string, Loaders>> = {
     recap: async () => (await import("./commands/recap.ts")).recapCommand,
     jobs: async () => (await import("./commands/feeds.ts")).jobsCommand,
     inbox: async () => (await import("./commands/feeds.ts")).inboxCommand,
-    sessions: async () => (await import("./commands/live.ts")).sessionsCommand,
-    attach: async () => (await import("./commands/live.ts")).attachCommand,
+    sessions: async () => (await import("./commands/sessions.ts")).sessionsCommand,
+    attach: async () => (await import("./commands/attach.ts")).attachCommand,
   },
   "Read and steer": {
     tui: async () => (await import("./commands/tui.ts")).tuiCommand,

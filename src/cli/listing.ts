@@ -26,16 +26,26 @@ export function overviewJson({ title, host, folder, seconds, cost }: Overview): 
   return { title, host, folder, seconds, cost_usd: cost };
 }
 
+/** The end of a folder's path, after its host if it has one. */
+export function folderCell(
+  folder: string,
+  host: string | undefined,
+  { environment: { variables: { HOME } } }: CliContext,
+  widest = WIDEST_FOLDER,
+): string {
+  const isInHome = !host && HOME && `${folder}/`.startsWith(`${HOME}/`);
+  const path = plainText(isInHome ? `~${folder.slice(HOME.length)}` : folder).replace(/\s/g, " ");
+  return [host, clipStart(path, Math.max(8, widest - 1 - (host?.length ?? 0)))].filter(Boolean).join(":");
+}
+
 /** The folder, the duration and the cost. Each is empty where it is not known. */
 export function overviewCells(
   { host, folder = "", seconds, cost }: Overview,
-  { environment: { variables: { HOME } } }: CliContext,
-  widestFolder = WIDEST_FOLDER,
+  cli: CliContext,
+  widestFolder?: number,
 ): string[] {
-  const isInHome = !host && HOME && `${folder}/`.startsWith(`${HOME}/`);
-  const path = plainText(isInHome ? `~${folder.slice(HOME.length)}` : folder).replace(/\s/g, " ");
   return [
-    [host, clipStart(path, Math.max(8, widestFolder - 1 - (host?.length ?? 0)))].filter(Boolean).join(":"),
+    folderCell(folder, host, cli, widestFolder),
     seconds === undefined ? "" : duration(seconds),
     cost === undefined ? "" : dollars(cost),
   ];

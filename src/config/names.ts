@@ -28,3 +28,8 @@ export function agentNameProblem(name: string): string | undefined {
 export function isThreadId(id: string): boolean {
   return /^[\w-]{1,40}$/.test(id);
 }
+
+/** Whether a word that may also be a task or a thread names a live session. No id has a slash, or is a dot. */
+export function namesLiveSession(word: string): boolean {
+  return word.startsWith(LIVE_PREFIX) || word.includes("/") || word === ".";
+}

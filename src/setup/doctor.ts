@@ -23,6 +23,8 @@ export interface CheckOutcome {
 /** One line of `hail doctor`. */
 export interface Checkup extends CheckOutcome {
   readonly name: string;
+  /** Something is missing that the person may not want, so it is no failure. */
+  readonly note?: true;
   /** For an agent: whether advice mode keeps it from changing things. */
   readonly advice?: ReturnType<typeof adviceEnforcement>;
   /** The agent's keys that `detail` says to set. */

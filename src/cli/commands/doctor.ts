@@ -13,10 +13,11 @@ import { listedAgents } from "./agents.ts";
 /** An agent's program and its interpreter may each need a fix, and so may those of its command for advice. */
 const MOST_FIXES = 4;
 
-function findingLine({ name, ok, detail, advice, fix }: Checkup): string {
+function findingLine({ name, ok, note, detail, advice, fix }: Checkup): string {
   const remark = ok && advice ? ` [${ADVICE_REMARKS[advice]}]` : "";
   const offer = fix ? `\n     To have hail write that line: hail doctor --fix ${name}` : "";
-  return `${ok ? "ok  " : "FAIL"} ${name.padEnd(16)} ${detail.replaceAll("\n", "\n     ")}${remark}${offer}`;
+  const verdict = !ok ? "FAIL" : note ? "note" : "ok  ";
+  return `${verdict} ${name.padEnd(16)} ${detail.replaceAll("\n", "\n     ")}${remark}${offer}`;
 }
 
 /** Checks the agent, and writes each fix that the check finds. `listed` are all the agents that can be asked. */
@@ -90,7 +91,11 @@ export const doctorCommand = defineCommand({
         report(refusal?.kind === "config" ? { ...checkup, ok: false, detail: refusal.message } : checkup);
       }
       if (names.length === 0) {
+        const gaps = (await import("../../setup/route_gaps.ts")).routeGaps({ ...services, signal });
         for await (const finding of installCheckups({ ...services, signal })) report(finding);
+        for (const { program, reason } of await gaps) {
+          report({ name: `live:${program}`, ok: true, note: true, detail: `no live sessions: ${reason}` });
+        }
         const { humanCheckups } = await import("../../setup/human/doctor.ts");
         (await humanCheckups(services, signal)).forEach(report);
       }

@@ -4,6 +4,7 @@ import { until } from "../../base/async.ts";
 import { messageOf, usageError } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { utcTime } from "../../base/text/times.ts";
+import { namesLiveSession } from "../../config/names.ts";
 import { withChanges } from "../../store/changes.ts";
 import { findId, resolveId, taskOrThread } from "../../store/ids.ts";
 import type { Journal } from "../../store/journal.ts";
@@ -107,12 +108,20 @@ export const noteCommand = defineCommand({
 
 export const stopCommand = defineCommand({
   synopsis: "stop <thread>",
-  brief: "End a thread's calls, and refuse new ones",
+  brief: "End a thread's calls and refuse new ones, or end a live session's turn",
+  usage: ["<thread> [flags]", "live:<session> [flags]"],
   access: "work",
-  needs: "programs",
+  needs: "daemon",
   words: THREAD,
   async run(cli, _, given) {
     const { journal, terminal, caller } = cli;
+    if (namesLiveSession(given)) {
+      const { stopSession } = await import("../../live/controls.ts");
+      const { pickSession } = await import("../../live/pick_session.ts");
+      const [session, services] = [pickSession(journal(), given, cli.environment.cwd), await cli.services()];
+      return terminal.print(await cli.interruptible((signal) => stopSession(session, services, signal)));
+    }
+    cli.keepOnly("programs");
     const id = resolveId(journal(), "thread", given);
     await cli.checkMayEnd(starterOf(journal(), id), `thread ${id}`);
     await (await import("../../calls/tasks/dispatch.ts")).catchUpWithHosts(cli.basics);

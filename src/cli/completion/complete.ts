@@ -4,7 +4,9 @@ import { statOrNothing } from "../../base/files.ts";
 import { askableAgents } from "../../calls/find_agent.ts";
 import { hailHome } from "../../config/environment.ts";
 import { REQUEST_MODES } from "../../config/modes.ts";
-import { PERSON } from "../../config/names.ts";
+import { LIVE_PREFIX, PERSON } from "../../config/names.ts";
+import { STATE_WORDS } from "../../live/needs.ts";
+import { isConnected, listSessions } from "../../live/sessions.ts";
 import { openApprovals } from "../../store/approvals.ts";
 import type { Journal } from "../../store/journal.ts";
 import { readLatestTasks, type Task } from "../../store/tasks.ts";
@@ -43,6 +45,11 @@ function taskOffer({ id, status }: Task): Offer {
   return { word: id, brief: status };
 }
 
+function sessionOffers(journal: Journal): Offer[] {
+  return listSessions(journal).filter(isConnected)
+    .map(({ name, state, title }) => ({ word: name, brief: `${STATE_WORDS[state]} ${title}`.trim() }));
+}
+
 const STORED = new Map<string, Source>([
   ["agent", agents],
   ["preset", async (cli) => plain((await cli.config()).presets.names())],
@@ -50,6 +57,7 @@ const STORED = new Map<string, Source>([
   ["thread", fromJournal((journal) => plain(latestThreads(journal, LATEST).map(({ thread }) => thread)))],
   ["approval", fromJournal((journal) => plain(openApprovals(journal).map(({ id }) => id)))],
   ["task", fromJournal((journal) => readLatestTasks(journal, LATEST).map(taskOffer))],
+  ["session", fromJournal(sessionOffers)],
 ]);
 
 /** What may stand for `placeholder`. Never throws: a broken config is for the command itself to report. */
@@ -98,7 +106,10 @@ async function within(topic: Topic, before: string[], current: string, cli: CliC
   if (position === 0 && topic.verbs.length > 0) return named(topic.verbs);
   const isRepeated = topic.synopsis.endsWith("<task>...");
   const placeholder = topic.synopsis.match(/(?<=[<[])[\w|-]+/g)?.[isRepeated ? 0 : position];
-  return placeholder ? await valuesFor(placeholder, cli) : [];
+  const takesSession = position === 0 && topic.usage.some((line) => line.includes(`${LIVE_PREFIX}<session>`));
+  const sessions = takesSession ? await valuesFor("session", cli) : [];
+  const prefix = current.startsWith(LIVE_PREFIX) ? LIVE_PREFIX : "";
+  return [...placeholder ? await valuesFor(placeholder, cli) : [], ...prefixed(prefix, sessions)];
 }
 
 async function offers(before: string[], current: string, cli: CliContext): Promise<Offer[]> {
@@ -127,9 +138,13 @@ export const completeCommand = defineCommand({
   readsOwnArguments: true,
   async run(cli, _, ...words) {
     cli.isQuiet = true;
-    // Bash makes three words of `--mode=plan`.
-    const current = words.at(-1) === "=" ? "" : words.at(-1) ?? "";
-    const before = words.slice(0, -1).filter((word) => word !== "=");
+    // Bash makes three words of `--mode=plan` and of `live:shop/fix`, and completes the last.
+    const isLivePrefix = (at: number): boolean => words[at] + (words[at + 1] ?? "") === LIVE_PREFIX;
+    const current = words.at(-1) === "=" || words.at(-1) === ":" ? "" : words.at(-1) ?? "";
+    const before = words.slice(0, -1)
+      .filter((word, at) =>
+        word !== "=" && !(at > 0 && isLivePrefix(at)) && !(at > 1 && isLivePrefix(at - 1))
+      );
     for (const { word, brief } of await offers(before, current, cli)) {
       if (!word.startsWith(current) || !SAFE_WORD.test(word)) continue;
       cli.terminal.print(brief ? `${word}\t${brief.replace(/\s+/g, " ")}` : word);

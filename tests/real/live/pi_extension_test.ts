@@ -408,7 +408,7 @@ Deno.test("through the real daemon, pi is listed and asked, and catches up after
   await machine.ok(["daemon", "start"]);
   const pi = await startLivePi(machine, obliging());
   await pi.shows(/hail: shared/);
-  assert.match(await machine.ok(["sessions"]), /^shop\/cart +idle +shared/);
+  assert.match(await machine.ok(["sessions"]), /^shop\/cart .* idle +shared/);
   assert.equal(await machine.ok(["live:shop/cart", "hello"]), "Echo: hello");
 
   await machine.ok(["daemon", "stop"]);

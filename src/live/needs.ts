@@ -1,0 +1,31 @@
+// What a live session is doing, and what it needs of the person.
+
+import type { Journal } from "../store/journal.ts";
+import type { LiveSession } from "../store/live_sessions.ts";
+import { openQuestions, type Question } from "../store/questions.ts";
+
+/** A session's state, for a person. */
+export const STATE_WORDS: Readonly<Record<LiveSession["state"], string>> = {
+  idle: "idle",
+  busy: "busy",
+  waiting: "needs you",
+  failed: "failed",
+  offline: "offline",
+  ended: "ended",
+};
+
+/** Those that need the person, and then the others in their order. */
+export function needyFirst(sessions: readonly LiveSession[]): LiveSession[] {
+  return sessions.toSorted((a, b) => Number(b.state === "waiting") - Number(a.state === "waiting"));
+}
+
+/** The session's prompts, questions and plans that can be answered through hail. */
+export function decisionsOf(journal: Journal, { state, thread }: LiveSession): Question[] {
+  return state === "waiting" ? openQuestions(journal).filter((question) => question.thread === thread) : [];
+}
+
+/** Where to answer a session that waits, but has no decision of its own. */
+export function whereToAnswer({ name, isShared }: LiveSession): string {
+  return `${name} needs you. Answer in its terminal, or ` +
+    (isShared ? "see: hail human pending" : `share it to answer here: hail sessions share ${name}`);
+}
