@@ -92,8 +92,9 @@ export interface SessionReports {
   /**
    * The unmasked events of one finished message, in the conversation's order. Those at a `cursor` are stored once,
    * however often they come. A turn begins with a `prompt`, and has one `ending`, whose text is not in a `text` too.
+   * In place of a cursor, a message that has no place in the count may have an id, by which it is stored once too.
    */
-  message(events: readonly Event[], cursor?: number): void;
+  message(events: readonly Event[], cursor?: number | string): void;
   caughtUp(): void;
   /** A prompt that the program had taken, and then did not run. */
   promptFailed(id: string, reason: string): void;

@@ -180,12 +180,12 @@ export class Link implements SessionReports {
     return seq;
   }
 
-  #store(events: readonly Event[], cursor?: number): void {
+  #store(events: readonly Event[], cursor?: number | string): void {
     const { journal, session: before } = this;
     const session = {
       ...before,
       title: before.title || sessionTitle(events.find(({ kind }) => kind === "prompt")?.text ?? ""),
-      cursor: Math.max(before.cursor, cursor ?? 0),
+      cursor: Math.max(before.cursor, typeof cursor === "number" ? cursor : 0),
       seen: journal.clock.now(),
     };
     const seqs = journal.transaction(() => {
@@ -205,7 +205,7 @@ export class Link implements SessionReports {
     if (seqs.some((seq) => seq !== undefined)) this.host.tell(session.id, "entries");
   }
 
-  message(events: readonly Event[], cursor?: number): void {
+  message(events: readonly Event[], cursor?: number | string): void {
     if (this.isShared) this.#guarded(() => this.#store(events, cursor));
   }
 

@@ -69,7 +69,7 @@ export function approvalOf(method: string, params: unknown, item: unknown): Code
   }
 }
 
-function questionOf(asked: unknown): AgentQuestion {
+export function questionOf(asked: unknown): AgentQuestion {
   return {
     title: stringAt(asked, "question") ?? "",
     options: listAt(asked, "options").map((option) => ({

@@ -9,12 +9,15 @@ export class CodexError extends Error {
   }
 }
 
-/** Gives the result for a request of Codex's, or undefined if it is of an unknown kind. Never rejects. */
+/**
+ * Gives the result for a request of Codex's, undefined if it is of an unknown kind, or null to leave it to Codex's other
+ * clients. Never rejects.
+ */
 export type RequestHandler = (
   method: string,
   params: unknown,
   withdrawn: AbortSignal,
-) => Promise<JsonObject | undefined>;
+) => Promise<JsonObject | undefined | null>;
 
 /** Both directions of requests on one connection to Codex's app server, whatever carries its messages. */
 export class CodexRpc {
@@ -62,7 +65,7 @@ export class CodexRpc {
     this.#open.set(id, request);
     const result = await this.answer(method, params, request.signal);
     this.#open.delete(id);
-    if (request.signal.aborted) return;
+    if (request.signal.aborted || result === null) return;
     const error = { code: METHOD_NOT_FOUND, message: "hail does not support this request." };
     this.send(result ? { id, result } : { id, error });
   }

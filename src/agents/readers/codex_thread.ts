@@ -35,7 +35,7 @@ export interface OpenThread {
   readonly path?: string;
 }
 
-async function greet(rpc: CodexRpc): Promise<unknown> {
+export async function greet(rpc: Pick<CodexRpc, "request" | "notify">): Promise<unknown> {
   const greeting = await rpc.request("initialize", {
     clientInfo: { name: "hail", version: VERSION },
     capabilities: { experimentalApi: true, optOutNotificationMethods: UNWANTED },
