@@ -2,6 +2,7 @@ import type { Changes } from "../base/changes.ts";
 import { asHailError, type ErrorKind, usageError } from "../base/errors.ts";
 import type { OutcomeName } from "../base/outcome.ts";
 import { clip, countBytes, countCharacters } from "../base/text/characters.ts";
+import { exactValue } from "../base/text/json.ts";
 import type { Agent } from "../config/agent.ts";
 import { isExecution } from "../config/modes.ts";
 import { PERSON } from "../config/names.ts";
@@ -216,4 +217,20 @@ export function fullText({ reply, problem }: MemberOpinion): string {
 export function namedOpinions({ answers, synthesis }: Council): [name: string, opinion: MemberOpinion][] {
   const named = answers.map((opinion): [string, MemberOpinion] => [opinion.agent, opinion]);
   return synthesis ? [...named, [`synthesis by ${synthesis.agent}`, synthesis]] : named;
+}
+
+/** What every face's JSON has of an opinion. */
+export function opinionJson(
+  { agent, reply, isJson, ok, outcome, hop, problem, changes }: MemberOpinion,
+): object {
+  return {
+    agent,
+    reply,
+    value: isJson ? exactValue(reply) : undefined,
+    ok,
+    outcome,
+    hop,
+    error: problem,
+    changes,
+  };
 }

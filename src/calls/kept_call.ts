@@ -10,6 +10,7 @@ import { readAsk } from "../store/asks.ts";
 import { BRIEF_WAIT_MS, type Journal } from "../store/journal.ts";
 import {
   keptFile,
+  type KeptFinding,
   markAway,
   markInReach,
   markKept,
@@ -128,7 +129,7 @@ export class KeptCall {
   }
 
   /** What `find` gave the first holder that asked, for something that the work changes afterwards. */
-  async once(name: "before-check", find: () => Promise<string>): Promise<string> {
+  async once(name: KeptFinding, find: () => Promise<string>): Promise<string> {
     const file = keptFile(this.#name, name);
     const earlier = readPayload(this.#journal, file);
     if (earlier !== undefined) return earlier;

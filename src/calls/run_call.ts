@@ -145,13 +145,12 @@ async function runAndRecord(
   let isPutOff = false;
   const onTick = (): void => isPutOff ? undefined : tick(conversation);
   const signal = kept ? ordered.signal : AbortSignal.any([interrupt, ordered.signal]);
-  // What the project was like before is lost with the first holder, so its check stays recorded as not made.
-  const findDrift = kept?.stored ? undefined : await assignment?.watch(askId, signal, plan.folder);
+  const findDrift = await assignment?.watch(askId, signal, plan.folder, kept);
   // The lease may have ended while the call was queued, or while the project was read.
   if (assignment || kept?.stored) onTick();
   const startedAt = kept?.earlierStart ?? performance.now();
   const permissions = permissionsOf(plan, services, openTerminal);
-  const survey = await changeWatchFor(plan);
+  const survey = await changeWatchFor(admission, outlivesHail === true, given);
   const addToLog = (event: Event): void => log.add(event);
   const { attempt, run } = await runAttempts(admission, services, {
     kept,
@@ -190,7 +189,10 @@ async function runAndRecord(
   if (kept?.steerWarning && run.outcome.kind === "answered" && !signal.aborted) {
     await onSteersLeft?.(askId, services);
   }
-  if (kept?.steerWarning) warn(kept.steerWarning);
+  if (kept?.steerWarning) {
+    warn(kept.steerWarning);
+    await (await import("./steering/lost_steer.ts")).tellOfLostSteer(askId, services);
+  }
   const ending = {
     changes: survey?.changes,
     isAnswered: run.outcome.kind === "answered",
@@ -207,6 +209,7 @@ async function runAndRecord(
     { ...result, events, changes, check, warnings: warnings.map(masked) },
     services,
   );
+  survey?.discard?.();
   assignment?.release();
   wakeMirror(services);
   const found = { warnings, usage: run.trace.usage, mission, changes, check };

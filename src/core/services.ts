@@ -6,6 +6,7 @@ import type { HumanSettings } from "../config/human.ts";
 import type { Runner } from "../runner/runner.ts";
 import type { DriftReport } from "../store/calls.ts";
 import type { Journal } from "../store/journal.ts";
+import type { KeptFinding } from "../store/kept_calls.ts";
 
 /** The way that a request came in. */
 export type Face = "cli" | "tui" | "library" | "telegram" | "page" | "mcp" | "http";
@@ -81,6 +82,7 @@ export interface Assignment {
     askId: number,
     signal: AbortSignal,
     folder?: string,
+    kept?: Findings,
   ) => Promise<() => Promise<DriftReport>>;
   /** To be called once the call is closed. A lease that this misses is released when somebody next looks. */
   readonly release: () => void;
@@ -100,4 +102,9 @@ export interface Extensions {
 export function extensionsOf({ extensions }: Services): Extensions {
   if (extensions) return extensions;
   throw new HailError("refused", "live sessions and missions cannot be reached from here. Do not retry.");
+}
+
+/** What the holders of one call share. `once` gives each of them what `find` gave the first. */
+export interface Findings {
+  once(name: KeptFinding, find: () => Promise<string>): Promise<string>;
 }

@@ -30,6 +30,10 @@ import { waitForAnswer } from "./wait_for_answer.ts";
 /** What a face knows of a question. Whatever it leaves out comes from the settings. */
 export interface QuestionDraft
   extends Content, Pick<QuestionRequest, "kind" | "allowsText" | "declineLabel" | "approveVia"> {
+  /** For an asker that must record the id before it asks. */
+  readonly id?: string;
+  /** True for another try at a notice that its thread has already. */
+  readonly isRepeat?: boolean;
   /** For a body that was cut from a longer text, which has to be masked before the cut. */
   readonly maskedBody?: string;
   readonly timeoutSeconds?: number;
@@ -95,7 +99,7 @@ export function requestOf(
   return request;
 }
 
-interface NewQuestion extends Pick<QuestionDraft, "uploads" | "decision" | "subject"> {
+interface NewQuestion extends Pick<QuestionDraft, "uploads" | "decision" | "subject" | "isRepeat"> {
   readonly id: string;
   /** Exact. */
   readonly request: QuestionRequest;
@@ -136,7 +140,9 @@ export function createQuestion(journal: Journal, question: NewQuestion): void {
     }
     attachQuestion(journal, decision ?? id, { ...asker, id, request: shown });
     recordPayload(journal, { kind: "question", id }, decision);
-    addMessage(journal, { ...asker, recipient: PERSON, kind: request.kind, mode: "", text });
+    if (!question.isRepeat) {
+      addMessage(journal, { ...asker, recipient: PERSON, kind: request.kind, mode: "", text });
+    }
     if (request.transports.includes("local")) markDelivered(journal, id);
   });
 }
@@ -171,9 +177,9 @@ export async function composeQuestion(
 
   const { sender, thread, hop } = identify({ thread: draft.thread }, services);
   const asker: Asker = { thread, hop: hop - 1, sender: sender === PERSON ? senderFor(label) : sender };
-  const { uploads, decision, subject, maskedBody: body = request.body } = draft;
+  const { id = randomHex(12), isRepeat, uploads, decision, subject, maskedBody: body = request.body } = draft;
   const forChats = maskContent({ ...request, body, uploads });
-  const question = { id: randomHex(12), request, uploads, forChats, asker, decision, subject };
+  const question = { id, isRepeat, request, uploads, forChats, asker, decision, subject };
   if (!isRelayed) return question;
   const { openingOf } = await import("./relay/client.ts");
   return { ...question, ...openingOf(request, draft, forChats, thread) };

@@ -13,6 +13,7 @@ import {
   fullText,
   type MemberOpinion,
   namedOpinions,
+  opinionJson,
 } from "../calls/council.ts";
 import { heldNotice } from "../calls/tasks/ending.ts";
 import { markDelivered, MASKED_NOTICE, taskHeadline, withExactResult } from "../calls/tasks/follow.ts";
@@ -72,20 +73,8 @@ export function answerResult(answer: Answer): ToolResult {
   };
 }
 
-function opinionData(
-  { agent, reply, isJson, ok, outcome, hop, problem, failure, changes }: MemberOpinion,
-): object {
-  return {
-    agent,
-    reply,
-    value: isJson ? exactValue(reply) : undefined,
-    ok,
-    outcome,
-    hop,
-    error: problem,
-    kind: failure,
-    changes: shortened(changes),
-  };
+function opinionData(opinion: MemberOpinion): object {
+  return { ...opinionJson(opinion), kind: opinion.failure, changes: shortened(opinion.changes) };
 }
 
 export function councilResult(council: Council): ToolResult {

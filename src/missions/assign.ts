@@ -118,9 +118,9 @@ export function assign(call: UnassignedCall, services: Services): Assignment {
     ),
     takeLease,
     orderToEnd,
-    watch(askId, signal, folder) {
+    watch(askId, signal, folder, kept) {
       const place = { root: isInWorktree ? `${folder}/${up}` : root, isInWorktree };
-      return watchForDrift({ askId, lease, agent, contract, ...place }, services, signal);
+      return watchForDrift({ askId, lease, agent, contract, kept, ...place }, services, signal);
     },
     release() {
       try {

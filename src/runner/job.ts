@@ -98,7 +98,11 @@ export interface Survey {
   readonly script: string;
   /** A test in sh, without a process, for whether the far side should run the script at all. */
   readonly condition: string;
+  /** For a local survey that another process finishes if this one dies: its folder, which then stays. */
+  readonly keptIn?: string;
   onLine(line: string): void;
+  /** Called after each step on this machine. */
+  onStep?(): void;
 }
 
 /** A step of a survey is ended after this long. */

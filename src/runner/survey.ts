@@ -7,6 +7,23 @@ import { placeOf, runLocally } from "./local.ts";
 import { SH } from "./local_shell.ts";
 import type { SpawnContext } from "./spawn_context.ts";
 
+/** Runs one step of `survey` on this machine. True if it succeeded. */
+export async function runSurveyStep(
+  survey: Survey,
+  { step, folder, cwd, path }: { step: "before" | "after"; folder: string; cwd: string; path: Job["path"] },
+  signal: AbortSignal,
+  run: (job: Job, options: RunOptions) => Promise<Ending>,
+): Promise<boolean> {
+  const argv = [SH, "-c", survey.script, "hail", step, folder] as const;
+  const job = plainJob({ argv, cwd, path, secretVariables: [], timeoutSeconds: SURVEY_STEP_SECONDS });
+  let said = "";
+  const onOutput = (text: string): void => void (said += text);
+  const ending = await run(job, { signal: orAfter(signal, SURVEY_STEP_SECONDS), onOutput });
+  if (!signal.aborted) said.split("\n").slice(0, -1).forEach((line) => survey.onLine(line));
+  survey.onStep?.();
+  return ending.kind === "exited" && ending.code === 0;
+}
+
 /** Runs a job on this machine between the two steps of `survey`. The far side's version is ssh/survey.sh. */
 export async function runSurveyed(
   job: Job,
@@ -15,30 +32,18 @@ export async function runSurveyed(
   context: SpawnContext,
 ): Promise<Ending> {
   const key = randomHex(16);
-  const folder = `${hailHome(context.environment)}/surveys/${key}`;
-  async function runStep(step: string, cwd: string, signal: AbortSignal): Promise<boolean> {
-    const argv = [SH, "-c", survey.script, "hail", step, folder] as const;
-    const stepJob = plainJob({
-      argv,
-      cwd,
-      path: job.path,
-      secretVariables: [],
-      timeoutSeconds: SURVEY_STEP_SECONDS,
-    });
-    let said = "";
-    const onOutput = (text: string): void => void (said += text);
-    const ending = await runLocally(
-      stepJob,
-      { signal: orAfter(signal, SURVEY_STEP_SECONDS), onOutput },
-      context,
+  const folder = survey.keptIn ?? `${hailHome(context.environment)}/surveys/${key}`;
+  const runStep = (step: "before" | "after", cwd: string, signal: AbortSignal): Promise<boolean> =>
+    runSurveyStep(
+      survey,
+      { step, folder, cwd, path: job.path },
+      signal,
+      (job, options) => runLocally(job, options, context),
     );
-    if (!signal.aborted) said.split("\n").slice(0, -1).forEach((line) => survey.onLine(line));
-    return ending.kind === "exited" && ending.code === 0;
-  }
 
   const removal = shellCommand(["rm", "-rf", folder]);
   // Twice, because a step that is being ended at the same time may still write.
-  await context.watchdog.arm(key, `{ ${removal}; sleep 1; ${removal}; }`);
+  if (!survey.keptIn) await context.watchdog.arm(key, `{ ${removal}; sleep 1; ${removal}; }`);
   try {
     const hasBegun = await runStep("before", placeOf(job, context).cwd, options.signal);
     if (options.signal.aborted) return { kind: "stopped", isConfirmed: true, stderr: "" };
@@ -47,6 +52,6 @@ export async function runSurveyed(
     return ending;
   } finally {
     await Deno.remove(folder, { recursive: true }).catch(() => {});
-    await context.watchdog.disarm(key);
+    if (!survey.keptIn) await context.watchdog.disarm(key);
   }
 }

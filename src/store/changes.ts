@@ -1,4 +1,5 @@
 import type { Changes } from "../base/changes.ts";
+import { statOrNothing } from "../base/files.ts";
 import type { Journal } from "./journal.ts";
 import type { Message } from "./messages.ts";
 
@@ -9,4 +10,25 @@ export function withChanges(journal: Journal, message: Message): MessageWithChan
   if (message.kind !== "reply" && message.kind !== "error") return message;
   const sql = "SELECT changes AS changesJson FROM calls WHERE end_message = ?";
   return { ...message, changes: journal.value(sql, message.id) };
+}
+
+/** Where a local task's call keeps its first look at the files, and what the looks have printed. */
+export function keptSurvey({ home }: Journal, ask: number): { folder: string; saidFile: string } {
+  return { folder: `${home}/surveys/call-${ask}`, saidFile: `${home}/surveys/call-${ask}.said` };
+}
+
+/** The calls that are over, and have left such a survey. */
+export function leftSurveys(journal: Journal): number[] {
+  const folder = `${journal.home}/surveys`;
+  return (statOrNothing(folder) ? [...Deno.readDirSync(folder)] : [])
+    .flatMap(({ name }) => /^call-(\d+)\.said$/.exec(name)?.[1] ?? []).map(Number)
+    .filter((ask) => !journal.has("SELECT 1 FROM calls WHERE ask = ? AND state != 'ended'", ask));
+}
+
+export function lacksChanges(journal: Journal, ask: number): boolean {
+  return journal.has("SELECT 1 FROM calls WHERE ask = ? AND changes IS NULL", ask);
+}
+
+export function recordChanges(journal: Journal, ask: number, changes: Changes): void {
+  journal.run("UPDATE calls SET changes = ? WHERE ask = ?", JSON.stringify(changes), ask);
 }

@@ -26,4 +26,12 @@ export const FORMAT_10: readonly Step[] = [
   CREATE INDEX prompts_by_session ON live_prompts (session);
   `,
   },
+  {
+    name: "what the person has yet to learn of a task",
+    sql: `
+  ALTER TABLE tasks ADD COLUMN notice TEXT;                               -- the latest that was to tell of its end
+  ALTER TABLE tasks ADD COLUMN is_unseen INTEGER NOT NULL DEFAULT 0;      -- nobody has been shown its end
+  ALTER TABLE tasks ADD COLUMN has_lost_steer INTEGER NOT NULL DEFAULT 0; -- the person's, to an agent's task
+  `,
+  },
 ];

@@ -7,8 +7,11 @@ import type { Payload } from "./payloads.ts";
 /** Why a call is out of reach from its holder's death until another has tried its host. */
 export const UNHELD = "hail was ended here, and has yet to connect again." as Masked;
 
+/** What a holder has found out, and a later one could not. */
+export type KeptFinding = "before-check" | "first-snapshot" | "drift";
+
 /** The files of a kept call's payload. `cwd` is its sender's folder, and a number is the attempt of that run. */
-export function keptFile(id: string, name: "order" | "cwd" | "before-check" | number): Payload {
+export function keptFile(id: string, name: "order" | "cwd" | KeptFinding | number): Payload {
   return { kind: "kept", id, name: String(name) };
 }
 

@@ -109,7 +109,7 @@ function isQuestionSpent(journal: Journal, id: string): boolean {
   return !hasMessengerWork(journal, id);
 }
 
-function spentPayloads(journal: Journal, before: number): Payload[] {
+function spentPayloads(journal: Journal, before: number, spared: readonly string[]): Payload[] {
   return journal.all<Payload & { isSpent?: boolean }>(
     `SELECT kind, id, CASE
        WHEN coalesce(task, thread, decision) IS NULL THEN 1
@@ -125,6 +125,7 @@ function spentPayloads(journal: Journal, before: number): Payload[] {
      END AS isSpent FROM payloads WHERE isSpent IS NOT 0`,
     before,
   ).filter(({ kind, id, isSpent }) => {
+    if (kind === "result" && spared.includes(id)) return false;
     if (isSpent) return true;
     if (kind === "question") return isQuestionSpent(journal, id);
     const approval = readDecision(journal, id);
@@ -132,8 +133,11 @@ function spentPayloads(journal: Journal, before: number): Payload[] {
   });
 }
 
-/** Removes the payloads that nobody will need: those delivered, a week old, or last kept before `before`. */
-export function reapPayloads(journal: Journal, before = -Infinity): void {
+/**
+ * Removes the payloads that nobody will need: those delivered, a week old, or last kept before `before`,
+ * but for the results of the tasks in `spared`.
+ */
+export function reapPayloads(journal: Journal, before = -Infinity, spared: readonly string[] = []): void {
   const paths = new Set(journal.column("SELECT path FROM payloads"));
   const folder = `${journal.home}/payloads`;
   const isOrphan = ({ name }: Deno.DirEntry): boolean => !paths.has(`payloads/${name}`);
@@ -147,12 +151,12 @@ export function reapPayloads(journal: Journal, before = -Infinity): void {
   const cutoff = Math.max(before, cutoffForAge(journal, WEEK));
   const remove = (payload: Payload): void =>
     removeIfPresent(payloadPath(journal, payload), { recursive: true });
-  const spent = spentPayloads(journal, cutoff);
+  const spent = spentPayloads(journal, cutoff, spared);
   if (spent.length === 0) return;
   // A thread's context can be renewed at any moment, so only that waits for the lock.
   spent.filter(({ kind }) => kind !== "context").forEach(remove);
   tidy(journal, () => {
-    for (const payload of spentPayloads(journal, cutoff)) {
+    for (const payload of spentPayloads(journal, cutoff, spared)) {
       remove(payload);
       journal.run("DELETE FROM payloads WHERE kind = ? AND id = ?", payload.kind, payload.id);
     }

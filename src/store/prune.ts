@@ -8,6 +8,7 @@ import { AWAITED_TASKS } from "./queue.ts";
 import { rebuild } from "./rebuild.ts";
 import { eraseIndex } from "./search/index_file.ts";
 import { DAY } from "./spending.ts";
+import { UNCOLLECTED_TASKS } from "./task_notices.ts";
 
 /** Small enough that asks in other processes hardly wait for the write lock. */
 const BATCH = 5000;
@@ -40,14 +41,34 @@ function dropUnusedContext(journal: Journal): void {
   }
 }
 
+/** For how long a result that nobody has collected is spared. Its exact text lasts no longer. */
+const UNCOLLECTED_DAYS = 7;
+
+/** The tasks older than `days` that a prune spares for their results. */
+export function sparedTasks(journal: Journal, days: number): string[] {
+  const now = journal.clock.now();
+  const sql = `${UNCOLLECTED_TASKS} AND updated < ? AND updated > ? ORDER BY updated`;
+  return journal.column(sql, now - days * DAY, now - UNCOLLECTED_DAYS * DAY);
+}
+
 /**
  * Deletes what is older than `days` and has ended, down to the bytes on the disk. Returns how many messages went.
  * A row that belongs to another goes with it, by its foreign key.
  */
-export async function prune(journal: Journal, days: number, by: Actor): Promise<number> {
+export async function prune(
+  journal: Journal,
+  days: number,
+  by: Actor,
+  spared = sparedTasks(journal, days),
+): Promise<number> {
   const before = journal.clock.now() - days * DAY;
   const changesBefore = journal.changes();
-  journal.run(`DELETE FROM tasks WHERE updated < ? AND has_ended AND id NOT IN (${AWAITED_TASKS})`, before);
+  journal.run(
+    `DELETE FROM tasks WHERE updated < ? AND has_ended AND id NOT IN (${AWAITED_TASKS})
+    AND id NOT IN (SELECT value FROM json_each(?))`,
+    before,
+    JSON.stringify(spared),
+  );
   const deleted = pruneMessages(journal, before);
   journal.transaction(() => {
     journal.run("DELETE FROM events WHERE session IS NOT NULL AND ts < ?", before);
@@ -60,7 +81,7 @@ export async function prune(journal: Journal, days: number, by: Actor): Promise<
     journal.run(`DELETE FROM thread_activity AS old WHERE ${hasNoMessage}`);
     pruneDecisions(journal, before);
   });
-  reapPayloads(journal, before);
+  reapPayloads(journal, before, spared);
   journal.transaction(() => dropUnusedContext(journal));
   journal.locks.sweep();
   sweepPending(journal);

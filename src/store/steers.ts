@@ -86,6 +86,12 @@ export function withdrawSteersOf(journal: Journal, call: number, sender: string)
   });
 }
 
+/** Oldest first. Their texts are gone once the call has ended. */
+export function untakenSteers(journal: Journal, call: number): Steer[] {
+  return journal.column("SELECT id FROM steers WHERE call = ? AND state != 'taken' ORDER BY rowid", call)
+    .flatMap((id) => readPayload(journal, { kind: "steer", id }) ?? []).map((kept) => JSON.parse(kept));
+}
+
 export function hasUntakenSteers(journal: Journal, call: number): boolean {
   return journal.has("SELECT 1 FROM steers WHERE call = ? AND state != 'taken'", call);
 }

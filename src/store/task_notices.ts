@@ -1,5 +1,6 @@
 // The tasks whose end the person is to be told of, unless somebody sees it first.
 
+import { PERSON } from "../config/names.ts";
 import { type Journal, SHORT_WAIT_MS } from "./journal.ts";
 
 export function oweNotice(journal: Journal, task: string): void {
@@ -14,24 +15,49 @@ export function isNoticeOwed(journal: Journal, hasEnded?: boolean): boolean {
   );
 }
 
-/** The ended tasks that owe a notice, in the order of their ends. `isRead` is by the unread mark of the thread. */
-export function endsToTell(journal: Journal): { id: string; updated: number; isRead: boolean }[] {
-  return journal.all(`SELECT id, updated, NOT EXISTS (
-      SELECT 1 FROM calls CROSS JOIN messages ON messages.id = ask CROSS JOIN thread_activity USING (thread)
-      WHERE task = tasks.id AND unread IS NOT NULL
-    ) AS isRead FROM tasks WHERE owes_notice AND has_ended ORDER BY updated`);
+/** Whether the thread of a row of `tasks` has its unread mark. */
+const IS_UNREAD = `EXISTS (
+  SELECT 1 FROM calls CROSS JOIN messages ON messages.id = ask CROSS JOIN thread_activity USING (thread)
+  WHERE task = tasks.id AND unread IS NOT NULL)`;
+
+/** The tasks with a reply that nobody has collected or read. */
+export const UNCOLLECTED_TASKS = `SELECT id FROM tasks WHERE has_ended AND is_unseen
+  AND (caller != '${PERSON}' OR ${IS_UNREAD})
+  AND EXISTS (SELECT 1 FROM calls WHERE task = tasks.id AND outcome = 'answered')`;
+
+export interface EndToTell {
+  readonly id: string;
+  readonly updated: number;
+  readonly isRead: boolean;
+  /** The latest notice that was to tell of it. */
+  readonly notice?: string;
 }
 
-/** False if the task owed none, as when another process was first. */
-export function takeNotice(journal: Journal, task: string): boolean {
-  return journal.run("UPDATE tasks SET owes_notice = 0 WHERE id = ? AND owes_notice", task).changes > 0;
+/** The ended tasks that owe a notice, in the order of their ends. */
+export function endsToTell(journal: Journal): EndToTell[] {
+  return journal.all(`SELECT id, updated, notice, NOT has_lost_steer AND NOT ${IS_UNREAD} AS isRead
+    FROM tasks WHERE owes_notice AND has_ended ORDER BY updated`);
+}
+
+export function linkNotice(journal: Journal, task: string, notice: string): void {
+  journal.run("UPDATE tasks SET notice = ? WHERE id = ?", notice, task);
+}
+
+export function clearNotice(journal: Journal, task: string): void {
+  journal.run("UPDATE tasks SET owes_notice = 0 WHERE id = ?", task);
+}
+
+export function markSteerLost(journal: Journal, task: string): void {
+  journal.run("UPDATE tasks SET has_lost_steer = 1 WHERE id = ?", task);
 }
 
 /** For whoever has seen that the task has ended. That must not cost them its result, so this never throws. */
 export function waiveNotice(journal: Journal, task: string): void {
+  // The agent that collects its task does not tell the person of their lost steer.
+  const sql = "UPDATE tasks SET is_unseen = 0, owes_notice = owes_notice AND has_lost_steer WHERE id = ?";
   try {
-    if (!journal.has("SELECT 1 FROM tasks WHERE id = ? AND owes_notice", task)) return;
-    journal.unlessBusy(SHORT_WAIT_MS, () => void takeNotice(journal, task));
+    if (!journal.has("SELECT 1 FROM tasks WHERE id = ? AND (owes_notice OR is_unseen)", task)) return;
+    journal.unlessBusy(SHORT_WAIT_MS, () => void journal.run(sql, task));
   } catch {
     // On a full disk, the person is told of what they know.
   }

@@ -43,6 +43,8 @@ export interface Task extends NewTask {
   readonly isStructured: boolean;
   /** True while it works on a host with which hail is not in touch. */
   readonly isOutOfReach: boolean;
+  /** True for an agent's task that ended without a steer of the person's. */
+  readonly hasLostSteer: boolean;
   readonly failure?: ErrorKind;
   /** The task that has tried it again. */
   readonly retriedAs?: string;
@@ -68,7 +70,7 @@ const RESULT_OF_LAST =
   "iif(last.outcome = 'answered', (SELECT text FROM messages WHERE id = last.end_message), last.partial_reply)";
 
 const SELECT_TASKS = `
-  SELECT tasks.id, tasks.kind, caller, skill, ref, race, created, updated, failure,
+  SELECT tasks.id, tasks.kind, caller, skill, ref, race, created, updated, failure, has_lost_steer AS hasLostSteer,
     coalesce(agent, (SELECT recipient FROM messages WHERE id = last.ask)) AS agent,
     coalesce(tasks.thread, first.thread, '') AS thread, substr(coalesce(message, first.text, ''), 1, 2000) AS title,
     CASE WHEN has_ended THEN coalesce(status, ${STATUS_OF_LAST})
@@ -231,7 +233,7 @@ export function markCancelling(journal: Journal, id: string): void {
 export function endTask(journal: Journal, id: string, end: TaskEnd<Masked>): void {
   const { status, failure, result = "", error = "" } = end;
   const sql =
-    `UPDATE tasks SET has_ended = 1, sender = NULL, updated = ?2, failure = ?3, (status, result, error) = (
+    `UPDATE tasks SET has_ended = 1, is_unseen = 1, sender = NULL, updated = ?2, failure = ?3, (status, result, error) = (
     SELECT nullif(iif(?4 = 'failed' AND cancelling, 'cancelled', ?4), iif(last.ask, ${STATUS_OF_LAST}, NULL)),
       nullif(?5, ${RESULT_OF_LAST}), nullif(?6, last.reason)
     FROM (SELECT 1) LEFT JOIN calls AS last

@@ -8,7 +8,7 @@ import { headingOf } from "../../decisions/request.ts";
 import type { Journal } from "../../store/journal.ts";
 import { hasPayload } from "../../store/payloads.ts";
 import { totalsSince } from "../../store/spending.ts";
-import { isActive, readTask, readTasksSince, type Task } from "../../store/tasks.ts";
+import { isActive, latestTry, readTask, readTasksSince, type Task } from "../../store/tasks.ts";
 import { openingOf, taskOverview } from "../../store/thread_contents.ts";
 import { openCallsIn, unappliedWorktrees, type Worktree } from "../../store/worktrees.ts";
 import { hostNotice, keysNotice, waitOf } from "../tasks/waits.ts";
@@ -38,7 +38,7 @@ export function canRetry(journal: Journal, { id, status, retriedAs }: Task): boo
 }
 
 function placeOf(journal: Journal, task: Task): [RecapSection, state: string, next: string] {
-  const { id, status, outcome = "failed", retriedAs, race } = task;
+  const { id, status, outcome = "failed", race } = task;
   // A race's table says more than any one of its tasks.
   const look = (command: string): string => race ? `status ${race}` : `${command} ${id}`;
   if (keysNotice(journal, task)) return ["waiting", "lacks a key", `status ${id}`];
@@ -47,7 +47,6 @@ function placeOf(journal: Journal, task: Task): [RecapSection, state: string, ne
   }
   if (status === "working") return ["running", task.isOutOfReach ? "out of reach" : "running", look("tail")];
   if (status === "completed") return ["finished", "finished", look("status")];
-  if (retriedAs) return ["failed", "retried", `status ${retriedAs}`];
   const next = WORTH_RETRYING.includes(outcome) && canRetry(journal, task) ? `retry ${id}` : look("status");
   return ["failed", outcomeWords(outcome), next];
 }
@@ -58,10 +57,16 @@ function countsOf(changes: Changes | undefined): Pick<RecapEntry, "files" | "add
     : {};
 }
 
-function taskPart(journal: Journal, task: Task, caller: string): Partial<Recap> {
-  const { id, title, agent = task.skill, changes, updated, check } = task;
+/** One row for a task and its retries, which is the last try's, with the files of all. */
+function triesPart(journal: Journal, tries: readonly Task[], caller: string): Partial<Recap> {
+  const counted = tries.filter((task) => !isActive(task)).map(({ changes }) => countsOf(changes));
+  const { files, added, removed } = mergedRecap(counted);
+  const counts = files > 0 ? { files, added, removed } : {};
+  const task = tries.at(-1)!;
+  const { id, title, agent = task.skill, updated, check } = task;
   const [section, state, command] = placeOf(journal, task);
-  const counts = isActive(task) ? {} : countsOf(changes);
+  const costs = tries.filter(({ status }) => status !== "submitted")
+    .map((tried) => ({ cost_usd: taskOverview(journal, tried, caller).cost }));
   const entry: RecapEntry = {
     id,
     state,
@@ -71,10 +76,21 @@ function taskPart(journal: Journal, task: Task, caller: string): Partial<Recap> 
     ...counts,
     check_passed: check?.passed,
     waits_for: waitOf(journal, task),
-    cost_usd: task.status === "submitted" ? undefined : taskOverview(journal, task, caller).cost,
+    cost_usd: mergedRecap(costs).cost_usd,
     next: `hail ${command}`,
   };
   return { [section]: [entry], ...counts };
+}
+
+function lostSteerEntry({ id, agent, title, updated }: Task): RecapEntry {
+  return {
+    id,
+    state: "steer not delivered",
+    agent,
+    title,
+    time: utcTime(updated),
+    next: `hail status ${id}`,
+  };
 }
 
 function unappliedEntry(journal: Journal, worktree: Worktree): RecapEntry {
@@ -96,6 +112,8 @@ export function isAboutWork({ state }: RecapEntry): boolean {
 export function readRecap(journal: Journal, since: number, caller: string): Recap {
   const totals = caller === PERSON ? totalsSince(journal, since, caller) : undefined;
   const idle = unappliedWorktrees(journal).filter((worktree) => openCallsIn(journal, worktree).length === 0);
+  const tasks = readTasksSince(journal, since);
+  const tries = Map.groupBy(tasks, ({ id, retriedAs }) => retriedAs ? latestTry(journal, id)?.id : id);
   return mergedRecap([
     {
       waiting: whatWaits(journal).map(decisionEntry).filter(({ state }) => state !== "notice"),
@@ -103,6 +121,7 @@ export function readRecap(journal: Journal, since: number, caller: string): Reca
       calls_without_cost: totals?.calls_without_cost,
     },
     { waiting: idle.reverse().map((worktree) => unappliedEntry(journal, worktree)) },
-    ...readTasksSince(journal, since).map((task) => taskPart(journal, task, caller)),
+    { waiting: tasks.filter(({ hasLostSteer }) => hasLostSteer && caller === PERSON).map(lostSteerEntry) },
+    ...[...tries.values()].map((same) => triesPart(journal, same, caller)),
   ]);
 }

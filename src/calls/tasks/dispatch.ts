@@ -24,7 +24,9 @@ import {
 import { readPayload } from "../../store/payloads.ts";
 import { isQueueKept, LACKS_VARIABLES, queueMark, THE_QUEUE, unstartedTask } from "../../store/queue.ts";
 import { isActive, readTask } from "../../store/tasks.ts";
+import { findLostChanges } from "../workspace/watch_for.ts";
 import type { SenderState } from "./sender.ts";
+import { signInVariables } from "./sign_in.ts";
 
 /** How often a process that stays looks whether a keeper has been killed. */
 const DISPATCH_MS = 5000;
@@ -37,11 +39,11 @@ export type QueueOffer =
   & { readonly state: SenderState }
   & (
     /** For a task that this process has just sent. */
-    | { readonly kind: "send"; readonly task: string }
+    | { readonly kind: "send"; readonly task: string; readonly signIn: readonly string[] }
     /** For the queued tasks whose senders had the same keys. */
     | { readonly kind: "resume"; readonly caller: string }
     /** For one of those tasks, whatever its sender had. */
-    | { readonly kind: "replace"; readonly task: string }
+    | { readonly kind: "replace"; readonly task: string; readonly signIn: readonly string[] }
   );
 
 function stateOf(environment: Environment, secretVariables: readonly string[] = []): SenderState {
@@ -114,6 +116,7 @@ async function reattach(services: DispatchServices): Promise<void> {
 
 /** For a face that shows or steers tasks: has the remote ones followed again, and gives their hosts a moment to answer. */
 export async function catchUpWithHosts(services: DispatchServices): Promise<void> {
+  await findLostChanges(services);
   const journal = services.journal();
   const calls = unfollowedCalls(services);
   if (calls.length === 0) return;
@@ -126,7 +129,11 @@ export async function catchUpWithHosts(services: DispatchServices): Promise<void
 }
 
 /** One for each kind of task that can be left without a process. A step reads first, and mostly finds nothing. */
-const STEPS: readonly ((services: DispatchServices) => Promise<void>)[] = [resumeQueue, reattach];
+const STEPS: readonly ((services: DispatchServices) => Promise<void>)[] = [
+  findLostChanges,
+  resumeQueue,
+  reattach,
+];
 
 /** Starts a process for each task that needs one, as after a reboot. Any number may do this at once. It never throws. */
 export async function dispatch(services: DispatchServices): Promise<void> {
@@ -159,5 +166,6 @@ export async function resumeWithOwnVariables(task: string, services: Services): 
     throw usageError(`task ${task} is not waiting for keys. See: hail status ${task}`);
   }
   const state = stateOf(environment, config.secretVariables);
-  await offerToKeeper({ kind: "replace", task, state }, environment);
+  const signIn = signInVariables(readTask(journal, task)!, services);
+  await offerToKeeper({ kind: "replace", task, state, signIn }, environment);
 }

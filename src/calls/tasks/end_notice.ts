@@ -4,15 +4,24 @@
 import { messageOf } from "../../base/errors.ts";
 import { outcomeWords } from "../../base/outcome.ts";
 import { excerpt } from "../../base/text/characters.ts";
+import { randomHex } from "../../base/text/short_ids.ts";
 import { type HumanSettings, loadHumanSettings, type Transport } from "../../config/human.ts";
 import { PERSON } from "../../config/names.ts";
 import type { Services } from "../../core/services.ts";
 import { startDaemon } from "../../ipc/start.ts";
-import { pageAddress } from "../../store/deliveries.ts";
+import { deliveriesOf, pageAddress } from "../../store/deliveries.ts";
 import type { Journal } from "../../store/journal.ts";
 import { readMetaJson, writeMeta } from "../../store/meta.ts";
 import { isDaemonRunning } from "../../store/process_locks.ts";
-import { endsToTell, isNoticeOwed, oweNotice, takeNotice } from "../../store/task_notices.ts";
+import { readQuestion } from "../../store/questions.ts";
+import {
+  clearNotice,
+  endsToTell,
+  type EndToTell,
+  isNoticeOwed,
+  linkNotice,
+  oweNotice,
+} from "../../store/task_notices.ts";
 import { readTask, type Task } from "../../store/tasks.ts";
 
 /** Time for a `wait` to see the end, also one that is only just starting. */
@@ -21,6 +30,8 @@ const GRACE_SECONDS = 5;
 const GAP_SECONDS = { last: 60, more: 900 };
 /** An end from before a long shutdown is no news. */
 const STALE_SECONDS = 86_400;
+/** For how long a notice is tried again. */
+const TRYING_SECONDS = 7 * 86_400;
 const MOST_LISTED = 8;
 
 /** The ways that notices of ended tasks take. None stands for those of the machine that has the bot. */
@@ -51,30 +62,70 @@ export async function arrangeEndNotice(task: Task, sender: string, services: Ser
   }
 }
 
-/** The tasks to tell of now. Each is returned only once, whatever becomes of the notice. */
-export function takeEndedTasks(journal: Journal): Task[] {
-  if (!isNoticeOwed(journal, true)) return [];
+/** Whether a notice has reached the person, or may have. Only one that has not is tried again. */
+function mayHaveArrived(journal: Journal, notice: string): boolean {
+  const status = readQuestion(journal, notice)?.outcome?.status;
+  return status === "delivered" ||
+    deliveriesOf(journal, notice).some(({ state, problem }) =>
+      // A daemon that ended during its first send has left no word of it.
+      state === "sent" || state === "uncertain" || (status === "canceled" && state === "queued" && !problem)
+    );
+}
+
+export interface DueNotice {
+  readonly id: string;
+  readonly tasks: readonly Task[];
+  /** True if its thread has each of these ends already, from a notice that did not arrive. */
+  readonly isRepeat: boolean;
+}
+
+/** The notice to send now. Its tasks owe it until it has arrived, so a later call returns them again if it has not. */
+export function takeDueNotice(journal: Journal): DueNotice | undefined {
   const now = journal.clock.now();
   // A time in the future is from before the clock was set back.
   const age = (time: number): number => Math.abs(now - time);
-  const gap = isNoticeOwed(journal, false) ? GAP_SECONDS.more : GAP_SECONDS.last;
-  if (age(readMetaJson<{ at: number }>(journal, "tasks_told")?.at ?? 0) < gap) return [];
-  const due = endsToTell(journal).filter(({ updated }) => age(updated) >= GRACE_SECONDS);
-  if (due.length === 0) return [];
+  const isTold = ({ notice }: EndToTell): boolean => !!notice && mayHaveArrived(journal, notice);
+  const owed = endsToTell(journal);
+  const told = new Set(owed.filter(isTold));
+  if (told.size > 0) journal.transaction(() => told.forEach(({ id }) => clearNotice(journal, id)));
+  const due = owed.filter((end) => !told.has(end) && age(end.updated) >= GRACE_SECONDS);
+  const gap = isNoticeOwed(journal, false) && !due.some(({ notice }) => notice)
+    ? GAP_SECONDS.more
+    : GAP_SECONDS.last;
+  if (due.length === 0 || age(readMetaJson<{ at: number }>(journal, "tasks_told")?.at ?? 0) < gap) {
+    return undefined;
+  }
+  const id = randomHex(12);
   return journal.transaction(() => {
-    const tasks = due.filter(({ id, updated, isRead }) =>
-      takeNotice(journal, id) && !isRead && age(updated) < STALE_SECONDS
-    )
-      .flatMap(({ id }) => readTask(journal, id) ?? [])
-      .filter(({ outcome, retriedAs }) => outcome !== "cancelled" && !retriedAs);
-    if (tasks.length > 0) writeMeta(journal, "tasks_told", { at: now });
-    return tasks;
+    const tasks: Task[] = [];
+    let isRepeat = true;
+    for (const { id: task, updated, isRead, notice } of due) {
+      const ended = readTask(journal, task);
+      const isNews = ended && !isRead && age(updated) < (notice ? TRYING_SECONDS : STALE_SECONDS) &&
+        (ended.hasLostSteer || (ended.outcome !== "cancelled" && !ended.retriedAs));
+      if (!isNews) {
+        clearNotice(journal, task);
+        continue;
+      }
+      isRepeat &&= !!notice && readQuestion(journal, notice) !== undefined;
+      linkNotice(journal, task, id);
+      tasks.push(ended);
+    }
+    if (tasks.length === 0) return undefined;
+    writeMeta(journal, "tasks_told", { at: now });
+    return { id, tasks, isRepeat };
   });
 }
 
-function lineOf({ id, title, agent, outcome = "failed" }: Task): string {
-  const next = outcome === "answered" ? "wait" : "retry";
-  return `${excerpt(title, 80)}\n${agent} · ${outcomeWords(outcome)} · hail ${next} ${id}`;
+/** Whether one of the notice's ends has been seen since it was made. */
+export function isOutdated(journal: Journal, { id, tasks }: DueNotice): boolean {
+  return endsToTell(journal).filter(({ notice, isRead }) => notice === id && !isRead).length < tasks.length;
+}
+
+function lineOf({ id, title, agent, outcome = "failed", hasLostSteer }: Task): string {
+  const next = hasLostSteer ? "status" : outcome === "answered" ? "wait" : "retry";
+  const steer = hasLostSteer ? ", without your steer" : "";
+  return `${excerpt(title, 80)}\n${agent} · ${outcomeWords(outcome)}${steer} · hail ${next} ${id}`;
 }
 
 /** The notice has no reply and no error, since those are an agent's words. */

@@ -10,6 +10,7 @@ import type { CallRequest } from "../frozen_call.ts";
 import type { Plan } from "../plan.ts";
 import { offerToKeeper, senderState, startWorker } from "./dispatch.ts";
 import { endWithCall, recordTaskEnd } from "./ending.ts";
+import { signInVariables } from "./sign_in.ts";
 import { noteWait, placesFor, whyWaiting } from "./waits.ts";
 import type { WorkOrder } from "./worker.ts";
 
@@ -51,7 +52,10 @@ export async function handOver(
     const [state, { environment }] = [senderState(services), services];
     // Where the keeper cannot be reached, as in an agent's sandbox, the task waits in its worker.
     const isQueued = !startsNow &&
-      await offerToKeeper({ kind: "send", task: task.id, state }, environment).then(() => true, () => false);
+      await offerToKeeper(
+        { kind: "send", task: task.id, state, signIn: signInVariables(task, services) },
+        environment,
+      ).then(() => true, () => false);
     if (!isQueued) await startWorker(task.id, state, environment);
   } catch (error) {
     const journal = services.journal();

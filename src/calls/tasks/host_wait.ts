@@ -10,6 +10,7 @@ import { awayWords } from "../kept_call.ts";
 import { senderState } from "./dispatch.ts";
 import { handOver, keepOrder, mayStartNow } from "./hand_over.ts";
 import { saveSender } from "./sender.ts";
+import { signInVariables } from "./sign_in.ts";
 import type { WorkOrder } from "./worker.ts";
 
 /** For the task's worker. Afterwards the task is no longer this process's. */
@@ -22,7 +23,9 @@ export async function waitForHost(
   const [journal, { askId, plan }] = [services.journal(), admission];
   // With its sender saved, the task outlives a kill during the hand-over. A sandbox's task must not leave its sandbox.
   const isInSandbox = isInAgentSandbox(services.environment.variables);
-  const sender = isInSandbox ? undefined : saveSender(senderState(services));
+  const sender = isInSandbox
+    ? undefined
+    : saveSender(senderState(services), signInVariables(readTask(journal, id)!, services));
   journal.transaction(() => {
     undoStart(journal, id, askId, sender);
     markHostAway(journal, plan.agent.host!, askId, awayWords(message));

@@ -75,16 +75,16 @@ export class QueueKeeper {
   /** Throws if the journal cannot record it. */
   take(offer: QueueOffer): void {
     offer.state.secrets.forEach(addKnownSecret);
-    if (offer.kind === "send") this.#takeSent(offer.task, offer.state);
+    if (offer.kind === "send") this.#takeSent(offer.task, offer.state, offer.signIn);
     else {this.journal.transaction(() =>
         queuedTasks(this.journal).forEach((task) => this.#resume(task, offer))
       );}
     this.#passSoon();
   }
 
-  #takeSent(id: string, state: SenderState): void {
-    const json = JSON.stringify(state);
-    if (this.#lastSender?.json !== json) this.#lastSender = { json, state, saved: saveSender(state) };
+  #takeSent(id: string, state: SenderState, signIn: readonly string[]): void {
+    const json = JSON.stringify([state, signIn]);
+    if (this.#lastSender?.json !== json) this.#lastSender = { json, state, saved: saveSender(state, signIn) };
     const { state: sender, saved } = this.#lastSender;
     if (putInQueue(this.journal, id, saved)) this.#kept.set(id, { sender });
   }
@@ -101,7 +101,7 @@ export class QueueKeeper {
         `Run "hail wait ${id}" in a shell that has the same, or "hail resume ${id}" to use what your shell has`;
       return noteWait(this.journal, task, { kind: LACKS_VARIABLES, text });
     }
-    if (offer.kind === "replace") putInQueue(this.journal, id, saveSender(sender));
+    if (offer.kind === "replace") putInQueue(this.journal, id, saveSender(sender, offer.signIn));
     this.#kept.set(id, { sender });
     if (task.wait?.kind === LACKS_VARIABLES) noteWait(this.journal, task, undefined);
   }

@@ -36,9 +36,6 @@ export interface SavedSender {
 const PLAIN_NAME = /^[A-Za-z_]\w{0,63}$/;
 const HARMLESS =
   /^(?:PATH|PATHEXT|LANG|LANGUAGE|LC_\w+|TZ|USER|USERNAME|LOGNAME|XDG_\w+_(?:HOME|DIRS)|HAIL_(?:HOME|CONFIG|DEBUG))$/;
-/** These choose who is billed, or where the requests go. */
-const CHOOSES_ACCOUNT =
-  /^(?:ANTHROPIC|OPENAI|OPENROUTER|AZURE|AWS|GOOGLE|GEMINI(?!_CLI)|CLOUD_ML|OLLAMA|GOOSE|COPILOT_PROVIDER|CLAUDE_CODE_USE)_|_(?:PROXY|BASE_URL|API_BASE)$/i;
 /** The ways to a login's key agent, keyring and screen. The sender's ended with its login. */
 const OF_THE_LOGIN =
   /^(?:SSH_AUTH_SOCK|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY)$/;
@@ -57,16 +54,16 @@ function isHarmless(name: string, value: string): boolean {
   return /^(?:\/|[A-Za-z]:[\\/])/.test(value) && statOrNothing(value) !== undefined;
 }
 
-export function saveSender({ cwd, variables }: SenderState): SavedSender {
+/** `signIn` names the variables that the task's agent needs. */
+export function saveSender({ cwd, variables }: SenderState, signIn: readonly string[]): SavedSender {
   const [values, needed, others]: Record<string, string>[] = [{}, {}, {}];
   for (const [name, value] of Object.entries(variables)) {
     // A name can be a secret too, as after a slip in an `export`.
     if (!PLAIN_NAME.test(name) || masked(name) !== name || OF_THE_LOGIN.test(name)) continue;
     const looksSecret = masked(value) !== value;
     if (!looksSecret && isHarmless(name, value)) values![name] = value;
-    else if (CHOOSES_ACCOUNT.test(name)) needed![name] = hashOf(name, value);
-    else if (OF_THE_TERMINAL.test(name)) continue;
-    else (looksSecret || secretKindOf(name) ? needed! : others!)[name] = hashOf(name, value);
+    else if (signIn.includes(name)) needed![name] = hashOf(name, value);
+    else if (!OF_THE_TERMINAL.test(name)) others![name] = hashOf(name, value);
   }
   return { cwd, values: values!, needed: needed!, others: others! };
 }

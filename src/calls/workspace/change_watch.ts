@@ -59,6 +59,16 @@ export class ChangeWatch implements Survey {
     this.#lines.push(line.split("\t"));
   }
 
+  /** All that `onLine` has been given. */
+  get said(): string {
+    return this.#lines.map((line) => `${line.join("\t")}\n`).join("");
+  }
+
+  /** Whether a run has had its first step, and not its second. */
+  get isUnfinished(): boolean {
+    return this.#all("end").length < this.#all("root").length;
+  }
+
   #all(kind: string): string[][] {
     return this.#lines.filter(([first]) => first === kind).map((line) => line.slice(1));
   }
@@ -68,7 +78,7 @@ export class ChangeWatch implements Survey {
     const [root, failure] = [this.#all("root")[0]?.[0], this.#all("failed")[0]?.[0]];
     if (failure !== undefined) return { checked: false, reason: maskSecrets(failure) };
     if (root === undefined) return undefined;
-    if (this.#all("end").length < this.#all("root").length) {
+    if (this.isUnfinished) {
       return { checked: false, reason: "comparing them took too long, or was cut off" };
     }
     const total = (column: number): number =>

@@ -1,6 +1,5 @@
 import { EXIT_CODES } from "../../base/errors.ts";
 import { outcomeWords } from "../../base/outcome.ts";
-import { exactValue } from "../../base/text/json.ts";
 import { quoteImitations } from "../../base/text/quoting.ts";
 import { duration } from "../../base/text/times.ts";
 import { Activities } from "../../calls/watching/activity.ts";
@@ -13,6 +12,7 @@ import {
   type MemberOpinion,
   membersOf,
   namedOpinions,
+  opinionJson,
 } from "../../calls/council.ts";
 import { findAgent } from "../../calls/find_agent.ts";
 import { LIVE_PREFIX } from "../../config/names.ts";
@@ -66,24 +66,12 @@ function showProgress(
   return { onStart, onOpinion, stop };
 }
 
-function opinionJson(
-  { agent, reply, isJson, ok, outcome, hop, footer, problem, changes }: MemberOpinion,
-): object {
-  return {
-    agent,
-    reply,
-    value: isJson ? exactValue(reply) : undefined,
-    ok,
-    outcome,
-    hop,
-    footer,
-    error: problem,
-    changes,
-  };
-}
-
 function councilJson({ thread, answers, synthesis }: Council): object {
-  return { thread, answers: answers.map(opinionJson), synthesis: synthesis && opinionJson(synthesis) };
+  const withFooter = (opinion: MemberOpinion): object => ({
+    ...opinionJson(opinion),
+    footer: opinion.footer,
+  });
+  return { thread, answers: answers.map(withFooter), synthesis: synthesis && withFooter(synthesis) };
 }
 
 function printBlocks(council: Council, terminal: Terminal): void {

@@ -10,7 +10,7 @@ import { findId, resolveId, taskOrThread } from "../../store/ids.ts";
 import type { Journal } from "../../store/journal.ts";
 import { hostsWithSpentJobs } from "../../store/kept_calls.ts";
 import { lastMessageId, latestMessages } from "../../store/messages.ts";
-import { prune } from "../../store/prune.ts";
+import { prune, sparedTasks } from "../../store/prune.ts";
 import { reap } from "../../store/reap.ts";
 import { resumeThread, stopThread } from "../../store/stop_orders.ts";
 import { readTask } from "../../store/tasks.ts";
@@ -203,8 +203,9 @@ export const pruneCommand = defineCommand({
       ...flag.count("n", "Delete what is older than this. 0 deletes all that has ended", 0),
       isRequired: true,
     },
+    force: flag.switch("Also delete this week's results that nobody has collected"),
   },
-  async run(cli, { days }) {
+  async run(cli, { days, force }) {
     const { journal, terminal, caller } = cli;
     // First, since the calls that go hold the names of their files.
     if (hostsWithSpentJobs(journal()).length > 0) {
@@ -214,8 +215,15 @@ export const pruneCommand = defineCommand({
         (error) => cli.warn(`the files of ended tasks stay on their hosts: ${messageOf(error)}`),
       );
     }
-    const deleted = await prune(journal(), days, { name: caller, via: "cli" });
+    const spared = force ? [] : sparedTasks(journal(), days);
+    const deleted = await prune(journal(), days, { name: caller, via: "cli" }, spared);
     terminal.print(`Deleted ${counted(deleted, "message")} older than ${counted(days, "day")}.`);
+    if (spared.length > 0) {
+      terminal.remark(
+        `kept ${counted(spared.length, "result")} that nobody has collected. ` +
+          `Collect with "hail wait ${spared.slice(0, 5).join(" ")}", or delete with --force.`,
+      );
+    }
     if (idleWorktrees(journal(), journal().clock.now()).length > 0) {
       const { sweepWorktrees } = await import("../../calls/workspace/worktree_life.ts");
       const services = await cli.services();

@@ -5,7 +5,8 @@ import { quoteImitations } from "../../base/text/quoting.ts";
 import { Activities } from "../../calls/watching/activity.ts";
 import { whileDispatching } from "../../calls/tasks/dispatch.ts";
 import { heldNotice } from "../../calls/tasks/ending.ts";
-import { waitForTask } from "../../calls/tasks/follow.ts";
+import { lookAtTask, waitForTask } from "../../calls/tasks/follow.ts";
+import { findLostChanges } from "../../calls/workspace/watch_for.ts";
 import { isLost } from "../../calls/tasks/race.ts";
 import { hostNotice, keysNotice } from "../../calls/tasks/waits.ts";
 import { untilUpgraded } from "../../core/open_journal.ts";
@@ -38,7 +39,12 @@ function watchTask(
   const stopSpinner = terminal.spin((frame, elapsed) => [
     `${frame} waiting for ${id} · ${elapsed}${doing ? ` · ${doing}` : ""}`,
   ]);
-  return whileDispatching(cli.basics, () => waitForTask(journal(), id, signal, look)).finally(stopSpinner);
+  return whileDispatching(cli.basics, async () => {
+    const task = await waitForTask(journal(), id, signal, look);
+    if (task.outcome !== "interrupted") return task;
+    await findLostChanges(cli.basics);
+    return lookAtTask(journal(), id);
+  }).finally(stopSpinner);
 }
 
 async function printEnd(cli: CliContext, task: Task, asJson: boolean, heading?: string): Promise<void> {

@@ -3,6 +3,7 @@ import { EXIT_CODES } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { shownPath } from "../../base/text/quoting.ts";
 import { utcTime } from "../../base/text/times.ts";
+import { findLostChanges } from "../../calls/workspace/watch_for.ts";
 import {
   branchOf,
   openCallsIn,
@@ -59,6 +60,7 @@ export const diffCommand = defineCommand({
     if (given === undefined) return await listUnapplied(cli, json);
     const { diffWorktree, findWorktree, NoWorktree } = await loadWorktrees();
     const { terminal } = cli;
+    await findLostChanges(cli.basics);
     let worktree: Worktree;
     try {
       worktree = findWorktree(cli.journal(), given);

@@ -3,7 +3,7 @@ import { HailError, messageOf } from "../../base/errors.ts";
 import { isInside, pathFrom } from "../../base/platform.ts";
 import { maskSecrets } from "../../base/text/mask_secrets.ts";
 import type { Agent } from "../../config/agent.ts";
-import type { Services } from "../../core/services.ts";
+import type { Findings, Services } from "../../core/services.ts";
 import type { DriftReport } from "../../store/calls.ts";
 import type { Contract } from "../../store/missions/contracts.ts";
 import { beginCheck, recordCheck } from "../../store/missions/drift_checks.ts";
@@ -23,6 +23,8 @@ interface Watched {
   readonly contract: Contract;
   readonly root?: string;
   readonly isInWorktree?: boolean;
+  /** For a call that another worker may have to finish. */
+  readonly kept?: Findings;
 }
 
 type Finding = Omit<DriftReport & { checked: true }, "mission_id" | "session_id">;
@@ -59,18 +61,31 @@ function compare({ agent, contract }: Watched, before: Snapshot, after: Snapshot
   };
 }
 
+/** The snapshot that the call's first holder took, or its failure: a later one would have the agent's work in it. */
+async function firstSnapshot(take: () => Promise<Snapshot>, kept: Findings): Promise<Snapshot> {
+  const saved = await kept.once("first-snapshot", () =>
+    take().then(
+      (taken) => JSON.stringify({ ...taken, files: [...taken.files], skipped: [...taken.skipped] }),
+      (error) => JSON.stringify({ problem: messageOf(error) }),
+    ));
+  const { problem, files, skipped, ...rest } = JSON.parse(saved);
+  if (problem !== undefined) throw new HailError("other", problem);
+  return { ...rest, files: new Map(files), skipped: new Set(skipped) };
+}
+
 /** Takes a snapshot, and resolves to a function that takes another and records the difference. Neither throws. */
 export async function watchForDrift(
   watched: Watched,
   services: Services,
   signal: AbortSignal,
 ): Promise<() => Promise<DriftReport>> {
-  const { askId, lease, contract } = watched;
+  const { askId, lease, contract, kept } = watched;
   const subject = { mission_id: contract.mission_id, session_id: lease };
-  const before = (async () => {
+  const take = async (): Promise<Snapshot> => {
     beginCheck(services.journal(), askId, subject);
     return await takeSnapshot(watched, undefined, services, signal);
-  })();
+  };
+  const before = kept ? firstSnapshot(take, kept) : take();
   await Promise.allSettled([before]);
 
   async function compareWith(first: Snapshot): Promise<Finding> {
@@ -81,8 +96,14 @@ export async function watchForDrift(
     return compare(watched, first, await second, services.journal().home);
   }
 
+  /** A holder that takes over later would count what the call's check has written. */
+  async function compareOnce(first: Snapshot): Promise<Finding> {
+    if (!kept) return await compareWith(first);
+    return JSON.parse(await kept.once("drift", async () => JSON.stringify(await compareWith(first))));
+  }
+
   return async () => {
-    const finding = await before.then(compareWith)
+    const finding = await before.then(compareOnce)
       .catch((error) => ({ checked: false, reason: maskSecrets(messageOf(error)) } as const));
     const report = { ...subject, ...finding };
     if (!report.checked || report.drift_count > 0) services.warn(driftLine(report));

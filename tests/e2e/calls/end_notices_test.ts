@@ -3,8 +3,8 @@ import { fastForward, skippingClock } from "../../support/clock.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { pair } from "../../support/paired_page.ts";
 import { send } from "../../support/tasks.ts";
-import { startTelegram } from "../../support/telegram/fake.ts";
-import { signal, until } from "../../support/waiting.ts";
+import { FakeTelegram, startTelegram } from "../../support/telegram/fake.ts";
+import { signal, until, untilGone } from "../../support/waiting.ts";
 
 const AGENTS = { quick: "echo The secret plan", slow: `echo $$ >"$HOME/slow.pid"; ${gate()}; echo Done` };
 
@@ -59,7 +59,38 @@ Deno.test("the page lists a notice where it is the only way, and none is made wh
     ["ended-tasks", "On the page"],
   ]);
 
+  await untilSettled(machine);
   machine.agents(AGENTS, { human: { task_notices: false } });
   await send(machine, "slow", "Turned off");
   assert.deepEqual(owed(machine), []);
+});
+
+Deno.test("a notice outlasts an outage and a killed daemon, and arrives once, without what was seen meanwhile", async () => {
+  await using machine = new Machine();
+  const clock = await skippingClock(machine);
+  const { telegram, table } = await startTelegram(machine);
+  const port = Number(new URL(telegram.url).port);
+  await telegram[Symbol.asyncDispose]();
+  machine.agents(AGENTS, { telegram: table });
+  const [seen] = [await send(machine, "quick", "Seen meanwhile"), await send(machine, "quick", "Unseen")];
+  const notices = (where: string) => machine.query(`SELECT 1 FROM questions WHERE ${where}`).length;
+  await fastForward(clock, until("a try has been given up", () => notices("ended") > 0));
+  clock.advance(120);
+  const failing = "ended IS NULL AND id IN (SELECT question FROM deliveries WHERE failing_since)";
+  await until("the next try is failing", () => notices(failing) > 0);
+  const daemons = machine.daemons();
+  daemons.forEach((pid) => signal(pid, "SIGKILL"));
+  await untilGone(...daemons);
+  await machine.ok(["wait", seen.id]);
+
+  const back = new FakeTelegram();
+  await back.start(port);
+  machine.defer(() => back[Symbol.asyncDispose]());
+  await machine.ok(["daemon", "start"]);
+  clock.advance(60);
+  const { text } = await fastForward(clock, back.post(/has ended/));
+  assert.match(text, /A task has ended\n+Unseen\n/);
+  await untilSettled(machine);
+  assert.equal(back.posts.length, 1);
+  assert.ok((await machine.messages("notice")).length <= 2);
 });

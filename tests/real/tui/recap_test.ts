@@ -42,7 +42,8 @@ Deno.test(
     await tui.folder("Recap");
     await tui.pane(1, /▌✗ Hurry/);
     await tui.press("R");
-    await tui.pane(1, /✗ Hurry\n.*retried[^]*✓ Hurry/);
+    await tui.pane(1, /✓ Hurry/);
+    await tui.lacks(/Did not finish/);
     assert.doesNotMatch(await machine.ok(["recap"]), /hail retry|unapplied/);
   },
 );

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { endNotice, takeEndedTasks } from "../../../src/calls/tasks/end_notice.ts";
+import { endNotice, takeDueNotice } from "../../../src/calls/tasks/end_notice.ts";
 import { addCall } from "../../../src/store/asks.ts";
 import { endCall, endWithReply } from "../../../src/store/calls.ts";
 import { Journal } from "../../../src/store/journal.ts";
 import { addMessage, masked } from "../../../src/store/messages.ts";
-import { oweNotice } from "../../../src/store/task_notices.ts";
+import { clearNotice, oweNotice } from "../../../src/store/task_notices.ts";
 import { createTask, endTask } from "../../../src/store/tasks.ts";
 import { InProcessMachine } from "../../support/in_process.ts";
 
@@ -31,7 +31,9 @@ Deno.test("200 tasks that end within an hour make a few short notices, which tel
       endTask(journal, task.id, { status: hasFailed ? "failed" : "completed" });
     }
     await machine.clock.advance(18);
-    batches.push(takeEndedTasks(journal));
+    const due = takeDueNotice(journal)?.tasks ?? [];
+    due.forEach(({ id }) => clearNotice(journal, id));
+    batches.push(due);
   }
   const told = batches.filter((batch) => batch.length > 0);
   assert.deepEqual(told.map((batch) => batch.length), [1, 50, 50, 50, 49]);
