@@ -8,7 +8,8 @@ import { PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
 import { journalMemory } from "../decisions/answer_handler.ts";
 import type { LiveHub } from "../live/hub.ts";
-import { listSessions } from "../live/sessions.ts";
+import { takenWords } from "../live/needs.ts";
+import { isInTurn, listSessions } from "../live/sessions.ts";
 import { submitTypedPrompt } from "../live/typed_prompt.ts";
 import type { ChatInput, CommandHandler } from "../messengers/telegram/listener.ts";
 import { hasOpenPostBefore } from "../store/deliveries.ts";
@@ -27,6 +28,8 @@ const OLDEST_PROMPT_SECONDS = 120;
 const TOO_OLD = "hail was not listening when you sent this. Send it again if you still want it.";
 const HELP = "Commands: /ask AGENT MESSAGE starts a thread, and /threads lists the latest. " +
   "In a thread's topic: /stop, /resume, or any text as a note for its agents.";
+const SESSION_HELP = "Here, any text is a prompt to the session, and steers it if it is working. " +
+  "/queue TEXT waits for the end of its turn, and /stop ends that turn.";
 
 /** A phone may turn two hyphens into a dash. */
 const FLAG = /^(?:--?|[–—])[a-z]/i;
@@ -73,11 +76,12 @@ export class TelegramCommands implements CommandHandler {
     if (command === "threads") return this.#listThreads();
 
     const thread = topic && threadOfTopic(journal, topic);
+    const live = thread ? listSessions(journal).find((session) => session.thread === thread) : undefined;
     if (!thread || command === "help" || command === "start" || (!command && text.startsWith("/"))) {
-      return command || this.isWatched() ? HELP : undefined;
+      return live ? SESSION_HELP : command || this.isWatched() ? HELP : undefined;
     }
-    const live = listSessions(journal).find((session) => session.thread === thread);
     if (live) return await this.#promptLiveSession(live, input);
+    if (command === "queue") return `/queue is for a live session's topic, so nothing was done. ${HELP}`;
     if (command === "stop") {
       const by = { name: PERSON, via: "telegram" } as const;
       const { inFlight } = await stopThread(journal, thread, by, AbortSignal.abort());
@@ -94,7 +98,7 @@ export class TelegramCommands implements CommandHandler {
 
   async #promptLiveSession(session: LiveSession, input: ChatInput): Promise<string | undefined> {
     const { command, text, sentAt, key } = input;
-    const { id, name, state } = session;
+    const { id, name } = session;
     // An update may come twice, and must not run twice. The last one that was taken is enough to tell.
     const memory = journalMemory(this.hub.journal, "telegram");
     const [bot, update] = key.split(":");
@@ -104,10 +108,13 @@ export class TelegramCommands implements CommandHandler {
     if (this.hub.journal.clock.now() - sentAt > OLDEST_PROMPT_SECONDS) return TOO_OLD;
     if (command === "stop") {
       this.hub.stop(id);
-      return state === "busy" ? `Stopping ${name}.` : `${name} is not working on anything.`;
+      return isInTurn(session) ? `Stopping ${name}.` : `${name} is not working on anything.`;
     }
-    if (command) return "Here, any text is a prompt to the session, and /stop ends its turn.";
-    await submitTypedPrompt(this.hub, session, { message: text, device: "telegram" }, await this.services());
+    if (command && (command !== "queue" || !text)) return SESSION_HELP;
+    const prompt = { message: text, device: "telegram", ifBusy: command ? "queue" : "steer" } as const;
+    await submitTypedPrompt(this.hub, session, prompt, await this.services());
+    // The mirror posts a prompt once it is in the transcript, which in mid-turn may take long.
+    return isInTurn(session) ? takenWords(session, prompt.ifBusy) : undefined;
   }
 
   async #ask(text: string, key: string): Promise<string> {

@@ -9,6 +9,7 @@ import { callerOf, checkIsPerson } from "../core/origin.ts";
 import type { Services } from "../core/services.ts";
 import { cursorBefore, EventFollower } from "../store/events.ts";
 import { type LiveSession, readSession } from "../store/live_sessions.ts";
+import { takenWords } from "./needs.ts";
 import { RemoteHub } from "./remote_hub.ts";
 import { findSession, isInTurn } from "./sessions.ts";
 import { submitTypedPrompt } from "./typed_prompt.ts";
@@ -20,14 +21,6 @@ function reachable({ id }: LiveSession, services: Services): LiveSession {
   const session = findSession(services.journal(), id);
   if (session.state !== "ended") return session;
   throw new HailError("not_found", `${session.name} has ended. See: hail sessions`);
-}
-
-/** What became of a prompt that the session has taken, by its state before that. */
-export function takenWords(session: LiveSession, ifBusy: "steer" | "queue"): string {
-  const { name, state } = session;
-  if (!isInTurn(session)) return `${name} has taken the prompt.`;
-  const when = ifBusy === "queue" ? "once its turn is over" : "at its next step";
-  return `${name} gets this ${when}.${state === "waiting" ? " It needs an answer from you first." : ""}`;
 }
 
 /** Starts a turn, or else steers the one that runs or waits for its end. Resolves once the session has taken it. */

@@ -3,6 +3,7 @@
 import type { Journal } from "../store/journal.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
 import { openQuestions, type Question } from "../store/questions.ts";
+import { isInTurn } from "./sessions.ts";
 
 /** A session's state, for a person. */
 export const STATE_WORDS: Readonly<Record<LiveSession["state"], string>> = {
@@ -28,4 +29,12 @@ export function decisionsOf(journal: Journal, { state, thread }: LiveSession): Q
 export function whereToAnswer({ name, isShared }: LiveSession): string {
   return `${name} needs you. Answer in its terminal, or ` +
     (isShared ? "see: hail human pending" : `share it to answer here: hail sessions share ${name}`);
+}
+
+/** What became of a prompt that the session has taken, by its state before that. */
+export function takenWords(session: LiveSession, ifBusy: "steer" | "queue"): string {
+  const { name, state } = session;
+  if (!isInTurn(session)) return `${name} has taken the prompt.`;
+  const when = ifBusy === "queue" ? "once its turn is over" : "at its next step";
+  return `${name} gets this ${when}.${state === "waiting" ? " It needs an answer from you first." : ""}`;
 }

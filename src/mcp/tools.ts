@@ -93,9 +93,11 @@ export const TOOLS = listOf({
         return `${name}: preset=${preset} host=${host} cost=${cost}${skillList} - ${description}`;
       });
       const you = callerOf(services);
-      const live = listSessions(services.journal()).filter(canBeAsked).map(({ name }) => LIVE_PREFIX + name);
-      const liveLines = live.map((name) =>
-        `${name}: a session in the person's terminal. It takes only action and execute`
+      const sessions = listSessions(services.journal()).filter(canBeAsked);
+      const live = sessions.map(({ name }) => LIVE_PREFIX + name);
+      const liveLines = sessions.map(({ name, program, state, dir }) =>
+        `${LIVE_PREFIX}${name}: preset=${program} state=${state} folder=${JSON.stringify(dir)} - ` +
+        "a session in the person's terminal. It takes only action and execute, between its turns"
       );
       return {
         text: [...lines, ...liveLines, `(you are: ${you})`].join("\n"),

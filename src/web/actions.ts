@@ -72,12 +72,12 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
     const id = requiredText(body, "session");
     const session = sharedSessions(journal).find((shared) => shared.id === id);
     if (session) return session;
-    throw new HttpRefusal(404, "That session is not shared. In its terminal, type: /hail connect");
+    throw new HttpRefusal(404, "That session is not shared. To share it: hail sessions share NAME");
   }
 
   async function prompt(body: JsonObject, device: Device, ref: string): Promise<void> {
     const session = sharedSession(body);
-    const typed = { message: requiredText(body, "text"), device: device.name, ref };
+    const typed = { message: requiredText(body, "text"), device: device.name, ifBusy: "steer", ref } as const;
     await submitTypedPrompt(hub, session, typed, await services());
     pages.notePrompt(session.id, device.id);
   }

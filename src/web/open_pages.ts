@@ -1,5 +1,6 @@
 import { pause, Wakeup } from "../base/async.ts";
 import { messageOf } from "../base/errors.ts";
+import { isInTurn } from "../live/sessions.ts";
 import { listDevices, readDevice } from "../store/devices.ts";
 import { Feed, type Focus } from "./feed.ts";
 import type { PageContext } from "./page_context.ts";
@@ -87,7 +88,7 @@ export class OpenPages {
   }
 
   #busySessions(): string[] {
-    return sharedSessions(this.context.journal).filter(({ state }) => state === "busy").map(({ id }) => id);
+    return sharedSessions(this.context.journal).filter(isInTurn).map(({ id }) => id);
   }
 
   #streamsOf(deviceId: string): PageStream[] {

@@ -6,6 +6,7 @@ import { clip, excerpt } from "../base/text/characters.ts";
 import { plainText, titleOf } from "../base/text/plain_text.ts";
 import { CallOutputs } from "../calls/call_outputs.ts";
 import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
+import { needyFirst } from "../live/needs.ts";
 import { listSessions } from "../live/sessions.ts";
 import { entryOf, type TranscriptEntry } from "../live/transcript.ts";
 import { lastAsk } from "../store/asks.ts";
@@ -40,8 +41,12 @@ function shown(text: string): string {
   return plainText(start === text ? text : `${start}\n\n(The rest is too long for this page.)`);
 }
 
+/** Only the latest of each name, by which a page that is open moves on to a new conversation. */
 export function sharedSessions(journal: Journal): SessionRow[] {
-  return listSessions(journal).filter(({ isShared }) => isShared).map(({ id, name, dir, thread, state }) => (
+  const latest = [...Map.groupBy(needyFirst(listSessions(journal)), ({ name }) => name).values()].map((
+    [first],
+  ) => first!);
+  return latest.filter(({ isShared }) => isShared).map(({ id, name, dir, thread, state }) => (
     { id, name: plainText(name), dir: plainText(dir), thread, state }
   ));
 }

@@ -2,7 +2,7 @@ import type { Changes } from "../../base/changes.ts";
 import { type OutcomeName, outcomeWords } from "../../base/outcome.ts";
 import { titleOf } from "../../base/text/plain_text.ts";
 import { utcTime } from "../../base/text/times.ts";
-import { PERSON } from "../../config/names.ts";
+import { LIVE_PREFIX, PERSON } from "../../config/names.ts";
 import { type PendingDecision, whatWaits } from "../../decisions/approvals/waiting.ts";
 import { headingOf } from "../../decisions/request.ts";
 import type { Journal } from "../../store/journal.ts";
@@ -14,6 +14,7 @@ import { openCallsIn, unappliedWorktrees, type Worktree } from "../../store/work
 import { hostNotice, keysNotice, waitOf } from "../tasks/waits.ts";
 import { targetOf } from "../workspace/worktree_life.ts";
 import { mergedRecap, type Recap, type RecapEntry, type RecapSection } from "./recap.ts";
+import { sessionsPart } from "./session_entries.ts";
 
 function decisionEntry(decision: PendingDecision): RecapEntry {
   const { id } = decision;
@@ -103,9 +104,9 @@ function unappliedEntry(journal: Journal, worktree: Worktree): RecapEntry {
   return { id, state: "unapplied", agent, title, ...facts, next: `hail diff ${id}` };
 }
 
-/** False for a question, an approval or a permission prompt. */
-export function isAboutWork({ state }: RecapEntry): boolean {
-  return !["question", "approval", "permission"].includes(state);
+/** False for a question, an approval, a permission prompt or a live session. */
+export function isAboutWork({ id, state }: RecapEntry): boolean {
+  return !["question", "approval", "permission"].includes(state) && !id.startsWith(LIVE_PREFIX);
 }
 
 /** All of a recap that the journal holds: what is open now, and what has ended since `since`. */
@@ -114,12 +115,14 @@ export function readRecap(journal: Journal, since: number, caller: string): Reca
   const idle = unappliedWorktrees(journal).filter((worktree) => openCallsIn(journal, worktree).length === 0);
   const tasks = readTasksSince(journal, since);
   const tries = Map.groupBy(tasks, ({ id, retriedAs }) => retriedAs ? latestTry(journal, id)?.id : id);
+  const decisions = whatWaits(journal);
   return mergedRecap([
     {
-      waiting: whatWaits(journal).map(decisionEntry).filter(({ state }) => state !== "notice"),
+      waiting: decisions.map(decisionEntry).filter(({ state }) => state !== "notice"),
       cost_usd: totals?.cost_usd ?? undefined,
       calls_without_cost: totals?.calls_without_cost,
     },
+    sessionsPart(journal, since, decisions.map(({ thread }) => thread)),
     { waiting: idle.reverse().map((worktree) => unappliedEntry(journal, worktree)) },
     { waiting: tasks.filter(({ hasLostSteer }) => hasLostSteer && caller === PERSON).map(lostSteerEntry) },
     ...[...tries.values()].map((same) => triesPart(journal, same, caller)),

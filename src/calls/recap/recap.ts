@@ -23,7 +23,7 @@ export const RECAP_HEADINGS: Readonly<Record<RecapSection, string>> = {
 };
 
 export interface RecapEntry {
-  /** Of the task, question, approval or report, or the name of what was not reached. */
+  /** Of the task, question, approval or report, or the name of a live session or of what was not reached. */
   readonly id: string;
   /** Such as "question", "unapplied" or "timed out". */
   readonly state: string;

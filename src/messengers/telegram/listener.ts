@@ -39,7 +39,7 @@ const ACKNOWLEDGE_SECONDS = 10;
 const CHECK_MS = 5000;
 /** Lets the end of a poll that was cut short reach Telegram, which allows one at a time, before the next begins. */
 const HANG_UP_MS = 50;
-const COMMAND = /^\/(start|help|ask|threads|stop|resume)(?:@(\w+))?(?:\s+([^]*))?$/i;
+const COMMAND = /^\/(start|help|ask|threads|stop|resume|queue)(?:@(\w+))?(?:\s+([^]*))?$/i;
 const ANONYMOUS =
   "This was sent anonymously, so hail cannot tell who you are. Send it as yourself, or tap a button.";
 const MAY_BE_CUT =

@@ -8,11 +8,14 @@ import {
 } from "../../calls/recap/recap.ts";
 import { entryFacts, NOTHING_TO_RECAP, recapSummary, stateWorthSaying } from "../../calls/recap/words.ts";
 import { dispatch } from "../../calls/tasks/dispatch.ts";
+import { LIVE_PREFIX } from "../../config/names.ts";
 import { callerOf } from "../../core/origin.ts";
+import { isConnected, listSessions } from "../../live/sessions.ts";
 import { dim, type StyledSpan } from "../drawing/lines.ts";
 import { remark } from "../drawing/paragraphs.ts";
 import { workPage } from "../pages/work.ts";
 import type { Folder, Item, ItemRow, ScreenContext } from "../parts.ts";
+import { sessionItem } from "./sessions.ts";
 import { waitingFolder } from "./waiting.ts";
 
 /** The journal's version does not show this process's own writes. */
@@ -66,8 +69,11 @@ export function recapFolder(screen: ScreenContext, inbox: Folder): Folder {
     name: "Recap",
     items() {
       const { recap } = current();
+      const ids = [...recap.waiting, ...recap.failed].map(({ id }) => id);
       return [
         ...waitingFolder(screen).items(Infinity),
+        ...listSessions(journal).filter((at) => isConnected(at) && ids.includes(LIVE_PREFIX + at.name))
+          .map((session) => sessionItem(screen, session)),
         ...SECTIONS.flatMap((section) =>
           recap[section].filter(isAboutWork).map((entry) => workItem(screen, section, entry))
         ),

@@ -70,6 +70,11 @@ const SECTIONS: Record<string, readonly (readonly [keys: string, meaning: string
     ["m", "mark all as read"],
     ["d A R", "in Recap: diff, apply, retry"],
   ],
+  "Sessions": [
+    ["r i", "prompt or steer; tab queues"],
+    ["x", "stop the turn"],
+    ["S", "share or unshare"],
+  ],
   "Questions and approvals": [
     ["w", "open the next one"],
     ["r i", "answer"],

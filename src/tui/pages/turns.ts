@@ -28,11 +28,15 @@ const STEP_STYLES: Record<ToolStep["state"], Style> = {
   denied: { color: "red" },
 };
 
+export function stepParagraphs(step: ToolStep): Paragraph[] {
+  return prose(signedStep(step), STEP_STYLES[step.state], INDENT);
+}
+
 /** A turn that goes on: what its agent has said, with any steps in between. */
 export function arriving(name: string, state: string, ...work: readonly (string | ToolStep)[]): Paragraph[] {
   const [title] = turn([speaker(name), { text: `  ◐ ${state}`, color: "yellow" }], "", "");
   const body = work.flatMap((part) => {
-    if (typeof part !== "string") return prose(signedStep(part), STEP_STYLES[part.state], INDENT);
+    if (typeof part !== "string") return stepParagraphs(part);
     return part.trim() === "" ? [] : prose(clipStart(part, LONGEST_DRAFT).trimEnd(), {}, INDENT);
   });
   return [title!, ...body, BLANK];

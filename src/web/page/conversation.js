@@ -106,11 +106,12 @@ export function composer(key, label, actions) {
     element: el("footer", {}, problem, entry),
     entry,
     run,
-    /** @param {{ canSend: boolean, isWorking: boolean, hint: string }} now */
-    draw({ canSend, isWorking, hint }) {
-      if (submit.hidden !== isWorking) hold();
-      submit.disabled = !canSend || isWorking;
-      submit.hidden = isWorking;
+    /** @param {{ canSend: boolean, isWorking: boolean, canSteer?: boolean, hint: string }} now */
+    draw({ canSend, isWorking, canSteer = false, hint }) {
+      if (stop.hidden === isWorking) hold();
+      submit.hidden = isWorking && !canSteer;
+      submit.disabled = !canSend || submit.hidden;
+      submit.textContent = isWorking ? "Steer" : "Send";
       stop.hidden = !isWorking;
       box.placeholder = hint;
     },

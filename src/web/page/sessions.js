@@ -8,22 +8,32 @@ import { el } from "./dom.js";
 import { emptyNote, rowList } from "./rows.js";
 import { state, waitingIn } from "./state.js";
 
-const BADGES = { idle: "Ready", busy: "Working", offline: "Offline", ended: "Ended", asking: "Needs you" };
+const BADGES = {
+  idle: "Ready",
+  busy: "Working",
+  failed: "Failed",
+  offline: "Offline",
+  ended: "Ended",
+  asking: "Needs you",
+};
 const REMARKS = {
   idle: "",
   busy: "Working…",
+  waiting: "",
+  failed: "Its last turn failed.",
   offline: "This session is offline. It catches up when it is back.",
   ended: "This session has ended.",
 };
 
 /** @param {SessionRow} session */
-const toneOf = (session) => waitingIn(session.thread).length > 0 ? "asking" : session.state;
+const toneOf = (session) =>
+  session.state === "waiting" || waitingIn(session.thread).length > 0 ? "asking" : session.state;
 
 /** @param {string} host @returns {Screen} */
 export function sessionsScreen(host) {
   const list = rowList("Sessions");
-  const command = el("code", {}, "/hail connect");
-  const empty = emptyNote("No session is shared", "Start pi in a terminal, and type ", command, " there.");
+  const command = el("code", {}, "hail sessions share NAME");
+  const empty = emptyNote("No session is shared", "Start your agent in a terminal, and run ", command, ".");
   return {
     heading: () => ["Sessions", host],
     content: el("main", {}, list.element, empty),
@@ -62,12 +72,14 @@ export function sessionScreen(session) {
     draw(frames) {
       const row = find();
       name = row?.name ?? name;
-      // After /new, or a restart of pi, another session has the name.
+      // After /new, or a restart of its program, another session has the name.
       const heir = row ? undefined : state.sessions?.find((other) => other.name === name);
       if (heir) return location.replace(`#/sessions/${encodeURIComponent(heir.id)}`);
       const remark = row ? REMARKS[row.state] : state.sessions ? "This session is not shared any more." : "";
       talk.draw(frames, waitingIn(row?.thread), remark);
-      box.draw({ canSend: row?.state === "idle", isWorking: row?.state === "busy", hint: "Write a prompt" });
+      const isWorking = row?.state === "busy" || row?.state === "waiting";
+      const canSend = isWorking || row?.state === "idle" || row?.state === "failed";
+      box.draw({ canSend, isWorking, canSteer: true, hint: "Write a prompt" });
     },
   };
 }

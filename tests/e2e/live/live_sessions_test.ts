@@ -266,7 +266,19 @@ Deno.test("with the mirror on, a shared session has a topic, and text there is a
   type("Now test it");
   assert.equal(await session.takePrompt(), "Now test it");
   await telegram.post(/Now test it/);
-  assert.match((await telegram.replyTo(type("And more"))).text, /middle of a turn/);
+  for (const [typed, when] of [["And more", /next step/], ["/queue And more", /turn is over/]] as const) {
+    const message = type(typed);
+    const { text, requestId } = await session.next("prompt");
+    session.send({ accepted: { requestId } });
+    assert.equal(text, "And more");
+    assert.match((await telegram.replyTo(message)).text, when);
+  }
+  type("/queue Never run");
+  const prompt = await session.next("prompt");
+  session.send({ accepted: prompt });
+  session.send({ refused: { ...prompt, error: "No API key" } });
+  await telegram.post(/did not run the prompt: No API key\s+Never run/);
+  assert.match((await telegram.replyTo(type("/queue"))).text, /\/queue TEXT waits/);
   type("/stop");
   assert.equal(await session.next("ctl"), "stop");
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { said, startSession } from "../../support/live_session.ts";
 import { Machine } from "../../support/machine.ts";
+import { startMcp } from "../../support/mcp.ts";
 import { needs } from "../../support/programs.ts";
 import { endsWith, idOf } from "../../support/questions.ts";
 import { openScreen } from "../../support/screen.ts";
@@ -136,4 +137,22 @@ Deno.test("sessions and doctor say which program lacks its route, and doctor sti
   const env = { PATH: `${machine.path("bin")}:${machine.env.PATH}` };
   assert.match((await machine.hail(["sessions"], { env })).stderr, /pi: .*Run: hail install pi/);
   assert.match(await machine.ok(["doctor"], { env }), /^note live:pi .*Run: hail install pi$/m);
+});
+
+Deno.test("the recap has each session that waits or has failed once, and MCP says what each is", async () => {
+  await using machine = new Machine();
+  const [asking, failing] = [await startSession(machine), await startSession(machine, "shop/cart")];
+  asking.send({ ask: { requestId: "a", toolName: "bash", message: "ls" } });
+  failing.begin("Mend the cart");
+  failing.finish("", { stopReason: "error", errorMessage: "overloaded" });
+  const id = await idOf(machine);
+  await isIn(machine, "failed", "shop/cart");
+  const [{ waiting, failed }] = await machine.json(["recap"]);
+  assert.deepEqual([...waiting, ...failed].map(({ title, next }) => [title, next]), [
+    ["shop/fix: Allow bash?", `hail human answer ${id}`],
+    ["shop/cart · Mend the cart", "hail attach shop/cart"],
+  ]);
+  machine.fake("echo OK");
+  const mcp = startMcp(machine);
+  assert.match((await mcp.call("hail_list")).text, /^live:shop\/cart: preset=pi state=failed folder="\//m);
 });

@@ -22,7 +22,9 @@ Deno.test("a prompt from the page is audited, and a stop or a guard refuses it",
   const [sent, taken] = await Promise.all([prompt("Go"), session.takePrompt()]);
   assert.deepEqual([sent.status, taken], [200, "Go"]);
   assert.deepEqual(await auditTrail(machine), ["started user page", "completed hail"]);
-  assert.match((await prompt("Again")).text, /middle of a turn/);
+  const steered = prompt("Again");
+  session.send({ accepted: await session.next("prompt") });
+  assert.equal((await steered).status, 200);
   await finishTurn(machine, session, "Done");
 
   const thread = await onlyThread(machine);

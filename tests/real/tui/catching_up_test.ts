@@ -121,7 +121,7 @@ Deno.test(
   },
 );
 
-Deno.test("a live session streams, takes a prompt, and is hidden once it is not shared", TMUX, async () => {
+Deno.test("a live session streams, and is prompted, stopped, answered and unshared", TMUX, async () => {
   await using machine = new Machine();
   const tui = await openTui(machine);
   await tui.folder("Sessions");
@@ -130,16 +130,40 @@ Deno.test("a live session streams, takes a prompt, and is hidden once it is not 
   await tui.pane(1, /shop\/fix\n.*idle/);
   await tui.press("r");
   await tui.type("Fix the test\r");
-  assert.match(await session.takePrompt(), /Fix the test/);
+  assert.equal(await session.takePrompt(), "Fix the test");
   session.stream("Looking at");
   await tui.pane(2, /Fix the test\n\nshop\/fix  ◐ working\n  Looking at/);
-  session.finish("Looking at it. Fixed.");
+  const call = { type: "toolCall", id: "1", name: "bash", arguments: { command: "make test" } };
+  session.add({ role: "assistant", stopReason: "toolUse", content: [call] });
+  await tui.pane(2, /▸ Bash make test/);
+  await tui.press("r");
+  await tui.shows(/Steer shop\/fix/);
+  await tui.press("Tab");
+  await tui.shows(/Queue for shop\/fix/);
+  await tui.type("Then lint\r");
+  session.send({ accepted: await session.next("prompt") });
+  await tui.shows(/once its turn is over/);
+
+  session.send({ ask: { requestId: "a", toolName: "bash", message: "make test" } });
+  await tui.pane(1, /needs you/);
+  await tui.pane(2, /This waits for you\. Press w/);
+  await tui.press("x");
+  assert.equal(await session.next("ctl"), "stop");
+  session.send({ askDone: { requestId: "a" } });
+  session.finish("Fixed.");
   await tui.pane(2, /Fixed\.\n\n\(idle\)/);
   await tui.press("n");
   await tui.shows(/› live:shop\/fix/);
   await tui.press("Escape");
-  machine.query("UPDATE live_sessions SET is_shared = 0");
+  await tui.shows(/S unshare/);
+  await tui.press("S");
   assert.doesNotMatch(await tui.pane(2, /not shared/), /Fixed/);
+  await tui.press("S");
+  await tui.shows(/Share shop\/fix, with/);
+  await tui.type("y\r");
+  await tui.pane(2, /Fixed/);
+  session.send({ exit: { code: 0 } });
+  await tui.pane(2, /Fixed\.\n\n\(ended\)/);
 });
 
 Deno.test("the mission is shown as hail mission status shows it", TMUX, async () => {

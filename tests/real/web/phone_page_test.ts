@@ -39,6 +39,11 @@ Deno.test(
     await button(page, "Send").click();
     assert.equal(await session.takePrompt(), "Two");
     await phoneIs("driving");
+    await box.fill("And quickly");
+    await button(page, "Steer").click();
+    const steer = await session.next("prompt");
+    assert.equal(steer.text, "And quickly");
+    session.send({ accepted: steer });
     for (const [label, value] of [["Allow", "allow"], ["Deny", "deny"]]) {
       session.send({ ask: { requestId: value, toolName: "bash", message: `echo ${value}` } });
       await button(page.getByRole("article").filter({ hasText: `echo ${value}` }), label).click();
