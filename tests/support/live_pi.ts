@@ -9,6 +9,8 @@ export interface LivePiOptions {
   name?: string;
   args?: string[];
   env?: Record<string, string>;
+  /** What the screen shows once pi takes input. */
+  ready?: RegExp;
 }
 
 /** Sets up the suite's pi for a scripted model, and runs `hail install pi`. The tools in `ask` need approval. */
@@ -26,16 +28,14 @@ export async function installLivePi(machine: Machine, script: Script, ask?: stri
 /** Starts an installed pi in tmux, and waits until it takes input. It needs "pi" and "tmux". */
 export async function openLivePi(
   machine: Machine,
-  { name = "shop/cart", args = [], env = {} }: LivePiOptions = {},
+  { name = "shop/cart", args = [], env = {}, ready = /\[Extensions\][^]*scripted-model/ }: LivePiOptions = {},
 ) {
   const pidFile = `pi-${crypto.randomUUID()}`;
   const variables = Object.entries(env).map((pair) => pair.join("="));
   const argv = ["env", ...variables, "sh", "-c", `echo $$ >"$0.pid"; exec pi "$@"`, pidFile, ...args];
   const screen = await openTerminal(machine, argv, name);
   const pid = await machine.pid(pidFile);
-  await screen.shows(
-    machine.has(".pi/agent/extensions/hail") ? /\[Extensions\][^]*scripted-model/ : /scripted-model/,
-  );
+  await screen.shows(ready);
   return {
     ...screen,
     pid,

@@ -24,12 +24,13 @@ function assertOnceInOrder(text: string, ...parts: string[]) {
   assert.deepEqual(found, parts, `Wanted once each, in order: ${parts.join(", ")}\n${text}`);
 }
 
-step("is listed, and private until shared", async ({ machine, program, name, live, listed, hasStored }) => {
+step("is listed, and private until shared", async (stage) => {
+  const { machine, program, name, live, first, listed, hasStored } = stage;
   const { title } = await listed({ agent: program.name, state: "idle", shared: false, dir: machine.home });
   assert.ok(!title, title);
   await machine.fails(5, ["attach", name], /not shared/);
   await machine.fails(5, [live, "Let me in"], /not shared/);
-  assert.ok(!hasStored("the first"));
+  assert.ok(!hasStored(first.prompt) && !hasStored(first.reply));
 });
 
 step("is shared from outside, with its title and its past", async (stage) => {
@@ -64,6 +65,14 @@ step("takes a prompt, and keeps a half-typed draft", async ({ machine, model, te
   await hides(/half-typed/);
 });
 
+step("is told that another agent's words are not the person's", async ({ machine, model, name, live }) => {
+  const env = { HAIL_SELF: "colleague" };
+  await machine.fails(7, ["sessions", "unshare", name], /person/, { env });
+  const cue = model.cue("from an agent");
+  assert.equal(await machine.ok([live, cue.prompt, "--mode=action"], { env }), cue.reply);
+  assert.match(cue.requests[0].body!, /from: colleague.*An agent is asking, not the person/);
+});
+
 step("queues a prompt, and gives an asker its own turn's reply", async (stage) => {
   const { machine, model, live, listed, transcript } = stage;
   const [asked, queued] = [model.heldCue("ask"), model.cue("queue")];
@@ -86,7 +95,7 @@ step("needs you for a permission, which is allowed from outside", async (stage) 
   assert.match(text, /echo ran >>allowed/);
   await terminal.shows(program.dialog);
   await listed({ state: "waiting" });
-  assert.equal((await machine.json(["human", "pending"])).length, 1);
+  assert.equal((await stage.pending()).length, 1);
   assert.ok(!machine.has("allowed"));
   await tap(ALLOW);
   await terminal.shows(new RegExp(cue.reply));
@@ -115,7 +124,7 @@ step("withdraws a permission that the terminal answers first", async (stage) => 
   await program.allow(terminal);
   // While the command still runs.
   await closed();
-  assert.deepEqual(await machine.json(["human", "pending"]), []);
+  assert.deepEqual(await stage.pending(), []);
   machine.write("withdrawn", "");
   await terminal.shows(new RegExp(cue.reply));
   assert.deepEqual(machine.lines("typed"), ["ran"]);
@@ -198,7 +207,7 @@ step("keeps to itself what is said once it is unshared", async (stage) => {
   await listed({ shared: false });
   const cue = await converse(model.cue("in private"));
   await listed({ state: "idle" });
-  assert.ok(!hasStored("in private"));
+  assert.ok(!hasStored(cue.prompt) && !hasStored(cue.reply));
   await machine.ok(["sessions", "share", name]);
   assertOnceInOrder(await transcript(cue.reply), cue.prompt, cue.reply);
 });

@@ -2,11 +2,14 @@ import { installLivePi, openLivePi } from "../live_pi.ts";
 import { REAL_AGENTS } from "../real_agents.ts";
 import type { LiveProgram } from "./program.ts";
 
+const EXTENSION = ".pi/agent/extensions/hail";
+
 export const pi: LiveProgram = {
   name: "pi",
   install: (machine, script) => installLivePi(machine, script, ["bash", "edit"]),
-  open: (machine, name) => openLivePi(machine, { name }),
-  installed: { as: "pi", paths: [".pi/agent/extensions/hail"] },
+  open: (machine, name) =>
+    openLivePi(machine, { name, ready: machine.has(EXTENSION) ? undefined : /scripted-model/ }),
+  installed: { as: "pi", paths: [EXTENSION] },
   hasHailCommand: true,
   newConversation: "/new",
   shell: REAL_AGENTS.pi.shell,

@@ -11,11 +11,12 @@ export type Stage = Awaited<ReturnType<typeof openStage>>;
 /** A program in a terminal, after one turn that nobody has shared, with a daemon and a person who has Telegram. */
 export async function openStage(machine: Machine, program: LiveProgram) {
   const { telegram, table } = await startTelegram(machine);
-  machine.configure({
+  const config = {
     agents: { headless: { preset: program.name } },
     telegram: { ...table, allowed_users: [OWNER], approvers: [OWNER] },
     policy: { rate_per_minute: 1000 },
-  });
+  };
+  machine.configure(config);
   const model = new CuedModel(program.isSideRequest);
   await program.install(machine, model.script);
   await machine.ok(["daemon", "start"]);
@@ -44,6 +45,7 @@ export async function openStage(machine: Machine, program: LiveProgram) {
 
   const first = await converse(model.cue("the first"));
   const { name } = await listed();
+  machine.configure({ ...config, policy: { ...config.policy, act: { colleague: [`live:${name}`] } } });
 
   /** Runs `hail attach` until it has printed `last`, and returns all that it printed. */
   async function transcript(last: string, session = name) {
@@ -85,6 +87,7 @@ export async function openStage(machine: Machine, program: LiveProgram) {
     listed,
     transcript,
     decision,
+    pending: async () => JSON.parse(await machine.ok(["human", "pending", "--json"])),
     hides: (pattern: RegExp) =>
       until(`the screen no longer shows ${pattern}`, async () => !pattern.test(await terminal.text())),
     /** Whether any file of hail's holds the words. */
