@@ -21,6 +21,7 @@ export async function openReader(
   turn: Turn,
 ): Promise<{ reader: ReplyReader; dialogue?: Dialogue }> {
   const { parser } = agent;
+  if (agent.live) return { reader: new (await import("./readers/live.ts")).LiveReader() };
   if (parser === "text") return { reader: new TextReader() };
   if (parser === "ollama") {
     const isVerbose = usesPresetCommand(agent) && agent.preset.args.includes("--verbose");

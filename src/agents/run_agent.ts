@@ -51,6 +51,8 @@ export interface RunAgentOptions extends Partial<Pick<Turn, "attachments" | "sch
   /** For a job that is to live on its machine. */
   readonly keeping?: Keeping;
   readonly given: Given;
+  /** True where the person sends the message, and not an agent. */
+  readonly isPersons?: boolean;
   readonly splitFooter: FooterSplitter;
   /** The conversation that the job resumes. */
   readonly resumed?: Conversation;
@@ -91,17 +93,18 @@ function afterCancel(stop: AbortSignal, dialogue: Dialogue | undefined): AbortSi
   return cancelled.signal;
 }
 
-/** For a live session nothing is started: the job's input is the prompt, and the conversation's reply the output. */
+/** For a live session nothing is started: the job's input is the prompt, and the daemon tells of its turn. */
 async function runAtTarget(
   { live }: Agent,
   job: Job,
-  runner: Runner,
+  { runner, isPersons = false }: RunAgentOptions,
   options: RunOptions,
   kept?: KeptRun,
 ): Promise<Ending> {
   if (!live || options.signal.aborted) return await runner.run(job, options, kept);
   const { runLiveTurn } = await import("../ipc/live_turn.ts");
-  return await runner.wakingAt(options.limits, () => runLiveTurn(live.id, job.input, options, runner));
+  const prompt = { session: live.id, text: job.input, isPersons };
+  return await runner.wakingAt(options.limits, () => runLiveTurn(prompt, options, runner));
 }
 
 /** Runs the job to its end, its timeout or `signal`, whose reason becomes the error. Does not throw. */
@@ -160,7 +163,7 @@ export async function runAgent(agent: Agent, job: Job, options: RunAgentOptions)
     const seconds = kept?.streams.takeSecondsLeft();
     if (seconds !== undefined) deadline = performance.now() + seconds * 1000;
   };
-  const running = runAtTarget(agent, job, options.runner, runOptions, kept)
+  const running = runAtTarget(agent, job, options, runOptions, kept)
     .then(async (ending) => {
       takeFarClock();
       if (ending.kind === "stopped") kept?.look();

@@ -1,4 +1,4 @@
-import { ownSpelling, pathRoot, PLATFORM } from "./platform.ts";
+import { isInside, ownSpelling, pathRoot, PLATFORM } from "./platform.ts";
 import { randomHex } from "./text/short_ids.ts";
 
 export function parentFolder(given: string, platform = PLATFORM): string {
@@ -16,6 +16,15 @@ export function isSameFile(one: string, other: string): boolean {
 /** With links resolved, in hail's spelling. */
 export function realPathOf(path: string): string {
   return ownSpelling(Deno.realPathSync(path));
+}
+
+/** Whether `path` is `folder` or lies below it, with links resolved. False if either is not there. */
+export function liesIn(folder: string, path: string): boolean {
+  try {
+    return isInside(realPathOf(folder), realPathOf(path));
+  } catch {
+    return false;
+  }
 }
 
 /** The file whose lock stands for the folder. Windows cannot open a folder, so there it is a file inside. */

@@ -30,7 +30,7 @@ export function quoted(text: string): string {
 function headerLines(recipient: Agent, origin: Origin, mode: Mode, maxHops: number): string[] {
   const { sender, thread, hop } = origin;
   const agent = recipient.name;
-  const place = `thread="${thread}", from="${recipient.live ? "pi" : agent}", hop=${hop}`;
+  const place = `thread="${thread}", from="${recipient.live?.program ?? agent}", hop=${hop}`;
   return [
     `[hail] from: ${sender} · to: ${agent} · thread: ${thread} · hop ${hop}/${maxHops} · mode: ${mode}`,
     ...(sender === PERSON ? [] : [AGENT_CAUTION]),

@@ -3,6 +3,7 @@ import type { Trace } from "../agents/readers/reader.ts";
 import { type Run, runAgent, type RunAgentOptions } from "../agents/run_agent.ts";
 import type { Event } from "../base/event.ts";
 import type { Agent } from "../config/agent.ts";
+import { PERSON } from "../config/names.ts";
 import type { Services } from "../core/services.ts";
 import type { KeptConversation } from "../store/conversations.ts";
 import type { Admission } from "./admit.ts";
@@ -77,6 +78,7 @@ export async function runAttempts(
       runner: services.runner,
       survey,
       given: { slashCommand: plan.slashCommand, extraArguments: plan.settings.extraArguments },
+      isPersons: plan.origin.sender === PERSON,
       splitFooter,
       resumed: attempt.resumed,
       newConversationId: attempt.newConversationId,

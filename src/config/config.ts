@@ -5,6 +5,7 @@ import { loadSection } from "./agents_file.ts";
 import type { Environment, Variables } from "./environment.ts";
 import * as field from "./fields.ts";
 import { type Finding, InvalidSetting, readClosedTable, readTable, unknownKey } from "./fields.ts";
+import { readLiveSettings } from "./live.ts";
 import { MESSENGER_NAMES, TELEGRAM_FIELDS } from "./messengers.ts";
 import { type MissionSettings, OWNER_SECRET_VARIABLES, readMissionSettings } from "./missions.ts";
 import { type Mode, MODES } from "./modes.ts";
@@ -65,6 +66,7 @@ const ROOT_FIELDS = {
   mcp: field.table,
   missions: field.table,
   worktree: field.table,
+  live: field.table,
   human: anything,
   telegram: anything,
   discord: anything,
@@ -128,6 +130,8 @@ async function readConfig(file: TomlFile, root: JsonObject, variables: Variables
     take_turns: field.yesOrNo,
   });
   const context = readClosedTable(values.context ?? {}, CONTEXT_FIELDS, ["context"]);
+  // Only the daemon uses these, and a fault would go unseen there.
+  readLiveSettings(values.live);
   const profiles = readProfiles(values.profiles ?? {}, false);
   for (const { name, defaultProfile } of agents.values()) {
     if (defaultProfile === undefined || profiles.has(defaultProfile)) continue;

@@ -8,6 +8,7 @@ import { ConfigWatcher } from "../config/agents_file.ts";
 import { loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/environment.ts";
 import { type HumanSettings, loadHumanSettings } from "../config/human.ts";
+import { type LiveSettings, loadLiveSettings, readLiveSettings, sharesFolder } from "../config/live.ts";
 import { MESSENGER_NAMES } from "../config/messengers.ts";
 import type { Face, Services } from "../core/services.ts";
 import { type DaemonStatus, readDaemonRequest } from "../ipc/protocol.ts";
@@ -75,6 +76,7 @@ class Daemon {
   /** The notice of ended tasks that is on its way. */
   #telling?: Promise<void>;
   readonly #settings: ConfigWatcher<HumanSettings | undefined>;
+  readonly #liveSettings: ConfigWatcher<LiveSettings>;
   /** By `performance.now`. */
   #busyAt = performance.now();
 
@@ -89,6 +91,11 @@ class Daemon {
       undefined,
       () => this.#loadSettings(),
       (problem) => this.#log.write("error", problem),
+    );
+    this.#liveSettings = new ConfigWatcher(
+      environment,
+      readLiveSettings(),
+      () => loadLiveSettings(environment),
     );
     const context: DaemonContext = {
       environment,
@@ -107,7 +114,10 @@ class Daemon {
     this.#workers = [telegram, new MessengerWorker("discord", context), new MessengerWorker("ntfy", context)];
     this.#outbox = new Outbox(telegram, context);
     const isMirrored = (): boolean => this.#settings.current?.mirrors === true;
-    this.#hub = new LiveHub(this.#sharedServices("cli"), { isMirrored, sharesFolder: () => false });
+    this.#hub = new LiveHub(this.#sharedServices("cli"), {
+      isMirrored,
+      sharesFolder: (dir) => sharesFolder(this.#liveSettings.current, dir, environment),
+    });
     this.#hub.watch(({ kind }) => kind === "entries" && isMirrored() && this.#wakeup.ring());
     this.#liveClients = new LiveClients(this.#hub, context.closing);
     const sharedServices = this.#sharedServices("page");
@@ -155,7 +165,7 @@ class Daemon {
   #status(): DaemonStatus {
     const { journal } = this.options;
     const problems = [
-      this.#settings.problem,
+      this.#settings.problem ?? this.#liveSettings.problem,
       ...this.#workers.flatMap(({ problems }) => problems),
       this.#outbox.sendLoop.problem && `mirror: ${this.#outbox.sendLoop.problem}`,
       this.#page.problem && `page: ${this.#page.problem}`,
@@ -273,7 +283,7 @@ class Daemon {
   /** Resolves to true if the daemon ended for being idle, with nothing left to post. */
   async run(): Promise<boolean> {
     const stop = AbortSignal.any([this.options.signal, this.#closing.signal]);
-    await this.#settings.refresh();
+    await Promise.all([this.#settings.refresh(), this.#liveSettings.refresh()]);
     const { environment, warn } = this.#sharedServices("cli");
     const drivers = await startDrivers({ host: this.#hub, environment, warn });
     this.endpoint.serve(
@@ -293,7 +303,7 @@ class Daemon {
       else if (!this.endpoint.isOwn) ending = "since its lock file was deleted";
       if (ending) break;
       try {
-        await this.#settings.refresh();
+        await Promise.all([this.#settings.refresh(), this.#liveSettings.refresh()]);
         this.#tick();
         await this.#page.tick();
         if (await this.endpoint.restoreSocket()) {

@@ -81,15 +81,15 @@ export class LiveClients {
 
   async #ask(client: DaemonClient, ask: LiveAsk, signal: AbortSignal): Promise<void> {
     const { hub } = this;
-    const { session, text } = ask;
+    const { session, text, request, isPersons } = ask;
     if (ask.after === undefined) await this.#awaitSession(session, signal);
     if (signal.aborted) return;
     const { after = cursorBefore(hub.journal, { session }, 0) } = ask;
-    const turn = new LiveTurn(hub, session, text, after);
+    const turn = new LiveTurn(hub, { session, text, request, after }, (progress) => client.send(progress));
     try {
       if (ask.after === undefined) {
         await client.send({ after });
-        await hub.prompt(session, { text, ifBusy: "refuse", isPersons: false });
+        await hub.prompt(session, { id: request, text, ifBusy: "refuse", isPersons });
       }
       this.#turns.set(client, turn);
       const end = await turn.ended(signal);

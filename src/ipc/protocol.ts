@@ -2,7 +2,9 @@
 // ignores what it does not know. A live session's frames share the socket, and are read in live/.
 
 import { type ErrorKind, EXIT_CODES } from "../base/errors.ts";
-import { isObject, type JsonObject, listAt, stringAt } from "../base/text/json.ts";
+import type { Event } from "../base/event.ts";
+import { isObject, type JsonObject, listAt, stringAt, valueAt } from "../base/text/json.ts";
+import { randomHex } from "../base/text/short_ids.ts";
 
 export interface DaemonStatus {
   readonly pid: number;
@@ -26,8 +28,15 @@ export type DaemonRequest =
   /** Asks for a `changed` event at each change of the question. */
   | { readonly op: "watch"; readonly question: string }
   | { readonly op: "live_follow"; readonly session: string }
-  /** With `after`, the prompt went through an earlier daemon, and is only waited for. */
-  | { readonly op: "live_ask"; readonly session: string; readonly text: string; readonly after?: number }
+  /** With `after`, the prompt went through an earlier daemon, and is only waited for. `request` is its id. */
+  | {
+    readonly op: "live_ask";
+    readonly session: string;
+    readonly text: string;
+    readonly request: string;
+    readonly isPersons: boolean;
+    readonly after?: number;
+  }
   /** Stops the turn of this connection's `live_ask`. */
   | { readonly op: "live_stop" }
   /** These three are answered with `done`, or with an error. */
@@ -48,13 +57,19 @@ export type LiveAskResult =
   | { readonly reply: string; readonly problem?: string }
   | { readonly error: string; readonly kind: ErrorKind; readonly isProven: boolean };
 
+/** What happens in a session's turn. */
+export type TurnProgress =
+  /** The reply that is streaming, and the transcript's entry that it follows. */
+  | { readonly draft: string; readonly follows: number }
+  /** For a `live_ask`: a finished message, or a tool's start or end. */
+  | { readonly step: Event; readonly seq: number };
+
 export type DaemonMessage =
   | { readonly status: DaemonStatus }
   | { readonly done: true }
   | { readonly event: "stopped" }
   | { readonly event: "changed"; readonly listenerProblems: readonly string[] }
-  /** The reply that is streaming, and the transcript's entry that it follows. */
-  | { readonly draft: string; readonly follows: number }
+  | TurnProgress
   /** Where the transcript stands, sent before the prompt of a `live_ask` is. */
   | { readonly after: number }
   | LiveAskResult;
@@ -72,8 +87,18 @@ export function readDaemonRequest(json: JsonObject): DaemonRequest | undefined {
     return { op, session, text, ifBusy, isPersons, from: stringAt(json, "from"), ref: stringAt(json, "ref") };
   }
   if (op === "live_ask" && typeof text === "string") {
-    return { op, session, text, after: typeof after === "number" ? after : undefined };
+    const request = stringAt(json, "request") ?? randomHex(16);
+    return { op, session, text, request, isPersons, after: typeof after === "number" ? after : undefined };
   }
+}
+
+function readStep(step: unknown): Event | undefined {
+  const [kind, text = "", tool = "", id = ""] = ["kind", "text", "tool", "id"].map((key) =>
+    stringAt(step, key)
+  );
+  if (kind === "text") return { kind, text };
+  if (kind === "tool_start") return { kind, text, tool, id };
+  if (kind === "tool_end") return { kind, text, tool, id, isOk: valueAt(step, "isOk") === true };
 }
 
 export function readDaemonMessage(json: JsonObject): DaemonMessage | undefined {
@@ -84,6 +109,8 @@ export function readDaemonMessage(json: JsonObject): DaemonMessage | undefined {
   if (event === "stopped") return { event };
   if (event === "changed") return { event, listenerProblems: listAt(json, "listenerProblems").map(String) };
   if (typeof draft === "string" && typeof follows === "number") return { draft, follows };
+  const step = readStep(json.step);
+  if (step && typeof json.seq === "number") return { step, seq: json.seq };
   if (typeof after === "number") return { after };
   if (typeof reply === "string") return { reply, problem: stringAt(json, "problem") };
   if (typeof error !== "string") return undefined;

@@ -4,17 +4,29 @@ import { maskedExcerpt } from "../base/text/mask_secrets.ts";
 import { visibleText } from "../base/text/quoting.ts";
 import { loadHumanSettings } from "../config/human.ts";
 import { LIVE_PREFIX } from "../config/names.ts";
-import type { Services } from "../core/services.ts";
+import type { HumanServices, Services } from "../core/services.ts";
 import { answerTo, questionDraft } from "../decisions/agent_question.ts";
-import {
-  askForApproval,
-  openBesideTerminal,
-  permissionSubject,
-} from "../decisions/approvals/approval_question.ts";
+import { askForApproval, permissionSubject } from "../decisions/approvals/approval_question.ts";
+import { askWherePersonIs } from "../decisions/follow_presence.ts";
+import { type HeldQuestion, openQuestion, type QuestionDraft } from "../decisions/open_question.ts";
 import { storedQuotation } from "../decisions/prompt_text.ts";
 import type { LiveSession } from "../store/live_sessions.ts";
 
 const MOST_OPEN = 16;
+
+/** The question follows the person to their phone. Where no messenger may be told, it still waits in the journal. */
+function openBesideTerminal(
+  draft: QuestionDraft,
+  services: HumanServices,
+  signal: AbortSignal,
+): Promise<HeldQuestion> {
+  return askWherePersonIs(
+    { ...draft, transports: [...services.settings.transports, "local"] },
+    services,
+    signal,
+  )
+    .catch(() => openQuestion({ ...draft, transports: ["local"], channel: "messenger" }, services, signal));
+}
 
 /**
  * Mirrors one session's permission prompts, questions and plans as decisions. Each stays in its terminal, so it has no

@@ -2,15 +2,18 @@ import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import { plainText } from "../base/text/plain_text.ts";
 import type { Services } from "../core/services.ts";
+import { processExists } from "../runner/processes.ts";
 import type { Journal } from "../store/journal.ts";
 import {
   lastSessionOf,
   type LiveSession,
   markAllOffline,
+  offlineSessions,
   readSession,
   saveSession,
 } from "../store/live_sessions.ts";
 import { checkMessage } from "../store/messages.ts";
+import { sessionsAskingPerson } from "./asking_sessions.ts";
 import type { FoundSession, Phone, SessionDriver, SessionHost, SessionReports } from "./driver.ts";
 import { Link, type LinkHost, type NewsKind } from "./link.ts";
 import { freeName, sharingName, threadOf } from "./names.ts";
@@ -143,7 +146,11 @@ export class LiveHub implements SessionHost, SessionControls {
       throw new HailError("refused", `${MOST_SESSIONS} live sessions are connected already`);
     }
     const earlier = readSession(this.journal, id);
-    const taken = new Set(this.#links.values().map(({ name }) => name));
+    // A program that still runs will come back, and must find its name free.
+    const absent = offlineSessions(this.journal).filter((at) =>
+      at.id !== id && at.pid && at.pid !== pid && processExists(at.pid)
+    );
+    const taken = new Set([...this.#links.values(), ...absent].map(({ name }) => name));
     const name = freeName(found, taken, (last ?? earlier)?.name);
     const dir = excerpt(plainText(found.dir), 1000);
     const choiceInside = share === undefined ? last?.choiceInside : share ? "share" : "unshare";
@@ -180,12 +187,18 @@ export class LiveHub implements SessionHost, SessionControls {
     return link;
   }
 
-  /** Follows the settings. */
+  /** Takes in what no driver reports: the settings, questions through hail's tools, and programs that have gone. */
   tick(): void {
-    for (const link of this.#links.values()) {
+    const links = [...this.#links.values()];
+    const asking = sessionsAskingPerson(this.journal, links.filter(({ isWorking }) => isWorking));
+    for (const link of links) {
+      link.setAsksPerson(asking.has(link));
       const { choice, dir, isShared } = link.session;
-      if (choice || this.#named.has(link)) continue;
+      if (choice || this.#named.has(link) || !this.#links.has(link.session.id)) continue;
       if (this.settings.sharesFolder(dir) !== isShared) link.setShared(!isShared);
+    }
+    for (const session of offlineSessions(this.journal)) {
+      if (session.pid && !processExists(session.pid)) this.#save({ ...session, state: "ended" });
     }
   }
 

@@ -15,7 +15,8 @@ import { firstTitle, mirrorHeading, sessionTitle, transcribed } from "./transcri
 /** After this, a driver that has not caught up no longer holds up an ask. */
 const CATCH_UP_LIMIT_MS = 12_000;
 const DRAFT_UNITS = 100_000;
-const EXACT_REPLIES = 4;
+const EXACT_MESSAGES = 16;
+const HAIL_CALL = /^\S*hail_\w+ |\bhail human (?:ask|wait)\b/;
 
 export type NewsKind = "state" | "entries" | "draft";
 
@@ -32,9 +33,11 @@ export interface LinkHost {
 export class Link implements SessionReports {
   readonly journal: Journal;
   readonly prompts: Prompts = new Prompts(this);
-  /** The last replies as they were said, by `seq`, for an asker. The journal's are masked. */
-  readonly exactReplies = new Map<number, string>();
+  /** The last messages as they were said, by `seq`, for an asker. The journal's are masked. */
+  readonly exactWords = new Map<number, string>();
   readonly #dialogs: Dialogs;
+  /** The ids of the tool calls under way that name hail. */
+  readonly #hailCalls = new Set<string>();
   #status: SessionStatus;
   #openDialogs = 0;
   #asksPerson = false;
@@ -75,6 +78,14 @@ export class Link implements SessionReports {
 
   get isCatchingUp(): boolean {
     return performance.now() < this.#catchUpEnds;
+  }
+
+  get isUsingHail(): boolean {
+    return this.#hailCalls.size > 0;
+  }
+
+  get exactDraft(): string {
+    return this.#draft.words;
   }
 
   /** The reply that is streaming. Masking waits until somebody reads it. */
@@ -125,6 +136,8 @@ export class Link implements SessionReports {
       : "";
     if (!isShared) {
       this.#setDraft("");
+      this.#hailCalls.clear();
+      this.prompts.loseSight();
       this.#dialogs.withdrawAll("its session is no longer shared");
     }
     try {
@@ -149,6 +162,7 @@ export class Link implements SessionReports {
     this.#status = status;
     if (!this.isWorking) {
       this.#asksPerson = false;
+      this.#hailCalls.clear();
       this.#setDraft("");
     }
     this.#showState();
@@ -180,6 +194,18 @@ export class Link implements SessionReports {
     return seq;
   }
 
+  #noteStored(event: Event, seq: number): void {
+    if (event.kind === "prompt") this.prompts.arrived(event);
+    if (event.kind === "tool_start" && HAIL_CALL.test(`${event.tool} ${event.text}`)) {
+      this.#hailCalls.add(event.id);
+    }
+    if (event.kind === "tool_end") this.#hailCalls.delete(event.id);
+    if (event.kind !== "text" && event.kind !== "ending") return;
+    this.#setDraft("");
+    if (event.kind === "text" || event.isOk) this.exactWords.set(seq, event.text);
+    if (this.exactWords.size > EXACT_MESSAGES) this.exactWords.delete(this.exactWords.keys().next().value!);
+  }
+
   #store(events: readonly Event[], cursor?: number | string): void {
     const { journal, session: before } = this;
     const session = {
@@ -193,14 +219,7 @@ export class Link implements SessionReports {
       return events.map((event, i) => this.#append(event, cursor === undefined ? null : `${cursor}:${i}`));
     });
     this.session = session;
-    for (const [i, event] of events.entries()) {
-      const seq = seqs[i];
-      if (seq === undefined) continue;
-      if (event.kind === "prompt" && event.request) this.prompts.arrived(event.request);
-      if (event.kind === "text" || event.kind === "ending") this.#setDraft("");
-      if (event.kind === "ending" && event.isOk) this.exactReplies.set(seq, event.text);
-    }
-    for (const seq of [...this.exactReplies.keys()].slice(0, -EXACT_REPLIES)) this.exactReplies.delete(seq);
+    seqs.forEach((seq, i) => seq !== undefined && this.#noteStored(events[i]!, seq));
     if (session.title !== before.title) this.host.tell(session.id, "state");
     if (seqs.some((seq) => seq !== undefined)) this.host.tell(session.id, "entries");
   }
@@ -239,6 +258,9 @@ export class Link implements SessionReports {
   }
 
   leave(state: "ended" | "offline"): void {
+    if (state === "ended") {
+      for (const id of this.prompts.waiting) this.promptFailed(id, "the session ended first");
+    }
     if (this.#hasLeft) return;
     this.#hasLeft = true;
     this.host.onLeft(this, this.#dialogs.withdrawAll("the connection to its session has ended"));

@@ -85,9 +85,21 @@ export class Prompts {
     }
   }
 
-  /** The prompt has shown up in the transcript. */
-  arrived(id: string): void {
-    this.#sent.delete(id);
+  /** The ids of those that were to wait for a turn or to join one, and have not shown up. */
+  get waiting(): string[] {
+    return [...this.#sent].filter(([, { ifBusy }]) => ifBusy !== "refuse").map(([id]) => id);
+  }
+
+  /** A prompt has shown up in the transcript. A program may not keep its id. */
+  arrived({ request, text }: { readonly request?: string; readonly text: string }): void {
+    this.#sent.delete(
+      request ?? [...this.#sent].find(([, sent]) => text.includes(sent.text.trim()))?.[0] ?? "",
+    );
+  }
+
+  /** For a session that is no longer shared, where a prompt runs unseen. */
+  loseSight(): void {
+    this.#sent.clear();
   }
 
   /** The prompt did not run, so it may be sent again. Returns its text, unless an earlier daemon sent it. */

@@ -72,6 +72,6 @@ export async function liveAgent(name: string, journal: Journal, { presets }: Con
     name: LIVE_PREFIX + session.name,
     cwd: session.dir,
     target: TARGETS.live,
-    live: { id: session.id, thread: session.thread },
+    live: { id: session.id, program: session.program, thread: session.thread },
   };
 }

@@ -4,6 +4,8 @@ import type { Event } from "../base/event.ts";
 import { clip } from "../base/text/characters.ts";
 import { maskedExcerpt } from "../base/text/mask_secrets.ts";
 import { plainText } from "../base/text/plain_text.ts";
+import { toolName } from "../base/tool_name.ts";
+import { maskedStep } from "../calls/events/masked_step.ts";
 import type { Environment } from "../config/environment.ts";
 import { connectToDaemon, type DaemonConnection } from "../ipc/client.ts";
 import {
@@ -17,6 +19,8 @@ import type { Journal } from "../store/journal.ts";
 import type { Masked } from "../store/messages.ts";
 
 const MESSAGE_CHARACTERS = 200_000;
+/** Of the input of a tool that edits, so that its diff can be shown. */
+const EDIT_UNITS = 50_000;
 const TITLE_CHARACTERS = 80;
 
 export interface TranscriptEntry {
@@ -36,8 +40,10 @@ function roleOf(event: Event): TranscriptEntry["role"] {
 
 function textOf(event: Event): string {
   if (!("tool" in event)) return event.text;
-  const link = event.kind === "tool_end" ? ` ${event.isOk ? "gave" : "failed"}:\n` : " ";
-  return clip(`${event.tool}${link}${event.text}`.trim(), STEP_CHARACTERS);
+  if (event.kind === "tool_end") {
+    return `${event.tool} ${event.isOk ? "gave" : "failed"}:\n${event.text}`.trim();
+  }
+  return clip(`${event.tool} ${event.text}`.trim(), STEP_CHARACTERS);
 }
 
 export function entryOf(event: StoredEvent): TranscriptEntry {
@@ -64,7 +70,10 @@ export function firstTitle(journal: Journal, session: string): string {
 /** The event as a transcript stores it. */
 export function transcribed(event: Event): MaskedEvent {
   const role = roleOf(event);
-  if (role === "tool") return maskedEvent(event);
+  if ("tool" in event) {
+    const isEdit = event.kind !== "tool_end" && /^(?:Edit|Write|NotebookEdit)$/.test(toolName(event.tool));
+    return maskedStep(event, isEdit ? EDIT_UNITS : STEP_CHARACTERS);
+  }
   const stored = maskedEvent(
     event,
     role === "notice" && !isFailedPrompt(event) ? STEP_CHARACTERS : MESSAGE_CHARACTERS,

@@ -1,14 +1,20 @@
 // A prompt's reply is found in the transcript, not on the wire, so that it survives a restart of the daemon.
 
 import { Wakeup } from "../base/async.ts";
+import type { TurnProgress } from "../ipc/protocol.ts";
 import { EventFollower, type StoredEvent } from "../store/events.ts";
 import { readSession } from "../store/live_sessions.ts";
 import type { LiveHub } from "./hub.ts";
-import { entryOf, transcribed, type TranscriptEntry } from "./transcript.ts";
+import { PromptRefused } from "./prompts.ts";
+import { transcribed } from "./transcript.ts";
 
-/** How long a session may be idle with the turn not begun, or not ended in an answer. */
+/** How long a session may be idle with the turn not ended in an answer, or not begun after another's. */
 const IDLE_LIMIT_MS = 3000;
-/** Longer than the extension's longest wait between two tries to connect. */
+/** Longer than a program takes to begin a prompt, or to say why it cannot. */
+const BEGIN_LIMIT_MS = 10_000;
+/** An answer waits this long for its session to be idle, so that the asker's next prompt finds it so. */
+const SETTLE_LIMIT_MS = 1000;
+/** Longer than a driver's longest wait between two tries to connect. */
 export const RETURN_LIMIT_MS = 15_000;
 
 export interface TurnEnd {
@@ -16,73 +22,123 @@ export interface TurnEnd {
   readonly problem?: string;
 }
 
+export interface AskedPrompt {
+  readonly session: string;
+  readonly text: string;
+  readonly request: string;
+  /** The transcript's last entry before the prompt was sent. */
+  readonly after: number;
+}
+
 /** One prompt to a session, and what follows from it. */
 export class LiveTurn {
-  readonly #prompt: string;
+  readonly #storedPrompt: string;
   readonly #events: EventFollower;
-  /** The last two entries in which the agent spoke, or the turn ended. */
-  readonly #entries: TranscriptEntry[] = [];
   #hasBegun = false;
-  /** Whether somebody else's prompt has come: before ours began, or after it. */
+  /** Whether somebody else's prompt has begun a turn: before ours began, or after it. */
   #isOthers = false;
+  /** True where ours lost a race, and the program added it to the other prompt's turn. */
+  #hasJoined = false;
+  #lastWords = "";
+  /** After a failure the program may try again, so only an answer is final. */
+  #ending?: { readonly isOk: boolean; readonly text: string; readonly at: number };
+  #refusal?: string;
+  #toldDraft = "";
+  #isTelling = false;
 
-  /** `after` is the transcript's last entry before the prompt was sent. */
-  constructor(readonly hub: LiveHub, readonly session: string, text: string, after: number) {
-    this.#prompt = transcribed({ kind: "prompt", text }).text;
-    this.#events = new EventFollower(hub.journal, { session }, after);
+  /** `tell` gets the turn's steps and its streaming text, and resolves once the asker has taken them. */
+  constructor(
+    readonly hub: LiveHub,
+    readonly asked: AskedPrompt,
+    readonly tell: (progress: TurnProgress) => Promise<void>,
+  ) {
+    this.#storedPrompt = transcribed({ kind: "prompt", text: asked.text }).text;
+    this.#events = new EventFollower(hub.journal, { session: asked.session }, asked.after);
+  }
+
+  get #isOver(): boolean {
+    return this.#hasBegun && (this.#isOthers || this.#ending?.isOk === true);
+  }
+
+  #takePrompt({ request, text, joinsTurn }: StoredEvent & { kind: "prompt" }): void {
+    // A program may not keep the id, and may put words of its own around the text.
+    const isOurs = request === undefined ? text.includes(this.#storedPrompt) : request === this.asked.request;
+    if (isOurs && !this.#hasBegun) {
+      this.#hasJoined = joinsTurn === true;
+      this.#hasBegun = true;
+      this.#isOthers = false;
+    } else if (!joinsTurn) this.#isOthers = true;
+  }
+
+  #takeOwn(event: StoredEvent): void {
+    const { seq, ts: _, ...step } = event;
+    if (step.kind === "tool_start" || step.kind === "tool_end") this.tell({ seq, step });
+    if (step.kind === "tool_start" || step.kind === "text") this.#ending = undefined;
+    if (step.kind !== "text" && step.kind !== "ending") return;
+    const text = this.hub.linkOf(this.asked.session)?.exactWords.get(seq) ?? step.text;
+    if (step.kind === "ending") this.#ending = { isOk: step.isOk, text, at: performance.now() };
+    if (step.kind === "ending" && !step.isOk) return;
+    this.#lastWords = text;
+    this.#toldDraft = "";
+    this.tell({ seq, step: { kind: "text", text } });
   }
 
   #take(events: readonly StoredEvent[]): void {
-    for (const entry of events.map(entryOf)) {
-      if (this.#hasBegun && this.#isOthers) return;
-      if (entry.role === "user") {
-        this.#isOthers = this.#hasBegun || entry.text !== this.#prompt;
-        this.#hasBegun ||= !this.#isOthers;
-      } else if (!this.#isOthers && (entry.role === "assistant" || entry.ending)) {
-        this.#hasBegun = true;
-        this.#entries.splice(0, this.#entries.length - 1);
-        this.#entries.push(entry);
-      }
+    for (const event of events) {
+      if (event.kind === "prompt" && this.#hasBegun && !event.joinsTurn) this.#isOthers = true;
+      if (this.#isOver) continue;
+      if (event.kind === "notice" && event.request === this.asked.request) this.#refusal = event.text;
+      else if (event.kind === "prompt") this.#takePrompt(event);
+      else if (this.#hasBegun) this.#takeOwn(event);
     }
+  }
+
+  /** Each draft holds all that the last did, so a slow asker gets fewer. */
+  #tellDraft(wakeup: Wakeup): void {
+    const draft = this.hub.linkOf(this.asked.session)?.exactDraft;
+    if (!this.#hasBegun || this.#isOver || this.#isTelling || !draft || draft === this.#toldDraft) return;
+    this.#toldDraft = draft;
+    this.#isTelling = true;
+    this.tell({ draft, follows: this.#events.cursor }).then(() => (this.#isTelling = false, wakeup.ring()));
   }
 
   /** Stops the session, unless it is working for somebody else. */
   stop(): void {
     this.#take(this.#events.read());
-    if (!this.#isOthers) this.hub.stop(this.session);
+    if (!this.#isOthers && !this.#isOver && !this.#hasJoined && this.#refusal === undefined) {
+      this.hub.stop(this.asked.session);
+    }
   }
 
   #end(otherwise: string): TurnEnd {
-    const last = this.#entries.at(-1);
-    if (last?.ending === "reply") {
-      return { reply: this.hub.linkOf(this.session)?.exactReplies.get(last.seq) ?? last.text };
-    }
-    const reply = this.#entries.findLast(({ role }) => role === "assistant")?.text ?? "";
-    return { reply, problem: last?.ending ? last.text : otherwise };
+    if (this.#ending?.isOk) return { reply: this.#ending.text };
+    return { reply: this.#lastWords, problem: this.#ending?.text ?? otherwise };
   }
 
-  /** Resolves to undefined if `signal` aborts first. */
+  /** Resolves to undefined if `signal` aborts first. Throws a `PromptRefused` if the session did not run the prompt. */
   ended(signal: AbortSignal): Promise<TurnEnd | undefined> {
+    const { hub, asked: { session } } = this;
     const wakeup = new Wakeup();
-    const unwatch = this.hub.watch(({ session, kind }) =>
-      session === this.session && kind !== "draft" && wakeup.ring()
-    );
+    const unwatch = hub.watch((news) => news.session === session && wakeup.ring());
     let workedAt = performance.now();
     const look = (events: StoredEvent[]): TurnEnd | undefined => {
       this.#take(events);
       if (signal.aborted) return undefined;
-      const link = this.hub.linkOf(this.session);
+      if (this.#refusal) throw new PromptRefused("could_not_run", this.#refusal.split("\n", 1)[0]!);
+      this.#tellDraft(wakeup);
+      const [link, now, ending] = [hub.linkOf(session), performance.now(), this.#ending];
       const isWorking = link && (link.isCatchingUp || link.isWorking);
-      if (isWorking) workedAt = performance.now();
-      const ending = this.#entries.at(-1)?.ending;
+      if (isWorking) workedAt = now;
       if (this.#hasBegun && this.#isOthers) return this.#end("Another prompt came before its answer.");
-      if (!isWorking && (ending === "reply" || (link && ending))) return this.#end("");
-      const quietMs = performance.now() - workedAt;
-      if (link && quietMs > IDLE_LIMIT_MS) {
-        if (!this.#hasBegun) return this.#end("The session never began the prompt.");
-        return this.#end("The turn ended without an answer.");
+      if (ending?.isOk && (!isWorking || now - ending.at > SETTLE_LIMIT_MS)) return this.#end("");
+      if (ending && link && !isWorking) return this.#end("");
+      const quietMs = now - workedAt;
+      if (link && quietMs > (this.#hasBegun || this.#isOthers ? IDLE_LIMIT_MS : BEGIN_LIMIT_MS)) {
+        return this.#end(
+          this.#hasBegun ? "The turn ended without an answer." : "The session never began the prompt.",
+        );
       }
-      if (quietMs > RETURN_LIMIT_MS || readSession(this.hub.journal, this.session)?.state === "ended") {
+      if (!link && (quietMs > RETURN_LIMIT_MS || readSession(hub.journal, session)?.state === "ended")) {
         return this.#end("The session has gone, or is no longer shared. It may still have done the work.");
       }
     };

@@ -6,13 +6,13 @@ import { clip, excerpt } from "../../base/text/characters.ts";
 import { visibleText } from "../../base/text/quoting.ts";
 import { sha256 } from "../../base/text/sha256.ts";
 import { type HumanSettings, loadHumanSettings } from "../../config/human.ts";
-import type { HumanServices, Services } from "../../core/services.ts";
+import type { Services } from "../../core/services.ts";
 import { audit, HAIL_ITSELF, type Subject } from "../../store/audit.ts";
 import { withoutAnswer } from "../../store/question_outcome.ts";
 import { recordPendingAnswer } from "../../store/settle.ts";
 import { uploadOf } from "../attachments.ts";
 import { maskQuotedSecrets } from "../masked_content.ts";
-import { type HeldQuestion, openQuestion, type QuestionDraft } from "../open_question.ts";
+import { openQuestion, type QuestionDraft } from "../open_question.ts";
 import { storedQuotation } from "../prompt_text.ts";
 
 /** With its heading and its outcome, this fits one message of either messenger. */
@@ -59,16 +59,6 @@ export function approvalDraft(question: ApprovalQuestion, settings: HumanSetting
     decision,
     subject,
   };
-}
-
-/** For a question that its asker shows too. It waits in the journal, for the page, even where no messenger may be told. */
-export function openBesideTerminal(
-  draft: QuestionDraft,
-  services: HumanServices,
-  signal: AbortSignal,
-): Promise<HeldQuestion> {
-  return openQuestion({ ...draft, transports: [...services.settings.transports, "local"] }, services, signal)
-    .catch(() => openQuestion({ ...draft, transports: ["local"], channel: "messenger" }, services, signal));
 }
 
 /**
