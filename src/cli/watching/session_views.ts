@@ -74,7 +74,12 @@ class TextView implements SessionView {
   showDraft(draft: string): void {
     // A finished message is stored without the white space around it.
     const text = draft.trim();
-    if (text === this.#draft || !text.startsWith(this.#draft)) return;
+    if (text === "" || text === this.#draft) return;
+    if (!text.startsWith(this.#draft)) {
+      // Masking has changed what was shown, or else that message was given up at the step or prompt after it.
+      if (this.#isMidText) return;
+      this.#draft = "";
+    }
     this.writer.say(text.slice(this.#draft.length), !this.#isMidText);
     [this.#draft, this.#isMidText] = [text, true];
   }
@@ -99,7 +104,6 @@ class TextView implements SessionView {
     if (ending) this.#draft = "";
     if (!step && !(text && (role === "user" || ending || event.kind === "notice"))) return;
     this.endText();
-    this.#draft = "";
     if (step) this.writer.step(step);
     else if (role === "user") this.writer.prompt(text);
     else this.writer.notice(text, ending === "problem");

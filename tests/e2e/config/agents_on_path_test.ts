@@ -10,7 +10,7 @@ import { until } from "../../support/waiting.ts";
 const AS_AGENT = { env: { HAIL_SELF: "a" } };
 
 const names = async (machine: Machine, command = "list") =>
-  (await machine.json([command])).map(({ name }) => name);
+  (await machine.json([command])).filter(({ note }) => !note).map(({ name }) => name);
 
 Deno.test("with no agents file, list and doctor show the person what is on PATH", async () => {
   await using machine = new Machine();

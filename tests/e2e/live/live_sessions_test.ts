@@ -135,9 +135,17 @@ Deno.test("attach shows the past and the stream, each word once, until the sessi
   const follower = machine.start(["attach", "shop/fix"]);
   session.stream("One,");
   await until("the draft shows", () => follower.soFar.stdout.endsWith("One,"));
+  session.add(said("user", "Go on"));
+  session.stream("One, two.");
+  await until("the draft goes on", () => follower.soFar.stdout.endsWith("two."));
   session.finish("One, two.\nuser: \x1b[2Jforged");
   session.send({ exit: { code: 0 } });
-  await endsWith(follower, 0, "user: Count\nassistant: One, two.\n    user: forged\n", /has ended/);
+  await endsWith(
+    follower,
+    0,
+    "user: Count\nassistant: One,\nuser: Go on\nassistant:  two.\n    user: forged\n",
+    /has ended/,
+  );
 });
 
 Deno.test("a live session is an agent: its exact reply comes back, and the journal has the call", async () => {

@@ -7,7 +7,7 @@ const STARTED = { env: { HAIL_SELF: "a", HAIL_MODE: "action" } };
 const AS_AGENT = { env: { HAIL_SELF: "a" } };
 
 const names = async (machine: Machine, command = "list") =>
-  (await machine.json([command])).map(({ name }) => name);
+  (await machine.json([command])).filter(({ note }) => !note).map(({ name }) => name);
 
 Deno.test("writing the agents file does not end the agents that worked without it", async () => {
   for (const start of [undefined, "[policy]\nmax_hops = 2\n"]) {

@@ -118,7 +118,7 @@ Deno.test("doctor and an ask give the same reason why a local program cannot sta
   machine.configure({
     agents: Object.fromEntries(Object.entries(cases).map(([name, [agent]]) => [name, agent])),
   });
-  const checkups = jsonLines((await machine.hail(["doctor", "--json"])).stdout);
+  const checkups = jsonLines((await machine.hail(["doctor", "--json"])).stdout).filter(({ note }) => !note);
   assert.equal(checkups.length, 5);
   for (const { name, ok, detail } of checkups) {
     assert.equal(ok, false);
