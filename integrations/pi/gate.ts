@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Asks, Verdict } from "./asks.ts";
-import { fieldsOf, parseFields, stringOf } from "./fields.ts";
+import { type Fields, fieldsOf, parseFields, stringOf } from "./fields.ts";
 import { warnOnce } from "./memory.ts";
 import type { Block, Context, ToolCall } from "./pi.ts";
 import { clip, printable } from "./text.ts";
@@ -18,9 +18,27 @@ function chosenTools(path: string): readonly unknown[] | undefined {
   }
 }
 
+function signed(sign: string, text: string): string[] {
+  return text === "" ? [] : text.split("\n").map((line) => sign + line);
+}
+
+/** Undefined where the input has another shape, so that nothing in it goes unseen. */
+function diffOf({ path, edits, ...others }: Fields): string | undefined {
+  if (typeof path !== "string" || !Array.isArray(edits) || Object.keys(others).length > 0) return undefined;
+  const hunks = edits.map(fieldsOf).map(({ oldText, newText, ...rest }) =>
+    typeof oldText === "string" && typeof newText === "string" && Object.keys(rest).length === 0 &&
+    [...signed("-", oldText), ...signed("+", newText)].join("\n")
+  );
+  return hunks.includes(false) ? undefined : `${path}\n${hunks.join("\n\n")}`;
+}
+
 function describe({ toolName, input }: ToolCall): string {
-  const command = toolName === "bash" ? stringOf(input.command) : undefined;
-  return printable(clip(command ?? JSON.stringify(input, null, 2), SHOWN_LIMIT));
+  const text = toolName === "bash"
+    ? stringOf(input.command)
+    : toolName === "edit"
+    ? diffOf(input)
+    : undefined;
+  return printable(clip(text ?? JSON.stringify(input, null, 2), SHOWN_LIMIT));
 }
 
 /**

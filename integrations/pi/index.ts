@@ -32,11 +32,14 @@ export default function hail(pi: Pi): void {
     ending.close(reason === "quit");
   });
   // These end the current run, which would otherwise start the held input in the session being left.
-  on("session_before_switch", ({ turns }) => turns.giveBack());
-  on("session_before_fork", ({ turns }) => turns.giveBack());
+  on("session_before_switch", ({ turns }) => turns.leave());
+  on("session_before_fork", ({ turns }) => turns.leave());
 
   on("agent_start", ({ turns }) => turns.onStart());
-  on("agent_settled", ({ turns }) => turns.onSettled());
+  on("agent_settled", ({ turns }, { aborted }) => turns.onSettled(aborted === true));
+  on("ui_prompt_start", ({ turns }) => turns.onDialog(true));
+  on("ui_prompt_end", ({ turns }) => turns.onDialog(false));
+  on("session_info_changed", (current) => current.sendTitle());
   for (const name of FORWARDED_EVENTS) on(name, (current, event) => current.onEvent(event));
 
   pi.on("input", (input) => session?.turns.onInput(input) ? { action: "handled" } : undefined);

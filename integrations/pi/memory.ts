@@ -1,9 +1,14 @@
+import { randomUUID } from "node:crypto";
 import type { Context } from "./pi.ts";
 import { printable } from "./text.ts";
 
 interface Memory {
   /** What the person last chose with /hail. */
   share?: boolean;
+  /** Until the daemon has agreed with that choice. From then on the daemon's word counts, as after `hail sessions share`. */
+  isChoiceUnheard?: boolean;
+  /** Tells this pi from one that had its process id before. */
+  processId?: string;
   /** The ids of the prompts that were injected, oldest first. */
   readonly prompts: Set<string>;
   readonly warnings: Set<string>;
@@ -16,6 +21,8 @@ export const memory: Memory = (globalThis as { [KEY]?: Memory })[KEY] ??= {
   prompts: new Set(),
   warnings: new Set(),
 };
+
+memory.processId ??= randomUUID();
 
 export function warnOnce({ ui }: Context, text: string): void {
   if (memory.warnings.has(text)) return;

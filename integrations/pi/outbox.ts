@@ -20,14 +20,15 @@ export class Outbox {
     this.#link.send(frame);
   }
 
-  event(event: Fields, cursor?: number): void {
+  /** `place` goes into the frame of a finished message. */
+  event(event: Fields, place?: Fields): void {
     if (event.type === "message_update" || event.type === "tool_execution_update") {
       this.#updates.set(event.toolCallId, event);
       if (!this.#gap) this.#tick();
       return;
     }
     const trimmed = trimEvent(event);
-    if (trimmed) this.send({ event: trimmed, cursor });
+    if (trimmed) this.send({ event: trimmed, ...place });
   }
 
   /** Forgets the updates that wait. */

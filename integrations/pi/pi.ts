@@ -7,7 +7,13 @@ export interface Context {
   readonly cwd: string;
   /** Aborts with the current run. */
   readonly signal: AbortSignal | undefined;
-  readonly sessionManager: { getSessionId(): string; getEntries(): readonly Fields[] };
+  readonly sessionManager: {
+    getSessionId(): string;
+    getSessionName(): string | undefined;
+    getEntries(): readonly Fields[];
+  };
+  readonly model: Fields | undefined;
+  readonly modelRegistry: { hasConfiguredAuth(model: Fields): boolean };
   readonly ui: {
     notify(text: string, level: "info" | "warning"): void;
     setStatus(key: string, text: string | undefined): void;
@@ -46,7 +52,7 @@ export interface Pi {
   /** Returns at once, and reports no failure to its caller. */
   sendUserMessage(
     content: string | readonly Fields[],
-    options: { deliverAs: "followUp"; expandPromptTemplates?: boolean },
+    options: { deliverAs: "followUp" | "steer"; expandPromptTemplates?: boolean },
   ): void;
   /** `on` returns the function that unsubscribes. */
   readonly events: { on(channel: string, handler: (payload: unknown) => void): () => void };

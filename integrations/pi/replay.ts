@@ -9,6 +9,7 @@ function messageIn(entry: Fields): Fields {
 /** The frames that answer a `resend`. A cursor is an entry's position, from 1. It stops if sharing does. */
 export function* replay(
   entries: readonly Fields[],
+  marks: ReadonlyMap<number, Fields>,
   { since, limit, claim }: Fields,
   isShared: () => boolean,
 ): Generator<Fields> {
@@ -24,7 +25,8 @@ export function* replay(
   }
   for (const { message, cursor } of missed.slice(skipped)) {
     if (!isShared()) return yield refusal;
-    yield { event: { type: "message_end", message: trimMessage(message) }, replay: true, cursor, claim };
+    const event = { type: "message_end", message: trimMessage(message) };
+    yield { event, replay: true, cursor, ...marks.get(cursor), claim };
   }
   yield { resend: "done", claim };
 }

@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
+import process from "node:process";
 import { Asks } from "./asks.ts";
-import { type Fields, isFields } from "./fields.ts";
+import { type Fields, fieldsOf, isFields } from "./fields.ts";
 import { findIdentity, type Identity } from "./identity.ts";
 import { Link } from "./link.ts";
+import { startDaemon } from "./sockets.ts";
 import { memory, warnOnce } from "./memory.ts";
 import { Outbox } from "./outbox.ts";
 import { PermissionSystem } from "./permission_system.ts";
@@ -24,16 +26,19 @@ export class Session {
   readonly #outbox: Outbox;
   readonly #permissions: PermissionSystem;
   readonly #sharing = new Sharing();
+  /** What `Turns` said of each prompt, by its cursor. pi does not store that. */
+  readonly #marks = new Map<number, Fields>();
   #identity?: Identity;
-  /** As the last register gave them. */
-  #stated: { readonly busy?: true; readonly share?: boolean } = {};
+  /** As the last register gave it. */
+  #wasBusy = false;
   /** Why the link has ended for good. */
   #ending?: string;
 
   constructor(pi: Pi, context: Context, piVersion: string) {
     // `since` lets a daemon that comes later catch up on all that was said from here on.
     const since = context.sessionManager.getEntries().length;
-    const load = { since, piVersion, extensionVersion: EXTENSION_VERSION, instanceId: randomUUID() };
+    const program = { piVersion, pid: process.pid, process: memory.processId };
+    const load = { ...program, since, extensionVersion: EXTENSION_VERSION, instanceId: randomUUID() };
     const send = (frame: Fields): void => this.#outbox.send(frame);
     this.#context = context;
     this.link = new Link({
@@ -51,14 +56,25 @@ export class Session {
 
   /** Goes on until the session is closed. */
   async run(): Promise<void> {
+    if (process.env.HAIL_THREAD) {
+      return this.#end("this pi works for a call of hail's, since HAIL_THREAD is set. It cannot be shared.");
+    }
     this.#identity = await findIdentity(this.#context.cwd, this.#context.sessionManager.getSessionId());
     await this.link.run();
   }
 
   onEvent(event: Fields): void {
-    if (!this.#sharing.isShared) return;
+    if (event.type !== "message_end") return this.#sharing.isShared ? this.#outbox.event(event) : undefined;
     // pi stores a message only after its handlers have run.
-    this.#outbox.event(event, event.type === "message_end" ? this.#entries().length + 1 : undefined);
+    const cursor = this.#entries().length + 1;
+    const mark = this.turns.onMessage(fieldsOf(event.message));
+    if (mark) this.#marks.set(cursor, mark);
+    if (this.#sharing.isShared) this.#outbox.event(event, { cursor, ...mark });
+  }
+
+  sendTitle(): void {
+    const title = this.#sharing.isShared && this.#context.sessionManager.getSessionName();
+    if (title) this.#outbox.send({ title: oneLine(title, 200) });
   }
 
   /** Carries out `/hail WORD`, and returns what to tell the person. */
@@ -74,11 +90,11 @@ export class Session {
     if (word === "disconnect") return "hail: this session is no longer shared.";
     if (!this.link.isRegistered) {
       this.link.hurry();
-      return `hail: ${
-        isChoice ? "sharing begins once a" : "no"
-      } daemon answers. Start one: hail daemon start`;
+      if (!isChoice) return "hail: no daemon answers. /hail connect starts one.";
+      this.#startDaemon();
+      return "hail: starting the daemon, to share this session.";
     }
-    const name = oneLine(`${this.#identity?.project}/${this.#identity?.work}`, 130);
+    const name = oneLine(this.#sharing.name ?? `${this.#identity?.project}/${this.#identity?.work}`, 140);
     return isChoice
       ? `hail: sharing this session as ${name}.`
       : `${this.#sharing.status ?? "hail"} (${name})`;
@@ -93,21 +109,28 @@ export class Session {
     this.#permissions.close();
   }
 
+  #startDaemon(): void {
+    startDaemon().then(() => this.link.hurry(), (error) => {
+      const problem = `hail: the daemon did not start. Run: hail daemon start\n${
+        oneLine(String(error), 300)
+      }`;
+      this.link.guarded("start", () => this.#context.ui.notify(problem, "warning"));
+    });
+  }
+
   #entries(): readonly Fields[] {
     return this.#context.sessionManager.getEntries();
   }
 
   #progress(): Fields {
-    this.#stated = { busy: this.turns.isRunning || undefined, share: memory.share };
-    return { cursor: this.#entries().length, ...this.#stated };
+    this.#wasBusy = this.turns.isRunning;
+    return { cursor: this.#entries().length, busy: this.#wasBusy || undefined, share: memory.share };
   }
 
   #onRegistered(): void {
-    // Either may have changed while the reply was on its way.
-    if (memory.share !== this.#stated.share) {
-      this.#outbox.send({ connection: memory.share ? "connect" : "disconnect" });
-    }
-    if (this.#stated.busy && !this.turns.isRunning) this.#outbox.send({ turn: "end" });
+    if (memory.isChoiceUnheard) this.#outbox.send({ connection: memory.share ? "connect" : "disconnect" });
+    // The run may have ended while the reply was on its way.
+    if (this.#wasBusy && !this.turns.isRunning) this.#outbox.send({ turn: "end" });
     this.turns.announce();
   }
 
@@ -122,6 +145,7 @@ export class Session {
     } else {
       this.#sharing.onFrame(frame);
       this.#refresh();
+      if (frame.connection) this.sendTitle();
     }
   }
 
@@ -130,7 +154,7 @@ export class Session {
       this.link.report("resend", "the request has no claim");
       return this.#outbox.send({ resend: "done" });
     }
-    this.link.stream(replay(this.#entries(), request, () => this.#sharing.isShared));
+    this.link.stream(replay(this.#entries(), this.#marks, request, () => this.#sharing.isShared));
   }
 
   #onLost(): void {

@@ -4,13 +4,15 @@ import { oneLine } from "./text.ts";
 
 /** Whether the session is shared, and with whom. */
 export class Sharing {
+  /** The session's name, as the daemon gave it. */
+  name?: string;
   /** As the daemon last said. Undefined without one. */
   #state?: string;
   #phones: readonly Fields[] = [];
 
-  /** The person's "disconnect" holds at once, whatever the daemon says. */
+  /** The person's "disconnect" holds at once, before the daemon has heard of it. */
   get isShared(): boolean {
-    return this.#state === "connected" && memory.share !== false;
+    return this.#state === "connected" && !(memory.isChoiceUnheard && !memory.share);
   }
 
   /** Undefined, for no status line, while there is no daemon. */
@@ -25,7 +27,9 @@ export class Sharing {
     return "hail: shared";
   }
 
-  onFrame({ connection, presence }: Fields): void {
+  onFrame({ connection, name, presence }: Fields): void {
+    if (connection === (memory.share ? "connected" : "disconnected")) memory.isChoiceUnheard = false;
+    this.name = stringOf(name) ?? this.name;
     this.#state = stringOf(connection) ?? this.#state;
     const { phones } = fieldsOf(presence);
     if (Array.isArray(phones)) this.#phones = phones.filter(isFields);
@@ -33,6 +37,7 @@ export class Sharing {
 
   choose(share: boolean): void {
     memory.share = share;
+    memory.isChoiceUnheard = true;
     // So that a quick "connect" after it waits for the daemon's word.
     if (!share && this.#state === "connected") this.#state = "disconnected";
   }

@@ -1,7 +1,11 @@
+import { execFile } from "node:child_process";
 import { lstat, readFile } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import process from "node:process";
+import { promisify } from "node:util";
+
+const START_LIMIT_MS = 20_000;
 
 const nothing = (): undefined => undefined;
 
@@ -25,4 +29,12 @@ export async function daemonSockets(): Promise<string[]> {
   if (!HAIL_HOME && await isPrivateFolder(folder)) paths.push(join(folder, "daemon.sock"));
   const areOwn = await Promise.all(paths.map(isOwnSocket));
   return paths.filter((_, i) => areOwn[i]);
+}
+
+/** Runs the hail that installed this file, which wrote its command beside it. Throws if no daemon starts. */
+export async function startDaemon(): Promise<void> {
+  const { command: [program, ...args] } = JSON.parse(
+    await readFile(new URL("hail.json", import.meta.url), "utf8"),
+  );
+  await promisify(execFile)(program, [...args, "daemon", "start"], { timeout: START_LIMIT_MS });
 }

@@ -70,6 +70,11 @@ function trimContent(content: unknown, limit: number): Fields[] {
   });
 }
 
+export function wordsOf({ content }: Fields): string {
+  const parts = Array.isArray(content) ? content.filter(isFields) : [{ text: content }];
+  return parts.flatMap(({ text }) => stringOf(text) ?? []).join("\n");
+}
+
 /** False for the system prompt, and for what another extension keeps off the screen. */
 export function isSendable({ role, display }: Fields): boolean {
   return ROLES.includes(role) && display !== false;

@@ -16,6 +16,7 @@ import TEXT from "../../../integrations/pi/text.ts" with { type: "text" };
 import TRIM from "../../../integrations/pi/trim.ts" with { type: "text" };
 import TURNS from "../../../integrations/pi/turns.ts" with { type: "text" };
 import WIRE from "../../../integrations/pi/wire.ts" with { type: "text" };
+import { ownCommand } from "../own_command.ts";
 import { type Part, wholeFile } from "./part.ts";
 
 export const EXTENSION = "extension";
@@ -44,7 +45,8 @@ const FILES = {
 
 /** The files of hail's extension, where the pi that keeps its settings in `agentFolder` finds them. */
 export function piExtension(agentFolder: string): Part[] {
-  return Object.entries(FILES).map(([name, text]) =>
+  const command = `${JSON.stringify({ command: ownCommand() })}\n`;
+  return Object.entries({ "hail.json": command, ...FILES }).map(([name, text]) =>
     wholeFile(EXTENSION, `${agentFolder}/extensions/hail/${name}`, text)
   );
 }

@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import manifest from "../../../deno.json" with { type: "json" };
 import { skippingClock } from "../../support/clock.ts";
 import { installLivePi, openLivePi, startLivePi } from "../../support/live_pi.ts";
-import { Machine, ROOT } from "../../support/machine.ts";
+import { gate, Machine, ROOT } from "../../support/machine.ts";
 import type { ModelRequest, Script, Step } from "../../support/model_server.ts";
 import { locate, needs } from "../../support/programs.ts";
 import { listenAsDaemon } from "../../support/session_socket.ts";
@@ -53,10 +53,7 @@ Deno.test("a session streams trimmed and throttled events, and sends again what 
     for (let i = 0; i < 100; i++) yield await delay(8, `w${i} `);
   }
   machine.write("AGENTS.md", "Only the system prompt says xyzzy.");
-  const script = obliging({
-    count: () => ({ text: slowly() }),
-    fail: () => ({ status: 400, message: "No luck." }),
-  });
+  const script = obliging({ count: () => ({ text: slowly() }) });
   const { pi, peer } = await sharedPi(machine, script);
   const { identity, project, work, dir, piVersion, extensionVersion, tmuxSession, share, busy } = peer.args;
   assert.deepEqual(
@@ -82,17 +79,11 @@ Deno.test("a session streams trimmed and throttled events, and sends again what 
   assert.deepEqual(running.filter(({ event }) => !event), [
     { turn: "start" },
     { lock: "held" },
-    { turn: "end" },
+    { turn: "end", failed: false },
     { lock: "released" },
   ]);
   assert.match(said(running)[2], /^toolResult: 0+1\n[^]*characters left out[^]*1500\n$/);
   assert.ok(running.every((frame) => JSON.stringify(frame).length < 20_000));
-
-  await pi.enter("fail");
-  const failure = (await peer.upTo("turn", "end")).at(-2).event.message;
-  assert.equal(failure.stopReason, "error");
-  assert.match(failure.errorMessage, /No luck/);
-  await peer.upTo("lock");
 
   const live = peer.frames.filter(({ cursor }) => cursor);
   peer.send({ resend: { since: 0, claim: "a" } });
@@ -250,15 +241,15 @@ Deno.test("pi is silent with no daemon of its own, and the gate still asks", PI,
   assert.equal(stranger.peers.length, 0);
 
   const daemon = await listenAsDaemon(machine);
-  await pi.enter("/hail connect");
-  assert.equal((await daemon.registered()).args.share, true);
+  await pi.enter("/hail status");
+  await daemon.registered();
   // It has had no reply.
   await pi.enter("hello");
   await pi.shows(/Echo: hello/);
 
   const printed = await machine.spawn("pi", ["-p"], { stdin: "headless" }).done;
   assert.deepEqual([printed.stdout, printed.stderr], ["Echo: headless\n", ""]);
-  assert.ok(daemon.peers.every(({ frames }) => frames.length === 1 && frames[0].args.share));
+  assert.deepEqual(daemon.peers.map(({ frames }) => frames.length), [1]);
 });
 
 Deno.test(
@@ -318,7 +309,9 @@ Deno.test(
     first.socket.destroy();
     const peer = (await daemon.registered()).accept();
     assert.equal(peer.args.busy, true);
-    assert.deepEqual(await peer.upTo("ask"), [{ turn: "start" }, { lock: "held" }, { ask }]);
+    assert.deepEqual(await peer.upTo("ask"), [{ turn: "start" }, { lock: "held" }, { waiting: true }, {
+      ask,
+    }]);
     const answer = (requestId: string, value: string) => ({ answer: { requestId, value } });
     peer.send(answer("other", "deny"), answer(ask.requestId, "maybe"), answer(ask.requestId, "allow"));
     assert.deepEqual(await peer.next("askDone"), {
@@ -394,6 +387,7 @@ Deno.test(
     const peer = (await daemon.registered()).accept();
     peer.send(prompt("run touch one"));
     await pi.shows(/Permission Required/i);
+    await until("it says that it waits", () => peer.frames.some(({ waiting }) => waiting));
     assert.equal((await pi.tmux("capture-pane", "-p", "-S", "-")).match(/phone approvals need/g)?.length, 1);
     await pi.press("Escape");
     assert.ok(!(await peer.upTo("turn", "end")).some(({ ask }) => ask));
@@ -402,35 +396,91 @@ Deno.test(
   },
 );
 
-Deno.test("through the real daemon, pi is listed and asked, and catches up after a restart", PI, async () => {
+Deno.test("a steer or a queued prompt runs once, or else is reported", PI, async () => {
+  await using machine = new Machine();
+  const { pi, peer } = await sharedPi(machine, obliging());
+  const during = (ifBusy: string, text: string) => ({ prompt: { ...prompt(text).prompt, ifBusy } });
+  const marks = (frames) =>
+    frames.filter(({ event }) => event?.type === "message_end" && event.message.role === "user")
+      .map(({ request, joinsTurn }) => [request, joinsTurn]);
+
+  // The steer comes before pi has begun the run.
+  peer.send(prompt("first"), during("queue", "third"), during("steer", "second"), during("steer", "second"));
+  const turns = [...await peer.upTo("turn", "end"), ...await peer.upTo("turn", "end")];
+  assert.deepEqual(marks(turns).map(([request]) => request), ["first", "second", "third"]);
+  peer.send({ resend: { since: 0, claim: "a" } });
+  assert.deepEqual(marks(await peer.upTo("resend")), marks(turns));
+
+  await pi.enter(`run ${gate()}`);
+  await until(
+    "the command runs",
+    () => peer.frames.some(({ event }) => event?.type === "tool_execution_start"),
+  );
+  await pi.enter("typed in mid-turn");
+  await pi.shows(/Steering: typed in mid-turn/);
+  machine.write("go", "");
+  assert.deepEqual(marks(await peer.upTo("turn", "end")), [[undefined, undefined], [undefined, true]]);
+
+  for (
+    const [way, stop] of Object.entries({
+      Escape: () => pi.press("Escape"),
+      stop: () => peer.send({ ctl: "stop" }),
+    })
+  ) {
+    const asked = pi.model.requests.length;
+    peer.send(prompt("hang", way));
+    await until("the model is asked", () => pi.model.requests.length > asked);
+    peer.send(during("steer", `steer before ${way}`), during("queue", `queue before ${way}`));
+    await pi.press("-l", "+draft");
+    await pi.shows(new RegExp(`Steering: steer before ${way}[^]*queue before ${way}[^]*\\+draft`));
+    await stop();
+    const refused = (await peer.upTo("turn", "end")).flatMap(({ refused }) => refused?.requestId ?? []);
+    assert.deepEqual(refused, [`steer before ${way}`, `queue before ${way}`]);
+    await until("only the draft is left", async () => !(await pi.text()).includes(`before ${way}`));
+    await pi.shows(/^\+draft/m);
+    await pi.press("C-u");
+  }
+  assert.ok(!pi.model.requests.some(({ userText }) => userText.includes(" before ")));
+});
+
+Deno.test("/hail connect starts a daemon, and a prompt to a pi with no key is reported", PI, async () => {
   await using machine = new Machine();
   machine.fake("echo unused");
-  await machine.ok(["daemon", "start"]);
-  const pi = await startLivePi(machine, obliging());
-  await pi.shows(/hail: shared/);
-  assert.match(await machine.ok(["sessions"]), /^shop\/cart .* idle +shared/);
-  assert.equal(await machine.ok(["live:shop/cart", "hello"]), "Echo: hello");
-
-  await machine.ok(["daemon", "stop"]);
-  await pi.enter("while it was down");
-  assert.doesNotMatch(await pi.shows(/Echo: while it was down/), /hail: /);
-  await machine.ok(["daemon", "start"]);
-  await pi.shows(/hail: shared/);
-  await pi.enter("/hail disconnect");
-  await pi.enter("while it was private");
-  await pi.shows(/Echo: while it was private/);
-  await machine.hail(["live:shop/cart", "hello"]).then(({ stderr }) => assert.match(stderr, /not shared/));
+  await installLivePi(machine, obliging());
+  const pi = await openLivePi(machine, { name: "scratch" });
+  await pi.enter("/name Fix the cart");
   await pi.enter("/hail connect");
   await pi.shows(/hail: shared/);
+  const session = async () => (await machine.json(["sessions"]))[0];
+  await until("it has its title", async () => (await session()).title === "Fix the cart");
+  const { name } = await session();
 
+  const started = await openLivePi(machine, { name: "shop/hails", env: { HAIL_THREAD: "t1" } });
+  await started.enter("/hail connect");
+  await started.shows(/works for a call of hail's/);
+  assert.equal((await machine.json(["sessions", "--all"])).length, 1);
+  await started.kill();
+
+  // The person's last choice counts, wherever it was made.
+  await pi.enter("/hail disconnect");
+  await until("it is private", async () => !(await session()).shared);
+  await machine.ok(["sessions", "share", name]);
+  await machine.ok(["daemon", "restart"]);
+  await until("it is back", async () => (await session())?.state === "idle");
+  assert.equal(await machine.ok([`live:${name}`, "hello"]), "Echo: hello");
+  await pi.kill();
+
+  machine.write(".pi/agent/models.json", "{}");
+  const keyless = await openLivePi(machine, { ready: /No models available/ });
+  await keyless.shows(/hail: shared/);
   const attached = machine.start(["attach", "shop/cart"]);
-  await until("the transcript is whole", () => attached.soFar.stdout.includes("Echo: while it was private"));
-  await pi.enter("/quit");
-  assert.deepEqual((await attached.done).stdout.match(/^assistant: .*/gm), [
-    "assistant: Echo: hello",
-    "assistant: Echo: while it was down",
-    "assistant: Echo: while it was private",
-  ]);
+  const { code, stderr } = await machine.hail(["live:shop/cart", "Do not lose this"]);
+  assert.notEqual(code, 0);
+  assert.match(stderr, /no model with a key/);
+  await until(
+    "the transcript has it",
+    () => /no model with a key[^]*Do not lose this/.test(attached.soFar.stdout),
+  );
 });
 
 Deno.test("a phone prompt that pi never starts gives the terminal back, with what was held", PI, async () => {

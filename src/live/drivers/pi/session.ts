@@ -25,6 +25,12 @@ interface FinishedMessage {
   readonly cursor?: number;
 }
 
+/** A prompt with what hail's own extension adds to its frame. */
+function marked(event: Event, frame: JsonObject): Event {
+  if (event.kind !== "prompt") return event;
+  return { ...event, request: stringAt(frame, "request"), joinsTurn: frame.joinsTurn === true || undefined };
+}
+
 /** One connection of the extension. */
 export class PiSession implements SessionDriver {
   readonly #reports: SessionReports;
@@ -67,10 +73,11 @@ export class PiSession implements SessionDriver {
     this.connection.send({ resend: { since: cursor, limit: CATCH_UP_MESSAGES, claim } });
   }
 
-  prompt({ id: requestId, text, from = "hail" }: SessionPrompt): Promise<PromptRefusal | undefined> {
+  prompt({ id: requestId, text, ifBusy, from = "hail" }: SessionPrompt): Promise<PromptRefusal | undefined> {
     const verdict = Promise.withResolvers<PromptRefusal | undefined>();
     this.#verdicts.set(requestId, verdict);
-    this.connection.send({ prompt: { text, from, requestId } });
+    // pi gives the model every prompt in one role, so another agent's is told apart by hail's header in its text.
+    this.connection.send({ prompt: { text, from, requestId, ifBusy } });
     return verdict.promise;
   }
 
@@ -110,7 +117,7 @@ export class PiSession implements SessionDriver {
     }
     const skipped = valueAt(event, "skipped");
     const text = `Left out: ${counted(typeof skipped === "number" ? skipped : 0, "message")}.`;
-    const events = type === "message_end" ? eventsOf(message) : [];
+    const events = type === "message_end" ? eventsOf(message).map((each) => marked(each, frame)) : [];
     if (type === "hail_history_trimmed") events.push({ kind: "notice", text });
     if (events.length === 0) return;
     const cursor = cursorIn(frame);
@@ -118,8 +125,11 @@ export class PiSession implements SessionDriver {
     else if (this.#catchUp.held.push({ events, cursor }) >= CATCH_UP_MESSAGES) this.#endCatchUp();
   }
 
-  #takeTurn(isStart: boolean): void {
-    this.#reports.status(isStart ? "busy" : this.#hasFailed ? "failed" : "idle");
+  /** pi-hail's extension sends neither `failed` nor `waiting`. */
+  #takeStatus({ turn, failed = this.#hasFailed, waiting }: JsonObject): void {
+    if (typeof waiting === "boolean") this.#reports.status(waiting ? "waiting" : "busy");
+    if (turn !== "start" && turn !== "end") return;
+    this.#reports.status(turn === "start" ? "busy" : failed === true ? "failed" : "idle");
     this.#hasFailed = false;
   }
 
@@ -160,9 +170,10 @@ export class PiSession implements SessionDriver {
 
   /** Unknown frames are passed over, since they may be a newer extension's. */
   take(frame: JsonObject): void {
-    const { event, turn, connection, resend, claim, accepted, refused, ask, askDone, exit } = frame;
+    const { event, title, connection, resend, claim, accepted, refused, ask, askDone, exit } = frame;
     if (event && this.#reports.isShared) this.#takeEvent(frame);
-    if (turn === "start" || turn === "end") this.#takeTurn(turn === "start");
+    this.#takeStatus(frame);
+    if (typeof title === "string") this.#reports.title(title);
     if (connection === "connect" || connection === "disconnect") {
       this.#reports.choose(connection === "connect");
     }
