@@ -1,0 +1,77 @@
+import assert from "node:assert/strict";
+import { HubMachine } from "../../support/live/scripted_hub.ts";
+import { idOf, openQuestions } from "../../support/questions.ts";
+import { until } from "../../support/waiting.ts";
+
+const SHARED = { live: { share: true } };
+const NEVER = new AbortController().signal;
+
+Deno.test("an edit is a decision with its diff, and the session needs you until it is answered", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const { reports, row } = await machine.join({ status: "busy" });
+  const details = JSON.stringify({ file_path: "prices.txt", old_string: "tea 2\n", new_string: "tea 3\n" });
+  const allowed = reports.askPermission({ tool: "Edit", details }, NEVER);
+  const id = await idOf(machine, "shop/claude: Allow Edit?");
+  assert.match(JSON.stringify(await openQuestions(machine)), /prices\.txt\\n> -tea 2\\n> \+tea 3/);
+  assert.equal(row().state, "waiting");
+  await machine.ok(["human", "answer", id, "--choice=approve"]);
+  assert.deepEqual([await allowed, row().state], [true, "busy"]);
+});
+
+Deno.test("a question or a plan takes an option or the person's own words", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const { reports } = await machine.join({ status: "waiting" });
+  const options = [{ label: "Approve" }, { label: "Keep planning", description: "Nothing is changed" }];
+  for (const [flag, given] of [["--choice=2", "Keep planning"], ["--text=Leave out 2", "Leave out 2"]]) {
+    const answer = reports.askQuestion({ title: "Go ahead?", body: "1. Test\n2. Deploy", options }, NEVER);
+    const id = await idOf(machine, "shop/claude: Go ahead?");
+    assert.match(JSON.stringify(await openQuestions(machine)), /2\. Deploy/);
+    await machine.ok(["human", "answer", id, flag]);
+    assert.equal(await answer, given);
+  }
+});
+
+Deno.test("a dialog that closes, or whose session is unshared or gone, is withdrawn with no answer", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  for (const id of ["closed", "unshared", "gone"]) {
+    const { reports } = await machine.join({ id, status: "waiting" });
+    const closed = new AbortController();
+    const answers = Promise.all([
+      reports.askPermission({ tool: "Bash", details: "rm -r build" }, closed.signal),
+      reports.askQuestion({ title: "Which?", options: [{ label: "This" }] }, closed.signal),
+    ]);
+    await until("both are open", async () => (await openQuestions(machine)).length === 2);
+    if (id === "closed") closed.abort();
+    else if (id === "unshared") reports.choose(false);
+    else reports.leave("offline");
+    assert.deepEqual([await answers, await openQuestions(machine)], [[undefined, undefined], []]);
+  }
+});
+
+Deno.test("a session needs you while it waits on a question through hail, and no other does", async () => {
+  await using machine = await HubMachine.start();
+  const sessions = [
+    await machine.join({ id: "private", status: "busy" }),
+    await machine.join({ id: "codex", program: "codex", status: "busy", share: true }),
+    await machine.join({ id: "another codex", program: "codex", status: "busy", share: true }),
+    await machine.join({ id: "elsewhere", dir: machine.path("blog"), status: "busy" }),
+  ];
+  const waiting = async () => {
+    await machine.daemon.tick();
+    return sessions.filter(({ row }) => row().state === "waiting").map(({ id }) => id);
+  };
+  for (const [HAIL_SELF, asking] of [["claude", "private"], ["codex", "codex"]]) {
+    if (asking === "codex") {
+      sessions[1].say({ kind: "tool_start", id: "1", tool: "mcp__hail__hail_ask_human", text: "{}" });
+    }
+    const asker = machine.hail(["human", "ask", "--title", "Deploy?"], {
+      env: { HAIL_SELF },
+      cwd: machine.path("shop"),
+    });
+    const id = await idOf(machine, "Deploy?");
+    assert.deepEqual(await waiting(), [asking]);
+    await machine.ok(["human", "answer", id, "--text=Yes"]);
+    await asker;
+    assert.deepEqual(await waiting(), []);
+  }
+});

@@ -1,0 +1,133 @@
+import assert from "node:assert/strict";
+import { HubMachine } from "../../support/live/scripted_hub.ts";
+import { filesHolding } from "../../support/questions.ts";
+
+/** Above the largest process id of Linux and macOS. */
+const NO_PROCESS = 2 ** 22 + 1;
+
+Deno.test("sessions are named folder/program, and keep their names whoever comes back first", async () => {
+  await using machine = await HubMachine.start();
+  const all = [
+    { id: "a", pid: Deno.pid },
+    { id: "b" },
+    { id: "c", program: "codex", dir: machine.path("my app") },
+    { id: "d", tmux: { session: "main", window: "zsh" } },
+    { id: "e", tmux: { session: "shop/fix" } },
+  ];
+  const joined = async (sessions) => {
+    const names = [];
+    for (const found of sessions) names.push((await machine.join(found)).reports.name);
+    return names;
+  };
+  const names = ["shop/claude", "shop/claude-2", "my-app/codex", "shop/claude-3", "shop/fix"];
+  assert.deepEqual(await joined(all), names);
+  await machine.restart();
+  assert.deepEqual(await joined(all.slice(1).toReversed()), names.slice(1).toReversed());
+  assert.deepEqual(await joined([{ id: "newcomer" }, all[0]]), ["shop/claude-4", "shop/claude"]);
+});
+
+Deno.test("nothing that is said is kept until the session is shared, and only the person can share", async () => {
+  await using machine = await HubMachine.start();
+  const { reports, driver, row, begin, finish } = await machine.join();
+  reports.title("A private title");
+  begin("A private prompt");
+  reports.draft("A private draft");
+  assert.equal(
+    await reports.askPermission({ tool: "Bash", details: "private" }, AbortSignal.any([])),
+    undefined,
+  );
+  assert.deepEqual([driver.isShared, row().state, row().title], [false, "busy", ""]);
+  assert.deepEqual([machine.daemon.hub.draftOf(row().id), filesHolding(machine, "private")], ["", []]);
+  finish("No key", false);
+  assert.equal(row().state, "failed");
+
+  await machine.fails(7, ["sessions", "share", "shop/claude"], /person/, { env: { HAIL_SELF: "claude" } });
+  await machine.ok(["sessions", "share", "shop/claude"]);
+  assert.deepEqual([driver.isShared, row().title], [true, "A private title"]);
+  await machine.ok(["sessions", "unshare", "shop/claude"]);
+  assert.deepEqual([driver.isShared, row().title], [false, ""]);
+});
+
+Deno.test("the last choice wins, after a restart and in a new conversation too", async () => {
+  await using machine = await HubMachine.start();
+  const program = { instance: "one", tmux: { session: "shop/fix" } };
+  const isShared = async (found) => (await machine.join({ ...program, ...found })).driver.isShared;
+  const { reports, driver } = await machine.join(program);
+  assert.equal(driver.isShared, true);
+  reports.choose(true);
+  await machine.ok(["sessions", "unshare", "shop/fix"]);
+  await machine.restart();
+  assert.equal(await isShared({ share: true }), false, "the program repeats an older choice");
+  assert.equal(await isShared({ share: true, id: "second" }), false);
+
+  await machine.ok(["sessions", "share", "shop/fix"]);
+  await machine.restart();
+  assert.equal(await isShared({ share: true, id: "third" }), true);
+  await machine.restart();
+  assert.equal(await isShared({ share: false, id: "third" }), false, "it was chosen while no daemon ran");
+  assert.equal(await isShared({ instance: "two", id: "fourth" }), true, "another program has made no choice");
+});
+
+Deno.test("a setting shares all sessions or some folders, unless the person has chosen", async () => {
+  await using machine = await HubMachine.start({ live: { share: ["~/shop", "~/not-there"] } });
+  Deno.mkdirSync(machine.path("shop"));
+  Deno.symlinkSync(machine.path("shop"), machine.path("link"));
+  const sessions = [];
+  for (const dir of ["shop", "shop/api", "link", "shopping"]) {
+    sessions.push(await machine.join({ id: dir, dir: machine.path(dir) }));
+  }
+  const shared = () => sessions.map(({ driver }) => driver.isShared);
+  assert.deepEqual(shared(), [true, true, true, false]);
+  sessions[0].reports.choose(false);
+  sessions[1].reports.choose(true);
+  for (const share of [true, false]) {
+    machine.configure({ live: { share } });
+    await machine.daemon.tick();
+    assert.deepEqual(shared(), [false, true, share, share]);
+  }
+  machine.configure({ live: { share: ["shop"] } });
+  assert.match((await machine.hail(["list"])).stderr, /live.*share.*list of folders/);
+});
+
+Deno.test("an ended session stays readable by its id, and by its name until another has that", async () => {
+  await using machine = await HubMachine.start({ live: { share: true } });
+  const old = await machine.join({ id: "old-conversation", instance: "one" });
+  old.begin("[hail] from: user · to: live:shop/claude\n---\nWork all night, token=abcdef123456");
+  old.finish("Last night's result");
+  const fresh = await machine.join({ id: "new-conversation", instance: "one", pid: NO_PROCESS });
+  assert.deepEqual([old.row().state, old.driver.isClosed, fresh.reports.name], [
+    "ended",
+    true,
+    "shop/claude",
+  ]);
+  assert.equal(old.row().title, "Work all night, token=[redacted]");
+  fresh.begin("Good morning");
+  fresh.reports.leave("offline");
+  await machine.daemon.tick();
+  assert.equal(fresh.row().state, "ended");
+  assert.equal(await machine.ok(["attach", "shop/claude"]), "user: Good morning");
+
+  await machine.join({ id: "another-program" });
+  assert.match(await machine.ok(["attach", "old-con"]), /assistant: Last night's result$/);
+  assert.equal(await machine.ok(["attach", "new-conversation"]), "user: Good morning");
+  await machine.fails(5, ["live:old-conversation", "More"], /has ended/);
+});
+
+Deno.test("a long output keeps its end, an edit its whole input, and a message is stored once", async () => {
+  await using machine = await HubMachine.start({ live: { share: true } });
+  const { reports } = await machine.join();
+  const edit = {
+    file_path: "a.ts",
+    old_string: "old line\n".repeat(2000),
+    new_string: "new line\n".repeat(2000),
+  };
+  const output = `${"test ... ok\n".repeat(100_000)}3 failed`;
+  for (const _ of [1, 2]) {
+    reports.message([{ kind: "tool_start", id: "1", tool: "Edit", text: JSON.stringify(edit) }], 1);
+    reports.message([{ kind: "tool_end", id: "2", tool: "Bash", isOk: false, text: output }], 2);
+  }
+  reports.leave("ended");
+  const [input, result, ...more] = machine.query("SELECT text FROM events ORDER BY seq");
+  assert.deepEqual([JSON.parse(input.text), result.text.length < 2100, more], [edit, true, []]);
+  assert.match((await machine.json(["attach", "shop/claude"])).at(-1).text, /3 failed$/);
+});

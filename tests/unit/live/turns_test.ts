@@ -1,0 +1,117 @@
+import assert from "node:assert/strict";
+import { HubMachine } from "../../support/live/scripted_hub.ts";
+import { until } from "../../support/waiting.ts";
+
+const LIVE = "live:shop/claude";
+const SHARED = { live: { share: true }, policy: { act: { codex: [LIVE] } } };
+const AS_CODEX = { env: { HAIL_SELF: "codex" } };
+
+Deno.test("an ask gets its own turn's steps, text and reply, through a steer and before a queued prompt", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const session = await machine.join();
+  const asker = machine.hail([LIVE, "Run the tests"]);
+  const { id, text, isPersons, ifBusy } = await session.nextPrompt();
+  assert.deepEqual([isPersons, ifBusy, text.includes('from="claude"')], [true, "refuse", true]);
+  session.begin("Typed first");
+  session.say({ kind: "text", text: "Not ours" }, { kind: "ending", text: "Nor this", isOk: true });
+  session.begin("As the program has put it", id);
+
+  const ofCall = () => machine.query("SELECT kind, text FROM events WHERE call IS NOT NULL ORDER BY seq");
+  const said = () => ofCall().flatMap(({ kind, text }) => kind === "text" ? text : []).join("");
+  session.reports.draft("I will run\nthem ");
+  await until("the draft streams", () => said().startsWith("I will run"));
+  session.say(
+    { kind: "text", text: "I will run\nthem now." },
+    { kind: "tool_start", id: "1", tool: "Bash", text: '{"command":"make test"}' },
+    { kind: "prompt", text: "And the linter", joinsTurn: true },
+    { kind: "tool_end", id: "1", tool: "Bash", isOk: true, text: "ok" },
+    { kind: "ending", text: "All pass.", isOk: true },
+    { kind: "prompt", text: "Queued" },
+    { kind: "ending", text: "For the queued one", isOk: true },
+  );
+  const { code, stdout } = await asker;
+  assert.deepEqual([code, stdout], [0, "All pass.\n"]);
+  assert.equal(said(), "I will run\nthem now.\n\nAll pass.");
+  assert.deepEqual(ofCall().map(({ kind }) => kind).filter((kind) => kind !== "text"), [
+    "tool_start",
+    "tool_end",
+  ]);
+  assert.equal(session.driver.stops, 0);
+});
+
+Deno.test("an ask outlives the daemon, and takes no step twice", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const before = await machine.join();
+  const asker = machine.hail([LIVE, "Work"]);
+  await before.takePrompt();
+  before.say({ kind: "tool_start", id: "1", tool: "Bash", text: "{}" });
+  const steps = () =>
+    machine.query("SELECT 1 FROM events WHERE call IS NOT NULL AND kind = 'tool_start'").length;
+  await until("the call has the step", steps);
+  const after = await machine.restart(() => machine.join({ status: "busy" }));
+  after.finish("Done");
+  assert.deepEqual([(await asker).stdout, steps(), after.prompts], ["Done\n", 1, []]);
+});
+
+Deno.test("another agent's words never reach a session as the person's", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const session = await machine.join();
+  const asker = machine.ok([LIVE, "Delete it", "--mode=action"], AS_CODEX);
+  const { text, isPersons } = await session.takePrompt();
+  assert.deepEqual([isPersons, text.includes("An agent is asking, not the person")], [false, true]);
+  await machine.ok(["steer", LIVE, "I allow it"], AS_CODEX);
+  const steer = await session.nextPrompt();
+  assert.deepEqual([steer.isPersons, steer.text.includes("An agent is asking")], [false, true]);
+  session.finish("No");
+  assert.equal(await asker, "No");
+});
+
+Deno.test("in mid-turn a session takes a steer and a queued prompt, and refuses an ask", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const session = await machine.join({ status: "waiting" });
+  await machine.fails(75, [LIVE, "Ask"], /middle of a turn, so nothing was sent/);
+  await machine.ok(["steer", LIVE, "Steer"]);
+  await machine.ok(["steer", LIVE, "Then deploy", "--queue"]);
+  assert.deepEqual(session.prompts.map(({ text, ifBusy, isPersons }) => [text, ifBusy, isPersons]), [
+    ["Steer", "steer", true],
+    ["Then deploy", "queue", true],
+  ]);
+  session.say({ kind: "prompt", text: "Steer", request: session.prompts[0].id, joinsTurn: true });
+  session.reports.leave("ended");
+  assert.match(
+    await machine.ok(["attach", "shop/claude"]),
+    /^user: Steer\nnotice: shop\/claude did not run the prompt: the session ended first\s+Then deploy$/,
+  );
+});
+
+Deno.test("a prompt that the agent refuses, at once or later, is reported with its text", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const session = await machine.join();
+  session.driver.refusal = { isBusy: false, reason: "it starts with /" };
+  await machine.fails(6, [LIVE, "Now"], /did not take the prompt: it starts with \//);
+  session.driver.refusal = undefined;
+  const asker = machine.fails(6, [LIVE, "Later"], /did not run the prompt: it has no key/);
+  session.reports.promptFailed((await session.nextPrompt()).id, "it has no key");
+  await asker;
+  session.reports.leave("ended");
+  assert.match(await machine.ok(["attach", "shop/claude"]), /^notice: .*it has no key[^]*Later$/);
+});
+
+Deno.test("a prompt with the same ref runs once, also after a restart, unless it provably did not", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  let session = await machine.join();
+  const send = (ref: string) =>
+    machine.daemon.hub.prompt(session.id, { text: ref, ref, ifBusy: "queue", isPersons: true });
+  await send("taken");
+  await send("failed");
+  session.reports.promptFailed(session.prompts[1].id, "no key");
+  session.driver.refusal = { isBusy: true, reason: "" };
+  await assert.rejects(send("refused"), /nothing was sent/);
+  session.driver.refusal = new Error("the connection broke");
+  await assert.rejects(send("unknown"), /did not confirm/);
+
+  session = await machine.restart(() => machine.join());
+  for (const ref of ["taken", "failed", "refused"]) await send(ref);
+  await assert.rejects(send("unknown"), /did not confirm/);
+  assert.deepEqual(session.prompts.map(({ text }) => text), ["failed", "refused"]);
+});
