@@ -271,9 +271,12 @@ class Daemon {
   }
 
   #isIdle(): boolean {
+    // No agent starts the daemon, so the sessions that a setting shares must find one.
+    const { share } = this.#liveSettings.current;
+    const awaitsSessions = typeof share === "boolean" ? share : share.length > 0;
     const isBusy = this.#askers.size + this.#watchers.size + this.#relays.size > 0 ||
       this.#outbox.sendLoop.isBusy || this.#telling !== undefined || isNoticeOwed(this.options.journal) ||
-      this.#hub.isSharing || this.#liveClients.isBusy || this.#page.isOn ||
+      this.#hub.isSharing || awaitsSessions || this.#liveClients.isBusy || this.#page.isOn ||
       this.#workers.some(({ isBusy }) => isBusy);
     if (isBusy) this.#busyAt = performance.now();
     const limit = this.#settings.current?.idleSeconds ?? this.options.idleSeconds;

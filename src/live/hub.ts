@@ -18,6 +18,7 @@ import type { FoundSession, Phone, SessionDriver, SessionHost, SessionReports } 
 import { Link, type LinkHost, type NewsKind } from "./link.ts";
 import { freeName, sharingName, threadOf } from "./names.ts";
 import { type LivePrompt, PromptRefused } from "./prompts.ts";
+import { firstTitle } from "./transcript.ts";
 
 const MOST_SESSIONS = 256;
 
@@ -113,7 +114,12 @@ export class LiveHub implements SessionHost, SessionControls {
     if (link) return link.setShared(isShared, { choice });
     const session = readSession(this.journal, id);
     if (!session) throw new HailError("not_found", "there is no such live session. See: hail sessions");
-    this.#save({ ...session, choice, isShared, title: isShared ? session.title : "" });
+    this.#save({
+      ...session,
+      choice,
+      isShared,
+      title: isShared ? session.title || firstTitle(this.journal, id) : "",
+    });
   }
 
   setPhones(phones: readonly Phone[]): void {

@@ -6,11 +6,11 @@ import type { Services } from "../core/services.ts";
 import { appendEvent } from "../store/events.ts";
 import type { Journal } from "../store/journal.ts";
 import { type LiveSession, saveSession } from "../store/live_sessions.ts";
-import { addToOutbox } from "../store/outbox.ts";
 import { Dialogs } from "./dialogs.ts";
 import type { SessionDriver, SessionReports, SessionStatus } from "./driver.ts";
+import { SessionMirror } from "./mirror.ts";
 import { Prompts } from "./prompts.ts";
-import { firstTitle, mirrorHeading, sessionTitle, transcribed } from "./transcript.ts";
+import { firstTitle, sessionTitle, transcribed } from "./transcript.ts";
 
 /** After this, a driver that has not caught up no longer holds up an ask. */
 const CATCH_UP_LIMIT_MS = 12_000;
@@ -36,6 +36,7 @@ export class Link implements SessionReports {
   /** The last messages as they were said, by `seq`, for an asker. The journal's are masked. */
   readonly exactWords = new Map<number, string>();
   readonly #dialogs: Dialogs;
+  readonly #mirror: SessionMirror;
   /** The ids of the tool calls under way that name hail. */
   readonly #hailCalls = new Set<string>();
   #status: SessionStatus;
@@ -58,6 +59,7 @@ export class Link implements SessionReports {
     this.journal = host.journal;
     this.#status = status;
     this.#dialogs = new Dialogs(session, host.services);
+    this.#mirror = new SessionMirror(host.journal, session);
   }
 
   get name(): string {
@@ -185,12 +187,9 @@ export class Link implements SessionReports {
 
   /** Returns the event's `seq`, unless it was stored before. */
   #append(event: Event, key: string | null): number | undefined {
-    const { id, name, thread } = this.session;
     const stored = transcribed(event);
-    const seq = appendEvent(this.journal, { session: id }, stored, key);
-    const heading = seq !== undefined && this.host.isMirrored() && stored.text !== "" &&
-      mirrorHeading(event, name);
-    if (heading) addToOutbox(this.journal, { thread, heading, content: stored.text });
+    const seq = appendEvent(this.journal, { session: this.session.id }, stored, key);
+    if (seq !== undefined && this.host.isMirrored()) this.#mirror.add(stored, this.isCatchingUp);
     return seq;
   }
 
@@ -230,6 +229,7 @@ export class Link implements SessionReports {
 
   caughtUp(): void {
     this.#catchUpEnds = 0;
+    this.#guarded(() => this.#mirror.postPast() && this.host.tell(this.session.id, "entries"));
     this.host.tell(this.session.id, "state");
   }
 
@@ -266,6 +266,7 @@ export class Link implements SessionReports {
     this.host.onLeft(this, this.#dialogs.withdrawAll("the connection to its session has ended"));
     try {
       this.#save({ state });
+      this.#mirror.postPast();
     } catch (error) {
       this.host.services.warn(`the end of a live session was not recorded: ${messageOf(error)}`);
     }

@@ -51,7 +51,7 @@ export function entryOf(event: StoredEvent): TranscriptEntry {
   return { seq: event.seq, ts: event.ts, role: roleOf(event), text: textOf(event), ending };
 }
 
-function isFailedPrompt(event: Event): boolean {
+export function isFailedPrompt(event: Event): boolean {
   return event.kind === "notice" && event.request !== undefined;
 }
 
@@ -79,13 +79,6 @@ export function transcribed(event: Event): MaskedEvent {
     role === "notice" && !isFailedPrompt(event) ? STEP_CHARACTERS : MESSAGE_CHARACTERS,
   );
   return { ...stored, text: stored.text.trim() as Masked } as MaskedEvent;
-}
-
-/** The heading under which the Telegram mirror posts the event, if it is a prompt or a turn's end. */
-export function mirrorHeading(event: Event, name: string): string | undefined {
-  if (event.kind === "prompt") return `❓ user → ${name}`;
-  if (isFailedPrompt(event)) return `⚠️ ${name} → user`;
-  return event.kind === "ending" ? `${event.isOk ? "💬" : "⚠️"} ${name} → user` : undefined;
 }
 
 /** The reply that a live session is streaming. Only the daemon has it, until it is finished and becomes an event. */

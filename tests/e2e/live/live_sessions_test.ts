@@ -6,7 +6,7 @@ import { openWire, said, startSession } from "../../support/live_session.ts";
 import { Machine } from "../../support/machine.ts";
 import { endsWith, filesHolding, openTitles } from "../../support/questions.ts";
 import { GROUP, OWNER, STRANGER } from "../../support/telegram/fake.ts";
-import { signal, until, untilGone } from "../../support/waiting.ts";
+import { isAlive, signal, until, untilGone } from "../../support/waiting.ts";
 
 const stored = (machine: Machine, count: number) =>
   until(`${count} entries are stored`, () => storedTranscript(machine).length >= count);
@@ -291,7 +291,7 @@ Deno.test("with the mirror on, a shared session has a topic, and text there is a
   assert.equal(await session.next("ctl"), "stop");
 });
 
-Deno.test("the daemon stays while a session is shared, and no longer", async () => {
+Deno.test("the daemon stays while a session is shared or a setting would share one, and no longer", async () => {
   await using machine = new Machine();
   const clock = await skippingClock(machine);
   machine.configure({ human: { idle_shutdown: "2s" } });
@@ -301,8 +301,16 @@ Deno.test("the daemon stays while a session is shared, and no longer", async () 
     "its idle time is over",
     async () => /^[4-9]s$/.test((await machine.json(["daemon", "status"]))[0].uptime),
   );
-  session.send({ connection: "disconnect" });
-  await until("it is not shared", async () => !(await listed(machine)).some(([, , shared]) => shared));
+  machine.configure({ human: { idle_shutdown: "2s" }, live: { share: true } });
+  const plain = await startSession(machine, "blog/pi", { identity: "fallback" });
+  const sharedNames = async () => (await listed(machine)).flatMap(([name, , shared]) => shared ? name : []);
+  await until("the setting shares it", async () => (await sharedNames()).includes("blog/pi"));
+  for (const each of [session, plain]) each.send({ connection: "disconnect" });
+  await until("none is shared", async () => (await sharedNames()).length === 0);
+  clock.advance(3);
+  await machine.fails(5, ["attach", "blog/pi"], /not shared/);
+  assert.ok(machine.daemons().every(isAlive));
+  machine.configure({ human: { idle_shutdown: "2s" } });
   clock.advance(2);
   await untilGone(...machine.daemons());
 });

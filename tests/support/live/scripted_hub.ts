@@ -33,7 +33,7 @@ async function startHub(machine: Machine) {
     extensions: EXTENSIONS,
   };
   const hub = new LiveHub(services, {
-    isMirrored: () => false,
+    isMirrored: () => true,
     sharesFolder: (dir) => sharesFolder(settings, dir, environment),
   });
   const clients = new LiveClients(hub, closing.signal);
@@ -94,6 +94,7 @@ export class HubMachine extends Machine {
     const prompts: SessionPrompt[] = [];
     const driver = {
       isShared: undefined,
+      past: [] as Event[],
       stops: 0,
       isClosed: false,
       refusal: undefined as PromptRefusal | Error,
@@ -101,9 +102,11 @@ export class HubMachine extends Machine {
     const reports = hub.join(
       { id, instance: id, program: "claude", dir, status: "idle", since: 0, ...found },
       {
-        share(isShared) {
+        share(isShared, cursor) {
           driver.isShared = isShared;
-          if (isShared) reports.caughtUp();
+          if (!isShared) return;
+          driver.past.forEach((event, i) => i >= cursor && reports.message([event], i + 1));
+          reports.caughtUp();
         },
         prompt(prompt) {
           if (driver.refusal instanceof Error) throw driver.refusal;

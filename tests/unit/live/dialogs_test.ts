@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { answer, personAtTerminal, YES } from "../../../src/decisions/answering.ts";
 import { HubMachine } from "../../support/live/scripted_hub.ts";
 import { idOf, openQuestions } from "../../support/questions.ts";
 import { until } from "../../support/waiting.ts";
@@ -14,7 +15,7 @@ Deno.test("an edit is a decision with its diff, and the session needs you until 
   const id = await idOf(machine, "shop/claude: Allow Edit?");
   assert.match(JSON.stringify(await openQuestions(machine)), /prices\.txt\\n> -tea 2\\n> \+tea 3/);
   assert.equal(row().state, "waiting");
-  await machine.ok(["human", "answer", id, "--choice=approve"]);
+  assert.equal(answer(machine.daemon.hub.journal, id, YES, personAtTerminal()), undefined);
   assert.deepEqual([await allowed, row().state], [true, "busy"]);
 });
 
@@ -23,11 +24,11 @@ Deno.test("a question or a plan takes an option or the person's own words", asyn
   const { reports } = await machine.join({ status: "waiting" });
   const options = [{ label: "Approve" }, { label: "Keep planning", description: "Nothing is changed" }];
   for (const [flag, given] of [["--choice=2", "Keep planning"], ["--text=Leave out 2", "Leave out 2"]]) {
-    const answer = reports.askQuestion({ title: "Go ahead?", body: "1. Test\n2. Deploy", options }, NEVER);
+    const answered = reports.askQuestion({ title: "Go ahead?", body: "1. Test\n2. Deploy", options }, NEVER);
     const id = await idOf(machine, "shop/claude: Go ahead?");
     assert.match(JSON.stringify(await openQuestions(machine)), /2\. Deploy/);
     await machine.ok(["human", "answer", id, flag]);
-    assert.equal(await answer, given);
+    assert.equal(await answered, given);
   }
 });
 

@@ -131,3 +131,21 @@ Deno.test("a long output keeps its end, an edit its whole input, and a message i
   assert.deepEqual([JSON.parse(input.text), result.text.length < 2100, more], [edit, true, []]);
   assert.match((await machine.json(["attach", "shop/claude"])).at(-1).text, /3 failed$/);
 });
+
+Deno.test("sharing a long day's session keeps all of it, and posts only its end to Telegram", async () => {
+  await using machine = await HubMachine.start();
+  const { reports, driver, begin } = await machine.join();
+  for (let turn = 1; turn <= 200; turn++) {
+    driver.past.push({ kind: "prompt", text: `Prompt ${turn}` }, {
+      kind: "ending",
+      text: `Reply ${turn}`,
+      isOk: true,
+    });
+  }
+  reports.choose(true);
+  begin("New");
+  const posts = machine.query("SELECT text FROM outbox ORDER BY id").map(({ text }) => text);
+  assert.match(posts[0], /390 earlier messages/);
+  assert.deepEqual([posts.length, posts[1], ...posts.slice(-2)], [12, "Prompt 196", "Reply 200", "New"]);
+  assert.equal(machine.query("SELECT 1 FROM events").length, 401);
+});
