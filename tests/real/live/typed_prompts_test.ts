@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { auditTrail, startPhone } from "../../support/delegating.ts";
-import { startSession } from "../../support/live_session.ts";
+import { said, startSession } from "../../support/live_session.ts";
 import { Machine } from "../../support/machine.ts";
 import { pairClient } from "../../support/pairing.ts";
 import { needs } from "../../support/programs.ts";
@@ -25,6 +25,7 @@ Deno.test("a prompt from the page is audited, and a stop or a guard refuses it",
   const steered = prompt("Again");
   session.send({ accepted: await session.next("prompt") });
   assert.equal((await steered).status, 200);
+  session.add(said("user", "Again"));
   await finishTurn(machine, session, "Done");
 
   const thread = await onlyThread(machine);
@@ -42,7 +43,7 @@ Deno.test("a prompt from the page is audited, and a stop or a guard refuses it",
   await until("it has ended", async () => (await machine.json(["sessions"])).length === 0);
   assert.deepEqual(session.wire.frames.filter((frame) => frame.prompt), []);
   const transcript = await machine.json(["attach", "shop/fix"]);
-  assert.deepEqual(transcript.map(({ text }) => text), ["Go", "Done", "Resumed", "Done too"]);
+  assert.deepEqual(transcript.map(({ text }) => text), ["Go", "Again", "Done", "Resumed", "Done too"]);
 });
 
 Deno.test("a prompt from Telegram is audited and posted once, and a stop refuses it", async () => {
