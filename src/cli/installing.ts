@@ -25,6 +25,7 @@ import {
   summarized,
 } from "../setup/install/plan.ts";
 import { Receipts } from "../setup/install/receipts.ts";
+import { canBeLive } from "../setup/route_gaps.ts";
 import type { CliContext } from "./context.ts";
 
 type Switch = "project" | "projectHint" | "approvals" | "write" | "print" | "dryRun" | "force";
@@ -95,14 +96,14 @@ async function makeChanges(
   return changes;
 }
 
-/** Says how to keep the daemon up, which pi never starts. With `mayAsk`, a person at a terminal is offered the file. */
+/** Says how to keep the daemon up, which an agent never starts unasked. With `mayAsk`, a person at a terminal is offered the file. */
 async function offerService(cli: CliContext, mayAsk: boolean): Promise<void> {
   const { environment, terminal } = cli;
   const manager = Deno.build.os === "darwin" ? "launchd" : "systemd";
   const { path, start } = servicePlace(manager, environment);
   if (PLATFORM === "windows" || entryAt(path)) return;
   terminal.print(
-    "pi reaches your phone only while the daemon runs. For a service that keeps it up: hail daemon unit",
+    "Live sessions work only while the daemon runs. For a service that keeps it up: hail daemon unit",
   );
   if (!mayAsk || !terminal.isInteractive || cli.caller !== PERSON) return;
 
@@ -146,7 +147,7 @@ export async function runInstall(cli: CliContext, flags: InstallFlags, target: s
     }
   }
   if (flags.dryRun) return;
-  if (scope.skill === "user" && clients.includes(PI)) await offerService(cli, client === PI);
+  if (scope.skill === "user" && clients.some(canBeLive)) await offerService(cli, client === PI);
   terminal.print(
     `Next: ${setup.config.exists ? "" : "hail init, then "}hail doctor. Restart any agent that is open.`,
   );

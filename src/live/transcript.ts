@@ -39,6 +39,7 @@ function roleOf(event: Event): TranscriptEntry["role"] {
 }
 
 function textOf(event: Event): string {
+  if (event.kind === "file") return `Changed ${event.text}`;
   if (!("tool" in event)) return event.text;
   if (event.kind === "tool_end") {
     return `${event.tool} ${event.isOk ? "gave" : "failed"}:\n${event.text}`.trim();

@@ -21,6 +21,10 @@ export interface RouteGap {
   readonly reason: string;
 }
 
+export function canBeLive({ preset }: ClientProgram): boolean {
+  return Object.hasOwn(ROUTE_CHECKS, preset);
+}
+
 function localProgram(client: ClientProgram, context: InstallContext): LocalProgram | undefined {
   const found = locate(client, context);
   if (!found) return undefined;
