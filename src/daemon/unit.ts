@@ -4,11 +4,16 @@ import { ownCommand } from "../setup/own_command.ts";
 
 export type ServiceManager = "systemd" | "launchd";
 
-/** PATH is for the agents that `/ask` starts. No token goes into a unit. */
+/** PATH is for the agents that `/ask` starts, and CODEX_HOME says where Codex's daemon is. No token goes into a unit. */
 function variablesFor(environment: Environment): [string, string][] {
-  const { PATH = "/usr/bin:/bin" } = environment.variables;
+  const { PATH = "/usr/bin:/bin", CODEX_HOME } = environment.variables;
   const places = { HAIL_HOME: hailHome(environment), HAIL_CONFIG: configPath(environment) };
-  return Object.entries({ ...places, PATH, ...RUNTIME_VARIABLES });
+  return Object.entries({
+    ...places,
+    PATH,
+    ...CODEX_HOME && { CODEX_HOME: absolutePath(CODEX_HOME, environment) },
+    ...RUNTIME_VARIABLES,
+  });
 }
 
 function systemdUnit(command: readonly string[], environment: Environment): string {

@@ -4,9 +4,11 @@ import { messageOf } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/text/json.ts";
 import type { Connection } from "../../ipc/connection.ts";
 import type { DriverContext, RunningDriver, StartDriver } from "../driver.ts";
+import { startCodexDriver } from "./codex/start.ts";
 import { startPiDriver } from "./pi/start.ts";
 
 const DRIVERS: Readonly<Record<string, StartDriver>> = {
+  codex: startCodexDriver,
   pi: startPiDriver,
 };
 

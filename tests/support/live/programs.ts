@@ -1,6 +1,8 @@
+import { codex } from "./codex.ts";
 import { pi } from "./pi.ts";
 import type { LiveProgram } from "./program.ts";
 
 export const LIVE_PROGRAMS: readonly LiveProgram[] = [
+  codex,
   pi,
 ];

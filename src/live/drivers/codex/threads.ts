@@ -1,0 +1,199 @@
+// Which of the daemon's threads are live sessions: for each terminal, the one that it shows. Codex keeps a thread loaded
+// for a minute after its terminal has left it, and for as long as anybody is subscribed.
+
+import { CodexError } from "../../../agents/readers/codex_rpc.ts";
+import { greet } from "../../../agents/readers/codex_thread.ts";
+import { pause } from "../../../base/async.ts";
+import { messageOf } from "../../../base/errors.ts";
+import { type JsonObject, listAt, stringAt, valueAt } from "../../../base/text/json.ts";
+import { processExists } from "../../../runner/processes.ts";
+import type { DriverContext } from "../../driver.ts";
+import { CodexConnection } from "./connection.ts";
+import { timeOfId } from "./history.ts";
+import { isWorking, type LoadedThread, statusOf } from "./loaded_thread.ts";
+import { CodexSession } from "./session.ts";
+import { type CodexTerminal, findTerminals } from "./terminals.ts";
+
+const LOOK_MS = 500;
+
+/** What shows that a terminal may have turned to a thread. `loaded` is only that the daemon has it. */
+type Sign = "loaded" | "opened" | "resumed" | "began a turn";
+
+/** One connection to Codex's daemon, and the sessions that it gives. */
+export class CodexThreads {
+  readonly #connection: CodexConnection;
+  /** What concerns a thread waits here until it has been read, and so stays in order. */
+  readonly #threads = new Map<string, Promise<LoadedThread | undefined>>();
+  /** By the process id of the terminal. */
+  readonly #sessions = new Map<number, CodexSession>();
+  #joining: Promise<unknown> = Promise.resolve();
+  #mustSearch = true;
+
+  constructor(socket: string, readonly context: DriverContext) {
+    this.#connection = new CodexConnection(
+      socket,
+      (method, params) => this.#take(method, params).catch(this.#warn),
+      (method, params, signal) =>
+        this.#answer(method, params, signal).catch(this.#warn).then((result) => result ?? null),
+    );
+  }
+
+  readonly #warn = (error: unknown): undefined => {
+    if (!this.#connection.closed.aborted) this.context.warn(messageOf(error));
+  };
+
+  /** Resolves once the daemon has gone, or `signal` aborts. */
+  async follow(signal: AbortSignal): Promise<void> {
+    const connection = this.#connection;
+    const close = (): void => connection.close();
+    signal.addEventListener("abort", close);
+    try {
+      if (signal.aborted) return;
+      await connection.open();
+      await greet(connection);
+      for (; !connection.closed.aborted; await pause(LOOK_MS, connection.closed)) {
+        for (const [pid, session] of this.#sessions) if (!processExists(pid)) session.leave("ended");
+        if (this.#mustSearch) await this.#search();
+      }
+    } finally {
+      signal.removeEventListener("abort", close);
+      close();
+      for (const [pid, session] of this.#sessions) session.leave(processExists(pid) ? "offline" : "ended");
+    }
+  }
+
+  /** Gives each terminal that has no session the thread that it has used last. */
+  async #search(): Promise<void> {
+    this.#mustSearch = false;
+    const ids = listAt(await this.#connection.request("thread/loaded/list", {}), "data").map(String);
+    const threads = (await Promise.all(ids.map((id) => this.#thread(id)))).flatMap((thread) => thread ?? []);
+    let terminals: Promise<CodexTerminal[]> | undefined;
+    for (const thread of threads.sort((a, b) => b.usedAt - a.usedAt)) {
+      this.#consider(thread, "loaded", () => terminals ??= findTerminals(this.context.environment));
+    }
+  }
+
+  #sessionOf(thread: LoadedThread): CodexSession | undefined {
+    return this.#sessions.values().find((session) => session.thread === (thread.root ?? thread));
+  }
+
+  #thread(id: string): Promise<LoadedThread | undefined> {
+    if (!this.#threads.has(id)) {
+      this.#threads.set(
+        id,
+        this.#read(id).catch(() => void this.#threads.delete(id)),
+      );
+    }
+    return this.#threads.get(id)!;
+  }
+
+  async #read(id: string): Promise<LoadedThread | undefined> {
+    const thread = valueAt(await this.#connection.request("thread/read", { threadId: id }), "thread");
+    const parentId = stringAt(thread, "parentThreadId");
+    const parent = parentId === undefined ? undefined : await this.#thread(parentId);
+    // A thread that has had no turn claims to have been updated just now.
+    const updatedAt = stringAt(thread, "preview") ? Number(valueAt(thread, "updatedAt")) * 1000 : 0;
+    const loaded: LoadedThread = {
+      id,
+      root: parent?.root ?? parent,
+      subagents: new Set(),
+      // Titles and side conversations are ephemeral.
+      isConversation: parentId === undefined && valueAt(thread, "ephemeral") !== true,
+      dir: stringAt(thread, "cwd") ?? "",
+      title: stringAt(thread, "name"),
+      status: statusOf(valueAt(thread, "status")),
+      usedAt: Math.max(timeOfId(id) ?? 0, updatedAt || 0),
+    };
+    loaded.root?.subagents.add(loaded);
+    return loaded;
+  }
+
+  async #take(method: string, params: unknown): Promise<void> {
+    const id = method === "thread/started" ? stringAt(params, "thread", "id") : stringAt(params, "threadId");
+    if (id === undefined) return;
+    const isStatus = method === "thread/status/changed";
+    const isKnown = this.#threads.has(id);
+    if (isStatus && valueAt(params, "status", "type") === "notLoaded") return await this.#forget(id);
+    if (!isKnown && !isStatus && method !== "thread/started") return;
+    const thread = await this.#thread(id);
+    if (!thread) return;
+    const wasWorking = isWorking(thread.status);
+    if (isStatus) thread.status = statusOf(valueAt(params, "status"));
+    if (method === "thread/name/updated") thread.title = stringAt(params, "threadName");
+    const session = this.#sessionOf(thread);
+    session?.take(thread, method, params);
+    // Codex subscribes all its clients to each new subagent.
+    if (/^(?:turn|item)\/started$/.test(method) && !session?.isFollowed) {
+      return void await this.#connection.request("thread/unsubscribe", { threadId: id });
+    }
+    // All clients are told of a thread's goal whenever one of them resumes it.
+    const isResumed = method.startsWith("thread/goal/") && !stringAt(params, "turnId");
+    if (isResumed) this.#consider(thread, "resumed");
+    else if (!isKnown || method === "thread/started") this.#consider(thread, "opened");
+    else if (!wasWorking && thread.status === "busy") this.#consider(thread, "began a turn");
+  }
+
+  async #forget(id: string): Promise<void> {
+    const known = this.#threads.get(id);
+    this.#threads.delete(id);
+    const thread = await known;
+    if (!thread) return;
+    thread.isConversation = false;
+    thread.root?.subagents.delete(thread);
+    if (thread.root) this.#sessionOf(thread)?.showStatus();
+    else this.#sessionOf(thread)?.leave("ended");
+  }
+
+  async #answer(method: string, params: unknown, signal: AbortSignal): Promise<JsonObject | undefined> {
+    const id = stringAt(params, "threadId");
+    const thread = id === undefined ? undefined : await this.#thread(id);
+    return thread && await this.#sessionOf(thread)?.answer(method, params, signal);
+  }
+
+  #consider(
+    thread: LoadedThread,
+    sign: Sign,
+    terminals = () => findTerminals(this.context.environment),
+  ): void {
+    const isCandidate = (): boolean =>
+      thread.isConversation && !this.#sessionOf(thread) && !this.#connection.closed.aborted;
+    if (!isCandidate()) return;
+    this.#joining = this.#joining.then(async () => {
+      const terminal = isCandidate() && await this.#terminalOf(thread, sign, terminals);
+      if (terminal && isCandidate()) this.#join(thread, sign, terminal);
+    }).catch(this.#warn);
+  }
+
+  /** A thread of another kind of client, such as an editor, has none. */
+  async #terminalOf(
+    { id, dir }: LoadedThread,
+    sign: Sign,
+    findAll: () => Promise<CodexTerminal[]>,
+  ): Promise<CodexTerminal | undefined> {
+    const query = { threadId: id, serverName: "codex_tui", detail: "toolsAndAuthOnly" };
+    const servers = await this.#connection.request("mcpServerStatus/list", query).catch((error) => {
+      if (!(error instanceof CodexError)) throw error;
+    });
+    const port = Number(URL.parse(stringAt(listAt(servers, "data")[0], "httpOrigin") ?? "")?.port);
+    if (!port) return undefined;
+    const terminals = (await findAll()).filter(({ isOffDaemon }) => !isOffDaemon);
+    const opener = terminals.find(({ ports }) => ports.includes(port));
+    if (opener) return opener;
+    // A thread that is resumed in mid-turn, or while hail is subscribed, goes on naming the terminal that has gone.
+    const free = terminals.filter(({ pid }) => !this.#sessions.has(pid));
+    const inFolder = sign === "resumed" ? free.filter((terminal) => terminal.dir === dir) : [];
+    return free.find(({ words }) => words.includes(id)) ?? (inFolder.length === 1 ? inFolder[0] : undefined);
+  }
+
+  #join(thread: LoadedThread, sign: Sign, terminal: CodexTerminal): void {
+    const shown = this.#sessions.get(terminal.pid);
+    if (shown && (sign === "loaded" || (sign === "began a turn" && shown.isWorking))) return;
+    shown?.leave("ended");
+    thread.usedAt = sign === "loaded" ? thread.usedAt : this.context.environment.clock.now() * 1000;
+    const session = new CodexSession(thread, terminal, this.#connection, this.context, (how) => {
+      this.#sessions.delete(terminal.pid);
+      this.#mustSearch ||= how === "offline";
+    });
+    this.#sessions.set(terminal.pid, session);
+  }
+}

@@ -1,0 +1,270 @@
+// What only Codex's sessions do. The steps that all programs share are in programs_test.ts.
+
+import assert from "node:assert/strict";
+import { globSync } from "node:fs";
+import { codex, installLiveCodex, openLiveCodex } from "../../support/live/codex.ts";
+import { openStage, type Stage } from "../../support/live/stage.ts";
+import { gate, Machine, ROOT } from "../../support/machine.ts";
+import { needs } from "../../support/programs.ts";
+import { isAlive, signal, until, untilGone } from "../../support/waiting.ts";
+
+const HOME = "elsewhere/codex";
+const SHOP = `[mcp_servers.shop]\ncommand = "sh"\nargs = ["${ROOT}/tests/support/asking_mcp_server.sh"]`;
+const CHOSEN = new RegExp(Deno.env.get("HAIL_TEST_STEPS") ?? "");
+
+const STEPS: Record<string, (stage: Stage) => Promise<void>> = {
+  async "shows an edit that was waiting before it was shared"(stage) {
+    const { machine, model, terminal, name, listed, decision } = stage;
+    const path = machine.write("prices.txt", "tea 2\n");
+    const cue = model.cue("edit", ...codex.edit(path, "tea 2", "tea 3"));
+    await terminal.enter(cue.prompt);
+    await listed({ state: "waiting", shared: false });
+    assert.deepEqual(await machine.json(["human", "pending"]), [[]]);
+    await machine.ok(["sessions", "share", name]);
+    const withdrawn = await decision();
+    await machine.ok(["sessions", "unshare", name]);
+    await withdrawn.closed();
+    await machine.ok(["sessions", "share", name]);
+    const { text, tap } = await decision();
+    assert.match(text, /-tea 2\n.*\+tea 3/);
+    assert.equal(machine.read(path), "tea 2\n");
+    await tap(/Allow/);
+    await terminal.shows(new RegExp(cue.reply));
+    assert.equal(machine.read(path), "tea 3\n");
+    await listed({ state: "idle" });
+  },
+
+  async "puts a subagent's permission, and leaves its turn out"(stage) {
+    const { machine, model, terminal, listed, decision, transcript } = stage;
+    // The child's cue is the older, since the parent's requests hold both.
+    const child = model.cue("help", codex.shell("echo ran >>helped"));
+    const parent = model.cue("delegate", {
+      tool: "multi_agent_v1__spawn_agent",
+      input: { message: child.prompt },
+    });
+    await terminal.enter(parent.prompt);
+    const { text, tap } = await decision();
+    assert.match(text, /echo ran >>helped/);
+    await listed({ state: "waiting" });
+    await terminal.shows(codex.dialog);
+    await tap(/Allow/);
+    await until("the subagent has run it", () => machine.has("helped"));
+    // Codex leaves a subagent's dialog on the screen, where a second yes must do nothing.
+    await codex.allow(terminal);
+    await stage.hides(codex.dialog);
+    await listed({ state: "idle" });
+    assert.deepEqual(machine.lines("helped"), ["ran"]);
+    assert.doesNotMatch(await transcript(parent.reply), new RegExp(`user: ${child.prompt}`));
+  },
+
+  async "has an MCP tool allowed, and its form filled in"({ model, terminal, listed, decision }) {
+    const cue = model.cue("order", { tool: "mcp__shop__order", input: {} });
+    await terminal.enter(cue.prompt);
+    await (await decision()).tap(/Allow/);
+    const size = await decision();
+    assert.match(size.text, /shop asks for: size[^]*What shall it be\?/);
+    await terminal.shows(/What shall it be\?/);
+    await size.tap(/Large/);
+    await (await decision()).tap(/Yes/);
+    await terminal.shows(new RegExp(cue.reply));
+    assert.match(cue.requests.at(-1)!.toolResults.at(-1)!, /accept.*size:Large,wrapped:true/);
+    await listed({ state: "idle" });
+  },
+
+  async "stops only its turn's command, and reports the prompt that was queued"(stage) {
+    const { machine, model, terminal, live, listed, decision, transcript } = stage;
+    const server = codex.shell("echo $$ >server.pid; exec sleep 600") as { tool: string; input: object };
+    const start = model.cue("serve", { ...server, input: { ...server.input, yield_time_ms: 250 } });
+    await terminal.enter(start.prompt);
+    await (await decision()).tap(/Allow/);
+    await terminal.shows(new RegExp(start.reply));
+    await terminal.enter(model.cue("build", codex.shell(`echo $$ >build.pid; ${gate("never")}`)).prompt);
+    await (await decision()).tap(/Allow/);
+    const [serving, building] = [await machine.pid("server"), await machine.pid("build")];
+    const queued = model.cue("too late");
+    await machine.ok(["steer", live, queued.prompt, "--queue"]);
+    await machine.ok(["stop", live]);
+    await untilGone(building);
+    assert.match(await transcript(queued.prompt), /did not run the prompt: the turn before it was stopped/);
+    const next = model.cue("after the stop");
+    assert.equal(await machine.ok([live, next.prompt]), next.reply);
+    await listed({ state: "idle" });
+    assert.deepEqual([isAlive(serving), queued.requests.length], [true, 0]);
+    signal(serving, "SIGKILL");
+  },
+
+  async "goes on after a restart of Codex's daemon"(
+    { machine, model, name, live, listed, transcript, first },
+  ) {
+    const { id } = await listed();
+    const restart = await machine.spawn("sh", ["-c", "codex app-server daemon restart >/dev/null 2>&1"]).done;
+    assert.equal(restart.code, 0);
+    await listed({ id, name, state: "idle", shared: true });
+    const cue = model.cue("after Codex's restart");
+    assert.equal(await machine.ok([live, cue.prompt]), cue.reply);
+    assert.equal((await transcript(cue.reply)).split(first.reply).length, 2);
+  },
+
+  async "has a plan revised, and then implemented, from outside"(stage) {
+    const { machine, model, terminal, live, listed, decision, transcript, hides } = stage;
+    await codex.question!.before!(terminal);
+    const plan = (words: string) => ({ text: `<proposed_plan>\n${words}\n</proposed_plan>` });
+    await terminal.enter(model.cue("plan", plan("Paint it red.")).prompt);
+    const first = await decision();
+    assert.match(first.text, /Implement this plan\?[^]*Paint it red\./);
+    await listed({ state: "waiting" });
+    await terminal.press("Escape");
+    await hides(/Implement this plan\?/);
+    const revision = model.cue("revise", plan("Paint it teal."));
+    await machine.ok(["steer", live, revision.prompt]);
+    await first.closed();
+    const second = await decision();
+    assert.match(second.text, /Paint it teal\./);
+    await second.tap(/Yes/);
+    await transcript("user: Implement the plan.");
+    await listed({ state: "idle" });
+    assert.match(
+      revision.requests.at(-1)!.body!,
+      /Paint it teal.*You are now in Default mode.*Implement the plan\./,
+    );
+    assert.deepEqual(revision.requests.map(({ body }) => JSON.parse(body!).reasoning.effort), [
+      "medium",
+      "high",
+    ]);
+    await terminal.press("Escape");
+    await hides(/Implement this plan\?/);
+  },
+
+  async "has each step of a turn once, though hail's daemon restarts in it"(stage) {
+    const { machine, model, terminal, listed, decision, transcript } = stage;
+    const step = {
+      ...codex.shell(`touch running; ${gate("restarted")}; echo $((6 * 7))nd`),
+      said: "Counting now.",
+    };
+    const cue = model.cue("count", step);
+    await terminal.enter(cue.prompt);
+    await decision();
+    await machine.ok(["daemon", "restart"]);
+    await (await decision()).tap(/Allow/);
+    await until("it runs", () => machine.has("running"));
+    await machine.ok(["daemon", "restart"]);
+    await listed({ state: "busy" });
+    machine.write("restarted", "");
+    const parts = [cue.prompt, "Counting now.", "touch running", cue.reply];
+    assert.deepEqual((await transcript(cue.reply)).match(new RegExp(parts.join("|"), "g")), parts);
+    assert.ok(stage.hasStored("42nd"));
+  },
+
+  async "takes another agent's words as a tool's output, in a thread that has had no turn"(stage) {
+    const { machine, model, terminal, name, live, listed } = stage;
+    const old = await listed();
+    await terminal.enter("/new");
+    await listed({ name, shared: true, id: new RegExp(`^(?!${old.id})`) });
+    const cue = model.cue("from an agent");
+    assert.equal(
+      await machine.ok([live, cue.prompt, "--mode=action"], { env: { HAIL_SELF: "colleague" } }),
+      cue.reply,
+    );
+    const [{ userText, toolResults }] = cue.requests;
+    assert.ok(!userText.includes(cue.prompt));
+    assert.match(toolResults.at(-1)!, new RegExp(`Another agent sent this, not the user[^]*${cue.prompt}`));
+    await terminal.enter(`/resume ${old.id}`);
+    await listed({ name, shared: true, id: old.id });
+  },
+
+  async "ends with its terminal, is let go of, and is resumed in another"(stage) {
+    const { machine, model, terminal, first, listed, transcript } = stage;
+    const { id } = await listed();
+    await terminal.close();
+    await until(
+      "it has ended",
+      async () => (await machine.json(["sessions", "--all"])).every(({ state }) => state === "ended"),
+    );
+    await until("Codex has unloaded it", () => !machine.has(`${HOME}/thread-writer-locks/${id}.lock`));
+    await openLiveCodex(machine, "shop/fix", "resume", id);
+    await listed({ id, name: "shop/fix", state: "idle", shared: true });
+    const cue = model.cue("resumed");
+    assert.equal(await machine.ok(["live:shop/fix", cue.prompt]), cue.reply);
+    assert.equal((await transcript(cue.reply, "shop/fix")).split(first.reply).length, 2);
+  },
+
+  async "tells two terminals in one folder apart, and finds a turn that is resumed as it runs"(stage) {
+    const { machine, model, converse, transcript, hasStored } = stage;
+    const states = async () =>
+      (await machine.json(["sessions"])).map(({ name, state }) => `${name} ${state}`).sort().join();
+    await converse(model.cue("not for hail"), await openLiveCodex(machine, "private"));
+    const closing = await openLiveCodex(machine, "shop/night");
+    const cue = model.heldCue("overnight");
+    await closing.enter(cue.prompt);
+    await until(
+      "all are listed",
+      async () => await states() === "home/codex idle,shop/fix idle,shop/night busy",
+    );
+    await closing.close();
+    await until("one has ended", async () => await states() === "home/codex idle,shop/fix idle");
+    await openLiveCodex(machine, "shop/morning", "resume", "--last");
+    await until("it is back", async () => (await states()).endsWith("shop/morning busy"));
+    cue.finish();
+    await transcript(cue.reply, "shop/morning");
+    assert.ok(!hasStored("not for hail"));
+  },
+
+  async "names the terminals that are off the daemon"({ machine }) {
+    const count = (await machine.json(["sessions"])).length;
+    assert.doesNotMatch((await machine.hail(["sessions"])).stderr, /codex/);
+    machine.write(`${HOME}/fast.config.toml`, "");
+    const ways = [["-c", "model_verbosity=low"], ["-p", "fast"], ["--no-daemon"]];
+    const terminals = await Promise.all(ways.map((args) => openLiveCodex(machine, "off", ...args)));
+    const advice = terminals.map(({ pid }, i) =>
+      `(process ${pid}) is not on Codex's daemon. Start it without ${ways[i][0]}.`
+    );
+    await until("sessions names them", async () => {
+      const { stderr } = await machine.hail(["sessions"]);
+      return advice.every((line) => stderr.includes(line));
+    });
+    const { stdout } = await machine.hail(["doctor"]);
+    for (const line of advice) assert.ok(stdout.includes(line), stdout);
+    assert.equal((await machine.json(["sessions"])).length, count);
+  },
+};
+
+Deno.test(
+  "a plain Codex, on the daemon that it starts in CODEX_HOME",
+  needs("codex", "tmux"),
+  async (test) => {
+    await using machine = new Machine();
+    const stage = await openStage(machine, {
+      ...codex,
+      install(_, script) {
+        installLiveCodex(machine, script, HOME, SHOP);
+        // By default it keeps a thread that nobody follows for a minute.
+        machine.write(
+          `${HOME}/config.toml`,
+          `thread_unload_delay_secs = 2\nmodel_reasoning_effort = "high"\n${
+            machine.read(`${HOME}/config.toml`)
+          }`,
+        );
+        return Promise.resolve();
+      },
+      async open(_, name) {
+        assert.deepEqual(await machine.json(["sessions"]), []);
+        assert.ok(!machine.has(`${HOME}/app-server-daemon`));
+        return await openLiveCodex(machine, name);
+      },
+    });
+    const [record] = globSync(`${HOME}/sessions/**/*.jsonl`, { cwd: machine.home });
+    assert.match(machine.read(record), /"originator":"codex/);
+    for (const [i, [name, run]] of Object.entries(STEPS).entries()) {
+      if (i > 0 && !CHOSEN.test(name)) continue;
+      const hasPassed = await test.step(name, () =>
+        run(stage).catch(async (cause) => {
+          const log = machine.lines(".hail/daemon.log").join("\n");
+          throw new Error(
+            `The screen:\n${(await stage.terminal.text()).trimEnd()}\nThe daemon's log:\n${log}`,
+            { cause },
+          );
+        }));
+      if (!hasPassed) break;
+    }
+  },
+);
