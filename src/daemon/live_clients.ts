@@ -24,7 +24,11 @@ export class LiveClients {
   }
 
   take(request: LiveRequest, client: DaemonClient): void {
-    if (request.op === "live_stop") return this.#turns.get(client)?.stop();
+    if (request.op === "live_stop") {
+      const turn = this.#turns.get(client);
+      // Closing calls off an ask that still waits for its session, whose prompt must not go out after all.
+      return turn ? turn.stop() : client.close();
+    }
     const gone = new AbortController();
     client.closed.then(() => gone.abort());
     const signal = AbortSignal.any([gone.signal, this.closing]);

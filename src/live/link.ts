@@ -131,7 +131,7 @@ export class Link implements SessionReports {
     this.#guarded(() => this.#tellDriver());
   }
 
-  /** Throws if the change cannot be recorded. An end to sharing holds even then. */
+  /** Throws if the change cannot be recorded. Sharing then does not begin, but it does end. */
   setShared(isShared: boolean, choices: Pick<LiveSession, "choice" | "choiceInside"> = {}): void {
     const title = isShared
       ? this.#title || this.session.title || firstTitle(this.journal, this.session.id)
@@ -142,8 +142,12 @@ export class Link implements SessionReports {
       this.prompts.loseSight();
       this.#dialogs.withdrawAll("its session is no longer shared");
     }
+    const before = this.session;
     try {
       this.#save({ ...choices, isShared, title });
+    } catch (error) {
+      if (isShared) this.session = before;
+      throw error;
     } finally {
       this.#tellDriver();
     }

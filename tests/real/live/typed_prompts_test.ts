@@ -28,6 +28,11 @@ Deno.test("a prompt from the page is audited, and a stop or a guard refuses it",
   session.add(said("user", "Again"));
   await finishTurn(machine, session, "Done");
 
+  await machine.ok(["daemon", "restart"]);
+  await session.connect();
+  assert.equal((await prompt("Go")).status, 200, "a phone that lost the response sends the same ref again");
+  assert.ok(!session.wire.frames.some(({ prompt }) => prompt));
+
   const thread = await onlyThread(machine);
   await machine.ok(["stop", thread]);
   assert.match((await prompt("Stopped")).text, new RegExp(`hail resume ${thread}`));

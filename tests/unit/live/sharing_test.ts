@@ -149,3 +149,17 @@ Deno.test("sharing a long day's session keeps all of it, and posts only its end 
   assert.deepEqual([posts.length, posts[1], ...posts.slice(-2)], [12, "Prompt 196", "Reply 200", "New"]);
   assert.equal(machine.query("SELECT 1 FROM events").length, 401);
 });
+
+Deno.test("a choice that cannot be recorded leaves the session private", async () => {
+  await using machine = await HubMachine.start();
+  const { id, reports, driver } = await machine.join();
+  for (const isShared of [true, false]) {
+    reports.choose(!isShared);
+    machine.query(
+      "CREATE TRIGGER full BEFORE UPDATE ON live_sessions BEGIN SELECT raise(FAIL, 'no room'); END",
+    );
+    assert.throws(() => machine.daemon.hub.share(id, isShared));
+    machine.query("DROP TRIGGER full");
+    assert.deepEqual([reports.isShared, driver.isShared], [false, false]);
+  }
+});

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { connectToDaemon } from "../../../src/ipc/client.ts";
 import { HubMachine } from "../../support/live/scripted_hub.ts";
 import { until } from "../../support/waiting.ts";
 
@@ -114,4 +115,19 @@ Deno.test("a prompt with the same ref runs once, also after a restart, unless it
   for (const ref of ["taken", "failed", "refused"]) await send(ref);
   await assert.rejects(send("unknown"), /did not confirm/);
   assert.deepEqual(session.prompts.map(({ text }) => text), ["failed", "refused"]);
+});
+
+Deno.test("an ask that is given up before its session is back is never sent", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  await machine.join();
+  await machine.restart();
+  const daemon = (await connectToDaemon(machine.daemon.hub.services.environment, () => {}))!;
+  daemon.send({ op: "live_ask", session: "first-session", text: "Deploy", request: "1", isPersons: true });
+  daemon.send({ op: "live_stop" });
+  await until("the daemon has called it off", () => daemon.isClosed);
+  const session = await machine.join();
+  const next = machine.ok([LIVE, "Only this"]);
+  assert.match((await session.takePrompt()).text, /Only this$/);
+  session.finish("Done");
+  assert.equal(await next, "Done");
 });
