@@ -15,7 +15,9 @@ const names = async (machine: Machine, command = "list") =>
 Deno.test("with no agents file, list and doctor show the person what is on PATH", async () => {
   await using machine = new Machine();
   await machine.fails(3, ["list"], /hail init/);
-  for (const program of ["claude", "codex"]) machine.script(program, 'touch "$HOME/ran"');
+  for (const program of ["claude", "codex"]) {
+    machine.script(program, '[ "$*" = --version ] || touch "$HOME/ran"');
+  }
   for (const command of ["list", "doctor"]) {
     assert.deepEqual(await names(machine, command), ["claude", "codex"]);
     await machine.fails(3, [command], /hail init/, AS_AGENT);
