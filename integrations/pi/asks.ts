@@ -1,4 +1,4 @@
-import { type Fields, stringOf } from "./fields.ts";
+import { type Fields, stringOf } from "../common/fields.ts";
 
 export type Verdict = "allow" | "deny";
 

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Asks, Verdict } from "./asks.ts";
-import { type Fields, fieldsOf, parseFields, stringOf } from "./fields.ts";
+import { type Fields, fieldsOf, parseFields, stringOf } from "../common/fields.ts";
 import { warnOnce } from "./memory.ts";
 import type { Block, Context, ToolCall } from "./pi.ts";
-import { clip, printable } from "./text.ts";
+import { clip, printable } from "../common/text.ts";
 
 const SHOWN_LIMIT = 100_000;
 

@@ -2,7 +2,7 @@
 
 import { getAgentDir, VERSION } from "@earendil-works/pi-coding-agent";
 import { join } from "node:path";
-import type { Fields } from "./fields.ts";
+import type { Fields } from "../common/fields.ts";
 import { gate } from "./gate.ts";
 import type { Pi } from "./pi.ts";
 import { Session } from "./session.ts";

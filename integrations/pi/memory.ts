@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Context } from "./pi.ts";
-import { printable } from "./text.ts";
+import { printable } from "../common/text.ts";
 
 interface Memory {
   /** What the person last chose with /hail. */

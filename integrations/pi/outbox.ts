@@ -1,5 +1,5 @@
-import type { Fields } from "./fields.ts";
-import type { Link } from "./link.ts";
+import type { Fields } from "../common/fields.ts";
+import type { Link } from "../common/link.ts";
 import { trimEvent } from "./trim.ts";
 
 const UPDATE_GAP_MS = 250;

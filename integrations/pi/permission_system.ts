@@ -1,8 +1,8 @@
 import type { Asks, Verdict } from "./asks.ts";
-import { type Fields, fieldsOf, stringOf } from "./fields.ts";
+import { type Fields, fieldsOf, stringOf } from "../common/fields.ts";
 import { warnOnce } from "./memory.ts";
 import type { Context, Pi } from "./pi.ts";
-import { clip } from "./text.ts";
+import { clip } from "../common/text.ts";
 
 const SERVICE = Symbol.for("@gotgenes/pi-permission-system:service");
 const SERVICES_BY_SESSION = Symbol.for("@gotgenes/pi-permission-system:session-services");

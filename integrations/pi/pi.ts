@@ -1,6 +1,6 @@
 // The part of pi's extension API that is used here, so that checking the types needs no copy of pi.
 
-import type { Fields } from "./fields.ts";
+import type { Fields } from "../common/fields.ts";
 
 export interface Context {
   readonly mode: string;

@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf } from "./fields.ts";
+import { type Fields, fieldsOf } from "../common/fields.ts";
 import { isSendable, trimMessage } from "./trim.ts";
 
 function messageIn(entry: Fields): Fields {

@@ -1,17 +1,17 @@
 import { randomUUID } from "node:crypto";
 import process from "node:process";
 import { Asks } from "./asks.ts";
-import { type Fields, fieldsOf, isFields } from "./fields.ts";
+import { type Fields, fieldsOf, isFields } from "../common/fields.ts";
 import { findIdentity, type Identity } from "./identity.ts";
-import { Link } from "./link.ts";
-import { startDaemon } from "./sockets.ts";
+import { Link } from "../common/link.ts";
+import { startDaemon } from "../common/sockets.ts";
 import { memory, warnOnce } from "./memory.ts";
 import { Outbox } from "./outbox.ts";
 import { PermissionSystem } from "./permission_system.ts";
 import type { Context, Pi } from "./pi.ts";
 import { replay } from "./replay.ts";
 import { Sharing } from "./sharing.ts";
-import { oneLine } from "./text.ts";
+import { oneLine } from "../common/text.ts";
 import { Turns } from "./turns.ts";
 
 /** hail's version. */

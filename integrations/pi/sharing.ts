@@ -1,6 +1,6 @@
-import { type Fields, fieldsOf, isFields, stringOf } from "./fields.ts";
+import { type Fields, fieldsOf, isFields, stringOf } from "../common/fields.ts";
 import { memory } from "./memory.ts";
-import { oneLine } from "./text.ts";
+import { oneLine } from "../common/text.ts";
 
 /** Whether the session is shared, and with whom. */
 export class Sharing {

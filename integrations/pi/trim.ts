@@ -1,7 +1,7 @@
 // What may leave pi. Fields are picked by name, so that one which a later pi adds stays behind.
 
-import { type Fields, fieldsOf, isFields, stringOf } from "./fields.ts";
-import { clip } from "./text.ts";
+import { type Fields, fieldsOf, isFields, stringOf } from "../common/fields.ts";
+import { clip } from "../common/text.ts";
 
 /** In characters. Escaping can make each take six bytes, and a frame may have 16 MiB. */
 const MESSAGE_LIMIT = 1_000_000;

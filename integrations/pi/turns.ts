@@ -1,7 +1,7 @@
-import { type Fields, stringOf } from "./fields.ts";
+import { type Fields, stringOf } from "../common/fields.ts";
 import { memory } from "./memory.ts";
 import type { Context, Input, Pi } from "./pi.ts";
-import { oneLine } from "./text.ts";
+import { oneLine } from "../common/text.ts";
 import { wordsOf } from "./trim.ts";
 
 /** pi does not say when a prompt fails to start, as it does without a key. */

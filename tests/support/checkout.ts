@@ -24,6 +24,7 @@ export function buildVariables() {
 export function assets() {
   const patterns = [
     "presets/*",
+    "integrations/common/*",
     "integrations/pi/*",
     "integrations/plugin/skills/**",
     "src/**",

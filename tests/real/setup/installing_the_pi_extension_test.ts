@@ -42,9 +42,12 @@ Deno.test(
     ]);
     assert.match(said, /hail daemon unit/);
     assert.ok(!machine.has(UNIT));
-    for (const { name } of Deno.readDirSync(`${ROOT}/integrations/pi`)) {
-      if (name.endsWith(".d.ts")) continue;
-      assert.equal(machine.read(`${FOLDER}/${name}`), machine.read(`${ROOT}/integrations/pi/${name}`));
+    for (const source of [`${ROOT}/integrations/common`, `${ROOT}/integrations/pi`]) {
+      for (const { name } of Deno.readDirSync(source)) {
+        if (name.endsWith(".d.ts")) continue;
+        const text = machine.read(`${source}/${name}`).replaceAll("../common/", "./");
+        assert.equal(machine.read(`${FOLDER}/${name}`), text);
+      }
     }
     assert.equal(await checkup(), `true ${machine.path(FOLDER)}`);
 

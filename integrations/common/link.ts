@@ -21,7 +21,7 @@ export interface LinkListener {
 function dial(path: string): Promise<Socket | undefined> {
   return new Promise((resolve) => {
     const socket = connect(path, () => resolve(socket)).unref();
-    // It stays, because an error that has no listener would end pi.
+    // It stays, because an error that has no listener would end the agent.
     socket.on("error", () => resolve(undefined));
   });
 }
@@ -78,7 +78,7 @@ export class Link {
     this.send({ diag: { where, message } });
   }
 
-  /** Runs `work`, and reports what it throws. From a timer or a socket, that would end pi. */
+  /** Runs `work`, and reports what it throws. From a timer or a socket, that would end the agent. */
   guarded<T>(where: string, work: () => T): T | undefined {
     try {
       return work();

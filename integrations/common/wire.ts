@@ -24,7 +24,7 @@ export class Wire {
       try {
         this.#write();
       } catch {
-        // Thrown from here, it would end pi.
+        // Thrown from here, it would end the agent.
         this.drop();
       }
     });
