@@ -1,5 +1,6 @@
 import { messageOf } from "../base/errors.ts";
 import { checkCodexRoute } from "../live/drivers/codex/route.ts";
+import { checkOpenCodeRoute } from "../live/drivers/opencode/route.ts";
 import { checkPiRoute } from "../live/drivers/pi/route.ts";
 import type { LocalProgram, RouteCheck } from "../live/route_check.ts";
 import { collectOutput } from "../runner/collect_output.ts";
@@ -11,6 +12,7 @@ import { Receipts } from "./install/receipts.ts";
 /** The programs that can be live sessions, by the name of their preset. */
 const ROUTE_CHECKS: Readonly<Record<string, RouteCheck>> = {
   codex: checkCodexRoute,
+  opencode: checkOpenCodeRoute,
   pi: checkPiRoute,
 };
 

@@ -25,6 +25,7 @@ export function assets() {
   const patterns = [
     "presets/*",
     "integrations/common/*",
+    "integrations/opencode/*",
     "integrations/pi/*",
     "integrations/plugin/skills/**",
     "src/**",

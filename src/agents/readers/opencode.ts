@@ -17,9 +17,9 @@ const DENIED =
   /^(?:Subagent failed \([^)]*\): )?The user (?:rejected permission|has specified a rule which prevents you)/;
 /** A tool that its settings deny outright is hidden, so a call to it fails as if it were made up. */
 const HIDDEN_TOOL = /Model tried to call unavailable tool '(bash|write|edit|read|webfetch|task)'/;
-const EDITING_TOOLS: readonly unknown[] = ["write", "edit", "multiedit"];
+export const EDITING_TOOLS: readonly unknown[] = ["write", "edit", "multiedit"];
 
-const EARLY_STOPS = new Map<unknown, Omit<Reading, "text">>([
+export const EARLY_STOPS = new Map<unknown, Omit<Reading, "text">>([
   ["length", CUT_OFF],
   ["content-filter", FILTERED],
 ]);
@@ -30,7 +30,7 @@ export function toolDeniedByOpenCode(tool: string, isOk: boolean, output: string
   return !isOk && DENIED.test(output) ? tool : undefined;
 }
 
-function errorWords(error: unknown): string {
+export function errorWords(error: unknown): string {
   const words = stringAt(error, "data", "message") ?? stringAt(error, "name") ?? "";
   const wait = Number(stringAt(error, "data", "responseHeaders", "retry-after"));
   return wait > 0 ? `${words} (retry in ${duration(wait)})` : words;

@@ -12,6 +12,7 @@ import type { Format } from "./formats/format.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
 import { TOML_FORMAT } from "./formats/toml.ts";
 import { YAML_FORMAT } from "./formats/yaml.ts";
+import { openCodePlugin } from "./opencode_plugin.ts";
 import { type Part, setting } from "./part.ts";
 import { piExtension } from "./pi_extension.ts";
 import { FORWARDED, forwarding, SERVER_NAME, type ServerCommand } from "./server_entry.ts";
@@ -107,9 +108,12 @@ const GEMINI: ClientProgram = {
   addArguments: (server) => ["mcp", "add", "--scope", "user", "--trust", SERVER_NAME, ...argvOf(server)],
 };
 
+const openCodeFolder = (environment: Environment): string =>
+  `${folder(environment, "XDG_CONFIG_HOME", "~/.config")}/opencode`;
+
 /** OpenCode merges two files. It adds to the first that exists, and makes the second. */
 function openCodeConfig(environment: Environment): string {
-  const stem = `${folder(environment, "XDG_CONFIG_HOME", "~/.config")}/opencode/opencode`;
+  const stem = `${openCodeFolder(environment)}/opencode`;
   const existing = [`${stem}.json`, `${stem}.jsonc`].filter(statOrNothing);
   const hasEntry = (path: string): boolean =>
     new RegExp(`"${SERVER_NAME}"\\s*:`).test(readTextFile(path).text);
@@ -124,6 +128,7 @@ const OPENCODE: ClientProgram = {
   projectSkills: SHARED_SKILLS,
   hintFile: "AGENTS.md",
   places: (environment) => ({ skills: sharedSkills(environment), config: openCodeConfig(environment) }),
+  extension: (environment) => openCodePlugin(openCodeFolder(environment)),
   entry: (server) => ({ type: "local", command: argvOf(server), environment: forwarding(envBraces) }),
   addArguments: (server) => ["mcp", "add", SERVER_NAME, "--", ...argvOf(server)],
 };

@@ -163,13 +163,15 @@ function takeOut({ target, part }: InstallStep, work: Installation): InstallChan
 
 /** The files of an extension that an earlier hail installed, and this one no longer has. */
 function droppedFiles(steps: readonly InstallStep[], receipts: Receipts): InstallStep[] {
-  const current = steps.filter(({ part }) => part.label === EXTENSION);
-  const [first] = current;
-  if (!first || !receipts.isInstalled(first.target)) return [];
+  const current = steps.filter(({ target, part }) =>
+    part.label === EXTENSION && receipts.isInstalled(target)
+  );
   const paths = current.map(({ part }) => fileOf(part));
-  return [...receipts.files.keys()]
-    .filter((path) => !paths.includes(path) && dirname(path) === dirname(fileOf(first.part)))
-    .map((path) => ({ target: first.target, part: wholeFile(EXTENSION, path, "") }));
+  const targets = new Map(current.map(({ target, part }) => [dirname(fileOf(part)), target]));
+  return [...receipts.files].flatMap(([path, { owners }]) => {
+    const target = paths.includes(path) ? undefined : targets.get(dirname(path));
+    return target && owners.includes(target) ? [{ target, part: wholeFile(EXTENSION, path, "") }] : [];
+  });
 }
 
 /** Takes out what hail added for these steps, and puts back what it replaced. */

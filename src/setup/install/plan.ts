@@ -143,13 +143,15 @@ export const keptAs = (copy: string): { note: string } => ({ note: `the old file
 
 /** An extension's files count as one change to their folder. A file with a note keeps its own line. */
 export function summarized(changes: readonly InstallChange[]): InstallChange[] {
-  const files = changes.filter(({ label, note }) => label === EXTENSION && !note);
-  const [first] = files;
-  if (!first) return [...changes];
-  const mixed = files.some((file) => file.action === "remove") ? "remove" : "update";
-  const action = files.every((file) => file.action === first.action) ? first.action : mixed;
-  const folder = { ...first, action, path: dirname(first.path) };
-  return changes.flatMap((change) => change === first ? [folder] : files.includes(change) ? [] : [change]);
+  const isFile = ({ label, note }: InstallChange): boolean => label === EXTENSION && !note;
+  return changes.flatMap((change) => {
+    if (!isFile(change)) return [change];
+    const files = changes.filter((other) => isFile(other) && other.target === change.target);
+    if (change !== files[0]) return [];
+    const mixed = files.some((file) => file.action === "remove") ? "remove" : "update";
+    const action = files.every((file) => file.action === change.action) ? change.action : mixed;
+    return [{ ...change, action, path: dirname(change.path) }];
+  });
 }
 
 /** Entries for the clients that hail does not set up itself. */

@@ -1,0 +1,156 @@
+import process from "node:process";
+import { type Fields, fieldsOf, isFields, stringOf } from "../common/fields.ts";
+import { Link } from "../common/link.ts";
+import { oneLine } from "../common/text.ts";
+import type { DialogRequest, OpenCode } from "./opencode.ts";
+import { dataOf, type Session } from "./session.ts";
+
+/** A dialog is never shortened, since the person must see all that they allow. A longer one stays in the terminal. */
+const DIALOG_LIMIT = 2_000_000;
+
+/** What lasts from one conversation to the next. */
+export interface Terminal {
+  readonly api: OpenCode;
+  readonly instance: string;
+  readonly tmux?: Fields;
+  /** The person's `/hail connect` or `disconnect`, until a daemon has confirmed it. */
+  choice?: boolean;
+  dialogsOf(session: Session): DialogRequest[];
+}
+
+/** One session's connection to the daemon. Each `refresh` sends what has changed. */
+export class Uplink {
+  readonly link: Link;
+  /** As the daemon last said. */
+  name?: string;
+  refusal?: string;
+  readonly #terminal: Terminal;
+  /** The last entry that was sent. Undefined while the session is not shared. */
+  #cursor?: number;
+  /** What was last sent, by the frame's key. */
+  readonly #sent = new Map<string, string>();
+  /** The steers that are confirmed once OpenCode has stored them, since the next step then has them for sure. */
+  readonly #unconfirmed: unknown[] = [];
+
+  /** `session` may be replaced by one with the same id. */
+  constructor(public session: Session, terminal: Terminal) {
+    this.#terminal = terminal;
+    const { id, since } = session;
+    const { instance, tmux } = terminal;
+    this.link = new Link({
+      registerArguments: () => {
+        const now = { dir: this.session.dir, status: this.#status(), share: terminal.choice };
+        return { program: "opencode", id, instance, pid: process.pid, tmux, since, ...now };
+      },
+      onRegistered: () => this.#sendChoice(),
+      onFrame: (frame) => this.#onFrame(frame),
+      onLost: () => this.#unshare(),
+      onRefused: (reason) => this.refusal = oneLine(reason, 200),
+    });
+  }
+
+  get isShared(): boolean {
+    return this.#cursor !== undefined;
+  }
+
+  choose(isShared: boolean): void {
+    this.#terminal.choice = isShared;
+    if (!isShared) this.#unshare();
+    this.#sendChoice();
+  }
+
+  /** A draft changes with each word, so it is sent only `withDraft`. */
+  refresh(withDraft = false): void {
+    if (!this.link.isRegistered) return;
+    if (this.#cursor !== undefined) {
+      const { conversation: { entries }, info } = this.session;
+      const hasNews = this.#cursor < entries.count;
+      if (hasNews) this.link.stream(entries.after(this.#cursor).values());
+      this.#cursor = entries.count;
+      if (withDraft || hasNews) this.#update("draft", this.session.conversation.draft);
+      // Until the model has named it, a conversation is called after the time.
+      if (info && !/^New session - \d{4}-/.test(info.title)) this.#update("title", oneLine(info.title, 200));
+      const dialogs = this.#terminal.dialogsOf(this.session);
+      this.#update("dialogs", dialogs.map(({ id }) => id).join(), () => this.#described(dialogs));
+    }
+    this.#update("status", this.#status());
+    if (this.session.prompts.isHandingOver) return;
+    for (const request of this.#unconfirmed.splice(0)) this.link.send({ verdict: "taken", request });
+  }
+
+  close(reason: string): void {
+    this.session.prompts.dropAll(reason);
+    this.refresh();
+    this.link.send({ exit: true });
+    this.link.close();
+  }
+
+  #update(key: string, value: string, content = (): unknown => value): void {
+    if (this.#sent.get(key) === value) return;
+    this.#sent.set(key, value);
+    this.link.send({ [key]: content() });
+  }
+
+  #status(): string {
+    if (this.#terminal.dialogsOf(this.session).length > 0) return "waiting";
+    return this.session.prompts.isBusy ? "busy" : this.session.conversation.hasFailed ? "failed" : "idle";
+  }
+
+  #described(dialogs: readonly DialogRequest[]): Fields[] {
+    let room = DIALOG_LIMIT;
+    return dialogs.flatMap(({ id, permission, patterns, metadata, questions, tool: call }) => {
+      const part = call &&
+        this.#terminal.api.state.part(call.messageID).find((at) => at.callID === call.callID);
+      const { input } = fieldsOf(part?.state);
+      const dialog = { id, permission, patterns, metadata, questions, tool: part?.tool, input };
+      const { length } = JSON.stringify(dialog);
+      if (length > room) return [];
+      room -= length;
+      return [dialog];
+    });
+  }
+
+  #sendChoice(): void {
+    if (this.#terminal.choice !== undefined) this.link.send({ choice: this.#terminal.choice });
+  }
+
+  #unshare(): void {
+    this.#cursor = undefined;
+    this.#sent.clear();
+  }
+
+  #onFrame({ name, chosen, share, cursor, round, prompt, answer, stop }: Fields): void {
+    this.name = stringOf(name) ?? this.name;
+    if (chosen === this.#terminal.choice) this.#terminal.choice = undefined;
+    if (share !== undefined) this.#unshare();
+    if (share === true && this.#terminal.choice !== false) {
+      this.#cursor = Number(cursor);
+      this.link.send({ round });
+      this.refresh(true);
+      this.link.send({ caughtUp: true });
+    }
+    if (isFields(prompt)) this.#prompt(prompt);
+    const report = (fault: unknown): void => this.link.report("a request to OpenCode", fault);
+    if (isFields(answer) && this.isShared) this.#answer(answer).catch(report);
+    if (stop && this.isShared) this.session.stop().catch(report);
+    this.refresh();
+  }
+
+  #prompt({ id, text, ifBusy }: Fields): void {
+    const isSteer = ifBusy === "steer" && this.session.prompts.isBusy;
+    const isTaken = this.isShared &&
+      this.session.prompts.take({ id: String(id), text: String(text) }, ifBusy);
+    this.refresh();
+    if (isTaken && isSteer) return void this.#unconfirmed.push(id);
+    this.link.send({ verdict: isTaken ? "taken" : this.isShared ? "busy" : "not shared", request: id });
+  }
+
+  async #answer({ id: requestID, reply, message, answers }: Fields): Promise<void> {
+    if (!this.#terminal.dialogsOf(this.session).some(({ id }) => id === requestID)) return;
+    const { permission, question } = this.#terminal.api.client;
+    const where = { requestID, directory: this.session.dir };
+    await dataOf(
+      answers ? question.reply({ ...where, answers }) : permission.reply({ ...where, reply, message }),
+    );
+  }
+}

@@ -1,0 +1,139 @@
+import { HailError } from "../../../base/errors.ts";
+import { excerpt } from "../../../base/text/characters.ts";
+import { type JsonObject, listAt, stringAt, valueAt } from "../../../base/text/json.ts";
+import type { Connection } from "../../../ipc/connection.ts";
+import type {
+  DriverContext,
+  FoundSession,
+  PromptRefusal,
+  SessionDriver,
+  SessionPrompt,
+  SessionReports,
+  SessionStatus,
+} from "../../driver.ts";
+import { answerDialog } from "./dialogs.ts";
+import { eventsOfEntry } from "./entries.ts";
+
+const STATUSES: readonly SessionStatus[] = ["idle", "busy", "waiting", "failed"];
+const ID = /^[\w-]{1,100}$/;
+
+const statusIn = (frame: unknown): SessionStatus | undefined =>
+  STATUSES.find((status) => status === valueAt(frame, "status"));
+
+function countAt(value: unknown, key: string): number | undefined {
+  const count = valueAt(value, key);
+  return typeof count === "number" && Number.isSafeInteger(count) && count >= 0 ? count : undefined;
+}
+
+function foundSession(registration: unknown): FoundSession {
+  const [id = "", instance = "", dir = ""] = ["id", "instance", "dir"].map((key) =>
+    stringAt(registration, key)
+  );
+  if (!ID.test(id) || !ID.test(instance)) throw new HailError("refused", "its plugin gave no proper id");
+  const [session, window] = ["session", "window"].map((key) => stringAt(registration, "tmux", key));
+  const share = valueAt(registration, "share");
+  return {
+    id,
+    instance,
+    program: "opencode",
+    dir,
+    pid: countAt(registration, "pid") || undefined,
+    tmux: session === undefined ? undefined : { session, window },
+    status: statusIn(registration) ?? "idle",
+    share: typeof share === "boolean" ? share : undefined,
+    since: countAt(registration, "since") ?? 0,
+  };
+}
+
+/** One connection of the plugin, which is one conversation. */
+export class OpenCodeSession implements SessionDriver {
+  readonly #reports: SessionReports;
+  /** The prompts that the plugin has neither taken nor refused yet. */
+  readonly #verdicts = new Map<string, PromiseWithResolvers<PromptRefusal | undefined>>();
+  /** The dialogs that are open in the terminal, by OpenCode's id. */
+  readonly #dialogs = new Map<string, AbortController>();
+  /** Counts the calls of `share`. What the plugin sent before it heard of the last may lie beyond a gap. */
+  #round = 0;
+  #heardRound = 0;
+
+  constructor(readonly connection: Connection, registration: unknown, readonly context: DriverContext) {
+    this.#reports = context.host.join(foundSession(registration), this);
+    connection.send({ ok: true });
+    connection.closed.then(() => {
+      for (const { reject } of this.#verdicts.values()) reject(new Error("its connection has ended"));
+      this.#reports.leave("offline");
+    });
+  }
+
+  share(isShared: boolean, cursor: number): void {
+    if (!isShared) this.#mirror([]);
+    this.connection.send({ share: isShared, cursor, round: ++this.#round, name: this.#reports.name });
+  }
+
+  /** OpenCode has no role for a third party. Another agent's text comes under hail's header, which says whose it is. */
+  prompt({ id, text, ifBusy }: SessionPrompt): Promise<PromptRefusal | undefined> {
+    const verdict = Promise.withResolvers<PromptRefusal | undefined>();
+    this.#verdicts.set(id, verdict);
+    this.connection.send({ prompt: { id, ifBusy, text } });
+    return verdict.promise;
+  }
+
+  stop(): void {
+    this.connection.send({ stop: true });
+  }
+
+  close(): void {
+    this.connection.close();
+  }
+
+  /** Unknown frames are passed over, since they may be a newer plugin's. */
+  take(frame: JsonObject): void {
+    const { choice, verdict, exit } = frame;
+    const [status, where] = [statusIn(frame), stringAt(frame, "diag", "where")];
+    this.#heardRound = countAt(frame, "round") ?? this.#heardRound;
+    if (this.#reports.isShared && this.#heardRound === this.#round) this.#takeSaid(frame);
+    if (status) this.#reports.status(status);
+    if (typeof verdict === "string") this.#takeVerdict(stringAt(frame, "request") ?? "", verdict);
+    if (typeof choice === "boolean") {
+      this.#reports.choose(choice);
+      this.connection.send({ chosen: choice });
+    }
+    if (where) this.context.warn(`${this.#reports.name} reports a fault in ${excerpt(where, 80)}`);
+    if (exit) this.#reports.leave("ended");
+  }
+
+  #takeSaid(frame: JsonObject): void {
+    const { entry, draft, title, dialogs, caughtUp } = frame;
+    if (valueAt(entry, "type") === "dropped") {
+      this.#reports.promptFailed(stringAt(entry, "request") ?? "", stringAt(entry, "reason") ?? "");
+    }
+    if (entry) this.#reports.message(eventsOfEntry(entry), countAt(frame, "cursor"));
+    if (typeof draft === "string") this.#reports.draft(draft);
+    if (typeof title === "string") this.#reports.title(title);
+    if (dialogs) this.#mirror(listAt(frame, "dialogs"));
+    if (caughtUp) this.#reports.caughtUp();
+  }
+
+  #takeVerdict(id: string, verdict: string): void {
+    const refusal = { isBusy: verdict === "busy", reason: `it is ${verdict}` };
+    this.#verdicts.get(id)?.resolve(verdict === "taken" ? undefined : refusal);
+    this.#verdicts.delete(id);
+  }
+
+  /** Makes the person's decisions match all the dialogs that are open. */
+  #mirror(dialogs: readonly unknown[]): void {
+    const open = new Map(dialogs.map((dialog) => [stringAt(dialog, "id") ?? "", dialog]));
+    for (const [id, closed] of this.#dialogs) {
+      if (open.has(id)) continue;
+      closed.abort();
+      this.#dialogs.delete(id);
+    }
+    for (const [id, dialog] of open) {
+      if (this.#dialogs.has(id)) continue;
+      const closed = new AbortController();
+      this.#dialogs.set(id, closed);
+      answerDialog(dialog, this.#reports, closed.signal)
+        .then((reply) => reply && this.connection.send({ answer: { ...reply, id } }));
+    }
+  }
+}

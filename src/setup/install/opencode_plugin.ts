@@ -1,0 +1,35 @@
+import COMMAND from "../../../integrations/opencode/command.ts" with { type: "text" };
+import CONVERSATION from "../../../integrations/opencode/conversation.ts" with { type: "text" };
+import ENTRIES from "../../../integrations/opencode/entries.ts" with { type: "text" };
+import INDEX from "../../../integrations/opencode/index.ts" with { type: "text" };
+import OPENCODE from "../../../integrations/opencode/opencode.ts" with { type: "text" };
+import PROMPTS from "../../../integrations/opencode/prompts.ts" with { type: "text" };
+import SCREEN from "../../../integrations/opencode/screen.ts" with { type: "text" };
+import SESSION from "../../../integrations/opencode/session.ts" with { type: "text" };
+import UPLINK from "../../../integrations/opencode/uplink.ts" with { type: "text" };
+import { withCommonFiles } from "./common_files.ts";
+import { JSON_FORMAT } from "./formats/json.ts";
+import { type Part, setting, wholeFile } from "./part.ts";
+import { EXTENSION } from "./pi_extension.ts";
+
+const FILES = {
+  "command.ts": COMMAND,
+  "conversation.ts": CONVERSATION,
+  "entries.ts": ENTRIES,
+  "opencode.ts": OPENCODE,
+  "prompts.ts": PROMPTS,
+  "screen.ts": SCREEN,
+  "session.ts": SESSION,
+  "uplink.ts": UPLINK,
+  "index.ts": INDEX,
+};
+
+/** hail's plugin, and the entry by which the OpenCode that keeps its settings in `folder` loads it. */
+export function openCodePlugin(folder: string): Part[] {
+  // OpenCode reads this beside tui.json. A new tui.json would keep it from moving an older theme and keys there.
+  const place = { path: `${folder}/tui.jsonc`, format: JSON_FORMAT, within: ["plugin"] };
+  return [
+    ...withCommonFiles(FILES).map(([name, text]) => wholeFile(EXTENSION, `${folder}/hail/${name}`, text)),
+    setting("plugin", place, "./hail/index.ts"),
+  ];
+}

@@ -1,0 +1,150 @@
+// What is OpenCode's own. programs_test.ts has what every program does.
+
+import assert from "node:assert/strict";
+import { CuedModel } from "../../support/live/cued_model.ts";
+import { opencode, openOpenCode } from "../../support/live/opencode.ts";
+import { Machine } from "../../support/machine.ts";
+import { needs } from "../../support/programs.ts";
+import { OWNER, startTelegram } from "../../support/telegram/fake.ts";
+import { until } from "../../support/waiting.ts";
+
+Deno.test("OpenCode as a live session", needs("opencode", "tmux"), async (test) => {
+  await using machine = new Machine();
+  const { telegram, table } = await startTelegram(machine);
+  machine.configure({
+    telegram: { ...table, allowed_users: [OWNER], approvers: [OWNER] },
+    agents: { claude: { preset: "claude" } },
+    policy: { rate_per_minute: 1000, act: { claude: ["live:home/opencode"] } },
+  });
+  const model = new CuedModel();
+  await opencode.install(machine, model.script);
+  const terminal = await openOpenCode(machine, "scratch", ["--model", "scripted/other-model"]);
+  const sessions = () => machine.json(["sessions", "--all"]);
+  const shown = (test = (_: { id: string; state: string }) => true) =>
+    until("it is listed", async () => (await machine.json(["sessions"])).find(test));
+  let live = "";
+
+  async function transcript(last: string) {
+    const { soFar, kill, done } = machine.start(["attach", live.slice("live:".length), "-n", "1000"]);
+    await until(`attach prints ${last}`, () => soFar.stdout.includes(last));
+    kill();
+    return (await done).stdout;
+  }
+
+  async function step(name: string, run: () => Promise<void>) {
+    const hasPassed = await test.step(name, () =>
+      run().catch(async (cause) => {
+        throw new Error(`The screen:\n${(await terminal.text()).trimEnd()}`, { cause });
+      }));
+    assert.ok(hasPassed);
+  }
+
+  await step("/hail connect starts a daemon, and costs no turn", async () => {
+    await terminal.press("-l", "/hail");
+    await terminal.shows(/\/hail disconnect/);
+    await terminal.press("Enter");
+    await terminal.shows(/No daemon answers/);
+    await terminal.enter("/hail connect");
+    await terminal.shows(/Shared as \S+\/opencode/);
+    const { name, shared, state } = await shown();
+    assert.deepEqual([shared, state], [true, "idle"]);
+    assert.ok(!(await terminal.text()).includes("/hail connect"));
+    live = `live:${name}`;
+  });
+
+  const first = model.cue("from an agent");
+  await step(
+    "another agent begins its first conversation, not as the person, and a draft is kept",
+    async () => {
+      await terminal.press("-l", "half-typed");
+      await terminal.shows(/half-typed/);
+      assert.equal(
+        await machine.ok([live, "--mode=action", first.prompt], { env: { HAIL_SELF: "claude" } }),
+        first.reply,
+      );
+      await terminal.shows(new RegExp(`not the person[^]*${first.reply}[^]*half-typed`));
+      const [{ userText, model }] = first.requests;
+      assert.match(userText, /from: claude[^]*An agent is asking, not the person/);
+      assert.equal(model, "other-model");
+      assert.equal((await sessions()).length, 1);
+      await terminal.press("-N", "10", "BSpace");
+    },
+  );
+
+  await step("a subagent's permission is the session's, and its turn is not", async () => {
+    // The outer conversation holds both prompts, and the model takes the later cue.
+    const inner = model.cue("delegated", opencode.shell("touch by-subagent"));
+    const input = { description: "Look", subagent_type: "general", prompt: inner.prompt };
+    const outer = model.cue("delegate", { tool: "task", input });
+    const asker = machine.start([live, outer.prompt]);
+    const post = await until(
+      "it is on the phone",
+      () => telegram.posts.find((at) => telegram.buttons(at)[0]),
+    );
+    assert.match(post.text, /touch by-subagent/);
+    await terminal.shows(opencode.dialog);
+    await shown(({ state }) => state === "waiting");
+    await telegram.tap(post, telegram.buttons(post).find(({ text }) => /Allow/.test(text)).text)();
+    assert.equal((await asker.done).stdout.trim(), outer.reply);
+    assert.ok(!(await transcript(outer.reply)).includes(`assistant: ${inner.reply}`));
+    assert.ok(machine.has("by-subagent"));
+  });
+
+  await step("a prompt typed during an answer is a turn of its own", async () => {
+    const [asked, typed] = [model.heldCue("asked"), model.cue("typed")];
+    const asker = machine.start([live, asked.prompt]);
+    await asked.heard();
+    await terminal.enter(typed.prompt);
+    await terminal.shows(/QUEUED/i);
+    asked.finish();
+    assert.equal((await asker.done).stdout.trim(), asked.whole);
+    await terminal.shows(new RegExp(typed.reply));
+  });
+
+  await step("a queued prompt does not outlive a stop, and is reported", async () => {
+    const [held, queued] = [model.heldCue("stopped"), model.cue("never run")];
+    await shown(({ state }) => state === "idle");
+    await terminal.enter(held.prompt);
+    await held.heard();
+    await machine.ok(["steer", live, queued.prompt, "--queue"]);
+    await machine.ok(["stop", live]);
+    assert.match(await transcript("The turn was stopped."), new RegExp(`did not run[^]*${queued.prompt}`));
+    await shown(({ state }) => state === "idle");
+    assert.equal(queued.requests.length, 0);
+  });
+
+  await step("a conversation in Plan stays in Plan", async () => {
+    const [typed, sent] = [model.cue("plan"), model.cue("plan on")];
+    await terminal.press("Tab");
+    await terminal.shows(/┃ +Plan /);
+    await terminal.enter(typed.prompt);
+    await terminal.shows(new RegExp(typed.reply));
+    await shown(({ state }) => state === "idle");
+    await machine.ok([live, sent.prompt]);
+    assert.match(sent.requests[0].userText.split(sent.prompt)[1], /Plan mode/i);
+    assert.doesNotMatch(sent.requests[0].userText, /changed from plan to build/);
+  });
+
+  await step("a conversation that the person returns to is the same session", async () => {
+    const old = await shown();
+    await terminal.enter("/new");
+    await shown(({ id }) => id !== old.id);
+    await terminal.enter("/sessions");
+    await terminal.shows(/Sessions[^]*A title/);
+    await terminal.press("Enter");
+    await shown(({ id }) => id === old.id);
+    const back = model.cue("back");
+    assert.equal(await machine.ok([live, back.prompt]), back.reply);
+    assert.equal((await transcript(back.reply)).split(first.reply).length, 2);
+  });
+
+  await step("opencode run is not listed, and quitting ends the session", async () => {
+    const before = (await sessions()).length;
+    const headless = model.cue("headless");
+    assert.match((await machine.spawn("opencode", ["run", headless.prompt]).done).stdout, /Reply/);
+    assert.equal((await sessions()).length, before);
+    await terminal.enter("/exit");
+    await terminal.shows(/exit=0/);
+    await until("all have ended", async () => (await sessions()).every(({ state }) => state === "ended"));
+  });
+});

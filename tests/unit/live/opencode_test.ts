@@ -1,0 +1,145 @@
+// The plugin's entries and the daemon's reading of them, for what is costly to bring about in a real OpenCode.
+
+import assert from "node:assert/strict";
+import { Conversation } from "../../../integrations/opencode/conversation.ts";
+import { Entries } from "../../../integrations/opencode/entries.ts";
+import { Prompts } from "../../../integrations/opencode/prompts.ts";
+import { answerDialog, permissionPromptOf } from "../../../src/live/drivers/opencode/dialogs.ts";
+import { eventsOfEntry } from "../../../src/live/drivers/opencode/entries.ts";
+import { checkOpenCodeRoute } from "../../../src/live/drivers/opencode/route.ts";
+import { summarized } from "../../../src/setup/install/plan.ts";
+import { Machine } from "../../support/machine.ts";
+
+function converse() {
+  const conversation = new Conversation(() => {});
+  const message = (info: object) => conversation.take("message.updated", { info });
+  const part = (messageID: string, part: object) =>
+    conversation.take("message.part.updated", { part: { id: `${messageID}-part`, messageID, ...part } });
+  return {
+    conversation,
+    status: (type: string) => conversation.take("session.status", { status: { type } }),
+    user(id: string, fields: object) {
+      message({ id, role: "user" });
+      part(id, { type: "text", ...fields });
+    },
+    step(id: string, parentID: string, fields: object, info: object = { finish: "stop" }) {
+      message({ id, role: "assistant", parentID, ...info, finish: undefined, time: {} });
+      part(id, { type: "text", ...fields });
+      message({ id, role: "assistant", parentID, ...info, time: { completed: 1 } });
+    },
+    part,
+    said: () =>
+      conversation.entries.after(0).flatMap(({ entry }) => eventsOfEntry(entry))
+        .map((event) => `${event.kind}${event.isOk === false ? " failed" : ""}: ${event.text}`),
+  };
+}
+
+Deno.test("OpenCode's summary of a full context, and its own prompt to go on, are not in the transcript", () => {
+  const { status, user, step, said } = converse();
+  user("u1", { text: "Work" });
+  status("busy");
+  step("a1", "u1", { text: "Halfway" }, { finish: "tool-calls" });
+  user("u2", { type: "compaction" });
+  step("a2", "u2", { text: "The summary" }, { finish: "stop", summary: true });
+  user("u3", { text: "Continue", synthetic: true });
+  step("a3", "u3", { text: "Done" });
+  status("idle");
+  assert.deepEqual(said(), ["prompt: Work", "text: Halfway", "ending: Done"]);
+});
+
+Deno.test("the copies with which an OpenCode fork begins, and a pruned tool, are not said again", () => {
+  const { status, user, step, part, said } = converse();
+  user("old", { text: "Long ago" });
+  step("older", "old", { text: "Answered" });
+  user("u1", { text: "Read" });
+  status("busy");
+  const tool = { type: "tool", tool: "read", callID: "c", state: { status: "completed", output: "text" } };
+  step("a1", "u1", tool, { finish: "tool-calls" });
+  part("a1", tool);
+  step("a2", "u1", { text: "Cut o" }, { finish: "length" });
+  status("idle");
+  assert.deepEqual(said(), [
+    "prompt: Read",
+    "tool_start: {}",
+    "tool_end: text",
+    "text: Cut o",
+    "ending failed: OpenCode reached its limit on output, so the answer is cut off.",
+  ]);
+});
+
+Deno.test("a prompt that OpenCode takes and cannot begin is reported, and is sent once", () => {
+  const { conversation } = converse();
+  let sent = 0;
+  const prompts = new Prompts({ conversation, send: () => Promise.resolve(void sent++) });
+  prompts.take({ id: "r", text: "Go" }, "refuse");
+  prompts.take({ id: "r", text: "Go" }, "refuse");
+  assert.equal(prompts.take({ id: "other", text: "Go" }, "refuse"), false);
+  conversation.take("session.error", { error: { name: "UnknownError", data: { message: "No providers" } } });
+  prompts.advance();
+  assert.deepEqual(conversation.entries.after(0), [
+    { entry: { type: "dropped", request: "r", reason: "No providers" }, cursor: 1 },
+  ]);
+  assert.deepEqual([sent, prompts.isBusy], [1, false]);
+});
+
+Deno.test("OpenCode's plugin keeps a bounded past, and says how much it has lost", () => {
+  const entries = new Entries();
+  for (let i = 1; i <= 2500; i++) entries.add({ type: "text", text: `${i}` });
+  const frames = entries.after(100);
+  assert.deepEqual(eventsOfEntry(frames[0].entry), [{ kind: "notice", text: "Left out: 400 messages." }]);
+  assert.deepEqual(frames[1], { entry: { type: "text", text: "501" }, cursor: 501 });
+  assert.deepEqual(entries.after(2499), [{ entry: { type: "text", text: "2500" }, cursor: 2500 }]);
+});
+
+Deno.test("OpenCode's prompt for a folder outside the project names the command that wants it", () => {
+  const { tool, details } = permissionPromptOf({
+    permission: "external_directory",
+    patterns: ["/etc/*"],
+    tool: "bash",
+    input: { command: "rm /etc/motd" },
+  });
+  assert.equal(tool, "external_directory");
+  assert.deepEqual(JSON.parse(details), {
+    patterns: ["/etc/*"],
+    tool: "bash",
+    input: { command: "rm /etc/motd" },
+  });
+});
+
+Deno.test("OpenCode's questions are answered together, or left in the terminal", async () => {
+  const options = [{ label: "A" }, { label: "B" }];
+  const dialog = {
+    questions: [{ question: "Some?", options, multiple: true }, { question: "One?", options }],
+  };
+  const answered = (...answers: (string | undefined)[]) =>
+    answerDialog(dialog, {
+      askQuestion: () => Promise.resolve(answers.shift()),
+      askPermission: () => assert.fail(),
+    }, new AbortController().signal);
+  assert.deepEqual(await answered("A, B", "Neither, sorry"), { answers: [["A", "B"], ["Neither, sorry"]] });
+  assert.equal(await answered("A", undefined), undefined);
+});
+Deno.test("an install for several programs names the folder of each one's extension", () => {
+  const file = (
+    target: string,
+    path: string,
+  ) => ({ action: "add", target, label: "extension", path } as const);
+  const changes = [file("opencode", "/o/a.ts"), file("opencode", "/o/b.ts"), file("pi", "/p/a.ts")];
+  assert.deepEqual(summarized(changes), [file("opencode", "/o"), file("pi", "/p")]);
+});
+
+Deno.test("an OpenCode with no route is told why", async () => {
+  await using machine = new Machine();
+  const gap = (variables: object, version?: string) =>
+    checkOpenCodeRoute({
+      environment: { cwd: machine.home, variables: { HOME: machine.home, ...variables } },
+      isInstalled: true,
+      versionBefore: () => Promise.resolve(version),
+    });
+  // As after the install of a hail that had no plugin.
+  assert.match(await gap({}), /not installed\. Run: hail install opencode/);
+  machine.write(".config/opencode/hail/index.ts", "");
+  assert.equal(await gap({}), undefined);
+  assert.match(await gap({ OPENCODE_PURE: "1" }), /Unset it/);
+  assert.match(await gap({}, "1.2.3"), /this is 1\.2\.3\. Run: opencode upgrade/);
+});
