@@ -111,6 +111,8 @@ export interface SessionReports {
 export interface SessionHost {
   /** Throws a `HailError` if the session is not taken. `driver.share` is first called once this has returned. */
   join(session: FoundSession, driver: SessionDriver): SessionReports;
+  /** The `instance` with which a session has joined last, for a driver that cannot tell by itself after a restart. */
+  instanceOf(id: string): string | undefined;
 }
 
 export interface DriverContext {

@@ -144,6 +144,10 @@ export class LiveHub implements SessionHost, SessionControls {
     return last;
   }
 
+  instanceOf(id: string): string | undefined {
+    return readSession(this.journal, id)?.instance;
+  }
+
   join(found: FoundSession, driver: SessionDriver): SessionReports {
     if (this.#isClosed) throw new HailError("temporary", "the daemon is stopping");
     const { id, program, instance, pid, status, share } = found;

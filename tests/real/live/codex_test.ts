@@ -105,6 +105,19 @@ const STEPS: Record<string, (stage: Stage) => Promise<void>> = {
     assert.equal((await transcript(cue.reply)).split(first.reply).length, 2);
   },
 
+  async "is not held up by a frozen daemon of Codex's"({ machine, listed }) {
+    const { pid } = JSON.parse(machine.read(`${HOME}/app-server-daemon/daemon.pid`));
+    signal(pid, "SIGSTOP");
+    const stopped = machine.daemons().at(-1)!;
+    await machine.ok(["daemon", "restart"]);
+    await until("the last daemon has gone", () => !isAlive(stopped), 10_000);
+    assert.deepEqual(await machine.json(["sessions"]), []);
+    await machine.ok(["daemon", "restart"]);
+    await until("one daemon is left", () => machine.daemons().filter(isAlive).length === 1, 10_000);
+    signal(pid, "SIGCONT");
+    await listed({ state: "idle", shared: true });
+  },
+
   async "has a plan revised, and then implemented, from outside"(stage) {
     const { machine, model, terminal, live, listed, decision, transcript, hides } = stage;
     await codex.question!.before!(terminal);
@@ -172,9 +185,48 @@ const STEPS: Record<string, (stage: Stage) => Promise<void>> = {
     await listed({ name, shared: true, id: old.id });
   },
 
+  async "keeps what is said after the person has taken a turn back"(stage) {
+    const { machine, model, terminal, listed, converse, transcript, hides } = stage;
+    const wrong = await converse(model.cue("the wrong way"));
+    await listed({ state: "idle" });
+    await machine.ok(["daemon", "stop"]);
+    await terminal.press("Escape");
+    await terminal.shows(/esc again/i);
+    await terminal.press("Escape");
+    await terminal.shows(/enter|↵/i);
+    await terminal.press("Enter");
+    await hides(new RegExp(wrong.reply));
+    await terminal.shows(new RegExp(`─\\s*\\n› ${wrong.prompt}`));
+    await terminal.press("C-u");
+    const right = await converse(model.cue("the right way"));
+    await machine.ok(["daemon", "start"]);
+    await listed({ state: "idle", shared: true });
+    assert.match(await transcript(right.reply), new RegExp(`${wrong.reply}\\nuser: ${right.prompt}`));
+  },
+
+  async "stays when its model opens another conversation"({ machine, model, name, live, decision }) {
+    const other = model.cue("on the side");
+    const cue = model.cue("open", { tool: "mcp__codex_tui__create_thread", input: { prompt: other.prompt } });
+    const asker = machine.start([live, cue.prompt]);
+    await (await decision()).tap(/Allow/);
+    assert.equal((await asker.done).stdout.trim(), cue.reply);
+    await other.heard();
+    const sessions = await until("both are listed", async () => {
+      const found = await machine.json(["sessions"]);
+      return found.length === 2 && found;
+    });
+    const listing = (found) => found.map((at) => [at.name, at.shared, at.id]).sort();
+    assert.deepEqual(listing(sessions).map((at) => at.slice(0, 2)), [[name, true], [`${name}-2`, false]]);
+    await machine.ok(["daemon", "restart"]);
+    await until(
+      "both are back as they were",
+      async () => `${listing(await machine.json(["sessions"]))}` === `${listing(sessions)}`,
+    );
+  },
+
   async "ends with its terminal, is let go of, and is resumed in another"(stage) {
     const { machine, model, terminal, first, listed, transcript } = stage;
-    const { id } = await listed();
+    const { id } = (await machine.json(["sessions"])).find(({ shared }) => shared);
     await terminal.close();
     await until(
       "it has ended",

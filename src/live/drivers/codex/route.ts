@@ -15,7 +15,8 @@ function describe({ pid, dir, words }: CodexTerminal): string {
 
 export const checkCodexRoute: RouteCheck = async ({ environment, versionBefore }) => {
   if (isWindows(environment)) return "hail cannot reach its daemon on Windows. Run both in WSL.";
-  const [old, terminals] = await Promise.all([versionBefore(OLDEST), findTerminals(environment)]);
+  const terminals = await findTerminals(environment);
+  const old = terminals.length > 0 && await versionBefore(OLDEST);
   if (old) return `version ${old} is before ${OLDEST}. Run: codex update`;
   const unreachable = terminals.filter(({ isOffDaemon, words }) =>
     isOffDaemon && !words.some((word) => HEADLESS.has(word))

@@ -13,6 +13,12 @@ import { CodexFollower } from "./follower.ts";
 import { isWorking, type LoadedThread } from "./loaded_thread.ts";
 import type { CodexTerminal } from "./terminals.ts";
 
+export interface SessionPlace {
+  readonly terminal: CodexTerminal;
+  /** Whether it runs beside the terminal's main conversation, and so takes neither its name nor its sharing. */
+  readonly isExtra: boolean;
+}
+
 /** A terminal's thread as a live session. It is subscribed to only while it is shared. */
 export class CodexSession implements SessionDriver {
   readonly #reports: SessionReports;
@@ -22,15 +28,16 @@ export class CodexSession implements SessionDriver {
 
   constructor(
     readonly thread: LoadedThread,
-    { pid, ports, tmuxSession }: CodexTerminal,
+    readonly place: SessionPlace,
     readonly connection: CodexConnection,
     readonly context: DriverContext,
     readonly onLeft: (how: "ended" | "offline") => void,
   ) {
+    const { terminal: { pid, ports, tmuxSession }, isExtra } = place;
     this.#reports = context.host.join({
       id: thread.id,
       // With the port, a later process that gets the same id does not inherit the choice to share.
-      instance: `${pid}:${ports[0]}`,
+      instance: isExtra ? thread.id : `${pid}:${ports[0]}`,
       program: "codex",
       dir: thread.dir,
       pid,

@@ -1,4 +1,4 @@
-// Which of the daemon's threads are live sessions: for each terminal, the one that it shows. Codex keeps a thread loaded
+// Which of the daemon's threads are live sessions: those that a terminal shows, or has at work. Codex keeps a thread loaded
 // for a minute after its terminal has left it, and for as long as anybody is subscribed.
 
 import { CodexError } from "../../../agents/readers/codex_rpc.ts";
@@ -17,15 +17,14 @@ import { type CodexTerminal, findTerminals } from "./terminals.ts";
 const LOOK_MS = 500;
 
 /** What shows that a terminal may have turned to a thread. `loaded` is only that the daemon has it. */
-type Sign = "loaded" | "opened" | "resumed" | "began a turn";
+type Sign = "loaded" | "resumed" | "used";
 
 /** One connection to Codex's daemon, and the sessions that it gives. */
 export class CodexThreads {
   readonly #connection: CodexConnection;
   /** What concerns a thread waits here until it has been read, and so stays in order. */
   readonly #threads = new Map<string, Promise<LoadedThread | undefined>>();
-  /** By the process id of the terminal. */
-  readonly #sessions = new Map<number, CodexSession>();
+  readonly #sessions = new Set<CodexSession>();
   #joining: Promise<unknown> = Promise.resolve();
   #mustSearch = true;
 
@@ -52,13 +51,17 @@ export class CodexThreads {
       await connection.open();
       await greet(connection);
       for (; !connection.closed.aborted; await pause(LOOK_MS, connection.closed)) {
-        for (const [pid, session] of this.#sessions) if (!processExists(pid)) session.leave("ended");
+        for (const session of this.#sessions) {
+          if (!processExists(session.place.terminal.pid)) session.leave("ended");
+        }
         if (this.#mustSearch) await this.#search();
       }
     } finally {
       signal.removeEventListener("abort", close);
       close();
-      for (const [pid, session] of this.#sessions) session.leave(processExists(pid) ? "offline" : "ended");
+      for (const session of this.#sessions) {
+        session.leave(processExists(session.place.terminal.pid) ? "offline" : "ended");
+      }
     }
   }
 
@@ -75,6 +78,10 @@ export class CodexThreads {
 
   #sessionOf(thread: LoadedThread): CodexSession | undefined {
     return this.#sessions.values().find((session) => session.thread === (thread.root ?? thread));
+  }
+
+  #mainSessionOf(pid: number): CodexSession | undefined {
+    return this.#sessions.values().find(({ place }) => place.terminal.pid === pid && !place.isExtra);
   }
 
   #thread(id: string): Promise<LoadedThread | undefined> {
@@ -128,9 +135,8 @@ export class CodexThreads {
     }
     // All clients are told of a thread's goal whenever one of them resumes it.
     const isResumed = method.startsWith("thread/goal/") && !stringAt(params, "turnId");
-    if (isResumed) this.#consider(thread, "resumed");
-    else if (!isKnown || method === "thread/started") this.#consider(thread, "opened");
-    else if (!wasWorking && thread.status === "busy") this.#consider(thread, "began a turn");
+    const isUsed = !isKnown || method === "thread/started" || (!wasWorking && isWorking(thread.status));
+    if (isResumed || isUsed) this.#consider(thread, isResumed ? "resumed" : "used");
   }
 
   async #forget(id: string): Promise<void> {
@@ -158,9 +164,11 @@ export class CodexThreads {
     const isCandidate = (): boolean =>
       thread.isConversation && !this.#sessionOf(thread) && !this.#connection.closed.aborted;
     if (!isCandidate()) return;
+    // Noted now, since a short turn may be over by the time that the terminal is known.
+    const atWork = new Set(this.#sessions.values().filter(({ isWorking }) => isWorking));
     this.#joining = this.#joining.then(async () => {
       const terminal = isCandidate() && await this.#terminalOf(thread, sign, terminals);
-      if (terminal && isCandidate()) this.#join(thread, sign, terminal);
+      if (terminal && isCandidate()) this.#join(thread, sign, terminal, atWork);
     }).catch(this.#warn);
   }
 
@@ -180,20 +188,23 @@ export class CodexThreads {
     const opener = terminals.find(({ ports }) => ports.includes(port));
     if (opener) return opener;
     // A thread that is resumed in mid-turn, or while hail is subscribed, goes on naming the terminal that has gone.
-    const free = terminals.filter(({ pid }) => !this.#sessions.has(pid));
+    const free = terminals.filter(({ pid }) => !this.#mainSessionOf(pid));
     const inFolder = sign === "resumed" ? free.filter((terminal) => terminal.dir === dir) : [];
     return free.find(({ words }) => words.includes(id)) ?? (inFolder.length === 1 ? inFolder[0] : undefined);
   }
 
-  #join(thread: LoadedThread, sign: Sign, terminal: CodexTerminal): void {
-    const shown = this.#sessions.get(terminal.pid);
-    if (shown && (sign === "loaded" || (sign === "began a turn" && shown.isWorking))) return;
-    shown?.leave("ended");
-    thread.usedAt = sign === "loaded" ? thread.usedAt : this.context.environment.clock.now() * 1000;
-    const session = new CodexSession(thread, terminal, this.#connection, this.context, (how) => {
-      this.#sessions.delete(terminal.pid);
+  /** A thread takes over its terminal's session, unless that is at work: its model may be what has opened this one. */
+  #join(thread: LoadedThread, sign: Sign, terminal: CodexTerminal, atWork: Set<CodexSession>): void {
+    const main = this.#mainSessionOf(terminal.pid);
+    const wasExtra = sign === "loaded" && this.context.host.instanceOf(thread.id) === thread.id;
+    if (main && sign === "loaded" && !wasExtra && !isWorking(thread.status)) return;
+    const isExtra = wasExtra || (main !== undefined && (sign === "loaded" || atWork.has(main)));
+    if (!isExtra) main?.leave("ended");
+    if (sign !== "loaded") thread.usedAt = this.context.environment.clock.now() * 1000;
+    const session = new CodexSession(thread, { terminal, isExtra }, this.#connection, this.context, (how) => {
+      this.#sessions.delete(session);
       this.#mustSearch ||= how === "offline";
     });
-    this.#sessions.set(terminal.pid, session);
+    this.#sessions.add(session);
   }
 }
