@@ -20,7 +20,7 @@ const READERS: [string[], RegExp][] = [
 ];
 
 /** Where today's schema has the rows of a table that format 9 rebuilt, in that table's columns. */
-const MOVED: Record<string, string> = {
+const MOVED_IN_9: Record<string, string> = {
   // No process holds an owner gate's question any more.
   questions: `SELECT *, expires AS lease, holder AS owner FROM questions WHERE kind != 'gate'
     UNION ALL SELECT *, NULL, 'gone' FROM questions WHERE kind = 'gate' ORDER BY created`,
@@ -46,6 +46,10 @@ const MOVED: Record<string, string> = {
   sqlite_sequence: "SELECT iif(name = 'events', 'live_entries', name) AS name, seq FROM sqlite_sequence",
   task_runs: "SELECT id AS task, kind, caller, NULL AS owner, has_worker, cancelling, failure FROM tasks",
   task_refs: "SELECT ref, id AS task, digest FROM tasks WHERE ref IS NOT NULL",
+};
+
+const MOVED_IN_10: Record<string, string> = {
+  live_sessions: "SELECT *, instance AS conversation FROM live_sessions",
 };
 
 function machineWith(format: number, more = "") {
@@ -122,8 +126,8 @@ for (const format of [...FORMATS.keys()].slice(1, -1)) {
     assert.deepEqual(selects.filter((_, i) => before[i].length === 0), []);
 
     const messages = await machine.json(["log", "-n", "100"]);
-    const now = (sql: string) =>
-      sql.replace(/\w+$/, (table) => isRebuilt && MOVED[table] ? `(${MOVED[table]})` : table);
+    const moved = { ...isRebuilt && MOVED_IN_9, ...MOVED_IN_10 };
+    const now = (sql: string) => sql.replace(/\w+$/, (table) => moved[table] ? `(${moved[table]})` : table);
     assert.deepEqual(selects.map(now).map(rowsOf), before);
     assert.deepEqual(messages.map(({ text }) => ({ text })), machine.query("SELECT text FROM messages"));
     await carriesOn(machine);
