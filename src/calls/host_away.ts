@@ -2,9 +2,9 @@ import type { Failed, Outcome } from "../agents/outcome.ts";
 import { HailError, limitOf } from "../base/errors.ts";
 import type { Admission } from "./admit.ts";
 
-/** A task's host was out of reach before anything had started there. Its call is still open, so that it can wait. */
+/** A task's host was out of reach before its agent had started. Its call is still open, so that it can wait. */
 export class HostAway extends HailError {
-  constructor(readonly admission: Admission, cause: HailError) {
+  constructor(readonly admission: Admission, cause: HailError, readonly brokeSetUp = false) {
     super(cause.kind, cause.message, { cause });
   }
 }

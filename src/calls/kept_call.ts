@@ -49,7 +49,7 @@ export class LeftRunning extends Error {
 
 /** An error's message without its advice. */
 export function awayWords(message: string): Masked {
-  return masked(excerpt(message.split(/ Check the connection|, and the next call|\n/)[0]!, 200));
+  return masked(excerpt(message.split(/ Check the connection|, and the next call| Try again\.|\n/)[0]!, 200));
 }
 
 export function noteAway(journal: Journal, ask: number, reason: string): void {

@@ -33,7 +33,7 @@ export interface CallHooks extends Pick<EventLogHooks, "onStep"> {
   /** For a task. Over SSH its call is then kept on the host, and `signal` only makes this process let go of it. */
   readonly outlivesHail?: boolean;
   /** Whether a call whose host is out of reach before its start may throw `HostAway`, and stay open. */
-  readonly mayAwaitHost?: (admission: Admission) => boolean;
+  readonly mayAwaitHost?: (admission: Admission, brokeSetUp?: boolean) => boolean;
   /** Called before the end of a kept call that was answered without the steers that waited for it. */
   readonly onSteersLeft?: (askId: number, services: Services) => Promise<void>;
 }
@@ -94,11 +94,11 @@ export async function runCall(
       try {
         admission = await enterWorktree(admission, services, hooks.signal);
       } catch (error) {
-        const { ScriptNotStarted } = await import("./workspace/git_script.ts");
-        if (
-          error instanceof ScriptNotStarted && error.kind === "temporary" && hooks.mayAwaitHost?.(admission)
-        ) {
-          throw new HostAway(admission, error);
+        const { ScriptCutOff, ScriptNotStarted } = await import("./workspace/git_script.ts");
+        const brokeSetUp = error instanceof ScriptCutOff;
+        const isAway = brokeSetUp || (error instanceof ScriptNotStarted && error.kind === "temporary");
+        if (isAway && hooks.mayAwaitHost?.(admission, brokeSetUp)) {
+          throw new HostAway(admission, error, brokeSetUp);
         }
         return endUnstarted(admission, name, services, error);
       }

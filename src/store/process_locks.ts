@@ -46,7 +46,7 @@ export function markWork(home: string, { holder, id }: Work): () => void {
     lock.lockSync(true);
     return () => {
       removeIfPresent(path);
-      lock.close();
+      lock[Symbol.dispose]();
     };
   } catch {
     // A full /tmp is no reason to refuse the work.

@@ -3,7 +3,6 @@
 import { isLocked } from "../base/files.ts";
 import type { Journal } from "./journal.ts";
 import type { Masked } from "./messages.ts";
-import { HAS_STARTED } from "./tries.ts";
 
 /** The holder of a call that is in the queue. A process's name starts with a digit. */
 export const THE_QUEUE = "queue";
@@ -72,6 +71,14 @@ export function unstartedTask(journal: Journal, id: string): UnstartedTask | und
   return journal.get(sql, id);
 }
 
+/** The ended tasks of `caller` that were to follow others, and never started. Oldest first. */
+export function unrunFollowers(journal: Journal, caller: string): { id: string; after: string[] }[] {
+  const sql =
+    `SELECT id, after_tasks AS afterJson FROM tasks WHERE has_ended AND after_tasks IS NOT NULL AND caller = ?
+    AND NOT EXISTS (SELECT 1 FROM calls WHERE task = tasks.id AND has_started) ORDER BY rowid`;
+  return journal.all(sql, caller);
+}
+
 /** Stands for the queued tasks, or for those that wait for one `kind` of thing. Undefined if there are none. */
 export function queueMark(journal: Journal, kind?: string): string | undefined {
   const which = kind === undefined
@@ -81,23 +88,17 @@ export function queueMark(journal: Journal, kind?: string): string | undefined {
 }
 
 /** The open calls that a process holds. Without the queue's, they are few. */
-export function heldCalls(journal: Journal): { ask: number; holder: string; state: string }[] {
+export function heldCalls(
+  journal: Journal,
+): { ask: number; holder: string; state: string; awayReason?: string }[] {
   return journal.all(
-    `SELECT ask, holder, state FROM calls WHERE state != 'ended' AND holder < '${THE_QUEUE}'`,
+    `SELECT ask, holder, state, away_reason AS awayReason FROM calls WHERE state != 'ended' AND holder < '${THE_QUEUE}'`,
   );
 }
 
 /** The queued tasks that somebody has cancelled or stopped. */
 export function withdrawnTasks(journal: Journal): { id: string; askId: number }[] {
   return journal.all(`SELECT id, ask AS askId ${IN_QUEUE} AND (stopping OR cancelling)`);
-}
-
-/** How many places under `max_running` are not for this task: those of started tasks, and of earlier ones that want one. */
-export function placesTaken(journal: Journal, id: string): number {
-  const sql = `SELECT count(*) FROM tasks WHERE NOT has_ended AND kind = 'sent' AND (
-    waits_for IS NULL AND rowid < (SELECT rowid FROM tasks WHERE id = ?)
-    OR ${HAS_STARTED})`;
-  return journal.value(sql, id)!;
 }
 
 export function setSchedule(
@@ -133,6 +134,16 @@ export function putInQueue(journal: Journal, id: string, sender: object): boolea
 /** What `putInQueue` was given. */
 export function senderOf<T>(journal: Journal, id: string): T | undefined {
   return journal.value("SELECT sender AS senderJson FROM tasks WHERE id = ?", id);
+}
+
+/** Lets the task outlive its worker, until `forgetSender`. `sender` is as for `putInQueue`. */
+export function recordSender(journal: Journal, id: string, sender: object): void {
+  journal.run("UPDATE tasks SET sender = :sender WHERE id = :id AND NOT has_ended", { sender, id });
+}
+
+/** For a worker that gives up a task which has not started, so that another may take it over. */
+export function releaseTask(journal: Journal, id: string): void {
+  journal.run("UPDATE tasks SET has_worker = 0 WHERE id = ?", id);
 }
 
 /** To be called before a task does anything that must not be done twice. Until then, its worker's death only requeues it. */

@@ -3,6 +3,8 @@ import { connect, createServer, type Socket } from "node:net";
 /** A TCP relay on loopback that can be slow, fall silent or break, as a network does. */
 export async function startLink(toPort: number, roundTripMs = 0) {
   const sockets = new Set<Socket>();
+  /** Those whose end the other side never learns of. */
+  let stranded = new Set<Socket>();
   let isSilent = false;
   let isDown = false;
   /** What a frozen link has been given, and delivers once it thaws. */
@@ -13,7 +15,7 @@ export async function startLink(toPort: number, roundTripMs = 0) {
       isSilent || held?.push(act) || (roundTripMs ? setTimeout(act, roundTripMs / 2) : act());
     sockets.add(from.setNoDelay());
     from.on("data", (data) => later(() => to.write(data)));
-    from.on("close", () => later(() => to.end()));
+    from.on("close", () => stranded.has(from) || later(() => to.end()));
     from.on("error", () => {});
   }
 
@@ -33,6 +35,8 @@ export async function startLink(toPort: number, roundTripMs = 0) {
       isDown = true;
       cut();
     },
+    /** The connections that are open now stay open on the far side when this one loses power. */
+    strandFarEnds: () => void (stranded = new Set(sockets)),
     freeze: () => void (held ??= []),
     restore() {
       const late = held ?? [];

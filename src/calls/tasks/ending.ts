@@ -5,7 +5,8 @@ import { endCall, endWithError } from "../../store/calls.ts";
 import type { Journal } from "../../store/journal.ts";
 import { masked } from "../../store/messages.ts";
 import { reapPayloads, recordPayload, writePayload } from "../../store/payloads.ts";
-import { endTask, isActive, type Task, type TaskEnd } from "../../store/tasks.ts";
+import type { UnstartedTask } from "../../store/queue.ts";
+import { awaitsWorker, endTask, isActive, type Task, type TaskEnd } from "../../store/tasks.ts";
 import { untilRecorded } from "../../store/until_recorded.ts";
 import { type Answer, partialOf } from "../ask.ts";
 
@@ -39,6 +40,13 @@ export function recordTaskEnd(journal: Journal, id: string, end: TaskEnd): void 
   });
   // A task that ends in the queue still has its order.
   reapPayloads(journal);
+}
+
+/** Ends a queued task that will never start, unless a worker has it by now. */
+export function failUnstarted(journal: Journal, { id, askId }: UnstartedTask, error: unknown): void {
+  journal.transaction(() => {
+    if (awaitsWorker(journal, id)) recordTaskEnd(journal, id, endWithCall(journal, askId, error));
+  });
 }
 
 /** An empty file, which takes no space. It tells other processes that a full disk keeps the task from ending. */

@@ -1,15 +1,18 @@
 // How an admitted task leaves this process, for a worker or for the queue.
 
 import { HailError, messageOf } from "../../base/errors.ts";
+import { isInAgentSandbox } from "../../config/agent_markers.ts";
 import type { Services } from "../../core/services.ts";
 import { recordPayload, writePayload } from "../../store/payloads.ts";
-import { placesTaken, type TaskWait, unstartedTask } from "../../store/queue.ts";
-import { awaitsWorker, type Task } from "../../store/tasks.ts";
+import { placesTaken } from "../../store/places.ts";
+import { recordSender, releaseTask, senderOf, type TaskWait, unstartedTask } from "../../store/queue.ts";
+import { awaitsWorker, readTask, type Task } from "../../store/tasks.ts";
 import type { Admission } from "../admit.ts";
 import type { CallRequest } from "../frozen_call.ts";
 import type { Plan } from "../plan.ts";
 import { offerToKeeper, senderState, startWorker } from "./dispatch.ts";
 import { endWithCall, recordTaskEnd } from "./ending.ts";
+import { type SavedSender, saveSender } from "./sender.ts";
 import { signInVariables } from "./sign_in.ts";
 import { noteWait, placesFor, whyWaiting } from "./waits.ts";
 import type { WorkOrder } from "./worker.ts";
@@ -19,11 +22,12 @@ export function keepOrder(
   request: CallRequest,
   { askId, plan }: Admission,
   services: Services,
+  brokenSetUps?: number,
 ): void {
   const [journal, sentFrom] = [services.journal(), services.environment.cwd];
   const { origin, agent } = plan;
   const placed = { ...request, thread: origin.thread, mode: origin.mode };
-  const order: WorkOrder = { request: placed, origin, agent: agent.name, askId, sentFrom };
+  const order: WorkOrder = { request: placed, origin, agent: agent.name, askId, sentFrom, brokenSetUps };
   writePayload(journal, { kind: "order", id }, JSON.stringify(order));
   recordPayload(journal, { kind: "order", id });
 }
@@ -68,4 +72,27 @@ export async function handOver(
       throw new HailError("could_not_run", `task ${task.id} failed: ${messageOf(error)}`, { cause: error });
     }
   }
+}
+
+/** What the queue needs to resume a task of this process. Undefined in a sandbox, which its tasks must not leave. */
+export function ownSender(id: string, services: Services): SavedSender | undefined {
+  if (isInAgentSandbox(services.environment.variables)) return undefined;
+  return saveSender(senderState(services), signInVariables(readTask(services.journal(), id)!, services));
+}
+
+/** For a worker whose task has done nothing yet: its death then only requeues the task. False in a sandbox. */
+export function makeResumable(id: string, services: Services): boolean {
+  const sender = senderOf<SavedSender>(services.journal(), id) ?? ownSender(id, services);
+  if (sender) recordSender(services.journal(), id, sender);
+  return sender !== undefined;
+}
+
+/** A task that got a worker straight from its `send` has turned out to have to wait. */
+export class MustQueue extends Error {}
+
+/** For the worker of such a task. Afterwards the task is no longer this process's. */
+export async function moveToQueue(id: string, askId: number, services: Services): Promise<void> {
+  releaseTask(services.journal(), id);
+  // If that fails, it has ended the task.
+  await handOver(readTask(services.journal(), id)!, askId, false, services).catch(() => {});
 }

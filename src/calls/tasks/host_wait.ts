@@ -1,37 +1,30 @@
 // A task whose host is out of reach before anything has started there goes back into the queue, to its old position.
 
-import { isInAgentSandbox } from "../../config/agent_markers.ts";
 import type { Services } from "../../core/services.ts";
 import { markHostAway, undoStart } from "../../store/host_waits.ts";
 import { reapPayloads } from "../../store/payloads.ts";
 import { readTask } from "../../store/tasks.ts";
 import type { HostAway } from "../host_away.ts";
 import { awayWords } from "../kept_call.ts";
-import { senderState } from "./dispatch.ts";
-import { handOver, keepOrder, mayStartNow } from "./hand_over.ts";
-import { saveSender } from "./sender.ts";
-import { signInVariables } from "./sign_in.ts";
+import { handOver, keepOrder, mayStartNow, ownSender } from "./hand_over.ts";
 import type { WorkOrder } from "./worker.ts";
 
 /** For the task's worker. Afterwards the task is no longer this process's. */
 export async function waitForHost(
   id: string,
-  { request }: WorkOrder,
-  { admission, message }: HostAway,
+  { request, brokenSetUps = 0 }: WorkOrder,
+  { admission, message, brokeSetUp }: HostAway,
   services: Services,
 ): Promise<void> {
   const [journal, { askId, plan }] = [services.journal(), admission];
-  // With its sender saved, the task outlives a kill during the hand-over. A sandbox's task must not leave its sandbox.
-  const isInSandbox = isInAgentSandbox(services.environment.variables);
-  const sender = isInSandbox
-    ? undefined
-    : saveSender(senderState(services), signInVariables(readTask(journal, id)!, services));
+  // With its sender saved, the task outlives a kill during the hand-over.
+  const sender = ownSender(id, services);
   journal.transaction(() => {
     undoStart(journal, id, askId, sender);
     markHostAway(journal, plan.agent.host!, askId, awayWords(message));
     // This records the wait, so that the task gives up its place at once.
     mayStartNow(id, plan, services);
-    keepOrder(id, request, admission, services);
+    keepOrder(id, request, admission, services, brokenSetUps + Number(brokeSetUp));
   });
   // If that fails, it has ended the task.
   await handOver(readTask(journal, id)!, askId, false, services).catch(() => {});

@@ -16,19 +16,19 @@ import { HOST_WAIT } from "../../store/host_waits.ts";
 import type { Journal } from "../../store/journal.ts";
 import { lastMessageId } from "../../store/messages.ts";
 import { readPayload } from "../../store/payloads.ts";
+import { placesTaken } from "../../store/places.ts";
 import {
   heldCalls,
   LACKS_VARIABLES,
-  placesTaken,
   putInQueue,
   queuedTasks,
   senderOf,
   type UnstartedTask,
 } from "../../store/queue.ts";
 import { reap } from "../../store/reap.ts";
-import { awaitsWorker, countSentTasks } from "../../store/tasks.ts";
+import { countSentTasks } from "../../store/tasks.ts";
 import { dispatch, type QueueOffer, startWorker } from "./dispatch.ts";
-import { endWithCall, recordTaskEnd } from "./ending.ts";
+import { failUnstarted } from "./ending.ts";
 import { HostProbes } from "./host_probes.ts";
 import { replaceSender, restoreSender, type SavedSender, saveSender, type SenderState } from "./sender.ts";
 import { isPolled, noteWait, placesFor, type WaitingTask, whyWaiting } from "./waits.ts";
@@ -142,13 +142,6 @@ export class QueueKeeper {
     return { ...task, ...kept.order };
   }
 
-  #fail({ id, askId }: UnstartedTask, error: unknown): void {
-    const { journal } = this;
-    journal.transaction(() => {
-      if (awaitsWorker(journal, id)) recordTaskEnd(journal, id, endWithCall(journal, askId, error));
-    });
-  }
-
   async #start({ id }: UnstartedTask, sender: SenderState): Promise<void> {
     if (!statOrNothing(sender.cwd)) {
       throw new HailError("could_not_run", `the folder that it was sent from is gone: ${sender.cwd}`);
@@ -177,8 +170,8 @@ export class QueueKeeper {
     const ids = new Set(queue.map(({ id }) => id));
     for (const id of this.#kept.keys()) if (!ids.has(id)) this.#kept.delete(id);
     const configs = new Map<SenderState, Config | undefined>();
-    // It only grows along the queue, which spares most tasks the count.
-    let taken = 0;
+    // For each host it only grows along the queue, which spares most tasks the count.
+    const taken = new Map<string | undefined, number>();
     for (const task of queue) {
       const kept = this.#kept.get(task.id);
       if (signal.aborted) return;
@@ -199,13 +192,15 @@ export class QueueKeeper {
           const openRunner = (): Runner => new Runner({ ...this.environment, variables });
           this.#due.at = Math.min(this.#due.at, probes.look(task, openRunner, config.secretVariables));
         }
-        if (!services || wait || taken >= placesFor(waiting, services)) continue;
-        taken = placesTaken(journal, task.id);
-        if (taken >= placesFor(waiting, services)) continue;
+        if (!services || wait) continue;
+        const isFull = (): boolean => (taken.get(task.host) ?? 0) >= placesFor(waiting, services);
+        if (isFull()) continue;
+        taken.set(task.host, placesTaken(journal, task.id));
+        if (isFull()) continue;
         await this.#start(task, kept.sender);
       } catch (error) {
         if (isBusy(error) || isOutOfSpace(error)) throw error;
-        this.#fail(task, error);
+        failUnstarted(journal, task, error);
       }
       this.#kept.delete(task.id);
     }
@@ -221,7 +216,7 @@ export class QueueKeeper {
     );
   }
 
-  /** Whether a call or a task has come, started or ended. The events that running agents write are no such change. */
+  /** Whether a call or a task has come, started, ended or gone out of reach. Agents' events are no such change. */
   #hasChanged(): boolean {
     const { journal } = this;
     // Nobody writes to say that a holder has died.

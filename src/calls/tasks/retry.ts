@@ -1,6 +1,6 @@
 // A task that did not succeed is tried again as a new task, from the exact request that was kept for that.
 
-import { HailError, refusal, usageError } from "../../base/errors.ts";
+import { HailError, messageOf, refusal, usageError } from "../../base/errors.ts";
 import { statOrNothing } from "../../base/files.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
 import { isReadOnly } from "../../config/modes.ts";
@@ -22,6 +22,7 @@ import type { AskRequest } from "../request.ts";
 import type { Start } from "../routes.ts";
 import { submit } from "../submit.ts";
 import { lookAtTask } from "./follow.ts";
+import { checkCanFollow, endStrandedFollowers, followersToRetry } from "./followers.ts";
 import { asTask } from "./send.ts";
 import type { WorkOrder } from "./worker.ts";
 
@@ -94,6 +95,7 @@ export async function retryOf(
 ): Promise<{ request: CallRequest; services: Services }> {
   checkAccess(services, "work", "hail retry");
   const [journal, caller] = [services.journal(), callerOf(services)];
+  endStrandedFollowers(journal);
   const task = lookAtTask(journal, id);
   // The request is unmasked, and was allowed for its own sender.
   if (caller !== PERSON && caller !== task.caller) {
@@ -111,6 +113,7 @@ export async function retryOf(
       origin: isForOther ? { ...origin, mode: last.mode, parent: undefined } : undefined,
     },
   };
+  checkCanFollow(journal, id, request.after);
   return { request, services: { ...services, environment: inFolder(sentFrom, services.environment) } };
 }
 
@@ -122,4 +125,18 @@ export async function retryTask(id: string, changes: RetryChanges, given: Servic
   const { request, services } = await retryOf(id, changes, given);
   const start: Start<Retried> = async (routes) => ({ task: (await asTask(routes, services)).task });
   return await submit(request, services, start, { leave: ({ approval }) => ({ approval }) });
+}
+
+/** After the retry of `id`, queues the tasks again that were to follow it. Gives each one's id with its retry's. */
+export async function retryFollowers(id: string, services: Services): Promise<{ of: string; id: string }[]> {
+  const retries = [];
+  for (const follower of followersToRetry(services.journal(), id)) {
+    try {
+      const retried = await retryTask(follower, {}, services);
+      if ("task" in retried) retries.push({ of: follower, id: retried.task.id });
+    } catch (error) {
+      services.warn(`task ${follower}, which was to follow, was not retried: ${messageOf(error)}`);
+    }
+  }
+  return retries;
 }

@@ -42,7 +42,10 @@ export interface WaitReason {
   readonly isPolled?: boolean;
 }
 
-function earlierTasks({ after = [] }: WaitingTask, { journal }: QueueServices): string | undefined {
+export function earlierTasks(
+  { after = [] }: UnstartedTask,
+  { journal }: Pick<Services, "journal">,
+): string | undefined {
   const open = after.filter((id) => {
     const task = readTask(journal(), id);
     if (task && (isActive(task) || task.status === "completed")) return isActive(task);

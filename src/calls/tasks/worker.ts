@@ -11,7 +11,8 @@ import { awaySince, HOST_WAIT, HOST_WAIT_SECONDS, wasHostReached } from "../../s
 import type { Journal } from "../../store/journal.ts";
 import type { KeptCallRow } from "../../store/kept_calls.ts";
 import { reapPayloads } from "../../store/payloads.ts";
-import { forgetSender, placesTaken, senderOf, unstartedTask } from "../../store/queue.ts";
+import { placesTaken } from "../../store/places.ts";
+import { forgetSender, senderOf, unstartedTask } from "../../store/queue.ts";
 import { reap } from "../../store/reap.ts";
 import { linkCall, startTask } from "../../store/tasks.ts";
 import { checkAccess } from "../access.ts";
@@ -29,6 +30,7 @@ import { lookUpTrees } from "../workspace/far_trees.ts";
 import { needsLookUp } from "../workspace/tree_turns.ts";
 import { earlierWork } from "./earlier_work.ts";
 import { endOfAnswer, endTaskWhenPossible, endWithCall } from "./ending.ts";
+import { makeResumable, MustQueue } from "./hand_over.ts";
 import { HostProbes } from "./host_probes.ts";
 import { isLeftRunning, readmit } from "./remote.ts";
 import { earlierResults } from "./schedule.ts";
@@ -42,6 +44,8 @@ export interface WorkOrder {
   readonly askId: number;
   /** The sender's own folder. */
   readonly sentFrom: string;
+  /** How often the link has broken while its worktree was being made. */
+  readonly brokenSetUps?: number;
 }
 
 export interface WorkerHooks extends AskHooks {
@@ -55,6 +59,8 @@ export interface WorkerHooks extends AskHooks {
 
 /** Each look of a worker that waits reads the agents file. */
 const LOOK_MS = 200;
+/** Beyond this, the set-up itself is the likely cause. */
+const MOST_BROKEN_SET_UPS = 5;
 
 /** The services with today's guards. While the agents file does not load, the guards of the task's sending stay. */
 async function withCurrentGuards(services: Services, name: string): Promise<Services> {
@@ -97,11 +103,13 @@ function claimTurn(id: string, order: WorkOrder, agent: Agent, services: Service
 
 /**
  * Resolves, once the task has started, to the services with the guards under which it did. A worker is started only for
- * a task that may start, so it waits only if another call was quicker, or if the queue's keeper was out of reach.
+ * a task that may start, so it waits only if another call was quicker, if its host shows that it shares a work tree, or
+ * if the queue's keeper was out of reach. Throws `MustQueue` for such a task, unless it came from the queue.
  */
 async function waitToStart(
   id: string,
   order: WorkOrder,
+  wasQueued: boolean,
   sent: Services,
   { signal, onSettled }: WorkerHooks,
 ): Promise<Services> {
@@ -114,8 +122,10 @@ async function waitToStart(
     const services = await withCurrentGuards(sent, order.agent);
     const agent = await findAgent(order.agent, order.origin.sender, services);
     const hasStarted = claimTurn(id, order, agent, services);
+    const mayQueue = !hasStarted && !wasQueued && makeResumable(id, sent);
     onSettled();
     if (hasStarted) return services;
+    if (mayQueue && !needsLookUp(journal, order.askId)) throw new MustQueue();
     const task = unstartedTask(journal, id);
     if (task?.wait?.kind === HOST_WAIT) {
       probes.look(task, () => new Runner(services.environment), services.config.secretVariables);
@@ -134,19 +144,19 @@ function withLossTold(plan: Plan, lost: readonly string[] = []): Plan {
 }
 
 /** A task that starts straight from its `send`, on a host never reached, fails instead: the name is most likely a slip. */
-function mayAwaitHost({ askId, plan, fallbacks }: Admission, wasQueued: boolean, journal: Journal): boolean {
+function mayAwaitHost({ askId, plan, fallbacks }: Admission, isNoSlip: boolean, journal: Journal): boolean {
   const { host } = plan.agent;
   if (host === undefined || fallbacks.length > 0) return false;
   const since = awaySince(journal, askId);
   if (since !== undefined) return journal.clock.now() - since <= HOST_WAIT_SECONDS;
-  return wasQueued || wasHostReached(journal, host);
+  return isNoSlip || wasHostReached(journal, host);
 }
 
 async function runInTurn(id: string, order: WorkOrder, sent: Services, hooks: WorkerHooks): Promise<Answer> {
-  const { origin, agent, askId } = order;
+  const { origin, agent, askId, brokenSetUps = 0 } = order;
   const unstarted = unstartedTask(sent.journal(), id);
   const wasQueued = senderOf(sent.journal(), id) !== undefined;
-  const services = await waitToStart(id, order, sent, hooks);
+  const services = await waitToStart(id, order, wasQueued, sent, hooks);
   const results = [
     ...earlierResults(services.journal(), unstarted!),
     ...await earlierWork(unstarted!, services, hooks.signal),
@@ -166,10 +176,9 @@ async function runInTurn(id: string, order: WorkOrder, sent: Services, hooks: Wo
   const onStart = (started: Admission): void => {
     linkCall(services.journal(), id, started.askId);
     const { agent: { target }, settings } = started.plan;
-    // A call over SSH has done nothing until it is kept, unless it sets up a worktree first.
-    if (started.askId !== askId || target.kind !== "ssh" || settings.worktree) {
-      forgetSender(services.journal(), started.askId);
-    }
+    // A call over SSH has done nothing until it is kept. A worktree's set-up can take minutes, and can begin anew.
+    if (started.askId !== askId || target.kind !== "ssh") forgetSender(services.journal(), started.askId);
+    else if (settings.worktree) makeResumable(id, sent);
     hooks.onStart?.(started);
   };
   const { signal, onSteersLeft } = hooks;
@@ -178,7 +187,9 @@ async function runInTurn(id: string, order: WorkOrder, sent: Services, hooks: Wo
     onStart,
     onSteersLeft,
     outlivesHail: true,
-    mayAwaitHost: (started) => mayAwaitHost(started, wasQueued, services.journal()),
+    mayAwaitHost: (started, brokeSetUp = false) =>
+      (!brokeSetUp || brokenSetUps < MOST_BROKEN_SET_UPS) &&
+      mayAwaitHost(started, wasQueued || brokeSetUp, services.journal()),
   });
 }
 

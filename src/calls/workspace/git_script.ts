@@ -82,6 +82,9 @@ export interface ScriptRun {
 /** The failure of a script that never began, and so has changed nothing. */
 export class ScriptNotStarted extends HailError {}
 
+/** The failure of a script whose connection broke. It may still be running. */
+export class ScriptCutOff extends HailError {}
+
 export async function runGitScript(
   script: string,
   { failure, signal, timeoutSeconds = USUAL_SECONDS, ...place }:
@@ -100,9 +103,9 @@ export async function runGitScript(
   if (isCut) {
     throw new HailError("other", `${failure}: the changes are too large. Copy them with git itself.`);
   }
+  if (ending.kind === "stopped") throw new HailError("temporary", `${failure}: it took too long. Try again.`);
   if (ending.kind !== "exited") {
-    const why = ending.kind === "stopped" ? "it took too long" : "the connection broke";
-    throw new HailError("temporary", `${failure}: ${why}. Try again.`);
+    throw new ScriptCutOff("temporary", `${failure}: the connection broke. Try again.`);
   }
   const said = maskSecrets(ending.stderr.trim()) || `git ended with code ${ending.code}.`;
   throw new HailError(ending.code === REFUSED ? "usage" : "could_not_run", `${failure}: ${said}`);

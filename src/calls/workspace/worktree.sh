@@ -4,17 +4,20 @@
 # A state is a commit of the files, whose parents are HEAD and the index, as in a stash. Under refs/hail/NAME/, `start`
 # is the state in which the agent got the worktree, `tip` the last one seen, `applied` the last one applied, and
 # `into-KEY` the last one applied to one folder. So the folder can go once its work is applied, and come back for a follow-up.
-# shellcheck disable=SC2015,SC2030,SC2031,SC2154
+# shellcheck disable=SC2015,SC2030,SC2031,SC2094,SC2154
 
 folder=$HOME/.local/state/hail/worktrees/$name
 # While this file exists, the folder is being made or removed, and so holds no work.
 unfinished=$folder.unfinished
+# A pipe that the script which makes the folder holds open. That script can outlive its connection for a while.
+maker=$folder.maker
 branch=hail-$name
 refs=refs/hail/$name
 
 in_repository() { git --git-dir="$repository" "$@"; }
 commit_of() { in_repository rev-parse -q --verify "$1^{commit}" 2>/dev/null; }
 is_present() { [ -d "$folder" ] && [ ! -e "$unfinished" ]; }
+await_maker() { [ ! -p "$maker" ] || { (exec 8<>"$maker" 9<"$maker" 8>&- && read -r _ <&9); rm -f "$maker"; }; }
 # Not by way of its .git file, which the agent can point at settings of its own.
 inside() (cd "$folder" && export GIT_DIR="$repository/worktrees/$name" GIT_WORK_TREE="$folder" && "$@")
 
@@ -52,7 +55,7 @@ remove_folder() {
   if [ -d "$folder" ]; then
     : >"$unfinished" && { rm -rf "$folder" 2>/dev/null || { chmod -R u+rwX "$folder" && rm -rf "$folder"; }; } || exit
   fi
-  rm -f "$unfinished"
+  rm -f "$unfinished" "$maker"
   [ -z "$repository" ] || rm -rf "$repository/worktrees/$name"
 }
 # git keeps a branch that the person has checked out.
@@ -75,13 +78,14 @@ copy_ignored() (
 )
 
 set_up() {
-  (cd "$folder" && HAIL_PROJECT=$top exec /bin/sh -c "$1") </dev/null >"$scratch/log" 2>&1 ||
+  (cd "$folder" && HAIL_PROJECT=$top exec /bin/sh -c "$1") </dev/null >"$scratch/log" 2>&1 9>&- ||
     fail "its set-up command ended with code $?. Correct setup under [worktree] in the agents file.
 $(tail -n 20 "$scratch/log")"
 }
 
 # Makes the folder, unless it is there. `prepare` is the caller's, for what the user's config names.
 open_worktree() {
+  await_maker
   if ! is_present; then
     enter_project "$source" 'Name a project with --cwd, or leave out --worktree.'
     find_state
@@ -94,6 +98,7 @@ open_worktree() {
     fi
     remove_folder
     (umask 077 && mkdir -p "${folder%/*}") && : >"$unfinished" || exit
+    if mkfifo "$maker" 2>/dev/null; then exec 9<>"$maker"; fi
     if head=$(commit_of "refs/heads/$branch") && ! in_repository merge-base --is-ancestor "$head" "$state"; then
       # The branch has commits that would be lost.
       set -- --detach
@@ -106,7 +111,7 @@ open_worktree() {
     # After the set-up, so that what that changes is not taken for the agent's work.
     state=$(inside record_state) && in_repository update-ref "$refs/tip" "$state" || exit
     commit_of "$refs/start" >/dev/null || in_repository update-ref "$refs/start" "$state" || exit
-    : >"$repository/worktrees/$name/hail-started" && rm "$unfinished" || exit
+    : >"$repository/worktrees/$name/hail-started" && rm -f "$unfinished" "$maker" || exit
   fi
   find_repository
   prefix=$(cat "$repository/worktrees/$name/hail-prefix") && mkdir -p "$folder/$prefix" && cd -P "$folder" || exit
@@ -162,6 +167,7 @@ print_patch() {
 #   folder   the folder, unless ignored files were written in it, which no state has
 #   all      the applied states too
 tidy() {
+  await_maker
   describe
   [ -z "$state" ] || in_repository update-ref "$refs/tip" "$state" || exit
   if [ -n "$is_unapplied" ] || [ "$1" = nothing ]; then

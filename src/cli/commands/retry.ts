@@ -1,7 +1,7 @@
 import { resolveId } from "../../store/ids.ts";
 import { CONFIG_FLAG, defineCommand, flag, JSON_FLAG, oneWord } from "../command.ts";
 import { CliContext } from "../context.ts";
-import { ASK_FLAGS, submitAndShow } from "./ask.ts";
+import { ASK_FLAGS, type Show, submitAndShow } from "./ask.ts";
 import { sendAndShow, WAIT_FOR_LIMIT } from "./send.ts";
 
 export const retryCommand = defineCommand({
@@ -21,11 +21,18 @@ export const retryCommand = defineCommand({
   },
   words: oneWord("task", "The id that hail send printed"),
   async run(cli, { agent, permissions, timeout: timeoutSeconds, waitForLimit: waitsForLimit, json }, given) {
-    const { retryOf } = await import("../../calls/tasks/retry.ts");
+    const { retryFollowers, retryOf } = await import("../../calls/tasks/retry.ts");
     const id = resolveId(cli.journal(), "task", given);
     const changes = { agent, permissions, timeoutSeconds, waitsForLimit };
     const { request, services: { environment } } = await retryOf(id, changes, await cli.services());
     const sender = new CliContext({ ...cli.host, environment }, cli.terminal, cli.commands);
-    return await submitAndShow(sender, request, { json }, sendAndShow).finally(() => sender.close());
+    const show: Show = async (...args) => {
+      const code = await sendAndShow(...args);
+      for (const follower of await retryFollowers(id, await sender.services())) {
+        cli.terminal.remark(`task ${follower.of}, which was to follow, is queued again as ${follower.id}.`);
+      }
+      return code;
+    };
+    return await submitAndShow(sender, request, { json }, show).finally(() => sender.close());
   },
 });

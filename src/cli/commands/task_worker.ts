@@ -3,6 +3,7 @@ import { addKnownSecret } from "../../base/text/secrets/known_secrets.ts";
 import { HostAway } from "../../calls/host_away.ts";
 import type { Plan } from "../../calls/plan.ts";
 import { dispatch } from "../../calls/tasks/dispatch.ts";
+import { moveToQueue, MustQueue } from "../../calls/tasks/hand_over.ts";
 import { tidyHost } from "../../calls/tasks/remote.ts";
 import type { WorkerInput } from "../../calls/tasks/sender.ts";
 import { runTask, type WorkOrder } from "../../calls/tasks/worker.ts";
@@ -50,6 +51,12 @@ export const taskWorkerCommand = defineCommand({
         services: cli.services(),
         lost,
         async putOff(error) {
+          // A task that is marked as at work, and has no worker in the journal, would be taken for a lost one.
+          if (error instanceof MustQueue || error instanceof HostAway) unmark();
+          if (error instanceof MustQueue) {
+            await moveToQueue(id, order.askId, await cli.services());
+            return true;
+          }
           if (error instanceof HostAway) {
             const { waitForHost } = await import("../../calls/tasks/host_wait.ts");
             await waitForHost(id, order, error, await cli.services());

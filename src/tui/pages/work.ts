@@ -5,7 +5,7 @@ import { messageOf } from "../../base/errors.ts";
 import { counted } from "../../base/text/amounts.ts";
 import { shownPath } from "../../base/text/quoting.ts";
 import { canRetry } from "../../calls/recap/read_recap.ts";
-import { retryTask } from "../../calls/tasks/retry.ts";
+import { retryFollowers, retryTask } from "../../calls/tasks/retry.ts";
 import { applyWorktree } from "../../calls/workspace/apply.ts";
 import { diffWorktree, findWorktree } from "../../calls/workspace/worktrees.ts";
 import { readTask } from "../../store/tasks.ts";
@@ -72,9 +72,9 @@ function diffPage(screen: ScreenContext, key: string, id: string, worktree: Work
 async function retry(screen: ScreenContext, id: string): Promise<void> {
   screen.config.checkCanSend();
   const retried = await retryTask(id, {}, screen.services());
-  screen.say(
-    "task" in retried ? `Retried as ${retried.task.id}.` : "It needs your approval. To read it, press w.",
-  );
+  if (!("task" in retried)) return screen.say("It needs your approval. To read it, press w.");
+  const { length } = await retryFollowers(id, screen.services());
+  screen.say(`Retried as ${retried.task.id}${length > 0 ? `, with the ${length} that followed it` : ""}.`);
 }
 
 function workActions(screen: ScreenContext, key: string, id: string): Action[] {

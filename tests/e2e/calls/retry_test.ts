@@ -4,6 +4,7 @@ import { CLAUDE } from "../../support/follow_ups.ts";
 import { gate, Machine } from "../../support/machine.ts";
 import { untilPartialReplySaved } from "../../support/journal_rows.ts";
 import { makeGitProject } from "../../support/mission_project.ts";
+import { killEverything } from "../../support/overnight.ts";
 import { filesHolding } from "../../support/questions.ts";
 import { secretMaker } from "../../support/secrets.ts";
 import { send } from "../../support/tasks.ts";
@@ -21,6 +22,32 @@ async function failedTask(machine: Machine, args: string[], options = {}) {
 
 const retry = async (machine: Machine, args: string[], options = {}) =>
   (await machine.json(["retry", ...args], options))[0];
+
+/** The task that has tried `id` again. */
+const retryOf = async (machine: Machine, id: string) =>
+  JSON.parse((await machine.hail(["status", id, "--json"])).stdout).retried_as;
+
+Deno.test("after a reboot, one retry brings back the chain that was to follow, but for what was cancelled", async () => {
+  await using machine = new Machine();
+  machine.agents({
+    first: `echo $$ >"$HOME/agent.pid"; ${gate()}; echo one`,
+    next: 'echo "$HAIL_THREAD" >>"$HOME/runs"; echo more',
+  });
+  const follow = async (thread: string, after: string) =>
+    (await send(machine, "next", "x", `--thread=${thread}`, "--after", after)).id;
+  const { id: first } = await send(machine, "first", "x");
+  const second = await follow("second", first);
+  const third = await follow("third", second);
+  await machine.ok(["cancel", await follow("unwanted", first)]);
+  await machine.pid("agent");
+  await killEverything(machine);
+  machine.write("go", "");
+  await machine.fails(2, ["retry", second], RegExp(`To try both again: hail retry ${first}`));
+  const { stderr } = await machine.hail(["retry", first]);
+  assert.deepEqual(stderr.match(/k-\w+(?=, which was to follow, is queued again)/g), [second, third]);
+  await machine.ok(["wait", await retryOf(machine, third)]);
+  assert.deepEqual(machine.lines("runs"), ["second", "third"]);
+});
 
 Deno.test("an interrupted task carries on in its conversation, once however many retry it", async () => {
   await using machine = new Machine();
@@ -88,7 +115,7 @@ Deno.test("a retry has the thread's check, its project's profile, and follows th
   const second = await failedTask(machine, ["fake", "y", "--thread=t1", "--after", first]);
   machine.write("go", "");
   const { id } = await retry(machine, [first]);
-  await machine.ok(["wait", (await retry(machine, [second])).id]);
+  await machine.ok(["wait", await retryOf(machine, second)]);
   assert.match(machine.read("prompt"), RegExp(`---\ny\n+Context "the result of task ${id}`));
   assert.deepEqual(machine.lines("checks"), ["ran"]);
 });

@@ -5,7 +5,7 @@ import type { Job, Keeping, RunOptions } from "../../job.ts";
 import { type Report, reportSplitter } from "../../reports.ts";
 import type { SshCall } from "../client.ts";
 import { HEARTBEAT_MS } from "../remote_script.ts";
-import { attachScript, commandLine, startScript } from "./scripts.ts";
+import { attachScript, commandLine, finishSurveyScript, startScript } from "./scripts.ts";
 import type { KeptInput, KeptStreams } from "./streams.ts";
 
 /** The far side speaks every two seconds. A link that is silent for this long is given up. */
@@ -99,7 +99,7 @@ export class KeptConnection {
 
   /** Resolves once this connection has done what it can, to ssh's exit code if it has exited by itself. */
   async run(ssh: Child): Promise<number | undefined> {
-    const { job, keeping, streams, options: { signal, limits } } = this;
+    const { job, keeping, streams, options: { signal, limits, survey } } = this;
     const once = new Set<string>();
     const sendOnce = (...words: string[]): void => {
       if (once.size < once.add(words.join()).size) ssh.send(commandLine(...words));
@@ -127,7 +127,11 @@ export class KeptConnection {
           this.#orderStart(ssh);
         }
         if (!this.find("attached")) continue;
-        if (this.find("over")) {
+        const over = this.find("over");
+        if (over) {
+          if (survey && over.details[0] === "unfinished" && !once.has("collect")) {
+            ssh.send(finishSurveyScript(job, survey));
+          }
           sendOnce("collect");
           continue;
         }

@@ -1,7 +1,7 @@
 // What hail sends to the far side's shell for a kept job. Each piece is one compound command, which a shell reads to
 // the end before it runs any of it.
 
-import { compactScript, shellCommand, shellQuote } from "../../../base/text/shell_quote.ts";
+import { compactScript, shellCommand, shellPath, shellQuote } from "../../../base/text/shell_quote.ts";
 import diagnoseScript from "../../diagnose.sh" with { type: "text" };
 import { type Job, KEPT_DAYS, type Survey } from "../../job.ts";
 import { withFamilyScript } from "../../local_shell.ts";
@@ -64,6 +64,20 @@ export function attachScript(job: Job, place: JobPlace, id: string, inputs: numb
   return opening(place.name, `${folder} ${family}\ntell ready\nattach ${id} ${inputs} ${bytes}`);
 }
 
+function keptSurveyLines(survey: Survey | undefined): string {
+  return `${surveyLines(survey, "$hail_dir/survey")}\nhail_survey=${shellQuote(survey?.script ?? "")}`;
+}
+
+/** Takes the survey's second step for a keeper that was killed before it could. */
+export function finishSurveyScript({ path }: Job, survey: Survey): string {
+  return `{
+${keptSurveyLines(survey)}
+enter() { cd / && export PATH=${[...path.map(shellPath), '"$PATH"'].join(":")}; }
+finish_survey
+}
+`;
+}
+
 export function startScript(
   job: Job,
   place: JobPlace,
@@ -71,8 +85,7 @@ export function startScript(
 ): string {
   return `{
 ${compactScript(diagnoseScript + superviseScript + keeperScript)}
-${surveyLines(survey, "$hail_dir/survey")}
-hail_survey=${shellQuote(survey?.script ?? "")}
+${keptSurveyLines(survey)}
 hail_expiry=${shellQuote(IS_EXPIRED + compactScript(expiryScript))}
 ${Object.entries(DIALOGUE_SIGNS).map(([name, sign]) => `hail_${name}_sign=${shellQuote(sign)}`).join(" ")}
 hail_seconds=${seconds} hail_grace=${GRACE_SECONDS} hail_blocks=${OUTPUT_BLOCKS}

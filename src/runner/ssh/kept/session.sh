@@ -65,7 +65,7 @@ follow_job() {
   report output
   tail -c "+$(($2 + 1))" -f "$hail_dir/out" 2>/dev/null &
   helpers=$!
-  (exec >/dev/null 8<>"$hail_dir/alive" 9<"$hail_dir/alive" 8>&- && ! read -r _ <&9 && tell over) &
+  (exec >/dev/null 8<>"$hail_dir/alive" 9<"$hail_dir/alive" 8>&- && ! read -r _ <&9 && tell over "$(survey_state)") &
   helpers="$helpers $!"
 }
 
@@ -76,11 +76,29 @@ put() {
   tell stored "$1"
 }
 
-# For a job whose keeper has gone. One that was killed may have left its agent running.
+# Prints "unfinished" if the keeper took a survey's first step and not its second, as when the host went down.
+survey_state() {
+  [ -d "$hail_dir/survey" ] && [ "$(grep -c 'survey.passed' "$hail_dir/reports")" = 1 ] && echo unfinished
+}
+
+# A keeper that was killed may have left its agent running.
+end_leftovers() {
+  [ -e "$hail_dir/ending" ] || (end_family none "$hail_tag" "$hail_spare" </dev/null >/dev/null 2>&1; :)
+}
+
+# Takes that second step. Needs survey.sh.
+finish_survey() {
+  end_leftovers
+  # Whole or not at all, since the connection may break.
+  (survey_step after) >"$session/survey" 2>/dev/null
+  cat "$session/survey" >>"$hail_dir/reports"
+}
+
+# For a job whose keeper has gone.
 collect() {
   true >"$session/quiet"
   signal_keeper release
-  [ -e "$hail_dir/ending" ] || (end_family none "$hail_tag" "$hail_spare" </dev/null >/dev/null 2>&1; :)
+  end_leftovers
   cat "$hail_dir/reports" >&2
   tell errors
   cat "$hail_dir/err" "$hail_dir/err.end" 2>/dev/null | tail -c 8192 >&2
