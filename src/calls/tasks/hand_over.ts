@@ -15,7 +15,7 @@ import { endWithCall, recordTaskEnd } from "./ending.ts";
 import { type SavedSender, saveSender } from "./sender.ts";
 import { signInVariables } from "./sign_in.ts";
 import { noteWait, placesFor, whyWaiting } from "./waits.ts";
-import type { WorkOrder } from "./worker.ts";
+import type { WorkOrder } from "./work_order.ts";
 
 export function keepOrder(
   id: string,

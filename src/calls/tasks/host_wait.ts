@@ -7,7 +7,7 @@ import { readTask } from "../../store/tasks.ts";
 import type { HostAway } from "../host_away.ts";
 import { awayWords } from "../kept_call.ts";
 import { handOver, keepOrder, mayStartNow, ownSender } from "./hand_over.ts";
-import type { WorkOrder } from "./worker.ts";
+import type { WorkOrder } from "./work_order.ts";
 
 /** For the task's worker. Afterwards the task is no longer this process's. */
 export async function waitForHost(

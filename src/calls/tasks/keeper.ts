@@ -32,7 +32,7 @@ import { failUnstarted } from "./ending.ts";
 import { HostProbes } from "./host_probes.ts";
 import { replaceSender, restoreSender, type SavedSender, saveSender, type SenderState } from "./sender.ts";
 import { isPolled, noteWait, placesFor, type WaitingTask, whyWaiting } from "./waits.ts";
-import type { WorkOrder } from "./worker.ts";
+import type { WorkOrder } from "./work_order.ts";
 
 /** A glance costs the same for any length of queue. */
 const GLANCE_MS = 150;

@@ -11,7 +11,7 @@ import { entryOf, tryToAdmit } from "../admit.ts";
 import { planRoutes } from "../routes.ts";
 import { handOver, keepOrder, mayStartNow } from "./hand_over.ts";
 import { settledRequest } from "./retry.ts";
-import type { WorkOrder } from "./worker.ts";
+import type { WorkOrder } from "./work_order.ts";
 
 /** One for each wait. Together they outlast the five hours of the usual limit. */
 const PAUSE_MINUTES = [1, 5, 15, 30, 60, 120, 240];

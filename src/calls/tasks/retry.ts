@@ -24,7 +24,7 @@ import { submit } from "../submit.ts";
 import { lookAtTask } from "./follow.ts";
 import { checkCanFollow, endStrandedFollowers, followersToRetry } from "./followers.ts";
 import { asTask } from "./send.ts";
-import type { WorkOrder } from "./worker.ts";
+import type { WorkOrder } from "./work_order.ts";
 
 /** What a retry may do otherwise than its task did. */
 export type RetryChanges = Pick<AskRequest, "agent" | "permissions" | "timeoutSeconds" | "waitsForLimit">;

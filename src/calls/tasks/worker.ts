@@ -3,7 +3,6 @@ import { HailError } from "../../base/errors.ts";
 import { orAbsent } from "../../base/text/json.ts";
 import type { Agent } from "../../config/agent.ts";
 import { loadConfig } from "../../config/config.ts";
-import type { Origin } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
 import { Runner } from "../../runner/runner.ts";
 import { orderToEnd } from "../../store/calls.ts";
@@ -21,7 +20,6 @@ import { type Answer, type AskHooks, runWithFallbacks } from "../ask.ts";
 import { deadlockRefusal } from "../turns/cost_turns.ts";
 import { dailyCapRefusal } from "../daily_caps.ts";
 import { findAgent } from "../find_agent.ts";
-import type { CallRequest } from "../frozen_call.ts";
 import { policyRefusal } from "../guards.ts";
 import { HostAway } from "../host_away.ts";
 import type { Plan } from "../plan.ts";
@@ -35,18 +33,7 @@ import { HostProbes } from "./host_probes.ts";
 import { isLeftRunning, readmit } from "./remote.ts";
 import { earlierResults } from "./schedule.ts";
 import { noteWait, placesFor, whyWaiting } from "./waits.ts";
-
-/** What a sender leaves for its worker: a call that is already admitted. */
-export interface WorkOrder {
-  readonly request: CallRequest;
-  readonly origin: Origin;
-  readonly agent: string;
-  readonly askId: number;
-  /** The sender's own folder. */
-  readonly sentFrom: string;
-  /** How often the link has broken while its worktree was being made. */
-  readonly brokenSetUps?: number;
-}
+import type { WorkOrder } from "./work_order.ts";
 
 export interface WorkerHooks extends AskHooks {
   /** Called once the task has started, has ended or must wait. It may be called again. */
