@@ -3,7 +3,7 @@
 import { flood, journal, local, ssh } from "./bench/asking.ts";
 import { changes } from "./bench/changes.ts";
 import { council, mcp, reading } from "./bench/consulting.ts";
-import { live } from "./bench/live.ts";
+import { claude, live } from "./bench/live.ts";
 import type { Goal } from "./bench/measure.ts";
 import { acpx } from "./bench/peers.ts";
 import { idle, mirror, tap } from "./bench/questions.ts";
@@ -30,6 +30,7 @@ const GOALS: Record<string, Goal> = {
   idle,
   queue,
   live,
+  claude,
   tui,
   search,
   soak,

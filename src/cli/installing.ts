@@ -138,7 +138,9 @@ export async function runInstall(cli: CliContext, flags: InstallFlags, target: s
   if (client && scope.server && !flags.print) checkFound(client, setup);
   const clients = client ? [client] : flags.write ? [CLAUDE_CODE] : foundClients(setup);
   const steps = clients.flatMap((client) => stepsFor(client, scope, setup));
-  if (flags.print) return terminal.print(preview(steps.map(({ part }) => part)));
+  if (flags.print) {
+    return terminal.print(preview(steps.flatMap(({ part, isRetired }) => isRetired ? [] : part)));
+  }
 
   await makeChanges(cli, flags, (options) => install(steps, options));
   for (const { target, projectSkills } of clients) {
@@ -159,7 +161,7 @@ export async function runUninstall(cli: CliContext, flags: InstallFlags, target:
     if (target === "cli") return uninstallLink(flags.dir ?? DEFAULT_LINK_FOLDER, options);
     // Every program is undone, not only those found, because a program may have gone and left its files.
     const clients = client ? [client] : CLIENTS;
-    // The hook would go on running hail, so it goes whether or not --approvals is repeated.
+    // What --approvals added goes with the mod, whether or not the flag is repeated.
     const whole = { ...scope, approvals: scope.skill === "user" };
     return uninstall(clients.flatMap((client) => stepsFor(client, whole, options)), options);
   });

@@ -1,4 +1,5 @@
 import { messageOf } from "../base/errors.ts";
+import { checkClaudeRoute } from "../live/drivers/claude/route.ts";
 import { checkCodexRoute } from "../live/drivers/codex/route.ts";
 import { checkOpenCodeRoute } from "../live/drivers/opencode/route.ts";
 import { checkPiRoute } from "../live/drivers/pi/route.ts";
@@ -11,6 +12,7 @@ import { Receipts } from "./install/receipts.ts";
 
 /** The programs that can be live sessions, by the name of their preset. */
 const ROUTE_CHECKS: Readonly<Record<string, RouteCheck>> = {
+  claude: checkClaudeRoute,
   codex: checkCodexRoute,
   opencode: checkOpenCodeRoute,
   pi: checkPiRoute,

@@ -11,6 +11,12 @@ const EVENT_TYPES: readonly unknown[] = ["system", "stream_event", "assistant", 
 const EDITING_TOOLS: readonly unknown[] = ["Edit", "MultiEdit", "NotebookEdit", "Write"];
 const MAX_TASKS = 100;
 
+/** The file that a call of the tool changes, if it is one that edits. */
+export function editedPath(tool: string | undefined, input: unknown): string | undefined {
+  if (!EDITING_TOOLS.includes(tool)) return undefined;
+  return stringAt(input, "file_path") ?? stringAt(input, "notebook_path");
+}
+
 export interface BackgroundTask {
   readonly id: string;
   readonly label: string;
@@ -204,8 +210,7 @@ export class ClaudeEvents extends EventFormat {
   #takeToolBlock(block: unknown): void {
     const [type, tool, input] = [stringAt(block, "type"), stringAt(block, "name"), valueAt(block, "input")];
     if (type === "tool_use") {
-      const path = stringAt(input, "file_path") ?? stringAt(input, "notebook_path");
-      this.startTool(stringAt(block, "id"), tool, input, EDITING_TOOLS.includes(tool) ? path : undefined);
+      this.startTool(stringAt(block, "id"), tool, input, editedPath(tool, input));
     }
     if (type === "tool_result") {
       this.endTool(stringAt(block, "tool_use_id"), valueAt(block, "is_error") !== true, textOfContent(block));

@@ -8,7 +8,7 @@ const INSTALL_TARGET = oneWord(
 const INSTALL_FLAGS = {
   project: flag.switch("Only the skill, and in this folder"),
   projectHint: flag.switch("Also a short block in this folder's CLAUDE.md, GEMINI.md or AGENTS.md"),
-  approvals: flag.switch("For claude-code: also a hook that asks your phone while you are away"),
+  approvals: flag.switch("For claude-code: send its permission prompts to your phone while you are away"),
   write: flag.switch("For mcp: the entry in this folder's .mcp.json"),
   dir: flag.text("folder", "For cli: where the link is. The default is ~/.local/bin"),
   dryRun: flag.switch("List the changes, and make none"),
@@ -39,7 +39,7 @@ export const uninstallCommand = defineCommand({
     ...INSTALL_FLAGS,
     project: flag.switch("Only the skill in this folder"),
     projectHint: flag.switch("Also the block in this folder's CLAUDE.md, GEMINI.md or AGENTS.md"),
-    approvals: flag.switch("Has no effect: the hook in claude-code always goes"),
+    approvals: flag.switch("Has no effect: what it adds to claude-code always goes"),
   },
   words: INSTALL_TARGET,
   run: async (cli, flags, target) =>

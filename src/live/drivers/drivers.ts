@@ -4,11 +4,13 @@ import { messageOf } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/text/json.ts";
 import type { Connection } from "../../ipc/connection.ts";
 import type { DriverContext, RunningDriver, StartDriver } from "../driver.ts";
+import { startClaudeDriver } from "./claude/start.ts";
 import { startCodexDriver } from "./codex/start.ts";
 import { startOpenCodeDriver } from "./opencode/start.ts";
 import { startPiDriver } from "./pi/start.ts";
 
 const DRIVERS: Readonly<Record<string, StartDriver>> = {
+  claude: startClaudeDriver,
   codex: startCodexDriver,
   // Before pi's, which takes every other registration.
   opencode: startOpenCodeDriver,

@@ -7,6 +7,7 @@ import { type Job, plainJob } from "../../runner/job.ts";
 import { VERSION } from "../../runner/self.ts";
 import type { CheckOutcome, Checkup } from "../doctor.ts";
 import { complaintOf } from "./agent_command.ts";
+import { APPROVALS } from "./claude_mod.ts";
 import { CLIENTS } from "./clients.ts";
 import { readTextFile } from "./files.ts";
 import { contains, isSame } from "./formats/format.ts";
@@ -61,16 +62,13 @@ async function check(
   const { target, part } = step;
   const receipt = receipts.files.get(receiptKey(part));
   const flag = !isProject ? "" : target === "mcp" ? " --write" : " --project";
-  const command = `hail install ${target}${part.label === "hook" ? " --approvals" : flag}`;
+  const command = `hail install ${target}${part.label === APPROVALS ? " --approvals" : flag}`;
   if (!receipt?.owners.includes(target)) {
     const byHand = !isProject && part.label === "MCP server" ? currentValue(step) : undefined;
     return byHand === undefined ? undefined : await verdictOn(step, byHand, undefined, command, context);
   }
   try {
-    const { text } = readTextFile(part.path);
-    const current = part.read(text);
-    const fault = current !== undefined && part.faultIn?.(current, text);
-    if (fault) return failed(fault);
+    const current = part.read(readTextFile(part.path).text);
     // A file of the working folder must never choose what hail runs.
     if (isProject && current !== undefined && !isSame(current, receipt.value)) {
       return passed(`${part.path} was edited after hail added to it, and was not tried`);
@@ -113,7 +111,7 @@ export async function* installCheckups(context: InstallContext): AsyncGenerator<
       try {
         const steps = stepsFor(client, { skill: where, server: where, approvals: where === "user" }, context);
         const isExtension = ({ part }: InstallStep): boolean => part.label === EXTENSION;
-        for (const step of steps.filter((step) => !isExtension(step))) {
+        for (const step of steps.filter((step) => !isExtension(step) && !step.isRetired)) {
           const { target, part: { label, path } } = step;
           // In the home folder, a project's places are the user's.
           if (seen.has(target + label + path)) continue;

@@ -2,11 +2,10 @@
 
 import { basename, dirname } from "node:path";
 import { statOrNothing } from "../../base/files.ts";
-import { type JsonObject, listAt, stringAt, valueAt } from "../../base/text/json.ts";
-import { shellCommand } from "../../base/text/shell_quote.ts";
-import { claudeFolder, HOOK_COMMAND, HOOK_SECONDS } from "../../config/claude_code.ts";
+import type { JsonObject } from "../../base/text/json.ts";
+import { claudeFolder } from "../../config/claude_code.ts";
 import { absolutePath, type Environment } from "../../config/environment.ts";
-import { ownCommand } from "../own_command.ts";
+import { claudeMod } from "./claude_mod.ts";
 import { readTextFile } from "./files.ts";
 import type { Format } from "./formats/format.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
@@ -64,6 +63,7 @@ export const CLAUDE_CODE: ClientProgram = {
     skills: `${claudeFolder(environment)}/skills`,
     config: `${folder(environment, "CLAUDE_CONFIG_DIR", "~")}/.claude.json`,
   }),
+  extension: claudeMod,
   entry: (server) => ({ type: "stdio", ...server, env: forwarding((name) => `\${${name}:-}`) }),
   addArguments: (_, entry) => ["mcp", "add-json", "--scope", "user", SERVER_NAME, JSON.stringify(entry)],
   permission(environment) {
@@ -230,32 +230,3 @@ export const CLIENTS: readonly ClientProgram[] = [
   OPENCLAW,
   PI,
 ];
-
-/** An absolute path at the start of a command, bare or in single quotes. */
-const PROGRAM = /^(?:'(\/[^']*)'|(\/[^\s'"\\$]*)) /;
-
-function commandIn(group: unknown): string | undefined {
-  return listAt(group, "hooks").map((hook) => stringAt(hook, "command")).find((command) =>
-    command?.includes(` ${HOOK_COMMAND}`)
-  );
-}
-
-/** The entry in Claude Code's settings that runs hail at each permission prompt. */
-export function permissionHook(environment: Environment): Part {
-  const path = `${claudeFolder(environment)}/settings.json`;
-  const command = shellCommand([...ownCommand(), HOOK_COMMAND]);
-  const isOwn = (group: unknown): boolean => commandIn(group) !== undefined;
-  const place = { path, format: JSON_FORMAT, within: ["hooks", "PermissionRequest"], isOwn };
-  return {
-    ...setting("hook", place, { hooks: [{ type: "command", command, timeout: HOOK_SECONDS }] }),
-    slot: "hook",
-    faultIn(current, text) {
-      if (valueAt(JSON_FORMAT.parse(text), "disableAllHooks") === true) {
-        return `disableAllHooks in ${path} keeps it from running. Take that out.`;
-      }
-      const program = PROGRAM.exec(commandIn(current) ?? "")?.slice(1).find(Boolean);
-      if (program === undefined || statOrNothing(program)) return undefined;
-      return `there is no program ${program}. Run: hail install claude-code --approvals`;
-    },
-  };
-}

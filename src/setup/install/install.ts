@@ -104,20 +104,23 @@ async function apply(step: InstallStep, work: Installation): Promise<InstallChan
 }
 
 /** Installs every step or none. Each is checked before the first is written. */
-export function install(steps: readonly InstallStep[], options: ChangeOptions): Promise<InstallChange[]> {
+export function install(all: readonly InstallStep[], options: ChangeOptions): Promise<InstallChange[]> {
   return allOrNothing(options.environment, options.signal, async (transaction) => {
     const work = { ...options, transaction, receipts: new Receipts(options.environment) };
+    const steps = all.filter(({ isRetired }) => !isRetired);
     const changes: InstallChange[] = steps.map(({ target, part }) => {
       const action = decide(part, readTextFile(fileOf(part)), work);
       return { action, target, label: part.label, path: part.path };
     });
-    if (options.dryRun) return changes;
+    const removals = all.flatMap((step) => step.isRetired ? takeOut(step, work) : []);
+    if (options.dryRun) return [...removals, ...changes];
+    if (removals.length > 0) work.receipts.save(transaction);
     for (const [i, step] of steps.entries()) {
       const done = await apply(step, work);
       // A shared file counts as added for each of its targets.
       if (done.action !== "keep") changes[i] = done;
     }
-    return changes;
+    return [...removals, ...changes];
   });
 }
 

@@ -20,8 +20,6 @@ export interface Part {
   depthIn?(text: string): number;
   /** Puts `value` in its place, or takes out what is there, along with the emptied tables below `depth`. */
   write(text: string, value: unknown, depth?: number): string;
-  /** Why `current` cannot work, with the next step. */
-  faultIn?(current: unknown, text: string): string | undefined;
 }
 
 /** The file that holds the part. */

@@ -7,10 +7,13 @@ import { absolutePath, findProgram, searchPath } from "../../config/environment.
 import type { Services } from "../../core/services.ts";
 import { type Job, plainJob } from "../../runner/job.ts";
 import type { Runner } from "../../runner/runner.ts";
-import { CLAUDE_CODE, type ClientProgram, CLIENTS, permissionHook } from "./clients.ts";
+import { approvalsSwitch, settingsHook } from "./claude_mod.ts";
+import { CLAUDE_CODE, type ClientProgram, CLIENTS } from "./clients.ts";
+import { readTextFile } from "./files.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
-import { markedBlock, type Part, setting, wholeFile } from "./part.ts";
+import { markedBlock, type Part, receiptKey, setting, wholeFile } from "./part.ts";
 import { EXTENSION } from "./pi_extension.ts";
+import { Receipts } from "./receipts.ts";
 import { forwarding, SERVER_NAME, serverCommand } from "./server_entry.ts";
 
 const STEP_SECONDS = 120;
@@ -27,7 +30,7 @@ export interface InstallScope {
   readonly skill?: "user" | "project";
   readonly server?: "user" | "project";
   readonly hint?: boolean;
-  /** Claude Code's permission hook. */
+  /** Has Claude Code's mod send permission prompts to a person who is away. */
   readonly approvals?: boolean;
 }
 
@@ -37,6 +40,8 @@ export interface InstallStep {
   readonly part: Part;
   /** The program's own command for adding the part. */
   readonly job?: Job;
+  /** An earlier hail added the part, and an install takes it out. */
+  readonly isRetired?: boolean;
 }
 
 function localAgents({ preset }: ClientProgram, config: Config): Agent[] {
@@ -99,6 +104,17 @@ function serverSteps(client: ClientProgram, where: "user" | "project", setup: Se
   return [{ target, part, job }, ...(permission ? [{ target, part: permission }] : [])];
 }
 
+/** Whoever has the hook of an earlier `--approvals` keeps its effect. */
+function approvalSteps(isWanted: boolean | undefined, { environment }: Setup): InstallStep[] {
+  const [{ target }, hook] = [CLAUDE_CODE, settingsHook(environment)];
+  const wasAdded = new Receipts(environment).files.has(receiptKey(hook));
+  const isOn = isWanted || (wasAdded && hook.read(readTextFile(hook.path).text) !== undefined);
+  return [
+    ...(wasAdded ? [{ target, part: hook, isRetired: true }] : []),
+    ...(isOn ? [{ target, part: approvalsSwitch(environment) }] : []),
+  ];
+}
+
 export function stepsFor(client: ClientProgram, scope: InstallScope, setup: Setup): InstallStep[] {
   const { skill, server, hint, approvals } = scope;
   const { environment } = setup;
@@ -112,7 +128,7 @@ export function stepsFor(client: ClientProgram, scope: InstallScope, setup: Setu
     ...(skills ? [{ target, part: wholeFile("skill", `${skills}/hail/SKILL.md`, SKILL) }] : []),
     ...(hasServer ? serverSteps(client, server, setup) : []),
     ...(skill === "user" && client.extension?.(environment) || []).map((part) => ({ target, part })),
-    ...(approvals && client === CLAUDE_CODE ? [{ target, part: permissionHook(environment) }] : []),
+    ...(skill === "user" && client === CLAUDE_CODE ? approvalSteps(approvals, setup) : []),
     ...(hint ? [{ target, part: markedBlock("hint", `${environment.cwd}/${hintFile}`, HINT) }] : []),
   ];
 }

@@ -12,7 +12,7 @@ Deno.test(
     machine.write(".codex/config.toml", "not toml");
     assert.deepEqual(Object.keys(await doctor(machine)), ["fake"]);
     await machine.ok(["install", "claude-code"]);
-    const names = ["skill:claude-code", "mcp:claude-code", "permission:claude-code"];
+    const names = ["skill:claude-code", "mcp:claude-code", "permission:claude-code", "extension:claude-code"];
     const healthy = await doctor(machine);
     assert.deepEqual(Object.keys(healthy), ["fake", ...names]);
     assert.match(healthy["mcp:claude-code"], /^ok .* answers as hail \d.*, with \d+ tools$/);
@@ -21,7 +21,7 @@ Deno.test(
     Deno.removeSync(machine.path(".claude/skills"), { recursive: true });
     for (const path of [".claude.json", ".claude/settings.json"]) machine.write(path, "{}");
     const broken = await doctor(machine);
-    for (const name of names) assert.match(broken[name], /^FAIL .* is gone .*hail install claude-code$/);
+    for (const name of names) assert.match(broken[name], /^FAIL .* is gone\b.*hail install claude-code$/);
     await machine.ok(["install", "claude-code"]);
     assert.deepEqual(await doctor(machine), healthy);
     machine.configure({ agents: { renamed: { preset: "claude" } } });

@@ -60,7 +60,7 @@ Deno.test(
       for (const comment of text.match(/(#|\/\/|\/\*) .*/g) ?? []) assert.ok(now.includes(comment), path);
     }
     const installed = snapshot(machine.home);
-    assert.doesNotMatch(await machine.ok(["install", "all"]), /^(?!unchanged|Next|pi reaches)/m);
+    assert.doesNotMatch(await machine.ok(["install", "all"]), /^(?!unchanged|Next|Live sessions)/m);
     assert.deepEqual(snapshot(machine.home), installed);
     await machine.ok(["uninstall", "all"]);
     assert.deepEqual(snapshot(machine.home), before);
@@ -360,7 +360,7 @@ Deno.test("--dry-run and --print write nothing", needs("claude"), async () => {
   const before = snapshot(machine.home);
   assert.equal(
     (await machine.ok(["install", "all", "--dry-run"])).match(/^would add +claude-code/gm)!.length,
-    3,
+    4,
   );
   assert.match(await machine.ok(["install", "cli", "--dry-run"]), /^would add/);
   const printed = await machine.ok(["install", "codex", "--print"]);

@@ -101,7 +101,7 @@ Deno.test("what runs keeps its files through upgrades, and what was registered o
     await hail("daemon", "unit", "--launchd"),
   ];
   for (const text of written) assert.ok(text.includes(machine.path(COMMAND)) && !text.includes(STORE), text);
-  assert.ok(written[1].includes(`${machine.path(COMMAND)} _permission-hook`));
+  assert.ok(written[1].includes(JSON.stringify({ command: [machine.path(COMMAND)] })));
   await hail("install", "mcp", "--write");
   await hail("daemon", "start");
   const server = speakMcp(machine.spawn(machine.path(COMMAND), ["mcp"], { stdin: null }));

@@ -1,8 +1,10 @@
+// `--approvals`, for a Claude Code that is not shared. Its mod runs this at a permission prompt, with or without a
+// daemon, and ends it when the dialog closes.
+
 import { DENIAL } from "../../agents/permissions.ts";
 import { orAfter, until } from "../../base/async.ts";
 import { isObject, type JsonObject, parseObject, stringAt, valueAt } from "../../base/text/json.ts";
 import { shortHash } from "../../base/text/short_ids.ts";
-import { claudeFolder, HOOK_SECONDS } from "../../config/claude_code.ts";
 import type { Environment } from "../../config/environment.ts";
 import { agentInEnvironment } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
@@ -10,6 +12,7 @@ import { processExists } from "../../runner/processes.ts";
 import { isAway } from "../away_status.ts";
 import { decidePermission, type Prompter } from "./approval_question.ts";
 
+const LONGEST_WAIT_SECONDS = 86_400 - 60;
 /** The tools whose dialogs take a choice, which a yes or no cannot stand for. */
 const NEEDS_MORE_THAN_YES = ["AskUserQuestion", "ExitPlanMode"];
 
@@ -19,36 +22,14 @@ function isPersonsSession({ variables }: Environment): boolean {
   return !agentInEnvironment(variables) && (attended === undefined ? entry === "cli" : attended === "1");
 }
 
-function statusIn(path: string): string | undefined {
-  try {
-    return stringAt(parseObject(Deno.readTextFileSync(path)), "status");
-  } catch {
-    return undefined;
-  }
+/** Resolves once Claude Code has gone, or to nothing at `signal`. One that is killed cannot end this process. */
+function programEnded({ variables }: Environment, signal: AbortSignal): Promise<string | undefined> {
+  const pid = Number(variables.CLAUDE_PID) || Deno.ppid;
+  return until(() => processExists(pid) ? undefined : "Claude Code has ended", signal);
 }
 
-/**
- * Resolves to why the dialog of the Claude Code that runs this hook has closed, or to nothing at `signal`. Claude Code
- * 2.1 shows its dialog while the hook runs. A no there ends the hook, but the only sign of a yes is the status that
- * Claude Code keeps in a file for each of its processes.
- */
-function dialogClosed(environment: Environment, signal: AbortSignal): Promise<string | undefined> {
-  const pid = Number(environment.variables.CLAUDE_PID) || Deno.ppid;
-  const path = `${claudeFolder(environment)}/sessions/${pid}.json`;
-  let wasShown = false;
-  return until(() => {
-    if (!processExists(pid)) return "Claude Code has ended";
-    const status = statusIn(path);
-    wasShown ||= status === "waiting";
-    // A file that is being written has no status.
-    return wasShown && status !== undefined && status !== "waiting"
-      ? "it was answered in the terminal"
-      : undefined;
-  }, signal);
-}
-
-/** The reply to the input of Claude Code's PermissionRequest hook. Undefined leaves the prompt in the terminal. */
-export async function answerHook(
+/** Takes and gives what a PermissionRequest hook does. Undefined leaves the prompt in the terminal. */
+export async function askWhileAway(
   input: string,
   services: Omit<Services, "config">,
   signal: AbortSignal,
@@ -66,9 +47,8 @@ export async function answerHook(
   };
 
   const over = new AbortController();
-  // What follows from a hook's timeout is Claude Code's choice, so hail ends first.
-  const asking = orAfter(AbortSignal.any([signal, over.signal]), HOOK_SECONDS - 60);
-  const watching = dialogClosed(environment, asking).then((reason) => over.abort(new Error(reason)));
+  const asking = orAfter(AbortSignal.any([signal, over.signal]), LONGEST_WAIT_SECONDS);
+  const watching = programEnded(environment, asking).then((reason) => over.abort(new Error(reason)));
   const prompt = { tool, details: JSON.stringify(toolInput, null, 2) };
   const isAllowed = await decidePermission(prompt, prompter, services, asking);
   over.abort();

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { machineWith, snapshot } from "../../support/installing.ts";
+import { MOD, setUpInteractiveClaude } from "../../support/live/claude.ts";
 import { Machine } from "../../support/machine.ts";
-import { MODEL_KEY } from "../../support/model_server.ts";
 import { withPhone } from "../../support/permission_prompts.ts";
-import { needs } from "../../support/programs.ts";
+import { locate, needs } from "../../support/programs.ts";
 import { endsWith } from "../../support/questions.ts";
-import { inTurn, REAL_AGENTS, setUpRealAgent } from "../../support/real_agents.ts";
+import { inTurn, REAL_AGENTS } from "../../support/real_agents.ts";
 import { openTerminal } from "../../support/screen.ts";
 import { signal, until } from "../../support/waiting.ts";
 
@@ -14,18 +14,9 @@ const SETTINGS = ".claude/settings.json";
 const ASKS_FIRST = ["--permission-mode", "default", "Go."];
 const ATTENDED = { CLAUDE_CODE_ENTRYPOINT: "cli", CLAUDE_CODE_SESSION_ATTENDED: "1" };
 
-/** A person who is away, and a Claude Code with the hook, whose model runs each command in turn. */
+/** A person who is away, and a Claude Code that is not shared, whose model runs each command in turn. */
 async function setUp(machine: Machine, commands: string[], tables = {}) {
-  const model = setUpRealAgent("claude", machine, inTurn(...commands.map(REAL_AGENTS.claude.shell)));
-  machine.write(
-    ".claude.json",
-    JSON.stringify({
-      ...JSON.parse(machine.read(".claude.json")),
-      hasCompletedOnboarding: true,
-      projects: { [machine.home]: { hasTrustDialogAccepted: true } },
-      customApiKeyResponses: { approved: [MODEL_KEY.slice(-20)] },
-    }),
-  );
+  const model = setUpInteractiveClaude(machine, inTurn(...commands.map(REAL_AGENTS.claude.shell)));
   const phone = await withPhone(machine, { preset: "claude" }, tables);
   await machine.ok(INSTALL);
   await machine.ok(["human", "away"]);
@@ -90,7 +81,7 @@ Deno.test(
 );
 
 for (
-  const [ending, reason] of [["Enter", /answered in the terminal/], ["Escape", /./], [
+  const [ending, reason] of [["Enter", /settled in the terminal/], ["Escape", /./], [
     "SIGKILL",
     /has ended/,
   ]] as const
@@ -123,7 +114,7 @@ Deno.test("real headless Claude Code asks nobody", needs("claude"), async () => 
   assert.deepEqual([machine.has("one"), telegram.posts], [false, []]);
 });
 
-Deno.test("the hook gives no decision unless the person is away, can be asked, and can answer with a yes", async () => {
+Deno.test("--approvals gives no decision unless the person is away, can be asked, and can answer with a yes", async () => {
   await using machine = new Machine();
   const { telegram } = await withPhone(machine, { preset: "claude" });
   await endsWith(runHook(machine), 0);
@@ -142,59 +133,47 @@ Deno.test("the hook gives no decision unless the person is away, can be asked, a
   assert.deepEqual(telegram.posts, []);
 });
 
-Deno.test(
-  "the hook goes in once beside the user's own, and uninstall gives back the old bytes",
-  needs("claude"),
-  async () => {
-    const mine = '{ "matcher": "Bash", "hooks": [{ "type": "command", "command": "mine" }] }';
-    for (
-      const old of [undefined, `{\n\t"hooks": {\n\t\t"PermissionRequest": [\n\t\t\t${mine}\n\t\t]\n\t}\n}`]
-    ) {
-      await using machine = machineWith("claude");
-      if (old) machine.write(SETTINGS, old);
-      const before = snapshot(machine.home);
-      assert.match(
-        await machine.ok([...INSTALL, "--print"]),
-        /hook: .*settings.json[^]*"\/.* _permission-hook",\s+"timeout": 86400/,
-      );
-      assert.match(await machine.ok([...INSTALL, "--dry-run"]), /would add +claude-code hook/);
-      assert.deepEqual(snapshot(machine.home), before);
-      await machine.ok(INSTALL);
-      assert.doesNotMatch(await machine.ok(INSTALL), /added|updated/);
-      assert.equal(JSON.parse(machine.read(SETTINGS)).hooks.PermissionRequest.length, old ? 2 : 1);
-      assert.equal(machine.read(SETTINGS).includes(mine), old !== undefined);
-      assert.match(await machine.ok(["uninstall", "claude-code"]), /removed +claude-code hook[^]*permission/);
-      assert.equal(machine.has(SETTINGS) ? machine.read(SETTINGS) : undefined, old);
-    }
-  },
-);
+Deno.test("--approvals outlasts a plain install, and goes with the mod", needs("claude"), async () => {
+  await using machine = machineWith("claude");
+  await machine.fails(2, ["install", "codex", "--approvals"], /only for the target claude-code/);
+  machine.configure({ agents: { claude: { preset: "claude" } } });
+  const before = snapshot(machine.home);
+  assert.match(await machine.ok([...INSTALL, "--dry-run"]), /would add +claude-code approvals/);
+  assert.deepEqual(snapshot(machine.home), before);
+  await machine.ok(INSTALL);
+  assert.doesNotMatch(await machine.ok(["install", "claude-code"]), /added|updated|removed/);
+  const doctor = async () => (await machine.hail(["doctor"])).stdout;
+  assert.match(await doctor(), /ok +approvals:claude-code/);
+  const installed = machine.read(SETTINGS);
+  machine.write(SETTINGS, installed.replace("{", '{"disableAllHooks": true,'));
+  Deno.removeSync(machine.path(`${MOD}/approvals`));
+  const complaints = await doctor();
+  assert.match(complaints, /approvals:claude-code.*is gone.*--approvals/);
+  assert.match(complaints, /disableAllHooks in .* keeps hail's mod from running/);
+  machine.write(SETTINGS, installed);
+  await machine.ok(INSTALL);
+  assert.match(await machine.ok(["uninstall", "claude-code"]), /removed +claude-code approvals/);
+  assert.deepEqual([machine.has(SETTINGS), machine.has(MOD)], [false, false]);
+});
 
 Deno.test(
-  "doctor finds a hook that cannot run, and a faulty place for it stops the whole install",
-  needs("claude"),
+  "an install or uninstall takes out the last release's hook, and an install keeps its effect",
+  needs("claude", "released_hail"),
   async () => {
+    const mine = '{ "matcher": "Bash", "hooks": [{ "type": "command", "command": "mine" }] }';
+    const old = `{\n\t"hooks": {\n\t\t"PermissionRequest": [\n\t\t\t${mine}\n\t\t]\n\t}\n}`;
     await using machine = machineWith("claude");
-    await machine.fails(2, ["install", "codex", "--approvals"], /only for the target claude-code/);
-    machine.configure({ agents: { claude: { preset: "claude" } } });
-    machine.write(SETTINGS, '{"hooks": {"PermissionRequest": {}}}');
-    await machine.fails(3, INSTALL, /hooks.PermissionRequest must be a list/);
-    assert.ok(!machine.has(".claude/skills"));
-    machine.write(SETTINGS, "{}");
-    await machine.ok(INSTALL);
-    const installed = machine.read(SETTINGS);
-    for (
-      const [text, line] of [
-        [installed, /ok +hook:claude-code/],
-        [installed.replace("{", '{"disableAllHooks": true,'), /hook:claude-code.*disableAllHooks/],
-        [
-          installed.replace(/"command": ".* _/, '"command": "/moved/hail _'),
-          /hook:claude-code.*no program \/moved\/hail/,
-        ],
-        ["{}", /hook:claude-code.*is gone.*--approvals/],
-      ] as const
-    ) {
-      machine.write(SETTINGS, text);
-      assert.match((await machine.hail(["doctor"])).stdout, line);
+    machine.write(SETTINGS, old);
+    for (const upgrades of [true, false]) {
+      assert.equal((await machine.spawn(locate("released_hail")!, INSTALL).done).code, 0);
+      assert.match(machine.read(SETTINGS), /_permission-hook/);
+      if (upgrades) {
+        const changes = await machine.ok(["install", "all"]);
+        assert.match(changes, /removed +claude-code hook[^]*added +claude-code approvals/);
+        assert.deepEqual(JSON.parse(machine.read(SETTINGS)).hooks, JSON.parse(old).hooks);
+      }
+      await machine.ok(["uninstall", "claude-code"]);
+      assert.deepEqual([machine.read(SETTINGS), machine.has(MOD)], [old, false]);
     }
   },
 );
