@@ -15,10 +15,12 @@ import {
   markInReach,
   markKept,
   openKeptCall,
+  reconnectRequest,
   recordProgress,
 } from "../store/kept_calls.ts";
 import { type Masked, masked } from "../store/messages.ts";
 import { readPayload, recordPayload, writePayload } from "../store/payloads.ts";
+import { dropPending, readPending } from "../store/pending.ts";
 import { forgetSender } from "../store/queue.ts";
 import { hasUntakenSteers } from "../store/steers.ts";
 import type { Admission } from "./admit.ts";
@@ -167,6 +169,7 @@ export class KeptCall {
           if (!isEnding) markInReach(journal, askId);
         });
       },
+      isAskedFor: () => readPending(journal, reconnectRequest(this.#name)) !== undefined,
       onAway: (why) => this.#noteAway(why),
       // The host has the work of an earlier run, and a worker that has taken over cannot stand in for the sender.
       waitsForFirstContact: run > 1 || this.stored !== undefined,
@@ -192,6 +195,7 @@ export class KeptCall {
     const [journal, { askId }] = [this.#journal, this.admission];
     this.wasAway = true;
     this.#tryToWrite(() => noteAway(journal, askId, why.message));
+    dropPending(journal, reconnectRequest(this.#name));
     const row = openKeptCall(journal, askId);
     const isTooLong = journal.clock.now() - (row?.awaySince ?? Infinity) > KEPT_SECONDS;
     // A worker that a later command starts may have what this one lacks, such as the socket of an ssh-agent.

@@ -72,6 +72,8 @@ export interface Keeping {
   onAttached(isEnding: boolean): void;
   /** Told after each connection that has failed. False gives the job up. */
   onAway(why: HailError): boolean;
+  /** Whether somebody wants news of the job, which ends the pause before the next connection. */
+  isAskedFor(): boolean;
   /** Whether the job waits in this process even for a host on which nothing has been started. */
   readonly waitsForFirstContact: boolean;
   /** Told if the job ends unstarted, for a reason that may pass. */

@@ -43,6 +43,17 @@ export function unheldKeptCalls(journal: Journal): KeptCallRow[] {
   return journal.all<KeptCallRow>(OPEN_KEPT).filter(({ holder }) => !journal.locks.isAlive(holder));
 }
 
+/** The open kept calls whose living holders have tried their hosts in vain. */
+export function unreachedKeptCalls(journal: Journal): KeptCallRow[] {
+  return journal.all<KeptCallRow>(`${OPEN_KEPT} AND away_reason != ?`, UNHELD)
+    .filter(({ holder }) => journal.locks.isAlive(holder));
+}
+
+/** Names the pending file that asks a kept call's holder to try its host now. The holder drops it if that fails. */
+export function reconnectRequest(name: string): string {
+  return `${name}.reconnect`;
+}
+
 export function markKept(journal: Journal, ask: number, name: string): void {
   journal.run("UPDATE calls SET kept_job = ? WHERE ask = ?", name, ask);
 }

@@ -114,8 +114,8 @@ export function callsWithChanges(
   journal: Journal,
   kind: "task" | "thread",
   id: string,
-): { worktree?: string; isOpen: boolean; changes?: Changes }[] {
-  const sql = `SELECT worktree, state != 'ended' AS isOpen, changes AS changesJson
+): { worktree?: string; host?: string; isOpen: boolean; changes?: Changes }[] {
+  const sql = `SELECT worktree, host, state != 'ended' AS isOpen, changes AS changesJson
     FROM messages JOIN calls ON ask = id WHERE ${kind} = ? ORDER BY ask`;
   return journal.all(sql, id);
 }

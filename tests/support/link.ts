@@ -7,6 +7,7 @@ export async function startLink(toPort: number, roundTripMs = 0) {
   let stranded = new Set<Socket>();
   let isSilent = false;
   let isDown = false;
+  let refusals = 0;
   /** What a frozen link has been given, and delivers once it thaws. */
   let held: (() => void)[] | undefined;
 
@@ -20,7 +21,10 @@ export async function startLink(toPort: number, roundTripMs = 0) {
   }
 
   const server = createServer((client) => {
-    if (isDown) return void client.destroy();
+    if (isDown) {
+      refusals++;
+      return void client.destroy();
+    }
     const upstream = connect(toPort, "127.0.0.1");
     relay(client, upstream);
     relay(upstream, client);
@@ -30,6 +34,7 @@ export async function startLink(toPort: number, roundTripMs = 0) {
   return {
     port: (server.address() as { port: number }).port,
     cut,
+    refusals: () => refusals,
     /** Cuts the link, and turns new connections away until `restore`. */
     takeDown() {
       isDown = true;

@@ -18,10 +18,13 @@ import {
   type KeptCallRow,
   keptFile,
   openKeptCall,
+  reconnectRequest,
   UNHELD,
   unheldKeptCalls,
+  unreachedKeptCalls,
 } from "../../store/kept_calls.ts";
 import { readPayload } from "../../store/payloads.ts";
+import { dropPending, keepPending, readPending } from "../../store/pending.ts";
 import { isQueueKept, LACKS_VARIABLES, queueMark, THE_QUEUE, unstartedTask } from "../../store/queue.ts";
 import { isActive, readTask } from "../../store/tasks.ts";
 import { findLostChanges } from "../workspace/watch_for.ts";
@@ -31,6 +34,8 @@ import { signInVariables } from "./sign_in.ts";
 /** How often a process that stays looks whether a keeper has been killed. */
 const DISPATCH_MS = 5000;
 const CATCH_UP_MS = 3000;
+/** Shorter, since every look pays it while a host is silent. */
+const HURRY_MS = 1500;
 
 type DispatchServices = Pick<Services, "environment" | "face" | "journal" | "warn">;
 
@@ -114,9 +119,27 @@ async function reattach(services: DispatchServices): Promise<void> {
   );
 }
 
+/** Has the workers that pause between two connections try at once, since the network may just have come back. */
+async function hurryWorkers(journal: Journal): Promise<void> {
+  const calls = unreachedKeptCalls(journal).filter(({ name }) =>
+    keepPending(journal, reconnectRequest(name), true)
+  );
+  if (calls.length === 0) return;
+  const isUnheard = ({ ask, task, name }: KeptCallRow): boolean =>
+    openKeptCall(journal, ask)
+      ? awayReason(journal, ask) !== undefined && readPending(journal, reconnectRequest(name)) !== undefined
+      : isActive(readTask(journal, task)!);
+  await until(() => !calls.some(isUnheard) || undefined, AbortSignal.timeout(HURRY_MS));
+  for (const { name } of calls) dropPending(journal, reconnectRequest(name));
+}
+
 /** For a face that shows or steers tasks: has the remote ones followed again, and gives their hosts a moment to answer. */
 export async function catchUpWithHosts(services: DispatchServices): Promise<void> {
   await findLostChanges(services);
+  await Promise.all([hurryWorkers(services.journal()), followAgain(services)]);
+}
+
+async function followAgain(services: DispatchServices): Promise<void> {
   const journal = services.journal();
   const calls = unfollowedCalls(services);
   if (calls.length === 0) return;

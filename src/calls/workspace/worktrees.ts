@@ -48,8 +48,11 @@ export function findWorktree(journal: Journal, target: string): Worktree {
   const names = [...new Set(calls.flatMap(({ worktree }) => worktree ?? []))];
   const found = oneOf(journal, names.flatMap((name) => readWorktree(journal, name) ?? []), id);
   if (found) return found;
+  const host = calls.at(-1)?.host;
   const why = names.length === 0
-    ? "ran without --worktree, so its changes are in the folder where it ran already"
+    ? `ran without --worktree, so its changes are in the folder where it ran already${
+      host ? `, on ${host}` : ""
+    }`
     : calls.some(({ isOpen }) => isOpen)
     ? "has not started, so it has no worktree yet"
     : "has no worktree any more: it changed nothing, or was applied or discarded";

@@ -93,7 +93,7 @@ export const diffCommand = defineCommand({
 });
 
 function placeOf({ host, top = "" }: Pick<Worktree, "host" | "top">): string {
-  return `${host ? `${host}:` : ""}${shownPath(top)}`;
+  return `${host ? `${host}:` : ""}${top.startsWith("~/") ? `~${shownPath(top.slice(1))}` : shownPath(top)}`;
 }
 
 function nestedNotice(folders: readonly string[], worktree: Worktree): string {

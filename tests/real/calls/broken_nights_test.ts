@@ -59,6 +59,7 @@ together("overnight", needs("sshd"), {
     const [{ changes }] = await machine.json(["wait", retry.id]);
     assert.deepEqual(changes.files.map(({ path }) => path), ["late"]);
     assert.equal((await machine.json(["recap"]))[0].files, 2);
+    assert.match((await machine.hail(["diff", id])).stderr, /where it ran already, on box\./);
     await untilNothingIsLeft(far);
   },
 
@@ -76,6 +77,21 @@ together("overnight", needs("sshd"), {
     assert.equal(await machine.ok(["wait", second.id]), "far");
   },
 
+  async "a look at a task that is out of reach has its worker try the host at once"(machine) {
+    const { link, untilLines } = await withFarProject(machine, gate());
+    const { id } = await send(machine, "far", "x");
+    await untilLines("runs", 1);
+    await until("hail follows it", () => machine.query("SELECT 1 FROM calls WHERE kept_progress = 2").length);
+    link.takeDown();
+    // Left alone, the worker would take over two minutes for so many tries.
+    await until("it has tried often", async () => {
+      await machine.ok(["status", id]);
+      return link.refusals() >= 24;
+    });
+    link.restore();
+    await until("it is in reach", async () => !/out of reach/.test(await machine.ok(["status", id])));
+  },
+
   async "a set-up whose link breaks begins anew once the host is back"(machine) {
     const { far, link, untilLines } = await withFarProject(machine, "cp made work", SLOW_SET_UP);
     const { id } = await send(machine, "far", "x", "--worktree");
@@ -90,8 +106,20 @@ together("overnight", needs("sshd"), {
     far.write("go", "");
     assert.equal(await machine.ok(["wait", id]), "far");
     assert.match(await machine.ok(["diff", id, "--stat"]), /^1 file changed, \+1\n +A work/);
+    assert.match(await machine.ok(["diff"]), / box:~\/project /);
     assert.equal(far.lines("runs").length, 1);
     assert.equal([...Deno.readDirSync(far.path(WORKTREES))].length, 1);
+  },
+
+  async "a set-up that breaks its link each time fails in the end"(machine) {
+    const { far, link, untilLines } = await withFarProject(machine, "true", SLOW_SET_UP);
+    const { id } = await send(machine, "far", "x", "--worktree");
+    for (let count = 1; count <= 6; count++) {
+      await untilLines("set-ups", count);
+      link.cut();
+    }
+    await machine.fails(4, ["wait", id], /could not make a worktree on box: the connection broke/);
+    assert.deepEqual([far.lines("runs"), [...Deno.readDirSync(far.path(WORKTREES))]], [[], []]);
   },
 
   async "after a reboot here, a set-up that still runs on the host is waited for"(machine) {

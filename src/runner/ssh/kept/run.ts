@@ -1,6 +1,6 @@
 // A kept job lives on its machine. hail starts it, follows it over as many connections as it takes, and removes it.
 
-import { backoffMs, pause, settlesWithin } from "../../../base/async.ts";
+import { backoffMs, orAfter, settlesWithin, until } from "../../../base/async.ts";
 import { asHailError, CutoffError, HailError } from "../../../base/errors.ts";
 import { maskedExcerpt } from "../../../base/text/mask_secrets.ts";
 import { type Ending, type Job, type Keeping, KEPT_DAYS, type Remote, type RunOptions } from "../../job.ts";
@@ -18,6 +18,7 @@ import type { KeptStreams } from "./streams.ts";
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 15_000;
+const ASKED_LOOK_MS = 200;
 const DISCARD_LIMIT_MS = 30_000;
 const LEFT = { kind: "disconnected", stderr: "" } as const;
 const CALLED_OFF = { kind: "stopped", isConfirmed: true, stderr: "" } as const;
@@ -130,7 +131,8 @@ export async function runKept(
       return lost(`${host} has been out of reach for ${KEPT_DAYS} days, so hail has given the task up.`);
     }
     const wait = backoffMs(failures++, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
-    await pause(wait * (0.5 + Math.random() / 2), keeping.leave);
+    const over = orAfter(keeping.leave, wait * (0.5 + Math.random() / 2) / 1000);
+    await until(() => keeping.isAskedFor() || undefined, over, undefined, ASKED_LOOK_MS);
   }
 
   streams.open(options);
