@@ -1,21 +1,9 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { connect } from "node:net";
 import * as fc from "fast-check";
-import {
-  assertNoFault,
-  chunkings,
-  damaged,
-  nested,
-  noise,
-  oddText,
-  oddValue,
-  reshaped,
-  reshapedJson,
-  runs,
-} from "../../support/fuzzing.ts";
+import { deepened, exchange, framesLike, unshrunk } from "../../support/any_frames.ts";
+import { assertNoFault, chunkings, damaged, oddText, oddValue, reshaped } from "../../support/fuzzing.ts";
 import { ERAS, INITIALIZE, startServe } from "../../support/http_server.ts";
-import { openWire, said, startSession } from "../../support/live_session.ts";
 import { Machine } from "../../support/machine.ts";
 import { startMcp } from "../../support/mcp.ts";
 import { pairClient } from "../../support/pairing.ts";
@@ -24,90 +12,6 @@ import { idOf, startAsking } from "../../support/questions.ts";
 import { until } from "../../support/waiting.ts";
 
 const TOO_DEEP = /is nested over 200 levels deep/;
-
-/** A server remembers what it was sent, so a smaller case would prove nothing. */
-const unshrunk = (count: number, examples = []) => ({ ...runs(count, examples), endOnFailure: true });
-
-function framesLike(...samples: unknown[]) {
-  return fc.oneof(
-    { weight: 12, arbitrary: reshapedJson(...samples) },
-    fc.constantFrom(...samples).chain((sample) => damaged(JSON.stringify(sample))),
-    noise,
-  );
-}
-
-/** The frame with a member that makes it `levels` deep. */
-const deepened = (frame: object, levels: number) =>
-  JSON.stringify(frame).replace(/}$/, `,"deep":${nested(levels - 1)}}`);
-
-/** Sends the pieces, and resolves to what came back by the time that the other side closed. */
-function exchange(address, pieces: Uint8Array[]) {
-  return new Promise<string>((resolve) => {
-    let answer = "";
-    const socket = connect(address).on("error", () => {}).on("data", (data) => answer += data)
-      .on("close", () => resolve(answer));
-    for (const piece of pieces) socket.write(piece);
-    socket.end();
-  });
-}
-
-const REGISTER = {
-  cmd: "session.register",
-  args: {
-    ...{ sessionId: "odd", piSessionId: "p", project: "odd", work: "one", dir: "dir", identity: "proj" },
-    ...{ extensionVersion: "0.8.0", cursor: 0, since: 0, busy: true, share: true },
-  },
-};
-const ended = (message: object, more = {}) => ({ event: { type: "message_end", message }, ...more });
-const SESSION_FRAMES = [
-  ...["start", "end"].map((turn) => ({ turn })),
-  ...["connect", "disconnect"].map((connection) => ({ connection })),
-  ended(said("user", "Hi"), { cursor: 1 }),
-  ended(said("assistant", "Hi", { stopReason: "error", errorMessage: "No" })),
-  ended({ role: "assistant", content: [{ type: "toolCall", name: "bash", arguments: { command: "ls" } }] }),
-  ended(said("toolResult", "Hi", { toolName: "bash", isError: true }), { replay: true, claim: "c" }),
-  { event: { type: "message_update", message: said("assistant", "H") } },
-  { event: { type: "hail_history_trimmed", skipped: 3 } },
-  { ask: { requestId: "r", title: "Run?", message: "ls", toolName: "bash", value: "ls" } },
-  { askDone: { requestId: "r" }, accepted: { requestId: "r" }, refused: { requestId: "r", error: "No" } },
-  { resend: "done", claim: "c", diag: { where: "resend" } },
-  { exit: { code: 0 } },
-];
-const CLIENT_FRAMES = [
-  ...["status", "listen", "live_stop"].map((op) => ({ op })),
-  { op: "watch", question: "0123456789ab" },
-  { op: "live_follow", session: "odd" },
-  { op: "live_ask", session: "odd", text: "Hi", after: 0 },
-  { op: "live_ask", session: "odd", text: "Hi" },
-];
-
-Deno.test("after any frames on its sockets, the same daemon still serves a session", async () => {
-  await using machine = new Machine();
-  machine.configure({ human: { transports: ["local"] } });
-  const session = await startSession(machine);
-  const paths = [machine.path(".hail/daemon.sock"), `${machine.env.TMPDIR}/hail/daemon.sock`];
-  const frames = fc.oneof(
-    fc.array(framesLike(...CLIENT_FRAMES), { maxLength: 4 }),
-    fc.tuple(reshapedJson(REGISTER), fc.array(framesLike(...SESSION_FRAMES))).map((parts) => parts.flat()),
-  );
-  await fc.assert(
-    fc.asyncProperty(fc.constantFrom(...paths), frames, chunkings, async (path, frames, cut) => {
-      assertNoFault(await exchange(path, cut(Buffer.from(`${frames.join("\n")}\n`))));
-      assertNoFault(machine.read(".hail/daemon.log"));
-    }),
-    unshrunk(150),
-  );
-
-  const wire = openWire(machine, paths[0]);
-  wire.socket.write(`${deepened({ op: "status" }, 200)}\n`);
-  assert.deepEqual([(await wire.next("status")).pid], machine.daemons());
-  wire.socket.write(`${deepened({ op: "status" }, 201)}\n`);
-  await wire.closed();
-  const asking = machine.ok(["live:shop/fix", "Still there?"]);
-  await session.takePrompt();
-  session.finish("Yes");
-  assert.equal(await asking, "Yes");
-});
 
 const WORDS = ["fake", "t1", "Hi"];
 
@@ -289,7 +193,9 @@ Deno.test("the relay gives one marked response to any request", async () => {
   const renewed = (request: string) => request.replace(ticket, crypto.randomUUID().replaceAll("-", ""));
   await fc.assert(
     fc.asyncProperty(
-      framesLike(ask, ask, { ...ask, op: "notify" }, { op: "wait", ticket }),
+      framesLike(ask, ask, { ...ask, op: "notify" }, { op: "wait", ticket })
+        // Every command refuses a binary stdin before it looks at it.
+        .filter((request) => !request.includes("\0")),
       async (request) => {
         const { error, warnings } = await relay(renewed(request));
         assert.ok(error || warnings);
