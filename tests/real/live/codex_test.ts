@@ -6,6 +6,7 @@ import { codex, installLiveCodex, openLiveCodex } from "../../support/live/codex
 import { openStage, type Stage } from "../../support/live/stage.ts";
 import { gate, Machine, ROOT } from "../../support/machine.ts";
 import { needs } from "../../support/programs.ts";
+import { openTerminal } from "../../support/screen.ts";
 import { isAlive, signal, until, untilGone } from "../../support/waiting.ts";
 
 const HOME = "elsewhere/codex";
@@ -261,6 +262,19 @@ const STEPS: Record<string, (stage: Stage) => Promise<void>> = {
     assert.ok(!hasStored("not for hail"));
   },
 
+  async "ends though nobody collects its process"({ machine }) {
+    await openTerminal(
+      machine,
+      ["sh", "-c", "codex </dev/tty & echo $! >orphan.pid; exec sleep 600"],
+      "shop/orphan",
+    );
+    const isListed = async () =>
+      (await machine.json(["sessions"])).some(({ name }) => name === "shop/orphan");
+    await until("it is listed", isListed);
+    signal(await machine.pid("orphan"), "SIGKILL");
+    await until("it has ended", async () => !await isListed());
+  },
+
   async "names the terminals that are off the daemon"({ machine }) {
     const count = (await machine.json(["sessions"])).length;
     assert.doesNotMatch((await machine.hail(["sessions"])).stderr, /codex/);
@@ -292,7 +306,7 @@ Deno.test(
         // By default it keeps a thread that nobody follows for a minute.
         machine.write(
           `${HOME}/config.toml`,
-          `thread_unload_delay_secs = 2\nmodel_reasoning_effort = "high"\n${
+          `thread_unload_delay_secs = 1\nmodel_reasoning_effort = "high"\n${
             machine.read(`${HOME}/config.toml`)
           }`,
         );

@@ -2,7 +2,10 @@
 
 import { absolutePath, DEFAULT_PATH, type Environment, isWindows } from "../../../config/environment.ts";
 import { runScript } from "../../../runner/local_shell.ts";
+import { processExists } from "../../../runner/processes.ts";
 import script from "./terminals.sh" with { type: "text" };
+
+const LOOK_LIMIT_MS = 500;
 
 /** A `codex` that runs in a terminal. */
 export interface CodexTerminal {
@@ -40,4 +43,18 @@ export async function findTerminals(environment: Environment): Promise<CodexTerm
       words: args.split(" ").slice(1),
     };
   });
+}
+
+/** In a container whose first process collects no orphans, one that has ended stays. Its port closes all the same. */
+export async function isRunning({ pid, ports: [port] }: CodexTerminal): Promise<boolean> {
+  if (!processExists(pid)) return false;
+  try {
+    if (port) {
+      (await Deno.connect({ hostname: "127.0.0.1", port, signal: AbortSignal.timeout(LOOK_LIMIT_MS) }))
+        .close();
+    }
+    return true;
+  } catch (error) {
+    return !(error instanceof Deno.errors.ConnectionRefused);
+  }
 }

@@ -12,9 +12,9 @@ import { CodexConnection } from "./connection.ts";
 import { timeOfId } from "./history.ts";
 import { isWorking, type LoadedThread, statusOf } from "./loaded_thread.ts";
 import { CodexSession } from "./session.ts";
-import { type CodexTerminal, findTerminals } from "./terminals.ts";
+import { type CodexTerminal, findTerminals, isRunning } from "./terminals.ts";
 
-const LOOK_MS = 500;
+const LOOK_MS = 1000;
 
 /** What shows that a terminal may have turned to a thread. `loaded` is only that the daemon has it. */
 type Sign = "loaded" | "resumed" | "used";
@@ -52,7 +52,7 @@ export class CodexThreads {
       await greet(connection);
       for (; !connection.closed.aborted; await pause(LOOK_MS, connection.closed)) {
         for (const session of this.#sessions) {
-          if (!processExists(session.place.terminal.pid)) session.leave("ended");
+          if (!await isRunning(session.place.terminal)) session.leave("ended");
         }
         if (this.#mustSearch) await this.#search();
       }
@@ -186,7 +186,7 @@ export class CodexThreads {
     if (!port) return undefined;
     const terminals = (await findAll()).filter(({ isOffDaemon }) => !isOffDaemon);
     const opener = terminals.find(({ ports }) => ports.includes(port));
-    if (opener) return opener;
+    if (opener) return { ...opener, ports: [port] };
     // A thread that is resumed in mid-turn, or while hail is subscribed, goes on naming the terminal that has gone.
     const free = terminals.filter(({ pid }) => !this.#mainSessionOf(pid));
     const inFolder = sign === "resumed" ? free.filter((terminal) => terminal.dir === dir) : [];
