@@ -78,7 +78,10 @@ const STEPS: Record<string, (stage: Stage) => Promise<void>> = {
     const start = model.cue("serve", { ...server, input: { ...server.input, yield_time_ms: 250 } });
     await terminal.enter(start.prompt);
     await (await decision()).tap(/Allow/);
-    await terminal.shows(new RegExp(start.reply));
+    // The reply shows before its turn has ended, and a line typed then would join that turn.
+    await transcript(start.reply);
+    await listed({ state: "idle" });
+    await terminal.shows(new RegExp(`${start.reply}\\s+Worked for|Worked for[^›]*${start.reply}`));
     await terminal.enter(model.cue("build", codex.shell(`echo $$ >build.pid; ${gate("never")}`)).prompt);
     await (await decision()).tap(/Allow/);
     const [serving, building] = [await machine.pid("server"), await machine.pid("build")];
@@ -167,6 +170,7 @@ const STEPS: Record<string, (stage: Stage) => Promise<void>> = {
     const parts = [cue.prompt, "Counting now.", "touch running", cue.reply];
     assert.deepEqual((await transcript(cue.reply)).match(new RegExp(parts.join("|"), "g")), parts);
     assert.ok(stage.hasStored("42nd"));
+    await listed({ state: "idle" });
   },
 
   async "takes another agent's words as a tool's output, in a thread that has had no turn"(stage) {
