@@ -197,7 +197,7 @@ Deno.test("Claude Code's own dialogs and commands", needs("claude", "tmux"), asy
 });
 
 Deno.test(
-  "the mod loads as it was written, starts a daemon in a deep home, and does not wait for a frozen one",
+  "the mod loads as written, starts a daemon in a deep home, waits for no frozen one, and skips hail's own",
   needs("claude", "tmux"),
   async () => {
     await using machine = new Machine();
@@ -209,7 +209,7 @@ Deno.test(
       assert.equal(machine.read(`${MOD}/hooks/${name}`), Deno.readTextFileSync(`${source}/hooks/${name}`));
     }
 
-    const terminal = await openLiveClaude(machine, "scratch");
+    const terminal = await openLiveClaude(machine, "scratch", "--debug-file", "debug.log");
     // A hook that waited would keep this dialog from being shown.
     const alone = model.cue("unshared", subagent("alone"));
     await terminal.enter(alone.prompt);
@@ -236,6 +236,15 @@ Deno.test(
     const { soFar, kill } = machine.start(["attach", "home/claude"]);
     await until("it has caught up", () => soFar.stdout.includes(cue.reply));
     kill();
+    const hookLines = machine.lines("debug.log").filter((line) => /\bhail\b(?![-/])/.test(line));
+    assert.deepEqual(hookLines.filter((line) => /\[(ERROR|WARN)\]|skipped|lingering/.test(line)), []);
+
+    machine.env.HAIL_HOP = "1";
+    const hailsOwn = await openLiveClaude(machine, "shop/own");
+    delete machine.env.HAIL_HOP;
+    await hailsOwn.enter("/hail connect");
+    await hailsOwn.shows(/only for the person/);
+    assert.deepEqual((await machine.json(["sessions"])).map(({ name }) => name), ["home/claude"]);
     await machine.ok(["daemon", "stop"]);
     await until("its socket is gone", () => !machine.has(socket));
   },
