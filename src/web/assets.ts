@@ -4,20 +4,26 @@ import api from "./page/api.js" with { type: "text" };
 import app from "./page/app.js" with { type: "text" };
 import ask from "./page/ask.js" with { type: "text" };
 import baseStyle from "./page/base.css" with { type: "text" };
+import cardScreen from "./page/card_screen.js" with { type: "text" };
 import cards from "./page/cards.js" with { type: "text" };
 import connection from "./page/connection.js" with { type: "text" };
 import conversation from "./page/conversation.js" with { type: "text" };
 import dom from "./page/dom.js" with { type: "text" };
+import home from "./page/home.js" with { type: "text" };
 import icon from "./page/icon.svg" with { type: "text" };
 import index from "./page/index.html" with { type: "text" };
 import main from "./page/main.js" with { type: "text" };
 import pairing from "./page/pairing.js" with { type: "text" };
 import partsStyle from "./page/parts.css" with { type: "text" };
 import prose from "./page/prose.js" with { type: "text" };
+import routes from "./page/routes.js" with { type: "text" };
 import rows from "./page/rows.js" with { type: "text" };
+import sessionList from "./page/session_list.js" with { type: "text" };
 import sessions from "./page/sessions.js" with { type: "text" };
+import settings from "./page/settings.js" with { type: "text" };
 import shell from "./page/shell.js" with { type: "text" };
 import state from "./page/state.js" with { type: "text" };
+import threadList from "./page/thread_list.js" with { type: "text" };
 import threads from "./page/threads.js" with { type: "text" };
 import times from "./page/times.js" with { type: "text" };
 import typing from "./page/typing.js" with { type: "text" };
@@ -40,14 +46,20 @@ export const PUBLIC_FILES: Files = {
 export const PAIRED_FILES = scripts({
   app,
   ask,
+  card_screen: cardScreen,
   cards,
   connection,
   conversation,
+  home,
   prose,
+  routes,
   rows,
+  session_list: sessionList,
   sessions,
+  settings,
   shell,
   state,
+  thread_list: threadList,
   threads,
   times,
   typing,

@@ -93,7 +93,7 @@ machine.start([
   ...["-m", "The rebase dropped 2 merge commits. Nobody else has pushed since `a41f9c2`."],
   ...["-c", "pr=Open a pull request", "-c", "push=Force-push", "--primary", "pr", "--danger", "push"],
 ]);
-await follow(page, "Questions");
+await follow(page, "Home");
 await button(page, "Force-push").click({ trial: true });
 await shoot("question");
 await button(page, "Open a pull request").click();

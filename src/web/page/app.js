@@ -2,29 +2,14 @@
 /** @import { PageFrame, Me } from "../wire.ts" */
 
 import { post } from "./api.js";
-import { askScreen } from "./ask.js";
 import { keepConnected } from "./connection.js";
 import { showPairing } from "./pairing.js";
-import { questionsScreen } from "./cards.js";
-import { sessionScreen, sessionsScreen } from "./sessions.js";
+import { screenAtAddress } from "./routes.js";
 import { shell } from "./shell.js";
 import { absorb, state } from "./state.js";
-import { threadScreen, threadsScreen } from "./threads.js";
-
-/** @param {Me} me */
-function screenAtAddress({ host }) {
-  const [, name, id] = location.hash.split("/");
-  if (name === "questions") return questionsScreen(host);
-  if (name === "ask") return askScreen(host);
-  if (name === "threads") return id ? threadScreen(id) : threadsScreen(host);
-  return id ? sessionScreen(decodeURIComponent(id)) : sessionsScreen(host);
-}
 
 /** @param {Me} me */
 export function start(me) {
-  // An alert links to the bare address, so that opens on whatever waits.
-  let isLanding = !location.hash.startsWith("#/");
-  if (isLanding) history.replaceState(null, "", "#/sessions");
   const around = shell();
   let screen = screenAtAddress(me);
   let isLost = false;
@@ -61,8 +46,6 @@ export function start(me) {
       frames.forEach(absorb);
       draw(frames);
       reportShown();
-      if (isLanding && state.waiting?.length) location.replace("#/questions");
-      isLanding &&= !state.waiting;
     },
     onLost() {
       [state.isConnected, isLost] = [false, true];

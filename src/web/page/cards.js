@@ -1,11 +1,9 @@
 // @ts-check
 /** @import { Card } from "../wire.ts" */
-/** @import { Screen } from "./state.js" */
 
 import { post } from "./api.js";
 import { arrange, attempts, el, form, setText, tapGuard } from "./dom.js";
 import { prose, verbatim } from "./prose.js";
-import { emptyNote } from "./rows.js";
 import { state } from "./state.js";
 import { ago, timeLeft } from "./times.js";
 import { typingBox } from "./typing.js";
@@ -81,18 +79,4 @@ export function cardList() {
     if (arrange(element, [...views.values()].map((view) => view.element))) hold();
   }
   return { element, draw };
-}
-
-/** @param {string} host @returns {Screen} */
-export function questionsScreen(host) {
-  const cards = cardList();
-  const empty = emptyNote("Nothing waits for you", "Your agents’ questions and approvals show here.");
-  return {
-    heading: () => ["Questions", host],
-    content: el("main", {}, cards.element, empty),
-    draw() {
-      empty.hidden = state.waiting?.length !== 0;
-      cards.draw(state.waiting ?? []);
-    },
-  };
 }

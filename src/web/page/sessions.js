@@ -4,8 +4,6 @@
 
 import { post } from "./api.js";
 import { composer, conversation } from "./conversation.js";
-import { el } from "./dom.js";
-import { emptyNote, rowList } from "./rows.js";
 import { state, waitingIn } from "./state.js";
 
 const BADGES = {
@@ -28,27 +26,6 @@ const REMARKS = {
 /** @param {SessionRow} session */
 const toneOf = (session) =>
   session.state === "waiting" || waitingIn(session.thread).length > 0 ? "asking" : session.state;
-
-/** @param {string} host @returns {Screen} */
-export function sessionsScreen(host) {
-  const list = rowList("Sessions");
-  const command = el("code", {}, "hail sessions share NAME");
-  const empty = emptyNote("No session is shared", "Start your agent in a terminal, and run ", command, ".");
-  return {
-    heading: () => ["Sessions", host],
-    content: el("main", {}, list.element, empty),
-    draw() {
-      empty.hidden = state.sessions?.length !== 0;
-      list.draw((state.sessions ?? []).map((session) => ({
-        href: `#/sessions/${encodeURIComponent(session.id)}`,
-        title: session.name,
-        tone: toneOf(session),
-        badge: BADGES[toneOf(session)],
-        detail: state.previews.get(session.id) || session.dir,
-      })));
-    },
-  };
-}
 
 /** @param {string} session @returns {Screen} */
 export function sessionScreen(session) {

@@ -172,7 +172,7 @@ Deno.test("a page's silence counts only by its own word", needs("chromium", "tmu
   await using machine = new Machine();
   const clock = await skippingClock(machine);
   const page = await pairPhone(machine);
-  await follow(page, "Questions");
+  await follow(page, "Home");
   const card = (title: string) => page.getByRole("article").filter({ hasText: title });
   await page.route("**/api/answer", () => {});
   const [stuck, quiet] = [askWithDefault(machine, "Stuck", 4), askWithDefault(machine, "Quiet", 1)];

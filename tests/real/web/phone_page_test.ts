@@ -124,7 +124,7 @@ Deno.test(
     const file = machine.write("page.html", markup);
     machine.start(["human", "ask", "-t", markup, "-m", hostile, "-c", "a=<b>x</b>", "-a", file]);
     await machine.ok(["fake", "--mode", "request-approval", `${hostile}\u202e`]);
-    await follow(page, "Questions");
+    await follow(page, "Home");
     await isInert(3);
     await page.getByText(/\\u\{1b\}\[31mred[^]*\\u\{202e\}/).waitFor();
     const [download] = await Promise.all([page.waitForEvent("download"), follow(page, "page.html")]);
@@ -154,7 +154,7 @@ Deno.test(
         Object.defineProperty(document, "hidden", { value, configurable: true });
         document.dispatchEvent(new Event("visibilitychange"));
       }, value);
-    await follow(page, "Questions");
+    await follow(page, "Home");
     await setHidden(true);
     const typed = startAsking(machine, "Typed", ["-m", `Use ${SECRET}?`]);
     await idOf(machine, "Typed");

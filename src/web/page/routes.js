@@ -1,0 +1,33 @@
+// @ts-check
+/** @import { Me } from "../wire.ts" */
+/** @import { Screen } from "./state.js" */
+
+import { askScreen } from "./ask.js";
+import { cardScreen } from "./card_screen.js";
+import { homeScreen } from "./home.js";
+import { sessionsScreen } from "./session_list.js";
+import { sessionScreen } from "./sessions.js";
+import { settingsScreen } from "./settings.js";
+import { threadsScreen } from "./thread_list.js";
+import { threadScreen } from "./threads.js";
+
+/** A link that was cut short may end inside an escape. @param {string} part */
+function decoded(part) {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
+}
+
+/** Any address that names no screen becomes that of the first. @param {Me} me @returns {Screen} */
+export function screenAtAddress(me) {
+  const [, name, id] = location.hash.split("/").map(decoded);
+  if (name === "threads") return id ? threadScreen(id) : threadsScreen(me.host);
+  if (name === "sessions") return id ? sessionScreen(id) : sessionsScreen(me.host);
+  if (name === "cards" && id) return cardScreen(id);
+  if (name === "ask") return askScreen(me.host);
+  if (name === "settings") return settingsScreen(me);
+  history.replaceState(null, "", "#/");
+  return homeScreen(me.host);
+}
