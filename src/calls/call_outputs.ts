@@ -13,20 +13,20 @@ const PAGE = 200;
 /** What a call's agent has said and done so far, masked. */
 export interface CallOutput {
   readonly text: string;
-  /** The latest steps, each with the length that the text had when it started. */
-  readonly steps: readonly { readonly at: number; readonly step: ToolStep }[];
+  /** The latest steps, each with the length that the text had when it started, and the `seq` of that event. */
+  readonly steps: readonly { readonly at: number; readonly seq: number; readonly step: ToolStep }[];
   /** True once the text has reached its bound, and will not grow. */
   readonly isCut: boolean;
 }
 
 class FollowedOutput implements CallOutput {
   text = "";
-  readonly steps: { at: number; step: ToolStep }[] = [];
+  readonly steps: { at: number; seq: number; step: ToolStep }[] = [];
   isCut = false;
   readonly #events: EventFollower;
   readonly #tracker: Steps;
 
-  constructor(journal: Journal, ask: number) {
+  constructor(journal: Journal, ask: number, readonly mostSteps = MOST_STEPS) {
     this.#events = new EventFollower(journal, { call: ask });
     this.#tracker = new Steps(watchedCalls(journal, { ask })[0]?.folder);
   }
@@ -39,10 +39,18 @@ class FollowedOutput implements CallOutput {
         const step = this.#tracker.take(event);
         const isNew = event.kind === "tool_start" ||
           (event.kind === "denial" && !this.steps.some((known) => known.step === step));
-        if (step && isNew && this.steps.push({ at: this.text.length, step }) > MOST_STEPS) this.steps.shift();
+        if (step && isNew) this.steps.push({ at: this.text.length, seq: event.seq, step });
+        if (this.steps.length > this.mostSteps) this.steps.shift();
       }
     }
   }
+}
+
+/** With every step, from the first. */
+export function wholeOutput(journal: Journal, ask: number): CallOutput {
+  const output = new FollowedOutput(journal, ask, Infinity);
+  output.catchUp();
+  return output;
 }
 
 /** For a face that shows the work of running calls. Each look reads only the events that are new. */

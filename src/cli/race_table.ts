@@ -1,30 +1,15 @@
-import { checkVerdict } from "../base/check.ts";
-import { outcomeWords } from "../base/outcome.ts";
-import { dollars } from "../base/text/amounts.ts";
-import { duration } from "../base/text/times.ts";
-import { hasWon } from "../calls/tasks/race.ts";
+import { hasWon, racerFacts } from "../calls/tasks/race.ts";
 import { isActive, type Task } from "../store/tasks.ts";
-import { taskOverview } from "../store/thread_contents.ts";
 import { worktreesCalled } from "../store/worktrees.ts";
 import type { CliContext } from "./context.ts";
 import { columns } from "./listing.ts";
 
-const HEADINGS = ["task", "agent", "outcome", "check", "files", "lines", "time", "cost"];
+const HEADINGS = ["task", "agent", "outcome", "check", "files", "lines", "time", "cost"] as const;
 const FIGURES = [4, 5, 6, 7];
 
 function rowOf({ journal, caller }: CliContext, task: Task): string[] {
-  const { id, agent, status, outcome, check, changes } = task;
-  const { seconds, cost } = taskOverview(journal(), task, caller);
-  return [
-    id,
-    agent,
-    outcome ? outcomeWords(outcome) : status,
-    check && checkVerdict(check),
-    changes?.checked && String(changes.count),
-    changes?.checked && `+${changes.added} -${changes.removed}`,
-    seconds !== undefined && duration(seconds),
-    cost !== undefined && dollars(cost),
-  ].map((cell) => cell || "-");
+  const facts = racerFacts(journal(), task, caller);
+  return HEADINGS.map((heading) => facts[heading] ?? "-");
 }
 
 /** The commands name the one racer that has won, if only one has. */
@@ -40,6 +25,6 @@ function nextSteps({ journal }: CliContext, racers: readonly Task[]): string | u
 
 /** A line for each racer, and how to go on. */
 export function raceTable(cli: CliContext, racers: readonly Task[]): string {
-  const table = columns([HEADINGS, ...racers.map((task) => rowOf(cli, task))], FIGURES);
+  const table = columns([[...HEADINGS], ...racers.map((task) => rowOf(cli, task))], FIGURES);
   return [table, nextSteps(cli, racers)].filter(Boolean).join("\n\n");
 }

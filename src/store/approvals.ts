@@ -4,7 +4,7 @@
 import { HailError } from "../base/errors.ts";
 import { excerpt } from "../base/text/characters.ts";
 import type { Actor, Subject } from "./audit.ts";
-import { type Decision, hasHolder, isOpen, openDecisions } from "./decisions.ts";
+import { type Decision, decisionsWhere, hasHolder, isOpen, openDecisions } from "./decisions.ts";
 import type { Journal } from "./journal.ts";
 import { reapPayloads } from "./payloads.ts";
 import { reapDecision } from "./reap_decisions.ts";
@@ -33,6 +33,16 @@ export function isApprovalId(id: string): boolean {
 export function openApprovals(journal: Journal): Approval[] {
   return openDecisions<Subject>(journal).filter(({ kind }) => kind === "approval")
     .map((decision) => approvalOf(journal, decision));
+}
+
+/** No index finds a thread's approvals, so only so many of the latest decisions are looked through. */
+const MOST_SEARCHED = 2000;
+
+export function lastApprovalIn(journal: Journal, thread: string): Approval | undefined {
+  const condition = `rowid > (SELECT max(rowid) FROM decisions) - ${MOST_SEARCHED} AND kind = 'approval'
+    AND subject ->> 'thread' = ? ORDER BY rowid DESC LIMIT 1`;
+  const [decision] = decisionsWhere<Subject>(journal, condition, thread);
+  return decision && approvalOf(journal, decision);
 }
 
 /** The approval as it is now. Throws `not_found`. */

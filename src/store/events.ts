@@ -131,6 +131,39 @@ export function latestStepEvents(
   return storedEvents(journal, sql, call, cursor, limit).reverse();
 }
 
+/** The last `limit` events before the one at `seq`, oldest first. */
+export function eventsBefore(
+  journal: Journal,
+  source: EventSource,
+  seq: number,
+  limit: number,
+): StoredEvent[] {
+  const sql = `SELECT seq, ts, kind, text, details FROM events
+    WHERE ${ofSource(source)} AND seq < ? ORDER BY seq DESC LIMIT ?`;
+  return storedEvents(journal, sql, source, seq, limit).reverse();
+}
+
+/** A tool's start and end are no longer paired where so many events lie between them. */
+const FARTHEST_PAIR = 2000;
+
+/** The end of a tool's start, or the start of its end. A program may use an id again once its step has ended. */
+export function otherHalfOf(
+  journal: Journal,
+  source: EventSource,
+  { seq, kind, id }: StoredEvent & { kind: "tool_start" | "tool_end" },
+): StoredEvent | undefined {
+  const [side, order] = kind === "tool_start" ? [">", "ASC"] : ["<", "DESC"];
+  const near = `SELECT seq FROM events WHERE ${ofSource(source)} AND seq ${side} ?
+    ORDER BY seq ${order} LIMIT ${FARTHEST_PAIR}`;
+  const sql = `SELECT seq, ts, kind, text, details FROM (${near}) CROSS JOIN events USING (seq)
+    WHERE kind IN ('tool_start', 'tool_end') AND details ->> 'id' = ? LIMIT 1`;
+  return storedEvents(journal, sql, source, seq, id).find((other) => other.kind !== kind);
+}
+
+export function countSteps(journal: Journal, call: number): number {
+  return journal.value("SELECT count(*) FROM events WHERE call = ? AND kind = 'tool_start'", call)!;
+}
+
 export function lastEventOf(journal: Journal, call: number): Pick<StoredEvent, "kind" | "ts"> | undefined {
   return journal.get(
     "SELECT kind, ts FROM events WHERE call = ? AND kind != 'usage' ORDER BY seq DESC",

@@ -91,6 +91,12 @@ export function messagesAfter(journal: Journal, thread: string, id: number, limi
   return journal.all(sql, thread, id, limit);
 }
 
+/** The last `limit` messages before the one with this id, oldest first. */
+export function messagesBefore(journal: Journal, thread: string, id: number, limit: number): Message[] {
+  const sql = "SELECT * FROM messages WHERE thread = ? AND id < ? ORDER BY id DESC LIMIT ?";
+  return journal.all<Message>(sql, thread, id, limit).reverse();
+}
+
 /** Throws a `usage` error for a text that cannot be a message. */
 export function checkMessage(message: string): void {
   if (message.trim() === "") throw new HailError("usage", "the message is empty. Say what you want to ask.");

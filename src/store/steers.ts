@@ -18,8 +18,12 @@ export interface Steer {
 }
 
 /** Returns its id. */
-export function addSteer(journal: Journal, call: { id: number; thread: string }, steer: Steer): string {
-  const id = randomHex(12);
+export function addSteer(
+  journal: Journal,
+  call: { id: number; thread: string },
+  steer: Steer,
+  id = randomHex(12),
+): string {
   writePayload(journal, { kind: "steer", id }, JSON.stringify(steer));
   journal.transaction(() => {
     journal.insert("steers", { id, call: call.id, state: "waiting" });

@@ -66,3 +66,19 @@ export function firstCallToWatch(journal: Journal, thread: string): number {
     FROM messages CROSS JOIN calls ON ask = id WHERE thread = ?1`;
   return journal.value(sql, thread)!;
 }
+
+/** The ask of the call that the message ends, if it ends one. */
+export function callEndedBy(journal: Journal, message: number): number | undefined {
+  return journal.value("SELECT ask FROM calls WHERE end_message = ?", message);
+}
+
+/** The tasks of the thread's last `limit` calls, newest first, each with whether that call was answered. */
+export function latestTasksIn(
+  journal: Journal,
+  thread: string,
+  limit: number,
+): { task: string; isAnswered: boolean }[] {
+  const sql = `SELECT task, outcome IS 'answered' AS isAnswered FROM messages CROSS JOIN calls ON ask = id
+    WHERE thread = ? ORDER BY id DESC LIMIT ?`;
+  return journal.all<{ task: string; isAnswered: boolean }>(sql, thread, limit).filter(({ task }) => task);
+}

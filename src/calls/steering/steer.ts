@@ -3,6 +3,7 @@
 import { orAfter, until } from "../../base/async.ts";
 import { HailError, messageOf, refusal } from "../../base/errors.ts";
 import { excerpt } from "../../base/text/characters.ts";
+import { sha256 } from "../../base/text/sha256.ts";
 import type { Agent } from "../../config/agent.ts";
 import { isExecution, isReadOnly } from "../../config/modes.ts";
 import { PERSON } from "../../config/names.ts";
@@ -17,6 +18,8 @@ import { checkMessage } from "../../store/messages.ts";
 import { reapPayloads } from "../../store/payloads.ts";
 import { reap } from "../../store/reap.ts";
 import { addSteer, steersOf, steerState, withdrawSteer, withdrawSteersOf } from "../../store/steers.ts";
+import { taskWithRef } from "../../store/tasks.ts";
+import { membersOf } from "../../store/thread_contents.ts";
 import { findAgent } from "../find_agent.ts";
 import type { Choices } from "../follow_up.ts";
 import { effectiveMode, policyRefusal } from "../guards.ts";
@@ -34,6 +37,8 @@ export interface SteerRequest {
   /** A task or a thread, or the start of its id. */
   readonly target: string;
   readonly message: string;
+  /** The sender's own name for the message, by which `hasSteered` knows it again. */
+  readonly ref?: string;
 }
 
 /** What became of the message for one agent. The names are those of the JSON output. */
@@ -88,15 +93,33 @@ function checkMaySteer(call: RecordedAsk, agent: Agent, origin: Origin, services
   }
 }
 
+/** What a message with a ref is called for one agent: as a steer, and as the task of its next turn. */
+function nameFor(agent: string, ref: string | undefined): string | undefined {
+  return ref && sha256(`${ref} ${agent}`).slice(0, 12);
+}
+
+/**
+ * Whether a message with this ref has reached an agent of the thread, or its next turn. One that still waits is
+ * withdrawn, since its sender is no longer there to queue it, and may be sent again.
+ */
+export function hasSteered(journal: Journal, thread: string, ref: string): boolean {
+  const names = membersOf(journal, thread).map((agent) => nameFor(agent, ref)!);
+  const isSent = (name: string): boolean =>
+    (steerState(journal, name) ?? "waiting") !== "waiting" || taskWithRef(journal, name) !== undefined;
+  if (names.some(isSent)) return true;
+  for (const name of names) withdrawSteer(journal, name);
+  return names.some(isSent);
+}
+
 /** `missed`: the agent certainly has not got it. `kept`: it waits for an agent that is out of reach. Throws if unknown. */
 async function deliver(
   call: RecordedAsk,
-  text: string,
+  { message: text, ref }: SteerRequest,
   services: Services,
   signal: AbortSignal,
 ): Promise<"taken" | "missed" | "kept"> {
   const journal = services.journal();
-  const id = addSteer(journal, call, { by: actorOf(services), text });
+  const id = addSteer(journal, call, { by: actorOf(services), text }, nameFor(call.agent, ref));
   const deadline = orAfter(signal, DELIVERY_SECONDS);
   const isKept = (): boolean => awayReason(journal, call.id) !== undefined;
   await until(() => {
@@ -123,7 +146,7 @@ function queueAsNextTurn(
   services: Services,
 ): Promise<Steered> {
   const { agent, thread, mode, sender, folder } = call;
-  const { message } = request;
+  const [{ message }, ref] = [request, nameFor(agent, request.ref)];
   // The caller's own earlier ask gives a follow-up its folder.
   const cwd = sender === callerOf(services) ? undefined : folder;
   const start: Start<Steered> = async (routes) => {
@@ -136,7 +159,7 @@ function queueAsNextTurn(
       text: `${why}, so this is queued as its next turn: task ${id}`,
     };
   };
-  return submit({ agent, thread, mode, cwd, message, isNextTurn: true }, services, start, {
+  return submit({ agent, thread, mode, cwd, message, ref, isNextTurn: true }, services, start, {
     leave: ({ approval: { id } }) => {
       const text = `${why}. As its next turn, this needs an approval of its own: hail approve ${id}`;
       return { agent, thread, status: "needs_approval", approval: id, text };
@@ -174,7 +197,7 @@ async function steerCall(
   const queue = (why: string): Promise<Steered> => queueAsNextTurn(call, why, request, services);
   if (!call.isSteerable) return await queue(`${name} cannot be steered while it works`);
   const { thread, task } = call;
-  const fate = await deliver(call, request.message, services, signal);
+  const fate = await deliver(call, request, services, signal);
   if (fate === "kept") {
     const text = `${name} is out of reach, so this is kept until it can be delivered.`;
     return { agent: name, thread, status: "queued", task, text };

@@ -1,11 +1,17 @@
 // A race sends one request to several agents, each in a worktree and a thread of its own.
 
+import { checkVerdict } from "../../base/check.ts";
 import { HailError, usageError } from "../../base/errors.ts";
+import { outcomeWords } from "../../base/outcome.ts";
+import { dollars } from "../../base/text/amounts.ts";
+import { duration } from "../../base/text/times.ts";
 import { isReadOnly } from "../../config/modes.ts";
 import { PERSON } from "../../config/names.ts";
 import type { Services } from "../../core/services.ts";
+import type { Journal } from "../../store/journal.ts";
 import { joinRace } from "../../store/races.ts";
 import { isActive, type Task } from "../../store/tasks.ts";
+import { taskOverview } from "../../store/thread_contents.ts";
 import type { Plan } from "../plan.ts";
 import type { AskRequest } from "../request.ts";
 import { applyRetention } from "../retention.ts";
@@ -81,4 +87,23 @@ export function hasWon({ status, check }: Task): boolean {
 
 export function isLost(racers: readonly Task[]): boolean {
   return !racers.some((task) => isActive(task) || hasWon(task));
+}
+
+/** The cells of a racer's row in the race's table. One that is not known is absent. */
+export function racerFacts(
+  journal: Journal,
+  task: Task,
+  caller: string,
+): Partial<Record<"task" | "agent" | "outcome" | "check" | "files" | "lines" | "time" | "cost", string>> {
+  const { id, agent, status, outcome, check, changes } = task;
+  const { seconds, cost } = taskOverview(journal, task, caller);
+  return {
+    task: id,
+    agent,
+    outcome: outcome ? outcomeWords(outcome) : status,
+    check: check && checkVerdict(check),
+    ...changes?.checked && { files: String(changes.count), lines: `+${changes.added} -${changes.removed}` },
+    time: seconds === undefined ? undefined : duration(seconds),
+    cost: cost === undefined ? undefined : dollars(cost),
+  };
 }

@@ -35,6 +35,13 @@ export interface Applied {
   readonly ignored: readonly string[];
 }
 
+/** Nothing was applied, since the folder and the work have changed the same places in the files `paths`. */
+export class ApplyConflict extends HailError {
+  constructor(message: string, readonly paths: readonly string[]) {
+    super("other", message);
+  }
+}
+
 const FAILURE = "nothing was applied";
 const MOST_NAMED = 20;
 const TIDY_SECONDS = 120;
@@ -87,7 +94,7 @@ function conflictError(conflicts: readonly string[], target: string, { agent }: 
     `Or undo your own changes there, and apply again. See its side with: hail diff ${target}`,
     `Or drop its work: hail discard ${target}`,
   ];
-  return new HailError("other", lines.join("\n"));
+  return new ApplyConflict(lines.join("\n"), conflicts);
 }
 
 async function merge(
