@@ -8,7 +8,7 @@ const LINE_CHARACTERS = 160;
 /** Read past the line's end, so that a secret which the end would cut is still seen whole. */
 const READ_UNITS = 9000;
 
-const PATH_KEYS = ["file_path", "filePath", "notebook_path", "absolute_path", "dir_path", "path"];
+export const PATH_KEYS = ["file_path", "filePath", "notebook_path", "absolute_path", "dir_path", "path"];
 const OTHER_KEYS = ["url", "description", "skill"];
 const SHELL_WRAPPER = /^(?:\S*\/)?(?:ba|z|da)?sh -l?c (.+)/s;
 const PATCHED_FILE = /^\*\*\* (?:Add|Update|Delete) File: (.+)/gm;
@@ -34,7 +34,7 @@ function folderPattern(folder: string): string {
 }
 
 /** `text` with each path in the folder made relative to it. */
-function relative(text: string, folder: string | undefined): string {
+export function relative(text: string, folder: string | undefined): string {
   if (!folder || folder === "/") return text;
   const pattern = folderPattern(folder);
   return text.replace(new RegExp(`^cd (["']?)${pattern}/?\\1 && `), "")

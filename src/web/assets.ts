@@ -6,6 +6,7 @@ import ask from "./page/ask.js" with { type: "text" };
 import baseStyle from "./page/base.css" with { type: "text" };
 import cardScreen from "./page/card_screen.js" with { type: "text" };
 import cards from "./page/cards.js" with { type: "text" };
+import code from "./page/code.js" with { type: "text" };
 import connection from "./page/connection.js" with { type: "text" };
 import conversation from "./page/conversation.js" with { type: "text" };
 import dom from "./page/dom.js" with { type: "text" };
@@ -14,6 +15,8 @@ import icon from "./page/icon.svg" with { type: "text" };
 import index from "./page/index.html" with { type: "text" };
 import main from "./page/main.js" with { type: "text" };
 import pairing from "./page/pairing.js" with { type: "text" };
+import parts from "./page/parts.js" with { type: "text" };
+import textStyle from "./page/text.css" with { type: "text" };
 import partsStyle from "./page/parts.css" with { type: "text" };
 import prose from "./page/prose.js" with { type: "text" };
 import routes from "./page/routes.js" with { type: "text" };
@@ -40,6 +43,7 @@ export const PUBLIC_FILES: Files = {
   "/icon.svg": icon,
   "/base.css": baseStyle,
   "/parts.css": partsStyle,
+  "/text.css": textStyle,
   ...scripts({ main, api, dom, pairing }),
 };
 
@@ -48,9 +52,11 @@ export const PAIRED_FILES = scripts({
   ask,
   card_screen: cardScreen,
   cards,
+  code,
   connection,
   conversation,
   home,
+  parts,
   prose,
   routes,
   rows,

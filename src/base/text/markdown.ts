@@ -14,6 +14,14 @@ export type Span =
     | { readonly kind: "link"; readonly spans: readonly Span[]; readonly target: string }
   );
 
+/** A mark that is still open after so much is text. It also bounds the lexer's work. */
+export const LONGEST_SPAN = 1000;
+export const MOST_TABLE_LINES = 500;
+/** The start of a text that is all code, without a fence: JSON, a patch or a script. */
+export const BARE_CODE = /^(?:[{[] *(?:["{]|$)|diff --git |--- \S|#!)/;
+/** One `#` may start a comment in a script, and so stays. */
+export const HEADING = /^(?:(#)|#{2,6}) +(?=\S)/;
+
 /** A mark that follows one of these is inside a word, a path or an expression. */
 const JOINED_BEFORE = /[\w/\\*.)\]$]$/;
 const JOINED_AFTER = /^(?:[\w/\\*(]|\.\w)/;
@@ -47,7 +55,9 @@ function spansOfToken(token: MarkedToken, before: string, after: string): Span[]
 
 /** The spans of one line, or of the rest of one after the text `before`. */
 export function lexSpans(text: string, before = ""): Span[] {
-  const tokens: Token[] = /[`*[]/.test(text) ? Lexer.lexInline(text, { gfm: true }) : [];
+  const tokens: Token[] = text.length <= 4 * LONGEST_SPAN && /[`*[]/.test(text)
+    ? Lexer.lexInline(text, { gfm: true })
+    : [];
   let at = 0;
   const spans = tokens.flatMap((token) => {
     const start = at;
@@ -55,6 +65,31 @@ export function lexSpans(text: string, before = ""): Span[] {
     return spansOfToken(token as MarkedToken, text[start - 1] ?? before, text.slice(at, at + 2));
   });
   return spans.map(({ raw }) => raw).join("") === text ? spans : [{ kind: "text", raw: text }];
+}
+
+/** Only ASCII, so that no letter can pass for another, and no `@` before the host, which would hide it. */
+const WEB_ADDRESS = /^https?:\/\/[a-z\d.:[\]-]+(?:[/?#][!-~]*)?$/i;
+const BARE_ADDRESS = /(?<![\w/])(https?:\/\/[^\s<>`|*"\\()[\]]{0,2000}[\w/=&%#+-])/;
+
+/** Whether a link may be followed. */
+export function isWebAddress(target: string): boolean {
+  return WEB_ADDRESS.test(target) && URL.canParse(target);
+}
+
+/** The spans with each run of text as one, but for the web addresses in it, which are links to themselves. */
+export function withAddresses(spans: readonly Span[]): Span[] {
+  const runs: Span[] = [];
+  for (const span of spans) {
+    const isJoined = span.kind === "text" && runs.at(-1)?.kind === "text";
+    runs.push(isJoined ? { kind: "text", raw: runs.pop()!.raw + span.raw } : span);
+  }
+  return runs.flatMap((run) =>
+    run.kind !== "text" ? [run] : run.raw.split(BARE_ADDRESS).flatMap((raw, i): Span[] => {
+      const text: Span = { kind: "text", raw };
+      if (i % 2 === 1 && isWebAddress(raw)) return [{ kind: "link", raw, spans: [text], target: raw }];
+      return raw === "" ? [] : [text];
+    })
+  );
 }
 
 export interface Table {

@@ -1,29 +1,26 @@
 import stringWidth from "string-width";
 import { splitsCharacter } from "../../base/text/characters.ts";
 import {
+  BARE_CODE,
   closesFence,
   type Fence,
+  HEADING,
   lexFence,
   lexSpans,
   lexTable,
+  LONGEST_SPAN,
   mayOpenAfter,
+  MOST_TABLE_LINES,
   type Span,
 } from "../../base/text/markdown.ts";
 import { BOLD, CODE, DIM, styled, UNDERLINED } from "./styles.ts";
 
-/** A mark that is still open after so much is text. It also bounds the lexer's work. */
-const LONGEST_SPAN = 1000;
-const MOST_TABLE_LINES = 500;
 /** A text that goes on past this is no longer for reading, and the rest is written as it is. */
 const MOST_RENDERED = 1_000_000;
 
 /** The start of a line that does not yet show what kind of line it is. */
 const UNDECIDED = /^\s*(?:[#`~]*$|#+ +$|\||```|~~~)/;
-/** The start of a text that is all code, without a fence: JSON, a patch or a script. */
-const BARE_CODE = /^(?:[{[] *(?:["{]|$)|diff --git |--- \S|#!)/;
 const MAY_BE_BARE_CODE = /^(?:[{[] *|-+ ?|d(?:i(?:f(?:f(?: [-a-z]{0,5})?)?)?)?)$/;
-/** One `#` may start a comment in a script, and so stays. */
-const HEADING = /^(?:(#)|#{2,6}) +(?=\S)/;
 const LIST_ITEM = /^\s*(?:[-+*]|\d+[.)]) /;
 /** A mark that later text may close. */
 const OPEN_MARK = /`|\*+$|\*\*(?![\s/])|\[(?![^\]]*\][^(])/g;
