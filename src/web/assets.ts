@@ -10,6 +10,7 @@ import code from "./page/code.js" with { type: "text" };
 import connection from "./page/connection.js" with { type: "text" };
 import conversation from "./page/conversation.js" with { type: "text" };
 import dom from "./page/dom.js" with { type: "text" };
+import drafts from "./page/drafts.js" with { type: "text" };
 import home from "./page/home.js" with { type: "text" };
 import icon from "./page/icon.svg" with { type: "text" };
 import index from "./page/index.html" with { type: "text" };
@@ -44,7 +45,7 @@ export const PUBLIC_FILES: Files = {
   "/base.css": baseStyle,
   "/parts.css": partsStyle,
   "/text.css": textStyle,
-  ...scripts({ main, api, dom, pairing }),
+  ...scripts({ main, api, dom, drafts, pairing }),
 };
 
 export const PAIRED_FILES = scripts({

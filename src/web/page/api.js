@@ -4,6 +4,9 @@ const ANSWER_LIMIT_MS = 45_000;
 
 export class Unpaired extends Error {}
 
+/** No answer came from the daemon, which may or may not have had the request. */
+export class Unreachable extends Error {}
+
 /**
  * Throws an error in words for the person, unless the daemon says yes.
  * @param {string} path
@@ -17,7 +20,8 @@ export async function request(path, options = {}) {
   }).catch(() => undefined);
   if (response?.ok) return response;
   // A proxy in front of a stopped daemon answers in words of its own.
-  const { error = "hail cannot be reached. Try again." } = await response?.json().catch(() => ({})) ?? {};
+  const { error } = await response?.json().catch(() => ({})) ?? {};
+  if (!error) throw new Unreachable("hail cannot be reached. Try again.");
   throw response?.status === 401 ? new Unpaired(error) : new Error(error[0].toUpperCase() + error.slice(1));
 }
 
@@ -25,7 +29,7 @@ export async function request(path, options = {}) {
  * @param {string} action
  * @param {object} body
  * @param {RequestInit} options
- * @returns {Promise<{ thread?: string }>}
+ * @returns {Promise<{ thread?: string, approval?: string }>}
  */
 export async function post(action, body, options = {}) {
   return await (await request(action, { method: "POST", body: JSON.stringify(body), ...options })).json();

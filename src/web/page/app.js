@@ -3,6 +3,7 @@
 
 import { post } from "./api.js";
 import { keepConnected } from "./connection.js";
+import { clearDrafts } from "./drafts.js";
 import { showPairing } from "./pairing.js";
 import { screenAtAddress } from "./routes.js";
 import { shell } from "./shell.js";
@@ -52,7 +53,7 @@ export function start(me) {
       draw();
     },
     onRevoked() {
-      sessionStorage.clear();
+      clearDrafts();
       onhashchange = null;
       document.title = "hail";
       showPairing();

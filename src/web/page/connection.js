@@ -2,6 +2,7 @@
 /** @import { PageFrame } from "../wire.ts" */
 
 import { request, Unpaired } from "./api.js";
+import { clearUnreachable } from "./dom.js";
 
 /** The daemon says something every 10 s. */
 const SILENCE_LIMIT_MS = 25_000;
@@ -55,6 +56,7 @@ export function keepConnected({ focus, onFrames, onLost, onRevoked }) {
     try {
       after(SILENCE_LIMIT_MS, retry);
       const response = await request(`stream?${new URLSearchParams(focus())}`, { signal });
+      clearUnreachable();
       for await (const frames of eventsIn(response)) {
         if (signal.aborted) return;
         if (frames[0]?.kind === "revoked") throw new Unpaired();

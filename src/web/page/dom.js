@@ -2,6 +2,8 @@
 /// <reference lib="dom" />
 /// <reference lib="dom.iterable" />
 
+import { Unreachable } from "./api.js";
+
 /** For this long after buttons have come or moved, a tap was meant for whatever was there before. */
 const SETTLING_MS = 500;
 
@@ -73,12 +75,18 @@ export function attempts() {
       await work();
     } catch (error) {
       problem.textContent = error instanceof Error ? error.message : String(error);
+      problem.classList.toggle("unreachable", error instanceof Unreachable);
       problem.scrollIntoView({ block: "nearest" });
     }
     problem.parentElement?.removeAttribute("aria-busy");
     isBusy = false;
   }
   return { problem, run };
+}
+
+/** Takes back each attempt's word that hail cannot be reached. Other failures still stand. */
+export function clearUnreachable() {
+  for (const problem of document.querySelectorAll(".problem.unreachable")) problem.textContent = "";
 }
 
 /** Returns the function to call when buttons have changed places. @param {(isHeld: boolean) => void} setHeld */

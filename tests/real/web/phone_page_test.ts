@@ -81,7 +81,7 @@ Deno.test(
 
     await machine.ok(["devices", "revoke", (await machine.json(["devices"]))[0].id]);
     await page.getByText("This browser is not paired").waitFor();
-    assert.equal(await page.evaluate(() => sessionStorage.length), 0);
+    assert.equal(await page.evaluate(() => localStorage.length), 0);
   },
 );
 
