@@ -14,7 +14,7 @@ import { claudeFolder, modFolder } from "../../config/claude_code.ts";
 import type { Environment } from "../../config/environment.ts";
 import { ownCommand } from "../own_command.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
-import { type Part, setting, wholeFile } from "./part.ts";
+import { type InstallPart, setting, wholeFile } from "./part.ts";
 import { EXTENSION } from "./pi_extension.ts";
 
 /** Claude Code looks for the manifest, so with that last it never loads half of a first install. */
@@ -35,19 +35,19 @@ const FILES = {
 export const APPROVALS = "approvals";
 
 /** The files of hail's mod. They share the skill's folder. */
-export function claudeMod(environment: Environment): Part[] {
+export function claudeMod(environment: Environment): InstallPart[] {
   return Object.entries({ "hooks/hail.json": `${JSON.stringify({ command: ownCommand() })}\n`, ...FILES })
     .map(([name, text]) => wholeFile(EXTENSION, `${modFolder(environment)}/${name}`, text));
 }
 
 /** The file by which the mod knows of `--approvals`. */
-export function approvalsSwitch(environment: Environment): Part {
+export function approvalsSwitch(environment: Environment): InstallPart {
   const text = "While this file is here and you are away, each permission prompt goes to your phone too.\n";
   return wholeFile(APPROVALS, `${modFolder(environment)}/approvals`, text);
 }
 
 /** The entry in Claude Code's settings that `--approvals` once added. Beside the mod, it would ask twice. */
-export function settingsHook(environment: Environment): Part {
+export function settingsHook(environment: Environment): InstallPart {
   const path = `${claudeFolder(environment)}/settings.json`;
   const isOwn = (group: unknown): boolean =>
     listAt(group, "hooks").some((hook) => stringAt(hook, "command")?.includes(" _permission-hook"));

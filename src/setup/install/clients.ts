@@ -12,7 +12,7 @@ import { JSON_FORMAT } from "./formats/json.ts";
 import { TOML_FORMAT } from "./formats/toml.ts";
 import { YAML_FORMAT } from "./formats/yaml.ts";
 import { openCodePlugin } from "./opencode_plugin.ts";
-import { type Part, setting } from "./part.ts";
+import { type InstallPart, setting } from "./part.ts";
 import { piExtension } from "./pi_extension.ts";
 import { FORWARDED, forwarding, SERVER_NAME, type ServerCommand } from "./server_entry.ts";
 
@@ -38,9 +38,9 @@ export interface ClientProgram {
   /** The answers to that command's questions. */
   readonly addInput?: string;
   /** A permission that lives outside the entry. */
-  permission?(environment: Environment): Part;
+  permission?(environment: Environment): InstallPart;
   /** The files of an extension, which comes with the user's skill. */
-  extension?(environment: Environment): Part[];
+  extension?(environment: Environment): InstallPart[];
 }
 
 function folder(environment: Environment, variable: string, fallback: string): string {

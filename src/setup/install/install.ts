@@ -4,7 +4,7 @@ import { encodingOf } from "../../base/text/encoding.ts";
 import { runAgentCommand } from "./agent_command.ts";
 import { allOrNothing, entryAt, type FileTransaction, readTextFile, type TextFile } from "./files.ts";
 import { contains, isSame } from "./formats/format.ts";
-import { checkWritable, fileOf, type Part, receiptKey, wholeFile } from "./part.ts";
+import { checkWritable, fileOf, type InstallPart, receiptKey, wholeFile } from "./part.ts";
 import { EXTENSION } from "./pi_extension.ts";
 import { type ChangeOptions, type InstallChange, type InstallStep, keptAs } from "./plan.ts";
 import { fileHash, type Receipt, Receipts, restored } from "./receipts.ts";
@@ -17,7 +17,7 @@ interface Installation extends ChangeOptions {
 }
 
 /** Throws where the user's own work is in the way, or the file cannot take the part. */
-function decide(part: Part, file: TextFile, { receipts, force }: Installation): Action {
+function decide(part: InstallPart, file: TextFile, { receipts, force }: Installation): Action {
   if (part.format && file.bytes && encodingOf(file.bytes).label !== "utf-8") {
     throw configError(
       `${part.path} is UTF-16, which its program cannot be relied on to read. Save it as UTF-8.`,
@@ -43,7 +43,7 @@ function decide(part: Part, file: TextFile, { receipts, force }: Installation): 
  * The agents' own commands write the whole file anew, and lose comments, line ends or a link in doing so.
  * They get only a file that has none of those.
  */
-function suitsAgentCommand({ path, format }: Part, file: TextFile): boolean {
+function suitsAgentCommand({ path, format }: InstallPart, file: TextFile): boolean {
   return file.isPlain && !format?.hasComments(file.text) && !entryAt(path)?.isSymlink;
 }
 

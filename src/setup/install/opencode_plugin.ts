@@ -9,7 +9,7 @@ import SESSION from "../../../integrations/opencode/session.ts" with { type: "te
 import UPLINK from "../../../integrations/opencode/uplink.ts" with { type: "text" };
 import { withCommonFiles } from "./common_files.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
-import { type Part, setting, wholeFile } from "./part.ts";
+import { type InstallPart, setting, wholeFile } from "./part.ts";
 import { EXTENSION } from "./pi_extension.ts";
 
 const FILES = {
@@ -25,7 +25,7 @@ const FILES = {
 };
 
 /** hail's plugin, and the entry by which the OpenCode that keeps its settings in `folder` loads it. */
-export function openCodePlugin(folder: string): Part[] {
+export function openCodePlugin(folder: string): InstallPart[] {
   // OpenCode reads this beside tui.json. A new tui.json would keep it from moving an older theme and keys there.
   const place = { path: `${folder}/tui.jsonc`, format: JSON_FORMAT, within: ["plugin"] };
   return [

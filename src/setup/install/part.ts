@@ -5,7 +5,7 @@ import { realPath } from "./files.ts";
 import { appended, edited, type Format, lookUp, parseSettings, type ValuePath } from "./formats/format.ts";
 
 /** One thing that hail puts into one file of another program. */
-export interface Part {
+export interface InstallPart {
   readonly label: string;
   /** As the program names it. */
   readonly path: string;
@@ -23,20 +23,20 @@ export interface Part {
 }
 
 /** The file that holds the part. */
-export function fileOf({ path }: Part): string {
+export function fileOf({ path }: InstallPart): string {
   return realPath(path);
 }
 
-export function receiptKey(part: Part): string {
+export function receiptKey(part: InstallPart): string {
   return part.slot ? `${fileOf(part)}#${part.slot}` : fileOf(part);
 }
 
-export function checkWritable({ path }: Part): void {
+export function checkWritable({ path }: InstallPart): void {
   if (((statOrNothing(path)?.mode ?? 0o200) & 0o200) !== 0) return;
   throw configError(`${path} is read-only. Make it writable, or make the change by hand.`);
 }
 
-export function wholeFile(label: string, path: string, wanted: string): Part {
+export function wholeFile(label: string, path: string, wanted: string): InstallPart {
   return { label, path, wanted, read: (text) => text || undefined, write: (_, value) => String(value ?? "") };
 }
 
@@ -44,7 +44,7 @@ const BLOCK_START = "<!-- hail:start -->";
 const BLOCK_END = "<!-- hail:end -->";
 
 /** A block between two comments in a Markdown file. */
-export function markedBlock(label: string, path: string, wanted: string): Part {
+export function markedBlock(label: string, path: string, wanted: string): InstallPart {
   function split(text: string): { before: string; body: string; after: string } | undefined {
     const [before = "", body, after, ...more] = text.split(new RegExp(`${BLOCK_START}|${BLOCK_END}`));
     if (body === undefined) return undefined;
@@ -79,7 +79,7 @@ interface SettingPlace {
 }
 
 /** A key of a table or, with no key, an item of a list. */
-export function setting(label: string, place: SettingPlace, wanted: unknown, key?: string): Part {
+export function setting(label: string, place: SettingPlace, wanted: unknown, key?: string): InstallPart {
   const { path, format, within, isOwn = (item: unknown) => item === wanted } = place;
 
   function contentOf(text: string): unknown {

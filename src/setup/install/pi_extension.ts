@@ -12,7 +12,7 @@ import SHARING from "../../../integrations/pi/sharing.ts" with { type: "text" };
 import TRIM from "../../../integrations/pi/trim.ts" with { type: "text" };
 import TURNS from "../../../integrations/pi/turns.ts" with { type: "text" };
 import { withCommonFiles } from "./common_files.ts";
-import { type Part, wholeFile } from "./part.ts";
+import { type InstallPart, wholeFile } from "./part.ts";
 
 export const EXTENSION = "extension";
 
@@ -34,7 +34,7 @@ const FILES = {
 };
 
 /** The files of hail's extension, where the pi that keeps its settings in `agentFolder` finds them. */
-export function piExtension(agentFolder: string): Part[] {
+export function piExtension(agentFolder: string): InstallPart[] {
   return withCommonFiles(FILES).map(([name, text]) =>
     wholeFile(EXTENSION, `${agentFolder}/extensions/hail/${name}`, text)
   );

@@ -11,7 +11,7 @@ import { approvalsSwitch, settingsHook } from "./claude_mod.ts";
 import { CLAUDE_CODE, type ClientProgram, CLIENTS } from "./clients.ts";
 import { readTextFile } from "./files.ts";
 import { JSON_FORMAT } from "./formats/json.ts";
-import { markedBlock, type Part, receiptKey, setting, wholeFile } from "./part.ts";
+import { type InstallPart, markedBlock, receiptKey, setting, wholeFile } from "./part.ts";
 import { EXTENSION } from "./pi_extension.ts";
 import { Receipts } from "./receipts.ts";
 import { forwarding, SERVER_NAME, serverCommand } from "./server_entry.ts";
@@ -37,7 +37,7 @@ export interface InstallScope {
 /** A part, and the target that it is for. */
 export interface InstallStep {
   readonly target: string;
-  readonly part: Part;
+  readonly part: InstallPart;
   /** The program's own command for adding the part. */
   readonly job?: Job;
   /** An earlier hail added the part, and an install takes it out. */
@@ -171,8 +171,8 @@ export function summarized(changes: readonly InstallChange[]): InstallChange[] {
 }
 
 /** Entries for the clients that hail does not set up itself. */
-export function desktopEntries(): Part[] {
-  const part = (label: string, path: string, entry: object): Part =>
+export function desktopEntries(): InstallPart[] {
+  const part = (label: string, path: string, entry: object): InstallPart =>
     setting(label, { path, format: JSON_FORMAT, within: ["mcpServers"] }, entry, SERVER_NAME);
   const env = forwarding((name) => `\${env:${name}}`);
   return [
@@ -183,7 +183,7 @@ export function desktopEntries(): Part[] {
 }
 
 /** Each part as it would stand in an empty file, so that nothing of the user's own files is shown. */
-export function preview(parts: readonly Part[]): string {
+export function preview(parts: readonly InstallPart[]): string {
   const sections = parts.map((part) =>
     `==> ${part.label}: ${part.path}\n${part.write("", part.wanted).trimEnd()}`
   );

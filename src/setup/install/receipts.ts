@@ -7,7 +7,7 @@ import { parseObject } from "../../base/text/json.ts";
 import { randomHex } from "../../base/text/short_ids.ts";
 import { type Environment, hailHome } from "../../config/environment.ts";
 import { type FileTransaction, readTextFile, type TextFile } from "./files.ts";
-import type { Part } from "./part.ts";
+import type { InstallPart } from "./part.ts";
 
 const RECEIPT = z.object({
   /** The targets that use the part. It stays until the last is uninstalled. */
@@ -105,7 +105,7 @@ export function fileHash({ bytes }: TextFile): string {
 }
 
 /** The file without hail's part: as it once was, unless it has changed since. Undefined stands for no file. */
-export function restored(part: Part, file: TextFile, receipt: Receipt): Uint8Array | undefined {
+export function restored(part: InstallPart, file: TextFile, receipt: Receipt): Uint8Array | undefined {
   const { isNewFile, original, previous, depth } = receipt;
   if (!file.bytes) return undefined;
   if (fileHash(file) === receipt.sha256) {
