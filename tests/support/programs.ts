@@ -29,6 +29,7 @@ export const PROGRAMS: Record<string, Program> = {
   sshd: { suites: "everything over a real SSH connection", install: apt("openssh-server") },
   tmux: { suites: "hail on a terminal", install: apt("tmux") },
   chromium: { suites: "the phone page in a browser", install: apt("chromium") },
+  openssl: { suites: "the https proxy in front of the phone page", install: apt("openssl") },
   fish: loginShell("fish", ", and its completions"),
   tcsh: loginShell("tcsh"),
   zsh: loginShell("zsh", ", and its completions"),
