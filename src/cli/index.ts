@@ -1,8 +1,9 @@
 // Where each command is. Its flags, help, permissions and work are all in that file.
 
+import { RELAYED_COMMANDS } from "../calls/hosts/relayed_commands.ts";
 import type { Command } from "./command.ts";
 import type { CommandIndex, Loader } from "./command_spec.ts";
-import { RELAYED_COMMANDS, withOnFlag } from "./relayed.ts";
+import { withOnFlag } from "./relayed.ts";
 
 type Loaders = Readonly<Record<string, Loader<Command>>>;
 

@@ -1,6 +1,7 @@
 import { asHailError, EXIT_CODES, usageError } from "../base/errors.ts";
 import { valueAt } from "../base/text/json.ts";
 import { didYouMean } from "../base/text/likely_name.ts";
+import { RELAY_COMMAND } from "../calls/hosts/relayed_commands.ts";
 import { CallError } from "../calls/ask.ts";
 import { UnknownAgent } from "../calls/find_agent.ts";
 import { uncheckedSettings } from "../config/agents_file.ts";
@@ -14,7 +15,6 @@ import { CliContext, type Host } from "./context.ts";
 import { HAIL_DIALECT } from "./dialect.ts";
 import { COMMANDS } from "./index.ts";
 import { type ParsedArguments, readArguments, scanArguments } from "./parse.ts";
-import { RELAY_COMMAND } from "./relayed.ts";
 import { runCommand, showHelp } from "./run_command.ts";
 import { withSandboxHint } from "./sandbox_hint.ts";
 import { showChanges } from "./show_changes.ts";

@@ -1,31 +1,5 @@
 import { type Command, flag } from "./command.ts";
 
-/** What --on starts on the other machine. */
-export const RELAY_COMMAND = "_on";
-
-/** The commands that `--on` runs on another machine. They read or steer: none sets up, approves or deletes. */
-export const RELAYED_COMMANDS: ReadonlySet<string> = new Set([
-  "tasks",
-  "status",
-  "wait",
-  "tail",
-  "steer",
-  "cancel",
-  "retry",
-  "diff",
-  "recap",
-  "jobs",
-  "inbox",
-  "log",
-  "search",
-  "threads",
-  "thread",
-  "usage",
-  "note",
-  "stop",
-  "resume",
-]);
-
 export const ON_FLAG = flag.text("host", "Run it on this SSH host, where hail is deployed");
 export const EVERYWHERE_FLAG = flag.switch("Also on your agents' hosts, where hail is deployed");
 

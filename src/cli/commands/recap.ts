@@ -66,7 +66,7 @@ export const recapCommand = defineCommand({
     const since = flags.since === undefined ? usualRecapStart(now) : readSince(flags.since, now);
     const services = await cli.services();
     await cli.interruptible(async (signal) => {
-      const hosts = flags.on || flags.everywhere ? await import("../hosts/recaps.ts") : undefined;
+      const hosts = flags.on || flags.everywhere ? await import("../../calls/hosts/recaps.ts") : undefined;
       if (flags.on) {
         return await show(cli, flags, since, await hosts!.recapOn(flags.on, since, services, signal));
       }

@@ -1,24 +1,16 @@
 // `hail _on`: runs one command for a hail on another machine.
 
 import { usageError } from "../../base/errors.ts";
-import { statOrNothing } from "../../base/files.ts";
 import { excerpt } from "../../base/text/characters.ts";
 import { parseJson } from "../../base/text/json.ts";
-import { shortHash } from "../../base/text/short_ids.ts";
+import { homeId } from "../../calls/hosts/home_id.ts";
+import { RELAYED_REQUEST, type RelayFrame } from "../../calls/hosts/protocol.ts";
+import { RELAY_COMMAND, RELAYED_COMMANDS } from "../../calls/hosts/relayed_commands.ts";
 import { isCallerVariable } from "../../config/agent_markers.ts";
-import { type Environment, hailHome, userHome } from "../../config/environment.ts";
+import { type Environment, userHome } from "../../config/environment.ts";
 import { ownProgram } from "../../setup/own_command.ts";
 import type { Host } from "../context.ts";
-import { RELAY_COMMAND, RELAYED_COMMANDS } from "../relayed.ts";
 import type { OutputStream, Streams, Terminal } from "../terminal.ts";
-import { RELAYED_REQUEST, type RelayFrame } from "./protocol.ts";
-
-/** The same for every process that uses this journal. */
-export function homeId(environment: Environment): string {
-  const home = userHome(environment);
-  const { ino, birthtime } = statOrNothing(home) ?? {};
-  return shortHash(JSON.stringify([Deno.hostname(), hailHome(environment), ino, birthtime]));
-}
 
 function programFromHome(environment: Environment): string {
   const [program, home] = [ownProgram() ?? "hail", `${userHome(environment)}/`];

@@ -4,11 +4,11 @@ import * as z from "zod/mini";
 import { dollars } from "../../base/text/amounts.ts";
 import { titleOf } from "../../base/text/plain_text.ts";
 import { shellCommand } from "../../base/text/shell_quote.ts";
+import { type HostQuery, readHosts } from "../../calls/hosts/everywhere.ts";
+import { agentHosts } from "../../calls/hosts/other_hail.ts";
 import type { AgentUsage } from "../../store/spending.ts";
 import type { CliContext } from "../context.ts";
 import { listedTime, printListing } from "../listing.ts";
-import { type HostQuery, readHosts } from "./everywhere.ts";
-import { agentHosts } from "./other_hail.ts";
 
 const WORD = z.string().check(z.regex(/^[\w:,/.-]+$/));
 

@@ -2,12 +2,12 @@
 
 import { plainText, withoutEscapes } from "../../base/text/plain_text.ts";
 import { shellQuote } from "../../base/text/shell_quote.ts";
+import { checkHost, runOnHost } from "../../calls/hosts/other_hail.ts";
+import type { RelayFrame } from "../../calls/hosts/protocol.ts";
+import { RELAYED_COMMANDS } from "../../calls/hosts/relayed_commands.ts";
 import type { CliContext } from "../context.ts";
 import { messageFrom } from "../message_input.ts";
 import type { ScannedArguments } from "../parse.ts";
-import { RELAYED_COMMANDS } from "../relayed.ts";
-import { checkHost, runOnHost } from "./other_hail.ts";
-import type { RelayFrame } from "./protocol.ts";
 
 /** A command with an id, as hail's remarks suggest one. */
 const SUGGESTION = /\bhail ([a-z]+) [kt]-[\da-f]{8}\b/g;

@@ -8,7 +8,7 @@ import { parseJson } from "../../base/text/json.ts";
 import { plainText } from "../../base/text/plain_text.ts";
 import { shellCommand, shellQuote } from "../../base/text/shell_quote.ts";
 import type { Services } from "../../core/services.ts";
-import { homeId } from "./far_side.ts";
+import { homeId } from "./home_id.ts";
 import { NotDeployed, runOnHost } from "./other_hail.ts";
 import type { HostHello, RelayFrame } from "./protocol.ts";
 
@@ -36,12 +36,14 @@ export interface HostQuery<Row> {
   readonly signal: AbortSignal;
   /** Without it, a host gets as long as ssh gives it. */
   readonly greetingSeconds?: number;
+  /** An exit code besides 0 with which the command still prints its rows. */
+  readonly alsoExits?: number;
 }
 
 /** The lines of JSON that the command prints there. */
 export async function readHost<Row>(
   host: string,
-  { args, row, signal, greetingSeconds }: HostQuery<Row>,
+  { args, row, signal, greetingSeconds, alsoExits }: HostQuery<Row>,
   services: Services,
 ): Promise<HostRows<Row>> {
   const said = { stdout: "", stderr: "" };
@@ -62,7 +64,7 @@ export async function readHost<Row>(
       if (!limit.aborted || signal.aborted) throw error;
       throw new HailError("temporary", `${host} did not finish within ${ANSWER_SECONDS} s.`);
     }).finally(() => clearTimeout(silence));
-  if (code !== 0) {
+  if (code !== 0 && !(code === alsoExits && said.stdout)) {
     const failure = parseJson(said.stderr.trimEnd().split("\n").at(-1)!).value as { error?: unknown };
     throw new HailError("other", `${host}: ${plainText(String(failure?.error ?? `exit code ${code}`))}`);
   }

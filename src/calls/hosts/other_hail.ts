@@ -5,8 +5,8 @@ import { excerpt } from "../../base/text/characters.ts";
 import { parseJson } from "../../base/text/json.ts";
 import { maskedEnd } from "../../base/text/mask_secrets.ts";
 import { shellQuote } from "../../base/text/shell_quote.ts";
-import { accessOf } from "../../calls/access.ts";
-import { mayTalk } from "../../calls/guards.ts";
+import { accessOf } from "../access.ts";
+import { mayTalk } from "../guards.ts";
 import type { Agent } from "../../config/agent.ts";
 import { agentMarker } from "../../config/agent_markers.ts";
 import { PERSON, UNKNOWN_AGENT } from "../../config/names.ts";
@@ -14,7 +14,7 @@ import { AGENT_FIELDS } from "../../config/read_agent.ts";
 import { callerOf, identify } from "../../core/origin.ts";
 import type { Services } from "../../core/services.ts";
 import { type Ending, plainJob } from "../../runner/job.ts";
-import { RELAY_COMMAND } from "../relayed.ts";
+import { RELAY_COMMAND } from "./relayed_commands.ts";
 import { type HostHello, RELAY_FRAME, type RelayedRequest, type RelayFrame } from "./protocol.ts";
 
 /** Where `hail deploy` puts it. A login without a terminal seldom has this on PATH. */

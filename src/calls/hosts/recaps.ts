@@ -4,9 +4,9 @@ import * as z from "zod/mini";
 import { titleOf } from "../../base/text/plain_text.ts";
 import { visibleText } from "../../base/text/quoting.ts";
 import { shellCommand, shellWords } from "../../base/text/shell_quote.ts";
-import { emptyRecap, type Recap, RECAP_SECTIONS, type RecapEntry } from "../../calls/recap/recap.ts";
+import { emptyRecap, type Recap, RECAP_SECTIONS, type RecapEntry } from "../recap/recap.ts";
 import type { Services } from "../../core/services.ts";
-import { RELAYED_COMMANDS } from "../relayed.ts";
+import { RELAYED_COMMANDS } from "./relayed_commands.ts";
 import { type HostQuery, type HostRows, readHost, readHosts } from "./everywhere.ts";
 import { agentHosts, checkHost } from "./other_hail.ts";
 
@@ -83,13 +83,22 @@ export async function recapOn(
   return located(await readHost(host, queryOf(since, services, signal), services));
 }
 
-/** One for each of the agents' hosts. That of a host that could not be read says so. */
+/** Tells of each of the agents' hosts as soon as it has answered. The recap of one that could not be read says so. */
+export function eachHostsRecap(
+  since: number,
+  services: Services,
+  signal: AbortSignal,
+  onRecap: (recap: Recap, host: string) => void,
+): Promise<void> {
+  return readHosts(agentHosts(services), queryOf(since, services, signal), services, (answer) => {
+    if ("rows" in answer) return onRecap(located(answer), answer.host);
+    const { host, problem, next } = answer;
+    onRecap({ ...emptyRecap(), unreached: [{ id: host, state: "host", title: problem, next }] }, host);
+  });
+}
+
 export async function hostsRecaps(since: number, services: Services, signal: AbortSignal): Promise<Recap[]> {
   const recaps: Recap[] = [];
-  await readHosts(agentHosts(services), queryOf(since, services, signal), services, (answer) => {
-    if ("rows" in answer) return void recaps.push(located(answer));
-    const { host, problem, next } = answer;
-    recaps.push({ ...emptyRecap(), unreached: [{ id: host, state: "host", title: problem, next }] });
-  });
+  await eachHostsRecap(since, services, signal, (recap) => recaps.push(recap));
   return recaps;
 }
