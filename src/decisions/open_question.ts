@@ -11,6 +11,7 @@ import { addDecision, readDecision } from "../store/decisions.ts";
 import { markDelivered } from "../store/deliveries.ts";
 import { type Journal, SHORT_WAIT_MS } from "../store/journal.ts";
 import { addMessage, masked } from "../store/messages.ts";
+import { putOnPage } from "../store/page_notices.ts";
 import { reapPayloads, recordPayload } from "../store/payloads.ts";
 import type { QuestionOutcome } from "../store/question_outcome.ts";
 import type { QuestionOrigin, QuestionRequest } from "../store/question_request.ts";
@@ -143,7 +144,10 @@ export function createQuestion(journal: Journal, question: NewQuestion): void {
     if (!question.isRepeat) {
       addMessage(journal, { ...asker, recipient: PERSON, kind: request.kind, mode: "", text });
     }
-    if (request.transports.includes("local")) markDelivered(journal, id);
+    const { kind, transports } = request;
+    const isForPage = kind === "notice" && transports.includes("page");
+    if (isForPage) putOnPage(journal, id, transports.length === 1);
+    if (transports.includes("local") || (isForPage && transports.length === 1)) markDelivered(journal, id);
   });
 }
 
@@ -197,7 +201,10 @@ export async function openQuestion(
     new (await import("./relay/client.ts")).Relay(request.relayHost!, opening, services);
   const journal = services.journal();
   createQuestion(journal, question);
-  if (request.kind === "notice" && hidesSomething(forChats, { ...request, uploads })) {
+  if (
+    request.kind === "notice" && !request.transports.includes("page") &&
+    hidesSomething(forChats, { ...request, uploads })
+  ) {
     services.warn("the notice holds a secret, which is masked for the chat. The person will not see it.");
   }
   const shown = reportToHerdr(id, request, services);

@@ -44,21 +44,16 @@ function chosenTransports(
   const listed = named.length > 0 ? expandTransports(named, settings) : [...settings.transports];
   const others = listed.filter((name) => name !== "page");
   const isListed = others.length < listed.length;
-  // Nobody opens the page to look for a notice, and its sender does not wait for that.
-  if (kind === "notice" && (others.length > 0 || !isListed)) return others;
   const isAll = named.length > 0 ? named.includes("all") : settings.takesAllTransports;
   // The page is where an ntfy alert is answered.
-  if (!isListed && !isAll && !listed.includes("ntfy")) return others;
+  const isForAlert = kind === "question" && listed.includes("ntfy");
+  if (!isListed && !isAll && !isForAlert) return others;
   if (pageAddress(journal()) === undefined) {
     // Revoking a lost phone must not cut off the other transports in the settings.
     if (!isListed || (named.length === 0 && others.length > 0)) return others;
     throw new HailError("other", "the phone page is off, or no device is paired. Run: hail pair");
   }
-  if (kind === "question") return [...others, "page"];
-  throw new HailError(
-    "other",
-    "the phone page takes only questions. A notice needs Telegram, Discord or ntfy.",
-  );
+  return [...others, "page"];
 }
 
 /** The transports for one call. Throws unless it could reach the person through them. */
@@ -83,12 +78,11 @@ export function transportsFor(
   if (approveVia) return forApprovals(transports, approveVia, settings);
   if (!transports.some((name) => kind === "notice" || takesAnswers(name))) {
     const which = transports.length > 0 ? "ntfy takes no answers, and no other" : "no";
-    const page = "  hail pair             answer on a page that hail serves to your phone\n";
     throw new HailError(
       "other",
       `${which} transport is set up. These are the ways on:\n` +
         "  hail human setup      reach your phone, through Telegram or Discord\n" +
-        (kind === "question" ? page : "") +
+        "  hail pair             answer on a page that hail serves to your phone\n" +
         '  --transport local     wait here for "hail human answer", with no account' + orImport(),
     );
   }

@@ -4,7 +4,7 @@ import { formatDuration } from "../base/text/times.ts";
 import type { Services } from "../core/services.ts";
 import { Subscription } from "../ipc/subscription.ts";
 import { followClock } from "../store/clock.ts";
-import { deliveriesOf, type Delivery } from "../store/deliveries.ts";
+import { deliveriesOf, type Delivery, markDelivered } from "../store/deliveries.ts";
 import { BRIEF_WAIT_MS } from "../store/journal.ts";
 import { discountSleep } from "../store/listener_health.ts";
 import { type Question, readQuestion } from "../store/questions.ts";
@@ -122,6 +122,10 @@ export async function waitForAnswer(
 
     const reason = question.delivered === undefined &&
       reasonToGiveUp(question, time - question.created, deliveries, daemonProblem);
+    if (reason && question.request.kind === "notice" && question.request.transports.includes("page")) {
+      warn(`${reason} The notice waits on the phone page.`);
+      return void markDelivered(journal, id);
+    }
     if (reason) return void closeQuestion(journal, id, { status: "failed", reason });
     if (daemon) {
       daemonProblem = await daemon.renew(signal).then(

@@ -34,4 +34,11 @@ export const FORMAT_10: readonly Step[] = [
   ALTER TABLE tasks ADD COLUMN has_lost_steer INTEGER NOT NULL DEFAULT 0; -- the person's, to an agent's task
   `,
   },
+  {
+    name: "notices that wait on the page",
+    sql: `
+  ALTER TABLE decisions ADD COLUMN on_page_until REAL; -- NULL once the person has seen the notice
+  CREATE INDEX notices_on_page ON decisions (on_page_until) WHERE on_page_until IS NOT NULL;
+  `,
+  },
 ];

@@ -12,6 +12,7 @@ import {
 import { cutoffForAge } from "./clock.ts";
 import { isAwaited, isOpen, readDecision } from "./decisions.ts";
 import { BRIEF_WAIT_MS, type Journal } from "./journal.ts";
+import { isOnPage } from "./page_notices.ts";
 import { hasMessengerWork } from "./questions.ts";
 import { AWAITED_TASKS } from "./queue.ts";
 
@@ -99,8 +100,9 @@ export function expirePayloadIn(journal: Journal, payload: Payload, seconds: num
   if (!tidy(journal, expire)) journal.defer(expire);
 }
 
-/** A question's answer is for its asker alone. The rest stays while a messenger still has to show it. */
+/** A question's answer is for its asker alone. The rest stays while a messenger or the page has to show it. */
 function isQuestionSpent(journal: Journal, id: string): boolean {
+  if (isOnPage(journal, id)) return false;
   const decision = readDecision(journal, id);
   if (decision?.isAsking || (decision?.id === id && isAwaited(journal, decision, journal.clock.now()))) {
     return false;

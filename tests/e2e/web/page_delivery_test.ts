@@ -62,18 +62,31 @@ Deno.test("silence at an open page does not count once the daemon is stopped or 
   }
 });
 
-Deno.test("the page needs a paired device, and takes no notices", async () => {
+Deno.test("the page needs a paired device", async () => {
   await using machine = new Machine();
   await machine.fails(1, ["human", "ask", "-t", "x", "--transport=page"], /Run: hail pair/);
   const page = pair(machine);
-  await machine.fails(1, ["human", "notify", "-t", "x"], /no transport is set up/);
-  await machine.fails(1, ["human", "notify", "-t", "x", "--transport=page"], /takes only questions/);
   const asker = startAsking(machine, "For ever", ["--transport=all", "--timeout=0"]);
   await idOf(machine, "For ever");
   page.revoke();
   await endsWith(asker, 1, "", /no device is paired any more/);
   machine.configure({ human: { transports: ["page", "local"] } });
   await endsWith(startAsking(machine, "Still asked", ["--timeout=1s"]), 3);
+});
+
+Deno.test("a notice waits on the page with its file, also where Telegram refuses it", async () => {
+  await using machine = new Machine();
+  await machine.fails(1, ["human", "notify", "-t", "x"], /no transport is set up[^]*hail pair/);
+  pair(machine);
+  await machine.ok(["human", "notify", "-t", "Alone", "-a", machine.write("log.txt", "All green")]);
+  await machine.ok(["daemon", "stop"]);
+  const { telegram } = await startTelegram(machine);
+  telegram.failNext("sendMessage", new Refusal(403, "Forbidden: bot was blocked by the user"));
+  const { code, stderr } = await machine.hail(["human", "notify", "-t", "Refused"]);
+  assert.deepEqual([code, /blocked/.test(stderr)], [0, true]);
+  const waiting = machine.query("SELECT id FROM decisions WHERE on_page_until IS NOT NULL ORDER BY created");
+  assert.equal(waiting.length, 2);
+  assert.equal(machine.read(`.hail/payloads/question-${waiting[0].id}/0`), "All green");
 });
 
 Deno.test("Telegram links to the page and delivers by itself, and the page outlasts its refusal", async () => {
