@@ -61,8 +61,16 @@ export function closePairing(journal: Journal, code: string): void {
 
 type Pairing = { readonly device: Device; readonly secret: string };
 
-/** Uses the code up. Undefined if it is wrong, used or too old. */
-export function pairDevice(journal: Journal, code: string, name: string): Pairing | undefined {
+/**
+ * Uses the code up. Undefined if it is wrong, used or too old. A browser holds one secret, so the device of
+ * `formerSecret` is revoked.
+ */
+export function pairDevice(
+  journal: Journal,
+  code: string,
+  name: string,
+  formerSecret = "",
+): Pairing | undefined {
   return journal.transaction(() => {
     const sql = "DELETE FROM pairing_codes WHERE sha256 = ? AND expires > ?";
     if (journal.run(sql, digestOf(code), followClock(journal)).changes === 0) return undefined;
@@ -74,6 +82,8 @@ export function pairDevice(journal: Journal, code: string, name: string): Pairin
       seen: now,
     };
     journal.insert("devices", { ...device, secret_sha256: sha256(secret) });
+    const former = recogniseDevice(journal, formerSecret);
+    if (former) revokeDevice(journal, former.id);
     return { device, secret };
   });
 }

@@ -6,9 +6,11 @@ import ask from "./page/ask.js" with { type: "text" };
 import baseStyle from "./page/base.css" with { type: "text" };
 import cardScreen from "./page/card_screen.js" with { type: "text" };
 import cards from "./page/cards.js" with { type: "text" };
+import clipboard from "./page/clipboard.js" with { type: "text" };
 import code from "./page/code.js" with { type: "text" };
 import connection from "./page/connection.js" with { type: "text" };
 import conversation from "./page/conversation.js" with { type: "text" };
+import cover from "./page/cover.js" with { type: "text" };
 import dom from "./page/dom.js" with { type: "text" };
 import drafts from "./page/drafts.js" with { type: "text" };
 import home from "./page/home.js" with { type: "text" };
@@ -16,6 +18,7 @@ import icon from "./page/icon.svg" with { type: "text" };
 import index from "./page/index.html" with { type: "text" };
 import main from "./page/main.js" with { type: "text" };
 import pairing from "./page/pairing.js" with { type: "text" };
+import pairingStyle from "./page/pairing.css" with { type: "text" };
 import parts from "./page/parts.js" with { type: "text" };
 import textStyle from "./page/text.css" with { type: "text" };
 import partsStyle from "./page/parts.css" with { type: "text" };
@@ -43,9 +46,10 @@ export const PUBLIC_FILES: Files = {
   "/": index,
   "/icon.svg": icon,
   "/base.css": baseStyle,
+  "/pairing.css": pairingStyle,
   "/parts.css": partsStyle,
   "/text.css": textStyle,
-  ...scripts({ main, api, dom, drafts, pairing }),
+  ...scripts({ main, api, clipboard, dom, drafts, pairing }),
 };
 
 export const PAIRED_FILES = scripts({
@@ -56,6 +60,7 @@ export const PAIRED_FILES = scripts({
   code,
   connection,
   conversation,
+  cover,
   home,
   parts,
   prose,

@@ -104,7 +104,8 @@ export class DeviceAuth {
     if (this.#wrongAt.length >= WRONG_CODES_A_MINUTE) {
       throw new HttpRefusal(429, "Too many wrong codes were tried. Wait a minute.");
     }
-    const paired = pairDevice(this.journal, requiredText(body, "code"), stringAt(body, "name") ?? "");
+    const [code, name] = [requiredText(body, "code"), stringAt(body, "name") ?? ""];
+    const paired = pairDevice(this.journal, code, name, this.#secretIn(request));
     if (paired) return Response.json({}, { headers: this.cookieFor(request, paired.secret) });
     this.#wrongAt.push(performance.now());
     throw new HttpRefusal(403, "That code is wrong, used or too old. For a new one, run: hail pair");

@@ -71,13 +71,17 @@ function showCode({ terminal }: CliContext, settings: PageSettings, code: string
   const link = `${settings.url}#pair=${code}`;
   terminal.write(`\n${qrCode(link, terminal.canRedraw)}\n\n`);
   terminal.print(link);
+  terminal.print(`Pairing code: ${code}`);
   if (settings.url === directUrl(settings) && !isTailnet(settings.hostname)) {
     terminal.remark(
       `only this machine can open that. For a phone, run "tailscale serve --bg ${settings.port}", ` +
         'and give the address that it prints to "hail pair --url".',
     );
   }
-  terminal.remark(`scan the code or open the link. It works once, within ${CODE_SECONDS / 60} minutes.`);
+  terminal.remark(
+    "scan the QR code, open the link, or type the code into the home-screen app. " +
+      `It works once, within ${CODE_SECONDS / 60} minutes.`,
+  );
 }
 
 export const pairCommand = defineCommand({

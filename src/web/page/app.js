@@ -3,8 +3,7 @@
 
 import { post } from "./api.js";
 import { keepConnected } from "./connection.js";
-import { clearDrafts } from "./drafts.js";
-import { showPairing } from "./pairing.js";
+import { forgetPairing, showRevoked } from "./pairing.js";
 import { screenAtAddress } from "./routes.js";
 import { shell } from "./shell.js";
 import { absorb, state } from "./state.js";
@@ -53,10 +52,9 @@ export function start(me) {
       draw();
     },
     onRevoked() {
-      clearDrafts();
       onhashchange = null;
-      document.title = "hail";
-      showPairing();
+      showRevoked();
+      forgetPairing();
     },
   });
 

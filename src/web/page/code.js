@@ -3,36 +3,12 @@
 /** @import { DiffPart } from "../text_wire.ts" */
 /** @import { Child } from "./dom.js" */
 
+import { copyButton } from "./clipboard.js";
 import { el } from "./dom.js";
 
 /** A file or a diff starts with so many lines, and output with so many of its last. */
 const FIRST_LINES = 40;
 const LAST_LINES = 12;
-const COPIED_MS = 1500;
-
-/** Without https a page has no `navigator.clipboard`, and can only copy what is selected. @param {string} text */
-async function copy(text) {
-  if (await navigator.clipboard?.writeText(text).then(() => true, () => false)) return true;
-  const focused = document.activeElement;
-  const box = el("textarea", { className: "unseen", readOnly: true, value: text });
-  document.body.append(box);
-  box.select();
-  box.setSelectionRange(0, text.length);
-  const isCopied = document.execCommand("copy");
-  box.remove();
-  if (focused instanceof HTMLElement) focused.focus({ preventScroll: true });
-  return isCopied;
-}
-
-/** @param {() => string} text */
-function copyButton(text) {
-  const button = el("button", { type: "button", className: "quiet", ariaLive: "polite" }, "Copy");
-  button.onclick = async () => {
-    button.textContent = await copy(text()) ? "Copied" : "Not copied";
-    setTimeout(() => button.textContent = "Copy", COPIED_MS);
-  };
-  return button;
-}
 
 /** @param {string} className @param {Child[]} caption @param {Child[]} children */
 function box(className, caption, ...children) {

@@ -2,11 +2,14 @@
 /** @import { PageFrame } from "../wire.ts" */
 
 import { request, Unpaired } from "./api.js";
+import { setCovered } from "./cover.js";
 import { clearUnreachable } from "./dom.js";
 
 /** The daemon says something every 10 s. */
 const SILENCE_LIMIT_MS = 25_000;
 const LONGEST_RETRY_MS = 3000;
+/** A page that comes back is not covered if hail answers within this time, so that it does not flash. */
+const COVER_AFTER_MS = 700;
 
 /**
  * @typedef {object} Listener
@@ -35,6 +38,14 @@ export function keepConnected({ focus, onFrames, onLost, onRevoked }) {
   let timer;
   let failures = 0;
   let isRevoked = false;
+  /** Set while hail has not answered since the page came back. @type {ReturnType<typeof setTimeout> | undefined} */
+  let coverTimer;
+
+  function uncover() {
+    clearTimeout(coverTimer);
+    coverTimer = undefined;
+    setCovered(false);
+  }
 
   /** @param {number} ms @param {() => void} next */
   function after(ms, next) {
@@ -43,6 +54,7 @@ export function keepConnected({ focus, onFrames, onLost, onRevoked }) {
   }
 
   function retry() {
+    if (isRevoked) return;
     current.abort();
     onLost();
     after(Math.min(200 * 2 ** failures++, LONGEST_RETRY_MS), connect);
@@ -61,19 +73,25 @@ export function keepConnected({ focus, onFrames, onLost, onRevoked }) {
         if (signal.aborted) return;
         if (frames[0]?.kind === "revoked") throw new Unpaired();
         failures = 0;
+        uncover();
         after(SILENCE_LIMIT_MS, retry);
         onFrames(frames);
       }
     } catch (error) {
       if (error instanceof Unpaired) {
         isRevoked = true;
+        clearTimeout(timer);
+        uncover();
         return onRevoked();
       }
     }
     if (!signal.aborted) retry();
   }
 
-  document.addEventListener("visibilitychange", connect);
+  document.addEventListener("visibilitychange", () => {
+    if (!document.hidden && !isRevoked) coverTimer ??= setTimeout(() => setCovered(true), COVER_AFTER_MS);
+    connect();
+  });
   addEventListener("online", connect);
   addEventListener("offline", retry);
   return connect;
