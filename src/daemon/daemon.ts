@@ -33,6 +33,7 @@ import { LiveClients } from "./live_clients.ts";
 import { Log } from "./log.ts";
 import { type DaemonContext, MessengerWorker } from "./messenger_worker.ts";
 import { Outbox } from "./outbox.ts";
+import { PushWorker } from "./push_worker.ts";
 import { TelegramCommands } from "./telegram_commands.ts";
 
 const TICK_MS = 500;
@@ -66,6 +67,7 @@ class Daemon {
   readonly #hub: LiveHub;
   readonly #liveClients: LiveClients;
   readonly #page: PageHost;
+  readonly #push: PushWorker;
   readonly #keepIndex: () => void;
   /** The question that each asker waits for, and what the asker was last told of it. */
   readonly #askers = new Map<DaemonClient, { readonly question: string; told: string }>();
@@ -120,6 +122,7 @@ class Daemon {
     });
     this.#hub.watch(({ kind }) => kind === "entries" && isMirrored() && this.#wakeup.ring());
     this.#liveClients = new LiveClients(this.#hub, context.closing);
+    this.#push = new PushWorker(context, this.#hub);
     const sharedServices = this.#sharedServices("page");
     this.#page = new PageHost({
       journal,
@@ -255,6 +258,7 @@ class Daemon {
     tickPageDeliveries(journal, this.#page.problem);
     this.#outbox.tick();
     this.#hub.tick();
+    this.#push.tick(this.#settings.current);
     this.#keepIndex();
   }
 
@@ -332,6 +336,7 @@ class Daemon {
       this.#telling,
       ...this.#workers.map((worker) => worker.close()),
       this.#outbox.sendLoop.finished(),
+      this.#push.close(),
     ]);
     await settlesWithin(finished, LAST_SENDS_MS);
     this.#closed.abort();

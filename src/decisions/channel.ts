@@ -1,4 +1,5 @@
 import { HailError } from "../base/errors.ts";
+import type { Environment } from "../config/environment.ts";
 import type { ChannelPolicy } from "../config/human.ts";
 import type { HumanServices } from "../core/services.ts";
 import { readMarker } from "./away_status.ts";
@@ -37,9 +38,13 @@ async function policyFor(flag: ChannelPolicy | undefined, services: HumanService
 
 /** Where a question would go now. */
 export async function routeFor(flag: ChannelPolicy | undefined, services: HumanServices): Promise<Routing> {
-  const [policy, reason] = await policyFor(flag, services);
-  const marker = readMarker(services.environment);
-  const isActive = marker !== undefined && (marker.until ?? Infinity) > services.environment.clock.now();
+  return routeUnder(...await policyFor(flag, services), services.environment);
+}
+
+/** The same under a policy that is known, and holds for `reason`. */
+export function routeUnder(policy: ChannelPolicy, reason: string, environment: Environment): Routing {
+  const marker = readMarker(environment);
+  const isActive = marker !== undefined && (marker.until ?? Infinity) > environment.clock.now();
   const until = marker?.until;
   if (isActive && marker.mode === "afk") return { channel: "afk", policy, reason: "afk marker", until };
   if (policy !== "auto") return { channel: policy, policy, reason };

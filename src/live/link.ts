@@ -82,6 +82,11 @@ export class Link implements SessionReports {
     return performance.now() < this.#catchUpEnds;
   }
 
+  /** Whether it waits on a question that it has asked through hail. */
+  get asksPerson(): boolean {
+    return this.#asksPerson;
+  }
+
   get isUsingHail(): boolean {
     return this.#hailCalls.size > 0;
   }

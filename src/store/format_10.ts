@@ -41,4 +41,14 @@ export const FORMAT_10: readonly Step[] = [
   CREATE INDEX notices_on_page ON decisions (on_page_until) WHERE on_page_until IS NOT NULL;
   `,
   },
+  {
+    name: "alerts of paired devices",
+    sql: `
+  ALTER TABLE devices ADD COLUMN alerts_since REAL;                       -- NULL while its alerts are off
+  ALTER TABLE devices ADD COLUMN push_subscription TEXT;                  -- JSON, from its browser
+  ALTER TABLE devices ADD COLUMN push_problem TEXT;                       -- why the last push failed
+  ALTER TABLE devices ADD COLUMN is_text_pushed INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE devices ADD COLUMN alert_marks TEXT NOT NULL DEFAULT '{}';  -- what it is not to be rung for again
+  `,
+  },
 ];

@@ -1,5 +1,4 @@
-// The page cannot ring. So a question waits undelivered, with its clock stopped, until the page is looked at or an
-// alert leads to it.
+// A question waits undelivered, with its clock stopped, until the page is looked at or an alert leads to it.
 
 import { endDelivery, openDeliveries, pageAddress } from "./deliveries.ts";
 import type { Journal } from "./journal.ts";
@@ -8,8 +7,8 @@ import { recordCaughtUp, recordListenerDown, recordLoss } from "./listener_healt
 const PAGE_IS_OFF = "the phone page is off, or no device is paired any more. See: hail pair";
 
 /**
- * To be called whenever a visible page has been sent the open questions. `shown` gives their ids, which leaves out
- * one that was asked in the meantime.
+ * To be called whenever a visible page has been sent the open questions, or a push service has accepted an alert of
+ * one. `shown` gives their ids, which leaves out one that was asked in the meantime.
  */
 export function recordPageOpen(journal: Journal, shown?: readonly string[]): void {
   for (const delivery of openDeliveries(journal, "page")) {

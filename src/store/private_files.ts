@@ -2,9 +2,10 @@ import { statOrNothing } from "../base/files.ts";
 import { PLATFORM } from "../base/platform.ts";
 
 const OWN_ENTRY =
-  /^(?:hail\.db(?:-wal|-shm|-journal)?|search-index|running|pending|ssh|spool|context|questions|approvals|away|serve\.token|daemon\..*|\w+\.lock|payloads)$/;
+  /^(?:hail\.db(?:-wal|-shm|-journal)?|search-index|running|pending|ssh|spool|context|questions|approvals|away|serve\.token|push\.key|daemon\..*|\w+\.lock|payloads)$/;
 
-function tighten(path: string, mode: number): void {
+/** Gives the file `mode` if other users can reach it. */
+export function tighten(path: string, mode: number): void {
   if (PLATFORM === "posix" && ((statOrNothing(path)?.mode ?? 0) & 0o077) !== 0) Deno.chmodSync(path, mode);
 }
 

@@ -43,6 +43,21 @@ export function linkNotice(journal: Journal, task: string, notice: string): void
   journal.run("UPDATE tasks SET notice = ? WHERE id = ?", notice, task);
 }
 
+/** A notice that was made of ended tasks. One that is tried again has a new id, but the same `lastTask`. */
+export interface ToldEnds {
+  readonly notice: string;
+  readonly lastTask: string;
+  readonly ended: number;
+  readonly count: number;
+}
+
+/** The notices of the tasks that ended after `since`. */
+export function toldEnds(journal: Journal, since: number): ToldEnds[] {
+  const sql = `SELECT notice, id AS lastTask, max(updated) AS ended, count(*) AS count FROM tasks
+    WHERE has_ended AND updated > ? AND EXISTS (SELECT 1 FROM decisions WHERE question = notice) GROUP BY notice`;
+  return journal.all(sql, since);
+}
+
 export function clearNotice(journal: Journal, task: string): void {
   journal.run("UPDATE tasks SET owes_notice = 0 WHERE id = ?", task);
 }

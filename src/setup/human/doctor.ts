@@ -17,6 +17,7 @@ import type { Diagnosis } from "../../messengers/messenger.ts";
 import { openMessenger, tokenFor } from "../../messengers/open.ts";
 import { VERSION } from "../../runner/self.ts";
 import type { Journal } from "../../store/journal.ts";
+import { alertsLine, listDeviceAlerts } from "../../store/push_subscriptions.ts";
 import type { Checkup } from "../doctor.ts";
 
 const LIMIT_SECONDS = 15;
@@ -101,6 +102,17 @@ function checkStranded({ settings, environment }: HumanServices): Diagnosis | un
   return advice ? warning(advice) : undefined;
 }
 
+/** Which of the paired devices can be rung. Undefined if none is paired. */
+function checkAlerts(journal: Journal): Diagnosis | undefined {
+  const devices = listDeviceAlerts(journal);
+  if (devices.length === 0) return undefined;
+  const detail = devices.map((device) => `${device.name}: ${alertsLine(device)}`).join("\n");
+  if (devices.some(({ problem }) => problem)) return warning(detail);
+  return ok(
+    devices.some(({ subscription }) => subscription) ? detail : `${detail}. The page's Settings turn them on`,
+  );
+}
+
 function checkRoutes({ settings: { routes } }: HumanServices): Diagnosis | undefined {
   return routes.size > 0 ? ok([...routes].map((route) => route.join(": ")).join(", ")) : undefined;
 }
@@ -132,6 +144,7 @@ export async function humanChecks(
     ...MESSENGER_NAMES.map((name) =>
       checkIfValid(name, (services) => checkMessenger(name, services, signal))
     ),
+    check("phone alerts", () => checkAlerts(journal())),
     check("daemon", async () => checkDaemon(await status)),
     check("connection", async () => {
       const daemon = await running;
@@ -162,6 +175,10 @@ export async function humanCheckups(
   } catch (error) {
     warn(`${messageOf(error)} See: hail human doctor`);
   }
+  // A journal that cannot be read has a checkup of its own.
+  const [alerts] = await check("phone alerts", () => checkAlerts(services.journal()));
+  if (alerts?.state === "warn") warn(alerts.detail);
+  if (alerts?.state === "ok") checkups.push({ name: "hail:alerts", ok: true, detail: alerts.detail });
   const [found] = await check("daemon", async () => {
     const status = await askDaemon(environment, "status");
     return status && (status.problems ? failure(status.problems.join("\n")) : checkDaemon(status));
