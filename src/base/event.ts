@@ -1,5 +1,8 @@
 import type { Usage } from "./usage.ts";
 
+/** The text of the ending of a live session's turn that somebody has stopped. */
+export const TURN_STOPPED = "The turn was stopped.";
+
 /** One thing that happens in an agent's work, in the same form whatever its program. Each has a `text`. */
 export type Event =
   /** What the agent says. With `at`, it replaces all that was said from that UTF-16 position on. */

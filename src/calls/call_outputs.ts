@@ -26,7 +26,7 @@ class FollowedOutput implements CallOutput {
   readonly #events: EventFollower;
   readonly #tracker: Steps;
 
-  constructor(journal: Journal, ask: number, readonly mostSteps = MOST_STEPS) {
+  constructor(journal: Journal, ask: number, readonly mostSteps: number) {
     this.#events = new EventFollower(journal, { call: ask });
     this.#tracker = new Steps(watchedCalls(journal, { ask })[0]?.folder);
   }
@@ -46,24 +46,17 @@ class FollowedOutput implements CallOutput {
   }
 }
 
-/** With every step, from the first. */
-export function wholeOutput(journal: Journal, ask: number): CallOutput {
-  const output = new FollowedOutput(journal, ask, Infinity);
-  output.catchUp();
-  return output;
-}
-
 /** For a face that shows the work of running calls. Each look reads only the events that are new. */
 export class CallOutputs {
   readonly #followed = new Map<number, FollowedOutput>();
 
-  constructor(readonly journal: Journal) {}
+  constructor(readonly journal: Journal, readonly mostSteps = MOST_STEPS) {}
 
   /** The output of each of `calls`, by their asks. Other calls are forgotten. */
   read(calls: readonly number[]): CallOutput[] {
     for (const call of this.#followed.keys()) if (!calls.includes(call)) this.#followed.delete(call);
     return calls.map((call) => {
-      const output = this.#followed.get(call) ?? new FollowedOutput(this.journal, call);
+      const output = this.#followed.get(call) ?? new FollowedOutput(this.journal, call, this.mostSteps);
       this.#followed.set(call, output);
       output.catchUp();
       return output;

@@ -90,6 +90,11 @@ export class Prompts {
     return [...this.#sent].filter(([, { ifBusy }]) => ifBusy !== "refuse").map(([id]) => id);
   }
 
+  /** The same by their exact words. */
+  get waitingTexts(): string[] {
+    return this.waiting.map((id) => this.#sent.get(id)!.text);
+  }
+
   /** A prompt has shown up in the transcript. A program may not keep its id. */
   arrived({ request, text }: { readonly request?: string; readonly text: string }): void {
     this.#sent.delete(

@@ -25,3 +25,10 @@ export function tasksCalled(journal: Journal, word: string): { id: string; tasks
     tasks: isRaceId(id) ? journal.column("SELECT id FROM tasks WHERE race = ? ORDER BY rowid", id) : [id],
   };
 }
+
+/** The race that the thread was started for, if any. */
+export function raceIn(journal: Journal, thread: string): string | undefined {
+  const sql = `SELECT race FROM calls CROSS JOIN tasks ON tasks.id = task
+    WHERE ask = (SELECT min(id) FROM messages WHERE thread = ?)`;
+  return journal.value(sql, thread);
+}

@@ -72,13 +72,10 @@ export function callEndedBy(journal: Journal, message: number): number | undefin
   return journal.value("SELECT ask FROM calls WHERE end_message = ?", message);
 }
 
-/** The tasks of the thread's last `limit` calls, newest first, each with whether that call was answered. */
-export function latestTasksIn(
-  journal: Journal,
-  thread: string,
-  limit: number,
-): { task: string; isAnswered: boolean }[] {
-  const sql = `SELECT task, outcome IS 'answered' AS isAnswered FROM messages CROSS JOIN calls ON ask = id
+/** Among the thread's last `limit` calls, the tasks of those that have ended without an answer. */
+export function unansweredTasksIn(journal: Journal, thread: string, limit: number): string[] {
+  const latest = `SELECT task, outcome FROM messages CROSS JOIN calls ON ask = id
     WHERE thread = ? ORDER BY id DESC LIMIT ?`;
-  return journal.all<{ task: string; isAnswered: boolean }>(sql, thread, limit).filter(({ task }) => task);
+  const sql = `SELECT DISTINCT task FROM (${latest}) WHERE task IS NOT NULL AND outcome != 'answered'`;
+  return journal.column(sql, thread, limit);
 }

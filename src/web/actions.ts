@@ -18,13 +18,14 @@ import { taskWithRef } from "../store/tasks.ts";
 import type { OpenPages } from "./open_pages.ts";
 import type { PageContext } from "./page_context.ts";
 import { HttpRefusal, requiredText } from "./requests.ts";
-import { sharedSessions } from "./transcripts.ts";
-import type { SessionRow } from "./wire.ts";
+import { applyWork, discardWork, followUp, markRead, retry } from "./talk_actions.ts";
+import { sharedSession } from "./talk_reads.ts";
+import type { ApplyResult, Said } from "./talk_wire.ts";
 
 const REMEMBERED_REFS = 200;
 
 /** `thread` is where the work can be followed. */
-type Result = { readonly thread: string } | void;
+type Result = { readonly thread: string } | Said | ApplyResult | void;
 type Action = (body: JsonObject, device: Device) => Result | Promise<Result>;
 
 function actorOf({ id }: Device): Actor {
@@ -68,16 +69,10 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
     };
   }
 
-  function sharedSession(body: JsonObject): SessionRow {
-    const id = requiredText(body, "session");
-    const session = sharedSessions(journal).find((shared) => shared.id === id);
-    if (session) return session;
-    throw new HttpRefusal(404, "That session is not shared. To share it: hail sessions share NAME");
-  }
-
   async function prompt(body: JsonObject, device: Device, ref: string): Promise<void> {
-    const session = sharedSession(body);
-    const typed = { message: requiredText(body, "text"), device: device.name, ifBusy: "steer", ref } as const;
+    const session = sharedSession(context, requiredText(body, "session"));
+    const ifBusy = body.ifBusy === "queue" ? "queue" : "steer";
+    const typed = { message: requiredText(body, "text"), device: device.name, ifBusy, ref } as const;
     await submitTypedPrompt(hub, session, typed, await services());
     pages.notePrompt(session.id, device.id);
   }
@@ -123,7 +118,12 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
 
   return new Map(Object.entries<Action>({
     "prompt": once(prompt),
-    "stop": (body) => hub.stop(sharedSession(body).id),
+    "stop": (body) => hub.stop(sharedSession(context, requiredText(body, "session")).id),
+    "follow-up": once((body, _, ref) => followUp(context, body, ref)),
+    "read-thread": (body) => markRead(context, body),
+    "apply": (body) => applyWork(context, body),
+    "discard": (body) => discardWork(context, body),
+    "retry": (body) => retry(context, body),
     "ask": once(ask),
     "stop-thread": async (body, device) => {
       await stopThread(journal, requiredText(body, "thread"), actorOf(device), AbortSignal.abort());

@@ -8,6 +8,7 @@ import cardScreen from "./page/card_screen.js" with { type: "text" };
 import cards from "./page/cards.js" with { type: "text" };
 import clipboard from "./page/clipboard.js" with { type: "text" };
 import code from "./page/code.js" with { type: "text" };
+import composer from "./page/composer.js" with { type: "text" };
 import connection from "./page/connection.js" with { type: "text" };
 import conversation from "./page/conversation.js" with { type: "text" };
 import cover from "./page/cover.js" with { type: "text" };
@@ -16,6 +17,7 @@ import drafts from "./page/drafts.js" with { type: "text" };
 import home from "./page/home.js" with { type: "text" };
 import icon from "./page/icon.svg" with { type: "text" };
 import index from "./page/index.html" with { type: "text" };
+import lines from "./page/lines.js" with { type: "text" };
 import main from "./page/main.js" with { type: "text" };
 import pairing from "./page/pairing.js" with { type: "text" };
 import pairingStyle from "./page/pairing.css" with { type: "text" };
@@ -30,10 +32,13 @@ import sessions from "./page/sessions.js" with { type: "text" };
 import settings from "./page/settings.js" with { type: "text" };
 import shell from "./page/shell.js" with { type: "text" };
 import state from "./page/state.js" with { type: "text" };
+import steps from "./page/steps.js" with { type: "text" };
+import talkStyle from "./page/talk.css" with { type: "text" };
 import threadList from "./page/thread_list.js" with { type: "text" };
 import threads from "./page/threads.js" with { type: "text" };
 import times from "./page/times.js" with { type: "text" };
 import typing from "./page/typing.js" with { type: "text" };
+import worktrees from "./page/worktrees.js" with { type: "text" };
 
 type Files = Readonly<Record<string, string>>;
 
@@ -48,6 +53,7 @@ export const PUBLIC_FILES: Files = {
   "/base.css": baseStyle,
   "/pairing.css": pairingStyle,
   "/parts.css": partsStyle,
+  "/talk.css": talkStyle,
   "/text.css": textStyle,
   ...scripts({ main, api, clipboard, dom, drafts, pairing }),
 };
@@ -58,10 +64,12 @@ export const PAIRED_FILES = scripts({
   card_screen: cardScreen,
   cards,
   code,
+  composer,
   connection,
   conversation,
   cover,
   home,
+  lines,
   parts,
   prose,
   routes,
@@ -71,10 +79,12 @@ export const PAIRED_FILES = scripts({
   settings,
   shell,
   state,
+  steps,
   thread_list: threadList,
   threads,
   times,
   typing,
+  worktrees,
 });
 
 const MEDIA_TYPES: Files = { js: "text/javascript", css: "text/css", svg: "image/svg+xml" };

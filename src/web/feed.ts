@@ -2,18 +2,12 @@ import { whatWaits } from "../decisions/approvals/waiting.ts";
 import { isOverdue } from "../store/listener_health.ts";
 import { cardOf } from "./cards.ts";
 import type { PageContext } from "./page_context.ts";
-import {
-  previewOf,
-  recentThreads,
-  sessionTranscript,
-  sharedSessions,
-  threadState,
-  threadTranscript,
-  type Transcript,
-} from "./transcripts.ts";
+import { sessionTranscript } from "./session_transcript.ts";
+import { threadTranscript } from "./thread_transcript.ts";
+import { TranscriptFeed } from "./transcript_feed.ts";
+import { previewOf, recentThreads, sharedSessions } from "./transcripts.ts";
 import type { PageFrame } from "./wire.ts";
 
-const LINES_AT_ONCE = 50;
 const CARDS_AT_ONCE = 4;
 
 /** What a page is looking at. */
@@ -33,30 +27,26 @@ export class Feed {
   /** The last frame about each subject, so that nothing is said twice. */
   readonly #told = new Map<string, string>();
   readonly #staleSessions = new Set<string>();
-  readonly #transcript?: Transcript;
+  readonly #transcript?: TranscriptFeed;
   #isAllStale = true;
-  #isTranscriptStale = true;
   #shared = new Set<string>();
   #cards = new Set<string>();
-  #after?: number;
-  #draft?: string;
 
   constructor(readonly context: PageContext, readonly focus: Focus) {
     const { session, thread, after } = focus;
-    this.#after = after;
-    if (session) this.#transcript = sessionTranscript(context, session);
-    else if (thread) this.#transcript = threadTranscript(context.journal, thread);
+    if (session) this.#transcript = new TranscriptFeed(sessionTranscript(context, session), after);
+    else if (thread) this.#transcript = new TranscriptFeed(threadTranscript(context, thread), after);
   }
 
   /** Without `session`, anything in the journal may have changed. */
   markStale(session?: string): void {
     if (session === undefined) this.#isAllStale = true;
     else if (this.#shared.has(session)) this.#staleSessions.add(session);
-    if (session === undefined || session === this.focus.session) this.#isTranscriptStale = true;
+    if (session === undefined || session === this.focus.session) this.#transcript?.markStale(!session);
   }
 
   get isStale(): boolean {
-    return this.#isAllStale || this.#isTranscriptStale || this.#staleSessions.size > 0;
+    return this.#isAllStale || this.#transcript?.isStale || this.#staleSessions.size > 0;
   }
 
   *#ifNew(frame: PageFrame, subject: string = frame.kind): Generator<PageFrame> {
@@ -93,35 +83,16 @@ export class Feed {
     yield* this.#ifNew({ kind: "waiting", cards });
   }
 
-  *#lines(transcript: Transcript): Generator<PageFrame> {
-    const after = this.#after ?? transcript.start();
-    const lines = transcript.linesAfter(after, LINES_AT_ONCE);
-    if (lines.length > 0) {
-      yield { kind: "lines", lines, omitsEarlier: this.#after === undefined && after > 0 };
-    }
-    this.#after = lines.at(-1)?.seq ?? after;
-    // The draft follows the last line, so it waits for that.
-    this.#isTranscriptStale = lines.length === LINES_AT_ONCE;
-    if (this.#isTranscriptStale) return;
-    const draft = transcript.draft();
-    if (draft === this.#draft) return;
-    const keep = this.#draft && draft.startsWith(this.#draft) ? this.#draft.length : 0;
-    this.#draft = draft;
-    yield { kind: "draft", keep, text: draft.slice(keep) };
-  }
-
   /** The frames that bring the page up to date, or as far as one batch goes. */
   *read(): Generator<PageFrame> {
-    const { context, focus: { session, thread, listsThreads } } = this;
+    const { context, focus: { listsThreads } } = this;
     if (this.#isAllStale) {
       this.#isAllStale = false;
       yield* this.#sessions();
       yield* this.#waiting();
-      if (thread) yield* this.#ifNew({ kind: "thread", state: threadState(context.journal, thread) });
       if (listsThreads) yield* this.#ifNew({ kind: "threads", threads: recentThreads(context.journal) });
     }
-    if (!this.#transcript || (session && !this.#shared.has(session))) this.#isTranscriptStale = false;
-    else if (this.#isTranscriptStale) yield* this.#lines(this.#transcript);
+    if (this.#transcript?.isStale) yield* this.#transcript.read();
     // Only the list shows previews, and a phone pays for every byte.
     for (const id of this.#transcript ? [] : this.#staleSessions) {
       yield* this.#ifNew({ kind: "preview", session: id, text: previewOf(context, id) }, `preview ${id}`);

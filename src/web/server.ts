@@ -10,6 +10,7 @@ import type { Focus } from "./feed.ts";
 import { OpenPages } from "./open_pages.ts";
 import type { PageContext } from "./page_context.ts";
 import { checkSource, DeviceAuth, errorResponse, HttpRefusal, readBody } from "./requests.ts";
+import { TALK_READS } from "./talk_reads.ts";
 import type { AgentRow, Me } from "./wire.ts";
 
 /** How long a request that is under way may take to finish when the page goes off. */
@@ -90,6 +91,8 @@ export class PageServer {
   async #get(request: Request, { pathname, searchParams }: URL): Promise<Response> {
     const device = this.#auth.deviceOf(request);
     if (pathname === "/api/stream") return this.#pages.openStream(device.id, focusIn(searchParams));
+    const read = TALK_READS.get(pathname);
+    if (read) return Response.json(await read(this.context, searchParams));
     if (pathname === "/api/me") {
       const me: Me = { device: device.name, host: Deno.hostname() };
       return Response.json(me, { headers: this.#auth.cookieFor(request) });

@@ -1,4 +1,6 @@
-// What the daemon and the page say to each other. The browser's code is checked against it, so it imports nothing.
+// What the daemon and the page say to each other. The browser's code is checked against it, so it imports no code.
+
+import type { TalkFrame } from "./talk_wire.ts";
 
 export interface Me {
   readonly device: string;
@@ -38,26 +40,6 @@ export interface ThreadRow {
   readonly state: "running" | "stopped" | "quiet";
 }
 
-/** An entry of a session, or a message of a thread. */
-export interface PageLine {
-  /** Rises. A page that reconnects gives the last that it has. */
-  readonly seq: number;
-  readonly ts: number;
-  readonly role: "user" | "assistant" | "tool" | "notice" | "error";
-  readonly who?: string;
-  readonly text: string;
-  /** For the end of a call: a heading, and a line for each file that changed. */
-  readonly changes?: string;
-}
-
-export interface ThreadState {
-  readonly isStopped: boolean;
-  /** The agents that are at work in it. */
-  readonly running: readonly string[];
-  /** Whom the person asked last, and how. */
-  readonly lastAsk?: { readonly agent: string; readonly mode: string; readonly folder?: string };
-}
-
 export interface AgentRow {
   readonly name: string;
   readonly description: string;
@@ -79,10 +61,7 @@ export type PageFrame =
     }[];
   }
   | { readonly kind: "threads"; readonly threads: readonly ThreadRow[] }
-  | { readonly kind: "lines"; readonly lines: readonly PageLine[]; readonly omitsEarlier: boolean }
-  /** The reply that is streaming: the first `keep` units of what the page has, and then `text`. */
-  | { readonly kind: "draft"; readonly keep: number; readonly text: string }
-  | { readonly kind: "thread"; readonly state: ThreadState }
+  | TalkFrame
   /** The last frame. The listener may go off with it, so the page could not learn this by asking again. */
   | { readonly kind: "revoked" }
   | { readonly kind: "beat" };

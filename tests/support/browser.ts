@@ -94,10 +94,10 @@ export function transcript(page: Page) {
   return page.getByRole("log").locator(".line > :last-child").allInnerTexts();
 }
 
-/** Whether anything can be scrolled sideways. */
+/** Whether the screen can be scrolled sideways, as only code and tables may. */
 export function isTooWide(page: Page) {
   return page.evaluate(() =>
-    [...document.querySelectorAll("html, body, main, pre")].some((at) => at.scrollWidth > at.clientWidth) ||
+    [...document.querySelectorAll("html, body, main")].some((at) => at.scrollWidth > at.clientWidth) ||
     innerWidth > 390
   );
 }

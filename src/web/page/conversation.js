@@ -1,119 +1,130 @@
 // @ts-check
-/** @import { Card, PageFrame, PageLine } from "../wire.ts" */
+/** @import { LineBatch, PageLine } from "../talk_wire.ts" */
+/** @import { PageFrame } from "../wire.ts" */
 
-import { cardList } from "./cards.js";
-import { attempts, el, fill, form, setText, tapGuard } from "./dom.js";
-import { prose } from "./prose.js";
-import { typingBox } from "./typing.js";
+import { el, setText } from "./dom.js";
+import { dayOf, lineView } from "./lines.js";
+import { fetchJson, stepRow, wordsOf } from "./steps.js";
 
 /** A reader who is this near the end is kept there. */
 const NEAR_END_PX = 60;
+/** Safari ignores a move of the view while a swipe is still rolling, so earlier lines wait for such a rest. */
+const REST_MS = 120;
+const EARLIER = "Show earlier";
 
-/** @param {string} text */
-function folded(text) {
-  const [first = ""] = text.split("\n", 1);
-  return el("details", {}, el("summary", {}, first.slice(0, 200)), el("pre", {}, text));
-}
-
-/** @param {PageLine} line */
-function textView({ role, text }) {
-  if (role === "assistant") return prose(text);
-  return role === "tool" ? folded(text) : el("p", { className: "said", dir: "auto" }, text);
-}
-
-/** @param {PageLine} line */
-function lineView(line) {
-  const time = new Date(line.ts * 1000).toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
-  const heading = line.who && el("p", { className: "detail" }, `${line.who} · ${time}`);
-  return el(
-    "div",
-    { className: `line ${line.role}` },
-    heading,
-    textView(line),
-    line.changes && folded(line.changes),
-  );
-}
-
-/** The lines of a session or a thread, the reply that is streaming, and what waits there for the person. */
-export function conversation() {
+/**
+ * The lines of a session or a thread, which open at their end and page back to their start.
+ * @param {Record<string, string>} source The session or thread.
+ * @param {{ above?: Node, below: Node[], wayOn?: (line: PageLine) => Node | undefined }} parts
+ */
+export function conversation(source, { above, below, wayOn }) {
   const log = el("div", { className: "stack", role: "log", ariaLabel: "Transcript" });
-  // Outside the log, so that a screen reader says a reply once, when it is whole.
-  const draft = el("section", { className: "line assistant draft", ariaLabel: "Reply so far", hidden: true });
-  const remark = el("p", { className: "remark" });
-  const cards = cardList();
-  const column = el("div", { className: "stack" }, log, draft, cards.element, remark);
-  const element = el("main", { tabIndex: 0 }, column);
-  let last = 0;
-  let draftText = "";
-  let isAtEnd = true;
-  let top = 0;
+  const more = el("button", { className: "quiet", hidden: true, onclick: () => showEarlier() }, EARLIER);
+  const start = el("div", { className: "start" }, above);
+  const column = el("div", { className: "stack" }, start, more, log, ...below);
+  const element = el("main", { className: "talk", tabIndex: 0 }, column);
+  const toEnd = el("button", { className: "to-end", hidden: true, ariaLabel: "Go to the end" }, "↓");
+  element.append(el("div", { className: "corner-of-talk" }, toEnd));
+  /** @type {Map<number, ReturnType<typeof stepRow>>} */
+  const steps = new Map();
+  /** @type {number | undefined} */
+  let earlier;
+  /** The cursor up to which the lines are here, the days of the first and the last, and the last scroll. */
+  let [last, firstDay, lastDay, top, scrolledAt] = [0, "", "", 0, 0];
+  let [isAtEnd, isLoading] = [true, false];
+
+  const distanceToEnd = () => element.scrollHeight - element.scrollTop - element.clientHeight;
+  const follow = () => isAtEnd && element.scrollTo(0, element.scrollHeight);
+  const showEnd = () => (isAtEnd = true, follow());
+  const fillUp = () => element.isConnected && element.scrollTop < 2 * element.clientHeight && showEarlier();
 
   element.onscroll = () => {
-    const isNearEnd = element.scrollHeight - element.scrollTop - element.clientHeight < NEAR_END_PX;
     // Text that grows also moves the end away, so only scrolling up lets go of it.
-    isAtEnd = isNearEnd || (isAtEnd && element.scrollTop >= top);
-    top = element.scrollTop;
+    isAtEnd = distanceToEnd() < NEAR_END_PX || (isAtEnd && element.scrollTop >= top);
+    [top, scrolledAt] = [element.scrollTop, performance.now()];
+    toEnd.hidden = isAtEnd || distanceToEnd() < element.clientHeight;
+    if (!isAtEnd) fillUp();
   };
-  const follow = () => isAtEnd && element.scrollTo(0, element.scrollHeight);
-  const sizes = new ResizeObserver(follow);
+  // What a tap unfolds is read from its top, which following the end would carry out of view.
+  column.addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.closest("details:not([open]) > summary, .more")) isAtEnd = false;
+  });
+  toEnd.onclick = showEnd;
+  const sizes = new ResizeObserver(
+    () => (isAtEnd ||= distanceToEnd() < 1 && element.scrollTop > 0, follow()),
+  );
   sizes.observe(element);
   sizes.observe(column);
 
-  /** @param {PageFrame} frame */
-  function take(frame) {
-    if (frame.kind === "lines") {
-      if (frame.omitsEarlier) {
-        log.append(el("p", { className: "remark" }, "What came earlier is not shown here."));
-      }
-      log.append(...frame.lines.map(lineView));
-      last = frame.lines.at(-1)?.seq ?? last;
-    } else if (frame.kind === "draft") {
-      draftText = draftText.slice(0, frame.keep) + frame.text;
-      draft.hidden = draftText === "";
-      fill(draft, prose(draftText));
+  /** With a heading before each line that begins a day. @param {readonly PageLine[]} lines @param {string} day */
+  function viewsOf(lines, day) {
+    return lines.flatMap((line) => {
+      const step = line.step && stepRow(source, line.step);
+      if (step) steps.set(line.seq, step);
+      const view = step ? el("div", { className: "line tool" }, step.element) : lineView(line, wayOn?.(line));
+      return day === dayOf(line) ? [view] : [el("h2", { className: "day" }, day = dayOf(line)), view];
+    });
+  }
+
+  /** @param {number | undefined} seq */
+  function setEarlier(seq) {
+    earlier = seq;
+    more.hidden = seq === undefined;
+    start.hidden = !more.hidden;
+  }
+
+  /** @param {LineBatch} batch */
+  function prepend({ lines, earlier }) {
+    const [first, final] = [lines[0], lines.at(-1)];
+    const anchor = log.querySelector(".line") ?? log;
+    const place = anchor.getBoundingClientRect().top;
+    // A screen reader is not to say what came long ago.
+    log.ariaLive = "off";
+    if (final && dayOf(final) === firstDay) log.firstElementChild?.remove();
+    log.prepend(...viewsOf(lines, ""));
+    if (first && final) [firstDay, lastDay] = [dayOf(first), lastDay || dayOf(final)];
+    setEarlier(earlier);
+    element.scrollTop += anchor.getBoundingClientRect().top - place;
+  }
+
+  async function showEarlier() {
+    if (isLoading || earlier === undefined) return;
+    isLoading = true;
+    try {
+      const batch = await fetchJson("earlier", { ...source, before: String(earlier) });
+      while (performance.now() - scrolledAt < REST_MS) await new Promise((go) => setTimeout(go, REST_MS / 2));
+      setText(more, EARLIER);
+      prepend(batch);
+    } catch (error) {
+      return setText(more, wordsOf(error));
+    } finally {
+      isLoading = false;
     }
+    if (!isAtEnd || element.scrollHeight <= element.clientHeight) fillUp();
+  }
+
+  /** @param {PageFrame & { kind: "lines" }} frame */
+  function append(frame) {
+    if (frame.earlier !== undefined) setEarlier(frame.earlier);
+    const after = Math.max(last, (frame.earlier ?? 0) - 1);
+    for (const { seq, step } of frame.lines) if (step) steps.get(seq)?.draw(step);
+    const lines = frame.lines.filter(({ seq }) => seq > after);
+    const [first, final] = [lines[0], lines.at(-1)];
+    log.ariaLive = null;
+    log.append(...viewsOf(lines, lastDay));
+    if (first && final) [firstDay, lastDay] = [firstDay || dayOf(first), dayOf(final)];
+    last = frame.last;
   }
 
   return {
     element,
-    /** @returns {Record<string, string>} */
-    position: () => last > 0 ? { after: String(last) } : {},
-    showEnd: () => (isAtEnd = true, follow()),
-    /** @param {PageFrame[]} frames @param {readonly Card[]} waiting @param {string} words Stand below the last line. */
-    draw(frames, waiting, words) {
-      frames.forEach(take);
-      cards.draw(waiting);
-      setText(remark, draftText || waiting.length > 0 ? "" : words);
-    },
-  };
-}
-
-/**
- * The box at the foot of a conversation. While an agent works it can be typed in, and Stop takes the place of Send.
- * @param {string} key
- * @param {string} label
- * @param {{ send: (text: string, ref: string) => Promise<unknown>, stop: () => Promise<unknown> }} actions
- */
-export function composer(key, label, actions) {
-  const { problem, run } = attempts();
-  const { box, send } = typingBox(key, { ariaLabel: label });
-  const submit = el("button", { className: "primary", disabled: true }, "Send");
-  const stop = el("button", { type: "button", className: "danger", hidden: true }, "Stop");
-  stop.onclick = () => run(actions.stop);
-  const entry = form("entry", () => submit.disabled || run(() => send(actions.send)), box, submit, stop);
-  const hold = tapGuard((isHeld) => submit.inert = stop.inert = isHeld);
-  return {
-    element: el("footer", {}, problem, entry),
-    entry,
-    run,
-    /** @param {{ canSend: boolean, isWorking: boolean, canSteer?: boolean, hint: string }} now */
-    draw({ canSend, isWorking, canSteer = false, hint }) {
-      if (stop.hidden === isWorking) hold();
-      submit.hidden = isWorking && !canSteer;
-      submit.disabled = !canSend || submit.hidden;
-      submit.textContent = isWorking ? "Steer" : "Send";
-      stop.hidden = !isWorking;
-      box.placeholder = hint;
+    /** What the stream is to follow, and from where. */
+    focus: () => last > 0 ? { ...source, after: String(last) } : source,
+    last: () => last,
+    showEnd,
+    /** @param {PageFrame[]} frames */
+    draw(frames) {
+      for (const frame of frames) if (frame.kind === "lines") append(frame);
     },
   };
 }

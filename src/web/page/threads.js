@@ -1,42 +1,146 @@
 // @ts-check
-/** @import { ThreadState } from "../wire.ts" */
+/** @import { OpenCall, PageLine, RaceTable, ThreadState } from "../talk_wire.ts" */
+/** @import { PageFrame } from "../wire.ts" */
 /** @import { Screen } from "./state.js" */
 
 import { post } from "./api.js";
-import { composer, conversation } from "./conversation.js";
-import { el } from "./dom.js";
+import { cardList } from "./cards.js";
+import { composer } from "./composer.js";
+import { conversation } from "./conversation.js";
+import { arrange, attempts, el, fill, setText } from "./dom.js";
+import { emptyNote } from "./rows.js";
 import { waitingIn } from "./state.js";
+import { workList } from "./steps.js";
+import { worktreeList } from "./worktrees.js";
+
+/** @param {number} call */
+function callView(call) {
+  const [work, doing] = [workList(call), el("p", { className: "doing detail" })];
+  return { work, doing, element: el("section", { ariaLabel: "Reply so far" }, work.element, doing) };
+}
+
+/** The calls that have not ended. They are outside the log, so that a screen reader says a reply once, when it is whole. */
+function openCalls() {
+  const element = el("div", { className: "stack" });
+  /** @type {Map<number, ReturnType<typeof callView>>} */
+  const views = new Map();
+  /** @param {number} call */
+  function viewOf(call) {
+    const view = views.get(call) ?? callView(call);
+    views.set(call, view);
+    return view;
+  }
+
+  /** @param {PageFrame[]} frames @param {readonly OpenCall[]} calls */
+  function draw(frames, calls) {
+    for (const call of views.keys()) if (!calls.some((open) => open.call === call)) views.delete(call);
+    for (const frame of frames) if (frame.kind === "work") viewOf(frame.call).work.draw(frame.items);
+    for (const { call, agent, doing } of calls) setText(viewOf(call).doing, `${agent} ${doing}…`);
+    arrange(element, calls.map(({ call }) => viewOf(call).element));
+  }
+  return { element, draw };
+}
+
+/** @param {RaceTable} race @param {string} own The thread on the screen. */
+function raceView({ headings, racers }, own) {
+  const rows = racers.map(({ thread, cells: [agent, ...facts] }) =>
+    el(
+      "tr",
+      { ariaCurrent: thread === own ? "true" : null },
+      el(
+        "td",
+        {},
+        thread === own ? agent : el("a", { href: `#/threads/${encodeURIComponent(thread)}` }, agent),
+      ),
+      ...facts.map((fact) => el("td", {}, fact)),
+    )
+  );
+  const head = el("thead", {}, el("tr", {}, ...headings.map((heading) => el("th", {}, heading))));
+  const table = el("table", {}, el("caption", {}, "Race"), head, el("tbody", {}, ...rows));
+  return el("div", { className: "table", tabIndex: 0 }, table);
+}
 
 /** @param {string} thread @returns {Screen} */
 export function threadScreen(thread) {
-  /** @type {ThreadState} */
-  let known = { isStopped: false, running: [] };
-  const talk = conversation();
+  /** @type {ThreadState | undefined} */
+  let known;
+  let [read, drawnRace] = [0, ""];
+  /** Each failed task's Retry. @type {Map<string, HTMLElement>} */
+  const retries = new Map();
+
+  /** @param {PageLine} line */
+  function wayOn({ ending }) {
+    const task = ending?.reason && ending.task;
+    if (!task) return undefined;
+    const { problem, run } = attempts();
+    const onclick = () => run(() => post("retry", { task }).then(talk.showEnd));
+    const hidden = !known?.retryable.includes(task);
+    retries.set(task, el("div", { hidden }, el("button", { onclick }, "Retry"), problem));
+    return retries.get(task);
+  }
+
+  const [calls, cards, worktrees] = [openCalls(), cardList(), worktreeList()];
+  const race = el("div", { className: "parts race", hidden: true });
+  const remark = el("p", { className: "remark" });
+  const request = el("a", { className: "way", hidden: true }, "See the request");
+  const unknown = emptyNote("There is no such thread", "It may have been pruned, or be on another machine.");
+  const below = [calls.element, race, ...worktrees.elements, remark, request, cards.element, unknown];
+  const talk = conversation({ thread }, { below, wayOn });
   const box = composer(`thread ${thread}`, "Message", {
-    send: (message, ref) =>
-      post("ask", { agent: known.lastAsk?.agent, thread, message, ref }).then(talk.showEnd),
+    async send(message, ref, ifBusy) {
+      const result = await post("follow-up", { thread, message, ref, ifBusy });
+      talk.showEnd();
+      return result;
+    },
     stop: () => post("stop-thread", { thread }),
   });
   const resume = el("button", { onclick: () => box.run(() => post("resume-thread", { thread })) }, "Resume");
   box.element.append(resume);
+
+  /** A report that fails is made again at the next frame. */
+  function markRead() {
+    if (document.hidden || read === talk.last()) return;
+    post("read-thread", { thread, last: read = talk.last() }).catch(() => read = 0);
+  }
+
+  /** @param {ThreadState} state */
+  function drawFoot({ calls, place, isStopped, takesFollowUp }) {
+    const [isWorking, agent] = [calls.length > 0, calls[0]?.agent ?? place?.agent];
+    box.draw({
+      canSend: takesFollowUp || isWorking,
+      canQueue: takesFollowUp,
+      isWorking,
+      hint: isWorking ? `Tell ${agent} more` : `Ask ${agent}`,
+      settings: place?.settings ?? [],
+      folder: place?.folder,
+    });
+    box.entry.hidden = isStopped || !(takesFollowUp || isWorking);
+    resume.hidden = !isStopped;
+    box.element.hidden = !place && box.entry.hidden && !isStopped;
+  }
+
   return {
-    heading: () => [known.lastAsk?.agent ?? "Thread", thread],
+    heading: () => [known?.title || "Thread", [known?.place?.agent, thread].filter(Boolean).join(" · ")],
     back: "#/threads",
     content: talk.element,
     footer: box.element,
-    focus: () => ({ thread, ...talk.position() }),
+    focus: talk.focus,
     draw(frames) {
       for (const frame of frames) if (frame.kind === "thread") known = frame.state;
-      const { isStopped, running, lastAsk } = known;
-      const isWorking = running.length > 0;
-      const progress = isWorking ? `Waiting for ${running.join(", ")}…` : "";
-      talk.draw(frames, waitingIn(thread), isStopped ? "This thread is stopped." : progress);
-      const place = lastAsk?.folder ? `, in ${lastAsk.folder}` : "";
-      const hint = lastAsk ? `Ask ${lastAsk.agent} (${lastAsk.mode}${place})` : "";
-      box.draw({ canSend: lastAsk !== undefined, isWorking, hint });
-      box.entry.hidden = isStopped;
-      resume.hidden = !isStopped;
-      box.element.hidden = !lastAsk && !isWorking && !isStopped;
+      talk.draw(frames);
+      cards.draw(waitingIn(thread));
+      if (!known) return;
+      calls.draw(frames, known.calls);
+      worktrees.draw(known.worktrees);
+      for (const [task, retry] of retries) retry.hidden = !known.retryable.includes(task);
+      if (known.race && drawnRace !== JSON.stringify(known.race)) fill(race, raceView(known.race, thread));
+      [drawnRace, race.hidden] = [JSON.stringify(known.race), !known.race];
+      setText(remark, known.isStopped ? "This thread is stopped." : known.request?.text ?? "");
+      request.hidden = !known.request?.hasEnded;
+      request.href = `#/cards/${known.request?.id}`;
+      unknown.hidden = known.exists || waitingIn(thread).length > 0;
+      drawFoot(known);
+      markRead();
     },
   };
 }

@@ -67,7 +67,14 @@ Deno.test("a session that is not shared cannot be seen, prompted or stopped", ne
   await session.next("connection");
   const stream = await phone.listen("session=shop/fix");
   await until("the page is told", () => framesOf(stream, "waiting").length);
-  assert.deepEqual(stream.frames, [{ kind: "sessions", sessions: [] }, { kind: "waiting", cards: [] }]);
+  assert.deepEqual(stream.frames, [
+    { kind: "sessions", sessions: [] },
+    { kind: "waiting", cards: [] },
+    { kind: "session" },
+  ]);
+  for (const read of ["earlier?before=99", "step?seq=1"]) {
+    assert.equal((await phone.call(`/api/${read}&session=shop/fix`)).status, 404);
+  }
   for (const action of ["prompt", "stop"]) {
     assert.equal((await phone.post(action, { session: "shop/fix", text: "Go", ref: "r" })).status, 404);
   }
@@ -87,7 +94,10 @@ Deno.test(
     for (let i = 0; i < 200; i++) session.add(said("assistant", `${i} ${"word ".repeat(18_000)}`));
     await until("the quick one has all", () => linesIn(quick).length === 201);
     session.stream("Passing");
-    await until("the quick one has the draft", () => quick.frames.at(-1).text === "Passing");
+    await until(
+      "the quick one has the draft",
+      () => framesOf(quick, "draft").at(-1)?.text.includes("Passing"),
+    );
     session.finish("Done");
     await until("the quick one has the end", () => linesIn(quick).length === 202);
     slow.read();
@@ -110,8 +120,8 @@ Deno.test(
     await until("all are stored", () => storedTranscript(machine).length === 320);
     const streams = [await phone.listen("session=shop/fix")];
     await until("it has the end", () => linesIn(streams[0]).at(-1)?.text === "320");
-    assert.deepEqual([linesIn(streams[0])[0].text, framesOf(streams[0], "lines")[0].omitsEarlier], [
-      "21",
+    assert.deepEqual([linesIn(streams[0])[0].text, framesOf(streams[0], "lines")[0].earlier > 0], [
+      "221",
       true,
     ]);
     while (streams.length < 9) streams.push(await phone.listen());
@@ -125,7 +135,7 @@ Deno.test("a reply from the phone runs in the thread's folder and mode", needs("
   machine.fake(RECORDER);
   await machine.ok(["fake", "Review", "--thread=t1", "--mode=advice"], { cwd: machine.path("tools") });
   const phone = await pairClient(machine);
-  await phone.post("ask", { agent: "fake", message: "More", thread: "t1", ref: "r" });
+  await phone.post("follow-up", { message: "More", thread: "t1", ref: "r" });
   await until("it has run", () => machine.lines("runs").length === 2);
   assert.equal(machine.lines("runs")[1], machine.path("tools"));
   assert.match(machine.read("prompt"), /mode: advice/);

@@ -1,12 +1,12 @@
 import { editedPath } from "../../../agents/readers/claude.ts";
-import type { Event } from "../../../base/event.ts";
+import { type Event, TURN_STOPPED } from "../../../base/event.ts";
 import { parseObject } from "../../../base/text/json.ts";
 import type { ModEntry } from "./requests.ts";
 
 const MOST_HELD_UNITS = 1_000_000;
 const MOST_OPEN_EDITS = 256;
 const NO_ANSWER: Readonly<Record<string, string>> = {
-  aborted: "The turn was stopped.",
+  aborted: TURN_STOPPED,
   refusal: "The model refused to answer.",
 };
 

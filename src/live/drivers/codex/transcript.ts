@@ -1,7 +1,7 @@
 // One turn's items as events. Each is stored under its item's id, so it may come both live and from the history.
 
 import { filesOfItem, outputOfItem, toolOfItem } from "../../../agents/readers/codex_items.ts";
-import type { Event } from "../../../base/event.ts";
+import { type Event, TURN_STOPPED } from "../../../base/event.ts";
 import { listAt, stringAt, valueAt } from "../../../base/text/json.ts";
 import { maskedExcerpt } from "../../../base/text/mask_secrets.ts";
 import type { SessionReports } from "../../driver.ts";
@@ -36,7 +36,7 @@ export function reportTool(reports: TranscriptReports, item: unknown, isComplete
 
 function problemOf(turn: unknown): string | undefined {
   if (valueAt(turn, "status") === "completed") return undefined;
-  if (valueAt(turn, "status") === "interrupted") return "The turn was stopped.";
+  if (valueAt(turn, "status") === "interrupted") return TURN_STOPPED;
   return `The model failed: ${maskedExcerpt(stringAt(turn, "error", "message") ?? "it gave no reason", 500)}`;
 }
 

@@ -5,7 +5,7 @@ import {
   toolDeniedByOpenCode,
 } from "../../../agents/readers/opencode.ts";
 import { toolLabel } from "../../../agents/readers/event_format.ts";
-import type { Event } from "../../../base/event.ts";
+import { type Event, TURN_STOPPED } from "../../../base/event.ts";
 import { counted } from "../../../base/text/amounts.ts";
 import { listAt, parseObject, stringAt, valueAt } from "../../../base/text/json.ts";
 
@@ -41,7 +41,7 @@ function endingOf(entry: unknown, text: string): Event {
   if (!error && finish === "stop") return { kind: "ending", text, isOk: true };
   const early = EARLY_STOPS.get(finish)?.remark;
   const reason = stringAt(error, "name") === "MessageAbortedError"
-    ? "The turn was stopped."
+    ? TURN_STOPPED
     : errorWords(error) || (early ? `OpenCode ${early}.` : "The turn ended without an answer.");
   return { kind: "ending", text: reason, isOk: false };
 }

@@ -1,6 +1,6 @@
 // Only the roles named here are ever kept, so the system prompt stays out even if an extension sends it.
 
-import type { Event } from "../../../base/event.ts";
+import { type Event, TURN_STOPPED } from "../../../base/event.ts";
 import { listAt, stringAt, valueAt } from "../../../base/text/json.ts";
 import { maskedExcerpt } from "../../../base/text/mask_secrets.ts";
 
@@ -12,7 +12,7 @@ export function wordsOf(message: unknown): string {
 
 function problemOf(message: unknown): string | undefined {
   const stop = stringAt(message, "stopReason");
-  if (stop === "aborted") return "The turn was stopped.";
+  if (stop === "aborted") return TURN_STOPPED;
   if (stop === "length") return "The answer reached the model's limit on output.";
   if (stop !== "error") return undefined;
   return `The model failed: ${maskedExcerpt(stringAt(message, "errorMessage") ?? "it gave no reason", 500)}`;

@@ -1,0 +1,64 @@
+// @ts-check
+// One line of a thread or a session.
+/** @import { CallEnding, PageLine } from "../talk_wire.ts" */
+
+import { el } from "./dom.js";
+import { partsView, stepView } from "./parts.js";
+import { fetchJson, loadingFold, workList } from "./steps.js";
+
+/** A longer list of files starts folded. */
+const FILES_IN_VIEW = 8;
+
+// Made once, since making one costs more than drawing a line.
+const TIME = new Intl.DateTimeFormat([], { hour: "numeric", minute: "2-digit" });
+const DAY = new Intl.DateTimeFormat([], {
+  weekday: "short",
+  day: "numeric",
+  month: "short",
+  year: "numeric",
+});
+
+/** @param {PageLine} line */
+export const dayOf = ({ ts }) => DAY.format(ts * 1000);
+
+/** @param {CallEnding} ending */
+function stepsFold({ call, steps }) {
+  return loadingFold(`${steps} step${steps === 1 ? "" : "s"}`, async () => {
+    const list = workList(call);
+    list.draw(await fetchJson("work", { call: String(call) }));
+    return list.element;
+  });
+}
+
+/** @param {readonly string[]} changes */
+function changesView([heading, ...files]) {
+  if (files.length === 0) return heading && el("p", { className: "detail" }, heading);
+  const list = el("ul", { className: "files" }, ...files.map((file) => el("li", {}, file)));
+  const properties = { className: "fold", open: files.length <= FILES_IN_VIEW };
+  return el("details", properties, el("summary", {}, heading), list);
+}
+
+/** @param {NonNullable<CallEnding["check"]>} check */
+function checkView(check) {
+  const { element } = stepView(check);
+  element.classList.add("check");
+  element.open = check.state === "failed";
+  return element;
+}
+
+/** @param {PageLine} line @param {Node | undefined} wayOn Stands below the reason why a call failed. */
+export function lineView({ ts, role, who, text, parts, ending }, wayOn) {
+  const time = el("time", { dateTime: new Date(ts * 1000).toISOString() }, TIME.format(ts * 1000));
+  return el(
+    "div",
+    { className: `line ${role}` },
+    el("p", { className: "detail" }, who && `${who} · `, time),
+    ending?.reason && el("div", { className: "reason" }, el("p", { dir: "auto" }, ending.reason), wayOn),
+    ending && ending.steps > 0 && stepsFold(ending),
+    text && el("p", { className: "said", dir: "auto" }, text),
+    parts && parts.length > 0 && partsView(parts),
+    ...(ending?.warnings ?? []).map((warning) => el("p", { className: "warning" }, warning)),
+    ending && changesView(ending.changes),
+    ending?.check && checkView(ending.check),
+  );
+}

@@ -1,0 +1,88 @@
+// What the screen of a thread or a session asks for only when the person wants it: earlier lines, steps and diffs.
+
+import { CallOutputs } from "../calls/call_outputs.ts";
+import { diffWorktree, findWorktree } from "../calls/workspace/worktrees.ts";
+import { readAsk } from "../store/asks.ts";
+import { EventFollower, type EventSource, otherHalfOf } from "../store/events.ts";
+import { type LiveSession, readSession } from "../store/live_sessions.ts";
+import { readWorktree } from "../store/worktrees.ts";
+import { CallWork } from "./call_work.ts";
+import { diffParts } from "./diff_parts.ts";
+import type { PageContext } from "./page_context.ts";
+import { HttpRefusal } from "./requests.ts";
+import { sessionTranscript } from "./session_transcript.ts";
+import type { LineBatch, WorkItem } from "./talk_wire.ts";
+import type { Part } from "./text_wire.ts";
+import { threadTranscript } from "./thread_transcript.ts";
+import { outputParts, toolInputParts } from "./tool_parts.ts";
+
+/** One generated file must not crowd out the others, nor all of them a phone's memory. */
+const DIFF_UNITS = { file: 500_000, all: 4_000_000 };
+/** The page does not wait much longer. */
+const DIFF_LIMIT_MS = 40_000;
+
+type Read = (context: PageContext, query: URLSearchParams) => object | Promise<object>;
+
+function numberIn(query: URLSearchParams, name: string): number {
+  const given = query.get(name) ?? "";
+  if (!/^\d{1,15}$/.test(given)) throw new HttpRefusal(400, `Give a number as ${name}.`);
+  return Number(given);
+}
+
+/** Throws unless it is shared. */
+export function sharedSession({ journal }: PageContext, id: string): LiveSession {
+  const session = readSession(journal, id);
+  if (session?.isShared) return session;
+  throw new HttpRefusal(404, "That session is not shared. To share it: hail sessions share NAME");
+}
+
+function earlier(context: PageContext, query: URLSearchParams): LineBatch {
+  const session = query.get("session");
+  const transcript = session === null
+    ? threadTranscript(context, query.get("thread") ?? "")
+    : sessionTranscript(context, sharedSession(context, session).id);
+  return transcript.before(numberIn(query, "before"));
+}
+
+function sourceIn(context: PageContext, query: URLSearchParams): [EventSource, folder?: string] {
+  const session = query.get("session");
+  if (session !== null) return [{ session }, sharedSession(context, session).dir];
+  const call = numberIn(query, "call");
+  const { folder, worktree } = readAsk(context.journal, call) ?? {};
+  return [{ call }, (worktree && readWorktree(context.journal, worktree)?.folder) ?? folder];
+}
+
+function step(context: PageContext, query: URLSearchParams): Part[] {
+  const [[source, folder], seq] = [sourceIn(context, query), numberIn(query, "seq")];
+  const [event] = new EventFollower(context.journal, source, seq - 1).read(1);
+  if (event?.seq !== seq) throw new HttpRefusal(404, "That step is no longer kept.");
+  if (event.kind !== "tool_start") return event.kind === "tool_end" ? outputParts(event.text) : [];
+  const output = otherHalfOf(context.journal, source, event)?.text ?? "";
+  return [...toolInputParts(event.tool, event.text, folder), ...outputParts(output)];
+}
+
+/** Without the text after the last step, which is the reply. */
+function work({ journal }: PageContext, query: URLSearchParams): WorkItem[] {
+  const { text, steps } = new CallOutputs(journal, Infinity).read([numberIn(query, "call")])[0]!;
+  return new CallWork().news({ text: text.slice(0, steps.at(-1)?.at), steps, isCut: false });
+}
+
+async function diff(context: PageContext, query: URLSearchParams): Promise<Part[]> {
+  const signal = AbortSignal.timeout(DIFF_LIMIT_MS);
+  const worktree = findWorktree(context.journal, query.get("worktree") ?? "");
+  const { patch = "" } = await diffWorktree(worktree, { withPatch: true, signal }, await context.services());
+  let room = DIFF_UNITS.all;
+  return diffParts(patch).map((part) => {
+    const units = part.lines.reduce((sum, line) => sum + line.length + 1, 0);
+    if (units > Math.min(room, DIFF_UNITS.file)) {
+      return { ...part, lines: [], note: `is too long for this page. See: hail diff ${worktree.name}` };
+    }
+    room -= units;
+    return part;
+  });
+}
+
+/** By path. */
+export const TALK_READS: ReadonlyMap<string, Read> = new Map(
+  Object.entries<Read>({ earlier, step, work, diff }).map(([name, read]) => [`/api/${name}`, read]),
+);

@@ -1,0 +1,111 @@
+import { changesText } from "../base/changes.ts";
+import { type CheckReport, checkVerdict } from "../base/check.ts";
+import { outcomeWords } from "../base/outcome.ts";
+import { excerpt } from "../base/text/characters.ts";
+import { plainText } from "../base/text/plain_text.ts";
+import { duration } from "../base/text/times.ts";
+import { CallOutputs } from "../calls/call_outputs.ts";
+import { NOTE_AUTHOR, PERSON } from "../config/names.ts";
+import { readAsk } from "../store/asks.ts";
+import { countSteps } from "../store/events.ts";
+import type { Journal } from "../store/journal.ts";
+import {
+  type Message,
+  messageIdBefore,
+  type MessageKind,
+  messagesAfter,
+  messagesBefore,
+} from "../store/messages.ts";
+import { runningCalls } from "../store/thread_contents.ts";
+import { callEndedBy, endOfCall, type WatchedEnd } from "../store/watched_calls.ts";
+import { CallWork } from "./call_work.ts";
+import type { PageContext } from "./page_context.ts";
+import { proseParts } from "./prose_parts.ts";
+import type { PageLine } from "./talk_wire.ts";
+import type { PageStep } from "./text_wire.ts";
+import { threadState } from "./thread_state.ts";
+import { outputParts } from "./tool_parts.ts";
+import { shownText, type Transcript } from "./transcript.ts";
+
+const MESSAGES_A_PAGE = 40;
+
+const ROLES: Partial<Record<MessageKind, PageLine["role"]>> = {
+  error: "error",
+  refused: "error",
+  unanswered: "notice",
+};
+
+function checkStep(check: CheckReport): PageStep {
+  const { command, passed, seconds, output } = check;
+  return {
+    line: plainText(`Check ${checkVerdict(check)} in ${duration(seconds)}: ${excerpt(command, 200)}`),
+    state: passed ? "done" : "failed",
+    parts: outputParts(output),
+  };
+}
+
+function endingLine(journal: Journal, message: Message, call: number, end: WatchedEnd): PageLine {
+  const { outcome, reply, warnings, changes, check } = end;
+  const isAnswered = outcome === "answered";
+  // A journal of format 7 has the reason only in the message. A check's output has a row of its own.
+  const why = end.reason || message.text;
+  const reason = check?.output ? why.replace(`\n${check.output}`, "") : why;
+  const files = changesText(changes && { ...changes, worktree: undefined }, Infinity);
+  return {
+    seq: message.id,
+    ts: message.ts,
+    role: "assistant",
+    who: isAnswered ? message.sender : `${message.sender} · ${outcomeWords(outcome)}`,
+    parts: proseParts(shownText(reply ?? "")),
+    ending: {
+      call,
+      task: readAsk(journal, call)?.task,
+      reason: isAnswered ? undefined : shownText(reason),
+      warnings: (warnings ?? []).map(shownText),
+      steps: countSteps(journal, call),
+      changes: plainText(files).split("\n").filter(Boolean).map((line) => line.trim().replace(/ {2,}/, "  ")),
+      check: check && checkStep(check),
+    },
+  };
+}
+
+function messageLine(journal: Journal, message: Message): PageLine {
+  const { id: seq, ts, sender, recipient, kind, mode } = message;
+  const call = callEndedBy(journal, seq);
+  const end = call !== undefined && endOfCall(journal, call);
+  if (end && kind !== "refused") return endingLine(journal, message, call, end);
+  const isPerson = sender === PERSON || sender === NOTE_AUTHOR;
+  const name = isPerson ? "You" : sender;
+  const labelled = kind === "reply" ? name : `${name} · ${kind === "human" ? "note" : kind}`;
+  const who = kind === "ask" ? `${name} → ${recipient} · ${mode}` : labelled;
+  const [role, text] = [ROLES[kind] ?? (isPerson ? "user" : "assistant"), shownText(message.text)];
+  return { seq, ts, role, who, ...role === "assistant" ? { parts: proseParts(text) } : { text } };
+}
+
+export function threadTranscript(context: PageContext, thread: string): Transcript {
+  const { journal } = context;
+  const outputs = new CallOutputs(journal, Infinity);
+  const linesOf = (messages: Message[]): PageLine[] => messages.map((one) => messageLine(journal, one));
+  let told = new Map<number, CallWork>();
+  return {
+    isReadable: () => true,
+    state: () => ({ kind: "thread", state: threadState(context, thread) }),
+    start: () => messageIdBefore(journal, thread, MESSAGES_A_PAGE),
+    after(cursor, limit) {
+      const lines = linesOf(messagesAfter(journal, thread, cursor, limit));
+      return { lines, last: lines.at(-1)?.seq ?? cursor, isFull: lines.length === limit };
+    },
+    before(seq) {
+      const lines = linesOf(messagesBefore(journal, thread, seq, MESSAGES_A_PAGE));
+      return { lines, earlier: lines.length === MESSAGES_A_PAGE ? lines[0]!.seq : undefined };
+    },
+    progress() {
+      const calls = runningCalls(journal, thread).map(({ ask }) => ask);
+      told = new Map(calls.map((call) => [call, told.get(call) ?? new CallWork()]));
+      return outputs.read(calls).flatMap((output, i) => {
+        const [call, items] = [calls[i]!, told.get(calls[i]!)!.news(output)];
+        return items.length > 0 ? { kind: "work", call, items } : [];
+      });
+    },
+  };
+}
