@@ -55,19 +55,21 @@ function originRefusal({ maxHops }: Policy, origin: Origin): HailError | undefin
 /** The refusal that this sender gets for this agent, if any. */
 export function pairRefusal(policy: Policy, origin: Origin, agent: Agent): HailError | undefined {
   const { sender, mode } = origin;
-  if (!agent.target.takesReadOnlyModes && isReadOnly(effectiveMode(origin))) {
-    return refusal(
-      `${agent.name} has all its tools, so it cannot be asked in a read-only mode. It takes action, and execute.`,
-    );
+  const { takesReadOnlyModes } = agent.target;
+  const mayAct = sender === PERSON || policy.act.get(sender)?.includes(agent.name);
+  if (!takesReadOnlyModes && isReadOnly(effectiveMode(origin))) {
+    const way = mayAct ? "Ask it with mode action." : "Ask it with mode execute, which the person approves.";
+    return refusal(`${agent.name} has all its tools, so it cannot be asked in a read-only mode. ${way}`);
   }
   if (agent.pinnedTo && !isReadOnly(effectiveMode(origin))) {
     return refusal(`${agent.name} is behind a pinned key, which only asks for advice. It cannot act.`);
   }
   if (sender === PERSON) return undefined;
   if (sender === agent.name) return refusal(`${sender} cannot ask itself.`);
-  if (mode === "action" && !policy.act.get(sender)?.includes(agent.name)) {
+  if (mode === "action" && !mayAct) {
+    const advice = takesReadOnlyModes ? "for advice, or " : "";
     return refusal(
-      `[policy.act] does not let ${sender} ask ${agent.name} to act. It may ask for advice, or for the person's approval with mode execute.`,
+      `[policy.act] does not let ${sender} ask ${agent.name} to act. It may ask ${advice}for the person's approval with mode execute.`,
     );
   }
   if (!mayTalk(policy, origin, agent.name)) {

@@ -33,9 +33,17 @@ export function readMarker(environment: Environment): AwayMarker | undefined {
   return { mode: afk ? "afk" : "away", until: (RFC_3339.test(time) && Date.parse(time) / 1000) || undefined };
 }
 
-export function isAway(environment: Environment): boolean {
+function currentMode(environment: Environment): AwayMarker["mode"] | undefined {
   const marker = readMarker(environment);
-  return marker?.mode === "away" && (marker.until ?? Infinity) > environment.clock.now();
+  return (marker?.until ?? Infinity) > environment.clock.now() ? marker?.mode : undefined;
+}
+
+export function isAway(environment: Environment): boolean {
+  return currentMode(environment) === "away";
+}
+
+export function isAfk(environment: Environment): boolean {
+  return currentMode(environment) === "afk";
 }
 
 export function writeMarker({ mode, until }: AwayMarker, environment: Environment): void {

@@ -34,7 +34,10 @@ export async function runLiveTurn(
   let after: number | undefined;
   const onMessage = (message: DaemonMessage): void => {
     if ("after" in message) after = message.after;
-    if ("step" in message || "draft" in message) options.onOutput(JSON.stringify(message));
+    if ("need" in message) options.onWaiting?.(message.need !== "");
+    if ("step" in message || "draft" in message || "need" in message) {
+      options.onOutput(JSON.stringify(message));
+    }
     if ("reply" in message || "error" in message) last.resolve(message);
   };
   while (!signal.aborted) {

@@ -62,7 +62,9 @@ export type TurnProgress =
   /** The reply that is streaming, and the transcript's entry that it follows. */
   | { readonly draft: string; readonly follows: number }
   /** For a `live_ask`: a finished message, or a tool's start or end. */
-  | { readonly step: Event; readonly seq: number };
+  | { readonly step: Event; readonly seq: number }
+  /** For a `live_ask`: where to answer the session, repeated while it needs the person. Empty once it does not. */
+  | { readonly need: string };
 
 export type DaemonMessage =
   | { readonly status: DaemonStatus }
@@ -111,6 +113,7 @@ export function readDaemonMessage(json: JsonObject): DaemonMessage | undefined {
   if (typeof draft === "string" && typeof follows === "number") return { draft, follows };
   const step = readStep(json.step);
   if (step && typeof json.seq === "number") return { step, seq: json.seq };
+  if (typeof json.need === "string") return { need: json.need };
   if (typeof after === "number") return { after };
   if (typeof reply === "string") return { reply, problem: stringAt(json, "problem") };
   if (typeof error !== "string") return undefined;

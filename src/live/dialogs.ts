@@ -1,4 +1,5 @@
 import type { AgentQuestion, PermissionPrompt } from "../agents/permissions.ts";
+import { until } from "../base/async.ts";
 import { HailError, messageOf } from "../base/errors.ts";
 import { maskedExcerpt } from "../base/text/mask_secrets.ts";
 import { visibleText } from "../base/text/quoting.ts";
@@ -7,6 +8,7 @@ import { LIVE_PREFIX } from "../config/names.ts";
 import type { HumanServices, Services } from "../core/services.ts";
 import { answerTo, questionDraft } from "../decisions/agent_question.ts";
 import { askForApproval, permissionSubject } from "../decisions/approvals/approval_question.ts";
+import { isAfk } from "../decisions/away_status.ts";
 import { askWherePersonIs } from "../decisions/follow_presence.ts";
 import { type HeldQuestion, openQuestion, type QuestionDraft } from "../decisions/open_question.ts";
 import { storedQuotation } from "../decisions/prompt_text.ts";
@@ -15,12 +17,15 @@ import type { LiveSession } from "../store/live_sessions.ts";
 const MOST_OPEN = 16;
 
 /** The question follows the person to their phone. Where no messenger may be told, it still waits in the journal. */
-function openBesideTerminal(
+async function openBesideTerminal(
   draft: QuestionDraft,
   services: HumanServices,
   signal: AbortSignal,
 ): Promise<HeldQuestion> {
-  return askWherePersonIs(
+  // Nothing may be asked of a person who is afk, but the dialog will still be open when they are back.
+  await until(() => !isAfk(services.environment) || undefined, signal);
+  signal.throwIfAborted();
+  return await askWherePersonIs(
     { ...draft, transports: [...services.settings.transports, "local"] },
     services,
     signal,

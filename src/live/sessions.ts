@@ -42,7 +42,9 @@ export function listSessions(journal: Journal): LiveSession[] {
 export function findAnySession(journal: Journal, given: string): LiveSession {
   const name = (given.startsWith(LIVE_PREFIX) ? given.slice(LIVE_PREFIX.length) : given).normalize("NFC");
   const all = listSessions(journal);
-  const started = name.length < SHORTEST_ID ? [] : all.filter(({ id }) => id.startsWith(name));
+  // Whoever types a part of one session's name does not mean another, whose id happens to start so.
+  const canBeId = name.length >= SHORTEST_ID && !all.some((at) => at.name.includes(name));
+  const started = canBeId ? all.filter(({ id }) => id.startsWith(name)) : [];
   const session = all.find((at) => at.name === name) ?? readSession(journal, name) ??
     (started.length === 1 && !name.includes("/") ? started[0] : undefined);
   if (session) return all.find(({ id }) => id === session.id) ?? session;

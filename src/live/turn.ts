@@ -5,6 +5,7 @@ import type { TurnProgress } from "../ipc/protocol.ts";
 import { EventFollower, type StoredEvent } from "../store/events.ts";
 import { readSession } from "../store/live_sessions.ts";
 import type { LiveHub } from "./hub.ts";
+import { whereToAnswer } from "./needs.ts";
 import { PromptRefused } from "./prompts.ts";
 import { transcribed } from "./transcript.ts";
 
@@ -16,6 +17,8 @@ const BEGIN_LIMIT_MS = 10_000;
 const SETTLE_LIMIT_MS = 1000;
 /** Longer than a driver's longest wait between two tries to connect. */
 export const RETURN_LIMIT_MS = 15_000;
+/** The asker's clock stands still for a few seconds after each word that the session needs the person. */
+const NEED_REPEAT_MS = 1000;
 
 export interface TurnEnd {
   readonly reply: string;
@@ -45,6 +48,8 @@ export class LiveTurn {
   #refusal?: string;
   #toldDraft = "";
   #isTelling = false;
+  /** When the asker was last told that the session needs the person. Undefined while it does not. */
+  #toldNeedAt?: number;
 
   /** `tell` gets the turn's steps and its streaming text, and resolves once the asker has taken them. */
   constructor(
@@ -102,6 +107,18 @@ export class LiveTurn {
     this.tell({ draft, follows: this.#events.cursor }).then(() => (this.#isTelling = false, wakeup.ring()));
   }
 
+  #tellNeed(): void {
+    const [session, now] = [this.hub.linkOf(this.asked.session)?.session, performance.now()];
+    if (session?.state !== "waiting") {
+      if (this.#toldNeedAt !== undefined) this.tell({ need: "" });
+      this.#toldNeedAt = undefined;
+    } else if (now - (this.#toldNeedAt ?? -Infinity) >= NEED_REPEAT_MS) {
+      // An asker that is suspended is not sent more than it takes.
+      this.#toldNeedAt = Infinity;
+      this.tell({ need: whereToAnswer(session) }).then(() => this.#toldNeedAt &&= now);
+    }
+  }
+
   /** Stops the session, unless it is working for somebody else. */
   stop(): void {
     this.#take(this.#events.read());
@@ -126,6 +143,7 @@ export class LiveTurn {
       if (signal.aborted) return undefined;
       if (this.#refusal) throw new PromptRefused("could_not_run", this.#refusal.split("\n", 1)[0]!);
       this.#tellDraft(wakeup);
+      this.#tellNeed();
       const [link, now, ending] = [hub.linkOf(session), performance.now(), this.#ending];
       const isWorking = link && (link.isCatchingUp || link.isWorking);
       if (isWorking) workedAt = now;

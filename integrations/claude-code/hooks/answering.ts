@@ -8,13 +8,15 @@ type Read = Engine["process"]["read"];
 
 const ignore = (): void => {};
 
-/** Under `--approvals`, has hail ask the person's phone, which it does only while they are away. */
+/** Under `--approvals`, has hail ask the person's phone, which it does once they are away. */
 async function askWhileAway(dialog: Dialog, calls: Calls, read: Read, over: Promise<unknown>): Promise<void> {
   const { process } = calls;
   const argv = [...await hailCommand(calls), "_permission-hook"];
   const { token } = await process.open({ argv, env: await process.hookEnv() });
   over.then(() => process.signal({ token, signal: "SIGTERM" })).catch(ignore);
-  await process.send({ token, text: JSON.stringify(dialog.request) });
+  // A subagent's dialog may be hidden for as long as hail runs, so it cannot wait for the person to leave.
+  const request = { ...dialog.request, is_on_screen: !dialog.request.agent_id };
+  await process.send({ token, text: JSON.stringify(request) });
   await process.end({ token });
   let output = "";
   for (let piece = await read({ token }); !piece.exit; piece = await read({ token })) {

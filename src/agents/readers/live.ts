@@ -17,6 +17,7 @@ export class LiveReader implements ReplyReader {
   #reply = "";
   /** A daemon that has restarted tells the turn from its start. */
   #lastStep = 0;
+  #need = "";
 
   #write(words: string): void {
     if (words === "" || this.#said.isOverLimit) return;
@@ -42,6 +43,10 @@ export class LiveReader implements ReplyReader {
     const message = readDaemonMessage(parseObject(piece) ?? {}) ?? { done: true };
     if ("reply" in message) this.#reply = message.reply;
     if ("draft" in message && message.follows >= this.#lastStep) this.#write(message.draft);
+    if ("need" in message && message.need !== this.#need) {
+      this.#need = message.need;
+      if (message.need) this.#events.push({ kind: "notice", text: message.need });
+    }
     if ("step" in message && message.seq > this.#lastStep) {
       this.#lastStep = message.seq;
       this.#takeStep(message.step);

@@ -17,7 +17,7 @@ import { canApproveHere, confirmHere, PLATFORM_REMARK } from "../typed_confirmat
 import { defineVerb, OUTPUT_FLAGS, printJson, wantsJson } from "./verb.ts";
 
 const ANSWER_FLAGS = {
-  choice: { ...flag.text("id", "The choice that you take"), short: "c" },
+  choice: { ...flag.text("id", "The choice that you take, by its id or its label"), short: "c" },
   text: flag.text("text", "A typed answer"),
   decline: flag.switch("Refuse to answer"),
 };
@@ -76,6 +76,8 @@ function reactionIn(flags: FlagsOf<typeof ANSWER_FLAGS>, { request: { choices } 
   if (id === undefined) return text === undefined ? { declines: true } : { text };
   const choice = choices.findIndex((at) => at.id === id.normalize("NFC"));
   if (choice >= 0) return { choice };
+  const labelled = choices.filter(({ label }) => label.toLowerCase() === id.normalize("NFC").toLowerCase());
+  if (labelled.length === 1) return { choice: choices.indexOf(labelled[0]!) };
   const next = choices.length > 0 ? `The ids are: ${choices.map((at) => at.id).join(", ")}.` : "Use --text.";
   throw usageError(`"${excerpt(id, 40)}" is not a choice of this question. ${next}`);
 }

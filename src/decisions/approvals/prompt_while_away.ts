@@ -28,17 +28,21 @@ function programEnded({ variables }: Environment, signal: AbortSignal): Promise<
   return until(() => processExists(pid) ? undefined : "Claude Code has ended", signal);
 }
 
-/** Takes and gives what a PermissionRequest hook does. Undefined leaves the prompt in the terminal. */
+/**
+ * Takes and gives what a PermissionRequest hook does. Undefined leaves the prompt in the terminal. With `is_on_screen`
+ * in the input, this waits for the person to leave.
+ */
 export async function askWhileAway(
   input: string,
   services: Omit<Services, "config">,
   signal: AbortSignal,
 ): Promise<JsonObject | undefined> {
   const { environment } = services;
-  if (!isAway(environment) || !isPersonsSession(environment)) return undefined;
+  if (!isPersonsSession(environment)) return undefined;
   const request = parseObject(input);
   const [tool, toolInput] = [stringAt(request, "tool_name"), valueAt(request, "tool_input")];
   if (!tool || !isObject(toolInput) || NEEDS_MORE_THAN_YES.includes(tool)) return undefined;
+  if (!isAway(environment) && valueAt(request, "is_on_screen") !== true) return undefined;
   const prompter: Prompter = {
     agent: "claude",
     thread: `claude-${shortHash(stringAt(request, "session_id") ?? "")}`,
@@ -50,7 +54,8 @@ export async function askWhileAway(
   const asking = orAfter(AbortSignal.any([signal, over.signal]), LONGEST_WAIT_SECONDS);
   const watching = programEnded(environment, asking).then((reason) => over.abort(new Error(reason)));
   const prompt = { tool, details: JSON.stringify(toolInput, null, 2) };
-  const isAllowed = await decidePermission(prompt, prompter, services, asking);
+  await until(() => isAway(environment) || undefined, asking);
+  const isAllowed = asking.aborted ? undefined : await decidePermission(prompt, prompter, services, asking);
   over.abort();
   await watching;
   if (isAllowed === undefined) return undefined;

@@ -58,11 +58,11 @@ Deno.test(
 );
 
 Deno.test(
-  "real Claude Code's prompt stays in the terminal after silence, and while the person is here",
+  "real Claude Code's prompt stays in the terminal after silence, and while the person is here, but not once they leave",
   needs("claude", "tmux"),
   async () => {
     await using machine = new Machine();
-    const { open, telegram } = await setUp(machine, ["touch one", "touch two"], {
+    const { open, telegram } = await setUp(machine, ["touch one", "touch two", "touch three"], {
       human: { approval_timeout: "2s" },
     });
     const screen = await open();
@@ -72,11 +72,15 @@ Deno.test(
     assert.ok(!machine.has("one"));
     await screen.press("Enter");
     await screen.shows(/touch two[^]*Do you want to proceed/);
-    await until(
-      "the dialog takes the key",
-      async () => machine.has("two") || void await screen.press("Enter"),
-    );
+    await until("the dialog takes the key", async () => {
+      await screen.press("Enter");
+      return await until("the command runs", () => machine.has("two"), 3000).catch(() => false);
+    });
+    await screen.shows(/touch three[^]*Do you want to proceed/);
     assert.deepEqual([telegram.posts.length, await audited(machine)], [1, ["expired hail"]]);
+    await machine.ok(["human", "away"]);
+    await telegram.post(/touch three/);
+    assert.equal(telegram.posts.length, 2);
   },
 );
 

@@ -23,7 +23,13 @@ Deno.test("a question or a plan takes an option or the person's own words", asyn
   await using machine = await HubMachine.start(SHARED);
   const { reports } = await machine.join({ status: "waiting" });
   const options = [{ label: "Approve" }, { label: "Keep planning", description: "Nothing is changed" }];
-  for (const [flag, given] of [["--choice=2", "Keep planning"], ["--text=Leave out 2", "Leave out 2"]]) {
+  for (
+    const [flag, given] of [
+      ["--choice=2", "Keep planning"],
+      ["--choice=approve", "Approve"],
+      ["--text=Leave out 2", "Leave out 2"],
+    ]
+  ) {
     const answered = reports.askQuestion({ title: "Go ahead?", body: "1. Test\n2. Deploy", options }, NEVER);
     const id = await idOf(machine, "shop/claude: Go ahead?");
     assert.match(JSON.stringify(await openQuestions(machine)), /2\. Deploy/);
@@ -75,4 +81,15 @@ Deno.test("a session needs you while it waits on a question through hail, and no
     await asker;
     assert.deepEqual(await waiting(), []);
   }
+});
+
+Deno.test("a dialog that opens while the person is afk is asked once they are back", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const { reports, row } = await machine.join({ status: "busy" });
+  await machine.ok(["human", "afk"]);
+  const allowed = reports.askPermission({ tool: "Bash", details: "make" }, NEVER);
+  assert.deepEqual([await openQuestions(machine), row().state], [[], "waiting"]);
+  await machine.ok(["human", "here"]);
+  await machine.ok(["human", "answer", await idOf(machine), "--decline"]);
+  assert.equal(await allowed, false);
 });

@@ -163,3 +163,10 @@ Deno.test("a choice that cannot be recorded leaves the session private", async (
     assert.deepEqual([reports.isShared, driver.isShared], [false, false]);
   }
 });
+
+Deno.test("a part of a session's name never means another session, whose id starts with it", async () => {
+  await using machine = await HubMachine.start();
+  const sessions = [await machine.join({ id: "claude-2x9k" }), await machine.join({ id: "other" })];
+  assert.equal(await machine.ok(["sessions", "share", "claude-2"]), "shop/claude-2 is shared.");
+  assert.deepEqual(sessions.map(({ row }) => row().isShared), [false, true]);
+});

@@ -131,3 +131,29 @@ Deno.test("an ask that is given up before its session is back is never sent", as
   session.finish("Done");
   assert.equal(await next, "Done");
 });
+
+Deno.test("an ask's clock stands still while its session needs the person, and then runs on", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  const session = await machine.join();
+  const asker = machine.hail([LIVE, "--timeout", "2", "Work"]);
+  await session.takePrompt();
+  session.reports.status("waiting");
+  const began = performance.now();
+  await until("its time is well past", () => performance.now() - began > 3000);
+  assert.equal(session.driver.stops, 0);
+  const notices = machine.query("SELECT text FROM events WHERE call IS NOT NULL AND kind = 'notice'");
+  assert.match(notices.map(({ text }) => text).join("\n"), /^shop\/claude needs you\.[^\n]*$/);
+  session.reports.status("busy");
+  await until("it is stopped", () => session.driver.stops);
+  session.finish("The turn was stopped.", false);
+  assert.equal((await asker).code, 75);
+});
+
+Deno.test("an agent that is refused a session is told of a mode that works", async () => {
+  await using machine = await HubMachine.start(SHARED);
+  await machine.join();
+  const asGemini = { env: { HAIL_SELF: "gemini" } };
+  await machine.fails(7, [LIVE, "Which port?"], /Ask it with mode action/, AS_CODEX);
+  await machine.fails(7, [LIVE, "Which port?"], /Ask it with mode execute/, asGemini);
+  await machine.fails(7, [LIVE, "--mode", "action", "Hi"], /may ask for the person's approval/, asGemini);
+});

@@ -48,8 +48,8 @@ export class ClaudeSession implements SessionDriver {
     readonly clock: Clock,
   ) {
     const instance = `${pid} ${started}`;
-    // Two programs can have one conversation open.
-    const id = `claude-${shortHash(`${instance} ${conversation}`)}`;
+    // Two programs can have one conversation open. With the program's name, an id's start would read as a name.
+    const id = shortHash(`${instance} ${conversation}`);
     this.#pid = processExists(pid) ? pid : undefined;
     const found = { id, instance, program: "claude", pid: this.#pid, dir, tmux, status, since: 0 };
     this.#reports = host.join(found, this);
