@@ -1,6 +1,6 @@
 // Web Push (RFC 8030, 8291 and 8292). The browser maker's service carries a push, and cannot read it.
 
-import { buildPushPayload } from "@block65/webcrypto-web-push";
+import { buildPushPayload, encryptNotification } from "@block65/webcrypto-web-push";
 import { orAfter } from "../base/async.ts";
 import { stringAt } from "../base/text/json.ts";
 import { pageAddress } from "../store/deliveries.ts";
@@ -31,25 +31,14 @@ export interface PushResult extends PushReport {
 /** The subscription that a browser has sent, or undefined unless hail can push to it. */
 export async function readSubscription(given: unknown): Promise<WebPushSubscription | undefined> {
   const url = URL.parse(stringAt(given, "endpoint") ?? "");
-  if (url?.protocol !== "https:" || url.username || url.password) return undefined;
-  const keys = {
-    p256dh: stringAt(given, "keys", "p256dh") ?? "",
-    auth: stringAt(given, "keys", "auth") ?? "",
-  };
-  try {
-    const bytesOf = (text: string) => Uint8Array.fromBase64(text, { alphabet: "base64url" });
-    await crypto.subtle.importKey(
-      "raw",
-      bytesOf(keys.p256dh),
-      { name: "ECDH", namedCurve: "P-256" },
-      false,
-      [],
-    );
-    const fits = bytesOf(keys.p256dh).length === 65 && bytesOf(keys.auth).length === 16;
-    return fits && url.href.length <= LONGEST_ENDPOINT ? { endpoint: url.href, keys } : undefined;
-  } catch {
+  if (url?.protocol !== "https:" || url.username || url.password || url.href.length > LONGEST_ENDPOINT) {
     return undefined;
   }
+  const keyAt = (name: string): string => stringAt(given, "keys", name) ?? "";
+  const subscription = { endpoint: url.href, keys: { p256dh: keyAt("p256dh"), auth: keyAt("auth") } };
+  // Only using a key shows that it is a point on the curve.
+  return await encryptNotification({ ...subscription, expirationTime: null }, new Uint8Array())
+    .then(() => subscription, () => undefined);
 }
 
 /** Who sends the push. Apple refuses a subject that is not a URL or a mailto, or that names localhost. */

@@ -13,10 +13,13 @@ import type { Actor } from "../store/audit.ts";
 import type { Device } from "../store/devices.ts";
 import type { Journal } from "../store/journal.ts";
 import { recordPageReport } from "../store/page_delivery.ts";
+import { markAlerts } from "../store/push_subscriptions.ts";
 import { resumeThread, stopThread } from "../store/stop_orders.ts";
 import { taskWithRef } from "../store/tasks.ts";
 import type { OpenPages } from "./open_pages.ts";
 import type { PageContext } from "./page_context.ts";
+import { pushActions } from "./push_actions.ts";
+import type { AlertSettings } from "./push_wire.ts";
 import { HttpRefusal, requiredText } from "./requests.ts";
 import { applyWork, discardWork, followUp, markRead, retry } from "./talk_actions.ts";
 import { sharedSession } from "./talk_reads.ts";
@@ -25,7 +28,7 @@ import type { ApplyResult, Said } from "./talk_wire.ts";
 const REMEMBERED_REFS = 200;
 
 /** `thread` is where the work can be followed. */
-type Result = { readonly thread: string } | Said | ApplyResult | void;
+type Result = { readonly thread: string } | Said | ApplyResult | AlertSettings | void;
 type Action = (body: JsonObject, device: Device) => Result | Promise<Result>;
 
 function actorOf({ id }: Device): Actor {
@@ -114,6 +117,7 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
       shown: idsAt("ids"),
       unanswered: idsAt("unanswered"),
     });
+    markAlerts(journal, device.id, idsAt("ids"), "told");
   }
 
   return new Map(Object.entries<Action>({
@@ -133,5 +137,6 @@ export function pageActions(context: PageContext, pages: OpenPages): ReadonlyMap
     approve,
     deny,
     seen,
+    ...pushActions(context),
   }));
 }

@@ -1,5 +1,6 @@
 // The page's files, embedded in the build as they are. A browser gets no others.
 
+import alerts from "./page/alerts.js" with { type: "text" };
 import api from "./page/api.js" with { type: "text" };
 import app from "./page/app.js" with { type: "text" };
 import ask from "./page/ask.js" with { type: "text" };
@@ -30,6 +31,7 @@ import rows from "./page/rows.js" with { type: "text" };
 import sessionList from "./page/session_list.js" with { type: "text" };
 import sessions from "./page/sessions.js" with { type: "text" };
 import settings from "./page/settings.js" with { type: "text" };
+import settingsStyle from "./page/settings.css" with { type: "text" };
 import shell from "./page/shell.js" with { type: "text" };
 import state from "./page/state.js" with { type: "text" };
 import steps from "./page/steps.js" with { type: "text" };
@@ -38,6 +40,7 @@ import threadList from "./page/thread_list.js" with { type: "text" };
 import threads from "./page/threads.js" with { type: "text" };
 import times from "./page/times.js" with { type: "text" };
 import typing from "./page/typing.js" with { type: "text" };
+import worker from "./page/worker.js" with { type: "text" };
 import worktrees from "./page/worktrees.js" with { type: "text" };
 
 type Files = Readonly<Record<string, string>>;
@@ -53,12 +56,14 @@ export const PUBLIC_FILES: Files = {
   "/base.css": baseStyle,
   "/pairing.css": pairingStyle,
   "/parts.css": partsStyle,
+  "/settings.css": settingsStyle,
   "/talk.css": talkStyle,
   "/text.css": textStyle,
   ...scripts({ main, api, clipboard, dom, drafts, pairing }),
 };
 
 export const PAIRED_FILES = scripts({
+  alerts,
   app,
   ask,
   card_screen: cardScreen,
@@ -84,6 +89,7 @@ export const PAIRED_FILES = scripts({
   threads,
   times,
   typing,
+  worker,
   worktrees,
 });
 

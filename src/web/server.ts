@@ -7,6 +7,7 @@ import { pageActions } from "./actions.ts";
 import { assetResponse, PAIRED_FILES, PUBLIC_FILES } from "./assets.ts";
 import { attachment } from "./cards.ts";
 import type { Focus } from "./feed.ts";
+import { homeScreenResponse } from "./home_screen.ts";
 import { OpenPages } from "./open_pages.ts";
 import type { PageContext } from "./page_context.ts";
 import { checkSource, DeviceAuth, errorResponse, HttpRefusal, readBody } from "./requests.ts";
@@ -22,12 +23,13 @@ const POLICY = [
   "style-src 'self'",
   "img-src 'self'",
   "connect-src 'self'",
+  "manifest-src 'self'",
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",
-  // With no policy allowed, the browser itself refuses to take a string for markup.
+  // The browser itself refuses to take a string for markup. The one policy makes only the service worker's address.
   "require-trusted-types-for 'script'",
-  "trusted-types 'none'",
+  "trusted-types hail-worker",
 ];
 
 const HEADERS = {
@@ -80,7 +82,8 @@ export class PageServer {
     checkSource(request, peer, this.address);
     const url = new URL(request.url);
     if (request.method === "GET") {
-      return assetResponse(PUBLIC_FILES, url.pathname) ?? await this.#get(request, url);
+      return assetResponse(PUBLIC_FILES, url.pathname) ?? homeScreenResponse(url.pathname) ??
+        await this.#get(request, url);
     }
     if (request.method === "POST") {
       return await this.#post(request, url.pathname).finally(this.context.onChange);

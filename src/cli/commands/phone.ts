@@ -20,6 +20,7 @@ import {
   pageSettings,
   revokeDevice,
 } from "../../store/devices.ts";
+import { alertsLine, type DeviceAlerts, readDeviceAlerts } from "../../store/push_subscriptions.ts";
 import { choosePageSettings, directUrl } from "../../web/page_address.ts";
 import { defineCommand, flag, JSON_FLAG } from "../command.ts";
 import type { CliContext } from "../context.ts";
@@ -127,13 +128,18 @@ function deviceJson({ id, name, paired, seen }: Device): object {
   return { id, name, paired: utcTime(paired), seen: utcTime(seen) };
 }
 
-function deviceLine({ id, name, paired, seen }: Device): string {
-  return `${id}  paired ${localTime(paired)}  seen ${localTime(seen)}  ${name}`;
+function deviceLine({ id, name, paired, seen }: Device, alerts: DeviceAlerts): string {
+  return `${id}  paired ${localTime(paired)}  seen ${localTime(seen)}  ${name}  (${alertsLine(alerts)})`;
 }
 
 function list({ terminal, journal }: CliContext, asJson: boolean): void {
   const devices = listDevices(journal());
-  for (const device of devices) terminal.show(asJson, deviceJson(device), deviceLine(device));
+  for (const device of devices) {
+    const alerts = readDeviceAlerts(journal(), device.id);
+    if (!alerts) continue;
+    const state = alerts.problem ? "failing" : alerts.subscription ? "on" : "off";
+    terminal.show(asJson, { ...deviceJson(device), alerts: state }, deviceLine(device, alerts));
+  }
   if (asJson) return;
   if (devices.length === 0) terminal.remark("no phone is paired. Pair one with: hail pair");
   else terminal.remark(`the page is at ${pageSettings(journal())?.url}`);

@@ -1,6 +1,7 @@
 // @ts-check
 /** @import { PageFrame, Me } from "../wire.ts" */
 
+import { watchAlerts } from "./alerts.js";
 import { post } from "./api.js";
 import { keepConnected } from "./connection.js";
 import { forgetPairing, showRevoked } from "./pairing.js";
@@ -69,4 +70,5 @@ export function start(me) {
     open();
   };
   open();
+  watchAlerts();
 }

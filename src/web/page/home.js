@@ -5,6 +5,7 @@ import { cardList } from "./cards.js";
 import { el } from "./dom.js";
 import { emptyNote, rowList } from "./rows.js";
 import { sessionRow } from "./session_list.js";
+import { alertsOffer } from "./settings.js";
 import { state } from "./state.js";
 
 /** @param {string} host @returns {Screen} */
@@ -14,7 +15,7 @@ export function homeScreen(host) {
   const empty = emptyNote("Nothing waits for you", "Your agents’ questions and their work show here.");
   return {
     heading: () => ["Home", host],
-    content: el("main", { className: "stack" }, cards.element, sessions.element, empty),
+    content: el("main", { className: "stack" }, alertsOffer(), cards.element, sessions.element, empty),
     draw() {
       empty.hidden = state.waiting?.length !== 0 || state.sessions?.length !== 0;
       cards.draw(state.waiting ?? []);

@@ -50,6 +50,9 @@ async function renew(given) {
 }
 
 worker.oninstall = () => worker.skipWaiting();
+/** @param {PushEvent} event */
 worker.onpush = (event) => event.waitUntil(show(alertIn(event.data)));
+/** @param {NotificationEvent} event */
 worker.onnotificationclick = (event) => event.waitUntil(openRoute(event.notification));
+/** @param {ExtendableEvent & { newSubscription: PushSubscription | null }} event */
 worker.onpushsubscriptionchange = (event) => event.waitUntil(renew(event.newSubscription));
