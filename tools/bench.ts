@@ -4,6 +4,7 @@ import { flood, journal, local, ssh } from "./bench/asking.ts";
 import { changes } from "./bench/changes.ts";
 import { council, mcp, reading } from "./bench/consulting.ts";
 import { claude, live } from "./bench/live.ts";
+import { longSession } from "./bench/long_session.ts";
 import type { Goal } from "./bench/measure.ts";
 import { acpx } from "./bench/peers.ts";
 import { idle, mirror, tap } from "./bench/questions.ts";
@@ -30,6 +31,7 @@ const GOALS: Record<string, Goal> = {
   idle,
   queue,
   live,
+  session: longSession,
   claude,
   tui,
   search,
